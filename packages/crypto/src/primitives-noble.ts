@@ -1,0 +1,21 @@
+import { gcm } from "@noble/ciphers/aes.js";
+import { ed25519 } from "@noble/curves/ed25519.js";
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, concatBytes, hexToBytes, randomBytes, utf8ToBytes } from "@noble/hashes/utils.js";
+import type { Primitives } from "./primitives.ts";
+
+export const primitives: Primitives = {
+  randomBytes,
+  sha256Hex: (data) => bytesToHex(sha256(data)),
+  hmacSha256: (key, data) => hmac(sha256, key, data),
+  encrypt: (key, nonce, aad, plaintext) => gcm(key, nonce, aad).encrypt(plaintext),
+  decrypt: (key, nonce, aad, encrypted) => gcm(key, nonce, aad).decrypt(encrypted),
+  ed25519Signer: (seed) => ({ publicKey: ed25519.getPublicKey(seed), sign: (message) => ed25519.sign(message, seed) }),
+  // ZIP 215, noble's default, accepts more than a relay on OpenSSL does. Accepting less would let a member stop a sync.
+  ed25519Verify: (publicKey, message, signature) => ed25519.verify(signature, message, hexToBytes(publicKey)),
+  toHex: bytesToHex,
+  fromHex: hexToBytes,
+  utf8: utf8ToBytes,
+  concat: (chunks) => concatBytes(...chunks),
+};

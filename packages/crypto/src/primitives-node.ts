@@ -1,0 +1,48 @@
+import * as crypto from "node:crypto";
+import { type Primitives, TAG_BYTES } from "./primitives.ts";
+
+// RFC 8410: an Ed25519 PKCS #8 key is this prefix and the seed.
+const PKCS8_PREFIX = "302e020100300506032b657004220420";
+const MOST_CACHED_KEYS = 10_000;
+const publicKeys = new Map<string, crypto.KeyObject>();
+
+function importPublicKey(hex: string): crypto.KeyObject {
+  let key = publicKeys.get(hex);
+  if (!key) {
+    const x = Buffer.from(hex, "hex").toString("base64url");
+    key = crypto.createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } });
+    if (publicKeys.size >= MOST_CACHED_KEYS) publicKeys.clear();
+    publicKeys.set(hex, key);
+  }
+  return key;
+}
+
+export const primitives: Primitives = {
+  randomBytes: (length) => crypto.randomBytes(length),
+  sha256Hex: (data) => crypto.hash("sha256", data, "hex"),
+  hmacSha256: (key, data) => crypto.createHmac("sha256", key).update(data).digest(),
+  encrypt(key, nonce, aad, plaintext) {
+    const cipher = crypto.createCipheriv("aes-256-gcm", key, nonce).setAAD(aad);
+    return Buffer.concat([cipher.update(plaintext), cipher.final(), cipher.getAuthTag()]);
+  },
+  decrypt(key, nonce, aad, encrypted) {
+    const decipher = crypto.createDecipheriv("aes-256-gcm", key, nonce, { authTagLength: TAG_BYTES }).setAAD(aad);
+    decipher.setAuthTag(encrypted.subarray(-TAG_BYTES));
+    const plaintext = decipher.update(encrypted.subarray(0, -TAG_BYTES));
+    decipher.final();
+    return plaintext;
+  },
+  ed25519Signer(seed) {
+    const der = Buffer.concat([Buffer.from(PKCS8_PREFIX, "hex"), seed]);
+    const key = crypto.createPrivateKey({ format: "der", type: "pkcs8", key: der });
+    return {
+      publicKey: Buffer.from(key.export({ format: "jwk" }).x as string, "base64url"),
+      sign: (message) => crypto.sign(null, message, key),
+    };
+  },
+  ed25519Verify: (publicKey, message, signature) => crypto.verify(null, message, importPublicKey(publicKey), signature),
+  toHex: (bytes) => Buffer.from(bytes).toString("hex"),
+  fromHex: (text) => Buffer.from(text, "hex"),
+  utf8: (text) => Buffer.from(text),
+  concat: (chunks) => Buffer.concat(chunks),
+};

@@ -1,0 +1,16 @@
+export * from "./admit.ts";
+export * from "./changes.ts";
+export * from "./checker.ts";
+export * from "./commit.ts";
+export * from "./entry.ts";
+export * from "./errors.ts";
+export * from "./keys.ts";
+export * from "./lazy.ts";
+export * from "./limits.ts";
+export * from "./parts.ts";
+export * from "./rows.ts";
+export { judge, rowsRead, type Verdict } from "./rules/judge.ts";
+export { requireKnownRules } from "./rules/log.ts";
+export { assignedAccount, assignedAi, isClaimable, sameAssignee, shortId } from "./rules/tasks.ts";
+export * from "./transport.ts";
+export * from "./vocabulary.ts";

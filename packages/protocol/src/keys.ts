@@ -1,0 +1,85 @@
+import {
+  createSigner,
+  deriveKey,
+  fromHex,
+  hashFields,
+  type Key,
+  labelled,
+  type Signer,
+  toHex,
+  verify,
+} from "@openmates/crypto";
+import type { DeviceProof } from "./changes.ts";
+import type { Purpose } from "./parts.ts";
+
+/** A device's id is the public key of this signer. */
+export function deviceSigner(seed: Key): Signer {
+  return createSigner(deriveKey(seed, "device signing key"));
+}
+
+export function deviceWrapSeed(seed: Key): Key {
+  return deriveKey(seed, "device wrap key");
+}
+
+export function accountId(firstDevice: string): string {
+  return hashFields("account", firstDevice);
+}
+
+/** The link that `signer`, a device of `account`, adds to its own chain to vouch for another device. */
+export function certifyDevice(signer: Signer, account: string, device: string): DeviceProof["chain"][number] {
+  return { device, signature: toHex(signer.sign("device certificate", account, device)) };
+}
+
+/** A device signs its own wrap key, so that whoever adds it to a log cannot swap that key. */
+export function signWrapKey(signer: Signer, account: string, wrapKey: string): string {
+  return toHex(signer.sign("wrap key", account, wrapKey));
+}
+
+export function provenDevice(proof: DeviceProof): string {
+  return proof.chain.at(-1)?.device ?? proof.first;
+}
+
+export function isValidProof(proof: DeviceProof): boolean {
+  const account = accountId(proof.first);
+  let signer = proof.first;
+  for (const { device, signature } of proof.chain) {
+    if (!verify(signer, fromHex(signature), "device certificate", account, device)) return false;
+    signer = device;
+  }
+  return verify(signer, fromHex(proof.wrapKeySignature), "wrap key", account, proof.wrapKey);
+}
+
+/** Stands in the log, so that no member can hand different keys to different devices unnoticed. */
+export function epochCommitment(epochKey: Key, project: string, epoch: number): string {
+  return hashFields("epoch commitment", epochKey, project, epoch);
+}
+
+/** The key of one task or record. */
+export function subjectKey(epochKey: Key, project: string, subject: string): Key {
+  return deriveKey(epochKey, "subject key", project, subject);
+}
+
+/** Where a sealed part belongs. It opens nowhere else. */
+export interface Place {
+  purpose: Purpose;
+  project: string;
+  epoch: number;
+  subject: string;
+  /** A comment's id, a wrap's device, or empty. */
+  item: string;
+  /** The version that the part was written at: its subject's, 1 for a comment, 0 for keys. */
+  version: number;
+}
+
+export function encodePlace({ purpose, project, epoch, subject, item, version }: Place): Uint8Array {
+  return labelled("place", [purpose, project, epoch, subject, item, version]);
+}
+
+export function wrapPlace(project: string, epoch: number, device: string): Uint8Array {
+  return encodePlace({ purpose: "wrap", project, epoch, subject: "log", item: device, version: 0 });
+}
+
+/** Where epoch `epoch` keeps the key of the one before it, sealed under its `log` subject key. */
+export function previousKeyPlace(project: string, epoch: number): Uint8Array {
+  return encodePlace({ purpose: "previous", project, epoch, subject: "log", item: "", version: 0 });
+}

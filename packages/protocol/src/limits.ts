@@ -1,0 +1,20 @@
+const MIB = 1024 * 1024;
+
+export const LIMITS = {
+  titleCharacters: 1000,
+  textBytes: MIB,
+  labels: 100,
+  labelCharacters: 200,
+  criteria: 100,
+  dependencies: 1000,
+  subtaskDepth: 32,
+  attachmentBytes: 1024 * MIB,
+  requestBytes: 16 * MIB,
+  importBytes: 256 * MIB,
+  changesPerCommit: 1000,
+  /** A relay ends a page of entries once it holds this many, or this many bytes. */
+  pageEntries: 2000,
+  pageBytes: 4 * MIB,
+  /** A full page, then one more entry of the largest size. */
+  replyBytes: 24 * MIB,
+} as const;

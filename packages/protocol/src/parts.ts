@@ -1,0 +1,60 @@
+import type { Change } from "./changes.ts";
+
+export type Purpose = "card" | "body" | "note" | "comment" | "record" | "previous" | "wrap";
+
+export interface PartSlot {
+  purpose: Purpose;
+  hash: string;
+}
+
+/** The sealed parts that a change names, in the order in which they travel. */
+export function partSlots(change: Change): PartSlot[] {
+  const slots: PartSlot[] = [];
+  const add = (purpose: Purpose, hash: string | undefined): void => {
+    if (hash) slots.push({ purpose, hash });
+  };
+  switch (change.type) {
+    case "task.create":
+    case "task.update":
+      add("card", change.card);
+      add("body", change.body);
+      add("note", change.note);
+      break;
+    case "comment.add":
+      add("comment", change.text);
+      break;
+    case "record.put":
+      add("record", change.value);
+      break;
+    case "epoch.start":
+      add("previous", change.previous);
+      for (const { wrap } of change.wraps) add("wrap", wrap);
+      break;
+    case "device.add":
+      add("wrap", change.wrap);
+      break;
+  }
+  return slots;
+}
+
+/** What a change is about: a task's id, `kind:id` for a record, or `log` for members and keys. */
+export function subjectOf(change: Change): string {
+  if ("task" in change) return change.task;
+  return "id" in change ? `${change.kind}:${change.id}` : "log";
+}
+
+/** Names a group of parts: one comment's, or with an empty `item` all of a subject's, its comments included. */
+export interface PartOwner {
+  subject: string;
+  item: string;
+}
+
+export function ownerOf(change: Change): PartOwner {
+  return { subject: subjectOf(change), item: "comment" in change ? change.comment : "" };
+}
+
+/** The parts that a change erases. */
+export function erasedBy(change: Change): PartOwner | null {
+  const erases = change.type === "task.delete" || change.type === "comment.delete" || change.type === "record.delete";
+  return erases ? ownerOf(change) : null;
+}

@@ -1,0 +1,108 @@
+import type { Assignee } from "./changes.ts";
+import type { ActiveAi, GrantedAi, Role, Status } from "./vocabulary.ts";
+
+/** A change's place: its entry's number, and its position in that commit. */
+export type Position = [seq: number, change: number];
+
+export interface LogRow {
+  kind: "project" | "account";
+  rules: number;
+  epoch: number;
+  /** From a removal, or the founding, until the next epoch starts. No content is taken meanwhile. */
+  needsEpoch: boolean;
+  /** Whether an AI's finished work waits for a person. */
+  review: boolean;
+  /** How many tasks were ever created. */
+  tasks: number;
+}
+
+/** The current members and their current devices. */
+export type RosterRow = Record<string, { role: Role; devices: string[] }>;
+
+/** Stays after a removal, with a null role. */
+export interface MemberRow {
+  role: Role | null;
+  grants: GrantedAi[];
+  /** The number of the entry that removed it. */
+  removedAt: number | null;
+  /** The number of the entry that last admitted it. Devices from an earlier membership do not come back with it. */
+  joinedAt: number;
+}
+
+export interface DeviceRow {
+  account: string;
+  addedBy: string;
+  /** Where the change that holds its proof and wrap key stands. */
+  addedAt: Position;
+  /** The number of the entry that removed it. */
+  removedAt: number | null;
+  expires: number | null;
+}
+
+export interface EpochRow {
+  commitment: string;
+  at: Position;
+}
+
+export interface Claim {
+  account: string;
+  ai: ActiveAi | null;
+  time: number;
+  /** Whether the claim made the assignment, so that releasing it takes that back. */
+  assigned: boolean;
+}
+
+export interface TaskRow {
+  number: number;
+  version: number;
+  status: Status;
+  assignee: Assignee;
+  claim: Claim | null;
+  createdAt: number;
+  updatedAt: number;
+  /** The changes that hold the newest card and body. */
+  card: Position;
+  body: Position | null;
+  deleted: boolean;
+}
+
+export interface CommentRow {
+  account: string;
+  at: Position;
+  deleted: boolean;
+}
+
+export interface RecordRow {
+  version: number;
+  /** Who created it. */
+  account: string;
+  at: Position;
+  deleted: boolean;
+}
+
+/** Whether a device may act: it is not removed, and belongs to its account's current membership. */
+export function isCurrentDevice(device: DeviceRow, member: MemberRow | undefined): boolean {
+  return device.removedAt === null && !!member?.role && device.addedAt[0] >= member.joinedAt;
+}
+
+/** A row's name, which carries the type of its value. */
+export type RowKey<Value = unknown> = string & { readonly value?: Value };
+
+/** All of a log's state. The relay and every client derive the same rows, as JSON, under these names. */
+export const rowKey = {
+  log: "log" as RowKey<LogRow>,
+  roster: "roster" as RowKey<RosterRow>,
+  member: (account: string): RowKey<MemberRow> => `member/${account}`,
+  device: (device: string): RowKey<DeviceRow> => `device/${device}`,
+  epoch: (epoch: number): RowKey<EpochRow> => `epoch/${epoch}`,
+  /** The number of the entry in which an intent landed. */
+  intent: (account: string, intent: string): RowKey<number> => `intent/${account}/${intent}`,
+  task: (task: string): RowKey<TaskRow> => `task/${task}`,
+  /** The id of `TASK-number`. */
+  number: (number: number): RowKey<string> => `number/${number}`,
+  comment: (task: string, comment: string): RowKey<CommentRow> => `comment/${task}/${comment}`,
+  record: (kind: string, id: string): RowKey<RecordRow> => `record/${kind}/${id}`,
+};
+
+/** Rows by name. A row that does not exist is absent or undefined. */
+export type Rows = Map<string, unknown>;

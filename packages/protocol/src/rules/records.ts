@@ -1,0 +1,46 @@
+import type { ChangeOf } from "../changes.ts";
+import { fail } from "../errors.ts";
+import { rowKey } from "../rows.ts";
+import { ROLES } from "../vocabulary.ts";
+import { type Judging, PEOPLE, type Rule, requireBase } from "./rule.ts";
+
+type RecordName = { kind: string; id: string };
+
+/** A profile is its member's own, settings are the owners', and any other kind is open to all who write. */
+function checkWriter({ kind, id }: RecordName, { commit, author }: Judging): void {
+  const allowed =
+    author.role === "owner" ||
+    (kind === "profile" ? id === commit.account : kind !== "settings" && author.role !== "viewer");
+  if (!allowed) fail("FORBIDDEN", `The role ${author.role} cannot change this ${kind} record.`);
+}
+
+function reads({ kind, id }: RecordName): string[] {
+  return [rowKey.record(kind, id)];
+}
+
+export const putRecord: Rule<ChangeOf<"record.put">> = {
+  roles: ROLES,
+  content: true,
+  reads,
+  apply(change, judging) {
+    checkWriter(change, judging);
+    const key = rowKey.record(change.kind, change.id);
+    const row = judging.get(key);
+    requireBase(change.base, row?.version ?? 0, `The ${change.kind} record`);
+    const account = row && !row.deleted ? row.account : judging.commit.account;
+    judging.set(key, { version: change.base + 1, account, at: judging.at, deleted: false });
+  },
+};
+
+export const deleteRecord: Rule<ChangeOf<"record.delete">> = {
+  roles: PEOPLE,
+  reads,
+  apply(change, judging) {
+    checkWriter(change, judging);
+    const key = rowKey.record(change.kind, change.id);
+    const row = judging.get(key);
+    if (!row || row.deleted) fail("NOT_FOUND", `There is no such ${change.kind} record.`);
+    requireBase(change.base, row.version, `The ${change.kind} record`);
+    judging.set(key, { ...row, version: row.version + 1, deleted: true });
+  },
+};

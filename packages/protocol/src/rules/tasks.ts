@@ -1,0 +1,168 @@
+import type { Assignee, ChangeOf } from "../changes.ts";
+import { fail } from "../errors.ts";
+import { type Claim, rowKey, type TaskRow } from "../rows.ts";
+import { type ActiveAi, AI_NAMES, isClosed, needsGrant, type Status } from "../vocabulary.ts";
+import { type Judging, PEOPLE, type Rule, requireBase, WRITERS } from "./rule.ts";
+
+export function shortId(number: number): string {
+  return `TASK-${number}`;
+}
+
+export function assignedAi(assignee: Assignee | undefined): ActiveAi | undefined {
+  return assignee && "ai" in assignee ? assignee.ai : undefined;
+}
+
+export function assignedAccount(assignee: Assignee | undefined): string | undefined {
+  return assignee && "account" in assignee ? assignee.account : undefined;
+}
+
+export function sameAssignee(a: Assignee, b: Assignee): boolean {
+  return assignedAi(a) === assignedAi(b) && assignedAccount(a) === assignedAccount(b);
+}
+
+export function liveTask(task: string, { get }: Judging): TaskRow {
+  const row = get(rowKey.task(task));
+  return row && !row.deleted ? row : fail("TASK_NOT_FOUND", `There is no task ${task}. It may have been deleted.`);
+}
+
+function assigneeReads(assignee: Assignee | undefined): string[] {
+  const account = assignedAccount(assignee);
+  return account ? [rowKey.member(account)] : [];
+}
+
+function checkAssignee(assignee: Assignee, { author, get }: Judging): void {
+  const account = assignedAccount(assignee);
+  if (account && !get(rowKey.member(account))?.role)
+    fail("FORBIDDEN", "Tasks can be assigned only to current members.");
+  const ai = assignedAi(assignee);
+  if (needsGrant(ai) && !author.grants.includes(ai)) {
+    const flag = ai.replace("_", "-");
+    fail(
+      "TASK_EXTERNAL_AI_NOT_ELIGIBLE",
+      `This account cannot assign work to ${AI_NAMES[ai]} until it has created a task from one of its threads. Run: ` +
+        `openmates tasks create --title "First task" --assign ${flag} --external-chat ${flag}:THREAD-UUID --as-assignee`,
+    );
+  }
+}
+
+function checkAiStatus(from: Status | null, to: Status, actor: ActiveAi | undefined, { author, log }: Judging): void {
+  const byAi = actor !== undefined || author.role === "agent";
+  if (byAi && to === "done" && from !== "done" && (log.review || from === "awaiting_approval")) {
+    fail("FORBIDDEN", "An AI cannot approve work. Submit it, and a person approves it.");
+  }
+}
+
+const HELD: readonly Status[] = ["in_progress", "blocked", "awaiting_approval"];
+
+/** Whether a task is free to claim, leaving aside whom it is assigned to. */
+export function isClaimable(row: Pick<TaskRow, "claim" | "status">): boolean {
+  return !row.claim && !isClosed(row.status) && row.status !== "awaiting_approval";
+}
+
+function claim(
+  row: TaskRow,
+  change: ChangeOf<"task.update">,
+  { commit }: Judging,
+): Pick<TaskRow, "claim" | "assignee"> {
+  if (row.claim) fail("ALREADY_CLAIMED", `${shortId(row.number)} is already claimed.`);
+  if (!isClaimable(row)) fail("INVALID_STATE", `${shortId(row.number)} is ${row.status}, so it cannot be claimed.`);
+  if (change.status !== "in_progress" || change.assignee !== undefined) {
+    fail("INVALID_COMMIT", "A claim moves a task to in_progress and names no assignee.");
+  }
+  const { account, time } = commit;
+  const held: Claim = { account, ai: change.actor ?? null, time, assigned: !row.assignee };
+  // The claimant is the one who works, so this assignment needs no grant and gives none.
+  return { claim: held, assignee: row.assignee ?? (change.actor ? { ai: change.actor } : { account }) };
+}
+
+function reassign(
+  row: TaskRow,
+  change: ChangeOf<"task.update">,
+  judging: Judging,
+): Pick<TaskRow, "claim" | "assignee"> {
+  if (change.assignee !== undefined && !sameAssignee(change.assignee, row.assignee)) {
+    checkAssignee(change.assignee, judging);
+    return { claim: null, assignee: change.assignee };
+  }
+  return { claim: HELD.includes(change.status ?? row.status) ? row.claim : null, assignee: row.assignee };
+}
+
+function checkVerdict(row: TaskRow, change: ChangeOf<"task.update">, { author }: Judging): void {
+  if (change.actor || author.role === "agent") fail("FORBIDDEN", `An AI cannot ${change.action} work. A person must.`);
+  if (row.status !== "awaiting_approval") {
+    fail("INVALID_STATE", `${shortId(row.number)} is ${row.status}, not awaiting approval.`);
+  }
+  if (change.status !== (change.action === "approve" ? "done" : "in_progress")) {
+    fail("INVALID_COMMIT", "Approving moves a task to done, and rejecting to in_progress.");
+  }
+}
+
+export const createTask: Rule<ChangeOf<"task.create">> = {
+  roles: WRITERS,
+  content: true,
+  reads: (change) => [rowKey.task(change.task), ...assigneeReads(change.assignee)],
+  apply({ task, status, assignee, actor, body }, judging) {
+    const { commit, at, log, get, set } = judging;
+    if (log.kind !== "project") fail("INVALID_COMMIT", "An account's log holds no tasks.");
+    if (get(rowKey.task(task))) fail("ALREADY_EXISTS", `The id ${task} has been used.`);
+    checkAssignee(assignee, judging);
+    checkAiStatus(null, status, actor, judging);
+    const number = log.tasks + 1;
+    set(rowKey.log, { ...log, tasks: number });
+    set(rowKey.number(number), task);
+    set(rowKey.task(task), {
+      number,
+      version: 1,
+      status,
+      assignee,
+      claim: null,
+      createdAt: commit.time,
+      updatedAt: commit.time,
+      card: at,
+      body: body ? at : null,
+      deleted: false,
+    });
+    judging.appendLifecycle(task, null, status);
+  },
+};
+
+export const updateTask: Rule<ChangeOf<"task.update">> = {
+  roles: WRITERS,
+  content: true,
+  reads: (change) => [rowKey.task(change.task), ...assigneeReads(change.assignee)],
+  apply(change, judging) {
+    const row = liveTask(change.task, judging);
+    requireBase(change.base, row.version, shortId(row.number));
+    const status = change.status ?? row.status;
+    if (change.action === "approve" || change.action === "reject") checkVerdict(row, change, judging);
+    checkAiStatus(row.status, status, change.actor, judging);
+    judging.set(rowKey.task(change.task), {
+      ...row,
+      ...(change.action === "claim" ? claim : reassign)(row, change, judging),
+      version: row.version + 1,
+      status,
+      updatedAt: judging.commit.time,
+      card: change.card ? judging.at : row.card,
+      body: change.body ? judging.at : row.body,
+    });
+    if (status !== row.status) judging.appendLifecycle(change.task, row.status, status);
+  },
+};
+
+export const deleteTask: Rule<ChangeOf<"task.delete">> = {
+  roles: PEOPLE,
+  reads: (change) => [rowKey.task(change.task)],
+  apply({ task, base }, judging) {
+    const row = liveTask(task, judging);
+    requireBase(base, row.version, shortId(row.number));
+    judging.set(rowKey.task(task), { ...row, version: row.version + 1, updatedAt: judging.commit.time, deleted: true });
+  },
+};
+
+export const addGrant: Rule<ChangeOf<"grant.add">> = {
+  roles: WRITERS,
+  reads: () => [],
+  apply({ ai }, { commit, author, set }) {
+    if (!author.grants.includes(ai)) set(rowKey.member(commit.account), { ...author, grants: [...author.grants, ai] });
+  },
+};

@@ -1,0 +1,42 @@
+import type { Head, SignedCommit } from "./commit.ts";
+import type { Entry } from "./entry.ts";
+import type { ErrorCode } from "./errors.ts";
+
+/** The entries after a given one, up to a page's limits, and the newest entry that the caller may read. */
+export interface Page {
+  head: Head;
+  entries: Entry[];
+}
+
+export interface PushReply extends Page {
+  /** Why the commit did not land. The page comes all the same, so that the writer can catch up and retry. */
+  refusal?: { code: ErrorCode; message: string };
+}
+
+/** The relay's derived rows, as JSON text, in the order of their names. */
+export interface RowPage {
+  head: Head;
+  rows: [key: string, json: string][];
+}
+
+/**
+ * One device's way to one relay. Nothing that it returns is trusted.
+ * Calls throw `RELAY_UNREACHABLE` when there is no answer (a write may still have landed), and `PROJECT_NOT_FOUND`
+ * alike for a missing log and for one that the device may not read.
+ */
+export interface Transport {
+  /** True when the relay runs in this process, so that a caller may hold a lock across calls. */
+  readonly embedded: boolean;
+  pull(project: string, after: number): Promise<Page>;
+  /** Appends a commit, or founds a log with one, and returns the entries after `after`. */
+  push(project: string, commit: SignedCommit, after: number): Promise<PushReply>;
+  /**
+   * Extends or creates a log with entries that already have their place, byte for byte. The relay checks them as a
+   * client would, and keeps nothing past a missing part until the call that brings its deletion.
+   * @param last - No more follow, so a part that is still missing is an error.
+   */
+  extend(project: string, entries: Entry[], last: boolean): Promise<void>;
+  /** A page of rows whose names sort after `afterKey`. An empty page is the end. */
+  rows(project: string, afterKey: string): Promise<RowPage>;
+  close(): Promise<void>;
+}

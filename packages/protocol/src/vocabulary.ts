@@ -1,0 +1,47 @@
+export const STATUSES = [
+  "backlog",
+  "todo",
+  "in_progress",
+  "blocked",
+  "awaiting_approval",
+  "done",
+  "cancelled",
+  "failed",
+] as const;
+export type Status = (typeof STATUSES)[number];
+
+/** A closed task leaves the default list and no longer holds up its parent or dependants. */
+export function isClosed(status: Status): boolean {
+  return status === "done" || status === "cancelled";
+}
+
+export const ROLES = ["owner", "member", "agent", "viewer"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** The allowlist of AIs, with their display names. No caller supplies a name. */
+export const AI_NAMES = {
+  openmates: "OpenMates",
+  codex: "Codex",
+  claude_code: "Claude Code",
+  opencode: "OpenCode",
+} as const;
+export type AiIdentity = keyof typeof AI_NAMES;
+
+/** The AIs that may act and be assigned. `opencode` is only ever read. */
+export const ACTIVE_AIS = ["openmates", "codex", "claude_code"] as const satisfies AiIdentity[];
+export type ActiveAi = (typeof ACTIVE_AIS)[number];
+
+/** An account needs a grant before it assigns work to these. */
+export const GRANTED_AIS = ["codex", "claude_code"] as const satisfies ActiveAi[];
+export type GrantedAi = (typeof GRANTED_AIS)[number];
+
+export function needsGrant(identity: string | undefined): identity is GrantedAi {
+  return GRANTED_AIS.includes(identity as GrantedAi);
+}
+
+export function aiType(identity: AiIdentity): "openmates" | "external_ai" {
+  return identity === "openmates" ? "openmates" : "external_ai";
+}
+
+/** The newest rules that this build can judge a log by. */
+export const RULES_VERSION = 1;

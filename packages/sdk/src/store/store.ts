@@ -1,0 +1,36 @@
+/** Keys from `from` (inclusive) to `to` (exclusive). Keys are ASCII, so every store sorts them alike. */
+export interface KeyRange {
+  from: string;
+  to: string;
+  limit?: number;
+  reverse?: boolean;
+}
+
+export function withPrefix(prefix: string): KeyRange {
+  return { from: prefix, to: `${prefix}\x7f` };
+}
+
+/** Clear bookkeeping is text, which is quicker to store. Everything else is bytes. */
+export type Value = string | Uint8Array;
+
+export interface Transaction {
+  get(key: string): Promise<Value | undefined>;
+  getMany(keys: string[]): Promise<(Value | undefined)[]>;
+  range(range: KeyRange): Promise<[key: string, value: Value][]>;
+  /** Null deletes. Later reads in this transaction see the batch. */
+  write(batch: Iterable<[key: string, value: Value | null]>): Promise<void>;
+  /** Asks that, once this transaction commits, nothing it replaced or deleted stays in the store's files. */
+  scrub(): void;
+}
+
+/** Where a device keeps its replica. Many processes may share one. Transactions must not nest. */
+export interface Store {
+  /** Runs `work` on one consistent state. */
+  read<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>;
+  /**
+   * Runs `work` with every other writer shut out, and keeps all of its writes or, if it throws, none.
+   * @param options.durable - Survive a power cut. Otherwise the newest transactions may be lost, each one whole.
+   */
+  write<T>(work: (transaction: Transaction) => Promise<T>, options?: { durable?: boolean }): Promise<T>;
+  close(): Promise<void>;
+}
