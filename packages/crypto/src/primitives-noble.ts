@@ -12,7 +12,7 @@ export const primitives: Primitives = {
   encrypt: (key, nonce, aad, plaintext) => gcm(key, nonce, aad).encrypt(plaintext),
   decrypt: (key, nonce, aad, encrypted) => gcm(key, nonce, aad).decrypt(encrypted),
   ed25519Signer: (seed) => ({ publicKey: ed25519.getPublicKey(seed), sign: (message) => ed25519.sign(message, seed) }),
-  // ZIP 215, noble's default, accepts more than a relay on OpenSSL does. Accepting less would let a member stop a sync.
+  // ZIP 215, noble's default, accepts all that OpenSSL does, so no signature that a relay took can stop a sync here.
   ed25519Verify: (publicKey, message, signature) => ed25519.verify(signature, message, hexToBytes(publicKey)),
   toHex: bytesToHex,
   fromHex: hexToBytes,

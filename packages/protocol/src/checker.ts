@@ -1,7 +1,7 @@
 import { admit, partsByChange } from "./admit.ts";
 import { type Commit, decodeCommit, type Head, isSignedBy, NO_HASH } from "./commit.ts";
 import { type Entry, entryHash, type LifecycleRow } from "./entry.ts";
-import { fail, hasCode, OpenMatesError } from "./errors.ts";
+import { type ErrorCode, fail, OpenMatesError } from "./errors.ts";
 import { erasedBy, ownerOf } from "./parts.ts";
 import { type Rows, rowKey } from "./rows.ts";
 import { rowsRead } from "./rules/judge.ts";
@@ -42,6 +42,7 @@ function tryDecode(bytes: Uint8Array): Commit | null {
   }
 }
 
+const NOT_THE_RELAYS_FAULT: ErrorCode[] = ["UPGRADE_REQUIRED", "STORAGE_ERROR"];
 const CONTENT_CHANGE = /^(task|comment|record)\./;
 
 /**
@@ -111,7 +112,7 @@ export class LogChecker {
       } catch (error) {
         // A forged entry can make an honest one after it fail, or feign newer rules: blame it first.
         this.#checkSignatures(page.entries);
-        if (!(error instanceof OpenMatesError) || hasCode(error, "UPGRADE_REQUIRED", "STORAGE_ERROR")) throw error;
+        if (!(error instanceof OpenMatesError) || NOT_THE_RELAYS_FAULT.includes(error.code)) throw error;
         throw integrityError(head.seq + 1, error.message);
       }
       this.head = { seq: entry.seq, hash: entry.hash };

@@ -1,0 +1,88 @@
+import type { Key, Signer } from "@openmates/crypto";
+import type { ActiveAi, Transport } from "@openmates/protocol";
+import type { Store } from "./store/store.ts";
+
+/** Holds the one secret from which all of a device's keys derive. */
+export interface KeyStore {
+  readonly kind: string;
+  /** Null only if no seed was ever stored. A locked or missing keychain throws `KEYSTORE_UNAVAILABLE`. */
+  load(): Promise<Key | null>;
+  /** Stores `seed` unless another process was first, and returns the seed that stands. */
+  create(seed: Key): Promise<Key>;
+  destroy(): Promise<void>;
+}
+
+/** The relay that runs in this process, on this device's own disk. */
+export const EMBEDDED = "embedded";
+
+export interface RelayAddress {
+  /** `EMBEDDED`, or an HTTP(S) URL. */
+  url: string;
+  /** The relay's sign-up token. Needed only until the relay knows this device. */
+  token?: string;
+  /** The user has allowed plain HTTP off loopback. */
+  insecure?: boolean;
+}
+
+/** The agent on whose behalf a call is made. */
+export interface Caller {
+  ai: ActiveAi;
+  thread?: string;
+  /** Set where only an agent can be calling, as over MCP. Otherwise the process merely runs inside its thread. */
+  certain?: boolean;
+}
+
+export interface Thread {
+  id: string;
+  title: string | null;
+}
+
+/** Something that the user should hear of, though the call went through. */
+export interface Notice {
+  kind: "offline" | "queued" | "rejected" | "conflict" | "unreadable" | "info" | "warning";
+  message: string;
+}
+
+export interface Progress {
+  label: string;
+  done: number;
+  total: number;
+}
+
+/** What only a real computer has. */
+export interface Computer {
+  stateDir: string;
+  cwd: string;
+  env: Record<string, string | undefined>;
+  /** The command line that runs `openmates` from this installation. */
+  program: string[];
+}
+
+/** Where the caller works, for linking folders to projects. */
+export interface Folder {
+  /** What a new link is made for: the git repository, the same from any of its worktrees, or else the folder. */
+  root: string;
+  inRepository: boolean;
+  /** The paths whose links apply here, nearest first. */
+  lookup: string[];
+}
+
+/** All that the SDK needs from its platform. */
+export interface Services {
+  store: Store;
+  keyStore: KeyStore;
+  connect(address: RelayAddress, signer: Signer): Promise<Transport>;
+  /** The name that other members see, until the user picks one. */
+  userName(): string;
+  /** The project to use when a call names none. It comes before a folder's link. */
+  project?: string;
+  caller?: Caller;
+  computer?: Computer;
+  folder?(): Folder;
+  /** Throws `THREAD_NOT_FOUND` unless that agent, on this computer, has the thread. */
+  verifyThread?(ai: ActiveAi, id: string): Promise<Thread>;
+  onNotice?(notice: Notice): void;
+  onProgress?(progress: Progress): void;
+  /** Milliseconds since 1970. */
+  now?(): number;
+}
