@@ -1,0 +1,1 @@
+export { hasCode, OpenMatesError } from "@openmates/sdk";

@@ -1,0 +1,55 @@
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { rolldown } from "rolldown";
+import { dist, root } from "./workspace.mjs";
+
+const ENTRIES = { openmates: "packages/cli/src/main.ts", index: "packages/host/src/public.ts" };
+
+/** The CLI and the SDK, in one build so that they share each module. CommonJS, because Node starts it sooner. */
+async function bundleForNode() {
+  const bundler = await rolldown({
+    cwd: root,
+    input: Object.fromEntries(Object.entries(ENTRIES).filter(([, path]) => existsSync(join(root, path)))),
+    platform: "node",
+    external: ["keytar", "@photostructure/sqlite", "bufferutil", "utf-8-validate"],
+    // Some packages' `main` is a UMD file whose requires no bundler can follow.
+    resolve: { mainFields: ["module", "main"] },
+    onLog: (level, log, report) => report(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
+  });
+  const { output } = await bundler.generate({
+    format: "cjs",
+    minify: true,
+    strict: true,
+    dynamicImportInCjs: false,
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "chunks/[name]-[hash].cjs",
+  });
+  await bundler.close();
+
+  const entriesLast = output.toSorted((a, b) => Number(a.isEntry) - Number(b.isEntry));
+  const files = new Map(entriesLast.map((chunk) => [chunk.fileName, chunk.code]));
+  const program = files.get("openmates.cjs");
+  if (program && !program.startsWith("#!")) files.set("openmates.cjs", `#!/usr/bin/env node\n${program}`);
+  // Node cannot find the names that minified CommonJS exports.
+  const names = output.find((chunk) => chunk.fileName === "index.cjs")?.exports ?? [];
+  files.set("index.mjs", `import sdk from "./index.cjs";\nexport const { ${names.join(", ")} } = sdk;\n`);
+  return files;
+}
+
+/** Replaces each file whole and in order, so that a command which starts meanwhile never loads half of one. */
+function publish(files) {
+  for (const [name, content] of files) {
+    const path = join(dist, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(`${path}.new`, content, { mode: name === "openmates.cjs" ? 0o755 : 0o644 });
+    renameSync(`${path}.new`, path);
+  }
+  mkdirSync(join(dist, "chunks"), { recursive: true });
+  for (const name of readdirSync(join(dist, "chunks"))) {
+    if (!files.has(`chunks/${name}`)) rmSync(join(dist, "chunks", name));
+  }
+}
+
+export async function bundle() {
+  publish(await bundleForNode());
+}
