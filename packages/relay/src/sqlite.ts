@@ -1,0 +1,226 @@
+import { closeSync, existsSync, openSync } from "node:fs";
+import { fail, OpenMatesError } from "@openmates/protocol";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+
+export const IN_MEMORY = ":memory:";
+const LOCK_WAIT_MS = 30_000;
+const SCRUB_WAIT_MS = 5000;
+const LONGEST_PAUSE_MS = 40;
+const MOST_STATEMENTS = 200;
+
+export type SqlValue = string | number | Uint8Array | null;
+
+/** Good only until its `read` or `write` ends. Parameters are `?` or `?1`. */
+export interface SqliteTransaction {
+  get<Row>(sql: string, ...parameters: SqlValue[]): Row | undefined;
+  all<Row>(sql: string, ...parameters: SqlValue[]): Row[];
+  run(sql: string, ...parameters: SqlValue[]): void;
+  /** Asks that, once this transaction commits, nothing it replaced or deleted stays in the database's files. */
+  scrub(): void;
+}
+
+export interface SqliteOptions {
+  /** The SQL that takes the schema from each version to the next. Released steps never change. */
+  migrations: readonly string[];
+  lockWaitMs?: number;
+}
+
+type Work<T> = (transaction: SqliteTransaction) => T | Promise<T>;
+
+// The driver leaves the result code off some errors, so they are told apart by SQLite's fixed messages.
+const BUSY = /database is locked|locking protocol/;
+const FULL = /disk is full|ENOSPC|EDQUOT/;
+const DAMAGED = /malformed|not a database/;
+
+function storageError(file: string, cause: unknown): OpenMatesError {
+  if (cause instanceof OpenMatesError) return cause;
+  const reason = (cause as Error).message;
+  let message = `Cannot use ${file}: ${reason}. Check its permissions and the free space on its disk.`;
+  if (FULL.test(reason)) message = `The disk that holds ${file} is full. Free some space and try again.`;
+  if (DAMAGED.test(reason)) message = `${file} is damaged (${reason}). Restore it from a backup.`;
+  return new OpenMatesError("STORAGE_ERROR", message, { cause });
+}
+
+/** Repeats `attempt` until it returns true. SQLite's own busy handler would sleep with the event loop blocked. */
+async function retryWhileBusy(waitMs: number, attempt: () => boolean): Promise<boolean> {
+  const deadline = Date.now() + waitMs;
+  for (let pause = 2; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
+    try {
+      if (attempt()) return true;
+    } catch (error) {
+      if (!BUSY.test((error as Error).message)) throw error;
+    }
+    if (Date.now() >= deadline) return false;
+    await new Promise((resolve) => setTimeout(resolve, 1 + Math.random() * pause));
+  }
+}
+
+/** SQLite gives its WAL the database's own mode. Closing a file drops this process's locks on it, hence `wx`. */
+function createPrivately(file: string): void {
+  if (file === IN_MEMORY || existsSync(file)) return;
+  try {
+    closeSync(openSync(file, "wx", 0o600));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  }
+}
+
+/** One connection to a file that many processes may share. Its transactions run one at a time and must not nest. */
+export class Sqlite {
+  readonly #file: string;
+  readonly #connection: DatabaseSyncInstance;
+  readonly #migrations: readonly string[];
+  readonly #lockWaitMs: number;
+  readonly #statements = new Map<string, StatementSyncInstance>();
+  #queue: Promise<unknown> = Promise.resolve();
+  #durable: boolean | undefined;
+  #needsScrub = false;
+
+  readonly #transaction: SqliteTransaction = {
+    get: (sql, ...parameters) => this.#explained(() => this.#prepare(sql).get(...parameters)),
+    all: (sql, ...parameters) => this.#explained(() => this.#prepare(sql).all(...parameters)),
+    run: (sql, ...parameters) => void this.#explained(() => this.#prepare(sql).run(...parameters)),
+    scrub: () => {
+      this.#needsScrub = true;
+    },
+  };
+
+  private constructor(file: string, { migrations, lockWaitMs = LOCK_WAIT_MS }: SqliteOptions) {
+    this.#file = file;
+    this.#migrations = migrations;
+    this.#lockWaitMs = lockWaitMs;
+    this.#connection = this.#explained(() => {
+      createPrivately(file);
+      return new DatabaseSync(file);
+    });
+  }
+
+  /** Opens or creates `file`, whose folder must exist, and brings its schema up to date. */
+  static async open(file: string, options: SqliteOptions): Promise<Sqlite> {
+    const database = new Sqlite(file, options);
+    try {
+      await database.#migrate();
+    } catch (error) {
+      await database.close();
+      throw error;
+    }
+    return database;
+  }
+
+  /** Runs `work` on one consistent state. */
+  read<T>(work: Work<T>): Promise<T> {
+    return this.#enqueue(() => this.#transact("BEGIN", work));
+  }
+
+  /**
+   * Runs `work` with every other writer shut out, and keeps all of its writes or, if it throws, none.
+   * @param options.durable - Survive a power cut. Otherwise the newest transactions may be lost, each one whole.
+   */
+  write<T>(work: Work<T>, { durable = false }: { durable?: boolean } = {}): Promise<T> {
+    return this.#enqueue(async () => {
+      if (durable !== this.#durable) {
+        await this.#whenFree(() => this.#connection.exec(`PRAGMA synchronous = ${durable ? "FULL" : "NORMAL"}`));
+        this.#durable = durable;
+      }
+      const scrubWaitMs = this.#needsScrub ? 0 : SCRUB_WAIT_MS;
+      const result = await this.#transact("BEGIN IMMEDIATE", work);
+      if (this.#needsScrub) await this.#scrub(scrubWaitMs);
+      return result;
+    });
+  }
+
+  /** A number that changes whenever another connection commits. Cheap enough to poll. */
+  dataVersion(): Promise<number> {
+    return this.#enqueue(() => this.#whenFree(() => this.#prepare("PRAGMA data_version").get().data_version));
+  }
+
+  close(): Promise<void> {
+    return this.#enqueue(async () => {
+      this.#statements.clear();
+      if (this.#connection.isOpen) this.#explained(() => this.#connection.close());
+    });
+  }
+
+  #enqueue<T>(job: () => Promise<T>): Promise<T> {
+    const result = this.#queue.then(job);
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  #explained<T>(call: () => T): T {
+    try {
+      return call();
+    } catch (error) {
+      throw storageError(this.#file, error);
+    }
+  }
+
+  #prepare(sql: string): StatementSyncInstance {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#connection.prepare(sql);
+      if (this.#statements.size >= MOST_STATEMENTS) this.#statements.clear();
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  async #whenFree<T>(call: () => T): Promise<T> {
+    let result: T | undefined;
+    const done = await retryWhileBusy(this.#lockWaitMs, () => {
+      result = call();
+      return true;
+    }).catch((error) => {
+      throw storageError(this.#file, error);
+    });
+    if (done) return result as T;
+    const waited = `Waited ${this.#lockWaitMs / 1000} s for another process to release ${this.#file}.`;
+    return fail("LOCK_TIMEOUT", `${waited} Look for an openmates process that is stopped or stuck.`);
+  }
+
+  #schemaVersion(): number {
+    const version: number = this.#prepare("PRAGMA user_version").get().user_version;
+    if (version > this.#migrations.length) {
+      fail("UPGRADE_REQUIRED", `${this.#file} was written by a newer openmates-tasks. Upgrade to open it.`);
+    }
+    return version;
+  }
+
+  async #transact<T>(begin: string, work: Work<T>): Promise<T> {
+    const connection = this.#connection;
+    try {
+      await this.#whenFree(() => {
+        if (!connection.isTransaction) connection.exec(begin);
+        // This takes a reader's lock while a retry is still harmless, and notices a newer program's migration.
+        this.#schemaVersion();
+      });
+      const result = await work(this.#transaction);
+      this.#explained(() => connection.exec("COMMIT"));
+      return result;
+    } catch (error) {
+      if (connection.isOpen && connection.isTransaction) this.#explained(() => connection.exec("ROLLBACK"));
+      throw error;
+    }
+  }
+
+  async #migrate(): Promise<void> {
+    const connection = this.#connection;
+    const version = await this.#whenFree(() => {
+      const found = this.#schemaVersion();
+      connection.exec("PRAGMA secure_delete = ON; PRAGMA journal_mode = WAL");
+      return found;
+    });
+    if (version === this.#migrations.length) return;
+    const upgrade = (): void => {
+      for (const step of this.#migrations.slice(this.#schemaVersion())) connection.exec(step);
+      connection.exec(`PRAGMA user_version = ${this.#migrations.length}`);
+    };
+    await this.write(() => this.#explained(upgrade), { durable: true });
+  }
+
+  /** The write has committed, so a failure here is not its failure. The next write, or the last close, finishes it. */
+  async #scrub(waitMs: number): Promise<void> {
+    const truncate = (): boolean => this.#prepare("PRAGMA wal_checkpoint(TRUNCATE)").get().busy === 0;
+    this.#needsScrub = !(await retryWhileBusy(waitMs, truncate).catch(() => false));
+  }
+}
