@@ -1,0 +1,93 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { lacksPrograms } from "../../../test/support/needs.ts";
+import { scratchFolder } from "../../../test/support/scratch.ts";
+import { findCaller } from "../src/caller.ts";
+import { findFolder } from "../src/folder.ts";
+import { findStateDir, prepareStateDir } from "../src/state-folder.ts";
+
+function git(cwd, ...args) {
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
+  execFileSync("git", [...identity, ...args], { cwd, env: { PATH: process.env.PATH }, stdio: "pipe" });
+}
+
+function newRepository() {
+  const base = scratchFolder();
+  const main = join(base, "main");
+  git(base, "init", main);
+  git(main, "commit", "--allow-empty", "-m", "First");
+  return { base, main };
+}
+
+describe.skipIf(lacksPrograms("git"))("the folder", () => {
+  test("every worktree, subfolder and symbolic link leads to the one repository", () => {
+    const { base, main } = newRepository();
+    const other = join(base, "other tree é");
+    git(main, "worktree", "add", other);
+    mkdirSync(join(other, "app"));
+    symlinkSync(main, join(base, "alias"));
+
+    for (const cwd of [main, other, join(other, "app"), join(base, "alias")]) {
+      expect(findFolder(cwd)).toMatchObject({ root: main, inRepository: true });
+    }
+    expect(findFolder(join(other, "app")).lookup.slice(0, 5)).toEqual([
+      join(other, "app"),
+      join(main, "app"),
+      other,
+      main,
+      base,
+    ]);
+  });
+
+  test("the worktrees of a bare repository share it", () => {
+    const { base, main } = newRepository();
+    const bare = join(base, "bare.git");
+    git(base, "clone", "--bare", main, bare);
+    git(bare, "worktree", "add", join(base, "one"));
+    expect(findFolder(join(base, "one")).root).toBe(bare);
+  });
+
+  test("outside a repository it is the folder itself, then those above", () => {
+    const folder = scratchFolder();
+    writeFileSync(join(folder, ".git"), "not git's");
+    const { lookup, ...rest } = findFolder(folder);
+    expect(rest).toEqual({ root: folder, inRepository: false });
+    expect(lookup.slice(0, 2)).toEqual([folder, dirname(folder)]);
+  });
+});
+
+describe("the state folder", () => {
+  test.runIf(process.platform === "linux")("is OPENMATES_STATE_DIR, else in the data folder", () => {
+    expect(findStateDir({ HOME: "/h", OPENMATES_STATE_DIR: "state" }, "/cwd")).toBe("/cwd/state");
+    expect(findStateDir({ HOME: "/h", XDG_DATA_HOME: "/data" }, "/cwd")).toBe("/data/openmates-tasks");
+    expect(findStateDir({ HOME: "/h", XDG_DATA_HOME: "data", OPENMATES_STATE_DIR: "" }, "/cwd")).toBe(
+      "/h/.local/share/openmates-tasks",
+    );
+  });
+
+  test("is closed to other users, whether new or made by hand", () => {
+    const byHand = scratchFolder();
+    chmodSync(byHand, 0o755);
+    for (const stateDir of [join(scratchFolder(), "a", "b"), byHand]) {
+      prepareStateDir(stateDir);
+      expect(statSync(stateDir).mode & 0o777).toBe(0o700);
+    }
+  });
+
+  test("a file in its place is a clear error", () => {
+    const file = join(scratchFolder(), "file");
+    writeFileSync(file, "");
+    expect(() => prepareStateDir(file)).toThrow(/state folder .* cannot be used/);
+  });
+});
+
+test("the caller is the agent whose thread the environment names", () => {
+  expect(findCaller({ CODEX_THREAD_ID: "a1" })).toEqual({ ai: "codex", thread: "a1" });
+  expect(findCaller({ CODEX_THREAD_ID: "", CLAUDE_CODE_SESSION_ID: "b2" })).toEqual({
+    ai: "claude_code",
+    thread: "b2",
+  });
+  expect(findCaller({})).toBeUndefined();
+});
