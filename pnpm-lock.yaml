@@ -9,7 +9,7 @@ importers:
   .:
     dependencies:
       '@photostructure/sqlite':
-        specifier: ^1.2.1
+        specifier: 1.2.1
         version: 1.2.1
       keytar:
         specifier: npm:@github/keytar@^7.10.6
@@ -127,9 +127,6 @@ importers:
       '@openmates/sdk':
         specifier: workspace:*
         version: link:../sdk
-      '@photostructure/sqlite':
-        specifier: ^1.2.1
-        version: 1.2.1
       keytar:
         specifier: npm:@github/keytar@^7.10.6
         version: '@github/keytar@7.10.6'
@@ -158,7 +155,7 @@ importers:
         specifier: workspace:*
         version: link:../protocol
       '@photostructure/sqlite':
-        specifier: ^1.2.1
+        specifier: 1.2.1
         version: 1.2.1
       hono:
         specifier: ^4.13.28

@@ -5,13 +5,32 @@ import { dist, root } from "./workspace.mjs";
 
 const ENTRIES = { openmates: "packages/cli/src/main.ts", index: "packages/host/src/public.ts" };
 
+/**
+ * Bundles the SQLite driver's JavaScript, which halves its load time, and points it at the installed package for the
+ * binary. The two must match, so package.json names an exact version. `require.resolve` would cost most of the gain.
+ */
+const inlineSqliteLoader = {
+  name: "inline-sqlite-loader",
+  transform: {
+    filter: { id: /@photostructure[\\/]sqlite[\\/]dist/ },
+    handler(code) {
+      const ownFolder = 'join(_dirname(), "..")';
+      if (!code.includes(ownFolder)) throw new Error("The SQLite driver no longer finds its binary as expected");
+      const installed = `require.resolve.paths("@photostructure/sqlite")
+        .map((folder) => join(folder, "@photostructure/sqlite")).find(require("node:fs").existsSync)`;
+      return code.replace(ownFolder, installed);
+    },
+  },
+};
+
 /** The CLI and the SDK, in one build so that they share each module. CommonJS, because Node starts it sooner. */
 async function bundleForNode() {
   const bundler = await rolldown({
     cwd: root,
     input: Object.fromEntries(Object.entries(ENTRIES).filter(([, path]) => existsSync(join(root, path)))),
     platform: "node",
-    external: ["keytar", "@photostructure/sqlite", "bufferutil", "utf-8-validate"],
+    external: ["keytar", "bufferutil", "utf-8-validate"],
+    plugins: [inlineSqliteLoader],
     // Some packages' `main` is a UMD file whose requires no bundler can follow.
     resolve: { mainFields: ["module", "main"] },
     onLog: (level, log, report) => report(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),

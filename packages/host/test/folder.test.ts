@@ -25,7 +25,7 @@ describe.skipIf(lacksPrograms("git"))("the folder", () => {
   test("every worktree, subfolder and symbolic link leads to the one repository", () => {
     const { base, main } = newRepository();
     const other = join(base, "other tree é");
-    git(main, "worktree", "add", other);
+    git(main, "worktree", "add", "--detach", other);
     mkdirSync(join(other, "app"));
     symlinkSync(main, join(base, "alias"));
 

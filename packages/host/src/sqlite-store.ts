@@ -1,0 +1,44 @@
+import { Sqlite, type SqliteTransaction } from "@openmates/relay/sqlite";
+import type { Store, Transaction, Value } from "@openmates/sdk";
+
+// The column has no type, so text stays text and bytes stay bytes. The table keeps its rowid: without one, large
+// values would sit in the tree that every look-up searches.
+const MIGRATIONS = ["CREATE TABLE replica (key TEXT NOT NULL PRIMARY KEY, value NOT NULL)"];
+
+const GET = "SELECT value FROM replica WHERE key = ?";
+const GET_MANY = `SELECT replica.value FROM json_each(?) AS wanted
+  LEFT JOIN replica ON replica.key = wanted.value ORDER BY wanted.rowid`;
+const RANGE = "SELECT key, value FROM replica WHERE key >= ? AND key < ? ORDER BY key";
+const PUT = "INSERT INTO replica VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value";
+const DELETE = "DELETE FROM replica WHERE key = ?";
+
+function keyValueTransaction(sql: SqliteTransaction): Transaction {
+  return {
+    get: async (key) => sql.get<{ value: Value }>(GET, key)?.value,
+    getMany: async (keys) =>
+      sql.all<{ value: Value | null }>(GET_MANY, JSON.stringify(keys)).map(({ value }) => value ?? undefined),
+    range: async ({ from, to, limit = -1, reverse }) =>
+      sql
+        .all<{ key: string; value: Value }>(`${RANGE} ${reverse ? "DESC" : "ASC"} LIMIT ?`, from, to, limit)
+        .map(({ key, value }) => [key, value]),
+    async write(batch) {
+      for (const [key, value] of batch) {
+        // The driver would silently cut the text there. JSON, which is what the SDK stores, escapes it.
+        if (typeof value === "string" && value.includes("\0")) throw new TypeError("Stored text cannot hold NUL");
+        if (value === null) sql.run(DELETE, key);
+        else sql.run(PUT, key, value);
+      }
+    },
+    scrub: () => sql.scrub(),
+  };
+}
+
+/** The replica's store, in one SQLite file that many processes may share. */
+export async function openSqliteStore(file: string, options: { lockWaitMs?: number } = {}): Promise<Store> {
+  const database = await Sqlite.open(file, { migrations: MIGRATIONS, ...options });
+  return {
+    read: (work) => database.read((sql) => work(keyValueTransaction(sql))),
+    write: (work, writeOptions) => database.write((sql) => work(keyValueTransaction(sql)), writeOptions),
+    close: () => database.close(),
+  };
+}
