@@ -4,6 +4,7 @@ import { ACTIVE_AIS, GRANTED_AIS, ROLES, STATUSES } from "./vocabulary.ts";
 
 export const UUID_PATTERN = /^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$/;
 const LAST_SECOND = 253_402_300_799;
+export const BLOBS_PER_CHANGE = 100;
 const WRAP_KEY_BYTES = 1216;
 
 const hex = (bytes: number) => z.string().check(z.regex(new RegExp(`^[0-9a-f]{${bytes * 2}}$`)));
@@ -22,6 +23,10 @@ const status = lazy(() => z.enum(STATUSES));
 const actor = lazy(() => z.optional(z.enum(ACTIVE_AIS)));
 const assignee = lazy(() =>
   z.nullable(z.union([z.strictObject({ account: hash() }), z.strictObject({ ai: z.enum(ACTIVE_AIS) })])),
+);
+
+const blobs = lazy(() =>
+  z.optional(z.array(z.strictObject({ hash: hash(), size: count() })).check(z.maxLength(BLOBS_PER_CHANGE))),
 );
 
 /** A device's keys, and the certificates that lead to it from its account's first device. */
@@ -77,9 +82,21 @@ export const CHANGE_SCHEMAS = {
     note: z.optional(hash()),
   })),
   "task.delete": change("task.delete", () => ({ task: uuid(), base: count() })),
-  "comment.add": change("comment.add", () => ({ task: uuid(), comment: uuid(), actor: actor(), text: hash() })),
+  "comment.add": change("comment.add", () => ({
+    task: uuid(),
+    comment: uuid(),
+    actor: actor(),
+    text: hash(),
+    blobs: blobs(),
+  })),
   "comment.delete": change("comment.delete", () => ({ task: uuid(), comment: uuid() })),
-  "record.put": change("record.put", () => ({ kind: name(), id: name(), base: count(), value: hash() })),
+  "record.put": change("record.put", () => ({
+    kind: name(),
+    id: name(),
+    base: count(),
+    value: hash(),
+    blobs: blobs(),
+  })),
   "record.delete": change("record.delete", () => ({ kind: name(), id: name(), base: count() })),
 };
 

@@ -18,7 +18,12 @@ export interface CheckedEntry {
   commit: Commit;
   /** `entry.parts`, by change. */
   parts: Entry["parts"][];
+  /** The rows as this entry left them. */
+  changed: Rows;
 }
+
+/** A missing part that waits for its signed deletion, and the entry that lacks it. */
+export type OwedPart = [subject: string, item: string, seq: number];
 
 export interface CheckedPage {
   entries: CheckedEntry[];
@@ -57,11 +62,22 @@ export class LogChecker {
   /** Missing parts that wait for their signed deletion: subject → item → entry. */
   readonly #owed = new Map<string, Map<string, number>>();
 
-  constructor(project: string, head: Head, source: LogSource, { everySignature = false } = {}) {
+  constructor(
+    project: string,
+    head: Head,
+    source: LogSource,
+    { everySignature = false, owed = [] as OwedPart[] } = {},
+  ) {
     this.#project = project;
     this.head = head;
     this.#source = source;
     this.#everySignature = everySignature;
+    for (const part of owed) this.#owe(...part);
+  }
+
+  /** What another checker needs, beside `head`, to go on from here. */
+  get owed(): OwedPart[] {
+    return [...this.#owed].flatMap(([subject, items]) => [...items].map((item): OwedPart => [subject, ...item]));
   }
 
   /** Whether a signed deletion accounts for every part that was missing so far. */
@@ -102,7 +118,7 @@ export class LogChecker {
         if (!sameLifecycle(verdict.lifecycle, entry.lifecycle)) {
           fail("INTEGRITY_ERROR", "Its lifecycle rows are not the ones that the rules give.");
         }
-        const checked = { entry, commit, parts: partsByChange(commit, entry.parts) };
+        const checked = { entry, commit, parts: partsByChange(commit, entry.parts), changed: verdict.changed };
         this.#account(checked);
         page.entries.push(checked);
         for (const [key, value] of verdict.changed) {
@@ -122,12 +138,16 @@ export class LogChecker {
     return page;
   }
 
+  #owe(subject: string, item: string, seq: number): void {
+    const items = this.#owed.get(subject) ?? new Map<string, number>();
+    if (!items.has(item)) this.#owed.set(subject, items.set(item, seq));
+  }
+
   #account({ entry, commit, parts }: CheckedEntry): void {
     for (const [index, change] of commit.changes.entries()) {
       if (parts[index]?.includes(null)) {
         const { subject, item } = ownerOf(change);
-        const items = this.#owed.get(subject) ?? new Map<string, number>();
-        if (!items.has(item)) this.#owed.set(subject, items.set(item, entry.seq));
+        this.#owe(subject, item, entry.seq);
       }
       const erased = erasedBy(change);
       const items = erased && this.#owed.get(erased.subject);

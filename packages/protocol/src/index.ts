@@ -1,4 +1,5 @@
 export * from "./admit.ts";
+export * from "./blobs.ts";
 export * from "./changes.ts";
 export * from "./checker.ts";
 export * from "./commit.ts";

@@ -1,6 +1,8 @@
+import type { BlobRef, ByteStream } from "./blobs.ts";
 import type { Head, SignedCommit } from "./commit.ts";
 import type { Entry } from "./entry.ts";
 import type { ErrorCode } from "./errors.ts";
+import type { PartOwner } from "./parts.ts";
 
 /** The entries after a given one, up to a page's limits, and the newest entry that the caller may read. */
 export interface Page {
@@ -38,5 +40,20 @@ export interface Transport {
   extend(project: string, entries: Entry[], last: boolean): Promise<void>;
   /** A page of rows whose names sort after `afterKey`. An empty page is the end. */
   rows(project: string, afterKey: string): Promise<RowPage>;
+  /**
+   * Like `pull`, but holds the answer until there is an entry after `after`. After about 25 s, or when the relay
+   * shuts down, it gives an empty page. Throws the signal's reason once that is aborted.
+   */
+  wait(project: string, after: number, signal?: AbortSignal): Promise<Page>;
+  /**
+   * Uploads sealed bytes for a change about `owner` to name in its `blobs`. Whatever erases that owner's parts erases
+   * them too, and the relay drops them after a day if no commit has named them.
+   */
+  putBlob(project: string, owner: PartOwner, bytes: ByteStream): Promise<BlobRef>;
+  /**
+   * Throws `NOT_FOUND` for a missing blob, and `INTEGRITY_ERROR` for an altered one. That comes just before the last
+   * piece, so trust nothing until the end.
+   */
+  getBlob(project: string, owner: PartOwner, blob: BlobRef): AsyncIterable<Uint8Array>;
   close(): Promise<void>;
 }

@@ -134,6 +134,7 @@ export class Sqlite {
     return this.#enqueue(() => this.#whenFree(() => this.#prepare("PRAGMA data_version").get().data_version));
   }
 
+  /** The driver cannot finalize statements, so SQLite lets go of the file only once they are collected, or at exit. */
   close(): Promise<void> {
     return this.#enqueue(async () => {
       this.#statements.clear();

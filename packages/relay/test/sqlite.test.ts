@@ -106,7 +106,7 @@ test("a full disk and a damaged file are named", async () => {
   });
   expect(await notes(database)).toEqual(["kept"]);
 
-  await database.close();
+  file = join(folder, "damaged.db");
   writeFileSync(file, "x".repeat(5000));
   await expect(open()).rejects.toMatchObject({ code: "STORAGE_ERROR", message: expect.stringContaining("damaged") });
 });

@@ -1,0 +1,107 @@
+import { type DeviceRow, fail, type RosterRow, type RowKey, type Rows, rowKey } from "@openmates/protocol";
+import { type Database, inserter, type Sql } from "./store/database.ts";
+import { type Log, logWithRow, PRIVATE_ROW } from "./store/logs.ts";
+
+/** A device that has proved who it is. */
+export interface Caller {
+  device: string;
+  /** It showed the sign-up token, or needs none. */
+  signedUp?: boolean;
+}
+
+/** What each part of the relay works with. */
+export interface Context {
+  database: Database;
+  /** The most bytes that one log may store, blobs included. */
+  quotaBytes: number;
+  /** Unix seconds. */
+  now(): number;
+}
+
+/** The relay's own row for each device that a log ever had. The rules' rows forget a removal once a member returns. */
+export interface Reader {
+  /** The entry that removed it, which is the last that it may read. */
+  until: number | null;
+  expires: number | null;
+}
+
+const READER = `${PRIVATE_ROW}reader/`;
+
+export function readerKey(device: string): RowKey<Reader> {
+  return READER + device;
+}
+
+function devicesIn(roster: unknown): Set<string> {
+  return new Set(Object.values((roster ?? {}) as RosterRow).flatMap(({ devices }) => devices));
+}
+
+/** The reader rows that follow from entry `seq`, which changed `changed` in a log whose roster was `roster`. */
+export function readerChanges(seq: number, roster: unknown, changed: Rows): Rows {
+  const readers: Rows = new Map();
+  if (!changed.has(rowKey.roster)) return readers;
+  const before = devicesIn(roster);
+  const after = devicesIn(changed.get(rowKey.roster));
+  for (const device of before) if (!after.has(device)) readers.set(readerKey(device), { until: seq, expires: null });
+  for (const device of after) {
+    const row = changed.get(rowKey.device(device)) as DeviceRow | undefined;
+    if (row || !before.has(device)) readers.set(readerKey(device), { until: null, expires: row?.expires ?? null });
+  }
+  return readers;
+}
+
+/** The one answer for a missing log and a hidden one. */
+export function notFound(): never {
+  return fail("PROJECT_NOT_FOUND", "The relay has no such project, or this device is not a member of it.");
+}
+
+function hasExpired({ expires }: Reader, now: number): boolean {
+  return expires !== null && now >= expires;
+}
+
+export function isCurrent(reader: Reader | undefined, now: number): boolean {
+  return reader?.until === null && !hasExpired(reader, now);
+}
+
+export function requireReader(reader: Reader | undefined, now: number): Reader {
+  if (!reader) notFound();
+  if (hasExpired(reader, now)) fail("FORBIDDEN", "This device's access has expired. Ask for a new token.");
+  return reader;
+}
+
+export function requireCurrent(reader: Reader | undefined, now: number): void {
+  if (requireReader(reader, now).until !== null) fail("FORBIDDEN", "This device was removed from the project.");
+}
+
+export async function openLog({ database, now }: Context, caller: Caller, project: string): Promise<[Log, Reader]> {
+  const [log, reader] = (await logWithRow<Reader>(database, project, readerKey(caller.device))) ?? notFound();
+  return [log, requireReader(reader, now())];
+}
+
+const insertDevices = inserter("devices (device)", "ON CONFLICT DO NOTHING");
+
+/** A device that any log has added may found and upload logs of its own. */
+export function rememberDevices(sql: Sql, changed: Rows): Promise<unknown> {
+  const keys = [...changed.keys()].filter((key) => key.startsWith(READER));
+  return insertDevices(
+    sql,
+    keys.sort().map((key) => [key.slice(READER.length)]),
+  );
+}
+
+export async function requireKnown(sql: Sql, { device, signedUp }: Caller): Promise<void> {
+  if (signedUp || (await sql.query("SELECT 1 FROM devices WHERE device = ?1", device)).length > 0) return;
+  fail(
+    "UNAUTHORIZED",
+    "This relay does not know this device, and its sign-up token is missing or wrong. " +
+      "Run: openmates relay use URL --token TOKEN",
+  );
+}
+
+export function requireRoom(bytes: number, quotaBytes: number): void {
+  if (bytes <= quotaBytes) return;
+  const quota = `${Math.round(quotaBytes / 2 ** 20)} MiB`;
+  fail(
+    "LIMIT_EXCEEDED",
+    `The project has used its ${quota} on this relay. Delete attachments or tasks, or have the quota raised.`,
+  );
+}

@@ -1,0 +1,47 @@
+import { blobStreams, type Transport } from "@openmates/protocol";
+import { Relay, type RelayOptions } from "./relay.ts";
+import { openSqliteDatabase } from "./store/sqlite-database.ts";
+
+export interface LocalTransportOptions {
+  /** False makes the transport behave, towards the SDK, like one to a distant relay. */
+  embedded?: boolean;
+  /** False is a device without the sign-up token. */
+  signedUp?: boolean;
+}
+
+/** One device's way to a relay in this process. Closing it leaves the relay open. */
+export function localTransport(
+  relay: Relay,
+  device: string,
+  { embedded = true, signedUp = true }: LocalTransportOptions = {},
+): Transport {
+  const caller = { device, signedUp };
+  return {
+    embedded,
+    pull: (...call) => relay.pull(caller, ...call),
+    push: (...call) => relay.push(caller, ...call),
+    extend: (...call) => relay.extend(caller, ...call),
+    rows: (...call) => relay.rows(caller, ...call),
+    wait: (...call) => relay.wait(caller, ...call),
+    ...blobStreams({
+      async putPiece(project, piece, bytes) {
+        // No timer runs here to drop abandoned uploads, so each new one does.
+        if (piece.index === 0) await relay.sweep();
+        await relay.putPiece(caller, project, piece, bytes);
+      },
+      getPiece: (...call) => relay.getPiece(caller, ...call),
+    }),
+    close: async () => {},
+  };
+}
+
+/** A relay on a SQLite file, or on `:memory:`. Give each device a `localTransport` to it. */
+export async function openEmbeddedRelay(file: string, options?: RelayOptions): Promise<Relay> {
+  return new Relay(await openSqliteDatabase(file), options);
+}
+
+/** A relay of its own for one device. Many processes may open the same file. */
+export async function openEmbeddedTransport(file: string, device: string): Promise<Transport> {
+  const relay = await openEmbeddedRelay(file);
+  return { ...localTransport(relay, device), close: () => relay.close() };
+}

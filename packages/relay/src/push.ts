@@ -1,0 +1,149 @@
+import {
+  admit,
+  type CheckedEntry,
+  type Commit,
+  decodeCommit,
+  type Entry,
+  entryHash,
+  erasedBy,
+  fail,
+  hasCode,
+  isSignedBy,
+  LIMITS,
+  type LogRow,
+  OpenMatesError,
+  partsByChange,
+  projectId,
+  type Rows,
+  rowKey,
+  rowsRead,
+  type SignedCommit,
+} from "@openmates/protocol";
+import {
+  type Caller,
+  type Context,
+  isCurrent,
+  type Reader,
+  readerChanges,
+  readerKey,
+  rememberDevices,
+  requireCurrent,
+  requireRoom,
+} from "./access.ts";
+import { requireUploaded } from "./blobs.ts";
+import type { SqlTransaction } from "./store/database.ts";
+import { entrySize, erase, erasuresIn, writeEntries } from "./store/entries.ts";
+import { createLog, type Log, lockLog, readHashes, readRows, saveLog, writeRows } from "./store/logs.ts";
+import { dropStage } from "./store/stages.ts";
+
+/** Keeps an entry within the fields that `splitFields` takes, so that every client can read it back. */
+const MOST_PARTS = 50_000;
+const DELETION_HEADROOM = 1.1;
+
+/** A commit that has passed every check that needs no log. */
+export interface Push {
+  signed: SignedCommit;
+  commit: Commit;
+  parts: Entry["parts"][];
+  founds: boolean;
+}
+
+export function checkPush(caller: Caller, project: string, signed: SignedCommit): Push {
+  if (entrySize(signed) > LIMITS.requestBytes || signed.parts.length > MOST_PARTS) {
+    fail("LIMIT_EXCEEDED", `A commit can be at most ${LIMITS.requestBytes / 2 ** 20} MiB, in ${MOST_PARTS} parts.`);
+  }
+  const commit = decodeCommit(signed.commit);
+  if (commit.device !== caller.device) fail("FORBIDDEN", "A device can push only its own commits.");
+  if (!isSignedBy(commit.device, signed)) fail("INVALID_COMMIT", "The commit's signature is not its author's.");
+  const founds = commit.project !== project && projectId(signed.commit) === project;
+  return { signed, commit, parts: partsByChange(commit, signed.parts), founds };
+}
+
+/** A full project can still delete, and can always remove a member or device and change its key after that. */
+function quotaFor({ changes }: Commit, rows: Rows, quotaBytes: number): number {
+  const keyChanges = changes.filter(({ type }) => type === "epoch.start").length;
+  const removals = changes.filter(({ type }) => type === "member.remove" || type === "device.remove").length;
+  const mustChangeKey = removals > 0 || (rows.get(rowKey.log) as LogRow | undefined)?.needsEpoch;
+  if (mustChangeKey && keyChanges <= 1 && keyChanges + removals === changes.length) return Infinity;
+  return changes.some(erasedBy) ? quotaBytes * DELETION_HEADROOM : quotaBytes;
+}
+
+export interface Appended {
+  /** The log as the pushes left it. Absent if there is none. */
+  log?: Log;
+  entries: Entry[];
+  /** Whether anything was erased, in which case `entries` may hold parts that are gone. */
+  erased: boolean;
+  refusals: Map<Push, OpenMatesError>;
+  /** Those of the pushing devices that may read all of `entries`. */
+  members: Set<string>;
+}
+
+/** Judges pushes in order under the log's lock, and appends those that the rules take. */
+export async function append(
+  sql: SqlTransaction,
+  context: Context,
+  project: string,
+  pushes: Push[],
+): Promise<Appended> {
+  const keys = new Set(pushes.flatMap(({ commit }) => [...rowsRead(commit), readerKey(commit.device)]));
+  const [, log, rows, hashes] = await Promise.all([
+    pushes.some(({ founds }) => founds) && createLog(sql, project),
+    lockLog(sql, project),
+    readRows(sql, project, [...keys]),
+    readHashes(sql, project, [...new Set(pushes.map(({ commit }) => commit.seen.seq))]),
+  ]);
+  const refusals: Appended["refusals"] = new Map();
+  if (!log) return { entries: [], erased: false, refusals, members: new Set() };
+  const before = { ...log };
+  const receivedAt = context.now();
+  const landed: CheckedEntry[] = [];
+  const changed: Rows = new Map();
+  const readerOf = (device: string) => rows.get(readerKey(device)) as Reader | undefined;
+
+  for (const push of pushes) {
+    const { signed, commit, parts, founds } = push;
+    try {
+      if (founds && log.seq > 0) fail("DUPLICATE_INTENT", "This write has landed already.");
+      if (!founds) requireCurrent(readerOf(commit.device), receivedAt);
+      const seenHash = hashes.get(commit.seen.seq);
+      const verdict = admit({ project, commit, bytes: signed.commit, head: log, seenHash, rows });
+      const bytes = log.bytes + entrySize(signed);
+      requireRoom(bytes, quotaFor(commit, rows, context.quotaBytes));
+      await requireUploaded(sql, log.id, commit);
+
+      const seq = log.seq + 1;
+      const hash = entryHash(log.hash, { ...signed, receivedAt });
+      const entry = { ...signed, seq, hash, receivedAt, lifecycle: verdict.lifecycle };
+      landed.push({ entry, commit, parts, changed: verdict.changed });
+      hashes.set(seq, hash);
+      Object.assign(log, { seq, hash, bytes });
+      for (const [key, value] of [
+        ...verdict.changed,
+        ...readerChanges(seq, rows.get(rowKey.roster), verdict.changed),
+      ]) {
+        rows.set(key, value);
+        changed.set(key, value);
+      }
+    } catch (error) {
+      if (!(error instanceof OpenMatesError) || hasCode(error, "STORAGE_ERROR", "RELAY_UNREACHABLE")) throw error;
+      refusals.set(push, error);
+    }
+  }
+
+  const erasures = erasuresIn(landed);
+  if (landed.length > 0) {
+    log.stagedAt = null;
+    await Promise.all([
+      dropStage(sql, before),
+      writeEntries(sql, log.id, landed),
+      writeRows(sql, log.id, changed),
+      rememberDevices(sql, changed),
+      erasures.length === 0 && saveLog(sql, log),
+    ]);
+  }
+  if (erasures.length > 0) await saveLog(sql, { ...log, bytes: log.bytes - (await erase(sql, log.id, erasures)) });
+  const devices = pushes.map(({ commit }) => commit.device);
+  const members = new Set(devices.filter((device) => isCurrent(readerOf(device), receivedAt)));
+  return { log, entries: landed.map(({ entry }) => entry), erased: erasures.length > 0, refusals, members };
+}

@@ -1,0 +1,210 @@
+import {
+  type Entry,
+  OpenMatesError,
+  type Page,
+  type PushReply,
+  type RowPage,
+  type SignedCommit,
+  type StoredPiece,
+  type UploadPiece,
+} from "@openmates/protocol";
+import { type Caller, type Context, notFound, openLog, requireCurrent, requireKnown } from "./access.ts";
+import { getPiece, putPiece } from "./blobs.ts";
+import { Pages } from "./pages.ts";
+import { type Appended, append, checkPush, type Push } from "./push.ts";
+import type { Database } from "./store/database.ts";
+import { entrySize, pageLength } from "./store/entries.ts";
+import { headOf, readRowPage } from "./store/logs.ts";
+import { expireUploads, reapBlobs } from "./sweep.ts";
+import { Watchers } from "./watchers.ts";
+
+const LONGEST_WAIT_MS = 25_000;
+const PUSHES_PER_TRANSACTION = 64;
+/** A deletion's answer waits this long for its blobs to go. Larger ones go on in the background. */
+const REAP_WAIT_MS = 500;
+
+export interface RelayOptions {
+  /** The most bytes that one log may store, blobs included. */
+  quotaBytes?: number;
+  /** Milliseconds since 1970. */
+  now?(): number;
+  /** Hears of failures in background work, which is tried again later. */
+  onError?(error: unknown): void;
+}
+
+/** Pushes to one log that share a transaction, and so one sync of the disk. */
+interface Batch {
+  pushes: Push[];
+  open: boolean;
+  done: Promise<Appended>;
+}
+
+function refusalOf({ code, message }: OpenMatesError): PushReply["refusal"] {
+  return { code, message };
+}
+
+/** Checks, orders, stores and serves. Its methods are those of `Transport`, for a caller whom someone else verified. */
+export class Relay {
+  readonly #context: Context;
+  readonly #pages: Pages;
+  readonly #watchers: Watchers;
+  readonly #onError: (error: unknown) => void;
+  readonly #batches = new Map<string, Batch>();
+  #sweeping: Promise<void> = Promise.resolve();
+  #draining = false;
+
+  constructor(database: Database, { quotaBytes = Infinity, now = Date.now, onError = () => {} }: RelayOptions = {}) {
+    this.#context = { database, quotaBytes, now: () => Math.floor(now() / 1000) };
+    this.#pages = new Pages(this.#context);
+    this.#watchers = new Watchers(database);
+    this.#onError = onError;
+  }
+
+  get watching(): number {
+    return this.#watchers.count;
+  }
+
+  pull(caller: Caller, project: string, after: number): Promise<Page> {
+    return this.#pages.read(caller, project, after);
+  }
+
+  async push(caller: Caller, project: string, signed: SignedCommit, after: number): Promise<PushReply> {
+    let push: Push;
+    try {
+      push = checkPush(caller, project, signed);
+    } catch (error) {
+      if (!(error instanceof OpenMatesError)) throw error;
+      return { ...(await this.pull(caller, project, after)), refusal: refusalOf(error) };
+    }
+    if (push.founds) await requireKnown(this.#context.database, caller);
+
+    const { log, entries, erased, refusals, members } = await this.#append(project, push);
+    if (!log) notFound();
+    const refusal = refusals.get(push);
+    if (refusal && log.seq === 0) throw refusal;
+    if (refusal) return { ...(await this.pull(caller, project, after)), refusal: refusalOf(refusal) };
+    if (erased || after < log.seq - entries.length || !members.has(caller.device)) {
+      return this.pull(caller, project, after);
+    }
+    const unseen = entries.filter(({ seq }) => seq > after);
+    return { head: headOf(log), entries: unseen.slice(0, pageLength(unseen.map(entrySize))) };
+  }
+
+  async extend(caller: Caller, project: string, entries: Entry[], last: boolean): Promise<void> {
+    const { extend } = await import("./extend.ts");
+    const context = this.#context;
+    if (!(await context.database.transaction((sql) => extend(sql, context, { caller, project, entries, last }))))
+      return;
+    this.#announce(project);
+    await this.#reapBriefly();
+  }
+
+  async rows(caller: Caller, project: string, afterKey: string): Promise<RowPage> {
+    const [log, reader] = await openLog(this.#context, caller, project);
+    requireCurrent(reader, this.#context.now());
+    return readRowPage(this.#context.database, log, afterKey);
+  }
+
+  async wait(caller: Caller, project: string, after: number, signal?: AbortSignal): Promise<Page> {
+    let timedOut = false;
+    let wake = (): void => {};
+    const timer = setTimeout(() => {
+      timedOut = true;
+      wake();
+    }, LONGEST_WAIT_MS);
+    const watcher = { seq: after, wake: () => wake() };
+    const remove = this.#watchers.add(project, watcher);
+    signal?.addEventListener("abort", watcher.wake);
+    try {
+      for (;;) {
+        signal?.throwIfAborted();
+        const woken = new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+        const page = await this.pull(caller, project, after);
+        if (page.head.seq !== after || timedOut || this.#draining) return page;
+        await woken;
+        if (this.#draining) return page;
+      }
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", watcher.wake);
+      remove();
+    }
+  }
+
+  async putPiece(caller: Caller, project: string, piece: UploadPiece, bytes: Uint8Array): Promise<void> {
+    await putPiece(this.#context, caller, project, piece, bytes);
+  }
+
+  getPiece(caller: Caller, project: string, piece: StoredPiece): Promise<Uint8Array> {
+    return getPiece(this.#context, caller, project, piece);
+  }
+
+  /** Drops abandoned uploads, and finishes any erasure that a crash cut short. */
+  sweep(): Promise<void> {
+    return this.#inBackground(async () => {
+      await expireUploads(this.#context);
+      await reapBlobs(this.#context.database);
+    });
+  }
+
+  /** Ends every wait, now and from now on. */
+  drain(): void {
+    this.#draining = true;
+    this.#watchers.wakeAll();
+  }
+
+  async close(): Promise<void> {
+    this.drain();
+    await Promise.allSettled([...this.#batches.values()].map(({ done }) => done));
+    await this.#sweeping;
+    await this.#context.database.close();
+  }
+
+  /** Joins the batch that waits for this log's running transaction, or starts one. */
+  #append(project: string, push: Push): Promise<Appended> {
+    const newest = this.#batches.get(project);
+    if (newest?.open && newest.pushes.length < PUSHES_PER_TRANSACTION) {
+      newest.pushes.push(push);
+      return newest.done;
+    }
+    const run = async (): Promise<Appended> => {
+      await newest?.done.catch(() => {});
+      try {
+        const appended = await this.#context.database.transaction((sql) => {
+          batch.open = false;
+          return append(sql, this.#context, project, batch.pushes);
+        });
+        if (appended.entries.length > 0) this.#announce(project);
+        if (appended.erased) await this.#reapBriefly();
+        return appended;
+      } finally {
+        if (this.#batches.get(project) === batch) this.#batches.delete(project);
+      }
+    };
+    const batch: Batch = { pushes: [push], open: true, done: run() };
+    this.#batches.set(project, batch);
+    return batch.done;
+  }
+
+  #announce(project: string): void {
+    this.#watchers.wake(project);
+    this.#context.database.announce(project);
+  }
+
+  #inBackground(job: () => Promise<void>): Promise<void> {
+    this.#sweeping = this.#sweeping.then(job).catch(this.#onError);
+    return this.#sweeping;
+  }
+
+  #reapBriefly(): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, REAP_WAIT_MS);
+      this.#inBackground(() => reapBlobs(this.#context.database)).then(() => {
+        clearTimeout(timer);
+        resolve();
+      });
+    });
+  }
+}

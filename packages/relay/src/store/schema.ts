@@ -1,0 +1,60 @@
+/** How a database spells the few things that the schema cannot say in common SQL. */
+export interface Dialect {
+  /** A primary key that the database numbers, from 1, and never uses again. */
+  id: string;
+  integer: string;
+  /** Text that sorts by its bytes. */
+  text: string;
+  bytes: string;
+  /** Follows a table whose small rows are best kept in the order of its key. */
+  clustered: string;
+}
+
+/** The SQL that takes the schema from each version to the next. Released steps never change. */
+export function migrations({ id, integer, text, bytes, clustered }: Dialect): string[] {
+  return [
+    `CREATE TABLE logs (
+      id ${id}, project ${text} NOT NULL UNIQUE, seq ${integer} NOT NULL, hash ${text} NOT NULL,
+      bytes ${integer} NOT NULL, staged_at ${integer}
+    );
+    CREATE TABLE entries (
+      log ${integer} NOT NULL, seq ${integer} NOT NULL, size ${integer} NOT NULL, part_count ${integer} NOT NULL,
+      hash ${text} NOT NULL, received_at ${integer} NOT NULL, signature ${bytes} NOT NULL, body ${bytes} NOT NULL,
+      PRIMARY KEY (log, seq)
+    );
+    CREATE TABLE lifecycle (
+      log ${integer} NOT NULL, seq ${integer} NOT NULL, change ${integer} NOT NULL,
+      task ${text} NOT NULL, from_status ${text}, to_status ${text} NOT NULL,
+      PRIMARY KEY (log, seq, change)
+    ) ${clustered};
+    CREATE TABLE parts (
+      log ${integer} NOT NULL, seq ${integer} NOT NULL, slot ${integer} NOT NULL, change ${integer} NOT NULL,
+      subject ${text} NOT NULL, item ${text} NOT NULL, bytes ${bytes} NOT NULL,
+      PRIMARY KEY (log, seq, slot)
+    );
+    CREATE INDEX parts_by_owner ON parts (subject, item, log);
+    CREATE TABLE derived_rows (
+      log ${integer} NOT NULL, key ${text} NOT NULL, value ${text} NOT NULL,
+      PRIMARY KEY (log, key)
+    ) ${clustered};
+    CREATE TABLE stages (log ${integer} PRIMARY KEY, state ${text} NOT NULL);
+    CREATE TABLE blobs (
+      id ${id}, log ${integer} NOT NULL, upload ${text} NOT NULL, subject ${text} NOT NULL, item ${text} NOT NULL,
+      hash ${text} NOT NULL, size ${integer} NOT NULL, state ${text} NOT NULL, touched_at ${integer} NOT NULL,
+      UNIQUE (log, upload)
+    );
+    CREATE INDEX blobs_by_owner ON blobs (log, subject, item, hash);
+    CREATE INDEX blobs_by_state ON blobs (state, touched_at);
+    CREATE TABLE blob_pieces (
+      blob ${integer} NOT NULL, slot ${integer} NOT NULL, bytes ${bytes} NOT NULL,
+      PRIMARY KEY (blob, slot)
+    );
+    CREATE TABLE blob_names (
+      log ${integer} NOT NULL, subject ${text} NOT NULL, item ${text} NOT NULL, hash ${text} NOT NULL,
+      seq ${integer} NOT NULL, change ${integer} NOT NULL,
+      PRIMARY KEY (log, subject, item, hash, seq, change)
+    ) ${clustered};
+    CREATE TABLE devices (device ${text} PRIMARY KEY) ${clustered};
+    CREATE TABLE settings (name ${text} PRIMARY KEY, value ${text} NOT NULL) ${clustered};`,
+  ];
+}

@@ -1,0 +1,41 @@
+import { Sqlite } from "../sqlite.ts";
+import type { Database } from "./database.ts";
+import { migrations } from "./schema.ts";
+
+const POLL_MS = 20;
+
+export async function openSqliteDatabase(file: string): Promise<Database> {
+  const sqlite = await Sqlite.open(file, {
+    migrations: migrations({
+      id: "INTEGER PRIMARY KEY AUTOINCREMENT",
+      integer: "INTEGER",
+      text: "TEXT",
+      bytes: "BLOB",
+      clustered: "WITHOUT ROWID",
+    }),
+  });
+  return {
+    query: (text, ...parameters) => sqlite.read((sql) => sql.all(text, ...parameters)),
+
+    transaction: (work, { durable = true } = {}) =>
+      sqlite.write(
+        (sql) =>
+          work({ forUpdate: "", scrub: sql.scrub, query: async (text, ...parameters) => sql.all(text, ...parameters) }),
+        { durable },
+      ),
+
+    announce() {},
+
+    listen(listener) {
+      let seen: number | undefined;
+      const timer = setInterval(async () => {
+        const version = await sqlite.dataVersion().catch(() => seen);
+        if (version !== seen) listener.unsure();
+        seen = version;
+      }, POLL_MS);
+      return () => clearInterval(timer);
+    },
+
+    close: () => sqlite.close(),
+  };
+}

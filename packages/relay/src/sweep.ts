@@ -1,0 +1,52 @@
+import type { Context } from "./access.ts";
+import type { Database } from "./store/database.ts";
+import { IS_NAMED } from "./store/entries.ts";
+import { lockLog, saveLog } from "./store/logs.ts";
+import { dropStage } from "./store/stages.ts";
+
+const UPLOAD_LIFETIME = 24 * 60 * 60;
+const PIECES_PER_TRANSACTION = 16;
+
+/** Drops the blobs and stages of uploads that were abandoned a day ago. */
+export async function expireUploads({ database, now }: Context): Promise<void> {
+  const cutoff = now() - UPLOAD_LIFETIME;
+  const unsettled = "state IN ('partial', 'whole') AND touched_at < ?1";
+  const stale = await database.query<{ project: string }>(
+    `SELECT project FROM logs WHERE id IN (SELECT log FROM blobs WHERE ${unsettled} UNION SELECT log FROM stages)`,
+    cutoff,
+  );
+  for (const { project } of stale) {
+    await database.transaction(async (sql) => {
+      const log = await lockLog(sql, project);
+      if (!log) return;
+      if (log.stagedAt !== null && log.stagedAt < cutoff) await dropStage(sql, log);
+      const blobs = await sql.query<{ state: string; size: number }>(
+        `UPDATE blobs SET state = CASE WHEN state = 'whole' AND ${IS_NAMED} THEN 'kept' ELSE 'erased' END
+        WHERE ${unsettled} AND log = ?2 RETURNING state, size`,
+        ...[cutoff, log.id],
+      );
+      for (const { state, size } of blobs) if (state === "erased") log.bytes -= size;
+      await saveLog(sql, log);
+    });
+  }
+}
+
+/** Deletes erased blobs a few pieces at a time, so that a large one holds up no other write. */
+export async function reapBlobs(database: Database): Promise<void> {
+  for (;;) {
+    const [blob] = await database.query<{ id: number }>("SELECT id FROM blobs WHERE state = 'erased' LIMIT 1");
+    if (!blob) return;
+    await database.transaction(async (sql) => {
+      sql.scrub();
+      const deleted = await sql.query(
+        `DELETE FROM blob_pieces WHERE blob = ?1 AND slot IN
+        (SELECT slot FROM blob_pieces WHERE blob = ?1 ORDER BY slot LIMIT ${PIECES_PER_TRANSACTION}) RETURNING slot`,
+        blob.id,
+      );
+      if (deleted.length > 0) return;
+      const empty = "NOT EXISTS (SELECT 1 FROM blob_pieces WHERE blob = ?1)";
+      await sql.query(`DELETE FROM blobs WHERE id = ?1 AND ${empty}`, blob.id);
+    });
+    await new Promise(setImmediate);
+  }
+}
