@@ -1,0 +1,110 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import type { OpenMatesError } from "@openmates/sdk";
+import type { Environment } from "./driver.ts";
+import { ProcessTree } from "./process-tree.ts";
+import type { Program } from "./program.ts";
+
+const GRACE_MS = 1000;
+const STDERR_CHARACTERS = 1000;
+
+/** Carries JSON messages to and from an agent. */
+export interface Channel {
+  readonly pid: number | null;
+  /** `onEnd` gets the reason that no more will come, which includes an error thrown by `onMessage`. */
+  listen(onMessage: (message: unknown) => void, onEnd: (reason: Error) => void): void;
+  send(message: object): void;
+  close(): Promise<void>;
+}
+
+/** An agent's program on pipes, in a process group of its own. */
+export class Child implements Channel {
+  readonly pid: number | null;
+  readonly #program: Program;
+  readonly #process: ChildProcessWithoutNullStreams;
+  readonly #ended: Promise<OpenMatesError>;
+  #closing: Promise<void> | undefined;
+
+  constructor(program: Program, args: string[], options: { cwd?: string; env?: Environment } = {}) {
+    const child = spawn(program.command, args, {
+      cwd: options.cwd,
+      env: { ...program.env, ...options.env },
+      detached: true,
+    });
+    this.#program = program;
+    this.#process = child;
+    this.pid = child.pid ?? null;
+
+    let stderr = "";
+    child.stderr.setEncoding("utf8").on("data", (chunk: string) => {
+      stderr = (stderr + chunk).slice(-STDERR_CHARACTERS);
+    });
+    // A broken pipe means that it exited, which says more.
+    child.stdin.on("error", () => {});
+    this.#ended = new Promise((resolve) => {
+      const exited = (): void => {
+        const said = stripVTControlCharacters(stderr).trim();
+        resolve(program.failed(`it exited (${child.signalCode ?? `status ${child.exitCode}`}). ${said}`.trim()));
+      };
+      child.on("error", (error) => resolve(program.cannotStart(error)));
+      child.on("close", exited);
+      // What it left behind may hold the pipes open for ever.
+      child.on("exit", () => setTimeout(exited, GRACE_MS).unref());
+    });
+  }
+
+  listen(onMessage: (message: unknown) => void, onEnd: (reason: Error) => void): void {
+    createInterface({ input: this.#process.stdout }).on("line", (line) => {
+      try {
+        if (line.trim()) onMessage(this.#program.parseJson(line));
+      } catch (error) {
+        onEnd(error as Error);
+      }
+    });
+    void this.#ended.then(onEnd);
+  }
+
+  send(message: object): void {
+    this.#process.stdin.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** All that a short command prints. */
+  async output(): Promise<string> {
+    try {
+      const printed = text(this.#process.stdout).catch(() => "");
+      const [stdout, ending] = await this.#program.inTime(Promise.all([printed, this.#ended]));
+      if (this.#process.exitCode !== 0) throw ending;
+      return stdout;
+    } finally {
+      await this.close();
+    }
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#stop();
+    return this.#closing;
+  }
+
+  async #stop(): Promise<void> {
+    if (this.pid === null) return;
+    const tree = new ProcessTree(this.pid, this.#program.env);
+    await tree.survey();
+    // The end of its input lets an agent save its thread before any signal.
+    this.#process.stdin.end();
+    const exitOrGrace = (): Promise<unknown> => Promise.race([this.#ended, sleep(GRACE_MS, undefined, { ref: false })]);
+    await exitOrGrace();
+    await tree.end(GRACE_MS);
+    await exitOrGrace();
+    this.#process.stdout.destroy();
+    this.#process.stderr.destroy();
+  }
+}
+
+export async function readVersion(program: Program): Promise<string> {
+  const version = /\d+\.\d+\.\d+\S*/.exec(await new Child(program, ["--version"]).output());
+  if (!version) throw program.unexpected();
+  return version[0];
+}

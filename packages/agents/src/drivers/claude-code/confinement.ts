@@ -1,0 +1,63 @@
+import { realpathSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Environment, RunOptions } from "../driver.ts";
+import { secretNames } from "../environment.ts";
+
+/** In a permission rule, `//` starts an absolute path and the rest is a gitignore pattern. */
+const pathPattern = (path: string): string => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`;
+
+/**
+ * The arguments and variables of an unattended run.
+ * @param privateFolder - Takes what must stay off the command line. The agent cannot read it.
+ */
+export function confine(
+  options: RunOptions & { deniedPaths: string[] },
+  env: Environment,
+  privateFolder: string,
+): { args: string[]; env: Environment } {
+  const write = (name: string, content: string): string => {
+    writeFileSync(join(privateFolder, name), content, { mode: 0o600 });
+    return join(privateFolder, name);
+  };
+  const { mcpServer, readOnly } = options;
+  const denied = [...options.deniedPaths, realpathSync(privateFolder)];
+  const secrets = secretNames(env);
+
+  const settings = {
+    permissions: {
+      allow: mcpServer ? [`mcp__${mcpServer.name}`] : [],
+      // Leaving the sandbox is always a question, whatever the user's own rules allow.
+      ask: ["Bash(dangerouslyDisableSandbox:true)"],
+      // The sandbox binds commands only; these bind the file tools.
+      deny: denied
+        .map(pathPattern)
+        .flatMap((path) => ["Read", "Edit"].flatMap((tool) => [`${tool}(${path})`, `${tool}(${path}/**)`])),
+    },
+    // A read-only run has no tool that runs commands, so it works where the sandbox is not installed.
+    sandbox: {
+      enabled: !readOnly,
+      failIfUnavailable: !readOnly,
+      autoAllowBashIfSandboxed: true,
+      filesystem: { denyRead: denied, denyWrite: denied },
+      credentials: { envVars: secrets.map((name) => ({ name, mode: "deny" })) },
+    },
+  };
+  const mcpServers = mcpServer
+    ? { [mcpServer.name]: { command: mcpServer.command, args: mcpServer.args, env: mcpServer.env } }
+    : {};
+
+  return {
+    args: [
+      // Without this the repository's hooks run, trusted or not.
+      "--setting-sources=user",
+      `--settings=${write("settings.json", JSON.stringify(settings))}`,
+      "--strict-mcp-config",
+      `--mcp-config=${write("mcp.json", JSON.stringify({ mcpServers }))}`,
+      "--permission-mode=acceptEdits",
+      "--permission-prompt-tool=stdio",
+      ...(readOnly ? ["--tools=Read,Grep,Glob"] : []),
+    ],
+    // This script runs before every command, also one that was allowed out of the sandbox.
+    env: { CLAUDE_ENV_FILE: write("env.sh", secrets.map((name) => `unset ${name}\n`).join("")) },
+  };
+}

@@ -1,0 +1,248 @@
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type * as z from "zod/mini";
+import { Child } from "../child.ts";
+import type { AgentEvent, AgentSession, EndEvent, RunOptions, StepEvent } from "../driver.ts";
+import type { Program } from "../program.ts";
+import { Replies } from "../replies.ts";
+import { outputTail, prepareRun, Turns } from "../turns.ts";
+import { confine } from "./confinement.ts";
+import * as messages from "./messages.ts";
+import { asPlainText, nameArguments } from "./prompt.ts";
+import { closedThread } from "./threads.ts";
+
+const STREAMING = [
+  "--print",
+  "--verbose",
+  "--input-format=stream-json",
+  "--output-format=stream-json",
+  "--include-partial-messages",
+  "--replay-user-messages",
+];
+
+class ClaudeCodeSession implements AgentSession {
+  readonly threadId: string;
+  readonly pid: number | null;
+  readonly #program: Program;
+  readonly #child: Child;
+  readonly #privateFolder: string;
+  readonly #turns = new Turns();
+  readonly #replies = new Replies();
+  readonly #runningSteps = new Map<string, StepEvent>();
+  /** Steering that the agent has not yet taken up. */
+  readonly #unread = new Set<string>();
+  readonly #countedSubagentMessages = new Set<string>();
+  #usage: messages.Usage = {};
+  #promptId = "";
+  #lastMessage = "";
+  #streamed = false;
+  #retryAt: number | undefined;
+
+  constructor(program: Program, child: Child, threadId: string, privateFolder: string) {
+    this.#program = program;
+    this.#child = child;
+    this.#privateFolder = privateFolder;
+    this.threadId = threadId;
+    this.pid = child.pid;
+    child.listen(
+      (message) => this.#receive(message),
+      (reason) => {
+        this.#replies.end(reason);
+        this.#turns.abandon("failed", reason.message);
+      },
+    );
+  }
+
+  turn(prompt: string): AsyncIterable<AgentEvent> {
+    return this.#turns.begin(async () => {
+      this.#lastMessage = "";
+      this.#unread.clear();
+      this.#promptId = this.#say(prompt);
+    });
+  }
+
+  async steer(text: string): Promise<boolean> {
+    if (this.#turns.running) this.#unread.add(this.#say(text));
+    return this.#turns.running;
+  }
+
+  async interrupt(): Promise<void> {
+    if (!this.#turns.running) return;
+    this.#unread.clear();
+    const prompt = this.#promptId;
+    const reply = await this.control({ subtype: "interrupt", cancel_queued: true });
+    // A prompt that was cancelled before it began gets no result.
+    if (prompt === this.#promptId && messages.Cancelled.safeParse(reply).data?.cancelled.includes(prompt)) {
+      this.#turns.emit({ type: "end", outcome: "interrupted", message: "" });
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#turns.abandon("interrupted", this.#lastMessage);
+    await this.#child.close();
+    rmSync(this.#privateFolder, { recursive: true, force: true });
+  }
+
+  control(request: object): Promise<unknown> {
+    return this.#program.inTime(
+      this.#replies.ask((id) => this.#child.send({ type: "control_request", request_id: id, request })),
+    );
+  }
+
+  #say(text: string): string {
+    const uuid = randomUUID();
+    this.#child.send({ type: "user", uuid, message: { role: "user", content: asPlainText(text) } });
+    return uuid;
+  }
+
+  #receive(message: unknown): void {
+    const read = <T>(schema: z.ZodMiniType<T>): T => this.#program.parse(schema, message);
+    const { type, subtype, uuid, parent_tool_use_id: subagent } = read(messages.Envelope);
+    switch (type) {
+      case "stream_event":
+        if (!subagent) this.#stream(read(messages.Streamed).event);
+        break;
+      case "assistant":
+      case "user": {
+        if (uuid) this.#unread.delete(uuid);
+        const { id, usage, content } = read(messages.Said).message;
+        if (subagent && id && usage && !this.#countedSubagentMessages.has(id)) {
+          this.#countedSubagentMessages.add(id);
+          this.#turns.emit(messages.usageEvent(usage));
+        }
+        if (typeof content !== "string")
+          for (const block of content) this.#block(block, type === "assistant" && !subagent);
+        break;
+      }
+      case "system":
+        if (subtype === "init") this.#checkServers(read(messages.Init));
+        if (subtype === "api_retry") {
+          const { error, error_status: status } = read(messages.Retry);
+          this.#turns.emit({ type: "retry", rateLimited: status === 429, message: error });
+        }
+        break;
+      case "rate_limit_event": {
+        const { status, resetsAt } = read(messages.Limit).rate_limit_info;
+        this.#retryAt = status === "rejected" ? (resetsAt ?? undefined) : undefined;
+        break;
+      }
+      case "control_request":
+        this.#asked(read(messages.ControlRequest));
+        break;
+      case "control_response": {
+        const { request_id: id, error, response } = read(messages.ControlResponse).response;
+        if (error) this.#replies.reject(id, this.#program.failed(error));
+        else this.#replies.resolve(id, response);
+        break;
+      }
+      case "result": {
+        // Steering that came after the last tool call runs as a turn of its own, which callers see as part of this one.
+        const ending = this.#ending(read(messages.Result));
+        if (this.#unread.size === 0) this.#turns.emit(ending);
+      }
+    }
+  }
+
+  #checkServers({ mcp_servers: servers }: z.infer<typeof messages.Init>): void {
+    const broken = servers.find((server) => server.status === "failed");
+    if (!broken) return;
+    this.#turns.abandon("failed", this.#program.failed(`the MCP server ${broken.name} did not start.`).message);
+    void this.close();
+  }
+
+  #stream({ type, delta, message, usage }: z.infer<typeof messages.Streamed>["event"]): void {
+    if (message) this.#usage = message.usage;
+    if (type === "message_delta")
+      this.#turns.emit(messages.usageEvent({ ...this.#usage, output_tokens: usage?.output_tokens }));
+    if (delta?.text) {
+      this.#streamed = true;
+      this.#turns.emit({ type: "text", text: delta.text });
+    }
+  }
+
+  #block(block: messages.Block, ownWords: boolean): void {
+    if (block.type === "text" && ownWords) {
+      this.#lastMessage = block.text ?? "";
+      this.#turns.emit({ type: "text", text: this.#streamed ? "\n" : `${this.#lastMessage}\n` });
+      this.#streamed = false;
+    }
+    if (block.type === "tool_use" && block.id && block.name) {
+      const step: StepEvent = {
+        type: "step",
+        id: block.id,
+        ...messages.describeTool(block.name, block.input ?? {}),
+        state: "started",
+      };
+      this.#runningSteps.set(step.id, step);
+      this.#turns.emit(step);
+    }
+    const started = this.#runningSteps.get(block.tool_use_id ?? "");
+    if (block.type === "tool_result" && started) {
+      this.#runningSteps.delete(started.id);
+      this.#turns.emit({
+        ...started,
+        state: block.is_error ? "failed" : "completed",
+        output: outputTail(messages.resultText(block)),
+      });
+    }
+  }
+
+  #asked({ request_id, request }: z.infer<typeof messages.ControlRequest>): void {
+    const respond = (response: object): void =>
+      this.#child.send({ type: "control_response", response: { request_id, ...response } });
+    if (request.subtype !== "can_use_tool" || !request.tool_name || !this.#turns.running) {
+      respond({ subtype: "error", error: "Nobody is here to answer." });
+      return;
+    }
+    const input = request.input ?? {};
+    this.#turns.emit({
+      type: "permission",
+      ...messages.describeTool(request.tool_name, input),
+      reason: request.description ?? null,
+      answer: (allow) =>
+        respond({
+          subtype: "success",
+          response: allow
+            ? { behavior: "allow", updatedInput: input }
+            : { behavior: "deny", message: "The user declined this." },
+        }),
+    });
+  }
+
+  /** A failed request still has the subtype `success`, so only `is_error` tells. */
+  #ending(result: z.infer<typeof messages.Result>): EndEvent {
+    if (!result.is_error) return { type: "end", outcome: "completed", message: result.result ?? "" };
+    if (result.terminal_reason?.startsWith("aborted"))
+      return { type: "end", outcome: "interrupted", message: this.#lastMessage };
+    const message = result.result ?? result.errors?.join("\n") ?? "The turn failed.";
+    if (result.api_error_status === 429)
+      return { type: "end", outcome: "rate_limited", message, retryAt: this.#retryAt };
+    return { type: "end", outcome: "failed", message };
+  }
+}
+
+export async function startSession(program: Program, runOptions: RunOptions): Promise<AgentSession> {
+  const options = prepareRun(runOptions, program.env);
+  const resumed = options.threadId === undefined ? undefined : await closedThread(program, options.threadId);
+  const threadId = resumed?.id ?? randomUUID();
+  const privateFolder = mkdtempSync(join(tmpdir(), "openmates-run-"));
+  const confined = confine(options, program.env, privateFolder);
+  const args = [
+    ...STREAMING,
+    ...confined.args,
+    `${resumed ? "--resume" : "--session-id"}=${threadId}`,
+    ...nameArguments(options.title),
+    ...(options.model ? [`--model=${options.model}`] : []),
+  ];
+  const child = new Child(program, args, { cwd: options.folder, env: confined.env });
+  const session = new ClaudeCodeSession(program, child, threadId, privateFolder);
+  try {
+    await session.control({ subtype: "initialize" });
+    return session;
+  } catch (error) {
+    await session.close();
+    throw error;
+  }
+}

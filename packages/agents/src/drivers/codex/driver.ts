@@ -1,0 +1,88 @@
+import { realpathSync } from "node:fs";
+import * as z from "zod/mini";
+import { readVersion } from "../child.ts";
+import type { Driver, DriverOptions, LiveThread, OpenOptions, OpenResult, ThreadStatus } from "../driver.ts";
+import { watchForThread } from "../open.ts";
+import { Program, requireFolder } from "../program.ts";
+import { handOver, requireArgument, requireTerminal } from "../terminal.ts";
+import { parseThreadId, titleFrom } from "../thread.ts";
+import { startThread } from "../turns.ts";
+import { AppServer } from "./app-server.ts";
+import { connectToDaemon } from "./control-socket.ts";
+
+const StoredThread = z.object({
+  id: z.string(),
+  name: z.nullish(z.string()),
+  preview: z.string(),
+  cwd: z.string(),
+  status: z.object({ type: z.string(), activeFlags: z.optional(z.array(z.string())) }),
+});
+type StoredThread = z.infer<typeof StoredThread>;
+
+function statusOf({ type, activeFlags }: StoredThread["status"]): ThreadStatus {
+  if (type === "active") return activeFlags?.length ? "waiting" : "working";
+  if (type === "systemError") return "failed";
+  // `notLoaded` speaks for one server only: another may be in the middle of a turn.
+  return type === "idle" ? "idle" : "unknown";
+}
+
+async function readThread(program: Program, id: string): Promise<LiveThread> {
+  const threadId = parseThreadId(id);
+  const server = await AppServer.connect(program, (await connectToDaemon(program)) ?? undefined);
+  try {
+    const { thread } = await server.read("thread/read", { threadId }, z.object({ thread: StoredThread }));
+    if (thread.id !== threadId) throw program.unexpected();
+    const title = titleFrom(thread.name ?? thread.preview);
+    return { id: threadId, title, folder: thread.cwd, status: statusOf(thread.status) };
+  } finally {
+    await server.channel.close();
+  }
+}
+
+/** Codex chooses the id, so ours is the thread that appears in this folder with this prompt. */
+async function open(program: Program, { folder, prompt, onThread }: OpenOptions): Promise<OpenResult> {
+  requireTerminal(program.name);
+  requireFolder(folder);
+  requireArgument(prompt);
+  const server = await AppServer.connect(program);
+  try {
+    const query = {
+      cwd: realpathSync(folder),
+      sortKey: "created_at",
+      limit: 50,
+      modelProviders: [],
+      useStateDbOnly: true,
+    };
+    const newest = async (): Promise<StoredThread[]> =>
+      (await server.read("thread/list", query, z.object({ data: z.array(StoredThread) }))).data;
+    const earlier = new Set((await newest()).map((thread) => thread.id));
+    const isOurs = ({ id, preview }: StoredThread): boolean =>
+      !earlier.has(id) && titleFrom(preview) === titleFrom(prompt);
+    const find = async (): Promise<string | null> => (await newest()).find(isOurs)?.id ?? null;
+    return await watchForThread(handOver(program, ["--", prompt], folder), find, onThread);
+  } finally {
+    await server.channel.close();
+  }
+}
+
+export function codexDriver(options: DriverOptions): Driver {
+  const program = new Program({ name: "Codex", command: "codex", npmPackage: "@openai/codex" }, options);
+  const driver: Driver = {
+    identity: "codex",
+    version: () => readVersion(program),
+    readStatus: (threadId) => readThread(program, threadId),
+    async verifyThread(threadId) {
+      const { id, title, folder } = await readThread(program, threadId);
+      return { id, title, folder };
+    },
+    async resume(threadId) {
+      const id = parseThreadId(threadId);
+      requireTerminal(program.name);
+      return handOver(program, ["resume", id], (await readThread(program, id)).folder);
+    },
+    open: (openOptions) => open(program, openOptions),
+    startThread: (newThread) => startThread(driver, program.name, newThread),
+    run: async (runOptions) => (await import("./session.ts")).startSession(program, runOptions),
+  };
+  return driver;
+}

@@ -1,0 +1,139 @@
+import type { ActiveAi } from "@openmates/sdk";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface DriverOptions {
+  /** All that the agent's program sees, and whose `PATH` finds it. A driver never reads `process.env`. */
+  env: Environment;
+  /** How long the program may take over one answer that involves no model. Eight seconds by default. */
+  timeoutMs?: number;
+}
+
+export interface Thread {
+  id: string;
+  title: string | null;
+  folder: string;
+}
+
+/** `waiting` needs a person. `closed` is known not to be open on this computer; `unknown` may be anything. */
+export type ThreadStatus = "idle" | "working" | "waiting" | "failed" | "closed" | "unknown";
+
+export interface LiveThread extends Thread {
+  status: ThreadStatus;
+}
+
+export interface NewThread {
+  folder: string;
+  prompt: string;
+  title?: string;
+}
+
+export interface OpenOptions extends NewThread {
+  /** Called once, while the agent is still open. The agent owns the terminal then, so print nothing. */
+  onThread?: (threadId: string) => void | Promise<void>;
+}
+
+export interface OpenResult {
+  exitStatus: number;
+  /** Null when the person left before a thread began. */
+  threadId: string | null;
+}
+
+export interface McpServer {
+  /** Letters, digits, `_` and `-`. */
+  name: string;
+  command: string;
+  args: string[];
+  /** Reaches this server alone: not a command line, and not the agent's commands. */
+  env?: Record<string, string>;
+}
+
+export interface RunOptions {
+  folder: string;
+  /** Continues this thread instead of starting one. */
+  threadId?: string;
+  title?: string;
+  model?: string;
+  /** The only MCP server of the run. Its tools need no permission, and nothing about it is saved. */
+  mcpServer?: McpServer;
+  /** Absolute paths that the agent can neither read nor write, such as the state folder. */
+  deniedPaths?: string[];
+  /** The agent may look at the folder but not change it. */
+  readOnly?: boolean;
+}
+
+export type StepKind = "command" | "edit" | "tool";
+
+export interface StepEvent {
+  type: "step";
+  id: string;
+  kind: StepKind;
+  /** The command, the files or the tool's name. */
+  title: string;
+  state: "started" | "completed" | "failed";
+  /** The end of what a finished step printed. */
+  output?: string;
+}
+
+/** The turn waits until this is answered or interrupted. An allowed command runs outside the sandbox. */
+export interface PermissionEvent {
+  type: "permission";
+  kind: StepKind;
+  /** For a command, the whole of what the shell would run. */
+  title: string;
+  reason: string | null;
+  answer(allow: boolean): void;
+}
+
+export interface EndEvent {
+  type: "end";
+  outcome: "completed" | "interrupted" | "failed" | "rate_limited";
+  /** The agent's own last message, never a tool's output. The error, when the turn failed or was limited. */
+  message: string;
+  /** When a limit lifts, in Unix seconds, if the provider said. */
+  retryAt?: number;
+}
+
+export type AgentEvent =
+  | { type: "text"; text: string }
+  | StepEvent
+  /** One model request's tokens, so they add up. `inputTokens` includes the cached ones. */
+  | { type: "usage"; inputTokens: number; cachedInputTokens: number; outputTokens: number }
+  /** A model request failed and the agent is trying again by itself. */
+  | { type: "retry"; rateLimited: boolean; message: string }
+  | PermissionEvent
+  | EndEvent;
+
+/** An agent at work with nobody watching: sandboxed, without secrets, and without the repository's hooks. */
+export interface AgentSession {
+  readonly threadId: string;
+  /** Leads the agent's process group. Null for an agent that runs elsewhere. */
+  readonly pid: number | null;
+  /** One turn at a time. Its last event is always its only `end`, even if the agent dies or the session closes. */
+  turn(prompt: string): AsyncIterable<AgentEvent>;
+  /** Adds to the running turn. False when none is running: send the text as a turn instead. */
+  steer(text: string): Promise<boolean>;
+  /** Ends the running turn and its commands. The session stays usable. */
+  interrupt(): Promise<void>;
+  /** Resolves once the agent and the processes under it are gone. Safe to repeat. */
+  close(): Promise<void>;
+}
+
+/**
+ * Failures are `OpenMatesError`s: INVALID_INPUT, THREAD_NOT_FOUND, NO_TERMINAL, AGENT_UNAVAILABLE (missing or hung)
+ * and AGENT_FAILED (it refused, died or made no sense).
+ */
+export interface Driver {
+  readonly identity: ActiveAi;
+  version(): Promise<string>;
+  verifyThread(threadId: string): Promise<Thread>;
+  /** Verifies too. Neither loads nor changes the thread. */
+  readStatus(threadId: string): Promise<LiveThread>;
+  /** Hands over the terminal, sends no prompt, and returns the exit status. */
+  resume(threadId: string): Promise<number>;
+  /** Hands over the terminal on a new thread. The prompt goes on a command line, so keep it short. */
+  open(options: OpenOptions): Promise<OpenResult>;
+  /** Makes a real thread with one read-only turn. */
+  startThread(options: NewThread): Promise<Thread>;
+  run(options: RunOptions): Promise<AgentSession>;
+}

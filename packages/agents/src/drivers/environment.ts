@@ -1,0 +1,37 @@
+import { userInfo } from "node:os";
+import { join, resolve } from "node:path";
+import type { GrantedAi } from "@openmates/sdk";
+import type { Environment } from "./driver.ts";
+
+const home = (env: Environment): string => env.HOME || userInfo().homedir;
+
+export const codexHome = (env: Environment): string => resolve(env.CODEX_HOME || join(home(env), ".codex"));
+
+export const claudeHome = (env: Environment): string => resolve(env.CLAUDE_CONFIG_DIR || join(home(env), ".claude"));
+
+export const claudeStateFile = (env: Environment): string =>
+  resolve(env.CLAUDE_CONFIG_DIR || home(env), ".claude.json");
+
+/** The thread that an agent says this process runs in. It is a claim until a driver verifies it. */
+export function currentThread(env: Environment): { identity: GrantedAi; id: string } | null {
+  if (env.CODEX_THREAD_ID) return { identity: "codex", id: env.CODEX_THREAD_ID };
+  if (env.CLAUDE_CODE_SESSION_ID) return { identity: "claude_code", id: env.CLAUDE_CODE_SESSION_ID };
+  return null;
+}
+
+/** An agent started from inside another must not pass for it. */
+export function outsideAnyThread(env: Environment): Environment {
+  return { ...env, CODEX_THREAD_ID: undefined, CLAUDE_CODE_SESSION_ID: undefined, CLAUDECODE: undefined };
+}
+
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL|^ANTHROPIC_CUSTOM_HEADERS$|^DATABASE_URL$|^SSH_AUTH_SOCK$/i;
+
+/** The variables that an agent may need but its commands must not see. */
+export function secretNames(env: Environment): string[] {
+  return Object.keys(env).filter((name) => /^[A-Za-z_]\w*$/.test(name) && SECRET_NAME.test(name));
+}
+
+/** Where the agents keep their own logins. */
+export function loginFiles(env: Environment): string[] {
+  return [join(codexHome(env), "auth.json"), join(claudeHome(env), ".credentials.json")];
+}

@@ -1,0 +1,73 @@
+import { execFile } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Environment } from "./driver.ts";
+
+interface ProcessRow {
+  pid: number;
+  parent: number;
+  group: number;
+  /** With the start time, so that a reused pid is never taken for ours. */
+  identity: string;
+}
+
+function listProcesses(env: Environment): Promise<ProcessRow[]> {
+  const columns = ["pid", "ppid", "pgid", "stat", "lstart"].flatMap((column) => ["-o", `${column}=`]);
+  return new Promise((resolve) => {
+    execFile("ps", ["-A", ...columns], { env, maxBuffer: 64 << 20 }, (_error, stdout) => {
+      const rows = stdout.split("\n").map((line) => line.trim().split(/\s+/));
+      resolve(
+        rows
+          .filter(([, , , state]) => state && !state.startsWith("Z"))
+          .map(([pid, parent, group, , ...started]) => ({
+            pid: Number(pid),
+            parent: Number(parent),
+            group: Number(group),
+            identity: `${pid} ${started.join(" ")}`,
+          })),
+      );
+    });
+  });
+}
+
+function signal(target: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(target, name);
+  } catch {
+    // It has already gone.
+  }
+}
+
+/** A process group and all under it. Agents give each command a session of its own, which a group signal misses. */
+export class ProcessTree {
+  readonly #leader: number;
+  readonly #env: Environment;
+  readonly #known = new Set<string>();
+
+  constructor(leader: number, env: Environment) {
+    this.#leader = leader;
+    this.#env = env;
+  }
+
+  /** Returns the living members and remembers them, because an orphan can no longer be traced to its parent. */
+  async survey(): Promise<number[]> {
+    const rows = await listProcesses(this.#env);
+    const members = new Set(rows.filter((row) => row.group === this.#leader || this.#known.has(row.identity)));
+    for (const member of members) {
+      this.#known.add(member.identity);
+      for (const row of rows) if (row.parent === member.pid || row.group === member.pid) members.add(row);
+    }
+    return [...members].map((member) => member.pid);
+  }
+
+  async end(graceMs: number): Promise<void> {
+    let living = await this.survey();
+    for (const name of ["SIGTERM", "SIGKILL"] as const) {
+      for (const target of [-this.#leader, ...living]) signal(target, name);
+      const deadline = Date.now() + graceMs;
+      while (living.length > 0 && Date.now() < deadline) {
+        await sleep(25);
+        living = await this.survey();
+      }
+    }
+  }
+}

@@ -1,0 +1,79 @@
+import { existsSync, realpathSync } from "node:fs";
+import { Readable } from "node:stream";
+import { fail } from "@openmates/sdk";
+import type { AgentEvent, Driver, EndEvent, Environment, NewThread, RunOptions, Thread } from "./driver.ts";
+import { loginFiles } from "./environment.ts";
+import { requireFolder } from "./program.ts";
+
+const OUTPUT_CHARACTERS = 16_000;
+const FIRST_TURN_MS = 120_000;
+
+/** A session's stream of events, which gives each turn exactly one `end`. */
+export class Turns {
+  #events: Readable | undefined;
+  #over: EndEvent | undefined;
+
+  get running(): boolean {
+    return this.#events !== undefined;
+  }
+
+  begin(start: () => Promise<void>): AsyncIterable<AgentEvent> {
+    if (this.#events) fail("INVALID_INPUT", "A turn is already running. Steer it, or wait for its end.");
+    const events = new Readable({ objectMode: true, read() {} });
+    this.#events = events;
+    if (this.#over) this.emit(this.#over);
+    else start().catch((error: Error) => this.abandon("failed", error.message));
+    return events;
+  }
+
+  emit(event: AgentEvent): void {
+    this.#events?.push(event);
+    if (event.type !== "end") return;
+    this.#events?.push(null);
+    this.#events = undefined;
+  }
+
+  /** Ends the running turn and every later one. */
+  abandon(outcome: "failed" | "interrupted", message: string): void {
+    this.#over ??= { type: "end", outcome, message };
+    this.emit(this.#over);
+  }
+}
+
+export function outputTail(output: string): string {
+  return output.slice(-OUTPUT_CHARACTERS);
+}
+
+/** Checks a run's options, and gives its paths as a sandbox sees them. */
+export function prepareRun(options: RunOptions, env: Environment): RunOptions & { deniedPaths: string[] } {
+  requireFolder(options.folder);
+  if (options.mcpServer && !/^[\w-]+$/.test(options.mcpServer.name)) {
+    fail("INVALID_INPUT", "An MCP server's name takes only letters, digits, `_` and `-`.");
+  }
+  const denied = [...(options.deniedPaths ?? []), ...loginFiles(env).filter((path) => existsSync(path))];
+  return {
+    ...options,
+    folder: realpathSync(options.folder),
+    deniedPaths: denied.map((path) => (existsSync(path) ? realpathSync(path) : path)),
+  };
+}
+
+export async function startThread(driver: Driver, agentName: string, options: NewThread): Promise<Thread> {
+  const session = await driver.run({ folder: options.folder, title: options.title, readOnly: true });
+  const timer = setTimeout(() => void session.close(), FIRST_TURN_MS);
+  let trouble = "it took too long.";
+  try {
+    for await (const event of session.turn(options.prompt)) {
+      if (event.type === "permission") event.answer(false);
+      if (event.type === "retry") trouble = event.message;
+      if (event.type === "end" && event.outcome !== "completed") {
+        const cause = event.outcome === "interrupted" ? trouble : event.message;
+        fail("AGENT_FAILED", `${agentName} could not start a thread: ${cause}`);
+      }
+    }
+  } finally {
+    clearTimeout(timer);
+    await session.close();
+  }
+  return driver.verifyThread(session.threadId);
+}

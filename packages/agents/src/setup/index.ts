@@ -1,0 +1,114 @@
+import { join } from "node:path";
+import type { GrantedAi } from "@openmates/sdk";
+import * as z from "zod/mini";
+import type { Environment } from "../drivers/driver.ts";
+import { claudeHome, claudeStateFile, codexHome } from "../drivers/environment.ts";
+import { type FileChange, type FileText, planChange } from "./file-changes.ts";
+import { INSTRUCTIONS } from "./instructions.ts";
+import { readJson, withItem, withoutItem, withoutProperty, withProperty } from "./json-member.ts";
+import { withoutSection, withSection } from "./marked-section.ts";
+import { readToml, withoutTable, withTable } from "./toml-table.ts";
+
+export { applyChanges, changedLines, type FileChange, planChange } from "./file-changes.ts";
+export { readSection, withoutSection, withSection } from "./marked-section.ts";
+
+export interface SetupOptions {
+  agent: GrantedAi;
+  /** The repository's top folder. */
+  folder: string;
+  env: Environment;
+  /** How the agent starts the server. By default, `openmates mcp` from its PATH. */
+  server?: { command: string; args: string[]; env?: Record<string, string> };
+}
+
+export interface SetupPlan {
+  /** Empty when there is nothing to do. */
+  changes: FileChange[];
+  /** What was left alone, and why. */
+  notes: string[];
+}
+
+const SERVER_NAME = "openmates";
+const SECTION = "tasks";
+const ALLOWED_TOOLS = ["permissions", "allow"];
+const CODEX_ENTRY = ["mcp_servers", SERVER_NAME];
+const CLAUDE_ENTRY = ["mcpServers", SERVER_NAME];
+
+/** Codex gives a server almost no variables. These find the state folder, the keychain and Codex's own threads. */
+const FORWARDED = [
+  "OPENMATES_STATE_DIR",
+  "OPENMATES_PROJECT",
+  "OPENMATES_KEYSTORE",
+  "XDG_DATA_HOME",
+  "XDG_RUNTIME_DIR",
+  "DBUS_SESSION_BUS_ADDRESS",
+  "CODEX_HOME",
+];
+
+/** `OPENMATES_AGENT` tells the server who calls it, and tells us that the entry is ours to change. */
+const OwnEntry = z.looseObject({ env: z.catchall(z.object({ OPENMATES_AGENT: z.string() }), z.string()) });
+
+type Server = Required<NonNullable<SetupOptions["server"]>>;
+
+interface AgentFiles {
+  instructions: string;
+  config(env: Environment): string;
+  readEntry(text: FileText): unknown;
+  register(text: FileText, server: Server, entry: object | undefined): FileText;
+  unregister(text: FileText): FileText;
+  /** A file in which the server's tools must be allowed as well. */
+  permissions?(env: Environment): string;
+}
+
+const AGENT_FILES: Record<GrantedAi, AgentFiles> = {
+  codex: {
+    instructions: "AGENTS.md",
+    config: (env) => join(codexHome(env), "config.toml"),
+    readEntry: (text) => readToml(text, CODEX_ENTRY),
+    register: (text, server) =>
+      withTable(text, CODEX_ENTRY, { ...server, env_vars: FORWARDED, default_tools_approval_mode: "approve" }),
+    unregister: (text) => withoutTable(text, CODEX_ENTRY),
+  },
+  claude_code: {
+    instructions: "CLAUDE.md",
+    config: claudeStateFile,
+    readEntry: (text) => readJson(text, CLAUDE_ENTRY),
+    register: (text, server, entry) => withProperty(text, CLAUDE_ENTRY, { type: "stdio", ...entry, ...server }),
+    unregister: (text) => withoutProperty(text, CLAUDE_ENTRY),
+    permissions: (env) => join(claudeHome(env), "settings.json"),
+  },
+};
+
+function plan({ agent, folder, env, server }: SetupOptions, adding: boolean): SetupPlan {
+  const files = AGENT_FILES[agent];
+  const notes: string[] = [];
+  const changes = planChange(files.config(env), (text) => {
+    const entry = files.readEntry(text);
+    const own = OwnEntry.safeParse(entry).data;
+    if (entry !== undefined && !own) {
+      notes.push(
+        `${files.config(env)} has an MCP server named ${SERVER_NAME} that setup did not add. It stays as it is.`,
+      );
+      return text;
+    }
+    if (!adding) return files.unregister(text);
+    const { command, args } = server ?? { command: "openmates", args: ["mcp"] };
+    return files.register(text, { command, args, env: { ...own?.env, ...server?.env, OPENMATES_AGENT: agent } }, own);
+  });
+  if (files.permissions && notes.length === 0) {
+    const edit = adding ? withItem : withoutItem;
+    changes.push(...planChange(files.permissions(env), (text) => edit(text, ALLOWED_TOOLS, `mcp__${SERVER_NAME}`)));
+  }
+  changes.push(
+    ...planChange(join(folder, files.instructions), (text) =>
+      adding ? withSection(text, SECTION, INSTRUCTIONS) : withoutSection(text, SECTION),
+    ),
+  );
+  return { changes, notes };
+}
+
+/** Registers the MCP server for the user, in every repository, and adds instructions to this one. Writes nothing. */
+export const planSetup = (options: SetupOptions): SetupPlan => plan(options, true);
+
+/** Undoes `planSetup`, to the byte where nothing else has changed. Writes nothing. */
+export const planRemoval = (options: SetupOptions): SetupPlan => plan(options, false);

@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { describe, test } from "vitest";
+
+const folder = process.env.OPENMATES_TEST_AGENTS || join(homedir(), ".cache", "openmates-tasks", "agents");
+
+/** Where `.ci/install-agents` puts `codex` and `claude`. A copy on the user's own PATH is never run. */
+export const AGENT_BIN = join(folder, "node_modules", ".bin");
+
+export const AGENTS = {
+  codex: { name: "Codex", command: "codex" },
+  claude_code: { name: "Claude Code", command: "claude" },
+};
+export type Agent = keyof typeof AGENTS;
+
+/** A suite that needs a real agent. Without it the suite skips by name, or fails in CI. */
+export function describeAgent(agent: Agent, title: string, suite: () => void) {
+  const { name, command } = AGENTS[agent];
+  const missing = `${name} is not installed: run .ci/install-agents`;
+  if (existsSync(join(AGENT_BIN, command))) describe(`${name}: ${title}`, suite);
+  else if (!process.env.CI) test.skip(`${name}: ${title} (${missing})`, () => {});
+  else {
+    test(`${name}: ${title}`, () => {
+      throw new Error(missing);
+    });
+  }
+}
+
+export function describeEachAgent(title: string, suite: (agent: Agent) => void) {
+  for (const agent of Object.keys(AGENTS) as Agent[]) describeAgent(agent, title, () => suite(agent));
+}
