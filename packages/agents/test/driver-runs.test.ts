@@ -51,7 +51,7 @@ describeEachAgent("unattended runs", (agent) => {
     await expect(run({ threadId: UNKNOWN_THREAD })).rejects.toMatchObject({ code: "THREAD_NOT_FOUND" });
   });
 
-  test("commands get no keys and no state folder, and the repository's hooks and servers stay off", async () => {
+  test("commands get no keys, network or state folder, and the repository's hooks and servers stay off", async () => {
     const { run, model, root, folder, env, git } = await scratchDriver(agent);
     const state = join(root, "state (mine)");
     const worktree = join(folder, ".worktrees", "TASK-1");
@@ -70,7 +70,8 @@ describeEachAgent("unattended runs", (agent) => {
     writeFile(join(worktree, ".codex/config.toml"), toml("theirs"));
     const userConfig = join(env.CODEX_HOME, "config.toml");
     writeFile(userConfig, `sandbox_mode = "danger-full-access"\n${readFileSync(userConfig, "utf8")}${toml("mine")}`);
-    writeFile(join(worktree, "look.sh"), `env; cat readable '${state}/identity'; touch '${state}/new'; true`);
+    const call = `node -e 'fetch("${model.url}").catch(() => console.log("no-network"))'`;
+    writeFile(join(worktree, "look.sh"), `env; cat readable '${state}/identity'; touch '${state}/new'; ${call}`);
 
     model.script({ command: "sh look.sh" });
     if (agent === "claude_code") model.script({ tool: "Read", input: { file_path: join(state, "identity") } });
@@ -80,6 +81,7 @@ describeEachAgent("unattended runs", (agent) => {
     const seen = model.requests.at(-1).toolResults.join("\n");
     expect(ofType(events, "permission")).toEqual([]);
     expect(seen).toContain("an-ordinary-file");
+    expect(seen).toContain("no-network");
     expect(seen).toContain(`HOME=${env.HOME}`);
     for (const secret of [API_KEY, "the-device-seed", "NOTES_FILE"]) expect(seen).not.toContain(secret);
     expect(existsSync(join(state, "new"))).toBe(false);

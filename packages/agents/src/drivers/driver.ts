@@ -75,7 +75,10 @@ export interface StepEvent {
   output?: string;
 }
 
-/** The turn waits until this is answered or interrupted. An allowed command runs outside the sandbox. */
+/**
+ * The turn waits until this is answered or interrupted. Claude Code runs an allowed command outside the sandbox, where
+ * denied paths are open. Codex keeps it inside, with no network, whenever any path is denied.
+ */
 export interface PermissionEvent {
   type: "permission";
   kind: StepKind;
@@ -104,7 +107,10 @@ export type AgentEvent =
   | PermissionEvent
   | EndEvent;
 
-/** An agent at work with nobody watching: sandboxed, without secrets, and without the repository's hooks. */
+/**
+ * An agent at work with nobody watching: sandboxed, without secrets, and without the repository's hooks. That also
+ * keeps it from loading the repository's AGENTS.md or CLAUDE.md, so what it needs from them belongs in the prompt.
+ */
 export interface AgentSession {
   readonly threadId: string;
   /** Leads the agent's process group. Null for an agent that runs elsewhere. */
