@@ -15,3 +15,4 @@ export { requireKnownRules } from "./rules/log.ts";
 export { assignedAccount, assignedAi, isClaimable, sameAssignee, shortId } from "./rules/tasks.ts";
 export * from "./transport.ts";
 export * from "./vocabulary.ts";
+export * from "./wire.ts";

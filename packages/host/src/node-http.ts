@@ -1,0 +1,31 @@
+import type { RelayAddress, Signer, Transport } from "@openmates/sdk";
+import type { Post } from "@openmates/sdk/http/exchange";
+import { httpTransport, relayBase } from "@openmates/sdk/http/transport";
+
+export async function connectHttp(address: RelayAddress, signer: Signer): Promise<Transport> {
+  const http = relayBase(address).startsWith("https:") ? await import("node:https") : await import("node:http");
+  const agent = new http.Agent({ keepAlive: true });
+  let closed = false;
+
+  const post: Post = (request) =>
+    new Promise((resolve, reject) => {
+      const { url, headers, body, signal } = request;
+      let answered = false;
+      const outgoing = http.request(url, { method: "POST", headers, agent }, (reply) => {
+        answered = true;
+        resolve({ status: reply.statusCode ?? 0, type: reply.headers["content-type"] ?? "", body: reply });
+      });
+      signal.addEventListener("abort", () => outgoing.destroy(signal.reason));
+      outgoing.on("error", (error) => {
+        // The relay may have closed an idle connection just then. Every call is safe to repeat.
+        if (outgoing.reusedSocket && !answered && !closed && !signal.aborted) resolve(post(request));
+        else reject(error);
+      });
+      outgoing.end(body);
+    });
+
+  return httpTransport(address, signer, post, () => {
+    closed = true;
+    agent.destroy();
+  });
+}

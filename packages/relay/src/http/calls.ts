@@ -1,0 +1,72 @@
+import { type Call, decodeEntries, decodeMessage, encodePage, encodeRowPage, fail, field } from "@openmates/protocol";
+import * as z from "zod/mini";
+import type { Caller } from "../access.ts";
+import type { Relay } from "../relay.ts";
+
+export interface CallRequest {
+  caller: Caller;
+  project: string;
+  body: Uint8Array;
+  /** Aborted when the caller hangs up. */
+  signal(): AbortSignal;
+}
+
+const text = z.string().check(z.regex(/^[ -~]{0,300}$/));
+const afterSchema = z.object({ after: field.count() });
+const lastSchema = z.object({ last: z.boolean() });
+const afterKeySchema = z.object({ afterKey: text });
+const pieceFields = { subject: text, item: text, index: field.count() };
+const uploadSchema = z.object({ ...pieceFields, upload: field.intent(), last: z.boolean() });
+const storedSchema = z.object({ ...pieceFields, hash: field.hash() });
+const NOTHING = new Uint8Array();
+
+function malformed(): never {
+  return fail("INVALID_INPUT", "The request is malformed.");
+}
+
+function wellFormed<T>(decode: () => T): T {
+  try {
+    return decode();
+  } catch {
+    return malformed();
+  }
+}
+
+function parse<Header>(body: Uint8Array, schema: z.ZodMiniType<Header>): [Header, Uint8Array[]] {
+  return wellFormed(() => decodeMessage(body, schema));
+}
+
+/** Each call of the API, from the bytes of its request to those of its reply. */
+export const CALLS: Record<Call, (relay: Relay, request: CallRequest) => Promise<Uint8Array>> = {
+  async pull(relay, { caller, project, body }) {
+    const [{ after }] = parse(body, afterSchema);
+    return encodePage(await relay.pull(caller, project, after));
+  },
+  async push(relay, { caller, project, body }) {
+    const [{ after }, [commit, signature, ...parts]] = parse(body, afterSchema);
+    if (!commit || !signature) malformed();
+    return encodePage(await relay.push(caller, project, { commit, signature, parts }, after));
+  },
+  async wait(relay, { caller, project, body, signal }) {
+    const [{ after }] = parse(body, afterSchema);
+    return encodePage(await relay.wait(caller, project, after, signal()));
+  },
+  async extend(relay, { caller, project, body }) {
+    const [{ last }, payloads] = parse(body, lastSchema);
+    const entries = wellFormed(() => decodeEntries(payloads));
+    await relay.extend(caller, project, entries, last);
+    return NOTHING;
+  },
+  async rows(relay, { caller, project, body }) {
+    const [{ afterKey }] = parse(body, afterKeySchema);
+    return encodeRowPage(await relay.rows(caller, project, afterKey));
+  },
+  async "put-piece"(relay, { caller, project, body }) {
+    const [piece, [bytes]] = parse(body, uploadSchema);
+    await relay.putPiece(caller, project, piece, bytes ?? malformed());
+    return NOTHING;
+  },
+  async "get-piece"(relay, { caller, project, body }) {
+    return relay.getPiece(caller, project, parse(body, storedSchema)[0]);
+  },
+};

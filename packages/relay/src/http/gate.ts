@@ -1,0 +1,80 @@
+import type { IncomingMessage } from "node:http";
+import { hashBytes } from "@openmates/crypto";
+import { fail, mostRequestBytes, SIGNUP_HEADER, verifyRequest } from "@openmates/protocol";
+import { type Caller, requireKnown } from "../access.ts";
+import type { Sql } from "../store/database.ts";
+import { RateLimit } from "./rate-limit.ts";
+import type { Signup } from "./signup.ts";
+
+const MOST_SKEW_SECONDS = 300;
+/** A device that the relay does not know may send this much. */
+const SMALL_BODY_BYTES = 128 * 1024;
+const MOST_HELD_BYTES = 256 * 1024 * 1024;
+const BURST_SECONDS = 10;
+
+export interface GateOptions {
+  database: Sql;
+  signup: Signup;
+  requestsPerSecond: number;
+  now(): number;
+}
+
+function readBody(incoming: IncomingMessage): Promise<Uint8Array | null> {
+  return new Promise((resolve) => {
+    const chunks: Buffer[] = [];
+    if (incoming.destroyed) resolve(null);
+    incoming.on("data", (chunk) => chunks.push(chunk));
+    incoming.on("end", () => resolve(Buffer.concat(chunks.splice(0))));
+    incoming.on("close", () => resolve(null));
+  });
+}
+
+/** Lets in requests that are signed, recent, and within the limits. It reads a body only after all that. */
+export class Gate {
+  readonly #options: GateOptions;
+  readonly #rate: RateLimit;
+  #heldBytes = 0;
+
+  constructor(options: GateOptions) {
+    this.#options = options;
+    this.#rate = new RateLimit(options.requestsPerSecond, options.requestsPerSecond * BURST_SECONDS);
+  }
+
+  async pass<T>(
+    incoming: IncomingMessage,
+    { path, call }: { path: string; call: string },
+    serve: (caller: Caller, body: Uint8Array) => Promise<T>,
+  ): Promise<T> {
+    const { headers, method = "", socket } = incoming;
+    const size = Number(headers["content-length"] ?? fail("INVALID_INPUT", "A request must state its Content-Length."));
+    const most = mostRequestBytes(call);
+    if (size > most) fail("LIMIT_EXCEEDED", `A request can be at most ${most / 2 ** 20} MiB.`);
+    const { device, time, bodyHash } =
+      verifyRequest(headers.authorization ?? "", method, path) ??
+      fail("UNAUTHORIZED", "The request is not signed by its device.");
+    this.#requireRecent(time);
+    if (!this.#rate.allows(device)) fail("RATE_LIMITED", "This device sends too many requests. Try again shortly.");
+    this.#rate.spend(device);
+    const token = headers[SIGNUP_HEADER] as string | undefined;
+    const caller = { device, signedUp: this.#options.signup.accepts(token, socket.remoteAddress ?? "") };
+
+    const held = size > SMALL_BODY_BYTES ? size : 0;
+    if (held) await requireKnown(this.#options.database, caller);
+    if (this.#heldBytes + held > MOST_HELD_BYTES) fail("RATE_LIMITED", "The relay is busy. Try again shortly.");
+    this.#heldBytes += held;
+    try {
+      const body = (await readBody(incoming)) ?? fail("INVALID_INPUT", "The request was cut short.");
+      if (hashBytes(body) !== bodyHash) fail("UNAUTHORIZED", "The request's body is not the one that was signed.");
+      return await serve(caller, body);
+    } finally {
+      this.#heldBytes -= held;
+    }
+  }
+
+  #requireRecent(time: number): void {
+    const skew = time - this.#options.now() / 1000;
+    if (Math.abs(skew) <= MOST_SKEW_SECONDS) return;
+    const difference = `${Math.round(Math.abs(skew) / 60)} minutes ${skew > 0 ? "ahead of" : "behind"}`;
+    fail("UNAUTHORIZED", `This computer's clock is ${difference} the relay's. Correct whichever is wrong.`);
+  }
+}

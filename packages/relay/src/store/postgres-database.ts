@@ -1,0 +1,101 @@
+import { fail, OpenMatesError } from "@openmates/protocol";
+import postgres, { type Sql as Pool, type TransactionSql } from "postgres";
+import type { Database, Sql } from "./database.ts";
+import { postgresSignals } from "./postgres-signals.ts";
+import { migrations } from "./schema.ts";
+
+const MIGRATIONS = migrations({
+  id: "bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+  integer: "bigint",
+  text: 'text COLLATE "C"',
+  bytes: "bytea",
+  clustered: "",
+});
+const MIGRATION_LOCK = 0x6f70656e;
+const BIGINT = 20;
+/** A statement that follows the wait for a lock must see what its holder wrote, whatever the server's default. */
+const ISOLATION = "isolation level read committed";
+
+/** The driver's errors carry their query's parameters, so only the message goes on. */
+function storageError(error: unknown): OpenMatesError {
+  if (error instanceof OpenMatesError) return error;
+  const { message, code } = error as { message: string; code?: string };
+  return new OpenMatesError("STORAGE_ERROR", `Postgres failed: ${message || code}`);
+}
+
+function rethrow(error: unknown): never {
+  throw storageError(error);
+}
+
+const translated = new Map<string, string>();
+
+function queryOn(sql: Pool | TransactionSql): Sql["query"] {
+  return <Row>(text: string, ...parameters: unknown[]) => {
+    if (!translated.has(text)) translated.set(text, text.replaceAll("?", "$"));
+    const query = sql.unsafe(translated.get(text) as string, parameters as never[], { prepare: true, simple: false });
+    return query.execute().catch(rethrow) as Promise<unknown> as Promise<Row[]>;
+  };
+}
+
+/** The advisory lock lets any number of relays start at once. */
+function migrate(pool: Pool): Promise<void> {
+  return pool.begin(ISOLATION, async (sql) => {
+    await sql`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`;
+    await sql`CREATE TABLE IF NOT EXISTS openmates_migrations (version integer PRIMARY KEY)`;
+    const { length: version } = await sql`SELECT version FROM openmates_migrations`;
+    if (version > MIGRATIONS.length) {
+      fail("UPGRADE_REQUIRED", "This database was written by a newer openmates-tasks. Upgrade to open it.");
+    }
+    for (const [index, step] of MIGRATIONS.slice(version).entries()) {
+      await sql.unsafe(step);
+      await sql`INSERT INTO openmates_migrations VALUES (${version + index + 1})`;
+    }
+  });
+}
+
+function connect(url: string): Pool {
+  try {
+    return postgres(url, {
+      types: { bigint: { to: BIGINT, from: [BIGINT], parse: Number, serialize: String } },
+      connection: {
+        application_name: "openmates-relay",
+        // A relay that freezes must not keep a project locked for the others.
+        idle_in_transaction_session_timeout: 20_000,
+      },
+      connect_timeout: 5,
+      queue_timeout: 10,
+      query_timeout: 120,
+      backoff: () => 0.1 + Math.random() / 4,
+      onnotice: () => {},
+    }) as Pool;
+  } catch {
+    return fail(
+      "INVALID_INPUT",
+      "The Postgres URL is malformed. It looks like postgres://user:password@host/database.",
+    );
+  }
+}
+
+export async function openPostgresDatabase(url: string): Promise<Database> {
+  const pool = connect(url);
+  try {
+    await migrate(pool);
+  } catch (error) {
+    await pool.end({ timeout: 0 });
+    rethrow(error);
+  }
+  const { announce, listen, stop } = postgresSignals(pool);
+  return {
+    query: queryOn(pool),
+    transaction: <T>(work: Parameters<Database["transaction"]>[0]) =>
+      pool
+        .begin(ISOLATION, (sql) => work({ query: queryOn(sql), forUpdate: "FOR UPDATE", scrub() {} }))
+        .catch(rethrow) as Promise<T>,
+    announce,
+    listen,
+    async close() {
+      await stop();
+      await pool.end({ timeout: 5 });
+    },
+  };
+}

@@ -1,0 +1,20 @@
+import type { Signer } from "@openmates/crypto";
+import type { Transport } from "@openmates/protocol";
+import type { RelayAddress } from "../services.ts";
+import type { Post } from "./exchange.ts";
+import { httpTransport } from "./transport.ts";
+
+async function* chunksOf({ body }: Response): AsyncGenerator<Uint8Array> {
+  const reader = body?.getReader();
+  for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) yield chunk.value;
+}
+
+const post: Post = async ({ url, headers, body, signal }) => {
+  const response = await fetch(url, { method: "POST", headers, body: body as BodyInit, signal, redirect: "error" });
+  return { status: response.status, type: response.headers.get("content-type") ?? "", body: chunksOf(response) };
+};
+
+/** For browsers. In Node, loading `fetch` costs more than a whole command, so the host has its own. */
+export async function connectHttp(address: RelayAddress, signer: Signer): Promise<Transport> {
+  return httpTransport(address, signer, post);
+}

@@ -1,0 +1,118 @@
+import type { Signer } from "@openmates/crypto";
+import {
+  blobStreams,
+  type Call,
+  callPath,
+  decodeFailure,
+  decodePage,
+  decodeRowPage,
+  encodeEntry,
+  encodeMessage,
+  fail,
+  mostRequestBytes,
+  OpenMatesError,
+  projectId,
+  SIGNUP_HEADER,
+  signRequest,
+  type Transport,
+  WIRE_TYPE,
+} from "@openmates/protocol";
+import type { RelayAddress } from "../services.ts";
+import { exchange, type Post, unreachable } from "./exchange.ts";
+
+/** How long a relay may take to answer. Everyday commands fall back on the replica, so theirs is short. */
+const WAIT_MS: Record<Call, number> = {
+  pull: 2000,
+  push: 2500,
+  wait: 35_000,
+  extend: 120_000,
+  rows: 10_000,
+  "put-piece": 10_000,
+  "get-piece": 10_000,
+};
+const RATE_LIMIT_WAIT_MS = 10_000;
+const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
+
+/** The relay's address with no final slash. Throws unless it is safe to send requests to. */
+export function relayBase({ url, insecure }: RelayAddress): string {
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  if (!parsed || !/^https?:$/.test(parsed.protocol) || parsed.username || parsed.password || parsed.search) {
+    fail("INVALID_INPUT", "A relay's address looks like https://relay.example.com, with no password or query.");
+  }
+  if (parsed.protocol === "http:" && !LOOPBACK.test(parsed.hostname) && !insecure) {
+    fail(
+      "INVALID_INPUT",
+      `${parsed.origin} is plain HTTP, which shows the network who does what and when. ` +
+        "Use https://, or pass --insecure on a network that you trust.",
+    );
+  }
+  return parsed.origin + parsed.pathname.replace(/\/+$/, "");
+}
+
+function decoded<T>(decode: (bytes: Uint8Array) => T, bytes: Uint8Array): T {
+  try {
+    return decode(bytes);
+  } catch (cause) {
+    throw new OpenMatesError("INTEGRITY_ERROR", "The relay's reply is malformed.", { cause });
+  }
+}
+
+function failureIn(url: URL, status: number, bytes: Uint8Array): OpenMatesError {
+  try {
+    const { code, message } = decodeFailure(bytes);
+    return status >= 500 ? unreachable(url, message) : new OpenMatesError(code, message);
+  } catch {
+    return unreachable(url, `something that is not a relay answered, with HTTP status ${status}.`);
+  }
+}
+
+/** The `Transport` for any platform that can post a request. */
+export function httpTransport(address: RelayAddress, signer: Signer, post: Post, close = (): void => {}): Transport {
+  const base = relayBase(address);
+  const token = address.token?.trim();
+
+  async function call(
+    project: string,
+    name: Call,
+    body: Uint8Array,
+    { signsUp = false, signal }: { signsUp?: boolean; signal?: AbortSignal } = {},
+  ): Promise<Uint8Array> {
+    const most = mostRequestBytes(name);
+    if (body.length > most) fail("LIMIT_EXCEEDED", `A request can be at most ${most / 2 ** 20} MiB.`);
+    const path = callPath(project, name);
+    const url = new URL(base + path);
+    const giveUp = Date.now() + RATE_LIMIT_WAIT_MS;
+    for (;;) {
+      const headers = {
+        "content-type": WIRE_TYPE,
+        authorization: signRequest(signer, "POST", path, Math.floor(Date.now() / 1000), body),
+        ...(signsUp && token && { [SIGNUP_HEADER]: encodeURIComponent(token) }),
+      };
+      const { status, type, bytes } = await exchange(post, { url, headers, body }, WAIT_MS[name], signal);
+      if (status === 200 && type === WIRE_TYPE) return bytes;
+      const failure = failureIn(url, status, bytes);
+      if (failure.code !== "RATE_LIMITED" || Date.now() > giveUp) throw failure;
+      await new Promise((resolve) => setTimeout(resolve, 100 + Math.random() * 400));
+    }
+  }
+
+  return {
+    embedded: false,
+    pull: async (project, after) => decoded(decodePage, await call(project, "pull", encodeMessage({ after }))),
+    async push(project, { commit, signature, parts }, after) {
+      const body = encodeMessage({ after }, [commit, signature, ...parts]);
+      return decoded(decodePage, await call(project, "push", body, { signsUp: projectId(commit) === project }));
+    },
+    async extend(project, entries, last) {
+      await call(project, "extend", encodeMessage({ last }, entries.map(encodeEntry)), { signsUp: true });
+    },
+    rows: async (project, afterKey) => decoded(decodeRowPage, await call(project, "rows", encodeMessage({ afterKey }))),
+    wait: async (project, after, signal) =>
+      decoded(decodePage, await call(project, "wait", encodeMessage({ after }), { signal })),
+    ...blobStreams({
+      putPiece: async (project, piece, bytes) => void (await call(project, "put-piece", encodeMessage(piece, [bytes]))),
+      getPiece: (project, piece) => call(project, "get-piece", encodeMessage(piece)),
+    }),
+    close: async () => close(),
+  };
+}

@@ -1,0 +1,73 @@
+import { execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
+
+const run = promisify(execFile);
+const DEBIAN_ROOT = "/usr/lib/postgresql";
+
+/** The folder of the newest installed server, if there is one. */
+export function postgresPrograms() {
+  const versions = existsSync(DEBIAN_ROOT) ? readdirSync(DEBIAN_ROOT).sort((a, b) => Number(b) - Number(a)) : [];
+  const folders = [
+    ...versions.map((version) => join(DEBIAN_ROOT, version, "bin")),
+    ...process.env.PATH.split(delimiter),
+  ];
+  return folders.find((folder) => ["initdb", "postgres"].every((program) => existsSync(join(folder, program))));
+}
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** Postgres refuses to run as root. */
+async function serverUser() {
+  if (process.getuid?.() !== 0) return {};
+  const id = async (flag) => Number((await run("id", [flag, "postgres"])).stdout);
+  return { uid: await id("-u"), gid: await id("-g") };
+}
+
+/** A throwaway server on loopback. `durable` syncs to disk as a real one does, for timing. */
+export async function startCluster({ durable = false } = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "openmates-postgres-"));
+  const [user, port, password] = [await serverUser(), await freePort(), randomUUID()];
+  if (user.uid) chownSync(folder, user.uid, user.gid);
+  const options = { ...user, cwd: folder, env: { LC_ALL: "C" }, maxBuffer: 2 ** 30 };
+  const call = async (program, ...args) => (await run(join(postgresPrograms(), program), args, options)).stdout;
+  const control = (...args) => call("pg_ctl", "--pgdata=data", "--log=log", "--wait", ...args);
+  const urlOf = (database) => `postgres://postgres:${password}@127.0.0.1:${port}/${database}`;
+  const query = async (url, sql) => (await call("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", sql, url)).trim();
+
+  writeFileSync(join(folder, "password"), password, { mode: 0o644 });
+  await call("initdb", "--pgdata=data", "-U", "postgres", "--pwfile=password", "--auth=scram-sha-256", "-EUTF8", "-N");
+  const settings = `listen_addresses='127.0.0.1'\nport=${port}\nunix_socket_directories=''\nfsync=${durable}\n`;
+  writeFileSync(join(folder, "data/postgresql.conf"), settings, { flag: "a" });
+  await control("start");
+
+  let databases = 0;
+  return {
+    /** The URL of a new, empty database. */
+    async createDatabase() {
+      const name = `relay_${++databases}`;
+      await query(urlOf("postgres"), `CREATE DATABASE ${name}`);
+      return urlOf(name);
+    },
+    /** What psql prints for `sql`: a line for each row, with `|` between columns. */
+    query,
+    dump: (url) => call("pg_dump", url),
+    /** `immediate` is a crash, followed by recovery. */
+    restart: (mode = "fast") => control("restart", `--mode=${mode}`),
+    async stop() {
+      await control("stop", "--mode=immediate");
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
