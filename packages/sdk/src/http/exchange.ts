@@ -41,11 +41,10 @@ export async function exchange(
   let deadline = performance.now() + waitMs + request.body.length / SLOWEST_BYTES_PER_MS;
   let timer: ReturnType<typeof setTimeout> | undefined;
   const abortAtDeadline = (): void => {
-    clearTimeout(timer);
     const lastLook = (): void => {
-      timer = setTimeout(abort, LAST_LOOK_MS);
+      timer = setTimeout(() => (performance.now() < deadline ? abortAtDeadline() : abort()), LAST_LOOK_MS);
     };
-    timer = setTimeout(lastLook, Math.max(0, deadline - performance.now()));
+    timer = setTimeout(lastLook, Math.min(Math.max(0, deadline - performance.now()), LONGEST_SILENCE_MS));
   };
   abortAtDeadline();
   signal?.addEventListener("abort", abort);
@@ -57,10 +56,7 @@ export async function exchange(
       size += chunk.length;
       if (size > LIMITS.replyBytes) fail("INTEGRITY_ERROR", "The relay's reply is larger than any honest one.");
       chunks.push(chunk);
-      const now = performance.now();
-      if (deadline < now - LONGEST_SILENCE_MS) throw unreachable(request.url, "its reply comes too slowly.");
-      deadline = Math.min(deadline + chunk.length / SLOWEST_BYTES_PER_MS, now + LONGEST_SILENCE_MS);
-      abortAtDeadline();
+      deadline = Math.min(deadline + chunk.length / SLOWEST_BYTES_PER_MS, performance.now() + LONGEST_SILENCE_MS);
     }
     return { status, type, bytes: concat(chunks) };
   } catch (error) {
