@@ -41,7 +41,7 @@ async function bundleForNode() {
     strict: true,
     dynamicImportInCjs: false,
     entryFileNames: "[name].cjs",
-    chunkFileNames: "chunks/[name]-[hash].cjs",
+    chunkFileNames: "chunk-[name]-[hash].cjs",
   });
   await bundler.close();
 
@@ -63,9 +63,8 @@ function publish(files) {
     writeFileSync(`${path}.new`, content, { mode: name === "openmates.cjs" ? 0o755 : 0o644 });
     renameSync(`${path}.new`, path);
   }
-  mkdirSync(join(dist, "chunks"), { recursive: true });
-  for (const name of readdirSync(join(dist, "chunks"))) {
-    if (!files.has(`chunks/${name}`)) rmSync(join(dist, "chunks", name));
+  for (const name of readdirSync(dist)) {
+    if (name.startsWith("chunk-") && !files.has(name)) rmSync(join(dist, name));
   }
 }
 

@@ -4,7 +4,6 @@ import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { lacksPrograms } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { findCaller } from "../src/caller.ts";
 import { findFolder } from "../src/folder.ts";
 import { findStateDir, prepareStateDir } from "../src/state-folder.ts";
 
@@ -81,13 +80,4 @@ describe("the state folder", () => {
     writeFileSync(file, "");
     expect(() => prepareStateDir(file)).toThrow(/state folder .* cannot be used/);
   });
-});
-
-test("the caller is the agent whose thread the environment names", () => {
-  expect(findCaller({ CODEX_THREAD_ID: "a1" })).toEqual({ ai: "codex", thread: "a1" });
-  expect(findCaller({ CODEX_THREAD_ID: "", CLAUDE_CODE_SESSION_ID: "b2" })).toEqual({
-    ai: "claude_code",
-    thread: "b2",
-  });
-  expect(findCaller({})).toBeUndefined();
 });

@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { userInfo } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { currentThread } from "@openmates/agents/drivers/environment";
+import { openEmbeddedTransport } from "@openmates/relay/embedded";
+import { type Caller, EMBEDDED, lazy, type Services, withPrefix } from "@openmates/sdk";
+import { findFolder } from "./folder.ts";
+import { NodeKeyStore } from "./key-store.ts";
+import type { ClientOptions } from "./options.ts";
+import { openSqliteStore } from "./sqlite-store.ts";
+import { type Env, findStateDir, prepareStateDir, RELAY_FILE, REPLICA_FILE } from "./state-folder.ts";
+
+function findCaller(env: Env): Caller | undefined {
+  const thread = currentThread(env);
+  return thread ? { ai: thread.identity, thread: thread.id.toLowerCase() } : undefined;
+}
+
+function findUserName(env: Env): string {
+  try {
+    return env.USER || env.LOGNAME || env.USERNAME || userInfo().username;
+  } catch {
+    // A container's user may have no entry in /etc/passwd.
+    return "user";
+  }
+}
+
+/** Every bundled file stands beside the program. */
+function programFile(): string {
+  return join(dirname(fileURLToPath(import.meta.url)), "openmates.cjs");
+}
+
+/** Gives the SDK this computer: SQLite, the key store, the embedded relay, HTTP and the agents. */
+export async function openServices(options: ClientOptions = {}): Promise<Services> {
+  const { env = process.env, onNotice, onProgress, now } = options;
+  const cwd = resolve(options.cwd ?? ".");
+  const stateDir = options.stateDir ? resolve(cwd, options.stateDir) : findStateDir(env, cwd);
+  prepareStateDir(stateDir);
+  const relayFile = join(stateDir, RELAY_FILE);
+  const store = await openSqliteStore(join(stateDir, REPLICA_FILE));
+  const hasData = async (): Promise<boolean> =>
+    existsSync(relayFile) || (await store.read((stored) => stored.range({ ...withPrefix(""), limit: 1 }))).length > 0;
+
+  return {
+    store,
+    keyStore: new NodeKeyStore(stateDir, env, hasData),
+    connect: async (address, signer) =>
+      address.url === EMBEDDED
+        ? openEmbeddedTransport(relayFile, signer.publicKey)
+        : (await import("./node-http.ts")).connectHttp(address, signer),
+    userName: () => findUserName(env),
+    project: options.project ?? (env.OPENMATES_PROJECT || undefined),
+    caller: options.caller ?? findCaller(env),
+    computer: { stateDir, cwd, env, program: [process.execPath, programFile()] },
+    folder: lazy(() => findFolder(cwd)),
+    async verifyThread(ai, id) {
+      const { loadDriver } = await import("@openmates/agents/drivers/index");
+      return (await loadDriver(ai, { env })).verifyThread(id);
+    },
+    onNotice,
+    onProgress,
+    now,
+  };
+}
