@@ -85,8 +85,8 @@ export function decodeFailure(bytes: Uint8Array): Failure {
   return tamed(failureSchema().parse(decodeJson<{ error: unknown }>(bytes).error));
 }
 
-export function encodePage({ head, refusal, entries }: PushReply): Uint8Array {
-  return encodeMessage({ head, refusal }, entries.map(encodeEntry));
+export function encodePage({ head, refusal, entries }: PushReply, encode = encodeEntry): Uint8Array {
+  return encodeMessage({ head, refusal }, entries.map(encode));
 }
 
 /** Bounds the fields of all entries together, or a reply of empty ones would take far more memory than bytes. */

@@ -1,5 +1,5 @@
 import { type DeviceRow, fail, type RosterRow, type RowKey, type Rows, rowKey } from "@openmates/protocol";
-import { type Database, inserter, type Sql } from "./store/database.ts";
+import { type Database, inserter, type Sql, type SqlTransaction } from "./store/database.ts";
 import { type Log, logWithRow, PRIVATE_ROW } from "./store/logs.ts";
 
 /** A device that has proved who it is. */
@@ -80,9 +80,9 @@ export async function openLog({ database, now }: Context, caller: Caller, projec
 const insertDevices = inserter("devices (device)", "ON CONFLICT DO NOTHING");
 
 /** A device that any log has added may found and upload logs of its own. */
-export function rememberDevices(sql: Sql, changed: Rows): Promise<unknown> {
+export function rememberDevices(sql: SqlTransaction, changed: Rows): void {
   const keys = [...changed.keys()].filter((key) => key.startsWith(READER));
-  return insertDevices(
+  insertDevices(
     sql,
     keys.sort().map((key) => [key.slice(READER.length)]),
   );

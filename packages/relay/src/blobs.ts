@@ -84,14 +84,12 @@ export function putPiece(context: Context, caller: Caller, project: string, piec
       );
       for (const { size } of copies) log.bytes -= size;
     }
-    await Promise.all([
-      sql.query("INSERT INTO blob_pieces VALUES (?1, ?2, ?3)", blob.id, piece.index, bytes),
-      sql.query(
-        "UPDATE blobs SET hash = ?2, size = ?3, state = ?4, touched_at = ?5 WHERE id = ?1",
-        ...[blob.id, hash, offset + bytes.length, piece.last ? "whole" : "partial", context.now()],
-      ),
-      saveLog(sql, log),
-    ]);
+    sql.run("INSERT INTO blob_pieces VALUES (?1, ?2, ?3)", blob.id, piece.index, bytes);
+    sql.run(
+      "UPDATE blobs SET hash = ?2, size = ?3, state = ?4, touched_at = ?5 WHERE id = ?1",
+      ...[blob.id, hash, offset + bytes.length, piece.last ? "whole" : "partial", context.now()],
+    );
+    saveLog(sql, log);
   };
   // Syncing the last piece syncs those before it.
   return context.database.transaction(store, { durable: piece.last });
@@ -101,7 +99,7 @@ export async function getPiece(context: Context, caller: Caller, project: string
   const [log, reader] = await openLog(context, caller, project);
   requireCurrent(reader, context.now());
   const [found] = await context.database.query<{ bytes: Uint8Array }>(
-    `SELECT bytes FROM blobs JOIN blob_pieces ON blob = id AND slot = ?5 WHERE ${WHOLE_BLOB}`,
+    `SELECT bytes FROM blob_pieces WHERE blob = (SELECT id FROM blobs WHERE ${WHOLE_BLOB}) AND slot = ?5`,
     ...[log.id, piece.subject, piece.item, piece.hash, piece.index],
   );
   return found?.bytes ?? fail("NOT_FOUND", "The relay does not have this file. It may have been deleted.");

@@ -77,7 +77,8 @@ async function checkAndWrite(sql: SqlTransaction, project: string, log: Log, sta
   }
   Object.assign(stage, { head: checker.head, owed: checker.owed });
   stage.erasures = stage.erasures.concat(erasuresIn(page.entries));
-  await Promise.all([writeEntries(sql, log.id, page.entries), rememberDevices(sql, page.changed)]);
+  writeEntries(sql, log.id, page.entries);
+  rememberDevices(sql, page.changed);
   const reader = page.changed.get(readerKey(stage.device)) ?? known.get(readerKey(stage.device));
   return { checker, changed: page.changed, reader: reader as Reader | undefined };
 }
@@ -93,7 +94,7 @@ export async function extend(sql: SqlTransaction, context: Context, extension: E
   }
   await requireKnown(sql, caller);
   const [first] = entries;
-  if (beginsLog(project, first)) await createLog(sql, project);
+  if (beginsLog(project, first)) createLog(sql, project);
   const log = (await lockLog(sql, project)) ?? notFound();
   const now = context.now();
   const key = readerKey(caller.device);
@@ -107,7 +108,7 @@ export async function extend(sql: SqlTransaction, context: Context, extension: E
   if (!wasMember && !resumes && !fitsLog(project, first, stage.head, hashes)) notFound();
   const fresh = entriesPast(stage.head, entries, hashes);
   if (!resumes && fresh.length === 0) return false;
-  if (!resumes) await dropStage(sql, log);
+  if (!resumes) dropStage(sql, log);
 
   const { checker, changed, reader } = await checkAndWrite(sql, project, log, stage, fresh);
   requireRoom(log.bytes + stage.bytes, context.quotaBytes);
@@ -119,17 +120,16 @@ export async function extend(sql: SqlTransaction, context: Context, extension: E
     if (stage.owed.length + stage.erasures.length > MOST_STAGED_DELETIONS) {
       fail("LIMIT_EXCEEDED", `An upload can hold back at most ${MOST_STAGED_DELETIONS} deletions.`);
     }
-    await Promise.all([
-      writeRows(sql, -log.id, changed),
-      saveStage(sql, log, stage),
-      saveLog(sql, { ...log, stagedAt: now }),
-    ]);
+    writeRows(sql, -log.id, changed);
+    saveStage(sql, log, stage);
+    saveLog(sql, { ...log, stagedAt: now });
     return false;
   }
   Object.assign(log, stage.head);
-  if (resumes) await publishStagedRows(sql, log);
-  await Promise.all([dropStage(sql, log), writeRows(sql, log.id, changed)]);
+  if (resumes) publishStagedRows(sql, log);
+  dropStage(sql, log);
+  writeRows(sql, log.id, changed);
   log.bytes += stage.bytes - (await erase(sql, log.id, stage.erasures));
-  await saveLog(sql, log);
+  saveLog(sql, log);
   return true;
 }

@@ -87,15 +87,14 @@ export async function append(
   pushes: Push[],
 ): Promise<Appended> {
   const keys = new Set(pushes.flatMap(({ commit }) => [...rowsRead(commit), readerKey(commit.device)]));
-  const [, log, rows, hashes] = await Promise.all([
-    pushes.some(({ founds }) => founds) && createLog(sql, project),
+  if (pushes.some(({ founds }) => founds)) createLog(sql, project);
+  const [log, rows, hashes] = await Promise.all([
     lockLog(sql, project),
     readRows(sql, project, [...keys]),
     readHashes(sql, project, [...new Set(pushes.map(({ commit }) => commit.seen.seq))]),
   ]);
   const refusals: Appended["refusals"] = new Map();
   if (!log) return { entries: [], erased: false, refusals, members: new Set() };
-  const before = { ...log };
   const receivedAt = context.now();
   const landed: CheckedEntry[] = [];
   const changed: Rows = new Map();
@@ -133,16 +132,13 @@ export async function append(
 
   const erasures = erasuresIn(landed);
   if (landed.length > 0) {
-    log.stagedAt = null;
-    await Promise.all([
-      dropStage(sql, before),
-      writeEntries(sql, log.id, landed),
-      writeRows(sql, log.id, changed),
-      rememberDevices(sql, changed),
-      erasures.length === 0 && saveLog(sql, log),
-    ]);
+    dropStage(sql, log, log.seq - landed.length);
+    writeEntries(sql, log.id, landed);
+    writeRows(sql, log.id, changed);
+    rememberDevices(sql, changed);
+    log.bytes -= await erase(sql, log.id, erasures);
+    saveLog(sql, log);
   }
-  if (erasures.length > 0) await saveLog(sql, { ...log, bytes: log.bytes - (await erase(sql, log.id, erasures)) });
   const devices = pushes.map(({ commit }) => commit.device);
   const members = new Set(devices.filter((device) => isCurrent(readerOf(device), receivedAt)));
   return { log, entries: landed.map(({ entry }) => entry), erased: erasures.length > 0, refusals, members };

@@ -19,6 +19,7 @@ import { expireUploads, reapBlobs } from "./sweep.ts";
 import { Watchers } from "./watchers.ts";
 
 const LONGEST_WAIT_MS = 25_000;
+const RECENT_ENTRIES = 256;
 const PUSHES_PER_TRANSACTION = 64;
 /** A deletion's answer waits this long for its blobs to go. Larger ones go on in the background. */
 const REAP_WAIT_MS = 500;
@@ -36,7 +37,20 @@ export interface RelayOptions {
 interface Batch {
   pushes: Push[];
   open: boolean;
-  done: Promise<Appended>;
+  done: Promise<Outcome>;
+}
+
+interface Outcome extends Appended {
+  /** The log's last entries, so that the writers of a busy one catch up with no further query. */
+  recent: Entry[];
+}
+
+/** The entries of the batch before still hold if nobody has written since, because only a write erases. */
+function recentEntries(before: Entry[], { entries, erased }: Appended): Entry[] {
+  if (erased || !entries[0]) return [];
+  if (before.at(-1)?.seq !== entries[0].seq - 1) return entries;
+  const kept = before.slice(-RECENT_ENTRIES);
+  return [...kept.slice(-pageLength(kept.map(entrySize).reverse())), ...entries];
 }
 
 function refusalOf({ code, message }: OpenMatesError): PushReply["refusal"] {
@@ -78,15 +92,13 @@ export class Relay {
     }
     if (push.founds) await requireKnown(this.#context.database, caller);
 
-    const { log, entries, erased, refusals, members } = await this.#append(project, push);
+    const { log, recent, refusals, members } = await this.#append(project, push);
     if (!log) notFound();
     const refusal = refusals.get(push);
     if (refusal && log.seq === 0) throw refusal;
     if (refusal) return { ...(await this.pull(caller, project, after)), refusal: refusalOf(refusal) };
-    if (erased || after < log.seq - entries.length || !members.has(caller.device)) {
-      return this.pull(caller, project, after);
-    }
-    const unseen = entries.filter(({ seq }) => seq > after);
+    if (after < log.seq - recent.length || !members.has(caller.device)) return this.pull(caller, project, after);
+    const unseen = recent.filter(({ seq }) => seq > after);
     return { head: headOf(log), entries: unseen.slice(0, pageLength(unseen.map(entrySize))) };
   }
 
@@ -163,14 +175,15 @@ export class Relay {
   }
 
   /** Joins the batch that waits for this log's running transaction, or starts one. */
-  #append(project: string, push: Push): Promise<Appended> {
+  #append(project: string, push: Push): Promise<Outcome> {
     const newest = this.#batches.get(project);
     if (newest?.open && newest.pushes.length < PUSHES_PER_TRANSACTION) {
       newest.pushes.push(push);
       return newest.done;
     }
-    const run = async (): Promise<Appended> => {
-      await newest?.done.catch(() => {});
+    const previous = newest?.done;
+    const run = async (): Promise<Outcome> => {
+      const before = await previous?.catch(() => undefined);
       try {
         const appended = await this.#context.database.transaction((sql) => {
           batch.open = false;
@@ -178,7 +191,7 @@ export class Relay {
         });
         if (appended.entries.length > 0) this.#announce(project);
         if (appended.erased) await this.#reapBriefly();
-        return appended;
+        return { ...appended, recent: recentEntries(before?.recent ?? [], appended) };
       } finally {
         if (this.#batches.get(project) === batch) this.#batches.delete(project);
       }

@@ -19,14 +19,14 @@ export async function expireUploads({ database, now }: Context): Promise<void> {
     await database.transaction(async (sql) => {
       const log = await lockLog(sql, project);
       if (!log) return;
-      if (log.stagedAt !== null && log.stagedAt < cutoff) await dropStage(sql, log);
+      if (log.stagedAt !== null && log.stagedAt < cutoff) dropStage(sql, log);
       const blobs = await sql.query<{ state: string; size: number }>(
         `UPDATE blobs SET state = CASE WHEN state = 'whole' AND ${IS_NAMED} THEN 'kept' ELSE 'erased' END
         WHERE ${unsettled} AND log = ?2 RETURNING state, size`,
         ...[cutoff, log.id],
       );
       for (const { state, size } of blobs) if (state === "erased") log.bytes -= size;
-      await saveLog(sql, log);
+      saveLog(sql, log);
     });
   }
 }

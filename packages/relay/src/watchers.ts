@@ -55,7 +55,7 @@ export class Watchers {
   }
 
   async #recheck(): Promise<void> {
-    for (const { project, seq } of await headsOf(this.#database, [...this.#byProject.keys()])) {
+    for (const [project, seq] of await headsOf(this.#database, [...this.#byProject.keys()])) {
       for (const watcher of this.#byProject.get(project) ?? []) {
         if (watcher.seq === seq) continue;
         watcher.seq = seq;

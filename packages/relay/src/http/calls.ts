@@ -1,4 +1,15 @@
-import { type Call, decodeEntries, decodeMessage, encodePage, encodeRowPage, fail, field } from "@openmates/protocol";
+import {
+  type Call,
+  decodeEntries,
+  decodeMessage,
+  type Entry,
+  encodeEntry,
+  encodePage,
+  encodeRowPage,
+  fail,
+  field,
+  type PushReply,
+} from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Caller } from "../access.ts";
 import type { Relay } from "../relay.ts";
@@ -36,20 +47,30 @@ function parse<Header>(body: Uint8Array, schema: z.ZodMiniType<Header>): [Header
   return wellFormed(() => decodeMessage(body, schema));
 }
 
+/** A project's watchers and writers are mostly sent the very same entries. */
+const encoded = new WeakMap<Entry, Uint8Array>();
+
+function pageReply(page: PushReply): Uint8Array {
+  return encodePage(page, (entry) => {
+    if (!encoded.has(entry)) encoded.set(entry, encodeEntry(entry));
+    return encoded.get(entry) as Uint8Array;
+  });
+}
+
 /** Each call of the API, from the bytes of its request to those of its reply. */
 export const CALLS: Record<Call, (relay: Relay, request: CallRequest) => Promise<Uint8Array>> = {
   async pull(relay, { caller, project, body }) {
     const [{ after }] = parse(body, afterSchema);
-    return encodePage(await relay.pull(caller, project, after));
+    return pageReply(await relay.pull(caller, project, after));
   },
   async push(relay, { caller, project, body }) {
     const [{ after }, [commit, signature, ...parts]] = parse(body, afterSchema);
     if (!commit || !signature) malformed();
-    return encodePage(await relay.push(caller, project, { commit, signature, parts }, after));
+    return pageReply(await relay.push(caller, project, { commit, signature, parts }, after));
   },
   async wait(relay, { caller, project, body, signal }) {
     const [{ after }] = parse(body, afterSchema);
-    return encodePage(await relay.wait(caller, project, after, signal()));
+    return pageReply(await relay.wait(caller, project, after, signal()));
   },
   async extend(relay, { caller, project, body }) {
     const [{ last }, payloads] = parse(body, lastSchema);

@@ -3,11 +3,15 @@ import type { SqlValue } from "../sqlite.ts";
 export type { SqlValue };
 
 export interface Sql {
-  /** Parameters are `?1`, `?2`… In a transaction, queries run in the order of the calls, awaited or not. */
+  /** Parameters are `?1`, `?2`… In a transaction, statements run in the order of the calls, awaited or not. */
   query<Row = never>(text: string, ...parameters: SqlValue[]): Promise<Row[]>;
+  /** A table whose text column `value` holds the items of the JSON list in `parameter`. */
+  each(parameter: string): string;
 }
 
 export interface SqlTransaction extends Sql {
+  /** A write that nobody waits for, so that it can travel with the next query or the commit, and fail that. */
+  run(text: string, ...parameters: SqlValue[]): void;
   /** Ends a `SELECT` that must lock its rows. */
   readonly forUpdate: string;
   /** Asks that what this transaction deletes leave the database's files, as far as the database allows. */
@@ -51,26 +55,17 @@ function placeholders(first: number, count: number): string {
 }
 
 /** Makes the function that inserts any number of rows. `into` names the table and its columns. */
-export function inserter(into: string, onConflict = ""): (sql: Sql, rows: SqlValue[][]) => Promise<unknown> {
+export function inserter(into: string, onConflict = ""): (sql: SqlTransaction, rows: SqlValue[][]) => void {
   const width = into.split(",").length;
   const texts: string[] = [];
   const text = (count: number): string => {
     const tuples = Array.from({ length: count }, (_, row) => `(${placeholders(1 + row * width, width)})`);
     return `INSERT INTO ${into} VALUES ${tuples.join(", ")} ${onConflict}`;
   };
-  return (sql, rows) =>
-    Promise.all(
-      inLists(rows).map((list) => {
-        texts[list.length] ??= text(list.length);
-        return sql.query(texts[list.length] as string, ...list.flat());
-      }),
-    );
-}
-
-/** Runs a query that ends in `IN`, for any number of values. */
-export async function selectIn<Row>(sql: Sql, text: string, before: SqlValue[], values: SqlValue[]): Promise<Row[]> {
-  const results = inLists(values).map((list) =>
-    sql.query<Row>(`${text} (${placeholders(before.length + 1, list.length)})`, ...before, ...list),
-  );
-  return (await Promise.all(results)).flat();
+  return (sql, rows) => {
+    for (const list of inLists(rows)) {
+      texts[list.length] ??= text(list.length);
+      sql.run(texts[list.length] as string, ...list.flat());
+    }
+  };
 }

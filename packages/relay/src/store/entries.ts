@@ -19,7 +19,7 @@ export function entrySize({ commit, signature, parts }: Pick<Entry, "commit" | "
   return parts.reduce((size, part) => size + (part?.length ?? 0), commit.length + signature.length);
 }
 
-export function writeEntries(sql: Sql, log: number, checked: CheckedEntry[]): Promise<unknown> {
+export function writeEntries(sql: SqlTransaction, log: number, checked: CheckedEntry[]): void {
   const entries: SqlValue[][] = [];
   const lifecycle: SqlValue[][] = [];
   const sealedParts: SqlValue[][] = [];
@@ -38,12 +38,10 @@ export function writeEntries(sql: Sql, log: number, checked: CheckedEntry[]): Pr
       for (const blob of blobsOf(change)) blobNames.push([log, subject, item, blob.hash, seq, index]);
     }
   }
-  return Promise.all([
-    insertEntries(sql, entries),
-    insertLifecycle(sql, lifecycle),
-    insertParts(sql, sealedParts),
-    insertBlobNames(sql, blobNames),
-  ]);
+  insertEntries(sql, entries);
+  insertLifecycle(sql, lifecycle);
+  insertParts(sql, sealedParts);
+  insertBlobNames(sql, blobNames);
 }
 
 /** How many of the first items make one page. */
@@ -108,29 +106,24 @@ export function erasuresIn(checked: CheckedEntry[]): Erasure[] {
   );
 }
 
+type Sized = { size: number };
+
 /** Erases parts, and marks blobs for `reapBlobs`. Returns the bytes that this frees. */
 export async function erase(sql: SqlTransaction, log: number, erasures: Erasure[]): Promise<number> {
-  let freed = 0;
-  for (const { subject, item, seq, change } of erasures) {
-    sql.scrub();
+  const results = erasures.flatMap(({ subject, item, seq, change }) => {
     const owner = item ? [log, subject, item] : [log, subject];
     const owned = `log = ?1 AND subject = ?2 ${item ? "AND item = ?3" : ""}`;
     // `+ 0` keeps the planner off the primary key, by which it would scan the whole log.
-    const earlier = `(seq + 0, change) < (?${owner.length + 1}, ?${owner.length + 2})`;
-    const results = await Promise.all([
-      sql.query<{ size: number }>(
-        `DELETE FROM parts WHERE ${owned} AND ${earlier} RETURNING length(bytes) AS size`,
-        ...[...owner, seq, change],
-      ),
-      sql.query(`DELETE FROM blob_names WHERE ${owned} AND ${earlier}`, ...owner, seq, change),
-      sql.query<{ size: number }>(
-        `UPDATE blobs SET state = 'erased' WHERE ${owned} AND state <> 'erased' AND NOT ${IS_NAMED} RETURNING size`,
-        ...owner,
-      ),
-    ]);
-    for (const { size } of results.flat()) freed += size;
-  }
-  return freed;
+    const earlier = `${owned} AND (seq + 0, change) < (?${owner.length + 1}, ?${owner.length + 2})`;
+    const unnamed = `${owned} AND state <> 'erased' AND NOT ${IS_NAMED}`;
+    sql.scrub();
+    return [
+      sql.query<Sized>(`DELETE FROM parts WHERE ${earlier} RETURNING length(bytes) AS size`, ...owner, seq, change),
+      sql.query(`DELETE FROM blob_names WHERE ${earlier}`, ...owner, seq, change),
+      sql.query<Sized>(`UPDATE blobs SET state = 'erased' WHERE ${unnamed} RETURNING size`, ...owner),
+    ];
+  });
+  return (await Promise.all(results)).flat().reduce((freed, { size }) => freed + size, 0);
 }
 
 /** Whether a commit names this row of `blobs`. */

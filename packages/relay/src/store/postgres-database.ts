@@ -1,7 +1,8 @@
-import { fail, OpenMatesError } from "@openmates/protocol";
-import postgres, { type Sql as Pool, type TransactionSql } from "postgres";
-import type { Database, Sql } from "./database.ts";
+import { fail } from "@openmates/protocol";
+import postgres, { type Sql as Pool } from "postgres";
+import type { Database } from "./database.ts";
 import { postgresSignals } from "./postgres-signals.ts";
+import { each, ISOLATION, rethrow, statement, transact } from "./postgres-statements.ts";
 import { migrations } from "./schema.ts";
 
 const MIGRATIONS = migrations({
@@ -13,29 +14,6 @@ const MIGRATIONS = migrations({
 });
 const MIGRATION_LOCK = 0x6f70656e;
 const BIGINT = 20;
-/** A statement that follows the wait for a lock must see what its holder wrote, whatever the server's default. */
-const ISOLATION = "isolation level read committed";
-
-/** The driver's errors carry their query's parameters, so only the message goes on. */
-function storageError(error: unknown): OpenMatesError {
-  if (error instanceof OpenMatesError) return error;
-  const { message, code } = error as { message: string; code?: string };
-  return new OpenMatesError("STORAGE_ERROR", `Postgres failed: ${message || code}`);
-}
-
-function rethrow(error: unknown): never {
-  throw storageError(error);
-}
-
-const translated = new Map<string, string>();
-
-function queryOn(sql: Pool | TransactionSql): Sql["query"] {
-  return <Row>(text: string, ...parameters: unknown[]) => {
-    if (!translated.has(text)) translated.set(text, text.replaceAll("?", "$"));
-    const query = sql.unsafe(translated.get(text) as string, parameters as never[], { prepare: true, simple: false });
-    return query.execute().catch(rethrow) as Promise<unknown> as Promise<Row[]>;
-  };
-}
 
 /** The advisory lock lets any number of relays start at once. */
 function migrate(pool: Pool): Promise<void> {
@@ -61,6 +39,9 @@ function connect(url: string): Pool {
         application_name: "openmates-relay",
         // A relay that freezes must not keep a project locked for the others.
         idle_in_transaction_session_timeout: 20_000,
+        // Every query has an index. A plan made while a table was small must not go on scanning it.
+        enable_seqscan: "off",
+        jit: "off",
       },
       connect_timeout: 5,
       queue_timeout: 10,
@@ -86,11 +67,9 @@ export async function openPostgresDatabase(url: string): Promise<Database> {
   }
   const { announce, listen, stop } = postgresSignals(pool);
   return {
-    query: queryOn(pool),
-    transaction: <T>(work: Parameters<Database["transaction"]>[0]) =>
-      pool
-        .begin(ISOLATION, (sql) => work({ query: queryOn(sql), forUpdate: "FOR UPDATE", scrub() {} }))
-        .catch(rethrow) as Promise<T>,
+    each,
+    query: (text, ...parameters) => statement(pool, text, parameters).catch(rethrow),
+    transaction: (work) => transact(pool, work).catch(rethrow),
     announce,
     listen,
     async close() {

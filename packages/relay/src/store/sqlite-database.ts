@@ -4,6 +4,8 @@ import { migrations } from "./schema.ts";
 
 const POLL_MS = 20;
 
+const each = (parameter: string): string => `json_each(${parameter})`;
+
 export async function openSqliteDatabase(file: string): Promise<Database> {
   const sqlite = await Sqlite.open(file, {
     migrations: migrations({
@@ -15,12 +17,12 @@ export async function openSqliteDatabase(file: string): Promise<Database> {
     }),
   });
   return {
+    each,
     query: (text, ...parameters) => sqlite.read((sql) => sql.all(text, ...parameters)),
 
     transaction: (work, { durable = true } = {}) =>
       sqlite.write(
-        (sql) =>
-          work({ forUpdate: "", scrub: sql.scrub, query: async (text, ...parameters) => sql.all(text, ...parameters) }),
+        ({ all, run, scrub }) => work({ each, run, scrub, forUpdate: "", query: async (...call) => all(...call) }),
         { durable },
       ),
 

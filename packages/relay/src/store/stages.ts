@@ -1,5 +1,5 @@
 import type { Head, OwedPart } from "@openmates/protocol";
-import type { Sql } from "./database.ts";
+import type { Sql, SqlTransaction } from "./database.ts";
 import type { Erasure } from "./entries.ts";
 import { type Log, REPLACE_ROW } from "./logs.ts";
 
@@ -19,27 +19,22 @@ export async function readStage(sql: Sql, log: Log): Promise<Stage | undefined> 
   return found && JSON.parse(found.state);
 }
 
-export function saveStage(sql: Sql, log: Log, stage: Stage): Promise<unknown> {
+export function saveStage(sql: SqlTransaction, log: Log, stage: Stage): void {
   const upsert = "INSERT INTO stages VALUES (?1, ?2) ON CONFLICT (log) DO UPDATE SET state = excluded.state";
-  return sql.query(upsert, log.id, JSON.stringify(stage));
+  sql.run(upsert, log.id, JSON.stringify(stage));
 }
 
-export function publishStagedRows(sql: Sql, log: Log): Promise<unknown> {
-  return sql.query(
-    `INSERT INTO derived_rows SELECT -log, key, value FROM derived_rows WHERE log = ?1 ${REPLACE_ROW}`,
-    -log.id,
-  );
+export function publishStagedRows(sql: SqlTransaction, log: Log): void {
+  sql.run(`INSERT INTO derived_rows SELECT -log, key, value FROM derived_rows WHERE log = ?1 ${REPLACE_ROW}`, -log.id);
 }
 
-/** Drops the stage, with whatever stands past the log's head. The caller saves the log. */
-export async function dropStage(sql: Sql, log: Log): Promise<void> {
+/** Drops the stage, with whatever stands past entry `keepUpTo`. The caller saves the log. */
+export function dropStage(sql: SqlTransaction, log: Log, keepUpTo = log.seq): void {
   if (log.stagedAt === null) return;
   log.stagedAt = null;
-  await Promise.all([
-    ...["entries", "lifecycle", "parts", "blob_names"].map((table) =>
-      sql.query(`DELETE FROM ${table} WHERE log = ?1 AND seq > ?2`, log.id, log.seq),
-    ),
-    sql.query("DELETE FROM derived_rows WHERE log = ?1", -log.id),
-    sql.query("DELETE FROM stages WHERE log = ?1", log.id),
-  ]);
+  for (const table of ["entries", "lifecycle", "parts", "blob_names"]) {
+    sql.run(`DELETE FROM ${table} WHERE log = ?1 AND seq > ?2`, log.id, keepUpTo);
+  }
+  sql.run("DELETE FROM derived_rows WHERE log = ?1", -log.id);
+  sql.run("DELETE FROM stages WHERE log = ?1", log.id);
 }
