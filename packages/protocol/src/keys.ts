@@ -79,7 +79,7 @@ export function wrapPlace(project: string, epoch: number, device: string): Uint8
   return encodePlace({ purpose: "wrap", project, epoch, subject: "log", item: device, version: 0 });
 }
 
-/** Where epoch `epoch` keeps the key of the one before it, sealed under its `log` subject key. */
+/** Where an epoch keeps the keys of all before it, sealed under its `log` subject key. */
 export function previousKeyPlace(project: string, epoch: number): Uint8Array {
   return encodePlace({ purpose: "previous", project, epoch, subject: "log", item: "", version: 0 });
 }

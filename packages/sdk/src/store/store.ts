@@ -34,3 +34,16 @@ export interface Store {
   write<T>(work: (transaction: Transaction) => Promise<T>, options?: { durable?: boolean }): Promise<T>;
   close(): Promise<void>;
 }
+
+export async function deleteRange(transaction: Transaction, range: KeyRange): Promise<void> {
+  for (;;) {
+    const found = await transaction.range({ ...range, limit: 1000 });
+    if (found.length === 0) return;
+    await transaction.write(found.map(([key]) => [key, null]));
+  }
+}
+
+/** A number that sorts as text. */
+export function sortable(number: number, digits = 10): string {
+  return String(number).padStart(digits, "0");
+}

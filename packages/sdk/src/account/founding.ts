@@ -1,0 +1,48 @@
+import { randomBytes, toHex, utf8 } from "@openmates/crypto";
+import { type Commit, EMPTY_HEAD, type LogRow, NO_HASH, projectId } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import type { Session } from "../session.ts";
+import type { Intent } from "../writes/intents.ts";
+import { addProject, type Catalog, findProject, type ProjectEntry } from "./catalog.ts";
+
+export function firstCommit(
+  session: Session,
+  catalog: Catalog,
+  kind: LogRow["kind"],
+): { id: string; founding: string } {
+  const commit: Commit = {
+    project: NO_HASH,
+    account: catalog.account,
+    device: session.device.id,
+    time: session.now(),
+    seen: EMPTY_HEAD,
+    epoch: 0,
+    intent: toHex(randomBytes(16)),
+    changes: [{ type: "log.found", kind, proof: catalog.proof }],
+  };
+  const founding = JSON.stringify(commit);
+  return { id: projectId(utf8(founding)), founding };
+}
+
+/** Lists a new project in the catalog. The relay hears of it when it is first opened. */
+export function planProject(session: Session, catalog: Catalog, name: string): ProjectEntry {
+  return addProject(catalog, { ...firstCommit(session, catalog, "project"), name, relay: catalog.relay });
+}
+
+/** Lands a project's first commit, its key and its names. Safe to repeat, and to run in many processes at once. */
+export async function finishFounding(session: Session, project: Project, userName: string): Promise<void> {
+  await project.write({
+    queue: false,
+    plan: async (view): Promise<Intent[]> =>
+      (await view.record("settings", "project"))
+        ? []
+        : [
+            { type: "record", kind: "settings", id: "project", value: { name: project.name } },
+            { type: "record", kind: "profile", id: view.account, value: { name: userName } },
+          ],
+    result: async () => {},
+  });
+  await session.updateCatalog((catalog) => {
+    delete findProject(catalog, project.id)?.founding;
+  });
+}

@@ -1,0 +1,101 @@
+import { type Change, type ChangeOf, type CommentRow, fail, type Position, rowKey } from "@openmates/protocol";
+import * as z from "zod/mini";
+import type { LogEvent } from "../replica/log.ts";
+import type { Replica } from "../replica/replica.ts";
+import { withPrefix } from "../store/store.ts";
+import { type ActivityEntry, isActivity, presentEntry } from "../tasks/activity.ts";
+import { attribute } from "../tasks/actor.ts";
+import { nameOf, resolveTask } from "../tasks/resolve.ts";
+import type { TaskSummary } from "../tasks/summary.ts";
+import { about, asAssignee, count, deliveryId, flag, longText, optional, taskId } from "./fields.ts";
+import { operation } from "./operation.ts";
+
+function parseCursor(cursor: string): Position {
+  const [, seq, index] = /^(\d{1,10})\.(\d{1,3})$/.exec(cursor) ?? fail("USAGE", "The cursor is not one that a listing gave.");
+  return [Number(seq), Number(index)];
+}
+
+/** The entry of the comment that `changes` added or deleted. */
+async function commentEntry(view: Replica, changes: Change[]): Promise<ActivityEntry> {
+  const { task, comment } = changes.find((change) => "comment" in change) as ChangeOf<"comment.delete">;
+  await resolveTask(view, task);
+  const { at } = (await view.log.row(rowKey.comment(task, comment))) as CommentRow;
+  return presentEntry(view, (await view.log.event(task, at)) as LogEvent);
+}
+
+/** Takes a comment's id, or the start of one. */
+async function resolveComment(view: Replica, task: TaskSummary, typed: string): Promise<string> {
+  const text = typed.trim().toLowerCase();
+  const range = { ...withPrefix(rowKey.comment(task.id, text)), limit: 10 };
+  const found = /^[0-9a-f-]{4,36}$/.test(text) ? await view.log.rowRange(range) : [];
+  const ids = found.map(([key]) => key.slice(rowKey.comment(task.id, "").length));
+  if (ids.length > 1) fail("AMBIGUOUS_ID", `"${typed}" matches several comments: ${ids.join(", ")}. Name one of them.`);
+  return ids[0] ?? fail("ENTRY_NOT_FOUND", `${nameOf(view, task)} has no comment "${typed}". Only comments can be deleted.`);
+}
+
+export const activityOperations = {
+  "tasks.activity.list": operation({
+    description: "List a task's comments and status changes, oldest first",
+    access: "read",
+    args: ["id"],
+    input: () => ({
+      id: taskId(),
+      limit: count("At most this many"),
+      cursor: optional(z.string(), "Go on from an earlier page's next_cursor"),
+      newestFirst: flag("Start with the newest"),
+    }),
+    async run({ id, limit, cursor, newestFirst: reverse }, { project }): Promise<{ entries: ActivityEntry[]; next_cursor: string | null }> {
+      let beyond = cursor === undefined ? undefined : parseCursor(cursor);
+      return (await project()).read(async (view) => {
+        const entries: ActivityEntry[] = [];
+        const names = new Map<string, string>();
+        for await (const event of view.log.events((await resolveTask(view, id)).id, { beyond, reverse })) {
+          if (!isActivity(event)) continue;
+          if (entries.length === limit) return { entries, next_cursor: beyond?.join(".") ?? null };
+          entries.push(await presentEntry(view, event, names));
+          beyond = event.at;
+        }
+        return { entries, next_cursor: null };
+      });
+    },
+  }),
+  "tasks.activity.add": operation({
+    description: "Comment on a task",
+    access: "write",
+    args: ["id"],
+    envelope: "entry",
+    input: () => ({
+      id: taskId(),
+      message: about(longText("message"), "The comment, in Markdown"),
+      asAssignee: asAssignee(),
+      deliveryId: deliveryId(),
+    }),
+    async run({ id, message, asAssignee, deliveryId }, { project, caller }) {
+      return (await project()).write({
+        once: deliveryId === undefined ? undefined : async (view) => ["comment", (await resolveTask(view, id)).id, deliveryId],
+        async plan(view, newId) {
+          const task = await resolveTask(view, id);
+          const { actor, note } = attribute(task, caller, { asAssignee });
+          return [{ type: "comment", task: task.id, comment: newId(), actor, content: { ...note, message } }];
+        },
+        result: commentEntry,
+      });
+    },
+  }),
+  "tasks.activity.delete": operation({
+    description: "Erase a comment, leaving a mark in its place",
+    access: "person",
+    args: ["id", "entry"],
+    envelope: "entry",
+    input: () => ({ id: taskId(), entry: about(z.string(), "The comment's id, or the start of it") }),
+    async run({ id, entry }, { project }) {
+      return (await project()).write({
+        async plan(view) {
+          const task = await resolveTask(view, id);
+          return [{ type: "change", change: { type: "comment.delete", task: task.id, comment: await resolveComment(view, task, entry) } }];
+        },
+        result: commentEntry,
+      });
+    },
+  }),
+};

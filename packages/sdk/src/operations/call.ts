@@ -1,0 +1,40 @@
+import { fail } from "@openmates/protocol";
+import * as z from "zod/mini";
+import type { Project } from "../project.ts";
+import type { Session } from "../session.ts";
+import type { Context, Operation } from "./operation.ts";
+
+export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "onText">>;
+
+function explain(issue: z.core.$ZodIssue, input: Record<string, unknown>): string {
+  if (issue.code === "unrecognized_keys") return `Unknown option: ${issue.keys.join(", ")}.`;
+  const name = String(issue.path[0]);
+  if (input[name] === undefined) return `${name} is required.`;
+  if (issue.code === "invalid_type") return `${name} must be of the type ${issue.expected}.`;
+  if (issue.code === "too_small") return `${name} must be at least ${issue.minimum}${issue.origin === "number" ? "" : " long"}.`;
+  if (issue.code === "too_big") return `${name} must be at most ${issue.maximum}${issue.origin === "number" ? "" : " long"}.`;
+  return `${name} is not valid.`;
+}
+
+/** Checks `input` against an operation's schema, and runs it. Every interface calls operations through this. */
+export async function callOperation(
+  session: Session,
+  operation: Operation,
+  input: Record<string, unknown>,
+  options: CallOptions = {},
+): Promise<unknown> {
+  const parsed = z.strictObject({ project: z.optional(z.string()), ...operation.input() }).safeParse(input);
+  if (!parsed.success) fail("USAGE", explain(parsed.error.issues[0] as z.core.$ZodIssue, input));
+  const caller = options.caller ?? session.services.caller;
+  if (caller?.certain && operation.access === "person") fail("FORBIDDEN", "Only a person can do this.");
+  let project: Promise<Project> | undefined;
+  return operation.run(parsed.data, {
+    ...options,
+    session,
+    caller,
+    project() {
+      project ??= session.project(parsed.data.project as string | undefined);
+      return project;
+    },
+  });
+}

@@ -1,0 +1,45 @@
+import { fail, LIMITS } from "@openmates/protocol";
+import { changeTasks } from "../tasks/change-tasks.ts";
+import { resolveAssignee } from "../tasks/people.ts";
+import { mergeCard } from "../writes/merge.ts";
+import { count, optional, shortText, taskIds } from "./fields.ts";
+import { operation } from "./operation.ts";
+import { cardPatch, checkCount, labels, taskFields } from "./task-fields.ts";
+
+const NOT_EDITS = ["id", "project", "asAssignee", "deliveryId", "ifVersion"];
+
+export const editTask = operation({
+  description: "Change the fields of one or more tasks",
+  access: "write",
+  args: ["id"],
+  envelope: "task",
+  input: () => ({
+    id: taskIds(),
+    title: optional(shortText("title"), "What is to be done"),
+    ...taskFields(),
+    labels: labels("Replace all of its labels"),
+    addLabels: labels("Labels to add"),
+    removeLabels: labels("Labels to take off"),
+    ifVersion: count("Refuse unless the task is still at this version"),
+  }),
+  run(input, context) {
+    if (Object.entries(input).every(([name, value]) => value === undefined || NOT_EDITS.includes(name))) {
+      fail("USAGE", "Nothing to change. Give a field, such as a title, a priority or a label to add.");
+    }
+    return changeTasks(context, input, async (task, view) => {
+      const set = await cardPatch(view, input, task, context.session.now());
+      const unwanted = new Set(input.removeLabels?.map((label) => label.toLowerCase()));
+      const remove = { labels: (set.labels ?? task.card.labels)?.filter((label) => unwanted.has(label.toLowerCase())) };
+      const edit = { set, add: { labels: input.addLabels }, remove };
+      checkCount(mergeCard(task.card, edit).labels?.length ?? 0, LIMITS.labels, "labels");
+      const to = input.description;
+      const from = to === undefined ? "" : ((await view.current(task.id, "body")).content?.description ?? "");
+      return {
+        ...edit,
+        status: input.status,
+        assignee: input.assign === undefined ? undefined : await resolveAssignee(view, input.assign),
+        description: to === undefined ? undefined : { from, to },
+      };
+    });
+  },
+});

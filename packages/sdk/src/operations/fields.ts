@@ -1,0 +1,67 @@
+import { utf8 } from "@openmates/crypto";
+import { fail, LIMITS } from "@openmates/protocol";
+import * as z from "zod/mini";
+
+/** Describes a field, for help texts and tool lists. */
+export function about<Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema {
+  z.globalRegistry.add(schema, { description });
+  return schema;
+}
+
+export function optional<Schema extends z.ZodMiniType>(schema: Schema, description: string): z.ZodMiniOptional<Schema> {
+  return about(z.optional(schema), description);
+}
+
+export const flag = (description: string) => optional(z.boolean(), description);
+export const count = (description: string) => optional(z.int().check(z.gte(1)), description);
+
+/** One item or a list of them, as a list. */
+export function several<Schema extends z.ZodMiniType>(item: Schema) {
+  return z.pipe(
+    z.union([z.array(item), item]),
+    z.transform((value) => [value].flat() as z.output<Schema>[]),
+  );
+}
+
+/** Lower case, with `_` for `-` and spaces. */
+export function normalWord(text: string): string {
+  return text.trim().toLowerCase().replace(/[- ]+/g, "_");
+}
+
+/** One of a few words, however it is typed. The words stand in the schema's `examples`. */
+export function choice<const Word extends string>(name: string, words: readonly Word[], aliases: Record<string, Word> = {}) {
+  const text = z.string();
+  z.globalRegistry.add(text, { examples: [...words] });
+  return z.pipe(
+    text,
+    z.transform((typed): Word => {
+      const word = normalWord(typed);
+      if (Object.hasOwn(aliases, word)) return aliases[word] as Word;
+      return words.includes(word as Word) ? (word as Word) : fail("USAGE", `"${typed}" is not a ${name}. Use one of: ${words.join(", ")}.`);
+    }),
+  );
+}
+
+/** Text that is not blank, of at most `most` characters. */
+export function shortText(name: string, most: number = LIMITS.titleCharacters): z.ZodMiniString<string> {
+  return z.string().check(({ value }) => {
+    if (value.length > 2 * most || (value.length > most && [...value].length > most)) {
+      fail("LIMIT_EXCEEDED", `A ${name} can have at most ${most.toLocaleString("en")} characters.`);
+    }
+    if (value.trim() === "") fail("USAGE", `A ${name} cannot be empty.`);
+  });
+}
+
+export function longText(name: string, { blank = false } = {}): z.ZodMiniString<string> {
+  return z.string().check(({ value }) => {
+    if (value.length > LIMITS.textBytes || utf8(value).length > LIMITS.textBytes) {
+      fail("LIMIT_EXCEEDED", `A ${name} can be at most 1 MiB long.`);
+    }
+    if (!blank && value.trim() === "") fail("USAGE", `A ${name} cannot be empty.`);
+  });
+}
+
+export const taskId = () => about(z.string(), "A task: TASK-12, 12, or its UUID");
+export const taskIds = () => about(z.union([z.array(z.string()).check(z.minLength(1)), z.string()]), "One or more tasks: TASK-12, 12, or a UUID");
+export const asAssignee = () => flag("Act as the AI that the task is assigned to");
+export const deliveryId = () => optional(shortText("delivery id"), "A key of your own: repeating a call with the same key writes once");

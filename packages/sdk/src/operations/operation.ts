@@ -1,0 +1,42 @@
+import type * as z from "zod/mini";
+import type { Project } from "../project.ts";
+import type { Caller } from "../services.ts";
+import type { Session } from "../session.ts";
+
+export interface Context {
+  session: Session;
+  /** The project that the call means. It is opened, and the default one founded, only when this is called. */
+  project(): Promise<Project>;
+  caller: Caller | undefined;
+  signal?: AbortSignal;
+  /** Receives text as it is produced, from operations that stream. */
+  onText?(text: string): void;
+}
+
+export type Shape = z.core.$ZodLooseShape;
+export type Parsed<Fields extends Shape> = z.output<z.ZodMiniObject<Fields>>;
+
+/** One thing that a user can do. The SDK's methods, the CLI, the MCP server and the board are derived from these. */
+export interface Operation<Fields extends Shape = Shape, Output = unknown, Args extends readonly string[] = readonly string[]> {
+  description: string;
+  /** Agents may call `read` and `write` operations. `person` ones are never offered to them. */
+  access: "read" | "write" | "person";
+  /** The input fields that an SDK method takes by position. */
+  args: Args;
+  /** Built only when the operation is called. Every operation also takes `project`. */
+  input(): Fields;
+  /** The key under which the CLI's JSON holds the output. A list of tasks goes under `tasks`. */
+  envelope?: "task" | "entry" | "project";
+  run(input: Parsed<Fields>, context: Context): Promise<Output>;
+}
+
+export type OperationTable = Record<string, Operation>;
+
+export function operation<Fields extends Shape, Output, const Args extends readonly (keyof Fields & string)[]>(
+  declaration: Operation<Fields, Output, Args>,
+): Operation<Fields, Output, Args> {
+  return declaration;
+}
+
+/** The output of an operation that answers one id with one result, and a list of ids with a list. */
+export type OneOrMany<Item> = (Item | Item[]) & { readonly oneOrMany?: Item };

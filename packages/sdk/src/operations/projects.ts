@@ -1,0 +1,124 @@
+import { fail, hasCode, NO_HASH, type Role, rowKey } from "@openmates/protocol";
+import * as z from "zod/mini";
+import { type Catalog, type ProjectEntry, requireProject } from "../account/catalog.ts";
+import { storeAccess } from "../replica/access.ts";
+import type { Session } from "../session.ts";
+import { about, flag, shortText } from "./fields.ts";
+import { operation } from "./operation.ts";
+
+export interface ProjectInfo {
+  project_id: string;
+  name: string;
+  /** `embedded`, or a URL. */
+  relay: string;
+  /** Null if this account is no longer a member. */
+  role: Role | null;
+  default: boolean;
+  /** Whether commands use it here when they name no project. */
+  current: boolean;
+  folders: string[];
+}
+
+export async function presentProject(session: Session, catalog: Catalog, { id, name, slot, relay }: ProjectEntry): Promise<ProjectInfo> {
+  const { account } = catalog;
+  const access = storeAccess(session.services.store, { project: id, slot, account, device: session.device });
+  return {
+    project_id: id,
+    name,
+    relay: relay.url,
+    role: (await access.read(({ log }) => log.row(rowKey.member(account))))?.role ?? null,
+    default: id === catalog.defaultProject,
+    current: id === session.selectProject(catalog)?.id,
+    folders: Object.keys(catalog.links).filter((folder) => catalog.links[folder] === id),
+  };
+}
+
+export async function describeProject(session: Session, id: string): Promise<ProjectInfo> {
+  const catalog = await session.catalog();
+  return presentProject(session, catalog, requireProject(catalog, id));
+}
+
+/** Links the repository that the caller is in, unless it has a link, and says so. */
+export async function linkIfUnlinked(session: Session, { id, name }: Pick<ProjectEntry, "id" | "name">): Promise<void> {
+  const folder = session.services.folder?.();
+  if (!folder?.inRepository) return;
+  const linked = await session.updateCatalog(({ links }) => {
+    if (folder.lookup.some((path) => Object.hasOwn(links, path))) return false;
+    links[folder.root] = id;
+    return true;
+  });
+  if (linked) session.notify("info", `Linked ${folder.root} to ${name}, so commands there use it.`);
+}
+
+export const projectOperations = {
+  "projects.create": operation({
+    description: "Create a project",
+    access: "person",
+    args: ["name"],
+    envelope: "project",
+    input: () => ({ name: about(shortText("project's name", 100), "Its name") }),
+    async run({ name }, { session }) {
+      const { planProject } = await import("../account/founding.ts");
+      // Fails before anything is listed if the relay is out of reach.
+      await reach(session, await session.catalog());
+      const entry = await session.updateCatalog((catalog) => planProject(session, catalog, name.trim()));
+      await session.project(entry.id);
+      await linkIfUnlinked(session, entry);
+      return describeProject(session, entry.id);
+    },
+  }),
+  "projects.list": operation({
+    description: "List your projects",
+    access: "read",
+    args: [],
+    input: () => ({}),
+    async run(_, { session, project }): Promise<{ projects: ProjectInfo[] }> {
+      if ((await session.catalog()).projects.length === 0) await project();
+      const catalog = await session.catalog();
+      const projects: ProjectInfo[] = [];
+      for (const entry of catalog.projects) projects.push(await presentProject(session, catalog, entry));
+      return { projects };
+    },
+  }),
+  "projects.link": operation({
+    description: "Use a project for commands in this folder or git repository",
+    access: "person",
+    args: ["name"],
+    envelope: "project",
+    input: () => ({ name: about(z.string(), "The project's name"), default: flag("Make it the default project instead") }),
+    async run(input, { session }) {
+      const { id } = await session.project(input.name);
+      await session.updateCatalog((catalog) => {
+        if (input.default) catalog.defaultProject = id;
+        else catalog.links[session.services.folder?.().root ?? fail("INVALID_STATE", "There is no folder to link here.")] = id;
+      });
+      return describeProject(session, id);
+    },
+  }),
+  whoami: operation({
+    description: "Show this account, device and project",
+    access: "read",
+    args: [],
+    input: () => ({}),
+    async run(_, { session, project }) {
+      const { id } = await project();
+      const { account, userName } = await session.catalog();
+      return {
+        account_id: account,
+        name: userName,
+        device_id: session.device.id,
+        key_store: session.services.keyStore.kind,
+        state_dir: session.services.computer?.stateDir ?? null,
+        project: await describeProject(session, id),
+      };
+    },
+  }),
+};
+
+async function reach(session: Session, { relay }: Catalog): Promise<void> {
+  try {
+    await (await session.transport(relay)).pull(NO_HASH, 0);
+  } catch (error) {
+    if (!hasCode(error, "PROJECT_NOT_FOUND")) throw error;
+  }
+}

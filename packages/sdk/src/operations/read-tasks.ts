@@ -1,0 +1,91 @@
+import { STATUSES, type Status } from "@openmates/protocol";
+import { filterFields, selectionFor } from "../tasks/filter.ts";
+import { presentList, presentTask, type TaskListItem } from "../tasks/present.ts";
+import { resolveTask } from "../tasks/resolve.ts";
+import { dueInstant, positionOf, shelvesOf, type TaskSummary } from "../tasks/summary.ts";
+import { choice, count, flag, optional, taskId } from "./fields.ts";
+import { operation } from "./operation.ts";
+
+export interface TaskList {
+  tasks: TaskListItem[];
+  /** False if the limit left some out. */
+  complete: boolean;
+}
+
+export interface BoardColumn extends TaskList {
+  status: Status;
+  total: number;
+}
+
+const SORT_VALUES = {
+  due: ({ card }) => (card.due === undefined ? Number.POSITIVE_INFINITY : dueInstant(card.due)),
+  id: (task) => task.number,
+  created: (task) => task.createdAt,
+  updated: (task) => -task.updatedAt,
+  title: ({ card }) => card.title.toLowerCase(),
+  status: (task) => STATUSES.indexOf(task.status),
+  position: positionOf,
+} satisfies Record<string, (task: TaskSummary) => number | string>;
+
+type SortKey = keyof typeof SORT_VALUES;
+
+function sortBy(tasks: TaskSummary[], key: SortKey): TaskSummary[] {
+  const value = SORT_VALUES[key];
+  const pairs = tasks.map((task) => [value(task), task] as const);
+  pairs.sort(([a, first], [b, second]) => (a < b ? -1 : a > b ? 1 : key === "created" ? first.number - second.number : 0));
+  return pairs.map(([, task]) => task);
+}
+
+const BOARD_COLUMN_TASKS = 20;
+
+export const readOperations = {
+  "tasks.show": operation({
+    description: "Show one task in full",
+    access: "read",
+    args: ["id"],
+    envelope: "task",
+    input: () => ({ id: taskId() }),
+    run: async ({ id }, { project }) => (await project()).read(async (view) => presentTask(view, await resolveTask(view, id))),
+  }),
+  "tasks.list": operation({
+    description: "List open tasks, by priority, due date and position",
+    access: "read",
+    args: [],
+    input: () => ({
+      ...filterFields(),
+      sort: optional(choice("sort key", ["priority", ...(Object.keys(SORT_VALUES) as SortKey[])]), "The order"),
+      limit: count("At most this many"),
+      full: flag("Include descriptions"),
+    }),
+    async run({ sort = "priority", limit = Number.POSITIVE_INFINITY, full, ...filter }, { project }): Promise<TaskList> {
+      return (await project()).read(async (view) => {
+        const selection = await selectionFor(view, filter);
+        const tasks =
+          sort === "priority"
+            ? await view.index.select({ ...selection, limit: limit + 1 })
+            : sortBy(await view.index.select(selection), sort);
+        return { tasks: await presentList(view, tasks.slice(0, limit), { full }), complete: tasks.length <= limit };
+      });
+    },
+  }),
+  "tasks.board": operation({
+    description: "Show tasks in a column for each status",
+    access: "read",
+    args: [],
+    input: () => ({ ...filterFields(), limit: count(`At most this many in each column (default ${BOARD_COLUMN_TASKS})`) }),
+    async run({ limit = BOARD_COLUMN_TASKS, ...filter }, { project }): Promise<{ columns: BoardColumn[] }> {
+      return (await project()).read(async (view) => {
+        const { where } = await selectionFor(view, filter);
+        const columns: BoardColumn[] = [];
+        for (const status of filter.status ?? STATUSES.filter((name) => filter.all || name !== "cancelled")) {
+          const shelves = shelvesOf(status);
+          const found = await view.index.select({ shelves, where, limit: where ? undefined : limit });
+          let total = where ? found.length : 0;
+          if (!where) for (const shelf of shelves) total += await view.index.count(shelf);
+          columns.push({ status, total, tasks: await presentList(view, found.slice(0, limit)), complete: total <= limit });
+        }
+        return { columns };
+      });
+    },
+  }),
+};

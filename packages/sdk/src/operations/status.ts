@@ -1,0 +1,60 @@
+import { fail, type Status } from "@openmates/protocol";
+import { changeTasks } from "../tasks/change-tasks.ts";
+import { BLOCK_CODES } from "../tasks/content.ts";
+import { nameOf } from "../tasks/resolve.ts";
+import { about, asAssignee, choice, longText, optional, taskIds } from "./fields.ts";
+import { operation } from "./operation.ts";
+
+export function moveFields() {
+  return {
+    id: taskIds(),
+    message: optional(longText("message"), "A comment to add with the change"),
+    asAssignee: asAssignee(),
+  };
+}
+
+function moveTo(status: Status, description: string) {
+  return operation({
+    description,
+    access: "write",
+    args: ["id"],
+    envelope: "task",
+    input: moveFields,
+    run: (input, context) => changeTasks(context, input, () => ({ status, message: input.message })),
+  });
+}
+
+export const statusOperations = {
+  "tasks.start": moveTo("in_progress", "Move tasks to in_progress"),
+  "tasks.done": moveTo("done", "Finish tasks. An AI's work goes to awaiting_approval"),
+  "tasks.cancel": moveTo("cancelled", "Cancel tasks"),
+  "tasks.reopen": moveTo("todo", "Move tasks back to todo"),
+  "tasks.skip": moveTo("backlog", "Put tasks in the backlog"),
+  "tasks.block": operation({
+    description: "Mark tasks as blocked, and say why",
+    access: "write",
+    args: ["id"],
+    envelope: "task",
+    input: () => ({
+      ...moveFields(),
+      reasonText: about(longText("reason"), "What it waits for"),
+      reasonCode: optional(choice("reason code", BLOCK_CODES), "The kind of reason"),
+    }),
+    run: ({ reasonText: text, reasonCode: code = "other", message, ...input }, context) =>
+      changeTasks(context, input, () => ({ status: "blocked", set: { blocked: { code, text } }, message })),
+  }),
+  "tasks.unblock": operation({
+    description: "Move blocked tasks back to todo",
+    access: "write",
+    args: ["id"],
+    envelope: "task",
+    input: moveFields,
+    run: (input, context) =>
+      changeTasks(context, input, (task, view) => {
+        if (task.status !== "blocked" && task.status !== "todo") {
+          fail("INVALID_STATE", `${nameOf(view, task)} is ${task.status}, not blocked. To move it to todo, use reopen.`);
+        }
+        return { status: "todo", message: input.message };
+      }),
+  }),
+};

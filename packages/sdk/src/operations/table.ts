@@ -1,0 +1,21 @@
+import { activityOperations } from "./activity.ts";
+import { claimOperations } from "./claims.ts";
+import { createTask } from "./create-task.ts";
+import { deleteTask } from "./delete-task.ts";
+import { editTask } from "./edit-task.ts";
+import { projectOperations } from "./projects.ts";
+import { readOperations } from "./read-tasks.ts";
+import { statusOperations } from "./status.ts";
+import { syncOperations } from "./syncing.ts";
+
+export const sdkOperations = {
+  "tasks.create": createTask,
+  "tasks.edit": editTask,
+  "tasks.delete": deleteTask,
+  ...readOperations,
+  ...statusOperations,
+  ...claimOperations,
+  ...activityOperations,
+  ...projectOperations,
+  ...syncOperations,
+};

@@ -1,0 +1,10 @@
+/** Runs asynchronous jobs one at a time, in order. */
+export class Queue {
+  #last: Promise<unknown> = Promise.resolve();
+
+  run<T>(job: () => Promise<T>): Promise<T> {
+    const result = this.#last.then(job);
+    this.#last = result.catch(() => {});
+    return result;
+  }
+}

@@ -1,0 +1,112 @@
+import { isClosed, rowKey, type TaskRow } from "@openmates/protocol";
+import type { Value } from "../store/store.ts";
+import { type Derived, type PackedSummary, pack, type TaskSummary } from "../tasks/summary.ts";
+import type { Replica } from "./replica.ts";
+import type { StoredNode, TaskNode } from "./task-index.ts";
+
+const BATCH = 1000;
+
+/** Null if there is no such task, else whether it is closed: all that its neighbours depend on. */
+function standing(task: TaskSummary | null): boolean | null {
+  return task && isClosed(task.status);
+}
+
+async function summarize(replica: Replica, ids: string[]): Promise<(TaskSummary | null)[]> {
+  const found = await replica.log.rows(ids.map(rowKey.task));
+  const rows = ids.map((id) => found.get(rowKey.task(id)) as TaskRow);
+  const events = await replica.log.eventsAt(rows.map((row, index) => [ids[index] as string, row.card]));
+  const summaries: (TaskSummary | null)[] = [];
+  for (const [index, row] of rows.entries()) {
+    const id = ids[index] as string;
+    if (row.deleted) summaries.push(null);
+    else {
+      const { content, unreadable } = await replica.lastReadable("card", events[index]);
+      const { number, version, status, assignee, claim, createdAt, updatedAt } = row;
+      const card = content ?? { title: "(unreadable)" };
+      summaries.push({
+        id,
+        number,
+        version,
+        status,
+        assignee,
+        claim,
+        createdAt,
+        updatedAt,
+        card,
+        derived: { unreadable },
+      });
+    }
+  }
+  return summaries;
+}
+
+/** Brings the index into line for tasks that changed, and for their neighbours. */
+export async function indexTasks(replica: Replica, changed: string[]): Promise<void> {
+  const { index } = replica;
+  const nodes = new Map<string, TaskNode>();
+  const listed = new Map<string, PackedSummary | null>();
+  const oldKeys = new Map<string, string>();
+  const stale = new Set(changed);
+  const batch: [string, Value | null][] = [];
+
+  async function load(ids: Iterable<string>): Promise<void> {
+    const missing = [...new Set(ids)].filter((id) => !nodes.has(id));
+    if (missing.length === 0) return;
+    for (const [position, node] of (await index.nodes(missing)).entries()) {
+      nodes.set(missing[position] as string, node);
+      if (node.task) oldKeys.set(node.task.id, pack(node.task)[0]);
+    }
+  }
+  const loaded = (id: string): TaskNode => nodes.get(id) as TaskNode;
+  const edges = (task: TaskSummary | null): string[] => [task?.card.parent ?? [], task?.card.dependsOn ?? []].flat();
+
+  function replace(id: string, next: TaskSummary | null): void {
+    const node = loaded(id);
+    const old = node.task;
+    node.task = next;
+    for (const other of [...edges(old), ...edges(next)]) stale.add(other);
+    for (const other of old?.card.dependsOn ?? []) loaded(other).dependants.delete(id);
+    for (const other of next?.card.dependsOn ?? []) loaded(other).dependants.add(id);
+    if (old?.card.parent) loaded(old.card.parent).children.delete(id);
+    if (next?.card.parent) loaded(next.card.parent).children.set(id, isClosed(next.status));
+    for (const alias of old?.card.aliases ?? []) batch.push([index.aliasPrefix(alias) + id, null]);
+    for (const alias of next?.card.aliases ?? []) batch.push([index.aliasPrefix(alias) + id, "1"]);
+    if (standing(old) !== standing(next)) for (const other of node.dependants) stale.add(other);
+    if (!old !== !next) for (const other of node.children.keys()) stale.add(other);
+  }
+
+  function derive({ card, derived }: TaskSummary, children: Map<string, boolean>): Derived {
+    const dependsOn = card.dependsOn?.filter((other) => loaded(other).task);
+    const waitingOn = dependsOn?.filter((other) => standing(loaded(other).task) === false);
+    return {
+      parent: card.parent && loaded(card.parent).task ? card.parent : undefined,
+      dependsOn: dependsOn?.length ? dependsOn : undefined,
+      waitingOn: waitingOn?.length ? waitingOn : undefined,
+      subtasks: children.size ? [[...children.values()].filter(Boolean).length, children.size] : undefined,
+      unreadable: derived.unreadable,
+    };
+  }
+
+  for (let start = 0; start < changed.length; start += BATCH) {
+    const ids = changed.slice(start, start + BATCH);
+    const summaries = await summarize(replica, ids);
+    await load(ids);
+    await load([...ids.map((id) => loaded(id).task), ...summaries].flatMap(edges));
+    for (const [position, id] of ids.entries()) replace(id, summaries[position] ?? null);
+  }
+
+  await load(stale);
+  await load([...stale].flatMap((id) => edges(loaded(id).task)));
+  for (const id of stale) {
+    const { task, dependants, children } = loaded(id);
+    const packed = task && pack({ ...task, derived: derive(task, children) });
+    const oldKey = oldKeys.get(id);
+    if (oldKey) listed.set(oldKey, null);
+    if (packed) listed.set(packed[0], packed);
+    const name = index.nodeName(id);
+    const stored: StoredNode = [packed, [...dependants], [...children]];
+    batch.push([name, packed || dependants.size || children.size ? replica.vault.seal(name, stored) : null]);
+  }
+  await replica.log.transaction.write(batch);
+  await index.list.update(listed);
+}

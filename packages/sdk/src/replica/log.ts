@@ -1,0 +1,217 @@
+import { decodeJson, encodeJson, joinFields, splitFields } from "@openmates/crypto";
+import {
+  type Change,
+  type CheckedPage,
+  type Commit,
+  EMPTY_HEAD,
+  type Entry,
+  encodeEntry,
+  erasedBy,
+  type Head,
+  LIMITS,
+  type LifecycleRow,
+  type LogSource,
+  NO_HASH,
+  type Position,
+  partSlots,
+  type RowKey,
+  type Rows,
+  rowKey,
+  subjectOf,
+} from "@openmates/protocol";
+import { deleteRange, type KeyRange, sortable, type Transaction, type Value, withPrefix } from "../store/store.ts";
+
+/** One change, filed under its subject with its sealed parts. */
+export interface LogEvent<Of extends Change = Change> {
+  at: Position;
+  /** Its author's signed time. */
+  time: number;
+  account: string;
+  epoch: number;
+  change: Of;
+  lifecycle?: Pick<LifecycleRow, "from" | "to">;
+  /** Set on a comment that was deleted. */
+  deleted?: { time: number; account: string };
+  parts: Uint8Array[];
+}
+
+export interface EventRange {
+  /** Only events beyond this one, in the direction of travel. */
+  beyond?: Position;
+  limit?: number;
+  reverse?: boolean;
+}
+
+function encodeEvent({ parts, ...header }: LogEvent): Uint8Array {
+  return joinFields([encodeJson(header), ...parts]);
+}
+
+function decodeEvent(value: Value): LogEvent {
+  const [header, ...parts] = splitFields(value as Uint8Array);
+  const event = decodeJson<LogEvent>(header as Uint8Array);
+  event.parts = parts;
+  return event;
+}
+
+function decodeStoredEntry(value: Value): Entry {
+  const [receipt, commit, signature] = splitFields(value as Uint8Array) as [Uint8Array, Uint8Array, Uint8Array];
+  return { ...decodeJson<Entry>(receipt), commit, signature, parts: [] };
+}
+
+/** A device's verified copy of one log, with its derived rows, as one transaction sees it. It holds no clear content. */
+export class StoredLog implements LogSource {
+  readonly transaction: Transaction;
+  /** Starts every key of this replica. */
+  readonly prefix: string;
+
+  constructor(transaction: Transaction, slot: number) {
+    this.transaction = transaction;
+    this.prefix = `p${slot}/`;
+  }
+
+  /** The pin: the newest entry that this device has verified. */
+  async head(): Promise<Head> {
+    const text = await this.transaction.get(`${this.prefix}head`);
+    return text === undefined ? EMPTY_HEAD : JSON.parse(text as string);
+  }
+
+  async row<Row>(key: RowKey<Row>): Promise<Row | undefined> {
+    const text = await this.transaction.get(this.#rowKey(key));
+    return text === undefined ? undefined : JSON.parse(text as string);
+  }
+
+  async rows(keys: string[]): Promise<Rows> {
+    const texts = await this.transaction.getMany(keys.map((key) => this.#rowKey(key)));
+    const rows: Rows = new Map();
+    for (const [index, text] of texts.entries()) if (text) rows.set(keys[index] as string, JSON.parse(text as string));
+    return rows;
+  }
+
+  /** Rows in the order of their names. */
+  async rowRange<Row>(range: KeyRange): Promise<[key: string, row: Row][]> {
+    const start = this.#rowKey("");
+    const found = await this.transaction.range({ ...range, from: start + range.from, to: start + range.to });
+    return found.map(([key, text]) => [key.slice(start.length), JSON.parse(text as string)]);
+  }
+
+  async hashAt(seq: number): Promise<string | undefined> {
+    if (seq === 0) return NO_HASH;
+    const stored = await this.transaction.get(this.#entryKey(seq));
+    return stored === undefined ? undefined : decodeStoredEntry(stored).hash;
+  }
+
+  /** The commits after entry `after`, in order. */
+  async *commitsAfter(after: number, upTo = Number.MAX_SAFE_INTEGER): AsyncGenerator<[seq: number, commit: Commit][]> {
+    for (let seq = after; seq < upTo; ) {
+      const found = await this.#entryRange(seq, Math.min(upTo - seq, LIMITS.pageEntries));
+      if (found.length === 0) return;
+      yield found.map(([, value]) => [++seq, decodeJson(splitFields(value as Uint8Array)[1] as Uint8Array)]);
+    }
+  }
+
+  /** The changes of the commit in which an intent landed, if it has. */
+  async landed(account: string, intent: string): Promise<Change[] | undefined> {
+    const seq = await this.row(rowKey.intent(account, intent));
+    if (seq) for await (const [first] of this.commitsAfter(seq - 1, seq)) return first?.[1].changes;
+  }
+
+  /** One page of whole entries after `after`, as a relay would serve them. */
+  async entriesAfter(after: number): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    let bytes = 0;
+    for (const [, value] of await this.#entryRange(after, LIMITS.pageEntries)) {
+      const entry = decodeStoredEntry(value);
+      for (const [index, change] of decodeJson<Commit>(entry.commit).changes.entries()) {
+        const event = await this.event(subjectOf(change), [entry.seq, index]);
+        entry.parts.push(...partSlots(change).map((_, slot) => event?.parts[slot] ?? null));
+      }
+      bytes += entry.parts.reduce((sum, part) => sum + (part?.length ?? 0), value.length);
+      if (bytes > LIMITS.pageBytes && entries.length > 0) break;
+      entries.push(entry);
+    }
+    return entries;
+  }
+
+  async event(subject: string, at: Position): Promise<LogEvent | undefined> {
+    return (await this.eventsAt([[subject, at]]))[0];
+  }
+
+  async eventsAt(places: [subject: string, at: Position][]): Promise<(LogEvent | undefined)[]> {
+    const values = await this.transaction.getMany(places.map(([subject, at]) => this.#eventKey(subject, at)));
+    return values.map((value) => (value === undefined ? undefined : decodeEvent(value)));
+  }
+
+  /** A subject's events, in the log's order or its reverse, read a batch at a time. */
+  async *events(subject: string, { beyond, limit = 200, reverse }: EventRange = {}): AsyncGenerator<LogEvent> {
+    const range = { ...withPrefix(`${this.prefix}e/${subject}/`), limit, reverse };
+    for (let last = beyond; ; ) {
+      if (last && reverse) range.to = this.#eventKey(subject, last);
+      else if (last) range.from = `${this.#eventKey(subject, last)}!`;
+      const events = (await this.transaction.range(range)).map(([, value]) => decodeEvent(value));
+      yield* events;
+      if (events.length < limit) return;
+      last = events.at(-1)?.at;
+    }
+  }
+
+  /** Stores checked entries, erases what they delete, and moves the pin. */
+  async append({ entries, changed }: CheckedPage): Promise<void> {
+    const last = entries.at(-1)?.entry;
+    if (!last) return;
+    const batch: [string, Value][] = [[`${this.prefix}head`, JSON.stringify({ seq: last.seq, hash: last.hash })]];
+    const erasures: LogEvent[] = [];
+    for (const [key, row] of changed) batch.push([this.#rowKey(key), JSON.stringify(row)]);
+    for (const { entry, commit, parts } of entries) {
+      batch.push([this.#entryKey(entry.seq), encodeEntry({ ...entry, parts: [] })]);
+      const lifecycle = new Map(entry.lifecycle.map(({ change, from, to }) => [change, { from, to }]));
+      const { time, account, epoch } = commit;
+      for (const [index, change] of commit.changes.entries()) {
+        const own = parts[index] ?? [];
+        const event: LogEvent = {
+          at: [entry.seq, index],
+          time,
+          account,
+          epoch,
+          change,
+          lifecycle: lifecycle.get(index),
+          parts: own.includes(null) ? [] : (own as Uint8Array[]),
+        };
+        if (erasedBy(change)) erasures.push(event);
+        else batch.push([this.#eventKey(subjectOf(change), event.at), encodeEvent(event)]);
+      }
+    }
+    await this.transaction.write(batch);
+    for (const erasure of erasures) await this.#erase(erasure);
+  }
+
+  async #erase({ change, at, time, account }: LogEvent): Promise<void> {
+    const subject = subjectOf(change);
+    this.transaction.scrub();
+    if (change.type === "comment.delete") {
+      const row = await this.row(rowKey.comment(subject, change.comment));
+      const comment = row && (await this.event(subject, row.at));
+      if (!comment) return;
+      const tombstone = encodeEvent({ ...comment, deleted: { time, account }, parts: [] });
+      await this.transaction.write([[this.#eventKey(subject, comment.at), tombstone]]);
+    } else {
+      // A record can be written again after its deletion, so only what came before goes.
+      await deleteRange(this.transaction, { from: `${this.prefix}e/${subject}/`, to: this.#eventKey(subject, at) });
+    }
+  }
+
+  #entryRange(after: number, limit: number): Promise<[string, Value][]> {
+    return this.transaction.range({ ...withPrefix(`${this.prefix}l/`), from: this.#entryKey(after + 1), limit });
+  }
+
+  #rowKey(key: string): string {
+    return `${this.prefix}r/${key}`;
+  }
+
+  #entryKey(seq: number): string {
+    return `${this.prefix}l/${sortable(seq)}`;
+  }
+
+  #eventKey(subject: string, [seq, index]: Position): string {
+    return `${this.prefix}e/${subject}/${sortable(seq)}.${sortable(index, 3)}`;
+  }
+}

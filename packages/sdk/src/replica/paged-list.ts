@@ -1,0 +1,131 @@
+import { fromUtf8 } from "@openmates/crypto";
+import type { Transaction, Value } from "../store/store.ts";
+import type { Vault } from "../store/vault.ts";
+
+/** An item starts with the key that it sorts by. */
+export type Keyed = [key: string, ...rest: unknown[]];
+
+type PageRef = [firstKey: string, id: number, items: number];
+
+interface Directory {
+  pages: PageRef[];
+  idsUsed: number;
+}
+
+/** Large enough that a long list opens few pages, and small enough that a write reseals little. */
+const PAGE_CHARACTERS = 48_000;
+
+export function byKey([a]: Keyed, [b]: Keyed): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+/** The page that `key` belongs in: the last that starts at or before it, or else the first. */
+function pageFor(pages: PageRef[], key: string): number {
+  let low = 0;
+  for (let high = pages.length - 1; low < high; ) {
+    const middle = (low + high + 1) >> 1;
+    if ((pages[middle] as PageRef)[0] <= key) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+/** A sorted list, sealed under the local key in pages of some hundred items. */
+export class PagedList<Item extends Keyed> {
+  readonly #transaction: Transaction;
+  readonly #vault: Vault;
+  readonly #name: string;
+  #directory: Directory | undefined;
+
+  constructor(transaction: Transaction, vault: Vault, name: string) {
+    this.#transaction = transaction;
+    this.#vault = vault;
+    this.#name = name;
+  }
+
+  /**
+   * The items whose keys start with `prefix`, in order, a page at a time.
+   * @param worthParsing - Sees each page as JSON text, so that a search can pass over it cheaply.
+   */
+  async *scan(prefix = "", worthParsing?: (json: string) => boolean): AsyncGenerator<Item[]> {
+    const pages = await this.#pagesWith(prefix);
+    for (const [index, [, id]] of pages.entries()) {
+      const json = await this.#pageText(id);
+      if (worthParsing && !worthParsing(json)) continue;
+      const items: Item[] = JSON.parse(json);
+      yield index === 0 || index === pages.length - 1 ? items.filter(([key]) => key.startsWith(prefix)) : items;
+    }
+  }
+
+  /** Opens only the pages at the two ends. */
+  async count(prefix: string): Promise<number> {
+    const pages = await this.#pagesWith(prefix);
+    let total = 0;
+    for (const [index, [, id, items]] of pages.entries()) {
+      const atEnd = index === 0 || index === pages.length - 1;
+      total += atEnd ? (await this.#page(id)).filter(([key]) => key.startsWith(prefix)).length : items;
+    }
+    return total;
+  }
+
+  /** Sets items by key, or with null removes them. Each page that is touched is sealed once. */
+  async update(changes: Map<string, Item | null>): Promise<void> {
+    if (changes.size === 0) return;
+    const directory = await this.#load();
+    const touched = new Map<number, [string, Item | null][]>();
+    for (const change of changes) {
+      const index = pageFor(directory.pages, change[0]);
+      if (!touched.has(index)) touched.set(index, []);
+      touched.get(index)?.push(change);
+    }
+    for (const [index, own] of [...touched].sort(([a], [b]) => b - a)) {
+      const id = directory.pages[index]?.[1];
+      const items = id === undefined ? [] : (await this.#page(id)).filter(([key]) => !changes.has(key));
+      for (const [, item] of own) if (item) items.push(item);
+      const rewritten = await this.#writePages(directory, items.sort(byKey), id);
+      directory.pages = directory.pages.slice(0, index).concat(rewritten, directory.pages.slice(index + 1));
+    }
+    await this.#vault.put(this.#transaction, `${this.#name}/directory`, directory);
+  }
+
+  async #writePages(directory: Directory, items: Item[], reuse: number | undefined): Promise<PageRef[]> {
+    const texts = items.map((item) => JSON.stringify(item));
+    const total = texts.reduce((sum, text) => sum + text.length, 0);
+    const target = total / Math.ceil(total / PAGE_CHARACTERS);
+    const refs: PageRef[] = [];
+    const batch: [string, Value | null][] = items.length === 0 && reuse ? [[this.#pageName(reuse), null]] : [];
+    for (let start = 0, end = 0; start < items.length; start = end) {
+      for (let size = 0; end < items.length && size < target; end++) size += (texts[end] as string).length;
+      const id = (start === 0 && reuse) || ++directory.idsUsed;
+      const name = this.#pageName(id);
+      batch.push([name, this.#vault.sealJson(name, `[${texts.slice(start, end).join(",")}]`)]);
+      refs.push([(items[start] as Item)[0], id, end - start]);
+    }
+    await this.#transaction.write(batch);
+    return refs;
+  }
+
+  async #pagesWith(prefix: string): Promise<PageRef[]> {
+    const { pages } = await this.#load();
+    return pages.slice(pageFor(pages, prefix), pageFor(pages, `${prefix}\uffff`) + 1);
+  }
+
+  async #load(): Promise<Directory> {
+    this.#directory ??= await this.#vault.get<Directory>(this.#transaction, `${this.#name}/directory`);
+    this.#directory ??= { pages: [], idsUsed: 0 };
+    return this.#directory;
+  }
+
+  async #pageText(id: number): Promise<string> {
+    const name = this.#pageName(id);
+    return fromUtf8(this.#vault.openBytes(name, await this.#transaction.get(name)));
+  }
+
+  async #page(id: number): Promise<Item[]> {
+    return JSON.parse(await this.#pageText(id));
+  }
+
+  #pageName(id: number): string {
+    return `${this.#name}/${id}`;
+  }
+}

@@ -1,0 +1,182 @@
+import { decodeJson, type Key, open } from "@openmates/crypto";
+import {
+  type Change,
+  type CheckedPage,
+  encodePlace,
+  type LogRow,
+  ownerOf,
+  type Place,
+  partSlots,
+  type RecordRow,
+  rowKey,
+  subjectKey,
+  subjectOf,
+} from "@openmates/protocol";
+import type { Device } from "../account/device.ts";
+import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
+import type { Vault } from "../store/vault.ts";
+import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../tasks/content.ts";
+import type { Derived } from "../tasks/summary.ts";
+import { EpochKeys } from "./epoch-keys.ts";
+import { indexTasks } from "./index-tasks.ts";
+import { type LogEvent, StoredLog } from "./log.ts";
+import { TaskIndex } from "./task-index.ts";
+
+export interface ReplicaOwner {
+  project: string;
+  slot: number;
+  account: string;
+  device: Device;
+}
+
+export interface StoredRecord {
+  id: string;
+  version: number;
+  /** Who wrote this version. */
+  account: string;
+  value: Content<"record">;
+}
+
+/** The version that a change writes its parts at. */
+export function versionWritten(change: Change): number {
+  return "base" in change ? change.base + 1 : 1;
+}
+
+export function placeOf(project: string, epoch: number, change: Change, purpose: ContentPurpose): Place {
+  return { purpose, project, epoch, ...ownerOf(change), version: versionWritten(change) };
+}
+
+/** One project as one transaction sees it, with its content opened. */
+export class Replica {
+  readonly owner: ReplicaOwner;
+  readonly project: string;
+  readonly account: string;
+  readonly vault: Vault;
+  readonly log: StoredLog;
+  readonly keys: EpochKeys;
+  /** Starts the name of everything that is derived from the log and may be thrown away. */
+  readonly indexPrefix: string;
+  index: TaskIndex;
+  /** Where writes from the outbox are laid over the log: what they touch, and how far the real log reaches. */
+  pending: { subjects: Set<string>; seq: number; tasks: number } | null = null;
+
+  constructor(transaction: Transaction, owner: ReplicaOwner) {
+    this.owner = owner;
+    this.project = owner.project;
+    this.account = owner.account;
+    this.vault = owner.device.vault;
+    this.log = new StoredLog(transaction, owner.slot);
+    this.keys = new EpochKeys(this.log, owner.project, owner.device);
+    this.indexPrefix = `${this.log.prefix}i/`;
+    this.index = new TaskIndex(transaction, this.vault, this.indexPrefix);
+  }
+
+  async state(): Promise<LogRow> {
+    return (await this.log.row(rowKey.log)) as LogRow;
+  }
+
+  async subjectKey(epoch: number, subject: string): Promise<Key | undefined> {
+    const epochKey = await this.keys.get(epoch);
+    return epochKey && subjectKey(epochKey, this.project, subject);
+  }
+
+  /** Undefined if the change has no such part. Null if it has one that was erased, or does not open or parse. */
+  async open<Purpose extends ContentPurpose>(
+    { change, epoch, parts }: LogEvent,
+    purpose: Purpose,
+  ): Promise<Content<Purpose> | null | undefined> {
+    const slot = partSlots(change).findIndex((part) => part.purpose === purpose);
+    if (slot < 0) return undefined;
+    const key = await this.subjectKey(epoch, subjectOf(change));
+    const sealed = parts[slot];
+    const bytes = key && sealed && open(key, encodePlace(placeOf(this.project, epoch, change, purpose)), sealed);
+    if (!bytes) return null;
+    try {
+      const content = decodeJson<Content<Purpose>>(bytes);
+      return CONTENT_SCHEMAS[purpose]().safeParse(content).success ? content : null;
+    } catch {
+      return null;
+    }
+  }
+
+  /** Opens `newest`'s part or, if a member sealed rubbish there, the last one before it that can be read. */
+  async lastReadable<Purpose extends ContentPurpose>(
+    purpose: Purpose,
+    newest: LogEvent | undefined,
+  ): Promise<{ content?: Content<Purpose>; unreadable?: Derived["unreadable"] }> {
+    if (!newest) return {};
+    const content = await this.open(newest, purpose);
+    if (content) return { content };
+    const unreadable = { version: versionWritten(newest.change), account: newest.account };
+    for await (const event of this.log.events(subjectOf(newest.change), { beyond: newest.at, reverse: true })) {
+      const earlier = await this.open(event, purpose);
+      if (earlier) return { content: earlier, unreadable };
+    }
+    return { unreadable };
+  }
+
+  /** A task's current card or body. */
+  async current<Purpose extends "card" | "body">(
+    task: string,
+    purpose: Purpose,
+  ): ReturnType<typeof this.lastReadable<Purpose>> {
+    const at = (await this.log.row(rowKey.task(task)))?.[purpose];
+    return this.lastReadable(purpose, at ? await this.log.event(task, at) : undefined);
+  }
+
+  async record(kind: string, id: string): Promise<StoredRecord | undefined> {
+    const row = await this.log.row(rowKey.record(kind, id));
+    const event = row && !row.deleted ? await this.log.event(`${kind}:${id}`, row.at) : undefined;
+    const { content } = await this.lastReadable("record", event);
+    return row && event && content && { id, version: row.version, account: event.account, value: content };
+  }
+
+  async records(kind: string): Promise<StoredRecord[]> {
+    const start = rowKey.record(kind, "");
+    const records: StoredRecord[] = [];
+    for (const [key, row] of await this.log.rowRange<RecordRow>(withPrefix(start))) {
+      const record = !row.deleted && (await this.record(kind, key.slice(start.length)));
+      if (record) records.push(record);
+    }
+    return records;
+  }
+
+  /** Stores checked entries and takes the keys that they bring. The index follows with `refreshIndex`. */
+  async append(page: CheckedPage): Promise<void> {
+    await this.log.append(page);
+    const bringsKeys = page.entries.some(({ commit }) =>
+      commit.changes.some(({ type }) => type === "epoch.start" || type === "device.add"),
+    );
+    const oldest = bringsKeys ? await this.keys.learn() : undefined;
+    const began = oldest === undefined ? undefined : (await this.log.row(rowKey.epoch(oldest)))?.at[0];
+    // What was indexed as unreadable may open now.
+    if (began !== undefined && began <= (await this.#indexedUpTo())) await this.dropIndex();
+  }
+
+  async indexIsCurrent(): Promise<boolean> {
+    return (await this.#indexedUpTo()) === (await this.log.head()).seq;
+  }
+
+  async refreshIndex(): Promise<void> {
+    const from = await this.#indexedUpTo();
+    const { seq } = await this.log.head();
+    if (from === seq) return;
+    const changed = new Set<string>();
+    for await (const commits of this.log.commitsAfter(from, seq)) {
+      for (const [, { changes }] of commits) {
+        for (const change of changes) if (change.type.startsWith("task.")) changed.add(subjectOf(change));
+      }
+    }
+    await indexTasks(this, [...changed]);
+    await this.log.transaction.write([[`${this.indexPrefix}seq`, String(seq)]]);
+  }
+
+  async dropIndex(): Promise<void> {
+    await deleteRange(this.log.transaction, withPrefix(this.indexPrefix));
+    this.index = new TaskIndex(this.log.transaction, this.vault, this.indexPrefix);
+  }
+
+  async #indexedUpTo(): Promise<number> {
+    return Number((await this.log.transaction.get(`${this.indexPrefix}seq`)) ?? 0);
+  }
+}

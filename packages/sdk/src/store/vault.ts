@@ -1,0 +1,48 @@
+import { decodeJson, deriveKey, type Key, open, seal, toHex, utf8 } from "@openmates/crypto";
+import { fail } from "@openmates/protocol";
+import type { Transaction, Value } from "./store.ts";
+
+/** Seals what a device keeps for itself, each value bound to the name that it is stored under. */
+export class Vault {
+  readonly #key: Key;
+
+  constructor(seed: Key) {
+    this.#key = deriveKey(seed, "local key");
+  }
+
+  seal(name: string, value: unknown): Uint8Array {
+    return this.sealJson(name, JSON.stringify(value));
+  }
+
+  sealJson(name: string, json: string): Uint8Array {
+    return seal(this.#key, utf8(name), utf8(json));
+  }
+
+  openBytes(name: string, sealed: Value | undefined): Uint8Array {
+    return (
+      (typeof sealed === "object" && open(this.#key, utf8(name), sealed)) ||
+      fail(
+        "STORAGE_ERROR",
+        `Part of the state folder (${name}) is damaged or belongs to another key. Try: openmates sync --rebuild`,
+      )
+    );
+  }
+
+  open<T>(name: string, sealed: Value | undefined): T {
+    return decodeJson(this.openBytes(name, sealed));
+  }
+
+  async get<T>(transaction: Transaction, name: string): Promise<T | undefined> {
+    const sealed = await transaction.get(name);
+    return sealed === undefined ? undefined : this.open(name, sealed);
+  }
+
+  put(transaction: Transaction, name: string, value: unknown): Promise<void> {
+    return transaction.write([[name, this.seal(name, value)]]);
+  }
+
+  /** Stands for secret text in a name. */
+  blind(text: string): string {
+    return toHex(deriveKey(this.#key, "blinded name", text).subarray(0, 16));
+  }
+}

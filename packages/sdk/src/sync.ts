@@ -1,0 +1,80 @@
+import { fail, type Head, hasCode, integrityError, LogChecker, type Page, type Transport } from "@openmates/protocol";
+import type { Access } from "./replica/access.ts";
+import type { Replica } from "./replica/replica.ts";
+
+/** A replica and the relay that it follows. */
+export interface Link {
+  project: string;
+  access: Access;
+  transport: Transport;
+  progress(done: number, total: number): void;
+}
+
+export const REPAIR_HINT = "Nothing on this device was changed. If the relay lost data, run: openmates sync --repair";
+
+/** A relay that has served a log and then denies it has lost or dropped it. */
+export async function expectingLog<T>(pin: Head, request: Promise<T>): Promise<T> {
+  try {
+    return await request;
+  } catch (error) {
+    if (pin.seq === 0 || !hasCode(error, "PROJECT_NOT_FOUND")) throw error;
+    return fail("INTEGRITY_ERROR", `The relay no longer has this project, or denies it to this device. ${REPAIR_HINT}`);
+  }
+}
+
+/** Refuses a page whose head is behind `after`, or does not fit its own entries. */
+export function checkPage(after: Head, { head, entries }: Page): void {
+  if (head.seq < after.seq) {
+    throw integrityError(
+      head.seq + 1,
+      `The log ends before it, but this device has verified ${after.seq}. ${REPAIR_HINT}`,
+    );
+  }
+  const last = entries.at(-1) ?? after;
+  if (entries.length === 0 && head.seq > after.seq) throw integrityError(after.seq + 1, "It is withheld.");
+  if (last.seq > head.seq || (last.seq === head.seq && last.hash !== head.hash)) {
+    throw integrityError(head.seq, `The relay has another history than this device has verified. ${REPAIR_HINT}`);
+  }
+}
+
+/** Another process may have stored some of a page since it was asked for. Those entries must agree with it. */
+async function unseenEntries(replica: Replica, pin: Head, { entries }: Page): Promise<Page["entries"]> {
+  const known = entries.findLast((entry) => entry.seq <= pin.seq);
+  if (known && known.hash !== (await replica.log.hashAt(known.seq))) {
+    throw integrityError(known.seq, `The relay has another history than this device has verified. ${REPAIR_HINT}`);
+  }
+  return entries.filter((entry) => entry.seq > pin.seq);
+}
+
+/**
+ * Verifies and stores a page, and all that follows it up to the relay's head.
+ * @param asked - The pin as it was read before the request. A later one would make an honest reply look rolled back.
+ */
+export async function absorb({ project, access, transport, progress }: Link, asked: Head, first: Page): Promise<void> {
+  checkPage(asked, first);
+  let page: Page | null = first.entries.length > 0 ? first : null;
+  while (page) {
+    let current: Page = page;
+    const resume = await access.write(async (replica) => {
+      const checker = new LogChecker(project, await replica.log.head(), replica.log);
+      for (;;) {
+        await replica.append(await checker.check(await unseenEntries(replica, checker.head, current)));
+        if (checker.head.seq >= current.head.seq) break;
+        progress(checker.head.seq, current.head.seq);
+        if (checker.settled) return checker.head;
+        // A part is missing. Nothing may be kept until its deletion comes, so this transaction stays open.
+        current = await expectingLog(checker.head, transport.pull(project, checker.head.seq));
+        checkPage(checker.head, current);
+      }
+      checker.requireSettled();
+      await replica.refreshIndex();
+      return null;
+    });
+    page = resume && (await expectingLog(resume, transport.pull(project, resume.seq)));
+    if (resume && page) checkPage(resume, page);
+  }
+}
+
+export async function pull(link: Link, pin: Head): Promise<void> {
+  await absorb(link, pin, await expectingLog(pin, link.transport.pull(link.project, pin.seq)));
+}

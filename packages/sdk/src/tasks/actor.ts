@@ -1,0 +1,43 @@
+import { type ActiveAi, type Assignee, assignedAi, fail, type Status } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import type { Caller } from "../services.ts";
+import type { Card, Note } from "./content.ts";
+import { rowKey } from "@openmates/protocol";
+
+/** Who a write is attributed to besides the account that signs it: nobody, or an AI and its thread. */
+export interface Attribution {
+  actor?: ActiveAi;
+  note?: Note;
+}
+
+interface Subject {
+  assignee: Assignee;
+  card: Card;
+}
+
+function byAi(actor: ActiveAi, thread: string | undefined): Attribution {
+  return { actor, note: { thread, origin: "agent" } };
+}
+
+/** @param finishing - The write finishes or judges the work, which the thread that did it cannot do as a person. */
+export function attribute(
+  { assignee, card }: Subject,
+  caller: Caller | undefined,
+  { asAssignee = false, finishing = false },
+): Attribution {
+  if (caller?.certain) return byAi(caller.ai, caller.thread);
+  if (asAssignee) {
+    const ai = assignedAi(assignee) ?? fail("FORBIDDEN", "--as-assignee needs a task that is assigned to an AI, and this one is not.");
+    const linked = card.link?.provider === ai ? card.link.id : undefined;
+    return byAi(ai, (caller?.ai === ai && caller.thread) || linked);
+  }
+  const didTheWork = caller?.thread !== undefined && [card.link?.id, card.claimThread].includes(caller.thread);
+  return finishing && didTheWork ? byAi(caller.ai, caller.thread) : {};
+}
+
+/** An AI's `done` is a request for review, unless an owner has turned review off. */
+export async function statusFor(view: Replica, from: Status | null, wanted: Status, { actor }: Attribution): Promise<Status> {
+  if (wanted !== "done" || from === "done") return wanted;
+  const isAi = actor !== undefined || (await view.log.row(rowKey.member(view.account)))?.role === "agent";
+  return isAi && ((await view.state()).review || from === "awaiting_approval") ? "awaiting_approval" : wanted;
+}

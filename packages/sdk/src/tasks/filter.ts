@@ -1,0 +1,43 @@
+import { isClosed, STATUSES, sameAssignee } from "@openmates/protocol";
+import * as z from "zod/mini";
+import { flag, optional, several } from "../operations/fields.ts";
+import type { Parsed } from "../operations/operation.ts";
+import { labels, priority, status } from "../operations/task-fields.ts";
+import type { Replica } from "../replica/replica.ts";
+import type { Selection } from "../replica/task-index.ts";
+import { resolveAssignee } from "./people.ts";
+import { resolveTask } from "./resolve.ts";
+import { shelvesOf, type TaskSummary } from "./summary.ts";
+
+export function filterFields() {
+  return {
+    status: optional(several(status()), "Only these statuses"),
+    labels: labels("Only tasks with all of these labels"),
+    priority: optional(several(priority()), "Only these priorities"),
+    assign: optional(z.string(), "Only tasks assigned to: user (me), a member, an AI, or unassigned"),
+    parent: optional(z.string(), "Only the subtasks of this task"),
+    all: flag("Include done and cancelled tasks"),
+  };
+}
+
+export type Filter = Parsed<ReturnType<typeof filterFields>>;
+
+export async function selectionFor(view: Replica, filter: Filter): Promise<Selection> {
+  const statuses = filter.status ?? STATUSES.filter((name) => filter.all || !isClosed(name));
+  const tests: ((task: TaskSummary) => boolean)[] = [];
+  for (const label of filter.labels ?? []) {
+    const wanted = label.toLowerCase();
+    tests.push(({ card }) => !!card.labels?.some((own) => own.toLowerCase() === wanted));
+  }
+  const priorities = filter.priority;
+  if (priorities) tests.push(({ card }) => priorities.includes(card.priority ?? 0));
+  if (filter.assign !== undefined) {
+    const assignee = await resolveAssignee(view, filter.assign);
+    tests.push((task) => sameAssignee(task.assignee, assignee));
+  }
+  if (filter.parent !== undefined) {
+    const { id } = await resolveTask(view, filter.parent);
+    tests.push(({ derived }) => derived.parent === id);
+  }
+  return { shelves: statuses.flatMap(shelvesOf), where: tests.length ? (task) => tests.every((test) => test(task)) : undefined };
+}

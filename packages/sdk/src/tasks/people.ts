@@ -1,0 +1,47 @@
+import { type ActiveAi, ACTIVE_AIS, type Assignee, fail, rowKey } from "@openmates/protocol";
+import { normalWord } from "../operations/fields.ts";
+import type { Replica } from "../replica/replica.ts";
+
+/** The name that a member gave themselves, or the start of their account's id. */
+export async function memberName(view: Replica, account: string): Promise<string> {
+  const name = (await view.record("profile", account))?.value.name;
+  return typeof name === "string" && name.trim() ? name.slice(0, 200) : account.slice(0, 8);
+}
+
+export async function memberNames(view: Replica, accounts: Iterable<string | undefined>): Promise<Map<string, string>> {
+  const names = new Map<string, string>();
+  for (const account of new Set(accounts)) if (account) names.set(account, await memberName(view, account));
+  return names;
+}
+
+/** A current member, by name or by the start of their account's id. */
+export async function resolveMember(view: Replica, typed: string): Promise<string | undefined> {
+  const wanted = typed.trim().normalize().toLowerCase();
+  const names = [...(await memberNames(view, Object.keys((await view.log.row(rowKey.roster)) ?? {})))];
+  // Ids come first, since anyone can take a name that looks like one.
+  const byId = wanted.length >= 8 ? names.filter(([account]) => account.startsWith(wanted)) : [];
+  const matches = byId.length > 0 ? byId : names.filter(([, name]) => name.normalize().toLowerCase() === wanted);
+  if (matches.length > 1) {
+    const ids = matches.map(([account]) => account.slice(0, 16)).join(", ");
+    fail("AMBIGUOUS_ID", `Several members are called "${typed}". Use an account's id: ${ids}.`);
+  }
+  return matches[0]?.[0];
+}
+
+export function parseAi(typed: string): ActiveAi | undefined {
+  const word = normalWord(typed);
+  return word === "external_ai" ? "codex" : ACTIVE_AIS.find((ai) => ai === word);
+}
+
+export async function resolveAssignee(view: Replica, typed: string): Promise<Assignee> {
+  const word = normalWord(typed);
+  if (word === "unassigned" || word === "none") return null;
+  if (word === "user" || word === "me") return { account: view.account };
+  const ai = parseAi(typed);
+  if (ai) return { ai };
+  if (word === "opencode") fail("FORBIDDEN", "OpenCode's old records stay readable, but it cannot be assigned new work.");
+  const account = await resolveMember(view, typed);
+  if (account) return { account };
+  const others = ACTIVE_AIS.map((name) => name.replace("_", "-")).join(", ");
+  return fail("USAGE", `"${typed}" is nobody in this project. Use user, a member's name, ${others} or unassigned.`);
+}

@@ -1,0 +1,56 @@
+import { fail, rowKey, shortId, type TaskRow, UUID_PATTERN } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import { withPrefix } from "../store/store.ts";
+import type { TaskSummary } from "./summary.ts";
+
+const SHORTEST_PREFIX = 4;
+
+/** Null while the task waits in the outbox: its number is the relay's to give. */
+export function shortIdOf(view: Replica, { number }: { number: number }): string | null {
+  return view.pending && number > view.pending.tasks ? null : shortId(number);
+}
+
+/** What to call a task in a message. It works as an id. */
+export function nameOf(view: Replica, task: TaskSummary): string {
+  return shortIdOf(view, task) ?? task.id.slice(0, 8);
+}
+
+async function candidates(view: Replica, text: string): Promise<string[]> {
+  if (UUID_PATTERN.test(text)) return [text];
+  const number = Number(/^(?:task-|#)?(\d{1,15})$/.exec(text)?.[1]);
+  const numbered = number && shortIdOf(view, { number }) && (await view.log.row(rowKey.number(number)));
+  if (numbered) return [numbered];
+  const start = view.index.aliasPrefix(text);
+  const aliased = await view.log.transaction.range(withPrefix(start));
+  if (aliased.length > 0) return aliased.map(([name]) => name.slice(start.length));
+  // A mistyped number must not happen to match the start of some UUID.
+  if (!/^[0-9a-f-]+$/.test(text) || text.length < (Number.isNaN(number) ? SHORTEST_PREFIX : 8)) return [];
+  const rows = await view.log.rowRange<TaskRow>({ ...withPrefix(rowKey.task(text)), limit: 100 });
+  return rows.map(([key]) => key.slice(rowKey.task("").length));
+}
+
+/** Takes `TASK-12`, `12`, a UUID or the start of one, or an id from another tracker. */
+export async function resolveTask(view: Replica, typed: string): Promise<TaskSummary> {
+  const ids = await candidates(view, typed.trim().toLowerCase());
+  const [task, ...others] = await view.index.tasks(ids);
+  if (task && others.length > 0) {
+    const matches = [task, ...others].map((match) => `${nameOf(view, match)} (${match.id})`).join(", ");
+    fail("AMBIGUOUS_ID", `"${typed}" matches several tasks: ${matches}. Name one of them.`);
+  }
+  if (task) return task;
+  const deleted = ids[0] && (await view.log.row(rowKey.task(ids[0])))?.deleted;
+  return fail(
+    "TASK_NOT_FOUND",
+    deleted ? `${typed} was deleted.` : `There is no task "${typed}" in this project. See them with: openmates tasks list --all`,
+  );
+}
+
+/** Each task once, in the order given. */
+export async function resolveTasks(view: Replica, typed: string | string[]): Promise<TaskSummary[]> {
+  const tasks = new Map<string, TaskSummary>();
+  for (const one of [typed].flat()) {
+    const task = await resolveTask(view, one);
+    tasks.set(task.id, task);
+  }
+  return [...tasks.values()];
+}

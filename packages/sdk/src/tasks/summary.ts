@@ -1,0 +1,106 @@
+import type { Assignee, Claim, Status } from "@openmates/protocol";
+import { sortable } from "../store/store.ts";
+import type { Card } from "./content.ts";
+
+/** What the index works out about a task beyond its own row and card. Empty fields are left out. */
+export interface Derived {
+  /** The card's parent and dependencies, without those that were deleted or never existed. */
+  parent?: string;
+  dependsOn?: string[];
+  /** The dependencies that are still open. */
+  waitingOn?: string[];
+  subtasks?: [closed: number, total: number];
+  /** The newest card did not open, and an earlier one stands. */
+  unreadable?: { version: number; account: string };
+}
+
+/** All of a task but its description and activity. */
+export interface TaskSummary {
+  id: string;
+  number: number;
+  version: number;
+  status: Status;
+  assignee: Assignee;
+  claim: Claim | null;
+  createdAt: number;
+  updatedAt: number;
+  card: Card;
+  derived: Derived;
+}
+
+/** A summary as it is stored. An array parses in half the time of an object. */
+export type PackedSummary = [
+  key: string,
+  id: string,
+  number: number,
+  version: number,
+  status: Status,
+  assignee: Assignee,
+  claim: Claim | null,
+  createdAt: number,
+  updatedAt: number,
+  card: Card,
+  derived: Derived,
+];
+
+/** The index keeps tasks by shelf: their status, with `todo` split by whether other tasks hold them up. */
+export type Shelf = Status | "waiting";
+
+export const SHELF_LETTERS: Record<Shelf, string> = {
+  backlog: "a",
+  todo: "b",
+  waiting: "c",
+  in_progress: "d",
+  blocked: "e",
+  awaiting_approval: "f",
+  failed: "g",
+  done: "h",
+  cancelled: "i",
+};
+
+export function shelvesOf(status: Status): Shelf[] {
+  return status === "todo" ? ["todo", "waiting"] : [status];
+}
+
+export function isHeldUp({ derived: { waitingOn, subtasks } }: TaskSummary): boolean {
+  return !!waitingOn || (!!subtasks && subtasks[0] < subtasks[1]);
+}
+
+/** Unix seconds. A day with no time sorts at its end in UTC, so that the order is the same everywhere. */
+export function dueInstant(due: number | string): number {
+  return typeof due === "number" ? due : Date.parse(`${due}T23:59:59Z`) / 1000;
+}
+
+/** A valid fractional index, so that a task can be put between any two others. */
+export function positionOf({ card, number }: Pick<TaskSummary, "card" | "number">): string {
+  return card.position ?? `h${sortable(number, 8)}`;
+}
+
+/** Sorts by priority, then due date, then position. */
+export function orderKey(task: TaskSummary): string {
+  const { priority = 0, due, position } = task.card;
+  const dueKey = due === undefined ? "~" : sortable(Math.max(0, dueInstant(due)), 12);
+  return `${4 - priority}${dueKey}${positionOf(task)}${position ? ` ${sortable(task.number, 8)}` : ""}`;
+}
+
+export function pack(task: TaskSummary): PackedSummary {
+  const shelf = task.status === "todo" && isHeldUp(task) ? "waiting" : task.status;
+  const { id, number, version, status, assignee, claim, createdAt, updatedAt, card, derived } = task;
+  const key = SHELF_LETTERS[shelf] + orderKey(task);
+  return [key, id, number, version, status, assignee, claim, createdAt, updatedAt, card, derived];
+}
+
+export function unpack(packed: PackedSummary): TaskSummary {
+  return {
+    id: packed[1],
+    number: packed[2],
+    version: packed[3],
+    status: packed[4],
+    assignee: packed[5],
+    claim: packed[6],
+    createdAt: packed[7],
+    updatedAt: packed[8],
+    card: packed[9],
+    derived: packed[10],
+  };
+}

@@ -1,0 +1,93 @@
+import { fail, type Head, integrityError, LogChecker, EMPTY_HEAD, type Rows } from "@openmates/protocol";
+import type { Project } from "./project.ts";
+import { checkPage, expectingLog, type Link, pull, REPAIR_HINT } from "./sync.ts";
+
+export function formatHead({ seq, hash }: Head): string {
+  return `${seq}:${hash}`;
+}
+
+function parseHead(typed: string): Head {
+  const [, seq, hash] =
+    /^(\d{1,10}):([0-9a-f]{64})$/.exec(typed.trim().toLowerCase()) ??
+    fail("USAGE", "A head is what verify prints: an entry's number, a colon, and 64 hex digits.");
+  return { seq: Number(seq), hash: hash as string };
+}
+
+/** The relay's whole log, checked from its first entry with every signature, apart from this device's replica. */
+class Audit {
+  readonly rows: Rows = new Map();
+  /** Row → the entry that last changed it. */
+  readonly changedBy = new Map<string, number>();
+  readonly hashes: string[] = [EMPTY_HEAD.hash];
+  readonly checker: LogChecker;
+  readonly #link: Link;
+
+  constructor(link: Link) {
+    this.#link = link;
+    const source = {
+      rows: async (keys: string[]): Promise<Rows> => new Map(keys.map((key) => [key, this.rows.get(key)])),
+      hashAt: async (seq: number): Promise<string | undefined> => this.hashes[seq],
+    };
+    this.checker = new LogChecker(link.project, EMPTY_HEAD, source, { everySignature: true });
+  }
+
+  async catchUp(pin: Head): Promise<void> {
+    const { checker } = this;
+    for (;;) {
+      const page = await expectingLog(pin, this.#link.transport.pull(this.#link.project, checker.head.seq));
+      const before = checker.head;
+      for (const entry of page.entries) {
+        for (const [key, row] of (await checker.check([entry])).changed) {
+          this.rows.set(key, row);
+          this.changedBy.set(key, entry.seq);
+        }
+        this.hashes.push(entry.hash);
+      }
+      checkPage(before, page);
+      if (checker.head.seq >= page.head.seq) return checker.requireSettled();
+      this.#link.progress(checker.head.seq, page.head.seq);
+    }
+  }
+
+  require({ seq, hash }: Head, whose: string): void {
+    if (seq > this.checker.head.seq) {
+      throw integrityError(this.checker.head.seq + 1, `The log ends before it, but ${whose} is at ${seq}. ${REPAIR_HINT}`);
+    }
+    if (this.hashes[seq] !== hash) throw integrityError(seq, `The relay has another history than ${whose}. ${REPAIR_HINT}`);
+  }
+
+  /** No client reads the relay's derived rows, but it judges commits by them. */
+  async checkRows(pin: Head): Promise<void> {
+    const start = this.checker.head.seq;
+    const unseen = new Set(this.rows.keys());
+    const wrong = (key: string): Error =>
+      integrityError(this.changedBy.get(key) ?? start, `The relay's row ${key} is not what the log gives.`);
+    for (let after = ""; ; ) {
+      const { head, rows } = await this.#link.transport.rows(this.#link.project, after);
+      if (head.seq > this.checker.head.seq) await this.catchUp(pin);
+      for (const [key, json] of rows) {
+        // A row that others changed during this check cannot be compared.
+        if ((this.changedBy.get(key) ?? 0) <= start && json !== JSON.stringify(this.rows.get(key))) throw wrong(key);
+        if (key <= after) throw wrong(key);
+        unseen.delete(key);
+        after = key;
+      }
+      if (rows.length === 0) break;
+    }
+    for (const key of unseen) throw wrong(key);
+  }
+}
+
+/** Checks the relay's whole copy against the rules, this device's pin, and a head from another device. */
+export async function verifyProject(project: Project, otherHead: string | undefined): Promise<Head> {
+  const other = otherHead === undefined ? undefined : parseHead(otherHead);
+  const link = await project.link();
+  const pin = await project.local.read(({ log }) => log.head());
+  const audit = new Audit(link);
+  await audit.catchUp(pin);
+  audit.require(pin, "this device");
+  if (other) audit.require(other, "the given head");
+  await audit.checkRows(pin);
+  await pull(link, pin);
+  return audit.checker.head;
+}

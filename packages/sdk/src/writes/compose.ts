@@ -1,0 +1,121 @@
+import { type Assignee, fail, rowKey, type Status, sameAssignee, shortId } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import type { Card } from "../tasks/content.ts";
+import { Draft } from "./draft.ts";
+import type { CreateIntent, EditIntent, Intent, Write } from "./intents.ts";
+import { compactCard, mergeCard, mergeText } from "./merge.ts";
+
+/** A task as the draft has left it so far. */
+interface Working {
+  name: string;
+  version: number;
+  status: Status;
+  assignee: Assignee;
+  card?: Card;
+  description?: string;
+}
+
+/** Turns intents into changes, each against the version that the replica or an earlier intent left. */
+class Composer {
+  readonly #draft: Draft;
+  readonly #replica: Replica;
+  readonly #tasks = new Map<string, Working>();
+
+  constructor(draft: Draft) {
+    this.#draft = draft;
+    this.#replica = draft.replica;
+  }
+
+  async add(intent: Intent): Promise<void> {
+    const draft = this.#draft;
+    switch (intent.type) {
+      case "create":
+        return this.#create(intent);
+      case "edit":
+        return this.#edit(intent);
+      case "delete":
+        return draft.add({ type: "task.delete", task: intent.task, base: (await this.#working(intent.task)).version });
+      case "comment": {
+        const { task, comment, actor, content } = intent;
+        return draft.addSealed({ type: "comment.add", task, comment, actor }, { comment: content });
+      }
+      case "record": {
+        const { kind, id, value, ifVersion } = intent;
+        const base = ifVersion ?? (await this.#replica.log.row(rowKey.record(kind, id)))?.version ?? 0;
+        if (value === null) return draft.add({ type: "record.delete", kind, id, base });
+        return draft.addSealed({ type: "record.put", kind, id, base }, { record: value });
+      }
+      case "device":
+        return (await import("./key-changes.ts")).addDevice(draft, intent.proof, intent.expires);
+      case "epoch":
+        return (await import("./key-changes.ts")).startEpoch(draft);
+      case "change":
+        return draft.add(intent.change);
+    }
+  }
+
+  #create({ task, status, assignee, actor, note, description = "", ...intent }: CreateIntent): Promise<void> {
+    const card = compactCard(intent.card);
+    this.#tasks.set(task, { name: task, version: 1, status, assignee, card, description });
+    const body = description ? { description } : undefined;
+    return this.#draft.addSealed({ type: "task.create", task, status, assignee, actor }, { card, body, note });
+  }
+
+  async #edit(intent: EditIntent): Promise<void> {
+    const { task, ifVersion, action, actor, note } = intent;
+    const working = await this.#working(task);
+    const base = working.version;
+    if (ifVersion !== undefined && ifVersion !== base) {
+      fail("VERSION_CONFLICT", `${working.name} is at version ${base}, not ${ifVersion}. Read it again and retry.`);
+    }
+    const status = action || intent.status !== working.status ? intent.status : undefined;
+    const assignee =
+      intent.assignee === undefined || sameAssignee(intent.assignee, working.assignee) ? undefined : intent.assignee;
+    const card = await this.#editedCard(working, intent);
+    const body = await this.#editedBody(working, intent);
+    if (!status && assignee === undefined && !card && !body) return;
+
+    await this.#draft.addSealed(
+      { type: "task.update", task, base, status, assignee, action, actor },
+      { card, body, note },
+    );
+    working.version++;
+    working.status = status ?? working.status;
+    if (assignee !== undefined) working.assignee = assignee;
+  }
+
+  /** The new card, unless it is the same as the current one. */
+  async #editedCard(working: Working, intent: EditIntent): Promise<Card | undefined> {
+    const leavesBlocked = working.status === "blocked" && (intent.status ?? "blocked") !== "blocked";
+    if (!intent.set && !intent.add && !intent.remove && !leavesBlocked) return undefined;
+    const current = working.card ?? (await this.#replica.current(intent.task, "card")).content ?? { title: "" };
+    working.card = mergeCard(current, leavesBlocked ? { ...intent, set: { ...intent.set, blocked: null } } : intent);
+    return JSON.stringify(working.card) === JSON.stringify(current) ? undefined : working.card;
+  }
+
+  async #editedBody(working: Working, { task, description }: EditIntent): Promise<{ description: string } | undefined> {
+    if (!description) return undefined;
+    const { content } = await this.#replica.current(task, "body");
+    const current = working.description ?? content?.description ?? "";
+    working.description = await mergeText(current, description);
+    return working.description === current ? undefined : { ...content, description: working.description };
+  }
+
+  async #working(task: string): Promise<Working> {
+    const known = this.#tasks.get(task);
+    if (known) return known;
+    const row = await this.#replica.log.row(rowKey.task(task));
+    if (!row || row.deleted) fail("TASK_NOT_FOUND", `${row ? shortId(row.number) : task} has been deleted.`);
+    const working = { name: shortId(row.number), version: row.version, status: row.status, assignee: row.assignee };
+    this.#tasks.set(task, working);
+    return working;
+  }
+}
+
+/** Seals a write against the replica as it stands. The draft has no changes if the write would alter nothing. */
+export async function compose(replica: Replica, write: Write): Promise<Draft> {
+  const draft = await Draft.begin(replica, write);
+  const composer = new Composer(draft);
+  for (const intent of write.intents) await composer.add(intent);
+  return draft;
+}

@@ -1,0 +1,115 @@
+import { encodeJson, hashBytes, type Key, seal } from "@openmates/crypto";
+import {
+  type Change,
+  type Commit,
+  encodePlace,
+  fail,
+  type Head,
+  judge,
+  LIMITS,
+  rowsRead,
+  subjectKey,
+  subjectOf,
+  type Verdict,
+} from "@openmates/protocol";
+import { placeOf, type Replica } from "../replica/replica.ts";
+import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../tasks/content.ts";
+import type { Write } from "./intents.ts";
+
+type Contents = { [Purpose in ContentPurpose]?: Content<Purpose> };
+
+/** In the order in which parts travel, with the header field that holds each one's hash. */
+const HASH_FIELDS = { card: "card", body: "body", note: "note", comment: "text", record: "value" } as const;
+
+/** Leaves room in a request for the commit itself. */
+const MOST_PART_BYTES = LIMITS.requestBytes - 1024 * 1024;
+
+/** A commit in the making, against one state of a replica. */
+export class Draft {
+  readonly replica: Replica;
+  readonly changes: Change[] = [];
+  /** By change. */
+  readonly parts: Uint8Array[][] = [];
+  epoch: number;
+  /** Undefined while content needs a new epoch: after a removal, or if this device's wrap did not open. */
+  key: Key | undefined;
+  readonly #write: Write;
+  readonly #seen: Head;
+  #bytes = 0;
+
+  private constructor(replica: Replica, write: Write, seen: Head, epoch: number) {
+    this.replica = replica;
+    this.#write = write;
+    this.#seen = seen;
+    this.epoch = epoch;
+  }
+
+  static async begin(replica: Replica, write: Write): Promise<Draft> {
+    const { epoch, needsEpoch } = await replica.state();
+    const draft = new Draft(replica, write, await replica.log.head(), epoch);
+    draft.key = needsEpoch ? undefined : await replica.keys.get(epoch);
+    return draft;
+  }
+
+  get commit(): Commit {
+    const { project, account, device } = this.replica.owner;
+    const { time, id } = this.#write;
+    return {
+      project,
+      account,
+      device: device.id,
+      time,
+      seen: this.#seen,
+      epoch: this.epoch,
+      intent: id,
+      changes: this.changes,
+    };
+  }
+
+  /** What the rules make of the changes so far. Throws their refusal. */
+  async judge(): Promise<Verdict> {
+    const { commit } = this;
+    return judge(commit, this.#seen.seq + 1, await this.replica.log.rows(rowsRead(commit)));
+  }
+
+  async contentKey(): Promise<Key> {
+    if (!this.key) await (await import("./key-changes.ts")).startEpoch(this);
+    return this.key as Key;
+  }
+
+  add(change: Change, parts: Uint8Array[] = []): void {
+    for (const part of parts) this.#bytes += part.length;
+    if (this.#bytes > MOST_PART_BYTES)
+      fail("LIMIT_EXCEEDED", "This is more than the 16 MiB that one request may carry.");
+    if (this.changes.length === LIMITS.changesPerCommit) {
+      fail("LIMIT_EXCEEDED", `One write may make at most ${LIMITS.changesPerCommit} changes.`);
+    }
+    this.changes.push(change);
+    this.parts.push(parts);
+  }
+
+  /** Seals `contents` for a change, and fills in their hashes. */
+  async addSealed(header: Partial<Change>, contents: Contents): Promise<void> {
+    const change = { ...header } as Change;
+    const { project } = this.replica;
+    const key = subjectKey(await this.contentKey(), project, subjectOf(change));
+    const parts: Uint8Array[] = [];
+    for (const purpose of Object.keys(HASH_FIELDS) as ContentPurpose[]) {
+      const content = contents[purpose];
+      if (!content) continue;
+      // What readers would take for rubbish must never be written.
+      const fault = CONTENT_SCHEMAS[purpose]().safeParse(content).error?.issues[0];
+      if (fault) {
+        const limit = fault.code === "too_big" ? `is past its limit of ${fault.maximum}` : undefined;
+        fail(
+          limit ? "LIMIT_EXCEEDED" : "INVALID_INPUT",
+          `The field ${fault.path.join(".")} ${limit ?? "is not valid"}.`,
+        );
+      }
+      const part = seal(key, encodePlace(placeOf(project, this.epoch, change, purpose)), encodeJson(content));
+      Object.assign(change, { [HASH_FIELDS[purpose]]: hashBytes(part) });
+      parts.push(part);
+    }
+    this.add(change, parts);
+  }
+}

@@ -1,0 +1,73 @@
+import { deriveKey, fromHex, toHex } from "@openmates/crypto";
+import type { ActiveAi, Assignee, Change, ChangeOf, DeviceProof, Status } from "@openmates/protocol";
+import type { Card, Comment, Content, Note } from "../tasks/content.ts";
+
+/** Card fields to set. Null clears one. */
+export type CardPatch = { [Field in keyof Card]?: Card[Field] | null };
+
+/** The card's fields that are sets, so that two people's additions both stay. */
+export type CardSets = Partial<Record<"labels" | "dependsOn", string[]>>;
+
+export interface CreateIntent {
+  type: "create";
+  task: string;
+  status: Status;
+  assignee: Assignee;
+  card: Card;
+  description?: string;
+  actor?: ActiveAi;
+  note?: Note;
+}
+
+export interface EditIntent {
+  type: "edit";
+  task: string;
+  /** Refuse, instead of merging, if the task is at another version. */
+  ifVersion?: number;
+  status?: Status;
+  assignee?: Assignee;
+  action?: ChangeOf<"task.update">["action"];
+  set?: CardPatch;
+  add?: CardSets;
+  remove?: CardSets;
+  /** `from` is the text that the author saw, against which other edits are merged. */
+  description?: { from: string; to: string };
+  actor?: ActiveAi;
+  note?: Note;
+}
+
+/** What a user meant, as plain JSON. It is sealed against the versions that are current when it is sent. */
+export type Intent =
+  | CreateIntent
+  | EditIntent
+  | { type: "delete"; task: string }
+  | { type: "comment"; task: string; comment: string; content: Comment; actor?: ActiveAi }
+  /** A null value deletes the record. */
+  | { type: "record"; kind: string; id: string; value: Content<"record"> | null; ifVersion?: number }
+  /** Adds a device, with the current key wrapped to it. */
+  | { type: "device"; proof: DeviceProof; expires?: number }
+  /** Starts an epoch for the devices that remain after the intents before it. */
+  | { type: "epoch" }
+  /** A change that has no sealed part and no version. */
+  | { type: "change"; change: Change };
+
+/** Intents that land together, once. */
+export interface Write {
+  /** The commit's intent id. */
+  id: string;
+  time: number;
+  intents: Intent[];
+}
+
+/** 16 bytes as a version 4 UUID. */
+export function toUuid(bytes: Uint8Array): string {
+  const hex = toHex(bytes.subarray(0, 16));
+  const variant = "89ab"[(bytes[8] as number) >> 6];
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-4${hex.slice(13, 16)}-${variant}${hex.slice(17, 20)}-${hex.slice(20)}`;
+}
+
+/** Gives the ids of a write's new tasks and comments. They are the same on every try. */
+export function idSource(writeId: string): () => string {
+  let count = 0;
+  return () => toUuid(deriveKey(fromHex(writeId), "new id", count++));
+}

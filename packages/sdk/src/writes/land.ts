@@ -1,0 +1,90 @@
+import {
+  type Change,
+  type ErrorCode,
+  fail,
+  type Head,
+  OpenMatesError,
+  type SignedCommit,
+  signCommit,
+} from "@openmates/protocol";
+import { readIndexed } from "../replica/access.ts";
+import type { Replica } from "../replica/replica.ts";
+import { absorb, expectingLog, type Link } from "../sync.ts";
+import { compose } from "./compose.ts";
+import type { Write } from "./intents.ts";
+
+const CONTENTION_MS = 30_000;
+
+/** Refusals that follow from the log alone. A relay that gives one where this device's rules do not is lying. */
+const RULE_REFUSALS: ErrorCode[] = [
+  "VERSION_CONFLICT",
+  "ALREADY_CLAIMED",
+  "TASK_NOT_FOUND",
+  "DUPLICATE_INTENT",
+  "STALE_EPOCH",
+  "UNKNOWN_HEAD",
+  "INVALID_STATE",
+];
+
+/** The write cannot apply to the verified log, whatever the relay says. */
+export class Inapplicable extends Error {
+  override readonly cause: OpenMatesError;
+
+  constructor(cause: OpenMatesError) {
+    super(cause.message);
+    this.cause = cause;
+  }
+}
+
+export interface Landing<T> {
+  /** The intent id. It must be the same on every try. */
+  id(replica: Replica): Promise<string>;
+  write(replica: Replica, id: string): Promise<Write>;
+  result(replica: Replica, changes: Change[]): Promise<T>;
+}
+
+type Step<T> = { done: T } | { signed: SignedCommit; seen: Head };
+
+async function nextStep<T>(replica: Replica, landing: Landing<T>): Promise<Step<T>> {
+  const id = await landing.id(replica);
+  const landed = await replica.log.landed(replica.account, id);
+  if (landed) return { done: await landing.result(replica, landed) };
+  try {
+    const draft = await compose(replica, await landing.write(replica, id));
+    if (draft.changes.length > 0) {
+      await draft.judge();
+      const { commit } = draft;
+      return { signed: signCommit(replica.owner.device.signer(), commit, draft.parts.flat()), seen: commit.seen };
+    }
+  } catch (error) {
+    throw error instanceof OpenMatesError && error.code !== "STORAGE_ERROR" ? new Inapplicable(error) : error;
+  }
+  return { done: await landing.result(replica, []) };
+}
+
+/** Seals and sends a write, again on newer state after each lost race, until it stands in the verified log. */
+export async function land<T>(link: Link, landing: Landing<T>): Promise<T> {
+  const deadline = Date.now() + CONTENTION_MS;
+  let accepted = false;
+  for (let attempt = 0; ; attempt++) {
+    const step = await readIndexed(link.access, (replica) => nextStep(replica, landing));
+    if ("done" in step) return step.done;
+    if (accepted) fail("INTEGRITY_ERROR", "The relay acknowledged a write that is not in its log.");
+    const { signed, seen } = step;
+    const reply = await expectingLog(seen, link.transport.push(link.project, signed, seen.seq));
+    await absorb(link, seen, reply);
+    const { refusal } = reply;
+    accepted = !refusal;
+    if (!refusal) continue;
+    if (reply.head.seq === seen.seq) {
+      if (!RULE_REFUSALS.includes(refusal.code)) fail(refusal.code, refusal.message);
+      fail(
+        "INTEGRITY_ERROR",
+        `The relay refused a write that its own log allows (${refusal.code}). Run: openmates verify`,
+      );
+    }
+    if (Date.now() > deadline) fail("VERSION_CONFLICT", "Others kept writing first for 30 seconds. Try again.");
+    if (attempt > 0)
+      await new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(2 ** attempt * 5, 500)));
+  }
+}
