@@ -36,7 +36,9 @@ type Under<Table, Word extends string> = {
 
 /** `tasks.activity.add` in a table is `client.tasks.activity.add`. */
 export type Methods<Table> = {
-  [Word in FirstWord<keyof Table & string>]: Word extends keyof Table ? Method<Table[Word]> : Methods<Under<Table, Word>>;
+  [Word in FirstWord<keyof Table & string>]: Word extends keyof Table
+    ? Method<Table[Word]>
+    : Methods<Under<Table, Word>>;
 };
 
 export type ClientOf<Table> = Methods<Table> & { close(): Promise<void> };

@@ -24,7 +24,9 @@ export async function upload(project: Project, access: Access, target: Transport
     fail("INTEGRITY_ERROR", `That relay holds another history of ${project.name}.`);
   }
   for (let sent = theirs.seq, last = sent >= pin.seq; !last; ) {
-    const [entries, head] = await access.read(async ({ log }) => [await log.entriesAfter(sent), await log.head()] as const);
+    const [entries, head] = await access.read(
+      async ({ log }) => [await log.entriesAfter(sent), await log.head()] as const,
+    );
     sent += entries.length;
     last = sent >= head.seq;
     await target.extend(project.id, entries, last);

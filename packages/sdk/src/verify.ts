@@ -1,4 +1,4 @@
-import { fail, type Head, integrityError, LogChecker, EMPTY_HEAD, type Rows } from "@openmates/protocol";
+import { EMPTY_HEAD, fail, type Head, integrityError, LogChecker, type Rows } from "@openmates/protocol";
 import type { Project } from "./project.ts";
 import { checkPage, expectingLog, type Link, pull, REPAIR_HINT } from "./sync.ts";
 
@@ -51,9 +51,13 @@ class Audit {
 
   require({ seq, hash }: Head, whose: string): void {
     if (seq > this.checker.head.seq) {
-      throw integrityError(this.checker.head.seq + 1, `The log ends before it, but ${whose} is at ${seq}. ${REPAIR_HINT}`);
+      throw integrityError(
+        this.checker.head.seq + 1,
+        `The log ends before it, but ${whose} is at ${seq}. ${REPAIR_HINT}`,
+      );
     }
-    if (this.hashes[seq] !== hash) throw integrityError(seq, `The relay has another history than ${whose}. ${REPAIR_HINT}`);
+    if (this.hashes[seq] !== hash)
+      throw integrityError(seq, `The relay has another history than ${whose}. ${REPAIR_HINT}`);
   }
 
   /** No client reads the relay's derived rows, but it judges commits by them. */

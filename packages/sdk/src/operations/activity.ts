@@ -11,7 +11,8 @@ import { about, asAssignee, count, deliveryId, flag, longText, optional, taskId 
 import { operation } from "./operation.ts";
 
 function parseCursor(cursor: string): Position {
-  const [, seq, index] = /^(\d{1,10})\.(\d{1,3})$/.exec(cursor) ?? fail("USAGE", "The cursor is not one that a listing gave.");
+  const [, seq, index] =
+    /^(\d{1,10})\.(\d{1,3})$/.exec(cursor) ?? fail("USAGE", "The cursor is not one that a listing gave.");
   return [Number(seq), Number(index)];
 }
 
@@ -30,7 +31,9 @@ async function resolveComment(view: Replica, task: TaskSummary, typed: string): 
   const found = /^[0-9a-f-]{4,36}$/.test(text) ? await view.log.rowRange(range) : [];
   const ids = found.map(([key]) => key.slice(rowKey.comment(task.id, "").length));
   if (ids.length > 1) fail("AMBIGUOUS_ID", `"${typed}" matches several comments: ${ids.join(", ")}. Name one of them.`);
-  return ids[0] ?? fail("ENTRY_NOT_FOUND", `${nameOf(view, task)} has no comment "${typed}". Only comments can be deleted.`);
+  return (
+    ids[0] ?? fail("ENTRY_NOT_FOUND", `${nameOf(view, task)} has no comment "${typed}". Only comments can be deleted.`)
+  );
 }
 
 export const activityOperations = {
@@ -44,7 +47,10 @@ export const activityOperations = {
       cursor: optional(z.string(), "Go on from an earlier page's next_cursor"),
       newestFirst: flag("Start with the newest"),
     }),
-    async run({ id, limit, cursor, newestFirst: reverse }, { project }): Promise<{ entries: ActivityEntry[]; next_cursor: string | null }> {
+    async run(
+      { id, limit, cursor, newestFirst: reverse },
+      { project },
+    ): Promise<{ entries: ActivityEntry[]; next_cursor: string | null }> {
       let beyond = cursor === undefined ? undefined : parseCursor(cursor);
       return (await project()).read(async (view) => {
         const entries: ActivityEntry[] = [];
@@ -72,7 +78,10 @@ export const activityOperations = {
     }),
     async run({ id, message, asAssignee, deliveryId }, { project, caller }) {
       return (await project()).write({
-        once: deliveryId === undefined ? undefined : async (view) => ["comment", (await resolveTask(view, id)).id, deliveryId],
+        once:
+          deliveryId === undefined
+            ? undefined
+            : async (view) => ["comment", (await resolveTask(view, id)).id, deliveryId],
         async plan(view, newId) {
           const task = await resolveTask(view, id);
           const { actor, note } = attribute(task, caller, { asAssignee });
@@ -92,7 +101,12 @@ export const activityOperations = {
       return (await project()).write({
         async plan(view) {
           const task = await resolveTask(view, id);
-          return [{ type: "change", change: { type: "comment.delete", task: task.id, comment: await resolveComment(view, task, entry) } }];
+          return [
+            {
+              type: "change",
+              change: { type: "comment.delete", task: task.id, comment: await resolveComment(view, task, entry) },
+            },
+          ];
         },
         result: commentEntry,
       });

@@ -11,8 +11,10 @@ function explain(issue: z.core.$ZodIssue, input: Record<string, unknown>): strin
   const name = String(issue.path[0]);
   if (input[name] === undefined) return `${name} is required.`;
   if (issue.code === "invalid_type") return `${name} must be of the type ${issue.expected}.`;
-  if (issue.code === "too_small") return `${name} must be at least ${issue.minimum}${issue.origin === "number" ? "" : " long"}.`;
-  if (issue.code === "too_big") return `${name} must be at most ${issue.maximum}${issue.origin === "number" ? "" : " long"}.`;
+  if (issue.code === "too_small")
+    return `${name} must be at least ${issue.minimum}${issue.origin === "number" ? "" : " long"}.`;
+  if (issue.code === "too_big")
+    return `${name} must be at most ${issue.maximum}${issue.origin === "number" ? "" : " long"}.`;
   return `${name} is not valid.`;
 }
 

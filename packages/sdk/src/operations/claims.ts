@@ -36,7 +36,11 @@ export const claimOperations = {
         async plan(view, newId) {
           const task = await resolveTask(view, id);
           await requireFree(view, task);
-          const edit = { action: "claim", status: "in_progress", set: { claimThread: caller?.thread ?? null } } as const;
+          const edit = {
+            action: "claim",
+            status: "in_progress",
+            set: { claimThread: caller?.thread ?? null },
+          } as const;
           return editIntents(view, task, edit, { caller, asAssignee, newId });
         },
         async result(view, changes) {
@@ -55,7 +59,10 @@ export const claimOperations = {
     run: (input, context) =>
       changeTasks(context, input, (task, view) => {
         if (isClosed(task.status)) {
-          fail("INVALID_STATE", `${nameOf(view, task)} is ${task.status}, so nobody holds it. To move it to todo, use reopen.`);
+          fail(
+            "INVALID_STATE",
+            `${nameOf(view, task)} is ${task.status}, so nobody holds it. To move it to todo, use reopen.`,
+          );
         }
         const assignee = task.claim?.assigned ? null : undefined;
         return { status: "todo", assignee, set: { claimThread: null }, message: input.message };

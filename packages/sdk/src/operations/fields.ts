@@ -29,7 +29,11 @@ export function normalWord(text: string): string {
 }
 
 /** One of a few words, however it is typed. The words stand in the schema's `examples`. */
-export function choice<const Word extends string>(name: string, words: readonly Word[], aliases: Record<string, Word> = {}) {
+export function choice<const Word extends string>(
+  name: string,
+  words: readonly Word[],
+  aliases: Record<string, Word> = {},
+) {
   const text = z.string();
   z.globalRegistry.add(text, { examples: [...words] });
   return z.pipe(
@@ -37,7 +41,9 @@ export function choice<const Word extends string>(name: string, words: readonly 
     z.transform((typed): Word => {
       const word = normalWord(typed);
       if (Object.hasOwn(aliases, word)) return aliases[word] as Word;
-      return words.includes(word as Word) ? (word as Word) : fail("USAGE", `"${typed}" is not a ${name}. Use one of: ${words.join(", ")}.`);
+      return words.includes(word as Word)
+        ? (word as Word)
+        : fail("USAGE", `"${typed}" is not a ${name}. Use one of: ${words.join(", ")}.`);
     }),
   );
 }
@@ -62,6 +68,8 @@ export function longText(name: string, { blank = false } = {}): z.ZodMiniString<
 }
 
 export const taskId = () => about(z.string(), "A task: TASK-12, 12, or its UUID");
-export const taskIds = () => about(z.union([z.array(z.string()).check(z.minLength(1)), z.string()]), "One or more tasks: TASK-12, 12, or a UUID");
+export const taskIds = () =>
+  about(z.union([z.array(z.string()).check(z.minLength(1)), z.string()]), "One or more tasks: TASK-12, 12, or a UUID");
 export const asAssignee = () => flag("Act as the AI that the task is assigned to");
-export const deliveryId = () => optional(shortText("delivery id"), "A key of your own: repeating a call with the same key writes once");
+export const deliveryId = () =>
+  optional(shortText("delivery id"), "A key of your own: repeating a call with the same key writes once");

@@ -17,7 +17,11 @@ export type Shape = z.core.$ZodLooseShape;
 export type Parsed<Fields extends Shape> = z.output<z.ZodMiniObject<Fields>>;
 
 /** One thing that a user can do. The SDK's methods, the CLI, the MCP server and the board are derived from these. */
-export interface Operation<Fields extends Shape = Shape, Output = unknown, Args extends readonly string[] = readonly string[]> {
+export interface Operation<
+  Fields extends Shape = Shape,
+  Output = unknown,
+  Args extends readonly string[] = readonly string[],
+> {
   description: string;
   /** Agents may call `read` and `write` operations. `person` ones are never offered to them. */
   access: "read" | "write" | "person";

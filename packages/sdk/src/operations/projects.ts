@@ -19,7 +19,11 @@ export interface ProjectInfo {
   folders: string[];
 }
 
-export async function presentProject(session: Session, catalog: Catalog, { id, name, slot, relay }: ProjectEntry): Promise<ProjectInfo> {
+export async function presentProject(
+  session: Session,
+  catalog: Catalog,
+  { id, name, slot, relay }: ProjectEntry,
+): Promise<ProjectInfo> {
   const { account } = catalog;
   const access = storeAccess(session.services.store, { project: id, slot, account, device: session.device });
   return {
@@ -85,12 +89,17 @@ export const projectOperations = {
     access: "person",
     args: ["name"],
     envelope: "project",
-    input: () => ({ name: about(z.string(), "The project's name"), default: flag("Make it the default project instead") }),
+    input: () => ({
+      name: about(z.string(), "The project's name"),
+      default: flag("Make it the default project instead"),
+    }),
     async run(input, { session }) {
       const { id } = await session.project(input.name);
       await session.updateCatalog((catalog) => {
         if (input.default) catalog.defaultProject = id;
-        else catalog.links[session.services.folder?.().root ?? fail("INVALID_STATE", "There is no folder to link here.")] = id;
+        else
+          catalog.links[session.services.folder?.().root ?? fail("INVALID_STATE", "There is no folder to link here.")] =
+            id;
       });
       return describeProject(session, id);
     },

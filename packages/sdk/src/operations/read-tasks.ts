@@ -32,7 +32,9 @@ type SortKey = keyof typeof SORT_VALUES;
 function sortBy(tasks: TaskSummary[], key: SortKey): TaskSummary[] {
   const value = SORT_VALUES[key];
   const pairs = tasks.map((task) => [value(task), task] as const);
-  pairs.sort(([a, first], [b, second]) => (a < b ? -1 : a > b ? 1 : key === "created" ? first.number - second.number : 0));
+  pairs.sort(([a, first], [b, second]) =>
+    a < b ? -1 : a > b ? 1 : key === "created" ? first.number - second.number : 0,
+  );
   return pairs.map(([, task]) => task);
 }
 
@@ -45,7 +47,8 @@ export const readOperations = {
     args: ["id"],
     envelope: "task",
     input: () => ({ id: taskId() }),
-    run: async ({ id }, { project }) => (await project()).read(async (view) => presentTask(view, await resolveTask(view, id))),
+    run: async ({ id }, { project }) =>
+      (await project()).read(async (view) => presentTask(view, await resolveTask(view, id))),
   }),
   "tasks.list": operation({
     description: "List open tasks, by priority, due date and position",
@@ -57,7 +60,10 @@ export const readOperations = {
       limit: count("At most this many"),
       full: flag("Include descriptions"),
     }),
-    async run({ sort = "priority", limit = Number.POSITIVE_INFINITY, full, ...filter }, { project }): Promise<TaskList> {
+    async run(
+      { sort = "priority", limit = Number.POSITIVE_INFINITY, full, ...filter },
+      { project },
+    ): Promise<TaskList> {
       return (await project()).read(async (view) => {
         const selection = await selectionFor(view, filter);
         const tasks =
@@ -72,7 +78,10 @@ export const readOperations = {
     description: "Show tasks in a column for each status",
     access: "read",
     args: [],
-    input: () => ({ ...filterFields(), limit: count(`At most this many in each column (default ${BOARD_COLUMN_TASKS})`) }),
+    input: () => ({
+      ...filterFields(),
+      limit: count(`At most this many in each column (default ${BOARD_COLUMN_TASKS})`),
+    }),
     async run({ limit = BOARD_COLUMN_TASKS, ...filter }, { project }): Promise<{ columns: BoardColumn[] }> {
       return (await project()).read(async (view) => {
         const { where } = await selectionFor(view, filter);
@@ -82,7 +91,12 @@ export const readOperations = {
           const found = await view.index.select({ shelves, where, limit: where ? undefined : limit });
           let total = where ? found.length : 0;
           if (!where) for (const shelf of shelves) total += await view.index.count(shelf);
-          columns.push({ status, total, tasks: await presentList(view, found.slice(0, limit)), complete: total <= limit });
+          columns.push({
+            status,
+            total,
+            tasks: await presentList(view, found.slice(0, limit)),
+            complete: total <= limit,
+          });
         }
         return { columns };
       });

@@ -52,7 +52,10 @@ export const statusOperations = {
     run: (input, context) =>
       changeTasks(context, input, (task, view) => {
         if (task.status !== "blocked" && task.status !== "todo") {
-          fail("INVALID_STATE", `${nameOf(view, task)} is ${task.status}, not blocked. To move it to todo, use reopen.`);
+          fail(
+            "INVALID_STATE",
+            `${nameOf(view, task)} is ${task.status}, not blocked. To move it to todo, use reopen.`,
+          );
         }
         return { status: "todo", message: input.message };
       }),

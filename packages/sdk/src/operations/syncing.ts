@@ -42,7 +42,11 @@ export const syncOperations = {
         const state = await project.local.write(async (replica) => {
           await replica.refreshIndex();
           if (input.discardRejected) for (const write of await rejectedWrites(replica)) await discard(replica, write);
-          const rejected = (await rejectedWrites(replica)).map(({ time, error, intents }) => ({ queued_at: time, error, intents }));
+          const rejected = (await rejectedWrites(replica)).map(({ time, error, intents }) => ({
+            queued_at: time,
+            error,
+            intents,
+          }));
           return { head: formatHead(await replica.log.head()), queued: (await queuedWrites(replica)).length, rejected };
         });
         projects.push({ project_id: project.id, name: project.name, relay: project.relay.url, ...state });
@@ -55,7 +59,9 @@ export const syncOperations = {
     description: "Check the relay's whole copy of a project: every signature, part and lifecycle row",
     access: "read",
     args: [],
-    input: () => ({ head: optional(z.string(), "A head that verify printed on another device, which must be in this history") }),
+    input: () => ({
+      head: optional(z.string(), "A head that verify printed on another device, which must be in this history"),
+    }),
     async run(input, context) {
       const { formatHead, verifyProject } = await import("../verify.ts");
       const project = await context.project();

@@ -13,11 +13,15 @@ export const status = () => choice("status", STATUSES, { canceled: "cancelled" }
 /** A name or a number from 0 to 4, as that number. */
 export function priority() {
   const aliases = { normal: "medium", ...Object.fromEntries(PRIORITIES.entries()) } as const;
-  const named = z.pipe(choice("priority", PRIORITIES, aliases), z.transform((name) => PRIORITIES.indexOf(name)));
+  const named = z.pipe(
+    choice("priority", PRIORITIES, aliases),
+    z.transform((name) => PRIORITIES.indexOf(name)),
+  );
   return z.union([named, z.int().check(z.gte(0), z.lte(4))]);
 }
 
-export const labels = (description: string) => optional(several(shortText("label", LIMITS.labelCharacters)), description);
+export const labels = (description: string) =>
+  optional(several(shortText("label", LIMITS.labelCharacters)), description);
 export const when = (description: string) => optional(z.nullable(z.union([z.string(), z.int()])), description);
 
 /** What `create` and `edit` share. */
@@ -50,7 +54,12 @@ export function checkCount(count: number, most: number, what: string): void {
 }
 
 /** The card fields that `input` sets on `task`, or on a new task, checked against the limits and for cycles. */
-export async function cardPatch(view: Replica, input: TaskFields, task: TaskSummary | null, now: number): Promise<CardPatch> {
+export async function cardPatch(
+  view: Replica,
+  input: TaskFields,
+  task: TaskSummary | null,
+  now: number,
+): Promise<CardPatch> {
   const labels = input.labels && [...new Set(input.labels)];
   checkCount(labels?.length ?? 0, LIMITS.labels, "labels");
   checkCount(input.dependsOn?.length ?? 0, LIMITS.dependencies, "dependencies");
@@ -66,12 +75,21 @@ export async function cardPatch(view: Replica, input: TaskFields, task: TaskSumm
   if (input.due !== undefined || input.startAt !== undefined) {
     const { parseInstant, parseWhen } = await import("../tasks/when.ts");
     if (input.due !== undefined) patch.due = isNone(input.due) ? null : await parseWhen(input.due, now);
-    if (input.startAt !== undefined) patch.startAt = isNone(input.startAt) ? null : await parseInstant(input.startAt, now);
+    if (input.startAt !== undefined)
+      patch.startAt = isNone(input.startAt) ? null : await parseInstant(input.startAt, now);
   }
   const parent = input.parent === undefined || isNone(input.parent) ? undefined : await resolveTask(view, input.parent);
   if (input.parent !== undefined) patch.parent = parent?.id ?? null;
-  const dependsOn = input.dependsOn && (await resolveTasks(view, input.dependsOn.filter((id) => !isNone(id)))).map(({ id }) => id);
+  const dependsOn =
+    input.dependsOn &&
+    (
+      await resolveTasks(
+        view,
+        input.dependsOn.filter((id) => !isNone(id)),
+      )
+    ).map(({ id }) => id);
   patch.dependsOn = dependsOn;
-  if (parent || dependsOn?.length) await (await import("../tasks/graph.ts")).checkEdges(view, task, parent, dependsOn ?? []);
+  if (parent || dependsOn?.length)
+    await (await import("../tasks/graph.ts")).checkEdges(view, task, parent, dependsOn ?? []);
   return patch;
 }

@@ -33,14 +33,19 @@ export function isActivity(event: LogEvent): boolean {
 }
 
 /** @param names - Remembers members' names from one call to the next. */
-export async function presentEntry(view: Replica, event: LogEvent, names = new Map<string, string>()): Promise<ActivityEntry> {
+export async function presentEntry(
+  view: Replica,
+  event: LogEvent,
+  names = new Map<string, string>(),
+): Promise<ActivityEntry> {
   const { change, lifecycle, deleted, account } = event;
   const actor = ("actor" in change && change.actor) || null;
   const comment = await view.open(event, "comment");
   const name = names.get(account) ?? (await memberName(view, account));
   names.set(account, name);
   return {
-    entry_id: "comment" in change ? change.comment : toUuid(fromHex(hashFields("lifecycle row", view.project, ...event.at))),
+    entry_id:
+      "comment" in change ? change.comment : toUuid(fromHex(hashFields("lifecycle row", view.project, ...event.at))),
     task_id: subjectOf(change),
     kind: lifecycle ? "lifecycle_update" : deleted ? "tombstone" : "comment",
     event_type: lifecycle ? (lifecycle.from ? "status" : "created") : deleted ? "comment_deleted" : "comment_added",

@@ -1,8 +1,7 @@
-import { type ActiveAi, type Assignee, assignedAi, fail, type Status } from "@openmates/protocol";
+import { type ActiveAi, type Assignee, assignedAi, fail, rowKey, type Status } from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
 import type { Caller } from "../services.ts";
 import type { Card, Note } from "./content.ts";
-import { rowKey } from "@openmates/protocol";
 
 /** Who a write is attributed to besides the account that signs it: nobody, or an AI and its thread. */
 export interface Attribution {
@@ -27,7 +26,9 @@ export function attribute(
 ): Attribution {
   if (caller?.certain) return byAi(caller.ai, caller.thread);
   if (asAssignee) {
-    const ai = assignedAi(assignee) ?? fail("FORBIDDEN", "--as-assignee needs a task that is assigned to an AI, and this one is not.");
+    const ai =
+      assignedAi(assignee) ??
+      fail("FORBIDDEN", "--as-assignee needs a task that is assigned to an AI, and this one is not.");
     const linked = card.link?.provider === ai ? card.link.id : undefined;
     return byAi(ai, (caller?.ai === ai && caller.thread) || linked);
   }
@@ -36,7 +37,12 @@ export function attribute(
 }
 
 /** An AI's `done` is a request for review, unless an owner has turned review off. */
-export async function statusFor(view: Replica, from: Status | null, wanted: Status, { actor }: Attribution): Promise<Status> {
+export async function statusFor(
+  view: Replica,
+  from: Status | null,
+  wanted: Status,
+  { actor }: Attribution,
+): Promise<Status> {
   if (wanted !== "done" || from === "done") return wanted;
   const isAi = actor !== undefined || (await view.log.row(rowKey.member(view.account)))?.role === "agent";
   return isAi && ((await view.state()).review || from === "awaiting_approval") ? "awaiting_approval" : wanted;

@@ -31,7 +31,10 @@ export async function editIntents(
   const note = by.note || edit.note ? { ...by.note, ...edit.note } : undefined;
   const intents: Intent[] = [{ ...edit, type: "edit", task: task.id, status, actor: by.actor, note }];
   if (message === undefined) return intents;
-  return [{ type: "comment", task: task.id, comment: newId(), actor: by.actor, content: { ...by.note, message } }, ...intents];
+  return [
+    { type: "comment", task: task.id, comment: newId(), actor: by.actor, content: { ...by.note, message } },
+    ...intents,
+  ];
 }
 
 /** Edits one task or several in one commit, and answers with them as they then stand. */
@@ -43,7 +46,10 @@ export async function changeTasks(
 ): Promise<OneOrMany<Task>> {
   return (await context.project()).write({
     queue: queue && ifVersion === undefined,
-    once: deliveryId === undefined ? undefined : async (view) => ["edit", deliveryId, ...(await resolveTasks(view, id)).map((task) => task.id)],
+    once:
+      deliveryId === undefined
+        ? undefined
+        : async (view) => ["edit", deliveryId, ...(await resolveTasks(view, id)).map((task) => task.id)],
     async plan(view, newId) {
       const intents: Intent[] = [];
       for (const task of await resolveTasks(view, id)) {

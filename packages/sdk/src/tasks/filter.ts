@@ -39,5 +39,8 @@ export async function selectionFor(view: Replica, filter: Filter): Promise<Selec
     const { id } = await resolveTask(view, filter.parent);
     tests.push(({ derived }) => derived.parent === id);
   }
-  return { shelves: statuses.flatMap(shelvesOf), where: tests.length ? (task) => tests.every((test) => test(task)) : undefined };
+  return {
+    shelves: statuses.flatMap(shelvesOf),
+    where: tests.length ? (task) => tests.every((test) => test(task)) : undefined,
+  };
 }

@@ -27,7 +27,10 @@ async function waitingPath(view: Replica, from: string[], target: string): Promi
 async function refuseCycle(view: Replica, path: string[], closing: string): Promise<never> {
   const names = (await view.index.tasks(path)).map((task) => nameOf(view, task));
   const cycle = names.at(-1) === closing ? names : [...names, closing];
-  return fail("CYCLE", `That would make a cycle, in which each task waits for the next: ${[closing, ...cycle].join(" → ")}.`);
+  return fail(
+    "CYCLE",
+    `That would make a cycle, in which each task waits for the next: ${[closing, ...cycle].join(" → ")}.`,
+  );
 }
 
 async function checkDepth(view: Replica, task: TaskSummary | null, parent: TaskSummary): Promise<void> {

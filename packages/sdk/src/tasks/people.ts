@@ -1,4 +1,4 @@
-import { type ActiveAi, ACTIVE_AIS, type Assignee, fail, rowKey } from "@openmates/protocol";
+import { ACTIVE_AIS, type ActiveAi, type Assignee, fail, rowKey } from "@openmates/protocol";
 import { normalWord } from "../operations/fields.ts";
 import type { Replica } from "../replica/replica.ts";
 
@@ -39,7 +39,8 @@ export async function resolveAssignee(view: Replica, typed: string): Promise<Ass
   if (word === "user" || word === "me") return { account: view.account };
   const ai = parseAi(typed);
   if (ai) return { ai };
-  if (word === "opencode") fail("FORBIDDEN", "OpenCode's old records stay readable, but it cannot be assigned new work.");
+  if (word === "opencode")
+    fail("FORBIDDEN", "OpenCode's old records stay readable, but it cannot be assigned new work.");
   const account = await resolveMember(view, typed);
   if (account) return { account };
   const others = ACTIVE_AIS.map((name) => name.replace("_", "-")).join(", ");

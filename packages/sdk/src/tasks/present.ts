@@ -92,7 +92,9 @@ export async function presentList(view: Replica, tasks: TaskSummary[], { full = 
   for (const { assignee, claim } of tasks) accounts.add(assignedAccount(assignee)).add(claim?.account);
   const names = await memberNames(view, accounts);
   const items = tasks.map((task) => listItem(view, task, names));
-  if (full) for (const item of items) item.description = (await view.current(item.task_id, "body")).content?.description || null;
+  if (full)
+    for (const item of items)
+      item.description = (await view.current(item.task_id, "body")).content?.description || null;
   return items;
 }
 

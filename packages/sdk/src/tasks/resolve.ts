@@ -41,7 +41,9 @@ export async function resolveTask(view: Replica, typed: string): Promise<TaskSum
   const deleted = ids[0] && (await view.log.row(rowKey.task(ids[0])))?.deleted;
   return fail(
     "TASK_NOT_FOUND",
-    deleted ? `${typed} was deleted.` : `There is no task "${typed}" in this project. See them with: openmates tasks list --all`,
+    deleted
+      ? `${typed} was deleted.`
+      : `There is no task "${typed}" in this project. See them with: openmates tasks list --all`,
   );
 }
 

@@ -4,7 +4,10 @@ const ISO = /^(\d{4})-(\d{2})-(\d{2})(?:[T ](\d{2}:\d{2}(?::\d{2}(?:\.\d+)?)?) ?
 const NUMBERS_ONLY = /(?<![\d:./-])(\d{1,2})[./-](\d{1,2})(?:[./-]\d{2,4})?(?![\d:]|\s*[ap]m)/i;
 
 function refuse(typed: string, reason: string): never {
-  return fail("USAGE", `"${typed}" ${reason}. Write a date such as 2027-03-14, 2027-03-14T17:00, tomorrow or "friday 5pm".`);
+  return fail(
+    "USAGE",
+    `"${typed}" ${reason}. Write a date such as 2027-03-14, 2027-03-14T17:00, tomorrow or "friday 5pm".`,
+  );
 }
 
 function dayText(year: number, month: number, day: number): string {
@@ -14,7 +17,8 @@ function dayText(year: number, month: number, day: number): string {
 function parseIso(typed: string, [, year, month, day, time, zone]: RegExpExecArray): number | string {
   const date = `${year}-${month}-${day}`;
   const midnight = new Date(`${date}T00:00:00Z`);
-  if (Number.isNaN(midnight.getTime()) || !midnight.toISOString().startsWith(date)) refuse(typed, "is no day of the calendar");
+  if (Number.isNaN(midnight.getTime()) || !midnight.toISOString().startsWith(date))
+    refuse(typed, "is no day of the calendar");
   if (!time) return date;
   const offset = zone?.length === 3 ? `${zone}:00` : (zone ?? "");
   const instant = Date.parse(`${date}T${time}${offset.toUpperCase()}`);

@@ -67,7 +67,7 @@ export async function simulate(view: Replica, write: Write): Promise<Change[]> {
   const { commit, parts } = draft;
   const receipt = { seq: commit.seen.seq + 1, hash: NO_HASH, receivedAt: write.time, lifecycle };
   const entry = { ...receipt, commit: encodeJson(commit), signature: new Uint8Array(), parts: parts.flat() };
-  await view.append({ entries: [{ entry, commit, parts }], changed });
+  await view.append({ entries: [{ entry, commit, parts, changed }], changed });
   for (const change of commit.changes) view.pending?.subjects.add(subjectOf(change));
   return commit.changes;
 }
