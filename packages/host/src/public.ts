@@ -1,1 +1,17 @@
+// What `import … from "openmates-tasks"` gives. Programs depend on every name here.
+export type {
+  ActivityEntry,
+  BoardColumn,
+  Caller,
+  ErrorCode,
+  Notice,
+  Progress,
+  ProjectInfo,
+  Role,
+  Status,
+  Task,
+  TaskList,
+} from "@openmates/sdk";
 export { hasCode, OpenMatesError } from "@openmates/sdk";
+export { type Client, openClient } from "./open.ts";
+export type { ClientOptions } from "./options.ts";
