@@ -40,6 +40,8 @@ async function bundleForNode() {
     minify: true,
     strict: true,
     dynamicImportInCjs: false,
+    // Each file costs a little to load, so all that the entries load at once goes in one.
+    codeSplitting: { groups: [{ name: "core", tags: ["$initial"], test: (id) => !/packages[\\/]cli|yargs/.test(id) }] },
     entryFileNames: "[name].cjs",
     chunkFileNames: "chunk-[name]-[hash].cjs",
   });

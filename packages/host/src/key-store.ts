@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { asKey, fail, fromHex, hasCode, type Key, type KeyStore, randomBytes, toHex } from "@openmates/sdk";
 import { publishFile } from "./publish-file.ts";
-import { type Env, IDENTITY_FILE, stateFolderError } from "./state-folder.ts";
+import { CATALOG_FILE, type Env, IDENTITY_FILE, stateFolderError } from "./state-folder.ts";
 
 /** The identity file holds the seed, or names the keychain entry that does. */
 type Identity = { keystore: "file"; seed: string } | { keystore: "keychain"; account: string };
@@ -64,6 +64,7 @@ export class NodeKeyStore implements KeyStore {
     if (!identity) return;
     await this.#forget(identity);
     publishFile(join(this.#stateDir, LOGGED_OUT_FILE), "");
+    rmSync(join(this.#stateDir, CATALOG_FILE), { force: true });
     rmSync(this.#path, { force: true });
   }
 

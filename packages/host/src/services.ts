@@ -8,8 +8,9 @@ import { type Caller, EMBEDDED, lazy, type Services, withPrefix } from "@openmat
 import { findFolder } from "./folder.ts";
 import { NodeKeyStore } from "./key-store.ts";
 import type { ClientOptions } from "./options.ts";
+import { remainsIn } from "./remains.ts";
 import { openSqliteStore } from "./sqlite-store.ts";
-import { type Env, findStateDir, prepareStateDir, RELAY_FILE, REPLICA_FILE } from "./state-folder.ts";
+import { CATALOG_FILE, type Env, findStateDir, prepareStateDir, RELAY_FILE, REPLICA_FILE } from "./state-folder.ts";
 
 function findCaller(env: Env): Caller | undefined {
   const thread = currentThread(env);
@@ -39,11 +40,14 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
   const relayFile = join(stateDir, RELAY_FILE);
   const store = await openSqliteStore(join(stateDir, REPLICA_FILE));
   const hasData = async (): Promise<boolean> =>
-    existsSync(relayFile) || (await store.read((stored) => stored.range({ ...withPrefix(""), limit: 1 }))).length > 0;
+    existsSync(relayFile) ||
+    existsSync(join(stateDir, CATALOG_FILE)) ||
+    (await store.read((stored) => stored.range({ ...withPrefix(""), limit: 1 }))).length > 0;
 
   return {
     store,
     keyStore: new NodeKeyStore(stateDir, env, hasData),
+    remains: remainsIn(stateDir),
     connect: async (address, signer) =>
       address.url === EMBEDDED
         ? openEmbeddedTransport(relayFile, signer.publicKey)

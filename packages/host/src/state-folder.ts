@@ -7,6 +7,7 @@ export type Env = Record<string, string | undefined>;
 
 export const REPLICA_FILE = "replica.db";
 export const RELAY_FILE = "relay.db";
+export const CATALOG_FILE = "catalog.sealed";
 export const IDENTITY_FILE = "identity.json";
 
 function platformDataFolder(env: Env): string {

@@ -55,5 +55,9 @@ export interface Transport {
    * piece, so trust nothing until the end.
    */
   getBlob(project: string, owner: PartOwner, blob: BlobRef): AsyncIterable<Uint8Array>;
+  /** Only on a relay that is this device's own: the ids of all its logs, oldest first. */
+  projects?(): Promise<string[]>;
+  /** Only on a relay that is this device's own: erases a log that has moved, which later deletions would not reach. */
+  forget?(project: string): Promise<void>;
   close(): Promise<void>;
 }

@@ -42,6 +42,13 @@ export async function openEmbeddedRelay(file: string, options?: RelayOptions): P
 
 /** A relay of its own for one device. Many processes may open the same file. */
 export async function openEmbeddedTransport(file: string, device: string): Promise<Transport> {
-  const relay = await openEmbeddedRelay(file);
-  return { ...localTransport(relay, device), close: () => relay.close() };
+  const database = await openSqliteDatabase(file);
+  const relay = new Relay(database);
+  return {
+    ...localTransport(relay, device),
+    projects: async () =>
+      (await database.query<{ project: string }>("SELECT project FROM logs ORDER BY id")).map(({ project }) => project),
+    forget: async (project) => (await import("./store/forget.ts")).forgetLog(database, project),
+    close: () => relay.close(),
+  };
 }

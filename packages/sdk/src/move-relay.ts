@@ -1,9 +1,18 @@
-import { EMPTY_HEAD, fail, type Head, hasCode, type Transport } from "@openmates/protocol";
+import {
+  blobsOf,
+  type Change,
+  EMPTY_HEAD,
+  fail,
+  type Head,
+  hasCode,
+  ownerOf,
+  type Transport,
+} from "@openmates/protocol";
 import { requireProject } from "./account/catalog.ts";
 import type { Project } from "./project.ts";
 import { type Access, heldAccess } from "./replica/access.ts";
 import type { RelayAddress } from "./services.ts";
-import { pull } from "./sync.ts";
+import { type Link, pull } from "./sync.ts";
 
 const PAST_ANY_LOG = 2 ** 31 - 1;
 
@@ -34,6 +43,27 @@ export async function upload(project: Project, access: Access, target: Transport
   }
 }
 
+/** Copies the blobs that the entries after `after` name. Returns the last entry that it covered. */
+async function copyBlobs({ project, access, transport }: Link, target: Transport, after: number): Promise<number> {
+  const { named, upTo } = await access.read(async ({ log }) => {
+    const changes: Change[] = [];
+    for await (const page of log.commitsAfter(after)) {
+      for (const [, commit] of page) changes.push(...commit.changes.filter((change) => blobsOf(change).length > 0));
+    }
+    return { named: changes, upTo: (await log.head()).seq };
+  });
+  for (const change of named) {
+    const owner = ownerOf(change);
+    for (const blob of blobsOf(change)) {
+      await target.putBlob(project, owner, transport.getBlob(project, owner, blob)).catch((error) => {
+        // It went with its deleted comment or record.
+        if (!hasCode(error, "NOT_FOUND")) throw error;
+      });
+    }
+  }
+  return upTo;
+}
+
 /** Copies a project's log to another relay, and follows it there from then on. */
 export async function moveProject(project: Project, address: RelayAddress): Promise<void> {
   const { session } = project;
@@ -41,13 +71,16 @@ export async function moveProject(project: Project, address: RelayAddress): Prom
   const source = await project.link();
   if (source.transport.embedded) await project.sync();
   await upload(project, project.local, target);
+  const copied = source.transport.embedded ? await copyBlobs(source, target, 0) : 0;
   // With other processes shut out, nothing can land on the embedded relay between the last upload and the switch.
   await session.updateCatalog(async (catalog, transaction) => {
     const access = heldAccess(transaction, project.owner);
     const pin = (): Promise<Head> => access.read(({ log }) => log.head());
     if (source.transport.embedded) await pull({ ...source, access }, await pin());
     await upload(project, access, target);
+    if (source.transport.embedded) await copyBlobs({ ...source, access }, target, copied);
     await pull({ ...source, access, transport: target }, await pin());
     requireProject(catalog, project.id).relay = address;
   });
+  await source.transport.forget?.(project.id);
 }

@@ -67,10 +67,19 @@ export interface Folder {
   lookup: string[];
 }
 
+/** What outlasts the store, so that a device which loses it finds its projects again. */
+export interface Remains {
+  loadCatalog(): Promise<Uint8Array | null>;
+  /** Replaces the copy whole. It is called with the store's write lock held. */
+  saveCatalog(sealed: Uint8Array): Promise<void>;
+  hasEmbeddedRelay(): boolean;
+}
+
 /** All that the SDK needs from its platform. */
 export interface Services {
   store: Store;
   keyStore: KeyStore;
+  remains?: Remains;
   connect(address: RelayAddress, signer: Signer): Promise<Transport>;
   /** The name that other members see, until the user picks one. */
   userName(): string;

@@ -1,13 +1,18 @@
 import { randomKey } from "@openmates/crypto";
 import { accountId, type Transport } from "@openmates/protocol";
-import { CATALOG_KEY, type Catalog, findProject, type ProjectEntry, requireProject } from "./account/catalog.ts";
+import {
+  CATALOG_KEY,
+  type Catalog,
+  DEFAULT_PROJECT_NAME,
+  findProject,
+  type ProjectEntry,
+  requireProject,
+} from "./account/catalog.ts";
 import { Device } from "./account/device.ts";
 import { Project } from "./project.ts";
 import { Queue } from "./queue.ts";
 import { EMBEDDED, type Notice, type RelayAddress, type Services } from "./services.ts";
 import type { Transaction } from "./store/store.ts";
-
-const DEFAULT_PROJECT_NAME = "default";
 
 /** One device at work: its keys, its catalog of projects, and its connections. */
 export class Session {
@@ -41,18 +46,19 @@ export class Session {
 
   /** The catalog as `transaction` sees it, or a new account's. */
   async catalogIn(transaction: Transaction): Promise<Catalog> {
-    return (
-      (await this.device.vault.get<Catalog>(transaction, CATALOG_KEY)) ?? {
-        account: accountId(this.device.id),
-        proof: await this.device.prove(),
-        userName: this.services.userName(),
-        relay: { url: EMBEDDED },
-        projects: [],
-        slotsUsed: 0,
-        defaultProject: null,
-        links: {},
-      }
-    );
+    const stored = await this.device.vault.get<Catalog>(transaction, CATALOG_KEY);
+    if (stored) return stored;
+    const { restoreCatalog } = await import("./account/restore.ts");
+    return restoreCatalog(this, async () => ({
+      account: accountId(this.device.id),
+      proof: await this.device.prove(),
+      userName: this.services.userName(),
+      relay: { url: EMBEDDED },
+      projects: [],
+      slotsUsed: 0,
+      defaultProject: null,
+      links: {},
+    }));
   }
 
   async catalog(): Promise<Catalog> {
@@ -68,7 +74,9 @@ export class Session {
       async (transaction) => {
         const catalog = await this.catalogIn(transaction);
         const result = await change(catalog, transaction);
-        await this.device.vault.put(transaction, CATALOG_KEY, catalog);
+        const sealed = this.device.vault.seal(CATALOG_KEY, catalog);
+        await transaction.write([[CATALOG_KEY, sealed]]);
+        await this.services.remains?.saveCatalog(sealed);
         return result;
       },
       { durable: true },

@@ -27,6 +27,7 @@ export interface Catalog {
 }
 
 export const CATALOG_KEY = "catalog";
+export const DEFAULT_PROJECT_NAME = "default";
 
 export function findProject({ projects }: Catalog, nameOrId: string): ProjectEntry | undefined {
   const wanted = nameOrId.normalize().toLowerCase();

@@ -1,0 +1,20 @@
+import { reapBlobs } from "../sweep.ts";
+import type { Database } from "./database.ts";
+import { lockLog } from "./logs.ts";
+import { dropStage } from "./stages.ts";
+
+/** Erases all that the relay holds of a project. */
+export async function forgetLog(database: Database, project: string): Promise<void> {
+  await database.transaction(async (sql) => {
+    const log = await lockLog(sql, project);
+    if (!log) return;
+    sql.scrub();
+    dropStage(sql, log);
+    for (const table of ["entries", "lifecycle", "parts", "derived_rows", "blob_names"]) {
+      sql.run(`DELETE FROM ${table} WHERE log = ?1`, log.id);
+    }
+    sql.run("UPDATE blobs SET state = 'erased' WHERE log = ?1", log.id);
+    sql.run("DELETE FROM logs WHERE id = ?1", log.id);
+  });
+  await reapBlobs(database);
+}

@@ -1,0 +1,52 @@
+import { hasCode, rowKey } from "@openmates/protocol";
+import { storeAccess } from "../replica/access.ts";
+import { EMBEDDED } from "../services.ts";
+import type { Session } from "../session.ts";
+import { memoryStore } from "../store/memory.ts";
+import { pull } from "../sync.ts";
+import { addProject, CATALOG_KEY, type Catalog, DEFAULT_PROJECT_NAME, findProject } from "./catalog.ts";
+
+/** Lists the embedded relay's projects in `catalog`, each under the name that is sealed in its log. */
+async function addEmbeddedProjects(session: Session, catalog: Catalog): Promise<void> {
+  const relay = { url: EMBEDDED };
+  const transport = await session.transport(relay);
+  for (const id of (await transport.projects?.()) ?? []) {
+    // The caller holds the real store's lock, so the log is read into a scratch one.
+    const access = storeAccess(memoryStore(), {
+      project: id,
+      slot: 0,
+      account: catalog.account,
+      device: session.device,
+    });
+    const progress = (done: number, total: number): void => session.progress("Restoring", done, total);
+    try {
+      await pull({ project: id, access, transport, progress }, await access.read(({ log }) => log.head()));
+    } catch (error) {
+      if (hasCode(error, "PROJECT_NOT_FOUND")) continue;
+      throw error;
+    }
+    const [state, settings] = await access.read(
+      async (replica) => [await replica.log.row(rowKey.log), await replica.record("settings", "project")] as const,
+    );
+    const name = settings?.value.name;
+    if (state?.kind !== "project" || typeof name !== "string") continue;
+    addProject(catalog, { id, relay, name: findProject(catalog, name) ? `${name}-${id.slice(0, 8)}` : name });
+  }
+  catalog.defaultProject = findProject(catalog, DEFAULT_PROJECT_NAME)?.id ?? null;
+}
+
+/** The catalog of a device whose store is empty: what it had before the store was lost, or else `blank()`. */
+export async function restoreCatalog(session: Session, blank: () => Promise<Catalog>): Promise<Catalog> {
+  const { remains } = session.services;
+  const copy = await remains?.loadCatalog();
+  const catalog = copy ? session.device.vault.open<Catalog>(CATALOG_KEY, copy) : await blank();
+  if (!copy && remains?.hasEmbeddedRelay()) await addEmbeddedProjects(session, catalog);
+  if (catalog.projects.some(({ founding }) => !founding)) {
+    session.notify(
+      "warning",
+      "This device's replica was missing, so its projects are fetched again from their relays. " +
+        "Any writes that were still queued are lost.",
+    );
+  }
+  return catalog;
+}
