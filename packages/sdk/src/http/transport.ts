@@ -62,7 +62,8 @@ function failureIn(url: URL, status: number, bytes: Uint8Array): OpenMatesError 
     const { code, message } = decodeFailure(bytes);
     return status >= 500 ? unreachable(url, message) : new OpenMatesError(code, message);
   } catch {
-    return unreachable(url, `something that is not a relay answered, with HTTP status ${status}.`);
+    const advice = status >= 500 ? "It may be down behind its proxy." : "Check that this is a relay's address.";
+    return unreachable(url, `the answer was another server's page, with HTTP status ${status}. ${advice}`);
   }
 }
 
