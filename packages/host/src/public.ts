@@ -10,7 +10,9 @@ export type {
   Role,
   Status,
   Task,
+  TaskEvent,
   TaskList,
+  TaskStream,
 } from "@openmates/sdk";
 export { hasCode, OpenMatesError } from "@openmates/sdk";
 export { type Client, openClient } from "./open.ts";

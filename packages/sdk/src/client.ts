@@ -1,4 +1,5 @@
 import type * as z from "zod/mini";
+import { type TaskStream, type TaskWatchOptions, watchTasks } from "./live/task-stream.ts";
 import { type CallOptions, callOperation } from "./operations/call.ts";
 import type { Operation, OperationTable } from "./operations/operation.ts";
 import type { Session } from "./session.ts";
@@ -41,7 +42,11 @@ export type Methods<Table> = {
     : Methods<Under<Table, Word>>;
 };
 
-export type ClientOf<Table> = Methods<Table> & { close(): Promise<void> };
+export type ClientOf<Table> = Methods<Table> & {
+  /** Verified changes to a project's tasks, as they land. It outlasts outages and catches up after them. */
+  watch(options?: TaskWatchOptions): TaskStream;
+  close(): Promise<void>;
+};
 
 function method(session: Session, operation: Operation): (...parameters: unknown[]) => Promise<unknown> {
   return (...parameters) => {
@@ -54,7 +59,10 @@ function method(session: Session, operation: Operation): (...parameters: unknown
 }
 
 export function createClient<Table extends OperationTable>(session: Session, table: Table): ClientOf<Table> {
-  const client: Record<string, unknown> = { close: () => session.close() };
+  const client: Record<string, unknown> = {
+    watch: (options?: TaskWatchOptions) => watchTasks(session, options),
+    close: () => session.close(),
+  };
   for (const [name, operation] of Object.entries(table)) {
     const words = name.split(".");
     const last = words.pop() as string;

@@ -1,6 +1,9 @@
 export * from "@openmates/crypto";
 export * from "@openmates/protocol";
 export * from "./client.ts";
+export type { TaskEvent } from "./live/task-events.ts";
+export * from "./live/task-stream.ts";
+export type { LandedChange, ProjectUpdate, WatchOptions } from "./live/watch.ts";
 export * from "./operations/call.ts";
 export * from "./operations/fields.ts";
 export * from "./operations/operation.ts";

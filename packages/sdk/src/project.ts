@@ -1,10 +1,19 @@
 import { deriveKey, type Field, randomBytes, toHex, utf8 } from "@openmates/crypto";
-import { type Change, EMPTY_HEAD, fail, hasCode, type OpenMatesError, type Transport } from "@openmates/protocol";
+import {
+  type Change,
+  EMPTY_HEAD,
+  fail,
+  type Head,
+  hasCode,
+  type OpenMatesError,
+  type Transport,
+} from "@openmates/protocol";
 import { findProject, type ProjectEntry } from "./account/catalog.ts";
+import type { ProjectUpdate, WatchOptions } from "./live/watch.ts";
 import type { Queue } from "./queue.ts";
 import { type Access, heldAccess, readIndexed, storeAccess } from "./replica/access.ts";
 import type { Replica, ReplicaOwner } from "./replica/replica.ts";
-import type { RelayAddress } from "./services.ts";
+import { EMBEDDED, type RelayAddress } from "./services.ts";
 import type { Session } from "./session.ts";
 import { absorb, type Link, pull } from "./sync.ts";
 import { type Intent, idSource, type Write } from "./writes/intents.ts";
@@ -58,13 +67,33 @@ export class Project {
     return this.#entry.relay;
   }
 
+  get isEmbedded(): boolean {
+    return this.relay.url === EMBEDDED;
+  }
+
   async link(): Promise<Link> {
     return this.#linkThrough(this.local, await this.session.transport(this.relay));
   }
 
   /** Takes in the relay's news and sends the outbox. Throws if the relay cannot be reached. */
   async sync(): Promise<void> {
-    await this.#sync(await this.link());
+    await this.#sync(await this.#currentLink());
+  }
+
+  /** Syncs if it can, in turn with this session's writes. */
+  catchUp(): Promise<{ head: Head; online: boolean }> {
+    return this.#writes.run(async () => {
+      const online = !(await this.#trySync(await this.#currentLink()));
+      return { head: await this.local.read(({ log }) => log.head()), online };
+    });
+  }
+
+  /**
+   * Yields once at the start, and then whenever a verified change lands, the outbox changes, or the relay comes or
+   * goes, whichever process on this store brought that about. It keeps the replica in sync, and outlasts outages.
+   */
+  async *watch(options: WatchOptions = {}): AsyncGenerator<ProjectUpdate> {
+    yield* (await import("./live/watch.ts")).watchProject(this, options);
   }
 
   /** Syncs if it can, then shows `work` the project with any queued writes laid over it. */
@@ -103,6 +132,12 @@ export class Project {
         if (held) return held.result;
       }
     });
+  }
+
+  /** Another process may have moved the project since this object was made. */
+  async #currentLink(): Promise<Link> {
+    this.#entry = findProject(await this.session.catalog(), this.id) ?? this.#entry;
+    return this.link();
   }
 
   #linkThrough(access: Access, transport: Transport): Link {

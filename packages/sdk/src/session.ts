@@ -20,6 +20,7 @@ export class Session {
   readonly device: Device;
   readonly #transports = new Map<string, Promise<Transport>>();
   readonly #writeQueues = new Map<string, Queue>();
+  readonly #closers = new Set<() => Promise<void>>();
 
   private constructor(services: Services, device: Device) {
     this.services = services;
@@ -135,7 +136,14 @@ export class Session {
     return transport;
   }
 
+  /** Has `stop` run, and finish, while the store is still open. Returns the function that calls that off. */
+  beforeClose(stop: () => Promise<void>): () => void {
+    this.#closers.add(stop);
+    return () => this.#closers.delete(stop);
+  }
+
   async close(): Promise<void> {
+    await Promise.all([...this.#closers].map((stop) => stop()));
     for (const transport of [...this.#transports.values()]) await (await transport).close();
     this.#transports.clear();
     await this.services.store.close();

@@ -1,5 +1,13 @@
 import { deriveKey, fromHex, toHex } from "@openmates/crypto";
-import type { ActiveAi, Assignee, Change, ChangeOf, DeviceProof, Status } from "@openmates/protocol";
+import {
+  type ActiveAi,
+  type Assignee,
+  type Change,
+  type ChangeOf,
+  type DeviceProof,
+  type Status,
+  subjectOf,
+} from "@openmates/protocol";
 import type { Card, Comment, Content, Note } from "../tasks/content.ts";
 
 /** Card fields to set. Null clears one. */
@@ -50,6 +58,13 @@ export type Intent =
   | { type: "epoch" }
   /** A change that has no sealed part and no version. */
   | { type: "change"; change: Change };
+
+/** The subject of the change that an intent becomes. */
+export function subjectOfIntent(intent: Intent): string {
+  if ("task" in intent) return intent.task;
+  if (intent.type === "record") return `${intent.kind}:${intent.id}`;
+  return intent.type === "change" ? subjectOf(intent.change) : "log";
+}
 
 /** Intents that land together, once. */
 export interface Write {

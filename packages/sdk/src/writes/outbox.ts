@@ -34,6 +34,11 @@ export function queuedWrites(replica: Replica): Promise<QueuedWrite[]> {
   return readTray(replica, "queued");
 }
 
+/** Tells whether the outbox has changed, without opening it. */
+export async function queuedNames({ log }: Replica): Promise<string[]> {
+  return (await log.transaction.range(withPrefix(`${log.prefix}queued/`))).map(([name]) => name);
+}
+
 export function rejectedWrites(replica: Replica): Promise<RejectedWrite[]> {
   return readTray(replica, "rejected");
 }

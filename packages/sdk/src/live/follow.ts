@@ -1,0 +1,47 @@
+import { type ErrorCode, hasCode } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import { absorb, expectingLog } from "../sync.ts";
+import { queuedNames } from "../writes/outbox.ts";
+import { Alarm } from "./alarm.ts";
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 5000;
+/** An honest relay holds a wait far longer, unless it is shutting down. */
+const SHORTEST_WAIT_MS = 1000;
+const PASSING_FAULTS: ErrorCode[] = ["RELAY_UNREACHABLE", "RATE_LIMITED", "LOCK_TIMEOUT"];
+
+/**
+ * Keeps a replica level with its relay until `signal` aborts, and throws only what trying again cannot mend.
+ * @param report - Hears after each exchange whether the relay answered.
+ */
+export async function follow(project: Project, signal: AbortSignal, report: (online: boolean) => void): Promise<void> {
+  const alarm = new Alarm();
+  signal.addEventListener("abort", alarm.ring);
+  let setbacks = 0;
+  for (let level = false; !signal.aborted; ) {
+    try {
+      if (!level) await project.sync();
+      report(true);
+      const link = await project.link();
+      const [pin, queued] = await project.local.read(
+        async (replica) => [await replica.log.head(), await queuedNames(replica)] as const,
+      );
+      const asked = Date.now();
+      const page = await expectingLog(pin, link.transport.wait(project.id, pin.seq, signal));
+      await absorb(link, pin, page);
+      level = queued.length === 0 && page.entries.length > 0;
+      if (page.entries.length > 0 || Date.now() - asked > SHORTEST_WAIT_MS) {
+        setbacks = 0;
+        continue;
+      }
+    } catch (error) {
+      if (signal.aborted) return;
+      const passing = hasCode(error, ...PASSING_FAULTS);
+      // A full sync may explain the fault, as when the project has moved or was repaired. If not, it throws it again.
+      if (!passing) await project.catchUp();
+      else report(false);
+      level = false;
+    }
+    await alarm.sleep(Math.min(FIRST_PAUSE_MS * 2 ** setbacks++, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2));
+  }
+}

@@ -1,0 +1,133 @@
+import { type Change, fail, type Head, type Position, rowKey, subjectOf } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
+import { subjectOfIntent } from "../writes/intents.ts";
+import { queuedNames, queuedWrites } from "../writes/outbox.ts";
+import { Alarm } from "./alarm.ts";
+import { follow } from "./follow.ts";
+
+export interface LandedChange {
+  at: Position;
+  /** Its author's signed time. */
+  time: number;
+  account: string;
+  device: string;
+  /** A task's id, `kind:id` for a record, or `log` for members and keys. */
+  subject: string;
+  change: Change;
+}
+
+/** What happened since the update before. Read the rest with `project.readLocal`, which needs no network. */
+export interface ProjectUpdate {
+  /** The last entry covered. Pass it as `after` to go on from here. */
+  head: Head;
+  /** Verified, in the log's order, each once. */
+  changes: LandedChange[];
+  /** The subjects of writes that entered or left this device's outbox. */
+  queued: string[];
+  /** What came before is not in `changes`, so read again all that you show: on the first update, and after a repair. */
+  reset: boolean;
+  online: boolean;
+}
+
+export interface WatchOptions {
+  /** Ends the watch, as closing the session does. */
+  signal?: AbortSignal;
+  /** Start after this entry, not at the newest. */
+  after?: Head;
+}
+
+/** Other processes announce nothing, so the store is asked: often when no relay will tell of their writes. */
+const LOOK_MS = { alone: 25, told: 250 };
+const ENTRIES_PER_UPDATE = 500;
+
+/** How far a watcher has got in the log and the outbox. */
+class Cursor {
+  #head: Head | undefined;
+  /** The name of each queued write → its subjects. */
+  #queued = new Map<string, string[]>();
+
+  constructor(after: Head | undefined) {
+    this.#head = after;
+  }
+
+  async advance(replica: Replica): Promise<Omit<ProjectUpdate, "online">> {
+    const { log } = replica;
+    const from = this.#head;
+    let head = await log.head();
+    const reset = !from || (from.hash !== head.hash && from.hash !== (await log.hashAt(from.seq)));
+    const changes: LandedChange[] = [];
+    if (!reset && from.seq < head.seq) {
+      const seq = Math.min(head.seq, from.seq + ENTRIES_PER_UPDATE);
+      head = { seq, hash: (await log.hashAt(seq)) as string };
+      for await (const commits of log.commitsAfter(from.seq, seq)) {
+        for (const [number, { time, account, device, changes: own }] of commits) {
+          for (const [index, change] of own.entries()) {
+            changes.push({ at: [number, index], time, account, device, subject: subjectOf(change), change });
+          }
+        }
+      }
+    }
+    this.#head = head;
+    return { head, changes, queued: await this.#outboxChanges(replica), reset };
+  }
+
+  async #outboxChanges(replica: Replica): Promise<string[]> {
+    const before = this.#queued;
+    const names = await queuedNames(replica);
+    if (names.length === before.size && names.every((name) => before.has(name))) return [];
+    const now = new Map((await queuedWrites(replica)).map(({ name, intents }) => [name, intents.map(subjectOfIntent)]));
+    this.#queued = now;
+    const differing = [...before, ...now].filter(([name]) => before.has(name) !== now.has(name));
+    return [...new Set(differing.flatMap(([, subjects]) => subjects))];
+  }
+}
+
+async function requireSeat({ log, owner }: Replica): Promise<void> {
+  if (!(await log.row(rowKey.roster))?.[owner.account]?.devices.includes(owner.device.id)) {
+    fail("FORBIDDEN", "This device was removed from the project, so there is nothing more to watch.");
+  }
+}
+
+/** The body of `Project.watch`. */
+export async function* watchProject(project: Project, { signal, after }: WatchOptions): AsyncGenerator<ProjectUpdate> {
+  const ending = new AbortController();
+  const alarm = new Alarm();
+  let following: Promise<void> | undefined;
+  const end = async (): Promise<void> => {
+    ending.abort();
+    alarm.ring();
+    await following;
+  };
+  signal?.addEventListener("abort", end);
+  const forget = project.session.beforeClose(end);
+  try {
+    if (signal?.aborted) return;
+    let { online } = await project.catchUp();
+    let failure: { error: unknown } | undefined;
+    following = follow(project, ending.signal, (answered) => {
+      online = answered;
+      alarm.ring();
+    }).catch((error) => {
+      failure = { error };
+      alarm.ring();
+    });
+
+    const cursor = new Cursor(after);
+    for (let wasOnline: boolean | undefined; !ending.signal.aborted; ) {
+      const stopped = failure;
+      const update = { ...(await project.local.read((replica) => cursor.advance(replica))), online };
+      if (update.reset || update.changes.length > 0 || update.queued.length > 0 || update.online !== wasOnline) {
+        wasOnline = update.online;
+        yield update;
+        const mayBeRemoved = update.reset || update.changes.some(({ subject }) => subject === "log");
+        if (mayBeRemoved && !ending.signal.aborted) await project.local.read(requireSeat);
+      } else if (stopped) throw stopped.error;
+      else await alarm.sleep(online && !project.isEmbedded ? LOOK_MS.told : LOOK_MS.alone);
+    }
+  } finally {
+    signal?.removeEventListener("abort", end);
+    forget();
+    await end();
+  }
+}
