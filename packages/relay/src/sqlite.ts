@@ -65,16 +65,23 @@ function createPrivately(file: string): void {
   }
 }
 
-/** One connection to a file that many processes may share. Its transactions run one at a time and must not nest. */
+/**
+ * One connection to a file that many processes may share. Its transactions run one at a time and must not nest.
+ * The file is attached to an empty database, because the driver cannot close a connection until its statements are
+ * garbage collected, whereas DETACH lets go at once. A file left open that way is corrupted by copying it.
+ */
 export class Sqlite {
   readonly #file: string;
   readonly #connection: DatabaseSyncInstance;
+  /** The name under which the connection knows the database. */
+  readonly #schema: string;
   readonly #migrations: readonly string[];
   readonly #lockWaitMs: number;
   readonly #statements = new Map<string, StatementSyncInstance>();
   #queue: Promise<unknown> = Promise.resolve();
   #durable: boolean | undefined;
   #needsScrub = false;
+  #attached = false;
 
   readonly #transaction: SqliteTransaction = {
     get: (sql, ...parameters) => this.#explained(() => this.#prepare(sql).get(...parameters)),
@@ -89,16 +96,15 @@ export class Sqlite {
     this.#file = file;
     this.#migrations = migrations;
     this.#lockWaitMs = lockWaitMs;
-    this.#connection = this.#explained(() => {
-      createPrivately(file);
-      return new DatabaseSync(file);
-    });
+    this.#schema = file === IN_MEMORY ? "main" : "file";
+    this.#connection = new DatabaseSync(IN_MEMORY);
   }
 
   /** Opens or creates `file`, whose folder must exist, and brings its schema up to date. */
   static async open(file: string, options: SqliteOptions): Promise<Sqlite> {
     const database = new Sqlite(file, options);
     try {
+      if (file !== IN_MEMORY) await database.#attach();
       await database.#migrate();
     } catch (error) {
       await database.close();
@@ -119,7 +125,9 @@ export class Sqlite {
   write<T>(work: Work<T>, { durable = false }: { durable?: boolean } = {}): Promise<T> {
     return this.#enqueue(async () => {
       if (durable !== this.#durable) {
-        await this.#whenFree(() => this.#connection.exec(`PRAGMA synchronous = ${durable ? "FULL" : "NORMAL"}`));
+        await this.#whenFree(() =>
+          this.#connection.exec(`PRAGMA ${this.#schema}.synchronous = ${durable ? "FULL" : "NORMAL"}`),
+        );
         this.#durable = durable;
       }
       const scrubWaitMs = this.#needsScrub ? 0 : SCRUB_WAIT_MS;
@@ -131,14 +139,18 @@ export class Sqlite {
 
   /** A number that changes whenever another connection commits. Cheap enough to poll. */
   dataVersion(): Promise<number> {
-    return this.#enqueue(() => this.#whenFree(() => this.#prepare("PRAGMA data_version").get().data_version));
+    return this.#enqueue(() => this.#whenFree(() => this.#pragma("data_version").data_version));
   }
 
   /** The driver cannot finalize statements, so SQLite lets go of the file only once they are collected, or at exit. */
   close(): Promise<void> {
     return this.#enqueue(async () => {
       this.#statements.clear();
-      if (this.#connection.isOpen) this.#explained(() => this.#connection.close());
+      if (!this.#connection.isOpen) return;
+      this.#explained(() => {
+        if (this.#attached) this.#connection.exec("DETACH file");
+        this.#connection.close();
+      });
     });
   }
 
@@ -166,6 +178,10 @@ export class Sqlite {
     return statement;
   }
 
+  #pragma<Column extends string>(name: Column | `${string})`): Record<Column, number> {
+    return this.#prepare(`PRAGMA ${this.#schema}.${name}`).get();
+  }
+
   async #whenFree<T>(call: () => T): Promise<T> {
     let result: T | undefined;
     const done = await retryWhileBusy(this.#lockWaitMs, () => {
@@ -180,7 +196,7 @@ export class Sqlite {
   }
 
   #schemaVersion(): number {
-    const version: number = this.#prepare("PRAGMA user_version").get().user_version;
+    const version: number = this.#pragma("user_version").user_version;
     if (version > this.#migrations.length) {
       fail("UPGRADE_REQUIRED", `${this.#file} was written by a newer openmates-tasks. Upgrade to open it.`);
     }
@@ -204,24 +220,35 @@ export class Sqlite {
     }
   }
 
-  async #migrate(): Promise<void> {
-    const connection = this.#connection;
-    const version = await this.#whenFree(() => {
-      const found = this.#schemaVersion();
-      connection.exec("PRAGMA secure_delete = ON; PRAGMA journal_mode = WAL");
-      return found;
+  async #attach(): Promise<void> {
+    this.#explained(() => createPrivately(this.#file));
+    await this.#whenFree(() => this.#prepare("ATTACH ? AS file").run(this.#file));
+    this.#attached = true;
+    await this.#whenFree(() => {
+      this.#schemaVersion();
+      this.#connection.exec("PRAGMA file.secure_delete = ON; PRAGMA file.journal_mode = WAL");
     });
-    if (version === this.#migrations.length) return;
-    const upgrade = (): void => {
-      for (const step of this.#migrations.slice(this.#schemaVersion())) connection.exec(step);
-      connection.exec(`PRAGMA user_version = ${this.#migrations.length}`);
-    };
-    await this.write(() => this.#explained(upgrade), { durable: true });
+  }
+
+  async #migrate(): Promise<void> {
+    if ((await this.#whenFree(() => this.#schemaVersion())) === this.#migrations.length) return;
+    // A step's CREATE goes to a connection's main database. This one prepares no statement, so it does close.
+    const direct = this.#attached ? this.#explained(() => new DatabaseSync(this.#file)) : this.#connection;
+    try {
+      await this.#whenFree(() => direct.exec("PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; BEGIN IMMEDIATE"));
+      const steps = this.#migrations.slice(await this.#whenFree(() => this.#schemaVersion()));
+      this.#explained(() => {
+        for (const step of steps) direct.exec(step);
+        direct.exec(`PRAGMA user_version = ${this.#migrations.length}; COMMIT`);
+      });
+    } finally {
+      if (this.#attached) direct.close();
+    }
   }
 
   /** The write has committed, so a failure here is not its failure. The next write, or the last close, finishes it. */
   async #scrub(waitMs: number): Promise<void> {
-    const truncate = (): boolean => this.#prepare("PRAGMA wal_checkpoint(TRUNCATE)").get().busy === 0;
+    const truncate = (): boolean => this.#pragma<"busy">("wal_checkpoint(TRUNCATE)").busy === 0;
     this.#needsScrub = !(await retryWhileBusy(waitMs, truncate).catch(() => false));
   }
 }

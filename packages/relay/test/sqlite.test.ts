@@ -36,6 +36,22 @@ test("only the owner can read the database and its WAL", async () => {
   expect(readdirSync(folder).map((name) => statSync(join(folder, name)).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);
 });
 
+test("closing lets go of the file at once", async () => {
+  const database = await open();
+  await add(database, "a");
+  await database.close();
+
+  expect(readdirSync(folder)).toEqual(["test.db"]);
+});
+
+test("a durable write syncs the file itself, which is in WAL mode", async () => {
+  const database = await open();
+  const settings = (sql) => ({ ...sql.get("PRAGMA file.synchronous"), ...sql.get("PRAGMA file.journal_mode") });
+
+  expect(await database.write(settings, { durable: true })).toEqual({ synchronous: 2, journal_mode: "wal" });
+  expect(await database.write(settings)).toEqual({ synchronous: 1, journal_mode: "wal" });
+});
+
 test("connections in one process take turns while a writer awaits", async () => {
   const databases = await Promise.all([open(), open(), open()]);
   const count = (database) =>
@@ -98,7 +114,7 @@ test("a newer schema is refused untouched", async () => {
 test("a full disk and a damaged file are named", async () => {
   const database = await open();
   await add(database, "kept");
-  await database.read((sql) => sql.get("PRAGMA max_page_count = 4"));
+  await database.read((sql) => sql.get("PRAGMA file.max_page_count = 4"));
 
   await expect(add(database, "x".repeat(100_000))).rejects.toMatchObject({
     code: "STORAGE_ERROR",

@@ -3,6 +3,7 @@ import {
   type ErrorCode,
   fail,
   type Head,
+  hasCode,
   OpenMatesError,
   type SignedCommit,
   signCommit,
@@ -72,8 +73,11 @@ export async function land<T>(link: Link, landing: Landing<T>): Promise<T> {
     if (accepted) fail("INTEGRITY_ERROR", "The relay acknowledged a write that is not in its log.");
     const { signed, seen } = step;
     const reply = await expectingLog(seen, link.transport.push(link.project, signed, seen.seq));
-    await absorb(link, seen, reply);
     const { refusal } = reply;
+    await absorb(link, seen, reply).catch((error) => {
+      if (refusal || !hasCode(error, "STORAGE_ERROR", "LOCK_TIMEOUT")) throw error;
+      fail(error.code, `The relay took this write, so do not repeat it, but this device could not. ${error.message}`);
+    });
     accepted = !refusal;
     if (!refusal) continue;
     if (reply.head.seq === seen.seq) {
