@@ -1,12 +1,29 @@
-import type { ChangeOf } from "@openmates/protocol";
+import { type ChangeOf, type GrantedAi, needsGrant } from "@openmates/protocol";
 import { attribute, statusFor } from "../tasks/actor.ts";
-import { resolveAssignee } from "../tasks/people.ts";
+import { eligibleAgent, grantIntents } from "../tasks/eligibility.ts";
+import { type ThreadLink, verifyExternalChat, verifyLink } from "../tasks/links.ts";
+import { parseAi, resolveAssignee } from "../tasks/people.ts";
 import { presentTask } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import { compactCard } from "../writes/merge.ts";
 import { about, shortText } from "./fields.ts";
-import { operation } from "./operation.ts";
-import { cardPatch, taskFields } from "./task-fields.ts";
+import { type Context, operation } from "./operation.ts";
+import { cardPatch, type TaskFields, taskFields } from "./task-fields.ts";
+
+/** The new task's verified thread, and the agent that the account may assign it to. */
+async function linkAndGrant(
+  { assign, asAssignee, externalChat }: TaskFields,
+  context: Context,
+): Promise<{ link: ThreadLink | null; grant: GrantedAi | undefined }> {
+  const { session, caller } = context;
+  const ai = assign === undefined ? undefined : parseAi(assign);
+  const byAssignee = needsGrant(ai) && (caller?.certain ? caller.ai === ai : asAssignee);
+  let link: ThreadLink | null = null;
+  if (externalChat !== undefined) link = await verifyExternalChat(session, externalChat);
+  else if (byAssignee && caller?.ai === ai && caller.thread) link = await verifyLink(session, ai, caller.thread);
+  // This is the one way in which an account becomes eligible.
+  return { link, grant: byAssignee && link?.provider === ai ? ai : await eligibleAgent(context, assign) };
+}
 
 export const createTask = operation({
   description: "Create a task",
@@ -14,15 +31,20 @@ export const createTask = operation({
   args: [],
   envelope: "task",
   input: () => ({ title: about(shortText("title"), "What is to be done"), ...taskFields() }),
-  async run(input, { session, project, caller }) {
+  async run(input, context) {
+    const { session, project, caller } = context;
+    const { link, grant } = await linkAndGrant(input, context);
     return (await project()).write({
       once: input.deliveryId === undefined ? undefined : ["create", input.deliveryId],
       async plan(view, newId) {
-        const card = compactCard(await cardPatch(view, input, null, session.now()));
+        const card = compactCard({ ...(await cardPatch(view, input, null, session.now())), link });
         const assignee = await resolveAssignee(view, input.assign ?? "unassigned");
-        const by = attribute({ assignee, card }, caller, input);
+        const by = attribute({ assignee, card }, caller, { ...input, finishing: input.status === "done" });
         const status = await statusFor(view, null, input.status ?? "todo", by);
-        return [{ type: "create", task: newId(), status, assignee, card, description: input.description, ...by }];
+        return [
+          ...(await grantIntents(view, grant)),
+          { type: "create", task: newId(), status, assignee, card, description: input.description, ...by },
+        ];
       },
       async result(view, changes) {
         const { task } = changes.find(({ type }) => type === "task.create") as ChangeOf<"task.create">;

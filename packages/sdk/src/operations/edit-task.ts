@@ -1,6 +1,11 @@
 import { fail, LIMITS } from "@openmates/protocol";
-import { changeTasks } from "../tasks/change-tasks.ts";
+import type { Replica } from "../replica/replica.ts";
+import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
+import { eligibleAgent } from "../tasks/eligibility.ts";
+import { requireReplaceable, verifyExternalChat } from "../tasks/links.ts";
 import { resolveAssignee } from "../tasks/people.ts";
+import { nameOf } from "../tasks/resolve.ts";
+import type { TaskSummary } from "../tasks/summary.ts";
 import { mergeCard } from "../writes/merge.ts";
 import { count, optional, shortText, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
@@ -22,12 +27,15 @@ export const editTask = operation({
     removeLabels: labels("Labels to take off"),
     ifVersion: count("Refuse unless the task is still at this version"),
   }),
-  run(input, context) {
+  async run(input, context) {
     if (Object.entries(input).every(([name, value]) => value === undefined || NOT_EDITS.includes(name))) {
       fail("USAGE", "Nothing to change. Give a field, such as a title, a priority or a label to add.");
     }
-    return changeTasks(context, input, async (task, view) => {
-      const set = await cardPatch(view, input, task, context.session.now());
+    const chat = input.externalChat;
+    const link = chat === undefined ? undefined : await verifyExternalChat(context.session, chat);
+    const editFor = async (task: TaskSummary, view: Replica): Promise<TaskEdit> => {
+      if (link) requireReplaceable(task.card.link, nameOf(view, task));
+      const set = { ...(await cardPatch(view, input, task, context.session.now())), link };
       const unwanted = new Set(input.removeLabels?.map((label) => label.toLowerCase()));
       const remove = { labels: (set.labels ?? task.card.labels)?.filter((label) => unwanted.has(label.toLowerCase())) };
       const edit = { set, add: { labels: input.addLabels }, remove };
@@ -40,6 +48,7 @@ export const editTask = operation({
         assignee: input.assign === undefined ? undefined : await resolveAssignee(view, input.assign),
         description: to === undefined ? undefined : { from, to },
       };
-    });
+    };
+    return changeTasks(context, input, editFor, { grant: await eligibleAgent(context, input.assign) });
   },
 });

@@ -5,6 +5,7 @@ import { deleteTask } from "./delete-task.ts";
 import { editTask } from "./edit-task.ts";
 import { projectOperations } from "./projects.ts";
 import { readOperations } from "./read-tasks.ts";
+import { reviewOperations } from "./review.ts";
 import { statusOperations } from "./status.ts";
 import { syncOperations } from "./syncing.ts";
 
@@ -15,6 +16,7 @@ export const sdkOperations = {
   ...readOperations,
   ...statusOperations,
   ...claimOperations,
+  ...reviewOperations,
   ...activityOperations,
   ...projectOperations,
   ...syncOperations,

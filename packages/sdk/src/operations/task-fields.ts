@@ -38,6 +38,7 @@ export function taskFields() {
     dependsOn: optional(several(z.string()), "Tasks that must be finished first"),
     criteria: optional(several(shortText("criterion")), "Acceptance criteria"),
     autoClaim: flag("Offer it to any free runner"),
+    externalChat: optional(z.nullable(z.string()), "The thread to link: codex:UUID, claude-code:UUID, or none"),
     asAssignee: asAssignee(),
     deliveryId: deliveryId(),
   };

@@ -1,0 +1,47 @@
+import { fail, GRANTED_AIS, type GrantedAi, needsGrant, UUID_PATTERN } from "@openmates/protocol";
+import { normalWord } from "../operations/fields.ts";
+import type { Session } from "../session.ts";
+import type { Card } from "./content.ts";
+import { parseAi } from "./people.ts";
+
+export type ThreadLink = NonNullable<Card["link"]>;
+
+/** The agent's name as a command line takes it. */
+export const agentFlag = (ai: string): string => ai.replace("_", "-");
+
+export function parseAgent(typed: string): GrantedAi {
+  const ai = normalWord(typed) === "claude" ? "claude_code" : parseAi(typed);
+  if (needsGrant(ai)) return ai;
+  if (normalWord(typed) === "opencode")
+    fail("FORBIDDEN", "OpenCode's old links stay readable, but no new one is made.");
+  return fail("USAGE", `"${typed}" is not an agent. Use ${GRANTED_AIS.map(agentFlag).join(" or ")}.`);
+}
+
+/** Asks the agent on this computer for the thread. Nothing else makes a link that can be resumed. */
+export async function verifyLink({ services }: Session, ai: GrantedAi, thread: string): Promise<ThreadLink> {
+  const wanted = thread.trim().toLowerCase();
+  if (!UUID_PATTERN.test(wanted)) {
+    fail("USAGE", `A thread id is a UUID, and ${JSON.stringify(thread.slice(0, 60))} is not.`);
+  }
+  const verify = services.verifyThread ?? fail("AGENT_UNAVAILABLE", "Threads cannot be verified here. Use the CLI.");
+  const { id, title } = await verify(ai, wanted);
+  return { provider: ai, id, title };
+}
+
+/** Takes `codex:UUID` or `claude-code:UUID`. Null for `none`. */
+export async function verifyExternalChat(session: Session, typed: string | null): Promise<ThreadLink | null> {
+  if (typed === null || normalWord(typed) === "none") return null;
+  const [, agent = "", thread = ""] =
+    /^([^:]+):(.*)$/s.exec(typed) ?? fail("USAGE", "An external chat is codex:THREAD-UUID or claude-code:THREAD-UUID.");
+  return verifyLink(session, parseAgent(agent), thread);
+}
+
+/** A legacy link cannot be made again, so only `disconnect` takes it away. */
+export function requireReplaceable(link: ThreadLink | undefined, taskName: string): void {
+  if (link?.provider !== "opencode") return;
+  fail(
+    "INVALID_STATE",
+    `${taskName} is linked to an OpenCode thread, and that link is never rewritten. ` +
+      `To drop it first: openmates tasks disconnect ${taskName}`,
+  );
+}
