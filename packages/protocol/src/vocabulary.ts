@@ -23,12 +23,14 @@ export const AI_NAMES = {
   openmates: "OpenMates",
   codex: "Codex",
   claude_code: "Claude Code",
+  /** Any MCP client that is none of the above. */
+  other_ai: "Other AI",
   opencode: "OpenCode",
 } as const;
 export type AiIdentity = keyof typeof AI_NAMES;
 
 /** The AIs that may act and be assigned. `opencode` is only ever read. */
-export const ACTIVE_AIS = ["openmates", "codex", "claude_code"] as const satisfies AiIdentity[];
+export const ACTIVE_AIS = ["openmates", "codex", "claude_code", "other_ai"] as const satisfies AiIdentity[];
 export type ActiveAi = (typeof ACTIVE_AIS)[number];
 
 /** An account needs a grant before it assigns work to these. */

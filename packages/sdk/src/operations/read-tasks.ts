@@ -1,8 +1,9 @@
 import { STATUSES, type Status } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
 import { filterFields, selectionFor } from "../tasks/filter.ts";
 import { presentList, presentTask, type TaskListItem } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
-import { dueInstant, positionOf, shelvesOf, type TaskSummary } from "../tasks/summary.ts";
+import { dueInstant, positionOf, type Shelf, shelvesOf, type TaskSummary } from "../tasks/summary.ts";
 import { choice, count, flag, optional, taskId } from "./fields.ts";
 import { operation } from "./operation.ts";
 
@@ -10,6 +11,8 @@ export interface TaskList {
   tasks: TaskListItem[];
   /** False if the limit left some out. */
   complete: boolean;
+  /** How many match in all, where that was asked for. */
+  total?: number;
 }
 
 export interface BoardColumn extends TaskList {
@@ -38,6 +41,12 @@ function sortBy(tasks: TaskSummary[], key: SortKey): TaskSummary[] {
   return pairs.map(([, task]) => task);
 }
 
+async function countOn(view: Replica, shelves: Shelf[]): Promise<number> {
+  let total = 0;
+  for (const shelf of new Set(shelves)) total += await view.index.count(shelf);
+  return total;
+}
+
 const BOARD_COLUMN_TASKS = 20;
 
 export const readOperations = {
@@ -59,18 +68,22 @@ export const readOperations = {
       sort: optional(choice("sort key", ["priority", ...(Object.keys(SORT_VALUES) as SortKey[])]), "The order"),
       limit: count("At most this many"),
       full: flag("Include descriptions"),
+      total: flag("Also count all that match"),
     }),
     async run(
-      { sort = "priority", limit = Number.POSITIVE_INFINITY, full, ...filter },
+      { sort = "priority", limit = Number.POSITIVE_INFINITY, full, total, ...filter },
       { project },
     ): Promise<TaskList> {
       return (await project()).read(async (view) => {
         const selection = await selectionFor(view, filter);
-        const tasks =
-          sort === "priority"
-            ? await view.index.select({ ...selection, limit: limit + 1 })
-            : sortBy(await view.index.select(selection), sort);
-        return { tasks: await presentList(view, tasks.slice(0, limit), { full }), complete: tasks.length <= limit };
+        const whole = sort !== "priority" || (total && selection.where);
+        const found = await view.index.select(whole ? selection : { ...selection, limit: limit + 1 });
+        const tasks = await presentList(view, (sort === "priority" ? found : sortBy(found, sort)).slice(0, limit), {
+          full,
+        });
+        const list = { tasks, complete: found.length <= limit };
+        if (!total) return list;
+        return { ...list, total: whole || list.complete ? found.length : await countOn(view, selection.shelves) };
       });
     },
   }),
@@ -89,8 +102,7 @@ export const readOperations = {
         for (const status of filter.status ?? STATUSES.filter((name) => filter.all || name !== "cancelled")) {
           const shelves = shelvesOf(status);
           const found = await view.index.select({ shelves, where, limit: where ? undefined : limit });
-          let total = where ? found.length : 0;
-          if (!where) for (const shelf of shelves) total += await view.index.count(shelf);
+          const total = where ? found.length : await countOn(view, shelves);
           columns.push({
             status,
             total,

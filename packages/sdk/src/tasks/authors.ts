@@ -1,0 +1,72 @@
+import type { ActiveAi } from "@openmates/protocol";
+import type { LogEvent } from "../replica/log.ts";
+import { type Replica, versionWritten } from "../replica/replica.ts";
+import type { Card, Note } from "./content.ts";
+import type { TaskSummary } from "./summary.ts";
+
+/** Who wrote some text. Only `account` is proven; the rest is the signer's own word, so it can only lower trust. */
+export interface Author {
+  account: string;
+  /** The AI that wrote it for that account, and its thread. */
+  ai: ActiveAi | null;
+  thread: string | null;
+  /** Set when the signer did not write it: `agent`, `import`, `bridge`, `webhook`, `restore`, or `unknown`. */
+  origin: string | null;
+}
+
+/** The free text on a card. Ticking a criterion or changing a priority writes none. */
+const CARD_TEXT = {
+  title: (card) => card.title,
+  labels: (card) => card.labels,
+  criteria: (card) => card.criteria?.map(({ text }) => text),
+  blocked: (card) => card.blocked,
+  link: (card) => card.link,
+  pullRequestUrl: (card) => card.pullRequestUrl,
+} satisfies Record<string, (card: Card) => unknown>;
+
+export type TextField = keyof typeof CARD_TEXT | "description";
+
+/** A field that never held anything has no entry. */
+export type FieldAuthors = Partial<Record<TextField, Author[]>>;
+
+/** @param note - The event's note or comment. Null if it cannot be read, which leaves its origin unknown. */
+export function authorOf({ account, change }: LogEvent, note: Note | null | undefined): Author {
+  const ai = ("actor" in change && change.actor) || null;
+  const origin = note === null ? "unknown" : (note?.origin ?? (ai && "agent"));
+  return { account, ai, thread: note?.thread ?? null, origin };
+}
+
+/** Whether the person behind `account` wrote this themselves. */
+export function isOwnWords(author: Author, account: string): boolean {
+  return author.account === account && author.origin === null;
+}
+
+/**
+ * Each field's authors at the task's `version`: all who changed it since it was last empty. An edit adds its author
+ * and removes none, because mending a word of someone's text does not vouch for the rest.
+ */
+export async function fieldAuthors(view: Replica, task: Pick<TaskSummary, "id" | "version">): Promise<FieldAuthors> {
+  const fields = new Map<TextField, { text: string; authors: Map<string, Author> }>();
+
+  function record(field: TextField, value: unknown, author: Author): void {
+    const text = value ? JSON.stringify(value) : "";
+    const before = fields.get(field);
+    if (text === (before?.text ?? "")) return;
+    const authors = before?.text ? before.authors : new Map<string, Author>();
+    fields.set(field, { text, authors: authors.set(JSON.stringify(author), author) });
+  }
+
+  // No more events than versions are fetched at once, so the comments after the last edit are mostly never read.
+  for await (const event of view.log.events(task.id, { limit: Math.min(task.version, 200) })) {
+    if (event.change.type !== "task.create" && event.change.type !== "task.update") continue;
+    const card = await view.open(event, "card");
+    const body = await view.open(event, "body");
+    if (card || body) {
+      const author = authorOf(event, await view.open(event, "note"));
+      if (card) for (const [field, read] of Object.entries(CARD_TEXT)) record(field as TextField, read(card), author);
+      if (body) record("description", body.description, author);
+    }
+    if (versionWritten(event.change) >= task.version) break;
+  }
+  return Object.fromEntries([...fields].map(([field, { authors }]) => [field, [...authors.values()]]));
+}
