@@ -1,2 +1,4 @@
 packages:
   - packages/*
+# .npmrc silences npm alone.
+loglevel: info
