@@ -122,12 +122,18 @@ export class Project {
         const link = await this.link();
         if (!link.transport.embedded) return this.#write(link, request);
         // With the lock held from pull to commit, processes that share the embedded relay never race.
-        const held = await this.session.services.store.write(async (transaction) => {
+        let held: { result: T } | undefined;
+        const locked = this.session.services.store.write(async (transaction) => {
           const { url } = this.relay;
           this.#entry = findProject(await this.session.catalogIn(transaction), this.id) ?? this.#entry;
-          if (this.relay.url !== url) return null;
+          if (this.relay.url !== url) return;
           const access = heldAccess(transaction, this.owner);
-          return { result: await this.#write(this.#linkThrough(access, link.transport), request) };
+          held = { result: await this.#write(this.#linkThrough(access, link.transport), request) };
+        });
+        await locked.catch((error) => {
+          if (!held || !hasCode(error, "STORAGE_ERROR")) throw error;
+          // The relay has the write, durably, and the replica will catch up. To fail would invite a second one.
+          this.session.notify("warning", `This was saved, but the next command may fail. ${error.message}`);
         });
         if (held) return held.result;
       }
