@@ -2,9 +2,12 @@ import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
-import type { Context, Operation } from "./operation.ts";
+import type { Context, Operation, Parsed, Shape } from "./operation.ts";
 
-export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "onText">>;
+export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "onText">> & {
+  /** Hears which project the call used, if it used one. */
+  onProject?(project: Project): void;
+};
 
 function explain(issue: z.core.$ZodIssue, input: Record<string, unknown>): string {
   if (issue.code === "unrecognized_keys") return `Unknown option: ${issue.keys.join(", ")}.`;
@@ -18,6 +21,15 @@ function explain(issue: z.core.$ZodIssue, input: Record<string, unknown>): strin
   return `${name} is not valid.`;
 }
 
+export function parseInput<Fields extends Shape>(
+  fields: Fields,
+  input: Record<string, unknown>,
+): Parsed<Fields> & { project?: string } {
+  const parsed = z.strictObject({ project: z.optional(z.string()), ...fields }).safeParse(input);
+  if (!parsed.success) fail("USAGE", explain(parsed.error.issues[0] as z.core.$ZodIssue, input));
+  return parsed.data as Parsed<Fields>;
+}
+
 /** Checks `input` against an operation's schema, and runs it. Every interface calls operations through this. */
 export async function callOperation(
   session: Session,
@@ -25,17 +37,19 @@ export async function callOperation(
   input: Record<string, unknown>,
   options: CallOptions = {},
 ): Promise<unknown> {
-  const parsed = z.strictObject({ project: z.optional(z.string()), ...operation.input() }).safeParse(input);
-  if (!parsed.success) fail("USAGE", explain(parsed.error.issues[0] as z.core.$ZodIssue, input));
+  const parsed = parseInput(operation.input(), input);
   const caller = options.caller ?? session.services.caller;
   if (caller?.certain && operation.access === "person") fail("FORBIDDEN", "Only a person can do this.");
   let project: Promise<Project> | undefined;
-  return operation.run(parsed.data, {
+  return operation.run(parsed, {
     ...options,
     session,
     caller,
     project() {
-      project ??= session.project(parsed.data.project as string | undefined);
+      project ??= session.project(parsed.project).then((opened) => {
+        options.onProject?.(opened);
+        return opened;
+      });
       return project;
     },
   });

@@ -1,0 +1,124 @@
+import {
+  type CallOptions,
+  callOperation,
+  type Notice,
+  type Operations,
+  openSession,
+  operations,
+  type Progress,
+  type Session,
+} from "@openmates/host";
+import type { OutputOf, Values } from "./command.ts";
+import { block, line, terminalJson } from "./print/text.ts";
+import { Output } from "./terminal.ts";
+
+const NOTICE_DELAY_MS = 1000;
+const PROGRESS_MS = { terminal: 100, pipe: 2000 };
+
+/** One run of the program: its output, and its session once a command needs one. */
+export class Cli {
+  readonly out = new Output(1);
+  readonly err = new Output(2);
+  json = false;
+  /** The project that the last call used. */
+  projectName: string | undefined;
+  #session: Promise<Session> | undefined;
+  /** With `--json` they wait a moment, so that a failure leaves one JSON value on stderr. */
+  #notices: Notice[] = [];
+  #progressAt = Date.now();
+  #progressShown = false;
+
+  /** Whether there is a person to ask. */
+  get interactive(): boolean {
+    return !this.json && this.err.isTerminal && process.stdin.isTTY === true;
+  }
+
+  session(): Promise<Session> {
+    this.#session ??= openSession({
+      onNotice: (notice) => this.notify(notice),
+      onProgress: (progress) => this.#showProgress(progress),
+    });
+    return this.#session;
+  }
+
+  async call<Name extends keyof Operations>(
+    name: Name,
+    values: Values,
+    options: CallOptions = {},
+  ): Promise<OutputOf<Name>> {
+    const output = await callOperation(await this.session(), operations[name], values, {
+      onProject: (project) => {
+        this.projectName = project.name;
+      },
+      ...options,
+    });
+    return output as OutputOf<Name>;
+  }
+
+  /** Aborted by Ctrl-C or SIGTERM, which from this call on no longer end the program by themselves. */
+  interruption(): AbortSignal {
+    const controller = new AbortController();
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());
+    return controller.signal;
+  }
+
+  /** Asks on stderr. Call it only when `interactive`. */
+  async ask(question: string): Promise<string> {
+    const { createInterface } = await import("node:readline/promises");
+    const reader = createInterface({ input: process.stdin, output: process.stderr });
+    return reader.question(`${question} `).finally(() => reader.close());
+  }
+
+  async confirm(question: string): Promise<boolean> {
+    return this.interactive && /^y/i.test((await this.ask(`${question} [y/N]`)).trim());
+  }
+
+  print(text: string): void {
+    this.#clearProgress();
+    if (text) this.out.write(`${text}\n`);
+  }
+
+  /** One JSON value on a line of its own. */
+  printJson(value: unknown): void {
+    this.print(this.out.isTerminal ? terminalJson(JSON.stringify(value, null, 2)) : JSON.stringify(value));
+  }
+
+  notify(notice: Notice): void {
+    this.#clearProgress();
+    if (!this.json)
+      this.err.write(`${this.err.paint(notice.kind === "info" ? "dim" : "yellow", block(notice.message))}\n`);
+    else if (this.#notices.push(notice) === 1) setTimeout(() => this.#flushNotices(), NOTICE_DELAY_MS).unref();
+  }
+
+  printError(error: { code: string; message: string }): void {
+    this.#clearProgress();
+    const notices = this.#notices.splice(0);
+    const json = JSON.stringify({ error, notices: notices.length > 0 ? notices : undefined });
+    this.err.write(`${this.json ? terminalJson(json) : this.err.paint("red", block(error.message))}\n`);
+  }
+
+  async close(): Promise<void> {
+    this.#clearProgress();
+    this.#flushNotices();
+    await (await this.#session?.catch(() => undefined))?.close();
+  }
+
+  #flushNotices(): void {
+    for (const notice of this.#notices.splice(0)) this.err.write(`${terminalJson(JSON.stringify({ notice }))}\n`);
+  }
+
+  #showProgress({ label, done, total }: Progress): void {
+    const { isTerminal } = this.err;
+    if ((this.json && !isTerminal) || Date.now() - this.#progressAt < PROGRESS_MS[isTerminal ? "terminal" : "pipe"])
+      return;
+    this.#progressAt = Date.now();
+    const text = `${line(label)}: ${total > 0 ? `${Math.floor((100 * done) / total)}%` : done}`;
+    this.#progressShown = isTerminal;
+    this.err.write(isTerminal ? `\r\x1b[K${text.slice(0, this.err.width - 1)}` : `${text}\n`);
+  }
+
+  #clearProgress(): void {
+    if (this.#progressShown) this.err.write("\r\x1b[K");
+    this.#progressShown = false;
+  }
+}

@@ -1,0 +1,25 @@
+import type { Commands } from "../command.ts";
+import { everydayCommands } from "./everyday.ts";
+import { projectCommands } from "./projects.ts";
+import { syncCommands } from "./sync.ts";
+
+export const allCommands: Commands = {
+  ...everydayCommands,
+  ...projectCommands,
+  ...syncCommands,
+};
+
+/** What help says of each group of commands. */
+export const GROUPS: Record<string, string> = {
+  tasks: "Create, change and discuss tasks",
+  "tasks activity": "Read and write a task's comments and status changes",
+  "tasks attachments": "List and fetch a task's files",
+  "tasks criteria": "Tick acceptance criteria",
+  "tasks dependencies": "Say which tasks must be finished first",
+  projects: "Create, link and share projects",
+  devices: "Use your account on more computers",
+  tokens: "Give CI and containers access to one project",
+  recovery: "Keep a way back in if every computer is lost",
+  relay: "Run a relay, or move to one",
+  assistant: "Set up the built-in assistant",
+};

@@ -1,0 +1,77 @@
+import { type Commands, fromOperation } from "../command.ts";
+import { entryText } from "../print/activity.ts";
+import { changedTasks, idOf, taskDetails, taskLine, taskTable } from "../print/tasks.ts";
+import { line } from "../print/text.ts";
+
+/** The commands that are loaded at every start, because they are run most. The rest are in `all.ts`. */
+export const everydayCommands: Commands = {
+  "tasks create": fromOperation("tasks.create", {
+    args: ["title"],
+    examples: [
+      'tasks create --title "Prepare release" --assign user',
+      'tasks create "Fix the login" --priority high --label bug --due "friday 5pm"',
+    ],
+    print: (task, cli) => `Created ${changedTasks(task, cli)}`,
+  }),
+  "tasks list": fromOperation("tasks.list", {
+    examples: ["tasks list --assign user --label bug", "tasks list --status done --sort updated --limit 10"],
+    print: (list, cli, { project, ...options }) =>
+      taskTable(
+        list,
+        cli,
+        Object.keys(options).length > 0
+          ? "No tasks match."
+          : "No open tasks. Add one with: openmates tasks create TITLE",
+      ),
+  }),
+  "tasks board": fromOperation("tasks.board", {
+    examples: ["tasks board --assign user"],
+    print: async ({ columns }, cli) => (await import("../print/board.ts")).board(columns, cli),
+  }),
+  "tasks show": fromOperation("tasks.show", { examples: ["tasks show TASK-12"], print: taskDetails }),
+  "tasks edit": fromOperation("tasks.edit", {
+    examples: ["tasks edit 12 --due none --add-label ui", "tasks edit 12 --description-file notes.md --if-version 3"],
+    print: changedTasks,
+  }),
+  "tasks start": fromOperation("tasks.start", { examples: ["tasks start 12"], print: changedTasks }),
+  "tasks done": fromOperation("tasks.done", { examples: ["tasks done 12 13 14"], print: changedTasks }),
+  "tasks block": fromOperation("tasks.block", {
+    examples: ['tasks block 12 --reason-text "Needs the API key" --reason-code missing_credentials'],
+    print: changedTasks,
+  }),
+  "tasks unblock": fromOperation("tasks.unblock", { examples: ["tasks unblock 12"], print: changedTasks }),
+  "tasks skip": fromOperation("tasks.skip", { examples: ["tasks skip 12"], print: changedTasks }),
+  "tasks cancel": fromOperation("tasks.cancel", {
+    examples: ['tasks cancel 12 --message "Out of scope."'],
+    print: changedTasks,
+  }),
+  "tasks reopen": fromOperation("tasks.reopen", { examples: ["tasks reopen 12"], print: changedTasks }),
+  "tasks claim": fromOperation("tasks.claim", {
+    examples: ["tasks claim 12"],
+    print: (task) => `${line(task.claimed_by ?? "You")} claimed ${idOf(task)}  ${line(task.title)}`,
+  }),
+  "tasks release": fromOperation("tasks.release", { examples: ["tasks release 12"], print: changedTasks }),
+  "tasks delete": fromOperation("tasks.delete", {
+    examples: ["tasks delete 12 --confirm"],
+    print: ({ deleted }, cli) => deleted.map((task) => `Deleted ${taskLine(task, cli)}`).join("\n"),
+  }),
+  "tasks activity list": fromOperation("tasks.activity.list", {
+    examples: ["tasks activity list 12 --newest-first --limit 5"],
+    print: ({ entries, next_cursor }, cli) =>
+      [
+        ...entries.map((entry) => entryText(entry, cli)),
+        ...(next_cursor ? [`For more, add: --cursor ${next_cursor}`] : []),
+      ].join("\n"),
+  }),
+  "tasks activity add": fromOperation("tasks.activity.add", {
+    examples: [
+      'tasks activity add 12 --message "The API behaviour is verified."',
+      "tasks activity add 12 --message-file - < report.md",
+    ],
+    print: (entry) => `Added comment ${entry.entry_id.slice(0, 8)}${entry.pending ? " (queued)" : ""}`,
+  }),
+  "tasks activity delete": fromOperation("tasks.activity.delete", {
+    examples: ["tasks activity delete 12 3f9a61c2"],
+    print: (entry) => `Deleted comment ${entry.entry_id.slice(0, 8)}${entry.pending ? " (queued)" : ""}`,
+  }),
+};

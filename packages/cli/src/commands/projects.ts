@@ -1,0 +1,44 @@
+import { type Commands, fromOperation } from "../command.ts";
+import { table } from "../print/table.ts";
+import { details, line } from "../print/text.ts";
+
+export const projectCommands: Commands = {
+  "projects create": fromOperation("projects.create", {
+    examples: ["projects create website"],
+    print: ({ name, current }) =>
+      `Created the project ${line(name)}.${current ? "" : " Use it with --project, or link a folder to it with: openmates projects link"}`,
+  }),
+  "projects list": fromOperation("projects.list", {
+    bare: true,
+    print: ({ projects }, { out }) =>
+      table(
+        out,
+        [
+          { heading: " ", text: (project) => (project.current ? "*" : "") },
+          { heading: "NAME", text: (project) => project.name, least: 20 },
+          { heading: "ROLE", text: (project) => project.role ?? "none" },
+          { heading: "RELAY", text: (project) => project.relay, least: 20 },
+          { heading: "FOLDERS", text: (project) => project.folders.join(", "), least: 0 },
+        ],
+        projects,
+      ),
+  }),
+  "projects link": fromOperation("projects.link", {
+    examples: ["projects link website", "projects link website --default"],
+    print: ({ name }, _, values) =>
+      values.default ? `${line(name)} is now the default project.` : `Commands here now use ${line(name)}.`,
+  }),
+  whoami: fromOperation("whoami", {
+    bare: true,
+    print: (me) =>
+      details([
+        ["Name", line(me.name)],
+        ["Account", me.account_id],
+        ["Device", me.device_id],
+        ["Project", `${line(me.project.name)} (${me.project.role ?? "no longer a member"})`],
+        ["Relay", line(me.project.relay)],
+        ["Key store", me.key_store],
+        ["State folder", me.state_dir && line(me.state_dir)],
+      ]),
+  }),
+};

@@ -1,0 +1,74 @@
+import * as z from "zod/mini";
+import type { Command } from "./command.ts";
+
+export interface Flag {
+  /** As it is typed, without the dashes. */
+  name: string;
+  field: string;
+  type: "string" | "number" | "boolean";
+  many: boolean;
+  required: boolean;
+  description: string;
+  choices?: string[];
+  /** Its value names a file that holds the field's text. */
+  fromFile?: boolean;
+}
+
+/** Lists are plural in the SDK, and repeated in the singular here. */
+const FLAG_NAMES: Record<string, string> = {
+  labels: "label",
+  addLabels: "add-label",
+  removeLabels: "remove-label",
+  criteria: "criterion",
+};
+
+const FIELDS_FROM_FILES = ["description", "message"];
+
+export const GLOBAL_FLAGS: Flag[] = [
+  {
+    name: "project",
+    field: "project",
+    type: "string",
+    many: false,
+    required: false,
+    description: "The project to use",
+  },
+  { name: "json", field: "json", type: "boolean", many: false, required: false, description: "Print one JSON value" },
+  { name: "help", field: "help", type: "boolean", many: false, required: false, description: "Show help" },
+];
+
+/** A schema and all that it wraps, as far as they say what may be typed. */
+function unwrap(schema: z.core.$ZodType): z.core.$ZodTypes[] {
+  const own = schema as z.core.$ZodTypes;
+  const { def } = own._zod;
+  if (def.type === "union") return [own, ...def.options.flatMap(unwrap)];
+  const inner = "innerType" in def ? def.innerType : def.type === "pipe" ? def.in : def.type === "array" && def.element;
+  return inner ? [own, ...unwrap(inner)] : [own];
+}
+
+export function kebabCase(field: string): string {
+  return field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+/** A command's own flags, derived from its input schema. */
+export function flagsOf(command: Command): Flag[] {
+  return Object.entries(command.fields()).flatMap(([field, schema]): Flag[] => {
+    const layers = unwrap(schema);
+    const has = (type: string): boolean => layers.some((layer) => layer._zod.def.type === type);
+    const notes = layers.map((layer) => z.globalRegistry.get(layer));
+    // Structured input is for programs.
+    if ((has("object") || has("record") || has("custom")) && !has("string")) return [];
+    const flag: Flag = {
+      name: command.flagNames?.[field] ?? FLAG_NAMES[field] ?? kebabCase(field),
+      field,
+      type: has("string") || has("enum") ? "string" : has("boolean") ? "boolean" : has("number") ? "number" : "string",
+      many: has("array"),
+      required: schema._zod.optin === undefined,
+      description: notes.find((note) => note?.description)?.description ?? "",
+      choices: notes.find((note) => note?.examples)?.examples as string[] | undefined,
+    };
+    if (!FIELDS_FROM_FILES.includes(field)) return [flag];
+    const description = `Read the ${field} from a file, or with - from stdin`;
+    return [flag, { ...flag, name: `${flag.name}-file`, required: false, description, fromFile: true }];
+  });
+}

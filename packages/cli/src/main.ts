@@ -1,0 +1,79 @@
+import { type ErrorCode, OpenMatesError } from "@openmates/host";
+import { Cli } from "./cli.ts";
+import type { Command, Commands } from "./command.ts";
+import { everydayCommands } from "./commands/everyday.ts";
+import { parseValues } from "./parse.ts";
+import { line } from "./print/text.ts";
+
+const EXIT_STATUS: Partial<Record<ErrorCode, number>> = { USAGE: 2, INTEGRITY_ERROR: 3 };
+
+interface Found {
+  name: string;
+  command: Command;
+  rest: string[];
+}
+
+/** Finds the command that the first words name. `--json` and `--project` may come before or among them. */
+function findCommand(commands: Commands, args: string[]): Found | undefined {
+  const words: string[] = [];
+  const flags: string[] = [];
+  let found: Found | undefined;
+  for (let index = 0; index < args.length; index++) {
+    const arg = args[index] as string;
+    if (arg === "--project") flags.push(arg, ...args.slice(++index, index + 1));
+    else if (arg === "--json" || arg.startsWith("--project=")) flags.push(arg);
+    else if (words.push(arg) <= 3) {
+      const name = words.join(" ");
+      if (Object.hasOwn(commands, name))
+        found = { name, command: commands[name] as Command, rest: [...flags, ...args.slice(index + 1)] };
+    }
+  }
+  return found;
+}
+
+async function printOutput(
+  cli: Cli,
+  command: Command,
+  output: unknown,
+  values: Record<string, unknown>,
+): Promise<void> {
+  const { envelope } = command;
+  if (cli.json)
+    return cli.printJson(envelope ? { [Array.isArray(output) ? `${envelope}s` : envelope]: output } : output);
+  const text = await command.print(output, cli, values);
+  const named =
+    !command.bare && cli.projectName !== undefined && (await (await cli.session()).catalog()).projects.length > 1;
+  cli.print(named ? `${cli.out.paint("dim", `Project: ${line(cli.projectName as string)}`)}\n${text}` : text);
+}
+
+async function run(cli: Cli, args: string[]): Promise<void> {
+  const found =
+    findCommand(everydayCommands, args) ?? findCommand((await import("./commands/all.ts")).allCommands, args);
+  if (!found) return (await import("./help.ts")).answerWithoutCommand(cli, args);
+  const { name, command, rest } = found;
+  const { json, help, ...values } = await parseValues(name, command, rest);
+  if (help) return (await import("./help.ts")).showHelp(cli, name.split(" "));
+  cli.json = json === true;
+  const output = await command.run(values, cli);
+  if (output !== undefined) await printOutput(cli, command, output, values);
+}
+
+function report(cli: Cli, error: unknown): void {
+  const expected = error instanceof OpenMatesError;
+  const { message, syscall, stack } = error as NodeJS.ErrnoException;
+  const code = expected ? error.code : syscall ? "STORAGE_ERROR" : "INTERNAL_ERROR";
+  const fault = `Something went wrong: ${message}. Set OPENMATES_DEBUG=1 to see where.`;
+  cli.printError({ code, message: code === "INTERNAL_ERROR" ? fault : message });
+  if (process.env.OPENMATES_DEBUG) cli.err.write(`${stack}\n`);
+  process.exitCode = EXIT_STATUS[code] ?? 1;
+}
+
+async function main(args: string[]): Promise<void> {
+  const cli = new Cli();
+  // Until the flags are parsed, this decides how a usage error is printed.
+  cli.json = args.includes("--json");
+  await run(cli, args).catch((error) => report(cli, error));
+  await cli.close().catch((error) => report(cli, error));
+}
+
+main(process.argv.slice(2));

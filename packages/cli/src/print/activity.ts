@@ -1,0 +1,20 @@
+import type { ActivityEntry } from "@openmates/host";
+import type { Cli } from "../cli.ts";
+import { block, line, localTime } from "./text.ts";
+
+function happening({ event_type, previous_status, next_status, deleted_at, entry_id }: ActivityEntry): string {
+  if (event_type === "created") return `created it, in ${next_status}`;
+  if (event_type === "status") return `${previous_status} → ${next_status}`;
+  return deleted_at === null ? `commented (${entry_id.slice(0, 8)})` : `commented, deleted ${localTime(deleted_at)}`;
+}
+
+export function entryText(entry: ActivityEntry, { out }: Cli): string {
+  const thread = entry.thread_id ? `, thread ${entry.thread_id}` : "";
+  const actor = entry.actor_identity
+    ? `${entry.actor_display_name} (for ${entry.account_name}${thread})`
+    : entry.actor_display_name;
+  const heading = [out.paint("dim", localTime(entry.created_at)), out.paint("bold", line(actor)), happening(entry)];
+  if (entry.pending) heading.push("(queued)");
+  const message = entry.kind === "comment" ? `\n${block(entry.message?.trimEnd() ?? "(cannot be read)", "    ")}` : "";
+  return heading.join("  ") + message;
+}
