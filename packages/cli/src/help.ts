@@ -79,7 +79,7 @@ export async function showHelp(cli: Cli, path: string[]): Promise<void> {
 
 /** Help, the version, completions, or an error that suggests the command that was meant. */
 export async function answerWithoutCommand(cli: Cli, args: string[]): Promise<void> {
-  if (args[0] === COMPLETION_FLAG) return cli.print((await program(cli).getCompletion(args.slice(1))).join("\n"));
+  if (args[0] === COMPLETION_FLAG) return cli.print((await program(cli).getCompletion(args.slice(2))).join("\n"));
   if (args.includes("--version") || args[0] === "version") {
     return cli.json ? cli.printJson({ version: manifest.version }) : cli.print(manifest.version);
   }
