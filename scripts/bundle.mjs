@@ -33,7 +33,11 @@ async function bundleForNode() {
     plugins: [inlineSqliteLoader],
     // Some packages' `main` is a UMD file whose requires no bundler can follow.
     resolve: { mainFields: ["module", "main"] },
-    onLog: (level, log, report) => report(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
+    onLog(level, log, report) {
+      // yargs uses `import.meta.resolve` only to extend config files, and we give it none.
+      if (log.code === "EMPTY_IMPORT_META" && log.id?.includes("apply-extends")) return;
+      report(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log);
+    },
   });
   const { output } = await bundler.generate({
     format: "cjs",

@@ -31,7 +31,10 @@ function addFlags(program: Argv, command: Command): void {
   for (const flag of flagsOf(command)) {
     const type = flag.type;
     if (positionals.includes(flag.name))
-      program.positional(flag.name, { type, describe: describeFlag({ ...flag, many: false }) });
+      program.positional(flag.name, {
+        type,
+        describe: describeFlag({ ...flag, many: false }) + (flag.field === "id" ? "" : ` (or --${flag.name})`),
+      });
     else program.option(flag.name, { type, describe: describeFlag(flag) + (flag.required ? " (required)" : "") });
   }
   for (const example of command.examples ?? []) program.example(`openmates ${example}`, "");
@@ -52,7 +55,7 @@ function addCommands(program: Argv, path: string[]): void {
   }
 }
 
-/** The command table as yargs sees it. It writes help and completions, and never runs a command. */
+/** The command table as yargs sees it. It writes help and the completion script, and never runs a command. */
 function program(cli: Cli): Argv {
   const root = yargs()
     .scriptName("openmates")
@@ -67,6 +70,20 @@ function program(cli: Cli): Argv {
   return root;
 }
 
+/** What the last of `typed`, which may be empty, can become. */
+function completions(typed: string[]): string[] {
+  const before = typed.slice(0, -1);
+  const name = [3, 2, 1]
+    .map((length) => before.slice(0, length).join(" "))
+    .find((words) => Object.hasOwn(allCommands, words));
+  const flags = name === undefined ? [] : [...flagsOf(allCommands[name] as Command), ...GLOBAL_FLAGS];
+  const awaited = flags.find((flag) => flag.type !== "boolean" && `--${flag.name}` === before.at(-1));
+  const words = awaited
+    ? (awaited.choices ?? [])
+    : [...wordsAfter(before), ...flags.filter((flag) => flag.field !== "id").map((flag) => `--${flag.name}`)];
+  return words.filter((word) => word.startsWith(typed.at(-1) ?? ""));
+}
+
 function askYargs(cli: Cli, args: string[]): Promise<string> {
   return new Promise((resolve) => {
     program(cli).parse(args, {}, (_error, _values, text) => resolve(text));
@@ -79,7 +96,7 @@ export async function showHelp(cli: Cli, path: string[]): Promise<void> {
 
 /** Help, the version, completions, or an error that suggests the command that was meant. */
 export async function answerWithoutCommand(cli: Cli, args: string[]): Promise<void> {
-  if (args[0] === COMPLETION_FLAG) return cli.print((await program(cli).getCompletion(args.slice(2))).join("\n"));
+  if (args[0] === COMPLETION_FLAG) return cli.print(completions(args.slice(2)).join("\n"));
   if (args.includes("--version") || args[0] === "version") {
     return cli.json ? cli.printJson({ version: manifest.version }) : cli.print(manifest.version);
   }
