@@ -1,9 +1,11 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { rolldown } from "rolldown";
-import { dist, root } from "./workspace.mjs";
+import { dist, root, runTool } from "./workspace.mjs";
 
-const ENTRIES = { openmates: "packages/cli/src/main.ts", index: "packages/host/src/public.ts" };
+const ENTRIES = { cli: "packages/cli/src/main.ts", index: "packages/host/src/public.ts" };
+const CHUNK_NAME = "chunk-[name]-[hash].cjs";
+const CODE_CACHE = join(root, "scripts", "code-cache.cjs");
 
 /**
  * Bundles the SQLite driver's JavaScript, which halves its load time, and points it at the installed package for the
@@ -46,34 +48,49 @@ async function bundleForNode() {
     dynamicImportInCjs: false,
     // Each file costs a little to load, so all that the entries load at once goes in one.
     codeSplitting: { groups: [{ name: "core", tags: ["$initial"], test: (id) => !/packages[\\/]cli|yargs/.test(id) }] },
-    entryFileNames: "[name].cjs",
-    chunkFileNames: "chunk-[name]-[hash].cjs",
+    // V8 matches a code cache to its source by length alone, so whatever has one is named by its content.
+    entryFileNames: ({ name }) => (name === "index" ? "index.cjs" : CHUNK_NAME),
+    chunkFileNames: CHUNK_NAME,
   });
   await bundler.close();
 
-  const entriesLast = output.toSorted((a, b) => Number(a.isEntry) - Number(b.isEntry));
-  const files = new Map(entriesLast.map((chunk) => [chunk.fileName, chunk.code]));
-  const program = files.get("openmates.cjs");
-  if (program && !program.startsWith("#!")) files.set("openmates.cjs", `#!/usr/bin/env node\n${program}`);
-  // Node cannot find the names that minified CommonJS exports.
-  const names = output.find((chunk) => chunk.fileName === "index.cjs")?.exports ?? [];
-  files.set("index.mjs", `import sdk from "./index.cjs";\nexport const { ${names.join(", ")} } = sdk;\n`);
-  return files;
+  return output;
 }
 
-/** Replaces each file whole and in order, so that a command which starts meanwhile never loads half of one. */
-function publish(files) {
-  for (const [name, content] of files) {
-    const path = join(dist, name);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(`${path}.new`, content, { mode: name === "openmates.cjs" ? 0o755 : 0o644 });
-    renameSync(`${path}.new`, path);
-  }
-  for (const name of readdirSync(dist)) {
-    if (name.startsWith("chunk-") && !files.has(name)) rmSync(join(dist, name));
-  }
+/** Replaces a file whole, so that a command which starts meanwhile never loads half of it. */
+function publish(name, content, mode = 0o644) {
+  const path = join(dist, name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.new`, content, { mode });
+  renameSync(`${path}.new`, path);
+}
+
+async function publishProgram(cli, chunks) {
+  const loadedAtOnce = chunks.filter(
+    (chunk) => chunk === cli || chunk.name === "core" || cli.imports.includes(chunk.fileName),
+  );
+  const write = "for (const file of process.argv.slice(2)) require(process.argv[1]).writeCodeCache(file)";
+  const files = loadedAtOnce.map(({ fileName }) => join(dist, fileName));
+  await runTool(process.execPath, ["-e", write, CODE_CACHE, ...files], { env: { ...process.env, NODE_OPTIONS: "" } });
+  const launch = `exports.useCodeCaches(require.extensions);\nrequire("./${cli.fileName}");\n`;
+  publish("openmates.cjs", `#!/usr/bin/env node\n${readFileSync(CODE_CACHE, "utf8")}\n${launch}`, 0o755);
+}
+
+function publishSdk({ code, exports }) {
+  publish("index.cjs", code);
+  // Node cannot find the names that minified CommonJS exports.
+  publish("index.mjs", `import sdk from "./index.cjs";\nexport const { ${exports.join(", ")} } = sdk;\n`);
 }
 
 export async function bundle() {
-  publish(await bundleForNode());
+  const output = await bundleForNode();
+  const entry = (name) => output.find((chunk) => chunk.isEntry && chunk.name === name);
+  const chunks = output.filter((chunk) => chunk !== entry("index"));
+  for (const { fileName, code } of chunks) publish(fileName, code.replace(/^#!.*/, ""));
+  publishSdk(entry("index"));
+  if (entry("cli")) await publishProgram(entry("cli"), chunks);
+  for (const name of readdirSync(dist)) {
+    const stale = name.startsWith("chunk-") && !chunks.some(({ fileName }) => name.startsWith(fileName));
+    if (stale) rmSync(join(dist, name));
+  }
 }

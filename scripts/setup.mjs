@@ -31,7 +31,7 @@ function sourcesHash() {
     const stats = statSync(join(root, file), { throwIfNoEntry: false });
     return stats?.isFile() ? [file, stats.size, stats.mtimeMs] : [];
   });
-  return hash("sha256", JSON.stringify([lockfileHash(), states]));
+  return hash("sha256", JSON.stringify([process.version, lockfileHash(), states]));
 }
 
 export function install() {
