@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { rolldown } from "rolldown";
 import { dist, root, runTool } from "./workspace.mjs";
@@ -29,7 +29,7 @@ const inlineSqliteLoader = {
 async function bundleForNode() {
   const bundler = await rolldown({
     cwd: root,
-    input: Object.fromEntries(Object.entries(ENTRIES).filter(([, path]) => existsSync(join(root, path)))),
+    input: ENTRIES,
     platform: "node",
     external: ["keytar", "bufferutil", "utf-8-validate"],
     plugins: [inlineSqliteLoader],
@@ -88,7 +88,7 @@ export async function bundle() {
   const chunks = output.filter((chunk) => chunk !== entry("index"));
   for (const { fileName, code } of chunks) publish(fileName, code.replace(/^#!.*/, ""));
   publishSdk(entry("index"));
-  if (entry("cli")) await publishProgram(entry("cli"), chunks);
+  await publishProgram(entry("cli"), chunks);
   for (const name of readdirSync(dist)) {
     const stale = name.startsWith("chunk-") && !chunks.some(({ fileName }) => name.startsWith(fileName));
     if (stale) rmSync(join(dist, name));
