@@ -1,0 +1,23 @@
+import { cpus, totalmem } from "node:os";
+import { parseArgs } from "node:util";
+import { benchCommands } from "./commands.ts";
+import type { BenchOptions } from "./harness.ts";
+
+const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
+  commands: benchCommands,
+};
+
+const { values, positionals } = parseArgs({
+  options: { sizes: { type: "string", default: "100,10000,100000" }, runs: { type: "string", default: "11" } },
+  allowPositionals: true,
+});
+const options = { sizes: values.sizes.split(",").map(Number), runs: Number(values.runs) };
+
+console.log(
+  `Node ${process.version} on ${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB.`,
+);
+for (const name of positionals.length > 0 ? positionals : Object.keys(SUITES)) {
+  const suite = SUITES[name];
+  if (!suite) throw new Error(`There is no suite "${name}". There are: ${Object.keys(SUITES).join(", ")}`);
+  await suite(options);
+}
