@@ -1,4 +1,14 @@
-import { fail, type Head, hasCode, integrityError, LogChecker, type Page, type Transport } from "@openmates/protocol";
+import {
+  fail,
+  type Head,
+  hasCode,
+  integrityError,
+  isCurrentDevice,
+  LogChecker,
+  type Page,
+  rowKey,
+  type Transport,
+} from "@openmates/protocol";
 import type { Access } from "./replica/access.ts";
 import type { Replica } from "./replica/replica.ts";
 
@@ -46,6 +56,14 @@ async function unseenEntries(replica: Replica, pin: Head, { entries }: Page): Pr
   return entries.filter((entry) => entry.seq > pin.seq);
 }
 
+/** A removed device's log ends at its removal, so it cannot be shown the deletions that came later. */
+async function refuseIfRemoved({ log, owner }: Replica): Promise<void> {
+  const device = await log.row(rowKey.device(owner.device.id));
+  if (device && !isCurrentDevice(device, await log.row(rowKey.member(device.account)))) {
+    fail("FORBIDDEN", "This device was removed from the project, so it cannot catch up any more.");
+  }
+}
+
 /**
  * Verifies and stores a page, and all that follows it up to the relay's head.
  * @param asked - The pin as it was read before the request. A later one would make an honest reply look rolled back.
@@ -66,6 +84,7 @@ export async function absorb({ project, access, transport, progress }: Link, ask
         current = await expectingLog(checker.head, transport.pull(project, checker.head.seq));
         checkPage(checker.head, current);
       }
+      if (!checker.settled) await refuseIfRemoved(replica);
       checker.requireSettled();
       await replica.refreshIndex();
       return null;
