@@ -1,4 +1,5 @@
 // What `import … from "openmates-tasks"` gives. Programs depend on every name here.
+export type { ExportResult, ImportResult } from "@openmates/bridges";
 export type {
   ActivityEntry,
   BoardColumn,

@@ -1,10 +1,12 @@
 import type { Commands } from "../command.ts";
 import { everydayCommands } from "./everyday.ts";
+import { importExportCommands } from "./import-export.ts";
 import { projectCommands } from "./projects.ts";
 import { syncCommands } from "./sync.ts";
 
 export const allCommands: Commands = {
   ...everydayCommands,
+  ...importExportCommands,
   ...projectCommands,
   ...syncCommands,
 };

@@ -14,6 +14,10 @@ export function entryText(entry: ActivityEntry, { out }: Cli): string {
     ? `${entry.actor_display_name} (for ${entry.account_name}${thread})`
     : entry.actor_display_name;
   const heading = [out.paint("dim", localTime(entry.created_at)), out.paint("bold", line(actor)), happening(entry)];
+  if (entry.imported) {
+    const { author, created_at } = entry.imported;
+    heading.push(`(imported${author ? `, by ${line(author)}` : ""}${created_at ? `, ${localTime(created_at)}` : ""})`);
+  }
   if (entry.pending) heading.push("(queued)");
   const message = entry.kind === "comment" ? `\n${block(entry.message?.trimEnd() ?? "(cannot be read)", "    ")}` : "";
   return heading.join("  ") + message;

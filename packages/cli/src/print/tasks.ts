@@ -10,6 +10,7 @@ import {
 } from "@openmates/host";
 import type { Cli } from "../cli.ts";
 import type { Colour } from "../terminal.ts";
+import { importedDetails } from "./imported.ts";
 import { type Column, table } from "./table.ts";
 import { block, details, line, localDay, localTime } from "./text.ts";
 
@@ -112,6 +113,7 @@ export function taskDetails(task: Task, cli: Cli): string {
     fields,
     task.description && block(task.description.trimEnd(), "  "),
     criteria.length > 0 && `Acceptance criteria\n${criteria.join("\n")}`,
+    task.imported && importedDetails(task.imported),
   ]
     .filter(Boolean)
     .join("\n\n");

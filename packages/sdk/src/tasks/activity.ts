@@ -3,6 +3,7 @@ import { type ActiveAi, AI_NAMES, aiType, type Status, subjectOf } from "@openma
 import type { LogEvent } from "../replica/log.ts";
 import type { Replica } from "../replica/replica.ts";
 import { toUuid } from "../writes/intents.ts";
+import { type CommentFacts, commentFactsSchema } from "./imported.ts";
 import { memberName } from "./people.ts";
 
 export interface ActivityEntry {
@@ -26,6 +27,8 @@ export interface ActivityEntry {
   created_at: number;
   deleted_at: number | null;
   pending: boolean;
+  /** An imported comment's original author and time. The actor is whoever imported it. */
+  imported?: CommentFacts;
 }
 
 export function isActivity(event: LogEvent): boolean {
@@ -43,6 +46,7 @@ export async function presentEntry(
   const comment = await view.open(event, "comment");
   const name = names.get(account) ?? (await memberName(view, account));
   names.set(account, name);
+  const imported = comment?.imported ? commentFactsSchema().safeParse(comment.imported).data : undefined;
   return {
     entry_id:
       "comment" in change ? change.comment : toUuid(fromHex(hashFields("lifecycle row", view.project, ...event.at))),
@@ -62,5 +66,6 @@ export async function presentEntry(
     created_at: event.time,
     deleted_at: deleted?.time ?? null,
     pending: view.pending !== null && event.at[0] > view.pending.seq,
+    ...(imported && { imported }),
   };
 }

@@ -29,7 +29,7 @@ export function attribute(
     const ai =
       assignedAi(assignee) ??
       fail("FORBIDDEN", "--as-assignee needs a task that is assigned to an AI, and this one is not.");
-    const linked = card.link?.provider === ai ? card.link.id : undefined;
+    const linked = card.link?.provider === ai && !card.link.imported ? card.link.id : undefined;
     return byAi(ai, (caller?.ai === ai && caller.thread) || linked);
   }
   const didTheWork = caller?.thread !== undefined && [card.link?.id, card.claimThread].includes(caller.thread);

@@ -1,5 +1,6 @@
 import { field, LIMITS, lazy } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { aiIdentity } from "./imported.ts";
 
 export const PRIORITIES = ["none", "low", "medium", "high", "urgent"] as const;
 
@@ -43,7 +44,18 @@ export const cardSchema = lazy(() =>
     position: z.optional(z.string().check(z.regex(/^[0-9A-Za-z]{1,1000}$/))),
     /** Ids from other trackers, which name this task too. */
     aliases: list(shortText(), 100),
-    link: z.optional(z.looseObject({ provider: shortText(), id: shortText(), title: z.nullable(shortText()) })),
+    discoveredFrom: z.optional(field.uuid()),
+    /** An AI assignee that the importer could not assign. It is shown until someone assigns, and allows nothing. */
+    importedAi: z.optional(aiIdentity()),
+    link: z.optional(
+      z.looseObject({
+        provider: shortText(),
+        id: shortText(),
+        title: z.nullable(shortText()),
+        /** Shown, but neither resumed nor acted through until `connect` has verified it. */
+        imported: z.optional(z.boolean()),
+      }),
+    ),
     claimThread: z.optional(shortText()),
     blocked: z.optional(z.looseObject({ code: shortText(), text: z.nullable(longText()) })),
     pullRequestUrl: z.optional(shortText()),
@@ -72,5 +84,6 @@ export const CONTENT_SCHEMAS = {
 export type ContentPurpose = keyof typeof CONTENT_SCHEMAS;
 export type Content<Purpose extends ContentPurpose> = z.infer<ReturnType<(typeof CONTENT_SCHEMAS)[Purpose]>>;
 export type Card = Content<"card">;
+export type Body = Content<"body">;
 export type Note = Content<"note">;
 export type Comment = Content<"comment">;

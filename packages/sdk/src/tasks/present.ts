@@ -1,6 +1,7 @@
 import { AI_NAMES, type AiIdentity, aiType, assignedAccount, assignedAi, type Status } from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
 import { PRIORITIES } from "./content.ts";
+import { type TaskFacts, taskFactsSchema } from "./imported.ts";
 import { memberName, memberNames } from "./people.ts";
 import { shortIdOf } from "./resolve.ts";
 import type { TaskSummary } from "./summary.ts";
@@ -29,6 +30,8 @@ export interface TaskListItem {
   auto_claim: boolean;
   parent_id: string | null;
   depends_on: string[];
+  /** The task during which this one was found. */
+  discovered_from: string | null;
   criteria: { text: string; done: boolean }[];
   pull_request_url: string | null;
   external_chat: { provider: string; id: string; title: string | null } | null;
@@ -47,13 +50,15 @@ export interface Task extends TaskListItem {
   description: string | null;
   /** Its parent and dependencies, if it has any. */
   related?: RelatedTask[];
+  /** Set on a task that came from another tracker or an export. */
+  imported?: TaskFacts;
   /** Set when a member wrote a version that cannot be read. The last readable one is shown. */
   unreadable?: { version: number; author: string };
 }
 
 function listItem(view: Replica, task: TaskSummary, names: Map<string, string>): TaskListItem {
   const { card, claim, derived } = task;
-  const ai = assignedAi(task.assignee);
+  const ai = task.assignee ? assignedAi(task.assignee) : card.importedAi;
   const account = assignedAccount(task.assignee);
   const blocked = task.status === "blocked" ? card.blocked : undefined;
   const priority = card.priority ?? 0;
@@ -75,6 +80,7 @@ function listItem(view: Replica, task: TaskSummary, names: Map<string, string>):
     auto_claim: card.autoClaim ?? false,
     parent_id: derived.parent ?? null,
     depends_on: derived.dependsOn ?? [],
+    discovered_from: card.discoveredFrom ?? null,
     criteria: card.criteria?.map(({ text, done }) => ({ text, done })) ?? [],
     pull_request_url: card.pullRequestUrl ?? null,
     external_chat: card.link ? { provider: card.link.provider, id: card.link.id, title: card.link.title } : null,
@@ -108,6 +114,8 @@ export async function presentTask(view: Replica, summary: TaskSummary): Promise<
   const task: Task = { ...(item as TaskListItem), description: body.content?.description || null };
   const related = await view.index.tasks(new Set([task.parent_id ?? [], task.depends_on].flat()));
   if (related.length > 0) task.related = related.map((other) => presentRelated(view, other));
+  const imported = body.content?.imported ? taskFactsSchema().safeParse(body.content.imported).data : undefined;
+  if (imported) task.imported = imported;
   const unreadable = summary.derived.unreadable ?? body.unreadable;
   if (unreadable) task.unreadable = { version: unreadable.version, author: await memberName(view, unreadable.account) };
   return task;

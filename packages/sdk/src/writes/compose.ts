@@ -1,6 +1,6 @@
 import { type Assignee, fail, rowKey, type Status, sameAssignee, shortId } from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
-import type { Card } from "../tasks/content.ts";
+import type { Body, Card } from "../tasks/content.ts";
 import { Draft } from "./draft.ts";
 import type { CreateIntent, EditIntent, Intent, Write } from "./intents.ts";
 import { compactCard, mergeCard, mergeText } from "./merge.ts";
@@ -57,7 +57,7 @@ class Composer {
   #create({ task, status, assignee, actor, note, description = "", ...intent }: CreateIntent): Promise<void> {
     const card = compactCard(intent.card);
     this.#tasks.set(task, { name: task, version: 1, status, assignee, card, description });
-    const body = description ? { description } : undefined;
+    const body = description || intent.body ? { ...intent.body, description } : undefined;
     return this.#draft.addSealed({ type: "task.create", task, status, assignee, actor }, { card, body, note });
   }
 
@@ -87,18 +87,22 @@ class Composer {
   /** The new card, unless it is the same as the current one. */
   async #editedCard(working: Working, intent: EditIntent): Promise<Card | undefined> {
     const leavesBlocked = working.status === "blocked" && (intent.status ?? "blocked") !== "blocked";
-    if (!intent.set && !intent.add && !intent.remove && !leavesBlocked) return undefined;
+    const assigns = intent.assignee !== undefined;
+    if (!intent.set && !intent.add && !intent.remove && !leavesBlocked && !assigns) return undefined;
     const current = working.card ?? (await this.#replica.current(intent.task, "card")).content ?? { title: "" };
-    working.card = mergeCard(current, leavesBlocked ? { ...intent, set: { ...intent.set, blocked: null } } : intent);
+    const set = { ...(assigns && { importedAi: null }), ...intent.set, ...(leavesBlocked && { blocked: null }) };
+    working.card = mergeCard(current, { ...intent, set });
     return JSON.stringify(working.card) === JSON.stringify(current) ? undefined : working.card;
   }
 
-  async #editedBody(working: Working, { task, description }: EditIntent): Promise<{ description: string } | undefined> {
-    if (!description) return undefined;
+  async #editedBody(working: Working, { task, description, body }: EditIntent): Promise<Body | undefined> {
+    if (!description && !body) return undefined;
     const { content } = await this.#replica.current(task, "body");
     const current = working.description ?? content?.description ?? "";
-    working.description = await mergeText(current, description);
-    return working.description === current ? undefined : { ...content, description: working.description };
+    working.description = description ? await mergeText(current, description) : current;
+    return working.description === current && !body
+      ? undefined
+      : { ...content, ...body, description: working.description };
   }
 
   async #working(task: string): Promise<Working> {

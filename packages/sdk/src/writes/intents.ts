@@ -23,6 +23,8 @@ export interface CreateIntent {
   assignee: Assignee;
   card: Card;
   description?: string;
+  /** Fields of the body besides the description. */
+  body?: Record<string, unknown>;
   actor?: ActiveAi;
   note?: Note;
 }
@@ -40,6 +42,8 @@ export interface EditIntent {
   remove?: CardSets;
   /** `from` is the text that the author saw, against which other edits are merged. */
   description?: { from: string; to: string };
+  /** Fields of the body to set besides the description. */
+  body?: Record<string, unknown>;
   actor?: ActiveAi;
   note?: Note;
 }

@@ -1,0 +1,48 @@
+import { writeFile } from "node:fs/promises";
+import { fail, type Project } from "@openmates/sdk";
+import { memberName } from "@openmates/sdk/tasks/people";
+import { collectTasks, type ExportedTask } from "./collect.ts";
+import { EXPORT_VERSION } from "./version.ts";
+
+export type ExportFormat = "json" | "csv" | "markdown";
+
+export interface ExportResult {
+  format: ExportFormat;
+  exported: number;
+  /** The file that was written. */
+  output: string | null;
+  /** The export itself, when no file was named. */
+  text: string | null;
+}
+
+/** One task to a line, so that two exports can be compared. */
+function toJson(project: string, exporter: string, tasks: ExportedTask[]): string {
+  const head = JSON.stringify({ format: "openmates", version: EXPORT_VERSION, project, exported_by: exporter });
+  return `${head.slice(0, -1)},"tasks":[\n${tasks.map((task) => JSON.stringify(task)).join(",\n")}\n]}\n`;
+}
+
+function formatOf(file = ""): ExportFormat {
+  return /\.csv$/i.test(file) ? "csv" : /\.(md|markdown)$/i.test(file) ? "markdown" : "json";
+}
+
+export async function exportTasks(
+  project: Project,
+  options: { format?: ExportFormat; output?: string },
+): Promise<ExportResult> {
+  const { output, format = formatOf(output) } = options;
+  const { tasks, exporter } = await project.read(async (view) => {
+    const tasks: ExportedTask[] = [];
+    for await (const task of collectTasks(view, { withActivity: format !== "csv" })) tasks.push(task);
+    return { tasks, exporter: await memberName(view, view.account) };
+  });
+  let text: string;
+  if (format === "csv") text = (await import("./csv.ts")).toCsv(tasks);
+  else if (format === "markdown") text = (await import("./markdown.ts")).toMarkdown(project.name, tasks);
+  else text = toJson(project.name, exporter, tasks);
+  if (output === undefined || output === "-") return { format, exported: tasks.length, output: null, text };
+  // The export is not encrypted, so only its owner may read it.
+  await writeFile(output, text, { mode: 0o600 }).catch((error: Error) =>
+    fail("INVALID_INPUT", `${output} cannot be written: ${error.message}`),
+  );
+  return { format, exported: tasks.length, output, text: null };
+}

@@ -1,0 +1,30 @@
+import { ACTIVE_AIS, type AiIdentity, type Assignee, needsGrant, type Replica, rowKey } from "@openmates/sdk";
+import { memberNames } from "@openmates/sdk/tasks/people";
+import type { SourceTask } from "./record.ts";
+import type { Warnings } from "./warnings.ts";
+
+export type Assigner = (task: SourceTask) => { assignee: Assignee; importedAi?: AiIdentity };
+
+/** Assigns only as the importer could by hand. Any other assignee stays a fact, and grants nothing. */
+export async function assigner(view: Replica, warnings: Warnings): Promise<Assigner> {
+  const members = await memberNames(view, Object.keys((await view.log.row(rowKey.roster)) ?? {}));
+  const grants = (await view.log.row(rowKey.member(view.account)))?.grants ?? [];
+  const byName = new Map<string, string | null>();
+  for (const [account, name] of members)
+    byName.set(name.toLowerCase(), byName.has(name.toLowerCase()) ? null : account);
+
+  return ({ assignee: name, own }) => {
+    if (own?.ai) {
+      const ai = ACTIVE_AIS.find((active) => active === own.ai);
+      return ai && (!needsGrant(ai) || grants.includes(ai))
+        ? { assignee: { ai } }
+        : { assignee: null, importedAi: own.ai };
+    }
+    if (name === undefined) return { assignee: null };
+    const account =
+      byName.get(name.replace(/^@/, "").toLowerCase()) ??
+      (own?.assignedToExporter && members.size === 1 && view.account);
+    if (!account) warnings.add("Assignees who are not members are kept as text, and their tasks are unassigned", name);
+    return { assignee: account ? { account } : null };
+  };
+}

@@ -1,0 +1,61 @@
+import { fail, LIMITS, longText, OpenMatesError, shortText, utf8 } from "@openmates/sdk";
+import { checkCount } from "@openmates/sdk/operations/task-fields";
+import { ancestors, checkGraph } from "./graph.ts";
+import { keepExtra, nameOf } from "./links.ts";
+import type { SourceTask } from "./record.ts";
+import type { Warnings } from "./warnings.ts";
+
+const title = shortText("title");
+const id = shortText("source id");
+const label = shortText("label", LIMITS.labelCharacters);
+const criterion = shortText("criterion");
+const description = longText("description", { blank: true });
+const comment = longText("comment");
+
+function checkLimits(task: SourceTask): void {
+  title.parse(task.title);
+  if (task.id) id.parse(task.id);
+  description.parse(task.description);
+  checkCount(task.labels.length, LIMITS.labels, "labels");
+  checkCount(task.dependsOn.length, LIMITS.dependencies, "dependencies");
+  checkCount(task.criteria.length, LIMITS.criteria, "criteria");
+  for (const text of task.labels) label.parse(text);
+  for (const { text } of task.criteria) criterion.parse(text);
+  for (const { text } of task.comments) comment.parse(text);
+  const facts = [task.extras, task.own, task.author, task.assignee, task.comments.map(({ author }) => author)];
+  if (utf8(JSON.stringify(facts)).length > LIMITS.textBytes) {
+    fail("LIMIT_EXCEEDED", "A task's other fields can be at most 1 MiB long together.");
+  }
+}
+
+/** Holds a source to the limits and rules of a board, so that no write is refused halfway. */
+export function checkTasks(tasks: SourceTask[], warnings: Warnings): void {
+  const byKey = new Map(tasks.map((task) => [task.key, task]));
+  for (const task of tasks) {
+    task.labels = [...new Set(task.labels)];
+    if (task.comments.some(({ text }) => !text.trim())) {
+      warnings.add("Comments with no text were left out", nameOf(task));
+      task.comments = task.comments.filter(({ text }) => text.trim());
+    }
+    // Other trackers allow this, but here a parent waits for its subtasks, so neither would ever be ready.
+    for (const above of task.dependsOn.length > 0 ? ancestors(byKey, task.key) : []) {
+      if (!task.dependsOn.includes(above)) continue;
+      task.dependsOn = task.dependsOn.filter((key) => key !== above);
+      keepExtra(task, "depends on its parent", above);
+      warnings.add("Dependencies of a subtask on its own parent are kept as text", nameOf(task));
+    }
+    try {
+      checkLimits(task);
+    } catch (error) {
+      if (!(error instanceof OpenMatesError)) throw error;
+      const code = error.code === "USAGE" ? "INVALID_INPUT" : error.code;
+      fail(code, `Nothing was imported. At ${task.place}: ${error.message}`);
+    }
+  }
+  const node = (task: SourceTask) => ({
+    name: () => `${nameOf(task)} (${task.place})`,
+    parent: task.parent,
+    dependsOn: task.dependsOn,
+  });
+  checkGraph(new Map(tasks.map((task) => [task.key, node(task)])));
+}

@@ -1,0 +1,44 @@
+import { type Reading, tidy } from "../fields.ts";
+import { setParent } from "../links.ts";
+import { keyMaker, quoted, type SourceTask } from "../record.ts";
+import { NOTION_PAGE, rowFields, type Table } from "../table.ts";
+import { COLUMNS, keyword } from "../words.ts";
+import { readCommonColumns } from "./csv.ts";
+
+/** The address that follows each title in a relation. It has no spaces, though the title may hold anything. */
+const ADDRESS = / \((?:\S*%20[0-9a-f]{32}\.(?:md|html)|https:\/\/(?:www\.)?notion\.so\/\S*)\)(?:, |$)/;
+
+function relatedTitles(cell: string): string[] {
+  return cell.split(ADDRESS).map(tidy).filter(Boolean);
+}
+
+export function read(table: Table, reading: Reading): SourceTask[] {
+  const { warnings } = reading;
+  // Notion puts the title first, whatever it is called. A spreadsheet user may have moved it.
+  const titleColumn = ["taskname", "name", "title", keyword(table.header.names[0] ?? "")];
+  const keyFor = keyMaker();
+  const rows = rowFields(table, reading).map((row) => {
+    const title = row.text(titleColumn) ?? "Untitled";
+    return { row, task: readCommonColumns(row, keyFor(title), title) };
+  });
+  const repeated = new Set(rows.flatMap(({ task }) => (task.key === task.title ? [] : task.title)));
+  return rows.map(({ row, task }) => {
+    const links = (names: readonly string[]) =>
+      relatedTitles(row.text(names) ?? "").filter((title) => {
+        if (!repeated.has(title)) return true;
+        row.keep(names);
+        warnings.add("Links to a title that several tasks share are kept as text", quoted(title));
+        return false;
+      });
+    task.id = row.text(["id", "taskid"]);
+    for (const parent of links(COLUMNS.parent)) setParent(task, parent, warnings);
+    task.children = links(COLUMNS.children);
+    task.dependsOn = links(COLUMNS.dependsOn);
+    task.blocks = links(COLUMNS.blocks);
+    task.extras = row.rest();
+    for (const [name, value] of Object.entries(task.extras)) {
+      if (typeof value === "string" && NOTION_PAGE.test(value)) task.extras[name] = relatedTitles(value).join(", ");
+    }
+    return task;
+  });
+}

@@ -1,0 +1,132 @@
+import { type Card, cardSchema, fail, field, STATUSES } from "@openmates/sdk";
+import { aiIdentity, commentFactsSchema, taskFactsSchema } from "@openmates/sdk/tasks/imported";
+import * as z from "zod/mini";
+import { EXPORT_VERSION } from "../../export/version.ts";
+import { isObject, type Reading } from "../fields.ts";
+import type { Item } from "../json.ts";
+import { badRecord, quoted, type SourceTask } from "../record.ts";
+
+const maybe = <Schema extends z.ZodMiniType>(schema: Schema) =>
+  z.pipe(
+    z.nullish(schema),
+    z.transform((value) => value ?? undefined),
+  );
+const text = maybe(z.string());
+const time = maybe(z.int());
+
+const entrySchema = z.looseObject({
+  entry_id: field.uuid(),
+  kind: z.string(),
+  actor_display_name: text,
+  message: text,
+  created_at: time,
+  imported: z.optional(commentFactsSchema()),
+});
+
+const card = cardSchema().shape;
+const taskSchema = z.object({
+  task_id: field.uuid(),
+  short_id: text,
+  title: z.string(),
+  description: text,
+  labels: maybe(z.array(z.string())),
+  status: z.enum(STATUSES),
+  assignee_type: text,
+  assignee_identity: maybe(aiIdentity()),
+  assignee_name: text,
+  claimed_by: text,
+  priority: maybe(card.priority),
+  due_at: maybe(card.startAt),
+  due_date: maybe(z.iso.date()),
+  start_at: maybe(card.startAt),
+  auto_claim: maybe(z.boolean()),
+  parent_id: text,
+  depends_on: maybe(z.array(z.string())),
+  discovered_from: text,
+  criteria: maybe(z.array(z.object({ text: z.string(), done: z.boolean() }))),
+  pull_request_url: maybe(card.pullRequestUrl),
+  external_chat: maybe(card.link),
+  blocked_reason_code: text,
+  blocked_reason: text,
+  created_at: time,
+  updated_at: time,
+  position: maybe(card.position),
+  aliases: maybe(card.aliases),
+  imported: z.optional(taskFactsSchema()),
+  activity: maybe(z.array(entrySchema)),
+});
+/** Fields that the board works out for itself. */
+const DERIVED = new Set(["priority_level", "version", "pending", "related", "unreadable"]);
+
+function readTask({ place, value }: Item, exporter: unknown, { warnings }: Reading): SourceTask {
+  const { data: task, error } = taskSchema.safeParse(value);
+  if (!task) badRecord(place, `${quoted(error.issues[0]?.path.join(".") || "the task")} is missing or not valid.`);
+  const activity = task.activity ?? [];
+  if (task.description === undefined && !("description" in (value as object))) {
+    warnings.add("This is a listing without descriptions. For everything, use: openmates tasks export");
+  }
+  const unknown = Object.entries(value as object).filter(([name]) => !(name in taskSchema.shape || DERIVED.has(name)));
+  const history = activity
+    .filter(({ kind }) => kind === "lifecycle_update")
+    .map((entry) => ({ status: entry.next_status, by: entry.actor_display_name, at: entry.created_at }));
+  const own: Partial<Card> = {
+    autoClaim: task.auto_claim || undefined,
+    position: task.position,
+    aliases: task.aliases,
+    pullRequestUrl: task.pull_request_url,
+    link: task.external_chat && { ...task.external_chat, imported: true },
+    blocked: task.blocked_reason_code
+      ? { code: task.blocked_reason_code, text: task.blocked_reason ?? null }
+      : undefined,
+  };
+  return {
+    place,
+    key: task.task_id,
+    uuid: task.task_id,
+    id: task.short_id,
+    title: task.title,
+    description: task.description ?? "",
+    status: task.status,
+    priority: task.priority ?? 0,
+    labels: task.labels ?? [],
+    due: task.due_date ?? task.due_at,
+    startAt: task.start_at,
+    parent: task.parent_id,
+    dependsOn: task.depends_on ?? [],
+    discoveredFrom: task.discovered_from,
+    criteria: task.criteria ?? [],
+    comments: activity.flatMap(({ entry_id, kind, message, imported, ...entry }) => {
+      if (kind !== "comment" || message === undefined) return [];
+      const author = imported ? (imported.author ?? undefined) : entry.actor_display_name;
+      const createdAt = imported ? (imported.created_at ?? undefined) : entry.created_at;
+      return { uuid: entry_id, author, createdAt, text: message };
+    }),
+    assignee: task.assignee_name,
+    author: activity.find((entry) => entry.event_type === "created")?.actor_display_name,
+    createdAt: task.created_at,
+    updatedAt: task.updated_at,
+    extras: {
+      ...Object.fromEntries(unknown.filter(([, it]) => it !== null)),
+      ...(task.claimed_by && { claimed_by: task.claimed_by }),
+      ...(history.length > 1 && { history }),
+    },
+    own: {
+      card: own,
+      ai: task.assignee_identity,
+      assignedToExporter: task.assignee_type === "user" && task.assignee_name === exporter,
+      facts: task.imported,
+    },
+  };
+}
+
+export function read(items: Item[], reading: Reading): SourceTask[] {
+  return items.flatMap((item) => {
+    const file = item.value;
+    if (!isObject(file) || "task_id" in file) return readTask(item, null, reading);
+    if (Number(file.version) > EXPORT_VERSION) {
+      fail("UPGRADE_REQUIRED", "This export was made by a newer release. Upgrade openmates to import it.");
+    }
+    if (!Array.isArray(file.tasks)) badRecord(item.place, 'expected an export with a list of "tasks".');
+    return file.tasks.map((value, at) => readTask({ place: `task ${at + 1}`, value }, file.exported_by, reading));
+  });
+}

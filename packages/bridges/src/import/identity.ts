@@ -1,0 +1,83 @@
+import { deriveKey, type Intent, projectHash, type Replica, rowKey, toHex, toUuid } from "@openmates/sdk";
+import { taskFactsSchema } from "@openmates/sdk/tasks/imported";
+import { digest, memoOf } from "./memo.ts";
+import type { Source } from "./read.ts";
+import type { SourceTask } from "./record.ts";
+
+// Two unrelated files may both have a task 1, so a task's id is a keyed hash of its key and its *collection*: the
+// tracker or list that it came from. Files do not name theirs, so it is recognised by what earlier imports wrote.
+
+const KIND = "import";
+const DAY = 86_400;
+/** How many tasks with alike keys are compared to decide. */
+const WITNESSES = 200;
+
+export interface Identities {
+  /** A source key → its task's id here. */
+  ids: Map<string, string>;
+  commentId(task: string, name: string): string;
+  /** Records a collection that is new. It must land before any of its tasks. */
+  intents: Intent[];
+}
+
+/** Whether a task from an earlier import looks like this record. Undefined if it was deleted. */
+async function resembles(view: Replica, id: string, task: SourceTask): Promise<boolean | undefined> {
+  const { content } = await view.current(id, "body");
+  const memo = memoOf(content);
+  if (!memo) return undefined;
+  const created = taskFactsSchema().safeParse(content?.imported).data?.created_at;
+  if (created && task.createdAt) {
+    // A time with no zone moves by up to a day with the zone that it is read in.
+    if (Math.abs(created - task.createdAt) > DAY) return false;
+    if (created === task.createdAt && created % 900 !== 0) return true;
+  }
+  return (
+    memo.base.title === digest(task.title) || (!!task.description && memo.base.description === digest(task.description))
+  );
+}
+
+async function isSameCollection(view: Replica, shared: [string, SourceTask][]): Promise<boolean> {
+  let lead = 0;
+  const stride = Math.ceil(shared.length / WITNESSES);
+  for (let at = 0; at < shared.length; at += stride) {
+    const alike = await resembles(view, ...(shared[at] as [string, SourceTask]));
+    if (alike !== undefined) lead += alike ? 1 : -1;
+  }
+  return lead >= 0;
+}
+
+/** @param name - The user's own name for the collection, which replaces all recognition. */
+export async function identify(view: Replica, source: Source, name: string | undefined): Promise<Identities> {
+  const { format, tasks, warnings } = source;
+  const key = await projectHash(view, "import");
+  const taskId = (collection: string, task: SourceTask) => toUuid(deriveKey(key, "task", collection, task.key));
+  const ids = new Map(tasks.flatMap((task) => (task.uuid ? [[task.key, task.uuid] as const] : [])));
+  const foreign = tasks.filter((task) => !task.uuid);
+  const contents = name ?? JSON.stringify(foreign.map((task) => [task.key, task.title, task.description.slice(0, 80)]));
+  const fresh = toHex(deriveKey(key, "collection", format, name === undefined ? "contents" : "name", contents));
+  const known = (await view.records(KIND)).filter(({ value }) => value.format === format);
+  const isKnown = known.some(({ id }) => id === fresh);
+
+  let home = name === undefined && !isKnown ? undefined : fresh;
+  for (const { id: collection, value } of home ? [] : known) {
+    const candidates = foreign.map((task): [string, SourceTask] => [taskId(collection, task), task]);
+    const rows = await view.log.rows(candidates.map(([id]) => rowKey.task(id)));
+    const shared = candidates.filter(([id]) => rows.get(rowKey.task(id)));
+    // Where keys are titles, a few shared ones such as "Buy milk" say nothing.
+    const keyedByTitle = shared.every(([, task]) => task.key !== task.id);
+    if (shared.length === 0 || (keyedByTitle && shared.length * 2 <= Math.min(foreign.length, Number(value.tasks))))
+      continue;
+    if (await isSameCollection(view, shared)) {
+      home ??= collection;
+      for (const [id, task] of shared) if (!ids.has(task.key)) ids.set(task.key, id);
+    } else warnings.add("An earlier import has other tasks with the same ids. These were kept apart from them");
+  }
+  for (const task of foreign) if (!ids.has(task.key)) ids.set(task.key, taskId(home ?? fresh, task));
+
+  const isNew = foreign.length > 0 && !isKnown && (home ?? fresh) === fresh;
+  return {
+    ids,
+    commentId: (task, comment) => toUuid(deriveKey(key, "comment", task, comment)),
+    intents: isNew ? [{ type: "record", kind: KIND, id: fresh, value: { format, tasks: foreign.length } }] : [],
+  };
+}

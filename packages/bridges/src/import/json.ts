@@ -1,0 +1,63 @@
+import { isObject } from "./fields.ts";
+import { badRecord, type Format } from "./record.ts";
+
+/** A JSON value, and where it stood. */
+export interface Item {
+  place: string;
+  value: unknown;
+}
+
+function parseLine(line: string): unknown {
+  // Taskwarrior before 2.4 ends each line with a comma.
+  return JSON.parse(line.replace(/,$/, ""));
+}
+
+function isWholeObject(line: string): boolean {
+  try {
+    return isObject(parseLine(line));
+  } catch {
+    return false;
+  }
+}
+
+/** The items of an array, the objects of a file with one to a line, or a lone object. */
+export function parseItems(text: string): Item[] {
+  let place = "the top of the file";
+  try {
+    if (!isWholeObject(/\{.*/.exec(text)?.[0].trim() ?? "") || !/^\s*\{/.test(text)) {
+      const value: unknown = JSON.parse(text);
+      return Array.isArray(value)
+        ? value.map((it, at) => ({ place: `item ${at + 1}`, value: it }))
+        : [{ place, value }];
+    }
+    return text.split(/\r\n?|\n/).flatMap((line, at) => {
+      place = `line ${at + 1}`;
+      return line.trim() ? [{ place, value: parseLine(line.trim()) }] : [];
+    });
+  } catch (error) {
+    const { message } = error as SyntaxError;
+    if (!place.startsWith("line")) {
+      const position = /position (\d+)/.exec(message)?.[1];
+      place = position ? `line ${text.slice(0, Number(position)).split("\n").length}` : "the text quoted here";
+      if (message.includes("end of JSON")) place = "the end of the file";
+    }
+    return badRecord(place, `this is not valid JSON (${message}).`);
+  }
+}
+
+function recogniseObject(value: Record<string, unknown>): Format | undefined {
+  if (value.format === "openmates" || "task_id" in value) return "openmates";
+  if (Array.isArray(value.tasks)) return value.tasks[0]?.task_id || "complete" in value ? "openmates" : "taskmaster";
+  if (Object.values(value).some((tag) => isObject(tag) && Array.isArray(tag.tasks))) return "taskmaster";
+  if ("uuid" in value) return "taskwarrior";
+  if ("number" in value || /\/issues\/\d+$/.test(String(value.url))) return "github";
+  return "id" in value && "title" in value ? "beads" : undefined;
+}
+
+export function recogniseJson(items: Item[]): Format | undefined {
+  for (const { value } of items) {
+    const format = isObject(value) && recogniseObject(value);
+    if (format) return format;
+  }
+  return undefined;
+}

@@ -1,0 +1,87 @@
+import type { Assignee, Body, Card, CardPatch, CreateIntent, EditIntent, Status, TaskSummary } from "@openmates/sdk";
+import type { TaskFacts } from "@openmates/sdk/tasks/imported";
+import { digest, digests, type Memo, memoOf } from "./memo.ts";
+
+/** A source's task in this board's terms. */
+export interface Incoming {
+  task: string;
+  format: string;
+  asOf: number | undefined;
+  status: Status;
+  assignee: Assignee;
+  description: string;
+  card: Card;
+  facts: TaskFacts;
+}
+
+export const IMPORT_NOTE = { origin: "import" };
+
+function fieldsOf({
+  status,
+  assignee,
+  description,
+  card,
+}: Pick<Incoming, "status" | "assignee" | "description" | "card">) {
+  // The board adds to aliases and positions of its own accord, and marks a link once it has verified it.
+  const { aliases, position, link, ...rest } = card;
+  const thread = link && [link.provider, link.id];
+  return { ...rest, link: thread, status, assignee, description } as Record<string, unknown>;
+}
+
+function memoFor(incoming: Incoming): Memo {
+  return {
+    format: incoming.format,
+    asOf: incoming.asOf,
+    base: digests({ ...fieldsOf(incoming), facts: incoming.facts }),
+  };
+}
+
+export function creation(incoming: Incoming): CreateIntent {
+  const { task, status, assignee, card, description, facts } = incoming;
+  const body = { imported: facts, importMemo: memoFor(incoming) };
+  return { type: "create", task, status, assignee, card, description, body, note: IMPORT_NOTE };
+}
+
+/**
+ * A field takes the source's value only if the source has changed it since the last import and nobody here has.
+ * `kept` names the fields in which the board goes on differing from the source.
+ */
+export function merge(
+  incoming: Incoming,
+  current: TaskSummary,
+  body: Body | undefined,
+): { edit?: EditIntent; kept: string[] } {
+  const description = body?.description ?? "";
+  const here = digests(fieldsOf({ ...current, description }));
+  const next = memoFor(incoming);
+  const last = memoOf(body);
+  const names = Object.keys({ ...last?.base, ...next.base }).filter((name) => name !== "facts");
+  const differing = names.filter((name) => here[name] !== next.base[name]);
+  if (!last || last.format !== next.format || digest(last.base) === digest(next.base)) return { kept: differing };
+  const isOlder =
+    next.asOf !== undefined && last.asOf !== undefined && next.asOf !== last.asOf
+      ? next.asOf < last.asOf
+      : last.replaced?.includes(digest(next.base) as string);
+  if (isOlder) return { kept: differing };
+
+  const taken = new Set(differing.filter((name) => here[name] === last.base[name]));
+  // Someone is at work on a claimed task, and a change of status or assignee would take it from them.
+  if (current.claim) for (const name of ["status", "assignee"]) taken.delete(name);
+  const set: CardPatch = {};
+  for (const name of taken) {
+    if (!["status", "assignee", "description"].includes(name)) set[name] = incoming.card[name] ?? null;
+  }
+  const importMemo = { ...next, replaced: [...(last.replaced ?? []).slice(-50), digest(last.base)] };
+  const edit: EditIntent = {
+    type: "edit",
+    task: incoming.task,
+    ifVersion: current.version,
+    status: taken.has("status") ? incoming.status : undefined,
+    assignee: taken.has("assignee") ? incoming.assignee : undefined,
+    description: taken.has("description") ? { from: description, to: incoming.description } : undefined,
+    set,
+    body: { imported: incoming.facts, importMemo },
+    note: IMPORT_NOTE,
+  };
+  return { edit, kept: differing.filter((name) => !taken.has(name)) };
+}

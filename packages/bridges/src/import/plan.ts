@@ -1,0 +1,129 @@
+import { type Intent, type Replica, rowKey, STATUSES, shortId, type TaskRow } from "@openmates/sdk";
+import type { TaskFacts } from "@openmates/sdk/tasks/imported";
+import { shelvesOf } from "@openmates/sdk/tasks/summary";
+import { compactCard, mergeCard } from "@openmates/sdk/writes/merge";
+import { type Assigner, assigner } from "./assignees.ts";
+import { checkGraph, type Node } from "./graph.ts";
+import { type Identities, identify } from "./identity.ts";
+import { nameOf } from "./links.ts";
+import { creation, IMPORT_NOTE, type Incoming, merge } from "./merge.ts";
+import type { Source } from "./read.ts";
+import { keyMaker, type SourceTask } from "./record.ts";
+
+export interface Plan {
+  intents: Intent[];
+  created: number;
+  updated: number;
+  unchanged: number;
+}
+
+/** An id that this board's own numbers also answer to. */
+const LIKE_OURS = /^(?:task-|#)?\d+$/i;
+
+function aliasesOf({ id, uuid, own }: SourceTask, { format, warnings }: Source): string[] | undefined {
+  if (uuid || id === undefined) return own?.card.aliases;
+  if (!LIKE_OURS.test(id)) return [id];
+  warnings.add(`Ids that look like this board's own numbers always work with "${format}:" before them`);
+  return [id, `${format}:${id.replace("#", "")}`];
+}
+
+function factsOf(task: SourceTask, { format }: Source): TaskFacts {
+  const earlier = task.own?.facts;
+  if (earlier) return { ...earlier, extras: { ...earlier.extras, ...task.extras } };
+  return {
+    source: format,
+    id: task.id ?? null,
+    author: task.author ?? null,
+    assignee: task.assignee ?? null,
+    created_at: task.createdAt ?? null,
+    updated_at: task.updatedAt ?? null,
+    closed_at: task.closedAt ?? null,
+    extras: task.extras,
+  };
+}
+
+function translate(task: SourceTask, source: Source, { ids }: Identities, assign: Assigner): Incoming {
+  const idOf = (key: string | undefined) => (key === undefined ? undefined : ids.get(key));
+  const { assignee, importedAi } = assign(task);
+  const { title, labels, priority, due, startAt, criteria, status, description } = task;
+  const card = compactCard({
+    ...task.own?.card,
+    ...{ title, labels, priority, due, startAt, criteria, importedAi },
+    parent: idOf(task.parent),
+    dependsOn: task.dependsOn.map(idOf),
+    discoveredFrom: idOf(task.discoveredFrom),
+    aliases: aliasesOf(task, source),
+  });
+  const facts = factsOf(task, source);
+  return {
+    task: idOf(task.key) as string,
+    format: source.format,
+    asOf: task.updatedAt,
+    status,
+    assignee,
+    description,
+    card,
+    facts,
+  };
+}
+
+/** A comment is known by its author and text, since few sources give it an id and some give its time no zone. */
+function commentsOf(task: SourceTask, id: string, identities: Identities): Extract<Intent, { type: "comment" }>[] {
+  const nameFor = keyMaker();
+  return task.comments.map(({ uuid, author = null, createdAt = null, text }) => ({
+    type: "comment",
+    task: id,
+    comment: uuid ?? identities.commentId(id, nameFor(JSON.stringify([author, text]))),
+    content: { message: text, ...IMPORT_NOTE, imported: { author, created_at: createdAt } },
+  }));
+}
+
+/** The source has no cycle of its own, but together with links that were made here it may close one. */
+async function checkJoinedGraph(view: Replica, intents: Intent[]): Promise<void> {
+  const board = new Map((await view.index.select({ shelves: STATUSES.flatMap(shelvesOf) })).map((it) => [it.id, it]));
+  const nodes = new Map<string, Node>();
+  for (const { id, number, card } of board.values()) {
+    nodes.set(id, { name: () => shortId(number), parent: card.parent, dependsOn: card.dependsOn ?? [] });
+  }
+  for (const intent of intents) {
+    if (intent.type !== "create" && intent.type !== "edit") continue;
+    const card =
+      intent.type === "create" ? intent.card : mergeCard(board.get(intent.task)?.card ?? { title: "" }, intent);
+    const name = nodes.get(intent.task)?.name ?? (() => JSON.stringify(card.title));
+    nodes.set(intent.task, { name, parent: card.parent, dependsOn: card.dependsOn ?? [] });
+  }
+  checkGraph(nodes);
+}
+
+/** Works out every write, and refuses what could not land, before anything is written. */
+export async function planImport(view: Replica, source: Source, collection: string | undefined): Promise<Plan> {
+  const { tasks, warnings } = source;
+  const identities = await identify(view, source, collection);
+  const assign = await assigner(view, warnings);
+  const plan: Plan = { intents: identities.intents, created: 0, updated: 0, unchanged: 0 };
+  const rows = await view.log.rows([...identities.ids.values()].map(rowKey.task));
+  let addsLinks = false;
+  for (const task of tasks) {
+    const incoming = translate(task, source, identities, assign);
+    const row = rows.get(rowKey.task(incoming.task)) as TaskRow | undefined;
+    const [current] = row ? await view.index.tasks([incoming.task]) : [];
+    let writes: Intent[] = [];
+    if (!row) writes = [creation(incoming), ...commentsOf(task, incoming.task, identities)];
+    else if (!current) warnings.add("Skipped, because they were deleted here", nameOf(task));
+    else {
+      const { edit, kept } = merge(incoming, current, (await view.current(current.id, "body")).content);
+      if (kept.length > 0) {
+        warnings.add("Skipped, because the board has later work", `${shortId(current.number)} (${kept.join(", ")})`);
+      }
+      if (edit) writes.push(edit);
+      for (const intent of commentsOf(task, current.id, identities)) {
+        if (!(await view.log.row(rowKey.comment(current.id, intent.comment)))) writes.push(intent);
+      }
+    }
+    addsLinks ||= writes.length > 0 && !!(incoming.card.parent || incoming.card.dependsOn);
+    plan[row ? (writes.length > 0 ? "updated" : "unchanged") : "created"]++;
+    for (const intent of writes) plan.intents.push(intent);
+  }
+  if (addsLinks && plan.created < tasks.length) await checkJoinedGraph(view, plan.intents);
+  return plan;
+}

@@ -1,0 +1,73 @@
+import { fail } from "@openmates/sdk";
+import { checkTasks } from "./check.ts";
+import { type DateOrder, Dates } from "./dates.ts";
+import type { Reading } from "./fields.ts";
+import { locate, readText } from "./files.ts";
+import { type Item, parseItems, recogniseJson } from "./json.ts";
+import { resolveLinks } from "./links.ts";
+import { FORMATS, type Format, type SourceTask } from "./record.ts";
+import type { Table } from "./table.ts";
+import { Warnings } from "./warnings.ts";
+
+export interface ReadOptions {
+  from?: Format;
+  dateOrder?: DateOrder;
+  timeZone?: string;
+}
+
+export interface Source {
+  format: Format;
+  tasks: SourceTask[];
+  warnings: Warnings;
+}
+
+type Readers<Input> = Partial<Record<Format, () => Promise<{ read(input: Input, reading: Reading): SourceTask[] }>>>;
+
+const JSON_READERS: Readers<Item[]> = {
+  openmates: () => import("./formats/openmates.ts"),
+  beads: () => import("./formats/beads.ts"),
+  taskmaster: () => import("./formats/taskmaster.ts"),
+  taskwarrior: () => import("./formats/taskwarrior.ts"),
+  github: () => import("./formats/github.ts"),
+};
+
+const TABLE_READERS: Readers<Table> = {
+  linear: () => import("./formats/linear.ts"),
+  jira: () => import("./formats/jira.ts"),
+  todoist: () => import("./formats/todoist.ts"),
+  notion: () => import("./formats/notion.ts"),
+  csv: () => import("./formats/csv.ts"),
+};
+
+async function readWith<Input>(readers: Readers<Input>, format: Format | undefined, input: Input, reading: Reading) {
+  const load = format && readers[format];
+  if (!load) fail("INVALID_INPUT", `The file's format is not one that can be imported: ${FORMATS.join(", ")}.`);
+  return { format, tasks: (await load()).read(input, reading) };
+}
+
+async function readTasks(given: string, from: Format | undefined, reading: Reading): Promise<Omit<Source, "warnings">> {
+  const { path, isFolder } = await locate(given, from);
+  if (isFolder || (from ? from === "backlog-md" : /\.md$/i.test(path))) {
+    const { read } = await import("./formats/backlog-md.ts");
+    return { format: "backlog-md", tasks: read(path, isFolder, reading) };
+  }
+  const text = await readText(path);
+  if (!/\S/.test(text)) fail("INVALID_INPUT", `${path} is empty. Export it again.`);
+  if (from ? from in JSON_READERS : /\.(jsonl?|ndjson)$/i.test(path) || /^\s*(\{|\[\s*[{\]])/.test(text)) {
+    const items = parseItems(text);
+    return readWith(JSON_READERS, from ?? (items.length ? recogniseJson(items) : "openmates"), items, reading);
+  }
+  const { parseTable, recogniseTable } = await import("./table.ts");
+  const table = parseTable(text, reading);
+  return readWith(TABLE_READERS, from ?? recogniseTable(table, path), table, reading);
+}
+
+/** Reads a whole file or folder. Every link in the result is to a task in it, and every limit is kept. */
+export async function readSource(path: string, options: ReadOptions = {}): Promise<Source> {
+  const warnings = new Warnings();
+  const { format, tasks } = await readTasks(path, options.from, { warnings, dates: new Dates(warnings, options) });
+  if (tasks.length === 0) warnings.add("The source holds no tasks");
+  resolveLinks(tasks, warnings);
+  checkTasks(tasks, warnings);
+  return { format, tasks, warnings };
+}

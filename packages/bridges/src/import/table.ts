@@ -1,0 +1,95 @@
+import { fail } from "@openmates/sdk";
+import { type CsvError, parse } from "csv-parse/sync";
+import { Fields, Header, type Reading, tidy } from "./fields.ts";
+import { badRecord, type Format, quoted } from "./record.ts";
+import { COLUMNS, keyword } from "./words.ts";
+
+export interface Table {
+  header: Header;
+  /** The rows below the header, without the empty ones. Numbered as a spreadsheet shows them. */
+  rows: { number: number; cells: string[] }[];
+}
+
+const DELIMITERS = [",", ";", "\t", "|"];
+const ROWS_ABOVE_HEADER = 20;
+const KNOWN_COLUMNS = new Set<string>([...Object.values(COLUMNS).flat(), "type", "indent", "date"]);
+const DATE_COLUMNS = [COLUMNS.due, COLUMNS.start, COLUMNS.created, COLUMNS.updated, COLUMNS.closed].flat();
+/** The apostrophe that an export puts before a cell so that it is not taken for a formula. */
+const FORMULA_GUARD = /^'(?=[\t\r]|[\s\p{Cc}]*[=+\-@＝＋－＠])/u;
+export const NOTION_PAGE = /%20[0-9a-f]{32}\.(?:md|html)\)|\(https:\/\/(?:www\.)?notion\.so\//;
+
+function parseRows(text: string, delimiter: string, sampleOnly: boolean): string[][] {
+  return parse(text, {
+    delimiter,
+    record_delimiter: ["\r\n", "\n", "\r"],
+    relax_column_count: true,
+    relax_quotes: true,
+    ltrim: true,
+    ...(sampleOnly && { to: ROWS_ABOVE_HEADER, skip_records_with_error: true }),
+  });
+}
+
+/** The header is the row, under any delimiter, with the most names that we know, and failing that the fullest. */
+function findHeader(text: string): { delimiter: string; at: number } {
+  let best = { delimiter: ",", at: 0, score: -1 };
+  for (const delimiter of DELIMITERS) {
+    parseRows(text.slice(0, 2 ** 16), delimiter, true).forEach((cells, at) => {
+      const known = new Set(cells.map(keyword).filter((word) => KNOWN_COLUMNS.has(word))).size;
+      // A row that knows no more names than an earlier one, and is no wider, is data.
+      const score = known * 10_000 + cells.filter((cell) => cell.trim()).length;
+      if (score > best.score) best = { delimiter, at, score };
+    });
+  }
+  return best;
+}
+
+export function parseTable(text: string, { dates, warnings }: Reading): Table {
+  const { delimiter, at } = findHeader(text);
+  let all: string[][];
+  try {
+    all = parseRows(text, delimiter, false);
+  } catch (error) {
+    const { code, message, records } = error as CsvError;
+    const problem = code === "CSV_QUOTE_NOT_CLOSED" ? "a quote is never closed. Is the file cut short?" : message;
+    return badRecord(`row ${Number(records) + 1}`, problem);
+  }
+  const header = new Header((all[at] ?? []).map(tidy));
+  const rows: Table["rows"] = [];
+  for (const [index, cells] of all.entries()) {
+    const filled = cells.filter((cell) => cell.trim());
+    if (index === at || filled.length === 0 || (cells.length <= 2 && /^(sep=|```\w*$)/.test(cells[0] ?? ""))) continue;
+    if (index < at) {
+      warnings.add("Rows above the header were left out", quoted(filled.join(" ")));
+      continue;
+    }
+    if (cells.slice(header.names.length).some((cell) => cell.trim())) {
+      const counts = `it has ${cells.length} cells, but the header has ${header.names.length}`;
+      badRecord(`row ${index + 1}`, `${counts}. Put quotes around text that holds ${quoted(delimiter)}.`);
+    }
+    rows.push({ number: index + 1, cells: cells.map((cell) => cell.replace(FORMULA_GUARD, "")) });
+  }
+  const dateColumns = [...DATE_COLUMNS, "resolved", "date"].flatMap((name) => header.find(name) ?? []);
+  dates.learnOrder(dateColumns.flatMap((column) => rows.map(({ cells }) => cells[column] ?? "")));
+  return { header, rows };
+}
+
+export function rowFields({ header, rows }: Table, reading: Reading): Fields[] {
+  return rows.map(({ number, cells }) => new Fields(`row ${number}`, header, cells, reading));
+}
+
+export function requireColumn({ header }: Table, names: readonly string[]): void {
+  if (header.find(names)) return;
+  const found = quoted(header.names.join(", "));
+  fail("INVALID_INPUT", `Nothing was imported. The table needs a column named "${names[0]}", but has ${found}.`);
+}
+
+export function recogniseTable({ header, rows }: Table, path: string): Format {
+  const has = (...names: string[]) => names.every((name) => header.find(name));
+  if (has("summary", "issuekey") || has("summary", "issueid") || has("issuekey", "issuetype")) return "jira";
+  if (has("type", "content") && header.find(["indent", "datelang"])) return "todoist";
+  if (has("id", "team") && header.find(["cyclenumber", "parentissue", "triaged"])) return "linear";
+  const linksToPages = () =>
+    rows.some(({ cells }) => cells.some((cell) => cell.endsWith(")") && NOTION_PAGE.test(cell)));
+  const hasOwnIds = header.find(COLUMNS.id) !== undefined;
+  return /[0-9a-f]{32}(_all)?\.csv$/i.test(path) || (!hasOwnIds && linksToPages()) ? "notion" : "csv";
+}

@@ -1,0 +1,44 @@
+import { about, choice, flag, operation, optional, shortText } from "@openmates/sdk";
+import * as z from "zod/mini";
+import { FORMATS, type Format } from "./import/record.ts";
+
+const format = () =>
+  z.pipe(
+    choice(
+      "format",
+      FORMATS.map((name) => name.replace("-", "_")),
+    ),
+    z.transform((word) => word.replace("_", "-") as Format),
+  );
+
+export const bridgeOperations = {
+  "tasks.import": operation({
+    description: "Import tasks from another tracker, a CSV file or an export",
+    access: "person",
+    args: ["path"],
+    input: () => ({
+      path: about(shortText("path", 4096), "The exported file, a repository's folder, or - for stdin"),
+      from: optional(format(), "The format, if it is not recognised"),
+      dryRun: flag("Check the source and count, but write nothing"),
+      dateOrder: optional(choice("date order", ["dmy", "mdy"]), "How to read a date such as 03/04/2027"),
+      timeZone: optional(z.string(), "The zone of times that name none (default: this computer's)"),
+      source: optional(shortText("source name"), "A name of your own for the source: the same name, the same tasks"),
+    }),
+    run: async ({ path, ...options }, { project, signal }) =>
+      (await import("./import/import-tasks.ts")).importTasks(project, path, { ...options, signal }),
+  }),
+  "tasks.export": operation({
+    description: "Export every task, unencrypted",
+    access: "person",
+    args: [],
+    input: () => ({
+      format: optional(
+        choice("format", ["json", "csv", "markdown"], { md: "markdown" }),
+        "The format (default: by the file's name, else json)",
+      ),
+      output: optional(shortText("file name", 4096), "Write to this file"),
+    }),
+    run: async (options, { project }) =>
+      (await import("./export/export-tasks.ts")).exportTasks(await project(), options),
+  }),
+};

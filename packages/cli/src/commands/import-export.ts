@@ -1,0 +1,25 @@
+import { type Commands, fromOperation } from "../command.ts";
+import { block, line, plural, terminalJson } from "../print/text.ts";
+
+export const importExportCommands: Commands = {
+  "tasks import": fromOperation("tasks.import", {
+    examples: ["tasks import . --dry-run", "tasks import Jira.csv --time-zone Europe/Berlin"],
+    print: ({ created, updated, unchanged, warnings, format, dry_run }, { out }) =>
+      [
+        `${dry_run ? "Would import" : "Imported"} from ${format}: ${created} created, ${updated} updated, ${unchanged} unchanged.`,
+        ...warnings.map((warning) => out.paint("yellow", `- ${line(warning)}`)),
+      ].join("\n"),
+  }),
+  "tasks export": fromOperation("tasks.export", {
+    examples: ["tasks export --output tasks.json", "tasks export --format csv"],
+    async run(values, cli) {
+      const result = await cli.call("tasks.export", values);
+      const { text, format } = result;
+      if (text === null || (cli.json && format !== "json")) return result;
+      cli.out.write(cli.out.isTerminal ? (format === "json" ? terminalJson : block)(text) : text);
+      return undefined;
+    },
+    print: ({ exported, output }) =>
+      `Wrote ${plural(exported, "task")} to ${line(output ?? "")}. The file is not encrypted.`,
+  }),
+};
