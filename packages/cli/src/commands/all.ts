@@ -2,6 +2,7 @@ import type { Commands } from "../command.ts";
 import { everydayCommands } from "./everyday.ts";
 import { importExportCommands } from "./import-export.ts";
 import { projectCommands } from "./projects.ts";
+import { relayServeCommands } from "./relay-serve.ts";
 import { syncCommands } from "./sync.ts";
 
 export const allCommands: Commands = {
@@ -9,6 +10,7 @@ export const allCommands: Commands = {
   ...importExportCommands,
   ...projectCommands,
   ...syncCommands,
+  ...relayServeCommands,
 };
 
 /** What help says of each group of commands. */
