@@ -103,8 +103,8 @@ test("what the user adds later survives a new command and a removal", () => {
   const command = 'C:\\my "tools"\\$&';
   const { changes } = planSetup({ ...options, server: { command, args: ["mcp"] } });
   expect(changedLines(changes[0])).toEqual({
-    removed: ['command = "openmates"'],
-    added: [`command = ${JSON.stringify(command)}`],
+    removed: ["…openmates…"],
+    added: [`…${JSON.stringify(command).slice(1, -1)}…`],
   });
   applyChanges(changes);
   expect(readToml(read(CODEX), ["mcp_servers", "openmates"])).toMatchObject({ command, startup_timeout_sec: 9 });

@@ -1,4 +1,4 @@
-import { type ErrorCode, OpenMatesError } from "@openmates/host";
+import { type ErrorCode, OpenMatesError, withSandboxAdvice } from "@openmates/host";
 import { Cli } from "./cli.ts";
 import type { Command, Commands } from "./command.ts";
 import { everydayCommands } from "./commands/everyday.ts";
@@ -63,7 +63,7 @@ function report(cli: Cli, error: unknown): void {
   const { message, syscall, stack } = error as NodeJS.ErrnoException;
   const code = expected ? error.code : syscall ? "STORAGE_ERROR" : "INTERNAL_ERROR";
   const fault = `Something went wrong: ${message}. Set OPENMATES_DEBUG=1 to see where.`;
-  cli.printError({ code, message: code === "INTERNAL_ERROR" ? fault : message });
+  cli.printError({ code, message: code === "INTERNAL_ERROR" ? fault : withSandboxAdvice(code, message, process.env) });
   if (process.env.OPENMATES_DEBUG) cli.err.write(`${stack}\n`);
   process.exitCode = EXIT_STATUS[code] ?? 1;
 }

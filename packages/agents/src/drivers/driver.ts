@@ -29,6 +29,8 @@ export interface NewThread {
 }
 
 export interface OpenOptions extends NewThread {
+  /** Text for the agent to read first. Unlike the prompt it may be long, and stays off the command line. */
+  brief?: string;
   /** Called once, while the agent is still open. The agent owns the terminal then, so print nothing. */
   onThread?: (threadId: string) => void | Promise<void>;
 }

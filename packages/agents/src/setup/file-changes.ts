@@ -86,14 +86,27 @@ export function applyChanges(changes: FileChange[]): void {
   }
 }
 
-/** The lines that differ. Show these and not the whole file, which may hold the user's secrets. */
+/** Takes what both lists start and end with off them. */
+function withoutCommonEnds(a: string[], b: string[]): { a: string[]; b: string[]; head: number; tail: number } {
+  const shortest = Math.min(a.length, b.length);
+  let head = 0;
+  while (head < shortest && a[head] === b[head]) head++;
+  let tail = 0;
+  while (head + tail < shortest && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
+  return { a: a.slice(head, a.length - tail), b: b.slice(head, b.length - tail), head, tail };
+}
+
+/**
+ * The lines that differ, with `…` for the unchanged part of a line. Show these and not the whole file: it may hold the
+ * user's secrets, even on a line that changes.
+ */
 export function changedLines({ before, after }: FileChange): { removed: string[]; added: string[] } {
   const linesOf = (text: FileText): string[] => (text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : []);
-  const [removed, added] = [linesOf(before), linesOf(after)];
-  const shortest = Math.min(removed.length, added.length);
-  let head = 0;
-  while (head < shortest && removed[head] === added[head]) head++;
-  let tail = 0;
-  while (head + tail < shortest && removed.at(-1 - tail) === added.at(-1 - tail)) tail++;
-  return { removed: removed.slice(head, removed.length - tail), added: added.slice(head, added.length - tail) };
+  const lines = withoutCommonEnds(linesOf(before), linesOf(after));
+  if (lines.a.length === 0 || lines.b.length === 0) return { removed: lines.a, added: lines.b };
+  const wordsOf = (text: string[]): string[] => text.join("\n").match(/\w+|\W/gu) ?? [];
+  const { a, b, head, tail } = withoutCommonEnds(wordsOf(lines.a), wordsOf(lines.b));
+  const shown = (words: string[]): string[] =>
+    words.length > 0 ? linesOf(`${head ? "…" : ""}${words.join("")}${tail ? "…" : ""}`) : [];
+  return { removed: shown(a), added: shown(b) };
 }

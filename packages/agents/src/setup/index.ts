@@ -107,6 +107,22 @@ function plan({ agent, folder, env, server }: SetupOptions, adding: boolean): Se
   return { changes, notes };
 }
 
+const RegisteredServer = z.object({
+  command: z.string(),
+  args: z.optional(z.array(z.string())),
+  env: z.optional(z.record(z.string(), z.string())),
+});
+
+/** How the agent starts the board's MCP server, if it has one. Throws if its configuration does not parse. */
+export function registeredServer(agent: GrantedAi, env: Environment): z.infer<typeof RegisteredServer> | undefined {
+  let entry: unknown;
+  planChange(AGENT_FILES[agent].config(env), (text) => {
+    entry = AGENT_FILES[agent].readEntry(text);
+    return text;
+  });
+  return RegisteredServer.safeParse(entry).data;
+}
+
 /** Registers the MCP server for the user, in every repository, and adds instructions to this one. Writes nothing. */
 export const planSetup = (options: SetupOptions): SetupPlan => plan(options, true);
 

@@ -1,4 +1,5 @@
 import type { Commands } from "../command.ts";
+import { agentCommands } from "./agents.ts";
 import { everydayCommands } from "./everyday.ts";
 import { importExportCommands } from "./import-export.ts";
 import { projectCommands } from "./projects.ts";
@@ -7,6 +8,7 @@ import { syncCommands } from "./sync.ts";
 
 export const allCommands: Commands = {
   ...everydayCommands,
+  ...agentCommands,
   ...importExportCommands,
   ...projectCommands,
   ...syncCommands,

@@ -1,7 +1,7 @@
 import { type GrantedAi, needsGrant, rowKey } from "@openmates/protocol";
 import type { Context } from "../operations/operation.ts";
-import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
+import type { Session } from "../session.ts";
 import type { Intent } from "../writes/intents.ts";
 import { parseAi } from "./people.ts";
 
@@ -10,21 +10,22 @@ export async function hasGrant(view: Replica, ai: GrantedAi): Promise<boolean> {
 }
 
 /** Whether this account has, in any of its projects, created a task from one of the agent's threads. */
-export async function isEligible({ session, project }: Context, ai: GrantedAi): Promise<boolean> {
-  const holdsGrant = (one: Project): Promise<boolean> => one.local.read((view) => hasGrant(view, ai));
-  if (await holdsGrant(await project())) return true;
+export async function isEligible(session: Session, ai: GrantedAi): Promise<boolean> {
   const projects = await session.projects();
-  for (const one of projects) if (await holdsGrant(one)) return true;
+  const holdsGrant = async (): Promise<boolean> => {
+    for (const project of projects) if (await project.local.read((view) => hasGrant(view, ai))) return true;
+    return false;
+  };
+  if (await holdsGrant()) return true;
   // Another device may have earned it. A project that cannot be synced has nothing to add.
-  await Promise.allSettled(projects.map((one) => one.sync()));
-  for (const one of projects) if (await holdsGrant(one)) return true;
-  return false;
+  await Promise.allSettled(projects.map((project) => project.sync()));
+  return holdsGrant();
 }
 
 /** The agent that `assign` names, if the account is eligible for it. */
-export async function eligibleAgent(context: Context, assign: string | undefined): Promise<GrantedAi | undefined> {
+export async function eligibleAgent({ session }: Context, assign: string | undefined): Promise<GrantedAi | undefined> {
   const ai = assign === undefined ? undefined : parseAi(assign);
-  return needsGrant(ai) && (await isEligible(context, ai)) ? ai : undefined;
+  return needsGrant(ai) && (await isEligible(session, ai)) ? ai : undefined;
 }
 
 /** Records an earned grant in this project, unless it is there. */

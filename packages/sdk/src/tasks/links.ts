@@ -1,4 +1,12 @@
-import { fail, GRANTED_AIS, type GrantedAi, needsGrant, UUID_PATTERN } from "@openmates/protocol";
+import {
+  AI_NAMES,
+  type AiIdentity,
+  fail,
+  GRANTED_AIS,
+  type GrantedAi,
+  needsGrant,
+  UUID_PATTERN,
+} from "@openmates/protocol";
 import { normalWord } from "../operations/fields.ts";
 import type { Session } from "../session.ts";
 import type { Card } from "./content.ts";
@@ -8,6 +16,10 @@ export type ThreadLink = NonNullable<Card["link"]>;
 
 /** The agent's name as a command line takes it. */
 export const agentFlag = (ai: string): string => ai.replace("_", "-");
+
+export function providerName(provider: string): string {
+  return Object.hasOwn(AI_NAMES, provider) ? AI_NAMES[provider as AiIdentity] : "an unknown agent";
+}
 
 export function parseAgent(typed: string): GrantedAi {
   const ai = normalWord(typed) === "claude" ? "claude_code" : parseAi(typed);

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { withBriefFile } from "../brief-file.ts";
 import { readVersion } from "../child.ts";
 import type { Driver, DriverOptions } from "../driver.ts";
 import { watchForThread } from "../open.ts";
@@ -29,18 +30,17 @@ export function claudeCodeDriver(options: DriverOptions): Driver {
       requireTerminal(program.name);
       return handOver(program, ["--resume", id], (await closedThread(program, id)).folder);
     },
-    async open({ folder, prompt, title, onThread }) {
+    async open({ folder, prompt, title, brief, onThread }) {
       requireTerminal(program.name);
       requireFolder(folder);
       requireArgument(prompt);
       const id = randomUUID();
-      // The space keeps a one-word prompt from being taken for a subcommand.
-      const exit = handOver(
-        program,
-        ["--session-id", id, ...nameArguments(title), "--", `${asPlainText(prompt)} `],
-        folder,
-      );
-      return watchForThread(exit, async () => (await storedThread(program, id))?.id ?? null, onThread);
+      return withBriefFile(brief, program.env, (path) => {
+        // `@` attaches a file. The space keeps a one-word prompt from being taken for a subcommand.
+        const text = `${asPlainText(prompt)}${path ? `\nThe task is in @"${path}"` : ""} `;
+        const exit = handOver(program, ["--session-id", id, ...nameArguments(title), "--", text], folder);
+        return watchForThread(exit, async () => (await storedThread(program, id))?.id ?? null, onThread);
+      });
     },
     startThread: (newThread) => startThread(driver, program.name, newThread),
     run: async (runOptions) => (await import("./session.ts")).startSession(program, runOptions),

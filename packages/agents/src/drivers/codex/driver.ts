@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import * as z from "zod/mini";
+import { withBriefFile } from "../brief-file.ts";
 import { readVersion } from "../child.ts";
 import type { Driver, DriverOptions, LiveThread, OpenOptions, OpenResult, ThreadStatus } from "../driver.ts";
 import { watchForThread } from "../open.ts";
@@ -40,7 +41,7 @@ async function readThread(program: Program, id: string): Promise<LiveThread> {
 }
 
 /** Codex chooses the id, so ours is the thread that appears in this folder with this prompt. */
-async function open(program: Program, { folder, prompt, onThread }: OpenOptions): Promise<OpenResult> {
+async function open(program: Program, { folder, prompt, brief, onThread }: OpenOptions): Promise<OpenResult> {
   requireTerminal(program.name);
   requireFolder(folder);
   requireArgument(prompt);
@@ -59,7 +60,10 @@ async function open(program: Program, { folder, prompt, onThread }: OpenOptions)
     const isOurs = ({ id, preview }: StoredThread): boolean =>
       !earlier.has(id) && titleFrom(preview) === titleFrom(prompt);
     const find = async (): Promise<string | null> => (await newest()).find(isOurs)?.id ?? null;
-    return await watchForThread(handOver(program, ["--", prompt], folder), find, onThread);
+    return await withBriefFile(brief, program.env, (path) => {
+      const text = path ? `${prompt}\nFirst read the task in ${path}` : prompt;
+      return watchForThread(handOver(program, ["--", text], folder), find, onThread);
+    });
   } finally {
     await server.channel.close();
   }

@@ -1,0 +1,32 @@
+import { type Context, nameOf, presentTask, resolveTask } from "@openmates/sdk";
+import { fieldAuthors, type TextField } from "@openmates/sdk/tasks/authors";
+import { newsOf, writtenBy } from "./quotes.ts";
+import { marked, OTHERS_TEXT, quoted, quoteText } from "./text.ts";
+
+const MOST_COMMENTS = 20;
+
+/** All that an agent which a person drives needs to start on one task. */
+export async function writeBrief({ project }: Context, id: string): Promise<string> {
+  return (await project()).read(async (view) => {
+    const summary = await resolveTask(view, id);
+    const task = await presentTask(view, summary);
+    const name = nameOf(view, summary);
+    const authors = await fieldAuthors(view, summary);
+    const section = async (label: string, field: TextField, text: string | null): Promise<string | null> =>
+      text ? `${label}${marked(await writtenBy(view, authors[field]))}:\n${quoted(text)}` : null;
+    const criteria = task.criteria.map(({ text, done }, index) => `${index + 1}. [${done ? "x" : " "}] ${text}`);
+    const { rejection, comments } = await newsOf(view, task.task_id, MOST_COMMENTS);
+    const parts = [
+      `# ${name}`,
+      `This task is already claimed for you. ${OTHERS_TEXT}`,
+      rejection && quoteText("Sent back, with this reason", rejection),
+      await section("Title", "title", task.title),
+      await section("Description", "description", task.description),
+      await section("Acceptance criteria", "criteria", criteria.join("\n")),
+      await section("It was blocked by", "blocked", task.blocked_reason),
+      ...comments.map((comment) => quoteText("Comment", comment)),
+      `If you have the openmates MCP tools, comment on ${name} with what you decide, and submit it when you have finished.`,
+    ];
+    return `${parts.filter(Boolean).join("\n\n")}\n`;
+  });
+}

@@ -1,0 +1,150 @@
+import {
+  type ActiveAi,
+  assignedAccount,
+  assignedAi,
+  type Context,
+  nameOf,
+  type Replica,
+  type Status,
+  type TaskSummary,
+} from "@openmates/sdk";
+import type { LogEvent } from "@openmates/sdk/replica/log";
+import { fieldAuthors } from "@openmates/sdk/tasks/authors";
+import { SHELF_LETTERS, type Shelf, unpack } from "@openmates/sdk/tasks/summary";
+import { newsOf, type Quote, writtenBy } from "./quotes.ts";
+
+export interface PrimedTask {
+  task_id: string;
+  /** What to call it: its short id, once it has one. */
+  name: string;
+  title: string;
+  /** Who wrote the title. Null if only the user did. */
+  written_by: string | null;
+  status: Status;
+}
+
+export interface OwnTask extends PrimedTask {
+  /** Another thread claimed it, and may still be at work. */
+  other_thread: boolean;
+  rejection: Quote | null;
+  /** What others have said since the reader last wrote on it. */
+  answers: Quote[];
+}
+
+export interface Priming {
+  project: string;
+  /** Null when a person asked for their own. */
+  agent: ActiveAi | null;
+  /** Those that were sent back come first. */
+  tasks: OwnTask[];
+  ready: PrimedTask[];
+  /** False if there are more tasks, or more ready ones. */
+  complete: boolean;
+}
+
+interface Reader {
+  account: string;
+  ai: ActiveAi | undefined;
+  thread: string | undefined;
+}
+
+const MOST_TASKS = 10;
+const MOST_READY = 5;
+const MOST_ANSWERS = 3;
+const MESSAGE_CHARACTERS = 1500;
+const TITLE_CHARACTERS = 200;
+/** How many tasks are searched for rejections and answers, so that the ones with news are the ones shown. */
+const MOST_SEARCHED = 40;
+const SHELVES: Shelf[] = ["in_progress", "blocked", "todo", "awaiting_approval"];
+
+function shortened(text: string, most: number): string {
+  const start = [...text.slice(0, 2 * most)].slice(0, most).join("");
+  return start === text ? text : `${start}… (shortened)`;
+}
+
+function isInThread({ card }: TaskSummary, { thread }: Reader): boolean {
+  return thread !== undefined && (card.claimThread === thread || card.link?.id === thread);
+}
+
+function isTheirs(task: TaskSummary, reader: Reader): boolean {
+  const { account, ai } = reader;
+  if (task.claim)
+    return (
+      task.claim.account === account &&
+      (task.claim.ai === (ai ?? null) || isInThread(task, reader) || (!!ai && assignedAi(task.assignee) === ai))
+    );
+  return (
+    isInThread(task, reader) || (ai ? assignedAi(task.assignee) === ai : assignedAccount(task.assignee) === account)
+  );
+}
+
+async function findTheirs(view: Replica, reader: Reader): Promise<TaskSummary[]> {
+  const needles = [reader.ai ? `"${reader.ai}"` : reader.account, reader.thread ?? []].flat();
+  const mayHold = (page: string): boolean => needles.some((needle) => page.includes(needle));
+  const found: TaskSummary[] = [];
+  for (const shelf of SHELVES) {
+    for await (const page of view.index.list.scan(SHELF_LETTERS[shelf], mayHold)) {
+      found.push(...page.map(unpack).filter((task) => isTheirs(task, reader)));
+      if (found.length >= MOST_SEARCHED && shelf !== "in_progress") break;
+    }
+  }
+  // A rejection or an unblocking changes the task, so recent ones are the likeliest to have news.
+  const rank = (task: TaskSummary): number => (isInThread(task, reader) ? -1 : SHELVES.indexOf(task.status));
+  const recency = (task: TaskSummary): number => (task.version > 1 ? task.updatedAt : 0);
+  return found.sort((a, b) => rank(a) - rank(b) || recency(b) - recency(a));
+}
+
+async function present(view: Replica, task: TaskSummary): Promise<PrimedTask> {
+  return {
+    task_id: task.id,
+    name: nameOf(view, task),
+    title: shortened(task.card.title, TITLE_CHARACTERS),
+    written_by: await writtenBy(view, (await fieldAuthors(view, task)).title),
+    status: task.status,
+  };
+}
+
+async function ownTasks(view: Replica, theirs: TaskSummary[], reader: Reader): Promise<OwnTask[]> {
+  const isTheirWrite = ({ account, change }: LogEvent): boolean =>
+    account === reader.account && ("actor" in change ? change.actor : undefined) === reader.ai;
+  const searched = [];
+  for (const task of theirs.slice(0, MOST_SEARCHED)) {
+    const { rejection, comments } = await newsOf(view, task.id, MOST_ANSWERS, isTheirWrite);
+    searched.push({
+      task,
+      rejection,
+      comments,
+      rank: rejection ? 0 : comments.length > 0 || isInThread(task, reader) ? 1 : 2,
+    });
+  }
+  const brief = (quote: Quote): Quote => ({ ...quote, message: shortened(quote.message, MESSAGE_CHARACTERS) });
+  const tasks: OwnTask[] = [];
+  for (const { task, rejection, comments } of searched.sort((a, b) => a.rank - b.rank).slice(0, MOST_TASKS)) {
+    tasks.push({
+      ...(await present(view, task)),
+      other_thread: !!reader.thread && !!task.claim && !!task.card.claimThread && !isInThread(task, reader),
+      rejection: rejection && brief(rejection),
+      answers: comments.map(brief),
+    });
+  }
+  return tasks;
+}
+
+export async function prime(agent: ActiveAi | undefined, context: Context): Promise<Priming> {
+  const { caller } = context;
+  const ai = agent ?? caller?.ai;
+  const project = await context.project();
+  return project.read(async (view) => {
+    const reader = { account: view.account, ai, thread: caller?.ai === ai ? caller?.thread : undefined };
+    const theirs = await findTheirs(view, reader);
+    const tasks = await ownTasks(view, theirs, reader);
+    const shelves: Shelf[] = ["todo"];
+    const where = (task: TaskSummary): boolean => (task.card.startAt ?? 0) <= context.session.now();
+    const isFree = (task: TaskSummary): boolean => !task.assignee && !isTheirs(task, reader) && where?.(task) !== false;
+    const free = await view.index.select({ shelves, where: isFree, limit: MOST_READY + 1 });
+    const shown: PrimedTask[] = [];
+    for (const task of free.slice(0, MOST_READY)) shown.push(await present(view, task));
+    const complete = theirs.length <= MOST_TASKS && free.length <= MOST_READY;
+    return { project: project.name, agent: ai ?? null, tasks, ready: shown, complete };
+  });
+}

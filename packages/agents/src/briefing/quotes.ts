@@ -1,0 +1,62 @@
+import { AI_NAMES, type Replica } from "@openmates/sdk";
+import type { LogEvent } from "@openmates/sdk/replica/log";
+import { type Author, authorOf, isOwnWords } from "@openmates/sdk/tasks/authors";
+import { memberName } from "@openmates/sdk/tasks/people";
+
+export interface Quote {
+  message: string;
+  /** Null for the user's own words. */
+  written_by: string | null;
+  created_at: number;
+}
+
+/** Names all who had a hand in some text, unless only the user did. */
+export async function writtenBy(view: Replica, authors: Author[] = []): Promise<string | null> {
+  const names = new Set<string>();
+  for (const author of authors) {
+    if (isOwnWords(author, view.account)) continue;
+    // Anyone can take any name, the user's included.
+    const member =
+      author.account === view.account ? "the user" : `member ${JSON.stringify(await memberName(view, author.account))}`;
+    if (author.ai) names.add(`${AI_NAMES[author.ai]} for ${member}`);
+    else names.add(author.origin === null ? member : `an outside source, through ${member}`);
+  }
+  return names.size > 0 ? [...names].join(", ") : null;
+}
+
+export async function quoteOf(view: Replica, event: LogEvent | undefined): Promise<Quote | null> {
+  const comment = event && (await view.open(event, "comment"));
+  if (!event || !comment) return null;
+  const written_by = await writtenBy(view, [authorOf(event, comment)]);
+  return { message: comment.message, written_by, created_at: event.time };
+}
+
+export interface News {
+  /** Why the work was sent back. It stands until the task is submitted again. */
+  rejection: Quote | null;
+  /** The newest comments, oldest first. */
+  comments: Quote[];
+}
+
+/** @param isSeen - True for the newest event that the reader knows of. Earlier comments are left out. */
+export async function newsOf(
+  view: Replica,
+  task: string,
+  most: number,
+  isSeen: (event: LogEvent) => boolean = () => false,
+): Promise<News> {
+  const news: News = { rejection: null, comments: [] };
+  let caughtUp = false;
+  let verdict: LogEvent | null | undefined;
+  for await (const event of view.log.events(task, { reverse: true, limit: 50 })) {
+    const { change, lifecycle, at } = event;
+    const explainsVerdict = verdict?.at[0] === at[0] && change.type === "comment.add";
+    if (verdict === undefined && change.type === "task.update" && change.action === "reject") verdict = event;
+    else if (verdict || lifecycle?.to === "awaiting_approval") verdict = null;
+    caughtUp ||= isSeen(event) || news.comments.length === most;
+    if (explainsVerdict) news.rejection = await quoteOf(view, event);
+    else if (!caughtUp) news.comments.unshift(...[(await quoteOf(view, event)) ?? []].flat());
+    if (caughtUp && verdict === null) break;
+  }
+  return news;
+}

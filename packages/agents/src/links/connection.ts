@@ -1,0 +1,114 @@
+import {
+  AI_NAMES,
+  assignedAi,
+  type Context,
+  fail,
+  type GrantedAi,
+  hasCode,
+  nameOf,
+  needsGrant,
+  resolveTask,
+  type TaskSummary,
+  UUID_PATTERN,
+} from "@openmates/sdk";
+import { changeTasks } from "@openmates/sdk/tasks/change-tasks";
+import { agentFlag, providerName, requireReplaceable, type ThreadLink, verifyLink } from "@openmates/sdk/tasks/links";
+import type { LiveThread, ThreadStatus } from "../drivers/driver.ts";
+import { driverOf } from "./computer.ts";
+
+export interface Connection {
+  provider: string;
+  id: string;
+  title: string | null;
+  status: ThreadStatus;
+  /** Opens the thread in the agent's desktop app, where it has one. */
+  url: string | null;
+  /** False for a legacy link, and for an imported one until `connect` verifies it. */
+  resumable: boolean;
+}
+
+export interface TaskConnection {
+  task_id: string;
+  connection: Connection | null;
+}
+
+export function findTask({ project }: Context, id: string): Promise<{ task: TaskSummary; name: string }> {
+  return project().then((opened) =>
+    opened.read(async (view) => {
+      const task = await resolveTask(view, id);
+      return { task, name: nameOf(view, task) };
+    }),
+  );
+}
+
+export function agentOf({ assignee, card }: TaskSummary): GrantedAi | undefined {
+  return [assignedAi(assignee), card.link?.provider].find(needsGrant);
+}
+
+/** A link is another member's data, so any of its fields may be anything. */
+export function isResumable(link: ThreadLink): link is ThreadLink & { provider: GrantedAi } {
+  return needsGrant(link.provider) && !link.imported && UUID_PATTERN.test(link.id);
+}
+
+function present(link: ThreadLink, live?: LiveThread): Connection {
+  const { provider, id } = link;
+  const resumable = isResumable(link);
+  const url = resumable && provider === "codex" ? `codex://threads/${id}` : null;
+  return { provider, id, title: live?.title ?? link.title, status: live?.status ?? "unknown", url, resumable };
+}
+
+async function describeLink(context: Context, link: ThreadLink): Promise<Connection> {
+  if (!isResumable(link)) return present(link);
+  try {
+    return present(link, await (await driverOf(context, link.provider)).readStatus(link.id));
+  } catch (error) {
+    if (!hasCode(error, "THREAD_NOT_FOUND", "AGENT_UNAVAILABLE", "AGENT_FAILED")) throw error;
+    // The thread may be on another member's computer, and the link is worth showing all the same.
+    const elsewhere = `${AI_NAMES[link.provider]} does not have this thread on this computer.`;
+    const cause = error.code === "THREAD_NOT_FOUND" ? elsewhere : error.message;
+    context.session.notify("warning", `The thread's status is unknown. ${cause}`);
+    return present(link);
+  }
+}
+
+export async function connect(
+  input: { id: string; thread?: string; agent?: GrantedAi },
+  context: Context,
+): Promise<TaskConnection> {
+  const { caller, session } = context;
+  const { task } = await findTask(context, input.id);
+  const thread = input.thread ?? caller?.thread ?? fail("USAGE", "Say which thread to link: --thread UUID");
+  const own = thread === caller?.thread && needsGrant(caller.ai) ? caller.ai : undefined;
+  const link = await verifyLink(session, input.agent ?? own ?? agentOf(task) ?? "codex", thread);
+  await changeTasks(context, { id: task.id }, (current, view) => {
+    requireReplaceable(current.card.link, nameOf(view, current));
+    return { set: { link } };
+  });
+  return { task_id: task.id, connection: await describeLink(context, link) };
+}
+
+export async function readConnection(id: string, context: Context): Promise<TaskConnection> {
+  const { task } = await findTask(context, id);
+  return { task_id: task.id, connection: task.card.link ? await describeLink(context, task.card.link) : null };
+}
+
+function refuseResume(link: ThreadLink, name: string): never {
+  const { provider, id } = link;
+  const label = providerName(provider);
+  if (!needsGrant(provider)) fail("INVALID_STATE", `${name}'s link to ${label} can be read, but not resumed.`);
+  if (!UUID_PATTERN.test(id)) fail("INVALID_STATE", `${name}'s link does not hold a thread's UUID. Connect it again.`);
+  return fail(
+    "INVALID_STATE",
+    `${name}'s link was imported, and ${label} has not verified it. ` +
+      `Run: openmates tasks connect ${name} --agent ${agentFlag(provider)} --thread ${id}`,
+  );
+}
+
+export async function resume(id: string, context: Context): Promise<{ task_id: string; exit_status: number }> {
+  const { task, name } = await findTask(context, id);
+  const link =
+    task.card.link ??
+    fail("INVALID_STATE", `${name} has no linked thread. To open a new one on it: openmates tasks work ${name}`);
+  if (!isResumable(link)) refuseResume(link, name);
+  return { task_id: task.id, exit_status: await (await driverOf(context, link.provider)).resume(link.id) };
+}

@@ -1,0 +1,71 @@
+import { about, flag, operation, optional, type Task, taskId } from "@openmates/sdk";
+import { changeTasks } from "@openmates/sdk/tasks/change-tasks";
+import { parseAgent } from "@openmates/sdk/tasks/links";
+import * as z from "zod/mini";
+
+const agent = () => z.pipe(z.string(), z.transform(parseAgent));
+
+export const linkOperations = {
+  "tasks.connect": operation({
+    description: "Link a task to a Codex or Claude Code thread on this computer",
+    access: "write",
+    args: ["id"],
+    input: () => ({
+      id: taskId(),
+      thread: optional(z.string(), "The thread's UUID. Inside an agent, its own thread by default"),
+      agent: optional(agent(), "codex or claude-code. By default the task's agent, else codex"),
+    }),
+    run: async (input, context) => (await import("./connection.ts")).connect(input, context),
+  }),
+  "tasks.connection": operation({
+    description: "Show a task's linked thread and what it is doing",
+    access: "read",
+    args: ["id"],
+    input: () => ({ id: taskId() }),
+    run: async ({ id }, context) => (await import("./connection.ts")).readConnection(id, context),
+  }),
+  "tasks.disconnect": operation({
+    description: "Take away a task's link. The thread itself stays",
+    access: "write",
+    args: ["id"],
+    envelope: "task",
+    input: () => ({ id: taskId() }),
+    run: async (input, context) => (await changeTasks(context, input, () => ({ set: { link: null } }))) as Task,
+  }),
+  "tasks.resume": operation({
+    description: "Open a task's linked thread in this terminal, without sending a prompt",
+    access: "person",
+    args: ["id"],
+    input: () => ({ id: taskId() }),
+    run: async ({ id }, context) => (await import("./connection.ts")).resume(id, context),
+  }),
+  "tasks.work": operation({
+    description: "Claim a task and open an agent on it in this terminal",
+    access: "person",
+    args: ["id"],
+    input: () => ({
+      id: taskId(),
+      agent: optional(agent(), "codex or claude-code. By default the task's agent, else the one that is installed"),
+    }),
+    run: async (input, context) => (await import("./work.ts")).work(input, context),
+  }),
+  prime: operation({
+    description: "Show what an agent needs when it starts: its tasks, new answers, and what is ready",
+    access: "read",
+    args: [],
+    input: () => ({ agent: optional(agent(), "codex or claude-code. By default the one that runs this, else you") }),
+    run: async (input, context) => (await import("../briefing/prime.ts")).prime(input.agent, context),
+  }),
+  setup: operation({
+    description: "Give Codex or Claude Code this repository's board: a project link, the MCP server and instructions",
+    access: "person",
+    args: ["agent"],
+    input: () => ({
+      agent: about(agent(), "codex or claude-code"),
+      yes: flag("Make the changes. Without it they are only shown"),
+      remove: flag("Take the MCP server and the instructions out again"),
+      firstTask: flag("Also create a task from a new thread, which costs one model call and lets you assign to it"),
+    }),
+    run: async (input, context) => (await import("../setup/run.ts")).setUp(input, context),
+  }),
+};

@@ -1,0 +1,92 @@
+import {
+  AI_NAMES,
+  assignedAi,
+  type Context,
+  fail,
+  GRANTED_AIS,
+  type GrantedAi,
+  hasCode,
+  sdkOperations,
+  type Task,
+} from "@openmates/sdk";
+import { changeTasks } from "@openmates/sdk/tasks/change-tasks";
+import { agentFlag, verifyLink } from "@openmates/sdk/tasks/links";
+import { writeBrief } from "../briefing/brief.ts";
+import { loadDriver } from "../drivers/index.ts";
+import { requireTerminal } from "../drivers/terminal.ts";
+import { computerOf, driverOf } from "./computer.ts";
+import { agentOf, findTask, isResumable } from "./connection.ts";
+
+export interface WorkResult {
+  task: Task;
+  agent: GrantedAi;
+  /** Null if the agent closed before a thread began. The task is then released. */
+  thread_id: string | null;
+  exit_status: number;
+}
+
+async function firstInstalled(context: Context, agents: readonly GrantedAi[]): Promise<GrantedAi> {
+  const faults: string[] = [];
+  for (const ai of agents) {
+    try {
+      await (await driverOf(context, ai)).version();
+      return ai;
+    } catch (error) {
+      if (!hasCode(error, "AGENT_UNAVAILABLE")) throw error;
+      faults.push(error.message);
+    }
+  }
+  return fail("AGENT_UNAVAILABLE", faults.join(" "));
+}
+
+/** Checks all that can be checked before the task is claimed. */
+async function prepare(input: { id: string; agent?: GrantedAi }, context: Context) {
+  const { task, name } = await findTask(context, input.id);
+  const wanted = input.agent ?? agentOf(task);
+  requireTerminal(wanted ? AI_NAMES[wanted] : "An agent");
+  const ai = await firstInstalled(context, wanted ? [wanted] : GRANTED_AIS);
+  const assigned = assignedAi(task.assignee);
+  if (assigned && assigned !== ai) {
+    fail(
+      "INVALID_STATE",
+      `${name} is assigned to ${AI_NAMES[assigned]}. To hand it over: openmates tasks edit ${name} --assign ${agentFlag(ai)}`,
+    );
+  }
+  if (task.claim && task.card.link && isResumable(task.card.link)) {
+    fail("ALREADY_CLAIMED", `${name} is already claimed. To go on in its thread: openmates tasks resume ${name}`);
+  }
+  return { id: task.id, name, ai };
+}
+
+export async function work(input: { id: string; agent?: GrantedAi }, context: Context): Promise<WorkResult> {
+  const { id, name, ai } = await prepare(input, context);
+  const { env, cwd } = computerOf(context);
+  const project = await context.project();
+  const driver = await loadDriver(ai, { env: { ...env, OPENMATES_PROJECT: project.id } });
+  const asAgent: Context = { ...context, caller: { ai, certain: true } };
+  const brief = await writeBrief(context, id);
+  await sdkOperations["tasks.claim"].run({ id }, asAgent);
+
+  let began = false;
+  try {
+    const { exitStatus, threadId } = await driver.open({
+      folder: cwd,
+      title: name,
+      prompt: `Work on ${name} from the openmates board.`,
+      brief,
+      async onThread(thread) {
+        began = true;
+        const link = await verifyLink(context.session, ai, thread);
+        await changeTasks({ ...context, caller: { ai, thread, certain: true } }, { id }, ({ card }) => ({
+          set: { claimThread: thread, link: card.link?.provider === "opencode" ? undefined : link },
+        }));
+      },
+    });
+    if (!began) await sdkOperations["tasks.release"].run({ id }, context);
+    const task = await sdkOperations["tasks.show"].run({ id }, context);
+    return { task, agent: ai, thread_id: threadId, exit_status: exitStatus };
+  } catch (error) {
+    if (!began) await sdkOperations["tasks.release"].run({ id }, context);
+    throw error;
+  }
+}

@@ -1,0 +1,90 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { AI_NAMES, type Context, fail, type GrantedAi, sdkOperations, type Task } from "@openmates/sdk";
+import { isEligible } from "@openmates/sdk/tasks/eligibility";
+import { computerOf, driverOf } from "../links/computer.ts";
+import { applyChanges, changedLines, planRemoval, planSetup } from "./index.ts";
+
+export interface SetupResult {
+  agent: GrantedAi;
+  /** False when the changes were only shown. */
+  applied: boolean;
+  /** The lines that change, never whole files: an agent's configuration may hold secrets. */
+  changes: { path: string; removed: string[]; added: string[] }[];
+  /** Set when the folder's link to a project is new or changes. */
+  link: { folder: string; project: string } | null;
+  notes: string[];
+  /** Whether the account may assign tasks to this agent. */
+  eligible: boolean;
+  first_task: Task | null;
+}
+
+export interface SetupInput {
+  agent: GrantedAi;
+  yes?: boolean;
+  remove?: boolean;
+  firstTask?: boolean;
+}
+
+async function createFirstTask(context: Context, ai: GrantedAi, folder: string): Promise<Task> {
+  const title = `Connect ${AI_NAMES[ai]} to the board`;
+  const prompt = "This thread connects you to the user's openmates task board. Reply with: Connected.";
+  const own = context.caller?.ai === ai ? context.caller.thread : undefined;
+  const thread = own ?? (await (await driverOf(context, ai)).startThread({ folder, prompt, title })).id;
+  return sdkOperations["tasks.create"].run(
+    {
+      title,
+      description: `Made by setup from a ${AI_NAMES[ai]} thread, so that you can assign tasks to it. Approve it to close it.`,
+      status: "awaiting_approval",
+      assign: ai,
+      externalChat: `${ai}:${thread}`,
+      asAssignee: true,
+    },
+    context,
+  );
+}
+
+export async function setUp(
+  { agent, yes = false, remove, firstTask }: SetupInput,
+  context: Context,
+): Promise<SetupResult> {
+  if (remove && firstTask) fail("USAGE", "--remove and --first-task do not go together.");
+  const { session } = context;
+  const { env, cwd, program, stateDir } = computerOf(context);
+  const { root: folder, lookup } = session.services.folder?.() ?? { root: cwd, lookup: [cwd] };
+  const [command = "openmates", ...args] = program;
+  // An agent that is started from a desktop sees neither the shell's PATH nor its variables.
+  const server = { command, args: [...args, "mcp"], env: { OPENMATES_STATE_DIR: stateDir } };
+  const { changes, notes } = (remove ? planRemoval : planSetup)({
+    agent,
+    folder: workTree(cwd) ?? folder,
+    env,
+    server,
+  });
+
+  const project = await context.project();
+  const { links } = await session.catalog();
+  const linked = lookup.map((path) => links[path]).find(Boolean);
+  const link = remove || linked === project.id ? null : { folder, project: project.name };
+  if (yes) {
+    applyChanges(changes);
+    if (link) await sdkOperations["projects.link"].run({ name: project.id }, context);
+  }
+  const eligible = await isEligible(session, agent);
+  const first = yes && firstTask && !eligible ? await createFirstTask(context, agent, folder) : null;
+  return {
+    agent,
+    applied: yes,
+    changes: changes.map((change) => ({ path: change.path, ...changedLines(change) })),
+    link,
+    notes,
+    eligible: eligible || first !== null,
+    first_task: first,
+  };
+}
+
+/** The checkout that the user is in. A project link covers all of a repository's, but each has its own files. */
+function workTree(path: string): string | undefined {
+  if (existsSync(join(path, ".git"))) return path;
+  return dirname(path) === path ? undefined : workTree(dirname(path));
+}

@@ -1,0 +1,100 @@
+import { AI_NAMES, primeText, type Task } from "@openmates/host";
+import type { Cli } from "../cli.ts";
+import { type Commands, fromOperation, type OutputOf, type Values } from "../command.ts";
+import { connectionText, doctorText, setupOutcome, setupPlan } from "../print/agents.ts";
+import { changedTasks, idOf } from "../print/tasks.ts";
+import { block } from "../print/text.ts";
+
+async function work(values: Values, cli: Cli): Promise<OutputOf<"tasks.work">> {
+  const result = await cli.call("tasks.work", values);
+  const { task, agent, thread_id: thread, exit_status } = result;
+  process.exitCode = exit_status;
+  if (!thread || task.status !== "in_progress" || !(await cli.confirm(`Submit ${idOf(task)} for approval?`))) {
+    return result;
+  }
+  const caller = { ai: agent, thread, certain: true };
+  const submitted = await cli.call("tasks.submit", { id: task.task_id, project: values.project }, { caller });
+  return { ...result, task: submitted as Task };
+}
+
+function nextStep({ task, agent, thread_id }: OutputOf<"tasks.work">): string {
+  const id = idOf(task);
+  if (!thread_id) return `${AI_NAMES[agent]} closed before a thread began, so the task is free again.`;
+  if (task.status === "awaiting_approval") return `To accept it: openmates tasks approve ${id}`;
+  return `To go on: openmates tasks resume ${id}`;
+}
+
+/** With a person to ask, it shows the changes and asks before it makes them, and then offers the first task. */
+async function setUp(values: Values, cli: Cli): Promise<OutputOf<"setup"> | undefined> {
+  if (values.yes || !cli.interactive) return cli.call("setup", values);
+  const plan = await cli.call("setup", values);
+  const hasChanges = plan.changes.length > 0 || plan.link !== null;
+  if (hasChanges) cli.print(setupPlan(plan, cli));
+  if (hasChanges && !(await cli.confirm("Make these changes?"))) return void cli.print("Nothing was changed.");
+  let result = await cli.call("setup", { ...values, yes: true });
+  const name = AI_NAMES[plan.agent];
+  const offer = `Create a first task from a new ${name} thread, so that you can assign to it? It costs one model call.`;
+  if (!values.remove && !result.eligible && (await cli.confirm(offer))) {
+    const { eligible, first_task } = await cli.call("setup", { ...values, yes: true, firstTask: true });
+    result = { ...result, eligible, first_task };
+  }
+  cli.print(setupOutcome(result, cli, values.remove === true));
+}
+
+export const agentCommands: Commands = {
+  "tasks submit": fromOperation("tasks.submit", {
+    examples: ['tasks submit 12 --message "Tests pass." --as-assignee'],
+    print: changedTasks,
+  }),
+  "tasks approve": fromOperation("tasks.approve", { examples: ["tasks approve 12"], print: changedTasks }),
+  "tasks reject": fromOperation("tasks.reject", {
+    examples: ['tasks reject 12 --message "It needs a test."'],
+    print: changedTasks,
+  }),
+  "tasks connect": fromOperation("tasks.connect", {
+    examples: ["tasks connect 12 --thread THREAD-UUID", "tasks connect 12 --agent claude-code --thread SESSION-UUID"],
+    print: connectionText,
+  }),
+  "tasks connection": fromOperation("tasks.connection", { examples: ["tasks connection 12"], print: connectionText }),
+  "tasks disconnect": fromOperation("tasks.disconnect", {
+    examples: ["tasks disconnect 12"],
+    print: (task) => `${idOf(task)} has no linked thread now.`,
+  }),
+  "tasks resume": fromOperation("tasks.resume", {
+    examples: ["tasks resume 12"],
+    bare: true,
+    async run(values, cli) {
+      const result = await cli.call("tasks.resume", values);
+      process.exitCode = result.exit_status;
+      return result;
+    },
+    print: () => "",
+  }),
+  "tasks work": fromOperation("tasks.work", {
+    examples: ["tasks work 12", "tasks work 12 --agent claude-code"],
+    run: work,
+    print: (result, cli) => `${changedTasks(result.task, cli)}\n${nextStep(result)}`,
+  }),
+  setup: fromOperation("setup", {
+    examples: ["setup codex", "setup claude-code --yes --first-task", "setup codex --remove"],
+    bare: true,
+    run: setUp,
+    print: (result, cli, { remove }) =>
+      [setupPlan(result, cli), setupOutcome(result, cli, remove === true)].filter(Boolean).join("\n\n"),
+  }),
+  prime: fromOperation("prime", {
+    examples: ["prime", "prime --agent codex"],
+    bare: true,
+    print: (priming) => block(primeText(priming)),
+  }),
+  doctor: fromOperation("doctor", {
+    bare: true,
+    async run() {
+      // It opens a session of its own, since failing to is one of the faults that it reports.
+      const report = await (await import("@openmates/host/doctor/index")).examineComputer();
+      if (!report.ok) process.exitCode = 1;
+      return report;
+    },
+    print: doctorText,
+  }),
+};

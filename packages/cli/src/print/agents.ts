@@ -1,0 +1,59 @@
+import { AI_NAMES, agentFlag, providerName } from "@openmates/host";
+import type { Cli } from "../cli.ts";
+import type { OutputOf } from "../command.ts";
+import { changedTasks } from "./tasks.ts";
+import { block, details, line } from "./text.ts";
+
+export function connectionText({ connection }: OutputOf<"tasks.connection">): string {
+  if (!connection) return "No thread is linked. To link one: openmates tasks connect ID --thread UUID";
+  return details([
+    ["Agent", providerName(connection.provider)],
+    ["Thread", line(connection.id)],
+    ["Title", connection.title && line(connection.title)],
+    ["Status", connection.status + (connection.resumable ? "" : " (not verified, so it cannot be resumed)")],
+    ["Link", connection.url],
+  ]);
+}
+
+export function setupPlan({ changes, link }: OutputOf<"setup">, { out }: Cli): string {
+  const files = changes.map(({ path, removed, added }) =>
+    [
+      out.paint("bold", line(path)),
+      ...removed.map((text) => out.paint("red", `- ${line(text)}`)),
+      ...added.map((text) => out.paint("green", `+ ${line(text)}`)),
+    ].join("\n"),
+  );
+  return [...files, ...(link ? [`Link ${line(link.folder)} to the project ${line(link.project)}.`] : [])].join("\n\n");
+}
+
+export function setupOutcome(result: OutputOf<"setup">, cli: Cli, removing: boolean): string {
+  const { agent, applied, changes, link, notes, eligible, first_task } = result;
+  const name = AI_NAMES[agent];
+  const lines = notes.map(line);
+  const hasChanges = changes.length > 0 || link !== null;
+  if (hasChanges && !applied) return [...lines, "Nothing was changed. To make these changes, add --yes."].join("\n");
+  if (removing) {
+    const removed = `${name} no longer has the board's MCP server, in any repository. Your tasks are untouched.`;
+    return [...lines, hasChanges ? removed : "There is nothing to remove."].join("\n");
+  }
+  lines.push(hasChanges ? `${name} is set up. Its new threads can use the board.` : `${name} is already set up.`);
+  if (first_task) lines.push(`Created ${changedTasks(first_task, cli)}`);
+  const flag = agentFlag(agent);
+  lines.push(
+    eligible
+      ? `To give it work: openmates tasks create TITLE --assign ${flag}`
+      : `To be able to assign tasks to it: openmates setup ${flag} --yes --first-task`,
+  );
+  return lines.join("\n");
+}
+
+const FINDING_COLOURS = { ok: "green", note: "yellow", fault: "red" } as const;
+
+export function doctorText({ checks }: OutputOf<"doctor">, { out }: Cli): string {
+  return checks
+    .map(({ name, status, message, fix }) => {
+      const text = `${out.paint(FINDING_COLOURS[status], status.padEnd(5))}  ${line(name)}: ${line(message)}`;
+      return fix ? `${text}\n${block(fix, " ".repeat(7))}` : text;
+    })
+    .join("\n");
+}

@@ -1,0 +1,46 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { EMBEDDED, OpenMatesError, type Project, type Session } from "@openmates/sdk";
+import { rejectedWrites } from "@openmates/sdk/writes/outbox";
+import { IDENTITY_FILE } from "../state-folder.ts";
+import { type Finding, finding } from "./check.ts";
+
+export async function checkKeys({ services: { keyStore, computer } }: Session): Promise<Finding[]> {
+  if (keyStore.kind !== "file" || !computer)
+    return [finding("keys", "ok", `The device key is in the ${keyStore.kind}.`)];
+  const path = join(computer.stateDir, IDENTITY_FILE);
+  const isOpen = process.platform !== "win32" && (statSync(path).mode & 0o077) !== 0;
+  return [
+    isOpen
+      ? finding("keys", "fault", `The device key's file is not private.`, `Run: chmod 600 ${path}`)
+      : finding("keys", "ok", `The device key is in the private file ${path}.`),
+  ];
+}
+
+const FIXES: Partial<Record<OpenMatesError["code"], string>> = {
+  RELAY_UNREACHABLE: "Check the network and that the relay runs. Until then, writes wait in the outbox.",
+  INTEGRITY_ERROR: "Your copy is intact. If the relay was restored from a backup, run: openmates sync --repair",
+};
+
+async function checkProject(project: Project): Promise<Finding> {
+  const name = `project ${project.name}`;
+  try {
+    await project.sync();
+  } catch (error) {
+    if (!(error instanceof OpenMatesError)) throw error;
+    return finding(name, "fault", error.message, FIXES[error.code]);
+  }
+  const { length } = await project.local.read(rejectedWrites);
+  if (length > 0) {
+    const fix = "Read them with: openmates sync. Then forget them with: openmates sync --discard-rejected";
+    return finding(name, "fault", `Queued writes that could no longer apply: ${length}.`, fix);
+  }
+  const { url } = project.relay;
+  return finding(name, "ok", `In step with ${url === EMBEDDED ? "the relay on this computer" : url}.`);
+}
+
+export async function checkProjects(session: Session): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const project of await session.projects()) findings.push(await checkProject(project));
+  return findings.length > 0 ? findings : [finding("projects", "ok", "None yet. The first task makes one.")];
+}

@@ -1,0 +1,41 @@
+import { OpenMatesError, type Session } from "@openmates/sdk";
+import { openSession } from "../open.ts";
+import type { ClientOptions } from "../options.ts";
+import { checkAgents } from "./agents.ts";
+import { checkKeys, checkProjects } from "./board.ts";
+import type { Check, DoctorReport, Finding } from "./check.ts";
+
+/** In the order in which they are shown. */
+const CHECKS: Record<string, Check> = { keys: checkKeys, projects: checkProjects, agents: checkAgents };
+
+function faultOf(name: string, error: unknown): Finding {
+  if (!(error instanceof OpenMatesError)) throw error;
+  return { name, status: "fault", message: error.message, fix: null };
+}
+
+function report(checks: Finding[]): DoctorReport {
+  return { ok: checks.every(({ status }) => status !== "fault"), checks };
+}
+
+export async function examine(session: Session): Promise<DoctorReport> {
+  const findings: Finding[] = [];
+  for (const [name, check] of Object.entries(CHECKS)) {
+    findings.push(...(await check(session).catch((error) => [faultOf(name, error)])));
+  }
+  return report(findings);
+}
+
+/** As `examine`, where a state folder or key store that does not open is a finding too. */
+export async function examineComputer(options?: ClientOptions): Promise<DoctorReport> {
+  let session: Session;
+  try {
+    session = await openSession(options);
+  } catch (error) {
+    return report([faultOf("keys", error)]);
+  }
+  try {
+    return await examine(session);
+  } finally {
+    await session.close();
+  }
+}
