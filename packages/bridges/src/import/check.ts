@@ -1,4 +1,4 @@
-import { fail, LIMITS, longText, OpenMatesError, shortText, utf8 } from "@openmates/sdk";
+import { fail, isClosed, LIMITS, longText, OpenMatesError, shortText, utf8 } from "@openmates/sdk";
 import { checkCount } from "@openmates/sdk/operations/task-fields";
 import { ancestors, checkGraph } from "./graph.ts";
 import { keepExtra, nameOf } from "./links.ts";
@@ -39,10 +39,11 @@ export function checkTasks(tasks: SourceTask[], warnings: Warnings): void {
     }
     // Other trackers allow this, but here a parent waits for its subtasks, so neither would ever be ready.
     for (const above of task.dependsOn.length > 0 ? ancestors(byKey, task.key) : []) {
-      if (!task.dependsOn.includes(above)) continue;
+      if (!task.dependsOn.includes(above) || isClosed(task.status) || isClosed(byKey.get(above)?.status ?? "todo"))
+        continue;
       task.dependsOn = task.dependsOn.filter((key) => key !== above);
       keepExtra(task, "depends on its parent", above);
-      warnings.add("Dependencies of a subtask on its own parent are kept as text", nameOf(task));
+      warnings.add("Dependencies of an open subtask on its own open parent are kept as text", nameOf(task));
     }
     try {
       checkLimits(task);

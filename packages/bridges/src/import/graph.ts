@@ -39,7 +39,15 @@ export function ancestors(nodes: Map<string, Pick<Node, "parent">>, key: string)
 
 /** A task waits for its dependencies and for its subtasks, and must never wait for itself. */
 export function checkGraph(nodes: Map<string, Node>): void {
-  const waitsFor = new Map(Array.from(nodes, ([key, node]) => [key, [...node.dependsOn]]));
+  const waitsFor = new Map<string, string[]>();
+  for (const [key, { dependsOn }] of nodes) {
+    // Finished work may have depended on its own parent.
+    const above = dependsOn.length > 0 ? ancestors(nodes, key) : [];
+    waitsFor.set(
+      key,
+      dependsOn.filter((other) => !above.includes(other)),
+    );
+  }
   for (const [key, { parent }] of nodes) if (parent) waitsFor.get(parent)?.push(key);
   const cycle = findCycle(waitsFor)?.map((key) => nodes.get(key)?.name());
   if (cycle) {

@@ -53,7 +53,9 @@ export async function identify(view: Replica, source: Source, name: string | und
   const taskId = (collection: string, task: SourceTask) => toUuid(deriveKey(key, "task", collection, task.key));
   const ids = new Map(tasks.flatMap((task) => (task.uuid ? [[task.key, task.uuid] as const] : [])));
   const foreign = tasks.filter((task) => !task.uuid);
-  const contents = name ?? JSON.stringify(foreign.map((task) => [task.key, task.title, task.description.slice(0, 80)]));
+  const contents =
+    name ??
+    JSON.stringify(foreign.map((task) => [task.key, task.title, task.createdAt, task.description.slice(0, 80)]));
   const fresh = toHex(deriveKey(key, "collection", format, name === undefined ? "contents" : "name", contents));
   const known = (await view.records(KIND)).filter(({ value }) => value.format === format);
   const isKnown = known.some(({ id }) => id === fresh);

@@ -19,10 +19,12 @@ async function candidates(view: Replica, text: string): Promise<string[]> {
   if (UUID_PATTERN.test(text)) return [text];
   const number = Number(/^(?:task-|#)?(\d{1,15})$/.exec(text)?.[1]);
   const numbered = number && shortIdOf(view, { number }) && (await view.log.row(rowKey.number(number)));
-  if (numbered) return [numbered];
+  // An issue imported from GitHub has the better claim to `#12`.
+  if (numbered && !text.startsWith("#")) return [numbered];
   const start = view.index.aliasPrefix(text);
   const aliased = await view.log.transaction.range(withPrefix(start));
   if (aliased.length > 0) return aliased.map(([name]) => name.slice(start.length));
+  if (numbered) return [numbered];
   // A mistyped number must not happen to match the start of some UUID.
   if (!/^[0-9a-f-]+$/.test(text) || text.length < (Number.isNaN(number) ? SHORTEST_PREFIX : 8)) return [];
   const rows = await view.log.rowRange<TaskRow>({ ...withPrefix(rowKey.task(text)), limit: 100 });
