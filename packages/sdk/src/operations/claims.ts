@@ -1,15 +1,20 @@
-import { AI_NAMES, assignedAccount, fail, isClosed, subjectOf } from "@openmates/protocol";
+import { AI_NAMES, assignedAccount, assignedAi, fail, isClosed, subjectOf } from "@openmates/protocol";
+import * as z from "zod/mini";
 import type { Replica } from "../replica/replica.ts";
+import type { Caller } from "../services.ts";
 import { changeTasks, editIntents } from "../tasks/change-tasks.ts";
+import { type Filter, readyFields } from "../tasks/filter.ts";
 import { memberName } from "../tasks/people.ts";
-import { presentTask } from "../tasks/present.ts";
+import { presentList, presentTask } from "../tasks/present.ts";
+import { isOpenTo, readySelection } from "../tasks/ready.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
-import type { TaskSummary } from "../tasks/summary.ts";
-import { asAssignee, taskId } from "./fields.ts";
+import type { Shelf, TaskSummary } from "../tasks/summary.ts";
+import { asAssignee, deliveryId, flag, optional } from "./fields.ts";
 import { operation } from "./operation.ts";
+import type { TaskList } from "./read-tasks.ts";
 import { moveFields } from "./status.ts";
 
-async function requireFree(view: Replica, task: TaskSummary): Promise<void> {
+async function requireFree(view: Replica, task: TaskSummary, caller: Caller | undefined): Promise<void> {
   const { claim } = task;
   const name = nameOf(view, task);
   if (claim) {
@@ -21,32 +26,79 @@ async function requireFree(view: Replica, task: TaskSummary): Promise<void> {
   if (account && account !== view.account && !isClosed(task.status)) {
     fail("ALREADY_CLAIMED", `${name} is assigned to ${await memberName(view, account)}. Reassign it to take it over.`);
   }
+  const ai = assignedAi(task.assignee);
+  if (ai && caller?.certain && ai !== caller.ai && !isClosed(task.status)) {
+    fail("ALREADY_CLAIMED", `${name} is assigned to ${AI_NAMES[ai]}. Reassign it to take it over.`);
+  }
+}
+
+async function bestReady(
+  view: Replica,
+  filter: Filter,
+  now: number,
+  caller: Caller | undefined,
+  asAssignee: boolean | undefined,
+): Promise<TaskSummary> {
+  const { shelves, where: isReady } = await readySelection(view, filter, now);
+  const where = (task: TaskSummary): boolean =>
+    isOpenTo(task.assignee, view.account, caller, asAssignee) && !!isReady?.(task);
+  const [best] = await view.index.select({ shelves, where, limit: 1 });
+  if (best) return best;
+  const { whyNotReady } = await import("../tasks/why-not-ready.ts");
+  return fail("NOTHING_READY", ["Nothing is ready to claim.", ...(await whyNotReady(view, now))].join(" "));
 }
 
 export const claimOperations = {
   "tasks.claim": operation({
-    description: "Take a task and start it. Of all who try at once, exactly one gets it",
+    description: "Take a task, or with no id the best ready one, and start it. Of all who try at once, one gets it",
     access: "write",
     args: ["id"],
     envelope: "task",
-    input: () => ({ id: taskId(), asAssignee: asAssignee() }),
-    async run({ id, asAssignee }, { project, caller }) {
+    input: () => ({
+      id: optional(z.string(), "A task. By default, the best ready one that is free or already yours"),
+      ...readyFields(),
+      asAssignee: asAssignee(),
+      deliveryId: deliveryId(),
+    }),
+    async run({ id, asAssignee, deliveryId, ...filter }, { project, session, caller: detected }) {
+      // A free task has no assignee to act as, so there the flag means the AI whose thread this is.
+      const caller = detected && asAssignee ? { ...detected, certain: true } : detected;
       return (await project()).write({
         queue: false,
+        once: deliveryId === undefined ? undefined : ["claim", deliveryId],
         async plan(view, newId) {
-          const task = await resolveTask(view, id);
-          await requireFree(view, task);
+          const task =
+            id === undefined
+              ? await bestReady(view, filter, session.now(), caller, asAssignee)
+              : await resolveTask(view, id);
+          const claimant = assignedAi(task.assignee) ? detected : caller;
+          await requireFree(view, task, claimant);
           const edit = {
             action: "claim",
             status: "in_progress",
             set: { claimThread: caller?.thread ?? null },
           } as const;
-          return editIntents(view, task, edit, { caller, asAssignee, newId });
+          return editIntents(view, task, edit, { caller: claimant, asAssignee, newId });
         },
         async result(view, changes) {
           const claimed = changes.filter(({ type }) => type === "task.update").map(subjectOf);
           return presentTask(view, await resolveTask(view, claimed[0] as string));
         },
+      });
+    },
+  }),
+  "tasks.claims": operation({
+    description: "List claimed tasks, those whose claim has gone quiet first",
+    access: "read",
+    args: [],
+    input: () => ({ quiet: flag("Only claims that have gone quiet") }),
+    async run({ quiet }, { project, session }): Promise<TaskList> {
+      return (await project()).read(async (view) => {
+        const shelves: Shelf[] = ["in_progress", "blocked", "awaiting_approval"];
+        const claimed = await view.index.select({ shelves, where: ({ claim }) => claim !== null });
+        const tasks = await presentList(view, claimed, { now: session.now() });
+        const silent = tasks.filter((task) => task.quiet_since);
+        return { tasks: quiet ? silent : [...silent, ...tasks.filter((task) => !task.quiet_since)], complete: true };
       });
     },
   }),

@@ -39,6 +39,7 @@ export const createTask = operation({
       async plan(view, newId) {
         const card = compactCard({ ...(await cardPatch(view, input, null, session.now())), link });
         const assignee = await resolveAssignee(view, input.assign ?? "unassigned");
+        if (assignee) delete card.autoClaim;
         const by = attribute({ assignee, card }, caller, { ...input, finishing: input.status === "done" });
         const status = await statusFor(view, null, input.status ?? "todo", by);
         return [

@@ -36,6 +36,8 @@ export const editTask = operation({
     const editFor = async (task: TaskSummary, view: Replica): Promise<TaskEdit> => {
       if (link) requireReplaceable(task.card.link, nameOf(view, task));
       const set = { ...(await cardPatch(view, input, task, context.session.now())), link };
+      const assignee = input.assign === undefined ? undefined : await resolveAssignee(view, input.assign);
+      if (assignee) set.autoClaim = false;
       const unwanted = new Set(input.removeLabels?.map((label) => label.toLowerCase()));
       const remove = { labels: (set.labels ?? task.card.labels)?.filter((label) => unwanted.has(label.toLowerCase())) };
       const edit = { set, add: { labels: input.addLabels }, remove };
@@ -45,7 +47,7 @@ export const editTask = operation({
       return {
         ...edit,
         status: input.status,
-        assignee: input.assign === undefined ? undefined : await resolveAssignee(view, input.assign),
+        assignee,
         description: to === undefined ? undefined : { from, to },
       };
     };

@@ -1,11 +1,13 @@
 import { STATUSES, type Status } from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
 import { filterFields, selectionFor } from "../tasks/filter.ts";
-import { presentList, presentTask, type TaskListItem } from "../tasks/present.ts";
+import { presentList, type TaskListItem } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import { dueInstant, positionOf, type Shelf, shelvesOf, type TaskSummary } from "../tasks/summary.ts";
+import { presentInContext } from "../tasks/surroundings.ts";
 import { choice, count, flag, optional, taskId } from "./fields.ts";
 import { operation } from "./operation.ts";
+import { planningOperations } from "./planning.ts";
 
 export interface TaskList {
   tasks: TaskListItem[];
@@ -50,14 +52,15 @@ async function countOn(view: Replica, shelves: Shelf[]): Promise<number> {
 const BOARD_COLUMN_TASKS = 20;
 
 export const readOperations = {
+  ...planningOperations,
   "tasks.show": operation({
     description: "Show one task in full",
     access: "read",
     args: ["id"],
     envelope: "task",
     input: () => ({ id: taskId() }),
-    run: async ({ id }, { project }) =>
-      (await project()).read(async (view) => presentTask(view, await resolveTask(view, id))),
+    run: async ({ id }, { project, session }) =>
+      (await project()).read(async (view) => presentInContext(view, await resolveTask(view, id), session.now())),
   }),
   "tasks.list": operation({
     description: "List open tasks, by priority, due date and position",
@@ -72,7 +75,7 @@ export const readOperations = {
     }),
     async run(
       { sort = "priority", limit = Number.POSITIVE_INFINITY, full, total, ...filter },
-      { project },
+      { project, session },
     ): Promise<TaskList> {
       return (await project()).read(async (view) => {
         const selection = await selectionFor(view, filter);
@@ -80,6 +83,7 @@ export const readOperations = {
         const found = await view.index.select(whole ? selection : { ...selection, limit: limit + 1 });
         const tasks = await presentList(view, (sort === "priority" ? found : sortBy(found, sort)).slice(0, limit), {
           full,
+          now: session.now(),
         });
         const list = { tasks, complete: found.length <= limit };
         if (!total) return list;
@@ -95,7 +99,7 @@ export const readOperations = {
       ...filterFields(),
       limit: count(`At most this many in each column (default ${BOARD_COLUMN_TASKS})`),
     }),
-    async run({ limit = BOARD_COLUMN_TASKS, ...filter }, { project }): Promise<{ columns: BoardColumn[] }> {
+    async run({ limit = BOARD_COLUMN_TASKS, ...filter }, { project, session }): Promise<{ columns: BoardColumn[] }> {
       return (await project()).read(async (view) => {
         const { where } = await selectionFor(view, filter);
         const columns: BoardColumn[] = [];
@@ -106,7 +110,7 @@ export const readOperations = {
           columns.push({
             status,
             total,
-            tasks: await presentList(view, found.slice(0, limit)),
+            tasks: await presentList(view, found.slice(0, limit), { now: session.now() }),
             complete: total <= limit,
           });
         }

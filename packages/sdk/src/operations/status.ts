@@ -2,6 +2,7 @@ import { fail, type Status } from "@openmates/protocol";
 import { changeTasks } from "../tasks/change-tasks.ts";
 import { BLOCK_CODES } from "../tasks/content.ts";
 import { nameOf } from "../tasks/resolve.ts";
+import { subtaskFields } from "../tasks/subtasks.ts";
 import { about, asAssignee, choice, longText, optional, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
 
@@ -24,10 +25,21 @@ function moveTo(status: Status, description: string) {
   });
 }
 
+function closeAs(status: Status, verb: string, description: string) {
+  return operation({
+    description,
+    access: "write",
+    args: ["id"],
+    envelope: "task",
+    input: () => ({ ...moveFields(), ...subtaskFields(verb, "Leave their open subtasks open") }),
+    run: (input, context) => changeTasks(context, input, () => ({ status, message: input.message })),
+  });
+}
+
 export const statusOperations = {
   "tasks.start": moveTo("in_progress", "Move tasks to in_progress"),
-  "tasks.done": moveTo("done", "Finish tasks. An AI's work goes to awaiting_approval"),
-  "tasks.cancel": moveTo("cancelled", "Cancel tasks"),
+  "tasks.done": closeAs("done", "Finish", "Finish tasks. An AI's work goes to awaiting_approval"),
+  "tasks.cancel": closeAs("cancelled", "Cancel", "Cancel tasks"),
   "tasks.reopen": moveTo("todo", "Move tasks back to todo"),
   "tasks.skip": moveTo("backlog", "Put tasks in the backlog"),
   "tasks.block": operation({

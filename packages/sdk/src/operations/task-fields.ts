@@ -36,6 +36,7 @@ export function taskFields() {
     startAt: when("Hold it until this time, or none"),
     parent: optional(z.nullable(z.string()), "The task that it is a subtask of, or none"),
     dependsOn: optional(several(z.string()), "Tasks that must be finished first"),
+    discoveredFrom: optional(z.nullable(z.string()), "The task during which it was found, or none"),
     criteria: optional(several(shortText("criterion")), "Acceptance criteria"),
     autoClaim: flag("Offer it to any free runner"),
     externalChat: optional(z.nullable(z.string()), "The thread to link: codex:UUID, claude-code:UUID, or none"),
@@ -54,7 +55,7 @@ export function checkCount(count: number, most: number, what: string): void {
   if (count > most) fail("LIMIT_EXCEEDED", `A task can have at most ${most.toLocaleString("en")} ${what}.`);
 }
 
-/** The card fields that `input` sets on `task`, or on a new task, checked against the limits and for cycles. */
+/** The card fields that `input` sets on `task`, or on a new task, within the limits. `changeTasks` checks edits for cycles. */
 export async function cardPatch(
   view: Replica,
   input: TaskFields,
@@ -90,7 +91,11 @@ export async function cardPatch(
       )
     ).map(({ id }) => id);
   patch.dependsOn = dependsOn;
-  if (parent || dependsOn?.length)
-    await (await import("../tasks/graph.ts")).checkEdges(view, task, parent, dependsOn ?? []);
+  if (input.discoveredFrom !== undefined)
+    patch.discoveredFrom = isNone(input.discoveredFrom) ? null : (await resolveTask(view, input.discoveredFrom)).id;
+  if (!task && parent) {
+    const { checkEdges } = await import("../tasks/graph.ts");
+    await checkEdges(view, [{ task, parent: parent.id, dependsOn: dependsOn ?? [] }]);
+  }
   return patch;
 }

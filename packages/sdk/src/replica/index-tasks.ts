@@ -77,7 +77,10 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
 
   function derive({ card, derived }: TaskSummary, children: Map<string, boolean>): Derived {
     const dependsOn = card.dependsOn?.filter((other) => loaded(other).task);
-    const waitingOn = dependsOn?.filter((other) => standing(loaded(other).task) === false);
+    const waitingOn = dependsOn
+      ?.map((other) => loaded(other).task as TaskSummary)
+      .filter((other) => !isClosed(other.status))
+      .map((other) => other.number);
     return {
       parent: card.parent && loaded(card.parent).task ? card.parent : undefined,
       dependsOn: dependsOn?.length ? dependsOn : undefined,

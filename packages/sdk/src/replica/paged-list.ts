@@ -57,6 +57,10 @@ export class PagedList<Item extends Keyed> {
     }
   }
 
+  async size(): Promise<number> {
+    return (await this.#load()).pages.reduce((sum, [, , items]) => sum + items, 0);
+  }
+
   /** Opens only the pages at the two ends. */
   async count(prefix: string): Promise<number> {
     const pages = await this.#pagesWith(prefix);

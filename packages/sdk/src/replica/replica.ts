@@ -68,7 +68,7 @@ export class Replica {
     this.log = new StoredLog(transaction, owner.slot);
     this.keys = new EpochKeys(this.log, owner.project, owner.device);
     this.indexPrefix = `${this.log.prefix}i/`;
-    this.index = new TaskIndex(transaction, this.vault, this.indexPrefix);
+    this.index = new TaskIndex(this.log, this.vault, this.indexPrefix);
   }
 
   async state(): Promise<LogRow> {
@@ -162,18 +162,27 @@ export class Replica {
     const { seq } = await this.log.head();
     if (from === seq) return;
     const changed = new Set<string>();
+    const deletions: Change[] = [];
     for await (const commits of this.log.commitsAfter(from, seq)) {
       for (const [, { changes }] of commits) {
-        for (const change of changes) if (change.type.startsWith("task.")) changed.add(subjectOf(change));
+        for (const change of changes) {
+          if (change.type.startsWith("task.")) changed.add(subjectOf(change));
+          if (change.type === "task.delete" || change.type === "comment.delete") deletions.push(change);
+        }
       }
     }
     await indexTasks(this, [...changed]);
+    if (deletions.length > 0) {
+      await new (await import("./search-index.ts")).SearchIndex(this).purge(deletions);
+      // After a long sync this is a later transaction than the one that erased their parts.
+      this.log.transaction.scrub();
+    }
     await this.log.transaction.write([[`${this.indexPrefix}seq`, String(seq)]]);
   }
 
   async dropIndex(): Promise<void> {
     await deleteRange(this.log.transaction, withPrefix(this.indexPrefix));
-    this.index = new TaskIndex(this.log.transaction, this.vault, this.indexPrefix);
+    this.index = new TaskIndex(this.log, this.vault, this.indexPrefix);
   }
 
   async #indexedUpTo(): Promise<number> {

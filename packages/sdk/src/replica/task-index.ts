@@ -1,6 +1,7 @@
-import type { Transaction } from "../store/store.ts";
+import { rowKey } from "@openmates/protocol";
 import type { Vault } from "../store/vault.ts";
 import { type PackedSummary, SHELF_LETTERS, type Shelf, type TaskSummary, unpack } from "../tasks/summary.ts";
+import type { StoredLog } from "./log.ts";
 import { PagedList } from "./paged-list.ts";
 
 /** One task with the edges that point at it, which only an index can know. */
@@ -20,18 +21,21 @@ export interface Selection {
   limit?: number;
 }
 
+/** Reading one task by itself costs about as much as reading this many from pages. */
+const SINGLE_READ_COST = 15;
+
 /** Opened cards, sealed again under the local key: by id, and paged in list order. It can always be rebuilt. */
 export class TaskIndex {
   readonly list: PagedList<PackedSummary>;
-  readonly #transaction: Transaction;
+  readonly #log: StoredLog;
   readonly #vault: Vault;
   readonly #prefix: string;
 
-  constructor(transaction: Transaction, vault: Vault, prefix: string) {
-    this.#transaction = transaction;
+  constructor(log: StoredLog, vault: Vault, prefix: string) {
+    this.#log = log;
     this.#vault = vault;
     this.#prefix = prefix;
-    this.list = new PagedList(transaction, vault, `${prefix}cards`);
+    this.list = new PagedList(log.transaction, vault, `${prefix}cards`);
   }
 
   nodeName(id: string): string {
@@ -45,7 +49,7 @@ export class TaskIndex {
 
   async nodes(ids: string[]): Promise<TaskNode[]> {
     const names = ids.map((id) => this.nodeName(id));
-    return (await this.#transaction.getMany(names)).map((sealed, index) => {
+    return (await this.#log.transaction.getMany(names)).map((sealed, index) => {
       const [task, dependants, children]: StoredNode = sealed
         ? this.#vault.open(names[index] as string, sealed)
         : [null, [], []];
@@ -60,6 +64,18 @@ export class TaskIndex {
   /** The live tasks among `ids`. */
   async tasks(ids: Iterable<string>): Promise<TaskSummary[]> {
     return (await this.nodes([...ids])).flatMap(({ task }) => task ?? []);
+  }
+
+  /** The live tasks with these numbers, in any order. */
+  async numbered(numbers: number[]): Promise<TaskSummary[]> {
+    if (numbers.length * SINGLE_READ_COST > (await this.list.size())) {
+      const wanted = new Set(numbers);
+      const found: TaskSummary[] = [];
+      for await (const page of this.list.scan())
+        for (const item of page) if (wanted.has(item[2])) found.push(unpack(item));
+      return found;
+    }
+    return this.tasks((await this.#log.rows(numbers.map(rowKey.number))).values() as Iterable<string>);
   }
 
   /** The first matches in list order. It opens no page beyond those that hold them. */

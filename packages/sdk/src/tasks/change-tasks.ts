@@ -1,12 +1,15 @@
-import type { GrantedAi } from "@openmates/protocol";
+import { type Change, fail, type GrantedAi, isClosed } from "@openmates/protocol";
 import type { Context, OneOrMany } from "../operations/operation.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { EditIntent, Intent } from "../writes/intents.ts";
+import { mergeCard } from "../writes/merge.ts";
 import { attribute, statusFor } from "./actor.ts";
 import { grantIntents } from "./eligibility.ts";
-import { presentTask, type Task } from "./present.ts";
+import { presentRelated, presentTask, type Task } from "./present.ts";
 import { resolveTasks } from "./resolve.ts";
+import { checkChoice, type SubtaskChoice, someNames, strandedBy } from "./subtasks.ts";
 import type { TaskSummary } from "./summary.ts";
+import { unblockedBy } from "./unblocked.ts";
 import { hasWorkedOn } from "./workers.ts";
 
 export type TaskEdit = Omit<EditIntent, "type" | "task" | "actor"> & {
@@ -14,7 +17,7 @@ export type TaskEdit = Omit<EditIntent, "type" | "task" | "actor"> & {
   message?: string;
 };
 
-export interface TaskChange {
+export interface TaskChange extends SubtaskChoice {
   id: string | string[];
   asAssignee?: boolean;
   ifVersion?: number;
@@ -42,13 +45,60 @@ export async function editIntents(
   ];
 }
 
+export type PlannedEdit = [task: TaskSummary, edit: TaskEdit];
+
+/** Refuses edits that together would make a cycle, or nest subtasks too deep. */
+export async function checkGraph(view: Replica, edits: PlannedEdit[]): Promise<void> {
+  const changes = edits
+    .filter(([, { set, add }]) => set?.parent !== undefined || set?.dependsOn !== undefined || add?.dependsOn)
+    .map(([task, edit]) => {
+      const { parent, dependsOn = [] } = mergeCard(task.card, edit);
+      return { task, parent, dependsOn };
+    });
+  if (changes.length > 0) await (await import("./graph.ts")).checkEdges(view, changes);
+}
+
+/** The edits that close open subtasks along with their parents. Unless the caller chose, it refuses instead. */
+async function subtaskEdits(view: Replica, edits: PlannedEdit[], choice: SubtaskChoice): Promise<PlannedEdit[]> {
+  const closing = edits.filter(
+    ([task, { status, action }]) =>
+      status && isClosed(status) && !action && (choice.withSubtasks || !isClosed(task.status)),
+  );
+  const status = closing[0]?.[1].status;
+  if (!status || choice.keepSubtasks) return [];
+  const parents = closing.map(([task]) => task).filter(({ derived }) => derived.subtasks);
+  const named = edits.map(([task]) => task);
+  const open = await strandedBy(view, parents, named);
+  if (open.length > 0 && !choice.withSubtasks) {
+    const command = status === "done" ? "done" : "cancel";
+    fail(
+      "INVALID_STATE",
+      `Subtasks are still open under ${someNames(view, parents)}: ${someNames(view, open)}. Finish them first, or use ` +
+        `"tasks ${command}" with --with-subtasks to close them too or --keep-subtasks to leave them open.`,
+    );
+  }
+  return open.map((task) => [task, { status }]);
+}
+
+/** A task after a write. If the write closed it, with what that freed and what it left open. */
+async function presentChanged(view: Replica, summary: TaskSummary, changes: Change[]): Promise<Task> {
+  const task = await presentTask(view, summary);
+  const moved = changes.some((change) => change.type === "task.update" && change.task === summary.id && change.status);
+  if (!moved || !isClosed(summary.status)) return task;
+  task.unblocked = (await unblockedBy(view, summary)).map((other) => presentRelated(view, other));
+  const open = await strandedBy(view, [summary], []);
+  if (open.length > 0) task.open_subtasks = open.map((other) => presentRelated(view, other));
+  return task;
+}
+
 /** Edits one task or several in one commit, and answers with them as they then stand. */
 export async function changeTasks(
   context: Context,
-  { id, asAssignee, ifVersion, deliveryId }: TaskChange,
+  { id, asAssignee, ifVersion, deliveryId, ...choice }: TaskChange,
   editFor: (task: TaskSummary, view: Replica) => TaskEdit | Promise<TaskEdit>,
   { queue = true, grant }: { queue?: boolean; grant?: GrantedAi } = {},
 ): Promise<OneOrMany<Task>> {
+  checkChoice(choice);
   return (await context.project()).write({
     queue: queue && ifVersion === undefined,
     once:
@@ -57,15 +107,18 @@ export async function changeTasks(
         : async (view) => ["edit", deliveryId, ...(await resolveTasks(view, id)).map((task) => task.id)],
     async plan(view, newId) {
       const intents = await grantIntents(view, grant);
-      for (const task of await resolveTasks(view, id)) {
-        const edit = { ...(await editFor(task, view)), ifVersion };
+      const edits: PlannedEdit[] = [];
+      for (const task of await resolveTasks(view, id))
+        edits.push([task, { ...(await editFor(task, view)), ifVersion }]);
+      await checkGraph(view, edits);
+      for (const [task, edit] of [...(await subtaskEdits(view, edits, choice)), ...edits]) {
         intents.push(...(await editIntents(view, task, edit, { caller: context.caller, asAssignee, newId })));
       }
       return intents;
     },
-    async result(view) {
+    async result(view, changes) {
       const tasks: Task[] = [];
-      for (const task of await resolveTasks(view, id)) tasks.push(await presentTask(view, task));
+      for (const task of await resolveTasks(view, id)) tasks.push(await presentChanged(view, task, changes));
       return typeof id === "string" ? (tasks[0] as Task) : tasks;
     },
   });

@@ -9,13 +9,21 @@ import { resolveAssignee } from "./people.ts";
 import { resolveTask } from "./resolve.ts";
 import { shelvesOf, type TaskSummary } from "./summary.ts";
 
-export function filterFields() {
+/** The filters that make sense where the status is already decided. */
+export function readyFields() {
   return {
-    status: optional(several(status()), "Only these statuses"),
     labels: labels("Only tasks with all of these labels"),
     priority: optional(several(priority()), "Only these priorities"),
     assign: optional(z.string(), "Only tasks assigned to: user (me), a member, an AI, or unassigned"),
     parent: optional(z.string(), "Only the subtasks of this task"),
+    autoClaim: flag("Only tasks that are offered to any free runner"),
+  };
+}
+
+export function filterFields() {
+  return {
+    status: optional(several(status()), "Only these statuses"),
+    ...readyFields(),
     all: flag("Include done and cancelled tasks"),
   };
 }
@@ -29,6 +37,7 @@ export async function selectionFor(view: Replica, filter: Filter): Promise<Selec
     const wanted = label.toLowerCase();
     tests.push(({ card }) => !!card.labels?.some((own) => own.toLowerCase() === wanted));
   }
+  if (filter.autoClaim !== undefined) tests.push(({ card }) => !!card.autoClaim === filter.autoClaim);
   const priorities = filter.priority;
   if (priorities) tests.push(({ card }) => priorities.includes(card.priority ?? 0));
   if (filter.assign !== undefined) {

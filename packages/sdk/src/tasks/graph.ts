@@ -3,62 +3,140 @@ import type { Replica } from "../replica/replica.ts";
 import { nameOf } from "./resolve.ts";
 import type { TaskSummary } from "./summary.ts";
 
-/** The chain by which `from` waits for `target`, through dependencies and subtasks, if there is one. */
-async function waitingPath(view: Replica, from: string[], target: string): Promise<string[] | undefined> {
-  const cameFrom = new Map<string, string | null>(from.map((id) => [id, null]));
-  for (let frontier = from; frontier.length > 0; ) {
-    if (cameFrom.has(target)) {
-      const path: string[] = [];
-      for (let id: string | null | undefined = target; id; id = cameFrom.get(id)) path.push(id);
-      return path.reverse();
+/** The edges that a write leaves a task with. `task` is null for one that it creates. */
+export interface EdgeChange {
+  task: TaskSummary | null;
+  parent: string | undefined;
+  dependsOn: string[];
+}
+
+/** A task waits for its dependencies and its subtasks. */
+interface Edges {
+  parent: string | undefined;
+  dependsOn: string[];
+  dependants: Set<string>;
+  children: Set<string>;
+}
+
+const NEW_TASK = "the new task";
+
+/** The index's edges, read as they are needed, with a write's changes laid over them. */
+class Graph {
+  readonly #view: Replica;
+  readonly #edges = new Map<string, Edges>();
+
+  constructor(view: Replica) {
+    this.#view = view;
+  }
+
+  async load(ids: string[]): Promise<Edges[]> {
+    const missing = ids.filter((id) => !this.#edges.has(id));
+    for (const [index, { task, dependants, children }] of (await this.#view.index.nodes(missing)).entries()) {
+      this.#edges.set(missing[index] as string, {
+        parent: task?.derived.parent,
+        dependsOn: task?.derived.dependsOn ?? [],
+        dependants: task ? dependants : new Set(),
+        children: new Set(task ? children.keys() : []),
+      });
     }
-    const next: string[] = [];
-    for (const { task, children } of await view.index.nodes(frontier)) {
-      for (const id of [...(task?.derived.dependsOn ?? []), ...children.keys()]) {
-        if (!task || cameFrom.has(id)) continue;
-        cameFrom.set(id, task.id);
-        next.push(id);
+    return ids.map((id) => this.#edges.get(id) as Edges);
+  }
+
+  async apply({ task, parent, dependsOn }: EdgeChange): Promise<void> {
+    const id = task?.id ?? NEW_TASK;
+    const [own] = (await this.load([id])) as [Edges];
+    for (const other of await this.load(own.dependsOn)) other.dependants.delete(id);
+    for (const other of await this.load(dependsOn)) other.dependants.add(id);
+    for (const other of await this.load(own.parent ? [own.parent] : [])) other.children.delete(id);
+    for (const other of await this.load(parent ? [parent] : [])) other.children.add(id);
+    Object.assign(own, { parent, dependsOn });
+  }
+
+  /**
+   * A chain by which one of `from` waits for `target`. It is sought from both ends and given up when either runs
+   * out, so an edge at the end of a long chain costs nothing.
+   */
+  async path(from: string[], target: string, budget = Number.POSITIVE_INFINITY): Promise<string[] | undefined> {
+    const side = (frontier: string[], next: (edges: Edges) => string[]) => ({
+      frontier,
+      next,
+      cameFrom: new Map<string, string | null>(frontier.map((id) => [id, null])),
+    });
+    const ahead = side(from, ({ dependsOn, children }) => [...dependsOn, ...children]);
+    const behind = side([target], ({ dependants, parent }) => (parent ? [...dependants, parent] : [...dependants]));
+    const trail = ({ cameFrom }: typeof ahead, start: string): string[] => {
+      const ids: string[] = [];
+      for (let id: string | null | undefined = start; id; id = cameFrom.get(id)) ids.push(id);
+      return ids;
+    };
+    if (ahead.cameFrom.has(target)) return [target];
+    while (ahead.frontier.length > 0 && behind.frontier.length > 0) {
+      const [near, far] = behind.cameFrom.size <= ahead.cameFrom.size ? [behind, ahead] : [ahead, behind];
+      if (near.cameFrom.size > budget) return;
+      const { frontier } = near;
+      near.frontier = [];
+      for (const [index, edges] of (await this.load(frontier)).entries()) {
+        for (const id of near.next(edges)) {
+          if (near.cameFrom.has(id)) continue;
+          near.cameFrom.set(id, frontier[index] as string);
+          if (far.cameFrom.has(id)) return [...trail(ahead, id).reverse(), ...trail(behind, id).slice(1)];
+          near.frontier.push(id);
+        }
       }
     }
-    frontier = next;
+  }
+
+  /** How deep the deepest task at or under `id` lies, counted no further than just past the limit. */
+  async depth(id: string): Promise<number> {
+    let depth = 0;
+    for (let above = (await this.load([id]))[0]?.parent; above && depth <= LIMITS.subtaskDepth; depth++) {
+      above = (await this.load([above]))[0]?.parent;
+    }
+    for (let level = [id]; depth <= LIMITS.subtaskDepth; depth++) {
+      level = (await this.load(level)).flatMap(({ children }) => [...children]);
+      if (level.length === 0) break;
+    }
+    return depth;
   }
 }
 
-async function refuseCycle(view: Replica, path: string[], closing: string): Promise<never> {
-  const names = (await view.index.tasks(path)).map((task) => nameOf(view, task));
-  const cycle = names.at(-1) === closing ? names : [...names, closing];
-  return fail(
-    "CYCLE",
-    `That would make a cycle, in which each task waits for the next: ${[closing, ...cycle].join(" → ")}.`,
-  );
+/** `TASK-1 → TASK-2 → TASK-1`, with the middle of a long one left out. */
+export function cycleText(names: string[]): string {
+  const shown = names.length > 24 ? [...names.slice(0, 10), `(${names.length - 20} more)`, ...names.slice(-10)] : names;
+  return [...shown, names[0]].join(" → ");
 }
 
-async function checkDepth(view: Replica, task: TaskSummary | null, parent: TaskSummary): Promise<void> {
-  let depth = 0;
-  for (let above: TaskSummary | undefined = parent; above && depth <= LIMITS.subtaskDepth; depth++) {
-    [above] = above.derived.parent ? await view.index.tasks([above.derived.parent]) : [];
-  }
-  for (let level = task ? [task.id] : []; depth <= LIMITS.subtaskDepth; depth++) {
-    level = (await view.index.nodes(level)).flatMap(({ children }) => [...children.keys()]);
-    if (level.length === 0) return;
-  }
-  fail("LIMIT_EXCEEDED", `Subtasks can be at most ${LIMITS.subtaskDepth} deep.`);
+async function refuseCycle(view: Replica, path: string[] | undefined): Promise<void> {
+  if (!path) return;
+  const nodes = await view.index.nodes([...path.slice(-1), ...path.slice(0, -1)]);
+  const names = nodes.map(({ task }) => (task ? nameOf(view, task) : NEW_TASK));
+  fail("CYCLE", `That would make a cycle, in which each task waits for the next: ${cycleText(names)}.`);
 }
 
-/** Refuses new edges that this device can see would form a cycle or nest too deep. `task` is null for a new one. */
-export async function checkEdges(
-  view: Replica,
-  task: TaskSummary | null,
-  parent: TaskSummary | undefined,
-  dependsOn: string[],
-): Promise<void> {
-  const name = task ? nameOf(view, task) : "the new task";
-  if (task && dependsOn.length > 0) {
-    const path = await waitingPath(view, dependsOn, task.id);
-    if (path) await refuseCycle(view, path, name);
+/** Refuses a write whose new edges, taken together, would form a cycle that this device can see or nest too deep. */
+export async function checkEdges(view: Replica, changes: EdgeChange[]): Promise<void> {
+  const graph = new Graph(view);
+  for (const change of changes) await graph.apply(change);
+  for (const { task, parent, dependsOn } of changes) {
+    const id = task?.id ?? NEW_TASK;
+    const had = new Set(task?.card.dependsOn);
+    const added = dependsOn.filter((other) => !had.has(other));
+    await refuseCycle(view, await graph.path(added, id));
+    if (!parent || parent === task?.card.parent) continue;
+    await refuseCycle(view, await graph.path([id], parent));
+    if ((await graph.depth(id)) > LIMITS.subtaskDepth) {
+      fail("LIMIT_EXCEEDED", `Subtasks can be at most ${LIMITS.subtaskDepth} deep.`);
+    }
   }
-  if (!parent) return;
-  const path = await waitingPath(view, task ? [...dependsOn, task.id] : dependsOn, parent.id);
-  if (path) await refuseCycle(view, path[0] === task?.id && path.length > 1 ? path.slice(1) : path, name);
-  await checkDepth(view, task, parent);
+}
+
+/**
+ * The cycle that `task` is in, starting with it. Only two writers who did not see each other can make one.
+ * @param budget - Give up after about this many tasks in each direction.
+ */
+export async function cycleThrough(view: Replica, task: TaskSummary, budget?: number): Promise<TaskSummary[] | null> {
+  const graph = new Graph(view);
+  const [{ dependsOn, children }] = (await graph.load([task.id])) as [Edges];
+  const path = await graph.path([...dependsOn, ...children], task.id, budget);
+  return path ? view.index.tasks([task.id, ...path.slice(0, -1)]) : null;
 }

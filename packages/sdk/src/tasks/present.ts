@@ -1,10 +1,26 @@
-import { AI_NAMES, type AiIdentity, aiType, assignedAccount, assignedAi, type Status } from "@openmates/protocol";
+import {
+  AI_NAMES,
+  type AiIdentity,
+  aiType,
+  assignedAccount,
+  assignedAi,
+  isClosed,
+  type Status,
+  shortId,
+} from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
 import { PRIORITIES } from "./content.ts";
 import { type TaskFacts, taskFactsSchema } from "./imported.ts";
 import { memberName, memberNames } from "./people.ts";
-import { shortIdOf } from "./resolve.ts";
+import { quietSince } from "./quiet.ts";
+import { nameOf, shortIdOf } from "./resolve.ts";
 import type { TaskSummary } from "./summary.ts";
+
+export interface SubtaskProgress {
+  /** Done or cancelled. */
+  closed: number;
+  total: number;
+}
 
 /** A task as lists give it. Times are Unix seconds. */
 export interface TaskListItem {
@@ -21,6 +37,9 @@ export interface TaskListItem {
   assignee_name: string | null;
   /** The name of the member or AI that holds the claim. */
   claimed_by: string | null;
+  claimed_at: number | null;
+  /** In lists and `show`, on a claim that has gone quiet: when the task was last touched. */
+  quiet_since?: number;
   priority: number;
   priority_level: (typeof PRIORITIES)[number];
   due_at: number | null;
@@ -30,6 +49,10 @@ export interface TaskListItem {
   auto_claim: boolean;
   parent_id: string | null;
   depends_on: string[];
+  /** The short ids of the dependencies that are still open. */
+  waiting_on: string[];
+  /** Over its direct subtasks. */
+  subtask_progress: SubtaskProgress | null;
   /** The task during which this one was found. */
   discovered_from: string | null;
   criteria: { text: string; done: boolean }[];
@@ -48,8 +71,12 @@ export type RelatedTask = Pick<TaskListItem, "task_id" | "short_id" | "title" | 
 
 export interface Task extends TaskListItem {
   description: string | null;
-  /** Its parent and dependencies, if it has any. */
+  /** Its parent, its dependencies and the task that it was discovered from, if it has any. */
   related?: RelatedTask[];
+  /** From a write that closed it: the tasks that now wait for nothing. */
+  unblocked?: RelatedTask[];
+  /** From a write that closed it: the subtasks that stay open, if any do. */
+  open_subtasks?: RelatedTask[];
   /** Set on a task that came from another tracker or an export. */
   imported?: TaskFacts;
   /** Set when a member wrote a version that cannot be read. The last readable one is shown. */
@@ -72,6 +99,7 @@ function listItem(view: Replica, task: TaskSummary, names: Map<string, string>):
     assignee_identity: ai ?? null,
     assignee_name: ai ? AI_NAMES[ai] : account ? (names.get(account) ?? null) : null,
     claimed_by: claim && (claim.ai ? AI_NAMES[claim.ai] : (names.get(claim.account) ?? null)),
+    claimed_at: claim?.time ?? null,
     priority,
     priority_level: PRIORITIES[priority] ?? "none",
     due_at: typeof card.due === "number" ? card.due : null,
@@ -81,6 +109,8 @@ function listItem(view: Replica, task: TaskSummary, names: Map<string, string>):
     parent_id: derived.parent ?? null,
     depends_on: derived.dependsOn ?? [],
     discovered_from: card.discoveredFrom ?? null,
+    waiting_on: derived.waitingOn?.map(shortId) ?? [],
+    subtask_progress: derived.subtasks ? { closed: derived.subtasks[0], total: derived.subtasks[1] } : null,
     criteria: card.criteria?.map(({ text, done }) => ({ text, done })) ?? [],
     pull_request_url: card.pullRequestUrl ?? null,
     external_chat: card.link ? { provider: card.link.provider, id: card.link.id, title: card.link.title } : null,
@@ -93,11 +123,27 @@ function listItem(view: Replica, task: TaskSummary, names: Map<string, string>):
   };
 }
 
-export async function presentList(view: Replica, tasks: TaskSummary[], { full = false } = {}): Promise<TaskListItem[]> {
+/** @param options.now - Mark the claims that have gone quiet by then. */
+export async function presentList(
+  view: Replica,
+  tasks: TaskSummary[],
+  { full, now }: { full?: boolean; now?: number } = {},
+): Promise<TaskListItem[]> {
   const accounts = new Set<string | undefined>();
   for (const { assignee, claim } of tasks) accounts.add(assignedAccount(assignee)).add(claim?.account);
   const names = await memberNames(view, accounts);
   const items = tasks.map((task) => listItem(view, task, names));
+  for (let index = 0; index < tasks.length; index++) {
+    const task = tasks[index] as TaskSummary;
+    const item = items[index] as TaskListItem;
+    const quiet = now !== undefined && task.claim && (await quietSince(view, task, now));
+    if (quiet) item.quiet_since = quiet;
+    // A dependency that is still in the outbox has no short id yet.
+    if (task.derived.waitingOn?.some((number) => !shortIdOf(view, { number }))) {
+      const open = (await view.index.tasks(item.depends_on)).filter(({ status }) => !isClosed(status));
+      item.waiting_on = open.map((other) => nameOf(view, other));
+    }
+  }
   if (full)
     for (const item of items)
       item.description = (await view.current(item.task_id, "body")).content?.description || null;
@@ -112,7 +158,9 @@ export async function presentTask(view: Replica, summary: TaskSummary): Promise<
   const [item] = await presentList(view, [summary]);
   const body = await view.current(summary.id, "body");
   const task: Task = { ...(item as TaskListItem), description: body.content?.description || null };
-  const related = await view.index.tasks(new Set([task.parent_id ?? [], task.depends_on].flat()));
+  const related = await view.index.tasks(
+    new Set([task.parent_id ?? [], task.depends_on, task.discovered_from ?? []].flat()),
+  );
   if (related.length > 0) task.related = related.map((other) => presentRelated(view, other));
   const imported = body.content?.imported ? taskFactsSchema().safeParse(body.content.imported).data : undefined;
   if (imported) task.imported = imported;

@@ -7,8 +7,8 @@ export interface Derived {
   /** The card's parent and dependencies, without those that were deleted or never existed. */
   parent?: string;
   dependsOn?: string[];
-  /** The dependencies that are still open. */
-  waitingOn?: string[];
+  /** The numbers of the dependencies that are still open. */
+  waitingOn?: number[];
   subtasks?: [closed: number, total: number];
   /** The newest card did not open, and an earlier one stands. */
   unreadable?: { version: number; account: string };
@@ -83,10 +83,13 @@ export function orderKey(task: TaskSummary): string {
   return `${4 - priority}${dueKey}${positionOf(task)}${position ? ` ${sortable(task.number, 8)}` : ""}`;
 }
 
+export function shelfOf(task: TaskSummary): Shelf {
+  return task.status === "todo" && isHeldUp(task) ? "waiting" : task.status;
+}
+
 export function pack(task: TaskSummary): PackedSummary {
-  const shelf = task.status === "todo" && isHeldUp(task) ? "waiting" : task.status;
   const { id, number, version, status, assignee, claim, createdAt, updatedAt, card, derived } = task;
-  const key = SHELF_LETTERS[shelf] + orderKey(task);
+  const key = SHELF_LETTERS[shelfOf(task)] + orderKey(task);
   return [key, id, number, version, status, assignee, claim, createdAt, updatedAt, card, derived];
 }
 

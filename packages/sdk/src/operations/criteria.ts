@@ -1,0 +1,76 @@
+import { fail, LIMITS } from "@openmates/protocol";
+import * as z from "zod/mini";
+import { changeTasks } from "../tasks/change-tasks.ts";
+import type { Card } from "../tasks/content.ts";
+import type { Task } from "../tasks/present.ts";
+import { nameOf, resolveTask } from "../tasks/resolve.ts";
+import { about, asAssignee, several, shortText, taskId } from "./fields.ts";
+import { operation } from "./operation.ts";
+import { checkCount } from "./task-fields.ts";
+
+type Criteria = NonNullable<Card["criteria"]>;
+
+function byNumber(description: string, change: (criteria: Criteria, chosen: (index: number) => boolean) => Criteria) {
+  return operation({
+    description,
+    access: "write",
+    args: ["id", "number"],
+    envelope: "task",
+    input: () => ({
+      id: taskId(),
+      number: about(several(z.int().check(z.gte(1))), "Which criteria, counting from 1"),
+      asAssignee: asAssignee(),
+    }),
+    run: (input, context) =>
+      changeTasks(context, input, (task, view) => {
+        const criteria = task.card.criteria ?? [];
+        const missing = input.number.find((number) => number > criteria.length);
+        if (missing) {
+          fail("NOT_FOUND", `${nameOf(view, task)} has no criterion ${missing}: it has ${criteria.length || "none"}.`);
+        }
+        return { set: { criteria: change(criteria, (index) => input.number.includes(index + 1)) } };
+      }) as Promise<Task>,
+  });
+}
+
+function tick(description: string, done: boolean) {
+  return byNumber(description, (criteria, chosen) =>
+    criteria.map((criterion, index) => (chosen(index) ? { ...criterion, done } : criterion)),
+  );
+}
+
+export const criteriaOperations = {
+  "tasks.criteria.list": operation({
+    description: "List a task's acceptance criteria",
+    access: "read",
+    args: ["id"],
+    input: () => ({ id: taskId() }),
+    run: async ({ id }, { project }) =>
+      (await project()).read(async (view) => {
+        const { criteria = [] } = (await resolveTask(view, id)).card;
+        return { criteria: criteria.map(({ text, done }, index) => ({ number: index + 1, text, done })) };
+      }),
+  }),
+  "tasks.criteria.add": operation({
+    description: "Add acceptance criteria to a task",
+    access: "write",
+    args: ["id", "text"],
+    envelope: "task",
+    input: () => ({
+      id: taskId(),
+      text: about(several(shortText("criterion")), "What must be true"),
+      asAssignee: asAssignee(),
+    }),
+    run: (input, context) =>
+      changeTasks(context, input, ({ card: { criteria = [] } }) => {
+        const added = [...new Set(input.text)].filter((text) => !criteria.some((own) => own.text === text));
+        checkCount(criteria.length + added.length, LIMITS.criteria, "criteria");
+        return { set: { criteria: [...criteria, ...added.map((text) => ({ text, done: false }))] } };
+      }) as Promise<Task>,
+  }),
+  "tasks.criteria.check": tick("Tick acceptance criteria", true),
+  "tasks.criteria.uncheck": tick("Take the tick off acceptance criteria", false),
+  "tasks.criteria.remove": byNumber("Remove acceptance criteria", (criteria, chosen) =>
+    criteria.filter((_, index) => !chosen(index)),
+  ),
+};

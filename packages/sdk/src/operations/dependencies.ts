@@ -1,0 +1,79 @@
+import { fail, LIMITS } from "@openmates/protocol";
+import * as z from "zod/mini";
+import { changeTasks } from "../tasks/change-tasks.ts";
+import { presentRelated, type RelatedTask } from "../tasks/present.ts";
+import { nameOf, resolveTask, resolveTasks } from "../tasks/resolve.ts";
+import type { TaskSummary } from "../tasks/summary.ts";
+import { about, asAssignee, several, taskId, taskIds } from "./fields.ts";
+import { operation } from "./operation.ts";
+import { checkCount } from "./task-fields.ts";
+
+export interface Dependencies {
+  /** What it waits for. */
+  dependencies: RelatedTask[];
+  /** What waits for it. */
+  dependants: RelatedTask[];
+  /** The cycle that it is in, if two writers made one between them. */
+  cycle: RelatedTask[] | null;
+}
+
+function targetFields(description: string) {
+  return { id: taskIds(), target: about(several(z.string()), description), asAssignee: asAssignee() };
+}
+
+export const dependencyOperations = {
+  "tasks.dependencies.list": operation({
+    description: "List what a task waits for, and what waits for it",
+    access: "read",
+    args: ["id"],
+    input: () => ({ id: taskId() }),
+    async run({ id }, { project }): Promise<Dependencies> {
+      const { cycleThrough } = await import("../tasks/graph.ts");
+      return (await project()).read(async (view) => {
+        const task = await resolveTask(view, id);
+        const present = (tasks: TaskSummary[]) => tasks.map((other) => presentRelated(view, other));
+        const dependants = await view.index.tasks((await view.index.node(task.id)).dependants);
+        const cycle = await cycleThrough(view, task);
+        return {
+          dependencies: present(await view.index.tasks(task.derived.dependsOn ?? [])),
+          dependants: present(dependants.sort((a, b) => a.number - b.number)),
+          cycle: cycle && present(cycle),
+        };
+      });
+    },
+  }),
+  "tasks.dependencies.add": operation({
+    description: "Make tasks wait for others",
+    access: "write",
+    args: ["id"],
+    envelope: "task",
+    input: () => targetFields("The tasks that must be finished first"),
+    run: (input, context) =>
+      changeTasks(context, input, async ({ card, derived }, view) => {
+        const dependsOn = (await resolveTasks(view, input.target)).map(({ id }) => id);
+        const live = new Set([...(derived.dependsOn ?? []), ...dependsOn]);
+        checkCount(live.size, LIMITS.dependencies, "dependencies");
+        // Deleted tasks would otherwise count against the limit for ever.
+        return { add: { dependsOn }, remove: { dependsOn: card.dependsOn?.filter((id) => !live.has(id)) } };
+      }),
+  }),
+  "tasks.dependencies.remove": operation({
+    description: "Stop tasks from waiting for others",
+    access: "write",
+    args: ["id"],
+    envelope: "task",
+    input: () => targetFields("The tasks to stop waiting for"),
+    run: (input, context) =>
+      changeTasks(context, input, async (task, view) => {
+        const targets = await resolveTasks(view, input.target);
+        const reversed = targets.find(
+          ({ id, card }) => card.dependsOn?.includes(task.id) && !task.card.dependsOn?.includes(id),
+        );
+        if (reversed) {
+          const [own, other] = [nameOf(view, task), nameOf(view, reversed)];
+          fail("NOT_FOUND", `${own} does not wait for ${other}: it is ${other} that waits for ${own}. Swap the two.`);
+        }
+        return { remove: { dependsOn: targets.map(({ id }) => id) } };
+      }),
+  }),
+};

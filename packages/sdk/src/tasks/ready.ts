@@ -1,0 +1,19 @@
+import { type Assignee, assignedAccount, assignedAi } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import type { Selection } from "../replica/task-index.ts";
+import type { Caller } from "../services.ts";
+import { type Filter, selectionFor } from "./filter.ts";
+
+/** The tasks that can start at `now`, best first. The `todo` shelf holds those that no other task holds up. */
+export async function readySelection(view: Replica, filter: Filter, now: number): Promise<Selection> {
+  const { where } = await selectionFor(view, filter);
+  return { shelves: ["todo"], where: (task) => (task.card.startAt ?? now) <= now && (!where || where(task)) };
+}
+
+/** Whether work with this assignee is free, or already the caller's. */
+export function isOpenTo(assignee: Assignee, account: string, caller: Caller | undefined, asAssignee = false): boolean {
+  const ai = assignedAi(assignee);
+  if (!caller && asAssignee) return ai !== undefined;
+  if (ai) return ai === caller?.ai;
+  return !assignee || (assignedAccount(assignee) === account && !caller?.certain && !asAssignee);
+}

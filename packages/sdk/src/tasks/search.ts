@@ -1,0 +1,85 @@
+import { type CommentRow, fail, isClosed, rowKey } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import type { LogEvent } from "../replica/log.ts";
+import { Replica } from "../replica/replica.ts";
+import { type Hit, type SearchField, SearchIndex } from "../replica/search-index.ts";
+import { Overlay } from "../store/overlay.ts";
+import { type Filter, selectionFor } from "./filter.ts";
+import { searchTerms, snippetOf } from "./fold.ts";
+import { presentList, type TaskListItem } from "./present.ts";
+import { orderKey, shelfOf, type TaskSummary } from "./summary.ts";
+
+export interface SearchMatch extends TaskListItem {
+  match: { field: SearchField; entry_id: string | null; snippet: string };
+}
+
+export interface SearchResult {
+  tasks: SearchMatch[];
+  complete: boolean;
+  /** How many done and cancelled tasks match too, and were left out because only open ones were asked for. */
+  closed_matches: number;
+}
+
+export interface SearchRequest extends Filter {
+  text: string;
+  limit?: number;
+  full?: boolean;
+}
+
+const MOST_TERMS = 30;
+const FIELD_RANK = { title: 0, labels: 1, description: 2, comment: 3 };
+
+async function matchedText(view: Replica, task: TaskSummary, { field, comment }: Hit): Promise<string> {
+  if (field === "title") return task.card.title;
+  if (field === "labels") return [...(task.card.labels ?? []), ...(task.card.aliases ?? [])].join(", ");
+  if (!comment) return (await view.current(task.id, "body")).content?.description ?? "";
+  const { at } = (await view.log.row(rowKey.comment(task.id, comment))) as CommentRow;
+  return (await view.open((await view.log.event(task.id, at)) as LogEvent, "comment"))?.message ?? "";
+}
+
+async function searchView(view: Replica, terms: string[], request: SearchRequest): Promise<SearchResult> {
+  // What is queued, or has landed in the last instant, is indexed in memory only.
+  const index = new SearchIndex(new Replica(new Overlay(view.log.transaction), view.owner));
+  while (await index.step());
+  const hits = new Map((await index.find(terms)).map((hit) => [hit.number, hit]));
+  const { shelves, where } = await selectionFor(view, request);
+  const matches = (await view.index.numbered([...hits.keys()])).filter((task) => !where || where(task));
+  const ranked = matches
+    .filter((task) => shelves.includes(shelfOf(task)))
+    .map((task) => {
+      const hit = hits.get(task.number) as Hit;
+      return { task, hit, rank: `${Number(isClosed(task.status))}${FIELD_RANK[hit.field]}${orderKey(task)}` };
+    })
+    .sort((a, b) => (a.rank < b.rank ? -1 : 1));
+  const shown = ranked.slice(0, request.limit);
+  const summaries = shown.map(({ task }) => task);
+  const tasks = (await presentList(view, summaries, request)) as SearchMatch[];
+  for (const [position, { task, hit }] of shown.entries()) {
+    const snippet = snippetOf(await matchedText(view, task, hit), terms);
+    (tasks[position] as SearchMatch).match = { field: hit.field, entry_id: hit.comment ?? null, snippet };
+  }
+  return {
+    tasks,
+    complete: shown.length === ranked.length,
+    closed_matches: request.status ? 0 : matches.length - ranked.length,
+  };
+}
+
+export async function search(project: Project, request: SearchRequest): Promise<SearchResult> {
+  const terms = searchTerms(request.text);
+  if (terms.length === 0) fail("USAGE", "Give some text to search for.");
+  if (terms.length > MOST_TERMS) fail("LIMIT_EXCEEDED", `A search can have at most ${MOST_TERMS} words or phrases.`);
+  const first = await project.read(async (view) => {
+    const behind = (view.pending ?? (await view.log.head())).seq - (await new SearchIndex(view).cursor());
+    return behind > 0 ? behind : searchView(view, terms, request);
+  });
+  if (typeof first !== "number") return first;
+  for (;;) {
+    const left = await project.local.write(async (replica) => {
+      await replica.refreshIndex();
+      return new SearchIndex(replica).step();
+    });
+    if (left === 0) return project.readLocal((view) => searchView(view, terms, request));
+    project.session.progress("Indexing for search", Math.max(0, first - left), first);
+  }
+}

@@ -1,0 +1,51 @@
+import { fail, isClosed } from "@openmates/protocol";
+import { flag } from "../operations/fields.ts";
+import type { Replica } from "../replica/replica.ts";
+import { nameOf } from "./resolve.ts";
+import { positionOf, type TaskSummary } from "./summary.ts";
+
+export interface SubtaskChoice {
+  withSubtasks?: boolean;
+  keepSubtasks?: boolean;
+}
+
+export function subtaskFields(verb: string, kept: string) {
+  return { withSubtasks: flag(`${verb} their subtasks too`), keepSubtasks: flag(kept) };
+}
+
+export function byPosition(a: TaskSummary, b: TaskSummary): number {
+  const [first, second] = [positionOf(a), positionOf(b)];
+  return first < second ? -1 : first > second ? 1 : a.number - b.number;
+}
+
+/** Everything under `tasks` that is not itself one of them, parents before their subtasks. */
+export async function descendants(view: Replica, tasks: TaskSummary[]): Promise<TaskSummary[]> {
+  const seen = new Set(tasks.map(({ id }) => id));
+  const found: TaskSummary[] = [];
+  for (let level = tasks; level.length > 0; ) {
+    const parents = await view.index.nodes(level.filter(({ derived }) => derived.subtasks).map(({ id }) => id));
+    level = await view.index.tasks(
+      parents.flatMap(({ children }) => [...children.keys()]).filter((id) => !seen.has(id)),
+    );
+    for (const task of level) {
+      seen.add(task.id);
+      found.push(task);
+    }
+  }
+  return found;
+}
+
+export function someNames(view: Replica, tasks: TaskSummary[]): string {
+  const names = tasks.slice(0, 5).map((task) => nameOf(view, task));
+  return tasks.length > 5 ? `${names.join(", ")} and ${tasks.length - 5} more` : names.join(", ");
+}
+
+export function checkChoice({ withSubtasks, keepSubtasks }: SubtaskChoice): void {
+  if (withSubtasks && keepSubtasks) fail("USAGE", "Choose one of --with-subtasks and --keep-subtasks.");
+}
+
+/** The open subtasks that closing `closing` would leave behind, given that the write names `named`. */
+export async function strandedBy(view: Replica, closing: TaskSummary[], named: TaskSummary[]): Promise<TaskSummary[]> {
+  const ids = new Set(named.map(({ id }) => id));
+  return (await descendants(view, closing)).filter((task) => !isClosed(task.status) && !ids.has(task.id));
+}

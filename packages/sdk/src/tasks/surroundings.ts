@@ -1,0 +1,37 @@
+import { isClosed } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import { presentRelated, presentTask, type RelatedTask, type SubtaskProgress, type Task } from "./present.ts";
+import { quietSince } from "./quiet.ts";
+import { byPosition, descendants } from "./subtasks.ts";
+import { isHeldUp, type TaskSummary } from "./summary.ts";
+
+/** A task with what lies around it. Each field is there only if there is something to say. */
+export interface TaskInContext extends Task {
+  subtasks?: RelatedTask[];
+  /** Over its subtasks at every depth. */
+  progress?: SubtaskProgress;
+  /** The tasks that wait for it. */
+  dependants?: RelatedTask[];
+  /** A cycle that it is in, starting with itself. */
+  cycle?: RelatedTask[];
+}
+
+/** Showing one task must not walk a whole project. `dependencies list` and `waves` find longer cycles. */
+const CYCLE_BUDGET = 50;
+
+export async function presentInContext(view: Replica, summary: TaskSummary, now: number): Promise<TaskInContext> {
+  const task: TaskInContext = await presentTask(view, summary);
+  const present = (tasks: TaskSummary[]): RelatedTask[] => tasks.map((other) => presentRelated(view, other));
+  const quiet = await quietSince(view, summary, now);
+  if (quiet) task.quiet_since = quiet;
+  const below = await descendants(view, [summary]);
+  if (below.length > 0) {
+    task.subtasks = present(below.filter(({ derived }) => derived.parent === summary.id).sort(byPosition));
+    task.progress = { closed: below.filter(({ status }) => isClosed(status)).length, total: below.length };
+  }
+  const dependants = await view.index.tasks((await view.index.node(summary.id)).dependants);
+  if (dependants.length > 0) task.dependants = present(dependants.sort((a, b) => a.number - b.number));
+  const cycle = isHeldUp(summary) && (await (await import("./graph.ts")).cycleThrough(view, summary, CYCLE_BUDGET));
+  if (cycle) task.cycle = present(cycle);
+  return task;
+}

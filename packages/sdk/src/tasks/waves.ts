@@ -1,0 +1,71 @@
+import { isClosed, STATUSES } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import { shelvesOf, type TaskSummary } from "./summary.ts";
+
+export interface Waves {
+  /** The first waits for nothing. Each later one waits only for those before it. All are in list order. */
+  waves: TaskSummary[][];
+  /** In a cycle, or waiting for one. */
+  stuck: TaskSummary[];
+  /** In each, every task waits for the next and the last for the first. */
+  cycles: TaskSummary[][];
+}
+
+interface Vertex {
+  task: TaskSummary;
+  holdsUp: Vertex[];
+  /** How many of the tasks that it waits for have no wave yet. */
+  unplaced: number;
+  wave: number;
+}
+
+/** Every stuck task waits for another stuck one, so following those always ends in a cycle. */
+function findCycles(stuck: Vertex[]): TaskSummary[][] {
+  const waitsFor = new Map<Vertex, Vertex>();
+  for (const vertex of stuck) for (const other of vertex.holdsUp) waitsFor.set(other, vertex);
+  const seen = new Set<Vertex>();
+  const cycles: TaskSummary[][] = [];
+  for (let vertex of stuck) {
+    const walk: Vertex[] = [];
+    for (; !seen.has(vertex); vertex = waitsFor.get(vertex) as Vertex) {
+      seen.add(vertex);
+      walk.push(vertex);
+    }
+    if (walk.includes(vertex)) cycles.push(walk.slice(walk.indexOf(vertex)).map(({ task }) => task));
+  }
+  return cycles;
+}
+
+export function openTasks(view: Replica): Promise<TaskSummary[]> {
+  return view.index.select({ shelves: STATUSES.filter((status) => !isClosed(status)).flatMap(shelvesOf) });
+}
+
+export function groupInWaves(open: TaskSummary[]): Waves {
+  const vertices = open.map((task): Vertex => ({ task, holdsUp: [], unplaced: 0, wave: 0 }));
+  const byId = new Map<string, Vertex>();
+  for (const vertex of vertices) byId.set(vertex.task.id, vertex);
+  const link = (waiter: Vertex | undefined, awaited: Vertex | undefined): void => {
+    if (!waiter || !awaited) return;
+    waiter.unplaced++;
+    awaited.holdsUp.push(waiter);
+  };
+  for (const vertex of vertices) {
+    const { parent, dependsOn } = vertex.task.derived;
+    if (parent) link(byId.get(parent), vertex);
+    if (dependsOn) for (const id of dependsOn) link(vertex, byId.get(id));
+  }
+  const placed = vertices.filter(({ unplaced }) => unplaced === 0);
+  for (const { holdsUp, wave } of placed) {
+    for (const waiter of holdsUp) {
+      waiter.wave = wave + 1;
+      if (--waiter.unplaced === 0) placed.push(waiter);
+    }
+  }
+  const waves = Array.from({ length: (placed.at(-1)?.wave ?? -1) + 1 }, (): TaskSummary[] => []);
+  const stuck: Vertex[] = [];
+  for (const vertex of vertices) {
+    if (vertex.unplaced > 0) stuck.push(vertex);
+    else waves[vertex.wave]?.push(vertex.task);
+  }
+  return { waves, stuck: stuck.map(({ task }) => task), cycles: findCycles(stuck) };
+}

@@ -1,0 +1,26 @@
+import type { Replica } from "../replica/replica.ts";
+import { cycleText } from "./graph.ts";
+import { quietSince } from "./quiet.ts";
+import { nameOf } from "./resolve.ts";
+import { groupInWaves, openTasks } from "./waves.ts";
+
+/** Agents ask again and again when nothing is ready, so past this many tasks the answer leaves cycles to `waves`. */
+const CYCLE_SEARCH_TASKS = 2000;
+
+/** Sentences on what holds the open work up, for when nothing is ready. */
+export async function whyNotReady(view: Replica, now: number): Promise<string[]> {
+  const { index } = view;
+  const [unheld, waiting] = [await index.count("todo"), await index.count("waiting")];
+  const reasons: string[] = [];
+  if (unheld) reasons.push(`Held for a start time, assigned to others or filtered out: ${unheld}.`);
+  if (waiting) reasons.push(`Waiting for other tasks: ${waiting} (see: openmates tasks waves).`);
+  if (waiting && unheld + waiting <= CYCLE_SEARCH_TASKS) {
+    for (const cycle of groupInWaves(await openTasks(view)).cycles.slice(0, 3)) {
+      reasons.push(`These wait for each other: ${cycleText(cycle.map((task) => nameOf(view, task)))}.`);
+    }
+  }
+  let quiet = 0;
+  for (const task of await index.select({ shelves: ["in_progress"] })) if (await quietSince(view, task, now)) quiet++;
+  if (quiet) reasons.push(`Claims that have gone quiet: ${quiet} (see: openmates tasks claims --quiet).`);
+  return reasons;
+}
