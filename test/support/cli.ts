@@ -122,7 +122,7 @@ export type User = ReturnType<typeof newUser>;
 export async function serveRelay({ database = join(scratchFolder(), "relay.db"), port = 0 } = {}) {
   const token = "test-sign-up-token";
   const operator = newUser({ OPENMATES_SIGNUP_TOKEN: token });
-  const running = operator.start(["relay", "serve", "--port", String(port), "--database", database]);
+  const running = operator.start(["relay", "serve", "--port", String(port), "--database", database, "--verbose"]);
   const [url] = await running.printed(/http:\/\/[\d.]+:\d+(?=\D)/);
   return { ...running, url, token, database };
 }
