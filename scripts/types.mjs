@@ -19,8 +19,7 @@ export async function writeTypes() {
   const types = join(dist, "types");
   try {
     const tsc = join(root, "node_modules", "typescript", "bin", "tsc");
-    const emit = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--rootDir", "packages"];
-    await runTool(process.execPath, [tsc, ...emit, "--outDir", emitted]);
+    await runTool(process.execPath, [tsc, "--project", "tsconfig.types.json", "--outDir", emitted]);
     rmSync(types, { recursive: true, force: true });
     const modules = new Set(ENTRIES);
     for (const module of modules) {
