@@ -41,7 +41,7 @@ export function parseItems(text: string): Item[] {
       place = position ? `line ${text.slice(0, Number(position)).split("\n").length}` : "the text quoted here";
       if (message.includes("end of JSON")) place = "the end of the file";
     }
-    return badRecord(place, `this is not valid JSON (${message}).`);
+    return badRecord(place, `this is not valid JSON (${message.replace(/\s+/g, " ")}).`);
   }
 }
 

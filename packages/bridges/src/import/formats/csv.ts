@@ -26,9 +26,10 @@ export function readCommonColumns(row: Fields, key: string, title: string): Sour
   return task;
 }
 
-/** A spreadsheet may save the id 12 as 12.0. */
+/** A spreadsheet may save the id 12 as 12.0 or 1.2E+01. */
 function plainId(text: string): string {
-  return text.replace(/^(\d+)\.0$/, "$1");
+  const id = text.normalize("NFKC");
+  return /^\d+\.0$|^\d(\.\d+)?e\+\d+$/i.test(id) ? String(Number(id)) : id;
 }
 
 export function read(table: Table, reading: Reading): SourceTask[] {
@@ -51,7 +52,7 @@ export function read(table: Table, reading: Reading): SourceTask[] {
     ...rows.map(({ task }) => [task.title, task.key] as const).reverse(),
     ...rows.map(({ task }) => [task.key, task.key] as const),
   ]);
-  const keyOf = (name: string) => keys.get(plainId(name.trim())) ?? name.trim();
+  const keyOf = (name: string) => keys.get(name.trim()) ?? keys.get(plainId(name.trim())) ?? name.trim();
   return rows.map(({ row, task }) => {
     const links = (names: readonly string[]) =>
       row.texts(names).flatMap((cell) => (keys.has(cell) ? [cell] : cell.split(LIST)).map(keyOf).filter(Boolean));

@@ -18,6 +18,7 @@ export function read(table: Table, reading: Reading): SourceTask[] {
   const titleColumn = ["taskname", "name", "title", keyword(table.header.names[0] ?? "")];
   const keyFor = keyMaker();
   const rows = rowFields(table, reading).map((row) => {
+    if (!row.text(titleColumn)) warnings.add('Rows with no title became "Untitled"', row.place);
     const title = row.text(titleColumn) ?? "Untitled";
     return { row, task: readCommonColumns(row, keyFor(title), title) };
   });

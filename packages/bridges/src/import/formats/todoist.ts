@@ -43,6 +43,7 @@ export function read(table: Table, reading: Reading): SourceTask[] {
   /** The last task and the tasks above it, outermost first. */
   let path: { indent: number; task: SourceTask }[] = [];
   for (const row of rowFields(table, reading)) {
+    if (!row.peek("type") && !row.peek("content")) continue;
     const type = keyword(row.required("type"));
     const last = path.at(-1)?.task;
     if (type === "task") {
