@@ -7,6 +7,7 @@ const LOCK_WAIT_MS = 30_000;
 const SCRUB_WAIT_MS = 5000;
 const LONGEST_PAUSE_MS = 40;
 const MOST_STATEMENTS = 200;
+const CACHE_KIB = 48 * 1024;
 
 export type SqlValue = string | number | Uint8Array | null;
 
@@ -227,6 +228,8 @@ export class Sqlite {
     await this.#whenFree(() => {
       this.#schemaVersion();
       this.#connection.exec("PRAGMA file.secure_delete = ON; PRAGMA file.journal_mode = WAL");
+      // Memory is taken only as pages are used. With less, a bulk write spills each page to the WAL many times over.
+      this.#connection.exec(`PRAGMA file.cache_size = -${CACHE_KIB}`);
     });
   }
 

@@ -1,4 +1,4 @@
-import { AI_NAMES, type AiIdentity, lazy } from "@openmates/protocol";
+import { AI_NAMES, type AiIdentity, field, lazy } from "@openmates/protocol";
 import * as z from "zod/mini";
 
 const nullable = <Schema extends z.ZodMiniType>(schema: Schema) => z._default(z.nullable(schema), null);
@@ -13,16 +13,16 @@ export const taskFactsSchema = lazy(() =>
     id: nullable(z.string()),
     author: nullable(z.string()),
     assignee: nullable(z.string()),
-    created_at: nullable(z.int()),
-    updated_at: nullable(z.int()),
-    closed_at: nullable(z.int()),
+    created_at: nullable(field.time()),
+    updated_at: nullable(field.time()),
+    closed_at: nullable(field.time()),
     /** What has no field of its own here, under the source's names. */
     extras: z._default(z.record(z.string(), z.unknown()), {}),
   }),
 );
 
 /** What another tracker said of a comment. */
-export const commentFactsSchema = lazy(() => z.object({ author: nullable(z.string()), created_at: nullable(z.int()) }));
+export const commentFactsSchema = lazy(() => z.object({ author: nullable(z.string()), created_at: nullable(field.time()) }));
 
 export type TaskFacts = z.output<ReturnType<typeof taskFactsSchema>>;
 export type CommentFacts = z.output<ReturnType<typeof commentFactsSchema>>;

@@ -12,7 +12,7 @@ const maybe = <Schema extends z.ZodMiniType>(schema: Schema) =>
     z.transform((value) => value ?? undefined),
   );
 const text = maybe(z.string());
-const time = maybe(z.int());
+const time = maybe(field.time());
 
 const entrySchema = z.looseObject({
   entry_id: field.uuid(),
