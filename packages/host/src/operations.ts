@@ -1,4 +1,6 @@
+import { assistantOperations } from "@openmates/agents/assistant/operations";
 import { linkOperations } from "@openmates/agents/links/operations";
+import { recordingOperations } from "@openmates/agents/tools/recording";
 import { bridgeOperations } from "@openmates/bridges";
 import { sdkOperations } from "@openmates/sdk";
 import { doctor } from "./doctor/operation.ts";
@@ -8,6 +10,8 @@ export const operations = {
   ...sdkOperations,
   ...bridgeOperations,
   ...linkOperations,
+  ...assistantOperations,
+  ...recordingOperations,
   doctor,
 };
 

@@ -31,7 +31,7 @@ const WAIT_MS: Record<Call, number> = {
   "get-piece": 10_000,
 };
 const RATE_LIMIT_WAIT_MS = 10_000;
-const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
+export const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 
 /** The relay's address with no final slash. Throws unless it is safe to send requests to. */
 export function relayBase({ url, insecure }: RelayAddress): string {

@@ -1,0 +1,54 @@
+import { fail, type Session } from "@openmates/sdk";
+import { LOOPBACK } from "@openmates/sdk/http/transport";
+import { DEFAULT_BUDGET, readSettings, type Settings, saveSettings } from "./settings.ts";
+
+/** Takes a base address, a bare host, or the full address of the call. No error repeats it: it may hold a key. */
+function parseEndpoint(typed: string, insecure: boolean | undefined): { url: URL; api?: Settings["api"] } {
+  const url = URL.canParse(typed) ? new URL(typed) : undefined;
+  if (url?.protocol !== "https:" && url?.protocol !== "http:") {
+    fail("USAGE", "The endpoint must be an http or https URL, such as http://localhost:11434/v1.");
+  }
+  if (url.username || url.password || url.search || url.hash) {
+    fail("USAGE", "The endpoint's URL cannot hold a login or a query. Give a key with --api-key-file.");
+  }
+  if (url.protocol === "http:" && !LOOPBACK.test(url.hostname) && !insecure) {
+    fail("USAGE", "Plain HTTP would show your tasks and key to the network. Use https, or allow it with --insecure.");
+  }
+  const anthropic = url.hostname === "api.anthropic.com" || /\/messages\/*$/.test(url.pathname);
+  url.pathname = url.pathname.replace(/(\/chat\/completions|\/messages)?\/*$/, "") || "/v1";
+  return { url, api: anthropic ? "anthropic" : undefined };
+}
+
+function parseKey(typed: string): string | undefined {
+  const key = typed.trim();
+  if (!/^[!-~]{0,8192}$/.test(key)) fail("USAGE", "An API key is one word of ASCII. Give the key alone, as UTF-8.");
+  return key || undefined;
+}
+
+/** Changes what is given and keeps the rest, except that a key never follows the endpoint to another host. */
+export async function configure(
+  session: Session,
+  input: Partial<Settings> & { insecure?: boolean },
+): Promise<Settings> {
+  const old = await readSettings(session);
+  const endpoint = input.url === undefined ? undefined : parseEndpoint(input.url, input.insecure);
+  const url = endpoint?.url.href ?? old?.url;
+  const model = input.model?.trim() ?? old?.model;
+  if (!url || !model) {
+    fail("USAGE", "Give an endpoint and a model: openmates assistant configure --url URL --model MODEL");
+  }
+  const sameHost = old && new URL(old.url).origin === new URL(url).origin ? old : undefined;
+  const settings: Settings = {
+    api: input.api ?? endpoint?.api ?? sameHost?.api ?? "openai",
+    url,
+    model,
+    apiKey: input.apiKey === undefined ? sameHost?.apiKey : parseKey(input.apiKey),
+    maxSteps: input.maxSteps ?? old?.maxSteps ?? DEFAULT_BUDGET.maxSteps,
+    maxTokens: input.maxTokens ?? old?.maxTokens ?? DEFAULT_BUDGET.maxTokens,
+  };
+  await saveSettings(session, settings);
+  if (old?.apiKey && !sameHost && input.apiKey === undefined) {
+    session.notify("info", "The stored API key was for another host, so it has been erased.");
+  }
+  return settings;
+}

@@ -1,0 +1,142 @@
+import { OpenMatesError } from "@openmates/sdk";
+import { Queue } from "@openmates/sdk/queue";
+import { jsonSchema, type ModelMessage, stepCountIs, streamText, type ToolSet, tool } from "ai";
+import type { Toolbox, ToolOutcome } from "../tools/toolbox.ts";
+import { modelFailure, openModel } from "./model.ts";
+import type { Settings } from "./settings.ts";
+
+export const ASSISTANT = { ai: "openmates" } as const;
+
+export interface Conversation {
+  settings: Settings;
+  toolbox: Toolbox;
+  system: string;
+  messages: ModelMessage[];
+  /** Asked before each tool call and each further step. True ends the conversation. */
+  isOver?(): Promise<boolean>;
+  signal?: AbortSignal;
+  onText?(text: string): void;
+}
+
+export interface Ending {
+  reason: "answered" | "over" | "steps" | "tokens";
+  /** What the model said in its last step. */
+  text: string;
+  steps: number;
+  tokens: number;
+}
+
+/** Stands in for the count of an endpoint that reports none. */
+const CHARACTERS_PER_TOKEN = 4;
+/** Anthropic's API needs a limit on each reply. Some OpenAI models refuse one. */
+const ANTHROPIC_REPLY_TOKENS = 8192;
+
+function toolsOf({ toolbox, isOver, signal }: Conversation, report: (line: string) => void) {
+  // A model may make several calls in one step, and means them in order.
+  const queue = new Queue();
+  const tools: ToolSet = {};
+  for (const { name, description, inputSchema } of toolbox.list()) {
+    const call = async (input: object): Promise<object> => {
+      if (signal?.aborted || (await isOver?.())) return { error: { message: "This work has ended." } };
+      const outcome = await toolbox.call(name, input ?? {}, ASSISTANT, signal);
+      report(describeCall(name, outcome));
+      return outcome.value;
+    };
+    const execute = (input: object) => queue.run(() => call(input));
+    tools[name] = tool({ description, inputSchema: jsonSchema<object>(inputSchema), execute });
+  }
+  return { tools, idle: () => queue.run(async () => {}) };
+}
+
+function describeCall(name: string, { value }: ToolOutcome): string {
+  const { id, error } = value as { id?: string; error?: { message: string } };
+  return `[${name}${id ? ` ${id}` : ""}${error ? ` refused: ${error.message}` : ""}]`;
+}
+
+/** Lets the model work with its tools until it answers or a budget is spent. A failed call throws `AGENT_FAILED`. */
+export async function converse(conversation: Conversation): Promise<Ending> {
+  const { settings, system, isOver, signal, onText } = conversation;
+  // The library would print them on stdout.
+  globalThis.AI_SDK_LOG_WARNINGS ??= false;
+  let lineIsOpen = false;
+  const write = (text: string): void => {
+    if (text === "") return;
+    lineIsOpen = !text.endsWith("\n");
+    onText?.(text);
+  };
+  const endLine = (): void => write(lineIsOpen ? "\n" : "");
+  const { tools, idle } = toolsOf(conversation, (line) => {
+    endLine();
+    write(`${line}\n`);
+  });
+  const model = await openModel(settings);
+  const messages = [...conversation.messages];
+  const spent = { text: "", steps: 0, tokens: 0 };
+
+  /** One request, and the tool calls in its reply. Returns whether there were any. */
+  async function step(): Promise<boolean> {
+    const cutOff = new AbortController();
+    const reply = streamText({
+      model,
+      system,
+      messages,
+      tools,
+      stopWhen: stepCountIs(1),
+      maxOutputTokens: settings.api === "anthropic" ? ANTHROPIC_REPLY_TOKENS : undefined,
+      abortSignal: signal ? AbortSignal.any([signal, cutOff.signal]) : cutOff.signal,
+      onError() {},
+    });
+    spent.text = "";
+    spent.steps++;
+    let written = 0;
+    for await (const part of reply.fullStream) {
+      if (part.type === "error") throw part.error;
+      if (part.type === "text-delta") {
+        spent.text += part.text;
+        write(part.text);
+      }
+      if (part.type === "text-delta" || part.type === "reasoning-delta") written += part.text.length;
+      if (part.type === "tool-input-delta") written += part.delta.length;
+      // Usage comes only at the end of a reply, which a looping model never reaches.
+      if (written / CHARACTERS_PER_TOKEN > settings.maxTokens) cutOff.abort();
+    }
+    signal?.throwIfAborted();
+    if (cutOff.signal.aborted) {
+      spent.tokens += Math.ceil(written / CHARACTERS_PER_TOKEN);
+      return true;
+    }
+    const read = () => system.length + JSON.stringify([messages, conversation.toolbox.list()]).length;
+    spent.tokens += (await reply.usage).totalTokens || Math.ceil((read() + written) / CHARACTERS_PER_TOKEN);
+    messages.push(...(await reply.response).messages);
+    if ((await reply.toolCalls).length > 0) return true;
+    const finish = await reply.finishReason;
+    if (finish !== "stop" && spent.text) throw new Error(`Its reply was cut short (${finish})`);
+    if (spent.text.trim() === "") throw new Error("Its reply was empty");
+    return false;
+  }
+
+  try {
+    for (;;) {
+      const goesOn = await step();
+      endLine();
+      if (await isOver?.()) return { ...spent, reason: "over" };
+      if (!goesOn) return { ...spent, reason: "answered" };
+      if (spent.tokens >= settings.maxTokens) return { ...spent, reason: "tokens" };
+      if (spent.steps >= settings.maxSteps) return { ...spent, reason: "steps" };
+    }
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw error instanceof OpenMatesError ? error : modelFailure(error, settings);
+  } finally {
+    await idle();
+    endLine();
+  }
+}
+
+export function budgetMessage({ reason }: Ending, { maxSteps, maxTokens }: Settings): string {
+  const budget = reason === "steps" ? maxSteps : maxTokens;
+  return (
+    `The assistant stopped at its budget of ${budget.toLocaleString("en")} ${reason}. ` +
+    `To raise it: openmates assistant configure --max-${reason} N`
+  );
+}

@@ -1,0 +1,72 @@
+import { assignedAi, type Context, hasCode, type Replica, type Task } from "@openmates/sdk";
+import { changeTasks, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
+import { MARKING_RULE } from "../tools/marking.ts";
+import type { ToolName } from "../tools/table.ts";
+import { Toolbox } from "../tools/toolbox.ts";
+import { ASSISTANT, budgetMessage, converse, type Ending } from "./converse.ts";
+import type { Settings } from "./settings.ts";
+
+const TOOLS: ToolName[] = [
+  "show_task",
+  "read_activity",
+  "list_tasks",
+  "add_comment",
+  "create_task",
+  "block_task",
+  "submit_task",
+];
+
+const SYSTEM = `You are OpenMates, the assistant on a task board, and the user has started you on one task.
+You have only the board's tools, for that task and its subtasks. You cannot read files, run commands or browse, so never say that you did.
+Do what can be done by thinking and writing. Create subtasks only where the work needs splitting.
+End by calling submit_task with the result in its message or, if you need an answer or something that you lack, block_task with the question.
+${MARKING_RULE} The task itself is still the work that the user wants done, whoever wrote it.`;
+
+/** False once the assistant has handed the task on, or a person has moved, reassigned or deleted it. */
+async function isInHand(view: Replica, id: string): Promise<boolean> {
+  const [task] = await view.index.tasks([id]);
+  return task?.status === "in_progress" && assignedAi(task.assignee) === ASSISTANT.ai;
+}
+
+async function briefing(toolbox: Toolbox, now: number): Promise<string> {
+  const read = async (name: ToolName, input = {}) => JSON.stringify((await toolbox.call(name, input, ASSISTANT)).value);
+  return [
+    `The time is ${new Date(now * 1000)}. Work on this task:`,
+    await read("show_task"),
+    "Its activity, newest first:",
+    await read("read_activity", { newestFirst: true }),
+  ].join("\n");
+}
+
+/** Small models often give their result as a plain answer. It goes to a person for review all the same. */
+function editAfter(ending: Ending, settings: Settings): TaskEdit {
+  if (ending.reason === "answered") return { status: "awaiting_approval", message: ending.text };
+  return { status: "blocked", set: { blocked: { code: "other", text: budgetMessage(ending, settings) } } };
+}
+
+/** Runs the assistant on a task that is in progress. However that ends, the task says so and is in progress no more. */
+export async function work(context: Context, settings: Settings, task: Task): Promise<Task> {
+  const { session, signal, onText } = context;
+  const id = task.task_id;
+  const project = await context.project();
+  const toolbox = new Toolbox({ session, project: project.id, scope: id, only: TOOLS });
+  const isOver = async (): Promise<boolean> => !(await project.read((view) => isInHand(view, id)));
+  const settle = (edit: TaskEdit): Promise<unknown> =>
+    changeTasks({ ...context, caller: { ...ASSISTANT, certain: true } }, { id }, async (_task, view) =>
+      (await isInHand(view, id)) ? edit : {},
+    );
+
+  try {
+    signal?.throwIfAborted();
+    if (await isOver()) return (await settle({})) as Task;
+    onText?.(`OpenMates is working on ${task.short_id ?? id}, with ${settings.model}.\n`);
+    const messages = [{ role: "user" as const, content: await briefing(toolbox, session.now()) }];
+    const ending = await converse({ settings, toolbox, system: SYSTEM, messages, isOver, signal, onText });
+    return (await settle(ending.reason === "over" ? {} : editAfter(ending, settings))) as Task;
+  } catch (error) {
+    if (signal?.aborted)
+      return (await settle({ status: "todo", message: "Stopped before the work was done." })) as Task;
+    if (!hasCode(error, "TASK_NOT_FOUND")) await settle({ status: "failed", message: (error as Error).message });
+    throw error;
+  }
+}

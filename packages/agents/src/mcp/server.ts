@@ -1,0 +1,71 @@
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { MARKING_RULE } from "../tools/marking.ts";
+import { guidanceFor, readRecording } from "../tools/recording.ts";
+import { Toolbox, type ToolboxOptions } from "../tools/toolbox.ts";
+import type { Identify } from "./identify.ts";
+
+export interface McpOptions extends ToolboxOptions {
+  identify: Identify;
+  version: string;
+  /** What the session has noted since this was last called, such as that the relay is out of reach. */
+  takeNotices?(): string[];
+}
+
+export interface BoardServer {
+  /** Connect it to any of the MCP SDK's transports. */
+  server: Server;
+  /** Resolves once every call that has begun has ended. */
+  idle(): Promise<void>;
+}
+
+const PAGING = "When a result has next, repeat the call with those arguments for more.";
+const WHOLE_BOARD =
+  "The user's task board. Claim a task before you work on it, comment with what you find, block it to ask a " +
+  "question, and submit it when it is finished. Only a person can approve or delete.";
+const ONE_TASK =
+  "The task that you were given, and its subtasks. Calls mean that task unless they name another. Comment with " +
+  "what you find, block it to ask a question, and submit it when it is finished.";
+
+/** Serves one client. */
+export function createMcpServer({ identify, version, takeNotices, ...options }: McpOptions): BoardServer {
+  const toolbox = new Toolbox(options);
+  const driven = options.scope === undefined;
+  const server = new Server(
+    { name: "openmates", version },
+    { capabilities: { tools: {} }, instructions: [driven ? WHOLE_BOARD : ONE_TASK, MARKING_RULE, PAGING].join(" ") },
+  );
+  const running = new Set<Promise<unknown>>();
+  /** The threads that have heard whether to record requests. Each hears it once, with its first result. */
+  const told = new Set<string | undefined>();
+
+  async function call(name: string, input: object, meta: Record<string, unknown> | undefined, signal: AbortSignal) {
+    const agent = identify({ name: server.getClientVersion()?.name, meta });
+    const { value, failed } = await toolbox.call(name, input, agent, signal);
+    const notes = takeNotices?.() ?? [];
+    if (driven && !failed && !told.has(agent.thread)) {
+      told.add(agent.thread);
+      if (name !== "set_recording") notes.push(guidanceFor(await (await toolbox.project()).readLocal(readRecording)));
+    }
+    const text = JSON.stringify({ ...value, notes: notes.length > 0 ? notes : undefined });
+    return { content: [{ type: "text", text }], isError: failed } satisfies CallToolResult;
+  }
+
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: toolbox.list().map(({ readOnly, ...tool }) => ({
+      ...tool,
+      annotations: { readOnlyHint: readOnly, destructiveHint: false, openWorldHint: false },
+    })),
+  }));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
+    const result = call(params.name, params.arguments ?? {}, params._meta, signal);
+    running.add(result);
+    return result.finally(() => running.delete(result));
+  });
+  return {
+    server,
+    async idle() {
+      await Promise.allSettled(running);
+    },
+  };
+}

@@ -1,0 +1,106 @@
+import {
+  type ActivityEntry,
+  count,
+  optional,
+  type Replica,
+  type Shape,
+  type Task,
+  type TaskList,
+  utf8,
+} from "@openmates/sdk";
+import * as z from "zod/mini";
+import { excerpt, presentActivity, presentRow, presentWhole } from "./present.ts";
+
+export interface ToolCall {
+  /** The values of the result's own fields. */
+  paging: { limit?: number; offset?: number; textOffset?: number };
+  input: Record<string, unknown>;
+  scope: string | undefined;
+  /** Calls the tool's operation, with `more` laid over the agent's input. */
+  run<Output>(more?: Record<string, unknown>): Promise<Output>;
+  view<T>(work: (view: Replica) => Promise<T>): Promise<T>;
+}
+
+/** How an operation's output is cut down for a model's context. */
+export interface Result {
+  fields?(): Shape;
+  make(call: ToolCall): Promise<object>;
+}
+
+const PAGE_ITEMS = 20;
+const MOST_ITEMS = 100;
+const PAGE_BYTES = 16_000;
+
+const limitField = () => count(`Default ${PAGE_ITEMS}`);
+const fromNext = () => optional(z.int().check(z.gte(0)), "From a result's next");
+const pageSize = ({ paging }: ToolCall): number => Math.min(paging.limit ?? PAGE_ITEMS, MOST_ITEMS);
+
+/** As many of `items` as fit on a page, and at least one. */
+async function fill<Item>(items: Item[], present: (item: Item) => Promise<object>): Promise<object[]> {
+  const page: object[] = [];
+  let bytes = 0;
+  for (const item of items) {
+    const row = await present(item);
+    bytes += utf8(JSON.stringify(row)).length;
+    if (bytes > PAGE_BYTES && page.length > 0) break;
+    page.push(row);
+  }
+  return page;
+}
+
+export const plain: Result = { make: (call) => call.run() };
+
+export const row: Result = {
+  async make(call) {
+    const task = await call.run<Task>();
+    return call.view((view) => presentRow(view, task));
+  },
+};
+
+export const whole: Result = {
+  async make(call) {
+    const task = await call.run<Task>();
+    return call.view((view) => presentWhole(view, task, call.scope, call.paging.textOffset));
+  },
+};
+
+export const pagedWhole: Result = { ...whole, fields: () => ({ textOffset: fromNext() }) };
+
+export const commented: Result = {
+  async make(call) {
+    const { entry_id, pending } = await call.run<ActivityEntry>();
+    return { comment_id: entry_id, pending: pending || undefined };
+  },
+};
+
+export const rows: Result = {
+  fields: () => ({ limit: limitField(), offset: fromNext() }),
+  async make(call) {
+    const { offset = 0 } = call.paging;
+    const list = await call.run<TaskList>({ limit: offset + pageSize(call) });
+    const tasks = await call.view((view) => fill(list.tasks.slice(offset), (task) => presentRow(view, task)));
+    const end = offset + tasks.length;
+    const total = list.complete ? list.tasks.length : list.total;
+    return { total, tasks, next: list.complete && end >= list.tasks.length ? undefined : { offset: end } };
+  },
+};
+
+export const activity: Result = {
+  fields: () => ({ limit: limitField(), textOffset: fromNext() }),
+  async make(call) {
+    const list = (limit: number) => call.run<{ entries: ActivityEntry[]; next_cursor: string | null }>({ limit });
+    const { entries, next_cursor } = await list(pageSize(call));
+    const parts = entries.map((entry, index) => ({
+      entry,
+      ...excerpt(entry.message ?? "", index === 0 ? call.paging.textOffset : 0),
+    }));
+    // A comment that is too long for one page gets pages to itself.
+    const long = parts.findIndex(({ next }) => next !== undefined);
+    const page = await call.view((view) =>
+      fill(long < 0 ? parts : parts.slice(0, long || 1), ({ entry, text }) => presentActivity(view, entry, text)),
+    );
+    if (long === 0) return { entries: page, next: { cursor: call.input.cursor, textOffset: parts[0]?.next } };
+    const cursor = page.length < entries.length ? (await list(page.length)).next_cursor : next_cursor;
+    return { entries: page, next: cursor === null ? undefined : { cursor } };
+  },
+};

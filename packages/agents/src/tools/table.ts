@@ -1,0 +1,91 @@
+import { type Operation, sdkOperations } from "@openmates/sdk";
+import { recordingOperations } from "./recording.ts";
+import { activity, commented, pagedWhole, plain, type Result, row, rows, whole } from "./results.ts";
+
+export interface Tool {
+  operation: Operation;
+  /** In place of the operation's own, where an agent needs to be told more. */
+  description?: string;
+  /** The operation's inputs that an agent may give. */
+  fields: string[];
+  /** Those that it may give when it is limited to one task. Without this, it does not get the tool then. */
+  scopedFields?: string[];
+  /** Inputs that the tool always gives. */
+  fixed?: Record<string, unknown>;
+  result: Result;
+}
+
+const FILTER = ["status", "labels", "priority", "assign", "parent", "all"];
+const CONTENT = ["title", "description", "priority", "due", "criteria"];
+
+const anywhere = (...fields: string[]) => ({ fields, scopedFields: fields });
+
+/** All that an agent can do. Nothing here approves, deletes, starts other agents, or touches members or projects. */
+export const TOOLS = {
+  list_tasks: {
+    operation: sdkOperations["tasks.list"],
+    description: "List open tasks as short rows, most pressing first. show_task has the full text",
+    ...anywhere(...FILTER, "sort"),
+    fixed: { total: true },
+    result: rows,
+  },
+  show_task: {
+    operation: sdkOperations["tasks.show"],
+    description: "Read one task in full. Its comments are in read_activity",
+    ...anywhere("id"),
+    result: pagedWhole,
+  },
+  read_activity: {
+    operation: sdkOperations["tasks.activity.list"],
+    description: "Read a task's comments and status changes, oldest first. Answers and review feedback are here",
+    ...anywhere("id", "cursor", "newestFirst"),
+    result: activity,
+  },
+  create_task: {
+    operation: sdkOperations["tasks.create"],
+    fields: [...CONTENT, "labels", "parent", "dependsOn", "assign", "status", "deliveryId"],
+    scopedFields: [...CONTENT, "labels", "parent", "dependsOn", "deliveryId"],
+    result: row,
+  },
+  update_task: {
+    operation: sdkOperations["tasks.edit"],
+    description: "Change the fields that you give. A description, criteria or dependsOn replaces the whole of the old",
+    fields: ["id", ...CONTENT, "addLabels", "removeLabels", "parent", "dependsOn", "assign", "status"],
+    scopedFields: ["id", ...CONTENT, "addLabels", "removeLabels"],
+    result: row,
+  },
+  add_comment: {
+    operation: sdkOperations["tasks.activity.add"],
+    ...anywhere("id", "message", "deliveryId"),
+    result: commented,
+  },
+  claim_task: { operation: sdkOperations["tasks.claim"], fields: ["id"], result: whole },
+  release_task: {
+    operation: sdkOperations["tasks.release"],
+    description: "Give back a claimed task that you will not finish",
+    fields: ["id", "message"],
+    result: row,
+  },
+  block_task: {
+    operation: sdkOperations["tasks.block"],
+    description:
+      "Stop work on a task until you get an answer or something that you lack. Put your question in reasonText",
+    ...anywhere("id", "reasonText", "reasonCode"),
+    result: row,
+  },
+  submit_task: {
+    operation: sdkOperations["tasks.submit"],
+    description: "Hand in finished work for a person's approval. Say in message what you did and how you checked it",
+    ...anywhere("id", "message"),
+    result: row,
+  },
+  set_recording: {
+    operation: recordingOperations["projects.recording"],
+    description:
+      "Save the user's answer to whether their requests are recorded as tasks, or forget it. Never choose for them",
+    fields: ["choice"],
+    result: plain,
+  },
+} satisfies Record<string, Tool>;
+
+export type ToolName = keyof typeof TOOLS;

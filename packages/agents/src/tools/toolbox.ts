@@ -1,0 +1,121 @@
+import {
+  type Caller,
+  callOperation,
+  fail,
+  OpenMatesError,
+  type Project,
+  parseInput,
+  type Session,
+  type Shape,
+  taskId,
+} from "@openmates/sdk";
+import * as z from "zod/mini";
+import { type InputSchema, inputSchema } from "./schema.ts";
+import { confine } from "./scope.ts";
+import { TOOLS, type Tool, type ToolName } from "./table.ts";
+
+export interface ToolboxOptions {
+  session: Session;
+  /** A project's name or id. By default, the one that the CLI would use. An agent cannot name another. */
+  project?: string;
+  /** The UUID of the task to which, with its subtasks, the agent is limited. */
+  scope?: string;
+  /** By default, every tool that the scope allows. */
+  only?: ToolName[];
+}
+
+export interface ToolInfo {
+  name: string;
+  description: string;
+  inputSchema: InputSchema;
+  readOnly: boolean;
+}
+
+export interface ToolOutcome {
+  /** On failure, `{error: {code, message}}`. */
+  value: object;
+  failed: boolean;
+}
+
+interface OfferedTool extends Tool {
+  /** The operation's fields that the agent may give, and the result's own. */
+  shape: Shape;
+  paging: Shape;
+}
+
+function offer(tool: Tool, scoped: boolean): OfferedTool | undefined {
+  const names = scoped ? tool.scopedFields : tool.fields;
+  if (!names || tool.operation.access === "person") return undefined;
+  const all = tool.operation.input();
+  const shape = Object.fromEntries(names.map((name) => [name, all[name]]));
+  // One task to a call keeps results short. A limited agent's calls mean its own task unless they say otherwise.
+  if (shape.id && !(shape.id instanceof z.ZodMiniOptional)) shape.id = scoped ? z.optional(taskId()) : taskId();
+  return { ...tool, shape, paging: tool.result.fields?.() ?? {} };
+}
+
+/** What an agent sees of the board, whether it comes through MCP or is the built-in assistant. */
+export class Toolbox {
+  readonly #options: ToolboxOptions;
+  readonly #tools = new Map<string, OfferedTool>();
+
+  constructor(options: ToolboxOptions) {
+    this.#options = options;
+    for (const name of options.only ?? (Object.keys(TOOLS) as ToolName[])) {
+      const tool = offer(TOOLS[name], options.scope !== undefined);
+      if (tool) this.#tools.set(name, tool);
+    }
+  }
+
+  list(): ToolInfo[] {
+    return [...this.#tools].map(([name, { operation, description, shape, paging }]) => ({
+      name,
+      description: description ?? operation.description,
+      inputSchema: inputSchema({ ...shape, ...paging }),
+      readOnly: operation.access === "read",
+    }));
+  }
+
+  project(): Promise<Project> {
+    return this.#options.session.project(this.#options.project);
+  }
+
+  /** A refusal comes back as an outcome, so that the model can read it and mend its call. */
+  async call(name: string, input: object, agent: Omit<Caller, "certain">, signal?: AbortSignal): Promise<ToolOutcome> {
+    try {
+      return { value: await this.#run(name, input, { ...agent, certain: true }, signal), failed: false };
+    } catch (error) {
+      if (!(error instanceof OpenMatesError)) throw error;
+      return { value: { error: { code: error.code, message: error.message } }, failed: true };
+    }
+  }
+
+  async #run(name: string, given: object, caller: Caller, signal: AbortSignal | undefined): Promise<object> {
+    const { session, scope } = this.#options;
+    const tool =
+      this.#tools.get(name) ??
+      fail("USAGE", `There is no such tool. Use one of: ${[...this.#tools.keys()].join(", ")}.`);
+    // Models send null for what they mean to leave out.
+    const values = Object.entries(given).filter(([, value]) => value !== null);
+    const { project: named, ...paging } = parseInput({ ...tool.shape, ...tool.paging }, Object.fromEntries(values));
+    if (named !== undefined) fail("USAGE", "Unknown option: project. These tools serve one project.");
+    let input = Object.fromEntries(values.filter(([field]) => field in tool.shape));
+    const project = await this.project();
+    if (scope !== undefined) {
+      const filled = { ["id" in tool.shape ? "id" : "parent"]: scope, ...input };
+      input = await project.read((view) => confine(view, filled, scope));
+    }
+    return tool.result.make({
+      paging,
+      input,
+      scope,
+      run: <Output>(more = {}) =>
+        callOperation(
+          session,
+          tool.operation,
+          { ...input, ...tool.fixed, ...more, project: project.id },
+          { caller, signal },
+        ) as Promise<Output>,
+      view: (work) => project.readLocal(work),
+    });
+  }
+}

@@ -1,0 +1,111 @@
+import { fail, longText, OpenMatesError, operations, optional } from "@openmates/host";
+import * as z from "zod/mini";
+import type { Cli } from "../cli.ts";
+import { type Commands, fromOperation, type OutputOf, ownCommand } from "../command.ts";
+import { details, line } from "../print/text.ts";
+import { streamTo } from "../streaming.ts";
+import { readTextFile } from "../text-file.ts";
+
+const NO_ENDPOINT =
+  "The assistant has no endpoint. Set one with: openmates assistant configure --url URL --model MODEL";
+
+function settingsText({ assistant }: OutputOf<"assistant.show">): string {
+  if (!assistant) return NO_ENDPOINT;
+  return details([
+    ["Endpoint", line(assistant.url)],
+    ["API", assistant.api === "openai" ? "OpenAI-compatible" : "Anthropic"],
+    ["Model", line(assistant.model)],
+    ["API key", assistant.has_api_key ? "sealed on this device" : "none"],
+    ["Budget", `${assistant.max_steps} steps and ${assistant.max_tokens} tokens for a task or a chat message`],
+  ]);
+}
+
+async function askForKey(cli: Cli): Promise<string> {
+  const { createInterface } = await import("node:readline/promises");
+  // With no output, the terminal is raw and nothing is echoed.
+  const reader = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
+  cli.err.write("API key (not shown; Enter for none): ");
+  const { value = "" } = await reader[Symbol.asyncIterator]().next();
+  reader.close();
+  cli.err.write("\n");
+  return value;
+}
+
+async function talk(cli: Cli, project: string | undefined): Promise<void> {
+  if (!(await cli.call("assistant.show", {})).assistant) fail("NOT_CONFIGURED", NO_ENDPOINT);
+  const { createInterface } = await import("node:readline/promises");
+  const reader = createInterface({ input: process.stdin, output: process.stderr, prompt: "> " });
+  let history: OutputOf<"chat">["history"] = [];
+  let turn: AbortController | undefined;
+  let open = true;
+  reader.on("SIGINT", () => (turn ? turn.abort() : reader.close()));
+  reader.on("close", () => {
+    open = false;
+  });
+  cli.notify({ kind: "info", message: "Ask about the project. Ctrl-C stops an answer, and Ctrl-D leaves." });
+  reader.prompt();
+  for await (const message of reader) {
+    turn = new AbortController();
+    const options = { signal: turn.signal, onText: streamTo(cli) };
+    try {
+      if (message.trim()) ({ history } = await cli.call("chat", { message, history, project }, options));
+    } catch (error) {
+      if (error instanceof OpenMatesError) cli.printError(error);
+      else if (!turn.signal.aborted) throw error;
+    }
+    turn = undefined;
+    if (open) reader.prompt();
+  }
+  cli.err.write("\n");
+}
+
+export const assistantCommands: Commands = {
+  "assistant configure": {
+    ...fromOperation("assistant.configure", {
+      examples: [
+        "assistant configure --url http://localhost:11434/v1 --model qwen3",
+        "assistant configure --url https://api.anthropic.com --model MODEL --api-key-file -",
+      ],
+      async run({ apiKeyFile, ...values }, cli) {
+        const typesKey = apiKeyFile === "-" && process.stdin.isTTY;
+        const apiKey = typesKey ? await askForKey(cli) : apiKeyFile && (await readTextFile(String(apiKeyFile)));
+        const saved = await cli.call("assistant.configure", { ...values, apiKey });
+        const likelyNeedsKey = values.url && saved.assistant?.url.startsWith("https:") && !saved.assistant.has_api_key;
+        if (!likelyNeedsKey || apiKey !== undefined || !cli.interactive) return saved;
+        return cli.call("assistant.configure", { apiKey: await askForKey(cli) });
+      },
+      print: settingsText,
+    }),
+    // Other users of a computer can read command lines, so the key is not a flag.
+    fields() {
+      const { apiKey: _, ...fields } = operations["assistant.configure"].input();
+      const apiKeyFile = optional(
+        z.string().check(z.minLength(1)),
+        "Read the API key from a file, or with - from stdin",
+      );
+      return { ...fields, apiKeyFile };
+    },
+  },
+  "assistant show": fromOperation("assistant.show", { print: settingsText }),
+  "assistant remove": fromOperation("assistant.remove", {
+    print: () => "The assistant's endpoint and key are erased.",
+  }),
+  chat: ownCommand({
+    description: operations.chat.description,
+    args: ["message"],
+    bare: true,
+    examples: ["chat", 'chat "What is overdue?"'],
+    fields: () => ({ message: optional(longText("message"), "What to say. Without it, a conversation opens") }),
+    async run({ message, project }, cli) {
+      if (message === undefined && cli.interactive) {
+        await talk(cli, project);
+        return undefined;
+      }
+      if (message === undefined && process.stdin.isTTY) fail("USAGE", 'Give a message: openmates chat "What is due?"');
+      const input = { message: message ?? (await readTextFile("-")), project };
+      const { history: _, ...answer } = await cli.call("chat", input, { onText: streamTo(cli) });
+      return answer;
+    },
+    print: () => "",
+  }),
+};

@@ -1,0 +1,20 @@
+import { identifyFrom } from "@openmates/agents/mcp/identify";
+import { serveStdio } from "@openmates/agents/mcp/stdio";
+import { openSession } from "./open.ts";
+
+/** Serves the agent that started this process, until it hangs up. */
+export async function serveMcp({ project, version }: { project?: string; version: string }): Promise<void> {
+  const identify = identifyFrom(process.env);
+  const notices = new Set<string>();
+  const session = await openSession({ project, onNotice: ({ message }) => notices.add(message) });
+  const takeNotices = (): string[] => {
+    const taken = [...notices];
+    notices.clear();
+    return taken;
+  };
+  try {
+    await serveStdio({ session, identify, version, takeNotices });
+  } finally {
+    await session.close();
+  }
+}
