@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import type { SampleTask } from "./corpus.ts";
 import { type Invocation, run, scratchFolder } from "./harness.ts";
 
@@ -14,33 +15,47 @@ function versionOf(program: string): string | undefined {
   return spawnSync(program, ["--version"], { encoding: "utf8" }).stdout?.trim() || undefined;
 }
 
-/** Taskwarrior with the same tasks. It has no description, so that becomes an annotation. */
-export function taskwarrior(
-  tasks: SampleTask[],
-  program = process.env.TASKWARRIOR ?? "task",
-): (Peer & { uuids: string[] }) | undefined {
+/**
+ * Taskwarrior 3 with the same tasks. It has no description, so that becomes an annotation. They are written straight
+ * to its database, because `task import` takes minutes. That leaves it no undo history, which is in its favour.
+ */
+export function taskwarrior(tasks: SampleTask[], program = process.env.TASKWARRIOR ?? "task"): Peer | undefined {
   const version = versionOf(program);
-  if (!version) return undefined;
+  if (!version?.startsWith("3.")) return undefined;
   const home = scratchFolder();
-  const env = { HOME: home, TASKRC: join(home, "taskrc"), TASKDATA: join(home, "data") };
+  const env = { PATH: process.env.PATH, HOME: home, TASKRC: join(home, "taskrc"), TASKDATA: join(home, "data") };
   writeFileSync(env.TASKRC, `confirmation=off\nhooks=off\nnews.version=${version}\nverbose=label\nnag=\n`);
-  const uuids = tasks.map(() => randomUUID());
-  const entry = "20260101T000000Z";
-  const records = tasks.map((task, index) => ({
-    uuid: uuids[index],
-    status: "pending",
-    entry,
-    description: task.title,
-    annotations: [{ entry, description: task.description }],
-    tags: task.labels.length > 0 ? task.labels : undefined,
-    priority: [undefined, "L", "M", "H"][task.priority],
-    due: task.due && `${task.due.replaceAll("-", "")}T000000Z`,
-    depends: task.dependsOn === undefined ? undefined : [uuids[task.dependsOn]],
-  }));
-  const call = (...args: string[]): Invocation => ({ program, args, env: { ...env, PATH: process.env.PATH } });
-  writeFileSync(join(home, "tasks.json"), JSON.stringify(records));
-  run(call("import", join(home, "tasks.json")));
-  return { name: `Taskwarrior ${version}`, call, uuids };
+  const call = (...args: string[]): Invocation => ({ program, args, env });
+  run(call("count"));
+
+  const database = new DatabaseSync(join(env.TASKDATA, "taskchampion.sqlite3"));
+  const addTask = database.prepare("INSERT INTO tasks VALUES (?, ?)");
+  const addNumber = database.prepare("INSERT INTO working_set VALUES (?, ?)");
+  const uuids = tasks.map(() => randomUUID() as string);
+  const entry = "1767225600";
+  database.exec("BEGIN");
+  for (const [index, task] of tasks.entries()) {
+    const depends = task.dependsOn === undefined ? undefined : uuids[task.dependsOn];
+    const data = {
+      status: "pending",
+      entry,
+      modified: entry,
+      description: task.title,
+      [`annotation_${entry}`]: task.description,
+      priority: [undefined, "L", "M", "H"][task.priority],
+      due: task.due && String(Date.parse(task.due) / 1000),
+      tags: task.labels.join(",") || undefined,
+      ...Object.fromEntries(task.labels.map((label) => [`tag_${label}`, "x"])),
+      ...(depends && { depends, [`dep_${depends}`]: "x" }),
+    };
+    addTask.run(uuids[index], JSON.stringify(data));
+    addNumber.run(index + 1, uuids[index]);
+  }
+  database.exec("COMMIT");
+  database.close();
+  if (Number(run(call("status:pending", "count")).stdout) !== tasks.length)
+    throw new Error("Taskwarrior's format has changed");
+  return { name: `Taskwarrior ${version}`, call };
 }
 
 /** Backlog.md with the same tasks, as the Markdown files that it keeps. */
