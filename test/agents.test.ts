@@ -67,6 +67,8 @@ describeEachAgent("on the board", (agent) => {
     expect(connected.connection).toMatchObject({ provider: agent, id: thread, status });
     expect(await json("tasks", "connection", "2")).toEqual(connected);
     expect(transcripts(home, thread)).toEqual(stored);
+    await json("tasks", "create", "Nobody's");
+    expect((await json("tasks", "connect", "3", "--thread", thread)).connection.provider).toBe(agent);
 
     expect((await error("tasks", "resume", "2")).code).toBe("NO_TERMINAL");
     const resumed = terminal("tasks", "resume", "2");
@@ -172,6 +174,22 @@ test.each([
   ]);
   expect(errors).toMatchObject([{ code }, { code }]);
   expect((await user.json(["tasks", "list"])).tasks).toMatchObject([{ version: 1, external_chat: null }]);
+});
+
+test("resume and work end with the agent's exit status, and work frees a task on which no thread began", async () => {
+  const { json, terminal, bin, env, folder } = await userWith("claude_code");
+  const script = 'case "$1" in --version) echo 1.0.0;; agents) echo [];; *) exit 7;; esac';
+  writeFile(join(bin, "claude"), `#!/bin/sh\n${script}\n`, 0o755);
+  const transcript = join(env.CLAUDE_CONFIG_DIR, "projects", "any", `${UNKNOWN_THREAD}.jsonl`);
+  writeFile(transcript, JSON.stringify({ type: "user", cwd: folder }));
+  await json("tasks", "create", "Linked", "--external-chat", `claude-code:${UNKNOWN_THREAD}`);
+  expect(await terminal("tasks", "resume", "1").exited).toBe(7);
+  expect(await terminal("tasks", "work", "1").exited).toBe(7);
+  expect((await json("tasks", "show", "1")).task).toMatchObject({
+    status: "todo",
+    claimed_by: null,
+    assignee_type: "unassigned",
+  });
 });
 
 test("setup shows no secret, and doctor names each fault and exits 1", async () => {

@@ -1,4 +1,8 @@
 // What `import … from "openmates-tasks"` gives. Programs depend on every name here.
+export type { Priming } from "@openmates/agents/briefing/prime";
+export type { Connection, TaskConnection } from "@openmates/agents/links/connection";
+export type { WorkResult } from "@openmates/agents/links/work";
+export type { SetupResult } from "@openmates/agents/setup/run";
 export type { ExportResult, ImportResult } from "@openmates/bridges";
 export type {
   ActivityEntry,
@@ -16,5 +20,6 @@ export type {
   TaskStream,
 } from "@openmates/sdk";
 export { hasCode, OpenMatesError } from "@openmates/sdk";
+export type { DoctorReport, Finding } from "./doctor/check.ts";
 export { type Client, openClient } from "./open.ts";
 export type { ClientOptions } from "./options.ts";

@@ -10,6 +10,7 @@ import {
 } from "@openmates/sdk";
 import type { LogEvent } from "@openmates/sdk/replica/log";
 import { fieldAuthors } from "@openmates/sdk/tasks/authors";
+import { readySelection } from "@openmates/sdk/tasks/ready";
 import { SHELF_LETTERS, type Shelf, unpack } from "@openmates/sdk/tasks/summary";
 import { newsOf, type Quote, writtenBy } from "./quotes.ts";
 
@@ -78,13 +79,17 @@ function isTheirs(task: TaskSummary, reader: Reader): boolean {
   );
 }
 
-async function findTheirs(view: Replica, reader: Reader): Promise<TaskSummary[]> {
+async function findTheirs(
+  view: Replica,
+  reader: Reader,
+  isDue: (task: TaskSummary) => boolean,
+): Promise<TaskSummary[]> {
   const needles = [reader.ai ? `"${reader.ai}"` : reader.account, reader.thread ?? []].flat();
   const mayHold = (page: string): boolean => needles.some((needle) => page.includes(needle));
   const found: TaskSummary[] = [];
   for (const shelf of SHELVES) {
     for await (const page of view.index.list.scan(SHELF_LETTERS[shelf], mayHold)) {
-      found.push(...page.map(unpack).filter((task) => isTheirs(task, reader)));
+      found.push(...page.map(unpack).filter((task) => isTheirs(task, reader) && isDue(task)));
       if (found.length >= MOST_SEARCHED && shelf !== "in_progress") break;
     }
   }
@@ -136,11 +141,11 @@ export async function prime(agent: ActiveAi | undefined, context: Context): Prom
   const project = await context.project();
   return project.read(async (view) => {
     const reader = { account: view.account, ai, thread: caller?.ai === ai ? caller?.thread : undefined };
-    const theirs = await findTheirs(view, reader);
+    const { shelves, where } = await readySelection(view, {}, context.session.now());
+    const isDue = (task: TaskSummary): boolean => task.status !== "todo" || where?.(task) !== false;
+    const theirs = await findTheirs(view, reader, isDue);
     const tasks = await ownTasks(view, theirs, reader);
-    const shelves: Shelf[] = ["todo"];
-    const where = (task: TaskSummary): boolean => (task.card.startAt ?? 0) <= context.session.now();
-    const isFree = (task: TaskSummary): boolean => !task.assignee && !isTheirs(task, reader) && where?.(task) !== false;
+    const isFree = (task: TaskSummary): boolean => !task.assignee && !isTheirs(task, reader) && isDue(task);
     const free = await view.index.select({ shelves, where: isFree, limit: MOST_READY + 1 });
     const shown: PrimedTask[] = [];
     for (const task of free.slice(0, MOST_READY)) shown.push(await present(view, task));

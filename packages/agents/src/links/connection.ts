@@ -8,6 +8,7 @@ import {
   nameOf,
   needsGrant,
   resolveTask,
+  type Session,
   type TaskSummary,
   UUID_PATTERN,
 } from "@openmates/sdk";
@@ -71,6 +72,16 @@ async function describeLink(context: Context, link: ThreadLink): Promise<Connect
   }
 }
 
+/** With nothing to say whose thread it is, Codex is asked first, and its answer is the one reported. */
+async function verifyWithEither(session: Session, thread: string): Promise<ThreadLink> {
+  try {
+    return await verifyLink(session, "codex", thread);
+  } catch (error) {
+    if (!hasCode(error, "THREAD_NOT_FOUND", "AGENT_UNAVAILABLE")) throw error;
+    return verifyLink(session, "claude_code", thread).catch(() => Promise.reject(error));
+  }
+}
+
 export async function connect(
   input: { id: string; thread?: string; agent?: GrantedAi },
   context: Context,
@@ -79,7 +90,8 @@ export async function connect(
   const { task } = await findTask(context, input.id);
   const thread = input.thread ?? caller?.thread ?? fail("USAGE", "Say which thread to link: --thread UUID");
   const own = thread === caller?.thread && needsGrant(caller.ai) ? caller.ai : undefined;
-  const link = await verifyLink(session, input.agent ?? own ?? agentOf(task) ?? "codex", thread);
+  const ai = input.agent ?? own ?? agentOf(task);
+  const link = await (ai ? verifyLink(session, ai, thread) : verifyWithEither(session, thread));
   await changeTasks(context, { id: task.id }, (current, view) => {
     requireReplaceable(current.card.link, nameOf(view, current));
     return { set: { link } };

@@ -13,7 +13,7 @@ export const linkOperations = {
     input: () => ({
       id: taskId(),
       thread: optional(z.string(), "The thread's UUID. Inside an agent, its own thread by default"),
-      agent: optional(agent(), "codex or claude-code. By default the task's agent, else codex"),
+      agent: optional(agent(), "codex or claude-code. By default the task's agent, else whichever has the thread"),
     }),
     run: async (input, context) => (await import("./connection.ts")).connect(input, context),
   }),

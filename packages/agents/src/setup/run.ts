@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { AI_NAMES, type Context, fail, type GrantedAi, sdkOperations, type Task } from "@openmates/sdk";
+import { AI_NAMES, type Context, fail, type GrantedAi, OpenMatesError, sdkOperations, type Task } from "@openmates/sdk";
 import { isEligible } from "@openmates/sdk/tasks/eligibility";
 import { computerOf, driverOf } from "../links/computer.ts";
 import { applyChanges, changedLines, planRemoval, planSetup } from "./index.ts";
@@ -44,6 +44,11 @@ async function createFirstTask(context: Context, ai: GrantedAi, folder: string):
   );
 }
 
+function afterSetup(error: unknown): never {
+  if (!(error instanceof OpenMatesError)) throw error;
+  return fail(error.code, `The files are set up, but there is no first task yet. ${error.message}`);
+}
+
 export async function setUp(
   { agent, yes = false, remove, firstTask }: SetupInput,
   context: Context,
@@ -71,7 +76,7 @@ export async function setUp(
     if (link) await sdkOperations["projects.link"].run({ name: project.id }, context);
   }
   const eligible = await isEligible(session, agent);
-  const first = yes && firstTask && !eligible ? await createFirstTask(context, agent, folder) : null;
+  const first = yes && firstTask && !eligible ? await createFirstTask(context, agent, folder).catch(afterSetup) : null;
   return {
     agent,
     applied: yes,
