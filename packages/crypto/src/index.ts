@@ -1,4 +1,5 @@
 export * from "./bytes.ts";
+export * from "./chunks.ts";
 export * from "./hash.ts";
 export * from "./padding.ts";
 export * from "./seal.ts";

@@ -57,6 +57,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
     caller: options.caller ?? findCaller(env),
     computer: { stateDir, cwd, env, program: [process.execPath, programFile()] },
     folder: lazy(() => findFolder(cwd)),
+    files: async () => (await import("./files.ts")).filesFrom(cwd),
     async verifyThread(ai, id) {
       const { loadDriver } = await import("@openmates/agents/drivers/index");
       return (await loadDriver(ai, { env })).verifyThread(id);

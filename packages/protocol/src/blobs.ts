@@ -1,4 +1,4 @@
-import { concat, hashBytes, hashFields, randomBytes, toHex } from "@openmates/crypto";
+import { hashBytes, hashFields, inPieces, randomBytes, toHex } from "@openmates/crypto";
 import type { Change } from "./changes.ts";
 import { NO_HASH } from "./commit.ts";
 import { fail } from "./errors.ts";
@@ -10,8 +10,6 @@ import type { Transport } from "./transport.ts";
 export const PIECE_BYTES = 1024 * 1024;
 /** The largest attachment, and room for what sealing adds. */
 export const MOST_BLOB_BYTES = LIMITS.attachmentBytes + LIMITS.attachmentBytes / 8;
-
-export type ByteStream = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 export interface BlobRef {
   hash: string;
@@ -50,29 +48,13 @@ export interface PieceTransport {
   getPiece(project: string, piece: StoredPiece): Promise<Uint8Array>;
 }
 
-async function* inPieces(bytes: ByteStream): AsyncGenerator<{ piece: Uint8Array; last: boolean }> {
-  let held: Uint8Array[] = [];
-  let room = PIECE_BYTES;
-  for await (let chunk of bytes) {
-    while (chunk.length > room) {
-      yield { piece: concat([...held, chunk.subarray(0, room)]), last: false };
-      chunk = chunk.subarray(room);
-      held = [];
-      room = PIECE_BYTES;
-    }
-    held.push(chunk);
-    room -= chunk.length;
-  }
-  yield { piece: concat(held), last: true };
-}
-
 /** The streaming half of a `Transport`. */
 export function blobStreams(pieces: PieceTransport): Pick<Transport, "putBlob" | "getBlob"> {
   return {
     async putBlob(project, { subject, item }, bytes) {
       const upload = toHex(randomBytes(16));
       let blob: BlobRef = { hash: NO_HASH, size: 0 };
-      for await (const { piece, last } of inPieces(bytes)) {
+      for await (const { piece, last } of inPieces(bytes, PIECE_BYTES)) {
         requireBlobSize(blob.size + piece.length);
         await pieces.putPiece(project, { subject, item, upload, index: blob.size / PIECE_BYTES, last }, piece);
         blob = { hash: nextBlobHash(blob.hash, piece), size: blob.size + piece.length };

@@ -87,6 +87,8 @@ export const CHANGE_SCHEMAS = {
     comment: uuid(),
     actor: actor(),
     text: hash(),
+    /** The names and keys of `blobs`. */
+    files: z.optional(hash()),
     blobs: blobs(),
   })),
   "comment.delete": change("comment.delete", () => ({ task: uuid(), comment: uuid() })),

@@ -10,7 +10,7 @@ import {
   verify,
 } from "@openmates/crypto";
 import type { DeviceProof } from "./changes.ts";
-import type { Purpose } from "./parts.ts";
+import type { PartOwner, Purpose } from "./parts.ts";
 
 /** A device's id is the public key of this signer. */
 export function deviceSigner(seed: Key): Signer {
@@ -73,6 +73,11 @@ export interface Place {
 
 export function encodePlace({ purpose, project, epoch, subject, item, version }: Place): Uint8Array {
   return labelled("place", [purpose, project, epoch, subject, item, version]);
+}
+
+/** A blob has a key of its own, so it belongs to no epoch or version. */
+export function blobPlace(project: string, owner: PartOwner): Uint8Array {
+  return encodePlace({ purpose: "blob", project, epoch: 0, ...owner, version: 0 });
 }
 
 export function wrapPlace(project: string, epoch: number, device: string): Uint8Array {

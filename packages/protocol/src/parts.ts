@@ -1,6 +1,6 @@
 import type { Change } from "./changes.ts";
 
-export type Purpose = "card" | "body" | "note" | "comment" | "record" | "previous" | "wrap";
+export type Purpose = "card" | "body" | "note" | "comment" | "files" | "blob" | "record" | "previous" | "wrap";
 
 export interface PartSlot {
   purpose: Purpose;
@@ -22,6 +22,7 @@ export function partSlots(change: Change): PartSlot[] {
       break;
     case "comment.add":
       add("comment", change.text);
+      add("files", change.files);
       break;
     case "record.put":
       add("record", change.value);

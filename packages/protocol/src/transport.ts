@@ -1,4 +1,5 @@
-import type { BlobRef, ByteStream } from "./blobs.ts";
+import type { ByteStream } from "@openmates/crypto";
+import type { BlobRef } from "./blobs.ts";
 import type { Head, SignedCommit } from "./commit.ts";
 import type { Entry } from "./entry.ts";
 import type { ErrorCode } from "./errors.ts";

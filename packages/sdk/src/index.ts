@@ -1,5 +1,8 @@
 export * from "@openmates/crypto";
 export * from "@openmates/protocol";
+export type { AttachmentContent } from "./attachments/download.ts";
+export type { Attachment } from "./attachments/list.ts";
+export type { AttachmentInput } from "./attachments/upload.ts";
 export * from "./client.ts";
 export type { TaskEvent } from "./live/task-events.ts";
 export * from "./live/task-stream.ts";

@@ -1,4 +1,4 @@
-import type { Key, Signer } from "@openmates/crypto";
+import type { ByteStream, Key, Signer } from "@openmates/crypto";
 import type { ActiveAi, Transport } from "@openmates/protocol";
 import type { Store } from "./store/store.ts";
 
@@ -67,6 +67,23 @@ export interface Folder {
   lookup: string[];
 }
 
+export interface FileSource {
+  name: string;
+  /** If it is known beforehand. */
+  size?: number;
+  bytes: ByteStream;
+}
+
+/** The user's own files, for attachments. */
+export interface Files {
+  read(path: string): Promise<FileSource>;
+  /**
+   * Writes the file `output`, whole or not at all, and returns its path.
+   * @param name - Untrusted. It names the file if `output` is a folder, and then replaces none.
+   */
+  save(output: string, name: string, bytes: ByteStream): Promise<string>;
+}
+
 /** What outlasts the store, so that a device which loses it finds its projects again. */
 export interface Remains {
   loadCatalog(): Promise<Uint8Array | null>;
@@ -88,6 +105,7 @@ export interface Services {
   caller?: Caller;
   computer?: Computer;
   folder?(): Folder;
+  files?(): Promise<Files>;
   /** Throws `THREAD_NOT_FOUND` unless that agent, on this computer, has the thread. */
   verifyThread?(ai: ActiveAi, id: string): Promise<Thread>;
   onNotice?(notice: Notice): void;

@@ -1,5 +1,7 @@
+import { randomBytes } from "@openmates/crypto";
 import { type Change, type ChangeOf, type CommentRow, fail, type Position, rowKey } from "@openmates/protocol";
 import * as z from "zod/mini";
+import type { AttachmentInput } from "../attachments/upload.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { Replica } from "../replica/replica.ts";
 import { withPrefix } from "../store/store.ts";
@@ -7,8 +9,9 @@ import { type ActivityEntry, isActivity, presentEntry } from "../tasks/activity.
 import { attribute } from "../tasks/actor.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import type { TaskSummary } from "../tasks/summary.ts";
-import { about, asAssignee, count, deliveryId, flag, longText, optional, taskId } from "./fields.ts";
-import { operation } from "./operation.ts";
+import { type CommentIntent, toUuid } from "../writes/intents.ts";
+import { several, about, asAssignee, count, deliveryId, flag, longText, optional, taskId } from "./fields.ts";
+import { type Context, operation, type Parsed } from "./operation.ts";
 
 function parseCursor(cursor: string): Position {
   const [, seq, index] =
@@ -34,6 +37,49 @@ async function resolveComment(view: Replica, task: TaskSummary, typed: string): 
   return (
     ids[0] ?? fail("ENTRY_NOT_FOUND", `${nameOf(view, task)} has no comment "${typed}". Only comments can be deleted.`)
   );
+}
+
+function commentFields() {
+  const content = z.object({ name: z.string(), data: z.any(), size: z.optional(z.number()) });
+  const attachment = z.union([z.string(), content]) as z.ZodMiniType<AttachmentInput, AttachmentInput>;
+  return {
+    id: taskId(),
+    message: optional(longText("message"), "The comment, in Markdown"),
+    attach: optional(several(attachment), "Files to attach, of up to 1 GiB each"),
+    asAssignee: asAssignee(),
+    deliveryId: deliveryId(),
+  };
+}
+
+async function addComment(input: Parsed<ReturnType<typeof commentFields>>, context: Context): Promise<ActivityEntry> {
+  const { id, message = "", attach = [], asAssignee, deliveryId } = input;
+  if (!message && attach.length === 0) fail("USAGE", "message is required.");
+  const project = await context.project();
+  const once =
+    deliveryId === undefined
+      ? undefined
+      : async (view: Replica) => ["comment", (await resolveTask(view, id)).id, deliveryId];
+  async function intentFor(view: Replica, comment: string): Promise<CommentIntent> {
+    const task = await resolveTask(view, id);
+    const { actor, note } = attribute(task, context.caller, { asAssignee });
+    return { type: "comment", task: task.id, comment, actor, content: { ...note, message } };
+  }
+  if (attach.length === 0) {
+    return project.write({ once, plan: async (view, newId) => [await intentFor(view, newId())], result: commentEntry });
+  }
+
+  const { openSources, uploadSources } = await import("../attachments/upload.ts");
+  const sources = await openSources(attach, context);
+  // An empty write comes first, so that an outage, a wrong id or a repeated delivery shows before any upload.
+  const first = await project.write<ActivityEntry | CommentIntent>({
+    once,
+    queue: false,
+    plan: async () => [],
+    result: (view, landed) => (landed.length > 0 ? commentEntry(view, landed) : intentFor(view, toUuid(randomBytes(16)))),
+  });
+  if ("entry_id" in first) return first;
+  const files = await uploadSources(sources, { subject: first.task, item: first.comment }, context);
+  return project.write({ once, queue: false, plan: async () => [{ ...first, files }], result: commentEntry });
 }
 
 export const activityOperations = {
@@ -70,26 +116,8 @@ export const activityOperations = {
     access: "write",
     args: ["id"],
     envelope: "entry",
-    input: () => ({
-      id: taskId(),
-      message: about(longText("message"), "The comment, in Markdown"),
-      asAssignee: asAssignee(),
-      deliveryId: deliveryId(),
-    }),
-    async run({ id, message, asAssignee, deliveryId }, { project, caller }) {
-      return (await project()).write({
-        once:
-          deliveryId === undefined
-            ? undefined
-            : async (view) => ["comment", (await resolveTask(view, id)).id, deliveryId],
-        async plan(view, newId) {
-          const task = await resolveTask(view, id);
-          const { actor, note } = attribute(task, caller, { asAssignee });
-          return [{ type: "comment", task: task.id, comment: newId(), actor, content: { ...note, message } }];
-        },
-        result: commentEntry,
-      });
-    },
+    input: commentFields,
+    run: addComment,
   }),
   "tasks.activity.delete": operation({
     description: "Erase a comment, leaving a mark in its place",

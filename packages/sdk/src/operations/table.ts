@@ -1,4 +1,5 @@
 import { activityOperations } from "./activity.ts";
+import { attachmentOperations } from "./attachments.ts";
 import { claimOperations } from "./claims.ts";
 import { createTask } from "./create-task.ts";
 import { deleteTask } from "./delete-task.ts";
@@ -18,6 +19,7 @@ export const sdkOperations = {
   ...claimOperations,
   ...reviewOperations,
   ...activityOperations,
+  ...attachmentOperations,
   ...projectOperations,
   ...syncOperations,
 };

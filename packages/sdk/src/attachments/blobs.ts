@@ -1,0 +1,63 @@
+import { asKey, BrokenStream, type ByteStream, fromHex, openChunks, randomKey, sealChunks, toHex } from "@openmates/crypto";
+import { type BlobRef, blobPlace, fail, hasCode, LIMITS, type PartOwner, type Transport } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+
+/** What opens a blob. It belongs in a sealed part. */
+export interface BlobSecret {
+  key: string;
+  /** Of the plaintext. */
+  size: number;
+}
+
+export function requireFileSize(size: number): void {
+  if (size > LIMITS.attachmentBytes) fail("LIMIT_EXCEEDED", "An attachment can be at most 1 GiB.");
+}
+
+/** Seals bytes under a key of their own as they upload. A change about `owner` must then name `blob`. */
+export async function uploadBlob(
+  project: Project,
+  owner: PartOwner,
+  bytes: ByteStream,
+  onBytes?: (done: number) => void,
+): Promise<BlobSecret & { blob: BlobRef }> {
+  const key = randomKey();
+  let size = 0;
+  async function* counted(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of bytes) {
+      if (!(chunk instanceof Uint8Array)) fail("USAGE", "An attachment's stream must give bytes, not text.");
+      size += chunk.length;
+      requireFileSize(size);
+      yield chunk;
+      onBytes?.(size);
+    }
+  }
+  const { transport } = await project.link();
+  const blob = await transport.putBlob(project.id, owner, sealChunks(key, blobPlace(project.id, owner), counted()));
+  return { key: toHex(key), size, blob };
+}
+
+/** Each chunk is authentic, but the file is whole only if the stream ends with no error. */
+export async function* downloadBlob(
+  project: Project,
+  owner: PartOwner,
+  blob: BlobRef,
+  { key, size }: BlobSecret,
+): AsyncGenerator<Uint8Array> {
+  const sealed = (await project.link()).transport.getBlob(project.id, owner, blob);
+  try {
+    yield* openChunks(asKey(fromHex(key)), blobPlace(project.id, owner), sealed, size);
+  } catch (error) {
+    if (error instanceof BrokenStream) fail("INTEGRITY_ERROR", "The file was altered, cut or reordered.");
+    throw error;
+  }
+}
+
+export async function hasBlob(transport: Transport, project: string, owner: PartOwner, blob: BlobRef): Promise<boolean> {
+  try {
+    await transport.getBlob(project, owner, blob)[Symbol.asyncIterator]().next();
+    return true;
+  } catch (error) {
+    if (hasCode(error, "NOT_FOUND")) return false;
+    throw error;
+  }
+}

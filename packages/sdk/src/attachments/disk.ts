@@ -1,0 +1,9 @@
+import { fail } from "@openmates/protocol";
+import type { Context } from "../operations/operation.ts";
+import type { Files } from "../services.ts";
+
+/** This computer's files. An agent's tool call gets none, since it would reach past the agent's sandbox. */
+export async function diskOf({ session, caller }: Context): Promise<Files> {
+  if (caller?.certain) fail("FORBIDDEN", "An agent's tool call cannot name a path. Use the openmates command.");
+  return session.services.files?.() ?? fail("USAGE", "There is no file system here. Pass the bytes, not a path.");
+}

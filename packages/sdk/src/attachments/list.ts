@@ -1,0 +1,40 @@
+import { type BlobRef, blobsOf, ownerOf, type PartOwner } from "@openmates/protocol";
+import type { LogEvent } from "../replica/log.ts";
+import type { Replica } from "../replica/replica.ts";
+import type { BlobSecret } from "./blobs.ts";
+
+export interface Attachment {
+  name: string;
+  /** In bytes. */
+  size: number;
+  /** The comment that it came with. */
+  entry_id: string;
+  created_at: number;
+}
+
+export interface AttachedFile {
+  attachment: Attachment;
+  owner: PartOwner;
+  blob: BlobRef;
+  secret: BlobSecret;
+}
+
+/** The files of one comment. There are none once it is deleted, or if their keys cannot be read. */
+export async function filesOf(view: Replica, event: LogEvent): Promise<AttachedFile[]> {
+  const blobs = blobsOf(event.change);
+  const files = (blobs.length > 0 && (await view.open(event, "files"))?.files) || [];
+  const owner = ownerOf(event.change);
+  return files.slice(0, blobs.length).map(({ name, size, key }, index) => ({
+    attachment: { name, size, entry_id: owner.item, created_at: event.time },
+    owner,
+    blob: blobs[index] as BlobRef,
+    secret: { key, size },
+  }));
+}
+
+/** Oldest first. */
+export async function taskFiles(view: Replica, task: string): Promise<AttachedFile[]> {
+  const files: AttachedFile[] = [];
+  for await (const event of view.log.events(task)) files.push(...(await filesOf(view, event)));
+  return files;
+}

@@ -1,0 +1,32 @@
+import * as z from "zod/mini";
+import type { AttachmentContent } from "../attachments/download.ts";
+import { type Attachment, taskFiles } from "../attachments/list.ts";
+import { resolveTask } from "../tasks/resolve.ts";
+import { about, optional, taskId } from "./fields.ts";
+import { operation } from "./operation.ts";
+
+export const attachmentOperations = {
+  "tasks.attachments.list": operation({
+    description: "List the files on a task's comments, oldest first",
+    access: "read",
+    args: ["id"],
+    input: () => ({ id: taskId() }),
+    async run({ id }, { project }): Promise<{ attachments: Attachment[] }> {
+      const files = await (await project()).read(async (view) => taskFiles(view, (await resolveTask(view, id)).id));
+      return { attachments: files.map(({ attachment }) => attachment) };
+    },
+  }),
+  "tasks.attachments.get": operation({
+    description: "Download a file from a task",
+    access: "read",
+    args: ["id", "name"],
+    input: () => ({
+      id: taskId(),
+      name: about(z.string(), "The file's name"),
+      output: optional(z.string(), "The file to write, or the folder to save it in"),
+      entry: optional(z.string(), "The comment that it came with, if several files have that name"),
+    }),
+    run: async (input, context): Promise<AttachmentContent> =>
+      (await import("../attachments/download.ts")).getAttachment(input, context),
+  }),
+};
