@@ -6,6 +6,9 @@ export type { SetupResult } from "@openmates/agents/setup/run";
 export type { ExportResult, ImportResult } from "@openmates/bridges";
 export type {
   ActivityEntry,
+  Attachment,
+  AttachmentContent,
+  AttachmentInput,
   BoardColumn,
   Caller,
   ErrorCode,

@@ -19,6 +19,7 @@ export const field = {
 };
 const { hash, uuid, count, time } = field;
 const name = lazy(() => z.string().check(z.regex(/^[a-z0-9_-]{1,80}$/)));
+export const headSchema = lazy(() => z.strictObject({ seq: count(), hash: hash() }));
 const status = lazy(() => z.enum(STATUSES));
 const actor = lazy(() => z.optional(z.enum(ACTIVE_AIS)));
 const assignee = lazy(() =>
@@ -48,6 +49,15 @@ export const CHANGE_SCHEMAS = {
   "log.found": change("log.found", () => ({ kind: z.enum(["project", "account"]), proof: deviceProof() })),
   "log.policy": change("log.policy", () => ({ review: z.boolean() })),
   "log.rules": change("log.rules", () => ({ version: count() })),
+  "log.move": change("log.move", () => ({})),
+  "log.arrive": change("log.arrive", () => ({})),
+  "log.repair": change("log.repair", () => ({
+    /** The two ends of the branch that is given up. The commit's `seen` is the head of the one that is kept. */
+    first: headSchema(),
+    last: headSchema(),
+    /** Devices that were removed there. Members are removed by changes of their own. */
+    devices: z.array(hash()).check(z.maxLength(1000)),
+  })),
   "epoch.start": change("epoch.start", () => ({
     epoch: count(),
     commitment: hash(),

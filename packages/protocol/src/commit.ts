@@ -1,6 +1,6 @@
 import { encodeJson, fromUtf8, hashFields, type Signer, verify } from "@openmates/crypto";
 import * as z from "zod/mini";
-import { CHANGE_SCHEMAS, type Change, type ChangeType, field } from "./changes.ts";
+import { CHANGE_SCHEMAS, type Change, type ChangeType, field, headSchema } from "./changes.ts";
 import { fail } from "./errors.ts";
 import { lazy } from "./lazy.ts";
 import { LIMITS } from "./limits.ts";
@@ -37,8 +37,6 @@ export interface SignedCommit {
   signature: Uint8Array;
   parts: Uint8Array[];
 }
-
-export const headSchema = lazy(() => z.strictObject({ seq: field.count(), hash: field.hash() }));
 
 const commitSchema = lazy(() =>
   z.strictObject({

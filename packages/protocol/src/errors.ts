@@ -20,6 +20,7 @@ export type ErrorCode =
   | "NOT_CONFIGURED"
   | "NOT_FOUND"
   | "NOTHING_READY"
+  | "PROJECT_MOVED"
   | "PROJECT_NOT_FOUND"
   | "RATE_LIMITED"
   | "RELAY_UNREACHABLE"

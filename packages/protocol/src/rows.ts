@@ -14,6 +14,8 @@ export interface LogRow {
   review: boolean;
   /** How many tasks were ever created. */
   tasks: number;
+  /** The entry that closed the log on its old relay, until a device opens it on the new one. */
+  moving?: number;
 }
 
 /** The current members and their current devices. */
@@ -42,6 +44,13 @@ export interface DeviceRow {
 export interface EpochRow {
   commitment: string;
   at: Position;
+}
+
+export interface RepairRow {
+  /** The entry that holds the repair. */
+  seq: number;
+  /** The number of the first entry that it gave up. */
+  first: number;
 }
 
 export interface Claim {
@@ -97,6 +106,8 @@ export const rowKey = {
   epoch: (epoch: number): RowKey<EpochRow> => `epoch/${epoch}`,
   /** The number of the entry in which an intent landed. */
   intent: (account: string, intent: string): RowKey<number> => `intent/${account}/${intent}`,
+  /** By the hash of the first entry that was given up. */
+  repair: (hash: string): RowKey<RepairRow> => `repair/${hash}`,
   task: (task: string): RowKey<TaskRow> => `task/${task}`,
   /** The id of `TASK-number`. */
   number: (number: number): RowKey<string> => `number/${number}`,

@@ -11,7 +11,7 @@ import {
   verify,
 } from "@openmates/crypto";
 import * as z from "zod/mini";
-import { headSchema } from "./commit.ts";
+import { headSchema } from "./changes.ts";
 import { decodeEntry, encodeEntry } from "./entry.ts";
 import type { ErrorCode } from "./errors.ts";
 import { lazy } from "./lazy.ts";

@@ -1,86 +1,153 @@
-import {
-  blobsOf,
-  type Change,
-  EMPTY_HEAD,
-  fail,
-  type Head,
-  hasCode,
-  ownerOf,
-  type Transport,
-} from "@openmates/protocol";
-import { requireProject } from "./account/catalog.ts";
+import { randomBytes, toHex } from "@openmates/crypto";
+import { fail, type Head, hasCode, OpenMatesError, rowKey, type Transport } from "@openmates/protocol";
 import type { Project } from "./project.ts";
-import { type Access, heldAccess } from "./replica/access.ts";
+import { copyBlobs, headOn, upload } from "./repair/upload.ts";
+import { heldAccess } from "./replica/access.ts";
 import type { RelayAddress } from "./services.ts";
-import { type Link, pull } from "./sync.ts";
+import { pull } from "./sync.ts";
+import type { Intent } from "./writes/intents.ts";
+import { landNow } from "./writes/land.ts";
 
-const PAST_ANY_LOG = 2 ** 31 - 1;
+/** The record that holds, sealed, the address that a `log.move` leads to. */
+const DESTINATION = { kind: "settings", id: "relay" };
 
-async function headOn(target: Transport, project: string): Promise<Head> {
+async function leaveEmbedded(project: Project, address: RelayAddress, target: Transport): Promise<void> {
+  await project.sync();
+  const link = await project.link();
+  const source = link.transport;
+  await upload(project, project.local, target);
+  const { upTo } = await copyBlobs(project, project.local, { source, target });
+  // With other processes shut out, nothing can land on the embedded relay between the last upload and the switch.
+  await project.settleAt(address, async (transaction) => {
+    const access = heldAccess(transaction, project.owner);
+    const pin = (): Promise<Head> => access.read(({ log }) => log.head());
+    await pull({ ...link, access }, await pin());
+    await upload(project, access, target);
+    await copyBlobs(project, access, { source, target, after: upTo });
+    await pull({ ...link, access, transport: target }, await pin());
+  });
+  await source.forget?.(project.id);
+}
+
+/** Finishes the move that entry `moving` began. Any device may, so the one that began it can crash at any point. */
+async function arrive(project: Project, address: RelayAddress, moving: number): Promise<void> {
+  const target = await project.session.transport(address);
+  const { seq } = await headOn(target, project.id);
+  if (seq < moving) {
+    const { transport: source } = await project.link();
+    // Before the entries, so that a relay which has those has the blobs too. A repair fetches any that fail here.
+    await copyBlobs(project, project.local, { source, target, after: seq }).catch((error) => {
+      if (!(error instanceof OpenMatesError)) throw error;
+      project.session.notify("warning", `Some files were not moved: ${error.message} Run: openmates sync --repair`);
+    });
+    await upload(project, project.local, target);
+  }
+  await project.settleAt(address);
+  const link = await project.link();
+  await pull(link, await project.local.read(({ log }) => log.head()));
+  const id = toHex(randomBytes(16));
+  const arrival: Intent = { type: "change", change: { type: "log.arrive" } };
+  await landNow(link, {
+    id: async () => id,
+    write: async (view) => ({
+      id,
+      time: project.session.now(),
+      intents: (await view.state()).moving === moving ? [arrival] : [],
+    }),
+    result: async () => {},
+  });
+}
+
+/** Goes where an owner's `log.move` says. */
+export async function followMove(project: Project): Promise<void> {
+  const [{ moving }, record] = await project.local.read(
+    async (view) => [await view.state(), await view.record(DESTINATION.kind, DESTINATION.id)] as const,
+  );
+  if (!moving) return;
+  const { url } = record?.value ?? {};
+  const from = project.relay;
   try {
-    return (await target.pull(project, PAST_ANY_LOG)).head;
+    if (typeof url !== "string" || !/^https?:/.test(url)) fail("INVALID_INPUT", "Its new address cannot be read.");
+    // An owner picks the relay, but only this device's user can allow plain HTTP.
+    await arrive(project, url === from.url ? from : { url, insecure: from.insecure }, moving);
   } catch (error) {
-    if (hasCode(error, "PROJECT_NOT_FOUND")) return EMPTY_HEAD;
+    if (!hasCode(error, "RELAY_UNREACHABLE", "INVALID_INPUT", "UNAUTHORIZED")) throw error;
+    fail(
+      "RELAY_UNREACHABLE",
+      `${project.name} has moved to another relay. ${error.message} To give its address, run: openmates relay use URL`,
+    );
+  }
+  if (url !== from.url)
+    project.session.notify("info", `${project.name} has moved to ${url}, and this device followed.`);
+}
+
+/** Whether the relay that a project is leaving still answers, with its log intact. */
+async function stillServes(project: Project): Promise<boolean> {
+  try {
+    return (await project.catchUp()).online;
+  } catch (error) {
+    if (hasCode(error, "INTEGRITY_ERROR", "RELAY_UNREACHABLE", "PROJECT_NOT_FOUND")) return false;
     throw error;
   }
 }
 
-/** Sends a relay the entries that it lacks, byte for byte. */
-export async function upload(project: Project, access: Access, target: Transport): Promise<void> {
-  const pin = await access.read(({ log }) => log.head());
-  const theirs = await headOn(target, project.id);
-  if (theirs.seq <= pin.seq && theirs.hash !== (await access.read(({ log }) => log.hashAt(theirs.seq)))) {
-    fail("INTEGRITY_ERROR", `That relay holds another history of ${project.name}.`);
-  }
-  for (let sent = theirs.seq, last = sent >= pin.seq; !last; ) {
-    const [entries, head] = await access.read(
-      async ({ log }) => [await log.entriesAfter(sent), await log.head()] as const,
-    );
-    sent += entries.length;
-    last = sent >= head.seq;
-    await target.extend(project.id, entries, last);
-    project.session.progress(`Uploading ${project.name}`, sent, head.seq);
-  }
+/** Whether the project's own relay has gone, and the one at `address` has it. */
+export async function hasLeftFor(project: Project, address: RelayAddress): Promise<boolean> {
+  const { seq } = await headOn(await project.session.transport(address), project.id);
+  return seq > 0 && !(await stillServes(project));
 }
 
-/** Copies the blobs that the entries after `after` name. Returns the last entry that it covered. */
-async function copyBlobs({ project, access, transport }: Link, target: Transport, after: number): Promise<number> {
-  const { named, upTo } = await access.read(async ({ log }) => {
-    const changes: Change[] = [];
-    for await (const page of log.commitsAfter(after)) {
-      for (const [, commit] of page) changes.push(...commit.changes.filter((change) => blobsOf(change).length > 0));
-    }
-    return { named: changes, upTo: (await log.head()).seq };
-  });
-  for (const change of named) {
-    const owner = ownerOf(change);
-    for (const blob of blobsOf(change)) {
-      await target.putBlob(project, owner, transport.getBlob(project, owner, blob)).catch((error) => {
-        // It went with its deleted comment or record.
-        if (!hasCode(error, "NOT_FOUND")) throw error;
-      });
-    }
-  }
-  return upTo;
-}
-
-/** Copies a project's log to another relay, and follows it there from then on. */
-export async function moveProject(project: Project, address: RelayAddress): Promise<void> {
-  const { session } = project;
-  const target = await session.transport(address);
-  const source = await project.link();
-  if (source.transport.embedded) await project.sync();
+/** Closes the log on its old relay, where every other device then finds the way to the new one. */
+async function announce(project: Project, address: RelayAddress, target: Transport): Promise<void> {
   await upload(project, project.local, target);
-  const copied = source.transport.embedded ? await copyBlobs(source, target, 0) : 0;
-  // With other processes shut out, nothing can land on the embedded relay between the last upload and the switch.
-  await session.updateCatalog(async (catalog, transaction) => {
-    const access = heldAccess(transaction, project.owner);
-    const pin = (): Promise<Head> => access.read(({ log }) => log.head());
-    if (source.transport.embedded) await pull({ ...source, access }, await pin());
-    await upload(project, access, target);
-    if (source.transport.embedded) await copyBlobs({ ...source, access }, target, copied);
-    await pull({ ...source, access, transport: target }, await pin());
-    requireProject(catalog, project.id).relay = address;
+  await copyBlobs(project, project.local, { source: (await project.link()).transport, target });
+  const { moving } = await project.write({
+    queue: false,
+    plan: async () => [
+      { type: "record", ...DESTINATION, value: { url: address.url } },
+      { type: "change", change: { type: "log.move" } },
+    ],
+    result: (view) => view.state(),
   });
-  await source.transport.forget?.(project.id);
+  await (moving ? arrive(project, address, moving) : project.settleAt(address));
+}
+
+/** Follows the project to a relay with no word from the old one, and gives that relay what it lacks. */
+async function switchAlone(project: Project, address: RelayAddress, target: Transport): Promise<void> {
+  await upload(project, project.local, target).catch((error) => {
+    // The sync below takes up a repair of this fork, or says how to make one.
+    if (!hasCode(error, "UNKNOWN_HEAD")) throw error;
+  });
+  await project.settleAt(address);
+  await project.sync();
+}
+
+/** Copies a project to another relay and follows it there. Returns false if its other devices must be told by hand. */
+export async function moveProject(project: Project, address: RelayAddress): Promise<boolean> {
+  const target = await project.session.transport(address);
+  if ((await project.link()).transport.embedded) return leaveEmbedded(project, address, target).then(() => true);
+  const known = (await headOn(target, project.id)).seq > 0;
+  const answers = await stillServes(project);
+  const [state, roster] = await project.local.read(
+    async ({ log }) => [await log.row(rowKey.log), (await log.row(rowKey.roster)) ?? {}] as const,
+  );
+  const isOwner = roster[project.owner.account]?.role === "owner";
+  const stays = project.relay.url === address.url;
+  if (!isOwner && !known && (answers || state?.moving)) {
+    fail("FORBIDDEN", `Only an owner can move ${project.name} to another relay. This device follows when one does.`);
+  }
+  if (state?.moving && (isOwner || !stays)) await arrive(project, address, state.moving);
+  else if (answers && isOwner && !stays) await announce(project, address, target);
+  else {
+    await switchAlone(project, address, target);
+    if (known || stays) return true;
+    const { missing } = await copyBlobs(project, project.local, { source: undefined, target });
+    if (missing.length > 0) {
+      const lost = `${missing.length} of the files of ${project.name} stayed on the old relay.`;
+      project.session.notify("warning", `${lost} If that comes back, fetch them with: openmates sync --repair`);
+    }
+    return Object.values(roster).flatMap(({ devices }) => devices).length === 1;
+  }
+  await project.sync();
+  return true;
 }

@@ -2,23 +2,29 @@ import { deriveKey, type Field, randomBytes, toHex, utf8 } from "@openmates/cryp
 import {
   type Change,
   EMPTY_HEAD,
+  type ErrorCode,
   fail,
   type Head,
   hasCode,
   type OpenMatesError,
+  rowKey,
   type Transport,
 } from "@openmates/protocol";
-import { findProject, type ProjectEntry } from "./account/catalog.ts";
+import { findProject, type ProjectEntry, requireProject } from "./account/catalog.ts";
+import { age, lastContact, noteContact } from "./contact.ts";
 import type { ProjectUpdate, WatchOptions } from "./live/watch.ts";
+import { notingOutage, recentOutage } from "./outages.ts";
 import type { Queue } from "./queue.ts";
 import { type Access, heldAccess, readIndexed, storeAccess } from "./replica/access.ts";
 import type { Replica, ReplicaOwner } from "./replica/replica.ts";
 import { EMBEDDED, type RelayAddress } from "./services.ts";
 import type { Session } from "./session.ts";
+import type { Transaction } from "./store/store.ts";
 import { absorb, type Link, pull } from "./sync.ts";
-import { type Intent, idSource, type Write } from "./writes/intents.ts";
-import { Inapplicable, type Landing, land } from "./writes/land.ts";
-import { discard, enqueue, type QueuedWrite, queuedWrites, reject, scratchView, simulate } from "./writes/outbox.ts";
+import { type Intent, idSource } from "./writes/intents.ts";
+import { type Landing, landNow } from "./writes/land.ts";
+import { tell } from "./writes/notices.ts";
+import { hasUnsent, queued, scratchView } from "./writes/outbox.ts";
 
 export interface WriteRequest<T> {
   /** Says what to write, given the newest state. It runs again after each lost race, so it must do nothing else. */
@@ -33,8 +39,16 @@ export interface WriteRequest<T> {
 
 /** How often a write looks for itself in the log after its reply was lost. */
 const LOST_REPLY_TRIES = 3;
-/** The time of the last contact is this coarse, so that most reads write nothing. */
-const CONTACT_SECONDS = 60;
+/** How many moves and repairs one sync follows. */
+const MOST_DETOURS = 8;
+/** The relay gave no news, and nothing is wrong with the project. */
+const OUT_OF_REACH: ErrorCode[] = ["RELAY_UNREACHABLE", "RATE_LIMITED", "UNAUTHORIZED"];
+
+/** Why a sync did not finish. If the relay is `online`, it refused a queued write. */
+interface Setback {
+  error: OpenMatesError;
+  online: boolean;
+}
 
 /** A keyed hash that is the same on every member's device and in every epoch, and tells the relay nothing. */
 export async function projectHash(view: Replica, label: string, ...fields: Field[]): Promise<Uint8Array> {
@@ -67,6 +81,10 @@ export class Project {
     return this.#entry.relay;
   }
 
+  get formerRelay(): RelayAddress | undefined {
+    return this.#entry.formerRelay;
+  }
+
   get isEmbedded(): boolean {
     return this.relay.url === EMBEDDED;
   }
@@ -75,15 +93,18 @@ export class Project {
     return this.#linkThrough(this.local, await this.session.transport(this.relay));
   }
 
-  /** Takes in the relay's news and sends the outbox. Throws if the relay cannot be reached. */
+  /** Takes in the relay's news and sends the outbox. Throws if the relay cannot be reached, or refuses a write. */
   async sync(): Promise<void> {
-    await this.#sync(await this.#currentLink());
+    const refusal = await this.#sync();
+    await tell(this);
+    if (refusal) fail(refusal.code, `${explain(refusal, true)} They stay queued; see: openmates sync --help`);
   }
 
   /** Syncs if it can, in turn with this session's writes. */
   catchUp(): Promise<{ head: Head; online: boolean }> {
     return this.#writes.run(async () => {
-      const online = !(await this.#trySync(await this.#currentLink()));
+      await this.#reload();
+      const online = (await this.#trySync())?.online ?? true;
       return { head: await this.local.read(({ log }) => log.head()), online };
     });
   }
@@ -98,52 +119,52 @@ export class Project {
 
   /** Syncs if it can, then shows `work` the project with any queued writes laid over it. */
   async read<T>(work: (view: Replica) => Promise<T>): Promise<T> {
-    if (await this.#trySync(await this.link())) {
-      const contact = await this.local.read(lastContact);
-      this.session.notify(
-        "offline",
-        `The relay is out of reach. This is the project ${age(contact, this.session.now())}.`,
-      );
-    }
+    const setback = await this.#trySync();
+    if (setback) await this.#warn(setback);
+    await tell(this);
     return this.readLocal(work);
   }
 
   readLocal<T>(work: (view: Replica) => Promise<T>): Promise<T> {
     return readIndexed(this.local, async (replica) => {
-      const queued = await queuedWrites(replica);
-      return work(queued.length > 0 ? await scratchView(replica, queued) : replica);
+      const writes = await queued.list(replica);
+      return work(writes.length > 0 ? await scratchView(replica, writes) : replica);
     });
   }
 
   /** Resolves once the write is in the verified log or, with the relay out of reach, durably in the outbox. */
   write<T>(request: WriteRequest<T>): Promise<T> {
+    const landing = this.#landing(request);
     return this.#writes.run(async () => {
       for (;;) {
-        const link = await this.link();
-        if (!link.transport.embedded) return this.#write(link, request);
-        // With the lock held from pull to commit, processes that share the embedded relay never race.
-        let held: { result: T } | undefined;
-        const locked = this.session.services.store.write(async (transaction) => {
-          const { url } = this.relay;
-          this.#entry = findProject(await this.session.catalogIn(transaction), this.id) ?? this.#entry;
-          if (this.relay.url !== url) return;
-          const access = heldAccess(transaction, this.owner);
-          held = { result: await this.#write(this.#linkThrough(access, link.transport), request) };
-        });
-        await locked.catch((error) => {
-          if (!held || !hasCode(error, "STORAGE_ERROR")) throw error;
-          // The relay has the write, durably, and the replica will catch up. To fail would invite a second one.
-          this.session.notify("warning", `This was saved, but the next command may fail. ${error.message}`);
-        });
-        if (held) return held.result;
+        const { transport } = await this.link();
+        const done = transport.embedded
+          ? await this.#writeHeld(transport, landing)
+          : { result: await this.#writeDistant(landing, request.queue !== false) };
+        if (!done) continue;
+        // The write stands, so nothing may fail now. Untold news keeps until the next command.
+        await tell(this).catch(() => {});
+        return done.result;
       }
     });
   }
 
-  /** Another process may have moved the project since this object was made. */
-  async #currentLink(): Promise<Link> {
+  /** Records that the project is at `address` from now on, after `first` has run with other processes shut out. */
+  async settleAt(address: RelayAddress, first?: (transaction: Transaction) => Promise<void>): Promise<void> {
+    this.#entry = await this.session.updateCatalog(async (catalog, transaction) => {
+      await first?.(transaction);
+      const entry = requireProject(catalog, this.id);
+      if (entry.relay.url !== address.url && entry.relay.url !== EMBEDDED) entry.formerRelay = entry.relay;
+      entry.relay = address;
+      return entry;
+    });
+  }
+
+  /** Says whether another process has moved the project since this object last looked. */
+  async #reload(): Promise<boolean> {
+    const { url } = this.relay;
     this.#entry = findProject(await this.session.catalog(), this.id) ?? this.#entry;
-    return this.link();
+    return this.relay.url !== url;
   }
 
   #linkThrough(access: Access, transport: Transport): Link {
@@ -151,79 +172,127 @@ export class Project {
     return { project: this.id, access, transport, progress };
   }
 
-  async #write<T>(link: Link, request: WriteRequest<T>): Promise<T> {
+  #landing<T>({ once, plan, result }: WriteRequest<T>): Landing<T> {
     const random = randomBytes(16);
-    const { once } = request;
-    const landing: Landing<T> = {
+    return {
       async id(view) {
         const fields = typeof once === "function" ? await once(view) : once;
         return toHex(fields ? (await projectHash(view, "intent", view.account, ...fields)).subarray(0, 16) : random);
       },
-      write: async (view, id) => ({ id, time: this.session.now(), intents: await request.plan(view, idSource(id)) }),
-      result: request.result,
+      write: async (view, id) => ({ id, time: this.session.now(), intents: await plan(view, idSource(id)) }),
+      result,
     };
-    let unreachable: OpenMatesError | null = null;
-    let sent = 0;
-    while (sent < LOST_REPLY_TRIES) {
-      unreachable = await this.#trySync(link);
-      if (unreachable) break;
+  }
+
+  /** With the lock held from pull to commit, processes that share the embedded relay never race. */
+  async #writeHeld<T>(transport: Transport, landing: Landing<T>): Promise<{ result: T } | undefined> {
+    let held: { result: T } | undefined;
+    const locked = this.session.services.store.write(async (transaction) => {
+      const { url } = this.relay;
+      this.#entry = findProject(await this.session.catalogIn(transaction), this.id) ?? this.#entry;
+      if (this.relay.url !== url) return;
+      const link = this.#linkThrough(heldAccess(transaction, this.owner), transport);
+      const refusal = await this.#exchange(link);
+      if (refusal) throw refusal;
+      held = { result: await landNow(link, landing) };
+    });
+    await locked.catch((error) => {
+      if (!held || !hasCode(error, "STORAGE_ERROR")) throw error;
+      // The relay has the write, durably, and the replica will catch up. To fail would invite a second one.
+      this.session.notify("warning", `This was saved, but the next command may fail. ${error.message}`);
+    });
+    return held;
+  }
+
+  async #writeDistant<T>(landing: Landing<T>, mayQueue: boolean): Promise<T> {
+    let setback: Setback | undefined;
+    let sent = false;
+    for (let tries = 0; tries < LOST_REPLY_TRIES; tries++) {
+      // One that cannot queue looks once more even after a long silence, to learn whether it landed.
+      setback = await this.#trySync({ insist: !mayQueue && tries === 1 });
+      if (setback && !(setback.online && (await this.#mayOvertake(landing)))) break;
+      const link = await this.link();
       try {
-        sent++;
-        return await land(link, landing);
+        return await notingOutage(link.transport, () => landNow(link, landing));
       } catch (error) {
-        if (error instanceof Inapplicable) throw error.cause;
-        if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
-        unreachable = error;
+        if (!hasCode(error, "RELAY_UNREACHABLE") && !(await this.#recover(error))) throw error;
+        sent ||= hasCode(error, "RELAY_UNREACHABLE");
+        setback = { error: error as OpenMatesError, online: false };
       }
     }
-    if (request.queue === false || link.transport.embedded) {
+    const { error, online } = setback as Setback;
+    if (!mayQueue) {
       const outcome = sent ? "It may have landed: look before you try again." : "Nothing was changed.";
-      fail("RELAY_UNREACHABLE", `${unreachable?.message} This cannot wait in the outbox. ${outcome}`);
+      fail(error.code, `${error.message} This cannot wait in the outbox. ${outcome}`);
     }
-    const result = await link.access.write((replica) => this.#queue(replica, landing), { durable: true });
-    this.session.notify(
-      "queued",
-      "The relay is out of reach. This is queued, and the next command that reaches it sends it.",
-    );
+    const { enqueue } = await import("./writes/enqueue.ts");
+    const { result, waits } = await this.local.write((replica) => enqueue(replica, landing), { durable: true });
+    const next = online ? "behind those that it refuses" : "and the next command that reaches the relay sends it";
+    if (waits) this.session.notify("queued", `${explain(error, online)} This is queued, ${next}.`);
+    else await this.#warn({ error, online });
     return result;
   }
 
-  async #queue<T>(replica: Replica, landing: Landing<T>): Promise<T> {
-    const view = await scratchView(replica, await queuedWrites(replica));
-    const id = await landing.id(view);
-    const earlier = await view.log.landed(view.account, id);
-    if (earlier) return landing.result(view, earlier);
-    const write = await landing.write(view, id);
-    const changes = await simulate(view, write);
-    await enqueue(replica, write);
-    await view.refreshIndex();
-    return landing.result(view, changes);
+  async #mayOvertake(landing: Landing<unknown>): Promise<boolean> {
+    const { mayOvertake } = await import("./writes/enqueue.ts");
+    return readIndexed(this.local, (replica) => mayOvertake(replica, landing));
   }
 
-  /** Returns the error if the relay is out of reach. */
-  async #trySync(link: Link): Promise<OpenMatesError | null> {
+  async #warn({ error, online }: Setback): Promise<void> {
+    if (online) return this.session.notify("warning", explain(error, online));
+    const since = age(await this.local.read(lastContact), this.session.now());
+    this.session.notify("offline", `${explain(error, online)} This is the project ${since}.`);
+  }
+
+  /** Returns what kept it from finishing, if the replica and the outbox can stand in. */
+  async #trySync({ insist = false } = {}): Promise<Setback | undefined> {
+    const outage = !insist && recentOutage((await this.link()).transport);
     try {
-      await this.#sync(link);
-      return null;
+      if (outage) throw outage;
+      const refusal = await this.#sync();
+      return refusal && { error: refusal, online: true };
     } catch (error) {
-      if (hasCode(error, "RELAY_UNREACHABLE") && (await link.access.read((replica) => replica.log.head())).seq > 0)
-        return error;
-      throw error;
+      if (!hasCode(error, ...OUT_OF_REACH) || (await this.local.read(({ log }) => log.head())).seq === 0) throw error;
+      return { error, online: false };
     }
   }
 
-  async #sync(link: Link): Promise<void> {
+  /** Returns the relay's refusal of a queued write, if it gave one. */
+  async #sync(): Promise<OpenMatesError | undefined> {
+    return notingOutage((await this.link()).transport, async () => {
+      for (let detours = 0; ; detours++) {
+        try {
+          return await this.#exchange(await this.link());
+        } catch (error) {
+          if (detours === MOST_DETOURS || !(await this.#recover(error))) throw error;
+        }
+      }
+    });
+  }
+
+  /** Follows a move or takes up a repair, if that is what an error comes from. Says whether to try again. */
+  async #recover(error: unknown): Promise<boolean> {
+    if (!hasCode(error, "PROJECT_MOVED", "INTEGRITY_ERROR")) return false;
+    if (await this.#reload()) return true;
+    if (error.code === "INTEGRITY_ERROR") return (await import("./repair/adopt.ts")).adoptRepair(this);
+    await (await import("./move-relay.ts")).followMove(this);
+    return true;
+  }
+
+  async #exchange(link: Link): Promise<OpenMatesError | undefined> {
     const { access, transport } = link;
-    const [pin, queued, contact] = await access.read(
-      async (replica) => [await replica.log.head(), await queuedWrites(replica), await lastContact(replica)] as const,
-    );
+    const [pin, contact] = await access.read(async (replica) => {
+      await requireInPlace(replica);
+      return [await replica.log.head(), await lastContact(replica)] as const;
+    });
     if (pin.seq === 0 && this.#entry.founding) await this.#found(link, utf8(this.#entry.founding));
     else await pull(link, pin);
-    for (const write of queued) await this.#send(link, write);
-    const now = this.session.now();
-    if (!transport.embedded && Math.abs(now - contact) >= CONTACT_SECONDS) {
-      await access.write(({ log }) => log.transaction.write([[`${log.prefix}contact`, String(now)]]));
-    }
+    if (!transport.embedded) await noteContact(access, contact, this.session.now());
+    const unsent = await access.read(async (replica) => {
+      await requireInPlace(replica);
+      return hasUnsent(replica);
+    });
+    return unsent ? (await import("./writes/flush.ts")).flush(link) : undefined;
   }
 
   async #found(link: Link, commit: Uint8Array): Promise<void> {
@@ -233,36 +302,13 @@ export class Project {
       fail(reply.refusal?.code ?? "INTEGRITY_ERROR", reply.refusal?.message ?? "The relay made no project.");
     await absorb(link, EMPTY_HEAD, reply);
   }
-
-  async #send(link: Link, queued: QueuedWrite): Promise<void> {
-    try {
-      const write = async (): Promise<Write> => queued;
-      await land(link, { id: async () => queued.id, write, result: async () => {} });
-      await link.access.write((replica) => discard(replica, queued));
-    } catch (error) {
-      if (!(error instanceof Inapplicable)) throw error;
-      if (await link.access.write((replica) => reject(replica, queued, error.cause), { durable: true })) {
-        this.session.notify(
-          "rejected",
-          `A queued write can no longer apply: ${error.message} It is kept; see: openmates sync`,
-        );
-      }
-    }
-  }
 }
 
-async function lastContact({ log }: Replica): Promise<number> {
-  return Number((await log.transaction.get(`${log.prefix}contact`)) ?? 0);
+async function requireInPlace({ log }: Replica): Promise<void> {
+  if ((await log.row(rowKey.log))?.moving) fail("PROJECT_MOVED", "The project has moved to another relay.");
 }
 
-function age(then: number, now: number): string {
-  if (then === 0) return "as this device last saw it";
-  const minutes = Math.max(1, Math.round((now - then) / 60));
-  const [count, unit] =
-    minutes < 120
-      ? [minutes, "minute"]
-      : minutes < 2880
-        ? [Math.round(minutes / 60), "hour"]
-        : [Math.round(minutes / 1440), "day"];
-  return `as of about ${count} ${unit}${count === 1 ? "" : "s"} ago`;
+function explain({ code, message }: OpenMatesError, online: boolean): string {
+  if (online) return `The relay refuses this device's queued writes: ${message}`;
+  return code === "RELAY_UNREACHABLE" ? message : `The relay turned this device away: ${message}`;
 }

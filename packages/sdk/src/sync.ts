@@ -11,6 +11,7 @@ import {
 } from "@openmates/protocol";
 import type { Access } from "./replica/access.ts";
 import type { Replica } from "./replica/replica.ts";
+import { noteCollisions } from "./writes/notices.ts";
 
 /** A replica and the relay that it follows. */
 export interface Link {
@@ -76,7 +77,14 @@ export async function absorb({ project, access, transport, progress }: Link, ask
     const resume = await access.write(async (replica) => {
       const checker = new LogChecker(project, await replica.log.head(), replica.log);
       for (;;) {
-        await replica.append(await checker.check(await unseenEntries(replica, checker.head, current)));
+        const checked = await checker.check(await unseenEntries(replica, checker.head, current));
+        await replica.append(checked);
+        // What collided before a device's first sync is no news to it.
+        if (asked.seq > 0)
+          await noteCollisions(
+            replica,
+            checked.entries.map(({ entry, commit }) => [entry.seq, commit]),
+          );
         if (checker.head.seq >= current.head.seq) break;
         progress(checker.head.seq, current.head.seq);
         if (checker.settled) return checker.head;

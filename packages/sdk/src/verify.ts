@@ -6,7 +6,7 @@ export function formatHead({ seq, hash }: Head): string {
   return `${seq}:${hash}`;
 }
 
-function parseHead(typed: string): Head {
+export function parseHead(typed: string): Head {
   const [, seq, hash] =
     /^(\d{1,10}):([0-9a-f]{64})$/.exec(typed.trim().toLowerCase()) ??
     fail("USAGE", "A head is what verify prints: an entry's number, a colon, and 64 hex digits.");

@@ -1,7 +1,9 @@
 import type { Commands } from "../command.ts";
 import { agentCommands } from "./agents.ts";
+import { attachmentCommands } from "./attachments.ts";
 import { everydayCommands } from "./everyday.ts";
 import { importExportCommands } from "./import-export.ts";
+import { liveCommands } from "./live.ts";
 import { projectCommands } from "./projects.ts";
 import { relayServeCommands } from "./relay-serve.ts";
 import { syncCommands } from "./sync.ts";
@@ -11,6 +13,8 @@ export const allCommands: Commands = {
   ...agentCommands,
   ...importExportCommands,
   ...projectCommands,
+  ...attachmentCommands,
+  ...liveCommands,
   ...syncCommands,
   ...relayServeCommands,
 };

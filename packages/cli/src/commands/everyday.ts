@@ -67,6 +67,7 @@ export const everydayCommands: Commands = {
     examples: [
       'tasks activity add 12 --message "The API behaviour is verified."',
       "tasks activity add 12 --message-file - < report.md",
+      'tasks activity add 12 --message "It fails like this." --attach trace.log',
     ],
     print: (entry) => `Added comment ${entry.entry_id.slice(0, 8)}${entry.pending ? " (queued)" : ""}`,
   }),

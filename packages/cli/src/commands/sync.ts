@@ -1,19 +1,49 @@
-import { type Commands, fromOperation } from "../command.ts";
-import { line, localTime, plural } from "../print/text.ts";
+import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import { block, line, localTime, plural } from "../print/text.ts";
+
+type Report = OutputOf<"sync">["projects"][number];
+
+/** The words that a write held, so that they can be copied back. */
+function textOf(intent: Report["rejected"][number]["intents"][number]): string[] {
+  const texts =
+    intent.type === "create"
+      ? [intent.card.title, intent.description]
+      : intent.type === "edit"
+        ? [intent.set?.title, intent.description?.to, intent.set?.blocked?.text]
+        : [intent.type === "comment" ? intent.content.message : undefined];
+  return texts.flatMap((text) => (text ? block(text, "      ") : []));
+}
+
+function repairLines({ uploaded, forked, missing_files }: NonNullable<Report["repair"]>): string[] {
+  return [
+    ...(uploaded > 0 ? [`  Gave the relay back ${plural(uploaded, "entry", "entries")}.`] : []),
+    ...(forked ? ["  Mended a fork. Other devices follow with their next command."] : []),
+    ...missing_files.map(({ short_id, name }) => `  The relay has lost ${line(name)} of ${short_id}. Attach it again.`),
+  ];
+}
+
+function reportLines({ name, head, queued, rejected, repair, abandoned = [] }: Report): string[] {
+  const state = queued > 0 ? `${plural(queued, "write")} still queued` : "up to date";
+  return [
+    `${line(name)}: ${state}, at entry ${head.split(":")[0]}`,
+    ...(repair ? repairLines(repair) : []),
+    ...rejected.flatMap(({ queued_at, error, intents }) => [
+      `  Not applied, from ${localTime(queued_at)}: ${line(error.message)}`,
+      ...intents.flatMap(textOf),
+    ]),
+    ...(rejected.length > 0 ? ["  See every field with --json. Then use --retry-rejected or --discard-rejected."] : []),
+    ...abandoned.flatMap(({ created_at, account_id, intent }) => [
+      `  Given up, from ${localTime(created_at)}: ${intent.type} by ${account_id.slice(0, 8)}`,
+      ...textOf(intent),
+    ]),
+  ];
+}
 
 export const syncCommands: Commands = {
   sync: fromOperation("sync", {
     bare: true,
-    print: ({ projects }) =>
-      projects
-        .flatMap(({ name, head, queued, rejected }) => [
-          `${line(name)}: ${queued > 0 ? `${plural(queued, "write")} still queued` : "up to date"}, at entry ${head.split(":")[0]}`,
-          ...rejected.map(
-            ({ queued_at, error }) => `  Not applied, from ${localTime(queued_at)}: ${line(error.message)}`,
-          ),
-          ...(rejected.length > 0 ? ["  See their text with --json, and forget them with --discard-rejected."] : []),
-        ])
-        .join("\n"),
+    examples: ["sync", "sync --repair"],
+    print: ({ projects }) => projects.flatMap(reportLines).join("\n"),
   }),
   verify: fromOperation("verify", {
     examples: ["verify", "verify --head 1042:9f3a…"],
@@ -22,9 +52,17 @@ export const syncCommands: Commands = {
   "relay use": fromOperation("relay.use", {
     bare: true,
     examples: ["relay use https://relay.example.com --token TOKEN"],
-    print: ({ relay, projects }) =>
-      projects.length > 0
-        ? `Now on ${line(relay)}: ${line(projects.join(", "))}`
-        : `New projects will be on ${line(relay)}.`,
+    print: ({ relay, projects, unannounced, stayed }) =>
+      [
+        projects.length > 0
+          ? `Now on ${line(relay)}: ${line(projects.join(", "))}`
+          : `New projects will be on ${line(relay)}.`,
+        ...unannounced.map(
+          (name) =>
+            `The old relay could not pass the word on for ${line(name)}. On each of its other devices, run: ` +
+            `openmates relay use ${line(relay)} --project NAME`,
+        ),
+        ...(stayed.length > 0 ? [`Not moved: ${line(stayed.join(", "))}. An owner can move one with --project.`] : []),
+      ].join("\n"),
   }),
 };

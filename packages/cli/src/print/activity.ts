@@ -1,6 +1,6 @@
 import type { ActivityEntry } from "@openmates/host";
 import type { Cli } from "../cli.ts";
-import { block, line, localTime } from "./text.ts";
+import { block, fileSize, line, localTime } from "./text.ts";
 
 function happening({ event_type, previous_status, next_status, deleted_at, entry_id }: ActivityEntry): string {
   if (event_type === "created") return `created it, in ${next_status}`;
@@ -19,6 +19,7 @@ export function entryText(entry: ActivityEntry, { out }: Cli): string {
     heading.push(`(imported${author ? `, by ${line(author)}` : ""}${created_at ? `, ${localTime(created_at)}` : ""})`);
   }
   if (entry.pending) heading.push("(queued)");
-  const message = entry.kind === "comment" ? `\n${block(entry.message?.trimEnd() ?? "(cannot be read)", "    ")}` : "";
-  return heading.join("  ") + message;
+  const message = entry.kind === "comment" ? (entry.message?.trimEnd() ?? "(cannot be read)") : "";
+  const files = entry.attachments.map(({ name, size }) => `    Attached: ${line(name)} (${fileSize(size)})`);
+  return [heading.join("  "), ...(message ? [block(message, "    ")] : []), ...files].join("\n");
 }

@@ -31,6 +31,11 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
   return `${count} ${count === 1 ? noun : nouns}`;
 }
 
+export function fileSize(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 3);
+  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${"KMG"[power - 1]}iB`;
+}
+
 const twoDigits = (number: number): string => String(number).padStart(2, "0");
 
 /** `YYYY-MM-DD` in the local zone. `Intl` is slow to start. */

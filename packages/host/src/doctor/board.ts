@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { EMBEDDED, OpenMatesError, type Project, type Session } from "@openmates/sdk";
-import { rejectedWrites } from "@openmates/sdk/writes/outbox";
+import { rejected } from "@openmates/sdk/writes/outbox";
 import { IDENTITY_FILE } from "../state-folder.ts";
 import { type Finding, finding } from "./check.ts";
 
@@ -30,7 +30,7 @@ async function checkProject(project: Project): Promise<Finding> {
     if (!(error instanceof OpenMatesError)) throw error;
     return finding(name, "fault", error.message, FIXES[error.code]);
   }
-  const { length } = await project.local.read(rejectedWrites);
+  const { length } = await project.local.read((replica) => rejected.names(replica));
   if (length > 0) {
     const fix = "Read them with: openmates sync. Then forget them with: openmates sync --discard-rejected";
     return finding(name, "fault", `Queued writes that could no longer apply: ${length}.`, fix);

@@ -4,6 +4,7 @@ import type { LifecycleRow } from "../entry.ts";
 import { fail } from "../errors.ts";
 import { isCurrentDevice, type LogRow, type RowKey, type Rows, rowKey } from "../rows.ts";
 import { addComment, deleteComment } from "./comments.ts";
+import { arrive, move, repair } from "./history.ts";
 import { found, foundAgain, raiseRules, requireKnownRules, setPolicy } from "./log.ts";
 import { addDevice, addMember, changeRole, removeDevice, removeMember, startEpoch } from "./members.ts";
 import { deleteRecord, putRecord } from "./records.ts";
@@ -14,6 +15,9 @@ const RULES: { [Type in ChangeType]: Rule<ChangeOf<Type>> } = {
   "log.found": foundAgain,
   "log.policy": setPolicy,
   "log.rules": raiseRules,
+  "log.move": move,
+  "log.arrive": arrive,
+  "log.repair": repair,
   "epoch.start": startEpoch,
   "member.add": addMember,
   "member.role": changeRole,
@@ -76,6 +80,7 @@ export function judge(commit: Commit, seq: number, rows: Rows): Verdict {
     }
     if (device.expires !== null && commit.time >= device.expires)
       fail("FORBIDDEN", "This device's access has expired.");
+    if (log.moving && change.type !== "log.arrive") fail("PROJECT_MOVED", "The project has moved to another relay.");
     const rule = ruleFor(change);
     if (!rule.roles.includes(author.role)) {
       fail("FORBIDDEN", `The role ${author.role} cannot do this (${change.type}). Ask one of the project's owners.`);

@@ -96,20 +96,26 @@ export const addDevice: Rule<ChangeOf<"device.add">> = {
   },
 };
 
+export function dropDevice(device: string, judging: Judging): void {
+  const row = judging.get(rowKey.device(device));
+  if (!row || !roster(judging)[row.account]?.devices.includes(device)) {
+    fail("NOT_FOUND", "That device is not in this project.");
+  }
+  const seat = requireMember(row.account, judging);
+  const devices = seat.devices.filter((other) => other !== device);
+  setRoster({ ...roster(judging), [row.account]: { ...seat, devices } }, judging);
+  judging.set(rowKey.device(device), { ...row, removedAt: judging.at[0] });
+  judging.set(rowKey.log, { ...judging.log, needsEpoch: true });
+}
+
 export const removeDevice: Rule<ChangeOf<"device.remove">> = {
   roles: ROLES,
   reads: ({ device }) => [rowKey.roster, rowKey.device(device)],
   apply({ device }, judging) {
     const row = judging.get(rowKey.device(device));
-    if (!row || !roster(judging)[row.account]?.devices.includes(device)) {
-      fail("NOT_FOUND", "That device is not in this project.");
-    }
-    if (row.account !== judging.commit.account) fail("FORBIDDEN", "Only an account's own devices can remove one.");
-    const seat = requireMember(row.account, judging);
-    const devices = seat.devices.filter((other) => other !== device);
-    setRoster({ ...roster(judging), [row.account]: { ...seat, devices } }, judging);
-    judging.set(rowKey.device(device), { ...row, removedAt: judging.at[0] });
-    judging.set(rowKey.log, { ...judging.log, needsEpoch: true });
+    if (row && row.account !== judging.commit.account)
+      fail("FORBIDDEN", "Only an account's own devices can remove one.");
+    dropDevice(device, judging);
   },
 };
 

@@ -8,6 +8,8 @@ export interface ProjectEntry {
   /** Its replica is stored under this number. */
   slot: number;
   relay: RelayAddress;
+  /** Where it was before, in case files were left there. */
+  formerRelay?: RelayAddress;
   /** The first commit, as text, until the relay has it. It lets any process finish a founding that was cut short. */
   founding?: string;
 }

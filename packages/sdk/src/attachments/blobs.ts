@@ -1,4 +1,13 @@
-import { asKey, BrokenStream, type ByteStream, fromHex, openChunks, randomKey, sealChunks, toHex } from "@openmates/crypto";
+import {
+  asKey,
+  BrokenStream,
+  type ByteStream,
+  fromHex,
+  openChunks,
+  randomKey,
+  sealChunks,
+  toHex,
+} from "@openmates/crypto";
 import { type BlobRef, blobPlace, fail, hasCode, LIMITS, type PartOwner, type Transport } from "@openmates/protocol";
 import type { Project } from "../project.ts";
 
@@ -52,7 +61,12 @@ export async function* downloadBlob(
   }
 }
 
-export async function hasBlob(transport: Transport, project: string, owner: PartOwner, blob: BlobRef): Promise<boolean> {
+export async function hasBlob(
+  transport: Transport,
+  project: string,
+  owner: PartOwner,
+  blob: BlobRef,
+): Promise<boolean> {
   try {
     await transport.getBlob(project, owner, blob)[Symbol.asyncIterator]().next();
     return true;

@@ -1,7 +1,8 @@
-import { type ErrorCode, hasCode } from "@openmates/protocol";
+import { type ErrorCode, fail, hasCode } from "@openmates/protocol";
 import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
 import { absorb, expectingLog } from "../sync.ts";
-import { queuedNames } from "../writes/outbox.ts";
+import { hasUnsent } from "../writes/outbox.ts";
 import { Alarm } from "./alarm.ts";
 
 const FIRST_PAUSE_MS = 100;
@@ -9,6 +10,11 @@ const LONGEST_PAUSE_MS = 5000;
 /** An honest relay holds a wait far longer, unless it is shutting down. */
 const SHORTEST_WAIT_MS = 1000;
 const PASSING_FAULTS: ErrorCode[] = ["RELAY_UNREACHABLE", "RATE_LIMITED", "LOCK_TIMEOUT"];
+
+/** Whether a sync would have nothing to do but ask for news. */
+async function isSettled(replica: Replica): Promise<boolean> {
+  return !(await replica.state()).moving && !(await hasUnsent(replica));
+}
 
 /**
  * Keeps a replica level with its relay until `signal` aborts, and throws only what trying again cannot mend.
@@ -20,16 +26,15 @@ export async function follow(project: Project, signal: AbortSignal, report: (onl
   let setbacks = 0;
   for (let level = false; !signal.aborted; ) {
     try {
-      if (!level) await project.sync();
-      report(true);
+      const online = level || (await project.catchUp()).online;
+      report(online);
+      if (!online) fail("RELAY_UNREACHABLE", "The relay is out of reach.");
       const link = await project.link();
-      const [pin, queued] = await project.local.read(
-        async (replica) => [await replica.log.head(), await queuedNames(replica)] as const,
-      );
+      const pin = await project.local.read(({ log }) => log.head());
       const asked = Date.now();
       const page = await expectingLog(pin, link.transport.wait(project.id, pin.seq, signal));
       await absorb(link, pin, page);
-      level = queued.length === 0 && page.entries.length > 0;
+      level = page.entries.length > 0 && (await project.local.read(isSettled));
       if (page.entries.length > 0 || Date.now() - asked > SHORTEST_WAIT_MS) {
         setbacks = 0;
         continue;

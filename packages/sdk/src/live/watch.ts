@@ -2,7 +2,7 @@ import { type Change, fail, type Head, type Position, rowKey, subjectOf } from "
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import { subjectOfIntent } from "../writes/intents.ts";
-import { queuedNames, queuedWrites } from "../writes/outbox.ts";
+import { queued } from "../writes/outbox.ts";
 import { Alarm } from "./alarm.ts";
 import { follow } from "./follow.ts";
 
@@ -74,9 +74,9 @@ class Cursor {
 
   async #outboxChanges(replica: Replica): Promise<string[]> {
     const before = this.#queued;
-    const names = await queuedNames(replica);
+    const names = await queued.names(replica);
     if (names.length === before.size && names.every((name) => before.has(name))) return [];
-    const now = new Map((await queuedWrites(replica)).map(({ name, intents }) => [name, intents.map(subjectOfIntent)]));
+    const now = new Map((await queued.list(replica)).map(({ name, intents }) => [name, intents.map(subjectOfIntent)]));
     this.#queued = now;
     const differing = [...before, ...now].filter(([name]) => before.has(name) !== now.has(name));
     return [...new Set(differing.flatMap(([, subjects]) => subjects))];

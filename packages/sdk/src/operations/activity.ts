@@ -10,7 +10,7 @@ import { attribute } from "../tasks/actor.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import type { TaskSummary } from "../tasks/summary.ts";
 import { type CommentIntent, toUuid } from "../writes/intents.ts";
-import { several, about, asAssignee, count, deliveryId, flag, longText, optional, taskId } from "./fields.ts";
+import { about, asAssignee, count, deliveryId, flag, longText, optional, several, taskId } from "./fields.ts";
 import { type Context, operation, type Parsed } from "./operation.ts";
 
 function parseCursor(cursor: string): Position {
@@ -75,7 +75,8 @@ async function addComment(input: Parsed<ReturnType<typeof commentFields>>, conte
     once,
     queue: false,
     plan: async () => [],
-    result: (view, landed) => (landed.length > 0 ? commentEntry(view, landed) : intentFor(view, toUuid(randomBytes(16)))),
+    result: (view, landed) =>
+      landed.length > 0 ? commentEntry(view, landed) : intentFor(view, toUuid(randomBytes(16))),
   });
   if ("entry_id" in first) return first;
   const files = await uploadSources(sources, { subject: first.task, item: first.comment }, context);

@@ -1,10 +1,9 @@
-import { fail } from "@openmates/protocol";
+import { fail, hasCode } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import { EMBEDDED, type RelayAddress } from "../services.ts";
-import { discard, queuedWrites, rejectedWrites } from "../writes/outbox.ts";
 import { about, flag, optional } from "./fields.ts";
-import { type Context, operation } from "./operation.ts";
+import { type Context, operation, type Parsed } from "./operation.ts";
 
 /** The named project, or else all of them. */
 async function projectsMeant(input: object, { session, project }: Context): Promise<Project[]> {
@@ -20,39 +19,30 @@ function relayUrl(typed: string): string {
   return url.origin + url.pathname.replace(/\/+$/, "");
 }
 
+function syncFields() {
+  return {
+    repair: flag("Give the relay back what it has lost, and mend a fork"),
+    token: optional(z.string(), "With --repair: the sign-up token of a relay that came back empty"),
+    branch: optional(z.string(), "With --repair: give up this branch, which another device named"),
+    rebuild: flag("Build this device's index again from its verified log"),
+    setAside: flag("Take the queued writes out of line, and keep them with the rejected ones"),
+    retryRejected: flag("Queue the rejected writes again"),
+    discardRejected: flag("Forget the rejected writes"),
+    abandoned: flag("Also list the changes that repairs have given up"),
+  };
+}
+
+export type SyncOptions = Parsed<ReturnType<typeof syncFields>>;
+
 export const syncOperations = {
   sync: operation({
     description: "Fetch what is new in your projects, and send queued writes",
     access: "write",
     args: [],
-    input: () => ({
-      rebuild: flag("Build this device's index again from its verified log"),
-      discardRejected: flag("Forget the queued writes that could no longer apply"),
-    }),
+    input: syncFields,
     async run(input, context) {
-      const { formatHead } = await import("../verify.ts");
-      const projects = [];
-      let failure: unknown;
-      for (const project of await projectsMeant(input, context)) {
-        if (input.rebuild) await project.local.write((replica) => replica.dropIndex());
-        // One project's trouble must not keep the others from syncing.
-        await project.sync().catch((error) => {
-          failure ??= error;
-        });
-        const state = await project.local.write(async (replica) => {
-          await replica.refreshIndex();
-          if (input.discardRejected) for (const write of await rejectedWrites(replica)) await discard(replica, write);
-          const rejected = (await rejectedWrites(replica)).map(({ time, error, intents }) => ({
-            queued_at: time,
-            error,
-            intents,
-          }));
-          return { head: formatHead(await replica.log.head()), queued: (await queuedWrites(replica)).length, rejected };
-        });
-        projects.push({ project_id: project.id, name: project.name, relay: project.relay.url, ...state });
-      }
-      if (failure) throw failure;
-      return { projects };
+      const { syncProjects } = await import("../sync-report.ts");
+      return { projects: await syncProjects(await projectsMeant(input, context), input) };
     },
   }),
   verify: operation({
@@ -79,21 +69,37 @@ export const syncOperations = {
       insecure: flag("Allow plain HTTP to another computer"),
     }),
     async run(input, context) {
-      const { moveProject } = await import("../move-relay.ts");
+      const { hasLeftFor, moveProject } = await import("../move-relay.ts");
       const address: RelayAddress = { url: relayUrl(input.url), token: input.token, insecure: input.insecure };
       const named = "project" in input && input.project !== undefined;
-      const moved: string[] = [];
-      for (const project of await projectsMeant(input, context)) {
-        if (!named && project.relay.url !== EMBEDDED && project.relay.url !== address.url) continue;
-        await moveProject(project, address);
-        moved.push(project.name);
+      const meant = await projectsMeant(input, context);
+      const home = (await context.session.catalog()).relay.url;
+      const result = {
+        relay: address.url,
+        projects: [] as string[],
+        unannounced: [] as string[],
+        stayed: [] as string[],
+      };
+      let refusal: unknown;
+      for (const project of meant) {
+        try {
+          const moves =
+            named || [EMBEDDED, home, address.url].includes(project.relay.url) || (await hasLeftFor(project, address));
+          if (moves && !(await moveProject(project, address))) result.unannounced.push(project.name);
+          result[moves ? "projects" : "stayed"].push(project.name);
+        } catch (error) {
+          if (!hasCode(error, "FORBIDDEN")) throw error;
+          refusal = error;
+          result.stayed.push(project.name);
+        }
       }
+      if (refusal && result.projects.length === 0) throw refusal;
       if (!named) {
         await context.session.updateCatalog((catalog) => {
           catalog.relay = address;
         });
       }
-      return { relay: address.url, projects: moved };
+      return result;
     },
   }),
 };

@@ -12,6 +12,8 @@ import {
   type LifecycleRow,
   type LogSource,
   NO_HASH,
+  ownerOf,
+  type PartOwner,
   type Position,
   partSlots,
   type RowKey,
@@ -184,9 +186,30 @@ export class StoredLog implements LogSource {
     for (const erasure of erasures) await this.#erase(erasure);
   }
 
+  /** Sets a row with no entry behind it. Only for a scratch view. */
+  pretend<Row>(key: RowKey<Row>, row: Row): Promise<void> {
+    return this.transaction.write([[this.#rowKey(key), JSON.stringify(row)]]);
+  }
+
+  /** Starts the names under which the content of abandoned branches is kept: all of it, or one owner's. */
+  abandonedPrefix({ subject, item }: PartOwner = { subject: "", item: "" }): string {
+    return `${this.prefix}${["a", subject, item].filter(Boolean).join("/")}/`;
+  }
+
+  /** Becomes a copy of `other`, which has the same slot in another store. The entries from `first` on are set aside. */
+  async replaceWith(other: StoredLog, first: Head): Promise<void> {
+    const abandoned = await this.#entryRange(first.seq - 1, Number.MAX_SAFE_INTEGER);
+    const branch = `${this.prefix}b/${first.hash}/`;
+    await this.transaction.write(abandoned.map(([, entry], n) => [branch + sortable(first.seq + n), entry]));
+    for (const kind of ["l", "r", "e", "i"]) await deleteRange(this.transaction, withPrefix(`${this.prefix}${kind}/`));
+    await this.transaction.write(await other.transaction.range(withPrefix(this.prefix)));
+    this.transaction.scrub();
+  }
+
   async #erase({ change, at, time, account }: LogEvent): Promise<void> {
     const subject = subjectOf(change);
     this.transaction.scrub();
+    await deleteRange(this.transaction, withPrefix(this.abandonedPrefix(ownerOf(change))));
     if (change.type === "comment.delete") {
       const row = await this.row(rowKey.comment(subject, change.comment));
       const comment = row && (await this.event(subject, row.at));

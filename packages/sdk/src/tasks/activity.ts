@@ -1,5 +1,6 @@
 import { fromHex, hashFields } from "@openmates/crypto";
 import { type ActiveAi, AI_NAMES, aiType, type Status, subjectOf } from "@openmates/protocol";
+import { type Attachment, filesOf } from "../attachments/list.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { Replica } from "../replica/replica.ts";
 import { toUuid } from "../writes/intents.ts";
@@ -23,7 +24,7 @@ export interface ActivityEntry {
   next_status: Status | null;
   /** Null for a lifecycle row, a deleted comment, and a comment that cannot be read. */
   message: string | null;
-  attachments: never[];
+  attachments: Attachment[];
   created_at: number;
   deleted_at: number | null;
   pending: boolean;
@@ -62,7 +63,7 @@ export async function presentEntry(
     previous_status: lifecycle?.from ?? null,
     next_status: lifecycle?.to ?? null,
     message: comment?.message ?? null,
-    attachments: [],
+    attachments: (await filesOf(view, event)).map(({ attachment }) => attachment),
     created_at: event.time,
     deleted_at: deleted?.time ?? null,
     pending: view.pending !== null && event.at[0] > view.pending.seq,

@@ -37,7 +37,8 @@ export async function editIntents(
   const by = attribute(task, isWorker ? { ...caller, certain: true } : caller, { asAssignee });
   const status = edit.status && !edit.action ? await statusFor(view, task.status, edit.status, by) : edit.status;
   const note = by.note || edit.note ? { ...by.note, ...edit.note } : undefined;
-  const intents: Intent[] = [{ ...edit, type: "edit", task: task.id, status, actor: by.actor, note }];
+  const finishes = edit.status === "done" || undefined;
+  const intents: Intent[] = [{ ...edit, type: "edit", task: task.id, status, finishes, actor: by.actor, note }];
   if (message === undefined) return intents;
   return [
     { type: "comment", task: task.id, comment: newId(), actor: by.actor, content: { ...by.note, message } },

@@ -65,10 +65,24 @@ export const cardSchema = lazy(() =>
 export const bodySchema = lazy(() => z.looseObject({ description: longText() }));
 
 /** Says more about the one change that it comes with. */
-export const noteSchema = lazy(() => z.looseObject({ thread: z.optional(shortText()), origin: origin() }));
+export const noteSchema = lazy(() =>
+  z.looseObject({
+    thread: z.optional(shortText()),
+    origin: origin(),
+    /** The edits that this one collided with and replaced, so that their authors can be told. */
+    replaced: list(z.looseObject({ field: text(100), account: field.hash(), version: field.count() }), 100),
+  }),
+);
 
 export const commentSchema = lazy(() =>
   z.looseObject({ message: longText(), thread: z.optional(shortText()), origin: origin() }),
+);
+
+/** A comment's attachments, in the order of its blobs. */
+export const filesSchema = lazy(() =>
+  z.looseObject({
+    files: z.array(z.looseObject({ name: shortText(), size: field.count(), key: field.hash() })),
+  }),
 );
 
 export const recordSchema = lazy(() => z.record(z.string(), z.unknown()));
@@ -78,6 +92,7 @@ export const CONTENT_SCHEMAS = {
   body: bodySchema,
   note: noteSchema,
   comment: commentSchema,
+  files: filesSchema,
   record: recordSchema,
 };
 

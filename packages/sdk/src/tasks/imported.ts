@@ -22,7 +22,9 @@ export const taskFactsSchema = lazy(() =>
 );
 
 /** What another tracker said of a comment. */
-export const commentFactsSchema = lazy(() => z.object({ author: nullable(z.string()), created_at: nullable(field.time()) }));
+export const commentFactsSchema = lazy(() =>
+  z.object({ author: nullable(z.string()), created_at: nullable(field.time()) }),
+);
 
 export type TaskFacts = z.output<ReturnType<typeof taskFactsSchema>>;
 export type CommentFacts = z.output<ReturnType<typeof commentFactsSchema>>;

@@ -37,7 +37,10 @@ class Composer {
         return draft.add({ type: "task.delete", task: intent.task, base: (await this.#working(intent.task)).version });
       case "comment": {
         const { task, comment, actor, content } = intent;
-        return draft.addSealed({ type: "comment.add", task, comment, actor }, { comment: content });
+        const attached = intent.files?.length ? intent.files : undefined;
+        const blobs = attached?.map(({ blob }) => blob);
+        const files = attached && { files: attached.map(({ name, size, key }) => ({ name, size, key })) };
+        return draft.addSealed({ type: "comment.add", task, comment, actor, blobs }, { comment: content, files });
       }
       case "record": {
         const { kind, id, value, ifVersion } = intent;
@@ -99,7 +102,7 @@ class Composer {
     if (!description && !body) return undefined;
     const { content } = await this.#replica.current(task, "body");
     const current = working.description ?? content?.description ?? "";
-    working.description = description ? await mergeText(current, description) : current;
+    working.description = description ? (await mergeText(current, description)).text : current;
     return working.description === current && !body
       ? undefined
       : { ...content, ...body, description: working.description };
@@ -120,6 +123,9 @@ class Composer {
 export async function compose(replica: Replica, write: Write): Promise<Draft> {
   const draft = await Draft.begin(replica, write);
   const composer = new Composer(draft);
-  for (const intent of write.intents) await composer.add(intent);
+  const { seen } = write;
+  const intents =
+    seen === undefined ? write.intents : await (await import("./rebase.ts")).rebase(replica, write.intents, seen);
+  for (const intent of intents) await composer.add(intent);
   return draft;
 }

@@ -19,7 +19,14 @@ import type { Write } from "./intents.ts";
 type Contents = { [Purpose in ContentPurpose]?: Content<Purpose> };
 
 /** In the order in which parts travel, with the header field that holds each one's hash. */
-const HASH_FIELDS = { card: "card", body: "body", note: "note", comment: "text", files: "files", record: "value" } as const;
+const HASH_FIELDS = {
+  card: "card",
+  body: "body",
+  note: "note",
+  comment: "text",
+  files: "files",
+  record: "value",
+} as const;
 
 /** Leaves room in a request for the commit itself. */
 const MOST_PART_BYTES = LIMITS.requestBytes - 1024 * 1024;

@@ -2,8 +2,10 @@ import { deriveKey, fromHex, toHex } from "@openmates/crypto";
 import {
   type ActiveAi,
   type Assignee,
+  type BlobRef,
   type Change,
   type ChangeOf,
+  type Claim,
   type DeviceProof,
   type Status,
   subjectOf,
@@ -29,12 +31,33 @@ export interface CreateIntent {
   note?: Note;
 }
 
+/** A task as the author of a queued edit saw it. Of its card, the fields that the edit sets. */
+export interface Sighting {
+  status: Status;
+  assignee: Assignee;
+  claim: Claim | null;
+  card: CardPatch;
+}
+
+export interface CommentIntent {
+  type: "comment";
+  task: string;
+  comment: string;
+  content: Comment;
+  /** Uploaded already. */
+  files?: { name: string; size: number; key: string; blob: BlobRef }[];
+  actor?: ActiveAi;
+}
+
 export interface EditIntent {
   type: "edit";
   task: string;
   /** Refuse, instead of merging, if the task is at another version. */
   ifVersion?: number;
   status?: Status;
+  /** Its author asked for `done`, whatever `status` the review policy made of that at the time. */
+  finishes?: true;
+  saw?: Sighting;
   assignee?: Assignee;
   action?: ChangeOf<"task.update">["action"];
   set?: CardPatch;
@@ -53,9 +76,16 @@ export type Intent =
   | CreateIntent
   | EditIntent
   | { type: "delete"; task: string }
-  | { type: "comment"; task: string; comment: string; content: Comment; actor?: ActiveAi }
+  | CommentIntent
   /** A null value deletes the record. */
-  | { type: "record"; kind: string; id: string; value: Content<"record"> | null; ifVersion?: number }
+  | {
+      type: "record";
+      kind: string;
+      id: string;
+      value: Content<"record"> | null;
+      ifVersion?: number;
+      saw?: Content<"record">;
+    }
   /** Adds a device, with the current key wrapped to it. */
   | { type: "device"; proof: DeviceProof; expires?: number }
   /** Starts an epoch for the devices that remain after the intents before it. */
@@ -76,6 +106,8 @@ export interface Write {
   id: string;
   time: number;
   intents: Intent[];
+  /** Set once it waits in the outbox: the newest entry that its author had verified. */
+  seen?: number;
 }
 
 /** 16 bytes as a version 4 UUID. */

@@ -25,7 +25,16 @@ const RULE_REFUSALS: ErrorCode[] = [
   "STALE_EPOCH",
   "UNKNOWN_HEAD",
   "INVALID_STATE",
+  "PROJECT_MOVED",
 ];
+
+/** Whether an error from composing a write says that it cannot apply, as opposed to not here or not now. */
+export function isVerdict(error: unknown): error is OpenMatesError {
+  return (
+    error instanceof OpenMatesError &&
+    !["STORAGE_ERROR", "LOCK_TIMEOUT", "UPGRADE_REQUIRED", "PROJECT_MOVED"].includes(error.code)
+  );
+}
 
 /** The write cannot apply to the verified log, whatever the relay says. */
 export class Inapplicable extends Error {
@@ -58,7 +67,7 @@ async function nextStep<T>(replica: Replica, landing: Landing<T>): Promise<Step<
       return { signed: signCommit(replica.owner.device.signer(), commit, draft.parts.flat()), seen: commit.seen };
     }
   } catch (error) {
-    throw error instanceof OpenMatesError && error.code !== "STORAGE_ERROR" ? new Inapplicable(error) : error;
+    throw isVerdict(error) ? new Inapplicable(error) : error;
   }
   return { done: await landing.result(replica, []) };
 }
@@ -91,4 +100,9 @@ export async function land<T>(link: Link, landing: Landing<T>): Promise<T> {
     if (attempt > 0)
       await new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(2 ** attempt * 5, 500)));
   }
+}
+
+/** As `land`, for a caller who waits for the answer: a write that cannot apply throws the reason. */
+export function landNow<T>(link: Link, landing: Landing<T>): Promise<T> {
+  return land(link, landing).catch((error) => Promise.reject(error instanceof Inapplicable ? error.cause : error));
 }

@@ -1,5 +1,6 @@
 import type { Card } from "../tasks/content.ts";
 import type { EditIntent } from "./intents.ts";
+import type { MergedText } from "./merge-lines.ts";
 
 const SET_FIELDS = ["labels", "dependsOn"] as const;
 
@@ -26,10 +27,8 @@ export function mergeCard(current: Card, { set = {}, add, remove }: Pick<EditInt
   return compactCard(card, [...given.map(([name]) => name), ...SET_FIELDS]);
 }
 
-/** Merges by line. Where both sides changed the same lines, the edit being sent stands. */
-export async function mergeText(current: string, { from, to }: { from: string; to: string }): Promise<string> {
-  if (current === from || current === to) return to;
-  const { diff3Merge } = await import("node-diff3");
-  const regions = diff3Merge(to.split("\n"), from.split("\n"), current.split("\n"));
-  return regions.flatMap((region) => region.ok ?? region.conflict?.a ?? []).join("\n");
+/** Loads the merge by line only where someone else has changed the text too. */
+export async function mergeText(current: string, edit: { from: string; to: string }): Promise<MergedText> {
+  if (current === edit.from || current === edit.to) return { text: edit.to, collided: false };
+  return (await import("./merge-lines.ts")).mergeLines(current, edit);
 }

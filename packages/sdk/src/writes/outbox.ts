@@ -1,67 +1,24 @@
 import { encodeJson } from "@openmates/crypto";
-import { type Change, type ErrorCode, NO_HASH, OpenMatesError, subjectOf } from "@openmates/protocol";
+import { type Change, type Failure, NO_HASH, OpenMatesError, rowKey, subjectOf } from "@openmates/protocol";
 import { Replica } from "../replica/replica.ts";
 import { Overlay } from "../store/overlay.ts";
-import { sortable, withPrefix } from "../store/store.ts";
 import { compose } from "./compose.ts";
 import type { Write } from "./intents.ts";
+import { Tray } from "./trays.ts";
 
-export interface QueuedWrite extends Write {
-  name: string;
+export interface RejectedWrite extends Write {
+  error: Failure;
 }
 
-export interface RejectedWrite extends QueuedWrite {
-  error: { code: ErrorCode; message: string };
-}
+/** Writes that wait to be sent, in order. */
+export const queued = new Tray<Write>("queued");
+/** Writes that could no longer apply. They stay until the user discards them. */
+export const rejected = new Tray<RejectedWrite>("rejected");
+/** After a repair: writes to a task that the device which created it has yet to send again. */
+export const orphaned = new Tray<RejectedWrite & { task: string }>("orphaned");
 
-/** Writes wait in `queued`. One that can no longer apply moves to `rejected`, where it is kept. */
-type Tray = "queued" | "rejected";
-
-async function readTray<Item extends QueuedWrite>({ log, vault }: Replica, tray: Tray): Promise<Item[]> {
-  const found = await log.transaction.range(withPrefix(`${log.prefix}${tray}/`));
-  return found.map(([name, sealed]) => ({ ...vault.open<Item>(name, sealed), name }));
-}
-
-async function putInTray({ log, vault }: Replica, tray: Tray, item: Write): Promise<void> {
-  const prefix = `${log.prefix}${tray}/`;
-  const [last] = await log.transaction.range({ ...withPrefix(prefix), reverse: true, limit: 1 });
-  const number = last ? Number.parseInt(last[0].slice(prefix.length), 10) + 1 : 1;
-  // With the id in the name, a process that is late to remove a write cannot remove a newer one.
-  await vault.put(log.transaction, `${prefix}${sortable(number)}.${item.id}`, item);
-}
-
-export function queuedWrites(replica: Replica): Promise<QueuedWrite[]> {
-  return readTray(replica, "queued");
-}
-
-/** Tells whether the outbox has changed, without opening it. */
-export async function queuedNames({ log }: Replica): Promise<string[]> {
-  return (await log.transaction.range(withPrefix(`${log.prefix}queued/`))).map(([name]) => name);
-}
-
-export function rejectedWrites(replica: Replica): Promise<RejectedWrite[]> {
-  return readTray(replica, "rejected");
-}
-
-export function enqueue(replica: Replica, write: Write): Promise<void> {
-  return putInTray(replica, "queued", write);
-}
-
-export function discard({ log }: Replica, { name }: QueuedWrite): Promise<void> {
-  return log.transaction.write([[name, null]]);
-}
-
-/** Returns false if another process has dealt with the write already. */
-export async function reject(
-  replica: Replica,
-  write: QueuedWrite,
-  { code, message }: OpenMatesError,
-): Promise<boolean> {
-  if (!(await replica.log.transaction.get(write.name))) return false;
-  const rejected: RejectedWrite = { ...write, error: { code, message } };
-  await discard(replica, write);
-  await putInTray(replica, "rejected", rejected);
-  return true;
+export async function hasUnsent(replica: Replica): Promise<boolean> {
+  return (await queued.names(replica)).length + (await orphaned.names(replica)).length > 0;
 }
 
 /** Lays a write over a scratch view as if it had landed, through the same rules. Throws their refusal. */
@@ -77,11 +34,13 @@ export async function simulate(view: Replica, write: Write): Promise<Change[]> {
   return commit.changes;
 }
 
-/** The project as it will be once the outbox has landed. Nothing that is written to the view is kept. */
-export async function scratchView(replica: Replica, queued: Write[]): Promise<Replica> {
+/** The project as it will be once `writes` have landed. Nothing that is written to the view is kept. */
+export async function scratchView(replica: Replica, writes: Write[]): Promise<Replica> {
   const view = new Replica(new Overlay(replica.log.transaction), replica.owner);
-  view.pending = { subjects: new Set(), seq: (await replica.log.head()).seq, tasks: (await replica.state()).tasks };
-  for (const write of queued) {
+  const state = await replica.state();
+  view.pending = { subjects: new Set(), seq: (await replica.log.head()).seq, tasks: state.tasks };
+  if (state.moving) await view.log.pretend(rowKey.log, { ...state, moving: undefined });
+  for (const write of writes) {
     try {
       if (!(await view.log.landed(view.account, write.id))) await simulate(view, write);
     } catch (error) {

@@ -1,0 +1,34 @@
+import { type TaskEvent, watchTasks } from "@openmates/host";
+import * as z from "zod/mini";
+import type { Cli } from "../cli.ts";
+import { type Commands, ownCommand } from "../command.ts";
+import { entryText } from "../print/activity.ts";
+import { line, localTime, terminalJson } from "../print/text.ts";
+
+function eventText({ type, short_id, task, entry, created_at }: TaskEvent, cli: Cli): string {
+  const name = `${cli.out.paint("bold", short_id ?? "")}${task ? ` ${line(task.title)}` : ""}`;
+  const what = entry
+    ? entryText(entry, cli)
+    : `${cli.out.paint("dim", localTime(created_at))}  ${type.replace("_", " ")}`;
+  return `${name}  ${what}`;
+}
+
+export const liveCommands: Commands = {
+  "tasks watch": ownCommand({
+    description: "Print each change to a task as it lands, until interrupted",
+    examples: ["tasks watch", "tasks watch --json | jq -c 'select(.type == \"created\")'"],
+    fields: () => ({
+      after: z.optional(z.string()).register(z.globalRegistry, { description: "Go on from an earlier event's cursor" }),
+    }),
+    async run(options, cli) {
+      const events = watchTasks(await cli.session(), { ...options, signal: cli.interruption() });
+      await events.ready;
+      cli.notify({ kind: "info", message: "Watching for changes. Stop with Ctrl-C." });
+      // One line each, on a terminal too.
+      for await (const event of events)
+        cli.print(cli.json ? terminalJson(JSON.stringify(event)) : eventText(event, cli));
+      return undefined;
+    },
+    print: () => "",
+  }),
+};

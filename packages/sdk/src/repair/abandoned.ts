@@ -1,0 +1,35 @@
+import { type Head, type PartOwner, type Position, rowKey } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import { sortable, withPrefix } from "../store/store.ts";
+import type { Intent } from "../writes/intents.ts";
+
+/** A change on a branch that a repair gave up. It may or may not have been sent again since. */
+export interface AbandonedChange {
+  account_id: string;
+  created_at: number;
+  intent: Intent;
+}
+
+/** Filed under its owner, so that a deletion erases it with the rest. */
+export async function keepChange(
+  { log, vault }: Replica,
+  owner: PartOwner,
+  [branch, [seq, index]]: [Head, Position],
+  change: AbandonedChange,
+): Promise<void> {
+  const name = `${log.abandonedPrefix(owner)}${sortable(seq)}.${sortable(index, 3)}.${branch.hash.slice(0, 16)}`;
+  await vault.put(log.transaction, name, change);
+}
+
+export async function isErased({ log }: Replica, { subject, item }: PartOwner): Promise<boolean> {
+  const [kind = "", id] = subject.split(":");
+  const keys = id ? [rowKey.record(kind, id)] : [rowKey.task(subject), rowKey.comment(subject, item)];
+  return [...(await log.rows(keys)).values()].some((row) => (row as { deleted: boolean }).deleted);
+}
+
+export async function abandonedChanges({ log, vault }: Replica): Promise<AbandonedChange[]> {
+  const found = await log.transaction.range(withPrefix(log.abandonedPrefix()));
+  return found
+    .map(([name, sealed]) => vault.open<AbandonedChange>(name, sealed))
+    .sort((a, b) => a.created_at - b.created_at);
+}

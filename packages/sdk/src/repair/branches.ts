@@ -1,0 +1,68 @@
+import { type Commit, EMPTY_HEAD, type Head, type RosterRow, rowKey } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import { storeAccess } from "../replica/access.ts";
+import type { Replica } from "../replica/replica.ts";
+import { memoryStore } from "../store/memory.ts";
+import { type Link, pull } from "../sync.ts";
+
+/** The relay's whole log, verified from its first entry into a replica apart from this device's own. */
+export async function fetchBranch(project: Project): Promise<Link> {
+  const link = { ...(await project.link()), access: storeAccess(memoryStore(), project.owner) };
+  await pull(link, EMPTY_HEAD);
+  return link;
+}
+
+/** The first of our entries that the other branch has replaced with another. */
+export async function firstAbandoned(ours: Replica, theirs: Replica): Promise<Head | undefined> {
+  const differ = async (seq: number): Promise<boolean> =>
+    (await ours.log.hashAt(seq)) !== (await theirs.log.hashAt(seq));
+  let high = Math.min((await ours.log.head()).seq, (await theirs.log.head()).seq);
+  if (!(await differ(high))) return undefined;
+  for (let low = 0; low + 1 < high; ) {
+    const middle = (low + high) >> 1;
+    if (await differ(middle)) high = middle;
+    else low = middle;
+  }
+  return { seq: high, hash: (await ours.log.hashAt(high)) as string };
+}
+
+export async function commitsFrom({ log }: Replica, first: number): Promise<[seq: number, commit: Commit][]> {
+  const pages: [number, Commit][][] = [];
+  for await (const page of log.commitsAfter(first - 1)) pages.push(page);
+  return pages.flat();
+}
+
+export async function rosterOf({ log }: Replica): Promise<RosterRow> {
+  return (await log.row(rowKey.roster)) ?? {};
+}
+
+export function isOwnersDevice(roster: RosterRow, account: string, device: string): boolean {
+  return roster[account]?.role === "owner" && roster[account].devices.includes(device);
+}
+
+/** A member, or one of their devices, and the device that removed them. */
+export interface Removal {
+  account: string;
+  device?: string;
+  by: string;
+}
+
+/** Whom our branch removed from entry `first` on, and the other branch still lets in. */
+export async function unappliedRemovals(ours: Replica, theirs: Replica, first: number): Promise<Removal[]> {
+  const [ourRoster, theirRoster] = [await rosterOf(ours), await rosterOf(theirs)];
+  const removals = new Map<string, Removal>();
+  for (const [, { changes, device: by }] of await commitsFrom(ours, first)) {
+    for (const change of changes) {
+      if (change.type === "member.remove" && !ourRoster[change.account] && theirRoster[change.account]) {
+        removals.set(change.account, { account: change.account, by });
+      }
+      const devices =
+        change.type === "device.remove" ? [change.device] : change.type === "log.repair" ? change.devices : [];
+      for (const device of devices) {
+        const account = Object.keys(theirRoster).find((member) => theirRoster[member]?.devices.includes(device));
+        if (account) removals.set(device, { account, device, by });
+      }
+    }
+  }
+  return [...removals.values()];
+}

@@ -1,0 +1,99 @@
+import { fail, hasCode, OpenMatesError, rowKey, shortId, type Transport } from "@openmates/protocol";
+import { filesOf } from "../attachments/list.ts";
+import type { Project } from "../project.ts";
+import { parseHead } from "../verify.ts";
+import { mendFork, repairIntents } from "./mend.ts";
+import { copyBlobs, headOn, type NamedBlob, upload } from "./upload.ts";
+
+export interface RepairReport {
+  /** How many entries the relay was given back. */
+  uploaded: number;
+  /** Whether a fork was mended. */
+  forked: boolean;
+  /** Attachments that the relay lost. Devices keep no copy of them. */
+  missing_files: { short_id: string; name: string }[];
+}
+
+/** Others may write between any two steps, and each such write can call for another. */
+const ROUNDS = 4;
+
+async function restoreLog(project: Project): Promise<Omit<RepairReport, "missing_files">> {
+  const report = { uploaded: 0, forked: false };
+  for (let round = 0; ; round++) {
+    try {
+      await project.sync();
+      return report;
+    } catch (error) {
+      if (round === ROUNDS || !hasCode(error, "INTEGRITY_ERROR")) throw error;
+    }
+    const { transport } = await project.link();
+    const uploaded = await upload(project, project.local, transport).catch(async (error) => {
+      if (!hasCode(error, "UNKNOWN_HEAD")) throw error;
+      if ((await headOn(transport, project.id)).seq > 0) return 0;
+      return fail(
+        "FORBIDDEN",
+        `The history of ${project.name} has forked, and the relay's branch is from before this device joined. ` +
+          "Ask an owner to run: openmates sync --repair",
+      );
+    });
+    report.uploaded += uploaded;
+    if (uploaded > 0) continue;
+    await mendFork(project);
+    report.forked = true;
+  }
+}
+
+/** Gives up a branch that only another device holds. That device checks the repair before it follows. */
+async function abandonUnseen(project: Project, name: string): Promise<boolean> {
+  const [first, last, ...rest] = name.split("..").map(parseHead);
+  if (!first || !last || rest.length > 0)
+    fail("USAGE", "A branch is two heads with .. between them, as sync prints it.");
+  return project.write({
+    queue: false,
+    async plan({ log }) {
+      if (await log.row(rowKey.repair(first.hash))) return [];
+      const ours = await log.hashAt(first.seq);
+      return ours === undefined || ours === first.hash
+        ? fail("INVALID_STATE", "That branch has not forked from this project. Run sync --repair on its device again.")
+        : repairIntents({ first, last });
+    },
+    result: async (_view, changes) => changes.length > 0,
+  });
+}
+
+async function formerRelay(project: Project): Promise<Transport | undefined> {
+  try {
+    const transport = project.formerRelay && (await project.session.transport(project.formerRelay));
+    return transport && (await headOn(transport, project.id)).seq > 0 ? transport : undefined;
+  } catch (error) {
+    if (error instanceof OpenMatesError) return undefined;
+    throw error;
+  }
+}
+
+function nameFiles(project: Project, missing: NamedBlob[]): Promise<RepairReport["missing_files"]> {
+  return project.local.read(async (view) => {
+    const named: RepairReport["missing_files"] = [];
+    for (const { owner, blob } of missing) {
+      const comment = await view.log.row(rowKey.comment(owner.subject, owner.item));
+      const event = comment && (await view.log.event(owner.subject, comment.at));
+      const file = event && (await filesOf(view, event)).find((other) => other.blob.hash === blob.hash);
+      const task = await view.log.row(rowKey.task(owner.subject));
+      if (file && task) named.push({ short_id: shortId(task.number), name: file.attachment.name });
+    }
+    return named;
+  });
+}
+
+/** Gives the relay back what it lost, and mends a fork if others have written since. */
+export async function repairProject(
+  project: Project,
+  { token, branch }: { token?: string; branch?: string },
+): Promise<RepairReport> {
+  if (token !== undefined && !project.isEmbedded) await project.settleAt({ ...project.relay, token });
+  const report = await restoreLog(project);
+  if (branch !== undefined && (await abandonUnseen(project, branch))) report.forked = true;
+  const [source, target] = [await formerRelay(project), (await project.link()).transport];
+  const { missing } = await copyBlobs(project, project.local, { source, target });
+  return { ...report, missing_files: await nameFiles(project, missing) };
+}

@@ -1,0 +1,151 @@
+import {
+  type Assignee,
+  blobsOf,
+  type ChangeOf,
+  ownerOf,
+  provenDevice,
+  type RosterRow,
+  rowKey,
+  subjectOf,
+} from "@openmates/protocol";
+import type { LogEvent } from "../replica/log.ts";
+import type { Replica } from "../replica/replica.ts";
+import type { Content } from "../tasks/content.ts";
+import type { EditIntent, Intent } from "../writes/intents.ts";
+import { fieldText } from "../writes/merge-fields.ts";
+
+/** The two sides of a fork, which begins at entry `first`. */
+export interface Fork {
+  abandoned: Replica;
+  kept: Replica;
+  first: number;
+}
+
+function extras<Fields extends object>(fields: Fields): Fields | undefined {
+  return Object.values(fields).some((value) => value !== undefined) ? fields : undefined;
+}
+
+function before({ log }: Replica, { change, at }: LogEvent): AsyncGenerator<LogEvent> {
+  return log.events(subjectOf(change), { beyond: at, reverse: true, limit: 10 });
+}
+
+async function contentBefore<Purpose extends "card" | "body" | "record">(
+  replica: Replica,
+  event: LogEvent,
+  purpose: Purpose,
+): Promise<Content<Purpose> | undefined> {
+  for await (const earlier of before(replica, event)) {
+    const content = await replica.open(earlier, purpose);
+    if (content) return content;
+  }
+}
+
+async function assigneeBefore(replica: Replica, event: LogEvent): Promise<Assignee> {
+  for await (const { change, account } of before(replica, event)) {
+    if ("assignee" in change && change.assignee !== undefined) return change.assignee;
+    if (change.type === "task.update" && change.action === "claim")
+      return change.actor ? { ai: change.actor } : { account };
+  }
+  return null;
+}
+
+/** The claim that a task holds on the kept branch, if both branches know of it. */
+async function commonClaim({ kept, first }: Fork, task: string): Promise<NonNullable<EditIntent["saw"]>["claim"]> {
+  for await (const { change } of kept.log.events(task, { beyond: [first - 1, 999] })) {
+    if (change.type === "task.update" && change.action === "claim") return null;
+  }
+  return (await kept.log.row(rowKey.task(task)))?.claim ?? null;
+}
+
+async function editOf(fork: Fork, event: LogEvent, change: ChangeOf<"task.update">): Promise<EditIntent> {
+  const { abandoned } = fork;
+  const { task, status, assignee, actor } = change;
+  const [card, body] = [await abandoned.open(event, "card"), await abandoned.open(event, "body")];
+  const oldCard = (card && (await contentBefore(abandoned, event, "card"))) || undefined;
+  const changed = Object.keys({ ...oldCard, ...card }).filter(
+    (field) => fieldText(oldCard, field) !== fieldText(card ?? undefined, field),
+  );
+  const { replaced: _, ...note } = (await abandoned.open(event, "note")) ?? {};
+  return {
+    type: "edit",
+    task,
+    status,
+    assignee,
+    actor,
+    note: extras(note),
+    body: body ? extras({ ...body, description: undefined }) : undefined,
+    set: Object.fromEntries(changed.map((field) => [field, card?.[field] ?? null])),
+    description: body
+      ? { from: (await contentBefore(abandoned, event, "body"))?.description ?? "", to: body.description }
+      : undefined,
+    saw: {
+      status: event.lifecycle?.from ?? status ?? "todo",
+      assignee: await assigneeBefore(abandoned, event),
+      claim: await commonClaim(fork, task),
+      card: Object.fromEntries(changed.map((field) => [field, oldCard?.[field]])),
+    },
+  };
+}
+
+/** What the author of a change with sealed parts meant. Null if it can no longer be read. */
+export async function contentIntent(fork: Fork, event: LogEvent): Promise<Intent | null> {
+  const { abandoned } = fork;
+  const { change } = event;
+  switch (change.type) {
+    case "task.create": {
+      const { task, status, assignee, actor } = change;
+      const card = await abandoned.open(event, "card");
+      const { description, ...body } = (await abandoned.open(event, "body")) ?? {};
+      const note = (await abandoned.open(event, "note")) ?? undefined;
+      return card
+        ? { type: "create", task, status, assignee, actor, card, description, body: extras(body), note }
+        : null;
+    }
+    case "task.update":
+      return change.action ? null : editOf(fork, event, change);
+    case "comment.add": {
+      const { task, comment, actor } = change;
+      const content = await abandoned.open(event, "comment");
+      const secrets = (await abandoned.open(event, "files"))?.files ?? [];
+      const files = blobsOf(change).flatMap((blob, index) => (secrets[index] ? { ...secrets[index], blob } : []));
+      return content ? { type: "comment", task, comment, actor, content, files } : null;
+    }
+    case "record.put": {
+      const { kind, id } = change;
+      const value = ownerOf(change).subject !== "settings:relay" && (await abandoned.open(event, "record"));
+      const saw = (await contentBefore(abandoned, event, "record")) ?? {};
+      return value ? { type: "record", kind, id, value, saw } : null;
+    }
+    default:
+      return null;
+  }
+}
+
+/** What must be asked again for a change with no content to hold on the kept branch. */
+export function headerIntent(change: LogEvent["change"], ours: RosterRow, kept: RosterRow): Intent | null {
+  const holds = (roster: RosterRow, device: string): boolean =>
+    Object.values(roster).some(({ devices }) => devices.includes(device));
+  const again = (wanted: unknown): Intent | null => (wanted ? { type: "change", change } : null);
+  switch (change.type) {
+    case "task.delete":
+      return { type: "delete", task: change.task };
+    case "record.delete":
+      return { type: "record", kind: change.kind, id: change.id, value: null };
+    case "member.add":
+      return again(ours[change.account] && !kept[change.account]);
+    case "member.role":
+      return again(ours[change.account]?.role === change.role && kept[change.account]?.role !== change.role);
+    case "member.remove":
+      return again(!ours[change.account] && kept[change.account]);
+    case "device.remove":
+      return again(holds(kept, change.device));
+    case "device.add": {
+      const device = provenDevice(change.proof);
+      return holds(ours, device) && !holds(kept, device)
+        ? { type: "device", proof: change.proof, expires: change.expires }
+        : null;
+    }
+    default:
+      return again(["comment.delete", "grant.add", "log.policy", "log.rules"].includes(change.type));
+  }
+}

@@ -1,0 +1,75 @@
+import { type Failure, fail, hasCode, OpenMatesError } from "@openmates/protocol";
+import type { SyncOptions } from "./operations/syncing.ts";
+import type { Project } from "./project.ts";
+import { type AbandonedChange, abandonedChanges } from "./repair/abandoned.ts";
+import type { RepairReport } from "./repair/repair.ts";
+import type { Replica } from "./replica/replica.ts";
+import { formatHead } from "./verify.ts";
+import type { Intent } from "./writes/intents.ts";
+import { orphaned, queued, rejected } from "./writes/outbox.ts";
+
+export interface SyncReport {
+  project_id: string;
+  name: string;
+  relay: string;
+  head: string;
+  queued: number;
+  /** Queued writes that could not apply, with all their text. */
+  rejected: { queued_at: number; error: Failure; intents: Intent[] }[];
+  repair?: RepairReport;
+  abandoned?: AbandonedChange[];
+}
+
+async function tidy(replica: Replica, options: SyncOptions): Promise<void> {
+  if (options.rebuild) await replica.dropIndex();
+  if (options.discardRejected) for (const tray of [rejected, orphaned]) await tray.take(replica);
+  for (const write of options.retryRejected ? await rejected.take(replica) : []) await queued.add(replica, write);
+  for (const write of options.setAside ? await queued.take(replica) : []) {
+    await rejected.add(replica, { ...write, error: { code: "INVALID_STATE", message: "It was set aside." } });
+  }
+}
+
+function report(project: Project, options: SyncOptions): Promise<SyncReport> {
+  return project.local.write(async (replica) => {
+    await replica.refreshIndex();
+    const kept = [...(await rejected.list(replica)), ...(await orphaned.list(replica))];
+    return {
+      project_id: project.id,
+      name: project.name,
+      relay: project.relay.url,
+      head: formatHead(await replica.log.head()),
+      queued: (await queued.names(replica)).length,
+      rejected: kept.map(({ time, error, intents }) => ({ queued_at: time, error, intents })),
+      ...(options.abandoned && { abandoned: await abandonedChanges(replica) }),
+    };
+  });
+}
+
+/** Syncs each project. One's trouble does not keep the others from it, and is thrown at the end. */
+export async function syncProjects(projects: Project[], options: SyncOptions): Promise<SyncReport[]> {
+  if (!options.repair && (options.token ?? options.branch) !== undefined) {
+    fail("USAGE", "--token and --branch go with --repair.");
+  }
+  if (options.branch !== undefined && projects.length > 1) fail("USAGE", "--branch needs --project.");
+  const reports: SyncReport[] = [];
+  const failures: [Project, unknown][] = [];
+  for (const project of projects) {
+    await project.local.write((replica) => tidy(replica, options), { durable: true });
+    const isDown = failures.some(
+      ([{ relay }, error]) => relay.url === project.relay.url && hasCode(error, "RELAY_UNREACHABLE"),
+    );
+    let repair: RepairReport | undefined;
+    try {
+      if (isDown) continue;
+      if (options.repair) repair = await (await import("./repair/repair.ts")).repairProject(project, options);
+      else await project.sync();
+    } catch (error) {
+      failures.push([project, error]);
+    }
+    reports.push({ ...(await report(project, options)), ...(repair && { repair }) });
+  }
+  const [project, error] = failures.find(([, error]) => hasCode(error, "INTEGRITY_ERROR")) ?? failures[0] ?? [];
+  if (!project) return reports;
+  if (projects.length === 1 || !(error instanceof OpenMatesError)) throw error;
+  return fail(error.code, `${project.name}: ${error.message}`);
+}

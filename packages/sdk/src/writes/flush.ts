@@ -1,0 +1,118 @@
+import { hashFields } from "@openmates/crypto";
+import { type ErrorCode, hasCode, OpenMatesError, rowKey } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import type { Link } from "../sync.ts";
+import { compose } from "./compose.ts";
+import { type Intent, subjectOfIntent, type Write } from "./intents.ts";
+import { Inapplicable, isVerdict, land } from "./land.ts";
+import { untold } from "./notices.ts";
+import { orphaned, queued, rejected } from "./outbox.ts";
+import type { Named } from "./trays.ts";
+
+/** These are faults of the relay or this device, which a caller must hear of. Any other is the relay's refusal. */
+const FAULTS: ErrorCode[] = [
+  "INTEGRITY_ERROR",
+  "LOCK_TIMEOUT",
+  "PROJECT_MOVED",
+  "RELAY_UNREACHABLE",
+  "STORAGE_ERROR",
+  "UPGRADE_REQUIRED",
+];
+
+async function refusalOf(replica: Replica, write: Write): Promise<OpenMatesError | undefined> {
+  try {
+    const draft = await compose(replica, write);
+    if (draft.changes.length > 0) await draft.judge();
+  } catch (error) {
+    if (isVerdict(error)) return error;
+    throw error;
+  }
+}
+
+async function setAside(replica: Replica, write: Write, { code, message }: OpenMatesError): Promise<void> {
+  const kept = { ...write, error: { code, message } };
+  const created = new Set(write.intents.filter(({ type }) => type === "create").map(subjectOfIntent));
+  for (const intent of code === "TASK_NOT_FOUND" ? write.intents : []) {
+    const { task } = (intent.type === "change" ? intent.change : intent) as { task?: string };
+    if (!task || created.has(task) || (await replica.log.row(rowKey.task(task)))) continue;
+    const absent = `Task ${task.slice(0, 8)} is not in the project. This is sent if its creator's device brings it back.`;
+    return orphaned.add(replica, { ...kept, task, error: { code, message: absent } });
+  }
+  await rejected.add(replica, kept);
+  const news = `A queued write was not applied: ${message} Its text is kept; see: openmates sync`;
+  await untold.add(replica, { kind: "rejected", message: news });
+}
+
+/** One command's changes to several tasks, by task. Writes of any other shape land whole or not at all. */
+function byTask({ intents }: Write): Map<string, Intent[]> {
+  const groups = new Map<string, Intent[]>();
+  if (!intents.every(({ type }) => type === "edit" || type === "comment" || type === "delete")) return groups;
+  for (const intent of intents)
+    groups.set(subjectOfIntent(intent), [...(groups.get(subjectOfIntent(intent)) ?? []), intent]);
+  return groups;
+}
+
+/** Takes out of a queued write what can no longer apply, and keeps that where its author can read it. */
+async function prune(replica: Replica, name: string): Promise<void> {
+  const write = await queued.get(replica, name);
+  // Another process may have sent it, or brought in news that lets it apply after all.
+  const refusal = write && !(await replica.log.landed(replica.account, write.id)) && (await refusalOf(replica, write));
+  if (!refusal) return;
+  const groups = byTask(write);
+  const sound: Intent[] = [];
+  for (const [task, intents] of groups.size > 1 ? groups : []) {
+    const share = { ...write, intents, id: hashFields("share of a write", write.id, task).slice(0, 32) };
+    const own = await refusalOf(replica, share);
+    if (own) await setAside(replica, share, own);
+    else sound.push(...intents);
+  }
+  const whole = groups.size < 2 || sound.length === write.intents.length;
+  if (whole) await setAside(replica, write, refusal);
+  await (whole || sound.length === 0
+    ? queued.remove(replica, write)
+    : queued.replace(replica, { ...write, intents: sound }));
+}
+
+/** The writes to send, in order, with those whose task has come back. */
+async function due({ access }: Link): Promise<string[]> {
+  if ((await access.read((replica) => orphaned.names(replica))).length > 0) {
+    await access.write(async (replica) => {
+      for (const write of await orphaned.list(replica)) {
+        if (!(await replica.log.row(rowKey.task(write.task)))) continue;
+        await orphaned.remove(replica, write);
+        await queued.add(replica, write);
+      }
+    });
+  }
+  return access.read((replica) => queued.names(replica));
+}
+
+async function send(link: Link, first: Named<Write>): Promise<void> {
+  const { name, id } = first;
+  // Read again with each try: one that another process has dealt with must not land behind later ones.
+  const write = async (replica: Replica): Promise<Write> =>
+    (await queued.get(replica, name)) ?? { id, time: 0, intents: [] };
+  try {
+    await land(link, { id: async () => id, write, result: async () => {} });
+    await link.access.write((replica) => queued.remove(replica, { name }));
+  } catch (error) {
+    if (error instanceof Inapplicable) return link.access.write((replica) => prune(replica, name), { durable: true });
+    if (!hasCode(error, "NOT_FOUND") || !(await (await import("./lost-files.ts")).dropLostFiles(link, first)))
+      throw error;
+  }
+}
+
+/** Sends the outbox in order. If the relay refuses a write, as over a quota, it stays first in line: returns why. */
+export async function flush(link: Link): Promise<OpenMatesError | undefined> {
+  try {
+    for (let names = await due(link); names.length > 0; names = await due(link)) {
+      for (const name of names) {
+        const next = (): Promise<Named<Write> | undefined> => link.access.read((replica) => queued.get(replica, name));
+        for (let write = await next(); write; write = await next()) await send(link, write);
+      }
+    }
+  } catch (error) {
+    if (error instanceof OpenMatesError && !hasCode(error, ...FAULTS)) return error;
+    throw error;
+  }
+}

@@ -1,0 +1,27 @@
+import { hasBlob } from "../attachments/blobs.ts";
+import type { Link } from "../sync.ts";
+import type { Write } from "./intents.ts";
+import { untold } from "./notices.ts";
+import { queued } from "./outbox.ts";
+import type { Named } from "./trays.ts";
+
+/** A comment that is sent again after a repair goes without the files that the relay lost. Says whether any were. */
+export async function dropLostFiles({ project, access, transport }: Link, write: Named<Write>): Promise<boolean> {
+  const lost: string[] = [];
+  for (const intent of write.intents) {
+    if (intent.type !== "comment") continue;
+    for (const file of intent.files ?? []) {
+      if (await hasBlob(transport, project, { subject: intent.task, item: intent.comment }, file.blob)) continue;
+      intent.files = intent.files?.filter((other) => other !== file);
+      lost.push(file.name);
+    }
+  }
+  if (lost.length === 0) return false;
+  await access.write(async (replica) => {
+    if (!(await queued.get(replica, write.name))) return;
+    await queued.replace(replica, write);
+    const message = `The relay lost these files, so attach them again: ${lost.join(", ")}`;
+    await untold.add(replica, { kind: "warning", message });
+  });
+  return true;
+}

@@ -1,0 +1,48 @@
+import { type Commit, rowKey, shortId } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
+import type { Notice } from "../services.ts";
+import { memberName } from "../tasks/people.ts";
+import { Tray } from "./trays.ts";
+
+/** News that the user must not miss. It waits here, since a background process may be the one that learns it. */
+export const untold = new Tray<Notice>("untold");
+
+const FIELD_NAMES: Record<string, string> = {
+  due: "due date",
+  startAt: "start time",
+  autoClaim: "auto-claim",
+  blocked: "block reason",
+  link: "thread link",
+  claimThread: "claim",
+  pullRequestUrl: "pull request",
+};
+
+/** Gives each waiting notice to one caller who listens. */
+export async function tell({ session, local }: Project): Promise<void> {
+  if (!session.services.onNotice || (await local.read((replica) => untold.names(replica))).length === 0) return;
+  for (const { kind, message } of await local.write((replica) => untold.take(replica))) session.notify(kind, message);
+}
+
+/** Notes the edits of this account that these commits replaced, and those of others that this device's replaced. */
+export async function noteCollisions(replica: Replica, commits: [seq: number, commit: Commit][]): Promise<void> {
+  for (const [seq, commit] of commits) {
+    for (const [index, change] of commit.changes.entries()) {
+      if (change.type !== "task.update" || !change.note) continue;
+      const event = await replica.log.event(change.task, [seq, index]);
+      for (const { field, account, version } of (event && (await replica.open(event, "note"))?.replaced) || []) {
+        const won = commit.device === replica.owner.device.id;
+        if (!won && account !== replica.account) continue;
+        const task = shortId((await replica.log.row(rowKey.task(change.task)))?.number ?? 0);
+        const other = won ? account : commit.account;
+        const who = other === replica.account ? "another of your devices" : await memberName(replica, other);
+        const what = `change to the ${Object.hasOwn(FIELD_NAMES, field) ? FIELD_NAMES[field] : field} of ${task}`;
+        const news = won
+          ? `Your queued ${what} replaced one from ${who}. That one`
+          : `Your ${what} was replaced by a later one from ${who}. Yours`;
+        const message = `${news} is kept as version ${version}; see: openmates tasks history ${task}`;
+        await untold.add(replica, { kind: "conflict", message });
+      }
+    }
+  }
+}

@@ -1,0 +1,164 @@
+import { fail, isClosed, rowKey, type Status, sameAssignee, shortId, type TaskRow } from "@openmates/protocol";
+import type { LogEvent } from "../replica/log.ts";
+import { type Replica, versionWritten } from "../replica/replica.ts";
+import { statusFor } from "../tasks/actor.ts";
+import type { Note } from "../tasks/content.ts";
+import type { EditIntent, Intent, Sighting, Write } from "./intents.ts";
+import { mergeText } from "./merge.ts";
+import { fieldText, mergePatch, mergeRecord } from "./merge-fields.ts";
+
+const NOT_STARTED: Status[] = ["backlog", "todo"];
+
+/** Notes in a write what its author saw, so that it can wait and then change only what they changed. */
+export async function withSightings(view: Replica, write: Write, seen: number): Promise<Write> {
+  const intents: Intent[] = [];
+  const edited = new Set<string>();
+  for (const intent of write.intents) {
+    const row = intent.type === "edit" && !edited.has(intent.task) && (await view.log.row(rowKey.task(intent.task)));
+    if (row) {
+      edited.add(intent.task);
+      const { content } = await view.current(intent.task, "card");
+      const card = Object.fromEntries(Object.keys(intent.set ?? {}).map((field) => [field, content?.[field]]));
+      intents.push({ ...intent, saw: { status: row.status, assignee: row.assignee, claim: row.claim, card } });
+    } else if (intent.type === "record") {
+      intents.push({ ...intent, saw: (await view.record(intent.kind, intent.id))?.value ?? {} });
+    } else intents.push(intent);
+  }
+  return { ...write, intents, seen };
+}
+
+async function eventsAfter({ log }: Replica, task: string, seen: number): Promise<LogEvent[]> {
+  const events: LogEvent[] = [];
+  for await (const event of log.events(task, { beyond: [seen, 999] })) events.push(event);
+  return events;
+}
+
+/** The edits to `field` that ours replaces: the last one, or for a description each author's last. */
+async function replacedEdits(
+  view: Replica,
+  events: LogEvent[],
+  field: string,
+  saw: Sighting,
+): Promise<Note["replaced"]> {
+  let value = fieldText(saw.card, field);
+  const edits: LogEvent[] = [];
+  for (const event of events) {
+    const { change } = event;
+    if (change.type !== "task.update" && change.type !== "task.create") continue;
+    if (field === "status" || field === "assignee" || field === "description") {
+      if (change.type === "task.update" && change[field === "description" ? "body" : field] !== undefined)
+        edits.push(event);
+      continue;
+    }
+    const card = await view.open(event, "card");
+    if (!card || fieldText(card, field) === value) continue;
+    value = fieldText(card, field);
+    edits.push(event);
+  }
+  const others = edits.filter(({ account }) => account !== view.account);
+  const lost = field === "description" && others.length > 0 ? others : edits.slice(-1);
+  const versions = new Map(lost.map(({ account, change }) => [account, versionWritten(change)]));
+  return [...versions].slice(-20).map(([account, version]) => ({ field, account, version }));
+}
+
+/** The status that a waiting edit now means, if any. It throws where that would undo work which its author never saw. */
+async function statusNow(view: Replica, intent: EditIntent, saw: Sighting, row: TaskRow): Promise<Status | undefined> {
+  const wanted = intent.finishes ? "done" : intent.status;
+  if (!wanted || wanted === saw.status || wanted === row.status) return undefined;
+  const status = await statusFor(view, row.status, wanted, intent);
+  if (status === saw.status || status === row.status) return undefined;
+  const byAi = intent.actor || (await view.log.row(rowKey.member(view.account)))?.role === "agent";
+  const moved = row.status !== saw.status;
+  const refuse = (now: string): never =>
+    fail("INVALID_STATE", `${shortId(row.number)} has since been ${now}, so it was not moved to ${status}.`);
+  if (moved && byAi && isClosed(row.status)) refuse(`moved to ${row.status}`);
+  if (moved && NOT_STARTED.includes(status) && !NOT_STARTED.includes(row.status)) refuse(`moved to ${row.status}`);
+  if (byAi && row.assignee && saw.assignee && !sameAssignee(row.assignee, saw.assignee)) refuse("reassigned");
+  if (isNewlyClaimed(saw, row) && (byAi || NOT_STARTED.includes(status))) refuse("claimed");
+  return status;
+}
+
+function isNewlyClaimed(saw: Sighting, { claim }: TaskRow): boolean {
+  return claim !== null && JSON.stringify(claim) !== JSON.stringify(saw.claim);
+}
+
+async function rebaseEdit(view: Replica, intent: EditIntent, seen: number): Promise<EditIntent> {
+  const { task, saw, description } = intent;
+  const row = await view.log.row(rowKey.task(task));
+  if (!saw || !row || row.deleted) return intent;
+  const current = (await view.current(task, "card")).content ?? { title: "" };
+  const { set, collided } = mergePatch(saw.card, intent.set ?? {}, current);
+  const edit: EditIntent = { ...intent, set, status: await statusNow(view, intent, saw, row), assignee: undefined };
+  if (edit.status && row.status !== saw.status) collided.push("status");
+
+  const { assignee } = intent;
+  if (assignee !== undefined && !sameAssignee(assignee, saw.assignee) && !sameAssignee(assignee, row.assignee)) {
+    if (isNewlyClaimed(saw, row)) {
+      fail("ALREADY_CLAIMED", `${shortId(row.number)} has since been claimed, so it was not reassigned.`);
+    }
+    edit.assignee = assignee;
+    if (!sameAssignee(row.assignee, saw.assignee)) collided.push("assignee");
+  }
+  if (description) {
+    const from = (await view.current(task, "body")).content?.description ?? "";
+    const merged = await mergeText(from, description);
+    edit.description = { from, to: merged.text };
+    if (merged.collided) collided.push("description");
+  }
+
+  const events = collided.length > 0 ? await eventsAfter(view, task, seen) : [];
+  const replaced: NonNullable<Note["replaced"]> = [];
+  for (const field of collided) replaced.push(...((await replacedEdits(view, events, field, saw)) ?? []));
+  return replaced.length > 0 ? { ...edit, note: { ...edit.note, replaced } } : edit;
+}
+
+/** A deletion cannot be undone, so one that waited must not take work that its author never saw. */
+async function requireUntouched(view: Replica, task: string, row: TaskRow, seen: number): Promise<void> {
+  for (const { at } of await eventsAfter(view, task, seen)) {
+    for await (const commits of view.log.commitsAfter(at[0] - 1, at[0])) {
+      if (commits[0]?.[1].device === view.owner.device.id) continue;
+      fail("VERSION_CONFLICT", `${shortId(row.number)} has since been changed elsewhere, so it was not deleted.`);
+    }
+  }
+}
+
+/** Null if what the intent was for has come about already. */
+async function rebaseIntent(view: Replica, intent: Intent, seen: number): Promise<Intent | null> {
+  switch (intent.type) {
+    case "edit":
+      return rebaseEdit(view, intent, seen);
+    case "create":
+      return { ...intent, status: await statusFor(view, null, intent.status, intent) };
+    case "delete": {
+      const row = await view.log.row(rowKey.task(intent.task));
+      if (row && !row.deleted) await requireUntouched(view, intent.task, row, seen);
+      return row?.deleted ? null : intent;
+    }
+    case "record": {
+      const { kind, id, saw, value } = intent;
+      const row = await view.log.row(rowKey.record(kind, id));
+      if (!value) return row && !row.deleted ? intent : null;
+      if (row?.deleted && Object.keys(saw ?? {}).length > 0) fail("NOT_FOUND", `The ${kind} has since been deleted.`);
+      const current = saw && (await view.record(kind, id))?.value;
+      return current ? { ...intent, value: mergeRecord(saw, value, current) } : intent;
+    }
+    case "change": {
+      const { change } = intent;
+      if (change.type !== "comment.delete") return intent;
+      const erased = await view.log.rows([rowKey.task(change.task), rowKey.comment(change.task, change.comment)]);
+      return [...erased.values()].some((row) => (row as { deleted: boolean }).deleted) ? null : intent;
+    }
+    default:
+      return intent;
+  }
+}
+
+/** What a write that was made after entry `seen` means for the project as it is now. */
+export async function rebase(view: Replica, intents: Intent[], seen: number): Promise<Intent[]> {
+  const rebased: Intent[] = [];
+  for (const intent of intents) {
+    const now = await rebaseIntent(view, intent, seen);
+    if (now) rebased.push(now);
+  }
+  return rebased;
+}
