@@ -6,7 +6,7 @@ import { marked, OTHERS_TEXT, quoted, quoteText } from "./text.ts";
 const MOST_COMMENTS = 20;
 
 /** All that an agent which a person drives needs to start on one task. */
-export async function writeBrief({ project }: Context, id: string): Promise<string> {
+export async function writeBrief({ project }: Context, id: string, toolsServeIt: boolean): Promise<string> {
   return (await project()).read(async (view) => {
     const summary = await resolveTask(view, id);
     const task = await presentTask(view, summary);
@@ -25,7 +25,9 @@ export async function writeBrief({ project }: Context, id: string): Promise<stri
       await section("Acceptance criteria", "criteria", criteria.join("\n")),
       await section("It was blocked by", "blocked", task.blocked_reason),
       ...comments.map((comment) => quoteText("Comment", comment)),
-      `If you have the openmates MCP tools, comment on ${name} with what you decide, and submit it when you have finished.`,
+      toolsServeIt
+        ? `If you have the openmates MCP tools, comment on ${name} with what you decide, and submit it when you have finished.`
+        : `Do not use the openmates MCP tools: here they serve another project, whose ${name} is another task.`,
     ];
     return `${parts.filter(Boolean).join("\n\n")}\n`;
   });

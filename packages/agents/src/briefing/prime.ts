@@ -12,6 +12,7 @@ import type { LogEvent } from "@openmates/sdk/replica/log";
 import { fieldAuthors } from "@openmates/sdk/tasks/authors";
 import { readySelection } from "@openmates/sdk/tasks/ready";
 import { SHELF_LETTERS, type Shelf, unpack } from "@openmates/sdk/tasks/summary";
+import { shorten } from "../tools/marking.ts";
 import { newsOf, type Quote, writtenBy } from "./quotes.ts";
 
 export interface PrimedTask {
@@ -58,11 +59,6 @@ const TITLE_CHARACTERS = 200;
 const MOST_SEARCHED = 40;
 const SHELVES: Shelf[] = ["in_progress", "blocked", "todo", "awaiting_approval"];
 
-function shortened(text: string, most: number): string {
-  const start = [...text.slice(0, 2 * most)].slice(0, most).join("");
-  return start === text ? text : `${start}… (shortened)`;
-}
-
 function isInThread({ card }: TaskSummary, { thread }: Reader): boolean {
   return thread !== undefined && (card.claimThread === thread || card.link?.id === thread);
 }
@@ -103,7 +99,7 @@ async function present(view: Replica, task: TaskSummary): Promise<PrimedTask> {
   return {
     task_id: task.id,
     name: nameOf(view, task),
-    title: shortened(task.card.title, TITLE_CHARACTERS),
+    title: shorten(task.card.title, TITLE_CHARACTERS),
     written_by: await writtenBy(view, (await fieldAuthors(view, task)).title),
     status: task.status,
   };
@@ -122,7 +118,7 @@ async function ownTasks(view: Replica, theirs: TaskSummary[], reader: Reader): P
       rank: rejection ? 0 : comments.length > 0 || isInThread(task, reader) ? 1 : 2,
     });
   }
-  const brief = (quote: Quote): Quote => ({ ...quote, message: shortened(quote.message, MESSAGE_CHARACTERS) });
+  const brief = (quote: Quote): Quote => ({ ...quote, message: shorten(quote.message, MESSAGE_CHARACTERS) });
   const tasks: OwnTask[] = [];
   for (const { task, rejection, comments } of searched.sort((a, b) => a.rank - b.rank).slice(0, MOST_TASKS)) {
     tasks.push({

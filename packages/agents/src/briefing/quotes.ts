@@ -1,7 +1,7 @@
-import { AI_NAMES, type Replica } from "@openmates/sdk";
+import type { Replica } from "@openmates/sdk";
 import type { LogEvent } from "@openmates/sdk/replica/log";
-import { type Author, authorOf, isOwnWords } from "@openmates/sdk/tasks/authors";
-import { memberName } from "@openmates/sdk/tasks/people";
+import { type Author, authorOf } from "@openmates/sdk/tasks/authors";
+import { mark } from "../tools/marking.ts";
 
 export interface Quote {
   message: string;
@@ -11,17 +11,9 @@ export interface Quote {
 }
 
 /** Names all who had a hand in some text, unless only the user did. */
-export async function writtenBy(view: Replica, authors: Author[] = []): Promise<string | null> {
-  const names = new Set<string>();
-  for (const author of authors) {
-    if (isOwnWords(author, view.account)) continue;
-    // Anyone can take any name, the user's included.
-    const member =
-      author.account === view.account ? "the user" : `member ${JSON.stringify(await memberName(view, author.account))}`;
-    if (author.ai) names.add(`${AI_NAMES[author.ai]} for ${member}`);
-    else names.add(author.origin === null ? member : `an outside source, through ${member}`);
-  }
-  return names.size > 0 ? [...names].join(", ") : null;
+export async function writtenBy(view: Replica, authors: Author[] | undefined): Promise<string | null> {
+  const text = await mark(view, "", authors);
+  return typeof text === "string" ? null : text.by;
 }
 
 export async function quoteOf(view: Replica, event: LogEvent | undefined): Promise<Quote | null> {

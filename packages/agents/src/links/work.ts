@@ -62,9 +62,12 @@ export async function work(input: { id: string; agent?: GrantedAi }, context: Co
   const { id, name, ai } = await prepare(input, context);
   const { env, cwd } = computerOf(context);
   const project = await context.project();
-  const driver = await loadDriver(ai, { env: { ...env, OPENMATES_PROJECT: project.id } });
+  // Codex's shared daemon would keep the variable for every later thread, in any repository.
+  const pinned = ai === "claude_code" ? { OPENMATES_PROJECT: project.id } : undefined;
+  const usual = context.session.selectProject(await context.session.catalog());
+  const driver = await loadDriver(ai, { env: { ...env, ...pinned } });
   const asAgent: Context = { ...context, caller: { ai, certain: true } };
-  const brief = await writeBrief(context, id);
+  const brief = await writeBrief(context, id, !!pinned || usual?.id === project.id);
   await sdkOperations["tasks.claim"].run({ id }, asAgent);
 
   let began = false;
