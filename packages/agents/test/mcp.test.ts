@@ -124,6 +124,29 @@ describe("attribution", () => {
   });
 });
 
+test("an agent finds, orders, claims and ticks off work", async () => {
+  const { session, client } = await testBoard();
+  await client.tasks.create({ title: "Ship", priority: "urgent" });
+  await client.tasks.create({ title: "Build", description: "With the café theme", criteria: ["Builds", "Runs"] });
+  const { call } = await connectMcp(session);
+
+  expect(await call("add_dependency", { id: "1", target: ["2"] })).toMatchObject({ waiting_on: ["TASK-2"] });
+  expect(await call("ready_tasks")).toMatchObject({ total: 1, tasks: [{ id: "TASK-2" }] });
+  expect(await call("search_tasks", { text: "cafe" })).toMatchObject({ total: 1, tasks: [{ id: "TASK-2" }] });
+  expect(await call("claim_task")).toMatchObject({ id: "TASK-2", description: "With the café theme" });
+  await call("check_criteria", { id: "2", number: [1, 2] });
+  await call("uncheck_criteria", { id: "2", number: [1] });
+  expect((await call("show_task", { id: "2" })).criteria).toEqual([
+    { number: 1, text: "Builds", done: false },
+    { number: 2, text: "Runs", done: true },
+  ]);
+  expect((await call("claim_task")).error.code).toBe("NOTHING_READY");
+  expect((await call("ready_tasks")).reasons[0]).toMatch(/Waiting for other tasks: 1/);
+  await call("remove_dependency", { id: "1", target: ["2"] });
+  expect(await call("release_task", { id: "2" })).toMatchObject({ status: "todo" });
+  expect((await call("ready_tasks")).total).toBe(2);
+});
+
 describe("other authors' text", () => {
   test("is marked field by field, and a label or a mended word does not make it the user's", async () => {
     const { session, client, addMember } = await testBoard();
@@ -189,7 +212,9 @@ test("a scoped server reaches its task and the subtasks, and nothing else", asyn
 
   const refusal = { error: { code: "FORBIDDEN", message: "You can reach only TASK-3 and its subtasks." } };
   for (const { name, inputSchema } of (await mcp.listTools()).tools) {
-    const needed = Object.fromEntries((inputSchema.required ?? []).map((field) => [field, "1"]));
+    const needed = Object.fromEntries(
+      (inputSchema.required ?? []).map((field) => [field, field === "number" ? 1 : "4"]),
+    );
     const naming = ["id", "parent", "dependsOn", "target"].filter((field) => field in inputSchema.properties);
     expect(naming, name).not.toEqual([]);
     for (const field of naming)
@@ -229,7 +254,7 @@ test("offline, a write is marked pending and the agent hears why", async () => {
 
   const queued = await call("create_task", { title: "Later" });
   expect(queued).toMatchObject({ pending: true, title: { by: "Codex, for the user", text: "Later" } });
-  expect(queued.notes[0]).toMatch(/out of reach/);
+  expect(queued.notes[0]).toMatch(/queued/);
   await call("add_comment", { id: queued.id, message: "Noted" });
   network.online = true;
   expect((await client.tasks.activity.list("1")).entries[1]).toMatchObject({ actor_identity: "codex" });

@@ -20,7 +20,18 @@ export interface ChatReply {
   tokens: number;
 }
 
-const TOOLS: ToolName[] = ["list_tasks", "show_task", "read_activity", "create_task", "update_task", "add_comment"];
+const TOOLS: ToolName[] = [
+  "list_tasks",
+  "ready_tasks",
+  "search_tasks",
+  "show_task",
+  "read_activity",
+  "create_task",
+  "update_task",
+  "add_comment",
+  "add_dependency",
+  "remove_dependency",
+];
 
 const SYSTEM = `You are OpenMates, the assistant on a task board, talking with the user about their project.
 Look tasks up with the tools instead of guessing, and name them by id, such as TASK-12. Create and change tasks when the user asks you to, and say what you changed.

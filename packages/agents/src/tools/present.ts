@@ -4,7 +4,7 @@ import { boundary, describeAuthor, mark, shorten, shortName } from "./marking.ts
 import { isWithin } from "./scope.ts";
 
 const ROW_TITLE = 120;
-const ROW_LABELS = 5;
+const ROW_ITEMS = 5;
 const RELATED_TASKS = 20;
 /** Of one description, reason or comment, in one result. */
 const TEXT_CHARACTERS = 6000;
@@ -24,7 +24,7 @@ export function excerpt(text: string, offset = 0): { text: string; next?: number
 /** What lists and writes answer with. Fields at their default are left out. */
 export async function presentRow(view: Replica, task: TaskListItem, known?: FieldAuthors) {
   const authors = known ?? (await authorsOf(view, task));
-  const labels = task.labels.slice(0, ROW_LABELS).map(shortName);
+  const labels = task.labels.slice(0, ROW_ITEMS).map(shortName);
   return {
     id: idOf(task),
     title: await mark(view, shorten(task.title, ROW_TITLE), authors.title),
@@ -34,6 +34,8 @@ export async function presentRow(view: Replica, task: TaskListItem, known?: Fiel
     claimed_by: task.claimed_by ? shortName(task.claimed_by) : undefined,
     due: task.due_date ?? instant(task.due_at),
     labels: labels.length > 0 ? await mark(view, labels, authors.labels) : undefined,
+    waiting_on: task.waiting_on.length > 0 ? task.waiting_on.slice(0, ROW_ITEMS) : undefined,
+    subtasks: task.subtask_progress ?? undefined,
     pending: task.pending || undefined,
   };
 }
@@ -64,7 +66,6 @@ export async function presentWhole(view: Replica, task: Task, scope: string | un
   if (textOffset > 0) return { id: idOf(task), ...texts, next };
 
   const criteria = task.criteria.map((criterion, index) => ({ number: index + 1, ...criterion }));
-  const subtasks = (await view.index.tasks([task.task_id]))[0]?.derived.subtasks;
   return {
     ...(await presentRow(view, task, authors)),
     title: await mark(view, task.title, authors.title),
@@ -73,7 +74,7 @@ export async function presentWhole(view: Replica, task: Task, scope: string | un
     criteria: criteria.length > 0 ? await mark(view, criteria, authors.criteria) : undefined,
     start_at: instant(task.start_at),
     parent: task.parent_id ? (await presentNeighbours(view, [task.parent_id], scope))[0] : undefined,
-    subtasks: subtasks && { closed: subtasks[0], total: subtasks[1] },
+    waiting_on: undefined,
     depends_on: task.depends_on.length > 0 ? await presentNeighbours(view, task.depends_on, scope) : undefined,
     more_dependencies: task.depends_on.length > RELATED_TASKS ? task.depends_on.length - RELATED_TASKS : undefined,
     pull_request: task.pull_request_url ? await mark(view, task.pull_request_url, authors.pullRequestUrl) : undefined,

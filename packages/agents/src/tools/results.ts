@@ -77,11 +77,14 @@ export const rows: Result = {
   fields: () => ({ limit: limitField(), offset: fromNext() }),
   async make(call) {
     const { offset = 0 } = call.paging;
-    const list = await call.run<TaskList>({ limit: offset + pageSize(call) });
+    const list = await call.run<TaskList & { reasons?: string[]; closed_matches?: number }>({
+      limit: offset + pageSize(call),
+    });
     const tasks = await call.view((view) => fill(list.tasks.slice(offset), (task) => presentRow(view, task)));
     const end = offset + tasks.length;
     const total = list.complete ? list.tasks.length : list.total;
-    return { total, tasks, next: list.complete && end >= list.tasks.length ? undefined : { offset: end } };
+    const next = list.complete && end >= list.tasks.length ? undefined : { offset: end };
+    return { total, tasks, next, reasons: list.reasons, closed_matches: list.closed_matches || undefined };
   },
 };
 

@@ -29,6 +29,12 @@ export const TOOLS = {
     fixed: { total: true },
     result: rows,
   },
+  ready_tasks: {
+    operation: sdkOperations["tasks.ready"],
+    fields: ["labels", "assign", "parent"],
+    result: rows,
+  },
+  search_tasks: { operation: sdkOperations["tasks.search"], fields: ["text", "status", "all"], result: rows },
   show_task: {
     operation: sdkOperations["tasks.show"],
     description: "Read one task in full. Its comments are in read_activity",
@@ -43,14 +49,14 @@ export const TOOLS = {
   },
   create_task: {
     operation: sdkOperations["tasks.create"],
-    fields: [...CONTENT, "labels", "parent", "dependsOn", "assign", "status", "deliveryId"],
+    fields: [...CONTENT, "labels", "parent", "dependsOn", "discoveredFrom", "assign", "status", "deliveryId"],
     scopedFields: [...CONTENT, "labels", "parent", "dependsOn", "deliveryId"],
     result: row,
   },
   update_task: {
     operation: sdkOperations["tasks.edit"],
-    description: "Change the fields that you give. A description, criteria or dependsOn replaces the whole of the old",
-    fields: ["id", ...CONTENT, "addLabels", "removeLabels", "parent", "dependsOn", "assign", "status"],
+    description: "Change the fields that you give. A description or criteria replace the whole of the old",
+    fields: ["id", ...CONTENT, "addLabels", "removeLabels", "parent", "assign", "status"],
     scopedFields: ["id", ...CONTENT, "addLabels", "removeLabels"],
     result: row,
   },
@@ -59,7 +65,20 @@ export const TOOLS = {
     ...anywhere("id", "message", "deliveryId"),
     result: commented,
   },
-  claim_task: { operation: sdkOperations["tasks.claim"], fields: ["id"], result: whole },
+  add_dependency: { operation: sdkOperations["tasks.dependencies.add"], ...anywhere("id", "target"), result: row },
+  remove_dependency: {
+    operation: sdkOperations["tasks.dependencies.remove"],
+    ...anywhere("id", "target"),
+    result: row,
+  },
+  check_criteria: {
+    operation: sdkOperations["tasks.criteria.check"],
+    description: "Tick the acceptance criteria that you have verified",
+    ...anywhere("id", "number"),
+    result: row,
+  },
+  uncheck_criteria: { operation: sdkOperations["tasks.criteria.uncheck"], ...anywhere("id", "number"), result: row },
+  claim_task: { operation: sdkOperations["tasks.claim"], fields: ["id", "labels", "parent"], result: whole },
   release_task: {
     operation: sdkOperations["tasks.release"],
     description: "Give back a claimed task that you will not finish",

@@ -1,9 +1,11 @@
 import type { Commands } from "../command.ts";
 import { agentCommands } from "./agents.ts";
+import { assistantCommands } from "./assistant.ts";
 import { attachmentCommands } from "./attachments.ts";
 import { everydayCommands } from "./everyday.ts";
 import { importExportCommands } from "./import-export.ts";
 import { liveCommands } from "./live.ts";
+import { mcpCommands } from "./mcp.ts";
 import { projectCommands } from "./projects.ts";
 import { relayServeCommands } from "./relay-serve.ts";
 import { syncCommands } from "./sync.ts";
@@ -11,6 +13,8 @@ import { syncCommands } from "./sync.ts";
 export const allCommands: Commands = {
   ...everydayCommands,
   ...agentCommands,
+  ...mcpCommands,
+  ...assistantCommands,
   ...importExportCommands,
   ...projectCommands,
   ...attachmentCommands,

@@ -2,6 +2,7 @@ import { type Commands, fromOperation } from "../command.ts";
 import { entryText } from "../print/activity.ts";
 import { changedTasks, idOf, taskDetails, taskLine, taskTable } from "../print/tasks.ts";
 import { line } from "../print/text.ts";
+import { stoppableStream } from "../streaming.ts";
 
 /** The commands that are loaded at every start, because they are run most. The rest are in `all.ts`. */
 export const everydayCommands: Commands = {
@@ -33,7 +34,11 @@ export const everydayCommands: Commands = {
     examples: ["tasks edit 12 --due none --add-label ui", "tasks edit 12 --description-file notes.md --if-version 3"],
     print: changedTasks,
   }),
-  "tasks start": fromOperation("tasks.start", { examples: ["tasks start 12"], print: changedTasks }),
+  "tasks start": fromOperation("tasks.start", {
+    examples: ["tasks start 12"],
+    run: (values, cli) => cli.call("tasks.start", values, stoppableStream(cli)),
+    print: changedTasks,
+  }),
   "tasks done": fromOperation("tasks.done", { examples: ["tasks done 12 13 14"], print: changedTasks }),
   "tasks block": fromOperation("tasks.block", {
     examples: ['tasks block 12 --reason-text "Needs the API key" --reason-code missing_credentials'],
