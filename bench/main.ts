@@ -2,9 +2,11 @@ import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { benchCommands } from "./commands.ts";
 import type { BenchOptions } from "./harness.ts";
+import { benchImport } from "./import.ts";
 
 const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   commands: benchCommands,
+  import: benchImport,
 };
 
 const { values, positionals } = parseArgs({

@@ -17,8 +17,20 @@ function importPublicKey(hex: string): crypto.KeyObject {
   return key;
 }
 
+const LONGEST_POOLED = 12;
+let pool: Uint8Array = new Uint8Array(0);
+
+/** Nonces are cut from a block, each byte used once, because a call costs more than a seal. Secrets are longer. */
+function randomBytes(length: number): Uint8Array {
+  if (length > LONGEST_POOLED) return crypto.randomBytes(length);
+  if (pool.length < length) pool = crypto.randomBytes(256 * LONGEST_POOLED);
+  const bytes = pool.subarray(0, length);
+  pool = pool.subarray(length);
+  return bytes;
+}
+
 export const primitives: Primitives = {
-  randomBytes: (length) => crypto.randomBytes(length),
+  randomBytes,
   sha256Hex: (data) => crypto.hash("sha256", data, "hex"),
   hmacSha256: (key, data) => crypto.createHmac("sha256", key).update(data).digest(),
   encrypt(key, nonce, aad, plaintext) {

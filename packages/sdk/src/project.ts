@@ -139,7 +139,7 @@ export class Project {
       for (;;) {
         const { transport } = await this.link();
         const done = transport.embedded
-          ? await this.#writeHeld(transport, landing)
+          ? await this.#writeHeld(transport, (link) => landNow(link, landing))
           : { result: await this.#writeDistant(landing, request.queue !== false) };
         if (!done) continue;
         // The write stands, so nothing may fail now. Untold news keeps until the next command.
@@ -147,6 +147,23 @@ export class Project {
         return done.result;
       }
     });
+  }
+
+  /**
+   * Makes several large writes, none of which queues. Each still lands by itself, but with the embedded relay they
+   * share one transaction of the replica and one update of its index, so their plans must not read the index.
+   */
+  async writeSeries(
+    work: (write: (plan: WriteRequest<void>["plan"]) => Promise<void>) => Promise<void>,
+  ): Promise<void> {
+    const result = async (): Promise<void> => {};
+    const { transport } = await this.link();
+    const series = (link: Link): Promise<void> =>
+      link.access.write((replica) =>
+        replica.deferringIndex(() => work((plan) => landNow(link, this.#landing({ plan, result })))),
+      );
+    if (transport.embedded && (await this.#writes.run(() => this.#writeHeld(transport, series)))) return;
+    await work((plan) => this.write({ plan, result, queue: false }));
   }
 
   /** Records that the project is at `address` from now on, after `first` has run with other processes shut out. */
@@ -185,7 +202,7 @@ export class Project {
   }
 
   /** With the lock held from pull to commit, processes that share the embedded relay never race. */
-  async #writeHeld<T>(transport: Transport, landing: Landing<T>): Promise<{ result: T } | undefined> {
+  async #writeHeld<T>(transport: Transport, work: (link: Link) => Promise<T>): Promise<{ result: T } | undefined> {
     let held: { result: T } | undefined;
     const locked = this.session.services.store.write(async (transaction) => {
       const { url } = this.relay;
@@ -194,7 +211,7 @@ export class Project {
       const link = this.#linkThrough(heldAccess(transaction, this.owner), transport);
       const refusal = await this.#exchange(link);
       if (refusal) throw refusal;
-      held = { result: await landNow(link, landing) };
+      held = { result: await work(link) };
     });
     await locked.catch((error) => {
       if (!held || !hasCode(error, "STORAGE_ERROR")) throw error;

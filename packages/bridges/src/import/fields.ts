@@ -21,9 +21,10 @@ export class Header {
   constructor(names: string[]) {
     this.names = names;
     names.forEach((name, position) => {
-      const known = this.#positions.get(keyword(name));
+      const word = keyword(name);
+      const known = this.#positions.get(word);
       if (known) known.push(position);
-      else this.#positions.set(keyword(name), [position]);
+      else this.#positions.set(word, [position]);
     });
   }
 

@@ -59,6 +59,7 @@ export class Replica {
   index: TaskIndex;
   /** Where writes from the outbox are laid over the log: what they touch, and how far the real log reaches. */
   pending: { subjects: Set<string>; seq: number; tasks: number } | null = null;
+  #indexDeferred = false;
 
   constructor(transaction: Transaction, owner: ReplicaOwner) {
     this.owner = owner;
@@ -153,11 +154,21 @@ export class Replica {
     if (began !== undefined && began <= (await this.#indexedUpTo())) await this.dropIndex();
   }
 
+  /** Leaves the index as it is during `work`, and then brings it up to date once. */
+  async deferringIndex(work: () => Promise<void>): Promise<void> {
+    this.#indexDeferred = true;
+    await work().finally(() => {
+      this.#indexDeferred = false;
+    });
+    await this.refreshIndex();
+  }
+
   async indexIsCurrent(): Promise<boolean> {
     return (await this.#indexedUpTo()) === (await this.log.head()).seq;
   }
 
   async refreshIndex(): Promise<void> {
+    if (this.#indexDeferred) return;
     const from = await this.#indexedUpTo();
     const { seq } = await this.log.head();
     if (from === seq) return;

@@ -1,0 +1,69 @@
+import { fail, hasCode, type Intent, LIMITS, type Project, type Replica, rowKey } from "@openmates/sdk";
+
+/** Leaves room for padding and headers. */
+const BATCH_BYTES = LIMITS.requestBytes / 2;
+/** Leaves room for the start of an epoch. */
+const BATCH_CHANGES = LIMITS.changesPerCommit - 1;
+/** Other processes wait for the replica during a series, so it is kept to a few seconds. */
+const SERIES_BATCHES = 16;
+
+type Write = (plan: (view: Replica) => Promise<Intent[]>) => Promise<void>;
+
+function* batches(intents: Intent[]): Generator<Intent[]> {
+  let batch: Intent[] = [];
+  let bytes = 0;
+  for (const intent of intents) {
+    const size = Buffer.byteLength(JSON.stringify(intent));
+    if (batch.length === BATCH_CHANGES || (batch.length > 0 && bytes + size > BATCH_BYTES)) {
+      yield batch;
+      batch = [];
+      bytes = 0;
+    }
+    batch.push(intent);
+    bytes += size;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+function rowMadeBy(intent: Intent): string {
+  if (intent.type === "create") return rowKey.task(intent.task);
+  if (intent.type === "comment") return rowKey.comment(intent.task, intent.comment);
+  return intent.type === "record" ? rowKey.record(intent.kind, intent.id) : "";
+}
+
+/** Another process may be importing the same file. */
+async function notYetWritten(view: Replica, batch: Intent[]): Promise<Intent[]> {
+  const rows = await view.log.rows(batch.map(rowMadeBy));
+  return batch.filter((intent) => !rows.get(rowMadeBy(intent)));
+}
+
+/** A batch of edits can outgrow a request, because each seals text that the import does not carry. */
+async function writeBatch(write: Write, batch: Intent[]): Promise<void> {
+  try {
+    await write((view) => notYetWritten(view, batch));
+  } catch (error) {
+    if (!hasCode(error, "LIMIT_EXCEEDED") || batch.length === 1) throw error;
+    await writeBatch(write, batch.slice(0, batch.length >> 1));
+    await writeBatch(write, batch.slice(batch.length >> 1));
+  }
+}
+
+export async function writeAll(project: Project, intents: Intent[], signal: AbortSignal | undefined): Promise<void> {
+  const waiting = [...batches(intents)];
+  let written = 0;
+  try {
+    while (waiting.length > 0) {
+      await project.writeSeries(async (write) => {
+        for (const batch of waiting.splice(0, SERIES_BATCHES)) {
+          signal?.throwIfAborted();
+          await writeBatch(write, batch);
+          written += batch.length;
+          project.session.progress("Importing", written, intents.length);
+        }
+      });
+    }
+  } catch (error) {
+    if (!hasCode(error, "RELAY_UNREACHABLE", "VERSION_CONFLICT", "TASK_NOT_FOUND", "RATE_LIMITED")) throw error;
+    fail(error.code, `The import stopped, and running it again finishes it. ${error.message}`);
+  }
+}
