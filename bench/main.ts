@@ -3,9 +3,11 @@ import { parseArgs } from "node:util";
 import { benchCommands } from "./commands.ts";
 import type { BenchOptions } from "./harness.ts";
 import { benchImport } from "./import.ts";
+import { benchMcp } from "./mcp.ts";
 
 const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   commands: benchCommands,
+  mcp: benchMcp,
   import: benchImport,
 };
 
