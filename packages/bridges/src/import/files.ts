@@ -1,8 +1,8 @@
-import { createReadStream, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { fail, LIMITS } from "@openmates/sdk";
+import { unreadable } from "../text-file.ts";
 import type { Format } from "./record.ts";
 
 /** Where each tool keeps its tasks, from the repository's root inwards. */
@@ -16,13 +16,6 @@ export function checkSize(bytes: number, path: string): void {
   if (bytes > LIMITS.importBytes) {
     fail("LIMIT_EXCEEDED", `${path} is over the limit of ${LIMITS.importBytes / 2 ** 20} MiB for an import. Split it.`);
   }
-}
-
-export function unreadable(path: string, error: unknown): never {
-  const { code, message } = error as NodeJS.ErrnoException;
-  return code === "ENOENT"
-    ? fail("NOT_FOUND", `There is no file or folder ${path}.`)
-    : fail("INVALID_INPUT", `${path} cannot be read: ${message}`);
 }
 
 /** The file or Backlog.md folder that a path stands for. `-` is stdin. */
@@ -39,29 +32,4 @@ export async function locate(path: string, from?: Format): Promise<{ path: strin
   }
   if (!found[0] && from && from !== "backlog-md") fail("INVALID_INPUT", `${path} is a folder. Name the ${from} file.`);
   return found[0] ?? { path, isFolder: true };
-}
-
-export function decode(bytes: Uint8Array, path: string): string {
-  try {
-    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return fail("INVALID_INPUT", `${path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").`);
-  }
-}
-
-/** Counts as it reads, because a pipe has no size to ask for. */
-export async function readText(path: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 2 ** 20 })) {
-      size += chunk.length;
-      if (size > LIMITS.importBytes) break;
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    unreadable(path, error);
-  }
-  checkSize(size, path);
-  return decode(Buffer.concat(chunks), path);
 }

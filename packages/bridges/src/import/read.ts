@@ -1,8 +1,9 @@
 import { fail } from "@openmates/sdk";
+import { readText } from "../text-file.ts";
 import { checkTasks } from "./check.ts";
 import { type DateOrder, Dates } from "./dates.ts";
 import type { Reading } from "./fields.ts";
-import { locate, readText } from "./files.ts";
+import { checkSize, locate } from "./files.ts";
 import { type Item, parseItems, recogniseJson } from "./json.ts";
 import { resolveLinks } from "./links.ts";
 import { FORMATS, type Format, type SourceTask } from "./record.ts";
@@ -51,7 +52,7 @@ async function readTasks(given: string, from: Format | undefined, reading: Readi
     const { read } = await import("./formats/backlog-md.ts");
     return { format: "backlog-md", tasks: read(path, isFolder, reading) };
   }
-  const text = await readText(path);
+  const text = await readText(path, checkSize);
   if (!/\S/.test(text)) fail("INVALID_INPUT", `${path} is empty. Export it again.`);
   if (from ? from in JSON_READERS : /\.(jsonl?|ndjson)$/i.test(path) || /^\s*(\{|\[\s*[{\]])/.test(text)) {
     const items = parseItems(text);

@@ -2,9 +2,10 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fail, isClosed } from "@openmates/sdk";
 import { FAILSAFE_SCHEMA, load } from "js-yaml";
+import { decode, unreadable } from "../../text-file.ts";
 import { CHECKBOX, criteriaFrom } from "../criteria.ts";
 import { Fields, type Reading, tidy } from "../fields.ts";
-import { checkSize, decode, unreadable } from "../files.ts";
+import { checkSize } from "../files.ts";
 import { badRecord, keyMaker, type SourceComment, type SourceTask, sourceTask } from "../record.ts";
 
 const FOLDERS = ["tasks", "completed", "drafts", "archive/tasks", "archive/drafts"];

@@ -1,0 +1,1 @@
+export { readText } from "@openmates/bridges/text-file";

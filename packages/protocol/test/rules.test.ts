@@ -1,0 +1,154 @@
+import { encodeJson, hashBytes, utf8 } from "@openmates/crypto";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Author } from "../../relay/test/author.ts";
+import { decodeCommit, judge, NO_HASH, OpenMatesError, ROLES, rowKey, rowsRead, STATUSES } from "../src/index.ts";
+
+const uuid = (n) => `00000000-0000-4000-8000-${String(n).padStart(12, "0")}`;
+const HASH = hashBytes(utf8("part"));
+const authors = Object.fromEntries([...ROLES, "stranger"].map((role) => [role, new Author()]));
+
+/** A log with one member in each role, as rows alone. */
+function newLog() {
+  const log = {
+    rows: new Map(),
+    seq: 0,
+    commit: (role, changes) => decodeCommit(authors[role].sign(changes, { epoch: log.seq < 2 ? 0 : 1 }).commit),
+    apply(commit) {
+      const verdict = judge(commit, log.seq + 1, log.rows);
+      for (const [key, row] of verdict.changed) log.rows.set(key, row);
+      log.seq++;
+      return verdict;
+    },
+    do: (role, ...changes) => log.apply(log.commit(role, changes)),
+  };
+  const { owner } = authors;
+  log.do("owner", { type: "log.found", kind: "project", proof: owner.proof });
+  log.do("owner", {
+    type: "epoch.start",
+    epoch: 1,
+    commitment: NO_HASH,
+    wraps: [{ device: owner.device, wrap: HASH }],
+  });
+  for (const role of ROLES.slice(1)) {
+    const { account, proof } = authors[role];
+    log.do("owner", { type: "member.add", account, role }, { type: "device.add", proof, wrap: HASH });
+  }
+  return log;
+}
+
+const task = fc.integer({ min: 1, max: 3 }).map(uuid);
+const status = fc.constantFrom(...STATUSES);
+const actor = fc.constantFrom(undefined, undefined, "codex");
+const assignee = fc.constantFrom(null, { ai: "codex" }, { ai: "openmates" }, { account: authors.member.account });
+const base = fc.constantFrom("current", "current", "current", 1);
+const of = (type, fields) => fc.record({ type: fc.constant(type), ...fields }, { noNullPrototype: true });
+const anyChange = fc.oneof(
+  { weight: 6, arbitrary: of("task.create", { task, status, assignee, actor, card: fc.constant(HASH) }) },
+  {
+    weight: 8,
+    arbitrary: of("task.update", { task, base, status, actor, assignee: fc.option(assignee, { nil: undefined }) }),
+  },
+  {
+    weight: 4,
+    arbitrary: of("task.update", {
+      task,
+      base,
+      actor,
+      status: fc.constant("in_progress"),
+      action: fc.constant("claim"),
+    }),
+  },
+  {
+    weight: 2,
+    arbitrary: of("task.update", { task, base, actor, status: fc.constant("done"), action: fc.constant("approve") }),
+  },
+  { weight: 3, arbitrary: of("comment.add", { task, comment: task, text: fc.constant(HASH) }) },
+  of("comment.delete", { task, comment: task }),
+  of("task.delete", { task, base }),
+  of("grant.add", { ai: fc.constant("codex") }),
+);
+const steps = fc.array(fc.tuple(fc.constantFrom("owner", "member", ...Object.keys(authors)), anyChange), {
+  maxLength: 60,
+  size: "max",
+});
+
+test("whatever is tried, the rules keep their promises", () => {
+  let landed = 0;
+  fc.assert(
+    fc.property(steps, (tries) => {
+      const log = newLog();
+      let created = 0;
+      for (const [role, template] of tries) {
+        const before = log.rows.get(rowKey.task(template.task));
+        const change = template.base === "current" ? { ...template, base: before?.version ?? 1 } : template;
+        const commit = log.commit(role, [change]);
+        const snapshot = JSON.stringify([...log.rows]);
+        const outcome = (rows) => {
+          try {
+            return judge(commit, log.seq + 1, rows);
+          } catch (error) {
+            expect(error).toBeInstanceOf(OpenMatesError);
+            return error.code;
+          }
+        };
+        const verdict = outcome(log.rows);
+        expect(JSON.stringify([...log.rows]), "the rules are pure").toBe(snapshot);
+        const named = new Map(rowsRead(commit).map((key) => [key, log.rows.get(key)]));
+        expect(outcome(named), "they read only the rows that they name").toEqual(verdict);
+        if (typeof verdict === "string") continue;
+
+        landed++;
+        const grants = log.rows.get(rowKey.member(commit.account)).grants;
+        log.apply(commit);
+        expect(outcome(log.rows)).toBe("DUPLICATE_INTENT");
+        expect(["viewer", "stranger"]).not.toContain(role);
+        const after = log.rows.get(rowKey.task(change.task));
+        const moved = after && before?.status !== after.status;
+        expect(verdict.lifecycle).toEqual(
+          moved ? [{ change: 0, task: change.task, from: before?.status ?? null, to: after.status }] : [],
+        );
+        if (moved && after.status === "done") expect([change.actor, role === "agent"]).toEqual([undefined, false]);
+        if (change.type === "task.create") expect(after.number).toBe(++created);
+        if ("base" in change) expect([before.version, after.version]).toEqual([change.base, change.base + 1]);
+        if (change.type.startsWith("comment")) expect(after).toEqual(before);
+        if (change.type.endsWith("delete")) expect(role).not.toBe("agent");
+        if (change.action === "claim") expect(before.claim).toBeNull();
+        if (change.assignee?.ai === "codex" && before?.assignee?.ai !== "codex") expect(grants).toContain("codex");
+        expect(before?.deleted ?? false).toBe(false);
+      }
+    }),
+    { seed: 20_270_102, numRuns: 80 },
+  );
+  expect(landed).toBeGreaterThan(300);
+});
+
+test("a batch lands whole or not at all", () => {
+  const log = newLog();
+  const create = { type: "task.create", task: uuid(1), status: "todo", assignee: null, card: HASH };
+
+  expect(() => log.do("member", create, { type: "task.delete", task: uuid(2), base: 1 })).toThrow("no task");
+  expect(log.rows.has(rowKey.task(uuid(1)))).toBe(false);
+});
+
+test("newer rules ask for an upgrade, and only an owner raises them", () => {
+  const log = newLog();
+
+  expect(() => log.do("member", { type: "log.rules", version: 2 })).toThrow("role member");
+  log.do("owner", { type: "log.rules", version: 2 });
+  expect(() => log.do("owner", { type: "log.policy", review: false })).toThrow("Upgrade");
+});
+
+test.each([
+  ["a lifecycle row", (commit) => encodeJson({ ...commit, lifecycle: [] })],
+  ["a lifecycle change", (commit) => encodeJson({ ...commit, changes: [{ type: "lifecycle", task: uuid(1) }] })],
+  ["a display name", (commit) => encodeJson({ ...commit, changes: [{ ...commit.changes[0], name: "Codex" }] })],
+  ["no changes", (commit) => encodeJson({ ...commit, changes: [] })],
+  ["a repeated key", (commit) => utf8(JSON.stringify(commit).replace("{", '{"epoch":7,'))],
+  ["white space", (commit) => utf8(JSON.stringify(commit, null, 1))],
+])("a commit with %s is malformed", (_, spoil) => {
+  const commit = newLog().commit("owner", [{ type: "log.policy", review: false }]);
+
+  expect(decodeCommit(encodeJson(commit))).toEqual(commit);
+  expect(() => decodeCommit(spoil(commit))).toThrow("malformed");
+});
