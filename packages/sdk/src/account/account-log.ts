@@ -1,0 +1,91 @@
+import { type ChangeOf, type DeviceProof, type DeviceRow, fail, rowKey } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
+import type { Session } from "../session.ts";
+import { withPrefix } from "../store/store.ts";
+import type { Intent } from "../writes/intents.ts";
+import { requireOwnAccount } from "./catalog.ts";
+import { firstCommit } from "./founding.ts";
+
+/** A device that the account has, or once had. */
+export interface AccountDevice extends DeviceRow {
+  id: string;
+  name: string;
+  proof: DeviceProof;
+  addedTime: number;
+  /** On a removed phrase: its own signed agreement, which each project's rules ask for. */
+  release?: string;
+}
+
+export const PHRASE_NAME = "recovery-phrase";
+
+export function thisDeviceName({ services }: Session): string {
+  return services.deviceName?.().trim().slice(0, 100) || "computer";
+}
+
+/** The log of the account's devices and projects, if it has ever needed one. */
+export async function findAccountLog(session: Session): Promise<Project | undefined> {
+  const catalog = await session.catalog();
+  return catalog.accountLog && session.openProject(catalog, catalog.accountLog);
+}
+
+export async function ensureAccountLog(session: Session): Promise<Project> {
+  requireOwnAccount(session);
+  const found = await findAccountLog(session);
+  if (found) return found;
+  await session.updateCatalog((catalog) => {
+    const { relay } = catalog;
+    catalog.accountLog ??= { ...firstCommit(session, catalog, "account"), name: "your account", slot: ++catalog.slotsUsed, relay };
+  });
+  const log = (await findAccountLog(session)) as Project;
+  await log.write({
+    queue: false,
+    plan: async () => [nameDevice(session.device.id, thisDeviceName(session))],
+    result: async () => {},
+  });
+  return log;
+}
+
+export function nameDevice(id: string, name: string): Intent {
+  return { type: "record", kind: "device", id, value: { name } };
+}
+
+export async function deviceRows({ log }: Replica): Promise<Map<string, DeviceRow>> {
+  const start = rowKey.device("");
+  return new Map((await log.rowRange<DeviceRow>(withPrefix(start))).map(([key, row]) => [key.slice(start.length), row]));
+}
+
+/** Every device that the account's log ever had, oldest first. */
+export async function accountDevices(view: Replica): Promise<AccountDevice[]> {
+  const releases = new Map<string, string | undefined>();
+  for await (const { change } of view.log.events("log")) {
+    if (change.type === "device.remove") releases.set(change.device, change.release);
+  }
+  const devices: AccountDevice[] = [];
+  for (const [id, row] of await deviceRows(view)) {
+    const added = (await view.log.event("log", row.addedAt)) ?? fail("STORAGE_ERROR", "The account's log is damaged.");
+    const named = (await view.record("device", id))?.value.name;
+    const name = row.recovery ? PHRASE_NAME : typeof named === "string" ? named.slice(0, 200) : id.slice(0, 8);
+    const { proof } = added.change as ChangeOf<"device.add">;
+    devices.push({ ...row, id, name, proof, addedTime: added.time, release: releases.get(id) });
+  }
+  return devices.sort((a, b) => a.addedAt[0] - b.addedAt[0]);
+}
+
+export async function currentDevices(view: Replica): Promise<AccountDevice[]> {
+  return (await accountDevices(view)).filter(({ removedAt }) => removedAt === null);
+}
+
+/** Follows who added whom, from `device` itself, to the first that `stops` or to the end. */
+export function firstInLineage(
+  rows: Map<string, DeviceRow>,
+  device: string,
+  stops: (id: string) => boolean,
+): string | undefined {
+  const seen = new Set<string>();
+  for (let id: string | undefined = device; id && !seen.has(id); id = rows.get(id)?.addedBy) {
+    if (stops(id)) return id;
+    seen.add(id);
+  }
+  return undefined;
+}

@@ -1,0 +1,115 @@
+import { accountId, certifyDevice, type DeviceProof, fail, provenDevice } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
+import type { Session } from "../session.ts";
+import type { Answer } from "../team/answer.ts";
+import { receiptFor } from "../team/code.ts";
+import { numbered, sameName } from "../team/members.ts";
+import { formatHead } from "../verify.ts";
+import type { Intent } from "../writes/intents.ts";
+import { type AccountDevice, currentDevices, deviceRows, ensureAccountLog, firstInLineage, nameDevice, PHRASE_NAME } from "./account-log.ts";
+import type { Invitation } from "./catalog.ts";
+import { thenReconcile } from "./reconcile.ts";
+
+export interface DeviceInfo {
+  device_id: string;
+  name: string;
+  kind: "device" | "recovery_phrase";
+  current: boolean;
+  added_at: number | null;
+  /** The id of the device that added it. */
+  added_by: string | null;
+}
+
+export function presentDevice(session: Session, { id, name, recovery, addedTime, addedBy }: AccountDevice): DeviceInfo {
+  return {
+    device_id: id,
+    name,
+    kind: recovery ? "recovery_phrase" : "device",
+    current: id === session.device.id,
+    added_at: addedTime,
+    added_by: addedBy === id ? null : addedBy,
+  };
+}
+
+/** Puts a newcomer's own signed keys at the end of this device's chain of certificates. */
+export async function vouchFor(session: Session, own: DeviceProof): Promise<DeviceProof> {
+  const { account, proof } = await session.catalog();
+  const link = certifyDevice(session.device.signer(), account, provenDevice(own));
+  return { ...own, first: proof.first, chain: [...proof.chain, link] };
+}
+
+/** The intents that add a device to the account's log, under a name that no other has. */
+export async function addNamedDevice(view: Replica, proof: DeviceProof, wanted: string, receipt?: string): Promise<Intent[]> {
+  const names = [PHRASE_NAME, ...(await currentDevices(view)).map(({ name }) => name)];
+  const name = numbered(wanted.trim(), (candidate) => names.some((other) => sameName(other, candidate)));
+  return [{ type: "device", proof, receipt }, nameDevice(provenDevice(proof), name)];
+}
+
+export async function admitDevice(log: Project, invitation: Invitation, answer: Answer): Promise<void> {
+  const { session } = log;
+  const proof = await vouchFor(session, answer.proof);
+  if (proof.recovery || accountId(proof.first) !== log.owner.account) fail("INVALID_INPUT", "Its answer is not a computer's.");
+  await session.updateCatalog((catalog) => Object.assign(catalog, { reconcileAt: 0 }));
+  const device = provenDevice(proof);
+  const added = await log.write({
+    queue: false,
+    once: ["code", invitation.secret],
+    plan: (view) => addNamedDevice(view, proof, answer.name, receiptFor(invitation, device)),
+    result: async (view) => (await currentDevices(view)).find(({ id }) => id === device),
+  });
+  if (added) session.notify("info", `${added.name} is now one of your devices.`);
+}
+
+function requireDevice(devices: AccountDevice[], typed: string): AccountDevice {
+  const wanted = typed.trim().toLowerCase();
+  // Ids come first, since a thief can give a device any name.
+  const byId = wanted.length >= 8 ? devices.filter(({ id }) => id.startsWith(wanted)) : [];
+  const [match, ...others] = byId.length > 0 ? byId : devices.filter(({ name }) => sameName(name, wanted));
+  if (!match) fail("NOT_FOUND", `You have no device called "${typed}". See them with: openmates devices list`);
+  if (others.length > 0) {
+    const ids = [match, ...others].map(({ id }) => id.slice(0, 16)).join(", ");
+    fail("AMBIGUOUS_ID", `Several devices are called "${typed}". Use an id: ${ids}.`);
+  }
+  return match;
+}
+
+/** A device and all that it added, at any remove, except this device, the phrase, those kept, and what these added. */
+async function withDescendants(view: Replica, typed: string, keep: string[]): Promise<AccountDevice[]> {
+  const devices = await currentDevices(view);
+  const target = requireDevice(devices, typed);
+  if (target.recovery) fail("FORBIDDEN", "Only the phrase can remove the phrase. Run: openmates recovery create --replace");
+  if (target.id === view.owner.device.id) fail("INVALID_INPUT", "That is this computer. To remove it, run: openmates logout");
+  const rows = await deviceRows(view);
+  const spared = new Set([view.owner.device.id, ...keep.map((name) => requireDevice(devices, name).id)]);
+  const stops = (id: string): boolean => id === target.id || spared.has(id) || !!rows.get(id)?.recovery;
+  return devices.filter(({ id }) => firstInLineage(rows, id, stops) === target.id);
+}
+
+export interface DeviceRemoval {
+  removed: DeviceInfo[];
+  /** Projects that could not be reached. The next commands finish the removal there. */
+  unfinished: string[];
+  head: string;
+}
+
+export async function removeDevice(session: Session, typed: string, keep: string[]): Promise<DeviceRemoval> {
+  const log = await ensureAccountLog(session);
+  let removed: AccountDevice[] = [];
+  const [head, stragglers] = await thenReconcile(session, () =>
+    log.write({
+      queue: false,
+      async plan(view) {
+        removed = await withDescendants(view, typed, keep);
+        const removals = removed.map(({ id }): Intent => ({ type: "change", change: { type: "device.remove", device: id } }));
+        return [...removals, { type: "epoch" }];
+      },
+      result: (view) => view.log.head(),
+    }),
+  );
+  return {
+    removed: removed.map((device) => presentDevice(session, device)),
+    unfinished: stragglers.map(({ project }) => project),
+    head: formatHead(head),
+  };
+}

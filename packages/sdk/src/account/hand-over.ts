@@ -1,0 +1,24 @@
+import { LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import { withPrefix } from "../store/store.ts";
+import { renameSelf } from "../team/members.ts";
+import type { Intent } from "../writes/intents.ts";
+
+/** Gives the account its name in a project that it took over from `former`, and the tasks that were assigned to that. */
+export async function takeOverFrom(project: Project, former: string, name: string): Promise<void> {
+  await renameSelf(project, name);
+  const start = rowKey.task("");
+  for (let more = true; more; ) {
+    more = await project.write({
+      queue: false,
+      async plan(view): Promise<Intent[]> {
+        if ((await view.log.row(rowKey.member(view.account)))?.role === "viewer") return [];
+        return (await view.log.rowRange<TaskRow>(withPrefix(start)))
+          .filter(([, { deleted, assignee }]) => !deleted && assignee && "account" in assignee && assignee.account === former)
+          .slice(0, LIMITS.changesPerCommit / 2)
+          .map(([key]) => ({ type: "edit", task: key.slice(start.length), assignee: { account: view.account } }));
+      },
+      result: async (_, changes) => changes.length > 0,
+    });
+  }
+}

@@ -1,0 +1,59 @@
+import { accountId, fail } from "@openmates/protocol";
+import { storeAccess } from "../replica/access.ts";
+import type { Session } from "../session.ts";
+import { memberName } from "../tasks/people.ts";
+import { currentDevices, findAccountLog } from "./account-log.ts";
+import { DEFAULT_PROJECT_NAME, findProject, ownerOfEntry, requireOwnAccount } from "./catalog.ts";
+import { reconcileIfReachable } from "./reconcile.ts";
+import { dropEmptyDefault, dropReplica, type FetchedLog, freeProjectName } from "./take-on.ts";
+
+/** Other computers would go on counting this one among their own. */
+export async function requireFreeToLogIn(session: Session, first: string): Promise<void> {
+  requireOwnAccount(session);
+  if ((await session.catalog()).account === accountId(first)) {
+    fail("ALREADY_EXISTS", "This computer is logged in to that account already. If it was removed, run openmates logout first.");
+  }
+  const devices = (await (await findAccountLog(session))?.local.read(currentDevices)) ?? [];
+  if (devices.some(({ id, recovery }) => !recovery && id !== session.device.id)) {
+    fail("INVALID_STATE", "This computer shares another account with other devices. Run openmates logout first.");
+  }
+}
+
+/**
+ * Makes a fetched account's log this device's own. The projects that were here stay, and pass to the account.
+ * @param bring - Lists projects that the account's log cannot lead to, before the others are fetched.
+ */
+export async function enterAccount(session: Session, fetched: FetchedLog, bring?: () => Promise<void>): Promise<void> {
+  const { id, slot, relay, kind } = fetched;
+  const access = storeAccess(session.services.store, ownerOfEntry(await session.catalog(), fetched, session.device));
+  const { own, userName } = await access.read(async (view) => {
+    const device = (await currentDevices(view)).find((listed) => listed.id === session.device.id);
+    if (kind !== "account" || !device) fail("NOT_FOUND", "This device is not in that account.");
+    return { own: device, userName: await memberName(view, device.account) };
+  });
+  await dropEmptyDefault(session);
+  const earlier = await session.updateCatalog(async (catalog, transaction) => {
+    if (catalog.accountLog?.id === id) return [];
+    if (catalog.accountLog) await dropReplica(transaction, catalog.accountLog.slot);
+    for (const entry of catalog.projects) {
+      entry.account ??= catalog.account;
+      delete entry.listedUrl;
+    }
+    const oldDefault = findProject(catalog, DEFAULT_PROJECT_NAME);
+    if (oldDefault) {
+      oldDefault.sharedName ??= oldDefault.name;
+      oldDefault.name = freeProjectName(catalog, `${DEFAULT_PROJECT_NAME}-${own.name}`);
+    }
+    const accountLog = { id, slot, relay, name: "your account" };
+    const { account, proof } = own;
+    Object.assign(catalog, { account, proof, userName, relay, accountLog, defaultProject: null, reconcileAt: 0 });
+    return catalog.projects.map(({ name }) => name);
+  });
+  session.notify("info", `This computer is logged in as ${userName}, under the name ${own.name}.`);
+  await bring?.();
+  await reconcileIfReachable(session);
+  if (earlier.length > 0) {
+    const names = earlier.join(", ");
+    session.notify("info", `The tasks that were on this computer are still here. Use --project with: ${names}`);
+  }
+}

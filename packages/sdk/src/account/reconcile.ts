@@ -1,0 +1,202 @@
+import { fail, hasCode, headSchema, lazy, OpenMatesError } from "@openmates/protocol";
+import * as z from "zod/mini";
+import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
+import { EMBEDDED } from "../services.ts";
+import type { Session } from "../session.ts";
+import { rosterOf } from "../team/members.ts";
+import type { Intent } from "../writes/intents.ts";
+import { type AccountDevice, accountDevices, deviceRows, findAccountLog, firstInLineage } from "./account-log.ts";
+import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type ProjectEntry, requireProject } from "./catalog.ts";
+import { fetchLog, freeProjectName, listProject } from "./take-on.ts";
+
+/** How long plain commands leave a project alone that could not be brought into line. */
+const RETRY_SECONDS = 60;
+
+const listingSchema = lazy(() =>
+  z.object({
+    url: z.string(),
+    insecure: z.optional(z.boolean()),
+    /** A relay that shows a new device less than this has rolled back. */
+    head: headSchema(),
+    default: z.optional(z.boolean()),
+  }),
+);
+
+/** The record `project:ID` of an account's log. */
+export type Listing = z.infer<ReturnType<typeof listingSchema>>;
+
+export async function listings(view: Replica): Promise<Map<string, Listing>> {
+  const found = new Map<string, Listing>();
+  for (const { id, value } of await view.records("project")) {
+    const listing = listingSchema().safeParse(value).data;
+    if (listing) found.set(id, listing);
+  }
+  return found;
+}
+
+/** A project that could not be brought into line. The next commands try again. */
+export interface Straggler {
+  project: string;
+  error: OpenMatesError;
+}
+
+/** What makes the account's seat in a project hold the account's devices, and none that a removed one brought in. */
+async function deviceChanges(view: Replica, devices: AccountDevice[]): Promise<Intent[]> {
+  const seat = (await rosterOf(view))[view.account];
+  if (!seat?.devices.includes(view.owner.device.id)) return [];
+  const rows = await deviceRows(view);
+  const known = new Map(devices.map((device) => [device.id, device]));
+  const intents: Intent[] = [];
+  let hasPhrase = false;
+  for (const device of seat.devices) {
+    // A thief can add a device to one project and leave the account's log alone.
+    const answerable = known.get(firstInLineage(rows, device, (id) => known.has(id)) ?? "");
+    const release = known.get(device)?.release;
+    const isPhrase = !!rows.get(device)?.recovery;
+    const goes = !!answerable && answerable.removedAt !== null && device !== view.owner.device.id;
+    if (goes && isPhrase && !release) {
+      fail("FORBIDDEN", "A removed device added a recovery phrase of its own. An owner must remove you and invite you again.");
+    }
+    if (goes) intents.push({ type: "change", change: { type: "device.remove", device, release } });
+    else hasPhrase ||= isPhrase;
+  }
+  if (intents.length > 0) intents.push({ type: "epoch" });
+  for (const { id, proof, removedAt, recovery } of devices) {
+    const fits = !rows.get(id)?.removedAt && (rows.get(id)?.account ?? view.account) === view.account && !(recovery && hasPhrase);
+    if (removedAt === null && !seat.devices.includes(id) && fits) intents.push({ type: "device", proof });
+  }
+  return intents;
+}
+
+export async function alignDevices(project: Project, devices: AccountDevice[]): Promise<void> {
+  await project.write({ queue: false, plan: (view) => deviceChanges(view, devices), result: async () => {} });
+}
+
+/** Hands a project from before this computer's login over to the account. Where the rules refuse, it stays as it is. */
+async function handOver(project: Project, { proof, userName, account }: Catalog): Promise<void> {
+  try {
+    await project.write({
+      queue: false,
+      once: ["hand over", account],
+      plan: async () => [{ type: "device", proof, moves: true }],
+      result: async () => {},
+    });
+  } catch (error) {
+    if (hasCode(error, "FORBIDDEN", "ALREADY_EXISTS")) return;
+    throw error;
+  }
+  const former = project.owner.account;
+  await project.session.updateCatalog((catalog) => {
+    delete requireProject(catalog, project.id).account;
+  });
+  const { takeOverFrom } = await import("./hand-over.ts");
+  await takeOverFrom(await reopen(project.session, project.id), former, userName);
+}
+
+async function reopen(session: Session, id: string): Promise<Project> {
+  const catalog = await session.catalog();
+  return session.openProject(catalog, requireProject(catalog, id));
+}
+
+/** Tells the account of a project that this device made, joined or moved, and follows a move that another made. */
+async function alignListing(log: Project, entry: ProjectEntry, listing: Listing | undefined): Promise<void> {
+  const { session } = log;
+  const { id, relay } = entry;
+  const movedHere = entry.listedUrl !== undefined && entry.listedUrl !== relay.url;
+  const follows = listing && !movedHere && listing.url !== EMBEDDED && relay.url !== EMBEDDED;
+  if (!follows && listing?.url !== relay.url) {
+    const head = await (await reopen(session, id)).local.read((view) => view.log.head());
+    const isDefault = listing ? listing.default : (await session.catalog()).defaultProject === id;
+    const value: Listing = { url: relay.url, insecure: relay.insecure, head, default: isDefault };
+    await log.write({ queue: false, plan: async () => [{ type: "record", kind: "project", id, value }], result: async () => {} });
+  }
+  const url = follows ? listing.url : relay.url;
+  if (entry.listedUrl === url && relay.url === url) return;
+  await session.updateCatalog((catalog) => {
+    const latest = requireProject(catalog, id);
+    if (latest.relay.url !== relay.url) return;
+    latest.listedUrl = url;
+    if (follows && url !== relay.url) latest.relay = { url, insecure: listing.insecure };
+  });
+}
+
+/** Fetches a project that another of the account's devices made or joined. */
+export async function adoptProject(session: Session, id: string, { url, insecure, ...listing }: Listing): Promise<void> {
+  const fetched = await fetchLog(session, { id, relay: { url, insecure }, head: listing.head });
+  await session.updateCatalog(async (catalog, transaction) => {
+    const entry = await listProject(catalog, transaction, fetched);
+    entry.listedUrl = url;
+    if (listing.default) catalog.defaultProject ??= id;
+    if (!catalog.defaultProject && entry.name === DEFAULT_PROJECT_NAME) entry.name = freeProjectName(catalog, entry.name);
+  });
+}
+
+async function alignAll(log: Project): Promise<Straggler[]> {
+  const { session } = log;
+  const stragglers: Straggler[] = [];
+  const attempt = async (project: string, job: () => Promise<void>): Promise<void> => {
+    try {
+      await job();
+    } catch (error) {
+      if (!(error instanceof OpenMatesError)) throw error;
+      // The account has left it, or the device that made it has yet to let this one in.
+      if (error.code !== "PROJECT_NOT_FOUND") stragglers.push({ project, error });
+    }
+  };
+  const [devices, listed] = await log.local.read(async (view) => [await accountDevices(view), await listings(view)] as const);
+  if (devices.find(({ id }) => id === session.device.id)?.removedAt !== null) return [];
+
+  const before = await session.catalog();
+  for (const [id, listing] of listed) {
+    if (findProject(before, id) || listing.url === EMBEDDED) continue;
+    await attempt(id.slice(0, 8), () => adoptProject(session, id, listing));
+  }
+  for (const { id, name, account } of (await session.catalog()).projects) {
+    await attempt(name, async () => {
+      if (account) await handOver(await reopen(session, id), before);
+      const entry = requireProject(await session.catalog(), id);
+      if (entry.account) return;
+      await alignListing(log, entry, listed.get(id));
+      await alignDevices(await reopen(session, id), devices);
+    });
+  }
+  return stragglers;
+}
+
+/** Brings this device's list of projects, and each project's devices, into line with the account's log. */
+export async function reconcile(session: Session): Promise<Straggler[]> {
+  const log = await findAccountLog(session);
+  if (!log) return [];
+  const roster = async (): Promise<string> => {
+    await log.sync();
+    return JSON.stringify(await log.local.read(rosterOf));
+  };
+  let stragglers: Straggler[] = [];
+  // Another device may add or remove one meanwhile, before it knows of a project that is listed only now.
+  for (let aligned = "", latest = await roster(); aligned !== latest; latest = await roster()) {
+    aligned = latest;
+    stragglers = await alignAll(log);
+  }
+  const reconcileAt = stragglers.length > 0 ? session.now() + RETRY_SECONDS : undefined;
+  if (reconcileAt !== (await session.catalog()).reconcileAt) {
+    await session.updateCatalog((catalog) => Object.assign(catalog, { reconcileAt }));
+  }
+  for (const { project, error } of stragglers) {
+    session.notify("warning", `The devices of ${project} are not up to date. ${error.message} To try again, run: openmates sync`);
+  }
+  return stragglers;
+}
+
+/** Runs `change` on the account's log and carries it to every project. If cut short, the next command goes on. */
+export async function thenReconcile<T>(session: Session, change: () => Promise<T>): Promise<[T, Straggler[]]> {
+  await session.updateCatalog((catalog) => Object.assign(catalog, { reconcileAt: 0 }));
+  return [await change(), await reconcile(session)];
+}
+
+/** For commands that show or look up projects, and should still work offline. */
+export async function reconcileIfReachable(session: Session): Promise<void> {
+  await reconcile(session).catch((error) => {
+    if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
+  });
+}

@@ -1,0 +1,92 @@
+import { fail, type Head, type LogRow } from "@openmates/protocol";
+import { storeAccess } from "../replica/access.ts";
+import { StoredLog } from "../replica/log.ts";
+import { Replica } from "../replica/replica.ts";
+import { EMBEDDED, type RelayAddress } from "../services.ts";
+import type { Session } from "../session.ts";
+import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
+import { pull } from "../sync.ts";
+import { numbered } from "../team/members.ts";
+import { sharedName } from "../team/settings.ts";
+import { queuedWrites } from "../writes/outbox.ts";
+import { addProject, type Catalog, DEFAULT_PROJECT_NAME, findProject, ownerOfEntry, type ProjectEntry } from "./catalog.ts";
+
+/** The first commit, and the one with the key and the names. */
+const FOUNDING_ENTRIES = 2;
+
+/** A log that is verified and stored, and waits to be listed in the catalog. */
+export interface FetchedLog {
+  id: string;
+  slot: number;
+  relay: RelayAddress;
+  kind: LogRow["kind"];
+  name: string;
+}
+
+export function dropReplica(transaction: Transaction, slot: number): Promise<void> {
+  transaction.scrub();
+  return deleteRange(transaction, withPrefix(new StoredLog(transaction, slot).prefix));
+}
+
+export async function requireExtends({ log }: Replica, head: Head): Promise<void> {
+  if ((await log.hashAt(head.seq)) === head.hash) return;
+  fail("INTEGRITY_ERROR", "The relay shows an older or another history than the one that this device was told to expect.");
+}
+
+/** Fetches a log that this device has been told of. Nothing is kept unless it extends `head` and passes `check`. */
+export async function fetchLog(
+  session: Session,
+  { id, relay, head }: { id: string; relay: RelayAddress; head: Head },
+  check?: (view: Replica) => Promise<void>,
+): Promise<FetchedLog> {
+  const { store } = session.services;
+  const catalog = await session.catalog();
+  const known = findProject(catalog, id);
+  const slot = known?.slot ?? (await session.updateCatalog((latest) => ++latest.slotsUsed));
+  const access = storeAccess(store, ownerOfEntry(catalog, { id, slot }, session.device));
+  const progress = (done: number, total: number): void => session.progress("Fetching the project", done, total);
+  try {
+    const link = { project: id, access, transport: await session.transport(relay), progress };
+    await pull(link, await access.read(({ log }) => log.head()));
+    return await access.read(async (view) => {
+      await requireExtends(view, head);
+      await check?.(view);
+      return { id, slot, relay, kind: (await view.state()).kind, name: (await sharedName(view)) ?? "project" };
+    });
+  } catch (error) {
+    if (!known) await store.write((transaction) => dropReplica(transaction, slot));
+    throw error;
+  }
+}
+
+export function freeProjectName(catalog: Catalog, wanted: string): string {
+  return numbered(wanted, (name) => !!findProject(catalog, name));
+}
+
+/** Lists a fetched project under a free name, unless another process was first or it was here before. */
+export async function listProject(
+  catalog: Catalog,
+  transaction: Transaction,
+  { id, slot, relay, kind, name }: FetchedLog,
+): Promise<ProjectEntry> {
+  if (kind !== "project") fail("INVALID_INPUT", "That log is not a project.");
+  const known = findProject(catalog, id);
+  if (!known) return addProject(catalog, { id, relay, name: freeProjectName(catalog, name), sharedName: name }, slot);
+  if (known.slot !== slot) await dropReplica(transaction, slot);
+  return Object.assign(known, { relay, account: undefined });
+}
+
+/** Forgets the default project that some first command founded, if nothing was ever put in it. */
+export async function dropEmptyDefault(session: Session): Promise<void> {
+  await session.updateCatalog(async (catalog, transaction) => {
+    const entry = catalog.projects.find(({ id }) => id === catalog.defaultProject);
+    if (entry?.name !== DEFAULT_PROJECT_NAME || entry.relay.url !== EMBEDDED || entry.founding || catalog.accountLog) return;
+    const view = new Replica(transaction, ownerOfEntry(catalog, entry, session.device));
+    const { head } = await (await session.transport(entry.relay)).pull(entry.id, FOUNDING_ENTRIES);
+    if (head.seq > FOUNDING_ENTRIES || (await queuedWrites(view)).length > 0) return;
+    catalog.projects = catalog.projects.filter((other) => other !== entry);
+    catalog.defaultProject = null;
+    for (const [folder, id] of Object.entries(catalog.links)) if (id === entry.id) delete catalog.links[folder];
+    await dropReplica(transaction, entry.slot);
+  });
+}

@@ -1,0 +1,91 @@
+import { concat, deriveKey, fromHex, fromUtf8, hashFields, type Key, toHex, utf8 } from "@openmates/crypto";
+import { fail, type Head } from "@openmates/protocol";
+import { base64urlnopad } from "@scure/base";
+
+export type CodeKind = "invitation" | "pairing" | "token";
+
+/** What one device hands another, outside the relay, so that it can find a log and know it for the right one. */
+export interface Code {
+  kind: CodeKind;
+  /** 16 random bytes, in hex. The relay never learns them. */
+  secret: string;
+  log: string;
+  head: Head;
+  url: string;
+  /** Only in a pairing code: the first device of the account. */
+  first?: string;
+}
+
+export const SECRET_BYTES = 16;
+const CHECK_BYTES = 4;
+const LONGEST_CODE = 4096;
+
+const KINDS: Record<CodeKind, { prefix: string; noun: string; use: string }> = {
+  invitation: { prefix: "omi1_", noun: "an invitation", use: "Run: openmates projects join CODE" },
+  pairing: { prefix: "omp1_", noun: "a pairing code", use: "Run: openmates login CODE" },
+  token: { prefix: "omt1_", noun: "a token", use: "Set it as OPENMATES_TOKEN." },
+};
+
+function checkBytes(kind: CodeKind, body: Uint8Array): Uint8Array {
+  return fromHex(hashFields("code check", kind, body)).subarray(0, CHECK_BYTES);
+}
+
+export function encodeCode({ kind, secret, log, head, first = "", url }: Code): string {
+  const body = concat([fromHex(secret + log + head.seq.toString(16).padStart(8, "0") + head.hash + first), utf8(url)]);
+  return KINDS[kind].prefix + base64urlnopad.encode(concat([body, checkBytes(kind, body)]));
+}
+
+function checkedBody(kind: CodeKind, text: string): Uint8Array | undefined {
+  try {
+    const bytes = base64urlnopad.decode(text);
+    const body = bytes.subarray(0, -CHECK_BYTES);
+    return toHex(checkBytes(kind, body)) === toHex(bytes.subarray(-CHECK_BYTES)) ? body : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Takes a code as mail and chat programs leave it: folded over lines, quoted, or before a full stop. */
+export function decodeCode(kind: CodeKind, typed: string): Code {
+  const text = typed.slice(0, LONGEST_CODE).replace(/[\s"'`<>.“”‘’\p{Cf}]/gu, "");
+  const { prefix, noun } = KINDS[kind];
+  if (!text.startsWith(prefix)) {
+    const other = Object.values(KINDS).find((known) => text.startsWith(known.prefix));
+    fail(
+      "INVALID_INPUT",
+      other ? `That is ${other.noun}, not ${noun}. ${other.use}` : `That is not ${noun}, which starts with ${prefix}`,
+    );
+  }
+  const body =
+    checkedBody(kind, text.slice(prefix.length)) ??
+    fail("INVALID_INPUT", `That is ${noun}, but it is cut short or mistyped. Copy all of it again.`);
+  let offset = 0;
+  const next = (length: number): string => {
+    offset += length;
+    return toHex(body.subarray(offset - length, offset));
+  };
+  return {
+    kind,
+    secret: next(SECRET_BYTES),
+    log: next(32),
+    head: { seq: Number.parseInt(next(4), 16), hash: next(32) },
+    first: kind === "pairing" ? next(32) : undefined,
+    url: fromUtf8(body.subarray(offset)),
+  };
+}
+
+type Secret = Pick<Code, "secret" | "log">;
+
+export function codeKey({ secret, log }: Secret, label: string, ...fields: string[]): Key {
+  return deriveKey(fromHex(secret), label, log, ...fields);
+}
+
+/** Names the code's mailbox to the relay. */
+export function ticketOf(code: Secret): string {
+  return toHex(codeKey(code, "code ticket"));
+}
+
+/** Stands in the change that admits `device`, and shows the newcomer that the code's maker did so. */
+export function receiptFor(code: Secret, device: string): string {
+  return toHex(codeKey(code, "code receipt", device));
+}

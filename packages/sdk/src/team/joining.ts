@@ -1,0 +1,104 @@
+import { fail, hasCode, rowKey } from "@openmates/protocol";
+import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type Joining } from "../account/catalog.ts";
+import { enterAccount } from "../account/login.ts";
+import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../account/take-on.ts";
+import { linkIfUnlinked } from "../operations/projects.ts";
+import type { Replica } from "../replica/replica.ts";
+import type { Session } from "../session.ts";
+import { type Answer, sealAnswer } from "./answer.ts";
+import { type Code, receiptFor, ticketOf } from "./code.ts";
+import { rosterOf } from "./members.ts";
+import { poll } from "./poll.ts";
+
+const DEAD_CODE = "This code has been used, has expired, or was withdrawn. Ask for a new one.";
+
+function findJoining({ joinings }: Catalog, { secret }: Code): Joining | undefined {
+  return joinings?.find(({ code }) => code.secret === secret);
+}
+
+function forget(session: Session, { code }: Joining): Promise<void> {
+  return session.updateCatalog((catalog) => {
+    catalog.joinings = catalog.joinings?.filter((other) => other.code.secret !== code.secret);
+  });
+}
+
+/** Notes the answer before it is sent, so that a second try sends the same bytes. */
+async function prepareAnswer(session: Session, code: Code, answer: Answer, insecure?: boolean): Promise<Joining> {
+  const relay = { url: code.url, insecure };
+  // Refuses an unsafe address before anything is noted.
+  await session.transport(relay);
+  return session.updateCatalog((catalog) => {
+    const joining = findJoining(catalog, code) ?? { code, relay, answer: sealAnswer(code, answer), folder: session.services.folder?.() };
+    catalog.joinings = [...(catalog.joinings ?? []).filter((other) => other !== joining), joining];
+    return joining;
+  });
+}
+
+async function wasAdmitted({ log, owner }: Replica, code: Code): Promise<boolean> {
+  const row = await log.row(rowKey.device(owner.device.id));
+  const added = row && (await log.event("log", row.addedAt))?.change;
+  return row?.removedAt === null && added?.type === "device.add" && added.receipt === receiptFor(code, owner.device.id);
+}
+
+async function enterProject(session: Session, fetched: FetchedLog, { folder }: Joining): Promise<void> {
+  await dropEmptyDefault(session);
+  const [entry, isDefault] = await session.updateCatalog(async (catalog, transaction) => {
+    const listed = await listProject(catalog, transaction, fetched);
+    // Otherwise a private task would go to a project that merely took the default one's name.
+    if (catalog.projects.length === 1) catalog.defaultProject = listed.id;
+    else if (!catalog.defaultProject && listed.name === DEFAULT_PROJECT_NAME) listed.name += "-2";
+    if (catalog.accountLog) catalog.reconcileAt = 0;
+    return [listed, catalog.defaultProject === listed.id] as const;
+  });
+  const use = isDefault ? "It is your default project." : `Use it with --project ${JSON.stringify(entry.name)}.`;
+  session.notify("info", `You have joined ${entry.name}. ${use}`);
+  if (folder) await linkIfUnlinked(session, entry, folder);
+}
+
+/** Sends the answer if need be, and goes in once admitted. False while the code's maker has yet to act. */
+export async function attendJoining(session: Session, joining: Joining): Promise<boolean> {
+  const { code, relay, answer } = joining;
+  const transport = await session.transport(relay);
+  const box = await transport.mail(code.log, { action: "answer", ticket: ticketOf(code), answer });
+  if (box.open && box.answer === answer) return false;
+  try {
+    const log = { id: code.log, relay, head: code.head };
+    const fetched = await fetchLog(session, log, async (view) => {
+      const isMember = !!(await rosterOf(view))[(await view.log.row(rowKey.device(session.device.id)))?.account ?? ""];
+      if (!isMember || !(await wasAdmitted(view, code))) fail("NOT_FOUND", DEAD_CODE);
+    });
+    if (code.kind === "pairing") await enterAccount(session, fetched);
+    else await enterProject(session, fetched, joining);
+  } catch (error) {
+    if (!hasCode(error, "PROJECT_NOT_FOUND", "NOT_FOUND")) throw error;
+    await forget(session, joining);
+    fail("NOT_FOUND", DEAD_CODE);
+  }
+  await forget(session, joining);
+  return true;
+}
+
+/** Answers a code, or looks again if it was answered before. True once this device is in. */
+export async function answerCode(
+  session: Session,
+  code: Code,
+  answer: Answer,
+  { insecure, wait, signal }: { insecure?: boolean; wait?: boolean; signal?: AbortSignal },
+): Promise<boolean> {
+  const catalog = await session.catalog();
+  const known = findProject(catalog, code.log);
+  if (known && !findJoining(catalog, code)) {
+    const project = await session.openProject(catalog, known);
+    const standing = await project.read(async (view) => {
+      if (!(await rosterOf(view))[view.account]) return "left";
+      return (await wasAdmitted(view, code)) ? "admitted" : "member";
+    });
+    if (standing === "admitted") return true;
+    // Answering would use up a code that was meant for someone else.
+    if (standing === "member") fail("ALREADY_EXISTS", `You are a member of ${known.name} already.`);
+  }
+  const joining = await prepareAnswer(session, code, answer, insecure);
+  if (await attendJoining(session, joining)) return true;
+  if (wait) await poll(() => attendJoining(session, joining), signal);
+  return !!wait;
+}

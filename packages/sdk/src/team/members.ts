@@ -1,0 +1,121 @@
+import { fail, type Role, type RosterRow, rowKey, type Seat } from "@openmates/protocol";
+import { normalWord } from "../operations/fields.ts";
+import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
+import { memberName, memberNames, parseAi, resolveMember } from "../tasks/people.ts";
+import { formatHead } from "../verify.ts";
+
+export interface MemberInfo {
+  account_id: string;
+  name: string;
+  role: Role;
+  you: boolean;
+  devices: number;
+  /** Set for a token. */
+  expires_at: number | null;
+}
+
+export async function rosterOf(view: Replica): Promise<RosterRow> {
+  return (await view.log.row(rowKey.roster)) ?? {};
+}
+
+async function presentMember(view: Replica, account: string, seat: Seat): Promise<MemberInfo> {
+  return {
+    account_id: account,
+    name: await memberName(view, account),
+    role: seat.role,
+    you: account === view.account,
+    devices: seat.devices.length,
+    expires_at: seat.token?.expires ?? null,
+  };
+}
+
+export async function listMembers(view: Replica): Promise<MemberInfo[]> {
+  const members: MemberInfo[] = [];
+  for (const [account, seat] of Object.entries(await rosterOf(view))) members.push(await presentMember(view, account, seat));
+  return members;
+}
+
+export async function requireMember(view: Replica, typed: string): Promise<MemberInfo> {
+  const account = ["me", "user"].includes(normalWord(typed)) ? view.account : await resolveMember(view, typed);
+  return (
+    (await listMembers(view)).find(({ account_id }) => account_id === account) ??
+    fail("NOT_FOUND", `No member is called "${typed}". See them with: openmates projects members`)
+  );
+}
+
+export async function requireOwner(view: Replica, action: string): Promise<void> {
+  if ((await rosterOf(view))[view.account]?.role !== "owner") fail("FORBIDDEN", `Only an owner can ${action}.`);
+}
+
+/** Whether `--assign` would take the name for something other than a member. */
+export function isReservedName(name: string): boolean {
+  return !!parseAi(name) || ["me", "user", "none", "unassigned", "opencode"].includes(normalWord(name));
+}
+
+export function requireUsableName(name: string): string {
+  if (isReservedName(name)) fail("INVALID_INPUT", `"${name}" means something else to --assign. Pick another name.`);
+  return name.trim();
+}
+
+/** `wanted`, numbered if need be so that `isTaken` is false. */
+export function numbered(wanted: string, isTaken: (name: string) => boolean): string {
+  let name = wanted;
+  for (let number = 2; isTaken(name); number++) name = `${wanted}-${number}`;
+  return name;
+}
+
+export function sameName(a: string, b: string): boolean {
+  return a.normalize().toLowerCase() === b.normalize().toLowerCase();
+}
+
+/** A name for `account` that picks out nobody else. */
+export async function freeMemberName(view: Replica, wanted: string, account: string): Promise<string> {
+  const others = Object.keys(await rosterOf(view)).filter((other) => other !== account);
+  const names = [...(await memberNames(view, others)).values()];
+  return numbered(wanted.trim(), (name) => isReservedName(name) || names.some((other) => sameName(other, name)));
+}
+
+export interface Removal {
+  removed: MemberInfo;
+  /** For the others to check with `verify --head`, which shows that the relay did not hide the removal. */
+  head: string;
+}
+
+/** Removes a member and changes the key in one commit. One who leaves must not know the next key, so others make it. */
+export async function removeMember(project: Project, find: (view: Replica) => Promise<MemberInfo>): Promise<Removal> {
+  await project.sync();
+  const removed = await project.local.read(find);
+  const removal = { type: "change", change: { type: "member.remove", account: removed.account_id } } as const;
+  const head = await project.write({
+    queue: false,
+    plan: async () => (removed.you ? [removal] : [removal, { type: "epoch" }]),
+    result: (view) => view.log.head(),
+  });
+  return { removed, head: formatHead(head) };
+}
+
+export function changeRole(project: Project, typed: string, role: Role): Promise<MemberInfo> {
+  let member: MemberInfo;
+  return project.write({
+    queue: false,
+    async plan(view) {
+      member = await requireMember(view, typed);
+      const change = { type: "member.role", account: member.account_id, role } as const;
+      return member.role === role ? [] : [{ type: "change", change }];
+    },
+    result: async () => ({ ...member, role }),
+  });
+}
+
+/** Lands the name in one project, keeping whatever else the profile holds. */
+export function renameSelf(project: Project, wanted: string): Promise<void> {
+  return project.write({
+    async plan(view) {
+      const value = (await view.record("profile", view.account))?.value;
+      const name = await freeMemberName(view, wanted, view.account);
+      return value?.name === name ? [] : [{ type: "record", kind: "profile", id: view.account, value: { ...value, name } }];
+    },
+    result: async () => {},
+  });
+}

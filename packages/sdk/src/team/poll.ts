@@ -1,0 +1,16 @@
+import { hasCode } from "@openmates/protocol";
+
+const POLL_MS = 500;
+
+/** Repeats `step` until it is true, through any outage. */
+export async function poll(step: () => Promise<boolean>, signal?: AbortSignal): Promise<void> {
+  for (;;) {
+    signal?.throwIfAborted();
+    try {
+      if (await step()) return;
+    } catch (error) {
+      if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
+    }
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+}

@@ -1,0 +1,57 @@
+import { fail } from "@openmates/protocol";
+import { findProject, requireProject } from "../account/catalog.ts";
+import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
+import type { Intent } from "../writes/intents.ts";
+
+/** `review` stands in the clear, for the rules. All else is the sealed record `settings:project`. */
+export type ProjectSettings = { name: string; review: boolean } & Record<string, unknown>;
+
+export async function sharedName(view: Replica): Promise<string | undefined> {
+  const name = (await view.record("settings", "project"))?.value.name;
+  return typeof name === "string" && name.trim() ? name.trim().slice(0, 200) : undefined;
+}
+
+export async function readSettings(view: Replica): Promise<ProjectSettings> {
+  const sealed = (await view.record("settings", "project"))?.value;
+  return { ...sealed, name: (await sharedName(view)) ?? "project", review: (await view.state()).review };
+}
+
+/** Sets the keys that `patch` defines, clears those that are null, and keeps all others. */
+export async function changeSettings(project: Project, patch: Partial<ProjectSettings>): Promise<ProjectSettings> {
+  const { review, ...sealed } = patch;
+  const namesake = sealed.name === undefined ? undefined : findProject(await project.session.catalog(), sealed.name);
+  if (namesake && namesake.id !== project.id) fail("ALREADY_EXISTS", `There is already a project named "${sealed.name}".`);
+  return project.write({
+    queue: false,
+    async plan(view) {
+      const intents: Intent[] = [];
+      const current = (await view.record("settings", "project"))?.value ?? {};
+      const given = Object.entries(sealed).filter(([, item]) => item !== undefined);
+      const value = { ...current, ...Object.fromEntries(given) };
+      for (const [key, item] of given) if (item === null) delete value[key];
+      if (JSON.stringify(value) !== JSON.stringify(current)) intents.push({ type: "record", kind: "settings", id: "project", value });
+      if (review !== undefined && review !== (await view.state()).review) {
+        intents.push({ type: "change", change: { type: "log.policy", review } });
+      }
+      return intents;
+    },
+    result: readSettings,
+  });
+}
+
+/** Calls the project here what its owners have renamed it to, unless another project has that name. */
+export async function followRename(project: Project): Promise<void> {
+  const { session, id } = project;
+  const name = await project.local.read(sharedName);
+  const known = requireProject(await session.catalog(), id);
+  if (!name || name === (known.sharedName ?? known.name)) return;
+  const renamed = await session.updateCatalog((catalog) => {
+    const entry = requireProject(catalog, id);
+    entry.sharedName = name;
+    if ((findProject(catalog, name) ?? entry) !== entry) return false;
+    entry.name = name;
+    return true;
+  });
+  if (renamed) session.notify("info", `The project ${known.name} is now called ${name}.`);
+}

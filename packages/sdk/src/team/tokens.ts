@@ -1,0 +1,53 @@
+import { randomBytes, toHex } from "@openmates/crypto";
+import { accountId, fail, type Role } from "@openmates/protocol";
+import { Device } from "../account/device.ts";
+import { tokenSeed } from "../account/token-session.ts";
+import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
+import { encodeCode, SECRET_BYTES } from "./code.ts";
+import { freeMemberName, listMembers, type MemberInfo, requireMember, requireOwner } from "./members.ts";
+
+export interface TokenInfo {
+  token_id: string;
+  name: string;
+  role: Role;
+  expires_at: number;
+}
+
+export function presentToken({ account_id, name, role, expires_at }: MemberInfo): TokenInfo {
+  return { token_id: account_id.slice(0, 16), name, role, expires_at: expires_at ?? 0 };
+}
+
+export async function listTokens(view: Replica): Promise<TokenInfo[]> {
+  return (await listMembers(view)).filter(({ expires_at }) => expires_at !== null).map(presentToken);
+}
+
+export async function requireToken(view: Replica, typed: string): Promise<MemberInfo> {
+  const member = await requireMember(view, typed);
+  return member.expires_at === null ? fail("NOT_FOUND", `${member.name} is a person, not a token.`) : member;
+}
+
+/** A token is an account of its own with one device, so that it has its own role and its text is nobody else's. */
+export async function createToken(
+  project: Project,
+  { name, role, expires }: { name: string; role: Role; expires: number },
+): Promise<TokenInfo & { token: string }> {
+  const secret = { secret: toHex(randomBytes(SECRET_BYTES)), log: project.id };
+  const proof = await new Device(tokenSeed(secret)).prove();
+  const account = accountId(proof.first);
+  return project.write({
+    queue: false,
+    async plan(view) {
+      await requireOwner(view, "make a token");
+      return [
+        { type: "change", change: { type: "member.add", account, role } },
+        { type: "device", proof, expires },
+        { type: "record", kind: "profile", id: account, value: { name: await freeMemberName(view, name, account) } },
+      ];
+    },
+    result: async (view) => ({
+      token: encodeCode({ kind: "token", ...secret, head: await view.log.head(), url: project.relay.url }),
+      ...presentToken(await requireMember(view, account)),
+    }),
+  });
+}
