@@ -1,18 +1,14 @@
-import { accountId, fail } from "@openmates/protocol";
+import { fail } from "@openmates/protocol";
 import { storeAccess } from "../replica/access.ts";
 import type { Session } from "../session.ts";
 import { memberName } from "../tasks/people.ts";
 import { currentDevices, findAccountLog } from "./account-log.ts";
-import { DEFAULT_PROJECT_NAME, findProject, ownerOfEntry, requireOwnAccount } from "./catalog.ts";
+import { DEFAULT_PROJECT_NAME, findProject, ownerOfEntry } from "./catalog.ts";
 import { reconcileIfReachable } from "./reconcile.ts";
 import { dropEmptyDefault, dropReplica, type FetchedLog, freeProjectName } from "./take-on.ts";
 
 /** Other computers would go on counting this one among their own. */
-export async function requireFreeToLogIn(session: Session, first: string): Promise<void> {
-  requireOwnAccount(session);
-  if ((await session.catalog()).account === accountId(first)) {
-    fail("ALREADY_EXISTS", "This computer is logged in to that account already. If it was removed, run openmates logout first.");
-  }
+export async function requireFreeToLogIn(session: Session): Promise<void> {
   const devices = (await (await findAccountLog(session))?.local.read(currentDevices)) ?? [];
   if (devices.some(({ id, recovery }) => !recovery && id !== session.device.id)) {
     fail("INVALID_STATE", "This computer shares another account with other devices. Run openmates logout first.");

@@ -2,7 +2,7 @@ import { fail, type Head, type LogRow } from "@openmates/protocol";
 import { storeAccess } from "../replica/access.ts";
 import { StoredLog } from "../replica/log.ts";
 import { Replica } from "../replica/replica.ts";
-import { EMBEDDED, type RelayAddress } from "../services.ts";
+import { type RelayAddress } from "../services.ts";
 import type { Session } from "../session.ts";
 import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
 import { pull } from "../sync.ts";
@@ -80,13 +80,19 @@ export async function listProject(
 export async function dropEmptyDefault(session: Session): Promise<void> {
   await session.updateCatalog(async (catalog, transaction) => {
     const entry = catalog.projects.find(({ id }) => id === catalog.defaultProject);
-    if (entry?.name !== DEFAULT_PROJECT_NAME || entry.relay.url !== EMBEDDED || entry.founding || catalog.accountLog) return;
+    if (entry?.name !== DEFAULT_PROJECT_NAME || entry.founding || catalog.accountLog || catalog.invitations?.length) return;
     const view = new Replica(transaction, ownerOfEntry(catalog, entry, session.device));
-    const { head } = await (await session.transport(entry.relay)).pull(entry.id, FOUNDING_ENTRIES);
-    if (head.seq > FOUNDING_ENTRIES || (await queuedWrites(view)).length > 0) return;
+    if (!(await isUntouched(view))) return;
+    // A write can be in the relay and not yet in the replica.
+    const page = await (await session.transport(entry.relay)).pull(entry.id, FOUNDING_ENTRIES).catch(() => undefined);
+    if (page?.head.seq !== FOUNDING_ENTRIES) return;
     catalog.projects = catalog.projects.filter((other) => other !== entry);
     catalog.defaultProject = null;
     for (const [folder, id] of Object.entries(catalog.links)) if (id === entry.id) delete catalog.links[folder];
     await dropReplica(transaction, entry.slot);
   });
+}
+
+export async function isUntouched(view: Replica): Promise<boolean> {
+  return (await view.log.head()).seq <= FOUNDING_ENTRIES && (await queuedWrites(view)).length === 0;
 }

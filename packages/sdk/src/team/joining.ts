@@ -1,14 +1,15 @@
 import { fail, hasCode, rowKey } from "@openmates/protocol";
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type Joining } from "../account/catalog.ts";
-import { enterAccount } from "../account/login.ts";
+import { enterAccount, requireFreeToLogIn } from "../account/login.ts";
 import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../account/take-on.ts";
 import { linkIfUnlinked } from "../operations/projects.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Session } from "../session.ts";
 import { type Answer, sealAnswer } from "./answer.ts";
-import { type Code, receiptFor, ticketOf } from "./code.ts";
+import { type Code, decodeCode, receiptFor, ticketOf } from "./code.ts";
 import { rosterOf } from "./members.ts";
 import { poll } from "./poll.ts";
+import { shutOut } from "./standing.ts";
 
 const DEAD_CODE = "This code has been used, has expired, or was withdrawn. Ask for a new one.";
 
@@ -78,12 +79,18 @@ export async function attendJoining(session: Session, joining: Joining): Promise
   return true;
 }
 
+export interface AnswerOptions {
+  insecure?: boolean;
+  wait?: boolean;
+  signal?: AbortSignal;
+}
+
 /** Answers a code, or looks again if it was answered before. True once this device is in. */
 export async function answerCode(
   session: Session,
   code: Code,
   answer: Answer,
-  { insecure, wait, signal }: { insecure?: boolean; wait?: boolean; signal?: AbortSignal },
+  { insecure, wait, signal }: AnswerOptions,
 ): Promise<boolean> {
   const catalog = await session.catalog();
   const known = findProject(catalog, code.log);
@@ -91,14 +98,24 @@ export async function answerCode(
     const project = await session.openProject(catalog, known);
     const standing = await project.read(async (view) => {
       if (!(await rosterOf(view))[view.account]) return "left";
+      const reason = await shutOut(view);
+      if (reason) fail("FORBIDDEN", reason);
       return (await wasAdmitted(view, code)) ? "admitted" : "member";
     });
     if (standing === "admitted") return true;
     // Answering would use up a code that was meant for someone else.
-    if (standing === "member") fail("ALREADY_EXISTS", `You are a member of ${known.name} already.`);
+    if (standing === "member") fail("ALREADY_EXISTS", `This computer is in ${known.name} already.`);
   }
   const joining = await prepareAnswer(session, code, answer, insecure);
   if (await attendJoining(session, joining)) return true;
   if (wait) await poll(() => attendJoining(session, joining), signal);
   return !!wait;
+}
+
+export async function logInWithCode(session: Session, typed: string, name: string, options: AnswerOptions): Promise<boolean> {
+  const code = decodeCode("pairing", typed);
+  const first = code.first as string;
+  // Its own log is judged by `answerCode`, for which a second look at the same code is no error.
+  if ((await session.catalog()).accountLog?.id !== code.log) await requireFreeToLogIn(session);
+  return answerCode(session, code, { proof: await session.device.prove(first), name }, options);
 }

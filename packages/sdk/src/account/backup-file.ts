@@ -1,0 +1,75 @@
+import { concat, joinFields, type Key, labelled, open, randomKey, seal, toHex, utf8 } from "@openmates/crypto";
+import { unwrapKey, wrapKey } from "@openmates/crypto/wrap";
+import { decodeMessage, encodeMessage, fail, field, LIMITS, lazy } from "@openmates/protocol";
+import * as z from "zod/mini";
+
+const MAGIC = "openmates backup 1";
+const LENGTH_BYTES = 4;
+const MOST_FRAME_BYTES = 2 * LIMITS.replyBytes;
+
+const headerSchema = lazy(() =>
+  z.union([
+    z.object({ type: z.literal("log"), id: field.hash(), url: z.string(), insecure: z.optional(z.boolean()) }),
+    z.object({ type: z.literal("entries"), last: z.boolean() }),
+    z.object({ type: z.literal("blob"), subject: z.string(), item: z.string() }),
+    z.object({ type: z.enum(["piece", "blob-end", "end"]) }),
+  ]),
+);
+
+export type Frame = [header: z.infer<ReturnType<typeof headerSchema>>, payloads: Uint8Array[]];
+
+const keyPlace = (): Uint8Array => labelled("backup key", []);
+const framePlace = (index: number): Uint8Array => labelled("backup frame", [index]);
+
+export function damaged(): never {
+  return fail("INVALID_INPUT", "The backup is damaged or cut short.");
+}
+
+/** Seals frames, each to its place in the file, under a key that only the phrase unwraps. */
+export async function* sealFrames(phraseWrapKey: Uint8Array, frames: AsyncIterable<Frame>): AsyncGenerator<Uint8Array> {
+  const key = randomKey();
+  yield joinFields([MAGIC, await wrapKey(phraseWrapKey, keyPlace(), key)]);
+  let index = 0;
+  for await (const frame of frames) yield joinFields([seal(key, framePlace(index++), encodeMessage(...frame))]);
+  yield joinFields([seal(key, framePlace(index), encodeMessage({ type: "end" }))]);
+}
+
+/** Makes the function that gives a stream's next bytes, or fewer at its end. */
+function byteReader(source: AsyncIterator<Uint8Array>): (length: number) => Promise<Uint8Array> {
+  let rest: Uint8Array = new Uint8Array();
+  return async (length) => {
+    const chunks = [rest];
+    for (let size = rest.length; size < length; ) {
+      const { done, value } = await source.next();
+      if (done) break;
+      chunks.push(value);
+      size += value.length;
+    }
+    const bytes = chunks.length > 1 ? concat(chunks) : rest;
+    rest = bytes.subarray(length);
+    return bytes.subarray(0, length);
+  };
+}
+
+/** Makes the function that gives a backup's next frame. The last one is `end`. */
+export async function openFrames(wrapSeed: Key, source: AsyncIterable<Uint8Array>): Promise<() => Promise<Frame>> {
+  const read = byteReader(source[Symbol.asyncIterator]());
+  const readField = async (): Promise<Uint8Array> => {
+    const length = Number.parseInt(toHex(await read(LENGTH_BYTES)), 16);
+    return length <= MOST_FRAME_BYTES ? read(length) : damaged();
+  };
+  const start = joinFields([utf8(MAGIC)]);
+  if (toHex(await read(start.length)) !== toHex(start)) fail("INVALID_INPUT", "That file is not an openmates backup.");
+  const key =
+    (await unwrapKey(wrapSeed, keyPlace(), await readField())) ??
+    fail("FORBIDDEN", "This recovery phrase does not open the backup. It needs the one that stood when it was made.");
+  let index = 0;
+  return async () => {
+    const bytes = open(key, framePlace(index++), await readField()) ?? damaged();
+    try {
+      return decodeMessage(bytes, headerSchema());
+    } catch {
+      return damaged();
+    }
+  };
+}

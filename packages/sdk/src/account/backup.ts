@@ -1,0 +1,125 @@
+import { fromHex } from "@openmates/crypto";
+import { blobsOf, type Change, decodeEntries, encodeEntry, fail, hasCode, ownerOf, type Transport } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import { EMBEDDED, type RelayAddress } from "../services.ts";
+import type { Session } from "../session.ts";
+import { rosterOf } from "../team/members.ts";
+import { queuedWrites } from "../writes/outbox.ts";
+import { currentDevices, findAccountLog } from "./account-log.ts";
+import { damaged, type Frame, openFrames, sealFrames } from "./backup-file.ts";
+import { findProject, requireOwnAccount } from "./catalog.ts";
+import { phraseSeed } from "./phrase.ts";
+import { reconcileIfReachable } from "./reconcile.ts";
+import { asPhrase, recover } from "./recovery.ts";
+
+async function* blobFrames(project: Project, upTo: number): AsyncGenerator<Frame> {
+  const changes = await project.local.read(async ({ log }) => {
+    const named: Change[] = [];
+    for await (const page of log.commitsAfter(0, upTo)) {
+      for (const [, commit] of page) named.push(...commit.changes.filter((change) => blobsOf(change).length > 0));
+    }
+    return named;
+  });
+  const { transport } = await project.link();
+  for (const change of changes) {
+    for (const blob of blobsOf(change)) {
+      let pieces = 0;
+      try {
+        for await (const piece of transport.getBlob(project.id, ownerOf(change), blob)) {
+          if (pieces++ === 0) yield [{ type: "blob", ...ownerOf(change) }, []];
+          yield [{ type: "piece" }, [piece]];
+        }
+      } catch (error) {
+        // It went with its deleted comment or record.
+        if (pieces > 0 || !hasCode(error, "NOT_FOUND")) throw error;
+      }
+      if (pieces > 0) yield [{ type: "blob-end" }, []];
+    }
+  }
+}
+
+/** Returns the number of the last entry that it gave. */
+async function* logFrames(project: Project, online: boolean): AsyncGenerator<Frame, number> {
+  const { id, name, relay, session, local } = project;
+  yield [{ type: "log", id, url: relay.url, insecure: relay.insecure }, []];
+  let sent = 0;
+  for (let last = false; !last; ) {
+    const [entries, head] = await local.read(async ({ log }) => [await log.entriesAfter(sent), await log.head()] as const);
+    sent += entries.length;
+    last = sent >= head.seq;
+    yield [{ type: "entries", last }, entries.map(encodeEntry)];
+    session.progress(`Backing up ${name}`, sent, head.seq);
+  }
+  if (online) yield* blobFrames(project, sent);
+  else {
+    const queued = (await local.read(queuedWrites)).length;
+    const lacks = `its attachments${queued > 0 ? ` and ${queued} queued writes` : ""}`;
+    session.notify("warning", `The relay of ${name} is out of reach, so the backup has it as last seen, without ${lacks}.`);
+  }
+  return sent;
+}
+
+/**
+ * Gives `save` the bytes of a file that holds the account and its projects, and that only the phrase opens.
+ * @returns The names of the projects in it.
+ */
+export async function backUp(session: Session, save: (bytes: AsyncIterable<Uint8Array>) => Promise<void>): Promise<string[]> {
+  requireOwnAccount(session);
+  await reconcileIfReachable(session);
+  const account = await findAccountLog(session);
+  const phrase = (await account?.local.read(currentDevices))?.find(({ recovery }) => recovery);
+  if (!account || !phrase) {
+    fail("NOT_CONFIGURED", "A backup is opened by your recovery phrase, and you have none. Run: openmates recovery create");
+  }
+  const covered = new Map<Project, number>();
+  const frames = async function* (): AsyncGenerator<Frame> {
+    yield* logFrames(account, true);
+    for (const project of await session.projects()) {
+      const { online } = await project.catchUp();
+      const opens = await project.local.read(async (view) => (await rosterOf(view))[view.account]?.phrase === phrase.id);
+      if (opens) covered.set(project, yield* logFrames(project, online));
+      else session.notify("warning", `${project.name} is not in the backup, because this phrase has no access to it.`);
+    }
+  };
+  await save(sealFrames(fromHex(phrase.proof.wrapKey), frames()));
+  await session.updateCatalog((catalog) => {
+    for (const [{ id }, backedUp] of covered) Object.assign(findProject(catalog, id) ?? {}, { backedUp });
+  });
+  return [...covered.keys()].map(({ name }) => name);
+}
+
+async function* pieces(next: () => Promise<Frame>): AsyncGenerator<Uint8Array> {
+  for (let [header, payloads] = await next(); header.type !== "blob-end"; [header, payloads] = await next()) {
+    if (header.type !== "piece") damaged();
+    yield* payloads;
+  }
+}
+
+/** Puts on `embedded` the logs that lived on such a relay, or all of them. Returns where each log now is, in order. */
+async function unpack(next: () => Promise<Frame>, embedded: Transport, all: boolean): Promise<[string, RelayAddress][]> {
+  const logs: [string, RelayAddress][] = [];
+  for (let [header, payloads] = await next(); header.type !== "end"; [header, payloads] = await next()) {
+    if (header.type === "log") logs.push([header.id, all ? { url: EMBEDDED } : { url: header.url, insecure: header.insecure }]);
+    const [id, { url }] = logs.at(-1) ?? damaged();
+    if (url !== EMBEDDED) continue;
+    if (header.type === "entries") await embedded.extend(id, decodeEntries(payloads), header.last);
+    if (header.type === "blob") await embedded.putBlob(id, { subject: header.subject, item: header.item }, pieces(next));
+  }
+  return logs;
+}
+
+/**
+ * Logs in from a backup. A project on a shared relay is taken from there, which is newer.
+ * @param local - Restore those to this computer too. Their teams go on without it, so it is for a relay that is gone.
+ */
+export function restoreBackup(session: Session, typed: string, bytes: AsyncIterable<Uint8Array>, local: boolean): Promise<void> {
+  return asPhrase(session, phraseSeed(typed), async (phrase) => {
+    const next = await openFrames(phrase.device.wrapSeed(), bytes);
+    const [account, ...projects] = await unpack(next, await phrase.transport({ url: EMBEDDED }), local);
+    const restored = projects.filter(([, { url }]) => url === EMBEDDED).map(([id]) => id);
+    await recover(session, phrase, (account ?? damaged())[1], { restored }).catch((error) => {
+      if (local || !hasCode(error, "RELAY_UNREACHABLE", "NOT_FOUND")) throw error;
+      fail(error.code, `${error.message} If that relay is gone, add --local to restore everything to this computer.`);
+    });
+  });
+}

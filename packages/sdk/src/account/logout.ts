@@ -1,0 +1,78 @@
+import { fail, OpenMatesError } from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import { EMBEDDED } from "../services.ts";
+import type { Session } from "../session.ts";
+import { deleteRange, withPrefix } from "../store/store.ts";
+import { rosterOf } from "../team/members.ts";
+import { shutOut } from "../team/standing.ts";
+import { queuedWrites, rejectedWrites } from "../writes/outbox.ts";
+import { requireOwnAccount } from "./catalog.ts";
+import { onlyCopies } from "./only-copy.ts";
+import { reconcileIfReachable } from "./reconcile.ts";
+
+async function requireNothingLost(session: Session): Promise<void> {
+  await reconcileIfReachable(session);
+  const losses: string[] = [];
+  for (const project of await session.projects()) {
+    await project.catchUp();
+    const unsent = await project.local.read(async (view) => [...(await queuedWrites(view)), ...(await rejectedWrites(view))]);
+    if (unsent.length > 0) losses.push(`${project.name} has writes that never reached its relay (${unsent.length}). Run: openmates sync`);
+  }
+  losses.push(...(await onlyCopies(session)));
+  if (losses.length > 0) fail("INVALID_STATE", `${losses.join("\n")}\nTo log out and lose that, add --force.`);
+}
+
+/** Takes this device out of a shared log, unless it is its account's last. Those who remain change the key. */
+async function stepOut(log: Project): Promise<void> {
+  if (log.isEmbedded || (await log.local.read(shutOut))) return;
+  const device = log.session.device.id;
+  await log.write({
+    queue: false,
+    async plan(view) {
+      const roster = await rosterOf(view);
+      const devices = roster[view.account]?.devices ?? [];
+      if (!devices.includes(device) || devices.length === 1) return [];
+      return [{ type: "change", change: { type: "device.remove", device } }];
+    },
+    result: async (view) => {
+      if (!Object.values(await rosterOf(view)).some(({ token }) => token?.madeBy === device)) return;
+      log.session.notify("warning", `The tokens that this computer made for ${log.name} end with it.`);
+    },
+  });
+}
+
+async function erase(session: Session): Promise<void> {
+  const { store, keyStore, remains } = session.services;
+  const { projects, accountLog } = await session.catalog();
+  // The list goes first, so that a logout which is cut short leaves nothing listed that is gone.
+  await session.updateCatalog((catalog) => Object.assign(catalog, { projects: [], accountLog: undefined, defaultProject: null, links: {} }));
+  if (remains?.hasEmbeddedRelay() ?? [...projects, accountLog].some((entry) => entry?.relay.url === EMBEDDED)) {
+    const embedded = await session.transport({ url: EMBEDDED });
+    for (const id of (await embedded.projects?.()) ?? []) await embedded.forget?.(id);
+  }
+  await store.write(
+    async (transaction) => {
+      transaction.scrub();
+      await deleteRange(transaction, withPrefix(""));
+    },
+    { durable: true },
+  );
+  await keyStore.destroy();
+}
+
+/** Removes this device from its account, then erases its key and all that it holds. The session is spent afterwards. */
+export async function logOut(session: Session, force: boolean): Promise<void> {
+  requireOwnAccount(session);
+  if (!force) await requireNothingLost(session);
+  const catalog = await session.catalog();
+  for (const entry of catalog.accountLog ? [...catalog.projects, catalog.accountLog] : []) {
+    try {
+      await stepOut(await session.openProject(catalog, entry));
+    } catch (error) {
+      if (!(error instanceof OpenMatesError)) throw error;
+      if (!force) fail(error.code, `${error.message} To log out all the same, add --force.`);
+      session.notify("warning", `This device is still listed in ${entry.name}. Remove it from another: openmates devices remove`);
+    }
+  }
+  await erase(session);
+}

@@ -1,0 +1,142 @@
+import { fail } from "@openmates/protocol";
+import * as z from "zod/mini";
+import { requireOwnAccount } from "../account/catalog.ts";
+import type { DeviceInfo } from "../account/devices.ts";
+import { EMBEDDED } from "../services.ts";
+import type { Session } from "../session.ts";
+import { about, flag, optional, several, shortText } from "./fields.ts";
+import { operation } from "./operation.ts";
+import { insecureFlag, personName, waitFlag, waitForAnswers } from "./team.ts";
+
+const accountLog = () => import("../account/account-log.ts");
+
+export interface Login {
+  /** True until the device that made the code has admitted this one. */
+  pending: boolean;
+  account_id: string | null;
+  name: string | null;
+  projects: string[];
+}
+
+export async function describeLogin(session: Session): Promise<Login> {
+  const { account, userName, projects } = await session.catalog();
+  return { pending: false, account_id: account, name: userName, projects: projects.map(({ name }) => name) };
+}
+
+export const accountOperations = {
+  "devices.list": operation({
+    description: "List your account's devices",
+    access: "person",
+    args: [],
+    input: () => ({ waitFor: optional(z.string(), "First wait until the pairing code with this id is used or ends") }),
+    async run(input, context): Promise<{ devices: DeviceInfo[] }> {
+      const { session } = context;
+      requireOwnAccount(session);
+      const { currentDevices, findAccountLog, thisDeviceName } = await accountLog();
+      await session.attend();
+      const log = await findAccountLog(session);
+      if (!log) {
+        const own = { device_id: session.device.id, name: thisDeviceName(session), kind: "device" } as const;
+        return { devices: [{ ...own, current: true, added_at: null, added_by: null }] };
+      }
+      if (input.waitFor) await waitForAnswers(context, log.id, input.waitFor);
+      const { presentDevice } = await import("../account/devices.ts");
+      return { devices: (await log.read(currentDevices)).map((device) => presentDevice(session, device)) };
+    },
+  }),
+  "devices.pair": operation({
+    description: "Make a code that logs another computer in to your account",
+    access: "person",
+    args: [],
+    input: () => ({}),
+    async run(_, { session }) {
+      requireOwnAccount(session);
+      const { invite, requireSharedRelay, PAIRING_SECONDS } = await import("../team/invitations.ts");
+      const catalog = await session.attend();
+      requireSharedRelay((catalog.accountLog ?? catalog).relay.url === EMBEDDED, "Your account");
+      const log = await (await accountLog()).ensureAccountLog(session);
+      await log.sync();
+      const { role: _role, ...pairing } = await invite(log, PAIRING_SECONDS);
+      return pairing;
+    },
+  }),
+  "devices.remove": operation({
+    description: "Remove a device and all that it added from your account and projects, and change their keys",
+    access: "person",
+    args: ["name"],
+    input: () => ({
+      name: about(z.string(), "The device's name, or the start of its id"),
+      keep: optional(several(z.string()), "A device that it added and that is to stay"),
+    }),
+    run: async ({ name, keep = [] }, { session }) => (await import("../account/devices.ts")).removeDevice(session, name, keep),
+  }),
+  login: operation({
+    description: "Log this computer in to your account. Tasks that it has already are kept",
+    access: "person",
+    args: ["code"],
+    input: () => ({
+      code: optional(z.string(), "The code from: openmates devices pair"),
+      name: personName("What to call this computer"),
+      phrase: optional(z.string(), "The recovery phrase, instead of a code"),
+      relay: optional(z.string(), "With the recovery phrase: the address of your account's relay"),
+      wait: waitFlag(),
+      insecure: insecureFlag(),
+    }),
+    async run({ code: typed, phrase, relay, name, ...options }, { session, signal }): Promise<Login> {
+      requireOwnAccount(session);
+      const deviceName = name ?? (await accountLog()).thisDeviceName(session);
+      if (typed !== undefined && phrase === undefined) {
+        const { logInWithCode } = await import("../team/joining.ts");
+        const admitted = await logInWithCode(session, typed, deviceName, { ...options, signal });
+        return admitted ? describeLogin(session) : { pending: true, account_id: null, name: null, projects: [] };
+      }
+      if (typed !== undefined || phrase === undefined || relay === undefined) {
+        fail("USAGE", "Give one of: a code from openmates devices pair, --recovery with --relay URL, or --backup FILE.");
+      }
+      const { asPhrase, recover } = await import("../account/recovery.ts");
+      const { relayBase } = await import("../http/transport.ts");
+      const seed = (await import("../account/phrase.ts")).phraseSeed(phrase);
+      const { insecure } = options;
+      const address = { url: relayBase({ url: relay, insecure }), insecure };
+      await asPhrase(session, seed, (held) => recover(session, held, address, { deviceName }));
+      return describeLogin(session);
+    },
+  }),
+  logout: operation({
+    description: "Remove this computer from your account, and erase its key and its copy of the tasks",
+    access: "person",
+    args: [],
+    input: () => ({ force: flag("Even if that destroys the only copy of a key or of some work") }),
+    async run({ force = false }, { session }) {
+      await (await import("../account/logout.ts")).logOut(session, force);
+      return { logged_out: true };
+    },
+  }),
+  "recovery.create": operation({
+    description: "Make the 24 words that get your account back when every device is lost",
+    access: "person",
+    args: [],
+    input: () => ({ phrase: optional(z.string(), "The current phrase, to replace it") }),
+    run: async ({ phrase }, { session }) => (await import("../account/recovery.ts")).createPhrase(session, phrase),
+  }),
+  rename: operation({
+    description: "Change the name that other members see: in all your projects, or in the one that you name",
+    access: "person",
+    args: ["name"],
+    input: () => ({ name: about(shortText("name", 100), "Your new name") }),
+    async run(input, { session, project }) {
+      const { renameSelf, requireUsableName, rosterOf } = await import("../team/members.ts");
+      const name = requireUsableName(input.name);
+      if ("project" in input && input.project !== undefined) await renameSelf(await project(), name);
+      else {
+        const account = await (await accountLog()).findAccountLog(session);
+        for (const log of [...(await session.projects()), ...(account ? [account] : [])]) {
+          await log.catchUp();
+          if (await log.local.read(async (view) => view.account in (await rosterOf(view)))) await renameSelf(log, name);
+        }
+        await session.updateCatalog((catalog) => Object.assign(catalog, { userName: name }));
+      }
+      return { name };
+    },
+  }),
+};
