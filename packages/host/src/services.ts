@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { userInfo } from "node:os";
+import { hostname, userInfo } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { currentThread } from "@openmates/agents/drivers/environment";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
-import { type Caller, EMBEDDED, lazy, type Services, withPrefix } from "@openmates/sdk";
+import { type Caller, EMBEDDED, hashFields, lazy, type Services, withPrefix } from "@openmates/sdk";
 import { findFolder } from "./folder.ts";
 import { NodeKeyStore } from "./key-store.ts";
 import type { ClientOptions } from "./options.ts";
@@ -35,7 +35,10 @@ function programFile(): string {
 export async function openServices(options: ClientOptions = {}): Promise<Services> {
   const { env = process.env, onNotice, onProgress, now } = options;
   const cwd = resolve(options.cwd ?? ".");
-  const stateDir = options.stateDir ? resolve(cwd, options.stateDir) : findStateDir(env, cwd);
+  const token = env.OPENMATES_TOKEN?.trim() || undefined;
+  const ownDir = options.stateDir ? resolve(cwd, options.stateDir) : findStateDir(env, cwd);
+  // A token's replica stands apart, so that it neither sees nor disturbs an identity that is here already.
+  const stateDir = token ? join(ownDir, "tokens", hashFields("token folder", token).slice(0, 16)) : ownDir;
   prepareStateDir(stateDir);
   const relayFile = join(stateDir, RELAY_FILE);
   const store = await openSqliteStore(join(stateDir, REPLICA_FILE));
@@ -52,6 +55,8 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
       address.url === EMBEDDED
         ? openEmbeddedTransport(relayFile, signer.publicKey)
         : (await import("./node-http.ts")).connectHttp(address, signer),
+    token,
+    deviceName: () => hostname().split(".")[0] ?? "",
     userName: () => findUserName(env),
     project: options.project ?? (env.OPENMATES_PROJECT || undefined),
     caller: options.caller ?? findCaller(env),

@@ -31,11 +31,13 @@ const blobs = lazy(() =>
 );
 
 /** A device's keys, and the certificates that lead to it from its account's first device. */
-const deviceProof = lazy(() =>
+export const deviceProofSchema = lazy(() =>
   z.strictObject({
     first: hash(),
     chain: z.array(z.strictObject({ device: hash(), signature: hex(64) })).check(z.maxLength(100)),
     wrapKey: hex(WRAP_KEY_BYTES),
+    /** Marks a recovery phrase: the account's log, and its head when the phrase was made. */
+    recovery: z.optional(z.strictObject({ log: hash(), seq: count(), hash: hash() })),
     wrapKeySignature: hex(64),
   }),
 );
@@ -46,7 +48,7 @@ function change<const Type extends string, Shape extends z.core.$ZodLooseShape>(
 
 /** The clear header of each kind of change. `card`, `body`, `note` and the like are hashes of sealed parts. */
 export const CHANGE_SCHEMAS = {
-  "log.found": change("log.found", () => ({ kind: z.enum(["project", "account"]), proof: deviceProof() })),
+  "log.found": change("log.found", () => ({ kind: z.enum(["project", "account"]), proof: deviceProofSchema() })),
   "log.policy": change("log.policy", () => ({ review: z.boolean() })),
   "log.rules": change("log.rules", () => ({ version: count() })),
   "log.move": change("log.move", () => ({})),
@@ -67,8 +69,16 @@ export const CHANGE_SCHEMAS = {
   "member.add": change("member.add", () => ({ account: hash(), role: z.enum(ROLES) })),
   "member.role": change("member.role", () => ({ account: hash(), role: z.enum(ROLES) })),
   "member.remove": change("member.remove", () => ({ account: hash() })),
-  "device.add": change("device.add", () => ({ proof: deviceProof(), wrap: hash(), expires: z.optional(time()) })),
-  "device.remove": change("device.remove", () => ({ device: hash() })),
+  "device.add": change("device.add", () => ({
+    proof: deviceProofSchema(),
+    wrap: hash(),
+    expires: z.optional(time()),
+    /** Shows a newcomer that the maker of their code admitted them. */
+    receipt: z.optional(hash()),
+    /** The author's own device takes its seat over to the account that `proof` shows. */
+    moves: z.optional(z.literal(true)),
+  })),
+  "device.remove": change("device.remove", () => ({ device: hash(), release: z.optional(hex(64)) })),
   "grant.add": change("grant.add", () => ({ ai: z.enum(GRANTED_AIS) })),
   "task.create": change("task.create", () => ({
     task: uuid(),
@@ -115,6 +125,6 @@ export const CHANGE_SCHEMAS = {
 export type ChangeType = keyof typeof CHANGE_SCHEMAS;
 export type ChangeOf<Type extends ChangeType> = z.infer<ReturnType<(typeof CHANGE_SCHEMAS)[Type]>>;
 export type Change = { [Type in ChangeType]: ChangeOf<Type> }[ChangeType];
-export type DeviceProof = z.infer<ReturnType<typeof deviceProof>>;
+export type DeviceProof = z.infer<ReturnType<typeof deviceProofSchema>>;
 /** A member, an AI, or nobody. */
 export type Assignee = z.infer<ReturnType<typeof assignee>>;

@@ -8,6 +8,7 @@ export * from "./errors.ts";
 export * from "./keys.ts";
 export * from "./lazy.ts";
 export * from "./limits.ts";
+export * from "./mail.ts";
 export * from "./parts.ts";
 export * from "./rows.ts";
 export { judge, rowsRead, type Verdict } from "./rules/judge.ts";

@@ -31,8 +31,23 @@ export function certifyDevice(signer: Signer, account: string, device: string): 
 }
 
 /** A device signs its own wrap key, so that whoever adds it to a log cannot swap that key. */
-export function signWrapKey(signer: Signer, account: string, wrapKey: string): string {
-  return toHex(signer.sign("wrap key", account, wrapKey));
+export function signWrapKey(signer: Signer, account: string, wrapKey: string, recovery?: Recovery): string {
+  return toHex(signer.sign("wrap key", account, wrapKey, ...recoveryFields(recovery)));
+}
+
+type Recovery = DeviceProof["recovery"];
+
+function recoveryFields(recovery: Recovery): (string | number)[] {
+  return recovery ? [recovery.log, recovery.seq, recovery.hash] : [];
+}
+
+/** A recovery phrase's agreement to its own removal. Any of the account's devices can carry it to each log. */
+export function signRelease(phrase: Signer, account: string): string {
+  return toHex(phrase.sign("release", account));
+}
+
+export function isRelease(phrase: string, account: string, release: string | undefined): boolean {
+  return !!release && verify(phrase, fromHex(release), "release", account);
 }
 
 export function provenDevice(proof: DeviceProof): string {
@@ -46,7 +61,14 @@ export function isValidProof(proof: DeviceProof): boolean {
     if (!verify(signer, fromHex(signature), "device certificate", account, device)) return false;
     signer = device;
   }
-  return verify(signer, fromHex(proof.wrapKeySignature), "wrap key", account, proof.wrapKey);
+  return verify(
+    signer,
+    fromHex(proof.wrapKeySignature),
+    "wrap key",
+    account,
+    proof.wrapKey,
+    ...recoveryFields(proof.recovery),
+  );
 }
 
 /** Stands in the log, so that no member can hand different keys to different devices unnoticed. */

@@ -18,8 +18,26 @@ export interface LogRow {
   moving?: number;
 }
 
+export interface Seat {
+  role: Role;
+  devices: string[];
+  /** The one of `devices` that is the recovery phrase. */
+  phrase?: string;
+  /** Set if the account is a token: when it ends, and the device that made it and so knows its key. */
+  token?: { expires: number; madeBy: string };
+}
+
 /** The current members and their current devices. */
-export type RosterRow = Record<string, { role: Role; devices: string[] }>;
+export type RosterRow = Record<string, Seat>;
+
+/** The tokens that have expired, or whose maker is no longer an owner's device. Any member may remove them. */
+export function lapsedTokens(roster: RosterRow, time: number): string[] {
+  const isOwners = (device: string): boolean =>
+    Object.values(roster).some(({ role, devices }) => role === "owner" && devices.includes(device));
+  return Object.entries(roster)
+    .filter(([, { token }]) => token && (time >= token.expires || !isOwners(token.madeBy)))
+    .map(([account]) => account);
+}
 
 /** Stays after a removal, with a null role. */
 export interface MemberRow {
@@ -39,6 +57,8 @@ export interface DeviceRow {
   /** The number of the entry that removed it. */
   removedAt: number | null;
   expires: number | null;
+  /** Set for a recovery phrase: the id of its account's log. */
+  recovery?: string;
 }
 
 export interface EpochRow {
@@ -92,6 +112,14 @@ export interface RecordRow {
 /** Whether a device may act: it is not removed, and belongs to its account's current membership. */
 export function isCurrentDevice(device: DeviceRow, member: MemberRow | undefined): boolean {
   return device.removedAt === null && !!member?.role && device.addedAt[0] >= member.joinedAt;
+}
+
+/** What to tell a device that is not current. */
+export function whyShutOut(member: MemberRow | undefined, device: DeviceRow | undefined): string {
+  if (member && !member.role) return "You are no longer a member of this project: you left it, or were removed.";
+  return device?.removedAt
+    ? "This device was removed from its account. To use it again, run openmates logout, and then log in."
+    : "This device is not a member of the project.";
 }
 
 /** A row's name, which carries the type of its value. */

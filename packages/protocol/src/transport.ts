@@ -3,6 +3,7 @@ import type { BlobRef } from "./blobs.ts";
 import type { Head, SignedCommit } from "./commit.ts";
 import type { Entry } from "./entry.ts";
 import type { ErrorCode } from "./errors.ts";
+import type { Mailbox, MailRequest } from "./mail.ts";
 import type { PartOwner } from "./parts.ts";
 
 /** The entries after a given one, up to a page's limits, and the newest entry that the caller may read. */
@@ -56,6 +57,10 @@ export interface Transport {
    * piece, so trust nothing until the end.
    */
   getBlob(project: string, owner: PartOwner, blob: BlobRef): AsyncIterable<Uint8Array>;
+  /** Opens, answers, reads or closes the mailbox of a code for `project`. */
+  mail(project: string, request: MailRequest): Promise<Mailbox>;
+  /** For a recovery phrase: the id of its account's log, if this relay has it. */
+  home(): Promise<string | null>;
   /** Only on a relay that is this device's own: the ids of all its logs, oldest first. */
   projects?(): Promise<string[]>;
   /** Only on a relay that is this device's own: erases a log that has moved, which later deletions would not reach. */

@@ -78,14 +78,21 @@ export async function openLog({ database, now }: Context, caller: Caller, projec
 }
 
 const insertDevices = inserter("devices (device)", "ON CONFLICT DO NOTHING");
+const insertHomes = inserter("homes (device, project)", "ON CONFLICT DO NOTHING");
 
-/** A device that any log has added may found and upload logs of its own. */
+/** A device that any log has added may found and upload logs of its own. A phrase may ask for its account's. */
 export function rememberDevices(sql: SqlTransaction, changed: Rows): void {
   const keys = [...changed.keys()].filter((key) => key.startsWith(READER));
   insertDevices(
     sql,
     keys.sort().map((key) => [key.slice(READER.length)]),
   );
+  const homes = keys.flatMap((key) => {
+    const device = key.slice(READER.length);
+    const recovery = (changed.get(rowKey.device(device)) as DeviceRow | undefined)?.recovery;
+    return recovery ? [[device, recovery]] : [];
+  });
+  insertHomes(sql, homes);
 }
 
 export async function requireKnown(sql: Sql, { device, signedUp }: Caller): Promise<void> {

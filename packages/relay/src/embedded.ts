@@ -23,6 +23,8 @@ export function localTransport(
     extend: (...call) => relay.extend(caller, ...call),
     rows: (...call) => relay.rows(caller, ...call),
     wait: (...call) => relay.wait(caller, ...call),
+    mail: (...call) => relay.mail(caller, ...call),
+    home: () => relay.home(caller),
     ...blobStreams({
       async putPiece(project, piece, bytes) {
         // No timer runs here to drop abandoned uploads, so each new one does.

@@ -37,6 +37,9 @@ export async function mail(context: Context, caller: Caller, project: string, re
 
 /** The account log that the caller, a recovery phrase, signed when it was made. */
 export async function home({ database }: Context, caller: Caller): Promise<string | null> {
-  const [found] = await database.query<{ project: string }>("SELECT project FROM homes WHERE device = ?1", caller.device);
+  const [found] = await database.query<{ project: string }>(
+    "SELECT project FROM homes WHERE device = ?1",
+    caller.device,
+  );
   return found?.project ?? null;
 }

@@ -1,5 +1,7 @@
 import {
   type Entry,
+  type Mailbox,
+  type MailRequest,
   OpenMatesError,
   type Page,
   type PushReply,
@@ -151,6 +153,14 @@ export class Relay {
 
   getPiece(caller: Caller, project: string, piece: StoredPiece): Promise<Uint8Array> {
     return getPiece(this.#context, caller, project, piece);
+  }
+
+  async mail(caller: Caller, project: string, request: MailRequest): Promise<Mailbox> {
+    return (await import("./mail.ts")).mail(this.#context, caller, project, request);
+  }
+
+  async home(caller: Caller): Promise<string | null> {
+    return (await import("./mail.ts")).home(this.#context, caller);
   }
 
   /** Drops abandoned uploads, and finishes any erasure that a crash cut short. */

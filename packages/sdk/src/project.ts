@@ -21,6 +21,7 @@ import { EMBEDDED, type RelayAddress } from "./services.ts";
 import type { Session } from "./session.ts";
 import type { Transaction } from "./store/store.ts";
 import { absorb, type Link, pull } from "./sync.ts";
+import { shutOut } from "./team/standing.ts";
 import { type Intent, idSource } from "./writes/intents.ts";
 import { type Landing, landNow } from "./writes/land.ts";
 import { tell } from "./writes/notices.ts";
@@ -122,7 +123,11 @@ export class Project {
     const setback = await this.#trySync();
     if (setback) await this.#warn(setback);
     await tell(this);
-    return this.readLocal(work);
+    return this.readLocal(async (view) => {
+      const reason = await shutOut(view);
+      if (reason) this.session.notify("warning", `${reason} This is ${this.name} as it was until then.`);
+      return work(view);
+    });
   }
 
   readLocal<T>(work: (view: Replica) => Promise<T>): Promise<T> {
@@ -140,7 +145,7 @@ export class Project {
         const { transport } = await this.link();
         const done = transport.embedded
           ? await this.#writeHeld(transport, (link) => landNow(link, landing))
-          : { result: await this.#writeDistant(landing, request.queue !== false) };
+          : { result: await this.#writeDistant(landing, request.queue !== false && !this.session.services.token) };
         if (!done) continue;
         // The write stands, so nothing may fail now. Untold news keeps until the next command.
         await tell(this).catch(() => {});

@@ -100,6 +100,10 @@ export interface Services {
   connect(address: RelayAddress, signer: Signer): Promise<Transport>;
   /** The name that other members see, until the user picks one. */
   userName(): string;
+  /** What the account's other devices call this one, until the user picks a name. */
+  deviceName?(): string;
+  /** An `OPENMATES_TOKEN`. It stands in for the key store, and brings its one project. */
+  token?: string;
   /** The project to use when a call names none. It comes before a folder's link. */
   project?: string;
   caller?: Caller;

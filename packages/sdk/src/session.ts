@@ -20,6 +20,7 @@ export class Session {
   readonly device: Device;
   readonly #transports = new Map<string, Promise<Transport>>();
   readonly #writeQueues = new Map<string, Queue>();
+  readonly #attending = new Queue();
   readonly #closers = new Set<() => Promise<void>>();
 
   private constructor(services: Services, device: Device) {
@@ -28,7 +29,9 @@ export class Session {
   }
 
   static async open(services: Services): Promise<Session> {
-    const seed = (await services.keyStore.load()) ?? (await services.keyStore.create(randomKey()));
+    const seed = services.token
+      ? (await import("./account/token-session.ts")).seedOfToken(services.token)
+      : ((await services.keyStore.load()) ?? (await services.keyStore.create(randomKey())));
     return new Session(services, new Device(seed));
   }
 
@@ -98,7 +101,12 @@ export class Session {
 
   /** Opens the project that a call means. The default one is founded when it is first needed. */
   async project(name?: string): Promise<Project> {
-    const catalog = await this.catalog();
+    let catalog = await this.attend();
+    if (catalog.accountLog && !this.#knows(catalog, name)) {
+      // Another of the account's devices may have made it.
+      await (await import("./account/reconcile.ts")).reconcileIfReachable(this);
+      catalog = await this.catalog();
+    }
     const entry = this.selectProject(catalog, name);
     if (entry) return this.openProject(catalog, entry);
     const { planProject } = await import("./account/founding.ts");
@@ -110,17 +118,37 @@ export class Session {
     return this.project(id);
   }
 
-  async projects(): Promise<Project[]> {
+  #knows(catalog: Catalog, name: string | undefined = this.services.project): boolean {
+    return !!(name === undefined ? this.selectProject(catalog) : findProject(catalog, name));
+  }
+
+  /** The catalog, after any codes and unfinished changes of devices have been seen to. With none, it asks no relay. */
+  async attend(): Promise<Catalog> {
     const catalog = await this.catalog();
+    const { invitations, joinings, reconcileAt = Infinity, projects } = catalog;
+    const isNewToken = this.services.token && projects.length === 0;
+    if (!invitations?.length && !joinings?.length && reconcileAt > this.now() && !isNewToken) return catalog;
+    await this.#attending.run(async () => (await import("./team/pending.ts")).attendPending(this));
+    return this.catalog();
+  }
+
+  async projects(): Promise<Project[]> {
+    const catalog = await this.attend();
     const projects: Project[] = [];
     for (const entry of catalog.projects) projects.push(await this.openProject(catalog, entry));
     return projects;
   }
 
+  /** Opens a listed log as it stands, and sees to nothing that is pending. */
+  async openById(id: string): Promise<Project> {
+    const catalog = await this.catalog();
+    return this.openProject(catalog, requireProject(catalog, id));
+  }
+
   async openProject(catalog: Catalog, entry: ProjectEntry): Promise<Project> {
     const writes = this.#writeQueues.get(entry.id) ?? new Queue();
     this.#writeQueues.set(entry.id, writes);
-    const project = new Project(this, catalog.account, entry, writes);
+    const project = new Project(this, entry.account ?? catalog.account, entry, writes);
     if (entry.founding) await (await import("./account/founding.ts")).finishFounding(this, project, catalog.userName);
     return project;
   }

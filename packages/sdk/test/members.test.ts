@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { admit, sharingDevice, testTeam } from "../../../test/support/team.ts";
 
-const titles = async ({ client }, options = {}) => (await client.tasks.list(options)).tasks.map(({ title }) => title).sort();
+const titles = async ({ client }, options = {}) =>
+  (await client.tasks.list(options)).tasks.map(({ title }) => title).sort();
 const said = ({ notices }) => notices.map(({ message }) => message).join("\n");
 
 test("a newcomer is admitted by the inviter's next command, and reads what came before", async () => {

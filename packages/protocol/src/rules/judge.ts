@@ -2,7 +2,7 @@ import type { Change, ChangeOf, ChangeType } from "../changes.ts";
 import type { Commit } from "../commit.ts";
 import type { LifecycleRow } from "../entry.ts";
 import { fail } from "../errors.ts";
-import { isCurrentDevice, type LogRow, type RowKey, type Rows, rowKey } from "../rows.ts";
+import { isCurrentDevice, type LogRow, type RowKey, type Rows, rowKey, whyShutOut } from "../rows.ts";
 import { addComment, deleteComment } from "./comments.ts";
 import { arrive, move, repair } from "./history.ts";
 import { found, foundAgain, raiseRules, requireKnownRules, setPolicy } from "./log.ts";
@@ -76,7 +76,7 @@ export function judge(commit: Commit, seq: number, rows: Rows): Verdict {
     const author = get(rowKey.member(commit.account));
     const device = get(rowKey.device(commit.device));
     if (!author?.role || device?.account !== commit.account || !isCurrentDevice(device, author)) {
-      fail("FORBIDDEN", "This device is not a member of the project.");
+      fail("FORBIDDEN", whyShutOut(author, device));
     }
     if (device.expires !== null && commit.time >= device.expires)
       fail("FORBIDDEN", "This device's access has expired.");

@@ -1,9 +1,12 @@
 import type { ChangeOf } from "../changes.ts";
 import { fail } from "../errors.ts";
-import { accountId, isValidProof, provenDevice } from "../keys.ts";
-import { type RosterRow, rowKey } from "../rows.ts";
+import { accountId, isRelease, isValidProof, provenDevice } from "../keys.ts";
+import { lapsedTokens, type RosterRow, rowKey, type Seat } from "../rows.ts";
 import { ROLES, type Role } from "../vocabulary.ts";
 import { type Judging, OWNERS, type Rule } from "./rule.ts";
+
+/** Every epoch is wrapped to every device, so no member may add them without end. */
+const MOST_DEVICES = 32;
 
 export function roster({ get }: Pick<Judging, "get">): RosterRow {
   return get(rowKey.roster) ?? {};
@@ -18,13 +21,16 @@ function setRoster(next: RosterRow, { set }: Judging): void {
 
 function setRole(account: string, role: Role | null, judging: Judging): void {
   const { [account]: seat, ...others } = roster(judging);
-  setRoster(role ? { ...roster(judging), [account]: { role, devices: seat?.devices ?? [] } } : others, judging);
+  setRoster(
+    role ? { ...roster(judging), [account]: { ...seat, role, devices: seat?.devices ?? [] } } : others,
+    judging,
+  );
   const [seq] = judging.at;
   const member = (seat && judging.get(rowKey.member(account))) ?? { grants: [], joinedAt: seq };
   judging.set(rowKey.member(account), { ...member, role, removedAt: role ? null : seq });
 }
 
-function requireMember(account: string, judging: Judging): RosterRow[string] {
+function requireMember(account: string, judging: Judging): Seat {
   return roster(judging)[account] ?? fail("NOT_FOUND", "That account is not a member of this project.");
 }
 
@@ -49,7 +55,7 @@ export const changeRole: Rule<ChangeOf<"member.role">> = {
   roles: OWNERS,
   reads: memberReads,
   apply({ account, role }, judging) {
-    requireMember(account, judging);
+    if (requireMember(account, judging).token && role === "owner") fail("FORBIDDEN", "A token cannot be an owner.");
     setRole(account, role, judging);
   },
 };
@@ -58,7 +64,9 @@ export const removeMember: Rule<ChangeOf<"member.remove">> = {
   roles: ROLES,
   reads: memberReads,
   apply({ account }, judging) {
-    if (account !== judging.commit.account && judging.author.role !== "owner") {
+    const { commit, author } = judging;
+    const hasLapsed = lapsedTokens(roster(judging), commit.time).includes(account);
+    if (account !== commit.account && author.role !== "owner" && !hasLapsed) {
       fail("FORBIDDEN", "Only an owner can remove another member.");
     }
     requireMember(account, judging);
@@ -67,31 +75,71 @@ export const removeMember: Rule<ChangeOf<"member.remove">> = {
   },
 };
 
+/** Gives the author's seat to `account`, as when a computer that has tasks logs in. No key changes hands. */
+function moveSeat(account: string, device: string, judging: Judging): void {
+  const { commit, author, log } = judging;
+  const seat = requireMember(commit.account, judging);
+  if (log.kind !== "project" || device !== commit.device || seat.devices.length > 1) {
+    fail("FORBIDDEN", "Only an account's one device can move its seat to another account.");
+  }
+  if (judging.get(rowKey.member(account))) fail("ALREADY_EXISTS", "That account is, or was, a member already.");
+  const { [commit.account]: _, ...others } = roster(judging);
+  const [seq] = judging.at;
+  judging.set(rowKey.roster, { ...others, [account]: { role: seat.role, devices: [] } });
+  judging.set(rowKey.member(account), { ...author, joinedAt: seq });
+  judging.set(rowKey.member(commit.account), { ...author, role: null, removedAt: seq });
+}
+
+function checkAdder(
+  account: string,
+  device: string,
+  { proof, expires }: ChangeOf<"device.add">,
+  judging: Judging,
+): void {
+  const { commit, author } = judging;
+  const seat = requireMember(account, judging);
+  // An owner admits a newcomer's first device. After that, only the account's own devices add to it.
+  if (account !== commit.account && !(author.role === "owner" && seat.devices.length === 0)) {
+    fail("FORBIDDEN", "Only an account's own devices can add another.");
+  }
+  const known = judging.get(rowKey.device(device));
+  if (seat.devices.includes(device) || (known && (known.removedAt !== null || known.account !== account))) {
+    fail("ALREADY_EXISTS", "That device is in this project already, or was removed from it.");
+  }
+  // Otherwise a thief could add a phrase of their own, which nobody else can remove.
+  if (proof.recovery && seat.phrase) fail("ALREADY_EXISTS", "The account has a recovery phrase already.");
+  if (expires !== undefined && account !== commit.account && seat.role === "owner") {
+    fail("FORBIDDEN", "A token cannot be an owner.");
+  }
+  if (seat.devices.length >= MOST_DEVICES)
+    fail("LIMIT_EXCEEDED", `An account can have at most ${MOST_DEVICES} devices.`);
+}
+
 export const addDevice: Rule<ChangeOf<"device.add">> = {
   roles: ROLES,
   content: true,
-  reads: ({ proof }) => [rowKey.roster, rowKey.device(provenDevice(proof))],
-  apply({ proof, expires }, judging) {
-    const { commit, at, author } = judging;
+  reads: ({ proof }) => [rowKey.roster, rowKey.device(provenDevice(proof)), rowKey.member(accountId(proof.first))],
+  apply(change, judging) {
+    const { proof, expires, moves } = change;
+    const { commit, at } = judging;
     const account = accountId(proof.first);
     const device = provenDevice(proof);
-    const seat = requireMember(account, judging);
-    // An owner admits a newcomer's first device. After that, only the account's own devices add to it.
-    if (account !== commit.account && !(author.role === "owner" && seat.devices.length === 0)) {
-      fail("FORBIDDEN", "Only an account's own devices can add another.");
-    }
-    const known = judging.get(rowKey.device(device));
-    if (seat.devices.includes(device) || (known && (known.removedAt !== null || known.account !== account))) {
-      fail("ALREADY_EXISTS", "That device is in this project already, or was removed from it.");
-    }
+    if (judging.get(rowKey.device(commit.device))?.expires !== null) fail("FORBIDDEN", "A token cannot add a device.");
+    if (moves) moveSeat(account, device, judging);
+    else checkAdder(account, device, change, judging);
     if (!isValidProof(proof)) fail("FORBIDDEN", "The device's certificates do not lead back to its account.");
-    setRoster({ ...roster(judging), [account]: { ...seat, devices: [...seat.devices, device] } }, judging);
+    const seat = { ...requireMember(account, judging) };
+    seat.devices = [...seat.devices, device];
+    if (proof.recovery) seat.phrase = device;
+    if (expires !== undefined && account !== commit.account) seat.token = { expires, madeBy: commit.device };
+    setRoster({ ...roster(judging), [account]: seat }, judging);
     judging.set(rowKey.device(device), {
       account,
       addedBy: commit.device,
       addedAt: at,
       removedAt: null,
       expires: expires ?? null,
+      ...(proof.recovery && { recovery: proof.recovery.log }),
     });
   },
 };
@@ -101,7 +149,8 @@ export function dropDevice(device: string, judging: Judging): void {
   if (!row || !roster(judging)[row.account]?.devices.includes(device)) {
     fail("NOT_FOUND", "That device is not in this project.");
   }
-  const seat = requireMember(row.account, judging);
+  const seat = { ...requireMember(row.account, judging) };
+  if (row.recovery) delete seat.phrase;
   const devices = seat.devices.filter((other) => other !== device);
   setRoster({ ...roster(judging), [row.account]: { ...seat, devices } }, judging);
   judging.set(rowKey.device(device), { ...row, removedAt: judging.at[0] });
@@ -111,10 +160,13 @@ export function dropDevice(device: string, judging: Judging): void {
 export const removeDevice: Rule<ChangeOf<"device.remove">> = {
   roles: ROLES,
   reads: ({ device }) => [rowKey.roster, rowKey.device(device)],
-  apply({ device }, judging) {
+  apply({ device, release }, judging) {
     const row = judging.get(rowKey.device(device));
     if (row && row.account !== judging.commit.account)
       fail("FORBIDDEN", "Only an account's own devices can remove one.");
+    if (row?.recovery && !isRelease(device, row.account, release)) {
+      fail("FORBIDDEN", "Only the recovery phrase can remove the recovery phrase.");
+    }
     dropDevice(device, judging);
   },
 };

@@ -4,10 +4,12 @@ import {
   decodeMessage,
   type Entry,
   encodeEntry,
+  encodeMessage,
   encodePage,
   encodeRowPage,
   fail,
   field,
+  mailRequestSchema,
   type PushReply,
 } from "@openmates/protocol";
 import * as z from "zod/mini";
@@ -82,6 +84,10 @@ export const CALLS: Record<Call, (relay: Relay, request: CallRequest) => Promise
     const [{ afterKey }] = parse(body, afterKeySchema);
     return encodeRowPage(await relay.rows(caller, project, afterKey));
   },
+  async mail(relay, { caller, project, body }) {
+    return encodeMessage(await relay.mail(caller, project, parse(body, mailRequestSchema())[0]));
+  },
+  home: async (relay, { caller }) => encodeMessage({ log: await relay.home(caller) }),
   async "put-piece"(relay, { caller, project, body }) {
     const [piece, [bytes]] = parse(body, uploadSchema);
     await relay.putPiece(caller, project, piece, bytes ?? malformed());

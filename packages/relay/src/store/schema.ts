@@ -55,6 +55,9 @@ export function migrations({ id, integer, text, bytes, clustered }: Dialect): st
       PRIMARY KEY (log, subject, item, hash, seq, change)
     ) ${clustered};
     CREATE TABLE devices (device ${text} PRIMARY KEY) ${clustered};
+    CREATE TABLE homes (device ${text} PRIMARY KEY, project ${text} NOT NULL) ${clustered};
+    CREATE TABLE mailboxes (box ${text} PRIMARY KEY, opener ${text} NOT NULL, expires ${integer} NOT NULL, answer ${text});
+    CREATE INDEX mailboxes_by_opener ON mailboxes (opener);
     CREATE TABLE settings (name ${text} PRIMARY KEY, value ${text} NOT NULL) ${clustered};`,
   ];
 }

@@ -35,7 +35,12 @@ export async function ensureAccountLog(session: Session): Promise<Project> {
   if (found) return found;
   await session.updateCatalog((catalog) => {
     const { relay } = catalog;
-    catalog.accountLog ??= { ...firstCommit(session, catalog, "account"), name: "your account", slot: ++catalog.slotsUsed, relay };
+    catalog.accountLog ??= {
+      ...firstCommit(session, catalog, "account"),
+      name: "your account",
+      slot: ++catalog.slotsUsed,
+      relay,
+    };
   });
   const log = (await findAccountLog(session)) as Project;
   await log.write({
@@ -52,7 +57,9 @@ export function nameDevice(id: string, name: string): Intent {
 
 export async function deviceRows({ log }: Replica): Promise<Map<string, DeviceRow>> {
   const start = rowKey.device("");
-  return new Map((await log.rowRange<DeviceRow>(withPrefix(start))).map(([key, row]) => [key.slice(start.length), row]));
+  return new Map(
+    (await log.rowRange<DeviceRow>(withPrefix(start))).map(([key, row]) => [key.slice(start.length), row]),
+  );
 }
 
 /** Every device that the account's log ever had, oldest first. */

@@ -1,4 +1,15 @@
-import { concat, joinFields, type Key, labelled, open, randomKey, seal, toHex, utf8 } from "@openmates/crypto";
+import {
+  type ByteStream,
+  concat,
+  joinFields,
+  type Key,
+  labelled,
+  open,
+  randomKey,
+  seal,
+  toHex,
+  utf8,
+} from "@openmates/crypto";
 import { unwrapKey, wrapKey } from "@openmates/crypto/wrap";
 import { decodeMessage, encodeMessage, fail, field, LIMITS, lazy } from "@openmates/protocol";
 import * as z from "zod/mini";
@@ -34,6 +45,10 @@ export async function* sealFrames(phraseWrapKey: Uint8Array, frames: AsyncIterab
   yield joinFields([seal(key, framePlace(index), encodeMessage({ type: "end" }))]);
 }
 
+async function* chunksOf(source: ByteStream): AsyncGenerator<Uint8Array> {
+  yield* source;
+}
+
 /** Makes the function that gives a stream's next bytes, or fewer at its end. */
 function byteReader(source: AsyncIterator<Uint8Array>): (length: number) => Promise<Uint8Array> {
   let rest: Uint8Array = new Uint8Array();
@@ -52,8 +67,8 @@ function byteReader(source: AsyncIterator<Uint8Array>): (length: number) => Prom
 }
 
 /** Makes the function that gives a backup's next frame. The last one is `end`. */
-export async function openFrames(wrapSeed: Key, source: AsyncIterable<Uint8Array>): Promise<() => Promise<Frame>> {
-  const read = byteReader(source[Symbol.asyncIterator]());
+export async function openFrames(wrapSeed: Key, source: ByteStream): Promise<() => Promise<Frame>> {
+  const read = byteReader(chunksOf(source));
   const readField = async (): Promise<Uint8Array> => {
     const length = Number.parseInt(toHex(await read(LENGTH_BYTES)), 16);
     return length <= MOST_FRAME_BYTES ? read(length) : damaged();

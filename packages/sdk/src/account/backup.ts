@@ -1,10 +1,11 @@
-import { fromHex } from "@openmates/crypto";
-import { blobsOf, type Change, decodeEntries, encodeEntry, fail, hasCode, ownerOf, type Transport } from "@openmates/protocol";
+import { type ByteStream, fromHex } from "@openmates/crypto";
+import { decodeEntries, encodeEntry, fail, hasCode, type Transport } from "@openmates/protocol";
 import type { Project } from "../project.ts";
+import { liveBlobs } from "../repair/upload.ts";
 import { EMBEDDED, type RelayAddress } from "../services.ts";
 import type { Session } from "../session.ts";
 import { rosterOf } from "../team/members.ts";
-import { queuedWrites } from "../writes/outbox.ts";
+import { queued } from "../writes/outbox.ts";
 import { currentDevices, findAccountLog } from "./account-log.ts";
 import { damaged, type Frame, openFrames, sealFrames } from "./backup-file.ts";
 import { findProject, requireOwnAccount } from "./catalog.ts";
@@ -12,28 +13,19 @@ import { phraseSeed } from "./phrase.ts";
 import { reconcileIfReachable } from "./reconcile.ts";
 import { asPhrase, recover } from "./recovery.ts";
 
-async function* blobFrames(project: Project, upTo: number): AsyncGenerator<Frame> {
-  const changes = await project.local.read(async ({ log }) => {
-    const named: Change[] = [];
-    for await (const page of log.commitsAfter(0, upTo)) {
-      for (const [, commit] of page) named.push(...commit.changes.filter((change) => blobsOf(change).length > 0));
-    }
-    return named;
-  });
+async function* blobFrames(project: Project): AsyncGenerator<Frame> {
   const { transport } = await project.link();
-  for (const change of changes) {
-    for (const blob of blobsOf(change)) {
-      let pieces = 0;
-      try {
-        for await (const piece of transport.getBlob(project.id, ownerOf(change), blob)) {
-          if (pieces++ === 0) yield [{ type: "blob", ...ownerOf(change) }, []];
-          yield [{ type: "piece" }, [piece]];
-        }
-      } catch (error) {
-        // It went with its deleted comment or record.
-        if (pieces > 0 || !hasCode(error, "NOT_FOUND")) throw error;
+  for (const { owner, blob } of (await liveBlobs(project.local, 0)).named) {
+    let pieces = 0;
+    try {
+      for await (const piece of transport.getBlob(project.id, owner, blob)) {
+        if (pieces++ === 0) yield [{ type: "blob", ...owner }, []];
+        yield [{ type: "piece" }, [piece]];
       }
-      if (pieces > 0) yield [{ type: "blob-end" }, []];
+      yield [{ type: "blob-end" }, []];
+    } catch (error) {
+      if (pieces > 0 || !hasCode(error, "NOT_FOUND")) throw error;
+      project.session.notify("warning", `The relay lacks a file of ${project.name}, so the backup does too.`);
     }
   }
 }
@@ -44,17 +36,22 @@ async function* logFrames(project: Project, online: boolean): AsyncGenerator<Fra
   yield [{ type: "log", id, url: relay.url, insecure: relay.insecure }, []];
   let sent = 0;
   for (let last = false; !last; ) {
-    const [entries, head] = await local.read(async ({ log }) => [await log.entriesAfter(sent), await log.head()] as const);
+    const [entries, head] = await local.read(
+      async ({ log }) => [await log.entriesAfter(sent), await log.head()] as const,
+    );
     sent += entries.length;
     last = sent >= head.seq;
     yield [{ type: "entries", last }, entries.map(encodeEntry)];
     session.progress(`Backing up ${name}`, sent, head.seq);
   }
-  if (online) yield* blobFrames(project, sent);
+  if (online) yield* blobFrames(project);
   else {
-    const queued = (await local.read(queuedWrites)).length;
-    const lacks = `its attachments${queued > 0 ? ` and ${queued} queued writes` : ""}`;
-    session.notify("warning", `The relay of ${name} is out of reach, so the backup has it as last seen, without ${lacks}.`);
+    const unsent = (await local.read((view) => queued.names(view))).length;
+    const lacks = `its attachments${unsent > 0 ? ` and ${unsent} queued writes` : ""}`;
+    session.notify(
+      "warning",
+      `The relay of ${name} is out of reach, so the backup has it as last seen, without ${lacks}.`,
+    );
   }
   return sent;
 }
@@ -63,20 +60,28 @@ async function* logFrames(project: Project, online: boolean): AsyncGenerator<Fra
  * Gives `save` the bytes of a file that holds the account and its projects, and that only the phrase opens.
  * @returns The names of the projects in it.
  */
-export async function backUp(session: Session, save: (bytes: AsyncIterable<Uint8Array>) => Promise<void>): Promise<string[]> {
+export async function backUp(
+  session: Session,
+  save: (bytes: AsyncIterable<Uint8Array>) => Promise<void>,
+): Promise<string[]> {
   requireOwnAccount(session);
   await reconcileIfReachable(session);
   const account = await findAccountLog(session);
   const phrase = (await account?.local.read(currentDevices))?.find(({ recovery }) => recovery);
   if (!account || !phrase) {
-    fail("NOT_CONFIGURED", "A backup is opened by your recovery phrase, and you have none. Run: openmates recovery create");
+    fail(
+      "NOT_CONFIGURED",
+      "A backup is opened by your recovery phrase, and you have none. Run: openmates recovery create",
+    );
   }
   const covered = new Map<Project, number>();
   const frames = async function* (): AsyncGenerator<Frame> {
     yield* logFrames(account, true);
     for (const project of await session.projects()) {
       const { online } = await project.catchUp();
-      const opens = await project.local.read(async (view) => (await rosterOf(view))[view.account]?.phrase === phrase.id);
+      const opens = await project.local.read(
+        async (view) => (await rosterOf(view))[view.account]?.phrase === phrase.id,
+      );
       if (opens) covered.set(project, yield* logFrames(project, online));
       else session.notify("warning", `${project.name} is not in the backup, because this phrase has no access to it.`);
     }
@@ -96,14 +101,20 @@ async function* pieces(next: () => Promise<Frame>): AsyncGenerator<Uint8Array> {
 }
 
 /** Puts on `embedded` the logs that lived on such a relay, or all of them. Returns where each log now is, in order. */
-async function unpack(next: () => Promise<Frame>, embedded: Transport, all: boolean): Promise<[string, RelayAddress][]> {
+async function unpack(
+  next: () => Promise<Frame>,
+  embedded: Transport,
+  all: boolean,
+): Promise<[string, RelayAddress][]> {
   const logs: [string, RelayAddress][] = [];
   for (let [header, payloads] = await next(); header.type !== "end"; [header, payloads] = await next()) {
-    if (header.type === "log") logs.push([header.id, all ? { url: EMBEDDED } : { url: header.url, insecure: header.insecure }]);
+    if (header.type === "log")
+      logs.push([header.id, all ? { url: EMBEDDED } : { url: header.url, insecure: header.insecure }]);
     const [id, { url }] = logs.at(-1) ?? damaged();
     if (url !== EMBEDDED) continue;
     if (header.type === "entries") await embedded.extend(id, decodeEntries(payloads), header.last);
-    if (header.type === "blob") await embedded.putBlob(id, { subject: header.subject, item: header.item }, pieces(next));
+    if (header.type === "blob")
+      await embedded.putBlob(id, { subject: header.subject, item: header.item }, pieces(next));
   }
   return logs;
 }
@@ -112,12 +123,17 @@ async function unpack(next: () => Promise<Frame>, embedded: Transport, all: bool
  * Logs in from a backup. A project on a shared relay is taken from there, which is newer.
  * @param local - Restore those to this computer too. Their teams go on without it, so it is for a relay that is gone.
  */
-export function restoreBackup(session: Session, typed: string, bytes: AsyncIterable<Uint8Array>, local: boolean): Promise<void> {
+export function restoreBackup(
+  session: Session,
+  typed: string,
+  bytes: ByteStream,
+  { local = false, deviceName }: { local?: boolean; deviceName: string },
+): Promise<void> {
   return asPhrase(session, phraseSeed(typed), async (phrase) => {
     const next = await openFrames(phrase.device.wrapSeed(), bytes);
     const [account, ...projects] = await unpack(next, await phrase.transport({ url: EMBEDDED }), local);
     const restored = projects.filter(([, { url }]) => url === EMBEDDED).map(([id]) => id);
-    await recover(session, phrase, (account ?? damaged())[1], { restored }).catch((error) => {
+    await recover(session, phrase, (account ?? damaged())[1], { restored, deviceName }).catch((error) => {
       if (local || !hasCode(error, "RELAY_UNREACHABLE", "NOT_FOUND")) throw error;
       fail(error.code, `${error.message} If that relay is gone, add --local to restore everything to this computer.`);
     });

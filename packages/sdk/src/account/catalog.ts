@@ -1,5 +1,9 @@
-import { type DeviceProof, fail } from "@openmates/protocol";
-import type { RelayAddress } from "../services.ts";
+import { type DeviceProof, fail, type Role } from "@openmates/protocol";
+import type { ReplicaOwner } from "../replica/replica.ts";
+import type { Folder, RelayAddress } from "../services.ts";
+import type { Session } from "../session.ts";
+import type { Code } from "../team/code.ts";
+import type { Device } from "./device.ts";
 
 export interface ProjectEntry {
   id: string;
@@ -12,6 +16,31 @@ export interface ProjectEntry {
   formerRelay?: RelayAddress;
   /** The first commit, as text, until the relay has it. It lets any process finish a founding that was cut short. */
   founding?: string;
+  /** The name that its owners had last given it, where that differs from `name`. */
+  sharedName?: string;
+  /** The relay that this device has seen to in the account's log, so that two devices never undo each other. */
+  listedUrl?: string;
+  /** The account that this device had before a login, for as long as the project knows it by that. */
+  account?: string;
+  /** The last entry that a backup holds. */
+  backedUp?: number;
+}
+
+/** A code that this device made, and that waits for its answer. */
+export interface Invitation extends Pick<Code, "kind" | "secret" | "log"> {
+  /** Absent when pairing a device. */
+  role?: Role;
+  createdAt: number;
+  expires: number;
+}
+
+/** A code that this device answered, and whose maker has yet to admit it. */
+export interface Joining {
+  code: Code;
+  relay: RelayAddress;
+  answer: string;
+  /** Where the user was, so that the project is linked there whichever command finishes. */
+  folder?: Folder;
 }
 
 /** What a device knows of its account, sealed in its store. */
@@ -26,12 +55,34 @@ export interface Catalog {
   defaultProject: string | null;
   /** Folder → project id. */
   links: Record<string, string>;
+  /** The log of the account's devices and projects. There is none until a second device or a phrase needs it. */
+  accountLog?: ProjectEntry;
+  invitations?: Invitation[];
+  joinings?: Joining[];
+  /** From this time on, a command should bring the projects into line with the account's log. */
+  reconcileAt?: number;
+  /** A recovery phrase, only between its making and the return of the call that shows it. */
+  unshownPhrase?: string;
+}
+
+export function ownerOfEntry(
+  catalog: Catalog,
+  { id, slot, account }: Pick<ProjectEntry, "id" | "slot" | "account">,
+  device: Device,
+): ReplicaOwner {
+  return { project: id, slot, account: account ?? catalog.account, device };
+}
+
+export function requireOwnAccount({ services }: Session): void {
+  if (services.token) fail("FORBIDDEN", "A token works in its one project only. Unset OPENMATES_TOKEN to do this.");
 }
 
 export const CATALOG_KEY = "catalog";
 export const DEFAULT_PROJECT_NAME = "default";
 
-export function findProject({ projects }: Catalog, nameOrId: string): ProjectEntry | undefined {
+/** The account's own log is found too, by its id alone. */
+export function findProject({ projects, accountLog }: Catalog, nameOrId: string): ProjectEntry | undefined {
+  if (accountLog?.id === nameOrId) return accountLog;
   const wanted = nameOrId.normalize().toLowerCase();
   return (
     projects.find(({ id }) => id === wanted) ?? projects.find(({ name }) => name.normalize().toLowerCase() === wanted)
@@ -45,9 +96,9 @@ export function requireProject(catalog: Catalog, nameOrId: string): ProjectEntry
   );
 }
 
-export function addProject(catalog: Catalog, project: Omit<ProjectEntry, "slot">): ProjectEntry {
+export function addProject(catalog: Catalog, project: Omit<ProjectEntry, "slot">, slot?: number): ProjectEntry {
   if (findProject(catalog, project.name)) fail("ALREADY_EXISTS", `There is already a project named "${project.name}".`);
-  const entry = { ...project, slot: ++catalog.slotsUsed };
+  const entry = { ...project, slot: slot ?? ++catalog.slotsUsed };
   catalog.projects.push(entry);
   return entry;
 }

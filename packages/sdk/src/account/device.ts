@@ -7,7 +7,7 @@ export class Device {
   readonly vault: Vault;
   readonly signer: () => Signer;
   readonly wrapSeed: () => Key;
-  /** Epoch keys by their commitment, which makes them safe to share between projects and transactions. */
+  /** Epoch keys by project, epoch and commitment, which makes them safe to share between transactions. */
   readonly epochKeys = new Map<string, Key>();
 
   constructor(seed: Key) {
@@ -20,10 +20,11 @@ export class Device {
     return this.signer().publicKey;
   }
 
-  /** Shows that this device belongs to the account that `first` began. With no arguments, to its own. */
-  async prove(first: string = this.id, chain: DeviceProof["chain"] = []): Promise<DeviceProof> {
+  /** This device's keys, signed for the account that `first` began. Unless that is its own, `vouchFor` completes them. */
+  async prove(first: string = this.id, recovery?: DeviceProof["recovery"]): Promise<DeviceProof> {
     const { wrapPublicKey } = await import("@openmates/crypto/wrap");
     const wrapKey = toHex(await wrapPublicKey(this.wrapSeed()));
-    return { first, chain, wrapKey, wrapKeySignature: signWrapKey(this.signer(), accountId(first), wrapKey) };
+    const wrapKeySignature = signWrapKey(this.signer(), accountId(first), wrapKey, recovery);
+    return { first: this.id, chain: [], wrapKey, recovery, wrapKeySignature };
   }
 }

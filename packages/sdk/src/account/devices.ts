@@ -7,7 +7,15 @@ import { receiptFor } from "../team/code.ts";
 import { numbered, sameName } from "../team/members.ts";
 import { formatHead } from "../verify.ts";
 import type { Intent } from "../writes/intents.ts";
-import { type AccountDevice, currentDevices, deviceRows, ensureAccountLog, firstInLineage, nameDevice, PHRASE_NAME } from "./account-log.ts";
+import {
+  type AccountDevice,
+  currentDevices,
+  deviceRows,
+  ensureAccountLog,
+  firstInLineage,
+  nameDevice,
+  PHRASE_NAME,
+} from "./account-log.ts";
 import type { Invitation } from "./catalog.ts";
 import { thenReconcile } from "./reconcile.ts";
 
@@ -40,7 +48,12 @@ export async function vouchFor(session: Session, own: DeviceProof): Promise<Devi
 }
 
 /** The intents that add a device to the account's log, under a name that no other has. */
-export async function addNamedDevice(view: Replica, proof: DeviceProof, wanted: string, receipt?: string): Promise<Intent[]> {
+export async function addNamedDevice(
+  view: Replica,
+  proof: DeviceProof,
+  wanted: string,
+  receipt?: string,
+): Promise<Intent[]> {
   const names = [PHRASE_NAME, ...(await currentDevices(view)).map(({ name }) => name)];
   const name = numbered(wanted.trim(), (candidate) => names.some((other) => sameName(other, candidate)));
   return [{ type: "device", proof, receipt }, nameDevice(provenDevice(proof), name)];
@@ -49,7 +62,8 @@ export async function addNamedDevice(view: Replica, proof: DeviceProof, wanted: 
 export async function admitDevice(log: Project, invitation: Invitation, answer: Answer): Promise<void> {
   const { session } = log;
   const proof = await vouchFor(session, answer.proof);
-  if (proof.recovery || accountId(proof.first) !== log.owner.account) fail("INVALID_INPUT", "Its answer is not a computer's.");
+  if (proof.recovery || accountId(proof.first) !== log.owner.account)
+    fail("INVALID_INPUT", "Its answer is not a computer's.");
   await session.updateCatalog((catalog) => Object.assign(catalog, { reconcileAt: 0 }));
   const device = provenDevice(proof);
   const added = await log.write({
@@ -78,8 +92,10 @@ function requireDevice(devices: AccountDevice[], typed: string): AccountDevice {
 async function withDescendants(view: Replica, typed: string, keep: string[]): Promise<AccountDevice[]> {
   const devices = await currentDevices(view);
   const target = requireDevice(devices, typed);
-  if (target.recovery) fail("FORBIDDEN", "Only the phrase can remove the phrase. Run: openmates recovery create --replace");
-  if (target.id === view.owner.device.id) fail("INVALID_INPUT", "That is this computer. To remove it, run: openmates logout");
+  if (target.recovery)
+    fail("FORBIDDEN", "Only the phrase can remove the phrase. Run: openmates recovery create --replace");
+  if (target.id === view.owner.device.id)
+    fail("INVALID_INPUT", "That is this computer. To remove it, run: openmates logout");
   const rows = await deviceRows(view);
   const spared = new Set([view.owner.device.id, ...keep.map((name) => requireDevice(devices, name).id)]);
   const stops = (id: string): boolean => id === target.id || spared.has(id) || !!rows.get(id)?.recovery;
@@ -101,7 +117,9 @@ export async function removeDevice(session: Session, typed: string, keep: string
       queue: false,
       async plan(view) {
         removed = await withDescendants(view, typed, keep);
-        const removals = removed.map(({ id }): Intent => ({ type: "change", change: { type: "device.remove", device: id } }));
+        const removals = removed.map(
+          ({ id }): Intent => ({ type: "change", change: { type: "device.remove", device: id } }),
+        );
         return [...removals, { type: "epoch" }];
       },
       result: (view) => view.log.head(),

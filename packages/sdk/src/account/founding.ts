@@ -3,7 +3,7 @@ import { type Commit, EMPTY_HEAD, type LogRow, NO_HASH, projectId } from "@openm
 import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
 import type { Intent } from "../writes/intents.ts";
-import { addProject, type Catalog, findProject, type ProjectEntry } from "./catalog.ts";
+import { addProject, type Catalog, findProject, type ProjectEntry, requireOwnAccount } from "./catalog.ts";
 
 export function firstCommit(
   session: Session,
@@ -26,6 +26,8 @@ export function firstCommit(
 
 /** Lists a new project in the catalog. The relay hears of it when it is first opened. */
 export function planProject(session: Session, catalog: Catalog, name: string): ProjectEntry {
+  requireOwnAccount(session);
+  if (catalog.accountLog) catalog.reconcileAt = 0;
   return addProject(catalog, { ...firstCommit(session, catalog, "project"), name, relay: catalog.relay });
 }
 

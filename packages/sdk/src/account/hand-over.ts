@@ -14,7 +14,9 @@ export async function takeOverFrom(project: Project, former: string, name: strin
       async plan(view): Promise<Intent[]> {
         if ((await view.log.row(rowKey.member(view.account)))?.role === "viewer") return [];
         return (await view.log.rowRange<TaskRow>(withPrefix(start)))
-          .filter(([, { deleted, assignee }]) => !deleted && assignee && "account" in assignee && assignee.account === former)
+          .filter(
+            ([, { deleted, assignee }]) => !deleted && assignee && "account" in assignee && assignee.account === former,
+          )
           .slice(0, LIMITS.changesPerCommit / 2)
           .map(([key]) => ({ type: "edit", task: key.slice(start.length), assignee: { account: view.account } }));
       },

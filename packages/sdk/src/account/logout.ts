@@ -5,7 +5,7 @@ import type { Session } from "../session.ts";
 import { deleteRange, withPrefix } from "../store/store.ts";
 import { rosterOf } from "../team/members.ts";
 import { shutOut } from "../team/standing.ts";
-import { queuedWrites, rejectedWrites } from "../writes/outbox.ts";
+import { orphaned, queued, rejected } from "../writes/outbox.ts";
 import { requireOwnAccount } from "./catalog.ts";
 import { onlyCopies } from "./only-copy.ts";
 import { reconcileIfReachable } from "./reconcile.ts";
@@ -15,8 +15,13 @@ async function requireNothingLost(session: Session): Promise<void> {
   const losses: string[] = [];
   for (const project of await session.projects()) {
     await project.catchUp();
-    const unsent = await project.local.read(async (view) => [...(await queuedWrites(view)), ...(await rejectedWrites(view))]);
-    if (unsent.length > 0) losses.push(`${project.name} has writes that never reached its relay (${unsent.length}). Run: openmates sync`);
+    const unsent = await project.local.read(async (view) => [
+      ...(await queued.names(view)),
+      ...(await rejected.names(view)),
+      ...(await orphaned.names(view)),
+    ]);
+    if (unsent.length > 0)
+      losses.push(`${project.name} has writes that never reached its relay (${unsent.length}). Run: openmates sync`);
   }
   losses.push(...(await onlyCopies(session)));
   if (losses.length > 0) fail("INVALID_STATE", `${losses.join("\n")}\nTo log out and lose that, add --force.`);
@@ -45,7 +50,9 @@ async function erase(session: Session): Promise<void> {
   const { store, keyStore, remains } = session.services;
   const { projects, accountLog } = await session.catalog();
   // The list goes first, so that a logout which is cut short leaves nothing listed that is gone.
-  await session.updateCatalog((catalog) => Object.assign(catalog, { projects: [], accountLog: undefined, defaultProject: null, links: {} }));
+  await session.updateCatalog((catalog) =>
+    Object.assign(catalog, { projects: [], accountLog: undefined, defaultProject: null, links: {} }),
+  );
   if (remains?.hasEmbeddedRelay() ?? [...projects, accountLog].some((entry) => entry?.relay.url === EMBEDDED)) {
     const embedded = await session.transport({ url: EMBEDDED });
     for (const id of (await embedded.projects?.()) ?? []) await embedded.forget?.(id);
@@ -71,7 +78,10 @@ export async function logOut(session: Session, force: boolean): Promise<void> {
     } catch (error) {
       if (!(error instanceof OpenMatesError)) throw error;
       if (!force) fail(error.code, `${error.message} To log out all the same, add --force.`);
-      session.notify("warning", `This device is still listed in ${entry.name}. Remove it from another: openmates devices remove`);
+      session.notify(
+        "warning",
+        `This device is still listed in ${entry.name}. Remove it from another: openmates devices remove`,
+      );
     }
   }
   await erase(session);

@@ -1,6 +1,6 @@
+import { storeAccess } from "../replica/access.ts";
 import { EMBEDDED } from "../services.ts";
 import type { Session } from "../session.ts";
-import { storeAccess } from "../replica/access.ts";
 import { rosterOf } from "../team/members.ts";
 import { ownerOfEntry } from "./catalog.ts";
 import { isUntouched } from "./take-on.ts";
@@ -31,7 +31,10 @@ export async function onlyCopies(session: Session): Promise<string[]> {
     );
   }
   if (keys.length > 0) {
-    const remedy = catalog.accountLog?.relay.url === EMBEDDED || catalog.relay.url === EMBEDDED ? "openmates relay use URL, and then " : "";
+    const remedy =
+      catalog.accountLog?.relay.url === EMBEDDED || catalog.relay.url === EMBEDDED
+        ? "openmates relay use URL, and then "
+        : "";
     warnings.push(
       `This computer holds your only key to: ${keys.join(", ")}. Run ${remedy}openmates recovery create or openmates devices pair`,
     );

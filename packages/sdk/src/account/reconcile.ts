@@ -56,20 +56,24 @@ async function deviceChanges(view: Replica, devices: AccountDevice[]): Promise<I
     const isPhrase = !!rows.get(device)?.recovery;
     const goes = !!answerable && answerable.removedAt !== null && device !== view.owner.device.id;
     if (goes && isPhrase && !release) {
-      fail("FORBIDDEN", "A removed device added a recovery phrase of its own. An owner must remove you and invite you again.");
+      fail(
+        "FORBIDDEN",
+        "A removed device added a recovery phrase of its own. An owner must remove you and invite you again.",
+      );
     }
     if (goes) intents.push({ type: "change", change: { type: "device.remove", device, release } });
     else hasPhrase ||= isPhrase;
   }
   if (intents.length > 0) intents.push({ type: "epoch" });
   for (const { id, proof, removedAt, recovery } of devices) {
-    const fits = !rows.get(id)?.removedAt && (rows.get(id)?.account ?? view.account) === view.account && !(recovery && hasPhrase);
+    const fits =
+      !rows.get(id)?.removedAt && (rows.get(id)?.account ?? view.account) === view.account && !(recovery && hasPhrase);
     if (removedAt === null && !seat.devices.includes(id) && fits) intents.push({ type: "device", proof });
   }
   return intents;
 }
 
-export async function alignDevices(project: Project, devices: AccountDevice[]): Promise<void> {
+async function alignDevices(project: Project, devices: AccountDevice[]): Promise<void> {
   await project.write({ queue: false, plan: (view) => deviceChanges(view, devices), result: async () => {} });
 }
 
@@ -91,44 +95,39 @@ async function handOver(project: Project, { proof, userName, account }: Catalog)
     delete requireProject(catalog, project.id).account;
   });
   const { takeOverFrom } = await import("./hand-over.ts");
-  await takeOverFrom(await reopen(project.session, project.id), former, userName);
+  await takeOverFrom(await project.session.openById(project.id), former, userName);
 }
 
-async function reopen(session: Session, id: string): Promise<Project> {
-  const catalog = await session.catalog();
-  return session.openProject(catalog, requireProject(catalog, id));
-}
-
-/** Tells the account of a project that this device made, joined or moved, and follows a move that another made. */
+/** Tells the account of a project that this device made, joined, or saw move. */
 async function alignListing(log: Project, entry: ProjectEntry, listing: Listing | undefined): Promise<void> {
   const { session } = log;
-  const { id, relay } = entry;
-  const movedHere = entry.listedUrl !== undefined && entry.listedUrl !== relay.url;
-  const follows = listing && !movedHere && listing.url !== EMBEDDED && relay.url !== EMBEDDED;
-  if (!follows && listing?.url !== relay.url) {
-    const head = await (await reopen(session, id)).local.read((view) => view.log.head());
+  const { id, relay, listedUrl } = entry;
+  if (listing && listedUrl === relay.url) return;
+  if (listing?.url !== relay.url) {
+    const head = await (await session.openById(id)).local.read((view) => view.log.head());
     const isDefault = listing ? listing.default : (await session.catalog()).defaultProject === id;
     const value: Listing = { url: relay.url, insecure: relay.insecure, head, default: isDefault };
-    await log.write({ queue: false, plan: async () => [{ type: "record", kind: "project", id, value }], result: async () => {} });
+    await log.write({
+      queue: false,
+      plan: async () => [{ type: "record", kind: "project", id, value }],
+      result: async () => {},
+    });
   }
-  const url = follows ? listing.url : relay.url;
-  if (entry.listedUrl === url && relay.url === url) return;
-  await session.updateCatalog((catalog) => {
-    const latest = requireProject(catalog, id);
-    if (latest.relay.url !== relay.url) return;
-    latest.listedUrl = url;
-    if (follows && url !== relay.url) latest.relay = { url, insecure: listing.insecure };
-  });
+  await session.updateCatalog((catalog) => Object.assign(requireProject(catalog, id), { listedUrl: relay.url }));
 }
 
 /** Fetches a project that another of the account's devices made or joined. */
-export async function adoptProject(session: Session, id: string, { url, insecure, ...listing }: Listing): Promise<void> {
+export async function adoptProject(
+  session: Session,
+  id: string,
+  { url, insecure, ...listing }: Listing,
+): Promise<void> {
   const fetched = await fetchLog(session, { id, relay: { url, insecure }, head: listing.head });
   await session.updateCatalog(async (catalog, transaction) => {
     const entry = await listProject(catalog, transaction, fetched);
-    entry.listedUrl = url;
     if (listing.default) catalog.defaultProject ??= id;
-    if (!catalog.defaultProject && entry.name === DEFAULT_PROJECT_NAME) entry.name = freeProjectName(catalog, entry.name);
+    if (!catalog.defaultProject && entry.name === DEFAULT_PROJECT_NAME)
+      entry.name = freeProjectName(catalog, entry.name);
   });
 }
 
@@ -144,7 +143,9 @@ async function alignAll(log: Project): Promise<Straggler[]> {
       if (error.code !== "PROJECT_NOT_FOUND") stragglers.push({ project, error });
     }
   };
-  const [devices, listed] = await log.local.read(async (view) => [await accountDevices(view), await listings(view)] as const);
+  const [devices, listed] = await log.local.read(
+    async (view) => [await accountDevices(view), await listings(view)] as const,
+  );
   if (devices.find(({ id }) => id === session.device.id)?.removedAt !== null) return [];
 
   const before = await session.catalog();
@@ -154,11 +155,10 @@ async function alignAll(log: Project): Promise<Straggler[]> {
   }
   for (const { id, name, account } of (await session.catalog()).projects) {
     await attempt(name, async () => {
-      if (account) await handOver(await reopen(session, id), before);
-      const entry = requireProject(await session.catalog(), id);
-      if (entry.account) return;
-      await alignListing(log, entry, listed.get(id));
-      await alignDevices(await reopen(session, id), devices);
+      if (account) await handOver(await session.openById(id), before);
+      if (requireProject(await session.catalog(), id).account) return;
+      await alignDevices(await session.openById(id), devices);
+      await alignListing(log, requireProject(await session.catalog(), id), listed.get(id));
     });
   }
   return stragglers;
@@ -183,7 +183,10 @@ export async function reconcile(session: Session): Promise<Straggler[]> {
     await session.updateCatalog((catalog) => Object.assign(catalog, { reconcileAt }));
   }
   for (const { project, error } of stragglers) {
-    session.notify("warning", `The devices of ${project} are not up to date. ${error.message} To try again, run: openmates sync`);
+    session.notify(
+      "warning",
+      `The devices of ${project} are not up to date. ${error.message} To try again, run: openmates sync`,
+    );
   }
   return stragglers;
 }

@@ -18,14 +18,18 @@ import { fetchLog, requireExtends } from "./take-on.ts";
 async function makeRoom(view: Replica, old: Device | undefined): Promise<Intent[]> {
   const standing = (await currentDevices(view)).find(({ recovery }) => recovery);
   if (!standing) return [];
-  if (!old) fail("ALREADY_EXISTS", "You have a recovery phrase already. To change it, have it at hand and add --replace.");
+  if (!old)
+    fail("ALREADY_EXISTS", "You have a recovery phrase already. To change it, have it at hand and add --replace.");
   if (standing.id !== old.id) fail("FORBIDDEN", "That is not this account's recovery phrase.");
   const release = signRelease(old.signer(), view.account);
   return [{ type: "change", change: { type: "device.remove", device: old.id, release } }, { type: "epoch" }];
 }
 
 /** Makes the phrase a device of the account and of each project. */
-export async function createPhrase(session: Session, replace?: string): Promise<{ phrase: string; needs_backup: boolean }> {
+export async function createPhrase(
+  session: Session,
+  replace?: string,
+): Promise<{ phrase: string; needs_backup: boolean }> {
   const old = replace === undefined ? undefined : new Device(phraseSeed(replace));
   const log = await ensureAccountLog(session);
   await log.sync();
@@ -83,7 +87,8 @@ export async function asPhrase<T>(session: Session, seed: Key, work: (phrase: Se
 async function requireAnchored(view: Replica): Promise<AccountDevice> {
   const own = (await accountDevices(view)).find(({ id }) => id === view.owner.device.id);
   const anchor = own?.proof.recovery;
-  if (!own || anchor?.log !== view.project) fail("INTEGRITY_ERROR", "The relay offers an account that this phrase never signed.");
+  if (!own || anchor?.log !== view.project)
+    fail("INTEGRITY_ERROR", "The relay offers an account that this phrase never signed.");
   await requireExtends(view, anchor);
   if (own.removedAt !== null) fail("FORBIDDEN", "This recovery phrase has been replaced by a newer one.");
   return own;
@@ -98,7 +103,12 @@ async function adoptRestored(session: Session, ids: string[]): Promise<void> {
  * Has the phrase add this device to its account and projects, and logs in.
  * @param restored - Projects that a backup has put on the embedded relay.
  */
-export async function recover(session: Session, phrase: Session, relay: RelayAddress, { restored = [], deviceName = thisDeviceName(session) }: { restored?: string[]; deviceName?: string }): Promise<void> {
+export async function recover(
+  session: Session,
+  phrase: Session,
+  relay: RelayAddress,
+  { restored = [], deviceName = thisDeviceName(session) }: { restored?: string[]; deviceName?: string },
+): Promise<void> {
   const id =
     (await (await phrase.transport(relay)).home()) ??
     fail("NOT_FOUND", "That relay knows no account with this recovery phrase. Check its address, or use a backup.");
@@ -109,14 +119,17 @@ export async function recover(session: Session, phrase: Session, relay: RelayAdd
   const { account, proof } = own as AccountDevice;
   // A second run reaches the projects that the first could not.
   if ((await session.catalog()).account !== account) await requireFreeToLogIn(session);
-  await phrase.updateCatalog((catalog) => Object.assign(catalog, { account, proof, accountLog: { id, slot, relay, name: "your account" } }));
+  await phrase.updateCatalog((catalog) =>
+    Object.assign(catalog, { account, proof, accountLog: { id, slot, relay, name: "your account" } }),
+  );
 
   const newcomer = await vouchFor(phrase, await session.device.prove(proof.first));
   const head = await (await ensureAccountLog(phrase)).write({
     queue: false,
     async plan(view) {
       const known = (await accountDevices(view)).find((device) => device.id === session.device.id);
-      if (known?.removedAt) fail("FORBIDDEN", "This computer was removed from the account. Run openmates logout first.");
+      if (known?.removedAt)
+        fail("FORBIDDEN", "This computer was removed from the account. Run openmates logout first.");
       return known ? [] : addNamedDevice(view, newcomer, deviceName);
     },
     result: (view) => view.log.head(),

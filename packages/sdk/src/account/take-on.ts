@@ -2,14 +2,21 @@ import { fail, type Head, type LogRow } from "@openmates/protocol";
 import { storeAccess } from "../replica/access.ts";
 import { StoredLog } from "../replica/log.ts";
 import { Replica } from "../replica/replica.ts";
-import { type RelayAddress } from "../services.ts";
+import type { RelayAddress } from "../services.ts";
 import type { Session } from "../session.ts";
 import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
 import { pull } from "../sync.ts";
 import { numbered } from "../team/members.ts";
 import { sharedName } from "../team/settings.ts";
-import { queuedWrites } from "../writes/outbox.ts";
-import { addProject, type Catalog, DEFAULT_PROJECT_NAME, findProject, ownerOfEntry, type ProjectEntry } from "./catalog.ts";
+import { queued } from "../writes/outbox.ts";
+import {
+  addProject,
+  type Catalog,
+  DEFAULT_PROJECT_NAME,
+  findProject,
+  ownerOfEntry,
+  type ProjectEntry,
+} from "./catalog.ts";
 
 /** The first commit, and the one with the key and the names. */
 const FOUNDING_ENTRIES = 2;
@@ -30,7 +37,10 @@ export function dropReplica(transaction: Transaction, slot: number): Promise<voi
 
 export async function requireExtends({ log }: Replica, head: Head): Promise<void> {
   if ((await log.hashAt(head.seq)) === head.hash) return;
-  fail("INTEGRITY_ERROR", "The relay shows an older or another history than the one that this device was told to expect.");
+  fail(
+    "INTEGRITY_ERROR",
+    "The relay shows an older or another history than the one that this device was told to expect.",
+  );
 }
 
 /** Fetches a log that this device has been told of. Nothing is kept unless it extends `head` and passes `check`. */
@@ -80,7 +90,8 @@ export async function listProject(
 export async function dropEmptyDefault(session: Session): Promise<void> {
   await session.updateCatalog(async (catalog, transaction) => {
     const entry = catalog.projects.find(({ id }) => id === catalog.defaultProject);
-    if (entry?.name !== DEFAULT_PROJECT_NAME || entry.founding || catalog.accountLog || catalog.invitations?.length) return;
+    if (entry?.name !== DEFAULT_PROJECT_NAME || entry.founding || catalog.accountLog || catalog.invitations?.length)
+      return;
     const view = new Replica(transaction, ownerOfEntry(catalog, entry, session.device));
     if (!(await isUntouched(view))) return;
     // A write can be in the relay and not yet in the replica.
@@ -94,5 +105,5 @@ export async function dropEmptyDefault(session: Session): Promise<void> {
 }
 
 export async function isUntouched(view: Replica): Promise<boolean> {
-  return (await view.log.head()).seq <= FOUNDING_ENTRIES && (await queuedWrites(view)).length === 0;
+  return (await view.log.head()).seq <= FOUNDING_ENTRIES && (await queued.names(view)).length === 0;
 }

@@ -4,12 +4,16 @@ import {
   type Call,
   callPath,
   decodeFailure,
+  decodeMessage,
   decodePage,
   decodeRowPage,
   encodeEntry,
   encodeMessage,
   fail,
+  homeSchema,
+  mailboxSchema,
   mostRequestBytes,
+  NO_HASH,
   OpenMatesError,
   projectId,
   SIGNUP_HEADER,
@@ -24,6 +28,8 @@ import { exchange, type Post, unreachable } from "./exchange.ts";
 const WAIT_MS: Record<Call, number> = {
   pull: 2000,
   push: 2500,
+  mail: 2000,
+  home: 10_000,
   wait: 35_000,
   extend: 120_000,
   rows: 10_000,
@@ -110,6 +116,10 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
     rows: async (project, afterKey) => decoded(decodeRowPage, await call(project, "rows", encodeMessage({ afterKey }))),
     wait: async (project, after, signal) =>
       decoded(decodePage, await call(project, "wait", encodeMessage({ after }), { signal })),
+    mail: async (project, request) =>
+      decoded((bytes) => decodeMessage(bytes, mailboxSchema())[0], await call(project, "mail", encodeMessage(request))),
+    home: async () =>
+      decoded((bytes) => decodeMessage(bytes, homeSchema())[0].log, await call(NO_HASH, "home", encodeMessage({}))),
     ...blobStreams({
       putPiece: async (project, piece, bytes) => void (await call(project, "put-piece", encodeMessage(piece, [bytes]))),
       getPiece: (project, piece) => call(project, "get-piece", encodeMessage(piece)),

@@ -2,11 +2,15 @@ import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { requireOwnAccount } from "../account/catalog.ts";
 import type { DeviceInfo } from "../account/devices.ts";
-import { EMBEDDED } from "../services.ts";
+import { EMBEDDED, type Files } from "../services.ts";
 import type { Session } from "../session.ts";
 import { about, flag, optional, several, shortText } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { insecureFlag, personName, waitFlag, waitForAnswers } from "./team.ts";
+
+function filesOf({ services }: Session): Promise<Files> {
+  return services.files?.() ?? fail("INVALID_STATE", "There are no files here. Backups need Node.");
+}
 
 const accountLog = () => import("../account/account-log.ts");
 
@@ -68,7 +72,8 @@ export const accountOperations = {
       name: about(z.string(), "The device's name, or the start of its id"),
       keep: optional(several(z.string()), "A device that it added and that is to stay"),
     }),
-    run: async ({ name, keep = [] }, { session }) => (await import("../account/devices.ts")).removeDevice(session, name, keep),
+    run: async ({ name, keep = [] }, { session }) =>
+      (await import("../account/devices.ts")).removeDevice(session, name, keep),
   }),
   login: operation({
     description: "Log this computer in to your account. Tasks that it has already are kept",
@@ -79,10 +84,12 @@ export const accountOperations = {
       name: personName("What to call this computer"),
       phrase: optional(z.string(), "The recovery phrase, instead of a code"),
       relay: optional(z.string(), "With the recovery phrase: the address of your account's relay"),
+      backup: optional(z.string(), "With the recovery phrase: a file that openmates backup wrote"),
+      local: flag("With a backup: restore shared projects to this computer too, because their relay is gone"),
       wait: waitFlag(),
       insecure: insecureFlag(),
     }),
-    async run({ code: typed, phrase, relay, name, ...options }, { session, signal }): Promise<Login> {
+    async run({ code: typed, phrase, relay, backup, local, name, ...options }, { session, signal }): Promise<Login> {
       requireOwnAccount(session);
       const deviceName = name ?? (await accountLog()).thisDeviceName(session);
       if (typed !== undefined && phrase === undefined) {
@@ -90,14 +97,22 @@ export const accountOperations = {
         const admitted = await logInWithCode(session, typed, deviceName, { ...options, signal });
         return admitted ? describeLogin(session) : { pending: true, account_id: null, name: null, projects: [] };
       }
-      if (typed !== undefined || phrase === undefined || relay === undefined) {
-        fail("USAGE", "Give one of: a code from openmates devices pair, --recovery with --relay URL, or --backup FILE.");
+      if (typed !== undefined || phrase === undefined || (relay === undefined) === (backup === undefined)) {
+        fail(
+          "USAGE",
+          "Give one of: a code from openmates devices pair, --recovery with --relay URL, or --backup FILE.",
+        );
+      }
+      if (backup !== undefined) {
+        const { bytes } = await (await filesOf(session)).read(backup);
+        await (await import("../account/backup.ts")).restoreBackup(session, phrase, bytes, { local, deviceName });
+        return describeLogin(session);
       }
       const { asPhrase, recover } = await import("../account/recovery.ts");
       const { relayBase } = await import("../http/transport.ts");
       const seed = (await import("../account/phrase.ts")).phraseSeed(phrase);
       const { insecure } = options;
-      const address = { url: relayBase({ url: relay, insecure }), insecure };
+      const address = { url: relayBase({ url: relay as string, insecure }), insecure };
       await asPhrase(session, seed, (held) => recover(session, held, address, { deviceName }));
       return describeLogin(session);
     },
@@ -118,6 +133,20 @@ export const accountOperations = {
     args: [],
     input: () => ({ phrase: optional(z.string(), "The current phrase, to replace it") }),
     run: async ({ phrase }, { session }) => (await import("../account/recovery.ts")).createPhrase(session, phrase),
+  }),
+  backup: operation({
+    description: "Write your account and projects to a sealed file, which your recovery phrase opens",
+    access: "person",
+    args: ["file"],
+    input: () => ({ file: about(z.string(), "Where to write it") }),
+    async run(input, { session }) {
+      const files = await filesOf(session);
+      let { file } = input;
+      const projects = await (await import("../account/backup.ts")).backUp(session, async (bytes) => {
+        file = await files.save(file, "openmates.backup", bytes);
+      });
+      return { file, projects };
+    },
   }),
   rename: operation({
     description: "Change the name that other members see: in all your projects, or in the one that you name",

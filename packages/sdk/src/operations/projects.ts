@@ -1,7 +1,8 @@
 import { fail, hasCode, NO_HASH, type Role, rowKey } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { type Catalog, type ProjectEntry, requireProject } from "../account/catalog.ts";
+import { type Catalog, ownerOfEntry, type ProjectEntry, requireProject } from "../account/catalog.ts";
 import { storeAccess } from "../replica/access.ts";
+import type { Folder } from "../services.ts";
 import type { Session } from "../session.ts";
 import { about, flag, shortText } from "./fields.ts";
 import { operation } from "./operation.ts";
@@ -19,18 +20,14 @@ export interface ProjectInfo {
   folders: string[];
 }
 
-export async function presentProject(
-  session: Session,
-  catalog: Catalog,
-  { id, name, slot, relay }: ProjectEntry,
-): Promise<ProjectInfo> {
-  const { account } = catalog;
-  const access = storeAccess(session.services.store, { project: id, slot, account, device: session.device });
+export async function presentProject(session: Session, catalog: Catalog, entry: ProjectEntry): Promise<ProjectInfo> {
+  const { id, name, relay } = entry;
+  const access = storeAccess(session.services.store, ownerOfEntry(catalog, entry, session.device));
   return {
     project_id: id,
     name,
     relay: relay.url,
-    role: (await access.read(({ log }) => log.row(rowKey.member(account))))?.role ?? null,
+    role: (await access.read(({ log, account }) => log.row(rowKey.member(account))))?.role ?? null,
     default: id === catalog.defaultProject,
     current: id === session.selectProject(catalog)?.id,
     folders: Object.keys(catalog.links).filter((folder) => catalog.links[folder] === id),
@@ -43,8 +40,11 @@ export async function describeProject(session: Session, id: string): Promise<Pro
 }
 
 /** Links the repository that the caller is in, unless it has a link, and says so. */
-export async function linkIfUnlinked(session: Session, { id, name }: Pick<ProjectEntry, "id" | "name">): Promise<void> {
-  const folder = session.services.folder?.();
+export async function linkIfUnlinked(
+  session: Session,
+  { id, name }: Pick<ProjectEntry, "id" | "name">,
+  folder: Folder | undefined = session.services.folder?.(),
+): Promise<void> {
   if (!folder?.inRepository) return;
   const linked = await session.updateCatalog(({ links }) => {
     if (folder.lookup.some((path) => Object.hasOwn(links, path))) return false;
@@ -77,7 +77,9 @@ export const projectOperations = {
     args: [],
     input: () => ({}),
     async run(_, { session, project }): Promise<{ projects: ProjectInfo[] }> {
-      if ((await session.catalog()).projects.length === 0) await project();
+      const { accountLog, joinings } = await session.attend();
+      if (accountLog) await (await import("../account/reconcile.ts")).reconcileIfReachable(session);
+      if ((await session.catalog()).projects.length === 0 && !joinings?.length) await project();
       const catalog = await session.catalog();
       const projects: ProjectInfo[] = [];
       for (const entry of catalog.projects) projects.push(await presentProject(session, catalog, entry));
@@ -116,7 +118,7 @@ export const projectOperations = {
         account_id: account,
         name: userName,
         device_id: session.device.id,
-        key_store: session.services.keyStore.kind,
+        key_store: session.services.token ? "token" : session.services.keyStore.kind,
         state_dir: session.services.computer?.stateDir ?? null,
         project: await describeProject(session, id),
       };

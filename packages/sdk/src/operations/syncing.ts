@@ -8,7 +8,9 @@ import { type Context, operation, type Parsed } from "./operation.ts";
 /** The named project, or else all of them. */
 async function projectsMeant(input: object, { session, project }: Context): Promise<Project[]> {
   const named = "project" in input && input.project !== undefined;
-  return named || (await session.catalog()).projects.length === 0 ? [await project()] : session.projects();
+  const { projects, accountLog, joinings } = await session.attend();
+  const isNew = projects.length === 0 && !accountLog && !joinings?.length;
+  return named || isNew ? [await project()] : session.projects();
 }
 
 function relayUrl(typed: string): string {
@@ -41,8 +43,8 @@ export const syncOperations = {
     args: [],
     input: syncFields,
     async run(input, context) {
-      const { syncProjects } = await import("../sync-report.ts");
-      return { projects: await syncProjects(await projectsMeant(input, context), input) };
+      const { syncWithAccount } = await import("../team/upkeep.ts");
+      return syncWithAccount(context.session, () => projectsMeant(input, context), input);
     },
   }),
   verify: operation({
@@ -99,6 +101,7 @@ export const syncOperations = {
           catalog.relay = address;
         });
       }
+      await (await import("../team/upkeep.ts")).followWithAccount(context.session, named ? undefined : address);
       return result;
     },
   }),

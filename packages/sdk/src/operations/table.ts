@@ -1,3 +1,4 @@
+import { accountOperations } from "./account.ts";
 import { activityOperations } from "./activity.ts";
 import { attachmentOperations } from "./attachments.ts";
 import { claimOperations } from "./claims.ts";
@@ -9,6 +10,7 @@ import { readOperations } from "./read-tasks.ts";
 import { reviewOperations } from "./review.ts";
 import { statusOperations } from "./status.ts";
 import { syncOperations } from "./syncing.ts";
+import { teamOperations } from "./team.ts";
 
 export const sdkOperations = {
   "tasks.create": createTask,
@@ -22,4 +24,6 @@ export const sdkOperations = {
   ...attachmentOperations,
   ...projectOperations,
   ...syncOperations,
+  ...teamOperations,
+  ...accountOperations,
 };

@@ -2,7 +2,6 @@ import { fail, LONGEST_CODE_SECONDS, ROLES } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { requireOwnAccount } from "../account/catalog.ts";
 import type { Session } from "../session.ts";
-import { parseInstant } from "../tasks/when.ts";
 import { about, choice, flag, optional, shortText } from "./fields.ts";
 import { type Context, operation } from "./operation.ts";
 import { describeProject } from "./projects.ts";
@@ -17,7 +16,10 @@ const tokens = () => import("../team/tokens.ts");
 
 const member = () => about(z.string(), "A member's name, or the start of their account's id");
 const expires = (byDefault: string) =>
-  optional(z.union([z.string(), z.int()]), `When it ends: a date, or a span such as 12h or 90d (default: ${byDefault})`);
+  optional(
+    z.union([z.string(), z.int()]),
+    `When it ends: a date, or a span such as 12h or 90d (default: ${byDefault})`,
+  );
 export const personName = (description: string) => optional(shortText("name", 100), description);
 export const waitFlag = () => flag("Wait until the other side has acted");
 export const insecureFlag = () => flag("Allow plain HTTP to another computer");
@@ -26,7 +28,9 @@ async function secondsUntil(session: Session, typed: string | number | undefined
   if (typed === undefined) return byDefault;
   const now = session.now();
   const [, count, unit = ""] = /^(\d{1,4}) ?([mhdw])$/i.exec(String(typed).trim()) ?? [];
-  const seconds = count ? Number(count) * (SPAN_SECONDS[unit.toLowerCase()] ?? 0) : (await parseInstant(typed, now)) - now;
+  const seconds = count
+    ? Number(count) * (SPAN_SECONDS[unit.toLowerCase()] ?? 0)
+    : (await (await import("../tasks/when.ts")).parseInstant(typed, now)) - now;
   return seconds > 0 ? seconds : fail("USAGE", `"${typed}" is not in the future.`);
 }
 
@@ -180,7 +184,11 @@ export const teamOperations = {
       (await invitations()).requireSharedRelay(project.isEmbedded, `The project ${project.name}`);
       const seconds = await secondsUntil(session, input.expires, TOKEN_SECONDS);
       const name = (await members()).requireUsableName(input.name ?? "token");
-      return (await tokens()).createToken(project, { name, role: input.role ?? "agent", expires: session.now() + seconds });
+      return (await tokens()).createToken(project, {
+        name,
+        role: input.role ?? "agent",
+        expires: session.now() + seconds,
+      });
     },
   }),
   "tokens.list": operation({

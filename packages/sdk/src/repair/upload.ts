@@ -50,7 +50,7 @@ export interface NamedBlob {
 }
 
 /** The blobs that the entries after `after` name and nothing has erased, and the last entry that this covers. */
-function liveBlobs(access: Access, after: number): Promise<{ named: NamedBlob[]; upTo: number }> {
+export function liveBlobs(access: Access, after: number): Promise<{ named: NamedBlob[]; upTo: number }> {
   return access.read(async ({ log }) => {
     const named: NamedBlob[] = [];
     for await (const page of log.commitsAfter(after)) {

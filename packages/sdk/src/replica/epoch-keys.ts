@@ -22,25 +22,38 @@ export class EpochKeys {
     if (known) return known;
     const row = await this.#log.row(rowKey.epoch(epoch));
     if (!row) return undefined;
-    const key = this.#device.epochKeys.get(row.commitment) ?? (await this.#stored(row.commitment));
+    const key =
+      this.#device.epochKeys.get(this.#id(epoch, row.commitment)) ?? (await this.#stored(epoch, row.commitment));
     if (key) {
       this.#byEpoch.set(epoch, key);
-      this.#device.epochKeys.set(row.commitment, key);
+      this.remember(epoch, row.commitment, key);
     }
     return key;
+  }
+
+  /** Spares this device the unwrapping of a key that it made itself. */
+  remember(epoch: number, commitment: string, key: Key): void {
+    this.#device.epochKeys.set(this.#id(epoch, commitment), key);
+  }
+
+  /** Whether the epoch's key leads to fewer earlier keys than this device holds, so that a newcomer would lack some. */
+  async withholds(epoch: number): Promise<boolean> {
+    return epoch > 1 && (await this.#log.transaction.get(this.#withholdsName())) === String(epoch);
   }
 
   /** Stores every key that the log now lets this device reach. Returns the oldest epoch among the new ones. */
   async learn(): Promise<number | undefined> {
     let oldest: number | undefined;
     const offered = new Map<number, Key[]>();
-    for (let epoch = (await this.#log.row(rowKey.log))?.epoch ?? 0; epoch > 0; epoch--) {
+    const newest = (await this.#log.row(rowKey.log))?.epoch ?? 0;
+    let passedOn: Key[] = [];
+    for (let epoch = newest; epoch > 0; epoch--) {
       const row = await this.#log.row(rowKey.epoch(epoch));
       const start = (row && (await this.#log.event("log", row.at))) as LogEvent<ChangeOf<"epoch.start">> | undefined;
       if (!row || !start) continue;
       const matches = (key: Key | null): key is Key =>
         !!key && epochCommitment(key, this.#project, epoch) === row.commitment;
-      const stored = await this.#stored(row.commitment);
+      const stored = await this.#stored(epoch, row.commitment);
       const key =
         stored ??
         (await this.get(epoch)) ??
@@ -48,10 +61,14 @@ export class EpochKeys {
         (await this.#unwrap(start)).find(matches);
       if (!key) continue;
       if (!stored) {
-        await this.#device.vault.put(this.#log.transaction, this.#name(row.commitment), toHex(key));
+        await this.#device.vault.put(this.#log.transaction, this.#name(epoch, row.commitment), toHex(key));
         oldest = epoch;
       }
-      for (const [index, earlier] of this.#earlierKeys(start, key).entries()) {
+      const earlierKeys = this.#earlierKeys(start, key);
+      if (epoch === newest) passedOn = earlierKeys;
+      else if (!matches(passedOn[epoch - 1] ?? null))
+        await this.#log.transaction.write([[this.#withholdsName(), String(newest)]]);
+      for (const [index, earlier] of earlierKeys.entries()) {
         const candidates = offered.get(index + 1) ?? [];
         candidates.push(earlier);
         offered.set(index + 1, candidates);
@@ -84,12 +101,21 @@ export class EpochKeys {
     return [await unwrapKey(this.#device.wrapSeed(), wrapPlace(this.#project, change.epoch, id), wrap)];
   }
 
-  async #stored(commitment: string): Promise<Key | undefined> {
-    const hex = await this.#device.vault.get<string>(this.#log.transaction, this.#name(commitment));
+  async #stored(epoch: number, commitment: string): Promise<Key | undefined> {
+    const hex = await this.#device.vault.get<string>(this.#log.transaction, this.#name(epoch, commitment));
     return hex === undefined ? undefined : asKey(fromHex(hex));
   }
 
-  #name(commitment: string): string {
-    return `${this.#log.prefix}k/${commitment}`;
+  /** A member can copy a commitment from another epoch or project, so that alone names no key. */
+  #id(epoch: number, commitment: string): string {
+    return `${this.#project}/${epoch}/${commitment}`;
+  }
+
+  #withholdsName(): string {
+    return `${this.#log.prefix}k/withholds`;
+  }
+
+  #name(epoch: number, commitment: string): string {
+    return `${this.#log.prefix}k/${epoch}/${commitment}`;
   }
 }

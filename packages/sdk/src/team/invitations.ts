@@ -1,6 +1,6 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { accountId, fail, hasCode, type Mailbox, OpenMatesError, provenDevice, type Role } from "@openmates/protocol";
-import { type Invitation, requireProject } from "../account/catalog.ts";
+import type { Invitation } from "../account/catalog.ts";
 import { admitDevice } from "../account/devices.ts";
 import { reconcile } from "../account/reconcile.ts";
 import type { Project } from "../project.ts";
@@ -53,11 +53,6 @@ export async function invite(log: Project, seconds: number, role?: Role): Promis
   return { code, ...presentInvitation(invitation) };
 }
 
-async function openLogOf(session: Session, { log }: Invitation): Promise<Project> {
-  const catalog = await session.catalog();
-  return session.openProject(catalog, requireProject(catalog, log));
-}
-
 async function callBox(log: Project, invitation: Invitation, action: "read" | "close"): Promise<Mailbox> {
   return (await log.link()).transport.mail(log.id, { action, ticket: ticketOf(invitation) });
 }
@@ -65,7 +60,7 @@ async function callBox(log: Project, invitation: Invitation, action: "read" | "c
 /** Ends a code. Forgetting it is what counts: closing the box only lets its holder know. */
 export async function withdraw(session: Session, invitation: Invitation): Promise<void> {
   try {
-    await callBox(await openLogOf(session, invitation), invitation, "close");
+    await callBox(await session.openById(invitation.log), invitation, "close");
   } catch (error) {
     if (!hasCode(error, "RELAY_UNREACHABLE", "PROJECT_NOT_FOUND")) throw error;
   } finally {
@@ -96,7 +91,7 @@ async function admitMember(project: Project, invitation: Invitation, role: Role,
 }
 
 async function admitAnswer(session: Session, invitation: Invitation): Promise<boolean> {
-  const log = await openLogOf(session, invitation);
+  const log = await session.openById(invitation.log);
   const { open, answer: sealed } = await callBox(log, invitation, "read");
   if (open && !sealed) return false;
   if (!sealed) return true;

@@ -29,7 +29,12 @@ async function prepareAnswer(session: Session, code: Code, answer: Answer, insec
   // Refuses an unsafe address before anything is noted.
   await session.transport(relay);
   return session.updateCatalog((catalog) => {
-    const joining = findJoining(catalog, code) ?? { code, relay, answer: sealAnswer(code, answer), folder: session.services.folder?.() };
+    const joining = findJoining(catalog, code) ?? {
+      code,
+      relay,
+      answer: sealAnswer(code, answer),
+      folder: session.services.folder?.(),
+    };
     catalog.joinings = [...(catalog.joinings ?? []).filter((other) => other !== joining), joining];
     return joining;
   });
@@ -112,7 +117,12 @@ export async function answerCode(
   return !!wait;
 }
 
-export async function logInWithCode(session: Session, typed: string, name: string, options: AnswerOptions): Promise<boolean> {
+export async function logInWithCode(
+  session: Session,
+  typed: string,
+  name: string,
+  options: AnswerOptions,
+): Promise<boolean> {
   const code = decodeCode("pairing", typed);
   const first = code.first as string;
   // Its own log is judged by `answerCode`, for which a second look at the same code is no error.

@@ -32,7 +32,8 @@ async function presentMember(view: Replica, account: string, seat: Seat): Promis
 
 export async function listMembers(view: Replica): Promise<MemberInfo[]> {
   const members: MemberInfo[] = [];
-  for (const [account, seat] of Object.entries(await rosterOf(view))) members.push(await presentMember(view, account, seat));
+  for (const [account, seat] of Object.entries(await rosterOf(view)))
+    members.push(await presentMember(view, account, seat));
   return members;
 }
 
@@ -114,7 +115,9 @@ export function renameSelf(project: Project, wanted: string): Promise<void> {
     async plan(view) {
       const value = (await view.record("profile", view.account))?.value;
       const name = await freeMemberName(view, wanted, view.account);
-      return value?.name === name ? [] : [{ type: "record", kind: "profile", id: view.account, value: { ...value, name } }];
+      return value?.name === name
+        ? []
+        : [{ type: "record", kind: "profile", id: view.account, value: { ...value, name } }];
     },
     result: async () => {},
   });

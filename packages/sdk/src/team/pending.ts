@@ -25,4 +25,3 @@ export async function attendPending(session: Session): Promise<void> {
     }
   }
 }
-

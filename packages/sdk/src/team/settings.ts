@@ -21,7 +21,8 @@ export async function readSettings(view: Replica): Promise<ProjectSettings> {
 export async function changeSettings(project: Project, patch: Partial<ProjectSettings>): Promise<ProjectSettings> {
   const { review, ...sealed } = patch;
   const namesake = sealed.name === undefined ? undefined : findProject(await project.session.catalog(), sealed.name);
-  if (namesake && namesake.id !== project.id) fail("ALREADY_EXISTS", `There is already a project named "${sealed.name}".`);
+  if (namesake && namesake.id !== project.id)
+    fail("ALREADY_EXISTS", `There is already a project named "${sealed.name}".`);
   return project.write({
     queue: false,
     async plan(view) {
@@ -30,7 +31,8 @@ export async function changeSettings(project: Project, patch: Partial<ProjectSet
       const given = Object.entries(sealed).filter(([, item]) => item !== undefined);
       const value = { ...current, ...Object.fromEntries(given) };
       for (const [key, item] of given) if (item === null) delete value[key];
-      if (JSON.stringify(value) !== JSON.stringify(current)) intents.push({ type: "record", kind: "settings", id: "project", value });
+      if (JSON.stringify(value) !== JSON.stringify(current))
+        intents.push({ type: "record", kind: "settings", id: "project", value });
       if (review !== undefined && review !== (await view.state()).review) {
         intents.push({ type: "change", change: { type: "log.policy", review } });
       }

@@ -1,11 +1,18 @@
+import { findAccountLog } from "../account/account-log.ts";
+import { reconcile, reconcileIfReachable } from "../account/reconcile.ts";
+import { moveProject } from "../move-relay.ts";
+import type { SyncOptions } from "../operations/syncing.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
+import type { RelayAddress } from "../services.ts";
+import type { Session } from "../session.ts";
+import { type SyncReport, syncProjects } from "../sync-report.ts";
 import { soundKey } from "../writes/draft.ts";
 import { followRename } from "./settings.ts";
 import { shutOut } from "./standing.ts";
 
 /** What `sync` does for a project beyond fetching: a new key if one is due, its name, and word of a removal. */
-export async function upkeep(project: Project): Promise<void> {
+async function upkeep(project: Project): Promise<void> {
   const { session, name } = project;
   const reason = await project.local.read(shutOut);
   if (reason) return session.notify("warning", `${name}: ${reason}`);
@@ -18,4 +25,41 @@ export async function upkeep(project: Project): Promise<void> {
     });
   }
   await followRename(project);
+}
+
+/** Syncs the account's log, which may bring more projects, and then the projects that `meant` gives. */
+export async function syncWithAccount(
+  session: Session,
+  meant: () => Promise<Project[]>,
+  options: SyncOptions,
+): Promise<{ projects: SyncReport[] }> {
+  const account = await findAccountLog(session);
+  const { repair, token } = options;
+  if (account && repair) await syncProjects([account], { repair, token });
+  let trouble: unknown;
+  const align = (): Promise<unknown> =>
+    reconcile(session).catch((error) => {
+      trouble = error;
+    });
+  // A project that needs repair cannot be brought into line until it has had it.
+  if (!repair) await align();
+  const projects = await meant();
+  const reports = await syncProjects(projects, options);
+  if (repair) await align();
+  for (const project of projects) await upkeep(project);
+  if (trouble) throw trouble;
+  for (const { code } of (await session.catalog()).joinings ?? []) {
+    session.notify(
+      "info",
+      `Your answer to ${code.kind === "pairing" ? "a pairing code" : "an invitation"} waits for its maker's next command.`,
+    );
+  }
+  return { projects: reports };
+}
+
+/** After projects have moved: takes the account's log to `address`, if given, and lists where they now are. */
+export async function followWithAccount(session: Session, address: RelayAddress | undefined): Promise<void> {
+  const account = await findAccountLog(session);
+  if (account && address) await moveProject(account, address);
+  await reconcileIfReachable(session);
 }

@@ -49,7 +49,7 @@ class Composer {
         return draft.addSealed({ type: "record.put", kind, id, base }, { record: value });
       }
       case "device":
-        return (await import("./key-changes.ts")).addDevice(draft, intent.proof, intent.expires);
+        return (await import("./key-changes.ts")).addDevice(draft, intent);
       case "epoch":
         return (await import("./key-changes.ts")).startEpoch(draft);
       case "change":

@@ -7,6 +7,8 @@ import {
   type Head,
   judge,
   LIMITS,
+  lapsedTokens,
+  rowKey,
   rowsRead,
   subjectKey,
   subjectOf,
@@ -31,6 +33,16 @@ const HASH_FIELDS = {
 /** Leaves room in a request for the commit itself. */
 const MOST_PART_BYTES = LIMITS.requestBytes - 1024 * 1024;
 
+/**
+ * The current key, unless a new epoch is due: after a removal, when a token has lapsed, when this device's wrap did
+ * not open, or when whoever started the epoch kept earlier keys out of it.
+ */
+export async function soundKey(replica: Replica, time: number): Promise<Key | undefined> {
+  const { epoch, needsEpoch } = await replica.state();
+  const hasLapsed = lapsedTokens((await replica.log.row(rowKey.roster)) ?? {}, time).length > 0;
+  return needsEpoch || hasLapsed || (await replica.keys.withholds(epoch)) ? undefined : replica.keys.get(epoch);
+}
+
 /** A commit in the making, against one state of a replica. */
 export class Draft {
   readonly replica: Replica;
@@ -38,7 +50,7 @@ export class Draft {
   /** By change. */
   readonly parts: Uint8Array[][] = [];
   epoch: number;
-  /** Undefined while content needs a new epoch: after a removal, or if this device's wrap did not open. */
+  /** Undefined while content needs a new epoch. */
   key: Key | undefined;
   readonly #write: Write;
   readonly #seen: Head;
@@ -52,9 +64,9 @@ export class Draft {
   }
 
   static async begin(replica: Replica, write: Write): Promise<Draft> {
-    const { epoch, needsEpoch } = await replica.state();
+    const { epoch } = await replica.state();
     const draft = new Draft(replica, write, await replica.log.head(), epoch);
-    draft.key = needsEpoch ? undefined : await replica.keys.get(epoch);
+    draft.key = await soundKey(replica, write.time);
     return draft;
   }
 

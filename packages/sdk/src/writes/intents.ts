@@ -6,7 +6,6 @@ import {
   type Change,
   type ChangeOf,
   type Claim,
-  type DeviceProof,
   type Status,
   subjectOf,
 } from "@openmates/protocol";
@@ -87,7 +86,7 @@ export type Intent =
       saw?: Content<"record">;
     }
   /** Adds a device, with the current key wrapped to it. */
-  | { type: "device"; proof: DeviceProof; expires?: number }
+  | ({ type: "device" } & Omit<ChangeOf<"device.add">, "type" | "wrap">)
   /** Starts an epoch for the devices that remain after the intents before it. */
   | { type: "epoch" }
   /** A change that has no sealed part and no version. */

@@ -1,9 +1,10 @@
-import { concat, fromHex, hashBytes, KEY_BYTES, randomKey, seal } from "@openmates/crypto";
+import { concat, fromHex, hashBytes, KEY_BYTES, type Key, randomBytes, randomKey, seal } from "@openmates/crypto";
 import { wrapKey } from "@openmates/crypto/wrap";
 import {
   type ChangeOf,
-  type DeviceProof,
   epochCommitment,
+  fail,
+  lapsedTokens,
   previousKeyPlace,
   provenDevice,
   type RosterRow,
@@ -13,6 +14,7 @@ import {
 } from "@openmates/protocol";
 import type { LogEvent } from "../replica/log.ts";
 import type { Draft } from "./draft.ts";
+import type { Intent } from "./intents.ts";
 
 async function wrapKeyOf({ replica }: Draft, device: string): Promise<Uint8Array> {
   const row = await replica.log.row(rowKey.device(device));
@@ -20,10 +22,27 @@ async function wrapKeyOf({ replica }: Draft, device: string): Promise<Uint8Array
   return fromHex((added as LogEvent<ChangeOf<"device.add" | "log.found">>).change.proof.wrapKey);
 }
 
+/** A device that signed an unusable wrap key gets rubbish. To throw would stop everyone from starting an epoch. */
+function wrapTo(publicKey: Uint8Array, place: Uint8Array, key: Key): Promise<Uint8Array> {
+  return wrapKey(publicKey, place, key).catch(() => randomBytes(KEY_BYTES));
+}
+
+/** Removes the tokens that have lapsed, and returns who remains. */
+async function remainingRoster(draft: Draft): Promise<RosterRow> {
+  const { changed } = await draft.judge();
+  const roster = { ...((changed.get(rowKey.roster) ?? (await draft.replica.log.row(rowKey.roster))) as RosterRow) };
+  for (const account of lapsedTokens(roster, draft.commit.time)) {
+    if (account === draft.replica.account) fail("FORBIDDEN", "This token has ended. Ask for a new one.");
+    draft.add({ type: "member.remove", account });
+    delete roster[account];
+  }
+  return roster;
+}
+
 /** A fresh key, wrapped to each remaining device. It seals the earlier keys, so that newcomers can read history. */
 export async function startEpoch(draft: Draft): Promise<void> {
-  const { project, keys, log, owner } = draft.replica;
-  const roster = ((await draft.judge()).changed.get(rowKey.roster) ?? (await log.row(rowKey.roster))) as RosterRow;
+  const { project, keys } = draft.replica;
+  const roster = await remainingRoster(draft);
   const epoch = draft.epoch + 1;
   const key = randomKey();
   const earlier: Uint8Array[] = [];
@@ -33,12 +52,12 @@ export async function startEpoch(draft: Draft): Promise<void> {
   const parts = previous ? [previous] : [];
   const wraps: ChangeOf<"epoch.start">["wraps"] = [];
   for (const device of Object.values(roster).flatMap(({ devices }) => devices)) {
-    const wrap = await wrapKey(await wrapKeyOf(draft, device), wrapPlace(project, epoch, device), key);
+    const wrap = await wrapTo(await wrapKeyOf(draft, device), wrapPlace(project, epoch, device), key);
     wraps.push({ device, wrap: hashBytes(wrap) });
     parts.push(wrap);
   }
   const commitment = epochCommitment(key, project, epoch);
-  owner.device.epochKeys.set(commitment, key);
+  keys.remember(epoch, commitment, key);
   draft.add(
     { type: "epoch.start", epoch, commitment, previous: previous ? hashBytes(previous) : undefined, wraps },
     parts,
@@ -47,9 +66,10 @@ export async function startEpoch(draft: Draft): Promise<void> {
   draft.key = key;
 }
 
-export async function addDevice(draft: Draft, proof: DeviceProof, expires: number | undefined): Promise<void> {
+export async function addDevice(draft: Draft, intent: Extract<Intent, { type: "device" }>): Promise<void> {
+  const { proof } = intent;
   const key = await draft.contentKey();
   const place = wrapPlace(draft.replica.project, draft.epoch, provenDevice(proof));
-  const wrap = await wrapKey(fromHex(proof.wrapKey), place, key);
-  draft.add({ type: "device.add", proof, wrap: hashBytes(wrap), expires }, [wrap]);
+  const wrap = await wrapTo(fromHex(proof.wrapKey), place, key);
+  draft.add({ ...intent, type: "device.add", wrap: hashBytes(wrap) }, [wrap]);
 }
