@@ -19,6 +19,10 @@ describe("context", () => {
     expect(byName.list_tasks.annotations.readOnlyHint).toBe(true);
     expect(byName.submit_task.annotations.readOnlyHint).toBe(false);
     expect(byName.submit_task.inputSchema).toMatchObject({ required: ["id"], properties: { id: { type: "string" } } });
+    expect(byName.add_comment.inputSchema).toMatchObject({
+      required: ["id", "message"],
+      properties: { message: { type: "string", description: expect.any(String) } },
+    });
     expect(byName.create_task.inputSchema.properties.priority.enum).toContain("urgent");
     expect(byName.list_tasks.inputSchema.properties.status.items.enum).toContain("blocked");
   });
@@ -41,7 +45,7 @@ describe("context", () => {
     const last = await call("list_tasks", { offset: 1990 });
     expect([last.tasks.length, last.total, last.next]).toEqual([10, 2000, undefined]);
     expect((await call("list_tasks", { labels: ["rare"] })).total).toBe(40);
-    expect(await call("show_task", { id: "7" })).toMatchObject({ title: intents[6].card.title, description });
+    expect(await call("show_task", { id: 7 })).toMatchObject({ title: intents[6].card.title, description });
   });
 
   test("long descriptions and comments come in pages that join up exactly", async () => {
@@ -230,7 +234,10 @@ test("an agent is told once to ask about recording, and the answer holds until i
   const firstNotes = async () => (await (await connectMcp(session)).call("list_tasks")).notes.join();
   const { call } = await connectMcp(session);
 
-  expect((await call("list_tasks")).notes).toEqual([expect.stringContaining("Ask them once")]);
+  expect((await call("list_tasks")).notes).toEqual([
+    expect.stringContaining("assigned to codex"),
+    expect.stringContaining("Ask them once"),
+  ]);
   expect((await call("list_tasks")).notes).toBeUndefined();
   for (const [choice, answered, later] of [
     ["always", /without asking/, /without asking/],

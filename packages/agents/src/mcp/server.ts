@@ -36,7 +36,7 @@ export function createMcpServer({ identify, version, takeNotices, ...options }: 
     { capabilities: { tools: {} }, instructions: [driven ? WHOLE_BOARD : ONE_TASK, MARKING_RULE, PAGING].join(" ") },
   );
   const running = new Set<Promise<unknown>>();
-  /** The threads that have heard whether to record requests. Each hears it once, with its first result. */
+  /** The threads that have heard their name and whether to record requests. Each hears it once, with its first result. */
   const told = new Set<string | undefined>();
 
   async function call(name: string, input: object, meta: Record<string, unknown> | undefined, signal: AbortSignal) {
@@ -45,6 +45,7 @@ export function createMcpServer({ identify, version, takeNotices, ...options }: 
     const notes = takeNotices?.() ?? [];
     if (driven && !failed && !told.has(agent.thread)) {
       told.add(agent.thread);
+      notes.push(`Your own tasks are those assigned to ${agent.ai}.`);
       if (name !== "set_recording") notes.push(guidanceFor(await (await toolbox.project()).readLocal(readRecording)));
     }
     const text = JSON.stringify({ ...value, notes: notes.length > 0 ? notes : undefined });
@@ -54,7 +55,7 @@ export function createMcpServer({ identify, version, takeNotices, ...options }: 
   server.setRequestHandler(ListToolsRequestSchema, () => ({
     tools: toolbox.list().map(({ readOnly, ...tool }) => ({
       ...tool,
-      annotations: { readOnlyHint: readOnly, destructiveHint: false, openWorldHint: false },
+      annotations: { readOnlyHint: readOnly, openWorldHint: false },
     })),
   }));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {

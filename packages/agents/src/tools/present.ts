@@ -5,7 +5,7 @@ import { isWithin } from "./scope.ts";
 
 const ROW_TITLE = 120;
 const ROW_ITEMS = 5;
-const RELATED_TASKS = 20;
+const MOST_LISTED = 20;
 /** Of one description, reason or comment, in one result. */
 const TEXT_CHARACTERS = 6000;
 
@@ -43,7 +43,7 @@ export async function presentRow(view: Replica, task: TaskListItem, known?: Fiel
 /** A task outside `scope` shows only that it exists and how it stands. */
 async function presentNeighbours(view: Replica, ids: string[], scope: string | undefined) {
   const rows = [];
-  for (const task of await view.index.tasks(ids.slice(0, RELATED_TASKS))) {
+  for (const task of await view.index.tasks(ids.slice(0, MOST_LISTED))) {
     const visible = scope === undefined || (await isWithin(view, task, scope));
     const title = visible
       ? await mark(view, shorten(task.card.title, ROW_TITLE), (await fieldAuthors(view, task)).title)
@@ -76,7 +76,7 @@ export async function presentWhole(view: Replica, task: Task, scope: string | un
     parent: task.parent_id ? (await presentNeighbours(view, [task.parent_id], scope))[0] : undefined,
     waiting_on: undefined,
     depends_on: task.depends_on.length > 0 ? await presentNeighbours(view, task.depends_on, scope) : undefined,
-    more_dependencies: task.depends_on.length > RELATED_TASKS ? task.depends_on.length - RELATED_TASKS : undefined,
+    more_dependencies: task.depends_on.length > MOST_LISTED ? task.depends_on.length - MOST_LISTED : undefined,
     pull_request: task.pull_request_url ? await mark(view, task.pull_request_url, authors.pullRequestUrl) : undefined,
     next,
   };
@@ -93,7 +93,11 @@ async function entryAuthor(view: Replica, entry: ActivityEntry): Promise<Author>
 export async function presentActivity(view: Replica, entry: ActivityEntry, comment: string) {
   const author = await entryAuthor(view, entry);
   const at = instant(entry.created_at);
-  if (entry.message !== null) return { at, comment: await mark(view, comment, [author]) };
+  if (entry.message !== null) {
+    const names = entry.attachments.slice(0, MOST_LISTED).map(({ name }) => shorten(name, ROW_TITLE));
+    const attachments = names.length > 0 ? await mark(view, names, [author]) : undefined;
+    return { at, comment: await mark(view, comment, [author]), attachments };
+  }
   const moved = entry.previous_status ? `${entry.previous_status} → ${entry.next_status}` : "created";
   const event =
     entry.kind === "lifecycle_update" ? moved : `comment ${entry.kind === "tombstone" ? "deleted" : "unreadable"}`;

@@ -10,6 +10,8 @@ export interface Tool {
   fields: string[];
   /** Those that it may give when it is limited to one task. Without this, it does not get the tool then. */
   scopedFields?: string[];
+  /** Those that the operation can do without, but the tool cannot. */
+  required?: string[];
   /** Inputs that the tool always gives. */
   fixed?: Record<string, unknown>;
   result: Result;
@@ -63,6 +65,7 @@ export const TOOLS = {
   add_comment: {
     operation: sdkOperations["tasks.activity.add"],
     ...anywhere("id", "message", "deliveryId"),
+    required: ["message"],
     result: commented,
   },
   add_dependency: { operation: sdkOperations["tasks.dependencies.add"], ...anywhere("id", "target"), result: row },
@@ -103,6 +106,7 @@ export const TOOLS = {
     description:
       "Save the user's answer to whether their requests are recorded as tasks, or forget it. Never choose for them",
     fields: ["choice"],
+    required: ["choice"],
     result: plain,
   },
 } satisfies Record<string, Tool>;

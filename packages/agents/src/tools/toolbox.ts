@@ -48,6 +48,7 @@ function offer(tool: Tool, scoped: boolean): OfferedTool | undefined {
   if (!names || tool.operation.access === "person") return undefined;
   const all = tool.operation.input();
   const shape = Object.fromEntries(names.map((name) => [name, all[name]]));
+  for (const name of tool.required ?? []) shape[name] = z.nonoptional(shape[name]);
   // One task to a call keeps results short. A limited agent's calls mean its own task unless they say otherwise.
   if (shape.id && !(shape.id instanceof z.ZodMiniOptional)) shape.id = scoped ? z.optional(taskId()) : taskId();
   return { ...tool, shape, paging: tool.result.fields?.() ?? {} };
@@ -94,8 +95,10 @@ export class Toolbox {
     const tool =
       this.#tools.get(name) ??
       fail("USAGE", `There is no such tool. Use one of: ${[...this.#tools.keys()].join(", ")}.`);
-    // Models send null for what they mean to leave out.
-    const values = Object.entries(given).filter(([, value]) => value !== null);
+    // Models send null for what they mean to leave out, and a task's number as a number.
+    const values = Object.entries(given)
+      .filter(([, value]) => value !== null)
+      .map(([field, value]) => [field, field === "id" && typeof value === "number" ? String(value) : value]);
     const { project: named, ...paging } = parseInput({ ...tool.shape, ...tool.paging }, Object.fromEntries(values));
     if (named !== undefined) fail("USAGE", "Unknown option: project. These tools serve one project.");
     let input = Object.fromEntries(values.filter(([field]) => field in tool.shape));

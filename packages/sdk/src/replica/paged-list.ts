@@ -1,11 +1,13 @@
-import { fromUtf8 } from "@openmates/crypto";
+import { fromUtf8, toHex } from "@openmates/crypto";
 import type { Transaction, Value } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
+import { rememberedPage } from "./page-cache.ts";
 
 /** An item starts with the key that it sorts by. */
 export type Keyed = [key: string, ...rest: unknown[]];
 
-type PageRef = [firstKey: string, id: number, items: number];
+/** The stamp is the end of the sealed page, so it differs after every write by any process. */
+type PageRef = [firstKey: string, id: number, items: number, stamp: string];
 
 interface Directory {
   pages: PageRef[];
@@ -14,6 +16,7 @@ interface Directory {
 
 /** Large enough that a long list opens few pages, and small enough that a write reseals little. */
 const PAGE_CHARACTERS = 48_000;
+const STAMP_BYTES = 6;
 
 export function byKey([a]: Keyed, [b]: Keyed): number {
   return a < b ? -1 : a > b ? 1 : 0;
@@ -49,10 +52,8 @@ export class PagedList<Item extends Keyed> {
    */
   async *scan(prefix = "", worthParsing?: (json: string) => boolean): AsyncGenerator<Item[]> {
     const pages = await this.#pagesWith(prefix);
-    for (const [index, [, id]] of pages.entries()) {
-      const json = await this.#pageText(id);
-      if (worthParsing && !worthParsing(json)) continue;
-      const items: Item[] = JSON.parse(json);
+    for (const [index, page] of pages.entries()) {
+      const items = await this.#page(page, worthParsing);
       yield index === 0 || index === pages.length - 1 ? items.filter(([key]) => key.startsWith(prefix)) : items;
     }
   }
@@ -65,9 +66,9 @@ export class PagedList<Item extends Keyed> {
   async count(prefix: string): Promise<number> {
     const pages = await this.#pagesWith(prefix);
     let total = 0;
-    for (const [index, [, id, items]] of pages.entries()) {
+    for (const [index, page] of pages.entries()) {
       const atEnd = index === 0 || index === pages.length - 1;
-      total += atEnd ? (await this.#page(id)).filter(([key]) => key.startsWith(prefix)).length : items;
+      total += atEnd ? (await this.#page(page)).filter(([key]) => key.startsWith(prefix)).length : page[2];
     }
     return total;
   }
@@ -83,10 +84,10 @@ export class PagedList<Item extends Keyed> {
       touched.get(index)?.push(change);
     }
     for (const [index, own] of [...touched].sort(([a], [b]) => b - a)) {
-      const id = directory.pages[index]?.[1];
-      const items = id === undefined ? [] : (await this.#page(id)).filter(([key]) => !changes.has(key));
+      const page = directory.pages[index];
+      const items = page ? (await this.#page(page)).filter(([key]) => !changes.has(key)) : [];
       for (const [, item] of own) if (item) items.push(item);
-      const rewritten = await this.#writePages(directory, items.sort(byKey), id);
+      const rewritten = await this.#writePages(directory, items.sort(byKey), page?.[1]);
       directory.pages = directory.pages.slice(0, index).concat(rewritten, directory.pages.slice(index + 1));
     }
     await this.#vault.put(this.#transaction, `${this.#name}/directory`, directory);
@@ -102,8 +103,9 @@ export class PagedList<Item extends Keyed> {
       for (let size = 0; end < items.length && size < target; end++) size += (texts[end] as string).length;
       const id = (start === 0 && reuse) || ++directory.idsUsed;
       const name = this.#pageName(id);
-      batch.push([name, this.#vault.sealJson(name, `[${texts.slice(start, end).join(",")}]`)]);
-      refs.push([(items[start] as Item)[0], id, end - start]);
+      const sealed = this.#vault.sealJson(name, `[${texts.slice(start, end).join(",")}]`);
+      batch.push([name, sealed]);
+      refs.push([(items[start] as Item)[0], id, end - start, toHex(sealed.subarray(-STAMP_BYTES))]);
     }
     await this.#transaction.write(batch);
     return refs;
@@ -120,13 +122,12 @@ export class PagedList<Item extends Keyed> {
     return this.#directory;
   }
 
-  async #pageText(id: number): Promise<string> {
+  async #page([, id, , stamp]: PageRef, worthParsing?: (json: string) => boolean): Promise<Item[]> {
     const name = this.#pageName(id);
-    return fromUtf8(this.#vault.openBytes(name, await this.#transaction.get(name)));
-  }
-
-  async #page(id: number): Promise<Item[]> {
-    return JSON.parse(await this.#pageText(id));
+    const { items, keep } = rememberedPage<Item>(this.#vault, name, stamp);
+    if (items) return items;
+    const json = fromUtf8(this.#vault.openBytes(name, await this.#transaction.get(name)));
+    return worthParsing && !worthParsing(json) ? [] : keep(JSON.parse(json));
   }
 
   #pageName(id: number): string {

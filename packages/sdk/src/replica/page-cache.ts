@@ -1,0 +1,33 @@
+import type { Vault } from "../store/vault.ts";
+
+/** Holds the cards and the searchable texts of about 10,000 tasks. */
+const MOST_PAGES = 200;
+
+interface Opened {
+  stamp: string;
+  items?: unknown[];
+}
+
+const caches = new WeakMap<Vault, Map<string, Opened>>();
+
+/**
+ * A session's memory of one index page, valid while the page has this stamp. Items are kept only from the second
+ * reading on, so a command that runs once, or a scan of more pages than fit, holds on to nothing.
+ * Readers share the items, and must not change them.
+ */
+export function rememberedPage<Item>(vault: Vault, name: string, stamp: string) {
+  const cache = caches.get(vault) ?? new Map<string, Opened>();
+  caches.set(vault, cache);
+  const earlier = cache.get(name);
+  const page = earlier && earlier.stamp === stamp ? earlier : { stamp };
+  cache.delete(name);
+  cache.set(name, page);
+  if (cache.size > MOST_PAGES) cache.delete(cache.keys().next().value as string);
+  return {
+    items: page.items as Item[] | undefined,
+    keep(items: Item[]): Item[] {
+      if (page === earlier) page.items = items;
+      return items;
+    },
+  };
+}
