@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { rolldown } from "rolldown";
-import { dist, root, runTool } from "./workspace.mjs";
+import { trainCodeCaches } from "./train-caches.mjs";
+import { dist, root } from "./workspace.mjs";
 
 const ENTRIES = { cli: "packages/cli/src/main.ts", index: "packages/host/src/public.ts" };
 const CHUNK_NAME = "chunk-[name]-[hash].cjs";
@@ -65,13 +66,8 @@ function publish(name, content, mode = 0o644) {
   renameSync(`${path}.new`, path);
 }
 
-async function publishProgram(cli, chunks) {
-  const loadedAtOnce = chunks.filter(
-    (chunk) => chunk === cli || chunk.name === "core" || cli.imports.includes(chunk.fileName),
-  );
-  const write = "for (const file of process.argv.slice(2)) require(process.argv[1]).writeCodeCache(file)";
-  const files = loadedAtOnce.map(({ fileName }) => join(dist, fileName));
-  await runTool(process.execPath, ["-e", write, CODE_CACHE, ...files], { env: { ...process.env, NODE_OPTIONS: "" } });
+function publishProgram(cli) {
+  trainCodeCaches(CODE_CACHE, join(dist, cli.fileName));
   const launch = `exports.useCodeCaches(require.extensions);\nrequire("./${cli.fileName}");\n`;
   publish("openmates.cjs", `#!/usr/bin/env node\n${readFileSync(CODE_CACHE, "utf8")}\n${launch}`, 0o755);
 }
@@ -88,7 +84,7 @@ export async function bundle() {
   const chunks = output.filter((chunk) => chunk !== entry("index"));
   for (const { fileName, code } of chunks) publish(fileName, code.replace(/^#!.*/, ""));
   publishSdk(entry("index"));
-  await publishProgram(entry("cli"), chunks);
+  publishProgram(entry("cli"));
   for (const name of readdirSync(dist)) {
     const stale = name.startsWith("chunk-") && !chunks.some(({ fileName }) => name.startsWith(fileName));
     if (stale) rmSync(join(dist, name));
