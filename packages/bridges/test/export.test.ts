@@ -42,6 +42,17 @@ test("a JSON export gives the same board again, also at second hand", async () =
   }
 });
 
+test("attachments travel in a JSON export, once", async () => {
+  const [board, copy] = [await newBoard(), await newBoard()];
+  const data = Uint8Array.from({ length: 70_000 }, (_, at) => at);
+  await board.create({ title: "A" });
+  await board.activity.add("1", { message: "Log", attach: [{ name: "run.bin", data }] });
+  const file = await exported(board);
+  for (const _ of [1, 2]) await copy.import(file);
+  expect((await copy.attachments.list("1")).attachments).toHaveLength(1);
+  expect(Buffer.from(await (await copy.attachments.get("1", "run.bin")).bytes()).equals(data)).toBe(true);
+});
+
 test.for(["json", "csv"])("an older %s export, imported twice, leaves a finished task done", async (format) => {
   const board = await newBoard();
   await board.create({ title: "A" });

@@ -22,7 +22,8 @@ function keyValueTransaction(sql: SqliteTransaction): Transaction {
         .all<{ key: string; value: Value }>(`${RANGE} ${reverse ? "DESC" : "ASC"} LIMIT ?`, from, to, limit)
         .map(({ key, value }) => [key, value]),
     async write(batch) {
-      for (const [key, value] of batch) {
+      // In key order, neighbours share pages. The sort is stable, so the last write to a key still stands.
+      for (const [key, value] of [...batch].sort(([a], [b]) => (a < b ? -1 : a > b ? 1 : 0))) {
         // The driver would silently cut the text there. JSON, which is what the SDK stores, escapes it.
         if (typeof value === "string" && value.includes("\0")) throw new TypeError("Stored text cannot hold NUL");
         if (value === null) sql.run(DELETE, key);

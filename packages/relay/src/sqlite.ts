@@ -7,7 +7,8 @@ const LOCK_WAIT_MS = 30_000;
 const SCRUB_WAIT_MS = 5000;
 const LONGEST_PAUSE_MS = 40;
 const MOST_STATEMENTS = 200;
-const CACHE_KIB = 48 * 1024;
+const CACHE_KIB = 64 * 1024;
+const CHECKPOINT_PAGES = 16_384;
 
 export type SqlValue = string | number | Uint8Array | null;
 
@@ -230,6 +231,10 @@ export class Sqlite {
       this.#connection.exec("PRAGMA file.secure_delete = ON; PRAGMA file.journal_mode = WAL");
       // Memory is taken only as pages are used. With less, a bulk write spills each page to the WAL many times over.
       this.#connection.exec(`PRAGMA file.cache_size = -${CACHE_KIB}`);
+      // Bulk writes touch the same index pages again and again, and a checkpoint copies each page once.
+      this.#connection.exec(`PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
+      // Statement journals would otherwise go to a file outside the state folder.
+      this.#connection.exec("PRAGMA temp_store = MEMORY");
     });
   }
 

@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { fail, type Project } from "@openmates/sdk";
 import { memberName } from "@openmates/sdk/tasks/people";
+import { Warnings } from "../import/warnings.ts";
 import { collectTasks, type ExportedTask } from "./collect.ts";
 import { EXPORT_VERSION } from "./version.ts";
 
@@ -13,6 +14,7 @@ export interface ExportResult {
   output: string | null;
   /** The export itself, when no file was named. */
   text: string | null;
+  warnings: string[];
 }
 
 /** One task to a line, so that two exports can be compared. */
@@ -35,14 +37,17 @@ export async function exportTasks(
     for await (const task of collectTasks(view, { withActivity: format !== "csv" })) tasks.push(task);
     return { tasks, exporter: await memberName(view, view.account) };
   });
+  const warnings = new Warnings();
+  if (format === "json") await (await import("./files.ts")).embedFiles(project, tasks, warnings);
+  const result = { format, exported: tasks.length, warnings: warnings.list() };
   let text: string;
   if (format === "csv") text = (await import("./csv.ts")).toCsv(tasks);
   else if (format === "markdown") text = (await import("./markdown.ts")).toMarkdown(project.name, tasks);
   else text = toJson(project.name, exporter, tasks);
-  if (output === undefined || output === "-") return { format, exported: tasks.length, output: null, text };
+  if (output === undefined || output === "-") return { ...result, output: null, text };
   // The export is not encrypted, so only its owner may read it.
   await writeFile(output, text, { mode: 0o600 }).catch((error: Error) =>
     fail("INVALID_INPUT", `${output} cannot be written: ${error.message}`),
   );
-  return { format, exported: tasks.length, output, text: null };
+  return { ...result, output, text: null };
 }

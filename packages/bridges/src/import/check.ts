@@ -2,7 +2,7 @@ import { fail, isClosed, LIMITS, longText, OpenMatesError, shortText, utf8 } fro
 import { checkCount } from "@openmates/sdk/operations/task-fields";
 import { ancestors, checkGraph } from "./graph.ts";
 import { keepExtra, nameOf } from "./links.ts";
-import type { SourceTask } from "./record.ts";
+import type { SourceComment, SourceTask } from "./record.ts";
 import type { Warnings } from "./warnings.ts";
 
 const title = shortText("title");
@@ -10,7 +10,9 @@ const id = shortText("source id");
 const label = shortText("label", LIMITS.labelCharacters);
 const criterion = shortText("criterion");
 const description = longText("description", { blank: true });
-const comment = longText("comment");
+const comment = longText("comment", { blank: true });
+
+const hasContent = ({ text, files }: SourceComment): boolean => text.trim() !== "" || !!files?.length;
 
 function checkLimits(task: SourceTask): void {
   title.parse(task.title);
@@ -33,9 +35,9 @@ export function checkTasks(tasks: SourceTask[], warnings: Warnings): void {
   const byKey = new Map(tasks.map((task) => [task.key, task]));
   for (const task of tasks) {
     task.labels = [...new Set(task.labels)];
-    if (task.comments.some(({ text }) => !text.trim())) {
+    if (!task.comments.every(hasContent)) {
       warnings.add("Comments with no text were left out", nameOf(task));
-      task.comments = task.comments.filter(({ text }) => text.trim());
+      task.comments = task.comments.filter(hasContent);
     }
     // Other trackers allow this, but here a parent waits for its subtasks, so neither would ever be ready.
     for (const above of task.dependsOn.length > 0 ? ancestors(byKey, task.key) : []) {

@@ -1,4 +1,4 @@
-import { type Intent, type Replica, rowKey, STATUSES, shortId, type TaskRow } from "@openmates/sdk";
+import { type CommentIntent, type Intent, type Replica, rowKey, STATUSES, shortId, type TaskRow } from "@openmates/sdk";
 import type { TaskFacts } from "@openmates/sdk/tasks/imported";
 import { shelvesOf } from "@openmates/sdk/tasks/summary";
 import { compactCard, mergeCard } from "@openmates/sdk/writes/merge";
@@ -8,10 +8,14 @@ import { type Identities, identify } from "./identity.ts";
 import { nameOf } from "./links.ts";
 import { creation, IMPORT_NOTE, type Incoming, merge } from "./merge.ts";
 import type { Source } from "./read.ts";
-import { keyMaker, type SourceTask } from "./record.ts";
+import { keyMaker, type SourceComment, type SourceTask } from "./record.ts";
+
+/** A comment with the files that must be uploaded before it. */
+type PlannedComment = CommentIntent & { uploads?: SourceComment["files"] };
+export type PlannedIntent = Exclude<Intent, CommentIntent> | PlannedComment;
 
 export interface Plan {
-  intents: Intent[];
+  intents: PlannedIntent[];
   created: number;
   updated: number;
   unchanged: number;
@@ -68,13 +72,14 @@ function translate(task: SourceTask, source: Source, { ids }: Identities, assign
 }
 
 /** A comment is known by its author and text, since few sources give it an id and some give its time no zone. */
-function commentsOf(task: SourceTask, id: string, identities: Identities): Extract<Intent, { type: "comment" }>[] {
+function commentsOf(task: SourceTask, id: string, identities: Identities): PlannedComment[] {
   const nameFor = keyMaker();
-  return task.comments.map(({ uuid, author = null, createdAt = null, text }) => ({
+  return task.comments.map(({ uuid, author = null, createdAt = null, text, files }) => ({
     type: "comment",
     task: id,
     comment: uuid ?? identities.commentId(id, nameFor(JSON.stringify([author, text]))),
     content: { message: text, ...IMPORT_NOTE, imported: { author, created_at: createdAt } },
+    uploads: files,
   }));
 }
 

@@ -25,6 +25,8 @@ export interface SourceComment {
   author?: string;
   createdAt?: number;
   text: string;
+  /** Set only by our own exports. */
+  files?: { name: string; data: Uint8Array }[];
 }
 
 /** One task as a source describes it, in the same terms for every format. */

@@ -1,4 +1,6 @@
 import { fail, hasCode, type Intent, LIMITS, type Project, type Replica, rowKey } from "@openmates/sdk";
+import { uploadBlob } from "@openmates/sdk/attachments/blobs";
+import type { PlannedIntent } from "./plan.ts";
 
 /** Leaves room for padding and headers. */
 const BATCH_BYTES = LIMITS.requestBytes / 2;
@@ -48,10 +50,26 @@ async function writeBatch(write: Write, batch: Intent[]): Promise<void> {
   }
 }
 
-export async function writeAll(project: Project, intents: Intent[], signal: AbortSignal | undefined): Promise<void> {
-  const waiting = [...batches(intents)];
+async function uploadFiles(project: Project, intents: PlannedIntent[], signal: AbortSignal | undefined): Promise<void> {
+  for (const intent of intents) {
+    if (intent.type !== "comment" || !intent.uploads) continue;
+    const owner = { subject: intent.task, item: intent.comment };
+    intent.files = [];
+    for (const { name, data } of intent.uploads.splice(0)) {
+      intent.files.push({ name, ...(await uploadBlob(project, owner, [data], () => signal?.throwIfAborted())) });
+    }
+  }
+}
+
+export async function writeAll(
+  project: Project,
+  intents: PlannedIntent[],
+  signal: AbortSignal | undefined,
+): Promise<void> {
   let written = 0;
   try {
+    await uploadFiles(project, intents, signal);
+    const waiting = [...batches(intents)];
     while (waiting.length > 0) {
       await project.writeSeries(async (write) => {
         for (const batch of waiting.splice(0, SERIES_BATCHES)) {

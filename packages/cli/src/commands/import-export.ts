@@ -14,7 +14,8 @@ export const importExportCommands: Commands = {
     examples: ["tasks export --output tasks.json", "tasks export --format csv"],
     async run(values, cli) {
       const result = await cli.call("tasks.export", values);
-      const { text, format } = result;
+      const { text, format, warnings } = result;
+      for (const message of warnings) cli.notify({ kind: "warning", message });
       if (text === null || (cli.json && format !== "json")) return result;
       cli.out.write(cli.out.isTerminal ? (format === "json" ? terminalJson : block)(text) : text);
       return undefined;

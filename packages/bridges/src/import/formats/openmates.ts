@@ -1,4 +1,4 @@
-import { type Card, cardSchema, fail, field, STATUSES } from "@openmates/sdk";
+import { BLOBS_PER_CHANGE, type Card, cardSchema, fail, field, STATUSES } from "@openmates/sdk";
 import { aiIdentity, commentFactsSchema, taskFactsSchema } from "@openmates/sdk/tasks/imported";
 import * as z from "zod/mini";
 import { EXPORT_VERSION } from "../../export/version.ts";
@@ -21,6 +21,11 @@ const entrySchema = z.looseObject({
   message: text,
   created_at: time,
   imported: z.optional(commentFactsSchema()),
+  attachments: maybe(
+    z
+      .array(z.object({ name: z.string().check(z.minLength(1), z.maxLength(255)), data: z.optional(z.base64()) }))
+      .check(z.maxLength(BLOBS_PER_CHANGE)),
+  ),
 });
 
 const card = cardSchema().shape;
@@ -56,7 +61,15 @@ const taskSchema = z.object({
   activity: maybe(z.array(entrySchema)),
 });
 /** Fields that the board works out for itself. */
-const DERIVED = new Set(["priority_level", "version", "pending", "related", "unreadable"]);
+const DERIVED = new Set([
+  "priority_level",
+  "version",
+  "pending",
+  "related",
+  "unreadable",
+  "waiting_on",
+  "subtask_progress",
+]);
 
 function readTask({ place, value }: Item, exporter: unknown, { warnings }: Reading): SourceTask {
   const { data: task, error } = taskSchema.safeParse(value);
@@ -99,7 +112,11 @@ function readTask({ place, value }: Item, exporter: unknown, { warnings }: Readi
       if (kind !== "comment" || message === undefined) return [];
       const author = imported ? (imported.author ?? undefined) : entry.actor_display_name;
       const createdAt = imported ? (imported.created_at ?? undefined) : entry.created_at;
-      return { uuid: entry_id, author, createdAt, text: message };
+      const files = (entry.attachments ?? []).flatMap(({ name, data }) => {
+        if (data === undefined) warnings.add("The export does not hold these files", `${task.short_id} ${name}`);
+        return data === undefined ? [] : { name, data: Buffer.from(data, "base64") };
+      });
+      return { uuid: entry_id, author, createdAt, text: message, files };
     }),
     assignee: task.assignee_name,
     author: activity.find((entry) => entry.event_type === "created")?.actor_display_name,
