@@ -46,7 +46,7 @@ describe.each(["openai", "anthropic"])("on an %s endpoint", (api) => {
     const task = await client.tasks.start("1", { onText: (text) => pieces.push(text) });
 
     expect(task).toMatchObject({ status: "awaiting_approval", title: "Write the notes" });
-    expect(pieces).toEqual(expect.arrayContaining(["Let ", "split ", "[create_task TASK-3]\n"]));
+    expect(pieces).toEqual(expect.arrayContaining(["Let ", "split ", "[create_task TASK-3] List the changes\n"]));
     expect((await activity()).slice(1)).toEqual([
       ["user", "in_progress"],
       ["openmates", "Drafted."],

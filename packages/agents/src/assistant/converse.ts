@@ -39,7 +39,7 @@ function toolsOf({ toolbox, isOver, signal }: Conversation, report: (line: strin
     const call = async (input: object): Promise<object> => {
       if (signal?.aborted || (await isOver?.())) return { error: { message: "This work has ended." } };
       const outcome = await toolbox.call(name, input ?? {}, ASSISTANT, signal);
-      report(describeCall(name, outcome));
+      report(describeCall(name, input ?? {}, outcome));
       return outcome.value;
     };
     const execute = (input: object) => queue.run(() => call(input));
@@ -48,9 +48,13 @@ function toolsOf({ toolbox, isOver, signal }: Conversation, report: (line: strin
   return { tools, idle: () => queue.run(async () => {}) };
 }
 
-function describeCall(name: string, { value }: ToolOutcome): string {
+/** With the comment, question or title that it wrote, since those are the work that a person is watching for. */
+function describeCall(name: string, input: object, { value }: ToolOutcome): string {
   const { id, error } = value as { id?: string; error?: { message: string } };
-  return `[${name}${id ? ` ${id}` : ""}${error ? ` refused: ${error.message}` : ""}]`;
+  if (error) return `[${name} refused: ${error.message}]`;
+  const { message, reasonText, title } = input as Record<string, string | undefined>;
+  const written = message ?? reasonText ?? title;
+  return `[${name}${id ? ` ${id}` : ""}]${written ? ` ${written}` : ""}`;
 }
 
 /** Lets the model work with its tools until it answers or a budget is spent. A failed call throws `AGENT_FAILED`. */

@@ -35,25 +35,24 @@ function present(settings: Settings | undefined): AssistantInfo {
   return { assistant: { api, url, model, has_api_key: !!apiKey, max_steps: maxSteps, max_tokens: maxTokens } };
 }
 
-const plainStart = sdkOperations["tasks.start"];
-
 const start = operation({
-  ...plainStart,
+  ...sdkOperations["tasks.start"],
   description: "Move tasks to in_progress, and run the built-in assistant on those that are assigned to openmates",
   async run(input, context): Promise<OneOrMany<Task>> {
     // Only a person spends the assistant's budget, so agents cannot set one another going.
-    if (context.caller || input.asAssignee) return plainStart.run(input, context);
-    const settings = await readSettings(context.session);
+    const byPerson = !context.caller && !input.asAssignee;
+    const settings = byPerson ? await readSettings(context.session) : undefined;
     const started = await changeTasks(context, input, ({ assignee }) => {
-      if (assignedAi(assignee) === "openmates" && !settings) notConfigured();
+      if (assignedAi(assignee) === "openmates" && byPerson && !settings) notConfigured();
       return { status: "in_progress", message: input.message };
     });
     const tasks: Task[] = [];
     const failures: unknown[] = [];
     for (const task of [started].flat() as Task[]) {
+      const isOwn = task.assignee_identity === "openmates";
+      if (isOwn && !byPerson) context.session.notify("info", "The assistant runs only when a person starts the task.");
       try {
-        const runs = settings && task.assignee_identity === "openmates";
-        tasks.push(runs ? await (await import("./work.ts")).work(context, settings, task) : task);
+        tasks.push(isOwn && settings ? await (await import("./work.ts")).work(context, settings, task) : task);
       } catch (error) {
         failures.push(error);
       }

@@ -51,21 +51,21 @@ export async function work(context: Context, settings: Settings, task: Task): Pr
   const project = await context.project();
   const toolbox = new Toolbox({ session, project: project.id, scope: id, only: TOOLS });
   const isOver = async (): Promise<boolean> => !(await project.read((view) => isInHand(view, id)));
-  const settle = (edit: TaskEdit): Promise<unknown> =>
+  const settle = (edit: TaskEdit): Promise<Task> =>
     changeTasks({ ...context, caller: { ...ASSISTANT, certain: true } }, { id }, async (_task, view) =>
       (await isInHand(view, id)) ? edit : {},
-    );
+    ) as Promise<Task>;
 
   try {
     signal?.throwIfAborted();
-    if (await isOver()) return (await settle({})) as Task;
+    if (await isOver()) return await settle({});
     onText?.(`OpenMates is working on ${task.short_id ?? id}, with ${settings.model}.\n`);
     const messages = [{ role: "user" as const, content: await briefing(toolbox, session.now()) }];
     const ending = await converse({ settings, toolbox, system: SYSTEM, messages, isOver, signal, onText });
-    return (await settle(ending.reason === "over" ? {} : editAfter(ending, settings))) as Task;
+    if (ending.reason === "steps" || ending.reason === "tokens") onText?.(`${budgetMessage(ending, settings)}\n`);
+    return await settle(ending.reason === "over" ? {} : editAfter(ending, settings));
   } catch (error) {
-    if (signal?.aborted)
-      return (await settle({ status: "todo", message: "Stopped before the work was done." })) as Task;
+    if (signal?.aborted) return await settle({ status: "todo", message: "Stopped before the work was done." });
     if (!hasCode(error, "TASK_NOT_FOUND")) await settle({ status: "failed", message: (error as Error).message });
     throw error;
   }
