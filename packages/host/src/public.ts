@@ -1,4 +1,6 @@
 // What `import … from "openmates-tasks"` gives. Programs depend on every name here.
+export type { ChatMessage, ChatReply } from "@openmates/agents/assistant/chat";
+export type { AssistantInfo } from "@openmates/agents/assistant/operations";
 export type { Priming } from "@openmates/agents/briefing/prime";
 export type { Connection, TaskConnection } from "@openmates/agents/links/connection";
 export type { WorkResult } from "@openmates/agents/links/work";
