@@ -2,32 +2,25 @@ import { randomUUID } from "node:crypto";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { onTestFinished } from "vitest";
-import { testDevice, testRelay } from "../../../test/support/devices.ts";
-import { addProject } from "../../sdk/src/account/catalog.ts";
+import { testRelay } from "../../../test/support/devices.ts";
+import { admit, sharingDevice } from "../../../test/support/team.ts";
 import { identifyFrom } from "../src/mcp/identify.ts";
 import { createMcpServer } from "../src/mcp/server.ts";
 
 export async function testBoard() {
   const relay = await testRelay();
-  const device = await testDevice(relay);
-  const project = await device.session.project();
-  const write = (intents, into = project) => into.write({ plan: async () => intents, result: async () => {} });
+  const device = await sharingDevice(relay);
+  const writerFor =
+    ({ session }) =>
+    async (intents) =>
+      (await session.project()).write({ plan: async () => intents, result: async () => {} });
 
   async function addMember(name) {
-    const other = await testDevice(relay, { userName: () => name });
-    const { account, proof } = await other.session.catalog();
-    await write([
-      { type: "change", change: { type: "member.add", account, role: "member" } },
-      { type: "device", proof },
-    ]);
-    await other.session.updateCatalog((catalog) => {
-      catalog.defaultProject = addProject(catalog, { id: project.id, name: "shared", relay: project.relay }).id;
-    });
-    const own = await other.session.project();
-    await write([{ type: "record", kind: "profile", id: account, value: { name } }], own);
-    return { ...other, account, write: (intents) => write(intents, own) };
+    const other = await sharingDevice(relay, name);
+    await admit(device, other);
+    return { ...other, write: writerFor(other) };
   }
-  return { ...device, project, write, addMember };
+  return { ...device, project: await device.session.project(), write: writerFor(device), addMember };
 }
 
 export const createIntent = (card, more = {}) => ({

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
+import { callOperation, sdkOperations } from "../../sdk/src/index.ts";
 import { identifyFrom } from "../src/mcp/identify.ts";
 import { TOOLS } from "../src/tools/table.ts";
 import { connectMcp, createIntent, testBoard } from "./board.ts";
@@ -191,10 +192,16 @@ describe("other authors' text", () => {
     const content = { message: "Old comment", origin: "import" };
     await write([imported, { type: "comment", task: imported.task, comment: randomUUID(), content }]);
     await write([createIntent({ title: "An AI with no note" }, { actor: "claude_code" })]);
+    const inShell = { caller: { ai: "claude_code", thread: THREAD } };
+    await callOperation(session, sdkOperations["tasks.create"], { title: "From an agent's shell" }, inShell);
     const { call } = await connectMcp(session);
 
     const by = "an outside source (import), through the user";
-    expect((await call("list_tasks")).tasks.map(({ title }) => title.by)).toEqual([by, "Claude Code, for the user"]);
+    expect((await call("list_tasks")).tasks.map(({ title }) => title.by)).toEqual([
+      by,
+      "Claude Code, for the user",
+      "an AI, for the user",
+    ]);
     expect((await call("read_activity", { id: "1" })).entries[1].comment.by).toBe(by);
   });
 });

@@ -27,10 +27,9 @@ export const shortName = (name: string): string => shorten(name, NAME_CHARACTERS
 export async function describeAuthor(view: Replica, { account, ai, origin }: Author): Promise<string> {
   const person =
     account === view.account ? "the user" : `another member (${shortName(await memberName(view, account))})`;
-  const who = ai ? `${AI_NAMES[ai]}, for ${person}` : person;
-  return origin === null || (ai && origin === "agent")
-    ? who
-    : `an outside source (${shortName(origin)}), through ${who}`;
+  const writer = ai ? AI_NAMES[ai] : origin === "agent" && "an AI";
+  const who = writer ? `${writer}, for ${person}` : person;
+  return origin === null || origin === "agent" ? who : `an outside source (${shortName(origin)}), through ${who}`;
 }
 
 export async function mark<Text>(view: Replica, text: Text, authors: Author[] | undefined): Promise<Marked<Text>> {

@@ -33,7 +33,9 @@ export function attribute(
     return byAi(ai, (caller?.ai === ai && caller.thread) || linked);
   }
   const didTheWork = caller?.thread !== undefined && [card.link?.id, card.claimThread].includes(caller.thread);
-  return finishing && didTheWork ? byAi(caller.ai, caller.thread) : {};
+  if (finishing && didTheWork) return byAi(caller.ai, caller.thread);
+  // What is written from an agent's shell stands under the person's name, but may not be their words.
+  return caller ? { note: { origin: "agent" } } : {};
 }
 
 /** An AI's `done` is a request for review, unless an owner has turned review off. */
