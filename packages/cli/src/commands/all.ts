@@ -1,4 +1,5 @@
 import type { Commands } from "../command.ts";
+import { accountCommands } from "./account.ts";
 import { agentCommands } from "./agents.ts";
 import { assistantCommands } from "./assistant.ts";
 import { attachmentCommands } from "./attachments.ts";
@@ -9,6 +10,7 @@ import { mcpCommands } from "./mcp.ts";
 import { projectCommands } from "./projects.ts";
 import { relayServeCommands } from "./relay-serve.ts";
 import { syncCommands } from "./sync.ts";
+import { teamCommands } from "./team.ts";
 
 export const allCommands: Commands = {
   ...everydayCommands,
@@ -17,6 +19,8 @@ export const allCommands: Commands = {
   ...assistantCommands,
   ...importExportCommands,
   ...projectCommands,
+  ...teamCommands,
+  ...accountCommands,
   ...attachmentCommands,
   ...liveCommands,
   ...syncCommands,

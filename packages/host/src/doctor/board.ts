@@ -1,11 +1,13 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { EMBEDDED, OpenMatesError, type Project, type Session } from "@openmates/sdk";
+import { onlyCopies } from "@openmates/sdk/account/only-copy";
 import { rejected } from "@openmates/sdk/writes/outbox";
 import { IDENTITY_FILE } from "../state-folder.ts";
 import { type Finding, finding } from "./check.ts";
 
-export async function checkKeys({ services: { keyStore, computer } }: Session): Promise<Finding[]> {
+export async function checkKeys({ services: { keyStore, computer, token } }: Session): Promise<Finding[]> {
+  if (token) return [finding("keys", "ok", "The key comes from OPENMATES_TOKEN, and is not stored.")];
   if (keyStore.kind !== "file" || !computer)
     return [finding("keys", "ok", `The device key is in the ${keyStore.kind}.`)];
   const path = join(computer.stateDir, IDENTITY_FILE);
@@ -15,6 +17,10 @@ export async function checkKeys({ services: { keyStore, computer } }: Session): 
       ? finding("keys", "fault", `The device key's file is not private.`, `Run: chmod 600 ${path}`)
       : finding("keys", "ok", `The device key is in the private file ${path}.`),
   ];
+}
+
+export async function checkCopies(session: Session): Promise<Finding[]> {
+  return (await onlyCopies(session)).map((message) => finding("copies", "note", message));
 }
 
 const FIXES: Partial<Record<OpenMatesError["code"], string>> = {

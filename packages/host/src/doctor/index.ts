@@ -2,11 +2,16 @@ import { OpenMatesError, type Session } from "@openmates/sdk";
 import { openSession } from "../open.ts";
 import type { ClientOptions } from "../options.ts";
 import { checkAgents } from "./agents.ts";
-import { checkKeys, checkProjects } from "./board.ts";
+import { checkCopies, checkKeys, checkProjects } from "./board.ts";
 import type { Check, DoctorReport, Finding } from "./check.ts";
 
 /** In the order in which they are shown. */
-const CHECKS: Record<string, Check> = { keys: checkKeys, projects: checkProjects, agents: checkAgents };
+const CHECKS: Record<string, Check> = {
+  keys: checkKeys,
+  projects: checkProjects,
+  copies: checkCopies,
+  agents: checkAgents,
+};
 
 function faultOf(name: string, error: unknown): Finding {
   if (!(error instanceof OpenMatesError)) throw error;

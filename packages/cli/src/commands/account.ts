@@ -1,0 +1,113 @@
+import { fail, flag, operations } from "@openmates/host";
+import type { Cli } from "../cli.ts";
+import { type Commands, fromOperation, type OutputOf, ownCommand } from "../command.ts";
+import { table } from "../print/table.ts";
+import { line, localTime } from "../print/text.ts";
+import { readTextFile } from "../text-file.ts";
+import { NOT_ADMITTED_YET, waiting } from "./team.ts";
+
+const WORDS_PER_LINE = 6;
+
+/** Never a flag, which the shell's history and the list of processes would show. */
+async function readPhrase(cli: Cli, question: string): Promise<string> {
+  const phrase = await (cli.interactive ? cli.ask(question) : readTextFile("-"));
+  return phrase.trim() ? phrase : fail("USAGE", "Type the recovery phrase on a terminal, or pass it on stdin.");
+}
+
+function pairingText({ code, expires_at }: OutputOf<"devices.pair">): string {
+  return `On the other computer, before ${localTime(expires_at)}, run:\n\n  openmates login ${code}\n`;
+}
+
+function phraseText({ phrase, needs_backup }: OutputOf<"recovery.create">, cli: Cli): string {
+  const words = phrase.split(" ").map((word, index) => `${String(index + 1).padStart(2)} ${word.padEnd(9)}`);
+  const lines: string[] = [];
+  while (words.length > 0) lines.push(words.splice(0, WORDS_PER_LINE).join(" ").trimEnd());
+  const way = needs_backup
+    ? "Some of your data is only on this computer, so also keep a file elsewhere: openmates backup FILE"
+    : "If every computer is lost, run: openmates login --recovery --relay URL";
+  const message = `Write these words on paper. They are shown only now, and whoever has them has your account.\n${way}\n`;
+  cli.notify({ kind: "info", message });
+  return cli.out.isTerminal ? lines.join("\n") : phrase;
+}
+
+export const accountCommands: Commands = {
+  "devices list": fromOperation("devices.list", {
+    print: ({ devices }, { out }) =>
+      table(
+        out,
+        [
+          { heading: "NAME", text: ({ name, current }) => (current ? `${name} (this one)` : name), least: 20 },
+          { heading: "ID", text: ({ device_id }) => device_id.slice(0, 16) },
+          { heading: "ADDED", text: ({ added_at }) => (added_at ? localTime(added_at) : "") },
+          {
+            heading: "BY",
+            text: ({ added_by }) =>
+              devices.find(({ device_id }) => device_id === added_by)?.name ?? added_by?.slice(0, 16) ?? "",
+            least: 8,
+          },
+        ],
+        devices,
+      ),
+  }),
+  "devices pair": fromOperation("devices.pair", {
+    async run(values, cli) {
+      const pairing = await cli.call("devices.pair", values);
+      if (!cli.interactive) return pairing;
+      cli.print(pairingText(pairing));
+      waiting(cli, "Waiting for it.");
+      await cli.call("devices.list", { waitFor: pairing.invite_id });
+      return undefined;
+    },
+    print: (pairing) => `${pairingText(pairing)}\nThen, before that time too, run here: openmates sync`,
+  }),
+  "devices remove": fromOperation("devices.remove", {
+    examples: ["devices remove old-laptop", "devices remove old-laptop --keep desktop"],
+    print: ({ removed, unfinished }) =>
+      `Removed ${line(removed.map(({ name }) => name).join(", "))} from your account` +
+      (unfinished.length > 0
+        ? `, but not yet from ${line(unfinished.join(", "))}. Your next commands keep trying.`
+        : " and its projects, and changed their keys."),
+  }),
+  login: ownCommand({
+    description: operations.login.description,
+    args: ["code"],
+    examples: ["login omp1_…", "login --recovery --relay https://relay.example.com", "login --backup tasks.backup"],
+    fields() {
+      const { phrase: _phrase, ...fields } = operations.login.input();
+      return { ...fields, recovery: flag("Use the recovery phrase, typed or on stdin, instead of a code") };
+    },
+    async run({ recovery, ...values }, cli) {
+      if (recovery && values.relay === undefined && values.backup === undefined) {
+        fail("USAGE", "--recovery needs --relay URL or --backup FILE.");
+      }
+      const needsPhrase = recovery || values.backup !== undefined;
+      const phrase = needsPhrase ? await readPhrase(cli, "Recovery phrase, on one line:") : undefined;
+      const first = await cli.call("login", { ...values, phrase });
+      if (!first.pending || !cli.interactive) return first;
+      waiting(cli, "Waiting for the other computer to admit this one.");
+      return cli.call("login", { ...values, wait: true });
+    },
+    print: ({ pending, projects }) =>
+      pending ? NOT_ADMITTED_YET : `Projects: ${line(projects.join(", ")) || "none yet"}`,
+  }),
+  logout: fromOperation("logout", {
+    print: () => "Logged out. This computer's key and its copy of the tasks are erased.",
+  }),
+  "recovery create": ownCommand({
+    description: operations["recovery.create"].description,
+    fields: () => ({ replace: flag("Replace the current phrase, which is typed or on stdin") }),
+    run: async ({ replace }, cli) =>
+      cli.call("recovery.create", {
+        phrase: replace ? await readPhrase(cli, "Current phrase, on one line:") : undefined,
+      }),
+    print: phraseText,
+  }),
+  backup: fromOperation("backup", {
+    examples: ["backup tasks.backup"],
+    print: ({ file, projects }) => `Wrote ${line(projects.join(", ")) || "your account"} to ${line(file)}.`,
+  }),
+  rename: fromOperation("rename", {
+    examples: ['rename "Sam Okafor"'],
+    print: ({ name }) => `Others now see you as ${line(name)}.`,
+  }),
+};

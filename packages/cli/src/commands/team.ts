@@ -1,0 +1,128 @@
+import type { Cli } from "../cli.ts";
+import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import { table } from "../print/table.ts";
+import { details, line, localTime } from "../print/text.ts";
+
+export function waiting(cli: Cli, message: string): void {
+  cli.notify({ kind: "info", message: `${message} Ctrl-C stops the wait, and a later command finishes it.` });
+}
+
+export const NOT_ADMITTED_YET =
+  "The code is answered. The next command on the computer that made it lets you in. After that, run: openmates sync";
+
+function invitationText({ code, role, expires_at }: OutputOf<"projects.invite">): string {
+  return (
+    `Send this privately. It lets one person join as ${role}, until ${localTime(expires_at)}:\n\n` +
+    `  openmates projects join ${code}\n`
+  );
+}
+
+function headAdvice(head: string): string {
+  return `To be sure that the relay shows this to everyone, the others can run:\n  openmates verify --head ${head}`;
+}
+
+export const teamCommands: Commands = {
+  "projects members": fromOperation("projects.members", {
+    print: ({ members }, { out }) =>
+      table(
+        out,
+        [
+          { heading: "NAME", text: ({ name, you }) => (you ? `${name} (you)` : name), least: 20 },
+          { heading: "ROLE", text: ({ role, expires_at }) => (expires_at ? `${role} (token)` : role) },
+          { heading: "DEVICES", text: ({ devices }) => String(devices) },
+          { heading: "ACCOUNT", text: ({ account_id }) => account_id.slice(0, 16) },
+        ],
+        members,
+      ),
+  }),
+  "projects invite": fromOperation("projects.invite", {
+    examples: ["projects invite", "projects invite --role viewer --expires 7d"],
+    async run(values, cli) {
+      const invitation = await cli.call("projects.invite", values);
+      if (!cli.interactive) return invitation;
+      cli.print(invitationText(invitation));
+      waiting(cli, `Waiting for them to join ${cli.projectName}.`);
+      await cli.call("projects.invites", { project: values.project, waitFor: invitation.invite_id });
+      return undefined;
+    },
+    print: (invitation) => `${invitationText(invitation)}\nOnce they have, your next command admits them.`,
+  }),
+  "projects invites": fromOperation("projects.invites", {
+    examples: ["projects invites", "projects invites --revoke 3fa9c1d2"],
+    print: ({ invites }, { out }) =>
+      invites.length === 0
+        ? "No open invitations."
+        : table(
+            out,
+            [
+              { heading: "ID", text: ({ invite_id }) => invite_id },
+              { heading: "ROLE", text: ({ role }) => role ?? "" },
+              { heading: "EXPIRES", text: ({ expires_at }) => localTime(expires_at) },
+            ],
+            invites,
+          ),
+  }),
+  "projects join": fromOperation("projects.join", {
+    examples: ["projects join omi1_… --name Sam"],
+    async run(values, cli) {
+      const first = await cli.call("projects.join", values);
+      if (!first.pending || !cli.interactive) return first;
+      waiting(cli, "Waiting for the inviter's computer to admit you.");
+      return cli.call("projects.join", { ...values, wait: true });
+    },
+    print: ({ project }) => (project ? `You are in ${line(project.name)} as ${project.role}.` : NOT_ADMITTED_YET),
+  }),
+  "projects remove": fromOperation("projects.remove", {
+    examples: ["projects remove sam"],
+    print: ({ removed, head }) =>
+      removed.you
+        ? "You have left. What this computer has read stays readable."
+        : `Removed ${line(removed.name)} and changed the key. They keep what they have read.\n${headAdvice(head)}`,
+  }),
+  "projects leave": fromOperation("projects.leave", {
+    print: () => "You have left. What this computer has read stays readable.",
+  }),
+  "projects role": fromOperation("projects.role", {
+    examples: ["projects role sam owner"],
+    print: ({ member }) => `${line(member.name)} now has the role ${member.role}.`,
+  }),
+  "projects settings": fromOperation("projects.settings", {
+    bare: true,
+    examples: ["projects settings", "projects settings --name website --review off"],
+    print: ({ settings: { name, review, ...others } }) =>
+      details([
+        ["Name", line(name)],
+        ["Review", review ? "on: an AI's finished work waits for a person" : "off"],
+        ...Object.entries(others).map(([key, value]): [string, string] => [line(key), line(JSON.stringify(value))]),
+      ]),
+  }),
+  "tokens create": fromOperation("tokens.create", {
+    bare: true,
+    examples: ["tokens create --name ci --role agent --expires 90d"],
+    // The token alone is on stdout, so that a shell can capture it.
+    print({ token, name, role, expires_at }, cli) {
+      const terms = `${name} works in ${cli.projectName} as ${role} until ${localTime(expires_at)}.`;
+      cli.notify({ kind: "info", message: `${terms} Set this as OPENMATES_TOKEN. It is shown only now:` });
+      return token;
+    },
+  }),
+  "tokens list": fromOperation("tokens.list", {
+    print: ({ tokens }, { out }) =>
+      tokens.length === 0
+        ? "No tokens."
+        : table(
+            out,
+            [
+              { heading: "NAME", text: ({ name }) => name, least: 20 },
+              { heading: "ROLE", text: ({ role }) => role },
+              { heading: "EXPIRES", text: ({ expires_at }) => localTime(expires_at) },
+              { heading: "ID", text: ({ token_id }) => token_id },
+            ],
+            tokens,
+          ),
+  }),
+  "tokens revoke": fromOperation("tokens.revoke", {
+    examples: ["tokens revoke ci"],
+    print: ({ revoked, head }) => `Revoked ${line(revoked.name)} and changed the key.\n${headAdvice(head)}`,
+  }),
+};
