@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { newUser } from "../../../test/support/cli.ts";
+import { openClient, openSession } from "../../host/src/index.ts";
 import { beads, comments, everything, link, newBoard, saved, seconds } from "./support.ts";
 
 const created_at = "2026-01-05T10:00:07Z";
@@ -160,4 +162,22 @@ test("more text than one request holds is split", async () => {
   const description = "é".repeat(2 ** 19);
   await board.import(beads(...Array.from({ length: 17 }, (_, at) => ({ id: `n${at}`, title: "T", description }))));
   expect((await board.show("n16")).description === description).toBe(true);
+});
+
+test("everything that an import writes is sealed with its origin", async () => {
+  const { env } = newUser();
+  const client = await openClient({ env });
+  await client.tasks.import(beads({ id: "a", title: "A", created_at }));
+  await client.tasks.import(beads({ id: "a", title: "B", created_at, comments: [note("Hi")] }));
+  const { task_id } = await client.tasks.show("a");
+  await client.close();
+  const session = await openSession({ env });
+  const origins = [];
+  await (await session.project()).read(async (view) => {
+    for await (const event of view.log.events(task_id)) {
+      origins.push(((await view.open(event, "note")) ?? (await view.open(event, "comment"))).origin);
+    }
+  });
+  await session.close();
+  expect(origins).toEqual(["import", "import", "import"]);
 });

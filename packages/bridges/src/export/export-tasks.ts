@@ -17,10 +17,17 @@ export interface ExportResult {
   warnings: string[];
 }
 
+const TASKS_PER_PIECE = 250;
+
 /** One task to a line, so that two exports can be compared. */
-function toJson(project: string, exporter: string, tasks: ExportedTask[]): string {
+function* toJson(project: string, exporter: string, tasks: ExportedTask[]): Generator<string> {
   const head = JSON.stringify({ format: "openmates", version: EXPORT_VERSION, project, exported_by: exporter });
-  return `${head.slice(0, -1)},"tasks":[\n${tasks.map((task) => JSON.stringify(task)).join(",\n")}\n]}\n`;
+  yield `${head.slice(0, -1)},"tasks":[`;
+  for (let start = 0; start < tasks.length; start += TASKS_PER_PIECE) {
+    const lines = tasks.slice(start, start + TASKS_PER_PIECE).map((task) => JSON.stringify(task));
+    yield `${start > 0 ? "," : ""}\n${lines.join(",\n")}`;
+  }
+  yield "\n]}\n";
 }
 
 function formatOf(file = ""): ExportFormat {
@@ -40,13 +47,13 @@ export async function exportTasks(
   const warnings = new Warnings();
   if (format === "json") await (await import("./files.ts")).embedFiles(project, tasks, warnings);
   const result = { format, exported: tasks.length, warnings: warnings.list() };
-  let text: string;
-  if (format === "csv") text = (await import("./csv.ts")).toCsv(tasks);
-  else if (format === "markdown") text = (await import("./markdown.ts")).toMarkdown(project.name, tasks);
-  else text = toJson(project.name, exporter, tasks);
-  if (output === undefined || output === "-") return { ...result, output: null, text };
+  let pieces: Iterable<string>;
+  if (format === "csv") pieces = [(await import("./csv.ts")).toCsv(tasks)];
+  else if (format === "markdown") pieces = [(await import("./markdown.ts")).toMarkdown(project.name, tasks)];
+  else pieces = toJson(project.name, exporter, tasks);
+  if (output === undefined || output === "-") return { ...result, output: null, text: [...pieces].join("") };
   // The export is not encrypted, so only its owner may read it.
-  await writeFile(output, text, { mode: 0o600 }).catch((error: Error) =>
+  await writeFile(output, pieces, { mode: 0o600 }).catch((error: Error) =>
     fail("INVALID_INPUT", `${output} cannot be written: ${error.message}`),
   );
   return { ...result, output, text: null };
