@@ -78,7 +78,31 @@ function publishSdk({ code, exports }) {
   publish("index.mjs", `import sdk from "./index.cjs";\nexport const { ${exports.join(", ")} } = sdk;\n`);
 }
 
+/** The SDK as ES modules that need no bundler. What few calls need stays in chunks that load when they are made. */
+async function publishBrowserSdk() {
+  const bundler = await rolldown({
+    cwd: root,
+    input: "packages/sdk/src/browser/public.ts",
+    platform: "browser",
+    // A module that Node loads late, to start sooner, may be one that a browser always needs.
+    checks: { ineffectiveDynamicImport: false },
+    onLog: (level, log, report) => report(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
+  });
+  const { output } = await bundler.generate({
+    minify: true,
+    entryFileNames: "index.mjs",
+    chunkFileNames: "[name]-[hash].mjs",
+    codeSplitting: { groups: [{ name: "core", tags: ["$initial"] }] },
+  });
+  await bundler.close();
+  for (const { fileName, code } of output) publish(join("browser", fileName), code);
+  for (const name of readdirSync(join(dist, "browser"))) {
+    if (!output.some(({ fileName }) => fileName === name)) rmSync(join(dist, "browser", name));
+  }
+}
+
 export async function bundle() {
+  await publishBrowserSdk();
   const output = await bundleForNode();
   const entry = (name) => output.find((chunk) => chunk.isEntry && chunk.name === name);
   const chunks = output.filter((chunk) => chunk !== entry("index"));

@@ -39,7 +39,10 @@ main();
 
 const CHECKS_THE_TYPES = `
 import { openClient, type Task } from "openmates-tasks";
+import { openClient as openInBrowser } from "openmates-tasks/browser";
 export async function main(): Promise<string> {
+  // @ts-expect-error A browser has no state folder.
+  await openInBrowser({ stateDir: "state" });
   const client = await openClient({ stateDir: "state" });
   const task: Task = await client.tasks.create({ title: "Typed" });
   // @ts-expect-error A title is text.
