@@ -168,6 +168,9 @@ importers:
       '@openmates/relay':
         specifier: workspace:*
         version: link:../relay
+      '@openmates/runner':
+        specifier: workspace:*
+        version: link:../runner
       '@openmates/sdk':
         specifier: workspace:*
         version: link:../sdk
@@ -207,6 +210,18 @@ importers:
       postgres:
         specifier: ^4.4.0
         version: 4.4.0
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
+  packages/runner:
+    dependencies:
+      '@openmates/agents':
+        specifier: workspace:*
+        version: link:../agents
+      '@openmates/sdk':
+        specifier: workspace:*
+        version: link:../sdk
       zod:
         specifier: ^4.6.7
         version: 4.6.7

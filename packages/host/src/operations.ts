@@ -2,6 +2,7 @@ import { assistantOperations } from "@openmates/agents/assistant/operations";
 import { linkOperations } from "@openmates/agents/links/operations";
 import { recordingOperations } from "@openmates/agents/tools/recording";
 import { bridgeOperations } from "@openmates/bridges";
+import { runnerOperations } from "@openmates/runner";
 import { sdkOperations } from "@openmates/sdk";
 import { doctor } from "./doctor/operation.ts";
 
@@ -12,6 +13,7 @@ export const operations = {
   ...linkOperations,
   ...assistantOperations,
   ...recordingOperations,
+  ...runnerOperations,
   doctor,
 };
 

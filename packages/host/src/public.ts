@@ -6,6 +6,7 @@ export type { Connection, TaskConnection } from "@openmates/agents/links/connect
 export type { WorkResult } from "@openmates/agents/links/work";
 export type { SetupResult } from "@openmates/agents/setup/run";
 export type { ExportResult, ImportResult } from "@openmates/bridges";
+export type * from "@openmates/runner/types";
 export type {
   ActivityEntry,
   Attachment,

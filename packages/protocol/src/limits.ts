@@ -9,6 +9,8 @@ export const LIMITS = {
   dependencies: 1000,
   subtaskDepth: 32,
   attachmentBytes: 1024 * MIB,
+  /** One device's value in a slot outside the log. */
+  slotBytes: 256 * 1024,
   requestBytes: 16 * MIB,
   importBytes: 256 * MIB,
   changesPerCommit: 1000,

@@ -1,6 +1,6 @@
 import type { Change } from "./changes.ts";
 
-export type Purpose = "card" | "body" | "note" | "comment" | "files" | "blob" | "record" | "previous" | "wrap";
+export type Purpose = "card" | "body" | "note" | "comment" | "files" | "blob" | "record" | "previous" | "wrap" | "slot";
 
 export interface PartSlot {
   purpose: Purpose;

@@ -57,6 +57,10 @@ export interface Transport {
    * piece, so trust nothing until the end.
    */
   getBlob(project: string, owner: PartOwner, blob: BlobRef): AsyncIterable<Uint8Array>;
+  /** Replaces this device's value in a slot outside the log, for a day at most. No bytes empty the slot. */
+  putSlot(project: string, slot: string, bytes: Uint8Array): Promise<void>;
+  /** Each device's value in a slot. */
+  readSlot(project: string, slot: string): Promise<Uint8Array[]>;
   /** Opens, answers, reads or closes the mailbox of a code for `project`. */
   mail(project: string, request: MailRequest): Promise<Mailbox>;
   /** For a recovery phrase: the id of its account's log, if this relay has it. */

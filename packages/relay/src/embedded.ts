@@ -23,6 +23,8 @@ export function localTransport(
     extend: (...call) => relay.extend(caller, ...call),
     rows: (...call) => relay.rows(caller, ...call),
     wait: (...call) => relay.wait(caller, ...call),
+    putSlot: (...call) => relay.putSlot(caller, ...call),
+    readSlot: (...call) => relay.readSlot(caller, ...call),
     mail: (...call) => relay.mail(caller, ...call),
     home: () => relay.home(caller),
     ...blobStreams({

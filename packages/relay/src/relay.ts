@@ -155,6 +155,14 @@ export class Relay {
     return getPiece(this.#context, caller, project, piece);
   }
 
+  async putSlot(caller: Caller, project: string, slot: string, bytes: Uint8Array): Promise<void> {
+    return (await import("./slots.ts")).putSlot(this.#context, caller, project, slot, bytes);
+  }
+
+  async readSlot(caller: Caller, project: string, slot: string): Promise<Uint8Array[]> {
+    return (await import("./slots.ts")).readSlot(this.#context, caller, project, slot);
+  }
+
   async mail(caller: Caller, project: string, request: MailRequest): Promise<Mailbox> {
     return (await import("./mail.ts")).mail(this.#context, caller, project, request);
   }

@@ -31,6 +31,7 @@ const afterKeySchema = z.object({ afterKey: text });
 const pieceFields = { subject: text, item: text, index: field.count() };
 const uploadSchema = z.object({ ...pieceFields, upload: field.intent(), last: z.boolean() });
 const storedSchema = z.object({ ...pieceFields, hash: field.hash() });
+const slotSchema = z.object({ slot: text });
 const NOTHING = new Uint8Array();
 
 function malformed(): never {
@@ -83,6 +84,14 @@ export const CALLS: Record<Call, (relay: Relay, request: CallRequest) => Promise
   async rows(relay, { caller, project, body }) {
     const [{ afterKey }] = parse(body, afterKeySchema);
     return encodeRowPage(await relay.rows(caller, project, afterKey));
+  },
+  async "put-slot"(relay, { caller, project, body }) {
+    const [{ slot }, [bytes]] = parse(body, slotSchema);
+    await relay.putSlot(caller, project, slot, bytes ?? malformed());
+    return NOTHING;
+  },
+  async "read-slot"(relay, { caller, project, body }) {
+    return encodeMessage({}, await relay.readSlot(caller, project, parse(body, slotSchema)[0].slot));
   },
   async mail(relay, { caller, project, body }) {
     return encodeMessage(await relay.mail(caller, project, parse(body, mailRequestSchema())[0]));

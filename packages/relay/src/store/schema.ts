@@ -58,6 +58,10 @@ export function migrations({ id, integer, text, bytes, clustered }: Dialect): st
     CREATE TABLE homes (device ${text} PRIMARY KEY, project ${text} NOT NULL) ${clustered};
     CREATE TABLE mailboxes (box ${text} PRIMARY KEY, opener ${text} NOT NULL, expires ${integer} NOT NULL, answer ${text});
     CREATE INDEX mailboxes_by_opener ON mailboxes (opener);
+    CREATE TABLE slots (
+      log ${integer} NOT NULL, device ${text} NOT NULL, slot ${text} NOT NULL, expires ${integer} NOT NULL,
+      bytes ${bytes} NOT NULL, PRIMARY KEY (log, slot, device)
+    );
     CREATE TABLE settings (name ${text} PRIMARY KEY, value ${text} NOT NULL) ${clustered};`,
   ];
 }

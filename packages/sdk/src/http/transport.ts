@@ -1,4 +1,4 @@
-import type { Signer } from "@openmates/crypto";
+import { type Signer, splitFields } from "@openmates/crypto";
 import {
   blobStreams,
   type Call,
@@ -28,6 +28,8 @@ import { exchange, type Post, unreachable } from "./exchange.ts";
 const WAIT_MS: Record<Call, number> = {
   pull: 2000,
   push: 2500,
+  "put-slot": 5000,
+  "read-slot": 2000,
   mail: 2000,
   home: 10_000,
   wait: 35_000,
@@ -116,6 +118,9 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
     rows: async (project, afterKey) => decoded(decodeRowPage, await call(project, "rows", encodeMessage({ afterKey }))),
     wait: async (project, after, signal) =>
       decoded(decodePage, await call(project, "wait", encodeMessage({ after }), { signal })),
+    putSlot: async (project, slot, bytes) => void (await call(project, "put-slot", encodeMessage({ slot }, [bytes]))),
+    readSlot: async (project, slot) =>
+      decoded(splitFields, await call(project, "read-slot", encodeMessage({ slot }))).slice(1),
     mail: async (project, request) =>
       decoded((bytes) => decodeMessage(bytes, mailboxSchema())[0], await call(project, "mail", encodeMessage(request))),
     home: async () =>

@@ -6,7 +6,7 @@ import { mergeCard } from "../writes/merge.ts";
 import { attribute, statusFor } from "./actor.ts";
 import { grantIntents } from "./eligibility.ts";
 import { presentRelated, presentTask, type Task } from "./present.ts";
-import { resolveTasks } from "./resolve.ts";
+import { nameOf, resolveTasks } from "./resolve.ts";
 import { checkChoice, type SubtaskChoice, someNames, strandedBy } from "./subtasks.ts";
 import type { TaskSummary } from "./summary.ts";
 import { unblockedBy } from "./unblocked.ts";
@@ -15,6 +15,8 @@ import { hasWorkedOn } from "./workers.ts";
 export type TaskEdit = Omit<EditIntent, "type" | "task" | "actor"> & {
   /** A comment that lands with the edit. */
   message?: string;
+  /** Whatever else must land with it, or not at all. */
+  also?: Intent[];
 };
 
 export interface TaskChange extends SubtaskChoice {
@@ -28,7 +30,7 @@ export interface TaskChange extends SubtaskChoice {
 export async function editIntents(
   view: Replica,
   task: TaskSummary,
-  { message, ...edit }: TaskEdit,
+  { message, also = [], ...edit }: TaskEdit,
   { caller, asAssignee, newId }: { caller: Context["caller"]; asAssignee?: boolean; newId(): string },
 ): Promise<Intent[]> {
   const finishing = edit.status === "done" || edit.action === "reject";
@@ -36,9 +38,19 @@ export async function editIntents(
   const isWorker = caller && finishing && (await hasWorkedOn(view, task.id, caller));
   const by = attribute(task, isWorker ? { ...caller, certain: true } : caller, { asAssignee });
   const status = edit.status && !edit.action ? await statusFor(view, task.status, edit.status, by) : edit.status;
+  if (status === "done" && task.card.merge && edit.set?.merge !== null) {
+    const name = nameOf(view, task);
+    fail(
+      "INVALID_STATE",
+      `${name} has work that is not merged. To merge and finish it: openmates tasks approve ${name}`,
+    );
+  }
   const note = by.note || edit.note ? { ...by.note, ...edit.note } : undefined;
   const finishes = edit.status === "done" || undefined;
-  const intents: Intent[] = [{ ...edit, type: "edit", task: task.id, status, finishes, actor: by.actor, note }];
+  const intents: Intent[] = [
+    { ...edit, type: "edit", task: task.id, status, finishes, actor: by.actor, note },
+    ...also,
+  ];
   if (message === undefined) return intents;
   return [
     { type: "comment", task: task.id, comment: newId(), actor: by.actor, content: { ...by.note, message } },

@@ -58,6 +58,10 @@ export const cardSchema = lazy(() =>
     ),
     claimThread: z.optional(shortText()),
     blocked: z.optional(z.looseObject({ code: shortText(), text: z.nullable(longText()) })),
+    /** A run has claimed it at some time. */
+    ran: z.optional(z.boolean()),
+    /** Set while a run's commits are not merged. */
+    merge: z.optional(z.enum(["unmerged", "pending", "failed"])),
     pullRequestUrl: z.optional(shortText()),
   }),
 );

@@ -57,6 +57,8 @@ export interface TaskListItem {
   discovered_from: string | null;
   criteria: { text: string; done: boolean }[];
   pull_request_url: string | null;
+  /** Only while a run's commits are not merged. `pending` is approved, and waits for its computer. */
+  merge_status?: "unmerged" | "pending" | "failed";
   external_chat: { provider: string; id: string; title: string | null } | null;
   blocked_reason_code: string | null;
   blocked_reason: string | null;
@@ -113,6 +115,7 @@ function listItem(view: Replica, task: TaskSummary, names: Map<string, string>):
     subtask_progress: derived.subtasks ? { closed: derived.subtasks[0], total: derived.subtasks[1] } : null,
     criteria: card.criteria?.map(({ text, done }) => ({ text, done })) ?? [],
     pull_request_url: card.pullRequestUrl ?? null,
+    merge_status: card.merge,
     external_chat: card.link ? { provider: card.link.provider, id: card.link.id, title: card.link.title } : null,
     blocked_reason_code: blocked?.code ?? null,
     blocked_reason: blocked?.text ?? null,

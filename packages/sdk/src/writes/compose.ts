@@ -43,10 +43,10 @@ class Composer {
         return draft.addSealed({ type: "comment.add", task, comment, actor, blobs }, { comment: content, files });
       }
       case "record": {
-        const { kind, id, value, ifVersion } = intent;
+        const { kind, id, value, ifVersion, blobs } = intent;
         const base = ifVersion ?? (await this.#replica.log.row(rowKey.record(kind, id)))?.version ?? 0;
         if (value === null) return draft.add({ type: "record.delete", kind, id, base });
-        return draft.addSealed({ type: "record.put", kind, id, base }, { record: value });
+        return draft.addSealed({ type: "record.put", kind, id, base, blobs }, { record: value });
       }
       case "device":
         return (await import("./key-changes.ts")).addDevice(draft, intent);

@@ -84,6 +84,8 @@ export type Intent =
       value: Content<"record"> | null;
       ifVersion?: number;
       saw?: Content<"record">;
+      /** Uploaded for this record, which keeps their keys in its value. */
+      blobs?: BlobRef[];
     }
   /** Adds a device, with the current key wrapped to it. */
   | ({ type: "device" } & Omit<ChangeOf<"device.add">, "type" | "wrap">)

@@ -1,0 +1,111 @@
+import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import { type Context, fail, type Project } from "@openmates/sdk";
+import { memberNames, resolveMember } from "@openmates/sdk/tasks/people";
+import { NAME_PATTERN } from "../runs/record.ts";
+import type { RunnerLimits, RunnerSettings } from "../types.ts";
+import {
+  computerName,
+  computerOf,
+  DEFAULT_FOLDER,
+  foldersOf,
+  limitsOf,
+  type ProjectSettings,
+  type Settings,
+  updateSettings,
+} from "./settings.ts";
+
+type Shown = { settings: RunnerSettings };
+
+async function present(project: Project, all: Settings): Promise<Shown> {
+  const own = all.projects[project.id] ?? {};
+  const { links } = await project.session.catalog();
+  const members = await project.readLocal((view) => memberNames(view, own.trust?.members ?? []));
+  return {
+    settings: {
+      name: computerName(all),
+      notify: all.notify ?? null,
+      folders: Object.fromEntries(foldersOf(all, links, project.id)),
+      agent: own.agent ?? null,
+      model: own.model ?? null,
+      fallback_model: own.fallbackModel ?? null,
+      check: own.check ?? null,
+      setup: own.setup ?? null,
+      base: own.base ?? null,
+      allow: own.allow ?? [],
+      merge_method: own.mergeMethod ?? "merge",
+      delete_branch: own.deleteBranch ?? false,
+      reports: own.reports ?? true,
+      trusted: { all: own.trust?.all ?? false, members: [...members.values()], origins: own.trust?.origins ?? [] },
+    },
+  };
+}
+
+const clears = (text: unknown): boolean => text === "" || text === "none";
+
+/** Takes `NAME=PATH`, or a path for the default folder. The path is undefined for `NAME=none`. */
+function parseFolder(typed: string, cwd: string): [name: string, path: string | undefined] {
+  const [, name = DEFAULT_FOLDER, given = typed] = /^([A-Za-z0-9][\w.-]{0,99})=(.*)$/s.exec(typed) ?? [];
+  if (clears(given)) return [name, undefined];
+  const path = resolve(cwd, given);
+  if (!existsSync(resolve(path, ".git"))) fail("INVALID_INPUT", `${path} is not the top folder of a git repository.`);
+  return [name, realpathSync(path)];
+}
+
+type Changes = Omit<ProjectSettings, "folders" | "trust"> & Pick<Settings, "name" | "notify"> & { folder?: string[] };
+
+export async function configure(
+  { name, notify, folder = [], allow, ...rest }: Changes,
+  context: Context,
+): Promise<Shown> {
+  const project = await context.project();
+  const folders = folder.map((typed) => parseFolder(typed, computerOf(context.session).cwd));
+  for (const word of [rest.model, rest.fallbackModel, rest.base]) {
+    if (word && !NAME_PATTERN.test(word)) fail("USAGE", `"${word}" is not the name of a model or a branch.`);
+  }
+  const apply = (target: object, changes: object): void => {
+    for (const [key, value] of Object.entries(changes))
+      if (value !== undefined && key !== "project") Object.assign(target, { [key]: clears(value) ? undefined : value });
+  };
+  const settings = await updateSettings(context.session, project.id, (own, all) => {
+    apply(all, { name, notify });
+    apply(own, { ...rest, allow: allow?.filter((command) => !clears(command)) });
+    own.folders = { ...own.folders, ...(Object.fromEntries(folders) as Record<string, string>) };
+  });
+  return present(project, JSON.parse(JSON.stringify(settings)));
+}
+
+export async function setTrust(
+  { member, all, origin }: { member?: string; all?: boolean; origin?: string },
+  trusted: boolean,
+  context: Context,
+): Promise<Shown> {
+  if (!member && !all && !origin) fail("USAGE", "Name a member, or use --all or --origin.");
+  const project = await context.project();
+  const account =
+    member &&
+    ((await project.read((view) => resolveMember(view, member))) ??
+      fail("NOT_FOUND", `"${member}" is not a member. See them with: openmates projects members`));
+  const changed = (items: string[] = [], item: string | undefined): string[] =>
+    item ? [...items.filter((other) => other !== item), ...(trusted ? [item] : [])] : items;
+  const settings = await updateSettings(context.session, project.id, (own) => {
+    const before = all && !trusted ? {} : (own.trust ?? {});
+    if (before.all && account && !trusted) {
+      fail("INVALID_STATE", "All members are trusted. Undo that first: openmates runner untrust --all");
+    }
+    own.trust = {
+      all: all ? trusted : before.all,
+      members: changed(before.members, account),
+      origins: changed(before.origins, origin),
+    };
+  });
+  return present(project, settings);
+}
+
+export async function setLimits(given: Partial<RunnerLimits>, context: Context): Promise<{ limits: RunnerLimits }> {
+  const changes = Object.entries(given).filter(([, value]) => value !== undefined);
+  const settings = await updateSettings(context.session, (await context.project()).id, (_own, all) => {
+    all.limits = { ...all.limits, ...Object.fromEntries(changes) };
+  });
+  return { limits: limitsOf(settings) };
+}

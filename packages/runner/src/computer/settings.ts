@@ -1,0 +1,97 @@
+import { hostname } from "node:os";
+import { type ActiveAi, type Computer, fail, type Session, type Transaction } from "@openmates/sdk";
+import type { RunnerLimits, RunnerSettings } from "../types.ts";
+
+export const DEFAULT_FOLDER = "default";
+const DEFAULT_LIMITS: RunnerLimits = { runs: 2, minutes: 60, tokens_per_day: 5_000_000, wait_hours: 168, chain: 3 };
+const NAME = "runner/settings";
+
+export interface Trust {
+  all?: boolean;
+  /** Account ids. */
+  members?: string[];
+  /** Such as `import`. Text with one of these origins counts as its signer's own. */
+  origins?: string[];
+}
+
+export interface ProjectSettings {
+  folders?: Record<string, string>;
+  agent?: ActiveAi;
+  model?: string;
+  fallbackModel?: string;
+  check?: string;
+  setup?: string;
+  base?: string;
+  allow?: string[];
+  mergeMethod?: RunnerSettings["merge_method"];
+  deleteBranch?: boolean;
+  reports?: boolean;
+  trust?: Trust;
+}
+
+/** Sealed on this device and never in a log, so that no other member can choose a folder, a command or whom to trust. */
+export interface Settings {
+  name?: string;
+  notify?: string;
+  limits?: Partial<RunnerLimits>;
+  projects: Record<string, ProjectSettings>;
+}
+
+export function computerOf({ services }: Session): Computer {
+  return services.computer ?? fail("AGENT_UNAVAILABLE", "Agents cannot be run here. Use the CLI.");
+}
+
+export async function settingsIn(transaction: Transaction, { device }: Session): Promise<Settings> {
+  return (await device.vault.get<Settings>(transaction, NAME)) ?? { projects: {} };
+}
+
+export function readSettings(session: Session): Promise<Settings> {
+  return session.services.store.read((transaction) => settingsIn(transaction, session));
+}
+
+/** Lets `change` alter the settings in place, with other processes shut out. */
+export function updateSettings(
+  session: Session,
+  project: string,
+  change: (own: ProjectSettings, all: Settings) => void,
+): Promise<Settings> {
+  return session.services.store.write(
+    async (transaction) => {
+      const settings = await settingsIn(transaction, session);
+      settings.projects[project] ??= {};
+      change(settings.projects[project], settings);
+      await session.device.vault.put(transaction, NAME, settings);
+      return settings;
+    },
+    { durable: true },
+  );
+}
+
+export const limitsOf = (settings: Settings): RunnerLimits => ({ ...DEFAULT_LIMITS, ...settings.limits });
+
+export const computerName = (settings: Settings): string => settings.name ?? hostname();
+
+/** The project's folders by name. Unless one was set, the default is the folder that is linked to the project. */
+export function foldersOf(settings: Settings, links: Record<string, string>, project: string): Map<string, string> {
+  const linked = Object.keys(links).findLast((path) => links[path] === project);
+  return new Map([
+    ...(linked ? [[DEFAULT_FOLDER, linked] as const] : []),
+    ...Object.entries(settings.projects[project]?.folders ?? {}),
+  ]);
+}
+
+/** Gives a project that has no folder the repository that the caller works in. */
+export async function adoptFolder(session: Session, project: string): Promise<boolean> {
+  const { links } = await session.catalog();
+  if (foldersOf(await readSettings(session), links, project).has(DEFAULT_FOLDER)) return true;
+  const here = session.services.folder?.();
+  if (!here?.inRepository || (links[here.root] ?? project) !== project) return false;
+  await updateSettings(session, project, (own) => {
+    own.folders = { ...own.folders, [DEFAULT_FOLDER]: here.root };
+  });
+  session.notify(
+    "info",
+    `This project's runs work in ${here.root}. To change that: openmates runner configure --folder PATH`,
+  );
+  return true;
+}

@@ -1,0 +1,99 @@
+import { assignedAi, nameOf, type Project, type Replica, type TaskSummary } from "@openmates/sdk";
+import { readySelection } from "@openmates/sdk/tasks/ready";
+import { RunIndex } from "../runs/run-index.ts";
+import { lastMove, newestRun, type StoredRun, stateOf, taskOf } from "../runs/store.ts";
+import { isFailure, isOpen } from "../states.ts";
+import type { RunnerStatus } from "../types.ts";
+import { liveLease, RUNNER_LEASE } from "./leases.ts";
+import { type Presence, readComputer, readComputers, readPresence } from "./presence.ts";
+import { limitsOf, readSettings } from "./settings.ts";
+import { tokensToday } from "./spending.ts";
+
+const MOST_UNATTENDED = 100;
+
+/**
+ * Why a ready task is run without being sent: it was moved back to todo after a failure, or it is marked auto-claim.
+ * A task whose run was stopped stays where it is until someone moves or sends it, or stopping would start it again.
+ */
+export async function wantsRun(
+  view: Replica,
+  task: TaskSummary,
+  last: StoredRun | undefined,
+): Promise<"retry" | "auto_claim" | undefined> {
+  if (last) {
+    const { at, lifecycle } = await lastMove(view, task.id);
+    const state = await stateOf(view, last, task);
+    const interrupted = state === "stopped" && (lifecycle?.from === "in_progress" || lifecycle?.from === "blocked");
+    if (isOpen(state) || interrupted || at[0] <= last.createdSeq) return undefined;
+    if (isFailure(state) && (lifecycle?.from === "failed" || lifecycle?.from === "backlog")) return "retry";
+  }
+  return task.card.autoClaim && assignedAi(task.assignee) !== "openmates" ? "auto_claim" : undefined;
+}
+
+async function whyUnattended(
+  view: Replica,
+  task: TaskSummary,
+  presence: Map<string, Presence>,
+): Promise<string | undefined> {
+  const name = nameOf(view, task);
+  const last = await newestRun(view, task.id);
+  const wanted = await wantsRun(view, task, last);
+  if (last && (wanted === "retry" || isOpen(await stateOf(view, last, task)))) {
+    if (presence.get(last.computer)?.serving) return undefined;
+    return `It waits for ${(await readComputer(view, last.computer)).name}, where no runner is up.`;
+  }
+  if (wanted) {
+    const served = [...presence.values()].some(({ serving }) => serving);
+    return served ? undefined : "It is marked auto-claim, but no runner is up. Start one: openmates runner start";
+  }
+  if (assignedAi(task.assignee) === "openmates")
+    return `The assistant waits to be started: openmates tasks start ${name}`;
+  if (task.card.autoClaim) return `Its run was stopped. To start another: openmates tasks run ${name}`;
+  if (assignedAi(task.assignee))
+    return `Being assigned starts nothing. Use --auto-claim, or: openmates tasks run ${name}`;
+}
+
+/** Of these ready tasks, those meant for an agent that none will take. */
+export async function unattended(
+  view: Replica,
+  tasks: TaskSummary[],
+  presence: Map<string, Presence>,
+): Promise<RunnerStatus["unattended"]> {
+  const found: RunnerStatus["unattended"] = [];
+  for (const task of tasks) {
+    const reason = await whyUnattended(view, task, presence);
+    if (reason) found.push({ task_id: task.id, short_id: nameOf(view, task), title: task.card.title, reason });
+    if (found.length === MOST_UNATTENDED) break;
+  }
+  return found;
+}
+
+export async function status(project: Project): Promise<RunnerStatus> {
+  const { session } = project;
+  const lease = await liveLease(session, RUNNER_LEASE);
+  const limits = limitsOf(await readSettings(session));
+  const runner = { running: !!lease, pid: lease?.holder.pid ?? null, tokens_today: await tokensToday(session), limits };
+  const presence = await readPresence(project);
+  return RunIndex.use(project, true, async (view, index) => {
+    const open: StoredRun[] = [];
+    for (const run of await index.open())
+      if (isOpen(await stateOf(view, run, await taskOf(view, run.task)))) open.push(run);
+    const computers = (await readComputers(view)).map(({ id, name, ownerName, agents, folders }) => ({
+      computer_id: id,
+      name,
+      owner: ownerName,
+      online: !!presence.get(id)?.serving,
+      is_this_computer: id === session.device.id,
+      last_seen: presence.get(id)?.lastSeen ?? null,
+      agents,
+      folders,
+      open_runs: open.filter(({ computer }) => computer === id).length,
+    }));
+    const sent = new Set(open.map(({ task }) => task));
+    const ready = await view.index.select(await readySelection(view, {}, session.now()));
+    const meant = ready.filter(
+      ({ id, card, assignee }) => card.autoClaim || card.ran || assignedAi(assignee) || sent.has(id),
+    );
+    return { runner, computers, unattended: await unattended(view, meant, presence) };
+  });
+}

@@ -1,0 +1,95 @@
+import { hashFields, type Replica, rowKey, type TaskSummary } from "@openmates/sdk";
+import type { Author } from "@openmates/sdk/tasks/authors";
+import type { Trust } from "../computer/settings.ts";
+import type { RunValue } from "../runs/record.ts";
+import { runsOf, type StoredRun } from "../runs/store.ts";
+import { lineOf, type Piece, piecesOf, requestPiece, scopeOf, startersOf } from "./pieces.ts";
+
+/** What may reach a run's agent on this computer. */
+export interface Consent {
+  /** Of the run's task and its subtasks. */
+  allowed: Piece[];
+  /** Each of these waits for the owner. */
+  pending: Piece[];
+  /** What the owner denied. The agent goes on without it. */
+  denied: Piece[];
+}
+
+/** Whether `author` is the agent of this run, or its runner. */
+export function wroteInRun(author: Author, run: StoredRun): boolean {
+  return author.account === run.owner && author.thread !== null && [run.thread, run.id].includes(author.thread);
+}
+
+/** Every text that a run of `task` could be given, the request for it first. With no run yet, auto-claim asks. */
+export async function piecesOfRun(view: Replica, task: TaskSummary, run: StoredRun | undefined): Promise<Piece[]> {
+  const pieces: Piece[] = [];
+  if (!run?.claimed) {
+    const sent = run && run.sender !== run.owner;
+    const automatic = !run || (!sent && run.automatic);
+    const senders = automatic
+      ? await startersOf(view, task)
+      : [{ account: run.sender, ai: null, thread: null, origin: null }];
+    const about = automatic ? {} : { agent: run.agent, model: run.model, skill: run.skill, folder: run.folder };
+    pieces.push(requestPiece(view, task, about, senders, run?.id ?? ""));
+  }
+  for (const member of await scopeOf(view, task)) pieces.push(...(await piecesOf(view, member)));
+  return pieces;
+}
+
+export async function judgeConsent(
+  view: Replica,
+  task: TaskSummary,
+  pieces: Piece[],
+  trust: Trust = {},
+): Promise<Consent> {
+  const roster = (await view.log.row(rowKey.roster)) ?? {};
+  const trusts = (account: string): boolean =>
+    account === view.account || (account in roster && (!!trust.all || !!trust.members?.includes(account)));
+  const runs: StoredRun[] = [];
+  for (const { id } of new Set([...(await lineOf(view, task)), ...pieces.map((piece) => piece.task)]))
+    for await (const run of runsOf(view, id)) runs.push(run);
+
+  const verdicts = new Map<string, string>();
+  for (const order of runs.flatMap(({ orders }) => orders).sort((a, b) => a.seq - b.seq)) {
+    if (order.account === view.account && "hashes" in order)
+      for (const hash of order.hashes) verdicts.set(hash, order.type);
+  }
+  const isTrusted = (author: Author): boolean =>
+    trusts(author.account) &&
+    (author.origin === null ||
+      !!trust.origins?.includes(author.origin) ||
+      (author.origin === "agent" && runs.some((run) => wroteInRun(author, run))));
+
+  const consent: Consent = { allowed: [], pending: [], denied: [] };
+  for (const piece of pieces) {
+    const verdict = verdicts.get(piece.hash);
+    const allowed = verdict === "approve" || (piece.authors.length > 0 && piece.authors.every(isTrusted));
+    // No run can do without its own task's fields, so after a denial the next run asks about them again.
+    const dispensable = piece.kind === "comment" || piece.task.id !== task.id;
+    consent[allowed ? "allowed" : verdict === "deny" && dispensable ? "denied" : "pending"].push(piece);
+  }
+  return consent;
+}
+
+export async function consentFor(
+  view: Replica,
+  task: TaskSummary,
+  run: StoredRun | undefined,
+  trust?: Trust,
+): Promise<Consent> {
+  return judgeConsent(view, task, await piecesOfRun(view, task, run), trust);
+}
+
+/** The request for approval that a run should now show. It is `before` itself if nothing has changed. */
+export function approvalFor(
+  pending: Piece[],
+  before: RunValue["approval"],
+  orders: StoredRun["orders"],
+): RunValue["approval"] {
+  if (pending.length === 0) return null;
+  const pieces = pending.map(({ hash }) => hash);
+  const hash = hashFields("run approval", ...pieces);
+  if (before?.hash === hash) return before;
+  const answered = orders.some((order) => "hashes" in order && order.hashes.includes(before?.hash ?? ""));
+  return { hash, pieces, revised: !!before && !answered };
+}

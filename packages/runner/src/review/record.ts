@@ -1,0 +1,87 @@
+import { ACTIVE_AIS, field, lazy, type Replica, rowKey, type TaskSummary, versionWritten } from "@openmates/sdk";
+import * as z from "zod/mini";
+import { diffSchema } from "../runs/record.ts";
+import { lastMove, newestRun, type Order, type StoredRun } from "../runs/store.ts";
+
+export const REPORT = "report";
+/** A report that takes longer has failed. */
+export const REPORT_SECONDS = 10 * 60;
+
+const lines = () => z._default(z.array(z.string()), []);
+
+export const contentSchema = lazy(() =>
+  z.object({
+    summary: z.string().check(z.minLength(1)),
+    changes: lines(),
+    criteria: z._default(
+      z.array(
+        z.object({
+          text: z.string(),
+          met: z._default(z.nullable(z.boolean()), null),
+          evidence: z._default(z.string(), ""),
+        }),
+      ),
+      [],
+    ),
+    how_to_verify: lines(),
+  }),
+);
+
+const reportSchema = lazy(() =>
+  z.object({
+    /** The entry that moved the task to awaiting_approval. */
+    move: field.count(),
+    state: z.enum(["making", "ready", "failed"]),
+    agent: z.optional(z.enum(ACTIVE_AIS)),
+    error: z.optional(z.string()),
+    content: z.optional(contentSchema()),
+    /** Of work that no run did. A run holds its own. */
+    diff: z.optional(diffSchema()),
+  }),
+);
+
+export type ReportValue = z.output<ReturnType<typeof reportSchema>>;
+export type StoredReport = ReportValue & { account: string; time: number; seq: number };
+
+/** A task's newest move to awaiting_approval, and the run whose work it handed in, if one did. */
+export interface Submission {
+  seq: number;
+  time: number;
+  account: string;
+  run: StoredRun | undefined;
+}
+
+export async function submissionOf(view: Replica, task: TaskSummary): Promise<Submission | undefined> {
+  for await (const { lifecycle, change, at, time, account } of view.log.events(task.id, { reverse: true, limit: 20 })) {
+    if (lifecycle?.to !== "awaiting_approval") continue;
+    const run = await newestRun(view, task.id);
+    // Work that is not merged stays the run's, however the task is moved about.
+    const isRuns = run?.state === "succeeded" && (run.submittedAs === versionWritten(change) || !!task.card.merge);
+    return { seq: at[0], time, account, run: isRuns ? run : undefined };
+  }
+}
+
+/** Only the computer that did a run's work is believed about it. */
+export async function readReport(
+  view: Replica,
+  task: string,
+  { seq, run }: Submission,
+): Promise<StoredReport | undefined> {
+  for await (const event of view.log.events(`${REPORT}:${task}`, { reverse: true, limit: 2 })) {
+    if (event.at[0] < seq) break;
+    const report = reportSchema().safeParse(await view.open(event, "record")).data;
+    const believed = report?.move === seq && (!run || event.account === run.owner);
+    if (believed) return { ...report, account: event.account, time: event.time, seq: event.at[0] };
+  }
+}
+
+/** The approval that the run's computer has yet to act on. It must be a person's, and of the very commit. */
+export async function pendingMerge(view: Replica, run: StoredRun, task: TaskSummary): Promise<Order | undefined> {
+  if (task.status !== "awaiting_approval") return undefined;
+  const since = Math.max((await lastMove(view, task.id)).at[0], run.merge?.order ?? 0);
+  const roster = (await view.log.row(rowKey.roster)) ?? {};
+  const mayApprove = (account: string): boolean => ["owner", "member"].includes(roster[account]?.role ?? "");
+  return run.orders.findLast(
+    (order) => order.type === "merge" && order.commit === run.commit && order.seq > since && mayApprove(order.account),
+  );
+}

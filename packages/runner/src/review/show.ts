@@ -1,0 +1,91 @@
+import {
+  AI_NAMES,
+  type Context,
+  fail,
+  nameOf,
+  presentTask,
+  type Replica,
+  resolveTask,
+  type TaskSummary,
+} from "@openmates/sdk";
+import { memberName } from "@openmates/sdk/tasks/people";
+import { readPresence } from "../computer/presence.ts";
+import { downloadText } from "../runs/blobs.ts";
+import { presentRun } from "../runs/present.ts";
+import { RUN, type StoredRun } from "../runs/store.ts";
+import type { Review } from "../types.ts";
+import {
+  pendingMerge,
+  REPORT,
+  REPORT_SECONDS,
+  readReport,
+  type StoredReport,
+  type Submission,
+  submissionOf,
+} from "./record.ts";
+
+/** How long after a submission its report may take to begin. */
+const BEGIN_SECONDS = 30;
+
+export async function findSubmission(view: Replica, id: string): Promise<[TaskSummary, Submission]> {
+  const task = await resolveTask(view, id);
+  const submission = await submissionOf(view, task);
+  return [
+    task,
+    submission ?? fail("INVALID_STATE", `${nameOf(view, task)} has not been submitted, so there is nothing to review.`),
+  ];
+}
+
+async function presentReport(
+  view: Replica,
+  { run, time }: Submission,
+  report: StoredReport | undefined,
+  now: number,
+): Promise<Review["report"]> {
+  const asked = run?.orders.findLast(({ type, seq }) => type === "report" && seq > (report?.seq ?? 0));
+  const nothing = { written_by: null, error: null, content: null };
+  if (asked || !report) {
+    const late = now - (asked?.time ?? time) > (run ? REPORT_SECONDS : BEGIN_SECONDS);
+    return late ? { ...nothing, state: "failed", error: "No computer has begun it." } : { ...nothing, state: "making" };
+  }
+  if (report.state === "making" && now - report.time > REPORT_SECONDS + BEGIN_SECONDS) {
+    return { ...nothing, state: "failed", error: "The computer that began it never finished." };
+  }
+  const { state, agent, account, error = null, content = null } = report;
+  return {
+    state,
+    written_by: agent ? `${AI_NAMES[agent]}, for ${await memberName(view, account)}` : null,
+    error,
+    content,
+  };
+}
+
+async function presentMerge(view: Replica, run: StoredRun | undefined, task: TaskSummary): Promise<Review["merge"]> {
+  if (!run?.commit) return null;
+  if (run.merge?.state !== "merged" && (await pendingMerge(view, run, task))) return { state: "pending", error: null };
+  return { state: run.merge?.state ?? "unmerged", error: run.merge?.error ?? null };
+}
+
+export async function review(
+  input: { id: string; diff?: boolean; retry?: boolean },
+  context: Context,
+): Promise<Review> {
+  const project = await context.project();
+  const presence = await readPresence(project);
+  const { shown, diff, subject } = await project.read(async (view) => {
+    const [task, submission] = await findSubmission(view, input.id);
+    const { run } = submission;
+    const report = await readReport(view, task.id, submission);
+    const shown = {
+      task: await presentTask(view, task),
+      run: run ? await presentRun(view, { run, task }, presence) : null,
+      commit: run?.commit ?? null,
+      check: run?.check ?? null,
+      report: await presentReport(view, submission, report, context.session.now()),
+      merge: await presentMerge(view, run, task),
+    };
+    return { shown, diff: run ? run.diff : report?.diff, subject: run ? `${RUN}:${run.id}` : `${REPORT}:${task.id}` };
+  });
+  const text = diff && input.diff ? await downloadText(project, subject, diff.text) : null;
+  return { ...shown, diff: diff ? { files: diff.files, text, complete: diff.complete } : null };
+}

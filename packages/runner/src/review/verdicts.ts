@@ -1,0 +1,72 @@
+import {
+  type Context,
+  fail,
+  type Intent,
+  nameOf,
+  type OneOrMany,
+  type Replica,
+  rowKey,
+  type Task,
+  type TaskSummary,
+} from "@openmates/sdk";
+import { changeTasks, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
+import { hasWorkedOn } from "@openmates/sdk/tasks/workers";
+import { likeRun } from "../runs/send.ts";
+import { newRunIntent, orderIntent, type StoredRun } from "../runs/store.ts";
+import { submissionOf } from "./record.ts";
+
+const SHORTEST_COMMIT = 7;
+
+interface Verdict {
+  id: string | string[];
+  message?: string;
+  asAssignee?: boolean;
+}
+
+async function runUnderReview(view: Replica, task: TaskSummary): Promise<StoredRun | undefined> {
+  return task.status === "awaiting_approval" && task.card.ran ? (await submissionOf(view, task))?.run : undefined;
+}
+
+export async function approve(
+  input: Verdict & { commit?: string; skipMerge?: boolean },
+  context: Context,
+): Promise<OneOrMany<Task>> {
+  const { message, commit, skipMerge, ...change } = input;
+  const wanted = commit?.trim().toLowerCase();
+  if (wanted !== undefined && wanted.length < SHORTEST_COMMIT)
+    fail("USAGE", `A commit has at least ${SHORTEST_COMMIT} digits.`);
+
+  async function editFor(task: TaskSummary, view: Replica): Promise<TaskEdit> {
+    const name = nameOf(view, task);
+    const run = await runUnderReview(view, task);
+    if (wanted !== undefined && !run?.commit?.startsWith(wanted)) {
+      fail(
+        "VERSION_CONFLICT",
+        `The commit that ${name} would merge is not ${commit}. Look again: openmates tasks review ${name}`,
+      );
+    }
+    if (!run?.commit || run.merge?.state === "merged" || skipMerge) {
+      return { action: "approve", status: "done", message, set: { merge: null } };
+    }
+    // The rules see no approval in what follows, so their checks are made here, and again by the run's computer.
+    const role = (await view.log.row(rowKey.member(view.account)))?.role;
+    if (role === "agent" || input.asAssignee || (await hasWorkedOn(view, task.id, context.caller))) {
+      fail("FORBIDDEN", "An AI cannot approve work. A person must.");
+    }
+    const approved = `Approved ${run.commit.slice(0, 12)} for merging.`;
+    const also: Intent[] = [orderIntent(run, { type: "merge", commit: run.commit })];
+    return { set: { merge: "pending" }, message: message ? `${approved}\n\n${message}` : approved, also };
+  }
+
+  return changeTasks(context, change, editFor, { queue: false });
+}
+
+export function reject(input: Verdict & { message: string }, context: Context): Promise<OneOrMany<Task>> {
+  async function editFor(task: TaskSummary, view: Replica): Promise<TaskEdit> {
+    const run = await runUnderReview(view, task);
+    const also = run ? [await newRunIntent(view, task.id, likeRun(run, "rejection", true))] : [];
+    const set = task.card.merge && { merge: "unmerged" as const };
+    return { action: "reject", status: "in_progress", message: input.message, set, also };
+  }
+  return changeTasks(context, input, editFor, { queue: false });
+}

@@ -1,0 +1,198 @@
+import { type Context, fail, type Intent, type Replica, rowKey, type TaskSummary } from "@openmates/sdk";
+import { attribute } from "@openmates/sdk/tasks/actor";
+import { editIntents } from "@openmates/sdk/tasks/change-tasks";
+import { memberName } from "@openmates/sdk/tasks/people";
+import { piecesOfRun } from "../consent/consent.ts";
+import { isOpen, STATE_NAMES } from "../states.ts";
+import type { Run } from "../types.ts";
+import { showRun, verdictOn } from "./present.ts";
+import { RunIndex } from "./run-index.ts";
+import {
+  holdsTask,
+  newestRun,
+  ORDERS,
+  OUTPUT,
+  orderIntent,
+  RUN,
+  resolveRun,
+  runName,
+  type StoredRun,
+  stateOf,
+  taskOf,
+} from "./store.ts";
+
+const RUNS_PER_COMMIT = 200;
+const SHORTEST_HASH = 8;
+
+interface Target {
+  view: Replica;
+  run: StoredRun;
+  task: TaskSummary;
+  name: string;
+  newId(): string;
+}
+
+/** Writes what `plan` says about a run that has not ended. */
+async function direct(
+  context: Context,
+  id: string,
+  plan: (target: Target) => Intent[] | Promise<Intent[]>,
+): Promise<{ run: Run }> {
+  const project = await context.project();
+  let runId = id;
+  await project.write({
+    queue: false,
+    async plan(view, newId) {
+      const { run, task } = await resolveRun(view, id);
+      const [name, state] = [runName(view, run, task), await stateOf(view, run, task)];
+      runId = run.id;
+      if (isOpen(state)) return plan({ view, run, task, name, newId });
+      return fail(
+        "INVALID_STATE",
+        `${name} has ended (${STATE_NAMES[state]}). To go on: openmates runs retry ${name} --continue`,
+      );
+    },
+    result: async () => {},
+  });
+  return { run: await showRun(project, runId) };
+}
+
+/** Steering and answers are comments, so the task shows them and consent covers them. */
+export function commentIntent(
+  context: Context,
+  task: TaskSummary,
+  comment: string,
+  content: { message: string; steer?: string },
+): Intent {
+  const { actor, note } = attribute(task, context.caller, {});
+  return { type: "comment", task: task.id, comment, actor, content: { ...note, ...content } };
+}
+
+export function steer({ id, message, queue }: { id: string; message: string; queue?: boolean }, context: Context) {
+  return direct(context, id, ({ task, newId }) => [
+    commentIntent(context, task, newId(), { message, steer: queue ? "queue" : "now" }),
+  ]);
+}
+
+export function answer({ id, message }: { id: string; message: string }, context: Context) {
+  return direct(context, id, ({ run, task, name, newId }) => {
+    if (!run.question)
+      fail("INVALID_STATE", `${name} has asked nothing. To tell it something: openmates runs steer ${name}`);
+    if (run.question.kind === "permission") {
+      fail(
+        "INVALID_STATE",
+        `${name} asks for a permission. Its computer's owner answers with: openmates runs approve|deny ${name}`,
+      );
+    }
+    return [commentIntent(context, task, newId(), { message })];
+  });
+}
+
+export function snooze({ id, until }: { id: string; until: number }, context: Context) {
+  if (until <= context.session.now()) fail("USAGE", "A snooze must end in the future.");
+  return direct(context, id, ({ run, name }) => {
+    const question = run.question ?? fail("INVALID_STATE", `${name} has no question to snooze.`);
+    return [orderIntent(run, { type: "snooze", question: question.hash, until })];
+  });
+}
+
+export function finish({ id }: { id: string }, context: Context) {
+  return direct(context, id, ({ run, name }) => {
+    if (!run.work) fail("INVALID_STATE", `${name} has not begun, so it has nothing to hand in.`);
+    return [orderIntent(run, { type: "finish" })];
+  });
+}
+
+async function stopIntents({ view, run, task, newId }: Target, { caller }: Context): Promise<Intent[]> {
+  const assignee = task.claim?.assigned ? null : undefined;
+  const release = { status: "todo", assignee, set: { claimThread: null } } as const;
+  return [
+    orderIntent(run, { type: "stop" }),
+    ...(holdsTask(run, task) ? await editIntents(view, task, release, { caller, newId }) : []),
+  ];
+}
+
+export function stop({ id }: { id: string }, context: Context) {
+  return direct(context, id, (target) => stopIntents(target, context));
+}
+
+export function decide(type: "approve" | "deny", { id, hash }: { id: string; hash?: string }, context: Context) {
+  return direct(context, id, async (target) => {
+    const { view, run, task, name } = target;
+    if (run.owner !== view.account) {
+      fail("FORBIDDEN", `Only ${await memberName(view, run.owner)}, whose computer runs ${name}, can ${type} this.`);
+    }
+    const requests = [run.question?.kind === "permission" ? run.question : null, run.approval].flatMap((request) =>
+      request && !verdictOn(run, request.hash) ? request : [],
+    );
+    if (requests.length === 0) fail("INVALID_STATE", `${name} waits for no approval.`);
+    const again = `Read it with "openmates runs show ${name}", and pass the hash that it prints with --hash.`;
+    const changed = (): never => fail("VERSION_CONFLICT", `What ${name} asks about has changed. ${again}`);
+    if (hash !== undefined && hash.length < SHORTEST_HASH)
+      fail("USAGE", `A hash has at least ${SHORTEST_HASH} digits.`);
+    if (hash === undefined && requests.length > 1) fail("AMBIGUOUS_ID", `${name} asks about two things. ${again}`);
+    const request = requests.find((asked) => asked.hash.startsWith(hash ?? "")) ?? changed();
+    if (!("pieces" in request)) return [orderIntent(run, { type, hashes: [request.hash] })];
+    if (type === "approve") {
+      const current = new Set((await piecesOfRun(view, task, run)).map((piece) => piece.hash));
+      if ((request.revised && hash === undefined) || !request.pieces.every((piece) => current.has(piece))) changed();
+    }
+    const verdict = orderIntent(run, { type, hashes: [request.hash, ...request.pieces] });
+    return [verdict];
+  });
+}
+
+/** A run that has ended may still hold the commit that awaits review. */
+async function isNeeded(view: Replica, run: StoredRun): Promise<boolean> {
+  const task = await taskOf(view, run.task);
+  if (isOpen(await stateOf(view, run, task))) return true;
+  return !!task?.card.merge && task.status !== "cancelled" && (await newestRun(view, task.id))?.id === run.id;
+}
+
+async function erasures(view: Replica, id: string): Promise<Intent[]> {
+  const intents: Intent[] = [];
+  for (const kind of [RUN, ORDERS, OUTPUT]) {
+    if ((await view.log.row(rowKey.record(kind, id)))?.deleted === false)
+      intents.push({ type: "record", kind, id, value: null });
+  }
+  return intents;
+}
+
+export async function deleteRun({ id }: { id: string }, context: Context): Promise<{ deleted: number }> {
+  return (await context.project()).write({
+    queue: false,
+    async plan(view) {
+      const { run, task } = await resolveRun(view, id);
+      if (await isNeeded(view, run)) {
+        fail(
+          "INVALID_STATE",
+          `${runName(view, run, task)} is open, or its work is not merged. Stop it or decide on it first.`,
+        );
+      }
+      return erasures(view, run.id);
+    },
+    result: async () => ({ deleted: 1 }),
+  });
+}
+
+export async function clearRuns({ confirm }: { confirm?: boolean }, context: Context): Promise<{ deleted: number }> {
+  if (!confirm) fail("USAGE", "Clearing erases every ended run and its output for good. Add --confirm to go ahead.");
+  const project = await context.project();
+  const ids = await RunIndex.use(project, true, async (view, index) => {
+    const ended: string[] = [];
+    for await (const run of index.newestFirst()) if (!(await isNeeded(view, run))) ended.push(run.id);
+    return ended;
+  });
+  for (let start = 0; start < ids.length; start += RUNS_PER_COMMIT) {
+    await project.write({
+      queue: false,
+      async plan(view) {
+        const intents: Intent[] = [];
+        for (const id of ids.slice(start, start + RUNS_PER_COMMIT)) intents.push(...(await erasures(view, id)));
+        return intents;
+      },
+      result: async () => {},
+    });
+  }
+  return { deleted: ids.length };
+}

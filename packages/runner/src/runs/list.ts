@@ -1,0 +1,56 @@
+import { type ActiveAi, fail, type Project, resolveTask } from "@openmates/sdk";
+import { fold } from "@openmates/sdk/tasks/fold";
+import { resolveMember } from "@openmates/sdk/tasks/people";
+import { readPresence } from "../computer/presence.ts";
+import { isOpen, type RunState } from "../states.ts";
+import type { Run, RunList } from "../types.ts";
+import { presentRun } from "./present.ts";
+import { RunIndex } from "./run-index.ts";
+import { runsOf, taskOf } from "./store.ts";
+
+const DEFAULT_LIMIT = 50;
+
+export interface RunFilter {
+  task?: string;
+  state?: RunState[];
+  open?: boolean;
+  search?: string;
+  by?: string;
+  agent?: ActiveAi;
+  limit?: number;
+  all?: boolean;
+}
+
+export async function listRuns(project: Project, filter: RunFilter): Promise<RunList> {
+  const limit = filter.limit ?? (filter.all ? Number.POSITIVE_INFINITY : DEFAULT_LIMIT);
+  const words = fold(filter.search ?? "").split(" ");
+  const presence = await readPresence(project);
+  return RunIndex.use(project, true, async (view, index) => {
+    const { by, state: states } = filter;
+    const member =
+      by === undefined
+        ? undefined
+        : /^(me|user)$/i.test(by)
+          ? view.account
+          : ((await resolveMember(view, by)) ?? fail("NOT_FOUND", `"${by}" is not a member of this project.`));
+    const onlyOpen = filter.open || states?.every(isOpen);
+    const source = filter.task
+      ? runsOf(view, (await resolveTask(view, filter.task)).id)
+      : onlyOpen
+        ? (await index.open()).reverse()
+        : index.newestFirst();
+    const runs: Run[] = [];
+    for await (const run of source) {
+      if (member && run.sender !== member && run.owner !== member) continue;
+      if (filter.agent && run.agent !== filter.agent) continue;
+      if (states && !isOpen(run.state) && !states.includes(run.state)) continue;
+      const task = await taskOf(view, run.task);
+      if (!task || !words.every((word) => fold(task.card.title).includes(word))) continue;
+      const shown = await presentRun(view, { run, task }, presence);
+      if ((states && !states.includes(shown.state)) || (onlyOpen && !isOpen(shown.state))) continue;
+      if (runs.length === limit) return { runs, complete: false };
+      runs.push(shown);
+    }
+    return { runs, complete: true };
+  });
+}

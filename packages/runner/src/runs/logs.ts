@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Context, field, lazy, type Project, type Replica } from "@openmates/sdk";
+import { readSlot } from "@openmates/sdk/live/slots";
+import * as z from "zod/mini";
+import { isOpen } from "../states.ts";
+import type { RunLog } from "../types.ts";
+import { downloadText } from "./blobs.ts";
+import { showRun } from "./present.ts";
+import { storedBlob } from "./record.ts";
+import { OUTPUT, resolveRun, type StoredRun, stateOf, versionsBy } from "./store.ts";
+
+const FOLLOW_MS = 250;
+
+/** Each version of a run's `run-log` record is one segment. Offsets count UTF-16 units from the run's start. */
+const segmentSchema = lazy(() => z.object({ start: field.count(), end: field.count(), text: storedBlob() }));
+/** What follows the last segment stands in a slot, which has the run's id. */
+const tailSchema = lazy(() => z.object({ start: field.count(), text: z.string() }));
+
+export type Segment = z.output<ReturnType<typeof segmentSchema>>;
+export type Tail = z.output<ReturnType<typeof tailSchema>>;
+
+/** The segments that reach past `offset`, oldest first. */
+export async function segmentsAfter(view: Replica, run: StoredRun, offset: number): Promise<Segment[]> {
+  const segments: Segment[] = [];
+  for await (const [content] of versionsBy(view, `${OUTPUT}:${run.id}`, run.owner)) {
+    const segment = segmentSchema().safeParse(content).data;
+    if (segment && segment.end <= offset) break;
+    if (segment) segments.unshift(segment);
+  }
+  return segments;
+}
+
+export async function readTail(project: Project, run: StoredRun): Promise<Tail | undefined> {
+  const own = (await readSlot(project, run.id)).findLast(({ device }) => device === run.computer);
+  return tailSchema().safeParse(own?.value).data;
+}
+
+export async function showLog(
+  { id, follow, offset = 0 }: { id: string; follow?: boolean; offset?: number },
+  { project: open, signal, onText }: Context,
+): Promise<RunLog> {
+  const project = await open();
+  let { run } = await project.read((view) => resolveRun(view, id));
+  let text = "";
+  let next = offset;
+  const take = (start: number, part: string): void => {
+    const fresh = part.slice(Math.max(0, next - start));
+    next = Math.max(next, start + part.length);
+    if (follow && onText) onText(fresh);
+    else text += fresh;
+  };
+  for (;;) {
+    // The tail is read first: by the time that it has moved on, the segment which took its text has landed.
+    const tail = await readTail(project, run);
+    await project.catchUp();
+    const [state, segments] = await project.readLocal(async (view) => {
+      const found = await resolveRun(view, run.id);
+      run = found.run;
+      return [await stateOf(view, run, found.task), await segmentsAfter(view, run, next)] as const;
+    });
+    for (const segment of segments)
+      take(segment.start, await downloadText(project, `${OUTPUT}:${run.id}`, segment.text));
+    if (tail && tail.start <= next) take(tail.start, tail.text);
+    if (!follow || !isOpen(state) || signal?.aborted) break;
+    await sleep(FOLLOW_MS);
+  }
+  return { run: await showRun(project, run.id), text, next_offset: next };
+}

@@ -1,0 +1,106 @@
+import { describeAuthor } from "@openmates/agents/tools/marking";
+import { nameOf, type Project, type Replica, type TaskSummary } from "@openmates/sdk";
+import { memberName } from "@openmates/sdk/tasks/people";
+import { type Presence, readComputer, readPresence } from "../computer/presence.ts";
+import { piecesOfRun } from "../consent/consent.ts";
+import { isActive, isOpen } from "../states.ts";
+import type { PendingText, Run } from "../types.ts";
+import { resolveRun, runName, type StoredRun, stateOf } from "./store.ts";
+
+export const branchOf = (name: string): string => `openmates/${name}`;
+
+/** When a snoozed question comes back. */
+export function snoozedUntil({ question, orders }: StoredRun): number | null {
+  const snooze = orders.findLast((order) => order.type === "snooze" && order.question === question?.hash);
+  return snooze?.type === "snooze" ? snooze.until : null;
+}
+
+/** A snooze also puts off the question's time-out. */
+export function expiryOf(run: StoredRun): number {
+  const { askedAt = 0, expiresAt = 0 } = run.question ?? {};
+  return Math.max(expiresAt, (snoozedUntil(run) ?? 0) + expiresAt - askedAt);
+}
+
+/** The owner's answer to a request for approval or permission. */
+export function verdictOn({ orders, owner }: StoredRun, hash: string | undefined): "approve" | "deny" | undefined {
+  const order = orders.findLast(
+    (given) => given.account === owner && "hashes" in given && given.hashes.includes(hash ?? ""),
+  );
+  return order && "hashes" in order ? order.type : undefined;
+}
+
+async function pendingTexts(view: Replica, run: StoredRun, task: TaskSummary): Promise<PendingText[]> {
+  const texts: PendingText[] = [];
+  for (const { hash, kind, text, authors, task: own } of await piecesOfRun(view, task, run)) {
+    if (!run.approval?.pieces.includes(hash)) continue;
+    const names = new Set<string>();
+    for (const author of authors) names.add(await describeAuthor(view, author));
+    texts.push({ kind, task: nameOf(view, own), text, written_by: [...names].join("; ") });
+  }
+  return texts;
+}
+
+export async function presentRun(
+  view: Replica,
+  { run, task }: { run: StoredRun; task: TaskSummary },
+  presence: Map<string, Presence>,
+  { texts = false } = {},
+): Promise<Run> {
+  const state = await stateOf(view, run, task);
+  const computer = await readComputer(view, run.computer);
+  const beat = presence.get(run.computer);
+  const live = isActive(state) ? beat?.runs[run.id] : undefined;
+  const online = !!beat?.serving || !!beat?.runs[run.id];
+  const approval = isOpen(state) && !verdictOn(run, run.approval?.hash) ? run.approval : null;
+  const question = isOpen(state) && !verdictOn(run, run.question?.hash) ? run.question : null;
+  const unheard = state !== run.state;
+  return {
+    run_id: run.id,
+    short_id: runName(view, run, task),
+    task_id: task.id,
+    task_short_id: nameOf(view, task),
+    title: task.card.title,
+    state: !approval && !question && (state === "needs_approval" || state === "waiting") ? "queued" : state,
+    waits_for:
+      isOpen(state) && !online ? `No runner is up on ${computer.name}.` : state === "queued" ? run.waitsFor : null,
+    trigger: run.trigger,
+    sent_by: await memberName(view, run.sender),
+    computer: { computer_id: computer.id, name: computer.name, owner: computer.ownerName, online },
+    can_approve: run.owner === view.account,
+    agent: run.agent,
+    model: run.model,
+    fallback_model: run.fallbackModel,
+    skill: run.skill,
+    folder: run.folder,
+    thread_id: run.thread,
+    continues: run.continues === null ? null : `${nameOf(view, task)}.${run.continues}`,
+    step: live?.step ?? null,
+    tokens: Math.max(run.tokens, live?.tokens ?? 0),
+    seconds: Math.round(Math.max(run.seconds, live?.seconds ?? 0)),
+    estimated_seconds: run.estimate,
+    deadline: isActive(state) ? run.deadline : null,
+    warning: isOpen(state) ? run.warning : null,
+    approval: approval && { hash: approval.hash, texts: texts ? await pendingTexts(view, run, task) : null },
+    question: question && {
+      kind: question.kind,
+      text: question.text,
+      hash: question.hash,
+      asked_at: question.askedAt,
+      expires_at: expiryOf(run),
+      snoozed_until: snoozedUntil(run),
+    },
+    summary: unheard ? (state === "lost" ? "Its computer went silent." : "It was stopped.") : run.summary,
+    branch: run.work && branchOf(run.work.name),
+    commit: run.commit,
+    pull_request_url: run.pullRequest,
+    created_at: run.createdAt,
+    started_at: run.startedAt,
+    ended_at: run.endedAt,
+  };
+}
+
+export async function showRun(project: Project, id: string): Promise<Run> {
+  await project.read(async () => {});
+  const presence = await readPresence(project);
+  return project.readLocal(async (view) => presentRun(view, await resolveRun(view, id), presence, { texts: true }));
+}

@@ -1,0 +1,117 @@
+import { ACTIVE_AIS, field, lazy, UUID_PATTERN } from "@openmates/sdk";
+import * as z from "zod/mini";
+import { RUN_STATES } from "../states.ts";
+
+export const NAME_PATTERN = /^[A-Za-z0-9][\w.:/@[\]-]{0,199}$/;
+
+const orNull = <Schema extends z.ZodMiniType>(schema: Schema) => z._default(z.nullable(schema), null);
+const list = <Item extends z.ZodMiniType>(item: Item) => z._default(z.array(item), []);
+const tally = () => z._default(z.number().check(z.gte(0)), 0);
+const text = () => orNull(z.string());
+const time = () => orNull(field.time());
+const name = () => orNull(z.string().check(z.regex(NAME_PATTERN)));
+export const commitId = () => z.string().check(z.regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/));
+
+export const storedBlob = () =>
+  z.object({ blob: z.object({ hash: field.hash(), size: field.count() }), key: field.hash(), size: field.count() });
+
+export const diffSchema = lazy(() =>
+  z.object({
+    files: z.array(z.object({ path: z.string(), added: z.nullable(z.number()), removed: z.nullable(z.number()) })),
+    text: storedBlob(),
+    complete: z.boolean(),
+  }),
+);
+
+/** What whoever sends a task may say. All else in a run is its computer's word. */
+export const requestSchema = lazy(() =>
+  z.object({
+    /** A device's id. */
+    computer: field.hash(),
+    trigger: z.enum(["sent", "auto_claim", "retry", "rejection"]),
+    agent: orNull(z.enum(ACTIVE_AIS)),
+    model: name(),
+    skill: name(),
+    /** A name that the computer's owner gave to a folder, never a path. */
+    folder: name(),
+    /** The number of the run whose thread this one continues. */
+    continues: orNull(field.count()),
+  }),
+);
+
+export const runSchema = lazy(() =>
+  z.looseObject({
+    ...requestSchema().shape,
+    state: z._default(z.enum(RUN_STATES), "queued"),
+    waitsFor: text(),
+    /** The runner made it by itself, so those who marked or moved the task count as its senders. */
+    automatic: z._default(z.boolean(), false),
+    /** Whether it has taken the task's claim. */
+    claimed: z._default(z.boolean(), false),
+    /** How many runs led to this one, each by creating the next one's task. */
+    depth: tally(),
+    thread: orNull(z.string().check(z.regex(UUID_PATTERN))),
+    /** The starts of the hashes of the texts that the thread has been given. */
+    heard: list(z.string()),
+    /** `revised` marks a request that replaced an unanswered one, which its reader may not have seen. */
+    approval: orNull(z.object({ hash: field.hash(), pieces: z.array(field.hash()), revised: z.boolean() })),
+    question: orNull(
+      z.object({
+        kind: z.enum(["question", "permission"]),
+        text: z.string(),
+        hash: field.hash(),
+        askedAt: field.time(),
+        expiresAt: field.time(),
+      }),
+    ),
+    /** After a rate limit. */
+    notBefore: time(),
+    setbacks: tally(),
+    crashes: tally(),
+    fallbackModel: name(),
+    startedAt: time(),
+    endedAt: time(),
+    deadline: time(),
+    seconds: tally(),
+    tokens: tally(),
+    estimate: orNull(z.number()),
+    warning: text(),
+    /** The agent's own account, from when it hands in its work until a check sends that back. */
+    handedIn: text(),
+    summary: text(),
+    /** The task's version once the run had moved it to awaiting_approval. */
+    submittedAs: tally(),
+    work: orNull(
+      z.object({
+        /** Of the worktree, and of the branch after `openmates/`. */
+        name: z.string().check(z.regex(/^TASK-\d+(-[0-9a-f]{8})?$/)),
+        /** The commit against which the work is shown. */
+        start: commitId(),
+        stackedOn: list(z.object({ task: field.uuid(), commit: commitId() })),
+      }),
+    ),
+    commit: orNull(commitId()),
+    check: orNull(z.object({ command: z.string(), passed: z.boolean(), output: z.string() })),
+    diff: orNull(diffSchema()),
+    pullRequest: orNull(z.string().check(z.regex(/^https?:\/\/\S+$/))),
+    /** `order` is the number of the entry whose approval this answers. */
+    merge: orNull(z.object({ state: z.enum(["merged", "failed"]), order: field.count(), error: text() })),
+  }),
+);
+
+export type RunRequest = z.input<ReturnType<typeof requestSchema>>;
+export type RunValue = z.output<ReturnType<typeof runSchema>>;
+export type StoredBlob = z.output<ReturnType<typeof storedBlob>>;
+export type StoredDiff = z.output<ReturnType<typeof diffSchema>>;
+
+/** Each version of a run's `run-order` record is one order. Whoever obeys it checks who gave it. */
+export const orderSchema = lazy(() =>
+  z.union([
+    z.object({ type: z.enum(["stop", "finish", "report", "lost"]) }),
+    z.object({ type: z.literal("snooze"), question: field.hash(), until: field.time() }),
+    z.object({ type: z.enum(["approve", "deny"]), hashes: z.array(field.hash()) }),
+    z.object({ type: z.literal("merge"), commit: commitId() }),
+  ]),
+);
+
+export type OrderValue = z.output<ReturnType<typeof orderSchema>>;

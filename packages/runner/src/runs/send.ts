@@ -1,0 +1,158 @@
+import {
+  type ActiveAi,
+  AI_NAMES,
+  assignedAi,
+  type Context,
+  fail,
+  type Intent,
+  isClosed,
+  nameOf,
+  type Replica,
+  resolveTask,
+  type TaskSummary,
+} from "@openmates/sdk";
+import { editIntents } from "@openmates/sdk/tasks/change-tasks";
+import { agentFlag } from "@openmates/sdk/tasks/links";
+import { readComputers } from "../computer/presence.ts";
+import { adoptFolder, computerName, readSettings } from "../computer/settings.ts";
+import { isOpen } from "../states.ts";
+import type { Run } from "../types.ts";
+import { commentIntent } from "./control.ts";
+import { showRun } from "./present.ts";
+import { NAME_PATTERN, type RunRequest } from "./record.ts";
+import { holdsTask, newestRun, newRunIntent, resolveRun, runName, type StoredRun, stateOf } from "./store.ts";
+
+async function resolveComputer(view: Replica, typed: string): Promise<string> {
+  const wanted = typed.trim().toLowerCase();
+  const computers = await readComputers(view);
+  const byId = computers.filter(({ id }) => wanted.length >= 8 && id.startsWith(wanted));
+  const [found, ...others] = byId.length > 0 ? byId : computers.filter(({ name }) => name.toLowerCase() === wanted);
+  if (found && others.length > 0) {
+    const ids = [found, ...others].map(({ id, ownerName }) => `${id.slice(0, 8)} (${ownerName})`).join(", ");
+    fail("AMBIGUOUS_ID", `Several computers are called "${typed}". Use an id: ${ids}.`);
+  }
+  return (
+    found?.id ?? fail("NOT_FOUND", `No runner has been on a computer called "${typed}". See: openmates runner status`)
+  );
+}
+
+/** A request like the one that began `run`. */
+export function likeRun(run: StoredRun, trigger: RunRequest["trigger"], continues: boolean): RunRequest {
+  const { computer, agent, model, skill, folder } = run;
+  return { computer, agent, model, skill, folder, trigger, continues: continues && run.thread ? run.number : null };
+}
+
+/** The intents that queue a run. They also move a task that is parked or has failed back to todo. */
+export async function queueIntents(
+  view: Replica,
+  task: TaskSummary,
+  request: RunRequest,
+  writer: { caller: Context["caller"]; newId(): string },
+): Promise<Intent[]> {
+  const name = nameOf(view, task);
+  const last = await newestRun(view, task.id);
+  if (last && isOpen(await stateOf(view, last, task))) {
+    fail("ALREADY_CLAIMED", `${name} already has a run. To see it: openmates runs show ${runName(view, last, task)}`);
+  }
+  if (isClosed(task.status)) fail("INVALID_STATE", `${name} is ${task.status}. To work on it again, reopen it first.`);
+  if (task.status === "awaiting_approval") {
+    fail(
+      "INVALID_STATE",
+      `${name} awaits approval. To have it worked on again: openmates tasks reject ${name} --message WHY`,
+    );
+  }
+  if (task.claim && !(last && holdsTask(last, task))) {
+    fail("ALREADY_CLAIMED", `${name} is already claimed. To free it: openmates tasks release ${name}`);
+  }
+  const assigned = assignedAi(task.assignee);
+  if (assigned === "openmates" && !request.agent) {
+    fail("INVALID_STATE", `${name} is assigned to the built-in assistant. To run that: openmates tasks start ${name}`);
+  }
+  if (assigned && request.agent && assigned !== request.agent) {
+    fail(
+      "INVALID_STATE",
+      `${name} is assigned to ${AI_NAMES[assigned]}. Use --agent ${agentFlag(assigned)}, or first: openmates tasks edit ${name} --assign unassigned`,
+    );
+  }
+  const moves = task.status === "todo" ? [] : await editIntents(view, task, { status: "todo" }, writer);
+  return [...moves, await newRunIntent(view, task.id, request)];
+}
+
+async function queue(
+  context: Context,
+  detach: boolean | undefined,
+  plan: (view: Replica, newId: () => string) => Promise<Intent[] | StoredRun>,
+): Promise<{ run: Run }> {
+  const project = await context.project();
+  let id = "";
+  await project.write({
+    queue: false,
+    async plan(view, newId) {
+      const planned = await plan(view, newId);
+      id = ((Array.isArray(planned) ? planned.at(-1) : planned) as { id: string }).id;
+      return Array.isArray(planned) ? planned : [];
+    },
+    result: async () => {},
+  });
+  void detach;
+  return { run: await showRun(project, id) };
+}
+
+interface Sending {
+  id: string;
+  agent?: ActiveAi;
+  model?: string;
+  skill?: string;
+  on?: string;
+  folder?: string;
+  continue?: boolean;
+  detach?: boolean;
+}
+
+export async function send(input: Sending, context: Context): Promise<{ run: Run }> {
+  const { id, agent, model, skill, on, folder } = input;
+  const { session, caller } = context;
+  for (const word of [model, skill, folder]) {
+    if (word !== undefined && !NAME_PATTERN.test(word))
+      fail("USAGE", `"${word}" is not the name of a model, skill or folder.`);
+  }
+  const project = await context.project();
+  const here = on === undefined || on.toLowerCase() === computerName(await readSettings(session)).toLowerCase();
+  if (here && !folder && !(await adoptFolder(session, project.id))) {
+    fail(
+      "NOT_CONFIGURED",
+      "This project has no repository on this computer. Run this inside one, or: openmates runner configure --folder PATH",
+    );
+  }
+  return queue(context, input.detach, async (view, newId) => {
+    const task = await resolveTask(view, id);
+    const computer = here ? session.device.id : await resolveComputer(view, on);
+    const last = await newestRun(view, task.id);
+    const parked =
+      last?.computer === computer && ["queued", "needs_approval", "waiting"].includes(await stateOf(view, last, task));
+    // Asking again takes up a run that is parked here, which is how one goes on with no runner.
+    if (last && parked && (agent ?? last.agent) === last.agent && !model && !skill && !folder) return last;
+    if (input.continue && !(last?.thread && last.computer === computer)) {
+      fail("INVALID_STATE", `${nameOf(view, task)} has no earlier thread on that computer.`);
+    }
+    const earlier = input.continue && last ? likeRun(last, "sent", true) : undefined;
+    const given = Object.entries({ agent, model, skill, folder }).filter(([, value]) => value !== undefined);
+    return queueIntents(
+      view,
+      task,
+      { ...earlier, ...Object.fromEntries(given), computer, trigger: "sent" },
+      { caller, newId },
+    );
+  });
+}
+
+export function retry(input: { id: string; continue?: boolean; message?: string; detach?: boolean }, context: Context) {
+  return queue(context, input.detach, async (view, newId) => {
+    const { run, task } = await resolveRun(view, input.id);
+    if (input.continue && !run.thread) fail("INVALID_STATE", `${runName(view, run, task)} has no thread to continue.`);
+    const { message } = input;
+    const told = message === undefined ? [] : [commentIntent(context, task, newId(), { message })];
+    const request = likeRun(run, "retry", !!input.continue);
+    return [...told, ...(await queueIntents(view, task, request, { caller: context.caller, newId }))];
+  });
+}

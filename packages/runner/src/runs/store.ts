@@ -1,0 +1,180 @@
+import {
+  fail,
+  type Intent,
+  nameOf,
+  type RecordRow,
+  type Replica,
+  resolveTask,
+  rowKey,
+  type TaskSummary,
+  withPrefix,
+} from "@openmates/sdk";
+import type { LogEvent } from "@openmates/sdk/replica/log";
+import { isOpen, type RunState } from "../states.ts";
+import {
+  type OrderValue,
+  orderSchema,
+  type RunRequest,
+  type RunValue,
+  requestSchema,
+  runSchema,
+  type StoredBlob,
+} from "./record.ts";
+
+/** A run's records all have its id, which starts with its task's, so they are erased with the task. */
+export const RUN = "run";
+export const ORDERS = "run-order";
+export const OUTPUT = "run-log";
+
+const RUN_ID = /^([0-9a-f-]{36})-([1-9]\d{0,8})$/;
+
+export type Order = OrderValue & { account: string; seq: number; time: number };
+
+export interface StoredRun extends RunValue {
+  id: string;
+  task: string;
+  number: number;
+  /** Who asked for it, and who owns its computer. */
+  sender: string;
+  owner: string;
+  createdAt: number;
+  /** The entries that hold its first and its current version. */
+  createdSeq: number;
+  seq: number;
+  orders: Order[];
+}
+
+export const runId = (task: string, number: number): string => `${task}-${number}`;
+
+export async function deviceOwner(view: Replica, device: string): Promise<string | undefined> {
+  return (await view.log.row(rowKey.device(device)))?.account;
+}
+
+async function readOrders(view: Replica, id: string): Promise<Order[]> {
+  const orders: Order[] = [];
+  for await (const event of view.log.events(`${ORDERS}:${id}`)) {
+    const order = orderSchema().safeParse(await view.open(event, "record")).data;
+    if (order) orders.push({ ...order, account: event.account, seq: event.at[0], time: event.time });
+  }
+  return orders;
+}
+
+/** The versions of a record that `account` wrote, newest first. Any member can write any record. */
+export async function* versionsBy(
+  view: Replica,
+  subject: string,
+  account: string,
+): AsyncGenerator<[unknown, LogEvent]> {
+  for await (const event of view.log.events(subject, { reverse: true, limit: 2 })) {
+    if (event.account === account) yield [await view.open(event, "record"), event];
+  }
+}
+
+/** The first version names the computer. After that, only what that computer's owner wrote counts. */
+export async function readRun(view: Replica, id: string): Promise<StoredRun | undefined> {
+  const [, task, number] = RUN_ID.exec(id) ?? [];
+  const subject = `${RUN}:${id}`;
+  const first: LogEvent | undefined = (await view.log.events(subject, { limit: 1 }).next()).value;
+  const request = first && requestSchema().safeParse(await view.open(first, "record")).data;
+  const owner = request && (await deviceOwner(view, request.computer));
+  if (!task || !first || !request || !owner) return undefined;
+  let [value, seq] = [runSchema().parse(request), first.at[0]];
+  for await (const [content, event] of versionsBy(view, subject, owner)) {
+    const parsed = runSchema().safeParse(content).data;
+    if (parsed?.computer !== request.computer) continue;
+    [value, seq] = [parsed, event.at[0]];
+    break;
+  }
+  const facts = { sender: first.account, owner, createdAt: first.time, createdSeq: first.at[0], seq };
+  return { ...value, ...facts, id, task, number: Number(number), orders: await readOrders(view, id) };
+}
+
+/** Newest first, deleted ones included. */
+async function runNumbers(view: Replica, task: string): Promise<number[]> {
+  const rows = await view.log.rowRange<RecordRow>(withPrefix(rowKey.record(RUN, `${task}-`)));
+  const numbers = rows.flatMap(([key]) => RUN_ID.exec(key.slice(rowKey.record(RUN, "").length))?.[2] ?? []);
+  return numbers.map(Number).sort((a, b) => b - a);
+}
+
+/** Newest first. */
+export async function* runsOf(view: Replica, task: string): AsyncGenerator<StoredRun> {
+  for (const number of await runNumbers(view, task)) {
+    const run = await readRun(view, runId(task, number));
+    if (run) yield run;
+  }
+}
+
+export async function newestRun(view: Replica, task: string): Promise<StoredRun | undefined> {
+  return (await runsOf(view, task).next()).value;
+}
+
+export async function taskOf(view: Replica, id: string): Promise<TaskSummary | undefined> {
+  return (await view.index.tasks([id]))[0];
+}
+
+/** Takes `TASK-12.2`, a run's id, or a task for its newest run. */
+export async function resolveRun(view: Replica, typed: string): Promise<{ run: StoredRun; task: TaskSummary }> {
+  const [, taskName = typed, number] = RUN_ID.exec(typed) ?? /^(.+)\.(\d{1,9})$/.exec(typed.trim()) ?? [];
+  const task = await resolveTask(view, taskName);
+  const name = nameOf(view, task);
+  const run = number ? await readRun(view, runId(task.id, Number(number))) : await newestRun(view, task.id);
+  if (run) return { run, task };
+  return fail(
+    "NOT_FOUND",
+    number
+      ? `There is no run ${name}.${number}. See them with: openmates runs list --task ${name}`
+      : `${name} has no run. To start one: openmates tasks run ${name}`,
+  );
+}
+
+export function runName(view: Replica, run: StoredRun, task: TaskSummary): string {
+  return `${nameOf(view, task)}.${run.number}`;
+}
+
+/** Whether the task's claim is still the one that this run took. */
+export function holdsTask(run: StoredRun, { claim, card }: TaskSummary): boolean {
+  return run.claimed && claim?.account === run.owner && card.claimThread === (run.thread ?? run.id);
+}
+
+/** How a run stands, whether or not its computer has heard yet that it was stopped. */
+export async function stateOf(view: Replica, run: StoredRun, task: TaskSummary | undefined): Promise<RunState> {
+  if (!isOpen(run.state)) return run.state;
+  if (run.orders.some(({ type }) => type === "lost")) return "lost";
+  if (!task || run.orders.some(({ type }) => type === "stop")) return "stopped";
+  const inHand = task.status === "in_progress" || task.status === "blocked";
+  const stands = run.claimed ? inHand && holdsTask(run, task) : inHand || task.status === "todo";
+  return stands && (await newestRun(view, run.task))?.id === run.id ? run.state : "stopped";
+}
+
+/** Two who ask for a task's next run at once make the same id, so one of them is refused. */
+export async function newRunIntent(view: Replica, task: string, value: RunRequest & Partial<RunValue>) {
+  const taken = new Set(await runNumbers(view, task));
+  let number = Math.max(0, ...taken) + 1;
+  // A member may have used up the highest number.
+  if (!RUN_ID.test(runId(task, number))) for (number = 1; taken.has(number); ) number++;
+  return { type: "record", kind: RUN, id: runId(task, number), value, ifVersion: 0 } satisfies Intent;
+}
+
+export function runIntent(run: StoredRun, patch: Partial<RunValue>, blobs: StoredBlob[] = []): Intent {
+  const { id, task, number, sender, owner, createdAt, createdSeq, seq, orders, ...value } = run;
+  return recordIntent(RUN, id, { ...value, ...patch }, blobs);
+}
+
+export function recordIntent(
+  kind: string,
+  id: string,
+  value: Record<string, unknown>,
+  blobs: StoredBlob[] = [],
+): Intent {
+  return { type: "record", kind, id, value, blobs: blobs.length > 0 ? blobs.map(({ blob }) => blob) : undefined };
+}
+
+export function orderIntent(run: StoredRun, order: OrderValue): Intent {
+  return recordIntent(ORDERS, run.id, order);
+}
+
+/** The newest change of a task's status. */
+export async function lastMove(view: Replica, task: string): Promise<LogEvent> {
+  for await (const event of view.log.events(task, { reverse: true, limit: 10 })) if (event.lifecycle) return event;
+  return fail("TASK_NOT_FOUND", "The task has been deleted.");
+}

@@ -1,0 +1,30 @@
+export const OPEN_STATES = ["queued", "needs_approval", "connecting", "running", "waiting"] as const;
+export const RUN_STATES = [...OPEN_STATES, "succeeded", "failed", "stopped", "timed_out", "lost"] as const;
+
+export type RunState = (typeof RUN_STATES)[number];
+
+export const STATE_NAMES: Record<RunState, string> = {
+  queued: "queued",
+  needs_approval: "needs approval",
+  connecting: "connecting",
+  running: "running",
+  waiting: "waiting on you",
+  succeeded: "succeeded",
+  failed: "failed",
+  stopped: "stopped",
+  timed_out: "timed out",
+  lost: "lost",
+};
+
+export function isOpen(state: RunState): boolean {
+  return (OPEN_STATES as readonly RunState[]).includes(state);
+}
+
+/** Whether a process is at work on the run. */
+export function isActive(state: RunState): boolean {
+  return state === "connecting" || state === "running";
+}
+
+export function isFailure(state: RunState): boolean {
+  return state === "failed" || state === "timed_out" || state === "lost";
+}

@@ -1,0 +1,73 @@
+import { decodeJson, encodeJson, open, seal, verify } from "@openmates/crypto";
+import { decodeMessage, encodeMessage, encodePlace, field, hasCode, lazy, rowKey } from "@openmates/protocol";
+import * as z from "zod/mini";
+import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
+
+/** What one device last put in a slot. The relay can withhold it or serve an older one, so it is for display only. */
+export interface SlotValue {
+  device: string;
+  /** Its writer's clock in milliseconds, and greater than that of any value which this process put before. */
+  number: number;
+  value: unknown;
+}
+
+const headerSchema = lazy(() => z.object({ device: field.hash(), epoch: field.count(), number: field.count() }));
+type Header = z.output<ReturnType<typeof headerSchema>>;
+
+const lastNumbers = new WeakMap<object, number>();
+
+function placeOf(project: string, slot: string, { device, epoch, number }: Header): Uint8Array {
+  return encodePlace({ purpose: "slot", project, epoch, subject: `slot/${slot}`, item: device, version: number });
+}
+
+/** Seals and signs a value that stays outside the log, such as a heartbeat. Null empties the slot. */
+export async function putSlot(project: Project, slot: string, value: object | null): Promise<void> {
+  const { session } = project;
+  const { transport } = await project.link();
+  if (value === null) return transport.putSlot(project.id, slot, new Uint8Array());
+  const [epoch, key] = await project.local.read(async (view) => {
+    const state = await view.state();
+    return [state.epoch, state.needsEpoch ? undefined : await view.subjectKey(state.epoch, `slot/${slot}`)] as const;
+  });
+  // Until the next epoch starts, a removed member could read it.
+  if (!key) return;
+  const number = Math.max((session.services.now ?? Date.now)(), (lastNumbers.get(session) ?? 0) + 1);
+  lastNumbers.set(session, number);
+  const header = { device: session.device.id, epoch, number };
+  const place = placeOf(project.id, slot, header);
+  const sealed = seal(key, place, encodeJson(value));
+  await transport.putSlot(
+    project.id,
+    slot,
+    encodeMessage(header, [session.device.signer().sign("slot", place, sealed), sealed]),
+  );
+}
+
+async function openValue(view: Replica, slot: string, bytes: Uint8Array): Promise<SlotValue | undefined> {
+  try {
+    const [header, [signature, sealed]] = decodeMessage(bytes, headerSchema());
+    const place = placeOf(view.project, slot, header);
+    const roster = Object.values((await view.log.row(rowKey.roster)) ?? {});
+    if (!signature || !sealed || !roster.some(({ devices }) => devices.includes(header.device))) return undefined;
+    const key = await view.subjectKey(header.epoch, `slot/${slot}`);
+    const plain = key && verify(header.device, signature, "slot", place, sealed) && open(key, place, sealed);
+    return plain ? { device: header.device, number: header.number, value: decodeJson(plain) } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The values that current devices signed, oldest first. None while the relay is out of reach. */
+export async function readSlot(project: Project, slot: string): Promise<SlotValue[]> {
+  const { transport } = await project.link();
+  const stored = await transport.readSlot(project.id, slot).catch((error) => {
+    if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
+    return [];
+  });
+  return project.local.read(async (view) => {
+    const values: SlotValue[] = [];
+    for (const bytes of stored) values.push(...[(await openValue(view, slot, bytes)) ?? []].flat());
+    return values.sort((a, b) => a.number - b.number);
+  });
+}
