@@ -43,6 +43,9 @@ export function checkPage(after: Head, { head, entries }: Page): void {
   }
   const last = entries.at(-1) ?? after;
   if (entries.length === 0 && head.seq > after.seq) throw integrityError(after.seq + 1, "It is withheld.");
+  // Entries that this device has already would be skipped, and it would ask again for ever.
+  const misplaced = entries.findIndex(({ seq }, index) => seq !== after.seq + 1 + index);
+  if (misplaced >= 0) throw integrityError(after.seq + 1 + misplaced, "It is missing or out of order.");
   if (last.seq > head.seq || (last.seq === head.seq && last.hash !== head.hash)) {
     throw integrityError(head.seq, `The relay has another history than this device has verified. ${REPAIR_HINT}`);
   }

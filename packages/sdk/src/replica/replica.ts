@@ -16,6 +16,7 @@ import type { Device } from "../account/device.ts";
 import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../tasks/content.ts";
+import { nestsTooDeep } from "../tasks/nesting.ts";
 import type { Derived } from "../tasks/summary.ts";
 import { EpochKeys } from "./epoch-keys.ts";
 import { indexTasks } from "./index-tasks.ts";
@@ -94,7 +95,7 @@ export class Replica {
     if (!bytes) return null;
     try {
       const content = decodeJson<Content<Purpose>>(bytes);
-      return CONTENT_SCHEMAS[purpose]().safeParse(content).success ? content : null;
+      return CONTENT_SCHEMAS[purpose]().safeParse(content).success && !nestsTooDeep(content) ? content : null;
     } catch {
       return null;
     }

@@ -16,6 +16,7 @@ import {
 } from "@openmates/protocol";
 import { placeOf, type Replica } from "../replica/replica.ts";
 import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../tasks/content.ts";
+import { DEEPEST_NESTING, nestsTooDeep } from "../tasks/nesting.ts";
 import type { Write } from "./intents.ts";
 
 type Contents = { [Purpose in ContentPurpose]?: Content<Purpose> };
@@ -117,6 +118,7 @@ export class Draft {
       const content = contents[purpose];
       if (!content) continue;
       // What readers would take for rubbish must never be written.
+      if (nestsTooDeep(content)) fail("LIMIT_EXCEEDED", `Values can nest at most ${DEEPEST_NESTING} deep.`);
       const fault = CONTENT_SCHEMAS[purpose]().safeParse(content).error?.issues[0];
       if (fault) {
         const limit = fault.code === "too_big" ? `is past its limit of ${fault.maximum}` : undefined;
