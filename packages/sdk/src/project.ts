@@ -120,7 +120,7 @@ export class Project {
 
   /** Syncs if it can, then shows `work` the project with any queued writes laid over it. */
   async read<T>(work: (view: Replica) => Promise<T>): Promise<T> {
-    const setback = await this.#trySync();
+    const setback = !this.session.readLocally.has(this.id) && (await this.#trySync());
     if (setback) await this.#warn(setback);
     await tell(this);
     return this.readLocal(async (view) => {

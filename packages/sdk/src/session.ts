@@ -18,6 +18,8 @@ import type { Transaction } from "./store/store.ts";
 export class Session {
   readonly services: Services;
   readonly device: Device;
+  /** The ids of projects that a watch keeps in sync, and whose reads should not wait for the relay. */
+  readonly readLocally = new Set<string>();
   readonly #transports = new Map<string, Promise<Transport>>();
   readonly #writeQueues = new Map<string, Queue>();
   readonly #attending = new Queue();

@@ -6,12 +6,12 @@ import { requireReplaceable, verifyExternalChat } from "../tasks/links.ts";
 import { resolveAssignee } from "../tasks/people.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import type { TaskSummary } from "../tasks/summary.ts";
-import { mergeCard } from "../writes/merge.ts";
-import { count, optional, shortText, taskIds } from "./fields.ts";
+import { mergeCard, mergeText } from "../writes/merge.ts";
+import { count, longText, optional, shortText, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { cardPatch, checkCount, labels, taskFields } from "./task-fields.ts";
 
-const NOT_EDITS = ["id", "project", "asAssignee", "deliveryId", "ifVersion"];
+const NOT_EDITS = ["id", "project", "asAssignee", "deliveryId", "ifVersion", "descriptionBase"];
 
 export const editTask = operation({
   description: "Change the fields of one or more tasks",
@@ -25,6 +25,10 @@ export const editTask = operation({
     labels: labels("Replace all of its labels"),
     addLabels: labels("Labels to add"),
     removeLabels: labels("Labels to take off"),
+    descriptionBase: optional(
+      longText("description", { blank: true }),
+      "The description that yours started from. Changes made since are merged in, and a clash is refused",
+    ),
     ifVersion: count("Refuse unless the task is still at this version"),
   }),
   async run(input, context) {
@@ -44,11 +48,15 @@ export const editTask = operation({
       checkCount(mergeCard(task.card, edit).labels?.length ?? 0, LIMITS.labels, "labels");
       const to = input.description;
       const from = to === undefined ? "" : ((await view.current(task.id, "body")).content?.description ?? "");
+      const merged = to === undefined ? undefined : await mergeText(from, { from: input.descriptionBase ?? from, to });
+      if (merged?.collided) {
+        fail("VERSION_CONFLICT", `Someone has changed the same lines of the description of ${nameOf(view, task)}.`);
+      }
       return {
         ...edit,
         status: input.status,
         assignee,
-        description: to === undefined ? undefined : { from, to },
+        description: merged && { from, to: merged.text },
       };
     };
     return changeTasks(context, input, editFor, { grant: await eligibleAgent(context, input.assign) });

@@ -1,6 +1,9 @@
 import { STATUSES, type Status } from "@openmates/protocol";
+import * as z from "zod/mini";
+import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
-import { filterFields, selectionFor } from "../tasks/filter.ts";
+import type { Selection } from "../replica/task-index.ts";
+import { type Filter, filterFields, selectionFor } from "../tasks/filter.ts";
 import { presentList, type TaskListItem } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import { dueInstant, positionOf, type Shelf, shelvesOf, type TaskSummary } from "../tasks/summary.ts";
@@ -8,6 +11,7 @@ import { presentInContext } from "../tasks/surroundings.ts";
 import { choice, count, flag, optional, taskId } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { planningOperations } from "./planning.ts";
+import { taskStats } from "./stats.ts";
 
 export interface TaskList {
   tasks: TaskListItem[];
@@ -49,10 +53,26 @@ async function countOn(view: Replica, shelves: Shelf[]): Promise<number> {
   return total;
 }
 
+const searchField = () => optional(z.string(), "Only tasks that hold all of these words");
+
+async function readSelected<T extends object>(
+  project: Project,
+  { search, ...filter }: Filter & { search?: string },
+  work: (view: Replica, selection: Selection) => Promise<T>,
+): Promise<T> {
+  if (search === undefined) return project.read(async (view) => work(view, await selectionFor(view, filter)));
+  const { readWithHits } = await import("../tasks/search.ts");
+  return readWithHits(project, search, async (view, hits) => {
+    const { shelves, where } = await selectionFor(view, filter);
+    return work(view, { shelves, where: (task) => hits.has(task.number) && (!where || where(task)) });
+  });
+}
+
 const BOARD_COLUMN_TASKS = 20;
 
 export const readOperations = {
   ...planningOperations,
+  "tasks.stats": taskStats,
   "tasks.show": operation({
     description: "Show one task in full",
     access: "read",
@@ -69,23 +89,27 @@ export const readOperations = {
     input: () => ({
       ...filterFields(),
       sort: optional(choice("sort key", ["priority", ...(Object.keys(SORT_VALUES) as SortKey[])]), "The order"),
+      reverse: flag("Turn the order round"),
+      search: searchField(),
       limit: count("At most this many"),
+      offset: optional(z.int().check(z.gte(0)), "Leave out this many at the start"),
       full: flag("Include descriptions"),
       total: flag("Also count all that match"),
     }),
     async run(
-      { sort = "priority", limit = Number.POSITIVE_INFINITY, full, total, ...filter },
+      { sort = "priority", reverse, limit = Number.POSITIVE_INFINITY, offset = 0, full, total, ...filter },
       { project, session },
     ): Promise<TaskList> {
-      return (await project()).read(async (view) => {
-        const selection = await selectionFor(view, filter);
-        const whole = sort !== "priority" || (total && selection.where);
-        const found = await view.index.select(whole ? selection : { ...selection, limit: limit + 1 });
-        const tasks = await presentList(view, (sort === "priority" ? found : sortBy(found, sort)).slice(0, limit), {
-          full,
-          now: session.now(),
-        });
-        const list = { tasks, complete: found.length <= limit };
+      return readSelected(await project(), filter, async (view, selection) => {
+        const end = offset + limit;
+        const whole = sort !== "priority" || reverse || (total && selection.where);
+        const found = await view.index.select(whole ? selection : { ...selection, limit: end + 1 });
+        const sorted = sort === "priority" ? found : sortBy(found, sort);
+        const page = (reverse ? sorted.toReversed() : sorted).slice(offset, end);
+        const list = {
+          tasks: await presentList(view, page, { full, now: session.now() }),
+          complete: found.length <= end,
+        };
         if (!total) return list;
         return { ...list, total: whole || list.complete ? found.length : await countOn(view, selection.shelves) };
       });
@@ -97,11 +121,11 @@ export const readOperations = {
     args: [],
     input: () => ({
       ...filterFields(),
+      search: searchField(),
       limit: count(`At most this many in each column (default ${BOARD_COLUMN_TASKS})`),
     }),
     async run({ limit = BOARD_COLUMN_TASKS, ...filter }, { project, session }): Promise<{ columns: BoardColumn[] }> {
-      return (await project()).read(async (view) => {
-        const { where } = await selectionFor(view, filter);
+      return readSelected(await project(), filter, async (view, { where }) => {
         const columns: BoardColumn[] = [];
         for (const status of filter.status ?? STATUSES.filter((name) => filter.all || name !== "cancelled")) {
           const shelves = shelvesOf(status);

@@ -37,11 +37,18 @@ async function matchedText(view: Replica, task: TaskSummary, { field, comment }:
   return (await view.open((await view.log.event(task.id, at)) as LogEvent, "comment"))?.message ?? "";
 }
 
-async function searchView(view: Replica, terms: string[], request: SearchRequest): Promise<SearchResult> {
+/** By the number of their task. */
+export type Hits = Map<number, Hit>;
+
+async function findHits(view: Replica, terms: string[]): Promise<Hits> {
   // What is queued, or has landed in the last instant, is indexed in memory only.
   const index = new SearchIndex(new Replica(new Overlay(view.log.transaction), view.owner));
   while (await index.step());
-  const hits = new Map((await index.find(terms)).map((hit) => [hit.number, hit]));
+  return new Map((await index.find(terms)).map((hit) => [hit.number, hit]));
+}
+
+async function rankHits(view: Replica, hits: Hits, request: SearchRequest): Promise<SearchResult> {
+  const terms = searchTerms(request.text);
   const { shelves, where } = await selectionFor(view, request);
   const matches = (await view.index.numbered([...hits.keys()])).filter((task) => !where || where(task));
   const ranked = matches
@@ -65,13 +72,19 @@ async function searchView(view: Replica, terms: string[], request: SearchRequest
   };
 }
 
-export async function search(project: Project, request: SearchRequest): Promise<SearchResult> {
-  const terms = searchTerms(request.text);
+/** Reads the project with the tasks that hold `text`, once the search index has caught up. */
+export async function readWithHits<T extends object>(
+  project: Project,
+  text: string,
+  work: (view: Replica, hits: Hits) => Promise<T>,
+): Promise<T> {
+  const terms = searchTerms(text);
+  const searchView = async (view: Replica): Promise<T> => work(view, await findHits(view, terms));
   if (terms.length === 0) fail("USAGE", "Give some text to search for.");
   if (terms.length > MOST_TERMS) fail("LIMIT_EXCEEDED", `A search can have at most ${MOST_TERMS} words or phrases.`);
   const first = await project.read(async (view) => {
     const behind = (view.pending ?? (await view.log.head())).seq - (await new SearchIndex(view).cursor());
-    return behind > 0 ? behind : searchView(view, terms, request);
+    return behind > 0 ? behind : searchView(view);
   });
   if (typeof first !== "number") return first;
   for (;;) {
@@ -79,7 +92,11 @@ export async function search(project: Project, request: SearchRequest): Promise<
       await replica.refreshIndex();
       return new SearchIndex(replica).step();
     });
-    if (left === 0) return project.readLocal((view) => searchView(view, terms, request));
+    if (left === 0) return project.readLocal(searchView);
     project.session.progress("Indexing for search", Math.max(0, first - left), first);
   }
+}
+
+export function search(project: Project, request: SearchRequest): Promise<SearchResult> {
+  return readWithHits(project, request.text, (view, hits) => rankHits(view, hits, request));
 }

@@ -1,0 +1,18 @@
+import * as z from "zod/mini";
+import { optional } from "./fields.ts";
+import { operation } from "./operation.ts";
+
+const DEFAULT_DAYS = 14;
+
+export const taskStats = operation({
+  description: "Count tasks by status and label, and the work finished on each recent day",
+  access: "read",
+  args: [],
+  input: () => ({
+    days: optional(z.int().check(z.gte(0), z.lte(366)), `How many days to look back (default ${DEFAULT_DAYS})`),
+  }),
+  async run({ days = DEFAULT_DAYS }, { project, session }) {
+    const { countTasks } = await import("../tasks/stats.ts");
+    return (await project()).read((view) => countTasks(view, days, session.now()));
+  },
+});

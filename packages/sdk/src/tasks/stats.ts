@@ -1,0 +1,67 @@
+import { assignedAi, isClosed, STATUSES, type Status } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import { shelvesOf, type TaskSummary } from "./summary.ts";
+
+export interface FinishedDay {
+  /** When the day starts in this computer's time zone. */
+  starts_at: number;
+  people: number;
+  agents: number;
+}
+
+export interface TaskStats {
+  statuses: Record<Status, number>;
+  /** Of open tasks, the most used first. */
+  labels: { label: string; count: number }[];
+  /** Oldest first. Tasks that were created as done, as an import does, are not counted. */
+  finished: FinishedDay[];
+}
+
+/** When a task was last moved to done, and whether an AI held it or handed it in. */
+async function finishOf(view: Replica, task: TaskSummary): Promise<{ time: number; byAi: boolean } | undefined> {
+  let time: number | undefined;
+  let byAi = !!assignedAi(task.assignee);
+  for await (const event of view.log.events(task.id, { reverse: true, limit: 4 })) {
+    if (event.change.type !== "task.update" || !event.lifecycle) continue;
+    time ??= event.time;
+    byAi ||= !!event.change.actor;
+    if (byAi || event.lifecycle.from !== "awaiting_approval") break;
+  }
+  return time === undefined ? undefined : { time, byAi };
+}
+
+async function finishedByDay(view: Replica, count: number, now: number): Promise<FinishedDay[]> {
+  const days = Array.from({ length: count }, (_, index) => {
+    const day = new Date(now * 1000);
+    day.setDate(day.getDate() + 1 + index - count);
+    return { starts_at: day.setHours(0, 0, 0, 0) / 1000, people: 0, agents: 0 };
+  });
+  const since = days[0]?.starts_at;
+  if (since === undefined) return days;
+  const where = (task: TaskSummary): boolean => task.version > 1 && task.updatedAt >= since;
+  for (const task of await view.index.select({ shelves: ["done"], where })) {
+    const finish = await finishOf(view, task);
+    const day = finish && days.findLast(({ starts_at }) => starts_at <= finish.time);
+    if (day) day[finish.byAi ? "agents" : "people"]++;
+  }
+  return days;
+}
+
+async function labelsInUse(view: Replica): Promise<TaskStats["labels"]> {
+  const counts = new Map<string, number>();
+  const where = ({ card }: TaskSummary): false => {
+    for (const label of card.labels ?? []) counts.set(label, (counts.get(label) ?? 0) + 1);
+    return false;
+  };
+  await view.index.select({ shelves: STATUSES.filter((status) => !isClosed(status)).flatMap(shelvesOf), where });
+  return [...counts].map(([label, count]) => ({ label, count })).sort((a, b) => b.count - a.count);
+}
+
+export async function countTasks(view: Replica, days: number, now: number): Promise<TaskStats> {
+  const statuses = {} as TaskStats["statuses"];
+  for (const status of STATUSES) {
+    statuses[status] = 0;
+    for (const shelf of shelvesOf(status)) statuses[status] += await view.index.count(shelf);
+  }
+  return { statuses, labels: await labelsInUse(view), finished: await finishedByDay(view, days, now) };
+}
