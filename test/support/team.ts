@@ -40,3 +40,28 @@ export async function testTeam(roles, { relay = undefined, services = (_name) =>
   }
   return team;
 }
+
+/** A new device, logged in to `device`'s account through a real pairing. */
+export async function pair(device, name, newcomer = undefined) {
+  const added = newcomer ?? (await testDevice(device.network.relay));
+  const { code } = await device.client.devices.pair();
+  await added.client.login(code, { name });
+  await device.client.devices.list();
+  await added.client.login(code, { name });
+  return added;
+}
+
+export async function titles({ client }, options = {}) {
+  return (await client.tasks.list(options)).tasks.map(({ title }) => title).sort();
+}
+
+/** All that a device has been told. */
+export function said({ notices }) {
+  return notices.map(({ message }) => message).join("\n");
+}
+
+/** Lands intents as they are, as a client that skips the SDK's own checks would. */
+export async function force({ session }, intents, log = undefined) {
+  const target = log ? await session.openById(log) : await session.project();
+  await target.write({ queue: false, plan: async () => intents, result: async () => {} });
+}

@@ -125,6 +125,8 @@ export class Project {
     await tell(this);
     return this.readLocal(async (view) => {
       const reason = await shutOut(view);
+      // A script must not take a frozen copy for the project.
+      if (reason && this.session.services.token) fail("FORBIDDEN", "This token has been revoked. Ask for a new one.");
       if (reason) this.session.notify("warning", `${reason} This is ${this.name} as it was until then.`);
       return work(view);
     });

@@ -1,10 +1,10 @@
+import { randomKey } from "@openmates/crypto";
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
-import { admit, sharingDevice, testTeam } from "../../../test/support/team.ts";
-
-const titles = async ({ client }, options = {}) =>
-  (await client.tasks.list(options)).tasks.map(({ title }) => title).sort();
-const said = ({ notices }) => notices.map(({ message }) => message).join("\n");
+import { admit, force, pair, said, sharingDevice, testTeam, titles } from "../../../test/support/team.ts";
+import { Device } from "../src/account/device.ts";
+import { vouchFor } from "../src/account/devices.ts";
+import { changeSettings } from "../src/team/settings.ts";
 
 test("a newcomer is admitted by the inviter's next command, and reads what came before", async () => {
   const relay = await testRelay();
@@ -51,4 +51,74 @@ test("roles bind, change, and always leave an owner", async () => {
   await vera.client.tasks.create({ title: "After" });
   expect(await titles(bob)).toEqual(["After"]);
   expect(await titles(alice)).toEqual([]);
+});
+
+test("a joined project never takes the place of one's own default", async () => {
+  const { relay, alice } = await testTeam({ alice: "owner" });
+  const [busy, named] = [await testDevice(relay), await testDevice(relay)];
+  await busy.client.tasks.create({ title: "Private" });
+  await named.client.projects.create("home");
+  for (const newcomer of [busy, named]) {
+    await admit(alice, newcomer);
+    await newcomer.client.tasks.create({ title: "Also private" });
+    expect(await titles(newcomer, { project: "default-2" })).toEqual([]);
+  }
+  expect(await titles(busy)).toEqual(["Also private", "Private"]);
+  expect((await alice.client.projects.members()).members.map(({ name }) => name)).toEqual([
+    "alice",
+    "Tester",
+    "Tester-2",
+  ]);
+});
+
+test("settings keep keys that others add, and a new name reaches members", async () => {
+  const { alice, bob } = await testTeam({ alice: "owner", bob: "member" });
+  await changeSettings(await alice.session.project(), { colour: "teal" });
+  await alice.client.projects.settings({ name: "site", review: "off" });
+  expect(await bob.client.projects.settings()).toEqual({ settings: { name: "site", review: false, colour: "teal" } });
+  expect(await titles(bob, { project: "site" })).toEqual([]);
+  await bob.client.rename("Robert");
+  expect((await alice.client.tasks.create({ title: "T", assign: "robert" })).assignee_name).toBe("Robert");
+  await expect(bob.client.rename("Codex")).rejects.toMatchObject({ code: "INVALID_INPUT" });
+});
+
+test("with nothing pending a read is one round trip, even once the account has a log", async () => {
+  const { alice } = await testTeam({ alice: "owner", bob: "member" });
+  await pair(alice, "laptop");
+  const calls = [];
+  alice.network.alter = (method, reply) => calls.push(method) && reply;
+  await alice.client.tasks.list();
+  expect(calls).toEqual(["pull"]);
+});
+
+test("a token has one project, one role and an end, and never queues", async () => {
+  const clock = { ahead: 0 };
+  const now = () => Date.now() + clock.ahead * 1000;
+  const { relay, alice, bob } = await testTeam({ alice: "owner", bob: "member" }, { services: () => ({ now }) });
+  const { token } = await alice.client.tokens.create({ name: "ci", expires: "2h" });
+  const ci = await testDevice(relay, { token, keyStore: undefined });
+  await ci.client.tasks.create({ title: "From CI" });
+  const forbidden = { code: "FORBIDDEN" };
+  await expect(ci.client.tasks.delete("1", { confirm: true })).rejects.toMatchObject(forbidden);
+  await expect(ci.client.projects.create("mine")).rejects.toMatchObject(forbidden);
+  await expect(alice.client.projects.role("ci", "owner")).rejects.toMatchObject(forbidden);
+  const heir = await vouchFor(ci.session, await new Device(randomKey()).prove(ci.session.device.id));
+  await expect(force(ci, [{ type: "device", proof: heir }])).rejects.toThrow("A token cannot add a device");
+  ci.network.online = false;
+  await expect(ci.client.tasks.create({ title: "Queued" })).rejects.toMatchObject({ code: "RELAY_UNREACHABLE" });
+  ci.network.online = true;
+
+  // This relay's clock stands still, as a dishonest one's would: the members end the token themselves.
+  clock.ahead = 2 * 3600;
+  await bob.client.tasks.create({ title: "After its end" });
+  expect(await alice.client.tokens.list()).toEqual({ tokens: [] });
+  await expect(ci.client.tasks.list()).rejects.toMatchObject(forbidden);
+  expect(await titles(alice)).toEqual(["After its end", "From CI"]);
+});
+
+test("a token goes with the member who made it, since they know its key", async () => {
+  const { alice, bob } = await testTeam({ alice: "owner", bob: "owner" });
+  await bob.client.tokens.create();
+  await alice.client.projects.remove("bob");
+  expect((await alice.client.projects.members()).members.map(({ name }) => name)).toEqual(["alice"]);
 });

@@ -39,6 +39,8 @@ export interface Joining {
   code: Code;
   relay: RelayAddress;
   answer: string;
+  /** When no code could still be open, even if its relay never answers again. */
+  giveUpAt: number;
   /** Where the user was, so that the project is linked there whichever command finishes. */
   folder?: Folder;
 }

@@ -1,10 +1,11 @@
-import { accountId, certifyDevice, type DeviceProof, fail, provenDevice } from "@openmates/protocol";
+import { accountId, certifyDevice, type DeviceProof, fail, provenDevice, rowKey } from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Session } from "../session.ts";
+import { memberName } from "../tasks/people.ts";
 import type { Answer } from "../team/answer.ts";
 import { receiptFor } from "../team/code.ts";
-import { numbered, sameName } from "../team/members.ts";
+import { numbered, rosterOf, sameName } from "../team/members.ts";
 import { formatHead } from "../verify.ts";
 import type { Intent } from "../writes/intents.ts";
 import {
@@ -104,9 +105,21 @@ async function withDescendants(view: Replica, typed: string, keep: string[]): Pr
 
 export interface DeviceRemoval {
   removed: DeviceInfo[];
-  /** Projects that could not be reached. The next commands finish the removal there. */
+  /** Projects where it has yet to happen. The next commands keep trying. */
   unfinished: string[];
   head: string;
+}
+
+/** What a removal cannot settle in one project: whether it is out of this device's hands, and whom the removed let in. */
+async function aftermath(view: Replica, removed: Set<string>): Promise<{ beyondReach: boolean; admitted: string[] }> {
+  const roster = await rosterOf(view);
+  const admitted = new Set<string>();
+  for (const { account, addedBy, addedAt } of (await deviceRows(view)).values()) {
+    const isFirst = roster[account] && addedAt[0] === (await view.log.row(rowKey.member(account)))?.joinedAt;
+    if (isFirst && account !== view.account && removed.has(addedBy)) admitted.add(await memberName(view, account));
+  }
+  const beyondReach = !!roster[view.account]?.devices.some((device) => removed.has(device));
+  return { beyondReach, admitted: [...admitted] };
 }
 
 export async function removeDevice(session: Session, typed: string, keep: string[]): Promise<DeviceRemoval> {
@@ -125,9 +138,27 @@ export async function removeDevice(session: Session, typed: string, keep: string
       result: (view) => view.log.head(),
     }),
   );
+  const unfinished = new Set(stragglers.map(({ project }) => project));
+  for (const entry of (await session.catalog()).projects) {
+    const { local, name } = await session.openById(entry.id);
+    const { beyondReach, admitted } = await local.read((view) => aftermath(view, new Set(removed.map(({ id }) => id))));
+    if (beyondReach && !unfinished.has(name)) {
+      unfinished.add(name);
+      session.notify(
+        "warning",
+        `This computer is shut out of ${name}. Run openmates sync on another, or have an owner remove you.`,
+      );
+    }
+    if (admitted.length > 0) {
+      session.notify(
+        "warning",
+        `It had admitted these to ${name}, who stay unless you remove them: ${admitted.join(", ")}`,
+      );
+    }
+  }
   return {
     removed: removed.map((device) => presentDevice(session, device)),
-    unfinished: stragglers.map(({ project }) => project),
+    unfinished: [...unfinished],
     head: formatHead(head),
   };
 }

@@ -1,12 +1,16 @@
 import { LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import { withPrefix } from "../store/store.ts";
-import { renameSelf } from "../team/members.ts";
+import { renameSelf, rosterOf } from "../team/members.ts";
+import { changeSettings } from "../team/settings.ts";
 import type { Intent } from "../writes/intents.ts";
 
 /** Gives the account its name in a project that it took over from `former`, and the tasks that were assigned to that. */
 export async function takeOverFrom(project: Project, former: string, name: string): Promise<void> {
   await renameSelf(project, name);
+  // One that gave way to the account's default project goes by its new name on the other devices too.
+  const isPrivate = Object.keys(await project.local.read(rosterOf)).length === 1;
+  if (isPrivate) await changeSettings(project, { name: project.name });
   const start = rowKey.task("");
   for (let more = true; more; ) {
     more = await project.write({

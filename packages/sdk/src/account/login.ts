@@ -29,7 +29,10 @@ export async function enterAccount(session: Session, fetched: FetchedLog, bring?
   });
   await dropEmptyDefault(session);
   const earlier = await session.updateCatalog(async (catalog, transaction) => {
-    if (catalog.accountLog?.id === id) return [];
+    if (catalog.accountLog?.id === id) {
+      if (catalog.accountLog.slot !== slot) await dropReplica(transaction, slot);
+      return [];
+    }
     if (catalog.accountLog) await dropReplica(transaction, catalog.accountLog.slot);
     for (const entry of catalog.projects) {
       entry.account ??= catalog.account;

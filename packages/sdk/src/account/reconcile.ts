@@ -1,10 +1,12 @@
-import { fail, hasCode, headSchema, lazy, OpenMatesError } from "@openmates/protocol";
+import { hasCode, headSchema, lazy, OpenMatesError } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { recentOutage } from "../outages.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import { EMBEDDED } from "../services.ts";
 import type { Session } from "../session.ts";
 import { rosterOf } from "../team/members.ts";
+import { shutOut } from "../team/standing.ts";
 import type { Intent } from "../writes/intents.ts";
 import { type AccountDevice, accountDevices, deviceRows, findAccountLog, firstInLineage } from "./account-log.ts";
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type ProjectEntry, requireProject } from "./catalog.ts";
@@ -55,13 +57,8 @@ async function deviceChanges(view: Replica, devices: AccountDevice[]): Promise<I
     const release = known.get(device)?.release;
     const isPhrase = !!rows.get(device)?.recovery;
     const goes = !!answerable && answerable.removedAt !== null && device !== view.owner.device.id;
-    if (goes && isPhrase && !release) {
-      fail(
-        "FORBIDDEN",
-        "A removed device added a recovery phrase of its own. An owner must remove you and invite you again.",
-      );
-    }
-    if (goes) intents.push({ type: "change", change: { type: "device.remove", device, release } });
+    if (goes && (release || !isPhrase))
+      intents.push({ type: "change", change: { type: "device.remove", device, release } });
     else hasPhrase ||= isPhrase;
   }
   if (intents.length > 0) intents.push({ type: "epoch" });
@@ -74,7 +71,19 @@ async function deviceChanges(view: Replica, devices: AccountDevice[]): Promise<I
 }
 
 async function alignDevices(project: Project, devices: AccountDevice[]): Promise<void> {
-  await project.write({ queue: false, plan: (view) => deviceChanges(view, devices), result: async () => {} });
+  await project.write({
+    queue: false,
+    plan: (view) => deviceChanges(view, devices),
+    async result(view) {
+      const phrase = (await rosterOf(view))[view.account]?.phrase;
+      if (!phrase || devices.some(({ id }) => id === phrase) || (await shutOut(view))) return;
+      project.session.notify(
+        "warning",
+        `One of your devices gave ${project.name} a recovery phrase that is not your account's, which you cannot remove. ` +
+          "Have an owner remove you and invite you again.",
+      );
+    },
+  });
 }
 
 /** Hands a project from before this computer's login over to the account. Where the rules refuse, it stays as it is. */
@@ -149,7 +158,8 @@ async function alignAll(log: Project): Promise<Straggler[]> {
   if (devices.find(({ id }) => id === session.device.id)?.removedAt !== null) return [];
 
   const before = await session.catalog();
-  for (const [id, listing] of listed) {
+  // The default project has the first claim to its name.
+  for (const [id, listing] of [...listed].sort(([, a], [, b]) => Number(!!b.default) - Number(!!a.default))) {
     if (findProject(before, id) || listing.url === EMBEDDED) continue;
     await attempt(id.slice(0, 8), () => adoptProject(session, id, listing));
   }
@@ -169,6 +179,8 @@ export async function reconcile(session: Session): Promise<Straggler[]> {
   const log = await findAccountLog(session);
   if (!log) return [];
   const roster = async (): Promise<string> => {
+    const outage = recentOutage((await log.link()).transport);
+    if (outage) throw outage;
     await log.sync();
     return JSON.stringify(await log.local.read(rosterOf));
   };

@@ -138,5 +138,7 @@ export async function recover(
   for (const { project, error } of await reconcile(phrase)) {
     session.notify("warning", `The project ${project} is not recovered. ${error.message} Run this again later.`);
   }
-  await enterAccount(session, await fetchLog(session, { id, relay, head }), () => adoptRestored(session, restored));
+  await enterAccount(session, await fetchLog(session, { id, relay: (await phrase.openById(id)).relay, head }), () =>
+    adoptRestored(session, restored),
+  );
 }

@@ -37,14 +37,19 @@ async function planRepair(ours: Replica, kept: Replica, first: Head): Promise<In
   const changes: Change[] = [...members]
     .filter((account) => roster[account])
     .map((account) => ({ type: "member.remove", account }));
-  const roleChanges = (await commitsFrom(ours, first.seq)).flatMap(([, commit]) => commit.changes);
+  const ourChanges = (await commitsFrom(ours, first.seq)).flatMap(([, commit]) => commit.changes);
   for (const [account, { role }] of Object.entries(ourRoster)) {
     const lowered = roster[account] && ROLES.indexOf(role) > ROLES.indexOf(roster[account].role);
-    if (lowered && roleChanges.some((change) => change.type === "member.role" && change.account === account)) {
+    if (lowered && ourChanges.some((change) => change.type === "member.role" && change.account === account)) {
       changes.push({ type: "member.role", account, role });
     }
   }
   const staying = Object.entries(roster).flatMap(([account, seat]) => (members.has(account) ? [] : seat.devices));
+  // The rules take the removal of one's own phrase only with its release, which our branch holds if it was replaced.
+  const phrase = roster[kept.account]?.phrase;
+  if (phrase && devices.delete(phrase)) {
+    changes.push(...ourChanges.filter((change) => change.type === "device.remove" && change.device === phrase));
+  }
   const last = await ours.log.head();
   return repairIntents(
     { first, last },

@@ -1,4 +1,4 @@
-import { decodeJson, encodeJson, fromHex, open, seal, toHex, utf8 } from "@openmates/crypto";
+import { decodeJson, fromHex, open, seal, toHex, utf8 } from "@openmates/crypto";
 import { deviceProofSchema, lazy } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { type Code, codeKey } from "./code.ts";
@@ -12,8 +12,11 @@ export type Answer = z.infer<ReturnType<typeof answerSchema>>;
 
 type Sealing = Pick<Code, "kind" | "secret" | "log">;
 
+/** The nonce is a keyed hash of the answer, so a second try sends the same bytes and other answers never share it. */
 export function sealAnswer(code: Sealing, answer: Answer): string {
-  return toHex(seal(codeKey(code, "code answer"), utf8(code.kind), encodeJson(answer)));
+  const json = JSON.stringify(answer);
+  const nonce = (length: number): Uint8Array => codeKey(code, "code answer nonce", code.kind, json).subarray(0, length);
+  return toHex(seal(codeKey(code, "code answer"), utf8(code.kind), utf8(json), nonce));
 }
 
 /** Undefined unless someone who holds the code made it. */

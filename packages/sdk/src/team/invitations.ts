@@ -7,6 +7,7 @@ import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
 import { type Answer, openAnswer } from "./answer.ts";
 import { encodeCode, receiptFor, SECRET_BYTES, ticketOf } from "./code.ts";
+import { callMail } from "./mailbox.ts";
 import { freeMemberName } from "./members.ts";
 
 export const INVITATION_SECONDS = 24 * 60 * 60;
@@ -43,7 +44,7 @@ export async function invite(log: Project, seconds: number, role?: Role): Promis
   const kind = role ? "invitation" : "pairing";
   const secret = toHex(randomBytes(SECRET_BYTES));
   const invitation: Invitation = { kind, secret, log: log.id, role, createdAt, expires: createdAt + seconds };
-  await (await log.link()).transport.mail(log.id, { action: "open", ticket: ticketOf(invitation), seconds });
+  await callMail((await log.link()).transport, invitation, { action: "open", seconds });
   const { first } = await session.updateCatalog((catalog) => {
     catalog.invitations = [...(catalog.invitations ?? []), invitation];
     return catalog.proof;
@@ -54,7 +55,7 @@ export async function invite(log: Project, seconds: number, role?: Role): Promis
 }
 
 async function callBox(log: Project, invitation: Invitation, action: "read" | "close"): Promise<Mailbox> {
-  return (await log.link()).transport.mail(log.id, { action, ticket: ticketOf(invitation) });
+  return callMail((await log.link()).transport, invitation, { action });
 }
 
 /** Ends a code. Forgetting it is what counts: closing the box only lets its holder know. */

@@ -1,4 +1,4 @@
-import { fail, hasCode, rowKey } from "@openmates/protocol";
+import { fail, hasCode, LONGEST_CODE_SECONDS, rowKey } from "@openmates/protocol";
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type Joining } from "../account/catalog.ts";
 import { enterAccount, requireFreeToLogIn } from "../account/login.ts";
 import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../account/take-on.ts";
@@ -6,7 +6,8 @@ import { linkIfUnlinked } from "../operations/projects.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Session } from "../session.ts";
 import { type Answer, sealAnswer } from "./answer.ts";
-import { type Code, decodeCode, receiptFor, ticketOf } from "./code.ts";
+import { type Code, decodeCode, receiptFor } from "./code.ts";
+import { callMail } from "./mailbox.ts";
 import { rosterOf } from "./members.ts";
 import { poll } from "./poll.ts";
 import { shutOut } from "./standing.ts";
@@ -23,7 +24,7 @@ function forget(session: Session, { code }: Joining): Promise<void> {
   });
 }
 
-/** Notes the answer before it is sent, so that a second try sends the same bytes. */
+/** Notes the answer before it is sent, so that any later command can finish. */
 async function prepareAnswer(session: Session, code: Code, answer: Answer, insecure?: boolean): Promise<Joining> {
   const relay = { url: code.url, insecure };
   // Refuses an unsafe address before anything is noted.
@@ -33,6 +34,7 @@ async function prepareAnswer(session: Session, code: Code, answer: Answer, insec
       code,
       relay,
       answer: sealAnswer(code, answer),
+      giveUpAt: session.now() + LONGEST_CODE_SECONDS,
       folder: session.services.folder?.(),
     };
     catalog.joinings = [...(catalog.joinings ?? []).filter((other) => other !== joining), joining];
@@ -65,7 +67,8 @@ async function enterProject(session: Session, fetched: FetchedLog, { folder }: J
 export async function attendJoining(session: Session, joining: Joining): Promise<boolean> {
   const { code, relay, answer } = joining;
   const transport = await session.transport(relay);
-  const box = await transport.mail(code.log, { action: "answer", ticket: ticketOf(code), answer });
+  if (session.now() > joining.giveUpAt) await forget(session, joining);
+  const box = await callMail(transport, code, { action: "answer", answer });
   if (box.open && box.answer === answer) return false;
   try {
     const log = { id: code.log, relay, head: code.head };
@@ -76,9 +79,10 @@ export async function attendJoining(session: Session, joining: Joining): Promise
     if (code.kind === "pairing") await enterAccount(session, fetched);
     else await enterProject(session, fetched, joining);
   } catch (error) {
-    if (!hasCode(error, "PROJECT_NOT_FOUND", "NOT_FOUND")) throw error;
-    await forget(session, joining);
-    fail("NOT_FOUND", DEAD_CODE);
+    if (hasCode(error, "PROJECT_NOT_FOUND", "NOT_FOUND", "INTEGRITY_ERROR", "FORBIDDEN", "INVALID_INPUT"))
+      await forget(session, joining);
+    if (hasCode(error, "PROJECT_NOT_FOUND")) fail("NOT_FOUND", DEAD_CODE);
+    throw error;
   }
   await forget(session, joining);
   return true;
@@ -112,7 +116,13 @@ export async function answerCode(
     if (standing === "member") fail("ALREADY_EXISTS", `This computer is in ${known.name} already.`);
   }
   const joining = await prepareAnswer(session, code, answer, insecure);
-  if (await attendJoining(session, joining)) return true;
+  try {
+    if (await attendJoining(session, joining)) return true;
+  } catch (error) {
+    // The user hears that it failed, so later commands must not go on trying behind their back.
+    if (!findJoining(catalog, code)) await forget(session, joining);
+    throw error;
+  }
   if (wait) await poll(() => attendJoining(session, joining), signal);
   return !!wait;
 }

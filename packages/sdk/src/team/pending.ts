@@ -18,8 +18,8 @@ export async function attendPending(session: Session): Promise<void> {
     try {
       await job();
     } catch (error) {
-      // One wait for a silent relay is enough. The command itself says that it is out of reach.
-      if (hasCode(error, "RELAY_UNREACHABLE")) return;
+      // The command itself says so, if it needs that relay.
+      if (hasCode(error, "RELAY_UNREACHABLE")) continue;
       if (!(error instanceof OpenMatesError)) throw error;
       session.notify("warning", error.message);
     }

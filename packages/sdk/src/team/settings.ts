@@ -55,5 +55,5 @@ export async function followRename(project: Project): Promise<void> {
     entry.name = name;
     return true;
   });
-  if (renamed) session.notify("info", `The project ${known.name} is now called ${name}.`);
+  if (renamed && name !== known.name) session.notify("info", `The project ${known.name} is now called ${name}.`);
 }
