@@ -7,6 +7,7 @@ import { everydayCommands } from "./everyday.ts";
 import { importExportCommands } from "./import-export.ts";
 import { liveCommands } from "./live.ts";
 import { mcpCommands } from "./mcp.ts";
+import { planningCommands } from "./planning.ts";
 import { projectCommands } from "./projects.ts";
 import { relayServeCommands } from "./relay-serve.ts";
 import { syncCommands } from "./sync.ts";
@@ -14,6 +15,7 @@ import { teamCommands } from "./team.ts";
 
 export const allCommands: Commands = {
   ...everydayCommands,
+  ...planningCommands,
   ...agentCommands,
   ...mcpCommands,
   ...assistantCommands,

@@ -1,8 +1,9 @@
 import { type Commands, fromOperation } from "../command.ts";
 import { entryText } from "../print/activity.ts";
-import { changedTasks, idOf, taskDetails, taskLine, taskTable } from "../print/tasks.ts";
+import { changedTasks, idOf, rejectionText, taskDetails, taskLine, taskSection, taskTable } from "../print/tasks.ts";
 import { line } from "../print/text.ts";
 import { stoppableStream } from "../streaming.ts";
+import { findCommands } from "./find.ts";
 
 /** The commands that are loaded at every start, because they are run most. The rest are in `all.ts`. */
 export const everydayCommands: Commands = {
@@ -25,6 +26,7 @@ export const everydayCommands: Commands = {
           : "No open tasks. Add one with: openmates tasks create TITLE",
       ),
   }),
+  ...findCommands,
   "tasks board": fromOperation("tasks.board", {
     examples: ["tasks board --assign user"],
     print: async ({ columns }, cli) => (await import("../print/board.ts")).board(columns, cli),
@@ -52,13 +54,25 @@ export const everydayCommands: Commands = {
   }),
   "tasks reopen": fromOperation("tasks.reopen", { examples: ["tasks reopen 12"], print: changedTasks }),
   "tasks claim": fromOperation("tasks.claim", {
-    examples: ["tasks claim 12"],
-    print: (task) => `${line(task.claimed_by ?? "You")} claimed ${idOf(task)}  ${line(task.title)}`,
+    examples: ["tasks claim", "tasks claim --label backend", "tasks claim 12"],
+    print: (task, cli) =>
+      [
+        `${line(task.claimed_by ?? "You")} claimed ${idOf(task)}  ${line(task.title)}`,
+        task.rejection && rejectionText(task.rejection, cli),
+        task.waiting_on.length > 0 && `It still waits on ${task.waiting_on.join(", ")}.`,
+      ]
+        .filter(Boolean)
+        .join("\n"),
   }),
   "tasks release": fromOperation("tasks.release", { examples: ["tasks release 12"], print: changedTasks }),
   "tasks delete": fromOperation("tasks.delete", {
     examples: ["tasks delete 12 --confirm"],
-    print: ({ deleted }, cli) => deleted.map((task) => `Deleted ${taskLine(task, cli)}`).join("\n"),
+    print: ({ deleted, kept, unblocked }, cli) =>
+      [
+        ...deleted.map((task) => `Deleted ${taskLine(task, cli)}`),
+        ...taskSection("Moved up a level", kept, cli),
+        ...taskSection("Unblocked", unblocked, cli),
+      ].join("\n"),
   }),
   "tasks activity list": fromOperation("tasks.activity.list", {
     examples: ["tasks activity list 12 --newest-first --limit 5"],

@@ -89,10 +89,11 @@ export const teamCommands: Commands = {
   "projects settings": fromOperation("projects.settings", {
     bare: true,
     examples: ["projects settings", "projects settings --name website --review off"],
-    print: ({ settings: { name, review, ...others } }) =>
+    print: ({ settings: { name, review, auto_claim, ...others } }) =>
       details([
         ["Name", line(name)],
         ["Review", review ? "on: an AI's finished work waits for a person" : "off"],
+        ["Auto-claim", auto_claim === true ? "on: new tasks with no assignee are offered to any free runner" : "off"],
         ...Object.entries(others).map(([key, value]): [string, string] => [line(key), line(JSON.stringify(value))]),
       ]),
   }),

@@ -4,7 +4,9 @@ import {
   isClosed,
   type RelatedTask,
   type Status,
+  type SubtaskProgress,
   type Task,
+  type TaskInContext,
   type TaskList,
   type TaskListItem,
 } from "@openmates/host";
@@ -39,11 +41,16 @@ function isOverdue({ due_at, due_date, status }: TaskListItem): boolean {
   return !isClosed(status) && (due_at === null ? due_date !== null && due_date < localDay(now) : due_at < now);
 }
 
+function waitsOn({ waiting_on: ids, status }: TaskListItem): string | null {
+  if (ids.length === 0 || isClosed(status)) return null;
+  return ids.length > 2 ? `${ids[0]} +${ids.length - 1}` : ids.join(", ");
+}
+
 export const TASK_COLUMNS: Column<TaskListItem>[] = [
   { heading: "ID", text: idOf, colour: () => "cyan" },
   {
     heading: "STATUS",
-    text: (task) => (task.pending ? `${task.status} (queued)` : task.status),
+    text: (task) => task.status + (task.pending ? " (queued)" : task.quiet_since ? " (quiet)" : ""),
     colour: (task) => STATUS_COLOURS[task.status],
   },
   {
@@ -54,6 +61,8 @@ export const TASK_COLUMNS: Column<TaskListItem>[] = [
   },
   { heading: "DUE", text: dueOf, colour: (task) => (isOverdue(task) ? "red" : undefined) },
   { heading: "ASSIGNEE", text: (task) => task.assignee_name, least: 0 },
+  { heading: "SUBTASKS", text: ({ subtask_progress: own }) => own && `${own.closed}/${own.total}` },
+  { heading: "WAITS ON", text: waitsOn, colour: () => "yellow", least: 0 },
   { heading: "LABELS", text: (task) => task.labels.join(", "), colour: () => "dim", least: 0 },
   { heading: "TITLE", text: (task) => task.title, least: 30 },
 ];
@@ -68,15 +77,45 @@ export function taskLine(task: RelatedTask, { out }: Cli): string {
   return `${out.paint("cyan", idOf(task))}  ${out.paint(STATUS_COLOURS[task.status], task.status)}  ${line(task.title)}`;
 }
 
-/** One line for each task that a command changed, as it now stands. */
-export function changedTasks(output: Task | Task[], cli: Cli): string {
-  return [output]
-    .flat()
-    .map((task) => taskLine(task, cli) + (task.pending ? "  (queued)" : ""))
-    .join("\n");
+export function taskSection(heading: string, tasks: RelatedTask[] | undefined, cli: Cli, whenEmpty?: string): string[] {
+  if (!tasks?.length) return whenEmpty ? [whenEmpty] : [];
+  return [heading, ...tasks.map((task) => `  ${taskLine(task, cli)}`)];
 }
 
-export function taskDetails(task: Task, cli: Cli): string {
+export function progressText({ closed, total }: SubtaskProgress): string {
+  return `${closed} of ${total} closed`;
+}
+
+export function cycleLine(cycle: RelatedTask[]): string {
+  return `These wait for each other, so none can start until a link is removed: ${[...cycle, ...cycle.slice(0, 1)].map(idOf).join(" → ")}`;
+}
+
+export function criteriaLines(criteria: Task["criteria"]): string[] {
+  return criteria.map(({ text, done }, index) => `  ${index + 1}. [${done ? "x" : " "}] ${line(text)}`);
+}
+
+export function rejectionText(
+  { author, created_at, message }: NonNullable<TaskInContext["rejection"]>,
+  { out }: Cli,
+): string {
+  const heading = out.paint("yellow", `Sent back by ${line(author)}, ${localTime(created_at)}`);
+  return message === null ? heading : `${heading}\n${block(message.trimEnd(), "  ")}`;
+}
+
+/** One line for each task that a command changed, as it now stands, and then what closing them did to others. */
+export function changedTasks(output: Task | Task[], cli: Cli): string {
+  const tasks = [output].flat();
+  const others = (field: "unblocked" | "open_subtasks"): RelatedTask[] => [
+    ...new Map(tasks.flatMap((task) => task[field] ?? []).map((other) => [other.task_id, other])).values(),
+  ];
+  return [
+    ...tasks.map((task) => taskLine(task, cli) + (task.pending ? "  (queued)" : "")),
+    ...taskSection("Unblocked", others("unblocked"), cli),
+    ...taskSection("Subtasks that stay open", others("open_subtasks"), cli),
+  ].join("\n");
+}
+
+export function taskDetails(task: TaskInContext, cli: Cli): string {
   const { out } = cli;
   const related = (ids: (string | null)[]): string =>
     (task.related ?? [])
@@ -91,6 +130,7 @@ export function taskDetails(task: Task, cli: Cli): string {
     ["Blocked", task.blocked_reason_code && `${block(task.blocked_reason ?? "")} (${line(task.blocked_reason_code)})`],
     ["Assignee", line(task.assignee_name ?? "unassigned")],
     ["Claimed by", task.claimed_by && line(task.claimed_by)],
+    ["Quiet since", task.quiet_since !== undefined && out.paint("yellow", localTime(task.quiet_since))],
     ["Auto-claim", task.auto_claim && "yes"],
     ["Priority", task.priority > 0 && task.priority_level],
     ["Labels", line(task.labels.join(", "))],
@@ -98,21 +138,26 @@ export function taskDetails(task: Task, cli: Cli): string {
     ["Starts", task.start_at !== null && localTime(task.start_at)],
     ["Parent", related([task.parent_id])],
     ["Depends on", related(task.depends_on)],
+    ["Needed by", task.dependants?.map((other) => taskLine(other, cli)).join("\n")],
+    ["Found during", related([task.discovered_from])],
     ["Thread", chat && line(`${agent} ${chat.id}${chat.title ? ` (${chat.title})` : ""}`)],
     ["Pull request", task.pull_request_url && line(task.pull_request_url)],
     ["Created", localTime(task.created_at)],
     ["Updated", `${localTime(task.updated_at)} (version ${task.version})`],
     ["UUID", task.task_id],
   ]);
-  const criteria = task.criteria.map(({ text, done }, index) => `  ${index + 1}. [${done ? "x" : " "}] ${line(text)}`);
+  const criteria = criteriaLines(task.criteria);
   const { unreadable } = task;
   return [
     `${out.paint("cyan", idOf(task))}  ${out.paint("bold", line(task.title))}`,
+    task.rejection && rejectionText(task.rejection, cli),
+    task.cycle && cycleLine(task.cycle),
     unreadable &&
       `Version ${unreadable.version}, by ${line(unreadable.author)}, cannot be read. This is the last one that can.`,
     fields,
     task.description && block(task.description.trimEnd(), "  "),
     criteria.length > 0 && `Acceptance criteria\n${criteria.join("\n")}`,
+    task.progress && taskSection(`Subtasks (${progressText(task.progress)})`, task.subtasks, cli).join("\n"),
     task.imported && importedDetails(task.imported),
   ]
     .filter(Boolean)

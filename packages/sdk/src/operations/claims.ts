@@ -5,10 +5,11 @@ import type { Caller } from "../services.ts";
 import { changeTasks, editIntents } from "../tasks/change-tasks.ts";
 import { type Filter, readyFields } from "../tasks/filter.ts";
 import { memberName } from "../tasks/people.ts";
-import { presentList, presentTask } from "../tasks/present.ts";
+import { presentList } from "../tasks/present.ts";
 import { isOpenTo, readySelection } from "../tasks/ready.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import type { Shelf, TaskSummary } from "../tasks/summary.ts";
+import { presentInContext } from "../tasks/surroundings.ts";
 import { asAssignee, deliveryId, flag, optional } from "./fields.ts";
 import { operation } from "./operation.ts";
 import type { TaskList } from "./read-tasks.ts";
@@ -82,7 +83,7 @@ export const claimOperations = {
         },
         async result(view, changes) {
           const claimed = changes.filter(({ type }) => type === "task.update").map(subjectOf);
-          return presentTask(view, await resolveTask(view, claimed[0] as string));
+          return presentInContext(view, await resolveTask(view, claimed[0] as string), session.now());
         },
       });
     },

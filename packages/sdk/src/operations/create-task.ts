@@ -40,6 +40,8 @@ export const createTask = operation({
         const card = compactCard({ ...(await cardPatch(view, input, null, session.now())), link });
         const assignee = await resolveAssignee(view, input.assign ?? "unassigned");
         if (assignee) delete card.autoClaim;
+        else if (input.autoClaim === undefined && (await view.record("settings", "project"))?.value.auto_claim === true)
+          card.autoClaim = true;
         const by = attribute({ assignee, card }, caller, { ...input, finishing: input.status === "done" });
         const status = await statusFor(view, null, input.status ?? "todo", by);
         return [

@@ -1,41 +1,78 @@
-import { fail, type RecordRow, rowKey } from "@openmates/protocol";
+import { fail, isClosed } from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
-import { withPrefix } from "../store/store.ts";
+import { deletionIntents } from "../tasks/deletion.ts";
 import { presentRelated, type RelatedTask } from "../tasks/present.ts";
 import { resolveTasks } from "../tasks/resolve.ts";
+import { checkChoice, descendants, type SubtaskChoice, someNames, subtaskFields } from "../tasks/subtasks.ts";
+import type { TaskSummary } from "../tasks/summary.ts";
+import { unblockedBy } from "../tasks/unblocked.ts";
 import type { Intent } from "../writes/intents.ts";
 import { flag, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
 
-/** Records of these kinds belong to the task with whose id their own starts. */
-const TASK_RECORD_KINDS = ["run", "run-order", "run-log", "report"];
+export interface Deletion {
+  deleted: RelatedTask[];
+  /** Subtasks that moved up to the nearest parent that stays. */
+  kept: RelatedTask[];
+  /** Tasks that waited for a deleted one, and now wait for nothing. */
+  unblocked: RelatedTask[];
+}
 
-async function recordErasures(view: Replica, task: string): Promise<Intent[]> {
-  const intents: Intent[] = [];
-  for (const kind of TASK_RECORD_KINDS) {
-    for (const [key, { deleted }] of await view.log.rowRange<RecordRow>(withPrefix(rowKey.record(kind, task))))
-      if (!deleted) intents.push({ type: "record", kind, id: key.slice(rowKey.record(kind, "").length), value: null });
+/** What goes, and the subtasks that lose their parent. Unless the caller chose, it refuses to leave or take any. */
+async function select(
+  view: Replica,
+  id: string | string[],
+  choice: SubtaskChoice,
+): Promise<[TaskSummary[], TaskSummary[]]> {
+  const named = await resolveTasks(view, id);
+  const below = await descendants(view, named);
+  if (choice.withSubtasks) return [[...named, ...below], []];
+  if (below.length > 0 && !choice.keepSubtasks) {
+    fail(
+      "INVALID_STATE",
+      `That would leave subtasks with no parent: ${someNames(view, below)}. ` +
+        "Add --with-subtasks to delete them too, or --keep-subtasks to move them up a level.",
+    );
   }
-  return intents;
+  const going = new Set<string | undefined>(named.map((task) => task.id));
+  return [named, below.filter(({ derived }) => going.has(derived.parent))];
+}
+
+function adoption(orphan: TaskSummary, going: Map<string, TaskSummary>): Intent {
+  const passed = new Set([orphan.id]);
+  let { parent } = orphan.derived;
+  for (; parent && going.has(parent) && !passed.has(parent); parent = going.get(parent)?.derived.parent)
+    passed.add(parent);
+  return { type: "edit", task: orphan.id, set: { parent: parent && !passed.has(parent) ? parent : null } };
 }
 
 export const deleteTask = operation({
   description: "Delete tasks for good, with their comments and history",
   access: "person",
   args: ["id"],
-  input: () => ({ id: taskIds(), confirm: flag("Required, because this cannot be undone") }),
-  async run({ id, confirm }, { project }) {
+  input: () => ({
+    id: taskIds(),
+    confirm: flag("Required, because this cannot be undone"),
+    ...subtaskFields("Delete", "Move their subtasks up a level"),
+  }),
+  async run({ id, confirm, ...choice }, { project }): Promise<Deletion> {
     if (!confirm) fail("USAGE", "Deleting erases a task and its comments for good. Add --confirm to go ahead.");
-    let deleted: RelatedTask[] = [];
+    checkChoice(choice);
+    let tasks: TaskSummary[] = [];
+    let orphans: TaskSummary[] = [];
     return (await project()).write({
       async plan(view) {
-        const tasks = await resolveTasks(view, id);
-        deleted = tasks.map((task) => presentRelated(view, task));
-        const intents: Intent[] = [];
-        for (const { id: task } of tasks) intents.push({ type: "delete", task }, ...(await recordErasures(view, task)));
-        return intents;
+        [tasks, orphans] = await select(view, id, choice);
+        const going = new Map(tasks.map((task) => [task.id, task]));
+        return [...orphans.map((orphan) => adoption(orphan, going)), ...(await deletionIntents(view, tasks))];
       },
-      result: async () => ({ deleted }),
+      async result(view) {
+        const freed = new Map<string, TaskSummary>();
+        for (const task of tasks.filter(({ status }) => !isClosed(status)))
+          for (const other of await unblockedBy(view, task)) freed.set(other.id, other);
+        const present = (list: TaskSummary[]): RelatedTask[] => list.map((task) => presentRelated(view, task));
+        return { deleted: present(tasks), kept: present(orphans), unblocked: present([...freed.values()]) };
+      },
     });
   },
 });

@@ -10,7 +10,6 @@ import { dueInstant, positionOf, type Shelf, shelvesOf, type TaskSummary } from 
 import { presentInContext } from "../tasks/surroundings.ts";
 import { choice, count, flag, optional, taskId } from "./fields.ts";
 import { operation } from "./operation.ts";
-import { planningOperations } from "./planning.ts";
 import { taskStats } from "./stats.ts";
 
 export interface TaskList {
@@ -71,7 +70,6 @@ async function readSelected<T extends object>(
 const BOARD_COLUMN_TASKS = 20;
 
 export const readOperations = {
-  ...planningOperations,
   "tasks.stats": taskStats,
   "tasks.show": operation({
     description: "Show one task in full",

@@ -5,6 +5,7 @@ import { claimOperations } from "./claims.ts";
 import { createTask } from "./create-task.ts";
 import { deleteTask } from "./delete-task.ts";
 import { editTask } from "./edit-task.ts";
+import { planningOperations } from "./planning.ts";
 import { projectOperations } from "./projects.ts";
 import { readOperations } from "./read-tasks.ts";
 import { reviewOperations } from "./review.ts";
@@ -19,6 +20,7 @@ export const sdkOperations = {
   ...readOperations,
   ...statusOperations,
   ...claimOperations,
+  ...planningOperations,
   ...reviewOperations,
   ...activityOperations,
   ...attachmentOperations,

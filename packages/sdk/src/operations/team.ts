@@ -46,6 +46,15 @@ export async function waitForAnswers({ session, signal }: Context, log: string, 
   }, signal);
 }
 
+function onOrOff(description: string) {
+  const word = choice("setting", ["on", "off"], { true: "on", yes: "on", false: "off", no: "off" });
+  const asBoolean = z.pipe(
+    word,
+    z.transform((setting) => setting === "on"),
+  );
+  return optional(z.union([z.boolean(), asBoolean]), `${description}: on or off`);
+}
+
 export const teamOperations = {
   "projects.members": operation({
     description: "List a project's members",
@@ -153,16 +162,13 @@ export const teamOperations = {
     args: [],
     input: () => ({
       name: optional(shortText("project's name", 100), "Rename it, for all members"),
-      review: optional(
-        z.union([z.boolean(), choice("setting", ["on", "off"], { true: "on", yes: "on", false: "off", no: "off" })]),
-        "Whether an AI's finished work waits for a person: on or off",
-      ),
+      review: onOrOff("Whether an AI's finished work waits for a person"),
+      autoClaim: onOrOff("Whether new tasks with no assignee are offered to any free runner"),
     }),
     async run(input, context) {
       const { changeSettings, followRename, readSettings } = await import("../team/settings.ts");
       const project = await context.project();
-      const review = typeof input.review === "string" ? input.review === "on" : input.review;
-      const patch = { name: input.name?.trim(), review };
+      const patch = { name: input.name?.trim(), review: input.review, auto_claim: input.autoClaim };
       const changes = Object.values(patch).some((value) => value !== undefined);
       const settings = await (changes ? changeSettings(project, patch) : project.read(readSettings));
       await followRename(project);

@@ -45,6 +45,7 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
   const { index } = replica;
   const nodes = new Map<string, TaskNode>();
   const listed = new Map<string, PackedSummary | null>();
+  const positions = new Map<string, [key: string] | null>();
   const oldKeys = new Map<string, string>();
   const stale = new Set(changed);
   const batch: [string, Value | null][] = [];
@@ -71,6 +72,11 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
     if (next?.card.parent) loaded(next.card.parent).children.set(id, isClosed(next.status));
     for (const alias of old?.card.aliases ?? []) batch.push([index.aliasPrefix(alias) + id, null]);
     for (const alias of next?.card.aliases ?? []) batch.push([index.aliasPrefix(alias) + id, "1"]);
+    if (old?.card.position !== next?.card.position) {
+      const [from, to] = [old, next].map((task) => task?.card.position && `${task.card.position} ${id}`);
+      if (from) positions.set(from, null);
+      if (to) positions.set(to, [to]);
+    }
     if (standing(old) !== standing(next)) for (const other of node.dependants) stale.add(other);
     if (!old !== !next) for (const other of node.children.keys()) stale.add(other);
   }
@@ -112,4 +118,5 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
   }
   await replica.log.transaction.write(batch);
   await index.list.update(listed);
+  await index.positions.update(positions);
 }

@@ -58,6 +58,17 @@ export class PagedList<Item extends Keyed> {
     }
   }
 
+  /** The nearest item whose key is strictly before or after `key`. */
+  async beside(key: string, side: "before" | "after"): Promise<Item | undefined> {
+    const { pages } = await this.#load();
+    const index = pageFor(pages, key);
+    for (const ref of [pages[index], pages[index + (side === "before" ? -1 : 1)]]) {
+      const items = ref ? await this.#page(ref) : [];
+      const item = side === "before" ? items.findLast(([own]) => own < key) : items.find(([own]) => own > key);
+      if (item) return item;
+    }
+  }
+
   async size(): Promise<number> {
     return (await this.#load()).pages.reduce((sum, [, , items]) => sum + items, 0);
   }

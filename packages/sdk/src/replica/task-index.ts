@@ -27,6 +27,8 @@ const SINGLE_READ_COST = 15;
 /** Opened cards, sealed again under the local key: by id, and paged in list order. It can always be rebuilt. */
 export class TaskIndex {
   readonly list: PagedList<PackedSummary>;
+  /** `position id` for each task that was ever reordered. */
+  readonly positions: PagedList<[key: string]>;
   readonly #log: StoredLog;
   readonly #vault: Vault;
   readonly #prefix: string;
@@ -36,6 +38,7 @@ export class TaskIndex {
     this.#vault = vault;
     this.#prefix = prefix;
     this.list = new PagedList(log.transaction, vault, `${prefix}cards`);
+    this.positions = new PagedList(log.transaction, vault, `${prefix}positions`);
   }
 
   nodeName(id: string): string {

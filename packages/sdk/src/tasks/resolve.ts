@@ -15,7 +15,8 @@ export function nameOf(view: Replica, task: TaskSummary): string {
   return shortIdOf(view, task) ?? task.id.slice(0, 8);
 }
 
-async function candidates(view: Replica, text: string): Promise<string[]> {
+/** The ids that lower-case `text` may mean, whether or not their tasks are live. */
+export async function candidates(view: Replica, text: string): Promise<string[]> {
   if (UUID_PATTERN.test(text)) return [text];
   const number = Number(/^(?:task-|#)?(\d{1,15})$/.exec(text)?.[1]);
   const numbered = number && shortIdOf(view, { number }) && (await view.log.row(rowKey.number(number)));

@@ -2,11 +2,14 @@ import { isClosed } from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
 import { presentRelated, presentTask, type RelatedTask, type SubtaskProgress, type Task } from "./present.ts";
 import { quietSince } from "./quiet.ts";
+import { type Rejection, standingRejection } from "./rejection.ts";
 import { byPosition, descendants } from "./subtasks.ts";
 import { isHeldUp, type TaskSummary } from "./summary.ts";
 
 /** A task with what lies around it. Each field is there only if there is something to say. */
 export interface TaskInContext extends Task {
+  /** Why its work was sent back. It stands first, because the assignee must read it first. */
+  rejection?: Rejection;
   subtasks?: RelatedTask[];
   /** Over its subtasks at every depth. */
   progress?: SubtaskProgress;
@@ -20,7 +23,8 @@ export interface TaskInContext extends Task {
 const CYCLE_BUDGET = 50;
 
 export async function presentInContext(view: Replica, summary: TaskSummary, now: number): Promise<TaskInContext> {
-  const task: TaskInContext = await presentTask(view, summary);
+  const rejection = await standingRejection(view, summary);
+  const task: TaskInContext = { ...(rejection && { rejection }), ...(await presentTask(view, summary)) };
   const present = (tasks: TaskSummary[]): RelatedTask[] => tasks.map((other) => presentRelated(view, other));
   const quiet = await quietSince(view, summary, now);
   if (quiet) task.quiet_since = quiet;

@@ -1,0 +1,78 @@
+import type { Task } from "@openmates/host";
+import type { Cli } from "../cli.ts";
+import { type Commands, fromOperation } from "../command.ts";
+import { historyText, undoText } from "../print/history.ts";
+import { claimsText, inboxText, treeText } from "../print/planning.ts";
+import { changedTasks, criteriaLines, cycleLine, taskLine, taskSection } from "../print/tasks.ts";
+import { line } from "../print/text.ts";
+
+const withCriteria = (task: Task, cli: Cli): string =>
+  [changedTasks(task, cli), ...criteriaLines(task.criteria)].join("\n");
+
+function withDependencies(output: Task | Task[], cli: Cli): string {
+  return [output]
+    .flat()
+    .flatMap((task) => {
+      const dependencies = task.related?.filter(({ task_id }) => task.depends_on.includes(task_id)) ?? [];
+      return [changedTasks(task, cli), ...taskSection("Depends on", dependencies, cli, "Depends on nothing.")];
+    })
+    .join("\n");
+}
+
+export const planningCommands: Commands = {
+  "tasks tree": fromOperation("tasks.tree", { examples: ["tasks tree", "tasks tree 12"], print: treeText }),
+  "tasks reorder": fromOperation("tasks.reorder", { examples: ["tasks reorder 14 --before 13"], print: changedTasks }),
+  "tasks move": fromOperation("tasks.move", {
+    examples: ["tasks move 12 --to website"],
+    print: ({ project, moved, warnings }, cli) =>
+      [
+        ...moved.map((task) => `${task.from} is now in ${line(project)}: ${taskLine(task, cli)}`),
+        ...warnings.map(line),
+      ].join("\n"),
+  }),
+  "tasks claims": fromOperation("tasks.claims", { examples: ["tasks claims --quiet"], print: claimsText }),
+  "tasks dependencies list": fromOperation("tasks.dependencies.list", {
+    examples: ["tasks dependencies list 12"],
+    print: ({ dependencies, dependants, cycle }, cli) =>
+      [
+        ...taskSection("Depends on", dependencies, cli, "Depends on nothing."),
+        ...taskSection("Needed by", dependants, cli),
+        ...(cycle ? [cycleLine(cycle)] : []),
+      ].join("\n"),
+  }),
+  "tasks dependencies add": fromOperation("tasks.dependencies.add", {
+    examples: ["tasks dependencies add 12 --target 11"],
+    print: withDependencies,
+  }),
+  "tasks dependencies remove": fromOperation("tasks.dependencies.remove", {
+    examples: ["tasks dependencies remove 12 --target 11"],
+    print: withDependencies,
+  }),
+  "tasks criteria list": fromOperation("tasks.criteria.list", {
+    examples: ["tasks criteria list 12"],
+    print: ({ criteria }) => criteriaLines(criteria).join("\n") || "It has no acceptance criteria.",
+  }),
+  "tasks criteria add": fromOperation("tasks.criteria.add", {
+    examples: ['tasks criteria add 12 "The tests pass"'],
+    print: withCriteria,
+  }),
+  "tasks criteria check": fromOperation("tasks.criteria.check", {
+    examples: ["tasks criteria check 12 1 3"],
+    print: withCriteria,
+  }),
+  "tasks criteria uncheck": fromOperation("tasks.criteria.uncheck", {
+    examples: ["tasks criteria uncheck 12 1"],
+    print: withCriteria,
+  }),
+  "tasks criteria remove": fromOperation("tasks.criteria.remove", {
+    examples: ["tasks criteria remove 12 2"],
+    print: withCriteria,
+  }),
+  "tasks history": fromOperation("tasks.history", { examples: ["tasks history 12 --limit 5"], print: historyText }),
+  "tasks restore": fromOperation("tasks.restore", {
+    examples: ["tasks restore 12 --to-version 3"],
+    print: changedTasks,
+  }),
+  "tasks undo": fromOperation("tasks.undo", { examples: ["tasks undo", "tasks undo 12"], print: undoText }),
+  inbox: fromOperation("inbox", { examples: ["inbox"], print: inboxText, bare: true }),
+};

@@ -1,0 +1,74 @@
+import type { TaskListItem } from "@openmates/host";
+import type { Cli } from "../cli.ts";
+import type { OutputOf } from "../command.ts";
+import { type Column, table } from "./table.ts";
+import { cycleLine, idOf, progressText, TASK_COLUMNS, taskLine } from "./tasks.ts";
+import { line, localTime, plural } from "./text.ts";
+
+export async function wavesText({ waves, stuck, cycles }: OutputOf<"tasks.waves">, { out }: Cli): Promise<string> {
+  const waveOf = new Map<TaskListItem, string>();
+  for (const { wave, tasks } of [...waves, { wave: "stuck", tasks: stuck }])
+    for (const task of tasks) waveOf.set(task, String(wave));
+  if (waveOf.size === 0) return "No open tasks match.";
+  const columns: Column<TaskListItem>[] = [{ heading: "WAVE", text: (task) => waveOf.get(task) }, ...TASK_COLUMNS];
+  return [await table(out, columns, [...waveOf.keys()]), ...cycles.map(cycleLine)].join("\n");
+}
+
+export function searchText(found: OutputOf<"tasks.search">, cli: Cli): string {
+  const dim = (text: string): string => cli.out.paint("dim", text);
+  const lines = found.tasks.map(({ match, ...task }) =>
+    match.field === "title"
+      ? taskLine(task, cli)
+      : `${taskLine(task, cli)}\n    ${dim(`${match.field}:`)} ${line(match.snippet)}`,
+  );
+  if (lines.length === 0) lines.push(found.closed_matches ? "No open tasks match." : "No tasks match.");
+  if (!found.complete) lines.push(dim("There are more. Raise --limit to see them."));
+  if (found.closed_matches) lines.push(dim(`Add --all to see ${plural(found.closed_matches, "finished task")}.`));
+  return lines.join("\n");
+}
+
+export function treeText({ tasks, cycles }: OutputOf<"tasks.tree">, cli: Cli): string {
+  if (tasks.length === 0) return "No open tasks.";
+  // From the bottom up, it is known at each depth whether a sibling follows.
+  const follows: boolean[] = [];
+  const lines = tasks.toReversed().map((task) => {
+    const { depth, progress, waiting_on } = task;
+    const trunk = Array.from({ length: Math.max(0, depth - 1) }, (_, level) => (follows[level + 1] ? "│  " : "   "));
+    const branch = depth === 0 ? "" : follows[depth] ? "├─ " : "└─ ";
+    follows.length = depth;
+    follows[depth] = true;
+    const notes = [progress && progressText(progress), waiting_on.length > 0 && `waits on ${waiting_on.join(", ")}`];
+    const note = notes.filter(Boolean).join("; ");
+    return `${trunk.join("")}${branch}${taskLine(task, cli)}${note && cli.out.paint("dim", `  (${note})`)}`;
+  });
+  return [...lines.reverse(), ...cycles.map(cycleLine)].join("\n");
+}
+
+export async function claimsText({ tasks }: OutputOf<"tasks.claims">, { out }: Cli): Promise<string> {
+  if (tasks.length === 0) return "No claims.";
+  const time = (seconds: number | null | undefined): string | null => (seconds ? localTime(seconds) : null);
+  const columns: Column<TaskListItem>[] = [
+    { heading: "ID", text: idOf, colour: () => "cyan" },
+    { heading: "STATUS", text: (task) => task.status },
+    { heading: "CLAIMED BY", text: (task) => task.claimed_by, least: 10 },
+    { heading: "SINCE", text: (task) => time(task.claimed_at), least: 0 },
+    { heading: "QUIET SINCE", text: (task) => time(task.quiet_since), colour: () => "yellow" },
+    { heading: "TITLE", text: (task) => task.title, least: 30 },
+  ];
+  const hint = tasks.some((task) => task.quiet_since) ? "\nTo free one: openmates tasks release ID" : "";
+  return (await table(out, columns, tasks)) + hint;
+}
+
+export async function inboxText({ items, errors }: OutputOf<"inbox">, { out }: Cli): Promise<string> {
+  const columns: Column<(typeof items)[number]>[] = [
+    { heading: "WAITING", text: (item) => item.kind.replaceAll("_", " "), colour: () => "yellow" },
+    { heading: "PROJECT", text: (item) => item.project, least: 10 },
+    { heading: "ID", text: (item) => item.short_id ?? item.task_id?.slice(0, 8), colour: () => "cyan" },
+    { heading: "SINCE", text: (item) => localTime(item.since), least: 0 },
+    { heading: "TITLE", text: ({ title, detail }) => (detail ? `${title}: ${detail}` : title), least: 30 },
+  ];
+  return [
+    items.length > 0 ? await table(out, columns, items) : "Nothing waits for you.",
+    ...errors.map(({ project, message }) => out.paint("yellow", line(`${project} could not be read. ${message}`))),
+  ].join("\n");
+}

@@ -1,0 +1,46 @@
+import { assignedAccount, rowKey } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import { presentRelated } from "../tasks/present.ts";
+import { quietSince } from "../tasks/quiet.ts";
+import { standingRejection } from "../tasks/rejection.ts";
+import type { TaskSummary } from "../tasks/summary.ts";
+import { openTasks } from "../tasks/waves.ts";
+import type { InboxEntry } from "./operation.ts";
+
+/** The reasons for a block that only a person can lift. */
+const QUESTIONS = ["needs_user_input", "waiting_for_approval", "missing_credentials", "ambiguous_requirement"];
+
+/** A day with no time is over when it is over here. */
+function overdueSince({ card: { due } }: TaskSummary, now: number): number | null {
+  const end = typeof due === "string" ? Date.parse(`${due}T23:59:59`) / 1000 : due;
+  return end !== undefined && end < now ? end : null;
+}
+
+/** Reviews, questions, work that was sent back, overdue work and quiet claims. */
+export async function taskEntries(view: Replica, now: number): Promise<InboxEntry[]> {
+  const role = (await view.log.row(rowKey.member(view.account)))?.role;
+  if (!role) return [];
+  const decides = role === "owner" || role === "member";
+  const entries: InboxEntry[] = [];
+  for (const task of await openTasks(view)) {
+    const add = (kind: string, since: number, detail: string | null = null): void => {
+      entries.push({ kind, ...presentRelated(view, task), detail, since });
+    };
+    const { status, card, claim } = task;
+    // An AI's work is the concern of the account that it runs for. Nobody's is everybody's.
+    const responsible = assignedAccount(task.assignee) ?? claim?.account;
+    const concernsMe = responsible ? responsible === view.account : decides;
+    if (status === "awaiting_approval" && decides) add("review", task.updatedAt);
+    if (status === "blocked" && decides && QUESTIONS.includes(card.blocked?.code ?? "")) {
+      add("question", task.updatedAt, card.blocked?.text);
+    }
+    const assignedToMe = status === "in_progress" && assignedAccount(task.assignee) === view.account;
+    const rejection = assignedToMe && (await standingRejection(view, task));
+    if (rejection) add("rejected", rejection.created_at, rejection.message);
+    const overdue = concernsMe && overdueSince(task, now);
+    if (overdue) add("overdue", overdue);
+    const quiet = claim && (concernsMe || role === "owner") && (await quietSince(view, task, now));
+    if (quiet) add("quiet_claim", quiet);
+  }
+  return entries;
+}

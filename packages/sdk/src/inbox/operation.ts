@@ -1,0 +1,64 @@
+import { type ErrorCode, OpenMatesError, type Status } from "@openmates/protocol";
+import { operation } from "../operations/operation.ts";
+import type { Replica } from "../replica/replica.ts";
+
+/** One thing that waits for a person. A source may add fields of its own. */
+export interface InboxEntry {
+  /** `review`, `question`, `rejected`, `overdue`, `quiet_claim`, or a kind that another source adds. */
+  kind: string;
+  task_id: string | null;
+  short_id: string | null;
+  title: string;
+  status: Status | null;
+  /** The question, or why the work was sent back. */
+  detail: string | null;
+  /** Since when it has waited. */
+  since: number;
+}
+
+export interface InboxItem extends InboxEntry {
+  project: string;
+  project_id: string;
+}
+
+export interface Inbox {
+  items: InboxItem[];
+  /** The projects that could not be read. The others are listed all the same. */
+  errors: { project: string; code: ErrorCode; message: string }[];
+}
+
+export type InboxSource = (view: Replica, now: number) => Promise<InboxEntry[]>;
+
+const taskSource: InboxSource = async (view, now) => (await import("./items.ts")).taskEntries(view, now);
+
+/** What merely is late comes after what someone is waiting on. */
+const LAST_KINDS = ["overdue", "quiet_claim"];
+
+/** @param sources - More kinds of item, from packages that the SDK does not know. */
+export function inboxOperation(...sources: InboxSource[]) {
+  return operation({
+    description: "List what waits for you in all your projects: reviews, questions and overdue work",
+    access: "read",
+    args: [],
+    input: () => ({}),
+    async run(input, { session, project: named }): Promise<Inbox> {
+      const isNamed = (input as { project?: string }).project !== undefined;
+      const inbox: Inbox = { items: [], errors: [] };
+      for (const project of isNamed ? [await named()] : await session.projects()) {
+        try {
+          await project.read(async (view) => {
+            for (const source of [taskSource, ...sources]) {
+              for (const entry of await source(view, session.now()))
+                inbox.items.push({ ...entry, project: project.name, project_id: project.id });
+            }
+          });
+        } catch (error) {
+          if (isNamed || !(error instanceof OpenMatesError) || error.code === "INTEGRITY_ERROR") throw error;
+          inbox.errors.push({ project: project.name, code: error.code, message: error.message });
+        }
+      }
+      inbox.items.sort((a, b) => LAST_KINDS.indexOf(a.kind) - LAST_KINDS.indexOf(b.kind) || a.since - b.since);
+      return inbox;
+    },
+  });
+}

@@ -1,0 +1,177 @@
+import { fromHex, hashFields } from "@openmates/crypto";
+import { assignedAi, LIMITS, needsGrant, rowKey } from "@openmates/protocol";
+import { downloadBlob, uploadBlob } from "../attachments/blobs.ts";
+import { type AttachedFile, filesOf } from "../attachments/list.ts";
+import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
+import { presentEntry } from "../tasks/activity.ts";
+import { isAssignable } from "../tasks/assignable.ts";
+import { authorOf, fieldAuthors, isOwnWords } from "../tasks/authors.ts";
+import type { Body, Card, Comment } from "../tasks/content.ts";
+import { grantIntents, isEligible } from "../tasks/eligibility.ts";
+import type { TaskSummary } from "../tasks/summary.ts";
+import { type Intent, toUuid } from "../writes/intents.ts";
+import { compactCard } from "../writes/merge.ts";
+
+/** Kept in a copy's body, so that a move which was cut short finds its own work again. */
+interface MovedFrom {
+  project: string;
+  task: string;
+  version: number;
+}
+
+interface Original {
+  body: Body | undefined;
+  /** Whether the mover wrote all of its text. Otherwise the copy, which they sign, must not pass for theirs. */
+  ownWords: boolean;
+  comments: { id: string; content: Comment | null; files: AttachedFile[] }[];
+}
+
+const BATCH_CHANGES = LIMITS.changesPerCommit / 2;
+/** In UTF-16 units, each of which is at most three bytes of a request. */
+const BATCH_CHARACTERS = 2_000_000;
+
+const movedFrom = (body: Body | undefined): Partial<MovedFrom> => Object(body?.movedFrom);
+
+/** The id of a task's copy in `target`, made or still to be made: its own, unless that has been used there. */
+export async function copyId(target: Replica, project: string, task: string): Promise<string> {
+  for (let id = task; ; id = toUuid(fromHex(hashFields("moved task", project, id)))) {
+    const row = await target.log.row(rowKey.task(id));
+    if (!row) return id;
+    const from = row.deleted ? {} : movedFrom((await target.current(id, "body")).content);
+    if (from.project === project && from.task === task) return id;
+  }
+}
+
+async function readOriginal(view: Replica, task: TaskSummary): Promise<Original> {
+  const comments: Original["comments"] = [];
+  for await (const event of view.log.events(task.id)) {
+    if (event.change.type !== "comment.add") continue;
+    const content = await view.open(event, "comment");
+    const entry = await presentEntry(view, event);
+    const author = authorOf(event, content);
+    const name = entry.actor_identity ? `${entry.actor_display_name} (for ${entry.account_name})` : entry.account_name;
+    const facts = {
+      origin: isOwnWords(author, view.account) ? undefined : "import",
+      imported: entry.imported ?? { author: name, created_at: event.time },
+    };
+    const files = await filesOf(view, event);
+    comments.push({ id: event.change.comment, content: content ? { ...content, ...facts } : null, files });
+  }
+  const authors = Object.values(await fieldAuthors(view, task)).flat();
+  const { content: body } = await view.current(task.id, "body");
+  return { body, comments, ownWords: authors.every((author) => isOwnWords(author, view.account)) };
+}
+
+/** Writes tasks into another project. What is there already is not written again. */
+export class Copier {
+  /** The tasks whose assignee cannot be assigned in the target. */
+  readonly unassigned: TaskSummary[] = [];
+  readonly #source: Project;
+  readonly #target: Project;
+  /** A task's id → its copy's. */
+  readonly #ids: Map<string, string>;
+  #batch: Intent[] = [];
+  #characters = 0;
+
+  constructor(source: Project, target: Project, ids: Map<string, string>) {
+    this.#source = source;
+    this.#target = target;
+    this.#ids = ids;
+  }
+
+  /** Returns how many comments it saw, the deleted ones included. */
+  async copy(task: TaskSummary): Promise<number> {
+    const id = this.#ids.get(task.id) as string;
+    const original = await this.#source.readLocal((view) => readOriginal(view, task));
+    const ai = assignedAi(task.assignee);
+    const grant = needsGrant(ai) && (await isEligible(this.#source.session, ai)) ? ai : undefined;
+    const [intents, present] = await this.#target.readLocal(
+      async (view) =>
+        [
+          [...(await grantIntents(view, grant)), ...(await this.#taskIntents(view, task, original, !!grant))],
+          await view.log.rows(original.comments.map((comment) => rowKey.comment(id, comment.id))),
+        ] as const,
+    );
+    for (const intent of intents) await this.#add(intent);
+
+    for (const { id: comment, content, files } of original.comments) {
+      const row = present.get(rowKey.comment(id, comment)) as { deleted: boolean } | undefined;
+      if (!content && row?.deleted === false)
+        await this.#add({ type: "change", change: { type: "comment.delete", task: id, comment } });
+      if (!content || row) continue;
+      const uploaded = [];
+      for (const { attachment, owner, blob, secret } of files) {
+        const bytes = downloadBlob(this.#source, owner, blob, secret);
+        uploaded.push({
+          name: attachment.name,
+          ...(await uploadBlob(this.#target, { subject: id, item: comment }, bytes)),
+        });
+      }
+      await this.#add({ type: "comment", task: id, comment, content, files: uploaded.length ? uploaded : undefined });
+      // A relay keeps an upload that no commit names only for a while.
+      if (uploaded.length > 0) await this.flush();
+    }
+    return original.comments.length;
+  }
+
+  async flush(): Promise<void> {
+    const intents = this.#batch;
+    this.#batch = [];
+    this.#characters = 0;
+    if (intents.length > 0)
+      await this.#target.write({ queue: false, plan: async () => intents, result: async () => {} });
+  }
+
+  async #add(intent: Intent): Promise<void> {
+    const { length } = JSON.stringify(intent);
+    if (this.#batch.length === BATCH_CHANGES || this.#characters + length > BATCH_CHARACTERS) await this.flush();
+    this.#batch.push(intent);
+    this.#characters += length;
+  }
+
+  #cardFor({ card }: TaskSummary, ownWords: boolean): Card {
+    const copied = (id: string | undefined): string | undefined => id && this.#ids.get(id);
+    return compactCard({
+      ...card,
+      parent: copied(card.parent),
+      dependsOn: card.dependsOn?.flatMap((id) => copied(id) ?? []),
+      discoveredFrom: copied(card.discoveredFrom),
+      link: card.link && (ownWords ? card.link : { ...card.link, imported: true }),
+      // Copies are made in order, and claims stay behind.
+      position: null,
+      claimThread: null,
+    });
+  }
+
+  async #taskIntents(
+    view: Replica,
+    task: TaskSummary,
+    { body, ownWords }: Original,
+    granted: boolean,
+  ): Promise<Intent[]> {
+    const id = this.#ids.get(task.id) as string;
+    const wanted = task.claim?.assigned && task.claim.ai ? null : task.assignee;
+    const assignee = granted || (await isAssignable(view, wanted)) ? wanted : null;
+    if (wanted && !assignee) this.unassigned.push(task);
+    const { description = "", ...rest } = body ?? {};
+    const from: MovedFrom = { project: this.#source.id, task: task.id, version: task.version };
+    const card = this.#cardFor(task, ownWords);
+    const note = { origin: ownWords ? undefined : "import", moved: true };
+    const shared = { task: id, status: task.status, assignee, body: { ...rest, movedFrom: from }, note };
+    const [copy] = await view.index.tasks([id]);
+    if (!copy) return [{ type: "create", ...shared, card, description }];
+
+    const { content: copied } = await view.current(id, "body");
+    if (movedFrom(copied).version === task.version) return [];
+    const cleared = Object.fromEntries(Object.keys(copy.card).map((field) => [field, null]));
+    return [
+      {
+        type: "edit",
+        ...shared,
+        set: { ...cleared, ...card },
+        description: { from: copied?.description ?? "", to: description },
+      },
+    ];
+  }
+}

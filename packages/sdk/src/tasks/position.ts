@@ -1,0 +1,38 @@
+import { fail } from "@openmates/protocol";
+import { generateKeyBetween } from "fractional-indexing";
+import type { Replica } from "../replica/replica.ts";
+import { positionOf, type TaskSummary } from "./summary.ts";
+
+const MOST_NUMBERS = 99_999_999;
+
+const defaultPosition = (number: number): string => positionOf({ number, card: { title: "" } });
+
+/** The nearest position on that side which a task that was never reordered has, or will have. */
+function nearestDefault(position: string, side: "before" | "after"): string | undefined {
+  let low = 0;
+  for (let high = MOST_NUMBERS; low < high; ) {
+    const middle = (low + high) >> 1;
+    if (defaultPosition(middle) < position) low = middle + 1;
+    else high = middle;
+  }
+  const near = [low - 1, low, low + 1].filter((number) => number >= 0 && number <= MOST_NUMBERS).map(defaultPosition);
+  return side === "before" ? near.findLast((own) => own < position) : near.find((own) => own > position);
+}
+
+/** A position right beside `anchor`'s, with no task of the project between the two. It reads one page at most. */
+export async function positionBeside(view: Replica, anchor: TaskSummary, side: "before" | "after"): Promise<string> {
+  const position = positionOf(anchor);
+  // A key is a position, a space and an id, and "!" sorts between the space and every digit.
+  const placed = await view.index.positions.beside(side === "before" ? position : `${position}!`, side);
+  const bounds = [placed?.[0].split(" ")[0], nearestDefault(position, side)]
+    .filter((bound) => bound !== undefined)
+    .sort();
+  try {
+    return side === "before" ? generateKeyBetween(bounds.at(-1), position) : generateKeyBetween(position, bounds[0]);
+  } catch {
+    return fail(
+      "INVALID_STATE",
+      "Another program gave a task there a position that is not valid. Reorder that one first.",
+    );
+  }
+}

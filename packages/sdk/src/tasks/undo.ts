@@ -1,0 +1,117 @@
+import { fail } from "@openmates/protocol";
+import type { Context } from "../operations/operation.ts";
+import type { Replica } from "../replica/replica.ts";
+import type { Caller } from "../services.ts";
+import type { CardPatch, Intent } from "../writes/intents.ts";
+import { mergePatch } from "../writes/merge-fields.ts";
+import { mergeLines } from "../writes/merge-lines.ts";
+import { isAssignable } from "./assignable.ts";
+import { checkGraph, editIntents, type PlannedEdit, type TaskEdit } from "./change-tasks.ts";
+import { type FieldChange, historyOf, publicName } from "./history.ts";
+import { isOwn, lastChange } from "./last-change.ts";
+import { presentTask, type Task } from "./present.ts";
+import { nameOf, resolveTask } from "./resolve.ts";
+import type { TaskSummary } from "./summary.ts";
+import { changedFields, fieldValue, type TaskState, versionsOf } from "./versions.ts";
+
+export interface UndoneTask extends Task {
+  undo: {
+    /** What the undo changed. */
+    changes: FieldChange[];
+    /** Fields that stay, in whole or in part, because someone has changed them since. */
+    kept: string[];
+  };
+}
+
+/** These are taken back item by item, so another's later edit does not hold back the whole field. */
+const MERGED = ["labels", "dependsOn", "criteria", "aliases", "description"];
+
+/** The task around the versions to take back, as it is now, and the fields that others have changed since. */
+async function surroundings(view: Replica, task: string, versions: number[], ai: Caller | undefined) {
+  const states: { before?: TaskState; after?: TaskState; now?: TaskState } = {};
+  const theirs = new Set<string>();
+  for await (const { version, event, note, before, after } of versionsOf(view, task)) {
+    if (versions.includes(version)) Object.assign(states, { before: states.before ?? before, after });
+    else if (states.after && !isOwn(view, event, note, ai)) {
+      for (const field of changedFields(before, after)) theirs.add(field);
+      // Someone is at work on it, and moving it or reassigning it would end their claim.
+      if ("action" in event.change && event.change.action === "claim") theirs.add("status").add("assignee");
+    }
+    states.now = after;
+  }
+  return { ...(states as Required<typeof states>), theirs };
+}
+
+async function reversal(
+  view: Replica,
+  task: TaskSummary,
+  versions: number[],
+  ai: Caller | undefined,
+): Promise<{ edit: TaskEdit; kept: string[] }> {
+  const { before, after, now, theirs } = await surroundings(view, task.id, versions, ai);
+  // Undo erases nothing, so a task that should not have been made is cancelled.
+  if (before.status === null)
+    return theirs.size ? { edit: {}, kept: [...theirs] } : { edit: { status: "cancelled" }, kept: [] };
+  const differs = new Set(changedFields(after, now));
+  const edit: TaskEdit = {};
+  const set: CardPatch = {};
+  const kept: string[] = [];
+  for (const field of changedFields(before, after)) {
+    const tiedToStatus = field === "blocked" || field === "claimThread";
+    const overwritten = theirs.has(field) || differs.has(field) || (tiedToStatus && theirs.has("status"));
+    if (overwritten && !MERGED.includes(field)) kept.push(field);
+    else if (field === "status") edit.status = before.status;
+    else if (field === "assignee") {
+      if (await isAssignable(view, before.assignee)) edit.assignee = before.assignee;
+      else kept.push(field);
+    } else if (field === "description") {
+      // The later edits are replayed on the old text, so where lines collide it is they that stand.
+      const { text, collided } = mergeLines(before.description, { from: after.description, to: now.description });
+      edit.description = { from: now.description, to: text };
+      if (collided) kept.push(field);
+    } else set[field] = fieldValue(before, field);
+  }
+  return { edit: { ...edit, set: mergePatch(after.card, set, now.card).set }, kept };
+}
+
+export async function undo(
+  { id, asAssignee }: { id?: string; asAssignee?: boolean },
+  { project, caller }: Context,
+): Promise<{ tasks: UndoneTask[] }> {
+  if (asAssignee && !caller) fail("USAGE", "--as-assignee undoes an agent's change only from inside its own thread.");
+  const ai = caller && (caller.certain || asAssignee) ? { ...caller, certain: true } : undefined;
+  let planned: { task: TaskSummary; kept: string[] }[] = [];
+  return (await project()).write({
+    async plan(view, newId) {
+      const { mark, versions } = await lastChange(view, id === undefined ? id : (await resolveTask(view, id)).id, ai);
+      const edits: PlannedEdit[] = [];
+      planned = [];
+      for (const task of await view.index.tasks(versions.keys())) {
+        const { edit, kept } = await reversal(view, task, versions.get(task.id) as number[], ai);
+        edits.push([task, { ...edit, note: { origin: "restore", undoes: mark } }]);
+        planned.push({ task, kept: kept.filter((field) => field !== "claimThread").map(publicName) });
+      }
+      await checkGraph(view, edits);
+      const intents: Intent[] = [];
+      for (const [task, edit] of edits)
+        intents.push(...(await editIntents(view, task, edit, { caller: ai ?? caller, newId })));
+      return intents;
+    },
+    async result(view, landed) {
+      if (landed.length === 0) {
+        const since = planned.map(
+          ({ task, kept }) => `${nameOf(view, task)} (${kept.join(", ") || "already as it was"})`,
+        );
+        fail("INVALID_STATE", `Nothing was undone, because later edits stand on ${since.slice(0, 5).join("; ")}.`);
+      }
+      const tasks: UndoneTask[] = [];
+      for (const { task, kept } of planned) {
+        const change = landed.find((own) => own.type === "task.update" && own.task === task.id);
+        const [entry] = change && "base" in change ? await historyOf(view, task.id, change.base) : [];
+        const presented = await presentTask(view, await resolveTask(view, task.id));
+        tasks.push({ ...presented, undo: { changes: entry?.changes ?? [], kept } });
+      }
+      return { tasks };
+    },
+  });
+}

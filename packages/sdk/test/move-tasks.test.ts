@@ -1,0 +1,116 @@
+import { expect, test } from "vitest";
+import { testDevice, testRelay } from "../../../test/support/devices.ts";
+import { callOperation, sdkOperations } from "../src/index.ts";
+import { fieldAuthors } from "../src/tasks/authors.ts";
+
+const site = { project: "site" };
+
+async function twoProjects() {
+  const device = await testDevice(await testRelay());
+  const { tasks, projects } = device.client;
+  const asCodex = (name, input) =>
+    callOperation(device.session, sdkOperations[name], input, { caller: { ai: "codex", certain: true } });
+  await tasks.create({ title: "epic", description: "Why", labels: "x", assign: "user", criteria: "works" });
+  await asCodex("tasks.create", { title: "first", parent: "1" });
+  await tasks.create({ title: "second", parent: "1", dependsOn: "2" });
+  await tasks.create({ title: "stays" });
+  await tasks.activity.add("1", { message: "Mine", attach: { name: "log.txt", data: "contents" } });
+  const comment = await asCodex("tasks.activity.add", { id: "1", message: "Theirs" });
+  await projects.create("site");
+  const comments = async (id, options) =>
+    (await tasks.activity.list(id, options)).entries.filter(({ kind }) => kind === "comment");
+  const open = async (options = {}) => (await tasks.list(options)).tasks.map((task) => task.title);
+  return { ...device, tasks, asCodex, comment, comments, open };
+}
+
+/** Calls `act` after the relay has taken the `count`th write from now. */
+function afterPush(network, count, act) {
+  let seen = 0;
+  network.alter = async (method, reply) => {
+    if (method === "push" && ++seen === count) await act();
+    return reply;
+  };
+}
+
+test("a move takes subtasks, dependencies, comments and files, and lends no trust", async () => {
+  const { tasks, session, comment, comments, open } = await twoProjects();
+  const before = await tasks.show("1");
+  const { moved, warnings } = await tasks.move("1", { to: "site" });
+
+  expect([await open(), await open(site), warnings]).toEqual([["stays"], ["epic", "first", "second"], []]);
+  expect(await tasks.show(before.task_id, site)).toMatchObject({
+    ...before,
+    created_at: expect.any(Number),
+    updated_at: expect.any(Number),
+  });
+  expect((await tasks.show("3", site)).waiting_on).toEqual(["TASK-2"]);
+  expect(await comments("1", site)).toMatchObject([
+    { message: "Mine", imported: { author: "Tester" } },
+    {
+      message: "Theirs",
+      actor_type: "user",
+      imported: { author: "Codex (for Tester)", created_at: comment.created_at },
+    },
+  ]);
+  expect(new TextDecoder().decode(await (await tasks.attachments.get("1", "log.txt", site)).bytes())).toBe("contents");
+  const origin = async ({ task_id: id }) =>
+    (await (await session.project("site")).read((view) => fieldAuthors(view, { id, version: 1 }))).title[0].origin;
+  expect([await origin(moved[0]), await origin(moved[1])]).toEqual([null, "import"]);
+});
+
+test("a move can be repeated, and made back again", async () => {
+  const { tasks, open, comments } = await twoProjects();
+  await tasks.move("1", { to: "site" });
+
+  expect((await tasks.move("1", { to: "site" })).moved).toMatchObject([{ from: "TASK-1", title: "epic" }]);
+  await tasks.move("1", { to: "default", ...site });
+  expect([await open(), await open(site)]).toEqual([["stays", "epic", "first", "second"], []]);
+  expect((await comments("5", {}))[1].imported.author).toBe("Codex (for Tester)");
+});
+
+test.each([1, 2, 3])(
+  "a move that dies after write %i is finished by the next, with what was written meanwhile",
+  async (count) => {
+    const { tasks, network, open, comments } = await twoProjects();
+    afterPush(network, count, () => {
+      throw new Error("killed");
+    });
+    await expect(tasks.move("1", { to: "site" })).rejects.toThrow("killed");
+    const unfinished = (await open()).includes("epic");
+    if (unfinished) await tasks.edit("1", { labels: [], description: "New" });
+    if (unfinished) await tasks.activity.add("1", { message: "Late" });
+    await tasks.move("1", { to: "site" });
+
+    expect(unfinished).toBe(count < 3);
+    expect([await open(), await open(site)]).toEqual([["stays"], ["epic", "first", "second"]]);
+    expect(await tasks.show("1", site)).toMatchObject(
+      unfinished ? { labels: [], description: "New" } : { labels: ["x"] },
+    );
+    expect((await comments("1", site)).map(({ message }) => message)).toEqual([
+      "Mine",
+      "Theirs",
+      ...(unfinished ? ["Late"] : []),
+    ]);
+  },
+);
+
+test("a comment that lands while the copy is made goes along", async () => {
+  const { tasks, network, comments } = await twoProjects();
+  afterPush(network, 1, () => tasks.activity.add("1", { message: "Meanwhile" }));
+  await tasks.move("1", { to: "site" });
+
+  expect((await comments("1", site)).at(-1).message).toBe("Meanwhile");
+});
+
+test("a move cuts no live dependency unasked, and takes nothing from under an agent", async () => {
+  const { tasks, asCodex, open } = await twoProjects();
+  await asCodex("tasks.claim", { id: "4" });
+
+  await expect(tasks.move("4", { to: "site" })).rejects.toMatchObject({ code: "ALREADY_CLAIMED" });
+  await expect(tasks.move("2", { to: "site" })).rejects.toThrow("TASK-3 waits for TASK-2");
+  expect(await open(site)).toEqual([]);
+  expect((await tasks.move("2", { to: "site", cutDependencies: true })).warnings).toEqual([
+    "TASK-3 no longer depends on TASK-2.",
+    "TASK-2 is no longer a subtask of TASK-1.",
+  ]);
+});
