@@ -17,6 +17,7 @@ import {
 } from "@openmates/sdk";
 import { parseAgent } from "@openmates/sdk/tasks/links";
 import * as z from "zod/mini";
+import { automationOperations } from "./automation.ts";
 import { RUN_STATES } from "./states.ts";
 import type { Review, Run, RunList, RunLog, RunnerStatus } from "./types.ts";
 
@@ -59,6 +60,7 @@ const trust = (trusted: boolean, description: string) =>
 const { "tasks.approve": plainApprove, "tasks.reject": plainReject } = sdkOperations;
 
 export const runnerOperations = {
+  ...automationOperations,
   "tasks.run": operation({
     description:
       "Have an agent work on a task unattended. With no runner up on this computer, it runs in the foreground",

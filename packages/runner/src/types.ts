@@ -174,3 +174,5 @@ export interface RunnerStatus {
   /** Ready work that nobody will pick up. */
   unattended: { task_id: string; short_id: string; title: string; reason: string }[];
 }
+
+export type * from "./automation-types.ts";

@@ -27,6 +27,8 @@ export interface ProjectSettings {
   deleteBranch?: boolean;
   reports?: boolean;
   trust?: Trust;
+  /** The hashes of the memories, skills and schedules that the owner approved. */
+  approved?: string[];
 }
 
 /** Sealed on this device and never in a log, so that no other member can choose a folder, a command or whom to trust. */

@@ -1,9 +1,10 @@
-import { hashFields, type Replica, rowKey, type TaskSummary } from "@openmates/sdk";
+import { hashFields, type Replica, type TaskSummary } from "@openmates/sdk";
 import type { Author } from "@openmates/sdk/tasks/authors";
 import type { Trust } from "../computer/settings.ts";
 import type { RunValue } from "../runs/record.ts";
 import { runsOf, type StoredRun } from "../runs/store.ts";
 import { lineOf, type Piece, piecesOf, requestPiece, scopeOf, startersOf } from "./pieces.ts";
+import { trustCheck } from "./trust.ts";
 
 /** What may reach a run's agent on this computer. */
 export interface Consent {
@@ -42,9 +43,7 @@ export async function judgeConsent(
   pieces: Piece[],
   trust: Trust = {},
 ): Promise<Consent> {
-  const roster = (await view.log.row(rowKey.roster)) ?? {};
-  const trusts = (account: string): boolean =>
-    account === view.account || (account in roster && (!!trust.all || !!trust.members?.includes(account)));
+  const trusts = await trustCheck(view, trust);
   const runs: StoredRun[] = [];
   for (const { id } of new Set([...(await lineOf(view, task)), ...pieces.map((piece) => piece.task)]))
     for await (const run of runsOf(view, id)) runs.push(run);
@@ -54,11 +53,12 @@ export async function judgeConsent(
     if (order.account === view.account && "hashes" in order)
       for (const hash of order.hashes) verdicts.set(hash, order.type);
   }
+  // A computer names its own run on what its agent writes, and on a task from a schedule that it trusts.
   const isTrusted = (author: Author): boolean =>
-    trusts(author.account) &&
-    (author.origin === null ||
-      !!trust.origins?.includes(author.origin) ||
-      (author.origin === "agent" && runs.some((run) => wroteInRun(author, run))));
+    trusts(author) ||
+    ((author.origin === "agent" || author.origin === "schedule") &&
+      trusts({ ...author, origin: null }) &&
+      runs.some((run) => wroteInRun(author, run)));
 
   const consent: Consent = { allowed: [], pending: [], denied: [] };
   for (const piece of pieces) {

@@ -1,0 +1,68 @@
+import { fail, optional } from "@openmates/host";
+import * as z from "zod/mini";
+import { agreedHash, hashUnlessAsked, shortHash } from "../approval.ts";
+import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import { block, line } from "../print/text.ts";
+import { readTextFile } from "../text-file.ts";
+
+type Memory = OutputOf<"memory.show">["memory"];
+
+function waiting({ needs_approval, authors }: Memory, next: string): string[] {
+  const by = line(authors.join("; "));
+  return needs_approval
+    ? [`This computer's agents and files do not get this version yet. Written by: ${by}.`, next]
+    : [];
+}
+
+const READ_FIRST = "To read and approve it: openmates memory approve";
+
+export const memoryCommands: Commands = {
+  "memory show": fromOperation("memory.show", {
+    bare: true,
+    flagNames: { version: "at" },
+    print({ memory }, cli) {
+      const notes = waiting(memory, `To let them: openmates memory approve ${shortHash(memory.hash)}`);
+      if (!memory.text) notes.push("The memory is empty. To write it: openmates memory edit");
+      if (notes.length > 0) cli.notify({ kind: "info", message: notes.join("\n") });
+      return block(memory.text);
+    },
+  }),
+  "memory edit": fromOperation("memory.edit", {
+    examples: ["memory edit", 'memory edit --append "- Run the tests with pnpm test"', "memory edit --file notes.md"],
+    fields: () => ({ file: optional(z.string(), "Read the whole new text from a file, or with - from stdin") }),
+    async run({ file, ...values }, cli) {
+      if (file !== undefined && values.text !== undefined) fail("USAGE", "Give --text or --file, not both.");
+      if (file !== undefined) values.text = await readTextFile(String(file));
+      if (values.text !== undefined || values.append !== undefined) return cli.call("memory.edit", values);
+      if (!cli.interactive) fail("USAGE", "With no terminal for an editor, give --text, --file or --append.");
+      const { memory } = await cli.call("memory.show", { project: values.project });
+      return (await import("../editor.ts")).editText("memory.md", memory.text, (text) =>
+        cli.call("memory.edit", { ...values, text, fromVersion: memory.version }),
+      );
+    },
+    print: ({ memory }) => [`The memory is at version ${memory.version}.`, ...waiting(memory, READ_FIRST)].join("\n"),
+  }),
+  "memory approve": fromOperation("memory.approve", {
+    fields: hashUnlessAsked,
+    async run({ hash: typed, project }, cli) {
+      const hash = await agreedHash(cli, typed, async () => {
+        const { memory } = await cli.call("memory.show", { project });
+        return { text: block(memory.text), hash: memory.hash };
+      });
+      return cli.call("memory.approve", { hash, project });
+    },
+    print: ({ memory }) => `Approved version ${memory.version} of the memory on this computer.`,
+  }),
+  "memory sync": fromOperation("memory.sync", {
+    print: ({ memory, read, written, conflicts }) =>
+      [
+        ...read.map((path) => `Took in the edits in ${line(path)}.`),
+        ...conflicts.map(
+          (path) =>
+            `A line of ${line(path)} had also changed elsewhere. The file's stands; to see the other: openmates memory show --at ${memory.version - 1}`,
+        ),
+        ...written.map((path) => `Wrote ${line(path)}.`),
+        ...waiting(memory, READ_FIRST),
+      ].join("\n") || "The memory and the files are in step.",
+  }),
+};

@@ -1,0 +1,3 @@
+import { memoryOperations } from "./memory/operations.ts";
+
+export const automationOperations = { ...memoryOperations };

@@ -1,0 +1,120 @@
+import { withSection } from "@openmates/agents/setup/marked-section";
+import { describeAuthor } from "@openmates/agents/tools/marking";
+import { type Context, fail, type Intent, type Project, type Replica, utf8 } from "@openmates/sdk";
+import { mergeLines } from "@openmates/sdk/writes/merge-lines";
+import type { ProjectSettings } from "../computer/settings.ts";
+import {
+  approveHash,
+  currentVersion,
+  judgeOf,
+  originOf,
+  projectSettings,
+  type SharedKind,
+  standingOf,
+  versionsOf,
+} from "../consent/records.ts";
+import type { Memory } from "./types.ts";
+
+const MOST_BYTES = 128 * 1024;
+export const MEMORY_ID = "project";
+export const SECTION = "memory";
+
+export const MEMORY: SharedKind<{ text: string }> = {
+  kind: "memory",
+  parse: (content) => {
+    const { text } = content as { text?: unknown };
+    return typeof text === "string" && text.length <= MOST_BYTES ? { text } : undefined;
+  },
+  content: ({ text }) => text,
+  standsAlone: ({ text }) => text === "",
+};
+
+/** Editors differ over line endings and a last newline, and neither is an edit. */
+export const tidy = (text: string): string => text.replaceAll("\r\n", "\n").trimEnd();
+
+export async function currentText(view: Replica): Promise<string> {
+  return (await currentVersion(view, MEMORY, MEMORY_ID))?.value.text ?? "";
+}
+
+export async function presentMemory(view: Replica, own: ProjectSettings): Promise<Memory> {
+  const { current, usable, authors = [] } = (await standingOf(view, MEMORY, MEMORY_ID, await judgeOf(view, own))) ?? {};
+  const waits = !!current?.value.text && current.value.text !== usable?.value.text;
+  return {
+    text: current?.value.text ?? "",
+    version: current?.version ?? 0,
+    updated_at: current?.time ?? null,
+    authors: await Promise.all(authors.map((author) => describeAuthor(view, author))),
+    hash: current?.hash ?? null,
+    needs_approval: waits,
+    approved_text: waits ? (usable?.value.text ?? "") : null,
+  };
+}
+
+/** What an unattended agent on this computer may be told of the project. */
+export async function memoryForAgent(project: Project): Promise<string> {
+  const own = await projectSettings(project);
+  const { text, approved_text } = await project.readLocal((view) => presentMemory(view, own));
+  return approved_text ?? text;
+}
+
+async function textAt(view: Replica, version: number): Promise<string> {
+  if (version === 0) return "";
+  for await (const found of versionsOf(view, MEMORY, MEMORY_ID)) if (found.version === version) return found.value.text;
+  return fail("NOT_FOUND", `The memory has no version ${version}.`);
+}
+
+export async function memoryIntents(view: Replica, text: string, context: Context): Promise<Intent[]> {
+  if (text === (await currentText(view))) return [];
+  if (utf8(text).length > MOST_BYTES)
+    fail("LIMIT_EXCEEDED", "The memory can be at most 128 KiB long, since every run's prompt holds it.");
+  // Refuses a text that could not be written between the markers.
+  withSection(null, SECTION, text);
+  return [{ type: "record", kind: MEMORY.kind, id: MEMORY_ID, value: { text, ...originOf(context) } }];
+}
+
+export async function showMemory({ version }: { version?: number }, context: Context): Promise<{ memory: Memory }> {
+  const project = await context.project();
+  const own = await projectSettings(project);
+  return project.read(async (view) => {
+    const memory = await presentMemory(view, own);
+    if (version === undefined || version === memory.version) return { memory };
+    const earlier = { updated_at: null, authors: [], hash: null, needs_approval: false, approved_text: null };
+    return { memory: { ...earlier, text: await textAt(view, version), version } };
+  });
+}
+
+export async function editMemory(
+  { text, append, fromVersion }: { text?: string; append?: string; fromVersion?: number },
+  context: Context,
+): Promise<{ memory: Memory }> {
+  if ((text === undefined) === (append === undefined)) fail("USAGE", "Give either the whole text, or lines to append.");
+  const project = await context.project();
+  const own = await projectSettings(project);
+  let collided = false;
+  const memory = await project.write({
+    queue: false,
+    async plan(view) {
+      const current = await currentText(view);
+      if (text === undefined) return memoryIntents(view, tidy([current, append].filter(Boolean).join("\n")), context);
+      const from = fromVersion === undefined ? current : await textAt(view, fromVersion);
+      const merged = mergeLines(current, { from, to: tidy(text) });
+      collided = merged.collided;
+      return memoryIntents(view, from === current ? tidy(text) : merged.text, context);
+    },
+    result: (view) => presentMemory(view, own),
+  });
+  if (collided) {
+    const theirs = `openmates memory show --at ${memory.version - 1}`;
+    context.session.notify(
+      "conflict",
+      `Someone changed the same line meanwhile. Yours stands; to see theirs: ${theirs}`,
+    );
+  }
+  return { memory };
+}
+
+export async function approveMemory({ hash }: { hash: string }, context: Context): Promise<{ memory: Memory }> {
+  const { memory } = await showMemory({}, context);
+  await approveHash(context, "The memory", memory.hash ?? "", hash);
+  return showMemory({}, context);
+}

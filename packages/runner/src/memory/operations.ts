@@ -1,0 +1,42 @@
+import { about, count, longText, operation, optional } from "@openmates/sdk";
+import * as z from "zod/mini";
+import type { Memory, MemorySync } from "./types.ts";
+
+type Shown = Promise<{ memory: Memory }>;
+
+export const shownHash = () => about(z.string(), "The hash that was shown with the content");
+
+export const memoryOperations = {
+  "memory.show": operation({
+    description: "Show what every agent is told about this project",
+    access: "read",
+    args: [],
+    input: () => ({ version: count("Show this earlier version") }),
+    run: async (input, context): Shown => (await import("./document.ts")).showMemory(input, context),
+  }),
+  "memory.edit": operation({
+    description: "Change the project's memory",
+    access: "write",
+    args: [],
+    input: () => ({
+      text: optional(longText("memory", { blank: true }), "The whole new text"),
+      append: optional(longText("line"), "Lines to add at the end"),
+      fromVersion: optional(z.int().check(z.gte(0)), "The version that the text was edited from, to merge later edits"),
+    }),
+    run: async (input, context): Shown => (await import("./document.ts")).editMemory(input, context),
+  }),
+  "memory.approve": operation({
+    description: "Let the memory, exactly as shown, reach this computer's agents and files",
+    access: "person",
+    args: ["hash"],
+    input: () => ({ hash: shownHash() }),
+    run: async (input, context): Shown => (await import("./document.ts")).approveMemory(input, context),
+  }),
+  "memory.sync": operation({
+    description: "Merge the memory with its section of this folder's CLAUDE.md and AGENTS.md, both ways",
+    access: "person",
+    args: [],
+    input: () => ({}),
+    run: async (_input, context): Promise<MemorySync> => (await import("./sync.ts")).syncMemory(context),
+  }),
+};

@@ -1,0 +1,102 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { applyChanges, type FileText, planChange } from "@openmates/agents/setup/file-changes";
+import { readSection, withSection } from "@openmates/agents/setup/marked-section";
+import { type Context, fail, type Replica } from "@openmates/sdk";
+import { mergeLines } from "@openmates/sdk/writes/merge-lines";
+import { projectSettings, versionsOf } from "../consent/records.ts";
+import { currentText, MEMORY, MEMORY_ID, memoryIntents, presentMemory, SECTION, tidy } from "./document.ts";
+import type { MemorySync } from "./types.ts";
+
+const FILES = ["CLAUDE.md", "AGENTS.md"];
+
+/** Each file's section as of its last sync, by path. */
+type Bases = Record<string, string>;
+
+const sectionOf = (text: FileText): string | null => {
+  const section = readSection(text, SECTION);
+  return section === null ? null : tidy(section);
+};
+
+/** One file is often a link to the other. */
+function readSections(folder: string): Map<string, string | null> {
+  const sections = new Map<string, string | null>();
+  for (const path of FILES.map((name) => join(folder, name))) {
+    planChange(path, (text) => {
+      sections.set(existsSync(path) ? realpathSync(path) : path, sectionOf(text));
+      return text;
+    });
+  }
+  return sections;
+}
+
+function isAsCommitted(path: string): boolean {
+  const git = (...args: string[]) => spawnSync("git", [...args, "--", basename(path)], { cwd: dirname(path) }).status;
+  return git("ls-files", "--error-unmatch") === 0 && git("diff", "--quiet", "HEAD") === 0;
+}
+
+async function wasOnceTheMemory(view: Replica, text: string): Promise<boolean> {
+  for await (const { value } of versionsOf(view, MEMORY, MEMORY_ID)) if (value.text === text) return true;
+  return text === "";
+}
+
+/** The text that a section was edited from. It is the section itself where git merely checked out an older copy. */
+async function editedFrom(view: Replica, path: string, section: string, base: string | undefined): Promise<string> {
+  if (section === base) return base;
+  if ((await wasOnceTheMemory(view, section)) && (base === undefined || isAsCommitted(path))) return section;
+  if (base !== undefined) return base;
+  // With nothing to compare with, a line that only the file has is taken as new, and none as removed.
+  const known = new Set((await currentText(view)).split("\n"));
+  return section
+    .split("\n")
+    .filter((line) => known.has(line))
+    .join("\n");
+}
+
+/** Merges the edits made in this folder's files into the memory, and writes the result back to them. */
+export async function syncMemory(context: Context): Promise<MemorySync> {
+  const { services, device } = context.session;
+  const folder = services.folder?.().root ?? fail("USAGE", "There is no folder here to keep in step. Use the CLI.");
+  const project = await context.project();
+  const own = await projectSettings(project);
+  const name = `memory/${device.vault.blind(`${project.id} ${folder}`)}`;
+  const bases = (await services.store.read((stored) => device.vault.get<Bases>(stored, name))) ?? {};
+  const saveBases = (): Promise<void> =>
+    services.store.write((stored) => device.vault.put(stored, name, bases), { durable: true });
+  const sections = readSections(folder);
+
+  let [read, conflicts]: [string[], string[]] = [[], []];
+  const memory = await project.write({
+    queue: false,
+    async plan(view) {
+      [read, conflicts] = [[], []];
+      let text = await currentText(view);
+      for (const [path, section] of sections) {
+        const from = section === null ? null : await editedFrom(view, path, section, bases[path]);
+        if (section === null || from === null || from === section) continue;
+        const merged = mergeLines(text, { from, to: section });
+        text = tidy(merged.text);
+        read.push(path);
+        if (merged.collided) conflicts.push(path);
+      }
+      return memoryIntents(view, text, context);
+    },
+    result: (view) => presentMemory(view, own),
+  });
+  // Those edits are in, whether or not the files can be written now.
+  for (const [path, section] of sections) if (section !== null) bases[path] = section;
+  await saveBases();
+
+  const changes = [...sections].flatMap(([path, section]) =>
+    planChange(path, (text) => {
+      if (sectionOf(text) !== section) fail("VERSION_CONFLICT", `${path} has just changed. Sync again.`);
+      // While the memory waits for approval a section stays, since it may hold the user's own newer lines.
+      bases[path] = memory.approved_text === null ? memory.text : (section ?? memory.approved_text);
+      return bases[path] === section ? text : withSection(text, SECTION, bases[path]);
+    }),
+  );
+  applyChanges(changes);
+  await saveBases();
+  return { memory, read, written: changes.map(({ path }) => path), conflicts };
+}
