@@ -222,6 +222,12 @@ importers:
       '@openmates/sdk':
         specifier: workspace:*
         version: link:../sdk
+      croner:
+        specifier: ^11.2.1
+        version: 11.2.1
+      js-yaml:
+        specifier: ^5.6.2
+        version: 5.6.2
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -846,6 +852,10 @@ packages:
   cors@2.8.6:
     resolution: {integrity: sha512-tJtZBBHA6vjIAaF6EnIaq6laBBP9aq/Y3ouVJjEfoHbRBcHBAHYcMh/w8LDrk2PvIMMq8gmopa5D4V8RmbrxGw==}
     engines: {node: '>= 0.10'}
+
+  croner@11.2.1:
+    resolution: {integrity: sha512-hjI6YpuuHXKEuNp6JvNqqtz0KUxgTFGBoqQQ9A77kN5kF+INZdQoqFI9J7nQF8H9LXK/vKMVBt27X2qSljrd5A==}
+    engines: {node: '>=18.0'}
 
   cross-spawn@7.1.2:
     resolution: {integrity: sha512-8BPK2r+sKWC8sDinRwLwrFMq2lXTBBwzYYEB9LiCznfMurOi4FOvQflq3XOLGG+HPdMSVpe+k/s96+AtDEOgPg==}
@@ -1996,6 +2006,8 @@ snapshots:
     dependencies:
       object-assign: 4.1.1
       vary: 1.1.2
+
+  croner@11.2.1: {}
 
   cross-spawn@7.1.2:
     dependencies:

@@ -3,6 +3,7 @@ import { accountCommands } from "./account.ts";
 import { agentCommands } from "./agents.ts";
 import { assistantCommands } from "./assistant.ts";
 import { attachmentCommands } from "./attachments.ts";
+import { AUTOMATION_GROUPS, automationCommands } from "./automation.ts";
 import { everydayCommands } from "./everyday.ts";
 import { importExportCommands } from "./import-export.ts";
 import { liveCommands } from "./live.ts";
@@ -19,6 +20,7 @@ export const allCommands: Commands = {
   ...agentCommands,
   ...mcpCommands,
   ...assistantCommands,
+  ...automationCommands,
   ...importExportCommands,
   ...projectCommands,
   ...teamCommands,
@@ -42,4 +44,5 @@ export const GROUPS: Record<string, string> = {
   recovery: "Keep a way back in if every computer is lost",
   relay: "Run a relay, or move to one",
   assistant: "Set up the built-in assistant",
+  ...AUTOMATION_GROUPS,
 };
