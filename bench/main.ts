@@ -4,11 +4,13 @@ import { benchCommands } from "./commands.ts";
 import type { BenchOptions } from "./harness.ts";
 import { benchImport } from "./import.ts";
 import { benchMcp } from "./mcp.ts";
+import { benchSync } from "./sync.ts";
 
 const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   commands: benchCommands,
   mcp: benchMcp,
   import: benchImport,
+  sync: benchSync,
 };
 
 const { values, positionals } = parseArgs({
