@@ -42,6 +42,8 @@ export const deviceProofSchema = lazy(() =>
   }),
 );
 
+const deviceRemoval = () => ({ device: hash(), release: z.optional(hex(64)) });
+
 function change<const Type extends string, Shape extends z.core.$ZodLooseShape>(type: Type, shape: () => Shape) {
   return lazy(() => z.strictObject({ type: z.literal(type), ...shape() }));
 }
@@ -58,7 +60,7 @@ export const CHANGE_SCHEMAS = {
     first: headSchema(),
     last: headSchema(),
     /** Devices that were removed there. Members are removed by changes of their own. */
-    devices: z.array(hash()).check(z.maxLength(1000)),
+    devices: z.array(z.strictObject(deviceRemoval())).check(z.maxLength(1000)),
   })),
   "epoch.start": change("epoch.start", () => ({
     epoch: count(),
@@ -78,7 +80,7 @@ export const CHANGE_SCHEMAS = {
     /** The author's own device takes its seat over to the account that `proof` shows. */
     moves: z.optional(z.literal(true)),
   })),
-  "device.remove": change("device.remove", () => ({ device: hash(), release: z.optional(hex(64)) })),
+  "device.remove": change("device.remove", deviceRemoval),
   "grant.add": change("grant.add", () => ({ ai: z.enum(GRANTED_AIS) })),
   "task.create": change("task.create", () => ({
     task: uuid(),

@@ -27,6 +27,7 @@ async function leaveEmbedded(project: Project, address: RelayAddress, target: Tr
     await pull({ ...link, access, transport: target }, await pin());
   });
   await source.forget?.(project.id);
+  await project.catchUp();
 }
 
 /** Finishes the move that entry `moving` began. Any device may, so the one that began it can crash at any point. */

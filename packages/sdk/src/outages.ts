@@ -4,25 +4,36 @@ import { hasCode, type OpenMatesError, type Transport } from "@openmates/protoco
 const SLOW_MS = 1000;
 const REMEMBERED_MS = 5000;
 
-const outages = new WeakMap<Transport, { error: OpenMatesError; until: number }>();
+/** The relays that hung a moment ago, so that the steps of one command do not each wait for them. */
+export class Outages {
+  readonly #recent = new Map<Transport, { error: OpenMatesError; until: number }>();
 
-/** Why not to ask this relay just now: it hung a moment ago, and each step of a command must not wait for it anew. */
-export function recentOutage(transport: Transport): OpenMatesError | undefined {
-  const outage = outages.get(transport);
-  return outage && performance.now() < outage.until ? outage.error : undefined;
-}
+  /** The same transport, whose everyday calls fail at once during an outage. */
+  guard(transport: Transport): Transport {
+    const guarded =
+      <Call extends unknown[], Reply>(send: (...call: Call) => Promise<Reply>) =>
+      async (...call: Call): Promise<Reply> => {
+        const began = performance.now();
+        const outage = this.#recent.get(transport);
+        if (outage && began < outage.until) throw outage.error;
+        return send(...call).catch((error) => {
+          const now = performance.now();
+          const hung = hasCode(error, "RELAY_UNREACHABLE") && now - began >= SLOW_MS;
+          if (hung) this.#recent.set(transport, { error, until: now + REMEMBERED_MS });
+          throw error;
+        });
+      };
+    return {
+      ...transport,
+      pull: guarded((...call: Parameters<Transport["pull"]>) => transport.pull(...call)),
+      push: guarded((...call: Parameters<Transport["push"]>) => transport.push(...call)),
+      readSlot: guarded((...call: Parameters<Transport["readSlot"]>) => transport.readSlot(...call)),
+      mail: guarded((...call: Parameters<Transport["mail"]>) => transport.mail(...call)),
+    };
+  }
 
-export async function notingOutage<T>(transport: Transport, work: () => Promise<T>): Promise<T> {
-  const began = performance.now();
-  try {
-    const result = await work();
-    outages.delete(transport);
-    return result;
-  } catch (error) {
-    const now = performance.now();
-    if (hasCode(error, "RELAY_UNREACHABLE") && now - began >= SLOW_MS) {
-      outages.set(transport, { error, until: now + REMEMBERED_MS });
-    }
-    throw error;
+  /** For a caller whose very purpose is to ask again. */
+  forget(): void {
+    this.#recent.clear();
   }
 }

@@ -13,7 +13,6 @@ import {
 import { findProject, type ProjectEntry, requireProject } from "./account/catalog.ts";
 import { age, lastContact, noteContact } from "./contact.ts";
 import type { ProjectUpdate, WatchOptions } from "./live/watch.ts";
-import { notingOutage, recentOutage } from "./outages.ts";
 import type { Queue } from "./queue.ts";
 import { type Access, heldAccess, readIndexed, storeAccess } from "./replica/access.ts";
 import type { Replica, ReplicaOwner } from "./replica/replica.ts";
@@ -180,6 +179,7 @@ export class Project {
       const entry = requireProject(catalog, this.id);
       if (entry.relay.url !== address.url && entry.relay.url !== EMBEDDED) entry.formerRelay = entry.relay;
       entry.relay = address;
+      if (entry === catalog.accountLog) catalog.relay = address;
       return entry;
     });
   }
@@ -233,11 +233,12 @@ export class Project {
     let sent = false;
     for (let tries = 0; tries < LOST_REPLY_TRIES; tries++) {
       // One that cannot queue looks once more even after a long silence, to learn whether it landed.
-      setback = await this.#trySync({ insist: !mayQueue && tries === 1 });
+      if (!mayQueue && tries === 1) this.session.outages.forget();
+      setback = await this.#trySync();
       if (setback && !(setback.online && (await this.#mayOvertake(landing)))) break;
       const link = await this.link();
       try {
-        return await notingOutage(link.transport, () => landNow(link, landing));
+        return await landNow(link, landing);
       } catch (error) {
         if (!hasCode(error, "RELAY_UNREACHABLE") && !(await this.#recover(error))) throw error;
         sent ||= hasCode(error, "RELAY_UNREACHABLE");
@@ -269,10 +270,8 @@ export class Project {
   }
 
   /** Returns what kept it from finishing, if the replica and the outbox can stand in. */
-  async #trySync({ insist = false } = {}): Promise<Setback | undefined> {
-    const outage = !insist && recentOutage((await this.link()).transport);
+  async #trySync(): Promise<Setback | undefined> {
     try {
-      if (outage) throw outage;
       const refusal = await this.#sync();
       return refusal && { error: refusal, online: true };
     } catch (error) {
@@ -283,15 +282,13 @@ export class Project {
 
   /** Returns the relay's refusal of a queued write, if it gave one. */
   async #sync(): Promise<OpenMatesError | undefined> {
-    return notingOutage((await this.link()).transport, async () => {
-      for (let detours = 0; ; detours++) {
-        try {
-          return await this.#exchange(await this.link());
-        } catch (error) {
-          if (detours === MOST_DETOURS || !(await this.#recover(error))) throw error;
-        }
+    for (let detours = 0; ; detours++) {
+      try {
+        return await this.#exchange(await this.link());
+      } catch (error) {
+        if (detours === MOST_DETOURS || !(await this.#recover(error))) throw error;
       }
-    });
+    }
   }
 
   /** Follows a move or takes up a repair, if that is what an error comes from. Says whether to try again. */

@@ -9,6 +9,7 @@ import {
   requireProject,
 } from "./account/catalog.ts";
 import { Device } from "./account/device.ts";
+import { Outages } from "./outages.ts";
 import { Project } from "./project.ts";
 import { Queue } from "./queue.ts";
 import { EMBEDDED, type Notice, type RelayAddress, type Services } from "./services.ts";
@@ -20,6 +21,7 @@ export class Session {
   readonly device: Device;
   /** The ids of projects that a watch keeps in sync, and whose reads should not wait for the relay. */
   readonly readLocally = new Set<string>();
+  readonly outages = new Outages();
   readonly #transports = new Map<string, Promise<Transport>>();
   readonly #writeQueues = new Map<string, Queue>();
   readonly #attending = new Queue();
@@ -159,7 +161,7 @@ export class Session {
     const key = JSON.stringify(address);
     let transport = this.#transports.get(key);
     if (!transport) {
-      transport = this.services.connect(address, this.device.signer());
+      transport = this.services.connect(address, this.device.signer()).then((opened) => this.outages.guard(opened));
       this.#transports.set(key, transport);
       transport.catch(() => this.#transports.delete(key));
     }

@@ -55,12 +55,8 @@ export async function syncProjects(projects: Project[], options: SyncOptions): P
   const failures: [Project, unknown][] = [];
   for (const project of projects) {
     await project.local.write((replica) => tidy(replica, options), { durable: true });
-    const isDown = failures.some(
-      ([{ relay }, error]) => relay.url === project.relay.url && hasCode(error, "RELAY_UNREACHABLE"),
-    );
     let repair: RepairReport | undefined;
     try {
-      if (isDown) continue;
       if (options.repair) repair = await (await import("./repair/repair.ts")).repairProject(project, options);
       else await project.sync();
     } catch (error) {

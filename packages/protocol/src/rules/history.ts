@@ -24,19 +24,12 @@ export const arrive: Rule<ChangeOf<"log.arrive">> = {
 /** Gives up another branch of this log. Only a device that holds that branch can check the claim, and does. */
 export const repair: Rule<ChangeOf<"log.repair">> = {
   roles: OWNERS,
-  reads: ({ devices }) => [rowKey.roster, ...devices.map(rowKey.device)],
+  reads: ({ devices }) => [rowKey.roster, ...devices.map(({ device }) => rowKey.device(device))],
   apply({ first, last, devices }, judging) {
     if (first.seq < 2 || first.seq > last.seq || first.seq > judging.commit.seen.seq) {
       fail("INVALID_COMMIT", "A repair names a branch that cannot have forked from this log.");
     }
-    for (const device of devices) {
-      const row = judging.get(rowKey.device(device));
-      // An owner could remove another account whole, but a stolen device must not shed its own account's phrase.
-      if (row?.recovery && row.account === judging.commit.account) {
-        fail("FORBIDDEN", "Only the recovery phrase can remove the recovery phrase.");
-      }
-      dropDevice(device, judging);
-    }
+    for (const device of devices) dropDevice(device, judging);
     judging.set(rowKey.repair(first.hash), { seq: judging.at[0], first: first.seq });
     judging.set(rowKey.log, { ...judging.log, needsEpoch: true });
   },

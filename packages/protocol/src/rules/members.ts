@@ -144,10 +144,13 @@ export const addDevice: Rule<ChangeOf<"device.add">> = {
   },
 };
 
-export function dropDevice(device: string, judging: Judging): void {
+export function dropDevice({ device, release }: Omit<ChangeOf<"device.remove">, "type">, judging: Judging): void {
   const row = judging.get(rowKey.device(device));
   if (!row || !roster(judging)[row.account]?.devices.includes(device)) {
     fail("NOT_FOUND", "That device is not in this project.");
+  }
+  if (row.recovery && !isRelease(device, row.account, release)) {
+    fail("FORBIDDEN", "Only the recovery phrase can remove the recovery phrase.");
   }
   const seat = { ...requireMember(row.account, judging) };
   if (row.recovery) delete seat.phrase;
@@ -160,14 +163,11 @@ export function dropDevice(device: string, judging: Judging): void {
 export const removeDevice: Rule<ChangeOf<"device.remove">> = {
   roles: ROLES,
   reads: ({ device }) => [rowKey.roster, rowKey.device(device)],
-  apply({ device, release }, judging) {
-    const row = judging.get(rowKey.device(device));
+  apply(change, judging) {
+    const row = judging.get(rowKey.device(change.device));
     if (row && row.account !== judging.commit.account)
       fail("FORBIDDEN", "Only an account's own devices can remove one.");
-    if (row?.recovery && !isRelease(device, row.account, release)) {
-      fail("FORBIDDEN", "Only the recovery phrase can remove the recovery phrase.");
-    }
-    dropDevice(device, judging);
+    dropDevice(change, judging);
   },
 };
 

@@ -111,9 +111,11 @@ async function handOver(project: Project, { proof, userName, account }: Catalog)
 async function alignListing(log: Project, entry: ProjectEntry, listing: Listing | undefined): Promise<void> {
   const { session } = log;
   const { id, relay, listedUrl } = entry;
-  if (listing && listedUrl === relay.url) return;
-  if (listing?.url !== relay.url) {
-    const head = await (await session.openById(id)).local.read((view) => view.log.head());
+  const { local } = await session.openById(id);
+  const isStale = listing && (await local.read(({ log }) => log.hasAbandoned(listing.head)));
+  if (listing && listedUrl === relay.url && !isStale) return;
+  if (listing?.url !== relay.url || isStale) {
+    const head = await local.read((view) => view.log.head());
     const isDefault = listing ? listing.default : (await session.catalog()).defaultProject === id;
     const value: Listing = { url: relay.url, insecure: relay.insecure, head, default: isDefault };
     await log.write({

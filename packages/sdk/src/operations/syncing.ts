@@ -43,6 +43,7 @@ export const syncOperations = {
     args: [],
     input: syncFields,
     async run(input, context) {
+      context.session.outages.forget();
       const { syncWithAccount } = await import("../team/upkeep.ts");
       return syncWithAccount(context.session, () => projectsMeant(input, context), input);
     },
@@ -71,6 +72,7 @@ export const syncOperations = {
       insecure: flag("Allow plain HTTP to another computer"),
     }),
     async run(input, context) {
+      context.session.outages.forget();
       const { hasLeftFor, moveProject } = await import("../move-relay.ts");
       const address: RelayAddress = { url: relayUrl(input.url), token: input.token, insecure: input.insecure };
       const named = "project" in input && input.project !== undefined;

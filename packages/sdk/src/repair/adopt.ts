@@ -56,6 +56,10 @@ async function salvage(fork: Fork, first: Head): Promise<{ own: Write[]; voided:
         const task = row ? shortId(row.number) : change.task.slice(0, 8);
         voided.push(`${await memberName(abandoned, account)}'s ${VOID_NAMES[change.action]} ${task}`);
       }
+      const pinned = change.type === "device.add" ? change.proof.recovery : undefined;
+      if (pinned?.log === kept.project && pinned.seq >= first.seq) {
+        voided.push("your recovery phrase, which vouches for the lost history (openmates recovery create)");
+      }
       const event = await abandoned.log.event(owner.subject, [seq, index]);
       const content = event && (await contentIntent(fork, event));
       if (content && !(await isErased(kept, owner))) {
@@ -113,6 +117,8 @@ export async function adopt(project: Project, branch: Link): Promise<void> {
     ),
   );
   if (!first) return;
+  // The account's log may tell new devices to expect a head that is now given up.
+  await project.session.updateCatalog((catalog) => catalog.accountLog && Object.assign(catalog, { reconcileAt: 0 }));
   await project.local.write(async (replica) => noteCollisions(replica, await commitsFrom(replica, first.seq)));
 }
 

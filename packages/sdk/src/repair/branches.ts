@@ -44,6 +44,8 @@ export function isOwnersDevice(roster: RosterRow, account: string, device: strin
 export interface Removal {
   account: string;
   device?: string;
+  /** A recovery phrase's own agreement. */
+  release?: string;
   by: string;
 }
 
@@ -56,11 +58,10 @@ export async function unappliedRemovals(ours: Replica, theirs: Replica, first: n
       if (change.type === "member.remove" && !ourRoster[change.account] && theirRoster[change.account]) {
         removals.set(change.account, { account: change.account, by });
       }
-      const devices =
-        change.type === "device.remove" ? [change.device] : change.type === "log.repair" ? change.devices : [];
-      for (const device of devices) {
+      const devices = change.type === "device.remove" ? [change] : change.type === "log.repair" ? change.devices : [];
+      for (const { device, release } of devices) {
         const account = Object.keys(theirRoster).find((member) => theirRoster[member]?.devices.includes(device));
-        if (account) removals.set(device, { account, device, by });
+        if (account) removals.set(device, { account, device, release, by });
       }
     }
   }

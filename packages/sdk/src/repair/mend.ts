@@ -1,5 +1,5 @@
 import { randomBytes, toHex } from "@openmates/crypto";
-import { type Change, fail, type Head, ROLES, rowKey } from "@openmates/protocol";
+import { accountId, type Change, type ChangeOf, fail, type Head, provenDevice, ROLES } from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import { formatHead } from "../verify.ts";
@@ -7,6 +7,7 @@ import type { Intent } from "../writes/intents.ts";
 import { landNow } from "../writes/land.ts";
 import { adopt, objection } from "./adopt.ts";
 import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, rosterOf, unappliedRemovals } from "./branches.ts";
+import type { Fork } from "./replay.ts";
 
 /** A run of entries that a repair gives up. */
 export interface Branch {
@@ -14,48 +15,68 @@ export interface Branch {
   last: Head;
 }
 
-export function repairIntents(branch: Branch, devices: string[] = [], others: Change[] = []): Intent[] {
+export function repairIntents(
+  branch: Branch,
+  devices: ChangeOf<"log.repair">["devices"] = [],
+  others: Change[] = [],
+): Intent[] {
   const changes: Change[] = [{ type: "log.repair", ...branch, devices }, ...others];
   return [...changes.map((change): Intent => ({ type: "change", change })), { type: "epoch" }];
 }
 
-/** Shuts out all whom our branch removed, with whoever they have let in on the other since, and repeats demotions. */
-async function planRepair(ours: Replica, kept: Replica, first: Head): Promise<Intent[]> {
-  const [ourRoster, roster] = [await rosterOf(ours), await rosterOf(kept)];
-  const removals = await unappliedRemovals(ours, kept, first.seq);
-  const members = new Set(removals.filter(({ device }) => !device).map(({ account }) => account));
-  const devices = new Set(removals.flatMap(({ account, device }) => device ?? roster[account]?.devices ?? []));
-  for (const [seq, commit] of await commitsFrom(kept, first.seq)) {
+/** Adds to the members and devices that must go all whom those devices have let in on the kept branch. */
+async function addAdmitted(fork: Fork, members: Set<string>, devices: Set<string>): Promise<void> {
+  const ourRoster = await rosterOf(fork.abandoned);
+  const ourDevices = new Set(Object.values(ourRoster).flatMap((seat) => seat.devices));
+  for (const [, commit] of await commitsFrom(fork.kept, fork.first)) {
     for (const change of devices.has(commit.device) ? commit.changes : []) {
       if (change.type === "member.add" && !ourRoster[change.account]) members.add(change.account);
-    }
-    for (const device of devices.has(commit.device) ? Object.values(roster).flatMap((seat) => seat.devices) : []) {
-      const known = await ours.log.row(rowKey.device(device));
-      if (!known && (await kept.log.row(rowKey.device(device)))?.addedAt[0] === seq) devices.add(device);
-    }
-  }
-  const changes: Change[] = [...members]
-    .filter((account) => roster[account])
-    .map((account) => ({ type: "member.remove", account }));
-  const ourChanges = (await commitsFrom(ours, first.seq)).flatMap(([, commit]) => commit.changes);
-  for (const [account, { role }] of Object.entries(ourRoster)) {
-    const lowered = roster[account] && ROLES.indexOf(role) > ROLES.indexOf(roster[account].role);
-    if (lowered && ourChanges.some((change) => change.type === "member.role" && change.account === account)) {
-      changes.push({ type: "member.role", account, role });
+      if (change.type !== "device.add" || ourDevices.has(provenDevice(change.proof))) continue;
+      devices.add(provenDevice(change.proof));
+      // Nobody else can remove a phrase, and a moved seat has a new name, so the whole seat goes.
+      if (change.proof.recovery || change.moves) members.add(accountId(change.proof.first));
     }
   }
-  const staying = Object.entries(roster).flatMap(([account, seat]) => (members.has(account) ? [] : seat.devices));
-  // The rules take the removal of one's own phrase only with its release, which our branch holds if it was replaced.
-  const phrase = roster[kept.account]?.phrase;
-  if (phrase && devices.delete(phrase)) {
-    changes.push(...ourChanges.filter((change) => change.type === "device.remove" && change.device === phrase));
+}
+
+/** The roles that our branch lowered, or that a removed device raised on the other. */
+async function demotions({ abandoned, kept, first }: Fork, removed: Set<string>): Promise<ChangeOf<"member.role">[]> {
+  const commits = [
+    ...(await commitsFrom(abandoned, first)),
+    ...(await commitsFrom(kept, first)).filter(([, { device }]) => removed.has(device)),
+  ];
+  const changes = commits.flatMap(([, commit]) => commit.changes);
+  const changed = new Set(changes.flatMap((change) => (change.type === "member.role" ? change.account : [])));
+  const roster = await rosterOf(kept);
+  return Object.entries(await rosterOf(abandoned))
+    .filter(
+      ([account, { role }]) =>
+        changed.has(account) && ROLES.indexOf(role) > ROLES.indexOf(roster[account]?.role ?? role),
+    )
+    .map(([account, { role }]) => ({ type: "member.role", account, role }));
+}
+
+async function planRepair(fork: Fork, first: Head): Promise<Intent[]> {
+  const roster = await rosterOf(fork.kept);
+  const removals = await unappliedRemovals(fork.abandoned, fork.kept, first.seq);
+  const members = new Set(removals.filter(({ device }) => !device).map(({ account }) => account));
+  const devices = new Set(removals.flatMap(({ account, device }) => device ?? roster[account]?.devices ?? []));
+  await addAdmitted(fork, members, devices);
+  if (members.has(fork.kept.account)) {
+    fail(
+      "FORBIDDEN",
+      "A removed device has given your account a recovery phrase. Another owner must make this repair.",
+    );
   }
-  const last = await ours.log.head();
-  return repairIntents(
-    { first, last },
-    staying.filter((device) => devices.has(device)),
-    changes,
-  );
+  const leaving = Object.keys(roster).filter((account) => members.has(account));
+  const dropped = Object.entries(roster)
+    .flatMap(([account, seat]) => (members.has(account) ? [] : seat.devices))
+    .filter((device) => devices.has(device))
+    .map((device) => ({ device, release: removals.find((removal) => removal.device === device)?.release }));
+  return repairIntents({ first, last: await fork.abandoned.log.head() }, dropped, [
+    ...(await demotions(fork, devices)),
+    ...leaving.map((account): Change => ({ type: "member.remove", account })),
+  ]);
 }
 
 /** Signs a repair of the fork between this device and the relay, and goes over to the relay's branch. */
@@ -67,7 +88,8 @@ export async function mendFork(project: Project): Promise<void> {
       const first = await firstAbandoned(ours, kept);
       if (!first || !(await objection({ abandoned: ours, kept, first: first.seq }, first))) return [];
       const rosters = [await rosterOf(ours), await rosterOf(kept)];
-      if (rosters.every((roster) => isOwnersDevice(roster, account, device.id))) return planRepair(ours, kept, first);
+      if (rosters.every((roster) => isOwnersDevice(roster, account, device.id)))
+        return planRepair({ abandoned: ours, kept, first: first.seq }, first);
       const name = `${formatHead(first)}..${formatHead(await ours.log.head())}`;
       return fail(
         "FORBIDDEN",

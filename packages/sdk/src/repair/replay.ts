@@ -114,7 +114,7 @@ export async function contentIntent(fork: Fork, event: LogEvent): Promise<Intent
       const { kind, id } = change;
       const value = ownerOf(change).subject !== "settings:relay" && (await abandoned.open(event, "record"));
       const saw = (await contentBefore(abandoned, event, "record")) ?? {};
-      return value ? { type: "record", kind, id, value, saw } : null;
+      return value ? { type: "record", kind, id, value, saw, blobs: change.blobs } : null;
     }
     default:
       return null;
@@ -142,7 +142,7 @@ export function headerIntent(change: LogEvent["change"], ours: RosterRow, kept: 
     case "device.add": {
       const device = provenDevice(change.proof);
       return holds(ours, device) && !holds(kept, device)
-        ? { type: "device", proof: change.proof, expires: change.expires }
+        ? { type: "device", proof: change.proof, expires: change.expires, receipt: change.receipt }
         : null;
     }
     default:

@@ -196,11 +196,14 @@ export class StoredLog implements LogSource {
     return `${this.prefix}${["a", subject, item].filter(Boolean).join("/")}/`;
   }
 
+  async hasAbandoned(head: Head): Promise<boolean> {
+    return (await this.transaction.get(this.#abandonedKey(head))) !== undefined;
+  }
+
   /** Becomes a copy of `other`, which has the same slot in another store. The entries from `first` on are set aside. */
   async replaceWith(other: StoredLog, first: Head): Promise<void> {
     const abandoned = await this.#entryRange(first.seq - 1, Number.MAX_SAFE_INTEGER);
-    const branch = `${this.prefix}b/${first.hash}/`;
-    await this.transaction.write(abandoned.map(([, entry], n) => [branch + sortable(first.seq + n), entry]));
+    await this.transaction.write(abandoned.map(([, entry]) => [this.#abandonedKey(decodeStoredEntry(entry)), entry]));
     for (const kind of ["l", "r", "e", "i"]) await deleteRange(this.transaction, withPrefix(`${this.prefix}${kind}/`));
     await this.transaction.write(await other.transaction.range(withPrefix(this.prefix)));
     this.transaction.scrub();
@@ -224,6 +227,10 @@ export class StoredLog implements LogSource {
 
   #entryRange(after: number, limit: number): Promise<[string, Value][]> {
     return this.transaction.range({ ...withPrefix(`${this.prefix}l/`), from: this.#entryKey(after + 1), limit });
+  }
+
+  #abandonedKey({ seq, hash }: Head): string {
+    return `${this.prefix}b/${sortable(seq)}.${hash}`;
   }
 
   #rowKey(key: string): string {

@@ -1,14 +1,22 @@
 import { hasBlob } from "../attachments/blobs.ts";
 import type { Link } from "../sync.ts";
-import type { Write } from "./intents.ts";
+import { subjectOfIntent, type Write } from "./intents.ts";
 import { untold } from "./notices.ts";
 import { queued } from "./outbox.ts";
 import type { Named } from "./trays.ts";
 
-/** A comment that is sent again after a repair goes without the files that the relay lost. Says whether any were. */
+/** A write that waited goes without the files that the relay lost or let expire. Says whether any were. */
 export async function dropLostFiles({ project, access, transport }: Link, write: Named<Write>): Promise<boolean> {
   const lost: string[] = [];
   for (const intent of write.intents) {
+    if (intent.type === "record") {
+      const owner = { subject: subjectOfIntent(intent), item: "" };
+      for (const blob of intent.blobs ?? []) {
+        if (await hasBlob(transport, project, owner, blob)) continue;
+        intent.blobs = intent.blobs?.filter((other) => other !== blob);
+        lost.push(`one of ${owner.subject}`);
+      }
+    }
     if (intent.type !== "comment") continue;
     for (const file of intent.files ?? []) {
       if (await hasBlob(transport, project, { subject: intent.task, item: intent.comment }, file.blob)) continue;
@@ -20,7 +28,7 @@ export async function dropLostFiles({ project, access, transport }: Link, write:
   await access.write(async (replica) => {
     if (!(await queued.get(replica, write.name))) return;
     await queued.replace(replica, write);
-    const message = `The relay lost these files, so attach them again: ${lost.join(", ")}`;
+    const message = `A queued write goes without these files, which the relay no longer has: ${lost.join(", ")}`;
     await untold.add(replica, { kind: "warning", message });
   });
   return true;
