@@ -171,7 +171,7 @@ test("the rules let only the phrase remove the phrase, and take no second one", 
     for (const change of [
       { type: "device.remove", device },
       { type: "device.remove", device, release: "ab".repeat(64) },
-      { type: "log.repair", ...branch, devices: [device] },
+      { type: "log.repair", ...branch, devices: [{ device }] },
     ]) {
       await expect(force(stolen, [{ type: "change", change }], target)).rejects.toThrow("Only the recovery phrase");
     }

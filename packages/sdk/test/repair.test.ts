@@ -221,17 +221,9 @@ test("a device that was added on the lost branch is added again", async () => {
   expect([await titles(laptop), await titles(await pair(ann, "third"))]).toEqual([all, all]);
 });
 
-test("a repair is no way round the rules: a member cannot sign one, and none removes a recovery phrase", async () => {
-  const { ann, bob } = await backedUp({ ann: "owner", bob: "member" });
-  await ann.client.recovery.create();
-  const { device_id } = (await ann.client.devices.list()).devices.find(({ current }) => !current);
-  const head = { seq: 2, hash: "1".repeat(64) };
-  const sign = async ({ session }, devices) =>
-    (await session.project()).write({
-      plan: async () => [{ type: "change", change: { type: "log.repair", first: head, last: head, devices } }],
-      result: async () => {},
-    });
+test("a member cannot sign a repair", async () => {
+  const { bob } = await backedUp({ ann: "owner", bob: "member" });
+  const head = `2:${"1".repeat(64)}`;
 
-  expect((await failure(sign(bob, []))).message).toMatch(/role member cannot/);
-  expect((await failure(sign(ann, [{ device: device_id }]))).message).toMatch(/Only the recovery phrase/);
+  expect((await failure(repair(bob, { branch: `${head}..${head}` }))).message).toMatch(/role member cannot/);
 });

@@ -1,6 +1,5 @@
 import { hasCode, headSchema, lazy, OpenMatesError } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { recentOutage } from "../outages.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import { EMBEDDED } from "../services.ts";
@@ -181,8 +180,6 @@ export async function reconcile(session: Session): Promise<Straggler[]> {
   const log = await findAccountLog(session);
   if (!log) return [];
   const roster = async (): Promise<string> => {
-    const outage = recentOutage((await log.link()).transport);
-    if (outage) throw outage;
     await log.sync();
     return JSON.stringify(await log.local.read(rosterOf));
   };
