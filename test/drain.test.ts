@@ -57,7 +57,9 @@ async function drain(graph, workers) {
   const readySpans = won.map(({ task, began }) => [Math.max(0, ...graph.get(task).map((id) => doneAt.get(id))), began]);
   const refusals = calls.filter(({ task }) => !task);
   expect(refusals.length).toBeGreaterThanOrEqual(PROCESSES);
-  expect(refusals.filter(({ began, ended }) => readySpans.some(([from, to]) => from < began && ended < to))).toEqual([]);
+  expect(refusals.filter(({ began, ended }) => readySpans.some(([from, to]) => from < began && ended < to))).toEqual(
+    [],
+  );
 }
 
 test("32 processes drain 500 tasks: each once, none early, and nobody is turned away while one is ready", async () => {

@@ -1,6 +1,7 @@
 import type { Replica } from "@openmates/sdk";
 import type { LogEvent } from "@openmates/sdk/replica/log";
 import { type Author, authorOf } from "@openmates/sdk/tasks/authors";
+import { rejectionEvents } from "@openmates/sdk/tasks/rejection";
 import { mark } from "../tools/marking.ts";
 
 export interface Quote {
@@ -37,18 +38,12 @@ export async function newsOf(
   most: number,
   isSeen: (event: LogEvent) => boolean = () => false,
 ): Promise<News> {
-  const news: News = { rejection: null, comments: [] };
-  let caughtUp = false;
-  let verdict: LogEvent | null | undefined;
+  const explanation = (await rejectionEvents(view, task))?.comment;
+  const comments: Quote[] = [];
   for await (const event of view.log.events(task, { reverse: true, limit: 50 })) {
-    const { change, lifecycle, at } = event;
-    const explainsVerdict = verdict?.at[0] === at[0] && change.type === "comment.add";
-    if (verdict === undefined && change.type === "task.update" && change.action === "reject") verdict = event;
-    else if (verdict || lifecycle?.to === "awaiting_approval") verdict = null;
-    caughtUp ||= isSeen(event) || news.comments.length === most;
-    if (explainsVerdict) news.rejection = await quoteOf(view, event);
-    else if (!caughtUp) news.comments.unshift(...[(await quoteOf(view, event)) ?? []].flat());
-    if (caughtUp && verdict === null) break;
+    if (isSeen(event) || comments.length === most) break;
+    const quote = event.at.join() !== explanation?.at.join() && (await quoteOf(view, event));
+    if (quote) comments.unshift(quote);
   }
-  return news;
+  return { rejection: await quoteOf(view, explanation), comments };
 }

@@ -1,5 +1,13 @@
-import { type ActivityEntry, nameOf, type Replica, rowKey, type Task, type TaskListItem } from "@openmates/sdk";
+import {
+  type ActivityEntry,
+  nameOf,
+  type Replica,
+  rowKey,
+  type TaskInContext,
+  type TaskListItem,
+} from "@openmates/sdk";
 import { type Author, authorOf, type FieldAuthors, fieldAuthors } from "@openmates/sdk/tasks/authors";
+import { rejectionEvents } from "@openmates/sdk/tasks/rejection";
 import { boundary, describeAuthor, mark, shorten, shortName } from "./marking.ts";
 import { isWithin } from "./scope.ts";
 
@@ -35,6 +43,7 @@ export async function presentRow(view: Replica, task: TaskListItem, known?: Fiel
     due: task.due_date ?? instant(task.due_at),
     labels: labels.length > 0 ? await mark(view, labels, authors.labels) : undefined,
     waiting_on: task.waiting_on.length > 0 ? task.waiting_on.slice(0, ROW_ITEMS) : undefined,
+    quiet_since: instant(task.quiet_since ?? null),
     subtasks: task.subtask_progress ?? undefined,
     pending: task.pending || undefined,
   };
@@ -53,7 +62,13 @@ async function presentNeighbours(view: Replica, ids: string[], scope: string | u
   return rows;
 }
 
-export async function presentWhole(view: Replica, task: Task, scope: string | undefined, textOffset = 0) {
+async function presentRejection(view: Replica, task: string) {
+  const event = (await rejectionEvents(view, task))?.comment;
+  const comment = event && (await view.open(event, "comment"));
+  return comment ? mark(view, shorten(comment.message, TEXT_CHARACTERS), [authorOf(event, comment)]) : undefined;
+}
+
+export async function presentWhole(view: Replica, task: TaskInContext, scope: string | undefined, textOffset = 0) {
   const authors = await authorsOf(view, task);
   const description = excerpt(task.description ?? "", textOffset);
   const reason = excerpt(task.blocked_reason ?? "", textOffset);
@@ -67,6 +82,7 @@ export async function presentWhole(view: Replica, task: Task, scope: string | un
 
   const criteria = task.criteria.map((criterion, index) => ({ number: index + 1, ...criterion }));
   return {
+    sent_back: task.rejection ? await presentRejection(view, task.task_id) : undefined,
     ...(await presentRow(view, task, authors)),
     title: await mark(view, task.title, authors.title),
     labels: task.labels.length > 0 ? await mark(view, task.labels, authors.labels) : undefined,
@@ -77,6 +93,7 @@ export async function presentWhole(view: Replica, task: Task, scope: string | un
     waiting_on: undefined,
     depends_on: task.depends_on.length > 0 ? await presentNeighbours(view, task.depends_on, scope) : undefined,
     more_dependencies: task.depends_on.length > MOST_LISTED ? task.depends_on.length - MOST_LISTED : undefined,
+    in_cycle_with: task.cycle?.slice(1, MOST_LISTED).map((other) => other.short_id ?? other.task_id),
     pull_request: task.pull_request_url ? await mark(view, task.pull_request_url, authors.pullRequestUrl) : undefined,
     next,
   };

@@ -33,18 +33,25 @@ async function requireFree(view: Replica, task: TaskSummary, caller: Caller | un
   }
 }
 
+const WIDEST_SPREAD = 64;
+
+/**
+ * @param racesLost - After two, it picks at random among the best few, and more with each loss. There is then a crowd,
+ * which takes the better ones anyway, and if all of it went for the same task only one could win at a time.
+ */
 async function bestReady(
   view: Replica,
   filter: Filter,
   now: number,
   caller: Caller | undefined,
-  asAssignee: boolean | undefined,
+  { asAssignee, racesLost }: { asAssignee?: boolean; racesLost: number },
 ): Promise<TaskSummary> {
   const { shelves, where: isReady } = await readySelection(view, filter, now);
   const where = (task: TaskSummary): boolean =>
     isOpenTo(task.assignee, view.account, caller, asAssignee) && !!isReady?.(task);
-  const [best] = await view.index.select({ shelves, where, limit: 1 });
-  if (best) return best;
+  const limit = racesLost < 2 ? 1 : Math.min(2 ** racesLost, WIDEST_SPREAD);
+  const best = await view.index.select({ shelves, where, limit });
+  if (best.length > 0) return best[Math.floor(Math.random() * best.length)] as TaskSummary;
   const { whyNotReady } = await import("../tasks/why-not-ready.ts");
   return fail("NOTHING_READY", ["Nothing is ready to claim.", ...(await whyNotReady(view, now))].join(" "));
 }
@@ -64,13 +71,14 @@ export const claimOperations = {
     async run({ id, asAssignee, deliveryId, ...filter }, { project, session, caller: detected }) {
       // A free task has no assignee to act as, so there the flag means the AI whose thread this is.
       const caller = detected && asAssignee ? { ...detected, certain: true } : detected;
+      let tries = 0;
       return (await project()).write({
         queue: false,
         once: deliveryId === undefined ? undefined : ["claim", deliveryId],
         async plan(view, newId) {
           const task =
             id === undefined
-              ? await bestReady(view, filter, session.now(), caller, asAssignee)
+              ? await bestReady(view, filter, session.now(), caller, { asAssignee, racesLost: tries++ })
               : await resolveTask(view, id);
           const claimant = assignedAi(task.assignee) ? detected : caller;
           await requireFree(view, task, claimant);

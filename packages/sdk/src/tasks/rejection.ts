@@ -1,4 +1,5 @@
 import { isClosed } from "@openmates/protocol";
+import type { LogEvent } from "../replica/log.ts";
 import type { Replica } from "../replica/replica.ts";
 import { memberName } from "./people.ts";
 import type { TaskSummary } from "./summary.ts";
@@ -12,20 +13,29 @@ export interface Rejection {
 }
 
 /** Keeps `show` quick on a task with a very long discussion. */
-const MOST_EVENTS = 300;
+const MOST_EVENTS = 1000;
 
-/** Why the work was sent back, until it is handed in again. */
-export async function standingRejection(view: Replica, task: TaskSummary): Promise<Rejection | null> {
-  if (task.version < 2 || isClosed(task.status) || task.status === "awaiting_approval") return null;
+/** The verdict that sent the work back and the comment that came with it, until the work is handed in again. */
+export async function rejectionEvents(
+  view: Replica,
+  task: string,
+): Promise<{ verdict: LogEvent; comment?: LogEvent } | null> {
   let seen = 0;
-  for await (const { change, at, account, time, lifecycle } of view.log.events(task.id, { reverse: true, limit: 20 })) {
+  for await (const event of view.log.events(task, { reverse: true, limit: 20 })) {
+    const { change, at, lifecycle } = event;
     if (change.type === "task.update" && change.action === "reject") {
-      const comment = at[1] > 0 ? await view.log.event(task.id, [at[0], at[1] - 1]) : undefined;
-      const message = (comment && (await view.open(comment, "comment"))?.message) ?? null;
-      return { message, author: await memberName(view, account), account_id: account, created_at: time };
+      return { verdict: event, comment: at[1] > 0 ? await view.log.event(task, [at[0], at[1] - 1]) : undefined };
     }
     if (++seen === MOST_EVENTS || (lifecycle && (lifecycle.to === "awaiting_approval" || isClosed(lifecycle.to))))
       break;
   }
   return null;
+}
+
+export async function standingRejection(view: Replica, task: TaskSummary): Promise<Rejection | null> {
+  const found = task.version > 1 && (await rejectionEvents(view, task.id));
+  if (!found) return null;
+  const { account, time } = found.verdict;
+  const message = (found.comment && (await view.open(found.comment, "comment"))?.message) ?? null;
+  return { message, author: await memberName(view, account), account_id: account, created_at: time };
 }

@@ -36,7 +36,10 @@ export async function descendants(view: Replica, tasks: TaskSummary[]): Promise<
 }
 
 export function someNames(view: Replica, tasks: TaskSummary[]): string {
-  const names = tasks.slice(0, 5).map((task) => nameOf(view, task));
+  const names = tasks
+    .toSorted((a, b) => a.number - b.number)
+    .slice(0, 5)
+    .map((task) => nameOf(view, task));
   return tasks.length > 5 ? `${names.join(", ")} and ${tasks.length - 5} more` : names.join(", ");
 }
 

@@ -35,9 +35,11 @@ export async function parseWhen(typed: string | number, now: number): Promise<nu
   if (first && second && first !== second && first <= 12 && second <= 12) {
     refuse(typed, "is ambiguous: either number could be the month");
   }
+  if (/^\d{4}[./-](1[3-9]|[23]\d)[./-]/.test(text)) refuse(typed, "is no day of the calendar");
   const { casual } = await import("chrono-node/en");
   const [found] = text.length > 100 ? [] : casual.parse(text, new Date(now * 1000), { forwardDate: true });
   if (found?.text.length !== text.length || found.end) refuse(typed, "is not a date that can be read");
+  if (found.start.isCertain("month") && !found.start.isCertain("day")) refuse(typed, "names no day");
   const date = found.start.date();
   const hasTime = found.start.isCertain("hour") || /noon|night|morning|evening/i.test(text);
   return hasTime ? Math.floor(date.getTime() / 1000) : dayText(date.getFullYear(), date.getMonth() + 1, date.getDate());

@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { parseWhen } from "../src/tasks/when.ts";
+
+const local = (text) => Date.parse(text) / 1000;
+/** A Wednesday, late in the evening. */
+const NOW = local("2027-03-10T23:30");
+
+test.each([
+  ["today", "2027-03-10"],
+  ["Tomorrow", "2027-03-11"],
+  ["friday", "2027-03-12"],
+  ["friday 5pm", local("2027-03-12T17:00")],
+  ["in 2 hours", NOW + 7200],
+  ["in 3 days", "2027-03-13"],
+  ["13/04/2027", "2027-04-13"],
+  ["2027/3/4", "2027-03-04"],
+  ["4 March", "2028-03-04"],
+  ["2027-03-14T17:00+02", local("2027-03-14T15:00Z")],
+])("%s is read as %s", async (typed, when) => expect(await parseWhen(typed, NOW)).toBe(when));
+
+test.each([
+  ["03/04/2027", "ambiguous"],
+  ["3.4.27", "ambiguous"],
+  ["2027-02-30", "no day of the calendar"],
+  ["2027/13/04", "no day of the calendar"],
+  ["2027-03-14T25:00", "no time of day"],
+  ["march", "names no day"],
+  ["friday or so", "not a date"],
+])("%s is refused: %s", (typed, cause) => expect(parseWhen(typed, NOW)).rejects.toThrow(cause));
