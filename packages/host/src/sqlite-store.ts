@@ -6,8 +6,9 @@ import type { Store, Transaction, Value } from "@openmates/sdk";
 const MIGRATIONS = ["CREATE TABLE replica (key TEXT NOT NULL PRIMARY KEY, value NOT NULL)"];
 
 const GET = "SELECT value FROM replica WHERE key = ?";
-const GET_MANY = `SELECT replica.value FROM json_each(?) AS wanted
-  LEFT JOIN replica ON replica.key = wanted.value ORDER BY wanted.rowid`;
+// Only what is found comes back, since most rows that a sync asks for are new. CROSS fixes the order of the join.
+const GET_MANY = `SELECT wanted.key AS place, replica.value FROM json_each(?) AS wanted
+  CROSS JOIN replica ON replica.key = wanted.value`;
 const RANGE = "SELECT key, value FROM replica WHERE key >= ? AND key < ? ORDER BY key";
 const PUT = "INSERT INTO replica VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value";
 const DELETE = "DELETE FROM replica WHERE key = ?";
@@ -15,8 +16,13 @@ const DELETE = "DELETE FROM replica WHERE key = ?";
 function keyValueTransaction(sql: SqliteTransaction): Transaction {
   return {
     get: async (key) => sql.get<{ value: Value }>(GET, key)?.value,
-    getMany: async (keys) =>
-      sql.all<{ value: Value | null }>(GET_MANY, JSON.stringify(keys)).map(({ value }) => value ?? undefined),
+    async getMany(keys) {
+      const values = new Array<Value | undefined>(keys.length).fill(undefined);
+      for (const { place, value } of sql.all<{ place: number; value: Value }>(GET_MANY, JSON.stringify(keys))) {
+        values[place] = value;
+      }
+      return values;
+    },
     range: async ({ from, to, limit = -1, reverse }) =>
       sql
         .all<{ key: string; value: Value }>(`${RANGE} ${reverse ? "DESC" : "ASC"} LIMIT ?`, from, to, limit)

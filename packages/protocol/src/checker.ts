@@ -2,6 +2,7 @@ import { admit, partsByChange } from "./admit.ts";
 import { type Commit, decodeCommit, type Head, isSignedBy, NO_HASH } from "./commit.ts";
 import { type Entry, entryHash, type LifecycleRow } from "./entry.ts";
 import { type ErrorCode, fail, OpenMatesError } from "./errors.ts";
+import { expectManyChecks } from "./fits.ts";
 import { erasedBy, ownerOf } from "./parts.ts";
 import { type Rows, rowKey } from "./rows.ts";
 import { rowsRead } from "./rules/judge.ts";
@@ -48,6 +49,7 @@ function tryDecode(bytes: Uint8Array): Commit | null {
 }
 
 const NOT_THE_RELAYS_FAULT: ErrorCode[] = ["UPGRADE_REQUIRED", "STORAGE_ERROR"];
+const MANY_ENTRIES = 250;
 const CONTENT_CHANGE = /^(task|comment|record)\./;
 
 /**
@@ -93,6 +95,7 @@ export class LogChecker {
   }
 
   async check(entries: Entry[]): Promise<CheckedPage> {
+    if (entries.length >= MANY_ENTRIES) await expectManyChecks();
     const commits = entries.map((entry) => tryDecode(entry.commit));
     const keys = new Set<string>([rowKey.log]);
     for (const commit of commits) if (commit) for (const key of rowsRead(commit)) keys.add(key);

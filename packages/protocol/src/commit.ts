@@ -2,6 +2,7 @@ import { encodeJson, fromUtf8, hashFields, type Signer, verify } from "@openmate
 import * as z from "zod/mini";
 import { CHANGE_SCHEMAS, type Change, type ChangeType, field, headSchema } from "./changes.ts";
 import { fail } from "./errors.ts";
+import { fits } from "./fits.ts";
 import { lazy } from "./lazy.ts";
 import { LIMITS } from "./limits.ts";
 
@@ -54,7 +55,7 @@ const commitSchema = lazy(() =>
 function isChange(change: { type?: unknown } | null): boolean {
   const type = change?.type;
   if (typeof type !== "string" || !Object.hasOwn(CHANGE_SCHEMAS, type)) return false;
-  return CHANGE_SCHEMAS[type as ChangeType]().safeParse(change).success;
+  return fits(CHANGE_SCHEMAS[type as ChangeType](), change);
 }
 
 /** Throws `INVALID_COMMIT` for anything but a well-formed commit. It does not check the signature. */
@@ -63,7 +64,7 @@ export function decodeCommit(bytes: Uint8Array): Commit {
     const text = fromUtf8(bytes);
     const commit: Commit = JSON.parse(text);
     // Compact JSON has no repeated keys or odd numbers for two parsers to read differently.
-    if (commitSchema().safeParse(commit).success && commit.changes.every(isChange) && JSON.stringify(commit) === text) {
+    if (fits(commitSchema(), commit) && commit.changes.every(isChange) && JSON.stringify(commit) === text) {
       return commit;
     }
   } catch {}

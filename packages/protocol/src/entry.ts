@@ -2,6 +2,7 @@ import { decodeJson, encodeJson, hashFields, joinFields, splitFields } from "@op
 import * as z from "zod/mini";
 import { field } from "./changes.ts";
 import type { Head } from "./commit.ts";
+import { fits } from "./fits.ts";
 import { lazy } from "./lazy.ts";
 import { STATUSES, type Status } from "./vocabulary.ts";
 
@@ -49,7 +50,10 @@ export function encodeEntry({ seq, hash, receivedAt, lifecycle, commit, signatur
 export function decodeEntry(bytes: Uint8Array): Entry {
   const [receipt, commit, signature, ...parts] = splitFields(bytes);
   if (!receipt || !commit || !signature) throw new RangeError("Malformed entry");
-  const { seq, hash, receivedAt, lifecycle } = receiptSchema().parse(decodeJson(receipt));
+  const header = decodeJson<Entry>(receipt);
+  if (!fits(receiptSchema(), header)) throw new RangeError("Malformed receipt");
+  const { seq, hash, receivedAt } = header;
+  const lifecycle = header.lifecycle.map(({ change, task, from, to }) => ({ change, task, from, to }));
   return {
     seq,
     hash,

@@ -5,6 +5,7 @@ export * from "./checker.ts";
 export * from "./commit.ts";
 export * from "./entry.ts";
 export * from "./errors.ts";
+export * from "./fits.ts";
 export * from "./keys.ts";
 export * from "./lazy.ts";
 export * from "./limits.ts";

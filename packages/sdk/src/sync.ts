@@ -68,6 +68,23 @@ async function refuseIfRemoved({ log, owner }: Replica): Promise<void> {
   }
 }
 
+/** Few enough that what is made of them dies young, and enough that few signatures need checking. */
+const SLICE_ENTRIES = 500;
+
+async function store(replica: Replica, checker: LogChecker, page: Page, isFirstSync: boolean): Promise<void> {
+  const entries = await unseenEntries(replica, checker.head, page);
+  for (let start = 0; start < entries.length; start += SLICE_ENTRIES) {
+    const checked = await checker.check(entries.slice(start, start + SLICE_ENTRIES));
+    await replica.append(checked);
+    // What collided before a device's first sync is no news to it.
+    if (isFirstSync) continue;
+    await noteCollisions(
+      replica,
+      checked.entries.map(({ entry, commit }) => [entry.seq, commit]),
+    );
+  }
+}
+
 /**
  * Verifies and stores a page, and all that follows it up to the relay's head.
  * @param asked - The pin as it was read before the request. A later one would make an honest reply look rolled back.
@@ -80,14 +97,7 @@ export async function absorb({ project, access, transport, progress }: Link, ask
     const resume = await access.write(async (replica) => {
       const checker = new LogChecker(project, await replica.log.head(), replica.log);
       for (;;) {
-        const checked = await checker.check(await unseenEntries(replica, checker.head, current));
-        await replica.append(checked);
-        // What collided before a device's first sync is no news to it.
-        if (asked.seq > 0)
-          await noteCollisions(
-            replica,
-            checked.entries.map(({ entry, commit }) => [entry.seq, commit]),
-          );
+        await store(replica, checker, current, asked.seq === 0);
         if (checker.head.seq >= current.head.seq) break;
         progress(checker.head.seq, current.head.seq);
         if (checker.settled) return checker.head;

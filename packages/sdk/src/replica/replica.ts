@@ -3,6 +3,7 @@ import {
   type Change,
   type CheckedPage,
   encodePlace,
+  fits,
   type LogRow,
   ownerOf,
   type Place,
@@ -95,7 +96,7 @@ export class Replica {
     if (!bytes) return null;
     try {
       const content = decodeJson<Content<Purpose>>(bytes);
-      return CONTENT_SCHEMAS[purpose]().safeParse(content).success && !nestsTooDeep(content) ? content : null;
+      return fits(CONTENT_SCHEMAS[purpose](), content) && !nestsTooDeep(content) ? content : null;
     } catch {
       return null;
     }
@@ -173,17 +174,8 @@ export class Replica {
     const from = await this.#indexedUpTo();
     const { seq } = await this.log.head();
     if (from === seq) return;
-    const changed = new Set<string>();
-    const deletions: Change[] = [];
-    for await (const commits of this.log.commitsAfter(from, seq)) {
-      for (const [, { changes }] of commits) {
-        for (const change of changes) {
-          if (change.type.startsWith("task.")) changed.add(subjectOf(change));
-          if (change.type === "task.delete" || change.type === "comment.delete") deletions.push(change);
-        }
-      }
-    }
-    await indexTasks(this, [...changed]);
+    const { changed, deletions } = await this.#tasksChanged(from, seq);
+    await indexTasks(this, changed);
     if (deletions.length > 0) {
       await new (await import("./search-index.ts")).SearchIndex(this).purge(deletions);
       // After a long sync this is a later transaction than the one that erased their parts.
@@ -195,6 +187,26 @@ export class Replica {
   async dropIndex(): Promise<void> {
     await deleteRange(this.log.transaction, withPrefix(this.indexPrefix));
     this.index = new TaskIndex(this.log, this.vault, this.indexPrefix);
+  }
+
+  async #tasksChanged(from: number, upTo: number): Promise<{ changed: string[]; deletions: Change[] }> {
+    if (from === 0) {
+      // An empty index lacks every task and holds nothing to purge, so the log need not be read again.
+      const start = rowKey.task("");
+      const rows = await this.log.rowRange(withPrefix(start));
+      return { changed: rows.map(([key]) => key.slice(start.length)), deletions: [] };
+    }
+    const changed = new Set<string>();
+    const deletions: Change[] = [];
+    for await (const commits of this.log.commitsAfter(from, upTo)) {
+      for (const [, { changes }] of commits) {
+        for (const change of changes) {
+          if (change.type.startsWith("task.")) changed.add(subjectOf(change));
+          if (change.type === "task.delete" || change.type === "comment.delete") deletions.push(change);
+        }
+      }
+    }
+    return { changed: [...changed], deletions };
   }
 
   async #indexedUpTo(): Promise<number> {
