@@ -84,7 +84,7 @@ importers:
         version: 1.16.0(@noble/hashes@2.5.1)
       '@linear/sdk':
         specifier: ^104.2.0
-        version: 104.2.0(graphql@17.2.0)
+        version: 104.2.0(graphql@16.16.0)
       '@notionhq/client':
         specifier: ^5.26.0
         version: 5.26.0
@@ -110,6 +110,9 @@ importers:
       '@types/luxon':
         specifier: ^3.7.6
         version: 3.7.6
+      graphql:
+        specifier: ^16.16.0
+        version: 16.16.0
 
   packages/cli:
     dependencies:
@@ -1040,9 +1043,9 @@ packages:
     resolution: {integrity: sha512-ZUKRh6/kUFoAiTAtTYPZJ3hw9wNxx+BIBOijnlG9PnrJsCcSjs1wyyD6vJpaYtgnzDrKYRSqf3OO6Rfa93xsRg==}
     engines: {node: '>= 0.4'}
 
-  graphql@17.2.0:
-    resolution: {integrity: sha512-lK/IAo0D0XU7U9cdLRhPtcNT1YzqSf1F4sutsrZhYNDe/pro6sRWk3gWGX6bhximts3AVh7Td1sPoMNSr+w1/w==}
-    engines: {node: ^22.0.0 || ^24.0.0 || >=26.0.0}
+  graphql@16.16.0:
+    resolution: {integrity: sha512-WGNODt5x05hx391Zoqmeb5qW+4mXdkzXHWFlX5lA5i3x+ZHs79PSrBn4547uCfwOSRC0NtcBekmgQw2XS/2QQw==}
+    engines: {node: ^12.22.0 || ^14.16.0 || ^16.0.0 || >=17.0.0}
 
   has-symbols@1.1.0:
     resolution: {integrity: sha512-1cDNdwJ2Jaohmb3sg4OmKaMBwuC48sYni5HUw2DvsC8LjGTLK9h+eb1X6RyuOHe4hT0ULCW68iomhjUoKUqlPQ==}
@@ -1662,9 +1665,9 @@ snapshots:
     dependencies:
       node-addon-api: 8.9.2
 
-  '@graphql-typed-document-node/core@3.3.0(graphql@17.2.0)':
+  '@graphql-typed-document-node/core@3.3.0(graphql@16.16.0)':
     dependencies:
-      graphql: 17.2.0
+      graphql: 16.16.0
 
   '@hono/node-server@1.19.20(hono@4.13.28)':
     dependencies:
@@ -1672,9 +1675,9 @@ snapshots:
 
   '@jridgewell/sourcemap-codec@1.6.0': {}
 
-  '@linear/sdk@104.2.0(graphql@17.2.0)':
+  '@linear/sdk@104.2.0(graphql@16.16.0)':
     dependencies:
-      '@graphql-typed-document-node/core': 3.3.0(graphql@17.2.0)
+      '@graphql-typed-document-node/core': 3.3.0(graphql@16.16.0)
     transitivePeerDependencies:
       - graphql
 
@@ -2193,7 +2196,7 @@ snapshots:
 
   gopd@1.2.0: {}
 
-  graphql@17.2.0: {}
+  graphql@16.16.0: {}
 
   has-symbols@1.1.0: {}
 

@@ -1,7 +1,7 @@
 import { assistantOperations } from "@openmates/agents/assistant/operations";
 import { linkOperations } from "@openmates/agents/links/operations";
 import { recordingOperations } from "@openmates/agents/tools/recording";
-import { bridgeOperations } from "@openmates/bridges";
+import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
 import { runnerOperations } from "@openmates/runner";
 import { sdkOperations } from "@openmates/sdk";
 import { doctor } from "./doctor/operation.ts";
@@ -10,6 +10,7 @@ import { doctor } from "./doctor/operation.ts";
 export const operations = {
   ...sdkOperations,
   ...bridgeOperations,
+  ...liveBridgeOperations(async () => (await import("./runner-link.ts")).runnerLink),
   ...linkOperations,
   ...assistantOperations,
   ...recordingOperations,

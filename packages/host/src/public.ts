@@ -5,7 +5,7 @@ export type { Priming } from "@openmates/agents/briefing/prime";
 export type { Connection, TaskConnection } from "@openmates/agents/links/connection";
 export type { WorkResult } from "@openmates/agents/links/work";
 export type { SetupResult } from "@openmates/agents/setup/run";
-export type { ExportResult, ImportResult } from "@openmates/bridges";
+export type { AddedBridge, BridgeInfo, BridgeSync, ExportResult, ImportResult } from "@openmates/bridges";
 export type * from "@openmates/runner/types";
 export type {
   ActivityEntry,

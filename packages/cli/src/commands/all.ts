@@ -4,6 +4,7 @@ import { agentCommands } from "./agents.ts";
 import { assistantCommands } from "./assistant.ts";
 import { attachmentCommands } from "./attachments.ts";
 import { AUTOMATION_GROUPS, automationCommands } from "./automation.ts";
+import { bridgeCommands } from "./bridges.ts";
 import { everydayCommands } from "./everyday.ts";
 import { importExportCommands } from "./import-export.ts";
 import { liveCommands } from "./live.ts";
@@ -22,6 +23,7 @@ export const allCommands: Commands = {
   ...assistantCommands,
   ...automationCommands,
   ...importExportCommands,
+  ...bridgeCommands,
   ...projectCommands,
   ...teamCommands,
   ...accountCommands,
@@ -43,6 +45,7 @@ export const GROUPS: Record<string, string> = {
   tokens: "Give CI and containers access to one project",
   recovery: "Keep a way back in if every computer is lost",
   relay: "Run a relay, or move to one",
+  bridges: "Drive agents from Linear and Notion",
   assistant: "Set up the built-in assistant",
   ...AUTOMATION_GROUPS,
 };

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import type { Cli } from "../cli.ts";
 import { type Commands, fromOperation, type OutputOf, ownCommand } from "../command.ts";
 import { details, line } from "../print/text.ts";
+import { askSecret } from "../secret.ts";
 import { streamTo } from "../streaming.ts";
 import { readTextFile } from "../text-file.ts";
 
@@ -20,16 +21,7 @@ function settingsText({ assistant }: OutputOf<"assistant.show">): string {
   ]);
 }
 
-async function askForKey(cli: Cli): Promise<string> {
-  const { createInterface } = await import("node:readline/promises");
-  // With no output, the terminal is raw and nothing is echoed.
-  const reader = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
-  cli.err.write("API key (not shown; Enter for none): ");
-  const { value = "" } = await reader[Symbol.asyncIterator]().next();
-  reader.close();
-  cli.err.write("\n");
-  return value;
-}
+const askForKey = (cli: Cli): Promise<string> => askSecret(cli, "API key (not shown; Enter for none)");
 
 async function talk(cli: Cli, project: string | undefined): Promise<void> {
   if (!(await cli.call("assistant.show", {})).assistant) fail("NOT_CONFIGURED", NO_ENDPOINT);

@@ -3,6 +3,7 @@ import { openSession } from "../open.ts";
 import type { ClientOptions } from "../options.ts";
 import { checkAgents } from "./agents.ts";
 import { checkCopies, checkKeys, checkProjects } from "./board.ts";
+import { checkBridges } from "./bridges.ts";
 import type { Check, DoctorReport, Finding } from "./check.ts";
 
 /** In the order in which they are shown. */
@@ -11,6 +12,7 @@ const CHECKS: Record<string, Check> = {
   projects: checkProjects,
   copies: checkCopies,
   agents: checkAgents,
+  bridges: checkBridges,
 };
 
 function faultOf(name: string, error: unknown): Finding {

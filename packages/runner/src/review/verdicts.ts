@@ -27,37 +27,43 @@ async function runUnderReview(view: Replica, task: TaskSummary): Promise<StoredR
   return task.status === "awaiting_approval" && task.card.ran ? (await submissionOf(view, task))?.run : undefined;
 }
 
-export async function approve(
-  input: Verdict & { commit?: string; skipMerge?: boolean },
-  context: Context,
-): Promise<OneOrMany<Task>> {
-  const { message, commit, skipMerge, ...change } = input;
+type Approval = Omit<Verdict, "id"> & { commit?: string; skipMerge?: boolean };
+
+/** Finishes a task or, if its work is a commit, orders the merge that will. */
+export async function approvalEdit(
+  view: Replica,
+  task: TaskSummary,
+  input: Approval,
+  caller?: Context["caller"],
+): Promise<TaskEdit> {
+  const { message, commit, skipMerge } = input;
   const wanted = commit?.trim().toLowerCase();
-  if (wanted !== undefined && wanted.length < SHORTEST_COMMIT)
-    fail("USAGE", `A commit has at least ${SHORTEST_COMMIT} digits.`);
-
-  async function editFor(task: TaskSummary, view: Replica): Promise<TaskEdit> {
-    const name = nameOf(view, task);
-    const run = await runUnderReview(view, task);
-    if (wanted !== undefined && !run?.commit?.startsWith(wanted)) {
-      fail(
-        "VERSION_CONFLICT",
-        `The commit that ${name} would merge is not ${commit}. Look again: openmates tasks review ${name}`,
-      );
-    }
-    if (!run?.commit || run.merge?.state === "merged" || skipMerge) {
-      return { action: "approve", status: "done", message, set: { merge: null } };
-    }
-    // The rules see no approval in what follows, so their checks are made here, and again by the run's computer.
-    const role = (await view.log.row(rowKey.member(view.account)))?.role;
-    if (role === "agent" || input.asAssignee || (await hasWorkedOn(view, task.id, context.caller))) {
-      fail("FORBIDDEN", "An AI cannot approve work. A person must.");
-    }
-    const approved = `Approved ${run.commit.slice(0, 12)} for merging.`;
-    const also: Intent[] = [orderIntent(run, { type: "merge", commit: run.commit })];
-    return { set: { merge: "pending" }, message: message ? `${approved}\n\n${message}` : approved, also };
+  const name = nameOf(view, task);
+  const run = await runUnderReview(view, task);
+  if (wanted !== undefined && !run?.commit?.startsWith(wanted)) {
+    fail(
+      "VERSION_CONFLICT",
+      `The commit that ${name} would merge is not ${commit}. Look again: openmates tasks review ${name}`,
+    );
   }
+  if (!run?.commit || run.merge?.state === "merged" || skipMerge) {
+    return { action: "approve", status: "done", message, set: { merge: null } };
+  }
+  // The rules see no approval in what follows, so their checks are made here, and again by the run's computer.
+  const role = (await view.log.row(rowKey.member(view.account)))?.role;
+  if (role === "agent" || input.asAssignee || (await hasWorkedOn(view, task.id, caller))) {
+    fail("FORBIDDEN", "An AI cannot approve work. A person must.");
+  }
+  const approved = `Approved ${run.commit.slice(0, 12)} for merging.`;
+  const also: Intent[] = [orderIntent(run, { type: "merge", commit: run.commit })];
+  return { set: { merge: "pending" }, message: message ? `${approved}\n\n${message}` : approved, also };
+}
 
+export async function approve(input: Verdict & Approval, context: Context): Promise<OneOrMany<Task>> {
+  const { message, commit, skipMerge, ...change } = input;
+  if (commit !== undefined && commit.trim().length < SHORTEST_COMMIT)
+    fail("USAGE", `A commit has at least ${SHORTEST_COMMIT} digits.`);
+  const editFor = (task: TaskSummary, view: Replica) => approvalEdit(view, task, input, context.caller);
   return changeTasks(context, change, editFor, { queue: false });
 }
 

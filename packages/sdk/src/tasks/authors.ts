@@ -12,6 +12,7 @@ export interface Author {
   thread: string | null;
   /** Set when the signer did not write it: `agent`, `import`, `bridge`, `webhook`, `restore`, or `unknown`. */
   origin: string | null;
+  via?: Note["via"];
 }
 
 /** The free text on a card. Ticking a criterion or changing a priority writes none. */
@@ -33,7 +34,7 @@ export type FieldAuthors = Partial<Record<TextField, Author[]>>;
 export function authorOf({ account, change }: LogEvent, note: Note | null | undefined): Author {
   const ai = ("actor" in change && change.actor) || null;
   const origin = note === null ? "unknown" : (note?.origin ?? (ai && "agent"));
-  return { account, ai, thread: note?.thread ?? null, origin };
+  return { account, ai, thread: note?.thread ?? null, origin, ...(note?.via && { via: note.via }) };
 }
 
 /** Whether the person behind `account` wrote this themselves. */

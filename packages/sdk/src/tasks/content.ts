@@ -28,6 +28,9 @@ const instant = lazy(() => z.int().check(z.gte(-62_135_596_800), z.lte(253_402_3
 /** Where text came from when its signer did not write it: `import`, `bridge`, `webhook`, `restore`, `agent`. */
 const origin = lazy(() => z.optional(shortText()));
 
+/** For bridged text: the team or database, and who wrote it there, if the service says. */
+const via = lazy(() => z.optional(z.object({ source: shortText(), authors: list(shortText(), 100) })));
+
 export const cardSchema = lazy(() =>
   z.looseObject({
     title: shortText(),
@@ -73,13 +76,14 @@ export const noteSchema = lazy(() =>
   z.looseObject({
     thread: z.optional(shortText()),
     origin: origin(),
+    via: via(),
     /** The edits that this one collided with and replaced, so that their authors can be told. */
     replaced: list(z.looseObject({ field: text(100), account: field.hash(), version: field.count() }), 100),
   }),
 );
 
 export const commentSchema = lazy(() =>
-  z.looseObject({ message: longText(), thread: z.optional(shortText()), origin: origin() }),
+  z.looseObject({ message: longText(), thread: z.optional(shortText()), origin: origin(), via: via() }),
 );
 
 /** A comment's attachments, in the order of its blobs. */

@@ -1,0 +1,75 @@
+import { Client, isHTTPResponseError } from "@notionhq/client";
+import { Requests, ServiceFault } from "../sync/requests.ts";
+import type { Connection } from "../sync/settings.ts";
+
+const REQUESTS_PER_SECOND = 3;
+
+function explain(error: unknown): ServiceFault {
+  if (!isHTTPResponseError(error)) return new ServiceFault("down", "Notion cannot be reached. Check the network.");
+  const { status } = error;
+  const said = error.message.slice(0, 300);
+  if (status === 429 || status === 529) {
+    const seconds = Number.parseFloat((error.headers as Headers).get("retry-after") ?? "1");
+    return new ServiceFault("busy", "Notion's rate limit has been reached.", (seconds >= 0 ? seconds : 1) * 1000);
+  }
+  if (status === 401)
+    return new ServiceFault(
+      "denied",
+      "Notion refuses the token. Give a new one with: openmates bridges configure --token-file -",
+    );
+  if (status === 403)
+    return new ServiceFault(
+      "denied",
+      `The Notion connection must be able to read, update and insert content, and to read and insert comments. ${said}`,
+    );
+  if (status === 404) return new ServiceFault("missing", `Notion does not find it. ${said}`);
+  if (status >= 500 || status === 409) return new ServiceFault("down", `Notion is failing: ${said}`);
+  return new ServiceFault("refused", `Notion refused: ${said}`);
+}
+
+interface List<Item> {
+  results: Item[];
+  next_cursor: string | null;
+}
+
+export class NotionApi {
+  readonly requests: Requests;
+  readonly #connection: Connection;
+
+  constructor(connection: Connection, signal: AbortSignal | undefined) {
+    const pace = { perSecond: connection.rate ?? REQUESTS_PER_SECOND, burst: 1 };
+    this.requests = new Requests(connection.token, pace, explain, signal);
+    this.#connection = connection;
+  }
+
+  call<T>(request: (client: Client) => Promise<T>, repeatable = true): Promise<T> {
+    const { token: auth, apiUrl: baseUrl } = this.#connection;
+    return this.requests.send((signal) => {
+      const client = new Client({
+        auth,
+        baseUrl,
+        // Its own retries would go round the pace, and its log would print what Notion says of a page.
+        retry: false,
+        logger() {},
+        fetch: async (url, init) => {
+          const response = await fetch(url, { ...(init as RequestInit), signal });
+          this.requests.noteAnswer(response.headers);
+          return response;
+        },
+      });
+      return request(client);
+    }, repeatable);
+  }
+
+  async all<Item>(request: (client: Client, paging: { page_size: 100; start_cursor?: string }) => Promise<List<Item>>) {
+    const items: Item[] = [];
+    let cursor: string | null = null;
+    do {
+      const paging = { page_size: 100, start_cursor: cursor ?? undefined } as const;
+      const list: List<Item> = await this.call((client) => request(client, paging));
+      items.push(...list.results);
+      cursor = list.next_cursor;
+    } while (cursor);
+    return items;
+  }
+}

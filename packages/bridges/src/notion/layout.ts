@@ -1,0 +1,83 @@
+// Which of a database's properties holds what. They are known by their ids, so they may be renamed.
+import type { DataSourceObjectResponse } from "@notionhq/client";
+import { fail, type Status } from "@openmates/sdk";
+import { COLUMNS, keyword, PRIORITY_WORDS } from "../import/words.ts";
+import type { Column, Field, Source } from "../sync/service.ts";
+
+/** The properties that a bridge adds. They are known by their names. */
+export const OWN_PROPERTIES = {
+  step: { name: "Current Status", type: "rich_text" },
+  pullRequest: { name: "Pull Request", type: "url" },
+  mark: { name: "OpenMates Task", type: "rich_text" },
+} as const;
+
+const GROUP_KINDS: Status[] = ["todo", "in_progress", "done"];
+
+type Property = DataSourceObjectResponse["properties"][string];
+
+function columnsOf(property: Property): Column[] {
+  if (property.type === "select") return property.select.options.map(({ id, name }) => ({ id, name, kind: "backlog" }));
+  if (property.type !== "status") return [];
+  const { options, groups } = property.status;
+  const kindOf = (id: string) =>
+    GROUP_KINDS[groups.findIndex(({ option_ids }) => option_ids.includes(id))] ?? "backlog";
+  return options.map(({ id, name }) => ({ id, name, kind: kindOf(id) }));
+}
+
+export const titleOf = ({ title }: DataSourceObjectResponse): string =>
+  title.map(({ plain_text }) => plain_text).join("") || "Untitled";
+
+/** @param chosen - `description` is a property's name or id, or `none` for the page's body. */
+export function describeSource(database: DataSourceObjectResponse, chosen: Record<string, string>): Source {
+  const name = titleOf(database);
+  const properties = Object.values(database.properties);
+  const ofType = (type: Property["type"]): Property[] => properties.filter((property) => property.type === type);
+  const named = (type: Property["type"], words: readonly string[]): Property | undefined =>
+    ofType(type).find((property) => words.includes(keyword(property.name)));
+  const status =
+    named("status", COLUMNS.status) ??
+    named("select", COLUMNS.status) ??
+    ofType("status")[0] ??
+    fail("INVALID_INPUT", `${name} has no status. Give it a Status property in Notion, then add the bridge again.`);
+  let description = named("rich_text", ["description"]);
+  if (chosen.description) {
+    description = ofType("rich_text").find((one) => one.id === chosen.description || one.name === chosen.description);
+    if (!description && chosen.description !== "none")
+      fail("NOT_FOUND", `${name} has no text property "${chosen.description}".`);
+  }
+  const priority = named("select", COLUMNS.priority);
+  const found = {
+    status,
+    description,
+    priority,
+    due: named("date", COLUMNS.due),
+    labels: named("multi_select", COLUMNS.labels),
+  };
+  const layout: Record<string, string> = { description: "none", statusType: status.type };
+  for (const [role, property] of Object.entries(found)) if (property) layout[role] = property.id;
+  for (const option of priority?.type === "select" ? priority.select.options : []) {
+    const level = PRIORITY_WORDS.get(keyword(option.name));
+    if (level) layout[`priority ${level}`] ??= option.name;
+  }
+  const columns = columnsOf(status);
+  for (const { id, kind } of columns) layout[`kind ${id}`] = kind;
+
+  const missing: string[] = [];
+  for (const own of Object.values(OWN_PROPERTIES)) {
+    const type = database.properties[own.name]?.type;
+    if (!type) missing.push(own.name);
+    else if (type !== own.type)
+      fail(
+        "INVALID_INPUT",
+        `${name} has a property "${own.name}" of another type than ${own.type}. Rename it in Notion.`,
+      );
+  }
+  const notes = [
+    description
+      ? `The description is the property "${description.name}", and the page's body is not read. For the body: --description-property none`
+      : "The description is the page's body.",
+  ];
+  if (missing.length > 0) notes.push(`The database gets these properties: ${missing.join(", ")}.`);
+  const fields: Field[] = ["title", "description", ...(["priority", "due"] as const).filter((field) => found[field])];
+  return { id: database.id, name, key: name, columns, fields, layout, notes };
+}

@@ -1,0 +1,35 @@
+import type { Intent, Note, Project, Replica, Session, TaskSummary } from "@openmates/sdk";
+import type { Adapter, Step } from "./service.ts";
+import type { Connection, Settings } from "./settings.ts";
+
+/** Whose bridged text may reach an agent on this computer with no approval. */
+export interface Trusted {
+  all: boolean;
+  /** The service's ids. */
+  authors: string[];
+}
+
+/** What bridges ask of the runner. */
+export interface RunnerLink {
+  /** By task, for those with an open run. */
+  steps(project: Project): Promise<Map<string, Step>>;
+  /** Accepts a task's submitted work, and has it merged if it is code. */
+  approval(view: Replica, task: TaskSummary, note: Note, commentId: string): Promise<Intent[]>;
+  trusted(session: Session, project: string, source: string): Promise<Trusted>;
+  setTrusted(session: Session, project: string, source: string, trusted: Trusted): Promise<void>;
+}
+
+/** One bridge at work. */
+export interface Bridge {
+  settings: Settings;
+  project: Project;
+  adapter: Adapter;
+  runner: RunnerLink;
+}
+
+/** Loads the service's SDK. */
+export async function connect(connection: Connection, signal?: AbortSignal): Promise<Adapter> {
+  return connection.service === "linear"
+    ? new (await import("../linear/adapter.ts")).LinearAdapter(connection, signal)
+    : new (await import("../notion/adapter.ts")).NotionAdapter(connection, signal);
+}

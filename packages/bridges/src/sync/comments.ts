@@ -1,0 +1,69 @@
+import { type Intent, LIMITS, type Note, presentEntry, type Replica, rowKey } from "@openmates/sdk";
+import type { IdMaker, Linked } from "./link.ts";
+import type { CardComment } from "./service.ts";
+
+/** Well within what either service takes. */
+const MOST_SENT_CHARACTERS = 40_000;
+
+/** A comment that a bridge sent ends with its reference. That keeps it from being sent twice, and from coming back. */
+const REFERENCE = /\(ref ([0-9a-f]{8})\)\W*$/;
+const referenceOf = (id: string): string => id.slice(0, 8);
+
+export interface Outgoing {
+  id: string;
+  text: string;
+  /** The entry that holds it. A notice has none. */
+  seq?: number;
+}
+
+export function noteFrom(source: string, authors: (string | null)[]): Note {
+  const known = [...new Set(authors)];
+  const allKnown = known.length <= 100 && !known.includes(null);
+  return { origin: "bridge", via: { source, authors: allKnown ? (known as string[]) : undefined } };
+}
+
+/** Cuts between characters. */
+export function clip(text: string, most: number): string {
+  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+export function isOnCard({ id }: Outgoing, comments: CardComment[]): boolean {
+  return comments.some(({ text }) => REFERENCE.exec(text)?.[1] === referenceOf(id));
+}
+
+export async function incomingComments(
+  view: Replica,
+  task: string,
+  comments: CardComment[],
+  { source, idOf }: { source: string; idOf: IdMaker },
+): Promise<Intent[]> {
+  const intents: Intent[] = [];
+  const references = new Set<string>();
+  for (const { id, text, author, createdAt } of comments) {
+    const reference = REFERENCE.exec(text)?.[1];
+    // A later one with the same reference is somebody quoting it.
+    if (reference && references.size < references.add(reference).size) continue;
+    const comment = idOf("comment in", id);
+    if (!text.trim() || (await view.log.row(rowKey.comment(task, comment)))) continue;
+    const imported = { author: author.name, created_at: Math.floor(createdAt / 1000) };
+    const content = { ...noteFrom(source, [author.id]), message: clip(text, LIMITS.textBytes >> 2), imported };
+    intents.push({ type: "comment", task, comment, content });
+  }
+  return intents;
+}
+
+export async function outgoingComments(view: Replica, { task, link }: Linked, idOf: IdMaker): Promise<Outgoing[]> {
+  const outgoing: Outgoing[] = [];
+  const add = (name: string, text: string, author: string, seq?: number): void => {
+    const id = idOf("comment out", task.id, name);
+    outgoing.push({ id, seq, text: `${clip(text, MOST_SENT_CHARACTERS)}\n\n— ${author} (ref ${referenceOf(id)})` });
+  };
+  for await (const event of view.log.events(task.id, { beyond: [link.commentsUpTo, LIMITS.changesPerCommit - 1] })) {
+    const comment = await view.open(event, "comment");
+    if (!comment?.message || comment.via?.source === link.source) continue;
+    const entry = await presentEntry(view, event);
+    add(entry.entry_id, comment.message, entry.imported?.author ?? entry.actor_display_name, event.at[0]);
+  }
+  if (link.notice) add(link.notice.id, link.notice.text, "OpenMates");
+  return outgoing;
+}

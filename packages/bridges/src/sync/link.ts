@@ -1,0 +1,101 @@
+import {
+  deriveKey,
+  hashFields,
+  type Intent,
+  lazy,
+  projectHash,
+  type Replica,
+  rowKey,
+  type TaskSummary,
+  toUuid,
+  UUID_PATTERN,
+  versionWritten,
+} from "@openmates/sdk";
+import * as z from "zod/mini";
+import type { Fields } from "./service.ts";
+
+/** The kind of record that ties a task to a card. Its id is the task's. Nothing without one is ever sent. */
+export const LINK = "bridge-card";
+
+const linkSchema = lazy(() =>
+  z.looseObject({
+    source: z.string(),
+    /** Absent while a published task has no card yet. */
+    card: z.optional(z.string().check(z.regex(/^[0-9a-f-]{32,36}$/))),
+    /** Each side's digest of a field when they last agreed. They differ where the service reformats. */
+    fields: z.record(z.string(), z.object({ here: z.optional(z.string()), there: z.optional(z.string()) })),
+    /** The task's version at the last change of status that was dealt with, and the card's column then. */
+    move: z.number(),
+    column: z.optional(z.string()),
+    /** That change was made on the card. */
+    movedThere: z.optional(z.boolean()),
+    /** Digests of the card's labels, and of the pull request that it was given. */
+    labels: z.optional(z.array(z.string())),
+    pullRequest: z.optional(z.string()),
+    /** Comments up to this entry have been sent. */
+    commentsUpTo: z.number(),
+    /** Something to tell the card's readers alone. */
+    notice: z.optional(z.object({ id: z.string(), text: z.string() })),
+    /** The card's time of change when it was last read, and whether no later change can bear the same time. */
+    asOf: z.optional(z.number()),
+    settled: z.optional(z.boolean()),
+    gone: z.optional(z.boolean()),
+    /** The one process that may write to the card, until a time in Unix seconds. */
+    sender: z.optional(z.object({ device: z.string(), pid: z.number(), id: z.string(), until: z.number() })),
+  }),
+);
+
+export type Link = z.output<ReturnType<typeof linkSchema>>;
+
+export interface Linked {
+  task: TaskSummary;
+  link: Link;
+  /** Of the record, and the entry that holds it. */
+  version: number;
+  seq: number;
+}
+
+/** Undefined if the task has no card, or was deleted. */
+export async function readLinked(view: Replica, id: string): Promise<Linked | undefined> {
+  const row = UUID_PATTERN.test(id) ? await view.log.row(rowKey.record(LINK, id)) : undefined;
+  const [task] = row && !row.deleted ? await view.index.tasks([id]) : [];
+  if (!row || !task) return undefined;
+  for await (const event of view.log.events(`${LINK}:${id}`, { reverse: true, limit: 1 })) {
+    // An agent's token can write any record, but may not publish.
+    if ((await view.log.row(rowKey.member(event.account)))?.role === "agent") continue;
+    const link = linkSchema().safeParse(await view.open(event, "record")).data;
+    if (link) return { task, link, version: row.version, seq: event.at[0] };
+  }
+  return undefined;
+}
+
+/** Without `ifVersion` it builds on the record as the plan saw it, so of two writers one plans again. */
+export function linkIntent(task: string, link: Link): Intent {
+  return { type: "record", kind: LINK, id: task, value: link };
+}
+
+export type IdMaker = (...names: string[]) => string;
+
+/** Ids that are the same on every try and every computer, and tell the relay nothing. */
+export async function idMaker(view: Replica, source: string): Promise<IdMaker> {
+  const key = await projectHash(view, "bridge", source);
+  return (...names) => toUuid(deriveKey(key, "id", ...names));
+}
+
+export async function fieldsOf(view: Replica, { id, card }: TaskSummary): Promise<Fields> {
+  const description = (await view.current(id, "body")).content?.description ?? "";
+  return { title: card.title, description, priority: card.priority ?? 0, due: card.due ?? null };
+}
+
+/** A link outlives its task, so it holds none of its text. */
+export function digestOf(value: unknown): string | undefined {
+  return value ? hashFields("bridge field", JSON.stringify(value)).slice(0, 16) : undefined;
+}
+
+/** The version at which the task got its status. */
+export async function lastMove(view: Replica, task: TaskSummary): Promise<number> {
+  if (task.version === 1) return 1;
+  for await (const { lifecycle, change } of view.log.events(task.id, { reverse: true, limit: 8 }))
+    if (lifecycle) return versionWritten(change);
+  return 1;
+}

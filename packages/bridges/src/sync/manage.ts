@@ -1,0 +1,241 @@
+import { type Context, fail, type Project, resolveTasks, rowKey, type Session } from "@openmates/sdk";
+import { LOOPBACK } from "@openmates/sdk/http/transport";
+import { connect, type RunnerLink } from "./bridge.ts";
+import { type BridgeInfo, describeBridge, statusNames } from "./health.ts";
+import { linkIntent, readLinked } from "./link.ts";
+import { SERVICE_NAMES, type ServiceName } from "./service.ts";
+import {
+  type Connection,
+  readBridges,
+  requireBridge,
+  type Settings,
+  saveProgress,
+  sourceOf,
+  updateBridges,
+} from "./settings.ts";
+import { proposeStatuses, withChoices } from "./statuses.ts";
+
+const TOKEN_VARIABLES = { linear: "LINEAR_API_KEY", notion: "NOTION_TOKEN" };
+
+export interface Choices {
+  token?: string;
+  map?: string[];
+  autoClaim?: boolean;
+  approve?: boolean;
+  poll?: number;
+  rate?: number;
+  webhook?: string;
+  webhookSecret?: string;
+}
+
+export interface NewBridge extends Choices {
+  service: ServiceName;
+  source?: string;
+  name?: string;
+  apiUrl?: string;
+  descriptionProperty?: string;
+  dryRun?: boolean;
+}
+
+export interface AddedBridge {
+  bridge: Pick<BridgeInfo, "name" | "service" | "source" | "project" | "statuses" | "auto_claim" | "may_approve">;
+  /** What leaves the encrypted project, and what else the user should know. */
+  notes: string[];
+  dry_run: boolean;
+}
+
+/** No error repeats it. */
+function parseSecret(typed: string, what: string): string {
+  const secret = typed.trim();
+  return /^[!-~]{1,8192}$/.test(secret)
+    ? secret
+    : fail("USAGE", `A ${what} is one word of ASCII. Give it alone, as UTF-8.`);
+}
+
+function parseApiUrl(typed: string): string {
+  const url = URL.canParse(typed) ? new URL(typed) : undefined;
+  if (url?.protocol === "https:" || (url?.protocol === "http:" && LOOPBACK.test(url.hostname)))
+    return typed.replace(/\/+$/, "");
+  return fail("USAGE", "The API's address must be an https URL, or an http one on this computer.");
+}
+
+function webhookOf({ service, webhook: before }: Settings, choices: Choices, session: Session): Settings["webhook"] {
+  const { webhook = before && `${before.host}:${before.port}` } = choices;
+  if (webhook === undefined || webhook === "none") return undefined;
+  if (service !== "linear") fail("USAGE", "Only a Linear bridge takes webhooks.");
+  const [, host = "127.0.0.1", port] = /^(?:(.+):)?(\d{1,5})$/.exec(webhook) ?? [];
+  if (!(Number(port) > 0 && Number(port) < 65_536)) fail("USAGE", "Give the webhook as PORT or HOST:PORT, or none.");
+  const secret =
+    choices.webhookSecret ??
+    before?.secret ??
+    session.services.computer?.env.LINEAR_WEBHOOK_SECRET ??
+    fail("USAGE", "A webhook needs its signing secret. Set LINEAR_WEBHOOK_SECRET, or use --webhook-secret-file.");
+  return { host, port: Number(port), secret: parseSecret(secret, "signing secret") };
+}
+
+async function withOptions(settings: Settings, choices: Choices, project: Project): Promise<Settings> {
+  const role = await project.read(async (view) => (await view.log.row(rowKey.member(view.account)))?.role);
+  if (role !== "owner" && role !== "member") fail("FORBIDDEN", "Only an owner or a member can have a bridge.");
+  if (choices.approve && role !== "owner") fail("FORBIDDEN", "Only an owner can let a bridge approve work.");
+  return {
+    ...settings,
+    autoClaim: choices.autoClaim ?? settings.autoClaim,
+    mayApprove: choices.approve ?? settings.mayApprove,
+    pollSeconds: choices.poll ?? settings.pollSeconds,
+    rate: choices.rate ?? settings.rate,
+    webhook: webhookOf(settings, choices, project.session),
+  };
+}
+
+function requireUnique(settings: Settings, others: Settings[]): void {
+  const twin = others.find((other) => sourceOf(other) === sourceOf(settings));
+  if (twin)
+    fail(
+      "ALREADY_EXISTS",
+      `${settings.sourceName} has the bridge ${twin.name}. To change it: openmates bridges configure ${twin.name}`,
+    );
+  if (others.some(({ name }) => name === settings.name))
+    fail("ALREADY_EXISTS", `There is a bridge called ${settings.name}. Choose another name with --name.`);
+}
+
+export async function addBridge(input: NewBridge, context: Context): Promise<AddedBridge> {
+  const { session, signal } = context;
+  const { service, dryRun = false } = input;
+  const variable = TOKEN_VARIABLES[service];
+  const token =
+    input.token ??
+    (session.services.computer?.env[variable] ||
+      fail("NOT_CONFIGURED", `Give a token: set ${variable}, or use --token-file - to read it from stdin.`));
+  const apiUrl = input.apiUrl === undefined ? undefined : parseApiUrl(input.apiUrl);
+  const connection: Connection = {
+    service,
+    token: parseSecret(token, "token"),
+    apiUrl,
+    rate: input.rate,
+    source: "",
+    layout: {},
+  };
+  const adapter = await connect(connection, signal);
+  const source = await adapter.find(
+    input.source,
+    input.descriptionProperty ? { description: input.descriptionProperty } : {},
+  );
+  const project = await context.project();
+  const name =
+    (input.name ?? source.key)
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, "-")
+      .replace(/^-|-$/g, "") || service;
+  const { layout, fields } = source;
+  const statuses = withChoices(proposeStatuses(source), input.map ?? [], source);
+  const found = { source: source.id, sourceName: source.name, layout, fields, statuses };
+  const defaults = { name, project: project.id, autoClaim: true, mayApprove: false };
+  const settings = await withOptions({ ...connection, ...found, ...defaults }, input, project);
+  requireUnique(settings, await readBridges(session));
+  if (!dryRun) {
+    await adapter.prepare?.(source);
+    await updateBridges(session, (bridges) => {
+      requireUnique(settings, bridges);
+      return [...bridges, settings];
+    });
+  }
+  const leaves =
+    `For tasks that come from ${source.name}, or that you publish to it, this goes to ${SERVICE_NAMES[service]} ` +
+    `unencrypted: ${fields.join(", ")}, status, comments with their authors' names, the agent's current step and the ` +
+    "pull request's address. No other task, and no attachment or run log, is ever sent.";
+  const rights = { auto_claim: settings.autoClaim, may_approve: settings.mayApprove };
+  return {
+    bridge: { name, service, source: source.name, project: project.name, statuses: statusNames(settings), ...rights },
+    notes: [leaves, ...source.notes],
+    dry_run: dryRun,
+  };
+}
+
+export async function configureBridge(
+  input: Choices & { name?: string },
+  { session, signal }: Context,
+  runner: RunnerLink,
+) {
+  const before = await requireBridge(session, input.name);
+  const settings = await withOptions(before, input, await session.openById(before.project));
+  if (input.token !== undefined) settings.token = parseSecret(input.token, "token");
+  if (input.token !== undefined || input.map) {
+    const source = await (await connect(settings, signal)).find(settings.source, settings.layout);
+    settings.statuses = withChoices(settings.statuses, input.map ?? [], source);
+    // Cards in a column that now means todo have not changed, so all are listed again.
+    await saveProgress(session, settings, { fault: undefined, ...(input.map && { since: undefined }) });
+  }
+  await updateBridges(session, (bridges) =>
+    bridges.map((bridge) => (bridge.name === settings.name ? settings : bridge)),
+  );
+  return { bridge: await describeBridge(session, settings, runner) };
+}
+
+export async function removeBridge(name: string, session: Session, runner: RunnerLink): Promise<{ removed: string }> {
+  const settings = await requireBridge(session, name);
+  await runner.setTrusted(session, settings.project, sourceOf(settings), { all: false, authors: [] });
+  await updateBridges(session, (bridges) => bridges.filter((bridge) => bridge.name !== settings.name));
+  return { removed: settings.name };
+}
+
+async function findAuthor(settings: Settings, typed: string): Promise<string> {
+  const people = await (await connect(settings)).people();
+  const [person, other] = people.filter(({ id, name, email }) =>
+    [id, name, email].some((text) => text?.toLowerCase() === typed.trim().toLowerCase()),
+  );
+  if (other) fail("AMBIGUOUS_ID", `Several people are called "${typed}". Give an email address.`);
+  return (
+    person?.id ??
+    fail("NOT_FOUND", `${SERVICE_NAMES[settings.service]} has nobody with the name, email address or id "${typed}".`)
+  );
+}
+
+export async function trustBridge(
+  { name, author }: { name: string; author?: string },
+  trusts: boolean,
+  session: Session,
+  runner: RunnerLink,
+): Promise<{ bridge: BridgeInfo }> {
+  const settings = await requireBridge(session, name);
+  const before = await runner.trusted(session, settings.project, sourceOf(settings));
+  let trusted = { all: trusts, authors: trusts ? before.authors : [] };
+  if (author !== undefined) {
+    if (before.all && !trusts)
+      fail("INVALID_STATE", `The whole bridge is trusted. Undo that first: openmates bridges untrust ${name}`);
+    const id = before.authors.includes(author) ? author : await findAuthor(settings, author);
+    trusted = {
+      all: before.all,
+      authors: [...before.authors.filter((other) => other !== id), ...(trusts ? [id] : [])],
+    };
+  }
+  await runner.setTrusted(session, settings.project, sourceOf(settings), trusted);
+  return { bridge: await describeBridge(session, settings, runner) };
+}
+
+/** Marks tasks to be sent by the next round. Comments from before stay private. */
+export async function publishTasks({ id, to }: { id: string | string[]; to?: string }, context: Context) {
+  const settings = await requireBridge(context.session, to);
+  const project = await context.project();
+  if (project.id !== settings.project)
+    fail(
+      "INVALID_STATE",
+      `The bridge ${settings.name} belongs to another project than ${project.name}. Name it with --project.`,
+    );
+  const source = sourceOf(settings);
+  const published = await project.write({
+    queue: false,
+    async plan(view) {
+      const intents = [];
+      const commentsUpTo = (await view.log.head()).seq;
+      for (const task of await resolveTasks(view, id)) {
+        const link = (await readLinked(view, task.id))?.link;
+        if (link && link.source !== source)
+          fail("ALREADY_EXISTS", `${task.card.aliases?.[0] ?? task.id} has a card on another bridge.`);
+        if (!link) intents.push(linkIntent(task.id, { source, fields: {}, move: 0, commentsUpTo }));
+      }
+      return intents;
+    },
+    result: async (view) => (await resolveTasks(view, id)).map((task) => task.id),
+  });
+  return { bridge: settings.name, published };
+}

@@ -1,0 +1,113 @@
+import { about, choice, count, flag, operation, optional, several, shortText, taskIds } from "@openmates/sdk";
+import * as z from "zod/mini";
+import type { RunnerLink } from "./bridge.ts";
+
+const name = () => about(shortText("bridge name", 100), "The bridge");
+const anyName = (otherwise: string) => optional(shortText("bridge name", 100), `The bridge (default: ${otherwise})`);
+const manage = () => import("./manage.ts");
+const health = () => import("./health.ts");
+
+function choices() {
+  return {
+    token: optional(z.string(), "The service's API token"),
+    map: optional(several(z.string()), "Which of the service's statuses stands for one of ours: todo=Ready"),
+    autoClaim: flag("Offer cards in Todo to runners (the default)"),
+    approve: flag("Let a move to Done approve and merge work"),
+    poll: count("Seconds between looks at the service (default: 30, or 300 with a webhook)"),
+    rate: optional(z.number().check(z.gte(0.1)), "Requests a second (default: within the service's documented limit)"),
+    webhook: optional(z.string(), "Listen for Linear's webhooks on PORT or HOST:PORT, or none"),
+    webhookSecret: optional(z.string(), "The webhook's signing secret"),
+  };
+}
+
+/** @param runner - Loads what bridges ask of the runner, which this package does not know. */
+export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
+  const trusting = (trusts: boolean, description: string) =>
+    operation({
+      description,
+      access: "person",
+      args: ["name"],
+      input: () => ({ name: name(), author: optional(shortText("name"), "Only this person: a name or email address") }),
+      run: async (input, { session }) => (await manage()).trustBridge(input, trusts, session, await runner()),
+    });
+  return {
+    "bridges.add": operation({
+      description: "Connect a Linear team or a Notion database to the project",
+      access: "person",
+      args: ["service", "source"],
+      input: () => ({
+        service: about(choice("service", ["linear", "notion"]), "linear or notion"),
+        source: optional(
+          shortText("source"),
+          "The team's key, or the database's name or address, if there are several",
+        ),
+        name: optional(shortText("bridge name", 100), "What to call the bridge"),
+        ...choices(),
+        descriptionProperty: optional(
+          shortText("property"),
+          "Notion's text property for the description, or none for the page",
+        ),
+        apiUrl: optional(z.string(), "The API's address, if not the service's own"),
+        dryRun: flag("Check the token and show the proposal, but add nothing"),
+      }),
+      run: async (input, context) => (await manage()).addBridge(input, context),
+    }),
+    "bridges.configure": operation({
+      description: "Change a bridge's token, statuses or rights",
+      access: "person",
+      args: ["name"],
+      input: () => ({ name: anyName("the only one"), ...choices() }),
+      run: async (input, context) => (await manage()).configureBridge(input, context, await runner()),
+    }),
+    "bridges.list": operation({
+      description: "List this computer's bridges",
+      access: "person",
+      args: [],
+      input: () => ({}),
+      run: async (_, { session }) => (await health()).describeBridges(session, undefined, await runner()),
+    }),
+    "bridges.status": operation({
+      description: "Show how bridges are set up, and what is out of step",
+      access: "person",
+      args: ["name"],
+      input: () => ({ name: anyName("all") }),
+      run: async (input, { session }) => (await health()).describeBridges(session, input.name, await runner()),
+    }),
+    "bridges.sync": operation({
+      description: "Bring cards and tasks into line once",
+      access: "person",
+      args: ["name"],
+      input: () => ({
+        name: anyName("all"),
+        dryRun: flag("Count what would change, but write nothing on either side"),
+      }),
+      run: async (input, { session, signal }) => (await health()).syncBridges(session, input, await runner(), signal),
+    }),
+    "bridges.start": operation({
+      description: "Keep bridges going until interrupted. A runner does this too",
+      access: "person",
+      args: [],
+      input: () => ({}),
+      async run(_, { session, signal }) {
+        await (await import("./serve.ts")).serveBridges(session, await runner(), signal);
+        return {};
+      },
+    }),
+    "bridges.publish": operation({
+      description: "Give tasks cards of their own, unencrypted, at the next sync",
+      access: "person",
+      args: ["id"],
+      input: () => ({ id: taskIds(), to: anyName("the only one") }),
+      run: async (input, context) => (await manage()).publishTasks(input, context),
+    }),
+    "bridges.trust": trusting(true, "Let a bridge's text reach agents on this computer without approval"),
+    "bridges.untrust": trusting(false, "Ask for approval of a bridge's text again"),
+    "bridges.remove": operation({
+      description: "Erase a bridge and its token. Tasks and cards stay",
+      access: "person",
+      args: ["name"],
+      input: () => ({ name: name() }),
+      run: async (input, { session }) => (await manage()).removeBridge(input.name, session, await runner()),
+    }),
+  };
+}

@@ -1,0 +1,93 @@
+import { nameOf, type Replica, type TaskSummary } from "@openmates/sdk";
+import type { Pulling } from "./pull.ts";
+import { findUnsent, pushTask, readOwn, type Unsent } from "./push.ts";
+import type { Step } from "./service.ts";
+import type { Progress } from "./settings.ts";
+import type { Tally } from "./tally.ts";
+import { changedTasks } from "./watchlist.ts";
+
+/** For a task with no open run. */
+const RESTING: Partial<Record<TaskSummary["status"], Step>> = {
+  blocked: { phase: "Waiting on you" },
+  failed: { phase: "Failed" },
+};
+
+const labelOf = (view: Replica, task: TaskSummary): string => task.card.aliases?.[0] ?? nameOf(view, task);
+
+/** The half of a round that sends the project's changes out. */
+export class Outward {
+  head: Progress["head"];
+  /** Tasks that may have something to send. */
+  readonly waiting: Set<string>;
+  readonly steps: Progress["steps"];
+  readonly #bridge: Pulling;
+  readonly #tally: Tally;
+  readonly #dryRun: boolean;
+
+  constructor(bridge: Pulling, tally: Tally, { head, tasks, steps }: Progress, dryRun: boolean) {
+    this.#bridge = bridge;
+    this.#tally = tally;
+    this.head = head;
+    this.waiting = new Set(tasks);
+    this.steps = steps;
+    this.#dryRun = dryRun;
+  }
+
+  async send(): Promise<void> {
+    const { project, runner, adapter } = this.#bridge;
+    const running = await runner.steps(project);
+    const jobs: { id: string; name: string; unsent: Unsent | undefined; step: string | undefined }[] = [];
+    await project.readLocal(async (view) => {
+      for (const id of await changedTasks(view, this.head)) this.waiting.add(id);
+      this.head = await view.log.head();
+      for (const id of new Set([...this.waiting, ...running.keys(), ...Object.keys(this.steps)])) {
+        const task = (await readOwn(view, this.#bridge, id))?.task;
+        const unsent = task && this.waiting.has(id) ? await findUnsent(view, this.#bridge, id) : undefined;
+        const current = task && (running.get(id) ?? RESTING[task.status]);
+        const step = current && adapter.stepText(current);
+        if (!task) delete this.steps[id];
+        if (task && (unsent || step !== this.steps[id])) jobs.push({ id, name: labelOf(view, task), unsent, step });
+        else this.#finish(id);
+      }
+    });
+    for (const { id, name, unsent, step } of jobs) {
+      if (this.#dryRun) {
+        if (unsent) this.#foresee(unsent);
+      } else if (this.#tally.isDue(id)) {
+        await this.#sendOne(id, !!unsent, step).catch((error) => this.#tally.failed(id, name, error));
+      }
+    }
+  }
+
+  #foresee({ linked, fields, move, pullRequest, comments }: Unsent): void {
+    const updated = Object.keys(fields).length > 0 || !!move || !!pullRequest;
+    this.#tally.count("pushed", { created: !linked.link.card, updated, comments: comments.length });
+    this.waiting.delete(linked.task.id);
+  }
+
+  async #sendOne(id: string, hasUnsent: boolean, step: string | undefined): Promise<void> {
+    if (hasUnsent) {
+      const { pulled, ...pushed } = await pushTask(this.#bridge, id);
+      this.#tally.count("pushed", pushed);
+      if (pulled) this.#tally.count("pulled", pulled);
+      if (pushed.again) return;
+    }
+    if (step !== this.steps[id]) await this.#showStep(id, step);
+    this.#finish(id);
+  }
+
+  /** A step only ever goes out and may be set twice, so it needs no lease and leaves nothing in the log. */
+  async #showStep(id: string, step: string | undefined): Promise<void> {
+    const { project, adapter } = this.#bridge;
+    const cardId = (await project.readLocal((view) => readOwn(view, this.#bridge, id)))?.link.card;
+    const [card] = cardId ? await adapter.cards([cardId]) : [];
+    if (card && !card.archived && card.step !== (step ?? null)) await adapter.showStep(card, step ?? null);
+    if (step) this.steps[id] = step;
+    else delete this.steps[id];
+  }
+
+  #finish(id: string): void {
+    this.waiting.delete(id);
+    if (this.#tally.troubles[id]) this.#tally.succeeded(id);
+  }
+}

@@ -1,0 +1,80 @@
+import { type CardPatch, type EditIntent, fail, LIMITS, type Replica } from "@openmates/sdk";
+import { mergeText } from "@openmates/sdk/writes/merge";
+import { clip } from "./comments.ts";
+import { digestOf, fieldsOf, type Link, type Linked } from "./link.ts";
+import type { Card, Field, Fields } from "./service.ts";
+
+/** A card's value as a task can hold it. */
+export function fitted<Name extends Field>(field: Name, value: Fields[Name]): Fields[Name] {
+  if (field === "description" && Buffer.byteLength(value as string) > LIMITS.textBytes)
+    fail("LIMIT_EXCEEDED", "Its description is longer than the 1 MiB that a task can hold.");
+  if (field !== "title") return value;
+  return (clip((value as string).trim(), LIMITS.titleCharacters) || "Untitled") as Fields[Name];
+}
+
+export const labelsOf = (card: Card): string[] =>
+  card.labels.slice(0, LIMITS.labels).map((label) => clip(label, LIMITS.labelCharacters));
+
+/** The words of a text without its Markdown: list numbers, tags, and the repeat of an address that became a link. */
+function wording(text: string): string {
+  const plain = text
+    .replace(/^[ \t]*\d+[.)] |<\/?[a-z_-]+\/?>/gm, "")
+    .replace(/\[([^\]\n]{1,2000})\]\(<?\1>?\)/g, "$1");
+  return plain.replace(/[^\p{L}\p{N}]+/gu, "");
+}
+
+async function earlierDescription(view: Replica, task: string, digest: string | undefined): Promise<string> {
+  if (!digest) return "";
+  for await (const event of view.log.events(task, { reverse: true })) {
+    const description = (await view.open(event, "body"))?.description;
+    if (description && digestOf(description) === digest) return description;
+  }
+  return "";
+}
+
+/**
+ * Takes each field that changed on the card, and notes in `next` what is then agreed. Descriptions that both sides
+ * changed merge by line. Where two edits collide the card's stands, and the other stays in the task's history.
+ */
+export async function pullFields(
+  view: Replica,
+  { task, link }: Linked,
+  card: Card,
+  next: Link,
+): Promise<Pick<EditIntent, "set" | "add" | "remove" | "description">> {
+  const own = await fieldsOf(view, task);
+  const set: CardPatch = {};
+  let description: EditIntent["description"];
+  for (const [field, raw] of Object.entries(card.fields) as [Field, Fields[Field] | undefined][]) {
+    const base = link.fields[field] ?? {};
+    if (raw === undefined || digestOf(raw) === base.there) continue;
+    let agreed = fitted(field, raw);
+    if (field !== "description") {
+      if (agreed !== own[field]) Object.assign(set, { [field]: agreed });
+    } else if (digestOf(own.description) === base.here) description = { from: own.description, to: agreed as string };
+    // This is the board's own edit, sent by a process that did not live to note it.
+    else if (wording(own.description) === wording(agreed as string)) agreed = own.description;
+    else {
+      const from = await earlierDescription(view, task.id, base.here);
+      description = {
+        from: own.description,
+        to: (await mergeText(own.description, { from, to: agreed as string })).text,
+      };
+    }
+    next.fields = { ...next.fields, [field]: { here: digestOf(agreed), there: digestOf(raw) } };
+  }
+
+  const [before, labels] = [link.labels ?? [], labelsOf(card)];
+  const digests = labels.map((label) => digestOf(label) as string);
+  const had = task.card.labels ?? [];
+  const added = labels.filter((label) => !before.includes(digestOf(label) as string) && !had.includes(label));
+  const removed = had.filter((label) => before.includes(digestOf(label) as string) && !labels.includes(label));
+  if (digests.join() !== before.join()) next.labels = digests;
+  if (!task.card.aliases?.includes(card.identifier)) set.aliases = [card.identifier, ...(task.card.aliases ?? [])];
+  return {
+    set: Object.keys(set).length > 0 ? set : undefined,
+    description: description?.from === description?.to ? undefined : description,
+    add: added.length > 0 ? { labels: added.slice(0, LIMITS.labels - had.length) } : undefined,
+    remove: removed.length > 0 ? { labels: removed } : undefined,
+  };
+}

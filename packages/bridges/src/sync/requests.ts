@@ -1,0 +1,106 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type ErrorCode, OpenMatesError } from "@openmates/sdk";
+
+const CODES = {
+  /** The token, or its access to the whole source, is gone. */
+  denied: "UNAUTHORIZED",
+  busy: "RATE_LIMITED",
+  down: "SERVICE_UNREACHABLE",
+  /** This one request is at fault. */
+  refused: "INVALID_INPUT",
+  missing: "NOT_FOUND",
+} satisfies Record<string, ErrorCode>;
+
+export class ServiceFault extends OpenMatesError {
+  readonly kind: keyof typeof CODES;
+  readonly waitMs: number | undefined;
+
+  constructor(kind: keyof typeof CODES, message: string, waitMs?: number) {
+    super(CODES[kind], message);
+    this.kind = kind;
+    this.waitMs = waitMs;
+  }
+}
+
+export const isFault = (error: unknown, ...kinds: ServiceFault["kind"][]): error is ServiceFault =>
+  error instanceof ServiceFault && kinds.includes(error.kind);
+
+const TRIES = 4;
+const TIMEOUT_MS = 30_000;
+const FIRST_PAUSE_MS = 200;
+/** A longer wait ends the round instead. */
+const LONGEST_WAIT_MS = 30_000;
+export const LONGEST_REQUEST_SECONDS = (TRIES * (TIMEOUT_MS + LONGEST_WAIT_MS)) / 1000;
+
+export interface Pace {
+  perSecond: number;
+  /** How many requests may go at once after a rest. */
+  burst: number;
+}
+
+/** By token, since bridges that share one share its limit. */
+const budgets = new Map<string, { spentUntil: number; heldUntil: number }>();
+
+/** Sends one bridge's requests within the service's rate limit, and again after a passing fault. */
+export class Requests {
+  readonly #budget: { spentUntil: number; heldUntil: number };
+  readonly #pace: Pace;
+  readonly #explain: (error: unknown) => ServiceFault;
+  readonly #signal: AbortSignal | undefined;
+  #answeredAt = 0;
+
+  constructor(token: string, pace: Pace, explain: (error: unknown) => ServiceFault, signal: AbortSignal | undefined) {
+    this.#budget = budgets.get(token) ?? { spentUntil: 0, heldUntil: 0 };
+    budgets.set(token, this.#budget);
+    this.#pace = pace;
+    this.#explain = explain;
+    this.#signal = signal;
+  }
+
+  /** The service's time, so that a wrong clock here skips no change. */
+  get answeredAt(): number {
+    return this.#answeredAt;
+  }
+
+  noteAnswer(headers: Headers | undefined): void {
+    this.#answeredAt = Date.parse(headers?.get("date") ?? "") || Date.now();
+  }
+
+  /** @param repeatable - False if a request whose answer was lost may have taken effect, and would again. */
+  async send<T>(request: (signal: AbortSignal) => Promise<T>, repeatable = true): Promise<T> {
+    for (let tries = 1; ; tries++) {
+      await this.#turn();
+      try {
+        return await this.#timed(request);
+      } catch (error) {
+        this.#signal?.throwIfAborted();
+        const fault = error instanceof ServiceFault ? error : this.#explain(error);
+        const wait = fault.waitMs ?? FIRST_PAUSE_MS * 2 ** (tries - 1);
+        const passing = fault.kind === "busy" || (fault.kind === "down" && repeatable);
+        if (!passing || tries === TRIES || wait > LONGEST_WAIT_MS) throw fault;
+        this.#budget.heldUntil = Math.max(this.#budget.heldUntil, performance.now() + wait);
+      }
+    }
+  }
+
+  async #timed<T>(request: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const ending = new AbortController();
+    const end = (): void => ending.abort();
+    const timer = setTimeout(end, TIMEOUT_MS);
+    this.#signal?.addEventListener("abort", end);
+    return request(ending.signal).finally(() => {
+      clearTimeout(timer);
+      this.#signal?.removeEventListener("abort", end);
+    });
+  }
+
+  async #turn(): Promise<void> {
+    this.#signal?.throwIfAborted();
+    const budget = this.#budget;
+    const gap = 1000 / this.#pace.perSecond;
+    const now = performance.now();
+    budget.spentUntil = Math.max(budget.spentUntil, budget.heldUntil, now) + gap;
+    const wait = Math.max(budget.heldUntil, budget.spentUntil - this.#pace.burst * gap) - now;
+    if (wait > 0) await sleep(Math.ceil(wait) + 1, undefined, { signal: this.#signal });
+  }
+}

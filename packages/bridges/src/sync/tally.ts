@@ -1,0 +1,62 @@
+import { hasCode, OpenMatesError, type Session } from "@openmates/sdk";
+import type { Pulled } from "./pull.ts";
+import { isFault } from "./requests.ts";
+import type { Trouble } from "./settings.ts";
+
+export interface Counts {
+  created: number;
+  updated: number;
+  comments: number;
+}
+
+/** After this many cards in a row, it is the service that is down. */
+const MOST_OUTAGES = 3;
+const RETRY_SECONDS = { first: 15, longest: 3600 };
+
+/** What a round did, and which cards gave trouble. */
+export class Tally {
+  readonly pulled: Counts = { created: 0, updated: 0, comments: 0 };
+  readonly pushed: Counts = { created: 0, updated: 0, comments: 0 };
+  readonly troubles: Record<string, Trouble>;
+  readonly #session: Session;
+  readonly #insists: boolean;
+  readonly #failed = new Set<string>();
+  #outages = 0;
+
+  /** @param insists - Try each troubled card now, not only those whose turn it is. */
+  constructor(session: Session, troubles: Record<string, Trouble>, insists: boolean) {
+    this.#session = session;
+    this.troubles = troubles;
+    this.#insists = insists;
+  }
+
+  count(side: "pulled" | "pushed", { created, updated, comments = 0 }: Omit<Pulled, "intents">): void {
+    if (created || updated) this[side][created ? "created" : "updated"]++;
+    this[side].comments += comments;
+  }
+
+  isDue(id: string): boolean {
+    return !this.#failed.has(id) && (this.#insists || (this.troubles[id]?.nextTry ?? 0) <= this.#session.now());
+  }
+
+  succeeded(id: string): void {
+    this.#outages = 0;
+    delete this.troubles[id];
+  }
+
+  /** Notes an error that concerns one card, and throws any other. */
+  failed(id: string, name: string, error: unknown): void {
+    if (!concernsOneCard(error) || (isFault(error, "down") && ++this.#outages === MOST_OUTAGES)) throw error;
+    const tries = (this.troubles[id]?.tries ?? 0) + 1;
+    const pause = Math.min(RETRY_SECONDS.first * 2 ** (tries - 1), RETRY_SECONDS.longest);
+    this.troubles[id] = { name, message: error.message, tries, nextTry: this.#session.now() + pause };
+    this.#failed.add(id);
+  }
+}
+
+export function concernsOneCard(error: unknown): error is OpenMatesError {
+  return (
+    isFault(error, "down") ||
+    (error instanceof OpenMatesError && hasCode(error, "INVALID_INPUT", "INVALID_STATE", "LIMIT_EXCEEDED", "NOT_FOUND"))
+  );
+}

@@ -1,0 +1,102 @@
+import { fail, flag, hasCode, optional, type Shape } from "@openmates/host";
+import * as z from "zod/mini";
+import type { Cli } from "../cli.ts";
+import { type Command, type Commands, fromOperation, type Values } from "../command.ts";
+import { bridgeText, listText, proposalText, statusText, syncText } from "../print/bridges.ts";
+import { line, plural } from "../print/text.ts";
+import { askSecret } from "../secret.ts";
+import { readTextFile } from "../text-file.ts";
+
+/** Other users of a computer can read command lines, so secrets are not flags. */
+function withSecretFiles(command: Command): Command {
+  const file = (what: string) =>
+    optional(z.string().check(z.minLength(1)), `Read ${what} from a file, or with - from stdin`);
+  return {
+    ...command,
+    fields(): Shape {
+      const { token: _, webhookSecret: __, ...fields } = command.fields();
+      return { ...fields, tokenFile: file("the token"), webhookSecretFile: file("the webhook's signing secret") };
+    },
+  };
+}
+
+async function readSecrets({ tokenFile, webhookSecretFile, ...values }: Values, cli: Cli): Promise<Values> {
+  const read = (file: unknown, name: string) =>
+    file === "-" && process.stdin.isTTY ? askSecret(cli, `${name} (not shown)`) : file && readTextFile(String(file));
+  return {
+    ...values,
+    token: await read(tokenFile, "Token"),
+    webhookSecret: await read(webhookSecretFile, "Signing secret"),
+  };
+}
+
+export const bridgeCommands: Commands = {
+  "bridges add": withSecretFiles(
+    fromOperation("bridges.add", {
+      examples: ["bridges add linear ENG", 'bridges add notion "Tasks" --map todo=Ready --token-file - --yes'],
+      fields: () => ({ yes: flag("Add it without asking") }),
+      async run({ yes, ...values }, cli) {
+        const input = await readSecrets(values, cli);
+        const propose = () => cli.call("bridges.add", { ...input, dryRun: !yes || input.dryRun });
+        const proposal = await propose().catch(async (error) => {
+          if (!hasCode(error, "NOT_CONFIGURED") || !cli.interactive) throw error;
+          input.token = await askSecret(cli, "Token (not shown)");
+          return propose();
+        });
+        if (yes || input.dryRun) return proposal;
+        if (!cli.interactive)
+          fail("USAGE", `${proposalText(proposal)}\n\nNothing was added. To agree, repeat this with --yes.`);
+        cli.print(`${proposalText(proposal)}\n`);
+        if (await cli.confirm("Add this bridge?")) return cli.call("bridges.add", input);
+        cli.print("Nothing was added. To change the statuses, use --map STATUS=NAME.");
+        return undefined;
+      },
+      print(added, _, { yes }) {
+        if (added.dry_run) return proposalText(added);
+        const next =
+          `Added ${line(added.bridge.name)}. Keep it in step with "openmates runner start" or "openmates bridges start". ` +
+          `Its text waits for "openmates runs approve", unless you run: openmates bridges trust ${line(added.bridge.name)}`;
+        return yes ? `${proposalText(added)}\n\n${next}` : next;
+      },
+    }),
+  ),
+  "bridges configure": withSecretFiles(
+    fromOperation("bridges.configure", {
+      examples: ["bridges configure eng --approve", "bridges configure eng --token-file -"],
+      run: async (values, cli) => cli.call("bridges.configure", await readSecrets(values, cli)),
+      print: ({ bridge }, cli) => bridgeText(bridge, cli),
+    }),
+  ),
+  "bridges list": fromOperation("bridges.list", { print: listText }),
+  "bridges status": fromOperation("bridges.status", { print: statusText }),
+  "bridges sync": fromOperation("bridges.sync", {
+    examples: ["bridges sync", "bridges sync eng --dry-run"],
+    async run(values, cli) {
+      const result = await cli.call("bridges.sync", values);
+      if (!result.ok) process.exitCode = 1;
+      return result;
+    },
+    print: syncText,
+  }),
+  "bridges start": fromOperation("bridges.start", {
+    async run(values, cli) {
+      const { bridges } = await cli.call("bridges.list", {});
+      const signal = cli.interruption();
+      cli.notify({ kind: "info", message: `Keeping ${plural(bridges.length, "bridge")} in step. Stop with Ctrl-C.` });
+      return cli.call("bridges.start", values, { signal });
+    },
+    print: () => "",
+  }),
+  "bridges publish": fromOperation("bridges.publish", {
+    examples: ["bridges publish TASK-12 --to eng"],
+    print: ({ bridge, published }) => `The next sync of ${line(bridge)} sends ${plural(published.length, "task")}.`,
+  }),
+  "bridges trust": fromOperation("bridges.trust", {
+    examples: ["bridges trust eng", "bridges trust eng --author ada@example.com"],
+    print: ({ bridge }, cli) => bridgeText(bridge, cli),
+  }),
+  "bridges untrust": fromOperation("bridges.untrust", { print: ({ bridge }, cli) => bridgeText(bridge, cli) }),
+  "bridges remove": fromOperation("bridges.remove", {
+    print: ({ removed }) => `Removed ${line(removed)} and erased its token. Its tasks and cards stay.`,
+  }),
+};

@@ -1,0 +1,23 @@
+import { describeBridges } from "@openmates/bridges/sync/health";
+import { SERVICE_NAMES } from "@openmates/bridges/sync/service";
+import type { Session } from "@openmates/sdk";
+import { runnerLink } from "../runner-link.ts";
+import { type Finding, finding } from "./check.ts";
+
+export async function checkBridges(session: Session): Promise<Finding[]> {
+  const { bridges } = await describeBridges(session, undefined, runnerLink);
+  return bridges.map(({ name, service, source, error, problems, running, last_sync_at }) => {
+    const title = `bridge ${name}`;
+    const [problem] = problems;
+    if (error) return finding(title, "fault", error.message, `Then run: openmates bridges sync ${name}`);
+    if (problem) {
+      const message = `Out of step: ${problems.length}. ${problem.card}: ${problem.message}`;
+      return finding(title, "fault", message, `See: openmates bridges status ${name}`);
+    }
+    const where = `${source} in ${SERVICE_NAMES[service]}`;
+    if (running && last_sync_at) return finding(title, "ok", `In step with ${where}.`);
+    if (running) return finding(title, "note", `Its first sync with ${where} is under way.`);
+    const fix = "Run: openmates runner start, or without agents: openmates bridges start";
+    return finding(title, "note", `Nothing keeps it in step with ${where}.`, fix);
+  });
+}

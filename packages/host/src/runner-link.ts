@@ -1,0 +1,54 @@
+import type { RunnerLink } from "@openmates/bridges";
+import type { Step } from "@openmates/bridges/sync/service";
+import { readPresence } from "@openmates/runner/computer/presence";
+import { readSettings, updateSettings } from "@openmates/runner/computer/settings";
+import { bridgeOrigin } from "@openmates/runner/consent/trust";
+import { approvalEdit } from "@openmates/runner/review/verdicts";
+import { RunIndex } from "@openmates/runner/runs/run-index";
+import { isActive, type RunState } from "@openmates/runner/states";
+import { editIntents } from "@openmates/sdk/tasks/change-tasks";
+
+/** A queued run has none, or a first sync would write to every card. */
+const PHASES: Partial<Record<RunState, string>> = {
+  needs_approval: "Needs approval",
+  connecting: "Working",
+  running: "Working",
+  waiting: "Waiting on you",
+};
+
+/** Joins bridges to the runner. Neither package knows the other. */
+export const runnerLink: RunnerLink = {
+  async steps(project) {
+    const runs = await RunIndex.use(project, false, (_, index) => index.open());
+    const presence = runs.some(({ state }) => isActive(state)) ? await readPresence(project) : undefined;
+    const steps = new Map<string, Step>();
+    for (const { id, task, state, computer } of runs) {
+      const phase = PHASES[state];
+      const detail = (isActive(state) && presence?.get(computer)?.runs[id]?.step) || undefined;
+      if (phase) steps.set(task, { phase, detail });
+    }
+    return steps;
+  },
+
+  async approval(view, task, note, commentId) {
+    const edit = { ...(await approvalEdit(view, task, {})), note };
+    return editIntents(view, task, edit, { caller: undefined, newId: () => commentId });
+  },
+
+  async trusted(session, project, source) {
+    const origins = (await readSettings(session)).projects[project]?.trust?.origins ?? [];
+    const start = bridgeOrigin(source, "");
+    return {
+      all: origins.includes("bridge") || origins.includes(bridgeOrigin(source)),
+      authors: origins.flatMap((origin) => (origin.startsWith(start) ? origin.slice(start.length) : [])),
+    };
+  },
+
+  async setTrusted(session, project, source, { all, authors }) {
+    await updateSettings(session, project, (own) => {
+      const others = own.trust?.origins?.filter((origin) => !`${origin}/`.startsWith(bridgeOrigin(source, ""))) ?? [];
+      const trusted = [...(all ? [undefined] : []), ...authors].map((author) => bridgeOrigin(source, author));
+      own.trust = { ...own.trust, origins: [...others, ...trusted] };
+    });
+  },
+};
