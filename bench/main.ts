@@ -1,5 +1,6 @@
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
+import { benchBridges } from "./bridges.ts";
 import { benchCommands } from "./commands.ts";
 import type { BenchOptions } from "./harness.ts";
 import { benchImport } from "./import.ts";
@@ -10,6 +11,7 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   commands: benchCommands,
   mcp: benchMcp,
   import: benchImport,
+  bridges: benchBridges,
   sync: benchSync,
 };
 

@@ -1,0 +1,129 @@
+import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { SERVICES, said, started } from "../packages/bridges/test/bridged.ts";
+import { FakeLinear } from "../packages/bridges/test/services/linear.ts";
+import { openClient } from "../packages/host/src/index.ts";
+import { newUser } from "./support/cli.ts";
+
+const add = (remote, ...flags) => [
+  "bridges",
+  "add",
+  remote.service,
+  "ENG",
+  "--api-url",
+  remote.url,
+  "--rate",
+  "5000",
+  ...flags,
+];
+const soon = (check) => vi.waitFor(check, { timeout: 20_000, interval: 50 });
+
+async function clientOf({ env }) {
+  const client = await openClient({ env });
+  onTestFinished(() => client.close());
+  return client;
+}
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+test("a bridge is added after a proposal, keeps its token and text sealed, and shows in doctor", async () => {
+  const remote = await started(new FakeLinear());
+  const user = newUser({ PATH: "" });
+  remote.add({ title: "Rotate the quokka key" });
+  expect((await user.error(add(remote, "--token", remote.token))).code).toBe("USAGE");
+  const unagreed = await user.run(add(remote), { env: { LINEAR_API_KEY: remote.token } });
+  expect(unagreed).toMatchObject({ status: 2, stderr: expect.stringMatching(/In Review.*unencrypted.*--yes/s) });
+  await user.text(add(remote, "--token-file", "-", "--yes"), { input: `${remote.token}\n` });
+  expect(await user.text(["bridges", "sync"])).toContain("eng: in, 1 new task");
+  expect(await user.text(["bridges", "list"])).toMatch(/eng +linear +Team ENG +\w+ +ok/);
+  expect(await user.text(["bridges", "status", "--json"])).not.toContain(remote.token);
+  const files = readdirSync(user.stateDir, { withFileTypes: true }).filter((entry) => entry.isFile());
+  const stored = files.map(({ name }) => readFileSync(join(user.stateDir, name), "latin1")).join();
+  expect([remote.token, "quokka", "ENG-1", "Team ENG"].filter((secret) => stored.includes(secret))).toEqual([]);
+
+  remote.token = "revoked";
+  expect((await user.run(["bridges", "sync"])).status).toBe(1);
+  expect(await user.run(["doctor"])).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/bridge eng.*refuses the token/),
+  });
+  expect(await user.json(["bridges", "remove", "eng"])).toEqual({ removed: "eng" });
+});
+
+test("a signed webhook brings a change at once; forged, repeated and late ones change nothing", async () => {
+  const remote = await started(new FakeLinear());
+  const [port, secret] = [await freePort(), "signing-secret"];
+  const user = newUser({ LINEAR_API_KEY: remote.token, LINEAR_WEBHOOK_SECRET: secret });
+  await user.text(add(remote, "--webhook", String(port), "--yes"));
+  const { tasks, bridges } = await clientOf(user);
+  remote.add({ title: "Made while it was off" });
+  const running = user.start(["bridges", "start"]);
+  await soon(async () => expect((await bridges.list()).bridges).toMatchObject([{ health: "ok", running: true }]));
+
+  const [card, unannounced] = ["New", "Unannounced"].map((title) => remote.add({ title }));
+  const foreign = remote.add({ title: "Another team's", source: remote.sources.OPS });
+  expect(await remote.deliver(port, "guessed", "Issue", unannounced)).toBe(400);
+  expect(await remote.deliver(port, secret, "Issue", unannounced, Date.now() - 600_000)).toBe(400);
+  remote.edit(card, { title: "Newer" });
+  await remote.deliver(port, secret, "Issue", foreign);
+  for (const title of ["Newer", "New", "New"])
+    expect(await remote.deliver(port, secret, "Issue", { id: card.id, title })).toBe(200);
+  await soon(() => tasks.show("ENG-2"));
+  remote.say(card, "Hello");
+  for (const _ of [1, 2]) await remote.deliver(port, secret, "Comment", { issueId: card.id, body: "Hello" });
+  await soon(async () =>
+    expect((await tasks.activity.list("ENG-2")).entries).toMatchObject([{}, { message: "Hello" }]),
+  );
+  expect((await tasks.list()).tasks.map(({ title }) => title)).toEqual(["Made while it was off", "Newer"]);
+
+  remote.cards.delete(card.id);
+  await remote.deliver(port, secret, "Issue", { id: card.id });
+  await soon(async () => expect((await tasks.show("ENG-2")).status).toBe("cancelled"));
+  expect((await running.stop()).status).toBe(0);
+  expect((await bridges.list()).bridges[0].running).toBe(false);
+});
+
+describe.each(SERVICES)("%s", (_, Remote) => {
+  test("killed after each of its writes in turn, a bridge doubles and loses nothing", async () => {
+    const remote = await started(new Remote());
+    const user = newUser();
+    const { tasks, bridges } = await clientOf(user);
+    await bridges.add(remote.service, "ENG", { apiUrl: remote.url, token: remote.token, rate: 5000 });
+    remote.say(remote.add({ title: "Theirs" }), "In");
+    const description = "- __one__\n- https://example.com/a\n";
+    await tasks.create({ title: "Ours", description, status: "in_progress" });
+    await bridges.publish("1");
+    for (const message of ["First", "Second"]) await tasks.activity.add("1", { message });
+
+    let kills = 0;
+    for (; kills < 10; kills++) {
+      const running = user.start(["bridges", "sync"]);
+      remote.intercept = async ({ writes }, carryOut) => {
+        const reply = await carryOut();
+        if (writes) await running.stop("SIGKILL");
+        return reply;
+      };
+      if ((await running.done).status === 0) break;
+    }
+    // The card, its description, two comments and its status.
+    expect(kills).toBe(5);
+    expect([...remote.cards.values()].map((card) => [card.status, ...said(card)])).toEqual([
+      ["Todo", "In"],
+      ["In Progress", "First", "Second"],
+    ]);
+    expect((await tasks.list({ sort: "id", full: true })).tasks).toMatchObject([
+      { description, status: "in_progress" },
+      { title: "Theirs" },
+    ]);
+    expect((await tasks.activity.list("1")).entries).toHaveLength(3);
+  });
+});
