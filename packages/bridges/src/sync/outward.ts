@@ -12,6 +12,9 @@ const RESTING: Partial<Record<TaskSummary["status"], Step>> = {
   failed: { phase: "Failed" },
 };
 
+/** For one round, so that thousands of waiting runs do not keep it from the next. */
+const MOST_STEPS = 20;
+
 const labelOf = (view: Replica, task: TaskSummary): string => task.card.aliases?.[0] ?? nameOf(view, task);
 
 /** The half of a round that sends the project's changes out. */
@@ -50,10 +53,13 @@ export class Outward {
         else this.#finish(id);
       }
     });
-    for (const { id, name, unsent, step } of jobs) {
+    let stepsLeft = MOST_STEPS;
+    // Real changes go first, and then the steps that would otherwise show something no longer true.
+    const rank = ({ id, unsent }: (typeof jobs)[number]): number => (unsent ? 0 : id in this.steps ? 1 : 2);
+    for (const { id, name, unsent, step } of jobs.sort((a, b) => rank(a) - rank(b))) {
       if (this.#dryRun) {
         if (unsent) this.#foresee(unsent);
-      } else if (this.#tally.isDue(id)) {
+      } else if (this.#tally.isDue(id) && (unsent || stepsLeft-- > 0)) {
         await this.#sendOne(id, !!unsent, step).catch((error) => this.#tally.failed(id, name, error));
       }
     }
