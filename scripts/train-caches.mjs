@@ -12,6 +12,7 @@ const EVERYDAY_COMMANDS = [
   "list",
   "list --json",
   "ready",
+  "waves",
   "search text",
   "claim",
   "done 1",

@@ -38,6 +38,9 @@ test.each([
   ["ΟΔΟΣ", "οδός"],
   ["ＡＰＩ", "api"],
   ["C:\\temp\\a.*", "\\a.*"],
+  ["a [list], or so", "],"],
+  ["a [list]", "]"],
+  ["a [list]", "["],
   ['a 5" nail', '5"'],
 ])("%s is found by %s", async (title, query) => {
   const { tasks, found } = await board();

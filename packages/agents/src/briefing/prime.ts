@@ -80,11 +80,10 @@ async function findTheirs(
   reader: Reader,
   isDue: (task: TaskSummary) => boolean,
 ): Promise<TaskSummary[]> {
-  const needles = [reader.ai ? `"${reader.ai}"` : reader.account, reader.thread ?? []].flat();
-  const mayHold = (page: string): boolean => needles.some((needle) => page.includes(needle));
+  const needles = [reader.ai ?? reader.account, reader.thread ?? []].flat();
   const found: TaskSummary[] = [];
   for (const shelf of SHELVES) {
-    for await (const page of view.index.list.scan(SHELF_LETTERS[shelf], mayHold)) {
+    for await (const page of view.index.list.scan(SHELF_LETTERS[shelf], needles)) {
       found.push(...page.map(unpack).filter((task) => isTheirs(task, reader) && isDue(task)));
       if (found.length >= MOST_SEARCHED && shelf !== "in_progress") break;
     }

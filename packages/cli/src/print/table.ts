@@ -31,14 +31,25 @@ function fit(widths: number[], least: (number | undefined)[], available: number)
   }
 }
 
+interface Filled<Row> {
+  column: Column<Row>;
+  cells: string[];
+  /** All of its cells in one text, since one test of that costs far less than a test of each. */
+  whole: string;
+}
+
+function fill<Row>(column: Column<Row>, rows: Row[]): Filled<Row> {
+  const cells = rows.map((row) => column.text(row) ?? "");
+  const whole = cells.join("");
+  return { column, cells: line(whole) === whole ? cells : cells.map(line), whole };
+}
+
 /** Rows under headings, fitted to the terminal. Columns that are empty throughout are left out. */
 export async function table<Row>(out: Output, allColumns: Column<Row>[], rows: Row[]): Promise<string> {
-  const filled = allColumns
-    .map((column) => ({ column, cells: rows.map((row) => line(column.text(row) ?? "")) }))
-    .filter(({ cells }) => cells.some(Boolean));
+  const filled = allColumns.map((column) => fill(column, rows)).filter(({ whole }) => whole);
   // In a pipe nothing follows the last column or limits it, so it is never measured.
   const measured = out.isTerminal ? filled : filled.slice(0, -1);
-  const ruler = await rulerFor(measured.flatMap(({ cells }) => cells));
+  const ruler = await rulerFor(measured.map(({ whole }) => whole));
   const widths = measured.map(({ column, cells }) =>
     cells.reduce((most, cell) => Math.max(most, ruler.width(cell)), column.heading.length),
   );
@@ -48,20 +59,22 @@ export async function table<Row>(out: Output, allColumns: Column<Row>[], rows: R
       filled.map(({ column }) => column.least),
       out.width,
     );
+  const shown = filled.map((own, index) => ({ ...own, width: widths[index] })).filter(({ width }) => width !== 0);
+  const paddings: string[] = [];
 
-  const lines: string[] = new Array(rows.length + 1).fill("");
-  for (const [index, { column, cells }] of filled.entries()) {
-    const width = widths[index];
-    if (width === 0) continue;
-    const cell = (text: string, colour: Colour | undefined): string => {
-      if (width === undefined) return text;
-      const shown = out.isTerminal ? ruler.shorten(text, width) : text;
-      return out.paint(colour, shown) + " ".repeat(width - ruler.width(shown)) + GAP;
-    };
-    lines[0] += cell(column.heading, "bold");
-    for (let row = 0; row < rows.length; row++) {
-      lines[row + 1] += cell(cells[row] as string, out.isTerminal ? column.colour?.(rows[row] as Row) : undefined);
+  function lineAt(row: number): string {
+    let text = "";
+    for (let index = 0; index < shown.length; index++) {
+      const { column, cells, width } = shown[index] as (typeof shown)[number];
+      let cell = row < 0 ? column.heading : (cells[row] as string);
+      if (width === undefined) return text + cell;
+      if (out.isTerminal) cell = ruler.shorten(cell, width);
+      const spare = width - ruler.width(cell);
+      if (out.isTerminal) cell = out.paint(row < 0 ? "bold" : column.colour?.(rows[row] as Row), cell);
+      paddings[spare] ??= " ".repeat(spare) + GAP;
+      text += cell + paddings[spare];
     }
+    return text;
   }
-  return lines.map((text) => text.trimEnd()).join("\n");
+  return Array.from({ length: rows.length + 1 }, (_, index) => lineAt(index - 1).trimEnd()).join("\n");
 }

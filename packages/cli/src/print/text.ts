@@ -1,5 +1,5 @@
 // Control characters, and the marks that reorder text or break its lines.
-const UNSAFE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
+const UNSAFE = /[^ -~\u00a0-\u2027\u202f-\u2065\u206a-\uffff]/g;
 const CONTROL_PICTURES = 0x2400;
 
 function visible(character: string): string {

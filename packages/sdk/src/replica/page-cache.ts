@@ -23,11 +23,13 @@ export function rememberedPage<Item>(vault: Vault, name: string, stamp: string) 
   cache.delete(name);
   cache.set(name, page);
   if (cache.size > MOST_PAGES) cache.delete(cache.keys().next().value as string);
+  function keep(items: Item[]): Item[] {
+    page.items = items;
+    return items;
+  }
   return {
     items: page.items as Item[] | undefined,
-    keep(items: Item[]): Item[] {
-      if (page === earlier) page.items = items;
-      return items;
-    },
+    /** Undefined on a first reading. */
+    keep: page === earlier ? keep : undefined,
   };
 }

@@ -33,6 +33,21 @@ function pageFor(pages: PageRef[], key: string): number {
   return low;
 }
 
+/** A page is a JSON array with an item on each line, after the line's first character. This is the array of some. */
+function linesWith(json: string, needles: string[]): string {
+  const lines = new Map<number, string>();
+  for (const needle of needles.map((text) => JSON.stringify(text).slice(1, -1))) {
+    for (let at = json.indexOf(needle), end = json.indexOf("\n", at); at >= 0 && end >= 0; ) {
+      const start = json.lastIndexOf("\n", at) + 2;
+      lines.set(start, json.slice(start, end));
+      at = json.indexOf(needle, end);
+      end = json.indexOf("\n", at);
+    }
+  }
+  const inOrder = [...lines].sort(([a], [b]) => a - b);
+  return `[${inOrder.map(([, line]) => line).join(",")}]`;
+}
+
 /** A sorted list, sealed under the local key in pages of some hundred items. */
 export class PagedList<Item extends Keyed> {
   readonly #transaction: Transaction;
@@ -48,12 +63,12 @@ export class PagedList<Item extends Keyed> {
 
   /**
    * The items whose keys start with `prefix`, in order, a page at a time.
-   * @param worthParsing - Sees each page as JSON text, so that a search can pass over it cheaply.
+   * @param needles - Items that hold none of these texts may be left out, which saves a search from parsing them.
    */
-  async *scan(prefix = "", worthParsing?: (json: string) => boolean): AsyncGenerator<Item[]> {
+  async *scan(prefix = "", needles?: string[]): AsyncGenerator<Item[]> {
     const pages = await this.#pagesWith(prefix);
     for (const [index, page] of pages.entries()) {
-      const items = await this.#page(page, worthParsing);
+      const items = await this.#page(page, needles);
       yield index === 0 || index === pages.length - 1 ? items.filter(([key]) => key.startsWith(prefix)) : items;
     }
   }
@@ -114,7 +129,7 @@ export class PagedList<Item extends Keyed> {
       for (let size = 0; end < items.length && size < target; end++) size += (texts[end] as string).length;
       const id = (start === 0 && reuse) || ++directory.idsUsed;
       const name = this.#pageName(id);
-      const sealed = this.#vault.sealJson(name, `[${texts.slice(start, end).join(",")}]`);
+      const sealed = this.#vault.sealJson(name, `[${texts.slice(start, end).join("\n,")}\n]`);
       batch.push([name, sealed]);
       refs.push([(items[start] as Item)[0], id, end - start, toHex(sealed.subarray(-STAMP_BYTES))]);
     }
@@ -133,12 +148,13 @@ export class PagedList<Item extends Keyed> {
     return this.#directory;
   }
 
-  async #page([, id, , stamp]: PageRef, worthParsing?: (json: string) => boolean): Promise<Item[]> {
+  async #page([, id, , stamp]: PageRef, needles?: string[]): Promise<Item[]> {
     const name = this.#pageName(id);
     const { items, keep } = rememberedPage<Item>(this.#vault, name, stamp);
     if (items) return items;
     const json = fromUtf8(this.#vault.openBytes(name, await this.#transaction.get(name)));
-    return worthParsing && !worthParsing(json) ? [] : keep(JSON.parse(json));
+    if (keep) return keep(JSON.parse(json));
+    return JSON.parse(needles ? linesWith(json, needles) : json);
   }
 
   #pageName(id: number): string {

@@ -77,14 +77,13 @@ export class SearchIndex {
 
   /** The tasks that hold every one of `terms` (at most 30), each in any of their texts. */
   async find(terms: string[]): Promise<Hit[]> {
-    const escaped = terms.map((term) => JSON.stringify(term).slice(1, -1));
     const everyTerm = 2 ** terms.length - 1;
     const hits: Hit[] = [];
     let current = { number: 0, seen: 0, most: 0, field: "title" as SearchField, key: "" };
     const finish = ({ number, seen, field, key }: typeof current): void => {
       if (seen === everyTerm) hits.push({ number, field, comment: key.slice(NUMBER_DIGITS) || undefined });
     };
-    for await (const page of this.#list.scan("", (json) => escaped.some((term) => json.includes(term)))) {
+    for await (const page of this.#list.scan("", terms)) {
       for (const item of page) {
         for (let column = 1; column < item.length; column++) {
           let seen = 0;

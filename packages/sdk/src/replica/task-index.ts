@@ -24,6 +24,21 @@ export interface Selection {
 /** Reading one task by itself costs about as much as reading this many from pages. */
 const SINGLE_READ_COST = 15;
 
+/** Merges two runs that are each in list order, which is that of their keys after the shelf's letter. */
+function mergeShelves(first: PackedSummary[], second: PackedSummary[]): PackedSummary[] {
+  if (first.length === 0 || second.length === 0) return first.length ? first : second;
+  const merged: PackedSummary[] = [];
+  let next = 0;
+  const [long, short] = first.length < second.length ? [second, first] : [first, second];
+  for (const item of short) {
+    const order = item[0].slice(1);
+    while (next < long.length && (long[next] as PackedSummary)[0].slice(1) < order)
+      merged.push(long[next++] as PackedSummary);
+    merged.push(item);
+  }
+  return merged.concat(long.slice(next));
+}
+
 /** Opened cards, sealed again under the local key: by id, and paged in list order. It can always be rebuilt. */
 export class TaskIndex {
   readonly list: PagedList<PackedSummary>;
@@ -83,21 +98,16 @@ export class TaskIndex {
 
   /** The first matches in list order. It opens no page beyond those that hold them. */
   async select({ shelves, where, limit = Number.POSITIVE_INFINITY }: Selection): Promise<TaskSummary[]> {
-    const found: [key: string, task: TaskSummary][] = [];
+    let merged: PackedSummary[] = [];
     for (const shelf of new Set(shelves)) {
-      const enough = found.length + limit;
+      const found: PackedSummary[] = [];
       for await (const page of this.list.scan(SHELF_LETTERS[shelf])) {
-        for (const packed of page) {
-          const task = unpack(packed);
-          if (!where || where(task)) found.push([packed[0].slice(1), task]);
-        }
-        if (found.length >= enough) break;
+        found.push(...(where ? page.filter((packed) => where(unpack(packed))) : page));
+        if (found.length >= limit) break;
       }
+      merged = mergeShelves(merged, found);
     }
-    return found
-      .sort((a, b) => (a[0] < b[0] ? -1 : 1))
-      .slice(0, limit)
-      .map((pair) => pair[1]);
+    return merged.slice(0, limit).map(unpack);
   }
 
   count(shelf: Shelf): Promise<number> {
