@@ -207,7 +207,7 @@ export class LinearAdapter implements Adapter {
     return card;
   }
 
-  async #authors(authorship: Authorship | undefined): Promise<Pick<FullCard, "writers" | "movers">> {
+  async #authors(authorship: Authorship | undefined): Promise<Pick<FullCard, "writers" | "movers" | "accountedAt">> {
     let history = authorship?.history;
     if (history?.pageInfo.hasNextPage)
       ({ history } = (await this.#api.call<{ issue: Authorship }>("history", { id: authorship?.id })).issue);
@@ -220,7 +220,12 @@ export class LinearAdapter implements Adapter {
         : []),
     ];
     const move = history.nodes.sort(byCreation).findLast(({ toStateId }) => toStateId);
-    return { writers: [creator, ...history.nodes.flatMap(writersOf)], movers: [move ? move.actorId : creator] };
+    const edit = history.nodes.findLast((entry) => writersOf(entry).length > 0);
+    return {
+      writers: [creator, ...history.nodes.flatMap(writersOf)],
+      movers: [move ? move.actorId : creator],
+      accountedAt: edit ? Date.parse(edit.createdAt) : 0,
+    };
   }
 
   async #loadLabels(): Promise<void> {

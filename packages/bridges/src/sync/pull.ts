@@ -141,8 +141,14 @@ async function merge(
       Object.assign(next, { move: task.version + 1, movedThere: true });
     }
   }
+  const isAccounted = (card.accountedAt ?? card.updatedAt) >= (link.asOf ?? 0);
   if (Object.values(edit).some(Boolean))
-    intents.push({ type: "edit", task: task.id, ...edit, note: noteFrom(link.source, card.writers) });
+    intents.push({
+      type: "edit",
+      task: task.id,
+      ...edit,
+      note: noteFrom(link.source, isAccounted ? card.writers : [null]),
+    });
   const updated = intents.length > 0;
   if (JSON.stringify(next) !== JSON.stringify(link) || linked.version === 0)
     intents.push(linkIntent(task.id, { ...next, ...stamp(card, reading) }));

@@ -52,6 +52,8 @@ export interface FullCard extends Card {
   /** Who wrote its text, and who put it in its column. Null stands for someone unknown. */
   writers: (string | null)[];
   movers: (string | null)[];
+  /** The latest edit that `writers` accounts for, if the service can be slow to name an editor. */
+  accountedAt?: number;
 }
 
 export interface CardChange extends Partial<Fields> {
