@@ -225,6 +225,12 @@ importers:
       '@openmates/agents':
         specifier: workspace:*
         version: link:../agents
+      '@openmates/crypto':
+        specifier: workspace:*
+        version: link:../crypto
+      '@openmates/protocol':
+        specifier: workspace:*
+        version: link:../protocol
       '@openmates/sdk':
         specifier: workspace:*
         version: link:../sdk
@@ -237,6 +243,10 @@ importers:
       zod:
         specifier: ^4.6.7
         version: 4.6.7
+    devDependencies:
+      standardwebhooks:
+        specifier: ^1.4.2
+        version: 1.4.2
 
   packages/sdk:
     dependencies:
@@ -1370,6 +1380,9 @@ packages:
   stackback@0.0.2:
     resolution: {integrity: sha512-1XMJE5fQo1jGH6Y/7ebnwPOBEkIEnT4QF32d5R1+VXdXveM0IBMJt8zfaxX1P3QhVwrYe+576+jkANtSS2mBbw==}
 
+  standardwebhooks@1.4.2:
+    resolution: {integrity: sha512-o+vfJtMhDfyEYh9d8qdPcr4OWN7uhru7CARM+sGaGtvc4c8+Sc/tCCFIsixuZK+lGFexM1TRXY4rAKUe7QUHbA==}
+
   statuses@2.0.2:
     resolution: {integrity: sha512-DvEy55V3DB7uknRo+4iOGT5fP1slR8wQohVdknigZPMpMstaKJQWhwiYBACJE3Ul2pTnATihhBYnRhZQHGBiRw==}
     engines: {node: '>= 0.8'}
@@ -2487,6 +2500,8 @@ snapshots:
   source-map-js@1.3.0: {}
 
   stackback@0.0.2: {}
+
+  standardwebhooks@1.4.2: {}
 
   statuses@2.0.2: {}
 

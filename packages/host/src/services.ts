@@ -67,6 +67,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
       const { loadDriver } = await import("@openmates/agents/drivers/index");
       return (await loadDriver(ai, { env })).verifyThread(id);
     },
+    onDue: async (project) => (await import("@openmates/runner/schedules/agenda")).makeDueTasksInPassing(project),
     onNotice,
     onProgress,
     now,

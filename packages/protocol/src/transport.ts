@@ -3,6 +3,7 @@ import type { BlobRef } from "./blobs.ts";
 import type { Head, SignedCommit } from "./commit.ts";
 import type { Entry } from "./entry.ts";
 import type { ErrorCode } from "./errors.ts";
+import type { HeldDelivery, HookRequest } from "./hooks.ts";
 import type { Mailbox, MailRequest } from "./mail.ts";
 import type { PartOwner } from "./parts.ts";
 
@@ -63,6 +64,8 @@ export interface Transport {
   readSlot(project: string, slot: string): Promise<Uint8Array[]>;
   /** Opens, answers, reads or closes the mailbox of a code for `project`. */
   mail(project: string, request: MailRequest): Promise<Mailbox>;
+  /** Works with the project's webhooks. Only `take` returns deliveries, after waiting up to 20 s for one. */
+  hooks(project: string, request: HookRequest, signal?: AbortSignal): Promise<HeldDelivery[]>;
   /** For a recovery phrase: the id of its account's log, if this relay has it. */
   home(): Promise<string | null>;
   /** Only on a relay that is this device's own: the ids of all its logs, oldest first. */

@@ -22,7 +22,18 @@ export const WIRE_TYPE = "application/vnd.openmates.v1";
 export const SIGNUP_HEADER = "openmates-signup-token";
 
 export type Call =
-  "mail" | "home" | "pull" | "push" | "wait" | "extend" | "rows" | "put-piece" | "get-piece" | "put-slot" | "read-slot";
+  | "mail"
+  | "hooks"
+  | "home"
+  | "pull"
+  | "push"
+  | "wait"
+  | "extend"
+  | "rows"
+  | "put-piece"
+  | "get-piece"
+  | "put-slot"
+  | "read-slot";
 
 /** The project stands in the path, so that a load balancer can shard by it. */
 export function callPath(project: string, call: Call): string {

@@ -26,6 +26,7 @@ export function localTransport(
     putSlot: (...call) => relay.putSlot(caller, ...call),
     readSlot: (...call) => relay.readSlot(caller, ...call),
     mail: (...call) => relay.mail(caller, ...call),
+    hooks: async (...call) => (await relay.hooks()).serve(caller, ...call),
     home: () => relay.home(caller),
     ...blobStreams({
       async putPiece(project, piece, bytes) {

@@ -12,6 +12,7 @@ import {
 } from "@openmates/protocol";
 import { type Caller, type Context, notFound, openLog, requireCurrent, requireKnown } from "./access.ts";
 import { getPiece, putPiece } from "./blobs.ts";
+import type { Hooks } from "./hooks.ts";
 import { Pages } from "./pages.ts";
 import { type Appended, append, checkPush, type Push } from "./push.ts";
 import type { Database } from "./store/database.ts";
@@ -67,7 +68,6 @@ export class Relay {
   readonly #onError: (error: unknown) => void;
   readonly #batches = new Map<string, Batch>();
   #sweeping: Promise<void> = Promise.resolve();
-  #draining = false;
 
   constructor(database: Database, { quotaBytes = Infinity, now = Date.now, onError = () => {} }: RelayOptions = {}) {
     this.#context = { database, quotaBytes, now: () => Math.floor(now() / 1000) };
@@ -136,9 +136,9 @@ export class Relay {
           wake = resolve;
         });
         const page = await this.pull(caller, project, after);
-        if (page.head.seq !== after || timedOut || this.#draining) return page;
+        if (page.head.seq !== after || timedOut || this.#watchers.drained) return page;
         await woken;
-        if (this.#draining) return page;
+        if (this.#watchers.drained) return page;
       }
     } finally {
       clearTimeout(timer);
@@ -167,6 +167,10 @@ export class Relay {
     return (await import("./mail.ts")).mail(this.#context, caller, project, request);
   }
 
+  async hooks(): Promise<Hooks> {
+    return new (await import("./hooks.ts")).Hooks(this.#context, this.#watchers);
+  }
+
   async home(caller: Caller): Promise<string | null> {
     return (await import("./mail.ts")).home(this.#context, caller);
   }
@@ -181,8 +185,7 @@ export class Relay {
 
   /** Ends every wait, now and from now on. */
   drain(): void {
-    this.#draining = true;
-    this.#watchers.wakeAll();
+    this.#watchers.drain();
   }
 
   async close(): Promise<void> {

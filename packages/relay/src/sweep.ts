@@ -7,7 +7,7 @@ import { dropStage } from "./store/stages.ts";
 const UPLOAD_LIFETIME = 24 * 60 * 60;
 const PIECES_PER_TRANSACTION = 16;
 
-/** Drops the blobs and stages of uploads that were abandoned a day ago, and slots as old. */
+/** Drops the blobs and stages of uploads that were abandoned a day ago, and the slots and deliveries that have expired. */
 export async function expireUploads({ database, now }: Context): Promise<void> {
   const cutoff = now() - UPLOAD_LIFETIME;
   const unsettled = "state IN ('partial', 'whole') AND touched_at < ?1";
@@ -15,9 +15,11 @@ export async function expireUploads({ database, now }: Context): Promise<void> {
     `SELECT project FROM logs WHERE id IN (SELECT log FROM blobs WHERE ${unsettled} UNION SELECT log FROM stages)`,
     cutoff,
   );
-  await database.transaction(async (sql) => sql.run("DELETE FROM slots WHERE expires <= ?1", now()), {
-    durable: false,
-  });
+  for (const table of ["slots", "deliveries"]) {
+    await database.transaction(async (sql) => sql.run(`DELETE FROM ${table} WHERE expires <= ?1`, now()), {
+      durable: false,
+    });
+  }
   for (const { project } of stale) {
     await database.transaction(async (sql) => {
       const log = await lockLog(sql, project);

@@ -16,6 +16,8 @@ export class Watchers {
   readonly #byProject = new Map<string, Set<Watcher>>();
   #stopListening: (() => void) | undefined;
   count = 0;
+  /** The relay is shutting down, so nobody should wait. */
+  drained = false;
 
   constructor(database: Database) {
     this.#database = database;
@@ -40,7 +42,8 @@ export class Watchers {
     for (const watcher of this.#byProject.get(project) ?? []) watcher.wake();
   }
 
-  wakeAll(): void {
+  drain(): void {
+    this.drained = true;
     for (const project of this.#byProject.keys()) this.wake(project);
   }
 

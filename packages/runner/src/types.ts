@@ -24,7 +24,7 @@ export interface Run {
   state: RunState;
   /** Why a queued run has not begun. */
   waits_for: string | null;
-  trigger: "sent" | "auto_claim" | "retry" | "rejection";
+  trigger: "sent" | "auto_claim" | "retry" | "rejection" | "schedule";
   /** The member who started it. */
   sent_by: string;
   computer: { computer_id: string; name: string; owner: string; online: boolean };

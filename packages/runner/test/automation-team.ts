@@ -1,7 +1,10 @@
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { testTeam } from "../../../test/support/team.ts";
-import { createClient, sdkOperations } from "../../sdk/src/index.ts";
+import { createClient, resolveTask, sdkOperations } from "../../sdk/src/index.ts";
+import { consentFor } from "../src/consent/consent.ts";
+import { projectSettings } from "../src/consent/records.ts";
 import { runnerOperations } from "../src/index.ts";
+import { newestRun } from "../src/runs/store.ts";
 
 /** A `testTeam` whose members each have a folder and the runner's operations. */
 export async function automationTeam(roles, { services = {}, relay = undefined } = {}) {
@@ -21,4 +24,15 @@ export async function automationTeam(roles, { services = {}, relay = undefined }
     });
   }
   return team;
+}
+
+/** The texts of a task that would wait for approval before a run on `user`'s computer. */
+export async function pendingFor({ session }, id) {
+  const project = await session.project();
+  const { trust } = await projectSettings(project);
+  return project.read(async (view) => {
+    const task = await resolveTask(view, id);
+    const { pending } = await consentFor(view, task, await newestRun(view, task.id), trust);
+    return pending.map(({ text }) => text);
+  });
 }

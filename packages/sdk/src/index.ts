@@ -19,6 +19,7 @@ export type { ProjectInfo } from "./operations/projects.ts";
 export type { BoardColumn, TaskList } from "./operations/read-tasks.ts";
 export * from "./operations/table.ts";
 export * from "./project.ts";
+export * from "./replica/due-time.ts";
 export * from "./replica/replica.ts";
 export * from "./services.ts";
 export * from "./session.ts";

@@ -15,6 +15,7 @@ import { age, lastContact, noteContact } from "./contact.ts";
 import type { ProjectUpdate, WatchOptions } from "./live/watch.ts";
 import type { Queue } from "./queue.ts";
 import { type Access, heldAccess, readIndexed, storeAccess } from "./replica/access.ts";
+import { isDue } from "./replica/due-time.ts";
 import type { Replica, ReplicaOwner } from "./replica/replica.ts";
 import { EMBEDDED, type RelayAddress } from "./services.ts";
 import type { Session } from "./session.ts";
@@ -121,6 +122,7 @@ export class Project {
   async read<T>(work: (view: Replica) => Promise<T>): Promise<T> {
     const setback = !this.session.readLocally.has(this.id) && (await this.#trySync());
     if (setback) await this.#warn(setback);
+    else await this.attendDue();
     await tell(this);
     return this.readLocal(async (view) => {
       const reason = await shutOut(view);
@@ -129,6 +131,12 @@ export class Project {
       if (reason) this.session.notify("warning", `${reason} This is ${this.name} as it was until then.`);
       return work(view);
     });
+  }
+
+  /** Has any repeating task made that is owed. Otherwise it costs one look-up. */
+  async attendDue(): Promise<void> {
+    const { onDue } = this.session.services;
+    if (onDue && (await this.local.read((replica) => isDue(replica, this.session.now())))) await onDue(this);
   }
 
   readLocal<T>(work: (view: Replica) => Promise<T>): Promise<T> {

@@ -1,5 +1,6 @@
 import type { ByteStream, Key, Signer } from "@openmates/crypto";
 import type { ActiveAi, Transport } from "@openmates/protocol";
+import type { Project } from "./project.ts";
 import type { Store } from "./store/store.ts";
 
 /** Holds the one secret from which all of a device's keys derive. */
@@ -112,6 +113,8 @@ export interface Services {
   files?(): Promise<Files>;
   /** Throws `THREAD_NOT_FOUND` unless that agent, on this computer, has the thread. */
   verifyThread?(ai: ActiveAi, id: string): Promise<Thread>;
+  /** Makes the repeating tasks that are owed. It is called only when one may be, and must not throw. */
+  onDue?(project: Project): Promise<void>;
   onNotice?(notice: Notice): void;
   onProgress?(progress: Progress): void;
   /** Milliseconds since 1970. */

@@ -12,6 +12,7 @@ import {
 import { Hono } from "hono";
 import type { Relay } from "../relay.ts";
 import { CALLS } from "./calls.ts";
+import { DeliveryDoor } from "./deliveries.ts";
 import { Gate, type GateOptions } from "./gate.ts";
 import { Metrics } from "./metrics.ts";
 
@@ -81,7 +82,8 @@ export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }>
     const started = performance.now();
     const reply = await gate
       .pass(env.incoming, { path: req.path, call }, async (caller, body) => {
-        if (call === "wait" && relay.watching >= mostWatchers) fail("RATE_LIMITED", "The relay has too many watchers.");
+        if ((call === "wait" || call === "hooks") && relay.watching >= mostWatchers)
+          fail("RATE_LIMITED", "The relay has too many watchers.");
         const bytes = await CALLS[call](relay, { caller, project, body, signal: () => hangUpSignal(env.outgoing) });
         return new Response(bytes as BodyInit, { headers: { ...ANY_ORIGIN, "content-type": WIRE_TYPE } });
       })
@@ -90,6 +92,15 @@ export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }>
     const ms = performance.now() - started;
     metrics.record(call, status, ms);
     log({ level: "debug", event: "request", call, status, ms: Math.round(ms) });
+    return reply;
+  });
+
+  const door = new DeliveryDoor(relay);
+  app.post("/v1/logs/:project{[0-9a-f]{64}}/hooks/:hook{[0-9a-f]{32}}", async ({ req, env, json }) => {
+    const { project, hook } = req.param() as { project: string; hook: string };
+    const started = performance.now();
+    const reply = await door.take(env.incoming, project, hook).then(() => json({ status: "held" }, 202), replyTo);
+    metrics.record("deliver", reply.status, performance.now() - started);
     return reply;
   });
 

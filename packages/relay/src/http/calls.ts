@@ -9,6 +9,7 @@ import {
   encodeRowPage,
   fail,
   field,
+  hookRequestSchema,
   mailRequestSchema,
   type PushReply,
 } from "@openmates/protocol";
@@ -95,6 +96,13 @@ export const CALLS: Record<Call, (relay: Relay, request: CallRequest) => Promise
   },
   async mail(relay, { caller, project, body }) {
     return encodeMessage(await relay.mail(caller, project, parse(body, mailRequestSchema())[0]));
+  },
+  async hooks(relay, { caller, project, body, signal }) {
+    const held = await (await relay.hooks()).serve(caller, project, parse(body, hookRequestSchema())[0], signal());
+    return encodeMessage(
+      { held: held.map(({ id, hook }) => ({ id, hook })) },
+      held.map(({ sealed }) => sealed),
+    );
   },
   home: async (relay, { caller }) => encodeMessage({ log: await relay.home(caller) }),
   async "put-piece"(relay, { caller, project, body }) {

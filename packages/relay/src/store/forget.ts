@@ -10,7 +10,16 @@ export async function forgetLog(database: Database, project: string): Promise<vo
     if (!log) return;
     sql.scrub();
     dropStage(sql, log);
-    for (const table of ["entries", "lifecycle", "parts", "derived_rows", "blob_names", "slots"]) {
+    for (const table of [
+      "entries",
+      "lifecycle",
+      "parts",
+      "derived_rows",
+      "blob_names",
+      "slots",
+      "hooks",
+      "deliveries",
+    ]) {
       sql.run(`DELETE FROM ${table} WHERE log = ?1`, log.id);
     }
     sql.run("UPDATE blobs SET state = 'erased' WHERE log = ?1", log.id);

@@ -62,6 +62,11 @@ export function migrations({ id, integer, text, bytes, clustered }: Dialect): st
       log ${integer} NOT NULL, device ${text} NOT NULL, slot ${text} NOT NULL, expires ${integer} NOT NULL,
       bytes ${bytes} NOT NULL, PRIMARY KEY (log, slot, device)
     );
+    CREATE TABLE hooks (log ${integer} NOT NULL, hook ${text} NOT NULL, key ${bytes} NOT NULL, PRIMARY KEY (log, hook));
+    CREATE TABLE deliveries (
+      id ${id}, log ${integer} NOT NULL, hook ${text} NOT NULL, expires ${integer} NOT NULL, sealed ${bytes} NOT NULL
+    );
+    CREATE INDEX deliveries_by_hook ON deliveries (log, hook);
     CREATE TABLE settings (name ${text} PRIMARY KEY, value ${text} NOT NULL) ${clustered};`,
   ];
 }

@@ -28,7 +28,7 @@ export const requestSchema = lazy(() =>
   z.object({
     /** A device's id. */
     computer: field.hash(),
-    trigger: z.enum(["sent", "auto_claim", "retry", "rejection"]),
+    trigger: z.enum(["sent", "auto_claim", "retry", "rejection", "schedule"]),
     agent: orNull(z.enum(ACTIVE_AIS)),
     model: name(),
     skill: name(),

@@ -10,6 +10,7 @@ import {
   encodeEntry,
   encodeMessage,
   fail,
+  heldSchema,
   homeSchema,
   mailboxSchema,
   mostRequestBytes,
@@ -33,6 +34,7 @@ const WAIT_MS: Record<Call, number> = {
   mail: 2000,
   home: 10_000,
   wait: 35_000,
+  hooks: 30_000,
   extend: 120_000,
   rows: 10_000,
   "put-piece": 10_000,
@@ -123,6 +125,11 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
       decoded(splitFields, await call(project, "read-slot", encodeMessage({ slot }))).slice(1),
     mail: async (project, request) =>
       decoded((bytes) => decodeMessage(bytes, mailboxSchema())[0], await call(project, "mail", encodeMessage(request))),
+    async hooks(project, request, signal) {
+      const reply = await call(project, "hooks", encodeMessage(request), { signal });
+      const [{ held }, sealed] = decoded((bytes) => decodeMessage(bytes, heldSchema()), reply);
+      return held.map((delivery, index) => ({ ...delivery, sealed: sealed[index] ?? new Uint8Array() }));
+    },
     home: async () =>
       decoded((bytes) => decodeMessage(bytes, homeSchema())[0].log, await call(NO_HASH, "home", encodeMessage({}))),
     ...blobStreams({

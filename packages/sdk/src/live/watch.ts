@@ -114,8 +114,14 @@ export async function* watchProject(project: Project, { signal, after }: WatchOp
     });
 
     const cursor = new Cursor(after);
+    let attendedAt = project.session.now();
     for (let wasOnline: boolean | undefined; !ending.signal.aborted; ) {
       const stopped = failure;
+      if (online && !stopped && attendedAt !== project.session.now()) {
+        attendedAt = project.session.now();
+        await project.attendDue();
+        if (ending.signal.aborted) break;
+      }
       const update = { ...(await project.local.read((replica) => cursor.advance(replica))), online };
       if (update.reset || update.changes.length > 0 || update.queued.length > 0 || update.online !== wasOnline) {
         wasOnline = update.online;

@@ -72,6 +72,7 @@ export const claimOperations = {
       // A free task has no assignee to act as, so there the flag means the AI whose thread this is.
       const caller = detected && asAssignee ? { ...detected, certain: true } : detected;
       let tries = 0;
+      if (id === undefined) await (await project()).attendDue();
       return (await project()).write({
         queue: false,
         once: deliveryId === undefined ? undefined : ["claim", deliveryId],

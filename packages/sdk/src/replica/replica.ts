@@ -19,6 +19,7 @@ import type { Vault } from "../store/vault.ts";
 import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../tasks/content.ts";
 import { nestsTooDeep } from "../tasks/nesting.ts";
 import type { Derived } from "../tasks/summary.ts";
+import { SCHEDULE_KIND, setDueTime } from "./due-time.ts";
 import { EpochKeys } from "./epoch-keys.ts";
 import { indexTasks } from "./index-tasks.ts";
 import { type LogEvent, StoredLog } from "./log.ts";
@@ -174,8 +175,9 @@ export class Replica {
     const from = await this.#indexedUpTo();
     const { seq } = await this.log.head();
     if (from === seq) return;
-    const { changed, deletions } = await this.#tasksChanged(from, seq);
+    const { changed, deletions, rescheduled } = await this.#changesBetween(from, seq);
     await indexTasks(this, changed);
+    if (rescheduled) await setDueTime(this, 0);
     if (deletions.length > 0) {
       await new (await import("./search-index.ts")).SearchIndex(this).purge(deletions);
       // After a long sync this is a later transaction than the one that erased their parts.
@@ -189,24 +191,34 @@ export class Replica {
     this.index = new TaskIndex(this.log, this.vault, this.indexPrefix);
   }
 
-  async #tasksChanged(from: number, upTo: number): Promise<{ changed: string[]; deletions: Change[] }> {
+  async #changesBetween(
+    from: number,
+    upTo: number,
+  ): Promise<{ changed: string[]; deletions: Change[]; rescheduled: boolean }> {
     if (from === 0) {
       // An empty index lacks every task and holds nothing to purge, so the log need not be read again.
       const start = rowKey.task("");
       const rows = await this.log.rowRange(withPrefix(start));
-      return { changed: rows.map(([key]) => key.slice(start.length)), deletions: [] };
+      const schedules = await this.log.rowRange({ ...withPrefix(rowKey.record(SCHEDULE_KIND, "")), limit: 1 });
+      return {
+        changed: rows.map(([key]) => key.slice(start.length)),
+        deletions: [],
+        rescheduled: schedules.length > 0,
+      };
     }
     const changed = new Set<string>();
     const deletions: Change[] = [];
+    let rescheduled = false;
     for await (const commits of this.log.commitsAfter(from, upTo)) {
       for (const [, { changes }] of commits) {
         for (const change of changes) {
           if (change.type.startsWith("task.")) changed.add(subjectOf(change));
           if (change.type === "task.delete" || change.type === "comment.delete") deletions.push(change);
+          rescheduled ||= change.type === "record.put" && change.kind === SCHEDULE_KIND;
         }
       }
     }
-    return { changed: [...changed], deletions };
+    return { changed: [...changed], deletions, rescheduled };
   }
 
   async #indexedUpTo(): Promise<number> {

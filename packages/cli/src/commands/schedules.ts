@@ -1,0 +1,144 @@
+import { fail, optional, PRIORITIES, shortText } from "@openmates/host";
+import { agreedHash, hashUnlessAsked, shortHash } from "../approval.ts";
+import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import { table } from "../print/table.ts";
+import { block, details, line } from "../print/text.ts";
+
+type Schedule = OutputOf<"schedules.show">["schedule"];
+
+const clocks = new Map<string | undefined, Intl.DateTimeFormat>();
+
+/** As the clocks of the zone show it. */
+function timeIn(timeZone: string | undefined, seconds: number): string {
+  const clock =
+    clocks.get(timeZone) ?? new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" });
+  clocks.set(timeZone, clock);
+  return clock.format(seconds * 1000);
+}
+
+const whenText = ({ when, cron, zone }: Schedule): string => (cron ? `${when}, ${zone}` : when);
+
+function workerText({ runs, agent, model, skill, assignee_name }: Schedule): string {
+  const named = [agent?.replace("_", "-"), model && `model ${model}`, skill && `skill ${skill}`];
+  return runs ? named.filter(Boolean).join(", ") : (assignee_name ?? "");
+}
+
+function scheduleText(schedule: Schedule): string {
+  const { schedule_id: id, zone, due_in_days: dueIn } = schedule;
+  const approve = `openmates schedules approve ${id} ${shortHash(schedule.hash)}`;
+  return details([
+    ["Schedule", `${id}  ${line(schedule.title)}`],
+    ["When", line(whenText(schedule)) + (schedule.paused ? " (paused)" : "")],
+    ["Next", schedule.next_times.map((time) => timeIn(zone, time)).join("\n")],
+    ["URL", schedule.webhook_url && line(schedule.webhook_url)],
+    [schedule.runs ? "Run with" : "For", line(workerText(schedule))],
+    ["Due", dueIn !== null && (dueIn === 0 ? "the same day" : `after ${dueIn} d`)],
+    ["Priority", schedule.priority > 0 && PRIORITIES[schedule.priority]],
+    ["Labels", line(schedule.labels.join(", "))],
+    ["Criteria", schedule.criteria.map(line).join("\n")],
+    ["Details", schedule.description && block(schedule.description)],
+    ["Written by", line(schedule.authors.join("; "))],
+    ["Approval", schedule.needs_approval && `This computer's runner passes it over until: ${approve}`],
+  ]);
+}
+
+function savedText({ schedule, webhook }: OutputOf<"schedules.create">): string {
+  const text = scheduleText(schedule);
+  if (!webhook) return text;
+  const consent =
+    "A run asks before a delivery's body reaches its agent. To stop that: openmates runner trust --origin webhook";
+  const parts = [
+    text,
+    `Its secret, which is not shown again:\n  ${webhook.secret}`,
+    `To try it:\n  ${line(webhook.curl)}`,
+  ];
+  return [...parts, ...(schedule.runs ? [consent] : [])].join("\n\n");
+}
+
+export const scheduleCommands: Commands = {
+  "schedules create": fromOperation("schedules.create", {
+    args: ["name"],
+    examples: [
+      'schedules create "Water the plants" --every weekly --on monday --at 9am --assign user',
+      'schedules create "Update dependencies" --cron "0 3 1 * *" --zone Europe/Berlin --agent codex',
+      'schedules create "Triage the alert" --webhook --skill fix-bug',
+    ],
+    fields: () => ({
+      title: optional(shortText("title"), "Each task's title"),
+      name: optional(shortText("title"), "Each task's title"),
+    }),
+    run({ name, ...values }, cli) {
+      if (name !== undefined && values.title !== undefined) fail("USAGE", "Give the title once, in quotes.");
+      return cli.call("schedules.create", { title: name, ...values });
+    },
+    print(saved) {
+      const needsRunner = saved.schedule.runs || saved.webhook;
+      return (
+        savedText(saved) + (needsRunner ? "\n\nIts tasks are made while a runner is up: openmates runner start" : "")
+      );
+    },
+  }),
+  "schedules edit": fromOperation("schedules.edit", {
+    examples: ['schedules edit "Water the plants" --at 18:00'],
+    print: savedText,
+  }),
+  "schedules list": fromOperation("schedules.list", {
+    print: ({ schedules }, { out }) =>
+      schedules.length === 0
+        ? 'No schedules. To make one: openmates schedules create "Weekly review" --every weekly'
+        : table(
+            out,
+            [
+              { heading: "ID", text: (schedule) => schedule.schedule_id },
+              { heading: "TITLE", text: (schedule) => schedule.title, least: 20 },
+              { heading: "WHEN", text: whenText, least: 20 },
+              {
+                heading: "NEXT",
+                text: ({ paused, zone, next_times: [next] }) => (paused ? "paused" : next ? timeIn(zone, next) : ""),
+              },
+              {
+                heading: "FOR",
+                text: (schedule) => (schedule.needs_approval ? "needs approval here" : workerText(schedule)),
+                least: 10,
+              },
+            ],
+            schedules,
+          ),
+  }),
+  "schedules show": fromOperation("schedules.show", { print: ({ schedule }) => scheduleText(schedule) }),
+  "schedules pause": fromOperation("schedules.pause", { print: ({ schedule }) => `Paused ${line(schedule.title)}.` }),
+  "schedules resume": fromOperation("schedules.resume", { print: savedText }),
+  "schedules rotate": fromOperation("schedules.rotate", { print: savedText }),
+  "schedules run": fromOperation("schedules.run", {
+    print: ({ occurrence: { short_id, run_state } }) =>
+      `Created ${short_id}.${run_state ? ` Its run is queued on this computer. With no runner up: openmates tasks run ${short_id}` : ""}`,
+  }),
+  "schedules history": fromOperation("schedules.history", {
+    print: ({ occurrences }, { out }) =>
+      occurrences.length === 0
+        ? "It has made no task yet."
+        : table(
+            out,
+            [
+              { heading: "TIME", text: (entry) => timeIn(undefined, entry.scheduled_at) },
+              { heading: "TRIGGER", text: (entry) => entry.trigger },
+              { heading: "TASK", text: (entry) => entry.short_id ?? "deleted" },
+              { heading: "STATUS", text: (entry) => entry.status ?? "" },
+              { heading: "RUN", text: (entry) => entry.run_state ?? "" },
+            ],
+            occurrences,
+          ),
+  }),
+  "schedules approve": fromOperation("schedules.approve", {
+    fields: hashUnlessAsked,
+    async run({ hash: typed, ...values }, cli) {
+      const hash = await agreedHash(cli, typed, async () => {
+        const { schedule } = await cli.call("schedules.show", values);
+        return { text: scheduleText(schedule), hash: schedule.hash };
+      });
+      return cli.call("schedules.approve", { ...values, hash });
+    },
+    print: ({ schedule }) => `Approved ${line(schedule.title)} on this computer.`,
+  }),
+  "schedules delete": fromOperation("schedules.delete", { print: () => "The schedule is erased. Its tasks stay." }),
+};

@@ -1,0 +1,71 @@
+import { agreedHash, hashUnlessAsked, shortHash } from "../approval.ts";
+import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import { table } from "../print/table.ts";
+import { block, details, fileSize, line, localTime } from "../print/text.ts";
+
+function skillText({ skill, texts }: OutputOf<"skills.show">): string {
+  const files = skill.files.map(({ path, size, executable }) => {
+    const text = texts[path];
+    const heading = `${line(path)} (${fileSize(size)}${executable ? ", executable" : ""})`;
+    return `${heading}\n${block(text?.trimEnd() ?? "(not text)", "  │ ")}`;
+  });
+  const facts = details([
+    ["Skill", skill.name],
+    ["Written by", `${line(skill.author)}, ${localTime(skill.updated_at)}`],
+    ["Runs", skill.script && `${line(skill.script)}, with no model`],
+    [
+      "Approval",
+      skill.needs_approval && `Not used here until: openmates skills approve ${skill.name} ${shortHash(skill.hash)}`,
+    ],
+  ]);
+  return [...files, facts].join("\n\n");
+}
+
+export const skillCommands: Commands = {
+  "skills add": fromOperation("skills.add", {
+    examples: ["skills add ./skills/release-notes", "skills add fix-bug"],
+    print: ({ skill: { name, needs_approval } }) =>
+      needs_approval
+        ? `Added ${name}. Each computer's owner must approve it before it is used there: openmates skills approve ${name}`
+        : `Added ${name}. To use it: openmates tasks run ID --skill ${name}`,
+  }),
+  "skills list": fromOperation("skills.list", {
+    print({ skills, ready_made }, { out }) {
+      const own = table(
+        out,
+        [
+          { heading: "NAME", text: (skill) => skill.name },
+          { heading: "KIND", text: (skill) => (skill.script ? "script" : "instructions") },
+          { heading: "HERE", text: (skill) => (skill.needs_approval ? "needs approval" : "ready") },
+          { heading: "DESCRIPTION", text: (skill) => skill.description, least: 20 },
+        ],
+        skills,
+      );
+      const others =
+        ready_made.length > 0 && `Ready-made, for skills add: ${ready_made.map(({ name }) => name).join(", ")}`;
+      return [skills.length > 0 ? own : "No skills.", others].filter(Boolean).join("\n\n");
+    },
+  }),
+  "skills show": fromOperation("skills.show", { print: skillText }),
+  "skills approve": fromOperation("skills.approve", {
+    fields: hashUnlessAsked,
+    async run({ hash: typed, ...values }, cli) {
+      const hash = await agreedHash(cli, typed, async () => {
+        const content = await cli.call("skills.show", values);
+        return { text: skillText(content), hash: content.skill.hash };
+      });
+      return cli.call("skills.approve", { ...values, hash });
+    },
+    print: ({ skill }) => `Approved ${skill.name} on this computer.`,
+  }),
+  "skills delete": fromOperation("skills.delete", { print: ({ deleted }) => `Erased ${line(deleted)}.` }),
+  "skills sync": fromOperation("skills.sync", {
+    print: ({ written, removed, kept, needs_approval }) =>
+      [
+        ...written.map((path) => `Wrote ${line(path)}.`),
+        ...removed.map((path) => `Removed ${line(path)}.`),
+        ...kept.map(({ path, reason }) => `Left ${line(path)} alone: ${reason}.`),
+        ...needs_approval.map((name) => `${name} waits for: openmates skills approve ${name}`),
+      ].join("\n") || "This folder's skills are up to date.",
+  }),
+};

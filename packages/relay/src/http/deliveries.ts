@@ -1,0 +1,51 @@
+import type { IncomingMessage } from "node:http";
+import { concat } from "@openmates/crypto";
+import { DELIVERY_HEADERS, type Delivery, fail, HOOK_LIMITS } from "@openmates/protocol";
+import type { Relay } from "../relay.ts";
+import { RateLimit } from "./rate-limit.ts";
+
+function tooLarge(): never {
+  return fail("LIMIT_EXCEEDED", `A delivery can be at most ${HOOK_LIMITS.bodyBytes / 1024} KiB.`);
+}
+
+async function readBody(incoming: IncomingMessage): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    if (size > HOOK_LIMITS.bodyBytes) tooLarge();
+    chunks.push(chunk);
+  }
+  return concat(chunks);
+}
+
+/** Takes webhooks' deliveries. Their senders have no key here, so what they can cost is capped before a body is read. */
+export class DeliveryDoor {
+  readonly #relay: Relay;
+  readonly #byHook = new RateLimit(2, 30);
+  readonly #byProject = new RateLimit(10, 100);
+
+  constructor(relay: Relay) {
+    this.#relay = relay;
+  }
+
+  async take(incoming: IncomingMessage, project: string, id: string): Promise<void> {
+    const requireRoom = (): void => {
+      if (!this.#byHook.allows(project + id) || !this.#byProject.allows(project))
+        fail("RATE_LIMITED", "Too many deliveries at once. Try again shortly.");
+    };
+    if (Number(incoming.headers["content-length"]) > HOOK_LIMITS.bodyBytes) tooLarge();
+    const headers: Delivery["headers"] = {};
+    for (const name of DELIVERY_HEADERS) headers[name] = incoming.headers[name] as string | undefined;
+    if (!headers["webhook-signature"] && !headers["x-hub-signature-256"])
+      fail("UNAUTHORIZED", "A delivery needs a Webhook-Signature or an X-Hub-Signature-256 header.");
+    requireRoom();
+    const hooks = await this.#relay.hooks();
+    const hook = await hooks.find(project, id);
+    // Only a real address is charged, so that guesses cannot use up a project's share.
+    requireRoom();
+    this.#byHook.spend(project + id);
+    this.#byProject.spend(project);
+    await hooks.deliver(hook, { headers, body: await readBody(incoming) });
+  }
+}

@@ -1,0 +1,97 @@
+import {
+  hasCode,
+  type Intent,
+  type Project,
+  type RecordRow,
+  type Replica,
+  rowKey,
+  setDueTime,
+  withPrefix,
+} from "@openmates/sdk";
+import { judgeOf, projectSettings } from "../consent/records.ts";
+import { mayRunHere, occurrenceIntents, onTime, timeOwed } from "./occurrence.ts";
+import { readSchedule, SCHEDULE, startsRuns } from "./record.ts";
+
+const SCHEDULES_PER_COMMIT = 20;
+const RETRY_SECONDS = 60;
+
+interface Entry {
+  version: number;
+  /** When its next task is owed. */
+  time?: number;
+  runs: boolean;
+  hook: boolean;
+}
+
+/** Derived, so that only the schedules that changed or came due are opened again. */
+export type Agenda = Record<string, Entry>;
+
+export function firstTime(entries: Entry[]): number {
+  return entries.reduce((first, { time = first }) => Math.min(first, time), Infinity);
+}
+
+async function refresh(view: Replica, now: number): Promise<Agenda> {
+  await view.refreshIndex();
+  const name = `${view.indexPrefix}agenda`;
+  const before = (await view.vault.get<Agenda>(view.log.transaction, name)) ?? {};
+  const start = rowKey.record(SCHEDULE.kind, "");
+  const entries: [string, Entry][] = [];
+  for (const [key, { version, deleted }] of await view.log.rowRange<RecordRow>(withPrefix(start))) {
+    const id = key.slice(start.length);
+    const known = before[id];
+    if (known?.version === version && (known.time ?? Infinity) > now) entries.push([id, known]);
+    else if (!deleted) {
+      const schedule = await readSchedule(view, id);
+      const time = schedule && (await timeOwed(view, schedule, now));
+      entries.push([
+        id,
+        { version, time, runs: !!schedule && startsRuns(schedule.value), hook: !!schedule?.value.hook },
+      ]);
+    }
+  }
+  const agenda = Object.fromEntries(entries);
+  await view.vault.put(view.log.transaction, name, agenda);
+  const writes = ((await view.log.row(rowKey.member(view.account)))?.role ?? "viewer") !== "viewer";
+  await setDueTime(view, writes ? firstTime(Object.values(agenda).filter(({ runs }) => !runs)) : now + 3600);
+  return writes ? agenda : {};
+}
+
+/**
+ * Makes the tasks that are owed, and returns what is left. Only a runner makes those that start a run, and only from
+ * the schedules that its computer trusts, so that they go to one which can work on them.
+ */
+export async function makeDueTasks(project: Project, { asRunner = false } = {}): Promise<Agenda> {
+  const now = project.session.now();
+  const agenda = await project.local.write((view) => refresh(view, now));
+  const due = Object.entries(agenda).filter(([, { time = Infinity, runs }]) => time <= now && (asRunner || !runs));
+  if (due.length === 0) return agenda;
+  const own = await projectSettings(project);
+  await project.writeSeries(async (write) => {
+    for (let start = 0; start < due.length; start += SCHEDULES_PER_COMMIT) {
+      await write(async (view) => {
+        const judge = await judgeOf(view, own);
+        const intents: Intent[] = [];
+        for (const [id] of due.slice(start, start + SCHEDULES_PER_COMMIT)) {
+          const schedule = await readSchedule(view, id);
+          const time = (schedule && (await timeOwed(view, schedule, now))) ?? Infinity;
+          if (!schedule || time > now) continue;
+          if (startsRuns(schedule.value) && !(asRunner && (await mayRunHere(view, schedule, judge)))) continue;
+          intents.push(...(await occurrenceIntents(view, schedule, onTime(time), { judge, now })));
+        }
+        return intents;
+      });
+    }
+  });
+  return project.local.write((view) => refresh(view, now));
+}
+
+/** For a command that is about something else, and so must not fail over this. */
+export async function makeDueTasksInPassing(project: Project): Promise<void> {
+  try {
+    await makeDueTasks(project);
+  } catch (error) {
+    if (hasCode(error, "RELAY_UNREACHABLE")) return;
+    project.session.notify("warning", `A repeating task could not be made yet: ${(error as Error).message}`);
+    await project.local.write((view) => setDueTime(view, project.session.now() + RETRY_SECONDS)).catch(() => {});
+  }
+}

@@ -1,0 +1,98 @@
+import { type Intent, projectHash, type Replica, rowKey, toUuid } from "@openmates/sdk";
+import { isOwnWords } from "@openmates/sdk/tasks/authors";
+import { compactCard } from "@openmates/sdk/writes/merge";
+import { type Judge, standingOf } from "../consent/records.ts";
+import { newRunIntent, runId } from "../runs/store.ts";
+import {
+  OCCURRENCE,
+  type OccurrenceValue,
+  occurrenceSchema,
+  SCHEDULE,
+  type StoredSchedule,
+  startsRuns,
+} from "./record.ts";
+import { pendingTime } from "./times.ts";
+import { dayIn } from "./zone.ts";
+
+/** A time further ahead than this came from a wrong clock, and must not hold the schedule up. */
+const MOST_SKEW = 86_400;
+
+export interface Cause {
+  trigger: OccurrenceValue["trigger"];
+  time: number;
+  /** What sets it apart from the schedule's other occurrences. */
+  key: string | number;
+}
+
+export const onTime = (time: number): Cause => ({ trigger: "time", time, key: time });
+
+/** The same on every member's device, and the rules refuse a second task with one id, even after its deletion. */
+export async function occurrenceTask(view: Replica, schedule: string, { trigger, key }: Cause): Promise<string> {
+  return toUuid(await projectHash(view, "occurrence", schedule, trigger, key));
+}
+
+async function doneThrough(view: Replica, { id, value }: StoredSchedule, now: number): Promise<number> {
+  const through = occurrenceSchema().safeParse((await view.record(OCCURRENCE, id))?.value).data?.through ?? 0;
+  return Math.max(value.since, through > now + MOST_SKEW ? 0 : through);
+}
+
+/** The time whose task is owed, which after downtime is only the last one, or else the next time. */
+export async function timeOwed(view: Replica, schedule: StoredSchedule, now: number): Promise<number | undefined> {
+  const { cron, zone, paused } = schedule.value;
+  if (!cron || paused) return undefined;
+  const time = pendingTime({ cron, zone }, await doneThrough(view, schedule, now), now);
+  const made =
+    time !== undefined &&
+    time <= now &&
+    (await view.log.row(rowKey.task(await occurrenceTask(view, schedule.id, onTime(time)))));
+  return made ? pendingTime({ cron, zone }, now, now) : time;
+}
+
+export async function mayRunHere(view: Replica, { id }: StoredSchedule, judge: Judge): Promise<boolean> {
+  const standing = await standingOf(view, SCHEDULE, id, judge);
+  return !!standing && standing.usable === standing.current;
+}
+
+/** Whoever's computer makes the task signs it, so the note says whether the words are theirs. */
+async function noteFor(view: Replica, schedule: StoredSchedule, task: string, judge: Judge) {
+  const own: Judge = { trusts: (author) => isOwnWords(author, view.account), approved: () => false };
+  if (await mayRunHere(view, schedule, own)) return undefined;
+  const vouched = startsRuns(schedule.value) && (await mayRunHere(view, schedule, judge));
+  return { origin: "schedule", ...(vouched && { thread: runId(task, 1) }) };
+}
+
+/**
+ * The task, its run on this computer if it has one, and the entry in the history. Empty if it has been made.
+ * @param outside - Text that came with a webhook's delivery.
+ */
+export async function occurrenceIntents(
+  view: Replica,
+  schedule: StoredSchedule,
+  cause: Cause,
+  { judge, now, outside }: { judge: Judge; now: number; outside?: string },
+): Promise<Intent[]> {
+  const task = await occurrenceTask(view, schedule.id, cause);
+  if (await view.log.row(rowKey.task(task))) return [];
+  const { title, description, labels, criteria, priority, dueIn, zone, assignee: account, ...rest } = schedule.value;
+  const { trigger, time } = cause;
+  const card = compactCard({
+    title,
+    labels,
+    priority,
+    criteria: criteria?.map((text) => ({ text, done: false })),
+    due: dueIn === undefined ? undefined : dayIn(zone, time, dueIn),
+  });
+  const assignee = account && (await view.log.row(rowKey.member(account)))?.role ? { account } : null;
+  const note = await noteFor(view, schedule, task, judge);
+  const intents: Intent[] = [{ type: "create", task, status: "todo", assignee, card, description, note }];
+  if (outside) intents.push({ type: "comment", task, comment: task, content: { message: outside, origin: "webhook" } });
+  if (startsRuns(schedule.value)) {
+    const { agent, model, skill } = rest;
+    intents.push(
+      await newRunIntent(view, task, { computer: view.owner.device.id, trigger: "schedule", agent, model, skill }),
+    );
+  }
+  const through = trigger === "time" ? time : await doneThrough(view, schedule, now);
+  const value: OccurrenceValue = { task, trigger, time, through };
+  return [...intents, { type: "record", kind: OCCURRENCE, id: schedule.id, value }];
+}

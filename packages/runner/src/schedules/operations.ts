@@ -1,0 +1,102 @@
+import { about, type Context, choice, count, flag, operation, optional, several, shortText } from "@openmates/sdk";
+import { labels, priority } from "@openmates/sdk/operations/task-fields";
+import * as z from "zod/mini";
+import { shownHash } from "../memory/operations.ts";
+import type { Occurrence, Schedule, ScheduleResult } from "./types.ts";
+
+export const MOST_DESCRIPTION = 20_000;
+
+const manage = () => import("./manage.ts");
+const present = () => import("./present.ts");
+const scheduleId = () => about(z.string(), "A schedule's id or title");
+const RHYTHM_ALIASES = { hour: "hourly", day: "daily", weekday: "weekdays", week: "weekly" } as const;
+
+export function scheduleFields() {
+  return {
+    every: optional(choice("rhythm", ["hourly", "daily", "weekdays", "weekly"], RHYTHM_ALIASES), "How often"),
+    at: optional(z.string(), "The time of day (default 09:00), or for hourly a minute such as :15"),
+    on: optional(several(z.string()).check(z.minLength(1)), "For weekly, a day (default Monday)"),
+    cron: optional(z.string(), 'A pattern such as "30 9 * * 1-5", instead of --every'),
+    zone: optional(z.string(), "A time zone such as Europe/Berlin. By default this computer's"),
+    description: optional(z.string().check(z.maxLength(MOST_DESCRIPTION)), "Each task's details, in Markdown"),
+    assign: optional(z.string(), "user (me), a member's name or unassigned"),
+    priority: optional(priority(), "Each task's priority"),
+    labels: labels("Each task's labels"),
+    criteria: optional(several(shortText("criterion")), "Each task's acceptance criteria"),
+    dueIn: optional(z.nullable(z.int().check(z.gte(0), z.lte(3650))), "Days until each task is due; 0 is the same day"),
+    agent: optional(z.string(), "Have a runner start this agent on each task, or none"),
+    model: optional(z.string(), "The agent's model, or none"),
+    skill: optional(z.string(), "Have a runner work on each task with this skill, or none"),
+  };
+}
+
+function onSchedule<Output>(description: string, run: (input: { id: string }, context: Context) => Promise<Output>) {
+  return operation({ description, access: "person", args: ["id"], input: () => ({ id: scheduleId() }), run });
+}
+
+export const scheduleOperations = {
+  "schedules.create": operation({
+    description: "Make a task repeat, by the clock or on each delivery of a webhook",
+    access: "person",
+    args: [],
+    input: () => ({
+      title: about(shortText("title"), "Each task's title"),
+      ...scheduleFields(),
+      webhook: flag("Start it by an HTTP POST instead of the clock"),
+    }),
+    run: async (input, context): Promise<ScheduleResult> => (await manage()).createSchedule(input, context),
+  }),
+  "schedules.edit": operation({
+    description: "Change a schedule. The tasks that it has made stay as they are",
+    access: "person",
+    args: ["id"],
+    input: () => ({ id: scheduleId(), title: optional(shortText("title"), "Each task's title"), ...scheduleFields() }),
+    run: async (input, context): Promise<ScheduleResult> => (await manage()).editSchedule(input, context),
+  }),
+  "schedules.list": operation({
+    description: "List the schedules and their next times",
+    access: "read",
+    args: [],
+    input: () => ({}),
+    run: async (_input, context): Promise<{ schedules: Schedule[] }> => (await present()).listSchedules(context),
+  }),
+  "schedules.show": operation({
+    description: "Show a schedule",
+    access: "read",
+    args: ["id"],
+    input: () => ({ id: scheduleId() }),
+    run: async (input, context): Promise<{ schedule: Schedule }> => (await present()).showSchedule(input, context),
+  }),
+  "schedules.history": operation({
+    description: "List the tasks that a schedule has made, newest first",
+    access: "read",
+    args: ["id"],
+    input: () => ({ id: scheduleId(), limit: count("At most this many (default 50)") }),
+    run: async (input, context): Promise<{ occurrences: Occurrence[] }> =>
+      (await present()).scheduleHistory(input, context),
+  }),
+  "schedules.pause": onSchedule<ScheduleResult>("Stop a schedule until it is resumed", async (...call) =>
+    (await manage()).pauseSchedule(...call),
+  ),
+  "schedules.resume": onSchedule<ScheduleResult>("Go on from now, without making up for the pause", async (...call) =>
+    (await manage()).resumeSchedule(...call),
+  ),
+  "schedules.rotate": onSchedule<ScheduleResult>("Replace a webhook's secret", async (...call) =>
+    (await manage()).rotateSecret(...call),
+  ),
+  "schedules.run": onSchedule<{ occurrence: Occurrence }>(
+    "Make a schedule's task now, and queue any run of it on this computer",
+    async (...call) => (await manage()).runSchedule(...call),
+  ),
+  "schedules.delete": onSchedule<{ deleted: string }>(
+    "Erase a schedule and its history. Its tasks stay",
+    async (...call) => (await manage()).deleteSchedule(...call),
+  ),
+  "schedules.approve": operation({
+    description: "Let this computer's runner start a schedule, exactly as shown",
+    access: "person",
+    args: ["id", "hash"],
+    input: () => ({ id: scheduleId(), hash: shownHash() }),
+    run: async (input, context): Promise<{ schedule: Schedule }> => (await manage()).approveSchedule(input, context),
+  }),
+};

@@ -1,0 +1,106 @@
+import { describeAuthor } from "@openmates/agents/tools/marking";
+import { type Context, type Project, type Replica, rowKey, shortId } from "@openmates/sdk";
+import { memberName } from "@openmates/sdk/tasks/people";
+import { type Judge, judgeOf, projectSettings, standingOf } from "../consent/records.ts";
+import { newestRun, stateOf, taskOf } from "../runs/store.ts";
+import { hookUrl } from "../webhooks/address.ts";
+import {
+  OCCURRENCE,
+  occurrenceSchema,
+  readSchedules,
+  resolveSchedule,
+  SCHEDULE,
+  type StoredSchedule,
+  startsRuns,
+} from "./record.ts";
+import { nextTimes } from "./times.ts";
+import type { Occurrence, Schedule } from "./types.ts";
+import { inWords } from "./wording.ts";
+
+const TIMES_SHOWN = 3;
+
+export async function presentSchedule(
+  project: Project,
+  view: Replica,
+  stored: StoredSchedule,
+  judge: Judge,
+): Promise<Schedule> {
+  const { id, value, hash, version } = stored;
+  const { cron, zone, hook, paused = false } = value;
+  const { authors = [], current, usable } = (await standingOf(view, SCHEDULE, id, judge)) ?? {};
+  return {
+    schedule_id: id,
+    title: value.title,
+    description: value.description ?? "",
+    labels: value.labels ?? [],
+    criteria: value.criteria ?? [],
+    priority: value.priority ?? 0,
+    assignee_name: value.assignee ? await memberName(view, value.assignee) : null,
+    due_in_days: value.dueIn ?? null,
+    when: [cron && inWords(cron), hook && "on a webhook"].filter(Boolean).join(" and "),
+    cron: cron ?? null,
+    zone,
+    webhook_url: hook && !project.isEmbedded ? hookUrl(project, hook) : null,
+    runs: startsRuns(value),
+    agent: value.agent ?? null,
+    model: value.model ?? null,
+    skill: value.skill ?? null,
+    paused,
+    next_times: cron && !paused ? nextTimes({ cron, zone }, project.session.now(), TIMES_SHOWN) : [],
+    authors: await Promise.all(authors.map((author) => describeAuthor(view, author))),
+    hash,
+    needs_approval: startsRuns(value) && usable !== current,
+    version,
+  };
+}
+
+export async function showSchedule({ id }: { id: string }, context: Context): Promise<{ schedule: Schedule }> {
+  const project = await context.project();
+  const own = await projectSettings(project);
+  return project.read(async (view) => ({
+    schedule: await presentSchedule(project, view, await resolveSchedule(view, id), await judgeOf(view, own)),
+  }));
+}
+
+export async function listSchedules(context: Context): Promise<{ schedules: Schedule[] }> {
+  const project = await context.project();
+  const own = await projectSettings(project);
+  return project.read(async (view) => {
+    const judge = await judgeOf(view, own);
+    const schedules: Schedule[] = [];
+    for (const stored of await readSchedules(view)) schedules.push(await presentSchedule(project, view, stored, judge));
+    const next = ({ next_times: [time = Number.MAX_SAFE_INTEGER] }: Schedule): number => time;
+    return { schedules: schedules.sort((a, b) => next(a) - next(b) || a.title.localeCompare(b.title)) };
+  });
+}
+
+/** Newest first. */
+export async function historyOf(view: Replica, schedule: string, limit: number): Promise<Occurrence[]> {
+  const occurrences: Occurrence[] = [];
+  for await (const event of view.log.events(`${OCCURRENCE}:${schedule}`, {
+    reverse: true,
+    limit: Math.min(limit, 200),
+  })) {
+    const value = occurrenceSchema().safeParse(await view.open(event, "record")).data;
+    const row = value && (await view.log.row(rowKey.task(value.task)));
+    if (!value || !row) continue;
+    const run = await newestRun(view, value.task);
+    occurrences.push({
+      trigger: value.trigger,
+      scheduled_at: value.time,
+      created_at: event.time,
+      task_id: value.task,
+      short_id: row.deleted ? null : shortId(row.number),
+      status: row.deleted ? null : row.status,
+      run_state: run ? await stateOf(view, run, await taskOf(view, value.task)) : null,
+    });
+    if (occurrences.length === limit) break;
+  }
+  return occurrences;
+}
+
+export async function scheduleHistory({ id, limit = 50 }: { id: string; limit?: number }, context: Context) {
+  return (await context.project()).read(async (view) => ({
+    occurrences: await historyOf(view, (await resolveSchedule(view, id)).id, limit),
+  }));
+}

@@ -1,0 +1,75 @@
+import { hasCode, type Project } from "@openmates/sdk";
+import { Alarm } from "@openmates/sdk/live/alarm";
+import { projectSettings } from "../consent/records.ts";
+import { firstTime, makeDueTasks } from "./agenda.ts";
+import { SCHEDULE } from "./record.ts";
+
+const RETRY_SECONDS = 5;
+
+/** A project's schedules and webhooks, as a runner serves them. */
+export class ScheduleService {
+  readonly #project: Project;
+  readonly #report: (message: string) => void;
+  readonly #alarm = new Alarm();
+  #wakeAt = 0;
+  #settings = "";
+  /** Names the webhooks that are being served, and their versions. */
+  #hooks = "";
+  #receiving: { stop: AbortController; done: Promise<void> } | undefined;
+
+  constructor(project: Project, report: (message: string) => void) {
+    this.#project = project;
+    this.#report = report;
+  }
+
+  /** Give it every update of the project's watch. */
+  hear({ reset, changes }: { reset: boolean; changes: { subject: string }[] }): void {
+    if (!reset && !changes.some(({ subject }) => subject === "log" || subject.startsWith(`${SCHEDULE.kind}:`))) return;
+    this.#wakeAt = 0;
+    this.#alarm.ring();
+  }
+
+  /** Makes whatever is owed by now. With nothing owed it opens no schedule. */
+  async step(): Promise<void> {
+    const now = this.#project.session.now();
+    const settings = JSON.stringify(await projectSettings(this.#project));
+    if (now < this.#wakeAt && settings === this.#settings) return;
+    [this.#settings, this.#wakeAt] = [settings, Infinity];
+    let next = now + RETRY_SECONDS;
+    try {
+      const agenda = await makeDueTasks(this.#project, { asRunner: true });
+      next = firstTime(Object.values(agenda).filter(({ time = now }) => time > now));
+      const hooks = Object.entries(agenda).filter(([, { hook }]) => hook);
+      const named = hooks.length > 0 ? JSON.stringify([hooks, settings]) : "";
+      if (named !== this.#hooks) await this.#receive(hooks.map(([id]) => id));
+      this.#hooks = named;
+    } catch (error) {
+      if (!hasCode(error, "RELAY_UNREACHABLE")) this.#report(`Schedules: ${(error as Error).message}`);
+    }
+    // A change may have been heard meanwhile.
+    this.#wakeAt = Math.min(this.#wakeAt, next);
+  }
+
+  /** Reads the clock on each second, since a timer stands still while the computer sleeps. */
+  async serve(signal: AbortSignal): Promise<void> {
+    signal.addEventListener("abort", this.#alarm.ring);
+    try {
+      while (!signal.aborted) {
+        await this.step();
+        await this.#alarm.sleep(1002 - ((this.#project.session.services.now ?? Date.now)() % 1000));
+      }
+    } finally {
+      await this.#receive([]);
+    }
+  }
+
+  async #receive(schedules: string[]): Promise<void> {
+    this.#receiving?.stop.abort();
+    await this.#receiving?.done;
+    this.#receiving = undefined;
+    if (schedules.length === 0) return;
+    const { receiveDeliveries } = await import("../webhooks/receive.ts");
+    const stop = new AbortController();
+    this.#receiving = { stop, done: receiveDeliveries(this.#project, schedules, stop.signal, this.#report) };
+  }
+}

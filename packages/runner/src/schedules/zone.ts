@@ -1,0 +1,33 @@
+import { fail } from "@openmates/sdk";
+
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+function formatFor(zone: string): Intl.DateTimeFormat {
+  const format = formats.get(zone) ?? new Intl.DateTimeFormat("en-US", { timeZone: zone, timeZoneName: "longOffset" });
+  formats.set(zone, format);
+  return format;
+}
+
+/** The zone's proper name. With none typed, this computer's. */
+export function parseZone(typed: string | undefined): string {
+  const zone = typed?.trim() ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+  // Intl reads EST as Panama's time and BST as Dhaka's, which nobody who types them means.
+  if (zone.includes("/") || /^(utc|gmt)$/i.test(zone) || typed === undefined) {
+    try {
+      const known = formatFor(zone).resolvedOptions().timeZone;
+      return known.toLowerCase() === zone.toLowerCase() ? known : zone;
+    } catch {}
+  }
+  return fail("USAGE", `"${zone}" is not a time zone. Use a name such as Europe/Berlin, America/New_York or UTC.`);
+}
+
+/** How many seconds the zone's clocks are ahead of UTC at `time`. */
+export function offsetAt(zone: string, time: number): number {
+  const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d+):(\d+)/.exec(formatFor(zone).format(time * 1000)) ?? [];
+  return (sign === "-" ? -1 : 1) * (Number(hours) * 3600 + Number(minutes) * 60);
+}
+
+/** `YYYY-MM-DD` in the zone, `days` after `time`. */
+export function dayIn(zone: string, time: number, days: number): string {
+  return new Date((time + offsetAt(zone, time) + days * 86_400) * 1000).toISOString().slice(0, 10);
+}

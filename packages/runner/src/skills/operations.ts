@@ -1,0 +1,52 @@
+import { about, flag, operation } from "@openmates/sdk";
+import * as z from "zod/mini";
+import { shownHash } from "../memory/operations.ts";
+import type { Skill, SkillContent, SkillList, SkillSync } from "./types.ts";
+
+const manage = () => import("./manage.ts");
+const skillName = () => about(z.string(), "A skill's name");
+
+export const skillOperations = {
+  "skills.add": operation({
+    description: "Share a skill with the project, or replace the one of that name",
+    access: "person",
+    args: ["source"],
+    input: () => ({ source: about(z.string(), "A folder with a SKILL.md, or the name of a ready-made skill") }),
+    run: async (input, context): Promise<{ skill: Skill }> => (await manage()).addSkill(input, context),
+  }),
+  "skills.list": operation({
+    description: "List the project's skills, and the ready-made ones",
+    access: "read",
+    args: [],
+    input: () => ({}),
+    run: async (_input, context): Promise<SkillList> => (await manage()).listSkills(context),
+  }),
+  "skills.show": operation({
+    description: "Show a skill with all its files",
+    access: "read",
+    args: ["name"],
+    input: () => ({ name: skillName() }),
+    run: async (input, context): Promise<SkillContent> => (await manage()).showSkill(input, context),
+  }),
+  "skills.approve": operation({
+    description: "Let this computer use a skill and run its scripts, exactly as shown",
+    access: "person",
+    args: ["name", "hash"],
+    input: () => ({ name: skillName(), hash: shownHash() }),
+    run: async (input, context): Promise<{ skill: Skill }> => (await manage()).approveSkill(input, context),
+  }),
+  "skills.delete": operation({
+    description: "Erase a skill from the project",
+    access: "person",
+    args: ["name"],
+    input: () => ({ name: skillName() }),
+    run: async (input, context): Promise<{ deleted: string }> => (await manage()).deleteSkill(input, context),
+  }),
+  "skills.sync": operation({
+    description: "Lay the project's skills into this folder, where agents find them",
+    access: "person",
+    args: [],
+    input: () => ({ force: flag("Also replace copies that were edited here") }),
+    run: async (input, context): Promise<SkillSync> => (await manage()).syncSkills(input, context),
+  }),
+};

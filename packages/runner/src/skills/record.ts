@@ -1,0 +1,82 @@
+import { fail, hashBytes, type Project, projectHash, type Replica, toHex } from "@openmates/sdk";
+import * as z from "zod/mini";
+import {
+  currentVersion,
+  type Judge,
+  judgeOf,
+  projectSettings,
+  recordIds,
+  type SharedKind,
+  type Version,
+} from "../consent/records.ts";
+import { parseLayout, type SkillFile, type SkillLayout } from "./layout.ts";
+
+export type StoredSkill = Version<SkillLayout>;
+
+const filesSchema = z.object({
+  files: z.array(z.object({ path: z.string(), base64: z.string(), executable: z.boolean() })),
+});
+
+export const encodeFiles = (files: SkillFile[]): z.output<typeof filesSchema> => ({
+  files: files.map(({ path, bytes, executable }) => ({ path, base64: bytes.toString("base64"), executable })),
+});
+
+export const fingerprint = (files: SkillFile[]): string[] =>
+  files.map(({ path, bytes, executable }) => JSON.stringify([path, hashBytes(bytes), executable])).sort();
+
+export const SKILL: SharedKind<SkillLayout> = {
+  kind: "skill",
+  parse(content) {
+    try {
+      const { files } = filesSchema.parse(content);
+      return parseLayout(files.map(({ base64, ...file }) => ({ ...file, bytes: Buffer.from(base64, "base64") })));
+    } catch {
+      return undefined;
+    }
+  },
+  content: ({ files }) => fingerprint(files),
+  standsAlone: () => true,
+};
+
+/** One record for each name, which the relay does not learn. */
+export async function skillId(view: Replica, name: string): Promise<string> {
+  return toHex((await projectHash(view, "skill", name)).subarray(0, 16));
+}
+
+async function readSkill(view: Replica, id: string): Promise<StoredSkill | undefined> {
+  const skill = await currentVersion(view, SKILL, id);
+  return skill && (await skillId(view, skill.value.name)) === id ? skill : undefined;
+}
+
+export async function findSkill(view: Replica, name: string): Promise<StoredSkill | undefined> {
+  return readSkill(view, await skillId(view, name));
+}
+
+export async function requireSkill(view: Replica, name: string): Promise<StoredSkill> {
+  return (
+    (await findSkill(view, name)) ??
+    fail("NOT_FOUND", `This project has no skill "${name}". See: openmates skills list`)
+  );
+}
+
+export async function readSkills(view: Replica): Promise<StoredSkill[]> {
+  const skills: StoredSkill[] = [];
+  for (const id of await recordIds(view, SKILL.kind)) skills.push(...[(await readSkill(view, id)) ?? []].flat());
+  return skills.sort((a, b) => (a.value.name < b.value.name ? -1 : 1));
+}
+
+export function isUsable({ value, author, hash }: StoredSkill, judge: Judge): boolean {
+  return judge.approved(hash) || (!value.hasCode && judge.trusts(author));
+}
+
+/** The project's skills, parted by whether this computer may use them. */
+export async function skillsHere(project: Project): Promise<{ usable: SkillLayout[]; waiting: string[] }> {
+  const own = await projectSettings(project);
+  return project.local.read(async (view) => {
+    const [judge, skills] = [await judgeOf(view, own), await readSkills(view)];
+    return {
+      usable: skills.filter((skill) => isUsable(skill, judge)).map(({ value }) => value),
+      waiting: skills.filter((skill) => !isUsable(skill, judge)).map(({ value }) => value.name),
+    };
+  });
+}
