@@ -57,6 +57,8 @@ async function reversal(
   const set: CardPatch = {};
   const kept: string[] = [];
   for (const field of changedFields(before, after)) {
+    // It says what happened to code, which no undo takes back.
+    if (field === "merge") continue;
     const tiedToStatus = field === "blocked" || field === "claimThread";
     const overwritten = theirs.has(field) || differs.has(field) || (tiedToStatus && theirs.has("status"));
     if (overwritten && !MERGED.includes(field)) kept.push(field);
