@@ -21,6 +21,9 @@ importers:
       '@biomejs/biome':
         specifier: ^2.6.12
         version: 2.6.12
+      '@panva/hpke-noble':
+        specifier: ^1.1.3
+        version: 1.1.3(hpke@1.1.7)
       '@types/node':
         specifier: ^20.19.43
         version: 20.19.43

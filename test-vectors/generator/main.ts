@@ -1,0 +1,19 @@
+// Run with: node scripts/run-tool.mjs test-vectors/generator/main.ts [NAME…]
+import { writeFileSync } from "node:fs";
+import { answers, backups, codes, phrases } from "./accounts.ts";
+import { logs } from "./logs.ts";
+import { files, hashes, padding, parts, wraps } from "./sealed.ts";
+import { devices, proofs, releases, requests, slots } from "./signed.ts";
+
+const makers = {
+  ...{ hashes, padding, parts, wraps, files },
+  ...{ devices, proofs, releases, requests, slots, logs },
+  ...{ codes, answers, phrases, backups },
+};
+const wanted = process.argv.slice(2);
+
+for (const [name, make] of Object.entries(makers)) {
+  // Each is made even if it is not wanted, so that the others get the same nonces as ever.
+  const text = `${JSON.stringify(await make(), null, 2)}\n`;
+  if (wanted.length === 0 || wanted.includes(name)) writeFileSync(`test-vectors/${name}.json`, text);
+}

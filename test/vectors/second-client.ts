@@ -1,0 +1,172 @@
+// The formats of docs/protocol.md on WebCrypto alone. It must import nothing of the product's.
+const { subtle } = crypto;
+
+export class Refusal extends Error {}
+
+export function demand(condition, fault) {
+  if (!condition) throw new Refusal(fault);
+}
+
+export const hex = (bytes) => Buffer.from(bytes).toString("hex");
+export const unhex = (text) => Buffer.from(text, "hex");
+export const json = (bytes) => JSON.parse(Buffer.from(bytes).toString());
+const bytesOf = (field) => Buffer.from(typeof field === "object" ? field : String(field));
+const cat = (...fields) => Buffer.concat(fields.map(bytesOf));
+const bigEndian = (number, size) => unhex(number.toString(16).padStart(2 * size, "0"));
+
+const list = (...fields) => cat(...fields.map(bytesOf).flatMap((field) => [bigEndian(field.length, 4), field]));
+export const labelled = (label, ...fields) => list("openmates/1", label, ...fields);
+
+export function unlist(bytes) {
+  const fields = [];
+  for (let rest = Buffer.from(bytes); rest.length > 0; ) {
+    const end = 4 + rest.readUInt32BE();
+    demand(end <= rest.length, "encoding");
+    fields.push(rest.subarray(4, end));
+    rest = rest.subarray(end);
+  }
+  return fields;
+}
+
+export const sha256 = async (bytes) => hex(await subtle.digest("SHA-256", bytes));
+export const H = (...fields) => sha256(labelled(...fields));
+
+async function hmac(secret, data) {
+  const key = await subtle.importKey("raw", secret, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
+  return Buffer.from(await subtle.sign("HMAC", key, data));
+}
+const expand = (secret, info) => hmac(secret, cat(info, Uint8Array.of(1)));
+export const derive = (secret, ...fields) => expand(secret, labelled(...fields));
+
+export async function isSigned(device, signature, ...fields) {
+  const key = await subtle.importKey("raw", unhex(device), "Ed25519", false, ["verify"]);
+  return subtle.verify("Ed25519", key, signature, labelled(...fields));
+}
+
+export async function deviceOf(seed) {
+  const pkcs8 = cat(unhex("302e020100300506032b657004220420"), await derive(seed, "device signing key"));
+  const { x } = await subtle.exportKey("jwk", await subtle.importKey("pkcs8", pkcs8, "Ed25519", true, ["sign"]));
+  return hex(Buffer.from(x, "base64url"));
+}
+
+export async function decrypt(secret, iv, additionalData, data) {
+  const key = await subtle.importKey("raw", secret, "AES-GCM", false, ["decrypt"]);
+  const opened = await subtle.decrypt({ name: "AES-GCM", iv, additionalData }, key, data).catch(() => null);
+  demand(opened, "tag");
+  return Buffer.from(opened);
+}
+
+export function bucket(length) {
+  const step = length < 4096 ? 256 : 2 ** (length.toString(2).length - 4);
+  return length - (length % step) + step;
+}
+
+export async function open(key, place, sealed) {
+  const padded = await decrypt(key, sealed.subarray(0, 12), place, sealed.subarray(12));
+  const length = padded.findLastIndex((byte) => byte !== 0);
+  demand(padded[length] === 0x80 && bucket(length) === padded.length, "padding");
+  return padded.subarray(0, length);
+}
+
+export const placeOf = ({ purpose, project, epoch = 0, subject, item = "", version = 0 }) =>
+  labelled("place", purpose, project, epoch, subject, item, version);
+
+export async function openPart(epochKey, place, sealed) {
+  return open(await derive(epochKey, "subject key", place.project, place.subject), placeOf(place), sealed);
+}
+
+/** RFC 9180's key schedule (§5.1) and AEAD, from the secret that the KEM gave. */
+export async function unwrap(sharedSecret, info, wrap) {
+  const suite = cat("HPKE-v1", "HPKE", unhex("647a00010002"));
+  const extract = (salt, label, input = "") => hmac(salt, cat(suite, label, input));
+  const noSalt = Buffer.alloc(32);
+  const context = cat(Uint8Array.of(0), await extract(noSalt, "psk_id_hash"), await extract(noSalt, "info_hash", info));
+  const secret = await extract(sharedSecret, "secret");
+  const output = async (label, size) =>
+    (await expand(secret, cat(bigEndian(size, 2), suite, label, context))).subarray(0, size);
+  return decrypt(await output("key", 32), await output("base_nonce", 12), Buffer.alloc(0), wrap.subarray(1120));
+}
+
+export async function openFile(key, place, blob, size) {
+  const count = Math.max(1, Math.ceil(blob.length / 65_552));
+  const chunks = [];
+  for (let index = 0; index < count; index++) {
+    const nonce = cat(bigEndian(index, 11), Uint8Array.of(index === count - 1 ? 1 : 0));
+    chunks.push(await decrypt(key, nonce, place, blob.subarray(index * 65_552, (index + 1) * 65_552)));
+  }
+  const padded = cat(...chunks);
+  demand(padded.length >= size, "size");
+  return padded.subarray(0, size);
+}
+
+export async function checkProof({ first, chain, wrapKey, recovery, wrapKeySignature }) {
+  const account = await H("account", first);
+  let device = first;
+  for (const link of chain) {
+    demand(await isSigned(device, unhex(link.signature), "device certificate", account, link.device), "signature");
+    device = link.device;
+  }
+  const more = recovery ? [recovery.log, recovery.seq, recovery.hash] : [];
+  demand(await isSigned(device, unhex(wrapKeySignature), "wrap key", account, wrapKey, ...more), "signature");
+  return { account, device };
+}
+
+const ZEROS = "0".repeat(64);
+const COMMIT_FIELDS = "account,changes,device,epoch,intent,project,seen,time";
+
+function namedParts({ type, card, body, note, text, files, value, previous, wraps = [], wrap }) {
+  const named = type === "comment.add" ? { comment: text, files } : { card, body, note, record: value, previous, wrap };
+  return [...Object.entries(named), ...wraps.map(({ wrap }) => ["wrap", wrap])].filter(([, hash]) => hash);
+}
+
+/** Every step of "Verifying a log" but the rules, of which it follows only statuses. Returns the head and the parts. */
+export async function verifyLog(project, entries) {
+  const hashes = [ZEROS];
+  const statuses = new Map();
+  const commitments = [];
+  let parts = [];
+  for (const entry of entries) {
+    const [receipt, bytes, signature, ...sealed] = unlist(entry);
+    const { seq, hash, receivedAt, lifecycle } = json(receipt);
+    demand(seq === hashes.length && hash === (await H("entry", hashes.at(-1), receivedAt, bytes, signature)), "chain");
+    const commit = json(bytes);
+    demand(
+      bytes.equals(bytesOf(JSON.stringify(commit))) && `${Object.keys(commit).sort()}` === COMMIT_FIELDS,
+      "encoding",
+    );
+    demand(
+      seq > 1 ? commit.project === project : commit.project === ZEROS && (await H("project", bytes)) === project,
+      "project",
+    );
+    demand(hashes[commit.seen.seq] === commit.seen.hash, "seen");
+    demand(await isSigned(commit.device, signature, "commit", bytes), "signature");
+    hashes.push(hash);
+
+    const rows = [];
+    for (const [index, change] of commit.changes.entries()) {
+      const { type, task, status, comment: item = "" } = change;
+      const subject = task ?? (change.id ? `${change.kind}:${change.id}` : "log");
+      const from = statuses.get(task) ?? null;
+      if (status && status !== from) rows.push({ change: index, task, from, to: status });
+      if (status) statuses.set(task, status);
+      if (change.proof) await checkProof(change.proof);
+      if (type === "epoch.start") commitments[change.epoch] = change.commitment;
+      const version = type === "epoch.start" ? 0 : (change.base ?? 0) + 1;
+      for (const [purpose, partHash] of namedParts(change)) {
+        const part = sealed.shift();
+        demand(part && (part.length === 0 || (await sha256(part)) === partHash), "part");
+        parts.push({ part, place: { purpose, project, epoch: change.epoch ?? commit.epoch, subject, item, version } });
+      }
+      if (type.endsWith(".delete")) {
+        parts = parts.filter(({ place }) => place.subject !== subject || (item && place.item !== item));
+      }
+    }
+    demand(sealed.length === 0, "part");
+    demand(JSON.stringify(rows) === JSON.stringify(lifecycle), "lifecycle");
+  }
+  demand(
+    parts.every(({ part }) => part.length > 0),
+    "part",
+  );
+  return { head: { seq: hashes.length - 1, hash: hashes.at(-1) }, parts, commitments };
+}
