@@ -1,4 +1,5 @@
 import { assistantOperations } from "@openmates/agents/assistant/operations";
+import { agentOperations } from "@openmates/agents/further/operations";
 import { linkOperations } from "@openmates/agents/links/operations";
 import { recordingOperations } from "@openmates/agents/tools/recording";
 import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
@@ -12,6 +13,7 @@ export const operations = {
   ...bridgeOperations,
   ...liveBridgeOperations(async () => (await import("./runner-link.ts")).runnerLink),
   ...linkOperations,
+  ...agentOperations,
   ...assistantOperations,
   ...recordingOperations,
   ...runnerOperations,

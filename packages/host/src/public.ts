@@ -2,6 +2,7 @@
 export type { ChatMessage, ChatReply } from "@openmates/agents/assistant/chat";
 export type { AssistantInfo } from "@openmates/agents/assistant/operations";
 export type { Priming } from "@openmates/agents/briefing/prime";
+export type { AgentInfo } from "@openmates/agents/further/types";
 export type { Connection, TaskConnection } from "@openmates/agents/links/connection";
 export type { WorkResult } from "@openmates/agents/links/work";
 export type { SetupResult } from "@openmates/agents/setup/run";

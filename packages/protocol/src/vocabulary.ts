@@ -23,19 +23,38 @@ export const AI_NAMES = {
   openmates: "OpenMates",
   codex: "Codex",
   claude_code: "Claude Code",
+  cursor: "Cursor",
+  gemini: "Gemini CLI",
+  acp: "ACP agent",
+  command: "Custom command",
+  cursor_cloud: "Cursor Cloud",
   /** Any MCP client that is none of the above. */
   other_ai: "Other AI",
   opencode: "OpenCode",
 } as const;
 export type AiIdentity = keyof typeof AI_NAMES;
 
+/** The agents that only a runner drives. Their threads are not verified or opened by hand. */
+export const FURTHER_AIS = ["cursor", "gemini", "acp", "command", "cursor_cloud"] as const satisfies AiIdentity[];
+export type FurtherAi = (typeof FURTHER_AIS)[number];
+
 /** The AIs that may act and be assigned. `opencode` is only ever read. */
-export const ACTIVE_AIS = ["openmates", "codex", "claude_code", "other_ai"] as const satisfies AiIdentity[];
+export const ACTIVE_AIS = [
+  "openmates",
+  "codex",
+  "claude_code",
+  ...FURTHER_AIS,
+  "other_ai",
+] as const satisfies AiIdentity[];
 export type ActiveAi = (typeof ACTIVE_AIS)[number];
 
 /** An account needs a grant before it assigns work to these. */
 export const GRANTED_AIS = ["codex", "claude_code"] as const satisfies ActiveAi[];
 export type GrantedAi = (typeof GRANTED_AIS)[number];
+
+/** The agents that a runner can start. */
+export const RUNNABLE_AIS = [...GRANTED_AIS, ...FURTHER_AIS] as const;
+export type RunnableAi = (typeof RUNNABLE_AIS)[number];
 
 export function needsGrant(identity: string | undefined): identity is GrantedAi {
   return GRANTED_AIS.includes(identity as GrantedAi);

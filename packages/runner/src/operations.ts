@@ -15,14 +15,14 @@ import {
   type Task,
   taskId,
 } from "@openmates/sdk";
-import { parseAgent } from "@openmates/sdk/tasks/links";
+import { parseRunnable } from "@openmates/sdk/tasks/links";
 import * as z from "zod/mini";
 import { automationOperations } from "./automation.ts";
 import { RUN_STATES } from "./states.ts";
 import type { Review, Run, RunList, RunLog, RunnerStatus } from "./types.ts";
 
 const runId = () => about(z.string(), "A run such as TASK-12.2, or a task for its newest run");
-const agent = (description: string) => optional(z.pipe(z.string(), z.transform(parseAgent)), description);
+const agent = (description: string) => optional(z.pipe(z.string(), z.transform(parseRunnable)), description);
 const message = (description: string) => about(longText("message"), description);
 const detach = () => flag("Only queue it, even if no runner is up on this computer");
 const text = (description: string) => optional(z.string().check(z.maxLength(10_000)), description);
@@ -68,7 +68,7 @@ export const runnerOperations = {
     args: ["id"],
     input: () => ({
       id: taskId(),
-      agent: agent("codex or claude-code. By default the task's agent, else the computer's"),
+      agent: agent("One from agents list. By default the task's agent, else the computer's"),
       model: optional(z.string(), "The agent's model"),
       skill: optional(z.string(), "A skill to work with"),
       on: optional(z.string(), "A computer from runner status. By default this one"),

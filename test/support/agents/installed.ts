@@ -15,8 +15,8 @@ export const AGENTS = {
 export type Agent = keyof typeof AGENTS;
 
 /** A suite that needs a real agent. Without it the suite skips by name, or fails in CI. */
-export function describeAgent(agent: Agent, title: string, suite: () => void) {
-  const { name, command } = AGENTS[agent];
+export function describeAgent(agent: Agent | "gemini", title: string, suite: () => void) {
+  const { name, command } = agent === "gemini" ? { name: "Gemini CLI", command: "gemini" } : AGENTS[agent];
   const missing = `${name} is not installed: run .ci/install-agents`;
   if (existsSync(join(AGENT_BIN, command))) describe(`${name}: ${title}`, suite);
   else if (!process.env.CI) test.skip(`${name}: ${title} (${missing})`, () => {});

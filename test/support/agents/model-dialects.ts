@@ -131,7 +131,26 @@ const chat = {
   },
 };
 
+const gemini = {
+  toolResults: (body) =>
+    body.contents
+      .flatMap((content) => content.parts)
+      .flatMap((part) => (part.functionResponse ? JSON.stringify(part.functionResponse.response) : [])),
+  whole({ text, command, tool, server, input = {} }: Reply) {
+    const parts: object[] = text === undefined ? [] : [{ text }];
+    if (command) parts.push({ functionCall: { name: "run_shell_command", args: { command } } });
+    if (tool) parts.push({ functionCall: { name: server ? `mcp_${server}_${tool}` : tool, args: input } });
+    return {
+      candidates: [{ index: 0, content: { role: "model", parts }, finishReason: "STOP" }],
+      usageMetadata: { promptTokenCount: USAGE.input, candidatesTokenCount: USAGE.output },
+    };
+  },
+  stream: (reply: Reply) => `data: ${JSON.stringify(gemini.whole(reply))}\n\n`,
+};
+
 export const DIALECTS = {
+  ":generateContent": { api: "gemini", ...gemini },
+  ":streamGenerateContent": { api: "gemini", alwaysStreams: true, ...gemini },
   "/v1/responses": { api: "responses", ...responses },
   "/v1/messages": { api: "messages", ...messages },
   "/v1/chat/completions": { api: "chat", ...chat },

@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { DIALECTS, type Reply } from "./model-dialects.ts";
 
 export interface ModelRequest {
-  api: "responses" | "messages" | "chat";
+  api: "responses" | "messages" | "chat" | "gemini";
   headers: object;
   body: object;
   /** The body as it was sent, for asking whether some text reached the model. */
@@ -33,13 +33,15 @@ export function heldReply() {
 }
 
 /** An agent's interface also asks the model for titles, which must not use up the script. */
-const isHousekeeping = (body) => Boolean(body.output_config?.format ?? body.text?.format);
+const isHousekeeping = (body) =>
+  Boolean(body.output_config?.format ?? body.text?.format ?? body.generationConfig?.responseMimeType);
 
 /** A model on loopback. Each request takes the script's next step, and `fallback` once the script has run out. */
 export async function startModelServer() {
   const steps: Step[] = [];
   const server = createServer(async (incoming, response) => {
-    const dialect = DIALECTS[incoming.url.split("?")[0]];
+    // Gemini's paths name the model before the method.
+    const dialect = DIALECTS[incoming.url.split("?")[0].replace(/^.*:/, ":")];
     const raw = await text(incoming).catch(() => "");
     if (!dialect || !raw) return void response.writeHead(404).end();
 
@@ -49,7 +51,7 @@ export async function startModelServer() {
     const step = isHousekeeping(body) ? { text: '{"title":"Scripted"}' } : (steps.shift() ?? model.fallback);
     const reply = typeof step === "function" ? await step(request) : step;
 
-    const streams = body.stream && !reply.status;
+    const streams = (body.stream || dialect.alwaysStreams) && !reply.status;
     response.writeHead(reply.status ?? 200, {
       "content-type": streams ? "text/event-stream" : "application/json",
       ...reply.headers,

@@ -43,6 +43,15 @@ env_key = "SCRIPTED_API_KEY"
 trust_level = "trusted"
 `;
 
+const GEMINI_SETTINGS = {
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 1 },
+  privacy: { usageStatisticsEnabled: false },
+  telemetry: { enabled: false },
+  security: { auth: { selectedType: "gemini-api-key" } },
+  model: { name: "scripted", skipNextSpeakerCheck: true },
+  tools: { useRipgrep: false },
+};
+
 /**
  * For the running test: a scripted model, a home in which both agents use it, a git repository that both trust, and an
  * environment that inherits nothing. Programs put in `bin` come first on its PATH.
@@ -69,11 +78,14 @@ export async function scratchAgents() {
     ANTHROPIC_API_KEY: API_KEY,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     CLAUDE_CODE_MAX_RETRIES: "1",
+    GOOGLE_GEMINI_BASE_URL: model.url,
+    GEMINI_API_KEY: API_KEY,
     // Whatever else an agent tries to reach ends at the model server, which refuses it.
     HTTPS_PROXY: model.url,
     NO_PROXY: "127.0.0.1,localhost",
   };
   writeFile(join(env.CODEX_HOME, "config.toml"), codexConfig(model.url, folder));
+  writeFile(join(home, ".gemini", "settings.json"), JSON.stringify(GEMINI_SETTINGS));
   const claudeState = {
     hasCompletedOnboarding: true,
     customApiKeyResponses: { approved: [API_KEY.slice(-20)], rejected: [] },

@@ -1,28 +1,13 @@
 import { fail, type Session } from "@openmates/sdk";
-import { LOOPBACK } from "@openmates/sdk/http/transport";
+import { parseAddress, parseKey } from "../endpoint.ts";
 import { DEFAULT_BUDGET, readSettings, type Settings, saveSettings } from "./settings.ts";
 
-/** Takes a base address, a bare host, or the full address of the call. No error repeats it: it may hold a key. */
+/** Takes a base address, a bare host, or the full address of the call. */
 function parseEndpoint(typed: string, insecure: boolean | undefined): { url: URL; api?: Settings["api"] } {
-  const url = URL.canParse(typed) ? new URL(typed) : undefined;
-  if (url?.protocol !== "https:" && url?.protocol !== "http:") {
-    fail("USAGE", "The endpoint must be an http or https URL, such as http://localhost:11434/v1.");
-  }
-  if (url.username || url.password || url.search || url.hash) {
-    fail("USAGE", "The endpoint's URL cannot hold a login or a query. Give a key with --api-key-file.");
-  }
-  if (url.protocol === "http:" && !LOOPBACK.test(url.hostname) && !insecure) {
-    fail("USAGE", "Plain HTTP would show your tasks and key to the network. Use https, or allow it with --insecure.");
-  }
+  const url = parseAddress(typed, "http://localhost:11434/v1", insecure);
   const anthropic = url.hostname === "api.anthropic.com" || /\/messages\/*$/.test(url.pathname);
   url.pathname = url.pathname.replace(/(\/chat\/completions|\/messages)?\/*$/, "") || "/v1";
   return { url, api: anthropic ? "anthropic" : undefined };
-}
-
-function parseKey(typed: string): string | undefined {
-  const key = typed.trim();
-  if (!/^[!-~]{0,8192}$/.test(key)) fail("USAGE", "An API key is one word of ASCII. Give the key alone, as UTF-8.");
-  return key || undefined;
 }
 
 /** Changes what is given and keeps the rest, except that a key never follows the endpoint to another host. */

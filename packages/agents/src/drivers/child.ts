@@ -83,6 +83,14 @@ export class Child implements Channel {
     }
   }
 
+  /** For a program that reads all its input and prints plain text. Throws unless it exits with status 0. */
+  async filter(input: string, onText: (text: string) => void): Promise<void> {
+    this.#process.stdout.setEncoding("utf8").on("data", onText);
+    this.#process.stdin.end(input);
+    const ending = await this.#ended;
+    if (this.#process.exitCode !== 0) throw ending;
+  }
+
   close(): Promise<void> {
     this.#closing ??= this.#stop();
     return this.#closing;

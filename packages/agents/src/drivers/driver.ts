@@ -50,12 +50,17 @@ export interface McpServer {
   env?: Record<string, string>;
 }
 
+/** How hard the model thinks, cheapest first. */
+export type Effort = "low" | "medium" | "high";
+
 export interface RunOptions {
   folder: string;
   /** Continues this thread instead of starting one. */
   threadId?: string;
   title?: string;
   model?: string;
+  /** By default the agent's own setting. An agent that has no such setting ignores it. */
+  effort?: Effort;
   /** The only MCP server of the run. Its tools need no permission, and nothing about it is saved. */
   mcpServer?: McpServer;
   /** Absolute paths that the agent can neither read nor write, such as the state folder. */
@@ -145,3 +150,6 @@ export interface Driver {
   startThread(options: NewThread): Promise<Thread>;
   run(options: RunOptions): Promise<AgentSession>;
 }
+
+/** All that a runner needs. A thread that cannot be continued is THREAD_NOT_FOUND. */
+export type RunDriver = Pick<Driver, "identity" | "run">;

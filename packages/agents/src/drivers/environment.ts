@@ -35,3 +35,9 @@ export function secretNames(env: Environment): string[] {
 export function loginFiles(env: Environment): string[] {
   return [join(codexHome(env), "auth.json"), join(claudeHome(env), ".credentials.json")];
 }
+
+/** For an agent that cannot keep variables from its commands: it gets no secret but those that it needs itself. */
+export function withOwnSecrets(env: Environment, isOwn: (name: string) => boolean): Environment {
+  const hidden = secretNames(env).filter((name) => !isOwn(name));
+  return { ...env, ...Object.fromEntries(hidden.map((name) => [name, undefined])) };
+}

@@ -10,9 +10,9 @@ export class Program {
   readonly command: string;
   readonly env: Environment;
   readonly timeoutMs: number;
-  readonly #npmPackage: string;
+  readonly #npmPackage: string | undefined;
 
-  constructor(about: { name: string; command: string; npmPackage: string }, options: DriverOptions) {
+  constructor(about: { name: string; command: string; npmPackage?: string }, options: DriverOptions) {
     this.name = about.name;
     this.command = about.command;
     this.#npmPackage = about.npmPackage;
@@ -21,9 +21,10 @@ export class Program {
   }
 
   cannotStart(cause: NodeJS.ErrnoException): OpenMatesError {
+    const advice = this.#npmPackage ? ` Run \`npm install -g ${this.#npmPackage}\`.` : "";
     const message =
       cause.code === "ENOENT"
-        ? `${this.name} is not installed: there is no \`${this.command}\` on the PATH. Run \`npm install -g ${this.#npmPackage}\`.`
+        ? `${this.name} is not installed: there is no \`${this.command}\` on the PATH.${advice}`
         : `${this.name} could not be started: ${cause.message}.`;
     return new OpenMatesError("AGENT_UNAVAILABLE", message, { cause });
   }

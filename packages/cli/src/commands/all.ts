@@ -6,6 +6,7 @@ import { attachmentCommands } from "./attachments.ts";
 import { AUTOMATION_GROUPS, automationCommands } from "./automation.ts";
 import { bridgeCommands } from "./bridges.ts";
 import { everydayCommands } from "./everyday.ts";
+import { furtherAgentCommands } from "./further-agents.ts";
 import { importExportCommands } from "./import-export.ts";
 import { liveCommands } from "./live.ts";
 import { mcpCommands } from "./mcp.ts";
@@ -19,6 +20,7 @@ export const allCommands: Commands = {
   ...everydayCommands,
   ...planningCommands,
   ...agentCommands,
+  ...furtherAgentCommands,
   ...mcpCommands,
   ...assistantCommands,
   ...automationCommands,
@@ -46,6 +48,7 @@ export const GROUPS: Record<string, string> = {
   recovery: "Keep a way back in if every computer is lost",
   relay: "Run a relay, or move to one",
   bridges: "Drive agents from Linear and Notion",
+  agents: "See and set up the agents that a runner can start",
   assistant: "Set up the built-in assistant",
   ...AUTOMATION_GROUPS,
 };

@@ -1,9 +1,8 @@
 import { fail, longText, OpenMatesError, operations, optional } from "@openmates/host";
-import * as z from "zod/mini";
+import { askForKey, readKey, withKeyFile } from "../api-key.ts";
 import type { Cli } from "../cli.ts";
 import { type Commands, fromOperation, type OutputOf, ownCommand } from "../command.ts";
 import { details, line } from "../print/text.ts";
-import { askSecret } from "../secret.ts";
 import { streamTo } from "../streaming.ts";
 import { readTextFile } from "../text-file.ts";
 
@@ -20,8 +19,6 @@ function settingsText({ assistant }: OutputOf<"assistant.show">): string {
     ["Budget", `${assistant.max_steps} steps and ${assistant.max_tokens} tokens for a task or a chat message`],
   ]);
 }
-
-const askForKey = (cli: Cli): Promise<string> => askSecret(cli, "API key (not shown; Enter for none)");
 
 async function talk(cli: Cli, project: string | undefined): Promise<void> {
   if (!(await cli.call("assistant.show", {})).assistant) fail("NOT_CONFIGURED", NO_ENDPOINT);
@@ -59,8 +56,7 @@ export const assistantCommands: Commands = {
         "assistant configure --url https://api.anthropic.com --model MODEL --api-key-file -",
       ],
       async run({ apiKeyFile, ...values }, cli) {
-        const typesKey = apiKeyFile === "-" && process.stdin.isTTY;
-        const apiKey = typesKey ? await askForKey(cli) : apiKeyFile && (await readTextFile(String(apiKeyFile)));
+        const apiKey = await readKey(cli, apiKeyFile);
         const saved = await cli.call("assistant.configure", { ...values, apiKey });
         const likelyNeedsKey = values.url && saved.assistant?.url.startsWith("https:") && !saved.assistant.has_api_key;
         if (!likelyNeedsKey || apiKey !== undefined || !cli.interactive) return saved;
@@ -68,15 +64,7 @@ export const assistantCommands: Commands = {
       },
       print: settingsText,
     }),
-    // Other users of a computer can read command lines, so the key is not a flag.
-    fields() {
-      const { apiKey: _, ...fields } = operations["assistant.configure"].input();
-      const apiKeyFile = optional(
-        z.string().check(z.minLength(1)),
-        "Read the API key from a file, or with - from stdin",
-      );
-      return { ...fields, apiKeyFile };
-    },
+    fields: () => withKeyFile(operations["assistant.configure"].input()),
   },
   "assistant show": fromOperation("assistant.show", { print: settingsText }),
   "assistant remove": fromOperation("assistant.remove", {

@@ -5,6 +5,8 @@ import {
   GRANTED_AIS,
   type GrantedAi,
   needsGrant,
+  RUNNABLE_AIS,
+  type RunnableAi,
   UUID_PATTERN,
 } from "@openmates/protocol";
 import { normalWord } from "../operations/fields.ts";
@@ -21,8 +23,19 @@ export function providerName(provider: string): string {
   return Object.hasOwn(AI_NAMES, provider) ? AI_NAMES[provider as AiIdentity] : "an unknown agent";
 }
 
+const namedAi = (typed: string) => (normalWord(typed) === "claude" ? "claude_code" : parseAi(typed));
+
+/** An agent for an unattended run. */
+export function parseRunnable(typed: string): RunnableAi {
+  return (
+    RUNNABLE_AIS.find((ai) => ai === namedAi(typed)) ??
+    fail("USAGE", `"${typed}" is not an agent. Use one of: ${RUNNABLE_AIS.map(agentFlag).join(", ")}.`)
+  );
+}
+
+/** An agent whose threads can be linked and opened. */
 export function parseAgent(typed: string): GrantedAi {
-  const ai = normalWord(typed) === "claude" ? "claude_code" : parseAi(typed);
+  const ai = namedAi(typed);
   if (needsGrant(ai)) return ai;
   if (normalWord(typed) === "opencode")
     fail("FORBIDDEN", "OpenCode's old links stay readable, but no new one is made.");

@@ -235,6 +235,7 @@ export async function startSession(program: Program, runOptions: RunOptions): Pr
     `${resumed ? "--resume" : "--session-id"}=${threadId}`,
     ...nameArguments(options.title),
     ...(options.model ? [`--model=${options.model}`] : []),
+    ...(options.effort ? [`--effort=${options.effort}`] : []),
   ];
   const child = new Child(program, args, { cwd: options.folder, env: confined.env });
   const session = new ClaudeCodeSession(program, child, threadId, privateFolder);

@@ -63,6 +63,7 @@ export async function confinedThread(
     approvalsReviewer: "user",
     permissions: PROFILE,
     config: {
+      model_reasoning_effort: options.effort,
       permissions: {
         [PROFILE]: {
           extends: options.readOnly ? ":read-only" : ":workspace",

@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Environment, RunOptions } from "../driver.ts";
+
+export interface Launch {
+  args: string[];
+  env?: Environment;
+  /** The model is in `args`, so the session need not offer a choice of one. */
+  namesModel?: boolean;
+  /** Why the agent goes without the board's tools this time. */
+  noTools?: string;
+}
+
+/** How to start a program that speaks the Agent Client Protocol on its standard input and output. */
+export interface AcpAgent {
+  command: string;
+  npmPackage?: string;
+  isOwnSecret(name: string): boolean;
+  launch(options: RunOptions, env: Environment): Launch;
+}
+
+/** Gemini CLI also looks for these above the folder. Those in the home folder are the user's own. */
+function geminiProjectFile(folder: string, home: string | undefined): string | undefined {
+  for (let at = folder; at !== home && at !== dirname(at); at = dirname(at)) {
+    const found = [".gemini", ".env"].map((name) => join(at, name)).find(existsSync);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+export const KNOWN_AGENTS: Record<"cursor" | "gemini", AcpAgent> = {
+  cursor: {
+    command: "cursor-agent",
+    isOwnSecret: (name) => name.startsWith("CURSOR_"),
+    launch: ({ model }) => ({ args: [...(model ? [`--model=${model}`] : []), "acp"], namesModel: true }),
+  },
+  gemini: {
+    command: "gemini",
+    npmPackage: "@google/gemini-cli",
+    isOwnSecret: (name) => /^(GEMINI|GOOGLE)_/.test(name),
+    launch({ folder, model, mcpServer }, env) {
+      // It starts MCP servers only in a folder that it trusts, and there it also runs the folder's hooks and loads .env.
+      const projectFile = geminiProjectFile(folder, env.HOME);
+      return {
+        args: [
+          "--acp",
+          "--approval-mode=default",
+          "--extensions=none",
+          // The user's own servers may include ours, which holds the user's keys.
+          `--allowed-mcp-server-names=${mcpServer?.name ?? "none"}`,
+          ...(model ? [`--model=${model}`] : []),
+        ],
+        env: { GEMINI_CLI_TRUST_WORKSPACE: String(!projectFile), GEMINI_CLI_NO_RELAUNCH: "true" },
+        namesModel: true,
+        noTools: projectFile && `it would then also load ${projectFile}`,
+      };
+    },
+  },
+};

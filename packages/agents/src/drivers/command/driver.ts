@@ -1,0 +1,113 @@
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { AI_NAMES, fail } from "@openmates/sdk";
+import { Child } from "../child.ts";
+import type { DriverOptions, EndEvent, RunDriver, RunOptions } from "../driver.ts";
+import { withOwnSecrets } from "../environment.ts";
+import { ExchangeSession } from "../exchanges.ts";
+import { Program } from "../program.ts";
+import { threadNotFound } from "../thread.ts";
+import { outputTail, prepareRun } from "../turns.ts";
+
+/** A program that this computer's owner has named. */
+export interface OwnProgram {
+  /** The program, then its arguments. No shell reads them. */
+  command: string[];
+  /** Secret variables that it needs. It gets no others. */
+  env: string[];
+}
+
+const PLACEHOLDER = /\{(prompt_file|mcp_config|model|effort)\}/g;
+
+/** Starts the program anew for each prompt, and so tells it the conversation each time. */
+class CommandSession extends ExchangeSession {
+  readonly threadId = randomUUID();
+  readonly #program: Program;
+  readonly #args: string[];
+  readonly #options: RunOptions;
+  readonly #conversation: string[] = [];
+  #child: Child | undefined;
+  #ended: Promise<unknown> = Promise.resolve();
+
+  constructor(program: Program, args: string[], options: RunOptions) {
+    super();
+    this.#program = program;
+    this.#args = args;
+    this.#options = options;
+  }
+
+  get pid(): number | null {
+    return this.#child?.pid ?? null;
+  }
+
+  protected exchange(prompt: string, interrupted: AbortSignal): Promise<EndEvent> {
+    const privateFolder = mkdtempSync(join(tmpdir(), "openmates-run-"));
+    const ending = this.#runOnce(prompt, privateFolder, interrupted).finally(() =>
+      rmSync(privateFolder, { recursive: true, force: true }),
+    );
+    this.#ended = ending.catch(() => {});
+    return ending;
+  }
+
+  protected async release(): Promise<void> {
+    await this.#child?.close();
+    await this.#ended;
+  }
+
+  async #runOnce(prompt: string, privateFolder: string, interrupted: AbortSignal): Promise<EndEvent> {
+    this.#conversation.push(prompt);
+    const whole = this.#conversation.join("\n\n");
+    const inFile = this.#args.some((arg) => arg.includes("{prompt_file}"));
+    const child = new Child(this.#program, this.#fill(whole, privateFolder), { cwd: this.#options.folder });
+    this.#child = child;
+    const stop = (): void => void child.close();
+    interrupted.addEventListener("abort", stop);
+    let message = "";
+    try {
+      await child.filter(inFile ? "" : whole, (text) => {
+        message = outputTail(message + text);
+        this.turns.emit({ type: "text", text });
+      });
+    } finally {
+      interrupted.removeEventListener("abort", stop);
+      await child.close();
+    }
+    this.#conversation.push(`You answered:\n${message.trim()}\n\nThen came this message:`);
+    return { type: "end", outcome: "completed", message: message.trim() };
+  }
+
+  /** An argument that names a model or an effort is left out of a run that has none. */
+  #fill(prompt: string, privateFolder: string): string[] {
+    const { model, effort, mcpServer } = this.#options;
+    const file = (name: string, content: string): string => {
+      writeFileSync(join(privateFolder, name), content, { mode: 0o600 });
+      return join(privateFolder, name);
+    };
+    const mcpServers = mcpServer ? { [mcpServer.name]: { ...mcpServer, name: undefined } } : {};
+    const values: Record<string, () => string> = {
+      prompt_file: () => file("prompt.md", prompt),
+      mcp_config: () => file("mcp.json", JSON.stringify({ mcpServers })),
+      model: () => model ?? "",
+      effort: () => effort ?? "",
+    };
+    return this.#args
+      .filter((arg) => (model || !arg.includes("{model}")) && (effort || !arg.includes("{effort}")))
+      .map((arg) => arg.replace(PLACEHOLDER, (_, name: string) => values[name]?.() ?? ""));
+  }
+}
+
+export function commandDriver(own: OwnProgram, options: DriverOptions): RunDriver {
+  const [command = "", ...args] = own.command;
+  const env = withOwnSecrets(options.env, (name) => own.env.includes(name));
+  const program = new Program({ name: AI_NAMES.command, command }, { ...options, env });
+  return {
+    identity: "command",
+    async run(runOptions) {
+      if (runOptions.threadId !== undefined) throw threadNotFound(program.name, runOptions.threadId);
+      if (runOptions.readOnly) fail("AGENT_UNAVAILABLE", "A custom command cannot be kept from changing files.");
+      return new CommandSession(program, args, prepareRun(runOptions, env));
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import { statSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import { AI_NAMES, fail, needsGrant, type Project, RUNNABLE_AIS, type RunnableAi } from "@openmates/sdk";
+import { agentFlag } from "@openmates/sdk/tasks/links";
+import { KNOWN_AGENTS } from "../drivers/acp/agents.ts";
+import type { OwnProgram } from "../drivers/command/driver.ts";
+import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
+import type { Environment, RunDriver } from "../drivers/driver.ts";
+import { loadDriver } from "../drivers/index.ts";
+import { type AgentSettings, allowsCloud, readAgentSettings } from "./settings.ts";
+import type { AgentInfo } from "./types.ts";
+
+const PROGRAMS: Partial<Record<RunnableAi, string>> = {
+  codex: "codex",
+  claude_code: "claude",
+  cursor: KNOWN_AGENTS.cursor.command,
+  gemini: KNOWN_AGENTS.gemini.command,
+};
+
+function isInstalled(program: string, env: Environment): boolean {
+  return (env.PATH ?? "").split(delimiter).some((folder) => {
+    try {
+      const found = statSync(resolve(folder, program));
+      return found.isFile() && (found.mode & 0o111) !== 0;
+    } catch {
+      return false;
+    }
+  });
+}
+
+function describe(ai: RunnableAi, settings: AgentSettings, cloudAllowed: boolean, env: Environment): AgentInfo {
+  const own = ai === "acp" || ai === "command" ? settings[ai] : undefined;
+  const program = PROGRAMS[ai] ?? own?.command[0];
+  const configure = `openmates agents configure ${agentFlag(ai)}`;
+  let problem: string | null = null;
+  if (ai === "cursor_cloud") {
+    if (!settings.cursor_cloud) problem = `This computer has no key for it. Set one: ${configure} --api-key-file FILE`;
+    if (!cloudAllowed) {
+      problem =
+        "It is off in this project, since it gets task text in the clear. " +
+        "An owner can turn it on: openmates agents enable cursor-cloud";
+    }
+  } else if (!program) problem = `This computer has no program for it. Set one: ${configure} -- PROGRAM ARGUMENTS`;
+  else if (!isInstalled(program, env)) problem = `There is no \`${program}\` on the PATH.`;
+  return {
+    agent: ai,
+    name: AI_NAMES[ai],
+    ready: problem === null,
+    problem,
+    confinement: needsGrant(ai) ? "sandbox" : ai === "command" ? "none" : ai === "cursor_cloud" ? "cloud" : "prompts",
+    command: own?.command ?? (program ? [program] : null),
+    env: own?.env ?? [],
+    url: ai === "cursor_cloud" ? (settings.cursor_cloud?.url ?? null) : null,
+    enabled: ai !== "cursor_cloud" || cloudAllowed,
+  };
+}
+
+export async function listAgents(project: Project, env: Environment): Promise<AgentInfo[]> {
+  const settings = await readAgentSettings(project.session);
+  const cloudAllowed = await project.readLocal(allowsCloud);
+  return RUNNABLE_AIS.map((ai) => describe(ai, settings, cloudAllowed, env));
+}
+
+/** The driver for unattended work in `project`, as this computer has it set up. */
+export async function driverFor(project: Project, ai: RunnableAi, env: Environment): Promise<RunDriver> {
+  if (needsGrant(ai)) return loadDriver(ai, { env });
+  const settings = await readAgentSettings(project.session);
+  const { name, problem } = describe(ai, settings, await project.readLocal(allowsCloud), env);
+  if (problem) fail("AGENT_UNAVAILABLE", `${name} cannot be used. ${problem}`);
+  if (ai === "cursor_cloud")
+    return (await import("../drivers/cursor-cloud/driver.ts")).cursorCloudDriver(settings[ai] as CloudAccess, { env });
+  if (ai === "command")
+    return (await import("../drivers/command/driver.ts")).commandDriver(settings[ai] as OwnProgram, { env });
+  const { acpDriver } = await import("../drivers/acp/driver.ts");
+  if (ai !== "acp") return acpDriver(ai, KNOWN_AGENTS[ai], { env });
+  const own = settings.acp as OwnProgram;
+  const [command = "", ...args] = own.command;
+  return acpDriver(
+    ai,
+    { command, isOwnSecret: (secret) => own.env.includes(secret), launch: () => ({ args }) },
+    { env },
+  );
+}

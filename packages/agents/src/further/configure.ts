@@ -1,0 +1,74 @@
+import { resolve } from "node:path";
+import { type Context, fail } from "@openmates/sdk";
+import { changeSettings } from "@openmates/sdk/team/settings";
+import { parseAddress, parseKey } from "../endpoint.ts";
+import { computerOf } from "../links/computer.ts";
+import { listAgents } from "./available.ts";
+import { type AgentSettings, changeAgentSettings } from "./settings.ts";
+import type { AgentInfo } from "./types.ts";
+
+const CURSOR_API = "https://api.cursor.com";
+
+interface Changes {
+  agent: keyof AgentSettings;
+  command?: string[];
+  env?: string[];
+  apiKey?: string;
+  url?: string;
+  insecure?: boolean;
+}
+
+export async function list(context: Context): Promise<{ agents: AgentInfo[] }> {
+  const project = await context.project();
+  await project.catchUp();
+  return { agents: await listAgents(project, computerOf(context).env) };
+}
+
+async function show(context: Context, ai: AgentInfo["agent"]): Promise<{ agent: AgentInfo }> {
+  return { agent: (await list(context)).agents.find(({ agent }) => agent === ai) as AgentInfo };
+}
+
+/** A key never follows the address to another host. */
+function cloudAccess({ apiKey: typed, url: address, insecure, command, env }: Changes, old: AgentSettings) {
+  if (command?.length || env) fail("USAGE", "Cursor Cloud takes a key, and no command.");
+  const before = old.cursor_cloud;
+  const url = address === undefined ? (before?.url ?? CURSOR_API) : parseAddress(address, CURSOR_API, insecure).href;
+  const kept = before && new URL(before.url).origin === new URL(url).origin ? before.apiKey : undefined;
+  const apiKey = typed === undefined ? kept : parseKey(typed);
+  return { url, apiKey: apiKey ?? fail("USAGE", "Give Cursor's API key with --api-key-file FILE.") };
+}
+
+function ownProgram({ agent, command, env, apiKey, url }: Changes, old: AgentSettings, cwd: string) {
+  if (apiKey !== undefined || url !== undefined) fail("USAGE", "Only Cursor Cloud takes a key or an address.");
+  const before = agent === "acp" ? old.acp : old.command;
+  const [program, ...args] = command?.length ? command : (before?.command ?? []);
+  if (!program) fail("USAGE", `Give the program: openmates agents configure ${agent} -- PROGRAM ARGUMENTS`);
+  if (/^\S+\s/.test(program) && !program.includes("/"))
+    fail("USAGE", "No shell reads the command, so give the program and each argument as a word of its own.");
+  if (args.some((arg) => arg.includes("{prompt}")))
+    fail("USAGE", "Other users can read a command line, so the prompt goes on stdin, or in {prompt_file}.");
+  if (args.some((arg) => /^\{(model|effort)\}$/.test(arg)))
+    fail("USAGE", "Join {model} and {effort} to their flags, as in --model={model}, so that both can be left out.");
+  if (env?.some((name) => !/^[A-Za-z_]\w*$/.test(name))) fail("USAGE", "--env takes a variable's name, not its value.");
+  // In a worktree, a relative path would name a file that an agent can rewrite.
+  return { command: [program.includes("/") ? resolve(cwd, program) : program, ...args], env: env ?? before?.env ?? [] };
+}
+
+export async function configure(changes: Changes, context: Context): Promise<{ agent: AgentInfo }> {
+  const { agent } = changes;
+  const { cwd } = computerOf(context);
+  await changeAgentSettings(context.session, (old) => ({
+    [agent]: agent === "cursor_cloud" ? cloudAccess(changes, old) : ownProgram(changes, old, cwd),
+  }));
+  return show(context, agent);
+}
+
+export async function remove(agent: keyof AgentSettings, context: Context): Promise<{ agent: AgentInfo }> {
+  await changeAgentSettings(context.session, () => ({ [agent]: undefined }));
+  return show(context, agent);
+}
+
+export async function allowCloud(allowed: boolean, context: Context): Promise<{ agent: AgentInfo }> {
+  await changeSettings(await context.project(), { cursor_cloud: allowed || null });
+  return show(context, "cursor_cloud");
+}

@@ -1,0 +1,51 @@
+import { about, choice, flag, operation, optional, several } from "@openmates/sdk";
+import * as z from "zod/mini";
+import type { AgentInfo } from "./types.ts";
+
+type Shown = Promise<{ agent: AgentInfo }>;
+
+const handlers = () => import("./configure.ts");
+const configurable = () =>
+  about(choice("configurable agent", ["acp", "command", "cursor_cloud"]), "acp, command or cursor-cloud");
+
+const cloudSwitch = (allowed: boolean, description: string) =>
+  operation({
+    description,
+    access: "person",
+    args: ["agent"],
+    input: () => ({ agent: about(choice("cloud agent", ["cursor_cloud"]), "cursor-cloud") }),
+    run: async (_input, context): Shown => (await handlers()).allowCloud(allowed, context),
+  });
+
+export const agentOperations = {
+  "agents.list": operation({
+    description: "List the agents that a runner can start, and which are ready on this computer",
+    access: "person",
+    args: [],
+    input: () => ({}),
+    run: async (_input, context): Promise<{ agents: AgentInfo[] }> => (await handlers()).list(context),
+  }),
+  "agents.configure": operation({
+    description: "Set this computer's ACP agent, its custom command, or its key for Cursor Cloud",
+    access: "person",
+    args: ["agent"],
+    input: () => ({
+      agent: configurable(),
+      command: optional(several(z.string()), "The program and its arguments, after --"),
+      env: optional(several(z.string()), "A secret variable that the program needs. It gets no others"),
+      apiKey: optional(z.string(), "Cursor's API key"),
+      url: optional(z.string(), "Cursor's API, if it is reached through a proxy"),
+      insecure: flag("Allow plain HTTP off this computer"),
+    }),
+    run: async (input, context): Shown => (await handlers()).configure(input, context),
+  }),
+  "agents.remove": operation({
+    description: "Erase an agent's command or key from this computer",
+    access: "person",
+    args: ["agent"],
+    input: () => ({ agent: configurable() }),
+    run: async ({ agent }, context): Shown => (await handlers()).remove(agent, context),
+  }),
+  "agents.enable": cloudSwitch(true, "Let members send this project's tasks to Cursor Cloud, in the clear"),
+  "agents.disable": cloudSwitch(false, "Send no more of this project's tasks to Cursor Cloud"),
+};

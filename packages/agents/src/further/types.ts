@@ -1,0 +1,18 @@
+import type { RunnableAi } from "@openmates/sdk";
+
+/** An agent that a runner can start, as it stands on this computer and in this project. */
+export interface AgentInfo {
+  agent: RunnableAi;
+  name: string;
+  ready: boolean;
+  /** Why it is not ready, with the next step. */
+  problem: string | null;
+  /** What holds it in: a sandbox, only its own permission prompts, nothing, or being on another's machine. */
+  confinement: "sandbox" | "prompts" | "none" | "cloud";
+  command: string[] | null;
+  /** The secret variables that a configured program is given. */
+  env: string[];
+  url: string | null;
+  /** False for Cursor Cloud until an owner of the project turns it on. */
+  enabled: boolean;
+}

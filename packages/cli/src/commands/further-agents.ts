@@ -1,0 +1,66 @@
+import { operations } from "@openmates/host";
+import { readKey, withKeyFile } from "../api-key.ts";
+import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import { table } from "../print/table.ts";
+import { details, line } from "../print/text.ts";
+
+const CONFINEMENT = {
+  sandbox: "its own sandbox",
+  prompts: "no sandbox, only its permission prompts",
+  none: "nothing: it can do all that you can",
+  cloud: "Cursor's machines, which see the task",
+};
+
+function agentText({ agent }: OutputOf<"agents.configure">): string {
+  return details([
+    ["Agent", agent.name],
+    [
+      "Command",
+      agent.command && line(agent.command.map((word) => (/^\S+$/.test(word) ? word : `"${word}"`)).join(" ")),
+    ],
+    ["Secrets", line(agent.env.join(", "))],
+    ["Address", agent.url && line(agent.url)],
+    ["Held in by", CONFINEMENT[agent.confinement]],
+    ["Ready", agent.problem ? `no. ${line(agent.problem)}` : "yes"],
+  ]);
+}
+
+export const furtherAgentCommands: Commands = {
+  "agents list": fromOperation("agents.list", {
+    async print({ agents }, cli) {
+      const rows = await table(
+        cli.out,
+        [
+          { heading: "AGENT", text: ({ agent }) => agent.replace("_", "-") },
+          { heading: "READY", text: ({ ready }) => (ready ? "yes" : "no") },
+          { heading: "HELD IN BY", text: ({ confinement }) => CONFINEMENT[confinement], least: 20 },
+        ],
+        agents,
+      );
+      return [rows, "", ...agents.flatMap(({ name, problem }) => (problem ? `${name}: ${line(problem)}` : []))].join(
+        "\n",
+      );
+    },
+  }),
+  "agents configure": {
+    ...fromOperation("agents.configure", {
+      args: ["agent", "command"],
+      examples: [
+        "agents configure acp -- goose acp",
+        "agents configure command --env OPENAI_API_KEY -- aider --yes-always --message-file {prompt_file}",
+        "agents configure cursor-cloud --api-key-file -",
+      ],
+      run: async ({ apiKeyFile, ...values }, cli) =>
+        cli.call("agents.configure", { ...values, apiKey: await readKey(cli, apiKeyFile) }),
+      print: agentText,
+    }),
+    fields: () => withKeyFile(operations["agents.configure"].input()),
+  },
+  "agents remove": fromOperation("agents.remove", {
+    print: ({ agent }) => `${agent.name} is no longer set up on this computer.`,
+  }),
+  "agents enable": fromOperation("agents.enable", { print: agentText }),
+  "agents disable": fromOperation("agents.disable", {
+    print: ({ agent }) => `${agent.name} is off in this project.`,
+  }),
+};
