@@ -1,4 +1,4 @@
-import { fail, optional, PRIORITIES, shortText } from "@openmates/host";
+import { PRIORITIES } from "@openmates/host";
 import { agreedHash, hashUnlessAsked, shortHash } from "../approval.ts";
 import { type Commands, fromOperation, type OutputOf } from "../command.ts";
 import { table } from "../print/table.ts";
@@ -37,7 +37,7 @@ function scheduleText(schedule: Schedule): string {
     ["Labels", line(schedule.labels.join(", "))],
     ["Criteria", schedule.criteria.map(line).join("\n")],
     ["Details", schedule.description && block(schedule.description)],
-    ["Written by", line(schedule.authors.join("; "))],
+    ["Written by", schedule.needs_approval && line(schedule.authors.join("; "))],
     ["Approval", schedule.needs_approval && `This computer's runner passes it over until: ${approve}`],
   ]);
 }
@@ -57,20 +57,12 @@ function savedText({ schedule, webhook }: OutputOf<"schedules.create">): string 
 
 export const scheduleCommands: Commands = {
   "schedules create": fromOperation("schedules.create", {
-    args: ["name"],
+    args: ["title"],
     examples: [
       'schedules create "Water the plants" --every weekly --on monday --at 9am --assign user',
       'schedules create "Update dependencies" --cron "0 3 1 * *" --zone Europe/Berlin --agent codex',
       'schedules create "Triage the alert" --webhook --skill fix-bug',
     ],
-    fields: () => ({
-      title: optional(shortText("title"), "Each task's title"),
-      name: optional(shortText("title"), "Each task's title"),
-    }),
-    run({ name, ...values }, cli) {
-      if (name !== undefined && values.title !== undefined) fail("USAGE", "Give the title once, in quotes.");
-      return cli.call("schedules.create", { title: name, ...values });
-    },
     print(saved) {
       const needsRunner = saved.schedule.runs || saved.webhook;
       return (

@@ -16,7 +16,7 @@ import { fingerprint } from "./record.ts";
 import type { SkillSync } from "./types.ts";
 
 /** Where Codex and most other agents look, and where Claude Code does. */
-const SKILL_FOLDERS = [".agents/skills", ".claude/skills"];
+export const SKILL_FOLDERS = [".agents/skills", ".claude/skills"];
 const LITTER = [".git", ".DS_Store", "Thumbs.db", "__pycache__", "node_modules"];
 
 /** It also keeps the skill, which is sealed everywhere else, out of commits. */

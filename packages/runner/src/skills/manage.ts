@@ -37,19 +37,25 @@ async function present(view: Replica, stored: StoredSkill, own: ProjectSettings)
   };
 }
 
-function filesFrom(source: string, context: Context): SkillFile[] {
+interface Source {
+  source?: string;
+  readyMade?: string;
+}
+
+function filesFrom({ source, readyMade }: Source, context: Context): SkillFile[] {
+  const refuse = (why: string): never =>
+    fail("NOT_FOUND", `${why}. Name a skill's folder, or one of: ${Object.keys(READY_MADE).join(", ")}.`);
+  if (source === undefined) return readyMadeFiles(readyMade ?? "") ?? refuse("There is no such skill");
   const path = resolve(computerOf(context.session).cwd, source);
   const folder = basename(path) === MANIFEST ? dirname(path) : path;
   if (existsSync(join(folder, MANIFEST))) return readFolder(realpathSync(folder));
-  const names = Object.keys(READY_MADE).join(", ");
-  return (
-    readyMadeFiles(source) ??
-    fail("NOT_FOUND", `There is no ${join(folder, MANIFEST)}. Name a skill's folder, or one of: ${names}.`)
-  );
+  return readyMadeFiles(source) ?? refuse(`There is no ${join(folder, MANIFEST)}`);
 }
 
-export async function addSkill({ source }: { source: string }, context: Context): Promise<{ skill: Skill }> {
-  const layout = parseLayout(filesFrom(source, context));
+export async function addSkill(input: Source, context: Context): Promise<{ skill: Skill }> {
+  if ((input.source === undefined) === (input.readyMade === undefined))
+    fail("USAGE", "Name one folder, or one ready-made skill.");
+  const layout = parseLayout(filesFrom(input, context));
   const project = await context.project();
   const own = await projectSettings(project);
   return project.write({

@@ -1,4 +1,4 @@
-import { about, flag, operation } from "@openmates/sdk";
+import { about, flag, operation, optional } from "@openmates/sdk";
 import * as z from "zod/mini";
 import { shownHash } from "../memory/operations.ts";
 import type { Skill, SkillContent, SkillList, SkillSync } from "./types.ts";
@@ -11,7 +11,10 @@ export const skillOperations = {
     description: "Share a skill with the project, or replace the one of that name",
     access: "person",
     args: ["source"],
-    input: () => ({ source: about(z.string(), "A folder with a SKILL.md, or the name of a ready-made skill") }),
+    input: () => ({
+      source: optional(z.string(), "A folder with a SKILL.md, or the name of a ready-made skill"),
+      readyMade: optional(z.string(), "A ready-made skill, even if a folder here has its name"),
+    }),
     run: async (input, context): Promise<{ skill: Skill }> => (await manage()).addSkill(input, context),
   }),
   "skills.list": operation({

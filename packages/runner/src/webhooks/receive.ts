@@ -72,24 +72,22 @@ export async function receiveDeliveries(
   let lastError = "";
   while (!signal.aborted) {
     try {
-      const served = await servedHooks(project, schedules);
+      let served = await servedHooks(project, schedules);
       if (served.size === 0 || project.isEmbedded) return;
       const { transport } = await project.link();
       // After a move or a restore the relay may not know them.
       for (const { hook } of served.values()) await openHook(project, hook);
       while (!signal.aborted) {
-        const held = await transport.hooks(
-          project.id,
-          { action: "take", hooks: [...served.keys()].slice(0, HOOK_LIMITS.perProject) },
-          signal,
-        );
+        const hooks = [...served.keys()].slice(0, HOOK_LIMITS.perProject);
+        const held = await transport.hooks(project.id, { action: "take", hooks }, signal);
+        // The secret, or whether the schedule is trusted, may have changed during the wait.
+        if (held.length > 0 && (await project.catchUp()).online) served = await servedHooks(project, schedules);
+        const own = held.filter(({ hook }) => served.has(hook));
         let refused = 0;
-        for (const delivery of held) {
-          const target = served.get(delivery.hook);
-          if (!target || !(await take(project, target, delivery))) refused++;
-        }
+        for (const delivery of own)
+          if (!(await take(project, served.get(delivery.hook) as Served, delivery))) refused++;
         if (refused > 0) report(`Dropped ${refused} of a webhook's deliveries for a wrong or outdated signature.`);
-        if (held.length > 0) await transport.hooks(project.id, { action: "drop", ids: held.map(({ id }) => id) });
+        if (own.length > 0) await transport.hooks(project.id, { action: "drop", ids: own.map(({ id }) => id) });
         else await sleep(100, undefined, { signal });
       }
     } catch (error) {
