@@ -107,6 +107,9 @@ test("help and completion need no state folder", async () => {
   const user = newUser({ OPENMATES_STATE_DIR: "/dev/null/state", OPENMATES_KEYSTORE: "keychain" });
 
   expect(await user.text(["tasks", "create", "--help"])).toMatch(/--priority.*urgent.*Examples:/s);
+  const block = await user.text(["tasks", "block", "--help"]);
+  expect(block).toContain("Usage: openmates tasks block <id..> --reason-text TEXT [options]");
+  expect(block).not.toMatch(/\[(string|boolean|array|required|default)/);
   expect(await user.text(["completion", "bash"])).toContain("--get-yargs-completions");
   expect(await user.text(["--get-yargs-completions", "openmates", "tasks", "unb"])).toBe("unblock\n");
   expect(await user.text(["--get-yargs-completions", "openmates", "tasks", "list", "--status", "b"])).toBe(

@@ -154,4 +154,43 @@ test("a relay restored from an older backup is refused for reads and writes", as
   for (const args of [["tasks", "list"], ["tasks", "create", "--title", "More"], ["sync"], ["verify"]]) {
     await expectCaught(user, args, at.editFirst);
   }
+  expect(await user.error(["sync", "--rebuild"])).toMatchObject({ status: 3 });
+  expect(pinOf(user)).toBe(at.comment);
+});
+
+const last = (pattern) => `key = (SELECT max(key) FROM replica WHERE key GLOB 'p1/${pattern}')`;
+const cut = (pattern) => `UPDATE replica SET value = substr(value, 1, length(value) - 1) WHERE ${last(pattern)}`;
+
+test.for([
+  ["an entry", cut("l/*")],
+  ["a sealed part", cut("e/*-*")],
+  ["a lost change", `DELETE FROM replica WHERE ${last("e/*-*")}`],
+  ["a row", `UPDATE replica SET value = replace(value, '"done"', '"todo"') WHERE key GLOB 'p1/r/*'`],
+  ["a key", cut("k/1/*")],
+  ["an index page", cut("i/cards/[0-9]*")],
+  ["a lost index page", `DELETE FROM replica WHERE ${last("i/cards/[0-9]*")}`],
+  ["the head", cut("head")],
+])("verify finds damage to %s of the device's own copy, and its advice mends it", async ([, damage]) => {
+  const user = copyOf(current);
+  const read = () =>
+    Promise.all([user.json(["tasks", "list", "--all"]), user.json(["tasks", "activity", "list", "1"])]);
+  const before = await read();
+  query(join(user.stateDir, "replica.db"), damage);
+
+  expect(await user.error(["verify"])).toMatchObject({
+    status: 3,
+    message: expect.stringMatching(/own copy.*sync --rebuild/),
+  });
+  await user.json(["sync", "--rebuild"]);
+  await user.json(["verify"]);
+  expect(await read()).toEqual(before);
+});
+
+test("deletions are no damage", async () => {
+  const user = copyOf(current);
+  const { entry } = await user.json(["tasks", "activity", "add", "1", "--message", "Oops"]);
+  await user.json(["tasks", "activity", "delete", "1", entry.entry_id]);
+  await user.json(["tasks", "delete", "2", "--confirm"]);
+
+  expect(await user.run(["verify"])).toMatchObject({ status: 0 });
 });

@@ -230,3 +230,40 @@ test("configure reads addresses as people type them, and keeps a key to its host
   await client.assistant.remove();
   expect(await client.assistant.show()).toEqual({ assistant: null });
 });
+
+test("of starts that come at once, one runs the assistant, also after a rejection", async () => {
+  const { client, model } = await assistantBoard({});
+  for (const round of [1, 2]) {
+    const reply = heldReply();
+    model.script(reply.step);
+    const starts = [1, 2, 3].map(() =>
+      client.tasks.start("1").then(
+        ({ status }) => status,
+        ({ code }) => code,
+      ),
+    );
+    await reply.reached;
+    reply.release({ text: "The notes." });
+
+    expect((await Promise.all(starts)).sort()).toEqual(["ALREADY_CLAIMED", "ALREADY_CLAIMED", "awaiting_approval"]);
+    expect(model.requests).toHaveLength(round);
+    await client.tasks.reject("1", { message: "Shorter." });
+  }
+});
+
+test("release frees a task from a stuck run, whose late answer then changes nothing", async () => {
+  const { client, model, activity } = await assistantBoard({});
+  const [stuck, fresh] = [heldReply(), heldReply()];
+  model.script(stuck.step, fresh.step);
+  const first = client.tasks.start("1");
+  await stuck.reached;
+  await client.tasks.release("1");
+  const second = client.tasks.start("1");
+  await fresh.reached;
+
+  stuck.release({ text: "Late." });
+  expect(await first).toMatchObject({ status: "in_progress" });
+  fresh.release({ text: "The notes." });
+  expect(await second).toMatchObject({ status: "awaiting_approval" });
+  expect(await activity()).not.toContainEqual(["openmates", "Late."]);
+});

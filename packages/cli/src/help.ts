@@ -1,5 +1,5 @@
 import { fail } from "@openmates/host";
-import yargs, { type Argv } from "yargs";
+import yargs from "yargs";
 import manifest from "../../../package.json" with { type: "json" };
 import type { Cli } from "./cli.ts";
 import type { Command } from "./command.ts";
@@ -7,6 +7,33 @@ import { allCommands, GROUPS } from "./commands/all.ts";
 import { type Flag, flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 import { suggest } from "./suggest.ts";
 
+const ABOUT = "An end-to-end-encrypted task board for people and coding agents.";
+/** What stands for a flag's value, where the last word of its name would not do. */
+const VALUE_NAMES: Record<string, string> = {
+  assign: "who",
+  due: "when",
+  "start-at": "when",
+  expires: "when",
+  parent: "id",
+  "depends-on": "id",
+  "discovered-from": "id",
+  before: "id",
+  after: "id",
+  target: "id",
+  thread: "uuid",
+  "external-chat": "link",
+  "delivery-id": "key",
+  description: "text",
+  message: "text",
+  criterion: "text",
+  output: "file",
+  attach: "file",
+  sort: "key",
+  project: "name",
+  to: "name",
+  on: "name",
+  from: "format",
+};
 const WIDEST_HELP = 110;
 const COMPLETION_FLAG = "--get-yargs-completions";
 
@@ -22,52 +49,63 @@ function positionalsOf(command: Command): Flag[] {
   return (command.args ?? []).flatMap((field) => flags.find((flag) => flag.field === field) ?? []);
 }
 
-function describeFlag({ description, choices, many }: Flag): string {
-  return `${description}${choices ? `: ${choices.join(", ")}` : ""}${many ? " (repeatable)" : ""}`;
+function describeFlag({ description, choices, many, required }: Flag): string {
+  return `${description}${choices ? `: ${choices.join(", ")}` : ""}${many ? " (repeatable)" : ""}${required ? " (required)" : ""}`;
 }
 
-function addFlags(program: Argv, command: Command): void {
-  const positionals = positionalsOf(command).map(({ name }) => name);
-  for (const flag of flagsOf(command)) {
-    const type = flag.type;
-    if (positionals.includes(flag.name))
-      program.positional(flag.name, {
-        type,
-        describe: describeFlag({ ...flag, many: false }) + (flag.field === "id" ? "" : ` (or --${flag.name})`),
-      });
-    else program.option(flag.name, { type, describe: describeFlag(flag) + (flag.required ? " (required)" : "") });
-  }
-  for (const example of command.examples ?? []) program.example(`openmates ${example}`, "");
+/** A flag as it is typed, with a word that stands for its value. */
+function typedFlag({ name, type, fromFile }: Flag): string {
+  const value = fromFile ? "file" : type === "number" ? "n" : (VALUE_NAMES[name] ?? name.split("-").at(-1));
+  return type === "boolean" ? name : `${name} ${value?.toUpperCase()}`;
 }
 
-function addCommands(program: Argv, path: string[]): void {
-  for (const word of wordsAfter(path)) {
-    const name = [...path, word].join(" ");
-    const command = allCommands[name];
-    const usage = (command ? positionalsOf(command) : []).map(({ name, required, many }) =>
-      required ? `<${name}${many ? ".." : ""}>` : `[${name}${many ? ".." : ""}]`,
-    );
-    const description = command?.description ?? GROUPS[name] ?? wordsAfter([...path, word]).join(", ");
-    program.command([word, ...usage].join(" "), description, (inner) => {
-      if (command) addFlags(inner, command);
-      addCommands(inner, [...path, word]);
-    });
-  }
+function typedArguments(command: Command | undefined): string[] {
+  return (command ? positionalsOf(command) : []).map(({ name, required, many }) =>
+    required ? `<${name}${many ? ".." : ""}>` : `[${name}${many ? ".." : ""}]`,
+  );
 }
 
-/** The command table as yargs sees it. It writes help and the completion script, and never runs a command. */
-function program(cli: Cli): Argv {
-  const root = yargs()
-    .scriptName("openmates")
-    .usage("An end-to-end-encrypted task board for people and coding agents.\n\nUsage: openmates <command> [options]")
+function describe(path: string[]): string {
+  const name = path.join(" ");
+  return allCommands[name]?.description ?? GROUPS[name] ?? wordsAfter(path).join(", ");
+}
+
+function heading(path: string[], command: Command | undefined): string {
+  if (!command) return `${path.length ? describe(path) : ABOUT}\n\nUsage: $0 <command> [options]`;
+  const positionals = positionalsOf(command);
+  const required = flagsOf(command).filter((flag) => flag.required && !command.args?.includes(flag.field));
+  const usage = ["$0", ...typedArguments(command), ...required.map((flag) => `--${typedFlag(flag)}`), "[options]"];
+  const lines = positionals.map((flag) => {
+    const other = flag.field === "id" ? "" : ` (or --${flag.name})`;
+    return `\n<${flag.name}>  ${describeFlag({ ...flag, many: false, required: false })}${other}`;
+  });
+  return `${describe(path)}\n\nUsage: ${usage.join(" ")}${lines.length ? `\n${lines.join("")}` : ""}`;
+}
+
+/** One page of help. yargs lays it out, and is told no types, which it would print as tags. */
+export async function showHelp(cli: Cli, path: string[]): Promise<void> {
+  const command = allCommands[path.join(" ")];
+  const page = yargs()
+    .scriptName(["openmates", ...path].join(" "))
+    .usage(heading(path, command))
     .locale("en")
-    .version(manifest.version)
-    .wrap(Math.min(cli.out.width, WIDEST_HELP))
-    .completion("completion", "Print a completion script for bash or zsh")
-    .epilogue('Start with: openmates tasks create "Prepare release"');
-  for (const flag of GLOBAL_FLAGS) root.option(flag.name, { type: flag.type, describe: flag.description });
-  addCommands(root, []);
-  return root;
+    .help(false)
+    .version(false)
+    .wrap(Math.min(cli.out.width, WIDEST_HELP));
+  for (const word of wordsAfter(path)) {
+    const inner = [...path, word];
+    page.command([word, ...typedArguments(allCommands[inner.join(" ")])].join(" "), describe(inner));
+  }
+  const own = command ? flagsOf(command).filter((flag) => flag.fromFile || !command.args?.includes(flag.field)) : [];
+  for (const flag of [...own, ...GLOBAL_FLAGS]) page.option(typedFlag(flag), { describe: describeFlag(flag) });
+  for (const example of command?.examples ?? []) page.example(`openmates ${example}`, "");
+  if (path.length === 0) {
+    page
+      .command("completion [shell]", "Print a completion script for bash or zsh")
+      .option("version", { describe: "Show the version" })
+      .epilogue('Start with: openmates tasks create "Prepare release"');
+  }
+  cli.print(await page.getHelp());
 }
 
 /** What the last of `typed`, which may be empty, can become. */
@@ -82,16 +120,6 @@ function completions(typed: string[]): string[] {
     ? (awaited.choices ?? [])
     : [...wordsAfter(before), ...flags.filter((flag) => flag.field !== "id").map((flag) => `--${flag.name}`)];
   return words.filter((word) => word.startsWith(typed.at(-1) ?? ""));
-}
-
-function askYargs(cli: Cli, args: string[]): Promise<string> {
-  return new Promise((resolve) => {
-    program(cli).parse(args, {}, (_error, _values, text) => resolve(text));
-  });
-}
-
-export async function showHelp(cli: Cli, path: string[]): Promise<void> {
-  cli.print(await askYargs(cli, [...path, "--help"]));
 }
 
 /** Help, the version, completions, or an error that suggests the command that was meant. */
@@ -131,7 +159,12 @@ async function printCompletion(cli: Cli, shell: string | undefined): Promise<voi
   if (shell !== undefined && shell !== "bash" && shell !== "zsh") fail("USAGE", "Completion is for bash or zsh.");
   // yargs picks the shell from the environment.
   if (shell) process.env.SHELL = shell;
-  const script = await askYargs(cli, ["completion"]);
+  const script = await new Promise<string>((resolve) => {
+    yargs()
+      .scriptName("openmates")
+      .completion("completion")
+      .parse(["completion"], {}, (_error, _values, text) => resolve(text));
+  });
   if (cli.json) cli.printJson({ script });
   else cli.print(script);
 }

@@ -1,9 +1,10 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { fail, type Head, hasCode, OpenMatesError, rowKey, type Transport } from "@openmates/protocol";
+import { requireProject } from "./account/catalog.ts";
 import type { Project } from "./project.ts";
 import { copyBlobs, headOn, upload } from "./repair/upload.ts";
 import { heldAccess } from "./replica/access.ts";
-import type { RelayAddress } from "./services.ts";
+import { EMBEDDED, type RelayAddress } from "./services.ts";
 import { pull } from "./sync.ts";
 import type { Intent } from "./writes/intents.ts";
 import { landNow } from "./writes/land.ts";
@@ -11,12 +12,25 @@ import { landNow } from "./writes/land.ts";
 /** The record that holds, sealed, the address that a `log.move` leads to. */
 const DESTINATION = { kind: "settings", id: "relay" };
 
+function markLeaving({ session, id }: Project, leaving: true | undefined): Promise<void> {
+  return session.updateCatalog((catalog) => {
+    requireProject(catalog, id).leaving = leaving;
+  });
+}
+
+/** Erases the copy that a project left on the embedded relay, where no deletion would ever reach it. */
+export async function finishLeaving(project: Project): Promise<void> {
+  await (await project.session.transport({ url: EMBEDDED })).forget?.(project.id);
+  await markLeaving(project, undefined);
+}
+
 async function leaveEmbedded(project: Project, address: RelayAddress, target: Transport): Promise<void> {
   await project.sync();
   const link = await project.link();
   const source = link.transport;
   await upload(project, project.local, target);
   const { upTo } = await copyBlobs(project, project.local, { source, target });
+  await markLeaving(project, true);
   // With other processes shut out, nothing can land on the embedded relay between the last upload and the switch.
   await project.settleAt(address, async (transaction) => {
     const access = heldAccess(transaction, project.owner);
@@ -26,7 +40,7 @@ async function leaveEmbedded(project: Project, address: RelayAddress, target: Tr
     await copyBlobs(project, access, { source, target, after: upTo });
     await pull({ ...link, access, transport: target }, await pin());
   });
-  await source.forget?.(project.id);
+  await finishLeaving(project);
   await project.catchUp();
 }
 

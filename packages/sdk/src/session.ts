@@ -154,6 +154,7 @@ export class Session {
     this.#writeQueues.set(entry.id, writes);
     const project = new Project(this, entry.account ?? catalog.account, entry, writes);
     if (entry.founding) await (await import("./account/founding.ts")).finishFounding(this, project, catalog.userName);
+    if (entry.leaving && !project.isEmbedded) await (await import("./move-relay.ts")).finishLeaving(project);
     return project;
   }
 

@@ -3,6 +3,7 @@ import type { SyncOptions } from "./operations/syncing.ts";
 import type { Project } from "./project.ts";
 import { type AbandonedChange, abandonedChanges } from "./repair/abandoned.ts";
 import type { RepairReport } from "./repair/repair.ts";
+import { fetchAgain } from "./replica/damage.ts";
 import type { Replica } from "./replica/replica.ts";
 import { formatHead } from "./verify.ts";
 import type { Intent } from "./writes/intents.ts";
@@ -57,6 +58,7 @@ export async function syncProjects(projects: Project[], options: SyncOptions): P
     await project.local.write((replica) => tidy(replica, options), { durable: true });
     let repair: RepairReport | undefined;
     try {
+      if (options.rebuild && !options.repair) await fetchAgain(project);
       if (options.repair) repair = await (await import("./repair/repair.ts")).repairProject(project, options);
       else await project.sync();
     } catch (error) {

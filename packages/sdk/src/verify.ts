@@ -1,5 +1,15 @@
-import { EMPTY_HEAD, fail, type Head, integrityError, LogChecker, type Rows } from "@openmates/protocol";
+import {
+  type CheckedEntry,
+  EMPTY_HEAD,
+  fail,
+  type Head,
+  hasCode,
+  integrityError,
+  LogChecker,
+  type Rows,
+} from "@openmates/protocol";
 import type { Project } from "./project.ts";
+import { ReplicaCheck, soundPin } from "./replica/damage.ts";
 import { checkPage, expectingLog, type Link, pull, REPAIR_HINT } from "./sync.ts";
 
 export function formatHead({ seq, hash }: Head): string {
@@ -13,7 +23,7 @@ export function parseHead(typed: string): Head {
   return { seq: Number(seq), hash: hash as string };
 }
 
-/** The relay's whole log, checked from its first entry with every signature, apart from this device's replica. */
+/** The relay's whole log, checked from its first entry with every signature. */
 class Audit {
   readonly rows: Rows = new Map();
   /** Row → the entry that last changed it. */
@@ -21,9 +31,11 @@ class Audit {
   readonly hashes: string[] = [EMPTY_HEAD.hash];
   readonly checker: LogChecker;
   readonly #link: Link;
+  readonly #replica: ReplicaCheck;
 
   constructor(link: Link) {
     this.#link = link;
+    this.#replica = new ReplicaCheck(link.access);
     const source = {
       rows: async (keys: string[]): Promise<Rows> => new Map(keys.map((key) => [key, this.rows.get(key)])),
       hashAt: async (seq: number): Promise<string | undefined> => this.hashes[seq],
@@ -36,14 +48,18 @@ class Audit {
     for (;;) {
       const page = await expectingLog(pin, this.#link.transport.pull(this.#link.project, checker.head.seq));
       const before = checker.head;
+      const checked: CheckedEntry[] = [];
       for (const entry of page.entries) {
-        for (const [key, row] of (await checker.check([entry])).changed) {
+        const { entries, changed } = await checker.check([entry]);
+        checked.push(...entries);
+        for (const [key, row] of changed) {
           this.rows.set(key, row);
           this.changedBy.set(key, entry.seq);
         }
         this.hashes.push(entry.hash);
       }
       checkPage(before, page);
+      await this.#replica.compareEntries(checked);
       if (checker.head.seq >= page.head.seq) return checker.requireSettled();
       this.#link.progress(checker.head.seq, page.head.seq);
     }
@@ -80,18 +96,38 @@ class Audit {
     }
     for (const key of unseen) throw wrong(key);
   }
+
+  async checkReplica(): Promise<void> {
+    while (!(await this.#replica.finish(this.checker.head, this.rows, this.changedBy))) {
+      const pin = await this.#link.access.read(soundPin);
+      await this.catchUp(pin);
+      this.require(pin, "this device");
+    }
+  }
 }
 
-/** Checks the relay's whole copy against the rules, this device's pin, and a head from another device. */
-export async function verifyProject(project: Project, otherHead: string | undefined): Promise<Head> {
-  const other = otherHead === undefined ? undefined : parseHead(otherHead);
-  const link = await project.link();
-  const pin = await project.local.read(({ log }) => log.head());
+async function verifyAt(link: Link, other: Head | undefined): Promise<Head> {
+  const pin = await link.access.read(soundPin);
   const audit = new Audit(link);
   await audit.catchUp(pin);
   audit.require(pin, "this device");
   if (other) audit.require(other, "the given head");
   await audit.checkRows(pin);
+  await audit.checkReplica();
   await pull(link, pin);
   return audit.checker.head;
+}
+
+/** Checks the relay's whole copy against the rules, this device's pin and another's head, and the replica against it. */
+export async function verifyProject(project: Project, otherHead: string | undefined): Promise<Head> {
+  const other = otherHead === undefined ? undefined : parseHead(otherHead);
+  try {
+    return await verifyAt(await project.link(), other);
+  } catch (error) {
+    if (!hasCode(error, "INTEGRITY_ERROR", "PROJECT_NOT_FOUND")) throw error;
+    // Another process may have moved the project meanwhile.
+    const latest = await project.session.openById(project.id);
+    if (latest.relay.url === project.relay.url) throw error;
+    return verifyProject(latest, otherHead);
+  }
 }

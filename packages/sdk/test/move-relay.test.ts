@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { filesUnder, placesHolding } from "../../../test/support/leaks.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
@@ -42,4 +42,48 @@ test("a project takes its blobs when it leaves the embedded relay, which keeps n
   expect(Buffer.concat(moved)).toEqual(bytes);
   for (const gone of [bytes, part, task]) expect(placesHolding(gone, filesUnder(folder))).toEqual([]);
   await client.close();
+});
+
+/** A device on an embedded relay, whose calls to that relay first pass through `hooks`. */
+async function deviceAboutToMove() {
+  const [folder, distant, hooks] = [scratchFolder(), await testRelay(), {}];
+  const { client } = await testDevice(distant, {
+    async connect({ url }, { publicKey }) {
+      if (url !== EMBEDDED) return localTransport(distant, publicKey, { embedded: false });
+      const transport = await openEmbeddedTransport(join(folder, "relay.db"), publicKey);
+      const hooked =
+        (method) =>
+        async (...call) => {
+          const hook = hooks[method];
+          hooks[method] = undefined;
+          await hook?.();
+          return transport[method](...call);
+        };
+      return { ...transport, pull: hooked("pull"), forget: hooked("forget") };
+    },
+  });
+  onTestFinished(() => client.close());
+  return { client, folder, hooks, task: await client.tasks.create({ title: "Moving" }) };
+}
+
+test("the next command erases the embedded copy that a crash during the move left", async () => {
+  const { client, folder, hooks, task } = await deviceAboutToMove();
+  hooks.forget = () => Promise.reject(new Error("crash"));
+  await expect(client.relay.use("https://relay.example.com")).rejects.toThrow("crash");
+  expect(placesHolding(task.task_id, filesUnder(folder))).not.toEqual([]);
+
+  expect((await client.tasks.list()).tasks).toHaveLength(1);
+  expect(placesHolding(task.task_id, filesUnder(folder))).toEqual([]);
+});
+
+test.each([
+  ["list", (client) => client.tasks.list(), { tasks: [{ title: "Moving" }] }],
+  ["sync", (client) => client.sync(), { projects: [{ relay: "https://relay.example.com" }] }],
+  ["verify", (client) => client.verify(), { name: "default" }],
+])("a %s that a move overtakes follows it", async (_, read, result) => {
+  const { client, hooks } = await deviceAboutToMove();
+  hooks.pull = () => client.relay.use("https://relay.example.com");
+
+  expect(await read(client)).toMatchObject(result);
+  expect(hooks.pull).toBeUndefined();
 });

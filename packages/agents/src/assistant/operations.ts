@@ -8,13 +8,16 @@ import {
   type OneOrMany,
   operation,
   optional,
+  randomBytes,
   sdkOperations,
   shortText,
   type Task,
+  toHex,
 } from "@openmates/sdk";
 import { changeTasks } from "@openmates/sdk/tasks/change-tasks";
 import * as z from "zod/mini";
 import type { ChatReply } from "./chat.ts";
+import { takeHold } from "./hold.ts";
 import { APIS, DEFAULT_BUDGET, notConfigured, readSettings, type Settings, saveSettings } from "./settings.ts";
 
 export interface AssistantInfo {
@@ -42,9 +45,11 @@ const start = operation({
     // Only a person spends the assistant's budget, so agents cannot set one another going.
     const byPerson = !context.caller && !input.asAssignee;
     const settings = byPerson ? await readSettings(context.session) : undefined;
-    const started = await changeTasks(context, input, ({ assignee }) => {
-      if (assignedAi(assignee) === "openmates" && byPerson && !settings) notConfigured();
-      return { status: "in_progress", message: input.message };
+    const run = toHex(randomBytes(16));
+    const started = await changeTasks(context, input, async (task, view) => {
+      const runs = byPerson && assignedAi(task.assignee) === "openmates";
+      if (runs && !settings) notConfigured();
+      return { status: "in_progress", message: input.message, also: runs ? [await takeHold(view, task, run)] : [] };
     });
     const tasks: Task[] = [];
     const failures: unknown[] = [];
@@ -52,7 +57,7 @@ const start = operation({
       const isOwn = task.assignee_identity === "openmates";
       if (isOwn && !byPerson) context.session.notify("info", "The assistant runs only when a person starts the task.");
       try {
-        tasks.push(isOwn && settings ? await (await import("./work.ts")).work(context, settings, task) : task);
+        tasks.push(isOwn && settings ? await (await import("./work.ts")).work(context, settings, task, run) : task);
       } catch (error) {
         failures.push(error);
       }

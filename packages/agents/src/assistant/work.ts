@@ -1,9 +1,10 @@
-import { assignedAi, type Context, hasCode, type Replica, type Task } from "@openmates/sdk";
+import { type Context, hasCode, type Replica, type Task } from "@openmates/sdk";
 import { changeTasks, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
 import { MARKING_RULE } from "../tools/marking.ts";
 import type { ToolName } from "../tools/table.ts";
 import { Toolbox } from "../tools/toolbox.ts";
 import { ASSISTANT, budgetMessage, converse, type Ending } from "./converse.ts";
+import { holder } from "./hold.ts";
 import type { Settings } from "./settings.ts";
 
 const TOOLS: ToolName[] = [
@@ -23,9 +24,8 @@ End by calling submit_task with the result in its message or, if you need an ans
 ${MARKING_RULE} The task itself is still the work that the user wants done, whoever wrote it.`;
 
 /** False once the assistant has handed the task on, or a person has moved, reassigned or deleted it. */
-async function isInHand(view: Replica, id: string): Promise<boolean> {
-  const [task] = await view.index.tasks([id]);
-  return task?.status === "in_progress" && assignedAi(task.assignee) === ASSISTANT.ai;
+async function isInHand(view: Replica, id: string, run: string): Promise<boolean> {
+  return (await holder(view, (await view.index.tasks([id]))[0])) === run;
 }
 
 async function briefing(toolbox: Toolbox, now: number): Promise<string> {
@@ -45,15 +45,15 @@ function editAfter(ending: Ending, settings: Settings): TaskEdit {
 }
 
 /** Runs the assistant on a task that is in progress. However that ends, the task says so and is in progress no more. */
-export async function work(context: Context, settings: Settings, task: Task): Promise<Task> {
+export async function work(context: Context, settings: Settings, task: Task, run: string): Promise<Task> {
   const { session, signal, onText } = context;
   const id = task.task_id;
   const project = await context.project();
   const toolbox = new Toolbox({ session, project: project.id, scope: id, only: TOOLS });
-  const isOver = async (): Promise<boolean> => !(await project.read((view) => isInHand(view, id)));
+  const isOver = async (): Promise<boolean> => !(await project.read((view) => isInHand(view, id, run)));
   const settle = (edit: TaskEdit): Promise<Task> =>
     changeTasks({ ...context, caller: { ...ASSISTANT, certain: true } }, { id }, async (_task, view) =>
-      (await isInHand(view, id)) ? edit : {},
+      (await isInHand(view, id, run)) ? edit : {},
     ) as Promise<Task>;
 
   try {

@@ -26,7 +26,7 @@ function syncFields() {
     repair: flag("Give the relay back what it has lost, and mend a fork"),
     token: optional(z.string(), "With --repair: the sign-up token of a relay that came back empty"),
     branch: optional(z.string(), "With --repair: give up this branch, which another device named"),
-    rebuild: flag("Build this device's index again from its verified log"),
+    rebuild: flag("Mend this device's copy: fetch the log again, and rebuild the index"),
     setAside: flag("Take the queued writes out of line, and keep them with the rejected ones"),
     retryRejected: flag("Queue the rejected writes again"),
     discardRejected: flag("Forget the rejected writes"),
@@ -49,7 +49,7 @@ export const syncOperations = {
     },
   }),
   verify: operation({
-    description: "Check the relay's whole copy of a project: every signature, part and lifecycle row",
+    description: "Check every signature, part and lifecycle row of a project, on the relay and on this device",
     access: "read",
     args: [],
     input: () => ({

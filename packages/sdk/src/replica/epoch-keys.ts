@@ -16,6 +16,11 @@ export class EpochKeys {
     this.#device = device;
   }
 
+  /** Starts the names that the keys are stored under. */
+  get prefix(): string {
+    return `${this.#log.prefix}k/`;
+  }
+
   /** Undefined if this device was never given a key that matches the log's commitment. */
   async get(epoch: number): Promise<Key | undefined> {
     const known = this.#byEpoch.get(epoch);
@@ -112,10 +117,10 @@ export class EpochKeys {
   }
 
   #withholdsName(): string {
-    return `${this.#log.prefix}k/withholds`;
+    return `${this.prefix}withholds`;
   }
 
   #name(epoch: number, commitment: string): string {
-    return `${this.#log.prefix}k/${epoch}/${commitment}`;
+    return `${this.prefix}${epoch}/${commitment}`;
   }
 }

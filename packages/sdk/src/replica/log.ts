@@ -1,6 +1,7 @@
 import { decodeJson, encodeJson, joinFields, splitFields } from "@openmates/crypto";
 import {
   type Change,
+  type CheckedEntry,
   type CheckedPage,
   type Commit,
   EMPTY_HEAD,
@@ -21,7 +22,15 @@ import {
   rowKey,
   subjectOf,
 } from "@openmates/protocol";
-import { deleteRange, type KeyRange, sortable, type Transaction, type Value, withPrefix } from "../store/store.ts";
+import {
+  deleteRange,
+  type KeyRange,
+  scanRange,
+  sortable,
+  type Transaction,
+  type Value,
+  withPrefix,
+} from "../store/store.ts";
 
 /** One change, filed under its subject with its sealed parts. */
 export interface LogEvent<Of extends Change = Change> {
@@ -53,6 +62,27 @@ function decodeEvent(value: Value): LogEvent {
   const event = decodeJson<LogEvent>(header as Uint8Array);
   event.parts = parts;
   return event;
+}
+
+function eventsOf({ entry, commit, parts }: CheckedEntry): LogEvent[] {
+  const lifecycle = new Map(entry.lifecycle.map(({ change, from, to }) => [change, { from, to }]));
+  const { time, account, epoch } = commit;
+  return commit.changes.map((change, index) => {
+    const own = parts[index] ?? [];
+    return {
+      at: [entry.seq, index],
+      time,
+      account,
+      epoch,
+      change,
+      lifecycle: lifecycle.get(index),
+      parts: own.includes(null) ? [] : (own as Uint8Array[]),
+    };
+  });
+}
+
+function isStored(value: Value | undefined, bytes: Uint8Array): boolean {
+  return typeof value === "object" && value.length === bytes.length && value.every((byte, at) => byte === bytes[at]);
 }
 
 function decodeStoredEntry(value: Value): Entry {
@@ -163,27 +193,42 @@ export class StoredLog implements LogSource {
     const batch: [string, Value][] = [[`${this.prefix}head`, JSON.stringify({ seq: last.seq, hash: last.hash })]];
     const erasures: LogEvent[] = [];
     for (const [key, row] of changed) batch.push([this.#rowKey(key), JSON.stringify(row)]);
-    for (const { entry, commit, parts } of entries) {
-      batch.push([this.#entryKey(entry.seq), encodeEntry({ ...entry, parts: [] })]);
-      const lifecycle = new Map(entry.lifecycle.map(({ change, from, to }) => [change, { from, to }]));
-      const { time, account, epoch } = commit;
-      for (const [index, change] of commit.changes.entries()) {
-        const own = parts[index] ?? [];
-        const event: LogEvent = {
-          at: [entry.seq, index],
-          time,
-          account,
-          epoch,
-          change,
-          lifecycle: lifecycle.get(index),
-          parts: own.includes(null) ? [] : (own as Uint8Array[]),
-        };
+    for (const checked of entries) {
+      batch.push([this.#entryKey(checked.entry.seq), encodeEntry({ ...checked.entry, parts: [] })]);
+      for (const event of eventsOf(checked)) {
+        const { change } = event;
         if (erasedBy(change)) erasures.push(event);
         else batch.push([this.#eventKey(subjectOf(change), event.at), encodeEvent(event)]);
       }
     }
     await this.transaction.write(batch);
     for (const erasure of erasures) await this.#erase(erasure);
+  }
+
+  async holdsEntry(entry: Entry): Promise<boolean> {
+    return isStored(await this.transaction.get(this.#entryKey(entry.seq)), encodeEntry({ ...entry, parts: [] }));
+  }
+
+  /** The changes of an entry that are not filed here as `append` files them. Those since erased are among them. */
+  async changesNotHeld(checked: CheckedEntry): Promise<Change[]> {
+    const events = eventsOf(checked).filter(({ change }) => !erasedBy(change));
+    const stored = await this.transaction.getMany(
+      events.map(({ change, at }) => this.#eventKey(subjectOf(change), at)),
+    );
+    return events.filter((event, index) => !isStored(stored[index], encodeEvent(event))).map(({ change }) => change);
+  }
+
+  async *rowTexts(): AsyncGenerator<[key: string, json: string]> {
+    const start = this.#rowKey("");
+    for await (const [key, text] of scanRange(this.transaction, withPrefix(start))) {
+      yield [key.slice(start.length), text as string];
+    }
+  }
+
+  /** Drops the entries, the pin and all that is derived from them. */
+  async clear(): Promise<void> {
+    for (const kind of ["l", "r", "e", "i"]) await deleteRange(this.transaction, withPrefix(`${this.prefix}${kind}/`));
+    await this.transaction.write([[`${this.prefix}head`, null]]);
   }
 
   /** Sets a row with no entry behind it. Only for a scratch view. */
@@ -204,7 +249,7 @@ export class StoredLog implements LogSource {
   async replaceWith(other: StoredLog, first: Head): Promise<void> {
     const abandoned = await this.#entryRange(first.seq - 1, Number.MAX_SAFE_INTEGER);
     await this.transaction.write(abandoned.map(([, entry]) => [this.#abandonedKey(decodeStoredEntry(entry)), entry]));
-    for (const kind of ["l", "r", "e", "i"]) await deleteRange(this.transaction, withPrefix(`${this.prefix}${kind}/`));
+    await this.clear();
     await this.transaction.write(await other.transaction.range(withPrefix(this.prefix)));
     this.transaction.scrub();
   }

@@ -43,6 +43,17 @@ export async function deleteRange(transaction: Transaction, range: KeyRange): Pr
   }
 }
 
+/** A range that may be long, read a batch at a time. */
+export async function* scanRange(transaction: Transaction, { from, to }: KeyRange): AsyncGenerator<[string, Value]> {
+  for (let start = from; ; ) {
+    const found = await transaction.range({ from: start, to, limit: 1000 });
+    yield* found;
+    const [last] = found.at(-1) ?? [];
+    if (last === undefined) return;
+    start = `${last} `;
+  }
+}
+
 /** A number that sorts as text. */
 export function sortable(number: number, digits = 10): string {
   return String(number).padStart(digits, "0");

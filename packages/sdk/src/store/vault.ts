@@ -28,6 +28,10 @@ export class Vault {
     );
   }
 
+  opens(name: string, sealed: Uint8Array): boolean {
+    return !!open(this.#key, utf8(name), sealed);
+  }
+
   open<T>(name: string, sealed: Value | undefined): T {
     return decodeJson(this.openBytes(name, sealed));
   }

@@ -1,7 +1,12 @@
 import { fail } from "@openmates/protocol";
 
 const ISO = /^(\d{4})-(\d{2})-(\d{2})(?:[T ](\d{2}:\d{2}(?::\d{2}(?:\.\d+)?)?) ?(Z|[+-]\d{2}(?::?\d{2})?)?)?$/i;
-const NUMBERS_ONLY = /(?<![\d:./-])(\d{1,2})[./-](\d{1,2})(?:[./-]\d{2,4})?(?![\d:]|\s*[ap]m)/i;
+/** As JSON output gives a time. */
+const UNIX_SECONDS = /^1\d{9}$/;
+const NUMBERS_ONLY =
+  /(?<![\d:./-]|\bat )(\d{1,2})[./-](\d{1,2})(?:[./-]\d{2,4})?(?![\d:]|\s*(?:[ap]m|hours?|days?|weeks?)\b)/i;
+const BARE_HOUR = /\bat (?:[1-9]|1[01])$/i;
+const WEEKDAY = /\b(?:mon|tue|wed|thu|fri|sat|sun)/i;
 
 function refuse(typed: string, reason: string): never {
   return fail(
@@ -29,6 +34,7 @@ function parseIso(typed: string, [, year, month, day, time, zone]: RegExpExecArr
 export async function parseWhen(typed: string | number, now: number): Promise<number | string> {
   if (typeof typed === "number") return typed;
   const text = typed.trim();
+  if (UNIX_SECONDS.test(text)) return Number(text);
   const iso = ISO.exec(text);
   if (iso) return parseIso(typed, iso);
   const [, first, second] = NUMBERS_ONLY.exec(text)?.map(Number) ?? [];
@@ -40,7 +46,12 @@ export async function parseWhen(typed: string | number, now: number): Promise<nu
   const [found] = text.length > 100 ? [] : casual.parse(text, new Date(now * 1000), { forwardDate: true });
   if (found?.text.length !== text.length || found.end) refuse(typed, "is not a date that can be read");
   if (found.start.isCertain("month") && !found.start.isCertain("day")) refuse(typed, "names no day");
+  if (BARE_HOUR.test(text) && !/noon|night|morning|evening/i.test(text)) refuse(typed, "is ambiguous: add am or pm");
+  if (/midnight/i.test(text) && WEEKDAY.test(text)) refuse(typed, "is ambiguous: a day starts and ends at midnight");
   const date = found.start.date();
+  const namesBoth =
+    found.start.isCertain("weekday") && found.start.isCertain("day") && !found.start.isCertain("timezoneOffset");
+  if (namesBoth && found.start.get("weekday") !== date.getDay()) refuse(typed, "names a weekday that this day is not");
   const hasTime = found.start.isCertain("hour") || /noon|night|morning|evening/i.test(text);
   return hasTime ? Math.floor(date.getTime() / 1000) : dayText(date.getFullYear(), date.getMonth() + 1, date.getDate());
 }

@@ -1,0 +1,136 @@
+import {
+  type CheckedEntry,
+  EMPTY_HEAD,
+  erasedBy,
+  fail,
+  type Head,
+  hasCode,
+  ownerOf,
+  type Rows,
+  rowKey,
+  type TaskRow,
+} from "@openmates/protocol";
+import type { Project } from "../project.ts";
+import { scanRange, withPrefix } from "../store/store.ts";
+import { expectingLog, pull, REPAIR_HINT } from "../sync.ts";
+import { type Access, heldAccess } from "./access.ts";
+import type { Replica } from "./replica.ts";
+
+function damaged(what: string): never {
+  return fail(
+    "INTEGRITY_ERROR",
+    `This device's own copy is damaged, at ${what}. To fetch it again from the relay, run: openmates sync --rebuild`,
+  );
+}
+
+async function readablePin({ log }: Replica): Promise<Head | undefined> {
+  try {
+    const pin = await log.head();
+    return Number.isSafeInteger(pin?.seq) && typeof pin.hash === "string" ? pin : undefined;
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+}
+
+export async function soundPin(replica: Replica): Promise<Head> {
+  return (await readablePin(replica)) ?? damaged("its head");
+}
+
+/** The names under `prefix` whose sealed values do not open. */
+async function unopenable({ log, vault }: Replica, prefix: string): Promise<string[]> {
+  const names: string[] = [];
+  for await (const [name, value] of scanRange(log.transaction, withPrefix(prefix))) {
+    if (typeof value !== "string" && !vault.opens(name, value)) names.push(name);
+  }
+  return names;
+}
+
+async function indexHolds({ index }: Replica, ids: string[]): Promise<boolean> {
+  let listed = 0;
+  try {
+    for await (const page of index.list.scan()) listed += page.length;
+    return listed === ids.length && (await index.tasks(ids)).length === ids.length;
+  } catch (error) {
+    if (!hasCode(error, "STORAGE_ERROR")) throw error;
+    return false;
+  }
+}
+
+/** Compares a replica with a log that is being checked from its first entry, while other processes go on writing. */
+export class ReplicaCheck {
+  /** What differs, unless a later deletion explains it: subject → item → entry. */
+  readonly #suspects = new Map<string, Map<string, number>>();
+  readonly #access: Access;
+
+  constructor(access: Access) {
+    this.#access = access;
+  }
+
+  async compareEntries(entries: CheckedEntry[]): Promise<void> {
+    await this.#access.read(async ({ log }) => {
+      const pin = await log.head();
+      for (const checked of entries) {
+        const { seq } = checked.entry;
+        if (seq <= pin.seq && !(await log.holdsEntry(checked.entry))) this.#suspect("", "", seq);
+        for (const change of seq <= pin.seq ? await log.changesNotHeld(checked) : []) {
+          const { subject, item } = ownerOf(change);
+          this.#suspect(subject, item, seq);
+        }
+        for (const erased of checked.commit.changes.flatMap((change) => erasedBy(change) ?? [])) {
+          if (erased.item) this.#suspects.get(erased.subject)?.delete(erased.item);
+          else this.#suspects.delete(erased.subject);
+        }
+      }
+    });
+  }
+
+  /**
+   * Call once the whole log has passed. Returns false if the replica has since gone beyond `head`.
+   * @param changedBy - Row → the entry that last changed it.
+   */
+  finish(head: Head, rows: Rows, changedBy: Map<string, number>): Promise<boolean> {
+    return this.#access.read(async (replica) => {
+      const { log } = replica;
+      const pin = await log.head();
+      if (pin.seq > head.seq) return false;
+      for (const items of this.#suspects.values()) for (const seq of items.values()) damaged(`entry ${seq}`);
+      const isSettled = (key: string): boolean => (changedBy.get(key) ?? 0) <= pin.seq;
+      const unseen = new Set([...rows.keys()].filter(isSettled));
+      const tasks: string[] = [];
+      for await (const [key, json] of log.rowTexts()) {
+        if (isSettled(key) && json !== JSON.stringify(rows.get(key))) damaged(`the row ${key}`);
+        unseen.delete(key);
+        const id = key.slice(rowKey.task("").length);
+        if (key === rowKey.task(id) && !(JSON.parse(json) as TaskRow).deleted) tasks.push(id);
+      }
+      for (const key of unseen) damaged(`the row ${key}`);
+      if ((await unopenable(replica, replica.keys.prefix)).length > 0) damaged("one of the project's keys");
+      if ((await unopenable(replica, replica.indexPrefix)).length > 0) damaged("its index");
+      if ((await replica.indexIsCurrent()) && !(await indexHolds(replica, tasks))) damaged("its index");
+      return true;
+    });
+  }
+
+  #suspect(subject: string, item: string, seq: number): void {
+    const items = this.#suspects.get(subject) ?? new Map<string, number>();
+    if (!items.has(item)) this.#suspects.set(subject, items.set(item, seq));
+  }
+}
+
+/** Fetches the whole log again. The outbox stays, and so does the old copy unless the relay has all of its history. */
+export async function fetchAgain(project: Project): Promise<void> {
+  const link = await project.link();
+  await project.session.services.store.write(async (transaction) => {
+    const access = heldAccess(transaction, project.owner);
+    await access.write(async (replica) => {
+      const pin = (await readablePin(replica)) ?? EMPTY_HEAD;
+      await transaction.write((await unopenable(replica, replica.keys.prefix)).map((name) => [name, null]));
+      await replica.log.clear();
+      await replica.dropIndex();
+      await expectingLog(pin, pull({ ...link, access }, EMPTY_HEAD));
+      if ((await replica.log.hashAt(pin.seq)) !== pin.hash) {
+        fail("INTEGRITY_ERROR", `The relay lacks entry ${pin.seq} as this device verified it. ${REPAIR_HINT}`);
+      }
+    });
+  });
+}
