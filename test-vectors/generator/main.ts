@@ -1,6 +1,7 @@
 // Run with: node scripts/run-tool.mjs test-vectors/generator/main.ts [NAME…]
 import { writeFileSync } from "node:fs";
 import { answers, backups, codes, phrases } from "./accounts.ts";
+import { deliveries } from "./deliveries.ts";
 import { logs } from "./logs.ts";
 import { files, hashes, padding, parts, wraps } from "./sealed.ts";
 import { devices, proofs, releases, requests, slots } from "./signed.ts";
@@ -8,7 +9,7 @@ import { devices, proofs, releases, requests, slots } from "./signed.ts";
 const makers = {
   ...{ hashes, padding, parts, wraps, files },
   ...{ devices, proofs, releases, requests, slots, logs },
-  ...{ codes, answers, phrases, backups },
+  ...{ codes, answers, phrases, backups, deliveries },
 };
 const wanted = process.argv.slice(2);
 

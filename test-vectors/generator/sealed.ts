@@ -121,9 +121,9 @@ export function parts(): Vectors {
 }
 
 /** What the KEM gives a device for a wrap, so that a reader with no ML-KEM can check all that follows. */
-export async function sharedSecretOf(seed: Key, wrap: Uint8Array): Promise<string> {
+export async function sharedSecretOf(seed: Key, wrap: Uint8Array, wrapSeed = deviceWrapSeed(seed)): Promise<string> {
   const kem = KEM_MLKEM768_X25519();
-  const { privateKey } = await kem.DeriveKeyPair(deviceWrapSeed(seed), false);
+  const { privateKey } = await kem.DeriveKeyPair(wrapSeed, false);
   return toHex(await kem.Decap(Uint8Array.from(wrap.subarray(0, kem.Nenc)), privateKey, undefined));
 }
 

@@ -1,4 +1,5 @@
 import { unwrapKey } from "../../packages/crypto/src/wrap.ts";
+import { openDelivery } from "../../packages/protocol/src/deliveries.ts";
 import { openFrames } from "../../packages/sdk/src/account/backup-file.ts";
 import { Device } from "../../packages/sdk/src/account/device.ts";
 import { phraseSeed } from "../../packages/sdk/src/account/phrase.ts";
@@ -65,6 +66,10 @@ export const readers = {
     const device = new Device(fromHex(seed));
     const key = await unwrapKey(device.wrapSeed(), sdk.wrapPlace(project, epoch, device.id), fromHex(wrap));
     return key && sdk.epochCommitment(key, project, epoch) === commitment ? toHex(key) : null;
+  },
+  async deliveries({ seed, project, hook, sealed }) {
+    const delivery = await openDelivery(fromHex(seed), project, { id: 1, hook, sealed: fromHex(sealed) });
+    return delivery && { ...delivery, body: toHex(delivery.body) };
   },
   files: refusing(async ({ key, project, subject, item, size, chunks }, shared) => {
     const blob = sdk.concat(chunks.map((index) => fromHex(shared.chunks[index])));

@@ -41,6 +41,11 @@ const readers = {
     demand((await H("epoch commitment", key, project, epoch)) === commitment, "commitment");
     return hex(key);
   },
+  async deliveries({ project, hook, sealed, sharedSecret }) {
+    const [place, [wrap, content]] = [labelled("delivery", project, hook), unlist(unhex(sealed))];
+    const [facts, body] = unlist(await open(await unwrap(unhex(sharedSecret), place, wrap), place, content));
+    return { ...json(facts), body: hex(body) };
+  },
   async files({ key, project, subject, item, size, chunks }, shared) {
     const blob = unhex(chunks.map((index) => shared.chunks[index]).join(""));
     const file = await openFile(unhex(key), placeOf({ purpose: "blob", project, subject, item }), blob, size);

@@ -30,7 +30,7 @@ export const MEMORY: SharedKind<{ text: string }> = {
 };
 
 /** Editors differ over line endings and a last newline, and neither is an edit. */
-export const tidy = (text: string): string => text.replaceAll("\r\n", "\n").trimEnd();
+export const tidy = (text: string): string => text.replace(/\r\n?/g, "\n").trimEnd();
 
 export async function currentText(view: Replica): Promise<string> {
   return (await currentVersion(view, MEMORY, MEMORY_ID))?.value.text ?? "";
