@@ -111,6 +111,23 @@ describe.skipIf(lacksChromium())("the built SDK in Chromium, against a relay", (
     expect(readFileSync(join(user.cwd, "a.txt"), "utf8") === "x".repeat(1_500_000)).toBe(true);
   });
 
+  test("one browser pairs another, and a phrase brings the account to a third", async () => {
+    const [first, second, third] = [
+      await tabIn(await browser.newContext()),
+      await tabIn(await browser.newContext(), {}),
+      await tabIn(await browser.newContext(), {}),
+    ];
+    const { code, phrase } = await first.evaluate(async () => {
+      await client.tasks.create({ title: "Mine" });
+      return { ...(await client.recovery.create()), ...(await client.devices.pair()) };
+    });
+    await second.evaluate((code) => client.login(code), code);
+    await first.evaluate(() => client.sync());
+    await second.evaluate((code) => client.login(code, { wait: true }), code);
+    await third.evaluate((options) => client.login(options), { phrase, relay: relay.url });
+    for (const tab of [second, third]) expect(await titlesIn(tab)).toEqual(["Mine"]);
+  });
+
   test("with no relay or a wrong token, the error says so, and the right one then works", async () => {
     const context = await browser.newContext();
     const create = () => client.tasks.create({ title: "First" }).catch(({ code }) => code);

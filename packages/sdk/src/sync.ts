@@ -86,14 +86,36 @@ async function store(replica: Replica, checker: LogChecker, page: Page, isFirstS
 }
 
 /**
+ * Asks at once for what follows `page`, so that a distant relay reads it while this device checks that one.
+ * Returns the function that gives the page after the entry which the check has reached.
+ */
+async function askAhead({ project, transport }: Link, page: Page): Promise<(after: Head) => Promise<Page>> {
+  const end = page.entries.at(-1)?.seq ?? page.head.seq;
+  const ahead = end < page.head.seq && !transport.embedded ? transport.pull(project, end) : undefined;
+  if (ahead) {
+    // It is never awaited if this page fails.
+    ahead.catch(() => {});
+    // The check does not let the event loop turn, so the request must leave first.
+    await new Promise((resolve) => setTimeout(resolve));
+  }
+  return async (after) => {
+    const next = await expectingLog(after, (after.seq === end && ahead) || transport.pull(project, after.seq));
+    checkPage(after, next);
+    return next;
+  };
+}
+
+/**
  * Verifies and stores a page, and all that follows it up to the relay's head.
  * @param asked - The pin as it was read before the request. A later one would make an honest reply look rolled back.
  */
-export async function absorb({ project, access, transport, progress }: Link, asked: Head, first: Page): Promise<void> {
+export async function absorb(link: Link, asked: Head, first: Page): Promise<void> {
+  const { project, access, progress } = link;
   checkPage(asked, first);
   let page: Page | null = first.entries.length > 0 ? first : null;
   while (page) {
     let current: Page = page;
+    let pageAfter = await askAhead(link, current);
     const resume = await access.write(async (replica) => {
       const checker = new LogChecker(project, await replica.log.head(), replica.log);
       for (;;) {
@@ -102,16 +124,15 @@ export async function absorb({ project, access, transport, progress }: Link, ask
         progress(checker.head.seq, current.head.seq);
         if (checker.settled) return checker.head;
         // A part is missing. Nothing may be kept until its deletion comes, so this transaction stays open.
-        current = await expectingLog(checker.head, transport.pull(project, checker.head.seq));
-        checkPage(checker.head, current);
+        current = await pageAfter(checker.head);
+        pageAfter = await askAhead(link, current);
       }
       if (!checker.settled) await refuseIfRemoved(replica);
       checker.requireSettled();
       await replica.refreshIndex();
       return null;
     });
-    page = resume && (await expectingLog(resume, transport.pull(project, resume.seq)));
-    if (resume && page) checkPage(resume, page);
+    page = resume && (await pageAfter(resume));
   }
 }
 
