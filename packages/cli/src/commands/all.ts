@@ -13,6 +13,7 @@ import { mcpCommands } from "./mcp.ts";
 import { planningCommands } from "./planning.ts";
 import { projectCommands } from "./projects.ts";
 import { relayServeCommands } from "./relay-serve.ts";
+import { RUNNER_GROUPS, runnerCommands } from "./runner.ts";
 import { syncCommands } from "./sync.ts";
 import { teamCommands } from "./team.ts";
 
@@ -21,6 +22,7 @@ export const allCommands: Commands = {
   ...planningCommands,
   ...agentCommands,
   ...furtherAgentCommands,
+  ...runnerCommands,
   ...mcpCommands,
   ...assistantCommands,
   ...automationCommands,
@@ -50,5 +52,6 @@ export const GROUPS: Record<string, string> = {
   bridges: "Drive agents from Linear and Notion",
   agents: "See and set up the agents that a runner can start",
   assistant: "Set up the built-in assistant",
+  ...RUNNER_GROUPS,
   ...AUTOMATION_GROUPS,
 };
