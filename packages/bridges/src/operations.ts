@@ -19,6 +19,7 @@ export const bridgeOperations = {
     input: () => ({
       path: about(shortText("path", 4096), "The exported file, a repository's folder, or - for stdin"),
       from: optional(format(), "The format, if it is not recognised"),
+      trust: flag("Vouch for the text as your own, so that agents may run on it without approval"),
       dryRun: flag("Check the source and count, but write nothing"),
       dateOrder: optional(choice("date order", ["dmy", "mdy"]), "How to read a date such as 03/04/2027"),
       timeZone: optional(z.string(), "The zone of times that name none (default: this computer's)"),

@@ -1,5 +1,7 @@
 export { primeText } from "@openmates/agents/briefing/prime-text";
 export { withSandboxAdvice } from "@openmates/agents/links/sandbox";
+export { STATE_NAMES } from "@openmates/runner";
+export type * from "@openmates/runner/types";
 export * from "@openmates/sdk";
 export { agentFlag, providerName } from "@openmates/sdk/tasks/links";
 export * from "./open.ts";

@@ -68,6 +68,8 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
       return (await loadDriver(ai, { env })).verifyThread(id);
     },
     onDue: async (project) => (await import("@openmates/runner/schedules/agenda")).makeDueTasksInPassing(project),
+    onSubmitted: async (...call) =>
+      (await import("@openmates/runner/review/request")).requestReport(...call).catch(() => {}),
     onNotice,
     onProgress,
     now,

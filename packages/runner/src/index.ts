@@ -1,2 +1,3 @@
 export * from "./operations.ts";
+export { STATE_NAMES } from "./states.ts";
 export type * from "./types.ts";

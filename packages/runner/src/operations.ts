@@ -16,6 +16,7 @@ import {
   taskId,
 } from "@openmates/sdk";
 import { parseRunnable } from "@openmates/sdk/tasks/links";
+import { inboxOperation } from "@openmates/sdk/inbox/operation";
 import * as z from "zod/mini";
 import { automationOperations } from "./automation.ts";
 import { RUN_STATES } from "./states.ts";
@@ -26,6 +27,8 @@ const agent = (description: string) => optional(z.pipe(z.string(), z.transform(p
 const message = (description: string) => about(longText("message"), description);
 const detach = () => flag("Only queue it, even if no runner is up on this computer");
 const text = (description: string) => optional(z.string().check(z.maxLength(10_000)), description);
+const stack = () => flag("Start a task on the branches of dependencies that await review");
+const service = () => import("./computer/service.ts");
 const control = () => import("./runs/control.ts");
 const configuration = () => import("./computer/configure.ts");
 
@@ -57,7 +60,7 @@ const trust = (trusted: boolean, description: string) =>
     run: async (input, context) => (await configuration()).setTrust(input, trusted, context),
   });
 
-const { "tasks.approve": plainApprove, "tasks.reject": plainReject } = sdkOperations;
+const { "tasks.approve": plainApprove, "tasks.reject": plainReject, "tasks.ready": plainReady } = sdkOperations;
 
 export const runnerOperations = {
   ...automationOperations,
@@ -101,6 +104,23 @@ export const runnerOperations = {
     run: async (input, context): Promise<OneOrMany<Task>> =>
       (await import("./review/verdicts.ts")).reject(input, context),
   }),
+  "tasks.ready": operation({
+    ...plainReady,
+    async run(
+      input,
+      context,
+    ): Promise<Awaited<ReturnType<typeof plainReady.run>> & Partial<Pick<RunnerStatus, "unattended">>> {
+      const ready = await plainReady.run(input, context);
+      const meant = ready.tasks.filter((task) => task.auto_claim || task.assignee_identity).map((task) => task.task_id);
+      // An agent that asks what is ready is about to pick something up itself.
+      if (meant.length === 0 || context.caller) return ready;
+      return {
+        ...ready,
+        unattended: await (await import("./computer/status.ts")).unattendedAmong(await context.project(), meant),
+      };
+    },
+  }),
+  inbox: inboxOperation(async (...call) => (await import("./runs/inbox.ts")).runEntries(...call)),
   "runs.list": operation({
     description: "List runs, newest first",
     access: "read",
@@ -207,6 +227,31 @@ export const runnerOperations = {
     args: [],
     input: () => ({ confirm: flag("Required, because this cannot be undone") }),
     run: async (input, context) => (await control()).clearRuns(input, context),
+  }),
+  "runner.start": operation({
+    description: "Let agents work on this computer unattended, until the runner is stopped",
+    access: "person",
+    args: [],
+    input: () => ({ stack: stack(), background: flag("Start it as a process of its own, and return") }),
+    async run(input, context): Promise<{ pid: number | null }> {
+      if (input.background) return (await service()).startInBackground(input, context);
+      await (await import("./loop/runner.ts")).serve(input, context);
+      return { pid: null };
+    },
+  }),
+  "runner.stop": operation({
+    description: "Stop this computer's runner. Its runs go on when it next starts",
+    access: "person",
+    args: [],
+    input: () => ({}),
+    run: async (_, { session }) => (await service()).stopRunner(session),
+  }),
+  "runner.install": operation({
+    description: "Make the runner a service that starts when you log in",
+    access: "person",
+    args: [],
+    input: () => ({ stack: stack(), remove: flag("Stop the service and take it away") }),
+    run: async (input, context) => (await service()).install(input, context),
   }),
   "runner.status": operation({
     description: "List the computers that run agents, and the ready work that none will pick up",

@@ -2,7 +2,7 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { MARKING_RULE } from "../tools/marking.ts";
 import { guidanceFor, readRecording } from "../tools/recording.ts";
-import { Toolbox, type ToolboxOptions } from "../tools/toolbox.ts";
+import { Toolbox, type ToolboxOptions, type ToolOutcome } from "../tools/toolbox.ts";
 import type { Identify } from "./identify.ts";
 
 export interface McpOptions extends ToolboxOptions {
@@ -10,6 +10,8 @@ export interface McpOptions extends ToolboxOptions {
   version: string;
   /** What the session has noted since this was last called, such as that the relay is out of reach. */
   takeNotices?(): string[];
+  /** Goes around each call, and may answer in its place. */
+  around?(name: string, input: object, call: () => Promise<ToolOutcome>): Promise<ToolOutcome>;
 }
 
 export interface BoardServer {
@@ -28,7 +30,7 @@ const ONE_TASK =
   "what you find, block it to ask a question, and submit it when it is finished.";
 
 /** Serves one client. */
-export function createMcpServer({ identify, version, takeNotices, ...options }: McpOptions): BoardServer {
+export function createMcpServer({ identify, version, takeNotices, around, ...options }: McpOptions): BoardServer {
   const toolbox = new Toolbox(options);
   const driven = options.scope === undefined;
   const server = new Server(
@@ -41,7 +43,8 @@ export function createMcpServer({ identify, version, takeNotices, ...options }: 
 
   async function call(name: string, input: object, meta: Record<string, unknown> | undefined, signal: AbortSignal) {
     const agent = identify({ name: server.getClientVersion()?.name, meta });
-    const { value, failed } = await toolbox.call(name, input, agent, signal);
+    const plain = (): Promise<ToolOutcome> => toolbox.call(name, input, agent, signal);
+    const { value, failed } = await (around ? around(name, input, plain) : plain());
     const notes = takeNotices?.() ?? [];
     if (driven && !failed && !told.has(agent.thread)) {
       told.add(agent.thread);

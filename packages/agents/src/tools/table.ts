@@ -52,7 +52,7 @@ export const TOOLS = {
   create_task: {
     operation: sdkOperations["tasks.create"],
     fields: [...CONTENT, "labels", "parent", "dependsOn", "discoveredFrom", "assign", "status", "deliveryId"],
-    scopedFields: [...CONTENT, "labels", "parent", "dependsOn", "deliveryId"],
+    scopedFields: [...CONTENT, "labels", "parent", "dependsOn", "autoClaim", "deliveryId"],
     result: row,
   },
   update_task: {

@@ -1,11 +1,12 @@
 import { fail, type Project, rowKey } from "@openmates/sdk";
-import { planImport } from "./plan.ts";
+import { type PlannedIntent, planImport } from "./plan.ts";
 import { type ReadOptions, readSource } from "./read.ts";
 import type { Format } from "./record.ts";
 import { writeAll } from "./write.ts";
 
 export interface ImportOptions extends ReadOptions {
   source?: string;
+  trust?: boolean;
   dryRun?: boolean;
   signal?: AbortSignal;
 }
@@ -17,6 +18,11 @@ export interface ImportResult {
   warnings: string[];
   format: Format;
   dry_run: boolean;
+}
+
+function asOwnWords(intent: PlannedIntent): PlannedIntent {
+  if (intent.type === "comment") return { ...intent, content: { ...intent.content, origin: undefined } };
+  return "note" in intent ? { ...intent, note: undefined } : intent;
 }
 
 /** Each batch lands whole, and ids follow from the source, so running it again goes on where it stopped. */
@@ -32,6 +38,6 @@ export async function importTasks(
     if (role !== "owner" && role !== "member") fail("FORBIDDEN", "Only an owner or a member can import.");
     return planImport(view, source, options.source);
   });
-  if (!options.dryRun) await writeAll(project, intents, options.signal);
+  if (!options.dryRun) await writeAll(project, options.trust ? intents.map(asOwnWords) : intents, options.signal);
   return { ...counts, warnings: source.warnings.list(), format: source.format, dry_run: options.dryRun ?? false };
 }

@@ -46,7 +46,19 @@ export const agentCommands: Commands = {
     examples: ['tasks submit 12 --message "Tests pass." --as-assignee'],
     print: changedTasks,
   }),
-  "tasks approve": fromOperation("tasks.approve", { examples: ["tasks approve 12"], print: changedTasks }),
+  "tasks approve": fromOperation("tasks.approve", {
+    examples: ["tasks approve 12", "tasks approve 12 --commit 3f2a9c1e77b0"],
+    async run(values, cli) {
+      const approved = await cli.call("tasks.approve", values);
+      for (const task of ([approved].flat() as Task[]).filter(({ merge_status }) => merge_status === "failed")) {
+        const { merge } = await cli.call("tasks.review", { id: task.task_id, project: values.project });
+        cli.notify({ kind: "warning", message: `${idOf(task)} was not merged. ${merge?.error ?? ""}` });
+        process.exitCode = 1;
+      }
+      return approved;
+    },
+    print: changedTasks,
+  }),
   "tasks reject": fromOperation("tasks.reject", {
     examples: ['tasks reject 12 --message "It needs a test."'],
     print: changedTasks,

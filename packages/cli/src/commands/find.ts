@@ -3,12 +3,17 @@ import * as z from "zod/mini";
 import { type Commands, fromOperation } from "../command.ts";
 import { searchText, wavesText } from "../print/planning.ts";
 import { taskTable } from "../print/tasks.ts";
+import { unattendedLines } from "../print/unattended.ts";
 
 /** Loaded at every start, as the everyday commands are. */
 export const findCommands: Commands = {
   "tasks ready": fromOperation("tasks.ready", {
     examples: ["tasks ready --limit 5", "tasks ready --label backend --assign unassigned"],
-    print: (list, cli) => taskTable(list, cli, ["Nothing is ready.", ...(list.reasons ?? [])].join("\n")),
+    print: async (list, cli) =>
+      [
+        await taskTable(list, cli, ["Nothing is ready.", ...(list.reasons ?? [])].join("\n")),
+        ...unattendedLines(list.unattended ?? [], cli),
+      ].join("\n"),
   }),
   "tasks waves": fromOperation("tasks.waves", { examples: ["tasks waves --label release"], print: wavesText }),
   "tasks search": fromOperation("tasks.search", {

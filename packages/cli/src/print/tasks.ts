@@ -102,6 +102,14 @@ export function rejectionText(
   return message === null ? heading : `${heading}\n${block(message.trimEnd(), "  ")}`;
 }
 
+const MERGE_REMARKS = { unmerged: "not merged", pending: "merge pending", failed: "merge failed" };
+
+function remarks({ pending, merge_status }: TaskListItem, gap: string): string {
+  return [pending && "queued", merge_status && MERGE_REMARKS[merge_status]]
+    .map((remark) => (remark ? `${gap}(${remark})` : ""))
+    .join("");
+}
+
 /** One line for each task that a command changed, as it now stands, and then what closing them did to others. */
 export function changedTasks(output: Task | Task[], cli: Cli): string {
   const tasks = [output].flat();
@@ -109,7 +117,7 @@ export function changedTasks(output: Task | Task[], cli: Cli): string {
     ...new Map(tasks.flatMap((task) => task[field] ?? []).map((other) => [other.task_id, other])).values(),
   ];
   return [
-    ...tasks.map((task) => taskLine(task, cli) + (task.pending ? "  (queued)" : "")),
+    ...tasks.map((task) => taskLine(task, cli) + remarks(task, "  ")),
     ...taskSection("Unblocked", others("unblocked"), cli),
     ...taskSection("Subtasks that stay open", others("open_subtasks"), cli),
   ].join("\n");
@@ -126,7 +134,7 @@ export function taskDetails(task: TaskInContext, cli: Cli): string {
   const agent =
     chat && (Object.hasOwn(AI_NAMES, chat.provider) ? AI_NAMES[chat.provider as AiIdentity] : chat.provider);
   const fields = details([
-    ["Status", out.paint(STATUS_COLOURS[task.status], task.status) + (task.pending ? " (queued)" : "")],
+    ["Status", out.paint(STATUS_COLOURS[task.status], task.status) + remarks(task, " ")],
     ["Blocked", task.blocked_reason_code && `${block(task.blocked_reason ?? "")} (${line(task.blocked_reason_code)})`],
     ["Assignee", line(task.assignee_name ?? "unassigned")],
     ["Claimed by", task.claimed_by && line(task.claimed_by)],

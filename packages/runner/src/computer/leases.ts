@@ -18,6 +18,7 @@ export interface Lease {
 }
 
 export const taskLease = (project: string, task: string): string => `task/${project}/${task}`;
+export const reportLease = (project: string, task: string): string => `report/${project}/${task}`;
 
 async function leasesIn(transaction: Transaction): Promise<Map<string, Lease>> {
   const stored = await transaction.range(withPrefix(PREFIX));

@@ -54,7 +54,7 @@ async function whyUnattended(
 }
 
 /** Of these ready tasks, those meant for an agent that none will take. */
-export async function unattended(
+async function unattended(
   view: Replica,
   tasks: TaskSummary[],
   presence: Map<string, Presence>,
@@ -66,6 +66,11 @@ export async function unattended(
     if (found.length === MOST_UNATTENDED) break;
   }
   return found;
+}
+
+export async function unattendedAmong(project: Project, ids: string[]): Promise<RunnerStatus["unattended"]> {
+  const presence = await readPresence(project);
+  return project.readLocal(async (view) => unattended(view, await view.index.tasks(ids), presence));
 }
 
 export async function status(project: Project): Promise<RunnerStatus> {

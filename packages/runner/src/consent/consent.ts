@@ -2,8 +2,8 @@ import { hashFields, type Replica, type TaskSummary } from "@openmates/sdk";
 import type { Author } from "@openmates/sdk/tasks/authors";
 import type { Trust } from "../computer/settings.ts";
 import type { RunValue } from "../runs/record.ts";
-import { runsOf, type StoredRun } from "../runs/store.ts";
-import { lineOf, type Piece, piecesOf, requestPiece, scopeOf, startersOf } from "./pieces.ts";
+import { lastMove, runsOf, type StoredRun } from "../runs/store.ts";
+import { isPromptText, lineOf, type Piece, piecesOf, requestPiece, scopeOf, startersOf } from "./pieces.ts";
 import { trustCheck } from "./trust.ts";
 
 /** What may reach a run's agent on this computer. */
@@ -18,7 +18,7 @@ export interface Consent {
 
 /** Whether `author` is the agent of this run, or its runner. */
 export function wroteInRun(author: Author, run: StoredRun): boolean {
-  return author.account === run.owner && author.thread !== null && [run.thread, run.id].includes(author.thread);
+  return author.account === run.owner && author.thread !== null && [run.id, ...run.threads].includes(author.thread);
 }
 
 /** Every text that a run of `task` could be given, the request for it first. With no run yet, auto-claim asks. */
@@ -31,7 +31,9 @@ export async function piecesOfRun(view: Replica, task: TaskSummary, run: StoredR
       ? await startersOf(view, task)
       : [{ account: run.sender, ai: null, thread: null, origin: null }];
     const about = automatic ? {} : { agent: run.agent, model: run.model, skill: run.skill, folder: run.folder };
-    pieces.push(requestPiece(view, task, about, senders, run?.id ?? ""));
+    pieces.push(
+      requestPiece(view, task, about, senders, automatic ? String((await lastMove(view, task.id)).at[0]) : run.id),
+    );
   }
   for (const member of await scopeOf(view, task)) pieces.push(...(await piecesOf(view, member)));
   return pieces;
@@ -92,4 +94,14 @@ export function approvalFor(
   if (before?.hash === hash) return before;
   const answered = orders.some((order) => "hashes" in order && order.hashes.includes(before?.hash ?? ""));
   return { hash, pieces, revised: !!before && !answered };
+}
+
+export const heardMark = ({ hash }: Piece): string => hash.slice(0, 16);
+
+/** The task's own text that a run's thread may be given and has not been. What it wrote itself is no news. */
+export function unheardBy(run: StoredRun, { allowed }: Consent, heard: Set<string>): Piece[] {
+  const isOwn = ({ authors }: Piece): boolean => heard.size > 0 && authors.every((author) => wroteInRun(author, run));
+  return allowed.filter(
+    (piece) => piece.task.id === run.task && isPromptText(piece) && !heard.has(heardMark(piece)) && !isOwn(piece),
+  );
 }

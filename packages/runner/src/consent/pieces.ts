@@ -9,10 +9,13 @@ export interface Piece {
   task: TaskSummary;
   text: string;
   authors: Author[];
-  /** A comment's entry, and whether it is steering that waits for the current step's end. */
-  seq?: number;
-  afterStep?: boolean;
+  /** Steering that does not wait for the current step to end. */
+  interrupts?: boolean;
 }
+
+/** The other kinds reach an agent only if it asks for them through its tools. */
+export const isPromptText = ({ kind }: Piece): boolean =>
+  ["title", "description", "criteria", "comment"].includes(kind);
 
 export function piece(task: TaskSummary, kind: Piece["kind"], place: string, text: string, authors: Author[]): Piece {
   return { hash: hashFields("run consent", task.id, kind, place, text), kind, task, text, authors };
@@ -44,7 +47,7 @@ export async function piecesOf(view: Replica, task: TaskSummary): Promise<Piece[
     const own = piece(task, "comment", event.change.comment, comment.message + files.join(""), [
       authorOf(event, comment),
     ]);
-    pieces.push({ ...own, seq: event.at[0], afterStep: comment.steer === "queue" });
+    pieces.push({ ...own, interrupts: comment.steer === "now" });
   }
   return pieces;
 }

@@ -10,9 +10,10 @@ import {
 } from "@openmates/sdk";
 import { memberName } from "@openmates/sdk/tasks/people";
 import { readPresence } from "../computer/presence.ts";
+import { readSetup } from "../loop/site.ts";
 import { downloadText } from "../runs/blobs.ts";
 import { presentRun } from "../runs/present.ts";
-import { RUN, type StoredRun } from "../runs/store.ts";
+import { orderIntent, RUN, type StoredRun } from "../runs/store.ts";
 import type { Review } from "../types.ts";
 import {
   pendingMerge,
@@ -23,11 +24,12 @@ import {
   type Submission,
   submissionOf,
 } from "./record.ts";
+import { chooseWriter } from "./request.ts";
 
 /** How long after a submission its report may take to begin. */
 const BEGIN_SECONDS = 30;
 
-export async function findSubmission(view: Replica, id: string): Promise<[TaskSummary, Submission]> {
+async function findSubmission(view: Replica, id: string): Promise<[TaskSummary, Submission]> {
   const task = await resolveTask(view, id);
   const submission = await submissionOf(view, task);
   return [
@@ -66,13 +68,29 @@ async function presentMerge(view: Replica, run: StoredRun | undefined, task: Tas
   return { state: run.merge?.state ?? "unmerged", error: run.merge?.error ?? null };
 }
 
+async function reportAgain(id: string, context: Context): Promise<void> {
+  const project = await context.project();
+  const [task, { run }] = await project.read((view) => findSubmission(view, id));
+  if (!run) return (await import("./report.ts")).reportHere(project, task.id, context.signal);
+  if (task.status !== "awaiting_approval")
+    fail("INVALID_STATE", `The task is ${task.status}, so its report cannot be made again.`);
+  await project.write({
+    queue: false,
+    plan: async () => [orderIntent(run, { type: "report" })],
+    result: async () => {},
+  });
+  if (run.computer === project.session.device.id)
+    await (await import("../loop/runner.ts")).attend(context, task.id, ["report"]);
+}
+
 export async function review(
   input: { id: string; diff?: boolean; retry?: boolean },
   context: Context,
 ): Promise<Review> {
   const project = await context.project();
+  if (input.retry) await reportAgain(input.id, context);
   const presence = await readPresence(project);
-  const { shown, diff, subject } = await project.read(async (view) => {
+  const { shown, diff, subject, unbegun } = await project.read(async (view) => {
     const [task, submission] = await findSubmission(view, input.id);
     const { run } = submission;
     const report = await readReport(view, task.id, submission);
@@ -84,8 +102,21 @@ export async function review(
       report: await presentReport(view, submission, report, context.session.now()),
       merge: await presentMerge(view, run, task),
     };
-    return { shown, diff: run ? run.diff : report?.diff, subject: run ? `${RUN}:${run.id}` : `${REPORT}:${task.id}` };
+    const unbegun = !run && !report && submission.account === view.account ? task : undefined;
+    return {
+      shown,
+      unbegun,
+      diff: run ? run.diff : report?.diff,
+      subject: run ? `${RUN}:${run.id}` : `${REPORT}:${task.id}`,
+    };
   });
+  const obstacle =
+    unbegun &&
+    (await chooseWriter(await readSetup(project), unbegun).then(
+      () => undefined,
+      (error: Error) => error.message,
+    ));
+  if (obstacle) shown.report = { ...shown.report, state: "failed", error: obstacle };
   const text = diff && input.diff ? await downloadText(project, subject, diff.text) : null;
   return { ...shown, diff: diff ? { files: diff.files, text, complete: diff.complete } : null };
 }

@@ -6,13 +6,14 @@ import {
   type OneOrMany,
   type Replica,
   rowKey,
+  sdkOperations,
   type Task,
   type TaskSummary,
 } from "@openmates/sdk";
 import { changeTasks, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
 import { hasWorkedOn } from "@openmates/sdk/tasks/workers";
 import { likeRun } from "../runs/send.ts";
-import { newRunIntent, orderIntent, type StoredRun } from "../runs/store.ts";
+import { newestRun, newRunIntent, orderIntent, type StoredRun } from "../runs/store.ts";
 import { submissionOf } from "./record.ts";
 
 const SHORTEST_COMMIT = 7;
@@ -64,7 +65,17 @@ export async function approve(input: Verdict & Approval, context: Context): Prom
   if (commit !== undefined && commit.trim().length < SHORTEST_COMMIT)
     fail("USAGE", `A commit has at least ${SHORTEST_COMMIT} digits.`);
   const editFor = (task: TaskSummary, view: Replica) => approvalEdit(view, task, input, context.caller);
-  return changeTasks(context, change, editFor, { queue: false });
+  const approved = await changeTasks(context, change, editFor, { queue: false });
+  const project = await context.project();
+  const tasks: Task[] = [];
+  for (const task of [approved].flat() as Task[]) {
+    const id = task.task_id;
+    const run = task.merge_status === "pending" ? await project.readLocal((view) => newestRun(view, id)) : undefined;
+    const mergesHere = run?.computer === project.session.device.id;
+    if (mergesHere) await (await import("../loop/runner.ts")).attend(context, id, ["merge"]);
+    tasks.push(mergesHere ? await sdkOperations["tasks.show"].run({ id }, context) : task);
+  }
+  return typeof input.id === "string" ? (tasks[0] as Task) : tasks;
 }
 
 export function reject(input: Verdict & { message: string }, context: Context): Promise<OneOrMany<Task>> {

@@ -52,7 +52,8 @@ export async function presentRun(
   const live = isActive(state) ? beat?.runs[run.id] : undefined;
   const online = !!beat?.serving || !!beat?.runs[run.id];
   const approval = isOpen(state) && !verdictOn(run, run.approval?.hash) ? run.approval : null;
-  const question = isOpen(state) && !verdictOn(run, run.question?.hash) ? run.question : null;
+  const question =
+    (state === "waiting" || state === "needs_approval") && !verdictOn(run, run.question?.hash) ? run.question : null;
   const unheard = state !== run.state;
   return {
     run_id: run.id,

@@ -51,6 +51,8 @@ export const runSchema = lazy(() =>
     /** How many runs led to this one, each by creating the next one's task. */
     depth: tally(),
     thread: orNull(z.string().check(z.regex(UUID_PATTERN))),
+    /** All that it has had. A thread that is gone is replaced. */
+    threads: list(z.string()),
     /** The starts of the hashes of the texts that the thread has been given. */
     heard: list(z.string()),
     /** `revised` marks a request that replaced an unanswered one, which its reader may not have seen. */
@@ -60,6 +62,8 @@ export const runSchema = lazy(() =>
         kind: z.enum(["question", "permission"]),
         text: z.string(),
         hash: field.hash(),
+        /** The hash of what a permission is for. */
+        subject: z.string(),
         askedAt: field.time(),
         expiresAt: field.time(),
       }),
@@ -85,6 +89,7 @@ export const runSchema = lazy(() =>
       z.object({
         /** Of the worktree, and of the branch after `openmates/`. */
         name: z.string().check(z.regex(/^TASK-\d+(-[0-9a-f]{8})?$/)),
+        base: z.string(),
         /** The commit against which the work is shown. */
         start: commitId(),
         stackedOn: list(z.object({ task: field.uuid(), commit: commitId() })),

@@ -13,6 +13,7 @@ import {
 } from "@openmates/sdk";
 import { editIntents } from "@openmates/sdk/tasks/change-tasks";
 import { agentFlag } from "@openmates/sdk/tasks/links";
+import { liveLease, RUNNER_LEASE } from "../computer/leases.ts";
 import { readComputers } from "../computer/presence.ts";
 import { adoptFolder, computerName, readSettings } from "../computer/settings.ts";
 import { isOpen } from "../states.ts";
@@ -94,7 +95,10 @@ async function queue(
     },
     result: async () => {},
   });
-  void detach;
+  const { run } = await project.readLocal((view) => resolveRun(view, id));
+  if (!detach && run.computer === project.session.device.id && !(await liveLease(project.session, RUNNER_LEASE))) {
+    await (await import("../loop/runner.ts")).attend(context, run.task, ["run", "report"]);
+  }
   return { run: await showRun(project, id) };
 }
 
@@ -128,9 +132,8 @@ export async function send(input: Sending, context: Context): Promise<{ run: Run
     const task = await resolveTask(view, id);
     const computer = here ? session.device.id : await resolveComputer(view, on);
     const last = await newestRun(view, task.id);
-    const parked =
-      last?.computer === computer && ["queued", "needs_approval", "waiting"].includes(await stateOf(view, last, task));
-    // Asking again takes up a run that is parked here, which is how one goes on with no runner.
+    const parked = last?.computer === computer && isOpen(await stateOf(view, last, task));
+    // Asking again starts no second run. With no runner up, it is how an open one goes on.
     if (last && parked && (agent ?? last.agent) === last.agent && !model && !skill && !folder) return last;
     if (input.continue && !(last?.thread && last.computer === computer)) {
       fail("INVALID_STATE", `${nameOf(view, task)} has no earlier thread on that computer.`);

@@ -27,7 +27,8 @@ export interface Inbox {
   errors: { project: string; code: ErrorCode; message: string }[];
 }
 
-export type InboxSource = (view: Replica, now: number) => Promise<InboxEntry[]>;
+/** Gets the entries of the sources before it, and returns those that stand, with its own. */
+export type InboxSource = (view: Replica, now: number, entries: InboxEntry[]) => Promise<InboxEntry[]>;
 
 const taskSource: InboxSource = async (view, now) => (await import("./items.ts")).taskEntries(view, now);
 
@@ -47,10 +48,9 @@ export function inboxOperation(...sources: InboxSource[]) {
       for (const project of isNamed ? [await named()] : await session.projects()) {
         try {
           await project.read(async (view) => {
-            for (const source of [taskSource, ...sources]) {
-              for (const entry of await source(view, session.now()))
-                inbox.items.push({ ...entry, project: project.name, project_id: project.id });
-            }
+            let entries: InboxEntry[] = [];
+            for (const source of [taskSource, ...sources]) entries = await source(view, session.now(), entries);
+            for (const entry of entries) inbox.items.push({ ...entry, project: project.name, project_id: project.id });
           });
         } catch (error) {
           if (isNamed || !(error instanceof OpenMatesError) || error.code === "INTEGRITY_ERROR") throw error;

@@ -112,7 +112,9 @@ export async function changeTasks(
   { queue = true, grant }: { queue?: boolean; grant?: GrantedAi } = {},
 ): Promise<OneOrMany<Task>> {
   checkChoice(choice);
-  return (await context.project()).write({
+  const project = await context.project();
+  let submitted: string[] = [];
+  const changed = await project.write({
     queue: queue && ifVersion === undefined,
     once:
       deliveryId === undefined
@@ -132,7 +134,12 @@ export async function changeTasks(
     async result(view, changes) {
       const tasks: Task[] = [];
       for (const task of await resolveTasks(view, id)) tasks.push(await presentChanged(view, task, changes));
+      submitted = changes.flatMap((change) =>
+        change.type === "task.update" && change.status === "awaiting_approval" ? change.task : [],
+      );
       return typeof id === "string" ? (tasks[0] as Task) : tasks;
     },
   });
+  for (const task of submitted) await context.session.services.onSubmitted?.(project, task);
+  return changed;
 }

@@ -1,0 +1,47 @@
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { McpServer } from "../drivers/driver.ts";
+import type { McpOptions } from "./server.ts";
+
+/** Joins its stdio to the socket, and ends with either. */
+const PIPE = `const socket = require("net").connect(process.argv[1]);
+process.stdin.on("end", () => process.exit()).pipe(socket).on("close", () => process.exit()).pipe(process.stdout);`;
+
+/** Serves from this process, on a socket in a private folder. `server` is what an agent starts in order to reach it. */
+export async function listenOnSocket(
+  name: string,
+  options: McpOptions,
+): Promise<{ server: McpServer; folder: string; close(): Promise<void> }> {
+  const folder = mkdtempSync(join(tmpdir(), "openmates-"));
+  const path = join(folder, "mcp");
+  const clients = new Map<Socket, () => Promise<void>>();
+
+  async function serve(socket: Socket): Promise<void> {
+    clients.set(socket, async () => {});
+    const [{ createMcpServer }, { StdioServerTransport }] = await Promise.all([
+      import("./server.ts"),
+      import("@modelcontextprotocol/sdk/server/stdio.js"),
+    ]);
+    const { server, idle } = createMcpServer(options);
+    clients.set(socket, idle);
+    await server.connect(new StdioServerTransport(socket, socket));
+  }
+
+  const listener = createServer((socket) => void serve(socket.on("error", () => {})).catch(() => socket.destroy()));
+  await once(listener.listen(path), "listening");
+  return {
+    server: { name, command: process.execPath, args: ["-e", PIPE, path] },
+    folder,
+    async close() {
+      listener.close();
+      for (const [socket, idle] of clients) {
+        socket.destroy();
+        await idle();
+      }
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}

@@ -1,0 +1,151 @@
+import type { Run } from "@openmates/host";
+import type { Cli } from "../cli.ts";
+import { type Commands, fromOperation, type Values } from "../command.ts";
+import {
+  acknowledge,
+  limitsText,
+  requestsOf,
+  reviewText,
+  runDetails,
+  runnerSettingsText,
+  runnerStatusText,
+  runTable,
+} from "../print/runs.ts";
+import { block, line, plural } from "../print/text.ts";
+
+/** Lets Ctrl-C end the call in good order, and prints its text as it comes. With `--json` that goes to stderr. */
+function watched(cli: Cli, { evenAsJson = false } = {}) {
+  const print = (text: string): void => (cli.json ? cli.err : cli.out).write(block(text));
+  return { signal: cli.interruption(), onText: cli.json && !evenAsJson ? undefined : print };
+}
+
+/** With a person to ask, a run in the foreground puts its requests to them and goes on. */
+async function attend(name: "tasks.run" | "runs.retry", values: Values, cli: Cli): Promise<{ run: Run }> {
+  const { project } = values;
+  const options = watched(cli);
+  let { run } = await cli.call(name, values, options);
+  while (cli.interactive && run.can_approve && !values.detach && !run.computer.online) {
+    const [request] = requestsOf(run);
+    if (!request) break;
+    const id = run.run_id;
+    cli.print(request.text);
+    if (request.decides) {
+      const verdict = (await cli.confirm("Allow it?")) ? "runs.approve" : "runs.deny";
+      await cli.call(verdict, { id, hash: request.hash, project });
+    } else {
+      const message = await cli.ask("Your answer, or nothing to leave it waiting:");
+      if (!message.trim()) break;
+      await cli.call("runs.answer", { id, message, project });
+    }
+    ({ run } = await cli.call("tasks.run", { id: run.task_id, project }, options));
+  }
+  if (["failed", "timed_out", "lost"].includes(run.state)) process.exitCode = 1;
+  return { run };
+}
+
+/** On a terminal nobody approves what they have not been shown. */
+async function approve(values: Values, cli: Cli): Promise<{ run: Run } | undefined> {
+  if (values.hash !== undefined || !cli.interactive) return cli.call("runs.approve", values);
+  const { run } = await cli.call("runs.show", { id: values.id, project: values.project });
+  const request = run.can_approve ? requestsOf(run).find(({ decides }) => decides) : undefined;
+  if (request) cli.print(request.text);
+  if (request && !(await cli.confirm("Allow it?"))) return undefined;
+  return cli.call("runs.approve", { ...values, hash: request?.hash });
+}
+
+export const runnerCommands: Commands = {
+  "tasks run": fromOperation("tasks.run", {
+    examples: ["tasks run 12", "tasks run 12 --agent claude-code --on build-box"],
+    run: (values, cli) => attend("tasks.run", values, cli),
+    print: runDetails,
+  }),
+  "tasks review": fromOperation("tasks.review", { examples: ["tasks review 12 --diff"], print: reviewText }),
+  "runs list": fromOperation("runs.list", {
+    examples: ["runs list --open", "runs list --state failed --search login --by me"],
+    print: runTable,
+  }),
+  "runs show": fromOperation("runs.show", { examples: ["runs show 12", "runs show TASK-12.1"], print: runDetails }),
+  "runs logs": fromOperation("runs.logs", {
+    examples: ["runs logs 12 --follow"],
+    bare: true,
+    run: (values, cli) => cli.call("runs.logs", values, values.follow ? watched(cli) : {}),
+    print: ({ text }) => block(text.trimEnd()),
+  }),
+  "runs approve": fromOperation("runs.approve", {
+    examples: ["runs approve 12 --hash 3f2a9c1e"],
+    run: approve,
+    print: acknowledge("Approved."),
+  }),
+  "runs deny": fromOperation("runs.deny", { examples: ["runs deny 12"], print: acknowledge("Denied.") }),
+  "runs steer": fromOperation("runs.steer", {
+    examples: ['runs steer 12 --message "Use the existing helper." --queue'],
+    print: acknowledge("Sent."),
+  }),
+  "runs answer": fromOperation("runs.answer", {
+    examples: ['runs answer 12 --message "Use Postgres."'],
+    print: acknowledge("Answered."),
+  }),
+  "runs snooze": fromOperation("runs.snooze", { examples: ["runs snooze 12 --until monday"], print: runDetails }),
+  "runs finish": fromOperation("runs.finish", {
+    examples: ["runs finish 12"],
+    print: acknowledge("It will hand in what it has."),
+  }),
+  "runs stop": fromOperation("runs.stop", { examples: ["runs stop 12"], print: acknowledge("Any worktree stays.") }),
+  "runs retry": fromOperation("runs.retry", {
+    examples: ["runs retry 12", 'runs retry 12 --continue --message "Try the other way."'],
+    run: (values, cli) => attend("runs.retry", values, cli),
+    print: runDetails,
+  }),
+  "runs delete": fromOperation("runs.delete", { examples: ["runs delete TASK-12.1"], print: () => "Erased the run." }),
+  "runs clear": fromOperation("runs.clear", {
+    examples: ["runs clear --confirm"],
+    print: ({ deleted }) => `Erased ${plural(deleted, "run")}.`,
+  }),
+  "runner start": fromOperation("runner.start", {
+    examples: ["runner start", "runner start --stack --background"],
+    bare: true,
+    run: (values, cli) => cli.call("runner.start", values, watched(cli, { evenAsJson: true })),
+    print: ({ pid }) =>
+      pid ? `The runner is up (process ${pid}). To end it: openmates runner stop` : "The runner has stopped.",
+  }),
+  "runner stop": fromOperation("runner.stop", {
+    bare: true,
+    print: ({ stopped }) => (stopped ? "The runner has stopped." : "No runner is up on this computer."),
+  }),
+  "runner status": fromOperation("runner.status", { print: runnerStatusText }),
+  "runner install": fromOperation("runner.install", {
+    examples: ["runner install", "runner install --remove"],
+    bare: true,
+    async run(values, cli) {
+      const result = await cli.call("runner.install", values);
+      if (result.todo) process.exitCode = 1;
+      return result;
+    },
+    print: ({ path, installed, todo }) =>
+      `${installed ? "Wrote" : "Removed"} ${line(path)}.` +
+      (todo
+        ? `\nThe service manager refused: ${line(todo.error)}\nTo finish, run: ${line(todo.command)}`
+        : installed
+          ? " The runner is starting."
+          : ""),
+  }),
+  "runner configure": fromOperation("runner.configure", {
+    examples: ['runner configure --check "npm test" --setup "npm ci"', "runner configure --folder docs=../docs"],
+    print: runnerSettingsText,
+  }),
+  "runner trust": fromOperation("runner.trust", {
+    examples: ["runner trust sam", "runner trust --all"],
+    print: runnerSettingsText,
+  }),
+  "runner untrust": fromOperation("runner.untrust", { examples: ["runner untrust sam"], print: runnerSettingsText }),
+  "runner limits": fromOperation("runner.limits", {
+    examples: ["runner limits --runs 4 --minutes 30"],
+    bare: true,
+    print: limitsText,
+  }),
+};
+
+export const RUNNER_GROUPS = {
+  runner: "Let agents work on this computer unattended",
+  runs: "Watch, steer and answer unattended runs",
+};

@@ -1,0 +1,122 @@
+import { quoted } from "@openmates/agents/briefing/text";
+import { fail, type TaskSummary } from "@openmates/sdk";
+import { asking, failing, type Move, stopping } from "../loop/moves.ts";
+import { verdictOn } from "../runs/present.ts";
+import type { StoredRun } from "../runs/store.ts";
+import { Conversation, type Ending } from "./conversation.ts";
+import { checkWork, commitWork, submit } from "./hand-in.ts";
+import { Halt, type Job } from "./job.ts";
+import { prepare, type Workplace } from "./workplace.ts";
+
+const CHECK_ROUNDS = 3;
+const MOST_SETBACKS = 10;
+const FIRST_BACKOFF_SECONDS = 30;
+const LONGEST_BACKOFF_SECONDS = 3600;
+const ACCOUNT_CHARACTERS = 20_000;
+
+/** Why a thread that has worked before is addressed again, where the task's own text does not say. */
+function reasonsToGoOn(run: StoredRun): string[] {
+  if (run.question?.kind === "permission") {
+    const allowed = verdictOn(run, run.question.hash) === "approve";
+    return [
+      allowed
+        ? "The user allowed what you last asked for. Ask for exactly that again, and go on."
+        : "The user declined what you last asked for. Go on without it.",
+    ];
+  }
+  if (run.question || !run.thread) return [];
+  if (run.work) return ["You were interrupted. Look at the state of the worktree, and go on from there."];
+  return [
+    run.trigger === "rejection"
+      ? "The reviewer sent your work back. Make the changes that were asked for, and hand it in again."
+      : "Go on with the task.",
+  ];
+}
+
+function backingOff({ run, site }: Job, { message, retryAt }: Extract<Ending, { type: "rate_limited" }>): Move {
+  if (run.setbacks >= MOST_SETBACKS) return failing("failed", `The agent's rate limit did not lift. ${message}`);
+  const pause = Math.min(FIRST_BACKOFF_SECONDS * 2 ** run.setbacks, LONGEST_BACKOFF_SECONDS);
+  const notBefore = Math.ceil(Math.max(retryAt ?? 0, site.project.session.now() + (retryAt ? 1 : pause)));
+  return { run: { state: "queued", notBefore, setbacks: run.setbacks + 1 } };
+}
+
+async function converse(job: Job, workplace: Workplace, notes: string[]): Promise<Ending> {
+  job.conversation = new Conversation(job, workplace);
+  try {
+    return await job.conversation.hold(notes);
+  } catch (error) {
+    if (!(error instanceof Halt) || error.why !== "finish") throw error;
+    return { type: "complete", message: "The run was told to finish early, so this is the work as it stood." };
+  } finally {
+    job.conversation = undefined;
+  }
+}
+
+async function work(job: Job, workplace: Workplace): Promise<void> {
+  let notes = [...reasonsToGoOn(job.run), ...workplace.notes];
+  for (let round = 1; ; ) {
+    const finishesEarly = (): boolean => job.run.orders.some(({ type }) => type === "finish");
+    if (job.run.handedIn === null) {
+      if (finishesEarly()) job.halt("finish");
+      const ending = await converse(job, workplace, notes);
+      const message = ending.message.slice(-ACCOUNT_CHARACTERS);
+      const { fallbackModel } = job.site.own;
+      if (ending.type === "blocked") return job.end(() => asking(job.site, "question", message, ending.code));
+      if (ending.type === "rate_limited") {
+        job.print(`Rate limited: ${message}\n`);
+        if (!fallbackModel || job.run.fallbackModel) return job.end(() => backingOff(job, ending));
+        await job.write(() => ({ run: { fallbackModel } }));
+        notes = ["Go on with the task."];
+        continue;
+      }
+      await job.write(() => ({ run: { state: "running", question: null, handedIn: message } }));
+    }
+    if (finishesEarly()) job.beginFinishing();
+    const commit = await commitWork(job, workplace, job.run.handedIn ?? "");
+    const { check: command } = job.site.own;
+    const check = command ? await checkWork(job, command, workplace.worktree).catch(unlessFinish(job)) : null;
+    if (check === undefined) continue;
+    if (!check || check.passed) return submit(job, workplace, commit, check);
+    await job.write(() => ({ run: { handedIn: null, check } }));
+    const output = quoted(check.output.slice(-4000));
+    if (round++ === CHECK_ROUNDS || finishesEarly())
+      fail("AGENT_FAILED", `The check does not pass: ${command}\n\n${output}`);
+    notes = [`The check failed, so the work was not handed in. Mend it, and submit again. It printed:\n${output}`];
+  }
+}
+
+/** A `finish` that comes during the check asks for what is already happening. */
+const unlessFinish =
+  (job: Job) =>
+  (error: unknown): undefined => {
+    if (!(error instanceof Halt) || error.why !== "finish") throw error;
+    job.beginFinishing();
+  };
+
+function moveAfter(job: Job, error: unknown): Move {
+  const cause = job.signal.aborted && job.signal.reason.why !== "finish" ? job.signal.reason : error;
+  if (!(cause instanceof Halt)) return failing("failed", (cause as Error).message);
+  if (cause.why === "timed_out")
+    return failing("timed_out", `The run reached its time limit of ${job.site.limits.minutes} min.`);
+  if (cause.why === "interrupted") return stopping("It was interrupted.");
+  return { run: job.isAsking ? {} : { state: "queued" } };
+}
+
+/** Works on a claimed run until it ends or must wait. However that comes about, the run and its task say so. */
+export async function carryOut(job: Job, task: TaskSummary): Promise<void> {
+  let workplace: Workplace | undefined;
+  try {
+    job.startClock();
+    job.setStep("Preparing the worktree");
+    workplace = await prepare(job, task);
+    await work(job, workplace);
+  } catch (error) {
+    const move = moveAfter(job, error);
+    if (workplace && move.run.state !== "queued" && !job.isAsking)
+      await commitWork(job, workplace, "Unfinished work.").catch(() => {});
+    if (move.task?.message) job.print(`${move.task.message}\n`);
+    await job.end(() => move).catch((late) => (late instanceof Halt ? job.closeStopped() : Promise.reject(late)));
+  } finally {
+    job.stopClock();
+  }
+}

@@ -1,0 +1,173 @@
+import { quoted } from "@openmates/agents/briefing/text";
+import type { AgentEvent, AgentSession, EndEvent, PermissionEvent } from "@openmates/agents/drivers/driver";
+import { loadDriver } from "@openmates/agents/drivers/index";
+import { type ActiveAi, fail, hasCode } from "@openmates/sdk";
+import { Queue } from "@openmates/sdk/queue";
+import { permissionHash } from "../loop/moves.ts";
+import { guard } from "./guard.ts";
+import { checkWork } from "./hand-in.ts";
+import { Halt, type Job } from "./job.ts";
+import { blockedBy, type Handover, handoverIn, isAllowed } from "./markers.ts";
+import { HOW_TO_END, introduction, quotePieces } from "./prompt.ts";
+import { deniedPaths } from "./sandbox.ts";
+import { serveTools, type Tools } from "./tools.ts";
+import type { Workplace } from "./workplace.ts";
+
+/** How long an agent may go on after it has submitted or blocked. */
+const LAST_WORDS_MS = 30_000;
+const STEP_OUTPUT_CHARACTERS = 4000;
+
+export type Ending = Handover | { type: "rate_limited"; message: string; retryAt?: number };
+
+/** One agent process, from its start to its end. It takes as many turns as it needs to come to a handover. */
+export class Conversation {
+  readonly #job: Job;
+  readonly #workplace: Workplace;
+  readonly #deliveries = new Queue();
+  #session: AgentSession | undefined;
+  #handover: Handover | undefined;
+  #lastWords: NodeJS.Timeout | undefined;
+  #inTurn = false;
+
+  constructor(job: Job, workplace: Workplace) {
+    this.#job = job;
+    this.#workplace = workplace;
+  }
+
+  /** @param notes - What the agent is told first, besides the task's text that it has not heard. */
+  async hold(notes: string[]): Promise<Ending> {
+    const job = this.#job;
+    const tools = await serveTools(job, (handover) => {
+      this.#handover = handover;
+      this.#lastWords ??= setTimeout(() => void this.#session?.close(), LAST_WORDS_MS);
+    });
+    const close = (): void => void this.#session?.close();
+    let release = (): void => {};
+    try {
+      const session = await this.#open(tools);
+      this.#session = session;
+      release = guard(job.lease, session.pid);
+      job.signal.addEventListener("abort", close);
+      job.signal.throwIfAborted();
+      await job.linkThread(session.threadId, this.#workplace.work);
+      const opening = job.heard.size === 0 ? await introduction(job, this.#workplace) : [];
+      return await this.#talk(session, opening, notes);
+    } finally {
+      clearTimeout(this.#lastWords);
+      job.signal.removeEventListener("abort", close);
+      await this.#session?.close();
+      release();
+      await tools.close();
+    }
+  }
+
+  /** Passes on what has been written since the turn began. Steering that cannot wait ends the turn, and begins the next. */
+  deliver(): Promise<void> {
+    return this.#deliveries.run(async () => {
+      const news = this.#inTurn && !this.#handover ? await this.#job.unheard() : [];
+      if (news.length === 0) return;
+      if (news.some(({ interrupts }) => interrupts)) return this.#session?.interrupt();
+      const sections = await this.#job.site.project.readLocal((view) => quotePieces(view, news));
+      if (await this.#session?.steer(["New on the task:", ...sections].join("\n\n"))) this.#job.hear(news);
+    });
+  }
+
+  async tell(text: string): Promise<void> {
+    await this.#session?.steer(text);
+  }
+
+  async #open(tools: Tools): Promise<AgentSession> {
+    const { run, site, taskName } = this.#job;
+    const driver = await loadDriver(run.agent as ActiveAi, { env: site.computer.env, timeoutMs: 60_000 });
+    const options = {
+      folder: this.#workplace.worktree.path,
+      title: taskName,
+      model: run.fallbackModel ?? run.model ?? undefined,
+      mcpServer: tools.server,
+      deniedPaths: [...deniedPaths(site.computer), tools.folder],
+    };
+    if (!run.thread) return driver.run(options);
+    return driver.run({ ...options, threadId: run.thread }).catch((error) => {
+      if (!hasCode(error, "THREAD_NOT_FOUND")) throw error;
+      this.#job.print("Its earlier thread is gone, so a new one begins.\n");
+      this.#job.heard.clear();
+      return driver.run(options);
+    });
+  }
+
+  async #talk(session: AgentSession, opening: string[], notes: string[]): Promise<Ending> {
+    const job = this.#job;
+    let [before, after, nudged] = [opening, notes, false];
+    for (;;) {
+      const news = await job.unheard();
+      const sections = await job.site.project.readLocal((view) => quotePieces(view, news));
+      const lead = before.length === 0 && news.length > 0 ? ["New on the task:"] : before;
+      const prompt = [...lead, ...sections, ...after].join("\n\n") || "Go on.";
+      job.signal.throwIfAborted();
+      job.hear(news);
+      const end = await this.#turn(session, prompt);
+      job.signal.throwIfAborted();
+      [before, after] = [[], []];
+      const handover = this.#handover ?? (end.outcome === "completed" ? handoverIn(end.message) : undefined);
+      if (this.#handover && end.outcome !== "completed") return this.#handover;
+      if (end.outcome === "rate_limited") return { ...end, type: "rate_limited" };
+      if (end.outcome === "failed") fail("AGENT_FAILED", end.message);
+      clearTimeout(this.#lastWords);
+      [this.#handover, this.#lastWords] = [undefined, undefined];
+      if ((await job.unheard()).length > 0) continue;
+      if (handover)
+        return { ...handover, message: handover.message || (handoverIn(end.message)?.message ?? end.message) };
+      if (nudged) return blockedBy(end.message || "It stopped, and did not say that it had finished.");
+      [after, nudged] = [[HOW_TO_END], true];
+    }
+  }
+
+  async #turn(session: AgentSession, prompt: string): Promise<EndEvent> {
+    this.#job.setStep("Thinking");
+    const events = session.turn(prompt);
+    this.#inTurn = true;
+    void this.deliver().catch(() => {});
+    try {
+      for await (const event of events) {
+        if (event.type === "end") return event;
+        if (event.type === "permission") event.answer(await this.#permits(event));
+        else this.#record(event);
+      }
+      return fail("AGENT_FAILED", "The agent's turn had no end.");
+    } finally {
+      this.#inTurn = false;
+      await this.#deliveries.run(async () => {});
+    }
+  }
+
+  #record(event: Exclude<AgentEvent, EndEvent | PermissionEvent>): void {
+    const job = this.#job;
+    if (event.type === "text") job.print(event.text);
+    else if (event.type === "usage") job.spend(event.inputTokens - event.cachedInputTokens + event.outputTokens);
+    else if (event.type === "retry") job.beginStep(`Trying again: ${event.message}`);
+    else if (event.state === "started") job.beginStep(event.title);
+    else {
+      const output = event.output?.slice(-STEP_OUTPUT_CHARACTERS).trimEnd();
+      job.print(`${output ? `${output}\n` : ""}${event.state === "failed" ? "[failed]\n" : ""}`);
+      job.setStep("Thinking");
+    }
+  }
+
+  async #permits({ kind, title, reason }: PermissionEvent): Promise<boolean> {
+    const job = this.#job;
+    const { allow = [], check } = job.site.own;
+    if (kind === "command" && allow.some((allowed) => isAllowed(title, allowed))) return true;
+    if (kind === "command" && title.trim() === check) {
+      // To allow it would run the agent's code outside every sandbox.
+      const { passed, output } = await checkWork(job, check, this.#workplace.worktree);
+      await this.tell(
+        `The runner ran the check for you instead. It ${passed ? "passed" : "failed"}:\n${quoted(output)}`,
+      );
+      return false;
+    }
+    const hash = permissionHash(job.run, kind, title);
+    const verdict = job.takeVerdict(hash) ?? (await job.askPermission({ kind, title, reason, hash }));
+    if (!verdict) throw new Halt("asking");
+    return verdict === "approve";
+  }
+}

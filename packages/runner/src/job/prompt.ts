@@ -1,0 +1,73 @@
+import { quoted } from "@openmates/agents/briefing/text";
+import { describeAuthor } from "@openmates/agents/tools/marking";
+import type { Replica } from "@openmates/sdk";
+import type { Piece } from "../consent/pieces.ts";
+import { memoryForAgent } from "../memory/document.ts";
+import type { Job } from "./job.ts";
+import type { Workplace } from "./workplace.ts";
+
+const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
+const INSTRUCTION_CHARACTERS = 32_000;
+const DISCUSSION_CHARACTERS = 100_000;
+const LABELS: Partial<Record<Piece["kind"], string>> = {
+  title: "Title",
+  description: "Description",
+  criteria: "Acceptance criteria",
+  comment: "Comment",
+};
+
+export const HOW_TO_END =
+  "When the work is finished, call submit_task, or end your last message with a line that holds only TASK_COMPLETE. " +
+  "Say what you did and how you checked it. If you cannot go on without an answer, call block_task, or end with a " +
+  'line that starts with "BLOCKED: " and holds your question.';
+
+/** From the base branch, since what is in the worktree may be an agent's. */
+async function repositoryInstructions(_job: Job, { worktree, baseTip }: Workplace): Promise<string[]> {
+  const texts = await Promise.all(
+    INSTRUCTION_FILES.map((name) => worktree.repository.ask(["show", `${baseTip}:${name}`])),
+  );
+  return [...new Set(texts)].flatMap((text) =>
+    text ? `## The repository's instructions\n${quoted(text.slice(0, INSTRUCTION_CHARACTERS))}` : [],
+  );
+}
+
+async function projectMemory({ site }: Job): Promise<string[]> {
+  const memory = await memoryForAgent(site.project);
+  return memory ? [`## The project's memory\n${quoted(memory)}`] : [];
+}
+
+/**
+ * What a new thread is told besides its task, such as the project's memory or a skill. A source gives only text that
+ * this computer's owner trusts: add it to the run's pieces in consent.ts if it may need approval.
+ */
+const BACKGROUND: ((job: Job, workplace: Workplace) => Promise<string[]>)[] = [repositoryInstructions, projectMemory];
+
+export async function quotePieces(view: Replica, pieces: Piece[]): Promise<string[]> {
+  const sections: string[] = [];
+  let room = DISCUSSION_CHARACTERS;
+  let leftOut = 0;
+  for (const { kind, text, authors } of pieces.toReversed()) {
+    if (kind === "comment" && room <= 0) leftOut++;
+    else {
+      const names = new Set<string>();
+      for (const author of authors) names.add(await describeAuthor(view, author));
+      sections.unshift(`${LABELS[kind]}, from ${[...names].join("; ")}:\n${quoted(text)}`);
+      room -= kind === "comment" ? text.length : 0;
+    }
+  }
+  return leftOut > 0 ? [...sections, `${leftOut} older comments are left out. read_activity has them.`] : sections;
+}
+
+/** All that a new thread is told before the task's own text. */
+export async function introduction(job: Job, workplace: Workplace): Promise<string[]> {
+  const { check } = job.site.own;
+  const background = await Promise.all(BACKGROUND.map((source) => source(job, workplace)));
+  return [
+    `You are working unattended on ${job.taskName} from the openmates board, in a git worktree of its own. ` +
+      "Leave your changes in the worktree: they are committed for you, and a person reviews them. Do not push or change branches.",
+    ...(check ? [`Before the review, this check must pass:\n${quoted(check)}`] : []),
+    HOW_TO_END,
+    ...background.flat(),
+    `## ${job.taskName}`,
+  ];
+}

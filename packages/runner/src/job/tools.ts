@@ -1,0 +1,78 @@
+import type { McpServer } from "@openmates/agents/drivers/driver";
+import { listenOnSocket } from "@openmates/agents/mcp/socket";
+import type { ToolOutcome } from "@openmates/agents/tools/toolbox";
+import { type ActiveAi, type Replica, resolveTask } from "@openmates/sdk";
+import { consentFor } from "../consent/consent.ts";
+import { taskOf } from "../runs/store.ts";
+import type { Job } from "./job.ts";
+import { blockedBy, type Handover } from "./markers.ts";
+
+const READS = /^(list|show|read)_/;
+const READ_TRIES = 3;
+const WITHHELD =
+  "The task has text that its computer's owner has not approved, so this cannot be shown now. Go on with what you were told.";
+
+export interface Tools {
+  server: McpServer;
+  /** The agent may not read it. */
+  folder: string;
+  close(): Promise<void>;
+}
+
+async function othersWroteSince(view: Replica, seq: number): Promise<boolean> {
+  for await (const commits of view.log.commitsAfter(seq))
+    for (const [, { account, changes }] of commits)
+      if (account !== view.account && changes.some((change) => "task" in change)) return true;
+  return false;
+}
+
+/** A result may hold any text in the task's scope, so it is given only if all of that was allowed throughout the call. */
+async function withConsent(job: Job, name: string, call: () => Promise<ToolOutcome>): Promise<ToolOutcome> {
+  const { project, own } = job.site;
+  for (let tries = 1; ; tries++) {
+    const { head } = await project.catchUp();
+    const outcome = await call();
+    const { allowed, raced } = await project.readLocal(async (view) => {
+      const task = await taskOf(view, job.run.task);
+      const consent = task && (await consentFor(view, task, job.run, own.trust));
+      return {
+        allowed: consent?.pending.length === 0 && consent.denied.length === 0,
+        raced: await othersWroteSince(view, head.seq),
+      };
+    });
+    if (allowed && !raced) return outcome;
+    if (!READS.test(name) && !outcome.failed) return { value: { done: true }, failed: false };
+    if (!allowed || tries === READ_TRIES)
+      return { value: { error: { code: "FORBIDDEN", message: WITHHELD } }, failed: true };
+  }
+}
+
+/** Submitting or blocking the run's own task is the runner's to carry out, once the agent has stopped. */
+async function handoverOf(job: Job, name: string, input: Record<string, unknown>): Promise<Handover | undefined> {
+  const { id, message, reasonText, reasonCode } = input;
+  if (name !== "submit_task" && name !== "block_task") return undefined;
+  const named = id
+    ? await job.site.project.readLocal((view) => resolveTask(view, String(id))).catch(() => null)
+    : undefined;
+  if (named !== undefined && named?.id !== job.run.task) return undefined;
+  if (name === "submit_task") return { type: "complete", message: typeof message === "string" ? message : "" };
+  return blockedBy(typeof reasonText === "string" && reasonText.trim() ? reasonText : "It gave no reason.", reasonCode);
+}
+
+/** The agent's endpoint. It is served from this process, so what the agent starts holds no key. */
+export function serveTools(job: Job, onHandover: (handover: Handover) => void): Promise<Tools> {
+  const { project } = job.site;
+  return listenOnSocket("openmates", {
+    session: project.session,
+    project: project.id,
+    scope: job.run.task,
+    version: "1",
+    identify: () => ({ ai: job.run.agent as ActiveAi, thread: job.run.thread ?? job.run.id }),
+    async around(name, input, call) {
+      const handover = await handoverOf(job, name, input as Record<string, unknown>);
+      if (!handover) return withConsent(job, name, call);
+      onHandover(handover);
+      return { value: { noted: "This takes effect when your turn ends. End it now." }, failed: false };
+    },
+  });
+}

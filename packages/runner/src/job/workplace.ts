@@ -1,0 +1,92 @@
+import { fail, type Replica, type TaskSummary } from "@openmates/sdk";
+import { exec } from "../git/exec.ts";
+import type { Repository } from "../git/repository.ts";
+import { Worktree } from "../git/worktree.ts";
+import { repositoryOf } from "../loop/site.ts";
+import { stackFor } from "../loop/stack.ts";
+import type { RunValue } from "../runs/record.ts";
+import { runsOf, type StoredRun } from "../runs/store.ts";
+import type { Job } from "./job.ts";
+
+export type Work = NonNullable<RunValue["work"]>;
+
+export interface Workplace {
+  worktree: Worktree;
+  work: Work;
+  baseTip: string;
+  /** The newest commit that a run of this task handed in. */
+  handedIn: string | undefined;
+  /** What the agent must be told about the state of the worktree. */
+  notes: string[];
+}
+
+async function history(view: Replica, job: Job, task: TaskSummary) {
+  const earlier: StoredRun[] = [];
+  for await (const run of runsOf(view, task.id)) {
+    if (run.merge?.state === "merged") break;
+    if (run.computer === job.run.computer && run.folder === job.run.folder && run.work) earlier.push(run);
+  }
+  return { earlier, stackedOn: (await stackFor(view, task)) ?? [] };
+}
+
+async function stackedStart(repository: Repository, tip: string, stackedOn: Work["stackedOn"]): Promise<string> {
+  let start = tip;
+  for (const { commit } of stackedOn) {
+    const merged = await repository.combine(start, commit, "Merge a dependency's work");
+    if ("conflicts" in merged)
+      fail("INVALID_STATE", `The work of its dependencies conflicts in: ${merged.conflicts.join(", ")}`);
+    start = merged.commit;
+  }
+  return start;
+}
+
+async function setUp(job: Job, command: string, { path, repository }: Worktree): Promise<void> {
+  job.beginStep(`Setting up: ${command}`);
+  const options = { cwd: path, env: repository.env, signal: job.signal, timeoutMs: 0, onText: job.print };
+  const { ok, tail } = await job.guarded((onSpawn) => exec("/bin/sh", ["-c", command], { ...options, onSpawn }));
+  if (!ok) fail("INVALID_STATE", `The set-up command failed:\n\n${tail.slice(-2000)}`);
+}
+
+/** Makes the task's worktree, or takes it up as an earlier run left it. */
+export async function prepare(job: Job, task: TaskSummary): Promise<Workplace> {
+  const { run, site } = job;
+  const repository = repositoryOf(site, run);
+  const { earlier, stackedOn } = await site.project.readLocal((view) => history(view, job, task));
+  const before = earlier[0]?.work;
+  const [base, worktree] = await repository.inTurn(() =>
+    Promise.all([
+      repository.base(before?.base ?? site.own.base),
+      before ? new Worktree(repository, before.name) : Worktree.forTask(repository, job.taskName, task.id),
+    ]),
+  );
+  const resumes = before && (await worktree.tip());
+  const work: Work = resumes
+    ? { ...before }
+    : { name: worktree.name, base: base.branch, start: await stackedStart(repository, base.tip, stackedOn), stackedOn };
+
+  if (!(await worktree.isReady())) {
+    await repository.inTurn(() => worktree.add(base.tip));
+    if (site.own.setup) await setUp(job, site.own.setup, worktree);
+    await repository.inTurn(() => worktree.enter(work.start));
+  }
+  // A branch that outlived its runs may have begun before the base's tip.
+  if (!resumes) work.start = await repository.git(["merge-base", work.start, `refs/heads/${worktree.branch}`]);
+
+  const notes: string[] = [];
+  // An agent cannot merge inside its sandbox, so after a failed merge the base is brought to it.
+  if (
+    resumes &&
+    !run.work &&
+    earlier[0]?.merge?.state === "failed" &&
+    !(await repository.contains(resumes, base.tip))
+  ) {
+    await worktree.commitAll(`${job.taskName}: work in progress`);
+    const conflicts = await worktree.bringIn(base.tip);
+    work.start = base.tip;
+    if (conflicts.length > 0) {
+      notes.push(`${base.branch} was merged in. Resolve the conflict markers in: ${JSON.stringify(conflicts)}`);
+    }
+  }
+  const handedIn = resumes ? (earlier.find(({ commit }) => commit)?.commit ?? undefined) : undefined;
+  return { worktree, work, baseTip: base.tip, handedIn, notes };
+}

@@ -1,0 +1,87 @@
+import { type ActiveAi, AI_NAMES, assignedAi, type Replica, shortId, type TaskSummary } from "@openmates/sdk";
+import { DEFAULT_FOLDER } from "../computer/settings.ts";
+import { holdsTask, runsOf, type StoredRun } from "../runs/store.ts";
+import type { Site } from "./site.ts";
+import { stackFor } from "./stack.ts";
+
+/** What the whole computer is doing. */
+export interface Load {
+  now: number;
+  freeSlots: number;
+  tokensToday: number;
+  /** When the rate limit that each agent last met lifts. */
+  limitedUntil: Map<ActiveAi, number>;
+}
+
+/** A run that is about to begin, or to go on after a wait. */
+export interface Candidate {
+  view: Replica;
+  site: Site;
+  load: Load;
+  task: TaskSummary;
+  run: StoredRun;
+  agent: ActiveAi | undefined;
+}
+
+export interface Wait {
+  /** Shown on the run. Keep it the same from one look to the next, since each change is a commit. */
+  reason: string;
+  /** When to look again, if time alone will end the wait. */
+  until?: number;
+  /** It will pass by itself soon, so a run in the foreground sits it out. */
+  passing?: boolean;
+}
+
+type Gate = (candidate: Candidate) => Wait | undefined | Promise<Wait | undefined>;
+
+const clock = (seconds: number): string => new Date(seconds * 1000).toISOString().replace(".000Z", "Z");
+
+async function readiness({ view, site, load, task, run }: Candidate): Promise<Wait | undefined> {
+  if (run.claimed) return undefined;
+  if (task.claim) {
+    for await (const earlier of runsOf(view, task.id)) if (holdsTask(earlier, task)) return undefined;
+    return { reason: "Someone else has claimed the task." };
+  }
+  const { startAt = 0 } = task.card;
+  const { waitingOn, subtasks: [closed, total] = [0, 0] } = task.derived;
+  if (task.status === "blocked") return { reason: "The task is blocked." };
+  if (startAt > load.now) return { reason: `The task starts at ${clock(startAt)}.`, until: startAt };
+  if (closed < total) return { reason: "The task has open subtasks." };
+  if (waitingOn && !(site.stack && (await stackFor(view, task))))
+    return { reason: `It waits for ${waitingOn.map(shortId).join(", ")}.` };
+}
+
+function equipment({ site, run, task, agent }: Candidate): Wait | undefined {
+  const folder = run.folder ?? DEFAULT_FOLDER;
+  const assigned = assignedAi(task.assignee);
+  if (!site.folders.has(folder)) return { reason: `Its computer has no folder called ${folder}.` };
+  if (!agent || !site.agents.includes(agent))
+    return { reason: `${agent ? AI_NAMES[agent] : "An agent"} is not installed on its computer.` };
+  if (assigned && assigned !== agent) return { reason: `The task is now assigned to ${AI_NAMES[assigned]}.` };
+  if (run.skill) return { reason: `Its computer has no skill called ${run.skill}.` };
+}
+
+function rateLimit({ load, run, agent }: Candidate): Wait | undefined {
+  const until = Math.max(run.notBefore ?? 0, (agent && load.limitedUntil.get(agent)) ?? 0);
+  if (until > load.now) return { reason: `The agent is rate limited until ${clock(until)}.`, until, passing: true };
+}
+
+function dailyTokens({ load, site: { limits } }: Candidate): Wait | undefined {
+  if (load.tokensToday < limits.tokens_per_day) return undefined;
+  const reason = `Its computer has used today's ${limits.tokens_per_day.toLocaleString("en")} tokens. See: openmates runner limits`;
+  return { reason, until: new Date(load.now * 1000).setHours(24, 0, 0, 0) / 1000 };
+}
+
+function slots({ load, site: { limits } }: Candidate): Wait | undefined {
+  if (load.freeSlots <= 0) return { reason: `Its computer is at its limit of ${limits.runs} at once.`, passing: true };
+}
+
+/** Every reason for which a run may not begin. The first that applies is the one that it shows. */
+const GATES: Gate[] = [readiness, equipment, rateLimit, dailyTokens, slots];
+
+export async function whyWait(candidate: Candidate): Promise<Wait | undefined> {
+  for (const gate of GATES) {
+    const wait = await gate(candidate);
+    if (wait) return wait;
+  }
+}

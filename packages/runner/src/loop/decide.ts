@@ -1,0 +1,191 @@
+import { assignedAccount, assignedAi, type Replica, type TaskSummary } from "@openmates/sdk";
+import { authorOf } from "@openmates/sdk/tasks/authors";
+import { wantsRun } from "../computer/status.ts";
+import { approvalFor, type Consent, consentFor, unheardBy, wroteInRun } from "../consent/consent.ts";
+import { lineOf } from "../consent/pieces.ts";
+import { expiryOf, verdictOn } from "../runs/present.ts";
+import { type RunRequest, runSchema } from "../runs/record.ts";
+import { RunIndex } from "../runs/run-index.ts";
+import { likeRun } from "../runs/send.ts";
+import { newestRun, newRunIntent, readRun, runId, runsOf, type StoredRun, stateOf } from "../runs/store.ts";
+import { isActive, isOpen } from "../states.ts";
+import { type Load, type Wait, whyWait } from "./admission.ts";
+import { failing, type Move, stopping } from "./moves.ts";
+import type { Site } from "./site.ts";
+
+const MOST_CRASHES = 2;
+const ESTIMATE_FROM = 15;
+const ESTIMATE_LOOKS_AT = 40;
+
+/** What a run on this computer needs next. With `begins`, the move claims it, and a job follows. */
+export interface Decision {
+  run: StoredRun;
+  move?: Move;
+  begins?: boolean;
+  wait?: Wait;
+}
+
+function settle(run: StoredRun, move: Move, wait?: Wait): Decision {
+  const differs = Object.entries(move.run).some(([field, value]) => run[field] !== value);
+  return { run, move: differs ? move : undefined, wait };
+}
+
+/** The median time of the agent's recent successful runs. */
+async function estimate(view: Replica, agent: string | undefined): Promise<number | null> {
+  const times: number[] = [];
+  let looked = 0;
+  for await (const run of (await RunIndex.read(view)).newestFirst()) {
+    if (run.state === "succeeded" && run.agent === agent) times.push(run.seconds);
+    if (times.length === ESTIMATE_FROM || ++looked === ESTIMATE_LOOKS_AT) break;
+  }
+  return times.length > 0 ? Math.ceil(times.sort((a, b) => a - b)[times.length >> 1] as number) : null;
+}
+
+/** The thread that a run continues, if that is one of this computer's own. */
+async function inheritance(view: Replica, run: StoredRun, agent: string | undefined): Promise<Move["run"]> {
+  const earlier = run.continues === null ? undefined : await readRun(view, runId(run.task, run.continues));
+  if (!earlier?.thread || earlier.computer !== run.computer || earlier.agent !== agent) return {};
+  return { thread: earlier.thread, threads: [earlier.thread], heard: earlier.heard, depth: earlier.depth };
+}
+
+async function begin(view: Replica, site: Site, load: Load, task: TaskSummary, run: StoredRun): Promise<Decision> {
+  const preferred = run.agent ?? assignedAi(task.assignee) ?? site.own.agent ?? site.agents[0];
+  const wait = await whyWait({ view, site, load, task, run, agent: preferred });
+  if (wait)
+    return settle(run, { run: { state: "queued", waitsFor: wait.reason }, notice: ["waiting", wait.reason] }, wait);
+  const first: Move["run"] = run.claimed
+    ? {}
+    : {
+        ...(await inheritance(view, run, preferred)),
+        claimed: true,
+        agent: preferred,
+        model: run.model ?? ((site.own.agent ?? site.agents[0]) === preferred ? site.own.model : undefined) ?? null,
+        startedAt: load.now,
+        estimate: await estimate(view, preferred),
+        approval: null,
+      };
+  const deadline = load.now + Math.ceil(site.limits.minutes * 60 - run.seconds);
+  const claimThread = first.thread ?? run.thread ?? run.id;
+  const move: Move = {
+    run: { ...first, state: "connecting", waitsFor: null, notBefore: null, deadline: Math.max(deadline, load.now) },
+    task: { action: task.claim ? undefined : "claim", status: "in_progress", set: { claimThread, ran: true } },
+    notice: ["started", run.claimed ? "It goes on." : "It begins."],
+  };
+  return { run, move, begins: true };
+}
+
+function isAnswered(run: StoredRun, consent: Consent): boolean {
+  if (!run.question || run.state === "queued" || run.orders.some(({ type }) => type === "finish")) return true;
+  if (run.question.kind === "permission") return verdictOn(run, run.question.hash) !== undefined;
+  return unheardBy(run, consent, new Set(run.heard)).some(({ kind }) => kind === "comment");
+}
+
+/** For an open run of this computer on which no process is at work. */
+export async function tend(
+  view: Replica,
+  site: Site,
+  load: Load,
+  task: TaskSummary | undefined,
+  run: StoredRun,
+): Promise<Decision> {
+  const state = await stateOf(view, run, task);
+  if (!task || !isOpen(state)) {
+    const summary = state === "lost" ? "Its computer went silent." : "It was stopped.";
+    return { run, move: { run: { state, summary }, notice: ["stopped", summary] } };
+  }
+  if (isActive(state)) {
+    if (run.crashes >= MOST_CRASHES)
+      return { run, move: failing("lost", "The runner died during this run three times.") };
+    return { run, move: { run: { state: "queued", crashes: run.crashes + 1 } } };
+  }
+  const consent = await consentFor(view, task, run, site.own.trust);
+  const approval = approvalFor(consent.pending, run.approval, run.orders);
+  if (verdictOn(run, (run.claimed ? approval : run.approval)?.hash) === "deny") {
+    return { run, move: stopping("Its computer's owner denied it.") };
+  }
+  const notice: Move["notice"] =
+    approval && approval !== run.approval ? ["approval", "Its text waits for your approval."] : undefined;
+  if (!isAnswered(run, consent)) {
+    const until = expiryOf(run);
+    if (until <= load.now) return { run, move: failing("timed_out", "Nobody answered the run's question in time.") };
+    return settle(
+      run,
+      { run: { state: approval ? "needs_approval" : "waiting", approval }, notice },
+      { reason: "It waits for an answer.", until },
+    );
+  }
+  // A thread that is under way goes on without the text that it may not have.
+  if (approval && !(run.claimed && run.thread))
+    return settle(run, { run: { state: "needs_approval", approval, waitsFor: null }, notice });
+  return begin(view, site, load, task, run);
+}
+
+/** One more than the run whose agent created the task. */
+async function depthOf(view: Replica, task: TaskSummary): Promise<number> {
+  const { value: creation } = await view.log.events(task.id, { limit: 1 }).next();
+  const author = authorOf(creation, await view.open(creation, "note"));
+  if (!author.ai) return 0;
+  for (const above of await lineOf(view, task))
+    for await (const run of runsOf(view, above.id)) if (wroteInRun(author, run)) return run.depth + 1;
+  return 0;
+}
+
+/** For a ready task that nobody has sent here. Undefined unless this computer should claim it or ask about it. */
+export async function pickUp(view: Replica, site: Site, load: Load, task: TaskSummary): Promise<Decision | undefined> {
+  const computer = view.owner.device.id;
+  const last = await newestRun(view, task.id);
+  // A computer whose owner has yet to approve the text does not keep the task from one that trusts it.
+  const outbids =
+    last?.automatic &&
+    last.trigger === "auto_claim" &&
+    last.state === "needs_approval" &&
+    !last.claimed &&
+    last.computer !== computer;
+  const wanted =
+    outbids && task.card.autoClaim && isOpen(await stateOf(view, last, task))
+      ? "auto_claim"
+      : await wantsRun(view, task, last);
+  const retries = wanted === "retry" && last?.computer === computer;
+  const takesOver = wanted === "retry" && task.card.autoClaim && last && (await stateOf(view, last, task)) === "lost";
+  if (!retries && !takesOver && wanted !== "auto_claim") return undefined;
+  if (!retries && (assignedAccount(task.assignee) ?? view.account) !== view.account) return undefined;
+
+  const request: RunRequest = retries
+    ? { ...likeRun(last, "retry", false), agent: assignedAi(task.assignee) ?? last.agent }
+    : { computer, trigger: "auto_claim" };
+  const { id } = await newRunIntent(view, task.id, request);
+  const facts = {
+    id,
+    task: task.id,
+    number: 0,
+    sender: view.account,
+    owner: view.account,
+    createdAt: load.now,
+    createdSeq: 0,
+    seq: 0,
+    orders: [],
+  };
+  const run: StoredRun = {
+    ...runSchema().parse({ ...request, automatic: true, depth: await depthOf(view, task) }),
+    ...facts,
+  };
+  const decision = await begin(view, site, load, task, run);
+  if (!decision.begins) return { run, wait: decision.wait };
+
+  if (run.depth >= site.limits.chain) {
+    const text = `It was not run, because ${run.depth} runs in a row have each started the next, which is the limit. A person can start it with: openmates tasks run`;
+    const move: Move = {
+      run: { state: "stopped", summary: text },
+      task: { status: "blocked", set: { blocked: { code: "other", text } } },
+    };
+    return { run, move: { ...move, notice: ["stopped", text] } };
+  }
+  const approval = approvalFor((await consentFor(view, task, run, site.own.trust)).pending, null, []);
+  if (!approval) return decision;
+  return outbids
+    ? undefined
+    : {
+        run,
+        move: { run: { state: "needs_approval", approval }, notice: ["approval", "Its text waits for your approval."] },
+      };
+}

@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { hasCode } from "@openmates/sdk";
+import { putSlot } from "@openmates/sdk/live/slots";
+import {
+  COMPUTER,
+  type ComputerValue,
+  HEARTBEAT_SECONDS,
+  HEARTBEAT_SLOT,
+  type Heartbeat,
+  readComputer,
+} from "../computer/presence.ts";
+import { computerName } from "../computer/settings.ts";
+import { recordIntent } from "../runs/store.ts";
+import type { Station } from "./station.ts";
+
+const SHORTEST_BEAT_MS = 500;
+
+/** Runs beside a project's runs until `signal` aborts. If it throws, the runner says so and starts it again later. */
+export type Service = (station: Station, signal: AbortSignal) => Promise<void>;
+
+export async function followLog(station: Station, signal: AbortSignal): Promise<void> {
+  for await (const _ of station.project.watch({ signal })) station.wake();
+}
+
+/** Tells the project what this computer is called and what it offers, if that has changed. */
+async function describeComputer(station: Station): Promise<void> {
+  const { project, all, agents, folders } = await station.site();
+  const { id } = project.session.device;
+  const value: ComputerValue = { name: computerName(all), agents, folders: [...folders.keys()] };
+  const { name, agents: known, folders: named } = await project.readLocal((view) => readComputer(view, id));
+  if (JSON.stringify(value) === JSON.stringify({ name, agents: known, folders: named })) return;
+  await project.write({ queue: false, plan: async () => [recordIntent(COMPUTER, id, value)], result: async () => {} });
+}
+
+export async function beat(station: Station, signal: AbortSignal): Promise<void> {
+  const serving = !(await station.site()).foreground;
+  const send = (heartbeat: Heartbeat): Promise<void> => putSlot(station.project, HEARTBEAT_SLOT, heartbeat);
+  const unlessOffline = (error: unknown): void => {
+    if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
+  };
+  signal.addEventListener("abort", station.activity.ring);
+  while (!signal.aborted) {
+    const runs = [...station.jobs].map(({ run, step, tokens, seconds }) => [run.id, { step, tokens, seconds }]);
+    await describeComputer(station).catch(unlessOffline);
+    await send({ serving, runs: Object.fromEntries(runs) }).catch(unlessOffline);
+    await sleep(SHORTEST_BEAT_MS, undefined, { signal }).catch(() => {});
+    if (!signal.aborted) await station.activity.sleep(HEARTBEAT_SECONDS * 1000);
+  }
+  await send({ serving: false, runs: {} }).catch(unlessOffline);
+}
+
+/** What a runner keeps going for each of its projects. Schedules, bridges and the like are started here. */
+export const SERVICES: Service[] = [followLog, beat];

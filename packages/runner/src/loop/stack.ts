@@ -1,0 +1,20 @@
+import { isClosed, type Replica, type TaskSummary } from "@openmates/sdk";
+import { submissionOf } from "../review/record.ts";
+
+/**
+ * The commits on which a task can start before its open dependencies are merged. Undefined unless each of those
+ * awaits review after a run on this computer, which hands in only work that passed its check.
+ */
+export async function stackFor(
+  view: Replica,
+  { derived }: TaskSummary,
+): Promise<{ task: string; commit: string }[] | undefined> {
+  const stack: { task: string; commit: string }[] = [];
+  for (const dependency of await view.index.tasks(derived.dependsOn ?? [])) {
+    if (isClosed(dependency.status)) continue;
+    const run = dependency.status === "awaiting_approval" ? (await submissionOf(view, dependency))?.run : undefined;
+    if (run?.computer !== view.owner.device.id) return undefined;
+    if (run.commit) stack.push({ task: dependency.id, commit: run.commit });
+  }
+  return stack;
+}

@@ -1,0 +1,59 @@
+import { isClosed, type Replica, type TaskSummary } from "@openmates/sdk";
+import { pendingMerge, readReport, submissionOf } from "../review/record.ts";
+import type { RunIndex } from "../runs/run-index.ts";
+import { type StoredRun, stateOf, taskOf } from "../runs/store.ts";
+import { isActive } from "../states.ts";
+import type { Site } from "./site.ts";
+
+/** A run whose computer has said nothing for this long after its own deadline is lost. */
+const LOST_AFTER_SECONDS = 15 * 60;
+
+export interface UnderReview {
+  task: TaskSummary;
+  run: StoredRun;
+  /** Approved, and with no dependency left to merge first. */
+  mergeDue: boolean;
+  reportDue: boolean;
+}
+
+/** All in one project that may need this computer. */
+export interface Survey {
+  own: StoredRun[];
+  reviews: UnderReview[];
+  /** Best first. */
+  offers: TaskSummary[];
+  lost: StoredRun[];
+}
+
+async function underReview(view: Replica, task: TaskSummary): Promise<UnderReview | undefined> {
+  const submission = await submissionOf(view, task);
+  const run = submission?.run;
+  if (!submission || run?.computer !== view.owner.device.id) return undefined;
+  const below = await view.index.tasks(run.work?.stackedOn.map((dependency) => dependency.task) ?? []);
+  const mergeDue = !!(await pendingMerge(view, run, task)) && below.every(({ status }) => isClosed(status));
+  const report = await readReport(view, task.id, submission);
+  const askedAgain = run.orders.some(({ type, seq }) => type === "report" && seq > (report?.seq ?? 0));
+  return { task, run, mergeDue, reportDue: !report || report.state === "making" || askedAgain };
+}
+
+export async function isLost(view: Replica, run: StoredRun, now: number): Promise<boolean> {
+  const overdue = isActive(run.state) && run.deadline !== null && run.deadline + LOST_AFTER_SECONDS < now;
+  return overdue && isActive(await stateOf(view, run, await taskOf(view, run.task)));
+}
+
+/** @param only - The one task to look at. Nothing is picked up then. */
+export async function survey(view: Replica, index: RunIndex, site: Site, only: string | undefined): Promise<Survey> {
+  const found: Survey = { own: [], reviews: [], offers: [], lost: [] };
+  for (const run of await index.open()) {
+    if (only && run.task !== only) continue;
+    if (run.computer === view.owner.device.id) found.own.push(run);
+    else if (!only && (await isLost(view, run, site.project.session.now()))) found.lost.push(run);
+  }
+  const submitted = only
+    ? (await view.index.tasks([only])).filter(({ status }) => status === "awaiting_approval")
+    : await view.index.select({ shelves: ["awaiting_approval"], where: ({ card }) => !!card.ran });
+  for (const task of submitted) found.reviews.push(...[(await underReview(view, task)) ?? []].flat());
+  if (only) return found;
+  const where = ({ card }: TaskSummary): boolean => !!(card.autoClaim || card.ran);
+  return { ...found, offers: await view.index.select({ shelves: site.stack ? ["todo", "waiting"] : ["todo"], where }) };
+}

@@ -1,0 +1,144 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fail, nameOf, type Project, type TaskSummary } from "@openmates/sdk";
+import { type HeldLease, reportLease, takeLease } from "../computer/leases.ts";
+import { tokensToday } from "../computer/spending.ts";
+import { judgeConsent } from "../consent/consent.ts";
+import { isPromptText, piecesOf } from "../consent/pieces.ts";
+import { type Diff, Repository } from "../git/repository.ts";
+import { Worktree } from "../git/worktree.ts";
+import { quotePieces } from "../job/prompt.ts";
+import { readSetup, repositoryOf, type Setup, type Site } from "../loop/site.ts";
+import { uploadText } from "../runs/blobs.ts";
+import { recordIntent, taskOf } from "../runs/store.ts";
+import { REPORT, REPORT_SECONDS, type ReportValue, type Submission, submissionOf } from "./record.ts";
+import { chooseWriter } from "./request.ts";
+import { type Material, type Writer, writeReport } from "./writer.ts";
+
+interface Evidence extends Omit<Material, "sections"> {
+  writer: Pick<Writer, "agent" | "model" | "folder">;
+}
+
+function save(project: Project, task: string, report: ReportValue): Promise<void> {
+  return project.write({
+    queue: false,
+    async plan(view) {
+      const current = await taskOf(view, task);
+      const stands = current && (await submissionOf(view, current))?.seq === report.move;
+      return stands ? [recordIntent(REPORT, task, report, report.diff ? [report.diff.text] : [])] : [];
+    },
+    result: async () => {},
+  });
+}
+
+/** The task's text as far as this computer's owner trusts it. The rest is left out, so a report needs no approval. */
+function allowedText({ project, own }: Setup, task: TaskSummary): Promise<string[]> {
+  return project.readLocal(async (view) => {
+    const pieces = (await piecesOf(view, task)).filter(isPromptText);
+    const { allowed } = await judgeConsent(view, task, pieces, own.trust);
+    const leftOut =
+      allowed.length < pieces.length ? ["Some of the task's text is left out, because it has not been approved."] : [];
+    return [...(await quotePieces(view, allowed)), ...leftOut];
+  });
+}
+
+/** However it ends, the record says so, unless `signal` aborts: then the next runner begins it again. */
+async function make(
+  setup: Setup,
+  lease: HeldLease,
+  task: TaskSummary,
+  known: Pick<ReportValue, "move" | "diff">,
+  gather: () => Promise<Evidence>,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const { project, own, limits } = setup;
+  const late = AbortSignal.timeout(REPORT_SECONDS * 1000);
+  try {
+    if (own.reports === false)
+      fail("NOT_CONFIGURED", "Reports are turned off on that computer. See: openmates runner configure --reports");
+    if ((await tokensToday(project.session)) >= limits.tokens_per_day)
+      fail("LIMIT_EXCEEDED", "Its computer has used today's tokens.");
+    const { writer, ...evidence } = await gather();
+    const { agent } = writer;
+    await save(project, task.id, { ...known, state: "making", agent });
+    const material = { ...evidence, sections: await allowedText(setup, task) };
+    const content = await writeReport(
+      setup,
+      { ...writer, lease, signal: signal ? AbortSignal.any([signal, late]) : late },
+      material,
+    );
+    await save(project, task.id, { ...known, state: "ready", agent, content });
+  } catch (error) {
+    const cause = late.aborted ? "It took too long." : (error as Error).message.slice(0, 2000);
+    if (!signal?.aborted) await save(project, task.id, { ...known, state: "failed", error: cause });
+  }
+}
+
+function readSubmission(project: Project, id: string): Promise<[TaskSummary, Submission, name: string] | undefined> {
+  return project.readLocal(async (view) => {
+    const task = await taskOf(view, id);
+    const submission = task && (await submissionOf(view, task));
+    return task && submission && [task, submission, nameOf(view, task)];
+  });
+}
+
+export async function reportOnRun(site: Site, lease: HeldLease, taskId: string): Promise<void> {
+  const [task, { run, seq } = { run: undefined, seq: 0 }, name = ""] =
+    (await readSubmission(site.project, taskId)) ?? [];
+  const { agent, work, commit, check } = run ?? {};
+  if (!task || !run || !agent || !work) return;
+  const worktree = (): Worktree => new Worktree(repositoryOf(site, run), work.name);
+  site.onText?.("▸ Writing the verification report\n");
+  const gather = async (): Promise<Evidence> => {
+    const { exists, path, repository } = worktree();
+    const writer = {
+      agent,
+      model: run.fallbackModel ?? run.model ?? undefined,
+      folder: exists ? path : repository.root,
+    };
+    return { writer, check: check ?? null, diff: commit ? await repository.diff(work.start, commit) : undefined };
+  };
+  await make(site, lease, task, { move: seq }, gather, site.signal);
+  if (site.signal.aborted) return;
+  site.announce({ event: "review", task: name, title: task.card.title, message: run.summary ?? "" });
+}
+
+/** What the caller's checkout has that its base branch has not, if that checkout is the project's. */
+async function diffHere({ project, computer, folders, own }: Setup): Promise<Diff | undefined> {
+  const here = project.session.services.folder?.();
+  if (!here?.inRepository || ![...folders.values()].includes(here.root)) return undefined;
+  const repository = new Repository(computer.cwd, computer.env);
+  const remote = await repository.remote();
+  const branch = own.base ?? (await repository.defaultBranch(remote));
+  const tip =
+    (await repository.tipOf(`refs/remotes/${remote}/${branch}`)) ?? (await repository.tipOf(`refs/heads/${branch}`));
+  const start = tip && (await repository.ask(["merge-base", tip, "HEAD"]));
+  const diff = start ? await repository.diff(start) : undefined;
+  return diff?.files.length ? diff : undefined;
+}
+
+/** For work that no run did. It is made on the computer that calls this. */
+export async function reportHere(project: Project, taskId: string, signal?: AbortSignal): Promise<void> {
+  const [task, submission] = (await readSubmission(project, taskId)) ?? [];
+  const lease = task && (await takeLease(project.session, reportLease(project.id, taskId)));
+  if (!task || !submission || !lease) return;
+  const empty = mkdtempSync(join(tmpdir(), "openmates-report-"));
+  try {
+    const setup = await readSetup(project);
+    const found = await diffHere(setup).catch(() => undefined);
+    const diff = found && { ...found, text: await uploadText(project, `${REPORT}:${taskId}`, found.text) };
+    const gather = async (): Promise<Evidence> => {
+      const writer = {
+        agent: await chooseWriter(setup, task),
+        model: undefined,
+        folder: found ? setup.computer.cwd : empty,
+      };
+      return { writer, diff: found, check: null };
+    };
+    await make(setup, lease, task, { move: submission.seq, diff }, gather, signal);
+  } finally {
+    rmSync(empty, { recursive: true, force: true });
+    await lease.release();
+  }
+}

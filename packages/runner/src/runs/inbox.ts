@@ -1,0 +1,39 @@
+import { presentRelated, type Replica, rowKey } from "@openmates/sdk";
+import type { InboxEntry } from "@openmates/sdk/inbox/operation";
+import { isFailure, isOpen } from "../states.ts";
+import { snoozedUntil, verdictOn } from "./present.ts";
+import { RunIndex } from "./run-index.ts";
+import { newestRun, runName, stateOf, taskOf } from "./store.ts";
+
+/** Approvals, questions and failures. A run's question stands in for its blocked task's, unless it is snoozed. */
+export async function runEntries(view: Replica, now: number, others: InboxEntry[]): Promise<InboxEntry[]> {
+  const role = (await view.log.row(rowKey.member(view.account)))?.role;
+  const decides = role === "owner" || role === "member";
+  const entries: (InboxEntry & { run_id: string })[] = [];
+  const covered = new Set<string | null>();
+  for (const run of await (await RunIndex.read(view)).open()) {
+    const task = await taskOf(view, run.task);
+    const state = await stateOf(view, run, task);
+    if (!task || !isOpen(state)) continue;
+    const add = (kind: string, since: number, detail: string): void => {
+      entries.push({ kind, ...presentRelated(view, task), run_id: runName(view, run, task), detail, since });
+    };
+    const { approval, question } = run;
+    const owns = run.owner === view.account;
+    if (owns && approval && !verdictOn(run, approval.hash))
+      add("run_approval", task.updatedAt, "Its text waits for your approval.");
+    if (!question) continue;
+    covered.add(task.id);
+    if (state === "queued" || state === "connecting" || verdictOn(run, question.hash) || (snoozedUntil(run) ?? 0) > now)
+      continue;
+    if (question.kind === "question" ? decides : owns)
+      add(question.kind === "question" ? "question" : "run_approval", question.askedAt, question.text);
+  }
+  for (const task of await view.index.select({ shelves: ["failed"], where: ({ card }) => !!card.ran })) {
+    const run = await newestRun(view, task.id);
+    if (!run || !isFailure(await stateOf(view, run, task)) || ![run.owner, run.sender].includes(view.account)) continue;
+    const related = { ...presentRelated(view, task), run_id: runName(view, run, task) };
+    entries.push({ kind: "run_failed", ...related, detail: run.summary, since: run.endedAt ?? task.updatedAt });
+  }
+  return [...others.filter(({ kind, task_id }) => kind !== "question" || !covered.has(task_id)), ...entries];
+}

@@ -1,0 +1,64 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+import { writeFile } from "./agents/index.ts";
+
+/** What the real `gh` needs of GitHub's GraphQL API, over a computer's bare remote. gh reaches nothing but its socket. */
+export async function serveGitHub({ root, env, inRemote }) {
+  const pulls = [];
+  const present = (pull) => pull && { ...pull, headRefOid: pull.mergedOid ?? inRemote("rev-parse", pull.headRefName) };
+
+  function merge(pull, { squash = false } = {}) {
+    const [base, head] = [pull.baseRefName, pull.headRefName];
+    const tree = inRemote("merge-tree", "--write-tree", base, head);
+    const parents = ["-p", base, ...(squash ? [] : ["-p", head])];
+    inRemote("update-ref", `refs/heads/${base}`, inRemote("commit-tree", ...parents, "-m", "Merge", tree));
+    Object.assign(pull, { state: "MERGED", mergedOid: inRemote("rev-parse", head) });
+  }
+
+  const owner = { id: "U_1", login: "team" };
+  const answers = {
+    RepositoryInfo: () => ({
+      repository: { id: "R_1", name: "work", owner, viewerPermission: "WRITE", defaultBranchRef: { name: "main" } },
+    }),
+    PullRequestForBranch: ({ headRefName }) => ({
+      repository: {
+        pullRequests: { nodes: pulls.filter((pull) => pull.headRefName === headRefName).map(present) },
+        defaultBranchRef: { name: "main" },
+      },
+    }),
+    PullRequestByNumber: ({ pr_number }) => ({ repository: { pullRequest: present(pulls[pr_number - 1]) } }),
+    PullRequestCreate({ input }) {
+      const number = pulls.length + 1;
+      const url = `https://github.test/team/work/pull/${number}`;
+      pulls.push({ ...input, id: `PR_${number}`, number, url, state: "OPEN", mergeStateStatus: "CLEAN", headRepositoryOwner: owner });
+      return { createPullRequest: { pullRequest: { id: `PR_${number}`, url } } };
+    },
+    PullRequestMerge({ input }) {
+      const pull = pulls.find(({ id }) => id === input.pullRequestId);
+      if (input.expectedHeadOid !== present(pull).headRefOid) throw new Error("Head branch was modified.");
+      merge(pull, { squash: input.mergeMethod === "SQUASH" });
+      return { mergePullRequest: { clientMutationId: "" } };
+    },
+  };
+
+  const server = createServer(async (request, response) => {
+    const { query = "", variables } = JSON.parse((await text(request)) || "{}");
+    const name = /(?:query|mutation) (\w+)/.exec(query)?.[1];
+    response.setHeader("content-type", "application/json");
+    try {
+      // gh asks an Enterprise host which fields it has, and does without those that it lacks.
+      response.end(JSON.stringify({ data: query.includes("__type") ? {} : answers[name](variables) }));
+    } catch (error) {
+      response.end(JSON.stringify({ errors: [{ message: `${name}: ${error.message}` }] }));
+    }
+  });
+  const socket = join(root, "github.sock");
+  await once(server.listen(socket), "listening");
+  onTestFinished(() => void server.close());
+  writeFile(join(root, "gh", "config.yml"), `version: "1"\nhttp_unix_socket: ${socket}\n`);
+  Object.assign(env, { GH_CONFIG_DIR: join(root, "gh"), GH_HOST: "github.test", GH_REPO: "github.test/team/work", GH_ENTERPRISE_TOKEN: "scripted" });
+  return { pulls, merge };
+}
