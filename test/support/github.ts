@@ -33,7 +33,15 @@ export async function serveGitHub({ root, env, inRemote }) {
     PullRequestCreate({ input }) {
       const number = pulls.length + 1;
       const url = `https://github.test/team/work/pull/${number}`;
-      pulls.push({ ...input, id: `PR_${number}`, number, url, state: "OPEN", mergeStateStatus: "CLEAN", headRepositoryOwner: owner });
+      pulls.push({
+        ...input,
+        id: `PR_${number}`,
+        number,
+        url,
+        state: "OPEN",
+        mergeStateStatus: "CLEAN",
+        headRepositoryOwner: owner,
+      });
       return { createPullRequest: { pullRequest: { id: `PR_${number}`, url } } };
     },
     PullRequestMerge({ input }) {
@@ -59,6 +67,11 @@ export async function serveGitHub({ root, env, inRemote }) {
   await once(server.listen(socket), "listening");
   onTestFinished(() => void server.close());
   writeFile(join(root, "gh", "config.yml"), `version: "1"\nhttp_unix_socket: ${socket}\n`);
-  Object.assign(env, { GH_CONFIG_DIR: join(root, "gh"), GH_HOST: "github.test", GH_REPO: "github.test/team/work", GH_ENTERPRISE_TOKEN: "scripted" });
+  Object.assign(env, {
+    GH_CONFIG_DIR: join(root, "gh"),
+    GH_HOST: "github.test",
+    GH_REPO: "github.test/team/work",
+    GH_ENTERPRISE_TOKEN: "scripted",
+  });
   return { pulls, merge };
 }

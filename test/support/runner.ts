@@ -74,7 +74,8 @@ export async function runnerComputer({ remote = false, reports = false, name = "
         return run?.state === state && more(run) && (await client.runs.show(run.run_id)).run;
       }),
     becomes: (id: string, status: string) => until(async () => (await client.tasks.show(id)).status === status),
-    comments: async (id: string) => (await client.tasks.activity.list(id)).entries.flatMap(({ message }) => message ?? []).join("\n"),
+    comments: async (id: string) =>
+      (await client.tasks.activity.list(id)).entries.flatMap(({ message }) => message ?? []).join("\n"),
   };
   return computer;
 }

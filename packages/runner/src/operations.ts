@@ -15,8 +15,8 @@ import {
   type Task,
   taskId,
 } from "@openmates/sdk";
-import { parseRunnable } from "@openmates/sdk/tasks/links";
 import { inboxOperation } from "@openmates/sdk/inbox/operation";
+import { parseRunnable } from "@openmates/sdk/tasks/links";
 import * as z from "zod/mini";
 import { automationOperations } from "./automation.ts";
 import { RUN_STATES } from "./states.ts";

@@ -26,11 +26,21 @@ describeEachAgent("a runner", (agent) => {
     await runner.printed(/is up/);
 
     script({ tool: "block_task", server: "openmates", input: { reasonText: "Which language?" } }, { text: "Asked." });
-    await client.tasks.create({ title: TITLE, description: "Write a greeting.", criteria: ["It greets"], autoClaim: true });
+    await client.tasks.create({
+      title: TITLE,
+      description: "Write a greeting.",
+      criteria: ["It greets"],
+      autoClaim: true,
+    });
     const { thread_id: thread } = await reaches("1", "waiting");
-    expect(await client.tasks.show("1")).toMatchObject({ status: "blocked", blocked_reason: "Which language?", external_chat: { id: thread } });
+    expect(await client.tasks.show("1")).toMatchObject({
+      status: "blocked",
+      blocked_reason: "Which language?",
+      external_chat: { id: thread },
+    });
     expect((await client.inbox()).items).toMatchObject([{ kind: "question", detail: "Which language?" }]);
-    for (const text of ["Write a greeting.", "It greets", "Always be brief.", "$(touch pwned)"]) expect(computer.told()).toContain(text);
+    for (const text of ["Write a greeting.", "It greets", "Always be brief.", "$(touch pwned)"])
+      expect(computer.told()).toContain(text);
 
     script(
       { command: "echo Hello > greeting.txt; printf 'TASK_%s\\n' COMPLETE" },
@@ -40,7 +50,11 @@ describeEachAgent("a runner", (agent) => {
     );
     await cli("runs", "answer", "1", "--message", "Use English");
     const first = await reaches("1", "succeeded");
-    expect(first).toMatchObject({ thread_id: thread, summary: "Wrote the greeting.", pull_request_url: github.pulls[0]?.url });
+    expect(first).toMatchObject({
+      thread_id: thread,
+      summary: "Wrote the greeting.",
+      pull_request_url: github.pulls[0]?.url,
+    });
     expect(first.tokens).toBe(6 * 120);
     expect(computer.told()).toContain("Use English");
     expect(github.pulls).toMatchObject([{ title: `TASK-1: ${TITLE}`, headRefName: "openmates/TASK-1" }]);
@@ -53,9 +67,15 @@ describeEachAgent("a runner", (agent) => {
     script({ command: "echo 'Hello, world' > greeting.txt" }, COMPLETE);
     await cli("tasks", "reject", "1", "--message", "Greet the world");
     const second = await reaches("1", "succeeded", (run) => run.short_id === "TASK-1.2");
-    expect(second).toMatchObject({ thread_id: thread, continues: "TASK-1.1", pull_request_url: first.pull_request_url });
+    expect(second).toMatchObject({
+      thread_id: thread,
+      continues: "TASK-1.1",
+      pull_request_url: first.pull_request_url,
+    });
     expect(computer.told()).toContain("Greet the world");
-    await expect(client.tasks.approve("1", { commit: first.commit })).rejects.toMatchObject({ code: "VERSION_CONFLICT" });
+    await expect(client.tasks.approve("1", { commit: first.commit })).rejects.toMatchObject({
+      code: "VERSION_CONFLICT",
+    });
 
     expect(await cli("tasks", "approve", "1", "--commit", second.commit)).toContain("done");
     expect(inRemote("show", "main:greeting.txt")).toBe("Hello, world");
