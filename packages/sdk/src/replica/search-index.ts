@@ -16,6 +16,7 @@ export interface Hit {
   comment: string | undefined;
 }
 
+const NOWHERE: Position = [0, 0];
 const TASK_FIELDS = ["title", "labels", "description"] as const;
 const NUMBER_DIGITS = 8;
 /** One step of catching up holds the store's lock for about this many changes. */
@@ -129,15 +130,17 @@ export class SearchIndex {
     const items = new Map<string, Item>();
 
     const tasks = await replica.index.tasks(edited);
-    for (const { id, number, card } of tasks) {
-      const at = rowOf(id).body;
-      const { content } = await replica.lastReadable("body", at ? await replica.log.event(id, at) : undefined);
+    const bodies = await replica.log.eventsAt(tasks.map(({ id }) => [id, rowOf(id).body ?? NOWHERE]));
+    for (const [index, { number, card }] of tasks.entries()) {
+      const { content } = await replica.lastReadable("body", bodies[index]);
       const labels = [...(card.labels ?? []), ...(card.aliases ?? [])].join(" ");
       items.set(taskKey(number), [taskKey(number), fold(card.title), fold(labels), fold(content?.description ?? "")]);
     }
-    for (const [task, comment] of comments) {
-      const at: Position = (rows.get(rowKey.comment(task, comment)) as CommentRow).at;
-      const event = await replica.log.event(task, at);
+    const events = await replica.log.eventsAt(
+      comments.map(([task, comment]) => [task, (rows.get(rowKey.comment(task, comment)) as CommentRow).at]),
+    );
+    for (const [index, [task, comment]] of comments.entries()) {
+      const event = events[index];
       const content = event && (await replica.open(event, "comment"));
       const key = taskKey(rowOf(task).number) + comment;
       if (content) items.set(key, [key, fold(content.message)]);
