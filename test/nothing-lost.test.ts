@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
@@ -175,6 +175,16 @@ describe("a lost file", () => {
     expect(await everything()).toEqual(before);
     expect((await user.json(["tasks", "create", "--title", "Later"])).task.short_id).toBe("TASK-2");
     await user.json(["verify"]);
+  });
+
+  test("a ruined replica says to move it aside, which brings the tasks back", async () => {
+    const user = newUser();
+    await user.json(["tasks", "create", "--title", "Kept"]);
+    writeFileSync(join(user.stateDir, "replica.db"), "rubbish".repeat(1000));
+
+    expect((await user.error(["verify"])).message).toContain("Move it aside");
+    lose(user, "replica.db");
+    expect((await user.json(["tasks", "list"])).tasks).toMatchObject([{ title: "Kept" }]);
   });
 
   test("without the replica, a project on another relay comes back too, with its folder's link", async () => {

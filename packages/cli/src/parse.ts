@@ -28,7 +28,7 @@ function assign(values: Values, flag: Flag, value: unknown): void {
   const { field } = flag;
   if (flag.many) values[field] = [values[field] ?? [], value].flat();
   else if (values[field] === undefined || values[field] === value) values[field] = value;
-  else fail("USAGE", `The ${flag.name.replace(/-file$/, "")} was given more than once.`);
+  else fail("USAGE", `--${flag.name.replace(/-file$/, "")} was given more than once.`);
 }
 
 function assignPositionals(values: Values, positional: Flag[], words: string[], name: string): void {

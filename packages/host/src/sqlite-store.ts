@@ -5,6 +5,10 @@ import type { Store, Transaction, Value } from "@openmates/sdk";
 // values would sit in the tree that every look-up searches.
 const MIGRATIONS = ["CREATE TABLE replica (key TEXT NOT NULL PRIMARY KEY, value NOT NULL)"];
 
+const REMEDY =
+  "Move it aside, with any -wal and -shm files. Your projects are then fetched again from their relays, " +
+  "without any writes that were still queued.";
+
 const GET = "SELECT value FROM replica WHERE key = ?";
 // Only what is found comes back, since most rows that a sync asks for are new. CROSS fixes the order of the join.
 const GET_MANY = `SELECT wanted.key AS place, replica.value FROM json_each(?) AS wanted
@@ -42,7 +46,7 @@ function keyValueTransaction(sql: SqliteTransaction): Transaction {
 
 /** The replica's store, in one SQLite file that many processes may share. */
 export async function openSqliteStore(file: string, options: { lockWaitMs?: number } = {}): Promise<Store> {
-  const database = await Sqlite.open(file, { migrations: MIGRATIONS, ...options });
+  const database = await Sqlite.open(file, { migrations: MIGRATIONS, remedy: REMEDY, ...options });
   return {
     read: (work) => database.read((sql) => work(keyValueTransaction(sql))),
     write: (work, writeOptions) => database.write((sql) => work(keyValueTransaction(sql)), writeOptions),

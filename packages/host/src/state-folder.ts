@@ -19,7 +19,9 @@ function platformDataFolder(env: Env): string {
 }
 
 export function findStateDir(env: Env, cwd: string): string {
-  return resolve(cwd, env.OPENMATES_STATE_DIR || join(platformDataFolder(env), "openmates-tasks"));
+  // No shell expands a value from a config file, and a folder named "~" would put the key in the user's repository.
+  const chosen = env.OPENMATES_STATE_DIR?.replace(/^~(?=$|[/\\])/, () => env.HOME || homedir());
+  return resolve(cwd, chosen || join(platformDataFolder(env), "openmates-tasks"));
 }
 
 /** Makes the folder if need be, and shuts other users out of it. */

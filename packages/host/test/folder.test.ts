@@ -81,3 +81,9 @@ describe("the state folder", () => {
     expect(() => prepareStateDir(file)).toThrow(/state folder .* cannot be used/);
   });
 });
+
+test("a state folder that starts with ~ is in the home folder", () => {
+  const [HOME, cwd] = [scratchFolder(), scratchFolder()];
+  expect(findStateDir({ HOME, OPENMATES_STATE_DIR: "~/board" }, cwd)).toBe(join(HOME, "board"));
+  expect(findStateDir({ HOME, OPENMATES_STATE_DIR: "~board" }, cwd)).toBe(join(cwd, "~board"));
+});

@@ -25,6 +25,8 @@ export interface SqliteOptions {
   /** The SQL that takes the schema from each version to the next. Released steps never change. */
   migrations: readonly string[];
   lockWaitMs?: number;
+  /** What to do if the file is damaged. */
+  remedy?: string;
 }
 
 type Work<T> = (transaction: SqliteTransaction) => T | Promise<T>;
@@ -32,14 +34,16 @@ type Work<T> = (transaction: SqliteTransaction) => T | Promise<T>;
 // The driver leaves the result code off some errors, so they are told apart by SQLite's fixed messages.
 const BUSY = /database is locked|locking protocol/;
 const FULL = /disk is full|ENOSPC|EDQUOT/;
+const CLOSED = /database is not open/;
 const DAMAGED = /malformed|not a database/;
 
-function storageError(file: string, cause: unknown): OpenMatesError {
+function storageError(file: string, cause: unknown, remedy: string): OpenMatesError {
   if (cause instanceof OpenMatesError) return cause;
   const reason = (cause as Error).message;
-  let message = `Cannot use ${file}: ${reason}. Check its permissions and the free space on its disk.`;
+  let message = `Cannot use ${file}: ${reason}. Check the permissions of its folder and all files there, and the free space on its disk.`;
+  if (CLOSED.test(reason)) message = `${file} was used after close(). Open a new client.`;
   if (FULL.test(reason)) message = `The disk that holds ${file} is full. Free some space and try again.`;
-  if (DAMAGED.test(reason)) message = `${file} is damaged (${reason}). Restore it from a backup.`;
+  if (DAMAGED.test(reason)) message = `${file} is damaged (${reason}). ${remedy}`;
   return new OpenMatesError("STORAGE_ERROR", message, { cause });
 }
 
@@ -79,6 +83,7 @@ export class Sqlite {
   readonly #schema: string;
   readonly #migrations: readonly string[];
   readonly #lockWaitMs: number;
+  readonly #remedy: string;
   readonly #statements = new Map<string, StatementSyncInstance>();
   #queue: Promise<unknown> = Promise.resolve();
   #durable: boolean | undefined;
@@ -94,8 +99,12 @@ export class Sqlite {
     },
   };
 
-  private constructor(file: string, { migrations, lockWaitMs = LOCK_WAIT_MS }: SqliteOptions) {
+  private constructor(
+    file: string,
+    { migrations, lockWaitMs = LOCK_WAIT_MS, remedy = "Restore it from a backup." }: SqliteOptions,
+  ) {
     this.#file = file;
+    this.#remedy = remedy;
     this.#migrations = migrations;
     this.#lockWaitMs = lockWaitMs;
     this.#schema = file === IN_MEMORY ? "main" : "file";
@@ -166,7 +175,7 @@ export class Sqlite {
     try {
       return call();
     } catch (error) {
-      throw storageError(this.#file, error);
+      throw storageError(this.#file, error, this.#remedy);
     }
   }
 
@@ -190,7 +199,7 @@ export class Sqlite {
       result = call();
       return true;
     }).catch((error) => {
-      throw storageError(this.#file, error);
+      throw storageError(this.#file, error, this.#remedy);
     });
     if (done) return result as T;
     const waited = `Waited ${this.#lockWaitMs / 1000} s for another process to release ${this.#file}.`;

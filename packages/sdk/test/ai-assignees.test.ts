@@ -134,3 +134,11 @@ describe("review", () => {
     await expect(tasks.submit("1", { asAssignee: true })).rejects.toMatchObject(refused);
   });
 });
+
+test("an agent's shell cannot turn review off", async () => {
+  const { client, inThread } = await device();
+  inThread(THREAD);
+  await expect(client.projects.settings({ review: "off" })).rejects.toMatchObject({ code: "FORBIDDEN" });
+  inThread(undefined);
+  expect(await client.projects.settings({ review: "off" })).toMatchObject({ settings: { review: false } });
+});

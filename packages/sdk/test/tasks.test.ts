@@ -72,3 +72,11 @@ test("a refused cycle names its path", async () => {
   await expect(client.tasks.edit("1", { dependsOn: "3" })).rejects.toThrow("TASK-1 → TASK-3 → TASK-2 → TASK-1");
   await expect(client.tasks.edit("1", { parent: "1" })).rejects.toThrow("TASK-1 → TASK-1");
 });
+
+test("labels that look the same match", async () => {
+  const { client } = await device();
+  await client.tasks.create({ title: "Order", labels: ["Cafe\u0301", " bug"] });
+
+  expect((await client.tasks.list({ labels: ["caf\u00e9", "bug"] })).tasks).toHaveLength(1);
+  expect((await client.tasks.edit("1", { removeLabels: ["caf\u00e9", "bug"] })).labels).toEqual([]);
+});

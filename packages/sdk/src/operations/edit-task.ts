@@ -2,6 +2,7 @@ import { fail, LIMITS } from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
 import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
 import { eligibleAgent } from "../tasks/eligibility.ts";
+import { labelKey } from "../tasks/labels.ts";
 import { requireReplaceable, verifyExternalChat } from "../tasks/links.ts";
 import { resolveAssignee } from "../tasks/people.ts";
 import { nameOf } from "../tasks/resolve.ts";
@@ -42,8 +43,8 @@ export const editTask = operation({
       const set = { ...(await cardPatch(view, input, task, context.session.now())), link };
       const assignee = input.assign === undefined ? undefined : await resolveAssignee(view, input.assign);
       if (assignee) set.autoClaim = false;
-      const unwanted = new Set(input.removeLabels?.map((label) => label.toLowerCase()));
-      const remove = { labels: (set.labels ?? task.card.labels)?.filter((label) => unwanted.has(label.toLowerCase())) };
+      const unwanted = new Set(input.removeLabels?.map(labelKey));
+      const remove = { labels: (set.labels ?? task.card.labels)?.filter((label) => unwanted.has(labelKey(label))) };
       const edit = { set, add: { labels: input.addLabels }, remove };
       checkCount(mergeCard(task.card, edit).labels?.length ?? 0, LIMITS.labels, "labels");
       const to = input.description;

@@ -166,6 +166,9 @@ export const teamOperations = {
       autoClaim: onOrOff("Whether new tasks with no assignee are offered to any free runner"),
     }),
     async run(input, context) {
+      // Otherwise a thread that may not approve its own work could simply do without approval.
+      if (input.review === false && context.caller)
+        fail("FORBIDDEN", "An agent cannot turn review off. Run this in a terminal of your own.");
       const { changeSettings, followRename, readSettings } = await import("../team/settings.ts");
       const project = await context.project();
       const patch = { name: input.name?.trim(), review: input.review, auto_claim: input.autoClaim };

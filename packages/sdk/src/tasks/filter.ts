@@ -5,6 +5,7 @@ import type { Parsed } from "../operations/operation.ts";
 import { labels, priority, status } from "../operations/task-fields.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Selection } from "../replica/task-index.ts";
+import { labelKey } from "./labels.ts";
 import { resolveAssignee } from "./people.ts";
 import { resolveTask } from "./resolve.ts";
 import { shelvesOf, type TaskSummary } from "./summary.ts";
@@ -34,8 +35,8 @@ export async function selectionFor(view: Replica, filter: Filter): Promise<Selec
   const statuses = filter.status ?? STATUSES.filter((name) => filter.all || !isClosed(name));
   const tests: ((task: TaskSummary) => boolean)[] = [];
   for (const label of filter.labels ?? []) {
-    const wanted = label.toLowerCase();
-    tests.push(({ card }) => !!card.labels?.some((own) => own.toLowerCase() === wanted));
+    const wanted = labelKey(label);
+    tests.push(({ card }) => !!card.labels?.some((own) => labelKey(own) === wanted));
   }
   if (filter.autoClaim !== undefined) tests.push(({ card }) => !!card.autoClaim === filter.autoClaim);
   const priorities = filter.priority;

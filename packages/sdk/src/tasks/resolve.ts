@@ -41,11 +41,11 @@ export async function resolveTask(view: Replica, typed: string): Promise<TaskSum
     fail("AMBIGUOUS_ID", `"${typed}" matches several tasks: ${matches}. Name one of them.`);
   }
   if (task) return task;
-  const deleted = ids[0] && (await view.log.row(rowKey.task(ids[0])))?.deleted;
+  const row = ids[0] ? await view.log.row(rowKey.task(ids[0])) : undefined;
   return fail(
     "TASK_NOT_FOUND",
-    deleted
-      ? `${typed} was deleted.`
+    row?.deleted
+      ? `${shortIdOf(view, row) ?? typed} was deleted.`
       : `There is no task "${typed}" in this project. See them with: openmates tasks list --all`,
   );
 }
