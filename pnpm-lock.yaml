@@ -21,6 +21,9 @@ importers:
       '@biomejs/biome':
         specifier: ^2.6.12
         version: 2.6.12
+      '@hono/node-server':
+        specifier: ^1.19.20
+        version: 1.19.20(hono@4.13.28)
       '@panva/hpke-noble':
         specifier: ^1.1.3
         version: 1.1.3(hpke@1.1.7)
@@ -30,9 +33,15 @@ importers:
       fast-check:
         specifier: ^4.11.1
         version: 4.11.1
+      hono:
+        specifier: ^4.13.28
+        version: 4.13.28
       playwright-core:
         specifier: ^1.66.1
         version: 1.66.1
+      postgres:
+        specifier: ^4.4.0
+        version: 4.4.0
       rolldown:
         specifier: ^1.6.0
         version: 1.6.0

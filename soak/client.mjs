@@ -50,10 +50,12 @@ function attempt(kind, task) {
   return make({ client: name, kind, mark, task, deliveryId: below(2) ? mark : undefined });
 }
 
+async function insist(kind) {
+  return (await attempt(kind)) ?? sleep(250).then(() => insist(kind));
+}
+
 async function snapshot() {
-  let report;
-  while (!(report = await attempt("sync"))) await sleep(250);
-  const { head, queued, rejected } = report.projects[0];
+  const { head, queued, rejected } = (await insist("sync")).projects[0];
   const { tasks } = await client.tasks.list({ all: true, sort: "id" });
   const activity = await Promise.all(shared.comments.map((id) => client.tasks.activity.list(id)));
   return {
@@ -70,7 +72,7 @@ async function snapshot() {
 }
 
 const last = existsSync(history) && JSON.parse(readFileSync(history, "utf8").trimEnd().split("\n").at(-1));
-while (!(await attempt("open"))) await sleep(250);
+await insist("open");
 // As a script would after a crash: the delivery id makes the repeat safe.
 if (last?.outcome === "unknown" && last.deliveryId && !["open", "sync"].includes(last.kind)) {
   await make({ ...last, repeated: true, error: undefined });
@@ -83,7 +85,7 @@ while (working) {
   await sleep(below(2 * pauseMs));
 }
 
-while (!(await attempt("sync"))) await sleep(250);
+await insist("sync");
 const asked = told();
 process.send("settled");
 await asked;

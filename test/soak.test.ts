@@ -4,7 +4,7 @@ import { soak } from "../soak/soak.ts";
 import { lacksPostgres } from "./support/postgres.ts";
 
 describe.skipIf(lacksPostgres)("two relays on one Postgres and 32 clients, through every kind of fault", () => {
-  let seen;
+  let seen: Awaited<ReturnType<typeof soak>>;
   beforeAll(async () => {
     seen = await soak({ seed: 1, rounds: 1, clients: 32, pauseMs: 1000 });
   }, 400_000);
@@ -28,7 +28,11 @@ describe.skipIf(lacksPostgres)("two relays on one Postgres and 32 clients, throu
     ["lost", "a comment", everywhere((all, call) => remove(all.comments, ({ text }) => text === call("comment").mark))],
     ["lost", "a label", everywhere((all, call) => taskOf(all, call("label")).labels.splice(0))],
     ["lost", "a claim", everywhere((all, call) => Object.assign(taskOf(all, call("claim")), { holder: "other" }))],
-    ["lost", "a finish", (calls, [all]) => calls.push({ kind: "done", task: all.tasks[0].id, outcome: "acknowledged" })],
+    [
+      "lost",
+      "a finish",
+      (calls, [all]) => calls.push({ kind: "done", task: all.tasks[0].id, outcome: "acknowledged" }),
+    ],
     ["doubled", "a task", everywhere(({ tasks }) => tasks.push({ ...tasks.at(-1), id: "another" }))],
     ["doubled", "a comment", everywhere(({ comments }) => comments.push(comments[0]))],
     ["phantom", "a refused write", (calls) => Object.assign(acknowledged(calls, "create"), { outcome: "refused" })],

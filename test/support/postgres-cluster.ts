@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
@@ -15,7 +15,7 @@ export function postgresPrograms() {
   const versions = existsSync(DEBIAN_ROOT) ? readdirSync(DEBIAN_ROOT).sort((a, b) => Number(b) - Number(a)) : [];
   const folders = [
     ...versions.map((version) => join(DEBIAN_ROOT, version, "bin")),
-    ...process.env.PATH.split(delimiter),
+    ...(process.env.PATH?.split(delimiter) ?? []),
   ];
   return folders.find((folder) => ["initdb", "postgres"].every((program) => existsSync(join(folder, program))));
 }
@@ -23,28 +23,31 @@ export function postgresPrograms() {
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
-  const { port } = server.address();
+  const { port } = server.address() as AddressInfo;
   await once(server.close(), "close");
   return port;
 }
 
 /** Postgres refuses to run as root. */
-async function serverUser() {
+async function serverUser(): Promise<{ uid?: number; gid?: number }> {
   if (process.getuid?.() !== 0) return {};
-  const id = async (flag) => Number((await run("id", [flag, "postgres"])).stdout);
+  const id = async (flag: string) => Number((await run("id", [flag, "postgres"])).stdout);
   return { uid: await id("-u"), gid: await id("-g") };
 }
 
 /** A throwaway server on loopback. `durable` syncs to disk as a real one does, for timing. */
 export async function startCluster({ durable = false } = {}) {
+  const programs = postgresPrograms();
+  if (!programs) throw new Error("This needs the Postgres server: initdb and postgres are not on PATH.");
   const folder = mkdtempSync(join(tmpdir(), "openmates-postgres-"));
   const [user, port, password] = [await serverUser(), await freePort(), randomUUID()];
-  if (user.uid) chownSync(folder, user.uid, user.gid);
+  if (user.uid && user.gid) chownSync(folder, user.uid, user.gid);
   const options = { ...user, cwd: folder, env: { LC_ALL: "C" }, maxBuffer: 2 ** 30 };
-  const call = async (program, ...args) => (await run(join(postgresPrograms(), program), args, options)).stdout;
-  const control = (...args) => call("pg_ctl", "--pgdata=data", "--log=log", "--wait", ...args);
-  const urlOf = (database) => `postgres://postgres:${password}@127.0.0.1:${port}/${database}`;
-  const query = async (url, sql) => (await call("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", sql, url)).trim();
+  const call = async (program: string, ...args: string[]) => (await run(join(programs, program), args, options)).stdout;
+  const control = (...args: string[]) => call("pg_ctl", "--pgdata=data", "--log=log", "--wait", ...args);
+  const urlOf = (database: string) => `postgres://postgres:${password}@127.0.0.1:${port}/${database}`;
+  const query = async (url: string, sql: string) =>
+    (await call("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", sql, url)).trim();
 
   writeFileSync(join(folder, "password"), password, { mode: 0o644 });
   await call("initdb", "--pgdata=data", "-U", "postgres", "--pwfile=password", "--auth=scram-sha-256", "-EUTF8", "-N");
@@ -62,7 +65,7 @@ export async function startCluster({ durable = false } = {}) {
     },
     /** What psql prints for `sql`: a line for each row, with `|` between columns. */
     query,
-    dump: (url) => call("pg_dump", url),
+    dump: (url: string) => call("pg_dump", url),
     /** `immediate` is a crash, followed by recovery. */
     restart: (mode = "fast") => control("restart", `--mode=${mode}`),
     async stop() {
