@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { rolldown } from "rolldown";
+import { bundleBoard } from "./bundle-board.mjs";
 import { trainCodeCaches } from "./train-caches.mjs";
 import { dist, root } from "./workspace.mjs";
 
@@ -101,7 +102,14 @@ async function publishBrowserSdk() {
   }
 }
 
+async function publishBoard() {
+  const files = await bundleBoard();
+  for (const [name, content] of files) publish(join("board", name), content);
+  for (const name of readdirSync(join(dist, "board"))) if (!files.has(name)) rmSync(join(dist, "board", name));
+}
+
 export async function bundle() {
+  await publishBoard();
   await publishBrowserSdk();
   const output = await bundleForNode();
   const entry = (name) => output.find((chunk) => chunk.isEntry && chunk.name === name);

@@ -30,17 +30,24 @@ async function tidy(replica: Replica, options: SyncOptions): Promise<void> {
   }
 }
 
+/** Where this device stands, without asking the relay. */
+export async function standing(project: Project, replica: Replica): Promise<SyncReport> {
+  const kept = [...(await rejected.list(replica)), ...(await orphaned.list(replica))];
+  return {
+    project_id: project.id,
+    name: project.name,
+    relay: project.relay.url,
+    head: formatHead(await replica.log.head()),
+    queued: (await queued.names(replica)).length,
+    rejected: kept.map(({ time, error, intents }) => ({ queued_at: time, error, intents })),
+  };
+}
+
 function report(project: Project, options: SyncOptions): Promise<SyncReport> {
   return project.local.write(async (replica) => {
     await replica.refreshIndex();
-    const kept = [...(await rejected.list(replica)), ...(await orphaned.list(replica))];
     return {
-      project_id: project.id,
-      name: project.name,
-      relay: project.relay.url,
-      head: formatHead(await replica.log.head()),
-      queued: (await queued.names(replica)).length,
-      rejected: kept.map(({ time, error, intents }) => ({ queued_at: time, error, intents })),
+      ...(await standing(project, replica)),
       ...(options.abandoned && { abandoned: await abandonedChanges(replica) }),
     };
   });

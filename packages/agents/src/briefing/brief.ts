@@ -5,8 +5,8 @@ import { marked, OTHERS_TEXT, quoted, quoteText } from "./text.ts";
 
 const MOST_COMMENTS = 20;
 
-/** All that an agent which a person drives needs to start on one task. */
-export async function writeBrief({ project }: Context, id: string, toolsServeIt: boolean): Promise<string> {
+/** All that an agent which a person drives needs to start on one task. Without `toolsServeIt`, it is to be pasted. */
+export async function writeBrief({ project }: Context, id: string, toolsServeIt?: boolean): Promise<string> {
   return (await project()).read(async (view) => {
     const summary = await resolveTask(view, id);
     const task = await presentTask(view, summary);
@@ -18,16 +18,17 @@ export async function writeBrief({ project }: Context, id: string, toolsServeIt:
     const { rejection, comments } = await newsOf(view, task.task_id, MOST_COMMENTS);
     const parts = [
       `# ${name}`,
-      `This task is already claimed for you. ${OTHERS_TEXT}`,
+      toolsServeIt === undefined ? OTHERS_TEXT : `This task is already claimed for you. ${OTHERS_TEXT}`,
       rejection && quoteText("Sent back, with this reason", rejection),
       await section("Title", "title", task.title),
       await section("Description", "description", task.description),
       await section("Acceptance criteria", "criteria", criteria.join("\n")),
       await section("It was blocked by", "blocked", task.blocked_reason),
       ...comments.map((comment) => quoteText("Comment", comment)),
-      toolsServeIt
-        ? `If you have the openmates MCP tools, comment on ${name} with what you decide, and submit it when you have finished.`
-        : `Do not use the openmates MCP tools: here they serve another project, whose ${name} is another task.`,
+      toolsServeIt &&
+        `If you have the openmates MCP tools, comment on ${name} with what you decide, and submit it when you have finished.`,
+      toolsServeIt === false &&
+        `Do not use the openmates MCP tools: here they serve another project, whose ${name} is another task.`,
     ];
     return `${parts.filter(Boolean).join("\n\n")}\n`;
   });

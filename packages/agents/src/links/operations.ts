@@ -49,6 +49,13 @@ export const linkOperations = {
     }),
     run: async (input, context) => (await import("./work.ts")).work(input, context),
   }),
+  "tasks.brief": operation({
+    description: "Write out a task with its criteria and discussion, to paste into any AI",
+    access: "read",
+    args: ["id"],
+    input: () => ({ id: taskId() }),
+    run: async ({ id }, context) => ({ brief: await (await import("../briefing/brief.ts")).writeBrief(context, id) }),
+  }),
   prime: operation({
     description: "Show what an agent needs when it starts: its tasks, new answers, and what is ready",
     access: "read",

@@ -16,6 +16,7 @@ import { relayServeCommands } from "./relay-serve.ts";
 import { RUNNER_GROUPS, runnerCommands } from "./runner.ts";
 import { syncCommands } from "./sync.ts";
 import { teamCommands } from "./team.ts";
+import { uiCommands } from "./ui.ts";
 
 export const allCommands: Commands = {
   ...everydayCommands,
@@ -33,6 +34,7 @@ export const allCommands: Commands = {
   ...accountCommands,
   ...attachmentCommands,
   ...liveCommands,
+  ...uiCommands,
   ...syncCommands,
   ...relayServeCommands,
 };

@@ -48,6 +48,17 @@ export const syncOperations = {
       return syncWithAccount(context.session, () => projectsMeant(input, context), input);
     },
   }),
+  "projects.health": operation({
+    description: "Show a project's relay, last verified head, and queued and rejected writes, without syncing",
+    access: "read",
+    args: [],
+    input: () => ({}),
+    async run(_, context) {
+      const { standing } = await import("../sync-report.ts");
+      const project = await context.project();
+      return project.local.read((replica) => standing(project, replica));
+    },
+  }),
   verify: operation({
     description: "Check every signature, part and lifecycle row of a project, on the relay and on this device",
     access: "read",

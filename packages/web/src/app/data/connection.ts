@@ -1,0 +1,108 @@
+import type { Operations } from "@openmates/host";
+import { OpenMatesError } from "@openmates/protocol/errors";
+import type { Failure } from "@openmates/sdk";
+import { signal } from "@preact/signals";
+import type * as z from "zod/mini";
+import type { EXPOSED } from "../../exposed.ts";
+import { type PageMessage, type ProjectState, type ServerMessage, SUBPROTOCOL } from "../../wire.ts";
+import { showNotice } from "../ui/toasts.tsx";
+import { refresh } from "./revision.ts";
+
+export type Name = (typeof EXPOSED)[number];
+type Fields<N extends Name> = ReturnType<Operations[N]["input"]>;
+export type InputOf<N extends Name> = (keyof Fields<N> extends never
+  ? unknown
+  : z.input<z.ZodMiniObject<Fields<N>>>) & {
+  project?: string;
+};
+export type OutputOf<N extends Name> = Awaited<ReturnType<Operations[N]["run"]>>;
+
+export interface StreamOptions {
+  onText?(text: string): void;
+  signal?: AbortSignal;
+}
+
+interface Pending extends StreamOptions {
+  resolve(output: unknown): void;
+  reject(error: Error): void;
+}
+
+const RETRY_MS = 1000;
+const SECRET_KEY = "secret";
+
+/** `lost` while `openmates ui` does not answer, and `locked` when it does not know this page's secret. */
+export const link = signal<"connecting" | "open" | "lost" | "locked">("connecting");
+export const projectStates = signal<Record<string, ProjectState>>({});
+
+const pending = new Map<number, Pending>();
+let socket: WebSocket;
+let opened: Promise<unknown>;
+let lastId = 0;
+
+export const errorOf = ({ code, message }: Failure): OpenMatesError => new OpenMatesError(code, message);
+const unreachable = (): OpenMatesError =>
+  errorOf({ code: "INVALID_STATE", message: "The board lost its connection to openmates ui. Is it still running?" });
+
+/** Takes the secret out of the address bar. Other tabs of this launch find it in storage. */
+function secret(): string {
+  const given = /^#key=([\w-]+)$/.exec(location.hash)?.[1];
+  if (given) {
+    localStorage.setItem(SECRET_KEY, given);
+    history.replaceState(null, "", location.pathname + location.search);
+  }
+  return localStorage.getItem(SECRET_KEY) ?? "none";
+}
+
+export function post(path: string, body?: BodyInit, headers?: Record<string, string>): Promise<Response> {
+  return fetch(`/api/${path}`, { method: "POST", body, headers: { ...headers, Authorization: `Bearer ${secret()}` } });
+}
+
+function receive(message: ServerMessage): void {
+  if ("id" in message) {
+    const call = pending.get(message.id);
+    if ("text" in message) call?.onText?.(message.text);
+    else if ("error" in message) call?.reject(errorOf(message.error));
+    else call?.resolve(message.output);
+  } else if ("notice" in message) showNotice(message.notice);
+  else {
+    if ("changed" in message)
+      projectStates.value = { ...projectStates.value, [message.changed.project]: message.changed };
+    refresh();
+  }
+}
+
+export function connect(): void {
+  socket = new WebSocket(`ws://${location.host}/api/socket`, [SUBPROTOCOL, secret()]);
+  opened = new Promise((resolve) => {
+    for (const event of ["open", "close"]) socket.addEventListener(event, resolve);
+  });
+  socket.onopen = () => {
+    if (link.value !== "connecting") refresh();
+    link.value = "open";
+  };
+  socket.onmessage = ({ data }) => receive(JSON.parse(data));
+  socket.onclose = async () => {
+    for (const call of pending.values()) call.reject(unreachable());
+    // A WebSocket does not say why it was refused.
+    const answer = await post("check").catch(() => undefined);
+    link.value = answer?.status === 403 ? "locked" : "lost";
+    setTimeout(connect, RETRY_MS);
+  };
+}
+
+/** Calls an operation of the CLI's table. Screens use `useQuery` and `act`, which add the project. */
+export async function request<N extends Name>(
+  name: N,
+  input: InputOf<N>,
+  options: StreamOptions = {},
+): Promise<OutputOf<N>> {
+  await opened;
+  options.signal?.throwIfAborted();
+  if (socket.readyState !== WebSocket.OPEN) throw unreachable();
+  const send = (message: PageMessage): void => socket.send(JSON.stringify(message));
+  const id = ++lastId;
+  send({ id, name, input });
+  options.signal?.addEventListener("abort", () => pending.has(id) && send({ id, abort: true }));
+  const answered = new Promise<unknown>((resolve, reject) => pending.set(id, { ...options, resolve, reject }));
+  return answered.finally(() => pending.delete(id)) as Promise<OutputOf<N>>;
+}

@@ -1,0 +1,119 @@
+import type { OpenMatesError } from "@openmates/protocol/errors";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { showError } from "../ui/toasts.tsx";
+import { type InputOf, type Name, type OutputOf, request, type StreamOptions } from "./connection.ts";
+import { project } from "./projects.ts";
+import { laterRevision, refresh, revision } from "./revision.ts";
+
+export interface Answer<N extends Name> {
+  data?: OutputOf<N>;
+  error?: OpenMatesError;
+  /** What `data` answers, which with `keep` may be an earlier input. */
+  input?: InputOf<N>;
+  /** Holds at least the changes up to this revision. */
+  revision?: number;
+}
+
+export interface QueryOptions {
+  /** While a new input loads, go on showing the last one's answer. */
+  keep?: boolean;
+  /** Catch up a moment after a change instead of at once. */
+  lazy?: boolean;
+  /** Also ask again this often, in milliseconds, for what changes outside the log. */
+  every?: number;
+}
+
+type Wish = [key: string, stamp: string];
+
+interface Entry {
+  stamp: string;
+  asked: Promise<Answer<Name>>;
+  answer?: Answer<Name>;
+}
+
+const MOST_REMEMBERED = 100;
+const entries = new Map<string, Entry>();
+
+/** Components that ask the same thing at the same moment share one call. */
+function ask([key, stamp]: Wish): Promise<Answer<Name>> {
+  const known = entries.get(key);
+  if (known?.stamp === stamp) return known.asked;
+  const [name, input] = JSON.parse(key);
+  const asOf = revision.peek();
+  const asked = request<Name>(name, input)
+    .then(
+      (data) => ({ data }),
+      // What was last read stays on show, unless it is gone.
+      (error) => ({ error, data: error.code.endsWith("NOT_FOUND") ? undefined : known?.answer?.data }),
+    )
+    .then((outcome): Answer<Name> => {
+      entry.answer = { ...outcome, input, revision: asOf };
+      return entry.answer;
+    });
+  const entry: Entry = { stamp, asked, answer: known?.answer };
+  entries.delete(key);
+  entries.set(key, entry);
+  if (entries.size > MOST_REMEMBERED) entries.delete(entries.keys().next().value as string);
+  return asked;
+}
+
+/** One component's calls: one at a time, and always for its newest wish. */
+class Asker {
+  last: { key: string; answer: Answer<Name> } | undefined;
+  #wish: Wish | undefined;
+  #busy = false;
+
+  async want(wish: Wish, redraw: () => void): Promise<void> {
+    this.#wish = wish;
+    if (this.#busy) return;
+    this.#busy = true;
+    for (let next: Wish | undefined = wish; next; next = this.#wish) {
+      this.#wish = undefined;
+      this.last = { key: next[0], answer: await ask(next) };
+      redraw();
+    }
+    this.#busy = false;
+  }
+}
+
+const inProject = <N extends Name>(input: InputOf<N>): InputOf<N> => ({ project: project.value?.project_id, ...input });
+
+function useBeat(every: number | undefined): number {
+  const [, setBeat] = useState(0);
+  useEffect(() => {
+    if (!every) return;
+    const timer = setInterval(() => document.hidden || setBeat(Date.now()), every);
+    return () => clearInterval(timer);
+  }, [every]);
+  return every ? Math.floor(Date.now() / every) : 0;
+}
+
+/** Reads with an operation, in the current project unless `input` names one, and stays up to date. Null asks nothing. */
+export function useQuery<N extends Name>(name: N, input: InputOf<N> | null, options: QueryOptions = {}): Answer<N> {
+  const [asker] = useState(() => new Asker());
+  const [, setDrawn] = useState({});
+  const key = input && JSON.stringify([name, inProject(input)]);
+  const beat = useBeat(options.every);
+  const stamp = key && `${(options.lazy ? laterRevision : revision).value} ${beat}`;
+  useLayoutEffect(() => {
+    if (key && stamp) asker.want([key, stamp], () => setDrawn({}));
+  }, [key, stamp]);
+  if (!key) return {};
+  const { last } = asker;
+  const own = last?.key === key || options.keep ? last?.answer : undefined;
+  return (own ?? entries.get(key)?.answer ?? {}) as Answer<N>;
+}
+
+/** Calls an operation once in the current project, and throws if it fails. */
+export function call<N extends Name>(name: N, input: InputOf<N>, options?: StreamOptions): Promise<OutputOf<N>> {
+  return request(name, inProject(input), options);
+}
+
+/** Makes a change. A failure is shown to the user, and gives undefined. */
+export function act<N extends Name>(
+  name: N,
+  input: InputOf<N>,
+  options?: StreamOptions,
+): Promise<OutputOf<N> | undefined> {
+  return call(name, input, options).catch(showError).finally(refresh);
+}

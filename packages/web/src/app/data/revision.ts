@@ -1,0 +1,23 @@
+import { signal } from "@preact/signals";
+
+/** Rises when anything may have changed. Queries read it, and so run again. */
+export const revision = signal(0);
+/** Follows a moment later, for counts and summaries that must not hold up what the user is looking at. */
+export const laterRevision = signal(0);
+
+const LATER_MS = 400;
+/** Dates fall due and claims go quiet with no change to announce. */
+const CLOCK_MS = 60_000;
+
+let later: ReturnType<typeof setTimeout> | undefined;
+
+export function refresh(): void {
+  revision.value++;
+  if (later) return;
+  later = setTimeout(() => {
+    later = undefined;
+    laterRevision.value = revision.value;
+  }, LATER_MS);
+}
+
+setInterval(refresh, CLOCK_MS);

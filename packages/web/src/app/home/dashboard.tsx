@@ -1,0 +1,71 @@
+import type { ProjectInfo } from "@openmates/sdk";
+import type { TaskStats } from "@openmates/sdk/tasks/stats";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { call } from "../data/query.ts";
+import { laterRevision } from "../data/revision.ts";
+import { Scroller, Section } from "../ui/parts.tsx";
+import { FinishedChart } from "./chart.tsx";
+import { Waiting } from "./waiting.tsx";
+import { Running, Unattended } from "./work.tsx";
+
+const DAYS = 28;
+
+/** By project, for those that could be read. */
+export type Stats = Map<string, TaskStats>;
+
+function useStats(ids: string[]): Stats {
+  const [stats, setStats] = useState<Stats>(new Map());
+  useEffect(() => {
+    const asked = ids.map(async (project) => [project, await call("tasks.stats", { project, days: DAYS })] as const);
+    Promise.allSettled(asked).then((all) =>
+      setStats(new Map(all.flatMap((one) => ("value" in one ? [one.value] : [])))),
+    );
+  }, [ids.join(), laterRevision.value]);
+  return stats;
+}
+
+function together(stats: Stats): TaskStats["finished"] {
+  const [first, ...others] = [...stats.values()].map(({ finished }) => finished);
+  return (first ?? []).map((own, index) => {
+    const sum = (who: "people" | "agents"): number =>
+      others.reduce((count, days) => count + (days[index]?.[who] ?? 0), own[who]);
+    return { ...own, people: sum("people"), agents: sum("agents") };
+  });
+}
+
+/** What the home screen shows of all projects, and an overview of one. */
+export function Dashboard(props: { projects: ProjectInfo[]; tiles(stats: Stats): ComponentChildren }): JSX.Element {
+  const { projects, tiles } = props;
+  const ids = projects.map(({ project_id }) => project_id);
+  const stats = useStats(ids);
+  return (
+    <Scroller label="Content">
+      <div class="dashboard">
+        <div class="tiles">{tiles(stats)}</div>
+        <div>
+          <Waiting projects={ids} />
+          <Section title="Nobody will pick these up">
+            <ul class="rows" data-empty="Everything that is ready has someone, or a runner, to start it.">
+              {projects.map((info) => (
+                <Unattended key={info.project_id} info={info} />
+              ))}
+            </ul>
+          </Section>
+        </div>
+        <div>
+          <Section title="Work finished">
+            <FinishedChart days={together(stats)} />
+          </Section>
+          <Section title="Running now">
+            <ul class="rows" data-empty="Nothing is in progress.">
+              {projects.map((info) => (
+                <Running key={info.project_id} info={info} />
+              ))}
+            </ul>
+          </Section>
+        </div>
+      </div>
+    </Scroller>
+  );
+}

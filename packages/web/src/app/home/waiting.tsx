@@ -1,0 +1,92 @@
+import type { Inbox } from "@openmates/sdk/inbox/operation";
+import {
+  CalendarX,
+  CheckCheck,
+  CircleAlert,
+  Eye,
+  type LucideIcon,
+  MessageCircleQuestion,
+  Moon,
+  ShieldQuestion,
+  Undo2,
+} from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { pathTo } from "../data/projects.ts";
+import { useQuery } from "../data/query.ts";
+import { watchRun } from "../runs/row.tsx";
+import { inWords } from "../ui/format.ts";
+import { Button, Empty, Problem, Section, Time } from "../ui/parts.tsx";
+
+const FIRST_ITEMS = 8;
+
+const KINDS: Record<string, [name: string, icon: LucideIcon, tone: string]> = {
+  review: ["Review", Eye, "note"],
+  question: ["Question", MessageCircleQuestion, "warn"],
+  run_approval: ["Run approval", ShieldQuestion, "warn"],
+  run_failed: ["Failed run", CircleAlert, "bad"],
+  rejected: ["Sent back", Undo2, "warn"],
+  overdue: ["Overdue", CalendarX, "bad"],
+  quiet_claim: ["Gone quiet", Moon, ""],
+};
+
+function Item({
+  item,
+  showProject,
+}: {
+  item: Inbox["items"][number] & { run_id?: string };
+  showProject: boolean;
+}): JSX.Element {
+  const { kind, short_id, task_id, project_id, run_id } = item;
+  const [name, Icon, tone] = KINDS[kind] ?? [inWords(kind), CircleAlert, "warn"];
+  const task = short_id ?? task_id;
+  const screen = task ? `${kind === "review" ? "review" : "task"}/${task}` : "overview";
+  return (
+    <li>
+      <a class="entry" href={pathTo(screen, project_id)} onClick={() => run_id && watchRun(run_id, project_id)}>
+        <span class={`kind ${tone}`}>
+          <Icon />
+        </span>
+        <span class="grow">
+          <span class="row">
+            <span class="task-id">{short_id}</span> <strong class="clip">{item.title}</strong>
+          </span>
+          <span class="muted clip">{[name, item.detail?.slice(0, 300)].filter(Boolean).join(" · ")}</span>
+        </span>
+        {showProject && <span class="chip">{item.project}</span>}
+        <Time at={item.since} />
+      </a>
+    </li>
+  );
+}
+
+export function Waiting({ projects }: { projects: string[] }): JSX.Element {
+  const [most, setMost] = useState(FIRST_ITEMS);
+  const { data, error } = useQuery("inbox", { project: undefined }, { lazy: true });
+  const items = data?.items.filter(({ project_id }) => projects.includes(project_id)) ?? [];
+  return (
+    <Section title="Waiting for you" count={items.length}>
+      <Problem error={error} />
+      {data?.errors.map(({ project, message }) => (
+        <Problem key={project} error={{ message: `${project}: ${message}` }} />
+      ))}
+      {items.length > 0 && (
+        <ul class="rows">
+          {items.slice(0, most).map((item) => (
+            <Item key={`${item.kind} ${item.task_id}`} item={item} showProject={projects.length > 1} />
+          ))}
+        </ul>
+      )}
+      {items.length > most && (
+        <Button class="small" onClick={() => setMost(most * 5)}>
+          Show more
+        </Button>
+      )}
+      {data && items.length === 0 && (
+        <Empty icon={CheckCheck} title="Nothing is waiting for you">
+          Reviews, questions from agents, failed runs and overdue work appear here.
+        </Empty>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,97 @@
+import type { ProjectInfo, RelatedTask } from "@openmates/sdk";
+import type { ComponentChildren, JSX } from "preact";
+import { mayWriteIn } from "../data/projects.ts";
+import { act, useQuery } from "../data/query.ts";
+import { RUN_LOOK_MS } from "../runs/dock.tsx";
+import { RunRow } from "../runs/row.tsx";
+import { Holder } from "../tasks/marks.tsx";
+import { nameOf, taskPath } from "../tasks/vocabulary.ts";
+import { Button, Time } from "../ui/parts.tsx";
+
+const MOST_ROWS = 5;
+
+interface EntryProps {
+  task: Pick<RelatedTask, "task_id" | "short_id" | "title">;
+  project: string;
+  note: string;
+  before?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+function Entry({ task, project, note, before, children }: EntryProps): JSX.Element {
+  return (
+    <li class="entry">
+      {before}
+      <a class="grow" href={taskPath(task, project)}>
+        <span class="row">
+          <span class="task-id">{nameOf(task)}</span> <strong class="clip">{task.title}</strong>
+        </span>
+        <span class="muted clip">{note}</span>
+      </a>
+      {children}
+    </li>
+  );
+}
+
+/** One project's open runs, and then what people and their own agents have started. */
+export function Running({ info: { project_id: project } }: { info: ProjectInfo }): JSX.Element {
+  const { runs = [] } = useQuery("runs.list", { project, open: true }, { every: RUN_LOOK_MS, lazy: true }).data ?? {};
+  const started = useQuery("tasks.list", { project, status: "in_progress", limit: MOST_ROWS }, { lazy: true }).data;
+  return (
+    <>
+      {runs.map((run) => (
+        <RunRow key={run.run_id} run={run} project={project} />
+      ))}
+      {started?.tasks
+        .filter((task) => !runs.some((run) => run.task_id === task.task_id))
+        .map((task) => (
+          <Entry
+            key={task.task_id}
+            task={task}
+            project={project}
+            note={task.claimed_by ?? task.assignee_name ?? "Unassigned"}
+            before={<Holder task={task} />}
+          >
+            <Time at={task.updated_at} />
+          </Entry>
+        ))}
+    </>
+  );
+}
+
+/** One project's ready work that neither a runner nor a person is going to start. */
+export function Unattended({ info }: { info: ProjectInfo }): JSX.Element {
+  const { project_id: project } = info;
+  const { unattended = [] } = useQuery("runner.status", { project }, { lazy: true }).data ?? {};
+  const { tasks: ready = [] } =
+    useQuery("tasks.ready", { project, assign: "unassigned", autoClaim: false, limit: MOST_ROWS }, { lazy: true })
+      .data ?? {};
+  const others = ready.filter((task) => !unattended.some(({ task_id }) => task_id === task.task_id));
+  const rows = [
+    ...unattended,
+    ...others.map((task) => ({ ...task, reason: "Ready to start, and assigned to nobody." })),
+  ];
+  return (
+    <>
+      {rows.slice(0, MOST_ROWS).map((task) => (
+        <Entry key={task.task_id} task={task} project={project} note={task.reason}>
+          {mayWriteIn(info) && <AutoClaim project={project} id={task.task_id} />}
+        </Entry>
+      ))}
+    </>
+  );
+}
+
+function AutoClaim(at: { project: string; id: string }): JSX.Element | null {
+  const task = useQuery("tasks.show", at, { lazy: true }).data;
+  if (!task || task.auto_claim || task.assignee_identity === "openmates") return null;
+  return (
+    <Button
+      class="small"
+      label={`Turn on auto-claim for ${nameOf(task)}`}
+      onClick={() => act("tasks.edit", { ...at, autoClaim: true })}
+    >
+      Turn on auto-claim
+    </Button>
+  );
+}

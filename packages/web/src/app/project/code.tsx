@@ -1,0 +1,38 @@
+import { Copy } from "lucide-preact";
+import { openDialog } from "../ui/dialog.tsx";
+import { dayAndTime } from "../ui/format.ts";
+import { Button } from "../ui/parts.tsx";
+import { copy } from "../ui/toasts.tsx";
+
+interface Code {
+  title: string;
+  command: string;
+  expires: number;
+  /** Admits whoever answers, and resolves once the code is used or has ended. */
+  wait(signal: AbortSignal): Promise<unknown>;
+}
+
+/** Shows an invitation or a pairing code, which can be seen only this once. */
+export async function showCode({ title, command, expires, wait }: Code): Promise<void> {
+  const waiting = new AbortController();
+  await openDialog({ label: title }, (close) => {
+    wait(waiting.signal).then(
+      () => close(),
+      () => {},
+    );
+    return (
+      <div class="dialog-body">
+        <h2>{title}</h2>
+        <p class="muted">Send this privately. It works once, until {dayAndTime(expires)}, and is not shown again.</p>
+        <pre class="code">{command}</pre>
+        <footer>
+          <Button class="primary" icon={Copy} onClick={() => copy(command, "the command")}>
+            Copy
+          </Button>
+          <Button onClick={() => close()}>Done</Button>
+        </footer>
+      </div>
+    );
+  });
+  waiting.abort();
+}

@@ -1,0 +1,69 @@
+import type { DeviceInfo } from "@openmates/sdk/account/devices";
+import { KeyRound, Laptop, Plus } from "lucide-preact";
+import type { JSX } from "preact";
+import { act, call, useQuery } from "../data/query.ts";
+import { refresh } from "../data/revision.ts";
+import { confirm } from "../ui/dialog.tsx";
+import { day } from "../ui/format.ts";
+import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
+import { showCode } from "./code.tsx";
+
+async function pair(): Promise<void> {
+  const made = await act("devices.pair", {});
+  if (!made) return;
+  await showCode({
+    title: "Run this on your other computer",
+    command: `openmates login ${made.code}`,
+    expires: made.expires_at,
+    wait: (signal) => call("devices.list", { waitFor: made.invite_id }, { signal }).finally(refresh),
+  });
+}
+
+async function remove({ device_id, name }: DeviceInfo): Promise<void> {
+  const text = "It loses access to all your projects, and so does any device that it added. Their keys are changed.";
+  if (await confirm({ title: `Remove ${name}?`, text, action: "Remove", danger: true }))
+    await act("devices.remove", { name: device_id });
+}
+
+export function Devices(): JSX.Element {
+  const { data, error } = useQuery("devices.list", {}, { lazy: true });
+  return (
+    <Section
+      title="Your devices"
+      count={data?.devices.length}
+      actions={
+        <Button class="small primary" icon={Plus} onClick={pair}>
+          Add a device
+        </Button>
+      }
+    >
+      <Problem error={error} />
+      <ul class="rows">
+        {data?.devices.map((device) => (
+          <li key={device.device_id} class="entry">
+            <span class="kind">{device.kind === "device" ? <Laptop /> : <KeyRound />}</span>
+            <span class="grow">
+              <strong class="clip">{device.name}</strong>
+              <span class="muted">
+                {device.added_at && `Added ${day(device.added_at)} · `}
+                <span class="mono">{device.device_id.slice(0, 8)}</span>
+              </span>
+            </span>
+            {device.current && <span class="chip">This computer</span>}
+            {!device.current && device.kind === "device" && (
+              <Button class="small ghost" label={`Remove ${device.name}`} onClick={() => remove(device)}>
+                Remove
+              </Button>
+            )}
+          </li>
+        ))}
+      </ul>
+      {data?.devices.every(({ kind }) => kind === "device") && (
+        <Callout tone="note" icon={KeyRound}>
+          Nobody can restore your keys if you lose every device. Keep a way back with{" "}
+          <code>openmates recovery create</code>.
+        </Callout>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,140 @@
+import { AI_NAMES } from "@openmates/protocol/vocabulary";
+import type { SyncReport } from "@openmates/sdk/sync-report";
+import { Copy, Laptop, ShieldCheck } from "lucide-preact";
+import type { JSX } from "preact";
+import { projectStates } from "../data/connection.ts";
+import { act, useQuery } from "../data/query.ts";
+import { confirm } from "../ui/dialog.tsx";
+import { ago, counted } from "../ui/format.ts";
+import { Button, Callout, IconButton, Problem, Section } from "../ui/parts.tsx";
+import { copy, showDone } from "../ui/toasts.tsx";
+
+const PRESENCE_LOOK_MS = 5000;
+
+async function verify(): Promise<void> {
+  const checked = await act("verify", {});
+  if (checked) showDone(`Checked all ${checked.entries.toLocaleString()} of the relay's entries. Nothing was altered.`);
+}
+
+function Relay({ project_id, relay, head, queued }: SyncReport): JSX.Element {
+  const { online = true, fault } = projectStates.value[project_id] ?? {};
+  const [tone, state] = fault ? ["bad", "Not syncing"] : online ? ["good", "Connected"] : ["warn", "Out of reach"];
+  return (
+    <Section
+      title="Sync"
+      actions={
+        <Button class="small" icon={ShieldCheck} onClick={verify}>
+          Verify everything
+        </Button>
+      }
+    >
+      <ul class="rows">
+        <li class="entry">
+          <span class="grow">
+            <strong>Relay</strong>
+            <span class="muted">
+              {relay === "embedded"
+                ? "Built in, on this computer. To share the project, run: openmates relay use"
+                : relay}
+            </span>
+          </span>
+          <span class={`chip ${tone}`}>{state}</span>
+        </li>
+        <li class="entry">
+          <span class="grow">
+            <strong>Last verified head</strong>
+            <span class="muted mono clip">{head}</span>
+          </span>
+          <IconButton
+            icon={Copy}
+            label="Copy the head"
+            onClick={() => copy(head, "the head. Compare it on another device with: openmates verify --head")}
+          />
+        </li>
+        <li class="entry">
+          <span class="grow">
+            <strong>Outbox</strong>
+            <span class="muted">
+              {queued > 0 ? `${counted(queued, "change")} to send` : "Everything has been sent"}
+            </span>
+          </span>
+        </li>
+      </ul>
+    </Section>
+  );
+}
+
+function Rejected({ rejected }: SyncReport): JSX.Element | null {
+  async function discard(): Promise<void> {
+    const sure = await confirm({
+      title: "Discard these changes?",
+      text: "Their text is lost.",
+      action: "Discard",
+      danger: true,
+    });
+    if (sure) await act("sync", { discardRejected: true });
+  }
+  if (rejected.length === 0) return null;
+  const actions = (
+    <>
+      <Button class="small" onClick={() => act("sync", { retryRejected: true })}>
+        Try again
+      </Button>
+      <Button class="small" onClick={discard}>
+        Discard
+      </Button>
+    </>
+  );
+  return (
+    <Section title="Changes that could not be applied" count={rejected.length} actions={actions}>
+      {rejected.map(({ error, intents }) => (
+        <Callout tone="warn">
+          {error.message}
+          <pre>{JSON.stringify(intents, null, 2)}</pre>
+        </Callout>
+      ))}
+    </Section>
+  );
+}
+
+function Runners(): JSX.Element {
+  const { data, error } = useQuery("runner.status", {}, { lazy: true, every: PRESENCE_LOOK_MS });
+  return (
+    <Section title="Runners" count={data?.computers.length}>
+      <Problem error={error} />
+      <ul
+        class="rows"
+        data-empty="No computer runs agents for this project. In its repository, run: openmates runner start"
+      >
+        {data?.computers.map(({ computer_id, name, owner, online, last_seen, agents, open_runs }) => (
+          <li key={computer_id} class="entry">
+            <span class="kind">
+              <Laptop />
+            </span>
+            <span class="grow">
+              <strong class="clip">{name}</strong>
+              <span class="muted clip">
+                {[owner, ...agents.map((ai) => AI_NAMES[ai]), counted(open_runs, "open run")].join(" · ")}
+              </span>
+            </span>
+            <span class={`chip ${online ? "good" : ""}`}>
+              {online ? "Online" : last_seen ? `Seen ${ago(last_seen)}` : "Offline"}
+            </span>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+export function Health(): JSX.Element {
+  const { data, error } = useQuery("projects.health", {});
+  return (
+    <>
+      <Problem error={error} />
+      {data && <Rejected {...data} />}
+      {data && <Relay {...data} />}
+      <Runners />
+    </>
+  );
+}

@@ -1,0 +1,133 @@
+import { ROLES, type Role } from "@openmates/protocol/vocabulary";
+import type { MemberInfo } from "@openmates/sdk/team/members";
+import { ChevronDown, Mail, UserRoundPlus } from "lucide-preact";
+import type { JSX } from "preact";
+import { isOwner } from "../data/projects.ts";
+import { act, call, useQuery } from "../data/query.ts";
+import { confirm } from "../ui/dialog.tsx";
+import { counted, dayAndTime, inWords } from "../ui/format.ts";
+import { Button, Initial, Problem, Section } from "../ui/parts.tsx";
+import { pick } from "../ui/picker.tsx";
+import { showCode } from "./code.tsx";
+
+const ROLE_NOTES: Record<Role, string> = {
+  owner: "Manages members",
+  member: "Works and approves",
+  agent: "Cannot approve",
+  viewer: "Only reads",
+};
+
+function pickRole(anchor: Element, chosen?: Role): Promise<Role | undefined> {
+  const roles = chosen ? ROLES : ROLES.toSorted((a, b) => Number(b === "member") - Number(a === "member"));
+  const useOptions = () =>
+    roles.map((role) => ({ value: role, label: inWords(role), hint: ROLE_NOTES[role], checked: role === chosen }));
+  return pick({ label: "Role", anchor, useOptions });
+}
+
+async function invite(anchor: Element): Promise<void> {
+  const role = await pickRole(anchor);
+  const made = role && (await act("projects.invite", { role }));
+  if (!made) return;
+  await showCode({
+    title: `Invite a new ${role}`,
+    command: `openmates projects join ${made.code}`,
+    expires: made.expires_at,
+    wait: (signal) => call("projects.invites", { waitFor: made.invite_id }, { signal }),
+  });
+}
+
+async function remove({ account_id: member, name, you }: MemberInfo): Promise<void> {
+  const text =
+    "The project gets a new key, so nothing written from now on can be read with the old one. What was read already stays readable.";
+  if (
+    !(await confirm({
+      title: you ? "Leave this project?" : `Remove ${name}?`,
+      text,
+      action: you ? "Leave" : "Remove",
+      danger: true,
+    }))
+  )
+    return;
+  await (you ? act("projects.leave", {}) : act("projects.remove", { member }));
+}
+
+function Member({ member }: { member: MemberInfo }): JSX.Element {
+  const { account_id, name, role, you, devices, expires_at: expires } = member;
+  async function changeRole(anchor: Element): Promise<void> {
+    const chosen = await pickRole(anchor, role);
+    if (chosen && chosen !== role) await act("projects.role", { member: account_id, role: chosen });
+  }
+  return (
+    <li class="entry">
+      <Initial name={name} />
+      <span class="grow">
+        <strong class="clip">
+          {name} {you && <span class="muted">(you)</span>}
+        </strong>
+        <span class="muted clip">
+          {expires ? `A token, until ${dayAndTime(expires)}` : counted(devices, "device")} ·{" "}
+          <span class="mono">{account_id.slice(0, 8)}</span>
+        </span>
+      </span>
+      {isOwner.value ? (
+        <Button class="small" label={`Role of ${name}: ${role}`} onClick={changeRole}>
+          {inWords(role)} <ChevronDown />
+        </Button>
+      ) : (
+        <span class="chip">{inWords(role)}</span>
+      )}
+      {(you || isOwner.value) && (
+        <Button class="small ghost even" label={you ? "Leave" : `Remove ${name}`} onClick={() => remove(member)}>
+          {you ? "Leave" : "Remove"}
+        </Button>
+      )}
+    </li>
+  );
+}
+
+function Invitations(): JSX.Element {
+  const { invites = [] } = useQuery("projects.invites", {}).data ?? {};
+  return (
+    <Section title="Open invitations" count={invites.length}>
+      <ul
+        class="rows"
+        data-empty="None. Someone who answers an invitation is let in while the board is open, or by your next command."
+      >
+        {invites.map(({ invite_id, role, expires_at }) => (
+          <li key={invite_id} class="entry">
+            <Mail class="muted" />
+            <span class="grow">
+              <strong>{inWords(role ?? "member")}</strong>
+              <span class="muted">Until {dayAndTime(expires_at)}</span>
+            </span>
+            <Button class="small ghost" onClick={() => act("projects.invites", { revoke: invite_id })}>
+              Withdraw
+            </Button>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+export function Members(): JSX.Element {
+  const { data, error } = useQuery("projects.members", {});
+  const actions = isOwner.value && (
+    <Button class="small primary" icon={UserRoundPlus} onClick={invite}>
+      Invite
+    </Button>
+  );
+  return (
+    <>
+      <Section title="Members" count={data?.members.length} actions={actions}>
+        <Problem error={error} />
+        <ul class="rows">
+          {data?.members.map((member) => (
+            <Member key={member.account_id} member={member} />
+          ))}
+        </ul>
+      </Section>
+      {isOwner.value && <Invitations />}
+    </>
+  );
+}

@@ -1,0 +1,45 @@
+import type { JSX } from "preact";
+import { project } from "../data/projects.ts";
+import { act, call, useQuery } from "../data/query.ts";
+import { Document } from "../ui/document.tsx";
+import { unhidden } from "../ui/format.ts";
+import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
+
+export function Memory(): JSX.Element {
+  const { data, error } = useQuery("memory.show", {});
+  const memory = data?.memory;
+  const hash = memory?.needs_approval && memory.hash;
+  return (
+    <Section title="Memory">
+      <p class="muted">
+        What every agent is told about this project. <code>openmates memory sync</code> keeps it in step with CLAUDE.md
+        and AGENTS.md.
+      </p>
+      <Problem error={error} />
+      {hash && (
+        <Callout
+          tone="warn"
+          actions={
+            <Button class="small" onClick={() => act("memory.approve", { hash })}>
+              Approve
+            </Button>
+          }
+        >
+          This text, by {memory.authors.join(", ")}, reaches no agent on this computer until you approve it.
+          <pre>{unhidden(memory.text)}</pre>
+        </Callout>
+      )}
+      {memory && (
+        <div class="panel">
+          <Document
+            id={project.value?.project_id ?? ""}
+            name="memory"
+            text={memory.text}
+            version={memory.version}
+            save={(text, base) => call("memory.edit", { text, fromVersion: base.version })}
+          />
+        </div>
+      )}
+    </Section>
+  );
+}

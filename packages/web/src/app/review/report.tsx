@@ -1,0 +1,82 @@
+import type { ReportContent, Review } from "@openmates/runner/types";
+import { CircleCheck, CircleHelp, CircleX, Loader } from "lucide-preact";
+import type { JSX } from "preact";
+import { canWrite } from "../data/projects.ts";
+import { act } from "../data/query.ts";
+import { Markdown } from "../ui/markdown.tsx";
+import { Button, Callout, Section } from "../ui/parts.tsx";
+
+function Points({ title, points }: { title: string; points: string[] }): JSX.Element | null {
+  if (points.length === 0) return null;
+  return (
+    <div>
+      <h3>{title}</h3>
+      <ul class="points">
+        {points.map((point) => (
+          <li key={point}>
+            <Markdown text={point} />
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function Content({ summary, changes, criteria, how_to_verify: steps }: ReportContent): JSX.Element {
+  return (
+    <>
+      <Markdown text={summary} />
+      <Points title="What changed" points={changes} />
+      {criteria.length > 0 && <h3>Criteria</h3>}
+      {criteria.map(({ text, met, evidence }) => {
+        const [Icon, tone, verdict] = met
+          ? [CircleCheck, "good", "Met"]
+          : met === null
+            ? [CircleHelp, "warn", "Unknown"]
+            : [CircleX, "bad", "Not met"];
+        return (
+          <div key={text} class={`evidence ${tone}`}>
+            <Icon role="img" aria-label={verdict} />
+            <div class="grow">
+              <strong>{text}</strong>
+              <Markdown text={evidence} />
+            </div>
+          </div>
+        );
+      })}
+      <Points title="How to verify" points={steps} />
+    </>
+  );
+}
+
+export function Report({ review: { report, task } }: { review: Review }): JSX.Element {
+  const retry = canWrite.value && (
+    <Button class="small" onClick={() => act("tasks.review", { id: task.task_id, retry: true })}>
+      Try again
+    </Button>
+  );
+  return (
+    <Section title="Verification report">
+      {report.state === "making" && (
+        <Callout tone="note" icon={Loader}>
+          The report is being written.
+        </Callout>
+      )}
+      {report.state === "failed" && (
+        <Callout tone="warn" actions={retry}>
+          <strong>There is no report.</strong> {report.error}
+        </Callout>
+      )}
+      {report.content && (
+        <>
+          <p class="muted">
+            Written by {report.written_by ?? "a model"}. It is the model's own account, and nothing in it is checked.
+          </p>
+          <div class="panel stack report">
+            <Content {...report.content} />
+          </div>
+        </>
+      )}
+    </Section>
+  );
+}

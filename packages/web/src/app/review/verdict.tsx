@@ -1,0 +1,43 @@
+import { pathTo } from "../data/projects.ts";
+import { act } from "../data/query.ts";
+import { type Item, nameOf } from "../tasks/vocabulary.ts";
+import { askForm, confirm } from "../ui/dialog.tsx";
+import { Field } from "../ui/parts.tsx";
+import { showDone } from "../ui/toasts.tsx";
+
+export const shortCommit = (commit: string): string => commit.slice(0, 10);
+
+/** Merges `commit` and no other, so work that changed since it was looked at is refused. */
+export async function approveCommit(task: Item, commit: string | null): Promise<void> {
+  if (await act("tasks.approve", { id: task.task_id, commit: commit ?? undefined })) {
+    showDone(`Approved ${nameOf(task)}${commit ? " for merging" : ""}.`);
+  }
+}
+
+/** From anywhere but the review itself, where the user has not seen what would be merged. */
+export async function approve(task: Item): Promise<void> {
+  const review = await act("tasks.review", { id: task.task_id });
+  if (!review) return;
+  const { commit, run, check } = review;
+  const text = commit && (
+    <>
+      This merges commit <code>{shortCommit(commit)}</code> of <code>{run?.branch}</code>.{" "}
+      {check && !check.passed && <strong>Its check failed. </strong>}
+      <a href={pathTo(`review/${nameOf(task)}`)}>Look at the changes first.</a>
+    </>
+  );
+  if (text && !(await confirm({ title: `Approve and merge ${nameOf(task)}?`, text, action: "Approve and merge" })))
+    return;
+  await approveCommit(task, commit);
+}
+
+export function reject(task: Item): Promise<unknown> {
+  const fields = (
+    <Field label="What must change?">
+      <textarea name="message" required />
+    </Field>
+  );
+  return askForm({ title: `Send ${nameOf(task)} back`, fields, action: "Send back" }, ({ message = "" }) =>
+    act("tasks.reject", { id: task.task_id, message }),
+  );
+}

@@ -1,0 +1,161 @@
+import { isActive, isOpen } from "@openmates/runner/states";
+import type { Run } from "@openmates/runner/types";
+import { AlarmClock, Flag, RotateCcw, Square, Trash2 } from "lucide-preact";
+import type { JSX } from "preact";
+import { bind, clearSent, draft } from "../data/drafts.ts";
+import { act } from "../data/query.ts";
+import { confirm } from "../ui/dialog.tsx";
+import { unhidden } from "../ui/format.ts";
+import { submitOnModEnter } from "../ui/keys.ts";
+import { Button, IconButton } from "../ui/parts.tsx";
+import { type RunAddress, watched, watchRun } from "./row.tsx";
+
+interface Props {
+  run: Run;
+  at: RunAddress;
+}
+
+const USUAL_REPLIES = ["Yes", "No", "Use your judgement"];
+const MOST_REPLIES = 5;
+
+/** The choices that a question lists, one to a line, or else the usual answers. */
+function quickReplies(question: string): string[] {
+  const listed = [...question.matchAll(/^[ \t]*(?:[-*]|\d[.)]|[a-e]\)) +(.{1,80})$/gim)].map(
+    (match) => match[1] as string,
+  );
+  return listed.length > 1 ? listed.slice(0, MOST_REPLIES) : USUAL_REPLIES;
+}
+
+function Decision({ run, at, hash }: Props & { hash: string }): JSX.Element {
+  if (!run.can_approve) return <p class="muted">Only {run.computer.owner}, whose computer this is, can decide.</p>;
+  return (
+    <div class="row">
+      <Button class="small primary" onClick={() => act("runs.approve", { ...at, hash })}>
+        Allow
+      </Button>
+      <Button class="small" onClick={() => act("runs.deny", { ...at, hash })}>
+        Deny
+      </Button>
+    </div>
+  );
+}
+
+/** What a run is waiting to be told. */
+export function Request({ run, at, writable }: Props & { writable: boolean }): JSX.Element | null {
+  const { approval, question } = run;
+  if (approval) {
+    return (
+      <div class="request stack">
+        <strong>This text would reach an agent on {run.computer.name}</strong>
+        {approval.texts?.map(({ kind, task, text, written_by }) => (
+          <div key={`${task} ${kind} ${text}`}>
+            <span class="muted">
+              {task} {kind}, by {written_by}
+            </span>
+            <pre>{unhidden(text)}</pre>
+          </div>
+        ))}
+        <Decision run={run} at={at} hash={approval.hash} />
+      </div>
+    );
+  }
+  if (!question) return null;
+  const isPermission = question.kind === "permission";
+  return (
+    <div class="request stack">
+      <strong>{isPermission ? "The agent asks for permission" : "The agent has a question"}</strong>
+      {isPermission ? <pre>{unhidden(question.text)}</pre> : <p class="plain">{question.text}</p>}
+      {isPermission && <Decision run={run} at={at} hash={question.hash} />}
+      {!isPermission && writable && (
+        <div class="row wrap">
+          {quickReplies(question.text).map((message) => (
+            <Button key={message} class="small" onClick={() => act("runs.answer", { ...at, message })}>
+              <span class="clip">{message}</span>
+            </Button>
+          ))}
+          <IconButton icon={AlarmClock} label="Snooze for a day" onClick={() => act("runs.snooze", at)} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Message({ run, at }: Props): JSX.Element {
+  const typed = draft(`run ${run.run_id}`);
+  const answers = run.question?.kind === "question";
+  async function send(queue?: true): Promise<void> {
+    const message = typed.value;
+    if (!message?.trim()) return;
+    const sent = await (answers
+      ? act("runs.answer", { ...at, message })
+      : act("runs.steer", { ...at, message, queue }));
+    if (sent) clearSent(typed, message);
+  }
+  return (
+    <form
+      class="composer"
+      onKeyDown={submitOnModEnter}
+      onSubmit={(event) => {
+        event.preventDefault();
+        send();
+      }}
+    >
+      <textarea
+        class="bare"
+        aria-label="Message to the agent"
+        placeholder={answers ? "Answer…" : "Tell the agent something…"}
+        {...bind(typed)}
+      />
+      <footer>
+        <IconButton icon={Square} label="Stop the run" onClick={() => act("runs.stop", at)} />
+        {isActive(run.state) && (
+          <IconButton
+            icon={Flag}
+            label="Finish now, and hand in what there is"
+            onClick={() => act("runs.finish", at)}
+          />
+        )}
+        <span class="grow" />
+        {!answers && (
+          <Button class="small" onClick={() => send(true)}>
+            After this step
+          </Button>
+        )}
+        <button type="submit" class="button small primary">
+          {answers ? "Answer" : "Steer now"}
+        </button>
+      </footer>
+    </form>
+  );
+}
+
+export function Controls({ run, at }: Props): JSX.Element {
+  async function retry(goOn?: true): Promise<void> {
+    const next = await act("runs.retry", { ...at, continue: goOn, detach: true });
+    if (next) watchRun(next.run.run_id, at.project);
+  }
+  async function erase(): Promise<void> {
+    const sure = await confirm({
+      title: `Delete ${run.short_id}?`,
+      text: "Its output is erased too.",
+      action: "Delete",
+      danger: true,
+    });
+    if (sure && (await act("runs.delete", at))) watched.value = undefined;
+  }
+  if (isOpen(run.state)) return <Message run={run} at={at} />;
+  return (
+    <div class="row">
+      <Button class="small" icon={RotateCcw} onClick={() => retry()}>
+        Retry
+      </Button>
+      {run.thread_id && (
+        <Button class="small" onClick={() => retry(true)}>
+          Continue its thread
+        </Button>
+      )}
+      <span class="grow" />
+      <IconButton icon={Trash2} label="Delete the run" onClick={erase} />
+    </div>
+  );
+}

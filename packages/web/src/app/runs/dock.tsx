@@ -1,0 +1,87 @@
+import { isOpen } from "@openmates/runner/states";
+import type { Run } from "@openmates/runner/types";
+import { X } from "lucide-preact";
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { mayWriteIn, pathTo, projects } from "../data/projects.ts";
+import { useQuery } from "../data/query.ts";
+import { Avatar } from "../tasks/marks.tsx";
+import { counted, span } from "../ui/format.ts";
+import { Callout, IconButton, Problem } from "../ui/parts.tsx";
+import { Controls, Request } from "./controls.tsx";
+import { Output } from "./output.tsx";
+import { agentOf, type RunAddress, RunState, watched } from "./row.tsx";
+
+/** A run's step and tokens travel outside the log, so no change announces them. */
+export const RUN_LOOK_MS = 2000;
+
+function Facts({ run }: { run: Run }): JSX.Element {
+  const { seconds, estimated_seconds: estimate, fallback_model: fallback } = run;
+  const facts = [
+    fallback ? `${fallback} (fallback)` : run.model,
+    seconds > 0 && `${span(seconds)}${estimate && isOpen(run.state) ? ` of about ${span(estimate)}` : ""}`,
+    run.tokens > 0 && counted(run.tokens, "token"),
+  ];
+  return (
+    <p class="row muted">
+      <Avatar name={agentOf(run)} ai />
+      <span>{[`${agentOf(run)} on ${run.computer.name}`, ...facts].filter(Boolean).join(" · ")}</span>
+    </p>
+  );
+}
+
+function Panel({ project, id }: RunAddress): JSX.Element {
+  const { data, error } = useQuery("runs.show", { project, id }, { every: RUN_LOOK_MS });
+  const element = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const before = document.activeElement as HTMLElement | null;
+    element.current?.focus();
+    return () => before?.focus();
+  }, []);
+  const run = data?.run;
+  const at = { project, id: run?.run_id ?? id };
+  const writable = mayWriteIn(projects.value?.find(({ project_id }) => project_id === project));
+  const close = (): void => {
+    watched.value = undefined;
+  };
+  return (
+    <aside ref={element} class="dock" aria-label="Run" tabIndex={-1}>
+      <header class="page-head">
+        <h2>{run?.short_id ?? "Run"}</h2>
+        {run && <RunState run={run} />}
+        <div class="actions">
+          <IconButton icon={X} label="Close the run" onClick={close} />
+        </div>
+      </header>
+      <Problem error={error} />
+      {run && (
+        <>
+          <div class="stack">
+            <a class="dock-title" href={pathTo(`task/${run.task_short_id}`, project)}>
+              {run.title}
+            </a>
+            <Facts run={run} />
+            {run.step && <p class="working">{run.step}</p>}
+            {run.waits_for && <Callout tone="note">{run.waits_for}</Callout>}
+            {run.warning && <Callout tone="warn">{run.warning}</Callout>}
+            {run.summary && <p class="plain">{run.summary}</p>}
+            {run.commit && (
+              <a class="button small" href={pathTo(`review/${run.task_short_id}`, project)}>
+                Review the changes
+              </a>
+            )}
+          </div>
+          <Output key={run.run_id} {...at} />
+          <div class="stack">
+            <Request run={run} at={at} writable={writable} />
+            {writable && <Controls run={run} at={at} />}
+          </div>
+        </>
+      )}
+    </aside>
+  );
+}
+
+export function Dock(): JSX.Element | null {
+  return watched.value ? <Panel key={watched.value.id} {...watched.value} /> : null;
+}

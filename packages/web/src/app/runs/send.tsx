@@ -1,0 +1,76 @@
+import { AI_NAMES, GRANTED_AIS } from "@openmates/protocol/vocabulary";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { act, useQuery } from "../data/query.ts";
+import { type Item, namesOf } from "../tasks/vocabulary.ts";
+import { askForm } from "../ui/dialog.tsx";
+import { Callout, Field } from "../ui/parts.tsx";
+import { watchRun } from "./row.tsx";
+
+function Destination({ agent }: { agent?: string | null }): JSX.Element {
+  const { computers = [], runner } = useQuery("runner.status", {}).data ?? {};
+  const [on, setOn] = useState("");
+  const computer = computers.find((own) => (on ? own.computer_id === on : own.is_this_computer));
+  const offline = on ? !computer?.online : runner?.running === false;
+  return (
+    <>
+      <div class="fields">
+        <Field label="Computer">
+          <select name="on" value={on} onChange={({ currentTarget }) => setOn(currentTarget.value)}>
+            <option value="">This computer</option>
+            {computers
+              .filter((own) => !own.is_this_computer)
+              .map(({ computer_id, name, owner, online }) => (
+                <option key={computer_id} value={computer_id}>
+                  {name} ({owner}
+                  {online ? "" : ", offline"})
+                </option>
+              ))}
+          </select>
+        </Field>
+        <Field label="Folder">
+          <select key={on} name="folder">
+            <option value="">Its usual one</option>
+            {computer?.folders.map((folder) => (
+              <option key={folder}>{folder}</option>
+            ))}
+          </select>
+        </Field>
+        <Field label="Agent">
+          <select name="agent">
+            <option value="">The task's, or the computer's</option>
+            {(computer?.agents.length ? computer.agents : GRANTED_AIS).map((ai) => (
+              <option key={ai} value={ai} selected={ai === agent}>
+                {AI_NAMES[ai]}
+              </option>
+            ))}
+          </select>
+        </Field>
+        <Field label="Model">
+          <input name="model" placeholder="The agent's usual one" />
+        </Field>
+      </div>
+      {offline && (
+        <Callout tone="warn">
+          No runner is up there, so the work will wait for <code>openmates runner start</code>.
+        </Callout>
+      )}
+    </>
+  );
+}
+
+export function sendToComputer(tasks: Item[], agent?: string): Promise<unknown> {
+  const text = "An agent works on it in a worktree of its own, and hands the result in for review.";
+  const unsent = [...tasks];
+  const form = { title: `Run ${namesOf(tasks)}`, text, fields: <Destination agent={agent} />, action: "Send" };
+  return askForm(form, async (values) => {
+    const choices = Object.fromEntries(Object.entries(values).filter(([, value]) => value));
+    for (let task = unsent[0]; task; task = unsent[0]) {
+      const sent = await act("tasks.run", { ...choices, id: task.task_id, detach: true });
+      if (!sent) return false;
+      unsent.shift();
+      watchRun(sent.run.run_id);
+    }
+    return true;
+  });
+}

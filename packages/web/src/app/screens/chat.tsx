@@ -1,0 +1,163 @@
+import { AI_NAMES } from "@openmates/protocol/vocabulary";
+import { type Signal, signal } from "@preact/signals";
+import { ArrowUp, MessagesSquare } from "lucide-preact";
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { type Assistant, ask, chooseRecording, conversationOf, type Turn } from "../chat/conversation.tsx";
+import { bind, draft } from "../data/drafts.ts";
+import { canWrite, project } from "../data/projects.ts";
+import { useQuery } from "../data/query.ts";
+import { sendToComputer } from "../runs/send.tsx";
+import { Related } from "../task/structure.tsx";
+import { Avatar } from "../tasks/marks.tsx";
+import { ASSISTANTS } from "../tasks/pickers.tsx";
+import { keyName } from "../ui/keys.ts";
+import { Markdown } from "../ui/markdown.tsx";
+import { Button, Callout, Empty, Page, Scroller } from "../ui/parts.tsx";
+import { pick } from "../ui/picker.tsx";
+import { showError } from "../ui/toasts.tsx";
+
+const assistant = signal<Assistant>("openmates");
+const records = signal(true);
+
+async function chooseAssistant(anchor: Element | null): Promise<boolean> {
+  const useOptions = () =>
+    ASSISTANTS.map((ai) => ({
+      value: ai,
+      label: AI_NAMES[ai],
+      icon: <Avatar name={AI_NAMES[ai]} ai />,
+      hint: ai === "openmates" ? "Plans and writes" : "Works on code",
+    }));
+  const chosen = await pick({ label: "Assistant", anchor, useOptions });
+  if (chosen) assistant.value = chosen;
+  return !!chosen;
+}
+
+function Exchange({ turn }: { turn: Signal<Turn> }): JSX.Element {
+  const { request, assistant: ai, reply, task: recorded, error, stop } = turn.value;
+  const task = useQuery("tasks.show", recorded ? { id: recorded.task_id } : null).data ?? recorded;
+  const end = useRef<HTMLLIElement>(null);
+  useLayoutEffect(() => void end.current?.scrollIntoView({ block: "nearest" }), [reply, error, recorded]);
+  const elsewhere = task && ai !== "openmates" && (
+    <Button class="small" onClick={() => sendToComputer([task], ai)}>
+      Choose a computer
+    </Button>
+  );
+  return (
+    <li ref={end} class="stack">
+      <p class="bubble plain">{request}</p>
+      <p class="row">
+        <Avatar name={AI_NAMES[ai]} ai /> <strong>{AI_NAMES[ai]}</strong>
+        {stop && <span class="working">Working</span>}
+        {stop && (
+          <Button class="small ghost" onClick={() => stop.abort()}>
+            Stop
+          </Button>
+        )}
+      </p>
+      {reply && <Markdown text={reply} />}
+      {task && (
+        <div class="rows compact">
+          <Related task={task} />
+        </div>
+      )}
+      {error && (
+        <Callout tone="bad" actions={elsewhere}>
+          {error.message}
+        </Callout>
+      )}
+    </li>
+  );
+}
+
+function Prompt({ projectId }: { projectId: string }): JSX.Element {
+  const typed = draft(`chat ${projectId}`);
+  const input = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => input.current?.focus(), []);
+  const isBuiltIn = assistant.value === "openmates";
+  const recorded = records.value || !isBuiltIn;
+
+  async function submit(event: Event): Promise<void> {
+    event.preventDefault();
+    const request = typed.value?.trim();
+    if (!request) return;
+    const recording = recorded ? await chooseRecording(assistant.value).catch(showError) : undefined;
+    if (recorded && !recording) return;
+    typed.value = undefined;
+    await ask(projectId, assistant.value, request, recording);
+  }
+
+  async function onKeyDown(event: KeyboardEvent): Promise<void> {
+    if (keyName(event).replace("mod+", "") === "Enter") return submit(event);
+    const { value, selectionStart: at } = event.currentTarget as HTMLTextAreaElement;
+    if (event.key !== "@" || /\S/.test(value[at - 1] ?? "")) return;
+    event.preventDefault();
+    // Backing out of the menu means that the @ was meant as text.
+    if (!(await chooseAssistant(input.current))) typed.value = `${value.slice(0, at)}@${value.slice(at)}`;
+  }
+
+  return (
+    <form class="composer" onSubmit={submit}>
+      <textarea
+        ref={input}
+        class="bare"
+        aria-label="Request"
+        placeholder="Ask for something. Type @ to choose who does it…"
+        onKeyDown={onKeyDown}
+        {...bind(typed)}
+      />
+      <footer>
+        <Button class="small" label={`Assistant: ${AI_NAMES[assistant.value]}`} onClick={chooseAssistant}>
+          <Avatar name={AI_NAMES[assistant.value]} ai /> {AI_NAMES[assistant.value]}
+        </Button>
+        <label class="row muted grow" title={isBuiltIn ? undefined : "A coding agent always works on a task"}>
+          <input
+            type="checkbox"
+            checked={recorded}
+            disabled={!isBuiltIn}
+            onChange={() => (records.value = !records.value)}
+          />
+          Record as a task
+        </label>
+        <button type="submit" class="button small primary">
+          <ArrowUp /> Send
+        </button>
+      </footer>
+    </form>
+  );
+}
+
+export default function Chat(): JSX.Element {
+  const projectId = project.value?.project_id ?? "";
+  const turns = conversationOf(projectId).value;
+  const endpoint = useQuery("assistant.show", {}, { lazy: true }).data?.assistant;
+  return (
+    <Page title="Chat" fill>
+      <Scroller label="Conversation" class="chat">
+        {turns.length === 0 && (
+          <Empty icon={MessagesSquare} title="What needs doing?">
+            OpenMates plans, writes and tidies the board. Codex and Claude Code work on your code, and hand it in for
+            review.
+          </Empty>
+        )}
+        <ol class="column" aria-live="polite">
+          {turns.map((turn) => (
+            <Exchange key={turn} turn={turn} />
+          ))}
+        </ol>
+      </Scroller>
+      <div class="column prompt">
+        {canWrite.value && <Prompt projectId={projectId} />}
+        <p class="muted">
+          {assistant.value === "openmates" && endpoint === null ? (
+            <>
+              OpenMates needs a model first: <code>openmates assistant configure</code>
+            </>
+          ) : (
+            "What you give an assistant goes to its model, outside the encryption."
+          )}
+        </p>
+      </div>
+    </Page>
+  );
+}

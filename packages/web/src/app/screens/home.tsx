@@ -1,0 +1,54 @@
+import { isClosed } from "@openmates/protocol/vocabulary";
+import type { ProjectInfo } from "@openmates/sdk";
+import type { TaskStats } from "@openmates/sdk/tasks/stats";
+import type { JSX } from "preact";
+import { pathTo, projects } from "../data/projects.ts";
+import { Dashboard } from "../home/dashboard.tsx";
+import { STATUS_NAMES, STATUS_ORDER } from "../tasks/vocabulary.ts";
+import { counted } from "../ui/format.ts";
+import { Initial, Page } from "../ui/parts.tsx";
+
+const OPEN = STATUS_ORDER.filter((status) => !isClosed(status));
+
+function Tile({ info, counts }: { info: ProjectInfo; counts?: TaskStats["statuses"] }): JSX.Element {
+  const open = OPEN.filter((status) => counts?.[status]);
+  return (
+    <a class="tile project-tile" href={pathTo("tasks", info.project_id)}>
+      <span class="row">
+        <Initial name={info.name} square />
+        <strong class="grow clip">{info.name}</strong>
+        <span class="muted">
+          {counts &&
+            counted(
+              open.reduce((sum, status) => sum + counts[status], 0),
+              "open task",
+            )}
+        </span>
+      </span>
+      <span class="share">
+        {open.map((status) => (
+          <span
+            key={status}
+            class={`status ${status}`}
+            title={`${STATUS_NAMES[status]}: ${counts?.[status]}`}
+            style={{ flexGrow: counts?.[status] }}
+          />
+        ))}
+      </span>
+    </a>
+  );
+}
+
+export default function Home(): JSX.Element {
+  const all = projects.value ?? [];
+  return (
+    <Page title="Home" above="" fill>
+      <Dashboard
+        projects={all}
+        tiles={(stats) =>
+          all.map((info) => <Tile key={info.project_id} info={info} counts={stats.get(info.project_id)?.statuses} />)
+        }
+      />
+    </Page>
+  );
+}

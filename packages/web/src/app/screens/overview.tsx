@@ -1,0 +1,25 @@
+import type { ProjectInfo } from "@openmates/sdk";
+import type { JSX } from "preact";
+import { pathTo, project } from "../data/projects.ts";
+import { Dashboard, type Stats } from "../home/dashboard.tsx";
+import { StatusIcon } from "../tasks/marks.tsx";
+import { STATUS_NAMES, STATUS_ORDER } from "../tasks/vocabulary.ts";
+import { Page } from "../ui/parts.tsx";
+
+export default function Overview(): JSX.Element {
+  const info = project.value as ProjectInfo;
+  const tiles = (stats: Stats): JSX.Element[] =>
+    STATUS_ORDER.filter((status) => status !== "cancelled").map((status) => (
+      <a key={status} class="tile" href={pathTo(`tasks?view=list&status=${status}`)}>
+        <span class="row muted">
+          <StatusIcon status={status} /> {STATUS_NAMES[status]}
+        </span>
+        <strong class="figure">{stats.get(info.project_id)?.statuses[status].toLocaleString() ?? "–"}</strong>
+      </a>
+    ));
+  return (
+    <Page title="Overview" fill>
+      <Dashboard projects={[info]} tiles={tiles} />
+    </Page>
+  );
+}

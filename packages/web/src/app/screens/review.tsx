@@ -1,0 +1,143 @@
+import type { Review } from "@openmates/runner/types";
+import { FileDiff, GitMerge, GitPullRequest, Undo2 } from "lucide-preact";
+import type { JSX } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { canWrite, pathTo } from "../data/projects.ts";
+import { useQuery } from "../data/query.ts";
+import { Diff } from "../review/diff.tsx";
+import { Report } from "../review/report.tsx";
+import { approveCommit, reject, shortCommit } from "../review/verdict.tsx";
+import { Activity } from "../task/activity.tsx";
+import { StatusIcon } from "../tasks/marks.tsx";
+import { STATUS_NAMES } from "../tasks/vocabulary.ts";
+import { counted } from "../ui/format.ts";
+import { Button, Callout, Empty, OutLink, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
+
+function Summary({ review: { task, run, commit, merge } }: { review: Review }): JSX.Element {
+  return (
+    <div class="stack">
+      <h2 class="task-title">{task.title}</h2>
+      <p class="row wrap">
+        <span class="chip">
+          <StatusIcon status={task.status} /> {STATUS_NAMES[task.status]}
+        </span>
+        {commit && (
+          <span class="chip mono">
+            {run?.branch} @ {shortCommit(commit)}
+          </span>
+        )}
+        {task.pull_request_url && (
+          <OutLink class="chip" href={task.pull_request_url}>
+            <GitPullRequest /> Pull request
+          </OutLink>
+        )}
+      </p>
+      {merge?.state === "pending" && (
+        <Callout tone="note" icon={GitMerge}>
+          Approved. It waits for {run?.computer.name} to merge it.
+        </Callout>
+      )}
+      {merge?.state === "merged" && (
+        <Callout tone="good" icon={GitMerge}>
+          Merged.
+        </Callout>
+      )}
+      {merge?.state === "failed" && <Callout tone="bad">The merge failed. {merge.error}</Callout>}
+    </div>
+  );
+}
+
+function Evidence({ review: { check, diff } }: { review: Review }): JSX.Element {
+  return (
+    <>
+      {check && (
+        <Section title="Check">
+          <details class="diff" open={!check.passed}>
+            <summary>
+              <span class={`chip ${check.passed ? "good" : "bad"}`}>{check.passed ? "Passed" : "Failed"}</span>{" "}
+              <span class="mono">{check.command}</span>
+            </summary>
+            <pre>{check.output || "It printed nothing."}</pre>
+          </details>
+        </Section>
+      )}
+      <Section title="Changes" count={diff ? counted(diff.files.length, "file") : 0}>
+        {diff ? (
+          <Diff diff={diff} />
+        ) : (
+          <Empty icon={FileDiff} title="No code came with this work">
+            Approving it finishes the task, and merges nothing.
+          </Empty>
+        )}
+      </Section>
+    </>
+  );
+}
+
+export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element {
+  const { data: review, error } = useQuery("tasks.review", { id });
+  const commit = review?.commit ?? null;
+  // The diff may be large, so it is fetched again only for another commit.
+  const fetched = useRef<Review>(undefined);
+  const needsDiff = !!review?.diff && fetched.current?.commit !== commit;
+  const withDiff = useQuery("tasks.review", needsDiff ? { id, diff: true } : null);
+  fetched.current = withDiff.data ?? fetched.current;
+  const diff = review?.diff && fetched.current?.commit === commit ? fetched.current.diff : review?.diff;
+  // New work that arrives while someone is reading must not be approved by their next click.
+  const [, setSeen] = useState<string | null>();
+  const seen = useRef<string | null>(undefined);
+  if (review && seen.current === undefined) seen.current = commit;
+  const changed = !!review && seen.current !== commit;
+  const acknowledge = (): void => {
+    seen.current = commit;
+    setSeen(commit);
+  };
+
+  const open = review?.task.status === "awaiting_approval" && canWrite.value;
+  const actions = open && (
+    <>
+      <Button class="small" icon={Undo2} onClick={() => reject(review.task)}>
+        Reject
+      </Button>
+      <Button
+        class="small primary"
+        icon={GitMerge}
+        disabled={changed || review.merge?.state === "pending"}
+        onClick={() => approveCommit(review.task, commit)}
+      >
+        {commit ? "Approve and merge" : "Approve"}
+      </Button>
+    </>
+  );
+  return (
+    <Page title="Review" above={<a href={pathTo(`task/${id}`)}>{id}</a>} actions={actions} fill>
+      <Problem error={error ?? withDiff.error} />
+      {review && (
+        <div class="review">
+          <Scroller label="Report">
+            {changed && open && (
+              <Callout
+                tone="warn"
+                actions={
+                  <Button class="small" onClick={acknowledge}>
+                    Review the new work
+                  </Button>
+                }
+              >
+                The work has changed since you opened this.
+              </Callout>
+            )}
+            <Summary review={review} />
+            <Report review={review} />
+            <Section title="Activity">
+              <Activity id={review.task.task_id} />
+            </Section>
+          </Scroller>
+          <Scroller label="Diff">
+            <Evidence review={{ ...review, diff: diff ?? null }} />
+          </Scroller>
+        </div>
+      )}
+    </Page>
+  );
+}

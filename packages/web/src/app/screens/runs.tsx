@@ -1,0 +1,127 @@
+import { AI_NAMES, GRANTED_AIS } from "@openmates/protocol/vocabulary";
+import { isOpen, RUN_STATES, STATE_NAMES } from "@openmates/runner/states";
+import type { Run } from "@openmates/runner/types";
+import { Activity, Bot, CircleDashed, type LucideIcon, Play, UserRound } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { canWrite } from "../data/projects.ts";
+import { act, useQuery } from "../data/query.ts";
+import { params, setParams } from "../data/route.ts";
+import { RUN_LOOK_MS } from "../runs/dock.tsx";
+import { RunRow } from "../runs/row.tsx";
+import { sendToComputer } from "../runs/send.tsx";
+import { FilterButton, SearchBox } from "../tasks/filters.tsx";
+import { pickTask } from "../tasks/pickers.tsx";
+import { confirm } from "../ui/dialog.tsx";
+import { inWords } from "../ui/format.ts";
+import { Button, Empty, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
+import { pick } from "../ui/picker.tsx";
+
+const FIRST_RUNS = 50;
+
+function Choice(props: {
+  icon: LucideIcon;
+  name: string;
+  param: string;
+  choices: [value: string, label: string][];
+}): JSX.Element {
+  const { icon, name, param, choices } = props;
+  const chosen = params.value.get(param);
+  async function choose(anchor: Element): Promise<void> {
+    const useOptions = () => choices.map(([value, label]) => ({ value, label, checked: value === chosen }));
+    const value = await pick({ label: name, anchor, useOptions });
+    if (value) setParams({ [param]: value === chosen ? "" : value });
+  }
+  const labels = choices.filter(([value]) => value === chosen).map(([, label]) => label);
+  return <FilterButton icon={icon} name={name} chosen={labels} choose={choose} />;
+}
+
+async function start(anchor: Element): Promise<void> {
+  const task = await pickTask(anchor, "The task to run");
+  if (task) await sendToComputer([task]);
+}
+
+async function clear(): Promise<void> {
+  const text = "Every run that has ended is erased, with its output. Tasks and comments stay.";
+  if (await confirm({ title: "Clear the history?", text, action: "Clear", danger: true }))
+    await act("runs.clear", { confirm: true });
+}
+
+function Group({
+  title,
+  runs,
+  actions,
+}: {
+  title: string;
+  runs: Run[];
+  actions?: JSX.Element | false;
+}): JSX.Element | null {
+  if (runs.length === 0) return null;
+  return (
+    <Section title={title} count={runs.length} actions={actions}>
+      <ul class="rows">
+        {runs.map((run) => (
+          <RunRow key={run.run_id} run={run} />
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+export default function Runs(): JSX.Element {
+  const [limit, setLimit] = useState(FIRST_RUNS);
+  const given = (name: string): string | undefined => params.value.get(name) ?? undefined;
+  const filter = { search: given("q"), state: given("state"), agent: given("agent"), by: given("by") };
+  const { data, error } = useQuery("runs.list", { ...filter, limit }, { keep: true, every: RUN_LOOK_MS });
+  const { members = [] } = useQuery("projects.members", {}, { lazy: true }).data ?? {};
+  const runs = data?.runs ?? [];
+  const actions = canWrite.value && (
+    <Button class="small primary" icon={Play} onClick={start}>
+      Run a task
+    </Button>
+  );
+  return (
+    <Page title="Runs" actions={actions} fill>
+      <div class="toolbar">
+        <SearchBox label="Search runs" />
+        <Choice
+          icon={CircleDashed}
+          name="State"
+          param="state"
+          choices={RUN_STATES.map((state) => [state, inWords(STATE_NAMES[state])])}
+        />
+        <Choice icon={Bot} name="Agent" param="agent" choices={GRANTED_AIS.map((ai) => [ai, AI_NAMES[ai]])} />
+        <Choice
+          icon={UserRound}
+          name="Run by"
+          param="by"
+          choices={members.map(({ account_id, name }) => [account_id.slice(0, 16), name])}
+        />
+      </div>
+      <Scroller label="Content">
+        <div class="column">
+          <Problem error={error} />
+          <Group title="Now" runs={runs.filter(({ state }) => isOpen(state))} />
+          <Group
+            title="History"
+            runs={runs.filter(({ state }) => !isOpen(state))}
+            actions={
+              canWrite.value && (
+                <Button class="small ghost" onClick={clear}>
+                  Clear
+                </Button>
+              )
+            }
+          />
+          {data && !data.complete && <Button onClick={() => setLimit(limit * 3)}>Show more</Button>}
+          {data && runs.length === 0 && (
+            <Empty icon={Activity} title={Object.values(filter).some(Boolean) ? "No runs match" : "No runs yet"}>
+              Start <code>openmates runner start</code> in a repository, then send it a task. Codex or Claude Code works
+              on it there, and you watch and steer from here.
+            </Empty>
+          )}
+        </div>
+      </Scroller>
+    </Page>
+  );
+}

@@ -1,0 +1,90 @@
+import { signal } from "@preact/signals";
+import { Compass, KeyRound } from "lucide-preact";
+import type { ComponentType, JSX } from "preact";
+import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
+import { link } from "../data/connection.ts";
+import { followProjects, project, projects, projectsError } from "../data/projects.ts";
+import { route } from "../data/route.ts";
+import { Dock } from "../runs/dock.tsx";
+import { HOME, SCREENS, type Screen } from "../screens.ts";
+import { Dialogs } from "../ui/dialog.tsx";
+import { Empty, Page, Problem } from "../ui/parts.tsx";
+import { showError, Toasts } from "../ui/toasts.tsx";
+import { Banners } from "./banners.tsx";
+import { useShortcuts } from "./commands.tsx";
+import { sidebarOpen } from "./layout.ts";
+import { Sidebar } from "./sidebar.tsx";
+
+const loaded = signal(new Map<Screen, ComponentType<{ id?: string }>>());
+
+async function load(screen: Screen): Promise<void> {
+  const { default: component } = await screen.load();
+  if (!loaded.value.has(screen)) loaded.value = new Map(loaded.value).set(screen, component);
+}
+
+function Shown({ screen }: { screen: Screen }): JSX.Element | null {
+  const [error] = useErrorBoundary();
+  const Component = loaded.value.get(screen);
+  if (!error) return Component ? <Component id={route.value.id} /> : null;
+  return (
+    <Page title={screen.title}>
+      <Problem error={error} />
+    </Page>
+  );
+}
+
+function NotFound(): JSX.Element {
+  return (
+    <Page title="Not found" above="">
+      <Empty icon={Compass} title="There is nothing at this address" action={<a href="/">Go home</a>}>
+        It may belong to a project that this computer is not in.
+      </Empty>
+    </Page>
+  );
+}
+
+function Workspace({ screen }: { screen: Screen | undefined }): JSX.Element {
+  const { project: key, screen: path, id } = route.value;
+  const place = `${key}/${path}/${id}`;
+  useShortcuts();
+  useLayoutEffect(() => {
+    sidebarOpen.value = false;
+  }, [place]);
+  return (
+    <div class="workspace">
+      <Sidebar />
+      <main>
+        <Banners />
+        {screen && project.value ? <Shown key={place} screen={screen} /> : <NotFound />}
+      </main>
+      <Dock />
+    </div>
+  );
+}
+
+function Locked(): JSX.Element {
+  return (
+    <main class="alone">
+      <h1 class="unseen">OpenMates</h1>
+      <Empty icon={KeyRound} title="This page has no key to the board">
+        Open the address that <code>openmates ui</code> printed. Each launch has a new one.
+      </Empty>
+    </main>
+  );
+}
+
+export function App(): JSX.Element {
+  const screen = route.value.project ? SCREENS.find(({ path }) => path === route.value.screen) : HOME;
+  useLayoutEffect(followProjects, []);
+  useLayoutEffect(() => {
+    if (screen) load(screen).catch(showError);
+  }, [screen]);
+  if (!projects.value && link.value === "locked") return <Locked />;
+  return (
+    <>
+      {projects.value ? <Workspace screen={screen} /> : <Problem error={projectsError.value} />}
+      <Dialogs />
+      <Toasts />
+    </>
+  );
+}

@@ -1,0 +1,63 @@
+import type { ProjectInfo } from "@openmates/sdk";
+import { CloudOff, Eye, ShieldAlert, Unplug } from "lucide-preact";
+import type { JSX } from "preact";
+import { link, projectStates } from "../data/connection.ts";
+import { pathTo, project, projects } from "../data/projects.ts";
+import { useQuery } from "../data/query.ts";
+import { route } from "../data/route.ts";
+import { counted } from "../ui/format.ts";
+import { Callout } from "../ui/parts.tsx";
+
+function Fault({ project_id, name }: ProjectInfo): JSX.Element | null {
+  const fault = projectStates.value[project_id]?.fault;
+  if (!fault) return null;
+  return (
+    <Callout tone="bad" icon={ShieldAlert}>
+      <strong>
+        {fault.code === "INTEGRITY_ERROR"
+          ? `The relay's copy of ${name} failed verification.`
+          : `${name} is not syncing.`}
+      </strong>{" "}
+      You are seeing the last verified state. {fault.message}
+    </Callout>
+  );
+}
+
+/** States that the user must not miss, above every screen. */
+export function Banners(): JSX.Element {
+  const { project_id: id = "", role } = project.value ?? {};
+  const offline = projectStates.value[id]?.online === false;
+  const { queued = 0, rejected = [] } = useQuery("projects.health", id ? {} : null, { lazy: true }).data ?? {};
+  const inView = projects.value?.filter(({ project_id }) => project_id === id || !route.value.project);
+  return (
+    <div class="banners">
+      {link.value !== "open" && (
+        <Callout tone="bad" icon={Unplug}>
+          <strong>The board is disconnected.</strong> Nothing can be saved until you run <code>openmates ui</code> and
+          open its address. What you have typed stays in this tab.
+        </Callout>
+      )}
+      {inView?.map((info) => (
+        <Fault key={info.project_id} {...info} />
+      ))}
+      {(offline || queued > 0) && (
+        <Callout tone="warn" icon={CloudOff}>
+          {offline && <strong>The relay is out of reach. </strong>}
+          {queued > 0
+            ? `${counted(queued, "change")} queued on this computer, to be sent as soon as possible.`
+            : "You can keep working. Changes are queued and sent once it is back."}
+        </Callout>
+      )}
+      {rejected.length > 0 && (
+        <Callout tone="warn" actions={<a href={pathTo("project/health")}>Review</a>}>
+          {counted(rejected.length, "queued change")} could not be applied. The text is kept.
+        </Callout>
+      )}
+      {role === "viewer" && route.value.project && (
+        <Callout tone="note" icon={Eye}>
+          You are a viewer, so this project is read-only.
+        </Callout>
+      )}
+    </div>
+  );
+}

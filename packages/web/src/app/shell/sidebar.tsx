@@ -1,0 +1,92 @@
+import { ChevronsUpDown, Keyboard, LockKeyhole, Moon, Search, SquarePen, Sun, SunMoon } from "lucide-preact";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import { projectStates } from "../data/connection.ts";
+import { canWrite, pathTo, project } from "../data/projects.ts";
+import { useQuery } from "../data/query.ts";
+import { route } from "../data/route.ts";
+import { HOME, SCREENS, type Screen } from "../screens.ts";
+import { newTask } from "../tasks/create.tsx";
+import { MOD } from "../ui/keys.ts";
+import { Button, IconButton, Initial } from "../ui/parts.tsx";
+import { chooseTheme, openPalette, showShortcuts } from "./commands.tsx";
+import { sidebarOpen, theme } from "./layout.ts";
+import { switchProject } from "./switcher.tsx";
+
+const THEME_ICONS = { system: SunMoon, light: Sun, dark: Moon };
+
+function Item({ screen, children }: { screen: Screen; children?: ComponentChildren }): JSX.Element | null {
+  const shown = SCREENS.find(({ path }) => path === route.value.screen)?.under ?? route.value.screen;
+  if (!screen.icon) return null;
+  return (
+    <a class="item" href={screen.path ? pathTo(screen.path) : "/"} aria-current={shown === screen.path && "page"}>
+      <screen.icon />
+      <span class="grow">{screen.title}</span>
+      {children}
+    </a>
+  );
+}
+
+function SyncState(): JSX.Element {
+  const state = projectStates.value[project.value?.project_id ?? ""];
+  const [tone, text] = state?.fault
+    ? ["bad", "Not syncing"]
+    : state?.online === false
+      ? ["warn", "Offline"]
+      : ["good", project.value?.relay === "embedded" ? "Encrypted, local" : "Encrypted, synced"];
+  return (
+    <a class={`item sync ${tone}`} href={pathTo("project/health")}>
+      <LockKeyhole />
+      <span class="clip">{text}</span>
+    </a>
+  );
+}
+
+function WaitingCount(): JSX.Element | null {
+  const waiting = useQuery("inbox", { project: undefined }, { lazy: true }).data?.items.length;
+  useEffect(() => {
+    document.title = `${waiting ? `(${waiting}) ` : ""}OpenMates`;
+  }, [waiting]);
+  return waiting ? <span class="badge">{waiting}</span> : null;
+}
+
+export function Sidebar(): JSX.Element {
+  const name = project.value?.name ?? "Projects";
+  return (
+    <>
+      {sidebarOpen.value && (
+        <button type="button" class="scrim" aria-label="Close the menu" onClick={() => (sidebarOpen.value = false)} />
+      )}
+      <nav class={`sidebar ${sidebarOpen.value ? "open" : ""}`} aria-label="Main">
+        <Button class="ghost switcher" label={`Project: ${name}`} onClick={switchProject}>
+          <Initial name={name} square />
+          <span class="grow clip">{name}</span>
+          <ChevronsUpDown />
+        </Button>
+        {canWrite.value && (
+          <Button class="compose" icon={SquarePen} label="New task" onClick={() => newTask()}>
+            <span class="grow">New task</span>
+            <kbd>C</kbd>
+          </Button>
+        )}
+        <button type="button" class="item" onClick={openPalette}>
+          <Search />
+          <span class="grow">Search</span>
+          <kbd>{MOD} K</kbd>
+        </button>
+        <Item screen={HOME}>
+          <WaitingCount />
+        </Item>
+        <p class="group clip">{name}</p>
+        {SCREENS.map((screen) => (
+          <Item key={screen.path} screen={screen} />
+        ))}
+        <footer>
+          <SyncState />
+          <IconButton icon={Keyboard} label="Keyboard shortcuts" onClick={showShortcuts} />
+          <IconButton icon={THEME_ICONS[theme.value]} label="Theme" onClick={chooseTheme} />
+        </footer>
+      </nav>
+    </>
+  );
+}

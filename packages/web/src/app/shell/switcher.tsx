@@ -1,0 +1,63 @@
+import { LogIn, Plus } from "lucide-preact";
+import { loadProjects, pathTo, project, projects } from "../data/projects.ts";
+import { act } from "../data/query.ts";
+import { navigate, route } from "../data/route.ts";
+import { SCREENS } from "../screens.ts";
+import { askForm } from "../ui/dialog.tsx";
+import { Field, Initial } from "../ui/parts.tsx";
+import { menu, type Option } from "../ui/picker.tsx";
+import { showDone } from "../ui/toasts.tsx";
+
+async function enter(projectId: string): Promise<void> {
+  await loadProjects();
+  navigate(pathTo("tasks", projectId));
+}
+
+async function createProject(): Promise<void> {
+  const fields = (
+    <Field label="Name">
+      <input name="name" required autocomplete="off" />
+    </Field>
+  );
+  const created = await askForm(
+    { title: "New project", text: "A project has its own tasks, members and keys.", fields, action: "Create" },
+    ({ name = "" }) => act("projects.create", { name }),
+  );
+  if (created) await enter(created.project_id);
+}
+
+async function joinProject(): Promise<void> {
+  const fields = (
+    <>
+      <Field label="Invitation code">
+        <textarea name="code" class="mono" required />
+      </Field>
+      <Field label="Your name, as its members will see it">
+        <input name="name" />
+      </Field>
+    </>
+  );
+  const joined = await askForm({ title: "Join a project", fields, action: "Join" }, ({ code = "", name }) =>
+    act("projects.join", { code, name: name || undefined }),
+  );
+  if (joined?.project) await enter(joined.project.project_id);
+  else if (joined) showDone("Asked to join. The project appears once the inviter's computer has admitted you.");
+}
+
+export function projectOptions(): Option<() => unknown>[] {
+  const screen = SCREENS.find(({ path, icon }) => icon && path === route.value.screen)?.path ?? "overview";
+  return [
+    ...(projects.value ?? []).map(({ project_id, name }) => ({
+      label: name,
+      icon: <Initial name={name} square />,
+      checked: project_id === project.value?.project_id,
+      value: () => navigate(pathTo(screen, project_id)),
+    })),
+    { label: "New project", icon: <Plus />, value: createProject },
+    { label: "Join a project", icon: <LogIn />, value: joinProject },
+  ];
+}
+
+export function switchProject(anchor?: Element): Promise<void> {
+  return menu({ label: "Switch project", anchor, useOptions: projectOptions });
+}

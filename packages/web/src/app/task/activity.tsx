@@ -1,0 +1,98 @@
+import type { ActivityEntry } from "@openmates/sdk";
+import { Trash2 } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { canWrite, isOwner } from "../data/projects.ts";
+import { act, useQuery } from "../data/query.ts";
+import { Avatar, StatusIcon } from "../tasks/marks.tsx";
+import { STATUS_NAMES } from "../tasks/vocabulary.ts";
+import { confirm } from "../ui/dialog.tsx";
+import { Markdown } from "../ui/markdown.tsx";
+import { Button, IconButton, Problem, Time } from "../ui/parts.tsx";
+import { Composer } from "./composer.tsx";
+import { Files } from "./files.tsx";
+
+const FIRST_ENTRIES = 50;
+
+export function Actor(by: Pick<ActivityEntry, "actor_identity" | "actor_display_name" | "account_name">): JSX.Element {
+  return (
+    <span>
+      <strong>{by.actor_identity ? by.actor_display_name : by.account_name}</strong>
+      {by.actor_identity && <span class="muted"> for {by.account_name}</span>}
+    </span>
+  );
+}
+
+function Event({ entry }: { entry: ActivityEntry }): JSX.Element {
+  const { next_status: status, event_type: type } = entry;
+  const what = !status
+    ? "wrote a comment that was deleted"
+    : type === "created"
+      ? "created it"
+      : `moved it to ${STATUS_NAMES[status]}`;
+  return (
+    <li class="event">
+      {status ? <StatusIcon status={status} /> : <Trash2 />}
+      <span>
+        <Actor {...entry} /> {what} · <Time at={entry.created_at} />
+      </span>
+    </li>
+  );
+}
+
+async function erase({ task_id: id, entry_id: entry }: ActivityEntry): Promise<void> {
+  const text = "Its text and files are erased for every member.";
+  if (await confirm({ title: "Delete this comment?", text, action: "Delete", danger: true })) {
+    await act("tasks.activity.delete", { id, entry });
+  }
+}
+
+function Comment({ entry, mine }: { entry: ActivityEntry; mine: boolean }): JSX.Element {
+  const { message, attachments, actor_identity: ai } = entry;
+  return (
+    <li class="comment">
+      <header class="row">
+        <Avatar name={entry.actor_display_name} ai={!!ai} />
+        <Actor {...entry} />
+        <Time at={entry.created_at} />
+        {entry.imported && <span class="chip">Imported</span>}
+        {entry.pending && <span class="chip warn">Queued</span>}
+        <span class="grow" />
+        {canWrite.value && (mine || isOwner.value) && (
+          <IconButton icon={Trash2} class="on-hover" label="Delete the comment" onClick={() => erase(entry)} />
+        )}
+      </header>
+      {message && <Markdown text={message} />}
+      {message === null && attachments.length === 0 && <p class="muted">This comment cannot be read.</p>}
+      {attachments.length > 0 && <Files task={entry.task_id} files={attachments} />}
+    </li>
+  );
+}
+
+export function Activity({ id }: { id: string }): JSX.Element {
+  const [limit, setLimit] = useState(FIRST_ENTRIES);
+  const { data, error } = useQuery("tasks.activity.list", { id, limit, newestFirst: true }, { keep: true });
+  const me = useQuery("projects.members", {}, { lazy: true }).data?.members.find(({ you }) => you)?.account_id;
+  return (
+    <>
+      <Problem error={error} />
+      {data?.next_cursor && (
+        <Button class="small" onClick={() => setLimit(limit * 3)}>
+          Show earlier activity
+        </Button>
+      )}
+      <ol class="timeline">
+        {data?.entries
+          .toReversed()
+          .map((entry) =>
+            entry.kind === "comment" ? (
+              <Comment key={entry.entry_id} entry={entry} mine={entry.account_id === me} />
+            ) : (
+              <Event key={entry.entry_id} entry={entry} />
+            ),
+          )}
+      </ol>
+      {canWrite.value && <Composer id={id} />}
+    </>
+  );
+}

@@ -1,0 +1,78 @@
+import { Paperclip, X } from "lucide-preact";
+import type { JSX } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { bind, clearSent, draft } from "../data/drafts.ts";
+import { commentWithFiles } from "../data/files.ts";
+import { act } from "../data/query.ts";
+import { submitOnModEnter } from "../ui/keys.ts";
+import { Button, IconButton } from "../ui/parts.tsx";
+import { showError } from "../ui/toasts.tsx";
+
+export function Composer({ id }: { id: string }): JSX.Element {
+  const typed = draft(`comment ${id}`);
+  const chosen = draft<File[]>(`files ${id}`);
+  const chooser = useRef<HTMLInputElement>(null);
+  const [busy, setBusy] = useState(false);
+  const files = chosen.value ?? [];
+
+  function remove(gone: File[]): void {
+    const left = chosen.value?.filter((file) => !gone.includes(file));
+    chosen.value = left?.length ? left : undefined;
+  }
+
+  function add(event: Event, added: FileList | null | undefined): void {
+    if (!added?.length) return;
+    event.preventDefault();
+    chosen.value = [...files, ...added];
+  }
+
+  async function submit(event: Event): Promise<void> {
+    event.preventDefault();
+    const message = typed.value?.trim() ? typed.value : undefined;
+    if (busy || (!message && files.length === 0)) return;
+    setBusy(true);
+    const sent = await (files.length > 0
+      ? commentWithFiles(id, message, files).catch(showError)
+      : act("tasks.activity.add", { id, message }));
+    setBusy(false);
+    if (!sent) return;
+    clearSent(typed, message ?? "");
+    remove(files);
+  }
+
+  return (
+    <form
+      class="composer"
+      onSubmit={submit}
+      onKeyDown={submitOnModEnter}
+      onPaste={(event) => add(event, event.clipboardData?.files)}
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={(event) => add(event, event.dataTransfer?.files)}
+    >
+      <textarea class="bare" aria-label="Comment" placeholder="Leave a comment, or drop a file…" {...bind(typed)} />
+      <footer>
+        <input
+          ref={chooser}
+          type="file"
+          multiple
+          hidden
+          onChange={(event) => {
+            add(event, event.currentTarget.files);
+            event.currentTarget.value = "";
+          }}
+        />
+        <IconButton icon={Paperclip} label="Attach files" onClick={() => chooser.current?.click()} />
+        <div class="row wrap grow">
+          {files.map((file) => (
+            <Button key={file} class="small" label={`Remove ${file.name}`} onClick={() => remove([file])}>
+              <span class="clip">{file.name}</span> <X />
+            </Button>
+          ))}
+        </div>
+        <button type="submit" class="button small primary" aria-busy={busy}>
+          Comment
+        </button>
+      </footer>
+    </form>
+  );
+}

@@ -1,0 +1,71 @@
+import type { Task } from "@openmates/sdk";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { canWrite } from "../data/projects.ts";
+import { act, useQuery } from "../data/query.ts";
+import { mayTakeOver } from "../tasks/move.tsx";
+import { dayAndTime, inWords } from "../ui/format.ts";
+import { Button, Problem, Time } from "../ui/parts.tsx";
+import { Actor } from "./activity.tsx";
+
+const FIRST_VERSIONS = 30;
+const TIME_FIELDS = ["due", "start_at"];
+
+function show(value: unknown, field: string): string {
+  if (value === null || value === undefined) return "";
+  if (Array.isArray(value)) return value.map((item) => show(item, field)).join(field === "criteria" ? "\n" : ", ");
+  if (typeof value === "number" && TIME_FIELDS.includes(field)) return dayAndTime(value);
+  if (typeof value !== "object") return field === "status" ? inWords(String(value)) : String(value);
+  const { text, done, title, id } = value as Record<string, unknown>;
+  return `${done ? "✓ " : ""}${text ?? title ?? id ?? JSON.stringify(value)}`;
+}
+
+export function History({ task }: { task: Task }): JSX.Element {
+  const { task_id: id, version: current } = task;
+  const [limit, setLimit] = useState(FIRST_VERSIONS);
+  const { data, error } = useQuery("tasks.history", { id, limit }, { keep: true });
+  const restore = async (toVersion: number): Promise<unknown> =>
+    (await mayTakeOver([task])) && act("tasks.restore", { id, toVersion, ifVersion: current });
+  return (
+    <>
+      <Problem error={error} />
+      <ol class="timeline">
+        {data?.history
+          .toSorted((a, b) => b.version - a.version)
+          .map((entry) => (
+            <li key={entry.version} class="comment">
+              <header class="row">
+                <span class="chip">Version {entry.version}</span>
+                <Actor {...entry} />
+                <Time at={entry.created_at} />
+                <span class="grow muted">{entry.action !== "edit" && `· ${inWords(entry.action)}`}</span>
+                {canWrite.value && entry.version < current && (
+                  <Button
+                    class="small"
+                    label={`Restore version ${entry.version}`}
+                    onClick={() => restore(entry.version)}
+                  >
+                    Restore
+                  </Button>
+                )}
+              </header>
+              {entry.unreadable && <p class="muted">Part of this version cannot be read, and changed nothing.</p>}
+              {entry.changes.map(({ field, old, new: value }) => (
+                <div key={field} class="change">
+                  <span class="muted">{inWords(field.replace(/_(id|level)$/, ""))}</span>
+                  <span>
+                    <del>{show(old, field)}</del> <ins>{show(value, field)}</ins>
+                  </span>
+                </div>
+              ))}
+            </li>
+          ))}
+      </ol>
+      {data && !data.complete && (
+        <Button class="small" onClick={() => setLimit(limit * 3)}>
+          Show earlier versions
+        </Button>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,157 @@
+import { isClosed, type Status } from "@openmates/protocol/vocabulary";
+import type { TaskList } from "@openmates/sdk";
+import { signal } from "@preact/signals";
+import { Plus } from "lucide-preact";
+import type { JSX } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { canWrite } from "../data/projects.ts";
+import { act, useQuery } from "../data/query.ts";
+import { useKeys } from "../ui/keys.ts";
+import { IconButton, Problem } from "../ui/parts.tsx";
+import { fetchedRows, useWindow } from "../ui/window.ts";
+import { Card } from "./card.tsx";
+import { newTask } from "./create.tsx";
+import { NoTasks } from "./empty.tsx";
+import type { Filter } from "./filters.tsx";
+import { neighbour } from "./focus.ts";
+import { StatusIcon } from "./marks.tsx";
+import { moves, moveTasks } from "./move.tsx";
+import { clearSelection, focusedTask, selected, shownTasks, targets } from "./selection.ts";
+import { type Item, STATUS_NAMES, STATUS_ORDER } from "./vocabulary.ts";
+
+/** A card with the gap under it. */
+export const CARD_HEIGHT = 116;
+const USUAL_COLUMNS = STATUS_ORDER.filter((status) => status !== "cancelled");
+/** Nobody moves a task to these to start it there. */
+const NOT_FOR_NEW: Status[] = ["blocked", "awaiting_approval", "failed", "done", "cancelled"];
+
+const dragged = signal<Item[]>([]);
+
+interface Slice extends TaskList {
+  revision?: number;
+}
+
+/** A column's tasks, with the moves that its answer does not hold yet. */
+function withMoves(status: Status, { tasks, total = 0, revision = 0 }: Slice, atTop: boolean): [Item[], number] {
+  const ahead = moves.value.filter(({ landed }) => landed === undefined || revision < landed);
+  const leaving = new Set(ahead.filter(({ task }) => task.status !== status).map(({ task }) => task.task_id));
+  const staying = tasks.filter(({ task_id }) => !leaving.has(task_id));
+  const arriving = ahead
+    .map(({ task }) => task)
+    .filter((task) => atTop && task.status === status && !tasks.some(({ task_id }) => task_id === task.task_id));
+  return [[...arriving, ...staying], total + arriving.length + staying.length - tasks.length];
+}
+
+/** Priority sorts first, so a task that is put beside another takes its priority. */
+async function putBeside(task: Item, other: Item, side: "before" | "after"): Promise<void> {
+  if (task.task_id === other.task_id || isClosed(task.status)) return;
+  const placed = await act("tasks.reorder", { id: task.task_id, [side]: other.task_id });
+  if (placed && task.priority !== other.priority)
+    await act("tasks.edit", { id: task.task_id, priority: other.priority });
+}
+
+function drop(status: Status, event: DragEvent): unknown {
+  const tasks = dragged.value;
+  const card = (event.target as Element).closest("[data-task]");
+  const [task, other] = [tasks[0], card && shownTasks.get(card)];
+  dragged.value = [];
+  if (tasks.length > 1 || task?.status !== status) return moveTasks(tasks, status).finally(clearSelection);
+  if (!card || !other) return;
+  const { top, height } = card.getBoundingClientRect();
+  return putBeside(task, other, event.clientY < top + height / 2 ? "before" : "after");
+}
+
+function Column({ status, filter, start }: { status: Status; filter: Filter; start?: Slice }): JSX.Element {
+  const scroller = useRef<HTMLDivElement>(null);
+  const [over, setOver] = useState(false);
+  const { first, last, offset, limit } = useWindow(scroller, CARD_HEIGHT);
+  const sort = isClosed(status) ? "updated" : undefined;
+  const input = sort || offset > 0 ? { ...filter, status, sort, offset, limit, total: true } : null;
+  const own = useQuery("tasks.list", input, { keep: true });
+  const slice = own.data ? { ...own.data, revision: own.revision } : (start ?? { tasks: [], complete: true });
+  const base = (own.data && own.input?.offset) || 0;
+  const [tasks, total] = withMoves(status, slice, base === 0);
+  const from = Math.max(first, base);
+  const name = STATUS_NAMES[status];
+  return (
+    <section
+      class={`lane ${over && dragged.value.length > 0 ? "over" : ""} ${total === 0 ? "vacant" : ""}`}
+      aria-label={name}
+      data-lane={status}
+      onDragOver={(event) => {
+        if (dragged.value.length === 0) return;
+        event.preventDefault();
+        setOver(true);
+      }}
+      onDragLeave={({ currentTarget, relatedTarget }) =>
+        currentTarget.contains(relatedTarget as Node) || setOver(false)
+      }
+      onDrop={(event) => {
+        event.preventDefault();
+        setOver(false);
+        drop(status, event);
+      }}
+    >
+      <header>
+        <StatusIcon status={status} />
+        <h2>{name}</h2>
+        <span class="muted grow">{total.toLocaleString()}</span>
+        {canWrite.value && !NOT_FOR_NEW.includes(status) && (
+          <IconButton icon={Plus} label={`New task in ${name}`} onClick={() => newTask({ status })} />
+        )}
+      </header>
+      <div ref={scroller} class="lane-body">
+        <div style={{ height: `${total * CARD_HEIGHT}px`, paddingTop: `${Math.min(from, total) * CARD_HEIGHT}px` }}>
+          {tasks.slice(from - base, Math.max(0, last - base)).map((task) => (
+            <Card
+              key={task.task_id}
+              task={task}
+              draggable={canWrite.value}
+              onDragStart={() => {
+                dragged.value = selected.value.has(task.task_id) ? targets() : [task];
+              }}
+              onDragEnd={() => {
+                dragged.value = [];
+              }}
+            />
+          ))}
+        </div>
+      </div>
+    </section>
+  );
+}
+
+function useMoveKeys(statuses: Status[]): void {
+  function sideways(step: number): unknown {
+    const task = focusedTask();
+    const status = task && statuses[statuses.indexOf(task.status) + step];
+    return !!status && canWrite.value && moveTasks(targets(), status).finally(clearSelection);
+  }
+  function upOrDown(step: number): unknown {
+    const [task, card] = [focusedTask(), neighbour(step)];
+    const other = card && shownTasks.get(card);
+    return !!task && !!other && canWrite.value && putBeside(task, other, step < 0 ? "before" : "after");
+  }
+  useKeys({
+    "shift+ArrowLeft": () => sideways(-1),
+    "shift+ArrowRight": () => sideways(1),
+    "shift+ArrowUp": () => upOrDown(-1),
+    "shift+ArrowDown": () => upOrDown(1),
+  });
+}
+
+export function Board({ filter }: { filter: Filter }): JSX.Element | null {
+  const statuses = filter.status ?? USUAL_COLUMNS;
+  const input = { ...filter, status: statuses, limit: fetchedRows(CARD_HEIGHT) };
+  const { data, error, revision } = useQuery("tasks.board", input, { keep: true });
+  useMoveKeys(statuses);
+  if (error?.code === "USAGE" || !data) return <Problem error={error} />;
+  if (data.columns.every(({ total }) => total === 0)) return <NoTasks filter={filter} />;
+  return (
+    <div class="board">
+      {data.columns.map((column) => (
+        <Column key={column.status} status={column.status} filter={filter} start={{ ...column, revision }} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,65 @@
+import type { AnchorHTMLAttributes, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { canWrite } from "../data/projects.ts";
+import { taskMenu } from "./commands.tsx";
+import { reclaimFocus } from "./focus.ts";
+import { Chips, Holder, PriorityIcon, StatusIcon } from "./marks.tsx";
+import { selected, shownTasks, targets, toggleSelected } from "./selection.ts";
+import { type Item, nameOf, taskPath, workingAgent } from "./vocabulary.ts";
+
+type LinkProps = { task: Item; class?: string } & Omit<AnchorHTMLAttributes<HTMLAnchorElement>, "class" | "role">;
+
+/** A task's link that can be selected, has a menu, and answers to shortcuts. */
+export function TaskLink({ task, class: name, children, ...rest }: LinkProps): JSX.Element {
+  const element = useRef<HTMLAnchorElement>(null);
+  useLayoutEffect(() => {
+    if (element.current) shownTasks.set(element.current, task);
+  }, [task]);
+  useLayoutEffect(() => reclaimFocus(element.current as HTMLElement), []);
+  const isSelected = selected.value.has(task.task_id);
+  return (
+    <a
+      {...rest}
+      ref={element}
+      href={taskPath(task)}
+      class={`${name} ${isSelected ? "selected" : ""}`}
+      data-task={task.task_id}
+      onClick={(event) => {
+        if (!event.shiftKey) return;
+        event.preventDefault();
+        toggleSelected(task);
+      }}
+      onContextMenu={(event) => {
+        if (!canWrite.value) return;
+        event.preventDefault();
+        taskMenu(isSelected ? targets() : [task], element.current);
+      }}
+    >
+      {children}
+      {isSelected && <span class="unseen">selected</span>}
+    </a>
+  );
+}
+
+export function Card({ showStatus, ...props }: LinkProps & { showStatus?: boolean }): JSX.Element {
+  const { task } = props;
+  const agent = workingAgent(task);
+  return (
+    <TaskLink {...props} class={`card ${props.class ?? ""}`}>
+      <span class="row">
+        {showStatus && <StatusIcon status={task.status} named />}
+        <span class="task-id grow">{nameOf(task)}</span>
+        {agent && <span class="working">{agent} is working</span>}
+        <Holder task={task} />
+      </span>
+      <span class={`card-title ${task.blocked_reason ? "one-line" : ""}`} dir="auto">
+        {task.title}
+      </span>
+      {task.blocked_reason && <span class="card-reason clip">{task.blocked_reason.slice(0, 200)}</span>}
+      <span class="chips">
+        <PriorityIcon priority={task.priority} named />
+        <Chips task={task} />
+      </span>
+    </TaskLink>
+  );
+}

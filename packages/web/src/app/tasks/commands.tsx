@@ -1,0 +1,121 @@
+import {
+  CalendarDays,
+  CircleDashed,
+  FolderInput,
+  type LucideIcon,
+  Play,
+  SignalHigh,
+  Tag,
+  Trash2,
+  UserRound,
+} from "lucide-preact";
+import type { InputOf } from "../data/connection.ts";
+import { canWrite, mayWriteIn, pathTo, project, projects } from "../data/projects.ts";
+import { act } from "../data/query.ts";
+import { navigate } from "../data/route.ts";
+import { sendToComputer } from "../runs/send.tsx";
+import { confirm } from "../ui/dialog.tsx";
+import { Initial } from "../ui/parts.tsx";
+import { menu, type Option, pick } from "../ui/picker.tsx";
+import { showDone } from "../ui/toasts.tsx";
+import { mayTakeOver, moveTasks } from "./move.tsx";
+import { type Anchor, pickAssignee, pickLabel, pickPriority, pickStatus, pickWhen } from "./pickers.tsx";
+import { clearSelection, openTask } from "./selection.ts";
+import { type Item, idsOf, namesOf } from "./vocabulary.ts";
+
+export type TaskAction = (tasks: Item[], anchor?: Anchor) => Promise<unknown>;
+
+export function edit(tasks: Item[], fields: Omit<InputOf<"tasks.edit">, "id">): Promise<unknown> {
+  return act("tasks.edit", { id: idsOf(tasks), ...fields }).finally(clearSelection);
+}
+
+export const setStatus: TaskAction = async (tasks, anchor) => {
+  const status = await pickStatus(
+    anchor,
+    tasks.map((task) => task.status),
+  );
+  if (status) await moveTasks(tasks, status).finally(clearSelection);
+};
+
+export const setPriority: TaskAction = async (tasks, anchor) => {
+  const priority = await pickPriority(
+    anchor,
+    tasks.map((task) => task.priority),
+  );
+  if (priority !== undefined) await edit(tasks, { priority });
+};
+
+export const setAssignee: TaskAction = async (tasks, anchor) => {
+  const chosen = await pickAssignee(anchor, tasks[0]?.assignee_name);
+  if (!chosen || !(await mayTakeOver(tasks.filter((task) => task.claimed_by !== chosen.name)))) return;
+  await edit(tasks, { assign: chosen.assign });
+};
+
+export const toggleLabel: TaskAction = async (tasks, anchor) => {
+  const shared = tasks[0]?.labels.filter((label) => tasks.every(({ labels }) => labels.includes(label))) ?? [];
+  const label = await pickLabel(anchor, shared);
+  if (label) await edit(tasks, shared.includes(label) ? { removeLabels: label } : { addLabels: label });
+};
+
+export const setDue: TaskAction = async (tasks, anchor) => {
+  const due = await pickWhen(anchor, "Due date");
+  if (due) await edit(tasks, { due });
+};
+
+/** Takes tasks out of this project with `write`, and leaves the page of one that has gone. */
+async function takeAway(tasks: Item[], write: () => Promise<unknown>, done: string): Promise<void> {
+  const wasOpen = idsOf(tasks).includes(openTask.value?.task_id ?? "");
+  if (!(await mayTakeOver(tasks)) || !(await write())) return;
+  clearSelection();
+  showDone(done);
+  if (wasOpen) navigate(pathTo("tasks"), { replace: true });
+}
+
+const moveToProject: TaskAction = async (tasks, anchor) => {
+  const others = (projects.value ?? []).filter((other) => other !== project.value && mayWriteIn(other));
+  const to = await pick({
+    label: "Move to project",
+    anchor,
+    useOptions: () => others.map((value) => ({ value, label: value.name, icon: <Initial name={value.name} square /> })),
+  });
+  if (!to) return;
+  const write = () => act("tasks.move", { id: idsOf(tasks), to: to.project_id });
+  await takeAway(tasks, write, `Moved ${namesOf(tasks)} to ${to.name}.`);
+};
+
+const remove: TaskAction = async (tasks) => {
+  const text = "This erases the text, comments and files for every member, and cannot be undone. Subtasks stay.";
+  if (!(await confirm({ title: `Delete ${namesOf(tasks)}?`, text, action: "Delete", danger: true }))) return;
+  const write = () => act("tasks.delete", { id: idsOf(tasks), confirm: true, keepSubtasks: true });
+  await takeAway(tasks, write, `Deleted ${namesOf(tasks)}.`);
+};
+
+/** What can be done to tasks from the palette, a shortcut or a menu. */
+export const TASK_COMMANDS: { label: string; icon: LucideIcon; key?: string; run: TaskAction }[] = [
+  { label: "Change status", icon: CircleDashed, key: "s", run: setStatus },
+  { label: "Set priority", icon: SignalHigh, key: "p", run: setPriority },
+  { label: "Assign", icon: UserRound, key: "a", run: setAssignee },
+  { label: "Add or remove a label", icon: Tag, key: "l", run: toggleLabel },
+  { label: "Set due date", icon: CalendarDays, key: "d", run: setDue },
+  { label: "Run with an agent", icon: Play, key: "r", run: (tasks) => sendToComputer(tasks) },
+  { label: "Move to another project", icon: FolderInput, run: moveToProject },
+  { label: "Delete", icon: Trash2, run: remove },
+];
+
+export function taskOptions(tasks: Item[], anchor?: Anchor): Option<() => unknown>[] {
+  if (tasks.length === 0 || !canWrite.value) return [];
+  return TASK_COMMANDS.map(({ label, icon: Icon, key, run }) => ({
+    label,
+    icon: <Icon />,
+    hint: (
+      <>
+        {!anchor && namesOf(tasks)} {key && <kbd>{key.toUpperCase()}</kbd>}
+      </>
+    ),
+    value: () => run(tasks, anchor),
+  }));
+}
+
+export function taskMenu(tasks: Item[], anchor: Anchor): Promise<void> {
+  return menu({ label: `Change ${namesOf(tasks)}`, anchor, useOptions: () => taskOptions(tasks, anchor) });
+}

@@ -1,0 +1,127 @@
+import type { Status } from "@openmates/protocol/vocabulary";
+import type { RelatedTask } from "@openmates/sdk";
+import { CalendarDays, Tag } from "lucide-preact";
+import type { JSX } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { bind, clearSent, draft } from "../data/drafts.ts";
+import { project } from "../data/projects.ts";
+import { act } from "../data/query.ts";
+import { navigate } from "../data/route.ts";
+import { type Close, openDialog } from "../ui/dialog.tsx";
+import { submitOnModEnter } from "../ui/keys.ts";
+import { Button, Initial } from "../ui/parts.tsx";
+import { showDone } from "../ui/toasts.tsx";
+import { Avatar, PriorityIcon, StatusIcon } from "./marks.tsx";
+import { type Assignee, pickAssignee, pickLabel, pickPriority, pickStatus, pickWhen } from "./pickers.tsx";
+import { nameOf, PRIORITY_NAMES, STATUS_NAMES, taskPath } from "./vocabulary.ts";
+
+interface Preset {
+  status?: Status;
+  parent?: RelatedTask;
+}
+
+interface Choices {
+  status: Status;
+  priority: number;
+  assignee: Assignee;
+  labels: string[];
+  due: string;
+}
+
+function ChoiceButtons({ choices, set }: { choices: Choices; set(change: Partial<Choices>): void }): JSX.Element {
+  const { status, priority, assignee, labels, due } = choices;
+  async function toggleLabel(at: Element): Promise<void> {
+    const label = await pickLabel(at, labels);
+    if (label) set({ labels: labels.includes(label) ? labels.filter((own) => own !== label) : [...labels, label] });
+  }
+  return (
+    <div class="row wrap">
+      <Button class="small" onClick={async (at) => set({ status: (await pickStatus(at, [status])) ?? status })}>
+        <StatusIcon status={status} /> {STATUS_NAMES[status]}
+      </Button>
+      <Button class="small" onClick={async (at) => set({ priority: (await pickPriority(at, [priority])) ?? priority })}>
+        <PriorityIcon priority={priority} /> {priority ? PRIORITY_NAMES[priority] : "Priority"}
+      </Button>
+      <Button
+        class="small"
+        onClick={async (at) => set({ assignee: (await pickAssignee(at, assignee.name)) ?? assignee })}
+      >
+        <Avatar name={assignee.name} /> {assignee.name ?? "Assignee"}
+      </Button>
+      <Button class="small" icon={Tag} onClick={toggleLabel}>
+        {labels.join(", ") || "Labels"}
+      </Button>
+      <Button
+        class="small"
+        icon={CalendarDays}
+        onClick={async (at) => set({ due: (await pickWhen(at, "Due date")) ?? due })}
+      >
+        {due === "none" ? "Due date" : due}
+      </Button>
+    </div>
+  );
+}
+
+function NewTask({ status = "todo", parent, close }: Preset & { close: Close<never> }): JSX.Element {
+  const title = draft("new title");
+  const description = draft("new description");
+  const titleInput = useRef<HTMLInputElement>(null);
+  const [busy, setBusy] = useState(false);
+  const [more, setMore] = useState(false);
+  const assignee = { assign: "unassigned", name: null };
+  const [choices, setChoices] = useState<Choices>({ status, priority: 0, assignee, labels: [], due: "none" });
+
+  async function submit(event: Event): Promise<void> {
+    event.preventDefault();
+    if (busy) return;
+    setBusy(true);
+    const { assignee, ...fields } = choices;
+    const text = { title: title.value ?? "", description: description.value || undefined };
+    const task = await act("tasks.create", { ...text, ...fields, assign: assignee.assign, parent: parent?.task_id });
+    setBusy(false);
+    if (!task) return;
+    clearSent(title, text.title);
+    clearSent(description, text.description ?? "");
+    const path = taskPath(task);
+    showDone(task.short_id ? `Created ${task.short_id}.` : "Queued the task.", {
+      label: "Open",
+      run: () => navigate(path),
+    });
+    if (more) titleInput.current?.focus();
+    else close();
+  }
+
+  return (
+    <form class="dialog-body new-task" onSubmit={submit} onKeyDown={submitOnModEnter}>
+      <h2 class="row">
+        <Initial name={project.value?.name ?? ""} square />
+        <span class="crumb clip">{project.value?.name}</span>
+        {parent ? `New subtask of ${nameOf(parent)}` : "New task"}
+      </h2>
+      <input
+        ref={titleInput}
+        class="bare title"
+        aria-label="Title"
+        placeholder="What is to be done?"
+        autocomplete="off"
+        required
+        {...bind(title)}
+      />
+      <textarea class="bare" aria-label="Description" placeholder="Add details, in Markdown…" {...bind(description)} />
+      <ChoiceButtons choices={choices} set={(change) => setChoices((before) => ({ ...before, ...change }))} />
+      <footer>
+        <label class="row muted grow">
+          <input type="checkbox" checked={more} onChange={() => setMore(!more)} /> Create more
+        </label>
+        <Button onClick={() => close()}>Cancel</Button>
+        <button type="submit" class="button primary" aria-busy={busy}>
+          Create task
+        </button>
+      </footer>
+    </form>
+  );
+}
+
+export function newTask(preset: Preset = {}): Promise<unknown> {
+  return openDialog<never>({ label: "New task", kind: "wide" }, (close) => <NewTask {...preset} close={close} />);
+}

@@ -1,0 +1,127 @@
+import { CircleDashed, type LucideIcon, Search, SignalHigh, Tag, UserRound, X } from "lucide-preact";
+import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import { params, setParams } from "../data/route.ts";
+import { keyName, useKeys } from "../ui/keys.ts";
+import { Button } from "../ui/parts.tsx";
+import { pickAssignee, pickLabel, pickPriority, pickStatus, useAssignees } from "./pickers.tsx";
+import { PRIORITY_NAMES, STATUS_NAMES, STATUS_ORDER } from "./vocabulary.ts";
+
+export interface Filter {
+  search?: string;
+  status?: typeof STATUS_ORDER;
+  priority?: number[];
+  labels?: string[];
+  assign?: string;
+}
+
+const unlessEmpty = <Value,>(values: Value[]): Value[] | undefined => (values.length > 0 ? values : undefined);
+
+/** The address's filters, as the operations take them. */
+export function currentFilter(): Filter {
+  const given = params.value;
+  const text = given.get("q") ?? "";
+  return {
+    search: /[^\s"]/.test(text) ? text.trim() : undefined,
+    status: unlessEmpty(STATUS_ORDER.filter((status) => given.getAll("status").includes(status))),
+    priority: unlessEmpty(given.getAll("priority").map(Number)),
+    labels: unlessEmpty(given.getAll("label")),
+    assign: given.get("assign") ?? undefined,
+  };
+}
+
+export const isFiltered = (filter: Filter): boolean => Object.values(filter).some(Boolean);
+export const clearFilters = (): void => setParams({ q: "", status: "", priority: "", label: "", assign: "" });
+
+function toggle(name: string, value: string | number | undefined): void {
+  if (value === undefined) return;
+  const values = new Set(params.value.getAll(name));
+  if (!values.delete(String(value))) values.add(String(value));
+  setParams({ [name]: [...values] });
+}
+
+export function SearchBox({ label }: { label: string }): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  useKeys({ "/": () => input.current?.select() });
+  return (
+    <label class="search">
+      <Search />
+      <input
+        ref={input}
+        type="search"
+        class="bare"
+        aria-label={label}
+        placeholder={label}
+        value={params.value.get("q") ?? ""}
+        onInput={({ currentTarget }) => setParams({ q: currentTarget.value })}
+        onKeyDown={(event) => {
+          if (!["ArrowDown", "Enter"].includes(keyName(event))) return;
+          event.preventDefault();
+          document.querySelector<HTMLElement>("[data-task]")?.focus();
+        }}
+      />
+      <kbd>/</kbd>
+    </label>
+  );
+}
+
+interface FilterButtonProps {
+  icon: LucideIcon;
+  name: string;
+  chosen?: (string | undefined)[];
+  choose(anchor: Element): Promise<unknown>;
+}
+
+export function FilterButton({ icon, name, chosen, choose }: FilterButtonProps): JSX.Element {
+  return (
+    <Button class={`small ${chosen?.length ? "chosen" : "ghost"}`} icon={icon} onClick={choose}>
+      {chosen?.length ? `${name}: ${chosen.join(", ")}` : name}
+    </Button>
+  );
+}
+
+/** @param props.openOnly - For waves, which hold every open task and are not searched. */
+export function FilterBar({ filter, openOnly }: { filter: Filter; openOnly?: boolean }): JSX.Element {
+  const { status, priority, labels = [], assign } = filter;
+  const assignee = useAssignees().find((person) => person.assign === assign);
+  async function chooseAssignee(anchor: Element): Promise<void> {
+    const chosen = await pickAssignee(anchor, assignee?.name);
+    if (chosen) setParams({ assign: chosen.assign === assign ? "" : chosen.assign });
+  }
+  return (
+    <div class="toolbar">
+      {!openOnly && <SearchBox label="Search tasks" />}
+      {!openOnly && (
+        <FilterButton
+          icon={CircleDashed}
+          name="Status"
+          chosen={status?.map((own) => STATUS_NAMES[own])}
+          choose={async (at) => toggle("status", await pickStatus(at, status))}
+        />
+      )}
+      <FilterButton
+        icon={SignalHigh}
+        name="Priority"
+        chosen={priority?.map((own) => PRIORITY_NAMES[own])}
+        choose={async (at) => toggle("priority", await pickPriority(at, priority))}
+      />
+      <FilterButton
+        icon={UserRound}
+        name="Assignee"
+        chosen={assign ? [assignee?.name ?? assign] : []}
+        choose={chooseAssignee}
+      />
+      <FilterButton
+        icon={Tag}
+        name="Label"
+        chosen={labels}
+        choose={async (at) => toggle("label", await pickLabel(at, labels, { create: false }))}
+      />
+      {isFiltered(filter) && (
+        <Button class="small ghost" icon={X} onClick={clearFilters}>
+          Clear
+        </Button>
+      )}
+    </div>
+  );
+}

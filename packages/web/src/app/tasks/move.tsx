@@ -1,0 +1,106 @@
+import { isClosed, type Status } from "@openmates/protocol/vocabulary";
+import { signal } from "@preact/signals";
+import { CircleCheck, ListTree } from "lucide-preact";
+import { act } from "../data/query.ts";
+import { revision } from "../data/revision.ts";
+import { approve, reject } from "../review/verdict.tsx";
+import { askForm, confirm } from "../ui/dialog.tsx";
+import { Field } from "../ui/parts.tsx";
+import { pick } from "../ui/picker.tsx";
+import { BLOCK_NAMES, type Item, idsOf, namesOf, workingAgent } from "./vocabulary.ts";
+
+export interface Move {
+  /** With its new status. */
+  task: Item;
+  from: Status;
+  /** Answers from this revision on hold the move. */
+  landed?: number;
+}
+
+/** Moves that the board shows before the relay has confirmed them. */
+export const moves = signal<Move[]>([]);
+
+/** Longer than any answer that was asked for before the move can be on its way. */
+const FORGET_MS = 10_000;
+
+async function showingMove(tasks: Item[], status: Status, write: Promise<unknown>): Promise<boolean> {
+  const ids = idsOf(tasks);
+  const own = tasks.map((task): Move => ({ task: { ...task, status }, from: task.status }));
+  const forget = (): void => {
+    moves.value = moves.value.filter((move) => !own.includes(move));
+  };
+  moves.value = [...own, ...moves.value.filter(({ task }) => !ids.includes(task.task_id))];
+  const written = !!(await write);
+  for (const move of own) move.landed = revision.peek();
+  setTimeout(forget, written ? FORGET_MS : 0);
+  return written;
+}
+
+/** Asks first if an agent is at work on one of these. */
+export async function mayTakeOver(tasks: Item[]): Promise<boolean> {
+  const working = tasks.filter(workingAgent);
+  if (working.length === 0) return true;
+  const agents = new Set(working.map(workingAgent));
+  return confirm({
+    title: `${agents.size > 1 ? "Agents are" : `${[...agents]} is`} working on ${namesOf(working)}`,
+    text: "If you take it away, the agent's run will be stopped. What it has done so far is kept.",
+    action: "Take it away",
+    danger: true,
+  });
+}
+
+function block(tasks: Item[]): Promise<unknown> {
+  const fields = (
+    <>
+      <Field label="What is it waiting for?">
+        <textarea name="reasonText" required />
+      </Field>
+      <Field label="Kind">
+        <select name="reasonCode">
+          {Object.entries(BLOCK_NAMES).map(([code, name]) => (
+            <option key={code} value={code}>
+              {name}
+            </option>
+          ))}
+        </select>
+      </Field>
+    </>
+  );
+  return askForm({ title: `Block ${namesOf(tasks)}`, fields, action: "Block" }, ({ reasonText = "", reasonCode }) =>
+    act("tasks.block", { id: idsOf(tasks), reasonText, reasonCode }),
+  );
+}
+
+async function close(tasks: Item[], status: Status): Promise<unknown> {
+  const isParent = tasks.some(({ subtask_progress: under }) => under && under.closed < under.total);
+  const choice = isParent
+    ? await pick<{ withSubtasks?: true; keepSubtasks?: true }>({
+        label: "Some subtasks are still open",
+        useOptions: () => [
+          { label: "Leave the subtasks open", icon: <ListTree />, value: { keepSubtasks: true } },
+          { label: "Close the subtasks too", icon: <CircleCheck />, value: { withSubtasks: true } },
+        ],
+      })
+    : {};
+  const name = status === "done" ? "tasks.done" : "tasks.cancel";
+  return choice && showingMove(tasks, status, act(name, { id: idsOf(tasks), ...choice }));
+}
+
+/** Moves tasks, after asking whatever that move needs. */
+export async function moveTasks(all: Item[], status: Status): Promise<unknown> {
+  const moving = all.filter((task) => task.status !== status);
+  if (moving.length === 0 || !(await mayTakeOver(moving))) return;
+  const verdict = status === "done" ? approve : status === "in_progress" ? reject : undefined;
+  const inReview = verdict ? moving.filter((task) => task.status === "awaiting_approval") : [];
+  for (const task of inReview) await verdict?.(task);
+  const tasks = moving.filter((task) => !inReview.includes(task));
+  const id = idsOf(tasks);
+  if (tasks.length === 0) return;
+  if (status === "blocked") return block(tasks);
+  if (isClosed(status)) return close(tasks, status);
+  return showingMove(
+    tasks,
+    status,
+    status === "in_progress" ? act("tasks.start", { id }) : act("tasks.edit", { id, status }),
+  );
+}

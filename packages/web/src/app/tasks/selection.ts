@@ -1,0 +1,30 @@
+import { signal } from "@preact/signals";
+import type { Item } from "./vocabulary.ts";
+
+export const selected = signal(new Map<string, Item>());
+/** The task whose page is open. */
+export const openTask = signal<Item>();
+
+/** The task that each card and row on the page stands for. */
+export const shownTasks = new WeakMap<Element, Item>();
+
+export function focusedTask(): Item | undefined {
+  return document.activeElement ? shownTasks.get(document.activeElement) : undefined;
+}
+
+/** What a shortcut or a command acts on. */
+export function targets(): Item[] {
+  if (selected.value.size > 0) return [...selected.value.values()];
+  const task = focusedTask() ?? openTask.value;
+  return task ? [task] : [];
+}
+
+export function toggleSelected(task: Item): void {
+  const next = new Map(selected.value);
+  if (!next.delete(task.task_id)) next.set(task.task_id, task);
+  selected.value = next;
+}
+
+export function clearSelection(): void {
+  if (selected.value.size > 0) selected.value = new Map();
+}

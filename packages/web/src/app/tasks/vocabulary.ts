@@ -1,0 +1,55 @@
+import { AI_NAMES, isClosed, type Status } from "@openmates/protocol/vocabulary";
+import type { RelatedTask, TaskListItem } from "@openmates/sdk";
+import type { BLOCK_CODES } from "@openmates/sdk/tasks/content";
+import { pathTo } from "../data/projects.ts";
+import { counted, day, dayAndTime, now } from "../ui/format.ts";
+
+export type Item = TaskListItem;
+
+/** In the order of the board's columns. */
+export const STATUS_NAMES: Record<Status, string> = {
+  backlog: "Backlog",
+  todo: "To do",
+  in_progress: "In progress",
+  blocked: "Blocked",
+  awaiting_approval: "In review",
+  failed: "Failed",
+  done: "Done",
+  cancelled: "Cancelled",
+};
+export const STATUS_ORDER = Object.keys(STATUS_NAMES) as Status[];
+
+export const PRIORITY_NAMES = ["No priority", "Low", "Medium", "High", "Urgent"];
+
+export const BLOCK_NAMES: Record<(typeof BLOCK_CODES)[number], string> = {
+  other: "Something else",
+  needs_user_input: "Someone's answer",
+  waiting_for_approval: "An approval",
+  missing_credentials: "Missing credentials",
+  ambiguous_requirement: "An unclear requirement",
+  external_dependency: "An outside dependency",
+  environment_unavailable: "An environment is down",
+  verification_failed: "A failed check",
+};
+
+export const nameOf = ({ short_id }: Pick<RelatedTask, "short_id">): string => short_id ?? "New";
+export const namesOf = (tasks: Item[]): string =>
+  tasks.length === 1 ? nameOf(tasks[0] as Item) : counted(tasks.length, "task");
+export const idsOf = (tasks: Item[]): string[] => tasks.map(({ task_id }) => task_id);
+
+export function taskPath(task: Pick<RelatedTask, "short_id" | "task_id">, projectId?: string): string {
+  return pathTo(`task/${task.short_id ?? task.task_id}`, projectId);
+}
+
+export const isAiName = (name: string | null): boolean => Object.values<string | null>(AI_NAMES).includes(name);
+
+export function workingAgent({ status, claimed_by }: Item): string | null {
+  return status === "in_progress" && isAiName(claimed_by) ? claimed_by : null;
+}
+
+export function dueOf({ due_at, due_date, status }: Item): { text: string; late: boolean } | undefined {
+  const end = due_date ? new Date(`${due_date}T23:59:59`).getTime() / 1000 : due_at;
+  if (end === null) return undefined;
+  const text = !due_date ? dayAndTime(end) : day(end) === day(now()) ? "Today" : day(end);
+  return { text, late: end < now() && !isClosed(status) };
+}

@@ -1,0 +1,111 @@
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { OutputOf } from "../data/connection.ts";
+import { useQuery } from "../data/query.ts";
+import { counted } from "../ui/format.ts";
+import { Button, Callout, Problem } from "../ui/parts.tsx";
+import { CARD_HEIGHT } from "./board.tsx";
+import { Card } from "./card.tsx";
+import { NoTasks } from "./empty.tsx";
+import type { Filter } from "./filters.tsx";
+import { type Item, nameOf } from "./vocabulary.ts";
+
+const CARD_WIDTH = 264;
+const GAP = 72;
+const HEAD_HEIGHT = 44;
+const FIRST_SHOWN = 40;
+
+interface Lane {
+  title: string;
+  note: string;
+  tasks: Item[];
+}
+
+type Places = Map<string, { x: number; y: number }>;
+
+/** Tasks that others wait for come first, and each stands near what it waits for, which keeps the lines short. */
+function arrange({ waves, stuck }: OutputOf<"tasks.waves">, most: number): { lanes: Lane[]; places: Places } {
+  const groups = waves.map(({ wave, tasks }) => ({ title: `Wave ${wave}`, tasks }));
+  if (stuck.length > 0) groups.push({ title: "Stuck in a cycle", tasks: stuck });
+  const awaited = new Set(groups.flatMap(({ tasks }) => tasks.flatMap((task) => task.depends_on)));
+  const places: Places = new Map();
+  const rank = ({ task_id, depends_on }: Item): number => {
+    const heights = depends_on.flatMap((id) => places.get(id)?.y ?? []);
+    if (heights.length > 0) return heights.reduce((sum, y) => sum + y) / heights.length;
+    return Number.MAX_SAFE_INTEGER - Number(awaited.has(task_id));
+  };
+  const lanes = groups.slice(0, most).map(({ title, tasks: all }, column) => {
+    const tasks = all.toSorted((a, b) => rank(a) - rank(b)).slice(0, most);
+    for (const [row, { task_id }] of tasks.entries()) {
+      places.set(task_id, { x: column * (CARD_WIDTH + GAP), y: HEAD_HEIGHT + (row + 0.5) * CARD_HEIGHT - 4 });
+    }
+    return {
+      title,
+      tasks,
+      note: `${tasks.length < all.length ? `${tasks.length} of ` : ""}${counted(all.length, "task")}`,
+    };
+  });
+  return { lanes, places };
+}
+
+function Edges({ lanes, places, lit }: { lanes: Lane[]; places: Places; lit?: string }): JSX.Element {
+  const edges = lanes.flatMap(({ tasks }) => tasks).flatMap((task) => task.depends_on.map((id) => [id, task.task_id]));
+  return (
+    <svg class="edges" aria-hidden="true">
+      {edges.map((ends) => {
+        const [from, to] = ends.map((id) => places.get(id));
+        if (!from || !to) return null;
+        const [start, end] = [from.x + CARD_WIDTH, to.x - 3];
+        const curve = `M${start} ${from.y}C${start + GAP / 2} ${from.y} ${end - GAP / 2} ${to.y} ${end} ${to.y}m-5 -4l5 4l-5 4`;
+        return <path key={ends.join()} d={curve} class={lit && ends.includes(lit) ? "lit" : undefined} />;
+      })}
+    </svg>
+  );
+}
+
+export function Waves({ filter: { labels, priority, assign } }: { filter: Filter }): JSX.Element {
+  const filter = { labels, priority, assign };
+  const { data, error } = useQuery("tasks.waves", filter, { keep: true, lazy: true });
+  const [most, setMost] = useState(FIRST_SHOWN);
+  const [lit, setLit] = useState<string>();
+  const plan = useMemo(() => data && arrange(data, most), [data, most]);
+  if (!data || !plan) return <Problem error={error} />;
+  if (plan.lanes.length === 0) return <NoTasks filter={filter} />;
+  const hasMore = data.waves.reduce((sum, { tasks }) => sum + tasks.length, data.stuck.length) > plan.places.size;
+  return (
+    <div class="scroller waves-page">
+      <p class="row muted">
+        Each wave waits only for those before it, so the tasks in one can be worked on at the same time.
+        {hasMore && (
+          <Button class="small" onClick={() => setMost(most * 2)}>
+            Show more
+          </Button>
+        )}
+      </p>
+      {data.cycles.map((cycle) => (
+        <Callout key={cycle[0]?.task_id} tone="warn">
+          These wait for each other: {cycle.map(nameOf).join(" → ")}. Remove one dependency to free them.
+        </Callout>
+      ))}
+      <div class="waves" style={{ gap: `${GAP}px`, gridAutoColumns: `${CARD_WIDTH}px` }}>
+        <Edges {...plan} lit={lit} />
+        {plan.lanes.map(({ title, note, tasks }) => (
+          <section key={title} aria-label={title} data-lane={title}>
+            <header class="row" style={{ height: `${HEAD_HEIGHT}px` }}>
+              <h2>{title}</h2> <span class="muted">{note}</span>
+            </header>
+            {tasks.map((task) => (
+              <Card
+                key={task.task_id}
+                task={task}
+                showStatus
+                onPointerEnter={() => setLit(task.task_id)}
+                onFocus={() => setLit(task.task_id)}
+              />
+            ))}
+          </section>
+        ))}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,144 @@
+import { signal } from "@preact/signals";
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { route } from "../data/route.ts";
+import { submitOnModEnter } from "./keys.ts";
+
+export type Close<Result> = (result?: Result) => void;
+
+interface DialogOptions {
+  label: string;
+  kind?: "menu" | "palette" | "wide";
+  /** A menu opens beside this. */
+  anchor?: Element | null;
+}
+
+interface Opened extends DialogOptions {
+  content: ComponentChildren;
+  cancel(): void;
+}
+
+const opened = signal<Opened[]>([]);
+// A link in a dialog leads away from what it was asking about.
+route.subscribe(() => {
+  for (const { cancel } of opened.peek()) cancel();
+});
+
+const MENU = { width: 280, height: 340, gap: 6 };
+
+/** Shows a modal dialog, and resolves with what it closes with: undefined if it is dismissed. */
+export function openDialog<Result>(
+  options: DialogOptions,
+  render: (close: Close<Result>) => ComponentChildren,
+): Promise<Result | undefined> {
+  return new Promise((resolve) => {
+    const close: Close<Result> = (result) => {
+      opened.value = opened.value.filter((other) => other !== own);
+      // Focus must be back where it was before the caller goes on.
+      queueMicrotask(() => resolve(result));
+    };
+    const own: Opened = { ...options, content: render(close), cancel: () => close() };
+    opened.value = [...opened.value, own];
+  });
+}
+
+function beside(anchor: Element): Record<string, string> {
+  const { left, top, bottom } = anchor.getBoundingClientRect();
+  const fitsBelow = bottom + MENU.height < innerHeight || top < MENU.height;
+  return {
+    margin: "0",
+    left: `${Math.max(MENU.gap, Math.min(left, innerWidth - MENU.width - MENU.gap))}px`,
+    top: fitsBelow ? `${bottom + MENU.gap}px` : "auto",
+    bottom: fitsBelow ? "auto" : `${innerHeight - top + MENU.gap}px`,
+  };
+}
+
+function Dialog({ label, kind, anchor, content, cancel }: Opened): JSX.Element {
+  const element = useRef<HTMLDialogElement>(null);
+  const [style] = useState(() => (anchor ? beside(anchor) : undefined));
+  useLayoutEffect(() => {
+    const before = document.activeElement as HTMLElement | null;
+    const dialog = element.current;
+    dialog?.showModal();
+    return () => {
+      dialog?.close();
+      before?.focus();
+    };
+  }, []);
+  // A stray click beside a form must not cost what was typed in it.
+  const isMenu = kind === "menu" || kind === "palette";
+  return (
+    <dialog
+      ref={element}
+      class={kind}
+      style={style}
+      aria-label={label}
+      onCancel={cancel}
+      onPointerDown={({ target }) => isMenu && target === element.current && cancel()}
+    >
+      {content}
+    </dialog>
+  );
+}
+
+export function Dialogs(): JSX.Element {
+  return (
+    <>
+      {opened.value.map((dialog) => (
+        <Dialog key={dialog} {...dialog} />
+      ))}
+    </>
+  );
+}
+
+interface FormOptions {
+  title: string;
+  text?: ComponentChildren;
+  /** Named inputs. */
+  fields?: ComponentChildren;
+  action: string;
+  danger?: boolean;
+}
+
+export type FormValues = Record<string, string>;
+/** Answers with something falsy to keep the dialog open, so that a refusal costs nothing that was typed. */
+type Submit<Result> = (values: FormValues) => Result | undefined | Promise<Result | undefined>;
+
+function Form<Result>(props: FormOptions & { submit: Submit<Result>; close: Close<Result> }): JSX.Element {
+  const { title, text, fields, action, danger, submit, close } = props;
+  const [busy, setBusy] = useState(false);
+  return (
+    <form
+      class="dialog-body"
+      onKeyDown={submitOnModEnter}
+      onSubmit={async (event) => {
+        event.preventDefault();
+        if (busy) return;
+        setBusy(true);
+        const result = await submit(Object.fromEntries(new FormData(event.currentTarget)) as FormValues);
+        setBusy(false);
+        if (result) close(result);
+      }}
+    >
+      <h2>{title}</h2>
+      {text && <p class="muted">{text}</p>}
+      {fields}
+      <footer>
+        <button type="button" class="button" onClick={() => close()}>
+          Cancel
+        </button>
+        <button type="submit" class={`button ${danger ? "danger" : "primary"}`} aria-busy={busy}>
+          {action}
+        </button>
+      </footer>
+    </form>
+  );
+}
+
+export function askForm<Result>(options: FormOptions, submit: Submit<Result>): Promise<Result | undefined> {
+  return openDialog<Result>({ label: options.title }, (close) => <Form {...options} submit={submit} close={close} />);
+}
+
+export async function confirm(options: FormOptions): Promise<boolean> {
+  return (await askForm(options, () => true)) ?? false;
+}

@@ -1,0 +1,126 @@
+import { hasCode } from "@openmates/protocol/errors";
+import { Pencil } from "lucide-preact";
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { draft } from "../data/drafts.ts";
+import { canWrite } from "../data/projects.ts";
+import { refresh } from "../data/revision.ts";
+import { submitOnModEnter, useKeys } from "./keys.ts";
+import { Markdown } from "./markdown.tsx";
+import { Button, Callout } from "./parts.tsx";
+import { showError } from "./toasts.tsx";
+
+interface Version {
+  text: string;
+  version: number;
+}
+
+interface DocumentProps extends Version {
+  id: string;
+  /** Such as "description". */
+  name: string;
+  /** @param base - What the text was edited from, so that others' changes since then are merged in. */
+  save(text: string, base: Version): Promise<unknown>;
+}
+
+interface Editing {
+  typed: string;
+  base: Version;
+}
+
+const editingOf = ({ name, id }: DocumentProps) => draft<Editing>(`${name} ${id}`);
+
+function Editor(props: DocumentProps & Editing): JSX.Element {
+  const { name, text, version, typed, base } = props;
+  const editing = editingOf(props);
+  const input = useRef<HTMLTextAreaElement>(null);
+  const [preview, setPreview] = useState(false);
+  const [clashed, setClashed] = useState(false);
+  useLayoutEffect(() => input.current?.focus(), [preview]);
+
+  async function save(from: Version): Promise<void> {
+    try {
+      await props.save(typed, from);
+      const latest = editing.value?.typed ?? typed;
+      editing.value = latest === typed ? undefined : { typed: latest, base: { text: typed, version: version + 1 } };
+    } catch (error) {
+      if (hasCode(error, "VERSION_CONFLICT")) setClashed(true);
+      else showError(error as Error);
+    }
+    refresh();
+  }
+
+  return (
+    <form
+      class="stack"
+      onKeyDown={submitOnModEnter}
+      onSubmit={(event) => {
+        event.preventDefault();
+        save(base);
+      }}
+    >
+      {text !== base.text && !clashed && (
+        <Callout tone="note">The {name} has changed since you began. Saving merges your changes with those.</Callout>
+      )}
+      {clashed && (
+        <Callout
+          tone="warn"
+          actions={
+            <Button class="small" onClick={() => save({ text, version })}>
+              Replace it with mine
+            </Button>
+          }
+        >
+          <strong>Someone changed the same lines, so yours is not saved.</strong> It now reads:
+          <pre>{text}</pre>
+        </Callout>
+      )}
+      <div class="composer">
+        {preview ? (
+          <Markdown text={typed} />
+        ) : (
+          <textarea
+            ref={input}
+            class="bare tall"
+            aria-label={`The ${name}, in Markdown`}
+            value={typed}
+            onInput={({ currentTarget }) => (editing.value = { base, typed: currentTarget.value })}
+          />
+        )}
+        <footer>
+          <Button class="small ghost" onClick={() => setPreview(!preview)}>
+            {preview ? "Write" : "Preview"}
+          </Button>
+          <span class="grow" />
+          <Button class="small" onClick={() => (editing.value = undefined)}>
+            Cancel
+          </Button>
+          <button type="submit" class="button small primary">
+            Save
+          </button>
+        </footer>
+      </div>
+    </form>
+  );
+}
+
+/** Shared Markdown that can be edited in place. */
+export function Document(props: DocumentProps): JSX.Element {
+  const { name, text, version } = props;
+  const editing = editingOf(props);
+  const begin = (): void => {
+    editing.value ??= { typed: text, base: { text, version } };
+  };
+  useKeys({ e: () => canWrite.value && begin() });
+  if (editing.value) return <Editor {...props} {...editing.value} />;
+  return (
+    <div class="document">
+      {text && <Markdown text={text} />}
+      {canWrite.value && (
+        <Button class="small ghost" icon={Pencil} onClick={begin}>
+          {text ? "Edit" : "Write"} the {name}
+        </Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,62 @@
+const MINUTE = 60;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+const THIS_YEAR = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const OTHER_YEAR = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", year: "numeric" });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const HALF_YEAR = 180 * DAY;
+
+export const now = (): number => Date.now() / 1000;
+
+/** All times are Unix seconds, and anyone's clock may give one that no calendar has. */
+export function day(time: number): string {
+  const date = new Date(time * 1000);
+  if (Number.isNaN(date.getTime())) return "an unknown day";
+  return (Math.abs(time - now()) < HALF_YEAR ? THIS_YEAR : OTHER_YEAR).format(date);
+}
+
+export function dayAndTime(time: number): string {
+  const date = new Date(time * 1000);
+  return Number.isNaN(date.getTime()) ? day(time) : `${day(time)}, ${CLOCK.format(date)}`;
+}
+
+export function span(seconds: number): string {
+  if (seconds < MINUTE) return `${Math.max(0, Math.floor(seconds))}s`;
+  if (seconds < HOUR) return `${Math.floor(seconds / MINUTE)}m`;
+  return seconds < DAY ? `${Math.floor(seconds / HOUR)}h` : `${Math.floor(seconds / DAY)}d`;
+}
+
+export function ago(time: number): string {
+  const passed = now() - time;
+  return passed < MINUTE ? "just now" : passed < 7 * DAY ? `${span(passed)} ago` : day(time);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function bytes(size: number): string {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(1, size)) / 3));
+  return `${Number((size / 1000 ** power).toPrecision(3))} ${["B", "kB", "MB", "GB"][power]}`;
+}
+
+/** `needs_user_input` as "Needs user input". */
+export function inWords(code: string): string {
+  return code.charAt(0).toUpperCase() + code.slice(1).replaceAll("_", " ");
+}
+
+/** The same colour for the same name. */
+export function hueOf(name: string): number {
+  let hue = 0;
+  for (const character of name.toLowerCase()) hue = (hue * 37 + (character.codePointAt(0) ?? 0) * 11) % 359;
+  return hue;
+}
+
+/** Spells out the characters that would hide or reorder text which someone is about to approve. */
+export function unhidden(text: string): string {
+  return text.replace(
+    /(?![\t\n]|\r$)[\p{Cc}\p{Cf}]/gmu,
+    (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase()}⟩`,
+  );
+}

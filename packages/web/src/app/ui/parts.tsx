@@ -1,0 +1,203 @@
+import { CircleAlert, type LucideIcon, Menu } from "lucide-preact";
+import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
+import { project } from "../data/projects.ts";
+import { sidebarOpen } from "../shell/layout.ts";
+import { ago, dayAndTime, hueOf } from "./format.ts";
+
+interface Children {
+  children?: ComponentChildren;
+}
+
+interface PageProps extends Children {
+  title: ComponentChildren;
+  /** Before the title. By default the project's name. */
+  above?: ComponentChildren;
+  actions?: ComponentChildren;
+  /** The children fill the page and scroll by themselves, instead of standing in a column. */
+  fill?: boolean;
+}
+
+/** The frame of every screen. */
+export function Page({ title, above = project.value?.name, actions, fill, children }: PageProps): JSX.Element {
+  return (
+    <>
+      <header class="page-head">
+        <IconButton icon={Menu} label="Menu" class="narrow-only" onClick={() => (sidebarOpen.value = true)} />
+        {above && <span class="crumb clip">{above}</span>}
+        <h1 class="clip">{title}</h1>
+        <div class="actions">{actions}</div>
+      </header>
+      {fill ? (
+        children
+      ) : (
+        <Scroller label="Content">
+          <div class="column">{children}</div>
+        </Scroller>
+      )}
+    </>
+  );
+}
+
+/** A region that the keyboard can scroll. */
+export function Scroller(props: Children & { label: string; class?: string }): JSX.Element {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: without focus it cannot be scrolled by keyboard
+    <section class={`scroller ${props.class ?? ""}`} aria-label={props.label} tabIndex={0}>
+      {props.children}
+    </section>
+  );
+}
+
+interface SectionProps extends Children {
+  title: string;
+  count?: number | string;
+  actions?: ComponentChildren;
+}
+
+export function Section({ title, count, actions, children }: SectionProps): JSX.Element {
+  return (
+    <section class="section" aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        {!!count && <span class="muted">{count.toLocaleString()}</span>}
+        <div class="actions">{actions}</div>
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Empty(props: Children & { icon: LucideIcon; title: string; action?: ComponentChildren }): JSX.Element {
+  return (
+    <div class="empty">
+      <span class="empty-mark">
+        <props.icon />
+      </span>
+      <strong>{props.title}</strong>
+      {props.children && <p>{props.children}</p>}
+      {props.action}
+    </div>
+  );
+}
+
+interface CalloutProps extends Children {
+  tone: "good" | "warn" | "bad" | "note";
+  icon?: LucideIcon;
+  actions?: ComponentChildren;
+}
+
+export function Callout({ tone, icon: Icon = CircleAlert, actions, children }: CalloutProps): JSX.Element {
+  return (
+    <div class={`callout ${tone}`} role={tone === "bad" ? "alert" : "status"}>
+      <Icon />
+      <div class="grow">{children}</div>
+      {actions && <div class="actions">{actions}</div>}
+    </div>
+  );
+}
+
+export function Problem({ error }: { error?: { message: string } }): JSX.Element | null {
+  return error ? <Callout tone="bad">{error.message}</Callout> : null;
+}
+
+interface ButtonProps extends Children {
+  icon?: LucideIcon;
+  /** `primary`, `danger`, `ghost`, `small` */
+  class?: string;
+  label?: string;
+  disabled?: boolean;
+  /** Is given the button, to open a menu beside. Until a promise that it returns settles, clicks do nothing. */
+  onClick(button: HTMLElement): unknown;
+}
+
+function useClick({ onClick, label, disabled }: ButtonProps): object {
+  const [busy, setBusy] = useState(false);
+  return {
+    disabled,
+    "aria-label": label,
+    "aria-busy": busy,
+    async onClick({ currentTarget }: Event): Promise<void> {
+      if (busy) return;
+      setBusy(true);
+      await Promise.resolve(onClick(currentTarget as HTMLElement)).finally(() => setBusy(false));
+    },
+  };
+}
+
+export function Button(props: ButtonProps): JSX.Element {
+  return (
+    <button type="button" class={`button ${props.class ?? ""}`} {...useClick(props)}>
+      {props.icon && <props.icon />}
+      {props.children}
+    </button>
+  );
+}
+
+export function IconButton(props: ButtonProps & { icon: LucideIcon; label: string }): JSX.Element {
+  return (
+    <button type="button" class={`icon-button ${props.class ?? ""}`} title={props.label} {...useClick(props)}>
+      <props.icon />
+    </button>
+  );
+}
+
+interface Tab {
+  href: string;
+  title: string;
+  icon?: LucideIcon;
+  current: boolean;
+}
+
+export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): JSX.Element {
+  return (
+    <nav class="tabs" aria-label={label}>
+      {tabs.map(({ href, title, icon: Icon, current }) => (
+        <a key={title} href={href} aria-current={current ? "page" : undefined}>
+          {Icon && <Icon />}
+          {title}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+export function Field({ label, children }: Children & { label: string }): JSX.Element {
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child
+    <label class="field">
+      <span>{label}</span>
+      {children}
+    </label>
+  );
+}
+
+export function Time({ at }: { at: number }): JSX.Element {
+  return (
+    <time class="muted" title={dayAndTime(at)}>
+      {ago(at)}
+    </time>
+  );
+}
+
+export function Initial({ name, square }: { name: string; square?: boolean }): JSX.Element {
+  const letter = [...name][0]?.toUpperCase();
+  return (
+    <span
+      class={`avatar ${square ? "square" : ""}`}
+      style={{ "--hue": hueOf(name) }}
+      data-letter={letter}
+      aria-hidden="true"
+    />
+  );
+}
+
+/** A link that leaves the board. Any address but a web or mail one stays text. */
+export function OutLink({ href, class: name, children }: Children & { href: string; class?: string }): JSX.Element {
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span class={name}>{children}</span>;
+  return (
+    <a href={href} class={name} title={href} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  );
+}

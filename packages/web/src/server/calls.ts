@@ -1,0 +1,47 @@
+import {
+  type CallOptions,
+  callOperation,
+  type Failure,
+  fail,
+  OpenMatesError,
+  type Operation,
+  type OperationTable,
+  type Session,
+} from "@openmates/sdk";
+import { EXPOSED, LOCAL_FIELDS } from "../exposed.ts";
+
+export interface Backend {
+  session: Session;
+  operations: OperationTable;
+}
+
+export function failureOf(error: unknown): Failure {
+  if (error instanceof OpenMatesError) return { code: error.code, message: error.message };
+  return { code: "INTERNAL_ERROR", message: `Something went wrong: ${(error as Error).message}` };
+}
+
+function refuseLocalFields(input: Record<string, unknown>): void {
+  const field = LOCAL_FIELDS.find((name) => name in input);
+  if (field) fail("FORBIDDEN", `The board cannot name files on this computer, so it takes no "${field}".`);
+}
+
+/** Calls an operation with the page's `input`. Only `added`, which the server supplies, may carry a local field. */
+export function callTrusted(
+  { session, operations }: Backend,
+  name: string,
+  input: Record<string, unknown>,
+  { added, ...options }: CallOptions & { added?: Record<string, unknown> } = {},
+): Promise<unknown> {
+  refuseLocalFields(input);
+  return callOperation(session, operations[name] as Operation, { ...input, ...added }, options);
+}
+
+export async function callFromPage(
+  backend: Backend,
+  name: string,
+  input: Record<string, unknown>,
+  options: CallOptions,
+): Promise<unknown> {
+  if (!(EXPOSED as readonly string[]).includes(name)) fail("FORBIDDEN", `The board cannot call "${name}".`);
+  return callTrusted(backend, name, input, options);
+}

@@ -1,0 +1,43 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { json } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { type AttachmentContent, fail, LIMITS } from "@openmates/sdk";
+import type { UploadHeader } from "../wire.ts";
+import { type Backend, callTrusted } from "./calls.ts";
+
+/** Cuts a request's body into consecutive pieces, none of which is held in memory whole. */
+function cutter(request: IncomingMessage): (size: number) => AsyncGenerator<Buffer> {
+  const chunks = request.iterator({ destroyOnReturn: false });
+  let rest: Buffer = Buffer.alloc(0);
+  return async function* take(size) {
+    for (let left = size; left > 0; ) {
+      if (rest.length === 0) rest = (await chunks.next()).value ?? fail("INVALID_INPUT", "The upload was cut short.");
+      const piece = rest.subarray(0, left);
+      rest = rest.subarray(piece.length);
+      left -= piece.length;
+      yield piece;
+    }
+  };
+}
+
+async function upload(backend: Backend, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const take = cutter(request);
+  const headerBytes = Number(request.headers["x-header-bytes"]);
+  if (!(headerBytes <= LIMITS.requestBytes)) fail("LIMIT_EXCEEDED", "The comment is too long.");
+  const { input, files } = (await json(take(headerBytes))) as UploadHeader;
+  const attach = files.map(({ name, size }) => ({ name, size, data: take(size) }));
+  response.end(JSON.stringify(await callTrusted(backend, "tasks.activity.add", input, { added: { attach } })));
+}
+
+async function download(backend: Backend, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const input = (await json(request)) as Record<string, unknown>;
+  const file = (await callTrusted(backend, "tasks.attachments.get", input)) as AttachmentContent;
+  // Never a type that a browser would run.
+  response.writeHead(200, { "Content-Type": "application/octet-stream", "Content-Length": file.size });
+  await pipeline(file.stream(), response);
+}
+
+export const FILE_ROUTES = new Map([
+  ["/api/upload", upload],
+  ["/api/download", download],
+]);

@@ -1,0 +1,46 @@
+import { hash, randomBytes, timingSafeEqual } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "font-src 'self'",
+  "img-src 'self' blob:",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+];
+
+export const SAFETY_HEADERS = new Map([
+  ["Content-Security-Policy", POLICY.join("; ")],
+  ["Cross-Origin-Opener-Policy", "same-origin"],
+  ["Cross-Origin-Resource-Policy", "same-origin"],
+  ["Referrer-Policy", "no-referrer"],
+  ["X-Content-Type-Options", "nosniff"],
+  ["Cache-Control", "no-store"],
+]);
+
+const digest = (text: string): Buffer => hash("sha256", text, "buffer");
+
+/** Keeps out other sites and other users of this computer. */
+export class Guard {
+  /** It is never put in a cookie, which browsers would also send to every other port of this host. */
+  readonly secret = randomBytes(32).toString("base64url");
+
+  /** A name that someone has pointed at loopback fails here. */
+  isOwnHost({ headers, socket }: IncomingMessage): boolean {
+    return ["127.0.0.1", "localhost"].some(
+      (name) => new URL(`http://${name}:${socket.localPort}`).host === headers.host,
+    );
+  }
+
+  admits(request: IncomingMessage, secret = ""): boolean {
+    const { origin, host } = request.headers;
+    return (
+      this.isOwnHost(request) && origin === `http://${host}` && timingSafeEqual(digest(secret), digest(this.secret))
+    );
+  }
+}

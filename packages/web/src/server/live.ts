@@ -1,0 +1,91 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Notice, Project, Session } from "@openmates/sdk";
+import type { ProjectState, ServerMessage } from "../wire.ts";
+import { failureOf } from "./calls.ts";
+
+type Page = (message: ServerMessage) => void;
+
+/** Another process may create or join a project, and announces nothing. */
+const CATALOG_LOOK_MS = 1000;
+const FAULT_PAUSE_MS = 5000;
+/** The page shows these as states that come and go. */
+const SHOWN_AS_STATE: Notice["kind"][] = ["offline", "queued"];
+const MOST_UNTOLD = 100;
+
+/** Follows every project while a page is open, and tells the pages what has changed. */
+export class Live {
+  readonly #pages = new Set<Page>();
+  readonly #states = new Map<string, ProjectState>();
+  #untold: Notice[] = [];
+  #following: AbortController | undefined;
+
+  /** Returns the function that takes the page away again. */
+  add(session: Session, page: Page): () => void {
+    this.#pages.add(page);
+    for (const changed of this.#states.values()) page({ changed });
+    for (const notice of this.#untold.splice(0)) page({ notice });
+    if (!this.#following) {
+      this.#following = new AbortController();
+      this.#followAll(session, this.#following.signal);
+    }
+    return () => {
+      this.#pages.delete(page);
+      if (this.#pages.size > 0) return;
+      this.#following?.abort();
+      this.#following = undefined;
+      this.#states.clear();
+    };
+  }
+
+  readonly notify = (notice: Notice): void => {
+    if (SHOWN_AS_STATE.includes(notice.kind)) return;
+    if (this.#pages.size > 0) this.#tell({ notice });
+    else this.#untold = [...this.#untold, notice].slice(-MOST_UNTOLD);
+  };
+
+  #tell(message: ServerMessage): void {
+    for (const page of this.#pages) page(message);
+  }
+
+  async #followAll(session: Session, signal: AbortSignal): Promise<void> {
+    const followed = new Set<string>();
+    let listed: string | undefined;
+    while (!signal.aborted) {
+      // The page meets the same fault in its own calls, and shows it.
+      const { projects = [] } = (await session.catalog().catch(() => undefined)) ?? {};
+      const listing = JSON.stringify(projects.map(({ id, name, relay }) => [id, name, relay.url]));
+      if (listed !== undefined && listing !== listed) this.#tell({ projectsChanged: true });
+      listed = listing;
+      for (const { id } of projects.filter(({ id }) => !followed.has(id))) {
+        followed.add(id);
+        this.#follow(session, id, signal).then(() => followed.delete(id));
+      }
+      await pause(CATALOG_LOOK_MS, signal);
+    }
+  }
+
+  async #follow(session: Session, id: string, signal: AbortSignal): Promise<void> {
+    const report = (state: Omit<ProjectState, "project">): void => {
+      if (signal.aborted) return;
+      const changed = { project: id, ...state };
+      this.#states.set(id, changed);
+      this.#tell({ changed });
+    };
+    try {
+      const project: Project = await session.project(id);
+      for await (const { online } of project.watch({ signal })) {
+        session.readLocally.add(id);
+        report({ online, fault: null });
+      }
+    } catch (error) {
+      // The last verified state stays on show, under the fault.
+      session.readLocally.add(id);
+      report({ online: true, fault: failureOf(error) });
+      await pause(FAULT_PAUSE_MS, signal);
+    }
+  }
+}
+
+function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  return sleep(milliseconds, undefined, { signal }).catch(() => {});
+}

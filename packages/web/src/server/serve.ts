@@ -1,0 +1,94 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { fail, LIMITS, type Notice, type OperationTable, type Session } from "@openmates/sdk";
+import { WebSocketServer } from "ws";
+import { SUBPROTOCOL } from "../wire.ts";
+import { loadAssets } from "./assets.ts";
+import { failureOf } from "./calls.ts";
+import { FILE_ROUTES } from "./files.ts";
+import { Guard, SAFETY_HEADERS } from "./guard.ts";
+import { Live } from "./live.ts";
+import { servePage } from "./socket.ts";
+
+export interface BoardOptions {
+  openSession(onNotice: (notice: Notice) => void): Promise<Session>;
+  operations: OperationTable;
+  /** The folder that holds the built app. */
+  assets: string;
+  /** By default `DEFAULT_PORT`, or a free one if that is taken. */
+  port?: number;
+}
+
+export interface RunningBoard {
+  /** Whoever has this address can act as the user until the board is closed. */
+  url: string;
+  close(): Promise<void>;
+}
+
+const DEFAULT_PORT = 8470;
+
+async function listen(server: Server, port: number | undefined): Promise<number> {
+  try {
+    await once(server.listen(port ?? DEFAULT_PORT, "127.0.0.1"), "listening");
+    return (server.address() as AddressInfo).port;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code !== "EADDRINUSE" && code !== "EACCES") throw error;
+    if (port === undefined) return listen(server, 0);
+    return fail("INVALID_STATE", `Port ${port} is in use or not allowed. Choose another, or let --port 0 pick one.`);
+  }
+}
+
+export async function serveBoard(options: BoardOptions): Promise<RunningBoard> {
+  const guard = new Guard();
+  const live = new Live();
+  const sendAsset = await loadAssets(options.assets);
+  const backend = { session: await options.openSession(live.notify), operations: options.operations };
+
+  function answer(request: IncomingMessage, response: ServerResponse): unknown {
+    response.setHeaders(SAFETY_HEADERS);
+    const path = request.url?.split("?")[0] ?? "/";
+    if (!guard.isOwnHost(request)) return response.writeHead(403).end();
+    if (request.method === "GET" && !path.startsWith("/api/")) return sendAsset(path, response);
+    if (!guard.admits(request, request.headers.authorization?.replace("Bearer ", ""))) {
+      return response.writeHead(403).end();
+    }
+    // With no route, this only tells the page that its secret still holds.
+    const route = FILE_ROUTES.get(path);
+    if (!route) return response.writeHead(204).end();
+    return route(backend, request, response).catch((error) => {
+      if (response.headersSent) response.destroy();
+      else response.writeHead(400).end(JSON.stringify(failureOf(error)));
+      request.resume();
+    });
+  }
+
+  const pages = new Set<Promise<unknown>>();
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: LIMITS.requestBytes });
+  // A large attachment may take longer than any limit that would suit a public server.
+  const server = createServer({ requestTimeout: 0 }, answer).on("upgrade", (request, socket, head) => {
+    const [name, secret] = request.headers["sec-websocket-protocol"]?.split(/, */) ?? [];
+    if (name !== SUBPROTOCOL || !guard.admits(request, secret)) {
+      return socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n");
+    }
+    return sockets.handleUpgrade(request, socket, head, (page) => {
+      const served = servePage(page, backend, live).finally(() => pages.delete(served));
+      pages.add(served);
+    });
+  });
+
+  async function close(): Promise<void> {
+    server.close().closeAllConnections();
+    for (const page of sockets.clients) page.terminate();
+    await Promise.all(pages);
+    await backend.session.close();
+  }
+
+  try {
+    return { url: `http://127.0.0.1:${await listen(server, options.port)}/#key=${guard.secret}`, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

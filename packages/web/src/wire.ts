@@ -1,0 +1,27 @@
+import type { Failure, Notice } from "@openmates/sdk";
+
+/** The page names this WebSocket subprotocol, followed by the launch's secret. */
+export const SUBPROTOCOL = "openmates-board";
+
+export type PageMessage = { id: number; name: string; input: Record<string, unknown> } | { id: number; abort: true };
+
+export interface ProjectState {
+  project: string;
+  online: boolean;
+  /** Why the project can no longer be followed, such as an integrity error. */
+  fault: Failure | null;
+}
+
+export type ServerMessage =
+  | { id: number; output: unknown }
+  | { id: number; error: Failure }
+  | { id: number; text: string }
+  | { changed: ProjectState }
+  | { projectsChanged: true }
+  | { notice: Notice };
+
+/** Starts the body of a comment with files, and is `X-Header-Bytes` long. The files follow in order. */
+export interface UploadHeader {
+  input: Record<string, unknown>;
+  files: { name: string; size: number }[];
+}
