@@ -1,5 +1,6 @@
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
+import { benchAutomation } from "./automation.ts";
 import { benchBridges } from "./bridges.ts";
 import { benchCommands } from "./commands.ts";
 import type { BenchOptions } from "./harness.ts";
@@ -13,6 +14,7 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   import: benchImport,
   bridges: benchBridges,
   sync: benchSync,
+  automation: benchAutomation,
 };
 
 const { values, positionals } = parseArgs({

@@ -3,6 +3,7 @@ import { fail, type TaskSummary } from "@openmates/sdk";
 import { asking, failing, type Move, stopping } from "../loop/moves.ts";
 import { verdictOn } from "../runs/present.ts";
 import type { StoredRun } from "../runs/store.ts";
+import { chosenSkill, layIntoWorktree, runScript } from "../skills/in-run.ts";
 import { Conversation, type Ending } from "./conversation.ts";
 import { checkWork, commitWork, submit } from "./hand-in.ts";
 import { Halt, type Job } from "./job.ts";
@@ -41,8 +42,11 @@ function backingOff({ run, site }: Job, { message, retryAt }: Extract<Ending, { 
 }
 
 async function converse(job: Job, workplace: Workplace, notes: string[]): Promise<Ending> {
-  job.conversation = new Conversation(job, workplace);
   try {
+    const skill = await chosenSkill(job);
+    if (skill?.script) return { type: "complete", message: await runScript(job, workplace, skill) };
+    await layIntoWorktree(job, workplace);
+    job.conversation = new Conversation(job, workplace);
     return await job.conversation.hold(notes);
   } catch (error) {
     if (!(error instanceof Halt) || error.why !== "finish") throw error;
@@ -79,7 +83,8 @@ async function work(job: Job, workplace: Workplace): Promise<void> {
     if (!check || check.passed) return submit(job, workplace, commit, check);
     await job.write(() => ({ run: { handedIn: null, check } }));
     const output = quoted(check.output.slice(-4000));
-    if (round++ === CHECK_ROUNDS || finishesEarly())
+    // With no thread there is nobody to mend it.
+    if (round++ === CHECK_ROUNDS || finishesEarly() || !job.run.thread)
       fail("AGENT_FAILED", `The check does not pass: ${command}\n\n${output}`);
     notes = [`The check failed, so the work was not handed in. Mend it, and submit again. It printed:\n${output}`];
   }

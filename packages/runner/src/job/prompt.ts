@@ -3,6 +3,7 @@ import { describeAuthor } from "@openmates/agents/tools/marking";
 import type { Replica } from "@openmates/sdk";
 import type { Piece } from "../consent/pieces.ts";
 import { memoryForAgent } from "../memory/document.ts";
+import { offerSkills } from "../skills/in-run.ts";
 import type { Job } from "./job.ts";
 import type { Workplace } from "./workplace.ts";
 
@@ -40,7 +41,11 @@ async function projectMemory({ site }: Job): Promise<string[]> {
  * What a new thread is told besides its task, such as the project's memory or a skill. A source gives only text that
  * this computer's owner trusts: add it to the run's pieces in consent.ts if it may need approval.
  */
-const BACKGROUND: ((job: Job, workplace: Workplace) => Promise<string[]>)[] = [repositoryInstructions, projectMemory];
+const BACKGROUND: ((job: Job, workplace: Workplace) => Promise<string[]>)[] = [
+  repositoryInstructions,
+  projectMemory,
+  offerSkills,
+];
 
 export async function quotePieces(view: Replica, pieces: Piece[]): Promise<string[]> {
   const sections: string[] = [];

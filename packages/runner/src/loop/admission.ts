@@ -1,6 +1,7 @@
 import { type ActiveAi, AI_NAMES, assignedAi, type Replica, shortId, type TaskSummary } from "@openmates/sdk";
 import { DEFAULT_FOLDER } from "../computer/settings.ts";
 import { holdsTask, runsOf, type StoredRun } from "../runs/store.ts";
+import { skillOrReason } from "../skills/in-run.ts";
 import type { Site } from "./site.ts";
 import { stackFor } from "./stack.ts";
 
@@ -51,14 +52,16 @@ async function readiness({ view, site, load, task, run }: Candidate): Promise<Wa
     return { reason: `It waits for ${waitingOn.map(shortId).join(", ")}.` };
 }
 
-function equipment({ site, run, task, agent }: Candidate): Wait | undefined {
+async function equipment({ view, site, run, task, agent }: Candidate): Promise<Wait | undefined> {
   const folder = run.folder ?? DEFAULT_FOLDER;
   const assigned = assignedAi(task.assignee);
   if (!site.folders.has(folder)) return { reason: `Its computer has no folder called ${folder}.` };
+  const skill = run.skill === null ? undefined : await skillOrReason(view, site, run.skill);
+  if (typeof skill === "string") return { reason: skill };
+  if (skill?.script) return undefined;
   if (!agent || !site.agents.includes(agent))
     return { reason: `${agent ? AI_NAMES[agent] : "An agent"} is not installed on its computer.` };
   if (assigned && assigned !== agent) return { reason: `The task is now assigned to ${AI_NAMES[assigned]}.` };
-  if (run.skill) return { reason: `Its computer has no skill called ${run.skill}.` };
 }
 
 function rateLimit({ load, run, agent }: Candidate): Wait | undefined {

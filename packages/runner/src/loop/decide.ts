@@ -8,6 +8,7 @@ import { type RunRequest, runSchema } from "../runs/record.ts";
 import { RunIndex } from "../runs/run-index.ts";
 import { likeRun } from "../runs/send.ts";
 import { newestRun, newRunIntent, readRun, runId, runsOf, type StoredRun, stateOf } from "../runs/store.ts";
+import { isScripted } from "../skills/in-run.ts";
 import { isActive, isOpen } from "../states.ts";
 import { type Load, type Wait, whyWait } from "./admission.ts";
 import { failing, type Move, stopping } from "./moves.ts";
@@ -49,7 +50,9 @@ async function inheritance(view: Replica, run: StoredRun, agent: string | undefi
 }
 
 async function begin(view: Replica, site: Site, load: Load, task: TaskSummary, run: StoredRun): Promise<Decision> {
-  const preferred = run.agent ?? assignedAi(task.assignee) ?? site.own.agent ?? site.agents[0];
+  const preferred = (await isScripted(view, run))
+    ? (assignedAi(task.assignee) ?? undefined)
+    : (run.agent ?? assignedAi(task.assignee) ?? site.own.agent ?? site.agents[0]);
   const wait = await whyWait({ view, site, load, task, run, agent: preferred });
   if (wait)
     return settle(run, { run: { state: "queued", waitsFor: wait.reason }, notice: ["waiting", wait.reason] }, wait);
@@ -58,7 +61,7 @@ async function begin(view: Replica, site: Site, load: Load, task: TaskSummary, r
     : {
         ...(await inheritance(view, run, preferred)),
         claimed: true,
-        agent: preferred,
+        agent: preferred ?? null,
         model: run.model ?? ((site.own.agent ?? site.agents[0]) === preferred ? site.own.model : undefined) ?? null,
         startedAt: load.now,
         estimate: await estimate(view, preferred),

@@ -11,6 +11,7 @@ import {
 } from "../computer/presence.ts";
 import { computerName } from "../computer/settings.ts";
 import { recordIntent } from "../runs/store.ts";
+import { ScheduleService } from "../schedules/service.ts";
 import type { Station } from "./station.ts";
 
 const SHORTEST_BEAT_MS = 500;
@@ -18,8 +19,22 @@ const SHORTEST_BEAT_MS = 500;
 /** Runs beside a project's runs until `signal` aborts. If it throws, the runner says so and starts it again later. */
 export type Service = (station: Station, signal: AbortSignal) => Promise<void>;
 
+const schedulesOf = new WeakMap<Station, ScheduleService>();
+
+async function serveSchedules(station: Station, signal: AbortSignal): Promise<void> {
+  const { project, announce } = await station.site();
+  const service = new ScheduleService(project, (message) =>
+    announce({ event: "error", task: project.name, title: "", message }),
+  );
+  schedulesOf.set(station, service);
+  await service.serve(signal);
+}
+
 export async function followLog(station: Station, signal: AbortSignal): Promise<void> {
-  for await (const _ of station.project.watch({ signal })) station.wake();
+  for await (const update of station.project.watch({ signal })) {
+    station.wake();
+    schedulesOf.get(station)?.hear(update);
+  }
 }
 
 /** Tells the project what this computer is called and what it offers, if that has changed. */
@@ -50,4 +65,4 @@ export async function beat(station: Station, signal: AbortSignal): Promise<void>
 }
 
 /** What a runner keeps going for each of its projects. Schedules, bridges and the like are started here. */
-export const SERVICES: Service[] = [followLog, beat];
+export const SERVICES: Service[] = [followLog, beat, serveSchedules];

@@ -87,7 +87,16 @@ export async function reportOnRun(site: Site, lease: HeldLease, taskId: string):
   const [task, { run, seq } = { run: undefined, seq: 0 }, name = ""] =
     (await readSubmission(site.project, taskId)) ?? [];
   const { agent, work, commit, check } = run ?? {};
-  if (!task || !run || !agent || !work) return;
+  if (!task || !run || !work) return;
+  if (!agent || (run.skill && !run.thread)) {
+    const summary = `The script of ${run.skill} did this work, so no model was asked about it.`;
+    await save(site.project, task.id, {
+      move: seq,
+      state: "ready",
+      content: { summary, changes: [], criteria: [], how_to_verify: [] },
+    });
+    return site.announce({ event: "review", task: name, title: task.card.title, message: run.summary ?? "" });
+  }
   const worktree = (): Worktree => new Worktree(repositoryOf(site, run), work.name);
   site.onText?.("▸ Writing the verification report\n");
   const gather = async (): Promise<Evidence> => {

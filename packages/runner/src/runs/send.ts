@@ -130,6 +130,7 @@ export async function send(input: Sending, context: Context): Promise<{ run: Run
   }
   return queue(context, input.detach, async (view, newId) => {
     const task = await resolveTask(view, id);
+    if (skill !== undefined) await (await import("../skills/record.ts")).requireSkill(view, skill);
     const computer = here ? session.device.id : await resolveComputer(view, on);
     const last = await newestRun(view, task.id);
     const parked = last?.computer === computer && isOpen(await stateOf(view, last, task));
