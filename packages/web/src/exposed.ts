@@ -39,6 +39,22 @@ export const EXPOSED = [
   "runs.snooze",
   "runs.steer",
   "runs.stop",
+  "schedules.approve",
+  "schedules.create",
+  "schedules.delete",
+  "schedules.edit",
+  "schedules.history",
+  "schedules.list",
+  "schedules.pause",
+  "schedules.resume",
+  "schedules.rotate",
+  "schedules.run",
+  "schedules.show",
+  "skills.add",
+  "skills.approve",
+  "skills.delete",
+  "skills.list",
+  "skills.show",
   "sync",
   "tasks.activity.add",
   "tasks.activity.delete",
@@ -80,4 +96,4 @@ export const EXPOSED = [
 ] as const satisfies (keyof Operations)[];
 
 /** Fields that name a file on this computer, in operations that the board otherwise needs. */
-export const LOCAL_FIELDS = ["attach", "output"];
+export const LOCAL_FIELDS = ["attach", "output", "source"];

@@ -1,4 +1,13 @@
-import { Activity, ChartColumn, House, type LucideIcon, MessagesSquare, Settings2, SquareKanban } from "lucide-preact";
+import {
+  Activity,
+  CalendarClock,
+  ChartColumn,
+  House,
+  type LucideIcon,
+  MessagesSquare,
+  Settings2,
+  SquareKanban,
+} from "lucide-preact";
 import type { ComponentType } from "preact";
 
 export interface Screen {
@@ -31,6 +40,7 @@ export const SCREENS: Screen[] = [
   { path: "task", title: "Task", under: "tasks", load: () => import("./screens/task.tsx") },
   { path: "review", title: "Review", under: "tasks", load: () => import("./screens/review.tsx") },
   { path: "runs", title: "Runs", icon: Activity, key: "r", load: () => import("./screens/runs.tsx") },
+  { path: "automation", title: "Automation", icon: CalendarClock, key: "a", load: () => import("./screens/automation.tsx") },
   { path: "chat", title: "Chat", icon: MessagesSquare, key: "c", load: () => import("./screens/chat.tsx") },
   { path: "project", title: "Project", icon: Settings2, key: "p", load: () => import("./screens/project.tsx") },
 ];

@@ -1,6 +1,7 @@
 import { AI_NAMES, GRANTED_AIS } from "@openmates/protocol/vocabulary";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { SkillField } from "../automation/skill-field.tsx";
 import { act, useQuery } from "../data/query.ts";
 import { type Item, namesOf } from "../tasks/vocabulary.ts";
 import { askForm } from "../ui/dialog.tsx";
@@ -49,6 +50,7 @@ function Destination({ agent }: { agent?: string | null }): JSX.Element {
         <Field label="Model">
           <input name="model" placeholder="The agent's usual one" />
         </Field>
+        <SkillField />
       </div>
       {offline && (
         <Callout tone="warn">

@@ -1,0 +1,171 @@
+import { AI_NAMES, GRANTED_AIS } from "@openmates/protocol/vocabulary";
+import type { Schedule, ScheduleResult } from "@openmates/runner/types";
+import { Copy } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { act, useQuery } from "../data/query.ts";
+import { askForm, type FormValues, openDialog } from "../ui/dialog.tsx";
+import { Button, Field } from "../ui/parts.tsx";
+import { copy } from "../ui/toasts.tsx";
+import { SkillField } from "./skill-field.tsx";
+
+const DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const RHYTHMS = {
+  hourly: "Every hour",
+  daily: "Every day",
+  weekdays: "On weekdays",
+  weekly: "Every week",
+  cron: "By a cron pattern",
+};
+const KEEP = "keep";
+
+function Timing({ schedule }: { schedule?: Schedule }): JSX.Element {
+  const [when, setWhen] = useState(schedule ? KEEP : "weekly");
+  const byWebhook = schedule ? !schedule.cron : when === "webhook";
+  return (
+    <div class="fields">
+      <Field label="Repeats">
+        <select name="when" value={when} onChange={({ currentTarget }) => setWhen(currentTarget.value)}>
+          {schedule && <option value={KEEP}>As now: {schedule.when}</option>}
+          {!(schedule && byWebhook) &&
+            Object.entries(RHYTHMS).map(([value, label]) => (
+              <option key={value} value={value}>
+                {label}
+              </option>
+            ))}
+          {!schedule && <option value="webhook">On a webhook</option>}
+        </select>
+      </Field>
+      {when === "weekly" && (
+        <Field label="Day">
+          <select name="on">
+            {DAYS.map((day) => (
+              <option key={day}>{day}</option>
+            ))}
+          </select>
+        </Field>
+      )}
+      {when === "hourly" && (
+        <Field label="Minute">
+          <input name="at" type="number" min={0} max={59} defaultValue="0" required />
+        </Field>
+      )}
+      {["daily", "weekdays", "weekly"].includes(when) && (
+        <Field label="Time">
+          <input name="at" type="time" defaultValue="09:00" required />
+        </Field>
+      )}
+      {when === "cron" && (
+        <Field label="Pattern">
+          <input name="cron" class="mono" placeholder="30 9 * * 1-5" defaultValue={schedule?.cron ?? ""} required />
+        </Field>
+      )}
+      {!byWebhook && (
+        <Field label="Time zone">
+          <input
+            name="zone"
+            list="zones"
+            defaultValue={schedule?.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone}
+            required
+          />
+          <datalist id="zones">
+            {Intl.supportedValuesOf("timeZone").map((zone) => (
+              <option key={zone} value={zone} />
+            ))}
+          </datalist>
+        </Field>
+      )}
+    </div>
+  );
+}
+
+function Worker({ schedule }: { schedule?: Schedule }): JSX.Element {
+  const { members = [] } = useQuery("projects.members", {}, { lazy: true }).data ?? {};
+  const [who, setWho] = useState(
+    schedule?.runs ? `agent:${schedule.agent ?? ""}` : schedule?.assignee_name ? KEEP : "unassigned",
+  );
+  const agents = new Set([...GRANTED_AIS, ...(schedule?.agent ? [schedule.agent] : [])]);
+  return (
+    <div class="fields">
+      <Field label="For">
+        <select name="who" value={who} onChange={({ currentTarget }) => setWho(currentTarget.value)}>
+          {schedule?.assignee_name && <option value={KEEP}>As now: {schedule.assignee_name}</option>}
+          <option value="unassigned">Anyone</option>
+          {members.map(({ account_id, name }) => (
+            <option key={account_id} value={account_id}>
+              {name}
+            </option>
+          ))}
+          {[...agents].map((ai) => (
+            <option key={ai} value={`agent:${ai}`}>
+              A run by {AI_NAMES[ai]}
+            </option>
+          ))}
+          <option value="agent:">A run of a skill</option>
+        </select>
+      </Field>
+      {who.startsWith("agent:") && (
+        <>
+          <SkillField chosen={schedule?.skill} required={who === "agent:" && !schedule?.model} />
+          <Field label="Model">
+            <input name="model" placeholder="The agent's usual one" defaultValue={schedule?.model ?? ""} />
+          </Field>
+        </>
+      )}
+    </div>
+  );
+}
+
+function inputOf({ when, who = "", title = "", skill = "", model = "", ...rest }: FormValues) {
+  const [, agent] = who.split(":");
+  const assign = agent !== undefined ? "unassigned" : who === KEEP ? undefined : who;
+  const every = when === "cron" || when === "webhook" || when === KEEP ? undefined : when;
+  return { ...rest, title, every, assign, agent: agent ?? "", skill, model };
+}
+
+export function showSecret({ webhook }: ScheduleResult): Promise<unknown> | undefined {
+  if (!webhook) return undefined;
+  const parts = { URL: webhook.url, secret: webhook.secret, "test command": webhook.curl };
+  return openDialog({ label: "The webhook" }, (close) => (
+    <div class="dialog-body">
+      <h2>The webhook</h2>
+      <p class="muted">
+        Give the sender its URL and secret. The secret is not shown again. A runner turns deliveries into tasks.
+      </p>
+      {Object.entries(parts).map(([name, text]) => (
+        <div key={name} class="stack">
+          <pre class="code">{text}</pre>
+          <Button class="small" icon={Copy} onClick={() => copy(text, `the ${name}`)}>
+            Copy the {name}
+          </Button>
+        </div>
+      ))}
+      <footer>
+        <Button onClick={() => close()}>Done</Button>
+      </footer>
+    </div>
+  ));
+}
+
+/** Edits `schedule`, or makes a new one. */
+export async function askSchedule(schedule?: Schedule): Promise<void> {
+  const fields = (
+    <>
+      <Field label="Each task's title">
+        <input name="title" defaultValue={schedule?.title} required />
+      </Field>
+      <Field label="Description">
+        <textarea name="description" rows={3} defaultValue={schedule?.description} />
+      </Field>
+      <Timing schedule={schedule} />
+      <Worker schedule={schedule} />
+    </>
+  );
+  const form = { title: schedule ? "Edit the schedule" : "New schedule", fields, action: schedule ? "Save" : "Create" };
+  const saved = await askForm(form, (values) =>
+    schedule
+      ? act("schedules.edit", { ...inputOf(values), id: schedule.schedule_id })
+      : act("schedules.create", { ...inputOf(values), webhook: values.when === "webhook" }),
+  );
+  if (saved) void showSecret(saved);
+}

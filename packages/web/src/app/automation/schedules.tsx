@@ -1,0 +1,182 @@
+import { AI_NAMES } from "@openmates/protocol/vocabulary";
+import type { Schedule } from "@openmates/runner/types";
+import { CalendarClock, Plus, Webhook } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { canWrite } from "../data/projects.ts";
+import { act, useQuery } from "../data/query.ts";
+import { StatusIcon } from "../tasks/marks.tsx";
+import { taskPath } from "../tasks/vocabulary.ts";
+import { confirm, openDialog } from "../ui/dialog.tsx";
+import { dayAndTime, inWords, unhidden } from "../ui/format.ts";
+import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
+import { showDone } from "../ui/toasts.tsx";
+import { askSchedule, showSecret } from "./schedule-form.tsx";
+
+const FIRST_ROWS = 100;
+
+function summaryOf({ when, cron, zone, agent, model, skill, assignee_name }: Schedule): string {
+  const parts = [inWords(cron ? `${when} (${zone})` : when), agent && AI_NAMES[agent], model, skill, assignee_name];
+  return parts.filter(Boolean).join(" · ");
+}
+
+async function runNow({ schedule_id: id }: Schedule): Promise<void> {
+  const made = await act("schedules.run", { id });
+  if (made) showDone(`Created ${made.occurrence.short_id}.`);
+}
+
+async function rotate({ schedule_id: id }: Schedule): Promise<void> {
+  const text = "Deliveries that are signed with the old one start nothing from then on.";
+  const saved =
+    (await confirm({ title: "Replace the secret?", text, action: "Replace", danger: true })) &&
+    (await act("schedules.rotate", { id }));
+  if (saved) void showSecret(saved);
+}
+
+async function remove({ schedule_id: id, title }: Schedule): Promise<unknown> {
+  const text = "Its history is erased too. The tasks that it has made stay.";
+  return (
+    (await confirm({ title: `Delete ${title}?`, text, action: "Delete", danger: true })) &&
+    act("schedules.delete", { id })
+  );
+}
+
+function History({ id, close }: { id: string; close(): void }): JSX.Element | null {
+  const { occurrences = [] } = useQuery("schedules.history", { id, limit: 10 }).data ?? {};
+  if (occurrences.length === 0) return null;
+  return (
+    <ul class="rows" aria-label="History">
+      {occurrences.map((made) => (
+        <li key={made.task_id} class="entry">
+          {made.status && <StatusIcon status={made.status} named />}
+          <span class="grow">
+            {made.short_id ? (
+              <a href={taskPath(made)} onClick={() => close()}>
+                {made.short_id}
+              </a>
+            ) : (
+              "Deleted"
+            )}
+          </span>
+          {made.run_state && <span class="chip">{inWords(made.run_state)}</span>}
+          <span class="muted">{dayAndTime(made.scheduled_at)}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** @param hash - The one that was listed, so that a schedule which is edited while this is open is not approved unread. */
+function Details({ id, hash, close }: { id: string; hash: string; close(): void }): JSX.Element {
+  const { data, error } = useQuery("schedules.show", { id });
+  const schedule = data?.schedule;
+  const { title = "", description = "", criteria = [], labels = [], next_times = [] } = schedule ?? {};
+  const text = [
+    schedule?.needs_approval && title,
+    description,
+    ...criteria.map((line) => `- ${line}`),
+    labels.join(", "),
+  ]
+    .filter(Boolean)
+    .join("\n");
+  return (
+    <div class="dialog-body">
+      <h2>{title}</h2>
+      <Problem error={error} />
+      {schedule && <p class="muted">{summaryOf(schedule)}</p>}
+      {next_times.length > 0 && <p>Next, in your time: {next_times.map(dayAndTime).join(" · ")}</p>}
+      {schedule?.webhook_url && <pre class="code">{schedule.webhook_url}</pre>}
+      {text && <pre>{unhidden(text)}</pre>}
+      {schedule?.needs_approval && (
+        <Callout
+          tone="warn"
+          actions={
+            <Button class="small" onClick={() => act("schedules.approve", { id, hash })}>
+              Approve
+            </Button>
+          }
+        >
+          This computer's runner passes it over until you approve it. Written by {schedule.authors.join("; ")}.
+        </Callout>
+      )}
+      <History id={id} close={close} />
+      <footer>
+        {schedule && canWrite.value && (
+          <>
+            <Button class="ghost" onClick={async () => (await remove(schedule)) && close()}>
+              Delete
+            </Button>
+            {schedule.webhook_url && <Button onClick={() => rotate(schedule)}>New secret</Button>}
+            <Button onClick={() => askSchedule(schedule)}>Edit</Button>
+            <Button onClick={() => runNow(schedule)}>Run now</Button>
+          </>
+        )}
+        <Button onClick={() => close()}>Close</Button>
+      </footer>
+    </div>
+  );
+}
+
+function Row({ schedule }: { schedule: Schedule }): JSX.Element {
+  const {
+    schedule_id: id,
+    title,
+    paused,
+    next_times: [next],
+  } = schedule;
+  const open = () =>
+    void openDialog({ label: title }, (close) => <Details id={id} hash={schedule.hash} close={close} />);
+  return (
+    <li class="schedule">
+      <button type="button" class="entry" onClick={open}>
+        <span class="kind">{schedule.cron ? <CalendarClock /> : <Webhook />}</span>
+        <span class="grow">
+          <strong class="clip">{title}</strong>
+          <span class="muted clip">
+            {summaryOf(schedule)}
+            {next && ` · next ${dayAndTime(next)}`}
+          </span>
+        </span>
+        {schedule.needs_approval && <span class="chip warn">Needs approval</span>}
+        {paused && <span class="chip">Paused</span>}
+      </button>
+      {canWrite.value && (
+        <Button
+          class="small even"
+          label={`${paused ? "Resume" : "Pause"} ${title}`}
+          onClick={() => act(paused ? "schedules.resume" : "schedules.pause", { id })}
+        >
+          {paused ? "Resume" : "Pause"}
+        </Button>
+      )}
+    </li>
+  );
+}
+
+export function Schedules(): JSX.Element {
+  const [limit, setLimit] = useState(FIRST_ROWS);
+  const { data, error } = useQuery("schedules.list", {});
+  const schedules = data?.schedules ?? [];
+  const add = canWrite.value && (
+    <Button class="small primary" icon={Plus} onClick={() => askSchedule()}>
+      New schedule
+    </Button>
+  );
+  return (
+    <Section title="Schedules" count={schedules.length} actions={add}>
+      <Problem error={error} />
+      {data && schedules.length === 0 ? (
+        <Empty icon={CalendarClock} title="Nothing repeats yet">
+          A schedule makes a task by the clock or on a webhook, for a person or for an agent to run.
+        </Empty>
+      ) : (
+        <ul class="rows">
+          {schedules.slice(0, limit).map((schedule) => (
+            <Row key={schedule.schedule_id} schedule={schedule} />
+          ))}
+        </ul>
+      )}
+      {schedules.length > limit && <Button onClick={() => setLimit(limit * 3)}>Show more</Button>}
+    </Section>
+  );
+}

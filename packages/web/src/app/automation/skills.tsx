@@ -1,0 +1,115 @@
+import { BookOpen, SquareTerminal } from "lucide-preact";
+import type { JSX } from "preact";
+import { canWrite } from "../data/projects.ts";
+import { act, useQuery } from "../data/query.ts";
+import { confirm, openDialog } from "../ui/dialog.tsx";
+import { bytes, day, unhidden } from "../ui/format.ts";
+import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
+
+async function remove(name: string): Promise<unknown> {
+  const text = "It is erased for every member. Runs that name it will wait.";
+  return (
+    (await confirm({ title: `Delete ${name}?`, text, action: "Delete", danger: true })) &&
+    act("skills.delete", { name })
+  );
+}
+
+/** @param hash - The one that was listed, so that a skill which is replaced while this is open is not approved unread. */
+function Details({ name, hash, close }: { name: string; hash: string; close(): void }): JSX.Element {
+  const { data, error } = useQuery("skills.show", { name });
+  const { skill, texts = {} } = data ?? {};
+  return (
+    <div class="dialog-body">
+      <h2>{name}</h2>
+      <Problem error={error} />
+      {skill && (
+        <p class="muted">
+          By {skill.author}, {day(skill.updated_at)}.
+          {skill.script && ` A run executes ${skill.script} and calls no model.`}
+        </p>
+      )}
+      {skill?.files.map(({ path, size, executable }) => (
+        <div key={path} class="stack">
+          <span class="mono">
+            {path} · {bytes(size)}
+            {executable && " · executable"}
+          </span>
+          <pre>{unhidden(texts[path] ?? "(not text)")}</pre>
+        </div>
+      ))}
+      {skill && data?.skill.needs_approval && (
+        <Callout
+          tone="warn"
+          actions={
+            <Button class="small" onClick={() => act("skills.approve", { name, hash })}>
+              Approve
+            </Button>
+          }
+        >
+          It is not used on this computer until you approve these exact files.
+          {skill.has_code && " They hold code that can run as you."}
+        </Callout>
+      )}
+      <footer>
+        {canWrite.value && (
+          <Button class="ghost" onClick={async () => (await remove(name)) && close()}>
+            Delete
+          </Button>
+        )}
+        <Button onClick={() => close()}>Close</Button>
+      </footer>
+    </div>
+  );
+}
+
+export function Skills(): JSX.Element {
+  const { data, error } = useQuery("skills.list", {});
+  const { skills = [], ready_made = [] } = data ?? {};
+  const open = (name: string, hash: string) =>
+    void openDialog({ label: name, kind: "wide" }, (close) => <Details name={name} hash={hash} close={close} />);
+  return (
+    <>
+      <Section title="Skills" count={skills.length}>
+        <p class="muted">
+          Instructions and scripts that runs are given. Share your own with <code>openmates skills add FOLDER</code>.
+        </p>
+        <Problem error={error} />
+        {data && skills.length === 0 ? (
+          <Empty icon={BookOpen} title="No skills yet" />
+        ) : (
+          <ul class="rows">
+            {skills.map(({ name, description, script, hash, needs_approval }) => (
+              <li key={name}>
+                <button type="button" class="entry" onClick={() => open(name, hash)}>
+                  <span class="kind">{script ? <SquareTerminal /> : <BookOpen />}</span>
+                  <span class="grow">
+                    <strong class="clip">{name}</strong>
+                    <span class="muted clip">{description}</span>
+                  </span>
+                  {needs_approval && <span class="chip warn">Needs approval</span>}
+                </button>
+              </li>
+            ))}
+          </ul>
+        )}
+      </Section>
+      {canWrite.value && ready_made.length > 0 && (
+        <Section title="Ready-made">
+          <ul class="rows">
+            {ready_made.map(({ name, description }) => (
+              <li key={name} class="entry">
+                <span class="grow">
+                  <strong>{name}</strong>
+                  <span class="muted">{description}</span>
+                </span>
+                <Button class="small" label={`Add ${name}`} onClick={() => act("skills.add", { readyMade: name })}>
+                  Add
+                </Button>
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+    </>
+  );
+}
