@@ -45,16 +45,17 @@ test("brings the cloud's commits home, through outages, rate limits and lost rep
   expect(["one.txt", "two.txt"].every((name) => existsSync(join(folder, name)))).toBe(true);
 });
 
-test("work goes on while the computer is off, and only an interruption cancels it", async () => {
+test("work goes on while the computer is off, and is cancelled by any other end", async () => {
   const { run, cloud, folder } = await scratchCloud();
   const first = await run();
   cloud.work.push({ file: "away.txt", held: true }, { held: true });
-  await collect(first.turn("Go"), (event) => event.type === "text" && first.close());
+  await collect(first.turn("Go"), (event) => event.type === "text" && first.leave());
+  await first.close();
   expect(cloud.requests.join()).not.toContain("cancel");
   cloud.runs[0].work.held = false;
 
   const second = await run({ threadId: first.threadId });
-  const events = await collect(second.turn("Go on"), (event) => event.type === "text" && second.interrupt());
+  const events = await collect(second.turn("Go on"), (event) => event.type === "text" && second.close());
   expect(existsSync(join(folder, "away.txt"))).toBe(true);
   expect(events.at(-1).outcome).toBe("interrupted");
   expect(cloud.runs.map(({ status }) => status)).toEqual(["FINISHED", "CANCELLED"]);
@@ -90,17 +91,17 @@ test("it is off until an owner turns it on, and the key stays with its host", as
   const project = await bob.session.project();
   const shown = await member.configure("cursor-cloud", { url: cloud.url, apiKey: `${CLOUD_KEY}\n` });
   expect(JSON.stringify(shown)).not.toContain(CLOUD_KEY);
-  await expect(driverFor(project, "cursor_cloud", env)).rejects.toThrow("off in this project");
+  await expect(driverFor(project, "cursor_cloud", { env })).rejects.toThrow("off in this project");
   await expect(member.enable("cursor-cloud")).rejects.toMatchObject({ code: "FORBIDDEN" });
   expect((await owner.enable("cursor-cloud")).agent).toMatchObject({ enabled: true, ready: false });
   await project.sync();
-  expect((await driverFor(project, "cursor_cloud", env)).identity).toBe("cursor_cloud");
+  expect((await driverFor(project, "cursor_cloud", { env })).identity).toBe("cursor_cloud");
   await expect(member.configure("cursor-cloud", { url: "http://127.0.0.1:1" })).rejects.toThrow(
     "Give Cursor's API key",
   );
   await owner.disable("cursor-cloud");
   await project.sync();
-  await expect(driverFor(project, "cursor_cloud", env)).rejects.toThrow("off in this project");
+  await expect(driverFor(project, "cursor_cloud", { env })).rejects.toThrow("off in this project");
   expect(cloud.requests).toEqual([]);
 });
 

@@ -22,7 +22,7 @@ async function scratchCommand(script, ...args) {
   const { agents } = createClient(alice.session, agentOperations);
   writeFile(join(root, "tool.cjs"), script);
   await agents.configure("command", { command: [process.execPath, join(root, "tool.cjs"), ...args], env: "TOOL_KEY" });
-  const driver = async () => driverFor(await alice.session.project(), "command", env);
+  const driver = async () => driverFor(await alice.session.project(), "command", { env });
   const session = await (await driver()).run({ folder, effort: "low" });
   onTestFinished(() => session.close());
   const ask = async (prompt) => (await collect(session.turn(prompt))).at(-1);

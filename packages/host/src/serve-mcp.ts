@@ -1,5 +1,6 @@
 import { identifyFrom } from "@openmates/agents/mcp/identify";
 import { serveStdio } from "@openmates/agents/mcp/stdio";
+import { splitTools } from "@openmates/runner/split/tool";
 import { openSession } from "./open.ts";
 
 /** Serves the agent that started this process, until it hangs up. */
@@ -13,7 +14,7 @@ export async function serveMcp({ project, version }: { project?: string; version
     return taken;
   };
   try {
-    await serveStdio({ session, identify, version, takeNotices });
+    await serveStdio({ session, identify, version, takeNotices, more: splitTools });
   } finally {
     await session.close();
   }

@@ -19,6 +19,8 @@ import { inboxOperation } from "@openmates/sdk/inbox/operation";
 import { parseRunnable } from "@openmates/sdk/tasks/links";
 import * as z from "zod/mini";
 import { automationOperations } from "./automation.ts";
+import { insightOperations } from "./insight/operations.ts";
+import { splitOperations } from "./split/operations.ts";
 import { RUN_STATES } from "./states.ts";
 import type { Review, Run, RunList, RunLog, RunnerStatus } from "./types.ts";
 
@@ -64,6 +66,8 @@ const { "tasks.approve": plainApprove, "tasks.reject": plainReject, "tasks.ready
 
 export const runnerOperations = {
   ...automationOperations,
+  ...splitOperations,
+  ...insightOperations,
   "tasks.run": operation({
     description:
       "Have an agent work on a task unattended. With no runner up on this computer, it runs in the foreground",
@@ -297,12 +301,15 @@ export const runnerOperations = {
       tokensPerDay: count("Tokens a day, without cached input (default 5,000,000)"),
       waitHours: optional(z.number(), "How long a question waits for its answer (default 168)"),
       chain: count("Runs in a row that each start the next (default 3)"),
+      quietHours: text("When no run begins, such as 22:00-07:00, perhaps with a time zone, or none"),
     }),
-    async run({ runs, minutes, tokensPerDay, waitHours, chain }, context) {
+    async run({ runs, minutes, tokensPerDay, waitHours, chain, quietHours }, context) {
       if ([minutes, waitHours].some((time) => time !== undefined && !(time > 0 && time <= 1e6))) {
         fail("USAGE", "A time limit must be above 0 and at most 1,000,000.");
       }
-      const limits = { runs, minutes, tokens_per_day: tokensPerDay, wait_hours: waitHours, chain };
+      const { parseQuietHours } = await import("./limits/quiet-hours.ts");
+      const quiet_hours = quietHours === undefined ? undefined : parseQuietHours(quietHours);
+      const limits = { runs, minutes, tokens_per_day: tokensPerDay, wait_hours: waitHours, chain, quiet_hours };
       return (await configuration()).setLimits(limits, context);
     },
   }),

@@ -135,6 +135,15 @@ export interface ComputerInfo {
   /** The names that `tasks.run` takes as `folder`. */
   folders: string[];
   open_runs: number;
+  /** The limit that keeps its runner from beginning more work now. */
+  holding: string | null;
+}
+
+/** Times are `HH:MM`. With no zone they are the computer's own. */
+export interface QuietHours {
+  from: string;
+  to: string;
+  time_zone: string | null;
 }
 
 export interface RunnerLimits {
@@ -147,6 +156,8 @@ export interface RunnerLimits {
   wait_hours: number;
   /** How many runs in a row may each start the next. */
   chain: number;
+  /** No run begins or resumes in these. */
+  quiet_hours: QuietHours | null;
 }
 
 /** This computer's settings for one project. */
@@ -176,3 +187,5 @@ export interface RunnerStatus {
 }
 
 export type * from "./automation-types.ts";
+export type * from "./insight/types.ts";
+export type * from "./split/types.ts";

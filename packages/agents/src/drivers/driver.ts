@@ -67,6 +67,8 @@ export interface RunOptions {
   deniedPaths?: string[];
   /** The agent may look at the folder but not change it. */
   readOnly?: boolean;
+  /** Hears of each process group of an agent that has no lasting `pid`. Its result is called when the group has gone. */
+  onSpawn?(pid: number | null): () => void;
 }
 
 export type StepKind = "command" | "edit" | "tool";
@@ -120,7 +122,7 @@ export type AgentEvent =
  */
 export interface AgentSession {
   readonly threadId: string;
-  /** Leads the agent's process group. Null for an agent that runs elsewhere. */
+  /** Leads the agent's process group. Null for an agent that runs elsewhere, or starts anew for each prompt. */
   readonly pid: number | null;
   /** One turn at a time. Its last event is always its only `end`, even if the agent dies or the session closes. */
   turn(prompt: string): AsyncIterable<AgentEvent>;
@@ -128,6 +130,8 @@ export interface AgentSession {
   steer(text: string): Promise<boolean>;
   /** Ends the running turn and its commands. The session stays usable. */
   interrupt(): Promise<void>;
+  /** Lets an agent that runs elsewhere work on after `close`, for a later session of its thread to await. */
+  leave?(): void;
   /** Resolves once the agent and the processes under it are gone. Safe to repeat. */
   close(): Promise<void>;
 }

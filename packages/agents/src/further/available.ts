@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
-import { AI_NAMES, fail, needsGrant, type Project, RUNNABLE_AIS, type RunnableAi } from "@openmates/sdk";
+import { type ActiveAi, AI_NAMES, fail, needsGrant, type Project, RUNNABLE_AIS, type RunnableAi } from "@openmates/sdk";
 import { agentFlag } from "@openmates/sdk/tasks/links";
 import { KNOWN_AGENTS } from "../drivers/acp/agents.ts";
 import type { OwnProgram } from "../drivers/command/driver.ts";
 import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
-import type { Environment, RunDriver } from "../drivers/driver.ts";
+import type { DriverOptions, Environment, RunDriver } from "../drivers/driver.ts";
 import { loadDriver } from "../drivers/index.ts";
 import { type AgentSettings, allowsCloud, readAgentSettings } from "./settings.ts";
 import type { AgentInfo } from "./types.ts";
@@ -62,22 +62,25 @@ export async function listAgents(project: Project, env: Environment): Promise<Ag
 }
 
 /** The driver for unattended work in `project`, as this computer has it set up. */
-export async function driverFor(project: Project, ai: RunnableAi, env: Environment): Promise<RunDriver> {
-  if (needsGrant(ai)) return loadDriver(ai, { env });
+export async function driverFor(project: Project, wanted: ActiveAi, options: DriverOptions): Promise<RunDriver> {
+  const ai =
+    RUNNABLE_AIS.find((known) => known === wanted) ??
+    fail("AGENT_UNAVAILABLE", `A runner cannot start ${AI_NAMES[wanted]}.`);
+  if (needsGrant(ai)) return loadDriver(ai, options);
   const settings = await readAgentSettings(project.session);
-  const { name, problem } = describe(ai, settings, await project.readLocal(allowsCloud), env);
+  const { name, problem } = describe(ai, settings, await project.readLocal(allowsCloud), options.env);
   if (problem) fail("AGENT_UNAVAILABLE", `${name} cannot be used. ${problem}`);
   if (ai === "cursor_cloud")
-    return (await import("../drivers/cursor-cloud/driver.ts")).cursorCloudDriver(settings[ai] as CloudAccess, { env });
+    return (await import("../drivers/cursor-cloud/driver.ts")).cursorCloudDriver(settings[ai] as CloudAccess, options);
   if (ai === "command")
-    return (await import("../drivers/command/driver.ts")).commandDriver(settings[ai] as OwnProgram, { env });
+    return (await import("../drivers/command/driver.ts")).commandDriver(settings[ai] as OwnProgram, options);
   const { acpDriver } = await import("../drivers/acp/driver.ts");
-  if (ai !== "acp") return acpDriver(ai, KNOWN_AGENTS[ai], { env });
+  if (ai !== "acp") return acpDriver(ai, KNOWN_AGENTS[ai], options);
   const own = settings.acp as OwnProgram;
   const [command = "", ...args] = own.command;
   return acpDriver(
     ai,
     { command, isOwnSecret: (secret) => own.env.includes(secret), launch: () => ({ args }) },
-    { env },
+    options,
   );
 }

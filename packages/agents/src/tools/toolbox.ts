@@ -22,6 +22,8 @@ export interface ToolboxOptions {
   scope?: string;
   /** By default, every tool that the scope allows. */
   only?: ToolName[];
+  /** Tools whose operations live in packages above this one. */
+  more?: Record<string, Tool>;
 }
 
 export interface ToolInfo {
@@ -61,8 +63,9 @@ export class Toolbox {
 
   constructor(options: ToolboxOptions) {
     this.#options = options;
-    for (const name of options.only ?? (Object.keys(TOOLS) as ToolName[])) {
-      const tool = offer(TOOLS[name], options.scope !== undefined);
+    const all: Record<string, Tool> = { ...TOOLS, ...options.more };
+    for (const name of options.only ?? Object.keys(all)) {
+      const tool = offer(all[name] as Tool, options.scope !== undefined);
       if (tool) this.#tools.set(name, tool);
     }
   }

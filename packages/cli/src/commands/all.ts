@@ -8,12 +8,14 @@ import { bridgeCommands } from "./bridges.ts";
 import { everydayCommands } from "./everyday.ts";
 import { furtherAgentCommands } from "./further-agents.ts";
 import { importExportCommands } from "./import-export.ts";
+import { insightCommands } from "./insight.ts";
 import { liveCommands } from "./live.ts";
 import { mcpCommands } from "./mcp.ts";
 import { planningCommands } from "./planning.ts";
 import { projectCommands } from "./projects.ts";
 import { relayServeCommands } from "./relay-serve.ts";
 import { RUNNER_GROUPS, runnerCommands } from "./runner.ts";
+import { splitCommands } from "./splits.ts";
 import { syncCommands } from "./sync.ts";
 import { teamCommands } from "./team.ts";
 import { uiCommands } from "./ui.ts";
@@ -23,6 +25,8 @@ export const allCommands: Commands = {
   ...planningCommands,
   ...agentCommands,
   ...furtherAgentCommands,
+  ...splitCommands,
+  ...insightCommands,
   ...runnerCommands,
   ...mcpCommands,
   ...assistantCommands,
@@ -52,6 +56,7 @@ export const GROUPS: Record<string, string> = {
   recovery: "Keep a way back in if every computer is lost",
   relay: "Run a relay, or move to one",
   bridges: "Drive agents from Linear and Notion",
+  splits: "Follow large tasks that were split into subtasks",
   agents: "See and set up the agents that a runner can start",
   assistant: "Set up the built-in assistant",
   ...RUNNER_GROUPS,

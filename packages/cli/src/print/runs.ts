@@ -26,7 +26,7 @@ const COLOURS: Partial<Record<Run["state"], Colour>> = {
   stopped: "dim",
 };
 
-function duration(seconds: number): string {
+export function duration(seconds: number): string {
   return seconds < 90
     ? `${seconds} s`
     : seconds < 5400
@@ -238,8 +238,10 @@ export function runnerSettingsText({ settings }: { settings: RunnerSettings }): 
 }
 
 export function limitsText({ limits }: { limits: RunnerLimits }): string {
+  const quiet = limits.quiet_hours;
   return details([
     ["Runs at once", String(limits.runs)],
+    ["Quiet hours", quiet ? `${quiet.from}-${quiet.to} ${quiet.time_zone ?? ""}`.trim() : "none"],
     ["Time for a run", `${limits.minutes} min`],
     ["Tokens a day", number(limits.tokens_per_day)],
     ["Wait for an answer", `${limits.wait_hours} h`],

@@ -19,6 +19,7 @@ const heartbeatSchema = lazy(() =>
   z.object({
     /** Whether a runner picks up work there. A run in the foreground beats too. */
     serving: z.boolean(),
+    holding: z.optional(z.string()),
     runs: z.record(z.string(), z.object({ step: z.nullable(z.string()), tokens: z.number(), seconds: z.number() })),
   }),
 );

@@ -3,7 +3,14 @@ import { type ActiveAi, type Computer, fail, type Session, type Transaction } fr
 import type { RunnerLimits, RunnerSettings } from "../types.ts";
 
 export const DEFAULT_FOLDER = "default";
-const DEFAULT_LIMITS: RunnerLimits = { runs: 2, minutes: 60, tokens_per_day: 5_000_000, wait_hours: 168, chain: 3 };
+const DEFAULT_LIMITS: RunnerLimits = {
+  runs: 2,
+  minutes: 60,
+  tokens_per_day: 5_000_000,
+  wait_hours: 168,
+  chain: 3,
+  quiet_hours: null,
+};
 const NAME = "runner/settings";
 
 export interface Trust {

@@ -43,8 +43,9 @@ async function whyUnattended(
     return `It waits for ${(await readComputer(view, last.computer)).name}, where no runner is up.`;
   }
   if (wanted) {
-    const served = [...presence.values()].some(({ serving }) => serving);
-    return served ? undefined : "It is marked auto-claim, but no runner is up. Start one: openmates runner start";
+    const runners = [...presence.values()].filter(({ serving }) => serving);
+    if (runners.length === 0) return "It is marked auto-claim, but no runner is up. Start one: openmates runner start";
+    return runners.every(({ holding }) => holding) ? `It waits for a runner. ${runners[0]?.holding}` : undefined;
   }
   if (assignedAi(task.assignee) === "openmates")
     return `The assistant waits to be started: openmates tasks start ${name}`;
@@ -89,6 +90,7 @@ export async function status(project: Project): Promise<RunnerStatus> {
       owner: ownerName,
       online: !!presence.get(id)?.serving,
       is_this_computer: id === session.device.id,
+      holding: presence.get(id)?.holding ?? null,
       last_seen: presence.get(id)?.lastSeen ?? null,
       agents,
       folders,

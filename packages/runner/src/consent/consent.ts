@@ -3,6 +3,7 @@ import type { Author } from "@openmates/sdk/tasks/authors";
 import type { Trust } from "../computer/settings.ts";
 import type { RunValue } from "../runs/record.ts";
 import { lastMove, runsOf, type StoredRun } from "../runs/store.ts";
+import { trustingSplits } from "../split/trust.ts";
 import { isPromptText, lineOf, type Piece, piecesOf, requestPiece, scopeOf, startersOf } from "./pieces.ts";
 import { trustCheck } from "./trust.ts";
 
@@ -62,10 +63,13 @@ export async function judgeConsent(
       trusts({ ...author, origin: null }) &&
       runs.some((run) => wroteInRun(author, run)));
 
+  const authors = pieces.flatMap((piece) => piece.authors);
+  const counts = await trustingSplits(view, authors, isTrusted, (hash) => verdicts.get(hash) === "approve");
+
   const consent: Consent = { allowed: [], pending: [], denied: [] };
   for (const piece of pieces) {
     const verdict = verdicts.get(piece.hash);
-    const allowed = verdict === "approve" || (piece.authors.length > 0 && piece.authors.every(isTrusted));
+    const allowed = verdict === "approve" || (piece.authors.length > 0 && piece.authors.every(counts));
     // No run can do without its own task's fields, so after a denial the next run asks about them again.
     const dispensable = piece.kind === "comment" || piece.task.id !== task.id;
     consent[allowed ? "allowed" : verdict === "deny" && dispensable ? "denied" : "pending"].push(piece);

@@ -66,6 +66,10 @@ async function work(job: Job, workplace: Workplace): Promise<void> {
       const message = ending.message.slice(-ACCOUNT_CHARACTERS);
       const { fallbackModel } = job.site.own;
       if (ending.type === "blocked") return job.end(() => asking(job.site, "question", message, ending.code));
+      if (ending.type === "split") {
+        await commitWork(job, workplace, "Unfinished work.");
+        return job.end(() => ({ run: { state: "succeeded", summary: "It split the task." }, releases: true }));
+      }
       if (ending.type === "rate_limited") {
         job.print(`Rate limited: ${message}\n`);
         if (!fallbackModel || job.run.fallbackModel) return job.end(() => backingOff(job, ending));

@@ -1,6 +1,6 @@
 import { quoted } from "@openmates/agents/briefing/text";
 import type { AgentEvent, AgentSession, EndEvent, PermissionEvent } from "@openmates/agents/drivers/driver";
-import { loadDriver } from "@openmates/agents/drivers/index";
+import { driverFor } from "@openmates/agents/further/available";
 import { type ActiveAi, fail, hasCode } from "@openmates/sdk";
 import { Queue } from "@openmates/sdk/queue";
 import { permissionHash } from "../loop/moves.ts";
@@ -38,10 +38,13 @@ export class Conversation {
   async hold(notes: string[]): Promise<Ending> {
     const job = this.#job;
     const tools = await serveTools(job, (handover) => {
-      this.#handover = handover;
+      if (this.#handover?.type !== "split") this.#handover = handover;
       this.#lastWords ??= setTimeout(() => void this.#session?.close(), LAST_WORDS_MS);
     });
-    const close = (): void => void this.#session?.close();
+    const close = (): void => {
+      if (job.signal.reason?.why === "shutdown") this.#session?.leave?.();
+      void this.#session?.close();
+    };
     let release = (): void => {};
     try {
       const session = await this.#open(tools);
@@ -78,11 +81,13 @@ export class Conversation {
 
   async #open(tools: Tools): Promise<AgentSession> {
     const { run, site, taskName } = this.#job;
-    const driver = await loadDriver(run.agent as ActiveAi, { env: site.computer.env, timeoutMs: 60_000 });
+    const driver = await driverFor(site.project, run.agent as ActiveAi, { env: site.computer.env, timeoutMs: 60_000 });
     const options = {
       folder: this.#workplace.worktree.path,
       title: taskName,
       model: run.fallbackModel ?? run.model ?? undefined,
+      effort: run.effort ?? undefined,
+      onSpawn: (pid: number | null) => guard(this.#job.lease, pid),
       mcpServer: tools.server,
       deniedPaths: [...deniedPaths(site.computer), tools.folder],
     };
@@ -109,7 +114,7 @@ export class Conversation {
       job.signal.throwIfAborted();
       [before, after] = [[], []];
       const handover = this.#handover ?? (end.outcome === "completed" ? handoverIn(end.message) : undefined);
-      if (this.#handover && end.outcome !== "completed") return this.#handover;
+      if (this.#handover && (end.outcome !== "completed" || this.#handover.type === "split")) return this.#handover;
       if (end.outcome === "rate_limited") return { ...end, type: "rate_limited" };
       if (end.outcome === "failed") fail("AGENT_FAILED", end.message);
       clearTimeout(this.#lastWords);

@@ -2,7 +2,8 @@ import { BLOCK_CODES } from "@openmates/sdk";
 
 /** How an agent says that its turn is the end of its work, for good or for now. */
 export type Handover =
-  { type: "complete"; message: string } | { type: "blocked"; message: string; code: (typeof BLOCK_CODES)[number] };
+  | { type: "complete" | "split"; message: string }
+  | { type: "blocked"; message: string; code: (typeof BLOCK_CODES)[number] };
 
 const COMPLETE = /^[*_#\s]*TASK_COMPLETE(?![A-Za-z0-9])[*_.:!\s]*|(?<=[.!]\s{1,3})[*_]{0,2}TASK_COMPLETE[*_.!\s]*$/;
 const BLOCKED = /^[*_#\s]*BLOCKED[*_]*:[*_]*\s*/;

@@ -4,6 +4,7 @@ import type { ToolOutcome } from "@openmates/agents/tools/toolbox";
 import { type ActiveAi, type Replica, resolveTask } from "@openmates/sdk";
 import { consentFor } from "../consent/consent.ts";
 import { taskOf } from "../runs/store.ts";
+import { splitTools } from "../split/tool.ts";
 import type { Job } from "./job.ts";
 import { blockedBy, type Handover } from "./markers.ts";
 
@@ -47,14 +48,17 @@ async function withConsent(job: Job, name: string, call: () => Promise<ToolOutco
   }
 }
 
+async function meansOwnTask({ site, run }: Job, id: unknown): Promise<boolean> {
+  return (
+    !id || (await site.project.readLocal((view) => resolveTask(view, String(id))).catch(() => null))?.id === run.task
+  );
+}
+
 /** Submitting or blocking the run's own task is the runner's to carry out, once the agent has stopped. */
 async function handoverOf(job: Job, name: string, input: Record<string, unknown>): Promise<Handover | undefined> {
   const { id, message, reasonText, reasonCode } = input;
   if (name !== "submit_task" && name !== "block_task") return undefined;
-  const named = id
-    ? await job.site.project.readLocal((view) => resolveTask(view, String(id))).catch(() => null)
-    : undefined;
-  if (named !== undefined && named?.id !== job.run.task) return undefined;
+  if (!(await meansOwnTask(job, id))) return undefined;
   if (name === "submit_task") return { type: "complete", message: typeof message === "string" ? message : "" };
   return blockedBy(typeof reasonText === "string" && reasonText.trim() ? reasonText : "It gave no reason.", reasonCode);
 }
@@ -66,11 +70,17 @@ export function serveTools(job: Job, onHandover: (handover: Handover) => void): 
     session: project.session,
     project: project.id,
     scope: job.run.task,
+    more: splitTools,
     version: "1",
     identify: () => ({ ai: job.run.agent as ActiveAi, thread: job.run.thread ?? job.run.id }),
     async around(name, input, call) {
       const handover = await handoverOf(job, name, input as Record<string, unknown>);
-      if (!handover) return withConsent(job, name, call);
+      if (!handover) {
+        const outcome = await withConsent(job, name, call);
+        if (name === "split_task" && !outcome.failed && (await meansOwnTask(job, (input as { id?: unknown }).id)))
+          onHandover({ type: "split", message: "" });
+        return outcome;
+      }
       onHandover(handover);
       return { value: { noted: "This takes effect when your turn ends. End it now." }, failed: false };
     },

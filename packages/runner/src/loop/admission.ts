@@ -1,5 +1,6 @@
 import { type ActiveAi, AI_NAMES, assignedAi, type Replica, shortId, type TaskSummary } from "@openmates/sdk";
 import { DEFAULT_FOLDER } from "../computer/settings.ts";
+import { limitReached } from "../limits/holds.ts";
 import { holdsTask, runsOf, type StoredRun } from "../runs/store.ts";
 import { skillOrReason } from "../skills/in-run.ts";
 import type { Site } from "./site.ts";
@@ -59,8 +60,11 @@ async function equipment({ view, site, run, task, agent }: Candidate): Promise<W
   const skill = run.skill === null ? undefined : await skillOrReason(view, site, run.skill);
   if (typeof skill === "string") return { reason: skill };
   if (skill?.script) return undefined;
-  if (!agent || !site.agents.includes(agent))
-    return { reason: `${agent ? AI_NAMES[agent] : "An agent"} is not installed on its computer.` };
+  if (!agent) return { reason: "An agent is not installed on its computer." };
+  if (!site.agents.includes(agent))
+    return {
+      reason: `${AI_NAMES[agent]} cannot be used on its computer. ${site.agentProblems.get(agent) ?? ""}`.trim(),
+    };
   if (assigned && assigned !== agent) return { reason: `The task is now assigned to ${AI_NAMES[assigned]}.` };
 }
 
@@ -69,18 +73,8 @@ function rateLimit({ load, run, agent }: Candidate): Wait | undefined {
   if (until > load.now) return { reason: `The agent is rate limited until ${clock(until)}.`, until, passing: true };
 }
 
-function dailyTokens({ load, site: { limits } }: Candidate): Wait | undefined {
-  if (load.tokensToday < limits.tokens_per_day) return undefined;
-  const reason = `Its computer has used today's ${limits.tokens_per_day.toLocaleString("en")} tokens. See: openmates runner limits`;
-  return { reason, until: new Date(load.now * 1000).setHours(24, 0, 0, 0) / 1000 };
-}
-
-function slots({ load, site: { limits } }: Candidate): Wait | undefined {
-  if (load.freeSlots <= 0) return { reason: `Its computer is at its limit of ${limits.runs} at once.`, passing: true };
-}
-
 /** Every reason for which a run may not begin. The first that applies is the one that it shows. */
-const GATES: Gate[] = [readiness, equipment, rateLimit, dailyTokens, slots];
+const GATES: Gate[] = [readiness, equipment, rateLimit, ({ site, load }) => limitReached(site.limits, load)];
 
 export async function whyWait(candidate: Candidate): Promise<Wait | undefined> {
   for (const gate of GATES) {

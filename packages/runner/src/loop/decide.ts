@@ -9,10 +9,11 @@ import { RunIndex } from "../runs/run-index.ts";
 import { likeRun } from "../runs/send.ts";
 import { newestRun, newRunIntent, readRun, runId, runsOf, type StoredRun, stateOf } from "../runs/store.ts";
 import { isScripted } from "../skills/in-run.ts";
+import { nextTry } from "../split/tries.ts";
 import { isActive, isOpen } from "../states.ts";
 import { type Load, type Wait, whyWait } from "./admission.ts";
 import { failing, type Move, stopping } from "./moves.ts";
-import type { Site } from "./site.ts";
+import { defaultAgent, type Site } from "./site.ts";
 
 const MOST_CRASHES = 2;
 const ESTIMATE_FROM = 15;
@@ -50,10 +51,12 @@ async function inheritance(view: Replica, run: StoredRun, agent: string | undefi
 }
 
 async function begin(view: Replica, site: Site, load: Load, task: TaskSummary, run: StoredRun): Promise<Decision> {
-  const preferred = (await isScripted(view, run))
+  const planned = run.claimed ? undefined : await nextTry(view, task);
+  const skill = run.skill ?? planned?.skill ?? null;
+  const preferred = (await isScripted(view, { ...run, skill }))
     ? (assignedAi(task.assignee) ?? undefined)
-    : (run.agent ?? assignedAi(task.assignee) ?? site.own.agent ?? site.agents[0]);
-  const wait = await whyWait({ view, site, load, task, run, agent: preferred });
+    : (run.agent ?? assignedAi(task.assignee) ?? planned?.agent ?? defaultAgent(site));
+  const wait = await whyWait({ view, site, load, task, run: { ...run, skill }, agent: preferred });
   if (wait)
     return settle(run, { run: { state: "queued", waitsFor: wait.reason }, notice: ["waiting", wait.reason] }, wait);
   const first: Move["run"] = run.claimed
@@ -62,7 +65,9 @@ async function begin(view: Replica, site: Site, load: Load, task: TaskSummary, r
         ...(await inheritance(view, run, preferred)),
         claimed: true,
         agent: preferred ?? null,
-        model: run.model ?? ((site.own.agent ?? site.agents[0]) === preferred ? site.own.model : undefined) ?? null,
+        model: run.model ?? (defaultAgent(site) === preferred ? site.own.model : undefined) ?? null,
+        skill,
+        effort: planned?.effort ?? null,
         startedAt: load.now,
         estimate: await estimate(view, preferred),
         approval: null,

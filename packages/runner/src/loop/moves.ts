@@ -3,7 +3,8 @@ import { type Caller, hashFields, type Intent, type Replica, randomBytes, type T
 import { editIntents, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
 import type { RunValue } from "../runs/record.ts";
 import { holdsTask, runIntent, type StoredRun } from "../runs/store.ts";
-import { isOpen } from "../states.ts";
+import { afterFailedTry } from "../split/tries.ts";
+import { isFailure, isOpen } from "../states.ts";
 import type { Announcement, Setup } from "./site.ts";
 
 const SUMMARY_CHARACTERS = 300;
@@ -80,7 +81,10 @@ export async function moveIntents(
     assignee: task?.claim?.assigned ? null : undefined,
     set: { claimThread: null },
   } as const;
-  const edit = move.releases && task && holdsTask(run, task) ? release : move.task;
+  const failed = task && ends && isFailure(move.run.state ?? run.state);
+  const next = failed ? await afterFailedTry(view, task, { ...run, ...patch }) : undefined;
+  const own = move.releases && task && holdsTask(run, task) ? { ...release, ...move.task } : move.task;
+  const edit = next ? { ...release, ...next, set: { ...release.set, ...next.set } } : own;
   const caller = callerFor({ ...run, ...patch });
   const edits = task && edit ? await editIntents(view, task, edit, { caller, newId }) : [];
   return [...edits, runIntent(run, patch, patch.diff ? [patch.diff.text] : [])];

@@ -10,6 +10,7 @@ import {
   readComputer,
 } from "../computer/presence.ts";
 import { computerName } from "../computer/settings.ts";
+import { currentUse, limitReached } from "../limits/holds.ts";
 import { recordIntent } from "../runs/store.ts";
 import { ScheduleService } from "../schedules/service.ts";
 import type { Station } from "./station.ts";
@@ -57,7 +58,9 @@ export async function beat(station: Station, signal: AbortSignal): Promise<void>
   while (!signal.aborted) {
     const runs = [...station.jobs].map(({ run, step, tokens, seconds }) => [run.id, { step, tokens, seconds }]);
     await describeComputer(station).catch(unlessOffline);
-    await send({ serving, runs: Object.fromEntries(runs) }).catch(unlessOffline);
+    const { limits, project } = await station.site();
+    const holding = limitReached(limits, await currentUse(project.session, limits))?.reason;
+    await send({ serving, holding, runs: Object.fromEntries(runs) }).catch(unlessOffline);
     await sleep(SHORTEST_BEAT_MS, undefined, { signal }).catch(() => {});
     if (!signal.aborted) await station.activity.sleep(HEARTBEAT_SECONDS * 1000);
   }

@@ -1,5 +1,4 @@
-import { accessSync, constants } from "node:fs";
-import { delimiter, join } from "node:path";
+import { listAgents } from "@openmates/agents/further/available";
 import { type ActiveAi, type Computer, fail, type Project } from "@openmates/sdk";
 import {
   computerOf,
@@ -12,9 +11,6 @@ import {
 } from "../computer/settings.ts";
 import { Repository } from "../git/repository.ts";
 import type { RunnerLimits } from "../types.ts";
-
-/** The program that each driver needs. The first that is installed is the default. */
-const PROGRAMS: Partial<Record<ActiveAi, string>> = { codex: "codex", claude_code: "claude" };
 
 export interface Announcement {
   event:
@@ -54,26 +50,18 @@ export interface Setup {
   own: ProjectSettings;
   limits: RunnerLimits;
   folders: Map<string, string>;
+  /** Those that are ready, and why the others are not. */
   agents: ActiveAi[];
+  agentProblems: Map<ActiveAi, string | null>;
 }
 
 export type Site = Setup & Surroundings;
-
-function isInstalled(program: string, { env }: Computer): boolean {
-  return (env.PATH ?? "").split(delimiter).some((folder) => {
-    try {
-      accessSync(join(folder, program), constants.X_OK);
-      return true;
-    } catch {
-      return false;
-    }
-  });
-}
 
 export async function readSetup(project: Project): Promise<Setup> {
   const { session } = project;
   const computer = computerOf(session);
   const all = await readSettings(session);
+  const agents = await listAgents(project, computer.env);
   return {
     project,
     computer,
@@ -81,10 +69,14 @@ export async function readSetup(project: Project): Promise<Setup> {
     own: all.projects[project.id] ?? {},
     limits: limitsOf(all),
     folders: foldersOf(all, (await session.catalog()).links, project.id),
-    agents: Object.entries(PROGRAMS).flatMap(([ai, program]) =>
-      isInstalled(program, computer) ? (ai as ActiveAi) : [],
-    ),
+    agents: agents.filter(({ ready }) => ready).map(({ agent }) => agent),
+    agentProblems: new Map(agents.map(({ agent, problem }) => [agent, problem])),
   };
+}
+
+/** For work that names none. One that nothing holds in, or that sends the task away, must be asked for. */
+export function defaultAgent({ own, agents }: Setup): ActiveAi | undefined {
+  return own.agent ?? agents.find((agent) => agent !== "command" && agent !== "cursor_cloud");
 }
 
 export function repositoryOf({ folders, computer }: Setup, { folder }: { folder: string | null }): Repository {

@@ -2,10 +2,10 @@ import { type ActiveAi, nameOf, type Project, type Replica, type TaskSummary } f
 import { Alarm } from "@openmates/sdk/live/alarm";
 import { editIntents } from "@openmates/sdk/tasks/change-tasks";
 import { type HeldLease, liveLeases, reportLease, takeLease, taskLease } from "../computer/leases.ts";
-import { tokensToday } from "../computer/spending.ts";
 import { carryOut } from "../job/carry-out.ts";
 import { endOrphan } from "../job/guard.ts";
 import { Job } from "../job/job.ts";
+import { currentUse } from "../limits/holds.ts";
 import { followPullRequest, merge } from "../review/merge.ts";
 import { reportOnRun } from "../review/report.ts";
 import { RunIndex } from "../runs/run-index.ts";
@@ -104,12 +104,7 @@ export class Station {
     // Read first, since a lease outlasts its job's last write: a run that is active and has none has crashed.
     const leases = await liveLeases(project.session);
     const found = await RunIndex.use(project, false, (view, index) => survey(view, index, site, only?.task));
-    const load: Load = {
-      now: project.session.now(),
-      freeSlots: site.limits.runs - [...leases.values()].filter(({ slot }) => slot).length,
-      tokensToday: await tokensToday(project.session),
-      limitedUntil: pool.limitedUntil,
-    };
+    const load: Load = { ...(await currentUse(project.session, site.limits)), limitedUntil: pool.limitedUntil };
     const isFree = (lease: string): boolean => {
       if (leases.has(lease) && this.#busy.size === 0) this.#expect(BUSY_MS);
       return !leases.has(lease) && this.#isDue(lease) && !site.signal.aborted;

@@ -8,16 +8,17 @@ import { judgeConsent } from "../consent/consent.ts";
 import { isPromptText, piecesOf } from "../consent/pieces.ts";
 import { type Diff, Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
+import { type Asker, canOnlyRead } from "../job/ask.ts";
 import { quotePieces } from "../job/prompt.ts";
 import { readSetup, repositoryOf, type Setup, type Site } from "../loop/site.ts";
 import { uploadText } from "../runs/blobs.ts";
 import { recordIntent, taskOf } from "../runs/store.ts";
 import { REPORT, REPORT_SECONDS, type ReportValue, type Submission, submissionOf } from "./record.ts";
 import { chooseWriter } from "./request.ts";
-import { type Material, type Writer, writeReport } from "./writer.ts";
+import { type Material, writeReport } from "./writer.ts";
 
 interface Evidence extends Omit<Material, "sections"> {
-  writer: Pick<Writer, "agent" | "model" | "folder">;
+  writer: Pick<Asker, "agent" | "model" | "folder">;
 }
 
 function save(project: Project, task: string, report: ReportValue): Promise<void> {
@@ -102,8 +103,8 @@ export async function reportOnRun(site: Site, lease: HeldLease, taskId: string):
   const gather = async (): Promise<Evidence> => {
     const { exists, path, repository } = worktree();
     const writer = {
-      agent,
-      model: run.fallbackModel ?? run.model ?? undefined,
+      agent: canOnlyRead(agent) ? agent : await chooseWriter(site, task),
+      model: canOnlyRead(agent) ? (run.fallbackModel ?? run.model ?? undefined) : undefined,
       folder: exists ? path : repository.root,
     };
     return { writer, check: check ?? null, diff: commit ? await repository.diff(work.start, commit) : undefined };

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { readSettings } from "@openmates/agents/assistant/settings";
 import { outsideAnyThread } from "@openmates/agents/drivers/environment";
 import { type ActiveAi, assignedAi, fail, type Project, type TaskSummary } from "@openmates/sdk";
+import { canOnlyRead } from "../job/ask.ts";
 import { readSetup, type Setup } from "../loop/site.ts";
 import { taskOf } from "../runs/store.ts";
 
@@ -13,11 +14,11 @@ export async function chooseWriter(
   if (own.reports === false)
     fail("NOT_CONFIGURED", "Reports are turned off on this computer. See: openmates runner configure --reports");
   const agent = agents.find((installed) => installed === (assignedAi(assignee) ?? claim?.ai ?? card.link?.provider));
-  if (agent) return agent;
+  if (agent && canOnlyRead(agent)) return agent;
   if (await readSettings(project.session)) return "openmates";
   return fail(
     "NOT_CONFIGURED",
-    "The task has no agent that is installed here, and the built-in assistant has no endpoint. See: openmates assistant configure",
+    "The task has no agent that can write a report here, and the built-in assistant has no endpoint. See: openmates assistant configure",
   );
 }
 

@@ -72,6 +72,8 @@ export const runSchema = lazy(() =>
     notBefore: time(),
     setbacks: tally(),
     crashes: tally(),
+    /** Set for a subtask of a split. */
+    effort: orNull(z.enum(["low", "medium", "high"])),
     fallbackModel: name(),
     startedAt: time(),
     endedAt: time(),

@@ -4,7 +4,7 @@ import { withPrefix } from "../store/store.ts";
 import type { Intent } from "../writes/intents.ts";
 
 /** Records of these kinds belong to the task with whose id their own starts. */
-const TASK_RECORD_KINDS = ["run", "run-order", "run-log", "report"];
+const TASK_RECORD_KINDS = ["run", "run-order", "run-log", "report", "split"];
 
 /** Deletes tasks with the records that belong to them. */
 export async function deletionIntents(view: Replica, tasks: { id: string }[]): Promise<Intent[]> {

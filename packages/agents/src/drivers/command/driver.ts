@@ -24,6 +24,7 @@ const PLACEHOLDER = /\{(prompt_file|mcp_config|model|effort)\}/g;
 /** Starts the program anew for each prompt, and so tells it the conversation each time. */
 class CommandSession extends ExchangeSession {
   readonly threadId = randomUUID();
+  readonly pid = null;
   readonly #program: Program;
   readonly #args: string[];
   readonly #options: RunOptions;
@@ -36,10 +37,6 @@ class CommandSession extends ExchangeSession {
     this.#program = program;
     this.#args = args;
     this.#options = options;
-  }
-
-  get pid(): number | null {
-    return this.#child?.pid ?? null;
   }
 
   protected exchange(prompt: string, interrupted: AbortSignal): Promise<EndEvent> {
@@ -62,6 +59,7 @@ class CommandSession extends ExchangeSession {
     const inFile = this.#args.some((arg) => arg.includes("{prompt_file}"));
     const child = new Child(this.#program, this.#fill(whole, privateFolder), { cwd: this.#options.folder });
     this.#child = child;
+    const gone = this.#options.onSpawn?.(child.pid);
     const stop = (): void => void child.close();
     interrupted.addEventListener("abort", stop);
     let message = "";
@@ -73,6 +71,7 @@ class CommandSession extends ExchangeSession {
     } finally {
       interrupted.removeEventListener("abort", stop);
       await child.close();
+      gone?.();
     }
     this.#conversation.push(`You answered:\n${message.trim()}\n\nThen came this message:`);
     return { type: "end", outcome: "completed", message: message.trim() };

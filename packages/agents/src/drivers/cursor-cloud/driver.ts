@@ -14,7 +14,7 @@ const ENDINGS = ["FINISHED", "ERROR", "CANCELLED", "EXPIRED"];
 const HANDING_BACK =
   "You have no tools of the task board here, so report in your final message. Commit your work and push it to this branch.";
 
-/** One cloud agent, and one of its runs for each prompt. Closing leaves a run at work, for a later session to await. */
+/** One cloud agent, and one of its runs for each prompt. */
 class CloudSession extends ExchangeSession {
   readonly threadId: string;
   readonly pid = null;
@@ -62,7 +62,12 @@ class CloudSession extends ExchangeSession {
     }
   }
 
+  leave(): void {
+    this.#closed.abort();
+  }
+
   protected async release(): Promise<void> {
+    if (!this.#closed.signal.aborted) await this.interrupt();
     this.#closed.abort();
   }
 

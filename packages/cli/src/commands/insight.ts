@@ -1,0 +1,47 @@
+import { AI_NAMES } from "@openmates/host";
+import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import { duration } from "../print/runs.ts";
+import { table } from "../print/table.ts";
+
+type Figures = OutputOf<"runs.insight">["total"];
+type Row = [name: string, figures: Figures];
+
+const number = (value: number | null): string => value?.toLocaleString("en") ?? "-";
+
+export const insightCommands: Commands = {
+  "runs insight": fromOperation("runs.insight", {
+    examples: ["runs insight", "runs insight --days 7"],
+    async print({ total, agents, skills, with_skill, without_skill }, cli) {
+      if (total.runs === 0) return "No run has ended in that time. To start one: openmates tasks run ID";
+      const section = (heading: string, rows: Row[]): Promise<string> =>
+        table<Row>(
+          cli.out,
+          [
+            { heading, text: ([name]) => name, least: 16 },
+            { heading: "RUNS", text: ([, { runs }]) => number(runs) },
+            {
+              heading: "SUCCESS",
+              text: ([, { success_rate: rate }]) => (rate === null ? "-" : `${Math.round(100 * rate)}%`),
+            },
+            { heading: "MEDIAN TIME", text: ([, { median_seconds: time }]) => (time === null ? "-" : duration(time)) },
+            { heading: "MEDIAN TOKENS", text: ([, { median_tokens }]) => number(median_tokens) },
+            { heading: "ALL TOKENS", text: ([, { total_tokens }]) => number(total_tokens), least: 0 },
+          ],
+          rows,
+        );
+      const byAgent = agents.map((figures): Row => [AI_NAMES[figures.agent], figures]);
+      const bySkill = skills.flatMap(({ skill, without, ...figures }): Row[] =>
+        without?.runs
+          ? [
+              [skill, figures],
+              ["  same agents, no skill", without],
+            ]
+          : [[skill, figures]],
+      );
+      const sections = [await section("AGENT", [...byAgent, ["All", total]])];
+      if (skills.length > 0)
+        sections.push(await section("SKILL", [...bySkill, ["Any skill", with_skill], ["No skill", without_skill]]));
+      return sections.join("\n\n");
+    },
+  }),
+};

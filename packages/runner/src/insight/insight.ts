@@ -1,0 +1,68 @@
+import type { Project } from "@openmates/sdk";
+import { RunIndex } from "../runs/run-index.ts";
+import type { StoredRun } from "../runs/store.ts";
+import { isFailure } from "../states.ts";
+import type { Insight, RunFigures } from "./types.ts";
+
+type Counted = Pick<StoredRun, "agent" | "skill" | "state" | "seconds" | "tokens">;
+
+const DAY = 86_400;
+
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+function median(values: number[]): number | null {
+  const sorted = [...values].sort((a, b) => a - b);
+  const middle = sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1);
+  return middle.length > 0 ? Math.round(sum(middle) / middle.length) : null;
+}
+
+function figuresOf(runs: Counted[]): RunFigures {
+  const succeeded = runs.filter(({ state }) => state === "succeeded").length;
+  const seconds = runs.map((run) => run.seconds);
+  const tokens = runs.map((run) => run.tokens).filter(Boolean);
+  return {
+    runs: runs.length,
+    succeeded,
+    success_rate: runs.length > 0 ? succeeded / runs.length : null,
+    median_seconds: median(seconds),
+    total_seconds: Math.round(sum(seconds)),
+    median_tokens: median(tokens),
+    total_tokens: sum(tokens),
+  };
+}
+
+/** The largest first. */
+function groups<Key extends string>(runs: Counted[], keyOf: (run: Counted) => Key | null): [Key, Counted[]][] {
+  const grouped = new Map<Key, Counted[]>();
+  for (const run of runs) {
+    const key = keyOf(run);
+    if (key !== null && !grouped.get(key)?.push(run)) grouped.set(key, [run]);
+  }
+  return [...grouped].sort(([a, some], [b, others]) => others.length - some.length || (a < b ? -1 : 1));
+}
+
+export async function insight(project: Project, days: number | undefined): Promise<Insight> {
+  const since = days === undefined ? null : project.session.now() - days * DAY;
+  const runs = await RunIndex.use(project, true, async (_view, index) => {
+    const counted: Counted[] = [];
+    for await (const { agent, skill, state, seconds, tokens, startedAt, createdAt } of index.newestFirst()) {
+      if (since !== null && createdAt < since) continue;
+      if (startedAt !== null && (state === "succeeded" || isFailure(state)))
+        counted.push({ agent, skill, state, seconds, tokens });
+    }
+    return counted;
+  });
+  const plain = runs.filter(({ skill }) => !skill);
+  return {
+    since,
+    total: figuresOf(runs),
+    agents: groups(runs, (run) => run.agent).map(([agent, own]) => ({ agent, ...figuresOf(own) })),
+    skills: groups(runs, (run) => run.skill).map(([skill, own]) => {
+      const agents = new Set(own.flatMap(({ agent }) => agent ?? []));
+      const comparable = plain.filter(({ agent }) => agent && agents.has(agent));
+      return { skill, ...figuresOf(own), without: agents.size > 0 ? figuresOf(comparable) : null };
+    }),
+    with_skill: figuresOf(runs.filter(({ skill }) => skill)),
+    without_skill: figuresOf(plain),
+  };
+}

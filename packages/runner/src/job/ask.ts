@@ -1,0 +1,96 @@
+import { readSettings } from "@openmates/agents/assistant/settings";
+import { driverFor } from "@openmates/agents/further/available";
+import { Toolbox } from "@openmates/agents/tools/toolbox";
+import { type ActiveAi, fail } from "@openmates/sdk";
+import type { HeldLease } from "../computer/leases.ts";
+import { spendTokens } from "../computer/spending.ts";
+import type { Setup } from "../loop/site.ts";
+import { guard } from "./guard.ts";
+import { deniedPaths } from "./sandbox.ts";
+
+const REPLY_CHARACTERS = 200_000;
+
+export interface Asker {
+  agent: ActiveAi;
+  model: string | undefined;
+  /** What the agent may read. */
+  folder: string;
+  lease?: HeldLease;
+  signal: AbortSignal;
+}
+
+interface Question {
+  title: string;
+  instructions: string;
+  prompt: string;
+}
+
+async function askAgent(
+  { project, computer }: Setup,
+  { agent, model, folder, lease, signal }: Asker,
+  { title, instructions, prompt }: Question,
+): Promise<string> {
+  const driver = await driverFor(project, agent, { env: computer.env, timeoutMs: 60_000 });
+  const session = await driver.run({
+    folder,
+    model,
+    readOnly: true,
+    title,
+    deniedPaths: deniedPaths(computer),
+  });
+  const release = guard(lease, session.pid);
+  const close = (): void => void session.close();
+  signal.addEventListener("abort", close);
+  try {
+    signal.throwIfAborted();
+    for await (const event of session.turn(`${instructions}\n\n${prompt}`)) {
+      if (event.type === "permission") event.answer(false);
+      if (event.type === "usage")
+        await spendTokens(project.session, event.inputTokens - event.cachedInputTokens + event.outputTokens);
+      if (event.type !== "end") continue;
+      signal.throwIfAborted();
+      return event.outcome === "completed" ? event.message : fail("AGENT_FAILED", event.message);
+    }
+    return "";
+  } finally {
+    signal.removeEventListener("abort", close);
+    await session.close();
+    release();
+  }
+}
+
+async function askAssistant(
+  { project: { session, id } }: Setup,
+  { signal }: Asker,
+  { instructions, prompt }: Question,
+): Promise<string> {
+  const settings = (await readSettings(session)) ?? fail("NOT_CONFIGURED", "The built-in assistant has no endpoint.");
+  const { converse } = await import("@openmates/agents/assistant/converse");
+  const toolbox = new Toolbox({ session, project: id, only: [] });
+  const { text, tokens } = await converse({
+    settings,
+    toolbox,
+    system: instructions,
+    messages: [{ role: "user", content: prompt }],
+    signal,
+  });
+  await spendTokens(session, tokens);
+  return text;
+}
+
+/** Whether an agent can be kept from changing files, which one that is asked a question must be. */
+export const canOnlyRead = (agent: ActiveAi): boolean => agent !== "command" && agent !== "cursor_cloud";
+
+/** Puts one question to the assistant with no tools, or to an agent in a new thread that can only read. */
+export function askModel(setup: Setup, asker: Asker, question: Question): Promise<string> {
+  return (asker.agent === "openmates" ? askAssistant : askAgent)(setup, asker, question);
+}
+
+/** The object in a reply, whatever prose or fences surround it. */
+export function jsonIn(reply: string): unknown {
+  try {
+    return JSON.parse(reply.slice(reply.indexOf("{"), Math.min(reply.lastIndexOf("}") + 1, REPLY_CHARACTERS)));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,48 @@
+import { fail } from "@openmates/sdk";
+import type { QuietHours } from "../types.ts";
+
+const TIME = /^(\d{1,2})(?:[:.](\d\d))?\s*([ap]m)?$/i;
+const LONGEST_DAY_MINUTES = 26 * 60;
+
+function parseTime(typed: string): string | undefined {
+  const [, hours, minutes = "00", half] = TIME.exec(typed.trim()) ?? [];
+  const valid = half ? Number(hours) >= 1 && Number(hours) <= 12 : Number(`${hours}${minutes}`) <= 2400;
+  if (!valid || Number(minutes) > 59) return undefined;
+  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "pm" ? 12 : 0) : Number(hours) % 24;
+  return `${String(hour).padStart(2, "0")}:${minutes}`;
+}
+
+const clockIn = (timeZone: string | undefined): Intl.DateTimeFormat =>
+  new Intl.DateTimeFormat("en-GB", { timeZone, hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+
+function parseZone(typed: string): string {
+  try {
+    return clockIn(typed).resolvedOptions().timeZone;
+  } catch {
+    return fail("USAGE", `"${typed}" is not a time zone. Use a name such as Europe/Berlin.`);
+  }
+}
+
+/** Takes `22:00-07:00` or `10pm to 7am`, then perhaps a time zone. Null for `none`. */
+export function parseQuietHours(typed: string): QuietHours | null {
+  if (/^(none|off|)$/i.test(typed.trim())) return null;
+  const [, times = typed, zone] = /^(.*?)\s+((?![ap]m$)[A-Za-z][\w/+-]+)$/i.exec(typed.trim()) ?? [];
+  const parts = times.split(/[-–]|\bto\b/);
+  const [from, to] = parts.map(parseTime);
+  if (!from || !to || parts.length > 2)
+    fail("USAGE", 'Give quiet hours as 22:00-07:00, as "22:00-07:00 Europe/Berlin", or as none.');
+  if (from === to) fail("USAGE", "Quiet hours cannot end when they begin. To stop all work: openmates runner stop");
+  return { from, to, time_zone: zone ? parseZone(zone) : null };
+}
+
+/** When the quiet hours that hold at `now` end. It goes by the wall clock, so it follows daylight saving. */
+export function quietUntil({ from, to, time_zone }: QuietHours, now: number): number | undefined {
+  const clock = clockIn(time_zone ?? undefined);
+  const start = now - (now % 60);
+  for (let minute = 0; minute <= LONGEST_DAY_MINUTES; minute++) {
+    const time = clock.format((start + 60 * minute) * 1000);
+    const quiet = from < to ? time >= from && time < to : time >= from || time < to;
+    if (!quiet) return minute === 0 ? undefined : start + 60 * minute;
+  }
+  return start + 60 * LONGEST_DAY_MINUTES;
+}

@@ -1,0 +1,29 @@
+import { flag, operation, optional, taskId } from "@openmates/sdk";
+import { parseRunnable } from "@openmates/sdk/tasks/links";
+import * as z from "zod/mini";
+import { planSchema } from "./plan.ts";
+import type { Split, SplitResult } from "./types.ts";
+
+export const splitOperations = {
+  "tasks.split": operation({
+    description: "Break a task into small subtasks with dependencies, which runners work through in waves",
+    access: "write",
+    args: ["id"],
+    input: () => ({
+      id: taskId(),
+      subtasks: optional(planSchema(), "The subtasks, in order. Without them a model proposes some"),
+      agent: optional(z.pipe(z.string(), z.transform(parseRunnable)), "The agent that plans and does the work"),
+      dryRun: flag("Only show the plan"),
+      hold: flag("Create the subtasks, but offer them to no runner"),
+    }),
+    run: async (input, context): Promise<SplitResult> => (await import("./split.ts")).split(input, context),
+  }),
+  "splits.list": operation({
+    description: "Show how far the split tasks have come",
+    access: "read",
+    args: [],
+    input: () => ({ task: optional(z.string(), "Only this task"), all: flag("Finished ones too") }),
+    run: async (input, { project }): Promise<{ splits: Split[] }> =>
+      (await import("./present.ts")).listSplits(await project(), input),
+  }),
+};

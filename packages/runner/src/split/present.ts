@@ -1,0 +1,34 @@
+import { assignedAccount, isClosed, type Project, type Replica, resolveTask, type TaskSummary } from "@openmates/sdk";
+import { presentRelated } from "@openmates/sdk/tasks/present";
+import { taskOf } from "../runs/store.ts";
+import { readSplit, type SplitValue, splitIds } from "./record.ts";
+import { EFFORTS, failedTries } from "./tries.ts";
+import type { Split, SplitSubtask } from "./types.ts";
+
+export async function presentSplit(view: Replica, parent: TaskSummary, split: SplitValue): Promise<Split> {
+  const subtasks: SplitSubtask[] = [];
+  for (const { task: id, wave, skill } of split.subtasks) {
+    const task = await taskOf(view, id);
+    if (!task) continue;
+    const failed_tries = (await failedTries(view, id)).length;
+    const effort = assignedAccount(task.assignee) ? null : (EFFORTS[failed_tries] ?? null);
+    subtasks.push({ ...presentRelated(view, task), wave, skill, failed_tries, effort });
+  }
+  const { task_id, short_id, title } = presentRelated(view, parent);
+  return { task_id, short_id, title, agent: split.agent, subtasks };
+}
+
+/** Newest first. */
+export function listSplits(project: Project, filter: { task?: string; all?: boolean }): Promise<{ splits: Split[] }> {
+  return project.read(async (view) => {
+    const only = filter.task === undefined ? "" : (await resolveTask(view, filter.task)).id;
+    const found: [seq: number, split: Split][] = [];
+    for (const id of await splitIds(view, only)) {
+      const parent = await taskOf(view, id.slice(0, id.lastIndexOf("-")));
+      if (!parent || (isClosed(parent.status) && !only && !filter.all)) continue;
+      const split = await readSplit(view, id);
+      if (split) found.push([split.seq, await presentSplit(view, parent, split)]);
+    }
+    return { splits: found.sort(([a], [b]) => b - a).map(([, split]) => split) };
+  });
+}

@@ -1,0 +1,54 @@
+import { ACTIVE_AIS, field, lazy, type Replica, RUNNABLE_AIS, type TaskSummary } from "@openmates/sdk";
+import type { LogEvent } from "@openmates/sdk/replica/log";
+import * as z from "zod/mini";
+import { recordIds } from "../consent/records.ts";
+import { NAME_PATTERN } from "../runs/record.ts";
+
+/** Its id starts with that of the task that was split, so it is erased with it. */
+export const SPLIT = "split";
+
+const text = () => z.nullable(z.string());
+
+const splitSchema = lazy(() =>
+  z.object({
+    /** The texts that the subtasks were made from. */
+    sources: z.array(
+      z.object({
+        hash: field.hash(),
+        authors: z.array(
+          z.object({ account: field.hash(), ai: z.nullable(z.enum(ACTIVE_AIS)), thread: text(), origin: text() }),
+        ),
+      }),
+    ),
+    agent: z.nullable(z.enum(RUNNABLE_AIS)),
+    subtasks: z.array(
+      z.object({ task: field.uuid(), wave: field.count(), skill: z.nullable(z.string().check(z.regex(NAME_PATTERN))) }),
+    ),
+  }),
+);
+
+export type SplitValue = z.output<ReturnType<typeof splitSchema>>;
+export type StoredSplit = SplitValue & { account: string; seq: number };
+
+async function firstEvent(view: Replica, subject: string): Promise<LogEvent | undefined> {
+  return (await view.log.events(subject, { limit: 1 }).next()).value;
+}
+
+/** Any member can write any record, so only the first version counts. */
+export async function readSplit(view: Replica, id: string): Promise<StoredSplit | undefined> {
+  const event = await firstEvent(view, `${SPLIT}:${id}`);
+  const value = event && splitSchema().safeParse(await view.open(event, "record")).data;
+  return event && value && { ...value, account: event.account, seq: event.at[0] };
+}
+
+/** The split that made `task`, which landed in the same commit. */
+export async function splitBehind(view: Replica, task: TaskSummary): Promise<StoredSplit | undefined> {
+  const creation = task.card.parent ? await firstEvent(view, task.id) : undefined;
+  const id = creation && (await view.open(creation, "note"))?.split;
+  const split = typeof id === "string" ? await readSplit(view, id) : undefined;
+  return split?.seq === creation?.at[0] ? split : undefined;
+}
+
+export async function splitIds(view: Replica, task = ""): Promise<string[]> {
+  return (await recordIds(view, SPLIT)).filter((id) => id.startsWith(task));
+}

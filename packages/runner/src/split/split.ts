@@ -1,0 +1,106 @@
+import {
+  type Context,
+  fail,
+  type Intent,
+  isClosed,
+  LIMITS,
+  nameOf,
+  type Replica,
+  type RunnableAi,
+  resolveTask,
+  type TaskSummary,
+} from "@openmates/sdk";
+import { checkCount } from "@openmates/sdk/operations/task-fields";
+import { attribute } from "@openmates/sdk/tasks/actor";
+import { checkEdges } from "@openmates/sdk/tasks/graph";
+import { compactCard } from "@openmates/sdk/writes/merge";
+import { piecesOf, scopeOf } from "../consent/pieces.ts";
+import { recordIntent } from "../runs/store.ts";
+import { readSkills } from "../skills/record.ts";
+import { closestSkill } from "./closest-skill.ts";
+import { presentSplit } from "./present.ts";
+import { SPLIT, type SplitValue, splitIds } from "./record.ts";
+import type { PlannedSubtask, SplitResult } from "./types.ts";
+
+interface Request {
+  id: string;
+  subtasks?: PlannedSubtask[];
+  agent?: RunnableAi;
+  dryRun?: boolean;
+  hold?: boolean;
+}
+
+async function splittable(view: Replica, id: string, { caller }: Context): Promise<TaskSummary> {
+  const task = await resolveTask(view, id);
+  const name = nameOf(view, task);
+  if (isClosed(task.status) || task.status === "awaiting_approval")
+    fail("INVALID_STATE", `${name} is ${task.status.replace("_", " ")}, so there is nothing to split.`);
+  if ((await scopeOf(view, task)).slice(1).some(({ status }) => !isClosed(status)))
+    fail("INVALID_STATE", `${name} already has open subtasks. Split one of those: openmates tasks tree ${name}`);
+  // Each round would start more runs without making the chain of runs any longer.
+  if (caller?.certain && (await splitIds(view, task.id)).length > 0)
+    fail("INVALID_STATE", `${name} has been split before, and only a person can split it again.`);
+  await checkEdges(view, [{ task: null, parent: task.id, dependsOn: [] }]);
+  return task;
+}
+
+/** Checks a plan, and gives each subtask that names no skill the closest one. */
+async function complete(view: Replica, plan: PlannedSubtask[]): Promise<PlannedSubtask[]> {
+  const skills = (await readSkills(view)).map(({ value }) => value);
+  // A script runs in place of the model, so a likeness of words must not choose one.
+  const instructions = skills.filter(({ script }) => !script);
+  return plan.map((subtask, index) => {
+    const { title, description = "", criteria = [], after = [], skill } = subtask;
+    checkCount(criteria.length, LIMITS.criteria, "criteria");
+    if (after.some((number) => number < 1 || number > index))
+      fail("INVALID_INPUT", `Subtask ${index + 1} can wait only for subtasks before it, counted from 1.`);
+    if (skill && !skills.some(({ name }) => name === skill))
+      fail("NOT_FOUND", `This project has no skill "${skill}". See: openmates skills list`);
+    return { ...subtask, skill: skill || closestSkill(`${title} ${description}`, instructions) };
+  });
+}
+
+export async function split(request: Request, context: Context): Promise<SplitResult> {
+  const project = await context.project();
+  const { task, pieces } = await project.read(async (view) => {
+    const task = await splittable(view, request.id, context);
+    return { task, pieces: await piecesOf(view, task) };
+  });
+  const proposal = request.subtasks
+    ? { plan: request.subtasks, read: pieces }
+    : await (await import("./planner.ts")).propose(context, task, pieces, request.agent);
+  const plan = await project.readLocal((view) => complete(view, proposal.plan));
+  if (request.dryRun) return { plan, split: null };
+
+  const sources = proposal.read.map(({ hash, authors }) => ({ hash, authors }));
+  const value: SplitValue = { sources, agent: request.agent ?? null, subtasks: [] };
+  return project.write({
+    queue: false,
+    async plan(view, newId) {
+      const parent = await splittable(view, task.id, context);
+      const id = `${parent.id}-${newId().slice(0, 8)}`;
+      // What an agent writes is as trusted as its run, like all else that it writes.
+      const { actor, note = { origin: "split", thread: id } } = attribute(parent, context.caller, {});
+      const made: SplitValue["subtasks"] = [];
+      const intents = plan.map(({ title, description, criteria, after = [], skill = null }): Intent => {
+        const earlier = made.filter((_, index) => after.includes(index + 1));
+        const subtask = { task: newId(), wave: Math.max(0, ...earlier.map(({ wave }) => wave)) + 1, skill };
+        made.push(subtask);
+        const card = compactCard({
+          title,
+          parent: parent.id,
+          priority: parent.card.priority,
+          startAt: parent.card.startAt,
+          dependsOn: earlier.length > 0 ? earlier.map((other) => other.task) : parent.derived.dependsOn,
+          criteria: criteria?.map((text) => ({ text, done: false })),
+          autoClaim: !request.hold,
+        });
+        const creation = { type: "create", task: subtask.task, status: "todo", assignee: null } as const;
+        return { ...creation, card, description, actor, note: { ...note, split: id } };
+      });
+      value.subtasks = made;
+      return [...intents, recordIntent(SPLIT, id, value)];
+    },
+    result: async (view) => ({ plan, split: await presentSplit(view, task, value) }),
+  });
+}

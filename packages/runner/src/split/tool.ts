@@ -1,0 +1,21 @@
+import type { Tool } from "@openmates/agents/tools/table";
+import { splitOperations } from "./operations.ts";
+import type { SplitResult } from "./types.ts";
+
+const fields = ["id", "subtasks"];
+
+export const splitTools: Record<string, Tool> = {
+  split_task: {
+    operation: splitOperations["tasks.split"],
+    description: "Break a task that is too large into small subtasks for other runs to do. Then stop working on it",
+    fields,
+    scopedFields: fields,
+    required: ["subtasks"],
+    result: {
+      async make(call) {
+        const { split } = await call.run<SplitResult>();
+        return { subtasks: split?.subtasks.map(({ short_id, wave, skill }) => ({ id: short_id, wave, skill })) };
+      },
+    },
+  },
+};

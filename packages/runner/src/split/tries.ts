@@ -1,0 +1,55 @@
+import { AI_NAMES, type Replica, type RunnableAi, rowKey, type TaskSummary } from "@openmates/sdk";
+import type { TaskEdit } from "@openmates/sdk/tasks/change-tasks";
+import { runName, runsOf, type StoredRun } from "../runs/store.ts";
+import { isFailure } from "../states.ts";
+import { splitBehind } from "./record.ts";
+import type { Effort } from "./types.ts";
+
+/** One try at each. */
+export const EFFORTS: Effort[] = ["low", "medium", "high"];
+
+/** Oldest first. */
+export async function failedTries(view: Replica, task: string): Promise<StoredRun[]> {
+  const failed: StoredRun[] = [];
+  for await (const run of runsOf(view, task)) if (isFailure(run.state)) failed.unshift(run);
+  return failed;
+}
+
+const effortAfter = (failures: number): Effort => EFFORTS[failures] ?? "high";
+
+/** How the next run of a split's subtask works. Undefined for any other task. */
+export async function nextTry(
+  view: Replica,
+  task: TaskSummary,
+): Promise<{ agent: RunnableAi | null; skill: string | null; effort: Effort } | undefined> {
+  const split = await splitBehind(view, task);
+  if (!split) return undefined;
+  const skill = split.subtasks.find((subtask) => subtask.task === task.id)?.skill ?? null;
+  return { agent: split.agent, skill, effort: effortAfter((await failedTries(view, task.id)).length) };
+}
+
+/** What becomes of a split's subtask when `run` fails: another try, or a person. Undefined for other tasks, and held ones. */
+export async function afterFailedTry(
+  view: Replica,
+  task: TaskSummary,
+  run: StoredRun,
+): Promise<(TaskEdit & { message: string }) | undefined> {
+  const split = task.card.autoClaim ? await splitBehind(view, task) : undefined;
+  if (!split) return undefined;
+  const tries = [...(await failedTries(view, task.id)).filter(({ id }) => id !== run.id), run];
+  const lines = tries.map((tried, index) => {
+    const how = [tried.agent && AI_NAMES[tried.agent], `${effortAfter(index)} effort`, tried.skill].filter(Boolean);
+    return `${runName(view, tried, task)} (${how.join(", ")}): ${tried.summary ?? "It gave no reason."}`;
+  });
+  if (tries.length < EFFORTS.length) {
+    return { status: "todo", message: `${lines.at(-1)}\n\nThe next try is at ${effortAfter(tries.length)} effort.` };
+  }
+  const role = (await view.log.row(rowKey.member(split.account)))?.role;
+  const text = `${tries.length} tries failed, so this needs a person. The comments say what was tried.`;
+  return {
+    status: "blocked",
+    assignee: { account: role === "owner" || role === "member" ? split.account : view.account },
+    set: { autoClaim: null, blocked: { code: "needs_user_input", text } },
+    message: ["What was tried:", ...lines.map((line) => `- ${line}`)].join("\n"),
+  };
+}

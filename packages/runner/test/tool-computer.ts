@@ -1,0 +1,19 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { runnerComputer } from "../../../test/support/runner.ts";
+
+const TOOL = fileURLToPath(new URL("../../../test/support/agents/task-tool.cjs", import.meta.url));
+
+/** A `runnerComputer` whose agent is a quick custom command. `starts` lists each time that it was started. */
+export async function toolComputer(options = {}) {
+  const computer = await runnerComputer(options);
+  const journal = join(computer.root, "journal");
+  const command = [process.execPath, TOOL, journal, "{mcp_config}", "effort={effort}"];
+  await computer.client.agents.configure("command", { command });
+  await computer.client.runner.configure({ agent: "command" });
+  return Object.assign(computer, {
+    starts: () => (existsSync(journal) ? readFileSync(journal, "utf8").trim().split("\n") : []),
+    release: () => writeFileSync(`${journal}.release`, ""),
+  });
+}
