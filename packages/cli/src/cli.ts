@@ -4,11 +4,11 @@ import {
   type Notice,
   type Operations,
   openSession,
-  operations,
   type Progress,
   type Session,
 } from "@openmates/host";
 import type { OutputOf, Values } from "./command.ts";
+import { operationNamed } from "./operation-table.ts";
 import { block, line, terminalJson } from "./print/text.ts";
 import { Output } from "./terminal.ts";
 
@@ -46,7 +46,7 @@ export class Cli {
     values: Values,
     options: CallOptions = {},
   ): Promise<OutputOf<Name>> {
-    const output = await callOperation(await this.session(), operations[name], values, {
+    const output = await callOperation(await this.session(), operationNamed(name), values, {
       onProject: (project) => {
         this.projectName = project.name;
       },

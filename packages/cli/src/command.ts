@@ -1,5 +1,6 @@
-import { type Operation, type Operations, operations, type Parsed, parseInput, type Shape } from "@openmates/host";
+import { type Operation, type Operations, type Parsed, parseInput, type Shape } from "@openmates/host";
 import type { Cli } from "./cli.ts";
+import { operationNamed } from "./operation-table.ts";
 
 /** A command's flags and arguments, by the names of their input fields. */
 export type Values = Record<string, unknown>;
@@ -39,7 +40,7 @@ interface FromOperation<Output> extends Presentation<Output> {
 
 /** A command that calls an operation, and takes its description and flags from it. */
 export function fromOperation<Name extends keyof Operations>(name: Name, own: FromOperation<OutputOf<Name>>): Command {
-  const operation: Operation = operations[name];
+  const operation = operationNamed(name);
   return {
     description: operation.description,
     envelope: operation.envelope,

@@ -2,6 +2,7 @@ import { type ErrorCode, OpenMatesError, withSandboxAdvice } from "@openmates/ho
 import { Cli } from "./cli.ts";
 import type { Command, Commands } from "./command.ts";
 import { everydayCommands } from "./commands/everyday.ts";
+import { loadAllOperations } from "./operation-table.ts";
 import { parseValues } from "./parse.ts";
 import { line } from "./print/text.ts";
 
@@ -46,12 +47,17 @@ async function printOutput(
   cli.print(named ? `${cli.out.paint("dim", `Project: ${line(cli.projectName as string)}`)}\n${text}` : text);
 }
 
+async function loadAllCommands(): Promise<Commands> {
+  await loadAllOperations();
+  return (await import("./commands/all.ts")).allCommands;
+}
+
 async function run(cli: Cli, args: string[]): Promise<void> {
-  const found =
-    findCommand(everydayCommands, args) ?? findCommand((await import("./commands/all.ts")).allCommands, args);
+  const found = findCommand(everydayCommands, args) ?? findCommand(await loadAllCommands(), args);
   if (!found) return (await import("./help.ts")).answerWithoutCommand(cli, args);
   const { name, command, rest } = found;
   const { json, help, ...values } = await parseValues(name, command, rest);
+  if (help) await loadAllOperations();
   if (help) return (await import("./help.ts")).showHelp(cli, name.split(" "));
   cli.json = json === true;
   const output = await command.run(values, cli);

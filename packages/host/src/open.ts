@@ -1,5 +1,5 @@
 import { type ClientOf, createClient, Session } from "@openmates/sdk";
-import { type Operations, operations } from "./operations.ts";
+import type { Operations } from "./operations.ts";
 import type { ClientOptions } from "./options.ts";
 import { openServices } from "./services.ts";
 
@@ -18,5 +18,6 @@ export async function openSession(options?: ClientOptions): Promise<Session> {
 
 /** Opens the same identity and projects as the CLI, with a method for each command. Close the client when done. */
 export async function openClient(options?: ClientOptions): Promise<Client> {
+  const { operations } = await import("./operations.ts");
   return createClient(await openSession(options), operations);
 }

@@ -20,6 +20,7 @@ import { parseRunnable } from "@openmates/sdk/tasks/links";
 import * as z from "zod/mini";
 import { automationOperations } from "./automation.ts";
 import { insightOperations } from "./insight/operations.ts";
+import { ready } from "./ready.ts";
 import { splitOperations } from "./split/operations.ts";
 import { RUN_STATES } from "./states.ts";
 import type { Review, Run, RunList, RunLog, RunnerStatus } from "./types.ts";
@@ -62,7 +63,7 @@ const trust = (trusted: boolean, description: string) =>
     run: async (input, context) => (await configuration()).setTrust(input, trusted, context),
   });
 
-const { "tasks.approve": plainApprove, "tasks.reject": plainReject, "tasks.ready": plainReady } = sdkOperations;
+const { "tasks.approve": plainApprove, "tasks.reject": plainReject } = sdkOperations;
 
 export const runnerOperations = {
   ...automationOperations,
@@ -108,22 +109,7 @@ export const runnerOperations = {
     run: async (input, context): Promise<OneOrMany<Task>> =>
       (await import("./review/verdicts.ts")).reject(input, context),
   }),
-  "tasks.ready": operation({
-    ...plainReady,
-    async run(
-      input,
-      context,
-    ): Promise<Awaited<ReturnType<typeof plainReady.run>> & Partial<Pick<RunnerStatus, "unattended">>> {
-      const ready = await plainReady.run(input, context);
-      const meant = ready.tasks.filter((task) => task.auto_claim || task.assignee_identity).map((task) => task.task_id);
-      // An agent that asks what is ready is about to pick something up itself.
-      if (meant.length === 0 || context.caller) return ready;
-      return {
-        ...ready,
-        unattended: await (await import("./computer/status.ts")).unattendedAmong(await context.project(), meant),
-      };
-    },
-  }),
+  "tasks.ready": ready,
   inbox: inboxOperation(async (...call) => (await import("./runs/inbox.ts")).runEntries(...call)),
   "runs.list": operation({
     description: "List runs, newest first",

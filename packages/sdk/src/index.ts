@@ -18,6 +18,7 @@ export * from "./operations/operation.ts";
 export type { ProjectInfo } from "./operations/projects.ts";
 export type { BoardColumn, TaskList } from "./operations/read-tasks.ts";
 export * from "./operations/table.ts";
+export * from "./operations/task-table.ts";
 export * from "./project.ts";
 export * from "./replica/due-time.ts";
 export * from "./replica/replica.ts";

@@ -1,24 +1,8 @@
-import {
-  about,
-  assignedAi,
-  choice,
-  count,
-  flag,
-  longText,
-  type OneOrMany,
-  operation,
-  optional,
-  randomBytes,
-  sdkOperations,
-  shortText,
-  type Task,
-  toHex,
-} from "@openmates/sdk";
-import { changeTasks } from "@openmates/sdk/tasks/change-tasks";
+import { about, choice, count, flag, longText, operation, optional, shortText } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { ChatReply } from "./chat.ts";
-import { takeHold } from "./hold.ts";
 import { APIS, DEFAULT_BUDGET, notConfigured, readSettings, type Settings, saveSettings } from "./settings.ts";
+import { start } from "./start.ts";
 
 export interface AssistantInfo {
   /** Null when there is no endpoint. */
@@ -37,35 +21,6 @@ function present(settings: Settings | undefined): AssistantInfo {
   const { api, url, model, apiKey, maxSteps, maxTokens } = settings;
   return { assistant: { api, url, model, has_api_key: !!apiKey, max_steps: maxSteps, max_tokens: maxTokens } };
 }
-
-const start = operation({
-  ...sdkOperations["tasks.start"],
-  description: "Move tasks to in_progress, and run the built-in assistant on those that are assigned to openmates",
-  async run(input, context): Promise<OneOrMany<Task>> {
-    // Only a person spends the assistant's budget, so agents cannot set one another going.
-    const byPerson = !context.caller && !input.asAssignee;
-    const settings = byPerson ? await readSettings(context.session) : undefined;
-    const run = toHex(randomBytes(16));
-    const started = await changeTasks(context, input, async (task, view) => {
-      const runs = byPerson && assignedAi(task.assignee) === "openmates";
-      if (runs && !settings) notConfigured();
-      return { status: "in_progress", message: input.message, also: runs ? [await takeHold(view, task, run)] : [] };
-    });
-    const tasks: Task[] = [];
-    const failures: unknown[] = [];
-    for (const task of [started].flat() as Task[]) {
-      const isOwn = task.assignee_identity === "openmates";
-      if (isOwn && !byPerson) context.session.notify("info", "The assistant runs only when a person starts the task.");
-      try {
-        tasks.push(isOwn && settings ? await (await import("./work.ts")).work(context, settings, task, run) : task);
-      } catch (error) {
-        failures.push(error);
-      }
-    }
-    if (failures.length > 0) throw failures[0];
-    return typeof input.id === "string" ? (tasks[0] as Task) : tasks;
-  },
-});
 
 export const assistantOperations = {
   "tasks.start": start,

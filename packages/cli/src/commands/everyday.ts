@@ -1,9 +1,10 @@
 import { type Commands, fromOperation } from "../command.ts";
 import { entryText } from "../print/activity.ts";
-import { changedTasks, idOf, rejectionText, taskDetails, taskLine, taskSection, taskTable } from "../print/tasks.ts";
+import { changedTasks, idOf, rejectionText, taskDetails, taskLine, taskSection } from "../print/tasks.ts";
 import { line } from "../print/text.ts";
 import { stoppableStream } from "../streaming.ts";
 import { findCommands } from "./find.ts";
+import { listing } from "./listing.ts";
 
 /** The commands that are loaded at every start, because they are run most. The rest are in `all.ts`. */
 export const everydayCommands: Commands = {
@@ -15,16 +16,10 @@ export const everydayCommands: Commands = {
     ],
     print: (task, cli) => `Created ${changedTasks(task, cli)}`,
   }),
-  "tasks list": fromOperation("tasks.list", {
+  "tasks list": listing("tasks.list", {
     examples: ["tasks list --assign user --label bug", "tasks list --status done --sort updated --limit 10"],
-    print: (list, cli, { project, ...options }) =>
-      taskTable(
-        list,
-        cli,
-        Object.keys(options).length > 0
-          ? "No tasks match."
-          : "No open tasks. Add one with: openmates tasks create TITLE",
-      ),
+    whenEmpty: (_, { project, ...options }) =>
+      Object.keys(options).length > 0 ? "No tasks match." : "No open tasks. Add one with: openmates tasks create TITLE",
   }),
   ...findCommands,
   "tasks board": fromOperation("tasks.board", {

@@ -2,18 +2,15 @@ import { about, several } from "@openmates/host";
 import * as z from "zod/mini";
 import { type Commands, fromOperation } from "../command.ts";
 import { searchText, wavesText } from "../print/planning.ts";
-import { taskTable } from "../print/tasks.ts";
 import { unattendedLines } from "../print/unattended.ts";
+import { listing } from "./listing.ts";
 
 /** Loaded at every start, as the everyday commands are. */
 export const findCommands: Commands = {
-  "tasks ready": fromOperation("tasks.ready", {
+  "tasks ready": listing("tasks.ready", {
     examples: ["tasks ready --limit 5", "tasks ready --label backend --assign unassigned"],
-    print: async (list, cli) =>
-      [
-        await taskTable(list, cli, ["Nothing is ready.", ...(list.reasons ?? [])].join("\n")),
-        ...unattendedLines(list.unattended ?? [], cli),
-      ].join("\n"),
+    whenEmpty: ({ reasons = [] }) => ["Nothing is ready.", ...reasons].join("\n"),
+    linesBelow: ({ unattended = [] }, cli) => unattendedLines(unattended, cli),
   }),
   "tasks waves": fromOperation("tasks.waves", { examples: ["tasks waves --label release"], print: wavesText }),
   "tasks search": fromOperation("tasks.search", {

@@ -31,50 +31,85 @@ function fit(widths: number[], least: (number | undefined)[], available: number)
   }
 }
 
-interface Filled<Row> {
-  column: Column<Row>;
-  cells: string[];
-  /** All of its cells in one text, since one test of that costs far less than a test of each. */
-  whole: string;
-}
-
-function fill<Row>(column: Column<Row>, rows: Row[]): Filled<Row> {
-  const cells = rows.map((row) => column.text(row) ?? "");
-  const whole = cells.join("");
-  return { column, cells: line(whole) === whole ? cells : cells.map(line), whole };
+/** Some rows of one column. One text for all its cells is far cheaper to test and to keep than one for each. */
+interface Strip {
+  /** A cell on each line. */
+  text: string;
+  longest: number;
+  colours: (Colour | undefined)[] | undefined;
 }
 
 /** Rows under headings, fitted to the terminal. Columns that are empty throughout are left out. */
-export async function table<Row>(out: Output, allColumns: Column<Row>[], rows: Row[]): Promise<string> {
-  const filled = allColumns.map((column) => fill(column, rows)).filter(({ whole }) => whole);
-  // In a pipe nothing follows the last column or limits it, so it is never measured.
-  const measured = out.isTerminal ? filled : filled.slice(0, -1);
-  const ruler = await rulerFor(measured.map(({ whole }) => whole));
-  const widths = measured.map(({ column, cells }) =>
-    cells.reduce((most, cell) => Math.max(most, ruler.width(cell)), column.heading.length),
-  );
-  if (out.isTerminal)
-    fit(
-      widths,
-      filled.map(({ column }) => column.least),
-      out.width,
-    );
-  const shown = filled.map((own, index) => ({ ...own, width: widths[index] })).filter(({ width }) => width !== 0);
-  const paddings: string[] = [];
+export class Table<Row> {
+  rowCount = 0;
+  readonly #out: Output;
+  readonly #columns: { column: Column<Row>; strips: Strip[] }[];
 
-  function lineAt(row: number): string {
-    let text = "";
-    for (let index = 0; index < shown.length; index++) {
-      const { column, cells, width } = shown[index] as (typeof shown)[number];
-      let cell = row < 0 ? column.heading : (cells[row] as string);
-      if (width === undefined) return text + cell;
-      if (out.isTerminal) cell = ruler.shorten(cell, width);
-      const spare = width - ruler.width(cell);
-      if (out.isTerminal) cell = out.paint(row < 0 ? "bold" : column.colour?.(rows[row] as Row), cell);
-      paddings[spare] ??= " ".repeat(spare) + GAP;
-      text += cell + paddings[spare];
-    }
-    return text;
+  constructor(out: Output, columns: Column<Row>[]) {
+    this.#out = out;
+    this.#columns = columns.map((column) => ({ column, strips: [] }));
   }
-  return Array.from({ length: rows.length + 1 }, (_, index) => lineAt(index - 1).trimEnd()).join("\n");
+
+  add(rows: Row[]): this {
+    if (rows.length === 0) return this;
+    this.rowCount += rows.length;
+    for (const { column, strips } of this.#columns) {
+      let cells = rows.map((row) => column.text(row) ?? "");
+      const whole = cells.join("");
+      if (line(whole) !== whole) cells = cells.map(line);
+      const longest = whole ? cells.reduce((most, cell) => Math.max(most, cell.length), 0) : 0;
+      const colours = this.#out.isTerminal ? rows.map((row) => column.colour?.(row)) : undefined;
+      strips.push({ text: cells.join("\n"), longest, colours });
+    }
+    return this;
+  }
+
+  async render(): Promise<string> {
+    const out = this.#out;
+    const filled = this.#columns
+      .filter(({ strips }) => strips.some(({ longest }) => longest > 0))
+      .map(({ column: { heading, least }, strips }) => {
+        const top: Strip = { text: heading, longest: heading.length, colours: ["bold"] };
+        return { least, strips: [top, ...strips] };
+      });
+    // In a pipe nothing follows the last column or limits it, so it is never measured.
+    const measured = out.isTerminal ? filled : filled.slice(0, -1);
+    const ruler = await rulerFor(measured.flatMap(({ strips }) => strips.map(({ text }) => text)));
+    const widest = ({ text, longest }: Strip): number =>
+      ruler.isPlain ? longest : text.split("\n").reduce((most, cell) => Math.max(most, ruler.width(cell)), 0);
+    const widths = measured.map(({ strips }) => Math.max(...strips.map(widest)));
+    if (out.isTerminal)
+      fit(
+        widths,
+        filled.map(({ least }) => least),
+        out.width,
+      );
+    const paddings: string[] = [];
+
+    function linesOf(batch: number): string {
+      const lines: string[] = [];
+      for (const [index, { strips }] of filled.entries()) {
+        const width = widths[index];
+        if (width === 0) continue;
+        const { text, colours } = strips[batch] as Strip;
+        const cells = text.split("\n");
+        for (let row = 0; row < cells.length; row++) {
+          let cell = cells[row] as string;
+          if (width !== undefined) {
+            if (out.isTerminal) cell = ruler.shorten(cell, width);
+            const spare = width - ruler.width(cell);
+            paddings[spare] ??= " ".repeat(spare) + GAP;
+            cell = (out.isTerminal ? out.paint(colours?.[row], cell) : cell) + paddings[spare];
+          }
+          lines[row] = (lines[row] ?? "") + cell;
+        }
+      }
+      return lines.map((text) => text.trimEnd()).join("\n");
+    }
+    return (filled[0]?.strips ?? []).map((_, batch) => linesOf(batch)).join("\n");
+  }
+}
+
+export function table<Row>(out: Output, columns: Column<Row>[], rows: Row[]): Promise<string> {
+  return new Table(out, columns).add(rows).render();
 }

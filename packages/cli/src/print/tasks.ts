@@ -7,13 +7,12 @@ import {
   type SubtaskProgress,
   type Task,
   type TaskInContext,
-  type TaskList,
   type TaskListItem,
 } from "@openmates/host";
 import type { Cli } from "../cli.ts";
 import type { Colour } from "../terminal.ts";
 import { importedDetails } from "./imported.ts";
-import { type Column, table } from "./table.ts";
+import type { Column } from "./table.ts";
 import { block, details, line, localDay, localTime } from "./text.ts";
 
 export const STATUS_COLOURS: Record<Status, Colour | undefined> = {
@@ -66,12 +65,6 @@ export const TASK_COLUMNS: Column<TaskListItem>[] = [
   { heading: "LABELS", text: (task) => task.labels.join(", "), colour: () => "dim", least: 0 },
   { heading: "TITLE", text: (task) => task.title, least: 30 },
 ];
-
-export async function taskTable({ tasks, complete }: TaskList, cli: Cli, whenEmpty: string): Promise<string> {
-  if (tasks.length === 0) return whenEmpty;
-  const text = await table(cli.out, TASK_COLUMNS, tasks);
-  return complete ? text : `${text}\n${cli.out.paint("dim", "There are more. Raise --limit to see them.")}`;
-}
 
 export function taskLine(task: RelatedTask, { out }: Cli): string {
   return `${out.paint("cyan", idOf(task))}  ${out.paint(STATUS_COLOURS[task.status], task.status)}  ${line(task.title)}`;

@@ -4,7 +4,7 @@ import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
 import type { Context, Operation, Parsed, Shape } from "./operation.ts";
 
-export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "onText">> & {
+export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "onText" | "onTasks">> & {
   /** Hears which project the call used, if it used one. */
   onProject?(project: Project): void;
 };

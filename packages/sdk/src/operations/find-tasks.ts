@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { filterFields, readyFields, selectionFor } from "../tasks/filter.ts";
+import { presentStretch } from "../tasks/listing.ts";
 import { presentList, presentRelated, type RelatedTask, type TaskListItem } from "../tasks/present.ts";
 import { readySelection } from "../tasks/ready.ts";
 import type { TaskSummary } from "../tasks/summary.ts";
@@ -23,15 +24,12 @@ export const findOperations = {
     access: "read",
     args: [],
     input: () => ({ ...readyFields(), ...listFields() }),
-    async run(
-      { limit = Number.POSITIVE_INFINITY, full, ...filter },
-      { project, session },
-    ): Promise<TaskList & { reasons?: string[] }> {
+    async run({ limit, full, ...filter }, { project, session, onTasks }): Promise<TaskList & { reasons?: string[] }> {
       return (await project()).read(async (view) => {
         const now = session.now();
-        const found = await view.index.select({ ...(await readySelection(view, filter, now)), limit: limit + 1 });
-        const tasks = await presentList(view, found.slice(0, limit), { full });
-        if (tasks.length > 0) return { tasks, complete: found.length <= limit };
+        const batches = view.index.batches(await readySelection(view, filter, now));
+        const { tasks, complete, seen } = await presentStretch(view, batches, { limit, full, onTasks });
+        if (seen > 0) return { tasks, complete };
         const { whyNotReady } = await import("../tasks/why-not-ready.ts");
         return { tasks, complete: true, reasons: await whyNotReady(view, now) };
       });

@@ -2,6 +2,7 @@ import type * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import type { Caller } from "../services.ts";
 import type { Session } from "../session.ts";
+import type { TaskListItem } from "../tasks/present.ts";
 
 export interface Context {
   session: Session;
@@ -11,6 +12,8 @@ export interface Context {
   signal?: AbortSignal;
   /** Receives text as it is produced, from operations that stream. */
   onText?(text: string): void;
+  /** Receives a list's tasks in batches, in place of the result's `tasks`, so that a long list is never held whole. */
+  onTasks?(tasks: TaskListItem[]): void;
 }
 
 export type Shape = z.core.$ZodLooseShape;

@@ -2,11 +2,9 @@ import { inboxOperation } from "../inbox/operation.ts";
 import { arrangeOperations } from "./arrange.ts";
 import { criteriaOperations } from "./criteria.ts";
 import { dependencyOperations } from "./dependencies.ts";
-import { findOperations } from "./find-tasks.ts";
 import { historyOperations } from "./history.ts";
 
 export const planningOperations = {
-  ...findOperations,
   ...dependencyOperations,
   ...criteriaOperations,
   ...arrangeOperations,

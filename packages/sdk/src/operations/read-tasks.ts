@@ -4,6 +4,7 @@ import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Selection } from "../replica/task-index.ts";
 import { type Filter, filterFields, selectionFor } from "../tasks/filter.ts";
+import { presentStretch } from "../tasks/listing.ts";
 import { presentList, type TaskListItem } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import { dueInstant, positionOf, type Shelf, shelvesOf, type TaskSummary } from "../tasks/summary.ts";
@@ -95,21 +96,23 @@ export const readOperations = {
       total: flag("Also count all that match"),
     }),
     async run(
-      { sort = "priority", reverse, limit = Number.POSITIVE_INFINITY, offset = 0, full, total, ...filter },
-      { project, session },
+      { sort = "priority", reverse, limit, offset, full, total, ...filter },
+      { project, session, onTasks },
     ): Promise<TaskList> {
       return readSelected(await project(), filter, async (view, selection) => {
-        const end = offset + limit;
         const whole = sort !== "priority" || reverse || (total && selection.where);
-        const found = await view.index.select(whole ? selection : { ...selection, limit: end + 1 });
+        const found = whole ? await view.index.select(selection) : [];
         const sorted = sort === "priority" ? found : sortBy(found, sort);
-        const page = (reverse ? sorted.toReversed() : sorted).slice(offset, end);
-        const list = {
-          tasks: await presentList(view, page, { full, now: session.now() }),
-          complete: found.length <= end,
-        };
+        const batches = whole ? [reverse ? sorted.toReversed() : sorted] : view.index.batches(selection);
+        const { seen, ...list } = await presentStretch(view, batches, {
+          offset,
+          limit,
+          full,
+          now: session.now(),
+          onTasks,
+        });
         if (!total) return list;
-        return { ...list, total: whole || list.complete ? found.length : await countOn(view, selection.shelves) };
+        return { ...list, total: whole || list.complete ? seen : await countOn(view, selection.shelves) };
       });
     },
   }),

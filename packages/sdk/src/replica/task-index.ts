@@ -24,19 +24,27 @@ export interface Selection {
 /** Reading one task by itself costs about as much as reading this many from pages. */
 const SINGLE_READ_COST = 15;
 
-/** Merges two runs that are each in list order, which is that of their keys after the shelf's letter. */
-function mergeShelves(first: PackedSummary[], second: PackedSummary[]): PackedSummary[] {
-  if (first.length === 0 || second.length === 0) return first.length ? first : second;
-  const merged: PackedSummary[] = [];
-  let next = 0;
-  const [long, short] = first.length < second.length ? [second, first] : [first, second];
-  for (const item of short) {
-    const order = item[0].slice(1);
-    while (next < long.length && (long[next] as PackedSummary)[0].slice(1) < order)
-      merged.push(long[next++] as PackedSummary);
-    merged.push(item);
+/** List order is that of the keys after the shelf's letter. */
+function orderOf(item: PackedSummary): string {
+  return item[0].slice(1);
+}
+
+/** How many items of a run in list order come at or before `order`. */
+function countUpTo(run: PackedSummary[], order: string): number {
+  let low = 0;
+  for (let high = run.length; low < high; ) {
+    const middle = (low + high) >> 1;
+    if (orderOf(run[middle] as PackedSummary) <= order) low = middle + 1;
+    else high = middle;
   }
-  return merged.concat(long.slice(next));
+  return low;
+}
+
+/** Merges two runs in list order, into the longer one. */
+function mergeShelves(first: PackedSummary[], second: PackedSummary[]): PackedSummary[] {
+  const [long, short] = first.length < second.length ? [second, first] : [first, second];
+  for (const item of short) long.splice(countUpTo(long, orderOf(item)), 0, item);
+  return long;
 }
 
 /** Opened cards, sealed again under the local key: by id, and paged in list order. It can always be rebuilt. */
@@ -96,18 +104,40 @@ export class TaskIndex {
     return this.tasks((await this.#log.rows(numbers.map(rowKey.number))).values() as Iterable<string>);
   }
 
-  /** The first matches in list order. It opens no page beyond those that hold them. */
-  async select({ shelves, where, limit = Number.POSITIVE_INFINITY }: Selection): Promise<TaskSummary[]> {
-    let merged: PackedSummary[] = [];
-    for (const shelf of new Set(shelves)) {
-      const found: PackedSummary[] = [];
-      for await (const page of this.list.scan(SHELF_LETTERS[shelf])) {
-        found.push(...(where ? page.filter((packed) => where(unpack(packed))) : page));
-        if (found.length >= limit) break;
+  /** The matches in list order, a page or so at a time. It opens no page before it is needed. */
+  async *batches({ shelves, where }: Selection): AsyncGenerator<TaskSummary[]> {
+    let cursors = [...new Set(shelves)].map((shelf) => ({
+      pages: this.list.scan(SHELF_LETTERS[shelf]),
+      rest: [] as PackedSummary[],
+    }));
+    for (;;) {
+      for (const cursor of cursors) {
+        for (let done = false; !done && cursor.rest.length === 0; ) {
+          const page = await cursor.pages.next();
+          done = page.done === true;
+          cursor.rest = page.value ?? [];
+        }
       }
-      merged = mergeShelves(merged, found);
+      cursors = cursors.filter(({ rest }) => rest.length > 0);
+      if (cursors.length === 0) return;
+      // Nothing on an unopened page comes before the end of the open page that ends first.
+      const bound = cursors.map(({ rest }) => orderOf(rest.at(-1) as PackedSummary)).sort()[0] as string;
+      let merged: PackedSummary[] = [];
+      for (const cursor of cursors) {
+        const end = countUpTo(cursor.rest, bound);
+        merged = mergeShelves(merged, cursor.rest.slice(0, end));
+        cursor.rest = cursor.rest.slice(end);
+      }
+      const tasks = merged.map(unpack);
+      yield where ? tasks.filter(where) : tasks;
     }
-    return merged.slice(0, limit).map(unpack);
+  }
+
+  /** The first matches in list order. */
+  async select({ limit = Number.POSITIVE_INFINITY, ...selection }: Selection): Promise<TaskSummary[]> {
+    const found: TaskSummary[] = [];
+    for await (const batch of this.batches(selection)) if (found.push(...batch) >= limit) break;
+    return found.slice(0, limit);
   }
 
   count(shelf: Shelf): Promise<number> {

@@ -1,0 +1,48 @@
+import type { TaskListItem } from "@openmates/host";
+import type { Cli } from "../cli.ts";
+import { type Command, fromOperation, type OutputOf, type Values } from "../command.ts";
+import { Table } from "../print/table.ts";
+import { TASK_COLUMNS } from "../print/tasks.ts";
+
+type Listing = "tasks.list" | "tasks.ready";
+
+interface Wording<Output> {
+  examples: string[];
+  whenEmpty(output: Output, values: Values): string;
+  linesBelow?(output: Output, cli: Cli): string[];
+}
+
+async function printAsJson(name: Listing, values: Values, cli: Cli): Promise<undefined> {
+  // They are written once the read has ended, so that a slow reader holds up no other process.
+  const pieces: Uint8Array[] = [];
+  const onTasks = (batch: TaskListItem[]): void => {
+    if (batch.length === 0) return;
+    const bytes = Buffer.from(JSON.stringify(batch));
+    // A later batch's opening bracket becomes the comma before it.
+    if (pieces.length > 0) bytes.write(",");
+    pieces.push(bytes.subarray(0, -1));
+  };
+  const { tasks: _, ...rest } = await cli.call(name, values, { onTasks });
+  cli.out.write(pieces.length > 0 ? '{"tasks":' : '{"tasks":[');
+  for (const piece of pieces) cli.out.write(piece);
+  cli.print(`],${JSON.stringify(rest).slice(1)}`);
+}
+
+/** A command that turns a list of tasks into text a batch at a time, which spares most of the garbage collection. */
+export function listing<Name extends Listing>(name: Name, wording: Wording<OutputOf<Name>>): Command {
+  let table: Table<TaskListItem>;
+  return fromOperation(name, {
+    examples: wording.examples,
+    run(values, cli) {
+      if (cli.json) return cli.out.isTerminal ? cli.call(name, values) : printAsJson(name, values, cli);
+      table = new Table(cli.out, TASK_COLUMNS);
+      return cli.call(name, values, { onTasks: (batch) => table.add(batch) });
+    },
+    async print(output, cli, values) {
+      if (table.rowCount === 0) return wording.whenEmpty(output, values);
+      const { complete } = output as OutputOf<Listing>;
+      const more = complete ? [] : [cli.out.paint("dim", "There are more. Raise --limit to see them.")];
+      return [await table.render(), ...more, ...(wording.linesBelow?.(output, cli) ?? [])].join("\n");
+    },
+  });
+}

@@ -1,0 +1,6 @@
+import { start } from "@openmates/agents/assistant/start";
+import { ready } from "@openmates/runner/ready";
+import { taskOperations } from "@openmates/sdk";
+
+/** The part of `operations` that the CLI loads at every start. */
+export const everydayOperations = { ...taskOperations, "tasks.start": start, "tasks.ready": ready };

@@ -1,0 +1,25 @@
+import { operation, type TaskListItem, taskOperations } from "@openmates/sdk";
+import type { RunnerStatus } from "./types.ts";
+
+const plainReady = taskOperations["tasks.ready"];
+
+type Ready = Awaited<ReturnType<typeof plainReady.run>> & Partial<Pick<RunnerStatus, "unattended">>;
+
+/** `tasks.ready`, which also says what is meant for an agent that no runner will start. */
+export const ready = operation({
+  ...plainReady,
+  async run(input, context): Promise<Ready> {
+    const tasks: TaskListItem[] = [];
+    const meant: string[] = [];
+    const onTasks = (batch: TaskListItem[]): void => {
+      for (const task of batch) if (task.auto_claim || task.assignee_identity) meant.push(task.task_id);
+      if (context.onTasks) context.onTasks(batch);
+      else tasks.push(...batch);
+    };
+    const found = { ...(await plainReady.run(input, { ...context, onTasks })), tasks };
+    // An agent that asks what is ready is about to pick something up itself.
+    if (meant.length === 0 || context.caller) return found;
+    const { unattendedAmong } = await import("./computer/status.ts");
+    return { ...found, unattended: await unattendedAmong(await context.project(), meant) };
+  },
+});

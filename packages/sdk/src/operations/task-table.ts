@@ -1,0 +1,20 @@
+import { activityOperations } from "./activity.ts";
+import { claimOperations } from "./claims.ts";
+import { createTask } from "./create-task.ts";
+import { deleteTask } from "./delete-task.ts";
+import { editTask } from "./edit-task.ts";
+import { findOperations } from "./find-tasks.ts";
+import { readOperations } from "./read-tasks.ts";
+import { statusOperations } from "./status.ts";
+
+/** The operations that are run most. They stand apart so that a program can load them without the rest. */
+export const taskOperations = {
+  "tasks.create": createTask,
+  "tasks.edit": editTask,
+  "tasks.delete": deleteTask,
+  ...readOperations,
+  ...findOperations,
+  ...statusOperations,
+  ...claimOperations,
+  ...activityOperations,
+};

@@ -1,0 +1,32 @@
+import type { Replica } from "../replica/replica.ts";
+import { presentList, type TaskListItem } from "./present.ts";
+import type { TaskSummary } from "./summary.ts";
+
+export interface ListingOptions {
+  offset?: number;
+  limit?: number;
+  full?: boolean;
+  /** Mark the claims that have gone quiet by then. */
+  now?: number;
+  /** Takes each batch, which the result then leaves out. */
+  onTasks?(tasks: TaskListItem[]): void;
+}
+
+/** Presents a stretch of a list, and reads no further than it must. `seen` counts the tasks that it came across. */
+export async function presentStretch(
+  view: Replica,
+  batches: AsyncIterable<TaskSummary[]> | TaskSummary[][],
+  { offset = 0, limit = Number.POSITIVE_INFINITY, full, now, onTasks }: ListingOptions,
+): Promise<{ tasks: TaskListItem[]; complete: boolean; seen: number }> {
+  const tasks: TaskListItem[] = [];
+  const end = offset + limit;
+  let seen = 0;
+  for await (const batch of batches) {
+    const items = await presentList(view, batch.slice(Math.max(0, offset - seen), end - seen), { full, now });
+    if (onTasks) onTasks(items);
+    else for (const item of items) tasks.push(item);
+    seen += batch.length;
+    if (seen > end) break;
+  }
+  return { tasks, complete: seen <= end, seen };
+}
