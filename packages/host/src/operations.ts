@@ -6,6 +6,7 @@ import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
 import { runnerOperations } from "@openmates/runner";
 import { sdkOperations } from "@openmates/sdk";
 import { doctor } from "./doctor/operation.ts";
+import { startRunner } from "./start-runner.ts";
 
 /** Every package's operations. The SDK's methods, the CLI, the MCP server and the board all derive from this table. */
 export const operations = {
@@ -17,6 +18,7 @@ export const operations = {
   ...assistantOperations,
   ...recordingOperations,
   ...runnerOperations,
+  "runner.start": startRunner,
   doctor,
 };
 

@@ -6,6 +6,8 @@ import type { Operations } from "@openmates/host";
  */
 export const EXPOSED = [
   "assistant.show",
+  "bridges.list",
+  "bridges.sync",
   "chat",
   "devices.list",
   "devices.pair",

@@ -12,6 +12,7 @@ export interface BridgeInfo {
   /** The team or database. */
   source: string;
   project: string | null;
+  project_id: string;
   /** `troubled` means that some cards are out of step, `failing` that all are. */
   health: "new" | "ok" | "troubled" | "failing";
   /** Whether a runner, or `bridges start`, keeps it going. */
@@ -47,6 +48,7 @@ export async function describeBridge(session: Session, settings: Settings, runne
     service,
     source: settings.sourceName,
     project: project?.name ?? null,
+    project_id: settings.project,
     health: fault ? "failing" : problems.length > 0 ? "troubled" : syncedAt ? "ok" : "new",
     running,
     last_sync_at: syncedAt ?? null,

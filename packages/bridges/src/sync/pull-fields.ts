@@ -1,6 +1,7 @@
 import { type CardPatch, type EditIntent, fail, LIMITS, type Replica } from "@openmates/sdk";
 import { mergeText } from "@openmates/sdk/writes/merge";
 import { clip } from "./comments.ts";
+import { naming } from "./identifier.ts";
 import { digestOf, fieldsOf, type Link, type Linked } from "./link.ts";
 import type { Card, Field, Fields } from "./service.ts";
 
@@ -70,7 +71,7 @@ export async function pullFields(
   const added = labels.filter((label) => !before.includes(digestOf(label) as string) && !had.includes(label));
   const removed = had.filter((label) => before.includes(digestOf(label) as string) && !labels.includes(label));
   if (digests.join() !== before.join()) next.labels = digests;
-  if (!task.card.aliases?.includes(card.identifier)) set.aliases = [card.identifier, ...(task.card.aliases ?? [])];
+  if (task.card.branch !== card.identifier) Object.assign(set, naming(card.identifier, task.card.aliases));
   return {
     set: Object.keys(set).length > 0 ? set : undefined,
     description: description?.from === description?.to ? undefined : description,

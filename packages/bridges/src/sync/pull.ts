@@ -2,6 +2,7 @@ import { type Intent, isClosed, type Replica, rowKey, type TaskSummary, withPref
 import { taskFactsSchema } from "@openmates/sdk/tasks/imported";
 import type { Bridge } from "./bridge.ts";
 import { incomingComments, noteFrom } from "./comments.ts";
+import { naming } from "./identifier.ts";
 import { isHeld, type Lease } from "./lease.ts";
 import { digestOf, type IdMaker, type Link, type Linked, lastMove, linkIntent, readLinked } from "./link.ts";
 import { fitted, labelsOf, pullFields } from "./pull-fields.ts";
@@ -105,7 +106,7 @@ async function adopt(view: Replica, bridge: Pulling, card: FullCard, reading: Re
       task,
       status: "todo",
       assignee: null,
-      card: { title: "Untitled", ...rest, labels, aliases: [card.identifier], autoClaim: settings.autoClaim },
+      card: { title: "Untitled", ...rest, labels, ...naming(card.identifier), autoClaim: settings.autoClaim },
       description: description as string | undefined,
       body: { imported: { source: settings.service, id: card.identifier, created_at, extras: { url: card.url } } },
       note: noteFrom(source, [...card.writers, ...card.movers]),

@@ -1,5 +1,6 @@
 import { type Intent, isClosed, type Replica } from "@openmates/sdk";
 import { isOnCard, noteFrom, type Outgoing, outgoingComments } from "./comments.ts";
+import { naming } from "./identifier.ts";
 import { isHeld, type Lease, outlastsRequest, withLease } from "./lease.ts";
 import { digestOf, fieldsOf, type Link, type Linked, lastMove, linkIntent, readLinked } from "./link.ts";
 import { type Pulled, type Pulling, pullInto } from "./pull.ts";
@@ -133,7 +134,7 @@ class Turn {
       {
         type: "edit",
         task: task.id,
-        set: { aliases: [...new Set([card.identifier, ...(latest.card.aliases ?? [])])] },
+        set: naming(card.identifier, latest.card.aliases),
         note: noteFrom(link.source, [null]),
       },
     ]);

@@ -8,6 +8,9 @@ import type { RunValue } from "../runs/record.ts";
 import { runsOf, type StoredRun } from "../runs/store.ts";
 import type { Job } from "./job.ts";
 
+/** Any member can write a card, and this becomes a path. */
+const IDENTIFIER = /^[A-Za-z0-9]{1,20}-[0-9a-f]{1,15}$/;
+
 export type Work = NonNullable<RunValue["work"]>;
 
 export interface Workplace {
@@ -53,10 +56,11 @@ export async function prepare(job: Job, task: TaskSummary): Promise<Workplace> {
   const repository = repositoryOf(site, run);
   const { earlier, stackedOn } = await site.project.readLocal((view) => history(view, job, task));
   const before = earlier[0]?.work;
+  const name = task.card.branch?.match(IDENTIFIER)?.[0] ?? job.taskName;
   const [base, worktree] = await repository.inTurn(() =>
     Promise.all([
       repository.base(before?.base ?? site.own.base),
-      before ? new Worktree(repository, before.name) : Worktree.forTask(repository, job.taskName, task.id),
+      before ? new Worktree(repository, before.name) : Worktree.forTask(repository, name, task.id),
     ]),
   );
   const resumes = before && (await worktree.tip());

@@ -90,7 +90,7 @@ export const runSchema = lazy(() =>
     work: orNull(
       z.object({
         /** Of the worktree, and of the branch after `openmates/`. */
-        name: z.string().check(z.regex(/^TASK-\d+(-[0-9a-f]{8})?$/)),
+        name: z.string().check(z.regex(/^[A-Za-z0-9]{1,20}-[0-9a-f]{1,15}(-[0-9a-f]{8})?$/)),
         base: z.string(),
         /** The commit against which the work is shown. */
         start: commitId(),

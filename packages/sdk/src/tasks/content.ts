@@ -47,6 +47,8 @@ export const cardSchema = lazy(() =>
     position: z.optional(z.string().check(z.regex(/^[0-9A-Za-z]{1,1000}$/))),
     /** Ids from other trackers, which name this task too. */
     aliases: list(shortText(), 100),
+    /** The identifier of its card in another tracker, which names its branch. */
+    branch: z.optional(shortText()),
     discoveredFrom: z.optional(field.uuid()),
     /** An AI assignee that the importer could not assign. It is shown until someone assigns, and allows nothing. */
     importedAi: z.optional(aiIdentity()),

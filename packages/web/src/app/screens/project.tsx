@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { pathTo } from "../data/projects.ts";
+import { Bridges } from "../project/bridges.tsx";
 import { Devices } from "../project/devices.tsx";
 import { Health } from "../project/health.tsx";
 import { Members } from "../project/members.tsx";
@@ -13,6 +14,7 @@ const PARTS = [
   { title: "Devices", View: Devices },
   { title: "Memory", View: Memory },
   { title: "Health", View: Health },
+  { title: "Bridges", View: Bridges },
   { title: "Settings", View: Settings },
 ];
 

@@ -1,0 +1,92 @@
+import type { BridgeInfo } from "@openmates/host/public";
+import { Cable, RefreshCw } from "lucide-preact";
+import type { JSX } from "preact";
+import { project } from "../data/projects.ts";
+import { act, useQuery } from "../data/query.ts";
+import { ago, counted, inWords } from "../ui/format.ts";
+import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
+
+const LOOK_MS = 5000;
+const MOST_PROBLEMS = 50;
+
+function stateOf({ health, running, problems }: BridgeInfo): [tone: string, text: string] {
+  if (health === "failing") return ["bad", "Failing"];
+  if (health === "troubled") return ["warn", `${counted(problems.length, "card")} out of step`];
+  if (!running) return ["", "Not running"];
+  return ["good", health === "new" ? "First sync" : "In step"];
+}
+
+function trustOf({ trusted: { all, authors } }: BridgeInfo): string {
+  if (all) return "Reaches agents without approval";
+  return authors.length > 0
+    ? `Waits for approval, except from ${counted(authors.length, "author")}`
+    : "Waits for approval";
+}
+
+function Bridge(bridge: BridgeInfo): JSX.Element {
+  const { name, service, source, last_sync_at, error, problems, running } = bridge;
+  const [tone, state] = stateOf(bridge);
+  const facts = {
+    Statuses: Object.entries(bridge.statuses)
+      .map(([status, there]) => `${there} → ${inWords(status)}`)
+      .join(" · "),
+    "Its text": trustOf(bridge),
+    "A move to Done": bridge.may_approve ? "Approves and merges submitted work" : "Does not approve submitted work",
+  };
+  const sync = (
+    <Button class="small" icon={RefreshCw} label={`Sync ${name} now`} onClick={() => act("bridges.sync", { name })}>
+      Sync
+    </Button>
+  );
+  return (
+    <Section title={name} actions={sync}>
+      <Problem error={error ?? undefined} />
+      {problems.slice(0, MOST_PROBLEMS).map(({ card, message }) => (
+        <Callout key={card} tone="warn">
+          <strong>{card}</strong> {message}
+        </Callout>
+      ))}
+      <ul class="rows">
+        <li class="entry">
+          <span class="grow">
+            <strong class="clip">
+              {source} in {inWords(service)}
+            </strong>
+            <span class="muted">
+              {last_sync_at ? `Synced ${ago(last_sync_at)}` : "Not synced yet"}
+              {!running && ". To keep it in step, run: openmates runner start"}
+            </span>
+          </span>
+          <span class={`chip ${tone}`}>{state}</span>
+        </li>
+        {Object.entries(facts).map(([label, text]) => (
+          <li key={label} class="entry">
+            <span class="grow">
+              <strong>{label}</strong>
+              <span class="muted">{text}</span>
+            </span>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+export function Bridges(): JSX.Element {
+  const { data, error } = useQuery("bridges.list", {}, { lazy: true, every: LOOK_MS });
+  const bridges = data?.bridges.filter(({ project_id }) => project_id === project.value?.project_id);
+  return (
+    <>
+      <Problem error={error} />
+      {bridges?.map((bridge) => (
+        <Bridge key={bridge.name} {...bridge} />
+      ))}
+      {bridges?.length === 0 && (
+        <Empty icon={Cable} title="No bridge on this computer">
+          To drive agents from Linear or Notion, run <code>openmates bridges add linear</code> or{" "}
+          <code>openmates bridges add notion</code>.
+        </Empty>
+      )}
+    </>
+  );
+}
