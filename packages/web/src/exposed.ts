@@ -5,6 +5,9 @@ import type { Operations } from "@openmates/host";
  * changes whom this computer trusts.
  */
 export const EXPOSED = [
+  "agents.disable",
+  "agents.enable",
+  "agents.list",
   "assistant.show",
   "bridges.list",
   "bridges.sync",
@@ -27,6 +30,7 @@ export const EXPOSED = [
   "projects.remove",
   "projects.role",
   "projects.settings",
+  "runner.limits",
   "runner.status",
   "runs.answer",
   "runs.approve",
@@ -34,6 +38,7 @@ export const EXPOSED = [
   "runs.delete",
   "runs.deny",
   "runs.finish",
+  "runs.insight",
   "runs.list",
   "runs.logs",
   "runs.retry",
@@ -57,6 +62,7 @@ export const EXPOSED = [
   "skills.delete",
   "skills.list",
   "skills.show",
+  "splits.list",
   "sync",
   "tasks.activity.add",
   "tasks.activity.delete",
@@ -90,6 +96,7 @@ export const EXPOSED = [
   "tasks.run",
   "tasks.search",
   "tasks.show",
+  "tasks.split",
   "tasks.start",
   "tasks.stats",
   "tasks.tree",

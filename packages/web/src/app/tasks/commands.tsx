@@ -5,6 +5,7 @@ import {
   type LucideIcon,
   Play,
   SignalHigh,
+  Split,
   Tag,
   Trash2,
   UserRound,
@@ -98,6 +99,11 @@ export const TASK_COMMANDS: { label: string; icon: LucideIcon; key?: string; run
   { label: "Add or remove a label", icon: Tag, key: "l", run: toggleLabel },
   { label: "Set due date", icon: CalendarDays, key: "d", run: setDue },
   { label: "Run with an agent", icon: Play, key: "r", run: (tasks) => sendToComputer(tasks) },
+  {
+    label: "Split into subtasks",
+    icon: Split,
+    run: async ([task]) => navigate(pathTo(`automation/splits?task=${task?.short_id ?? task?.task_id}`)),
+  },
   { label: "Move to another project", icon: FolderInput, run: moveToProject },
   { label: "Delete", icon: Trash2, run: remove },
 ];
