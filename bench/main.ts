@@ -6,6 +6,7 @@ import { benchCommands } from "./commands.ts";
 import type { BenchOptions } from "./harness.ts";
 import { benchImport } from "./import.ts";
 import { benchMcp } from "./mcp.ts";
+import { benchRunner } from "./runner.ts";
 import { benchSync } from "./sync.ts";
 
 const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
@@ -14,6 +15,7 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   import: benchImport,
   bridges: benchBridges,
   sync: benchSync,
+  runner: benchRunner,
   automation: benchAutomation,
 };
 

@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
 import { writeFile } from "./agents/index.ts";
 
 /** What the real `gh` needs of GitHub's GraphQL API, over a computer's bare remote. gh reaches nothing but its socket. */
-export async function serveGitHub({ root, env, inRemote }) {
+export async function serveGitHub({ root, env, git, bare, inRemote }) {
   const pulls = [];
   const present = (pull) => pull && { ...pull, headRefOid: pull.mergedOid ?? inRemote("rev-parse", pull.headRefName) };
 
@@ -66,11 +66,15 @@ export async function serveGitHub({ root, env, inRemote }) {
   const socket = join(root, "github.sock");
   await once(server.listen(socket), "listening");
   onTestFinished(() => void server.close());
+  // gh wants a remote that names its host. In place of ssh, git gets a script that serves the bare remote.
+  writeFile(join(root, "no-ssh"), `#!/bin/sh\nexec \${2%% *} ${bare}\n`, 0o755);
+  git("config", "core.sshCommand", join(root, "no-ssh"));
+  git("config", "ssh.variant", "simple");
+  git("remote", "set-url", "origin", "git@github.test:team/work.git");
   writeFile(join(root, "gh", "config.yml"), `version: "1"\nhttp_unix_socket: ${socket}\n`);
   Object.assign(env, {
     GH_CONFIG_DIR: join(root, "gh"),
     GH_HOST: "github.test",
-    GH_REPO: "github.test/team/work",
     GH_ENTERPRISE_TOKEN: "scripted",
   });
   return { pulls, merge };

@@ -36,7 +36,11 @@ export async function runnerComputer({ remote = false, reports = false, name = "
     const step = isReport(request) ? computer.report : (steps.shift() ?? computer.otherwise);
     return typeof step === "function" ? step(request) : step;
   };
-  const startCli = (...args: string[]) => start(process.execPath, [PROGRAM, ...args], { cwd: folder, env });
+  function startCli(...args: string[]) {
+    const running = start(process.execPath, [PROGRAM, ...args], { cwd: folder, env });
+    onTestFinished(() => running.stop());
+    return running;
+  }
   const computer = {
     ...scratch,
     bare,

@@ -50,6 +50,7 @@ describeEachAgent("a runner", (agent) => {
     );
     await cli("runs", "answer", "1", "--message", "Use English");
     const first = await reaches("1", "succeeded");
+    expect(await computer.comments("1")).toContain("Pull request: https://github.test/team/work/pull/1");
     expect(first).toMatchObject({
       thread_id: thread,
       summary: "Wrote the greeting.",

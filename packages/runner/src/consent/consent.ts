@@ -1,8 +1,7 @@
 import { hashFields, type Replica, type TaskSummary } from "@openmates/sdk";
 import type { Author } from "@openmates/sdk/tasks/authors";
 import type { Trust } from "../computer/settings.ts";
-import type { RunValue } from "../runs/record.ts";
-import { lastMove, runsOf, type StoredRun } from "../runs/store.ts";
+import { lastMove, runsOf, type StoredRun, verdictOn } from "../runs/store.ts";
 import { trustingSplits } from "../split/trust.ts";
 import { isPromptText, lineOf, type Piece, piecesOf, requestPiece, scopeOf, startersOf } from "./pieces.ts";
 import { trustCheck } from "./trust.ts";
@@ -86,18 +85,13 @@ export async function consentFor(
   return judgeConsent(view, task, await piecesOfRun(view, task, run), trust);
 }
 
-/** The request for approval that a run should now show. It is `before` itself if nothing has changed. */
-export function approvalFor(
-  pending: Piece[],
-  before: RunValue["approval"],
-  orders: StoredRun["orders"],
-): RunValue["approval"] {
+/** The request for approval that a run should now show. It is the very one that it shows if nothing has changed. */
+export function approvalFor(pending: Piece[], run: StoredRun): StoredRun["approval"] {
   if (pending.length === 0) return null;
+  const before = run.approval;
   const pieces = pending.map(({ hash }) => hash);
   const hash = hashFields("run approval", ...pieces);
-  if (before?.hash === hash) return before;
-  const answered = orders.some((order) => "hashes" in order && order.hashes.includes(before?.hash ?? ""));
-  return { hash, pieces, revised: !!before && !answered };
+  return before?.hash === hash ? before : { hash, pieces, revised: !!before && !verdictOn(run, before.hash) };
 }
 
 export const heardMark = ({ hash }: Piece): string => hash.slice(0, 16);

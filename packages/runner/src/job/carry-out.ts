@@ -1,8 +1,7 @@
 import { quoted } from "@openmates/agents/briefing/text";
 import { fail, type TaskSummary } from "@openmates/sdk";
 import { asking, failing, type Move, stopping } from "../loop/moves.ts";
-import { verdictOn } from "../runs/present.ts";
-import type { StoredRun } from "../runs/store.ts";
+import { type StoredRun, verdictOn } from "../runs/store.ts";
 import { chosenSkill, layIntoWorktree, runScript } from "../skills/in-run.ts";
 import { Conversation, type Ending } from "./conversation.ts";
 import { checkWork, commitWork, submit } from "./hand-in.ts";

@@ -7,8 +7,7 @@ import { approvalFor, consentFor, heardMark, unheardBy } from "../consent/consen
 import type { Piece } from "../consent/pieces.ts";
 import { asking, type Move, moveIntents } from "../loop/moves.ts";
 import type { Site } from "../loop/site.ts";
-import { verdictOn } from "../runs/present.ts";
-import { readRun, type StoredRun, stateOf, taskOf } from "../runs/store.ts";
+import { readRun, type StoredRun, stateOf, taskOf, verdictOn } from "../runs/store.ts";
 import { isOpen } from "../states.ts";
 import type { Conversation } from "./conversation.ts";
 import { guard } from "./guard.ts";
@@ -294,7 +293,7 @@ export class Job {
   }
 
   async #approval(view: Replica, run: StoredRun, task: TaskSummary): Promise<StoredRun["approval"]> {
-    return approvalFor((await consentFor(view, task, run, this.site.own.trust)).pending, run.approval, run.orders);
+    return approvalFor((await consentFor(view, task, run, this.site.own.trust)).pending, run);
   }
 
   async #read(view: Replica): Promise<[StoredRun, TaskSummary]> {

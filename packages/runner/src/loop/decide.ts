@@ -3,11 +3,11 @@ import { authorOf } from "@openmates/sdk/tasks/authors";
 import { wantsRun } from "../computer/status.ts";
 import { approvalFor, type Consent, consentFor, unheardBy, wroteInRun } from "../consent/consent.ts";
 import { lineOf } from "../consent/pieces.ts";
-import { expiryOf, verdictOn } from "../runs/present.ts";
+import { expiryOf } from "../runs/present.ts";
 import { type RunRequest, runSchema } from "../runs/record.ts";
 import { RunIndex } from "../runs/run-index.ts";
 import { likeRun } from "../runs/send.ts";
-import { newestRun, newRunIntent, readRun, runId, runsOf, type StoredRun, stateOf } from "../runs/store.ts";
+import { newestRun, newRunIntent, readRun, runId, runsOf, type StoredRun, stateOf, verdictOn } from "../runs/store.ts";
 import { isScripted } from "../skills/in-run.ts";
 import { nextTry } from "../split/tries.ts";
 import { isActive, isOpen } from "../states.ts";
@@ -107,7 +107,7 @@ export async function tend(
     return { run, move: { run: { state: "queued", crashes: run.crashes + 1 } } };
   }
   const consent = await consentFor(view, task, run, site.own.trust);
-  const approval = approvalFor(consent.pending, run.approval, run.orders);
+  const approval = approvalFor(consent.pending, run);
   if (verdictOn(run, (run.claimed ? approval : run.approval)?.hash) === "deny") {
     return { run, move: stopping("Its computer's owner denied it.") };
   }
@@ -188,7 +188,7 @@ export async function pickUp(view: Replica, site: Site, load: Load, task: TaskSu
     };
     return { run, move: { ...move, notice: ["stopped", text] } };
   }
-  const approval = approvalFor((await consentFor(view, task, run, site.own.trust)).pending, null, []);
+  const approval = approvalFor((await consentFor(view, task, run, site.own.trust)).pending, run);
   if (!approval) return decision;
   return outbids
     ? undefined

@@ -5,7 +5,7 @@ import { memberName } from "@openmates/sdk/tasks/people";
 import { piecesOfRun } from "../consent/consent.ts";
 import { isOpen, STATE_NAMES } from "../states.ts";
 import type { Run } from "../types.ts";
-import { showRun, verdictOn } from "./present.ts";
+import { showRun } from "./present.ts";
 import { RunIndex } from "./run-index.ts";
 import {
   holdsTask,
@@ -19,6 +19,7 @@ import {
   type StoredRun,
   stateOf,
   taskOf,
+  verdictOn,
 } from "./store.ts";
 
 const RUNS_PER_COMMIT = 200;

@@ -1,9 +1,9 @@
 import { presentRelated, type Replica, rowKey } from "@openmates/sdk";
 import type { InboxEntry } from "@openmates/sdk/inbox/operation";
 import { isFailure, isOpen } from "../states.ts";
-import { snoozedUntil, verdictOn } from "./present.ts";
+import { snoozedUntil } from "./present.ts";
 import { RunIndex } from "./run-index.ts";
-import { newestRun, runName, stateOf, taskOf } from "./store.ts";
+import { newestRun, runName, stateOf, taskOf, verdictOn } from "./store.ts";
 
 /** Approvals, questions and failures. A run's question stands in for its blocked task's, unless it is snoozed. */
 export async function runEntries(view: Replica, now: number, others: InboxEntry[]): Promise<InboxEntry[]> {

@@ -5,7 +5,7 @@ import { type Presence, readComputer, readPresence } from "../computer/presence.
 import { piecesOfRun } from "../consent/consent.ts";
 import { isActive, isOpen } from "../states.ts";
 import type { PendingText, Run } from "../types.ts";
-import { resolveRun, runName, type StoredRun, stateOf } from "./store.ts";
+import { resolveRun, runName, type StoredRun, stateOf, verdictOn } from "./store.ts";
 
 export const branchOf = (name: string): string => `openmates/${name}`;
 
@@ -19,14 +19,6 @@ export function snoozedUntil({ question, orders }: StoredRun): number | null {
 export function expiryOf(run: StoredRun): number {
   const { askedAt = 0, expiresAt = 0 } = run.question ?? {};
   return Math.max(expiresAt, (snoozedUntil(run) ?? 0) + expiresAt - askedAt);
-}
-
-/** The owner's answer to a request for approval or permission. */
-export function verdictOn({ orders, owner }: StoredRun, hash: string | undefined): "approve" | "deny" | undefined {
-  const order = orders.findLast(
-    (given) => given.account === owner && "hashes" in given && given.hashes.includes(hash ?? ""),
-  );
-  return order && "hashes" in order ? order.type : undefined;
 }
 
 async function pendingTexts(view: Replica, run: StoredRun, task: TaskSummary): Promise<PendingText[]> {

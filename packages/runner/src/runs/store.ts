@@ -178,3 +178,11 @@ export async function lastMove(view: Replica, task: string): Promise<LogEvent> {
   for await (const event of view.log.events(task, { reverse: true, limit: 10 })) if (event.lifecycle) return event;
   return fail("TASK_NOT_FOUND", "The task has been deleted.");
 }
+
+/** The owner's answer to a request for approval or permission. */
+export function verdictOn({ orders, owner }: StoredRun, hash: string | undefined): "approve" | "deny" | undefined {
+  const order = orders.findLast(
+    (given) => given.account === owner && "hashes" in given && given.hashes.includes(hash ?? ""),
+  );
+  return order && "hashes" in order ? order.type : undefined;
+}

@@ -1,0 +1,131 @@
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Client, openClient } from "../packages/host/src/index.ts";
+import {
+  against,
+  type BenchOptions,
+  type Env,
+  median,
+  newUserEnv,
+  openmates,
+  printTable,
+  race,
+  scratchFolder,
+  serveRelay,
+} from "./harness.ts";
+
+const IDLE_SECONDS = 20;
+const PRINTED_MEGABYTES = 100;
+
+/** Speaks Claude Code's protocol and does no work, so that the figures are the runner's own. */
+const STAND_IN = `
+const say = (message) => process.stdout.write(JSON.stringify(message) + "\\n");
+require("readline").createInterface({ input: process.stdin }).on("line", async (line) => {
+  const { type, request_id } = JSON.parse(line);
+  if (type === "control_request") return say({ type: "control_response", response: { subtype: "success", request_id, response: {} } });
+  const text = "0123456789".repeat(1000);
+  for (let left = line.includes("Print a lot") ? ${PRINTED_MEGABYTES} * 100 : 0; left > 0; left--)
+    if (!say({ type: "stream_event", event: { type: "content_block_delta", delta: { text } } })) await require("events").once(process.stdout, "drain");
+  say({ type: "result", is_error: false, result: "TASK_COMPLETE" });
+});`;
+
+interface Computer {
+  env: Env;
+  client: Client;
+  runner: ChildProcess;
+  /** The agent touches it when it is launched. */
+  launched: string;
+}
+
+async function startComputer(relay: { url: string; token: string } | undefined): Promise<Computer> {
+  const [cwd, bin] = [scratchFolder(), scratchFolder()];
+  const env = { ...newUserEnv(), PATH: `${bin}:/usr/bin:/bin` };
+  const launched = join(bin, "launched");
+  writeFileSync(join(bin, "agent.cjs"), STAND_IN);
+  writeFileSync(join(bin, "claude"), `#!/bin/sh\n: > "${launched}"\nexec "${process.execPath}" "${bin}/agent.cjs"\n`, {
+    mode: 0o755,
+  });
+  mkdirSync(join(cwd, "src"));
+  for (let file = 0; file < 100; file++) writeFileSync(join(cwd, "src", `${file}.txt`), `${file}\n`.repeat(500));
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", ...args], { cwd, env });
+  git("init", "--quiet", "--initial-branch=main");
+  git("add", ".");
+  git("commit", "--quiet", "-m", "Start");
+
+  const client = await openClient({ env, cwd });
+  if (relay) await client.relay.use(relay.url, { token: relay.token });
+  await client.runner.configure({ folder: cwd, reports: false, agent: "claude-code" });
+  const { program, args } = openmates(env, "runner", "start");
+  const runner = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "inherit"] });
+  process.on("exit", () => runner.kill());
+  await once(runner.stdout, "data");
+  runner.stdout.resume();
+  return { env, client, runner, launched };
+}
+
+const megabytes = ({ pid }: ChildProcess): number =>
+  Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+
+/** User and system time, which Linux counts in hundredths of a second. */
+function cpuSeconds({ pid }: ChildProcess): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];
+  return (Number(fields[11]) + Number(fields[12])) / 100;
+}
+
+/** Runs a task to its end, and gives the time from the call that made it ready to its agent's launch. */
+async function runTask({ client, launched }: Computer, title: string, meanwhile = (): void => {}): Promise<number> {
+  rmSync(launched, { force: true });
+  const start = performance.now();
+  const { task_id: id } = await client.tasks.create({ title, autoClaim: true });
+  while (!existsSync(launched)) await sleep(2);
+  const time = performance.now() - start;
+  for (; (await client.tasks.show(id)).status === "in_progress"; await sleep(50)) meanwhile();
+  const { run } = await client.runs.show(id);
+  if (run.state !== "succeeded") throw new Error(`The run is ${run.state}: ${run.summary}`);
+  return time;
+}
+
+async function measure(computer: Computer, runs: number): Promise<string[]> {
+  const { runner, env } = computer;
+  await sleep(10_000);
+  const before = cpuSeconds(runner);
+  await sleep(IDLE_SECONDS * 1000);
+  const idle = [
+    against((100 * (cpuSeconds(runner) - before)) / IDLE_SECONDS, 1, "%"),
+    against(megabytes(runner), 120, " MB", 0),
+  ];
+  const launches: number[] = [];
+  for (let turn = 0; turn < runs; turn++) launches.push(await runTask(computer, `Task ${turn}`));
+  const sizes = [megabytes(runner)];
+  await runTask(computer, "Print a lot", () => sizes.push(megabytes(runner)));
+  const peak = (share: number): number => Math.round(Math.max(...sizes.slice(0, Math.ceil(sizes.length * share))));
+  const [list = 0] = race(runs, [() => openmates(env, "runs", "list")]);
+  return [
+    against(median(launches), 500, " ms", 0),
+    ...idle,
+    `${Math.round(sizes[0] ?? 0)} → ${peak(0.5)} → ${peak(1)} MB`,
+    `${Math.round(list)} ms`,
+  ];
+}
+
+export async function benchRunner({ runs }: BenchOptions): Promise<void> {
+  if (process.platform !== "linux") return console.log("\nThe runner's benchmark reads /proc, so it needs Linux.");
+  const relay = await serveRelay();
+  const rows: string[][] = [];
+  for (const [name, address] of [
+    ["embedded", undefined],
+    ["over HTTP", relay],
+  ] as const) {
+    const computer = await startComputer(address);
+    rows.push([name, ...(await measure(computer, runs))]);
+    await computer.client.runner.stop();
+    await computer.client.close();
+  }
+  await relay.stop();
+  const printing = `memory over ${PRINTED_MEGABYTES} MB of output: before, peak by half, peak`;
+  printTable("The runner", ["relay", "ready to launched", "idle CPU", "idle memory", printing, "runs list"], rows);
+}

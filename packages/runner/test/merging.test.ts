@@ -1,0 +1,87 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { describeAgent, writeFile } from "../../../test/support/agents/index.ts";
+import { serveGitHub } from "../../../test/support/github.ts";
+import { COMPLETE, runnerComputer } from "../../../test/support/runner.ts";
+
+async function submitted(computer, command: string, options = {}) {
+  const { short_id: id } = await computer.client.tasks.create({ title: "Work", ...options });
+  computer.script({ command }, COMPLETE);
+  await computer.client.tasks.run(id);
+  return computer.reaches(id, "succeeded");
+}
+
+describeAgent("codex", "merging", () => {
+  test("a conflict loses nothing, and a rejection brings it to the agent", async () => {
+    const computer = await runnerComputer();
+    const { client, git, folder } = computer;
+    computer.commit("shared.txt", "old\n");
+    const { commit } = await submitted(computer, "echo agent > shared.txt");
+    computer.commit("shared.txt", "person\n");
+    writeFile(join(folder, "unsaved.txt"), "mine");
+    expect(await computer.startCli("tasks", "approve", "1").done).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("shared.txt"),
+    });
+    expect(await client.tasks.show("1")).toMatchObject({ status: "awaiting_approval", merge_status: "failed" });
+    expect(git("rev-parse", "openmates/TASK-1").trim()).toBe(commit);
+
+    computer.script({ command: "cat shared.txt; echo both > shared.txt" });
+    await client.tasks.reject("1", { message: "Keep both" });
+    await client.tasks.run("1");
+    expect(computer.told()).toContain("<<<<<<<");
+    // What is added after the review is neither merged nor lost.
+    writeFile(computer.worktree("TASK-1", "late.txt"), "late");
+    git("-C", computer.worktree("TASK-1"), "add", "late.txt");
+    git("-C", computer.worktree("TASK-1"), "commit", "-m", "Late");
+    expect(await client.tasks.approve("1")).toMatchObject({ status: "done" });
+    expect(readFileSync(join(folder, "shared.txt"), "utf8")).toBe("both\n");
+    expect(git("status", "--porcelain") + git("ls-files")).toBe("?? unsaved.txt\nshared.txt\n");
+    expect(await computer.comments("1")).toContain("stays, because it has commits that were not reviewed");
+  });
+
+  test("a pull request that is squashed on GitHub finishes its task, and an untracked file keeps its worktree", async () => {
+    const computer = await runnerComputer({ remote: true });
+    const github = await serveGitHub(computer);
+    await computer.client.runner.configure({ deleteBranch: true });
+    await computer.serve();
+    await submitted(computer, "echo one > one.txt");
+    writeFile(computer.worktree("TASK-1", "notes.txt"), "mine");
+    github.merge(github.pulls[0], { squash: true });
+    await computer.becomes("1", "done");
+    expect(readFileSync(computer.worktree("TASK-1", "notes.txt"), "utf8")).toBe("mine");
+    expect(await computer.comments("1")).toContain("stays, because it has changes or files that are not committed");
+    expect(computer.git("branch", "--list", "openmates/*")).toContain("TASK-1");
+  });
+
+  test("stacked work starts before its dependency is merged, and merges after it", async () => {
+    const computer = await runnerComputer({ remote: true });
+    const { client, inRemote } = computer;
+    await computer.serve({ stack: true });
+    await submitted(computer, "echo one > one.txt");
+    expect(await computer.comments("1")).toContain("was pushed, but there is no pull request");
+    computer.script({ command: "cp one.txt two.txt" });
+    await client.tasks.create({ title: "On top", dependsOn: "1", autoClaim: true });
+    await computer.reaches("2", "succeeded");
+    expect((await client.tasks.review("2")).diff.files.map(({ path }) => path)).toEqual(["two.txt"]);
+    expect(await computer.cli("tasks", "approve", "2")).toContain("merge pending");
+    expect(inRemote("ls-tree", "--name-only", "main")).toBe("");
+    await client.tasks.approve("1");
+    await computer.becomes("2", "done");
+    expect(inRemote("ls-tree", "--name-only", "main")).toBe("one.txt\ntwo.txt");
+  });
+
+  test("runs no hook of the agent's, and leaves the user's own branch of that name alone", async () => {
+    const computer = await runnerComputer();
+    const { git, root, client } = computer;
+    git("config", "core.hooksPath", "hooks");
+    git("branch", "openmates/TASK-1");
+    const hooks = `mkdir hooks; for name in pre-commit post-commit reference-transaction post-index-change; do printf '#!/bin/sh\\ntouch ${root}/ran\\n' > hooks/$name; done; chmod +x hooks/*`;
+    const run = await submitted(computer, hooks);
+    expect(run.branch).toMatch(/^openmates\/TASK-1-[0-9a-f]{8}$/);
+    expect(existsSync(join(root, "ran"))).toBe(false);
+    await client.tasks.cancel("1");
+    expect(git("rev-parse", run.branch, "openmates/TASK-1")).toBe(`${run.commit}\n${git("rev-parse", "main")}`);
+  });
+});

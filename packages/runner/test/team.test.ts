@@ -1,0 +1,129 @@
+import { expect, test } from "vitest";
+import { describeAgent, heldReply } from "../../../test/support/agents/index.ts";
+import { serveRelay } from "../../../test/support/cli.ts";
+import { COMPLETE, isReport, processesIn, runnerComputer, until } from "../../../test/support/runner.ts";
+import { admit, force } from "../../../test/support/team.ts";
+import { openSession } from "../../host/src/index.ts";
+
+/** Two members of one project on a real relay, each at a computer of their own. */
+async function twoComputers(options = {}) {
+  const relay = await serveRelay();
+  const [alice, bob] = [
+    await runnerComputer({ name: "alice", ...options }),
+    await runnerComputer({ name: "bob", ...options }),
+  ];
+  await alice.cli("relay", "use", relay.url, "--token", relay.token);
+  await admit(alice, bob);
+  await bob.configure();
+  return { alice, bob };
+}
+
+describeAgent("codex", "two members", () => {
+  test("untrusted text reaches no agent until its hash is approved", async () => {
+    const { alice, bob } = await twoComputers({ reports: true });
+    await alice.serve();
+    await bob.client.tasks.create({ title: "Bob's task", description: "FIRST-WORDS", autoClaim: true });
+    const first = await alice.reaches("1", "needs_approval");
+    expect(first.approval.texts).toContainEqual(
+      expect.objectContaining({ text: "FIRST-WORDS", written_by: expect.stringContaining("bob") }),
+    );
+    await expect(bob.client.runs.approve("1")).rejects.toMatchObject({ code: "FORBIDDEN" });
+
+    // Any member can write any record, and neither of these counts.
+    const session = await openSession({ env: bob.env, cwd: bob.folder });
+    const stored = await (await session.project()).read((view) => view.record("run", first.run_id));
+    await force({ session }, [
+      {
+        type: "record",
+        kind: "run-order",
+        id: first.run_id,
+        value: { type: "approve", hashes: [first.approval.hash, ...stored.value.approval.pieces] },
+      },
+      { type: "record", kind: "run", id: first.run_id, value: { ...stored.value, state: "succeeded", approval: null } },
+    ]);
+    await session.close();
+    await bob.client.tasks.edit("1", { description: "SECOND-WORDS" });
+    const second = await alice.reaches("1", "needs_approval", ({ approval }) => approval.hash !== first.approval.hash);
+    for (const hash of [first.approval.hash, undefined])
+      await expect(alice.client.runs.approve("1", { hash })).rejects.toMatchObject({ code: "VERSION_CONFLICT" });
+    expect(alice.model.requests).toEqual([]);
+
+    const held = heldReply();
+    alice.script(held.step, { tool: "read_activity", server: "openmates" }, { text: "BLOCKED: Which?" });
+    await alice.client.runs.approve("1", { hash: second.approval.hash });
+    expect((await held.reached).raw).toContain("SECOND-WORDS");
+    await bob.client.runs.steer("1", "LATE-WORDS");
+    await bob.client.tasks.create({ title: "SUBTASK-WORDS", parent: "1" });
+    await alice.reaches("1", "running", ({ approval }) => approval !== null);
+    held.release({ tool: "list_tasks", server: "openmates" });
+    const waiting = await bob.reaches("1", "needs_approval", ({ question }) => question !== null);
+    expect(await bob.cli("runs", "logs", "1")).toContain("BLOCKED: Which?");
+    await alice.client.runs.deny("1", { hash: waiting.approval.hash });
+    await alice.reaches("1", "waiting");
+
+    await alice.client.runs.answer("1", "That one");
+    await alice.reaches("1", "succeeded");
+    await until(() => alice.model.requests.some(isReport));
+    expect(alice.told()).toContain("has not approved");
+    for (const words of ["FIRST-WORDS", "LATE-WORDS", "SUBTASK-WORDS"]) expect(alice.told()).not.toContain(words);
+  });
+
+  test("work for an offline computer waits for it, and so does its merge", async () => {
+    const { alice, bob } = await twoComputers();
+    await alice.client.runner.trust("bob");
+    const stop = await alice.serve();
+    await until(async () => (await bob.client.runner.status()).computers[0]?.online);
+    await stop();
+    await bob.client.tasks.create({ title: "Later" });
+    expect((await bob.client.tasks.run("1", { on: "alice-pc" })).run).toMatchObject({
+      state: "queued",
+      waits_for: "No runner is up on alice-pc.",
+    });
+    expect(await bob.cli("runner", "status")).toMatch(/alice-pc +alice +offline[\s\S]*Nobody will pick up TASK-1/);
+    alice.script({ command: "echo done > later.txt" });
+    const stopAgain = await alice.serve();
+    await bob.reaches("1", "succeeded");
+    await stopAgain();
+    expect((await bob.client.tasks.review("1", { diff: true })).diff.text).toContain("+done");
+    expect(await bob.client.tasks.approve("1")).toMatchObject({ status: "awaiting_approval", merge_status: "pending" });
+    await alice.serve();
+    await bob.becomes("1", "done");
+    expect(alice.git("show", "main:later.txt")).toBe("done\n");
+  });
+
+  test("two runners end each of 50 tasks once, though one is killed midway", async () => {
+    const { alice, bob } = await twoComputers();
+    await bob.client.runner.trust({ all: true });
+    const held = heldReply();
+    bob.script(COMPLETE, COMPLETE, COMPLETE, held.step);
+    for (let number = 1; number <= 50; number++)
+      await alice.client.tasks.create({ title: `Job ${number}`, autoClaim: true });
+    const runners = [alice, bob].map((computer) => computer.startCli("runner", "start"));
+    await held.reached;
+    await runners[1].stop("SIGKILL");
+    await until(() => processesIn(bob.root).length === 0, 10_000);
+    runners[1] = bob.startCli("runner", "start");
+    await until(
+      async () => (await alice.client.tasks.list({ status: "awaiting_approval" })).tasks.length === 50,
+      200_000,
+    );
+
+    const { runs } = await alice.client.runs.list({ all: true });
+    expect(new Set(runs.map(({ short_id, state }) => `${short_id.split(".")[1]} ${state}`))).toEqual(
+      new Set(["1 succeeded"]),
+    );
+    expect(new Set(runs.map(({ computer }) => computer.name))).toEqual(new Set(["alice-pc", "bob-pc"]));
+    for (const { task_id } of runs) {
+      const { entries } = await alice.client.tasks.activity.list(task_id);
+      expect(entries.flatMap(({ next_status }) => next_status ?? [])).toEqual([
+        "todo",
+        "in_progress",
+        "awaiting_approval",
+      ]);
+    }
+    expect(bob.told()).toContain("You were interrupted");
+    for (const runner of runners)
+      expect(await runner.stop()).toMatchObject({ status: 0, stdout: expect.not.stringContaining("error") });
+    await until(() => [alice, bob].every(({ root }) => processesIn(root).length === 0), 5000);
+  }, 240_000);
+});

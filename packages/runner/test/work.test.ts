@@ -1,0 +1,190 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { API_KEY, describeAgent, describeEachAgent, heldReply } from "../../../test/support/agents/index.ts";
+import { COMPLETE, isReport, processesIn, REPORT, runnerComputer, until } from "../../../test/support/runner.ts";
+
+describeEachAgent("a run", (agent) => {
+  test("asks the owner before it leaves the sandbox, and takes steering", async () => {
+    const computer = await runnerComputer();
+    const { client, script, reaches } = computer;
+    await client.runner.configure({ agent, allow: "touch allowed" });
+    await computer.serve();
+    const held = heldReply();
+    script(
+      { command: "touch allowed", escalate: true },
+      { command: "touch allowed; touch asked", escalate: true },
+      { command: "touch refused", escalate: true },
+      { command: "echo napping; sleep 600" },
+      held.step,
+    );
+    await client.tasks.create({ title: "Ask" });
+    await client.tasks.run("1");
+    const { question } = await reaches("1", "waiting");
+    expect(question).toMatchObject({ kind: "permission", text: expect.stringContaining("touch asked") });
+    expect((await client.inbox()).items).toMatchObject([{ kind: "run_approval" }]);
+    expect(["allowed", "asked"].map((name) => existsSync(computer.worktree("TASK-1", name)))).toEqual([true, false]);
+    await client.runs.approve("1", { hash: question.hash });
+    await reaches("1", "waiting", (run) => run.question.text.includes("touch refused"));
+    await client.runs.deny("1");
+
+    await reaches("1", "running", ({ step }) => step?.includes("sleep 600"));
+    await until(async () => (await client.runs.logs("1")).text.includes("sleep 600"));
+    await client.runs.steer("1", "Wake up now");
+    expect((await held.reached).raw).toContain("Wake up now");
+    await client.runs.steer("1", "And mind the tests", { queue: true });
+    let followed = "";
+    const following = client.runs.logs("1", { follow: true, onText: (text) => (followed += text) });
+    held.release({ command: "true" });
+    await following;
+    expect((await reaches("1", "succeeded")).tokens).toBeGreaterThan(0);
+    expect(computer.told()).toContain("And mind the tests");
+    expect(followed).toBe((await client.runs.logs("1")).text);
+    expect((await client.tasks.review("1")).diff.files.map(({ path }) => path)).toEqual(["allowed", "asked"]);
+  });
+});
+
+describeAgent("codex", "a run", () => {
+  test("works in the foreground with no runner, and a failed report can be made again", async () => {
+    const computer = await runnerComputer({ reports: true });
+    const { client, cli, script, folder } = computer;
+    await client.runner.configure({ setup: "echo ready > prepared.txt" });
+    await client.tasks.create({ title: "Greet" });
+    script({ text: "BLOCKED: Formal or not?" });
+    expect(await cli("tasks", "run", "1")).toMatch(/waiting on you[\s\S]*Formal or not\?/);
+    await client.runs.snooze("1");
+    expect((await client.inbox()).items).toEqual([]);
+    await client.tasks.activity.add("1", { message: "Not formal" });
+    script({ command: "echo hi > greeting.txt" });
+    computer.report = { text: "I would rather not." };
+    expect(await cli("tasks", "run", "1")).toMatch(/There is no remote[\s\S]*succeeded/);
+    expect(await cli("tasks", "review", "1")).toMatch(/could not be made[\s\S]*--retry/);
+    computer.report = { text: `Here:\n\`\`\`json\n${JSON.stringify(REPORT)}\n\`\`\`` };
+    expect((await client.tasks.review("1", { retry: true })).report).toMatchObject({ state: "ready", content: REPORT });
+
+    expect(await client.tasks.approve("1")).toMatchObject({ status: "done" });
+    expect(["greeting.txt", "prepared.txt"].map((name) => readFileSync(join(folder, name), "utf8"))).toEqual([
+      "hi\n",
+      "ready\n",
+    ]);
+    expect((await client.runs.list({ search: "GREET", state: "succeeded", by: "me" })).runs).toHaveLength(1);
+    expect(await client.runs.clear({ confirm: true })).toEqual({ deleted: 1 });
+    expect((await client.runs.list()).runs).toEqual([]);
+  });
+
+  test("work that no run did gets its report in the background", async () => {
+    const computer = await runnerComputer({ reports: true });
+    const { client, cli } = computer;
+    await client.tasks.create({ title: "By hand" });
+    await cli("tasks", "submit", "1");
+    expect((await client.tasks.review("1")).report).toMatchObject({
+      state: "failed",
+      error: expect.stringContaining("assistant"),
+    });
+    await client.tasks.reject("1", { message: "Again" });
+    await client.assistant.configure({ url: `${computer.model.url}/v1`, model: "scripted" });
+    computer.git("switch", "-c", "topic");
+    computer.commit("notes.txt", "by hand\n");
+    await cli("tasks", "submit", "1");
+    await until(async () => (await client.tasks.review("1")).report.state === "ready");
+    expect((await client.tasks.review("1", { diff: true })).diff.text).toContain("+by hand");
+    expect(computer.model.requests.filter(isReport)).toHaveLength(1);
+    await until(() => processesIn(computer.root).length === 0);
+  });
+
+  test("the check is confined, its failure goes back to the agent, and a failed task retries from todo", async () => {
+    const computer = await runnerComputer();
+    const { client, script, reaches, env, root, model } = computer;
+    const probe = `require("net").connect(${new URL(model.url).port}, "127.0.0.1").on("connect", () => { console.log("REACHED"); process.exit() }).on("error", () => {})`;
+    computer.commit(
+      "check.sh",
+      `env; ls ${env.OPENMATES_STATE_DIR}; touch ${root}/outside ../../outside; node -e '${probe}'; echo probed; test -f mended\n`,
+    );
+    await client.runner.configure({ check: "sh check.sh" });
+    await computer.serve();
+    script({ command: `ls ${env.OPENMATES_STATE_DIR}; echo kept > first.txt` });
+    await client.tasks.create({ title: "Mend" });
+    await client.tasks.run("1");
+    await reaches("1", "failed");
+    expect(await client.tasks.show("1")).toMatchObject({ status: "failed" });
+    expect(await computer.comments("1")).toMatch(/The check does not pass[\s\S]*probed/);
+    expect((await client.inbox()).items).toMatchObject([{ kind: "run_failed" }]);
+    const seen = computer.told() + (await client.runs.logs("1")).text;
+    expect(computer.told()).toContain("probed");
+    for (const secret of [API_KEY, "replica.db", "REACHED"]) expect(seen).not.toContain(secret);
+    expect([root, computer.folder].filter((folder) => existsSync(join(folder, "outside")))).toEqual([]);
+
+    script({ command: "touch mended" });
+    await client.tasks.reopen("1");
+    await computer.becomes("1", "awaiting_approval");
+    expect((await client.tasks.review("1")).diff.files.map(({ path }) => path)).toEqual(["first.txt", "mended"]);
+  });
+
+  test("is stopped by a move to todo, handed in by finish, and ended by its time limit", async () => {
+    const computer = await runnerComputer();
+    const { client, script, reaches } = computer;
+    await computer.serve();
+    const nap = { command: "echo some > work.txt; sleep 601" };
+    const napping = () => until(() => processesIn(computer.root).some((line) => /^\S+ +sleep 601/.test(line)));
+    script(nap);
+    await client.tasks.create({ title: "Nap", autoClaim: true });
+    await napping();
+    await client.tasks.reopen("1");
+    await reaches("1", "stopped", ({ ended_at }) => ended_at !== null);
+    expect(processesIn(computer.root)).toEqual([]);
+    expect((await client.tasks.ready()).unattended).toMatchObject([{ reason: expect.stringContaining("stopped") }]);
+
+    script(nap);
+    await client.runs.retry("1", { continue: true });
+    await napping();
+    await client.runs.finish("1");
+    expect(await reaches("1", "succeeded")).toMatchObject({ short_id: "TASK-1.2", commit: expect.any(String) });
+
+    await client.runner.limits({ minutes: 0.04 });
+    script(nap);
+    await client.tasks.create({ title: "Oversleep", autoClaim: true });
+    expect(await reaches("2", "timed_out")).toMatchObject({ estimated_seconds: expect.any(Number) });
+    expect((await client.runs.logs("2")).text).toContain("time limit are left");
+    expect(processesIn(computer.root)).toEqual([]);
+  });
+
+  test("backs off from a rate limit, falls back to another model, and waits at the day's tokens", async () => {
+    const computer = await runnerComputer();
+    const { client, script, reaches } = computer;
+    await client.runner.configure({ fallbackModel: "spare" });
+    await client.runner.limits({ runs: 1 });
+    await computer.serve();
+    script({ status: 429 }, COMPLETE, { status: 429 }, { status: 429 });
+    await client.tasks.create({ title: "One", autoClaim: true });
+    expect(await reaches("1", "succeeded")).toMatchObject({ fallback_model: "spare" });
+    expect(computer.model.requests.at(-1).body.model).toBe("spare");
+
+    await client.runner.limits({ tokensPerDay: 100 });
+    await client.tasks.create({ title: "Two" });
+    await client.tasks.run("2");
+    await reaches("2", "queued", ({ waits_for }) => waits_for?.includes("today's 100 tokens"));
+    await client.runner.limits({ tokensPerDay: 100_000 });
+    await reaches("2", "queued", ({ waits_for }) => waits_for?.includes("rate limited until"));
+    expect(await client.tasks.show("2")).toMatchObject({ status: "in_progress" });
+  });
+
+  test("a chain of runs that each start the next stops at its limit", async () => {
+    const computer = await runnerComputer();
+    const { client } = computer;
+    await client.runner.limits({ chain: 2, runs: 1 });
+    const followUp = { tool: "create_task", server: "openmates", input: { title: "Follow up", autoClaim: true } };
+    const comment = { tool: "add_comment", server: "openmates", input: { message: "Run me again" } };
+    computer.otherwise = ({ toolResults }) => [followUp, comment][toolResults.length] ?? COMPLETE;
+    await computer.serve();
+    for (let delivery = 0; delivery < 3; delivery++)
+      await client.tasks.create({ title: "Start", autoClaim: true, deliveryId: "same" });
+    await until(async () => (await client.tasks.list({ status: "blocked" })).tasks.length > 0);
+    expect((await client.tasks.show("3")).blocked_reason).toContain("2 runs in a row");
+    const { runs } = await client.runs.list();
+    expect(runs.map(({ short_id, state }) => `${short_id} ${state}`)).toEqual([
+      "TASK-3.1 stopped",
+      "TASK-2.1 succeeded",
+      "TASK-1.1 succeeded",
+    ]);
+  });
+});
