@@ -24,6 +24,11 @@ const SCHEDULES = 1000;
 const IDLE_MS = 20_000;
 const TICKS_PER_SECOND = 100;
 
+/** 500 forged deliveries a second, from a process of its own. */
+const FLOOD = `const options = { method: "POST", headers: { "x-hub-signature-256": "forged" } };
+const post = () => require("node:http").request(process.argv[1], options, (reply) => reply.resume()).end("Again");
+setInterval(() => [1, 2, 3, 4, 5].forEach(post), 10);`;
+
 type Row = [string, string];
 
 function newRepository(env: Env): string {
@@ -130,19 +135,15 @@ async function runnerRows({ runs }: BenchOptions): Promise<Row[]> {
       median(await timeCalls(200, (n) => other.tasks.create({ title: `Task ${n}` })));
     await write();
     const calm = await write();
-    let flooding = true;
-    const flood = (async () => {
-      for (; flooding; await sleep(10)) await Promise.all([1, 2, 3, 4, 5].map(() => post("Again")));
-    })();
-    await sleep(2000);
-    const flooded = await write();
-    flooding = false;
-    await Promise.all([flood, other.close()]);
+    const flood = spawn(process.execPath, ["-e", FLOOD, url], { stdio: "ignore" });
+    await sleep(3000);
+    const flooded = await write().finally(() => flood.kill());
+    await other.close();
     return [
       ["From a delivery's POST to its run's process", against(median(deliveries.slice(1)), 1000, " ms", 0)],
       ["From a due time to its run's process (one sample)", against(late, 1000, " ms", 0)],
       ["An idle runner with 1,000 schedules, of one core", idle],
-      ["Another project's write in a flood of deliveries, against calm", against(flooded / calm, undefined, "×")],
+      ["Another project's write during 500 deliveries a second, against calm", against(flooded / calm, undefined, "×")],
     ];
   } finally {
     runner.kill();

@@ -1,7 +1,5 @@
 import { Cron } from "croner";
-import { offsetAt } from "./zone.ts";
-
-const DAY = 86_400;
+import { offsetAt, offsetsAround } from "./zone.ts";
 
 export interface Timing {
   cron: string;
@@ -24,11 +22,10 @@ function nextReading(cron: string, after: number): number | undefined {
  */
 export function nextTime({ cron, zone }: Timing, after: number): number | undefined {
   const everyHour = /^\S+ (\*|0-23)(\/1)? /.test(cron);
-  const around = (time: number) => [offsetAt(zone, time - DAY), offsetAt(zone, time + DAY)] as const;
   let best: number | undefined;
-  let reading = nextReading(cron, after + Math.min(...around(after)));
+  let reading = nextReading(cron, after + Math.min(...offsetsAround(zone, after)));
   for (; reading !== undefined; reading = nextReading(cron, reading)) {
-    const [clock, [earlier, later]] = [reading, around(reading)];
+    const [clock, [earlier, later]] = [reading, offsetsAround(zone, reading)];
     const offsets =
       earlier === later ? [] : [earlier, later].filter((offset) => offsetAt(zone, clock - offset) === offset);
     for (const offset of everyHour && offsets.length > 0 ? offsets : [offsets[0] ?? earlier]) {

@@ -1,5 +1,9 @@
 import { fail } from "@openmates/sdk";
 
+const DAY = 86_400;
+const MOST_REMEMBERED = 10_000;
+
+const offsetsByDay = new Map<string, [number, number]>();
 const formats = new Map<string, Intl.DateTimeFormat>();
 
 function formatFor(zone: string): Intl.DateTimeFormat {
@@ -27,7 +31,17 @@ export function offsetAt(zone: string, time: number): number {
   return (sign === "-" ? -1 : 1) * (Number(hours) * 3600 + Number(minutes) * 60);
 }
 
+/** The offsets a day or two before and after `time`. They differ only near a change of the clocks. */
+export function offsetsAround(zone: string, time: number): [before: number, after: number] {
+  const day = Math.floor(time / DAY);
+  const key = `${zone} ${day}`;
+  if (offsetsByDay.size > MOST_REMEMBERED) offsetsByDay.clear();
+  const offsets = offsetsByDay.get(key) ?? [offsetAt(zone, (day - 1) * DAY), offsetAt(zone, (day + 2) * DAY)];
+  offsetsByDay.set(key, offsets);
+  return offsets;
+}
+
 /** `YYYY-MM-DD` in the zone, `days` after `time`. */
 export function dayIn(zone: string, time: number, days: number): string {
-  return new Date((time + offsetAt(zone, time) + days * 86_400) * 1000).toISOString().slice(0, 10);
+  return new Date((time + offsetAt(zone, time) + days * DAY) * 1000).toISOString().slice(0, 10);
 }
