@@ -5,6 +5,7 @@ import { benchBridges } from "./bridges.ts";
 import { benchCommands } from "./commands.ts";
 import type { BenchOptions } from "./harness.ts";
 import { benchImport } from "./import.ts";
+import { benchInsight } from "./insight.ts";
 import { benchMcp } from "./mcp.ts";
 import { benchRunner } from "./runner.ts";
 import { benchSync } from "./sync.ts";
@@ -17,6 +18,7 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   sync: benchSync,
   runner: benchRunner,
   automation: benchAutomation,
+  insight: benchInsight,
 };
 
 const { values, positionals } = parseArgs({

@@ -84,7 +84,7 @@ test("a refused key is not repeated in the error", async () => {
 });
 
 test("it is off until an owner turns it on, and the key stays with its host", async () => {
-  const { cloud, env, root } = await scratchCloud();
+  const { cloud, env, root, folder } = await scratchCloud();
   const computer = { stateDir: root, cwd: root, env, program: [] };
   const { alice, bob } = await testTeam({ alice: "owner", bob: "member" }, { services: () => ({ computer }) });
   const [owner, member] = [alice, bob].map(({ session }) => createClient(session, agentOperations).agents);
@@ -95,13 +95,14 @@ test("it is off until an owner turns it on, and the key stays with its host", as
   await expect(member.enable("cursor-cloud")).rejects.toMatchObject({ code: "FORBIDDEN" });
   expect((await owner.enable("cursor-cloud")).agent).toMatchObject({ enabled: true, ready: false });
   await project.sync();
-  expect((await driverFor(project, "cursor_cloud", { env })).identity).toBe("cursor_cloud");
+  const session = await (await driverFor(project, "cursor_cloud", { env })).run({ folder });
   await expect(member.configure("cursor-cloud", { url: "http://127.0.0.1:1" })).rejects.toThrow(
     "Give Cursor's API key",
   );
   await owner.disable("cursor-cloud");
   await project.sync();
   await expect(driverFor(project, "cursor_cloud", { env })).rejects.toThrow("off in this project");
+  expect((await collect(session.turn("Too late"))).at(-1).message).toContain("off in this project");
   expect(cloud.requests).toEqual([]);
 });
 

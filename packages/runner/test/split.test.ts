@@ -3,9 +3,11 @@ import { expect, test } from "vitest";
 import { describeEachAgent, writeFile } from "../../../test/support/agents/index.ts";
 import { runnerComputer, until } from "../../../test/support/runner.ts";
 import { force } from "../../../test/support/team.ts";
+import { connectMcp } from "../../agents/test/board.ts";
 import { consentFor } from "../src/consent/consent.ts";
 import { taskOf } from "../src/runs/store.ts";
 import { closestSkill } from "../src/split/closest-skill.ts";
+import { splitTools } from "../src/split/tool.ts";
 import { automationTeam } from "./automation-team.ts";
 import { toolComputer } from "./tool-computer.ts";
 
@@ -170,4 +172,22 @@ test("the closest skill shares a word of its name, or two of its description", (
   expect(closestSkill("Testing the parser", skills)).toBe("write-tests");
   expect(closestSkill("Update CHANGELOG", skills)).toBe("release");
   expect(closestSkill("Use the new code", skills)).toBeUndefined();
+});
+
+test("an agent that a person drives splits through MCP once, within the tool list's 12 KB, and starts nothing", async () => {
+  const { alice } = await automationTeam({ alice: "owner" });
+  const { client } = await connectMcp(alice.session, { more: splitTools });
+  const { tools } = await client.listTools();
+  expect(Buffer.byteLength(JSON.stringify(tools) + client.getInstructions())).toBeLessThan(12_000);
+  expect(tools.at(-1).inputSchema.properties.subtasks.items).toMatchObject({ required: ["title"] });
+
+  await alice.client.tasks.create({ title: "Large" });
+  const split = () => client.callTool({ name: "split_task", arguments: { id: "1", subtasks: TWO } });
+  expect((await split()).isError).toBeFalsy();
+  const { task_id } = await alice.client.tasks.show("2");
+  const project = await alice.session.project();
+  const { pending } = await project.read(async (view) => consentFor(view, await taskOf(view, task_id), undefined));
+  expect(pending.map(({ kind }) => kind)).toEqual(["request", "title"]);
+  await alice.client.tasks.cancel(["2", "3"]);
+  expect((await split()).content[0].text).toContain("split before");
 });

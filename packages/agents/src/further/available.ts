@@ -68,10 +68,15 @@ export async function driverFor(project: Project, wanted: ActiveAi, options: Dri
     fail("AGENT_UNAVAILABLE", `A runner cannot start ${AI_NAMES[wanted]}.`);
   if (needsGrant(ai)) return loadDriver(ai, options);
   const settings = await readAgentSettings(project.session);
-  const { name, problem } = describe(ai, settings, await project.readLocal(allowsCloud), options.env);
-  if (problem) fail("AGENT_UNAVAILABLE", `${name} cannot be used. ${problem}`);
-  if (ai === "cursor_cloud")
-    return (await import("../drivers/cursor-cloud/driver.ts")).cursorCloudDriver(settings[ai] as CloudAccess, options);
+  const requireReady = async (): Promise<void> => {
+    const { name, problem } = describe(ai, settings, await project.readLocal(allowsCloud), options.env);
+    if (problem) fail("AGENT_UNAVAILABLE", `${name} cannot be used. ${problem}`);
+  };
+  await requireReady();
+  if (ai === "cursor_cloud") {
+    const { cursorCloudDriver } = await import("../drivers/cursor-cloud/driver.ts");
+    return cursorCloudDriver(settings[ai] as CloudAccess, { ...options, beforeSending: requireReady });
+  }
   if (ai === "command")
     return (await import("../drivers/command/driver.ts")).commandDriver(settings[ai] as OwnProgram, options);
   const { acpDriver } = await import("../drivers/acp/driver.ts");

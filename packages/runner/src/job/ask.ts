@@ -1,7 +1,7 @@
 import { readSettings } from "@openmates/agents/assistant/settings";
 import { driverFor } from "@openmates/agents/further/available";
 import { Toolbox } from "@openmates/agents/tools/toolbox";
-import { type ActiveAi, fail } from "@openmates/sdk";
+import { type ActiveAi, fail, needsGrant } from "@openmates/sdk";
 import type { HeldLease } from "../computer/leases.ts";
 import { spendTokens } from "../computer/spending.ts";
 import type { Setup } from "../loop/site.ts";
@@ -79,7 +79,7 @@ async function askAssistant(
 }
 
 /** Whether an agent can be kept from changing files, which one that is asked a question must be. */
-export const canOnlyRead = (agent: ActiveAi): boolean => agent !== "command" && agent !== "cursor_cloud";
+export const canOnlyRead = (agent: ActiveAi): boolean => needsGrant(agent) || agent === "gemini";
 
 /** Puts one question to the assistant with no tools, or to an agent in a new thread that can only read. */
 export function askModel(setup: Setup, asker: Asker, question: Question): Promise<string> {

@@ -60,7 +60,11 @@ async function equipment({ view, site, run, task, agent }: Candidate): Promise<W
   const skill = run.skill === null ? undefined : await skillOrReason(view, site, run.skill);
   if (typeof skill === "string") return { reason: skill };
   if (skill?.script) return undefined;
-  if (!agent) return { reason: "An agent is not installed on its computer." };
+  if (!agent)
+    return {
+      reason:
+        "Neither Codex nor Claude Code is installed on its computer, and no other agent is chosen. See: openmates agents list",
+    };
   if (!site.agents.includes(agent))
     return {
       reason: `${AI_NAMES[agent]} cannot be used on its computer. ${site.agentProblems.get(agent) ?? ""}`.trim(),

@@ -81,7 +81,8 @@ export async function moveIntents(
     assignee: task?.claim?.assigned ? null : undefined,
     set: { claimThread: null },
   } as const;
-  const failed = task && ends && isFailure(move.run.state ?? run.state);
+  // An unanswered question is not a failed try.
+  const failed = task && ends && !run.question && isFailure(move.run.state ?? run.state);
   const next = failed ? await afterFailedTry(view, task, { ...run, ...patch }) : undefined;
   const own = move.releases && task && holdsTask(run, task) ? { ...release, ...move.task } : move.task;
   const edit = next ? { ...release, ...next, set: { ...release.set, ...next.set } } : own;

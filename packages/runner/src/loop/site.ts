@@ -1,5 +1,5 @@
 import { listAgents } from "@openmates/agents/further/available";
-import { type ActiveAi, type Computer, fail, type Project } from "@openmates/sdk";
+import { type ActiveAi, type Computer, fail, needsGrant, type Project } from "@openmates/sdk";
 import {
   computerOf,
   DEFAULT_FOLDER,
@@ -74,9 +74,9 @@ export async function readSetup(project: Project): Promise<Setup> {
   };
 }
 
-/** For work that names none. One that nothing holds in, or that sends the task away, must be asked for. */
+/** For work that names none. An agent with no sandbox must be asked for. */
 export function defaultAgent({ own, agents }: Setup): ActiveAi | undefined {
-  return own.agent ?? agents.find((agent) => agent !== "command" && agent !== "cursor_cloud");
+  return own.agent ?? agents.find(needsGrant);
 }
 
 export function repositoryOf({ folders, computer }: Setup, { folder }: { folder: string | null }): Repository {

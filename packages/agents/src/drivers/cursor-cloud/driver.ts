@@ -14,18 +14,25 @@ const ENDINGS = ["FINISHED", "ERROR", "CANCELLED", "EXPIRED"];
 const HANDING_BACK =
   "You have no tools of the task board here, so report in your final message. Commit your work and push it to this branch.";
 
+interface CloudOptions extends DriverOptions {
+  /** Throws if no more text may go there. */
+  beforeSending?(): Promise<void>;
+}
+
+type SessionOptions = RunOptions & Pick<CloudOptions, "beforeSending">;
+
 /** One cloud agent, and one of its runs for each prompt. */
 class CloudSession extends ExchangeSession {
   readonly threadId: string;
   readonly pid = null;
   readonly #api: CloudApi;
   readonly #branch: SharedBranch;
-  readonly #options: RunOptions;
+  readonly #options: SessionOptions;
   readonly #closed = new AbortController();
   /** The agent's newest run. Undefined until the agent exists. */
   #latest: string | undefined;
 
-  constructor(api: CloudApi, branch: SharedBranch, options: RunOptions) {
+  constructor(api: CloudApi, branch: SharedBranch, options: SessionOptions) {
     super();
     this.#api = api;
     this.#branch = branch;
@@ -46,6 +53,7 @@ class CloudSession extends ExchangeSession {
   protected async exchange(prompt: string, interrupted: AbortSignal): Promise<EndEvent> {
     try {
       if (this.#latest) await this.#await(this.#latest, interrupted);
+      await this.#options.beforeSending?.();
       await this.#branch.push();
       interrupted.throwIfAborted();
       this.#latest = await this.#begin(`${prompt}\n\n${HANDING_BACK}`);
@@ -150,13 +158,14 @@ class CloudSession extends ExchangeSession {
   }
 }
 
-export function cursorCloudDriver(access: CloudAccess, { env }: DriverOptions): RunDriver {
+export function cursorCloudDriver(access: CloudAccess, { env, beforeSending }: CloudOptions): RunDriver {
   return {
     identity: "cursor_cloud",
     async run(options) {
       if (options.readOnly) fail("AGENT_UNAVAILABLE", `${NAME} cannot be kept from changing files.`);
       requireFolder(options.folder);
-      const session = new CloudSession(new CloudApi(access), await SharedBranch.of(options.folder, env), options);
+      const branch = await SharedBranch.of(options.folder, env);
+      const session = new CloudSession(new CloudApi(access), branch, { ...options, beforeSending });
       if (options.threadId !== undefined) await session.findAgain();
       return session;
     },
