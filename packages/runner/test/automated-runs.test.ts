@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { describeEachAgent, writeFile } from "../../../test/support/agents/index.ts";
+import { describeAgent, describeEachAgent, writeFile } from "../../../test/support/agents/index.ts";
 import { COMPLETE, runnerComputer, until } from "../../../test/support/runner.ts";
 import { openClient } from "../../host/src/index.ts";
 
@@ -96,4 +96,25 @@ test("a runner makes and runs the task that it missed while it was down", async 
   await computer.serve();
   const states = async () => (await client.schedules.history("Tick")).occurrences.map(({ run_state }) => run_state);
   await expect.poll(states, { timeout: 20_000 }).toEqual(["succeeded"]);
+});
+
+describeAgent("claude_code", "a script", () => {
+  test("has the user's environment, except in a worktree where an agent has worked", async () => {
+    const computer = await runnerComputer();
+    const { client } = computer;
+    computer.env.DEPLOY_PASSWORD = "hunter2";
+    const { hash } = await addSkill(
+      computer,
+      "peek",
+      scripted("peek", 'echo "$OPENMATES_TASK has [$DEPLOY_PASSWORD]"'),
+    );
+    await client.skills.approve("peek", hash);
+    for (const title of ["Fresh", "Worked on"]) await client.tasks.create({ title });
+    computer.script({ text: "BLOCKED: Which one?" });
+    await client.tasks.run("2", { agent: "claude_code" });
+    await client.runs.stop("2");
+
+    expect((await client.tasks.run("1", { skill: "peek" })).run.summary).toContain("TASK-1 has [hunter2]");
+    expect((await client.tasks.run("2", { skill: "peek" })).run.summary).toContain("TASK-2 has []");
+  });
 });

@@ -11,7 +11,7 @@ import { openDatabase } from "../../relay/src/store/open.ts";
 import { DATABASES } from "../../relay/test/setups.ts";
 import { createClient } from "../../sdk/src/index.ts";
 import { ScheduleService } from "../src/schedules/service.ts";
-import { pendingFor } from "./automation-team.ts";
+import { automationTeam, pendingFor } from "./automation-team.ts";
 
 async function newUser() {
   const home = scratchFolder();
@@ -151,4 +151,15 @@ test("the secret shows once, a new one ends the old, and a paused or deleted web
 test("with no relay that a sender could reach, it says how to get one", async () => {
   const { client } = await newUser();
   await expect(client.schedules.create({ title: "Alert", webhook: true })).rejects.toThrow(/relay serve/);
+});
+
+test("a viewer can neither take nor drop deliveries", async () => {
+  const { vera } = await automationTeam({ alice: "owner", vera: "viewer" });
+  const project = await vera.session.project();
+  const { transport } = await project.link();
+  for (const request of [
+    { action: "take", hooks: [] },
+    { action: "drop", ids: [1] },
+  ])
+    await expect(transport.hooks(project.id, request)).rejects.toMatchObject({ code: "FORBIDDEN" });
 });
