@@ -1,6 +1,7 @@
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { benchAutomation } from "./automation.ts";
+import { benchBoard } from "./board.ts";
 import { benchBridges } from "./bridges.ts";
 import { benchCommands } from "./commands.ts";
 import type { BenchOptions } from "./harness.ts";
@@ -13,6 +14,7 @@ import { benchSync } from "./sync.ts";
 const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   commands: benchCommands,
   mcp: benchMcp,
+  board: benchBoard,
   import: benchImport,
   bridges: benchBridges,
   sync: benchSync,

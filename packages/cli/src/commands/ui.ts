@@ -7,9 +7,9 @@ import { type Commands, ownCommand } from "../command.ts";
 export const uiCommands: Commands = {
   ui: ownCommand({
     description: "Open the board in your browser",
-    examples: ["ui", "ui --port 0 --no-open"],
+    examples: ["ui", "ui --port 8470 --no-open"],
     fields: () => ({
-      port: optional(z.int().check(z.gte(0), z.lte(65_535)), "The port (default 8470 if it is free; 0 picks one)"),
+      port: optional(z.int().check(z.gte(0), z.lte(65_535)), "The port (by default, or with 0, a free one)"),
       open: flag("Open a browser. With --no-open, only print the address"),
     }),
     async run({ port, open = true, project }, cli) {

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Notice, Project, Session } from "@openmates/sdk";
+import type { Notice, Session } from "@openmates/sdk";
 import type { ProjectState, ServerMessage } from "../wire.ts";
 import { failureOf } from "./calls.ts";
 
 type Page = (message: ServerMessage) => void;
 
-/** Another process may create or join a project, and announces nothing. */
-const CATALOG_LOOK_MS = 1000;
+/** Nothing announces a project that another process has made, or an answer to an invitation. */
+const CATALOG_LOOK_MS = 2000;
 const FAULT_PAUSE_MS = 5000;
 /** The page shows these as states that come and go. */
 const SHOWN_AS_STATE: Notice["kind"][] = ["offline", "queued"];
@@ -52,7 +52,7 @@ export class Live {
     let listed: string | undefined;
     while (!signal.aborted) {
       // The page meets the same fault in its own calls, and shows it.
-      const { projects = [] } = (await session.catalog().catch(() => undefined)) ?? {};
+      const { projects = [] } = (await session.attend().catch(() => undefined)) ?? {};
       const listing = JSON.stringify(projects.map(({ id, name, relay }) => [id, name, relay.url]));
       if (listed !== undefined && listing !== listed) this.#tell({ projectsChanged: true });
       listed = listing;
@@ -72,7 +72,7 @@ export class Live {
       this.#tell({ changed });
     };
     try {
-      const project: Project = await session.project(id);
+      const project = await session.project(id);
       for await (const { online } of project.watch({ signal })) {
         session.readLocally.add(id);
         report({ online, fault: null });

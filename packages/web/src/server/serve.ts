@@ -16,7 +16,7 @@ export interface BoardOptions {
   operations: OperationTable;
   /** The folder that holds the built app. */
   assets: string;
-  /** By default `DEFAULT_PORT`, or a free one if that is taken. */
+  /** By default any free one: at a known port, another user could get there first and leave a script behind. */
   port?: number;
 }
 
@@ -26,17 +26,14 @@ export interface RunningBoard {
   close(): Promise<void>;
 }
 
-const DEFAULT_PORT = 8470;
-
-async function listen(server: Server, port: number | undefined): Promise<number> {
+async function listen(server: Server, port = 0): Promise<number> {
   try {
-    await once(server.listen(port ?? DEFAULT_PORT, "127.0.0.1"), "listening");
+    await once(server.listen(port, "127.0.0.1"), "listening");
     return (server.address() as AddressInfo).port;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code !== "EADDRINUSE" && code !== "EACCES") throw error;
-    if (port === undefined) return listen(server, 0);
-    return fail("INVALID_STATE", `Port ${port} is in use or not allowed. Choose another, or let --port 0 pick one.`);
+    return fail("INVALID_STATE", `Port ${port} is in use or not allowed. Choose another, or leave out --port.`);
   }
 }
 
@@ -54,9 +51,8 @@ export async function serveBoard(options: BoardOptions): Promise<RunningBoard> {
     if (!guard.admits(request, request.headers.authorization?.replace("Bearer ", ""))) {
       return response.writeHead(403).end();
     }
-    // With no route, this only tells the page that its secret still holds.
     const route = FILE_ROUTES.get(path);
-    if (!route) return response.writeHead(204).end();
+    if (!route) return response.writeHead(404).end();
     return route(backend, request, response).catch((error) => {
       if (response.headersSent) response.destroy();
       else response.writeHead(400).end(JSON.stringify(failureOf(error)));

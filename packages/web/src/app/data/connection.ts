@@ -27,10 +27,9 @@ interface Pending extends StreamOptions {
   reject(error: Error): void;
 }
 
-const RETRY_MS = 1000;
 const SECRET_KEY = "secret";
 
-/** `lost` while `openmates ui` does not answer, and `locked` when it does not know this page's secret. */
+/** `lost` once `openmates ui` has gone, and `locked` if it never let this page in. */
 export const link = signal<"connecting" | "open" | "lost" | "locked">("connecting");
 export const projectStates = signal<Record<string, ProjectState>>({});
 
@@ -53,7 +52,8 @@ function secret(): string {
   return localStorage.getItem(SECRET_KEY) ?? "none";
 }
 
-export function post(path: string, body?: BodyInit, headers?: Record<string, string>): Promise<Response> {
+export async function post(path: string, body: BodyInit, headers?: Record<string, string>): Promise<Response> {
+  if (link.value !== "open") throw unreachable();
   return fetch(`/api/${path}`, { method: "POST", body, headers: { ...headers, Authorization: `Bearer ${secret()}` } });
 }
 
@@ -81,14 +81,19 @@ export function connect(): void {
     link.value = "open";
   };
   socket.onmessage = ({ data }) => receive(JSON.parse(data));
-  socket.onclose = async () => {
+  socket.onclose = () => {
     for (const call of pending.values()) call.reject(unreachable());
-    // A WebSocket does not say why it was refused.
-    const answer = await post("check").catch(() => undefined);
-    link.value = answer?.status === 403 ? "locked" : "lost";
-    setTimeout(connect, RETRY_MS);
+    link.value = link.value === "open" || link.value === "lost" ? "lost" : "locked";
   };
 }
+
+// Whoever holds the port now may not be the board, so only a new launch's secret brings the page back.
+function resume(): void {
+  if (socket.readyState === WebSocket.CLOSED) connect();
+  else secret();
+}
+addEventListener("hashchange", resume);
+addEventListener("storage", ({ key }) => key === SECRET_KEY && resume());
 
 /** Calls an operation of the CLI's table. Screens use `useQuery` and `act`, which add the project. */
 export async function request<N extends Name>(

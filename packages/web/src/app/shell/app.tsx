@@ -75,10 +75,11 @@ function Locked(): JSX.Element {
 
 export function App(): JSX.Element {
   const screen = route.value.project ? SCREENS.find(({ path }) => path === route.value.screen) : HOME;
+  const lost = link.value === "lost";
   useLayoutEffect(followProjects, []);
   useLayoutEffect(() => {
-    if (screen) load(screen).catch(showError);
-  }, [screen]);
+    if (screen && !lost) load(screen).catch(showError);
+  }, [screen, lost]);
   if (!projects.value && link.value === "locked") return <Locked />;
   return (
     <>

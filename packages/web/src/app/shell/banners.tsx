@@ -34,7 +34,7 @@ export function Banners(): JSX.Element {
       {link.value !== "open" && (
         <Callout tone="bad" icon={Unplug}>
           <strong>The board is disconnected.</strong> Nothing can be saved until you run <code>openmates ui</code> and
-          open its address. What you have typed stays in this tab.
+          open its address. What you have typed is still in this tab.
         </Callout>
       )}
       {inView?.map((info) => (

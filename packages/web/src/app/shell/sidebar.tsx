@@ -66,7 +66,7 @@ export function Sidebar(): JSX.Element {
         {canWrite.value && (
           <Button class="compose" icon={SquarePen} label="New task" onClick={() => newTask()}>
             <span class="grow">New task</span>
-            <kbd>C</kbd>
+            <kbd data-key="C" />
           </Button>
         )}
         <button type="button" class="item" onClick={openPalette}>

@@ -1,4 +1,5 @@
 import type { Task } from "@openmates/sdk";
+import type { FieldChange } from "@openmates/sdk/tasks/history";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
@@ -18,6 +19,24 @@ function show(value: unknown, field: string): string {
   if (typeof value !== "object") return field === "status" ? inWords(String(value)) : String(value);
   const { text, done, title, id } = value as Record<string, unknown>;
   return `${done ? "✓ " : ""}${text ?? title ?? id ?? JSON.stringify(value)}`;
+}
+
+/** Of text with several lines, only those that came or went. */
+function Change({ field, old, new: value }: FieldChange): JSX.Element {
+  const [before, after] = [old, value].map((own) => show(own, field).split("\n")) as [string[], string[]];
+  const only = (lines: string[], others: string[]): string => {
+    const shared = new Set(others);
+    return lines.filter((line) => !shared.has(line)).join("\n");
+  };
+  return (
+    <div class="change">
+      <span class="muted">{inWords(field.replace(/_(id|level)$/, ""))}</span>
+      <span>
+        <del>{only(before, after)}</del>
+        <ins>{only(after, before)}</ins>
+      </span>
+    </div>
+  );
 }
 
 export function History({ task }: { task: Task }): JSX.Element {
@@ -50,13 +69,8 @@ export function History({ task }: { task: Task }): JSX.Element {
                 )}
               </header>
               {entry.unreadable && <p class="muted">Part of this version cannot be read, and changed nothing.</p>}
-              {entry.changes.map(({ field, old, new: value }) => (
-                <div key={field} class="change">
-                  <span class="muted">{inWords(field.replace(/_(id|level)$/, ""))}</span>
-                  <span>
-                    <del>{show(old, field)}</del> <ins>{show(value, field)}</ins>
-                  </span>
-                </div>
+              {entry.changes.map((change) => (
+                <Change key={change.field} {...change} />
               ))}
             </li>
           ))}

@@ -144,12 +144,14 @@ export function Board({ filter }: { filter: Filter }): JSX.Element | null {
   const statuses = filter.status ?? USUAL_COLUMNS;
   const input = { ...filter, status: statuses, limit: fetchedRows(CARD_HEIGHT) };
   const { data, error, revision } = useQuery("tasks.board", input, { keep: true });
-  useMoveKeys(statuses);
+  // Only agents put work there, so that column is in the way until one has.
+  const columns = data?.columns.filter(({ status, total }) => status !== "failed" || total > 0 || filter.status) ?? [];
+  useMoveKeys(columns.map(({ status }) => status));
   if (error?.code === "USAGE" || !data) return <Problem error={error} />;
   if (data.columns.every(({ total }) => total === 0)) return <NoTasks filter={filter} />;
   return (
     <div class="board">
-      {data.columns.map((column) => (
+      {columns.map((column) => (
         <Column key={column.status} status={column.status} filter={filter} start={{ ...column, revision }} />
       ))}
     </div>

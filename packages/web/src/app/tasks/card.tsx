@@ -43,13 +43,12 @@ export function TaskLink({ task, class: name, children, ...rest }: LinkProps): J
 
 export function Card({ showStatus, ...props }: LinkProps & { showStatus?: boolean }): JSX.Element {
   const { task } = props;
-  const agent = workingAgent(task);
   return (
     <TaskLink {...props} class={`card ${props.class ?? ""}`}>
       <span class="row">
         {showStatus && <StatusIcon status={task.status} named />}
-        <span class="task-id grow">{nameOf(task)}</span>
-        {agent && <span class="working">{agent} is working</span>}
+        <span class="task-id">{nameOf(task)}</span>
+        {workingAgent(task) && <span class="working">Working</span>}
         <Holder task={task} />
       </span>
       <span class={`card-title ${task.blocked_reason ? "one-line" : ""}`} dir="auto">

@@ -10,8 +10,8 @@ import { NoTasks } from "./empty.tsx";
 import type { Filter } from "./filters.tsx";
 import { type Item, nameOf } from "./vocabulary.ts";
 
-const CARD_WIDTH = 264;
-const GAP = 72;
+const CARD_WIDTH = 240;
+const GAP = 64;
 const HEAD_HEIGHT = 44;
 const FIRST_SHOWN = 40;
 
@@ -21,7 +21,8 @@ interface Lane {
   tasks: Item[];
 }
 
-type Places = Map<string, { x: number; y: number }>;
+type Place = { x: number; y: number };
+type Places = Map<string, Place>;
 
 /** Tasks that others wait for come first, and each stands near what it waits for, which keeps the lines short. */
 function arrange({ waves, stuck }: OutputOf<"tasks.waves">, most: number): { lanes: Lane[]; places: Places } {
@@ -48,16 +49,32 @@ function arrange({ waves, stuck }: OutputOf<"tasks.waves">, most: number): { lan
   return { lanes, places };
 }
 
+/** A line that skips a wave runs between two rows of cards, so that it cannot seem to end at one of them. */
+function pathBetween(from: Place, to: Place): string {
+  const [start, end] = [from.x + CARD_WIDTH, to.x - 3];
+  const bend = (x: number, fromY: number, toY: number, toX: number): string =>
+    `C${x + GAP / 2} ${fromY} ${x + GAP / 2} ${toY} ${toX} ${toY}`;
+  const gutter = to.y + CARD_HEIGHT / 2;
+  const way =
+    end - start <= GAP
+      ? bend(start, from.y, to.y, end)
+      : `${bend(start, from.y, gutter, start + GAP)}H${to.x - GAP}${bend(to.x - GAP, gutter, to.y, end)}`;
+  return `M${start} ${from.y}${way}m-5 -4l5 4l-5 4`;
+}
+
 function Edges({ lanes, places, lit }: { lanes: Lane[]; places: Places; lit?: string }): JSX.Element {
-  const edges = lanes.flatMap(({ tasks }) => tasks).flatMap((task) => task.depends_on.map((id) => [id, task.task_id]));
+  const edges = lanes
+    .flatMap(({ tasks }) => tasks)
+    .flatMap(({ task_id, depends_on, parent_id }) => [
+      ...depends_on.map((id) => ({ ends: [id, task_id], kind: "needs" })),
+      { ends: [task_id, parent_id ?? ""], kind: "part" },
+    ]);
   return (
     <svg class="edges" aria-hidden="true">
-      {edges.map((ends) => {
+      {edges.map(({ ends, kind }) => {
         const [from, to] = ends.map((id) => places.get(id));
-        if (!from || !to) return null;
-        const [start, end] = [from.x + CARD_WIDTH, to.x - 3];
-        const curve = `M${start} ${from.y}C${start + GAP / 2} ${from.y} ${end - GAP / 2} ${to.y} ${end} ${to.y}m-5 -4l5 4l-5 4`;
-        return <path key={ends.join()} d={curve} class={lit && ends.includes(lit) ? "lit" : undefined} />;
+        const name = `${kind} ${lit && ends.includes(lit) ? "lit" : ""}`;
+        return from && to && <path key={`${kind} ${ends}`} d={pathBetween(from, to)} class={name} />;
       })}
     </svg>
   );
@@ -75,7 +92,8 @@ export function Waves({ filter: { labels, priority, assign } }: { filter: Filter
   return (
     <div class="scroller waves-page">
       <p class="row muted">
-        Each wave waits only for those before it, so the tasks in one can be worked on at the same time.
+        Each wave waits only for those before it, so the tasks in one can be worked on at the same time. Dashed lines
+        lead from subtasks to their parents.
         {hasMore && (
           <Button class="small" onClick={() => setMost(most * 2)}>
             Show more

@@ -48,9 +48,9 @@ export function inWords(code: string): string {
 
 /** The same colour for the same name. */
 export function hueOf(name: string): number {
-  let hue = 0;
-  for (const character of name.toLowerCase()) hue = (hue * 37 + (character.codePointAt(0) ?? 0) * 11) % 359;
-  return hue;
+  let hash = 0;
+  for (const character of name.toLowerCase()) hash = Math.imul(hash ^ (character.codePointAt(0) ?? 0), 0x9e3779b1);
+  return (hash >>> 8) % 360;
 }
 
 /** Spells out the characters that would hide or reorder text which someone is about to approve. */

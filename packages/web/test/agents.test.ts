@@ -1,0 +1,132 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { describeAgent, heldReply, startModelServer } from "../../../test/support/agents/index.ts";
+import { lacksChromium } from "../../../test/support/chromium.ts";
+import { COMPLETE, runnerComputer } from "../../../test/support/runner.ts";
+import { audit, eventually, invite, openBoard, person, share } from "./support.ts";
+
+const MARKUP = "<img src=x onerror=window.ran=1>";
+const REPORT = {
+  summary: "Search now folds accents before it compares, so `cafe` finds “Café table”.",
+  changes: ["`fold` strips combining marks"],
+  criteria: [{ text: "cafe finds Café", met: true, evidence: "The check passes." }],
+  how_to_verify: ["Search for `cafe`"],
+};
+const FOLD = (body) => `// ${MARKUP}\nexport function fold(text) {\n  return ${body};\n}\n`;
+const FIXED = FOLD('text.normalize("NFD").replace(/\\p{M}/gu, "").toLowerCase()');
+
+describe.skipIf(lacksChromium())("agents on the board", { timeout: 120_000 }, () => {
+  test("chat records a request as a task, unless told not to, and offers the assistant's open work", async () => {
+    const alice = await person();
+    const { tasks, assistant } = alice.client;
+    const model = await startModelServer();
+    onTestFinished(() => model.close());
+    await assistant.configure({ url: model.url, model: "scripted" });
+    const board = await openBoard(alice, "chat");
+    const { page, sees, choose } = board;
+    const say = async (request) => {
+      await page.getByLabel("Request").fill(request);
+      await page.keyboard.press("Enter");
+    };
+
+    await page.getByLabel("Request").press("@");
+    await choose("OpenMates");
+    model.script({ text: "Here is a **draft**.", tool: "submit_task", input: { message: "Drafted." } });
+    await say("Draft the release notes");
+    await sees("Here is a draft.");
+    await eventually(() => tasks.show("1")).toMatchObject({
+      title: "Draft the release notes",
+      status: "awaiting_approval",
+    });
+
+    model.fallback = { text: "Translated." };
+    await say("Translate them");
+    await choose("Add to TASK-1");
+    await eventually(async () => (await tasks.show("1")).subtasks).toMatchObject([
+      { title: "Translate them", status: "awaiting_approval" },
+    ]);
+
+    await page.getByLabel("Record as a task").uncheck();
+    model.fallback = { text: "Two tasks wait for you." };
+    await say("What is open?");
+    await sees("Two tasks wait for you.");
+    expect((await tasks.list()).tasks).toHaveLength(2);
+    await audit(board, "conversation");
+  });
+
+  describeAgent("codex", "a run", () => {
+    test("is sent, allowed, steered, answered, reviewed, sent back and merged", async () => {
+      const computer = await runnerComputer({ reports: true, name: "Alice" });
+      const { client, script, folder } = computer;
+      computer.commit("fold.js", FOLD("text.toLowerCase()"));
+      computer.report = { text: JSON.stringify(REPORT) };
+      await client.runner.configure({ agent: "codex", check: "grep -c normalize fold.js" });
+      await share(computer);
+      const bob = await invite(computer, "Bob");
+      await bob.client.tasks.create({ title: "Search ignores accents", criteria: ["cafe finds Café"] });
+      await computer.serve();
+      const [hers, his] = await Promise.all([
+        openBoard({ ...computer, cwd: folder }, "runs"),
+        openBoard(bob, "task/TASK-1"),
+      ]);
+      const dock = hers.page.getByRole("complementary", { name: "Run" });
+
+      await his.click("Run");
+      const alices = await his.page.getByRole("option", { name: "Alice-pc" }).getAttribute("value");
+      await his.page.getByLabel(/^Computer/).selectOption(alices);
+      await audit(his, "send");
+      await his.click("Send");
+      await his.sees("Only Alice, whose computer this is, can decide");
+
+      const thinking = heldReply();
+      const question = "Which languages matter?\n- French only\n- All of them";
+      script({ text: `Reading ${MARKUP}`, command: "cat fold.js" }, thinking.step, { text: `BLOCKED: ${question}` });
+      await hers.click(/Search ignores accents/);
+      await hers.sees(/by .*Bob/, dock);
+      await hers.click("Allow");
+      await thinking.reached;
+      await hers.page.getByRole("link", { name: "Tasks" }).click();
+      await hers.sees(`Reading ${MARKUP}`, dock);
+      await dock.getByLabel("Message to the agent").fill("Mind the umlauts");
+      await hers.click("Steer now");
+      await hers.sees("The agent has a question", dock);
+      expect(computer.told()).toContain("Mind the umlauts");
+      await audit(hers, "run");
+
+      script({ command: `cat > fold.js <<'END'\n${FIXED}END` }, COMPLETE);
+      await hers.click("All of them");
+      await dock.getByRole("link", { name: "Review the changes" }).click();
+      await hers.click("Close the run");
+      await hers.sees("folds accents before it compares");
+      await hers.sees('+  return text.normalize("NFD")');
+      await hers.sees(`// ${MARKUP}`);
+      await hers.sees("Passed");
+      await audit(hers, "review");
+      expect(await hers.page.locator("main img").count()).toBe(0);
+
+      const stuck = heldReply();
+      script(stuck.step);
+      await hers.click("Reject");
+      await hers.page.getByLabel("What must change?").fill("Add a note");
+      await hers.click("Send back");
+      await stuck.reached;
+      await hers.page.getByRole("link", { name: "Runs" }).click();
+      await hers.click(/TASK-1\.2/);
+      await hers.click("Stop the run");
+      script({ command: "echo noted > NOTE" }, COMPLETE);
+      await hers.click("Retry");
+      await hers.sees("Succeeded", dock);
+      await audit(hers, "runs");
+      await hers.click("Close the run");
+      await hers.click("State");
+      await hers.choose("Stopped");
+      await eventually(() => hers.page.locator(".entry .task-id").allTextContents()).toEqual(["TASK-1.2"]);
+
+      await hers.page.getByRole("link", { name: "Tasks" }).click();
+      await hers.card("Search ignores accents").dragTo(hers.lane("done"));
+      await hers.sees("Approve and merge TASK-1?");
+      await hers.click("Approve and merge");
+      await computer.becomes("1", "done");
+      expect(computer.git("show", "main:fold.js")).toBe(FIXED);
+    });
+  });
+});

@@ -1,0 +1,108 @@
+import { once } from "node:events";
+import { existsSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import WebSocket from "ws";
+import { operations } from "../../host/src/index.ts";
+import { EXPOSED } from "../src/exposed.ts";
+import { SUBPROTOCOL } from "../src/wire.ts";
+import { person, serveBoard } from "./support.ts";
+
+async function ask(origin, path, { body = undefined, ...options } = {}) {
+  const [response] = await once(request(origin, { path, ...options }).end(body), "response");
+  return { status: response.statusCode, headers: response.headers, text: (await response.toArray()).join("") };
+}
+
+async function connect({ origin, secret }, options = {}) {
+  const socket = new WebSocket(origin.replace("http", "ws"), [SUBPROTOCOL, secret], { origin, ...options });
+  await once(socket, "open");
+  onTestFinished(() => socket.terminate());
+  let lastId = 0;
+  return (name, input) =>
+    new Promise((resolve) => {
+      const id = ++lastId;
+      socket.on("message", (data) => JSON.parse(data).id === id && resolve(JSON.parse(data)));
+      socket.send(JSON.stringify({ id, name, input }));
+    });
+}
+
+test("only this launch's page gets an answer", async () => {
+  const alice = await person();
+  await alice.client.tasks.create({ title: "Private" });
+  const [board, other] = await Promise.all([serveBoard(alice), serveBoard(alice)]);
+  const { origin, secret } = board;
+  const host = `board.test:${new URL(origin).port}`;
+
+  expect(await (await connect(board))("tasks.show", { id: "1" })).toMatchObject({ output: { title: "Private" } });
+  await expect(connect({ origin, secret: other.secret })).rejects.toThrow("403");
+  await expect(connect(board, { origin: other.origin })).rejects.toThrow("403");
+  await expect(connect(board, { origin: undefined })).rejects.toThrow("403");
+  await expect(connect(board, { origin: `http://${host}`, headers: { host } })).rejects.toThrow("403");
+
+  const check = async (headers) =>
+    (
+      await ask(origin, "/api/download", {
+        method: "POST",
+        headers: { origin, authorization: `Bearer ${secret}`, ...headers },
+      })
+    ).status;
+  expect(await check({})).toBe(400);
+  for (const wrong of [{ authorization: "" }, { origin: other.origin }, { host, origin: `http://${host}` }])
+    expect(await check(wrong)).toBe(403);
+
+  const page = await ask(origin, "/");
+  expect(page.headers["content-security-policy"]).toMatch(
+    /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/,
+  );
+  expect(page.text).not.toContain(secret);
+  expect((await ask(origin, "/", { headers: { host } })).status).toBe(403);
+  expect((await ask(origin, "/assets/../openmates.cjs")).status).toBe(404);
+  expect(await alice.error(["ui", "--no-open", "--port", new URL(origin).port])).toMatchObject({
+    message: expect.stringContaining("in use"),
+  });
+  expect(await board.server.stop()).toMatchObject({ status: 0, stderr: "" });
+});
+
+test("the page reaches neither the terminal nor this computer's files", async () => {
+  const alice = await person();
+  await alice.client.tasks.create({ title: "One" });
+  await alice.client.tasks.activity.add("1", { attach: { name: "a.txt", data: "attached" } });
+  const [own, output] = [join(alice.home, "own.txt"), join(alice.home, "written.txt")];
+  writeFileSync(own, "mine");
+  const board = await serveBoard(alice);
+  const call = await connect(board);
+  const refused = { error: { code: "FORBIDDEN" } };
+
+  for (const name of [
+    "tasks.resume",
+    "tasks.work",
+    "tasks.import",
+    "tasks.export",
+    "runner.configure",
+    "backup",
+    "constructor",
+  ]) {
+    expect(await call(name, {}), name).toMatchObject(refused);
+  }
+  expect(await call("tasks.activity.add", { id: "1", attach: own })).toMatchObject(refused);
+  const headers = { origin: board.origin, authorization: `Bearer ${board.secret}` };
+  const download = (input) =>
+    ask(board.origin, "/api/download", { method: "POST", headers, body: JSON.stringify(input) });
+  expect(await download({ id: "1", name: "a.txt" })).toMatchObject({
+    text: "attached",
+    headers: { "content-type": "application/octet-stream" },
+  });
+  expect(await download({ id: "1", name: "a.txt", output })).toMatchObject({ status: 400 });
+  expect(existsSync(output)).toBe(false);
+});
+
+test("no exposed operation has gained a field that sounds like a path or a command", () => {
+  const suspects = EXPOSED.flatMap((name) =>
+    Object.keys(operations[name].input())
+      .filter((field) => /path|file|folder|dir\b|output|attach|command|script$/i.test(field))
+      .map((field) => `${name} ${field}`),
+  );
+  // The server refuses the first. The second is one of the names that a computer's owner has set up.
+  expect(suspects).toEqual(["tasks.activity.add attach", "tasks.run folder"]);
+});
