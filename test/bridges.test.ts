@@ -6,6 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { SERVICES, said, started } from "../packages/bridges/test/bridged.ts";
 import { FakeLinear } from "../packages/bridges/test/services/linear.ts";
 import { openClient } from "../packages/host/src/index.ts";
+import { lacksChromium, launchChromium } from "./support/chromium.ts";
 import { newUser } from "./support/cli.ts";
 
 const add = (remote, ...flags) => [
@@ -90,6 +91,20 @@ test("a signed webhook brings a change at once; forged, repeated and late ones c
   await soon(async () => expect((await tasks.show("ENG-2")).status).toBe("cancelled"));
   expect((await running.stop()).status).toBe(0);
   expect((await bridges.list()).bridges[0].running).toBe(false);
+});
+
+test.skipIf(lacksChromium())("the board shows a bridge's health, and syncs it", async () => {
+  const remote = await started(new FakeLinear());
+  const user = newUser({ LINEAR_API_KEY: remote.token });
+  await user.text(add(remote, "--yes"));
+  remote.add({ title: "Too long", description: "x".repeat(2 ** 20 + 1) });
+  const [url] = await user.start(["ui", "--port", "0", "--no-open"]).printed(/http\S+/);
+  const page = await (await launchChromium()).newPage();
+  await page.goto(url);
+  for (const name of ["Project", "Bridges"]) await page.getByRole("link", { name, exact: true }).click();
+  await page.getByLabel("Sync eng now").click();
+  await page.getByText("1 card out of step").waitFor();
+  expect(await page.getByRole("region", { name: "eng" }).innerText()).toMatch(/ENG-1 .*1 MiB/);
 });
 
 describe.each(SERVICES)("%s", (_, Remote) => {
