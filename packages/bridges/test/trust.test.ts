@@ -4,6 +4,7 @@ import { consentFor } from "../../runner/src/consent/consent.ts";
 import { resolveTask } from "../../sdk/src/index.ts";
 import { addBridge, bridged, SERVICES } from "./bridged.ts";
 import { FakeLinear } from "./services/linear.ts";
+import { FakeNotion } from "./services/notion.ts";
 import { PEOPLE } from "./services/tracker.ts";
 
 /** The kinds of text that this computer's runner would hold back. */
@@ -51,6 +52,24 @@ describe.each(SERVICES)("%s", (_, Remote) => {
     remote.edit(remote.add({ title: "Three", status: "Backlog" }, PEOPLE.guest), { status: "Todo" });
     expect(await heldBack(board, "ENG-3")).toContain("title");
   });
+});
+
+test("showing a step does not hide who has just moved a Notion page", async () => {
+  const board = await bridged(new FakeNotion());
+  const { remote, client, tasks } = board;
+  await client.bridges.trust("eng", { author: "Planner" });
+  const card = remote.add({ title: "One" });
+  await board.sync();
+  await tasks.edit("ENG-1", { status: "failed" });
+  await board.sync();
+  remote.edit(card, { status: "Backlog" });
+  remote.intercept = ({ url }) => {
+    if (url.pathname.endsWith("comments")) remote.edit(card, { status: "Todo" });
+  };
+  await board.sync();
+  remote.intercept = undefined;
+  expect(await heldBack(board, "ENG-1")).toEqual([]);
+  expect(card.step).toBeNull();
 });
 
 test("an edit that Linear's history does not yet show is nobody's that is trusted", async () => {

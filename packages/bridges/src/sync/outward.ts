@@ -85,8 +85,10 @@ export class Outward {
   /** A step only ever goes out and may be set twice, so it needs no lease and leaves nothing in the log. */
   async #showStep(id: string, step: string | undefined): Promise<void> {
     const { project, adapter } = this.#bridge;
-    const cardId = (await project.readLocal((view) => readOwn(view, this.#bridge, id)))?.link.card;
-    const [card] = cardId ? await adapter.cards([cardId]) : [];
+    const link = (await project.readLocal((view) => readOwn(view, this.#bridge, id)))?.link;
+    const [card] = link?.card ? await adapter.cards([link.card]) : [];
+    // Its move must be read first: after this write, Notion would name the bridge as the mover.
+    if (card && !card.archived && card.column?.id !== link?.column) return;
     if (card && !card.archived && card.step !== (step ?? null)) await adapter.showStep(card, step ?? null);
     if (step) this.steps[id] = step;
     else delete this.steps[id];

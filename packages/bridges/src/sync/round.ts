@@ -49,9 +49,10 @@ async function poll(bridge: Pulling, inward: Inward, progress: Progress, between
   for (const batch of batches(relevant, adapter.batch)) {
     await inward.take(batch, { ...before, time: asOf });
     done += batch.length;
+    if (done === relevant.length) break;
     session.progress(`Reading ${settings.sourceName}`, done, relevant.length);
     // A long first sync must not keep back what is to go out.
-    if (done < relevant.length) await between();
+    await between();
   }
 
   const watched = await project.readLocal(async (view) => {
