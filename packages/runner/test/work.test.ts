@@ -55,7 +55,11 @@ describeAgent("codex", "a run", () => {
     await client.runs.snooze("1");
     expect((await client.inbox()).items).toEqual([]);
     await client.tasks.activity.add("1", { message: "Not formal" });
-    script({ command: "echo hi > greeting.txt" });
+    const outside = { command: "echo hi > greeting.txt", escalate: true };
+    script(outside);
+    expect(await cli("tasks", "run", "1")).toContain("runs approve TASK-1.1 --hash");
+    await client.runs.approve("1");
+    script(outside);
     computer.report = { text: "I would rather not." };
     expect(await cli("tasks", "run", "1")).toMatch(/There is no remote[\s\S]*succeeded/);
     expect(await cli("tasks", "review", "1")).toMatch(/could not be made[\s\S]*--retry/);
@@ -158,6 +162,8 @@ describeAgent("codex", "a run", () => {
     await client.tasks.create({ title: "One", autoClaim: true });
     expect(await reaches("1", "succeeded")).toMatchObject({ fallback_model: "spare" });
     expect(computer.model.requests.at(-1).body.model).toBe("spare");
+    await client.tasks.approve("1");
+    await until(() => !existsSync(computer.worktree("TASK-1")));
 
     await client.runner.limits({ tokensPerDay: 100 });
     await client.tasks.create({ title: "Two" });

@@ -3,12 +3,15 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { McpServer } from "../drivers/driver.ts";
 import type { McpOptions } from "./server.ts";
 
+const HANG_UP_MS = 500;
+
 /** Joins its stdio to the socket, and ends with either. */
 const PIPE = `const socket = require("net").connect(process.argv[1]);
-process.stdin.on("end", () => process.exit()).pipe(socket).on("close", () => process.exit()).pipe(process.stdout);`;
+process.stdin.on("end", () => process.exit()).pipe(socket).on("end", () => process.exit()).pipe(process.stdout);`;
 
 /** Serves from this process, on a socket in a private folder. `server` is what an agent starts in order to reach it. */
 export async function listenOnSocket(
@@ -38,6 +41,8 @@ export async function listenOnSocket(
     async close() {
       listener.close();
       for (const [socket, idle] of clients) {
+        // The other end hangs up by exiting.
+        if (!socket.destroyed) await Promise.race([once(socket.end(), "close").catch(() => {}), sleep(HANG_UP_MS)]);
         socket.destroy();
         await idle();
       }

@@ -40,7 +40,7 @@ export class Worktree {
   }
 
   async isReady(): Promise<boolean> {
-    return this.exists && (await this.#mark("ready")) === "true";
+    return this.exists && (await this.#mark("ready")) !== "false";
   }
 
   /** Checks out `commit` with no branch, so that a set-up command meets no code that nobody has reviewed. */

@@ -41,9 +41,11 @@ export class Conversation {
       if (this.#handover?.type !== "split") this.#handover = handover;
       this.#lastWords ??= setTimeout(() => void this.#session?.close(), LAST_WORDS_MS);
     });
-    const close = (): void => {
+    const close = async (): Promise<void> => {
       if (job.signal.reason?.why === "shutdown") this.#session?.leave?.();
-      void this.#session?.close();
+      // Codex takes two seconds longer to exit if its MCP server is still there.
+      await tools.close();
+      await this.#session?.close();
     };
     let release = (): void => {};
     try {
@@ -58,9 +60,8 @@ export class Conversation {
     } finally {
       clearTimeout(this.#lastWords);
       job.signal.removeEventListener("abort", close);
-      await this.#session?.close();
+      await close();
       release();
-      await tools.close();
     }
   }
 

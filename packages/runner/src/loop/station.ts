@@ -6,7 +6,7 @@ import { carryOut } from "../job/carry-out.ts";
 import { endOrphan } from "../job/guard.ts";
 import { Job } from "../job/job.ts";
 import { currentUse } from "../limits/holds.ts";
-import { followPullRequest, merge } from "../review/merge.ts";
+import { followPullRequest, merge, tidyUnchanged } from "../review/merge.ts";
 import { reportOnRun } from "../review/report.ts";
 import { RunIndex } from "../runs/run-index.ts";
 import { orderIntent, readRun, type StoredRun, taskOf } from "../runs/store.ts";
@@ -52,6 +52,8 @@ export class Station {
   readonly #busy = new Set<Promise<void>>();
   /** By lease, or by pull request: when to try next, and for the latter how long the last pause was. */
   readonly #notBefore = new Map<string, { at: number; pause: number }>();
+  /** The tasks that await review with nothing to merge. */
+  #unchanged: string[] = [];
   #wakeAt = 0;
   /** Whether the last look found anything under way, or about to be. */
   #expecting = false;
@@ -111,6 +113,10 @@ export class Station {
     };
     const does = (duty: Duty): boolean => !only || only.duties.includes(duty);
 
+    const unchanged = found.reviews.flatMap(({ task, run }) => (run.commit ? [] : task.id));
+    for (const id of this.#unchanged.filter((id) => !unchanged.includes(id)))
+      this.#track("tidy", tidyUnchanged(site, id), false);
+    this.#unchanged = unchanged;
     for (const review of found.reviews) {
       if (does("merge") && isFree(taskLease(project.id, review.task.id))) await this.#review(site, review);
       const lease = reportLease(project.id, review.task.id);

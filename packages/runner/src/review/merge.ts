@@ -5,8 +5,8 @@ import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import type { Work } from "../job/workplace.ts";
 import { callerFor } from "../loop/moves.ts";
-import { repositoryOf, type Site } from "../loop/site.ts";
-import { readRun, runIntent, runsOf, type StoredRun, taskOf } from "../runs/store.ts";
+import { repositoryOf, type Setup, type Site } from "../loop/site.ts";
+import { newestRun, readRun, runIntent, runsOf, type StoredRun, taskOf } from "../runs/store.ts";
 import { pendingMerge, submissionOf } from "./record.ts";
 
 interface Merging {
@@ -75,7 +75,11 @@ async function carryOutMerge(site: Site, repository: Repository, merging: Mergin
 }
 
 /** Sentences on whatever had to stay. */
-async function cleanUp(site: Site, repository: Repository, { work, commit }: Merging): Promise<string[]> {
+async function cleanUp(
+  site: Setup,
+  repository: Repository,
+  { work, commit }: Pick<Merging, "work" | "commit">,
+): Promise<string[]> {
   const worktree = new Worktree(repository, work.name);
   const kept = await repository.inTurn(() => worktree.remove(commit));
   if (kept) return [`The worktree ${worktree.name} stays, because ${kept}.`];
@@ -156,4 +160,13 @@ export async function followPullRequest(site: Site, taskId: string): Promise<voi
     merging,
   );
   await record(site, merging, null, ["Its pull request was merged.", ...kept].join(" "));
+}
+
+/** A run that changed nothing has nothing to merge, so its worktree goes once its task is done. */
+export async function tidyUnchanged(setup: Setup, taskId: string): Promise<void> {
+  const run = await setup.project.readLocal(async (view) =>
+    (await taskOf(view, taskId))?.status === "done" ? newestRun(view, taskId) : undefined,
+  );
+  if (!run?.work || run.commit || run.state !== "succeeded" || run.computer !== setup.project.session.device.id) return;
+  await cleanUp(setup, repositoryOf(setup, run), { work: run.work, commit: run.work.start });
 }

@@ -12,6 +12,7 @@ import {
 } from "@openmates/sdk";
 import { changeTasks, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
 import { hasWorkedOn } from "@openmates/sdk/tasks/workers";
+import { readSetup } from "../loop/site.ts";
 import { likeRun } from "../runs/send.ts";
 import { newestRun, newRunIntent, orderIntent, type StoredRun } from "../runs/store.ts";
 import { submissionOf } from "./record.ts";
@@ -70,8 +71,10 @@ export async function approve(input: Verdict & Approval, context: Context): Prom
   const tasks: Task[] = [];
   for (const task of [approved].flat() as Task[]) {
     const id = task.task_id;
-    const run = task.merge_status === "pending" ? await project.readLocal((view) => newestRun(view, id)) : undefined;
-    const mergesHere = run?.computer === project.session.device.id;
+    const run = await project.readLocal((view) => newestRun(view, id));
+    const ranHere = run?.computer === project.session.device.id;
+    const mergesHere = ranHere && task.merge_status === "pending";
+    if (ranHere && !run.commit) await (await import("./merge.ts")).tidyUnchanged(await readSetup(project), id);
     if (mergesHere) await (await import("../loop/runner.ts")).attend(context, id, ["merge"]);
     tasks.push(mergesHere ? await sdkOperations["tasks.show"].run({ id }, context) : task);
   }

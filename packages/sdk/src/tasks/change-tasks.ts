@@ -42,7 +42,8 @@ export async function editIntents(
     const name = nameOf(view, task);
     fail(
       "INVALID_STATE",
-      `${name} has work that is not merged. To merge and finish it: openmates tasks approve ${name}`,
+      `${name} has work that is not merged. ${task.status === "awaiting_approval" ? "" : "Submit it first. "}` +
+        `To merge and finish it: openmates tasks approve ${name}`,
     );
   }
   const note = by.note || edit.note ? { ...by.note, ...edit.note } : undefined;
