@@ -150,6 +150,8 @@ test("a bad plan creates nothing, and a held one keeps its parent's dependencies
   const refused = (subtasks) => expect(tasks.split("2", { subtasks })).rejects;
   await refused([{ title: "A", after: [2] }, { title: "B" }]).toThrow("only for subtasks before it");
   await refused([{ title: "A", skill: "missing" }, { title: "B" }]).toThrow('no skill "missing"');
+  await refused([{ title: "A" }, { description: "B" }]).toThrow("subtasks item 2 title is required.");
+  await refused([{ title: "A", dependsOn: [] }, { title: "B" }]).toThrow("in subtasks item 1: dependsOn.");
   await refused([{ title: "Alone" }]).toThrow("at least 2");
   expect(await tasks.split("2", { subtasks: TWO, dryRun: true })).toMatchObject({ plan: TWO, split: null });
   expect((await tasks.list()).tasks).toHaveLength(2);

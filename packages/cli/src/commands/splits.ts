@@ -41,7 +41,7 @@ async function readPlan(file: string): Promise<unknown> {
   const text = await readTextFile(file);
   try {
     const parsed = JSON.parse(text);
-    return parsed.plan ?? parsed.subtasks ?? parsed;
+    return parsed?.plan ?? parsed?.subtasks ?? parsed;
   } catch (error) {
     return fail("INVALID_INPUT", `The plan is not JSON: ${(error as Error).message}`);
   }

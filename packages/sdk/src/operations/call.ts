@@ -10,9 +10,10 @@ export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "onText" |
 };
 
 function explain(issue: z.core.$ZodIssue, input: Record<string, unknown>): string {
-  if (issue.code === "unrecognized_keys") return `Unknown option: ${issue.keys.join(", ")}.`;
-  const name = String(issue.path[0]);
-  if (input[name] === undefined) return `${name} is required.`;
+  const name = issue.path.map((key) => (typeof key === "number" ? `item ${key + 1}` : String(key))).join(" ");
+  if (issue.code === "unrecognized_keys") return `Unknown option${name && ` in ${name}`}: ${issue.keys.join(", ")}.`;
+  const given = issue.path.reduce<unknown>((value, key) => (value as Record<PropertyKey, unknown>)?.[key], input);
+  if (given === undefined) return `${name} is required.`;
   if (issue.code === "invalid_type") return `${name} must be of the type ${issue.expected}.`;
   if (issue.code === "too_small")
     return `${name} must be at least ${issue.minimum}${issue.origin === "number" ? "" : " long"}.`;
