@@ -11,7 +11,7 @@ vi.mock("../../agents/src/drivers/cursor-cloud/driver.ts", async (original) => {
 
 describeAgent("gemini", "a runner", () => {
   test("takes a task through a question to a commit, by name and as a configured ACP agent", async () => {
-    const { client, script, worktree, reaches, git, told } = await runnerComputer();
+    const { client, cli, script, worktree, reaches, git, told } = await runnerComputer();
     await client.tasks.create({ title: "Greet" });
     script({ tool: "block_task", server: "openmates", input: { reasonText: "Which language?" } }, { text: "Asked." });
     const { run } = await client.tasks.run("1", { agent: "gemini" });
@@ -23,9 +23,9 @@ describeAgent("gemini", "a runner", () => {
     expect(git("show", "openmates/TASK-1:hello.txt")).toBe("Hello");
     expect((await client.tasks.show("1")).assignee_name).toBe("Gemini CLI");
 
-    await client.agents.configure("acp", { command: ["gemini", "--acp"], env: "GEMINI_API_KEY" });
+    await cli("agents", "configure", "acp", "--env", "GEMINI_API_KEY", "--", "gemini", "--acp");
     await client.tasks.create({ title: "Through the plain driver" });
-    expect((await client.tasks.run("2", { agent: "acp" })).run.state).toBe("succeeded");
+    expect(JSON.parse(await cli("tasks", "run", "2", "--agent", "acp", "--json")).run.state).toBe("succeeded");
     expect(told()).toContain("Through the plain driver");
   }, 90_000);
 });
