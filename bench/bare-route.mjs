@@ -4,7 +4,7 @@ import { serve } from "@hono/node-server";
 import { Hono } from "hono";
 import postgres from "postgres";
 
-const sql = postgres(process.env.DATABASE_URL);
+const sql = postgres(new URL(process.env.DATABASE_URL).href);
 await sql`CREATE TABLE commits (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, project text, body bytea)`;
 
 const keys = new Map();
@@ -16,4 +16,5 @@ const app = new Hono().post("/:project/:key", async (context) => {
   await sql`INSERT INTO commits (project, body) VALUES (${project}, ${body})`;
   return context.text("stored");
 });
-serve({ fetch: app.fetch, hostname: "127.0.0.1", port: 0 }, ({ port }) => console.log(port));
+const serverOptions = { keepAliveTimeout: 130_000 };
+serve({ fetch: app.fetch, hostname: "127.0.0.1", port: 0, serverOptions }, ({ port }) => console.log(port));

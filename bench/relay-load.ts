@@ -34,6 +34,7 @@ export function openConnection(port: number): Connection {
   let waiting: { resolve(body: Buffer): void; reject(error: Error): void } | undefined;
   let received: Buffer = Buffer.alloc(0);
   socket.on("error", (error) => waiting?.reject(error));
+  socket.on("close", () => waiting?.reject(new Error("The server closed the connection")));
   socket.on("data", (chunk) => {
     received = received.length > 0 ? Buffer.concat([received, chunk]) : chunk;
     const start = received.indexOf("\r\n\r\n") + 4;
@@ -46,6 +47,7 @@ export function openConnection(port: number): Connection {
   return {
     post: (path, headers, body) =>
       new Promise((resolve, reject) => {
+        if (socket.destroyed) reject(new Error("The server closed the connection"));
         waiting = { resolve, reject };
         const head = `POST ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: ${body.length}\r\n${headers}\r\n`;
         socket.write(Buffer.concat([Buffer.from(head), body]));

@@ -96,7 +96,7 @@ async function throughput(cluster: Cluster, projects: number, members: number, r
     `${projects} × ${members}`,
     Math.round(middle(([ours]) => ours.rate)),
     Math.round(middle(([, theirs]) => theirs.rate)),
-    `${share.toFixed(2)} (${share >= 0.5 ? "≥" : "**misses**"} 0.5)`,
+    `${share.toFixed(3)} (${share >= 0.5 ? "≥" : "**misses**"} 0.5)`,
     cpu(0),
     cpu(1),
     Math.round(Number(stored)),

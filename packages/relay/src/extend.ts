@@ -77,7 +77,7 @@ async function checkAndWrite(sql: SqlTransaction, project: string, log: Log, sta
   }
   Object.assign(stage, { head: checker.head, owed: checker.owed });
   stage.erasures = stage.erasures.concat(erasuresIn(page.entries));
-  writeEntries(sql, log.id, page.entries);
+  writeEntries(sql, [log.id, page.entries]);
   rememberDevices(sql, page.changed);
   const reader = page.changed.get(readerKey(stage.device)) ?? known.get(readerKey(stage.device));
   return { checker, changed: page.changed, reader: reader as Reader | undefined };
@@ -120,7 +120,7 @@ export async function extend(sql: SqlTransaction, context: Context, extension: E
     if (stage.owed.length + stage.erasures.length > MOST_STAGED_DELETIONS) {
       fail("LIMIT_EXCEEDED", `An upload can hold back at most ${MOST_STAGED_DELETIONS} deletions.`);
     }
-    writeRows(sql, -log.id, changed);
+    writeRows(sql, [-log.id, changed]);
     saveStage(sql, log, stage);
     saveLog(sql, { ...log, stagedAt: now });
     return false;
@@ -128,7 +128,7 @@ export async function extend(sql: SqlTransaction, context: Context, extension: E
   Object.assign(log, stage.head);
   if (resumes) publishStagedRows(sql, log);
   dropStage(sql, log);
-  writeRows(sql, log.id, changed);
+  writeRows(sql, [log.id, changed]);
   log.bytes += stage.bytes - (await erase(sql, log.id, stage.erasures));
   saveLog(sql, log);
   return true;

@@ -1,5 +1,6 @@
 import {
   admit,
+  type ChangeType,
   type CheckedEntry,
   type Commit,
   decodeCommit,
@@ -33,12 +34,14 @@ import {
 import { requireUploaded } from "./blobs.ts";
 import type { SqlTransaction } from "./store/database.ts";
 import { entrySize, erase, erasuresIn, writeEntries } from "./store/entries.ts";
-import { createLog, type Log, lockLog, readHashes, readRows, saveLog, writeRows } from "./store/logs.ts";
+import { createLog, type Log, lockLogs, readHashesOfLogs, readRowsOfLogs, saveLog, writeRows } from "./store/logs.ts";
 import { dropStage } from "./store/stages.ts";
 
 /** Keeps an entry within the fields that `splitFields` takes, so that every client can read it back. */
 const MOST_PARTS = 50_000;
 const DELETION_HEADROOM = 1.1;
+const LIGHT_BYTES = 32 * 1024;
+const LIGHT_CHANGES: ChangeType[] = ["task.create", "task.update", "comment.add", "record.put"];
 
 /** A commit that has passed every check that needs no log. */
 export interface Push {
@@ -57,6 +60,11 @@ export function checkPush(caller: Caller, project: string, signed: SignedCommit)
   if (!isSignedBy(commit.device, signed)) fail("INVALID_COMMIT", "The commit's signature is not its author's.");
   const founds = commit.project !== project && projectId(signed.commit) === project;
   return { signed, commit, parts: partsByChange(commit, signed.parts), founds };
+}
+
+/** Whether a push is quick to store, erases nothing, and writes no row that other logs share. */
+export function isLight({ signed, commit }: Push): boolean {
+  return entrySize(signed) <= LIGHT_BYTES && commit.changes.every(({ type }) => LIGHT_CHANGES.includes(type));
 }
 
 /** A full project can still delete, and can always remove a member or device and change its key after that. */
@@ -79,22 +87,23 @@ export interface Appended {
   members: Set<string>;
 }
 
-/** Judges pushes in order under the log's lock, and appends those that the rules take. */
-export async function append(
+export const NO_LOG: Appended = { entries: [], erased: false, refusals: new Map(), members: new Set() };
+
+interface Judged extends Pick<Appended, "refusals" | "members"> {
+  log: Log;
+  landed: CheckedEntry[];
+  changed: Rows;
+}
+
+/** Judges one log's pushes in order, and moves `log` past those that the rules take. */
+async function judgePushes(
   sql: SqlTransaction,
   context: Context,
-  project: string,
   pushes: Push[],
-): Promise<Appended> {
-  const keys = new Set(pushes.flatMap(({ commit }) => [...rowsRead(commit), readerKey(commit.device)]));
-  if (pushes.some(({ founds }) => founds)) createLog(sql, project);
-  const [log, rows, hashes] = await Promise.all([
-    lockLog(sql, project),
-    readRows(sql, project, [...keys]),
-    readHashes(sql, project, [...new Set(pushes.map(({ commit }) => commit.seen.seq))]),
-  ]);
+  { log, rows, hashes }: { log: Log; rows: Rows; hashes: Map<number, string> },
+): Promise<Judged> {
+  const { project } = log;
   const refusals: Appended["refusals"] = new Map();
-  if (!log) return { entries: [], erased: false, refusals, members: new Set() };
   const receivedAt = context.now();
   const landed: CheckedEntry[] = [];
   const changed: Rows = new Map();
@@ -130,16 +139,53 @@ export async function append(
     }
   }
 
-  const erasures = erasuresIn(landed);
-  if (landed.length > 0) {
-    dropStage(sql, log, log.seq - landed.length);
-    writeEntries(sql, log.id, landed);
-    writeRows(sql, log.id, changed);
-    rememberDevices(sql, changed);
-    log.bytes -= await erase(sql, log.id, erasures);
-    saveLog(sql, log);
-  }
   const devices = pushes.map(({ commit }) => commit.device);
   const members = new Set(devices.filter((device) => isCurrent(readerOf(device), receivedAt)));
-  return { log, entries: landed.map(({ entry }) => entry), erased: erasures.length > 0, refusals, members };
+  return { log, landed, changed, refusals, members };
+}
+
+/**
+ * Appends to each log, under its lock, those of its pushes that the rules take. The result leaves out a log that does
+ * not exist and, with `skipLocked`, one that another writer holds.
+ */
+export async function append(
+  sql: SqlTransaction,
+  context: Context,
+  byProject: Map<string, Push[]>,
+  { skipLocked = false } = {},
+): Promise<Map<string, Appended>> {
+  const wanted = <Key>(keysOf: (commit: Commit) => Key[]): [string, Key[]][] =>
+    [...byProject].map(([project, pushes]) => [project, pushes.flatMap(({ commit }) => keysOf(commit))]);
+  for (const [project, pushes] of byProject) if (pushes.some(({ founds }) => founds)) createLog(sql, project);
+  const [logs, rowsOf, hashesOf] = await Promise.all([
+    lockLogs(sql, [...byProject.keys()], skipLocked),
+    readRowsOfLogs(
+      sql,
+      wanted((commit) => [...rowsRead(commit), readerKey(commit.device)]),
+    ),
+    readHashesOfLogs(
+      sql,
+      wanted(({ seen }) => [seen.seq]),
+    ),
+  ]);
+  const judged: Judged[] = [];
+  for (const log of logs) {
+    const state = { log, rows: rowsOf(log.project), hashes: hashesOf(log.project) };
+    judged.push(await judgePushes(sql, context, byProject.get(log.project) ?? [], state));
+  }
+
+  const grown = judged.filter(({ landed }) => landed.length > 0);
+  for (const { log, landed } of grown) dropStage(sql, log, log.seq - landed.length);
+  writeEntries(sql, ...grown.map(({ log, landed }): [number, CheckedEntry[]] => [log.id, landed]));
+  writeRows(sql, ...grown.map(({ log, changed }): [number, Rows] => [log.id, changed]));
+  const appended = new Map<string, Appended>();
+  for (const { log, landed, changed, refusals, members } of judged) {
+    const erasures = erasuresIn(landed);
+    rememberDevices(sql, changed);
+    log.bytes -= await erase(sql, log.id, erasures);
+    const entries = landed.map(({ entry }) => entry);
+    appended.set(log.project, { log, entries, erased: erasures.length > 0, refusals, members });
+  }
+  saveLog(sql, ...grown.map(({ log }) => log));
+  return appended;
 }

@@ -12,9 +12,10 @@ import {
 } from "@openmates/protocol";
 import { type Caller, type Context, notFound, openLog, requireCurrent, requireKnown } from "./access.ts";
 import { getPiece, putPiece } from "./blobs.ts";
+import { GroupCommit } from "./group-commit.ts";
 import type { Hooks } from "./hooks.ts";
 import { Pages } from "./pages.ts";
-import { type Appended, append, checkPush, type Push } from "./push.ts";
+import { type Appended, checkPush, type Push } from "./push.ts";
 import type { Database } from "./store/database.ts";
 import { entrySize, pageLength } from "./store/entries.ts";
 import { headOf, readRowPage } from "./store/logs.ts";
@@ -64,6 +65,7 @@ function refusalOf({ code, message }: OpenMatesError): PushReply["refusal"] {
 export class Relay {
   readonly #context: Context;
   readonly #pages: Pages;
+  readonly #groups: GroupCommit;
   readonly #watchers: Watchers;
   readonly #onError: (error: unknown) => void;
   readonly #batches = new Map<string, Batch>();
@@ -72,6 +74,7 @@ export class Relay {
   constructor(database: Database, { quotaBytes = Infinity, now = Date.now, onError = () => {} }: RelayOptions = {}) {
     this.#context = { database, quotaBytes, now: () => Math.floor(now() / 1000) };
     this.#pages = new Pages(this.#context);
+    this.#groups = new GroupCommit(this.#context);
     this.#watchers = new Watchers(database);
     this.#onError = onError;
   }
@@ -206,10 +209,10 @@ export class Relay {
     const run = async (): Promise<Outcome> => {
       const before = await previous?.catch(() => undefined);
       try {
-        const appended = await this.#context.database.transaction((sql) => {
+        const close = (): void => {
           batch.open = false;
-          return append(sql, this.#context, project, batch.pushes);
-        });
+        };
+        const appended = await this.#groups.append(project, { pushes: batch.pushes, close });
         if (appended.entries.length > 0) this.#announce(project);
         if (appended.erased) await this.#reapBriefly();
         return { ...appended, recent: recentEntries(before?.recent ?? [], appended) };

@@ -12,8 +12,8 @@ export interface Sql {
 export interface SqlTransaction extends Sql {
   /** A write that nobody waits for, so that it can travel with the next query or the commit, and fail that. */
   run(text: string, ...parameters: SqlValue[]): void;
-  /** Ends a `SELECT` that must lock its rows. */
-  readonly forUpdate: string;
+  /** Ends a `SELECT` that must lock its rows. It waits for those that others hold, or else leaves them out. */
+  forUpdate(skipLocked: boolean): string;
   /** Asks that what this transaction deletes leave the database's files, as far as the database allows. */
   scrub(): void;
 }
@@ -40,7 +40,7 @@ export interface Database extends Sql {
 const SHORT_LIST = 8;
 const LONG_LIST = 64;
 
-function inLists<Item>(items: Item[]): Item[][] {
+export function inLists<Item>(items: Item[]): Item[][] {
   const lists: Item[][] = [];
   for (let start = 0; start < items.length; ) {
     const end = start + (items.length - start >= LONG_LIST ? LONG_LIST : SHORT_LIST);
@@ -50,7 +50,7 @@ function inLists<Item>(items: Item[]): Item[][] {
   return lists;
 }
 
-function placeholders(first: number, count: number): string {
+export function placeholders(first: number, count: number): string {
   return Array.from({ length: count }, (_, index) => `?${first + index}`).join(", ");
 }
 

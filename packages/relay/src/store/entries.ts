@@ -19,12 +19,13 @@ export function entrySize({ commit, signature, parts }: Pick<Entry, "commit" | "
   return parts.reduce((size, part) => size + (part?.length ?? 0), commit.length + signature.length);
 }
 
-export function writeEntries(sql: SqlTransaction, log: number, checked: CheckedEntry[]): void {
+export function writeEntries(sql: SqlTransaction, ...logs: [log: number, checked: CheckedEntry[]][]): void {
   const entries: SqlValue[][] = [];
   const lifecycle: SqlValue[][] = [];
   const sealedParts: SqlValue[][] = [];
   const blobNames: SqlValue[][] = [];
-  for (const { entry, commit, parts } of checked) {
+  const placed = logs.flatMap(([log, checked]) => checked.map((one) => [log, one] as const));
+  for (const [log, { entry, commit, parts }] of placed) {
     const { seq, hash, receivedAt, signature } = entry;
     entries.push([log, seq, entrySize(entry), entry.parts.length, hash, receivedAt, signature, entry.commit]);
     for (const { change, task, from, to } of entry.lifecycle) lifecycle.push([log, seq, change, task, from, to]);

@@ -1,16 +1,20 @@
 import { type Head, NO_HASH, type RowPage, type Rows } from "@openmates/protocol";
-import { inserter, type Sql, type SqlTransaction } from "./database.ts";
+import { inLists, inserter, placeholders, type Sql, type SqlTransaction } from "./database.ts";
 
 /** A log, with the head that readers see. Entries past it are staged. */
 export interface Log extends Head {
   id: number;
+  project: string;
   /** What counts against its quota. */
   bytes: number;
   stagedAt: number | null;
 }
 
-const LOG_COLUMNS = `logs.id, logs.seq, logs.hash, logs.bytes, logs.staged_at AS "stagedAt"`;
-const LOG_OF_PROJECT = "(SELECT id FROM logs WHERE project = ?1)";
+const LOG_COLUMNS = `logs.id, logs.project, logs.seq, logs.hash, logs.bytes, logs.staged_at AS "stagedAt"`;
+/** `lookUpInLogs` asks for a project's id, which has 64 digits, and a key in one string. */
+const ID_DIGITS = 64;
+const WANTED_LOG = `(SELECT id FROM logs WHERE project = substr(wanted.value, 1, ${ID_DIGITS}))`;
+const WANTED_KEY = `substr(wanted.value, ${ID_DIGITS + 1})`;
 /** Starts the names of rows that are the relay's own. They sort after all of the rules' rows. */
 export const PRIVATE_ROW = "~";
 const ROWS_PER_PAGE = 5000;
@@ -19,10 +23,15 @@ export function headOf({ seq, hash }: Head): Head {
   return { seq, hash };
 }
 
-/** Shuts out every other writer of this log until the transaction ends. */
+/** Shuts out every other writer of these logs until the transaction ends. */
+export async function lockLogs(sql: SqlTransaction, projects: string[], skipLocked = false): Promise<Log[]> {
+  const select = (count: number): string =>
+    `SELECT ${LOG_COLUMNS} FROM logs WHERE project IN (${placeholders(1, count)}) ${sql.forUpdate(skipLocked)}`;
+  return (await Promise.all(inLists(projects).map((list) => sql.query<Log>(select(list.length), ...list)))).flat();
+}
+
 export async function lockLog(sql: SqlTransaction, project: string): Promise<Log | undefined> {
-  const [log] = await sql.query<Log>(`SELECT ${LOG_COLUMNS} FROM logs WHERE project = ?1 ${sql.forUpdate}`, project);
-  return log;
+  return (await lockLogs(sql, [project]))[0];
 }
 
 /** Creates an empty log unless it exists. Until it has entries, nobody can tell it from a missing one. */
@@ -34,14 +43,17 @@ export function createLog(sql: SqlTransaction, project: string): void {
   );
 }
 
-export function saveLog(sql: SqlTransaction, { id, seq, hash, bytes, stagedAt }: Log): void {
-  sql.run(
-    "UPDATE logs SET seq = ?2, hash = ?3, bytes = ?4, staged_at = ?5 WHERE id = ?1",
-    id,
-    seq,
-    hash,
-    bytes,
-    stagedAt,
+// Each of these logs exists. An insert is the one way to change many rows by their key that both databases spell alike.
+const updateLogs = inserter(
+  "logs (project, seq, hash, bytes, staged_at)",
+  `ON CONFLICT (project) DO UPDATE
+  SET seq = excluded.seq, hash = excluded.hash, bytes = excluded.bytes, staged_at = excluded.staged_at`,
+);
+
+export function saveLog(sql: SqlTransaction, ...logs: Log[]): void {
+  updateLogs(
+    sql,
+    logs.map(({ project, seq, hash, bytes, stagedAt }) => [project, seq, hash, bytes, stagedAt]),
   );
 }
 
@@ -59,15 +71,10 @@ export async function logWithRow<Value>(sql: Sql, project: string, key: string):
  * Runs `select` for each key, which it knows as `wanted.value`. With a join or `IN`, Postgres may scan a whole log
  * that has outgrown its statistics.
  */
-async function lookUp<Found>(
-  sql: Sql,
-  select: string,
-  keys: unknown[],
-  ...others: string[]
-): Promise<[string, Found][]> {
+async function lookUp<Found>(sql: Sql, select: string, keys: string[]): Promise<[string, Found][]> {
   const rows = await sql.query<{ key: string; found: Found | null }>(
-    `SELECT wanted.value AS key, (${select}) AS found FROM ${sql.each(`?${others.length + 1}`)} AS wanted`,
-    ...[...others, JSON.stringify(keys.map(String))],
+    `SELECT wanted.value AS key, (${select}) AS found FROM ${sql.each("?1")} AS wanted`,
+    JSON.stringify(keys),
   );
   return rows.flatMap(({ key, found }) => (found === null ? [] : [[key, found]]));
 }
@@ -76,27 +83,54 @@ export function headsOf(sql: Sql, projects: string[]): Promise<[project: string,
   return lookUp(sql, "SELECT seq FROM logs WHERE project = wanted.value", projects);
 }
 
+type Wanted<Key> = [project: string, keys: Key[]][];
+
+/** Gives the function that lists what was found in one of the logs. */
+async function lookUpInLogs(sql: Sql, select: string, wanted: Wanted<string | number>) {
+  const found = new Map(wanted.map(([project]) => [project, [] as [key: string, found: string][]]));
+  const names = wanted.flatMap(([project, keys]) => [...new Set(keys)].map((key) => project + key));
+  for (const [name, value] of await lookUp<string>(sql, select, names)) {
+    found.get(name.slice(0, ID_DIGITS))?.push([name.slice(ID_DIGITS), value]);
+  }
+  return (project: string) => found.get(project) ?? [];
+}
+
 /** The running hashes of the given entries, staged ones included. */
+export async function readHashesOfLogs(
+  sql: Sql,
+  wanted: Wanted<number>,
+): Promise<(project: string) => Map<number, string>> {
+  const select = `SELECT hash FROM entries WHERE log = ${WANTED_LOG} AND seq = CAST(${WANTED_KEY} AS bigint)`;
+  const foundIn = await lookUpInLogs(sql, select, wanted);
+  return (project) => new Map([[0, NO_HASH], ...foundIn(project).map(([seq, hash]) => [Number(seq), hash] as const)]);
+}
+
 export async function readHashes(sql: Sql, project: string, seqs: number[]): Promise<Map<number, string>> {
-  const select = `SELECT hash FROM entries WHERE log = ${LOG_OF_PROJECT} AND seq = CAST(wanted.value AS bigint)`;
-  const found = await lookUp<string>(sql, select, seqs, project);
-  return new Map([[0, NO_HASH], ...found.map(([seq, hash]) => [Number(seq), hash] as const)]);
+  return (await readHashesOfLogs(sql, [[project, seqs]]))(project);
 }
 
 /** Staged rows stand under the negative of their log's id. */
+export async function readRowsOfLogs(
+  sql: Sql,
+  wanted: Wanted<string>,
+  staged = false,
+): Promise<(project: string) => Rows> {
+  const select = `SELECT value FROM derived_rows WHERE log = ${staged ? "-" : ""}${WANTED_LOG} AND key = ${WANTED_KEY}`;
+  const foundIn = await lookUpInLogs(sql, select, wanted);
+  return (project) => new Map(foundIn(project).map(([key, value]) => [key, JSON.parse(value)]));
+}
+
 export async function readRows(sql: Sql, project: string, keys: string[], { staged = false } = {}): Promise<Rows> {
-  const select = `SELECT value FROM derived_rows WHERE log = ${staged ? "-" : ""}${LOG_OF_PROJECT} AND key = wanted.value`;
-  const found = await lookUp<string>(sql, select, keys, project);
-  return new Map(found.map(([key, value]) => [key, JSON.parse(value)]));
+  return (await readRowsOfLogs(sql, [[project, keys]], staged))(project);
 }
 
 export const REPLACE_ROW = "ON CONFLICT (log, key) DO UPDATE SET value = excluded.value";
 const insertRows = inserter("derived_rows (log, key, value)", REPLACE_ROW);
 
-export function writeRows(sql: SqlTransaction, log: number, rows: Rows): void {
+export function writeRows(sql: SqlTransaction, ...logs: [log: number, rows: Rows][]): void {
   insertRows(
     sql,
-    [...rows].map(([key, value]) => [log, key, JSON.stringify(value)]),
+    logs.flatMap(([log, rows]) => [...rows].map(([key, value]) => [log, key, JSON.stringify(value)])),
   );
 }
 

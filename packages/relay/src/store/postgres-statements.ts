@@ -9,6 +9,10 @@ export function each(parameter: string): string {
   return `json_array_elements_text(${parameter}::text::json)`;
 }
 
+function forUpdate(skipLocked: boolean): string {
+  return skipLocked ? "FOR UPDATE SKIP LOCKED" : "FOR UPDATE";
+}
+
 /** The driver's errors carry their query's parameters, so only the message goes on. */
 export function rethrow(error: unknown): never {
   if (error instanceof OpenMatesError) throw error;
@@ -52,7 +56,7 @@ export async function transact<T>(pool: Pool, work: (sql: SqlTransaction) => Pro
   }
 
   try {
-    const result = await work({ each, query, run, forUpdate: "FOR UPDATE", scrub() {} });
+    const result = await work({ each, query, run, forUpdate, scrub() {} });
     await query("COMMIT");
     return result;
   } catch (error) {

@@ -22,7 +22,8 @@ export async function openSqliteDatabase(file: string): Promise<Database> {
 
     transaction: (work, { durable = true } = {}) =>
       sqlite.write(
-        ({ all, run, scrub }) => work({ each, run, scrub, forUpdate: "", query: async (...call) => all(...call) }),
+        ({ all, run, scrub }) =>
+          work({ each, run, scrub, forUpdate: () => "", query: async (...call) => all(...call) }),
         { durable },
       ),
 

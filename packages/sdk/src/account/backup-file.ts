@@ -36,6 +36,15 @@ export function damaged(): never {
   return fail("INVALID_INPUT", "The backup is damaged or cut short.");
 }
 
+/** Anyone can seal a frame to the phrase's public key, so one that opens may still be malformed. */
+export function unlessDamaged<T>(decode: () => T): T {
+  try {
+    return decode();
+  } catch {
+    return damaged();
+  }
+}
+
 /** Seals frames, each to its place in the file, under a key that only the phrase unwraps. */
 export async function* sealFrames(phraseWrapKey: Uint8Array, frames: AsyncIterable<Frame>): AsyncGenerator<Uint8Array> {
   const key = randomKey();
@@ -81,10 +90,6 @@ export async function openFrames(wrapSeed: Key, source: ByteStream): Promise<() 
   let index = 0;
   return async () => {
     const bytes = open(key, framePlace(index++), await readField()) ?? damaged();
-    try {
-      return decodeMessage(bytes, headerSchema());
-    } catch {
-      return damaged();
-    }
+    return unlessDamaged(() => decodeMessage(bytes, headerSchema()));
   };
 }

@@ -7,7 +7,7 @@ import type { Session } from "../session.ts";
 import { rosterOf } from "../team/members.ts";
 import { queued } from "../writes/outbox.ts";
 import { currentDevices, findAccountLog } from "./account-log.ts";
-import { damaged, type Frame, openFrames, sealFrames } from "./backup-file.ts";
+import { damaged, type Frame, openFrames, sealFrames, unlessDamaged } from "./backup-file.ts";
 import { findProject, requireOwnAccount } from "./catalog.ts";
 import { phraseSeed } from "./phrase.ts";
 import { reconcileIfReachable } from "./reconcile.ts";
@@ -112,7 +112,10 @@ async function unpack(
       logs.push([header.id, all ? { url: EMBEDDED } : { url: header.url, insecure: header.insecure }]);
     const [id, { url }] = logs.at(-1) ?? damaged();
     if (url !== EMBEDDED) continue;
-    if (header.type === "entries") await embedded.extend(id, decodeEntries(payloads), header.last);
+    if (header.type === "entries") {
+      const entries = unlessDamaged(() => decodeEntries(payloads));
+      await embedded.extend(id, entries, header.last);
+    }
     if (header.type === "blob")
       await embedded.putBlob(id, { subject: header.subject, item: header.item }, pieces(next));
   }

@@ -1,4 +1,4 @@
-import { concat, deriveKey, fromHex, fromUtf8, hashFields, type Key, toHex, utf8 } from "@openmates/crypto";
+import { concat, deriveKey, fromHex, hashFields, type Key, toHex, utf8 } from "@openmates/crypto";
 import { fail, type Head } from "@openmates/protocol";
 import { base64urlnopad } from "@scure/base";
 
@@ -56,22 +56,24 @@ export function decodeCode(kind: CodeKind, typed: string): Code {
       other ? `That is ${other.noun}, not ${noun}. ${other.use}` : `That is not ${noun}, which starts with ${prefix}`,
     );
   }
-  const body =
-    checkedBody(kind, text.slice(prefix.length)) ??
+  const damaged = (): never =>
     fail("INVALID_INPUT", `That is ${noun}, but it is cut short or mistyped. Copy all of it again.`);
+  const body = checkedBody(kind, text.slice(prefix.length)) ?? damaged();
   let offset = 0;
   const next = (length: number): string => {
     offset += length;
     return toHex(body.subarray(offset - length, offset));
   };
-  return {
+  const code = {
     kind,
     secret: next(SECRET_BYTES),
     log: next(32),
     head: { seq: Number.parseInt(next(4), 16), hash: next(32) },
     first: kind === "pairing" ? next(32) : undefined,
-    url: fromUtf8(body.subarray(offset)),
+    url: String.fromCharCode(...body.subarray(offset)),
   };
+  // Anyone can work out the check. A URL is printable ASCII, and comes last, so with one the rest is whole too.
+  return /^[!-~]+$/.test(code.url) ? code : damaged();
 }
 
 type Secret = Pick<Code, "secret" | "log">;
