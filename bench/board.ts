@@ -30,8 +30,23 @@ const SCROLLED_FRAMES = 120;
 /** Lets counts and summaries catch up, as they do between a person's actions. */
 const SETTLE_MS = 600;
 
+interface Timing {
+  ms: number;
+  /** What the page's own thread spent, which other work on the machine does not inflate. */
+  cpu: number;
+}
+
+async function cpuClock(page: Page): Promise<() => Promise<number>> {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  return async () => {
+    const { metrics } = await session.send("Performance.getMetrics");
+    return 1000 * (metrics.find(({ name }) => name === "TaskDuration")?.value ?? 0);
+  };
+}
+
 /** From a key going down to the frame after the text of `selector` has changed, by the page's own clock. */
-async function timeKey(page: Page, key: string, selector: string): Promise<number> {
+async function timeKey(page: Page, key: string, selector: string): Promise<Timing> {
   const watching = await page.evaluateHandle((watched) => {
     const read = (): string => [...document.querySelectorAll(watched)].map((element) => element.textContent).join();
     const before = read();
@@ -47,8 +62,10 @@ async function timeKey(page: Page, key: string, selector: string): Promise<numbe
     });
     return { shown };
   }, selector);
+  const clock = await cpuClock(page);
+  const before = await clock();
   await page.keyboard.press(key);
-  const time = await watching.evaluate(({ shown }) => shown);
+  const time = { ms: await watching.evaluate(({ shown }) => shown), cpu: (await clock()) - before };
   await page.waitForTimeout(SETTLE_MS);
   return time;
 }
@@ -79,9 +96,9 @@ function frameTimes(page: Page): Promise<number[]> {
   }, SCROLLED_FRAMES);
 }
 
-async function interact(page: Page, runs: number): Promise<Record<string, number[]>> {
+async function interact(page: Page, runs: number): Promise<Record<string, Timing[]>> {
   const counts = ".lane > header";
-  const [moves, filters, keystrokes]: [number[], number[], number[]] = [[], [], []];
+  const [moves, filters, keystrokes]: [Timing[], Timing[], Timing[]] = [[], [], []];
   for (let turn = 0; turn < runs; turn++) {
     await page.locator('[data-lane="todo"] [data-task]').first().focus();
     moves.push(await timeKey(page, "Shift+ArrowRight", '[data-lane="in_progress"] .task-id'));
@@ -106,6 +123,7 @@ export async function benchBoard({ sizes, runs }: BenchOptions): Promise<void> {
   for (const size of sizes) {
     const user = newUserEnv();
     await seedTasks(user, sampleTasks(size));
+    // Searches are timed on an index that is up to date.
     run(openmates(user, "tasks", "search", SEARCH_WORD, "--limit", "1"));
     const [{ project_id: project }] = JSON.parse(
       String(run(openmates(user, "projects", "list", "--json")).stdout),
@@ -132,10 +150,17 @@ export async function benchBoard({ sizes, runs }: BenchOptions): Promise<void> {
     const responses = Object.entries(await interact(page, runs));
     printTable(
       `The board in Chromium, ${size.toLocaleString("en")} tasks`,
-      ["action", "median", "p95 (ms)"],
+      ["action", "median", "p95 (ms)", "page's CPU (ms)"],
       [
         row("open, with an empty cache", [ms, ...opens], TARGETS.open),
-        ...responses.map(([name, times]) => row(name, times, TARGETS.response)),
+        ...responses.map(([name, times]) => [
+          ...row(
+            name,
+            times.map(({ ms }) => ms),
+            TARGETS.response,
+          ),
+          milliseconds(median(times.map(({ cpu }) => cpu))),
+        ]),
         row("a frame while scrolling", frames),
         ["gzipped script for the first screen", against(kilobytes, TARGETS.scriptKilobytes, " KB", 0), ""],
       ],

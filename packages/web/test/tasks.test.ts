@@ -118,6 +118,10 @@ describe.skipIf(lacksChromium())("tasks on the board", () => {
       .evaluate((body) => body.scrollTo(0, body.scrollHeight));
     await sees("TASK-600");
     expect((await titles()).length).toBeLessThan(20);
+    await page.getByText("TASK-600").click();
+    await sees("Acceptance criteria");
+    await page.goBack();
+    await sees("TASK-600", lane("todo"));
 
     await page.getByRole("link", { name: "List" }).click();
     await click("Label");

@@ -1,4 +1,4 @@
-import { STATUSES, type Status } from "@openmates/protocol";
+import { isClosed, STATUSES, type Status } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
@@ -123,19 +123,26 @@ export const readOperations = {
     input: () => ({
       ...filterFields(),
       search: searchField(),
+      recent: flag("Put the latest first among done and cancelled tasks"),
       limit: count(`At most this many in each column (default ${BOARD_COLUMN_TASKS})`),
     }),
-    async run({ limit = BOARD_COLUMN_TASKS, ...filter }, { project, session }): Promise<{ columns: BoardColumn[] }> {
+    async run(
+      { limit = BOARD_COLUMN_TASKS, recent, ...filter },
+      { project, session },
+    ): Promise<{ columns: BoardColumn[] }> {
       return readSelected(await project(), filter, async (view, { where }) => {
         const columns: BoardColumn[] = [];
         for (const status of filter.status ?? STATUSES.filter((name) => filter.all || name !== "cancelled")) {
           const shelves = shelvesOf(status);
-          const found = await view.index.select({ shelves, where, limit: where ? undefined : limit });
+          const byTime = recent && isClosed(status);
+          const found = await view.index.select({ shelves, where, limit: where || byTime ? undefined : limit });
           const total = where ? found.length : await countOn(view, shelves);
           columns.push({
             status,
             total,
-            tasks: await presentList(view, found.slice(0, limit), { now: session.now() }),
+            tasks: await presentList(view, (byTime ? sortBy(found, "updated") : found).slice(0, limit), {
+              now: session.now(),
+            }),
             complete: total <= limit,
           });
         }

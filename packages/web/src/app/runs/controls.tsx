@@ -1,6 +1,6 @@
 import { isActive, isOpen } from "@openmates/runner/states";
 import type { Run } from "@openmates/runner/types";
-import { AlarmClock, Flag, RotateCcw, Square, Trash2 } from "lucide-preact";
+import { AlarmClock, CircleStop, Flag, RotateCcw, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { act } from "../data/query.ts";
@@ -107,7 +107,9 @@ function Message({ run, at }: Props): JSX.Element {
         {...bind(typed)}
       />
       <footer>
-        <IconButton icon={Square} label="Stop the run" onClick={() => act("runs.stop", at)} />
+        <Button class="small ghost" icon={CircleStop} label="Stop the run" onClick={() => act("runs.stop", at)}>
+          Stop
+        </Button>
         {isActive(run.state) && (
           <IconButton
             icon={Flag}

@@ -39,7 +39,7 @@ function Destination({ agent }: { agent?: string | null }): JSX.Element {
         </Field>
         <Field label="Agent">
           <select name="agent">
-            <option value="">The task's, or the computer's</option>
+            <option value="">The usual one</option>
             {(computer?.agents.length ? computer.agents : GRANTED_AIS).map((ai) => (
               <option key={ai} value={ai} selected={ai === agent}>
                 {AI_NAMES[ai]}

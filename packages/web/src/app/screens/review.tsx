@@ -102,7 +102,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
       <Button
         class="small primary"
         icon={GitMerge}
-        disabled={changed || review.merge?.state === "pending"}
+        disabled={changed || (!!diff && diff.text === null) || review.merge?.state === "pending"}
         onClick={() => approveCommit(review.task, commit)}
       >
         {commit ? "Approve and merge" : "Approve"}

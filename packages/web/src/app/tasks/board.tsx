@@ -61,14 +61,14 @@ function drop(status: Status, event: DragEvent): unknown {
   return putBeside(task, other, event.clientY < top + height / 2 ? "before" : "after");
 }
 
-function Column({ status, filter, start }: { status: Status; filter: Filter; start?: Slice }): JSX.Element {
+function Column({ status, filter, start }: { status: Status; filter: Filter; start: Slice }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const [over, setOver] = useState(false);
-  const { first, last, offset, limit } = useWindow(scroller, CARD_HEIGHT);
+  const { first, last, offset, limit } = useWindow(scroller, CARD_HEIGHT, status);
   const sort = isClosed(status) ? "updated" : undefined;
-  const input = sort || offset > 0 ? { ...filter, status, sort, offset, limit, total: true } : null;
+  const input = offset > 0 ? { ...filter, status, sort, offset, limit, total: true } : null;
   const own = useQuery("tasks.list", input, { keep: true });
-  const slice = own.data ? { ...own.data, revision: own.revision } : (start ?? { tasks: [], complete: true });
+  const slice = own.data ? { ...own.data, revision: own.revision } : start;
   const base = (own.data && own.input?.offset) || 0;
   const [tasks, total] = withMoves(status, slice, base === 0);
   const from = Math.max(first, base);
@@ -142,7 +142,7 @@ function useMoveKeys(statuses: Status[]): void {
 
 export function Board({ filter }: { filter: Filter }): JSX.Element | null {
   const statuses = filter.status ?? USUAL_COLUMNS;
-  const input = { ...filter, status: statuses, limit: fetchedRows(CARD_HEIGHT) };
+  const input = { ...filter, status: statuses, recent: true, limit: fetchedRows(CARD_HEIGHT) };
   const { data, error, revision } = useQuery("tasks.board", input, { keep: true });
   // Only agents put work there, so that column is in the way until one has.
   const columns = data?.columns.filter(({ status, total }) => status !== "failed" || total > 0 || filter.status) ?? [];

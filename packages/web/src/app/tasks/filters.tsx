@@ -1,6 +1,7 @@
 import { CircleDashed, type LucideIcon, Search, SignalHigh, Tag, UserRound, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
+import { call } from "../data/query.ts";
 import { params, setParams } from "../data/route.ts";
 import { keyName, useKeys } from "../ui/keys.ts";
 import { Button } from "../ui/parts.tsx";
@@ -40,7 +41,12 @@ function toggle(name: string, value: string | number | undefined): void {
   setParams({ [name]: [...values] });
 }
 
-export function SearchBox({ label }: { label: string }): JSX.Element {
+/** The first search after many changes indexes them, which is better done before the first key than after it. */
+function warmSearch(): void {
+  call("tasks.search", { text: "a", limit: 1 }).catch(() => {});
+}
+
+export function SearchBox({ label, onFocus }: { label: string; onFocus?(): void }): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
   useKeys({ "/": () => input.current?.select() });
   return (
@@ -52,6 +58,7 @@ export function SearchBox({ label }: { label: string }): JSX.Element {
         class="bare"
         aria-label={label}
         placeholder={label}
+        onFocus={onFocus}
         value={params.value.get("q") ?? ""}
         onInput={({ currentTarget }) => setParams({ q: currentTarget.value })}
         onKeyDown={(event) => {
@@ -90,7 +97,7 @@ export function FilterBar({ filter, openOnly }: { filter: Filter; openOnly?: boo
   }
   return (
     <div class="toolbar">
-      {!openOnly && <SearchBox label="Search tasks" />}
+      {!openOnly && <SearchBox label="Search tasks" onFocus={warmSearch} />}
       {!openOnly && (
         <FilterButton
           icon={CircleDashed}

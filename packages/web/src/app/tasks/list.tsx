@@ -57,7 +57,7 @@ function Heading({ name, title, sort, reverse }: { name: string; title: string; 
 
 export function List({ filter }: { filter: Filter }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
-  const { first, last, offset, limit } = useWindow(scroller, ROW_HEIGHT);
+  const { first, last, offset, limit } = useWindow(scroller, ROW_HEIGHT, "list");
   const order = { sort: params.value.get("sort") ?? "priority", reverse: params.value.has("reverse") };
   const wish = { ...filter, ...order, all: !!filter.search, offset, limit, total: true };
   const { data, error, input } = useQuery("tasks.list", wish, { keep: true });
