@@ -17,8 +17,9 @@ import {
   serveRelay,
 } from "./harness.ts";
 
-const IDLE_SECONDS = 20;
+const IDLE_SECONDS = 15;
 const PRINTED_MEGABYTES = 100;
+const PRINTINGS = 4;
 
 /** Speaks Claude Code's protocol and does no work, so that the figures are the runner's own. */
 const STAND_IN = `
@@ -100,14 +101,17 @@ async function measure(computer: Computer, runs: number): Promise<string[]> {
   ];
   const launches: number[] = [];
   for (let turn = 0; turn < runs; turn++) launches.push(await runTask(computer, `Task ${turn}`));
-  const sizes = [megabytes(runner)];
-  await runTask(computer, "Print a lot", () => sizes.push(megabytes(runner)));
-  const peak = (share: number): number => Math.round(Math.max(...sizes.slice(0, Math.ceil(sizes.length * share))));
+  const peaks = [megabytes(runner)];
+  for (let turn = 1; turn <= PRINTINGS; turn++) {
+    await runTask(computer, "Print a lot", () => {
+      peaks[turn] = Math.max(peaks[turn] ?? 0, megabytes(runner));
+    });
+  }
   const [list = 0] = race(runs, [() => openmates(env, "runs", "list")]);
   return [
     against(median(launches), 500, " ms", 0),
     ...idle,
-    `${Math.round(sizes[0] ?? 0)} → ${peak(0.5)} → ${peak(1)} MB`,
+    `${peaks.map(Math.round).join(" → ")} MB`,
     `${Math.round(list)} ms`,
   ];
 }
@@ -126,6 +130,6 @@ export async function benchRunner({ runs }: BenchOptions): Promise<void> {
     await computer.client.close();
   }
   await relay.stop();
-  const printing = `memory over ${PRINTED_MEGABYTES} MB of output: before, peak by half, peak`;
+  const printing = `memory before, and its peak in each of ${PRINTINGS} runs that print ${PRINTED_MEGABYTES} MB`;
   printTable("The runner", ["relay", "ready to launched", "idle CPU", "idle memory", printing, "runs list"], rows);
 }

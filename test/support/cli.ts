@@ -90,6 +90,7 @@ export function newUser(extraEnv: Env = {}) {
     TZ: "UTC",
     OPENMATES_STATE_DIR: join(home, "state"),
     OPENMATES_KEYSTORE: "file",
+    OPENMATES_NO_BACKGROUND: "1",
     ...extraEnv,
   };
   const startCli = (args: string[], options: RunOptions = {}) =>

@@ -19,6 +19,7 @@ export async function runnerComputer({ remote = false, reports = false, name = "
   const scratch = await scratchAgents();
   const { root, folder, env, git, model } = scratch;
   Object.assign(env, { OPENMATES_STATE_DIR: join(root, "state"), OPENMATES_KEYSTORE: "file", USER: name });
+  delete env.OPENMATES_NO_BACKGROUND;
   const bare = join(root, "remote.git");
   if (remote) {
     git("init", "--bare", bare);

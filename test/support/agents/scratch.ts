@@ -77,6 +77,8 @@ export async function scratchAgents() {
     ANTHROPIC_BASE_URL: model.url,
     ANTHROPIC_API_KEY: API_KEY,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    // A verification report would take a step of the script, and outlive the test.
+    OPENMATES_NO_BACKGROUND: "1",
     CLAUDE_CODE_MAX_RETRIES: "1",
     GOOGLE_GEMINI_BASE_URL: model.url,
     GEMINI_API_KEY: API_KEY,

@@ -1,8 +1,7 @@
 import { Sqlite } from "../sqlite.ts";
 import type { Database } from "./database.ts";
+import { whenWritten } from "./file-changes.ts";
 import { migrations } from "./schema.ts";
-
-const POLL_MS = 20;
 
 const each = (parameter: string): string => `json_each(${parameter})`;
 
@@ -31,12 +30,11 @@ export async function openSqliteDatabase(file: string): Promise<Database> {
 
     listen(listener) {
       let seen: number | undefined;
-      const timer = setInterval(async () => {
+      return whenWritten(file, async () => {
         const version = await sqlite.dataVersion().catch(() => seen);
         if (version !== seen) listener.unsure();
         seen = version;
-      }, POLL_MS);
-      return () => clearInterval(timer);
+      });
     },
 
     close: () => sqlite.close(),

@@ -24,6 +24,7 @@ export async function chooseWriter(
 
 /** Starts a process that outlives this one and writes the report, if anyone here can. A run's computer writes its own. */
 export async function requestReport(project: Project, taskId: string): Promise<void> {
+  if (project.session.services.computer?.env.OPENMATES_NO_BACKGROUND) return;
   const setup = await readSetup(project);
   const task = await project.readLocal((view) => taskOf(view, taskId));
   if (!task || task.card.merge || !(await chooseWriter(setup, task).catch(() => undefined))) return;

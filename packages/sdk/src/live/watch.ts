@@ -129,7 +129,7 @@ export async function* watchProject(project: Project, { signal, after }: WatchOp
         const mayBeRemoved = update.reset || update.changes.some(({ subject }) => subject === "log");
         if (mayBeRemoved && !ending.signal.aborted) await project.local.read(requireSeat);
       } else if (stopped) throw stopped.error;
-      else await alarm.sleep(online && !project.isEmbedded ? LOOK_MS.told : LOOK_MS.alone);
+      else await alarm.sleep(online ? LOOK_MS.told : LOOK_MS.alone);
     }
   } finally {
     signal?.removeEventListener("abort", end);
