@@ -131,19 +131,32 @@ async function runnerRows({ runs }: BenchOptions): Promise<Row[]> {
 
     const other = await openClient({ env: newUserEnv() });
     await other.relay.use(relay.url, { token: relay.token });
-    const write = async (): Promise<number> =>
-      median(await timeCalls(200, (n) => other.tasks.create({ title: `Task ${n}` })));
-    await write();
-    const calm = await write();
     const flood = spawn(process.execPath, ["-e", FLOOD, url], { stdio: "ignore" });
-    await sleep(3000);
-    const flooded = await write().finally(() => flood.kill());
-    await other.close();
+    const writes = async (signal: "SIGSTOP" | "SIGCONT"): Promise<number[]> => {
+      flood.kill(signal);
+      await sleep(200);
+      return timeCalls(30, (n) => other.tasks.create({ title: `Task ${n}` }));
+    };
+    const [calm, flooded]: [number[], number[]] = [[], []];
+    try {
+      await sleep(3000);
+      // They take turns, so that noise falls on both alike.
+      for (let turn = 0; turn < 2 * runs; turn++) {
+        calm.push(...(await writes("SIGSTOP")));
+        flooded.push(...(await writes("SIGCONT")));
+      }
+    } finally {
+      flood.kill("SIGKILL");
+      await other.close();
+    }
     return [
       ["From a delivery's POST to its run's process", against(median(deliveries.slice(1)), 1000, " ms", 0)],
       ["From a due time to its run's process (one sample)", against(late, 1000, " ms", 0)],
       ["An idle runner with 1,000 schedules, of one core", idle],
-      ["Another project's write during 500 deliveries a second, against calm", against(flooded / calm, undefined, "×")],
+      [
+        "Another project's write during 500 deliveries a second, against calm",
+        against(median(flooded) / median(calm), undefined, "×"),
+      ],
     ];
   } finally {
     runner.kill();
