@@ -65,6 +65,7 @@ test.for([
     expect(await user.error(get("--output", output))).toMatchObject({ status: 3, code: "INTEGRITY_ERROR" });
   }
 
+  expect(await user.run(get("--output", "-"))).toMatchObject({ status: 3, stdout: "" });
   expect([readdirSync(out), readFileSync(join(out, "old"), "utf8")]).toEqual([["old"], "precious"]);
 });
 

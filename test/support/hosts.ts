@@ -70,14 +70,15 @@ export async function hostedTeam(roles) {
       };
     },
   });
+  const newDevice = (name) => sharingDevice(host.relay, name, services(name));
   /** Logs a new computer in to the account of `device`. */
   async function pair(device, name) {
-    const added = await sharingDevice(host.relay, name, services(name));
+    const added = await newDevice(name);
     const { code } = await device.client.devices.pair();
     await added.client.login(code, { name });
     await device.client.sync();
     await added.client.sync();
     return added;
   }
-  return { pair, ...(await testTeam(roles, { relay: host.relay, services })), host, hosts, before };
+  return { pair, newDevice, ...(await testTeam(roles, { relay: host.relay, services })), host, hosts, before };
 }

@@ -3,6 +3,11 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { newUser } from "../../../test/support/cli.ts";
+import { testDevice, testRelay } from "../../../test/support/devices.ts";
+import { force } from "../../../test/support/team.ts";
+import { cardSchema, fail } from "../../sdk/src/index.ts";
+import { exportTasks } from "../src/export/export-tasks.ts";
+import { importTasks } from "../src/import/import-tasks.ts";
 import { beads, comments, everything, newBoard, saved } from "./support.ts";
 
 const exported = async (board) => saved("board.json", (await board.export()).text);
@@ -130,4 +135,40 @@ test("the command line pipes an export into an import, and writes a private file
   await to.text(["tasks", "export", "--output", "board.csv"]);
   expect(readFileSync(join(to.cwd, "board.csv"), "utf8")).toContain('"TASK-1","Carry me"');
   if (process.platform !== "win32") expect(statSync(join(to.cwd, "board.csv")).mode & 0o777).toBe(0o600);
+});
+
+test("every field of a card travels to a distant relay, but for those that tie it to a run", async () => {
+  const [source, target] = [await testDevice(await testRelay()), await testDevice(await testRelay())];
+  const [task, parent, other] = await Promise.all(
+    ["A", "B", "C"].map(async (title) => (await source.client.tasks.create({ title })).task_id),
+  );
+  const travels = {
+    ...{ title: "All", labels: ["x"], priority: 2, due: "2027-03-14", startAt: 1_790_000_000, autoClaim: true },
+    ...{ parent, dependsOn: [other], discoveredFrom: other, criteria: [{ text: "Works", done: true }] },
+    ...{ position: "a5", aliases: ["ENG-1"], branch: "eng-1", importedAi: "opencode" },
+    link: { provider: "codex", id: "thread", title: null, imported: true },
+    blocked: { code: "other", text: "Why" },
+    pullRequestUrl: "https://example.com/pull/1",
+  };
+  const stays = { claimThread: "thread", ran: true, merge: "unmerged" };
+  expect(Object.keys({ ...travels, ...stays }).sort()).toEqual(Object.keys(cardSchema().shape).sort());
+  await force(source, [
+    { type: "edit", task, status: "blocked", set: { ...travels, ...stays } },
+    { type: "comment", task, comment: other, actor: "codex", content: { message: "Done", thread: "thread" } },
+  ]);
+
+  const file = saved("board.json", (await exportTasks(await source.session.project(), {})).text);
+  // A reply that is lost doubles nothing.
+  const project = await target.session.project();
+  let pushes = 0;
+  target.network.alter = (method, reply) =>
+    method === "push" && ++pushes === 1 ? fail("RELAY_UNREACHABLE", "The reply was lost.") : reply;
+  expect(await importTasks(async () => project, file, {})).toMatchObject({ created: 3, warnings: [] });
+
+  const [{ card }] = await project.read((view) => view.index.tasks([task]));
+  expect(card).toEqual(travels);
+  expect((await target.client.tasks.show(task)).imported.extras.merge_status).toBe("unmerged");
+  expect(await comments(target.client.tasks, task)).toMatchObject([
+    { actor_type: "user", thread_id: null, imported: { author: "Codex (for Tester)", thread_id: "thread" } },
+  ]);
 });

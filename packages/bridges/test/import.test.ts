@@ -181,3 +181,10 @@ test("everything that an import writes is sealed with its origin", async () => {
   await session.close();
   expect(origins).toEqual(["import", "import", "import"]);
 });
+
+test.for(["tasks.csv", `Tasks ${"ab".repeat(16)}_all.csv`])("a row of totals in %s is no task", async (name) => {
+  const board = await newBoard();
+  const { warnings } = await board.import(saved(name, "Name,Status,Hours\nTotal,Done,2\nPaint,,3.5\nTotal:,,5.5\n"));
+  expect((await everything(board)).map(({ title }) => title)).toEqual(["Total", "Paint"]);
+  expect(warnings).toEqual([expect.stringMatching(/totals.*row 4/)]);
+});

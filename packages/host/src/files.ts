@@ -3,6 +3,7 @@ import { constants, createReadStream, rmSync } from "node:fs";
 import { access, lstat, open, realpath, rename, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { type ByteStream, type FileSource, type Files, fail, OpenMatesError } from "@openmates/sdk";
+import { whenWhole } from "./spool.ts";
 
 const LONGEST_NAME_BYTES = 255;
 
@@ -68,7 +69,7 @@ async function save(output: string, name: string, bytes: ByteStream): Promise<st
     return path;
   }
   // A pipe or device must be written to, not replaced.
-  if (found && !found.isFile()) await writeFile(output, bytes);
+  if (found && !found.isFile()) await writeFile(output, whenWhole(bytes));
   else await writeWhole(found ? await realpath(output) : output, bytes, found?.mode);
   return output;
 }

@@ -140,6 +140,8 @@ export const rowKey = {
   /** The id of `TASK-number`. */
   number: (number: number): RowKey<string> => `number/${number}`,
   comment: (task: string, comment: string): RowKey<CommentRow> => `comment/${task}/${comment}`,
+  /** The number of the entry that last added or deleted one of a task's comments. */
+  discussion: (task: string): RowKey<number> => `discussion/${task}`,
   record: (kind: string, id: string): RowKey<RecordRow> => `record/${kind}/${id}`,
 };
 

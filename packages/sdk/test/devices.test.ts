@@ -35,7 +35,7 @@ test("projects that any device makes or joins later reach all of them", async ()
   }
 });
 
-test("logging in keeps the computer's tasks, queued ones too, and brings them to the account", async () => {
+test("logging in keeps the computer's tasks, queued ones too, and gives them to the account only when told to", async () => {
   const { relay, alice } = await testTeam({ alice: "owner" });
   const laptop = await sharingDevice(relay, "old");
   await laptop.client.tasks.create({ title: "Mine", assign: "user" });
@@ -43,6 +43,12 @@ test("logging in keeps the computer's tasks, queued ones too, and brings them to
   await laptop.client.tasks.create({ title: "Queued" });
   laptop.network.online = true;
   await pair(alice, "laptop", laptop);
+  await laptop.client.sync();
+  expect((await alice.client.projects.list()).projects.map(({ name }) => name)).toEqual(["default"]);
+  expect(await seatSize(laptop, "default-laptop")).toBe(1);
+  expect(said(laptop)).toContain("projects hand-over");
+
+  await laptop.client.projects.handOver("default-laptop");
   for (const device of [laptop, alice])
     expect(await titles(device, { project: "default-laptop" })).toEqual(["Mine", "Queued"]);
   expect(await titles(alice, { project: "default-laptop", assign: "user" })).toEqual(["Mine"]);
@@ -53,6 +59,7 @@ test("a project that cannot pass to the account stays usable under the earlier i
   const { alice, bob } = await testTeam({ alice: "owner", bob: "member" });
   await pair(alice, "laptop", bob);
   const [{ name }] = (await bob.client.projects.list()).projects;
+  await expect(bob.client.projects.handOver(name)).rejects.toMatchObject({ code: "FORBIDDEN" });
   await bob.client.tasks.create({ title: "Still works", project: name });
   expect(await titles(alice)).toEqual(["Still works"]);
 });

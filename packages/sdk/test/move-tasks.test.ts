@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
+import { hostedTeam, testHost } from "../../../test/support/hosts.ts";
 import { callOperation, sdkOperations } from "../src/index.ts";
 import { fieldAuthors } from "../src/tasks/authors.ts";
 
@@ -113,4 +114,38 @@ test("a move cuts no live dependency unasked, and takes nothing from under an ag
     "TASK-3 no longer depends on TASK-2.",
     "TASK-2 is no longer a subtask of TASK-1.",
   ]);
+});
+
+test.for([
+  ["written", (tasks) => tasks.activity.add("1", { message: "Last moment" }), ["Regretted", "Last moment"]],
+  ["deleted", (tasks, { entry_id }) => tasks.activity.delete("1", entry_id), [null]],
+])("a comment that is %s during the request that deletes the original is so in the copy", async ([, act, left]) => {
+  const { ann, bob, before } = await hostedTeam({ ann: "owner", bob: "member" });
+  await ann.client.tasks.create({ title: "Going" });
+  const comment = await bob.client.tasks.activity.add("1", { message: "Regretted" });
+  await ann.client.projects.create("site");
+  let pushes = 0;
+  before.ann = async (method) => {
+    if (method === "push" && ++pushes === 2) await act(bob.client.tasks, comment);
+  };
+
+  await ann.client.tasks.move("1", { to: "site" });
+
+  const { entries } = await ann.client.tasks.activity.list("1", site);
+  expect(entries.slice(1).map(({ message }) => message)).toEqual(left);
+  expect((await bob.client.tasks.list()).tasks).toEqual([]);
+});
+
+test("files go along to a project on another relay", async () => {
+  const { ann, host, hosts } = await hostedTeam({ ann: "owner" });
+  hosts["https://new.test"] = await testHost();
+  await ann.client.tasks.create({ title: "Going" });
+  await ann.client.tasks.activity.add("1", { attach: { name: "f", data: "content" } });
+  await ann.client.projects.create("site");
+  await ann.client.relay.use("https://new.test", site);
+
+  await ann.client.tasks.move("1", { to: "site" });
+
+  host.up = false;
+  expect(String(Buffer.from(await (await ann.client.tasks.attachments.get("1", "f", site)).bytes()))).toBe("content");
 });

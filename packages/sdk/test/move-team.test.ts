@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { hostedTeam, testHost } from "../../../test/support/hosts.ts";
-import { TEST_RELAY_URL as OLD } from "../../../test/support/team.ts";
+import { TEST_RELAY_URL as OLD, said } from "../../../test/support/team.ts";
 import { fail } from "../src/index.ts";
 
 const NEW = "https://new.test";
@@ -152,4 +152,48 @@ test("the account's other devices follow too, and put new projects on the new re
   await laptop.client.projects.create("second");
   await laptop.client.tasks.create({ title: "There", project: "second" });
   expect((await ann.client.tasks.list({ project: "second" })).tasks).toHaveLength(1);
+});
+
+test("a file that is attached at any step of the move ends up on the new relay", async () => {
+  const { ann, bob, host, before } = await team();
+  const names = [];
+  before.ann = async (method) => {
+    if (names.length > 12 || method === "putBlob") return;
+    const name = `file-${names.length}`;
+    names.push(name);
+    await bob.client.tasks.activity.add("1", { attach: { name, data: name } });
+  };
+
+  await ann.client.relay.use(NEW);
+
+  before.ann = undefined;
+  host.up = false;
+  for (const name of names)
+    expect(String(Buffer.from(await (await ann.client.tasks.attachments.get("1", name)).bytes()))).toBe(name);
+});
+
+test("a move admits whoever has answered an invitation, and ends the others, which both sides are told", async () => {
+  const { ann, host, newDevice } = await team();
+  const [cam, dee] = [await newDevice("cam"), await newDevice("dee")];
+  const [answered, open] = [await ann.client.projects.invite(), await ann.client.projects.invite()];
+  await cam.client.projects.join(answered.code);
+
+  await ann.client.relay.use(NEW);
+
+  expect(said(ann)).toMatch(new RegExp(`${open.invite_id}.*make a new one`));
+  await expect(dee.client.projects.join(open.code)).rejects.toThrow("Ask for a new one");
+  await cam.client.sync();
+  host.up = false;
+  expect([await titles(cam), await relayOf(cam)]).toEqual([["First"], NEW]);
+});
+
+test("an owner who has not heard of another's move admits nobody who could not follow", async () => {
+  const { ann, bob, newDevice } = await team();
+  await ann.client.projects.role("bob", "owner");
+  const cam = await newDevice("cam");
+  await cam.client.projects.join((await bob.client.projects.invite()).code);
+  await ann.client.relay.use(NEW);
+
+  expect((await bob.client.projects.members()).members).toHaveLength(2);
+  expect(said(bob)).toContain("make a new one");
 });

@@ -12,6 +12,7 @@ import { positionOf, shelvesOf } from "@openmates/sdk/tasks/summary";
 export interface ExportedTask extends Task {
   position?: string;
   aliases?: string[];
+  branch?: string;
   activity: ActivityEntry[];
 }
 
@@ -27,7 +28,8 @@ export async function* collectTasks(view: Replica, { withActivity = true } = {})
     for await (const event of withActivity ? view.log.events(summary.id) : []) {
       if (isActivity(event)) activity.push(await presentEntry(view, event, names));
     }
-    yield { ...task, position: isReordered ? positionOf(summary) : undefined, aliases: summary.card.aliases, activity };
+    const { aliases, branch } = summary.card;
+    yield { ...task, position: isReordered ? positionOf(summary) : undefined, aliases, branch, activity };
   }
 }
 

@@ -20,6 +20,8 @@ export type Format = (typeof FORMATS)[number];
 export type When = number | string;
 
 export interface SourceComment {
+  /** The thread of the AI that wrote it. */
+  thread?: string;
   /** Set only by our own exports, whose comments keep their ids. */
   uuid?: string;
   author?: string;

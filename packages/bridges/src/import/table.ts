@@ -43,6 +43,13 @@ function findHeader(text: string): { delimiter: string; at: number } {
   return best;
 }
 
+/** A spreadsheet's footer: a word for the sum, and beside it nothing but figures. */
+function isTotals(cells: string[]): boolean {
+  const [label = "", ...figures] = cells.filter((cell) => cell.trim());
+  const isLabel = /^(?:(?:grand|sub)?totals?|sum)$/.test(keyword(label));
+  return cells.length > 1 && isLabel && figures.every((cell) => /^[^\p{L}]*$|^=/u.test(cell));
+}
+
 export function parseTable(text: string, { dates, warnings }: Reading): Table {
   const { delimiter, at } = findHeader(text);
   let all: string[][];
@@ -67,6 +74,11 @@ export function parseTable(text: string, { dates, warnings }: Reading): Table {
       badRecord(`row ${index + 1}`, `${counts}. Put quotes around text that holds ${quoted(delimiter)}.`);
     }
     rows.push({ number: index + 1, cells: cells.map((cell) => cell.replace(FORMULA_GUARD, "")) });
+  }
+  const last = rows.at(-1);
+  if (last && isTotals(last.cells)) {
+    warnings.add("A last row of totals was left out", `row ${last.number}`);
+    rows.pop();
   }
   const dateColumns = [...DATE_COLUMNS, "resolved", "date"].flatMap((name) => header.find(name) ?? []);
   dates.learnOrder(dateColumns.flatMap((column) => rows.map(({ cells }) => cells[column] ?? "")));

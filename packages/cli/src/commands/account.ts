@@ -90,6 +90,10 @@ export const accountCommands: Commands = {
     print: ({ pending, projects }) =>
       pending ? NOT_ADMITTED_YET : `Projects: ${line(projects.join(", ")) || "none yet"}`,
   }),
+  "projects hand-over": fromOperation("projects.handOver", {
+    examples: ["projects hand-over default-laptop"],
+    print: ({ name }) => `${line(name)} now belongs to your account.`,
+  }),
   logout: fromOperation("logout", {
     print: () => "Logged out. This computer's key and its copy of the tasks are erased.",
   }),

@@ -25,7 +25,9 @@ export const attachmentCommands: Commands = {
       if (cli.json || cli.out.isTerminal) {
         fail("USAGE", "--output - writes the file's own bytes, so it needs a pipe or a file, and no --json.");
       }
-      for await (const chunk of (await cli.call("tasks.attachments.get", values)).stream()) cli.out.write(chunk);
+      const { whenWhole } = await import("@openmates/host/spool");
+      const file = await cli.call("tasks.attachments.get", values);
+      for await (const chunk of whenWhole(file.stream())) cli.out.write(chunk);
       return undefined;
     },
     print: ({ path, size }) => `Saved ${line(path ?? "")} (${fileSize(size)})`,

@@ -17,6 +17,7 @@ export const addComment: Rule<ChangeOf<"comment.add">> = {
     const key = rowKey.comment(task, comment);
     if (judging.get(key)) fail("ALREADY_EXISTS", `The id ${comment} has been used.`);
     judging.set(key, { account: judging.commit.account, at: judging.at, deleted: false });
+    judging.set(rowKey.discussion(task), judging.at[0]);
   },
 };
 
@@ -32,5 +33,6 @@ export const deleteComment: Rule<ChangeOf<"comment.delete">> = {
       fail("FORBIDDEN", "Only its author or an owner can delete a comment.");
     }
     judging.set(key, { ...row, deleted: true });
+    judging.set(rowKey.discussion(task), judging.at[0]);
   },
 };

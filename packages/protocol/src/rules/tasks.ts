@@ -151,10 +151,14 @@ export const updateTask: Rule<ChangeOf<"task.update">> = {
 
 export const deleteTask: Rule<ChangeOf<"task.delete">> = {
   roles: PEOPLE,
-  reads: (change) => [rowKey.task(change.task)],
+  reads: (change) => [rowKey.task(change.task), rowKey.discussion(change.task)],
   apply({ task, base }, judging) {
     const row = liveTask(task, judging);
     requireBase(base, row.version, shortId(row.number));
+    // Comments raise no version, and a move must not erase one that it has not copied.
+    const discussed = judging.get(rowKey.discussion(task)) ?? 0;
+    if (discussed > judging.commit.seen.seq && discussed !== judging.at[0])
+      fail("VERSION_CONFLICT", `The comments of ${shortId(row.number)} have changed. Read it again and retry.`);
     judging.set(rowKey.task(task), { ...row, version: row.version + 1, updatedAt: judging.commit.time, deleted: true });
   },
 };

@@ -24,6 +24,8 @@ export interface ProjectEntry {
   listedUrl?: string;
   /** The account that this device had before a login, for as long as the project knows it by that. */
   account?: string;
+  /** It was here before a login by code, which may be a stranger's, and its user has not handed it to that account. */
+  heldBack?: boolean;
   /** The last entry that a backup holds. */
   backedUp?: number;
 }
@@ -32,6 +34,8 @@ export interface ProjectEntry {
 export interface Invitation extends Pick<Code, "kind" | "secret" | "log"> {
   /** Absent when pairing a device. */
   role?: Role;
+  /** The relay that the code names, and where its mailbox is. */
+  relay: RelayAddress;
   createdAt: number;
   expires: number;
 }

@@ -1,9 +1,26 @@
-import { LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
+import { fail, LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
 import type { Project } from "../project.ts";
+import type { Session } from "../session.ts";
 import { withPrefix } from "../store/store.ts";
 import { renameSelf, rosterOf } from "../team/members.ts";
 import { changeSettings } from "../team/settings.ts";
 import type { Intent } from "../writes/intents.ts";
+import { requireProject } from "./catalog.ts";
+import { thenReconcile } from "./reconcile.ts";
+
+/** Gives the account a project that this computer had before it logged in. */
+export async function handOverProject(session: Session, { id, name }: Project): Promise<void> {
+  const [, stragglers] = await thenReconcile(session, () =>
+    session.updateCatalog((catalog) => delete requireProject(catalog, id).heldBack),
+  );
+  const straggler = stragglers.find(({ project }) => project === name);
+  if (straggler) throw straggler.error;
+  if (!requireProject(await session.catalog(), id).account) return;
+  fail(
+    "FORBIDDEN",
+    `${name} stays with this computer's earlier identity: the account is a member of it already, or that identity has a recovery phrase.`,
+  );
+}
 
 /** Gives the account its name in a project that it took over from `former`, and the tasks that were assigned to that. */
 export async function takeOverFrom(project: Project, former: string, name: string): Promise<void> {

@@ -16,10 +16,15 @@ export async function requireFreeToLogIn(session: Session): Promise<void> {
 }
 
 /**
- * Makes a fetched account's log this device's own. The projects that were here stay, and pass to the account.
- * @param bring - Lists projects that the account's log cannot lead to, before the others are fetched.
+ * Makes a fetched account's log this device's own. The projects that were here stay.
+ * @param options.holdBack - Keep them from the account until their user hands them over.
+ * @param options.bring - Lists projects that the account's log cannot lead to, before the others are fetched.
  */
-export async function enterAccount(session: Session, fetched: FetchedLog, bring?: () => Promise<void>): Promise<void> {
+export async function enterAccount(
+  session: Session,
+  fetched: FetchedLog,
+  { holdBack, bring }: { holdBack?: boolean; bring?: () => Promise<void> },
+): Promise<void> {
   const { id, slot, relay, kind } = fetched;
   const access = storeAccess(session.services.store, ownerOfEntry(await session.catalog(), fetched, session.device));
   const { own, userName } = await access.read(async (view) => {
@@ -36,6 +41,7 @@ export async function enterAccount(session: Session, fetched: FetchedLog, bring?
     if (catalog.accountLog) await dropReplica(transaction, catalog.accountLog.slot);
     for (const entry of catalog.projects) {
       entry.account ??= catalog.account;
+      entry.heldBack = holdBack;
       delete entry.listedUrl;
     }
     const oldDefault = findProject(catalog, DEFAULT_PROJECT_NAME);
@@ -54,5 +60,7 @@ export async function enterAccount(session: Session, fetched: FetchedLog, bring?
   if (earlier.length > 0) {
     const names = earlier.join(", ");
     session.notify("info", `The tasks that were on this computer are still here. Use --project with: ${names}`);
+    const how = "To give one to this account and its other computers, run: openmates projects hand-over NAME";
+    if (holdBack) session.notify("info", `Only this computer can open them. ${how}`);
   }
 }

@@ -164,9 +164,9 @@ async function alignAll(log: Project): Promise<Straggler[]> {
     if (findProject(before, id) || listing.url === EMBEDDED) continue;
     await attempt(id.slice(0, 8), () => adoptProject(session, id, listing));
   }
-  for (const { id, name, account } of (await session.catalog()).projects) {
+  for (const { id, name, account, heldBack } of (await session.catalog()).projects) {
     await attempt(name, async () => {
-      if (account) await handOver(await session.openById(id), before);
+      if (account && !heldBack) await handOver(await session.openById(id), before);
       if (requireProject(await session.catalog(), id).account) return;
       await alignDevices(await session.openById(id), devices);
       await alignListing(log, requireProject(await session.catalog(), id), listed.get(id));

@@ -138,7 +138,6 @@ export async function recover(
   for (const { project, error } of await reconcile(phrase)) {
     session.notify("warning", `The project ${project} is not recovered. ${error.message} Run this again later.`);
   }
-  await enterAccount(session, await fetchLog(session, { id, relay: (await phrase.openById(id)).relay, head }), () =>
-    adoptRestored(session, restored),
-  );
+  const fetched = await fetchLog(session, { id, relay: (await phrase.openById(id)).relay, head });
+  await enterAccount(session, fetched, { bring: () => adoptRestored(session, restored) });
 }

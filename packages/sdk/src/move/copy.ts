@@ -9,6 +9,7 @@ import { isAssignable } from "../tasks/assignable.ts";
 import { authorOf, fieldAuthors, isOwnWords } from "../tasks/authors.ts";
 import type { Body, Card, Comment } from "../tasks/content.ts";
 import { grantIntents, isEligible } from "../tasks/eligibility.ts";
+import { actorName } from "../tasks/imported.ts";
 import type { TaskSummary } from "../tasks/summary.ts";
 import { type Intent, toUuid } from "../writes/intents.ts";
 import { compactCard } from "../writes/merge.ts";
@@ -21,6 +22,8 @@ interface MovedFrom {
 }
 
 interface Original {
+  /** The newest entry that had landed when it was read. */
+  asOf: number;
   body: Body | undefined;
   /** Whether the mover wrote all of its text. Otherwise the copy, which they sign, must not pass for theirs. */
   ownWords: boolean;
@@ -50,17 +53,17 @@ async function readOriginal(view: Replica, task: TaskSummary): Promise<Original>
     const content = await view.open(event, "comment");
     const entry = await presentEntry(view, event);
     const author = authorOf(event, content);
-    const name = entry.actor_identity ? `${entry.actor_display_name} (for ${entry.account_name})` : entry.account_name;
     const facts = {
       origin: isOwnWords(author, view.account) ? undefined : "import",
-      imported: entry.imported ?? { author: name, created_at: event.time },
+      imported: entry.imported ?? { author: actorName(entry), created_at: event.time },
     };
     const files = await filesOf(view, event);
     comments.push({ id: event.change.comment, content: content ? { ...content, ...facts } : null, files });
   }
   const authors = Object.values(await fieldAuthors(view, task)).flat();
   const { content: body } = await view.current(task.id, "body");
-  return { body, comments, ownWords: authors.every((author) => isOwnWords(author, view.account)) };
+  const asOf = view.pending?.seq ?? (await view.log.head()).seq;
+  return { asOf, body, comments, ownWords: authors.every((author) => isOwnWords(author, view.account)) };
 }
 
 /** Writes tasks into another project. What is there already is not written again. */
@@ -80,7 +83,7 @@ export class Copier {
     this.#ids = ids;
   }
 
-  /** Returns how many comments it saw, the deleted ones included. */
+  /** Returns the entry as of which it has the comments. */
   async copy(task: TaskSummary): Promise<number> {
     const id = this.#ids.get(task.id) as string;
     const original = await this.#source.readLocal((view) => readOriginal(view, task));
@@ -112,7 +115,7 @@ export class Copier {
       // A relay keeps an upload that no commit names only for a while.
       if (uploaded.length > 0) await this.flush();
     }
-    return original.comments.length;
+    return original.asOf;
   }
 
   async flush(): Promise<void> {

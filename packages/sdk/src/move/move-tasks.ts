@@ -2,7 +2,6 @@ import { fail, hasCode, isClosed, rowKey, shortId, type TaskRow } from "@openmat
 import type { Context } from "../operations/operation.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
-import { withPrefix } from "../store/store.ts";
 import { deletionIntents } from "../tasks/deletion.ts";
 import { presentRelated, type RelatedTask } from "../tasks/present.ts";
 import { candidates, nameOf, resolveTask } from "../tasks/resolve.ts";
@@ -93,13 +92,16 @@ async function planDeparture(view: Replica, { id, cutDependencies }: Request): P
   return { tasks, gone, warnings: await cutLinks(view, tasks, cutDependencies) };
 }
 
-/** Deletes the originals, subtasks first, unless one has changed since it was copied. Returns whether all are gone. */
-async function deleteOriginals(source: Project, tasks: TaskSummary[], comments: Map<string, number>): Promise<boolean> {
+/**
+ * Deletes the originals, subtasks first, unless one has changed since it was copied. Returns whether all are gone.
+ * @param copied - A task's id → the entry as of which its comments were copied.
+ */
+async function deleteOriginals(source: Project, tasks: TaskSummary[], copied: Map<string, number>): Promise<boolean> {
   async function isAsCopied(view: Replica, { id, version }: TaskSummary): Promise<boolean> {
     const { task, children } = await view.index.node(id);
-    const rows = await view.log.rowRange(withPrefix(rowKey.comment(id, "")));
-    const sameChildren = [...children.keys()].every((child) => comments.has(child));
-    return task?.version === version && rows.length === comments.get(id) && sameChildren;
+    const discussed = (await view.log.row(rowKey.discussion(id))) ?? 0;
+    const sameChildren = [...children.keys()].every((child) => copied.has(child));
+    return task?.version === version && discussed <= (copied.get(id) as number) && sameChildren;
   }
   for (let end = tasks.length; end > 0; end -= DELETE_BATCH) {
     const batch = tasks.slice(Math.max(0, end - DELETE_BATCH), end);
@@ -133,13 +135,13 @@ export async function moveTasks(request: Request, { session, project }: Context)
     });
 
     const copier = new Copier(source, target, ids);
-    const comments = new Map<string, number>();
+    const copied = new Map<string, number>();
     for (const task of tasks.toSorted(byPosition)) {
-      comments.set(task.id, await copier.copy(task));
-      session.progress(`Moving to ${target.name}`, comments.size, tasks.length);
+      copied.set(task.id, await copier.copy(task));
+      session.progress(`Moving to ${target.name}`, copied.size, tasks.length);
     }
     await copier.flush();
-    if (!(await deleteOriginals(source, tasks, comments))) continue;
+    if (!(await deleteOriginals(source, tasks, copied))) continue;
 
     for (const { number } of copier.unassigned)
       warnings.push(`${shortId(number)} is now unassigned: its assignee cannot be assigned in ${target.name}.`);

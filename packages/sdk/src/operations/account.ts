@@ -6,6 +6,7 @@ import { EMBEDDED, type Files } from "../services.ts";
 import type { Session } from "../session.ts";
 import { about, flag, optional, several, shortText } from "./fields.ts";
 import { operation } from "./operation.ts";
+import { describeProject } from "./projects.ts";
 import { insecureFlag, personName, waitFlag, waitForAnswers } from "./team.ts";
 
 function filesOf({ services }: Session): Promise<Files> {
@@ -115,6 +116,19 @@ export const accountOperations = {
       const address = { url: relayBase({ url: relay as string, insecure }), insecure };
       await asPhrase(session, seed, (held) => recover(session, held, address, { deviceName }));
       return describeLogin(session);
+    },
+  }),
+  "projects.handOver": operation({
+    description: "Give your account a project that this computer had before it logged in",
+    access: "person",
+    args: ["name"],
+    envelope: "project",
+    input: () => ({ name: about(z.string(), "The project's name") }),
+    async run({ name }, { session }) {
+      requireOwnAccount(session);
+      const project = await session.project(name);
+      await (await import("../account/hand-over.ts")).handOverProject(session, project);
+      return describeProject(session, project.id);
     },
   }),
   logout: operation({

@@ -115,6 +115,8 @@ export const syncOperations = {
         });
       }
       await (await import("../team/upkeep.ts")).followWithAccount(context.session, named ? undefined : address);
+      // Ends the codes that name the old relay.
+      await (await import("../team/pending.ts")).attendPending(context.session);
       return result;
     },
   }),

@@ -23,8 +23,17 @@ export const taskFactsSchema = lazy(() =>
 
 /** What another tracker said of a comment. */
 export const commentFactsSchema = lazy(() =>
-  z.object({ author: nullable(z.string()), created_at: nullable(field.time()) }),
+  z.object({ author: nullable(z.string()), created_at: nullable(field.time()), thread_id: z.optional(z.string()) }),
 );
 
 export type TaskFacts = z.output<ReturnType<typeof taskFactsSchema>>;
 export type CommentFacts = z.output<ReturnType<typeof commentFactsSchema>>;
+
+type Actor = Partial<Record<"actor_display_name" | "actor_identity" | "account_name", string | null>>;
+
+/** Who wrote an entry, as a fact that can leave its project. */
+export function actorName({ actor_display_name, actor_identity, account_name }: Actor): string | undefined {
+  return actor_identity && account_name
+    ? `${actor_display_name} (for ${account_name})`
+    : (actor_display_name ?? undefined);
+}

@@ -43,25 +43,33 @@ export async function invite(log: Project, seconds: number, role?: Role): Promis
   const createdAt = session.now();
   const kind = role ? "invitation" : "pairing";
   const secret = toHex(randomBytes(SECRET_BYTES));
-  const invitation: Invitation = { kind, secret, log: log.id, role, createdAt, expires: createdAt + seconds };
-  await callMail((await log.link()).transport, invitation, { action: "open", seconds });
+  const { transport } = await log.link();
+  const { relay } = log;
+  const invitation: Invitation = { kind, secret, log: log.id, relay, role, createdAt, expires: createdAt + seconds };
+  await callMail(transport, invitation, { action: "open", seconds });
   const { first } = await session.updateCatalog((catalog) => {
     catalog.invitations = [...(catalog.invitations ?? []), invitation];
     return catalog.proof;
   });
   const head = await log.local.read((replica) => replica.log.head());
-  const code = encodeCode({ kind, secret, log: log.id, head, url: log.relay.url, first: role ? undefined : first });
+  const code = encodeCode({ kind, secret, log: log.id, head, url: relay.url, first: role ? undefined : first });
   return { code, ...presentInvitation(invitation) };
 }
 
-async function callBox(log: Project, invitation: Invitation, action: "read" | "close"): Promise<Mailbox> {
-  return callMail((await log.link()).transport, invitation, { action });
+async function callBox(session: Session, invitation: Invitation, action: "read" | "close"): Promise<Mailbox> {
+  return callMail(await session.transport(invitation.relay), invitation, { action });
+}
+
+/** A newcomer knows only the relay in the code, and would never see an admission on another. */
+function requireUnmoved({ relay, name }: Project, invitation: Invitation): void {
+  if (relay.url === invitation.relay.url) return;
+  fail("INVALID_INPUT", `It leads to the relay that ${name} has left, so make a new one.`);
 }
 
 /** Ends a code. Forgetting it is what counts: closing the box only lets its holder know. */
 export async function withdraw(session: Session, invitation: Invitation): Promise<void> {
   try {
-    await callBox(await session.openById(invitation.log), invitation, "close");
+    await callBox(session, invitation, "close");
   } catch (error) {
     if (!hasCode(error, "RELAY_UNREACHABLE", "PROJECT_NOT_FOUND")) throw error;
   } finally {
@@ -79,6 +87,7 @@ async function admitMember(project: Project, invitation: Invitation, role: Role,
     queue: false,
     once: ["code", invitation.secret],
     async plan(view) {
+      requireUnmoved(project, invitation);
       name = await freeMemberName(view, answer.name, account);
       return [
         { type: "change", change: { type: "member.add", account, role } },
@@ -93,7 +102,8 @@ async function admitMember(project: Project, invitation: Invitation, role: Role,
 
 async function admitAnswer(session: Session, invitation: Invitation): Promise<boolean> {
   const log = await session.openById(invitation.log);
-  const { open, answer: sealed } = await callBox(log, invitation, "read");
+  requireUnmoved(log, invitation);
+  const { open, answer: sealed } = await callBox(session, invitation, "read");
   if (open && !sealed) return false;
   if (!sealed) return true;
   const answer =
@@ -101,6 +111,8 @@ async function admitAnswer(session: Session, invitation: Invitation): Promise<bo
     fail("INVALID_INPUT", "Its answer was not made with the code, so the relay may have swapped it.");
   if (invitation.role) await admitMember(log, invitation, invitation.role, answer);
   else {
+    await log.sync();
+    requireUnmoved(log, invitation);
     await admitDevice(log, invitation, answer);
     // Before the box closes, so that the new device finds its projects ready.
     await reconcile(session);

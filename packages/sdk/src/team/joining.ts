@@ -76,7 +76,7 @@ export async function attendJoining(session: Session, joining: Joining): Promise
       const isMember = !!(await rosterOf(view))[(await view.log.row(rowKey.device(session.device.id)))?.account ?? ""];
       if (!isMember || !(await wasAdmitted(view, code))) fail("NOT_FOUND", DEAD_CODE);
     });
-    if (code.kind === "pairing") await enterAccount(session, fetched);
+    if (code.kind === "pairing") await enterAccount(session, fetched, { holdBack: true });
     else await enterProject(session, fetched, joining);
   } catch (error) {
     if (hasCode(error, "PROJECT_NOT_FOUND", "NOT_FOUND", "INTEGRITY_ERROR", "FORBIDDEN", "INVALID_INPUT"))

@@ -1,5 +1,5 @@
 import { BLOBS_PER_CHANGE, type Card, cardSchema, fail, field, STATUSES } from "@openmates/sdk";
-import { aiIdentity, commentFactsSchema, taskFactsSchema } from "@openmates/sdk/tasks/imported";
+import { actorName, aiIdentity, commentFactsSchema, taskFactsSchema } from "@openmates/sdk/tasks/imported";
 import * as z from "zod/mini";
 import { EXPORT_VERSION } from "../../export/version.ts";
 import { isObject, type Reading } from "../fields.ts";
@@ -18,6 +18,9 @@ const entrySchema = z.looseObject({
   entry_id: field.uuid(),
   kind: z.string(),
   actor_display_name: text,
+  actor_identity: text,
+  account_name: text,
+  thread_id: text,
   message: text,
   created_at: time,
   imported: z.optional(commentFactsSchema()),
@@ -57,6 +60,7 @@ const taskSchema = z.object({
   updated_at: time,
   position: maybe(card.position),
   aliases: maybe(card.aliases),
+  branch: maybe(card.branch),
   imported: z.optional(taskFactsSchema()),
   activity: maybe(z.array(entrySchema)),
 });
@@ -86,6 +90,7 @@ function readTask({ place, value }: Item, exporter: unknown, { warnings }: Readi
     autoClaim: task.auto_claim || undefined,
     position: task.position,
     aliases: task.aliases,
+    branch: task.branch,
     pullRequestUrl: task.pull_request_url,
     link: task.external_chat && { ...task.external_chat, imported: true },
     blocked: task.blocked_reason_code
@@ -110,13 +115,20 @@ function readTask({ place, value }: Item, exporter: unknown, { warnings }: Readi
     criteria: task.criteria ?? [],
     comments: activity.flatMap(({ entry_id, kind, message, imported, ...entry }) => {
       if (kind !== "comment" || message === undefined) return [];
-      const author = imported ? (imported.author ?? undefined) : entry.actor_display_name;
+      const author = imported ? (imported.author ?? undefined) : actorName(entry);
       const createdAt = imported ? (imported.created_at ?? undefined) : entry.created_at;
       const files = (entry.attachments ?? []).flatMap(({ name, data }) => {
         if (data === undefined) warnings.add("The export does not hold these files", `${task.short_id} ${name}`);
         return data === undefined ? [] : { name, data: Buffer.from(data, "base64") };
       });
-      return { uuid: entry_id, author, createdAt, text: message, files };
+      return {
+        uuid: entry_id,
+        author,
+        createdAt,
+        thread: imported ? imported.thread_id : entry.thread_id,
+        text: message,
+        files,
+      };
     }),
     assignee: task.assignee_name,
     author: activity.find((entry) => entry.event_type === "created")?.actor_display_name,
