@@ -1,0 +1,72 @@
+import { readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { beforeAll, expect, test } from "vitest";
+import { LIMITS } from "../../packages/protocol/src/index.ts";
+import { newUser } from "../support/cli.ts";
+
+const MIB = 2 ** 20;
+const user = newUser();
+const usage = join(user.home, "usage.json");
+const meter = join(user.home, "meter.cjs");
+const env = { NODE_OPTIONS: `--max-old-space-size=96 --require ${JSON.stringify(meter)}` };
+
+function sparse(name, bytes) {
+  const path = join(user.cwd, name);
+  writeFileSync(path, "");
+  truncateSync(path, bytes);
+  return path;
+}
+
+function written(name, content) {
+  writeFileSync(join(user.cwd, name), content);
+  return name;
+}
+
+function* endless() {
+  for (const chunk = Buffer.alloc(MIB, "a"); ; ) yield chunk;
+}
+
+const numbers = (count) => Array.from({ length: count }, (_, index) => index + 1);
+const beads = (issues) => written("issues.jsonl", issues.map((issue) => JSON.stringify(issue)).join("\n"));
+const issue = (id, type, targets) => ({
+  id: `b-${id}`,
+  title: "A",
+  dependencies: targets.map((target) => ({ type, depends_on_id: `b-${target}` })),
+});
+
+beforeAll(async () => {
+  const report = `require("node:fs").writeFileSync(${JSON.stringify(usage)}, JSON.stringify(process.resourceUsage()))`;
+  writeFileSync(meter, `process.on("exit", () => ${report});`);
+  await user.text(["tasks", "create", "First"]);
+});
+
+test.for([
+  ["a title", () => ["create", "a".repeat(LIMITS.titleCharacters + 1)]],
+  ["a description of 4 GiB", () => ["create", "A", "--description-file", sparse("text", 4096 * MIB)]],
+  ["a description that never ends", () => ["create", "A", "--description-file", "-"]],
+  ["a comment that never ends", () => ["activity", "add", "1", "--message-file", "-"]],
+  ["labels", () => ["create", "A", ...numbers(LIMITS.labels + 1).flatMap((label) => ["--label", `l${label}`])]],
+  [
+    "dependencies",
+    () => {
+      const others = numbers(LIMITS.dependencies + 1);
+      return ["import", beads([issue(0, "blocks", others), ...others.map((id) => issue(id, "", []))])];
+    },
+  ],
+  ["subtasks 5,000 deep", () => ["import", beads(numbers(5000).map((id) => issue(id, "parent-child", [id + 1])))]],
+  ["an attachment", () => ["activity", "add", "1", "--attach", sparse("large.bin", LIMITS.attachmentBytes + 1)]],
+  ["an import file", () => ["import", sparse("large.csv", LIMITS.importBytes + 1)]],
+  ["an import that never ends", () => ["import", "-"], LIMITS.importBytes],
+])("past its limit, %s is refused at little cost", async ([, args, mayHold = 0]) => {
+  const { child, done } = user.start(["tasks", ...args(), "--json"], { env, input: null });
+  const input = Readable.from(endless());
+  input.pipe(child.stdin);
+  const { stderr } = await done;
+  input.destroy();
+
+  expect(stderr).toContain('"LIMIT_EXCEEDED"');
+  const { maxRSS, userCPUTime } = JSON.parse(readFileSync(usage, "utf8"));
+  expect(maxRSS * 1024).toBeLessThan(200 * MIB + mayHold);
+  expect(userCPUTime).toBeLessThan(5_000_000);
+});
