@@ -35,7 +35,7 @@ async function expectWhole(client, { queued }) {
     const output = join(scratchFolder(), "trace.txt");
     await tasks.attachments.get("1", "trace.txt", { project, output });
     expect(readFileSync(output, "utf8")).toBe("line 1\n");
-    expect(JSON.stringify(await client.memory.show({ project }))).toContain("Run the tests first.");
+    expect((await client.memory.show({ project })).memory.text).toContain("Run the tests first.");
     expect((await client.schedules.list({ project })).schedules).toMatchObject([
       { title: "Weekly review", paused: true },
     ]);

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { fail } from "@openmates/protocol";
+import { expectManyChecks, fail } from "@openmates/protocol";
 import { createApp, type LogRecord } from "./http/app.ts";
 import { Signup } from "./http/signup.ts";
 import { Relay } from "./relay.ts";
@@ -64,6 +64,7 @@ async function stopListening(server: Server): Promise<void> {
 export async function startRelay(options: ServerOptions): Promise<RunningRelay> {
   const { port = 0, host = "127.0.0.1", log = () => {}, now = Date.now } = options;
   const { quotaBytes = 10 * 2 ** 30, requestsPerSecond = 2000, mostWatchers = 20_000 } = options;
+  await expectManyChecks();
   const database = await openDatabase(options.database);
   const onError = (error: unknown): void => log({ level: "error", event: "sweep", message: (error as Error).message });
   const relay = new Relay(database, { quotaBytes, now, onError });
