@@ -1,13 +1,14 @@
 import { once } from "node:events";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import WebSocket from "ws";
 import { operations } from "../../host/src/index.ts";
 import { EXPOSED } from "../src/exposed.ts";
 import { SUBPROTOCOL } from "../src/wire.ts";
-import { person, serveBoard } from "./support.ts";
+import { eventually, person, serveBoard } from "./support.ts";
 
 async function ask(origin, path, { body = undefined, ...options } = {}) {
   const [response] = await once(request(origin, { path, ...options }).end(body), "response");
@@ -106,3 +107,26 @@ test("no exposed operation has gained a field that sounds like a path or a comma
   // The server refuses the first. The second is one of the names that a computer's owner has set up.
   expect(suspects).toEqual(["tasks.activity.add attach", "tasks.run folder"]);
 });
+
+test.runIf(process.platform === "linux")(
+  "the browser is opened on a private file, so no argument holds the secret",
+  async () => {
+    const alice = await person();
+    const told = join(alice.home, "told");
+    writeFileSync(join(alice.home, "xdg-open"), `#!/bin/sh\necho "$@" > ${told}\n`, { mode: 0o755 });
+    const server = alice.start(["ui"], { env: { PATH: alice.home } });
+    const [url] = await server.printed(/http:\S+(?=\n)/);
+    await eventually(() => existsSync(told) && readFileSync(told, "utf8")).toMatch(/^file:.*open\.html\n$/);
+    const file = fileURLToPath(readFileSync(told, "utf8").trim());
+
+    expect(readFileSync(file, "utf8")).toContain(url);
+    expect(statSync(file).mode & 0o077).toBe(0);
+    await server.stop();
+    expect(existsSync(file)).toBe(false);
+
+    const headless = alice.start(["ui"]);
+    const [origin] = await headless.printed(/http:[^#]+(?=#)/);
+    expect((await ask(origin, "/")).status).toBe(200);
+    expect(await headless.stop()).toMatchObject({ status: 0, stderr: "" });
+  },
+);

@@ -3,7 +3,7 @@ import type { TaskList } from "@openmates/sdk";
 import { signal } from "@preact/signals";
 import { Plus } from "lucide-preact";
 import type { JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { useKeys } from "../ui/keys.ts";
@@ -72,6 +72,24 @@ function Column({ status, filter, start }: { status: Status; filter: Filter; sta
   const base = (own.data && own.input?.offset) || 0;
   const [tasks, total] = withMoves(status, slice, base === 0);
   const from = Math.max(first, base);
+  // A change of filter draws the board once before its answer comes, and the cards need not be drawn for that.
+  const cards = useMemo(
+    () =>
+      tasks.slice(from - base, Math.max(0, last - base)).map((task) => (
+        <Card
+          key={task.task_id}
+          task={task}
+          draggable={canWrite.value}
+          onDragStart={() => {
+            dragged.value = selected.value.has(task.task_id) ? targets() : [task];
+          }}
+          onDragEnd={() => {
+            dragged.value = [];
+          }}
+        />
+      )),
+    [slice.tasks, moves.value, from, last, canWrite.value],
+  );
   const name = STATUS_NAMES[status];
   return (
     <section
@@ -102,19 +120,7 @@ function Column({ status, filter, start }: { status: Status; filter: Filter; sta
       </header>
       <div ref={scroller} class="lane-body">
         <div style={{ height: `${total * CARD_HEIGHT}px`, paddingTop: `${Math.min(from, total) * CARD_HEIGHT}px` }}>
-          {tasks.slice(from - base, Math.max(0, last - base)).map((task) => (
-            <Card
-              key={task.task_id}
-              task={task}
-              draggable={canWrite.value}
-              onDragStart={() => {
-                dragged.value = selected.value.has(task.task_id) ? targets() : [task];
-              }}
-              onDragEnd={() => {
-                dragged.value = [];
-              }}
-            />
-          ))}
+          {cards}
         </div>
       </div>
     </section>
