@@ -12,6 +12,7 @@ import {
   isSignedBy,
   LIMITS,
   type LogRow,
+  type MemberRow,
   OpenMatesError,
   partsByChange,
   projectId,
@@ -24,6 +25,7 @@ import {
   type Caller,
   type Context,
   isCurrent,
+  MOST_SKEW_SECONDS,
   type Reader,
   readerChanges,
   readerKey,
@@ -65,6 +67,15 @@ export function checkPush(caller: Caller, project: string, signed: SignedCommit)
 /** Whether a push is quick to store, erases nothing, and writes no row that other logs share. */
 export function isLight({ signed, commit }: Push): boolean {
   return entrySize(signed) <= LIGHT_BYTES && commit.changes.every(({ type }) => LIGHT_CHANGES.includes(type));
+}
+
+/** The rules let any member remove a token that has expired by the commit's time, which is only its author's word. */
+function refuseEarlyLapse({ account, time, changes }: Commit, rows: Rows, now: number): void {
+  const isOwner = (rows.get(rowKey.member(account)) as MemberRow | undefined)?.role === "owner";
+  const removesAnother = changes.some((change) => change.type === "member.remove" && change.account !== account);
+  if (removesAnother && !isOwner && time > now + MOST_SKEW_SECONDS) {
+    fail("FORBIDDEN", "That token has not expired by the relay's clock. Only an owner can remove it.");
+  }
 }
 
 /** A full project can still delete, and can always remove a member or device and change its key after that. */
@@ -114,6 +125,7 @@ async function judgePushes(
     try {
       if (founds && log.seq > 0) fail("DUPLICATE_INTENT", "This write has landed already.");
       if (!founds) requireCurrent(readerOf(commit.device), receivedAt);
+      refuseEarlyLapse(commit, rows, receivedAt);
       const seenHash = hashes.get(commit.seen.seq);
       const verdict = admit({ project, commit, bytes: signed.commit, head: log, seenHash, rows });
       const bytes = log.bytes + entrySize(signed);

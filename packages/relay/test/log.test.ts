@@ -205,6 +205,18 @@ for (const { name, skip, fresh } of DATABASES) {
       expect(await owner.log()).toHaveLength(4);
     });
 
+    test("a viewer cannot remove a token by signing a time past its expiry", async () => {
+      const { owner, author, clock } = await start();
+      const time = Math.floor(Date.now() / 1000) + 3600;
+      const token = await owner.admit(author(), "agent", time);
+      const viewer = await owner.admit(author(), "viewer");
+      const remove = () => viewer.send(viewer.sign([{ type: "member.remove", account: token.account }], { time }));
+
+      expect((await remove()).refusal).toMatchObject({ code: "FORBIDDEN" });
+      clock.ahead = 3600;
+      expect((await remove()).refusal).toBeUndefined();
+    });
+
     test("founding needs the sign-up token, or a log that has added the device", async () => {
       const { owner, author, count } = await start();
       const newcomer = author(false);

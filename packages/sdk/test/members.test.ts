@@ -110,7 +110,9 @@ test("a token has one project, one role and an end, and never queues", async () 
 
   // This relay's clock stands still, as a dishonest one's would: the members end the token themselves.
   clock.ahead = 2 * 3600;
-  await bob.client.tasks.create({ title: "After its end" });
+  // Such a relay can refuse a member's try at that, but gets no write under the token's key for it.
+  await expect(bob.client.tasks.create({ title: "Refused" })).rejects.toThrow("by the relay's clock");
+  await alice.client.tasks.create({ title: "After its end" });
   expect(await alice.client.tokens.list()).toEqual({ tokens: [] });
   await expect(ci.client.tasks.list()).rejects.toMatchObject(forbidden);
   expect(await titles(alice)).toEqual(["After its end", "From CI"]);

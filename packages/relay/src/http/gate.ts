@@ -1,12 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import { hashBytes } from "@openmates/crypto";
 import { fail, mostRequestBytes, SIGNUP_HEADER, verifyRequest } from "@openmates/protocol";
-import { type Caller, requireKnown } from "../access.ts";
+import { type Caller, MOST_SKEW_SECONDS, requireKnown } from "../access.ts";
 import type { Sql } from "../store/database.ts";
 import { RateLimit } from "./rate-limit.ts";
 import type { Signup } from "./signup.ts";
 
-const MOST_SKEW_SECONDS = 300;
 /** A device that the relay does not know may send this much. */
 const SMALL_BODY_BYTES = 128 * 1024;
 const MOST_HELD_BYTES = 256 * 1024 * 1024;
