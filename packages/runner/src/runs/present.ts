@@ -55,7 +55,11 @@ export async function presentRun(
     title: task.card.title,
     state: !approval && !question && (state === "needs_approval" || state === "waiting") ? "queued" : state,
     waits_for:
-      isOpen(state) && !online ? `No runner is up on ${computer.name}.` : state === "queued" ? run.waitsFor : null,
+      isOpen(state) && !online
+        ? `${state === "queued" && run.waitsFor ? `${run.waitsFor} ` : ""}No runner is up on ${computer.name}.`
+        : state === "queued"
+          ? run.waitsFor
+          : null,
     trigger: run.trigger,
     sent_by: await memberName(view, run.sender),
     computer: { computer_id: computer.id, name: computer.name, owner: computer.ownerName, online },
