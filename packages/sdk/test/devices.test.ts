@@ -47,6 +47,7 @@ test("logging in keeps the computer's tasks, queued ones too, and gives them to 
   expect((await alice.client.projects.list()).projects.map(({ name }) => name)).toEqual(["default"]);
   expect(await seatSize(laptop, "default-laptop")).toBe(1);
   expect(said(laptop)).toContain("projects hand-over");
+  await expect(laptop.client.logout()).rejects.toThrow("projects hand-over");
 
   await laptop.client.projects.handOver("default-laptop");
   for (const device of [laptop, alice])

@@ -149,3 +149,21 @@ test("files go along to a project on another relay", async () => {
   host.up = false;
   expect(String(Buffer.from(await (await ann.client.tasks.attachments.get("1", "f", site)).bytes()))).toBe("content");
 });
+
+test("a task that is edited when its dependency has gone ahead still depends on it", async () => {
+  const { client, network } = await testDevice(await testRelay());
+  const { tasks } = client;
+  await tasks.create({ title: "epic" });
+  for (let step = 0; step < 51; step++) await tasks.create({ title: `step ${step}`, parent: "1" });
+  await tasks.dependencies.add("52", { target: "2" });
+  await client.projects.create("site");
+  // The first write copies all, and the second deletes the last fifty.
+  afterPush(network, 2, () => {
+    throw new Error("killed");
+  });
+  await expect(tasks.move("1", { to: "site" })).rejects.toThrow("killed");
+  await tasks.edit("52", { title: "edited" });
+  await tasks.move("1", { to: "site" });
+
+  expect(await tasks.show("52", site)).toMatchObject({ title: "edited", waiting_on: ["TASK-2"] });
+});

@@ -11,6 +11,7 @@ export async function onlyCopies(session: Session): Promise<string[]> {
   const catalog = await session.catalog();
   const tasks: string[] = [];
   const keys: string[] = [];
+  const heldBack: string[] = [];
   for (const entry of catalog.projects) {
     await storeAccess(session.services.store, ownerOfEntry(catalog, entry, session.device)).read(async (view) => {
       const seat = (await rosterOf(view))[view.account];
@@ -18,12 +19,19 @@ export async function onlyCopies(session: Session): Promise<string[]> {
       // The phrase finds a project through the account's log, so alone it is no use while that is only here.
       const phraseCounts = catalog.accountLog?.relay.url !== EMBEDDED || entry.backedUp !== undefined;
       const others = seat.devices.filter((id) => id !== session.device.id && (phraseCounts || id !== seat.phrase));
-      if (entry.relay.url !== EMBEDDED) {
+      // The account's phrase, backups and other computers do not reach it.
+      if (entry.heldBack && others.length === 0) heldBack.push(entry.name);
+      else if (entry.relay.url !== EMBEDDED) {
         if (others.length === 0) keys.push(entry.name);
       } else if ((entry.backedUp ?? 0) < (await view.log.head()).seq) tasks.push(entry.name);
     });
   }
   const warnings: string[] = [];
+  if (heldBack.length > 0) {
+    warnings.push(
+      `Only this computer can open: ${heldBack.join(", ")}. To give one to your account, run: openmates projects hand-over NAME`,
+    );
+  }
   if (tasks.length > 0) {
     warnings.push(
       `This computer holds the only current copy of: ${tasks.join(", ")}. ` +

@@ -132,6 +132,12 @@ export async function moveTasks(request: Request, { session, project }: Context)
       for (const { id, number } of gone)
         if (!(await view.index.node(ids.get(id) as string)).task)
           fail("TASK_NOT_FOUND", `${shortId(number)} was deleted, and is not in ${target.name}.`);
+      // Links to tasks that have gone ahead, as in an earlier try, lead to their copies.
+      for (const id of tasks.flatMap(({ card }) => [card.dependsOn ?? [], card.discoveredFrom ?? []].flat())) {
+        if (ids.has(id)) continue;
+        const copy = await copyId(view, source.id, id);
+        if ((await view.index.node(copy)).task) ids.set(id, copy);
+      }
     });
 
     const copier = new Copier(source, target, ids);
