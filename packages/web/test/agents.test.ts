@@ -51,6 +51,10 @@ describe.skipIf(lacksChromium())("agents on the board", { timeout: 120_000 }, ()
     await sees("Two tasks wait for you.");
     expect((await tasks.list()).tasks).toHaveLength(2);
     await audit(board, "conversation");
+
+    await board.go("review/TASK-2");
+    await board.click("Approve");
+    await eventually(() => tasks.show("2")).toMatchObject({ status: "done" });
   });
 
   describeAgent("codex", "a run", () => {
@@ -91,6 +95,7 @@ describe.skipIf(lacksChromium())("agents on the board", { timeout: 120_000 }, ()
       await hers.sees("The agent has a question", dock);
       expect(computer.told()).toContain("Mind the umlauts");
       await audit(hers, "run");
+      await his.sees("Codex", his.page.getByRole("region", { name: "Linked thread" }));
 
       script({ command: `cat > fold.js <<'END'\n${FIXED}END` }, COMPLETE);
       await hers.click("All of them");
@@ -111,6 +116,10 @@ describe.skipIf(lacksChromium())("agents on the board", { timeout: 120_000 }, ()
       await stuck.reached;
       await hers.page.getByRole("link", { name: "Runs" }).click();
       await hers.click(/TASK-1\.2/);
+      await dock.getByLabel("Message to the agent").fill("Keep it short");
+      await hers.click("After this step");
+      await his.sees("Keep it short");
+      await audit(his, "thread");
       await hers.click("Stop the run");
       script({ command: "echo noted > NOTE" }, COMPLETE);
       await hers.click("Retry");
@@ -127,6 +136,14 @@ describe.skipIf(lacksChromium())("agents on the board", { timeout: 120_000 }, ()
       await hers.click("Approve and merge");
       await computer.becomes("1", "done");
       expect(computer.git("show", "main:fold.js")).toBe(FIXED);
+
+      await hers.page.getByRole("link", { name: "Chat" }).click();
+      await hers.page.getByLabel("Request").press("@");
+      await hers.choose("Codex");
+      await hers.page.getByLabel("Request").fill("Tidy the imports");
+      await hers.click("Send");
+      await hers.sees("TASK-2.1", dock);
+      await computer.reaches("2", "succeeded");
     });
   });
 });

@@ -32,6 +32,7 @@ describe.skipIf(lacksChromium())("the board's screens", { timeout: 180_000 }, ()
     };
     await visit("Overview", "Ready to start, and assigned to nobody.", "overview");
     await visit("Tasks", "Speed up the order history query", "board");
+    // The README's picture.
     await page.setViewportSize({ width: 1720, height: 860 });
     await audit(board, "wide");
     await page.setViewportSize({ width: 1440, height: 900 });
@@ -51,6 +52,11 @@ describe.skipIf(lacksChromium())("the board's screens", { timeout: 180_000 }, ()
     await visit("Devices", "This computer", "devices");
     await visit("Memory", "minor units", "memory");
     await visit("Health", "Last verified head", "health");
+    await visit("Settings", "Review agents' work", "settings");
+    await visit("Runs", "No runs yet", "no-runs");
+    await page.keyboard.press("?");
+    await audit(board, "shortcuts");
+    await page.keyboard.press("Escape");
 
     await page.setViewportSize({ width: 390, height: 800 });
     for (const [screen, text] of [

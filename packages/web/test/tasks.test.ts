@@ -215,11 +215,20 @@ describe.skipIf(lacksChromium())("tasks on the board", () => {
       message: `${markup}\n\n${links}`,
       attach: { name: `${markup}.svg`, data: markup },
     });
-    await alice.client.tasks.activity.add("1", { message: `${">".repeat(20_000)} deep` });
+    const stars = "*".repeat(20_000);
+    for (const message of [
+      ">".repeat(20_000),
+      "_a*".repeat(20_000),
+      `${stars}deep${stars}`,
+      "- [x] R&amp;D in setup.py",
+    ]) {
+      await alice.client.tasks.activity.add("1", { message });
+    }
     const { page, sees, card } = await openBoard(alice, "tasks");
     await card(markup).click();
     await sees(`${markup}.svg`);
-    await sees("> deep");
+    await sees("deep");
+    await sees("R&D in setup.py", page.locator(".markdown li:has(:checked)"));
 
     expect(await page.locator("main img, main script").count()).toBe(0);
     const targets = await page.locator(".markdown a").evaluateAll((anchors) => anchors.map(({ href }) => href));

@@ -108,7 +108,13 @@ describe.skipIf(lacksChromium())("a team on the board", () => {
     await sees("1 change queued");
     await sees("Queued", card("Written offline"));
     await audit(board, "offline");
+    await expect(alice.client.sync({ setAside: true })).rejects.toMatchObject({ code: "RELAY_UNREACHABLE" });
+    await sees("1 queued change could not be applied");
     const back = await restart(relay.database);
+    await page.getByRole("link", { name: "Review" }).click();
+    await sees("Written offline");
+    await click("Try again");
+    await page.getByRole("link", { name: "Tasks" }).click();
     await sees("TASK-2", card("Written offline"));
     await page.getByText("The relay is out of reach").waitFor({ state: "hidden" });
 

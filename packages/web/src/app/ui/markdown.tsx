@@ -1,15 +1,22 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import MarkdownIt from "markdown-it";
 import { type ComponentChildren, h, type JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { pathTo } from "../data/projects.ts";
 import { OutLink } from "./parts.tsx";
 
-/** Longer text is shown plain, since some Markdown takes time that grows with the square of its length. */
-const LONGEST_FORMATTED = 50_000;
-/** Deeper quotes and lists than this are nobody's writing, and would overflow the stack. */
-const TOO_DEEP = /^[ \t]*(?:>[ \t]*|(?:[*+-]|\d+[.)])[ \t]+){40}/m;
+const parser = new MarkdownIt({ breaks: true, linkify: true });
+// Otherwise a file such as setup.py would become a link.
+parser.linkify.set({ fuzzyLink: false });
+
+type Token = ReturnType<typeof parser.parse>[number];
+
+/** Longer text is shown plain, since it could make more elements than a page can draw. */
+const LONGEST_FORMATTED = 200_000;
+/** Formatting inside this many others is left off, which keeps the stack shallow. */
+const DEEPEST = 40;
 /** The page's own headings come first. */
 const HEADING_OFFSET = 2;
+const TICK_BOX = /^\[([ xX])\] /;
 
 function withTaskLinks(text: string): ComponentChildren {
   return text
@@ -17,71 +24,64 @@ function withTaskLinks(text: string): ComponentChildren {
     .map((piece, index) => (index % 2 ? <a href={pathTo(`task/${piece}`)}>{piece}</a> : piece));
 }
 
-function table({ header, rows }: Tokens.Table): JSX.Element {
-  const row = (cells: Tokens.TableCell[]): JSX.Element => (
-    <tr>{cells.map((cell) => h(cell.header ? "th" : "td", { style: { textAlign: cell.align } }, all(cell.tokens)))}</tr>
+function container(token: Token, children: ComponentChildren[]): ComponentChildren {
+  const { type, tag, hidden } = token;
+  if (hidden) return children;
+  if (type === "link_open") return <OutLink href={String(token.attrGet("href"))}>{children}</OutLink>;
+  if (type === "heading_open") return h(`h${Math.min(6, Number(tag[1]) + HEADING_OFFSET)}`, null, children);
+  // The parser chose the tag and these two attributes: a list's first number, and a cell's alignment.
+  return h(tag, { start: token.attrGet("start") ?? undefined, style: token.attrGet("style") ?? undefined }, children);
+}
+
+function inline({ children }: Token, startsItem: boolean): ComponentChildren {
+  const [first] = children ?? [];
+  const mark = startsItem && first?.type === "text" ? TICK_BOX.exec(first.content)?.[1] : undefined;
+  if (first && mark) first.content = first.content.replace(TICK_BOX, "");
+  const box = mark && (
+    <input type="checkbox" checked={mark !== " "} disabled aria-label={mark === " " ? "Open" : "Done"} />
   );
-  return (
-    <table>
-      <thead>{row(header)}</thead>
-      <tbody>{rows.map(row)}</tbody>
-    </table>
-  );
+  return [box, build(children ?? [])];
+}
+
+function leaf(token: Token, inLink: boolean): ComponentChildren {
+  const { type, tag, content } = token;
+  if (tag === "br" || tag === "hr") return h(tag, null);
+  if (type === "code_inline") return <code>{content}</code>;
+  if (tag === "code") return <pre>{content}</pre>;
+  if (inLink) return content;
+  const source = type === "image" && String(token.attrGet("src"));
+  // Loading it would tell its host who is reading, and when.
+  return source ? <OutLink href={source}>Image: {content || source}</OutLink> : withTaskLinks(content);
 }
 
 /** Builds elements from tokens, so that no text is ever parsed as HTML. */
-function one(token: MarkedToken, inLink: boolean): ComponentChildren {
-  switch (token.type) {
-    case "space":
-    case "def":
-      return null;
-    case "hr":
-    case "br":
-      return h(token.type, null);
-    case "strong":
-    case "em":
-    case "del":
-    case "blockquote":
-      return h(token.type, null, all(token.tokens, inLink));
-    case "paragraph":
-      return <p>{all(token.tokens)}</p>;
-    case "heading":
-      return h(`h${Math.min(6, token.depth + HEADING_OFFSET)}`, null, all(token.tokens));
-    case "code":
-      return <pre>{token.text}</pre>;
-    case "codespan":
-      return <code>{token.text}</code>;
-    case "list":
-      return token.ordered ? <ol start={Number(token.start)}>{all(token.items)}</ol> : <ul>{all(token.items)}</ul>;
-    case "list_item":
-      return <li>{all(token.tokens)}</li>;
-    case "checkbox":
-      return <input type="checkbox" checked={token.checked} disabled aria-label={token.checked ? "Done" : "Open"} />;
-    case "table":
-      return table(token);
-    case "link":
-      return <OutLink href={token.href}>{all(token.tokens, true)}</OutLink>;
-    case "image":
-      // Loading it would tell its host who is reading, and when.
-      return inLink ? token.text : <OutLink href={token.href}>Image: {token.text || token.href}</OutLink>;
-    case "text":
-      return token.tokens ? all(token.tokens, inLink) : inLink ? token.text : withTaskLinks(token.text);
-    case "escape":
-      return token.text;
-    default:
-      return token.raw;
+function build(tokens: Token[]): ComponentChildren[] {
+  const top: ComponentChildren[] = [];
+  const open: { token: Token; children: ComponentChildren[] }[] = [];
+  const add = (child: ComponentChildren): unknown => (open.at(-1)?.children ?? top).push(child);
+  let depth = 0;
+  for (const [index, token] of tokens.entries()) {
+    if (token.nesting === 1) {
+      if (++depth <= DEEPEST) open.push({ token, children: [] });
+    } else if (token.nesting === -1) {
+      const closed = depth-- <= DEEPEST && open.pop();
+      if (closed) add(container(closed.token, closed.children));
+    } else if (token.type === "inline") add(inline(token, tokens[index - 2]?.type === "list_item_open"));
+    else
+      add(
+        leaf(
+          token,
+          open.some((outer) => outer.token.type === "link_open"),
+        ),
+      );
   }
-}
-
-function all(tokens: Token[], inLink = false): ComponentChildren {
-  return tokens.map((token) => one(token as MarkedToken, inLink));
-}
-
-function format(text: string): ComponentChildren {
-  if (text.length > LONGEST_FORMATTED || TOO_DEEP.test(text)) return <p class="plain">{text}</p>;
-  return all(new Lexer({ gfm: true, breaks: true }).lex(text));
+  return top;
 }
 
 export function Markdown({ text }: { text: string }): JSX.Element {
-  return <div class="markdown">{useMemo(() => format(text), [text])}</div>;
+  const content = useMemo(
+    () => (text.length > LONGEST_FORMATTED ? <p class="plain">{text}</p> : build(parser.parse(text, {}))),
+    [text],
+  );
+  return <div class="markdown">{content}</div>;
 }
