@@ -155,15 +155,15 @@ test("a task that is edited when its dependency has gone ahead still depends on 
   const { tasks } = client;
   await tasks.create({ title: "epic" });
   for (let step = 0; step < 51; step++) await tasks.create({ title: `step ${step}`, parent: "1" });
-  await tasks.dependencies.add("52", { target: "2" });
+  for (const target of ["2", "3"]) await tasks.dependencies.add("1", { target });
   await client.projects.create("site");
-  // The first write copies all, and the second deletes the last fifty.
+  // The first write copies all, and the second deletes all but the epic and one step.
   afterPush(network, 2, () => {
     throw new Error("killed");
   });
   await expect(tasks.move("1", { to: "site" })).rejects.toThrow("killed");
-  await tasks.edit("52", { title: "edited" });
+  await tasks.edit("1", { title: "edited" });
   await tasks.move("1", { to: "site" });
 
-  expect(await tasks.show("52", site)).toMatchObject({ title: "edited", waiting_on: ["TASK-2"] });
+  expect(await tasks.show("1", site)).toMatchObject({ title: "edited", waiting_on: ["TASK-2", "TASK-3"] });
 });
