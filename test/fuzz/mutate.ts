@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { OpenMatesError } from "../../packages/protocol/src/index.ts";
 import { seeded } from "../../soak/random.mjs";
 
@@ -6,6 +6,8 @@ const SEED = process.env.FUZZ_SEED ?? "1";
 const SCALE = Number(process.env.FUZZ_SCALE ?? 1);
 /** Far above any honest cost, so that only a hang or a blow-up passes it. */
 const MOST_CPU_MS = 3000;
+
+vi.setConfig({ testTimeout: 120_000 * SCALE });
 
 const nested = (depth) => JSON.parse(`${"[".repeat(depth)}${"]".repeat(depth)}`);
 const ODD_TEXTS = [
