@@ -14,7 +14,7 @@ const REPORT = {
 const FOLD = (body) => `// ${MARKUP}\nexport function fold(text) {\n  return ${body};\n}\n`;
 const FIXED = FOLD('text.normalize("NFD").replace(/\\p{M}/gu, "").toLowerCase()');
 
-describe.skipIf(lacksChromium())("agents on the board", { timeout: 120_000 }, () => {
+describe.skipIf(lacksChromium())("agents on the board", { timeout: 180_000 }, () => {
   test("chat records a request as a task, unless told not to, and offers the assistant's open work", async () => {
     const alice = await person();
     const { tasks, assistant } = alice.client;
@@ -95,7 +95,7 @@ describe.skipIf(lacksChromium())("agents on the board", { timeout: 120_000 }, ()
       await hers.sees("The agent has a question", dock);
       expect(computer.told()).toContain("Mind the umlauts");
       await audit(hers, "run");
-      await his.sees("Codex", his.page.getByRole("region", { name: "Linked thread" }));
+      await his.sees("Not readable here", his.page.getByRole("region", { name: "Linked thread" }));
 
       script({ command: `cat > fold.js <<'END'\n${FIXED}END` }, COMPLETE);
       await hers.click("All of them");

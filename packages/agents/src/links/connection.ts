@@ -58,7 +58,7 @@ function present(link: ThreadLink, live?: LiveThread): Connection {
   return { provider, id, title: live?.title ?? link.title, status: live?.status ?? "unknown", url, resumable };
 }
 
-async function describeLink(context: Context, link: ThreadLink): Promise<Connection> {
+async function describeLink(context: Context, link: ThreadLink, quiet = false): Promise<Connection> {
   if (!isResumable(link)) return present(link);
   try {
     return present(link, await (await driverOf(context, link.provider)).readStatus(link.id));
@@ -67,7 +67,7 @@ async function describeLink(context: Context, link: ThreadLink): Promise<Connect
     // The thread may be on another member's computer, and the link is worth showing all the same.
     const elsewhere = `${AI_NAMES[link.provider]} does not have this thread on this computer.`;
     const cause = error.code === "THREAD_NOT_FOUND" ? elsewhere : error.message;
-    context.session.notify("warning", `The thread's status is unknown. ${cause}`);
+    if (!quiet) context.session.notify("warning", `The thread's status is unknown. ${cause}`);
     return present(link);
   }
 }
@@ -99,9 +99,12 @@ export async function connect(
   return { task_id: task.id, connection: await describeLink(context, link) };
 }
 
-export async function readConnection(id: string, context: Context): Promise<TaskConnection> {
+export async function readConnection(
+  { id, quiet }: { id: string; quiet?: boolean },
+  context: Context,
+): Promise<TaskConnection> {
   const { task } = await findTask(context, id);
-  return { task_id: task.id, connection: task.card.link ? await describeLink(context, task.card.link) : null };
+  return { task_id: task.id, connection: task.card.link ? await describeLink(context, task.card.link, quiet) : null };
 }
 
 function refuseResume(link: ThreadLink, name: string): never {

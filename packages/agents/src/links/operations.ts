@@ -21,8 +21,8 @@ export const linkOperations = {
     description: "Show a task's linked thread and what it is doing",
     access: "read",
     args: ["id"],
-    input: () => ({ id: taskId() }),
-    run: async ({ id }, context) => (await import("./connection.ts")).readConnection(id, context),
+    input: () => ({ id: taskId(), quiet: flag("Do not warn if its status cannot be read on this computer") }),
+    run: async (input, context) => (await import("./connection.ts")).readConnection(input, context),
   }),
   "tasks.disconnect": operation({
     description: "Take away a task's link. The thread itself stays",

@@ -21,6 +21,8 @@ export interface QueryOptions {
   lazy?: boolean;
   /** Also ask again this often, in milliseconds, for what changes outside the log. */
   every?: number;
+  /** Ask again only as `every` says, for a costly call that changes to the log do not affect. */
+  clockOnly?: boolean;
 }
 
 type Wish = [key: string, stamp: string];
@@ -94,7 +96,7 @@ export function useQuery<N extends Name>(name: N, input: InputOf<N> | null, opti
   const [, setDrawn] = useState({});
   const key = input && JSON.stringify([name, inProject(input)]);
   const beat = useBeat(options.every);
-  const stamp = key && `${(options.lazy ? laterRevision : revision).value} ${beat}`;
+  const stamp = key && `${!options.clockOnly && (options.lazy ? laterRevision : revision).value} ${beat}`;
   useLayoutEffect(() => {
     if (key && stamp) asker.want([key, stamp], () => setDrawn({}));
   }, [key, stamp]);

@@ -88,7 +88,10 @@ function Relation({ task, title, tasks, add, remove }: RelationProps): JSX.Eleme
 
 function Thread({ task }: Of): JSX.Element | null {
   const { task_id: id, external_chat: chat } = task;
-  const { data, error } = useQuery("tasks.connection", chat && { id }, { lazy: true, every: THREAD_LOOK_MS });
+  const { data, error } = useQuery("tasks.connection", chat && { id, quiet: true }, {
+    clockOnly: true,
+    every: THREAD_LOOK_MS,
+  });
   if (!chat) return null;
   const { status = "unknown", resumable, title = chat.title } = data?.connection ?? {};
   const agent = AI_NAMES[chat.provider as AiIdentity] ?? chat.provider;
@@ -101,7 +104,7 @@ function Thread({ task }: Of): JSX.Element | null {
         <p class="row">
           <Avatar name={agent} ai /> <strong class="grow">{agent}</strong>
           <span class={`chip ${{ working: "note", waiting: "warn", failed: "bad" }[status as string] ?? ""}`}>
-            {inWords(status)}
+            {data && status === "unknown" ? "Not readable here" : inWords(status)}
           </span>
         </p>
         <p class="muted">{title ?? chat.id}</p>

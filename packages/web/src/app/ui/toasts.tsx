@@ -28,8 +28,15 @@ function show(toast: Toast): undefined {
 export const showDone = (message: string, action?: Toast["action"]): undefined =>
   show({ tone: "good", message, action });
 export const showError = ({ message }: Error): undefined => show({ tone: "bad", message });
-export const showNotice = ({ kind, message }: Notice): undefined =>
+
+const warnedOf = new Set<string>();
+
+/** A read repeats its warnings each time it runs again, and once is enough. */
+export function showNotice({ kind, message }: Notice): void {
+  if (warnedOf.has(message)) return;
+  if (kind === "warning" || kind === "unreadable") warnedOf.add(message);
   show({ tone: kind === "info" ? "good" : "warn", message });
+}
 
 export async function copy(text: string, what: string): Promise<void> {
   await navigator.clipboard.writeText(text).then(() => showDone(`Copied ${what}.`), showError);
