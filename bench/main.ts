@@ -9,10 +9,12 @@ import { benchImport } from "./import.ts";
 import { benchInsight } from "./insight.ts";
 import { benchMcp } from "./mcp.ts";
 import { benchRunner } from "./runner.ts";
+import { benchShapes } from "./shapes.ts";
 import { benchSync } from "./sync.ts";
 
 const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   commands: benchCommands,
+  shapes: benchShapes,
   mcp: benchMcp,
   board: benchBoard,
   import: benchImport,
