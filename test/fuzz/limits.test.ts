@@ -70,3 +70,8 @@ test.for([
   expect(maxRSS * 1024).toBeLessThan(200 * MIB + mayHold);
   expect(userCPUTime).toBeLessThan(5_000_000);
 });
+
+test("a table with millions of empty lines is read in little memory, and its rows keep their numbers", async () => {
+  const table = written("gaps.csv", `Title\nFirst\n${"\n".repeat(3_000_000)}Second,extra\n`);
+  expect((await user.error(["tasks", "import", table], { env })).message).toContain("row 3000003");
+});

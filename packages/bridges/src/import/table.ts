@@ -18,22 +18,30 @@ const DATE_COLUMNS = [COLUMNS.due, COLUMNS.start, COLUMNS.created, COLUMNS.updat
 const FORMULA_GUARD = /^'(?=[\t\r]|[\s\p{Cc}]*[=+\-@＝＋－＠])/u;
 export const NOTION_PAGE = /%20[0-9a-f]{32}\.(?:md|html)\)|\(https:\/\/(?:www\.)?notion\.so\//;
 
-function parseRows(text: string, delimiter: string, sampleOnly: boolean): string[][] {
-  return parse(text, {
+function parseRows(text: string, delimiter: string, sampleOnly: boolean): Table["rows"] {
+  const rows: Table["rows"] = [];
+  parse(text, {
     delimiter,
     record_delimiter: ["\r\n", "\n", "\r"],
     relax_column_count: true,
     relax_quotes: true,
     ltrim: true,
     ...(sampleOnly && { to: ROWS_ABOVE_HEADER, skip_records_with_error: true }),
+    // Empty rows are dropped as they come, so that a file of nothing else takes no memory.
+    skip_empty_lines: true,
+    on_record(cells, { records, empty_lines }) {
+      if (cells.some((cell) => cell.trim())) rows.push({ number: records + empty_lines, cells });
+      return null;
+    },
   });
+  return rows;
 }
 
 /** The header is the row, under any delimiter, with the most names that we know, and failing that the fullest. */
 function findHeader(text: string): { delimiter: string; at: number } {
   let best = { delimiter: ",", at: 0, score: -1 };
   for (const delimiter of DELIMITERS) {
-    parseRows(text.slice(0, 2 ** 16), delimiter, true).forEach((cells, at) => {
+    parseRows(text.slice(0, 2 ** 16), delimiter, true).forEach(({ cells }, at) => {
       const known = new Set(cells.map(keyword).filter((word) => KNOWN_COLUMNS.has(word))).size;
       // A row that knows no more names than an earlier one, and is no wider, is data.
       const score = known * 10_000 + cells.filter((cell) => cell.trim()).length;
@@ -52,28 +60,28 @@ function isTotals(cells: string[]): boolean {
 
 export function parseTable(text: string, { dates, warnings }: Reading): Table {
   const { delimiter, at } = findHeader(text);
-  let all: string[][];
+  let all: Table["rows"];
   try {
     all = parseRows(text, delimiter, false);
   } catch (error) {
-    const { code, message, records } = error as CsvError;
+    const { code, message, records, empty_lines } = error as CsvError;
     const problem = code === "CSV_QUOTE_NOT_CLOSED" ? "a quote is never closed. Is the file cut short?" : message;
-    return badRecord(`row ${Number(records) + 1}`, problem);
+    return badRecord(`row ${Number(records) + Number(empty_lines) + 1}`, problem);
   }
-  const header = new Header((all[at] ?? []).map(tidy));
+  const header = new Header((all[at]?.cells ?? []).map(tidy));
   const rows: Table["rows"] = [];
-  for (const [index, cells] of all.entries()) {
+  for (const [index, { number, cells }] of all.entries()) {
     const filled = cells.filter((cell) => cell.trim());
-    if (index === at || filled.length === 0 || (cells.length <= 2 && /^(sep=|```\w*$)/.test(cells[0] ?? ""))) continue;
+    if (index === at || (cells.length <= 2 && /^(sep=|```\w*$)/.test(cells[0] ?? ""))) continue;
     if (index < at) {
       warnings.add("Rows above the header were left out", quoted(filled.join(" ")));
       continue;
     }
     if (cells.slice(header.names.length).some((cell) => cell.trim())) {
       const counts = `it has ${cells.length} cells, but the header has ${header.names.length}`;
-      badRecord(`row ${index + 1}`, `${counts}. Put quotes around text that holds ${quoted(delimiter)}.`);
+      badRecord(`row ${number}`, `${counts}. Put quotes around text that holds ${quoted(delimiter)}.`);
     }
-    rows.push({ number: index + 1, cells: cells.map((cell) => cell.replace(FORMULA_GUARD, "")) });
+    rows.push({ number, cells: cells.map((cell) => cell.replace(FORMULA_GUARD, "")) });
   }
   const last = rows.at(-1);
   if (last && isTotals(last.cells)) {
