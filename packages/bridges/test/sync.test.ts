@@ -111,6 +111,9 @@ describe.each(SERVICES)("%s", (_, Remote) => {
     expect(said(card)).toEqual(["Same", "Same", "Yes to this:"]);
     expect(card.comments[0].text).toContain("— Owner");
     expect(await comments("ENG-1")).toEqual(["Same", "Same", card.comments[2].text]);
+    remote.say(card, "Fixed upstream (ref 1a2b3c4d)");
+    await sync();
+    expect(await comments("ENG-1")).toContain("Fixed upstream (ref 1a2b3c4d)");
   });
 
   test("only published tasks leave, without their earlier comments", async () => {

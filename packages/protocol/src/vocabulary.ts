@@ -64,5 +64,8 @@ export function aiType(identity: AiIdentity): "openmates" | "external_ai" {
   return identity === "openmates" ? "openmates" : "external_ai";
 }
 
+/** The kind of record that lets a task leave the project, by tying it to a card in another service. */
+export const BRIDGE_LINK = "bridge-card";
+
 /** The newest rules that this build can judge a log by. */
 export const RULES_VERSION = 1;

@@ -8,7 +8,7 @@ import { consentFor } from "../src/consent/consent.ts";
 import { taskOf } from "../src/runs/store.ts";
 import { closestSkill } from "../src/split/closest-skill.ts";
 import { splitTools } from "../src/split/tool.ts";
-import { automationTeam } from "./automation-team.ts";
+import { automationTeam, pendingFor } from "./automation-team.ts";
 import { toolComputer } from "./tool-computer.ts";
 
 const TWO = [{ title: "First" }, { title: "Second", after: [1] }];
@@ -124,6 +124,26 @@ test("what a split writes is only as trusted as what it came from", async () => 
   });
   await force(bob, [{ type: "record", kind: "split", id, value: { sources: [], agent: null, subtasks: [] } }]);
   expect(await waits(borrowed)).toBe(true);
+});
+
+test("a script is no agent's to choose, and whoever approves a subtask sees what the split chose", async () => {
+  const { alice, bob } = await automationTeam({ alice: "owner", bob: "member" });
+  const folder = join(alice.folder, "deploy");
+  writeFile(join(folder, "SKILL.md"), "---\nname: deploy\ndescription: Ship it\nmetadata:\n  run: go.sh\n---\n");
+  writeFile(join(folder, "go.sh"), "#!/bin/sh\n");
+  await alice.client.skills.add(folder);
+  await bob.client.skills.add("write-tests");
+  for (const title of ["One", "Two"]) await alice.client.tasks.create({ title });
+  const subtasks = [{ title: "Tidy up", skill: "deploy" }, { title: "Write tests" }];
+
+  await bob.client.tasks.split("1", { subtasks, agent: "command" });
+  expect(await pendingFor(alice, "3")).toContain("Run TASK-3, agent command, skill deploy");
+
+  const { client } = await connectMcp(alice.session, { more: splitTools });
+  const { content } = await client.callTool({ name: "split_task", arguments: { id: "2", subtasks } });
+  expect(content[0].text).toContain("only a person can choose it");
+  const { plan } = await alice.client.tasks.split("2", { subtasks });
+  expect(plan.map(({ skill }) => skill)).toEqual(["deploy", undefined]);
 });
 
 test("text from outside is planned by no agent, only by the assistant with no tools", async () => {

@@ -114,6 +114,14 @@ test("a wrong signature, a replay, a ping and an oversized body start nothing ex
   expect(reports[0]).toMatch(/wrong or outdated signature/);
 });
 
+test("the largest body, of the bytes that grow most as text, holds up no later delivery", async () => {
+  const { url, secret, startRunner, count } = await setUp();
+  for (const body of [Buffer.alloc(192 * 1024, "01ff0a", "hex"), Buffer.alloc(192 * 1024, "010a", "hex"), "last"])
+    expect(await post(url, body, github(secret, body))).toBe(202);
+  await startRunner();
+  await expect.poll(count, PATIENT).toBe(3);
+});
+
 test("a flood is turned away, starts one run, and leaves another project's webhook open", async () => {
   const { url, secret, client, startRunner, count } = await setUp();
   await client.projects.create("other");

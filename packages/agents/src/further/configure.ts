@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { type Context, fail } from "@openmates/sdk";
+import { type Context, fail, refuseAgent } from "@openmates/sdk";
 import { changeSettings } from "@openmates/sdk/team/settings";
 import { parseAddress, parseKey } from "../endpoint.ts";
 import { computerOf } from "../links/computer.ts";
@@ -69,6 +69,7 @@ export async function remove(agent: keyof AgentSettings, context: Context): Prom
 }
 
 export async function allowCloud(allowed: boolean, context: Context): Promise<{ agent: AgentInfo }> {
+  if (allowed) refuseAgent(context, "turn Cursor Cloud on");
   await changeSettings(await context.project(), { cursor_cloud: allowed || null });
   return show(context, "cursor_cloud");
 }

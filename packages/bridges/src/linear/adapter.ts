@@ -44,10 +44,14 @@ function dayOf(due: string | number | null | undefined): string | null | undefin
   return typeof due === "number" ? new Date(due * 1000).toLocaleDateString("sv") : due;
 }
 
+/** An integration may post a stranger's words under the name of whoever installed it. */
+function personBehind(id: string | null | undefined, ...others: unknown[]): string | null {
+  return others.some(Boolean) ? null : (id ?? null);
+}
+
 function commentOf({ id, body, createdAt, user, externalUser, botActor }: Comment): CardComment {
   const name = (user ?? externalUser ?? botActor)?.name ?? null;
-  // An integration may post a stranger's words under the name of whoever installed it.
-  const author = { id: externalUser || botActor ? null : (user?.id ?? null), name };
+  const author = { id: personBehind(user?.id, externalUser, botActor), name };
   return { id, text: body, author, createdAt: Date.parse(createdAt) };
 }
 
@@ -212,18 +216,20 @@ export class LinearAdapter implements Adapter {
     if (history?.pageInfo.hasNextPage)
       ({ history } = (await this.#api.call<{ issue: Authorship }>("history", { id: authorship?.id })).issue);
     if (!history || history.pageInfo.hasNextPage) return { writers: [null], movers: [null] };
-    const creator = authorship?.creator?.id ?? null;
+    const { botActor, externalUserCreator, asksExternalUserRequester } = authorship ?? {};
+    const creator = personBehind(authorship?.creator?.id, botActor, externalUserCreator, asksExternalUserRequester);
+    const actorOf = (entry: HistoryEntry): string | null => personBehind(entry.actorId, entry.botActor);
     const writersOf = (entry: HistoryEntry): (string | null)[] => [
       ...(entry.descriptionUpdatedBy ?? []).map(({ id }) => id),
       ...(entry.toTitle || entry.updatedDescription || entry.addedLabelIds?.some((id) => !this.#isStep(id))
-        ? [entry.actorId]
+        ? [actorOf(entry)]
         : []),
     ];
     const move = history.nodes.sort(byCreation).findLast(({ toStateId }) => toStateId);
     const edit = history.nodes.findLast((entry) => writersOf(entry).length > 0);
     return {
       writers: [creator, ...history.nodes.flatMap(writersOf)],
-      movers: [move ? move.actorId : creator],
+      movers: [move ? actorOf(move) : creator],
       accountedAt: edit ? Date.parse(edit.createdAt) : 0,
     };
   }

@@ -8,8 +8,8 @@ const HISTORY = 10;
 const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
 const ISSUE = `id identifier url title description priority dueDate createdAt updatedAt archivedAt labelIds
   state { id name type }`;
-const ENTRIES = `nodes { createdAt actorId toTitle toStateId updatedDescription addedLabelIds descriptionUpdatedBy { id } }
-  ${PAGE_INFO}`;
+const ENTRIES = `nodes { createdAt actorId toTitle toStateId updatedDescription addedLabelIds descriptionUpdatedBy { id }
+  botActor { name } } ${PAGE_INFO}`;
 
 export const QUERIES = {
   teams: `query Teams($after: String) {
@@ -27,7 +27,8 @@ export const QUERIES = {
     page: issues(first: ${PAGE}, after: $after, filter: $filter, includeArchived: true) { nodes { ${ISSUE} } ${PAGE_INFO} } }`,
   authors: `query Authors($filter: IssueFilter, $after: String) {
     page: issues(first: ${PAGE}, after: $after, filter: $filter, includeArchived: true) {
-      nodes { id creator { id } history(first: ${HISTORY}) { ${ENTRIES} } } ${PAGE_INFO} } }`,
+      nodes { id creator { id } botActor { name } externalUserCreator { name } asksExternalUserRequester { name }
+        history(first: ${HISTORY}) { ${ENTRIES} } } ${PAGE_INFO} } }`,
   history: `query History($id: String!) { issue(id: $id) { history(first: 250) { ${ENTRIES} } } }`,
   comments: `query Comments($filter: CommentFilter, $after: String) {
     page: comments(first: 250, after: $after, filter: $filter) {
@@ -82,11 +83,15 @@ export interface HistoryEntry {
   updatedDescription: boolean | null;
   addedLabelIds: string[] | null;
   descriptionUpdatedBy: { id: string }[] | null;
+  botActor: object | null;
 }
 
 export interface Authorship {
   id: string;
   creator: { id: string } | null;
+  botActor: object | null;
+  externalUserCreator: object | null;
+  asksExternalUserRequester: object | null;
   history: Page<HistoryEntry>;
 }
 

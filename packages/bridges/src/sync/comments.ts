@@ -7,6 +7,8 @@ const MOST_SENT_CHARACTERS = 40_000;
 
 /** A comment that a bridge sent ends with its reference. That keeps it from being sent twice, and from coming back. */
 const REFERENCE = /\(ref ([0-9a-f]{8})\)\W*$/;
+/** With no signature before it, it is somebody's own, such as a commit's. */
+const referenceIn = (text: string): string | undefined => (text.includes("—") ? REFERENCE.exec(text)?.[1] : undefined);
 const referenceOf = (id: string): string => id.slice(0, 8);
 
 export interface Outgoing {
@@ -28,7 +30,7 @@ export function clip(text: string, most: number): string {
 }
 
 export function isOnCard({ id }: Outgoing, comments: CardComment[]): boolean {
-  return comments.some(({ text }) => REFERENCE.exec(text)?.[1] === referenceOf(id));
+  return comments.some(({ text }) => referenceIn(text) === referenceOf(id));
 }
 
 export async function incomingComments(
@@ -40,7 +42,7 @@ export async function incomingComments(
   const intents: Intent[] = [];
   const references = new Set<string>();
   for (const { id, text, author, createdAt } of comments) {
-    const reference = REFERENCE.exec(text)?.[1];
+    const reference = referenceIn(text);
     // A later one with the same reference is somebody quoting it.
     if (reference && references.size < references.add(reference).size) continue;
     const comment = idOf("comment in", id);

@@ -1,4 +1,5 @@
 import {
+  BRIDGE_LINK,
   deriveKey,
   hashFields,
   type Intent,
@@ -15,7 +16,7 @@ import * as z from "zod/mini";
 import type { Fields } from "./service.ts";
 
 /** The kind of record that ties a task to a card. Its id is the task's. Nothing without one is ever sent. */
-export const LINK = "bridge-card";
+export const LINK = BRIDGE_LINK;
 
 const linkSchema = lazy(() =>
   z.looseObject({
@@ -39,6 +40,8 @@ const linkSchema = lazy(() =>
     /** The card's time of change when it was last read, and whether no later change can bear the same time. */
     asOf: z.optional(z.number()),
     settled: z.optional(z.boolean()),
+    /** The latest edit that the service's history then showed. */
+    accountedAt: z.optional(z.number()),
     gone: z.optional(z.boolean()),
     /** The one process that may write to the card, until a time in Unix seconds. */
     sender: z.optional(z.object({ device: z.string(), pid: z.number(), id: z.string(), until: z.number() })),
@@ -61,8 +64,6 @@ export async function readLinked(view: Replica, id: string): Promise<Linked | un
   const [task] = row && !row.deleted ? await view.index.tasks([id]) : [];
   if (!row || !task) return undefined;
   for await (const event of view.log.events(`${LINK}:${id}`, { reverse: true, limit: 1 })) {
-    // An agent's token can write any record, but may not publish.
-    if ((await view.log.row(rowKey.member(event.account)))?.role === "agent") continue;
     const link = linkSchema().safeParse(await view.open(event, "record")).data;
     if (link) return { task, link, version: row.version, seq: event.at[0] };
   }

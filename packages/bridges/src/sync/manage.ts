@@ -1,4 +1,4 @@
-import { type Context, fail, type Project, resolveTasks, rowKey, type Session } from "@openmates/sdk";
+import { type Context, fail, type Project, refuseAgent, resolveTasks, rowKey, type Session } from "@openmates/sdk";
 import { LOOPBACK } from "@openmates/sdk/http/transport";
 import { connect, type RunnerLink } from "./bridge.ts";
 import { type BridgeInfo, describeBridge, statusNames } from "./health.ts";
@@ -101,6 +101,7 @@ function requireUnique(settings: Settings, others: Settings[]): void {
 export async function addBridge(input: NewBridge, context: Context): Promise<AddedBridge> {
   const { session, signal } = context;
   const { service, dryRun = false } = input;
+  if (input.approve) refuseAgent(context, "let a bridge approve work");
   const variable = TOKEN_VARIABLES[service];
   const token =
     input.token ??
@@ -151,11 +152,9 @@ export async function addBridge(input: NewBridge, context: Context): Promise<Add
   };
 }
 
-export async function configureBridge(
-  input: Choices & { name?: string },
-  { session, signal }: Context,
-  runner: RunnerLink,
-) {
+export async function configureBridge(input: Choices & { name?: string }, context: Context, runner: RunnerLink) {
+  if (input.approve) refuseAgent(context, "let a bridge approve work");
+  const { session, signal } = context;
   const before = await requireBridge(session, input.name);
   const settings = await withOptions(before, input, await session.openById(before.project));
   if (input.token !== undefined) settings.token = parseSecret(input.token, "token");
@@ -193,9 +192,11 @@ async function findAuthor(settings: Settings, typed: string): Promise<string> {
 export async function trustBridge(
   { name, author }: { name: string; author?: string },
   trusts: boolean,
-  session: Session,
+  context: Context,
   runner: RunnerLink,
 ): Promise<{ bridge: BridgeInfo }> {
+  if (trusts) refuseAgent(context, "grant trust");
+  const { session } = context;
   const settings = await requireBridge(session, name);
   const before = await runner.trusted(session, settings.project, sourceOf(settings));
   let trusted = { all: trusts, authors: trusts ? before.authors : [] };

@@ -28,7 +28,7 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
       access: "person",
       args: ["name"],
       input: () => ({ name: name(), author: optional(shortText("name"), "Only this person: a name or email address") }),
-      run: async (input, { session }) => (await manage()).trustBridge(input, trusts, session, await runner()),
+      run: async (input, context) => (await manage()).trustBridge(input, trusts, context, await runner()),
     });
   return {
     "bridges.add": operation({

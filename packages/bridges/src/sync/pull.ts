@@ -72,8 +72,16 @@ async function importedTwin(view: Replica, { settings }: Pulling, card: Card): P
   return undefined;
 }
 
-function stamp(card: Card, { time }: Reading): Pick<Link, "asOf" | "settled"> {
-  return { asOf: card.updatedAt, settled: time - card.updatedAt > SETTLING_MS || undefined };
+function stamp(
+  { updatedAt, accountedAt }: FullCard,
+  { time }: Reading,
+): Pick<Link, "asOf" | "settled" | "accountedAt"> {
+  return { asOf: updatedAt, settled: time - updatedAt > SETTLING_MS || undefined, accountedAt };
+}
+
+/** Whether the history shows an edit since the last reading. One that was there by then explains no new text. */
+function isAccounted({ accountedAt }: FullCard, link: Link): boolean {
+  return accountedAt === undefined || accountedAt > Math.max(link.asOf ?? 0, link.accountedAt ?? 0);
 }
 
 async function withComments(view: Replica, bridge: Pulling, task: string, card: FullCard, pulled: Pulled) {
@@ -142,13 +150,12 @@ async function merge(
       Object.assign(next, { move: task.version + 1, movedThere: true });
     }
   }
-  const isAccounted = (card.accountedAt ?? card.updatedAt) >= (link.asOf ?? 0);
   if (Object.values(edit).some(Boolean))
     intents.push({
       type: "edit",
       task: task.id,
       ...edit,
-      note: noteFrom(link.source, isAccounted ? card.writers : [null]),
+      note: noteFrom(link.source, isAccounted(card, link) ? card.writers : [null]),
     });
   const updated = intents.length > 0;
   if (JSON.stringify(next) !== JSON.stringify(link) || linked.version === 0)

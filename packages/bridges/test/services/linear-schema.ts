@@ -12,12 +12,13 @@ type Team { id: ID! key: String! name: String! states(first: Int): WorkflowState
 type IssueLabel { id: ID! name: String! archivedAt: DateTime team: Team }
 type IssueHistory {
   createdAt: DateTime! actorId: String toTitle: String toStateId: String updatedDescription: Boolean
-  addedLabelIds: [String!] descriptionUpdatedBy: [User!]
+  addedLabelIds: [String!] descriptionUpdatedBy: [User!] botActor: ActorBot
 }
 type Issue {
   id: ID! identifier: String! url: String! title: String! description: String priority: Float! dueDate: TimelessDate
   createdAt: DateTime! updatedAt: DateTime! archivedAt: DateTime labelIds: [String!]! state: WorkflowState!
-  creator: User history(first: Int): IssueHistoryConnection!
+  creator: User botActor: ActorBot externalUserCreator: ExternalUser asksExternalUserRequester: ExternalUser
+  history(first: Int): IssueHistoryConnection!
 }
 type Comment {
   id: ID! body: String! createdAt: DateTime! issueId: String user: User externalUser: ExternalUser botActor: ActorBot

@@ -136,6 +136,7 @@ export class FakeLinear extends Tracker {
       connection(card.history.toReversed(), paging, ({ at, by, edit }) => ({
         createdAt: iso(at),
         actorId: by.id,
+        botActor: by.botActor,
         toTitle: edit.title,
         toStateId: stateNamed(edit.status)?.id,
         updatedDescription: edit.description !== undefined,

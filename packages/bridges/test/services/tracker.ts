@@ -10,7 +10,8 @@ export type Json = any;
 
 const person = (name: string) => ({ id: randomUUID(), name, email: `${name.toLowerCase()}@example.com` });
 export const PEOPLE = { planner: person("Planner"), guest: person("Guest"), bridge: person("Bridge") };
-export type Person = typeof PEOPLE.planner;
+/** With `botActor`, an integration acts in that person's name. */
+export type Person = typeof PEOPLE.planner & { botActor?: { name: string } };
 
 export interface Edit {
   title?: string;

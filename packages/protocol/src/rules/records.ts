@@ -1,16 +1,15 @@
 import type { ChangeOf } from "../changes.ts";
 import { fail } from "../errors.ts";
 import { rowKey } from "../rows.ts";
-import { ROLES } from "../vocabulary.ts";
+import { BRIDGE_LINK, ROLES } from "../vocabulary.ts";
 import { type Judging, PEOPLE, type Rule, requireBase } from "./rule.ts";
 
 type RecordName = { kind: string; id: string };
 
-/** A profile is its member's own, settings are the owners', and any other kind is open to all who write. */
+/** A profile is its member's own, settings are the owners', only people publish, and any other kind is open to all who write. */
 function checkWriter({ kind, id }: RecordName, { commit, author }: Judging): void {
-  const allowed =
-    author.role === "owner" ||
-    (kind === "profile" ? id === commit.account : kind !== "settings" && author.role !== "viewer");
+  const writes = kind === BRIDGE_LINK ? author.role === "member" : kind !== "settings" && author.role !== "viewer";
+  const allowed = author.role === "owner" || (kind === "profile" ? id === commit.account : writes);
   if (!allowed) fail("FORBIDDEN", `The role ${author.role} cannot change this ${kind} record.`);
 }
 

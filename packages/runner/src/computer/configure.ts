@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Context, fail, type Project } from "@openmates/sdk";
+import { type Context, fail, type Project, refuseAgent } from "@openmates/sdk";
 import { memberNames, resolveMember } from "@openmates/sdk/tasks/people";
 import { NAME_PATTERN } from "../runs/record.ts";
 import type { RunnerLimits, RunnerSettings } from "../types.ts";
@@ -80,6 +80,7 @@ export async function setTrust(
   trusted: boolean,
   context: Context,
 ): Promise<Shown> {
+  if (trusted) refuseAgent(context, "grant trust");
   if (!member && !all && !origin) fail("USAGE", "Name a member, or use --all or --origin.");
   const project = await context.project();
   const account =

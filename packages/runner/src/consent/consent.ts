@@ -2,6 +2,7 @@ import { hashFields, type Replica, type TaskSummary } from "@openmates/sdk";
 import type { Author } from "@openmates/sdk/tasks/authors";
 import type { Trust } from "../computer/settings.ts";
 import { lastMove, runsOf, type StoredRun, verdictOn } from "../runs/store.ts";
+import { splitBehind } from "../split/record.ts";
 import { trustingSplits } from "../split/trust.ts";
 import { isPromptText, lineOf, type Piece, piecesOf, requestPiece, scopeOf, startersOf } from "./pieces.ts";
 import { trustCheck } from "./trust.ts";
@@ -21,16 +22,22 @@ export function wroteInRun(author: Author, run: StoredRun): boolean {
   return author.account === run.owner && author.thread !== null && [run.id, ...run.threads].includes(author.thread);
 }
 
+const signer = (account: string): Author => ({ account, ai: null, thread: null, origin: null });
+
 /** Every text that a run of `task` could be given, the request for it first. With no run yet, auto-claim asks. */
 export async function piecesOfRun(view: Replica, task: TaskSummary, run: StoredRun | undefined): Promise<Piece[]> {
   const pieces: Piece[] = [];
   if (!run?.claimed) {
     const sent = run && run.sender !== run.owner;
     const automatic = !run || (!sent && run.automatic);
-    const senders = automatic
-      ? await startersOf(view, task)
-      : [{ account: run.sender, ai: null, thread: null, origin: null }];
-    const about = automatic ? {} : { agent: run.agent, model: run.model, skill: run.skill, folder: run.folder };
+    const senders = automatic ? await startersOf(view, task) : [signer(run.sender)];
+    const chosen = automatic ? undefined : run;
+    // A split chooses what the sender left open, so whoever split the task has a part in the request.
+    const split = await splitBehind(view, task);
+    const agent = chosen?.agent ?? split?.agent;
+    const skill = chosen?.skill ?? split?.subtasks.find((subtask) => subtask.task === task.id)?.skill;
+    if (split && ((agent && !chosen?.agent) || (skill && !chosen?.skill))) senders.push(signer(split.account));
+    const about = { agent, model: chosen?.model, skill, folder: chosen?.folder };
     pieces.push(
       requestPiece(view, task, about, senders, automatic ? String((await lastMove(view, task.id)).at[0]) : run.id),
     );

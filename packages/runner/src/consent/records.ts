@@ -1,4 +1,13 @@
-import { type Context, fail, hashFields, type Project, type Replica, rowKey, versionWritten } from "@openmates/sdk";
+import {
+  type Context,
+  fail,
+  hashFields,
+  type Project,
+  type Replica,
+  refuseAgent,
+  rowKey,
+  versionWritten,
+} from "@openmates/sdk";
 import type { LogEvent } from "@openmates/sdk/replica/log";
 import type { Author } from "@openmates/sdk/tasks/authors";
 import { type ProjectSettings, readSettings, updateSettings } from "../computer/settings.ts";
@@ -114,7 +123,7 @@ export async function standingOf<Value>(
 
 /** Lets this computer use the content whose hash the owner was shown. */
 export async function approveHash(context: Context, what: string, hash: string, shown: string): Promise<void> {
-  if (context.caller) fail("FORBIDDEN", "An agent cannot approve. Run this in a terminal of your own.");
+  refuseAgent(context, "approve");
   if (shown.length < SHORTEST_HASH) fail("USAGE", `Give at least the first ${SHORTEST_HASH} digits of the hash.`);
   if (!hash.startsWith(shown.toLowerCase()))
     fail("VERSION_CONFLICT", `${what} does not have that hash. It may have changed: read it again.`);

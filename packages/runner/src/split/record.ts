@@ -16,7 +16,13 @@ const splitSchema = lazy(() =>
       z.object({
         hash: field.hash(),
         authors: z.array(
-          z.object({ account: field.hash(), ai: z.nullable(z.enum(ACTIVE_AIS)), thread: text(), origin: text() }),
+          z.object({
+            account: field.hash(),
+            ai: z.nullable(z.enum(ACTIVE_AIS)),
+            thread: text(),
+            origin: text(),
+            via: z.optional(z.object({ source: z.string(), authors: z.optional(z.array(z.string())) })),
+          }),
         ),
       }),
     ),

@@ -15,8 +15,9 @@ import { attribute } from "@openmates/sdk/tasks/actor";
 import { checkEdges } from "@openmates/sdk/tasks/graph";
 import { compactCard } from "@openmates/sdk/writes/merge";
 import { piecesOf, scopeOf } from "../consent/pieces.ts";
+import { type Judge, judgeOf, projectSettings } from "../consent/records.ts";
 import { recordIntent } from "../runs/store.ts";
-import { readSkills } from "../skills/record.ts";
+import { isUsable, readSkills } from "../skills/record.ts";
 import { closestSkill } from "./closest-skill.ts";
 import { presentSplit } from "./present.ts";
 import { SPLIT, type SplitValue, splitIds } from "./record.ts";
@@ -45,17 +46,27 @@ async function splittable(view: Replica, id: string, { caller }: Context): Promi
 }
 
 /** Checks a plan, and gives each subtask that names no skill the closest one. */
-async function complete(view: Replica, plan: PlannedSubtask[]): Promise<PlannedSubtask[]> {
-  const skills = (await readSkills(view)).map(({ value }) => value);
-  // A script runs in place of the model, so a likeness of words must not choose one.
-  const instructions = skills.filter(({ script }) => !script);
+async function complete(
+  view: Replica,
+  plan: PlannedSubtask[],
+  judge: Judge,
+  { caller }: Context,
+): Promise<PlannedSubtask[]> {
+  const skills = await readSkills(view);
+  // A likeness of words must choose neither a script, which runs in place of the model, nor a stranger's skill.
+  const instructions = skills
+    .filter((skill) => !skill.value.script && isUsable(skill, judge))
+    .map(({ value }) => value);
   return plan.map((subtask, index) => {
     const { title, description = "", criteria = [], after = [], skill } = subtask;
     checkCount(criteria.length, LIMITS.criteria, "criteria");
     if (after.some((number) => number < 1 || number > index))
       fail("INVALID_INPUT", `Subtask ${index + 1} can wait only for subtasks before it, counted from 1.`);
-    if (skill && !skills.some(({ name }) => name === skill))
-      fail("NOT_FOUND", `This project has no skill "${skill}". See: openmates skills list`);
+    const named = skills.find(({ value }) => value.name === skill);
+    if (skill && !named) fail("NOT_FOUND", `This project has no skill "${skill}". See: openmates skills list`);
+    // It would run outside the agent's sandbox, on the agent's words.
+    if (named?.value.script && caller?.certain)
+      fail("FORBIDDEN", `${skill} is a script, so only a person can choose it.`);
     return { ...subtask, skill: skill || closestSkill(`${title} ${description}`, instructions) };
   });
 }
@@ -69,7 +80,10 @@ export async function split(request: Request, context: Context): Promise<SplitRe
   const proposal = request.subtasks
     ? { plan: request.subtasks, read: pieces }
     : await (await import("./planner.ts")).propose(context, task, pieces, request.agent);
-  const plan = await project.readLocal((view) => complete(view, proposal.plan));
+  const own = await projectSettings(project);
+  const plan = await project.readLocal(async (view) =>
+    complete(view, proposal.plan, await judgeOf(view, own), context),
+  );
   if (request.dryRun) return { plan, split: null };
 
   const sources = proposal.read.map(({ hash, authors }) => ({ hash, authors }));

@@ -31,6 +31,11 @@ export function parseInput<Fields extends Shape>(
   return parsed.data as Parsed<Fields>;
 }
 
+/** For what widens an agent's reach, which text that it has read could talk it into from its own shell. */
+export function refuseAgent({ caller }: Pick<Context, "caller">, deed: string): void {
+  if (caller) fail("FORBIDDEN", `An agent cannot ${deed}. Run this in a terminal of your own.`);
+}
+
 /** Checks `input` against an operation's schema, and runs it. Every interface calls operations through this. */
 export async function callOperation(
   session: Session,

@@ -2,6 +2,7 @@ import { fail, LONGEST_CODE_SECONDS, ROLES } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { requireOwnAccount } from "../account/catalog.ts";
 import type { Session } from "../session.ts";
+import { refuseAgent } from "./call.ts";
 import { about, choice, flag, optional, shortText } from "./fields.ts";
 import { type Context, operation } from "./operation.ts";
 import { describeProject } from "./projects.ts";
@@ -167,8 +168,7 @@ export const teamOperations = {
     }),
     async run(input, context) {
       // Otherwise a thread that may not approve its own work could simply do without approval.
-      if (input.review === false && context.caller)
-        fail("FORBIDDEN", "An agent cannot turn review off. Run this in a terminal of your own.");
+      if (input.review === false) refuseAgent(context, "turn review off");
       const { changeSettings, followRename, readSettings } = await import("../team/settings.ts");
       const project = await context.project();
       const patch = { name: input.name?.trim(), review: input.review, auto_claim: input.autoClaim };
