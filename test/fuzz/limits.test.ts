@@ -57,6 +57,9 @@ test.for([
   ["subtasks 5,000 deep", () => ["import", beads(numbers(5000).map((id) => issue(id, "parent-child", [id + 1])))]],
   ["an attachment", () => ["activity", "add", "1", "--attach", sparse("large.bin", LIMITS.attachmentBytes + 1)]],
   ["an import file", () => ["import", sparse("large.csv", LIMITS.importBytes + 1)]],
+  ["JSON of tiny objects", () => ["import", written("a.json", `[${"{},".repeat(LIMITS.importBrackets)}{}]`)], 64 * MIB],
+  ["JSON of tiny items", () => ["import", written("a.json", `[${"1,".repeat(LIMITS.importRecords)}1]`)]],
+  ["JSON of empty lines", () => ["import", written("a.jsonl", `{}${"\n".repeat(10 * LIMITS.importRecords)}`)]],
   ["an import that never ends", () => ["import", "-"], LIMITS.importBytes],
 ])("past its limit, %s is refused at little cost", async ([, args, mayHold = 0]) => {
   const { child, done } = user.start(["tasks", ...args(), "--json"], { env, input: null });
@@ -74,4 +77,10 @@ test.for([
 test("a table with millions of empty lines is read in little memory, and its rows keep their numbers", async () => {
   const table = written("gaps.csv", `Title\nFirst\n${"\n".repeat(3_000_000)}Second,extra\n`);
   expect((await user.error(["tasks", "import", table], { env })).message).toContain("row 3000003");
+});
+
+test("a table of more rows than the limit is refused", async () => {
+  const table = written("tiny.csv", `Title\n${"a\n".repeat(20 * LIMITS.importRecords)}`);
+  const capped = { NODE_OPTIONS: "--max-old-space-size=400" };
+  expect((await user.error(["tasks", "import", table], { env: capped })).code).toBe("LIMIT_EXCEEDED");
 });

@@ -13,6 +13,9 @@ export const LIMITS = {
   slotBytes: 256 * 1024,
   requestBytes: 16 * MIB,
   importBytes: 256 * MIB,
+  /** Rows of a table, or items or lines of JSON. Tiny ones take far more memory than bytes. */
+  importRecords: 1_000_000,
+  importBrackets: 10_000_000,
   changesPerCommit: 1000,
   /** A relay ends a page of entries once it holds this many, or this many bytes. */
   pageEntries: 2000,

@@ -18,6 +18,14 @@ export function checkSize(bytes: number, path: string): void {
   }
 }
 
+export function checkCount(count: number, most: number, things: string): void {
+  if (count <= most) return;
+  fail(
+    "LIMIT_EXCEEDED",
+    `The file is over the limit of ${most.toLocaleString("en")} ${things} for an import. Split it.`,
+  );
+}
+
 /** The file or Backlog.md folder that a path stands for. `-` is stdin. */
 export async function locate(path: string, from?: Format): Promise<{ path: string; isFolder: boolean }> {
   const stats = path === "-" ? undefined : await stat(path).catch((error) => unreadable(path, error));

@@ -1,4 +1,6 @@
+import { LIMITS, OpenMatesError } from "@openmates/sdk";
 import { isObject } from "./fields.ts";
+import { checkCount } from "./files.ts";
 import { badRecord, type Format } from "./record.ts";
 
 /** A JSON value, and where it stood. */
@@ -20,21 +22,32 @@ function isWholeObject(line: string): boolean {
   }
 }
 
+/** Stops counting once it is past `most`. */
+function countMatches(text: string, pattern: RegExp, most: number): number {
+  let count = 0;
+  while (count <= most && pattern.test(text)) count++;
+  return count;
+}
+
 /** The items of an array, the objects of a file with one to a line, or a lone object. */
 export function parseItems(text: string): Item[] {
+  checkCount(countMatches(text, /[[{]/g, LIMITS.importBrackets), LIMITS.importBrackets, "opening brackets");
   let place = "the top of the file";
   try {
     if (!isWholeObject(/\{.*/.exec(text)?.[0].trim() ?? "") || !/^\s*\{/.test(text)) {
       const value: unknown = JSON.parse(text);
+      if (Array.isArray(value)) checkCount(value.length, LIMITS.importRecords, "items");
       return Array.isArray(value)
         ? value.map((it, at) => ({ place: `item ${at + 1}`, value: it }))
         : [{ place, value }];
     }
+    checkCount(countMatches(text, /\r\n?|\n/g, LIMITS.importRecords), LIMITS.importRecords, "lines");
     return text.split(/\r\n?|\n/).flatMap((line, at) => {
       place = `line ${at + 1}`;
       return line.trim() ? [{ place, value: parseLine(line.trim()) }] : [];
     });
   } catch (error) {
+    if (error instanceof OpenMatesError) throw error;
     const { message } = error as SyntaxError;
     if (!place.startsWith("line")) {
       const position = /position (\d+)/.exec(message)?.[1];

@@ -1,6 +1,7 @@
-import { fail } from "@openmates/sdk";
+import { fail, LIMITS, OpenMatesError } from "@openmates/sdk";
 import { type CsvError, parse } from "csv-parse/sync";
 import { Fields, Header, type Reading, tidy } from "./fields.ts";
+import { checkCount } from "./files.ts";
 import { badRecord, type Format, quoted } from "./record.ts";
 import { COLUMNS, keyword } from "./words.ts";
 
@@ -31,6 +32,7 @@ function parseRows(text: string, delimiter: string, sampleOnly: boolean): Table[
     skip_empty_lines: true,
     on_record(cells, { records, empty_lines }) {
       if (cells.some((cell) => cell.trim())) rows.push({ number: records + empty_lines, cells });
+      checkCount(rows.length, LIMITS.importRecords, "rows");
       return null;
     },
   });
@@ -64,6 +66,7 @@ export function parseTable(text: string, { dates, warnings }: Reading): Table {
   try {
     all = parseRows(text, delimiter, false);
   } catch (error) {
+    if (error instanceof OpenMatesError) throw error;
     const { code, message, records, empty_lines } = error as CsvError;
     const problem = code === "CSV_QUOTE_NOT_CLOSED" ? "a quote is never closed. Is the file cut short?" : message;
     return badRecord(`row ${Number(records) + Number(empty_lines) + 1}`, problem);
