@@ -8,6 +8,7 @@ import type { BenchOptions } from "./harness.ts";
 import { benchImport } from "./import.ts";
 import { benchInsight } from "./insight.ts";
 import { benchMcp } from "./mcp.ts";
+import { benchRelay } from "./relay.ts";
 import { benchRunner } from "./runner.ts";
 import { benchShapes } from "./shapes.ts";
 import { benchSync } from "./sync.ts";
@@ -20,6 +21,7 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   import: benchImport,
   bridges: benchBridges,
   sync: benchSync,
+  relay: benchRelay,
   runner: benchRunner,
   automation: benchAutomation,
   insight: benchInsight,
