@@ -45,7 +45,8 @@ async function bundleForNode() {
   });
   const { output } = await bundler.generate({
     format: "cjs",
-    minify: true,
+    // V8 reads ASCII source sooner.
+    minify: { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } },
     strict: true,
     dynamicImportInCjs: false,
     // Each file costs a little to load, so all that the entries load at once goes in one.

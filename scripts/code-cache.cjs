@@ -2,7 +2,6 @@
 // the functions that they used. It serves only the V8 that made it. Any other compiles the source, as usual.
 const { hash } = require("node:crypto");
 const { existsSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
-const { createRequire } = require("node:module");
 const { dirname } = require("node:path");
 const { Script } = require("node:vm");
 
@@ -37,6 +36,8 @@ exports.useCodeCaches = (extensions, learn = false) => {
     const script = new Script(source, { filename, cachedData });
     if (learn) process.on("exit", () => writeCache(filename, script));
     const { exports } = module;
-    script.runInThisContext().call(exports, exports, createRequire(filename), module, filename, dirname(filename));
+    // All chunks stand in one folder. `createRequire` would load Node's ESM loader.
+    const ownRequire = Object.assign((id) => module.require(id), { resolve: require.resolve });
+    script.runInThisContext().call(exports, exports, ownRequire, module, filename, dirname(filename));
   };
 };

@@ -1,4 +1,5 @@
 import { hasCode, type OpenMatesError, type Transport } from "@openmates/protocol";
+import { steadyNow } from "#clock";
 
 /** A relay that fails faster than this costs nothing to ask again. */
 const SLOW_MS = 1000;
@@ -13,11 +14,11 @@ export class Outages {
     const guarded =
       <Call extends unknown[], Reply>(send: (...call: Call) => Promise<Reply>) =>
       async (...call: Call): Promise<Reply> => {
-        const began = performance.now();
+        const began = steadyNow();
         const outage = this.#recent.get(transport);
         if (outage && began < outage.until) throw outage.error;
         return send(...call).catch((error) => {
-          const now = performance.now();
+          const now = steadyNow();
           const hung = hasCode(error, "RELAY_UNREACHABLE") && now - began >= SLOW_MS;
           if (hung) this.#recent.set(transport, { error, until: now + REMEMBERED_MS });
           throw error;

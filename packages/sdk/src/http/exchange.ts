@@ -1,5 +1,6 @@
 import { concat } from "@openmates/crypto";
 import { fail, LIMITS, OpenMatesError } from "@openmates/protocol";
+import { steadyNow } from "#clock";
 
 export interface HttpRequest {
   url: URL;
@@ -38,13 +39,13 @@ export async function exchange(
   signal?.throwIfAborted();
   const controller = new AbortController();
   const abort = (): void => controller.abort();
-  let deadline = performance.now() + waitMs + request.body.length / SLOWEST_BYTES_PER_MS;
+  let deadline = steadyNow() + waitMs + request.body.length / SLOWEST_BYTES_PER_MS;
   let timer: ReturnType<typeof setTimeout> | undefined;
   const abortAtDeadline = (): void => {
     const lastLook = (): void => {
-      timer = setTimeout(() => (performance.now() < deadline ? abortAtDeadline() : abort()), LAST_LOOK_MS);
+      timer = setTimeout(() => (steadyNow() < deadline ? abortAtDeadline() : abort()), LAST_LOOK_MS);
     };
-    timer = setTimeout(lastLook, Math.min(Math.max(0, deadline - performance.now()), LONGEST_SILENCE_MS));
+    timer = setTimeout(lastLook, Math.min(Math.max(0, deadline - steadyNow()), LONGEST_SILENCE_MS));
   };
   abortAtDeadline();
   signal?.addEventListener("abort", abort);
@@ -56,7 +57,7 @@ export async function exchange(
       size += chunk.length;
       if (size > LIMITS.replyBytes) fail("INTEGRITY_ERROR", "The relay's reply is larger than any honest one.");
       chunks.push(chunk);
-      deadline = Math.min(deadline + chunk.length / SLOWEST_BYTES_PER_MS, performance.now() + LONGEST_SILENCE_MS);
+      deadline = Math.min(deadline + chunk.length / SLOWEST_BYTES_PER_MS, steadyNow() + LONGEST_SILENCE_MS);
     }
     return { status, type, bytes: concat(chunks) };
   } catch (error) {
