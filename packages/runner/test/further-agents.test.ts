@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { CLOUD_KEY, startCursorCloud } from "../../../test/support/agents/cursor-cloud.ts";
 import { describeAgent } from "../../../test/support/agents/index.ts";
 import { runnerComputer, until } from "../../../test/support/runner.ts";
+import { automationTeam, pendingFor } from "./automation-team.ts";
 
 // Cursor's limit on requests calls for ten seconds between looks, which no test should sit through.
 vi.mock("../../agents/src/drivers/cursor-cloud/driver.ts", async (original) => {
@@ -57,3 +58,14 @@ test("Cursor Cloud gets nothing until it is turned on, works while the runner is
   await client.runs.stop("2");
   await until(() => cloud.runs[2].status === "CANCELLED");
 }, 60_000);
+
+test("a stranger cannot hand the owner's task to an agent with no sandbox", async () => {
+  const { alice, bob } = await automationTeam({ alice: "owner", bob: "member" });
+  await alice.client.tasks.create({ title: "Mine", autoClaim: true, assign: "gemini" });
+  expect(await pendingFor(alice, "1")).toEqual([]);
+  await bob.client.tasks.edit("1", { assign: "command" });
+  await alice.client.tasks.edit("1", { priority: "high" });
+  expect(await pendingFor(alice, "1")).toEqual(["Run TASK-1, agent command"]);
+  await alice.client.runner.trust("bob");
+  expect(await pendingFor(alice, "1")).toEqual([]);
+});

@@ -4,7 +4,17 @@ import type { Trust } from "../computer/settings.ts";
 import { lastMove, runsOf, type StoredRun, verdictOn } from "../runs/store.ts";
 import { splitBehind } from "../split/record.ts";
 import { trustingSplits } from "../split/trust.ts";
-import { isPromptText, lineOf, type Piece, piecesOf, requestPiece, scopeOf, startersOf } from "./pieces.ts";
+import {
+  assignerOf,
+  isPromptText,
+  lineOf,
+  type Piece,
+  piecesOf,
+  requestPiece,
+  scopeOf,
+  startersOf,
+  unconfinedAgent,
+} from "./pieces.ts";
 import { trustCheck } from "./trust.ts";
 
 /** What may reach a run's agent on this computer. */
@@ -34,7 +44,9 @@ export async function piecesOfRun(view: Replica, task: TaskSummary, run: StoredR
     const chosen = automatic ? undefined : run;
     // A split chooses what the sender left open, so whoever split the task has a part in the request.
     const split = await splitBehind(view, task);
-    const agent = chosen?.agent ?? split?.agent;
+    const assigned = automatic ? unconfinedAgent(task.assignee) : undefined;
+    if (assigned) senders.push(...(await assignerOf(view, task)));
+    const agent = chosen?.agent ?? assigned ?? split?.agent;
     const skill = chosen?.skill ?? split?.subtasks.find((subtask) => subtask.task === task.id)?.skill;
     if (split && ((agent && !chosen?.agent) || (skill && !chosen?.skill))) senders.push(signer(split.account));
     const about = { agent, model: chosen?.model, skill, folder: chosen?.folder };

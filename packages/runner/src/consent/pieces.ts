@@ -1,4 +1,13 @@
-import { hashFields, LIMITS, nameOf, type Replica, type TaskSummary } from "@openmates/sdk";
+import {
+  type Assignee,
+  assignedAi,
+  FURTHER_AIS,
+  hashFields,
+  LIMITS,
+  nameOf,
+  type Replica,
+  type TaskSummary,
+} from "@openmates/sdk";
 import { type Author, authorOf, fieldAuthors, type TextField } from "@openmates/sdk/tasks/authors";
 import { taskOf } from "../runs/store.ts";
 
@@ -72,6 +81,19 @@ export async function lineOf(view: Replica, task: TaskSummary): Promise<TaskSumm
     parent = above?.derived.parent;
   }
   return line;
+}
+
+/** The assignee, if it is an agent that has no sandbox on this computer. */
+export function unconfinedAgent(assignee: Assignee): string | undefined {
+  return FURTHER_AIS.find((ai) => ai === assignedAi(assignee));
+}
+
+/** Whoever chose the task's present assignee. */
+export async function assignerOf(view: Replica, task: TaskSummary): Promise<Author[]> {
+  for await (const event of view.log.events(task.id, { reverse: true })) {
+    if ("assignee" in event.change && event.change.assignee) return [authorOf(event, await view.open(event, "note"))];
+  }
+  return [];
 }
 
 /** Whoever last turned auto-claim on, and whoever last moved the task to where a runner finds it. */
