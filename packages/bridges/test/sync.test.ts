@@ -142,7 +142,7 @@ describe.each(SERVICES)("%s", (_, Remote) => {
   });
 
   test("an archived or deleted card cancels its task, and a deleted task stays deleted", async () => {
-    const { remote, sync, tasks, all, clock } = await bridged(new Remote());
+    const { remote, sync, tasks, all, clock, client } = await bridged(new Remote());
     const [archived, deleted, moved, dropped] = ["a", "b", "c", "d"].map((title) => remote.add({ title }));
     await sync();
     remote.pass(10);
@@ -159,6 +159,7 @@ describe.each(SERVICES)("%s", (_, Remote) => {
     await sync();
     expect((await all()).map(({ status }) => status)).toEqual(["cancelled", "cancelled", "cancelled"]);
     expect(remote.writes).toEqual([]);
+    await expect(client.bridges.publish("ENG-2")).rejects.toThrow("Restore it, or publish a new task");
 
     archived.archivedAt = null;
     remote.edit(archived, {});

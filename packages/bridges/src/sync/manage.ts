@@ -232,6 +232,13 @@ export async function publishTasks({ id, to }: { id: string | string[]; to?: str
         const link = (await readLinked(view, task.id))?.link;
         if (link && link.source !== source)
           fail("ALREADY_EXISTS", `${task.card.aliases?.[0] ?? task.id} has a card on another bridge.`);
+        if (link?.gone) {
+          const name = task.card.aliases?.[0] ?? task.id;
+          fail(
+            "INVALID_STATE",
+            `The card of ${name} was archived, deleted or moved. Restore it, or publish a new task.`,
+          );
+        }
         if (!link) intents.push(linkIntent(task.id, { source, fields: {}, move: 0, commentsUpTo }));
       }
       return intents;
