@@ -261,3 +261,10 @@ test("a subtask's dependency on its own parent is kept as text", async () => {
   const { tasks } = await read("t.csv", "ID,Title,Parent,Depends on\na,A,,\nb,B,a,a");
   expect(tasks[1]).toMatchObject({ parent: "a", dependsOn: [], extras: { "depends on its parent": ["a"] } });
 });
+
+test("a zone is a name or an offset, and never an abbreviation that two places share", async () => {
+  const createdIn = async (timeZone) =>
+    (await read("zoned.csv", "Title,Created\nA,2027-07-01 12:00\n", { timeZone })).tasks[0].createdAt;
+  for (const zone of ["Europe/London", "UTC+1"]) expect(await createdIn(zone)).toBe(Date.UTC(2027, 6, 1, 11) / 1000);
+  for (const zone of ["BST", "Europe/Bern"]) await expect(createdIn(zone)).rejects.toThrow(/not a time zone/);
+});

@@ -26,6 +26,7 @@ test("quiet hours are read as people type them", () => {
     expect(parseQuietHours(typed), typed).toEqual({ from: "22:00", to: "07:00", time_zone: null });
   expect(parseQuietHours("12am-12pm utc")).toEqual({ from: "00:00", to: "12:00", time_zone: "UTC" });
   expect(parseQuietHours("none")).toBeNull();
+  expect(() => parseQuietHours("22:00-07:00 BST")).toThrow(/not a time zone/);
   for (const typed of ["22", "25-7", "22:60-7", "13pm-7", "7-7", "0-24", "1-2-3", "22-7 Mars/Base"])
     expect(() => parseQuietHours(typed), typed).toThrow(expect.objectContaining({ code: "USAGE" }));
 });

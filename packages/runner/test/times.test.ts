@@ -1,7 +1,7 @@
+import { parseZone } from "@openmates/sdk/time-zone";
 import { expect, test } from "vitest";
 import { nextTime, nextTimes, pendingTime } from "../src/schedules/times.ts";
 import { cronFromWords, inWords, parseCron } from "../src/schedules/wording.ts";
-import { parseZone } from "../src/schedules/zone.ts";
 
 const at = (iso) => Date.parse(iso) / 1000;
 const times = (cron, zone, from, count) =>

@@ -1,4 +1,4 @@
-import { fail } from "@openmates/sdk";
+import { parseZone } from "@openmates/sdk/time-zone";
 import { DateTime, Info, type Zone } from "luxon";
 import { badRecord, quoted, type When } from "./record.ts";
 import type { Warnings } from "./warnings.ts";
@@ -35,10 +35,9 @@ export class Dates {
     this.#warnings = warnings;
     this.#order = options.dateOrder;
     this.#zoneGiven = options.timeZone !== undefined;
-    this.#zone = Info.normalizeZone(options.timeZone ?? "system");
-    if (!this.#zone.isValid) {
-      fail("INVALID_INPUT", `${quoted(options.timeZone)} is not a time zone. Use a name such as Europe/Berlin.`);
-    }
+    const zone = Info.normalizeZone(options.timeZone ?? "system");
+    // An offset such as UTC+2 needs no checking. A name does.
+    this.#zone = zone.type === "iana" ? Info.normalizeZone(parseZone(options.timeZone)) : zone;
   }
 
   /** Settles the order of day and month where the source's own dates allow only one. */

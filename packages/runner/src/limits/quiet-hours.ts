@@ -1,4 +1,5 @@
 import { fail } from "@openmates/sdk";
+import { parseZone } from "@openmates/sdk/time-zone";
 import type { QuietHours } from "../types.ts";
 
 const TIME = /^(\d{1,2})(?:[:.](\d\d))?\s*([ap]m)?$/i;
@@ -14,14 +15,6 @@ function parseTime(typed: string): string | undefined {
 
 const clockIn = (timeZone: string | undefined): Intl.DateTimeFormat =>
   new Intl.DateTimeFormat("en-GB", { timeZone, hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
-
-function parseZone(typed: string): string {
-  try {
-    return clockIn(typed).resolvedOptions().timeZone;
-  } catch {
-    return fail("USAGE", `"${typed}" is not a time zone. Use a name such as Europe/Berlin.`);
-  }
-}
 
 /** Takes `22:00-07:00` or `10pm to 7am`, then perhaps a time zone. Null for `none`. */
 export function parseQuietHours(typed: string): QuietHours | null {

@@ -14,6 +14,7 @@ import {
 import { checkCount } from "@openmates/sdk/operations/task-fields";
 import { parseAgent } from "@openmates/sdk/tasks/links";
 import { resolveAssignee } from "@openmates/sdk/tasks/people";
+import { parseZone } from "@openmates/sdk/time-zone";
 import { adoptFolder } from "../computer/settings.ts";
 import { approveHash, judgeOf, originOf, projectSettings } from "../consent/records.ts";
 import { NAME_PATTERN } from "../runs/record.ts";
@@ -24,7 +25,6 @@ import { historyOf, presentSchedule, showSchedule } from "./present.ts";
 import { ID_LENGTH, OCCURRENCE, resolveSchedule, SCHEDULE, type ScheduleValue, startsRuns } from "./record.ts";
 import type { Occurrence, ScheduleResult } from "./types.ts";
 import { cronFromWords, parseCron } from "./wording.ts";
-import { parseZone } from "./zone.ts";
 
 type Fields = Parsed<ReturnType<typeof scheduleFields>> & { title?: string };
 type Target = { id: string };

@@ -1,5 +1,3 @@
-import { fail } from "@openmates/sdk";
-
 const DAY = 86_400;
 const MOST_REMEMBERED = 10_000;
 
@@ -10,19 +8,6 @@ function formatFor(zone: string): Intl.DateTimeFormat {
   const format = formats.get(zone) ?? new Intl.DateTimeFormat("en-US", { timeZone: zone, timeZoneName: "longOffset" });
   formats.set(zone, format);
   return format;
-}
-
-/** The zone's proper name. With none typed, this computer's. */
-export function parseZone(typed: string | undefined): string {
-  const zone = typed?.trim() ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
-  // Intl reads EST as Panama's time and BST as Dhaka's, which nobody who types them means.
-  if (zone.includes("/") || /^(utc|gmt)$/i.test(zone) || typed === undefined) {
-    try {
-      const known = formatFor(zone).resolvedOptions().timeZone;
-      return known.toLowerCase() === zone.toLowerCase() ? known : zone;
-    } catch {}
-  }
-  return fail("USAGE", `"${zone}" is not a time zone. Use a name such as Europe/Berlin, America/New_York or UTC.`);
 }
 
 /** How many seconds the zone's clocks are ahead of UTC at `time`. */
