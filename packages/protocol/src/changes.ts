@@ -3,7 +3,7 @@ import { lazy } from "./lazy.ts";
 import { ACTIVE_AIS, GRANTED_AIS, ROLES, STATUSES } from "./vocabulary.ts";
 
 export const UUID_PATTERN = /^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$/;
-const LAST_SECOND = 253_402_300_799;
+export const LAST_SECOND = 253_402_300_799;
 export const BLOBS_PER_CHANGE = 100;
 const WRAP_KEY_BYTES = 1216;
 

@@ -1,6 +1,6 @@
 import { OpenMatesError } from "@openmates/sdk";
+import { shorten } from "@openmates/sdk/shorten";
 import { APICallError, type LanguageModel, RetryError } from "ai";
-import { shorten } from "../tools/marking.ts";
 import type { Settings } from "./settings.ts";
 
 /** A redirect would take the tasks, and Anthropic's key header, to a host that the user never named. */

@@ -9,10 +9,10 @@ import {
   type TaskSummary,
 } from "@openmates/sdk";
 import type { LogEvent } from "@openmates/sdk/replica/log";
+import { shorten } from "@openmates/sdk/shorten";
 import { fieldAuthors } from "@openmates/sdk/tasks/authors";
 import { readySelection } from "@openmates/sdk/tasks/ready";
 import { SHELF_LETTERS, type Shelf, unpack } from "@openmates/sdk/tasks/summary";
-import { shorten } from "../tools/marking.ts";
 import { newsOf, type Quote, writtenBy } from "./quotes.ts";
 
 export interface PrimedTask {

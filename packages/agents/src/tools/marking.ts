@@ -1,4 +1,5 @@
 import { AI_NAMES, type Replica } from "@openmates/sdk";
+import { shorten } from "@openmates/sdk/shorten";
 import { type Author, isOwnWords } from "@openmates/sdk/tasks/authors";
 import { memberName } from "@openmates/sdk/tasks/people";
 
@@ -11,15 +12,6 @@ export const MARKING_RULE =
 
 const NAME_CHARACTERS = 40;
 const NAMED_AUTHORS = 3;
-
-/** Never splits a character that takes two code units. */
-export function boundary(text: string, index: number): number {
-  return (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;
-}
-
-export function shorten(text: string, most: number): string {
-  return text.length > most ? `${text.slice(0, boundary(text, most - 1))}…` : text;
-}
 
 export const shortName = (name: string): string => shorten(name, NAME_CHARACTERS);
 

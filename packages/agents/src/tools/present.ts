@@ -6,9 +6,10 @@ import {
   type TaskInContext,
   type TaskListItem,
 } from "@openmates/sdk";
+import { boundary, shorten } from "@openmates/sdk/shorten";
 import { type Author, authorOf, type FieldAuthors, fieldAuthors } from "@openmates/sdk/tasks/authors";
 import { rejectionEvents } from "@openmates/sdk/tasks/rejection";
-import { boundary, describeAuthor, mark, shorten, shortName } from "./marking.ts";
+import { describeAuthor, mark, shortName } from "./marking.ts";
 import { isWithin } from "./scope.ts";
 
 const ROW_TITLE = 120;

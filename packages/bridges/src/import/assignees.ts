@@ -1,5 +1,5 @@
 import { ACTIVE_AIS, type AiIdentity, type Assignee, needsGrant, type Replica, rowKey } from "@openmates/sdk";
-import { memberNames } from "@openmates/sdk/tasks/people";
+import { memberNames, rosterOf } from "@openmates/sdk/tasks/people";
 import type { SourceTask } from "./record.ts";
 import type { Warnings } from "./warnings.ts";
 
@@ -7,7 +7,7 @@ export type Assigner = (task: SourceTask) => { assignee: Assignee; importedAi?: 
 
 /** Assigns only as the importer could by hand. Any other assignee stays a fact, and grants nothing. */
 export async function assigner(view: Replica, warnings: Warnings): Promise<Assigner> {
-  const members = await memberNames(view, Object.keys((await view.log.row(rowKey.roster)) ?? {}));
+  const members = await memberNames(view, Object.keys(await rosterOf(view)));
   const grants = (await view.log.row(rowKey.member(view.account)))?.grants ?? [];
   const byName = new Map<string, string | null>();
   for (const [account, name] of members)

@@ -1,3 +1,4 @@
+import { LAST_SECOND } from "@openmates/sdk";
 import { parseZone } from "@openmates/sdk/time-zone";
 import { DateTime, Info, type Zone } from "luxon";
 import { badRecord, quoted, type When } from "./record.ts";
@@ -15,7 +16,6 @@ export interface Written {
 }
 
 const LONGEST_DATE = 100;
-const LAST_SECOND = 253_402_300_799;
 const COMPACT = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)/;
 const CLOCK =
   /(?:T|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)? ?\(?(Z|UTC|GMT)?(?:([+-])(\d\d?):?(\d\d)?)?\)?(?: \(.*\))?$/i;

@@ -8,7 +8,7 @@ import {
   type QueryDataSourceParameters,
 } from "@notionhq/client";
 import { fail } from "@openmates/sdk";
-import { clip } from "../sync/comments.ts";
+import { shorten } from "@openmates/sdk/shorten";
 import { isFault, ServiceFault } from "../sync/requests.ts";
 import type { Adapter, Card, CardChange, FullCard, Person, Source, Step } from "../sync/service.ts";
 import type { Connection } from "../sync/settings.ts";
@@ -160,7 +160,7 @@ export class NotionAdapter implements Adapter {
   }
 
   stepText({ phase, detail }: Step): string {
-    return clip(detail ? `${phase}: ${detail}` : phase, MOST_STEP_CHARACTERS);
+    return shorten(detail ? `${phase}: ${detail}` : phase, MOST_STEP_CHARACTERS);
   }
 
   async showStep(card: Card, text: string | null): Promise<void> {

@@ -1,4 +1,5 @@
 import { type Intent, LIMITS, type Note, presentEntry, type Replica, rowKey } from "@openmates/sdk";
+import { shorten } from "@openmates/sdk/shorten";
 import type { IdMaker, Linked } from "./link.ts";
 import type { CardComment } from "./service.ts";
 
@@ -24,11 +25,6 @@ export function noteFrom(source: string, authors: (string | null)[]): Note {
   return { origin: "bridge", via: { source, authors: allKnown ? (known as string[]) : undefined } };
 }
 
-/** Cuts between characters. */
-export function clip(text: string, most: number): string {
-  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, "")}…`;
-}
-
 export function isOnCard({ id }: Outgoing, comments: CardComment[]): boolean {
   return comments.some(({ text }) => referenceIn(text) === referenceOf(id));
 }
@@ -48,7 +44,7 @@ export async function incomingComments(
     const comment = idOf("comment in", id);
     if (!text.trim() || (await view.log.row(rowKey.comment(task, comment)))) continue;
     const imported = { author: author.name, created_at: Math.floor(createdAt / 1000) };
-    const content = { ...noteFrom(source, [author.id]), message: clip(text, LIMITS.textBytes >> 2), imported };
+    const content = { ...noteFrom(source, [author.id]), message: shorten(text, LIMITS.textBytes >> 2), imported };
     intents.push({ type: "comment", task, comment, content });
   }
   return intents;
@@ -58,7 +54,7 @@ export async function outgoingComments(view: Replica, { task, link }: Linked, id
   const outgoing: Outgoing[] = [];
   const add = (name: string, text: string, author: string, seq?: number): void => {
     const id = idOf("comment out", task.id, name);
-    outgoing.push({ id, seq, text: `${clip(text, MOST_SENT_CHARACTERS)}\n\n— ${author} (ref ${referenceOf(id)})` });
+    outgoing.push({ id, seq, text: `${shorten(text, MOST_SENT_CHARACTERS)}\n\n— ${author} (ref ${referenceOf(id)})` });
   };
   for await (const event of view.log.events(task.id, { beyond: [link.commentsUpTo, LIMITS.changesPerCommit - 1] })) {
     const comment = await view.open(event, "comment");

@@ -1,6 +1,6 @@
 import { type CardPatch, type EditIntent, fail, LIMITS, type Replica } from "@openmates/sdk";
+import { shorten } from "@openmates/sdk/shorten";
 import { mergeText } from "@openmates/sdk/writes/merge";
-import { clip } from "./comments.ts";
 import { naming } from "./identifier.ts";
 import { digestOf, fieldsOf, type Link, type Linked } from "./link.ts";
 import type { Card, Field, Fields } from "./service.ts";
@@ -10,11 +10,11 @@ export function fitted<Name extends Field>(field: Name, value: Fields[Name]): Fi
   if (field === "description" && Buffer.byteLength(value as string) > LIMITS.textBytes)
     fail("LIMIT_EXCEEDED", "Its description is longer than the 1 MiB that a task can hold.");
   if (field !== "title") return value;
-  return (clip((value as string).trim(), LIMITS.titleCharacters) || "Untitled") as Fields[Name];
+  return (shorten((value as string).trim(), LIMITS.titleCharacters) || "Untitled") as Fields[Name];
 }
 
 export const labelsOf = (card: Card): string[] =>
-  card.labels.slice(0, LIMITS.labels).map((label) => clip(label, LIMITS.labelCharacters));
+  card.labels.slice(0, LIMITS.labels).map((label) => shorten(label, LIMITS.labelCharacters));
 
 /** The words of a text without its Markdown: list numbers, tags, and the repeat of an address that became a link. */
 function wording(text: string): string {

@@ -1,6 +1,6 @@
-import { ACTIVE_AIS, lazy, type Project, type Replica, rowKey } from "@openmates/sdk";
+import { ACTIVE_AIS, lazy, type Project, type Replica } from "@openmates/sdk";
 import { readSlot } from "@openmates/sdk/live/slots";
-import { memberName } from "@openmates/sdk/tasks/people";
+import { memberName, rosterOf } from "@openmates/sdk/tasks/people";
 import * as z from "zod/mini";
 import { deviceOwner, versionsBy } from "../runs/store.ts";
 import { liveLeases } from "./leases.ts";
@@ -51,7 +51,7 @@ export async function readComputer(view: Replica, id: string): Promise<KnownComp
 /** The project's current devices on which a runner has been. */
 export async function readComputers(view: Replica): Promise<KnownComputer[]> {
   const computers: KnownComputer[] = [];
-  for (const { devices } of Object.values((await view.log.row(rowKey.roster)) ?? {})) {
+  for (const { devices } of Object.values(await rosterOf(view))) {
     for (const device of devices) {
       const computer = await readComputer(view, device);
       if (computer.described) computers.push(computer);

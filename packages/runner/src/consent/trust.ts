@@ -1,5 +1,6 @@
-import { type Replica, rowKey } from "@openmates/sdk";
+import type { Replica } from "@openmates/sdk";
 import type { Author } from "@openmates/sdk/tasks/authors";
+import { rosterOf } from "@openmates/sdk/tasks/people";
 import type { Trust } from "../computer/settings.ts";
 
 /** What trusts one bridge's text, or one author's there, among the trusted origins. */
@@ -15,7 +16,7 @@ function trustsOrigin({ origin, via }: Author, origins: string[] = []): boolean 
 
 /** Makes the test of whether an author's text may reach an agent on this computer unasked. */
 export async function trustCheck(view: Replica, trust: Trust = {}): Promise<(author: Author) => boolean> {
-  const roster = (await view.log.row(rowKey.roster)) ?? {};
+  const roster = await rosterOf(view);
   const trustsMember = (account: string): boolean =>
     account === view.account || (account in roster && (!!trust.all || !!trust.members?.includes(account)));
   return (author) => trustsMember(author.account) && trustsOrigin(author, trust.origins);

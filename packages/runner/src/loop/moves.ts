@@ -1,5 +1,5 @@
-import { shorten } from "@openmates/agents/tools/marking";
 import { type Caller, hashFields, type Intent, type Replica, randomBytes, type TaskSummary } from "@openmates/sdk";
+import { shorten } from "@openmates/sdk/shorten";
 import { editIntents, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
 import type { RunValue } from "../runs/record.ts";
 import { holdsTask, runIntent, type StoredRun } from "../runs/store.ts";

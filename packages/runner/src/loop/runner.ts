@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Context, fail, type Project, type Session } from "@openmates/sdk";
+import { pause } from "@openmates/sdk/pause";
 import { liveLease, RUNNER_LEASE, takeLease } from "../computer/leases.ts";
 import { adoptFolder, computerOf, foldersOf, readSettings } from "../computer/settings.ts";
 import { exec } from "../git/exec.ts";
@@ -12,9 +12,6 @@ const SETTINGS_MS = 1000;
 const RESTART_MS = 30_000;
 const NOTIFY_MS = 30_000;
 const NOTIFIED: Announcement["event"][] = ["question", "approval", "warning", "review", "merged", "failed"];
-
-const pause = (milliseconds: number, signal: AbortSignal): Promise<void> =>
-  sleep(milliseconds, undefined, { signal }).catch(() => {});
 
 /** The text travels in variables, so no shell ever reads it as a command. */
 async function notify(session: Session, project: string, { event, task, title, message }: Announcement): Promise<void> {

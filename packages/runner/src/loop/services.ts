@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode } from "@openmates/sdk";
 import { putSlot } from "@openmates/sdk/live/slots";
+import { pause } from "@openmates/sdk/pause";
 import {
   COMPUTER,
   type ComputerValue,
@@ -61,7 +61,7 @@ export async function beat(station: Station, signal: AbortSignal): Promise<void>
     const { limits, project } = await station.site();
     const holding = limitReached(limits, await currentUse(project.session, limits))?.reason;
     await send({ serving, holding, runs: Object.fromEntries(runs) }).catch(unlessOffline);
-    await sleep(SHORTEST_BEAT_MS, undefined, { signal }).catch(() => {});
+    await pause(SHORTEST_BEAT_MS, signal);
     if (!signal.aborted) await station.activity.sleep(HEARTBEAT_SECONDS * 1000);
   }
   await send({ serving: false, runs: {} }).catch(unlessOffline);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { openDelivery } from "@openmates/protocol/deliveries";
 import { asKey, fromHex, type HeldDelivery, HOOK_LIMITS, hasCode, type Project } from "@openmates/sdk";
+import { pause } from "@openmates/sdk/pause";
 import { judgeOf, projectSettings } from "../consent/records.ts";
 import { mayRunHere, occurrenceIntents } from "../schedules/occurrence.ts";
 import { readSchedule, type StoredSchedule, startsRuns } from "../schedules/record.ts";
@@ -95,7 +96,7 @@ export async function receiveDeliveries(
       const { message } = error as Error;
       if (!hasCode(error, "RELAY_UNREACHABLE") && message !== lastError) report(`Webhooks: ${message}`);
       lastError = message;
-      await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+      await pause(RETRY_MS, signal);
     }
   }
 }

@@ -4,7 +4,7 @@ import type { Project } from "../project.ts";
 import { liveBlobs } from "../repair/upload.ts";
 import { EMBEDDED, type RelayAddress } from "../services.ts";
 import type { Session } from "../session.ts";
-import { rosterOf } from "../team/members.ts";
+import { rosterOf } from "../tasks/people.ts";
 import { queued } from "../writes/outbox.ts";
 import { currentDevices, findAccountLog } from "./account-log.ts";
 import { damaged, type Frame, openFrames, sealFrames, unlessDamaged } from "./backup-file.ts";

@@ -2,10 +2,10 @@ import { accountId, certifyDevice, type DeviceProof, fail, provenDevice, rowKey 
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Session } from "../session.ts";
-import { memberName } from "../tasks/people.ts";
+import { memberName, rosterOf } from "../tasks/people.ts";
 import type { Answer } from "../team/answer.ts";
 import { receiptFor } from "../team/code.ts";
-import { numbered, rosterOf, sameName } from "../team/members.ts";
+import { numbered, sameName } from "../team/members.ts";
 import { formatHead } from "../verify.ts";
 import type { Intent } from "../writes/intents.ts";
 import {

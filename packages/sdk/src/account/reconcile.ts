@@ -4,7 +4,7 @@ import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import { EMBEDDED } from "../services.ts";
 import type { Session } from "../session.ts";
-import { rosterOf } from "../team/members.ts";
+import { rosterOf } from "../tasks/people.ts";
 import { shutOut } from "../team/standing.ts";
 import type { Intent } from "../writes/intents.ts";
 import { type AccountDevice, accountDevices, deviceRows, findAccountLog, firstInLineage } from "./account-log.ts";

@@ -22,6 +22,7 @@ import {
   type Transport,
   WIRE_TYPE,
 } from "@openmates/protocol";
+import { pause } from "../pause.ts";
 import type { RelayAddress } from "../services.ts";
 import { exchange, type Post, unreachable } from "./exchange.ts";
 
@@ -103,7 +104,7 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
       if (status === 200 && type === WIRE_TYPE) return bytes;
       const failure = failureIn(url, status, bytes);
       if (failure.code !== "RATE_LIMITED" || Date.now() > giveUp) throw failure;
-      await new Promise((resolve) => setTimeout(resolve, 100 + Math.random() * 400));
+      await pause(100 + Math.random() * 400);
     }
   }
 

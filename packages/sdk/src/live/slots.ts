@@ -1,8 +1,9 @@
 import { decodeJson, encodeJson, open, seal, verify } from "@openmates/crypto";
-import { decodeMessage, encodeMessage, encodePlace, field, hasCode, lazy, rowKey } from "@openmates/protocol";
+import { decodeMessage, encodeMessage, encodePlace, field, hasCode, lazy } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
+import { rosterOf } from "../tasks/people.ts";
 
 /** What one device last put in a slot. The relay can withhold it or serve an older one, so it is for display only. */
 export interface SlotValue {
@@ -48,7 +49,7 @@ async function openValue(view: Replica, slot: string, bytes: Uint8Array): Promis
   try {
     const [header, [signature, sealed]] = decodeMessage(bytes, headerSchema());
     const place = placeOf(view.project, slot, header);
-    const roster = Object.values((await view.log.row(rowKey.roster)) ?? {});
+    const roster = Object.values(await rosterOf(view));
     if (!signature || !sealed || !roster.some(({ devices }) => devices.includes(header.device))) return undefined;
     const key = await view.subjectKey(header.epoch, `slot/${slot}`);
     const plain = key && verify(header.device, signature, "slot", place, sealed) && open(key, place, sealed);

@@ -4,6 +4,7 @@ import { requireOwnAccount } from "../account/catalog.ts";
 import type { DeviceInfo } from "../account/devices.ts";
 import { EMBEDDED, type Files } from "../services.ts";
 import type { Session } from "../session.ts";
+import { rosterOf } from "../tasks/people.ts";
 import { about, flag, optional, several, shortText } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { describeProject } from "./projects.ts";
@@ -168,7 +169,7 @@ export const accountOperations = {
     args: ["name"],
     input: () => ({ name: about(shortText("name", 100), "Your new name") }),
     async run(input, { session, project }) {
-      const { renameSelf, requireUsableName, rosterOf } = await import("../team/members.ts");
+      const { renameSelf, requireUsableName } = await import("../team/members.ts");
       const name = requireUsableName(input.name);
       if ("project" in input && input.project !== undefined) await renameSelf(await project(), name);
       else {

@@ -12,12 +12,12 @@ import {
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Link } from "../sync.ts";
-import { memberName } from "../tasks/people.ts";
+import { memberName, rosterOf } from "../tasks/people.ts";
 import type { Intent, Write } from "../writes/intents.ts";
 import { noteCollisions, untold } from "../writes/notices.ts";
 import { queued } from "../writes/outbox.ts";
 import { isErased, keepChange } from "./abandoned.ts";
-import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, rosterOf, unappliedRemovals } from "./branches.ts";
+import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, unappliedRemovals } from "./branches.ts";
 import { contentIntent, type Fork, headerIntent } from "./replay.ts";
 
 const VOID_NAMES = { claim: "claim of", approve: "approval of", reject: "rejection of" };

@@ -1,9 +1,10 @@
-import { type Commit, EMPTY_HEAD, type Head, type RosterRow, rowKey } from "@openmates/protocol";
+import { type Commit, EMPTY_HEAD, type Head, type RosterRow } from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import { storeAccess } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import { memoryStore } from "../store/memory.ts";
 import { type Link, pull } from "../sync.ts";
+import { rosterOf } from "../tasks/people.ts";
 
 /** The relay's whole log, verified from its first entry into a replica apart from this device's own. */
 export async function fetchBranch(project: Project): Promise<Link> {
@@ -30,10 +31,6 @@ export async function commitsFrom({ log }: Replica, first: number): Promise<[seq
   const pages: [number, Commit][][] = [];
   for await (const page of log.commitsAfter(first - 1)) pages.push(page);
   return pages.flat();
-}
-
-export async function rosterOf({ log }: Replica): Promise<RosterRow> {
-  return (await log.row(rowKey.roster)) ?? {};
 }
 
 export function isOwnersDevice(roster: RosterRow, account: string, device: string): boolean {

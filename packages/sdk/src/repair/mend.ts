@@ -2,11 +2,12 @@ import { randomBytes, toHex } from "@openmates/crypto";
 import { accountId, type Change, type ChangeOf, fail, type Head, provenDevice, ROLES } from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
+import { rosterOf } from "../tasks/people.ts";
 import { formatHead } from "../verify.ts";
 import type { Intent } from "../writes/intents.ts";
 import { landNow } from "../writes/land.ts";
 import { adopt, objection } from "./adopt.ts";
-import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, rosterOf, unappliedRemovals } from "./branches.ts";
+import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, unappliedRemovals } from "./branches.ts";
 import type { Fork } from "./replay.ts";
 
 /** A run of entries that a repair gives up. */

@@ -1,4 +1,4 @@
-import { ACTIVE_AIS, type ActiveAi, type Assignee, fail, rowKey } from "@openmates/protocol";
+import { ACTIVE_AIS, type ActiveAi, type Assignee, fail, type RosterRow, rowKey } from "@openmates/protocol";
 import { normalWord } from "../operations/fields.ts";
 import type { Replica } from "../replica/replica.ts";
 
@@ -17,7 +17,7 @@ export async function memberNames(view: Replica, accounts: Iterable<string | und
 /** A current member, by name or by the start of their account's id. */
 export async function resolveMember(view: Replica, typed: string): Promise<string | undefined> {
   const wanted = typed.trim().normalize().toLowerCase();
-  const names = [...(await memberNames(view, Object.keys((await view.log.row(rowKey.roster)) ?? {})))];
+  const names = [...(await memberNames(view, Object.keys(await rosterOf(view))))];
   // Ids come first, since anyone can take a name that looks like one.
   const byId = wanted.length >= 8 ? names.filter(([account]) => account.startsWith(wanted)) : [];
   const matches = byId.length > 0 ? byId : names.filter(([, name]) => name.normalize().toLowerCase() === wanted);
@@ -45,4 +45,8 @@ export async function resolveAssignee(view: Replica, typed: string): Promise<Ass
   if (account) return { account };
   const others = ACTIVE_AIS.map((name) => name.replace("_", "-")).join(", ");
   return fail("USAGE", `"${typed}" is nobody in this project. Use user, a member's name, ${others} or unassigned.`);
+}
+
+export async function rosterOf(view: Replica): Promise<RosterRow> {
+  return (await view.log.row(rowKey.roster)) ?? {};
 }

@@ -5,10 +5,10 @@ import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../acc
 import { linkIfUnlinked } from "../operations/projects.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Session } from "../session.ts";
+import { rosterOf } from "../tasks/people.ts";
 import { type Answer, sealAnswer } from "./answer.ts";
 import { type Code, decodeCode, receiptFor } from "./code.ts";
 import { callMail } from "./mailbox.ts";
-import { rosterOf } from "./members.ts";
 import { poll } from "./poll.ts";
 import { shutOut } from "./standing.ts";
 

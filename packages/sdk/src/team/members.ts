@@ -1,8 +1,8 @@
-import { fail, type Role, type RosterRow, rowKey, type Seat } from "@openmates/protocol";
+import { fail, type Role, type Seat } from "@openmates/protocol";
 import { normalWord } from "../operations/fields.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
-import { memberName, memberNames, parseAi, resolveMember } from "../tasks/people.ts";
+import { memberName, memberNames, parseAi, resolveMember, rosterOf } from "../tasks/people.ts";
 import { formatHead } from "../verify.ts";
 
 export interface MemberInfo {
@@ -13,10 +13,6 @@ export interface MemberInfo {
   devices: number;
   /** Set for a token. */
   expires_at: number | null;
-}
-
-export async function rosterOf(view: Replica): Promise<RosterRow> {
-  return (await view.log.row(rowKey.roster)) ?? {};
 }
 
 async function presentMember(view: Replica, account: string, seat: Seat): Promise<MemberInfo> {

@@ -1,4 +1,5 @@
 import { hasCode } from "@openmates/protocol";
+import { pause } from "../pause.ts";
 
 const POLL_MS = 500;
 
@@ -11,6 +12,6 @@ export async function poll(step: () => Promise<boolean>, signal?: AbortSignal): 
     } catch (error) {
       if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
     }
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    await pause(POLL_MS);
   }
 }

@@ -8,7 +8,6 @@ import {
   judge,
   LIMITS,
   lapsedTokens,
-  rowKey,
   rowsRead,
   subjectKey,
   subjectOf,
@@ -17,6 +16,7 @@ import {
 import { placeOf, type Replica } from "../replica/replica.ts";
 import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../tasks/content.ts";
 import { DEEPEST_NESTING, nestsTooDeep } from "../tasks/nesting.ts";
+import { rosterOf } from "../tasks/people.ts";
 import type { Write } from "./intents.ts";
 
 type Contents = { [Purpose in ContentPurpose]?: Content<Purpose> };
@@ -40,7 +40,7 @@ const MOST_PART_BYTES = LIMITS.requestBytes - 1024 * 1024;
  */
 export async function soundKey(replica: Replica, time: number): Promise<Key | undefined> {
   const { epoch, needsEpoch } = await replica.state();
-  const hasLapsed = lapsedTokens((await replica.log.row(rowKey.roster)) ?? {}, time).length > 0;
+  const hasLapsed = lapsedTokens(await rosterOf(replica), time).length > 0;
   return needsEpoch || hasLapsed || (await replica.keys.withholds(epoch)) ? undefined : replica.keys.get(epoch);
 }
 

@@ -8,6 +8,7 @@ import {
   type SignedCommit,
   signCommit,
 } from "@openmates/protocol";
+import { pause } from "../pause.ts";
 import { readIndexed } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import { absorb, expectingLog, type Link, pull } from "../sync.ts";
@@ -98,7 +99,7 @@ export async function land<T>(link: Link, landing: Landing<T>): Promise<T> {
     }
     if (Date.now() > deadline) fail("VERSION_CONFLICT", "Others kept writing first for 30 seconds. Try again.");
     if (attempt === 0) continue;
-    await new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(2 ** attempt * 5, 500)));
+    await pause(Math.random() * Math.min(2 ** attempt * 5, 500));
     // What it knew before the pause is stale by now, and would lose again.
     await pull(link, await link.access.read((replica) => replica.log.head()));
   }

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Notice, Session } from "@openmates/sdk";
+import { pause } from "@openmates/sdk/pause";
 import type { ProjectState, ServerMessage } from "../wire.ts";
 import { failureOf } from "./calls.ts";
 
@@ -84,8 +84,4 @@ export class Live {
       await pause(FAULT_PAUSE_MS, signal);
     }
   }
-}
-
-function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
-  return sleep(milliseconds, undefined, { signal }).catch(() => {});
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { OpenMatesError } from "@openmates/sdk";
+import { shorten } from "@openmates/sdk/shorten";
 import * as z from "zod/mini";
-import { shorten } from "../../tools/marking.ts";
 
 export interface CloudAccess {
   url: string;
