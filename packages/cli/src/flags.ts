@@ -46,7 +46,7 @@ function unwrap(schema: z.core.$ZodType): z.core.$ZodTypes[] {
   return inner ? [own, ...unwrap(inner)] : [own];
 }
 
-export function kebabCase(field: string): string {
+function kebabCase(field: string): string {
   return field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
 

@@ -2,8 +2,6 @@ import { primitives } from "#primitives";
 import type { Field } from "./bytes.ts";
 import { type Key, labelled } from "./hash.ts";
 
-export const SIGNATURE_BYTES = 64;
-
 export interface Signer {
   /** The Ed25519 public key, as 64 hex digits. */
   readonly publicKey: string;

@@ -65,7 +65,7 @@ export function isCurrent(reader: Reader | undefined, now: number): boolean {
   return reader?.until === null && !hasExpired(reader, now);
 }
 
-export function requireReader(reader: Reader | undefined, now: number): Reader {
+function requireReader(reader: Reader | undefined, now: number): Reader {
   if (!reader) notFound();
   if (hasExpired(reader, now)) fail("FORBIDDEN", "This device's access has expired. Ask for a new token.");
   return reader;

@@ -1,4 +1,4 @@
-export const OPEN_STATES = ["queued", "needs_approval", "connecting", "running", "waiting"] as const;
+const OPEN_STATES = ["queued", "needs_approval", "connecting", "running", "waiting"] as const;
 export const RUN_STATES = [...OPEN_STATES, "succeeded", "failed", "stopped", "timed_out", "lost"] as const;
 
 export type RunState = (typeof RUN_STATES)[number];

@@ -17,7 +17,7 @@ export async function writtenBy(view: Replica, authors: Author[] | undefined): P
   return typeof text === "string" ? null : text.by;
 }
 
-export async function quoteOf(view: Replica, event: LogEvent | undefined): Promise<Quote | null> {
+async function quoteOf(view: Replica, event: LogEvent | undefined): Promise<Quote | null> {
   const comment = event && (await view.open(event, "comment"));
   if (!event || !comment) return null;
   const written_by = await writtenBy(view, [authorOf(event, comment)]);

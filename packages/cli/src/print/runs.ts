@@ -36,7 +36,7 @@ export function duration(seconds: number): string {
 
 const number = (count: number): string => count.toLocaleString("en");
 
-export function runLine({ short_id, state, title }: Run, { out }: Cli): string {
+function runLine({ short_id, state, title }: Run, { out }: Cli): string {
   return `${out.paint("cyan", short_id)}  ${out.paint(COLOURS[state], STATE_NAMES[state])}  ${line(title)}`;
 }
 

@@ -109,7 +109,6 @@ export const runSchema = lazy(() =>
 export type RunRequest = z.input<ReturnType<typeof requestSchema>>;
 export type RunValue = z.output<ReturnType<typeof runSchema>>;
 export type StoredBlob = z.output<ReturnType<typeof storedBlob>>;
-export type StoredDiff = z.output<ReturnType<typeof diffSchema>>;
 
 /** Each version of a run's `run-order` record is one order. Whoever obeys it checks who gave it. */
 export const orderSchema = lazy(() =>

@@ -44,7 +44,7 @@ export function likeRun(run: StoredRun, trigger: RunRequest["trigger"], continue
 }
 
 /** The intents that queue a run. They also move a task that is parked or has failed back to todo. */
-export async function queueIntents(
+async function queueIntents(
   view: Replica,
   task: TaskSummary,
   request: RunRequest,

@@ -27,7 +27,7 @@ export interface Cause {
 export const onTime = (time: number): Cause => ({ trigger: "time", time, key: time });
 
 /** The same on every member's device, and the rules refuse a second task with one id, even after its deletion. */
-export async function occurrenceTask(view: Replica, schedule: string, { trigger, key }: Cause): Promise<string> {
+async function occurrenceTask(view: Replica, schedule: string, { trigger, key }: Cause): Promise<string> {
   return toUuid(await projectHash(view, "occurrence", schedule, trigger, key));
 }
 

@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import { fail } from "@openmates/sdk";
 import { FAILSAFE_SCHEMA, load } from "js-yaml";
 
-export const SKILL_NAME = /^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/;
+const SKILL_NAME = /^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/;
 export const MANIFEST = "SKILL.md";
 /** Written into each folder that a skill is laid out in. */
 export const MARKER = ".gitignore";

@@ -24,7 +24,7 @@ export interface Login {
   projects: string[];
 }
 
-export async function describeLogin(session: Session): Promise<Login> {
+async function describeLogin(session: Session): Promise<Login> {
   const { account, userName, projects } = await session.catalog();
   return { pending: false, account_id: account, name: userName, projects: projects.map(({ name }) => name) };
 }

@@ -20,7 +20,7 @@ export interface ProjectInfo {
   folders: string[];
 }
 
-export async function presentProject(session: Session, catalog: Catalog, entry: ProjectEntry): Promise<ProjectInfo> {
+async function presentProject(session: Session, catalog: Catalog, entry: ProjectEntry): Promise<ProjectInfo> {
   const { id, name, relay } = entry;
   const access = storeAccess(session.services.store, ownerOfEntry(catalog, entry, session.device));
   return {

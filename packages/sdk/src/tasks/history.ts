@@ -75,7 +75,7 @@ function actionOf({ event: { change }, note }: TaskVersion): HistoryEntry["actio
   return change.action ?? (note?.undoes ? "undo" : note?.origin === "restore" ? "restore" : "edit");
 }
 
-export async function presentChanges(view: Replica, before: TaskState, after: TaskState): Promise<FieldChange[]> {
+async function presentChanges(view: Replica, before: TaskState, after: TaskState): Promise<FieldChange[]> {
   const changes: FieldChange[] = [];
   for (const field of changedFields(before, after)) {
     // The entry itself names the thread.

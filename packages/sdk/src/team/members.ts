@@ -46,7 +46,7 @@ export async function requireOwner(view: Replica, action: string): Promise<void>
 }
 
 /** Whether `--assign` would take the name for something other than a member. */
-export function isReservedName(name: string): boolean {
+function isReservedName(name: string): boolean {
   return !!parseAi(name) || ["me", "user", "none", "unassigned", "opencode"].includes(normalWord(name));
 }
 
