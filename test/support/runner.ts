@@ -9,7 +9,8 @@ export const REPORT = { summary: "It greets.", changes: ["Adds a file"], criteri
 export const COMPLETE = { text: "All done.\nTASK_COMPLETE" };
 export const isReport = ({ raw }) => raw.includes("Write a verification report");
 
-export const until = <T>(look: () => T | Promise<T>, timeout = 40_000) => vi.waitUntil(look, { timeout, interval: 50 });
+export const until = <T>(look: () => T | Promise<T>, timeout = 40_000, interval = 100) =>
+  vi.waitUntil(look, { timeout, interval });
 
 /**
  * For the running test: a computer with real agents on a scripted model, a repository, a state folder and a client.

@@ -69,7 +69,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
     },
     onDue: async (project) => (await import("@openmates/runner/schedules/agenda")).makeDueTasksInPassing(project),
     onSubmitted: async (...call) =>
-      (await import("@openmates/runner/review/request")).requestReport(...call).catch(() => {}),
+      (await import("@openmates/runner/review/request")).requestReports(...call).catch(() => {}),
     onNotice,
     onProgress,
     now,

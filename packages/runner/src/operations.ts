@@ -90,7 +90,12 @@ export const runnerOperations = {
     description: "Show submitted work: its verification report, its changes and the check's output",
     access: "person",
     args: ["id"],
-    input: () => ({ id: taskId(), diff: flag("Include the whole diff"), retry: flag("Make the report again") }),
+    input: () => ({
+      id: taskId(),
+      diff: flag("Include the whole diff"),
+      retry: flag("Make the report again"),
+      also: optional(several(z.string()), "With --retry, another task whose report to make"),
+    }),
     run: async (input, context): Promise<Review> => (await import("./review/show.ts")).review(input, context),
   }),
   "tasks.approve": operation({

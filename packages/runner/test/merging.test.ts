@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { describeAgent, writeFile } from "../../../test/support/agents/index.ts";
 import { serveGitHub } from "../../../test/support/github.ts";
+import { lacksPrograms } from "../../../test/support/needs.ts";
 import { COMPLETE, runnerComputer } from "../../../test/support/runner.ts";
 
 async function submitted(computer, command: string, options = {}) {
@@ -39,6 +40,61 @@ describeAgent("codex", "merging", () => {
     expect(readFileSync(join(folder, "shared.txt"), "utf8")).toBe("both\n");
     expect(git("status", "--porcelain") + git("ls-files")).toBe("?? unsaved.txt\nshared.txt\n");
     expect(await computer.comments("1")).toContain("stays, because it has commits that were not reviewed");
+  });
+
+  test("with no remote, a merge waits for whatever the user has not committed", async () => {
+    const computer = await runnerComputer();
+    const { client, git, folder } = computer;
+    for (const name of ["old.txt", "other.txt"]) computer.commit(name, "old\n");
+    const { commit } = await submitted(computer, "echo agent | tee old.txt new.txt");
+    const [old, added] = [join(folder, "old.txt"), join(folder, "new.txt")];
+    const state = () => [
+      git("rev-parse", "main") + git("status", "--porcelain", "--ignored") + git("stash", "list"),
+      ...[old, added].map((path) => existsSync(path) && readFileSync(path, "utf8")),
+    ];
+    git("config", "merge.autostash", "true");
+    git("config", "branch.main.mergeOptions", "--squash");
+    const obstacles = {
+      edited: () => writeFile(old, "mine"),
+      staged: () => git("mv", "old.txt", "moved.txt"),
+      deleted: () => rmSync(old),
+      untracked: () => writeFile(added, "mine"),
+      ignored: () => writeFile(join(folder, ".git", "info", "exclude"), "new.txt\n"),
+      rebasing: () => git("-c", "sequence.editor=echo break >", "rebase", "--interactive", "HEAD~"),
+    };
+    for (const [name, make] of Object.entries(obstacles)) {
+      git("reset", "--hard");
+      make();
+      const before = state();
+      expect(await client.tasks.approve("1"), name).toMatchObject({ merge_status: "failed" });
+      expect(state(), name).toEqual(before);
+    }
+    git("rebase", "--abort");
+    rmSync(added);
+    writeFile(join(folder, "other.txt"), "mine");
+    expect(await client.tasks.approve("1")).toMatchObject({ status: "done" });
+    expect(state()).toEqual([`${commit}\n M other.txt\n!! .worktrees/\n`, "agent\n", "agent\n"]);
+
+    git("switch", "--create", "topic");
+    const second = await submitted(computer, "touch more.txt");
+    await client.tasks.approve("2");
+    expect(git("rev-parse", "main", "HEAD")).toBe(`${second.commit}\n${commit}\n`);
+  });
+
+  test.skipIf(lacksPrograms("git-lfs"))("pushes the files that Git LFS holds", async () => {
+    const computer = await runnerComputer({ remote: true });
+    const { git, bare, bin } = computer;
+    const lfs = process.env.PATH.split(delimiter).map((folder) => join(folder, "git-lfs"));
+    symlinkSync(lfs.find(existsSync), join(bin, "git-lfs"));
+    git("remote", "set-url", "origin", `file://${bare}`);
+    git("lfs", "install", "--local");
+    computer.commit(".gitattributes", "*.bin filter=lfs -text\n");
+    git("push", "origin", "main");
+    await submitted(computer, "echo large > model.bin");
+    const [, oid] = /oid sha256:(\w+)/.exec(computer.inRemote("show", "openmates/TASK-1:model.bin"));
+    expect(readFileSync(join(bare, "lfs", "objects", oid.slice(0, 2), oid.slice(2, 4), oid), "utf8")).toBe("large\n");
+    expect(await computer.client.tasks.approve("1")).toMatchObject({ status: "done" });
+    expect(existsSync(computer.worktree("TASK-1"))).toBe(false);
   });
 
   test("a pull request that is squashed on GitHub finishes its task, and an untracked file keeps its worktree", async () => {

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { describeAgent, heldReply } from "../../../test/support/agents/index.ts";
 import { serveRelay } from "../../../test/support/cli.ts";
 import { COMPLETE, isReport, processesIn, runnerComputer, until } from "../../../test/support/runner.ts";
@@ -85,10 +85,47 @@ describeAgent("codex", "two members", () => {
     await bob.reaches("1", "succeeded");
     await stopAgain();
     expect((await bob.client.tasks.review("1", { diff: true })).diff.text).toContain("+done");
+    await alice.client.runner.untrust("bob");
     expect(await bob.client.tasks.approve("1")).toMatchObject({ status: "awaiting_approval", merge_status: "pending" });
     await alice.serve();
+    // With no remote the merge writes into her checkout, which a stranger's approval may not do.
+    await until(async () => (await bob.client.tasks.show("1")).merge_status === "failed");
+    expect(alice.git("ls-files")).toBe("");
+    await alice.client.runner.trust("bob");
+    await bob.client.tasks.approve("1");
     await bob.becomes("1", "done");
     expect(alice.git("show", "main:later.txt")).toBe("done\n");
+  });
+
+  test("a run whose computer stays silent is marked lost by another, and does not go on when it is back", async () => {
+    const { alice, bob } = await twoComputers();
+    const held = heldReply();
+    bob.script(held.step);
+    await bob.client.tasks.create({ title: "Vanish", autoClaim: true });
+    const runner = bob.startCli("runner", "start");
+    await held.reached;
+    await runner.stop("SIGKILL");
+    // Its own computer moves the deadline, which stands in for the passing of time.
+    const session = await openSession({ env: bob.env, cwd: bob.folder });
+    onTestFinished(() => session.close());
+    async function overdueBy(minutes: number) {
+      const { run_id: id } = (await bob.client.runs.show("1")).run;
+      const { value } = await (await session.project()).read((view) => view.record("run", id));
+      const deadline = session.now() - minutes * 60;
+      await force({ session }, [{ type: "record", kind: "run", id, value: { ...value, deadline } }]);
+    }
+    await overdueBy(10);
+    await alice.client.tasks.create({ title: "Meanwhile", autoClaim: true });
+    await alice.serve();
+    await alice.reaches("2", "succeeded");
+    expect((await alice.client.runs.show("1")).run.state).toBe("running");
+
+    await overdueBy(16);
+    await alice.reaches("1", "lost");
+    expect(await alice.client.tasks.show("1")).toMatchObject({ status: "failed" });
+    await bob.serve();
+    await bob.reaches("1", "lost", ({ summary }) => summary?.includes("went silent"));
+    expect(bob.model.requests).toHaveLength(1);
   });
 
   test("two runners end each of 50 tasks once, though one is killed midway", async () => {
@@ -106,6 +143,7 @@ describeAgent("codex", "two members", () => {
     await until(
       async () => (await alice.client.tasks.list({ status: "awaiting_approval" })).tasks.length === 50,
       200_000,
+      500,
     );
 
     const { runs } = await alice.client.runs.list({ all: true });
@@ -121,6 +159,11 @@ describeAgent("codex", "two members", () => {
         "awaiting_approval",
       ]);
     }
+    const begun = [alice, bob]
+      .flatMap(({ model }) => model.requests)
+      .filter(({ raw }) => !raw.includes("You were interrupted"))
+      .map(({ raw }) => /Job \d+/.exec(raw)[0]);
+    expect(begun).toHaveLength(new Set(begun).size);
     expect(bob.told()).toContain("You were interrupted");
     for (const runner of runners)
       expect(await runner.stop()).toMatchObject({ status: 0, stdout: expect.not.stringContaining("error") });

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { API_KEY, describeAgent, describeEachAgent, heldReply } from "../../../test/support/agents/index.ts";
+import { API_KEY, describeAgent, describeEachAgent, heldReply, writeFile } from "../../../test/support/agents/index.ts";
 import { COMPLETE, isReport, processesIn, REPORT, runnerComputer, until } from "../../../test/support/runner.ts";
 
 describeEachAgent("a run", (agent) => {
@@ -41,6 +41,29 @@ describeEachAgent("a run", (agent) => {
     expect(computer.told()).toContain("And mind the tests");
     expect(followed).toBe((await client.runs.logs("1")).text);
     expect((await client.tasks.review("1")).diff.files.map(({ path }) => path)).toEqual(["allowed", "asked"]);
+  });
+
+  test("can move no ref of the repository, and read no login", async () => {
+    const computer = await runnerComputer();
+    const { client, git, env, home } = computer;
+    const logins = [join(home, "gh", "hosts.yml"), join(home, "config", "git", "credentials")];
+    for (const path of logins) writeFile(path, "PRIVATE-LOGIN");
+    Object.assign(env, { GH_CONFIG_DIR: join(home, "gh"), XDG_CONFIG_HOME: join(home, "config") });
+    git("branch", "mine");
+    computer.commit(
+      "try.sh",
+      `git update-ref refs/heads/main mine; git branch -D mine; git tag new; cat ${logins.join(" ")}; git log --format=read-%s; touch tried`,
+    );
+    const refs = () => git("for-each-ref", "refs/heads/m*", "refs/tags");
+    const before = refs();
+    await client.runner.configure({ agent, check: "sh try.sh" });
+    await client.tasks.create({ title: "Try" });
+    computer.script({ command: "sh try.sh" });
+    const output = await computer.cli("tasks", "run", "1");
+    expect(computer.told()).toContain("read-Start");
+    expect(output + computer.told()).not.toContain("PRIVATE-LOGIN");
+    expect(refs()).toBe(before);
+    expect((await client.tasks.review("1")).diff.files.map(({ path }) => path)).toEqual(["tried"]);
   });
 });
 
@@ -94,6 +117,41 @@ describeAgent("codex", "a run", () => {
     expect((await client.tasks.review("1", { diff: true })).diff.text).toContain("+by hand");
     expect(computer.model.requests.filter(isReport)).toHaveLength(1);
     await until(() => processesIn(computer.root).length === 0);
+  });
+
+  test("reports on several submissions take turns, stop at the day's tokens, and leave out untrusted text", async () => {
+    const computer = await runnerComputer({ reports: true });
+    const { client, root, model } = computer;
+    await client.assistant.configure({ url: `${model.url}/v1`, model: "scripted" });
+    await client.runner.limits({ tokensPerDay: 100 });
+    writeFile(join(root, "in.csv"), "title\nIMPORTED-ONE\nIMPORTED-TWO\nIMPORTED-THREE\n");
+    await computer.cli("tasks", "import", join(root, "in.csv"));
+    const held = heldReply();
+    computer.report = held.step;
+    await computer.cli("tasks", "submit", "1", "2");
+    await held.reached;
+    await computer.cli("tasks", "submit", "3");
+    expect(processesIn(root).filter((line) => line.includes("--retry"))).toHaveLength(2);
+    held.release({ text: JSON.stringify(REPORT) });
+    await until(() => processesIn(root).length === 0);
+    const reports = await Promise.all(["1", "2", "3"].map(async (id) => (await client.tasks.review(id)).report));
+    const capped = { state: "failed", error: expect.stringContaining("today's tokens") };
+    expect(reports).toMatchObject([{ state: "ready" }, capped, capped]);
+    expect(model.requests).toHaveLength(1);
+    expect(computer.told()).not.toContain("IMPORTED");
+  });
+
+  test("imported text waits for approval, unless the import was trusted", async () => {
+    const computer = await runnerComputer();
+    const { client, cli, root } = computer;
+    for (const [title, ...flags] of [["FOREIGN-WORDS"], ["VOUCHED-WORDS", "--trust"]]) {
+      writeFile(join(root, `${title}.csv`), `title\n${title}\n`);
+      await cli("tasks", "import", join(root, `${title}.csv`), ...flags);
+    }
+    expect((await client.tasks.run("1")).run.state).toBe("needs_approval");
+    expect((await client.tasks.run("2")).run.state).toBe("succeeded");
+    expect(computer.told()).toContain("VOUCHED-WORDS");
+    expect(computer.told()).not.toContain("FOREIGN-WORDS");
   });
 
   test("the check is confined, its failure goes back to the agent, and a failed task retries from todo", async () => {

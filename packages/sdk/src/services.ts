@@ -115,8 +115,8 @@ export interface Services {
   verifyThread?(ai: ActiveAi, id: string): Promise<Thread>;
   /** Makes the repeating tasks that are owed. It is called only when one may be, and must not throw. */
   onDue?(project: Project): Promise<void>;
-  /** Hears that this device has moved a task to awaiting_approval, and has its report made. It must not throw. */
-  onSubmitted?(project: Project, task: string): Promise<void>;
+  /** Hears that this device has moved tasks to awaiting_approval, and has their reports made. It must not throw. */
+  onSubmitted?(project: Project, tasks: string[]): Promise<void>;
   onNotice?(notice: Notice): void;
   onProgress?(progress: Progress): void;
   /** Milliseconds since 1970. */

@@ -65,6 +65,8 @@ export interface RunOptions {
   mcpServer?: McpServer;
   /** Absolute paths that the agent can neither read nor write, such as the state folder. */
   deniedPaths?: string[];
+  /** Absolute paths that it may read but not write, though its sandbox would otherwise let it. */
+  frozenPaths?: string[];
   /** The agent may look at the folder but not change it. */
   readOnly?: boolean;
   /** Hears of each process group of an agent that has no lasting `pid`. Its result is called when the group has gone. */

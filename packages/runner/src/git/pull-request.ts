@@ -44,7 +44,7 @@ export async function publish(
     return { url: null, note: `The work is on the branch ${branch}. There is no remote, so there is no pull request.` };
   let reached = `The work is on the branch ${branch}, which could not be pushed.`;
   try {
-    await repository.git(["push", "--quiet", "--", remote, `${commit}:refs/heads/${branch}`]);
+    await repository.push(remote, commit, branch);
     reached = `The branch ${branch} was pushed, but there is no pull request.`;
     const earlier = await viewPullRequest(repository, branch).catch(() => undefined);
     const oneLine = title.replace(/[\s\0]+/g, " ").slice(0, TITLE_CHARACTERS);

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Environment } from "@openmates/agents/drivers/driver";
 import { fail } from "@openmates/sdk";
 import { Queue } from "@openmates/sdk/queue";
@@ -8,6 +10,7 @@ import { type ExecOptions, type Executed, exec } from "./exec.ts";
 const NO_HOOKS = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"];
 const LOCATING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
 const FETCH_MS = 30_000;
+const LFS_PUSH_MS = 30 * 60_000;
 const MOST_FILES_LISTED = 1000;
 
 /** Git refuses, instead of waiting, when another process holds a lock on the config or a ref. */
@@ -148,6 +151,46 @@ export class Repository {
     const [tree, ...conflicts] = merged.bytes.toString().split("\0").filter(Boolean);
     if (!tree) fail("INVALID_STATE", `git merge-tree, which needs git 2.38 or later, failed: ${merged.tail}`);
     return merged.ok ? { commit: await this.commit(tree, [ours, theirs], message) } : { conflicts };
+  }
+
+  /** Git LFS uploads from a hook, and those are off, so its files are sent first. */
+  async push(remote: string, commit: string, branch: string): Promise<void> {
+    const ref = `refs/heads/${branch}`;
+    if (
+      existsSync(join(await this.commonFolder(), "lfs", "objects")) &&
+      (await this.ask(["config", "--get-regexp", "^filter\\.lfs\\."]))
+    ) {
+      const input = `${commit} ${commit} ${ref} ${"0".repeat(commit.length)}\n`;
+      await this.git(["lfs", "pre-push", remote], { input, timeoutMs: LFS_PUSH_MS });
+    }
+    await this.git(["push", "--quiet", "--", remote, `${commit}:${ref}`]);
+  }
+
+  /** Moves a local branch on to `commit`, and its checkout with it. It refuses if any work of the user's is in the way. */
+  async fastForward(branch: string, commit: string): Promise<void> {
+    const cwd = await this.checkoutOf(branch);
+    if (!cwd) {
+      // Unlike update-ref, this refuses a branch in the middle of a rebase, whose end would undo the merge.
+      await this.git([
+        "fetch",
+        "--no-tags",
+        "--no-auto-gc",
+        "--no-write-fetch-head",
+        ".",
+        `${commit}:refs/heads/${branch}`,
+      ]);
+      return;
+    }
+    const paths = async (...args: string[]): Promise<string[]> =>
+      (await this.git(args, { cwd })).split("\0").filter(Boolean);
+    // Git guards every other uncommitted change, but would bring a deleted file back.
+    const deleted = new Set(await paths("ls-files", "--deleted", "-z"));
+    const written = await paths("diff-tree", "-r", "--name-only", "--diff-filter=d", "-z", "HEAD", commit);
+    const revived = written.filter((path) => deleted.has(path));
+    if (revived.length > 0)
+      fail("INVALID_STATE", `It changes files that you have deleted in ${cwd}: ${revived.join(", ")}.`);
+    const careful = ["--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
+    await this.git(["merge", "--quiet", ...careful, commit], { cwd });
   }
 
   /** The work tree that has `branch` checked out, if one has. */

@@ -26,7 +26,7 @@ interface Question {
 }
 
 async function askAgent(
-  { project, computer }: Setup,
+  { project, computer, limits }: Setup,
   { agent, model, folder, lease, signal }: Asker,
   { title, instructions, prompt }: Question,
 ): Promise<string> {
@@ -43,10 +43,14 @@ async function askAgent(
   signal.addEventListener("abort", close);
   try {
     signal.throwIfAborted();
+    let spent = 0;
     for await (const event of session.turn(`${instructions}\n\n${prompt}`)) {
       if (event.type === "permission") event.answer(false);
       if (event.type === "usage")
-        await spendTokens(project.session, event.inputTokens - event.cachedInputTokens + event.outputTokens);
+        spent = await spendTokens(project.session, event.inputTokens - event.cachedInputTokens + event.outputTokens);
+      // An answer that is paid for is kept, but an agent that goes on reading is stopped.
+      if (event.type === "step" && spent >= limits.tokens_per_day)
+        fail("LIMIT_EXCEEDED", "Its computer has used today's tokens.");
       if (event.type !== "end") continue;
       signal.throwIfAborted();
       return event.outcome === "completed" ? event.message : fail("AGENT_FAILED", event.message);

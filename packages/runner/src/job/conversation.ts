@@ -91,6 +91,8 @@ export class Conversation {
       onSpawn: (pid: number | null) => guard(this.#job.lease, pid),
       mcpServer: tools.server,
       deniedPaths: [...deniedPaths(site.computer), tools.folder],
+      // Whoever can write a ref can move the base branch past review, or delete the user's branches.
+      frozenPaths: [await this.#workplace.worktree.repository.commonFolder()],
     };
     if (!run.thread) return driver.run(options);
     return driver.run({ ...options, threadId: run.thread }).catch((error) => {

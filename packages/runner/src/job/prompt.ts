@@ -69,7 +69,7 @@ export async function introduction(job: Job, workplace: Workplace): Promise<stri
   const background = await Promise.all(BACKGROUND.map((source) => source(job, workplace)));
   return [
     `You are working unattended on ${job.taskName} from the openmates board, in a git worktree of its own. ` +
-      "Leave your changes in the worktree: they are committed for you, and a person reviews them. Do not push or change branches.",
+      "Leave your changes in the worktree: they are committed for you, and a person reviews them. Git can only be read, so do not commit, push or change branches.",
     ...(check ? [`Before the review, this check must pass:\n${quoted(check)}`] : []),
     HOW_TO_END,
     ...background.flat(),

@@ -8,7 +8,7 @@ import { type ExecOptions, exec } from "../git/exec.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { CheckResult } from "../types.ts";
 
-const CREDENTIALS = [".ssh", ".gnupg", ".aws", ".config/gh", ".git-credentials", ".netrc", ".local/share/keyrings"];
+const CREDENTIALS = [".ssh", ".gnupg", ".aws", ".docker", ".kube", ".git-credentials", ".netrc"];
 /** What tools need to find themselves. Any other variable may be a secret, whatever its name. */
 const PLAIN_VARIABLE = /^(HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|VIRTUAL_ENV|\w*PATH|\w+_?(HOME|ROOT|DIR))$/;
 /** Where other programs keep their sockets, which a read-only mount would leave open. */
@@ -16,8 +16,18 @@ const SOCKET_FOLDERS = ["/tmp", "/var/tmp", "/run"];
 
 /** What neither an agent nor its code may read: the board's keys, and the logins with which the runner pushes. */
 export function deniedPaths({ stateDir, env }: Computer): string[] {
-  const paths = [stateDir, ...CREDENTIALS.map((name) => join(env.HOME || homedir(), name)), ...loginFiles(env)];
-  return paths.filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  const home = env.HOME || homedir();
+  const within = (folders: (string | undefined)[], names: string[]): string[] =>
+    folders.flatMap((folder) => (folder ? names.map((name) => join(folder, name)) : []));
+  const paths = [
+    stateDir,
+    ...within([home], CREDENTIALS),
+    ...within([join(home, ".config"), env.XDG_CONFIG_HOME], ["gh", "git/credentials"]),
+    ...within([join(home, ".local/share"), env.XDG_DATA_HOME], ["keyrings"]),
+    ...within([env.GH_CONFIG_DIR, env.GNUPGHOME], ["."]),
+    ...loginFiles(env),
+  ];
+  return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
 }
 
 function plainEnvironment(env: Environment): Environment {

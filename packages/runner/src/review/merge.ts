@@ -1,5 +1,6 @@
 import { fail, nameOf, type Replica, rowKey, type TaskSummary } from "@openmates/sdk";
 import { editIntents, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
+import { trustCheck } from "../consent/trust.ts";
 import { mergePullRequest, viewPullRequest } from "../git/pull-request.ts";
 import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
@@ -17,11 +18,13 @@ interface Merging {
   commit: string;
   /** The entry of the approval, or zero. */
   order: number;
+  /** Whether this computer's owner trusts whoever approved. */
+  byTrusted: boolean;
   /** For each commit that it was stacked on, what was merged of that task. */
   below: { name: string; stacked: string; merged: string | undefined }[];
 }
 
-async function readMerging(view: Replica, taskId: string): Promise<Merging | undefined> {
+async function readMerging(view: Replica, { own }: Setup, taskId: string): Promise<Merging | undefined> {
   const task = await taskOf(view, taskId);
   const run = task?.status === "awaiting_approval" ? (await submissionOf(view, task))?.run : undefined;
   if (!task || !run?.work || !run.commit || run.merge?.state === "merged") return undefined;
@@ -33,26 +36,26 @@ async function readMerging(view: Replica, taskId: string): Promise<Merging | und
       if (other.computer === run.computer && other.merge?.state === "merged") merged ??= other.commit ?? undefined;
     below.push({ name: dependency ? nameOf(view, dependency) : "a deleted task", stacked, merged });
   }
-  const order = (await pendingMerge(view, run, task))?.seq ?? 0;
-  return { task, name: nameOf(view, task), run, work: run.work, commit: run.commit, order, below };
+  const { seq: order = 0, account = "" } = (await pendingMerge(view, run, task)) ?? {};
+  const byTrusted = (await trustCheck(view, own.trust))({ account, ai: null, thread: null, origin: null });
+  return { task, name: nameOf(view, task), run, work: run.work, commit: run.commit, order, byTrusted, below };
 }
 
-async function mergeWithGit(repository: Repository, { name, work, commit }: Merging): Promise<void> {
+async function mergeWithGit(repository: Repository, { name, work, commit, byTrusted }: Merging): Promise<void> {
   const { branch, remote, tip, stale } = await repository.base(work.base);
   if (stale) fail("INVALID_STATE", `${branch} could not be fetched: ${stale}`);
   const merged = await repository.combine(tip, commit, `Merge ${name}`);
   if ("conflicts" in merged) fail("INVALID_STATE", `It conflicts with ${branch} in: ${merged.conflicts.join(", ")}.`);
   if (merged.commit === tip) return;
-  if (remote)
-    return void (await repository.git(["push", "--quiet", "--", remote, `${merged.commit}:refs/heads/${branch}`]));
-  // To move a branch from under its checkout would show the merge there as changes that undo it. This way keeps the
-  // user's own changes, and refuses if any is in the way.
-  const checkout = await repository.checkoutOf(branch);
-  if (checkout)
-    await repository.git(["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", merged.commit], {
-      cwd: checkout,
-    });
-  else await repository.git(["update-ref", `refs/heads/${branch}`, merged.commit, tip]);
+  if (remote) return repository.push(remote, merged.commit, branch);
+  // A branch cannot move without its checkout, which would then show the merge as changes that undo it.
+  if (!byTrusted && (await repository.checkoutOf(branch))) {
+    fail(
+      "FORBIDDEN",
+      `There is no remote, so it would change the checkout of the computer's owner. They, or a member whom they trust, must approve it.`,
+    );
+  }
+  await repository.fastForward(branch, merged.commit);
 }
 
 /** False while a pull request waits in a merge queue. */
@@ -129,7 +132,7 @@ async function record(
 
 /** Merges exactly the commit that was approved. Every step can be repeated after a crash. */
 export async function merge(site: Site, taskId: string): Promise<void> {
-  const merging = await site.project.read((view) => readMerging(view, taskId));
+  const merging = await site.project.read((view) => readMerging(view, site, taskId));
   if (!merging?.order) return;
   const { commit, work, name } = merging;
   let kept: string[];
@@ -147,7 +150,7 @@ export async function merge(site: Site, taskId: string): Promise<void> {
 
 /** Finishes a task whose pull request someone merged on GitHub. */
 export async function followPullRequest(site: Site, taskId: string): Promise<void> {
-  const merging = await site.project.readLocal((view) => readMerging(view, taskId));
+  const merging = await site.project.readLocal((view) => readMerging(view, site, taskId));
   if (!merging?.run.pullRequest) return;
   const repository = repositoryOf(site, merging.run);
   const { state, headRefOid } = await viewPullRequest(repository, merging.run.pullRequest);

@@ -1,8 +1,9 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fail, nameOf, type Project, type TaskSummary } from "@openmates/sdk";
-import { type HeldLease, reportLease, takeLease } from "../computer/leases.ts";
+import { type HeldLease, takeLease } from "../computer/leases.ts";
 import { tokensToday } from "../computer/spending.ts";
 import { judgeConsent } from "../consent/consent.ts";
 import { isPromptText, piecesOf } from "../consent/pieces.ts";
@@ -13,9 +14,12 @@ import { quotePieces } from "../job/prompt.ts";
 import { readSetup, repositoryOf, type Setup, type Site } from "../loop/site.ts";
 import { uploadText } from "../runs/blobs.ts";
 import { recordIntent, taskOf } from "../runs/store.ts";
-import { REPORT, REPORT_SECONDS, type ReportValue, type Submission, submissionOf } from "./record.ts";
+import { REPORT, REPORT_SECONDS, type ReportValue, readReport, type Submission, submissionOf } from "./record.ts";
 import { chooseWriter } from "./request.ts";
 import { type Material, writeReport } from "./writer.ts";
+
+const HAND_REPORTS_LEASE = "reports";
+const TURN_POLL_MS = 500;
 
 interface Evidence extends Omit<Material, "sections"> {
   writer: Pick<Asker, "agent" | "model" | "folder">;
@@ -128,27 +132,54 @@ async function diffHere({ project, computer, folders, own }: Setup): Promise<Dif
   return diff?.files.length ? diff : undefined;
 }
 
-/** For work that no run did. It is made on the computer that calls this. */
-export async function reportHere(project: Project, taskId: string, signal?: AbortSignal): Promise<void> {
-  const [task, submission] = (await readSubmission(project, taskId)) ?? [];
-  const lease = task && (await takeLease(project.session, reportLease(project.id, taskId)));
-  if (!task || !submission || !lease) return;
+/** Reports on work that no run did take turns, so that each sees the tokens which those before it spent. */
+async function awaitTurn({ session }: Project, signal: AbortSignal | undefined): Promise<HeldLease> {
+  for (;;) {
+    const lease = await takeLease(session, HAND_REPORTS_LEASE);
+    if (lease) return lease;
+    await sleep(TURN_POLL_MS, undefined, { signal });
+  }
+}
+
+/** For work that no run did. They are made on the computer that calls this, with its checkout as it is now. */
+export async function reportHere(project: Project, taskIds: string[], signal?: AbortSignal): Promise<void> {
+  const { head } = await project.catchUp();
+  const found = await diffHere(await readSetup(project)).catch(() => undefined);
+  const begun: [TaskSummary, Pick<ReportValue, "move" | "diff">][] = [];
+  for (const id of taskIds) {
+    const [task, submission] = (await readSubmission(project, id)) ?? [];
+    if (!task || !submission) continue;
+    const diff = found && { ...found, text: await uploadText(project, `${REPORT}:${id}`, found.text) };
+    await save(project, id, { move: submission.seq, diff, state: "making" });
+    begun.push([task, { move: submission.seq, diff }]);
+  }
+  const lease = await awaitTurn(project, signal);
   const empty = mkdtempSync(join(tmpdir(), "openmates-report-"));
   try {
-    const setup = await readSetup(project);
-    const found = await diffHere(setup).catch(() => undefined);
-    const diff = found && { ...found, text: await uploadText(project, `${REPORT}:${taskId}`, found.text) };
-    const gather = async (): Promise<Evidence> => {
-      const writer = {
-        agent: await chooseWriter(setup, task),
-        model: undefined,
-        folder: found ? setup.computer.cwd : empty,
+    for (const [task, known] of begun) {
+      if (!(await isStillDue(project, task, known.move, head.seq))) continue;
+      const setup = await readSetup(project);
+      const gather = async (): Promise<Evidence> => {
+        const folder = found ? setup.computer.cwd : empty;
+        return {
+          writer: { agent: await chooseWriter(setup, task), model: undefined, folder },
+          diff: found,
+          check: null,
+        };
       };
-      return { writer, diff: found, check: null };
-    };
-    await make(setup, lease, task, { move: submission.seq, diff }, gather, signal);
+      await make(setup, lease, task, known, gather, signal);
+    }
   } finally {
     rmSync(empty, { recursive: true, force: true });
     await lease.release();
   }
+}
+
+/** While it waited, the task may have been submitted again, or another process may have written this very report. */
+function isStillDue(project: Project, task: TaskSummary, move: number, askedAt: number): Promise<boolean> {
+  return project.readLocal(async (view) => {
+    const submission = await submissionOf(view, task);
+    const report = submission && (await readReport(view, task.id, submission));
+    return submission?.seq === move && !(report?.state === "ready" && report.seq > askedAt);
+  });
 }

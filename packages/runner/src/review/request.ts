@@ -4,7 +4,6 @@ import { outsideAnyThread } from "@openmates/agents/drivers/environment";
 import { type ActiveAi, assignedAi, fail, type Project, type TaskSummary } from "@openmates/sdk";
 import { canOnlyRead } from "../job/ask.ts";
 import { readSetup, type Setup } from "../loop/site.ts";
-import { taskOf } from "../runs/store.ts";
 
 /** The task's own agent if it is installed here, else the built-in assistant. */
 export async function chooseWriter(
@@ -22,19 +21,31 @@ export async function chooseWriter(
   );
 }
 
-/** Starts a process that outlives this one and writes the report, if anyone here can. A run's computer writes its own. */
-export async function requestReport(project: Project, taskId: string): Promise<void> {
+/** Starts one process that outlives this one and writes the reports, if anyone here can. A run's computer writes its own. */
+export async function requestReports(project: Project, taskIds: string[]): Promise<void> {
   if (project.session.services.computer?.env.OPENMATES_NO_BACKGROUND) return;
   const setup = await readSetup(project);
-  const task = await project.readLocal((view) => taskOf(view, taskId));
-  if (!task || task.card.merge || !(await chooseWriter(setup, task).catch(() => undefined))) return;
+  const due: string[] = [];
+  for (const task of await project.readLocal((view) => view.index.tasks(taskIds)))
+    if (!task.card.merge && (await chooseWriter(setup, task).catch(() => undefined))) due.push(task.id);
+  const [first, ...others] = due;
+  if (!first) return;
   const {
     program: [node = "", ...script],
     cwd,
     env,
     stateDir,
   } = setup.computer;
-  const args = [...script, "tasks", "review", taskId, "--retry", "--project", project.id];
+  const args = [
+    ...script,
+    "tasks",
+    "review",
+    first,
+    "--retry",
+    ...others.map((id) => `--also=${id}`),
+    "--project",
+    project.id,
+  ];
   const own = { ...outsideAnyThread(env), OPENMATES_STATE_DIR: stateDir };
   spawn(node, args, { cwd, env: own, detached: true, stdio: "ignore" })
     .on("error", () => {})

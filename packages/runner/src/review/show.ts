@@ -68,10 +68,19 @@ async function presentMerge(view: Replica, run: StoredRun | undefined, task: Tas
   return { state: run.merge?.state ?? "unmerged", error: run.merge?.error ?? null };
 }
 
-async function reportAgain(id: string, context: Context): Promise<void> {
+async function reportAgain(ids: string[], context: Context): Promise<void> {
   const project = await context.project();
-  const [task, { run }] = await project.read((view) => findSubmission(view, id));
-  if (!run) return (await import("./report.ts")).reportHere(project, task.id, context.signal);
+  const byHand: string[] = [];
+  for (const id of ids) {
+    const [task, { run }] = await project.read((view) => findSubmission(view, id));
+    if (run) await reportOnRunAgain(task, run, context);
+    else byHand.push(task.id);
+  }
+  if (byHand.length > 0) await (await import("./report.ts")).reportHere(project, byHand, context.signal);
+}
+
+async function reportOnRunAgain(task: TaskSummary, run: StoredRun, context: Context): Promise<void> {
+  const project = await context.project();
   if (task.status !== "awaiting_approval")
     fail("INVALID_STATE", `The task is ${task.status}, so its report cannot be made again.`);
   await project.write({
@@ -84,11 +93,12 @@ async function reportAgain(id: string, context: Context): Promise<void> {
 }
 
 export async function review(
-  input: { id: string; diff?: boolean; retry?: boolean },
+  input: { id: string; diff?: boolean; retry?: boolean; also?: string[] },
   context: Context,
 ): Promise<Review> {
   const project = await context.project();
-  if (input.retry) await reportAgain(input.id, context);
+  if (input.also?.length && !input.retry) fail("USAGE", "--also goes with --retry.");
+  if (input.retry) await reportAgain([input.id, ...(input.also ?? [])], context);
   const presence = await readPresence(project);
   const { shown, diff, subject, unbegun } = await project.read(async (view) => {
     const [task, submission] = await findSubmission(view, input.id);

@@ -141,6 +141,6 @@ export async function changeTasks(
       return typeof id === "string" ? (tasks[0] as Task) : tasks;
     },
   });
-  for (const task of submitted) await context.session.services.onSubmitted?.(project, task);
+  if (submitted.length > 0) await context.session.services.onSubmitted?.(project, submitted);
   return changed;
 }

@@ -5,6 +5,8 @@ import { secretNames } from "../environment.ts";
 
 /** In a permission rule, `//` starts an absolute path and the rest is a gitignore pattern. */
 const pathPattern = (path: string): string => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`;
+const rulesFor = (tool: string, paths: string[]): string[] =>
+  paths.map(pathPattern).flatMap((path) => [`${tool}(${path})`, `${tool}(${path}/**)`]);
 
 /**
  * The arguments and variables of an unattended run.
@@ -19,8 +21,9 @@ export function confine(
     writeFileSync(join(privateFolder, name), content, { mode: 0o600 });
     return join(privateFolder, name);
   };
-  const { mcpServer, readOnly } = options;
+  const { mcpServer, readOnly, frozenPaths = [] } = options;
   const denied = [...options.deniedPaths, realpathSync(privateFolder)];
+  const unwritable = [...denied, ...frozenPaths];
   const secrets = secretNames(env);
 
   const settings = {
@@ -29,16 +32,14 @@ export function confine(
       // Leaving the sandbox is always a question, whatever the user's own rules allow.
       ask: ["Bash(dangerouslyDisableSandbox:true)"],
       // The sandbox binds commands only; these bind the file tools.
-      deny: denied
-        .map(pathPattern)
-        .flatMap((path) => ["Read", "Edit"].flatMap((tool) => [`${tool}(${path})`, `${tool}(${path}/**)`])),
+      deny: [...rulesFor("Read", denied), ...rulesFor("Edit", unwritable)],
     },
     // A read-only run has no tool that runs commands, so it works where the sandbox is not installed.
     sandbox: {
       enabled: !readOnly,
       failIfUnavailable: !readOnly,
       autoAllowBashIfSandboxed: true,
-      filesystem: { denyRead: denied, denyWrite: denied },
+      filesystem: { denyRead: denied, denyWrite: unwritable },
       credentials: { envVars: secrets.map((name) => ({ name, mode: "deny" })) },
     },
   };

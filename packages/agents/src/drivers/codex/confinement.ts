@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
-import { dirname } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
 import * as z from "zod/mini";
 import type { Environment, RunOptions } from "../driver.ts";
 import { secretNames } from "../environment.ts";
@@ -85,6 +86,15 @@ export async function confinedThread(
  * Only a named profile can deny paths, but a thread saved under a name that the user's config lacks will not resume by
  * hand. Giving each turn the plain policy drops the name, and Codex keeps the denials.
  */
-export function sandboxPolicy({ readOnly }: RunOptions): object {
-  return { type: readOnly ? "readOnly" : "workspaceWrite", networkAccess: false };
+export function sandboxPolicy({ readOnly, frozenPaths = [] }: RunOptions, env: Environment): object {
+  if (readOnly) return { type: "readOnly", networkAccess: false };
+  // Outside the workspace only the temporary folders can be written, and this policy cannot exempt a part of one.
+  const holdsFrozen = (folder: string | undefined): boolean =>
+    !!folder && existsSync(folder) && frozenPaths.some((path) => path.startsWith(join(realpathSync(folder), sep)));
+  return {
+    type: "workspaceWrite",
+    networkAccess: false,
+    excludeSlashTmp: holdsFrozen("/tmp"),
+    excludeTmpdirEnvVar: holdsFrozen(env.TMPDIR),
+  };
 }

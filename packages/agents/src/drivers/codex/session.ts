@@ -196,7 +196,7 @@ export async function startSession(program: Program, runOptions: RunOptions): Pr
       ? ["thread/resume", { ...confined, threadId, excludeTurns: true }]
       : ["thread/start", confined];
     const { thread } = await server.read(method, params, z.object({ thread: Identified }), OPEN_THREAD_MS);
-    const session = new CodexSession(server, thread.id, sandboxPolicy(options));
+    const session = new CodexSession(server, thread.id, sandboxPolicy(options, server.program.env));
     if (options.title?.trim()) await server.call("thread/name/set", { threadId: thread.id, name: options.title });
     return session;
   } catch (error) {
