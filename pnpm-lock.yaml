@@ -165,9 +165,6 @@ importers:
       '@panva/hpke-noble':
         specifier: ^1.1.3
         version: 1.1.3(hpke@1.1.7)
-      '@scure/base':
-        specifier: ^2.4.0
-        version: 2.4.0
       hpke:
         specifier: ^1.1.7
         version: 1.1.7
@@ -180,12 +177,6 @@ importers:
       '@openmates/bridges':
         specifier: workspace:*
         version: link:../bridges
-      '@openmates/crypto':
-        specifier: workspace:*
-        version: link:../crypto
-      '@openmates/protocol':
-        specifier: workspace:*
-        version: link:../protocol
       '@openmates/relay':
         specifier: workspace:*
         version: link:../relay
