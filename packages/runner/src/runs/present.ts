@@ -56,7 +56,7 @@ export async function presentRun(
     state: !approval && !question && (state === "needs_approval" || state === "waiting") ? "queued" : state,
     waits_for:
       isOpen(state) && !online
-        ? `${state === "queued" && run.waitsFor ? `${run.waitsFor} ` : ""}No runner is up on ${computer.name}.`
+        ? `No runner is up on ${computer.name}.${state === "queued" && run.waitsFor ? ` ${run.waitsFor}` : ""}`
         : state === "queued"
           ? run.waitsFor
           : null,
