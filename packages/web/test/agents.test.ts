@@ -120,7 +120,11 @@ describe.skipIf(lacksChromium())("agents on the board", { timeout: 180_000 }, ()
       await hers.click("After this step");
       await his.sees("Keep it short");
       await audit(his, "thread");
+      await dock.getByLabel("Message to the agent").fill("One more thing");
       await hers.click("Stop the run");
+      await hers.sees("This was not sent", dock);
+      await hers.sees("One more thing", dock);
+      await hers.click("Discard");
       script({ command: "echo noted > NOTE" }, COMPLETE);
       await hers.click("Retry");
       await hers.sees("Succeeded", dock);

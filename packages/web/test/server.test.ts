@@ -53,9 +53,10 @@ test("only this launch's page gets an answer", async () => {
     expect(await check(wrong)).toBe(403);
 
   const page = await ask(origin, "/");
-  expect(page.headers["content-security-policy"]).toMatch(
-    /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/,
-  );
+  const policy = page.headers["content-security-policy"];
+  expect(policy).toMatch(/^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);
+  const sources = policy.split("; ").flatMap((directive) => directive.split(" ").slice(1));
+  expect(new Set(sources)).toEqual(new Set(["'none'", "'self'", "blob:", "'script'"]));
   expect(page.text).not.toContain(secret);
   expect((await ask(origin, "/", { headers: { host } })).status).toBe(403);
   expect((await ask(origin, "/assets/../openmates.cjs")).status).toBe(404);
@@ -63,6 +64,12 @@ test("only this launch's page gets an answer", async () => {
     message: expect.stringContaining("in use"),
   });
   expect(await board.server.stop()).toMatchObject({ status: 0, stderr: "" });
+});
+
+test.runIf(process.platform === "linux")("the board listens on loopback alone", async () => {
+  const { origin } = await serveBoard(await person());
+  const port = Number(new URL(origin).port).toString(16).toUpperCase().padStart(4, "0");
+  expect(readFileSync("/proc/net/tcp", "utf8")).toContain(` 0100007F:${port} 00000000:0000 0A `);
 });
 
 test("the page reaches neither the terminal nor this computer's files", async () => {

@@ -36,25 +36,22 @@ export const projectStates = signal<Record<string, ProjectState>>({});
 const pending = new Map<number, Pending>();
 let socket: WebSocket;
 let opened: Promise<unknown>;
+let secret: string;
 let lastId = 0;
 
 export const errorOf = ({ code, message }: Failure): OpenMatesError => new OpenMatesError(code, message);
 const unreachable = (): OpenMatesError =>
   errorOf({ code: "INVALID_STATE", message: "The board lost its connection to openmates ui. Is it still running?" });
 
-/** Takes the secret out of the address bar. Other tabs of this launch find it in storage. */
-function secret(): string {
+function takeKeyFromAddress(): string | undefined {
   const given = /^#key=([\w-]+)$/.exec(location.hash)?.[1];
-  if (given) {
-    localStorage.setItem(SECRET_KEY, given);
-    history.replaceState(null, "", location.pathname + location.search);
-  }
-  return localStorage.getItem(SECRET_KEY) ?? "none";
+  if (given) history.replaceState(null, "", location.pathname + location.search);
+  return given;
 }
 
 export async function post(path: string, body: BodyInit, headers?: Record<string, string>): Promise<Response> {
   if (link.value !== "open") throw unreachable();
-  return fetch(`/api/${path}`, { method: "POST", body, headers: { ...headers, Authorization: `Bearer ${secret()}` } });
+  return fetch(`/api/${path}`, { method: "POST", body, headers: { ...headers, Authorization: `Bearer ${secret}` } });
 }
 
 function receive(message: ServerMessage): void {
@@ -72,11 +69,14 @@ function receive(message: ServerMessage): void {
 }
 
 export function connect(): void {
-  socket = new WebSocket(`ws://${location.host}/api/socket`, [SUBPROTOCOL, secret()]);
+  secret = takeKeyFromAddress() ?? localStorage.getItem(SECRET_KEY) ?? "none";
+  socket = new WebSocket(`ws://${location.host}/api/socket`, [SUBPROTOCOL, secret]);
   opened = new Promise((resolve) => {
     for (const event of ["open", "close"]) socket.addEventListener(event, resolve);
   });
   socket.onopen = () => {
+    // For this launch's other tabs. Only a key that worked is kept, since any site can link here with a wrong one.
+    localStorage.setItem(SECRET_KEY, secret);
     if (link.value !== "connecting") refresh();
     link.value = "open";
   };
@@ -90,7 +90,7 @@ export function connect(): void {
 // Whoever holds the port now may not be the board, so only a new launch's secret brings the page back.
 function resume(): void {
   if (socket.readyState === WebSocket.CLOSED) connect();
-  else secret();
+  else takeKeyFromAddress();
 }
 addEventListener("hashchange", resume);
 addEventListener("storage", ({ key }) => key === SECRET_KEY && resume());

@@ -25,6 +25,15 @@ export function clearSent(text: Signal<string | undefined>, sent: string): void 
   if (text.value?.startsWith(sent)) text.value = text.value.slice(sent.length) || undefined;
 }
 
+/** The texts typed for one task or run, whose id ends their keys. */
+export function draftsOf(id: string): { text: string; kept: Signal<unknown> }[] {
+  return [...drafts].flatMap(([key, kept]) => {
+    if (!key.endsWith(` ${id}`)) return [];
+    const text = typeof kept.value === "string" ? kept.value : (kept.value as { typed?: string } | undefined)?.typed;
+    return text ? [{ text, kept }] : [];
+  });
+}
+
 addEventListener("beforeunload", (event) => {
   if ([...drafts.values()].some((kept) => kept.peek())) event.preventDefault();
 });

@@ -36,7 +36,7 @@ export function Memory(): JSX.Element {
             name="memory"
             text={memory.text}
             version={memory.version}
-            save={(text, base) => call("memory.edit", { text, fromVersion: base.version })}
+            save={async (text, base) => (await call("memory.edit", { text, fromVersion: base.version })).memory.version}
           />
         </div>
       )}

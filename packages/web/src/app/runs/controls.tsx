@@ -2,6 +2,7 @@ import { isActive, isOpen } from "@openmates/runner/states";
 import type { Run } from "@openmates/runner/types";
 import { AlarmClock, CircleStop, Flag, RotateCcw, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { act } from "../data/query.ts";
 import { confirm } from "../ui/dialog.tsx";
@@ -83,12 +84,15 @@ export function Request({ run, at, writable }: Props & { writable: boolean }): J
 function Message({ run, at }: Props): JSX.Element {
   const typed = draft(`run ${run.run_id}`);
   const answers = run.question?.kind === "question";
+  const sending = useRef(false);
   async function send(queue?: true): Promise<void> {
     const message = typed.value;
-    if (!message?.trim()) return;
+    if (!message?.trim() || sending.current) return;
+    sending.current = true;
     const sent = await (answers
       ? act("runs.answer", { ...at, message })
       : act("runs.steer", { ...at, message, queue }));
+    sending.current = false;
     if (sent) clearSent(typed, message);
   }
   return (

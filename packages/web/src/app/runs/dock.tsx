@@ -8,6 +8,7 @@ import { useQuery } from "../data/query.ts";
 import { Avatar } from "../tasks/marks.tsx";
 import { counted, span } from "../ui/format.ts";
 import { Callout, IconButton, Problem } from "../ui/parts.tsx";
+import { Unsent } from "../ui/unsent.tsx";
 import { Controls, Request } from "./controls.tsx";
 import { Output } from "./output.tsx";
 import { agentOf, type RunAddress, RunState, watched } from "./row.tsx";
@@ -74,6 +75,7 @@ function Panel({ project, id }: RunAddress): JSX.Element {
           <Output key={run.run_id} {...at} />
           <div class="stack">
             <Request run={run} at={at} writable={writable} />
+            {!(writable && isOpen(run.state)) && <Unsent id={run.run_id} />}
             {writable && <Controls run={run} at={at} />}
           </div>
         </>

@@ -4,7 +4,7 @@ import { ArrowUp, MessagesSquare } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { type Assistant, ask, chooseRecording, conversationOf, type Turn } from "../chat/conversation.tsx";
-import { bind, draft } from "../data/drafts.ts";
+import { bind, clearSent, draft } from "../data/drafts.ts";
 import { canWrite, project } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { sendToComputer } from "../runs/send.tsx";
@@ -74,16 +74,20 @@ function Prompt({ projectId }: { projectId: string }): JSX.Element {
   const typed = draft(`chat ${projectId}`);
   const input = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => input.current?.focus(), []);
+  const sending = useRef(false);
   const isBuiltIn = assistant.value === "openmates";
   const recorded = records.value || !isBuiltIn;
 
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
-    const request = typed.value?.trim();
-    if (!request) return;
+    const sent = typed.value ?? "";
+    const request = sent.trim();
+    if (!request || sending.current) return;
+    sending.current = true;
     const recording = recorded ? await chooseRecording(assistant.value).catch(showError) : undefined;
+    sending.current = false;
     if (recorded && !recording) return;
-    typed.value = undefined;
+    clearSent(typed, sent);
     await ask(projectId, assistant.value, request, recording);
   }
 

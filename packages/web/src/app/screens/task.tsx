@@ -1,7 +1,7 @@
 import { isClosed } from "@openmates/protocol/vocabulary";
 import { ClipboardCopy, CloudUpload, Ellipsis, Eye, OctagonMinus, Play, SearchX } from "lucide-preact";
 import type { JSX } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { navigate, params, withParams } from "../data/route.ts";
@@ -20,6 +20,7 @@ import { ago } from "../ui/format.ts";
 import { useKeys } from "../ui/keys.ts";
 import { Button, Callout, Empty, IconButton, Page, Scroller, Section, Tabs } from "../ui/parts.tsx";
 import { copy } from "../ui/toasts.tsx";
+import { Unsent } from "../ui/unsent.tsx";
 
 const RUNS_SHOWN = 5;
 
@@ -126,6 +127,8 @@ function Shown({ task }: { task: ShownTask }): JSX.Element {
 
 export default function TaskScreen({ id = "" }: { id?: string }): JSX.Element {
   const { data: task, error } = useQuery("tasks.show", { id });
+  const lastId = useRef<string>(undefined);
+  lastId.current = task?.task_id ?? lastId.current;
   const [arrivedAt] = useState(history.length);
   useLayoutEffect(() => {
     openTask.value = task;
@@ -151,6 +154,7 @@ export default function TaskScreen({ id = "" }: { id?: string }): JSX.Element {
   );
   return (
     <Page title={task ? nameOf(task) : id} above={<a href={pathTo("tasks")}>Tasks</a>} actions={actions} fill>
+      {lastId.current && !(task && canWrite.value) && <Unsent id={lastId.current} />}
       {task ? (
         <Shown task={task} />
       ) : (

@@ -8,6 +8,15 @@ import { submitOnModEnter } from "../ui/keys.ts";
 import { Button, IconButton } from "../ui/parts.tsx";
 import { showError } from "../ui/toasts.tsx";
 
+/** Browsers call every pasted picture "image.png", and a comment's files need names of their own. */
+function withFreeName(file: File, others: File[]): File {
+  let { name } = file;
+  for (let copy = 2; others.some((other) => other.name === name); copy++) {
+    name = file.name.replace(/(\.[^.]*)?$/, ` (${copy})$1`);
+  }
+  return name === file.name ? file : new File([file], name);
+}
+
 export function Composer({ id }: { id: string }): JSX.Element {
   const typed = draft(`comment ${id}`);
   const chosen = draft<File[]>(`files ${id}`);
@@ -23,7 +32,9 @@ export function Composer({ id }: { id: string }): JSX.Element {
   function add(event: Event, added: FileList | null | undefined): void {
     if (!added?.length) return;
     event.preventDefault();
-    chosen.value = [...files, ...added];
+    const all = [...files];
+    for (const file of added) all.push(withFreeName(file, all));
+    chosen.value = all;
   }
 
   async function submit(event: Event): Promise<void> {

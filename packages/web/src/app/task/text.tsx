@@ -42,7 +42,10 @@ export function Description({ task }: { task: Task }): JSX.Element {
       name="description"
       text={task.description ?? ""}
       version={task.version}
-      save={(description, base) => call("tasks.edit", { id: task.task_id, description, descriptionBase: base.text })}
+      save={async (description, base) => {
+        const saved = await call("tasks.edit", { id: task.task_id, description, descriptionBase: base.text });
+        return (saved as Task).version;
+      }}
     />
   );
 }

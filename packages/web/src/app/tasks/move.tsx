@@ -7,6 +7,7 @@ import { approve, reject } from "../review/verdict.tsx";
 import { askForm, confirm } from "../ui/dialog.tsx";
 import { Field } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
+import { asTheyAreNow } from "./selection.ts";
 import { BLOCK_NAMES, type Item, idsOf, namesOf, workingAgent } from "./vocabulary.ts";
 
 export interface Move {
@@ -38,7 +39,7 @@ async function showingMove(tasks: Item[], status: Status, write: Promise<unknown
 
 /** Asks first if an agent is at work on one of these. */
 export async function mayTakeOver(tasks: Item[]): Promise<boolean> {
-  const working = tasks.filter(workingAgent);
+  const working = (await asTheyAreNow(tasks)).filter(workingAgent);
   if (working.length === 0) return true;
   const agents = new Set(working.map(workingAgent));
   return confirm({
@@ -88,7 +89,7 @@ async function close(tasks: Item[], status: Status): Promise<unknown> {
 
 /** Moves tasks, after asking whatever that move needs. */
 export async function moveTasks(all: Item[], status: Status): Promise<unknown> {
-  const moving = all.filter((task) => task.status !== status);
+  const moving = (await asTheyAreNow(all)).filter((task) => task.status !== status);
   if (moving.length === 0 || !(await mayTakeOver(moving))) return;
   const verdict = status === "done" ? approve : status === "in_progress" ? reject : undefined;
   const inReview = verdict ? moving.filter((task) => task.status === "awaiting_approval") : [];

@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { call } from "../data/query.ts";
 import type { Item } from "./vocabulary.ts";
 
 export const selected = signal(new Map<string, Item>());
@@ -10,6 +11,18 @@ export const shownTasks = new WeakMap<Element, Item>();
 
 export function focusedTask(): Item | undefined {
   return document.activeElement ? shownTasks.get(document.activeElement) : undefined;
+}
+
+/** A task may have changed since it was selected, picked up or given a menu. */
+export function asTheyAreNow(tasks: Item[]): Promise<Item[]> {
+  return Promise.all(
+    tasks.map((task) => {
+      const { task_id: id } = task;
+      const card = document.querySelector(`[data-task="${CSS.escape(id)}"]`);
+      const shown = openTask.value?.task_id === id ? openTask.value : card && shownTasks.get(card);
+      return shown ?? call("tasks.show", { id }).catch(() => task);
+    }),
+  );
 }
 
 /** What a shortcut or a command acts on. */

@@ -19,8 +19,11 @@ interface DocumentProps extends Version {
   id: string;
   /** Such as "description". */
   name: string;
-  /** @param base - What the text was edited from, so that others' changes since then are merged in. */
-  save(text: string, base: Version): Promise<unknown>;
+  /**
+   * Resolves with the version that it made.
+   * @param base - What the text was edited from, so that others' changes since then are merged in.
+   */
+  save(text: string, base: Version): Promise<number>;
 }
 
 interface Editing {
@@ -40,9 +43,11 @@ function Editor(props: DocumentProps & Editing): JSX.Element {
 
   async function save(from: Version): Promise<void> {
     try {
-      await props.save(typed, from);
+      const saved = await props.save(typed, from);
       const latest = editing.value?.typed ?? typed;
-      editing.value = latest === typed ? undefined : { typed: latest, base: { text: typed, version: version + 1 } };
+      // A merged version holds others' lines, which further typing would seem to have removed.
+      const next = { text: typed, version: saved === from.version + 1 ? saved : from.version };
+      editing.value = latest === typed ? undefined : { typed: latest, base: next };
     } catch (error) {
       if (hasCode(error, "VERSION_CONFLICT")) setClashed(true);
       else showError(error as Error);

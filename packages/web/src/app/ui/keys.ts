@@ -7,14 +7,24 @@ export type Keys = Record<string, () => unknown>;
 
 const layers: { current: Keys }[] = [];
 let previous = "";
+/** The field that the last key was typed into. */
+let typedIn: Element | undefined;
 
 export function keyName({ key = "", metaKey, ctrlKey, shiftKey, isComposing }: KeyboardEvent): string {
   return isComposing ? "" : `${metaKey || ctrlKey ? "mod+" : ""}${shiftKey && key.length > 1 ? "shift+" : ""}${key}`;
 }
 
+addEventListener("pointerdown", () => {
+  typedIn = undefined;
+});
+
 addEventListener("keydown", (event) => {
   const name = keyName(event);
   const typing = (event.target as Element).matches("textarea, select, input:not([type=checkbox])");
+  const isText = name.length === 1 || name === "Backspace" || event.key === "Shift";
+  // A live change can take a field away in mid-sentence, and the rest must not be run as shortcuts.
+  if (isText && !typing && typedIn?.isConnected === false) return;
+  typedIn = isText && typing ? (event.target as Element) : undefined;
   if (event.defaultPrevented || event.altKey || document.querySelector("dialog[open]")) return;
   if (typing && name !== "mod+k") return;
   const wanted = previous === "g" ? `g ${name}` : name;

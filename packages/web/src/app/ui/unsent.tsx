@@ -1,0 +1,31 @@
+import type { JSX } from "preact";
+import { draftsOf } from "../data/drafts.ts";
+import { Button, Callout } from "./parts.tsx";
+import { copy } from "./toasts.tsx";
+
+/** What was being typed for a task or a run when a change from elsewhere took its field away. */
+export function Unsent({ id }: { id: string }): JSX.Element {
+  return (
+    <>
+      {draftsOf(id).map(({ text, kept }) => (
+        <Callout
+          key={kept}
+          tone="warn"
+          actions={
+            <>
+              <Button class="small" onClick={() => copy(text, "your text")}>
+                Copy
+              </Button>
+              <Button class="small" onClick={() => (kept.value = undefined)}>
+                Discard
+              </Button>
+            </>
+          }
+        >
+          <strong>This was not sent.</strong>
+          <pre>{text}</pre>
+        </Callout>
+      ))}
+    </>
+  );
+}
