@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
-import { describeAgent, writeFile } from "../../../test/support/agents/index.ts";
+import { describeAgent, heldReply, writeFile } from "../../../test/support/agents/index.ts";
 import { serveGitHub } from "../../../test/support/github.ts";
 import { lacksPrograms } from "../../../test/support/needs.ts";
 import { COMPLETE, runnerComputer } from "../../../test/support/runner.ts";
@@ -109,6 +109,31 @@ describeAgent("codex", "merging", () => {
     expect(readFileSync(computer.worktree("TASK-1", "notes.txt"), "utf8")).toBe("mine");
     expect(await computer.comments("1")).toContain("stays, because it has changes or files that are not committed");
     expect(computer.git("branch", "--list", "openmates/*")).toContain("TASK-1");
+  });
+
+  test("a cancelled run's commits outlast a restart, and a worktree or branch that git will not remove stays", async () => {
+    const computer = await runnerComputer();
+    const { client, git, worktree } = computer;
+    await client.runner.configure({ deleteBranch: true });
+    const stop = await computer.serve();
+    const held = heldReply();
+    computer.script(held.step);
+    await client.tasks.create({ title: "Dropped", autoClaim: true });
+    await held.reached;
+    for (const message of ["One", "Two"]) git("-C", worktree("TASK-1"), "commit", "--allow-empty", "-m", message);
+    git("switch", "--ignore-other-worktrees", "openmates/TASK-1");
+    await client.tasks.cancel("1");
+    await computer.reaches("1", "stopped", ({ ended_at }) => ended_at !== null);
+    await stop();
+    await computer.serve();
+
+    await submitted(computer, "touch two.txt");
+    git("worktree", "lock", worktree("TASK-2"));
+    await client.tasks.approve("2");
+    await computer.becomes("2", "done");
+    expect(await computer.comments("2")).toMatch(/stays, because .*locked/);
+    expect(existsSync(worktree("TASK-2", "two.txt"))).toBe(true);
+    expect(git("log", "--format=%s", "openmates/TASK-1")).toBe("Two\nOne\nStart\n");
   });
 
   test("stacked work starts before its dependency is merged, and merges after it", async () => {

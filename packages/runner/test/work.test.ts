@@ -43,6 +43,18 @@ describeEachAgent("a run", (agent) => {
     expect((await client.tasks.review("1")).diff.files.map(({ path }) => path)).toEqual(["allowed", "asked"]);
   });
 
+  test("whose report goes on reading past the day's tokens loses the report", async () => {
+    const computer = await runnerComputer({ reports: true });
+    const { client, model } = computer;
+    await client.runner.configure({ agent });
+    await client.runner.limits({ tokensPerDay: 200 });
+    computer.report = { command: "ls" };
+    await client.tasks.create({ title: "Endless" });
+    expect((await client.tasks.run("1")).run.state).toBe("succeeded");
+    expect((await client.tasks.review("1")).report).toMatchObject({ error: expect.stringContaining("today's tokens") });
+    expect(model.requests.some(isReport)).toBe(true);
+  });
+
   test("can move no ref of the repository, and read no login", async () => {
     const computer = await runnerComputer();
     const { client, git, env, home } = computer;
