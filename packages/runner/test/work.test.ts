@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { API_KEY, describeAgent, describeEachAgent, heldReply, writeFile } from "../../../test/support/agents/index.ts";
 import { COMPLETE, isReport, processesIn, REPORT, runnerComputer, until } from "../../../test/support/runner.ts";
 
@@ -170,9 +171,13 @@ describeAgent("codex", "a run", () => {
     const computer = await runnerComputer();
     const { client, script, reaches, env, root, model } = computer;
     const probe = `require("net").connect(${new URL(model.url).port}, "127.0.0.1").on("connect", () => { console.log("REACHED"); process.exit() }).on("error", () => {})`;
+    const socket = join(computer.folder, "daemon.sock");
+    const daemon = createServer().listen(socket);
+    onTestFinished(() => void daemon.close());
+    const socketProbe = probe.replace(/connect\(.*?\)/, `connect("${socket}")`);
     computer.commit(
       "check.sh",
-      `env; ls ${env.OPENMATES_STATE_DIR}; touch ${root}/outside ../../outside; node -e '${probe}'; echo probed; test -f mended\n`,
+      `node -e '${socketProbe}'; env; ls ${env.OPENMATES_STATE_DIR}; touch ${root}/outside ../../outside; node -e '${probe}'; echo probed; test -f mended\n`,
     );
     await client.runner.configure({ check: "sh check.sh" });
     await computer.serve();

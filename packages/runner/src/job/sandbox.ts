@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, realpathSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import type { Environment } from "@openmates/agents/drivers/driver";
@@ -37,19 +37,37 @@ function plainEnvironment(env: Environment): Environment {
   );
 }
 
+const isWithin = (path: string, folders: string[]): boolean => folders.some((folder) => path.startsWith(`${folder}/`));
+
+/** The socket files that programs have open, wherever they keep them. See proc_net(5). */
+function openSockets(): string[] {
+  const named = readFileSync("/proc/net/unix", "utf8").match(/(?<= \d+ )\/.*$/gm) ?? [];
+  return [...new Set(named)].flatMap((path) => {
+    try {
+      return statSync(path).isSocket() ? realpathSync(path) : [];
+    } catch {
+      // What this user cannot reach, the check cannot either.
+      return [];
+    }
+  });
+}
+
 function bubblewrap({ path, repository }: Worktree, denied: string[], env: Environment): string[] {
   const emptied = SOCKET_FOLDERS.filter((folder) => existsSync(folder));
-  const tools = (env.PATH ?? "")
-    .split(delimiter)
-    .filter((tool) => emptied.some((folder) => tool.startsWith(`${folder}/`)));
+  const shown = [...(env.PATH ?? "").split(delimiter).filter((tool) => isWithin(tool, emptied)), repository.root];
+  const sockets = openSockets().filter(
+    (socket) => !isWithin(socket, [path, ...denied]) && (!isWithin(socket, emptied) || isWithin(socket, shown)),
+  );
   return [
     ...["bwrap", "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
     ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
     ...emptied.flatMap((folder) => ["--tmpfs", folder]),
-    ...[...tools, repository.root].flatMap((shown) => ["--ro-bind-try", shown, shown]),
+    ...shown.flatMap((folder) => ["--ro-bind-try", folder, folder]),
     ...["--bind", path, path, "--ro-bind-try", join(path, ".git"), join(path, ".git")],
-    ...denied.flatMap((hidden) =>
-      statSync(hidden).isDirectory() ? ["--tmpfs", hidden] : ["--ro-bind", "/dev/null", hidden],
+    ...[...sockets, ...denied].flatMap((hidden) =>
+      statSync(hidden, { throwIfNoEntry: false })?.isDirectory()
+        ? ["--tmpfs", hidden]
+        : ["--ro-bind", "/dev/null", hidden],
     ),
     ...["--setenv", "TMPDIR", "/tmp", "--chdir", path, "--"],
   ];
