@@ -7,6 +7,7 @@ import { benchCommands } from "./commands.ts";
 import type { BenchOptions } from "./harness.ts";
 import { benchImport } from "./import.ts";
 import { benchInsight } from "./insight.ts";
+import { benchKeychain } from "./keychain.ts";
 import { benchMcp } from "./mcp.ts";
 import { benchRelay } from "./relay.ts";
 import { benchRunner } from "./runner.ts";
@@ -15,6 +16,7 @@ import { benchSync } from "./sync.ts";
 
 const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   commands: benchCommands,
+  keychain: benchKeychain,
   shapes: benchShapes,
   mcp: benchMcp,
   board: benchBoard,
