@@ -82,6 +82,16 @@ describe.skipIf(lacksChromium())("when things happen at once, the board", () => 
     expect((await tasks.list()).tasks).toHaveLength(1);
   });
 
+  test("removes no criterion but the one that was clicked", async () => {
+    const alice = await person();
+    await alice.client.tasks.create({ title: "Strict", criteria: ["First", "Second", "Third"] });
+    const { page, sees } = await openBoard(alice, "task/TASK-1");
+    await sees("Third");
+    await page.getByLabel(/^Remove criterion [12]/).evaluateAll((buttons) => buttons.map((button) => button.click()));
+    await sees("The criteria of TASK-1 have changed");
+    expect((await alice.client.tasks.show("1")).criteria.map(({ text }) => text)).toEqual(["Second", "Third"]);
+  });
+
   test("outlasts a link with a wrong key, and takes two pictures of one name", async () => {
     const alice = await person();
     const { tasks } = alice.client;

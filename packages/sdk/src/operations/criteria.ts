@@ -4,7 +4,7 @@ import { changeTasks } from "../tasks/change-tasks.ts";
 import type { Card } from "../tasks/content.ts";
 import type { Task } from "../tasks/present.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
-import { about, asAssignee, several, shortText, taskId } from "./fields.ts";
+import { about, asAssignee, optional, several, shortText, taskId } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { checkCount } from "./task-fields.ts";
 
@@ -19,14 +19,18 @@ function byNumber(description: string, change: (criteria: Criteria, chosen: (ind
     input: () => ({
       id: taskId(),
       number: about(several(z.int().check(z.gte(1))), "Which criteria, counting from 1"),
+      ifText: optional(z.string(), "Refuse unless the criterion has this text, since numbers shift"),
       asAssignee: asAssignee(),
     }),
-    run: (input, context) =>
+    run: ({ ifText, ...input }, context) =>
       changeTasks(context, input, (task, view) => {
         const criteria = task.card.criteria ?? [];
         const missing = input.number.find((number) => number > criteria.length);
         if (missing) {
           fail("NOT_FOUND", `${nameOf(view, task)} has no criterion ${missing}: it has ${criteria.length || "none"}.`);
+        }
+        if (ifText !== undefined && input.number.some((number) => criteria[number - 1]?.text !== ifText)) {
+          fail("VERSION_CONFLICT", `The criteria of ${nameOf(view, task)} have changed. Look at them and try again.`);
         }
         return { set: { criteria: change(criteria, (index) => input.number.includes(index + 1)) } };
       }) as Promise<Task>,

@@ -45,7 +45,7 @@ export function Criteria({ task: { task_id: id, criteria } }: { task: Task }): J
                 checked={done}
                 disabled={!canWrite.value}
                 onChange={() =>
-                  act(done ? "tasks.criteria.uncheck" : "tasks.criteria.check", { id, number: index + 1 })
+                  act(done ? "tasks.criteria.uncheck" : "tasks.criteria.check", { id, number: index + 1, ifText: text })
                 }
               />
               <span class={done ? "muted" : ""}>{text}</span>
@@ -55,7 +55,7 @@ export function Criteria({ task: { task_id: id, criteria } }: { task: Task }): J
                 icon={X}
                 class="on-hover"
                 label={`Remove criterion ${index + 1}`}
-                onClick={() => act("tasks.criteria.remove", { id, number: index + 1 })}
+                onClick={() => act("tasks.criteria.remove", { id, number: index + 1, ifText: text })}
               />
             )}
           </div>
