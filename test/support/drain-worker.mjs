@@ -1,4 +1,5 @@
 // Claims and finishes tasks until none is open, then prints each call with the times at which it began and ended.
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, openClient } from "openmates-tasks";
 
@@ -14,9 +15,28 @@ async function record(call, run) {
   return task;
 }
 
+/** With this many processes on a few cores, the relay can be too starved to answer in time. */
+async function patiently(call) {
+  for (let triesLeft = 10; ; triesLeft--) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!hasCode(error, "RELAY_UNREACHABLE") || triesLeft === 0) throw error;
+      await sleep(1000);
+    }
+  }
+}
+
+async function finish({ task_id }) {
+  const task = await client.tasks.done(task_id);
+  if (task.pending) await patiently(() => client.sync());
+  return task;
+}
+
 for (;;) {
-  const task = await record("claim", () => client.tasks.claim());
-  if (task) await record("done", () => client.tasks.done(task.task_id));
+  const deliveryId = randomUUID();
+  const task = await record("claim", () => patiently(() => client.tasks.claim({ deliveryId })));
+  if (task) await record("done", () => finish(task));
   else if ((await client.tasks.list({ limit: 1 })).tasks.length === 0) break;
   else await sleep(200 + Math.random() * 400);
 }
