@@ -5,8 +5,8 @@ export default defineConfig({
   test: {
     include: ["packages/*/test/**/*.test.ts", "test/**/*.test.ts"],
     globalSetup: "test/support/global-setup.ts",
-    // Many suites mostly wait, for other programs or for timeouts.
-    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    // Vitest would leave a core idle. More than one for each core starves the suites that start many processes.
+    maxWorkers: Math.min(availableParallelism(), 8),
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
