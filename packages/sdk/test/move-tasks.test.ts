@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { hostedTeam, testHost } from "../../../test/support/hosts.ts";
-import { callOperation, sdkOperations } from "../src/index.ts";
+import { callOperation, fail, sdkOperations } from "../src/index.ts";
 import { fieldAuthors } from "../src/tasks/authors.ts";
 
 const site = { project: "site" };
@@ -166,4 +166,51 @@ test("a task that is edited when its dependency has gone ahead still depends on 
   await tasks.move("1", { to: "site" });
 
   expect(await tasks.show("1", site)).toMatchObject({ title: "edited", waiting_on: ["TASK-2", "TASK-3"] });
+});
+
+async function movingEpic(meanwhile) {
+  const { ann, bob, before } = await hostedTeam({ ann: "owner", bob: "member" });
+  await ann.client.tasks.create({ title: "epic" });
+  await ann.client.tasks.create({ title: "step", parent: "1" });
+  await ann.client.projects.create("site");
+  await bob.client.sync();
+  let pushes = 0;
+  before.ann = async (method) => {
+    if (method === "push" && ++pushes === 2) await meanwhile(bob.client.tasks);
+  };
+  const tree = async () => (await ann.client.tasks.tree(site)).tasks.map(({ title, depth }) => [title, depth]);
+  return { ann, bob, before, tree };
+}
+
+test.for([
+  ["1", 1],
+  ["2", 2],
+])("a subtask that TASK-%s gets during the request that deletes it goes along", async ([parent, depth]) => {
+  const { ann, bob, tree } = await movingEpic((tasks) => tasks.create({ title: "late", parent }));
+
+  const { moved } = await ann.client.tasks.move("1", { to: "site" });
+
+  expect(moved.map(({ from }) => from)).toEqual(["TASK-1", "TASK-2", "TASK-3"]);
+  expect((await tree()).at(-1)).toEqual(["late", depth]);
+  expect((await bob.client.tasks.list()).tasks).toEqual([]);
+});
+
+test("a subtask that was queued offline during a move is fetched by the same move again", async () => {
+  const { ann, bob, before, tree } = await movingEpic(async () => {});
+  before.bob = () => fail("RELAY_UNREACHABLE", "The relay did not answer.");
+  await bob.client.tasks.create({ title: "late", parent: "2" });
+  await ann.client.tasks.move("1", { to: "site" });
+  before.bob = undefined;
+  await bob.client.sync();
+
+  await ann.client.tasks.move("1", { to: "site" });
+
+  expect((await tree()).at(-1)).toEqual(["late", 2]);
+  expect((await bob.client.tasks.list()).tasks).toEqual([]);
+});
+
+test("a dependency that is added during the request that deletes its target is reported as cut", async () => {
+  const { ann } = await movingEpic((tasks) => tasks.create({ title: "waits", dependsOn: "2" }));
+
+  expect((await ann.client.tasks.move("1", { to: "site" })).warnings).toEqual(["TASK-3 no longer depends on TASK-2."]);
 });

@@ -1,5 +1,5 @@
 import { fromHex, hashFields } from "@openmates/crypto";
-import { assignedAi, LIMITS, needsGrant, rowKey } from "@openmates/protocol";
+import { assignedAi, LIMITS, needsGrant, rowKey, UUID_PATTERN } from "@openmates/protocol";
 import { downloadBlob, uploadBlob } from "../attachments/blobs.ts";
 import { type AttachedFile, filesOf } from "../attachments/list.ts";
 import type { Project } from "../project.ts";
@@ -10,6 +10,7 @@ import { authorOf, fieldAuthors, isOwnWords } from "../tasks/authors.ts";
 import type { Body, Card, Comment } from "../tasks/content.ts";
 import { grantIntents, isEligible } from "../tasks/eligibility.ts";
 import { actorName } from "../tasks/imported.ts";
+import { descendants } from "../tasks/subtasks.ts";
 import type { TaskSummary } from "../tasks/summary.ts";
 import { type Intent, toUuid } from "../writes/intents.ts";
 import { compactCard } from "../writes/merge.ts";
@@ -44,6 +45,25 @@ export async function copyId(target: Replica, project: string, task: string): Pr
     const from = row.deleted ? {} : movedFrom((await target.current(id, "body")).content);
     if (from.project === project && from.task === task) return id;
   }
+}
+
+export async function findCopy(target: Replica, project: string, task: string): Promise<TaskSummary | null> {
+  return (await target.index.node(await copyId(target, project, task))).task;
+}
+
+/** Those of `tasks` that have copies in `target`, and the originals of the subtasks that these have there. */
+export async function originalsUnder(target: Replica, project: string, tasks: Iterable<string>): Promise<Set<string>> {
+  const copies: TaskSummary[] = [];
+  for (const task of tasks) {
+    const copy = await findCopy(target, project, task);
+    if (copy) copies.push(copy);
+  }
+  const originals = new Set<string>();
+  for (const { id } of [...copies, ...(await descendants(target, copies))]) {
+    const from = movedFrom((await target.current(id, "body")).content);
+    if (from.project === project && UUID_PATTERN.test(String(from.task))) originals.add(String(from.task));
+  }
+  return originals;
 }
 
 async function readOriginal(view: Replica, task: TaskSummary): Promise<Original> {

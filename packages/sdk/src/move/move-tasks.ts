@@ -1,13 +1,14 @@
-import { fail, hasCode, isClosed, rowKey, shortId, type TaskRow } from "@openmates/protocol";
+import { fail, rowKey, shortId } from "@openmates/protocol";
 import type { Context } from "../operations/operation.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import { deletionIntents } from "../tasks/deletion.ts";
 import { presentRelated, type RelatedTask } from "../tasks/present.ts";
-import { candidates, nameOf, resolveTask } from "../tasks/resolve.ts";
-import { byPosition, descendants, someNames } from "../tasks/subtasks.ts";
+import { nameOf } from "../tasks/resolve.ts";
+import { byPosition } from "../tasks/subtasks.ts";
 import type { TaskSummary } from "../tasks/summary.ts";
-import { Copier, copyId } from "./copy.ts";
+import { Copier, copyId, findCopy, originalsUnder } from "./copy.ts";
+import { cutDependency, type Numbers, namedTasks, planDeparture } from "./departure.ts";
 
 export interface Move {
   /** The project that they are now in. */
@@ -24,14 +25,6 @@ interface Request {
   cutDependencies?: boolean;
 }
 
-interface Departure {
-  /** Parents before their subtasks. */
-  tasks: TaskSummary[];
-  /** Named tasks that are deleted here, perhaps by an earlier try at this move. */
-  gone: { id: string; number: number }[];
-  warnings: string[];
-}
-
 /** How often it starts again because someone wrote to a task while it was being copied. */
 const TRIES = 5;
 /** Leaves room in a commit for the records that go with the tasks. */
@@ -44,59 +37,11 @@ async function requireRole(project: Project, doing: string): Promise<void> {
     fail("FORBIDDEN", `Only owners and members can move tasks ${doing} ${project.name}.`);
 }
 
-/** The links to tasks that stay behind, which cannot cross projects. Those that hold work back need consent. */
-async function cutLinks(view: Replica, tasks: TaskSummary[], consent: boolean | undefined): Promise<string[]> {
-  const going = new Set(tasks.map(({ id }) => id));
-  const staying = (ids: Iterable<string>) => view.index.tasks([...ids].filter((id) => !going.has(id)));
-  const cut: string[] = [];
-  for (const task of tasks) {
-    const waits = [
-      ...(await staying(task.derived.dependsOn ?? [])).map((other) => [task, other] as const),
-      ...(await staying((await view.index.node(task.id)).dependants)).map((other) => [other, task] as const),
-    ];
-    for (const [waiter, awaited] of waits) {
-      const [first, second] = [nameOf(view, waiter), nameOf(view, awaited)];
-      if (!consent && !isClosed(waiter.status) && !isClosed(awaited.status)) {
-        fail(
-          "INVALID_STATE",
-          `${first} waits for ${second}, and a dependency cannot cross projects. Move both, or add --cut-dependencies.`,
-        );
-      }
-      cut.push(`${first} no longer depends on ${second}.`);
-    }
-    for (const parent of await staying([task.derived.parent ?? []].flat()))
-      cut.push(`${nameOf(view, task)} is no longer a subtask of ${nameOf(view, parent)}.`);
-  }
-  return cut;
-}
-
-async function planDeparture(view: Replica, { id, cutDependencies }: Request): Promise<Departure> {
-  const named = new Map<string, TaskSummary>();
-  const gone: Departure["gone"] = [];
-  for (const typed of [id].flat()) {
-    try {
-      const task = await resolveTask(view, typed);
-      named.set(task.id, task);
-    } catch (error) {
-      const [known] = hasCode(error, "TASK_NOT_FOUND") ? await candidates(view, typed.trim().toLowerCase()) : [];
-      const row = known && (await view.log.row(rowKey.task(known)));
-      if (!row) throw error;
-      gone.push({ id: known, number: (row as TaskRow).number });
-    }
-  }
-  const tasks = [...named.values(), ...(await descendants(view, [...named.values()]))];
-  const held = tasks.filter(({ claim }) => claim && (claim.ai || claim.account !== view.account));
-  if (held.length > 0) {
-    fail("ALREADY_CLAIMED", `Someone else has claimed ${someNames(view, held)}. Release or finish the work first.`);
-  }
-  return { tasks, gone, warnings: await cutLinks(view, tasks, cutDependencies) };
-}
-
 /**
- * Deletes the originals, subtasks first, unless one has changed since it was copied. Returns whether all are gone.
+ * Deletes the originals, subtasks first, and stops at one that has changed since it was copied.
  * @param copied - A task's id → the entry as of which its comments were copied.
  */
-async function deleteOriginals(source: Project, tasks: TaskSummary[], copied: Map<string, number>): Promise<boolean> {
+async function deleteOriginals(source: Project, tasks: TaskSummary[], copied: Map<string, number>): Promise<void> {
   async function isAsCopied(view: Replica, { id, version }: TaskSummary): Promise<boolean> {
     const { task, children } = await view.index.node(id);
     const discussed = (await view.log.row(rowKey.discussion(id))) ?? 0;
@@ -113,9 +58,59 @@ async function deleteOriginals(source: Project, tasks: TaskSummary[], copied: Ma
       },
       result: async (_view, changes) => changes.length > 0,
     });
-    if (!deleted) return false;
+    if (!deleted) return;
   }
-  return true;
+}
+
+/** The id of each task's copy, and of the copies of those that they link to and that have gone ahead. */
+async function copyIds(target: Replica, source: string, tasks: TaskSummary[]): Promise<Map<string, string>> {
+  const ids = new Map<string, string>();
+  for (const { id } of tasks) ids.set(id, await copyId(target, source, id));
+  const links = tasks.flatMap(({ card }) =>
+    [card.parent ?? [], card.dependsOn ?? [], card.discoveredFrom ?? []].flat(),
+  );
+  for (const id of links) {
+    const copy = !ids.has(id) && (await findCopy(target, source, id));
+    if (copy) ids.set(id, copy.id);
+  }
+  return ids;
+}
+
+/** Copies tasks and deletes their originals. Returns the warnings. */
+async function carry(source: Project, target: Project, tasks: TaskSummary[]): Promise<string[]> {
+  const copier = new Copier(source, target, await target.readLocal((view) => copyIds(view, source.id, tasks)));
+  const copied = new Map<string, number>();
+  for (const task of tasks.toSorted(byPosition)) {
+    copied.set(task.id, await copier.copy(task));
+    source.session.progress(`Moving to ${target.name}`, copied.size, tasks.length);
+  }
+  await copier.flush();
+  await deleteOriginals(source, tasks, copied);
+  return copier.unassigned.map(
+    ({ number }) => `${shortId(number)} is now unassigned: its assignee cannot be assigned in ${target.name}.`,
+  );
+}
+
+async function report(source: Project, target: Project, carried: Numbers, warnings: Set<string>): Promise<Move> {
+  const gone: Numbers = new Map();
+  await source.readLocal(async (view) => {
+    for (const [id, number] of carried) {
+      const { task, dependants } = await view.index.node(id);
+      if (task) continue;
+      gone.set(id, number);
+      // One may have been added as the original was deleted.
+      for (const waiter of await view.index.tasks(dependants))
+        warnings.add(cutDependency(nameOf(view, waiter), shortId(number)));
+    }
+  });
+  return target.readLocal(async (view) => {
+    const moved: Move["moved"] = [];
+    for (const [id, number] of gone) {
+      const copy = await findCopy(view, source.id, id);
+      if (copy) moved.push({ ...presentRelated(view, copy), from: shortId(number) });
+    }
+    return { project: target.name, moved, warnings: [...warnings] };
+  });
 }
 
 /** Two logs share no transaction, so it copies and then deletes. Cut short anywhere, it loses nothing and can be repeated. */
@@ -124,39 +119,23 @@ export async function moveTasks(request: Request, { session, project }: Context)
   if (source.id === target.id) fail("USAGE", `Those tasks are in ${target.name} already.`);
   await requireRole(source, "out of");
   await requireRole(target, "into");
-  for (let attempt = 0; attempt < TRIES; attempt++) {
-    const { tasks, gone, warnings } = await source.readLocal((view) => planDeparture(view, request));
-    const ids = new Map<string, string>();
-    await target.readLocal(async (view) => {
-      for (const { id } of [...gone, ...tasks]) ids.set(id, await copyId(view, source.id, id));
-      for (const { id, number } of gone)
-        if (!(await view.index.node(ids.get(id) as string)).task)
-          fail("TASK_NOT_FOUND", `${shortId(number)} was deleted, and is not in ${target.name}.`);
-      // Links to tasks that have gone ahead, as in an earlier try, lead to their copies.
-      for (const id of tasks.flatMap(({ card }) => [card.dependsOn ?? [], card.discoveredFrom ?? []].flat())) {
-        if (ids.has(id)) continue;
-        const copy = await copyId(view, source.id, id);
-        if ((await view.index.node(copy)).task) ids.set(id, copy);
-      }
-    });
-
-    const copier = new Copier(source, target, ids);
-    const copied = new Map<string, number>();
-    for (const task of tasks.toSorted(byPosition)) {
-      copied.set(task.id, await copier.copy(task));
-      session.progress(`Moving to ${target.name}`, copied.size, tasks.length);
+  const named = await source.readLocal((view) => namedTasks(view, [request.id].flat()));
+  const carried = new Map(named);
+  const warnings = new Set<string>();
+  for (let tries = 0; ; tries++) {
+    const copied = await target.readLocal((view) => originalsUnder(view, source.id, named.keys()));
+    const { tasks, cuts } = await source.readLocal((view) =>
+      planDeparture(view, named, [...copied], request.cutDependencies),
+    );
+    const live = new Set(tasks.map(({ id }) => id));
+    for (const [id, number] of named) {
+      if (!live.has(id) && !copied.has(id))
+        fail("TASK_NOT_FOUND", `${shortId(number)} was deleted, and is not in ${target.name}.`);
     }
-    await copier.flush();
-    if (!(await deleteOriginals(source, tasks, copied))) continue;
-
-    for (const { number } of copier.unassigned)
-      warnings.push(`${shortId(number)} is now unassigned: its assignee cannot be assigned in ${target.name}.`);
-    return target.readLocal(async (view) => {
-      const moved: Move["moved"] = [];
-      for (const { id, number } of [...gone, ...tasks])
-        moved.push({ ...presentRelated(view, await resolveTask(view, ids.get(id) as string)), from: shortId(number) });
-      return { project: target.name, moved, warnings };
-    });
+    if (tasks.length === 0) return report(source, target, carried, warnings);
+    if (tries === TRIES)
+      fail("VERSION_CONFLICT", "The tasks kept changing while they were copied. Run the move again to finish it.");
+    for (const warning of [...cuts, ...(await carry(source, target, tasks))]) warnings.add(warning);
+    for (const { id, number } of tasks) carried.set(id, number);
   }
-  return fail("VERSION_CONFLICT", "The tasks kept changing while they were copied. Run the move again to finish it.");
 }

@@ -1,0 +1,73 @@
+import { fail, hasCode, isClosed, rowKey } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import { candidates, nameOf, resolveTask } from "../tasks/resolve.ts";
+import { descendants, someNames } from "../tasks/subtasks.ts";
+import type { TaskSummary } from "../tasks/summary.ts";
+
+/** A task's id → its number in the project that it leaves. */
+export type Numbers = Map<string, number>;
+
+/** The tasks that a move names, among them those that an earlier try at it has deleted. */
+export async function namedTasks(view: Replica, typed: string[]): Promise<Numbers> {
+  const named: Numbers = new Map();
+  for (const text of typed) {
+    try {
+      const { id, number } = await resolveTask(view, text);
+      named.set(id, number);
+    } catch (error) {
+      const [id] = hasCode(error, "TASK_NOT_FOUND") ? await candidates(view, text.trim().toLowerCase()) : [];
+      const row = id && (await view.log.row(rowKey.task(id)));
+      if (!row) throw error;
+      named.set(id, row.number);
+    }
+  }
+  return named;
+}
+
+export const cutDependency = (waiter: string, awaited: string): string => `${waiter} no longer depends on ${awaited}.`;
+
+/** The links to tasks that stay behind, which cannot cross projects. Those that hold work back need consent. */
+async function cutLinks(view: Replica, tasks: TaskSummary[], consent: boolean | undefined): Promise<string[]> {
+  const going = new Set(tasks.map(({ id }) => id));
+  const staying = (ids: Iterable<string>) => view.index.tasks([...ids].filter((id) => !going.has(id)));
+  const cut: string[] = [];
+  for (const task of tasks) {
+    const waits = [
+      ...(await staying(task.derived.dependsOn ?? [])).map((other) => [task, other] as const),
+      ...(await staying((await view.index.node(task.id)).dependants)).map((other) => [other, task] as const),
+    ];
+    for (const [waiter, awaited] of waits) {
+      const [first, second] = [nameOf(view, waiter), nameOf(view, awaited)];
+      if (!consent && !isClosed(waiter.status) && !isClosed(awaited.status)) {
+        fail(
+          "INVALID_STATE",
+          `${first} waits for ${second}, and a dependency cannot cross projects. Move both, or add --cut-dependencies.`,
+        );
+      }
+      cut.push(cutDependency(first, second));
+    }
+    for (const parent of await staying([task.derived.parent ?? []].flat()))
+      cut.push(`${nameOf(view, task)} is no longer a subtask of ${nameOf(view, parent)}.`);
+  }
+  return cut;
+}
+
+/**
+ * What has yet to leave, parents before their subtasks, and the links that this cuts.
+ * @param copied - Tasks that have copies. The relay cannot see parents, so one that is deleted can still gain a subtask.
+ */
+export async function planDeparture(
+  view: Replica,
+  named: Numbers,
+  copied: string[],
+  cutDependencies: boolean | undefined,
+): Promise<{ tasks: TaskSummary[]; cuts: string[] }> {
+  const strays = (await view.index.nodes(copied)).flatMap(({ task, children }) => (task ? [] : [...children.keys()]));
+  const roots = await view.index.tasks(new Set([...named.keys(), ...strays]));
+  const tasks = [...roots, ...(await descendants(view, roots))];
+  const held = tasks.filter(({ claim }) => claim && (claim.ai || claim.account !== view.account));
+  if (held.length > 0) {
+    fail("ALREADY_CLAIMED", `Someone else has claimed ${someNames(view, held)}. Release or finish the work first.`);
+  }
+  return { tasks, cuts: await cutLinks(view, tasks, cutDependencies) };
+}
