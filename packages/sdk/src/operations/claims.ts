@@ -2,7 +2,7 @@ import { AI_NAMES, assignedAccount, assignedAi, fail, isClosed, subjectOf } from
 import * as z from "zod/mini";
 import type { Replica } from "../replica/replica.ts";
 import type { Caller } from "../services.ts";
-import { changeTasks, editIntents } from "../tasks/change-tasks.ts";
+import { editIntents } from "../tasks/change-tasks.ts";
 import { type Filter, readyFields } from "../tasks/filter.ts";
 import { memberName } from "../tasks/people.ts";
 import { presentList } from "../tasks/present.ts";
@@ -13,7 +13,7 @@ import { presentInContext } from "../tasks/surroundings.ts";
 import { asAssignee, deliveryId, flag, optional } from "./fields.ts";
 import { operation } from "./operation.ts";
 import type { TaskList } from "./read-tasks.ts";
-import { moveFields } from "./status.ts";
+import { moveTo } from "./status.ts";
 
 async function requireFree(view: Replica, task: TaskSummary, caller: Caller | undefined): Promise<void> {
   const { claim } = task;
@@ -112,22 +112,9 @@ export const claimOperations = {
       });
     },
   }),
-  "tasks.release": operation({
-    description: "Give claimed tasks back, to todo",
-    access: "write",
-    args: ["id"],
-    envelope: "task",
-    input: moveFields,
-    run: (input, context) =>
-      changeTasks(context, input, (task, view) => {
-        if (isClosed(task.status)) {
-          fail(
-            "INVALID_STATE",
-            `${nameOf(view, task)} is ${task.status}, so nobody holds it. To move it to todo, use reopen.`,
-          );
-        }
-        const assignee = task.claim?.assigned ? null : undefined;
-        return { status: "todo", assignee, set: { claimThread: null }, message: input.message };
-      }),
+  "tasks.release": moveTo("todo", "Give claimed tasks back, to todo", ({ status, claim }, name) => {
+    if (isClosed(status))
+      fail("INVALID_STATE", `${name} is ${status}, so nobody holds it. To move it to todo, use reopen.`);
+    return { assignee: claim?.assigned ? null : undefined, set: { claimThread: null } };
   }),
 };

@@ -1,24 +1,12 @@
 import { fail, isClosed } from "@openmates/protocol";
 import { changeTasks } from "../tasks/change-tasks.ts";
-import { nameOf } from "../tasks/resolve.ts";
 import { about, longText } from "./fields.ts";
 import { operation } from "./operation.ts";
-import { moveFields } from "./status.ts";
+import { moveFields, moveTo } from "./status.ts";
 
 export const reviewOperations = {
-  "tasks.submit": operation({
-    description: "Hand finished work in for a person's approval",
-    access: "write",
-    args: ["id"],
-    envelope: "task",
-    input: moveFields,
-    run: (input, context) =>
-      changeTasks(context, input, (task, view) => {
-        if (isClosed(task.status)) {
-          fail("INVALID_STATE", `${nameOf(view, task)} is ${task.status}. To work on it again, reopen it first.`);
-        }
-        return { status: "awaiting_approval", message: input.message };
-      }),
+  "tasks.submit": moveTo("awaiting_approval", "Hand finished work in for a person's approval", ({ status }, name) => {
+    if (isClosed(status)) fail("INVALID_STATE", `${name} is ${status}. To work on it again, reopen it first.`);
   }),
   "tasks.approve": operation({
     description: "Accept submitted work, which finishes the task",

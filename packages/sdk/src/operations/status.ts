@@ -1,8 +1,9 @@
 import { fail, type Status } from "@openmates/protocol";
-import { changeTasks } from "../tasks/change-tasks.ts";
+import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
 import { BLOCK_CODES } from "../tasks/content.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { subtaskFields } from "../tasks/subtasks.ts";
+import type { TaskSummary } from "../tasks/summary.ts";
 import { about, asAssignee, choice, longText, optional, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
 
@@ -14,14 +15,24 @@ export function moveFields() {
   };
 }
 
-function moveTo(status: Status, description: string) {
+/** @param check - Throws if the task may not go there. It may return more to change with the status. */
+export function moveTo(
+  status: Status,
+  description: string,
+  check?: (task: TaskSummary, name: string) => TaskEdit | undefined,
+) {
   return operation({
     description,
     access: "write",
     args: ["id"],
     envelope: "task",
     input: moveFields,
-    run: (input, context) => changeTasks(context, input, () => ({ status, message: input.message })),
+    run: (input, context) =>
+      changeTasks(context, input, (task, view) => ({
+        ...check?.(task, nameOf(view, task)),
+        status,
+        message: input.message,
+      })),
   });
 }
 
@@ -55,21 +66,8 @@ export const statusOperations = {
     run: ({ reasonText: text, reasonCode: code = "other", message, ...input }, context) =>
       changeTasks(context, input, () => ({ status: "blocked", set: { blocked: { code, text } }, message })),
   }),
-  "tasks.unblock": operation({
-    description: "Move blocked tasks back to todo",
-    access: "write",
-    args: ["id"],
-    envelope: "task",
-    input: moveFields,
-    run: (input, context) =>
-      changeTasks(context, input, (task, view) => {
-        if (task.status !== "blocked" && task.status !== "todo") {
-          fail(
-            "INVALID_STATE",
-            `${nameOf(view, task)} is ${task.status}, not blocked. To move it to todo, use reopen.`,
-          );
-        }
-        return { status: "todo", message: input.message };
-      }),
+  "tasks.unblock": moveTo("todo", "Move blocked tasks back to todo", ({ status }, name) => {
+    if (status !== "blocked" && status !== "todo")
+      fail("INVALID_STATE", `${name} is ${status}, not blocked. To move it to todo, use reopen.`);
   }),
 };
