@@ -40,7 +40,7 @@ export async function newsOf(
 ): Promise<News> {
   const explanation = (await rejectionEvents(view, task))?.comment;
   const comments: Quote[] = [];
-  for await (const event of view.log.events(task, { reverse: true, limit: 50 })) {
+  for await (const event of view.log.eventsAndComments(task, { reverse: true, limit: 50 })) {
     if (isSeen(event) || comments.length === most) break;
     const quote = event.at.join() !== explanation?.at.join() && (await quoteOf(view, event));
     if (quote) comments.unshift(quote);

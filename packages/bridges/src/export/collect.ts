@@ -25,7 +25,7 @@ export async function* collectTasks(view: Replica, { withActivity = true } = {})
   for (const summary of summaries.sort((a, b) => a.number - b.number)) {
     const { related, ...task } = await presentTask(view, summary);
     const activity: ActivityEntry[] = [];
-    for await (const event of withActivity ? view.log.events(summary.id) : []) {
+    for await (const event of withActivity ? view.log.eventsAndComments(summary.id) : []) {
       if (isActivity(event)) activity.push(await presentEntry(view, event, names));
     }
     const { aliases, branch } = summary.card;

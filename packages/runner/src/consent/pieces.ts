@@ -49,9 +49,9 @@ export async function piecesOf(view: Replica, task: TaskSummary): Promise<Piece[
   for (const [field, text] of Object.entries(await fieldTexts(view, task)) as [TextField, string | undefined][]) {
     if (text) pieces.push(piece(task, field, "", text, authors[field] ?? []));
   }
-  for await (const event of view.log.events(task.id)) {
+  for await (const event of view.log.comments(task.id)) {
     const comment = await view.open(event, "comment");
-    if (!comment || event.change.type !== "comment.add") continue;
+    if (!comment) continue;
     const files = (await view.open(event, "files"))?.files.map(({ name }) => `\n[attached: ${name}]`) ?? [];
     const own = piece(task, "comment", event.change.comment, comment.message + files.join(""), [
       authorOf(event, comment),

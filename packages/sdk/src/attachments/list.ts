@@ -35,6 +35,6 @@ export async function filesOf(view: Replica, event: LogEvent): Promise<AttachedF
 /** Oldest first. */
 export async function taskFiles(view: Replica, task: string): Promise<AttachedFile[]> {
   const files: AttachedFile[] = [];
-  for await (const event of view.log.events(task)) files.push(...(await filesOf(view, event)));
+  for await (const event of view.log.comments(task)) files.push(...(await filesOf(view, event)));
   return files;
 }

@@ -68,8 +68,7 @@ export async function originalsUnder(target: Replica, project: string, tasks: It
 
 async function readOriginal(view: Replica, task: TaskSummary): Promise<Original> {
   const comments: Original["comments"] = [];
-  for await (const event of view.log.events(task.id)) {
-    if (event.change.type !== "comment.add") continue;
+  for await (const event of view.log.comments(task.id)) {
     const content = await view.open(event, "comment");
     const entry = await presentEntry(view, event);
     const author = authorOf(event, content);

@@ -102,7 +102,8 @@ export const activityOperations = {
       return (await project()).read(async (view) => {
         const entries: ActivityEntry[] = [];
         const names = new Map<string, string>();
-        for await (const event of view.log.events((await resolveTask(view, id)).id, { beyond, reverse })) {
+        const range = { beyond, reverse, limit: limit && Math.min(limit + 1, 200) };
+        for await (const event of view.log.eventsAndComments((await resolveTask(view, id)).id, range)) {
           if (!isActivity(event)) continue;
           if (entries.length === limit) return { entries, next_cursor: beyond?.join(".") ?? null };
           entries.push(await presentEntry(view, event, names));

@@ -1,6 +1,7 @@
 import { decodeJson, encodeJson, joinFields, splitFields } from "@openmates/crypto";
 import {
   type Change,
+  type ChangeOf,
   type CheckedEntry,
   type CheckedPage,
   type Commit,
@@ -49,8 +50,20 @@ export interface LogEvent<Of extends Change = Change> {
 export interface EventRange {
   /** Only events beyond this one, in the direction of travel. */
   beyond?: Position;
+  /** How many are read at a time. */
   limit?: number;
   reverse?: boolean;
+}
+
+type Place = [subject: string, at: Position];
+
+/** Comments are filed apart, so that a long discussion is not in the way of a task's versions. */
+const COMMENTS = "c";
+const CHANGES = "v";
+type EventFile = typeof COMMENTS | typeof CHANGES;
+
+function isBefore({ at: a }: LogEvent, { at: b }: LogEvent): boolean {
+  return (a[0] - b[0] || a[1] - b[1]) < 0;
 }
 
 function encodeEvent({ parts, ...header }: LogEvent): Uint8Array {
@@ -168,17 +181,42 @@ export class StoredLog implements LogSource {
     return (await this.eventsAt([[subject, at]]))[0];
   }
 
-  async eventsAt(places: [subject: string, at: Position][]): Promise<(LogEvent | undefined)[]> {
-    const values = await this.transaction.getMany(places.map(([subject, at]) => this.#eventKey(subject, at)));
-    return values.map((value) => (value === undefined ? undefined : decodeEvent(value)));
+  async eventsAt(places: Place[]): Promise<(LogEvent | undefined)[]> {
+    const valuesIn = (file: EventFile, some: Place[]) =>
+      this.transaction.getMany(some.map(([subject, at]) => this.#eventKey(subject, file, at)));
+    const found = await valuesIn(CHANGES, places);
+    const rest = places.filter((_, index) => found[index] === undefined);
+    const comments = rest.length > 0 ? (await valuesIn(COMMENTS, rest)).reverse() : [];
+    return found.map((value) => value ?? comments.pop()).map((value) => (value ? decodeEvent(value) : undefined));
   }
 
-  /** A subject's events, in the log's order or its reverse, read a batch at a time. */
-  async *events(subject: string, { beyond, limit = 200, reverse }: EventRange = {}): AsyncGenerator<LogEvent> {
-    const range = { ...withPrefix(`${this.prefix}e/${subject}/`), limit, reverse };
+  /** A subject's events apart from its comments, in the log's order or its reverse. */
+  events(subject: string, range: EventRange = {}): AsyncGenerator<LogEvent> {
+    return this.#scan(subject, CHANGES, range);
+  }
+
+  comments(task: string, range: EventRange = {}): AsyncGenerator<LogEvent<ChangeOf<"comment.add">>> {
+    return this.#scan(task, COMMENTS, range) as AsyncGenerator<LogEvent<ChangeOf<"comment.add">>>;
+  }
+
+  async *eventsAndComments(task: string, range: EventRange = {}): AsyncGenerator<LogEvent> {
+    const comments = this.comments(task, range);
+    let comment = await comments.next();
+    for await (const event of this.events(task, range)) {
+      for (; !comment.done && isBefore(comment.value, event) === !range.reverse; comment = await comments.next()) {
+        yield comment.value;
+      }
+      yield event;
+    }
+    if (!comment.done) yield comment.value;
+    yield* comments;
+  }
+
+  async *#scan(subject: string, file: EventFile, { beyond, limit = 200, reverse }: EventRange): AsyncGenerator<LogEvent> {
+    const range = { ...withPrefix(this.#filePrefix(subject, file)), limit, reverse };
     for (let last = beyond; ; ) {
-      if (last && reverse) range.to = this.#eventKey(subject, last);
-      else if (last) range.from = `${this.#eventKey(subject, last)}!`;
+      if (last && reverse) range.to = this.#eventKey(subject, file, last);
+      else if (last) range.from = `${this.#eventKey(subject, file, last)}!`;
       const events = (await this.transaction.range(range)).map(([, value]) => decodeEvent(value));
       yield* events;
       if (events.length < limit) return;
@@ -196,9 +234,8 @@ export class StoredLog implements LogSource {
     for (const checked of entries) {
       batch.push([this.#entryKey(checked.entry.seq), encodeEntry({ ...checked.entry, parts: [] })]);
       for (const event of eventsOf(checked)) {
-        const { change } = event;
-        if (erasedBy(change)) erasures.push(event);
-        else batch.push([this.#eventKey(subjectOf(change), event.at), encodeEvent(event)]);
+        if (erasedBy(event.change)) erasures.push(event);
+        else batch.push([this.#keyOf(event), encodeEvent(event)]);
       }
     }
     await this.transaction.write(batch);
@@ -212,9 +249,7 @@ export class StoredLog implements LogSource {
   /** The changes of an entry that are not filed here as `append` files them. Those since erased are among them. */
   async changesNotHeld(checked: CheckedEntry): Promise<Change[]> {
     const events = eventsOf(checked).filter(({ change }) => !erasedBy(change));
-    const stored = await this.transaction.getMany(
-      events.map(({ change, at }) => this.#eventKey(subjectOf(change), at)),
-    );
+    const stored = await this.transaction.getMany(events.map((event) => this.#keyOf(event)));
     return events.filter((event, index) => !isStored(stored[index], encodeEvent(event))).map(({ change }) => change);
   }
 
@@ -263,10 +298,13 @@ export class StoredLog implements LogSource {
       const comment = row && (await this.event(subject, row.at));
       if (!comment) return;
       const tombstone = encodeEvent({ ...comment, deleted: { time, account }, parts: [] });
-      await this.transaction.write([[this.#eventKey(subject, comment.at), tombstone]]);
+      await this.transaction.write([[this.#keyOf(comment), tombstone]]);
     } else {
       // A record can be written again after its deletion, so only what came before goes.
-      await deleteRange(this.transaction, { from: `${this.prefix}e/${subject}/`, to: this.#eventKey(subject, at) });
+      for (const file of [CHANGES, COMMENTS] as const) {
+        const from = this.#filePrefix(subject, file);
+        await deleteRange(this.transaction, { from, to: this.#eventKey(subject, file, at) });
+      }
     }
   }
 
@@ -286,7 +324,15 @@ export class StoredLog implements LogSource {
     return `${this.prefix}l/${sortable(seq)}`;
   }
 
-  #eventKey(subject: string, [seq, index]: Position): string {
-    return `${this.prefix}e/${subject}/${sortable(seq)}.${sortable(index, 3)}`;
+  #filePrefix(subject: string, file: EventFile): string {
+    return `${this.prefix}e/${subject}/${file}`;
+  }
+
+  #eventKey(subject: string, file: EventFile, [seq, index]: Position): string {
+    return `${this.#filePrefix(subject, file)}${sortable(seq)}.${sortable(index, 3)}`;
+  }
+
+  #keyOf({ change, at }: LogEvent): string {
+    return this.#eventKey(subjectOf(change), change.type === "comment.add" ? COMMENTS : CHANGES, at);
   }
 }

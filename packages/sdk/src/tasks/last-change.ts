@@ -26,8 +26,8 @@ export function isOwn(view: Replica, event: LogEvent, note: Note | null | undefi
 async function* commitsBackwards(view: Replica, task: string | undefined): AsyncGenerator<[number, Commit]> {
   const { log } = view;
   if (task) {
-    for await (const { at, account, change } of log.events(task, { reverse: true })) {
-      if (account !== view.account || change.type === "comment.add") continue;
+    for await (const { at, account } of log.events(task, { reverse: true })) {
+      if (account !== view.account) continue;
       for await (const commits of log.commitsAfter(at[0] - 1, at[0])) yield* commits;
     }
     return;

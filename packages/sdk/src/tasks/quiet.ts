@@ -10,7 +10,7 @@ export async function quietSince(view: Replica, task: TaskSummary, now: number):
   if (!task.claim || task.status !== "in_progress") return null;
   const cutoff = now - QUIET_SECONDS[task.claim.ai || task.card.claimThread ? "agent" : "person"];
   if (task.updatedAt > cutoff) return null;
-  const newest = await view.log.events(task.id, { reverse: true, limit: 1 }).next();
+  const newest = await view.log.eventsAndComments(task.id, { reverse: true, limit: 1 }).next();
   const touched = Math.max(task.updatedAt, newest.value?.time ?? 0);
   return touched > cutoff ? null : touched;
 }

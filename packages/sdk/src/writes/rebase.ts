@@ -1,5 +1,5 @@
-import { fail, isClosed, rowKey, type Status, sameAssignee, shortId, type TaskRow } from "@openmates/protocol";
-import type { LogEvent } from "../replica/log.ts";
+import { fail, isClosed, LIMITS, rowKey, type Status, sameAssignee, shortId, type TaskRow } from "@openmates/protocol";
+import type { EventRange, LogEvent } from "../replica/log.ts";
 import { type Replica, versionWritten } from "../replica/replica.ts";
 import { statusFor } from "../tasks/actor.ts";
 import type { Note } from "../tasks/content.ts";
@@ -27,11 +27,7 @@ export async function withSightings(view: Replica, write: Write, seen: number): 
   return { ...write, intents, seen };
 }
 
-async function eventsAfter({ log }: Replica, task: string, seen: number): Promise<LogEvent[]> {
-  const events: LogEvent[] = [];
-  for await (const event of log.events(task, { beyond: [seen, 999] })) events.push(event);
-  return events;
-}
+const after = (seq: number): EventRange => ({ beyond: [seq, LIMITS.changesPerCommit - 1] });
 
 /** The edits to `field` that ours replaces: the last one, or for a description each author's last. */
 async function replacedEdits(
@@ -106,7 +102,8 @@ async function rebaseEdit(view: Replica, intent: EditIntent, seen: number): Prom
     if (merged.collided) collided.push("description");
   }
 
-  const events = collided.length > 0 ? await eventsAfter(view, task, seen) : [];
+  const events: LogEvent[] = [];
+  if (collided.length > 0) for await (const event of view.log.events(task, after(seen))) events.push(event);
   const replaced: NonNullable<Note["replaced"]> = [];
   for (const field of collided) replaced.push(...((await replacedEdits(view, events, field, saw)) ?? []));
   return replaced.length > 0 ? { ...edit, note: { ...edit.note, replaced } } : edit;
@@ -114,7 +111,7 @@ async function rebaseEdit(view: Replica, intent: EditIntent, seen: number): Prom
 
 /** A deletion cannot be undone, so one that waited must not take work that its author never saw. */
 async function requireUntouched(view: Replica, task: string, row: TaskRow, seen: number): Promise<void> {
-  for (const { at } of await eventsAfter(view, task, seen)) {
+  for await (const { at } of view.log.eventsAndComments(task, after(seen))) {
     for await (const commits of view.log.commitsAfter(at[0] - 1, at[0])) {
       if (commits[0]?.[1].device === view.owner.device.id) continue;
       fail("VERSION_CONFLICT", `${shortId(row.number)} has since been changed elsewhere, so it was not deleted.`);
