@@ -174,7 +174,7 @@ test("everything that an import writes is sealed with its origin", async () => {
   const session = await openSession({ env });
   const origins = [];
   await (await session.project()).read(async (view) => {
-    for await (const event of view.log.events(task_id)) {
+    for await (const event of view.log.eventsAndComments(task_id)) {
       origins.push(((await view.open(event, "note")) ?? (await view.open(event, "comment"))).origin);
     }
   });

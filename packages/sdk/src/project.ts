@@ -25,7 +25,7 @@ import { shutOut } from "./team/standing.ts";
 import { type Intent, idSource } from "./writes/intents.ts";
 import { type Landing, landNow } from "./writes/land.ts";
 import { tell } from "./writes/notices.ts";
-import { hasUnsent, queued, scratchView } from "./writes/outbox.ts";
+import { hasUnsent, queued } from "./writes/outbox.ts";
 
 export interface WriteRequest<T> {
   /** Says what to write, given the newest state. It runs again after each lost race, so it must do nothing else. */
@@ -121,8 +121,11 @@ export class Project {
   /** Syncs if it can, then shows `work` the project with any queued writes laid over it. */
   async read<T>(work: (view: Replica) => Promise<T>): Promise<T> {
     const setback = !this.session.readLocally.has(this.id) && (await this.#trySync());
-    if (setback) await this.#warn(setback);
-    else await this.attendDue();
+    if (setback) {
+      await this.#warn(setback);
+      const { forecastLags, keepForecast } = await import("./writes/forecast.ts");
+      if (await this.local.read(forecastLags)) await this.local.write(keepForecast);
+    } else await this.attendDue();
     await tell(this);
     return this.readLocal(async (view) => {
       const reason = await shutOut(view);
@@ -140,10 +143,11 @@ export class Project {
   }
 
   readLocal<T>(work: (view: Replica) => Promise<T>): Promise<T> {
-    return readIndexed(this.local, async (replica) => {
-      const writes = await queued.list(replica);
-      return work(writes.length > 0 ? await scratchView(replica, writes) : replica);
-    });
+    return readIndexed(this.local, async (replica) =>
+      work(
+        (await queued.isEmpty(replica)) ? replica : await (await import("./writes/forecast.ts")).readForecast(replica),
+      ),
+    );
   }
 
   /** Resolves once the write is in the verified log or, with the relay out of reach, durably in the outbox. */

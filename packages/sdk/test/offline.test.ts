@@ -235,3 +235,20 @@ test.for(["mail|pull", "push"])("a relay that hangs on %s is waited for once", a
   before.ann = undefined;
   expect((await ann.client.sync()).projects[0].queued).toBe(0);
 });
+
+test("what reads show of the outbox follows news from the relay, and writes that are set aside", async () => {
+  const { bob, online, offline } = await apart();
+  await offline.edit("1", { addLabels: ["queued"] });
+  await online.edit("1", { title: "Renamed" });
+  // The line drops after the news has come, and before anything is sent.
+  bob.network.online = true;
+  bob.network.alter = (_method, reply) => {
+    bob.network.online = false;
+    return reply;
+  };
+
+  expect(await offline.show("1")).toMatchObject({ title: "Renamed", labels: ["queued"], pending: true });
+  await expect(bob.client.sync({ setAside: true })).rejects.toMatchObject({ code: "RELAY_UNREACHABLE" });
+  await offline.create({ title: "Later" });
+  expect(await offline.show("1")).toMatchObject({ title: "Renamed", labels: [], pending: false });
+});

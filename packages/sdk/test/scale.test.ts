@@ -19,7 +19,7 @@ async function meteredBoard(intents) {
     return { get, getMany, range, write: (batch) => transaction.write(batch), scrub: () => transaction.scrub() };
   };
   const through = (method) => (work, options) => store[method]((transaction) => work(metered(transaction)), options);
-  const { session, client } = await testDevice(await testRelay(), {
+  const { session, client, network } = await testDevice(await testRelay(), {
     store: { read: through("read"), write: through("write"), close: () => store.close() },
   });
   const project = await session.project();
@@ -31,7 +31,7 @@ async function meteredBoard(intents) {
     await call();
     return bytes;
   }
-  return { tasks: client.tasks, bytesRead };
+  return { tasks: client.tasks, client, project, network, bytesRead };
 }
 
 const create = (status, card = {}, task = randomUUID()) => ({
@@ -41,6 +41,7 @@ const create = (status, card = {}, task = randomUUID()) => ({
   assignee: null,
   card: { title: "Some work", ...card },
 });
+const times = (length, make) => Array.from({ length }, make);
 /** About two index pages. The 20,000 finished tasks fill more than forty. */
 const FEW_PAGES = 120_000;
 
@@ -67,4 +68,62 @@ test("a chain of 5,000 dependencies grows cheaply at both ends, and its cycle is
     /TASK-5002 → TASK-5001 → .*\(4982 more\).* → TASK-1 → TASK-5002/,
   );
   expect((await tasks.waves()).waves).toHaveLength(5002);
+});
+
+test("a task's versions, and a page of its activity, are read without its 3,000 comments", async () => {
+  const task = randomUUID();
+  const comment = () => ({ type: "comment", task, comment: randomUUID(), content: { message: "Noted" } });
+  const { tasks, bytesRead } = await meteredBoard([create("todo", {}, task), create("todo"), ...times(3000, comment)]);
+  const calls = [
+    (id) => tasks.edit(id, { title: "Renamed" }),
+    (id) => tasks.show(id),
+    (id) => tasks.history(id),
+    () => tasks.undo(),
+    (id) => tasks.restore(id, { toVersion: 2 }),
+    (id) => tasks.undo(id),
+    (id) => tasks.activity.add(id, { message: "One more" }),
+    (id) => tasks.activity.list(id, { limit: 5 }),
+  ];
+
+  const plain = [];
+  for (const call of calls) plain.push(await bytesRead(() => call("2")));
+  for (const [index, call] of calls.entries()) {
+    expect(await bytesRead(() => call("1")), String(call)).toBeLessThan(plain[index] + 6000);
+  }
+  const { entries } = await tasks.activity.list("1");
+  expect(entries).toHaveLength(3002);
+  expect((await tasks.activity.list("1", { newestFirst: true })).entries).toEqual(entries.toReversed());
+});
+
+test("undo finds the last change without reading the entries that came after it", async () => {
+  const { tasks, project, bytesRead } = await meteredBoard([create("todo")]);
+  await tasks.edit("1", { title: "Renamed" });
+  for (let id = 0; id < 200; id++) {
+    await project.write({ plan: async () => [{ type: "record", kind: "note", id: `n${id}`, value: {} }], result() {} });
+  }
+
+  expect(await bytesRead(() => tasks.undo())).toBeLessThan(30_000);
+  expect((await tasks.show("1")).title).toBe("Some work");
+});
+
+test("a command reads no more with 300 writes in the outbox than with 30", async () => {
+  const { tasks, client, network, bytesRead } = await meteredBoard([create("todo"), create("todo")]);
+  network.online = false;
+  async function costsAfter(writes) {
+    for (let turn = 0; turn < writes; turn++) await tasks.edit("1", { title: `Turn ${turn}` });
+    await tasks.search("turn");
+    const calls = [() => tasks.create({ title: "More" }), () => tasks.show("2"), () => tasks.list()];
+    const costs = [];
+    for (const call of [...calls, () => tasks.search("more")]) costs.push(await bytesRead(call));
+    return costs;
+  }
+
+  const few = await costsAfter(30);
+  for (const [index, cost] of (await costsAfter(270)).entries()) expect(cost).toBeLessThan(few[index] * 1.5);
+  const { tasks: forecast } = await tasks.list();
+  expect(forecast.map(({ pending }) => pending)).toEqual([true, false, true, true]);
+  network.online = true;
+  await client.sync();
+  const versions = (list) => list.map(({ title, version }) => [title, version]);
+  expect(versions((await tasks.list()).tasks)).toEqual(versions(forecast));
 });

@@ -39,8 +39,8 @@ export async function soundPin(replica: Replica): Promise<Head> {
 /** The names under `prefix` whose sealed values do not open. */
 async function unopenable({ log, vault }: Replica, prefix: string): Promise<string[]> {
   const names: string[] = [];
-  for await (const [name, value] of scanRange(log.transaction, withPrefix(prefix))) {
-    if (typeof value !== "string" && !vault.opens(name, value)) names.push(name);
+  for await (const found of scanRange(log.transaction, withPrefix(prefix))) {
+    for (const [name, value] of found) if (typeof value !== "string" && !vault.opens(name, value)) names.push(name);
   }
   return names;
 }
@@ -97,12 +97,13 @@ export class ReplicaCheck {
       const isSettled = (key: string): boolean => (changedBy.get(key) ?? 0) <= pin.seq;
       const unseen = new Set([...rows.keys()].filter(isSettled));
       const tasks: string[] = [];
-      for await (const [key, json] of log.rowTexts()) {
-        if (isSettled(key) && json !== JSON.stringify(rows.get(key))) damaged(`the row ${key}`);
-        unseen.delete(key);
-        const id = key.slice(rowKey.task("").length);
-        if (key === rowKey.task(id) && !(JSON.parse(json) as TaskRow).deleted) tasks.push(id);
-      }
+      for await (const found of log.rowTexts())
+        for (const [key, json] of found) {
+          if (isSettled(key) && json !== JSON.stringify(rows.get(key))) damaged(`the row ${key}`);
+          unseen.delete(key);
+          const id = key.slice(rowKey.task("").length);
+          if (key === rowKey.task(id) && !(JSON.parse(json) as TaskRow).deleted) tasks.push(id);
+        }
       for (const key of unseen) damaged(`the row ${key}`);
       if ((await unopenable(replica, replica.keys.prefix)).length > 0) damaged("one of the project's keys");
       if ((await unopenable(replica, replica.indexPrefix)).length > 0) damaged("its index");

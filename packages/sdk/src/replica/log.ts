@@ -103,6 +103,10 @@ function decodeStoredEntry(value: Value): Entry {
   return { ...decodeJson<Entry>(receipt), commit, signature, parts: [] };
 }
 
+function decodeStoredCommit(value: Value): Commit {
+  return decodeJson(splitFields(value as Uint8Array)[1] as Uint8Array);
+}
+
 /** A device's verified copy of one log, with its derived rows, as one transaction sees it. It holds no clear content. */
 export class StoredLog implements LogSource {
   readonly transaction: Transaction;
@@ -112,6 +116,11 @@ export class StoredLog implements LogSource {
   constructor(transaction: Transaction, slot: number) {
     this.transaction = transaction;
     this.prefix = `p${slot}/`;
+  }
+
+  /** Starts the names under which the outbox's forecast is kept. */
+  get forecastPrefix(): string {
+    return `${this.prefix}f/`;
   }
 
   /** The pin: the newest entry that this device has verified. */
@@ -150,14 +159,32 @@ export class StoredLog implements LogSource {
     for (let seq = after; seq < upTo; ) {
       const found = await this.#entryRange(seq, Math.min(upTo - seq, LIMITS.pageEntries));
       if (found.length === 0) return;
-      yield found.map(([, value]) => [++seq, decodeJson(splitFields(value as Uint8Array)[1] as Uint8Array)]);
+      yield found.map(([, value]) => [++seq, decodeStoredCommit(value)]);
+    }
+  }
+
+  async commitAt(seq: number): Promise<Commit | undefined> {
+    const stored = await this.transaction.get(this.#entryKey(seq));
+    return stored === undefined ? undefined : decodeStoredCommit(stored);
+  }
+
+  /** The numbers of the entries in which this device's account changed tasks, newest first. */
+  async *ownEntries(): AsyncGenerator<number> {
+    const range = { from: this.#ownKey(0), reverse: true, limit: 20 };
+    for (let seq = (await this.head()).seq + 1; ; ) {
+      const found = await this.transaction.range({ ...range, to: this.#ownKey(seq) });
+      if (found.length === 0) return;
+      for (const [, text] of found) {
+        seq = Number(text);
+        yield seq;
+      }
     }
   }
 
   /** The changes of the commit in which an intent landed, if it has. */
   async landed(account: string, intent: string): Promise<Change[] | undefined> {
     const seq = await this.row(rowKey.intent(account, intent));
-    if (seq) for await (const [first] of this.commitsAfter(seq - 1, seq)) return first?.[1].changes;
+    return seq ? (await this.commitAt(seq))?.changes : undefined;
   }
 
   /** One page of whole entries after `after`, as a relay would serve them. */
@@ -212,7 +239,11 @@ export class StoredLog implements LogSource {
     yield* comments;
   }
 
-  async *#scan(subject: string, file: EventFile, { beyond, limit = 200, reverse }: EventRange): AsyncGenerator<LogEvent> {
+  async *#scan(
+    subject: string,
+    file: EventFile,
+    { beyond, limit = 200, reverse }: EventRange,
+  ): AsyncGenerator<LogEvent> {
     const range = { ...withPrefix(this.#filePrefix(subject, file)), limit, reverse };
     for (let last = beyond; ; ) {
       if (last && reverse) range.to = this.#eventKey(subject, file, last);
@@ -225,7 +256,7 @@ export class StoredLog implements LogSource {
   }
 
   /** Stores checked entries, erases what they delete, and moves the pin. */
-  async append({ entries, changed }: CheckedPage): Promise<void> {
+  async append({ entries, changed }: CheckedPage, ownAccount: string): Promise<void> {
     const last = entries.at(-1)?.entry;
     if (!last) return;
     const batch: [string, Value][] = [[`${this.prefix}head`, JSON.stringify({ seq: last.seq, hash: last.hash })]];
@@ -233,6 +264,10 @@ export class StoredLog implements LogSource {
     for (const [key, row] of changed) batch.push([this.#rowKey(key), JSON.stringify(row)]);
     for (const checked of entries) {
       batch.push([this.#entryKey(checked.entry.seq), encodeEntry({ ...checked.entry, parts: [] })]);
+      const { account, changes } = checked.commit;
+      if (account === ownAccount && changes.some((change) => "task" in change)) {
+        batch.push([this.#ownKey(checked.entry.seq), String(checked.entry.seq)]);
+      }
       for (const event of eventsOf(checked)) {
         if (erasedBy(event.change)) erasures.push(event);
         else batch.push([this.#keyOf(event), encodeEvent(event)]);
@@ -253,20 +288,22 @@ export class StoredLog implements LogSource {
     return events.filter((event, index) => !isStored(stored[index], encodeEvent(event))).map(({ change }) => change);
   }
 
-  async *rowTexts(): AsyncGenerator<[key: string, json: string]> {
+  /** The rows whose names start with `prefix`, in order, a batch at a time. */
+  async *rowTexts(prefix = ""): AsyncGenerator<[key: string, json: string][]> {
     const start = this.#rowKey("");
-    for await (const [key, text] of scanRange(this.transaction, withPrefix(start))) {
-      yield [key.slice(start.length), text as string];
+    for await (const found of scanRange(this.transaction, withPrefix(start + prefix))) {
+      yield found.map(([key, text]) => [key.slice(start.length), text as string]);
     }
   }
 
   /** Drops the entries, the pin and all that is derived from them. */
   async clear(): Promise<void> {
-    for (const kind of ["l", "r", "e", "i"]) await deleteRange(this.transaction, withPrefix(`${this.prefix}${kind}/`));
+    for (const kind of ["l", "r", "e", "o", "i", "f"])
+      await deleteRange(this.transaction, withPrefix(`${this.prefix}${kind}/`));
     await this.transaction.write([[`${this.prefix}head`, null]]);
   }
 
-  /** Sets a row with no entry behind it. Only for a scratch view. */
+  /** Sets a row with no entry behind it. Only for a forecast. */
   pretend<Row>(key: RowKey<Row>, row: Row): Promise<void> {
     return this.transaction.write([[this.#rowKey(key), JSON.stringify(row)]]);
   }
@@ -314,6 +351,10 @@ export class StoredLog implements LogSource {
 
   #abandonedKey({ seq, hash }: Head): string {
     return `${this.prefix}b/${sortable(seq)}.${hash}`;
+  }
+
+  #ownKey(seq: number): string {
+    return `${this.prefix}o/${sortable(seq)}`;
   }
 
   #rowKey(key: string): string {

@@ -60,8 +60,8 @@ export class Replica {
   /** Starts the name of everything that is derived from the log and may be thrown away. */
   readonly indexPrefix: string;
   index: TaskIndex;
-  /** Where writes from the outbox are laid over the log: what they touch, and how far the real log reaches. */
-  pending: { subjects: Set<string>; seq: number; tasks: number } | null = null;
+  /** Where writes from the outbox are laid over the log: how far the real log reaches. */
+  pending: { seq: number; tasks: number } | null = null;
   #indexDeferred = false;
 
   constructor(transaction: Transaction, owner: ReplicaOwner) {
@@ -147,7 +147,8 @@ export class Replica {
 
   /** Stores checked entries and takes the keys that they bring. The index follows with `refreshIndex`. */
   async append(page: CheckedPage): Promise<void> {
-    await this.log.append(page);
+    await this.dropForecast();
+    await this.log.append(page, this.account);
     const bringsKeys = page.entries.some(({ commit }) =>
       commit.changes.some(({ type }) => type === "epoch.start" || type === "device.add"),
     );
@@ -186,7 +187,24 @@ export class Replica {
     await this.log.transaction.write([[`${this.indexPrefix}seq`, String(seq)]]);
   }
 
+  /** Notes in a forecast that writes from the outbox made these changes. */
+  markPending(changes: Change[]): Promise<void> {
+    return this.log.transaction.write(changes.map((change) => [this.#pendingName(subjectOf(change)), "1"]));
+  }
+
+  /** For each subject, whether a write to it waits in the outbox. Empty if none waits at all. */
+  async arePending(subjects: { id: string }[]): Promise<boolean[]> {
+    if (!this.pending) return [];
+    return (await this.log.transaction.getMany(subjects.map(({ id }) => this.#pendingName(id)))).map(Boolean);
+  }
+
+  /** The stored forecast holds only for the log, the index and the queued writes that it was made from. */
+  async dropForecast(): Promise<void> {
+    if (!this.pending) await deleteRange(this.log.transaction, withPrefix(this.log.forecastPrefix));
+  }
+
   async dropIndex(): Promise<void> {
+    await this.dropForecast();
     await deleteRange(this.log.transaction, withPrefix(this.indexPrefix));
     this.index = new TaskIndex(this.log, this.vault, this.indexPrefix);
   }
@@ -219,6 +237,10 @@ export class Replica {
       }
     }
     return { changed: [...changed], deletions, rescheduled };
+  }
+
+  #pendingName(subject: string): string {
+    return `${this.log.prefix}pending/${subject}`;
   }
 
   async #indexedUpTo(): Promise<number> {

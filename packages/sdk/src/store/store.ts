@@ -35,23 +35,19 @@ export interface Store {
   close(): Promise<void>;
 }
 
-export async function deleteRange(transaction: Transaction, range: KeyRange): Promise<void> {
-  for (;;) {
-    const found = await transaction.range({ ...range, limit: 1000 });
-    if (found.length === 0) return;
-    await transaction.write(found.map(([key]) => [key, null]));
+/** A range that may be long, read a batch at a time. */
+export async function* scanRange(transaction: Transaction, { from, to }: KeyRange): AsyncGenerator<[string, Value][]> {
+  const limit = 1000;
+  for (let start = from; ; ) {
+    const found = await transaction.range({ from: start, to, limit });
+    if (found.length > 0) yield found;
+    if (found.length < limit) return;
+    start = `${found.at(-1)?.[0]} `;
   }
 }
 
-/** A range that may be long, read a batch at a time. */
-export async function* scanRange(transaction: Transaction, { from, to }: KeyRange): AsyncGenerator<[string, Value]> {
-  for (let start = from; ; ) {
-    const found = await transaction.range({ from: start, to, limit: 1000 });
-    yield* found;
-    const [last] = found.at(-1) ?? [];
-    if (last === undefined) return;
-    start = `${last} `;
-  }
+export async function deleteRange(transaction: Transaction, range: KeyRange): Promise<void> {
+  for await (const found of scanRange(transaction, range)) await transaction.write(found.map(([key]) => [key, null]));
 }
 
 /** A number that sorts as text. */

@@ -1,6 +1,6 @@
 import { type Commit, fail, rowKey, shortId, type TaskRow } from "@openmates/protocol";
 import type { LogEvent } from "../replica/log.ts";
-import type { Replica } from "../replica/replica.ts";
+import { type Replica, versionWritten } from "../replica/replica.ts";
 import type { Caller } from "../services.ts";
 import type { Note } from "./content.ts";
 
@@ -12,7 +12,6 @@ export interface LastChange {
   versions: Map<string, number[]>;
 }
 
-const BATCH = 200;
 /** What lands under these origins was not typed by whoever signed it, and goes on in the background. */
 const BACKGROUND = ["bridge", "webhook", "schedule"];
 
@@ -23,18 +22,9 @@ export function isOwn(view: Replica, event: LogEvent, note: Note | null | undefi
   return ai ? note?.thread === ai.thread : !BACKGROUND.includes(note?.origin ?? "");
 }
 
-async function* commitsBackwards(view: Replica, task: string | undefined): AsyncGenerator<[number, Commit]> {
-  const { log } = view;
-  if (task) {
-    for await (const { at, account } of log.events(task, { reverse: true })) {
-      if (account !== view.account) continue;
-      for await (const commits of log.commitsAfter(at[0] - 1, at[0])) yield* commits;
-    }
-    return;
-  }
-  for (let seq = (await log.head()).seq; seq > 0; seq -= BATCH) {
-    for await (const commits of log.commitsAfter(Math.max(0, seq - BATCH), seq)) yield* commits.reverse();
-  }
+async function* ownEntriesOn({ log, account }: Replica, task: string): AsyncGenerator<number> {
+  for await (const event of log.events(task, { reverse: true, limit: 20 }))
+    if (event.account === account) yield event.at[0];
 }
 
 function refuse(what: string): never {
@@ -50,8 +40,9 @@ function refuse(what: string): never {
  */
 export async function lastChange(view: Replica, only: string | undefined, ai: Caller | undefined): Promise<LastChange> {
   const undone = new Set<unknown>();
-  for await (const [seq, { account, intent, changes }] of commitsBackwards(view, only)) {
-    if (account !== view.account || undone.has(intent)) continue;
+  for await (const seq of only ? ownEntriesOn(view, only) : view.log.ownEntries()) {
+    const { intent, changes } = (await view.log.commitAt(seq)) as Commit;
+    if (undone.has(intent)) continue;
     const versions = new Map<string, number[]>();
     let commented: string | undefined;
     for (const [index, change] of changes.entries()) {
@@ -70,8 +61,7 @@ export async function lastChange(view: Replica, only: string | undefined, ai: Ca
       else if (change.type === "task.create" && (note?.origin === "import" || note?.moved)) {
         refuse(`brought ${name} in from elsewhere, which undo does not take back.`);
       } else {
-        const version = "base" in change ? change.base + 1 : 1;
-        versions.set(change.task, [...(versions.get(change.task) ?? []), version]);
+        versions.set(change.task, [...(versions.get(change.task) ?? []), versionWritten(change)]);
       }
     }
     if (versions.size > 0) return { mark: only ? `${intent}/${only}` : intent, versions };

@@ -122,7 +122,7 @@ function listItem(view: Replica, task: TaskSummary, names: Map<string, string>):
     version: task.version,
     created_at: task.createdAt,
     updated_at: task.updatedAt,
-    pending: view.pending?.subjects.has(task.id) ?? false,
+    pending: false,
   };
 }
 
@@ -136,6 +136,8 @@ export async function presentList(
   for (const { assignee, claim } of tasks) accounts.add(assignedAccount(assignee)).add(claim?.account);
   const names = await memberNames(view, accounts);
   const items = tasks.map((task) => listItem(view, task, names));
+  for (const [index, pending] of (await view.arePending(tasks)).entries())
+    (items[index] as TaskListItem).pending = pending;
   for (let index = 0; index < tasks.length; index++) {
     const task = tasks[index] as TaskSummary;
     const item = items[index] as TaskListItem;

@@ -4,6 +4,7 @@ import type { LogEvent } from "../replica/log.ts";
 import { Replica } from "../replica/replica.ts";
 import { type Hit, type SearchField, SearchIndex } from "../replica/search-index.ts";
 import { Overlay } from "../store/overlay.ts";
+import { queued } from "../writes/outbox.ts";
 import { type Filter, selectionFor } from "./filter.ts";
 import { searchTerms, snippetOf } from "./fold.ts";
 import { presentList, type TaskListItem } from "./present.ts";
@@ -41,7 +42,7 @@ async function matchedText(view: Replica, task: TaskSummary, { field, comment }:
 export type Hits = Map<number, Hit>;
 
 async function findHits(view: Replica, terms: string[]): Promise<Hits> {
-  // What is queued, or has landed in the last instant, is indexed in memory only.
+  // What came in the last instant is indexed in memory only.
   const index = new SearchIndex(new Replica(new Overlay(view.log.transaction), view.owner));
   while (await index.step());
   return new Map((await index.find(terms)).map((hit) => [hit.number, hit]));
@@ -83,14 +84,18 @@ export async function readWithHits<T extends object>(
   if (terms.length === 0) fail("USAGE", "Give some text to search for.");
   if (terms.length > MOST_TERMS) fail("LIMIT_EXCEEDED", `A search can have at most ${MOST_TERMS} words or phrases.`);
   const first = await project.read(async (view) => {
-    const behind = (view.pending ?? (await view.log.head())).seq - (await new SearchIndex(view).cursor());
+    const behind = (await view.log.head()).seq - (await new SearchIndex(view).cursor());
     return behind > 0 ? behind : searchView(view);
   });
   if (typeof first !== "number") return first;
   for (;;) {
     const left = await project.local.write(async (replica) => {
       await replica.refreshIndex();
-      return new SearchIndex(replica).step();
+      // A forecast may hold pages of this index, so while there is one the index grows there.
+      const waits = !(await queued.isEmpty(replica));
+      return new SearchIndex(
+        waits ? await (await import("../writes/forecast.ts")).keepForecast(replica) : replica,
+      ).step();
     });
     if (left === 0) return project.readLocal(searchView);
     project.session.progress("Indexing for search", Math.max(0, first - left), first);

@@ -1,20 +1,18 @@
 import type { Replica } from "../replica/replica.ts";
+import { addToForecast, keepForecast, readForecast } from "./forecast.ts";
 import type { Intent } from "./intents.ts";
 import type { Landing } from "./land.ts";
-import { queued, scratchView, simulate } from "./outbox.ts";
 import { withSightings } from "./rebase.ts";
 
 /** Puts a write in the outbox, unless it would change nothing, and answers as if the outbox had landed. */
 export async function enqueue<T>(replica: Replica, landing: Landing<T>): Promise<{ result: T; waits: boolean }> {
-  const view = await scratchView(replica, await queued.list(replica));
+  const view = await keepForecast(replica);
   const id = await landing.id(view);
   const earlier = await view.log.landed(view.account, id);
   if (earlier)
     return { result: await landing.result(view, earlier), waits: !(await replica.log.landed(view.account, id)) };
   const write = await withSightings(view, await landing.write(view, id), (await replica.log.head()).seq);
-  const changes = await simulate(view, write);
-  if (changes.length > 0) await queued.add(replica, write);
-  await view.refreshIndex();
+  const changes = await addToForecast(replica, view, write);
   return { result: await landing.result(view, changes), waits: changes.length > 0 };
 }
 
@@ -25,7 +23,7 @@ function removes(intent: Intent): boolean {
 
 /** Only what frees room or shuts someone out may go ahead of writes that the relay refuses. */
 export async function mayOvertake(replica: Replica, landing: Landing<unknown>): Promise<boolean> {
-  const view = await scratchView(replica, await queued.list(replica));
+  const view = await readForecast(replica);
   const { intents } = await landing.write(view, await landing.id(view));
   return intents.some(removes) && intents.every((intent) => removes(intent) || intent.type === "record");
 }

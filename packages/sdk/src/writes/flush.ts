@@ -36,7 +36,8 @@ async function setAside(replica: Replica, write: Write, { code, message }: OpenM
     const { task } = (intent.type === "change" ? intent.change : intent) as { task?: string };
     if (!task || created.has(task) || (await replica.log.row(rowKey.task(task)))) continue;
     const absent = `Task ${task.slice(0, 8)} is not in the project. This is sent if its creator's device brings it back.`;
-    return orphaned.add(replica, { ...kept, task, error: { code, message: absent } });
+    await orphaned.add(replica, { ...kept, task, error: { code, message: absent } });
+    return;
   }
   await rejected.add(replica, kept);
   const news = `A queued write was not applied: ${message} Its text is kept; see: openmates sync`;
@@ -75,7 +76,7 @@ async function prune(replica: Replica, name: string): Promise<void> {
 
 /** The writes to send, in order, with those whose task has come back. */
 async function due({ access }: Link): Promise<string[]> {
-  if ((await access.read((replica) => orphaned.names(replica))).length > 0) {
+  if (!(await access.read((replica) => orphaned.isEmpty(replica)))) {
     await access.write(async (replica) => {
       for (const write of await orphaned.list(replica)) {
         if (!(await replica.log.row(rowKey.task(write.task)))) continue;

@@ -20,7 +20,7 @@ const FIELD_NAMES: Record<string, string> = {
 
 /** Gives each waiting notice to one caller who listens. */
 export async function tell({ session, local }: Project): Promise<void> {
-  if (!session.services.onNotice || (await local.read((replica) => untold.names(replica))).length === 0) return;
+  if (!session.services.onNotice || (await local.read((replica) => untold.isEmpty(replica)))) return;
   for (const { kind, message } of await local.write((replica) => untold.take(replica))) session.notify(kind, message);
 }
 

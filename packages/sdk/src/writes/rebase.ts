@@ -112,10 +112,8 @@ async function rebaseEdit(view: Replica, intent: EditIntent, seen: number): Prom
 /** A deletion cannot be undone, so one that waited must not take work that its author never saw. */
 async function requireUntouched(view: Replica, task: string, row: TaskRow, seen: number): Promise<void> {
   for await (const { at } of view.log.eventsAndComments(task, after(seen))) {
-    for await (const commits of view.log.commitsAfter(at[0] - 1, at[0])) {
-      if (commits[0]?.[1].device === view.owner.device.id) continue;
-      fail("VERSION_CONFLICT", `${shortId(row.number)} has since been changed elsewhere, so it was not deleted.`);
-    }
+    if ((await view.log.commitAt(at[0]))?.device === view.owner.device.id) continue;
+    fail("VERSION_CONFLICT", `${shortId(row.number)} has since been changed elsewhere, so it was not deleted.`);
   }
 }
 

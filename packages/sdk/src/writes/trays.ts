@@ -7,13 +7,18 @@ export type Named<Item> = Item & { name: string };
 /** A list that a device keeps beside a replica, in order and sealed. */
 export class Tray<Item extends object> {
   readonly #label: string;
+  readonly #onAltered: ((replica: Replica) => Promise<void>) | undefined;
 
-  constructor(label: string) {
+  /** @param onAltered - Runs when an item is replaced or removed. */
+  constructor(label: string, onAltered?: (replica: Replica) => Promise<void>) {
     this.#label = label;
+    this.#onAltered = onAltered;
   }
 
-  async list(replica: Replica): Promise<Named<Item>[]> {
-    const found = await replica.log.transaction.range(withPrefix(this.#prefix(replica)));
+  /** @param after - Only the items behind the one with this name. */
+  async list(replica: Replica, after?: string): Promise<Named<Item>[]> {
+    const range = withPrefix(this.#prefix(replica));
+    const found = await replica.log.transaction.range(after ? { ...range, from: `${after} ` } : range);
     return found.map(([name, sealed]) => ({ ...replica.vault.open<Item>(name, sealed), name }));
   }
 
@@ -22,26 +27,44 @@ export class Tray<Item extends object> {
     return (await replica.log.transaction.range(withPrefix(this.#prefix(replica)))).map(([name]) => name);
   }
 
+  async isEmpty(replica: Replica): Promise<boolean> {
+    return (await replica.log.transaction.range({ ...withPrefix(this.#prefix(replica)), limit: 1 })).length === 0;
+  }
+
+  async lastName(replica: Replica): Promise<string | undefined> {
+    const [last] = await replica.log.transaction.range({
+      ...withPrefix(this.#prefix(replica)),
+      reverse: true,
+      limit: 1,
+    });
+    return last?.[0];
+  }
+
   /** Undefined if another process has taken it out. */
   async get({ log, vault }: Replica, name: string): Promise<Named<Item> | undefined> {
     const item = await vault.get<Item>(log.transaction, name);
     return item && { ...item, name };
   }
 
-  async add(replica: Replica, item: Item): Promise<void> {
+  /** Returns its name. */
+  async add(replica: Replica, item: Item): Promise<string> {
     const prefix = this.#prefix(replica);
-    const [last] = await replica.log.transaction.range({ ...withPrefix(prefix), reverse: true, limit: 1 });
-    const number = last ? Number.parseInt(last[0].slice(prefix.length), 10) + 1 : 1;
+    const last = await this.lastName(replica);
+    const number = last ? Number.parseInt(last.slice(prefix.length), 10) + 1 : 1;
     // With a name of its own, a process that is late to remove an item cannot remove a newer one.
-    await this.replace(replica, { ...item, name: `${prefix}${sortable(number)}.${toHex(randomBytes(8))}` });
+    const name = `${prefix}${sortable(number)}.${toHex(randomBytes(8))}`;
+    await this.#put(replica, { ...item, name });
+    return name;
   }
 
-  replace({ log, vault }: Replica, { name, ...item }: Named<Item>): Promise<void> {
-    return vault.put(log.transaction, name, item);
+  async replace(replica: Replica, item: Named<Item>): Promise<void> {
+    await this.#put(replica, item);
+    await this.#onAltered?.(replica);
   }
 
-  remove({ log }: Replica, { name }: { name: string }): Promise<void> {
-    return log.transaction.write([[name, null]]);
+  async remove(replica: Replica, { name }: { name: string }): Promise<void> {
+    await replica.log.transaction.write([[name, null]]);
+    await this.#onAltered?.(replica);
   }
 
   /** Empties the tray, and returns what it held. */
@@ -49,6 +72,10 @@ export class Tray<Item extends object> {
     const items = await this.list(replica);
     for (const item of items) await this.remove(replica, item);
     return items;
+  }
+
+  #put({ log, vault }: Replica, { name, ...item }: Named<Item>): Promise<void> {
+    return vault.put(log.transaction, name, item);
   }
 
   #prefix({ log }: Replica): string {
