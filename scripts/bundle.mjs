@@ -7,7 +7,7 @@ import { dist, root } from "./workspace.mjs";
 
 const ENTRIES = { cli: "packages/cli/src/main.ts", index: "packages/host/src/public.ts" };
 const CHUNK_NAME = "chunk-[name]-[hash].cjs";
-const CODE_CACHE = join(root, "scripts", "code-cache.cjs");
+const LOADER = join(root, "scripts", "chunk-loader.cjs");
 
 /**
  * Bundles the SQLite driver's JavaScript, which halves its load time, and points it at the installed package for the
@@ -27,6 +27,23 @@ const inlineSqliteLoader = {
   },
 };
 
+const OF_LIBRARIES = "?of-libraries";
+
+/** Libraries keep all of zod, and we use a part. With a copy of their own, the rest is not loaded at every start. */
+const separateZod = {
+  name: "separate-zod",
+  resolveId: {
+    filter: { id: /^zod($|\/)|^\./ },
+    async handler(source, importer = "", { kind }) {
+      const fromLibrary = source.startsWith("zod") && importer.includes("node_modules");
+      if (!fromLibrary && !importer.endsWith(OF_LIBRARIES)) return null;
+      const resolved = await this.resolve(source, importer.replace(OF_LIBRARIES, ""), { kind });
+      return { ...resolved, id: resolved.id + OF_LIBRARIES };
+    },
+  },
+  load: { filter: { id: /\?of-libraries$/ }, handler: (id) => readFileSync(id.replace(OF_LIBRARIES, ""), "utf8") },
+};
+
 /** The CLI and the SDK, in one build so that they share each module. CommonJS, because Node starts it sooner. */
 async function bundleForNode() {
   const bundler = await rolldown({
@@ -34,7 +51,7 @@ async function bundleForNode() {
     input: ENTRIES,
     platform: "node",
     external: ["keytar", "bufferutil", "utf-8-validate"],
-    plugins: [inlineSqliteLoader],
+    plugins: [inlineSqliteLoader, separateZod],
     // Some packages' `main` is a UMD file whose requires no bundler can follow.
     resolve: { mainFields: ["module", "main"] },
     onLog(level, log, report) {
@@ -47,6 +64,7 @@ async function bundleForNode() {
     format: "cjs",
     // V8 reads ASCII source sooner.
     minify: { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } },
+    comments: { annotation: false, jsdoc: false },
     strict: true,
     dynamicImportInCjs: false,
     // Each file costs a little to load, so all that the entries load at once goes in one.
@@ -68,10 +86,10 @@ function publish(name, content, mode = 0o644) {
   renameSync(`${path}.new`, path);
 }
 
-function publishProgram(cli) {
-  trainCodeCaches(CODE_CACHE, join(dist, cli.fileName));
-  const launch = `exports.useCodeCaches(require.extensions);\nrequire("./${cli.fileName}");\n`;
-  publish("openmates.cjs", `#!/usr/bin/env node\n${readFileSync(CODE_CACHE, "utf8")}\n${launch}`, 0o755);
+async function publishProgram(cli) {
+  await trainCodeCaches(LOADER, join(dist, cli.fileName));
+  const launch = `exports.runChunks(join(__dirname, "${cli.fileName}"));\n`;
+  publish("openmates.cjs", `#!/usr/bin/env node\n${readFileSync(LOADER, "utf8")}\n${launch}`, 0o755);
 }
 
 function publishSdk({ code, exports }) {
@@ -117,7 +135,7 @@ export async function bundle() {
   const chunks = output.filter((chunk) => chunk !== entry("index"));
   for (const { fileName, code } of chunks) publish(fileName, code.replace(/^#!.*/, ""));
   publishSdk(entry("index"));
-  publishProgram(entry("cli"));
+  await publishProgram(entry("cli"));
   for (const name of readdirSync(dist)) {
     const stale = name.startsWith("chunk-") && !chunks.some(({ fileName }) => name.startsWith(fileName));
     if (stale) rmSync(join(dist, name));

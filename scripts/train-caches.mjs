@@ -1,36 +1,61 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 const EVERYDAY_COMMANDS = [
-  "create Second --description Text --label a --priority high --assign user --due 2030-01-01 --depends-on 1",
-  "edit 2 --add-label b --json",
-  "activity add 2 --message Text",
-  "activity list 2",
-  "show 2",
-  "list",
-  "list --json",
-  "ready",
-  "waves",
-  "search text",
-  "claim",
-  "done 1",
+  "tasks create Second --description Text --label a --priority high --assign user --due 2030-01-01 --depends-on 1",
+  "tasks create Third --criterion Works --parent 1",
+  "tasks edit 2 --add-label b --json",
+  "tasks undo",
+  "tasks activity add 2 --message Text",
+  "tasks activity list 2",
+  "tasks show 2",
+  "tasks history 2",
+  "tasks dependencies add 2 --target 3",
+  "tasks reorder 2 --before 1",
+  "tasks list",
+  "tasks list --json",
+  "tasks ready",
+  "tasks waves",
+  "tasks search text",
+  "tasks claim",
+  "tasks done 3",
+  "tasks delete 3 --confirm",
+  "prime",
 ];
+const SIGN_UP_TOKEN = "for-the-scratch-relay-of-a-build";
 
 /**
  * Runs the everyday commands in a scratch state folder, so that the code caches hold what they need and no more.
  * A command that fails here leaves the program slower to start, and no less right.
  */
-export function trainCodeCaches(loader, program) {
+export async function trainCodeCaches(loader, program) {
   const home = mkdtempSync(join(tmpdir(), "openmates-build-"));
-  const env = { HOME: home, USER: "build", OPENMATES_STATE_DIR: join(home, "state"), OPENMATES_KEYSTORE: "file" };
-  const run = (command, learn) => {
-    const code = `require(process.argv[1]).useCodeCaches(require.extensions, ${learn}); require(${JSON.stringify(program)})`;
-    spawnSync(process.execPath, ["-e", code, loader, "tasks", ...command.split(" ")], { cwd: home, env });
+  const env = {
+    HOME: home,
+    USER: "build",
+    OPENMATES_STATE_DIR: join(home, "state"),
+    OPENMATES_KEYSTORE: "file",
+    OPENMATES_SIGNUP_TOKEN: SIGN_UP_TOKEN,
   };
+  const invocation = (command, learn) => {
+    const code = `require(process.argv[1]).runChunks(${JSON.stringify(program)}, ${learn})`;
+    return [process.execPath, ["-e", code, loader, ...command.split(" ")], { cwd: home, env }];
+  };
+  const run = (command, learn) => spawnSync(...invocation(command, learn));
+
+  const relay = spawn(...invocation("relay serve --port 0 --database scratch.db", false));
+  const relayEnded = once(relay, "exit");
+  const relayStarted = Promise.race([once(relay.stdout, "data"), relayEnded]);
   // The first command makes keys, which no later one does.
-  run("create First", false);
+  run("tasks create First", false);
   for (const command of EVERYDAY_COMMANDS) run(command, true);
+
+  const url = /http:\/\/[\d.]+:\d+/.exec(await relayStarted)?.[0];
+  if (url && run(`relay use ${url} --token ${SIGN_UP_TOKEN}`, false).status === 0) run("tasks done 2", true);
+  relay.kill();
+  await relayEnded;
   rmSync(home, { recursive: true, force: true });
 }

@@ -6,14 +6,16 @@ import { newUser, PROGRAM, ROOT, start, succeeded } from "./support/cli.ts";
 const REPORT_LOADS = `
 const vm = require("node:vm");
 const caches = [];
+const chunks = [];
 vm.Script = class extends vm.Script {
   constructor(...args) {
     super(...args);
+    chunks.push(args[1].filename);
     caches.push(this.cachedDataRejected === false ? "accepted" : "rejected");
   }
 };
 process.on("exit", () => {
-  const loads = { caches, builtIn: process.moduleLoadList, files: Object.keys(require.cache) };
+  const loads = { caches, builtIn: process.moduleLoadList, files: [...Object.keys(require.cache), ...chunks] };
   require("node:fs").writeFileSync(__dirname + "/loads.json", JSON.stringify(loads));
 });
 `;
@@ -28,7 +30,16 @@ test("a plain command loads nothing that it does not need", async () => {
   const reporter = join(user.home, "report.cjs");
   writeFileSync(reporter, REPORT_LOADS);
 
-  for (const command of ["create --title Second", "show 1", "list", "done 1", "activity add 1 --message Hello"]) {
+  const commands = [
+    "create --title Second",
+    "show 1",
+    "list",
+    "done 1",
+    "undo",
+    "history 1",
+    "activity add 1 --message Hi",
+  ];
+  for (const command of commands) {
     succeeded(await start(process.execPath, ["-r", reporter, PROGRAM, "tasks", ...command.split(" ")], user).done);
     const { builtIn, files, caches } = JSON.parse(readFileSync(join(user.home, "loads.json"), "utf8"));
     expect(files).toContain(PROGRAM);

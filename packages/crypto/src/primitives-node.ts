@@ -1,16 +1,27 @@
-import * as crypto from "node:crypto";
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  createPrivateKey,
+  createPublicKey,
+  hash,
+  type KeyObject,
+  randomBytes as secureBytes,
+  sign,
+  verify,
+} from "node:crypto";
 import { type Primitives, TAG_BYTES } from "./primitives.ts";
 
 // RFC 8410: an Ed25519 PKCS #8 key is this prefix and the seed.
 const PKCS8_PREFIX = "302e020100300506032b657004220420";
 const MOST_CACHED_KEYS = 10_000;
-const publicKeys = new Map<string, crypto.KeyObject>();
+const publicKeys = new Map<string, KeyObject>();
 
-function importPublicKey(hex: string): crypto.KeyObject {
+function importPublicKey(hex: string): KeyObject {
   let key = publicKeys.get(hex);
   if (!key) {
     const x = Buffer.from(hex, "hex").toString("base64url");
-    key = crypto.createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } });
+    key = createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } });
     if (publicKeys.size >= MOST_CACHED_KEYS) publicKeys.clear();
     publicKeys.set(hex, key);
   }
@@ -22,8 +33,8 @@ let pool: Uint8Array = new Uint8Array(0);
 
 /** Nonces are cut from a block, each byte used once, because a call costs more than a seal. Secrets are longer. */
 function randomBytes(length: number): Uint8Array {
-  if (length > LONGEST_POOLED) return crypto.randomBytes(length);
-  if (pool.length < length) pool = crypto.randomBytes(256 * LONGEST_POOLED);
+  if (length > LONGEST_POOLED) return secureBytes(length);
+  if (pool.length < length) pool = secureBytes(256 * LONGEST_POOLED);
   const bytes = pool.subarray(0, length);
   pool = pool.subarray(length);
   return bytes;
@@ -31,14 +42,14 @@ function randomBytes(length: number): Uint8Array {
 
 export const primitives: Primitives = {
   randomBytes,
-  sha256Hex: (data) => crypto.hash("sha256", data, "hex"),
-  hmacSha256: (key, data) => crypto.createHmac("sha256", key).update(data).digest(),
+  sha256Hex: (data) => hash("sha256", data, "hex"),
+  hmacSha256: (key, data) => createHmac("sha256", key).update(data).digest(),
   encrypt(key, nonce, aad, plaintext) {
-    const cipher = crypto.createCipheriv("aes-256-gcm", key, nonce).setAAD(aad);
+    const cipher = createCipheriv("aes-256-gcm", key, nonce).setAAD(aad);
     return Buffer.concat([cipher.update(plaintext), cipher.final(), cipher.getAuthTag()]);
   },
   decrypt(key, nonce, aad, encrypted) {
-    const decipher = crypto.createDecipheriv("aes-256-gcm", key, nonce, { authTagLength: TAG_BYTES }).setAAD(aad);
+    const decipher = createDecipheriv("aes-256-gcm", key, nonce, { authTagLength: TAG_BYTES }).setAAD(aad);
     decipher.setAuthTag(encrypted.subarray(-TAG_BYTES));
     const plaintext = decipher.update(encrypted.subarray(0, -TAG_BYTES));
     decipher.final();
@@ -46,13 +57,13 @@ export const primitives: Primitives = {
   },
   ed25519Signer(seed) {
     const der = Buffer.concat([Buffer.from(PKCS8_PREFIX, "hex"), seed]);
-    const key = crypto.createPrivateKey({ format: "der", type: "pkcs8", key: der });
+    const key = createPrivateKey({ format: "der", type: "pkcs8", key: der });
     return {
       publicKey: Buffer.from(key.export({ format: "jwk" }).x as string, "base64url"),
-      sign: (message) => crypto.sign(null, message, key),
+      sign: (message) => sign(null, message, key),
     };
   },
-  ed25519Verify: (publicKey, message, signature) => crypto.verify(null, message, importPublicKey(publicKey), signature),
+  ed25519Verify: (publicKey, message, signature) => verify(null, message, importPublicKey(publicKey), signature),
   toHex: (bytes) => Buffer.from(bytes).toString("hex"),
   fromHex: (text) => Buffer.from(text, "hex"),
   utf8: (text) => Buffer.from(text),

@@ -1,9 +1,9 @@
 import { about, several } from "@openmates/host";
 import * as z from "zod/mini";
 import { type Commands, fromOperation } from "../command.ts";
-import { searchText, wavesText } from "../print/planning.ts";
+import { searchText } from "../print/planning.ts";
 import { unattendedLines } from "../print/unattended.ts";
-import { listing } from "./listing.ts";
+import { listing, wavesListing } from "./listing.ts";
 
 /** Loaded at every start, as the everyday commands are. */
 export const findCommands: Commands = {
@@ -12,7 +12,7 @@ export const findCommands: Commands = {
     whenEmpty: ({ reasons = [] }) => ["Nothing is ready.", ...reasons].join("\n"),
     linesBelow: ({ unattended = [] }, cli) => unattendedLines(unattended, cli),
   }),
-  "tasks waves": fromOperation("tasks.waves", { examples: ["tasks waves --label release"], print: wavesText }),
+  "tasks waves": wavesListing(),
   "tasks search": fromOperation("tasks.search", {
     examples: ["tasks search login timeout", `tasks search '"rate limit" relay' --all --label bug`],
     fields: () => ({ text: about(several(z.string()), 'Words or "quoted phrases", all of which a task must hold') }),

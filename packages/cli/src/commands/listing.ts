@@ -2,7 +2,7 @@ import type { TaskListItem } from "@openmates/host";
 import type { Cli } from "../cli.ts";
 import { type Command, fromOperation, type OutputOf, type Values } from "../command.ts";
 import { Table } from "../print/table.ts";
-import { TASK_COLUMNS } from "../print/tasks.ts";
+import { cycleLine, TASK_COLUMNS } from "../print/tasks.ts";
 
 type Listing = "tasks.list" | "tasks.ready";
 
@@ -44,5 +44,25 @@ export function listing<Name extends Listing>(name: Name, wording: Wording<Outpu
       const more = complete ? [] : [cli.out.paint("dim", "There are more. Raise --limit to see them.")];
       return [await table.render(), ...more, ...(wording.linesBelow?.(output, cli) ?? [])].join("\n");
     },
+  });
+}
+
+export function wavesListing(): Command {
+  let table: Table<TaskListItem>;
+  return fromOperation("tasks.waves", {
+    examples: ["tasks waves --label release"],
+    run(values, cli) {
+      if (cli.json) return cli.call("tasks.waves", values);
+      let wave: string | undefined;
+      table = new Table(cli.out, [{ heading: "WAVE", text: () => wave }, ...TASK_COLUMNS]);
+      return cli.call("tasks.waves", values, {
+        onTasks(batch, group) {
+          wave = group;
+          table.add(batch);
+        },
+      });
+    },
+    print: async ({ cycles }) =>
+      table.rowCount === 0 ? "No open tasks match." : [await table.render(), ...cycles.map(cycleLine)].join("\n"),
   });
 }

@@ -2,17 +2,8 @@ import type { TaskListItem } from "@openmates/host";
 import type { Cli } from "../cli.ts";
 import type { OutputOf } from "../command.ts";
 import { type Column, table } from "./table.ts";
-import { cycleLine, idOf, progressText, TASK_COLUMNS, taskLine } from "./tasks.ts";
+import { cycleLine, idOf, progressText, taskLine } from "./tasks.ts";
 import { line, localTime, plural } from "./text.ts";
-
-export async function wavesText({ waves, stuck, cycles }: OutputOf<"tasks.waves">, { out }: Cli): Promise<string> {
-  const waveOf = new Map<TaskListItem, string>();
-  for (const { wave, tasks } of [...waves, { wave: "stuck", tasks: stuck }])
-    for (const task of tasks) waveOf.set(task, String(wave));
-  if (waveOf.size === 0) return "No open tasks match.";
-  const columns: Column<TaskListItem>[] = [{ heading: "WAVE", text: (task) => waveOf.get(task) }, ...TASK_COLUMNS];
-  return [await table(out, columns, [...waveOf.keys()]), ...cycles.map(cycleLine)].join("\n");
-}
 
 export function searchText(found: OutputOf<"tasks.search">, cli: Cli): string {
   const dim = (text: string): string => cli.out.paint("dim", text);

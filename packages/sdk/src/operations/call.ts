@@ -22,11 +22,15 @@ function explain(issue: z.core.$ZodIssue, input: Record<string, unknown>): strin
   return `${name} is not valid.`;
 }
 
+const schemas = new WeakMap<Shape, z.ZodMiniType>();
+
 export function parseInput<Fields extends Shape>(
   fields: Fields,
   input: Record<string, unknown>,
 ): Parsed<Fields> & { project?: string } {
-  const parsed = z.strictObject({ project: z.optional(z.string()), ...fields }).safeParse(input);
+  const schema = schemas.get(fields) ?? z.strictObject({ project: z.optional(z.string()), ...fields });
+  schemas.set(fields, schema);
+  const parsed = schema.safeParse(input);
   if (!parsed.success) fail("USAGE", explain(parsed.error.issues[0] as z.core.$ZodIssue, input));
   return parsed.data as Parsed<Fields>;
 }

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { filterFields, readyFields, selectionFor } from "../tasks/filter.ts";
-import { presentStretch } from "../tasks/listing.ts";
-import { presentList, presentRelated, type RelatedTask, type TaskListItem } from "../tasks/present.ts";
+import { inBatches, presentStretch } from "../tasks/listing.ts";
+import { presentRelated, type RelatedTask, type TaskListItem } from "../tasks/present.ts";
 import { readySelection } from "../tasks/ready.ts";
 import type { TaskSummary } from "../tasks/summary.ts";
 import { about, count, flag } from "./fields.ts";
@@ -40,17 +40,22 @@ export const findOperations = {
     access: "read",
     args: [],
     input: readyFields,
-    async run(filter, { project }): Promise<WavePlan> {
+    async run(filter, { project, onTasks }): Promise<WavePlan> {
       const { groupInWaves, openTasks } = await import("../tasks/waves.ts");
       return (await project()).read(async (view) => {
         const { where } = await selectionFor(view, filter);
-        const present = (tasks: TaskSummary[]) => presentList(view, where ? tasks.filter(where) : tasks);
+        async function present(tasks: TaskSummary[], group: string): Promise<TaskListItem[]> {
+          const batches = inBatches(where ? tasks.filter(where) : tasks);
+          return (await presentStretch(view, batches, { onTasks: onTasks && ((batch) => onTasks(batch, group)) }))
+            .tasks;
+        }
         const { waves, stuck, cycles } = groupInWaves(await openTasks(view));
         const shown: WavePlan["waves"] = [];
-        for (const [index, wave] of waves.entries()) shown.push({ wave: index + 1, tasks: await present(wave) });
+        for (const [index, wave] of waves.entries())
+          shown.push({ wave: index + 1, tasks: await present(wave, String(index + 1)) });
         return {
           waves: shown.filter(({ tasks }) => tasks.length > 0),
-          stuck: await present(stuck),
+          stuck: await present(stuck, "stuck"),
           cycles: cycles.map((cycle) => cycle.map((task) => presentRelated(view, task))),
         };
       });

@@ -1,3 +1,4 @@
+import { lazy } from "@openmates/protocol";
 import type * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import type { Caller } from "../services.ts";
@@ -12,8 +13,11 @@ export interface Context {
   signal?: AbortSignal;
   /** Receives text as it is produced, from operations that stream. */
   onText?(text: string): void;
-  /** Receives a list's tasks in batches, in place of the result's `tasks`, so that a long list is never held whole. */
-  onTasks?(tasks: TaskListItem[]): void;
+  /**
+   * Receives a list's tasks in batches, in place of the result's `tasks`, so that a long list is never held whole.
+   * @param group - The part of the result that they belong to, if it has several.
+   */
+  onTasks?(tasks: TaskListItem[], group?: string): void;
 }
 
 export type Shape = z.core.$ZodLooseShape;
@@ -42,7 +46,7 @@ export type OperationTable = Record<string, Operation>;
 export function operation<Fields extends Shape, Output, const Args extends readonly (keyof Fields & string)[]>(
   declaration: Operation<Fields, Output, Args>,
 ): Operation<Fields, Output, Args> {
-  return declaration;
+  return { ...declaration, input: lazy(declaration.input) };
 }
 
 /** The output of an operation that answers one id with one result, and a list of ids with a list. */

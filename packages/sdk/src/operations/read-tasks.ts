@@ -4,7 +4,7 @@ import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Selection } from "../replica/task-index.ts";
 import { type Filter, filterFields, selectionFor } from "../tasks/filter.ts";
-import { presentStretch } from "../tasks/listing.ts";
+import { inBatches, presentStretch } from "../tasks/listing.ts";
 import { presentList, type TaskListItem } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import { dueInstant, positionOf, type Shelf, shelvesOf, type TaskSummary } from "../tasks/summary.ts";
@@ -103,7 +103,7 @@ export const readOperations = {
         const whole = sort !== "priority" || reverse || (total && selection.where);
         const found = whole ? await view.index.select(selection) : [];
         const sorted = sort === "priority" ? found : sortBy(found, sort);
-        const batches = whole ? [reverse ? sorted.toReversed() : sorted] : view.index.batches(selection);
+        const batches = whole ? inBatches(reverse ? sorted.toReversed() : sorted) : view.index.batches(selection);
         const { seen, ...list } = await presentStretch(view, batches, {
           offset,
           limit,
@@ -112,7 +112,7 @@ export const readOperations = {
           onTasks,
         });
         if (!total) return list;
-        return { ...list, total: whole || list.complete ? seen : await countOn(view, selection.shelves) };
+        return { ...list, total: whole ? found.length : list.complete ? seen : await countOn(view, selection.shelves) };
       });
     },
   }),

@@ -12,6 +12,15 @@ export interface ListingOptions {
   onTasks?(tasks: TaskListItem[]): void;
 }
 
+/** About as many as an index page holds, so that what is made of them dies young. */
+const BATCH_TASKS = 200;
+
+export function inBatches(tasks: TaskSummary[]): TaskSummary[][] {
+  return Array.from({ length: Math.ceil(tasks.length / BATCH_TASKS) }, (_, index) =>
+    tasks.slice(index * BATCH_TASKS, (index + 1) * BATCH_TASKS),
+  );
+}
+
 /** Presents a stretch of a list, and reads no further than it must. `seen` counts the tasks that it came across. */
 export async function presentStretch(
   view: Replica,

@@ -40,32 +40,40 @@ export function openTasks(view: Replica): Promise<TaskSummary[]> {
   return view.index.select({ shelves: STATUSES.filter((status) => !isClosed(status)).flatMap(shelvesOf) });
 }
 
-export function groupInWaves(open: TaskSummary[]): Waves {
-  const vertices = open.map((task): Vertex => ({ task, holdsUp: [], unplaced: 0, wave: 0 }));
-  const byId = new Map<string, Vertex>();
-  for (const vertex of vertices) byId.set(vertex.task.id, vertex);
-  const link = (waiter: Vertex | undefined, awaited: Vertex | undefined): void => {
-    if (!waiter || !awaited) return;
+/** Most tasks have no links, and so need no vertex. */
+function linkedVertices(open: TaskSummary[]): Map<string, Vertex> {
+  const edges: [waiter: string, awaited: string][] = [];
+  for (const { id, derived } of open) {
+    if (derived.parent) edges.push([derived.parent, id]);
+    if (derived.dependsOn) for (const awaited of derived.dependsOn) edges.push([id, awaited]);
+  }
+  const linked = new Set(edges.flat());
+  const vertices = new Map<string, Vertex>();
+  for (const task of open) if (linked.has(task.id)) vertices.set(task.id, { task, holdsUp: [], unplaced: 0, wave: 0 });
+  for (const edge of edges) {
+    const [waiter, awaited] = edge.map((id) => vertices.get(id));
+    if (!waiter || !awaited) continue;
     waiter.unplaced++;
     awaited.holdsUp.push(waiter);
-  };
-  for (const vertex of vertices) {
-    const { parent, dependsOn } = vertex.task.derived;
-    if (parent) link(byId.get(parent), vertex);
-    if (dependsOn) for (const id of dependsOn) link(vertex, byId.get(id));
   }
-  const placed = vertices.filter(({ unplaced }) => unplaced === 0);
+  return vertices;
+}
+
+export function groupInWaves(open: TaskSummary[]): Waves {
+  const vertices = linkedVertices(open);
+  const placed = [...vertices.values()].filter(({ unplaced }) => unplaced === 0);
   for (const { holdsUp, wave } of placed) {
     for (const waiter of holdsUp) {
       waiter.wave = wave + 1;
       if (--waiter.unplaced === 0) placed.push(waiter);
     }
   }
-  const waves = Array.from({ length: (placed.at(-1)?.wave ?? -1) + 1 }, (): TaskSummary[] => []);
+  const waves = Array.from({ length: (placed.at(-1)?.wave ?? 0) + 1 }, (): TaskSummary[] => []);
   const stuck: Vertex[] = [];
-  for (const vertex of vertices) {
-    if (vertex.unplaced > 0) stuck.push(vertex);
-    else waves[vertex.wave]?.push(vertex.task);
+  for (const task of open) {
+    const vertex = vertices.get(task.id);
+    if (vertex?.unplaced) stuck.push(vertex);
+    else waves[vertex?.wave ?? 0]?.push(task);
   }
   return { waves, stuck: stuck.map(({ task }) => task), cycles: findCycles(stuck) };
 }

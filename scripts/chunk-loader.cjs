@@ -2,7 +2,7 @@
 // the functions that they used. It serves only the V8 that made it. Any other compiles the source, as usual.
 const { hash } = require("node:crypto");
 const { existsSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
-const { dirname } = require("node:path");
+const { dirname, join } = require("node:path");
 const { Script } = require("node:vm");
 
 const CHECKSUM_BYTES = 32;
@@ -25,19 +25,30 @@ function writeCache(file, script) {
 }
 
 /**
- * Makes `require` use the caches. It affects the whole process, so it is for the program and not the SDK.
- * @param learn - At exit, add what this run compiled to them.
+ * Runs the program whose first chunk is the file `first`. All chunks stand in one folder, so none needs resolving.
+ * @param learn - At exit, add what this run compiled to the caches.
  */
-exports.useCodeCaches = (extensions, learn = false) => {
-  extensions[".cjs"] = (module, filename) => {
-    const cachedData = readCache(filename);
-    if (!cachedData && !learn) return extensions[".js"](module, filename);
-    const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(filename, "utf8")}\n})`;
-    const script = new Script(source, { filename, cachedData });
+exports.runChunks = (first, learn = false) => {
+  const folder = dirname(first);
+  const modules = new Map();
+  const ownRequire = (id) => (id.startsWith("./") ? load(join(folder, id)) : require(id));
+  ownRequire.resolve = require.resolve;
+
+  function load(filename) {
+    if (modules.has(filename)) return modules.get(filename).exports;
+    // Without a prototype it is a hash table, which takes hundreds of names sooner.
+    const module = { exports: Object.create(null) };
+    modules.set(filename, module);
+    const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(filename)}\n})`;
+    const script = new Script(source, { filename, cachedData: readCache(filename) });
     if (learn) process.on("exit", () => writeCache(filename, script));
-    const { exports } = module;
-    // All chunks stand in one folder. `createRequire` would load Node's ESM loader.
-    const ownRequire = Object.assign((id) => module.require(id), { resolve: require.resolve });
-    script.runInThisContext().call(exports, exports, ownRequire, module, filename, dirname(filename));
-  };
+    try {
+      script.runInThisContext().call(module.exports, module.exports, ownRequire, module, filename, folder);
+    } catch (error) {
+      modules.delete(filename);
+      throw error;
+    }
+    return module.exports;
+  }
+  load(first);
 };
