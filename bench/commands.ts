@@ -3,14 +3,16 @@ import {
   against,
   type BenchOptions,
   EMPTY_NODE,
+  type Invocation,
   milliseconds,
   newUserEnv,
   openmates,
   peakMegabytes,
   printTable,
   race,
+  run,
 } from "./harness.ts";
-import { backlogMd, type Peer, taskwarrior } from "./peers.ts";
+import { installedPeers, type Peer } from "./peers.ts";
 import { seedTasks } from "./seed.ts";
 
 /** A command's arguments on turn `n`, which is also the number of a task that no other turn uses. */
@@ -25,6 +27,8 @@ interface Row {
   target?(size: number): number | undefined;
   /** Counts towards the geometric mean. */
   core?: true;
+  /** It prints a line for each task, so Taskwarrior must print as many. */
+  lists?: true;
 }
 
 const single = (): number => 2.5;
@@ -40,7 +44,56 @@ const report = (name: string): string[] => [
   name,
 ];
 
+/** The lists come first, while every program still holds the same tasks. */
 const ROWS: Row[] = [
+  {
+    name: "list",
+    lists: true,
+    ours: () => ["tasks", "list"],
+    taskwarrior: () => report("list"),
+    backlog: () => ["task", "list", "--plain"],
+    target: upTo10k(3.5),
+    core: true,
+  },
+  {
+    name: "list --json",
+    ours: () => ["tasks", "list", "--json"],
+    taskwarrior: () => ["status:pending", "export"],
+    target: upTo10k(4.5),
+  },
+  {
+    name: "list --limit 50",
+    lists: true,
+    ours: () => ["tasks", "list", "--limit", "50"],
+    taskwarrior: () => ["limit:50", ...report("list")],
+    target: () => 3,
+  },
+  {
+    name: "search",
+    lists: true,
+    ours: () => ["tasks", "search", SEARCH_WORD],
+    taskwarrior: () => [`/${SEARCH_WORD}/`, ...report("list")],
+    backlog: () => ["search", SEARCH_WORD, "--plain"],
+    target: upTo10k(3),
+    core: true,
+  },
+  {
+    name: "ready",
+    lists: true,
+    ours: () => ["tasks", "ready"],
+    taskwarrior: () => report("ready"),
+    target: upTo10k(3.5),
+    core: true,
+  },
+  {
+    name: "ready --limit 50",
+    lists: true,
+    ours: () => ["tasks", "ready", "--limit", "50"],
+    taskwarrior: () => ["limit:50", ...report("ready")],
+    target: () => 3,
+  },
+  { name: "waves", ours: () => ["tasks", "waves"], target: upTo10k(3.5) },
+  { name: "prime", ours: () => ["prime"], target: upTo10k(3.5) },
   {
     name: "create",
     ours: () => ["tasks", "create", TEXT],
@@ -73,49 +126,6 @@ const ROWS: Row[] = [
     core: true,
   },
   {
-    name: "list",
-    ours: () => ["tasks", "list"],
-    taskwarrior: () => report("list"),
-    backlog: () => ["task", "list", "--plain"],
-    target: upTo10k(3.5),
-    core: true,
-  },
-  {
-    name: "list --json",
-    ours: () => ["tasks", "list", "--json"],
-    taskwarrior: () => ["status:pending", "export"],
-    target: upTo10k(4.5),
-  },
-  {
-    name: "list --limit 50",
-    ours: () => ["tasks", "list", "--limit", "50"],
-    taskwarrior: () => ["limit:50", ...report("list")],
-    target: () => 3,
-  },
-  {
-    name: "search",
-    ours: () => ["tasks", "search", SEARCH_WORD],
-    taskwarrior: () => [`/${SEARCH_WORD}/`, ...report("list")],
-    backlog: () => ["search", SEARCH_WORD, "--plain"],
-    target: upTo10k(3),
-    core: true,
-  },
-  {
-    name: "ready",
-    ours: () => ["tasks", "ready"],
-    taskwarrior: () => report("ready"),
-    target: upTo10k(3.5),
-    core: true,
-  },
-  {
-    name: "ready --limit 50",
-    ours: () => ["tasks", "ready", "--limit", "50"],
-    taskwarrior: () => ["limit:50", ...report("ready")],
-    target: () => 3,
-  },
-  { name: "waves", ours: () => ["tasks", "waves"], target: upTo10k(3.5) },
-  { name: "prime", ours: () => ["prime"], target: upTo10k(3.5) },
-  {
     name: "done",
     ours: (n) => ["tasks", "done", n],
     taskwarrior: (n) => [n, "done"],
@@ -130,6 +140,14 @@ function geometricMean(values: number[]): number {
   return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 }
 
+const PEER_NAMES = { taskwarrior: "Taskwarrior", backlog: "Backlog.md" };
+
+function requireSameRows(name: string, ours: Invocation, theirs: Invocation): void {
+  const count = (invocation: Invocation, row: RegExp): number => String(run(invocation).stdout).match(row)?.length ?? 0;
+  const [own, other] = [count(ours, /^TASK-\d+ /gm), count(theirs, /^ *\d+ /gm)];
+  if (own !== other) throw new Error(`${name} prints ${own} rows, and Taskwarrior ${other}`);
+}
+
 /** Whole commands of the built CLI on the embedded relay, beside `node -e 0` and the peers that are installed. */
 export async function benchCommands({ sizes, runs }: BenchOptions): Promise<void> {
   const only = process.env.ROWS?.split(",");
@@ -137,33 +155,36 @@ export async function benchCommands({ sizes, runs }: BenchOptions): Promise<void
     const tasks = sampleTasks(size);
     const env = newUserEnv();
     await seedTasks(env, tasks);
-    const candidates = { taskwarrior: taskwarrior(tasks), backlog: size <= 10_000 ? backlogMd(tasks) : undefined };
-    const peers = Object.entries(candidates).filter(([, peer]) => peer) as [keyof typeof candidates, Peer][];
-    const speedUps = new Map<Peer, number[]>(peers.map(([, peer]) => [peer, []]));
+    const peers = installedPeers(tasks);
+    const speedUps = new Map(peers.map(({ kind }): [Peer["kind"], number[]] => [kind, []]));
     const table = ROWS.filter(({ name }) => !only || only.includes(name)).map((row) => {
       const task = (turn: number): string => String(Math.floor(size / 3) + turn);
-      const rivals = peers.filter(([key]) => row[key]);
-      const [node, ours, ...theirs] = race(runs, [
-        () => EMPTY_NODE,
-        (turn) => openmates(env, ...row.ours(task(turn))),
-        ...rivals.map(
-          ([key, peer]) =>
-            (turn: number) =>
-              peer.call(...(row[key] as Args)(task(turn))),
-        ),
-      ]) as [number, number, ...number[]];
-      const cells = peers.map(([, peer]) => {
-        const time = theirs[rivals.findIndex(([, rival]) => rival === peer)];
-        if (time && row.core) speedUps.get(peer)?.push(time / ours);
-        return milliseconds(time);
-      });
-      const memory = peakMegabytes(openmates(env, ...row.ours(task(runs + 1))));
-      return [`\`${row.name}\``, milliseconds(ours), against(ours / node, row.target?.(size), "×"), memory, ...cells];
+      const own = (turn: number): Invocation => openmates(env, ...row.ours(task(turn)));
+      const rivals = peers.filter(({ kind }) => row[kind]);
+      const calls = rivals.map((peer) => (turn: number) => peer.call(...(row[peer.kind] as Args)(task(turn))));
+      for (const [index, call] of calls.entries()) {
+        if (row.lists && rivals[index]?.kind === "taskwarrior") requireSameRows(row.name, own(0), call(0));
+      }
+      const [node, ours, ...theirs] = race(runs, [() => EMPTY_NODE, own, ...calls]) as [number, number, ...number[]];
+      for (const [kind, ratios] of speedUps) {
+        const times = theirs.filter((_, index) => rivals[index]?.kind === kind);
+        if (row.core && times.length > 0) ratios.push(Math.min(...times) / ours);
+      }
+      return [
+        `\`${row.name}\``,
+        milliseconds(ours),
+        against(ours / node, row.target?.(size), "×"),
+        peakMegabytes(own(runs + 1)),
+        ...peers.map((peer) => milliseconds(theirs[rivals.indexOf(peer)])),
+      ];
     });
-    const headings = ["command", "ms", "× `node -e 0`", "MB", ...peers.map(([, peer]) => `${peer.name}, ms`)];
+    const headings = ["command", "ms", "× `node -e 0`", "MB", ...peers.map(({ name }) => `${name}, ms`)];
     printTable(`Commands at ${size.toLocaleString("en")} tasks`, headings, table);
-    for (const [peer, ratios] of speedUps) {
-      console.log(`\nOur speed over that of ${peer.name}, as a geometric mean: ${geometricMean(ratios).toFixed(2)}×.`);
+    for (const [kind, ratios] of speedUps) {
+      const [mean, least] = [geometricMean(ratios), Math.min(...ratios)].map((ratio) => ratio.toFixed(2));
+      console.log(
+        `\nOur speed over ${PEER_NAMES[kind]}'s: ${mean}× on the geometric mean, and ${least}× at the least.`,
+      );
     }
   }
 }
