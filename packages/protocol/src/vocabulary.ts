@@ -64,6 +64,11 @@ export function aiType(identity: AiIdentity): "openmates" | "external_ai" {
   return identity === "openmates" ? "openmates" : "external_ai";
 }
 
+/** When work with this due time or day becomes overdue, in Unix seconds. A day is over when it is over here. */
+export function deadlineOf(due: number | string): number {
+  return typeof due === "number" ? due : Date.parse(`${due}T23:59:59`) / 1000;
+}
+
 /** The kind of record that lets a task leave the project, by tying it to a card in another service. */
 export const BRIDGE_LINK = "bridge-card";
 

@@ -52,7 +52,8 @@ function checkAiStatus(from: Status | null, to: Status, actor: ActiveAi | undefi
   }
 }
 
-const HELD: readonly Status[] = ["in_progress", "blocked", "awaiting_approval"];
+/** The statuses in which a task keeps its claim. */
+export const HELD: readonly Status[] = ["in_progress", "blocked", "awaiting_approval"];
 
 /** Whether a task is free to claim, leaving aside whom it is assigned to. */
 export function isClaimable(row: Pick<TaskRow, "claim" | "status">): boolean {

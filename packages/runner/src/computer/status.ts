@@ -1,5 +1,6 @@
 import { assignedAi, nameOf, type Project, type Replica, type TaskSummary } from "@openmates/sdk";
 import { readySelection } from "@openmates/sdk/tasks/ready";
+import { shelfOf } from "@openmates/sdk/tasks/summary";
 import { RunIndex } from "../runs/run-index.ts";
 import { lastMove, newestRun, type StoredRun, stateOf, taskOf } from "../runs/store.ts";
 import { isFailure, isOpen } from "../states.ts";
@@ -96,10 +97,11 @@ export async function status(project: Project): Promise<RunnerStatus> {
       folders,
       open_runs: open.filter(({ computer }) => computer === id).length,
     }));
-    const sent = new Set(open.map(({ task }) => task));
-    const ready = await view.index.select(await readySelection(view, {}, session.now()));
-    const meant = ready.filter(
-      ({ id, card, assignee }) => card.autoClaim || card.ran || assignedAi(assignee) || sent.has(id),
+    const marked = await view.index.forAgents();
+    const sent = await view.index.tasks(open.map(({ task }) => task));
+    const { shelves, where } = await readySelection(view, {}, session.now());
+    const meant = [...new Map([...marked, ...sent].map((task) => [task.id, task])).values()].filter(
+      (task) => shelves.includes(shelfOf(task)) && where?.(task),
     );
     return { runner, computers, unattended: await unattended(view, meant, presence) };
   });

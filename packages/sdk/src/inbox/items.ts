@@ -1,19 +1,24 @@
-import { assignedAccount, rowKey } from "@openmates/protocol";
+import { assignedAccount, deadlineOf, HELD, isClosed, rowKey, STATUSES } from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
 import { presentRelated } from "../tasks/present.ts";
 import { quietSince } from "../tasks/quiet.ts";
 import { standingRejection } from "../tasks/rejection.ts";
-import type { TaskSummary } from "../tasks/summary.ts";
-import { openTasks } from "../tasks/waves.ts";
+import { shelvesOf, type TaskSummary } from "../tasks/summary.ts";
 import type { InboxEntry } from "./operation.ts";
 
 /** The reasons for a block that only a person can lift. */
 const QUESTIONS = ["needs_user_input", "waiting_for_approval", "missing_credentials", "ambiguous_requirement"];
 
-/** A day with no time is over when it is over here. */
-function overdueSince({ card: { due } }: TaskSummary, now: number): number | null {
-  const end = typeof due === "string" ? Date.parse(`${due}T23:59:59`) / 1000 : due;
-  return end !== undefined && end < now ? end : null;
+/** The index ends a day in UTC, and no time zone ends it a whole day sooner. */
+const ZONE_MARGIN = 24 * 60 * 60;
+
+/** All work that is under way, and of the rest only what may be overdue. */
+async function candidates(view: Replica, now: number): Promise<TaskSummary[]> {
+  const found = [await view.index.select({ shelves: [...HELD] })];
+  for (const shelf of STATUSES.filter((status) => !isClosed(status) && !HELD.includes(status)).flatMap(shelvesOf)) {
+    found.push(await view.index.dueBy(shelf, now + ZONE_MARGIN));
+  }
+  return found.flat();
 }
 
 /** Reviews, questions, work that was sent back, overdue work and quiet claims. */
@@ -22,7 +27,7 @@ export async function taskEntries(view: Replica, now: number): Promise<InboxEntr
   if (!role) return [];
   const decides = role === "owner" || role === "member";
   const entries: InboxEntry[] = [];
-  for (const task of await openTasks(view)) {
+  for (const task of await candidates(view, now)) {
     const add = (kind: string, since: number, detail: string | null = null): void => {
       entries.push({ kind, ...presentRelated(view, task), detail, since });
     };
@@ -37,8 +42,8 @@ export async function taskEntries(view: Replica, now: number): Promise<InboxEntr
     const assignedToMe = status === "in_progress" && assignedAccount(task.assignee) === view.account;
     const rejection = assignedToMe && (await standingRejection(view, task));
     if (rejection) add("rejected", rejection.created_at, rejection.message);
-    const overdue = concernsMe && overdueSince(task, now);
-    if (overdue) add("overdue", overdue);
+    const deadline = card.due === undefined ? now : deadlineOf(card.due);
+    if (concernsMe && deadline < now) add("overdue", deadline);
     const quiet = claim && (concernsMe || role === "owner") && (await quietSince(view, task, now));
     if (quiet) add("quiet_claim", quiet);
   }

@@ -1,4 +1,5 @@
 import { type ErrorCode, OpenMatesError, type Status } from "@openmates/protocol";
+import { count } from "../operations/fields.ts";
 import { operation } from "../operations/operation.ts";
 import type { Replica } from "../replica/replica.ts";
 
@@ -23,6 +24,8 @@ export interface InboxItem extends InboxEntry {
 
 export interface Inbox {
   items: InboxItem[];
+  /** How many there are in all, if a limit was given. */
+  total?: number;
   /** The projects that could not be read. The others are listed all the same. */
   errors: { project: string; code: ErrorCode; message: string }[];
 }
@@ -41,7 +44,7 @@ export function inboxOperation(...sources: InboxSource[]) {
     description: "List what waits for you in all your projects: reviews, questions and overdue work",
     access: "read",
     args: [],
-    input: () => ({}),
+    input: () => ({ limit: count("At most this many") }),
     async run(input, { session, project: named }): Promise<Inbox> {
       const isNamed = (input as { project?: string }).project !== undefined;
       const inbox: Inbox = { items: [], errors: [] };
@@ -58,7 +61,8 @@ export function inboxOperation(...sources: InboxSource[]) {
         }
       }
       inbox.items.sort((a, b) => LAST_KINDS.indexOf(a.kind) - LAST_KINDS.indexOf(b.kind) || a.since - b.since);
-      return inbox;
+      if (input.limit === undefined) return inbox;
+      return { ...inbox, items: inbox.items.slice(0, input.limit), total: inbox.items.length };
     },
   });
 }

@@ -9,7 +9,10 @@ import { operation } from "./operation.ts";
 import type { TaskList } from "./read-tasks.ts";
 
 export interface WavePlan {
-  waves: { wave: number; tasks: TaskListItem[] }[];
+  /** `total` is given with a limit. */
+  waves: { wave: number; tasks: TaskListItem[]; total?: number }[];
+  /** How many open tasks match in all, if a limit was given. */
+  total?: number;
   /** Tasks that are in a cycle or wait for one. */
   stuck: TaskListItem[];
   /** In each, every task waits for the next and the last for the first. */
@@ -39,23 +42,29 @@ export const findOperations = {
     description: "Group open tasks into waves, each of which waits only for those before it",
     access: "read",
     args: [],
-    input: readyFields,
-    async run(filter, { project, onTasks }): Promise<WavePlan> {
-      const { groupInWaves, openTasks } = await import("../tasks/waves.ts");
+    input: () => ({ ...readyFields(), limit: count("At most this many waves, and this many tasks in each") }),
+    async run({ limit, ...filter }, { project, onTasks }): Promise<WavePlan> {
+      const { abridge, groupInWaves, openTasks } = await import("../tasks/waves.ts");
       return (await project()).read(async (view) => {
         const { where } = await selectionFor(view, filter);
+        const matching = (tasks: TaskSummary[]): TaskSummary[] => (where ? tasks.filter(where) : tasks);
         async function present(tasks: TaskSummary[], group: string): Promise<TaskListItem[]> {
-          const batches = inBatches(where ? tasks.filter(where) : tasks);
-          return (await presentStretch(view, batches, { onTasks: onTasks && ((batch) => onTasks(batch, group)) }))
-            .tasks;
+          const options = { onTasks: onTasks && ((batch: TaskListItem[]) => onTasks(batch, group)) };
+          return (await presentStretch(view, inBatches(tasks), options)).tasks;
         }
-        const { waves, stuck, cycles } = groupInWaves(await openTasks(view));
-        const shown: WavePlan["waves"] = [];
-        for (const [index, wave] of waves.entries())
-          shown.push({ wave: index + 1, tasks: await present(wave, String(index + 1)) });
+        const grouped = groupInWaves(await openTasks(view));
+        const [stuck, cycles] = [matching(grouped.stuck), grouped.cycles];
+        const all = grouped.waves
+          .map((tasks, index) => ({ wave: index + 1, tasks: matching(tasks) }))
+          .filter(({ tasks }) => tasks.length > 0);
+        const waves: WavePlan["waves"] = [];
+        for (const wave of limit ? abridge(all, limit) : all) {
+          waves.push({ ...wave, tasks: await present(wave.tasks, String(wave.wave)) });
+        }
         return {
-          waves: shown.filter(({ tasks }) => tasks.length > 0),
-          stuck: await present(stuck, "stuck"),
+          waves: waves.filter(({ tasks }) => tasks.length > 0),
+          ...(limit && { total: all.reduce((sum, { tasks }) => sum + tasks.length, stuck.length) }),
+          stuck: await present(stuck.slice(0, limit), "stuck"),
           cycles: cycles.map((cycle) => cycle.map((task) => presentRelated(view, task))),
         };
       });

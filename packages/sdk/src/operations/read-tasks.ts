@@ -100,6 +100,12 @@ export const readOperations = {
       { project, session, onTasks },
     ): Promise<TaskList> {
       return readSelected(await project(), filter, async (view, selection) => {
+        const closed = filter.status?.length === 1 && filter.status.find(isClosed);
+        if (closed && limit && sort === "updated" && !reverse && !selection.where) {
+          const [found, all] = [await view.index.latest(closed, limit, offset), await view.index.count(closed)];
+          const { tasks } = await presentStretch(view, [found], { full, onTasks });
+          return { tasks, complete: all <= (offset ?? 0) + limit, ...(total && { total: all }) };
+        }
         const whole = sort !== "priority" || reverse || (total && selection.where);
         const found = whole ? await view.index.select(selection) : [];
         const sorted = sort === "priority" ? found : sortBy(found, sort);
@@ -135,7 +141,9 @@ export const readOperations = {
         for (const status of filter.status ?? STATUSES.filter((name) => filter.all || name !== "cancelled")) {
           const shelves = shelvesOf(status);
           const byTime = recent && isClosed(status);
-          const found = await view.index.select({ shelves, where, limit: where || byTime ? undefined : limit });
+          const found = await (byTime && !where
+            ? view.index.latest(status, limit)
+            : view.index.select({ shelves, where, limit: where ? undefined : limit }));
           const total = where ? found.length : await countOn(view, shelves);
           columns.push({
             status,

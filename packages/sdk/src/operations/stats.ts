@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { optional } from "./fields.ts";
+import { flag, optional } from "./fields.ts";
 import { operation } from "./operation.ts";
 
 const DEFAULT_DAYS = 14;
@@ -10,9 +10,10 @@ export const taskStats = operation({
   args: [],
   input: () => ({
     days: optional(z.int().check(z.gte(0), z.lte(366)), `How many days to look back (default ${DEFAULT_DAYS})`),
+    brief: flag("Leave out the labels, which takes reading every open task"),
   }),
-  async run({ days = DEFAULT_DAYS }, { project, session }) {
+  async run({ days = DEFAULT_DAYS, brief }, { project, session }) {
     const { countTasks } = await import("../tasks/stats.ts");
-    return (await project()).read((view) => countTasks(view, days, session.now()));
+    return (await project()).read((view) => countTasks(view, days, session.now(), brief));
   },
 });

@@ -2,6 +2,7 @@ import { isClosed, rowKey, type TaskRow } from "@openmates/protocol";
 import type { Value } from "../store/store.ts";
 import { type Derived, type PackedSummary, pack, type TaskSummary } from "../tasks/summary.ts";
 import type { Replica } from "./replica.ts";
+import { type SideEntry, sideEntryOf } from "./side-list.ts";
 import type { StoredNode, TaskNode } from "./task-index.ts";
 
 const BATCH = 1000;
@@ -46,6 +47,8 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
   const nodes = new Map<string, TaskNode>();
   const listed = new Map<string, PackedSummary | null>();
   const positions = new Map<string, [key: string] | null>();
+  const side = new Map<string, SideEntry | null>();
+  const oldSideKeys = new Map<string, string | undefined>();
   const oldKeys = new Map<string, string>();
   const stale = new Set(changed);
   const batch: [string, Value | null][] = [];
@@ -55,7 +58,9 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
     if (missing.length === 0) return;
     for (const [position, node] of (await index.nodes(missing)).entries()) {
       nodes.set(missing[position] as string, node);
-      if (node.task) oldKeys.set(node.task.id, pack(node.task)[0]);
+      if (!node.task) continue;
+      oldKeys.set(node.task.id, pack(node.task)[0]);
+      oldSideKeys.set(node.task.id, sideEntryOf(node.task)?.[0]);
     }
   }
   const loaded = (id: string): TaskNode => nodes.get(id) as TaskNode;
@@ -108,10 +113,14 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
   await load([...stale].flatMap((id) => edges(loaded(id).task)));
   for (const id of stale) {
     const { task, dependants, children } = loaded(id);
-    const packed = task && pack({ ...task, derived: derive(task, children) });
+    const summary = task && { ...task, derived: derive(task, children) };
+    const packed = summary && pack(summary);
     const oldKey = oldKeys.get(id);
     if (oldKey) listed.set(oldKey, null);
     if (packed) listed.set(packed[0], packed);
+    const [oldSideKey, entry] = [oldSideKeys.get(id), summary && sideEntryOf(summary)];
+    if (oldSideKey) side.set(oldSideKey, null);
+    if (entry) side.set(entry[0], entry);
     const name = index.nodeName(id);
     const stored: StoredNode = [packed, [...dependants], [...children]];
     batch.push([name, packed || dependants.size || children.size ? replica.vault.seal(name, stored) : null]);
@@ -119,4 +128,5 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
   await replica.log.transaction.write(batch);
   await index.list.update(listed);
   await index.positions.update(positions);
+  await index.side.update(side);
 }

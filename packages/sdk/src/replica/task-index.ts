@@ -1,8 +1,17 @@
 import { rowKey } from "@openmates/protocol";
 import type { Vault } from "../store/vault.ts";
-import { type PackedSummary, SHELF_LETTERS, type Shelf, type TaskSummary, unpack } from "../tasks/summary.ts";
+import { PRIORITIES } from "../tasks/content.ts";
+import {
+  dueInstant,
+  type PackedSummary,
+  SHELF_LETTERS,
+  type Shelf,
+  type TaskSummary,
+  unpack,
+} from "../tasks/summary.ts";
 import type { StoredLog } from "./log.ts";
 import { PagedList } from "./paged-list.ts";
+import { descending, type SideEntry } from "./side-list.ts";
 
 /** One task with the edges that point at it, which only an index can know. */
 export interface TaskNode {
@@ -52,6 +61,7 @@ export class TaskIndex {
   readonly list: PagedList<PackedSummary>;
   /** `position id` for each task that was ever reordered. */
   readonly positions: PagedList<[key: string]>;
+  readonly side: PagedList<SideEntry>;
   readonly #log: StoredLog;
   readonly #vault: Vault;
   readonly #prefix: string;
@@ -62,6 +72,7 @@ export class TaskIndex {
     this.#prefix = prefix;
     this.list = new PagedList(log.transaction, vault, `${prefix}cards`);
     this.positions = new PagedList(log.transaction, vault, `${prefix}positions`);
+    this.side = new PagedList(log.transaction, vault, `${prefix}side`);
   }
 
   nodeName(id: string): string {
@@ -138,6 +149,52 @@ export class TaskIndex {
     const found: TaskSummary[] = [];
     for await (const batch of this.batches(selection)) if (found.push(...batch) >= limit) break;
     return found.slice(0, limit);
+  }
+
+  /** The tasks on a shelf that are due by `time`. They stand first among those of their priority. */
+  async dueBy(shelf: Shelf, time: number): Promise<TaskSummary[]> {
+    const found: TaskSummary[] = [];
+    for (const rank of PRIORITIES.keys()) {
+      for await (const page of this.list.scan(`${SHELF_LETTERS[shelf]}${rank}`)) {
+        const due = page.map(unpack).filter(({ card }) => card.due !== undefined && dueInstant(card.due) <= time);
+        found.push(...due);
+        if (due.length < page.length) break;
+      }
+    }
+    return found;
+  }
+
+  /** The tasks on the `todo` shelf that are marked auto-claim, assigned to an AI or have had a run, in list order. */
+  async forAgents(): Promise<TaskSummary[]> {
+    return this.#inOrder(await this.#sideEntries("todo", () => false));
+  }
+
+  /** The first of a closed shelf's tasks, latest change first. */
+  async latest(shelf: Shelf, limit: number, offset = 0): Promise<TaskSummary[]> {
+    const entries = await this.#sideEntries(shelf, (found) => found.length >= offset + limit);
+    return this.#inOrder(entries.slice(offset, offset + limit));
+  }
+
+  /** A closed shelf's tasks that have changed since `time`, other than by being created. */
+  async editedSince(shelf: Shelf, time: number): Promise<TaskSummary[]> {
+    const isEarlier = ([key]: SideEntry): boolean => key.slice(1) >= descending(time - 1);
+    const entries = await this.#sideEntries(shelf, (found) => found.slice(-1).some(isEarlier));
+    return this.#inOrder(entries.filter((entry) => entry[2] > 1 && !isEarlier(entry)));
+  }
+
+  async #sideEntries(shelf: Shelf, isEnough: (found: SideEntry[]) => boolean): Promise<SideEntry[]> {
+    const found: SideEntry[] = [];
+    for await (const page of this.side.scan(SHELF_LETTERS[shelf])) {
+      found.push(...page);
+      if (isEnough(found)) break;
+    }
+    return found;
+  }
+
+  async #inOrder(entries: SideEntry[]): Promise<TaskSummary[]> {
+    const numbers = entries.map(([, number]) => number);
+    const tasks = new Map((await this.numbered(numbers)).map((task) => [task.number, task]));
+    return numbers.flatMap((number) => tasks.get(number) ?? []);
   }
 
   count(shelf: Shelf): Promise<number> {

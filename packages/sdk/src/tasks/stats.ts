@@ -11,7 +11,7 @@ export interface FinishedDay {
 
 export interface TaskStats {
   statuses: Record<Status, number>;
-  /** Of open tasks, the most used first. */
+  /** Of open tasks, the most used first. Empty with `brief`. */
   labels: { label: string; count: number }[];
   /** Oldest first. Tasks that were created as done, as an import does, are not counted. */
   finished: FinishedDay[];
@@ -38,8 +38,7 @@ async function finishedByDay(view: Replica, count: number, now: number): Promise
   });
   const since = days[0]?.starts_at;
   if (since === undefined) return days;
-  const where = (task: TaskSummary): boolean => task.version > 1 && task.updatedAt >= since;
-  for (const task of await view.index.select({ shelves: ["done"], where })) {
+  for (const task of await view.index.editedSince("done", since)) {
     const finish = await finishOf(view, task);
     const day = finish && days.findLast(({ starts_at }) => starts_at <= finish.time);
     if (day) day[finish.byAi ? "agents" : "people"]++;
@@ -57,11 +56,11 @@ async function labelsInUse(view: Replica): Promise<TaskStats["labels"]> {
   return [...counts].map(([label, count]) => ({ label, count })).sort((a, b) => b.count - a.count);
 }
 
-export async function countTasks(view: Replica, days: number, now: number): Promise<TaskStats> {
+export async function countTasks(view: Replica, days: number, now: number, brief?: boolean): Promise<TaskStats> {
   const statuses = {} as TaskStats["statuses"];
   for (const status of STATUSES) {
     statuses[status] = 0;
     for (const shelf of shelvesOf(status)) statuses[status] += await view.index.count(shelf);
   }
-  return { statuses, labels: await labelsInUse(view), finished: await finishedByDay(view, days, now) };
+  return { statuses, labels: brief ? [] : await labelsInUse(view), finished: await finishedByDay(view, days, now) };
 }

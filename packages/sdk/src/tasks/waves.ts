@@ -77,3 +77,22 @@ export function groupInWaves(open: TaskSummary[]): Waves {
   }
   return { waves, stuck: stuck.map(({ task }) => task), cycles: findCycles(stuck) };
 }
+
+type Wave = { wave: number; tasks: TaskSummary[] };
+
+/** The first waves, each cut to `limit` tasks. Those that a task shown in a later wave waits for are kept first. */
+export function abridge(waves: Wave[], limit: number): (Wave & { total: number })[] {
+  const kept = new Set<string>();
+  const awaited = new Set<string>();
+  const holdsUp = ({ id, derived }: TaskSummary): boolean => awaited.has(id) || kept.has(derived.parent ?? "");
+  const lastFirst = waves.slice(0, limit).reverse();
+  const abridged = lastFirst.map(({ wave, tasks: all }) => {
+    const tasks = [...all.filter(holdsUp), ...all.filter((task) => !holdsUp(task))].slice(0, limit);
+    for (const { id, derived } of tasks) {
+      kept.add(id);
+      for (const other of derived.dependsOn ?? []) awaited.add(other);
+    }
+    return { wave, tasks, total: all.length };
+  });
+  return abridged.reverse();
+}
