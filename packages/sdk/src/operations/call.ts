@@ -1,39 +1,13 @@
 import { fail } from "@openmates/protocol";
-import * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
-import type { Context, Operation, Parsed, Shape } from "./operation.ts";
+import { parseInput } from "./input.ts";
+import type { Context, Operation } from "./operation.ts";
 
 export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "onText" | "onTasks">> & {
   /** Hears which project the call used, if it used one. */
   onProject?(project: Project): void;
 };
-
-function explain(issue: z.core.$ZodIssue, input: Record<string, unknown>): string {
-  const name = issue.path.map((key) => (typeof key === "number" ? `item ${key + 1}` : String(key))).join(" ");
-  if (issue.code === "unrecognized_keys") return `Unknown option${name && ` in ${name}`}: ${issue.keys.join(", ")}.`;
-  const given = issue.path.reduce<unknown>((value, key) => (value as Record<PropertyKey, unknown>)?.[key], input);
-  if (given === undefined) return `${name} is required.`;
-  if (issue.code === "invalid_type") return `${name} must be of the type ${issue.expected}.`;
-  if (issue.code === "too_small")
-    return `${name} must be at least ${issue.minimum}${issue.origin === "number" ? "" : " long"}.`;
-  if (issue.code === "too_big")
-    return `${name} must be at most ${issue.maximum}${issue.origin === "number" ? "" : " long"}.`;
-  return `${name} is not valid.`;
-}
-
-const schemas = new WeakMap<Shape, z.ZodMiniType>();
-
-export function parseInput<Fields extends Shape>(
-  fields: Fields,
-  input: Record<string, unknown>,
-): Parsed<Fields> & { project?: string } {
-  const schema = schemas.get(fields) ?? z.strictObject({ project: z.optional(z.string()), ...fields });
-  schemas.set(fields, schema);
-  const parsed = schema.safeParse(input);
-  if (!parsed.success) fail("USAGE", explain(parsed.error.issues[0] as z.core.$ZodIssue, input));
-  return parsed.data as Parsed<Fields>;
-}
 
 /** For what widens an agent's reach, which text that it has read could talk it into from its own shell. */
 export function refuseAgent({ caller }: Pick<Context, "caller">, deed: string): void {

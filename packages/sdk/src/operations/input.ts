@@ -1,0 +1,63 @@
+import { fail } from "@openmates/protocol";
+import * as z from "zod/mini";
+import type { Parsed, Shape } from "./operation.ts";
+
+type Issue = z.core.$ZodIssue;
+
+const TYPE_NAMES: Record<string, string> = {
+  int: "a whole number",
+  number: "a number",
+  string: "text",
+  boolean: "true or false",
+  array: "a list",
+};
+const UNITS: Record<string, string> = { array: "item", string: "character" };
+
+const isOtherType = (issue: Issue): issue is z.core.$ZodIssueInvalidType =>
+  issue.code === "invalid_type" && issue.path.length === 0 && issue.expected !== "int";
+
+/** A union fails once for each choice. The one of the value's own type says most, and otherwise all count. */
+function causes(issue: Issue): Issue[] {
+  if (issue.code !== "invalid_union") return [issue];
+  const all = issue.errors.flatMap(([first]) => (first ? causes(first) : []));
+  const nearest = all.find((cause) => !isOtherType(cause));
+  return (nearest ? [nearest] : all).map((cause) => ({ ...cause, path: [...issue.path, ...cause.path] }));
+}
+
+function bound(side: string, limit: number | bigint, origin: string): string {
+  return UNITS[origin] ? `have ${side} ${limit} ${UNITS[origin]}${limit === 1 ? "" : "s"}` : `be ${side} ${limit}`;
+}
+
+function requirement(issue: Issue, all: Issue[]): string {
+  if (issue.code === "too_small") return bound(issue.inclusive ? "at least" : "over", issue.minimum, issue.origin);
+  if (issue.code === "too_big") return bound(issue.inclusive ? "at most" : "under", issue.maximum, issue.origin);
+  if (issue.code === "invalid_value") return `be one of ${issue.values.join(", ")}`;
+  const types = all.flatMap((cause) =>
+    cause.code === "invalid_type" ? (TYPE_NAMES[cause.expected] ?? "an object") : [],
+  );
+  return types.length > 0 ? `be ${[...new Set(types)].join(" or ")}` : "have the form that its description gives";
+}
+
+/** It repeats no text that was given, which may be a secret. */
+function explain(failure: Issue, input: Record<string, unknown>): string {
+  const all = causes(failure);
+  const [issue = failure] = all;
+  const name = issue.path.map((key) => (typeof key === "number" ? `item ${key + 1}` : String(key))).join(" ");
+  if (issue.code === "unrecognized_keys") return `Unknown option${name && ` in ${name}`}: ${issue.keys.join(", ")}.`;
+  const given = issue.path.reduce<unknown>((value, key) => (value as Record<PropertyKey, unknown>)?.[key], input);
+  if (given === undefined) return `${name} is required.`;
+  return `${name} must ${requirement(issue, all)}${typeof given === "number" ? `, not ${given}` : ""}.`;
+}
+
+const schemas = new WeakMap<Shape, z.ZodMiniType>();
+
+export function parseInput<Fields extends Shape>(
+  fields: Fields,
+  input: Record<string, unknown>,
+): Parsed<Fields> & { project?: string } {
+  const schema = schemas.get(fields) ?? z.strictObject({ project: z.optional(z.string()), ...fields });
+  schemas.set(fields, schema);
+  const parsed = schema.safeParse(input);
+  if (!parsed.success) fail("USAGE", explain(parsed.error.issues[0] as Issue, input));
+  return parsed.data as Parsed<Fields>;
+}
