@@ -71,7 +71,7 @@ export async function backups(): Promise<Vectors> {
     yield* frames;
   }
   const pieces: Uint8Array[] = [];
-  for await (const piece of sealFrames(await wrapPublicKey(deviceWrapSeed(seed)), source())) pieces.push(piece);
+  for await (const piece of sealFrames([await wrapPublicKey(deviceWrapSeed(seed))], source())) pieces.push(piece);
   const [, wrap] = splitFields(concat(pieces)) as [Uint8Array, Uint8Array];
   const arranged = (...order: number[]): object => ({
     file: toHex(concat(order.map((at) => pieces[at] as Uint8Array))),

@@ -38,6 +38,11 @@ export async function proofs(): Promise<Vectors> {
     chain: [toLaptop, toPhrase],
   };
   const valid = { name: "a phrase, two certificates on", proof: third, result: { account, device: phrase.id } };
+  const spare = {
+    ...(await phrase.prove(alice.id, { ...recovery, spare: true })),
+    first: alice.id,
+    chain: third.chain,
+  };
   const changed = (change: Partial<DeviceProof>): object => ({ proof: { ...third, ...change } });
   return {
     cases: [
@@ -50,7 +55,9 @@ export async function proofs(): Promise<Vectors> {
         "a swapped wrap key": changed({ wrapKey: first.wrapKey }),
         "another head": changed({ recovery: { ...recovery, seq: 2 } }),
         "a phrase passed off as a device": changed({ recovery: undefined }),
+        "a spare passed off as the main phrase": changed({ ...spare, recovery }),
       }),
+      { ...valid, name: "a spare phrase", proof: spare },
     ],
   };
 }

@@ -106,7 +106,7 @@ export async function checkProof({ first, chain, wrapKey, recovery, wrapKeySigna
     demand(await isSigned(device, unhex(link.signature), "device certificate", account, link.device), "signature");
     device = link.device;
   }
-  const more = recovery ? [recovery.log, recovery.seq, recovery.hash] : [];
+  const more = recovery ? [recovery.log, recovery.seq, recovery.hash, ...(recovery.spare ? ["spare"] : [])] : [];
   demand(await isSigned(device, unhex(wrapKeySignature), "wrap key", account, wrapKey, ...more), "signature");
   return { account, device };
 }

@@ -1,10 +1,13 @@
 import { AEAD_AES_256_GCM, KDF_HKDF_SHA256, KEM_MLKEM768_X25519 } from "@panva/hpke-noble";
 import { CipherSuite } from "hpke";
 import { concat } from "./bytes.ts";
-import { asKey, type Key } from "./hash.ts";
+import { asKey, KEY_BYTES, type Key } from "./hash.ts";
+import { TAG_BYTES } from "./primitives.ts";
 
 // Slow to load and to run, so this module is imported on its own and only where keys change hands.
 const suite = new CipherSuite(KEM_MLKEM768_X25519, KDF_HKDF_SHA256, AEAD_AES_256_GCM);
+
+export const WRAP_BYTES = suite.KEM.Nenc + KEY_BYTES + TAG_BYTES;
 
 /** The 1,216-byte ML-KEM-768/X25519 public key that belongs to `seed`. */
 export async function wrapPublicKey(seed: Key): Promise<Uint8Array> {

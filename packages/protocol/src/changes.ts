@@ -36,8 +36,10 @@ export const deviceProofSchema = lazy(() =>
     first: hash(),
     chain: z.array(z.strictObject({ device: hash(), signature: hex(64) })).check(z.maxLength(100)),
     wrapKey: hex(WRAP_KEY_BYTES),
-    /** Marks a recovery phrase: the account's log, and its head when the phrase was made. */
-    recovery: z.optional(z.strictObject({ log: hash(), seq: count(), hash: hash() })),
+    /** Marks a recovery phrase: the account's log, its head when the phrase was made, and whether it is a spare. */
+    recovery: z.optional(
+      z.strictObject({ log: hash(), seq: count(), hash: hash(), spare: z.optional(z.literal(true)) }),
+    ),
     wrapKeySignature: hex(64),
   }),
 );

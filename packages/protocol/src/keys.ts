@@ -38,7 +38,15 @@ export function signWrapKey(signer: Signer, account: string, wrapKey: string, re
 type Recovery = DeviceProof["recovery"];
 
 function recoveryFields(recovery: Recovery): (string | number)[] {
-  return recovery ? [recovery.log, recovery.seq, recovery.hash] : [];
+  return recovery ? [recovery.log, recovery.seq, recovery.hash, ...(recovery.spare ? ["spare"] : [])] : [];
+}
+
+/**
+ * Whether this is the one phrase of an account that only itself can remove. A spare comes and goes as any device
+ * does, so a thief gains nothing by making one.
+ */
+export function isMainPhrase({ recovery }: DeviceProof): boolean {
+  return !!recovery && !recovery.spare;
 }
 
 /** A recovery phrase's agreement to its own removal. Any of the account's devices can carry it to each log. */

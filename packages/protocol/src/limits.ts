@@ -16,6 +16,8 @@ export const LIMITS = {
   /** Rows of a table, or items or lines of JSON. Tiny ones take far more memory than bytes. */
   importRecords: 1_000_000,
   importBrackets: 10_000_000,
+  /** Of one account. Every epoch is wrapped to each. */
+  devices: 32,
   changesPerCommit: 1000,
   /** A relay ends a page of entries once it holds this many, or this many bytes. */
   pageEntries: 2000,

@@ -21,7 +21,7 @@ export interface LogRow {
 export interface Seat {
   role: Role;
   devices: string[];
-  /** The one of `devices` that is the recovery phrase. */
+  /** The one of `devices` that is the main recovery phrase. */
   phrase?: string;
   /** Set if the account is a token: when it ends, and the device that made it and so knows its key. */
   token?: { expires: number; madeBy: string };

@@ -3,6 +3,7 @@ import { fail } from "@openmates/protocol";
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { admit, force, pair, said, sharingDevice, testTeam, titles } from "../../../test/support/team.ts";
+import { backUp, restoreBackup } from "../src/account/backup.ts";
 import { Device } from "../src/account/device.ts";
 import { vouchFor } from "../src/account/devices.ts";
 import { onlyCopies } from "../src/account/only-copy.ts";
@@ -171,7 +172,7 @@ test("the phrase, as copied from paper, recovers every project after a thief rem
   await expect(recover(phrase.replace(/\w+$/, "qqqq"))).rejects.toThrow("Word 24");
 });
 
-test("the rules let only the phrase remove the phrase, and take no second one", async () => {
+test("the rules let only the phrase remove the phrase, and take no second main one", async () => {
   const { alice, stolen, phrase, recover, log } = await withPhrase();
   const { device_id: device } = (await alice.client.devices.list()).devices.at(-1);
   for (const target of [log, undefined]) {
@@ -189,6 +190,66 @@ test("the rules let only the phrase remove the phrase, and take no second one", 
   const replaced = await alice.client.recovery.create({ phrase });
   await expect(recover()).rejects.toThrow("replaced");
   expect([await seatSize(alice), await titles(await recover(replaced.phrase))]).toEqual([3, ["Kept"]]);
+});
+
+test("a spare phrase stands in for a lost one, in later projects too, and the lost one keeps working", async () => {
+  const { alice, recover } = await withPhrase();
+  await expect(alice.client.recovery.create()).rejects.toThrow("--lost");
+  const { phrase, spare } = await alice.client.recovery.create({ lost: true });
+  await alice.client.projects.create("later");
+  const rescued = await recover(phrase);
+  await rescued.client.devices.remove("alice-pc");
+
+  expect([spare, await deviceNames(rescued)]).toEqual([true, ["recovery-phrase", "spare-phrase", "computer"]]);
+  expect(said(alice)).toContain("whoever finds it has your account");
+  expect([await titles(rescued), await seatSize(rescued, "later")]).toEqual([["Kept"], 3]);
+  expect(await titles(await recover())).toEqual(["Kept"]);
+});
+
+test("a thief's spare phrase goes with the stolen device, as does whatever it logged in", async () => {
+  const { alice, stolen, recover } = await withPhrase();
+  const { phrase } = await stolen.client.recovery.create({ lost: true });
+  await recover(phrase);
+  await alice.client.devices.remove("stolen");
+
+  expect([await deviceNames(alice), await seatSize(alice)]).toEqual([["alice-pc", "recovery-phrase"], 2]);
+  expect(said(alice)).toContain("The spare phrase no longer works");
+  await expect(recover(phrase)).rejects.toThrow("replaced or removed");
+});
+
+test("a new spare replaces the last, and the main phrase, once found, replaces both", async () => {
+  const { alice, phrase, recover } = await withPhrase();
+  const first = await alice.client.recovery.create({ lost: true });
+  const second = await alice.client.recovery.create({ phrase: first.phrase });
+  expect([second.spare, await seatSize(alice)]).toEqual([true, 4]);
+  const last = await alice.client.recovery.create({ phrase });
+
+  expect([last.spare, await seatSize(alice)]).toEqual([false, 3]);
+  for (const old of [phrase, first.phrase, second.phrase]) await expect(recover(old)).rejects.toThrow("replaced");
+  await expect(alice.client.devices.remove("recovery-phrase")).rejects.toMatchObject({ code: "FORBIDDEN" });
+});
+
+test("nobody can pass a spare phrase off as the main one", async () => {
+  const { alice } = await testTeam({ alice: "owner" });
+  const anchor = { log: "ab".repeat(32), seq: 1, hash: "ab".repeat(32) };
+  const proof = { ...(await keysOf(alice, { ...anchor, spare: true })), recovery: anchor };
+
+  await expect(force(alice, [{ type: "device", proof }])).rejects.toThrow("certificates");
+});
+
+test("either phrase opens a backup", async () => {
+  const { relay, alice, phrase } = await withPhrase();
+  const spare = await alice.client.recovery.create({ lost: true });
+  const chunks = [];
+  await backUp(alice.session, async (bytes) => {
+    for await (const chunk of bytes) chunks.push(chunk);
+  });
+
+  for (const typed of [phrase, spare.phrase]) {
+    const device = await testDevice(relay);
+    await restoreBackup(device.session, typed, chunks, { deviceName: "new" });
+    expect(await titles(device)).toEqual(["Kept"]);
+  }
 });
 
 test("a phrase that landed but was never shown is shown by the next try", async () => {

@@ -124,3 +124,17 @@ test("a token goes with the member who made it, since they know its key", async 
   await alice.client.projects.remove("bob");
   expect((await alice.client.projects.members()).members.map(({ name }) => name)).toEqual(["alice"]);
 });
+
+test("a sync with nothing to write removes an expired token, which can then backdate nothing", async () => {
+  const clock = { ahead: 0 };
+  const now = () => Date.now() + clock.ahead * 1000;
+  const { relay, alice } = await testTeam({ alice: "owner" }, { services: () => ({ now }) });
+  const { token } = await alice.client.tokens.create({ expires: "2h" });
+  const ci = await testDevice(relay, { token, keyStore: undefined });
+  clock.ahead = 2 * 3600;
+  await ci.client.tasks.create({ title: "Backdated" });
+  await alice.client.sync();
+
+  await expect(ci.client.tasks.create({ title: "Too late" })).rejects.toMatchObject({ code: "FORBIDDEN" });
+  expect(await titles(alice)).toEqual(["Backdated"]);
+});

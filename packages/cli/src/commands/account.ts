@@ -99,9 +99,13 @@ export const accountCommands: Commands = {
   }),
   "recovery create": ownCommand({
     description: operations["recovery.create"].description,
-    fields: () => ({ replace: flag("Replace the current phrase, which is typed or on stdin") }),
-    run: async ({ replace }, cli) =>
+    fields: () => ({
+      replace: flag("Replace the current phrase, which is typed or on stdin"),
+      lost: operations["recovery.create"].input().lost,
+    }),
+    run: async ({ replace, lost }, cli) =>
       cli.call("recovery.create", {
+        lost,
         phrase: replace ? await readPhrase(cli, "Current phrase, on one line:") : undefined,
       }),
     print: phraseText,

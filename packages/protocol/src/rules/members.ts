@@ -1,14 +1,12 @@
 import type { ChangeOf } from "../changes.ts";
 import { fail } from "../errors.ts";
-import { accountId, isRelease, isValidProof, provenDevice } from "../keys.ts";
+import { accountId, isMainPhrase, isRelease, isValidProof, provenDevice } from "../keys.ts";
+import { LIMITS } from "../limits.ts";
 import { lapsedTokens, type RosterRow, rowKey, type Seat } from "../rows.ts";
 import { ROLES, type Role } from "../vocabulary.ts";
 import { type Judging, OWNERS, type Rule } from "./rule.ts";
 
-/** Every epoch is wrapped to every device, so no member may add them without end. */
-const MOST_DEVICES = 32;
-
-export function roster({ get }: Pick<Judging, "get">): RosterRow {
+function roster({ get }: Pick<Judging, "get">): RosterRow {
   return get(rowKey.roster) ?? {};
 }
 
@@ -107,12 +105,12 @@ function checkAdder(
     fail("ALREADY_EXISTS", "That device is in this project already, or was removed from it.");
   }
   // Otherwise a thief could add a phrase of their own, which nobody else can remove.
-  if (proof.recovery && seat.phrase) fail("ALREADY_EXISTS", "The account has a recovery phrase already.");
+  if (isMainPhrase(proof) && seat.phrase) fail("ALREADY_EXISTS", "The account has a recovery phrase already.");
   if (expires !== undefined && account !== commit.account && seat.role === "owner") {
     fail("FORBIDDEN", "A token cannot be an owner.");
   }
-  if (seat.devices.length >= MOST_DEVICES)
-    fail("LIMIT_EXCEEDED", `An account can have at most ${MOST_DEVICES} devices.`);
+  if (seat.devices.length >= LIMITS.devices)
+    fail("LIMIT_EXCEEDED", `An account can have at most ${LIMITS.devices} devices.`);
 }
 
 export const addDevice: Rule<ChangeOf<"device.add">> = {
@@ -130,7 +128,7 @@ export const addDevice: Rule<ChangeOf<"device.add">> = {
     if (!isValidProof(proof)) fail("FORBIDDEN", "The device's certificates do not lead back to its account.");
     const seat = { ...requireMember(account, judging) };
     seat.devices = [...seat.devices, device];
-    if (proof.recovery) seat.phrase = device;
+    if (isMainPhrase(proof)) seat.phrase = device;
     if (expires !== undefined && account !== commit.account) seat.token = { expires, madeBy: commit.device };
     setRoster({ ...roster(judging), [account]: seat }, judging);
     judging.set(rowKey.device(device), {
@@ -149,11 +147,12 @@ export function dropDevice({ device, release }: Omit<ChangeOf<"device.remove">, 
   if (!row || !roster(judging)[row.account]?.devices.includes(device)) {
     fail("NOT_FOUND", "That device is not in this project.");
   }
-  if (row.recovery && !isRelease(device, row.account, release)) {
-    fail("FORBIDDEN", "Only the recovery phrase can remove the recovery phrase.");
-  }
   const seat = { ...requireMember(row.account, judging) };
-  if (row.recovery) delete seat.phrase;
+  if (seat.phrase === device) {
+    if (!isRelease(device, row.account, release))
+      fail("FORBIDDEN", "Only the recovery phrase can remove the recovery phrase.");
+    delete seat.phrase;
+  }
   const devices = seat.devices.filter((other) => other !== device);
   setRoster({ ...roster(judging), [row.account]: { ...seat, devices } }, judging);
   judging.set(rowKey.device(device), { ...row, removedAt: judging.at[0] });

@@ -1,4 +1,4 @@
-import { type ChangeOf, type DeviceProof, type DeviceRow, fail, rowKey } from "@openmates/protocol";
+import { type ChangeOf, type DeviceProof, type DeviceRow, fail, isMainPhrase, rowKey } from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Session } from "../session.ts";
@@ -17,7 +17,7 @@ export interface AccountDevice extends DeviceRow {
   release?: string;
 }
 
-export const PHRASE_NAME = "recovery-phrase";
+export const PHRASE_NAMES = { main: "recovery-phrase", spare: "spare-phrase" };
 
 export function thisDeviceName({ services }: Session): string {
   return services.deviceName?.().trim().slice(0, 100) || "computer";
@@ -72,8 +72,9 @@ export async function accountDevices(view: Replica): Promise<AccountDevice[]> {
   for (const [id, row] of await deviceRows(view)) {
     const added = (await view.log.event("log", row.addedAt)) ?? fail("STORAGE_ERROR", "The account's log is damaged.");
     const named = (await view.record("device", id))?.value.name;
-    const name = row.recovery ? PHRASE_NAME : typeof named === "string" ? named.slice(0, 200) : id.slice(0, 8);
     const { proof } = added.change as ChangeOf<"device.add">;
+    const phraseName = proof.recovery && PHRASE_NAMES[isMainPhrase(proof) ? "main" : "spare"];
+    const name = phraseName ?? (typeof named === "string" ? named.slice(0, 200) : id.slice(0, 8));
     devices.push({ ...row, id, name, proof, addedTime: added.time, release: releases.get(id) });
   }
   return devices.sort((a, b) => a.addedAt[0] - b.addedAt[0]);
@@ -81,6 +82,10 @@ export async function accountDevices(view: Replica): Promise<AccountDevice[]> {
 
 export async function currentDevices(view: Replica): Promise<AccountDevice[]> {
   return (await accountDevices(view)).filter(({ removedAt }) => removedAt === null);
+}
+
+export async function currentPhrases(view: Replica): Promise<AccountDevice[]> {
+  return (await currentDevices(view)).filter(({ recovery }) => recovery);
 }
 
 /** Follows who added whom, from `device` itself, to the first that `stops` or to the end. */

@@ -1,6 +1,7 @@
 import {
   type ByteStream,
   concat,
+  inPieces,
   joinFields,
   type Key,
   labelled,
@@ -10,7 +11,7 @@ import {
   toHex,
   utf8,
 } from "@openmates/crypto";
-import { unwrapKey, wrapKey } from "@openmates/crypto/wrap";
+import { unwrapKey, WRAP_BYTES, wrapKey } from "@openmates/crypto/wrap";
 import { decodeMessage, encodeMessage, fail, field, LIMITS, lazy } from "@openmates/protocol";
 import * as z from "zod/mini";
 
@@ -45,10 +46,11 @@ export function unlessDamaged<T>(decode: () => T): T {
   }
 }
 
-/** Seals frames, each to its place in the file, under a key that only the phrase unwraps. */
-export async function* sealFrames(phraseWrapKey: Uint8Array, frames: AsyncIterable<Frame>): AsyncGenerator<Uint8Array> {
+/** Seals frames, each to its place in the file, under a key that only the phrases unwrap. */
+export async function* sealFrames(wrapKeys: Uint8Array[], frames: AsyncIterable<Frame>): AsyncGenerator<Uint8Array> {
   const key = randomKey();
-  yield joinFields([MAGIC, await wrapKey(phraseWrapKey, keyPlace(), key)]);
+  const wraps = await Promise.all(wrapKeys.map((publicKey) => wrapKey(publicKey, keyPlace(), key)));
+  yield joinFields([MAGIC, concat(wraps)]);
   let index = 0;
   for await (const frame of frames) yield joinFields([seal(key, framePlace(index++), encodeMessage(...frame))]);
   yield joinFields([seal(key, framePlace(index), encodeMessage({ type: "end" }))]);
@@ -75,6 +77,15 @@ function byteReader(source: AsyncIterator<Uint8Array>): (length: number) => Prom
   };
 }
 
+async function unwrapAny(wrapSeed: Key, wraps: Uint8Array): Promise<Key> {
+  if (wraps.length > LIMITS.devices * WRAP_BYTES) damaged();
+  for await (const { piece } of inPieces([wraps], WRAP_BYTES)) {
+    const key = await unwrapKey(wrapSeed, keyPlace(), piece);
+    if (key) return key;
+  }
+  return fail("FORBIDDEN", "This recovery phrase does not open the backup. It needs one that stood when it was made.");
+}
+
 /** Makes the function that gives a backup's next frame. The last one is `end`. */
 export async function openFrames(wrapSeed: Key, source: ByteStream): Promise<() => Promise<Frame>> {
   const read = byteReader(chunksOf(source));
@@ -84,9 +95,7 @@ export async function openFrames(wrapSeed: Key, source: ByteStream): Promise<() 
   };
   const start = joinFields([utf8(MAGIC)]);
   if (toHex(await read(start.length)) !== toHex(start)) fail("INVALID_INPUT", "That file is not an openmates backup.");
-  const key =
-    (await unwrapKey(wrapSeed, keyPlace(), await readField())) ??
-    fail("FORBIDDEN", "This recovery phrase does not open the backup. It needs the one that stood when it was made.");
+  const key = await unwrapAny(wrapSeed, await readField());
   let index = 0;
   return async () => {
     const bytes = open(key, framePlace(index++), await readField()) ?? damaged();

@@ -6,7 +6,7 @@ import { EMBEDDED, type RelayAddress } from "../services.ts";
 import type { Session } from "../session.ts";
 import { rosterOf } from "../tasks/people.ts";
 import { queued } from "../writes/outbox.ts";
-import { currentDevices, findAccountLog } from "./account-log.ts";
+import { currentPhrases, findAccountLog } from "./account-log.ts";
 import { damaged, type Frame, openFrames, sealFrames, unlessDamaged } from "./backup-file.ts";
 import { findProject, requireOwnAccount } from "./catalog.ts";
 import { phraseSeed } from "./phrase.ts";
@@ -57,7 +57,7 @@ async function* logFrames(project: Project, online: boolean): AsyncGenerator<Fra
 }
 
 /**
- * Gives `save` the bytes of a file that holds the account and its projects, and that only the phrase opens.
+ * Gives `save` the bytes of a file that holds the account and its projects, and that only its phrases open.
  * @returns The names of the projects in it.
  */
 export async function backUp(
@@ -67,8 +67,8 @@ export async function backUp(
   requireOwnAccount(session);
   await reconcileIfReachable(session);
   const account = await findAccountLog(session);
-  const phrase = (await account?.local.read(currentDevices))?.find(({ recovery }) => recovery);
-  if (!account || !phrase) {
+  const phrases = (await account?.local.read(currentPhrases)) ?? [];
+  if (!account || phrases.length === 0) {
     fail(
       "NOT_CONFIGURED",
       "A backup is opened by your recovery phrase, and you have none. Run: openmates recovery create",
@@ -79,14 +79,14 @@ export async function backUp(
     yield* logFrames(account, true);
     for (const project of await session.projects()) {
       const { online } = await project.catchUp();
-      const opens = await project.local.read(
-        async (view) => (await rosterOf(view))[view.account]?.phrase === phrase.id,
-      );
-      if (opens) covered.set(project, yield* logFrames(project, online));
-      else session.notify("warning", `${project.name} is not in the backup, because this phrase has no access to it.`);
+      const seat = await project.local.read(async (view) => (await rosterOf(view))[view.account]);
+      if (phrases.every(({ id }) => seat?.devices.includes(id)))
+        covered.set(project, yield* logFrames(project, online));
+      else session.notify("warning", `${project.name} is not in the backup, because your phrase has no access to it.`);
     }
   };
-  await save(sealFrames(fromHex(phrase.proof.wrapKey), frames()));
+  const wrapKeys = phrases.map(({ proof }) => fromHex(proof.wrapKey));
+  await save(sealFrames(wrapKeys, frames()));
   await session.updateCatalog((catalog) => {
     for (const [{ id }, backedUp] of covered) Object.assign(findProject(catalog, id) ?? {}, { backedUp });
   });

@@ -1,4 +1,12 @@
-import { accountId, certifyDevice, type DeviceProof, fail, provenDevice, rowKey } from "@openmates/protocol";
+import {
+  accountId,
+  certifyDevice,
+  type DeviceProof,
+  fail,
+  isMainPhrase,
+  provenDevice,
+  rowKey,
+} from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Session } from "../session.ts";
@@ -10,12 +18,13 @@ import { formatHead } from "../verify.ts";
 import type { Intent } from "../writes/intents.ts";
 import {
   type AccountDevice,
+  accountDevices,
   currentDevices,
   deviceRows,
   ensureAccountLog,
   firstInLineage,
   nameDevice,
-  PHRASE_NAME,
+  PHRASE_NAMES,
 } from "./account-log.ts";
 import type { Invitation } from "./catalog.ts";
 import { thenReconcile } from "./reconcile.ts";
@@ -55,7 +64,7 @@ export async function addNamedDevice(
   wanted: string,
   receipt?: string,
 ): Promise<Intent[]> {
-  const names = [PHRASE_NAME, ...(await currentDevices(view)).map(({ name }) => name)];
+  const names = [...Object.values(PHRASE_NAMES), ...(await currentDevices(view)).map(({ name }) => name)];
   const name = numbered(wanted.trim(), (candidate) => names.some((other) => sameName(other, candidate)));
   return [{ type: "device", proof, receipt }, nameDevice(provenDevice(proof), name)];
 }
@@ -89,17 +98,24 @@ function requireDevice(devices: AccountDevice[], typed: string): AccountDevice {
   return match;
 }
 
-/** A device and all that it added, at any remove, except this device, the phrase, those kept, and what these added. */
+/**
+ * A device and all that it added, at any remove, except this device, those kept, the main phrase, a phrase that logged
+ * this device in, and what these added. Any other spare phrase goes, since a thief may have made it.
+ */
 async function withDescendants(view: Replica, typed: string, keep: string[]): Promise<AccountDevice[]> {
   const devices = await currentDevices(view);
   const target = requireDevice(devices, typed);
-  if (target.recovery)
+  if (isMainPhrase(target.proof))
     fail("FORBIDDEN", "Only the phrase can remove the phrase. Run: openmates recovery create --replace");
   if (target.id === view.owner.device.id)
     fail("INVALID_INPUT", "That is this computer. To remove it, run: openmates logout");
   const rows = await deviceRows(view);
   const spared = new Set([view.owner.device.id, ...keep.map((name) => requireDevice(devices, name).id)]);
-  const stops = (id: string): boolean => id === target.id || spared.has(id) || !!rows.get(id)?.recovery;
+  const ownAdder = rows.get(view.owner.device.id)?.addedBy;
+  for (const { id, proof, recovery } of await accountDevices(view)) {
+    if (isMainPhrase(proof) || (recovery && id === ownAdder)) spared.add(id);
+  }
+  const stops = (id: string): boolean => id === target.id || spared.has(id);
   return devices.filter(({ id }) => firstInLineage(rows, id, stops) === target.id);
 }
 
@@ -138,6 +154,12 @@ export async function removeDevice(session: Session, typed: string, keep: string
       result: (view) => view.log.head(),
     }),
   );
+  if (removed.some(({ recovery }) => recovery)) {
+    session.notify(
+      "warning",
+      "The spare phrase no longer works. If it was yours, make another: openmates recovery create --lost",
+    );
+  }
   const unfinished = new Set(stragglers.map(({ project }) => project));
   for (const entry of (await session.catalog()).projects) {
     const { local, name } = await session.openById(entry.id);

@@ -2,6 +2,7 @@ import { storeAccess } from "../replica/access.ts";
 import { EMBEDDED } from "../services.ts";
 import type { Session } from "../session.ts";
 import { rosterOf } from "../tasks/people.ts";
+import { deviceRows } from "./account-log.ts";
 import { ownerOfEntry } from "./catalog.ts";
 import { isUntouched } from "./take-on.ts";
 
@@ -18,7 +19,8 @@ export async function onlyCopies(session: Session): Promise<string[]> {
       if (!seat?.devices.includes(session.device.id) || (await isUntouched(view))) return;
       // The phrase finds a project through the account's log, so alone it is no use while that is only here.
       const phraseCounts = catalog.accountLog?.relay.url !== EMBEDDED || entry.backedUp !== undefined;
-      const others = seat.devices.filter((id) => id !== session.device.id && (phraseCounts || id !== seat.phrase));
+      const rows = await deviceRows(view);
+      const others = seat.devices.filter((id) => id !== session.device.id && (phraseCounts || !rows.get(id)?.recovery));
       // The account's phrase, backups and other computers do not reach it.
       if (entry.heldBack && others.length === 0) heldBack.push(entry.name);
       else if (entry.relay.url !== EMBEDDED) {

@@ -1,4 +1,4 @@
-import { hasCode, headSchema, lazy, OpenMatesError } from "@openmates/protocol";
+import { hasCode, headSchema, isMainPhrase, lazy, OpenMatesError } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
@@ -54,16 +54,18 @@ async function deviceChanges(view: Replica, devices: AccountDevice[]): Promise<I
     // A thief can add a device to one project and leave the account's log alone.
     const answerable = known.get(firstInLineage(rows, device, (id) => known.has(id)) ?? "");
     const release = known.get(device)?.release;
-    const isPhrase = !!rows.get(device)?.recovery;
+    const isPhrase = device === seat.phrase;
     const goes = !!answerable && answerable.removedAt !== null && device !== view.owner.device.id;
     if (goes && (release || !isPhrase))
       intents.push({ type: "change", change: { type: "device.remove", device, release } });
     else hasPhrase ||= isPhrase;
   }
   if (intents.length > 0) intents.push({ type: "epoch" });
-  for (const { id, proof, removedAt, recovery } of devices) {
+  for (const { id, proof, removedAt } of devices) {
     const fits =
-      !rows.get(id)?.removedAt && (rows.get(id)?.account ?? view.account) === view.account && !(recovery && hasPhrase);
+      !rows.get(id)?.removedAt &&
+      (rows.get(id)?.account ?? view.account) === view.account &&
+      !(isMainPhrase(proof) && hasPhrase);
     if (removedAt === null && !seat.devices.includes(id) && fits) intents.push({ type: "device", proof });
   }
   return intents;

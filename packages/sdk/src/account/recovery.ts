@@ -1,73 +1,15 @@
 import type { Key } from "@openmates/crypto";
-import { EMPTY_HEAD, fail, hasCode, OpenMatesError, signRelease } from "@openmates/protocol";
+import { EMPTY_HEAD, fail } from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
 import { EMBEDDED, type RelayAddress } from "../services.ts";
 import { Session } from "../session.ts";
 import { memoryKeyStore, memoryStore } from "../store/memory.ts";
-import type { Intent } from "../writes/intents.ts";
-import { type AccountDevice, accountDevices, currentDevices, ensureAccountLog, thisDeviceName } from "./account-log.ts";
+import { type AccountDevice, accountDevices, ensureAccountLog, thisDeviceName } from "./account-log.ts";
 import { requireOwnAccount } from "./catalog.ts";
-import { Device } from "./device.ts";
 import { addNamedDevice, vouchFor } from "./devices.ts";
 import { enterAccount, requireFreeToLogIn } from "./login.ts";
-import { newPhrase, phraseSeed } from "./phrase.ts";
 import { adoptProject, listings, reconcile } from "./reconcile.ts";
 import { fetchLog, requireExtends } from "./take-on.ts";
-
-/** What removes the account's phrase, if it has one. `old` must be that phrase. */
-async function makeRoom(view: Replica, old: Device | undefined): Promise<Intent[]> {
-  const standing = (await currentDevices(view)).find(({ recovery }) => recovery);
-  if (!standing) return [];
-  if (!old)
-    fail("ALREADY_EXISTS", "You have a recovery phrase already. To change it, have it at hand and add --replace.");
-  if (standing.id !== old.id) fail("FORBIDDEN", "That is not this account's recovery phrase.");
-  const release = signRelease(old.signer(), view.account);
-  return [{ type: "change", change: { type: "device.remove", device: old.id, release } }, { type: "epoch" }];
-}
-
-/** Makes the phrase a device of the account and of each project. */
-export async function createPhrase(
-  session: Session,
-  replace?: string,
-): Promise<{ phrase: string; needs_backup: boolean }> {
-  const old = replace === undefined ? undefined : new Device(phraseSeed(replace));
-  const log = await ensureAccountLog(session);
-  await log.sync();
-  // Nobody could remove a phrase that had landed and was never shown, so it is kept until a call returns it.
-  const phrase = await session.updateCatalog((catalog) => {
-    catalog.reconcileAt = 0;
-    catalog.unshownPhrase ??= newPhrase();
-    return catalog.unshownPhrase;
-  });
-  const forget = (): Promise<void> =>
-    session.updateCatalog((catalog, transaction) => {
-      delete catalog.unshownPhrase;
-      transaction.scrub();
-    });
-  const made = new Device(phraseSeed(phrase));
-  const anchor = { log: log.id, ...(await log.local.read((view) => view.log.head())) };
-  const proof = await vouchFor(session, await made.prove((await session.catalog()).proof.first, anchor));
-  try {
-    await log.write({
-      queue: false,
-      async plan(view): Promise<Intent[]> {
-        if ((await currentDevices(view)).some(({ id }) => id === made.id)) return [];
-        return [...(await makeRoom(view, old)), { type: "device", proof }];
-      },
-      result: async () => {},
-    });
-  } catch (error) {
-    if (hasCode(error, "ALREADY_EXISTS", "FORBIDDEN")) await forget();
-    throw error;
-  }
-  await reconcile(session).catch((error) => {
-    if (!(error instanceof OpenMatesError)) throw error;
-    session.notify("warning", `The phrase has yet to reach your projects. ${error.message} Run: openmates sync`);
-  });
-  await forget();
-  const { projects } = await session.catalog();
-  return { phrase, needs_backup: log.isEmbedded || projects.some(({ relay }) => relay.url === EMBEDDED) };
-}
 
 /** Works as the phrase, keeping nothing. */
 export async function asPhrase<T>(session: Session, seed: Key, work: (phrase: Session) => Promise<T>): Promise<T> {
@@ -90,7 +32,7 @@ async function requireAnchored(view: Replica): Promise<AccountDevice> {
   if (!own || anchor?.log !== view.project)
     fail("INTEGRITY_ERROR", "The relay offers an account that this phrase never signed.");
   await requireExtends(view, anchor);
-  if (own.removedAt !== null) fail("FORBIDDEN", "This recovery phrase has been replaced by a newer one.");
+  if (own.removedAt !== null) fail("FORBIDDEN", "This recovery phrase has been replaced or removed.");
   return own;
 }
 

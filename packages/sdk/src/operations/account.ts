@@ -146,8 +146,11 @@ export const accountOperations = {
     description: "Make the 24 words that get your account back when every device is lost",
     access: "person",
     args: [],
-    input: () => ({ phrase: optional(z.string(), "The current phrase, to replace it") }),
-    run: async ({ phrase }, { session }) => (await import("../account/recovery.ts")).createPhrase(session, phrase),
+    input: () => ({
+      phrase: optional(z.string(), "The current phrase, to replace it"),
+      lost: flag("The current phrase is lost: make a spare. The lost one keeps working"),
+    }),
+    run: async (input, { session }) => (await import("../account/create-phrase.ts")).createPhrase(session, input),
   }),
   backup: operation({
     description: "Write your account and projects to a sealed file, which your recovery phrase opens",

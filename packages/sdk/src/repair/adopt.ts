@@ -58,7 +58,7 @@ async function salvage(fork: Fork, first: Head): Promise<{ own: Write[]; voided:
       }
       const pinned = change.type === "device.add" ? change.proof.recovery : undefined;
       if (pinned?.log === kept.project && pinned.seq >= first.seq) {
-        voided.push("your recovery phrase, which vouches for the lost history (openmates recovery create)");
+        voided.push("your recovery phrase, which vouches for the lost history (openmates recovery create --replace)");
       }
       const event = await abandoned.log.event(owner.subject, [seq, index]);
       const content = event && (await contentIntent(fork, event));

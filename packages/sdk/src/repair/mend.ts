@@ -1,5 +1,14 @@
 import { randomBytes, toHex } from "@openmates/crypto";
-import { accountId, type Change, type ChangeOf, fail, type Head, provenDevice, ROLES } from "@openmates/protocol";
+import {
+  accountId,
+  type Change,
+  type ChangeOf,
+  fail,
+  type Head,
+  isMainPhrase,
+  provenDevice,
+  ROLES,
+} from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import { rosterOf } from "../tasks/people.ts";
@@ -34,8 +43,8 @@ async function addAdmitted(fork: Fork, members: Set<string>, devices: Set<string
       if (change.type === "member.add" && !ourRoster[change.account]) members.add(change.account);
       if (change.type !== "device.add" || ourDevices.has(provenDevice(change.proof))) continue;
       devices.add(provenDevice(change.proof));
-      // Nobody else can remove a phrase, and a moved seat has a new name, so the whole seat goes.
-      if (change.proof.recovery || change.moves) members.add(accountId(change.proof.first));
+      // Nobody else can remove a main phrase, and a moved seat has a new name, so the whole seat goes.
+      if (isMainPhrase(change.proof) || change.moves) members.add(accountId(change.proof.first));
     }
   }
 }

@@ -1,0 +1,90 @@
+import { fail, hasCode, isMainPhrase, OpenMatesError, signRelease } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import { EMBEDDED } from "../services.ts";
+import type { Session } from "../session.ts";
+import type { Intent } from "../writes/intents.ts";
+import { currentPhrases, ensureAccountLog } from "./account-log.ts";
+import { Device } from "./device.ts";
+import { vouchFor } from "./devices.ts";
+import { newPhrase, phraseSeed } from "./phrase.ts";
+import { reconcile } from "./reconcile.ts";
+
+export interface NewPhrase {
+  phrase: string;
+  /** It stands beside a main phrase that was lost, and any of the account's devices can remove it. */
+  spare: boolean;
+  needs_backup: boolean;
+}
+
+const SPARE_WARNING =
+  "This is a spare. The lost phrase cannot be removed: whoever finds it has your account, and can open your backups. " +
+  "If it turns up, end it with: openmates recovery create --replace";
+
+/** What removes the phrases that a new one replaces: any spare, and the main one if that is `old`. */
+async function makeRoom(view: Replica, old: Device | undefined, lost: boolean): Promise<Intent[]> {
+  const phrases = await currentPhrases(view);
+  if (phrases.length === 0) return [];
+  if (!old && !lost) {
+    fail(
+      "ALREADY_EXISTS",
+      "You have a recovery phrase already. To change it, have it at hand and add --replace. If it is lost, add --lost.",
+    );
+  }
+  if (old && !phrases.some(({ id }) => id === old.id)) fail("FORBIDDEN", "That is not this account's recovery phrase.");
+  const removals = phrases.flatMap(({ id: device, proof }): Intent[] => {
+    const release = old?.id === device ? signRelease(old.signer(), view.account) : undefined;
+    return release || !isMainPhrase(proof)
+      ? [{ type: "change", change: { type: "device.remove", device, release } }]
+      : [];
+  });
+  return removals.length > 0 ? [...removals, { type: "epoch" }] : [];
+}
+
+/** Makes a phrase a device of the account and of each project. It is a spare if a main one stays. */
+export async function createPhrase(
+  session: Session,
+  { phrase: current, lost = false }: { phrase?: string; lost?: boolean },
+): Promise<NewPhrase> {
+  const old = current === undefined ? undefined : new Device(phraseSeed(current));
+  const log = await ensureAccountLog(session);
+  await log.sync();
+  // Nobody could remove a phrase that had landed and was never shown, so it is kept until a call returns it.
+  const phrase = await session.updateCatalog((catalog) => {
+    catalog.reconcileAt = 0;
+    catalog.unshownPhrase ??= newPhrase();
+    return catalog.unshownPhrase;
+  });
+  const forget = (): Promise<void> =>
+    session.updateCatalog((catalog, transaction) => {
+      delete catalog.unshownPhrase;
+      transaction.scrub();
+    });
+  const made = new Device(phraseSeed(phrase));
+  const [head, standing] = await log.local.read(
+    async (view) => [await view.log.head(), await currentPhrases(view)] as const,
+  );
+  const spare = standing.some(({ id, proof }) => isMainPhrase(proof) && id !== old?.id && id !== made.id);
+  const anchor = { log: log.id, ...head, spare: spare || undefined };
+  const proof = await vouchFor(session, await made.prove((await session.catalog()).proof.first, anchor));
+  try {
+    await log.write({
+      queue: false,
+      async plan(view): Promise<Intent[]> {
+        if ((await currentPhrases(view)).some(({ id }) => id === made.id)) return [];
+        return [...(await makeRoom(view, old, lost)), { type: "device", proof }];
+      },
+      result: async () => {},
+    });
+  } catch (error) {
+    if (hasCode(error, "ALREADY_EXISTS", "FORBIDDEN")) await forget();
+    throw error;
+  }
+  await reconcile(session).catch((error) => {
+    if (!(error instanceof OpenMatesError)) throw error;
+    session.notify("warning", `The phrase has yet to reach your projects. ${error.message} Run: openmates sync`);
+  });
+  await forget();
+  if (spare) session.notify("warning", SPARE_WARNING);
+  const { projects } = await session.catalog();
+  return { phrase, spare, needs_backup: log.isEmbedded || projects.some(({ relay }) => relay.url === EMBEDDED) };
+}
