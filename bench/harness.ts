@@ -1,8 +1,9 @@
-import { spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import type { Writable } from "node:stream";
 
 export const PROGRAM = resolve("dist/openmates.cjs");
 
@@ -22,7 +23,13 @@ export interface Invocation {
 }
 
 const root = mkdtempSync(join(tmpdir(), "openmates-bench-"));
-process.on("exit", () => rmSync(root, { recursive: true, force: true }));
+const children = new Set<ChildProcess>();
+
+export function cleanUp(): void {
+  for (const child of children) child.kill();
+  rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+}
+process.on("exit", cleanUp);
 
 export function scratchFolder(): string {
   return mkdtempSync(join(root, "run-"));
@@ -49,11 +56,77 @@ export function run({ program, args, env, cwd }: Invocation): { ms: number; stdo
   return { ms, stdout, stderr };
 }
 
-/** Peak resident memory in MB, where GNU time is installed. */
-export function peakMegabytes({ program, args, ...rest }: Invocation): number | undefined {
-  if (process.platform !== "linux" || !existsSync("/usr/bin/time")) return undefined;
-  const { stderr } = run({ ...rest, program: "/usr/bin/time", args: ["-f", "%M", program, ...args] });
-  return Math.round(Number(stderr.toString().trim().split("\n").at(-1)) / 1024);
+export interface Running {
+  pid: number;
+  /** Taken once the fork is over, since that takes longer the more memory this process holds. */
+  started: number;
+  /** When it ended. It must succeed, unless it was stopped. */
+  ended: Promise<number>;
+  stdin: Writable;
+  /** Waits until it has printed a match on either stream, after the last match. */
+  prints(pattern: RegExp): Promise<RegExpExecArray>;
+  stop(): Promise<void>;
+}
+
+const KEPT_CHARACTERS = 200_000;
+
+/** Starts a program, for when it is a server or needs one in this process. */
+export function start({ program, args, env, cwd }: Invocation): Running {
+  const child = spawn(program, args, { env, cwd });
+  const started = performance.now();
+  children.add(child);
+  let printed = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text) => {
+      printed = printed.slice(-KEPT_CHARACTERS) + text;
+      child.emit("printed");
+    });
+  }
+  const failure = (): Error => new Error(`${args.join(" ")} ended with ${child.exitCode}: ${printed.slice(-1000)}`);
+  const ended = once(child, "close").then(([status]) => {
+    children.delete(child);
+    child.emit("printed");
+    return status === 0 || child.killed ? performance.now() : Promise.reject(failure());
+  });
+  ended.catch(() => {});
+  return {
+    pid: child.pid as number,
+    started,
+    ended,
+    stdin: child.stdin,
+    async prints(pattern) {
+      for (; ; await once(child, "printed")) {
+        const match = pattern.exec(printed);
+        if (match) {
+          printed = printed.slice(match.index + match[0].length);
+          return match;
+        }
+        if (!children.has(child)) throw failure();
+      }
+    },
+    async stop() {
+      child.kill();
+      await ended;
+    },
+  };
+}
+
+/** A run's time, CPU time and peak resident memory. The last two are NaN without GNU time. */
+export function measure(invocation: Invocation): { seconds: number; cpu: number; megabytes: number } {
+  const { program, args, ...rest } = invocation;
+  const timed = { ...rest, program: "/usr/bin/time", args: ["-f", "%U %S %M", program, ...args] };
+  const { ms, stderr } = run(process.platform === "linux" && existsSync(timed.program) ? timed : invocation);
+  const [, user, system, kilobytes] = /([\d.]+) ([\d.]+) (\d+)\n$/.exec(String(stderr)) ?? [];
+  return { seconds: ms / 1000, cpu: Number(user) + Number(system), megabytes: Number(kilobytes) / 1024 };
+}
+
+export function peakMegabytes(invocation: Invocation): number | undefined {
+  return Math.round(measure(invocation).megabytes) || undefined;
+}
+
+/** Whether `ROWS`, a list with commas, leaves in a row that goes by one of these names. */
+export function isWanted(...names: string[]): boolean {
+  return process.env.ROWS?.split(",").some((row) => names.includes(row)) ?? true;
 }
 
 export function percentile(values: number[], share: number): number {
@@ -101,22 +174,17 @@ export async function serveRelay(
   ...flags: string[]
 ): Promise<BenchRelay> {
   const token = "benchmark-sign-up-token";
-  const { program, args, env } = openmates({ ...newUserEnv(), OPENMATES_SIGNUP_TOKEN: token }, "relay", "serve");
-  const child = spawn(program, [...args, "--port", "0", "--database", database, ...flags], {
-    env,
-    stdio: ["ignore", "pipe", "ignore"],
-  });
-  process.on("exit", () => child.kill());
-  const [printed] = await once(child.stdout, "data");
-  return {
-    url: /http:\/\/[\d.]+:\d+/.exec(String(printed))?.[0] as string,
-    token,
-    pid: child.pid as number,
-    async stop() {
-      child.kill();
-      await once(child, "exit");
-    },
-  };
+  const env = { ...newUserEnv(), OPENMATES_SIGNUP_TOKEN: token };
+  const port = flags.includes("--port") ? [] : ["--port", "0"];
+  const { pid, prints, stop } = start(openmates(env, "relay", "serve", ...port, "--database", database, ...flags));
+  const [url] = await prints(/http:\/\/[\d.]+:\d+/);
+  return { url, token, pid, stop };
+}
+
+export async function requestsServed({ url }: BenchRelay): Promise<number> {
+  const metrics = await (await fetch(`${url}/metrics`, { headers: { connection: "close" } })).text();
+  const counts = [...metrics.matchAll(/^openmates_request_seconds_count\{.*\} (\d+)$/gm)];
+  return counts.reduce((sum, [, count]) => sum + Number(count), 0);
 }
 
 export function milliseconds(ms: number | undefined): string {

@@ -4,11 +4,11 @@ import { benchAutomation } from "./automation.ts";
 import { benchBoard } from "./board.ts";
 import { benchBridges } from "./bridges.ts";
 import { benchCommands } from "./commands.ts";
+import { benchCli, benchMcp, benchSdk } from "./every/suites.ts";
 import type { BenchOptions } from "./harness.ts";
 import { benchImport } from "./import.ts";
 import { benchInsight } from "./insight.ts";
 import { benchKeychain } from "./keychain.ts";
-import { benchMcp } from "./mcp.ts";
 import { benchRelay } from "./relay.ts";
 import { benchRunner } from "./runner.ts";
 import { benchShapes } from "./shapes.ts";
@@ -18,6 +18,8 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   commands: benchCommands,
   keychain: benchKeychain,
   shapes: benchShapes,
+  cli: benchCli,
+  sdk: benchSdk,
   mcp: benchMcp,
   board: benchBoard,
   import: benchImport,

@@ -1,7 +1,6 @@
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, openClient } from "../packages/host/src/index.ts";
 import {
@@ -13,25 +12,12 @@ import {
   openmates,
   printTable,
   race,
-  scratchFolder,
   serveRelay,
 } from "./harness.ts";
+import { newRepository, PRINTED_MEGABYTES, standInPrograms } from "./stand-ins.ts";
 
 const IDLE_SECONDS = 15;
-const PRINTED_MEGABYTES = 100;
 const PRINTINGS = 4;
-
-/** Speaks Claude Code's protocol and does no work, so that the figures are the runner's own. */
-const STAND_IN = `
-const say = (message) => process.stdout.write(JSON.stringify(message) + "\\n");
-require("readline").createInterface({ input: process.stdin }).on("line", async (line) => {
-  const { type, request_id } = JSON.parse(line);
-  if (type === "control_request") return say({ type: "control_response", response: { subtype: "success", request_id, response: {} } });
-  const text = "0123456789".repeat(1000);
-  for (let left = line.includes("Print a lot") ? ${PRINTED_MEGABYTES} * 100 : 0; left > 0; left--)
-    if (!say({ type: "stream_event", event: { type: "content_block_delta", delta: { text } } })) await require("events").once(process.stdout, "drain");
-  say({ type: "result", is_error: false, result: "TASK_COMPLETE" });
-});`;
 
 interface Computer {
   env: Env;
@@ -42,21 +28,8 @@ interface Computer {
 }
 
 async function startComputer(relay: { url: string; token: string } | undefined): Promise<Computer> {
-  const [cwd, bin] = [scratchFolder(), scratchFolder()];
-  const env = { ...newUserEnv(), PATH: `${bin}:/usr/bin:/bin` };
-  const launched = join(bin, "launched");
-  writeFileSync(join(bin, "agent.cjs"), STAND_IN);
-  writeFileSync(join(bin, "claude"), `#!/bin/sh\n: > "${launched}"\nexec "${process.execPath}" "${bin}/agent.cjs"\n`, {
-    mode: 0o755,
-  });
-  mkdirSync(join(cwd, "src"));
-  for (let file = 0; file < 100; file++) writeFileSync(join(cwd, "src", `${file}.txt`), `${file}\n`.repeat(500));
-  const git = (...args: string[]) =>
-    execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", ...args], { cwd, env });
-  git("init", "--quiet", "--initial-branch=main");
-  git("add", ".");
-  git("commit", "--quiet", "-m", "Start");
-
+  const [cwd, { PATH, launched }] = [newRepository(), standInPrograms()];
+  const env = { ...newUserEnv(), PATH };
   const client = await openClient({ env, cwd });
   if (relay) await client.relay.use(relay.url, { token: relay.token });
   await client.runner.configure({ folder: cwd, reports: false, agent: "claude-code" });

@@ -6,17 +6,15 @@ import { sampleTasks } from "./corpus.ts";
 import {
   against,
   type BenchOptions,
-  type BenchRelay,
-  EMPTY_NODE,
   type Env,
-  type Invocation,
+  isWanted,
+  measure,
   median,
   milliseconds,
   newUserEnv,
   openmates,
   percentile,
   printTable,
-  race,
   run,
   scratchFolder,
   serveRelay,
@@ -27,23 +25,6 @@ const FIRST_SYNC_SECONDS_PER_TASK = 3.2 / 10_000;
 const WATCHED_COMMITS = 500;
 const MIB = 2 ** 20;
 const TEXT = "Check the retry on the nightly export";
-
-/** A run's time, CPU time and peak memory. The last two are NaN without GNU time. */
-function measure(invocation: Invocation): { seconds: number; cpu: number; megabytes: number; stdout: Buffer } {
-  const { program, args, ...rest } = invocation;
-  const timed = { ...rest, program: "/usr/bin/time", args: ["-f", "%U %S %M", program, ...args] };
-  const { ms, stdout, stderr } = run(process.platform === "linux" && existsSync(timed.program) ? timed : invocation);
-  const [, user, system, kilobytes] = /([\d.]+) ([\d.]+) (\d+)\n$/.exec(String(stderr)) ?? [];
-  return { seconds: ms / 1000, cpu: Number(user) + Number(system), megabytes: Number(kilobytes) / 1024, stdout };
-}
-
-async function requestsServed({ url }: BenchRelay): Promise<number> {
-  const metrics = await (await fetch(`${url}/metrics`, { headers: { connection: "close" } })).text();
-  return [...metrics.matchAll(/^openmates_request_seconds_count\{.*\} (\d+)$/gm)].reduce(
-    (sum, [, count]) => sum + Number(count),
-    0,
-  );
-}
 
 /** Each run is a new device's first command, which ends by showing the last task. */
 function firstSync(token: string, size: number, runs: number): { env: Env; row: (string | number)[] } {
@@ -59,29 +40,6 @@ function firstSync(token: string, size: number, runs: number): { env: Env; row: 
     Math.round(middle("megabytes")),
   ];
   return { env: envs[0] as Env, row };
-}
-
-const COMMANDS: Record<string, (task: string) => string[]> = {
-  show: (task) => ["show", task],
-  create: () => ["create", TEXT],
-  edit: (task) => ["edit", task, "--add-label", "next"],
-  "activity add": (task) => ["activity", "add", task, "--message", TEXT],
-  done: (task) => ["done", task],
-};
-
-async function singleCommands(env: Env, relay: BenchRelay, size: number, runs: number): Promise<void> {
-  const rows = [];
-  for (const [name, args] of Object.entries(COMMANDS)) {
-    const before = await requestsServed(relay);
-    let calls = 0;
-    const ours = (): Invocation => openmates(env, "tasks", ...args(String(Math.floor(size / 3) + calls++)));
-    const [node, time] = race(runs, [() => EMPTY_NODE, ours]) as [number, number];
-    const requests = ((await requestsServed(relay)) - before) / calls;
-    const trips = against(requests, name === "show" ? 1 : undefined, "", 1);
-    rows.push([`\`${name}\``, milliseconds(time), against(time / node, 3, "×"), trips]);
-  }
-  const title = `Commands against a relay on loopback, at ${size.toLocaleString("en")} tasks`;
-  printTable(title, ["command", "ms", "× `node -e 0`", "round trips"], rows);
 }
 
 /** From the start of one client's write to the verified event at another's watcher. */
@@ -127,16 +85,13 @@ async function attachment(mebibytes: number): Promise<void> {
 
 /** A team's work through a relay in another process, over HTTP on loopback. */
 export async function benchSync({ sizes, runs }: BenchOptions): Promise<void> {
-  const wanted = (row: string): boolean => process.env.ROWS?.split(",").includes(row) ?? true;
   const [syncs, watches] = [[], []] as [(string | number)[][], string[][]];
-  for (const size of ["first sync", "commands", "watch"].some(wanted) ? sizes : []) {
+  for (const size of isWanted("first sync", "watch") ? sizes : []) {
     const [owner, relay] = [newUserEnv(), await serveRelay()];
     const token = await seedHistory(owner, relay, sampleTasks(size));
     const { env, row } = firstSync(token, size, size > 10_000 ? 1 : Math.min(runs, 3));
     syncs.push(row);
-    if (wanted("commands") || wanted("watch")) run(openmates(owner, "sync"));
-    if (wanted("commands")) await singleCommands(owner, relay, size, runs);
-    if (wanted("watch")) {
+    if (isWanted("watch")) {
       const times = await watchLatency(owner, env);
       watches.push([
         size.toLocaleString("en"),
@@ -149,5 +104,5 @@ export async function benchSync({ sizes, runs }: BenchOptions): Promise<void> {
   if (syncs.length > 0)
     printTable("A new device's first sync", ["tasks", "commits", "time", "its CPU time", "MB"], syncs);
   if (watches.length > 0) printTable("From a write to a watcher", ["tasks", "median, ms", "p99, ms"], watches);
-  if (wanted("attachment")) await attachment(1024);
+  if (isWanted("attachment")) await attachment(1024);
 }

@@ -1,0 +1,1 @@
+export function startModelServer(): Promise<{ url: string; close(): Promise<void> }>;

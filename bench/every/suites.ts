@@ -1,0 +1,78 @@
+import { type BenchOptions, EMPTY_NODE, median, start } from "../harness.ts";
+import { cliRows, roundTrips } from "./cli.ts";
+import { type Figure, type Grid, runGrid, SINGLE_TASK_LIMIT } from "./grid.ts";
+import { mcpRows } from "./mcp.ts";
+import type { Row } from "./row.ts";
+import type { Scene } from "./scene.ts";
+import { sdkRows } from "./sdk.ts";
+
+/** A row takes no further turn after this long, preparation included. */
+const ROW_MS = 400;
+const FEWEST_TURNS = 3;
+/** One turn says enough of a row that is this slow. */
+const SLOW_MS = 700;
+/** How many of the latest runs of `node -e 0` a command is compared with. */
+const POOLED = 21;
+/** A ratio within this share of the limit gets further turns. */
+const CLOSE = 0.1;
+
+/** Up to `most` turns, and fewer of a slow row. */
+export async function takeTurns(row: Row, scene: Scene, most: number, rowMs = ROW_MS): Promise<number[]> {
+  const [times, begun] = [[await row.turn(scene)], performance.now()];
+  const isEnough = (): boolean =>
+    median(times) > SLOW_MS || (times.length >= FEWEST_TURNS && performance.now() - begun > rowMs);
+  while (!row.once && times.length < most && !isEnough()) times.push(await row.turn(scene));
+  return times;
+}
+
+/** The first half of the turns only warms the code up. */
+function warm(turns: number): Grid["measure"] {
+  return async (row, scene) => {
+    const times = await takeTurns(row, scene, turns);
+    return { ms: median(times.slice(Math.floor(times.length / 2))) };
+  };
+}
+
+function againstNode(runs: number): Grid["measure"] {
+  const pool: number[] = [];
+  async function timeNode(): Promise<void> {
+    const { started, ended } = start(EMPTY_NODE);
+    pool.push((await ended) - started);
+  }
+  const figure = (times: number[]): Required<Figure> => ({
+    ms: median(times),
+    ratio: median(times) / median(pool.slice(-POOLED)),
+  });
+  return async (row, scene) => {
+    do await timeNode();
+    while (pool.length < Math.min(runs, POOLED));
+    if (row.job !== "task") return figure(await takeTurns(row, scene, Math.min(runs, FEWEST_TURNS)));
+    const times: number[] = [];
+    const isClose = (): boolean => Math.abs(figure(times).ratio / SINGLE_TASK_LIMIT - 1) < CLOSE;
+    while (times.length < runs && (times.length < FEWEST_TURNS || isClose())) {
+      times.push(await row.turn(scene));
+      await timeNode();
+    }
+    return figure(times);
+  };
+}
+
+export function benchSdk({ sizes, runs }: BenchOptions): Promise<void> {
+  return runGrid({ title: "Every SDK method, warm, in ms", rows: sdkRows(), sizes, measure: warm(runs), noiseMs: 3 });
+}
+
+export function benchMcp({ sizes, runs }: BenchOptions): Promise<void> {
+  const title = "Every MCP tool, warm, over stdio, in ms";
+  return runGrid({ title, rows: mcpRows(), sizes, measure: warm(4 * runs - 3), noiseMs: 3 });
+}
+
+export async function benchCli({ sizes, runs }: BenchOptions): Promise<void> {
+  return runGrid({
+    title: "Every command, in ms (and times `node -e 0`)",
+    rows: await cliRows(),
+    sizes,
+    measure: againstNode(runs),
+    noiseMs: 20,
+    lastColumn: { heading: "round trips", cell: ({ name }) => roundTrips.get(name) },
+  });
+}

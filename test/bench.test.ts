@@ -1,0 +1,52 @@
+import { afterAll, expect, test, vi } from "vitest";
+import { CASES, UNTIMED } from "../bench/every/cases/all.ts";
+import { cliRows, commandName, loadCommands } from "../bench/every/cli.ts";
+import { outgrowsJob, runGrid } from "../bench/every/grid.ts";
+import { mcpRows, mcpServer, request } from "../bench/every/mcp.ts";
+import { Scene } from "../bench/every/scene.ts";
+import { sdkRows } from "../bench/every/sdk.ts";
+import { cleanUp } from "../bench/harness.ts";
+import { operations } from "../packages/host/src/index.ts";
+
+afterAll(cleanUp);
+vi.spyOn(console, "log").mockImplementation(() => {});
+
+const names = (rows) => rows.map(({ name }) => name);
+const measure = async (row, scene) => ({ ms: await row.turn(scene) });
+const runOnce = (rows, relay) => runGrid({ title: "", rows, sizes: [10], relays: [relay], measure, noiseMs: 0 });
+
+test("every operation, command and MCP tool has a case in the benchmark", async () => {
+  const scene = await Scene.open("embedded", 10);
+  const { tools } = await request(await mcpServer(scene), "tools/list", {});
+  await scene.close();
+  const untimed = Object.keys(UNTIMED);
+
+  expect([...Object.keys(CASES), ...untimed].sort()).toEqual(Object.keys(operations).sort());
+  expect([...names(await cliRows()), ...untimed.map(commandName)].sort()).toEqual(
+    Object.keys(await loadCommands()).sort(),
+  );
+  expect(names(mcpRows()).sort()).toEqual(names(tools).sort());
+});
+
+test.each([
+  ["SDK", "embedded", sdkRows],
+  ["CLI", "HTTP", cliRows],
+  ["MCP", "embedded", mcpRows],
+])("the cases run through the %s on the %s relay", { timeout: 300_000 }, async (_, relay, rows) => {
+  await expect(runOnce(await rows(), relay)).resolves.toBeUndefined();
+});
+
+test("a row that fails fails the run", async () => {
+  const turn = async ({ owner }) => (await owner.client()).tasks.show("11");
+  await expect(runOnce([{ name: "missing", job: "task", turn }], "embedded")).rejects.toThrow(/missing.*11/);
+});
+
+test("growth is judged by the job", () => {
+  const grows = (job, ms) => outgrowsJob({ job }, { size: 10_000, ms: 10 }, { size: 100_000, ms }, 3);
+  expect([grows("task", 12), grows("fixed", 20), grows("rows", 100), grows("project", 200)]).toEqual([
+    false,
+    true,
+    false,
+    true,
+  ]);
+});
