@@ -5,6 +5,7 @@ import { benchBoard } from "./board.ts";
 import { benchBridges } from "./bridges.ts";
 import { benchCommands } from "./commands.ts";
 import { benchCli, benchMcp, benchSdk } from "./every/suites.ts";
+import { benchFloor } from "./floor.ts";
 import type { BenchOptions } from "./harness.ts";
 import { benchImport } from "./import.ts";
 import { benchInsight } from "./insight.ts";
@@ -17,6 +18,7 @@ import { benchSync } from "./sync.ts";
 const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   commands: benchCommands,
   keychain: benchKeychain,
+  floor: benchFloor,
   shapes: benchShapes,
   cli: benchCli,
   sdk: benchSdk,

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { join, resolve } from "node:path";
 import { currentThread } from "@openmates/agents/drivers/environment";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
 import { type Caller, EMBEDDED, hashFields, lazy, type Services, withPrefix } from "@openmates/sdk";
@@ -28,7 +27,7 @@ function findUserName(env: Env): string {
 
 /** Every bundled file stands beside the program. */
 function programFile(): string {
-  return join(dirname(fileURLToPath(import.meta.url)), "openmates.cjs");
+  return join(import.meta.dirname, "openmates.cjs");
 }
 
 /** Gives the SDK this computer: SQLite, the key store, the embedded relay, HTTP and the agents. */
