@@ -17,6 +17,6 @@ afterAll(async () => {
 /** An empty folder that lasts until this test file ends. */
 export function scratchFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "openmates-test-")));
-  atEnd(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  atEnd(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { describeAgent, heldReply, scratchAgents, writeFile } from "../../../test/support/agents/index.ts";
-import { scratchFolder } from "../../../test/support/agents/scratch.ts";
+import { scratchFolder } from "../../../test/support/scratch.ts";
 import { KNOWN_AGENTS } from "../src/drivers/acp/agents.ts";
 import { acpDriver } from "../src/drivers/acp/driver.ts";
 import { judgeCall } from "../src/drivers/acp/tool-calls.ts";

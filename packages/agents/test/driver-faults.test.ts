@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { AGENTS, scratchFolder, writeFile } from "../../../test/support/agents/index.ts";
+import { AGENTS, writeFile } from "../../../test/support/agents/index.ts";
+import { scratchFolder } from "../../../test/support/scratch.ts";
 import { currentThread, loadDriver } from "../src/drivers/index.ts";
 import { commandLinesWith, UNKNOWN_THREAD } from "./driver-helpers.ts";
 

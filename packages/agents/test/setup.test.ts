@@ -2,13 +2,8 @@ import { existsSync, lstatSync, readFileSync, statSync, symlinkSync } from "node
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import {
-  describeEachAgent,
-  runInTerminal,
-  scratchAgents,
-  scratchFolder,
-  writeFile,
-} from "../../../test/support/agents/index.ts";
+import { describeEachAgent, runInTerminal, scratchAgents, writeFile } from "../../../test/support/agents/index.ts";
+import { scratchFolder } from "../../../test/support/scratch.ts";
 import {
   applyChanges,
   changedLines,

@@ -2,7 +2,7 @@ import { primitives } from "#primitives";
 import { type Field, joinFields } from "./bytes.ts";
 
 /** Starts every hashed, signed or authenticated list of fields, so that formats never meet. */
-export const FORMAT = "openmates/1";
+const FORMAT = "openmates/1";
 
 /** The bytes that stand for `fields` in the context `label`. */
 export function labelled(label: string, fields: readonly Field[]): Uint8Array {

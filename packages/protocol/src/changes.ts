@@ -13,6 +13,7 @@ export const field = {
   /** A hash, a public key, or an id that is one of those. */
   hash: lazy(() => hex(32)),
   intent: lazy(() => hex(16)),
+  wrapKey: lazy(() => hex(WRAP_KEY_BYTES)),
   uuid: lazy(() => z.string().check(z.regex(UUID_PATTERN))),
   count: lazy(() => z.int().check(z.gte(0))),
   time: lazy(() => z.int().check(z.gte(0), z.lte(LAST_SECOND))),
@@ -35,7 +36,7 @@ export const deviceProofSchema = lazy(() =>
   z.strictObject({
     first: hash(),
     chain: z.array(z.strictObject({ device: hash(), signature: hex(64) })).check(z.maxLength(100)),
-    wrapKey: hex(WRAP_KEY_BYTES),
+    wrapKey: field.wrapKey(),
     /** Marks a recovery phrase: the account's log, its head when the phrase was made, and whether it is a spare. */
     recovery: z.optional(
       z.strictObject({ log: hash(), seq: count(), hash: hash(), spare: z.optional(z.literal(true)) }),

@@ -41,7 +41,7 @@ export function hookPath(project: string, hook: string): string {
 export const hookRequestSchema = lazy(() => {
   const hook = field.intent();
   return z.union([
-    z.object({ action: z.literal("open"), hook, key: z.string().check(z.regex(/^[0-9a-f]{2432}$/)) }),
+    z.object({ action: z.literal("open"), hook, key: field.wrapKey() }),
     z.object({ action: z.literal("close"), hook }),
     z.object({ action: z.literal("take"), hooks: z.array(hook).check(z.maxLength(HOOK_LIMITS.perProject)) }),
     z.object({ action: z.literal("drop"), ids: z.array(field.count()).check(z.maxLength(HOOK_LIMITS.perReply)) }),

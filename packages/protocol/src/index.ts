@@ -14,8 +14,16 @@ export * from "./mail.ts";
 export * from "./parts.ts";
 export * from "./rows.ts";
 export { judge, rowsRead, type Verdict } from "./rules/judge.ts";
-export { requireKnownRules } from "./rules/log.ts";
-export { assignedAccount, assignedAi, HELD, isClaimable, sameAssignee, shortId } from "./rules/tasks.ts";
+export {
+  assignedAccount,
+  assignedAi,
+  assigneeAfter,
+  HELD,
+  isByAi,
+  needsApproval,
+  sameAssignee,
+  shortId,
+} from "./rules/tasks.ts";
 export * from "./transport.ts";
 export * from "./vocabulary.ts";
 export * from "./wire.ts";

@@ -1,8 +1,14 @@
 import type { Assignee } from "./changes.ts";
+import { LIMITS } from "./limits.ts";
 import type { ActiveAi, GrantedAi, Role, Status } from "./vocabulary.ts";
 
 /** A change's place: its entry's number, and its position in that commit. */
 export type Position = [seq: number, change: number];
+
+/** No change of entry `seq` stands later than this. */
+export function endOfEntry(seq: number): Position {
+  return [seq, LIMITS.changesPerCommit - 1];
+}
 
 export interface LogRow {
   kind: "project" | "account";

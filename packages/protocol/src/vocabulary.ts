@@ -18,6 +18,13 @@ export function isClosed(status: Status): boolean {
 export const ROLES = ["owner", "member", "agent", "viewer"] as const;
 export type Role = (typeof ROLES)[number];
 
+/** The roles that may approve, delete and publish. */
+export const PEOPLE = ["owner", "member"] as const;
+
+export function isPerson(role: Role | null): boolean {
+  return PEOPLE.some((own) => own === role);
+}
+
 /** The allowlist of AIs, with their display names. No caller supplies a name. */
 export const AI_NAMES = {
   openmates: "OpenMates",

@@ -80,6 +80,13 @@ export async function openLog({ database, now }: Context, caller: Caller, projec
   return [log, requireReader(reader, now())];
 }
 
+/** As `openLog`, for what a removed device may not do either. */
+export async function openAsMember(context: Context, caller: Caller, project: string): Promise<Log> {
+  const [log, reader] = await openLog(context, caller, project);
+  requireCurrent(reader, context.now());
+  return log;
+}
+
 const insertDevices = inserter("devices (device)", "ON CONFLICT DO NOTHING");
 const insertHomes = inserter("homes (device, project)", "ON CONFLICT DO NOTHING");
 

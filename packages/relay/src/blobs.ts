@@ -17,7 +17,7 @@ import {
   type Caller,
   type Context,
   notFound,
-  openLog,
+  openAsMember,
   type Reader,
   readerKey,
   requireCurrent,
@@ -96,8 +96,7 @@ export function putPiece(context: Context, caller: Caller, project: string, piec
 }
 
 export async function getPiece(context: Context, caller: Caller, project: string, piece: StoredPiece) {
-  const [log, reader] = await openLog(context, caller, project);
-  requireCurrent(reader, context.now());
+  const log = await openAsMember(context, caller, project);
   const [found] = await context.database.query<{ bytes: Uint8Array }>(
     `SELECT bytes FROM blob_pieces WHERE blob = (SELECT id FROM blobs WHERE ${WHOLE_BLOB}) AND slot = ?5`,
     ...[log.id, piece.subject, piece.item, piece.hash, piece.index],

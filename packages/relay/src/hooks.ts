@@ -8,7 +8,7 @@ import {
   type RosterRow,
   rowKey,
 } from "@openmates/protocol";
-import { type Caller, type Context, openLog, requireCurrent } from "./access.ts";
+import { type Caller, type Context, openAsMember } from "./access.ts";
 import { readRows } from "./store/logs.ts";
 import type { Watchers } from "./watchers.ts";
 
@@ -83,8 +83,7 @@ export class Hooks {
   }
 
   async #openAsWriter(caller: Caller, project: string): Promise<number> {
-    const [log, reader] = await openLog(this.#context, caller, project);
-    requireCurrent(reader, this.#context.now());
+    const log = await openAsMember(this.#context, caller, project);
     const roster = (await readRows(this.#context.database, project, [rowKey.roster])).get(rowKey.roster) as RosterRow;
     const writes = Object.values(roster).some(
       ({ role, devices }) => role !== "viewer" && devices.includes(caller.device),

@@ -1,6 +1,6 @@
 import { hashFields } from "@openmates/crypto";
 import { fail, type Mailbox, type MailRequest } from "@openmates/protocol";
-import { type Caller, type Context, openLog, requireCurrent } from "./access.ts";
+import { type Caller, type Context, openAsMember } from "./access.ts";
 
 const MOST_BOXES_PER_DEVICE = 100;
 const CLOSED: Mailbox = { open: false, answer: null };
@@ -10,7 +10,7 @@ export async function mail(context: Context, caller: Caller, project: string, re
   const { database } = context;
   const now = context.now();
   const box = hashFields("mailbox", project, request.ticket);
-  if (request.action === "open") requireCurrent((await openLog(context, caller, project))[1], now);
+  if (request.action === "open") await openAsMember(context, caller, project);
   if (request.action !== "read") {
     await database.transaction(async (sql) => {
       if (request.action === "open") {

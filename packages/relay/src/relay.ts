@@ -10,7 +10,7 @@ import {
   type StoredPiece,
   type UploadPiece,
 } from "@openmates/protocol";
-import { type Caller, type Context, notFound, openLog, requireCurrent, requireKnown } from "./access.ts";
+import { type Caller, type Context, notFound, openAsMember, requireKnown } from "./access.ts";
 import { getPiece, putPiece } from "./blobs.ts";
 import { GroupCommit } from "./group-commit.ts";
 import type { Hooks } from "./hooks.ts";
@@ -117,8 +117,7 @@ export class Relay {
   }
 
   async rows(caller: Caller, project: string, afterKey: string): Promise<RowPage> {
-    const [log, reader] = await openLog(this.#context, caller, project);
-    requireCurrent(reader, this.#context.now());
+    const log = await openAsMember(this.#context, caller, project);
     return readRowPage(this.#context.database, log, afterKey);
   }
 

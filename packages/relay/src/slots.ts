@@ -1,15 +1,9 @@
 import { fail, LIMITS } from "@openmates/protocol";
-import { type Caller, type Context, openLog, requireCurrent } from "./access.ts";
+import { type Caller, type Context, openAsMember } from "./access.ts";
 
 const SLOTS_PER_DEVICE = 32;
 const LIFETIME_SECONDS = 24 * 60 * 60;
 const VALUES_PER_REPLY = 100;
-
-async function openCurrent(context: Context, caller: Caller, project: string): Promise<number> {
-  const [log, reader] = await openLog(context, caller, project);
-  requireCurrent(reader, context.now());
-  return log.id;
-}
 
 /** Replaces the caller's value in a slot, or with no bytes empties it. Its least recently written slots make room. */
 export async function putSlot(
@@ -20,7 +14,7 @@ export async function putSlot(
   bytes: Uint8Array,
 ): Promise<void> {
   if (bytes.length > LIMITS.slotBytes) fail("LIMIT_EXCEEDED", `A slot holds at most ${LIMITS.slotBytes} bytes.`);
-  const own = [await openCurrent(context, caller, project), caller.device];
+  const own = [(await openAsMember(context, caller, project)).id, caller.device];
   const now = context.now();
   await context.database.transaction(
     async (sql) => {
@@ -47,7 +41,7 @@ export async function putSlot(
 export async function readSlot(context: Context, caller: Caller, project: string, slot: string): Promise<Uint8Array[]> {
   const rows = await context.database.query<{ bytes: Uint8Array }>(
     `SELECT bytes FROM slots WHERE log = ?1 AND slot = ?2 AND expires > ?3 ORDER BY expires DESC LIMIT ${VALUES_PER_REPLY}`,
-    ...[await openCurrent(context, caller, project), slot, context.now()],
+    ...[(await openAsMember(context, caller, project)).id, slot, context.now()],
   );
   return rows.map(({ bytes }) => bytes);
 }

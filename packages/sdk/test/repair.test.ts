@@ -227,3 +227,17 @@ test("a member cannot sign a repair", async () => {
 
   expect((await failure(repair(bob, { branch: `${head}..${head}` }))).message).toMatch(/role member cannot/);
 });
+
+test("a reassignment to the one who had claimed an AI's task is sent again after a fork", async () => {
+  const { ann, bob, host } = await hostedTeam({ ann: "owner", bob: "member" });
+  await ann.client.tasks.create({ title: "Taken over", assign: "openmates" });
+  await ann.client.tasks.claim("1");
+  const backup = await host.backup();
+  await ann.client.tasks.edit("1", { assign: "me" });
+  await host.restore(backup);
+  await bob.client.tasks.create({ title: "Bob's" });
+
+  await repair(ann);
+
+  expect(await bob.client.tasks.show("1")).toMatchObject({ assignee_name: "ann" });
+});

@@ -1,9 +1,9 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
+import { scratchFolder } from "../scratch.ts";
 import { AGENT_BIN } from "./installed.ts";
 import { startModelServer } from "./model-server.ts";
 
@@ -12,13 +12,6 @@ export const API_KEY = "scripted-model-key-0123456789abcdef";
 export function writeFile(path: string, content: string | Uint8Array, mode?: number) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, content, { mode });
-}
-
-/** A folder that is removed when the running test ends. */
-export function scratchFolder() {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "openmates-agents-")));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
-  return root;
 }
 
 const codexConfig = (url: string, folder: string) => `model = "scripted"

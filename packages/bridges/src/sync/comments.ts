@@ -1,4 +1,4 @@
-import { type Intent, LIMITS, type Note, presentEntry, type Replica, rowKey } from "@openmates/sdk";
+import { endOfEntry, type Intent, LIMITS, type Note, presentEntry, type Replica, rowKey } from "@openmates/sdk";
 import { shorten } from "@openmates/sdk/shorten";
 import type { IdMaker, Linked } from "./link.ts";
 import type { CardComment } from "./service.ts";
@@ -56,7 +56,7 @@ export async function outgoingComments(view: Replica, { task, link }: Linked, id
     const id = idOf("comment out", task.id, name);
     outgoing.push({ id, seq, text: `${shorten(text, MOST_SENT_CHARACTERS)}\n\n— ${author} (ref ${referenceOf(id)})` });
   };
-  for await (const event of view.log.comments(task.id, { beyond: [link.commentsUpTo, LIMITS.changesPerCommit - 1] })) {
+  for await (const event of view.log.comments(task.id, { beyond: endOfEntry(link.commentsUpTo) })) {
     const comment = await view.open(event, "comment");
     if (!comment?.message || comment.via?.source === link.source) continue;
     const entry = await presentEntry(view, event);

@@ -1,10 +1,18 @@
-import { fail, OpenMatesError, type Session, type Status } from "@openmates/sdk";
+import { OpenMatesError, type Session, type Status } from "@openmates/sdk";
 import { findProject } from "@openmates/sdk/account/catalog";
 import type { RunnerLink, Trusted } from "./bridge.ts";
 import { openBridge, type RoundResult, syncRound } from "./round.ts";
 import { SERVED_SECONDS } from "./serve.ts";
 import type { ServiceName } from "./service.ts";
-import { pollSecondsOf, readBridges, readProgress, requireBridge, type Settings, sourceOf } from "./settings.ts";
+import {
+  noBridge,
+  pollSecondsOf,
+  readBridges,
+  readProgress,
+  requireBridge,
+  type Settings,
+  sourceOf,
+} from "./settings.ts";
 
 export interface BridgeInfo {
   name: string;
@@ -81,8 +89,7 @@ export async function syncBridges(
   signal: AbortSignal | undefined,
 ): Promise<{ ok: boolean; dry_run: boolean; bridges: BridgeSync[] }> {
   const chosen = await named(session, name);
-  if (chosen.length === 0)
-    fail("NOT_CONFIGURED", "This computer has no bridge. Add one with: openmates bridges add linear");
+  if (chosen.length === 0) noBridge();
   const bridges = await Promise.all(
     chosen.map(async (settings): Promise<BridgeSync> => {
       const none = { created: 0, updated: 0, comments: 0 };

@@ -15,9 +15,7 @@ import {
 import * as z from "zod/mini";
 import type { Fields } from "./service.ts";
 
-/** The kind of record that ties a task to a card. Its id is the task's. Nothing without one is ever sent. */
-export const LINK = BRIDGE_LINK;
-
+/** The `BRIDGE_LINK` record, whose id is the task's. Nothing without one is ever sent. */
 const linkSchema = lazy(() =>
   z.looseObject({
     source: z.string(),
@@ -60,10 +58,10 @@ export interface Linked {
 
 /** Undefined if the task has no card, or was deleted. */
 export async function readLinked(view: Replica, id: string): Promise<Linked | undefined> {
-  const row = UUID_PATTERN.test(id) ? await view.log.row(rowKey.record(LINK, id)) : undefined;
+  const row = UUID_PATTERN.test(id) ? await view.log.row(rowKey.record(BRIDGE_LINK, id)) : undefined;
   const [task] = row && !row.deleted ? await view.index.tasks([id]) : [];
   if (!row || !task) return undefined;
-  for await (const event of view.log.events(`${LINK}:${id}`, { reverse: true, limit: 1 })) {
+  for await (const event of view.log.events(`${BRIDGE_LINK}:${id}`, { reverse: true, limit: 1 })) {
     const link = linkSchema().safeParse(await view.open(event, "record")).data;
     if (link) return { task, link, version: row.version, seq: event.at[0] };
   }
@@ -72,7 +70,7 @@ export async function readLinked(view: Replica, id: string): Promise<Linked | un
 
 /** Without `ifVersion` it builds on the record as the plan saw it, so of two writers one plans again. */
 export function linkIntent(task: string, link: Link): Intent {
-  return { type: "record", kind: LINK, id: task, value: link };
+  return { type: "record", kind: BRIDGE_LINK, id: task, value: link };
 }
 
 export type IdMaker = (...names: string[]) => string;

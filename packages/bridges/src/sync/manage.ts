@@ -1,8 +1,8 @@
-import { type Context, fail, type Project, refuseAgent, resolveTasks, rowKey, type Session } from "@openmates/sdk";
+import { type Context, fail, isPerson, type Project, refuseAgent, type Session } from "@openmates/sdk";
 import { LOOPBACK } from "@openmates/sdk/http/transport";
+import { roleOf } from "@openmates/sdk/tasks/people";
 import { connect, type RunnerLink } from "./bridge.ts";
 import { type BridgeInfo, describeBridge, statusNames } from "./health.ts";
-import { linkIntent, readLinked } from "./link.ts";
 import { SERVICE_NAMES, type ServiceName } from "./service.ts";
 import {
   type Connection,
@@ -74,8 +74,8 @@ function webhookOf({ service, webhook: before }: Settings, choices: Choices, ses
 }
 
 async function withOptions(settings: Settings, choices: Choices, project: Project): Promise<Settings> {
-  const role = await project.read(async (view) => (await view.log.row(rowKey.member(view.account)))?.role);
-  if (role !== "owner" && role !== "member") fail("FORBIDDEN", "Only an owner or a member can have a bridge.");
+  const role = await project.read(roleOf);
+  if (!isPerson(role)) fail("FORBIDDEN", "Only an owner or a member can have a bridge.");
   if (choices.approve && role !== "owner") fail("FORBIDDEN", "Only an owner can let a bridge approve work.");
   return {
     ...settings,
@@ -175,75 +175,4 @@ export async function removeBridge(name: string, session: Session, runner: Runne
   await runner.setTrusted(session, settings.project, sourceOf(settings), { all: false, authors: [] });
   await updateBridges(session, (bridges) => bridges.filter((bridge) => bridge.name !== settings.name));
   return { removed: settings.name };
-}
-
-async function findAuthor(settings: Settings, typed: string): Promise<string> {
-  const people = await (await connect(settings)).people();
-  const [person, other] = people.filter(({ id, name, email }) =>
-    [id, name, email].some((text) => text?.toLowerCase() === typed.trim().toLowerCase()),
-  );
-  if (other) fail("AMBIGUOUS_ID", `Several people are called "${typed}". Give an email address.`);
-  return (
-    person?.id ??
-    fail("NOT_FOUND", `${SERVICE_NAMES[settings.service]} has nobody with the name, email address or id "${typed}".`)
-  );
-}
-
-export async function trustBridge(
-  { name, author }: { name: string; author?: string },
-  trusts: boolean,
-  context: Context,
-  runner: RunnerLink,
-): Promise<{ bridge: BridgeInfo }> {
-  if (trusts) refuseAgent(context, "grant trust");
-  const { session } = context;
-  const settings = await requireBridge(session, name);
-  const before = await runner.trusted(session, settings.project, sourceOf(settings));
-  let trusted = { all: trusts, authors: trusts ? before.authors : [] };
-  if (author !== undefined) {
-    if (before.all && !trusts)
-      fail("INVALID_STATE", `The whole bridge is trusted. Undo that first: openmates bridges untrust ${name}`);
-    const id = before.authors.includes(author) ? author : await findAuthor(settings, author);
-    trusted = {
-      all: before.all,
-      authors: [...before.authors.filter((other) => other !== id), ...(trusts ? [id] : [])],
-    };
-  }
-  await runner.setTrusted(session, settings.project, sourceOf(settings), trusted);
-  return { bridge: await describeBridge(session, settings, runner) };
-}
-
-/** Marks tasks to be sent by the next round. Comments from before stay private. */
-export async function publishTasks({ id, to }: { id: string | string[]; to?: string }, context: Context) {
-  const settings = await requireBridge(context.session, to);
-  const project = await context.project();
-  if (project.id !== settings.project)
-    fail(
-      "INVALID_STATE",
-      `The bridge ${settings.name} belongs to another project than ${project.name}. Name it with --project.`,
-    );
-  const source = sourceOf(settings);
-  const published = await project.write({
-    queue: false,
-    async plan(view) {
-      const intents = [];
-      const commentsUpTo = (await view.log.head()).seq;
-      for (const task of await resolveTasks(view, id)) {
-        const link = (await readLinked(view, task.id))?.link;
-        if (link && link.source !== source)
-          fail("ALREADY_EXISTS", `${task.card.aliases?.[0] ?? task.id} has a card on another bridge.`);
-        if (link?.gone) {
-          const name = task.card.aliases?.[0] ?? task.id;
-          fail(
-            "INVALID_STATE",
-            `The card of ${name} was archived, deleted or moved. Restore it, or publish a new task.`,
-          );
-        }
-        if (!link) intents.push(linkIntent(task.id, { source, fields: {}, move: 0, commentsUpTo }));
-      }
-      return intents;
-    },
-    result: async (view) => (await resolveTasks(view, id)).map((task) => task.id),
-  });
-  return { bridge: settings.name, published };
 }

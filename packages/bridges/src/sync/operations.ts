@@ -28,7 +28,7 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
       access: "person",
       args: ["name"],
       input: () => ({ name: name(), author: optional(shortText("name"), "Only this person: a name or email address") }),
-      run: async (input, context) => (await manage()).trustBridge(input, trusts, context, await runner()),
+      run: async (input, context) => (await import("./trust.ts")).trustBridge(input, trusts, context, await runner()),
     });
   return {
     "bridges.add": operation({
@@ -98,7 +98,7 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
       access: "person",
       args: ["id"],
       input: () => ({ id: taskIds(), to: anyName("the only one") }),
-      run: async (input, context) => (await manage()).publishTasks(input, context),
+      run: async (input, context) => (await import("./publish.ts")).publishTasks(input, context),
     }),
     "bridges.trust": trusting(true, "Let a bridge's text reach agents on this computer without approval"),
     "bridges.untrust": trusting(false, "Ask for approval of a bridge's text again"),

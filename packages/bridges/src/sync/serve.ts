@@ -1,5 +1,6 @@
 import type { Session } from "@openmates/sdk";
 import { Alarm } from "@openmates/sdk/live/alarm";
+import { pause } from "@openmates/sdk/pause";
 import type { Bridge, RunnerLink } from "./bridge.ts";
 import { openBridge, syncRound } from "./round.ts";
 import { pollSecondsOf, readBridges, type Settings, saveProgress } from "./settings.ts";
@@ -32,14 +33,12 @@ async function serveBridge(
   signal: AbortSignal,
 ): Promise<void> {
   const bridge = await openBridge(session, settings, runner, signal);
-  const alarm = new Alarm();
   const announced = new Set<string>();
-  signal.addEventListener("abort", alarm.ring);
   const stopListening = await listen(bridge, (id) => announced.add(id));
   const pollMs = 1000 * pollSecondsOf(stopListening ? settings : { ...settings, webhook: undefined });
   const due = { poll: 0, step: 0, any: 0 };
   let [seen, setbacks] = [0, 0];
-  for (; !signal.aborted; await alarm.sleep(LOOK_MS)) {
+  for (; !signal.aborted; await pause(LOOK_MS, signal)) {
     const now = Date.now();
     try {
       const { seq } = await bridge.project.local.read(({ log }) => log.head());

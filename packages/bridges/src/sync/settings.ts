@@ -76,13 +76,16 @@ export function readBridges(session: Session): Promise<Settings[]> {
   return session.services.store.read((transaction) => bridgesIn(transaction, session));
 }
 
+export function noBridge(): never {
+  return fail("NOT_CONFIGURED", "This computer has no bridge. Add one with: openmates bridges add linear");
+}
+
 /** The bridge of that name, or with no name the only one. */
 export async function requireBridge(session: Session, name: string | undefined): Promise<Settings> {
   const bridges = await readBridges(session);
   const [bridge, other] = bridges.filter((one) => name === undefined || one.name === name.toLowerCase());
   if (bridge && !other) return bridge;
-  if (bridges.length === 0)
-    fail("NOT_CONFIGURED", "This computer has no bridge. Add one with: openmates bridges add linear");
+  if (bridges.length === 0) noBridge();
   const names = bridges.map((one) => one.name).join(", ");
   return other
     ? fail("USAGE", `Name a bridge: ${names}.`)

@@ -1,4 +1,4 @@
-import { hasCode, OpenMatesError, type Session } from "@openmates/sdk";
+import { hasCode, type OpenMatesError, type Session } from "@openmates/sdk";
 import type { Pulled } from "./pull.ts";
 import { isFault } from "./requests.ts";
 import type { Trouble } from "./settings.ts";
@@ -55,8 +55,5 @@ export class Tally {
 }
 
 export function concernsOneCard(error: unknown): error is OpenMatesError {
-  return (
-    isFault(error, "down") ||
-    (error instanceof OpenMatesError && hasCode(error, "INVALID_INPUT", "INVALID_STATE", "LIMIT_EXCEEDED", "NOT_FOUND"))
-  );
+  return isFault(error, "down") || hasCode(error, "INVALID_INPUT", "INVALID_STATE", "LIMIT_EXCEEDED", "NOT_FOUND");
 }

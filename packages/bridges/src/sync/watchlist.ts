@@ -1,15 +1,15 @@
 // Which tasks and cards a round looks at, beyond those that the service lists as changed.
-import { isClosed, type Replica, rowKey, subjectOf, withPrefix } from "@openmates/sdk";
-import { LINK, type Linked } from "./link.ts";
+import { BRIDGE_LINK, isClosed, type Replica, rowKey, subjectOf, withPrefix } from "@openmates/sdk";
+import type { Linked } from "./link.ts";
 import type { Pulling } from "./pull.ts";
 import { readOwn } from "./push.ts";
 import type { Progress } from "./settings.ts";
 
-const LINKS = rowKey.record(LINK, "");
+const LINKS = rowKey.record(BRIDGE_LINK, "");
 const MOST_IN_HAND = 10;
 const MOST_SWEPT_LINKS = 1000;
 
-export async function linkedTasks(view: Replica, after = "", limit?: number): Promise<string[]> {
+async function linkedTasks(view: Replica, after = "", limit?: number): Promise<string[]> {
   const rows = await view.log.rowRange({ ...withPrefix(LINKS), from: `${LINKS}${after}!`, limit });
   return rows.map(([key]) => key.slice(LINKS.length));
 }
@@ -23,7 +23,7 @@ export async function changedTasks(view: Replica, head: Progress["head"]): Promi
       // A task that is made together with its link is in step.
       const made = new Set(changes.flatMap((change) => (change.type === "task.create" ? change.task : [])));
       for (const change of changes) {
-        const isLink = change.type === "record.put" && change.kind === LINK;
+        const isLink = change.type === "record.put" && change.kind === BRIDGE_LINK;
         const task = isLink ? change.id : subjectOf(change);
         if ((isLink || change.type === "task.update" || change.type === "comment.add") && !made.has(task))
           tasks.add(task);

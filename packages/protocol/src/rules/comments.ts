@@ -1,7 +1,8 @@
 import type { ChangeOf } from "../changes.ts";
 import { fail } from "../errors.ts";
 import { rowKey } from "../rows.ts";
-import { PEOPLE, type Rule, WRITERS } from "./rule.ts";
+import { PEOPLE } from "../vocabulary.ts";
+import { type Rule, WRITERS } from "./rule.ts";
 import { liveTask } from "./tasks.ts";
 
 function reads({ task, comment }: { task: string; comment: string }): string[] {

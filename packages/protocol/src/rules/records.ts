@@ -1,8 +1,8 @@
 import type { ChangeOf } from "../changes.ts";
 import { fail } from "../errors.ts";
 import { rowKey } from "../rows.ts";
-import { BRIDGE_LINK, ROLES } from "../vocabulary.ts";
-import { type Judging, PEOPLE, type Rule, requireBase } from "./rule.ts";
+import { BRIDGE_LINK, PEOPLE, ROLES } from "../vocabulary.ts";
+import { type Judging, type Rule, requireBase } from "./rule.ts";
 
 type RecordName = { kind: string; id: string };
 

@@ -26,7 +26,6 @@ export interface Rule<Of extends Change> {
 }
 
 export const OWNERS = ["owner"] as const;
-export const PEOPLE = ["owner", "member"] as const;
 export const WRITERS = ["owner", "member", "agent"] as const;
 
 export function requireBase(base: number, version: number, name: string): void {

@@ -1,8 +1,8 @@
-import type { Assignee, ChangeOf } from "../changes.ts";
+import type { Assignee, Change, ChangeOf } from "../changes.ts";
 import { fail } from "../errors.ts";
-import { type Claim, rowKey, type TaskRow } from "../rows.ts";
-import { type ActiveAi, AI_NAMES, isClosed, needsGrant, type Status } from "../vocabulary.ts";
-import { type Judging, PEOPLE, type Rule, requireBase, WRITERS } from "./rule.ts";
+import { type Claim, type LogRow, rowKey, type TaskRow } from "../rows.ts";
+import { type ActiveAi, AI_NAMES, isClosed, needsGrant, PEOPLE, type Role, type Status } from "../vocabulary.ts";
+import { type Judging, type Rule, requireBase, WRITERS } from "./rule.ts";
 
 export function shortId(number: number): string {
   return `TASK-${number}`;
@@ -18,6 +18,13 @@ export function assignedAccount(assignee: Assignee | undefined): string | undefi
 
 export function sameAssignee(a: Assignee, b: Assignee): boolean {
   return assignedAi(a) === assignedAi(b) && assignedAccount(a) === assignedAccount(b);
+}
+
+/** Whom a task is assigned to once a change by `account` has landed. A claim assigns it only if it was free. */
+export function assigneeAfter(change: Change, account: string, before: Assignee): Assignee {
+  if ("assignee" in change && change.assignee !== undefined) return change.assignee;
+  if (before || change.type !== "task.update" || change.action !== "claim") return before;
+  return change.actor ? { ai: change.actor } : { account };
 }
 
 export function liveTask(task: string, { get }: Judging): TaskRow {
@@ -45,9 +52,18 @@ function checkAssignee(assignee: Assignee, { author, get }: Judging): void {
   }
 }
 
+/** A change is an AI's if it names one, or if its author has the role of one. */
+export function isByAi(actor: ActiveAi | undefined, role: Role | null): boolean {
+  return actor !== undefined || role === "agent";
+}
+
+/** Whether an AI may not make this move, because only a person may finish the task. */
+export function needsApproval(from: Status | null, to: Status, { review }: LogRow): boolean {
+  return to === "done" && from !== "done" && (review || from === "awaiting_approval");
+}
+
 function checkAiStatus(from: Status | null, to: Status, actor: ActiveAi | undefined, { author, log }: Judging): void {
-  const byAi = actor !== undefined || author.role === "agent";
-  if (byAi && to === "done" && from !== "done" && (log.review || from === "awaiting_approval")) {
+  if (isByAi(actor, author.role) && needsApproval(from, to, log)) {
     fail("FORBIDDEN", "An AI cannot approve work. Submit it, and a person approves it.");
   }
 }
@@ -56,7 +72,7 @@ function checkAiStatus(from: Status | null, to: Status, actor: ActiveAi | undefi
 export const HELD: readonly Status[] = ["in_progress", "blocked", "awaiting_approval"];
 
 /** Whether a task is free to claim, leaving aside whom it is assigned to. */
-export function isClaimable(row: Pick<TaskRow, "claim" | "status">): boolean {
+function isClaimable(row: Pick<TaskRow, "claim" | "status">): boolean {
   return !row.claim && !isClosed(row.status) && row.status !== "awaiting_approval";
 }
 
@@ -73,7 +89,7 @@ function claim(
   const { account, time } = commit;
   const held: Claim = { account, ai: change.actor ?? null, time, assigned: !row.assignee };
   // The claimant is the one who works, so this assignment needs no grant and gives none.
-  return { claim: held, assignee: row.assignee ?? (change.actor ? { ai: change.actor } : { account }) };
+  return { claim: held, assignee: assigneeAfter(change, account, row.assignee) };
 }
 
 function reassign(
@@ -89,7 +105,7 @@ function reassign(
 }
 
 function checkVerdict(row: TaskRow, change: ChangeOf<"task.update">, { author }: Judging): void {
-  if (change.actor || author.role === "agent") fail("FORBIDDEN", `An AI cannot ${change.action} work. A person must.`);
+  if (isByAi(change.actor, author.role)) fail("FORBIDDEN", `An AI cannot ${change.action} work. A person must.`);
   if (row.status !== "awaiting_approval") {
     fail("INVALID_STATE", `${shortId(row.number)} is ${row.status}, not awaiting approval.`);
   }

@@ -1,22 +1,11 @@
 import type { IncomingMessage } from "node:http";
-import { concat } from "@openmates/crypto";
 import { DELIVERY_HEADERS, type Delivery, fail, HOOK_LIMITS } from "@openmates/protocol";
 import type { Relay } from "../relay.ts";
+import { readBody } from "./body.ts";
 import { RateLimit } from "./rate-limit.ts";
 
 function tooLarge(): never {
   return fail("LIMIT_EXCEEDED", `A delivery can be at most ${HOOK_LIMITS.bodyBytes / 1024} KiB.`);
-}
-
-async function readBody(incoming: IncomingMessage): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
-    size += chunk.length;
-    if (size > HOOK_LIMITS.bodyBytes) tooLarge();
-    chunks.push(chunk);
-  }
-  return concat(chunks);
 }
 
 /** Takes webhooks' deliveries. Their senders have no key here, so what they can cost is capped before a body is read. */
@@ -46,6 +35,6 @@ export class DeliveryDoor {
     requireRoom();
     this.#byHook.spend(project + id);
     this.#byProject.spend(project);
-    await hooks.deliver(hook, { headers, body: await readBody(incoming) });
+    await hooks.deliver(hook, { headers, body: (await readBody(incoming, HOOK_LIMITS.bodyBytes)) ?? tooLarge() });
   }
 }

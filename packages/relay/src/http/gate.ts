@@ -3,6 +3,7 @@ import { hashBytes } from "@openmates/crypto";
 import { fail, mostRequestBytes, SIGNUP_HEADER, verifyRequest } from "@openmates/protocol";
 import { type Caller, MOST_SKEW_SECONDS, requireKnown } from "../access.ts";
 import type { Sql } from "../store/database.ts";
+import { readBody } from "./body.ts";
 import { RateLimit } from "./rate-limit.ts";
 import type { Signup } from "./signup.ts";
 
@@ -16,16 +17,6 @@ export interface GateOptions {
   signup: Signup;
   requestsPerSecond: number;
   now(): number;
-}
-
-function readBody(incoming: IncomingMessage): Promise<Uint8Array | null> {
-  return new Promise((resolve) => {
-    const chunks: Buffer[] = [];
-    if (incoming.destroyed) resolve(null);
-    incoming.on("data", (chunk) => chunks.push(chunk));
-    incoming.on("end", () => resolve(Buffer.concat(chunks.splice(0))));
-    incoming.on("close", () => resolve(null));
-  });
 }
 
 /** Lets in requests that are signed, recent, and within the limits. It reads a body only after all that. */
@@ -62,8 +53,9 @@ export class Gate {
     if (this.#heldBytes + held > MOST_HELD_BYTES) fail("RATE_LIMITED", "The relay is busy. Try again shortly.");
     this.#heldBytes += held;
     try {
-      const body = (await readBody(incoming)) ?? fail("INVALID_INPUT", "The request was cut short.");
-      if (hashBytes(body) !== bodyHash) fail("UNAUTHORIZED", "The request's body is not the one that was signed.");
+      const body = await readBody(incoming, size);
+      if (!body || hashBytes(body) !== bodyHash)
+        fail("UNAUTHORIZED", "The request's body is not the one that was signed.");
       return await serve(caller, body);
     } finally {
       this.#heldBytes -= held;

@@ -1,8 +1,8 @@
-import { fail, LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
+import { assignedAccount, fail, LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
 import { withPrefix } from "../store/store.ts";
-import { rosterOf } from "../tasks/people.ts";
+import { roleOf, rosterOf } from "../tasks/people.ts";
 import { renameSelf } from "../team/members.ts";
 import { changeSettings } from "../team/settings.ts";
 import type { Intent } from "../writes/intents.ts";
@@ -34,11 +34,9 @@ export async function takeOverFrom(project: Project, former: string, name: strin
     more = await project.write({
       queue: false,
       async plan(view): Promise<Intent[]> {
-        if ((await view.log.row(rowKey.member(view.account)))?.role === "viewer") return [];
+        if ((await roleOf(view)) === "viewer") return [];
         return (await view.log.rowRange<TaskRow>(withPrefix(start)))
-          .filter(
-            ([, { deleted, assignee }]) => !deleted && assignee && "account" in assignee && assignee.account === former,
-          )
+          .filter(([, { deleted, assignee }]) => !deleted && assignedAccount(assignee) === former)
           .slice(0, LIMITS.changesPerCommit / 2)
           .map(([key]) => ({ type: "edit", task: key.slice(start.length), assignee: { account: view.account } }));
       },

@@ -1,5 +1,6 @@
-import { assignedAccount, deadlineOf, HELD, isClosed, rowKey, STATUSES } from "@openmates/protocol";
+import { assignedAccount, deadlineOf, HELD, isClosed, isPerson, STATUSES } from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
+import { roleOf } from "../tasks/people.ts";
 import { presentRelated } from "../tasks/present.ts";
 import { quietSince } from "../tasks/quiet.ts";
 import { standingRejection } from "../tasks/rejection.ts";
@@ -23,9 +24,9 @@ async function candidates(view: Replica, now: number): Promise<TaskSummary[]> {
 
 /** Reviews, questions, work that was sent back, overdue work and quiet claims. */
 export async function taskEntries(view: Replica, now: number): Promise<InboxEntry[]> {
-  const role = (await view.log.row(rowKey.member(view.account)))?.role;
+  const role = await roleOf(view);
   if (!role) return [];
-  const decides = role === "owner" || role === "member";
+  const decides = isPerson(role);
   const entries: InboxEntry[] = [];
   for (const task of await candidates(view, now)) {
     const add = (kind: string, since: number, detail: string | null = null): void => {

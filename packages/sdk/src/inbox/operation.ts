@@ -46,7 +46,7 @@ export function inboxOperation(...sources: InboxSource[]) {
     args: [],
     input: () => ({ limit: count("At most this many") }),
     async run(input, { session, project: named }): Promise<Inbox> {
-      const isNamed = (input as { project?: string }).project !== undefined;
+      const isNamed = input.project !== undefined;
       const inbox: Inbox = { items: [], errors: [] };
       for (const project of isNamed ? [await named()] : await session.projects()) {
         try {

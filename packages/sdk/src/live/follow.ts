@@ -1,9 +1,9 @@
 import { type ErrorCode, fail, hasCode } from "@openmates/protocol";
+import { pause } from "../pause.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import { absorb, expectingLog } from "../sync.ts";
 import { hasUnsent } from "../writes/outbox.ts";
-import { Alarm } from "./alarm.ts";
 
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
@@ -21,8 +21,6 @@ async function isSettled(replica: Replica): Promise<boolean> {
  * @param report - Hears after each exchange whether the relay answered.
  */
 export async function follow(project: Project, signal: AbortSignal, report: (online: boolean) => void): Promise<void> {
-  const alarm = new Alarm();
-  signal.addEventListener("abort", alarm.ring);
   let setbacks = 0;
   for (let level = false; !signal.aborted; ) {
     try {
@@ -47,6 +45,6 @@ export async function follow(project: Project, signal: AbortSignal, report: (onl
       else report(false);
       level = false;
     }
-    await alarm.sleep(Math.min(FIRST_PAUSE_MS * 2 ** setbacks++, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2));
+    await pause(Math.min(FIRST_PAUSE_MS * 2 ** setbacks++, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2), signal);
   }
 }

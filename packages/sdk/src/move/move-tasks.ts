@@ -1,8 +1,9 @@
-import { fail, rowKey, shortId } from "@openmates/protocol";
+import { fail, isPerson, rowKey, shortId } from "@openmates/protocol";
 import type { Context } from "../operations/operation.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import { deletionIntents } from "../tasks/deletion.ts";
+import { roleOf } from "../tasks/people.ts";
 import { presentRelated, type RelatedTask } from "../tasks/present.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { byPosition } from "../tasks/subtasks.ts";
@@ -32,9 +33,8 @@ const DELETE_BATCH = 50;
 
 async function requireRole(project: Project, doing: string): Promise<void> {
   await project.sync();
-  const role = await project.readLocal(async (view) => (await view.log.row(rowKey.member(view.account)))?.role);
-  if (role !== "owner" && role !== "member")
-    fail("FORBIDDEN", `Only owners and members can move tasks ${doing} ${project.name}.`);
+  const role = await project.readLocal(roleOf);
+  if (!isPerson(role)) fail("FORBIDDEN", `Only owners and members can move tasks ${doing} ${project.name}.`);
 }
 
 /**

@@ -174,7 +174,7 @@ export const accountOperations = {
     async run(input, { session, project }) {
       const { renameSelf, requireUsableName } = await import("../team/members.ts");
       const name = requireUsableName(input.name);
-      if ("project" in input && input.project !== undefined) await renameSelf(await project(), name);
+      if (input.project !== undefined) await renameSelf(await project(), name);
       else {
         const account = await (await accountLog()).findAccountLog(session);
         for (const log of [...(await session.projects()), ...(account ? [account] : [])]) {

@@ -38,7 +38,7 @@ export interface Operation<
   input(): Fields;
   /** The key under which the CLI's JSON holds the output. A list of tasks goes under `tasks`. */
   envelope?: "task" | "entry" | "project";
-  run(input: Parsed<Fields>, context: Context): Promise<Output>;
+  run(input: Parsed<Fields> & { project?: string }, context: Context): Promise<Output>;
 }
 
 export type OperationTable = Record<string, Operation>;

@@ -1,9 +1,10 @@
-import { fail, hasCode, NO_HASH, type Role, rowKey } from "@openmates/protocol";
+import { fail, hasCode, NO_HASH, type Role } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { type Catalog, ownerOfEntry, type ProjectEntry, requireProject } from "../account/catalog.ts";
 import { storeAccess } from "../replica/access.ts";
 import type { Folder } from "../services.ts";
 import type { Session } from "../session.ts";
+import { roleOf } from "../tasks/people.ts";
 import { about, flag, shortText } from "./fields.ts";
 import { operation } from "./operation.ts";
 
@@ -27,7 +28,7 @@ async function presentProject(session: Session, catalog: Catalog, entry: Project
     project_id: id,
     name,
     relay: relay.url,
-    role: (await access.read(({ log, account }) => log.row(rowKey.member(account))))?.role ?? null,
+    role: await access.read(roleOf),
     default: id === catalog.defaultProject,
     current: id === session.selectProject(catalog)?.id,
     folders: Object.keys(catalog.links).filter((folder) => catalog.links[folder] === id),

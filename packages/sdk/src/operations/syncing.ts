@@ -1,4 +1,4 @@
-import { fail, hasCode } from "@openmates/protocol";
+import { hasCode } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import { EMBEDDED, type RelayAddress } from "../services.ts";
@@ -6,19 +6,11 @@ import { about, flag, optional } from "./fields.ts";
 import { type Context, operation, type Parsed } from "./operation.ts";
 
 /** The named project, or else all of them. */
-async function projectsMeant(input: object, { session, project }: Context): Promise<Project[]> {
-  const named = "project" in input && input.project !== undefined;
+async function projectsMeant(input: { project?: string }, { session, project }: Context): Promise<Project[]> {
+  const named = input.project !== undefined;
   const { projects, accountLog, joinings } = await session.attend();
   const isNew = projects.length === 0 && !accountLog && !joinings?.length;
   return named || isNew ? [await project()] : session.projects();
-}
-
-function relayUrl(typed: string): string {
-  const url = URL.canParse(typed) ? new URL(typed) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
-    fail("USAGE", `"${typed}" is not a relay's address. It looks like https://relay.example.com`);
-  }
-  return url.origin + url.pathname.replace(/\/+$/, "");
 }
 
 function syncFields() {
@@ -85,8 +77,9 @@ export const syncOperations = {
     async run(input, context) {
       context.session.outages.forget();
       const { hasLeftFor, moveProject } = await import("../move-relay.ts");
-      const address: RelayAddress = { url: relayUrl(input.url), token: input.token, insecure: input.insecure };
-      const named = "project" in input && input.project !== undefined;
+      const { relayBase } = await import("../http/transport.ts");
+      const address: RelayAddress = { url: relayBase(input), token: input.token, insecure: input.insecure };
+      const named = input.project !== undefined;
       const meant = await projectsMeant(input, context);
       const home = (await context.session.catalog()).relay.url;
       const result = {

@@ -22,7 +22,7 @@ export function priority() {
 
 export const labels = (description: string) =>
   optional(several(shortText("label", LIMITS.labelCharacters)), description);
-export const when = (description: string) => optional(z.nullable(z.union([z.string(), z.int()])), description);
+const when = (description: string) => optional(z.nullable(z.union([z.string(), z.int()])), description);
 
 /** What `create` and `edit` share. */
 export function taskFields() {

@@ -1,7 +1,9 @@
 import {
   type Assignee,
+  assigneeAfter,
   blobsOf,
   type ChangeOf,
+  endOfEntry,
   ownerOf,
   provenDevice,
   type RosterRow,
@@ -41,17 +43,17 @@ async function contentBefore<Purpose extends "card" | "body" | "record">(
 }
 
 async function assigneeBefore(replica: Replica, event: LogEvent): Promise<Assignee> {
-  for await (const { change, account } of before(replica, event)) {
-    if ("assignee" in change && change.assignee !== undefined) return change.assignee;
-    if (change.type === "task.update" && change.action === "claim")
-      return change.actor ? { ai: change.actor } : { account };
+  const sinceAssigned: LogEvent[] = [];
+  for await (const earlier of before(replica, event)) {
+    sinceAssigned.push(earlier);
+    if ("assignee" in earlier.change && earlier.change.assignee !== undefined) break;
   }
-  return null;
+  return sinceAssigned.reduceRight<Assignee>((held, { change, account }) => assigneeAfter(change, account, held), null);
 }
 
 /** The claim that a task holds on the kept branch, if both branches know of it. */
 async function commonClaim({ kept, first }: Fork, task: string): Promise<NonNullable<EditIntent["saw"]>["claim"]> {
-  for await (const { change } of kept.log.events(task, { beyond: [first - 1, 999] })) {
+  for await (const { change } of kept.log.events(task, { beyond: endOfEntry(first - 1) })) {
     if (change.type === "task.update" && change.action === "claim") return null;
   }
   return (await kept.log.row(rowKey.task(task)))?.claim ?? null;

@@ -1,7 +1,16 @@
-import { type ActiveAi, type Assignee, assignedAi, fail, rowKey, type Status } from "@openmates/protocol";
+import {
+  type ActiveAi,
+  type Assignee,
+  assignedAi,
+  fail,
+  isByAi,
+  needsApproval,
+  type Status,
+} from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
 import type { Caller } from "../services.ts";
 import type { Card, Note } from "./content.ts";
+import { roleOf } from "./people.ts";
 
 /** Who a write is attributed to besides the account that signs it: nobody, or an AI and its thread. */
 export interface Attribution {
@@ -45,7 +54,7 @@ export async function statusFor(
   wanted: Status,
   { actor }: Attribution,
 ): Promise<Status> {
-  if (wanted !== "done" || from === "done") return wanted;
-  const isAi = actor !== undefined || (await view.log.row(rowKey.member(view.account)))?.role === "agent";
-  return isAi && ((await view.state()).review || from === "awaiting_approval") ? "awaiting_approval" : wanted;
+  if (wanted !== "done") return wanted;
+  const waits = needsApproval(from, wanted, await view.state()) && isByAi(actor, await roleOf(view));
+  return waits ? "awaiting_approval" : wanted;
 }

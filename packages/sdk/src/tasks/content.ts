@@ -1,4 +1,4 @@
-import { field, LIMITS, lazy } from "@openmates/protocol";
+import { field, LAST_SECOND, LIMITS, lazy } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { aiIdentity } from "./imported.ts";
 
@@ -23,7 +23,7 @@ const list = <Item extends z.ZodMiniType>(item: Item, most: number) =>
   z.optional(z.array(item).check(z.maxLength(most)));
 const shortText = lazy(() => text(2 * LIMITS.titleCharacters));
 const longText = lazy(() => text(LIMITS.textBytes));
-const instant = lazy(() => z.int().check(z.gte(-62_135_596_800), z.lte(253_402_300_799)));
+const instant = lazy(() => z.int().check(z.gte(-62_135_596_800), z.lte(LAST_SECOND)));
 
 /** Where text came from when its signer did not write it: `import`, `bridge`, `webhook`, `restore`, `agent`. */
 const origin = lazy(() => z.optional(shortText()));
@@ -71,10 +71,10 @@ export const cardSchema = lazy(() =>
   }),
 );
 
-export const bodySchema = lazy(() => z.looseObject({ description: longText() }));
+const bodySchema = lazy(() => z.looseObject({ description: longText() }));
 
 /** Says more about the one change that it comes with. */
-export const noteSchema = lazy(() =>
+const noteSchema = lazy(() =>
   z.looseObject({
     thread: z.optional(shortText()),
     origin: origin(),
@@ -84,18 +84,18 @@ export const noteSchema = lazy(() =>
   }),
 );
 
-export const commentSchema = lazy(() =>
+const commentSchema = lazy(() =>
   z.looseObject({ message: longText(), thread: z.optional(shortText()), origin: origin(), via: via() }),
 );
 
 /** A comment's attachments, in the order of its blobs. */
-export const filesSchema = lazy(() =>
+const filesSchema = lazy(() =>
   z.looseObject({
     files: z.array(z.looseObject({ name: shortText(), size: field.count(), key: field.hash() })),
   }),
 );
 
-export const recordSchema = lazy(() => z.record(z.string(), z.unknown()));
+const recordSchema = lazy(() => z.record(z.string(), z.unknown()));
 
 export const CONTENT_SCHEMAS = {
   card: cardSchema,

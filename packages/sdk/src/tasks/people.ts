@@ -1,4 +1,4 @@
-import { ACTIVE_AIS, type ActiveAi, type Assignee, fail, type RosterRow, rowKey } from "@openmates/protocol";
+import { ACTIVE_AIS, type ActiveAi, type Assignee, fail, type Role, type RosterRow, rowKey } from "@openmates/protocol";
 import { normalWord } from "../operations/fields.ts";
 import type { Replica } from "../replica/replica.ts";
 
@@ -33,13 +33,20 @@ export function parseAi(typed: string): ActiveAi | undefined {
   return word === "external_ai" ? "codex" : ACTIVE_AIS.find((ai) => ai === word);
 }
 
+export const meansSelf = (typed: string): boolean => ["user", "me"].includes(normalWord(typed));
+const meansNobody = (typed: string): boolean => ["unassigned", "none"].includes(normalWord(typed));
+
+/** Whether `resolveAssignee` would take the name for something other than a member. */
+export function isReservedName(name: string): boolean {
+  return meansSelf(name) || meansNobody(name) || !!parseAi(name) || normalWord(name) === "opencode";
+}
+
 export async function resolveAssignee(view: Replica, typed: string): Promise<Assignee> {
-  const word = normalWord(typed);
-  if (word === "unassigned" || word === "none") return null;
-  if (word === "user" || word === "me") return { account: view.account };
+  if (meansNobody(typed)) return null;
+  if (meansSelf(typed)) return { account: view.account };
   const ai = parseAi(typed);
   if (ai) return { ai };
-  if (word === "opencode")
+  if (normalWord(typed) === "opencode")
     fail("FORBIDDEN", "OpenCode's old records stay readable, but it cannot be assigned new work.");
   const account = await resolveMember(view, typed);
   if (account) return { account };
@@ -49,4 +56,9 @@ export async function resolveAssignee(view: Replica, typed: string): Promise<Ass
 
 export async function rosterOf(view: Replica): Promise<RosterRow> {
   return (await view.log.row(rowKey.roster)) ?? {};
+}
+
+/** Null for one who is not, or no longer, a member. */
+export async function roleOf(view: Replica, account = view.account): Promise<Role | null> {
+  return (await view.log.row(rowKey.member(account)))?.role ?? null;
 }

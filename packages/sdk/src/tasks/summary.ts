@@ -1,4 +1,4 @@
-import type { Assignee, Claim, Status } from "@openmates/protocol";
+import type { Assignee, Claim, Status, TaskRow } from "@openmates/protocol";
 import { sortable } from "../store/store.ts";
 import type { Card } from "./content.ts";
 
@@ -15,15 +15,8 @@ export interface Derived {
 }
 
 /** All of a task but its description and activity. */
-export interface TaskSummary {
+export interface TaskSummary extends Omit<TaskRow, "card" | "body" | "deleted"> {
   id: string;
-  number: number;
-  version: number;
-  status: Status;
-  assignee: Assignee;
-  claim: Claim | null;
-  createdAt: number;
-  updatedAt: number;
   card: Card;
   derived: Derived;
 }

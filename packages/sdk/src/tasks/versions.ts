@@ -1,4 +1,4 @@
-import type { Assignee, ChangeOf, Status } from "@openmates/protocol";
+import { type Assignee, assigneeAfter, type ChangeOf, type Status } from "@openmates/protocol";
 import type { LogEvent } from "../replica/log.ts";
 import { type Replica, versionWritten } from "../replica/replica.ts";
 import type { Card, Note } from "./content.ts";
@@ -22,12 +22,6 @@ export interface TaskVersion {
 
 const NOTHING: TaskState = { status: null, assignee: null, card: {} as Card, description: "" };
 
-function assigneeAfter({ change, account }: TaskVersion["event"], before: Assignee): Assignee {
-  if (change.assignee !== undefined) return change.assignee;
-  if (before || change.type === "task.create" || change.action !== "claim") return before;
-  return change.actor ? { ai: change.actor } : { account };
-}
-
 /** Every version of a task, oldest first. */
 export async function* versionsOf(view: Replica, task: string): AsyncGenerator<TaskVersion> {
   let before = NOTHING;
@@ -37,7 +31,7 @@ export async function* versionsOf(view: Replica, task: string): AsyncGenerator<T
     const [card, body] = [await view.open(event, "card"), await view.open(event, "body")];
     const after: TaskState = {
       status: event.change.status ?? before.status,
-      assignee: assigneeAfter(event, before.assignee),
+      assignee: assigneeAfter(event.change, event.account, before.assignee),
       card: card ?? before.card,
       description: body?.description ?? before.description,
     };

@@ -70,7 +70,7 @@ export function decodeCode(kind: CodeKind, typed: string): Code {
     log: next(32),
     head: { seq: Number.parseInt(next(4), 16), hash: next(32) },
     first: kind === "pairing" ? next(32) : undefined,
-    url: String.fromCharCode(...body.subarray(offset)),
+    url: new TextDecoder().decode(body.subarray(offset)),
   };
   // Anyone can work out the check. A URL is printable ASCII, and comes last, so with one the rest is whole too.
   return /^[!-~]+$/.test(code.url) ? code : damaged();

@@ -1,8 +1,15 @@
 import { fail, type Role, type Seat } from "@openmates/protocol";
-import { normalWord } from "../operations/fields.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
-import { memberName, memberNames, parseAi, resolveMember, rosterOf } from "../tasks/people.ts";
+import {
+  isReservedName,
+  meansSelf,
+  memberName,
+  memberNames,
+  resolveMember,
+  roleOf,
+  rosterOf,
+} from "../tasks/people.ts";
 import { formatHead } from "../verify.ts";
 
 export interface MemberInfo {
@@ -34,7 +41,7 @@ export async function listMembers(view: Replica): Promise<MemberInfo[]> {
 }
 
 export async function requireMember(view: Replica, typed: string): Promise<MemberInfo> {
-  const account = ["me", "user"].includes(normalWord(typed)) ? view.account : await resolveMember(view, typed);
+  const account = meansSelf(typed) ? view.account : await resolveMember(view, typed);
   return (
     (await listMembers(view)).find(({ account_id }) => account_id === account) ??
     fail("NOT_FOUND", `No member is called "${typed}". See them with: openmates projects members`)
@@ -42,12 +49,7 @@ export async function requireMember(view: Replica, typed: string): Promise<Membe
 }
 
 export async function requireOwner(view: Replica, action: string): Promise<void> {
-  if ((await rosterOf(view))[view.account]?.role !== "owner") fail("FORBIDDEN", `Only an owner can ${action}.`);
-}
-
-/** Whether `--assign` would take the name for something other than a member. */
-function isReservedName(name: string): boolean {
-  return !!parseAi(name) || ["me", "user", "none", "unassigned", "opencode"].includes(normalWord(name));
+  if ((await roleOf(view)) !== "owner") fail("FORBIDDEN", `Only an owner can ${action}.`);
 }
 
 export function requireUsableName(name: string): string {

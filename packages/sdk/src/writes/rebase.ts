@@ -1,8 +1,19 @@
-import { fail, isClosed, LIMITS, rowKey, type Status, sameAssignee, shortId, type TaskRow } from "@openmates/protocol";
+import {
+  endOfEntry,
+  fail,
+  isByAi,
+  isClosed,
+  rowKey,
+  type Status,
+  sameAssignee,
+  shortId,
+  type TaskRow,
+} from "@openmates/protocol";
 import type { EventRange, LogEvent } from "../replica/log.ts";
 import { type Replica, versionWritten } from "../replica/replica.ts";
 import { statusFor } from "../tasks/actor.ts";
 import type { Note } from "../tasks/content.ts";
+import { roleOf } from "../tasks/people.ts";
 import type { EditIntent, Intent, Sighting, Write } from "./intents.ts";
 import { mergeText } from "./merge.ts";
 import { fieldText, mergePatch, mergeRecord } from "./merge-fields.ts";
@@ -27,7 +38,7 @@ export async function withSightings(view: Replica, write: Write, seen: number): 
   return { ...write, intents, seen };
 }
 
-const after = (seq: number): EventRange => ({ beyond: [seq, LIMITS.changesPerCommit - 1] });
+const after = (seq: number): EventRange => ({ beyond: endOfEntry(seq) });
 
 /** The edits to `field` that ours replaces: the last one, or for a description each author's last. */
 async function replacedEdits(
@@ -63,7 +74,7 @@ async function statusNow(view: Replica, intent: EditIntent, saw: Sighting, row: 
   if (!wanted || wanted === saw.status || wanted === row.status) return undefined;
   const status = await statusFor(view, row.status, wanted, intent);
   if (status === saw.status || status === row.status) return undefined;
-  const byAi = intent.actor || (await view.log.row(rowKey.member(view.account)))?.role === "agent";
+  const byAi = isByAi(intent.actor, await roleOf(view));
   const moved = row.status !== saw.status;
   const refuse = (now: string): never =>
     fail("INVALID_STATE", `${shortId(row.number)} has since been ${now}, so it was not moved to ${status}.`);

@@ -1,0 +1,41 @@
+import { type Context, fail, refuseAgent } from "@openmates/sdk";
+import { connect, type RunnerLink } from "./bridge.ts";
+import { type BridgeInfo, describeBridge } from "./health.ts";
+import { SERVICE_NAMES } from "./service.ts";
+import { requireBridge, type Settings, sourceOf } from "./settings.ts";
+
+async function findAuthor(settings: Settings, typed: string): Promise<string> {
+  const people = await (await connect(settings)).people();
+  const [person, other] = people.filter(({ id, name, email }) =>
+    [id, name, email].some((text) => text?.toLowerCase() === typed.trim().toLowerCase()),
+  );
+  if (other) fail("AMBIGUOUS_ID", `Several people are called "${typed}". Give an email address.`);
+  return (
+    person?.id ??
+    fail("NOT_FOUND", `${SERVICE_NAMES[settings.service]} has nobody with the name, email address or id "${typed}".`)
+  );
+}
+
+export async function trustBridge(
+  { name, author }: { name: string; author?: string },
+  trusts: boolean,
+  context: Context,
+  runner: RunnerLink,
+): Promise<{ bridge: BridgeInfo }> {
+  if (trusts) refuseAgent(context, "grant trust");
+  const { session } = context;
+  const settings = await requireBridge(session, name);
+  const before = await runner.trusted(session, settings.project, sourceOf(settings));
+  let trusted = { all: trusts, authors: trusts ? before.authors : [] };
+  if (author !== undefined) {
+    if (before.all && !trusts)
+      fail("INVALID_STATE", `The whole bridge is trusted. Undo that first: openmates bridges untrust ${name}`);
+    const id = before.authors.includes(author) ? author : await findAuthor(settings, author);
+    trusted = {
+      all: before.all,
+      authors: [...before.authors.filter((other) => other !== id), ...(trusts ? [id] : [])],
+    };
+  }
+  await runner.setTrusted(session, settings.project, sourceOf(settings), trusted);
+  return { bridge: await describeBridge(session, settings, runner) };
+}
