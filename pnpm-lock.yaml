@@ -112,6 +112,9 @@ importers:
       js-yaml:
         specifier: ^5.6.2
         version: 5.6.2
+      jsonc-parser:
+        specifier: ^3.3.1
+        version: 3.3.1
       luxon:
         specifier: ^3.7.2
         version: 3.7.2

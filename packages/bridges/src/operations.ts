@@ -39,7 +39,6 @@ export const bridgeOperations = {
       ),
       output: optional(shortText("file name", 4096), "Write to this file"),
     }),
-    run: async (options, { project }) =>
-      (await import("./export/export-tasks.ts")).exportTasks(await project(), options),
+    run: async (options, context) => (await import("./export/export-tasks.ts")).exportTasks(options, context),
   }),
 };

@@ -157,7 +157,10 @@ test("every field of a card travels to a distant relay, but for those that tie i
     { type: "comment", task, comment: other, actor: "codex", content: { message: "Done", thread: "thread" } },
   ]);
 
-  const file = saved("board.json", (await exportTasks(await source.session.project(), {})).text);
+  const file = saved(
+    "board.json",
+    (await exportTasks({}, { project: async () => await source.session.project() })).text,
+  );
   // A reply that is lost doubles nothing.
   const project = await target.session.project();
   let pushes = 0;
@@ -172,3 +175,28 @@ test("every field of a card travels to a distant relay, but for those that tie i
     { actor_type: "user", thread_id: null, imported: { author: "Codex (for Tester)", thread_id: "thread" } },
   ]);
 });
+
+test.for(["json", "csv", "markdown"])(
+  "a long %s export comes in pieces, and passes over deleted tasks",
+  async (format) => {
+    const board = await newBoard();
+    const issue = (_, n) => ({ id: `x-${n}`, title: `Task ${n + 1}.`, dependencies: n ? [] : [lastOne] });
+    const lastOne = { type: "blocks", depends_on_id: "x-249" };
+    await board.import(beads(...Array.from({ length: 250 }, issue)));
+    await board.delete(
+      Array.from({ length: 120 }, (_, n) => String(n + 91)),
+      { confirm: true },
+    );
+
+    const pieces = [];
+    const streamed = await board.export({ format, onText: (piece) => pieces.push(piece) });
+
+    const { text } = await board.export({ format });
+    expect(streamed).toMatchObject({ exported: 130, text: null });
+    expect(pieces.length).toBeGreaterThan(2);
+    expect(pieces.join("")).toBe(text);
+    const numbers = [...text.matchAll(/Task (\d+)\./g)].map(([, number]) => Number(number));
+    expect(numbers).toEqual(Array.from({ length: 130 }, (_, n) => (n < 90 ? n + 1 : n + 121)));
+    expect(text.split("TASK-250")).toHaveLength(3);
+  },
+);

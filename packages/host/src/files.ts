@@ -58,31 +58,31 @@ async function writeWhole(path: string, bytes: ByteStream, mode: number | undefi
   }
 }
 
-async function save(output: string, name: string, bytes: ByteStream): Promise<string> {
+async function save(output: string, name: string, bytes: ByteStream, mode: number | undefined): Promise<string> {
   const found = await stat(output).catch(() => undefined);
   if (found?.isDirectory()) {
     const path = join(output, plainFileName(name));
     if (await lstat(path).catch(() => undefined)) {
       fail("ALREADY_EXISTS", `${path} exists already. To replace it, name it with --output.`);
     }
-    await writeWhole(path, bytes, undefined);
+    await writeWhole(path, bytes, mode);
     return path;
   }
   // A pipe or device must be written to, not replaced.
   if (found && !found.isFile()) await writeFile(output, whenWhole(bytes));
-  else await writeWhole(found ? await realpath(output) : output, bytes, found?.mode);
+  else await writeWhole(found ? await realpath(output) : output, bytes, found?.mode ?? mode);
   return output;
 }
 
 export function filesFrom(cwd: string): Files {
   return {
     read: (path) => read(resolve(cwd, path)).catch((error) => Promise.reject(explained(error, `read ${path}`))),
-    async save(output, name, bytes) {
+    async save(output, name, bytes, mode) {
       try {
         const path = resolve(cwd, output);
         // `resolve` drops the slash that says this is a folder.
         if (/[/\\]$/.test(output)) await access(path);
-        return await save(path, name, bytes);
+        return await save(path, name, bytes, mode);
       } catch (error) {
         throw explained(error, `write ${output}`);
       }

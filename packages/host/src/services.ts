@@ -3,6 +3,7 @@ import { hostname, userInfo } from "node:os";
 import { join, resolve } from "node:path";
 import { currentThread } from "@openmates/agents/drivers/environment";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
+import { TEMPORARY } from "@openmates/relay/sqlite";
 import { type Caller, EMBEDDED, hashFields, lazy, type Services, withPrefix } from "@openmates/sdk";
 import { findFolder } from "./folder.ts";
 import { NodeKeyStore } from "./key-store.ts";
@@ -50,6 +51,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
     store,
     keyStore: new NodeKeyStore(stateDir, env, hasData),
     remains: remainsIn(stateDir),
+    scratchStore: () => openSqliteStore(TEMPORARY),
     connect: async (address, signer) =>
       address.url === EMBEDDED
         ? openEmbeddedTransport(relayFile, signer.publicKey)

@@ -3,6 +3,8 @@ import { fail, OpenMatesError } from "@openmates/protocol";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 
 export const IN_MEMORY = ":memory:";
+/** A database that moves to a nameless file when it outgrows its cache. */
+export const TEMPORARY = "";
 const LOCK_WAIT_MS = 30_000;
 const SCRUB_WAIT_MS = 5000;
 const LONGEST_PAUSE_MS = 40;
@@ -63,7 +65,7 @@ async function retryWhileBusy(waitMs: number, attempt: () => boolean): Promise<b
 
 /** SQLite gives its WAL the database's own mode. Closing a file drops this process's locks on it, hence `wx`. */
 function createPrivately(file: string): void {
-  if (file === IN_MEMORY || existsSync(file)) return;
+  if (existsSync(file)) return;
   try {
     closeSync(openSync(file, "wx", 0o600));
   } catch (error) {
@@ -103,19 +105,21 @@ export class Sqlite {
     file: string,
     { migrations, lockWaitMs = LOCK_WAIT_MS, remedy = "Restore it from a backup." }: SqliteOptions,
   ) {
-    this.#file = file;
+    const isNamed = file !== IN_MEMORY && file !== TEMPORARY;
+    this.#file = file || "a temporary file";
     this.#remedy = remedy;
     this.#migrations = migrations;
     this.#lockWaitMs = lockWaitMs;
-    this.#schema = file === IN_MEMORY ? "main" : "file";
-    this.#connection = new DatabaseSync(IN_MEMORY);
+    this.#schema = isNamed ? "file" : "main";
+    this.#connection = new DatabaseSync(isNamed ? IN_MEMORY : file);
   }
 
   /** Opens or creates `file`, whose folder must exist, and brings its schema up to date. */
   static async open(file: string, options: SqliteOptions): Promise<Sqlite> {
     const database = new Sqlite(file, options);
     try {
-      if (file !== IN_MEMORY) await database.#attach();
+      if (database.#schema === "file") await database.#attach();
+      if (file === TEMPORARY) database.#connection.exec(`PRAGMA temp_store = FILE; PRAGMA cache_size = -${CACHE_KIB}`);
       await database.#migrate();
     } catch (error) {
       await database.close();

@@ -81,8 +81,9 @@ export interface Files {
   /**
    * Writes the file `output`, whole or not at all, and returns its path.
    * @param name - Untrusted. It names the file if `output` is a folder, and then replaces none.
+   * @param mode - The permissions of a file that is new.
    */
-  save(output: string, name: string, bytes: ByteStream): Promise<string>;
+  save(output: string, name: string, bytes: ByteStream, mode?: number): Promise<string>;
 }
 
 /** What outlasts the store, so that a device which loses it finds its projects again. */
@@ -98,6 +99,8 @@ export interface Services {
   store: Store;
   keyStore: KeyStore;
   remains?: Remains;
+  /** An empty store for what may not fit in memory. It is gone once it is closed. */
+  scratchStore?(): Promise<Store>;
   connect(address: RelayAddress, signer: Signer): Promise<Transport>;
   /** The name that other members see, until the user picks one. */
   userName(): string;

@@ -69,7 +69,7 @@ async function refuseIfRemoved({ log, owner }: Replica): Promise<void> {
 }
 
 /** Few enough that what is made of them dies young, and enough that few signatures need checking. */
-const SLICE_ENTRIES = 500;
+export const SLICE_ENTRIES = 500;
 
 async function store(replica: Replica, checker: LogChecker, page: Page, isFirstSync: boolean): Promise<void> {
   const entries = await unseenEntries(replica, checker.head, page);

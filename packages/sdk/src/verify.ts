@@ -1,16 +1,10 @@
-import {
-  type CheckedEntry,
-  EMPTY_HEAD,
-  fail,
-  type Head,
-  hasCode,
-  integrityError,
-  LogChecker,
-  type Rows,
-} from "@openmates/protocol";
+import { EMPTY_HEAD, fail, type Head, hasCode, integrityError, LogChecker } from "@openmates/protocol";
 import type { Project } from "./project.ts";
+import { AuditedLog } from "./replica/audited-log.ts";
 import { ReplicaCheck, soundPin } from "./replica/damage.ts";
-import { checkPage, expectingLog, type Link, pull, REPAIR_HINT } from "./sync.ts";
+import { memoryStore } from "./store/memory.ts";
+import type { Store } from "./store/store.ts";
+import { checkPage, expectingLog, type Link, pull, REPAIR_HINT, SLICE_ENTRIES } from "./sync.ts";
 
 export function formatHead({ seq, hash }: Head): string {
   return `${seq}:${hash}`;
@@ -25,22 +19,16 @@ export function parseHead(typed: string): Head {
 
 /** The relay's whole log, checked from its first entry with every signature. */
 class Audit {
-  readonly rows: Rows = new Map();
-  /** Row → the entry that last changed it. */
-  readonly changedBy = new Map<string, number>();
-  readonly hashes: string[] = [EMPTY_HEAD.hash];
   readonly checker: LogChecker;
+  readonly #log: AuditedLog;
   readonly #link: Link;
   readonly #replica: ReplicaCheck;
 
-  constructor(link: Link) {
+  constructor(link: Link, scratch: Store) {
     this.#link = link;
+    this.#log = new AuditedLog(scratch);
     this.#replica = new ReplicaCheck(link.access);
-    const source = {
-      rows: async (keys: string[]): Promise<Rows> => new Map(keys.map((key) => [key, this.rows.get(key)])),
-      hashAt: async (seq: number): Promise<string | undefined> => this.hashes[seq],
-    };
-    this.checker = new LogChecker(link.project, EMPTY_HEAD, source, { everySignature: true });
+    this.checker = new LogChecker(link.project, EMPTY_HEAD, this.#log, { everySignature: true });
   }
 
   async catchUp(pin: Head): Promise<void> {
@@ -48,81 +36,76 @@ class Audit {
     for (;;) {
       const page = await expectingLog(pin, this.#link.transport.pull(this.#link.project, checker.head.seq));
       const before = checker.head;
-      const checked: CheckedEntry[] = [];
-      for (const entry of page.entries) {
-        const { entries, changed } = await checker.check([entry]);
-        checked.push(...entries);
-        for (const [key, row] of changed) {
-          this.rows.set(key, row);
-          this.changedBy.set(key, entry.seq);
-        }
-        this.hashes.push(entry.hash);
+      for (let start = 0; start < page.entries.length; start += SLICE_ENTRIES) {
+        const checked = await checker.check(page.entries.slice(start, start + SLICE_ENTRIES));
+        await this.#log.append(checked);
+        await this.#replica.compareEntries(checked.entries);
       }
       checkPage(before, page);
-      await this.#replica.compareEntries(checked);
       if (checker.head.seq >= page.head.seq) return checker.requireSettled();
       this.#link.progress(checker.head.seq, page.head.seq);
     }
   }
 
-  require({ seq, hash }: Head, whose: string): void {
+  async require({ seq, hash }: Head, whose: string): Promise<void> {
     if (seq > this.checker.head.seq) {
       throw integrityError(
         this.checker.head.seq + 1,
         `The log ends before it, but ${whose} is at ${seq}. ${REPAIR_HINT}`,
       );
     }
-    if (this.hashes[seq] !== hash)
+    if ((await this.#log.hashAt(seq)) !== hash)
       throw integrityError(seq, `The relay has another history than ${whose}. ${REPAIR_HINT}`);
   }
 
   /** No client reads the relay's derived rows, but it judges commits by them. */
   async checkRows(pin: Head): Promise<void> {
     const start = this.checker.head.seq;
-    const unseen = new Set(this.rows.keys());
-    const wrong = (key: string): Error =>
-      integrityError(this.changedBy.get(key) ?? start, `The relay's row ${key} is not what the log gives.`);
-    for (let after = ""; ; ) {
-      const { head, rows } = await this.#link.transport.rows(this.#link.project, after);
-      if (head.seq > this.checker.head.seq) await this.catchUp(pin);
-      for (const [key, json] of rows) {
-        // A row that others changed during this check cannot be compared.
-        if ((this.changedBy.get(key) ?? 0) <= start && json !== JSON.stringify(this.rows.get(key))) throw wrong(key);
-        if (key <= after) throw wrong(key);
-        unseen.delete(key);
-        after = key;
-      }
-      if (rows.length === 0) break;
-    }
-    for (const key of unseen) throw wrong(key);
+    const wrong = await this.#log.firstDifference(this.#relayRows(pin), start);
+    if (wrong) throw integrityError(wrong.seq ?? start, `The relay's row ${wrong.key} is not what the log gives.`);
   }
 
   async checkReplica(): Promise<void> {
-    while (!(await this.#replica.finish(this.checker.head, this.rows, this.changedBy))) {
+    while (!(await this.#replica.finish(this.checker.head, this.#log))) {
       const pin = await this.#link.access.read(soundPin);
       await this.catchUp(pin);
-      this.require(pin, "this device");
+      await this.require(pin, "this device");
+    }
+  }
+
+  async *#relayRows(pin: Head): AsyncGenerator<[key: string, json: string][]> {
+    for (let after: string | undefined = ""; after !== undefined; ) {
+      const { head, rows } = await this.#link.transport.rows(this.#link.project, after);
+      if (head.seq > this.checker.head.seq) await this.catchUp(pin);
+      yield rows;
+      after = rows.at(-1)?.[0];
     }
   }
 }
 
-async function verifyAt(link: Link, other: Head | undefined): Promise<Head> {
+async function verifyAt(project: Project, other: Head | undefined): Promise<Head> {
+  const link = await project.link();
   const pin = await link.access.read(soundPin);
-  const audit = new Audit(link);
-  await audit.catchUp(pin);
-  audit.require(pin, "this device");
-  if (other) audit.require(other, "the given head");
-  await audit.checkRows(pin);
-  await audit.checkReplica();
-  await pull(link, pin);
-  return audit.checker.head;
+  const scratch = (await project.session.services.scratchStore?.()) ?? memoryStore();
+  try {
+    const audit = new Audit(link, scratch);
+    await audit.catchUp(pin);
+    await audit.require(pin, "this device");
+    if (other) await audit.require(other, "the given head");
+    await audit.checkRows(pin);
+    await audit.checkReplica();
+    await pull(link, pin);
+    return audit.checker.head;
+  } finally {
+    await scratch.close();
+  }
 }
 
 /** Checks the relay's whole copy against the rules, this device's pin and another's head, and the replica against it. */
 export async function verifyProject(project: Project, otherHead: string | undefined): Promise<Head> {
   const other = otherHead === undefined ? undefined : parseHead(otherHead);
   try {
-    return await verifyAt(await project.link(), other);
+    return await verifyAt(project, other);
   } catch (error) {
     if (!hasCode(error, "INTEGRITY_ERROR", "PROJECT_NOT_FOUND")) throw error;
     // Another process may have moved the project meanwhile.

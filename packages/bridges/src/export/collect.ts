@@ -1,13 +1,6 @@
-import {
-  type ActivityEntry,
-  isActivity,
-  presentEntry,
-  presentTask,
-  type Replica,
-  STATUSES,
-  type Task,
-} from "@openmates/sdk";
-import { positionOf, shelvesOf } from "@openmates/sdk/tasks/summary";
+import { type ActivityEntry, isActivity, presentEntry, type Replica, rowKey, type Task } from "@openmates/sdk";
+import { presentTasks } from "@openmates/sdk/tasks/present";
+import { positionOf, type TaskSummary } from "@openmates/sdk/tasks/summary";
 
 export interface ExportedTask extends Task {
   position?: string;
@@ -16,20 +9,34 @@ export interface ExportedTask extends Task {
   activity: ActivityEntry[];
 }
 
-/** Every task, in the order of creation. */
-export async function* collectTasks(view: Replica, { withActivity = true } = {}): AsyncGenerator<ExportedTask> {
-  const summaries = await view.index.select({ shelves: STATUSES.flatMap(shelvesOf) });
+/** Few enough that the longest descriptions still fit in memory together. */
+const BATCH_TASKS = 100;
+
+/** Every task, in the order of creation, a batch at a time. */
+export async function* collectTasks(view: Replica, { withActivity = true } = {}): AsyncGenerator<ExportedTask[]> {
+  const { log, index } = view;
   // An import may number tasks differently, so a hand-made order must not rest on numbers.
-  const isReordered = summaries.some(({ card }) => card.position);
+  const isReordered = (await index.positions.size()) > 0;
+  const { tasks: last } = await view.state();
   const names = new Map<string, string>();
-  for (const summary of summaries.sort((a, b) => a.number - b.number)) {
-    const { related, ...task } = await presentTask(view, summary);
-    const activity: ActivityEntry[] = [];
-    for await (const event of withActivity ? view.log.eventsAndComments(summary.id) : []) {
-      if (isActivity(event)) activity.push(await presentEntry(view, event, names));
+  for (let first = 1; first <= last; first += BATCH_TASKS) {
+    const ids = await log.rows(Array.from({ length: BATCH_TASKS }, (_, step) => rowKey.number(first + step)));
+    const summaries = await index.tasks(ids.values() as Iterable<string>);
+    const discussions = await log.rows(summaries.map(({ id }) => rowKey.discussion(id)));
+    const tasks = (await presentTasks(view, summaries)) as ExportedTask[];
+    for (const [place, task] of tasks.entries()) {
+      const summary = summaries[place] as TaskSummary;
+      task.position = isReordered ? positionOf(summary) : undefined;
+      task.aliases = summary.card.aliases;
+      task.branch = summary.card.branch;
+      task.activity = [];
+      const { id } = summary;
+      const events = discussions.has(rowKey.discussion(id)) ? log.eventsAndComments(id) : log.events(id);
+      for await (const event of withActivity ? events : []) {
+        if (isActivity(event)) task.activity.push(await presentEntry(view, event, names));
+      }
     }
-    const { aliases, branch } = summary.card;
-    yield { ...task, position: isReordered ? positionOf(summary) : undefined, aliases, branch, activity };
+    if (tasks.length > 0) yield tasks;
   }
 }
 
@@ -45,8 +52,7 @@ export function checklist({ criteria }: Task): string[] {
   return criteria.map(({ text, done }) => `- [${done ? "x" : " "}] ${text}`);
 }
 
-/** Gives the id that people use for a task among these. */
-export function namer(tasks: Task[]): (id: string) => string {
-  const names = new Map(tasks.map((task) => [task.task_id, task.short_id]));
-  return (id) => names.get(id) ?? id;
+/** The id that people use for `task`, or for one that it names. */
+export function nameIn(task: Task, id = task.task_id): string {
+  return [task, ...(task.related ?? [])].find(({ task_id }) => task_id === id)?.short_id ?? id;
 }

@@ -1,9 +1,11 @@
-import { writeFile } from "node:fs/promises";
-import { fail, type Project } from "@openmates/sdk";
+import { constants } from "node:buffer";
+import { type Context, expectManyChecks, fail, type Project, type Replica, utf8 } from "@openmates/sdk";
+import { diskOf } from "@openmates/sdk/attachments/disk";
 import { memberName } from "@openmates/sdk/tasks/people";
 import { Warnings } from "../import/warnings.ts";
 import { collectTasks, type ExportedTask } from "./collect.ts";
-import { EXPORT_VERSION } from "./version.ts";
+import { withFiles } from "./files.ts";
+import { toJson } from "./json.ts";
 
 export type ExportFormat = "json" | "csv" | "markdown";
 
@@ -12,49 +14,64 @@ export interface ExportResult {
   exported: number;
   /** The file that was written. */
   output: string | null;
-  /** The export itself, when no file was named. */
+  /** The export itself, when no file was named and no `onText` took it. */
   text: string | null;
   warnings: string[];
 }
 
-const TASKS_PER_PIECE = 250;
-
-/** One task to a line, so that two exports can be compared. */
-function* toJson(project: string, exporter: string, tasks: ExportedTask[]): Generator<string> {
-  const head = JSON.stringify({ format: "openmates", version: EXPORT_VERSION, project, exported_by: exporter });
-  yield `${head.slice(0, -1)},"tasks":[`;
-  for (let start = 0; start < tasks.length; start += TASKS_PER_PIECE) {
-    const lines = tasks.slice(start, start + TASKS_PER_PIECE).map((task) => JSON.stringify(task));
-    yield `${start > 0 ? "," : ""}\n${lines.join(",\n")}`;
-  }
-  yield "\n]}\n";
-}
+const EXTENSIONS = { json: "json", csv: "csv", markdown: "md" };
+/** The export is not encrypted, so only its owner may read it. */
+const PRIVATE = 0o600;
 
 function formatOf(file = ""): ExportFormat {
   return /\.csv$/i.test(file) ? "csv" : /\.(md|markdown)$/i.test(file) ? "markdown" : "json";
 }
 
-export async function exportTasks(
-  project: Project,
-  options: { format?: ExportFormat; output?: string },
-): Promise<ExportResult> {
-  const { output, format = formatOf(output) } = options;
-  const { tasks, exporter } = await project.read(async (view) => {
-    const tasks: ExportedTask[] = [];
-    for await (const task of collectTasks(view, { withActivity: format !== "csv" })) tasks.push(task);
-    return { tasks, exporter: await memberName(view, view.account) };
-  });
+async function* piecesOf(project: Project, view: Replica, result: ExportResult): AsyncGenerator<string> {
+  const { format } = result;
+  async function* batches(): AsyncGenerator<ExportedTask[]> {
+    for await (const tasks of collectTasks(view, { withActivity: format !== "csv" })) {
+      result.exported += tasks.length;
+      yield tasks;
+    }
+  }
+  if (format === "csv") return yield* (await import("./csv.ts")).toCsv(batches());
+  if (format === "markdown") return yield* (await import("./markdown.ts")).toMarkdown(project.name, batches());
   const warnings = new Warnings();
-  if (format === "json") await (await import("./files.ts")).embedFiles(project, tasks, warnings);
-  const result = { format, exported: tasks.length, warnings: warnings.list() };
-  let pieces: Iterable<string>;
-  if (format === "csv") pieces = [(await import("./csv.ts")).toCsv(tasks)];
-  else if (format === "markdown") pieces = [(await import("./markdown.ts")).toMarkdown(project.name, tasks)];
-  else pieces = toJson(project.name, exporter, tasks);
-  if (output === undefined || output === "-") return { ...result, output: null, text: [...pieces].join("") };
-  // The export is not encrypted, so only its owner may read it.
-  await writeFile(output, pieces, { mode: 0o600 }).catch((error: Error) =>
-    fail("INVALID_INPUT", `${output} cannot be written: ${error.message}`),
-  );
-  return { ...result, output, text: null };
+  yield* toJson(project.name, await memberName(view, view.account), withFiles(project, view, batches(), warnings));
+  result.warnings = warnings.list();
+}
+
+async function whole(pieces: AsyncIterable<string>): Promise<string> {
+  let text = "";
+  for await (const piece of pieces) {
+    if (text.length + piece.length > constants.MAX_STRING_LENGTH) {
+      fail("LIMIT_EXCEEDED", "The export is longer than one text can be. Write it to a file, with --output.");
+    }
+    text += piece;
+  }
+  return text;
+}
+
+async function* bytesOf(pieces: AsyncIterable<string>): AsyncGenerator<Uint8Array> {
+  for await (const piece of pieces) yield utf8(piece);
+}
+
+/** Writes one state of the project as it reads it, so that a large one is never held whole. */
+export async function exportTasks(
+  { output, format = formatOf(output) }: { format?: ExportFormat; output?: string },
+  context: Context,
+): Promise<ExportResult> {
+  await expectManyChecks();
+  const project = await context.project();
+  return project.read(async (view) => {
+    const result: ExportResult = { format, exported: 0, warnings: [], output: null, text: null };
+    const pieces = piecesOf(project, view, result);
+    if (output !== undefined && output !== "-") {
+      const name = `${project.name}.${EXTENSIONS[format]}`;
+      result.output = await (await diskOf(context)).save(output, name, bytesOf(pieces), PRIVATE);
+    } else if (context.onText) for await (const piece of pieces) context.onText(piece);
+    else result.text = await whole(pieces);
+    return result;
+  });
 }

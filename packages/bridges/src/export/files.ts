@@ -1,4 +1,4 @@
-import { hasCode, LIMITS, type Project } from "@openmates/sdk";
+import { hasCode, LIMITS, type Project, type Replica } from "@openmates/sdk";
 import { downloadBlob } from "@openmates/sdk/attachments/blobs";
 import { taskFiles } from "@openmates/sdk/attachments/list";
 import type { Warnings } from "../import/warnings.ts";
@@ -8,11 +8,16 @@ import type { ExportedTask } from "./collect.ts";
 const MOST_BYTES = LIMITS.importBytes / 2;
 
 /** Puts each attachment's content beside its name, as `data`. One that cannot be had is reported, and the rest go on. */
-export async function embedFiles(project: Project, tasks: ExportedTask[], warnings: Warnings): Promise<void> {
+export async function* withFiles(
+  project: Project,
+  view: Replica,
+  batches: AsyncIterable<ExportedTask[]>,
+  warnings: Warnings,
+): AsyncGenerator<ExportedTask[]> {
   let room = MOST_BYTES;
-  for (const task of tasks) {
+  async function embed(task: ExportedTask): Promise<void> {
     const listed = task.activity.flatMap((entry) => entry.attachments);
-    const files = listed.length > 0 ? await project.readLocal((view) => taskFiles(view, task.task_id)) : [];
+    const files = listed.length > 0 ? await taskFiles(view, task.task_id) : [];
     for (const { attachment, owner, blob, secret } of files) {
       const target = listed.find(({ entry_id, name }) => entry_id === attachment.entry_id && name === attachment.name);
       const label = `${task.short_id} ${attachment.name}`;
@@ -34,5 +39,9 @@ export async function embedFiles(project: Project, tasks: ExportedTask[], warnin
         warnings.add(`Files that could not be fetched (${error.code}) are left out`, label);
       }
     }
+  }
+  for await (const tasks of batches) {
+    for (const task of tasks) await embed(task);
+    yield tasks;
   }
 }

@@ -1,4 +1,4 @@
-import { dueText, type ExportedTask, isoTime, namer } from "./collect.ts";
+import { dueText, type ExportedTask, isoTime, nameIn } from "./collect.ts";
 
 const CONTROL = /[^\P{Cc}\n\t]/gu;
 
@@ -17,7 +17,8 @@ function fenced(text: string): string {
   return `${fence}markdown\n${text.replace(/\r\n?/g, "\n").replace(CONTROL, "\ufffd")}\n${fence}`;
 }
 
-function section(task: ExportedTask, name: (id: string) => string): string[] {
+function section(task: ExportedTask): string[] {
+  const name = (id: string): string => nameIn(task, id);
   const facts = Object.entries({
     Status: task.status.replace("_", " "),
     Priority: task.priority > 0 && task.priority_level,
@@ -48,7 +49,7 @@ function section(task: ExportedTask, name: (id: string) => string): string[] {
   ];
 }
 
-export function toMarkdown(project: string, tasks: ExportedTask[]): string {
-  const name = namer(tasks);
-  return `${[`# ${inline(project)}`, ...tasks.flatMap((task) => section(task, name))].filter(Boolean).join("\n\n")}\n`;
+export async function* toMarkdown(project: string, batches: AsyncIterable<ExportedTask[]>): AsyncGenerator<string> {
+  yield `# ${inline(project)}\n`;
+  for await (const tasks of batches) yield `\n${tasks.flatMap(section).filter(Boolean).join("\n\n")}\n`;
 }

@@ -1,4 +1,4 @@
-import { fail, type Project, rowKey } from "@openmates/sdk";
+import { expectManyChecks, fail, type Project, rowKey } from "@openmates/sdk";
 import { type PlannedIntent, planImport } from "./plan.ts";
 import { type ReadOptions, readSource } from "./read.ts";
 import type { Format } from "./record.ts";
@@ -32,6 +32,7 @@ export async function importTasks(
   options: ImportOptions,
 ): Promise<ImportResult> {
   const source = await readSource(path, options);
+  await expectManyChecks();
   const project = await open();
   const { intents, ...counts } = await project.read(async (view) => {
     const role = (await view.log.row(rowKey.member(view.account)))?.role;

@@ -1,4 +1,5 @@
 import { LIMITS, OpenMatesError } from "@openmates/sdk";
+import { visit } from "jsonc-parser";
 import { isObject } from "./fields.ts";
 import { checkCount } from "./files.ts";
 import { badRecord, type Format } from "./record.ts";
@@ -29,6 +30,21 @@ function countMatches(text: string, pattern: RegExp, most: number): number {
   return count;
 }
 
+/** `JSON.parse` names no place for most faults, so a slower parser looks for it. */
+function placeOfFault(text: string): string {
+  let place = "the top of the file";
+  const onError = (_code: number, _offset: number, _length: number, line: number, column: number): never => {
+    place = `line ${line + 1}, column ${column + 1}`;
+    throw new SyntaxError(place);
+  };
+  try {
+    visit(text, { onError }, { disallowComments: true });
+  } catch {
+    // It stops at the first fault, or where nesting outgrows the stack.
+  }
+  return place;
+}
+
 /** The items of an array, the objects of a file with one to a line, or a lone object. */
 export function parseItems(text: string): Item[] {
   checkCount(countMatches(text, /[[{]/g, LIMITS.importBrackets), LIMITS.importBrackets, "opening brackets");
@@ -49,11 +65,7 @@ export function parseItems(text: string): Item[] {
   } catch (error) {
     if (error instanceof OpenMatesError) throw error;
     const { message } = error as SyntaxError;
-    if (!place.startsWith("line")) {
-      const position = /position (\d+)/.exec(message)?.[1];
-      place = position ? `line ${text.slice(0, Number(position)).split("\n").length}` : "the text quoted here";
-      if (message.includes("end of JSON")) place = "the end of the file";
-    }
+    if (!place.startsWith("line")) place = placeOfFault(text);
     return badRecord(place, `this is not valid JSON (${message.replace(/\s+/g, " ")}).`);
   }
 }

@@ -13,11 +13,12 @@ export const importExportCommands: Commands = {
   "tasks export": fromOperation("tasks.export", {
     examples: ["tasks export --output tasks.json", "tasks export --format csv"],
     async run(values, cli) {
-      const result = await cli.call("tasks.export", values);
-      const { text, format, warnings } = result;
+      const isBare = !cli.out.isTerminal && (!cli.json || (values.format ?? "json") === "json");
+      const result = await cli.call("tasks.export", values, isBare ? { onText: (text) => cli.out.write(text) } : {});
+      const { text, output, format, warnings } = result;
       for (const message of warnings) cli.notify({ kind: "warning", message });
-      if (text === null || (cli.json && format !== "json")) return result;
-      cli.out.write(cli.out.isTerminal ? (format === "json" ? terminalJson : block)(text) : text);
+      if (output !== null || (cli.json && format !== "json")) return result;
+      if (text) cli.out.write(cli.out.isTerminal ? (format === "json" ? terminalJson : block)(text) : text);
       return undefined;
     },
     print: ({ exported, output }) =>

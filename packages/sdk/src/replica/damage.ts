@@ -6,7 +6,6 @@ import {
   type Head,
   hasCode,
   ownerOf,
-  type Rows,
   rowKey,
   type TaskRow,
 } from "@openmates/protocol";
@@ -14,6 +13,7 @@ import type { Project } from "../project.ts";
 import { scanRange, withPrefix } from "../store/store.ts";
 import { expectingLog, pull, REPAIR_HINT } from "../sync.ts";
 import { type Access, heldAccess } from "./access.ts";
+import type { AuditedLog } from "./audited-log.ts";
 import type { Replica } from "./replica.ts";
 
 function damaged(what: string): never {
@@ -45,11 +45,17 @@ async function unopenable({ log, vault }: Replica, prefix: string): Promise<stri
   return names;
 }
 
-async function indexHolds({ index }: Replica, ids: string[]): Promise<boolean> {
-  let listed = 0;
+async function indexHolds({ log, index }: Replica): Promise<boolean> {
+  const start = rowKey.task("");
+  let unlisted = 0;
   try {
-    for await (const page of index.list.scan()) listed += page.length;
-    return listed === ids.length && (await index.tasks(ids)).length === ids.length;
+    for await (const rows of log.rowTexts(start)) {
+      const live = rows.filter(([, json]) => !(JSON.parse(json) as TaskRow).deleted);
+      if ((await index.tasks(live.map(([key]) => key.slice(start.length)))).length !== live.length) return false;
+      unlisted += live.length;
+    }
+    for await (const page of index.list.scan()) unlisted -= page.length;
+    return unlisted === 0;
   } catch (error) {
     if (!hasCode(error, "STORAGE_ERROR")) throw error;
     return false;
@@ -84,30 +90,18 @@ export class ReplicaCheck {
     });
   }
 
-  /**
-   * Call once the whole log has passed. Returns false if the replica has since gone beyond `head`.
-   * @param changedBy - Row → the entry that last changed it.
-   */
-  finish(head: Head, rows: Rows, changedBy: Map<string, number>): Promise<boolean> {
+  /** Call once the whole log has passed. Returns false if the replica has since gone beyond `head`. */
+  finish(head: Head, audited: AuditedLog): Promise<boolean> {
     return this.#access.read(async (replica) => {
       const { log } = replica;
       const pin = await log.head();
       if (pin.seq > head.seq) return false;
       for (const items of this.#suspects.values()) for (const seq of items.values()) damaged(`entry ${seq}`);
-      const isSettled = (key: string): boolean => (changedBy.get(key) ?? 0) <= pin.seq;
-      const unseen = new Set([...rows.keys()].filter(isSettled));
-      const tasks: string[] = [];
-      for await (const found of log.rowTexts())
-        for (const [key, json] of found) {
-          if (isSettled(key) && json !== JSON.stringify(rows.get(key))) damaged(`the row ${key}`);
-          unseen.delete(key);
-          const id = key.slice(rowKey.task("").length);
-          if (key === rowKey.task(id) && !(JSON.parse(json) as TaskRow).deleted) tasks.push(id);
-        }
-      for (const key of unseen) damaged(`the row ${key}`);
+      const wrong = await audited.firstDifference(log.rowTexts(), pin.seq);
+      if (wrong) damaged(`the row ${wrong.key}`);
       if ((await unopenable(replica, replica.keys.prefix)).length > 0) damaged("one of the project's keys");
       if ((await unopenable(replica, replica.indexPrefix)).length > 0) damaged("its index");
-      if ((await replica.indexIsCurrent()) && !(await indexHolds(replica, tasks))) damaged("its index");
+      if ((await replica.indexIsCurrent()) && !(await indexHolds(replica))) damaged("its index");
       return true;
     });
   }

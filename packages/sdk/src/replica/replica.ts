@@ -7,11 +7,13 @@ import {
   type LogRow,
   ownerOf,
   type Place,
+  type Position,
   partSlots,
   type RecordRow,
   rowKey,
   subjectKey,
   subjectOf,
+  type TaskRow,
 } from "@openmates/protocol";
 import type { Device } from "../account/device.ts";
 import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
@@ -40,6 +42,16 @@ export interface StoredRecord {
   value: Content<"record">;
 }
 
+interface Readable<Purpose extends ContentPurpose> {
+  content?: Content<Purpose>;
+  unreadable?: Derived["unreadable"];
+}
+
+/** Bounds the memory of a first sync. Fewer would be slower, since each round may reseal every page of the list. */
+const TASKS_AT_ONCE = 25_000;
+/** About as many as a batch of tasks has. */
+const MOST_SUBJECT_KEYS = 1000;
+
 /** The version that a change writes its parts at. */
 export function versionWritten(change: Change): number {
   return "base" in change ? change.base + 1 : 1;
@@ -63,6 +75,7 @@ export class Replica {
   /** Where writes from the outbox are laid over the log: how far the real log reaches. */
   pending: { seq: number; tasks: number } | null = null;
   #indexDeferred = false;
+  readonly #subjectKeys = new Map<string, Key>();
 
   constructor(transaction: Transaction, owner: ReplicaOwner) {
     this.owner = owner;
@@ -80,8 +93,15 @@ export class Replica {
   }
 
   async subjectKey(epoch: number, subject: string): Promise<Key | undefined> {
+    const name = `${epoch}/${subject}`;
+    const known = this.#subjectKeys.get(name);
+    if (known) return known;
     const epochKey = await this.keys.get(epoch);
-    return epochKey && subjectKey(epochKey, this.project, subject);
+    if (!epochKey) return undefined;
+    const key = subjectKey(epochKey, this.project, subject);
+    if (this.#subjectKeys.size === MOST_SUBJECT_KEYS) this.#subjectKeys.clear();
+    this.#subjectKeys.set(name, key);
+    return key;
   }
 
   /** Undefined if the change has no such part. Null if it has one that was erased, or does not open or parse. */
@@ -107,7 +127,7 @@ export class Replica {
   async lastReadable<Purpose extends ContentPurpose>(
     purpose: Purpose,
     newest: LogEvent | undefined,
-  ): Promise<{ content?: Content<Purpose>; unreadable?: Derived["unreadable"] }> {
+  ): Promise<Readable<Purpose>> {
     if (!newest) return {};
     const content = await this.open(newest, purpose);
     if (content) return { content };
@@ -120,12 +140,23 @@ export class Replica {
   }
 
   /** A task's current card or body. */
-  async current<Purpose extends "card" | "body">(
-    task: string,
+  async current<Purpose extends "card" | "body">(id: string, purpose: Purpose): Promise<Readable<Purpose>> {
+    return (await this.currentOfEach([{ id }], purpose))[0] as Readable<Purpose>;
+  }
+
+  async currentOfEach<Purpose extends "card" | "body">(
+    tasks: { id: string }[],
     purpose: Purpose,
-  ): ReturnType<typeof this.lastReadable<Purpose>> {
-    const at = (await this.log.row(rowKey.task(task)))?.[purpose];
-    return this.lastReadable(purpose, at ? await this.log.event(task, at) : undefined);
+  ): Promise<Readable<Purpose>[]> {
+    const rows = await this.log.rows(tasks.map(({ id }) => rowKey.task(id)));
+    const places = tasks.flatMap(({ id }): [string, Position][] => {
+      const at = (rows.get(rowKey.task(id)) as TaskRow | undefined)?.[purpose];
+      return at ? [[id, at]] : [];
+    });
+    const events = new Map((await this.log.eventsAt(places)).map((event, index) => [places[index]?.[0], event]));
+    const found: Readable<Purpose>[] = [];
+    for (const { id } of tasks) found.push(await this.lastReadable(purpose, events.get(id)));
+    return found;
   }
 
   async record(kind: string, id: string): Promise<StoredRecord | undefined> {
@@ -177,7 +208,9 @@ export class Replica {
     const { seq } = await this.log.head();
     if (from === seq) return;
     const { changed, deletions, rescheduled } = await this.#changesBetween(from, seq);
-    await indexTasks(this, changed);
+    for (let start = 0; start < changed.length; start += TASKS_AT_ONCE) {
+      await indexTasks(this, changed.slice(start, start + TASKS_AT_ONCE));
+    }
     if (rescheduled) await setDueTime(this, 0);
     if (deletions.length > 0) {
       await new (await import("./search-index.ts")).SearchIndex(this).purge(deletions);
@@ -216,10 +249,12 @@ export class Replica {
     if (from === 0) {
       // An empty index lacks every task and holds nothing to purge, so the log need not be read again.
       const start = rowKey.task("");
-      const rows = await this.log.rowRange(withPrefix(start));
+      const changed: string[] = [];
+      for await (const rows of this.log.rowTexts(start))
+        for (const [key] of rows) changed.push(key.slice(start.length));
       const schedules = await this.log.rowRange({ ...withPrefix(rowKey.record(SCHEDULE_KIND, "")), limit: 1 });
       return {
-        changed: rows.map(([key]) => key.slice(start.length)),
+        changed,
         deletions: [],
         rescheduled: schedules.length > 0,
       };

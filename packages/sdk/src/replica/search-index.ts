@@ -1,4 +1,4 @@
-import { type Change, type CommentRow, type Position, rowKey, type TaskRow } from "@openmates/protocol";
+import { type Change, type CommentRow, rowKey, type TaskRow } from "@openmates/protocol";
 import { sortable } from "../store/store.ts";
 import { fold } from "../tasks/fold.ts";
 import { PagedList } from "./paged-list.ts";
@@ -16,7 +16,6 @@ export interface Hit {
   comment: string | undefined;
 }
 
-const NOWHERE: Position = [0, 0];
 const TASK_FIELDS = ["title", "labels", "description"] as const;
 const NUMBER_DIGITS = 8;
 /** One step of catching up holds the store's lock for about this many changes. */
@@ -122,17 +121,16 @@ export class SearchIndex {
       if (change.type === "comment.add") comments.push([change.task, change.comment]);
       else if ("card" in change || "body" in change) edited.add(change.task);
     }
-    const rows = await replica.log.rows([
-      ...[...edited].map(rowKey.task),
-      ...comments.flatMap(([task, comment]) => [rowKey.task(task), rowKey.comment(task, comment)]),
-    ]);
+    const rows = await replica.log.rows(
+      comments.flatMap(([task, comment]) => [rowKey.task(task), rowKey.comment(task, comment)]),
+    );
     const rowOf = (task: string): TaskRow => rows.get(rowKey.task(task)) as TaskRow;
     const items = new Map<string, Item>();
 
     const tasks = await replica.index.tasks(edited);
-    const bodies = await replica.log.eventsAt(tasks.map(({ id }) => [id, rowOf(id).body ?? NOWHERE]));
+    const bodies = await replica.currentOfEach(tasks, "body");
     for (const [index, { number, card }] of tasks.entries()) {
-      const { content } = await replica.lastReadable("body", bodies[index]);
+      const content = bodies[index]?.content;
       const labels = [...(card.labels ?? []), ...(card.aliases ?? [])].join(" ");
       items.set(taskKey(number), [taskKey(number), fold(card.title), fold(labels), fold(content?.description ?? "")]);
     }

@@ -149,9 +149,9 @@ export async function presentList(
       item.waiting_on = open.map((other) => nameOf(view, other));
     }
   }
-  if (full)
-    for (const item of items)
-      item.description = (await view.current(item.task_id, "body")).content?.description || null;
+  const bodies = full ? await view.currentOfEach(tasks, "body") : [];
+  for (const [index, body] of bodies.entries())
+    (items[index] as TaskListItem).description = body.content?.description || null;
   return items;
 }
 
@@ -159,17 +159,30 @@ export function presentRelated(view: Replica, task: TaskSummary): RelatedTask {
   return { task_id: task.id, short_id: shortIdOf(view, task), title: task.card.title, status: task.status };
 }
 
-export async function presentTask(view: Replica, summary: TaskSummary): Promise<Task> {
-  const [item] = await presentList(view, [summary]);
-  const body = await view.current(summary.id, "body");
-  const task: Task = { ...(item as TaskListItem), description: body.content?.description || null };
-  const related = await view.index.tasks(
-    new Set([task.parent_id ?? [], task.depends_on, task.discovered_from ?? []].flat()),
+function relatedIds({ parent_id, depends_on, discovered_from }: TaskListItem): string[] {
+  return [...new Set([parent_id ?? [], depends_on, discovered_from ?? []].flat())];
+}
+
+export async function presentTasks(view: Replica, summaries: TaskSummary[]): Promise<Task[]> {
+  const tasks = (await presentList(view, summaries)) as Task[];
+  const bodies = await view.currentOfEach(summaries, "body");
+  const others = new Map(
+    (await view.index.tasks(new Set(tasks.flatMap(relatedIds)))).map((other) => [other.id, other]),
   );
-  if (related.length > 0) task.related = related.map((other) => presentRelated(view, other));
-  const imported = body.content?.imported ? taskFactsSchema().safeParse(body.content.imported).data : undefined;
-  if (imported) task.imported = imported;
-  const unreadable = summary.derived.unreadable ?? body.unreadable;
-  if (unreadable) task.unreadable = { version: unreadable.version, author: await memberName(view, unreadable.account) };
-  return task;
+  for (const [index, body] of bodies.entries()) {
+    const task = tasks[index] as Task;
+    task.description = body.content?.description || null;
+    const related = relatedIds(task).flatMap((id) => others.get(id) ?? []);
+    if (related.length > 0) task.related = related.map((other) => presentRelated(view, other));
+    const imported = body.content?.imported ? taskFactsSchema().safeParse(body.content.imported).data : undefined;
+    if (imported) task.imported = imported;
+    const unreadable = summaries[index]?.derived.unreadable ?? body.unreadable;
+    if (unreadable)
+      task.unreadable = { version: unreadable.version, author: await memberName(view, unreadable.account) };
+  }
+  return tasks;
+}
+
+export async function presentTask(view: Replica, summary: TaskSummary): Promise<Task> {
+  return (await presentTasks(view, [summary]))[0] as Task;
 }

@@ -4,6 +4,7 @@ import {
   type Commit,
   encodePlace,
   fail,
+  fits,
   type Head,
   judge,
   LIMITS,
@@ -119,7 +120,8 @@ export class Draft {
       if (!content) continue;
       // What readers would take for rubbish must never be written.
       if (nestsTooDeep(content)) fail("LIMIT_EXCEEDED", `Values can nest at most ${DEEPEST_NESTING} deep.`);
-      const fault = CONTENT_SCHEMAS[purpose]().safeParse(content).error?.issues[0];
+      const schema = CONTENT_SCHEMAS[purpose]();
+      const fault = !fits(schema, content) && schema.safeParse(content).error?.issues[0];
       if (fault) {
         const limit = fault.code === "too_big" ? `is past its limit of ${fault.maximum}` : undefined;
         fail(

@@ -1,0 +1,19 @@
+import type { ExportedTask } from "./collect.ts";
+import { EXPORT_VERSION } from "./version.ts";
+
+/** One task to a line, so that two exports can be compared. */
+export async function* toJson(
+  project: string,
+  exporter: string,
+  batches: AsyncIterable<ExportedTask[]>,
+): AsyncGenerator<string> {
+  const head = JSON.stringify({ format: "openmates", version: EXPORT_VERSION, project, exported_by: exporter });
+  yield `${head.slice(0, -1)},"tasks":[`;
+  let separator = "\n";
+  for await (const tasks of batches) {
+    for (const task of tasks) task.related = undefined;
+    yield separator + tasks.map((task) => JSON.stringify(task)).join(",\n");
+    separator = ",\n";
+  }
+  yield "\n]}\n";
+}
