@@ -1,5 +1,5 @@
 // Brings a checkout up to date with nothing but Node and npm. Each step is skipped while its inputs are unchanged.
-import { hash } from "node:crypto";
+import crypto from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { withLock } from "./lock.mjs";
@@ -17,7 +17,7 @@ async function step(stamp, inputs, work) {
 }
 
 function lockfileHash() {
-  return hash("sha256", readFileSync(join(root, "pnpm-lock.yaml")));
+  return crypto.hash("sha256", readFileSync(join(root, "pnpm-lock.yaml")));
 }
 
 function sourcesHash() {
@@ -31,10 +31,24 @@ function sourcesHash() {
     const stats = statSync(join(root, file), { throwIfNoEntry: false });
     return stats?.isFile() ? [file, stats.size, stats.mtimeMs] : [];
   });
-  return hash("sha256", JSON.stringify([process.version, lockfileHash(), states]));
+  return crypto.hash("sha256", JSON.stringify([process.version, lockfileHash(), states]));
+}
+
+function giveUp(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+/** npm would only warn of an old Node, and .npmrc silences that. */
+function requireNode() {
+  const least = JSON.parse(readFileSync(join(root, "package.json"), "utf8")).engines.node.replace(">=", "");
+  const [[major, minor], [leastMajor, leastMinor]] = [process.versions.node, least].map((text) => text.split("."));
+  if ((major - leastMajor || minor - leastMinor) < 0)
+    giveUp(`This needs Node ${least} or later, not ${process.versions.node}.`);
 }
 
 export function install() {
+  requireNode();
   return step(join(root, "node_modules", ".installed"), lockfileHash(), () => {
     console.error("Installing dependencies…");
     // An outer `npm install --global` or `npm pack --dry-run` must not steer this install.
@@ -42,7 +56,7 @@ export function install() {
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !outer.test(name)));
     const pnpm = "pnpm@10 install --frozen-lockfile --ignore-scripts --prod=false --config.confirmModulesPurge=false";
     return runTool(`npx --yes --loglevel=error ${pnpm} --loglevel=error`, [], { env, shell: true });
-  });
+  }).catch(({ message }) => giveUp(`The dependencies could not be installed. ${message}`));
 }
 
 export function build() {

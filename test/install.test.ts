@@ -87,6 +87,21 @@ describe.skipIf(lacksPrograms("git"))("outside the checkout", { timeout: 300_000
     await expectWorkingInstall(`git+${pathToFileURL(bare)}`);
   });
 
+  test("npm is silenced in a clone, but a failed set-up still says why", async () => {
+    const clone = await freshClone();
+    const manifest = join(clone, "package.json");
+    const original = readFileSync(manifest, "utf8");
+    const npmTest = () => start("npm", ["test"], { cwd: clone, env: toolEnv }).done;
+
+    writeFileSync(manifest, original.replace(/">=20[.\d]*"/, '">=999.0"'));
+    expect(await npmTest()).toMatchObject({ status: 1, stderr: expect.stringMatching(/^This needs Node 999/) });
+    writeFileSync(manifest, original.replace(/"zod": "[^"]*"/, '"zod": "1.0.0"'));
+    expect(await npmTest()).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/OUTDATED_LOCKFILE.*could not be installed[^\n]*\n$/s),
+    });
+  });
+
   test("npm start sets up a fresh clone, even three at once, and then behaves as the program", async () => {
     const clone = await freshClone();
     const env = { ...toolEnv, OPENMATES_STATE_DIR: newUser().stateDir, OPENMATES_KEYSTORE: "file" };

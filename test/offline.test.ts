@@ -18,6 +18,8 @@ test("work goes on through a hung relay, a lost one and a move", async () => {
     stderr: expect.stringMatching(/as of about 1 minute ago/),
   });
 
+  expect(await user.text(["projects", "health"])).toMatch(/^default: 1 write still queued.*\nRelay: http/);
+
   await serveRelay({ port: Number(new URL(first.url).port) });
   expect(await user.error(["sync"])).toMatchObject({ status: 3, message: expect.stringContaining("sync --repair") });
   expect(await user.text(["sync", "--repair"])).toMatch(/Gave the relay back \d+ entries/);

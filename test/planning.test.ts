@@ -39,3 +39,15 @@ test("a due day entered in Auckland is the same day in Los Angeles, and a time i
   );
   expect((await user.json(["tasks", "show", "3"])).task.start_at).toBe(Date.parse("2027-03-13T11:00Z") / 1000);
 });
+
+test("stats counts the board, and brief writes a task out", async () => {
+  const user = newUser();
+  const tasks = (...args) => user.text(["tasks", ...args]);
+  await tasks("create", "Open \x1b[2J", "--label", "bug", "--criterion", "It works");
+  await tasks("create", "Finished", "--label", "bug");
+  await tasks("done", "2");
+
+  expect(await tasks("stats")).toMatch(/^todo +1\n.*^done +1\n.*^bug +1\n.*^\d{4}-\d\d-\d\d +1 +0\n$/ms);
+  expect(await tasks("stats", "--days", "0")).not.toContain("FINISHED");
+  expect(await tasks("brief", "1")).toMatch(/^# TASK-1\n.*> Open ␛\[2J\n.*> 1\. \[ \] It works\n$/s);
+});

@@ -49,6 +49,12 @@ test("Beads: links by type, long texts, criteria and a second parent", async () 
   });
 });
 
+test("an unzipped export's folder is not mistaken for an empty Backlog.md", async () => {
+  const root = scratchFolder();
+  saved("Tasks_all.csv", "Name\nOne\n", root);
+  await expect(readSource(root)).rejects.toThrow("name the exported file");
+});
+
 test("Backlog.md: a repository's folder, old prefixes, bare @names and comments", async () => {
   const root = scratchFolder();
   saved("backlog/completed/a.md", "---\nid: BACK-04\ntitle: >-\n  Folded\n  title\nstatus: Done\n---\n", root);

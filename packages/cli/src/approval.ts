@@ -15,7 +15,8 @@ export async function agreedHash(
   show: () => Promise<{ text: string; hash: string | null }>,
 ): Promise<string> {
   if (typeof typed === "string") return typed;
-  if (!cli.interactive) fail("USAGE", "Give the hash that `show` prints with the content.");
+  if (!cli.interactive)
+    fail("USAGE", "Run this in a terminal to be asked, or add the hash that the matching `show` command prints.");
   const { text, hash } = await show();
   cli.print(text);
   return hash && (await cli.confirm("Approve this?")) ? hash : fail("FORBIDDEN", "Nothing was approved.");

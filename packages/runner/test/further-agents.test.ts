@@ -59,6 +59,20 @@ test("Cursor Cloud gets nothing until it is turned on, works while the runner is
   await until(() => cloud.runs[2].status === "CANCELLED");
 }, 60_000);
 
+test("the command line says what a run does next, and claims no report that is turned off", async () => {
+  const { client, cli } = await runnerComputer();
+  await client.agents.configure("command", { command: ["printf", "TASK_COMPLETE"] });
+  await client.runner.configure({ reports: false });
+  await client.tasks.create({ title: "Greet" });
+  expect(await cli("tasks", "run", "1", "--agent", "acp")).toContain("no program for it");
+  await expect(client.tasks.run("1", { agent: "command" })).rejects.toThrow("openmates runs stop TASK-1");
+  expect(await cli("runs", "stop", "1")).toMatch(/^TASK-1\.1 {2}Greet\nStopped\./);
+  const printed = await cli("tasks", "run", "1", "--agent", "command");
+  expect(printed).toMatch(/^▸ Handing in/m);
+  expect(printed).not.toContain("verification report");
+  expect(await cli("runs", "list", "--open")).toContain("No runs match.");
+});
+
 test("a stranger cannot hand the owner's task to an agent with no sandbox", async () => {
   const { alice, bob } = await automationTeam({ alice: "owner", bob: "member" });
   await alice.client.tasks.create({ title: "Mine", autoClaim: true, assign: "gemini" });

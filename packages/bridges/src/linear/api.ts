@@ -27,7 +27,7 @@ function explain(error: unknown): ServiceFault {
   if (status === 401 || (first && type === LinearErrorType.AuthenticationError))
     return new ServiceFault(
       "denied",
-      "Linear refuses the token. Give a new one with: openmates bridges configure --token-file -",
+      "Linear refuses the token. It must be a personal API key that is still valid. To give a bridge a new one: openmates bridges configure --token-file -",
     );
   const isPassing = [LinearErrorType.InternalError, LinearErrorType.LockTimeout].includes(type as LinearErrorType);
   if (status >= 500 || isPassing || !first) return new ServiceFault("down", `Linear is failing: ${said}`);

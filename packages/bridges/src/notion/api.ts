@@ -15,7 +15,7 @@ function explain(error: unknown): ServiceFault {
   if (status === 401)
     return new ServiceFault(
       "denied",
-      "Notion refuses the token. Give a new one with: openmates bridges configure --token-file -",
+      "Notion refuses the token. It must be a connection's token that is still valid. To give a bridge a new one: openmates bridges configure --token-file -",
     );
   if (status === 403)
     return new ServiceFault(

@@ -87,6 +87,11 @@ export const agentCommands: Commands = {
     run: work,
     print: (result, cli) => `${changedTasks(result.task, cli)}\n${nextStep(result)}`,
   }),
+  "tasks brief": fromOperation("tasks.brief", {
+    examples: ["tasks brief 12"],
+    bare: true,
+    print: ({ brief }) => block(brief.trimEnd()),
+  }),
   setup: fromOperation("setup", {
     examples: ["setup codex", "setup claude-code --yes --first-task", "setup codex --remove"],
     bare: true,

@@ -2,7 +2,7 @@ import type { Task } from "@openmates/host";
 import type { Cli } from "../cli.ts";
 import { type Commands, fromOperation } from "../command.ts";
 import { historyText, undoText } from "../print/history.ts";
-import { claimsText, inboxText, treeText } from "../print/planning.ts";
+import { claimsText, inboxText, statsText, treeText } from "../print/planning.ts";
 import { changedTasks, criteriaLines, cycleLine, taskLine, taskSection } from "../print/tasks.ts";
 import { line } from "../print/text.ts";
 
@@ -74,5 +74,6 @@ export const planningCommands: Commands = {
     print: changedTasks,
   }),
   "tasks undo": fromOperation("tasks.undo", { examples: ["tasks undo", "tasks undo 12"], print: undoText }),
+  "tasks stats": fromOperation("tasks.stats", { examples: ["tasks stats", "tasks stats --days 30"], print: statsText }),
   inbox: fromOperation("inbox", { examples: ["inbox"], print: inboxText, bare: true }),
 };

@@ -10,6 +10,7 @@ import {
   runnerSettingsText,
   runnerStatusText,
   runTable,
+  sentRun,
 } from "../print/runs.ts";
 import { block, line, plural } from "../print/text.ts";
 
@@ -57,7 +58,7 @@ export const runnerCommands: Commands = {
   "tasks run": fromOperation("tasks.run", {
     examples: ["tasks run 12", "tasks run 12 --agent claude-code --on build-box"],
     run: (values, cli) => attend("tasks.run", values, cli),
-    print: runDetails,
+    print: sentRun,
   }),
   "tasks review": fromOperation("tasks.review", { examples: ["tasks review 12 --diff"], print: reviewText }),
   "runs list": fromOperation("runs.list", {
@@ -90,11 +91,14 @@ export const runnerCommands: Commands = {
     examples: ["runs finish 12"],
     print: acknowledge("It will hand in what it has."),
   }),
-  "runs stop": fromOperation("runs.stop", { examples: ["runs stop 12"], print: acknowledge("Any worktree stays.") }),
+  "runs stop": fromOperation("runs.stop", {
+    examples: ["runs stop 12"],
+    print: acknowledge("Stopped. Any worktree stays."),
+  }),
   "runs retry": fromOperation("runs.retry", {
     examples: ["runs retry 12", 'runs retry 12 --continue --message "Try the other way."'],
     run: (values, cli) => attend("runs.retry", values, cli),
-    print: runDetails,
+    print: sentRun,
   }),
   "runs delete": fromOperation("runs.delete", { examples: ["runs delete TASK-12.1"], print: () => "Erased the run." }),
   "runs clear": fromOperation("runs.clear", {

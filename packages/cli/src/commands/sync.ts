@@ -22,8 +22,11 @@ function repairLines({ uploaded, forked, missing_files }: NonNullable<Report["re
   ];
 }
 
-function reportLines({ name, head, queued, rejected, repair, abandoned = [] }: Report): string[] {
-  const state = queued > 0 ? `${plural(queued, "write")} still queued` : "up to date";
+function reportLines(
+  { name, head, queued, rejected, repair, abandoned = [] }: Report,
+  whenNoneQueued: string,
+): string[] {
+  const state = queued > 0 ? `${plural(queued, "write")} still queued` : whenNoneQueued;
   return [
     `${line(name)}: ${state}, at entry ${head.split(":")[0]}`,
     ...(repair ? repairLines(repair) : []),
@@ -31,7 +34,9 @@ function reportLines({ name, head, queued, rejected, repair, abandoned = [] }: R
       `  Not applied, from ${localTime(queued_at)}: ${line(error.message)}`,
       ...intents.flatMap(textOf),
     ]),
-    ...(rejected.length > 0 ? ["  See every field with --json. Then use --retry-rejected or --discard-rejected."] : []),
+    ...(rejected.length > 0
+      ? ["  See every field with --json. Then use sync --retry-rejected or --discard-rejected."]
+      : []),
     ...abandoned.flatMap(({ created_at, account_id, intent }) => [
       `  Given up, from ${localTime(created_at)}: ${intent.type} by ${account_id.slice(0, 8)}`,
       ...textOf(intent),
@@ -43,7 +48,12 @@ export const syncCommands: Commands = {
   sync: fromOperation("sync", {
     bare: true,
     examples: ["sync", "sync --repair"],
-    print: ({ projects }) => projects.flatMap(reportLines).join("\n"),
+    print: ({ projects }) => projects.flatMap((project) => reportLines(project, "up to date")).join("\n"),
+  }),
+  "projects health": fromOperation("projects.health", {
+    bare: true,
+    print: (report) =>
+      [...reportLines(report, "nothing queued"), `Relay: ${line(report.relay)}`, `Head: ${report.head}`].join("\n"),
   }),
   verify: fromOperation("verify", {
     examples: ["verify", "verify --head 1042:9f3a…"],

@@ -3,7 +3,7 @@ import type { Cli } from "../cli.ts";
 import type { OutputOf } from "../command.ts";
 import { type Column, table } from "./table.ts";
 import { cycleLine, idOf, progressText, taskLine } from "./tasks.ts";
-import { line, localTime, plural } from "./text.ts";
+import { line, localDay, localTime, plural } from "./text.ts";
 
 export function searchText(found: OutputOf<"tasks.search">, cli: Cli): string {
   const dim = (text: string): string => cli.out.paint("dim", text);
@@ -62,4 +62,30 @@ export async function inboxText({ items, errors }: OutputOf<"inbox">, { out }: C
     items.length > 0 ? await table(out, columns, items) : "Nothing waits for you.",
     ...errors.map(({ project, message }) => out.paint("yellow", line(`${project} could not be read. ${message}`))),
   ].join("\n");
+}
+
+export async function statsText(
+  { statuses, labels, finished }: OutputOf<"tasks.stats">,
+  { out }: Cli,
+): Promise<string> {
+  const section = (headings: string[], rows: (string | number)[][]): Promise<string> | false =>
+    rows.length > 0 &&
+    table<(string | number)[]>(
+      out,
+      headings.map((heading, index) => ({ heading, text: (row) => String(row[index]), least: 20 })),
+      rows,
+    );
+  const days = finished.filter(({ people, agents }) => people + agents > 0);
+  const sections = await Promise.all([
+    section(["STATUS", "TASKS"], Object.entries(statuses)),
+    section(
+      ["LABEL", "OPEN TASKS"],
+      labels.map(({ label, count }) => [label, count]),
+    ),
+    section(
+      ["FINISHED ON", "BY PEOPLE", "BY AGENTS"],
+      days.map((day) => [localDay(day.starts_at), day.people, day.agents]),
+    ),
+  ]);
+  return sections.filter(Boolean).join("\n\n");
 }

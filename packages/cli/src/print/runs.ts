@@ -9,6 +9,7 @@ import {
   STATE_NAMES,
 } from "@openmates/host";
 import type { Cli } from "../cli.ts";
+import type { Values } from "../command.ts";
 import type { Colour } from "../terminal.ts";
 import { type Column, table } from "./table.ts";
 import { idOf, taskLine } from "./tasks.ts";
@@ -40,8 +41,9 @@ function runLine({ short_id, state, title }: Run, { out }: Cli): string {
   return `${out.paint("cyan", short_id)}  ${out.paint(COLOURS[state], STATE_NAMES[state])}  ${line(title)}`;
 }
 
-export async function runTable({ runs, complete }: RunList, { out }: Cli): Promise<string> {
-  if (runs.length === 0) return "No runs. To start one: openmates tasks run ID";
+export async function runTable({ runs, complete }: RunList, { out }: Cli, filters: Values): Promise<string> {
+  const filtered = Object.keys(filters).some((name) => !["all", "limit", "project"].includes(name));
+  if (runs.length === 0) return filtered ? "No runs match." : "No runs. To start one: openmates tasks run ID";
   const columns: Column<Run>[] = [
     { heading: "RUN", text: (run) => run.short_id, colour: () => "cyan" },
     { heading: "STATE", text: (run) => STATE_NAMES[run.state], colour: (run) => COLOURS[run.state] },
@@ -108,7 +110,14 @@ export function runDetails({ run }: { run: Run }, cli: Cli): string {
   return [`${runLine(run, cli)}\n${facts}`, ...requestsOf(run).map(({ text }) => text), ...next].join("\n\n");
 }
 
-/** For commands that only hand something to a run. */
+/** A runner that is up takes the run a moment later, and may then ask for an approval. */
+export function sentRun(output: { run: Run }, cli: Cli): string {
+  const { state, waits_for, short_id } = output.run;
+  const next = state === "queued" && !waits_for ? `\n\nTo see how it goes: openmates runs show ${short_id}` : "";
+  return runDetails(output, cli) + next;
+}
+
+/** For commands that only hand something to a run. Its state is left out, since the runner has yet to act. */
 export const acknowledge =
   (done: string) =>
   ({ run }: { run: Run }, cli: Cli): string => {
@@ -116,7 +125,7 @@ export const acknowledge =
     const next = idle
       ? `\n${line(run.waits_for ?? "")} To go on without one: openmates tasks run ${run.task_short_id}`
       : "";
-    return `${runLine(run, cli)}\n${done}${next}`;
+    return `${cli.out.paint("cyan", run.short_id)}  ${line(run.title)}\n${done}${next}`;
   };
 
 function reportText({ report, task }: Review, { out }: Cli): string {
@@ -166,7 +175,8 @@ export function reviewText(review: Review, cli: Cli): string {
     reportText(review, cli),
     diff && [out.paint("bold", `What git says: ${plural(diff.files.length, "file")} changed`), ...files].join("\n"),
     check &&
-      `${out.paint("bold", `The check ${check.passed ? "passed" : "failed"}: ${line(check.command)}`)}\n${block(check.output, "  | ")}`,
+      out.paint("bold", `The check ${check.passed ? "passed" : "failed"}: ${line(check.command)}`) +
+        (check.output.trim() && `\n${block(check.output.trimEnd(), "  | ")}`),
     diff?.text && block(diff.text.trimEnd()),
     diff && !diff.complete && out.paint("yellow", "The change is too large to show whole. Read the rest with git."),
     undecided &&
@@ -212,7 +222,11 @@ export function runnerSettingsText({ settings }: { settings: RunnerSettings }): 
   const lines = (items: (string | null)[]): string => items.map((item) => line(item ?? "")).join("\n");
   return details([
     ["Computer", line(settings.name)],
-    ["Folders", lines(Object.entries(settings.folders).map(([name, path]) => `${name}: ${path}`)) || "none"],
+    [
+      "Folders",
+      lines(Object.entries(settings.folders).map(([name, path]) => `${name}: ${path}`)) ||
+        "none yet: the repository in which you first run a task or a runner",
+    ],
     ["Agent", settings.agent && AI_NAMES[settings.agent]],
     ["Model", lines([settings.model])],
     ["Fallback model", lines([settings.fallback_model])],

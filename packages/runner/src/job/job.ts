@@ -44,6 +44,7 @@ export class Job {
   tokens: number;
   /** True while its agent waits for a permission. */
   isAsking = false;
+  #midLine = false;
   #output: Output | undefined;
   readonly #news = new Alarm();
   #halting = new AbortController();
@@ -100,6 +101,7 @@ export class Job {
     this.#output ??= new Output(this.site.project, this.run);
     this.#output.write(text);
     this.site.onText?.(text);
+    if (text) this.#midLine = !text.endsWith("\n");
   };
 
   setStep(step: string): void {
@@ -109,7 +111,7 @@ export class Job {
 
   beginStep(step: string): void {
     this.setStep(step);
-    this.print(`▸ ${step}\n`);
+    this.print(`${this.#midLine ? "\n" : ""}▸ ${step}\n`);
   }
 
   spend(tokens: number): void {

@@ -103,7 +103,7 @@ export async function reportOnRun(site: Site, lease: HeldLease, taskId: string):
     return site.announce({ event: "review", task: name, title: task.card.title, message: run.summary ?? "" });
   }
   const worktree = (): Worktree => new Worktree(repositoryOf(site, run), work.name);
-  site.onText?.("▸ Writing the verification report\n");
+  if (site.own.reports !== false) site.onText?.("▸ Writing the verification report\n");
   const gather = async (): Promise<Evidence> => {
     const { exists, path, repository } = worktree();
     const writer = {

@@ -53,7 +53,10 @@ async function queueIntents(
   const name = nameOf(view, task);
   const last = await newestRun(view, task.id);
   if (last && isOpen(await stateOf(view, last, task))) {
-    fail("ALREADY_CLAIMED", `${name} already has a run. To see it: openmates runs show ${runName(view, last, task)}`);
+    fail(
+      "ALREADY_CLAIMED",
+      `${name} already has a run. To see it: openmates runs show ${runName(view, last, task)}. To make way for another: openmates runs stop ${name}`,
+    );
   }
   if (isClosed(task.status)) fail("INVALID_STATE", `${name} is ${task.status}. To work on it again, reopen it first.`);
   if (task.status === "awaiting_approval") {

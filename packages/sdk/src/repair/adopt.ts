@@ -91,7 +91,7 @@ async function changeBranch(project: Project, fork: Fork, first: Head): Promise<
   const lost = (await replica.log.head()).seq - first.seq + 1;
   await replica.log.replaceWith(kept.log, first);
   const news = [
-    `The history of ${project.name} had forked, and an owner has repaired it. Of the ${lost} entries that were given up,`,
+    `The history of ${project.name} had forked, and an owner has repaired it. ${lost === 1 ? "One entry was" : `${lost} entries were`} given up:`,
     `this device sends its own ${own.length} again, and other devices theirs. Their tasks may get new numbers.`,
     ...(voided.length > 0 ? [`These are void, and must be made again: ${voided.join("; ")}.`] : []),
   ];

@@ -136,7 +136,12 @@ export function read(path: string, isFolder: boolean, reading: Reading): SourceT
     readBody(task, text.slice(front[0].length), reading);
     return [task];
   });
-  if (tasks.length === 0) fail("INVALID_INPUT", `${path} holds no Backlog.md tasks. Name an exported file instead.`);
+  if (tasks.length === 0) {
+    const cause = isFolder
+      ? "is a folder with no tasks of Beads, Backlog.md or Task Master. For another tracker, name the exported file, such as Notion's _all.csv"
+      : "has no front matter, so it is not a Backlog.md task";
+    fail("INVALID_INPUT", `${path} ${cause}.`);
+  }
   matchReferences(tasks);
   return tasks;
 }
