@@ -1,21 +1,9 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { gzipSync } from "node:zlib";
 import type { Browser, Page } from "playwright-core";
 import { CHROMIUM } from "./chromium.ts";
-import { SEARCH_WORD, sampleTasks } from "./corpus.ts";
-import {
-  against,
-  type BenchOptions,
-  median,
-  milliseconds,
-  newUserEnv,
-  openmates,
-  percentile,
-  printTable,
-  run,
-} from "./harness.ts";
-import { seedTasks } from "./seed.ts";
+import { serveBoard, VIEWPORT } from "./every/board/rows.ts";
+import { Scene } from "./every/scene.ts";
+import { against, type BenchOptions, median, milliseconds, percentile, printTable } from "./harness.ts";
 
 const TARGETS = { open: 1000, response: 50, scriptKilobytes: 150 };
 /** What is typed already, and a key that changes what matches, from most tasks down to a few. */
@@ -72,7 +60,7 @@ async function timeKey(page: Page, key: string, selector: string): Promise<Timin
 
 /** With an empty cache: the time until the first card is drawn, and the gzipped script that it took. */
 async function open(browser: Browser, url: string): Promise<{ page: Page; ms: number; kilobytes: number }> {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const page = await browser.newPage({ viewport: VIEWPORT });
   const scripts: Promise<Buffer>[] = [];
   page.on("response", (response) => response.url().endsWith(".js") && scripts.push(response.body()));
   await page.goto(url, { waitUntil: "commit" });
@@ -121,17 +109,8 @@ export async function benchBoard({ sizes, runs }: BenchOptions): Promise<void> {
   if (!CHROMIUM.executablePath) return console.log("\nThe board's benchmark needs Chromium on PATH.");
   const browser = await (await import("playwright-core")).chromium.launch(CHROMIUM);
   for (const size of sizes) {
-    const user = newUserEnv();
-    await seedTasks(user, sampleTasks(size));
-    // Searches are timed on an index that is up to date.
-    run(openmates(user, "tasks", "search", SEARCH_WORD, "--limit", "1"));
-    const [{ project_id: project }] = JSON.parse(
-      String(run(openmates(user, "projects", "list", "--json")).stdout),
-    ).projects;
-    const { program, args, env } = openmates(user, "ui", "--port", "0", "--no-open", "--json");
-    const server = spawn(program, args, { env, stdio: ["ignore", "pipe", "inherit"] });
-    process.on("exit", () => server.kill());
-    const url = JSON.parse(String(await once(server.stdout, "data"))).url.replace("/#", `/${project}/tasks#`);
+    const scene = await Scene.open("embedded", size);
+    const url = await serveBoard(scene);
 
     const opens: number[] = [];
     for (let turn = 1; turn < runs; turn++) {
@@ -166,7 +145,7 @@ export async function benchBoard({ sizes, runs }: BenchOptions): Promise<void> {
       ],
     );
     await page.close();
-    server.kill();
+    await scene.close();
   }
   await browser.close();
 }

@@ -4,7 +4,7 @@ import { benchAutomation } from "./automation.ts";
 import { benchBoard } from "./board.ts";
 import { benchBridges } from "./bridges.ts";
 import { benchCommands } from "./commands.ts";
-import { benchCli, benchMcp, benchSdk } from "./every/suites.ts";
+import { benchActions, benchCli, benchMcp, benchSdk } from "./every/suites.ts";
 import { benchFloor } from "./floor.ts";
 import type { BenchOptions } from "./harness.ts";
 import { benchImport } from "./import.ts";
@@ -23,6 +23,7 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   cli: benchCli,
   sdk: benchSdk,
   mcp: benchMcp,
+  actions: benchActions,
   board: benchBoard,
   import: benchImport,
   bridges: benchBridges,

@@ -1,4 +1,6 @@
+import { CHROMIUM } from "../chromium.ts";
 import { type BenchOptions, EMPTY_NODE, median, start } from "../harness.ts";
+import { boardRows } from "./board/rows.ts";
 import { cliRows, roundTrips } from "./cli.ts";
 import { type Figure, type Grid, runGrid, SINGLE_TASK_LIMIT } from "./grid.ts";
 import { mcpRows } from "./mcp.ts";
@@ -75,4 +77,12 @@ export async function benchCli({ sizes, runs }: BenchOptions): Promise<void> {
     noiseMs: 20,
     lastColumn: { heading: "round trips", cell: ({ name }) => roundTrips.get(name) },
   });
+}
+
+export async function benchActions({ sizes, runs }: BenchOptions): Promise<void> {
+  if (!CHROMIUM.executablePath) return console.log("\nThe board's benchmark needs Chromium on PATH.");
+  const browser = await (await import("playwright-core")).chromium.launch(CHROMIUM);
+  const title = "Every action on the board, in ms";
+  const measure = warm(Math.min(runs, 2));
+  await runGrid({ title, rows: boardRows(browser), sizes, measure, noiseMs: 50 }).finally(() => browser.close());
 }

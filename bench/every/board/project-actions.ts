@@ -1,0 +1,97 @@
+import { TEXT } from "../scene.ts";
+import { type Action, type Actions, choose, click, fill, press, type Step, tick, write } from "./action.ts";
+import { moveToProject } from "./task-actions.ts";
+
+const TELL = fill("Message to the agent", TEXT);
+
+function inRun(calls: Action["calls"], ...steps: Step[]): Action {
+  return { calls, at: ({ id }) => `task/${id}`, steps: [click(/TASK-\d+\.1/), ...steps] };
+}
+
+function inSchedule(calls: Action["calls"], ...steps: Step[]): Action {
+  return { calls, at: "automation", steps: ({ id }) => [click(new RegExp(`^${id}\\b`)), ...steps] };
+}
+
+const screen = (at: string, calls: Action["calls"], ...steps: Step[]): Action => ({ calls, at, steps });
+
+export const runActions: Actions = {
+  "open a run": inRun("runs.logs"),
+  steer: inRun("runs.steer", TELL, click("Steer now")),
+  answer: inRun("runs.answer", click("Yes")),
+  snooze: inRun("runs.snooze", click("Snooze for a day")),
+  allow: inRun("runs.approve", click("Allow")),
+  deny: inRun("runs.deny", click("Deny")),
+  "finish a run": inRun("runs.finish", click(/^Finish now/)),
+  "stop a run": inRun("runs.stop", click("Stop the run")),
+  retry: inRun("runs.retry", click("Retry")),
+  "delete a run": inRun("runs.delete", click("Delete the run"), click("Delete")),
+  "clear the runs": screen("runs", "runs.clear", click("Clear"), click("Clear")),
+  chat: screen(
+    "chat",
+    "chat",
+    (page) => page.getByLabel("Record as a task").uncheck(),
+    fill("Request", "What is next?"),
+    press("Enter"),
+  ),
+};
+
+export const projectActions: Actions = {
+  "create a schedule": {
+    calls: "schedules.create",
+    at: "automation",
+    steps: ({ title = "" }) => [click("New schedule"), fill("Each task's title", title), click("Create")],
+  },
+  "edit a schedule": inSchedule("schedules.edit", click("Edit"), fill("Description", TEXT), click("Save")),
+  "run a schedule": inSchedule("schedules.run", click("Run now")),
+  "pause a schedule": { calls: "schedules.pause", at: "automation", steps: ({ id }) => [click(`Pause ${id}`)] },
+  "resume a schedule": { calls: "schedules.resume", at: "automation", steps: ({ id }) => [click(`Resume ${id}`)] },
+  "replace a webhook's secret": inSchedule("schedules.rotate", click("New secret"), click("Replace")),
+  "delete a schedule": inSchedule("schedules.delete", click("Delete"), click("Delete")),
+  "add a skill": {
+    ...screen("automation/skills", "skills.add", click("Add fix-bug")),
+    after: (_, { skills }) => skills.delete("fix-bug"),
+  },
+  "delete a skill": screen("automation/skills", "skills.delete", click(/^tidy/), click("Delete"), click("Delete")),
+  "save the limits": screen("automation/agents", "runner.limits", click("Save limits")),
+  "turn an agent on": screen("automation/agents", "agents.enable", click("Turn on"), click("Turn on")),
+  "turn an agent off": screen("automation/agents", "agents.disable", click("Turn off")),
+  "edit the memory": screen("project/memory", "memory.edit", click(/the memory$/), write(TEXT), click("Save")),
+  "sync a bridge": {
+    ...screen("project/bridges", "bridges.sync", click("Sync eng now")),
+    after: (_, { bridges }) => bridges.remove("eng"),
+    once: true,
+  },
+  verify: screen("project/health", "verify", click(/^Verify/)),
+  "change a setting": {
+    ...screen("project/settings", "projects.settings", tick("Review agents' work")),
+    after: (_, { projects }) => projects.settings({ review: true }),
+  },
+  invite: screen("project/members", "projects.invite", click("Invite"), ...choose("Viewer")),
+  "withdraw an invitation": {
+    ...screen("project/members", "projects.invites", click("Withdraw")),
+    shared: true,
+    input: (_, { projects }) => projects.invite(),
+  },
+  "change a role": {
+    calls: "projects.role",
+    at: "project/members",
+    steps: ({ member }) => [click(`Role of ${member}: member`), ...choose("Viewer")],
+  },
+  "remove a member": {
+    calls: "projects.remove",
+    at: "project/members",
+    steps: ({ member }) => [click(`Remove ${member}`), click("Remove")],
+  },
+  "remove a device": {
+    calls: "devices.remove",
+    at: "project/devices",
+    steps: ({ name }) => [click(`Remove ${name}`), click("Remove")],
+  },
+  "move to another project": moveToProject,
+  "create a project": {
+    calls: "projects.create",
+    at: "tasks",
+    steps: ({ name = "" }) => [click(/^Project: /), ...choose("New project"), fill("Name", name), click("Create")],
+  },
+  "pair a device": screen("project/devices", "devices.pair", click("Add a device")),
+};
