@@ -1,4 +1,4 @@
-import { type ErrorCode, OpenMatesError, withSandboxAdvice } from "@openmates/host";
+import { type ErrorCode, hasCode, OpenMatesError, withSandboxAdvice } from "@openmates/host";
 import { Cli } from "./cli.ts";
 import type { Command, Commands } from "./command.ts";
 import { everydayCommands } from "./commands/everyday.ts";
@@ -60,7 +60,9 @@ async function run(cli: Cli, args: string[]): Promise<void> {
   if (help) await loadAllOperations();
   if (help) return (await import("./help.ts")).showHelp(cli, name.split(" "));
   cli.json = json === true;
-  const output = await command.run(values, cli);
+  const output = await command.run(values, cli).catch(async (error) => {
+    throw hasCode(error, "USAGE") ? (await import("./flag-names.ts")).withFlagName(error, command) : error;
+  });
   if (output !== undefined) await printOutput(cli, command, output, values);
 }
 

@@ -133,3 +133,8 @@ export type Change = { [Type in ChangeType]: ChangeOf<Type> }[ChangeType];
 export type DeviceProof = z.infer<ReturnType<typeof deviceProofSchema>>;
 /** A member, an AI, or nobody. */
 export type Assignee = z.infer<ReturnType<typeof assignee>>;
+
+/** The devices that a change removes by name, each with its `release` if it has one. */
+export function devicesRemovedBy(change: Change): ChangeOf<"log.repair">["devices"] {
+  return change.type === "device.remove" ? [change] : change.type === "log.repair" ? change.devices : [];
+}

@@ -167,6 +167,11 @@ export class Project {
     });
   }
 
+  /** A write that never queues, and has no answer but that it has landed. */
+  land(plan: WriteRequest<void>["plan"], once?: Field[]): Promise<void> {
+    return this.write({ plan, once, queue: false, result: async () => {} });
+  }
+
   /**
    * Makes several large writes, none of which queues. Each still lands by itself, but with the embedded relay they
    * share one transaction of the replica and one update of its index, so their plans must not read the index.
@@ -181,7 +186,7 @@ export class Project {
         replica.deferringIndex(() => work((plan) => landNow(link, this.#landing({ plan, result })))),
       );
     if (transport.embedded && (await this.#writes.run(() => this.#writeHeld(transport, series)))) return;
-    await work((plan) => this.write({ plan, result, queue: false }));
+    await work((plan) => this.land(plan));
   }
 
   /** Records that the project is at `address` from now on, after `first` has run with other processes shut out. */

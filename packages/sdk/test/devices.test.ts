@@ -1,5 +1,5 @@
 import { randomKey } from "@openmates/crypto";
-import { fail } from "@openmates/protocol";
+import { fail, signRelease } from "@openmates/protocol";
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { admit, force, pair, said, sharingDevice, testTeam, titles } from "../../../test/support/team.ts";
@@ -7,6 +7,7 @@ import { backUp, restoreBackup } from "../src/account/backup.ts";
 import { Device } from "../src/account/device.ts";
 import { vouchFor } from "../src/account/devices.ts";
 import { onlyCopies } from "../src/account/only-copy.ts";
+import { phraseSeed } from "../src/account/phrase.ts";
 import { withPrefix } from "../src/store/store.ts";
 
 const deviceNames = async ({ client }) => (await client.devices.list()).devices.map(({ name }) => name);
@@ -227,6 +228,17 @@ test("a new spare replaces the last, and the main phrase, once found, replaces b
   expect([last.spare, await seatSize(alice)]).toEqual([false, 3]);
   for (const old of [phrase, first.phrase, second.phrase]) await expect(recover(old)).rejects.toThrow("replaced");
   await expect(alice.client.devices.remove("recovery-phrase")).rejects.toMatchObject({ code: "FORBIDDEN" });
+});
+
+test("a phrase that a repair removed from the account leaves its projects too", async () => {
+  const { alice, phrase, log } = await withPhrase();
+  const signer = new Device(phraseSeed(phrase)).signer();
+  const devices = [{ device: signer.publicKey, release: signRelease(signer, (await alice.session.catalog()).account) }];
+  const lost = { seq: 2, hash: "ab".repeat(32) };
+  await force(alice, [{ type: "change", change: { type: "log.repair", first: lost, last: lost, devices } }], log);
+  await alice.client.sync();
+
+  expect(await seatSize(alice)).toBe(2);
 });
 
 test("nobody can pass a spare phrase off as the main one", async () => {

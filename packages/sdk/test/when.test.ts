@@ -32,5 +32,6 @@ test.each([
   ["friday midnight", "ambiguous"],
   ["monday 14 march", "weekday"],
   ["march", "names no day"],
+  [1_800_000_000_000, "milliseconds"],
   ["friday or so", "not a date"],
 ])("%s is refused: %s", (typed, cause) => expect(parseWhen(typed, NOW)).rejects.toThrow(cause));

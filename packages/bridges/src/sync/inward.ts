@@ -106,7 +106,7 @@ export class Inward {
       return outcomes.flatMap(({ intents }) => intents);
     };
     if (this.#dryRun) await project.readLocal(plan);
-    else await project.write({ queue: false, plan, result: async () => {} });
+    else await project.land(plan);
     for (const [index, { id }] of cards.entries()) this.#finish(id, outcomes[index] as Pulled);
   }
 

@@ -1,4 +1,4 @@
-import { type Intent, isClosed, type Replica, rowKey, type TaskSummary, withPrefix } from "@openmates/sdk";
+import { type Intent, isClosed, type Replica, rowKey, type TaskSummary } from "@openmates/sdk";
 import { taskFactsSchema } from "@openmates/sdk/tasks/imported";
 import type { Bridge } from "./bridge.ts";
 import { incomingComments, noteFrom } from "./comments.ts";
@@ -37,9 +37,7 @@ export interface Pulled {
 }
 
 async function tasksNamed(view: Replica, alias: string): Promise<TaskSummary[]> {
-  const start = view.index.aliasPrefix(alias.toLowerCase());
-  const found = await view.log.transaction.range(withPrefix(start));
-  return view.index.tasks(found.map(([name]) => name.slice(start.length)));
+  return view.index.tasks(await view.index.aliased(alias));
 }
 
 /** The card's task: the one made from it, the one that it was made for, or one from an import that it was joined to. */

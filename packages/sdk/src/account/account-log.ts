@@ -1,4 +1,12 @@
-import { type ChangeOf, type DeviceProof, type DeviceRow, fail, isMainPhrase, rowKey } from "@openmates/protocol";
+import {
+  type ChangeOf,
+  type DeviceProof,
+  type DeviceRow,
+  devicesRemovedBy,
+  fail,
+  isMainPhrase,
+  rowKey,
+} from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Session } from "../session.ts";
@@ -43,11 +51,7 @@ export async function ensureAccountLog(session: Session): Promise<Project> {
     };
   });
   const log = (await findAccountLog(session)) as Project;
-  await log.write({
-    queue: false,
-    plan: async () => [nameDevice(session.device.id, thisDeviceName(session))],
-    result: async () => {},
-  });
+  await log.land(async () => [nameDevice(session.device.id, thisDeviceName(session))]);
   return log;
 }
 
@@ -66,7 +70,7 @@ export async function deviceRows({ log }: Replica): Promise<Map<string, DeviceRo
 export async function accountDevices(view: Replica): Promise<AccountDevice[]> {
   const releases = new Map<string, string | undefined>();
   for await (const { change } of view.log.events("log")) {
-    if (change.type === "device.remove") releases.set(change.device, change.release);
+    for (const { device, release } of devicesRemovedBy(change)) releases.set(device, release);
   }
   const devices: AccountDevice[] = [];
   for (const [id, row] of await deviceRows(view)) {

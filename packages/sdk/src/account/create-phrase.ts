@@ -67,13 +67,9 @@ export async function createPhrase(
   const anchor = { log: log.id, ...head, spare: spare || undefined };
   const proof = await vouchFor(session, await made.prove((await session.catalog()).proof.first, anchor));
   try {
-    await log.write({
-      queue: false,
-      async plan(view): Promise<Intent[]> {
-        if ((await currentPhrases(view)).some(({ id }) => id === made.id)) return [];
-        return [...(await makeRoom(view, old, lost)), { type: "device", proof }];
-      },
-      result: async () => {},
+    await log.land(async (view): Promise<Intent[]> => {
+      if ((await currentPhrases(view)).some(({ id }) => id === made.id)) return [];
+      return [...(await makeRoom(view, old, lost)), { type: "device", proof }];
     });
   } catch (error) {
     if (hasCode(error, "ALREADY_EXISTS", "FORBIDDEN")) await forget();

@@ -33,17 +33,15 @@ export function planProject(session: Session, catalog: Catalog, name: string): P
 
 /** Lands a project's first commit, its key and its names. Safe to repeat, and to run in many processes at once. */
 export async function finishFounding(session: Session, project: Project, userName: string): Promise<void> {
-  await project.write({
-    queue: false,
-    plan: async (view): Promise<Intent[]> =>
+  await project.land(
+    async (view): Promise<Intent[]> =>
       (await view.record("settings", "project"))
         ? []
         : [
             { type: "record", kind: "settings", id: "project", value: { name: project.name } },
             { type: "record", kind: "profile", id: view.account, value: { name: userName } },
           ],
-    result: async () => {},
-  });
+  );
   await session.updateCatalog((catalog) => {
     delete findProject(catalog, project.id)?.founding;
   });

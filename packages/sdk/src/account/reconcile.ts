@@ -90,12 +90,7 @@ async function alignDevices(project: Project, devices: AccountDevice[]): Promise
 /** Hands a project from before this computer's login over to the account. Where the rules refuse, it stays as it is. */
 async function handOver(project: Project, { proof, userName, account }: Catalog): Promise<void> {
   try {
-    await project.write({
-      queue: false,
-      once: ["hand over", account],
-      plan: async () => [{ type: "device", proof, moves: true }],
-      result: async () => {},
-    });
+    await project.land(async () => [{ type: "device", proof, moves: true }], ["hand over", account]);
   } catch (error) {
     if (hasCode(error, "FORBIDDEN", "ALREADY_EXISTS")) return;
     throw error;
@@ -119,11 +114,7 @@ async function alignListing(log: Project, entry: ProjectEntry, listing: Listing 
     const head = await local.read((view) => view.log.head());
     const isDefault = listing ? listing.default : (await session.catalog()).defaultProject === id;
     const value: Listing = { url: relay.url, insecure: relay.insecure, head, default: isDefault };
-    await log.write({
-      queue: false,
-      plan: async () => [{ type: "record", kind: "project", id, value }],
-      result: async () => {},
-    });
+    await log.land(async () => [{ type: "record", kind: "project", id, value }]);
   }
   await session.updateCatalog((catalog) => Object.assign(requireProject(catalog, id), { listedUrl: relay.url }));
 }

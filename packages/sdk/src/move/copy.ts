@@ -141,8 +141,7 @@ export class Copier {
     const intents = this.#batch;
     this.#batch = [];
     this.#characters = 0;
-    if (intents.length > 0)
-      await this.#target.write({ queue: false, plan: async () => intents, result: async () => {} });
+    if (intents.length > 0) await this.#target.land(async () => intents);
   }
 
   async #add(intent: Intent): Promise<void> {

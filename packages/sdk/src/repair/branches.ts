@@ -1,4 +1,4 @@
-import { type Commit, EMPTY_HEAD, type Head, type RosterRow } from "@openmates/protocol";
+import { type Commit, devicesRemovedBy, EMPTY_HEAD, type Head, type RosterRow } from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import { storeAccess } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
@@ -55,8 +55,7 @@ export async function unappliedRemovals(ours: Replica, theirs: Replica, first: n
       if (change.type === "member.remove" && !ourRoster[change.account] && theirRoster[change.account]) {
         removals.set(change.account, { account: change.account, by });
       }
-      const devices = change.type === "device.remove" ? [change] : change.type === "log.repair" ? change.devices : [];
-      for (const { device, release } of devices) {
+      for (const { device, release } of devicesRemovedBy(change)) {
         const account = Object.keys(theirRoster).find((member) => theirRoster[member]?.devices.includes(device));
         if (account) removals.set(device, { account, device, release, by });
       }

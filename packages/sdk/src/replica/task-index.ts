@@ -1,4 +1,5 @@
 import { rowKey } from "@openmates/protocol";
+import { withPrefix } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import { PRIORITIES } from "../tasks/content.ts";
 import {
@@ -82,6 +83,12 @@ export class TaskIndex {
   /** Starts the names under which the tasks with this alias are listed. */
   aliasPrefix(alias: string): string {
     return `${this.#prefix}alias/${this.#vault.blind(alias.toLowerCase())}/`;
+  }
+
+  /** The ids of the tasks with this alias. */
+  async aliased(alias: string): Promise<string[]> {
+    const start = this.aliasPrefix(alias);
+    return (await this.#log.transaction.range(withPrefix(start))).map(([name]) => name.slice(start.length));
   }
 
   async nodes(ids: string[]): Promise<TaskNode[]> {

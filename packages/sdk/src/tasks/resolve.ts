@@ -22,9 +22,8 @@ export async function candidates(view: Replica, text: string): Promise<string[]>
   const numbered = number && shortIdOf(view, { number }) && (await view.log.row(rowKey.number(number)));
   // An issue imported from GitHub has the better claim to `#12`.
   if (numbered && !text.startsWith("#")) return [numbered];
-  const start = view.index.aliasPrefix(text);
-  const aliased = await view.log.transaction.range(withPrefix(start));
-  if (aliased.length > 0) return aliased.map(([name]) => name.slice(start.length));
+  const aliased = await view.index.aliased(text);
+  if (aliased.length > 0) return aliased;
   if (numbered) return [numbered];
   // A mistyped number must not happen to match the start of some UUID.
   if (!/^[0-9a-f-]+$/.test(text) || text.length < (Number.isNaN(number) ? SHORTEST_PREFIX : 8)) return [];

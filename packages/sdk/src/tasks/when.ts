@@ -1,4 +1,4 @@
-import { fail } from "@openmates/protocol";
+import { fail, LAST_SECOND } from "@openmates/protocol";
 
 const ISO = /^(\d{4})-(\d{2})-(\d{2})(?:[T ](\d{2}:\d{2}(?::\d{2}(?:\.\d+)?)?) ?(Z|[+-]\d{2}(?::?\d{2})?)?)?$/i;
 /** As JSON output gives a time. */
@@ -32,7 +32,11 @@ function parseIso(typed: string, [, year, month, day, time, zone]: RegExpExecArr
 
 /** Unix seconds or, for a day with no time, `YYYY-MM-DD`. Words and times with no zone are read in the local one. */
 export async function parseWhen(typed: string | number, now: number): Promise<number | string> {
-  if (typeof typed === "number") return typed;
+  if (typeof typed === "number") {
+    return typed > LAST_SECOND
+      ? refuse(String(typed), "is too large for Unix seconds, and may be milliseconds")
+      : typed;
+  }
   const text = typed.trim();
   if (UNIX_SECONDS.test(text)) return Number(text);
   const iso = ISO.exec(text);

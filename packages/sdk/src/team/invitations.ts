@@ -83,10 +83,8 @@ async function admitMember(project: Project, invitation: Invitation, role: Role,
   const { proof } = answer;
   const account = accountId(proof.first);
   let name: string | undefined;
-  await project.write({
-    queue: false,
-    once: ["code", invitation.secret],
-    async plan(view) {
+  await project.land(
+    async (view) => {
       requireUnmoved(project, invitation);
       name = await freeMemberName(view, answer.name, account);
       return [
@@ -95,8 +93,8 @@ async function admitMember(project: Project, invitation: Invitation, role: Role,
         { type: "record", kind: "profile", id: account, value: { name } },
       ];
     },
-    result: async () => {},
-  });
+    ["code", invitation.secret],
+  );
   if (name) project.session.notify("info", `${name} has joined ${project.name} as ${role}.`);
 }
 

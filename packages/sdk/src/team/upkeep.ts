@@ -18,11 +18,7 @@ async function upkeep(project: Project): Promise<void> {
   if (reason) return session.notify("warning", `${name}: ${reason}`);
   const isDue = async (view: Replica): Promise<boolean> => !(await soundKey(view, session.now()));
   if (await project.local.read(isDue)) {
-    await project.write({
-      queue: false,
-      plan: async (view) => ((await isDue(view)) ? [{ type: "epoch" }] : []),
-      result: async () => {},
-    });
+    await project.land(async (view) => ((await isDue(view)) ? [{ type: "epoch" }] : []));
   }
   await followRename(project);
 }
