@@ -51,13 +51,13 @@ export function fromOperation<Name extends keyof Operations>(name: Name, own: Fr
   };
 }
 
-/** A command that no one operation stands behind, such as a server. */
+/** A command that no one operation stands behind, such as a server. One that writes as it goes needs no `print`. */
 export function ownCommand<Fields extends Shape, Output>(
-  own: Presentation<Output> & {
+  own: Partial<Presentation<Output>> & {
     description: string;
     fields(): Fields;
     run(values: Parsed<Fields> & { project?: string }, cli: Cli): Promise<Output | undefined>;
   },
 ): Command {
-  return { ...own, run: async (values, cli) => own.run(parseInput(own.fields(), values), cli) };
+  return { print: () => "", ...own, run: async (values, cli) => own.run(parseInput(own.fields(), values), cli) };
 }

@@ -86,6 +86,5 @@ export const assistantCommands: Commands = {
       const { history: _, ...answer } = await cli.call("chat", input, { onText: streamTo(cli) });
       return answer;
     },
-    print: () => "",
   }),
 };

@@ -1,4 +1,4 @@
-import { type TaskEvent, watchTasks } from "@openmates/host";
+import { optional, type TaskEvent, watchTasks } from "@openmates/host";
 import * as z from "zod/mini";
 import type { Cli } from "../cli.ts";
 import { type Commands, ownCommand } from "../command.ts";
@@ -18,7 +18,7 @@ export const liveCommands: Commands = {
     description: "Print each change to a task as it lands, until interrupted",
     examples: ["tasks watch", "tasks watch --json | jq -c 'select(.type == \"created\")'"],
     fields: () => ({
-      after: z.optional(z.string()).register(z.globalRegistry, { description: "Go on from an earlier event's cursor" }),
+      after: optional(z.string(), "Go on from an earlier event's cursor"),
     }),
     async run(options, cli) {
       const events = watchTasks(await cli.session(), { ...options, signal: cli.interruption() });
@@ -27,8 +27,6 @@ export const liveCommands: Commands = {
       // One line each, on a terminal too.
       for await (const event of events)
         cli.print(cli.json ? terminalJson(JSON.stringify(event)) : eventText(event, cli));
-      return undefined;
     },
-    print: () => "",
   }),
 };

@@ -20,9 +20,7 @@ export const mcpCommands: Commands = {
       }
       const { serveMcp } = await import("@openmates/host/serve-mcp");
       await serveMcp({ project, version: manifest.version });
-      return undefined;
     },
-    print: () => "",
   }),
   "projects recording": fromOperation("projects.recording", {
     examples: ["projects recording always", "projects recording forget"],

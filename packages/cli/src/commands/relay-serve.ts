@@ -44,8 +44,6 @@ export const relayServeCommands: Commands = {
       else cli.print(greeting(url, madeToken));
       await interrupted;
       await close();
-      return undefined;
     },
-    print: () => "",
   }),
 };

@@ -10,6 +10,8 @@ export function waiting(cli: Cli, message: string): void {
 export const NOT_ADMITTED_YET =
   "The code is answered. The next command on the computer that made it lets you in. After that, run: openmates sync";
 
+const LEFT = "You have left. What this computer has read stays readable.";
+
 function invitationText({ code, role, expires_at }: OutputOf<"projects.invite">): string {
   return (
     `Send this privately. It lets one person join as ${role}, until ${localTime(expires_at)}:\n\n` +
@@ -76,11 +78,11 @@ export const teamCommands: Commands = {
     examples: ["projects remove sam"],
     print: ({ removed, head }) =>
       removed.you
-        ? "You have left. What this computer has read stays readable."
+        ? LEFT
         : `Removed ${line(removed.name)} and changed the key. They keep what they have read.\n${headAdvice(head)}`,
   }),
   "projects leave": fromOperation("projects.leave", {
-    print: () => "You have left. What this computer has read stays readable.",
+    print: () => LEFT,
   }),
   "projects role": fromOperation("projects.role", {
     examples: ["projects role sam owner"],

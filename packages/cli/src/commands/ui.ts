@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { flag, openSession, operations, optional } from "@openmates/host";
 import * as z from "zod/mini";
 import { type Commands, ownCommand } from "../command.ts";
@@ -17,7 +17,7 @@ export const uiCommands: Commands = {
       const { url, close } = await serveBoard({
         port,
         operations,
-        assets: fileURLToPath(new URL("board", import.meta.url)),
+        assets: join(import.meta.dirname, "board"),
         async openSession(onNotice) {
           const session = await openSession({ project, onNotice });
           // A wrong --project is better refused here than in the page.
@@ -32,8 +32,6 @@ export const uiCommands: Commands = {
       await interrupted;
       await tidy?.();
       await close();
-      return undefined;
     },
-    print: () => "",
   }),
 };
