@@ -84,7 +84,7 @@ async function commandRows({ runs }: BenchOptions): Promise<Row[]> {
   const client = await openClient({ env: busy });
   await addDistantSchedules(client);
   await client.close();
-  const [without = 0, beside = 0, listing = 0] = race(runs, [
+  const [without = 0, beside = 0, listing = 0] = await race(runs, [
     () => openmates(bare, "tasks", "list"),
     () => openmates(busy, "tasks", "list"),
     () => openmates(busy, "schedules", "list"),

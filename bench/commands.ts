@@ -1,9 +1,11 @@
 import { SEARCH_WORD, sampleTasks } from "./corpus.ts";
+import { SINGLE_TASK_LIMIT } from "./every/grid.ts";
 import {
   against,
   type BenchOptions,
   EMPTY_NODE,
   type Invocation,
+  isWanted,
   milliseconds,
   newUserEnv,
   openmates,
@@ -31,7 +33,7 @@ interface Row {
   lists?: true;
 }
 
-const single = (): number => 2.5;
+const single = (): number => SINGLE_TASK_LIMIT;
 const upTo10k = (most: number) => (size: number) => (size <= 10_000 ? most : undefined);
 const TEXT = "Check the retry on the nightly export";
 
@@ -150,14 +152,14 @@ function requireSameRows(name: string, ours: Invocation, theirs: Invocation): vo
 
 /** Whole commands of the built CLI on the embedded relay, beside `node -e 0` and the peers that are installed. */
 export async function benchCommands({ sizes, runs }: BenchOptions): Promise<void> {
-  const only = process.env.ROWS?.split(",");
   for (const size of sizes) {
     const tasks = sampleTasks(size);
     const env = newUserEnv();
     await seedTasks(env, tasks);
     const peers = installedPeers(tasks);
     const speedUps = new Map(peers.map(({ kind }): [Peer["kind"], number[]] => [kind, []]));
-    const table = ROWS.filter(({ name }) => !only || only.includes(name)).map((row) => {
+    const table: Parameters<typeof printTable>[2] = [];
+    for (const row of ROWS.filter(({ name }) => isWanted(name))) {
       const task = (turn: number): string => String(Math.floor(size / 3) + turn);
       const own = (turn: number): Invocation => openmates(env, ...row.ours(task(turn)));
       const rivals = peers.filter(({ kind }) => row[kind]);
@@ -165,19 +167,23 @@ export async function benchCommands({ sizes, runs }: BenchOptions): Promise<void
       for (const [index, call] of calls.entries()) {
         if (row.lists && rivals[index]?.kind === "taskwarrior") requireSameRows(row.name, own(0), call(0));
       }
-      const [node, ours, ...theirs] = race(runs, [() => EMPTY_NODE, own, ...calls]) as [number, number, ...number[]];
+      const [node, ours, ...theirs] = (await race(runs, [() => EMPTY_NODE, own, ...calls])) as [
+        number,
+        number,
+        ...number[],
+      ];
       for (const [kind, ratios] of speedUps) {
         const times = theirs.filter((_, index) => rivals[index]?.kind === kind);
         if (row.core && times.length > 0) ratios.push(Math.min(...times) / ours);
       }
-      return [
+      table.push([
         `\`${row.name}\``,
         milliseconds(ours),
         against(ours / node, row.target?.(size), "×"),
         peakMegabytes(own(runs + 1)),
         ...peers.map((peer) => milliseconds(theirs[rivals.indexOf(peer)])),
-      ];
-    });
+      ]);
+    }
     const headings = ["command", "ms", "× `node -e 0`", "MB", ...peers.map(({ name }) => `${name}, ms`)];
     printTable(`Commands at ${size.toLocaleString("en")} tasks`, headings, table);
     for (const [kind, ratios] of speedUps) {

@@ -38,7 +38,7 @@ export async function benchFloor({ runs }: BenchOptions): Promise<void> {
     "a bare write with two requests that the relay only answers": bare(relay.url),
     "`create`, over HTTP": openmates(distant, "tasks", "create", "Check the retry"),
   };
-  const times = race(
+  const times = await race(
     4 * runs,
     Object.values(contenders).map((invocation) => () => invocation),
   );

@@ -137,14 +137,20 @@ export function median(values: number[]): number {
   return percentile(values, 0.5);
 }
 
+export async function timeRun(invocation: Invocation): Promise<number> {
+  const { started, ended, stdin } = start(invocation);
+  stdin.end();
+  return (await ended) - started;
+}
+
 /** The median time of each contender, after one untimed turn. They take turns, so that noise falls on all alike. */
-export function race(runs: number, contenders: ((turn: number) => Invocation)[]): number[] {
+export async function race(runs: number, contenders: ((turn: number) => Invocation)[]): Promise<number[]> {
   const times = contenders.map((): number[] => []);
   for (let turn = 0; turn <= runs; turn++) {
     for (const [index, contender] of contenders.entries()) {
       const own = times[index] as number[];
       // A program that takes seconds needs fewer turns.
-      if (own.length < 3 || median(own) < 1000) own.push(run(contender(turn)).ms);
+      if (own.length < 3 || median(own) < 1000) own.push(await timeRun(contender(turn)));
     }
   }
   return times.map((own) => median(own.slice(1)));

@@ -54,7 +54,7 @@ export async function benchInsight({ sizes, runs }: BenchOptions): Promise<void>
     await seedRuns(env);
     const { total } = JSON.parse(run(openmates(env, "runs", "insight", "--json")).stdout.toString());
     for (let turn = 0; turn <= runs; turn++) run(openmates(env, "tasks", "create", "Large"));
-    const times = race(runs, [
+    const times = await race(runs, [
       () => EMPTY_NODE,
       () => openmates(env, "runs", "insight"),
       (turn) => openmates(env, "tasks", "split", String(size + turn + 1), "--file", plan),

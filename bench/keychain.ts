@@ -21,7 +21,11 @@ export async function benchKeychain({ runs }: BenchOptions): Promise<void> {
     return console.log("\nThere is no unlocked keychain here, so its cost was not timed.");
   }
   const create = (env: typeof file) => () => openmates(env, "tasks", "create", "Check the retry");
-  const [node, ...times] = race(runs, [() => EMPTY_NODE, create(file), create(keychain)]) as [number, number, number];
+  const [node, ...times] = (await race(runs, [() => EMPTY_NODE, create(file), create(keychain)])) as [
+    number,
+    number,
+    number,
+  ];
   const rows = times.map((time, index) => [
     index ? "keychain" : "file",
     milliseconds(time),

@@ -80,7 +80,7 @@ async function measure(computer: Computer, runs: number): Promise<string[]> {
       peaks[turn] = Math.max(peaks[turn] ?? 0, megabytes(runner));
     });
   }
-  const [list = 0] = race(runs, [() => openmates(env, "runs", "list")]);
+  const [list = 0] = await race(runs, [() => openmates(env, "runs", "list")]);
   return [
     against(median(launches), 500, " ms", 0),
     ...idle,

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Intent, openClient } from "../packages/host/src/index.ts";
 import { SEARCH_WORD, sampleTasks } from "./corpus.ts";
+import { SINGLE_TASK_LIMIT } from "./every/grid.ts";
 import {
   type BenchOptions,
   type BenchRelay,
@@ -82,14 +83,13 @@ const LONG_SHAPES: Record<string, Shape> = {
 };
 
 /** `@` is the awkward task, `+` another one on each turn, and `#` the turn. */
-const COMMANDS = [
+const SINGLE_TASK_COMMANDS = [
   "tasks create Check",
   "tasks show @",
   "tasks edit @ --title Title-#",
   "tasks dependencies add @ --target +",
   "tasks activity add @ --message Checked",
   "tasks activity list @ --limit 20",
-  "tasks activity list @",
   "tasks history @",
   "tasks undo",
   "tasks reorder + --before @",
@@ -97,6 +97,9 @@ const COMMANDS = [
   "tasks done +",
   "tasks claim",
   "tasks delete + --confirm",
+];
+const OTHER_COMMANDS = [
+  "tasks activity list @",
   "tasks list --limit 50",
   "tasks list --label bug --sort updated --limit 50",
   "tasks board",
@@ -113,6 +116,8 @@ const COMMANDS = [
   "sync",
   "verify",
 ];
+/** Each turn of five commands uses up a task, and the smallest shapes have 49 before the awkward one. */
+const MOST_TURNS = 7;
 
 /** Most commands, on boards of shapes that none of them was tuned to. */
 export async function benchShapes({ runs }: BenchOptions): Promise<void> {
@@ -120,14 +125,13 @@ export async function benchShapes({ runs }: BenchOptions): Promise<void> {
   const shapes = Object.entries(only ? { ...SHAPES, ...LONG_SHAPES } : SHAPES).filter(
     ([name]) => only?.includes(name) ?? true,
   );
-  const turns = Math.min(runs, 3);
-  const rows = ["node -e 0", ...COMMANDS].map((command) => [`\`${command}\``]);
+  const commands = [...SINGLE_TASK_COMMANDS, ...OTHER_COMMANDS];
+  const rows = commands.map((command) => [`\`${command}\``]);
   for (const [, shape] of shapes) {
     const [env, relay] = [newUserEnv(), await serveRelay()];
     const awkward = await shape(env, relay);
     let other = 0;
-    rows[0]?.push(milliseconds(race(runs, [() => EMPTY_NODE])[0]));
-    for (const [index, command] of COMMANDS.entries()) {
+    for (const [index, command] of commands.entries()) {
       const invocation = (turn: number) => {
         // Each undo needs a change of its own to take back.
         if (command === "tasks undo")
@@ -138,16 +142,12 @@ export async function benchShapes({ runs }: BenchOptions): Promise<void> {
           .replace("#", String(turn));
         return openmates(env, ...text.split(" "));
       };
-      let figure: string;
-      try {
-        figure = milliseconds(race(turns, [invocation])[0]);
-      } catch (error) {
-        figure = "**failed**";
-        console.error((error as Error).message);
-      }
-      rows[index + 1]?.push(figure);
+      const single = SINGLE_TASK_COMMANDS.includes(command);
+      const [ms = 0, node = 0] = await race(Math.min(runs, single ? MOST_TURNS : 2), [invocation, () => EMPTY_NODE]);
+      const figure = single ? `${milliseconds(ms)} (${(ms / node).toFixed(1)}×)` : milliseconds(ms);
+      rows[index]?.push(single && ms / node > SINGLE_TASK_LIMIT ? `**${figure}**` : figure);
     }
     await relay.stop();
   }
-  printTable("Awkward shapes, in ms", ["command", ...shapes.map(([name]) => name)], rows);
+  printTable("Awkward shapes, in ms (and times `node -e 0`)", ["command", ...shapes.map(([name]) => name)], rows);
 }
