@@ -150,6 +150,7 @@ export const runnerOperations = {
       id: runId(),
       follow: flag("Go on until the run ends"),
       offset: optional(z.int().check(z.gte(0)), "Start at an earlier answer's next_offset"),
+      last: count("Skip ahead whenever more than this many characters are unread"),
     }),
     run: async (input, context): Promise<RunLog> => (await import("./runs/logs.ts")).showLog(input, context),
   }),

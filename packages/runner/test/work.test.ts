@@ -41,6 +41,7 @@ describeEachAgent("a run", (agent) => {
     expect((await reaches("1", "succeeded")).tokens).toBeGreaterThan(0);
     expect(computer.told()).toContain("And mind the tests");
     expect(followed).toBe((await client.runs.logs("1")).text);
+    expect((await client.runs.logs("1", { last: 25 })).text).toBe(followed.slice(-25));
     expect((await client.tasks.review("1")).diff.files.map(({ path }) => path)).toEqual(["allowed", "asked"]);
   });
 

@@ -14,7 +14,7 @@ const REPORT = {
 const FOLD = (body) => `// ${MARKUP}\nexport function fold(text) {\n  return ${body};\n}\n`;
 const FIXED = FOLD('text.normalize("NFD").replace(/\\p{M}/gu, "").toLowerCase()');
 
-describe.skipIf(lacksChromium())("agents on the board", { timeout: 180_000 }, () => {
+describe.skipIf(lacksChromium())("agents on the board, by keyboard", { timeout: 180_000 }, () => {
   test("chat records a request as a task, unless told not to, and offers the assistant's open work", async () => {
     const alice = await person();
     const { tasks, assistant } = alice.client;
@@ -24,8 +24,7 @@ describe.skipIf(lacksChromium())("agents on the board", { timeout: 180_000 }, ()
     const board = await openBoard(alice, "chat");
     const { page, sees, choose } = board;
     const say = async (request) => {
-      await page.getByLabel("Request").fill(request);
-      await page.keyboard.press("Enter");
+      await board.type("Request", `${request}\n`);
     };
 
     await page.getByLabel("Request").press("@");
@@ -45,7 +44,7 @@ describe.skipIf(lacksChromium())("agents on the board", { timeout: 180_000 }, ()
       { title: "Translate them", status: "awaiting_approval" },
     ]);
 
-    await page.getByLabel("Record as a task").uncheck();
+    await board.reach(page.getByLabel("Record as a task"), "Space");
     model.fallback = { text: "Two tasks wait for you." };
     await say("What is open?");
     await sees("Two tasks wait for you.");
@@ -53,7 +52,7 @@ describe.skipIf(lacksChromium())("agents on the board", { timeout: 180_000 }, ()
     await audit(board, "conversation");
 
     await board.go("review/TASK-2");
-    await board.click("Approve");
+    await board.press("Approve");
     await eventually(() => tasks.show("2")).toMatchObject({ status: "done" });
   });
 
@@ -74,33 +73,33 @@ describe.skipIf(lacksChromium())("agents on the board", { timeout: 180_000 }, ()
       ]);
       const dock = hers.page.getByRole("complementary", { name: "Run" });
 
-      await his.click("Run");
+      await his.press("Run");
       const alices = await his.page.getByRole("option", { name: "Alice-pc" }).getAttribute("value");
       await his.page.getByLabel(/^Computer/).selectOption(alices);
       await audit(his, "send");
-      await his.click("Send");
+      await his.press("Send");
       await his.sees("Only Alice, whose computer this is, can decide");
 
       const thinking = heldReply();
       const question = "Which languages matter?\n- French only\n- All of them";
       script({ text: `Reading ${MARKUP}`, command: "cat fold.js" }, thinking.step, { text: `BLOCKED: ${question}` });
-      await hers.click(/Search ignores accents/);
+      await hers.press(/Search ignores accents/);
       await hers.sees(/by .*Bob/, dock);
-      await hers.click("Allow");
+      await hers.press("Allow");
       await thinking.reached;
-      await hers.page.getByRole("link", { name: "Tasks" }).click();
+      await hers.follow(/^Tasks$/);
       await hers.sees(`Reading ${MARKUP}`, dock);
-      await dock.getByLabel("Message to the agent").fill("Mind the umlauts");
-      await hers.click("Steer now");
+      await hers.type("Message to the agent", "Mind the umlauts");
+      await hers.press("Steer now");
       await hers.sees("The agent has a question", dock);
       expect(computer.told()).toContain("Mind the umlauts");
       await audit(hers, "run");
       await his.sees("Not readable here", his.page.getByRole("region", { name: "Linked thread" }));
 
       script({ command: `cat > fold.js <<'END'\n${FIXED}END` }, COMPLETE);
-      await hers.click("All of them");
-      await dock.getByRole("link", { name: "Review the changes" }).click();
-      await hers.click("Close the run");
+      await hers.press("All of them");
+      await hers.follow("Review the changes");
+      await hers.press("Close the run");
       await hers.sees("folds accents before it compares");
       await hers.sees('+  return text.normalize("NFD")');
       await hers.sees(`// ${MARKUP}`);
@@ -110,42 +109,42 @@ describe.skipIf(lacksChromium())("agents on the board", { timeout: 180_000 }, ()
 
       const stuck = heldReply();
       script(stuck.step);
-      await hers.click("Reject");
-      await hers.page.getByLabel("What must change?").fill("Add a note");
-      await hers.click("Send back");
+      await hers.press("Reject");
+      await hers.type("What must change?", "Add a note");
+      await hers.press("Send back");
       await stuck.reached;
-      await hers.page.getByRole("link", { name: "Runs" }).click();
-      await hers.click(/TASK-1\.2/);
-      await dock.getByLabel("Message to the agent").fill("Keep it short");
-      await hers.click("After this step");
+      await hers.follow(/^Runs$/);
+      await hers.press(/TASK-1\.2/);
+      await hers.type("Message to the agent", "Keep it short");
+      await hers.press("After this step");
       await his.sees("Keep it short");
       await audit(his, "thread");
-      await dock.getByLabel("Message to the agent").fill("One more thing");
-      await hers.click("Stop the run");
+      await hers.type("Message to the agent", "One more thing");
+      await hers.press("Stop the run");
       await hers.sees("This was not sent", dock);
       await hers.sees("One more thing", dock);
-      await hers.click("Discard");
+      await hers.press("Discard");
       script({ command: "echo noted > NOTE" }, COMPLETE);
-      await hers.click("Retry");
+      await hers.press("Retry");
       await hers.sees("Succeeded", dock);
       await audit(hers, "runs");
-      await hers.click("Close the run");
-      await hers.click("State");
+      await hers.press("Close the run");
+      await hers.press("State");
       await hers.choose("Stopped");
       await eventually(() => hers.page.locator(".entry .task-id").allTextContents()).toEqual(["TASK-1.2"]);
 
-      await hers.page.getByRole("link", { name: "Tasks" }).click();
+      await hers.follow(/^Tasks$/);
       await hers.card("Search ignores accents").dragTo(hers.lane("done"));
       await hers.sees("Approve and merge TASK-1?");
-      await hers.click("Approve and merge");
+      await hers.press("Approve and merge");
       await computer.becomes("1", "done");
       expect(computer.git("show", "main:fold.js")).toBe(FIXED);
 
-      await hers.page.getByRole("link", { name: "Chat" }).click();
+      await hers.follow("Chat");
       await hers.page.getByLabel("Request").press("@");
       await hers.choose("Codex");
-      await hers.page.getByLabel("Request").fill("Tidy the imports");
-      await hers.click("Send");
+      await hers.type("Request", "Tidy the imports");
+      await hers.press("Send");
       await hers.sees("TASK-2.1", dock);
       await computer.reaches("2", "succeeded");
     });

@@ -23,7 +23,7 @@ describe.skipIf(lacksChromium())("the board", { timeout: 90_000 }, () => {
     await click("Create and run 2 subtasks");
     await sees("Wave 2");
     await client.tasks.run("2");
-    await sees("Awaiting approval");
+    await sees("In review");
     await audit(board, "splits");
 
     await page.getByRole("link", { name: "Insight" }).click();

@@ -5,6 +5,8 @@ import { launchChromium } from "../../../test/support/chromium.ts";
 import { newUser, PROGRAM, serveRelay, start } from "../../../test/support/cli.ts";
 import { openClient } from "../../host/src/index.ts";
 
+const MOST_TABS = 80;
+
 let browser: ReturnType<typeof launchChromium>;
 
 /** Someone with a state folder and a client. No agent is on their PATH. */
@@ -68,8 +70,24 @@ export async function openBoard(user, path?: string) {
   await page.getByRole("heading", { level: 1 }).waitFor();
   const button = (name) => page.getByRole("button", { name, exact: typeof name === "string" }).last();
   const lane = (status) => page.locator(`[data-lane="${status}"]`);
+  /** Tabs to a control, as someone with no mouse would, and presses a key on it. */
+  async function reach(control, key = "Enter") {
+    await control.waitFor();
+    for (let tabs = 0; !(await control.evaluate((element) => element === document.activeElement)); tabs++) {
+      if (tabs === MOST_TABS) throw new Error(`The Tab key does not reach ${control}`);
+      await page.keyboard.press("Tab");
+    }
+    if (key) await page.keyboard.press(key);
+  }
   return {
     ...served,
+    reach,
+    press: (name) => reach(button(name)),
+    follow: (name) => reach(page.getByRole("link", { name }).last()),
+    async type(label, text) {
+      await reach(page.getByLabel(label), "Control+a");
+      await page.keyboard.type(text);
+    },
     page,
     button,
     lane,

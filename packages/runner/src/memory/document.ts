@@ -84,7 +84,7 @@ export async function showMemory({ version }: { version?: number }, context: Con
 }
 
 export async function editMemory(
-  { text, append, fromVersion }: { text?: string; append?: string; fromVersion?: number },
+  { text, append, fromVersion, textBase }: { text?: string; append?: string; fromVersion?: number; textBase?: string },
   context: Context,
 ): Promise<{ memory: Memory }> {
   if ((text === undefined) === (append === undefined)) fail("USAGE", "Give either the whole text, or lines to append.");
@@ -96,9 +96,12 @@ export async function editMemory(
     async plan(view) {
       const current = await currentText(view);
       if (text === undefined) return memoryIntents(view, tidy([current, append].filter(Boolean).join("\n")), context);
-      const from = fromVersion === undefined ? current : await textAt(view, fromVersion);
+      const begun = fromVersion === undefined ? current : await textAt(view, fromVersion);
+      const from = textBase === undefined ? begun : tidy(textBase);
       const merged = mergeLines(current, { from, to: tidy(text) });
       collided = merged.collided;
+      if (collided && textBase !== undefined)
+        fail("VERSION_CONFLICT", "Someone has changed the same lines of the memory.");
       return memoryIntents(view, from === current ? tidy(text) : merged.text, context);
     },
     result: (view) => presentMemory(view, own),

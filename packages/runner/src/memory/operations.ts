@@ -22,6 +22,10 @@ export const memoryOperations = {
       text: optional(longText("memory", { blank: true }), "The whole new text"),
       append: optional(longText("line"), "Lines to add at the end"),
       fromVersion: optional(z.int().check(z.gte(0)), "The version that the text was edited from, to merge later edits"),
+      textBase: optional(
+        longText("memory", { blank: true }),
+        "The text that yours started from. Changes made since are merged in, and a clash is refused",
+      ),
     }),
     run: async (input, context): Shown => (await import("./document.ts")).editMemory(input, context),
   }),

@@ -36,7 +36,7 @@ export async function readTail(project: Project, run: StoredRun): Promise<Tail |
 }
 
 export async function showLog(
-  { id, follow, offset = 0 }: { id: string; follow?: boolean; offset?: number },
+  { id, follow, offset = 0, last }: { id: string; follow?: boolean; offset?: number; last?: number },
   { project: open, signal, onText }: Context,
 ): Promise<RunLog> {
   const project = await open();
@@ -46,8 +46,8 @@ export async function showLog(
   const take = (start: number, part: string): void => {
     const fresh = part.slice(Math.max(0, next - start));
     next = Math.max(next, start + part.length);
-    if (follow && onText) onText(fresh);
-    else text += fresh;
+    if (!(follow && onText)) text += fresh;
+    else if (fresh) onText(fresh);
   };
   for (;;) {
     // The tail is read first: by the time that it has moved on, the segment which took its text has landed.
@@ -58,7 +58,10 @@ export async function showLog(
       run = found.run;
       return [await stateOf(view, run, found.task), await segmentsAfter(view, run, next)] as const;
     });
-    for (const segment of segments)
+    const stored = segments.at(-1)?.end ?? next;
+    const end = tail && tail.start <= stored ? Math.max(stored, tail.start + tail.text.length) : stored;
+    if (last) next = Math.max(next, end - last);
+    for (const segment of segments.filter((segment) => segment.end > next))
       take(segment.start, await downloadText(project, `${OUTPUT}:${run.id}`, segment.text));
     if (tail && tail.start <= next) take(tail.start, tail.text);
     if (!follow || !isOpen(state) || signal?.aborted) break;

@@ -27,7 +27,7 @@ import type { Occurrence, ScheduleResult } from "./types.ts";
 import { cronFromWords, parseCron } from "./wording.ts";
 
 type Fields = Parsed<ReturnType<typeof scheduleFields>> & { title?: string };
-type Target = { id: string };
+type Target = { id: string; ifVersion?: number };
 
 const isNone = (typed: string): boolean => /^(none|)$/i.test(typed.trim());
 
@@ -97,11 +97,14 @@ async function save(
 
 function update(
   context: Context,
-  typed: string,
+  { id: typed, ifVersion }: Target,
   edit: (before: ScheduleValue, view: Replica) => ScheduleValue | Promise<ScheduleValue>,
 ) {
   return save(context, async (view) => {
-    const { id, value: before } = await resolveSchedule(view, typed);
+    const { id, value: before, version } = await resolveSchedule(view, typed);
+    if (ifVersion !== undefined && ifVersion !== version) {
+      fail("VERSION_CONFLICT", `The schedule is at version ${version}, not ${ifVersion}. Read it again and retry.`);
+    }
     return { id, before, value: await edit(before, view) };
   });
 }
@@ -126,18 +129,18 @@ export async function createSchedule(input: Fields & { title: string; webhook?: 
 }
 
 export const editSchedule = (input: Fields & Target, context: Context) =>
-  update(context, input.id, (before, view) => withFields(view, before, input, context.session.now()));
+  update(context, input, (before, view) => withFields(view, before, input, context.session.now()));
 
-export const pauseSchedule = ({ id }: Target, context: Context) =>
-  update(context, id, (before) => ({ ...before, paused: true }));
+export const pauseSchedule = (target: Target, context: Context) =>
+  update(context, target, (before) => ({ ...before, paused: true }));
 
-export const resumeSchedule = ({ id }: Target, context: Context) =>
-  update(context, id, (before) =>
+export const resumeSchedule = (target: Target, context: Context) =>
+  update(context, target, (before) =>
     before.paused ? { ...before, paused: undefined, since: context.session.now() } : before,
   );
 
-export const rotateSecret = ({ id }: Target, context: Context) =>
-  update(context, id, (before) => {
+export const rotateSecret = (target: Target, context: Context) =>
+  update(context, target, (before) => {
     const hook = before.hook ?? fail("INVALID_STATE", "This schedule has no webhook.");
     return { ...before, hook: { ...hook, secret: newSecret() } };
   });

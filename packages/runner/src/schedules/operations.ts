@@ -50,7 +50,12 @@ export const scheduleOperations = {
     description: "Change a schedule. The tasks that it has made stay as they are",
     access: "person",
     args: ["id"],
-    input: () => ({ id: scheduleId(), title: optional(shortText("title"), "Each task's title"), ...scheduleFields() }),
+    input: () => ({
+      id: scheduleId(),
+      title: optional(shortText("title"), "Each task's title"),
+      ...scheduleFields(),
+      ifVersion: count("Refuse unless the schedule is still at this version"),
+    }),
     run: async (input, context): Promise<ScheduleResult> => (await manage()).editSchedule(input, context),
   }),
   "schedules.list": operation({

@@ -62,7 +62,11 @@ export async function addSkill(input: Source, context: Context): Promise<{ skill
     queue: false,
     async plan(view) {
       const id = await skillId(view, layout.name);
-      if ((await findSkill(view, layout.name))?.hash === hashOf(SKILL, id, layout)) return [];
+      const existing = await findSkill(view, layout.name);
+      if (existing?.hash === hashOf(SKILL, id, layout)) return [];
+      if (existing && input.readyMade) {
+        fail("ALREADY_EXISTS", `The project has its own ${layout.name}. Delete that to add the ready-made one.`);
+      }
       return [{ type: "record", kind: SKILL.kind, id, value: { ...encodeFiles(layout.files), ...originOf(context) } }];
     },
     result: async (view) => ({ skill: await present(view, await requireSkill(view, layout.name), own) }),

@@ -1,5 +1,6 @@
 import type { WebSocket } from "ws";
 import type { PageMessage, ServerMessage } from "../wire.ts";
+import { batching } from "./batch.ts";
 import { type Backend, callFromPage, failureOf } from "./calls.ts";
 import type { Live } from "./live.ts";
 
@@ -18,8 +19,9 @@ export function servePage(socket: WebSocket, backend: Backend, live: Live): Prom
       return;
     }
     const stop = new AbortController();
-    const options = { signal: stop.signal, onText: (text: string) => send({ id, text }) };
-    const done = callFromPage(backend, message.name, message.input, options)
+    const texts = batching((text) => send({ id, text }));
+    const done = callFromPage(backend, message.name, message.input, { signal: stop.signal, onText: texts.add })
+      .finally(texts.flush)
       .then(
         (output = null) => send({ id, output }),
         (error) => send({ id, error: failureOf(error) }),

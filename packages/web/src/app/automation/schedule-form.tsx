@@ -1,13 +1,14 @@
 import { AI_NAMES, GRANTED_AIS } from "@openmates/protocol/vocabulary";
 import type { Schedule, ScheduleResult } from "@openmates/runner/types";
-import { Copy } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { act, useQuery } from "../data/query.ts";
-import { askForm, type FormValues, openDialog } from "../ui/dialog.tsx";
-import { Button, Field } from "../ui/parts.tsx";
-import { copy } from "../ui/toasts.tsx";
+import { act, call, useQuery } from "../data/query.ts";
+import { saveEdit } from "../ui/clash.tsx";
+import { askForm, type FormValues } from "../ui/dialog.tsx";
+import { Field } from "../ui/parts.tsx";
+import { timingOf, workerOf } from "./schedule-words.ts";
 import { SkillField } from "./skill-field.tsx";
+import { showSecret } from "./webhook.tsx";
 
 const DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const RHYTHMS = {
@@ -116,35 +117,53 @@ function Worker({ schedule }: { schedule?: Schedule }): JSX.Element {
   );
 }
 
-function inputOf({ when, who = "", title = "", skill = "", model = "", ...rest }: FormValues) {
-  const [, agent] = who.split(":");
-  const assign = agent !== undefined ? "unassigned" : who === KEEP ? undefined : who;
-  const every = when === "cron" || when === "webhook" || when === KEEP ? undefined : when;
-  return { ...rest, title, every, assign, agent: agent ?? "", skill, model };
+interface Part {
+  name: string;
+  fields: string[];
+  inputOf(values: FormValues): object;
+  textOf(schedule: Schedule): string;
 }
 
-export function showSecret({ webhook }: ScheduleResult): Promise<unknown> | undefined {
-  if (!webhook) return undefined;
-  const parts = { URL: webhook.url, secret: webhook.secret, "test command": webhook.curl };
-  return openDialog({ label: "The webhook" }, (close) => (
-    <div class="dialog-body">
-      <h2>The webhook</h2>
-      <p class="muted">
-        Give the sender its URL and secret. The secret is not shown again. A runner turns deliveries into tasks.
-      </p>
-      {Object.entries(parts).map(([name, text]) => (
-        <div key={name} class="stack">
-          <pre class="code">{text}</pre>
-          <Button class="small" icon={Copy} onClick={() => copy(text, `the ${name}`)}>
-            Copy the {name}
-          </Button>
-        </div>
-      ))}
-      <footer>
-        <Button onClick={() => close()}>Done</Button>
-      </footer>
-    </div>
-  ));
+/** An edit sends only the parts that were changed, so that it keeps what others did to the rest. */
+const PARTS: Part[] = [
+  { name: "Title", fields: ["title"], inputOf: ({ title }) => ({ title }), textOf: ({ title }) => title },
+  {
+    name: "Description",
+    fields: ["description"],
+    inputOf: ({ description }) => ({ description }),
+    textOf: ({ description }) => description,
+  },
+  {
+    name: "Repeats",
+    fields: ["when", "on", "at", "cron", "zone"],
+    inputOf({ when = "", on, at, cron, zone }) {
+      return { every: ["cron", "webhook", KEEP].includes(when) ? undefined : when, on, at, cron, zone };
+    },
+    textOf: timingOf,
+  },
+  {
+    name: "For",
+    fields: ["who", "skill", "model"],
+    inputOf({ who = "", skill = "", model = "" }) {
+      const [, agent] = who.split(":");
+      const assign = agent !== undefined ? "unassigned" : who === KEEP ? undefined : who;
+      return { assign, agent: agent ?? "", skill, model };
+    },
+    textOf: (schedule) => workerOf(schedule) || "Anyone",
+  },
+];
+
+const inputOf = (parts: Part[], values: FormValues) => Object.assign({}, ...parts.map((part) => part.inputOf(values)));
+
+function save(began: Schedule, values: FormValues, first: FormValues): Promise<ScheduleResult | undefined> {
+  const { schedule_id: id } = began;
+  const parts = PARTS.filter(({ fields }) => fields.some((field) => values[field] !== first[field]));
+  return saveEdit({
+    began,
+    changed: Object.fromEntries(parts.map(({ name, textOf }) => [name, textOf])),
+    read: async () => (await call("schedules.show", { id })).schedule,
+    write: ({ version }) => call("schedules.edit", { ...inputOf(parts, values), id, ifVersion: version }),
+  });
 }
 
 /** Edits `schedule`, or makes a new one. */
@@ -162,10 +181,10 @@ export async function askSchedule(schedule?: Schedule): Promise<void> {
     </>
   );
   const form = { title: schedule ? "Edit the schedule" : "New schedule", fields, action: schedule ? "Save" : "Create" };
-  const saved = await askForm(form, (values) =>
+  const saved = await askForm(form, (values, first) =>
     schedule
-      ? act("schedules.edit", { ...inputOf(values), id: schedule.schedule_id })
-      : act("schedules.create", { ...inputOf(values), webhook: values.when === "webhook" }),
+      ? save(schedule, values, first)
+      : act("schedules.create", { ...inputOf(PARTS, values), webhook: values.when === "webhook" }),
   );
   if (saved) void showSecret(saved);
 }

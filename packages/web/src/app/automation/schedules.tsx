@@ -1,4 +1,4 @@
-import { AI_NAMES } from "@openmates/protocol/vocabulary";
+import { STATE_NAMES } from "@openmates/runner/states";
 import type { Schedule } from "@openmates/runner/types";
 import { CalendarClock, Plus, Webhook } from "lucide-preact";
 import type { JSX } from "preact";
@@ -8,17 +8,16 @@ import { act, useQuery } from "../data/query.ts";
 import { StatusIcon } from "../tasks/marks.tsx";
 import { taskPath } from "../tasks/vocabulary.ts";
 import { confirm, openDialog } from "../ui/dialog.tsx";
-import { dayAndTime, inWords, unhidden } from "../ui/format.ts";
+import { dayAndTime, dotted, inWords, unhidden } from "../ui/format.ts";
 import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
 import { showDone } from "../ui/toasts.tsx";
-import { askSchedule, showSecret } from "./schedule-form.tsx";
+import { askSchedule } from "./schedule-form.tsx";
+import { timingOf, workerOf } from "./schedule-words.ts";
+import { showSecret } from "./webhook.tsx";
 
 const FIRST_ROWS = 100;
 
-function summaryOf({ when, cron, zone, agent, model, skill, assignee_name }: Schedule): string {
-  const parts = [inWords(cron ? `${when} (${zone})` : when), agent && AI_NAMES[agent], model, skill, assignee_name];
-  return parts.filter(Boolean).join(" · ");
-}
+const summaryOf = (schedule: Schedule): string => dotted(timingOf(schedule), workerOf(schedule));
 
 async function runNow({ schedule_id: id }: Schedule): Promise<void> {
   const made = await act("schedules.run", { id });
@@ -41,7 +40,7 @@ async function remove({ schedule_id: id, title }: Schedule): Promise<unknown> {
   );
 }
 
-function History({ id, close }: { id: string; close(): void }): JSX.Element | null {
+function History({ id }: { id: string }): JSX.Element | null {
   const { occurrences = [] } = useQuery("schedules.history", { id, limit: 10 }).data ?? {};
   if (occurrences.length === 0) return null;
   return (
@@ -49,16 +48,10 @@ function History({ id, close }: { id: string; close(): void }): JSX.Element | nu
       {occurrences.map((made) => (
         <li key={made.task_id} class="entry">
           {made.status && <StatusIcon status={made.status} named />}
-          <span class="grow">
-            {made.short_id ? (
-              <a href={taskPath(made)} onClick={() => close()}>
-                {made.short_id}
-              </a>
-            ) : (
-              "Deleted"
-            )}
-          </span>
-          {made.run_state && <span class="chip">{inWords(made.run_state)}</span>}
+          <span class="grow">{made.short_id ? <a href={taskPath(made)}>{made.short_id}</a> : "Deleted"}</span>
+          {made.run_state && (
+            <span class="chip">{inWords(STATE_NAMES[made.run_state as keyof typeof STATE_NAMES])}</span>
+          )}
           <span class="muted">{dayAndTime(made.scheduled_at)}</span>
         </li>
       ))}
@@ -99,7 +92,7 @@ function Details({ id, hash, close }: { id: string; hash: string; close(): void 
           This computer's runner passes it over until you approve it. Written by {schedule.authors.join("; ")}.
         </Callout>
       )}
-      <History id={id} close={close} />
+      <History id={id} />
       <footer>
         {schedule && canWrite.value && (
           <>

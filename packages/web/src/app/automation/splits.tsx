@@ -5,13 +5,13 @@ import type { OutputOf } from "../data/connection.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { params } from "../data/route.ts";
-import { counted, inWords } from "../ui/format.ts";
+import { StatusIcon } from "../tasks/marks.tsx";
+import { STATUS_NAMES } from "../tasks/vocabulary.ts";
+import { counted, dotted } from "../ui/format.ts";
 import { Button, Empty, Field, Problem, Section } from "../ui/parts.tsx";
 
 type Plan = OutputOf<"tasks.split">["plan"];
 type Split = OutputOf<"splits.list">["splits"][number];
-
-const notes = (...parts: (string | false | null | undefined | 0)[]): string => parts.filter(Boolean).join(" · ");
 
 function Planner({ task = "" }: { task?: string }): JSX.Element {
   const [id, setId] = useState(task);
@@ -38,8 +38,8 @@ function Planner({ task = "" }: { task?: string }): JSX.Element {
                 <span class="muted">{index + 1}</span>
                 <span class="grow">
                   <strong>{title}</strong>
-                  <span class="prose">{[description, ...criteria].filter(Boolean).join("\n")}</span>
-                  <span class="muted">{notes(after?.length && `After ${after.join(", ")}`, skill)}</span>
+                  <span class="plain">{[description, ...criteria].filter(Boolean).join("\n")}</span>
+                  <span class="muted">{dotted(after?.length && `After ${after.join(", ")}`, skill)}</span>
                 </span>
               </li>
             ))}
@@ -74,7 +74,7 @@ function Waves({ split }: { split: Split }): JSX.Element {
               <span class="grow">
                 <a href={pathTo(`task/${short_id}`)}>{title}</a>
                 <span class="muted">
-                  {notes(
+                  {dotted(
                     short_id,
                     effort ? `${effort} effort` : "with a person",
                     failed_tries && `${failed_tries} failed`,
@@ -82,7 +82,9 @@ function Waves({ split }: { split: Split }): JSX.Element {
                   )}
                 </span>
               </span>
-              <span>{inWords(status)}</span>
+              <span class="row">
+                <StatusIcon status={status} /> {STATUS_NAMES[status]}
+              </span>
             </li>
           ))}
       </ul>

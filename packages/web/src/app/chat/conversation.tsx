@@ -5,7 +5,7 @@ import { ListTree, MessageSquare, Plus } from "lucide-preact";
 import type { InputOf } from "../data/connection.ts";
 import { call } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
-import { watchRun } from "../runs/row.tsx";
+import { watchRun } from "../runs/watched.ts";
 import type { ASSISTANTS } from "../tasks/pickers.tsx";
 import { type Item, nameOf } from "../tasks/vocabulary.ts";
 import { type Option, pick } from "../ui/picker.tsx";

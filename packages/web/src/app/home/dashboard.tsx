@@ -4,6 +4,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { call } from "../data/query.ts";
 import { laterRevision } from "../data/revision.ts";
+import { FirstTask } from "../tasks/empty.tsx";
 import { Scroller, Section } from "../ui/parts.tsx";
 import { FinishedChart } from "./chart.tsx";
 import { Waiting } from "./waiting.tsx";
@@ -14,10 +15,12 @@ const DAYS = 28;
 /** By project, for those that could be read. */
 export type Stats = Map<string, TaskStats>;
 
-function useStats(ids: string[]): Stats {
-  const [stats, setStats] = useState<Stats>(new Map());
+function useStats(ids: string[]): Stats | undefined {
+  const [stats, setStats] = useState<Stats>();
   useEffect(() => {
-    const asked = ids.map(async (project) => [project, await call("tasks.stats", { project, days: DAYS })] as const);
+    const asked = ids.map(
+      async (project) => [project, await call("tasks.stats", { project, days: DAYS, brief: true })] as const,
+    );
     Promise.allSettled(asked).then((all) =>
       setStats(new Map(all.flatMap((one) => ("value" in one ? [one.value] : [])))),
     );
@@ -35,16 +38,22 @@ function together(stats: Stats): TaskStats["finished"] {
 }
 
 /** What the home screen shows of all projects, and an overview of one. */
-export function Dashboard(props: { projects: ProjectInfo[]; tiles(stats: Stats): ComponentChildren }): JSX.Element {
+export function Dashboard(props: {
+  projects: ProjectInfo[];
+  tiles(stats: Stats): ComponentChildren;
+}): JSX.Element | null {
   const { projects, tiles } = props;
   const ids = projects.map(({ project_id }) => project_id);
   const stats = useStats(ids);
+  if (!stats) return null;
+  const isBlank = ({ statuses }: TaskStats): boolean => Object.values(statuses).every((count) => count === 0);
+  if (stats.size === ids.length && [...stats.values()].every(isBlank)) return <FirstTask />;
   return (
     <Scroller label="Content">
       <div class="dashboard">
         <div class="tiles">{tiles(stats)}</div>
         <div>
-          <Waiting projects={ids} />
+          <Waiting only={ids.length === 1 ? ids[0] : undefined} />
           <Section title="Nobody will pick these up">
             <ul class="rows" data-empty="Everything that is ready has someone, or a runner, to start it.">
               {projects.map((info) => (

@@ -14,8 +14,8 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
-import { watchRun } from "../runs/row.tsx";
-import { inWords } from "../ui/format.ts";
+import { watchRun } from "../runs/watched.ts";
+import { dotted, inWords } from "../ui/format.ts";
 import { Button, Empty, Problem, Section, Time } from "../ui/parts.tsx";
 
 const FIRST_ITEMS = 8;
@@ -51,7 +51,7 @@ function Item({
           <span class="row">
             <span class="task-id">{short_id}</span> <strong class="clip">{item.title}</strong>
           </span>
-          <span class="muted clip">{[name, item.detail?.slice(0, 300)].filter(Boolean).join(" · ")}</span>
+          <span class="muted clip">{dotted(name, item.detail?.slice(0, 300))}</span>
         </span>
         {showProject && <span class="chip">{item.project}</span>}
         <Time at={item.since} />
@@ -60,24 +60,25 @@ function Item({
   );
 }
 
-export function Waiting({ projects }: { projects: string[] }): JSX.Element {
+/** @param props.only - A project, in place of all. */
+export function Waiting({ only }: { only?: string }): JSX.Element {
   const [most, setMost] = useState(FIRST_ITEMS);
-  const { data, error } = useQuery("inbox", { project: undefined }, { lazy: true });
-  const items = data?.items.filter(({ project_id }) => projects.includes(project_id)) ?? [];
+  const { data, error } = useQuery("inbox", { project: only, limit: most }, { lazy: true, keep: true });
+  const { items = [], total = 0 } = data ?? {};
   return (
-    <Section title="Waiting for you" count={items.length}>
+    <Section title="Waiting for you" count={total}>
       <Problem error={error} />
       {data?.errors.map(({ project, message }) => (
         <Problem key={project} error={{ message: `${project}: ${message}` }} />
       ))}
       {items.length > 0 && (
         <ul class="rows">
-          {items.slice(0, most).map((item) => (
-            <Item key={`${item.kind} ${item.task_id}`} item={item} showProject={projects.length > 1} />
+          {items.map((item) => (
+            <Item key={`${item.kind} ${item.task_id}`} item={item} showProject={!only} />
           ))}
         </ul>
       )}
-      {items.length > most && (
+      {total > most && (
         <Button class="small" onClick={() => setMost(most * 5)}>
           Show more
         </Button>

@@ -2,10 +2,11 @@ import type { ProjectInfo, RelatedTask } from "@openmates/sdk";
 import type { ComponentChildren, JSX } from "preact";
 import { mayWriteIn } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
-import { RUN_LOOK_MS } from "../runs/dock.tsx";
 import { RunRow } from "../runs/row.tsx";
+import { RUN_LOOK_MS } from "../runs/watched.ts";
 import { Holder } from "../tasks/marks.tsx";
 import { nameOf, taskPath } from "../tasks/vocabulary.ts";
+import { Message } from "../ui/message.tsx";
 import { Button, Time } from "../ui/parts.tsx";
 
 const MOST_ROWS = 5;
@@ -26,7 +27,9 @@ function Entry({ task, project, note, before, children }: EntryProps): JSX.Eleme
         <span class="row">
           <span class="task-id">{nameOf(task)}</span> <strong class="clip">{task.title}</strong>
         </span>
-        <span class="muted clip">{note}</span>
+        <span class="muted">
+          <Message text={note} />
+        </span>
       </a>
       {children}
     </li>

@@ -1,9 +1,12 @@
 import type { BridgeInfo } from "@openmates/host/public";
+import type { Status } from "@openmates/protocol/vocabulary";
 import { Cable, RefreshCw } from "lucide-preact";
 import type { JSX } from "preact";
 import { project } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
+import { STATUS_NAMES } from "../tasks/vocabulary.ts";
 import { ago, counted, inWords } from "../ui/format.ts";
+import { Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
 
 const LOOK_MS = 5000;
@@ -28,7 +31,7 @@ function Bridge(bridge: BridgeInfo): JSX.Element {
   const [tone, state] = stateOf(bridge);
   const facts = {
     Statuses: Object.entries(bridge.statuses)
-      .map(([status, there]) => `${there} → ${inWords(status)}`)
+      .map(([status, there]) => `${there} → ${STATUS_NAMES[status as Status]}`)
       .join(" · "),
     "Its text": trustOf(bridge),
     "A move to Done": bridge.may_approve ? "Approves and merges submitted work" : "Does not approve submitted work",
@@ -43,7 +46,7 @@ function Bridge(bridge: BridgeInfo): JSX.Element {
       <Problem error={error ?? undefined} />
       {problems.slice(0, MOST_PROBLEMS).map(({ card, message }) => (
         <Callout key={card} tone="warn">
-          <strong>{card}</strong> {message}
+          <strong>{card}</strong> <Message text={message} />
         </Callout>
       ))}
       <ul class="rows">
@@ -54,7 +57,7 @@ function Bridge(bridge: BridgeInfo): JSX.Element {
             </strong>
             <span class="muted">
               {last_sync_at ? `Synced ${ago(last_sync_at)}` : "Not synced yet"}
-              {!running && ". To keep it in step, run: openmates runner start"}
+              {!running && <Message text=". To keep it in step, run: openmates runner start" />}
             </span>
           </span>
           <span class={`chip ${tone}`}>{state}</span>

@@ -6,6 +6,7 @@ import { projectStates } from "../data/connection.ts";
 import { act, useQuery } from "../data/query.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { ago, counted } from "../ui/format.ts";
+import { Message } from "../ui/message.tsx";
 import { Button, Callout, IconButton, Problem, Section } from "../ui/parts.tsx";
 import { copy, showDone } from "../ui/toasts.tsx";
 
@@ -33,9 +34,11 @@ function Relay({ project_id, relay, head, queued }: SyncReport): JSX.Element {
           <span class="grow">
             <strong>Relay</strong>
             <span class="muted">
-              {relay === "embedded"
-                ? "Built in, on this computer. To share the project, run: openmates relay use"
-                : relay}
+              {relay === "embedded" ? (
+                <Message text="Built in, on this computer. To share the project, run: openmates relay serve" />
+              ) : (
+                relay
+              )}
             </span>
           </span>
           <span class={`chip ${tone}`}>{state}</span>
@@ -89,7 +92,7 @@ function Rejected({ rejected }: SyncReport): JSX.Element | null {
     <Section title="Changes that could not be applied" count={rejected.length} actions={actions}>
       {rejected.map(({ error, intents }) => (
         <Callout tone="warn">
-          {error.message}
+          <Message text={error.message} />
           <pre>{JSON.stringify(intents, null, 2)}</pre>
         </Callout>
       ))}

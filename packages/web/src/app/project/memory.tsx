@@ -35,8 +35,7 @@ export function Memory(): JSX.Element {
             id={project.value?.project_id ?? ""}
             name="memory"
             text={memory.text}
-            version={memory.version}
-            save={async (text, base) => (await call("memory.edit", { text, fromVersion: base.version })).memory.version}
+            save={(text, textBase) => call("memory.edit", { text, textBase })}
           />
         </div>
       )}

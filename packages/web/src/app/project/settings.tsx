@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { isOwner } from "../data/projects.ts";
-import { act, useQuery } from "../data/query.ts";
+import { act, call, useQuery } from "../data/query.ts";
+import { saveEdit } from "../ui/clash.tsx";
 import { askForm } from "../ui/dialog.tsx";
 import { Button, Field, Problem, Section } from "../ui/parts.tsx";
 
@@ -10,8 +11,16 @@ function rename(current: string): Promise<unknown> {
       <input name="name" defaultValue={current} required />
     </Field>
   );
-  return askForm({ title: "Rename the project", fields, action: "Rename" }, ({ name }) =>
-    act("projects.settings", { name }),
+  return askForm<unknown>(
+    { title: "Rename the project", fields, action: "Rename" },
+    ({ name }) =>
+      name === current ||
+      saveEdit({
+        began: current,
+        changed: { Name: String },
+        read: async () => (await call("projects.settings", {})).settings.name,
+        write: () => call("projects.settings", { name }),
+      }),
   );
 }
 

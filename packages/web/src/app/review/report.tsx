@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { canWrite } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { Markdown } from "../ui/markdown.tsx";
+import { Message } from "../ui/message.tsx";
 import { Button, Callout, Section } from "../ui/parts.tsx";
 
 function Points({ title, points }: { title: string; points: string[] }): JSX.Element | null {
@@ -64,7 +65,7 @@ export function Report({ review: { report, task } }: { review: Review }): JSX.El
       )}
       {report.state === "failed" && (
         <Callout tone="warn" actions={retry}>
-          <strong>There is no report.</strong> {report.error}
+          <strong>There is no report.</strong> <Message text={report.error ?? ""} />
         </Callout>
       )}
       {report.content && (

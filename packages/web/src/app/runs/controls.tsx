@@ -9,7 +9,7 @@ import { confirm } from "../ui/dialog.tsx";
 import { unhidden } from "../ui/format.ts";
 import { submitOnModEnter } from "../ui/keys.ts";
 import { Button, IconButton } from "../ui/parts.tsx";
-import { type RunAddress, watched, watchRun } from "./row.tsx";
+import { type RunAddress, watched, watchRun } from "./watched.ts";
 
 interface Props {
   run: Run;
@@ -81,7 +81,7 @@ export function Request({ run, at, writable }: Props & { writable: boolean }): J
   );
 }
 
-function Message({ run, at }: Props): JSX.Element {
+function Steering({ run, at }: Props): JSX.Element {
   const typed = draft(`run ${run.run_id}`);
   const answers = run.question?.kind === "question";
   const sending = useRef(false);
@@ -149,7 +149,7 @@ export function Controls({ run, at }: Props): JSX.Element {
     });
     if (sure && (await act("runs.delete", at))) watched.value = undefined;
   }
-  if (isOpen(run.state)) return <Message run={run} at={at} />;
+  if (isOpen(run.state)) return <Steering run={run} at={at} />;
   return (
     <div class="row">
       <Button class="small" icon={RotateCcw} onClick={() => retry()}>

@@ -6,15 +6,14 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { mayWriteIn, pathTo, projects } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { Avatar } from "../tasks/marks.tsx";
-import { counted, span } from "../ui/format.ts";
+import { counted, dotted, span } from "../ui/format.ts";
+import { Message } from "../ui/message.tsx";
 import { Callout, IconButton, Problem } from "../ui/parts.tsx";
 import { Unsent } from "../ui/unsent.tsx";
 import { Controls, Request } from "./controls.tsx";
 import { Output } from "./output.tsx";
-import { agentOf, type RunAddress, RunState, watched } from "./row.tsx";
-
-/** A run's step and tokens travel outside the log, so no change announces them. */
-export const RUN_LOOK_MS = 2000;
+import { agentOf, RunState } from "./row.tsx";
+import { RUN_LOOK_MS, type RunAddress, watched } from "./watched.ts";
 
 function Facts({ run }: { run: Run }): JSX.Element {
   const { seconds, estimated_seconds: estimate, fallback_model: fallback } = run;
@@ -26,7 +25,7 @@ function Facts({ run }: { run: Run }): JSX.Element {
   return (
     <p class="row muted">
       <Avatar name={agentOf(run)} ai />
-      <span>{[`${agentOf(run)} on ${run.computer.name}`, ...facts].filter(Boolean).join(" · ")}</span>
+      <span>{dotted(`${agentOf(run)} on ${run.computer.name}`, ...facts)}</span>
     </p>
   );
 }
@@ -63,8 +62,16 @@ function Panel({ project, id }: RunAddress): JSX.Element {
             </a>
             <Facts run={run} />
             {run.step && <p class="working">{run.step}</p>}
-            {run.waits_for && <Callout tone="note">{run.waits_for}</Callout>}
-            {run.warning && <Callout tone="warn">{run.warning}</Callout>}
+            {run.waits_for && (
+              <Callout tone="note">
+                <Message text={run.waits_for} />
+              </Callout>
+            )}
+            {run.warning && (
+              <Callout tone="warn">
+                <Message text={run.warning} />
+              </Callout>
+            )}
             {run.summary && <p class="plain">{run.summary}</p>}
             {run.commit && (
               <a class="button small" href={pathTo(`review/${run.task_short_id}`, project)}>

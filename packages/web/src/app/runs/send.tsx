@@ -6,7 +6,7 @@ import { act, useQuery } from "../data/query.ts";
 import { type Item, namesOf } from "../tasks/vocabulary.ts";
 import { askForm } from "../ui/dialog.tsx";
 import { Callout, Field } from "../ui/parts.tsx";
-import { watchRun } from "./row.tsx";
+import { watchRun } from "./watched.ts";
 
 function Destination({ agent }: { agent?: string | null }): JSX.Element {
   const { computers = [], runner } = useQuery("runner.status", {}).data ?? {};

@@ -8,11 +8,12 @@ import { bind, clearSent, draft } from "../data/drafts.ts";
 import { canWrite, project } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { sendToComputer } from "../runs/send.tsx";
-import { Related } from "../task/structure.tsx";
+import { Related } from "../task/related.tsx";
 import { Avatar } from "../tasks/marks.tsx";
 import { ASSISTANTS } from "../tasks/pickers.tsx";
 import { keyName } from "../ui/keys.ts";
 import { Markdown } from "../ui/markdown.tsx";
+import { Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, Page, Scroller } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 import { showError } from "../ui/toasts.tsx";
@@ -63,7 +64,7 @@ function Exchange({ turn }: { turn: Signal<Turn> }): JSX.Element {
       )}
       {error && (
         <Callout tone="bad" actions={elsewhere}>
-          {error.message}
+          <Message text={error.message} />
         </Callout>
       )}
     </li>

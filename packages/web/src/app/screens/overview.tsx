@@ -3,13 +3,13 @@ import type { JSX } from "preact";
 import { pathTo, project } from "../data/projects.ts";
 import { Dashboard, type Stats } from "../home/dashboard.tsx";
 import { StatusIcon } from "../tasks/marks.tsx";
-import { STATUS_NAMES, STATUS_ORDER } from "../tasks/vocabulary.ts";
+import { STATUS_NAMES, USUAL_STATUSES } from "../tasks/vocabulary.ts";
 import { Page } from "../ui/parts.tsx";
 
 export default function Overview(): JSX.Element {
   const info = project.value as ProjectInfo;
   const tiles = (stats: Stats): JSX.Element[] =>
-    STATUS_ORDER.filter((status) => status !== "cancelled").map((status) => (
+    USUAL_STATUSES.map((status) => (
       <a key={status} class="tile" href={pathTo(`tasks?view=list&status=${status}`)}>
         <span class="row muted">
           <StatusIcon status={status} /> {STATUS_NAMES[status]}

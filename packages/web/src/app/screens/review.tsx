@@ -11,6 +11,7 @@ import { Activity } from "../task/activity.tsx";
 import { StatusIcon } from "../tasks/marks.tsx";
 import { STATUS_NAMES } from "../tasks/vocabulary.ts";
 import { counted } from "../ui/format.ts";
+import { Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, OutLink, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
 
 function Summary({ review: { task, run, commit, merge } }: { review: Review }): JSX.Element {
@@ -42,7 +43,11 @@ function Summary({ review: { task, run, commit, merge } }: { review: Review }): 
           Merged.
         </Callout>
       )}
-      {merge?.state === "failed" && <Callout tone="bad">The merge failed. {merge.error}</Callout>}
+      {merge?.state === "failed" && (
+        <Callout tone="bad">
+          The merge failed. <Message text={merge.error ?? ""} />
+        </Callout>
+      )}
     </div>
   );
 }
@@ -84,14 +89,9 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
   fetched.current = withDiff.data ?? fetched.current;
   const diff = review?.diff && fetched.current?.commit === commit ? fetched.current.diff : review?.diff;
   // New work that arrives while someone is reading must not be approved by their next click.
-  const [, setSeen] = useState<string | null>();
-  const seen = useRef<string | null>(undefined);
-  if (review && seen.current === undefined) seen.current = commit;
-  const changed = !!review && seen.current !== commit;
-  const acknowledge = (): void => {
-    seen.current = commit;
-    setSeen(commit);
-  };
+  const [seen, setSeen] = useState<string | null>();
+  if (review && seen === undefined) setSeen(commit);
+  const changed = seen !== undefined && seen !== commit;
 
   const open = review?.task.status === "awaiting_approval" && canWrite.value;
   const actions = open && (
@@ -119,7 +119,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
               <Callout
                 tone="warn"
                 actions={
-                  <Button class="small" onClick={acknowledge}>
+                  <Button class="small" onClick={() => setSeen(commit)}>
                     Review the new work
                   </Button>
                 }

@@ -7,15 +7,15 @@ import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { params, setParams } from "../data/route.ts";
-import { RUN_LOOK_MS } from "../runs/dock.tsx";
 import { RunRow } from "../runs/row.tsx";
 import { sendToComputer } from "../runs/send.tsx";
-import { FilterButton, SearchBox } from "../tasks/filters.tsx";
+import { RUN_LOOK_MS } from "../runs/watched.ts";
 import { pickTask } from "../tasks/pickers.tsx";
 import { confirm } from "../ui/dialog.tsx";
 import { inWords } from "../ui/format.ts";
 import { Button, Empty, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
+import { FilterButton, SearchBox } from "../ui/toolbar.tsx";
 
 const FIRST_RUNS = 50;
 

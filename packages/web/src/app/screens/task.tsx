@@ -1,5 +1,5 @@
 import { isClosed } from "@openmates/protocol/vocabulary";
-import { ClipboardCopy, CloudUpload, Ellipsis, Eye, OctagonMinus, Play, SearchX } from "lucide-preact";
+import { ClipboardCopy, Ellipsis, Play, SearchX } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { canWrite, pathTo } from "../data/projects.ts";
@@ -8,17 +8,18 @@ import { navigate, params, withParams } from "../data/route.ts";
 import { RunRow } from "../runs/row.tsx";
 import { sendToComputer } from "../runs/send.tsx";
 import { Activity } from "../task/activity.tsx";
+import { Criteria } from "../task/criteria.tsx";
 import { History } from "../task/history.tsx";
 import { Properties, type ShownTask } from "../task/properties.tsx";
-import { Criteria, Subtasks } from "../task/structure.tsx";
+import { States } from "../task/states.tsx";
+import { Subtasks } from "../task/subtasks.tsx";
 import { Description, Title } from "../task/text.tsx";
 import { taskMenu } from "../tasks/commands.tsx";
-import { moveTasks } from "../tasks/move.tsx";
 import { openTask } from "../tasks/selection.ts";
 import { nameOf } from "../tasks/vocabulary.ts";
-import { ago } from "../ui/format.ts";
 import { useKeys } from "../ui/keys.ts";
-import { Button, Callout, Empty, IconButton, Page, Scroller, Section, Tabs } from "../ui/parts.tsx";
+import { Message } from "../ui/message.tsx";
+import { Button, Empty, IconButton, Page, Scroller, Section, Tabs } from "../ui/parts.tsx";
 import { copy } from "../ui/toasts.tsx";
 import { Unsent } from "../ui/unsent.tsx";
 
@@ -27,58 +28,6 @@ const RUNS_SHOWN = 5;
 async function copyForAi(id: string): Promise<void> {
   const { brief } = (await act("tasks.brief", { id })) ?? {};
   if (brief) await copy(brief, "the task, ready to paste. Text that you give an AI leaves the encryption");
-}
-
-function States({ task }: { task: ShownTask }): JSX.Element {
-  const { task_id: id, unreadable, cycle, quiet_since: quiet } = task;
-  const offer = (label: string, run: () => unknown) =>
-    canWrite.value && (
-      <Button class="small" onClick={run}>
-        {label}
-      </Button>
-    );
-  return (
-    <>
-      {task.status === "awaiting_approval" && (
-        <Callout
-          tone="note"
-          icon={Eye}
-          actions={
-            <a class="button small primary" href={pathTo(`review/${task.short_id ?? id}`)}>
-              Review
-            </a>
-          }
-        >
-          {task.merge_status === "pending"
-            ? "Approved, and waiting to be merged."
-            : task.merge_status === "failed"
-              ? "The merge failed."
-              : "This work is waiting for approval."}
-        </Callout>
-      )}
-      {task.status === "blocked" && (
-        <Callout tone="warn" icon={OctagonMinus} actions={offer("Unblock", () => moveTasks([task], "todo"))}>
-          <strong>Blocked.</strong> <span class="plain">{task.blocked_reason}</span>
-        </Callout>
-      )}
-      {task.pending && (
-        <Callout tone="warn" icon={CloudUpload}>
-          Changes to this task are queued on this computer.
-        </Callout>
-      )}
-      {quiet && (
-        <Callout tone="warn" actions={offer("Release", () => act("tasks.release", { id }))}>
-          {task.claimed_by} claimed this, and last touched it {ago(quiet)}.
-        </Callout>
-      )}
-      {cycle && <Callout tone="warn">These wait for each other: {cycle.map(nameOf).join(" → ")}.</Callout>}
-      {unreadable && (
-        <Callout tone="warn">
-          Version {unreadable.version}, by {unreadable.author}, cannot be read. This is the last one that can.
-        </Callout>
-      )}
-    </>
-  );
 }
 
 function Runs({ id }: { id: string }): JSX.Element | null {
@@ -160,7 +109,7 @@ export default function TaskScreen({ id = "" }: { id?: string }): JSX.Element {
       ) : (
         error && (
           <Empty icon={SearchX} title="This task cannot be shown">
-            {error.message}
+            <Message text={error.message} />
           </Empty>
         )
       )}

@@ -6,6 +6,7 @@ import { pathTo, project, projects } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { route } from "../data/route.ts";
 import { counted } from "../ui/format.ts";
+import { Message } from "../ui/message.tsx";
 import { Callout } from "../ui/parts.tsx";
 
 function Fault({ project_id, name }: ProjectInfo): JSX.Element | null {
@@ -18,7 +19,7 @@ function Fault({ project_id, name }: ProjectInfo): JSX.Element | null {
           ? `The relay's copy of ${name} failed verification.`
           : `${name} is not syncing.`}
       </strong>{" "}
-      You are seeing the last verified state. {fault.message}
+      You are seeing the last verified state. <Message text={fault.message} />
     </Callout>
   );
 }

@@ -43,7 +43,7 @@ function SyncState(): JSX.Element {
 }
 
 function WaitingCount(): JSX.Element | null {
-  const waiting = useQuery("inbox", { project: undefined }, { lazy: true }).data?.items.length;
+  const waiting = useQuery("inbox", { project: undefined, limit: 1 }, { lazy: true }).data?.total;
   useEffect(() => {
     document.title = `${waiting ? `(${waiting}) ` : ""}OpenMates`;
   }, [waiting]);

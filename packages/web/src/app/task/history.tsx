@@ -1,3 +1,4 @@
+import type { Status } from "@openmates/protocol/vocabulary";
 import type { Task } from "@openmates/sdk";
 import type { FieldChange } from "@openmates/sdk/tasks/history";
 import type { JSX } from "preact";
@@ -5,6 +6,7 @@ import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { mayTakeOver } from "../tasks/move.tsx";
+import { STATUS_NAMES } from "../tasks/vocabulary.ts";
 import { dayAndTime, inWords } from "../ui/format.ts";
 import { Button, Problem, Time } from "../ui/parts.tsx";
 import { Actor } from "./activity.tsx";
@@ -16,7 +18,7 @@ function show(value: unknown, field: string): string {
   if (value === null || value === undefined) return "";
   if (Array.isArray(value)) return value.map((item) => show(item, field)).join(field === "criteria" ? "\n" : ", ");
   if (typeof value === "number" && TIME_FIELDS.includes(field)) return dayAndTime(value);
-  if (typeof value !== "object") return field === "status" ? inWords(String(value)) : String(value);
+  if (typeof value !== "object") return field === "status" ? STATUS_NAMES[value as Status] : String(value);
   const { text, done, title, id } = value as Record<string, unknown>;
   return `${done ? "✓ " : ""}${text ?? title ?? id ?? JSON.stringify(value)}`;
 }

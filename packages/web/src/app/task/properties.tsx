@@ -1,23 +1,20 @@
-import { AI_NAMES, type AiIdentity } from "@openmates/protocol/vocabulary";
 import type { RelatedTask } from "@openmates/sdk";
-import { CalendarClock, CalendarDays, Copy, GitPullRequest, Plus, Tag, Unlink, X } from "lucide-preact";
+import { CalendarClock, CalendarDays, GitPullRequest, Plus, Tag, X } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import type { OutputOf } from "../data/connection.ts";
 import { canWrite } from "../data/projects.ts";
-import { act, useQuery } from "../data/query.ts";
+import { act } from "../data/query.ts";
 import { edit, setAssignee, setDue, setPriority, setStatus, type TaskAction, toggleLabel } from "../tasks/commands.tsx";
 import { Avatar, Label, PriorityIcon, StatusIcon } from "../tasks/marks.tsx";
 import { pickTask, pickWhen } from "../tasks/pickers.tsx";
 import { dueOf, idsOf, nameOf, PRIORITY_NAMES, STATUS_NAMES } from "../tasks/vocabulary.ts";
-import { dayAndTime, inWords } from "../ui/format.ts";
+import { dayAndTime } from "../ui/format.ts";
 import { Button, IconButton, OutLink, Section, Time } from "../ui/parts.tsx";
-import { copy } from "../ui/toasts.tsx";
-import { Related } from "./structure.tsx";
+import { Related } from "./related.tsx";
+import { Thread } from "./thread.tsx";
 
 export type ShownTask = OutputOf<"tasks.show">;
 type Of = { task: ShownTask };
-
-const THREAD_LOOK_MS = 10_000;
 
 const setStart: TaskAction = async (tasks, anchor) => {
   const startAt = await pickWhen(anchor, "Start time");
@@ -82,43 +79,6 @@ function Relation({ task, title, tasks, add, remove }: RelationProps): JSX.Eleme
           )}
         </div>
       ))}
-    </Section>
-  );
-}
-
-function Thread({ task }: Of): JSX.Element | null {
-  const { task_id: id, external_chat: chat } = task;
-  const { data, error } = useQuery("tasks.connection", chat && { id, quiet: true }, {
-    clockOnly: true,
-    every: THREAD_LOOK_MS,
-  });
-  if (!chat) return null;
-  const { status = "unknown", resumable, title = chat.title } = data?.connection ?? {};
-  const agent = AI_NAMES[chat.provider as AiIdentity] ?? chat.provider;
-  const actions = canWrite.value && (
-    <IconButton icon={Unlink} label="Unlink the thread" onClick={() => act("tasks.disconnect", { id })} />
-  );
-  return (
-    <Section title="Linked thread" actions={actions}>
-      <div class="panel stack">
-        <p class="row">
-          <Avatar name={agent} ai /> <strong class="grow">{agent}</strong>
-          <span class={`chip ${{ working: "note", waiting: "warn", failed: "bad" }[status as string] ?? ""}`}>
-            {data && status === "unknown" ? "Not readable here" : inWords(status)}
-          </span>
-        </p>
-        <p class="muted">{title ?? chat.id}</p>
-        {error && <p class="muted">{error.message}</p>}
-        {resumable && (
-          <Button
-            class="small"
-            icon={Copy}
-            onClick={() => copy(`openmates tasks resume ${task.short_id ?? id}`, "the command")}
-          >
-            Copy the command to resume
-          </Button>
-        )}
-      </div>
     </Section>
   );
 }

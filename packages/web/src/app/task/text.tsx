@@ -2,36 +2,64 @@ import type { Task } from "@openmates/sdk";
 import type { JSX } from "preact";
 import { draft } from "../data/drafts.ts";
 import { canWrite } from "../data/projects.ts";
-import { act, call } from "../data/query.ts";
+import { call } from "../data/query.ts";
+import { saveEdit } from "../ui/clash.tsx";
 import { Document } from "../ui/document.tsx";
 import { keyName } from "../ui/keys.ts";
+import { Button, Callout } from "../ui/parts.tsx";
 
-export function Title({ task }: { task: Task }): JSX.Element {
-  const typed = draft(`title ${task.task_id}`);
+export function Title({ task: { task_id: id, title: shown } }: { task: Task }): JSX.Element {
+  const editing = draft<{ typed: string; began: string; refused?: true }>(`title ${id}`);
   async function save(): Promise<void> {
-    const sent = typed.value;
-    const title = sent?.replace(/\s*\n\s*/g, " ").trim();
-    if (title && title !== task.title && !(await act("tasks.edit", { id: task.task_id, title }))) return;
-    if (typed.value === sent) typed.value = undefined;
+    const sent = editing.value;
+    if (!sent) return;
+    const title = sent.typed.replace(/\s*\n\s*/g, " ").trim();
+    const saved =
+      [sent.began, shown, ""].includes(title) ||
+      (await saveEdit({
+        began: sent.began,
+        changed: { Title: String },
+        read: async () => (await call("tasks.show", { id })).title,
+        // With `ifVersion` it could not be queued. The outbox reports a clash itself.
+        write: () => call("tasks.edit", { id, title }),
+      }));
+    if (editing.value === sent) editing.value = saved ? undefined : { ...sent, refused: true };
+    else if (saved && editing.value) editing.value = { ...editing.value, began: title };
   }
   return (
-    <textarea
-      class="bare task-title"
-      aria-label="Title"
-      dir="auto"
-      rows={1}
-      readOnly={!canWrite.value}
-      value={typed.value ?? task.title}
-      onInput={({ currentTarget }) => (typed.value = currentTarget.value)}
-      onBlur={save}
-      onKeyDown={(event) => {
-        const key = keyName(event);
-        if (key !== "Enter" && key !== "Escape") return;
-        event.preventDefault();
-        if (key === "Escape") typed.value = undefined;
-        event.currentTarget.blur();
-      }}
-    />
+    <>
+      <textarea
+        class="bare task-title"
+        aria-label="Title"
+        dir="auto"
+        rows={1}
+        readOnly={!canWrite.value}
+        value={editing.value?.typed ?? shown}
+        onInput={({ currentTarget }) =>
+          (editing.value = { typed: currentTarget.value, began: editing.value?.began ?? shown })
+        }
+        onBlur={save}
+        onKeyDown={(event) => {
+          const key = keyName(event);
+          if (key !== "Enter" && key !== "Escape") return;
+          event.preventDefault();
+          if (key === "Escape") editing.value = undefined;
+          event.currentTarget.blur();
+        }}
+      />
+      {editing.value?.refused && (
+        <Callout
+          tone="warn"
+          actions={
+            <Button class="small" onClick={() => (editing.value = undefined)}>
+              Discard mine
+            </Button>
+          }
+        >
+          This title is not saved. The task is called “{shown}”.
+        </Callout>
+      )}
+    </>
   );
 }
 
@@ -41,11 +69,7 @@ export function Description({ task }: { task: Task }): JSX.Element {
       id={task.task_id}
       name="description"
       text={task.description ?? ""}
-      version={task.version}
-      save={async (description, base) => {
-        const saved = await call("tasks.edit", { id: task.task_id, description, descriptionBase: base.text });
-        return (saved as Task).version;
-      }}
+      save={(description, descriptionBase) => call("tasks.edit", { id: task.task_id, description, descriptionBase })}
     />
   );
 }

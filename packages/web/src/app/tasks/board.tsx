@@ -17,11 +17,10 @@ import { neighbour } from "./focus.ts";
 import { StatusIcon } from "./marks.tsx";
 import { moves, moveTasks } from "./move.tsx";
 import { clearSelection, focusedTask, selected, shownTasks, targets } from "./selection.ts";
-import { type Item, STATUS_NAMES, STATUS_ORDER } from "./vocabulary.ts";
+import { type Item, STATUS_NAMES, USUAL_STATUSES } from "./vocabulary.ts";
 
 /** A card with the gap under it. */
 export const CARD_HEIGHT = 116;
-const USUAL_COLUMNS = STATUS_ORDER.filter((status) => status !== "cancelled");
 /** Nobody moves a task to these to start it there. */
 const NOT_FOR_NEW: Status[] = ["blocked", "awaiting_approval", "failed", "done", "cancelled"];
 
@@ -45,9 +44,9 @@ function withMoves(status: Status, { tasks, total = 0, revision = 0 }: Slice, at
 /** Priority sorts first, so a task that is put beside another takes its priority. */
 async function putBeside(task: Item, other: Item, side: "before" | "after"): Promise<void> {
   if (task.task_id === other.task_id || isClosed(task.status)) return;
-  const placed = await act("tasks.reorder", { id: task.task_id, [side]: other.task_id });
-  if (placed && task.priority !== other.priority)
-    await act("tasks.edit", { id: task.task_id, priority: other.priority });
+  const id = task.task_id;
+  if (task.priority !== other.priority && !(await act("tasks.edit", { id, priority: other.priority }))) return;
+  await act("tasks.reorder", { id, [side]: other.task_id });
 }
 
 function drop(status: Status, event: DragEvent): unknown {
@@ -147,7 +146,7 @@ function useMoveKeys(statuses: Status[]): void {
 }
 
 export function Board({ filter }: { filter: Filter }): JSX.Element | null {
-  const statuses = filter.status ?? USUAL_COLUMNS;
+  const statuses = filter.status ?? USUAL_STATUSES;
   const input = { ...filter, status: statuses, recent: true, limit: fetchedRows(CARD_HEIGHT) };
   const { data, error, revision } = useQuery("tasks.board", input, { keep: true });
   // Only agents put work there, so that column is in the way until one has.

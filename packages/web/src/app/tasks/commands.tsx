@@ -18,7 +18,7 @@ import { sendToComputer } from "../runs/send.tsx";
 import { confirm } from "../ui/dialog.tsx";
 import { Initial } from "../ui/parts.tsx";
 import { menu, type Option, pick } from "../ui/picker.tsx";
-import { showDone } from "../ui/toasts.tsx";
+import { showDone, showError } from "../ui/toasts.tsx";
 import { mayTakeOver, moveTasks } from "./move.tsx";
 import { type Anchor, pickAssignee, pickLabel, pickPriority, pickStatus, pickWhen } from "./pickers.tsx";
 import { clearSelection, openTask } from "./selection.ts";
@@ -74,13 +74,15 @@ async function takeAway(tasks: Item[], write: () => Promise<unknown>, done: stri
 
 const moveToProject: TaskAction = async (tasks, anchor) => {
   const others = (projects.value ?? []).filter((other) => other !== project.value && mayWriteIn(other));
+  if (others.length === 0) return showError(new Error("There is no other project that you can write to."));
   const to = await pick({
     label: "Move to project",
     anchor,
     useOptions: () => others.map((value) => ({ value, label: value.name, icon: <Initial name={value.name} square /> })),
   });
-  if (!to) return;
-  const write = () => act("tasks.move", { id: idsOf(tasks), to: to.project_id });
+  const text = "Subtasks, comments and files go along. Dependencies on or of tasks that stay behind are cut.";
+  if (!to || !(await confirm({ title: `Move ${namesOf(tasks)} to ${to.name}?`, text, action: "Move" }))) return;
+  const write = () => act("tasks.move", { id: idsOf(tasks), to: to.project_id, cutDependencies: true });
   await takeAway(tasks, write, `Moved ${namesOf(tasks)} to ${to.name}.`);
 };
 

@@ -5,6 +5,21 @@ import { Button, Empty } from "../ui/parts.tsx";
 import { newTask } from "./create.tsx";
 import { clearFilters, type Filter, isFiltered } from "./filters.tsx";
 
+export function FirstTask({ title = "Start with a task" }: { title?: string }): JSX.Element {
+  if (!canWrite.value) return <Empty icon={SquareKanban} title="No tasks yet" />;
+  const action = (
+    <Button class="primary" onClick={() => newTask()}>
+      Create a task
+    </Button>
+  );
+  return (
+    <Empty icon={SquareKanban} title={title} action={action}>
+      Press <kbd>C</kbd> to write one, or bring your work from Linear, Jira or GitHub with{" "}
+      <code>openmates tasks import</code>.
+    </Empty>
+  );
+}
+
 export function NoTasks({ filter }: { filter: Filter }): JSX.Element {
   if (isFiltered(filter)) {
     return (
@@ -13,15 +28,5 @@ export function NoTasks({ filter }: { filter: Filter }): JSX.Element {
       </Empty>
     );
   }
-  const action = canWrite.value && (
-    <Button class="primary" onClick={() => newTask()}>
-      Create a task
-    </Button>
-  );
-  return (
-    <Empty icon={SquareKanban} title="No open tasks" action={action}>
-      Press <kbd>C</kbd> to write one, or bring your work from Linear, Jira or GitHub with{" "}
-      <code>openmates tasks import</code>.
-    </Empty>
-  );
+  return <FirstTask title="No open tasks" />;
 }

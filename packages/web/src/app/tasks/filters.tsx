@@ -1,10 +1,9 @@
-import { CircleDashed, type LucideIcon, Search, SignalHigh, Tag, UserRound, X } from "lucide-preact";
+import { CircleDashed, SignalHigh, Tag, UserRound, X } from "lucide-preact";
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
 import { call } from "../data/query.ts";
 import { params, setParams } from "../data/route.ts";
-import { keyName, useKeys } from "../ui/keys.ts";
 import { Button } from "../ui/parts.tsx";
+import { FilterButton, SearchBox } from "../ui/toolbar.tsx";
 import { pickAssignee, pickLabel, pickPriority, pickStatus, useAssignees } from "./pickers.tsx";
 import { PRIORITY_NAMES, STATUS_NAMES, STATUS_ORDER } from "./vocabulary.ts";
 
@@ -44,47 +43,6 @@ function toggle(name: string, value: string | number | undefined): void {
 /** The first search after many changes indexes them, which is better done before the first key than after it. */
 function warmSearch(): void {
   call("tasks.search", { text: "a", limit: 1 }).catch(() => {});
-}
-
-export function SearchBox({ label, onFocus }: { label: string; onFocus?(): void }): JSX.Element {
-  const input = useRef<HTMLInputElement>(null);
-  useKeys({ "/": () => input.current?.select() });
-  return (
-    <label class="search">
-      <Search />
-      <input
-        ref={input}
-        type="search"
-        class="bare"
-        aria-label={label}
-        placeholder={label}
-        onFocus={onFocus}
-        value={params.value.get("q") ?? ""}
-        onInput={({ currentTarget }) => setParams({ q: currentTarget.value })}
-        onKeyDown={(event) => {
-          if (!["ArrowDown", "Enter"].includes(keyName(event))) return;
-          event.preventDefault();
-          document.querySelector<HTMLElement>("[data-task]")?.focus();
-        }}
-      />
-      <kbd>/</kbd>
-    </label>
-  );
-}
-
-interface FilterButtonProps {
-  icon: LucideIcon;
-  name: string;
-  chosen?: (string | undefined)[];
-  choose(anchor: Element): Promise<unknown>;
-}
-
-export function FilterButton({ icon, name, chosen, choose }: FilterButtonProps): JSX.Element {
-  return (
-    <Button class={`small ${chosen?.length ? "chosen" : "ghost"}`} icon={icon} onClick={choose}>
-      {chosen?.length ? `${name}: ${chosen.join(", ")}` : name}
-    </Button>
-  );
 }
 
 /** @param props.openOnly - For waves, which hold every open task and are not searched. */

@@ -10,10 +10,9 @@ import { pick } from "../ui/picker.tsx";
 import { asTheyAreNow } from "./selection.ts";
 import { BLOCK_NAMES, type Item, idsOf, namesOf, workingAgent } from "./vocabulary.ts";
 
-export interface Move {
+interface Move {
   /** With its new status. */
   task: Item;
-  from: Status;
   /** Answers from this revision on hold the move. */
   landed?: number;
 }
@@ -26,7 +25,7 @@ const FORGET_MS = 10_000;
 
 async function showingMove(tasks: Item[], status: Status, write: Promise<unknown>): Promise<boolean> {
   const ids = idsOf(tasks);
-  const own = tasks.map((task): Move => ({ task: { ...task, status }, from: task.status }));
+  const own = tasks.map((task): Move => ({ task: { ...task, status } }));
   const forget = (): void => {
     moves.value = moves.value.filter((move) => !own.includes(move));
   };

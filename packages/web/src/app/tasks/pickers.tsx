@@ -92,13 +92,13 @@ export function pickWhen(anchor: Anchor, label: string): Promise<string | undefi
 
 const FOUND_TASKS = 12;
 
-/** The tasks that `typed` names or finds. With nothing typed, those changed last. Null finds none. */
+/** The tasks that `typed` names or finds. With nothing typed, the first in list order. Null finds none. */
 export function useTaskOptions(typed: string | null): Option<Item>[] {
   const isId = !!typed && /^(task-)?\d+$/i.test(typed);
   const named = useQuery("tasks.show", isId ? { id: typed } : null).data;
   const found = useQuery("tasks.search", typed ? { text: typed, all: true, limit: FOUND_TASKS } : null, { keep: true });
-  const recent = useQuery("tasks.list", typed === "" ? { sort: "updated", limit: FOUND_TASKS } : null).data;
-  const others = ((found.data ?? recent)?.tasks ?? []).filter(({ task_id }) => task_id !== named?.task_id);
+  const first = useQuery("tasks.list", typed === "" ? { limit: FOUND_TASKS } : null).data;
+  const others = ((found.data ?? first)?.tasks ?? []).filter(({ task_id }) => task_id !== named?.task_id);
   // Enter must never choose a result that only fits what was typed before.
   const stale = !!typed && found.input?.text !== typed;
   return [...(named ? [named] : []), ...others].map((task) => ({

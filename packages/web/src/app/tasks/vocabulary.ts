@@ -1,4 +1,4 @@
-import { AI_NAMES, isClosed, type Status } from "@openmates/protocol/vocabulary";
+import { AI_NAMES, deadlineOf, isClosed, type Status } from "@openmates/protocol/vocabulary";
 import type { RelatedTask, TaskListItem } from "@openmates/sdk";
 import type { BLOCK_CODES } from "@openmates/sdk/tasks/content";
 import { pathTo } from "../data/projects.ts";
@@ -18,6 +18,9 @@ export const STATUS_NAMES: Record<Status, string> = {
   cancelled: "Cancelled",
 };
 export const STATUS_ORDER = Object.keys(STATUS_NAMES) as Status[];
+
+/** Cancelled work is shown only when it is asked for. */
+export const USUAL_STATUSES = STATUS_ORDER.filter((status) => status !== "cancelled");
 
 export const PRIORITY_NAMES = ["No priority", "Low", "Medium", "High", "Urgent"];
 
@@ -48,8 +51,9 @@ export function workingAgent({ status, claimed_by }: Item): string | null {
 }
 
 export function dueOf({ due_at, due_date, status }: Item): { text: string; late: boolean } | undefined {
-  const end = due_date ? new Date(`${due_date}T23:59:59`).getTime() / 1000 : due_at;
-  if (end === null) return undefined;
+  const due = due_date ?? due_at;
+  if (due === null) return undefined;
+  const end = deadlineOf(due);
   const text = !due_date ? dayAndTime(end) : day(end) === day(now()) ? "Today" : day(end);
   return { text, late: end < now() && !isClosed(status) };
 }

@@ -25,9 +25,9 @@ type Place = { x: number; y: number };
 type Places = Map<string, Place>;
 
 /** Tasks that others wait for come first, and each stands near what it waits for, which keeps the lines short. */
-function arrange({ waves, stuck }: OutputOf<"tasks.waves">, most: number): { lanes: Lane[]; places: Places } {
-  const groups = waves.map(({ wave, tasks }) => ({ title: `Wave ${wave}`, tasks }));
-  if (stuck.length > 0) groups.push({ title: "Stuck in a cycle", tasks: stuck });
+function arrange({ waves, stuck }: OutputOf<"tasks.waves">): { lanes: Lane[]; places: Places } {
+  const groups = waves.map(({ wave, tasks, total = 0 }) => ({ title: `Wave ${wave}`, tasks, total }));
+  if (stuck.length > 0) groups.push({ title: "Stuck in a cycle", tasks: stuck, total: stuck.length });
   const awaited = new Set(groups.flatMap(({ tasks }) => tasks.flatMap((task) => task.depends_on)));
   const places: Places = new Map();
   const rank = ({ task_id, depends_on }: Item): number => {
@@ -35,15 +35,15 @@ function arrange({ waves, stuck }: OutputOf<"tasks.waves">, most: number): { lan
     if (heights.length > 0) return heights.reduce((sum, y) => sum + y) / heights.length;
     return Number.MAX_SAFE_INTEGER - Number(awaited.has(task_id));
   };
-  const lanes = groups.slice(0, most).map(({ title, tasks: all }, column) => {
-    const tasks = all.toSorted((a, b) => rank(a) - rank(b)).slice(0, most);
+  const lanes = groups.map(({ title, tasks: all, total }, column) => {
+    const tasks = all.toSorted((a, b) => rank(a) - rank(b));
     for (const [row, { task_id }] of tasks.entries()) {
       places.set(task_id, { x: column * (CARD_WIDTH + GAP), y: HEAD_HEIGHT + (row + 0.5) * CARD_HEIGHT - 4 });
     }
     return {
       title,
       tasks,
-      note: `${tasks.length < all.length ? `${tasks.length} of ` : ""}${counted(all.length, "task")}`,
+      note: `${tasks.length < total ? `${tasks.length} of ` : ""}${counted(total, "task")}`,
     };
   });
   return { lanes, places };
@@ -82,20 +82,20 @@ function Edges({ lanes, places, lit }: { lanes: Lane[]; places: Places; lit?: st
 
 export function Waves({ filter: { labels, priority, assign } }: { filter: Filter }): JSX.Element {
   const filter = { labels, priority, assign };
-  const { data, error } = useQuery("tasks.waves", filter, { keep: true, lazy: true });
-  const [most, setMost] = useState(FIRST_SHOWN);
+  const [limit, setLimit] = useState(FIRST_SHOWN);
+  const { data, error } = useQuery("tasks.waves", { ...filter, limit }, { keep: true, lazy: true });
   const [lit, setLit] = useState<string>();
-  const plan = useMemo(() => data && arrange(data, most), [data, most]);
+  const plan = useMemo(() => data && arrange(data), [data]);
   if (!data || !plan) return <Problem error={error} />;
   if (plan.lanes.length === 0) return <NoTasks filter={filter} />;
-  const hasMore = data.waves.reduce((sum, { tasks }) => sum + tasks.length, data.stuck.length) > plan.places.size;
+  const hasMore = (data.total ?? 0) > plan.places.size;
   return (
     <div class="scroller waves-page">
       <p class="row muted">
         Each wave waits only for those before it, so the tasks in one can be worked on at the same time. Dashed lines
         lead from subtasks to their parents.
         {hasMore && (
-          <Button class="small" onClick={() => setMost(most * 2)}>
+          <Button class="small" onClick={() => setLimit(limit * 2)}>
             Show more
           </Button>
         )}

@@ -101,21 +101,32 @@ interface FormOptions {
 }
 
 export type FormValues = Record<string, string>;
-/** Answers with something falsy to keep the dialog open, so that a refusal costs nothing that was typed. */
-type Submit<Result> = (values: FormValues) => Result | undefined | Promise<Result | undefined>;
+/**
+ * Answers with something falsy to keep the dialog open, so that a refusal costs nothing that was typed.
+ * @param first - The values that the form opened with.
+ */
+type Submit<Result> = (values: FormValues, first: FormValues) => Result | undefined | Promise<Result | undefined>;
+
+const valuesOf = (form: HTMLFormElement): FormValues => Object.fromEntries(new FormData(form)) as FormValues;
 
 function Form<Result>(props: FormOptions & { submit: Submit<Result>; close: Close<Result> }): JSX.Element {
   const { title, text, fields, action, danger, submit, close } = props;
   const [busy, setBusy] = useState(false);
+  const form = useRef<HTMLFormElement>(null);
+  const first = useRef<FormValues>({});
+  useLayoutEffect(() => {
+    first.current = valuesOf(form.current as HTMLFormElement);
+  }, []);
   return (
     <form
+      ref={form}
       class="dialog-body"
       onKeyDown={submitOnModEnter}
       onSubmit={async (event) => {
         event.preventDefault();
         if (busy) return;
         setBusy(true);
-        const result = await submit(Object.fromEntries(new FormData(event.currentTarget)) as FormValues);
+        const result = await submit(valuesOf(event.currentTarget), first.current);
         setBusy(false);
         if (result) close(result);
       }}

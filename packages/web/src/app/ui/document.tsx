@@ -10,44 +10,35 @@ import { Markdown } from "./markdown.tsx";
 import { Button, Callout } from "./parts.tsx";
 import { showError } from "./toasts.tsx";
 
-interface Version {
-  text: string;
-  version: number;
-}
-
-interface DocumentProps extends Version {
+interface DocumentProps {
   id: string;
+  text: string;
   /** Such as "description". */
   name: string;
-  /**
-   * Resolves with the version that it made.
-   * @param base - What the text was edited from, so that others' changes since then are merged in.
-   */
-  save(text: string, base: Version): Promise<number>;
+  /** @param base - What the text was edited from, so that others' changes since then are merged in. */
+  save(text: string, base: string): Promise<unknown>;
 }
 
 interface Editing {
   typed: string;
-  base: Version;
+  base: string;
 }
 
 const editingOf = ({ name, id }: DocumentProps) => draft<Editing>(`${name} ${id}`);
 
 function Editor(props: DocumentProps & Editing): JSX.Element {
-  const { name, text, version, typed, base } = props;
+  const { name, text, typed, base } = props;
   const editing = editingOf(props);
   const input = useRef<HTMLTextAreaElement>(null);
   const [preview, setPreview] = useState(false);
   const [clashed, setClashed] = useState(false);
   useLayoutEffect(() => input.current?.focus(), [preview]);
 
-  async function save(from: Version): Promise<void> {
+  async function save(from: string): Promise<void> {
     try {
-      const saved = await props.save(typed, from);
+      await props.save(typed, from);
       const latest = editing.value?.typed ?? typed;
-      // A merged version holds others' lines, which further typing would seem to have removed.
-      const next = { text: typed, version: saved === from.version + 1 ? saved : from.version };
-      editing.value = latest === typed ? undefined : { typed: latest, base: next };
+      editing.value = latest === typed ? undefined : { typed: latest, base: typed };
     } catch (error) {
       if (hasCode(error, "VERSION_CONFLICT")) setClashed(true);
       else showError(error as Error);
@@ -64,14 +55,14 @@ function Editor(props: DocumentProps & Editing): JSX.Element {
         save(base);
       }}
     >
-      {text !== base.text && !clashed && (
+      {text !== base && !clashed && (
         <Callout tone="note">The {name} has changed since you began. Saving merges your changes with those.</Callout>
       )}
       {clashed && (
         <Callout
           tone="warn"
           actions={
-            <Button class="small" onClick={() => save({ text, version })}>
+            <Button class="small" onClick={() => save(text)}>
               Replace it with mine
             </Button>
           }
@@ -111,10 +102,10 @@ function Editor(props: DocumentProps & Editing): JSX.Element {
 
 /** Shared Markdown that can be edited in place. */
 export function Document(props: DocumentProps): JSX.Element {
-  const { name, text, version } = props;
+  const { name, text } = props;
   const editing = editingOf(props);
   const begin = (): void => {
-    editing.value ??= { typed: text, base: { text, version } };
+    editing.value ??= { typed: text, base: text };
   };
   useKeys({ e: () => canWrite.value && begin() });
   if (editing.value) return <Editor {...props} {...editing.value} />;

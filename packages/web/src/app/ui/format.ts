@@ -46,6 +46,11 @@ export function inWords(code: string): string {
   return code.charAt(0).toUpperCase() + code.slice(1).replaceAll("_", " ");
 }
 
+/** Those of the parts that are given, on one line. */
+export function dotted(...parts: (string | false | null | undefined | 0)[]): string {
+  return parts.filter(Boolean).join(" · ");
+}
+
 /** The same colour for the same name. */
 export function hueOf(name: string): number {
   let hash = 0;

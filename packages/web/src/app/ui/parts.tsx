@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import { project } from "../data/projects.ts";
 import { sidebarOpen } from "../shell/layout.ts";
 import { ago, dayAndTime, hueOf } from "./format.ts";
+import { Message } from "./message.tsx";
 
 interface Children {
   children?: ComponentChildren;
@@ -98,7 +99,11 @@ export function Callout({ tone, icon: Icon = CircleAlert, actions, children }: C
 }
 
 export function Problem({ error }: { error?: { message: string } }): JSX.Element | null {
-  return error ? <Callout tone="bad">{error.message}</Callout> : null;
+  return error ? (
+    <Callout tone="bad">
+      <Message text={error.message} />
+    </Callout>
+  ) : null;
 }
 
 interface ButtonProps extends Children {

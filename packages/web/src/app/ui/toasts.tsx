@@ -3,6 +3,7 @@ import { signal } from "@preact/signals";
 import { CircleAlert, CircleCheck, TriangleAlert, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { Message } from "./message.tsx";
 
 interface Toast {
   tone: "good" | "warn" | "bad";
@@ -58,9 +59,11 @@ export function Toasts(): JSX.Element {
           toast.action?.run();
         };
         return (
-          <div key={toast} class={`toast ${toast.tone}`} role={toast.tone === "good" ? "status" : "alert"}>
+          <div key={toast} class={`floating-bar toast ${toast.tone}`} role={toast.tone === "good" ? "status" : "alert"}>
             <Icon />
-            <p>{toast.message}</p>
+            <p>
+              <Message text={toast.message} />
+            </p>
             {toast.action && (
               <button type="button" class="button small" onClick={choose}>
                 {toast.action.label}

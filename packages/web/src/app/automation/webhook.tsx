@@ -1,0 +1,29 @@
+import type { ScheduleResult } from "@openmates/runner/types";
+import { Copy } from "lucide-preact";
+import { openDialog } from "../ui/dialog.tsx";
+import { Button } from "../ui/parts.tsx";
+import { copy } from "../ui/toasts.tsx";
+
+export function showSecret({ webhook }: ScheduleResult): Promise<unknown> | undefined {
+  if (!webhook) return undefined;
+  const parts = { URL: webhook.url, secret: webhook.secret, "test command": webhook.curl };
+  return openDialog({ label: "The webhook" }, (close) => (
+    <div class="dialog-body">
+      <h2>The webhook</h2>
+      <p class="muted">
+        Give the sender its URL and secret. The secret is not shown again. A runner turns deliveries into tasks.
+      </p>
+      {Object.entries(parts).map(([name, text]) => (
+        <div key={name} class="stack">
+          <pre class="code">{text}</pre>
+          <Button class="small" icon={Copy} onClick={() => copy(text, `the ${name}`)}>
+            Copy the {name}
+          </Button>
+        </div>
+      ))}
+      <footer>
+        <Button onClick={() => close()}>Done</Button>
+      </footer>
+    </div>
+  ));
+}

@@ -1,0 +1,16 @@
+import { isClosed } from "@openmates/protocol/vocabulary";
+import type { RelatedTask } from "@openmates/sdk";
+import type { ComponentChildren, JSX } from "preact";
+import { StatusIcon } from "../tasks/marks.tsx";
+import { nameOf, taskPath } from "../tasks/vocabulary.ts";
+
+export function Related({ task, children }: { task: RelatedTask; children?: ComponentChildren }): JSX.Element {
+  return (
+    <a class="related" href={taskPath(task)} title={task.title}>
+      <StatusIcon status={task.status} named />
+      <span class="task-id">{nameOf(task)}</span>
+      <span class={`grow clip ${isClosed(task.status) ? "muted" : ""}`}>{task.title}</span>
+      {children}
+    </a>
+  );
+}

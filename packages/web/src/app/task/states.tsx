@@ -1,0 +1,62 @@
+import { CloudUpload, Eye, OctagonMinus } from "lucide-preact";
+import type { JSX } from "preact";
+import { canWrite, pathTo } from "../data/projects.ts";
+import { act } from "../data/query.ts";
+import { moveTasks } from "../tasks/move.tsx";
+import { nameOf } from "../tasks/vocabulary.ts";
+import { ago } from "../ui/format.ts";
+import { Button, Callout } from "../ui/parts.tsx";
+import type { ShownTask } from "./properties.tsx";
+
+/** What is unusual about a task, above its title. */
+export function States({ task }: { task: ShownTask }): JSX.Element {
+  const { task_id: id, unreadable, cycle, quiet_since: quiet } = task;
+  const offer = (label: string, run: () => unknown) =>
+    canWrite.value && (
+      <Button class="small" onClick={run}>
+        {label}
+      </Button>
+    );
+  return (
+    <>
+      {task.status === "awaiting_approval" && (
+        <Callout
+          tone="note"
+          icon={Eye}
+          actions={
+            <a class="button small primary" href={pathTo(`review/${task.short_id ?? id}`)}>
+              Review
+            </a>
+          }
+        >
+          {task.merge_status === "pending"
+            ? "Approved, and waiting to be merged."
+            : task.merge_status === "failed"
+              ? "The merge failed."
+              : "This work is waiting for approval."}
+        </Callout>
+      )}
+      {task.status === "blocked" && (
+        <Callout tone="warn" icon={OctagonMinus} actions={offer("Unblock", () => moveTasks([task], "todo"))}>
+          <strong>Blocked.</strong> <span class="plain">{task.blocked_reason}</span>
+        </Callout>
+      )}
+      {task.pending && (
+        <Callout tone="warn" icon={CloudUpload}>
+          Changes to this task are queued on this computer.
+        </Callout>
+      )}
+      {quiet && (
+        <Callout tone="warn" actions={offer("Release", () => act("tasks.release", { id }))}>
+          {task.claimed_by} claimed this, and last touched it {ago(quiet)}.
+        </Callout>
+      )}
+      {cycle && <Callout tone="warn">These wait for each other: {cycle.map(nameOf).join(" → ")}.</Callout>}
+      {unreadable && (
+        <Callout tone="warn">
+          Version {unreadable.version}, by {unreadable.author}, cannot be read. This is the last one that can.
+        </Callout>
+      )}
+    </>
+  );
+}

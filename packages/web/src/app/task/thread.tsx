@@ -1,0 +1,54 @@
+import { AI_NAMES, type AiIdentity } from "@openmates/protocol/vocabulary";
+import type { Task } from "@openmates/sdk";
+import { Copy, Unlink } from "lucide-preact";
+import type { JSX } from "preact";
+import { canWrite } from "../data/projects.ts";
+import { act, useQuery } from "../data/query.ts";
+import { Avatar } from "../tasks/marks.tsx";
+import { inWords } from "../ui/format.ts";
+import { Message } from "../ui/message.tsx";
+import { Button, IconButton, Section } from "../ui/parts.tsx";
+import { copy } from "../ui/toasts.tsx";
+
+const THREAD_LOOK_MS = 10_000;
+
+export function Thread({ task }: { task: Task }): JSX.Element | null {
+  const { task_id: id, external_chat: chat } = task;
+  const { data, error } = useQuery("tasks.connection", chat && { id, quiet: true }, {
+    clockOnly: true,
+    every: THREAD_LOOK_MS,
+  });
+  if (!chat) return null;
+  const { status = "unknown", resumable, title = chat.title } = data?.connection ?? {};
+  const agent = AI_NAMES[chat.provider as AiIdentity] ?? chat.provider;
+  const actions = canWrite.value && (
+    <IconButton icon={Unlink} label="Unlink the thread" onClick={() => act("tasks.disconnect", { id })} />
+  );
+  return (
+    <Section title="Linked thread" actions={actions}>
+      <div class="panel stack">
+        <p class="row">
+          <Avatar name={agent} ai /> <strong class="grow">{agent}</strong>
+          <span class={`chip ${{ working: "note", waiting: "warn", failed: "bad" }[status as string] ?? ""}`}>
+            {data && status === "unknown" ? "Not readable here" : inWords(status)}
+          </span>
+        </p>
+        <p class="muted">{title ?? chat.id}</p>
+        {error && (
+          <p class="muted">
+            <Message text={error.message} />
+          </p>
+        )}
+        {resumable && (
+          <Button
+            class="small"
+            icon={Copy}
+            onClick={() => copy(`openmates tasks resume ${task.short_id ?? id}`, "the command")}
+          >
+            Copy the command to resume
+          </Button>
+        )}
+      </div>
+    </Section>
+  );
+}
