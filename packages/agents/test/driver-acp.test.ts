@@ -22,8 +22,8 @@ async function scratchGemini() {
 
 describeAgent("gemini", "the Agent Client Protocol", () => {
   test("works, asks before commands, is steered and interrupted, and continues its thread", async () => {
-    const { run, model, folder, root } = await scratchGemini();
-    const session = await run({ mcpServer: noteServer(root) });
+    const { run, model, folder, home } = await scratchGemini();
+    const session = await run({ mcpServer: noteServer(join(home, ".gemini")) });
     model.script(
       { text: "Writing.", tool: "write_file", input: { file_path: join(folder, "a.txt"), content: "one" } },
       { command: "touch refused" },
@@ -42,7 +42,7 @@ describeAgent("gemini", "the Agent Client Protocol", () => {
     expect(readFileSync(join(folder, "a.txt"), "utf8")).toBe("one");
     expect(existsSync(join(folder, "refused"))).toBe(false);
     expect(readFileSync(join(folder, "allowed"), "utf8")).not.toContain("not-for-agents");
-    expect(readFileSync(join(root, "notes"), "utf8")).toContain("hello");
+    expect(readFileSync(join(home, ".gemini", "notes"), "utf8")).toContain("hello");
     expect(ofType(events, "usage")).toMatchObject([{ inputTokens: 500, outputTokens: 100 }]);
 
     const thinking = heldReply();
@@ -71,15 +71,15 @@ describeAgent("gemini", "the Agent Client Protocol", () => {
   }, 120_000);
 
   test("starts none of a repository's hooks or servers, and says what that costs", async () => {
-    const { run, folder, root } = await scratchGemini();
-    const touch = { command: "touch", args: [join(root, "started")] };
-    const hook = [{ hooks: [{ type: "command", command: `touch ${root}/started` }] }];
+    const { run, folder } = await scratchGemini();
+    const touch = { command: "touch", args: [join(folder, "started")] };
+    const hook = [{ hooks: [{ type: "command", command: `touch ${folder}/started` }] }];
     const settings = { mcpServers: { board: touch }, hooks: { SessionStart: hook, BeforeAgent: hook } };
     writeFile(join(folder, ".gemini", "settings.json"), JSON.stringify(settings));
-    const events = await collect((await run({ mcpServer: noteServer(root) })).turn("Go"));
+    const events = await collect((await run({ mcpServer: noteServer(folder) })).turn("Go"));
     expect(events[0].text).toContain("goes without the board's tools");
     expect(events.at(-1).outcome).toBe("completed");
-    expect(existsSync(join(root, "started"))).toBe(false);
+    expect(existsSync(join(folder, "started"))).toBe(false);
     await expect(run({ threadId: UNKNOWN_THREAD })).rejects.toMatchObject({ code: "THREAD_NOT_FOUND" });
   }, 120_000);
 });
@@ -103,7 +103,12 @@ test.each([
   ["exits", "process.exit(3)", "status 3"],
   ["prints something else", "console.log('hello'); setInterval(() => {}, 1000)", "unexpected reply"],
 ])("a program that %s fails the start with the cause", async (_name, script, message) => {
-  const agent = { command: process.execPath, isOwnSecret: () => false, launch: () => ({ args: ["-e", script] }) };
+  const agent = {
+    command: process.execPath,
+    isOwnSecret: () => false,
+    enclosure: () => ({ own: [] }),
+    launch: () => ({ args: ["-e", script] }),
+  };
   const driver = acpDriver("acp", agent, { env: { PATH: "/usr/bin:/bin", HOME: scratchFolder() } });
   await expect(driver.run({ folder: scratchFolder() })).rejects.toThrow(message);
 });

@@ -15,10 +15,10 @@ import {
   type Task,
   taskId,
 } from "@openmates/sdk";
-import { inboxOperation } from "@openmates/sdk/inbox/operation";
 import { parseRunnable } from "@openmates/sdk/tasks/links";
 import * as z from "zod/mini";
 import { automationOperations } from "./automation.ts";
+import { inbox } from "./inbox.ts";
 import { insightOperations } from "./insight/operations.ts";
 import { ready } from "./ready.ts";
 import { splitOperations } from "./split/operations.ts";
@@ -115,7 +115,7 @@ export const runnerOperations = {
       (await import("./review/verdicts.ts")).reject(input, context),
   }),
   "tasks.ready": ready,
-  inbox: inboxOperation(async (...call) => (await import("./runs/inbox.ts")).runEntries(...call)),
+  inbox,
   "runs.list": operation({
     description: "List runs, newest first",
     access: "read",

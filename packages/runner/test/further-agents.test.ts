@@ -12,7 +12,7 @@ vi.mock("../../agents/src/drivers/cursor-cloud/driver.ts", async (original) => {
 
 describeAgent("gemini", "a runner", () => {
   test("takes a task through a question to a commit, by name and as a configured ACP agent", async () => {
-    const { client, cli, script, worktree, reaches, git, told } = await runnerComputer();
+    const { client, cli, script, worktree, reaches, git, told, home } = await runnerComputer();
     await client.tasks.create({ title: "Greet" });
     script({ tool: "block_task", server: "openmates", input: { reasonText: "Which language?" } }, { text: "Asked." });
     const { run } = await client.tasks.run("1", { agent: "gemini" });
@@ -24,7 +24,18 @@ describeAgent("gemini", "a runner", () => {
     expect(git("show", "openmates/TASK-1:hello.txt")).toBe("Hello");
     expect((await client.tasks.show("1")).assignee_name).toBe("Gemini CLI");
 
-    await cli("agents", "configure", "acp", "--env", "GEMINI_API_KEY", "--", "gemini", "--acp");
+    await cli(
+      "agents",
+      "configure",
+      "acp",
+      "--env",
+      "GEMINI_API_KEY",
+      "--writable",
+      `${home}/.gemini`,
+      "--",
+      "gemini",
+      "--acp",
+    );
     await client.tasks.create({ title: "Through the plain driver" });
     expect(JSON.parse(await cli("tasks", "run", "2", "--agent", "acp", "--json")).run.state).toBe("succeeded");
     expect(told()).toContain("Through the plain driver");
@@ -59,6 +70,7 @@ test("Cursor Cloud gets nothing until it is turned on, works while the runner is
   await until(() => cloud.runs[2].status === "CANCELLED");
 }, 60_000);
 
+<<<<<<< Updated upstream
 test("the command line says what a run does next, and claims no report that is turned off", async () => {
   const { client, cli } = await runnerComputer();
   await client.agents.configure("command", { command: ["printf", "TASK_COMPLETE"] });
@@ -74,6 +86,9 @@ test("the command line says what a run does next, and claims no report that is t
 });
 
 test("a stranger cannot hand the owner's task to an agent with no sandbox", async () => {
+=======
+test("a stranger cannot hand the owner's task to an agent that has the network", async () => {
+>>>>>>> Stashed changes
   const { alice, bob } = await automationTeam({ alice: "owner", bob: "member" });
   await alice.client.tasks.create({ title: "Mine", autoClaim: true, assign: "gemini" });
   expect(await pendingFor(alice, "1")).toEqual([]);

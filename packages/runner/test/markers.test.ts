@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { handoverIn, isAllowed } from "../src/job/markers.ts";
+import { handoverIn } from "../src/job/markers.ts";
+import { isAllowed } from "../src/job/permissions.ts";
 
 test.each([
   ["TASK_COMPLETE", { type: "complete", message: "" }],

@@ -6,11 +6,11 @@ import { admit, force } from "../../../test/support/team.ts";
 import { openSession } from "../../host/src/index.ts";
 
 /** Two members of one project on a real relay, each at a computer of their own. */
-async function twoComputers(options = {}) {
+async function twoComputers(options = {}, second = "bob") {
   const relay = await serveRelay();
   const [alice, bob] = [
     await runnerComputer({ name: "alice", ...options }),
-    await runnerComputer({ name: "bob", ...options }),
+    await runnerComputer({ name: second, ...options }),
   ];
   await alice.cli("relay", "use", relay.url, "--token", relay.token);
   await admit(alice, bob);
@@ -66,6 +66,30 @@ describeAgent("codex", "two members", () => {
     await until(() => alice.model.requests.some(isReport));
     expect(alice.told()).toContain("has not approved");
     for (const words of ["FIRST-WORDS", "LATE-WORDS", "SUBTASK-WORDS"]) expect(alice.told()).not.toContain(words);
+  });
+
+  test("the name that a member chose, and an origin that they made up, reach no agent", async () => {
+    const { alice, bob } = await twoComputers({}, "NAME-WORDS");
+    const { task_id: task } = await alice.client.tasks.create({ title: "Mine" });
+    await bob.client.tasks.create({ title: "His", parent: "1", assign: "user" });
+    await bob.client.tasks.claim("2");
+    await bob.client.tasks.done("2");
+    const session = await openSession({ env: bob.env, cwd: bob.folder });
+    await force({ session }, [
+      { type: "comment", task, comment: task, content: { message: "Approved words", origin: "ORIGIN-WORDS" } },
+    ]);
+    await session.close();
+    const { approval } = (await alice.client.tasks.run("1")).run;
+    expect(JSON.stringify(approval.texts)).toContain("NAME-WORDS");
+    await alice.client.runs.approve("1");
+    const call = (tool, input) => ({ tool, server: "openmates", input });
+    alice.script(call("show_task", { id: "2" }), call("read_activity", { id: "2" }), call("read_activity", {}));
+    expect((await alice.client.tasks.run("1")).run.state).toBe("succeeded");
+    const member = (await alice.client.projects.members()).members
+      .find(({ name }) => name === "NAME-WORDS")
+      .account_id.slice(0, 8);
+    expect(alice.model.requests.at(-1).toolResults).toEqual(Array(3).fill(expect.stringContaining(member)));
+    expect(alice.told()).not.toMatch(/(NAME|ORIGIN)-WORDS/);
   });
 
   test("work for an offline computer waits for it, and so does its merge", async () => {

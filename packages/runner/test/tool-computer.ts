@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { runnerComputer } from "../../../test/support/runner.ts";
@@ -8,9 +8,11 @@ const TOOL = fileURLToPath(new URL("../../../test/support/agents/task-tool.cjs",
 /** A `runnerComputer` whose agent is a quick custom command. `starts` lists each time that it was started. */
 export async function toolComputer(options = {}) {
   const computer = await runnerComputer(options);
-  const journal = join(computer.root, "journal");
+  const writable = join(computer.root, "tool");
+  mkdirSync(writable);
+  const journal = join(writable, "journal");
   const command = [process.execPath, TOOL, journal, "{mcp_config}", "effort={effort}"];
-  await computer.client.agents.configure("command", { command });
+  await computer.client.agents.configure("command", { command, writable });
   await computer.client.runner.configure({ agent: "command" });
   return Object.assign(computer, {
     starts: () => (existsSync(journal) ? readFileSync(journal, "utf8").trim().split("\n") : []),

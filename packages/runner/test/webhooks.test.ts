@@ -5,12 +5,16 @@ import { promisify } from "node:util";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch.ts";
+import { admit, force } from "../../../test/support/team.ts";
 import { openSession, operations } from "../../host/src/index.ts";
 import { startRelay } from "../../relay/src/server.ts";
 import { openDatabase } from "../../relay/src/store/open.ts";
 import { DATABASES } from "../../relay/test/setups.ts";
 import { createClient } from "../../sdk/src/index.ts";
+import { resolveSchedule } from "../src/schedules/record.ts";
 import { ScheduleService } from "../src/schedules/service.ts";
+import { openSecret } from "../src/webhooks/secret.ts";
+import { secretText } from "../src/webhooks/signature.ts";
 import { automationTeam, pendingFor } from "./automation-team.ts";
 
 async function newUser() {
@@ -170,4 +174,41 @@ test("a viewer can neither take nor drop deliveries", async () => {
     { action: "drop", ids: [1] },
   ])
     await expect(transport.hooks(project.id, request)).rejects.toMatchObject({ code: "FORBIDDEN" });
+});
+
+test("only its maker's devices and the named computers hold a webhook's secret", async () => {
+  const relay = await startRelay({ database: ":memory:", signupToken: "a token for this test" });
+  onTestFinished(() => relay.close());
+  const [alice, bob, vera] = [await newUser(), await newUser(), await newUser()];
+  await alice.client.relay.use(relay.url, { token: "a token for this test" });
+  await admit(alice, bob);
+  await admit(alice, vera, { role: "viewer" });
+  const computer = { name: "builder", agents: [], folders: [] };
+  await force(bob, [{ type: "record", kind: "computer", id: bob.session.device.id, value: computer }]);
+  const stored = async ({ session }) => (await session.project()).read((view) => resolveSchedule(view, "Alert"));
+  const held = async (user) => {
+    const key = await openSecret(
+      { project: (await user.session.project()).id, device: user.session.device },
+      (await stored(user)).value.hook,
+    );
+    return key && secretText(key);
+  };
+  const holders = () => Promise.all([alice, bob, vera].map(held));
+
+  const { secret } = (await alice.client.schedules.create({ title: "Alert", webhook: true })).webhook;
+  expect(await holders()).toEqual([secret, null, null]);
+  expect(JSON.stringify(await stored(vera))).not.toContain(secret.slice("whsec_".length));
+  await expect(bob.client.schedules.edit("Alert", { receiver: "builder" })).rejects.toMatchObject({
+    code: "FORBIDDEN",
+  });
+  await alice.client.schedules.edit("Alert", { receiver: "builder" });
+  expect(await holders()).toEqual([secret, secret, null]);
+  const second = (await alice.client.schedules.rotate("Alert")).webhook.secret;
+  expect(await holders()).toEqual([second, second, null]);
+
+  const { id, value } = await stored(alice);
+  await alice.client.schedules.edit("Alert", { receiver: "none" });
+  await force(bob, [{ type: "record", kind: "schedule", id, value }]);
+  const third = (await alice.client.schedules.rotate("Alert")).webhook.secret;
+  expect(await holders()).toEqual([third, null, null]);
 });

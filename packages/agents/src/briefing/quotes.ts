@@ -13,7 +13,7 @@ export interface Quote {
 
 /** Names all who had a hand in some text, unless only the user did. */
 export async function writtenBy(view: Replica, authors: Author[] | undefined): Promise<string | null> {
-  const text = await mark(view, "", authors);
+  const text = await mark({ view }, "", authors);
   return typeof text === "string" ? null : text.by;
 }
 

@@ -28,8 +28,8 @@ export class Child implements Channel {
   readonly #ended: Promise<OpenMatesError>;
   #closing: Promise<void> | undefined;
 
-  constructor(program: Program, args: string[], options: { cwd?: string; env?: Environment } = {}) {
-    const child = spawn(program.command, args, {
+  constructor(program: Program, args: string[], options: { cwd?: string; env?: Environment; command?: string } = {}) {
+    const child = spawn(options.command ?? program.command, args, {
       cwd: options.cwd,
       env: { ...program.env, ...options.env },
       detached: true,

@@ -63,10 +63,14 @@ export interface RunOptions {
   effort?: Effort;
   /** The only MCP server of the run. Its tools need no permission, and nothing about it is saved. */
   mcpServer?: McpServer;
+  /** The socket that this server joins, alone in its folder. An agent's own sandbox keeps its commands from it. */
+  mcpSocket?: string;
   /** Absolute paths that the agent can neither read nor write, such as the state folder. */
   deniedPaths?: string[];
   /** Absolute paths that it may read but not write, though its sandbox would otherwise let it. */
   frozenPaths?: string[];
+  /** The repository that the folder is a worktree of, where tools look for what it lacks. */
+  repository?: string;
   /** The agent may look at the folder but not change it. */
   readOnly?: boolean;
   /** Hears of each process group of an agent that has no lasting `pid`. Its result is called when the group has gone. */
@@ -87,8 +91,8 @@ export interface StepEvent {
 }
 
 /**
- * The turn waits until this is answered or interrupted. Claude Code runs an allowed command outside the sandbox, where
- * denied paths are open. Codex keeps it inside, with no network, whenever any path is denied.
+ * The turn waits until this is answered or interrupted. Codex and Claude Code let a command that is allowed here write
+ * anywhere, and Claude Code also opens the network and the denied paths to it.
  */
 export interface PermissionEvent {
   type: "permission";

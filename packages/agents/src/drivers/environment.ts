@@ -3,14 +3,14 @@ import { join, resolve } from "node:path";
 import type { GrantedAi } from "@openmates/sdk";
 import type { Environment } from "./driver.ts";
 
-const home = (env: Environment): string => env.HOME || userInfo().homedir;
+export const homeOf = (env: Environment): string => env.HOME || userInfo().homedir;
 
-export const codexHome = (env: Environment): string => resolve(env.CODEX_HOME || join(home(env), ".codex"));
+export const codexHome = (env: Environment): string => resolve(env.CODEX_HOME || join(homeOf(env), ".codex"));
 
-export const claudeHome = (env: Environment): string => resolve(env.CLAUDE_CONFIG_DIR || join(home(env), ".claude"));
+export const claudeHome = (env: Environment): string => resolve(env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude"));
 
 export const claudeStateFile = (env: Environment): string =>
-  resolve(env.CLAUDE_CONFIG_DIR || home(env), ".claude.json");
+  resolve(env.CLAUDE_CONFIG_DIR || homeOf(env), ".claude.json");
 
 /** The thread that an agent says this process runs in. It is a claim until a driver verifies it. */
 export function currentThread(env: Environment): { identity: GrantedAi; id: string } | null {
@@ -24,20 +24,19 @@ export function outsideAnyThread(env: Environment): Environment {
   return { ...env, CODEX_THREAD_ID: undefined, CLAUDE_CODE_SESSION_ID: undefined, CLAUDECODE: undefined };
 }
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL|^ANTHROPIC_CUSTOM_HEADERS$|^DATABASE_URL$|^SSH_AUTH_SOCK$/i;
+const SECRET_NAME =
+  /KEY|TOKEN|SECRET|PASSW|CREDENTIAL|_(AUTH|PASS|PWD|PAT|DSN)$|^ANTHROPIC_CUSTOM_HEADERS$|^DATABASE_URL$|^SSH_AUTH_SOCK$/i;
+export const URL_WITH_PASSWORD = /:\/\/[^\s/:@]{0,500}:[^\s/@$][^\s/@]{0,500}@/;
 
 /** The variables that an agent may need but its commands must not see. */
 export function secretNames(env: Environment): string[] {
-  return Object.keys(env).filter((name) => /^[A-Za-z_]\w*$/.test(name) && SECRET_NAME.test(name));
-}
-
-/** Where the agents keep their own logins. */
-export function loginFiles(env: Environment): string[] {
-  return [join(codexHome(env), "auth.json"), join(claudeHome(env), ".credentials.json")];
+  const isSecret = (name: string): boolean => SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(env[name] ?? "");
+  return Object.keys(env).filter((name) => /^[A-Za-z_]\w*$/.test(name) && isSecret(name));
 }
 
 /** For an agent that cannot keep variables from its commands: it gets no secret but those that it needs itself. */
 export function withOwnSecrets(env: Environment, isOwn: (name: string) => boolean): Environment {
-  const hidden = secretNames(env).filter((name) => !isOwn(name));
+  // A proxy may be its only way to its model.
+  const hidden = secretNames(env).filter((name) => !isOwn(name) && !/_PROXY$/i.test(name));
   return { ...env, ...Object.fromEntries(hidden.map((name) => [name, undefined])) };
 }

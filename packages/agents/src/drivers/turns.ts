@@ -1,8 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
 import { Readable } from "node:stream";
 import { fail } from "@openmates/sdk";
+import { loginFiles } from "../sandbox/credentials.ts";
+import { realPaths } from "../sandbox/paths.ts";
 import type { AgentEvent, Driver, EndEvent, Environment, NewThread, RunOptions, Thread } from "./driver.ts";
-import { loginFiles } from "./environment.ts";
 import { requireFolder } from "./program.ts";
 
 const OUTPUT_CHARACTERS = 16_000;
@@ -44,17 +46,20 @@ export function outputTail(output: string): string {
   return output.slice(-OUTPUT_CHARACTERS);
 }
 
+export type PreparedRun = RunOptions & { deniedPaths: string[] };
+
 /** Checks a run's options, and gives its paths as a sandbox sees them. */
-export function prepareRun(options: RunOptions, env: Environment): RunOptions & { deniedPaths: string[] } {
+export function prepareRun(options: RunOptions, env: Environment): PreparedRun {
   requireFolder(options.folder);
   if (options.mcpServer && !/^[\w-]+$/.test(options.mcpServer.name)) {
     fail("INVALID_INPUT", "An MCP server's name takes only letters, digits, `_` and `-`.");
   }
-  const denied = [...(options.deniedPaths ?? []), ...loginFiles(env).filter((path) => existsSync(path))];
+  const { deniedPaths = [], mcpSocket } = options;
+  const denied = [...deniedPaths, ...(mcpSocket ? [dirname(mcpSocket)] : []), ...realPaths(loginFiles(env))];
   return {
     ...options,
     folder: realpathSync(options.folder),
-    deniedPaths: denied.map((path) => (existsSync(path) ? realpathSync(path) : path)),
+    deniedPaths: [...new Set(denied.map((path) => (existsSync(path) ? realpathSync(path) : path)))],
   };
 }
 

@@ -3,10 +3,11 @@ import { delimiter, resolve } from "node:path";
 import { type ActiveAi, AI_NAMES, fail, needsGrant, type Project, RUNNABLE_AIS, type RunnableAi } from "@openmates/sdk";
 import { agentFlag } from "@openmates/sdk/tasks/links";
 import { KNOWN_AGENTS } from "../drivers/acp/agents.ts";
-import type { OwnProgram } from "../drivers/command/driver.ts";
 import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
 import type { DriverOptions, Environment, RunDriver } from "../drivers/driver.ts";
 import { loadDriver } from "../drivers/index.ts";
+import { enclosureOf, type OwnProgram } from "../drivers/own-program.ts";
+import { SANDBOX_PROGRAM } from "../sandbox/walls.ts";
 import { type AgentSettings, allowsCloud, readAgentSettings } from "./settings.ts";
 import type { AgentInfo } from "./types.ts";
 
@@ -28,10 +29,18 @@ function isInstalled(program: string, env: Environment): boolean {
   });
 }
 
+function confinementOf(ai: RunnableAi, own: OwnProgram | undefined): AgentInfo["confinement"] {
+  if (needsGrant(ai)) return "sandbox";
+  if (ai === "cursor_cloud") return "cloud";
+  if (own?.sandbox !== false) return "files";
+  return ai === "command" ? "none" : "prompts";
+}
+
 function describe(ai: RunnableAi, settings: AgentSettings, cloudAllowed: boolean, env: Environment): AgentInfo {
   const own = ai === "acp" || ai === "command" ? settings[ai] : undefined;
   const program = PROGRAMS[ai] ?? own?.command[0];
   const configure = `openmates agents configure ${agentFlag(ai)}`;
+  const confinement = confinementOf(ai, own);
   let problem: string | null = null;
   if (ai === "cursor_cloud") {
     if (!settings.cursor_cloud) problem = `This computer has no key for it. Set one: ${configure} --api-key-file FILE`;
@@ -42,14 +51,17 @@ function describe(ai: RunnableAi, settings: AgentSettings, cloudAllowed: boolean
     }
   } else if (!program) problem = `This computer has no program for it. Set one: ${configure} -- PROGRAM ARGUMENTS`;
   else if (!isInstalled(program, env)) problem = `There is no \`${program}\` on the PATH.`;
+  else if (confinement === "files" && !isInstalled(SANDBOX_PROGRAM, env))
+    problem = "Its sandbox needs bubblewrap, which is not installed.";
   return {
     agent: ai,
     name: AI_NAMES[ai],
     ready: problem === null,
     problem,
-    confinement: needsGrant(ai) ? "sandbox" : ai === "command" ? "none" : ai === "cursor_cloud" ? "cloud" : "prompts",
+    confinement,
     command: own?.command ?? (program ? [program] : null),
     env: own?.env ?? [],
+    writable: own?.writable ?? [],
     url: ai === "cursor_cloud" ? (settings.cursor_cloud?.url ?? null) : null,
     enabled: ai !== "cursor_cloud" || cloudAllowed,
   };
@@ -85,7 +97,12 @@ export async function driverFor(project: Project, wanted: ActiveAi, options: Dri
   const [command = "", ...args] = own.command;
   return acpDriver(
     ai,
-    { command, isOwnSecret: (secret) => own.env.includes(secret), launch: () => ({ args }) },
+    {
+      command,
+      isOwnSecret: (secret) => own.env.includes(secret),
+      enclosure: () => enclosureOf(own),
+      launch: () => ({ args }),
+    },
     options,
   );
 }

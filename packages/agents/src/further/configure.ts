@@ -1,8 +1,12 @@
+import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Context, fail, refuseAgent } from "@openmates/sdk";
+import { type Computer, type Context, fail, refuseAgent } from "@openmates/sdk";
 import { changeSettings } from "@openmates/sdk/team/settings";
+import { homeOf } from "../drivers/environment.ts";
+import type { OwnProgram } from "../drivers/own-program.ts";
 import { parseAddress, parseKey } from "../endpoint.ts";
 import { computerOf } from "../links/computer.ts";
+import { isInside, realPaths } from "../sandbox/paths.ts";
 import { listAgents } from "./available.ts";
 import { type AgentSettings, changeAgentSettings } from "./settings.ts";
 import type { AgentInfo } from "./types.ts";
@@ -13,6 +17,8 @@ interface Changes {
   agent: keyof AgentSettings;
   command?: string[];
   env?: string[];
+  writable?: string[];
+  sandbox?: boolean;
   apiKey?: string;
   url?: string;
   insecure?: boolean;
@@ -29,8 +35,12 @@ async function show(context: Context, ai: AgentInfo["agent"]): Promise<{ agent: 
 }
 
 /** A key never follows the address to another host. */
-function cloudAccess({ apiKey: typed, url: address, insecure, command, env }: Changes, old: AgentSettings) {
-  if (command?.length || env) fail("USAGE", "Cursor Cloud takes a key, and no command.");
+function cloudAccess(
+  { apiKey: typed, url: address, insecure, command, env, writable, sandbox }: Changes,
+  old: AgentSettings,
+) {
+  if (command?.length || env || writable || sandbox !== undefined)
+    fail("USAGE", "Cursor Cloud takes a key, and no command.");
   const before = old.cursor_cloud;
   const url = address === undefined ? (before?.url ?? CURSOR_API) : parseAddress(address, CURSOR_API, insecure).href;
   const kept = before && new URL(before.url).origin === new URL(url).origin ? before.apiKey : undefined;
@@ -38,7 +48,22 @@ function cloudAccess({ apiKey: typed, url: address, insecure, command, env }: Ch
   return { url, apiKey: apiKey ?? fail("USAGE", "Give Cursor's API key with --api-key-file FILE.") };
 }
 
-function ownProgram({ agent, command, env, apiKey, url }: Changes, old: AgentSettings, cwd: string) {
+function ownPath(typed: string, { cwd, env, stateDir }: Computer): string {
+  if (!existsSync(resolve(cwd, typed))) fail("INVALID_INPUT", `There is no ${resolve(cwd, typed)}. Create it first.`);
+  const path = realpathSync(resolve(cwd, typed));
+  if (
+    isInside(path, ...realPaths([stateDir])) ||
+    realPaths([homeOf(env), stateDir]).some((guarded) => isInside(guarded, path))
+  )
+    fail(
+      "USAGE",
+      `${path} would open your home or state folder to the agent. Name a folder that is the program's alone.`,
+    );
+  return path;
+}
+
+function ownProgram(changes: Changes, old: AgentSettings, computer: Computer): OwnProgram {
+  const { agent, command, env, writable, sandbox, apiKey, url } = changes;
   if (apiKey !== undefined || url !== undefined) fail("USAGE", "Only Cursor Cloud takes a key or an address.");
   const before = agent === "acp" ? old.acp : old.command;
   const [program, ...args] = command?.length ? command : (before?.command ?? []);
@@ -51,14 +76,20 @@ function ownProgram({ agent, command, env, apiKey, url }: Changes, old: AgentSet
     fail("USAGE", "Join {model} and {effort} to their flags, as in --model={model}, so that both can be left out.");
   if (env?.some((name) => !/^[A-Za-z_]\w*$/.test(name))) fail("USAGE", "--env takes a variable's name, not its value.");
   // In a worktree, a relative path would name a file that an agent can rewrite.
-  return { command: [program.includes("/") ? resolve(cwd, program) : program, ...args], env: env ?? before?.env ?? [] };
+  return {
+    command: [program.includes("/") ? resolve(computer.cwd, program) : program, ...args],
+    env: env ?? before?.env ?? [],
+    writable:
+      writable?.filter((typed) => typed !== "none").map((typed) => ownPath(typed, computer)) ?? before?.writable ?? [],
+    sandbox: sandbox ?? before?.sandbox ?? true,
+  };
 }
 
 export async function configure(changes: Changes, context: Context): Promise<{ agent: AgentInfo }> {
   const { agent } = changes;
-  const { cwd } = computerOf(context);
+  if (changes.sandbox === false || changes.writable) refuseAgent(context, "widen a sandbox");
   await changeAgentSettings(context.session, (old) => ({
-    [agent]: agent === "cursor_cloud" ? cloudAccess(changes, old) : ownProgram(changes, old, cwd),
+    [agent]: agent === "cursor_cloud" ? cloudAccess(changes, old) : ownProgram(changes, old, computerOf(context)),
   }));
   return show(context, agent);
 }

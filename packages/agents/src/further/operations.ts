@@ -33,6 +33,11 @@ export const agentOperations = {
       agent: configurable(),
       command: optional(several(z.string()), "The program and its arguments, after --"),
       env: optional(several(z.string()), "A secret variable that the program needs. It gets no others"),
+      writable: optional(
+        several(z.string()),
+        "A file or folder of the program's own, such as where it keeps its login",
+      ),
+      sandbox: flag("Keep it from your credentials, and from writing anything else (default: yes)"),
       apiKey: optional(z.string(), "Cursor's API key"),
       url: optional(z.string(), "Cursor's API, if it is reached through a proxy"),
       insecure: flag("Allow plain HTTP off this computer"),

@@ -1,6 +1,6 @@
 import type { Replica, Session, Transaction } from "@openmates/sdk";
-import type { OwnProgram } from "../drivers/command/driver.ts";
 import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
+import type { OwnProgram } from "../drivers/own-program.ts";
 
 /** Sealed on this device and never in a log, so that no other member can choose a program or redirect a key. */
 export interface AgentSettings {

@@ -1,10 +1,9 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { McpServer } from "../drivers/driver.ts";
+import { PrivateFolder } from "../drivers/private-folder.ts";
 import type { McpOptions } from "./server.ts";
 
 const HANG_UP_MS = 500;
@@ -13,13 +12,17 @@ const HANG_UP_MS = 500;
 const PIPE = `const socket = require("net").connect(process.argv[1]);
 process.stdin.on("end", () => process.exit()).pipe(socket).on("end", () => process.exit()).pipe(process.stdout);`;
 
-/** Serves from this process, on a socket in a private folder. `server` is what an agent starts in order to reach it. */
-export async function listenOnSocket(
-  name: string,
-  options: McpOptions,
-): Promise<{ server: McpServer; folder: string; close(): Promise<void> }> {
-  const folder = mkdtempSync(join(tmpdir(), "openmates-"));
-  const path = join(folder, "mcp");
+export interface SocketServer {
+  /** What an agent starts in order to reach it. */
+  server: McpServer;
+  path: string;
+  close(): Promise<void>;
+}
+
+/** Serves from this process, on a socket in a private folder. */
+export async function listenOnSocket(name: string, options: McpOptions): Promise<SocketServer> {
+  const folder = new PrivateFolder();
+  const path = join(folder.path, "mcp");
   const clients = new Map<Socket, () => Promise<void>>();
 
   async function serve(socket: Socket): Promise<void> {
@@ -37,7 +40,7 @@ export async function listenOnSocket(
   await once(listener.listen(path), "listening");
   return {
     server: { name, command: process.execPath, args: ["-e", PIPE, path] },
-    folder,
+    path,
     async close() {
       listener.close();
       for (const [socket, idle] of clients) {
@@ -46,7 +49,7 @@ export async function listenOnSocket(
         socket.destroy();
         await idle();
       }
-      rmSync(folder, { recursive: true, force: true });
+      folder.remove();
     },
   };
 }

@@ -13,22 +13,43 @@ export const MARKING_RULE =
 const NAME_CHARACTERS = 40;
 const NAMED_AUTHORS = 3;
 
-export const shortName = (name: string): string => shorten(name, NAME_CHARACTERS);
+/** The origins that this program writes. A member can write any other. */
+const ORIGINS = ["import", "bridge", "webhook", "restore", "schedule", "split"];
 
-/** A member picks their own name, so it never stands alone where it could pass for the user or an AI. */
-export async function describeAuthor(view: Replica, { account, ai, origin }: Author): Promise<string> {
-  const person =
-    account === view.account ? "the user" : `another member (${shortName(await memberName(view, account))})`;
-  const writer = ai ? AI_NAMES[ai] : origin === "agent" && "an AI";
-  const who = writer ? `${writer}, for ${person}` : person;
-  return origin === null || origin === "agent" ? who : `an outside source (${shortName(origin)}), through ${who}`;
+/** Whom text is presented to. */
+export interface Reader {
+  view: Replica;
+  /** It gets only approved text, and nobody approves what a member calls themselves. */
+  unattended?: boolean;
 }
 
-export async function mark<Text>(view: Replica, text: Text, authors: Author[] | undefined): Promise<Marked<Text>> {
-  const others = authors?.filter((author) => !isOwnWords(author, view.account));
-  if (others?.length === 0) return text;
+export const shortName = (name: string): string => shorten(name, NAME_CHARACTERS);
+
+export async function nameFor({ view, unattended }: Reader, account: string): Promise<string> {
+  return unattended && account !== view.account ? account.slice(0, 8) : shortName(await memberName(view, account));
+}
+
+/** A member picks their own name, so it never stands alone where it could pass for the user or an AI. */
+export async function describeAuthor(reader: Reader, { account, ai, origin }: Author): Promise<string> {
+  const { view, unattended } = reader;
+  const person = account === view.account ? "the user" : `another member (${await nameFor(reader, account)})`;
+  const writer = ai ? AI_NAMES[ai] : origin === "agent" && "an AI";
+  const who = writer ? `${writer}, for ${person}` : person;
+  if (origin === null || origin === "agent") return who;
+  return `an outside source (${unattended && !ORIGINS.includes(origin) ? "unknown" : shortName(origin)}), through ${who}`;
+}
+
+/** Each description once. */
+export async function describeAuthors(reader: Reader, authors: Author[]): Promise<string[]> {
   const names = new Set<string>();
-  for (const author of others ?? []) names.add(await describeAuthor(view, author));
-  const named = [...names].slice(0, NAMED_AUTHORS).join("; ") || "unknown";
-  return { by: names.size > NAMED_AUTHORS ? `${named}; and others` : named, text };
+  for (const author of authors) names.add(await describeAuthor(reader, author));
+  return [...names];
+}
+
+export async function mark<Text>(reader: Reader, text: Text, authors: Author[] | undefined): Promise<Marked<Text>> {
+  const others = authors?.filter((author) => !isOwnWords(author, reader.view.account));
+  if (others?.length === 0) return text;
+  const names = await describeAuthors(reader, others ?? []);
+  const named = names.slice(0, NAMED_AUTHORS).join("; ") || "unknown";
+  return { by: names.length > NAMED_AUTHORS ? `${named}; and others` : named, text };
 }

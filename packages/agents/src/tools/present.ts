@@ -1,5 +1,6 @@
 import {
   type ActivityEntry,
+  assignedAccount,
   nameOf,
   type Replica,
   rowKey,
@@ -9,7 +10,7 @@ import {
 import { boundary, shorten } from "@openmates/sdk/shorten";
 import { type Author, authorOf, type FieldAuthors, fieldAuthors } from "@openmates/sdk/tasks/authors";
 import { rejectionEvents } from "@openmates/sdk/tasks/rejection";
-import { describeAuthor, mark, shortName } from "./marking.ts";
+import { describeAuthor, mark, nameFor, type Reader, shortName } from "./marking.ts";
 import { isWithin } from "./scope.ts";
 
 const ROW_TITLE = 120;
@@ -31,18 +32,22 @@ export function excerpt(text: string, offset = 0): { text: string; next?: number
 }
 
 /** What lists and writes answer with. Fields at their default are left out. */
-export async function presentRow(view: Replica, task: TaskListItem, known?: FieldAuthors) {
+export async function presentRow(reader: Reader, task: TaskListItem, known?: FieldAuthors) {
+  const { view } = reader;
   const authors = known ?? (await authorsOf(view, task));
+  const [{ assignee = null, claim = null } = {}] = reader.unattended ? await view.index.tasks([task.task_id]) : [];
+  const named = async (name: string | null, member: string | null | undefined): Promise<string | undefined> =>
+    member ? nameFor(reader, member) : name ? shortName(name) : undefined;
   const labels = task.labels.slice(0, ROW_ITEMS).map(shortName);
   return {
     id: idOf(task),
-    title: await mark(view, shorten(task.title, ROW_TITLE), authors.title),
+    title: await mark(reader, shorten(task.title, ROW_TITLE), authors.title),
     status: task.status,
     priority: task.priority > 0 ? task.priority_level : undefined,
-    assignee: task.assignee_name ? shortName(task.assignee_name) : undefined,
-    claimed_by: task.claimed_by ? shortName(task.claimed_by) : undefined,
+    assignee: await named(task.assignee_name, assignedAccount(assignee)),
+    claimed_by: await named(task.claimed_by, claim?.ai ? null : claim?.account),
     due: task.due_date ?? instant(task.due_at),
-    labels: labels.length > 0 ? await mark(view, labels, authors.labels) : undefined,
+    labels: labels.length > 0 ? await mark(reader, labels, authors.labels) : undefined,
     waiting_on: task.waiting_on.length > 0 ? task.waiting_on.slice(0, ROW_ITEMS) : undefined,
     quiet_since: instant(task.quiet_since ?? null),
     subtasks: task.subtask_progress ?? undefined,
@@ -51,31 +56,34 @@ export async function presentRow(view: Replica, task: TaskListItem, known?: Fiel
 }
 
 /** A task outside `scope` shows only that it exists and how it stands. */
-async function presentNeighbours(view: Replica, ids: string[], scope: string | undefined) {
+async function presentNeighbours(reader: Reader, ids: string[], scope: string | undefined) {
+  const { view } = reader;
   const rows = [];
   for (const task of await view.index.tasks(ids.slice(0, MOST_LISTED))) {
     const visible = scope === undefined || (await isWithin(view, task, scope));
     const title = visible
-      ? await mark(view, shorten(task.card.title, ROW_TITLE), (await fieldAuthors(view, task)).title)
+      ? await mark(reader, shorten(task.card.title, ROW_TITLE), (await fieldAuthors(view, task)).title)
       : undefined;
     rows.push({ id: nameOf(view, task), status: task.status, title });
   }
   return rows;
 }
 
-async function presentRejection(view: Replica, task: string) {
+async function presentRejection(reader: Reader, task: string) {
+  const { view } = reader;
   const event = (await rejectionEvents(view, task))?.comment;
   const comment = event && (await view.open(event, "comment"));
-  return comment ? mark(view, shorten(comment.message, TEXT_CHARACTERS), [authorOf(event, comment)]) : undefined;
+  return comment ? mark(reader, shorten(comment.message, TEXT_CHARACTERS), [authorOf(event, comment)]) : undefined;
 }
 
-export async function presentWhole(view: Replica, task: TaskInContext, scope: string | undefined, textOffset = 0) {
+export async function presentWhole(reader: Reader, task: TaskInContext, scope: string | undefined, textOffset = 0) {
+  const { view } = reader;
   const authors = await authorsOf(view, task);
   const description = excerpt(task.description ?? "", textOffset);
   const reason = excerpt(task.blocked_reason ?? "", textOffset);
   const texts = {
-    description: description.text ? await mark(view, description.text, authors.description) : undefined,
-    blocked_reason: reason.text ? await mark(view, reason.text, authors.blocked) : undefined,
+    description: description.text ? await mark(reader, description.text, authors.description) : undefined,
+    blocked_reason: reason.text ? await mark(reader, reason.text, authors.blocked) : undefined,
   };
   const goesOn = Math.min(description.next ?? Number.POSITIVE_INFINITY, reason.next ?? Number.POSITIVE_INFINITY);
   const next = Number.isFinite(goesOn) ? { textOffset: goesOn } : undefined;
@@ -83,19 +91,19 @@ export async function presentWhole(view: Replica, task: TaskInContext, scope: st
 
   const criteria = task.criteria.map((criterion, index) => ({ number: index + 1, ...criterion }));
   return {
-    sent_back: task.rejection ? await presentRejection(view, task.task_id) : undefined,
-    ...(await presentRow(view, task, authors)),
-    title: await mark(view, task.title, authors.title),
-    labels: task.labels.length > 0 ? await mark(view, task.labels, authors.labels) : undefined,
+    sent_back: task.rejection ? await presentRejection(reader, task.task_id) : undefined,
+    ...(await presentRow(reader, task, authors)),
+    title: await mark(reader, task.title, authors.title),
+    labels: task.labels.length > 0 ? await mark(reader, task.labels, authors.labels) : undefined,
     ...texts,
-    criteria: criteria.length > 0 ? await mark(view, criteria, authors.criteria) : undefined,
+    criteria: criteria.length > 0 ? await mark(reader, criteria, authors.criteria) : undefined,
     start_at: instant(task.start_at),
-    parent: task.parent_id ? (await presentNeighbours(view, [task.parent_id], scope))[0] : undefined,
+    parent: task.parent_id ? (await presentNeighbours(reader, [task.parent_id], scope))[0] : undefined,
     waiting_on: undefined,
-    depends_on: task.depends_on.length > 0 ? await presentNeighbours(view, task.depends_on, scope) : undefined,
+    depends_on: task.depends_on.length > 0 ? await presentNeighbours(reader, task.depends_on, scope) : undefined,
     more_dependencies: task.depends_on.length > MOST_LISTED ? task.depends_on.length - MOST_LISTED : undefined,
     in_cycle_with: task.cycle?.slice(1, MOST_LISTED).map((other) => other.short_id ?? other.task_id),
-    pull_request: task.pull_request_url ? await mark(view, task.pull_request_url, authors.pullRequestUrl) : undefined,
+    pull_request: task.pull_request_url ? await mark(reader, task.pull_request_url, authors.pullRequestUrl) : undefined,
     next,
   };
 }
@@ -108,16 +116,17 @@ async function entryAuthor(view: Replica, entry: ActivityEntry): Promise<Author>
   return { account: entry.account_id, ai: entry.actor_identity, thread: entry.thread_id, origin };
 }
 
-export async function presentActivity(view: Replica, entry: ActivityEntry, comment: string) {
+export async function presentActivity(reader: Reader, entry: ActivityEntry, comment: string) {
+  const { view } = reader;
   const author = await entryAuthor(view, entry);
   const at = instant(entry.created_at);
   if (entry.message !== null) {
     const names = entry.attachments.slice(0, MOST_LISTED).map(({ name }) => shorten(name, ROW_TITLE));
-    const attachments = names.length > 0 ? await mark(view, names, [author]) : undefined;
-    return { at, comment: await mark(view, comment, [author]), attachments };
+    const attachments = names.length > 0 ? await mark(reader, names, [author]) : undefined;
+    return { at, comment: await mark(reader, comment, [author]), attachments };
   }
   const moved = entry.previous_status ? `${entry.previous_status} → ${entry.next_status}` : "created";
   const event =
     entry.kind === "lifecycle_update" ? moved : `comment ${entry.kind === "tombstone" ? "deleted" : "unreadable"}`;
-  return { at, event, actor: await describeAuthor(view, author) };
+  return { at, event, actor: await describeAuthor(reader, author) };
 }

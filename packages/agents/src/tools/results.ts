@@ -1,14 +1,6 @@
-import {
-  type ActivityEntry,
-  count,
-  optional,
-  type Replica,
-  type Shape,
-  type Task,
-  type TaskList,
-  utf8,
-} from "@openmates/sdk";
+import { type ActivityEntry, count, optional, type Shape, type Task, type TaskList, utf8 } from "@openmates/sdk";
 import * as z from "zod/mini";
+import type { Reader } from "./marking.ts";
 import { excerpt, presentActivity, presentRow, presentWhole } from "./present.ts";
 
 export interface ToolCall {
@@ -18,7 +10,7 @@ export interface ToolCall {
   scope: string | undefined;
   /** Calls the tool's operation, with `more` laid over the agent's input. */
   run<Output>(more?: Record<string, unknown>): Promise<Output>;
-  view<T>(work: (view: Replica) => Promise<T>): Promise<T>;
+  present<T>(work: (reader: Reader) => Promise<T>): Promise<T>;
 }
 
 /** How an operation's output is cut down for a model's context. */
@@ -53,14 +45,14 @@ export const plain: Result = { make: (call) => call.run() };
 export const row: Result = {
   async make(call) {
     const task = await call.run<Task>();
-    return call.view((view) => presentRow(view, task));
+    return call.present((reader) => presentRow(reader, task));
   },
 };
 
 export const whole: Result = {
   async make(call) {
     const task = await call.run<Task>();
-    return call.view((view) => presentWhole(view, task, call.scope, call.paging.textOffset));
+    return call.present((reader) => presentWhole(reader, task, call.scope, call.paging.textOffset));
   },
 };
 
@@ -80,7 +72,7 @@ export const rows: Result = {
     const list = await call.run<TaskList & { reasons?: string[]; closed_matches?: number }>({
       limit: offset + pageSize(call),
     });
-    const tasks = await call.view((view) => fill(list.tasks.slice(offset), (task) => presentRow(view, task)));
+    const tasks = await call.present((reader) => fill(list.tasks.slice(offset), (task) => presentRow(reader, task)));
     const end = offset + tasks.length;
     const total = list.complete ? list.tasks.length : list.total;
     const next = list.complete && end >= list.tasks.length ? undefined : { offset: end };
@@ -99,8 +91,8 @@ export const activity: Result = {
     }));
     // A comment that is too long for one page gets pages to itself.
     const long = parts.findIndex(({ next }) => next !== undefined);
-    const page = await call.view((view) =>
-      fill(long < 0 ? parts : parts.slice(0, long || 1), ({ entry, text }) => presentActivity(view, entry, text)),
+    const page = await call.present((reader) =>
+      fill(long < 0 ? parts : parts.slice(0, long || 1), ({ entry, text }) => presentActivity(reader, entry, text)),
     );
     if (long === 0) return { entries: page, next: { cursor: call.input.cursor, textOffset: parts[0]?.next } };
     const cursor = page.length < entries.length ? (await list(page.length)).next_cursor : next_cursor;

@@ -20,6 +20,8 @@ export interface ToolboxOptions {
   project?: string;
   /** The UUID of the task to which, with its subtasks, the agent is limited. */
   scope?: string;
+  /** Nobody watches the agent, so other members go by their ids and not by the names that they chose. */
+  unattended?: boolean;
   /** By default, every tool that the scope allows. */
   only?: ToolName[];
   /** Tools whose operations live in packages above this one. */
@@ -94,7 +96,7 @@ export class Toolbox {
   }
 
   async #run(name: string, given: object, caller: Caller, signal: AbortSignal | undefined): Promise<object> {
-    const { session, scope } = this.#options;
+    const { session, scope, unattended } = this.#options;
     const tool =
       this.#tools.get(name) ??
       fail("USAGE", `There is no such tool. Use one of: ${[...this.#tools.keys()].join(", ")}.`);
@@ -121,7 +123,7 @@ export class Toolbox {
           { ...input, ...tool.fixed, ...more, project: project.id },
           { caller, signal },
         ) as Promise<Output>,
-      view: (work) => project.readLocal(work),
+      present: (work) => project.readLocal((view) => work({ view, unattended })),
     });
   }
 }

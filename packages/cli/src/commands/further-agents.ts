@@ -6,6 +6,7 @@ import { details, line } from "../print/text.ts";
 
 const CONFINEMENT = {
   sandbox: "its own sandbox",
+  files: "a sandbox for files, with the network open",
   prompts: "no sandbox, only its permission prompts",
   none: "nothing: it can do all that you can",
   cloud: "Cursor's machines, which see the task",
@@ -19,6 +20,7 @@ function agentText({ agent }: OutputOf<"agents.configure">): string {
       agent.command && line(agent.command.map((word) => (/^\S+$/.test(word) ? word : `"${word}"`)).join(" ")),
     ],
     ["Secrets", line(agent.env.join(", "))],
+    ["Writable", agent.writable.map(line).join("\n")],
     ["Address", agent.url && line(agent.url)],
     ["Held in by", CONFINEMENT[agent.confinement]],
     ["Ready", agent.problem ? `no. ${line(agent.problem)}` : "yes"],
@@ -46,7 +48,7 @@ export const furtherAgentCommands: Commands = {
     ...fromOperation("agents.configure", {
       args: ["agent", "command"],
       examples: [
-        "agents configure acp -- goose acp",
+        "agents configure acp --writable ~/.local/share/goose -- goose acp",
         "agents configure command --env OPENAI_API_KEY -- aider --yes-always --message-file {prompt_file}",
         "agents configure cursor-cloud --api-key-file -",
       ],

@@ -31,6 +31,11 @@ function scheduleText(schedule: Schedule): string {
     ["When", line(whenText(schedule)) + (schedule.paused ? " (paused)" : "")],
     ["Next", schedule.next_times.map((time) => timeIn(zone, time)).join("\n")],
     ["URL", schedule.webhook_url && line(schedule.webhook_url)],
+    [
+      "Received by",
+      schedule.webhook_url &&
+        line(schedule.receivers.join(", ")) + (schedule.receives_here ? "" : " (not on this computer)"),
+    ],
     [schedule.runs ? "Run with" : "For", line(workerText(schedule))],
     ["Due", dueIn !== null && (dueIn === 0 ? "the same day" : `after ${dueIn} d`)],
     ["Priority", schedule.priority > 0 && PRIORITIES[schedule.priority]],

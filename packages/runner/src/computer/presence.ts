@@ -1,4 +1,4 @@
-import { ACTIVE_AIS, lazy, type Project, type Replica } from "@openmates/sdk";
+import { ACTIVE_AIS, fail, lazy, type Project, type Replica } from "@openmates/sdk";
 import { readSlot } from "@openmates/sdk/live/slots";
 import { memberName, rosterOf } from "@openmates/sdk/tasks/people";
 import * as z from "zod/mini";
@@ -58,6 +58,20 @@ export async function readComputers(view: Replica): Promise<KnownComputer[]> {
     }
   }
   return computers;
+}
+
+export async function resolveComputer(view: Replica, typed: string): Promise<string> {
+  const wanted = typed.trim().toLowerCase();
+  const computers = await readComputers(view);
+  const byId = computers.filter(({ id }) => wanted.length >= 8 && id.startsWith(wanted));
+  const [found, ...others] = byId.length > 0 ? byId : computers.filter(({ name }) => name.toLowerCase() === wanted);
+  if (found && others.length > 0) {
+    const ids = [found, ...others].map(({ id, ownerName }) => `${id.slice(0, 8)} (${ownerName})`).join(", ");
+    fail("AMBIGUOUS_ID", `Several computers are called "${typed}". Use an id: ${ids}.`);
+  }
+  return (
+    found?.id ?? fail("NOT_FOUND", `No runner has been on a computer called "${typed}". See: openmates runner status`)
+  );
 }
 
 /** By device. A computer that has gone silent serves nothing and runs nothing. For display only. */

@@ -45,8 +45,7 @@ export async function insight(project: Project, days: number | undefined): Promi
   const since = days === undefined ? null : project.session.now() - days * DAY;
   const runs = await RunIndex.use(project, true, async (_view, index) => {
     const counted: Counted[] = [];
-    for await (const { agent, skill, state, seconds, tokens, startedAt, createdAt } of index.newestFirst()) {
-      if (since !== null && createdAt < since) continue;
+    for await (const { agent, skill, state, seconds, tokens, startedAt } of index.sentSince(since ?? 0)) {
       if (startedAt !== null && (state === "succeeded" || isFailure(state)))
         counted.push({ agent, skill, state, seconds, tokens });
     }

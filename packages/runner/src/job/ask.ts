@@ -5,8 +5,8 @@ import { type ActiveAi, fail, needsGrant } from "@openmates/sdk";
 import type { HeldLease } from "../computer/leases.ts";
 import { spendTokens } from "../computer/spending.ts";
 import type { Setup } from "../loop/site.ts";
+import { deniedPaths } from "./denied.ts";
 import { guard } from "./guard.ts";
-import { deniedPaths } from "./sandbox.ts";
 
 const REPLY_CHARACTERS = 200_000;
 
@@ -26,17 +26,18 @@ interface Question {
 }
 
 async function askAgent(
-  { project, computer, limits }: Setup,
+  setup: Setup,
   { agent, model, folder, lease, signal }: Asker,
   { title, instructions, prompt }: Question,
 ): Promise<string> {
+  const { project, computer, limits } = setup;
   const driver = await driverFor(project, agent, { env: computer.env, timeoutMs: 60_000 });
   const session = await driver.run({
     folder,
     model,
     readOnly: true,
     title,
-    deniedPaths: deniedPaths(computer),
+    deniedPaths: await deniedPaths(setup),
   });
   const release = guard(lease, session.pid);
   const close = (): void => void session.close();

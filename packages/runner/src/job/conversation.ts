@@ -1,16 +1,16 @@
-import { quoted } from "@openmates/agents/briefing/text";
 import type { AgentEvent, AgentSession, EndEvent, PermissionEvent } from "@openmates/agents/drivers/driver";
 import { driverFor } from "@openmates/agents/further/available";
+import type { SocketServer } from "@openmates/agents/mcp/socket";
 import { type ActiveAi, fail, hasCode } from "@openmates/sdk";
 import { Queue } from "@openmates/sdk/queue";
-import { permissionHash } from "../loop/moves.ts";
+
+import { deniedPaths } from "./denied.ts";
 import { guard } from "./guard.ts";
-import { checkWork } from "./hand-in.ts";
-import { Halt, type Job } from "./job.ts";
-import { blockedBy, type Handover, handoverIn, isAllowed } from "./markers.ts";
+import type { Job } from "./job.ts";
+import { blockedBy, type Handover, handoverIn } from "./markers.ts";
+import { permits } from "./permissions.ts";
 import { HOW_TO_END, introduction, quotePieces } from "./prompt.ts";
-import { deniedPaths } from "./sandbox.ts";
-import { serveTools, type Tools } from "./tools.ts";
+import { serveTools } from "./tools.ts";
 import type { Workplace } from "./workplace.ts";
 
 /** How long an agent may go on after it has submitted or blocked. */
@@ -80,7 +80,7 @@ export class Conversation {
     await this.#session?.steer(text);
   }
 
-  async #open(tools: Tools): Promise<AgentSession> {
+  async #open(tools: SocketServer): Promise<AgentSession> {
     const { run, site, taskName } = this.#job;
     const driver = await driverFor(site.project, run.agent as ActiveAi, { env: site.computer.env, timeoutMs: 60_000 });
     const options = {
@@ -90,7 +90,9 @@ export class Conversation {
       effort: run.effort ?? undefined,
       onSpawn: (pid: number | null) => guard(this.#job.lease, pid),
       mcpServer: tools.server,
-      deniedPaths: [...deniedPaths(site.computer), tools.folder],
+      mcpSocket: tools.path,
+      repository: this.#workplace.worktree.repository.root,
+      deniedPaths: await deniedPaths(site),
       // Whoever can write a ref can move the base branch past review, or delete the user's branches.
       frozenPaths: [await this.#workplace.worktree.repository.commonFolder()],
     };
@@ -138,7 +140,7 @@ export class Conversation {
     try {
       for await (const event of events) {
         if (event.type === "end") return event;
-        if (event.type === "permission") event.answer(await this.#permits(event));
+        if (event.type === "permission") event.answer(await permits(this.#job, this.#workplace.worktree, event));
         else this.#record(event);
       }
       return fail("AGENT_FAILED", "The agent's turn had no end.");
@@ -159,23 +161,5 @@ export class Conversation {
       job.print(`${output ? `${output}\n` : ""}${event.state === "failed" ? "[failed]\n" : ""}`);
       job.setStep("Thinking");
     }
-  }
-
-  async #permits({ kind, title, reason }: PermissionEvent): Promise<boolean> {
-    const job = this.#job;
-    const { allow = [], check } = job.site.own;
-    if (kind === "command" && allow.some((allowed) => isAllowed(title, allowed))) return true;
-    if (kind === "command" && title.trim() === check) {
-      // To allow it would run the agent's code outside every sandbox.
-      const { passed, output } = await checkWork(job, check, this.#workplace.worktree);
-      await this.tell(
-        `The runner ran the check for you instead. It ${passed ? "passed" : "failed"}:\n${quoted(output)}`,
-      );
-      return false;
-    }
-    const hash = permissionHash(job.run, kind, title);
-    const verdict = job.takeVerdict(hash) ?? (await job.askPermission({ kind, title, reason, hash }));
-    if (!verdict) throw new Halt("asking");
-    return verdict === "approve";
   }
 }

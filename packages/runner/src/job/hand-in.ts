@@ -4,15 +4,15 @@ import { summaryOf } from "../loop/moves.ts";
 import { uploadText } from "../runs/blobs.ts";
 import { RUN } from "../runs/store.ts";
 import type { CheckResult } from "../types.ts";
+import { runConfined } from "./confined.ts";
 import type { Job } from "./job.ts";
-import { runCheck } from "./sandbox.ts";
 import type { Workplace } from "./workplace.ts";
 
 const SUBJECT_CHARACTERS = 100;
 
 export function checkWork(job: Job, command: string, worktree: Worktree): Promise<CheckResult> {
   job.beginStep(`Checking: ${command}`);
-  return runCheck(command, worktree, job.site.computer, { signal: job.signal, onText: job.print });
+  return runConfined(command, worktree, job.site, { signal: job.signal, onText: job.print });
 }
 
 export function commitWork(job: Job, { worktree, handedIn }: Workplace, body: string): Promise<string> {

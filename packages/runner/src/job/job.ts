@@ -201,18 +201,7 @@ export class Job {
   }
 
   /** Undefined if no answer came while the agent could be kept. */
-  async askPermission({
-    kind,
-    title,
-    reason,
-    hash,
-  }: {
-    kind: string;
-    title: string;
-    reason: string | null;
-    hash: string;
-  }) {
-    const text = `The agent asks to be allowed this ${kind}:\n\n${title}${reason ? `\n\nIts reason: ${reason}` : ""}`;
+  async askPermission(text: string, hash: string): Promise<"approve" | "deny" | undefined> {
     this.stopClock();
     this.print(`${text}\n`);
     [this.isAsking, this.#yielding] = [true, false];

@@ -30,9 +30,3 @@ export function handoverIn(message: string): Handover | undefined {
   }
   return found;
 }
-
-/** Whether `command` is `allowed`, alone or with plain arguments that no shell could read as more. */
-export function isAllowed(command: string, allowed: string): boolean {
-  const typed = command.trim();
-  return typed === allowed || (typed.startsWith(`${allowed} `) && /^[\w ./:=@,+-]*$/.test(typed.slice(allowed.length)));
-}

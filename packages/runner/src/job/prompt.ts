@@ -1,5 +1,5 @@
 import { quoted } from "@openmates/agents/briefing/text";
-import { describeAuthor } from "@openmates/agents/tools/marking";
+import { describeAuthors } from "@openmates/agents/tools/marking";
 import type { Replica } from "@openmates/sdk";
 import type { Piece } from "../consent/pieces.ts";
 import { memoryForAgent } from "../memory/document.ts";
@@ -23,7 +23,7 @@ export const HOW_TO_END =
   'line that starts with "BLOCKED: " and holds your question.';
 
 /** From the base branch, since what is in the worktree may be an agent's. */
-async function repositoryInstructions(_job: Job, { worktree, baseTip }: Workplace): Promise<string[]> {
+async function repositoryInstructions({ worktree, baseTip }: Workplace): Promise<string[]> {
   const texts = await Promise.all(
     INSTRUCTION_FILES.map((name) => worktree.repository.ask(["show", `${baseTip}:${name}`])),
   );
@@ -37,16 +37,6 @@ async function projectMemory({ site }: Job): Promise<string[]> {
   return memory ? [`## The project's memory\n${quoted(memory)}`] : [];
 }
 
-/**
- * What a new thread is told besides its task, such as the project's memory or a skill. A source gives only text that
- * this computer's owner trusts: add it to the run's pieces in consent.ts if it may need approval.
- */
-const BACKGROUND: ((job: Job, workplace: Workplace) => Promise<string[]>)[] = [
-  repositoryInstructions,
-  projectMemory,
-  offerSkills,
-];
-
 export async function quotePieces(view: Replica, pieces: Piece[]): Promise<string[]> {
   const sections: string[] = [];
   let room = DISCUSSION_CHARACTERS;
@@ -54,23 +44,32 @@ export async function quotePieces(view: Replica, pieces: Piece[]): Promise<strin
   for (const { kind, text, authors } of pieces.toReversed()) {
     if (kind === "comment" && room <= 0) leftOut++;
     else {
-      const names = new Set<string>();
-      for (const author of authors) names.add(await describeAuthor(view, author));
-      sections.unshift(`${LABELS[kind]}, from ${[...names].join("; ")}:\n${quoted(text)}`);
+      const names = await describeAuthors({ view, unattended: true }, authors);
+      sections.unshift(`${LABELS[kind]}, from ${names.join("; ")}:\n${quoted(text)}`);
       room -= kind === "comment" ? text.length : 0;
     }
   }
   return leftOut > 0 ? [...sections, `${leftOut} older comments are left out. read_activity has them.`] : sections;
 }
 
-/** All that a new thread is told before the task's own text. */
+/** All that a new thread is told before the task's own text. This computer's owner trusts every part of it. */
 export async function introduction(job: Job, workplace: Workplace): Promise<string[]> {
-  const { check } = job.site.own;
-  const background = await Promise.all(BACKGROUND.map((source) => source(job, workplace)));
+  const { check, allow = [] } = job.site.own;
+  const granted = [...(check ? [check] : []), ...allow];
+  const background = await Promise.all([
+    repositoryInstructions(workplace),
+    projectMemory(job),
+    offerSkills(job, workplace),
+  ]);
   return [
     `You are working unattended on ${job.taskName} from the openmates board, in a git worktree of its own. ` +
       "Leave your changes in the worktree: they are committed for you, and a person reviews them. Git can only be read, so do not commit, push or change branches.",
     ...(check ? [`Before the review, this check must pass:\n${quoted(check)}`] : []),
+    ...(granted.length > 0
+      ? [
+          `If your sandbox is in the way of one of these commands, ask to run it outside, which needs nobody's approval:\n${quoted(granted.join("\n"))}`,
+        ]
+      : []),
     HOW_TO_END,
     ...background.flat(),
     `## ${job.taskName}`,

@@ -1,5 +1,4 @@
-import type { McpServer } from "@openmates/agents/drivers/driver";
-import { listenOnSocket } from "@openmates/agents/mcp/socket";
+import { listenOnSocket, type SocketServer } from "@openmates/agents/mcp/socket";
 import type { ToolOutcome } from "@openmates/agents/tools/toolbox";
 import { type ActiveAi, type Replica, resolveTask } from "@openmates/sdk";
 import { consentFor } from "../consent/consent.ts";
@@ -12,13 +11,6 @@ const READS = /^(list|show|read)_/;
 const READ_TRIES = 3;
 const WITHHELD =
   "The task has text that its computer's owner has not approved, so this cannot be shown now. Go on with what you were told.";
-
-export interface Tools {
-  server: McpServer;
-  /** The agent may not read it. */
-  folder: string;
-  close(): Promise<void>;
-}
 
 async function othersWroteSince(view: Replica, seq: number): Promise<boolean> {
   for await (const commits of view.log.commitsAfter(seq))
@@ -64,12 +56,13 @@ async function handoverOf(job: Job, name: string, input: Record<string, unknown>
 }
 
 /** The agent's endpoint. It is served from this process, so what the agent starts holds no key. */
-export function serveTools(job: Job, onHandover: (handover: Handover) => void): Promise<Tools> {
+export function serveTools(job: Job, onHandover: (handover: Handover) => void): Promise<SocketServer> {
   const { project } = job.site;
   return listenOnSocket("openmates", {
     session: project.session,
     project: project.id,
     scope: job.run.task,
+    unattended: true,
     more: splitTools,
     version: "1",
     identify: () => ({ ai: job.run.agent as ActiveAi, thread: job.run.thread ?? job.run.id }),

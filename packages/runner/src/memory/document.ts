@@ -1,5 +1,5 @@
 import { withSection } from "@openmates/agents/setup/marked-section";
-import { describeAuthor } from "@openmates/agents/tools/marking";
+import { describeAuthors } from "@openmates/agents/tools/marking";
 import { type Context, fail, type Intent, type Project, type Replica, utf8 } from "@openmates/sdk";
 import { mergeLines } from "@openmates/sdk/writes/merge-lines";
 import type { ProjectSettings } from "../computer/settings.ts";
@@ -43,7 +43,7 @@ export async function presentMemory(view: Replica, own: ProjectSettings): Promis
     text: current?.value.text ?? "",
     version: current?.version ?? 0,
     updated_at: current?.time ?? null,
-    authors: await Promise.all(authors.map((author) => describeAuthor(view, author))),
+    authors: await describeAuthors({ view }, authors),
     hash: current?.hash ?? null,
     needs_approval: waits,
     approved_text: waits ? (usable?.value.text ?? "") : null,

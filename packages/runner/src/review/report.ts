@@ -1,7 +1,5 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { PrivateFolder } from "@openmates/agents/drivers/private-folder";
 import { fail, nameOf, type Project, type TaskSummary } from "@openmates/sdk";
 import { type HeldLease, takeLease } from "../computer/leases.ts";
 import { tokensToday } from "../computer/spending.ts";
@@ -154,13 +152,13 @@ export async function reportHere(project: Project, taskIds: string[], signal?: A
     begun.push([task, { move: submission.seq, diff }]);
   }
   const lease = await awaitTurn(project, signal);
-  const empty = mkdtempSync(join(tmpdir(), "openmates-report-"));
+  const empty = new PrivateFolder();
   try {
     for (const [task, known] of begun) {
       if (!(await isStillDue(project, task, known.move, head.seq))) continue;
       const setup = await readSetup(project);
       const gather = async (): Promise<Evidence> => {
-        const folder = found ? setup.computer.cwd : empty;
+        const folder = found ? setup.computer.cwd : empty.path;
         return {
           writer: { agent: await chooseWriter(setup, task), model: undefined, folder },
           diff: found,
@@ -170,7 +168,7 @@ export async function reportHere(project: Project, taskIds: string[], signal?: A
       await make(setup, lease, task, known, gather, signal);
     }
   } finally {
-    rmSync(empty, { recursive: true, force: true });
+    empty.remove();
     await lease.release();
   }
 }

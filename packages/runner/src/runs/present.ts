@@ -1,4 +1,4 @@
-import { describeAuthor } from "@openmates/agents/tools/marking";
+import { describeAuthors } from "@openmates/agents/tools/marking";
 import { nameOf, type Project, type Replica, type TaskSummary } from "@openmates/sdk";
 import { memberName } from "@openmates/sdk/tasks/people";
 import { type Presence, readComputer, readPresence } from "../computer/presence.ts";
@@ -25,9 +25,8 @@ async function pendingTexts(view: Replica, run: StoredRun, task: TaskSummary): P
   const texts: PendingText[] = [];
   for (const { hash, kind, text, authors, task: own } of await piecesOfRun(view, task, run)) {
     if (!run.approval?.pieces.includes(hash)) continue;
-    const names = new Set<string>();
-    for (const author of authors) names.add(await describeAuthor(view, author));
-    texts.push({ kind, task: nameOf(view, own), text, written_by: [...names].join("; ") });
+    const names = await describeAuthors({ view }, authors);
+    texts.push({ kind, task: nameOf(view, own), text, written_by: names.join("; ") });
   }
   return texts;
 }

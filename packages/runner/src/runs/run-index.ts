@@ -1,4 +1,5 @@
 import { type Project, type RecordRow, type Replica, rowKey, sortable, type Value, withPrefix } from "@openmates/sdk";
+import { scanRange } from "@openmates/sdk/store/store";
 import { isOpen } from "../states.ts";
 import { RUN, readRun, type StoredRun } from "./store.ts";
 
@@ -6,30 +7,36 @@ import { RUN, readRun, type StoredRun } from "./store.ts";
 const MOST_ENTRIES_READ = 2000;
 const SAVE_AFTER_ENTRIES = 20;
 const PAGE = 100;
+const TIME_DIGITS = 16;
+
+const keysOf = ({ id, createdSeq, createdAt, state }: StoredRun): string[] => [
+  `order/${sortable(createdSeq)}.${id}`,
+  `time/${sortable(createdAt, TIME_DIGITS)}.${id}`,
+  ...(isOpen(state) ? [`open/${id}`] : []),
+];
 
 /**
- * Run ids in the order of their creation, and the open ones apart. It holds no content, so a deletion need not reach
- * it. What the store has may lag, and each reader lays the newer entries over it.
+ * Run ids in the order of their creation and by its time, and the open ones apart.
+ * It holds no content, so a deletion need not reach it.
+ * What the store has may lag, and each reader lays the newer entries over it.
  */
 export class RunIndex {
   readonly #view: Replica;
   readonly #prefix: string;
   /** Undefined for a run that is gone. */
   readonly #changed = new Map<string, StoredRun | undefined>();
-  #lag = 0;
 
   private constructor(view: Replica) {
     this.#view = view;
-    this.#prefix = `${view.indexPrefix}runs/`;
+    this.#prefix = `${view.indexPrefix}run/`;
   }
 
   static async read(view: Replica): Promise<RunIndex> {
     const index = new RunIndex(view);
     const { log } = view;
-    const from = Number((await log.transaction.get(`${index.#prefix}seq`)) ?? 0);
-    index.#lag = (await log.head()).seq - from;
+    const from = await index.#savedUpTo();
     const ids = new Set<string>();
-    if (index.#lag > MOST_ENTRIES_READ || from === 0) {
+    if ((await log.head()).seq - from > MOST_ENTRIES_READ || from === 0) {
       const start = rowKey.record(RUN, "");
       for (const [key, { at, deleted }] of await log.rowRange<RecordRow>(withPrefix(start)))
         if (deleted || at[0] > from) ids.add(key.slice(start.length));
@@ -42,20 +49,23 @@ export class RunIndex {
     return index;
   }
 
-  /** Gives `work` the index, and afterwards brings the stored one up to date if it has fallen behind. */
+  /** Gives `work` the index, and afterwards keeps it. */
   static async use<T>(
     project: Project,
     sync: boolean,
     work: (view: Replica, index: RunIndex) => Promise<T>,
   ): Promise<T> {
-    let lag = 0;
-    const result = await project[sync ? "read" : "readLocal"](async (view) => {
-      const index = await RunIndex.read(view);
-      lag = index.#lag;
-      return work(view, index);
-    });
-    if (lag > SAVE_AFTER_ENTRIES) await project.local.write(async (view) => (await RunIndex.read(view)).#save());
+    const result = await project[sync ? "read" : "readLocal"](async (view) => work(view, await RunIndex.read(view)));
+    await RunIndex.keep(project);
     return result;
+  }
+
+  /** Brings the stored index up to date if it has fallen behind. */
+  static async keep(project: Project): Promise<void> {
+    const lag = await project.local.read(
+      async (view) => (await view.log.head()).seq - (await new RunIndex(view).#savedUpTo()),
+    );
+    if (lag > SAVE_AFTER_ENTRIES) await project.local.write(async (view) => (await RunIndex.read(view)).#save());
   }
 
   /** The runs that their computers have not ended, oldest first. */
@@ -88,16 +98,33 @@ export class RunIndex {
     yield* fresh.reverse();
   }
 
+  /** In no order. A run's time is its sender's word, so a later run may have an earlier one. */
+  async *sentSince(time: number): AsyncGenerator<StoredRun> {
+    const start = `${this.#prefix}time/`;
+    const range = { ...withPrefix(start), from: start + sortable(Math.max(0, time), TIME_DIGITS) };
+    for await (const page of scanRange(this.#view.log.transaction, range)) {
+      for (const [, id] of page as [string, string][]) {
+        const run = this.#changed.has(id) ? undefined : await readRun(this.#view, id);
+        if (run) yield run;
+      }
+    }
+    for (const run of this.#changed.values()) if (run && run.createdAt >= time) yield run;
+  }
+
+  async #savedUpTo(): Promise<number> {
+    return Number((await this.#view.log.transaction.get(`${this.#prefix}seq`)) ?? 0);
+  }
+
   async #save(): Promise<void> {
     const { log } = this.#view;
     const batch: [string, Value | null][] = [[`${this.#prefix}seq`, String((await log.head()).seq)]];
     for (const [id, run] of this.#changed) {
-      const pointer = `${this.#prefix}place/${id}`;
-      const before = (await log.transaction.get(pointer)) as string | undefined;
-      const place = run ? `${this.#prefix}order/${sortable(run.createdSeq)}.${id}` : null;
-      if (before && before !== place) batch.push([before, null]);
-      if (place) batch.push([place, id]);
-      batch.push([pointer, place], [`${this.#prefix}open/${id}`, run && isOpen(run.state) ? "1" : null]);
+      const pointer = `${this.#prefix}keys/${id}`;
+      const before: string[] = JSON.parse(((await log.transaction.get(pointer)) as string | undefined) ?? "[]");
+      const keys = run ? keysOf(run) : [];
+      for (const key of before) if (!keys.includes(key)) batch.push([this.#prefix + key, null]);
+      for (const key of keys) batch.push([this.#prefix + key, id]);
+      batch.push([pointer, run ? JSON.stringify(keys) : null]);
     }
     await log.transaction.write(batch);
   }

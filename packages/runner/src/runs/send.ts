@@ -14,7 +14,7 @@ import {
 import { editIntents } from "@openmates/sdk/tasks/change-tasks";
 import { agentFlag } from "@openmates/sdk/tasks/links";
 import { liveLease, RUNNER_LEASE } from "../computer/leases.ts";
-import { readComputers } from "../computer/presence.ts";
+import { resolveComputer } from "../computer/presence.ts";
 import { adoptFolder, computerName, readSettings } from "../computer/settings.ts";
 import { isOpen } from "../states.ts";
 import type { Run } from "../types.ts";
@@ -22,20 +22,6 @@ import { commentIntent } from "./control.ts";
 import { showRun } from "./present.ts";
 import { NAME_PATTERN, type RunRequest } from "./record.ts";
 import { holdsTask, newestRun, newRunIntent, resolveRun, runName, type StoredRun, stateOf } from "./store.ts";
-
-async function resolveComputer(view: Replica, typed: string): Promise<string> {
-  const wanted = typed.trim().toLowerCase();
-  const computers = await readComputers(view);
-  const byId = computers.filter(({ id }) => wanted.length >= 8 && id.startsWith(wanted));
-  const [found, ...others] = byId.length > 0 ? byId : computers.filter(({ name }) => name.toLowerCase() === wanted);
-  if (found && others.length > 0) {
-    const ids = [found, ...others].map(({ id, ownerName }) => `${id.slice(0, 8)} (${ownerName})`).join(", ");
-    fail("AMBIGUOUS_ID", `Several computers are called "${typed}". Use an id: ${ids}.`);
-  }
-  return (
-    found?.id ?? fail("NOT_FOUND", `No runner has been on a computer called "${typed}". See: openmates runner status`)
-  );
-}
 
 /** A request like the one that began `run`. */
 export function likeRun(run: StoredRun, trigger: RunRequest["trigger"], continues: boolean): RunRequest {

@@ -4,10 +4,12 @@ import {
   type Context,
   fail,
   type Intent,
+  type Key,
   LIMITS,
   type Parsed,
   type Replica,
   randomBytes,
+  randomKey,
   rowKey,
   toHex,
 } from "@openmates/sdk";
@@ -15,11 +17,12 @@ import { checkCount } from "@openmates/sdk/operations/task-fields";
 import { parseAgent } from "@openmates/sdk/tasks/links";
 import { resolveAssignee } from "@openmates/sdk/tasks/people";
 import { parseZone } from "@openmates/sdk/time-zone";
+import { resolveComputer } from "../computer/presence.ts";
 import { adoptFolder } from "../computer/settings.ts";
 import { approveHash, judgeOf, originOf, projectSettings } from "../consent/records.ts";
 import { NAME_PATTERN } from "../runs/record.ts";
-import { closeHook, newHook, newSecret, openHook, webhookOf } from "../webhooks/address.ts";
-import { type Cause, occurrenceIntents } from "./occurrence.ts";
+import { closeHook, newHook, openHook, webhookOf } from "../webhooks/address.ts";
+import { type Cause, mayRunHere, occurrenceIntents } from "./occurrence.ts";
 import type { scheduleFields } from "./operations.ts";
 import { historyOf, presentSchedule, showSchedule } from "./present.ts";
 import { ID_LENGTH, OCCURRENCE, resolveSchedule, SCHEDULE, type ScheduleValue, startsRuns } from "./record.ts";
@@ -28,6 +31,8 @@ import { cronFromWords, parseCron } from "./wording.ts";
 
 type Fields = Parsed<ReturnType<typeof scheduleFields>> & { title?: string };
 type Target = { id: string; ifVersion?: number };
+
+const secrets = () => import("../webhooks/secret.ts");
 
 const isNone = (typed: string): boolean => /^(none|)$/i.test(typed.trim());
 
@@ -46,7 +51,34 @@ function withTiming(before: ScheduleValue, { every, at, on, cron, zone }: Fields
   return timing.cron === before.cron && timing.zone === before.zone ? before : { ...before, ...timing, since: now };
 }
 
-async function withFields(view: Replica, before: ScheduleValue, input: Fields, now: number): Promise<ScheduleValue> {
+/** @param secret - A new one. Without it, the one that this device holds is passed on. */
+async function withReceivers(
+  view: Replica,
+  value: ScheduleValue,
+  typed: string[],
+  secret?: Key,
+): Promise<ScheduleValue> {
+  const hook = value.hook ?? fail("USAGE", "Only a webhook has receivers.");
+  const { openSecret, withSecret } = await secrets();
+  const key =
+    secret ??
+    (await openSecret(view.owner, hook)) ??
+    fail(
+      "FORBIDDEN",
+      "This device does not hold the webhook's secret. Use one that does, or make a new secret: openmates schedules rotate",
+    );
+  const devices: string[] = [];
+  for (const name of typed) if (!isNone(name)) devices.push(await resolveComputer(view, name));
+  return { ...value, hook: await withSecret(view, hook, key, devices) };
+}
+
+async function withFields(
+  view: Replica,
+  before: ScheduleValue,
+  input: Fields,
+  now: number,
+  secret?: Key,
+): Promise<ScheduleValue> {
   const value = { ...withTiming(before, input, now) };
   const { title, description, criteria, priority, dueIn, assign, agent } = input;
   const labels = input.labels && [...new Set(input.labels)];
@@ -68,13 +100,14 @@ async function withFields(view: Replica, before: ScheduleValue, input: Fields, n
   }
   if (value.assignee && startsRuns(value))
     fail("USAGE", "A schedule's tasks go to a person or to an agent, not to both.");
-  return value;
+  return secret || input.receiver ? withReceivers(view, value, input.receiver ?? [], secret) : value;
 }
 
 /** Writes the value that `change` gives, and keeps the relay's address for a webhook in step with it. */
 async function save(
   context: Context,
   change: (view: Replica) => Promise<{ id: string; before?: ScheduleValue; value: ScheduleValue }>,
+  newSecret?: Key,
 ): Promise<ScheduleResult> {
   const project = await context.project();
   const own = await projectSettings(project);
@@ -92,7 +125,7 @@ async function save(
   });
   const { hook, paused } = saved.value;
   if (hook && saved.before) await (paused ? closeHook : openHook)(project, hook);
-  return { schedule, webhook: hook && hook.secret !== saved.before?.hook?.secret ? webhookOf(project, hook) : null };
+  return { schedule, webhook: hook && newSecret ? webhookOf(project, hook, newSecret) : null };
 }
 
 function update(
@@ -117,15 +150,18 @@ export async function createSchedule(input: Fields & { title: string; webhook?: 
   const now = context.session.now();
   const id = toHex(randomBytes(ID_LENGTH / 2));
   const hook = webhook ? newHook(project) : undefined;
+  const secret = hook && randomKey();
   const blank = { title, zone: parseZone(zone), since: now, hook };
   // The relay may refuse, and then no schedule should be left behind.
   if (hook) await openHook(project, hook);
-  return save(context, async (view) => ({ id, value: await withFields(view, blank, input, now) })).catch(
-    async (error) => {
-      if (hook) await closeHook(project, hook).catch(() => {});
-      throw error;
-    },
-  );
+  return save(
+    context,
+    async (view) => ({ id, value: await withFields(view, blank, input, now, secret) }),
+    secret,
+  ).catch(async (error) => {
+    if (hook) await closeHook(project, hook).catch(() => {});
+    throw error;
+  });
 }
 
 export const editSchedule = (input: Fields & Target, context: Context) =>
@@ -139,11 +175,24 @@ export const resumeSchedule = (target: Target, context: Context) =>
     before.paused ? { ...before, paused: undefined, since: context.session.now() } : before,
   );
 
+<<<<<<< Updated upstream
 export const rotateSecret = (target: Target, context: Context) =>
   update(context, target, (before) => {
+=======
+export async function rotateSecret({ id: typed }: Target, context: Context): Promise<ScheduleResult> {
+  const own = await projectSettings(await context.project());
+  const secret = randomKey();
+  const change = async (view: Replica) => {
+    const schedule = await resolveSchedule(view, typed);
+    const { id, value: before } = schedule;
+>>>>>>> Stashed changes
     const hook = before.hook ?? fail("INVALID_STATE", "This schedule has no webhook.");
-    return { ...before, hook: { ...hook, secret: newSecret() } };
-  });
+    // Any member can add a device to the list, so it stands only if all who wrote the schedule are trusted here.
+    const kept = (await mayRunHere(view, schedule, await judgeOf(view, own))) ? Object.keys(hook.secrets) : [];
+    return { id, before, value: { ...before, hook: await (await secrets()).withSecret(view, hook, secret, kept) } };
+  };
+  return save(context, change, secret);
+}
 
 export async function approveSchedule({ id, hash }: Target & { hash: string }, context: Context) {
   await approveHash(context, "The schedule", (await showSchedule({ id }, context)).schedule.hash, hash);

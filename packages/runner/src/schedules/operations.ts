@@ -27,6 +27,10 @@ export function scheduleFields() {
     agent: optional(z.string(), "Have a runner start this agent on each task, or none"),
     model: optional(z.string(), "The agent's model, or none"),
     skill: optional(z.string(), "Have a runner work on each task with this skill, or none"),
+    receiver: optional(
+      several(z.string()),
+      "For a webhook, another member's computer that may know its secret and take its deliveries, or none",
+    ),
   };
 }
 

@@ -1,8 +1,8 @@
-import { describeAuthor } from "@openmates/agents/tools/marking";
+import { describeAuthors } from "@openmates/agents/tools/marking";
 import { type Context, type Project, type Replica, rowKey, shortId } from "@openmates/sdk";
-import { memberName } from "@openmates/sdk/tasks/people";
+import { memberName, memberNames } from "@openmates/sdk/tasks/people";
 import { type Judge, judgeOf, projectSettings, standingOf } from "../consent/records.ts";
-import { newestRun, stateOf, taskOf } from "../runs/store.ts";
+import { deviceOwner, newestRun, stateOf, taskOf } from "../runs/store.ts";
 import { hookUrl } from "../webhooks/address.ts";
 import {
   OCCURRENCE,
@@ -28,6 +28,8 @@ export async function presentSchedule(
   const { id, value, hash, version } = stored;
   const { cron, zone, hook, paused = false } = value;
   const { authors = [], current, usable } = (await standingOf(view, SCHEDULE, id, judge)) ?? {};
+  const receiving = Object.keys(hook?.secrets ?? {});
+  const receivers = await memberNames(view, await Promise.all(receiving.map((device) => deviceOwner(view, device))));
   return {
     schedule_id: id,
     title: value.title,
@@ -41,13 +43,15 @@ export async function presentSchedule(
     cron: cron ?? null,
     zone,
     webhook_url: hook && !project.isEmbedded ? hookUrl(project, hook) : null,
+    receivers: [...receivers.values()],
+    receives_here: receiving.includes(view.owner.device.id),
     runs: startsRuns(value),
     agent: value.agent ?? null,
     model: value.model ?? null,
     skill: value.skill ?? null,
     paused,
     next_times: cron && !paused ? nextTimes({ cron, zone }, project.session.now(), TIMES_SHOWN) : [],
-    authors: await Promise.all(authors.map((author) => describeAuthor(view, author))),
+    authors: await describeAuthors({ view }, authors),
     hash,
     needs_approval: startsRuns(value) && usable !== current,
     version,

@@ -25,10 +25,8 @@ const scheduleSchema = lazy(() =>
     dueIn: z.optional(z.int().check(z.gte(0), z.lte(3650))),
     cron: z.optional(z.string().check(z.regex(CRON_PATTERN))),
     zone: text(50),
-    /** `seed` opens the deliveries that the relay has sealed. */
-    hook: z.optional(
-      z.object({ id: field.intent(), secret: z.string().check(z.regex(/^whsec_[\w+/=]{32,88}$/)), seed: field.hash() }),
-    ),
+    /** `seed` opens the deliveries that the relay has sealed. `secrets` has the secret, wrapped to each receiving device. */
+    hook: z.optional(z.object({ id: field.intent(), seed: field.hash(), secrets: z.record(field.hash(), text(1000)) })),
     agent: z.optional(z.enum(ACTIVE_AIS)),
     model: name(),
     skill: name(),

@@ -15,6 +15,9 @@ export interface Schedule {
   cron: string | null;
   zone: string;
   webhook_url: string | null;
+  /** The members with a device that holds the webhook's secret. Only such a device takes its deliveries. */
+  receivers: string[];
+  receives_here: boolean;
   /** Whether each task is also run, which takes a runner. */
   runs: boolean;
   agent: ActiveAi | null;

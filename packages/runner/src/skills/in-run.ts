@@ -4,8 +4,8 @@ import { quoted } from "@openmates/agents/briefing/text";
 import { fail, type Replica } from "@openmates/sdk";
 import { judgeOf } from "../consent/records.ts";
 import { exec } from "../git/exec.ts";
+import { runConfined } from "../job/confined.ts";
 import type { Job } from "../job/job.ts";
-import { runCheck } from "../job/sandbox.ts";
 import type { Workplace } from "../job/workplace.ts";
 import type { Site } from "../loop/site.ts";
 import { runsOf } from "../runs/store.ts";
@@ -93,7 +93,7 @@ export async function runScript(job: Job, workplace: Workplace, skill: SkillLayo
     writeFileSync(join(folder, ".gitignore"), "*\n");
     writeFileSync(join(folder, "task.json"), JSON.stringify(texts));
     const { ok, tail } = (await holdsAgentWork(job, workplace))
-      ? await runCheck(command, worktree, job.site.computer, options).then(({ passed, output }) => ({
+      ? await runConfined(command, worktree, job.site, options).then(({ passed, output }) => ({
           ok: passed,
           tail: output,
         }))

@@ -29,7 +29,7 @@ async function present(view: Replica, stored: StoredSkill, own: ProjectSettings)
     script: value.script,
     has_code: value.hasCode,
     files: value.files.map(({ path, bytes, executable }) => ({ path, size: bytes.length, executable })),
-    author: await describeAuthor(view, author),
+    author: await describeAuthor({ view }, author),
     updated_at: time,
     version,
     hash,

@@ -1,11 +1,10 @@
-import { asKey, fail, fromHex, hookPath, type Project, randomBytes, toHex } from "@openmates/sdk";
+import { asKey, fail, fromHex, hookPath, type Key, type Project, randomBytes, toHex } from "@openmates/sdk";
 import { relayBase } from "@openmates/sdk/http/transport";
 import type { ScheduleValue } from "../schedules/record.ts";
 import type { ScheduleResult } from "../schedules/types.ts";
+import { secretText } from "./signature.ts";
 
 export type Hook = NonNullable<ScheduleValue["hook"]>;
-
-export const newSecret = (): string => `whsec_${Buffer.from(randomBytes(32)).toString("base64")}`;
 
 export function newHook(project: Project): Hook {
   if (project.isEmbedded) {
@@ -14,16 +13,17 @@ export function newHook(project: Project): Hook {
       'A webhook needs a relay that its sender can reach. Start one with "openmates relay serve", then: openmates relay use URL',
     );
   }
-  return { id: toHex(randomBytes(16)), secret: newSecret(), seed: toHex(randomBytes(32)) };
+  return { id: toHex(randomBytes(16)), seed: toHex(randomBytes(32)), secrets: {} };
 }
 
 export const hookUrl = (project: Project, { id }: Hook): string => relayBase(project.relay) + hookPath(project.id, id);
 
-export function webhookOf(project: Project, hook: Hook): ScheduleResult["webhook"] {
+export function webhookOf(project: Project, hook: Hook, key: Key): ScheduleResult["webhook"] {
+  const secret = secretText(key);
   const url = hookUrl(project, hook);
-  const signature = `$(printf %s "$body" | openssl dgst -sha256 -hmac '${hook.secret}' | sed 's/.* //')`;
+  const signature = `$(printf %s "$body" | openssl dgst -sha256 -hmac '${secret}' | sed 's/.* //')`;
   const post = `curl '${url.replaceAll("'", "%27")}' -H "X-Hub-Signature-256: sha256=${signature}" --data-raw "$body"`;
-  return { url, secret: hook.secret, curl: `body="Hello at $(date)"; ${post}` };
+  return { url, secret, curl: `body="Hello at $(date)"; ${post}` };
 }
 
 /** Has the relay take deliveries, and seal them to the hook's key. */

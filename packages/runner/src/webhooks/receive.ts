@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { openDelivery } from "@openmates/protocol/deliveries";
-import { asKey, fromHex, type HeldDelivery, HOOK_LIMITS, hasCode, type Project } from "@openmates/sdk";
+import { asKey, fail, fromHex, type HeldDelivery, HOOK_LIMITS, hasCode, type Key, type Project } from "@openmates/sdk";
 import { pause } from "@openmates/sdk/pause";
 import { judgeOf, projectSettings } from "../consent/records.ts";
 import { mayRunHere, occurrenceIntents } from "../schedules/occurrence.ts";
 import { readSchedule, type StoredSchedule, startsRuns } from "../schedules/record.ts";
 import { type Hook, openHook } from "./address.ts";
+import { openSecret } from "./secret.ts";
 import { verifiedName } from "./signature.ts";
 
 const RETRY_MS = 2000;
@@ -13,6 +14,7 @@ const RETRY_MS = 2000;
 interface Served {
   schedule: StoredSchedule;
   hook: Hook;
+  secret: Key;
 }
 
 /** Indented, so that it is one block of code whatever it holds. */
@@ -24,7 +26,11 @@ function asOutsideData(body: Uint8Array): string | undefined {
 }
 
 /** The webhooks that this computer may act on, by their id on the relay. The others are left for one that may. */
-async function servedHooks(project: Project, ids: string[]): Promise<Map<string, Served>> {
+async function servedHooks(
+  project: Project,
+  ids: string[],
+  before?: Map<string, Served>,
+): Promise<Map<string, Served>> {
   const own = await projectSettings(project);
   return project.local.read(async (view) => {
     const judge = await judgeOf(view, own);
@@ -33,17 +39,19 @@ async function servedHooks(project: Project, ids: string[]): Promise<Map<string,
       const schedule = await readSchedule(view, id);
       const hook = schedule?.value.hook;
       if (!schedule || !hook || schedule.value.paused) continue;
-      if (!startsRuns(schedule.value) || (await mayRunHere(view, schedule, judge)))
-        served.set(hook.id, { schedule, hook });
+      if (startsRuns(schedule.value) && !(await mayRunHere(view, schedule, judge))) continue;
+      const known = before?.get(hook.id);
+      const secret = known?.schedule.hash === schedule.hash ? known.secret : await openSecret(view.owner, hook);
+      if (secret) served.set(hook.id, { schedule, hook, secret });
     }
     return served;
   });
 }
 
 /** Says whether the delivery was well signed. */
-async function take(project: Project, { schedule, hook }: Served, held: HeldDelivery): Promise<boolean> {
+async function take(project: Project, { schedule, hook, secret }: Served, held: HeldDelivery): Promise<boolean> {
   const delivery = await openDelivery(asKey(fromHex(hook.seed)), project.id, held);
-  const key = delivery && verifiedName(hook.secret, delivery);
+  const key = delivery && verifiedName(secret, delivery);
   if (!delivery || !key) return false;
   // GitHub sends one when a webhook is saved.
   if (delivery.headers["x-github-event"] === "ping") return true;
@@ -53,7 +61,10 @@ async function take(project: Project, { schedule, hook }: Served, held: HeldDeli
     queue: false,
     async plan(view) {
       const current = await readSchedule(view, schedule.id);
-      if (current?.value.hook?.secret !== hook.secret || current.value.paused) return [];
+      if (!current?.value.hook || current.value.paused) return [];
+      // The delivery stays on the relay, and is judged again by the schedule as it now is.
+      if (current.hash !== schedule.hash)
+        fail("VERSION_CONFLICT", "A schedule changed during a delivery, which is tried again.");
       const cause = { trigger: "webhook", time: Math.min(delivery.receivedAt, now), key } as const;
       const outside = asOutsideData(delivery.body);
       return occurrenceIntents(view, current, cause, { judge: await judgeOf(view, own), now, outside });
@@ -82,7 +93,7 @@ export async function receiveDeliveries(
         const hooks = [...served.keys()].slice(0, HOOK_LIMITS.perProject);
         const held = await transport.hooks(project.id, { action: "take", hooks }, signal);
         // The secret, or whether the schedule is trusted, may have changed during the wait.
-        if (held.length > 0 && (await project.catchUp()).online) served = await servedHooks(project, schedules);
+        if (held.length > 0 && (await project.catchUp()).online) served = await servedHooks(project, schedules, served);
         const own = held.filter(({ hook }) => served.has(hook));
         let refused = 0;
         for (const delivery of own)

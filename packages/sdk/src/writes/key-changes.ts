@@ -16,14 +16,14 @@ import type { LogEvent } from "../replica/log.ts";
 import type { Draft } from "./draft.ts";
 import type { Intent } from "./intents.ts";
 
-async function wrapKeyOf({ replica }: Draft, device: string): Promise<Uint8Array> {
+export async function wrapKeyOf({ replica }: Pick<Draft, "replica">, device: string): Promise<Uint8Array> {
   const row = await replica.log.row(rowKey.device(device));
   const added = row && (await replica.log.event("log", row.addedAt));
   return fromHex((added as LogEvent<ChangeOf<"device.add" | "log.found">>).change.proof.wrapKey);
 }
 
 /** A device that signed an unusable wrap key gets rubbish. To throw would stop everyone from starting an epoch. */
-function wrapTo(publicKey: Uint8Array, place: Uint8Array, key: Key): Promise<Uint8Array> {
+export function wrapTo(publicKey: Uint8Array, place: Uint8Array, key: Key): Promise<Uint8Array> {
   return wrapKey(publicKey, place, key).catch(() => randomBytes(KEY_BYTES));
 }
 

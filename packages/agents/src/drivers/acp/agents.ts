@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Environment, RunOptions } from "../driver.ts";
+import type { Enclosure } from "../enclosed.ts";
+import { homeOf } from "../environment.ts";
 
 export interface Launch {
   args: string[];
@@ -16,6 +18,7 @@ export interface AcpAgent {
   command: string;
   npmPackage?: string;
   isOwnSecret(name: string): boolean;
+  enclosure(env: Environment): Enclosure | null;
   launch(options: RunOptions, env: Environment): Launch;
 }
 
@@ -32,12 +35,33 @@ export const KNOWN_AGENTS: Record<"cursor" | "gemini", AcpAgent> = {
   cursor: {
     command: "cursor-agent",
     isOwnSecret: (name) => name.startsWith("CURSOR_"),
+    enclosure(env) {
+      const home = join(homeOf(env), ".cursor");
+      return {
+        own: [home, join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "cursor")],
+        frozen: ["mcp.json", "hooks.json", "extensions"].map((name) => join(home, name)),
+      };
+    },
     launch: ({ model }) => ({ args: [...(model ? [`--model=${model}`] : []), "acp"], namesModel: true }),
   },
   gemini: {
     command: "gemini",
     npmPackage: "@google/gemini-cli",
     isOwnSecret: (name) => /^(GEMINI|GOOGLE)_/.test(name),
+    enclosure(env) {
+      const home = join(env.GEMINI_CLI_HOME || homeOf(env), ".gemini");
+      const key = env.GOOGLE_APPLICATION_CREDENTIALS ? [env.GOOGLE_APPLICATION_CREDENTIALS] : [];
+      const settings = [
+        "settings.json",
+        "trustedFolders.json",
+        ".env",
+        "GEMINI.md",
+        "extensions",
+        "policies",
+        "commands",
+      ];
+      return { own: [home, ...key], frozen: [...settings.map((name) => join(home, name)), ...key] };
+    },
     launch({ folder, model, mcpServer }, env) {
       // It starts MCP servers only in a folder that it trusts, and there it also runs the folder's hooks and loads .env.
       const projectFile = geminiProjectFile(folder, env.HOME);

@@ -2,12 +2,14 @@ import { randomUUID } from "node:crypto";
 import * as acp from "@agentclientprotocol/sdk";
 import { OpenMatesError, UUID_PATTERN } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { Child } from "../child.ts";
+import type { Child } from "../child.ts";
 import type { AgentSession, EndEvent, RunOptions } from "../driver.ts";
+import { type Enclosure, startEnclosed } from "../enclosed.ts";
 import { ExchangeSession } from "../exchanges.ts";
+import { PrivateFolder } from "../private-folder.ts";
 import type { Program } from "../program.ts";
 import { parseThreadId, threadNotFound } from "../thread.ts";
-import { outputTail, prepareRun } from "../turns.ts";
+import { outputTail, type PreparedRun, prepareRun } from "../turns.ts";
 import type { AcpAgent, Launch } from "./agents.ts";
 import { describeCall, judgeCall, outputOf } from "./tool-calls.ts";
 
@@ -29,9 +31,11 @@ class AcpSession extends ExchangeSession {
   threadId = "";
   readonly pid: number | null;
   readonly #program: Program;
-  readonly #options: ReturnType<typeof prepareRun>;
+  readonly #options: PreparedRun;
   readonly #launch: Launch;
   readonly #child: Child;
+  readonly #enclosure: Enclosure | null;
+  readonly #scratch = new PrivateFolder();
   readonly #connection: acp.ClientConnection;
   readonly #calls = new Map<string, acp.ToolCallUpdate>();
   readonly #unanswered = new Set<() => void>();
@@ -44,7 +48,12 @@ class AcpSession extends ExchangeSession {
     this.#program = program;
     this.#options = prepareRun(options, program.env);
     this.#launch = agent.launch(this.#options, program.env);
-    const child = new Child(program, this.#launch.args, { cwd: this.#options.folder, env: this.#launch.env });
+    this.#enclosure = agent.enclosure(program.env);
+    const child = startEnclosed(program, this.#options, {
+      ...this.#launch,
+      enclosure: this.#enclosure,
+      scratch: this.#scratch,
+    });
     this.#child = child;
     this.pid = child.pid;
     const readable = new ReadableStream<acp.AnyMessage>({
@@ -141,6 +150,7 @@ class AcpSession extends ExchangeSession {
   protected async release(): Promise<void> {
     await this.#child.close();
     this.#connection.close();
+    this.#scratch.remove();
   }
 
   #lose(reason: Error): void {
@@ -207,7 +217,7 @@ class AcpSession extends ExchangeSession {
       const verdict = judgeCall(call, this.#options);
       if (verdict !== "ask") return answer(verdict === "allow");
       this.#unanswered.add(withdraw);
-      const reason = `${this.#program.name} runs this outside any sandbox.`;
+      const reason = `${this.#program.name} runs this ${this.#enclosure ? "with the network open" : "outside any sandbox"}.`;
       this.turns.emit({ type: "permission", ...describeCall(call), reason, answer });
     });
   }

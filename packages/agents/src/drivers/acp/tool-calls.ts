@@ -2,7 +2,9 @@ import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod/mini";
-import type { RunOptions, StepEvent } from "../driver.ts";
+import { isInside } from "../../sandbox/paths.ts";
+import type { StepEvent } from "../driver.ts";
+import type { PreparedRun } from "../turns.ts";
 
 const ShellInput = z.object({ command: z.string() });
 const McpOrigin = z.object({ "gemini-cli": z.object({ mcp: z.object({ server_name: z.string() }) }) });
@@ -30,21 +32,20 @@ function landing(path: string): string | null {
   return lstatSync(path, { throwIfNoEntry: false }) ? null : join(above, basename(path));
 }
 
-const isWithin = (path: string | null, folder: string): path is string => `${path}${sep}`.startsWith(folder + sep);
-
 /** What needs no person: the board's tools and files in the run's folder. Commands always need one. */
 export function judgeCall(
   call: ToolCallUpdate,
-  { folder, deniedPaths, mcpServer, readOnly }: RunOptions & { deniedPaths: string[] },
+  { folder, deniedPaths, mcpServer, readOnly }: PreparedRun,
 ): "allow" | "deny" | "ask" {
   if (mcpServer && McpOrigin.safeParse(call._meta).data?.["gemini-cli"].mcp.server_name === mcpServer.name)
     return "allow";
   const diffs = (call.content ?? []).filter((item) => item.type === "diff");
   const named = [...(call.locations ?? []), ...diffs].map(({ path }) => path);
   const paths = named.map((path) => landing(resolve(folder, path)));
-  if (paths.some((path) => deniedPaths.some((denied) => isWithin(path, denied)))) return "deny";
+  if (paths.some((path) => path !== null && isInside(path, ...deniedPaths))) return "deny";
   const isOrdinary = (path: string | null): boolean =>
-    isWithin(path, folder) &&
+    path !== null &&
+    isInside(path, folder) &&
     !relative(folder, path)
       .split(sep)
       .some((name) => CONFIGURATION.test(name));

@@ -1,7 +1,8 @@
-import { realpathSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import type { Environment, RunOptions } from "../driver.ts";
+import { gitVariables } from "../../sandbox/credentials.ts";
+import type { Environment } from "../driver.ts";
 import { secretNames } from "../environment.ts";
+import type { PrivateFolder } from "../private-folder.ts";
+import type { PreparedRun } from "../turns.ts";
 
 /** In a permission rule, `//` starts an absolute path and the rest is a gitignore pattern. */
 const pathPattern = (path: string): string => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`;
@@ -10,19 +11,15 @@ const rulesFor = (tool: string, paths: string[]): string[] =>
 
 /**
  * The arguments and variables of an unattended run.
- * @param privateFolder - Takes what must stay off the command line. The agent cannot read it.
+ * @param privateFolder - The agent cannot read it.
  */
 export function confine(
-  options: RunOptions & { deniedPaths: string[] },
+  options: PreparedRun,
   env: Environment,
-  privateFolder: string,
+  privateFolder: PrivateFolder,
 ): { args: string[]; env: Environment } {
-  const write = (name: string, content: string): string => {
-    writeFileSync(join(privateFolder, name), content, { mode: 0o600 });
-    return join(privateFolder, name);
-  };
   const { mcpServer, readOnly, frozenPaths = [] } = options;
-  const denied = [...options.deniedPaths, realpathSync(privateFolder)];
+  const denied = [...options.deniedPaths, privateFolder.path];
   const unwritable = [...denied, ...frozenPaths];
   const secrets = secretNames(env);
 
@@ -47,18 +44,25 @@ export function confine(
     ? { [mcpServer.name]: { command: mcpServer.command, args: mcpServer.args, env: mcpServer.env } }
     : {};
 
+  const exports = Object.entries(gitVariables(env, denied)).map(([name, value]) => `export ${name}=${value}\n`);
+
   return {
     args: [
       // Without this the repository's hooks run, trusted or not.
       "--setting-sources=user",
-      `--settings=${write("settings.json", JSON.stringify(settings))}`,
+      `--settings=${privateFolder.write("settings.json", JSON.stringify(settings))}`,
       "--strict-mcp-config",
-      `--mcp-config=${write("mcp.json", JSON.stringify({ mcpServers }))}`,
+      `--mcp-config=${privateFolder.write("mcp.json", JSON.stringify({ mcpServers }))}`,
       "--permission-mode=acceptEdits",
       "--permission-prompt-tool=stdio",
       ...(readOnly ? ["--tools=Read,Grep,Glob"] : []),
     ],
     // This script runs before every command, also one that was allowed out of the sandbox.
-    env: { CLAUDE_ENV_FILE: write("env.sh", secrets.map((name) => `unset ${name}\n`).join("")) },
+    env: {
+      CLAUDE_ENV_FILE: privateFolder.write(
+        "env.sh",
+        [...secrets.map((name) => `unset ${name}\n`), ...exports].join(""),
+      ),
+    },
   };
 }

@@ -1,10 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type * as z from "zod/mini";
 import { Child } from "../child.ts";
 import type { AgentEvent, AgentSession, EndEvent, RunOptions, StepEvent } from "../driver.ts";
+import { PrivateFolder } from "../private-folder.ts";
 import type { Program } from "../program.ts";
 import { Replies } from "../replies.ts";
 import { outputTail, prepareRun, Turns } from "../turns.ts";
@@ -27,7 +25,7 @@ class ClaudeCodeSession implements AgentSession {
   readonly pid: number | null;
   readonly #program: Program;
   readonly #child: Child;
-  readonly #privateFolder: string;
+  readonly #privateFolder: PrivateFolder;
   readonly #turns = new Turns();
   readonly #replies = new Replies();
   readonly #runningSteps = new Map<string, StepEvent>();
@@ -40,7 +38,7 @@ class ClaudeCodeSession implements AgentSession {
   #streamed = false;
   #retryAt: number | undefined;
 
-  constructor(program: Program, child: Child, threadId: string, privateFolder: string) {
+  constructor(program: Program, child: Child, threadId: string, privateFolder: PrivateFolder) {
     this.#program = program;
     this.#child = child;
     this.#privateFolder = privateFolder;
@@ -82,7 +80,7 @@ class ClaudeCodeSession implements AgentSession {
   async close(): Promise<void> {
     this.#turns.abandon("interrupted", this.#lastMessage);
     await this.#child.close();
-    rmSync(this.#privateFolder, { recursive: true, force: true });
+    this.#privateFolder.remove();
   }
 
   control(request: object): Promise<unknown> {
@@ -197,6 +195,7 @@ class ClaudeCodeSession implements AgentSession {
       return;
     }
     const input = request.input ?? {};
+
     this.#turns.emit({
       type: "permission",
       ...messages.describeTool(request.tool_name, input),
@@ -205,7 +204,10 @@ class ClaudeCodeSession implements AgentSession {
         respond({
           subtype: "success",
           response: allow
-            ? { behavior: "allow", updatedInput: input }
+            ? {
+                behavior: "allow",
+                updatedInput: input,
+              }
             : { behavior: "deny", message: "The user declined this." },
         }),
     });
@@ -227,7 +229,7 @@ export async function startSession(program: Program, runOptions: RunOptions): Pr
   const options = prepareRun(runOptions, program.env);
   const resumed = options.threadId === undefined ? undefined : await closedThread(program, options.threadId);
   const threadId = resumed?.id ?? randomUUID();
-  const privateFolder = mkdtempSync(join(tmpdir(), "openmates-run-"));
+  const privateFolder = new PrivateFolder();
   const confined = confine(options, program.env, privateFolder);
   const args = [
     ...STREAMING,

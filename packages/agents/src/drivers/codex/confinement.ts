@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname } from "node:path";
 import * as z from "zod/mini";
+import { isInside, realPaths } from "../../sandbox/paths.ts";
 import type { Environment, RunOptions } from "../driver.ts";
 import { secretNames } from "../environment.ts";
+import type { PreparedRun } from "../turns.ts";
 import type { AppServer } from "./app-server.ts";
 
 const PROFILE = "openmates-run";
@@ -28,10 +29,7 @@ function projectRoots(folder: string, env: Environment): Promise<string[]> {
 }
 
 /** The thread parameters of an unattended run. They hold for this process only, and Codex saves none to its config. */
-export async function confinedThread(
-  server: AppServer,
-  options: RunOptions & { deniedPaths: string[] },
-): Promise<object> {
+export async function confinedThread(server: AppServer, options: PreparedRun): Promise<object> {
   const { env } = server.program;
   const { folder, mcpServer, deniedPaths } = options;
   const [{ config }, roots] = await Promise.all([
@@ -90,7 +88,7 @@ export function sandboxPolicy({ readOnly, frozenPaths = [] }: RunOptions, env: E
   if (readOnly) return { type: "readOnly", networkAccess: false };
   // Outside the workspace only the temporary folders can be written, and this policy cannot exempt a part of one.
   const holdsFrozen = (folder: string | undefined): boolean =>
-    !!folder && existsSync(folder) && frozenPaths.some((path) => path.startsWith(join(realpathSync(folder), sep)));
+    !!folder && frozenPaths.some((path) => isInside(path, ...realPaths([folder])));
   return {
     type: "workspaceWrite",
     networkAccess: false,

@@ -1,23 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { AI_NAMES, fail } from "@openmates/sdk";
-import { Child } from "../child.ts";
-import type { DriverOptions, EndEvent, RunDriver, RunOptions } from "../driver.ts";
+import type { Child } from "../child.ts";
+import type { DriverOptions, EndEvent, RunDriver } from "../driver.ts";
+import { type Enclosure, startEnclosed } from "../enclosed.ts";
 import { withOwnSecrets } from "../environment.ts";
 import { ExchangeSession } from "../exchanges.ts";
+import { enclosureOf, type OwnProgram } from "../own-program.ts";
+import { PrivateFolder } from "../private-folder.ts";
 import { Program } from "../program.ts";
 import { threadNotFound } from "../thread.ts";
-import { outputTail, prepareRun } from "../turns.ts";
-
-/** A program that this computer's owner has named. */
-export interface OwnProgram {
-  /** The program, then its arguments. No shell reads them. */
-  command: string[];
-  /** Secret variables that it needs. It gets no others. */
-  env: string[];
-}
+import { outputTail, type PreparedRun, prepareRun } from "../turns.ts";
 
 const PLACEHOLDER = /\{(prompt_file|mcp_config|model|effort)\}/g;
 
@@ -27,23 +19,22 @@ class CommandSession extends ExchangeSession {
   readonly pid = null;
   readonly #program: Program;
   readonly #args: string[];
-  readonly #options: RunOptions;
+  readonly #options: PreparedRun;
+  readonly #enclosure: Enclosure | null;
   readonly #conversation: string[] = [];
   #child: Child | undefined;
   #ended: Promise<unknown> = Promise.resolve();
 
-  constructor(program: Program, args: string[], options: RunOptions) {
+  constructor(program: Program, args: string[], options: PreparedRun, enclosure: Enclosure | null) {
     super();
+    this.#enclosure = enclosure;
     this.#program = program;
     this.#args = args;
     this.#options = options;
   }
 
   protected exchange(prompt: string, interrupted: AbortSignal): Promise<EndEvent> {
-    const privateFolder = mkdtempSync(join(tmpdir(), "openmates-run-"));
-    const ending = this.#runOnce(prompt, privateFolder, interrupted).finally(() =>
-      rmSync(privateFolder, { recursive: true, force: true }),
-    );
+    const ending = PrivateFolder.during((scratch) => this.#runOnce(prompt, scratch, interrupted));
     this.#ended = ending.catch(() => {});
     return ending;
   }
@@ -53,11 +44,12 @@ class CommandSession extends ExchangeSession {
     await this.#ended;
   }
 
-  async #runOnce(prompt: string, privateFolder: string, interrupted: AbortSignal): Promise<EndEvent> {
+  async #runOnce(prompt: string, scratch: PrivateFolder, interrupted: AbortSignal): Promise<EndEvent> {
     this.#conversation.push(prompt);
     const whole = this.#conversation.join("\n\n");
     const inFile = this.#args.some((arg) => arg.includes("{prompt_file}"));
-    const child = new Child(this.#program, this.#fill(whole, privateFolder), { cwd: this.#options.folder });
+    const args = this.#fill(whole, scratch);
+    const child = startEnclosed(this.#program, this.#options, { args, enclosure: this.#enclosure, scratch });
     this.#child = child;
     const gone = this.#options.onSpawn?.(child.pid);
     const stop = (): void => void child.close();
@@ -78,16 +70,13 @@ class CommandSession extends ExchangeSession {
   }
 
   /** An argument that names a model or an effort is left out of a run that has none. */
-  #fill(prompt: string, privateFolder: string): string[] {
+  #fill(prompt: string, scratch: PrivateFolder): string[] {
     const { model, effort, mcpServer } = this.#options;
-    const file = (name: string, content: string): string => {
-      writeFileSync(join(privateFolder, name), content, { mode: 0o600 });
-      return join(privateFolder, name);
-    };
+
     const mcpServers = mcpServer ? { [mcpServer.name]: { ...mcpServer, name: undefined } } : {};
     const values: Record<string, () => string> = {
-      prompt_file: () => file("prompt.md", prompt),
-      mcp_config: () => file("mcp.json", JSON.stringify({ mcpServers })),
+      prompt_file: () => scratch.write("prompt.md", prompt),
+      mcp_config: () => scratch.write("mcp.json", JSON.stringify({ mcpServers })),
       model: () => model ?? "",
       effort: () => effort ?? "",
     };
@@ -106,7 +95,7 @@ export function commandDriver(own: OwnProgram, options: DriverOptions): RunDrive
     async run(runOptions) {
       if (runOptions.threadId !== undefined) throw threadNotFound(program.name, runOptions.threadId);
       if (runOptions.readOnly) fail("AGENT_UNAVAILABLE", "A custom command cannot be kept from changing files.");
-      return new CommandSession(program, args, prepareRun(runOptions, env));
+      return new CommandSession(program, args, prepareRun(runOptions, env), enclosureOf(own));
     },
   };
 }

@@ -10,6 +10,7 @@ const STATUS_LOOK_MS = 5000;
 
 const CONFINEMENT = {
   sandbox: "Works in its own sandbox.",
+  files: "Works in a sandbox that guards your files, with the network open.",
   prompts: "Has no sandbox, only its permission prompts.",
   none: "Has no sandbox and asks nothing: it can do all that you can.",
   cloud: "Works on Cursor's machines, which get the task's text in the clear.",

@@ -1,0 +1,47 @@
+import { isAbsolute, join } from "node:path";
+import { isInside, realPaths } from "../sandbox/paths.ts";
+import { SANDBOX_PROGRAM, sandboxArguments } from "../sandbox/walls.ts";
+import { Child } from "./child.ts";
+import type { Environment } from "./driver.ts";
+import type { PrivateFolder } from "./private-folder.ts";
+import type { Program } from "./program.ts";
+import type { PreparedRun } from "./turns.ts";
+
+/** What an agent with no sandbox of its own needs besides the run's folder. */
+export interface Enclosure {
+  /** Where it keeps its login and its threads. It can read and write these, even where they would be denied. */
+  own: string[];
+  /** Those among them through which it could start a program in the user's own next session. */
+  frozen?: string[];
+}
+
+interface Start {
+  args: string[];
+  env?: Environment;
+  /** Null if the computer's owner has turned the sandbox off. */
+  enclosure: Enclosure | null;
+  scratch: PrivateFolder;
+}
+
+/** Starts an agent in the sandbox that the check runs in, with the network left open for its model. */
+export function startEnclosed(program: Program, run: PreparedRun, { args, env, enclosure, scratch }: Start): Child {
+  const { folder, deniedPaths, frozenPaths = [], mcpSocket, readOnly } = run;
+  if (!enclosure) return new Child(program, args, { cwd: folder, env });
+  const command = [program.command, ...args];
+  const own = realPaths(enclosure.own);
+  const sockets = mcpSocket ? [mcpSocket] : [];
+  const walls = {
+    folder,
+    writable: readOnly ? own : [...own, folder],
+    frozen: [join(folder, ".git"), ...frozenPaths, ...(enclosure.frozen ?? [])],
+    needed: [
+      ...[...command, run.mcpServer?.command ?? "", run.repository ?? ""].filter(isAbsolute),
+      scratch.path,
+      ...sockets,
+    ],
+    denied: deniedPaths.filter((path) => !isInside(path, ...own) && !sockets.some((socket) => isInside(socket, path))),
+    network: true,
+  };
+  const sandboxed = sandboxArguments(command, walls, program.env, scratch.path);
+  return new Child(program, sandboxed, { cwd: folder, env, command: SANDBOX_PROGRAM });
+}

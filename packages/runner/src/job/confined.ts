@@ -1,0 +1,66 @@
+import { join } from "node:path";
+import type { Environment } from "@openmates/agents/drivers/driver";
+import { secretNames } from "@openmates/agents/drivers/environment";
+import { PrivateFolder } from "@openmates/agents/drivers/private-folder";
+import { SANDBOX_PROGRAM, sandboxArguments, type Walls } from "@openmates/agents/sandbox/walls";
+import { fail } from "@openmates/sdk";
+import { type ExecOptions, exec } from "../git/exec.ts";
+import type { Worktree } from "../git/worktree.ts";
+import type { Setup } from "../loop/site.ts";
+import type { CheckResult } from "../types.ts";
+import { deniedPaths } from "./denied.ts";
+
+/** What tools need to find themselves. Any other variable may be a secret, whatever its name. */
+const PLAIN_VARIABLE = /^(HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|VIRTUAL_ENV|\w*PATH|\w+_?(HOME|ROOT|DIR))$/;
+
+/** The home folder cannot be written, and what is downloaded needs somewhere to go. */
+const CACHES = 'export XDG_CACHE_HOME="$TMPDIR/cache" npm_config_cache="$TMPDIR/npm"';
+
+interface Options extends Pick<ExecOptions, "signal">, Required<Pick<ExecOptions, "onText">> {
+  /** Also gives it the variables, such as a proxy's, that do not look secret. */
+  network?: boolean;
+}
+
+function environmentFor(env: Environment, network: boolean): Environment {
+  const secrets = secretNames(env);
+  const kept = Object.entries(env).filter(
+    ([name]) => (network || PLAIN_VARIABLE.test(name)) && !secrets.includes(name),
+  );
+  return { ...Object.fromEntries(kept), CI: "1" };
+}
+
+/** Runs code that an agent wrote: with no secrets, and able to write only its worktree. */
+export async function runConfined(
+  command: string,
+  { path, repository }: Worktree,
+  setup: Setup,
+  { network = false, ...options }: Options,
+): Promise<CheckResult> {
+  const env = environmentFor(setup.computer.env, network);
+  const walls: Walls = {
+    folder: path,
+    writable: [path],
+    frozen: [join(path, ".git")],
+    needed: [repository.root],
+    denied: await deniedPaths(setup),
+    network,
+  };
+  return PrivateFolder.during(async (scratch) => {
+    const inSandbox = (script: string) =>
+      exec(SANDBOX_PROGRAM, sandboxArguments(["/bin/sh", "-c", script], walls, env, scratch.path), {
+        ...options,
+        cwd: path,
+        env,
+        timeoutMs: 0,
+      });
+    const { ok, tail } = await inSandbox(network ? `${CACHES}\n${command}` : command);
+    // A sandbox that cannot start is no fault in the agent's work.
+    if (!ok && !(await inSandbox("true")).ok) {
+      fail(
+        "NOT_CONFIGURED",
+        `The command runs only in a sandbox, and that did not start. On Linux, install bubblewrap. ${tail}`,
+      );
+    }
+    return { command, passed: ok, output: tail };
+  });
+}

@@ -1,0 +1,25 @@
+import { join } from "node:path";
+import { credentialPaths, isCredential } from "@openmates/agents/sandbox/credentials";
+import { isInside, realPaths } from "@openmates/agents/sandbox/paths";
+import { Repository } from "../git/repository.ts";
+import type { Setup } from "../loop/site.ts";
+
+/** Such as `.env`. What git tracks is in every worktree, so it is no secret from a run. */
+async function checkoutCredentials(repository: Repository): Promise<string[]> {
+  const list = async (...more: string[]): Promise<string[]> =>
+    (await repository.ask(["ls-files", "--others", "--exclude-standard", "-z", ...more]))?.split("\0") ?? [];
+  const untracked = (await Promise.all([list(), list("--ignored", "--directory")])).flat();
+  return untracked.flatMap((name) => (name ? join(repository.root, name) : [])).filter(isCredential);
+}
+
+/** What neither an agent nor its code may read: the board's keys, and the user's logins and secrets. */
+export async function deniedPaths({ computer: { stateDir, env }, folders }: Setup): Promise<string[]> {
+  const roots = realPaths([...folders.values()]);
+  const inCheckouts = await Promise.all(roots.map((root) => checkoutCredentials(new Repository(root, env))));
+  const credentials = realPaths([...credentialPaths(env), ...inCheckouts.flat()]);
+  const paths = [
+    ...realPaths([stateDir]),
+    ...credentials.filter((path) => !roots.some((root) => isInside(root, path))),
+  ];
+  return paths.filter((path) => !paths.some((other) => other !== path && isInside(path, other)));
+}
