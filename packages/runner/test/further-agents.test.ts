@@ -70,7 +70,6 @@ test("Cursor Cloud gets nothing until it is turned on, works while the runner is
   await until(() => cloud.runs[2].status === "CANCELLED");
 }, 60_000);
 
-<<<<<<< Updated upstream
 test("the command line says what a run does next, and claims no report that is turned off", async () => {
   const { client, cli } = await runnerComputer();
   await client.agents.configure("command", { command: ["printf", "TASK_COMPLETE"] });
@@ -85,10 +84,7 @@ test("the command line says what a run does next, and claims no report that is t
   expect(await cli("runs", "list", "--open")).toContain("No runs match.");
 });
 
-test("a stranger cannot hand the owner's task to an agent with no sandbox", async () => {
-=======
 test("a stranger cannot hand the owner's task to an agent that has the network", async () => {
->>>>>>> Stashed changes
   const { alice, bob } = await automationTeam({ alice: "owner", bob: "member" });
   await alice.client.tasks.create({ title: "Mine", autoClaim: true, assign: "gemini" });
   expect(await pendingFor(alice, "1")).toEqual([]);

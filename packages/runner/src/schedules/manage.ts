@@ -175,17 +175,12 @@ export const resumeSchedule = (target: Target, context: Context) =>
     before.paused ? { ...before, paused: undefined, since: context.session.now() } : before,
   );
 
-<<<<<<< Updated upstream
-export const rotateSecret = (target: Target, context: Context) =>
-  update(context, target, (before) => {
-=======
 export async function rotateSecret({ id: typed }: Target, context: Context): Promise<ScheduleResult> {
   const own = await projectSettings(await context.project());
   const secret = randomKey();
   const change = async (view: Replica) => {
     const schedule = await resolveSchedule(view, typed);
     const { id, value: before } = schedule;
->>>>>>> Stashed changes
     const hook = before.hook ?? fail("INVALID_STATE", "This schedule has no webhook.");
     // Any member can add a device to the list, so it stands only if all who wrote the schedule are trusted here.
     const kept = (await mayRunHere(view, schedule, await judgeOf(view, own))) ? Object.keys(hook.secrets) : [];
