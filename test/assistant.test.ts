@@ -70,6 +70,25 @@ test("chat takes one message from a pipe, and holds a conversation in a terminal
   expect(model.requests.at(-1).raw).toMatch(/Good morning.*Hello there.*Third/s);
 });
 
+test.each([
+  ["Ctrl-C", "\x03"],
+  ["Ctrl-D", "\x04"],
+])("%s at a prompt is no answer: it erases no key, and is not a fault", async (_, key) => {
+  const { user } = await configuredUser();
+  await user.text(["memory", "edit", "--text", "Be brief."]);
+  for (const [prompt, ...args] of [
+    ["API key", "assistant", "configure", "--api-key-file", "-"],
+    ["[y/N]", "memory", "approve"],
+  ]) {
+    const terminal = runInTerminal(process.execPath, [PROGRAM, ...args], { env: user.env, cwd: user.cwd });
+    await terminal.waitFor(prompt);
+    terminal.type(key);
+    expect(await terminal.exited).toBe(130);
+    expect(terminal.output()).not.toContain("went wrong");
+  }
+  expect((await user.json(["assistant", "show"])).assistant.has_api_key).toBe(true);
+});
+
 test("a key that is typed is not echoed", async () => {
   const { user, model } = await configuredUser();
   const args = [PROGRAM, "assistant", "configure", "--api-key-file", "-"];

@@ -15,6 +15,9 @@ import { Output } from "./terminal.ts";
 const NOTICE_DELAY_MS = 1000;
 const PROGRESS_MS = { terminal: 100, pipe: 2000 };
 
+/** The person left a prompt. That ends the command, since an empty answer may mean "erase" or "deny". */
+export class Unanswered extends Error {}
+
 /** One run of the program: its output, and its session once a command needs one. */
 export class Cli {
   readonly out = new Output(1);
@@ -62,11 +65,20 @@ export class Cli {
     return controller.signal;
   }
 
-  /** Asks on stderr. Call it only when `interactive`. */
-  async ask(question: string): Promise<string> {
+  /** Asks on stderr. Call it only when `interactive`. Ctrl-C and Ctrl-D throw `Unanswered`. */
+  async ask(question: string, { hidden = false } = {}): Promise<string> {
     const { createInterface } = await import("node:readline/promises");
-    const reader = createInterface({ input: process.stdin, output: process.stderr });
-    return reader.question(`${question} `).finally(() => reader.close());
+    const prompt = `${question} `;
+    // With no output, the terminal is raw and nothing is echoed.
+    const output = hidden ? undefined : process.stderr;
+    const reader = createInterface({ input: process.stdin, output, prompt, terminal: true, historySize: 0 });
+    if (hidden) this.err.write(prompt);
+    else reader.prompt();
+    const { value, done } = await reader[Symbol.asyncIterator]().next();
+    reader.close();
+    if (hidden || done) this.err.write("\n");
+    if (done) throw new Unanswered();
+    return value;
   }
 
   async confirm(question: string): Promise<boolean> {

@@ -1,5 +1,5 @@
 import { type ErrorCode, hasCode, OpenMatesError, withSandboxAdvice } from "@openmates/host";
-import { Cli } from "./cli.ts";
+import { Cli, Unanswered } from "./cli.ts";
 import type { Command, Commands } from "./command.ts";
 import { everydayCommands } from "./commands/everyday.ts";
 import { loadAllOperations } from "./operation-table.ts";
@@ -7,6 +7,7 @@ import { parseValues } from "./parse.ts";
 import { line } from "./print/text.ts";
 
 const EXIT_STATUS: Partial<Record<ErrorCode, number>> = { USAGE: 2, INTEGRITY_ERROR: 3 };
+const INTERRUPTED = 130;
 
 interface Found {
   name: string;
@@ -67,6 +68,10 @@ async function run(cli: Cli, args: string[]): Promise<void> {
 }
 
 function report(cli: Cli, error: unknown): void {
+  if (error instanceof Unanswered) {
+    process.exitCode = INTERRUPTED;
+    return;
+  }
   const expected = error instanceof OpenMatesError;
   const { message, syscall, stack } = error as NodeJS.ErrnoException;
   const code = expected ? error.code : syscall ? "STORAGE_ERROR" : "INTERNAL_ERROR";
