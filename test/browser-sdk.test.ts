@@ -63,7 +63,8 @@ describe.skipIf(lacksChromium())("the built SDK in Chromium, against a relay", (
     const stored = await tabs[0].evaluate(async () => {
       const resultOf = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
       const store = (await resultOf(indexedDB.open("openmates"))).transaction("replica").objectStore("replica");
-      const all = (await Promise.all([store.getAllKeys(), store.getAll()].map(resultOf))).flat();
+      const records = (await Promise.all([store.getAllKeys(), store.getAll()].map(resultOf))).flat();
+      const all = records.flatMap((record) => (record instanceof Map ? [...record].flat() : String(record)));
       return all.map((value) => (typeof value === "string" ? value : new TextDecoder().decode(value))).join();
     });
     expect(stored).toContain("task.create");

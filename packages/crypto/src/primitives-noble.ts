@@ -2,8 +2,10 @@ import { gcm } from "@noble/ciphers/aes.js";
 import { ed25519 } from "@noble/curves/ed25519.js";
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, concatBytes, hexToBytes, randomBytes, utf8ToBytes } from "@noble/hashes/utils.js";
+import { bytesToHex, concatBytes, hexToBytes, randomBytes } from "@noble/hashes/utils.js";
 import type { Primitives } from "./primitives.ts";
+
+const encoder = new TextEncoder();
 
 export const primitives: Primitives = {
   randomBytes,
@@ -16,6 +18,6 @@ export const primitives: Primitives = {
   ed25519Verify: (publicKey, message, signature) => ed25519.verify(signature, message, hexToBytes(publicKey)),
   toHex: bytesToHex,
   fromHex: hexToBytes,
-  utf8: utf8ToBytes,
+  utf8: (text) => encoder.encode(text),
   concat: (chunks) => concatBytes(...chunks),
 };

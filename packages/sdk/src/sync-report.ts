@@ -3,6 +3,7 @@ import type { SyncOptions } from "./operations/syncing.ts";
 import type { Project } from "./project.ts";
 import { type AbandonedChange, abandonedChanges } from "./repair/abandoned.ts";
 import type { RepairReport } from "./repair/repair.ts";
+import { readIndexed } from "./replica/access.ts";
 import { fetchAgain } from "./replica/damage.ts";
 import type { Replica } from "./replica/replica.ts";
 import { formatHead } from "./verify.ts";
@@ -44,8 +45,7 @@ export async function standing(project: Project, replica: Replica): Promise<Sync
 }
 
 function report(project: Project, options: SyncOptions): Promise<SyncReport> {
-  return project.local.write(async (replica) => {
-    await replica.refreshIndex();
+  return readIndexed(project.local, async (replica) => {
     return {
       ...(await standing(project, replica)),
       ...(options.abandoned && { abandoned: await abandonedChanges(replica) }),
@@ -59,10 +59,11 @@ export async function syncProjects(projects: Project[], options: SyncOptions): P
     fail("USAGE", "--token and --branch go with --repair.");
   }
   if (options.branch !== undefined && projects.length > 1) fail("USAGE", "--branch needs --project.");
+  const tidies = options.rebuild || options.discardRejected || options.retryRejected || options.setAside;
   const reports: SyncReport[] = [];
   const failures: [Project, unknown][] = [];
   for (const project of projects) {
-    await project.local.write((replica) => tidy(replica, options), { durable: true });
+    if (tidies) await project.local.write((replica) => tidy(replica, options), { durable: true });
     let repair: RepairReport | undefined;
     try {
       if (options.rebuild && !options.repair) await fetchAgain(project);

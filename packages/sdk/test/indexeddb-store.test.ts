@@ -78,11 +78,43 @@ describe.skipIf(lacksChromium())("IndexedDB in Chromium", () => {
     expect(await other.write(({ get }) => get("half"))).toBeUndefined();
   });
 
+  test("many values take few records, and each tab finds them as the other adds and deletes", async () => {
+    const tab = await newTab();
+    const [one, other] = [await storeIn(tab, "many"), await storeIn(await newTab(), "many")];
+    const pairs = Array.from({ length: 2000 }, (_, n) => [String(10_000 + n), String(n).padEnd(200)]);
+    const save = (store, some) => store.write(({ write }) => write(some));
+    const read = (store, more) => store.read(({ range }) => range({ from: "", to: "2", ...more }));
+    const records = () =>
+      tab.evaluate(async () => {
+        const database = await parts.Database.open("many");
+        return (await database.transact("replica", (store) => store.count())).result;
+      });
+
+    for (const [turn, store] of [one, other, one].entries())
+      await save(
+        store,
+        pairs.filter((_, n) => n % 3 === turn),
+      );
+    expect(await read(other)).toEqual(pairs);
+    const full = await records();
+    expect(full).toBeLessThan(30);
+
+    await save(
+      other,
+      pairs.slice(0, 1500).map(([key]) => [key, null]),
+    );
+    expect(await records()).toBeLessThan(full / 2);
+    await save(one, [pairs[700]]);
+    expect(await read(other, { reverse: true, limit: 501 })).toEqual([pairs[700], ...pairs.slice(1500)].reverse());
+    expect(await other.read(({ getMany }) => getMany(["10001", "10700"]))).toEqual([undefined, pairs[700][1]]);
+  });
+
   test("a view is stored without the rest of its buffer, which may hold parts that are erased later", async () => {
     const stored = await (await newTab()).evaluate(async () => {
       const store = parts.indexedDbStore(await parts.Database.open("views"));
       await store.write((transaction) => transaction.write([["view", new Uint8Array(1000).subarray(10, 13)]]));
-      return (await store.read((transaction) => transaction.get("view"))).buffer.byteLength;
+      const fresh = parts.indexedDbStore(await parts.Database.open("views"));
+      return (await fresh.read((transaction) => transaction.get("view"))).buffer.byteLength;
     });
     expect(stored).toBe(3);
   });

@@ -1,4 +1,5 @@
 import { fromUtf8, toHex } from "@openmates/crypto";
+import { bisect } from "../bisect.ts";
 import type { Transaction, Value } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import { rememberedPage } from "./page-cache.ts";
@@ -24,13 +25,7 @@ export function byKey([a]: Keyed, [b]: Keyed): number {
 
 /** The page that `key` belongs in: the last that starts at or before it, or else the first. */
 function pageFor(pages: PageRef[], key: string): number {
-  let low = 0;
-  for (let high = pages.length - 1; low < high; ) {
-    const middle = (low + high + 1) >> 1;
-    if ((pages[middle] as PageRef)[0] <= key) low = middle;
-    else high = middle - 1;
-  }
-  return low;
+  return Math.max(0, bisect(pages.length, (index) => (pages[index] as PageRef)[0] <= key) - 1);
 }
 
 /** A page is a JSON array with an item on each line, after the line's first character. This is the array of some. */

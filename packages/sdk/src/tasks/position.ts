@@ -1,5 +1,6 @@
 import { fail } from "@openmates/protocol";
 import { generateKeyBetween } from "fractional-indexing";
+import { bisect } from "../bisect.ts";
 import type { Replica } from "../replica/replica.ts";
 import { positionOf, type TaskSummary } from "./summary.ts";
 
@@ -9,12 +10,7 @@ const defaultPosition = (number: number): string => positionOf({ number, card: {
 
 /** The nearest position on that side which a task that was never reordered has, or will have. */
 function nearestDefault(position: string, side: "before" | "after"): string | undefined {
-  let low = 0;
-  for (let high = MOST_NUMBERS; low < high; ) {
-    const middle = (low + high) >> 1;
-    if (defaultPosition(middle) < position) low = middle + 1;
-    else high = middle;
-  }
+  const low = bisect(MOST_NUMBERS, (number) => defaultPosition(number) < position);
   const near = [low - 1, low, low + 1].filter((number) => number >= 0 && number <= MOST_NUMBERS).map(defaultPosition);
   return side === "before" ? near.findLast((own) => own < position) : near.find((own) => own > position);
 }
