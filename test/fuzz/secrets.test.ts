@@ -66,7 +66,7 @@ test("a damaged backup or phrase is refused, also where the damage is under the 
     const at = mutate.below(frames.length);
     const [header, payloads] = frames[at];
     const instead = mutate.pick([[], [[mutate.json(header), payloads]], [[header, payloads.map(mutate.bytes)]]]);
-    return mutate.below(3) ? collect(sealFrames(wrapKey, frames.toSpliced(at, 1, ...instead))) : mutate.bytes(good);
+    return mutate.below(3) ? collect(sealFrames([wrapKey], frames.toSpliced(at, 1, ...instead))) : mutate.bytes(good);
   };
   expect((await fuzz(30, make, restore)).refused).toBeGreaterThan(15);
   expect((await fuzz(300, (mutate) => mutate.text(phrase), phraseSeed)).refused).toBeGreaterThan(150);

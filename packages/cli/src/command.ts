@@ -59,5 +59,5 @@ export function ownCommand<Fields extends Shape, Output>(
     run(values: Parsed<Fields> & { project?: string }, cli: Cli): Promise<Output | undefined>;
   },
 ): Command {
-  return { print: () => "", ...own, run: async (values, cli) => own.run(parseInput(own.fields(), values), cli) };
+  return { print: () => "", ...own, run: async (values, cli) => own.run(await parseInput(own.fields(), values), cli) };
 }

@@ -2,7 +2,7 @@ import { closeSync, existsSync, openSync } from "node:fs";
 import { fail, OpenMatesError } from "@openmates/protocol";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 
-export const IN_MEMORY = ":memory:";
+const IN_MEMORY = ":memory:";
 /** A database that moves to a nameless file when it outgrows its cache. */
 export const TEMPORARY = "";
 const LOCK_WAIT_MS = 30_000;

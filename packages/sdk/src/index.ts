@@ -14,7 +14,6 @@ export type { Deletion } from "./operations/delete-task.ts";
 export type { Dependencies } from "./operations/dependencies.ts";
 export * from "./operations/fields.ts";
 export type { WavePlan } from "./operations/find-tasks.ts";
-export * from "./operations/input.ts";
 export * from "./operations/operation.ts";
 export type { ProjectInfo } from "./operations/projects.ts";
 export type { BoardColumn, TaskList } from "./operations/read-tasks.ts";

@@ -19,8 +19,6 @@ test.for([
   ["tasks.done", { id: [] }, "id must have at least 1 item."],
   ["tasks.criteria.check", { id: "1", number: 1.5 }, "number must be a whole number, not 1.5."],
   ["tasks.activity.add", { id: "1", attach: [{ data: "x" }] }, "attach item 1 name is required."],
-])("%s with %j says: %s", ([name, input, message]) => {
-  expect(() => parseInput(sdkOperations[name].input(), input)).toThrow(
-    expect.objectContaining({ code: "USAGE", message }),
-  );
+])("%s with %j says: %s", async ([name, input, message]) => {
+  await expect(parseInput(sdkOperations[name].input(), input)).rejects.toMatchObject({ code: "USAGE", message });
 });

@@ -3,7 +3,6 @@ import type { Driver, DriverOptions } from "./driver.ts";
 
 export type * from "./driver.ts";
 export { currentThread } from "./environment.ts";
-export { parseThreadId } from "./thread.ts";
 
 export async function loadDriver(identity: AiIdentity, options: DriverOptions): Promise<Driver> {
   if (identity === "codex") return (await import("./codex/driver.ts")).codexDriver(options);

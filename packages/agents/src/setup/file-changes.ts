@@ -27,7 +27,7 @@ export interface FileChange {
 /** Thrown by an edit that cannot be made safely. `planChange` adds the file's name. */
 export class UneditableError extends Error {}
 
-export function readText(path: string): FileText {
+function readText(path: string): FileText {
   let bytes: Buffer;
   try {
     if (!lstatSync(path, { throwIfNoEntry: false })) return null;

@@ -104,7 +104,10 @@ export class Toolbox {
     const values = Object.entries(given)
       .filter(([, value]) => value !== null)
       .map(([field, value]) => [field, field === "id" && typeof value === "number" ? String(value) : value]);
-    const { project: named, ...paging } = parseInput({ ...tool.shape, ...tool.paging }, Object.fromEntries(values));
+    const { project: named, ...paging } = await parseInput(
+      { ...tool.shape, ...tool.paging },
+      Object.fromEntries(values),
+    );
     if (named !== undefined) fail("USAGE", "Unknown option: project. These tools serve one project.");
     let input = Object.fromEntries(values.filter(([field]) => field in tool.shape));
     const project = await this.project();

@@ -31,7 +31,7 @@ export function idOf(task: Pick<RelatedTask, "task_id" | "short_id">): string {
   return task.short_id ?? task.task_id.slice(0, 8);
 }
 
-export function dueOf({ due_at, due_date }: TaskListItem): string | null {
+function dueOf({ due_at, due_date }: TaskListItem): string | null {
   return due_at === null ? due_date : localTime(due_at);
 }
 

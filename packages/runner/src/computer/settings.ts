@@ -50,7 +50,7 @@ export function computerOf({ services }: Session): Computer {
   return services.computer ?? fail("AGENT_UNAVAILABLE", "Agents cannot be run here. Use the CLI.");
 }
 
-export async function settingsIn(transaction: Transaction, { device }: Session): Promise<Settings> {
+async function settingsIn(transaction: Transaction, { device }: Session): Promise<Settings> {
   return (await device.vault.get<Settings>(transaction, NAME)) ?? { projects: {} };
 }
 

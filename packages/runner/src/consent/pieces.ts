@@ -26,7 +26,7 @@ export interface Piece {
 export const isPromptText = ({ kind }: Piece): boolean =>
   ["title", "description", "criteria", "comment"].includes(kind);
 
-export function piece(task: TaskSummary, kind: Piece["kind"], place: string, text: string, authors: Author[]): Piece {
+function piece(task: TaskSummary, kind: Piece["kind"], place: string, text: string, authors: Author[]): Piece {
   return { hash: hashFields("run consent", task.id, kind, place, text), kind, task, text, authors };
 }
 

@@ -10,7 +10,7 @@ const tally = () => z._default(z.number().check(z.gte(0)), 0);
 const text = () => orNull(z.string());
 const time = () => orNull(field.time());
 const name = () => orNull(z.string().check(z.regex(NAME_PATTERN)));
-export const commitId = () => z.string().check(z.regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/));
+const commitId = () => z.string().check(z.regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/));
 
 export const storedBlob = () =>
   z.object({ blob: z.object({ hash: field.hash(), size: field.count() }), key: field.hash(), size: field.count() });

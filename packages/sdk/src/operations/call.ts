@@ -1,13 +1,27 @@
 import { fail } from "@openmates/protocol";
+import * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
-import { parseInput } from "./input.ts";
-import type { Context, Operation } from "./operation.ts";
+import type { Context, Operation, Parsed, Shape } from "./operation.ts";
 
 export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "onText" | "onTasks">> & {
   /** Hears which project the call used, if it used one. */
   onProject?(project: Project): void;
 };
+
+const schemas = new WeakMap<Shape, z.ZodMiniType>();
+
+export async function parseInput<Fields extends Shape>(
+  fields: Fields,
+  input: Record<string, unknown>,
+): Promise<Parsed<Fields> & { project?: string }> {
+  const schema = schemas.get(fields) ?? z.strictObject({ project: z.optional(z.string()), ...fields });
+  schemas.set(fields, schema);
+  const parsed = schema.safeParse(input);
+  if (!parsed.success)
+    fail("USAGE", (await import("./bad-input.ts")).explain(parsed.error.issues[0] as z.core.$ZodIssue, input));
+  return parsed.data as Parsed<Fields>;
+}
 
 /** For what widens an agent's reach, which text that it has read could talk it into from its own shell. */
 export function refuseAgent({ caller }: Pick<Context, "caller">, deed: string): void {
@@ -21,7 +35,7 @@ export async function callOperation(
   input: Record<string, unknown>,
   options: CallOptions = {},
 ): Promise<unknown> {
-  const parsed = parseInput(operation.input(), input);
+  const parsed = await parseInput(operation.input(), input);
   const caller = options.caller ?? session.services.caller;
   if (caller?.certain && operation.access === "person") fail("FORBIDDEN", "Only a person can do this.");
   let project: Promise<Project> | undefined;

@@ -1,6 +1,4 @@
-import { fail } from "@openmates/protocol";
-import * as z from "zod/mini";
-import type { Parsed, Shape } from "./operation.ts";
+import type * as z from "zod/mini";
 
 type Issue = z.core.$ZodIssue;
 
@@ -39,7 +37,7 @@ function requirement(issue: Issue, all: Issue[]): string {
 }
 
 /** It repeats no text that was given, which may be a secret. */
-function explain(failure: Issue, input: Record<string, unknown>): string {
+export function explain(failure: Issue, input: Record<string, unknown>): string {
   const all = causes(failure);
   const [issue = failure] = all;
   const name = issue.path.map((key) => (typeof key === "number" ? `item ${key + 1}` : String(key))).join(" ");
@@ -47,17 +45,4 @@ function explain(failure: Issue, input: Record<string, unknown>): string {
   const given = issue.path.reduce<unknown>((value, key) => (value as Record<PropertyKey, unknown>)?.[key], input);
   if (given === undefined) return `${name} is required.`;
   return `${name} must ${requirement(issue, all)}${typeof given === "number" ? `, not ${given}` : ""}.`;
-}
-
-const schemas = new WeakMap<Shape, z.ZodMiniType>();
-
-export function parseInput<Fields extends Shape>(
-  fields: Fields,
-  input: Record<string, unknown>,
-): Parsed<Fields> & { project?: string } {
-  const schema = schemas.get(fields) ?? z.strictObject({ project: z.optional(z.string()), ...fields });
-  schemas.set(fields, schema);
-  const parsed = schema.safeParse(input);
-  if (!parsed.success) fail("USAGE", explain(parsed.error.issues[0] as Issue, input));
-  return parsed.data as Parsed<Fields>;
 }
