@@ -1,4 +1,6 @@
 import { afterAll, expect, test, vi } from "vitest";
+import { NO_ACTION } from "../bench/every/board/project-actions.ts";
+import { ACTIONS, boardRows } from "../bench/every/board/rows.ts";
 import { CASES, UNTIMED } from "../bench/every/cases/all.ts";
 import { cliRows, commandName, loadCommands } from "../bench/every/cli.ts";
 import { outgrowsJob, runGrid } from "../bench/every/grid.ts";
@@ -7,6 +9,8 @@ import { Scene } from "../bench/every/scene.ts";
 import { sdkRows } from "../bench/every/sdk.ts";
 import { cleanUp } from "../bench/harness.ts";
 import { operations } from "../packages/host/src/index.ts";
+import { EXPOSED } from "../packages/web/src/exposed.ts";
+import { lacksChromium, launchChromium } from "./support/chromium.ts";
 
 afterAll(cleanUp);
 vi.spyOn(console, "log").mockImplementation(() => {});
@@ -34,6 +38,16 @@ test.each([
   ["MCP", "embedded", mcpRows],
 ])("the cases run through the %s on the %s relay", { timeout: 300_000 }, async (_, relay, rows) => {
   await expect(runOnce(await rows(), relay)).resolves.toBeUndefined();
+});
+
+test("whatever the board can change has an action in the benchmark", () => {
+  const covered = [...Object.values(ACTIONS).map(({ calls }) => calls), ...Object.keys(NO_ACTION)];
+  const changes = EXPOSED.filter((name) => operations[name].access !== "read");
+  expect(changes.filter((name) => !covered.includes(name))).toEqual([]);
+});
+
+test.skipIf(lacksChromium())("the board's actions run", { timeout: 600_000 }, async () => {
+  await expect(runOnce(boardRows(await launchChromium()), "embedded")).resolves.toBeUndefined();
 });
 
 test("a row that fails fails the run", async () => {

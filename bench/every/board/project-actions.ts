@@ -95,3 +95,17 @@ export const projectActions: Actions = {
   },
   "pair a device": screen("project/devices", "devices.pair", click("Add a device")),
 };
+
+const FOREIGN_TEXT = "offered only for text that another member wrote";
+
+/** What the board can change that no action here comes to, and why. The SDK's table times each of these calls. */
+export const NO_ACTION = {
+  "memory.approve": FOREIGN_TEXT,
+  "skills.approve": FOREIGN_TEXT,
+  "schedules.approve": FOREIGN_TEXT,
+  "projects.join": "done on the guest's board",
+  "projects.leave": "done on the guest's board",
+  "tasks.release": "offered only once a claim has gone quiet",
+  "tasks.split": "waits for an agent's proposal",
+  sync: "offered only after a queued write was rejected",
+};

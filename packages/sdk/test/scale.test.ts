@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
-import { memoryStore } from "../src/index.ts";
+import { linkOperations } from "../../agents/src/links/operations.ts";
+import { createClient, memoryStore } from "../src/index.ts";
 
 /** A board whose store counts the bytes that are read from it, which unlike time is the same on every machine. */
 async function meteredBoard(intents) {
@@ -54,6 +55,19 @@ test("listing 50 open tasks, and claiming one, read little beside 20,000 finishe
   expect((await tasks.list()).tasks).toHaveLength(50);
   expect(await bytesRead(() => tasks.claim())).toBeLessThan(4 * FEW_PAGES);
   expect(await bytesRead(() => tasks.list({ all: true }))).toBeGreaterThan(20 * FEW_PAGES);
+});
+
+test("prime finds a person's task among 20,000 ready ones without reading them", async () => {
+  const { tasks, project, bytesRead } = await meteredBoard(times(20_000, () => create("todo")));
+  const { prime } = createClient(project.session, linkOperations);
+  const primed = async () => (await prime()).tasks.map(({ name }) => name);
+  await tasks.edit(["19000", "19500"], { assign: "user" });
+  await tasks.edit("19500", { assign: "unassigned" });
+
+  expect(await bytesRead(prime)).toBeLessThan(4 * FEW_PAGES);
+  expect(await primed()).toEqual(["TASK-19000"]);
+  await tasks.done("19000");
+  expect(await primed()).toEqual([]);
 });
 
 test("a chain of 5,000 dependencies grows cheaply at both ends, and its cycle is still found", async () => {

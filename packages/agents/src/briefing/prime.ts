@@ -80,18 +80,23 @@ async function findTheirs(
   reader: Reader,
   isDue: (task: TaskSummary) => boolean,
 ): Promise<TaskSummary[]> {
-  const needles = [reader.ai ?? reader.account, reader.thread ?? []].flat();
-  const found: TaskSummary[] = [];
+  const holders = [reader.ai ?? reader.account, reader.thread ?? []].flat();
+  const found = new Map<string, TaskSummary>();
+  async function* onShelf(shelf: Shelf): AsyncGenerator<TaskSummary[]> {
+    for await (const page of view.index.list.scan(SHELF_LETTERS[shelf], holders)) yield page.map(unpack);
+  }
   for (const shelf of SHELVES) {
-    for await (const page of view.index.list.scan(SHELF_LETTERS[shelf], needles)) {
-      found.push(...page.map(unpack).filter((task) => isTheirs(task, reader) && isDue(task)));
-      if (found.length >= MOST_SEARCHED && shelf !== "in_progress") break;
+    for (const batches of shelf === "todo" ? holders.map((holder) => view.index.heldBy(holder)) : [onShelf(shelf)]) {
+      for await (const batch of batches) {
+        for (const task of batch) if (isTheirs(task, reader) && isDue(task)) found.set(task.id, task);
+        if (found.size >= MOST_SEARCHED && shelf !== "in_progress") break;
+      }
     }
   }
   // A rejection or an unblocking changes the task, so recent ones are the likeliest to have news.
   const rank = (task: TaskSummary): number => (isInThread(task, reader) ? -1 : SHELVES.indexOf(task.status));
   const recency = (task: TaskSummary): number => (task.version > 1 ? task.updatedAt : 0);
-  return found.sort((a, b) => rank(a) - rank(b) || recency(b) - recency(a));
+  return [...found.values()].sort((a, b) => rank(a) - rank(b) || recency(b) - recency(a));
 }
 
 async function present(view: Replica, task: TaskSummary): Promise<PrimedTask> {

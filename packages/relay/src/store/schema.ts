@@ -32,7 +32,7 @@ export function migrations({ id, integer, text, bytes, clustered }: Dialect): st
       subject ${text} NOT NULL, item ${text} NOT NULL, bytes ${bytes} NOT NULL,
       PRIMARY KEY (log, seq, slot)
     );
-    CREATE INDEX parts_by_owner ON parts (subject, item, log);
+    CREATE INDEX parts_by_owner ON parts (subject, log, item);
     CREATE TABLE derived_rows (
       log ${integer} NOT NULL, key ${text} NOT NULL, value ${text} NOT NULL,
       PRIMARY KEY (log, key)

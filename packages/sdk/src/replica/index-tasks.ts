@@ -2,7 +2,7 @@ import { isClosed, rowKey, type TaskRow } from "@openmates/protocol";
 import type { Value } from "../store/store.ts";
 import { type Derived, type PackedSummary, pack, type TaskSummary } from "../tasks/summary.ts";
 import type { Replica } from "./replica.ts";
-import { type SideEntry, sideEntryOf } from "./side-list.ts";
+import { type SideEntry, sideEntriesOf } from "./side-list.ts";
 import type { StoredNode, TaskNode } from "./task-index.ts";
 
 const BATCH = 1000;
@@ -48,7 +48,7 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
   const listed = new Map<string, PackedSummary | null>();
   const positions = new Map<string, [key: string] | null>();
   const side = new Map<string, SideEntry | null>();
-  const oldSideKeys = new Map<string, string | undefined>();
+  const oldSide = new Map<string, SideEntry[]>();
   const oldKeys = new Map<string, string>();
   const stale = new Set(changed);
   const batch: [string, Value | null][] = [];
@@ -60,7 +60,7 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
       nodes.set(missing[position] as string, node);
       if (!node.task) continue;
       oldKeys.set(node.task.id, pack(node.task)[0]);
-      oldSideKeys.set(node.task.id, sideEntryOf(node.task)?.[0]);
+      oldSide.set(node.task.id, sideEntriesOf(node.task));
     }
   }
   const loaded = (id: string): TaskNode => nodes.get(id) as TaskNode;
@@ -118,9 +118,8 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
     const oldKey = oldKeys.get(id);
     if (oldKey) listed.set(oldKey, null);
     if (packed) listed.set(packed[0], packed);
-    const [oldSideKey, entry] = [oldSideKeys.get(id), summary && sideEntryOf(summary)];
-    if (oldSideKey) side.set(oldSideKey, null);
-    if (entry) side.set(entry[0], entry);
+    for (const [key] of oldSide.get(id) ?? []) side.set(key, null);
+    for (const entry of sideEntriesOf(summary)) side.set(entry[0], entry);
     const name = index.nodeName(id);
     const stored: StoredNode = [packed, [...dependants], [...children]];
     batch.push([name, packed || dependants.size || children.size ? replica.vault.seal(name, stored) : null]);

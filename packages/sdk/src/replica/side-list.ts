@@ -1,10 +1,11 @@
-import { assignedAi, isClosed } from "@openmates/protocol";
+import { assignedAccount, assignedAi, isClosed } from "@openmates/protocol";
 import { sortable } from "../store/store.ts";
 import { orderKey, SHELF_LETTERS, shelfOf, type TaskSummary } from "../tasks/summary.ts";
 
 /**
  * Finds what list order cannot, without reading a whole shelf: closed tasks by their last change, latest first, and
- * the unhindered `todo` tasks that are meant for an agent. Other tasks have no entry, so writing them costs nothing.
+ * the unhindered `todo` tasks that are meant for an agent or have a holder. Other tasks have no entry, so writing them
+ * costs nothing.
  */
 export type SideEntry = [key: string, number: number, version: number];
 
@@ -14,12 +15,22 @@ const LAST = 10 ** TIME_DIGITS - 1;
 /** Sorts the greatest first. */
 export const descending = (number: number): string => sortable(Math.max(0, LAST - number), TIME_DIGITS);
 
-export function sideEntryOf(task: TaskSummary): SideEntry | undefined {
-  const { card, number, version } = task;
+const HOLDER_CHARACTERS = 36;
+
+/** Starts the keys of the tasks that an account or an AI is assigned, or that a thread is tied to. */
+export const holderPrefix = (holder: string): string => `@${holder.slice(0, HOLDER_CHARACTERS)} `;
+
+function sideKeysOf(task: TaskSummary): string[] {
+  const { card, number, assignee } = task;
   const shelf = shelfOf(task);
-  if (isClosed(task.status)) {
-    return [SHELF_LETTERS[shelf] + descending(task.updatedAt) + descending(number), number, version];
-  }
-  const forAgent = shelf === "todo" && (card.autoClaim || card.ran || assignedAi(task.assignee));
-  return forAgent ? [SHELF_LETTERS[shelf] + orderKey(task), number, version] : undefined;
+  if (isClosed(task.status)) return [SHELF_LETTERS[shelf] + descending(task.updatedAt) + descending(number)];
+  if (shelf !== "todo") return [];
+  const holders = [assignedAi(assignee), assignedAccount(assignee), card.link?.id, card.claimThread];
+  const prefixes = holders.flatMap((holder) => (holder ? holderPrefix(holder) : []));
+  if (card.autoClaim || card.ran || assignedAi(assignee)) prefixes.push(SHELF_LETTERS[shelf]);
+  return prefixes.map((prefix) => prefix + orderKey(task));
+}
+
+export function sideEntriesOf(task: TaskSummary | null): SideEntry[] {
+  return task ? sideKeysOf(task).map((key) => [key, task.number, task.version]) : [];
 }

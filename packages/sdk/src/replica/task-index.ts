@@ -12,7 +12,7 @@ import {
 } from "../tasks/summary.ts";
 import type { StoredLog } from "./log.ts";
 import { PagedList } from "./paged-list.ts";
-import { descending, type SideEntry } from "./side-list.ts";
+import { descending, holderPrefix, type SideEntry } from "./side-list.ts";
 
 /** One task with the edges that point at it, which only an index can know. */
 export interface TaskNode {
@@ -33,6 +33,7 @@ export interface Selection {
 
 /** Reading one task by itself costs about as much as reading this many from pages. */
 const SINGLE_READ_COST = 15;
+const HELD_AT_ONCE = 50;
 
 /** List order is that of the keys after the shelf's letter. */
 function orderOf(item: PackedSummary): string {
@@ -174,6 +175,14 @@ export class TaskIndex {
   /** The tasks on the `todo` shelf that are marked auto-claim, assigned to an AI or have had a run, in list order. */
   async forAgents(): Promise<TaskSummary[]> {
     return this.#inOrder(await this.#sideEntries("todo", () => false));
+  }
+
+  /** The tasks on the `todo` shelf of an account, an AI or a thread, in list order and a few at a time. */
+  async *heldBy(holder: string): AsyncGenerator<TaskSummary[]> {
+    for await (const page of this.side.scan(holderPrefix(holder))) {
+      for (let start = 0; start < page.length; start += HELD_AT_ONCE)
+        yield this.#inOrder(page.slice(start, start + HELD_AT_ONCE));
+    }
   }
 
   /** The first of a closed shelf's tasks, latest change first. */
