@@ -34,6 +34,8 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   insight: benchInsight,
 };
 
+// ROWS=NAME,… keeps some of a suite's rows. In cli, sdk, mcp and actions, a name may also be an operation or a job,
+// and RELAYS=embedded or RELAYS=HTTP keeps one relay.
 const { values, positionals } = parseArgs({
   options: { sizes: { type: "string", default: "100,10000,100000" }, runs: { type: "string", default: "11" } },
   allowPositionals: true,

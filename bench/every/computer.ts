@@ -1,12 +1,22 @@
-import { cpSync } from "node:fs";
+import { closeSync, cpSync, fsyncSync, openSync, readdirSync } from "node:fs";
 import { createRequire } from "node:module";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type * as Sdk from "../../packages/host/src/public.ts";
 import { type Env, type Invocation, newUserEnv, openmates, scratchFolder } from "../harness.ts";
 import { standInPrograms } from "../stand-ins.ts";
 
 export function builtSdk(): typeof Sdk {
   return createRequire(import.meta.url)(resolve("dist/index.cjs"));
+}
+
+/** Flushes the copy, or the first durable write would pay for all of it. */
+export function copyFolder(from: string, to: string): void {
+  cpSync(from, to, { recursive: true });
+  for (const name of readdirSync(to)) {
+    const file = openSync(join(to, name), "r");
+    fsyncSync(file);
+    closeSync(file);
+  }
 }
 
 let path: string | undefined;
@@ -22,7 +32,7 @@ export class Computer {
     path ??= standInPrograms().PATH;
     this.env = { ...newUserEnv(), PATH: path };
     this.cwd = cwd;
-    if (state) cpSync(state, this.stateDir, { recursive: true });
+    if (state) copyFolder(state, this.stateDir);
   }
 
   get stateDir(): string {

@@ -1,11 +1,11 @@
-import { cpSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Caller, Client } from "../../packages/host/src/public.ts";
 import { SEARCH_WORD, sampleTasks } from "../corpus.ts";
 import { type BenchRelay, run, scratchFolder, serveRelay } from "../harness.ts";
 import { seedTasks } from "../seed.ts";
 import { newRepository } from "../stand-ins.ts";
-import { builtSdk, Computer } from "./computer.ts";
+import { builtSdk, Computer, copyFolder } from "./computer.ts";
 
 export const RELAYS = ["embedded", "HTTP"] as const;
 export type RelayKind = (typeof RELAYS)[number];
@@ -63,7 +63,7 @@ export class Scene {
     const { state, relay } = await seedOf(kind, size);
     if (!relay) return new Scene(size, state, undefined);
     const folder = scratchFolder();
-    cpSync(relay.folder, folder, { recursive: true });
+    copyFolder(relay.folder, folder);
     const served = await serveRelay(join(folder, "relay.db"), "--port", relay.port);
     const scene = new Scene(size, state, served);
     scene.atEnd(() => served.stop().then(() => rmSync(folder, { recursive: true })));

@@ -9,20 +9,20 @@ import type { Scene } from "./scene.ts";
 import { sdkRows } from "./sdk.ts";
 
 /** A row takes no further turn after this long, preparation included. */
-const ROW_MS = 400;
+const ROW_MS = 120;
 const FEWEST_TURNS = 3;
 /** One turn says enough of a row that is this slow. */
 const SLOW_MS = 700;
 /** How many of the latest runs of `node -e 0` a command is compared with. */
 const POOLED = 21;
 /** A ratio within this share of the limit gets further turns. */
-const CLOSE = 0.1;
+const CLOSE = 0.08;
 
 /** Up to `most` turns, and fewer of a slow row. */
-export async function takeTurns(row: Row, scene: Scene, most: number, rowMs = ROW_MS): Promise<number[]> {
+async function takeTurns(row: Row, scene: Scene, most: number): Promise<number[]> {
   const [times, begun] = [[await row.turn(scene)], performance.now()];
   const isEnough = (): boolean =>
-    median(times) > SLOW_MS || (times.length >= FEWEST_TURNS && performance.now() - begun > rowMs);
+    median(times) > SLOW_MS || (times.length >= FEWEST_TURNS && performance.now() - begun > ROW_MS);
   while (!row.once && times.length < most && !isEnough()) times.push(await row.turn(scene));
   return times;
 }
@@ -48,7 +48,8 @@ function againstNode(runs: number): Grid["measure"] {
   return async (row, scene) => {
     do await timeNode();
     while (pool.length < Math.min(runs, POOLED));
-    if (row.job !== "task") return figure(await takeTurns(row, scene, Math.min(runs, FEWEST_TURNS)));
+    // These have no limit to meet and are only watched for growth, so the quicker of two turns will do.
+    if (row.job !== "task") return figure([Math.min(...(await takeTurns(row, scene, Math.min(runs, 2))))]);
     const times: number[] = [];
     const isClose = (): boolean => Math.abs(figure(times).ratio / SINGLE_TASK_LIMIT - 1) < CLOSE;
     while (times.length < runs && (times.length < FEWEST_TURNS || isClose())) {
