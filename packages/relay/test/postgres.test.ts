@@ -25,6 +25,14 @@ describe.skipIf(lacksPostgres)("Postgres faults", () => {
     expect(relays.filter(({ madeToken }) => madeToken)).toHaveLength(1);
   });
 
+  test("a password that is not percent-encoded is refused, but an @ among the options is not", async () => {
+    const url = new URL(await freshPostgres());
+    // Were it let through, it would reach only this test's own server.
+    const bare = (mark) => `postgres://${url.host}${mark}secret@${url.host}${url.pathname}`;
+    for (const mark of "/#?") await expect(openDatabase(bare(mark))).rejects.toThrow("Percent-encode");
+    await (await openDatabase(`${url}?application_name=relay@home`)).close();
+  });
+
   test("a newer schema is refused, and a wrong password is not repeated", async () => {
     const url = await freshPostgres();
     const { database } = await openRelay(url);

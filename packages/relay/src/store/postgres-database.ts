@@ -31,7 +31,16 @@ function migrate(pool: Pool): Promise<void> {
   });
 }
 
+/** A bare `/`, `#` or `?` would make the password's start part of the host, which goes to DNS and into the log. */
+function hasBarePassword(url: string): boolean {
+  const login = /\/\/(.*)@/s.exec(url)?.[1] ?? "";
+  return /[/#?]/.test(login) && !/\?\w+=/.test(login);
+}
+
 function connect(url: string): Pool {
+  if (hasBarePassword(url)) {
+    fail("INVALID_INPUT", "Percent-encode the password in the Postgres URL: / as %2F, # as %23 and ? as %3F.");
+  }
   try {
     return postgres(url, {
       types: { bigint: { to: BIGINT, from: [BIGINT], parse: Number, serialize: String } },
