@@ -82,6 +82,11 @@ export class Project {
     return this.#entry.relay;
   }
 
+  /** Its owners' name for it, as this device last heard it. */
+  get sharedName(): string {
+    return this.#entry.sharedName ?? this.name;
+  }
+
   get formerRelay(): RelayAddress | undefined {
     return this.#entry.formerRelay;
   }

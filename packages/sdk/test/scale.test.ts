@@ -8,12 +8,14 @@ import { createClient, memoryStore } from "../src/index.ts";
 async function meteredBoard(intents) {
   const store = memoryStore();
   let bytes = 0;
+  let reads = 0;
   const size = (found) =>
     Array.isArray(found) ? found.reduce((sum, item) => sum + size(item), 0) : (found?.length ?? 0);
   const metered = (transaction) => {
     const counted = (method) => async (argument) => {
       const found = await transaction[method](argument);
       bytes += size(found);
+      reads++;
       return found;
     };
     const [get, getMany, range] = ["get", "getMany", "range"].map(counted);
@@ -32,7 +34,12 @@ async function meteredBoard(intents) {
     await call();
     return bytes;
   }
-  return { tasks: client.tasks, client, project, network, bytesRead };
+  async function readsMade(call) {
+    reads = 0;
+    await call();
+    return reads;
+  }
+  return { readsMade, tasks: client.tasks, client, project, network, bytesRead };
 }
 
 const create = (status, card = {}, task = randomUUID()) => ({
@@ -73,7 +80,7 @@ test("prime finds a person's task among 20,000 ready ones without reading them",
 test("a chain of 5,000 dependencies grows cheaply at both ends, and its cycle is still found", async () => {
   const ids = Array.from({ length: 5000 }, () => randomUUID());
   const chain = ids.map((id, n) => create("todo", { dependsOn: ids.slice(Math.max(0, n - 1), n) }, id));
-  const { tasks, bytesRead } = await meteredBoard([...chain, create("todo"), create("todo")]);
+  const { tasks, bytesRead, readsMade } = await meteredBoard([...chain, create("todo"), create("todo")]);
 
   expect(await bytesRead(() => tasks.dependencies.add("5001", { target: "5000" }))).toBeLessThan(2 * FEW_PAGES);
   expect(await bytesRead(() => tasks.dependencies.add("1", { target: "5002" }))).toBeLessThan(2 * FEW_PAGES);
@@ -82,6 +89,10 @@ test("a chain of 5,000 dependencies grows cheaply at both ends, and its cycle is
     /TASK-5002 → TASK-5001 → .*\(4982 more\).* → TASK-1 → TASK-5002/,
   );
   expect((await tasks.waves()).waves).toHaveLength(5002);
+  // Both searches are long here, so they turn to the pages.
+  expect(await readsMade(() => tasks.dependencies.add("3500", { target: "1500" }))).toBeLessThan(600);
+  expect(await bytesRead(() => tasks.reorder("10", { before: "2500" }))).toBeLessThan(2 * FEW_PAGES);
+  expect(await bytesRead(() => tasks.delete("2500", { confirm: true }))).toBeLessThan(2 * FEW_PAGES);
 });
 
 test("a task's versions, and a page of its activity, are read without its 3,000 comments", async () => {

@@ -57,9 +57,7 @@ export async function fieldAuthors(view: Replica, task: Pick<TaskSummary, "id" |
     fields.set(field, { text, authors: authors.set(JSON.stringify(author), author) });
   }
 
-  // No more events than versions are fetched at once, so the comments after the last edit are mostly never read.
   for await (const event of view.log.events(task.id, { limit: Math.min(task.version, 200) })) {
-    if (event.change.type !== "task.create" && event.change.type !== "task.update") continue;
     const card = await view.open(event, "card");
     const body = await view.open(event, "body");
     if (card || body) {

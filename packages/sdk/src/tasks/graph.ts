@@ -1,7 +1,7 @@
 import { fail, LIMITS } from "@openmates/protocol";
 import type { Replica } from "../replica/replica.ts";
 import { nameOf } from "./resolve.ts";
-import type { TaskSummary } from "./summary.ts";
+import { type TaskSummary, unpack } from "./summary.ts";
 
 /** The edges that a write leaves a task with. `task` is null for one that it creates. */
 export interface EdgeChange {
@@ -19,11 +19,30 @@ interface Edges {
 }
 
 const NEW_TASK = "the new task";
+const FEW_TASKS = 50;
+
+const noEdges = (): Edges => ({ parent: undefined, dependsOn: [], dependants: new Set(), children: new Set() });
+
+async function allEdges({ index }: Replica): Promise<Map<string, Edges>> {
+  const all = new Map<string, Edges>();
+  const of = (id: string): Edges => all.get(id) ?? (all.set(id, noEdges()).get(id) as Edges);
+  for await (const page of index.list.scan()) {
+    for (const { id, derived } of page.map(unpack)) {
+      const { parent, dependsOn = [] } = derived;
+      if (parent) of(parent).children.add(id);
+      for (const other of dependsOn) of(other).dependants.add(id);
+      if (parent || dependsOn.length > 0) Object.assign(of(id), { parent, dependsOn });
+    }
+  }
+  return all;
+}
 
 /** The index's edges, read as they are needed, with a write's changes laid over them. */
 class Graph {
   readonly #view: Replica;
   readonly #edges = new Map<string, Edges>();
+  /** Every task's edges, once so many were read one by one that the pages are cheaper. */
+  #all: Map<string, Edges> | undefined;
 
   constructor(view: Replica) {
     this.#view = view;
@@ -31,7 +50,13 @@ class Graph {
 
   async load(ids: string[]): Promise<Edges[]> {
     const missing = ids.filter((id) => !this.#edges.has(id));
-    for (const [index, { task, dependants, children }] of (await this.#view.index.nodes(missing)).entries()) {
+    const count = this.#edges.size + missing.length;
+    if (!this.#all && count > FEW_TASKS && (await this.#view.index.pagesAreCheaper(count))) {
+      this.#all = await allEdges(this.#view);
+    }
+    for (const id of this.#all ? missing.splice(0) : []) this.#edges.set(id, this.#all?.get(id) ?? noEdges());
+    const nodes = missing.length > 0 ? await this.#view.index.nodes(missing) : [];
+    for (const [index, { task, dependants, children }] of nodes.entries()) {
       this.#edges.set(missing[index] as string, {
         parent: task?.derived.parent,
         dependsOn: task?.derived.dependsOn ?? [],

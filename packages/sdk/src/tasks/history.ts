@@ -90,9 +90,8 @@ async function presentChanges(view: Replica, before: TaskState, after: TaskState
 export async function historyOf(view: Replica, task: string, since = 0): Promise<HistoryEntry[]> {
   const entries: HistoryEntry[] = [];
   const names = new Map<string, string>();
-  for await (const step of versionsOf(view, task)) {
+  for await (const step of versionsOf(view, task, since + 1)) {
     const { version, event, note, before, after, unreadable } = step;
-    if (version <= since) continue;
     const { actor = null } = event.change;
     const action = actionOf(step);
     const name = names.get(event.account) ?? (await memberName(view, event.account));

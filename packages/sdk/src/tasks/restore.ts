@@ -28,12 +28,7 @@ export async function restoringEdit(
   task: TaskSummary,
   version: number,
 ): Promise<{ edit: TaskEdit; assigneeKept: boolean }> {
-  let then: TaskState | undefined;
-  for await (const step of versionsOf(view, task.id)) {
-    if (step.version !== version) continue;
-    then = step.after;
-    break;
-  }
+  const then: TaskState | undefined = (await versionsOf(view, task.id, version).next()).value?.after;
   if (!then) fail("NOT_FOUND", `${nameOf(view, task)} has no version ${version}. Its newest is ${task.version}.`);
   if (then.card.title === undefined) fail("INVALID_STATE", `Version ${version} cannot be read. Choose another.`);
   const { card, assignee, description } = then;

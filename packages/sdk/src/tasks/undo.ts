@@ -30,7 +30,7 @@ const MERGED = ["labels", "dependsOn", "criteria", "aliases", "description"];
 async function surroundings(view: Replica, task: string, versions: number[], ai: Caller | undefined) {
   const states: { before?: TaskState; after?: TaskState; now?: TaskState } = {};
   const theirs = new Set<string>();
-  for await (const { version, event, note, before, after } of versionsOf(view, task)) {
+  for await (const { version, event, note, before, after } of versionsOf(view, task, Math.min(...versions))) {
     if (versions.includes(version)) Object.assign(states, { before: states.before ?? before, after });
     else if (states.after && !isOwn(view, event, note, ai)) {
       for (const field of changedFields(before, after)) theirs.add(field);

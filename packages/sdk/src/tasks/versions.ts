@@ -22,28 +22,28 @@ export interface TaskVersion {
 
 const NOTHING: TaskState = { status: null, assignee: null, card: {} as Card, description: "" };
 
-/** Every version of a task, oldest first. */
-export async function* versionsOf(view: Replica, task: string): AsyncGenerator<TaskVersion> {
+/** The versions of a task from `first` on, oldest first. Of those before, only the last card and body are opened. */
+export async function* versionsOf(view: Replica, task: string, first = 1): AsyncGenerator<TaskVersion> {
   let before = NOTHING;
+  const skipped: { card?: LogEvent; body?: LogEvent } = {};
   for await (const logged of view.log.events(task, { limit: 50 })) {
-    if (logged.change.type !== "task.create" && logged.change.type !== "task.update") continue;
     const event = logged as TaskVersion["event"];
+    const version = versionWritten(event.change);
+    const header = { status: event.change.status ?? before.status, assignee: assigneeAfter(event, before.assignee) };
+    if (version < first) {
+      for (const part of ["card", "body"] as const) if (event.change[part]) skipped[part] = event;
+      before = { ...before, ...header };
+      continue;
+    }
+    if (version === first) {
+      const card = (await view.lastReadable("card", skipped.card)).content ?? before.card;
+      const description = (await view.lastReadable("body", skipped.body)).content?.description ?? "";
+      before = { ...before, card, description };
+    }
     const [card, body] = [await view.open(event, "card"), await view.open(event, "body")];
-    const after: TaskState = {
-      status: event.change.status ?? before.status,
-      assignee: assigneeAfter(event.change, event.account, before.assignee),
-      card: card ?? before.card,
-      description: body?.description ?? before.description,
-    };
+    const after = { ...header, card: card ?? before.card, description: body?.description ?? before.description };
     const note = await view.open(event, "note");
-    yield {
-      version: versionWritten(event.change),
-      event,
-      note,
-      before,
-      after,
-      unreadable: card === null || body === null,
-    };
+    yield { version, event, note, before, after, unreadable: card === null || body === null };
     before = after;
   }
 }

@@ -46,8 +46,9 @@ export async function changeSettings(project: Project, patch: Partial<ProjectSet
 export async function followRename(project: Project): Promise<void> {
   const { session, id } = project;
   const name = await project.local.read(sharedName);
+  if (!name || name === project.sharedName) return;
   const known = requireProject(await session.catalog(), id);
-  if (!name || name === (known.sharedName ?? known.name)) return;
+  if (name === (known.sharedName ?? known.name)) return;
   const renamed = await session.updateCatalog((catalog) => {
     const entry = requireProject(catalog, id);
     entry.sharedName = name;

@@ -51,7 +51,6 @@ async function replacedEdits(
   const edits: LogEvent[] = [];
   for (const event of events) {
     const { change } = event;
-    if (change.type !== "task.update" && change.type !== "task.create") continue;
     if (field === "status" || field === "assignee" || field === "description") {
       if (change.type === "task.update" && change[field === "description" ? "body" : field] !== undefined)
         edits.push(event);
