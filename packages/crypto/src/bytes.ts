@@ -20,15 +20,28 @@ export function decodeJson<T = unknown>(bytes: Uint8Array): T {
 /** Text stands for its UTF-8, and a whole number for its decimal digits. */
 export type Field = Uint8Array | string | number;
 
+/** Text whose length, like itself, is the same as characters and as bytes. */
+const SHORT_ASCII = /^[ -~]{0,127}$/;
+
 /** Writes each field after its length (4 bytes, big-endian), so that no two lists give the same bytes. */
 export function joinFields(fields: readonly Field[]): Uint8Array {
   const chunks: Uint8Array[] = [];
+  // Most fields are short names. To encode a run of them at once saves most of the time.
+  let run = "";
   for (const field of fields) {
-    const bytes = typeof field === "object" ? field : utf8(String(field));
+    const value = typeof field === "number" ? String(field) : field;
+    if (typeof value === "string" && SHORT_ASCII.test(value)) {
+      run += `\0\0\0${String.fromCharCode(value.length)}${value}`;
+      continue;
+    }
+    if (run) chunks.push(utf8(run));
+    run = "";
+    const bytes = typeof value === "string" ? utf8(value) : value;
     const { length } = bytes;
     chunks.push(Uint8Array.of(length >>> 24, length >>> 16, length >>> 8, length), bytes);
   }
-  return concat(chunks);
+  if (chunks.length === 0) return utf8(run);
+  return concat(run ? [...chunks, utf8(run)] : chunks);
 }
 
 /** The reverse of `joinFields`. The fields are views of `bytes`. Throws if it is cut short or has over `most` fields. */

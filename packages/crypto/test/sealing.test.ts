@@ -57,6 +57,18 @@ test("joined fields split into the same fields", () => {
   );
 });
 
+test("text and numbers are joined as their UTF-8 is", () => {
+  const ascii = fc.nat(140).map((length) => "x".repeat(length));
+  const field = fc.oneof(ascii, fc.string({ unit: "binary" }), fc.nat(), place);
+  const asBytes = (one) => (typeof one === "object" ? one : Buffer.from(String(one)));
+  fc.assert(
+    fc.property(fc.array(field), (fields) => {
+      expect(toHex(joinFields(fields))).toBe(toHex(joinFields(fields.map(asBytes))));
+    }),
+    seeded,
+  );
+});
+
 test("noble and node:crypto give the same bytes, and accept each other's", () => {
   fc.assert(
     fc.property(key, fixed(12), place, bytes, (secret, nonce, aad, data) => {

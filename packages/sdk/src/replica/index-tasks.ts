@@ -50,6 +50,7 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
   const side = new Map<string, SideEntry | null>();
   const oldSide = new Map<string, SideEntry[]>();
   const oldKeys = new Map<string, string>();
+  const edited = new Set(changed);
   const stale = new Set(changed);
   const batch: [string, Value | null][] = [];
 
@@ -116,10 +117,13 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
     const summary = task && { ...task, derived: derive(task, children) };
     const packed = summary && pack(summary);
     const oldKey = oldKeys.get(id);
-    if (oldKey) listed.set(oldKey, null);
-    if (packed) listed.set(packed[0], packed);
-    for (const [key] of oldSide.get(id) ?? []) side.set(key, null);
-    for (const entry of sideEntriesOf(summary)) side.set(entry[0], entry);
+    // Most neighbours gain or lose only an edge, which the lists do not hold.
+    if (edited.has(id) || JSON.stringify(summary?.derived) !== JSON.stringify(task?.derived)) {
+      if (oldKey) listed.set(oldKey, null);
+      if (packed) listed.set(packed[0], packed);
+      for (const [key] of oldSide.get(id) ?? []) side.set(key, null);
+      for (const entry of sideEntriesOf(summary)) side.set(entry[0], entry);
+    }
     const name = index.nodeName(id);
     const stored: StoredNode = [packed, [...dependants], [...children]];
     batch.push([name, packed || dependants.size || children.size ? replica.vault.seal(name, stored) : null]);

@@ -1,4 +1,5 @@
 import { rowKey } from "@openmates/protocol";
+import { bisect } from "../bisect.ts";
 import { withPrefix } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import { PRIORITIES } from "../tasks/content.ts";
@@ -42,13 +43,7 @@ function orderOf(item: PackedSummary): string {
 
 /** How many items of a run in list order come at or before `order`. */
 function countUpTo(run: PackedSummary[], order: string): number {
-  let low = 0;
-  for (let high = run.length; low < high; ) {
-    const middle = (low + high) >> 1;
-    if (orderOf(run[middle] as PackedSummary) <= order) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return bisect(run.length, (index) => orderOf(run[index] as PackedSummary) <= order);
 }
 
 /** Merges two runs in list order, into the longer one. */
@@ -111,9 +106,14 @@ export class TaskIndex {
     return (await this.nodes([...ids])).flatMap(({ task }) => task ?? []);
   }
 
+  /** Whether to scan the list is cheaper than to read so many tasks one by one. */
+  async pagesAreCheaper(tasks: number): Promise<boolean> {
+    return tasks * SINGLE_READ_COST > (await this.list.size());
+  }
+
   /** The live tasks with these numbers, in any order. */
   async numbered(numbers: number[]): Promise<TaskSummary[]> {
-    if (numbers.length * SINGLE_READ_COST > (await this.list.size())) {
+    if (await this.pagesAreCheaper(numbers.length)) {
       const wanted = new Set(numbers);
       const found: TaskSummary[] = [];
       for await (const page of this.list.scan())

@@ -29,7 +29,10 @@ export async function* versionsOf(view: Replica, task: string, first = 1): Async
   for await (const logged of view.log.events(task, { limit: 50 })) {
     const event = logged as TaskVersion["event"];
     const version = versionWritten(event.change);
-    const header = { status: event.change.status ?? before.status, assignee: assigneeAfter(event, before.assignee) };
+    const header = {
+      status: event.change.status ?? before.status,
+      assignee: assigneeAfter(event.change, event.account, before.assignee),
+    };
     if (version < first) {
       for (const part of ["card", "body"] as const) if (event.change[part]) skipped[part] = event;
       before = { ...before, ...header };
