@@ -1,4 +1,5 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { startModelServer } from "../../../test/support/agents/index.ts";
 import { lacksChromium } from "../../../test/support/chromium.ts";
 import { openClient } from "../../host/src/index.ts";
 import { eventually, openBoard, person } from "./support.ts";
@@ -73,10 +74,20 @@ describe.skipIf(lacksChromium())("when things happen at once, the board", () => 
     await editor.waitFor({ state: "hidden" });
 
     await go("chat");
+    await sees("OpenMates needs a model first");
+    await page.getByLabel("Request").fill("Too soon");
+    await page.keyboard.press("Enter");
+    await sees("OpenMates needs a model first", page.getByRole("alert"));
+    expect(await page.getByLabel("Request").inputValue()).toBe("Too soon");
+    const model = await startModelServer();
+    onTestFinished(() => model.close());
+    model.fallback = { text: "Planned." };
+    await alice.client.assistant.configure({ url: model.url, model: "scripted" });
+    await go("chat");
     const request = page.getByLabel("Request");
     await request.fill("Plan the launch");
     await submitAndType(request, "And then", 2);
-    await page.getByRole("alert").first().waitFor();
+    await sees("Planned.");
     expect(await request.inputValue()).toBe("And then");
     expect(await page.locator(".bubble").count()).toBe(1);
     expect((await tasks.list()).tasks).toHaveLength(1);

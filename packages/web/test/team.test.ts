@@ -62,7 +62,7 @@ describe.skipIf(lacksChromium())("a team on the board", () => {
     await hers.choose("Viewer");
     await his.click(/^Project: /);
     await his.choose("Join");
-    await his.page.getByLabel("Invitation code").fill(await code());
+    await his.page.getByLabel("Invitation code").fill(await hers.page.locator("dialog pre").textContent());
     await his.click("Join");
     await hers.button("Role of Bob: viewer").waitFor();
     await his.click(/^Project: /);

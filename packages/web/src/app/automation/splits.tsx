@@ -16,20 +16,30 @@ type Split = OutputOf<"splits.list">["splits"][number];
 function Planner({ task = "" }: { task?: string }): JSX.Element {
   const [id, setId] = useState(task);
   const [proposal, setProposal] = useState<{ id: string; plan: Plan }>();
-  async function propose(): Promise<void> {
+  const [busy, setBusy] = useState(false);
+  async function propose(event: Event): Promise<void> {
+    event.preventDefault();
+    if (busy) return;
+    setBusy(true);
     const answer = await act("tasks.split", { id, dryRun: true });
+    setBusy(false);
     setProposal(answer && { id, plan: answer.plan });
   }
   return (
     <Section title="Split a task">
-      <div class="inline-form">
+      <form class="inline-form" onSubmit={propose}>
         <Field label="Task">
-          <input value={id} placeholder="TASK-12" onInput={({ currentTarget }) => setId(currentTarget.value)} />
+          <input
+            required
+            value={id}
+            placeholder="TASK-12"
+            onInput={({ currentTarget }) => setId(currentTarget.value)}
+          />
         </Field>
-        <Button disabled={!id.trim()} onClick={propose}>
-          Propose subtasks
-        </Button>
-      </div>
+        <button type="submit" class="button" aria-busy={busy}>
+          {busy ? "Planning…" : "Propose subtasks"}
+        </button>
+      </form>
       {proposal && (
         <>
           <ol class="rows">

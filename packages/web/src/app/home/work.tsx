@@ -78,16 +78,23 @@ export function Unattended({ info }: { info: ProjectInfo }): JSX.Element {
     <>
       {rows.slice(0, MOST_ROWS).map((task) => (
         <Entry key={task.task_id} task={task} project={project} note={task.reason}>
-          {mayWriteIn(info) && <AutoClaim project={project} id={task.task_id} />}
+          {mayWriteIn(info) && <Remedy project={project} id={task.task_id} />}
         </Entry>
       ))}
     </>
   );
 }
 
-function AutoClaim(at: { project: string; id: string }): JSX.Element | null {
+function Remedy(at: { project: string; id: string }): JSX.Element | null {
   const task = useQuery("tasks.show", at, { lazy: true }).data;
-  if (!task || task.auto_claim || task.assignee_identity === "openmates") return null;
+  if (task?.assignee_identity === "openmates") {
+    return (
+      <Button class="small" label={`Start ${nameOf(task)}`} onClick={() => act("tasks.start", at)}>
+        Start
+      </Button>
+    );
+  }
+  if (!task || task.auto_claim) return null;
   return (
     <Button
       class="small"

@@ -1,12 +1,14 @@
 import type { DeviceInfo } from "@openmates/sdk/account/devices";
 import { KeyRound, Laptop, Plus } from "lucide-preact";
 import type { JSX } from "preact";
+import { projects } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { day } from "../ui/format.ts";
 import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
 import { showCode } from "./code.tsx";
+import { LocalOnly } from "./local-only.tsx";
 
 async function pair(): Promise<void> {
   const made = await act("devices.pair", {});
@@ -27,14 +29,17 @@ async function remove({ device_id, name }: DeviceInfo): Promise<void> {
 
 export function Devices(): JSX.Element {
   const { data, error } = useQuery("devices.list", {}, { lazy: true });
+  const isLocal = projects.value?.every(({ relay }) => relay === "embedded") && (data?.devices.length ?? 1) === 1;
   return (
     <Section
       title="Your devices"
       count={data?.devices.length}
       actions={
-        <Button class="small primary" icon={Plus} onClick={pair}>
-          Add a device
-        </Button>
+        !isLocal && (
+          <Button class="small primary" icon={Plus} onClick={pair}>
+            Add a device
+          </Button>
+        )
       }
     >
       <Problem error={error} />
@@ -58,6 +63,7 @@ export function Devices(): JSX.Element {
           </li>
         ))}
       </ul>
+      {isLocal && <LocalOnly goal="add a device" />}
       {data?.devices.every(({ kind }) => kind === "device") && (
         <Callout tone="note" icon={KeyRound}>
           Nobody can restore your keys if you lose every device. Keep a way back with{" "}

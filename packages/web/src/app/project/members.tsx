@@ -2,13 +2,14 @@ import { ROLES, type Role } from "@openmates/protocol/vocabulary";
 import type { MemberInfo } from "@openmates/sdk/team/members";
 import { ChevronDown, Mail, UserRoundPlus } from "lucide-preact";
 import type { JSX } from "preact";
-import { isOwner } from "../data/projects.ts";
+import { isOwner, project } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { counted, dayAndTime, inWords } from "../ui/format.ts";
 import { Button, Initial, Problem, Section } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 import { showCode } from "./code.tsx";
+import { LocalOnly } from "./local-only.tsx";
 
 const ROLE_NOTES: Record<Role, string> = {
   owner: "Manages members",
@@ -51,7 +52,7 @@ async function remove({ account_id: member, name, you }: MemberInfo): Promise<vo
   await (you ? act("projects.leave", {}) : act("projects.remove", { member }));
 }
 
-function Member({ member }: { member: MemberInfo }): JSX.Element {
+function Member({ member, alone }: { member: MemberInfo; alone: boolean }): JSX.Element {
   const { account_id, name, role, you, devices, expires_at: expires } = member;
   async function changeRole(anchor: Element): Promise<void> {
     const chosen = await pickRole(anchor, role);
@@ -69,14 +70,14 @@ function Member({ member }: { member: MemberInfo }): JSX.Element {
           <span class="mono">{account_id.slice(0, 8)}</span>
         </span>
       </span>
-      {isOwner.value ? (
+      {isOwner.value && !alone ? (
         <Button class="small" label={`Role of ${name}: ${role}`} onClick={changeRole}>
           {inWords(role)} <ChevronDown />
         </Button>
       ) : (
         <span class="chip">{inWords(role)}</span>
       )}
-      {(you || isOwner.value) && (
+      {(you || isOwner.value) && !alone && (
         <Button class="small ghost even" label={you ? "Leave" : `Remove ${name}`} onClick={() => remove(member)}>
           {you ? "Leave" : "Remove"}
         </Button>
@@ -112,7 +113,8 @@ function Invitations(): JSX.Element {
 
 export function Members(): JSX.Element {
   const { data, error } = useQuery("projects.members", {});
-  const actions = isOwner.value && (
+  const isLocal = project.value?.relay === "embedded";
+  const actions = isOwner.value && !isLocal && (
     <Button class="small primary" icon={UserRoundPlus} onClick={invite}>
       Invite
     </Button>
@@ -123,11 +125,11 @@ export function Members(): JSX.Element {
         <Problem error={error} />
         <ul class="rows">
           {data?.members.map((member) => (
-            <Member key={member.account_id} member={member} />
+            <Member key={member.account_id} member={member} alone={data.members.length === 1} />
           ))}
         </ul>
       </Section>
-      {isOwner.value && <Invitations />}
+      {isLocal ? <LocalOnly goal="invite someone" /> : isOwner.value && <Invitations />}
     </>
   );
 }

@@ -18,6 +18,10 @@ import { Button, Callout, Empty, Page, Scroller } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 import { showError } from "../ui/toasts.tsx";
 
+/** The model is set from a terminal, and no change to the log announces it. */
+const SETTINGS_LOOK_MS = 2000;
+const NO_MODEL = "OpenMates needs a model first: openmates assistant configure --url URL --model MODEL";
+
 const assistant = signal<Assistant>("openmates");
 const records = signal(true);
 
@@ -71,7 +75,8 @@ function Exchange({ turn }: { turn: Signal<Turn> }): JSX.Element {
   );
 }
 
-function Prompt({ projectId }: { projectId: string }): JSX.Element {
+/** @param props.unanswerable - Sending would only leave a task behind that nobody can start. */
+function Prompt({ projectId, unanswerable }: { projectId: string; unanswerable: boolean }): JSX.Element {
   const typed = draft(`chat ${projectId}`);
   const input = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => input.current?.focus(), []);
@@ -84,6 +89,7 @@ function Prompt({ projectId }: { projectId: string }): JSX.Element {
     const sent = typed.value ?? "";
     const request = sent.trim();
     if (!request || sending.current) return;
+    if (unanswerable) return showError(new Error(NO_MODEL));
     sending.current = true;
     const recording = recorded ? await chooseRecording(assistant.value).catch(showError) : undefined;
     sending.current = false;
@@ -135,7 +141,8 @@ function Prompt({ projectId }: { projectId: string }): JSX.Element {
 export default function Chat(): JSX.Element {
   const projectId = project.value?.project_id ?? "";
   const turns = conversationOf(projectId).value;
-  const endpoint = useQuery("assistant.show", {}, { lazy: true }).data?.assistant;
+  const endpoint = useQuery("assistant.show", {}, { lazy: true, every: SETTINGS_LOOK_MS }).data?.assistant;
+  const unanswerable = assistant.value === "openmates" && endpoint === null;
   return (
     <Page title="Chat" fill>
       <Scroller label="Conversation" class="chat">
@@ -152,12 +159,10 @@ export default function Chat(): JSX.Element {
         </ol>
       </Scroller>
       <div class="column prompt">
-        {canWrite.value && <Prompt projectId={projectId} />}
+        {canWrite.value && <Prompt projectId={projectId} unanswerable={unanswerable} />}
         <p class="muted">
-          {assistant.value === "openmates" && endpoint === null ? (
-            <>
-              OpenMates needs a model first: <code>openmates assistant configure</code>
-            </>
+          {unanswerable ? (
+            <Message text={NO_MODEL} />
           ) : (
             "What you give an assistant goes to its model, outside the encryption."
           )}

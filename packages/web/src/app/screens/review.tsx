@@ -111,7 +111,17 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
   );
   return (
     <Page title="Review" above={<a href={pathTo(`task/${id}`)}>{id}</a>} actions={actions} fill>
-      <Problem error={error ?? withDiff.error} />
+      {error && !review ? (
+        <Empty
+          icon={FileDiff}
+          title="There is no review to show"
+          action={<a href={pathTo(`task/${id}`)}>Open the task</a>}
+        >
+          <Message text={error.message} />
+        </Empty>
+      ) : (
+        <Problem error={error ?? withDiff.error} />
+      )}
       {review && (
         <div class="review">
           <Scroller label="Report">

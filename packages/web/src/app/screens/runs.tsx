@@ -1,4 +1,4 @@
-import { AI_NAMES, GRANTED_AIS } from "@openmates/protocol/vocabulary";
+import { AI_NAMES, RUNNABLE_AIS } from "@openmates/protocol/vocabulary";
 import { isOpen, RUN_STATES, STATE_NAMES } from "@openmates/runner/states";
 import type { Run } from "@openmates/runner/types";
 import { Activity, Bot, CircleDashed, type LucideIcon, Play, UserRound } from "lucide-preact";
@@ -90,7 +90,7 @@ export default function Runs(): JSX.Element {
           param="state"
           choices={RUN_STATES.map((state) => [state, inWords(STATE_NAMES[state])])}
         />
-        <Choice icon={Bot} name="Agent" param="agent" choices={GRANTED_AIS.map((ai) => [ai, AI_NAMES[ai]])} />
+        <Choice icon={Bot} name="Agent" param="agent" choices={RUNNABLE_AIS.map((ai) => [ai, AI_NAMES[ai]])} />
         <Choice
           icon={UserRound}
           name="Run by"
@@ -116,7 +116,7 @@ export default function Runs(): JSX.Element {
           {data && !data.complete && <Button onClick={() => setLimit(limit * 3)}>Show more</Button>}
           {data && runs.length === 0 && (
             <Empty icon={Activity} title={Object.values(filter).some(Boolean) ? "No runs match" : "No runs yet"}>
-              Start <code>openmates runner start</code> in a repository, then send it a task. Codex or Claude Code works
+              Run <code>openmates runner start</code> in a repository, then send it a task. Codex or Claude Code works
               on it there, and you watch and steer from here.
             </Empty>
           )}

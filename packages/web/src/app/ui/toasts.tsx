@@ -19,10 +19,11 @@ function dismiss(toast: Toast): void {
   toasts.value = toasts.value.filter((other) => other !== toast);
 }
 
-/** A warning, such as a replaced edit, stays until it is dismissed. */
+/** A warning, such as a replaced edit, stays until it is dismissed. So does an error with a command to run. */
 function show(toast: Toast): undefined {
   const kept = toasts.value.filter(({ message, tone }) => message !== toast.message && tone !== "good");
   toasts.value = [...kept, toast];
+  if (toast.tone === "bad" && toast.message.includes("openmates ")) return;
   if (toast.tone !== "warn") setTimeout(dismiss, SHOWN_MS[toast.tone], toast);
 }
 

@@ -1,0 +1,13 @@
+import { Share2 } from "lucide-preact";
+import type { JSX } from "preact";
+import { Callout } from "../ui/parts.tsx";
+
+/** @param props.goal - Such as "invite someone". */
+export function LocalOnly({ goal }: { goal: string }): JSX.Element {
+  return (
+    <Callout tone="note" icon={Share2}>
+      This is stored only on this computer. To {goal}, run <code>openmates relay serve</code> on a machine that both can
+      reach, and then here the <code>openmates relay use</code> command that it prints.
+    </Callout>
+  );
+}
