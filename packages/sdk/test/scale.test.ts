@@ -152,3 +152,14 @@ test("a command reads no more with 300 writes in the outbox than with 30", async
   const versions = (list) => list.map(({ title, version }) => [title, version]);
   expect(versions((await tasks.list()).tasks)).toEqual(versions(forecast));
 });
+
+test("the board's columns, counts and inbox read little among 8,000 open and 8,000 finished tasks", async () => {
+  const { tasks, client, bytesRead } = await meteredBoard(
+    Array.from({ length: 16_000 }, (_, n) => create(n % 2 ? "done" : "todo")),
+  );
+
+  expect(await bytesRead(() => client.inbox({ limit: 1 }))).toBeLessThan(3 * FEW_PAGES);
+  expect(await bytesRead(() => tasks.board({ recent: true, limit: 40 }))).toBeLessThan(4 * FEW_PAGES);
+  expect(await bytesRead(() => tasks.stats({ brief: true }))).toBeLessThan(5 * FEW_PAGES);
+  expect(await bytesRead(() => tasks.list({ sort: "title", limit: 1 }))).toBeGreaterThan(5 * FEW_PAGES);
+});

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Computer, type Context, fail, type Session } from "@openmates/sdk";
 import { exec } from "../git/exec.ts";
 import { liveLease, RUNNER_LEASE, updateLease } from "./leases.ts";
-import { adoptFolder, computerOf } from "./settings.ts";
+import { computerOf, requireFolder } from "./settings.ts";
 
 const WAIT_MS = 30_000;
 const UNIT = "openmates-runner.service";
@@ -99,12 +99,7 @@ export async function install(
   const computer = computerOf(context.session);
   const { env, stateDir, cwd } = computer;
   if (process.platform === "win32") fail("NOT_CONFIGURED", "The runner needs Linux or macOS. On Windows, use WSL.");
-  if (!remove && !(await adoptFolder(context.session, (await context.project()).id))) {
-    fail(
-      "NOT_CONFIGURED",
-      "This project has no repository on this computer. Run this inside one, or: openmates runner configure --folder PATH",
-    );
-  }
+  if (!remove) await requireFolder(context.session, (await context.project()).id);
   const home = env.HOME || homedir();
   const onMac = process.platform === "darwin";
   const path = onMac

@@ -104,3 +104,11 @@ export async function adoptFolder(session: Session, project: string): Promise<bo
   );
   return true;
 }
+
+export async function requireFolder(session: Session, project: string): Promise<void> {
+  if (await adoptFolder(session, project)) return;
+  fail(
+    "NOT_CONFIGURED",
+    "This project has no repository on this computer. Start openmates inside one, or name it: openmates runner configure --folder PATH",
+  );
+}

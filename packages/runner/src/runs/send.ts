@@ -15,7 +15,7 @@ import { editIntents } from "@openmates/sdk/tasks/change-tasks";
 import { agentFlag } from "@openmates/sdk/tasks/links";
 import { liveLease, RUNNER_LEASE } from "../computer/leases.ts";
 import { resolveComputer } from "../computer/presence.ts";
-import { adoptFolder, computerName, readSettings } from "../computer/settings.ts";
+import { computerName, readSettings, requireFolder } from "../computer/settings.ts";
 import { isOpen } from "../states.ts";
 import type { Run } from "../types.ts";
 import { commentIntent } from "./control.ts";
@@ -111,12 +111,7 @@ export async function send(input: Sending, context: Context): Promise<{ run: Run
   }
   const project = await context.project();
   const here = on === undefined || on.toLowerCase() === computerName(await readSettings(session)).toLowerCase();
-  if (here && !folder && !(await adoptFolder(session, project.id))) {
-    fail(
-      "NOT_CONFIGURED",
-      "This project has no repository on this computer. Run this inside one, or: openmates runner configure --folder PATH",
-    );
-  }
+  if (here && !folder) await requireFolder(session, project.id);
   return queue(context, input.detach, async (view, newId) => {
     const task = await resolveTask(view, id);
     if (skill !== undefined) await (await import("../skills/record.ts")).requireSkill(view, skill);

@@ -18,7 +18,7 @@ import { parseAgent } from "@openmates/sdk/tasks/links";
 import { resolveAssignee } from "@openmates/sdk/tasks/people";
 import { parseZone } from "@openmates/sdk/time-zone";
 import { resolveComputer } from "../computer/presence.ts";
-import { adoptFolder } from "../computer/settings.ts";
+import { requireFolder } from "../computer/settings.ts";
 import { approveHash, judgeOf, originOf, projectSettings } from "../consent/records.ts";
 import { NAME_PATTERN } from "../runs/record.ts";
 import { closeHook, newHook, openHook, webhookOf } from "../webhooks/address.ts";
@@ -216,12 +216,7 @@ export async function runSchedule({ id: typed }: Target, context: Context): Prom
   const { session } = context;
   const project = await context.project();
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));
-  if (startsRuns(value) && !(await adoptFolder(session, project.id))) {
-    fail(
-      "NOT_CONFIGURED",
-      "This project has no repository on this computer. Run this inside one, or: openmates runner configure --folder PATH",
-    );
-  }
+  if (startsRuns(value)) await requireFolder(session, project.id);
   const own = await projectSettings(project);
   const now = session.now();
   return project.write({

@@ -47,7 +47,11 @@ function checkedBody(kind: CodeKind, text: string): Uint8Array | undefined {
 
 /** Takes a code as mail and chat programs leave it: folded over lines, quoted, or before a full stop. */
 export function decodeCode(kind: CodeKind, typed: string): Code {
-  const text = typed.slice(0, LONGEST_CODE).replace(/[\s"'`<>.“”‘’\p{Cf}]/gu, "");
+  // A code is handed out inside the command that takes it, and people paste all of that.
+  const text = typed
+    .slice(0, LONGEST_CODE)
+    .replace(/^\W*openmates (projects join|login)\s/, "")
+    .replace(/[\s"'`<>.“”‘’\p{Cf}]/gu, "");
   const { prefix, noun } = KINDS[kind];
   if (!text.startsWith(prefix)) {
     const other = Object.values(KINDS).find((known) => text.startsWith(known.prefix));

@@ -20,6 +20,16 @@ export function RunState({ run: { state } }: { run: Run }): JSX.Element {
   return <span class={`chip ${toneOf(state)}`}>{inWords(STATE_NAMES[state])}</span>;
 }
 
+export function RunList({ runs }: { runs: Run[] }): JSX.Element {
+  return (
+    <ul class="rows">
+      {runs.map((run) => (
+        <RunRow key={run.run_id} run={run} />
+      ))}
+    </ul>
+  );
+}
+
 export function RunRow({ run, project }: { run: Run; project?: string }): JSX.Element {
   return (
     <li>

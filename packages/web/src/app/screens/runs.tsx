@@ -7,7 +7,7 @@ import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { params, setParams } from "../data/route.ts";
-import { RunRow } from "../runs/row.tsx";
+import { RunList } from "../runs/row.tsx";
 import { sendToComputer } from "../runs/send.tsx";
 import { RUN_LOOK_MS } from "../runs/watched.ts";
 import { pickTask } from "../tasks/pickers.tsx";
@@ -59,11 +59,7 @@ function Group({
   if (runs.length === 0) return null;
   return (
     <Section title={title} count={runs.length} actions={actions}>
-      <ul class="rows">
-        {runs.map((run) => (
-          <RunRow key={run.run_id} run={run} />
-        ))}
-      </ul>
+      <RunList runs={runs} />
     </Section>
   );
 }

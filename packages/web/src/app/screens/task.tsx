@@ -5,7 +5,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { navigate, params, withParams } from "../data/route.ts";
-import { RunRow } from "../runs/row.tsx";
+import { RunList } from "../runs/row.tsx";
 import { sendToComputer } from "../runs/send.tsx";
 import { Activity } from "../task/activity.tsx";
 import { Criteria } from "../task/criteria.tsx";
@@ -35,11 +35,7 @@ function Runs({ id }: { id: string }): JSX.Element | null {
   if (runs.length === 0) return null;
   return (
     <Section title="Runs">
-      <ul class="rows">
-        {runs.map((run) => (
-          <RunRow key={run.run_id} run={run} />
-        ))}
-      </ul>
+      <RunList runs={runs} />
     </Section>
   );
 }
