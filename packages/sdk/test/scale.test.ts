@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { linkOperations } from "../../agents/src/links/operations.ts";
-import { createClient, memoryStore } from "../src/index.ts";
+import { createClient, LIMITS, memoryStore } from "../src/index.ts";
 
 /** A board whose store counts the bytes that are read from it, which unlike time is the same on every machine. */
 async function meteredBoard(intents) {
@@ -75,6 +75,22 @@ test("prime finds a person's task among 20,000 ready ones without reading them",
   expect(await primed()).toEqual(["TASK-19000"]);
   await tasks.done("19000");
   expect(await primed()).toEqual([]);
+});
+
+test("a page of large entries is read without the rest of the log", async () => {
+  const { project, bytesRead } = await meteredBoard([]);
+  for (let commit = 0; commit < 12; commit++) {
+    const description = "x".repeat(LIMITS.pageBytes / 50);
+    await project.write({ plan: async () => times(20, () => ({ ...create("todo"), description })), result() {} });
+  }
+  const page = () => project.local.read(({ log }) => log.entriesAfter(0));
+  const before = await bytesRead(page);
+  for (let commit = 0; commit < 3; commit++) {
+    await project.write({ plan: async () => times(200, () => create("todo")), result() {} });
+  }
+
+  expect((await page()).length).toBeLessThan(6);
+  expect(await bytesRead(page)).toBe(before);
 });
 
 test("a chain of 5,000 dependencies grows cheaply at both ends, and its cycle is still found", async () => {

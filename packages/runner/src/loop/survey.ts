@@ -55,5 +55,8 @@ export async function survey(view: Replica, index: RunIndex, site: Site, only: s
   for (const task of submitted) found.reviews.push(...[(await underReview(view, task)) ?? []].flat());
   if (only) return found;
   const where = ({ card }: TaskSummary): boolean => !!(card.autoClaim || card.ran);
-  return { ...found, offers: await view.index.select({ shelves: site.stack ? ["todo", "waiting"] : ["todo"], where }) };
+  const offers = site.stack
+    ? await view.index.select({ shelves: ["todo", "waiting"], where })
+    : (await view.index.forAgents()).filter(where);
+  return { ...found, offers };
 }

@@ -191,7 +191,7 @@ export class StoredLog implements LogSource {
   async entriesAfter(after: number): Promise<Entry[]> {
     const entries: Entry[] = [];
     let bytes = 0;
-    for (const [, value] of await this.#entryRange(after, LIMITS.pageEntries)) {
+    for await (const value of this.#pageOfEntries(after)) {
       const entry = decodeStoredEntry(value);
       for (const [index, change] of decodeJson<Commit>(entry.commit).changes.entries()) {
         const event = await this.event(subjectOf(change), [entry.seq, index]);
@@ -342,6 +342,16 @@ export class StoredLog implements LogSource {
         const from = this.#filePrefix(subject, file);
         await deleteRange(this.transaction, { from, to: this.#eventKey(subject, file, at) });
       }
+    }
+  }
+
+  /** Reads twice as many each time, because a few large entries may fill the page. */
+  async *#pageOfEntries(after: number): AsyncGenerator<Value> {
+    for (let read = 0; read < LIMITS.pageEntries; ) {
+      const found = await this.#entryRange(after + read, Math.min(read + 1, LIMITS.pageEntries - read));
+      if (found.length === 0) return;
+      for (const [, value] of found) yield value;
+      read += found.length;
     }
   }
 
