@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { AGENTS, writeFile } from "../../../test/support/agents/index.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { currentThread, loadDriver } from "../src/drivers/index.ts";
+import { currentThread } from "../src/drivers/environment.ts";
+import { loadDriver } from "../src/drivers/index.ts";
 import { commandLinesWith, UNKNOWN_THREAD } from "./driver-helpers.ts";
 
 describe.each(Object.keys(AGENTS))("a broken %s", (agent) => {

@@ -4,15 +4,9 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { describeEachAgent, runInTerminal, scratchAgents, writeFile } from "../../../test/support/agents/index.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import {
-  applyChanges,
-  changedLines,
-  planRemoval,
-  planSetup,
-  readSection,
-  withoutSection,
-  withSection,
-} from "../src/setup/index.ts";
+import { applyChanges, changedLines } from "../src/setup/file-changes.ts";
+import { planRemoval, planSetup } from "../src/setup/index.ts";
+import { readSection, withoutSection, withSection } from "../src/setup/marked-section.ts";
 import { readToml } from "../src/setup/toml-table.ts";
 import { noteServer } from "./driver-helpers.ts";
 

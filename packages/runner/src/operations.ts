@@ -17,10 +17,12 @@ import {
 } from "@openmates/sdk";
 import { parseRunnable } from "@openmates/sdk/tasks/links";
 import * as z from "zod/mini";
-import { automationOperations } from "./automation.ts";
 import { inbox } from "./inbox.ts";
 import { insightOperations } from "./insight/operations.ts";
+import { memoryOperations } from "./memory/operations.ts";
 import { ready } from "./ready.ts";
+import { scheduleOperations } from "./schedules/operations.ts";
+import { skillOperations } from "./skills/operations.ts";
 import { splitOperations } from "./split/operations.ts";
 import { RUN_STATES } from "./states.ts";
 import type { Review, Run, RunList, RunLog, RunnerStatus } from "./types.ts";
@@ -66,7 +68,9 @@ const trust = (trusted: boolean, description: string) =>
 const { "tasks.approve": plainApprove, "tasks.reject": plainReject } = sdkOperations;
 
 export const runnerOperations = {
-  ...automationOperations,
+  ...memoryOperations,
+  ...scheduleOperations,
+  ...skillOperations,
   ...splitOperations,
   ...insightOperations,
   "tasks.run": operation({

@@ -186,6 +186,8 @@ export interface RunnerStatus {
   unattended: { task_id: string; short_id: string; title: string; reason: string }[];
 }
 
-export type * from "./automation-types.ts";
 export type * from "./insight/types.ts";
+export type * from "./memory/types.ts";
+export type * from "./schedules/types.ts";
+export type * from "./skills/types.ts";
 export type * from "./split/types.ts";

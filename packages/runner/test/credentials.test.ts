@@ -18,7 +18,7 @@ async function computerWithCredentials() {
   });
   symlinkSync(realpathSync(join(dirname(process.execPath), "npm")), join(bin, "npm"));
   computer.commit(".gitignore", ".env*\nsecrets/\n");
-  computer.commit("api/index.js", "");
+  for (const path of ["api/index.js", "api/credentials/README.md"]) computer.commit(path, "");
   computer.commit("package.json", JSON.stringify({ scripts: { build: "git log -1 --format=built-%an" } }));
   const secrets = {
     "home/.npmrc": `//registry.invalid/:_authToken=${SECRET}`,
@@ -28,7 +28,7 @@ async function computerWithCredentials() {
     "repository/.npmrc": `_auth=${SECRET}`,
   };
   const inHome = [".ssh/id", ".pypirc", ".cargo/credentials.toml", "gh/hosts.yml", "config/gcloud/adc.json", "two.yml"];
-  const inCheckout = [".env", "api/.env.local", "secrets/db.txt", "new/deploy.pem"];
+  const inCheckout = [".env", "api/.env.local", "secrets/db.txt", "new/deploy.pem", "api/credentials/live"];
   for (const path of inHome) secrets[`home/${path}`] = SECRET;
   for (const path of inCheckout) secrets[`repository/${path}`] = SECRET;
   const ordinary = { "home/.yarnrc": "plain-settings\n", "repository/api/.env/bin/activate": "plain-virtualenv\n" };

@@ -1,11 +1,10 @@
-import { fail, OpenMatesError } from "@openmates/sdk";
+import { fail, OpenMatesError, UUID_PATTERN } from "@openmates/sdk";
 
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const TITLE_CHARACTERS = 120;
 
 /** A link is another member's data, so it passes here before it reaches a command line or a path. */
 export function parseThreadId(text: string): string {
-  if (!UUID.test(text))
+  if (!UUID_PATTERN.test(text.toLowerCase()))
     fail("INVALID_INPUT", `A thread id is a UUID, and ${JSON.stringify(text.slice(0, 60))} is not.`);
   return text.toLowerCase();
 }

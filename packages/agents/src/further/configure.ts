@@ -2,10 +2,11 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Computer, type Context, fail, refuseAgent } from "@openmates/sdk";
 import { changeSettings } from "@openmates/sdk/team/settings";
+import { computerOf } from "../computer.ts";
 import { homeOf } from "../drivers/environment.ts";
 import type { OwnProgram } from "../drivers/own-program.ts";
 import { parseAddress, parseKey } from "../endpoint.ts";
-import { computerOf } from "../links/computer.ts";
+
 import { isInside, realPaths } from "../sandbox/paths.ts";
 import { listAgents } from "./available.ts";
 import { type AgentSettings, changeAgentSettings } from "./settings.ts";
@@ -27,7 +28,7 @@ interface Changes {
 export async function list(context: Context): Promise<{ agents: AgentInfo[] }> {
   const project = await context.project();
   await project.catchUp();
-  return { agents: await listAgents(project, computerOf(context).env) };
+  return { agents: await listAgents(project, computerOf(context.session).env) };
 }
 
 async function show(context: Context, ai: AgentInfo["agent"]): Promise<{ agent: AgentInfo }> {
@@ -89,7 +90,8 @@ export async function configure(changes: Changes, context: Context): Promise<{ a
   const { agent } = changes;
   if (changes.sandbox === false || changes.writable) refuseAgent(context, "widen a sandbox");
   await changeAgentSettings(context.session, (old) => ({
-    [agent]: agent === "cursor_cloud" ? cloudAccess(changes, old) : ownProgram(changes, old, computerOf(context)),
+    [agent]:
+      agent === "cursor_cloud" ? cloudAccess(changes, old) : ownProgram(changes, old, computerOf(context.session)),
   }));
   return show(context, agent);
 }

@@ -15,7 +15,7 @@ import {
 import { changeTasks } from "@openmates/sdk/tasks/change-tasks";
 import { agentFlag, providerName, requireReplaceable, type ThreadLink, verifyLink } from "@openmates/sdk/tasks/links";
 import type { LiveThread, ThreadStatus } from "../drivers/driver.ts";
-import { driverOf } from "./computer.ts";
+import { driverOf } from "./driver.ts";
 
 export interface Connection {
   provider: string;

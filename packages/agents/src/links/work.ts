@@ -12,10 +12,11 @@ import {
 import { changeTasks } from "@openmates/sdk/tasks/change-tasks";
 import { agentFlag, verifyLink } from "@openmates/sdk/tasks/links";
 import { writeBrief } from "../briefing/brief.ts";
+import { computerOf } from "../computer.ts";
 import { loadDriver } from "../drivers/index.ts";
 import { requireTerminal } from "../drivers/terminal.ts";
-import { computerOf, driverOf } from "./computer.ts";
 import { agentOf, findTask, isResumable } from "./connection.ts";
+import { driverOf } from "./driver.ts";
 
 export interface WorkResult {
   task: Task;
@@ -60,7 +61,7 @@ async function prepare(input: { id: string; agent?: GrantedAi }, context: Contex
 
 export async function work(input: { id: string; agent?: GrantedAi }, context: Context): Promise<WorkResult> {
   const { id, name, ai } = await prepare(input, context);
-  const { env, cwd } = computerOf(context);
+  const { env, cwd } = computerOf(context.session);
   const project = await context.project();
   // Codex's shared daemon would keep the variable for every later thread, in any repository.
   const pinned = ai === "claude_code" ? { OPENMATES_PROJECT: project.id } : undefined;

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { basename, delimiter, join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import type { Environment } from "../drivers/driver.ts";
 import { claudeHome, claudeStateFile, codexHome, homeOf, URL_WITH_PASSWORD } from "../drivers/environment.ts";
 
@@ -98,9 +98,9 @@ export function loginFiles(env: Environment): string[] {
   return [join(codexHome(env), "auth.json"), join(claudeHome(env), ".credentials.json")];
 }
 
-/** For something in a checkout that git does not track. A folder's path ends in `/`, and `.env/` is Python's. */
-export function isCredential(path: string): boolean {
-  const name = basename(path);
-  if (CREDENTIAL_PLACE.test(name)) return true;
-  return !path.endsWith("/") && (CREDENTIAL_FILE.test(name) || (SETTINGS_FILE.test(name) && holdsSecret(path)));
+/** For a path within a checkout that git does not track. A folder's ends in `/`, and `.env/` is Python's. */
+export function isCredential(root: string, path: string): boolean {
+  if (path.split("/").some((name) => CREDENTIAL_PLACE.test(name))) return true;
+  const file = path.slice(path.lastIndexOf("/") + 1);
+  return CREDENTIAL_FILE.test(file) || (SETTINGS_FILE.test(file) && holdsSecret(join(root, path)));
 }

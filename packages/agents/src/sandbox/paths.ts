@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { join, sep } from "node:path";
 
 /** True for the folder itself too. */
@@ -8,5 +8,13 @@ export function isInside(path: string, ...folders: string[]): boolean {
 
 /** Those that exist, as a sandbox sees them. */
 export function realPaths(paths: string[]): string[] {
-  return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
+  const real = paths.flatMap((path) => {
+    try {
+      return realpathSync.native(path);
+    } catch {
+      // What this user cannot reach, a sandbox of theirs cannot either.
+      return [];
+    }
+  });
+  return [...new Set(real)];
 }

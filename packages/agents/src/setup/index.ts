@@ -9,9 +9,6 @@ import { readJson, withItem, withoutItem, withoutProperty, withProperty } from "
 import { withoutSection, withSection } from "./marked-section.ts";
 import { readToml, withoutTable, withTable } from "./toml-table.ts";
 
-export { applyChanges, changedLines, type FileChange } from "./file-changes.ts";
-export { readSection, withoutSection, withSection } from "./marked-section.ts";
-
 export interface SetupOptions {
   agent: GrantedAi;
   /** The repository's top folder. */

@@ -2,8 +2,10 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AI_NAMES, type Context, fail, type GrantedAi, OpenMatesError, sdkOperations, type Task } from "@openmates/sdk";
 import { isEligible } from "@openmates/sdk/tasks/eligibility";
-import { computerOf, driverOf } from "../links/computer.ts";
-import { applyChanges, changedLines, planRemoval, planSetup } from "./index.ts";
+import { computerOf } from "../computer.ts";
+import { driverOf } from "../links/driver.ts";
+import { applyChanges, changedLines } from "./file-changes.ts";
+import { planRemoval, planSetup } from "./index.ts";
 
 export interface SetupResult {
   agent: GrantedAi;
@@ -55,7 +57,7 @@ export async function setUp(
 ): Promise<SetupResult> {
   if (remove && firstTask) fail("USAGE", "--remove and --first-task do not go together.");
   const { session } = context;
-  const { env, cwd, program, stateDir } = computerOf(context);
+  const { env, cwd, program, stateDir } = computerOf(context.session);
   const { root: folder, lookup } = session.services.folder?.() ?? { root: cwd, lookup: [cwd] };
   const [command = "openmates", ...args] = program;
   // An agent that is started from a desktop sees neither the shell's PATH nor its variables.

@@ -108,7 +108,11 @@ export const runnerCommands: Commands = {
   "runner start": fromOperation("runner.start", {
     examples: ["runner start", "runner start --stack --background"],
     bare: true,
-    run: (values, cli) => cli.call("runner.start", values, watched(cli, { evenAsJson: true })),
+    async run(values, cli) {
+      // An agent's output is garbage at once, and V8 would grow its young heap by 30 MB to hold it.
+      (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
+      return cli.call("runner.start", values, watched(cli, { evenAsJson: true }));
+    },
     print: ({ pid }) =>
       pid ? `The runner is up (process ${pid}). To end it: openmates runner stop` : "The runner has stopped.",
   }),

@@ -1,12 +1,12 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
+import { computerOf } from "@openmates/agents/computer";
 import { type Context, fail, type Project, refuseAgent } from "@openmates/sdk";
 import { memberNames, resolveMember } from "@openmates/sdk/tasks/people";
 import { NAME_PATTERN } from "../runs/record.ts";
 import type { RunnerLimits, RunnerSettings } from "../types.ts";
 import {
   computerName,
-  computerOf,
   DEFAULT_FOLDER,
   foldersOf,
   limitsOf,

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Session, type Transaction, withPrefix } from "@openmates/sdk";
+import { fail, type Session, type Transaction, withPrefix } from "@openmates/sdk";
 import { isAlive, markOf, type ProcessMark } from "./processes.ts";
 
 const PREFIX = "runner/lease/";
@@ -19,6 +19,10 @@ export interface Lease {
 
 export const taskLease = (project: string, task: string): string => `task/${project}/${task}`;
 export const reportLease = (project: string, task: string): string => `report/${project}/${task}`;
+
+export function refuseSecondRunner(): never {
+  return fail("ALREADY_EXISTS", "A runner is already up on this computer. To end it: openmates runner stop");
+}
 
 async function leasesIn(transaction: Transaction): Promise<Map<string, Lease>> {
   const stored = await transaction.range(withPrefix(PREFIX));

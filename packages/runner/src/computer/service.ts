@@ -1,12 +1,14 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { computerOf } from "@openmates/agents/computer";
 import { type Computer, type Context, fail, type Session } from "@openmates/sdk";
 import { exec } from "../git/exec.ts";
-import { liveLease, RUNNER_LEASE, updateLease } from "./leases.ts";
-import { computerOf, requireFolder } from "./settings.ts";
+
+import { liveLease, RUNNER_LEASE, refuseSecondRunner, updateLease } from "./leases.ts";
+import { requireFolder } from "./settings.ts";
 
 const WAIT_MS = 30_000;
 const UNIT = "openmates-runner.service";
@@ -44,8 +46,7 @@ export async function startInBackground({ stack }: { stack?: boolean }, context:
   const computer = computerOf(session);
   const [node = "", ...args] = startCommand(computer, stack);
   const logFile = join(computer.stateDir, "runner.log");
-  if (await liveLease(session, RUNNER_LEASE))
-    fail("ALREADY_EXISTS", "A runner is already up on this computer. To end it: openmates runner stop");
+  if (await liveLease(session, RUNNER_LEASE)) refuseSecondRunner();
   const log = openSync(logFile, "w", 0o600);
   const env = {
     ...computer.env,
@@ -54,6 +55,7 @@ export async function startInBackground({ stack }: { stack?: boolean }, context:
   };
   const child = spawn(node, args, { cwd: computer.cwd, env, detached: true, stdio: ["ignore", "ignore", log] });
   child.unref();
+  closeSync(log);
   const isUp = async (): Promise<boolean> => (await liveLease(session, RUNNER_LEASE))?.holder.pid === child.pid;
   await waitUntil(async () => child.exitCode !== null || isUp());
   if (await isUp()) return { pid: child.pid as number };

@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { type ActiveAi, type Computer, fail, type Session, type Transaction } from "@openmates/sdk";
+import { type ActiveAi, fail, type Session, type Transaction } from "@openmates/sdk";
 import type { RunnerLimits, RunnerSettings } from "../types.ts";
 
 export const DEFAULT_FOLDER = "default";
@@ -44,10 +44,6 @@ export interface Settings {
   notify?: string;
   limits?: Partial<RunnerLimits>;
   projects: Record<string, ProjectSettings>;
-}
-
-export function computerOf({ services }: Session): Computer {
-  return services.computer ?? fail("AGENT_UNAVAILABLE", "Agents cannot be run here. Use the CLI.");
 }
 
 async function settingsIn(transaction: Transaction, { device }: Session): Promise<Settings> {

@@ -8,14 +8,14 @@ import {
   assignerOf,
   isPromptText,
   lineOf,
+  networkedAgent,
   type Piece,
   piecesOf,
   requestPiece,
   scopeOf,
   startersOf,
-  unconfinedAgent,
 } from "./pieces.ts";
-import { trustCheck } from "./trust.ts";
+import { signer, trustCheck } from "./trust.ts";
 
 /** What may reach a run's agent on this computer. */
 export interface Consent {
@@ -32,8 +32,6 @@ export function wroteInRun(author: Author, run: StoredRun): boolean {
   return author.account === run.owner && author.thread !== null && [run.id, ...run.threads].includes(author.thread);
 }
 
-const signer = (account: string): Author => ({ account, ai: null, thread: null, origin: null });
-
 /** Every text that a run of `task` could be given, the request for it first. With no run yet, auto-claim asks. */
 export async function piecesOfRun(view: Replica, task: TaskSummary, run: StoredRun | undefined): Promise<Piece[]> {
   const pieces: Piece[] = [];
@@ -44,7 +42,7 @@ export async function piecesOfRun(view: Replica, task: TaskSummary, run: StoredR
     const chosen = automatic ? undefined : run;
     // A split chooses what the sender left open, so whoever split the task has a part in the request.
     const split = await splitBehind(view, task);
-    const assigned = automatic ? unconfinedAgent(task.assignee) : undefined;
+    const assigned = automatic ? networkedAgent(task.assignee) : undefined;
     if (assigned) senders.push(...(await assignerOf(view, task)));
     const agent = chosen?.agent ?? assigned ?? split?.agent;
     const skill = chosen?.skill ?? split?.subtasks.find((subtask) => subtask.task === task.id)?.skill;

@@ -83,8 +83,8 @@ export async function lineOf(view: Replica, task: TaskSummary): Promise<TaskSumm
   return line;
 }
 
-/** The assignee, if it is an agent that has no sandbox on this computer. */
-export function unconfinedAgent(assignee: Assignee): string | undefined {
+/** The assignee, if it is an agent whose commands can reach the network. */
+export function networkedAgent(assignee: Assignee): string | undefined {
   return FURTHER_AIS.find((ai) => ai === assignedAi(assignee));
 }
 

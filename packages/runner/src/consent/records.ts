@@ -7,11 +7,12 @@ import {
   refuseAgent,
   rowKey,
   versionWritten,
+  withPrefix,
 } from "@openmates/sdk";
 import type { LogEvent } from "@openmates/sdk/replica/log";
 import type { Author } from "@openmates/sdk/tasks/authors";
 import { type ProjectSettings, readSettings, updateSettings } from "../computer/settings.ts";
-import { trustCheck } from "./trust.ts";
+import { signer, trustCheck } from "./trust.ts";
 
 const SHORTEST_HASH = 12;
 
@@ -77,7 +78,7 @@ export async function* versionsOf<Value>(
 }
 
 function factsOf({ account, change, time }: LogEvent, origin: unknown): Omit<Version<never>, "value" | "hash"> {
-  const author = { account, ai: null, thread: null, origin: origin == null ? null : String(origin).slice(0, 40) };
+  const author = { ...signer(account), origin: origin == null ? null : String(origin).slice(0, 40) };
   return { version: versionWritten(change), time, author };
 }
 
@@ -89,10 +90,10 @@ export async function currentVersion<Value>(
   return (await versionsOf(view, shared, id).next()).value;
 }
 
-/** The ids of a kind's records that are not deleted. */
-export async function recordIds(view: Replica, kind: string): Promise<string[]> {
+/** The ids of a kind's records that are not deleted, and start with `prefix`. */
+export async function recordIds(view: Replica, kind: string, prefix = ""): Promise<string[]> {
   const start = rowKey.record(kind, "");
-  const rows = await view.log.rowRange<{ deleted: boolean }>({ from: start, to: `${start}~` });
+  const rows = await view.log.rowRange<{ deleted: boolean }>(withPrefix(start + prefix));
   return rows.flatMap(([key, { deleted }]) => (deleted ? [] : key.slice(start.length)));
 }
 

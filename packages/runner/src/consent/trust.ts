@@ -3,6 +3,9 @@ import type { Author } from "@openmates/sdk/tasks/authors";
 import { rosterOf } from "@openmates/sdk/tasks/people";
 import type { Trust } from "../computer/settings.ts";
 
+/** An account writing in its own words. */
+export const signer = (account: string): Author => ({ account, ai: null, thread: null, origin: null });
+
 /** What trusts one bridge's text, or one author's there, among the trusted origins. */
 export const bridgeOrigin = (source: string, author?: string): string =>
   ["bridge", source, author].filter((part) => part !== undefined).join("/");

@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "@openmates/agents/drivers/driver";
+import { NO_HOOKS } from "@openmates/agents/sandbox/git";
 import { fail } from "@openmates/sdk";
 import { Queue } from "@openmates/sdk/queue";
 import type { ChangedFile } from "../types.ts";
 import { type ExecOptions, type Executed, exec } from "./exec.ts";
 
-/** A hook may be a file in the work tree, which an agent can rewrite, and git would run it outside any sandbox. */
-const NO_HOOKS = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"];
 const LOCATING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
 const FETCH_MS = 30_000;
 const LFS_PUSH_MS = 30 * 60_000;

@@ -2,6 +2,7 @@ import type { Project } from "@openmates/sdk";
 import { RunIndex } from "../runs/run-index.ts";
 import type { StoredRun } from "../runs/store.ts";
 import { isFailure } from "../states.ts";
+import { median } from "./median.ts";
 import type { Insight, RunFigures } from "./types.ts";
 
 type Counted = Pick<StoredRun, "agent" | "skill" | "state" | "seconds" | "tokens">;
@@ -10,11 +11,7 @@ const DAY = 86_400;
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
-function median(values: number[]): number | null {
-  const sorted = [...values].sort((a, b) => a - b);
-  const middle = sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1);
-  return middle.length > 0 ? Math.round(sum(middle) / middle.length) : null;
-}
+const rounded = (value: number | null): number | null => value && Math.round(value);
 
 function figuresOf(runs: Counted[]): RunFigures {
   const succeeded = runs.filter(({ state }) => state === "succeeded").length;
@@ -24,9 +21,9 @@ function figuresOf(runs: Counted[]): RunFigures {
     runs: runs.length,
     succeeded,
     success_rate: runs.length > 0 ? succeeded / runs.length : null,
-    median_seconds: median(seconds),
+    median_seconds: rounded(median(seconds)),
     total_seconds: Math.round(sum(seconds)),
-    median_tokens: median(tokens),
+    median_tokens: rounded(median(tokens)),
     total_tokens: sum(tokens),
   };
 }

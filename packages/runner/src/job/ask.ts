@@ -3,7 +3,7 @@ import { driverFor } from "@openmates/agents/further/available";
 import { Toolbox } from "@openmates/agents/tools/toolbox";
 import { type ActiveAi, fail, needsGrant } from "@openmates/sdk";
 import type { HeldLease } from "../computer/leases.ts";
-import { spendTokens } from "../computer/spending.ts";
+import { billed, requireTokensLeft, spendTokens } from "../computer/spending.ts";
 import type { Setup } from "../loop/site.ts";
 import { deniedPaths } from "./denied.ts";
 import { guard } from "./guard.ts";
@@ -47,11 +47,9 @@ async function askAgent(
     let spent = 0;
     for await (const event of session.turn(`${instructions}\n\n${prompt}`)) {
       if (event.type === "permission") event.answer(false);
-      if (event.type === "usage")
-        spent = await spendTokens(project.session, event.inputTokens - event.cachedInputTokens + event.outputTokens);
+      if (event.type === "usage") spent = await spendTokens(project.session, billed(event));
       // An answer that is paid for is kept, but an agent that goes on reading is stopped.
-      if (event.type === "step" && spent >= limits.tokens_per_day)
-        fail("LIMIT_EXCEEDED", "Its computer has used today's tokens.");
+      if (event.type === "step") requireTokensLeft(spent, limits);
       if (event.type !== "end") continue;
       signal.throwIfAborted();
       return event.outcome === "completed" ? event.message : fail("AGENT_FAILED", event.message);

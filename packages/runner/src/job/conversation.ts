@@ -3,6 +3,7 @@ import { driverFor } from "@openmates/agents/further/available";
 import type { SocketServer } from "@openmates/agents/mcp/socket";
 import { type ActiveAi, fail, hasCode } from "@openmates/sdk";
 import { Queue } from "@openmates/sdk/queue";
+import { billed } from "../computer/spending.ts";
 
 import { deniedPaths } from "./denied.ts";
 import { guard } from "./guard.ts";
@@ -153,7 +154,7 @@ export class Conversation {
   #record(event: Exclude<AgentEvent, EndEvent | PermissionEvent>): void {
     const job = this.#job;
     if (event.type === "text") job.print(event.text);
-    else if (event.type === "usage") job.spend(event.inputTokens - event.cachedInputTokens + event.outputTokens);
+    else if (event.type === "usage") job.spend(billed(event));
     else if (event.type === "retry") job.beginStep(`Trying again: ${event.message}`);
     else if (event.state === "started") job.beginStep(event.title);
     else {

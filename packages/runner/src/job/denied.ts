@@ -9,7 +9,7 @@ async function checkoutCredentials(repository: Repository): Promise<string[]> {
   const list = async (...more: string[]): Promise<string[]> =>
     (await repository.ask(["ls-files", "--others", "--exclude-standard", "-z", ...more]))?.split("\0") ?? [];
   const untracked = (await Promise.all([list(), list("--ignored", "--directory")])).flat();
-  return untracked.flatMap((name) => (name ? join(repository.root, name) : [])).filter(isCredential);
+  return untracked.filter((path) => isCredential(repository.root, path)).map((path) => join(repository.root, path));
 }
 
 /** What neither an agent nor its code may read: the board's keys, and the user's logins and secrets. */

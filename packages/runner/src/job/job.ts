@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, type Replica, randomBytes, type TaskSummary } from "@openmates/sdk";
 import { Alarm } from "@openmates/sdk/live/alarm";
+import { commitNow } from "../commit.ts";
 import type { HeldLease } from "../computer/leases.ts";
 import { spendTokens } from "../computer/spending.ts";
 import { approvalFor, consentFor, heardMark, unheardBy } from "../consent/consent.ts";
@@ -115,8 +116,8 @@ export class Job {
   }
 
   spend(tokens: number): void {
-    this.tokens += Math.max(0, tokens);
-    spendTokens(this.site.project.session, Math.max(0, tokens)).then(
+    this.tokens += tokens;
+    spendTokens(this.site.project.session, tokens).then(
       (today) => today >= this.site.limits.tokens_per_day && this.halt("tokens"),
       () => {},
     );
@@ -230,13 +231,9 @@ export class Job {
   async closeStopped(): Promise<void> {
     this.stopClock();
     await this.#output?.flush();
-    await this.site.project.write({
-      queue: false,
-      plan: async (view, newId) => {
-        const run = await readRun(view, this.run.id);
-        return run ? moveIntents(view, this.site, run, undefined, { run: this.#progress() }, newId) : [];
-      },
-      result: async () => {},
+    await commitNow(this.site.project, async (view, newId) => {
+      const run = await readRun(view, this.run.id);
+      return run ? moveIntents(view, this.site, run, undefined, { run: this.#progress() }, newId) : [];
     });
   }
 

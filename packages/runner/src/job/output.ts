@@ -1,8 +1,11 @@
 import type { Project } from "@openmates/sdk";
 import { putSlot } from "@openmates/sdk/live/slots";
+import { commitNow } from "../commit.ts";
 import { uploadText } from "../runs/blobs.ts";
 import { readTail, type Segment, segmentsAfter, type Tail } from "../runs/logs.ts";
 import { OUTPUT, readRun, recordIntent, type StoredRun } from "../runs/store.ts";
+
+import { RecentText } from "./recent-text.ts";
 
 const SEND_MS = 300;
 /** At worst six bytes of JSON each, which must fit in a slot. */
@@ -11,14 +14,16 @@ const TAIL_CHARACTERS = 32_000;
 const HELD_CHARACTERS = 1_000_000;
 /** After this much of a run has been stored, only the end of the rest is. */
 const STORED_CHARACTERS = 8_000_000;
+const END_CHARACTERS = 100_000;
 
 /** A run's output on its way to the relay: sealed segments in the log, and what follows them in a slot. */
 export class Output {
   readonly #project: Project;
   readonly #run: StoredRun;
   #stored = 0;
-  #held = "";
-  #dropped = 0;
+  #held = new RecentText(HELD_CHARACTERS);
+  /** Takes the place of what is held while that is uploaded. */
+  #spare = new RecentText(HELD_CHARACTERS);
   #unsent = false;
   #timer: NodeJS.Timeout | undefined;
   #sending: Promise<void>;
@@ -30,9 +35,9 @@ export class Output {
   }
 
   write(text: string): void {
-    this.#held += text;
+    this.#held.append(text);
     this.#unsent = true;
-    if (this.#held.length > 2 * HELD_CHARACTERS) this.#keepEnd(HELD_CHARACTERS);
+
     this.#timer ??= setTimeout(() => {
       // It is for display, so while the relay is away it just waits for the next try.
       this.#sending = this.#sending.then(() => this.#send(false)).catch(() => {});
@@ -56,49 +61,53 @@ export class Output {
     const segments = await this.#project.readLocal((view) => segmentsAfter(view, this.#run, 0));
     this.#stored = segments.at(-1)?.end ?? 0;
     const tail = this.#run.crashes > 0 ? await readTail(this.#project, this.#run) : undefined;
-    if (tail?.start === this.#stored) this.#held = tail.text + this.#held;
+    if (tail?.start === this.#stored) {
+      this.#spare.append(tail.text);
+      this.#putBack(this.#spare);
+    }
   }
 
-  #keepEnd(characters: number): void {
-    this.#dropped += Math.max(0, this.#held.length - characters);
-    // A slice would keep the whole of the long string alive.
-    this.#held = Buffer.from(this.#held.slice(-characters)).toString();
+  #putBack(earlier: RecentText): void {
+    earlier.appendAll(this.#held);
+    [this.#held, this.#spare] = [earlier, this.#held];
+    this.#spare.clear();
   }
 
   async #send(last: boolean): Promise<void> {
-    if (!this.#unsent && !(last && this.#held)) return;
+    if (!this.#unsent && !(last && this.#held.length > 0)) return;
     const project = this.#project;
     const { id } = this.#run;
     this.#unsent = false;
     const long = this.#held.length > TAIL_CHARACTERS;
     if (this.#stored > STORED_CHARACTERS && long && !last) {
-      this.#keepEnd(HELD_CHARACTERS / 10);
+      this.#held.keepEnd(END_CHARACTERS);
       return;
     }
     if (last || long) await this.#storeHeld();
-    const tail: Tail = { start: this.#stored, text: this.#held.slice(0, TAIL_CHARACTERS) };
-    if (this.#dropped === 0) await putSlot(project, id, last ? null : tail);
+    if (this.#held.dropped > 0) return;
+    const [text = ""] = this.#held.length > TAIL_CHARACTERS ? this.#held.pieces() : [this.#held.toString()];
+    const tail: Tail = { start: this.#stored, text };
+    await putSlot(project, id, last ? null : tail);
   }
 
   async #storeHeld(): Promise<void> {
     const project = this.#project;
     const { id } = this.#run;
-    const gap = this.#dropped > 0 ? `\n[${this.#dropped.toLocaleString("en")} characters are left out]\n` : "";
-    const text = gap + this.#held;
-    [this.#held, this.#dropped] = ["", 0];
-    if (!text) return;
+    const taken = this.#held;
+    if (taken.length === 0) return;
+    [this.#held, this.#spare] = [this.#spare, taken];
+    const gap = taken.dropped > 0 ? `\n[${taken.dropped.toLocaleString("en")} characters are left out]\n` : "";
     try {
-      const stored = await uploadText(project, `${OUTPUT}:${id}`, text);
-      const segment: Segment = { start: this.#stored, end: this.#stored + text.length, text: stored };
-      await project.write({
-        queue: false,
-        // Output must not outlive a run that was deleted meanwhile.
-        plan: async (view) => ((await readRun(view, id)) ? [recordIntent(OUTPUT, id, segment, [stored])] : []),
-        result: async () => {},
-      });
+      const stored = await uploadText(project, `${OUTPUT}:${id}`, gap, taken.pieces());
+      const segment: Segment = { start: this.#stored, end: this.#stored + gap.length + taken.length, text: stored };
+      await commitNow(
+        project, // Output must not outlive a run that was deleted meanwhile.
+        async (view) => ((await readRun(view, id)) ? [recordIntent(OUTPUT, id, segment, [stored])] : []),
+      );
       this.#stored = segment.end;
+      taken.clear();
     } catch (error) {
-      this.#held = text + this.#held;
+      this.#putBack(taken);
       throw error;
     }
   }

@@ -1,16 +1,13 @@
 import { fail } from "@openmates/sdk";
 import { parseZone } from "@openmates/sdk/time-zone";
+import { parseTimeOfDay } from "../time-of-day.ts";
 import type { QuietHours } from "../types.ts";
 
-const TIME = /^(\d{1,2})(?:[:.](\d\d))?\s*([ap]m)?$/i;
 const LONGEST_DAY_MINUTES = 26 * 60;
 
 function parseTime(typed: string): string | undefined {
-  const [, hours, minutes = "00", half] = TIME.exec(typed.trim()) ?? [];
-  const valid = half ? Number(hours) >= 1 && Number(hours) <= 12 : Number(`${hours}${minutes}`) <= 2400;
-  if (!valid || Number(minutes) > 59) return undefined;
-  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "pm" ? 12 : 0) : Number(hours) % 24;
-  return `${String(hour).padStart(2, "0")}:${minutes}`;
+  const time = parseTimeOfDay(typed);
+  return time && [time.hour, time.minute].map((part) => String(part).padStart(2, "0")).join(":");
 }
 
 const clockIn = (timeZone: string | undefined): Intl.DateTimeFormat =>

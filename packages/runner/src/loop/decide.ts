@@ -3,11 +3,22 @@ import { authorOf } from "@openmates/sdk/tasks/authors";
 import { wantsRun } from "../computer/status.ts";
 import { approvalFor, type Consent, consentFor, unheardBy, wroteInRun } from "../consent/consent.ts";
 import { lineOf } from "../consent/pieces.ts";
+import { median } from "../insight/median.ts";
 import { expiryOf } from "../runs/present.ts";
 import { type RunRequest, runSchema } from "../runs/record.ts";
 import { RunIndex } from "../runs/run-index.ts";
 import { likeRun } from "../runs/send.ts";
-import { newestRun, newRunIntent, readRun, runId, runsOf, type StoredRun, stateOf, verdictOn } from "../runs/store.ts";
+import {
+  newestRun,
+  newRunIntent,
+  readRun,
+  runId,
+  runsOf,
+  type StoredRun,
+  stateOf,
+  summaryOfEnding,
+  verdictOn,
+} from "../runs/store.ts";
 import { isScripted } from "../skills/in-run.ts";
 import { nextTry } from "../split/tries.ts";
 import { isActive, isOpen } from "../states.ts";
@@ -40,7 +51,8 @@ async function estimate(view: Replica, agent: string | undefined): Promise<numbe
     if (run.state === "succeeded" && run.agent === agent) times.push(run.seconds);
     if (times.length === ESTIMATE_FROM || ++looked === ESTIMATE_LOOKS_AT) break;
   }
-  return times.length > 0 ? Math.ceil(times.sort((a, b) => a - b)[times.length >> 1] as number) : null;
+  const middle = median(times);
+  return middle === null ? null : Math.ceil(middle);
 }
 
 /** The thread that a run continues, if that is one of this computer's own. */
@@ -98,7 +110,7 @@ export async function tend(
 ): Promise<Decision> {
   const state = await stateOf(view, run, task);
   if (!task || !isOpen(state)) {
-    const summary = state === "lost" ? "Its computer went silent." : "It was stopped.";
+    const summary = summaryOfEnding(state);
     return { run, move: { run: { state, summary }, notice: ["stopped", summary] } };
   }
   if (isActive(state)) {

@@ -2,7 +2,7 @@ import { type Caller, hashFields, type Intent, type Replica, randomBytes, type T
 import { shorten } from "@openmates/sdk/shorten";
 import { editIntents, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
 import type { RunValue } from "../runs/record.ts";
-import { holdsTask, runIntent, type StoredRun } from "../runs/store.ts";
+import { holdsTask, releaseOf, runIntent, type StoredRun } from "../runs/store.ts";
 import { afterFailedTry } from "../split/tries.ts";
 import { isFailure, isOpen } from "../states.ts";
 import type { Announcement, Setup } from "./site.ts";
@@ -76,16 +76,12 @@ export async function moveIntents(
     ? { endedAt: project.session.now(), approval: null, question: null, waitsFor: null, handedIn: null }
     : {};
   const patch = { ...move.run, ...ending };
-  const release = {
-    status: "todo",
-    assignee: task?.claim?.assigned ? null : undefined,
-    set: { claimThread: null },
-  } as const;
+  const release = task && releaseOf(task);
   // An unanswered question is not a failed try.
   const failed = task && ends && !run.question && isFailure(move.run.state ?? run.state);
   const next = failed ? await afterFailedTry(view, task, { ...run, ...patch }) : undefined;
   const own = move.releases && task && holdsTask(run, task) ? { ...release, ...move.task } : move.task;
-  const edit = next ? { ...release, ...next, set: { ...release.set, ...next.set } } : own;
+  const edit = next ? { ...release, ...next, set: { ...release?.set, ...next.set } } : own;
   const caller = callerFor({ ...run, ...patch });
   const edits = task && edit ? await editIntents(view, task, edit, { caller, newId }) : [];
   return [...edits, runIntent(run, patch, patch.diff ? [patch.diff.text] : [])];

@@ -1,7 +1,8 @@
+import { computerOf } from "@openmates/agents/computer";
 import { type Context, fail, type Project, type Session } from "@openmates/sdk";
 import { pause } from "@openmates/sdk/pause";
-import { liveLease, RUNNER_LEASE, takeLease } from "../computer/leases.ts";
-import { adoptFolder, computerOf, foldersOf, readSettings } from "../computer/settings.ts";
+import { liveLease, RUNNER_LEASE, refuseSecondRunner, takeLease } from "../computer/leases.ts";
+import { adoptFolder, foldersOf, readSettings } from "../computer/settings.ts";
 import { exec } from "../git/exec.ts";
 import { summaryOf } from "./moves.ts";
 import { beat, followLog, SERVICES, type Service } from "./services.ts";
@@ -106,7 +107,7 @@ export async function serve({ stack = false }: { stack?: boolean }, context: Con
     );
   }
   const lease = await takeLease(session, RUNNER_LEASE);
-  if (!lease) fail("ALREADY_EXISTS", "A runner is already up on this computer. To end it: openmates runner stop");
+  if (!lease) refuseSecondRunner();
 
   const pool: Pool = { limitedUntil: new Map(), stations: new Set() };
   const running = new Map<string, Promise<void>>();

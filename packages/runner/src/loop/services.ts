@@ -1,6 +1,7 @@
 import { hasCode } from "@openmates/sdk";
 import { putSlot } from "@openmates/sdk/live/slots";
 import { pause } from "@openmates/sdk/pause";
+import { commitNow } from "../commit.ts";
 import {
   COMPUTER,
   type ComputerValue,
@@ -45,7 +46,7 @@ async function describeComputer(station: Station): Promise<void> {
   const value: ComputerValue = { name: computerName(all), agents, folders: [...folders.keys()] };
   const { name, agents: known, folders: named } = await project.readLocal((view) => readComputer(view, id));
   if (JSON.stringify(value) === JSON.stringify({ name, agents: known, folders: named })) return;
-  await project.write({ queue: false, plan: async () => [recordIntent(COMPUTER, id, value)], result: async () => {} });
+  await commitNow(project, async () => [recordIntent(COMPUTER, id, value)]);
 }
 
 export async function beat(station: Station, signal: AbortSignal): Promise<void> {
@@ -67,5 +68,5 @@ export async function beat(station: Station, signal: AbortSignal): Promise<void>
   await send({ serving: false, runs: {} }).catch(unlessOffline);
 }
 
-/** What a runner keeps going for each of its projects. Schedules, bridges and the like are started here. */
+/** What a runner keeps going for each of its projects.   */
 export const SERVICES: Service[] = [followLog, beat, serveSchedules];

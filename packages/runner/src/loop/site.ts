@@ -1,7 +1,7 @@
+import { computerOf } from "@openmates/agents/computer";
 import { listAgents } from "@openmates/agents/further/available";
 import { type ActiveAi, type Computer, fail, needsGrant, type Project } from "@openmates/sdk";
 import {
-  computerOf,
   DEFAULT_FOLDER,
   foldersOf,
   limitsOf,
@@ -74,7 +74,7 @@ export async function readSetup(project: Project): Promise<Setup> {
   };
 }
 
-/** For work that names none. An agent with no sandbox must be asked for. */
+/** For work that names none. An agent that has the network must be asked for. */
 export function defaultAgent({ own, agents }: Setup): ActiveAi | undefined {
   return own.agent ?? agents.find(needsGrant);
 }

@@ -1,6 +1,7 @@
 import { type ActiveAi, nameOf, type Project, type Replica, type TaskSummary } from "@openmates/sdk";
 import { Alarm } from "@openmates/sdk/live/alarm";
 import { editIntents } from "@openmates/sdk/tasks/change-tasks";
+import { commitNow } from "../commit.ts";
 import { type HeldLease, liveLeases, reportLease, takeLease, taskLease } from "../computer/leases.ts";
 import { carryOut } from "../job/carry-out.ts";
 import { endOrphan } from "../job/guard.ts";
@@ -22,6 +23,8 @@ const IDLE_MS = 60_000;
 const BUSY_MS = 500;
 const AFTER_ERROR_MS = 15_000;
 const FIRST_POLL_MS = 2000;
+/** A pause that nothing has renewed for this long belongs to work that has ended. */
+const FORGET_MS = 60 * 60_000;
 /** Beyond this many unanswered requests, no more of other people's tasks are put to the owner. */
 const MOST_REQUESTS = 20;
 
@@ -99,6 +102,7 @@ export class Station {
     const { project } = this;
     const { only, pool } = this.#options;
     const site = await this.site();
+    for (const [name, { at }] of this.#notBefore) if (at < Date.now() - FORGET_MS) this.#notBefore.delete(name);
     for (const job of this.jobs) {
       job.site = site;
       this.#track("notice", job.notice(), false);
@@ -215,20 +219,16 @@ export class Station {
       "lost",
       "The run is lost: its computer has said nothing since well past its time limit.",
     );
-    return this.project.write({
-      queue: false,
-      plan: async (view, newId) => {
-        const run = await readRun(view, id);
-        const task = run && (await taskOf(view, run.task));
-        if (!run || !task || !(await isLost(view, run, this.project.session.now()))) return [];
-        return editIntents(
-          view,
-          task,
-          { ...edit, also: [orderIntent(run, { type: "lost" })] },
-          { caller: undefined, newId },
-        );
-      },
-      result: async () => {},
+    return commitNow(this.project, async (view, newId) => {
+      const run = await readRun(view, id);
+      const task = run && (await taskOf(view, run.task));
+      if (!run || !task || !(await isLost(view, run, this.project.session.now()))) return [];
+      return editIntents(
+        view,
+        task,
+        { ...edit, also: [orderIntent(run, { type: "lost" })] },
+        { caller: undefined, newId },
+      );
     });
   }
 

@@ -1,12 +1,14 @@
-import { fail, nameOf, type Replica, rowKey, type TaskSummary } from "@openmates/sdk";
+import { fail, nameOf, type Replica, type TaskSummary } from "@openmates/sdk";
 import { editIntents, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
-import { trustCheck } from "../consent/trust.ts";
+import { commitNow } from "../commit.ts";
+import { signer, trustCheck } from "../consent/trust.ts";
 import { mergePullRequest, viewPullRequest } from "../git/pull-request.ts";
 import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import type { Work } from "../job/workplace.ts";
 import { callerFor } from "../loop/moves.ts";
 import { repositoryOf, type Setup, type Site } from "../loop/site.ts";
+import { mayDecide } from "../roles.ts";
 import { newestRun, readRun, runIntent, runsOf, type StoredRun, taskOf } from "../runs/store.ts";
 import { pendingMerge, submissionOf } from "./record.ts";
 
@@ -37,7 +39,7 @@ async function readMerging(view: Replica, { own }: Setup, taskId: string): Promi
     below.push({ name: dependency ? nameOf(view, dependency) : "a deleted task", stacked, merged });
   }
   const { seq: order = 0, account = "" } = (await pendingMerge(view, run, task)) ?? {};
-  const byTrusted = (await trustCheck(view, own.trust))({ account, ai: null, thread: null, origin: null });
+  const byTrusted = (await trustCheck(view, own.trust))(signer(account));
   return { task, name: nameOf(view, task), run, work: run.work, commit: run.commit, order, byTrusted, below };
 }
 
@@ -102,30 +104,25 @@ async function record(
   error: string | null,
   message: string,
 ): Promise<void> {
-  await site.project.write({
-    queue: false,
-    async plan(view, newId) {
-      const run = await readRun(view, id);
-      const task = run && (await taskOf(view, run.task));
-      if (!run || !task) return [];
-      const mayFinish =
-        task.status === "awaiting_approval" && (await view.log.row(rowKey.member(view.account)))?.role !== "agent";
-      const also = [runIntent(run, { merge: { state: error ? "failed" : "merged", order, error } })];
-      const closes = !error && mayFinish;
-      const more = error || closes ? "" : " Approve the task once more to close it.";
-      const noted: TaskEdit = {
-        message: message + more,
-        set: closes ? undefined : { merge: error ? "failed" : null },
-        also,
-      };
-      // A person approved the merge, so closing the task is not the agent's act.
-      const closing: TaskEdit = { action: "approve", status: "done", set: { merge: null } };
-      return [
-        ...(await editIntents(view, task, noted, { caller: callerFor(run), newId })),
-        ...(closes ? await editIntents(view, task, closing, { caller: undefined, newId }) : []),
-      ];
-    },
-    result: async () => {},
+  await commitNow(site.project, async (view, newId) => {
+    const run = await readRun(view, id);
+    const task = run && (await taskOf(view, run.task));
+    if (!run || !task) return [];
+    const mayFinish = task.status === "awaiting_approval" && (await mayDecide(view, view.account));
+    const also = [runIntent(run, { merge: { state: error ? "failed" : "merged", order, error } })];
+    const closes = !error && mayFinish;
+    const more = error || closes ? "" : " Approve the task once more to close it.";
+    const noted: TaskEdit = {
+      message: message + more,
+      set: closes ? undefined : { merge: error ? "failed" : null },
+      also,
+    };
+    // A person approved the merge, so closing the task is not the agent's act.
+    const closing: TaskEdit = { action: "approve", status: "done", set: { merge: null } };
+    return [
+      ...(await editIntents(view, task, noted, { caller: callerFor(run), newId })),
+      ...(closes ? await editIntents(view, task, closing, { caller: undefined, newId }) : []),
+    ];
   });
   site.announce({ event: error ? "failed" : "merged", task: name, title: card.title, message });
 }

@@ -1,6 +1,6 @@
 import { ACTIVE_AIS, field, lazy, type Replica, type TaskSummary, versionWritten } from "@openmates/sdk";
-import { rosterOf } from "@openmates/sdk/tasks/people";
 import * as z from "zod/mini";
+import { mayDecide } from "../roles.ts";
 import { diffSchema } from "../runs/record.ts";
 import { lastMove, newestRun, type Order, type StoredRun } from "../runs/store.ts";
 
@@ -80,9 +80,8 @@ export async function readReport(
 export async function pendingMerge(view: Replica, run: StoredRun, task: TaskSummary): Promise<Order | undefined> {
   if (task.status !== "awaiting_approval") return undefined;
   const since = Math.max((await lastMove(view, task.id)).at[0], run.merge?.order ?? 0);
-  const roster = await rosterOf(view);
-  const mayApprove = (account: string): boolean => ["owner", "member"].includes(roster[account]?.role ?? "");
-  return run.orders.findLast(
-    (order) => order.type === "merge" && order.commit === run.commit && order.seq > since && mayApprove(order.account),
-  );
+  for (const order of run.orders.toReversed()) {
+    const isDue = order.type === "merge" && order.commit === run.commit && order.seq > since;
+    if (isDue && (await mayDecide(view, order.account))) return order;
+  }
 }

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PrivateFolder } from "@openmates/agents/drivers/private-folder";
 import { fail, nameOf, type Project, type TaskSummary } from "@openmates/sdk";
+import { commitNow } from "../commit.ts";
 import { type HeldLease, takeLease } from "../computer/leases.ts";
-import { tokensToday } from "../computer/spending.ts";
+import { requireTokensLeft, tokensToday } from "../computer/spending.ts";
 import { judgeConsent } from "../consent/consent.ts";
 import { isPromptText, piecesOf } from "../consent/pieces.ts";
 import { type Diff, Repository } from "../git/repository.ts";
@@ -24,14 +25,10 @@ interface Evidence extends Omit<Material, "sections"> {
 }
 
 function save(project: Project, task: string, report: ReportValue): Promise<void> {
-  return project.write({
-    queue: false,
-    async plan(view) {
-      const current = await taskOf(view, task);
-      const stands = current && (await submissionOf(view, current))?.seq === report.move;
-      return stands ? [recordIntent(REPORT, task, report, report.diff ? [report.diff.text] : [])] : [];
-    },
-    result: async () => {},
+  return commitNow(project, async (view) => {
+    const current = await taskOf(view, task);
+    const stands = current && (await submissionOf(view, current))?.seq === report.move;
+    return stands ? [recordIntent(REPORT, task, report, report.diff ? [report.diff.text] : [])] : [];
   });
 }
 
@@ -60,8 +57,7 @@ async function make(
   try {
     if (own.reports === false)
       fail("NOT_CONFIGURED", "Reports are turned off on that computer. See: openmates runner configure --reports");
-    if ((await tokensToday(project.session)) >= limits.tokens_per_day)
-      fail("LIMIT_EXCEEDED", "Its computer has used today's tokens.");
+    requireTokensLeft(await tokensToday(project.session), limits);
     const { writer, ...evidence } = await gather();
     const { agent } = writer;
     await save(project, task.id, { ...known, state: "making", agent });

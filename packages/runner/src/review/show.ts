@@ -9,6 +9,7 @@ import {
   type TaskSummary,
 } from "@openmates/sdk";
 import { memberName } from "@openmates/sdk/tasks/people";
+import { commitNow } from "../commit.ts";
 import { readPresence } from "../computer/presence.ts";
 import { readSetup } from "../loop/site.ts";
 import { downloadText } from "../runs/blobs.ts";
@@ -83,11 +84,7 @@ async function reportOnRunAgain(task: TaskSummary, run: StoredRun, context: Cont
   const project = await context.project();
   if (task.status !== "awaiting_approval")
     fail("INVALID_STATE", `The task is ${task.status}, so its report cannot be made again.`);
-  await project.write({
-    queue: false,
-    plan: async () => [orderIntent(run, { type: "report" })],
-    result: async () => {},
-  });
+  await commitNow(project, async () => [orderIntent(run, { type: "report" })]);
   if (run.computer === project.session.device.id)
     await (await import("../loop/runner.ts")).attend(context, task.id, ["report"]);
 }

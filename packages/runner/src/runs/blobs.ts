@@ -3,8 +3,15 @@ import { downloadBlob, uploadBlob } from "@openmates/sdk/attachments/blobs";
 import type { StoredBlob } from "./record.ts";
 
 /** The record that `subject` names must then list the blob, or the relay drops it. */
-export function uploadText(project: Project, subject: string, text: string): Promise<StoredBlob> {
-  return uploadBlob(project, { subject, item: "" }, [utf8(text)]);
+export function uploadText(
+  project: Project,
+  subject: string,
+  ...texts: (string | Iterable<string>)[]
+): Promise<StoredBlob> {
+  function* bytes(): Generator<Uint8Array> {
+    for (const text of texts) for (const piece of typeof text === "string" ? [text] : text) yield utf8(piece);
+  }
+  return uploadBlob(project, { subject, item: "" }, bytes());
 }
 
 export async function downloadText(project: Project, subject: string, stored: StoredBlob): Promise<string> {

@@ -1,7 +1,8 @@
-import { type Context, fail, type Intent, type Replica, refuseAgent, rowKey, type TaskSummary } from "@openmates/sdk";
+import { type Context, fail, type Intent, type Replica, refuseAgent, type TaskSummary } from "@openmates/sdk";
 import { attribute } from "@openmates/sdk/tasks/actor";
 import { editIntents } from "@openmates/sdk/tasks/change-tasks";
 import { memberName } from "@openmates/sdk/tasks/people";
+import { commitNow, erasures } from "../commit.ts";
 import { piecesOfRun } from "../consent/consent.ts";
 import { isOpen, STATE_NAMES } from "../states.ts";
 import type { Run } from "../types.ts";
@@ -14,6 +15,7 @@ import {
   OUTPUT,
   orderIntent,
   RUN,
+  releaseOf,
   resolveRun,
   runName,
   type StoredRun,
@@ -23,6 +25,7 @@ import {
 } from "./store.ts";
 
 const RUNS_PER_COMMIT = 200;
+const RUN_RECORDS = [RUN, ORDERS, OUTPUT];
 const SHORTEST_HASH = 8;
 
 interface Target {
@@ -41,19 +44,15 @@ async function direct(
 ): Promise<{ run: Run }> {
   const project = await context.project();
   let runId = id;
-  await project.write({
-    queue: false,
-    async plan(view, newId) {
-      const { run, task } = await resolveRun(view, id);
-      const [name, state] = [runName(view, run, task), await stateOf(view, run, task)];
-      runId = run.id;
-      if (isOpen(state)) return plan({ view, run, task, name, newId });
-      return fail(
-        "INVALID_STATE",
-        `${name} has ended (${STATE_NAMES[state]}). To go on: openmates runs retry ${name} --continue`,
-      );
-    },
-    result: async () => {},
+  await commitNow(project, async (view, newId) => {
+    const { run, task } = await resolveRun(view, id);
+    const [name, state] = [runName(view, run, task), await stateOf(view, run, task)];
+    runId = run.id;
+    if (isOpen(state)) return plan({ view, run, task, name, newId });
+    return fail(
+      "INVALID_STATE",
+      `${name} has ended (${STATE_NAMES[state]}). To go on: openmates runs retry ${name} --continue`,
+    );
   });
   return { run: await showRun(project, runId) };
 }
@@ -105,11 +104,9 @@ export function finish({ id }: { id: string }, context: Context) {
 }
 
 async function stopIntents({ view, run, task, newId }: Target, { caller }: Context): Promise<Intent[]> {
-  const assignee = task.claim?.assigned ? null : undefined;
-  const release = { status: "todo", assignee, set: { claimThread: null } } as const;
   return [
     orderIntent(run, { type: "stop" }),
-    ...(holdsTask(run, task) ? await editIntents(view, task, release, { caller, newId }) : []),
+    ...(holdsTask(run, task) ? await editIntents(view, task, releaseOf(task), { caller, newId }) : []),
   ];
 }
 
@@ -139,8 +136,7 @@ export function decide(type: "approve" | "deny", { id, hash }: { id: string; has
       const current = new Set((await piecesOfRun(view, task, run)).map((piece) => piece.hash));
       if ((request.revised && hash === undefined) || !request.pieces.every((piece) => current.has(piece))) changed();
     }
-    const verdict = orderIntent(run, { type, hashes: [request.hash, ...request.pieces] });
-    return [verdict];
+    return [orderIntent(run, { type, hashes: [request.hash, ...request.pieces] })];
   });
 }
 
@@ -149,15 +145,6 @@ async function isNeeded(view: Replica, run: StoredRun): Promise<boolean> {
   const task = await taskOf(view, run.task);
   if (isOpen(await stateOf(view, run, task))) return true;
   return !!task?.card.merge && task.status !== "cancelled" && (await newestRun(view, task.id))?.id === run.id;
-}
-
-async function erasures(view: Replica, id: string): Promise<Intent[]> {
-  const intents: Intent[] = [];
-  for (const kind of [RUN, ORDERS, OUTPUT]) {
-    if ((await view.log.row(rowKey.record(kind, id)))?.deleted === false)
-      intents.push({ type: "record", kind, id, value: null });
-  }
-  return intents;
 }
 
 export async function deleteRun({ id }: { id: string }, context: Context): Promise<{ deleted: number }> {
@@ -171,7 +158,7 @@ export async function deleteRun({ id }: { id: string }, context: Context): Promi
           `${runName(view, run, task)} is open, or its work is not merged. Stop it or decide on it first.`,
         );
       }
-      return erasures(view, run.id);
+      return erasures(view, RUN_RECORDS, run.id);
     },
     result: async () => ({ deleted: 1 }),
   });
@@ -186,14 +173,11 @@ export async function clearRuns({ confirm }: { confirm?: boolean }, context: Con
     return ended;
   });
   for (let start = 0; start < ids.length; start += RUNS_PER_COMMIT) {
-    await project.write({
-      queue: false,
-      async plan(view) {
-        const intents: Intent[] = [];
-        for (const id of ids.slice(start, start + RUNS_PER_COMMIT)) intents.push(...(await erasures(view, id)));
-        return intents;
-      },
-      result: async () => {},
+    await commitNow(project, async (view) => {
+      const intents: Intent[] = [];
+      for (const id of ids.slice(start, start + RUNS_PER_COMMIT))
+        intents.push(...(await erasures(view, RUN_RECORDS, id)));
+      return intents;
     });
   }
   return { deleted: ids.length };

@@ -1,5 +1,6 @@
-import { presentRelated, type Replica, rowKey } from "@openmates/sdk";
+import { presentRelated, type Replica } from "@openmates/sdk";
 import type { InboxEntry } from "@openmates/sdk/inbox/operation";
+import { mayDecide } from "../roles.ts";
 import { isFailure, isOpen } from "../states.ts";
 import { snoozedUntil } from "./present.ts";
 import { RunIndex } from "./run-index.ts";
@@ -7,8 +8,7 @@ import { newestRun, runName, stateOf, taskOf, verdictOn } from "./store.ts";
 
 /** Approvals, questions and failures. A run's question stands in for its blocked task's, unless it is snoozed. */
 export async function runEntries(view: Replica, now: number, others: InboxEntry[]): Promise<InboxEntry[]> {
-  const role = (await view.log.row(rowKey.member(view.account)))?.role;
-  const decides = role === "owner" || role === "member";
+  const decides = await mayDecide(view, view.account);
   const entries: (InboxEntry & { run_id: string })[] = [];
   const covered = new Set<string | null>();
   for (const run of await (await RunIndex.read(view)).open()) {

@@ -5,7 +5,7 @@ import { type Presence, readComputer, readPresence } from "../computer/presence.
 import { piecesOfRun } from "../consent/consent.ts";
 import { isActive, isOpen } from "../states.ts";
 import type { PendingText, Run } from "../types.ts";
-import { resolveRun, runName, type StoredRun, stateOf, verdictOn } from "./store.ts";
+import { resolveRun, runName, type StoredRun, stateOf, summaryOfEnding, verdictOn } from "./store.ts";
 
 export const branchOf = (name: string): string => `openmates/${name}`;
 
@@ -85,7 +85,7 @@ export async function presentRun(
       expires_at: expiryOf(run),
       snoozed_until: snoozedUntil(run),
     },
-    summary: unheard ? (state === "lost" ? "Its computer went silent." : "It was stopped.") : run.summary,
+    summary: unheard ? summaryOfEnding(state) : run.summary,
     branch: run.work && branchOf(run.work.name),
     commit: run.commit,
     pull_request_url: run.pullRequest,

@@ -13,6 +13,7 @@ import {
 } from "@openmates/sdk";
 import { editIntents } from "@openmates/sdk/tasks/change-tasks";
 import { agentFlag } from "@openmates/sdk/tasks/links";
+import { commitNow } from "../commit.ts";
 import { liveLease, RUNNER_LEASE } from "../computer/leases.ts";
 import { resolveComputer } from "../computer/presence.ts";
 import { computerName, readSettings, requireFolder } from "../computer/settings.ts";
@@ -75,14 +76,10 @@ async function queue(
 ): Promise<{ run: Run }> {
   const project = await context.project();
   let id = "";
-  await project.write({
-    queue: false,
-    async plan(view, newId) {
-      const planned = await plan(view, newId);
-      id = ((Array.isArray(planned) ? planned.at(-1) : planned) as { id: string }).id;
-      return Array.isArray(planned) ? planned : [];
-    },
-    result: async () => {},
+  await commitNow(project, async (view, newId) => {
+    const planned = await plan(view, newId);
+    id = ((Array.isArray(planned) ? planned.at(-1) : planned) as { id: string }).id;
+    return Array.isArray(planned) ? planned : [];
   });
   const { run } = await project.readLocal((view) => resolveRun(view, id));
   if (!detach && run.computer === project.session.device.id && !(await liveLease(project.session, RUNNER_LEASE))) {

@@ -136,6 +136,15 @@ export function holdsTask(run: StoredRun, { claim, card }: TaskSummary): boolean
   return run.claimed && claim?.account === run.owner && card.claimThread === (run.thread ?? run.id);
 }
 
+/** Gives a run's task back. */
+export function releaseOf({ claim }: TaskSummary) {
+  return { status: "todo", assignee: claim?.assigned ? null : undefined, set: { claimThread: null } } as const;
+}
+
+/** For a run that someone other than its computer ended. */
+export const summaryOfEnding = (state: RunState): string =>
+  state === "lost" ? "Its computer went silent." : "It was stopped.";
+
 /** How a run stands, whether or not its computer has heard yet that it was stopped. */
 export async function stateOf(view: Replica, run: StoredRun, task: TaskSummary | undefined): Promise<RunState> {
   if (!isOpen(run.state)) return run.state;

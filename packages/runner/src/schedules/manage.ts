@@ -3,20 +3,19 @@ import {
   assignedAi,
   type Context,
   fail,
-  type Intent,
   type Key,
   LIMITS,
   type Parsed,
   type Replica,
   randomBytes,
   randomKey,
-  rowKey,
   toHex,
 } from "@openmates/sdk";
 import { checkCount } from "@openmates/sdk/operations/task-fields";
 import { parseAgent } from "@openmates/sdk/tasks/links";
 import { resolveAssignee } from "@openmates/sdk/tasks/people";
 import { parseZone } from "@openmates/sdk/time-zone";
+import { commitNow, erasures } from "../commit.ts";
 import { resolveComputer } from "../computer/presence.ts";
 import { requireFolder } from "../computer/settings.ts";
 import { approveHash, judgeOf, originOf, projectSettings } from "../consent/records.ts";
@@ -197,17 +196,7 @@ export async function approveSchedule({ id, hash }: Target & { hash: string }, c
 export async function deleteSchedule({ id: typed }: Target, context: Context): Promise<{ deleted: string }> {
   const project = await context.project();
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));
-  await project.write({
-    queue: false,
-    async plan(view) {
-      const intents: Intent[] = [];
-      for (const kind of [SCHEDULE.kind, OCCURRENCE])
-        if ((await view.log.row(rowKey.record(kind, id)))?.deleted === false)
-          intents.push({ type: "record", kind, id, value: null });
-      return intents;
-    },
-    result: async () => {},
-  });
+  await commitNow(project, (view) => erasures(view, [SCHEDULE.kind, OCCURRENCE], id));
   if (value.hook && !project.isEmbedded) await closeHook(project, value.hook);
   return { deleted: id };
 }

@@ -1,15 +1,15 @@
 import { describeAuthors } from "@openmates/agents/tools/marking";
 import { type Context, type Project, type Replica, rowKey, shortId } from "@openmates/sdk";
 import { memberName, memberNames } from "@openmates/sdk/tasks/people";
-import { type Judge, judgeOf, projectSettings, standingOf } from "../consent/records.ts";
+import { type Judge, judgeOf, projectSettings, recordIds, type Standing, standingOf } from "../consent/records.ts";
 import { deviceOwner, newestRun, stateOf, taskOf } from "../runs/store.ts";
 import { hookUrl } from "../webhooks/address.ts";
 import {
   OCCURRENCE,
   occurrenceSchema,
-  readSchedules,
   resolveSchedule,
   SCHEDULE,
+  type ScheduleValue,
   type StoredSchedule,
   startsRuns,
 } from "./record.ts";
@@ -19,15 +19,14 @@ import { inWords } from "./wording.ts";
 
 const TIMES_SHOWN = 3;
 
-export async function presentSchedule(
+async function present(
   project: Project,
   view: Replica,
-  stored: StoredSchedule,
-  judge: Judge,
+  id: string,
+  { current, usable, authors }: Standing<ScheduleValue>,
 ): Promise<Schedule> {
-  const { id, value, hash, version } = stored;
+  const { value, hash, version } = current;
   const { cron, zone, hook, paused = false } = value;
-  const { authors = [], current, usable } = (await standingOf(view, SCHEDULE, id, judge)) ?? {};
   const receiving = Object.keys(hook?.secrets ?? {});
   const receivers = await memberNames(view, await Promise.all(receiving.map((device) => deviceOwner(view, device))));
   return {
@@ -58,6 +57,15 @@ export async function presentSchedule(
   };
 }
 
+export async function presentSchedule(
+  project: Project,
+  view: Replica,
+  { id }: StoredSchedule,
+  judge: Judge,
+): Promise<Schedule> {
+  return present(project, view, id, (await standingOf(view, SCHEDULE, id, judge)) as Standing<ScheduleValue>);
+}
+
 export async function showSchedule({ id }: { id: string }, context: Context): Promise<{ schedule: Schedule }> {
   const project = await context.project();
   const own = await projectSettings(project);
@@ -72,7 +80,10 @@ export async function listSchedules(context: Context): Promise<{ schedules: Sche
   return project.read(async (view) => {
     const judge = await judgeOf(view, own);
     const schedules: Schedule[] = [];
-    for (const stored of await readSchedules(view)) schedules.push(await presentSchedule(project, view, stored, judge));
+    for (const id of await recordIds(view, SCHEDULE.kind)) {
+      const standing = await standingOf(view, SCHEDULE, id, judge);
+      if (standing) schedules.push(await present(project, view, id, standing));
+    }
     const next = ({ next_times: [time = Number.MAX_SAFE_INTEGER] }: Schedule): number => time;
     return { schedules: schedules.sort((a, b) => next(a) - next(b) || a.title.localeCompare(b.title)) };
   });

@@ -79,7 +79,7 @@ export async function readSchedule(view: Replica, id: string): Promise<StoredSch
   return version && { ...version, id };
 }
 
-export async function readSchedules(view: Replica): Promise<StoredSchedule[]> {
+async function readSchedules(view: Replica): Promise<StoredSchedule[]> {
   const schedules: StoredSchedule[] = [];
   for (const id of await recordIds(view, SCHEDULE.kind))
     schedules.push(...[(await readSchedule(view, id)) ?? []].flat());

@@ -1,4 +1,5 @@
 import { fail } from "@openmates/sdk";
+import { parseTimeOfDay } from "../time-of-day.ts";
 import { nextTime } from "./times.ts";
 
 const DAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
@@ -27,11 +28,11 @@ export function inWords(cron: string): string {
 }
 
 function parseClock(typed: string): string {
-  const [, hours, minutes = "0", half] = /^(\d{1,2})(?:[:.]([0-5]\d))? ?(?:([ap])m)?$/i.exec(typed.trim()) ?? [];
-  const hour = Number(hours);
-  if (!(half ? hour >= 1 && hour <= 12 : hour < 24))
+  const time = parseTimeOfDay(typed);
+  // On a chosen day, 24:00 would come a day before it was meant.
+  if (!time || typed.trim().startsWith("24"))
     fail("USAGE", `"${typed}" is not a time of day. Write one such as 09:00, 17:30 or 5pm.`);
-  return `${Number(minutes)} ${half ? (hour % 12) + (/p/i.test(half) ? 12 : 0) : hour}`;
+  return `${time.minute} ${time.hour}`;
 }
 
 function parseMinute(typed: string): number {

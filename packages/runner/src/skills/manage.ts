@@ -1,9 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { computerOf } from "@openmates/agents/computer";
 import { describeAuthor } from "@openmates/agents/tools/marking";
 import { type Context, fail, type Replica } from "@openmates/sdk";
-import { computerOf, type ProjectSettings } from "../computer/settings.ts";
+import type { ProjectSettings } from "../computer/settings.ts";
 import { approveHash, hashOf, judgeOf, originOf, projectSettings } from "../consent/records.ts";
 import { laySkills, readFolder } from "./folder.ts";
 import { MANIFEST, parseLayout, type SkillFile } from "./layout.ts";

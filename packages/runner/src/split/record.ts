@@ -55,6 +55,4 @@ export async function splitBehind(view: Replica, task: TaskSummary): Promise<Sto
   return split?.seq === creation?.at[0] ? split : undefined;
 }
 
-export async function splitIds(view: Replica, task = ""): Promise<string[]> {
-  return (await recordIds(view, SPLIT)).filter((id) => id.startsWith(task));
-}
+export const splitIds = (view: Replica, task = ""): Promise<string[]> => recordIds(view, SPLIT, task);

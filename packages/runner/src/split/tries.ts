@@ -1,5 +1,6 @@
-import { AI_NAMES, type Replica, type RunnableAi, rowKey, type TaskSummary } from "@openmates/sdk";
+import { AI_NAMES, type Replica, type RunnableAi, type TaskSummary } from "@openmates/sdk";
 import type { TaskEdit } from "@openmates/sdk/tasks/change-tasks";
+import { mayDecide } from "../roles.ts";
 import { runName, runsOf, type StoredRun } from "../runs/store.ts";
 import { isFailure } from "../states.ts";
 import { splitBehind } from "./record.ts";
@@ -44,11 +45,11 @@ export async function afterFailedTry(
   if (tries.length < EFFORTS.length) {
     return { status: "todo", message: `${lines.at(-1)}\n\nThe next try is at ${effortAfter(tries.length)} effort.` };
   }
-  const role = (await view.log.row(rowKey.member(split.account)))?.role;
+
   const text = `${tries.length} tries failed, so this needs a person. The comments say what was tried.`;
   return {
     status: "blocked",
-    assignee: { account: role === "owner" || role === "member" ? split.account : view.account },
+    assignee: { account: (await mayDecide(view, split.account)) ? split.account : view.account },
     set: { autoClaim: null, blocked: { code: "needs_user_input", text } },
     message: ["What was tried:", ...lines.map((line) => `- ${line}`)].join("\n"),
   };

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { openDelivery } from "@openmates/protocol/deliveries";
 import { asKey, fail, fromHex, type HeldDelivery, HOOK_LIMITS, hasCode, type Key, type Project } from "@openmates/sdk";
 import { pause } from "@openmates/sdk/pause";
+import { commitNow } from "../commit.ts";
 import { judgeOf, projectSettings } from "../consent/records.ts";
 import { mayRunHere, occurrenceIntents } from "../schedules/occurrence.ts";
 import { readSchedule, type StoredSchedule, startsRuns } from "../schedules/record.ts";
@@ -57,19 +58,15 @@ async function take(project: Project, { schedule, hook, secret }: Served, held: 
   if (delivery.headers["x-github-event"] === "ping") return true;
   const own = await projectSettings(project);
   const now = project.session.now();
-  await project.write({
-    queue: false,
-    async plan(view) {
-      const current = await readSchedule(view, schedule.id);
-      if (!current?.value.hook || current.value.paused) return [];
-      // The delivery stays on the relay, and is judged again by the schedule as it now is.
-      if (current.hash !== schedule.hash)
-        fail("VERSION_CONFLICT", "A schedule changed during a delivery, which is tried again.");
-      const cause = { trigger: "webhook", time: Math.min(delivery.receivedAt, now), key } as const;
-      const outside = asOutsideData(delivery.body);
-      return occurrenceIntents(view, current, cause, { judge: await judgeOf(view, own), now, outside });
-    },
-    result: async () => {},
+  await commitNow(project, async (view) => {
+    const current = await readSchedule(view, schedule.id);
+    if (!current?.value.hook || current.value.paused) return [];
+    // The delivery stays on the relay, and is judged again by the schedule as it now is.
+    if (current.hash !== schedule.hash)
+      fail("VERSION_CONFLICT", "A schedule changed during a delivery, which is tried again.");
+    const cause = { trigger: "webhook", time: Math.min(delivery.receivedAt, now), key } as const;
+    const outside = asOutsideData(delivery.body);
+    return occurrenceIntents(view, current, cause, { judge: await judgeOf(view, own), now, outside });
   });
   return true;
 }

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Environment, RunOptions } from "../driver.ts";
 import type { Enclosure } from "../enclosed.ts";
@@ -31,14 +31,20 @@ function geminiProjectFile(folder: string, home: string | undefined): string | u
   return undefined;
 }
 
+/** An agent that has never run could not make it, since the home folder is read-only to it. */
+function ownFolder(...path: string[]): string {
+  mkdirSync(join(...path), { recursive: true, mode: 0o700 });
+  return join(...path);
+}
+
 export const KNOWN_AGENTS: Record<"cursor" | "gemini", AcpAgent> = {
   cursor: {
     command: "cursor-agent",
     isOwnSecret: (name) => name.startsWith("CURSOR_"),
     enclosure(env) {
-      const home = join(homeOf(env), ".cursor");
+      const home = ownFolder(homeOf(env), ".cursor");
       return {
-        own: [home, join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "cursor")],
+        own: [home, ownFolder(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "cursor")],
         frozen: ["mcp.json", "hooks.json", "extensions"].map((name) => join(home, name)),
       };
     },
@@ -49,7 +55,7 @@ export const KNOWN_AGENTS: Record<"cursor" | "gemini", AcpAgent> = {
     npmPackage: "@google/gemini-cli",
     isOwnSecret: (name) => /^(GEMINI|GOOGLE)_/.test(name),
     enclosure(env) {
-      const home = join(env.GEMINI_CLI_HOME || homeOf(env), ".gemini");
+      const home = ownFolder(env.GEMINI_CLI_HOME || homeOf(env), ".gemini");
       const key = env.GOOGLE_APPLICATION_CREDENTIALS ? [env.GOOGLE_APPLICATION_CREDENTIALS] : [];
       const settings = [
         "settings.json",

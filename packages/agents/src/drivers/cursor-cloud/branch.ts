@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { fail } from "@openmates/sdk";
+import { NO_HOOKS } from "../../sandbox/git.ts";
 import type { Environment } from "../driver.ts";
 
 const GIT_MS = 300_000;
@@ -44,10 +45,8 @@ export class SharedBranch {
   }
 
   async #git(...args: string[]): Promise<string> {
-    // Hooks may be files that the agent has just written.
-    const safe = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
     const options = { cwd: this.#folder, env: this.#env, timeout: GIT_MS };
-    const { stdout } = await promisify(execFile)("git", [...safe, ...args], options).catch(({ stderr, message }) =>
+    const { stdout } = await promisify(execFile)("git", [...NO_HOOKS, ...args], options).catch(({ stderr, message }) =>
       fail("AGENT_FAILED", `git ${args[0]} failed for Cursor Cloud: ${String(stderr || message).trim()}`),
     );
     return stdout.trim();
