@@ -17,12 +17,12 @@ async function record(call, run) {
 
 /** With this many processes on a few cores, the relay can be too starved to answer in time. */
 async function patiently(call) {
-  for (let triesLeft = 10; ; triesLeft--) {
+  for (const deadline = Date.now() + 120_000; ; ) {
     try {
       return await call();
     } catch (error) {
-      if (!hasCode(error, "RELAY_UNREACHABLE") || triesLeft === 0) throw error;
-      await sleep(1000);
+      if (!hasCode(error, "RELAY_UNREACHABLE") || Date.now() > deadline) throw error;
+      await sleep(500 + Math.random() * 3000);
     }
   }
 }

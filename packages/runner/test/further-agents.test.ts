@@ -72,7 +72,7 @@ test("Cursor Cloud gets nothing until it is turned on, works while the runner is
 
 test("the command line says what a run does next, and claims no report that is turned off", async () => {
   const { client, cli } = await runnerComputer();
-  await client.agents.configure("command", { command: ["printf", "TASK_COMPLETE"] });
+  expect(await cli("agents", "configure", "command", "--", "printf", "TASK_COMPLETE")).toContain("--writable PATH");
   await client.runner.configure({ reports: false });
   await client.tasks.create({ title: "Greet" });
   expect(await cli("tasks", "run", "1", "--agent", "acp")).toContain("no program for it");

@@ -12,6 +12,9 @@ const CONFINEMENT = {
   cloud: "Cursor's machines, which see the task",
 };
 
+const NO_FOLDER =
+  "only the worktree. If it keeps settings or a login in a folder, it may not start without: --writable PATH";
+
 function agentText({ agent }: OutputOf<"agents.configure">): string {
   return details([
     ["Agent", agent.name],
@@ -20,7 +23,7 @@ function agentText({ agent }: OutputOf<"agents.configure">): string {
       agent.command && line(agent.command.map((word) => (/^\S+$/.test(word) ? word : `"${word}"`)).join(" ")),
     ],
     ["Secrets", line(agent.env.join(", "))],
-    ["Writable", agent.writable.map(line).join("\n")],
+    ["Writable", agent.writable.map(line).join("\n") || (agent.command && agent.confinement === "files" && NO_FOLDER)],
     ["Address", agent.url && line(agent.url)],
     ["Held in by", CONFINEMENT[agent.confinement]],
     ["Ready", agent.problem ? `no. ${line(agent.problem)}` : "yes"],

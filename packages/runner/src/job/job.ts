@@ -134,7 +134,7 @@ export class Job {
   startClock(): number {
     const limit = this.site.limits.minutes * 60;
     const after = (seconds: number, act: () => void) =>
-      setTimeout(act, Math.min((seconds - this.seconds) * 1000, LONGEST_TIMER_MS));
+      setTimeout(act, Math.min(Math.max(0, seconds - this.seconds) * 1000, LONGEST_TIMER_MS));
     this.#since = performance.now();
     this.#timers = [after(limit, () => this.halt("timed_out"))];
     if (!this.run.warning)

@@ -11,7 +11,8 @@ export class Alarm {
   async sleep(milliseconds: number): Promise<void> {
     if (!this.#rung) {
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, milliseconds);
+        // Node 24 prints a warning for a time that has passed.
+        const timer = setTimeout(resolve, Math.max(0, milliseconds));
         this.#wake = () => {
           clearTimeout(timer);
           resolve();
