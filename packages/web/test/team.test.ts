@@ -44,6 +44,10 @@ describe.skipIf(lacksChromium())("a team on the board", () => {
     await hers.page.getByRole("link", { name: "Project" }).click();
     await hers.page.getByRole("link", { name: "Memory" }).click();
     await hers.sees(/This text, by .*Bob/);
+    await bob.client.memory.edit({ append: "And spaces" });
+    await hers.sees("And spaces");
+    expect(await hers.button("Approve").isDisabled()).toBe(true);
+    await hers.click(/I have read it again/);
     await hers.click("Approve");
     await eventually(() => alice.client.memory.show()).toMatchObject({
       memory: { text: expect.stringContaining("Use tabs"), needs_approval: false },

@@ -4,11 +4,13 @@ import { act, call, useQuery } from "../data/query.ts";
 import { Document } from "../ui/document.tsx";
 import { unhidden } from "../ui/format.ts";
 import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
+import { useUnread } from "../ui/unread.ts";
 
 export function Memory(): JSX.Element {
   const { data, error } = useQuery("memory.show", {});
   const memory = data?.memory;
-  const hash = memory?.needs_approval && memory.hash;
+  const hash = memory?.needs_approval ? memory.hash : undefined;
+  const [changed, markRead] = useUnread(hash);
   return (
     <Section title="Memory">
       <p class="muted">
@@ -16,17 +18,22 @@ export function Memory(): JSX.Element {
         and AGENTS.md.
       </p>
       <Problem error={error} />
-      {hash && (
+      {memory && hash && (
         <Callout
           tone="warn"
           actions={
-            <Button class="small" onClick={() => act("memory.approve", { hash })}>
+            <Button class="small" disabled={changed} onClick={() => act("memory.approve", { hash })}>
               Approve
             </Button>
           }
         >
           This text, by {memory.authors.join(", ")}, reaches no agent on this computer until you approve it.
           <pre>{unhidden(memory.text)}</pre>
+          {changed && (
+            <Button class="small" onClick={markRead}>
+              It has changed, and I have read it again
+            </Button>
+          )}
         </Callout>
       )}
       {memory && (

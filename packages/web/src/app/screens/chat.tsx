@@ -89,7 +89,7 @@ function Prompt({ projectId, unanswerable }: { projectId: string; unanswerable: 
     const sent = typed.value ?? "";
     const request = sent.trim();
     if (!request || sending.current) return;
-    if (unanswerable) return showError(new Error(NO_MODEL));
+    if (unanswerable) return showError(new Error("OpenMates needs a model first. Nothing was sent."));
     sending.current = true;
     const recording = recorded ? await chooseRecording(assistant.value).catch(showError) : undefined;
     sending.current = false;

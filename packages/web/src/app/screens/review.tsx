@@ -1,7 +1,7 @@
 import type { Review } from "@openmates/runner/types";
 import { FileDiff, GitMerge, GitPullRequest, Undo2 } from "lucide-preact";
 import type { JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { Diff } from "../review/diff.tsx";
@@ -13,6 +13,7 @@ import { STATUS_NAMES } from "../tasks/vocabulary.ts";
 import { counted } from "../ui/format.ts";
 import { Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, OutLink, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
+import { useUnread } from "../ui/unread.ts";
 
 function Summary({ review: { task, run, commit, merge } }: { review: Review }): JSX.Element {
   return (
@@ -88,10 +89,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
   const withDiff = useQuery("tasks.review", needsDiff ? { id, diff: true } : null);
   fetched.current = withDiff.data ?? fetched.current;
   const diff = review?.diff && fetched.current?.commit === commit ? fetched.current.diff : review?.diff;
-  // New work that arrives while someone is reading must not be approved by their next click.
-  const [seen, setSeen] = useState<string | null>();
-  if (review && seen === undefined) setSeen(commit);
-  const changed = seen !== undefined && seen !== commit;
+  const [changed, markRead] = useUnread(review && commit);
 
   const open = review?.task.status === "awaiting_approval" && canWrite.value;
   const actions = open && (
@@ -129,7 +127,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
               <Callout
                 tone="warn"
                 actions={
-                  <Button class="small" onClick={() => setSeen(commit)}>
+                  <Button class="small" onClick={markRead}>
                     Review the new work
                   </Button>
                 }
