@@ -1,4 +1,5 @@
 import { type Failure, fail, hasCode, OpenMatesError } from "@openmates/protocol";
+import { acrossProjects } from "./across-projects.ts";
 import type { SyncOptions } from "./operations/syncing.ts";
 import type { Project } from "./project.ts";
 import { type AbandonedChange, abandonedChanges } from "./repair/abandoned.ts";
@@ -44,13 +45,19 @@ export async function standing(project: Project, replica: Replica): Promise<Sync
   };
 }
 
-function report(project: Project, options: SyncOptions): Promise<SyncReport> {
-  return readIndexed(project.local, async (replica) => {
-    return {
-      ...(await standing(project, replica)),
-      ...(options.abandoned && { abandoned: await abandonedChanges(replica) }),
-    };
-  });
+async function syncProject(project: Project, options: SyncOptions): Promise<SyncReport> {
+  if (options.rebuild || options.discardRejected || options.retryRejected || options.setAside) {
+    await project.local.write((replica) => tidy(replica, options), { durable: true });
+  }
+  let repair: RepairReport | undefined;
+  if (options.rebuild && !options.repair) await fetchAgain(project);
+  if (options.repair) repair = await (await import("./repair/repair.ts")).repairProject(project, options);
+  else await project.sync();
+  return readIndexed(project.local, async (replica) => ({
+    ...(await standing(project, replica)),
+    ...(options.abandoned && { abandoned: await abandonedChanges(replica) }),
+    ...(repair && { repair }),
+  }));
 }
 
 /** Syncs each project. One's trouble does not keep the others from it, and is thrown at the end. */
@@ -59,23 +66,14 @@ export async function syncProjects(projects: Project[], options: SyncOptions): P
     fail("USAGE", "--token and --branch go with --repair.");
   }
   if (options.branch !== undefined && projects.length > 1) fail("USAGE", "--branch needs --project.");
-  const tidies = options.rebuild || options.discardRejected || options.retryRejected || options.setAside;
-  const reports: SyncReport[] = [];
-  const failures: [Project, unknown][] = [];
-  for (const project of projects) {
-    if (tidies) await project.local.write((replica) => tidy(replica, options), { durable: true });
-    let repair: RepairReport | undefined;
-    try {
-      if (options.rebuild && !options.repair) await fetchAgain(project);
-      if (options.repair) repair = await (await import("./repair/repair.ts")).repairProject(project, options);
-      else await project.sync();
-    } catch (error) {
-      failures.push([project, error]);
-    }
-    reports.push({ ...(await report(project, options)), ...(repair && { repair }) });
-  }
-  const [project, error] = failures.find(([, error]) => hasCode(error, "INTEGRITY_ERROR")) ?? failures[0] ?? [];
-  if (!project) return reports;
+  const outcomes = await acrossProjects(
+    projects,
+    (project) => syncProject(project, options),
+    options.repair || options.rebuild ? 1 : undefined,
+  );
+  const failures = outcomes.filter((outcome) => "error" in outcome);
+  const { project, error } = failures.find(({ error }) => hasCode(error, "INTEGRITY_ERROR")) ?? failures[0] ?? {};
+  if (!project) return outcomes.flatMap((outcome) => ("result" in outcome ? outcome.result : []));
   if (projects.length === 1 || !(error instanceof OpenMatesError)) throw error;
   return fail(error.code, `${project.name}: ${error.message}`);
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { linkOperations } from "../../agents/src/links/operations.ts";
@@ -178,4 +179,22 @@ test("the board's columns, counts and inbox read little among 8,000 open and 8,0
   expect(await bytesRead(() => tasks.board({ recent: true, limit: 40 }))).toBeLessThan(4 * FEW_PAGES);
   expect(await bytesRead(() => tasks.stats({ brief: true }))).toBeLessThan(5 * FEW_PAGES);
   expect(await bytesRead(() => tasks.list({ sort: "title", limit: 1 }))).toBeGreaterThan(5 * FEW_PAGES);
+});
+
+test("sync and the inbox wait for several projects' replies at once", async () => {
+  const { client, network } = await meteredBoard([]);
+  for (const name of ["one", "two", "three"]) await client.projects.create(name);
+  const waits = { now: 0, most: 0 };
+  network.alter = async (_method, reply) => {
+    waits.most = Math.max(waits.most, ++waits.now);
+    await sleep(50);
+    waits.now--;
+    return reply;
+  };
+
+  for (const call of [() => client.sync(), () => client.inbox()]) {
+    waits.most = 0;
+    await call();
+    expect(waits.most).toBe(4);
+  }
 });

@@ -3,7 +3,7 @@ import type { SqlValue } from "../sqlite.ts";
 export type { SqlValue };
 
 export interface Sql {
-  /** Parameters are `?1`, `?2`… In a transaction, statements run in the order of the calls, awaited or not. */
+  /** Parameters are `?1`, `?2`…, or all `?`. In a transaction, statements run in the order of the calls, awaited or not. */
   query<Row = never>(text: string, ...parameters: SqlValue[]): Promise<Row[]>;
   /** A table whose text column `value` holds the items of the JSON list in `parameter`. */
   each(parameter: string): string;
@@ -50,8 +50,9 @@ export function inLists<Item>(items: Item[]): Item[][] {
   return lists;
 }
 
-export function placeholders(first: number, count: number): string {
-  return Array.from({ length: count }, (_, index) => `?${first + index}`).join(", ");
+/** They have no numbers, because SQLite's driver binds numbered ones in quadratic time. */
+export function placeholders(count: number): string {
+  return Array(count).fill("?").join(", ");
 }
 
 /** Makes the function that inserts any number of rows. `into` names the table and its columns. */
@@ -59,7 +60,7 @@ export function inserter(into: string, onConflict = ""): (sql: SqlTransaction, r
   const width = into.split(",").length;
   const texts: string[] = [];
   const text = (count: number): string => {
-    const tuples = Array.from({ length: count }, (_, row) => `(${placeholders(1 + row * width, width)})`);
+    const tuples = Array(count).fill(`(${placeholders(width)})`);
     return `INSERT INTO ${into} VALUES ${tuples.join(", ")} ${onConflict}`;
   };
   return (sql, rows) => {

@@ -26,7 +26,7 @@ export function headOf({ seq, hash }: Head): Head {
 /** Shuts out every other writer of these logs until the transaction ends. */
 export async function lockLogs(sql: SqlTransaction, projects: string[], skipLocked = false): Promise<Log[]> {
   const select = (count: number): string =>
-    `SELECT ${LOG_COLUMNS} FROM logs WHERE project IN (${placeholders(1, count)}) ${sql.forUpdate(skipLocked)}`;
+    `SELECT ${LOG_COLUMNS} FROM logs WHERE project IN (${placeholders(count)}) ${sql.forUpdate(skipLocked)}`;
   return (await Promise.all(inLists(projects).map((list) => sql.query<Log>(select(list.length), ...list)))).flat();
 }
 

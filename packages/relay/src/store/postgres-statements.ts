@@ -24,7 +24,12 @@ const translated = new Map<string, string>();
 
 /** It is sent once it is awaited or batched. */
 export function statement(sql: Pick<Pool, "unsafe">, text: string, parameters: SqlValue[] = []): PendingQuery<never[]> {
-  if (!translated.has(text)) translated.set(text, text.replaceAll("?", "$"));
+  let bare = 0;
+  if (!translated.has(text))
+    translated.set(
+      text,
+      text.replace(/\?(\d*)/g, (_, number) => `$${number || ++bare}`),
+    );
   return sql.unsafe(translated.get(text) as string, parameters, { prepare: true, simple: false });
 }
 

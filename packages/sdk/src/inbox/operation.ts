@@ -48,17 +48,23 @@ export function inboxOperation(...sources: InboxSource[]) {
     async run(input, { session, project: named }): Promise<Inbox> {
       const isNamed = input.project !== undefined;
       const inbox: Inbox = { items: [], errors: [] };
-      for (const project of isNamed ? [await named()] : await session.projects()) {
-        try {
-          await project.read(async (view) => {
-            let entries: InboxEntry[] = [];
-            for (const source of [taskSource, ...sources]) entries = await source(view, session.now(), entries);
-            for (const entry of entries) inbox.items.push({ ...entry, project: project.name, project_id: project.id });
-          });
-        } catch (error) {
-          if (isNamed || !(error instanceof OpenMatesError) || error.code === "INTEGRITY_ERROR") throw error;
-          inbox.errors.push({ project: project.name, code: error.code, message: error.message });
+      const { acrossProjects } = await import("../across-projects.ts");
+      const outcomes = await acrossProjects(isNamed ? [await named()] : await session.projects(), (project) =>
+        project.read(async (view) => {
+          let entries: InboxEntry[] = [];
+          for (const source of [taskSource, ...sources]) entries = await source(view, session.now(), entries);
+          return entries;
+        }),
+      );
+      for (const outcome of outcomes) {
+        const { name: project, id } = outcome.project;
+        if ("result" in outcome) {
+          for (const entry of outcome.result) inbox.items.push({ ...entry, project, project_id: id });
+          continue;
         }
+        const { error } = outcome;
+        if (isNamed || !(error instanceof OpenMatesError) || error.code === "INTEGRITY_ERROR") throw error;
+        inbox.errors.push({ project, code: error.code, message: error.message });
       }
       inbox.items.sort((a, b) => LAST_KINDS.indexOf(a.kind) - LAST_KINDS.indexOf(b.kind) || a.since - b.since);
       if (input.limit === undefined) return inbox;
