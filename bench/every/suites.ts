@@ -13,6 +13,7 @@ const ROW_MS = 120;
 const FEWEST_TURNS = 3;
 /** One turn says enough of a row that is this slow. */
 const SLOW_MS = 700;
+const INSTANT_MS = 70;
 /** How many of the latest runs of `node -e 0` a command is compared with. */
 const POOLED = 21;
 /** A ratio within this share of the limit gets further turns. */
@@ -84,6 +85,11 @@ export async function benchActions({ sizes, runs }: BenchOptions): Promise<void>
   if (!CHROMIUM.executablePath) return console.log("\nThe board's benchmark needs Chromium on PATH.");
   const browser = await (await import("playwright-core")).chromium.launch(CHROMIUM);
   const title = "Every action on the board, in ms";
-  const measure = warm(Math.min(runs, 2));
+  // A slow first turn may only have been loading code, so it gets a second.
+  const measure: Grid["measure"] = async (row, scene) => {
+    const first = await row.turn(scene);
+    const again = runs > 1 && !row.once && first > INSTANT_MS && first < 3 * SLOW_MS;
+    return { ms: again ? Math.min(first, await row.turn(scene)) : first };
+  };
   await runGrid({ title, rows: boardRows(browser), sizes, measure, noiseMs: 50 }).finally(() => browser.close());
 }

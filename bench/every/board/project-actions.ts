@@ -15,7 +15,7 @@ function inSchedule(calls: Action["calls"], ...steps: Step[]): Action {
 const screen = (at: string, calls: Action["calls"], ...steps: Step[]): Action => ({ calls, at, steps });
 
 export const runActions: Actions = {
-  "open a run": inRun("runs.logs"),
+  "open a run": inRun("runs.show"),
   steer: inRun("runs.steer", TELL, click("Steer now")),
   answer: inRun("runs.answer", click("Yes")),
   snooze: inRun("runs.snooze", click("Snooze for a day")),

@@ -70,7 +70,9 @@ export function installStopwatch(): void {
       await new Promise((drawn) => requestAnimationFrame(() => later(drawn)));
       if (errors.length > 0 || (wasDone && pending.size === 0)) return performance.now();
     }
-    throw new Error(`The page did not come to rest. It called: ${called}`);
+    throw new Error(
+      `The page did not come to rest. Answered: ${[...new Set(called)]}. Under way: ${[...pending.values()]}.`,
+    );
   }
 
   for (const type of ["keydown", "click", "drop", "popstate", "input"]) {

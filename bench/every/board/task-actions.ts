@@ -128,4 +128,10 @@ export const taskActions: Actions = {
 };
 
 /** It makes a second project, so it comes late. */
-export const moveToProject = onPage("tasks.move", click("More"), ...choose("Move to another"), ...choose("archive"));
+export const moveToProject = onPage(
+  "tasks.move",
+  click("More"),
+  ...choose("Move to another"),
+  ...choose("archive"),
+  click("Move"),
+);
