@@ -1,10 +1,15 @@
 import { EMPTY_HEAD, fail, type Head, hasCode, integrityError, LogChecker } from "@openmates/protocol";
+import type { Outages } from "./outages.ts";
+import { pause } from "./pause.ts";
 import type { Project } from "./project.ts";
 import { AuditedLog } from "./replica/audited-log.ts";
 import { ReplicaCheck, soundPin } from "./replica/damage.ts";
 import { memoryStore } from "./store/memory.ts";
 import type { Store } from "./store/store.ts";
 import { checkPage, expectingLog, type Link, pull, REPAIR_HINT, SLICE_ENTRIES } from "./sync.ts";
+
+const MOST_TRIES = 4;
+const RETRY_MS = 500;
 
 export function formatHead({ seq, hash }: Head): string {
   return `${seq}:${hash}`;
@@ -22,9 +27,11 @@ class Audit {
   readonly checker: LogChecker;
   readonly #log: AuditedLog;
   readonly #link: Link;
+  readonly #outages: Outages;
   readonly #replica: ReplicaCheck;
 
-  constructor(link: Link, scratch: Store) {
+  constructor(link: Link, scratch: Store, outages: Outages) {
+    this.#outages = outages;
     this.#link = link;
     this.#log = new AuditedLog(scratch);
     this.#replica = new ReplicaCheck(link.access);
@@ -34,7 +41,10 @@ class Audit {
   async catchUp(pin: Head): Promise<void> {
     const { checker } = this;
     for (;;) {
-      const page = await expectingLog(pin, this.#link.transport.pull(this.#link.project, checker.head.seq));
+      const page = await expectingLog(
+        pin,
+        this.#ask(({ transport, project }) => transport.pull(project, checker.head.seq)),
+      );
       const before = checker.head;
       for (let start = 0; start < page.entries.length; start += SLICE_ENTRIES) {
         const checked = await checker.check(page.entries.slice(start, start + SLICE_ENTRIES));
@@ -74,11 +84,26 @@ class Audit {
   }
 
   async *#relayRows(pin: Head): AsyncGenerator<[key: string, json: string][]> {
-    for (let after: string | undefined = ""; after !== undefined; ) {
-      const { head, rows } = await this.#link.transport.rows(this.#link.project, after);
+    for (let after = ""; ; ) {
+      const { head, rows } = await this.#ask(({ transport, project }) => transport.rows(project, after));
       if (head.seq > this.checker.head.seq) await this.catchUp(pin);
+      const last = rows.at(-1);
+      if (!last) return;
       yield rows;
-      after = rows.at(-1)?.[0];
+      after = last[0];
+    }
+  }
+
+  /** An audit cannot be resumed, so once it is under way one lost reply does not end it. */
+  async #ask<Reply>(request: (link: Link) => Promise<Reply>): Promise<Reply> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await request(this.#link);
+      } catch (error) {
+        if (!hasCode(error, "RELAY_UNREACHABLE") || this.checker.head.seq === 0 || tries === MOST_TRIES) throw error;
+        await pause(RETRY_MS * tries);
+        this.#outages.forget();
+      }
     }
   }
 }
@@ -88,7 +113,7 @@ async function verifyAt(project: Project, other: Head | undefined): Promise<Head
   const pin = await link.access.read(soundPin);
   const scratch = (await project.session.services.scratchStore?.()) ?? memoryStore();
   try {
-    const audit = new Audit(link, scratch);
+    const audit = new Audit(link, scratch, project.session.outages);
     await audit.catchUp(pin);
     await audit.require(pin, "this device");
     if (other) await audit.require(other, "the given head");

@@ -252,3 +252,13 @@ test("what reads show of the outbox follows news from the relay, and writes that
   await offline.create({ title: "Later" });
   expect(await offline.show("1")).toMatchObject({ title: "Renamed", labels: [], pending: false });
 });
+
+test("verify outlasts a lost reply once it is under way", async () => {
+  const { ann } = await apart();
+  let asked = 0;
+  ann.network.alter = (method, reply) =>
+    method === "rows" && ++asked === 2 ? fail("RELAY_UNREACHABLE", "The relay did not answer.") : reply;
+
+  expect((await ann.client.verify()).head).toBe((await ann.client.projects.health()).head);
+  expect(asked).toBe(3);
+});
