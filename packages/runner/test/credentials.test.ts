@@ -58,6 +58,7 @@ describeEachAgent("credentials", (agent) => {
     const { toolResults, raw } = model.requests.at(-1);
     expectHeldIn(toolResults[0]);
     expectHeldIn(raw.split("ran that command for you")[1]);
+    expect((await client.runs.logs("1")).text.split("Running for the agent")[1]).not.toMatch(/declined|\[failed\]/);
     expect(planted()).toEqual([]);
   });
 });

@@ -29,6 +29,7 @@ export class Conversation {
   #handover: Handover | undefined;
   #lastWords: NodeJS.Timeout | undefined;
   #inTurn = false;
+  #ranInstead = false;
 
   constructor(job: Job, workplace: Workplace) {
     this.#job = job;
@@ -75,6 +76,12 @@ export class Conversation {
       const sections = await this.#job.site.project.readLocal((view) => quotePieces(view, news));
       if (await this.#session?.steer(["New on the task:", ...sections].join("\n\n"))) this.#job.hear(news);
     });
+  }
+
+  /** Gives the result of a command that the runner ran in the agent's place. The agent's own try is then refused. */
+  async tellResult(text: string): Promise<void> {
+    this.#ranInstead = true;
+    await this.tell(text);
   }
 
   async tell(text: string): Promise<void> {
@@ -159,7 +166,9 @@ export class Conversation {
     else if (event.state === "started") job.beginStep(event.title);
     else {
       const output = event.output?.slice(-STEP_OUTPUT_CHARACTERS).trimEnd();
-      job.print(`${output ? `${output}\n` : ""}${event.state === "failed" ? "[failed]\n" : ""}`);
+      // That refusal is no failure, and the command's real output is in the log already.
+      if (this.#ranInstead && event.state === "failed") this.#ranInstead = false;
+      else job.print(`${output ? `${output}\n` : ""}${event.state === "failed" ? "[failed]\n" : ""}`);
       job.setStep("Thinking");
     }
   }

@@ -18,7 +18,8 @@ async function runInstead(job: Job, worktree: Worktree, command: string, network
   job.beginStep(`Running for the agent: ${command}`);
   const options = { signal: job.signal, onText: job.print, network };
   const { passed, output } = await runConfined(command, worktree, job.site, options);
-  await job.conversation?.tell(
+  if (!passed) job.print("[failed]\n");
+  await job.conversation?.tellResult(
     `The runner ran that command for you instead, at the top of the worktree. It ${passed ? "passed" : "failed"}:\n${quoted(output)}`,
   );
 }
