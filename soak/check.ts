@@ -49,11 +49,25 @@ function* checkClaims(calls: Call[], { tasks }: Snapshot): Generator<Violation> 
   }
 }
 
+/** A claim or a finish is not named by a mark, so what a client holds is counted against the calls that it made. */
+function* checkHoldings(calls: Call[], { tasks }: Snapshot): Generator<Violation> {
+  const made = calls.filter(({ outcome }) => outcome !== "refused");
+  for (const holder of new Set(tasks.flatMap((task) => task.holder ?? []))) {
+    const held = tasks.filter((task) => task.holder === holder).length;
+    const claims = made.filter(({ kind, client }) => kind === "claim" && client === holder).length;
+    if (held > claims) yield { kind: "doubled", detail: `${holder} holds ${held} tasks after ${claims} claims` };
+  }
+  const finished = new Set(made.filter(({ kind }) => kind === "done").map(({ task }) => task));
+  for (const { id, status } of tasks) {
+    if (status === "done" && !finished.has(id)) yield { kind: "phantom", detail: `nobody finished ${id}` };
+  }
+}
+
 /** Every way in which the clients' histories and their final replicas break a promise. */
 export function check(calls: Call[], snapshots: Snapshot[]): Violation[] {
   const [reference] = snapshots;
   if (!reference) throw new Error("There is no replica to check");
-  const violations = [...checkWrites(calls, reference), ...checkClaims(calls, reference)];
+  const violations = [checkWrites, checkClaims, checkHoldings].flatMap((part) => [...part(calls, reference)]);
   for (const { client, unsent, ...shown } of snapshots) {
     if (unsent > 0) violations.push({ kind: "stuck", detail: `${client} has ${unsent} unsent writes` });
     for (const part of ["head", "tasks", "comments"] as const) {

@@ -35,6 +35,14 @@ describe.skipIf(lacksPostgres)("two relays on one Postgres and 32 clients, throu
     ],
     ["doubled", "a task", everywhere(({ tasks }) => tasks.push({ ...tasks.at(-1), id: "another" }))],
     ["doubled", "a comment", everywhere(({ comments }) => comments.push(comments[0]))],
+    [
+      "doubled",
+      "a claim",
+      everywhere(({ tasks }, call) => {
+        for (const task of tasks) task.holder ??= call("claim").client;
+      }),
+    ],
+    ["phantom", "a finish", everywhere(({ tasks }) => Object.assign(tasks[0], { status: "done" }))],
     ["phantom", "a refused write", (calls) => Object.assign(acknowledged(calls, "create"), { outcome: "refused" })],
     ["phantom", "an invented write", everywhere(({ comments }) => comments.push({ task: "any", text: "invented" }))],
     ["claimed twice", "a task", (calls) => calls.push({ ...acknowledged(calls, "claim"), client: "rival" })],
