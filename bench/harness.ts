@@ -133,8 +133,10 @@ export function percentile(values: number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))] as number;
 }
 
+/** Of an even number, between the middle two. A slow peer runs only twice, and must not be given its worse time. */
 export function median(values: number[]): number {
-  return percentile(values, 0.5);
+  const lower = values.toSorted((a, b) => a - b)[Math.ceil(values.length / 2) - 1] as number;
+  return (lower + percentile(values, 0.5)) / 2;
 }
 
 export async function timeRun(invocation: Invocation): Promise<number> {
