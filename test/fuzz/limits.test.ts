@@ -1,15 +1,13 @@
-import { readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { beforeAll, expect, test } from "vitest";
 import { LIMITS } from "../../packages/protocol/src/index.ts";
 import { newUser } from "../support/cli.ts";
+import { endless, MIB, newMeter } from "./meter.ts";
 
-const MIB = 2 ** 20;
 const user = newUser();
-const usage = join(user.home, "usage.json");
-const meter = join(user.home, "meter.cjs");
-const env = { NODE_OPTIONS: `--max-old-space-size=96 --require ${JSON.stringify(meter)}` };
+const { env, expectLittleUsed } = newMeter();
 
 function sparse(name, bytes) {
   const path = join(user.cwd, name);
@@ -23,10 +21,6 @@ function written(name, content) {
   return name;
 }
 
-function* endless() {
-  for (const chunk = Buffer.alloc(MIB, "a"); ; ) yield chunk;
-}
-
 const numbers = (count) => Array.from({ length: count }, (_, index) => index + 1);
 const beads = (issues) => written("issues.jsonl", issues.map((issue) => JSON.stringify(issue)).join("\n"));
 const issue = (id, type, targets) => ({
@@ -36,8 +30,6 @@ const issue = (id, type, targets) => ({
 });
 
 beforeAll(async () => {
-  const report = `require("node:fs").writeFileSync(${JSON.stringify(usage)}, JSON.stringify(process.resourceUsage()))`;
-  writeFileSync(meter, `process.on("exit", () => ${report});`);
   await user.text(["tasks", "create", "First"]);
 });
 
@@ -47,6 +39,9 @@ test.for([
   ["a description that never ends", () => ["create", "A", "--description-file", "-"]],
   ["a comment that never ends", () => ["activity", "add", "1", "--message-file", "-"]],
   ["labels", () => ["create", "A", ...numbers(LIMITS.labels + 1).flatMap((label) => ["--label", `l${label}`])]],
+  ["a label", () => ["create", "A", "--label", "a".repeat(LIMITS.labelCharacters + 1)]],
+  ["a criterion", () => ["create", "A", "--criterion", "a".repeat(LIMITS.titleCharacters + 1)]],
+  ["criteria", () => ["create", "A", ...numbers(LIMITS.criteria + 1).flatMap((n) => ["--criterion", `c${n}`])]],
   [
     "dependencies",
     () => {
@@ -57,8 +52,13 @@ test.for([
   ["subtasks 5,000 deep", () => ["import", beads(numbers(5000).map((id) => issue(id, "parent-child", [id + 1])))]],
   ["an attachment", () => ["activity", "add", "1", "--attach", sparse("large.bin", LIMITS.attachmentBytes + 1)]],
   ["an import file", () => ["import", sparse("large.csv", LIMITS.importBytes + 1)]],
-  ["JSON of tiny objects", () => ["import", written("a.json", `[${"{},".repeat(LIMITS.importBrackets)}{}]`)], 64 * MIB],
-  ["JSON of tiny items", () => ["import", written("a.json", `[${"1,".repeat(LIMITS.importRecords)}1]`)]],
+  [
+    "JSON of tiny objects",
+    () => ["import", written("a.json", `[[${"{},".repeat(LIMITS.importBrackets)}{}]]`)],
+    64 * MIB,
+  ],
+  ["JSON of tiny items", () => ["import", written("a.json", `[${"1,".repeat(15 * LIMITS.importRecords)}1]`)], 64 * MIB],
+  ["JSON of tiny values", () => ["import", written("a.json", `[[${"1,".repeat(LIMITS.importCommas)}1,1]]`)], 128 * MIB],
   ["JSON of empty lines", () => ["import", written("a.jsonl", `{}${"\n".repeat(10 * LIMITS.importRecords)}`)]],
   ["an import that never ends", () => ["import", "-"], LIMITS.importBytes],
 ])("past its limit, %s is refused at little cost", async ([, args, mayHold = 0]) => {
@@ -69,9 +69,7 @@ test.for([
   input.destroy();
 
   expect(stderr).toContain('"LIMIT_EXCEEDED"');
-  const { maxRSS, userCPUTime } = JSON.parse(readFileSync(usage, "utf8"));
-  expect(maxRSS * 1024).toBeLessThan(200 * MIB + mayHold);
-  expect(userCPUTime).toBeLessThan(5_000_000);
+  expectLittleUsed(mayHold);
 });
 
 test("a table with millions of empty lines is read in little memory, and its rows keep their numbers", async () => {

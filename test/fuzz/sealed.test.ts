@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { encodeJson, hashBytes, seal } from "../../packages/crypto/src/index.ts";
 import { operations } from "../../packages/host/src/operations.ts";
-import { encodePlace, rowKey, signCommit, subjectKey, subjectOf } from "../../packages/protocol/src/index.ts";
+import { encodePlace, LIMITS, rowKey, signCommit, subjectKey, subjectOf } from "../../packages/protocol/src/index.ts";
 import { makeDueTasksInPassing } from "../../packages/runner/src/schedules/agenda.ts";
 import { createClient } from "../../packages/sdk/src/index.ts";
 import { placeOf } from "../../packages/sdk/src/replica/replica.ts";
@@ -209,4 +209,13 @@ test("whatever a member seals in a record of any kind, everyone can still read a
       () => unlessRefused(client.runs.logs(task)),
     ]);
   });
+});
+
+test("a part of more values than the limit is unreadable, though text may hold any number of commas", async () => {
+  const { client, task, edit } = await scene();
+  const description = `\\"${",[{".repeat(LIMITS.jsonValues / 2)}`;
+  await client.tasks.edit(task, { description });
+  await edit({ body: { description: "Dense", extra: Array(LIMITS.jsonValues).fill(0) } });
+
+  expect(await client.tasks.show(task)).toMatchObject({ description, unreadable: { version: 3 } });
 });

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { CHANGE_SCHEMAS, type Change, type ChangeType, field, headSchema } from "./changes.ts";
 import { fail } from "./errors.ts";
 import { fits } from "./fits.ts";
+import { hasTooManyValues } from "./json.ts";
 import { lazy } from "./lazy.ts";
 import { LIMITS } from "./limits.ts";
 
@@ -60,6 +61,7 @@ function isChange(change: { type?: unknown } | null): boolean {
 
 /** Throws `INVALID_COMMIT` for anything but a well-formed commit. It does not check the signature. */
 export function decodeCommit(bytes: Uint8Array): Commit {
+  if (hasTooManyValues(bytes)) fail("INVALID_COMMIT", "The commit holds more values than any may.");
   try {
     const text = fromUtf8(bytes);
     const commit: Commit = JSON.parse(text);

@@ -1,18 +1,9 @@
-import {
-  decodeJson,
-  encodeJson,
-  joinFields,
-  type Key,
-  labelled,
-  open,
-  randomKey,
-  seal,
-  splitFields,
-} from "@openmates/crypto";
+import { encodeJson, joinFields, type Key, labelled, open, randomKey, seal, splitFields } from "@openmates/crypto";
 import { unwrapKey, wrapKey } from "@openmates/crypto/wrap";
 import * as z from "zod/mini";
 import { field } from "./changes.ts";
 import type { Delivery, HeldDelivery } from "./hooks.ts";
+import { decodeForeignJson } from "./json.ts";
 
 // This loads HPKE, so the package's index leaves it out.
 
@@ -42,7 +33,7 @@ export async function openDelivery(
     const [facts, body] = opened ? splitFields(opened, 2) : [];
     if (!facts || !body) return null;
     const schema = z.object({ receivedAt: field.time(), headers: z.record(z.string(), z.string()) });
-    return { ...schema.parse(decodeJson(facts)), body };
+    return { ...schema.parse(decodeForeignJson(facts)), body };
   } catch {
     return null;
   }

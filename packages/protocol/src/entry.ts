@@ -1,8 +1,9 @@
-import { decodeJson, encodeJson, hashFields, joinFields, splitFields } from "@openmates/crypto";
+import { encodeJson, hashFields, joinFields, splitFields } from "@openmates/crypto";
 import * as z from "zod/mini";
 import { field } from "./changes.ts";
 import type { Head } from "./commit.ts";
 import { fits } from "./fits.ts";
+import { decodeForeignJson } from "./json.ts";
 import { lazy } from "./lazy.ts";
 import { STATUSES, type Status } from "./vocabulary.ts";
 
@@ -50,7 +51,7 @@ export function encodeEntry({ seq, hash, receivedAt, lifecycle, commit, signatur
 export function decodeEntry(bytes: Uint8Array): Entry {
   const [receipt, commit, signature, ...parts] = splitFields(bytes);
   if (!receipt || !commit || !signature) throw new RangeError("Malformed entry");
-  const header = decodeJson<Entry>(receipt);
+  const header = decodeForeignJson<Entry>(receipt);
   if (!fits(receiptSchema(), header)) throw new RangeError("Malformed receipt");
   const { seq, hash, receivedAt } = header;
   const lifecycle = header.lifecycle.map(({ change, task, from, to }) => ({ change, task, from, to }));

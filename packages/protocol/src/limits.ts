@@ -16,6 +16,9 @@ export const LIMITS = {
   /** Rows of a table, or items or lines of JSON. Tiny ones take far more memory than bytes. */
   importRecords: 1_000_000,
   importBrackets: 10_000_000,
+  importCommas: 30_000_000,
+  /** In one commit, receipt or sealed part, for the same reason. */
+  jsonValues: 500_000,
   /** Of one account. Every epoch is wrapped to each. */
   devices: 32,
   changesPerCommit: 1000,

@@ -14,6 +14,7 @@ import * as z from "zod/mini";
 import { headSchema } from "./changes.ts";
 import { decodeEntry, encodeEntry } from "./entry.ts";
 import type { ErrorCode } from "./errors.ts";
+import { decodeForeignJson } from "./json.ts";
 import { lazy } from "./lazy.ts";
 import { LIMITS } from "./limits.ts";
 import type { PushReply, RowPage } from "./transport.ts";
@@ -94,7 +95,7 @@ function tamed({ code, message }: { code: string; message: string }): Failure {
 
 /** The JSON body of a reply that is not a success. */
 export function decodeFailure(bytes: Uint8Array): Failure {
-  return tamed(failureSchema().parse(decodeJson<{ error: unknown }>(bytes).error));
+  return tamed(failureSchema().parse(decodeForeignJson<{ error: unknown }>(bytes).error));
 }
 
 export function encodePage({ head, refusal, entries }: PushReply, encode = encodeEntry): Uint8Array {

@@ -30,6 +30,26 @@ function countMatches(text: string, pattern: RegExp, most: number): number {
   return count;
 }
 
+/** Parsing takes many times the size of tiny values, so they are counted first. Lines are counted elsewhere. */
+function checkValues(text: string): void {
+  const isArray = /^\s*\[/.test(text);
+  let [depth, brackets, commas, items, inText] = [0, 0, 0, 1, false];
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    // No text goes on past its line, so one bad line hides nothing of the next.
+    if (character === '"' || character === "\n") inText = character === '"' && !inText;
+    else if (inText) at += character === "\\" ? 1 : 0;
+    else if (character === "]" || character === "}") depth--;
+    else if (character === "[" || character === "{") {
+      depth++;
+      checkCount(++brackets, LIMITS.importBrackets, "opening brackets");
+    } else if (character === ",") {
+      checkCount(++commas, LIMITS.importCommas, "commas");
+      if (isArray && depth === 1) checkCount(++items, LIMITS.importRecords, "items");
+    }
+  }
+}
+
 /** `JSON.parse` names no place for most faults, so a slower parser looks for it. */
 function placeOfFault(text: string): string {
   let place = "the top of the file";
@@ -47,12 +67,11 @@ function placeOfFault(text: string): string {
 
 /** The items of an array, the objects of a file with one to a line, or a lone object. */
 export function parseItems(text: string): Item[] {
-  checkCount(countMatches(text, /[[{]/g, LIMITS.importBrackets), LIMITS.importBrackets, "opening brackets");
+  if (text.length > LIMITS.importRecords) checkValues(text);
   let place = "the top of the file";
   try {
     if (!isWholeObject(/\{.*/.exec(text)?.[0].trim() ?? "") || !/^\s*\{/.test(text)) {
       const value: unknown = JSON.parse(text);
-      if (Array.isArray(value)) checkCount(value.length, LIMITS.importRecords, "items");
       return Array.isArray(value)
         ? value.map((it, at) => ({ place: `item ${at + 1}`, value: it }))
         : [{ place, value }];

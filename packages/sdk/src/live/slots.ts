@@ -1,5 +1,13 @@
-import { decodeJson, encodeJson, open, seal, verify } from "@openmates/crypto";
-import { decodeMessage, encodeMessage, encodePlace, field, hasCode, lazy } from "@openmates/protocol";
+import { encodeJson, open, seal, verify } from "@openmates/crypto";
+import {
+  decodeForeignJson,
+  decodeMessage,
+  encodeMessage,
+  encodePlace,
+  field,
+  hasCode,
+  lazy,
+} from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
@@ -53,7 +61,7 @@ async function openValue(view: Replica, slot: string, bytes: Uint8Array): Promis
     if (!signature || !sealed || !roster.some(({ devices }) => devices.includes(header.device))) return undefined;
     const key = await view.subjectKey(header.epoch, `slot/${slot}`);
     const plain = key && verify(header.device, signature, "slot", place, sealed) && open(key, place, sealed);
-    return plain ? { device: header.device, number: header.number, value: decodeJson(plain) } : undefined;
+    return plain ? { device: header.device, number: header.number, value: decodeForeignJson(plain) } : undefined;
   } catch {
     return undefined;
   }

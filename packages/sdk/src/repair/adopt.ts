@@ -1,5 +1,7 @@
+import { utf8 } from "@openmates/crypto";
 import {
   type Commit,
+  decodeForeignJson,
   erasedBy,
   fail,
   type Head,
@@ -129,14 +131,14 @@ async function claimsRepair(project: Project): Promise<boolean> {
     const { rows } = await (await project.link()).transport.rows(project.id, prefix);
     return await project.local.read(async ({ log }) => {
       for (const [key, json] of rows.filter(([key]) => key.startsWith(prefix))) {
-        const { first } = JSON.parse(json) as RepairRow;
+        const { first } = decodeForeignJson<RepairRow>(utf8(json));
         // In the second case another process has just gone over to the repaired branch.
         if ((await log.hashAt(first)) === key.slice(prefix.length) || (await log.row(key))) return true;
       }
       return false;
     });
   } catch (error) {
-    if (error instanceof OpenMatesError || error instanceof SyntaxError || error instanceof TypeError) return false;
+    if ([OpenMatesError, SyntaxError, TypeError, RangeError].some((kind) => error instanceof kind)) return false;
     throw error;
   }
 }

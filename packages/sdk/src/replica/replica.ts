@@ -1,7 +1,8 @@
-import { decodeJson, type Key, open } from "@openmates/crypto";
+import { type Key, open } from "@openmates/crypto";
 import {
   type Change,
   type CheckedPage,
+  decodeForeignJson,
   encodePlace,
   fits,
   type LogRow,
@@ -116,7 +117,7 @@ export class Replica {
     const bytes = key && sealed && open(key, encodePlace(placeOf(this.project, epoch, change, purpose)), sealed);
     if (!bytes) return null;
     try {
-      const content = decodeJson<Content<Purpose>>(bytes);
+      const content = decodeForeignJson<Content<Purpose>>(bytes);
       return fits(CONTENT_SCHEMAS[purpose](), content) && !nestsTooDeep(content) ? content : null;
     } catch {
       return null;

@@ -6,6 +6,7 @@ import {
   fail,
   fits,
   type Head,
+  hasTooManyValues,
   judge,
   LIMITS,
   lapsedTokens,
@@ -129,7 +130,9 @@ export class Draft {
           `The field ${fault.path.join(".")} ${limit ?? "is not valid"}.`,
         );
       }
-      const part = seal(key, encodePlace(placeOf(project, this.epoch, change, purpose)), encodeJson(content));
+      const json = encodeJson(content);
+      if (hasTooManyValues(json)) fail("LIMIT_EXCEEDED", `One part can hold at most ${LIMITS.jsonValues} values.`);
+      const part = seal(key, encodePlace(placeOf(project, this.epoch, change, purpose)), json);
       Object.assign(change, { [HASH_FIELDS[purpose]]: hashBytes(part) });
       parts.push(part);
     }
