@@ -135,7 +135,7 @@ const ROWS: Row[] = [
     target: single,
     core: true,
   },
-  { name: "claim", ours: () => ["tasks", "claim"], target: (size) => (size <= 10_000 ? 3.5 : 3) },
+  { name: "claim", ours: () => ["tasks", "claim"], target: single },
 ];
 
 function geometricMean(values: number[]): number {

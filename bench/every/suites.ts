@@ -72,7 +72,7 @@ export function benchMcp({ sizes, runs }: BenchOptions): Promise<void> {
 
 export async function benchCli({ sizes, runs }: BenchOptions): Promise<void> {
   return runGrid({
-    title: "Every command, in ms (and times `node -e 0`)",
+    title: "Every command, in ms: the median (and times `node -e 0`) for a single task, else the quicker of two runs",
     rows: await cliRows(),
     sizes,
     measure: againstNode(runs),
@@ -84,7 +84,7 @@ export async function benchCli({ sizes, runs }: BenchOptions): Promise<void> {
 export async function benchActions({ sizes, runs }: BenchOptions): Promise<void> {
   if (!CHROMIUM.executablePath) return console.log("\nThe board's benchmark needs Chromium on PATH.");
   const browser = await (await import("playwright-core")).chromium.launch(CHROMIUM);
-  const title = "Every action on the board, in ms";
+  const title = "Every action on the board, in ms: one run, or for a slow action the quicker of two";
   // A slow first turn may only have been loading code, so it gets a second.
   const measure: Grid["measure"] = async (row, scene) => {
     const first = await row.turn(scene);

@@ -10,15 +10,16 @@ import { openDevice, SHARED_RELAY } from "./device.ts";
 
 const FIXTURES = join(ROOT, "test/stored/fixtures");
 
-async function open(folder, name) {
+async function open(folder, name, isDown = false) {
   const relay = await openEmbeddedRelay(join(folder, SHARED_RELAY));
-  const client = await openDevice(folder, name, { relay });
+  const client = await openDevice(folder, name, { relay, isDown });
   onTestFinished(() => client.close().then(() => relay.close()));
   return client;
 }
 
 async function expectWhole(client, { queued }) {
   const { tasks } = client;
+  await expect(tasks.undo({ project: "default" })).rejects.toThrow("was a comment on TASK-1");
   for (const project of ["default", "team"]) {
     const { tasks: all } = await tasks.list({ project, all: true, full: true, sort: "id" });
     expect(all).toMatchObject([
@@ -32,6 +33,8 @@ async function expectWhole(client, { queued }) {
       ...(project === "team" && queued ? [{ short_id: "TASK-5", title: "Still queued" }] : []),
     ]);
     expect((await tasks.search("trace", { project })).tasks).toMatchObject([{ short_id: "TASK-1" }]);
+    const finished = await tasks.list({ project, status: "done", sort: "updated", limit: 5 });
+    expect(finished.tasks).toMatchObject([{ title: "Write a test" }]);
     const output = join(scratchFolder(), "trace.txt");
     await tasks.attachments.get("1", "trace.txt", { project, output });
     expect(readFileSync(output, "utf8")).toBe("line 1\n");
@@ -57,6 +60,16 @@ describe.for(readdirSync(FIXTURES))("what version %s stored", (version) => {
 
   test("opens whole, takes writes, and sends what was queued", async () => {
     await expectWhole(await open(copy(), "owner"), { queued: true });
+  });
+
+  test("shows what was queued while its relay is out of reach", async () => {
+    const { tasks } = await open(copy(), "owner", true);
+    expect((await tasks.search("still queued", { project: "team" })).tasks).toMatchObject([{ pending: true }]);
+    expect((await tasks.list({ project: "team" })).tasks.map(({ title }) => title)).toEqual([
+      "Fix the login",
+      "Release",
+      "Still queued",
+    ]);
   });
 
   test("is whole in its relays' databases alone", async () => {
