@@ -2,47 +2,13 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync
 import { dirname, join } from "node:path";
 import { rolldown } from "rolldown";
 import { bundleBoard } from "./bundle-board.mjs";
+import { startUpPlugins } from "./start-up-plugins.mjs";
 import { trainCodeCaches } from "./train-caches.mjs";
 import { dist, root } from "./workspace.mjs";
 
 const ENTRIES = { cli: "packages/cli/src/main.ts", index: "packages/host/src/public.ts" };
 const CHUNK_NAME = "chunk-[name]-[hash].cjs";
 const LOADER = join(root, "scripts", "chunk-loader.cjs");
-
-/**
- * Bundles the SQLite driver's JavaScript, which halves its load time, and points it at the installed package for the
- * binary. The two must match, so package.json names an exact version. `require.resolve` would cost most of the gain.
- */
-const inlineSqliteLoader = {
-  name: "inline-sqlite-loader",
-  transform: {
-    filter: { id: /@photostructure[\\/]sqlite[\\/]dist/ },
-    handler(code) {
-      const ownFolder = 'join(_dirname(), "..")';
-      if (!code.includes(ownFolder)) throw new Error("The SQLite driver no longer finds its binary as expected");
-      const installed = `require.resolve.paths("@photostructure/sqlite")
-        .map((folder) => join(folder, "@photostructure/sqlite")).find(require("node:fs").existsSync)`;
-      return code.replace(ownFolder, installed);
-    },
-  },
-};
-
-const OF_LIBRARIES = "?of-libraries";
-
-/** Libraries keep all of zod, and we use a part. With a copy of their own, the rest is not loaded at every start. */
-const separateZod = {
-  name: "separate-zod",
-  resolveId: {
-    filter: { id: /^zod($|\/)|^\./ },
-    async handler(source, importer = "", { kind }) {
-      const fromLibrary = source.startsWith("zod") && importer.includes("node_modules");
-      if (!fromLibrary && !importer.endsWith(OF_LIBRARIES)) return null;
-      const resolved = await this.resolve(source, importer.replace(OF_LIBRARIES, ""), { kind });
-      return { ...resolved, id: resolved.id + OF_LIBRARIES };
-    },
-  },
-  load: { filter: { id: /\?of-libraries$/ }, handler: (id) => readFileSync(id.replace(OF_LIBRARIES, ""), "utf8") },
-};
 
 /** The CLI and the SDK, in one build so that they share each module. CommonJS, because Node starts it sooner. */
 async function bundleForNode() {
@@ -51,7 +17,7 @@ async function bundleForNode() {
     input: ENTRIES,
     platform: "node",
     external: ["keytar", "bufferutil", "utf-8-validate"],
-    plugins: [inlineSqliteLoader, separateZod],
+    plugins: startUpPlugins,
     // Some packages' `main` is a UMD file whose requires no bundler can follow.
     resolve: { mainFields: ["module", "main"] },
     onLog(level, log, report) {

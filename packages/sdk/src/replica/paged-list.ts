@@ -3,6 +3,7 @@ import { bisect } from "../bisect.ts";
 import type { Transaction, Value } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import { rememberedPage } from "./page-cache.ts";
+import { joinItems, keyOf, linesWith, splitItems, withChanges } from "./page-text.ts";
 
 /** An item starts with the key that it sorts by. */
 export type Keyed = [key: string, ...rest: unknown[]];
@@ -19,28 +20,9 @@ interface Directory {
 const PAGE_CHARACTERS = 48_000;
 const STAMP_BYTES = 6;
 
-export function byKey([a]: Keyed, [b]: Keyed): number {
-  return a < b ? -1 : a > b ? 1 : 0;
-}
-
 /** The page that `key` belongs in: the last that starts at or before it, or else the first. */
 function pageFor(pages: PageRef[], key: string): number {
   return Math.max(0, bisect(pages.length, (index) => (pages[index] as PageRef)[0] <= key) - 1);
-}
-
-/** A page is a JSON array with an item on each line, after the line's first character. This is the array of some. */
-function linesWith(json: string, needles: string[]): string {
-  const lines = new Map<number, string>();
-  for (const needle of needles.map((text) => JSON.stringify(text).slice(1, -1))) {
-    for (let at = json.indexOf(needle), end = json.indexOf("\n", at); at >= 0 && end >= 0; ) {
-      const start = json.lastIndexOf("\n", at) + 2;
-      lines.set(start, json.slice(start, end));
-      at = json.indexOf(needle, end);
-      end = json.indexOf("\n", at);
-    }
-  }
-  const inOrder = [...lines].sort(([a], [b]) => a - b);
-  return `[${inOrder.map(([, line]) => line).join(",")}]`;
 }
 
 /** A sorted list, sealed under the local key in pages of some hundred items. */
@@ -106,27 +88,25 @@ export class PagedList<Item extends Keyed> {
     }
     for (const [index, own] of [...touched].sort(([a], [b]) => b - a)) {
       const page = directory.pages[index];
-      const items = page ? (await this.#page(page)).filter(([key]) => !changes.has(key)) : [];
-      for (const [, item] of own) if (item) items.push(item);
-      const rewritten = await this.#writePages(directory, items.sort(byKey), page?.[1]);
+      const texts = page ? splitItems(await this.#pageText(this.#pageName(page[1]))) : [];
+      const rewritten = await this.#writePages(directory, withChanges(texts, own), page?.[1]);
       directory.pages = directory.pages.slice(0, index).concat(rewritten, directory.pages.slice(index + 1));
     }
     await this.#vault.put(this.#transaction, `${this.#name}/directory`, directory);
   }
 
-  async #writePages(directory: Directory, items: Item[], reuse: number | undefined): Promise<PageRef[]> {
-    const texts = items.map((item) => JSON.stringify(item));
+  async #writePages(directory: Directory, texts: string[], reuse: number | undefined): Promise<PageRef[]> {
     const total = texts.reduce((sum, text) => sum + text.length, 0);
     const target = total / Math.ceil(total / PAGE_CHARACTERS);
     const refs: PageRef[] = [];
-    const batch: [string, Value | null][] = items.length === 0 && reuse ? [[this.#pageName(reuse), null]] : [];
-    for (let start = 0, end = 0; start < items.length; start = end) {
-      for (let size = 0; end < items.length && size < target; end++) size += (texts[end] as string).length;
+    const batch: [string, Value | null][] = texts.length === 0 && reuse ? [[this.#pageName(reuse), null]] : [];
+    for (let start = 0, end = 0; start < texts.length; start = end) {
+      for (let size = 0; end < texts.length && size < target; end++) size += (texts[end] as string).length;
       const id = (start === 0 && reuse) || ++directory.idsUsed;
       const name = this.#pageName(id);
-      const sealed = this.#vault.sealJson(name, `[${texts.slice(start, end).join("\n,")}\n]`);
+      const sealed = this.#vault.sealJson(name, joinItems(texts.slice(start, end)));
       batch.push([name, sealed]);
-      refs.push([(items[start] as Item)[0], id, end - start, toHex(sealed.subarray(-STAMP_BYTES))]);
+      refs.push([keyOf(texts[start] as string), id, end - start, toHex(sealed.subarray(-STAMP_BYTES))]);
     }
     await this.#transaction.write(batch);
     return refs;
@@ -147,9 +127,13 @@ export class PagedList<Item extends Keyed> {
     const name = this.#pageName(id);
     const { items, keep } = rememberedPage<Item>(this.#vault, name, stamp);
     if (items) return items;
-    const json = fromUtf8(this.#vault.openBytes(name, await this.#transaction.get(name)));
+    const json = await this.#pageText(name);
     if (keep) return keep(JSON.parse(json));
     return JSON.parse(needles ? linesWith(json, needles) : json);
+  }
+
+  async #pageText(name: string): Promise<string> {
+    return fromUtf8(this.#vault.openBytes(name, await this.#transaction.get(name)));
   }
 
   #pageName(id: number): string {

@@ -1,0 +1,43 @@
+// A page is a JSON array with an item on each line, after the line's first character. So it can be searched and
+// changed without parsing the items that have no part in that.
+
+const BETWEEN_ITEMS = "\n,";
+
+export const joinItems = (texts: string[]): string => `[${texts.join(BETWEEN_ITEMS)}\n]`;
+export const splitItems = (page: string): string[] => page.slice(1, -2).split(BETWEEN_ITEMS);
+export const keyOf = (text: string): string => JSON.parse(text)[0];
+
+/** The array of the items that hold one of `needles`. */
+export function linesWith(json: string, needles: string[]): string {
+  const lines = new Map<number, string>();
+  for (const needle of needles.map((text) => JSON.stringify(text).slice(1, -1))) {
+    for (let at = json.indexOf(needle), end = json.indexOf("\n", at); at >= 0 && end >= 0; ) {
+      const start = json.lastIndexOf("\n", at) + 2;
+      lines.set(start, json.slice(start, end));
+      at = json.indexOf(needle, end);
+      end = json.indexOf("\n", at);
+    }
+  }
+  const inOrder = [...lines].sort(([a], [b]) => a - b);
+  return `[${inOrder.map(([, line]) => line).join(",")}]`;
+}
+
+/** Sorted items' texts, with those of `changes` set by key or, with null, removed. */
+export function withChanges(texts: string[], changes: [key: string, item: unknown][]): string[] {
+  const keys: string[] = [];
+  const keyAt = (index: number): string => (keys[index] ??= keyOf(texts[index] as string));
+  const result: string[] = [];
+  let next = 0;
+  for (const [key, item] of changes.toSorted(([a], [b]) => (a < b ? -1 : 1))) {
+    let low = next;
+    for (let high = texts.length; low < high; ) {
+      const middle = (low + high) >> 1;
+      if (keyAt(middle) < key) low = middle + 1;
+      else high = middle;
+    }
+    result.push(...texts.slice(next, low));
+    if (item) result.push(JSON.stringify(item));
+    next = low < texts.length && keyAt(low) === key ? low + 1 : low;
+  }
+  return result.concat(texts.slice(next));
+}
