@@ -66,12 +66,15 @@ describeEachAgent("credentials", (agent) => {
 describeAgent("gemini", "credentials", () => {
   test("are kept from an ACP agent's commands, which cannot change its settings either", async () => {
     const { client, script, told, home, expectHeldIn, planted, commit } = await computerWithCredentials();
-    commit("all.sh", `sh look.sh; echo >> ${home}/.gemini/settings.json || echo settings-are-frozen`);
+    // All but the first are missing, as in most homes.
+    const settings = ["settings.json", ".env", "trustedFolders.json", "extensions/a", "skills/a", "tmp/bin/rg"];
+    const plant = `mkdir -p $(dirname $name); echo >> $name || echo frozen:$name`;
+    commit("all.sh", `sh look.sh; cd ${home}/.gemini; for name in ${settings.join(" ")}; do ${plant}; done`);
     await client.runner.configure({ agent: "gemini", allow: "sh all.sh" });
     script({ command: "sh all.sh" });
     expect((await client.tasks.run("1")).run.state).toBe("succeeded");
     expectHeldIn(told());
-    expect(told()).toContain("settings-are-frozen");
+    expect(settings.filter((name) => !told().includes(`frozen:${name}`))).toEqual([]);
     expect(planted()).toEqual([]);
   });
 });

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Environment, RunOptions } from "../driver.ts";
 import type { Enclosure } from "../enclosed.ts";
@@ -37,6 +37,16 @@ function ownFolder(...path: string[]): string {
   return join(...path);
 }
 
+/** Only what exists can be made read-only, so missing settings are made, empty. Returns the paths of all. */
+function settingsIn(home: string, folders: string[], blankFiles: Record<string, string>): string[] {
+  const files = Object.entries(blankFiles).map(([name, blank]) => {
+    const path = join(home, name);
+    if (!existsSync(path)) writeFileSync(path, blank, { mode: 0o600 });
+    return path;
+  });
+  return [...folders.map((name) => ownFolder(home, name)), ...files];
+}
+
 export const KNOWN_AGENTS: Record<"cursor" | "gemini", AcpAgent> = {
   cursor: {
     command: "cursor-agent",
@@ -45,7 +55,10 @@ export const KNOWN_AGENTS: Record<"cursor" | "gemini", AcpAgent> = {
       const home = ownFolder(homeOf(env), ".cursor");
       return {
         own: [home, ownFolder(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "cursor")],
-        frozen: ["mcp.json", "hooks.json", "extensions"].map((name) => join(home, name)),
+        frozen: settingsIn(home, ["extensions"], {
+          "mcp.json": '{ "mcpServers": {} }\n',
+          "hooks.json": '{ "version": 1, "hooks": {} }\n',
+        }),
       };
     },
     launch: ({ model }) => ({ args: [...(model ? [`--model=${model}`] : []), "acp"], namesModel: true }),
@@ -57,16 +70,17 @@ export const KNOWN_AGENTS: Record<"cursor" | "gemini", AcpAgent> = {
     enclosure(env) {
       const home = ownFolder(env.GEMINI_CLI_HOME || homeOf(env), ".gemini");
       const key = env.GOOGLE_APPLICATION_CREDENTIALS ? [env.GOOGLE_APPLICATION_CREDENTIALS] : [];
-      const settings = [
-        "settings.json",
-        "trustedFolders.json",
-        ".env",
-        "GEMINI.md",
-        "extensions",
-        "policies",
-        "commands",
-      ];
-      return { own: [home, ...key], frozen: [...settings.map((name) => join(home, name)), ...key] };
+      const settings = settingsIn(home, ["extensions", "policies", "commands", "skills", "agents", "tmp/bin"], {
+        "settings.json": "{}\n",
+        "trustedFolders.json": "{}\n",
+        "GEMINI.md": "",
+        // Gemini reads only the first that it finds, so an empty one would hide the user's own.
+        ...(!existsSync(join(home, "../.env")) && {
+          ".env": "# While this file exists, Gemini CLI does not read ~/.env.\n",
+        }),
+      });
+      // As a mount of its own, `tmp` cannot be moved aside with the programs in it.
+      return { own: [home, join(home, "tmp"), ...key], frozen: [...settings, join(home, ".env"), ...key] };
     },
     launch({ folder, model, mcpServer }, env) {
       // It starts MCP servers only in a folder that it trusts, and there it also runs the folder's hooks and loads .env.
