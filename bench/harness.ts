@@ -152,7 +152,7 @@ export async function race(runs: number, contenders: ((turn: number) => Invocati
     for (const [index, contender] of contenders.entries()) {
       const own = times[index] as number[];
       // A program that takes seconds needs fewer turns.
-      if (own.length < 3 || median(own) < 1000) own.push(await timeRun(contender(turn)));
+      if (own.length < ((own[1] ?? 0) > 10_000 ? 2 : 3) || median(own) < 1000) own.push(await timeRun(contender(turn)));
     }
   }
   return times.map((own) => median(own.slice(1)));

@@ -7,6 +7,7 @@ import {
   type BenchRelay,
   EMPTY_NODE,
   type Env,
+  measure,
   milliseconds,
   newUserEnv,
   openmates,
@@ -77,7 +78,10 @@ const SHAPES: Record<string, Shape> = {
 const LONG_SHAPES: Record<string, Shape> = {
   async million(env, relay) {
     await seedHistory(env, relay, sampleTasks(333_334, 10));
-    run(openmates(env, "sync"));
+    for (const command of ["sync", `tasks search ${SEARCH_WORD}`]) {
+      const { seconds, megabytes } = measure(openmates(env, ...command.split(" ")));
+      console.log(`\nThe first \`${command}\` took ${Math.round(seconds)} s and ${Math.round(megabytes)} MB.`);
+    }
     return 150_001;
   },
 };
