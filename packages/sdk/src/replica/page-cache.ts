@@ -1,7 +1,7 @@
 import type { Vault } from "../store/vault.ts";
 
-/** Holds the cards and the searchable texts of about 100,000 tasks. */
-const MOST_PAGES = 2000;
+/** Holds the cards and the searchable texts of about 10,000 tasks. */
+const MOST_PAGES = 200;
 
 interface Opened {
   stamp: string;
