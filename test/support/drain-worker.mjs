@@ -15,13 +15,13 @@ async function record(call, run) {
   return task;
 }
 
-/** With this many processes on a few cores, the relay can be too starved to answer in time. */
+/** With this many processes on a few cores, the relay can answer too late, or a claim lose races until it gives up. */
 async function patiently(call) {
   for (const deadline = Date.now() + 120_000; ; ) {
     try {
       return await call();
     } catch (error) {
-      if (!hasCode(error, "RELAY_UNREACHABLE") || Date.now() > deadline) throw error;
+      if (!hasCode(error, "RELAY_UNREACHABLE", "VERSION_CONFLICT") || Date.now() > deadline) throw error;
       await sleep(500 + Math.random() * 3000);
     }
   }
