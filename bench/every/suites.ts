@@ -1,5 +1,5 @@
 import { CHROMIUM } from "../chromium.ts";
-import { type BenchOptions, EMPTY_NODE, median, start } from "../harness.ts";
+import { type BenchOptions, EMPTY_NODE, median, timeRun } from "../harness.ts";
 import { boardRows } from "./board/rows.ts";
 import { cliRows, roundTrips } from "./cli.ts";
 import { type Figure, type Grid, runGrid, SINGLE_TASK_LIMIT } from "./grid.ts";
@@ -38,16 +38,12 @@ function warm(turns: number): Grid["measure"] {
 
 function againstNode(runs: number): Grid["measure"] {
   const pool: number[] = [];
-  async function timeNode(): Promise<void> {
-    const { started, ended } = start(EMPTY_NODE);
-    pool.push((await ended) - started);
-  }
   const figure = (times: number[]): Required<Figure> => ({
     ms: median(times),
     ratio: median(times) / median(pool.slice(-POOLED)),
   });
   return async (row, scene) => {
-    do await timeNode();
+    do pool.push(await timeRun(EMPTY_NODE));
     while (pool.length < Math.min(runs, POOLED));
     // These have no limit to meet and are only watched for growth, so the quicker of two turns will do.
     if (row.job !== "task") return figure([Math.min(...(await takeTurns(row, scene, Math.min(runs, 2))))]);
@@ -55,7 +51,7 @@ function againstNode(runs: number): Grid["measure"] {
     const isClose = (): boolean => Math.abs(figure(times).ratio / SINGLE_TASK_LIMIT - 1) < CLOSE;
     while (times.length < runs && (times.length < FEWEST_TURNS || isClose())) {
       times.push(await row.turn(scene));
-      await timeNode();
+      pool.push(await timeRun(EMPTY_NODE));
     }
     return figure(times);
   };
