@@ -57,6 +57,7 @@ const trust = (trusted: boolean, description: string) =>
     input: () => ({
       member: optional(z.string(), "A member's name"),
       all: flag("Every member, now and later"),
+      merge: flag("Only the member's approvals of work, which this computer then merges. Not their text"),
       origin: optional(
         z.pipe(shortText("origin"), z.transform(normalWord)),
         "Text that a trusted member brought in from this source, such as import or agent",
@@ -273,6 +274,10 @@ export const runnerOperations = {
       allow: optional(
         several(z.string()),
         "A command that agents may run without asking. These replace the earlier ones",
+      ),
+      readable: optional(
+        several(z.string()),
+        "A path in your home folder that agents and checks may read, or ~ for all of it. These replace the earlier ones",
       ),
       agent: agent("The agent for tasks that name none"),
       model: text("The model for runs that name none"),

@@ -172,10 +172,13 @@ export interface RunnerSettings {
   setup: string | null;
   base: string | null;
   allow: string[];
+  /** What agents and checks may read of the home folder, besides the repository and toolchains. */
+  readable: string[];
   merge_method: "merge" | "squash" | "rebase";
   delete_branch: boolean;
   reports: boolean;
-  trusted: { all: boolean; members: string[]; origins: string[] };
+  /** `mergers` may order a merge here, though their text is not trusted. */
+  trusted: { all: boolean; members: string[]; origins: string[]; mergers: string[] };
 }
 
 export interface RunnerStatus {

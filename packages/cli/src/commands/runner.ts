@@ -142,7 +142,7 @@ export const runnerCommands: Commands = {
     print: runnerSettingsText,
   }),
   "runner trust": fromOperation("runner.trust", {
-    examples: ["runner trust sam", "runner trust --all"],
+    examples: ["runner trust sam", "runner trust sam --merge", "runner trust --all"],
     print: runnerSettingsText,
   }),
   "runner untrust": fromOperation("runner.untrust", { examples: ["runner untrust sam"], print: runnerSettingsText }),

@@ -234,6 +234,7 @@ export function runnerSettingsText({ settings }: { settings: RunnerSettings }): 
     ["Set-up", lines([settings.setup])],
     ["Check", lines([settings.check]) || "none"],
     ["Allowed", lines(settings.allow)],
+    ["Readable", lines(settings.readable)],
     ["After a merge", settings.delete_branch ? "delete the branch" : "keep the branch"],
     ["Merge method", settings.merge_method],
     ["Reports", settings.reports ? "on" : "off"],
@@ -248,6 +249,7 @@ export function runnerSettingsText({ settings }: { settings: RunnerSettings }): 
         ].join(", "),
       ),
     ],
+    ["May also merge", line(trusted.mergers.join(", "))],
   ]);
 }
 

@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { computerOf } from "@openmates/agents/computer";
-import { type Context, fail, type Project, refuseAgent } from "@openmates/sdk";
+import { homeOf } from "@openmates/agents/drivers/environment";
+import { type Computer, type Context, fail, type Project, refuseAgent } from "@openmates/sdk";
 import { memberNames, resolveMember } from "@openmates/sdk/tasks/people";
 import { NAME_PATTERN } from "../runs/record.ts";
 import type { RunnerLimits, RunnerSettings } from "../types.ts";
@@ -20,7 +21,9 @@ type Shown = { settings: RunnerSettings };
 async function present(project: Project, all: Settings): Promise<Shown> {
   const own = all.projects[project.id] ?? {};
   const { links } = await project.session.catalog();
-  const members = await project.readLocal((view) => memberNames(view, own.trust?.members ?? []));
+  const named = async (accounts: string[] = []): Promise<string[]> => [
+    ...(await project.readLocal((view) => memberNames(view, accounts))).values(),
+  ];
   return {
     settings: {
       name: computerName(all),
@@ -33,10 +36,16 @@ async function present(project: Project, all: Settings): Promise<Shown> {
       setup: own.setup ?? null,
       base: own.base ?? null,
       allow: own.allow ?? [],
+      readable: own.readable ?? [],
       merge_method: own.mergeMethod ?? "merge",
       delete_branch: own.deleteBranch ?? false,
       reports: own.reports ?? true,
-      trusted: { all: own.trust?.all ?? false, members: [...members.values()], origins: own.trust?.origins ?? [] },
+      trusted: {
+        all: own.trust?.all ?? false,
+        members: await named(own.trust?.members),
+        origins: own.trust?.origins ?? [],
+        mergers: await named(own.trust?.mergers),
+      },
     },
   };
 }
@@ -52,14 +61,26 @@ function parseFolder(typed: string, cwd: string): [name: string, path: string | 
   return [name, realpathSync(path)];
 }
 
+/** No shell expands a `~` that is quoted, or that comes from a program. */
+function parseReadable(typed: string, { cwd, env }: Computer): string {
+  const path = resolve(
+    cwd,
+    typed.replace(/^~(?=$|\/)/, () => homeOf(env)),
+  );
+  return existsSync(path) ? path : fail("INVALID_INPUT", `${path} does not exist.`);
+}
+
 type Changes = Omit<ProjectSettings, "folders" | "trust"> & Pick<Settings, "name" | "notify"> & { folder?: string[] };
 
 export async function configure(
-  { name, notify, folder = [], allow, ...rest }: Changes,
+  { name, notify, folder = [], allow, readable, ...rest }: Changes,
   context: Context,
 ): Promise<Shown> {
   const project = await context.project();
   const folders = folder.map((typed) => parseFolder(typed, computerOf(context.session).cwd));
+  const paths = readable
+    ?.filter((typed) => !clears(typed))
+    .map((typed) => parseReadable(typed, computerOf(context.session)));
   for (const word of [rest.model, rest.fallbackModel, rest.base]) {
     if (word && !NAME_PATTERN.test(word)) fail("USAGE", `"${word}" is not the name of a model or a branch.`);
   }
@@ -69,18 +90,19 @@ export async function configure(
   };
   const settings = await updateSettings(context.session, project.id, (own, all) => {
     apply(all, { name, notify });
-    apply(own, { ...rest, allow: allow?.filter((command) => !clears(command)) });
+    apply(own, { ...rest, allow: allow?.filter((command) => !clears(command)), readable: paths });
     own.folders = { ...own.folders, ...(Object.fromEntries(folders) as Record<string, string>) };
   });
   return present(project, JSON.parse(JSON.stringify(settings)));
 }
 
 export async function setTrust(
-  { member, all, origin }: { member?: string; all?: boolean; origin?: string },
+  { member, all, origin, merge }: { member?: string; all?: boolean; origin?: string; merge?: boolean },
   trusted: boolean,
   context: Context,
 ): Promise<Shown> {
   if (trusted) refuseAgent(context, "grant trust");
+  if (merge && (!member || all || origin)) fail("USAGE", "--merge takes one member, and neither --all nor --origin.");
   if (!member && !all && !origin) fail("USAGE", "Name a member, or use --all or --origin.");
   const project = await context.project();
   const account =
@@ -94,9 +116,13 @@ export async function setTrust(
     if (before.all && account && !trusted) {
       fail("INVALID_STATE", "All members are trusted. Undo that first: openmates runner untrust --all");
     }
+    if (merge && account && !trusted && before.members?.includes(account)) {
+      fail("INVALID_STATE", `A trusted member may always merge. Undo that first: openmates runner untrust ${member}`);
+    }
     own.trust = {
       all: all ? trusted : before.all,
-      members: changed(before.members, account),
+      members: changed(before.members, merge ? undefined : account),
+      mergers: changed(before.mergers, merge || !trusted ? account : undefined),
       origins: changed(before.origins, origin),
     };
   });

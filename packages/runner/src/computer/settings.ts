@@ -17,6 +17,8 @@ export interface Trust {
   all?: boolean;
   /** Account ids. */
   members?: string[];
+  /** Account ids of members who may order a merge, whether or not their text is trusted. */
+  mergers?: string[];
   /** Such as `import`. Text with one of these origins counts as its signer's own. */
   origins?: string[];
 }
@@ -30,6 +32,8 @@ export interface ProjectSettings {
   setup?: string;
   base?: string;
   allow?: string[];
+  /** Absolute paths in the hidden home folder that agents and checks may read. */
+  readable?: string[];
   mergeMethod?: RunnerSettings["merge_method"];
   deleteBranch?: boolean;
   reports?: boolean;
