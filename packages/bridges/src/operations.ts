@@ -15,6 +15,7 @@ export const bridgeOperations = {
   "tasks.import": operation({
     description: "Import tasks from another tracker, a CSV file or an export",
     access: "person",
+    agentShell: ["path", "from", "dryRun", "dateOrder", "timeZone", "source"],
     args: ["path"],
     input: () => ({
       path: about(shortText("path", 4096), "The exported file, a repository's folder, or - for stdin"),
@@ -31,6 +32,7 @@ export const bridgeOperations = {
   "tasks.export": operation({
     description: "Export every task, unencrypted",
     access: "person",
+    agentShell: ["format", "output"],
     args: [],
     input: () => ({
       format: optional(

@@ -14,7 +14,9 @@ import { CATALOG_FILE, type Env, findStateDir, prepareStateDir, RELAY_FILE, REPL
 
 function findCaller(env: Env): Caller | undefined {
   const thread = currentThread(env);
-  return thread ? { ai: thread.identity, thread: thread.id.toLowerCase() } : undefined;
+  if (thread) return { ai: thread.identity, thread: thread.id.toLowerCase() };
+  // Gemini CLI marks its shell, but names no thread.
+  return env.GEMINI_CLI ? { ai: "gemini" } : undefined;
 }
 
 function findUserName(env: Env): string {

@@ -41,6 +41,7 @@ const decision = (type: "approve" | "deny", description: string) =>
   operation({
     description,
     access: "person",
+    agentShell: type === "deny" ? ["id", "hash"] : undefined,
     args: ["id"],
     input: () => ({
       id: runId(),
@@ -53,6 +54,7 @@ const trust = (trusted: boolean, description: string) =>
   operation({
     description,
     access: "person",
+    agentShell: trusted ? undefined : ["member", "all", "origin", "merge"],
     args: ["member"],
     input: () => ({
       member: optional(z.string(), "A member's name"),
@@ -94,6 +96,7 @@ export const runnerOperations = {
   "tasks.review": operation({
     description: "Show submitted work: its verification report, its changes and the check's output",
     access: "person",
+    agentShell: ["id", "diff", "retry", "also"],
     args: ["id"],
     input: () => ({
       id: taskId(),
@@ -164,6 +167,7 @@ export const runnerOperations = {
   "runs.steer": operation({
     description: "Tell a run's agent something now, which interrupts its current step",
     access: "person",
+    agentShell: ["id", "message", "queue"],
     args: ["id", "message"],
     input: () => ({ id: runId(), message: message("What to tell it"), queue: flag("Let the current step end first") }),
     run: async (input, context) => (await control()).steer(input, context),
@@ -171,6 +175,7 @@ export const runnerOperations = {
   "runs.answer": operation({
     description: "Answer a run's question, which resumes its thread",
     access: "person",
+    agentShell: ["id", "message"],
     args: ["id", "message"],
     input: () => ({ id: runId(), message: message("The answer") }),
     run: async (input, context) => (await control()).answer(input, context),
@@ -178,6 +183,7 @@ export const runnerOperations = {
   "runs.snooze": operation({
     description: "Take a run's question out of the inbox for a while, and put off its time-out",
     access: "person",
+    agentShell: ["id", "until"],
     args: ["id"],
     input: () => ({
       id: runId(),
@@ -192,6 +198,7 @@ export const runnerOperations = {
   "runs.finish": operation({
     description: "End a run's work now, and hand in what there is",
     access: "person",
+    agentShell: ["id"],
     args: ["id"],
     input: () => ({ id: runId() }),
     run: async (input, context) => (await control()).finish(input, context),
@@ -199,6 +206,7 @@ export const runnerOperations = {
   "runs.stop": operation({
     description: "Stop a run. Its task goes back to todo, and its worktree stays",
     access: "person",
+    agentShell: ["id"],
     args: ["id"],
     input: () => ({ id: runId() }),
     run: async (input, context) => (await control()).stop(input, context),
@@ -243,6 +251,7 @@ export const runnerOperations = {
   "runner.stop": operation({
     description: "Stop this computer's runner. Its runs go on when it next starts",
     access: "person",
+    agentShell: [],
     args: [],
     input: () => ({}),
     run: async (_, { session }) => (await service()).stopRunner(session),
@@ -265,6 +274,7 @@ export const runnerOperations = {
   "runner.configure": operation({
     description: "Show or set how this computer runs the project's tasks. `none` clears a setting",
     access: "person",
+    agentShell: [],
     args: [],
     input: () => ({
       folder: optional(several(z.string()), "The repository, as PATH or NAME=PATH"),
@@ -295,6 +305,7 @@ export const runnerOperations = {
   "runner.limits": operation({
     description: "Show or set this computer's limits, which hold over all projects",
     access: "person",
+    agentShell: [],
     args: [],
     input: () => ({
       runs: count("Runs at once (default 2)"),

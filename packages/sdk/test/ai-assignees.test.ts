@@ -122,6 +122,9 @@ describe("review", () => {
     await expect(tasks.approve("1")).rejects.toMatchObject({ code: "FORBIDDEN" });
     await expect(tasks.reject("1", { message: "No" })).rejects.toMatchObject({ code: "FORBIDDEN" });
     inThread(OTHER);
+    await expect(tasks.approve("1")).rejects.toMatchObject({ code: "FORBIDDEN" });
+    expect((await tasks.done("1")).status).toBe("awaiting_approval");
+    inThread(undefined);
     expect((await tasks.approve("1")).status).toBe("done");
   });
 

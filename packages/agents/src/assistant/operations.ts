@@ -42,6 +42,7 @@ export const assistantOperations = {
   "assistant.show": operation({
     description: "Show the built-in assistant's endpoint and budgets",
     access: "person",
+    agentShell: [],
     args: [],
     input: () => ({}),
     run: async (_, { session }) => present(await readSettings(session)),

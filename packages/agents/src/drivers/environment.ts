@@ -21,7 +21,13 @@ export function currentThread(env: Environment): { identity: GrantedAi; id: stri
 
 /** An agent started from inside another must not pass for it. */
 export function outsideAnyThread(env: Environment): Environment {
-  return { ...env, CODEX_THREAD_ID: undefined, CLAUDE_CODE_SESSION_ID: undefined, CLAUDECODE: undefined };
+  return {
+    ...env,
+    CODEX_THREAD_ID: undefined,
+    CLAUDE_CODE_SESSION_ID: undefined,
+    CLAUDECODE: undefined,
+    GEMINI_CLI: undefined,
+  };
 }
 
 const SECRET_NAME =

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Computer, type Context, fail, refuseAgent } from "@openmates/sdk";
+import { type Computer, type Context, fail } from "@openmates/sdk";
 import { changeSettings } from "@openmates/sdk/team/settings";
 import { computerOf } from "../computer.ts";
 import { homeOf } from "../drivers/environment.ts";
@@ -88,7 +88,6 @@ function ownProgram(changes: Changes, old: AgentSettings, computer: Computer): O
 
 export async function configure(changes: Changes, context: Context): Promise<{ agent: AgentInfo }> {
   const { agent } = changes;
-  if (changes.sandbox === false || changes.writable) refuseAgent(context, "widen a sandbox");
   await changeAgentSettings(context.session, (old) => ({
     [agent]:
       agent === "cursor_cloud" ? cloudAccess(changes, old) : ownProgram(changes, old, computerOf(context.session)),
@@ -102,7 +101,6 @@ export async function remove(agent: keyof AgentSettings, context: Context): Prom
 }
 
 export async function allowCloud(allowed: boolean, context: Context): Promise<{ agent: AgentInfo }> {
-  if (allowed) refuseAgent(context, "turn Cursor Cloud on");
   await changeSettings(await context.project(), { cursor_cloud: allowed || null });
   return show(context, "cursor_cloud");
 }

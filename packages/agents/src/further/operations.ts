@@ -12,6 +12,7 @@ const cloudSwitch = (allowed: boolean, description: string) =>
   operation({
     description,
     access: "person",
+    agentShell: allowed ? undefined : ["agent"],
     args: ["agent"],
     input: () => ({ agent: about(choice("cloud agent", ["cursor_cloud"]), "cursor-cloud") }),
     run: async (_input, context): Shown => (await handlers()).allowCloud(allowed, context),
@@ -21,6 +22,7 @@ export const agentOperations = {
   "agents.list": operation({
     description: "List the agents that a runner can start, and which are ready on this computer",
     access: "person",
+    agentShell: [],
     args: [],
     input: () => ({}),
     run: async (_input, context): Promise<{ agents: AgentInfo[] }> => (await handlers()).list(context),

@@ -35,6 +35,7 @@ export const linkOperations = {
   "tasks.resume": operation({
     description: "Open a task's linked thread in this terminal, without sending a prompt",
     access: "person",
+    agentShell: ["id"],
     args: ["id"],
     input: () => ({ id: taskId() }),
     run: async ({ id }, context) => (await import("./connection.ts")).resume(id, context),
@@ -42,6 +43,7 @@ export const linkOperations = {
   "tasks.work": operation({
     description: "Claim a task and open an agent on it in this terminal",
     access: "person",
+    agentShell: ["id", "agent"],
     args: ["id"],
     input: () => ({
       id: taskId(),
@@ -66,6 +68,7 @@ export const linkOperations = {
   setup: operation({
     description: "Give Codex or Claude Code this repository's board: a project link, the MCP server and instructions",
     access: "person",
+    agentShell: ["agent"],
     args: ["agent"],
     input: () => ({
       agent: about(agent(), "codex or claude-code"),

@@ -1,4 +1,4 @@
-import { type Context, fail, isPerson, type Project, refuseAgent, type Session } from "@openmates/sdk";
+import { type Context, fail, isPerson, type Project, type Session } from "@openmates/sdk";
 import { LOOPBACK } from "@openmates/sdk/http/transport";
 import { roleOf } from "@openmates/sdk/tasks/people";
 import { connect, type RunnerLink } from "./bridge.ts";
@@ -101,7 +101,6 @@ function requireUnique(settings: Settings, others: Settings[]): void {
 export async function addBridge(input: NewBridge, context: Context): Promise<AddedBridge> {
   const { session, signal } = context;
   const { service, dryRun = false } = input;
-  if (input.approve) refuseAgent(context, "let a bridge approve work");
   const variable = TOKEN_VARIABLES[service];
   const token =
     input.token ??
@@ -153,7 +152,6 @@ export async function addBridge(input: NewBridge, context: Context): Promise<Add
 }
 
 export async function configureBridge(input: Choices & { name?: string }, context: Context, runner: RunnerLink) {
-  if (input.approve) refuseAgent(context, "let a bridge approve work");
   const { session, signal } = context;
   const before = await requireBridge(session, input.name);
   const settings = await withOptions(before, input, await session.openById(before.project));

@@ -26,6 +26,7 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
     operation({
       description,
       access: "person",
+      agentShell: trusts ? undefined : ["name", "author"],
       args: ["name"],
       input: () => ({ name: name(), author: optional(shortText("name"), "Only this person: a name or email address") }),
       run: async (input, context) => (await import("./trust.ts")).trustBridge(input, trusts, context, await runner()),
@@ -62,6 +63,7 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
     "bridges.list": operation({
       description: "List this computer's bridges",
       access: "person",
+      agentShell: [],
       args: [],
       input: () => ({}),
       run: async (_, { session }) => (await health()).describeBridges(session, undefined, await runner()),
@@ -69,6 +71,7 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
     "bridges.status": operation({
       description: "Show how bridges are set up, and what is out of step",
       access: "person",
+      agentShell: ["name"],
       args: ["name"],
       input: () => ({ name: anyName("all") }),
       run: async (input, { session }) => (await health()).describeBridges(session, input.name, await runner()),
@@ -76,6 +79,7 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
     "bridges.sync": operation({
       description: "Bring cards and tasks into line once",
       access: "person",
+      agentShell: ["name", "dryRun"],
       args: ["name"],
       input: () => ({
         name: anyName("all"),
@@ -86,6 +90,7 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
     "bridges.start": operation({
       description: "Keep bridges going until interrupted. A runner does this too",
       access: "person",
+      agentShell: [],
       args: [],
       input: () => ({}),
       async run(_, { session, signal }) {

@@ -1,4 +1,4 @@
-import { type Context, fail, refuseAgent } from "@openmates/sdk";
+import { type Context, fail } from "@openmates/sdk";
 import { connect, type RunnerLink } from "./bridge.ts";
 import { type BridgeInfo, describeBridge } from "./health.ts";
 import { SERVICE_NAMES } from "./service.ts";
@@ -22,7 +22,6 @@ export async function trustBridge(
   context: Context,
   runner: RunnerLink,
 ): Promise<{ bridge: BridgeInfo }> {
-  if (trusts) refuseAgent(context, "grant trust");
   const { session } = context;
   const settings = await requireBridge(session, name);
   const before = await runner.trusted(session, settings.project, sourceOf(settings));

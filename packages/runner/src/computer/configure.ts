@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { computerOf } from "@openmates/agents/computer";
 import { homeOf } from "@openmates/agents/drivers/environment";
-import { type Computer, type Context, fail, type Project, refuseAgent } from "@openmates/sdk";
+import { type Computer, type Context, fail, type Project } from "@openmates/sdk";
 import { memberNames, resolveMember } from "@openmates/sdk/tasks/people";
 import { NAME_PATTERN } from "../runs/record.ts";
 import type { RunnerLimits, RunnerSettings } from "../types.ts";
@@ -101,7 +101,6 @@ export async function setTrust(
   trusted: boolean,
   context: Context,
 ): Promise<Shown> {
-  if (trusted) refuseAgent(context, "grant trust");
   if (merge && (!member || all || origin)) fail("USAGE", "--merge takes one member, and neither --all nor --origin.");
   if (!member && !all && !origin) fail("USAGE", "Name a member, or use --all or --origin.");
   const project = await context.project();

@@ -39,6 +39,7 @@ export const memoryOperations = {
   "memory.sync": operation({
     description: "Merge the memory with its section of this folder's CLAUDE.md and AGENTS.md, both ways",
     access: "person",
+    agentShell: [],
     args: [],
     input: () => ({}),
     run: async (_input, context): Promise<MemorySync> => (await import("./sync.ts")).syncMemory(context),

@@ -1,4 +1,4 @@
-import { type Context, fail, type Intent, type Replica, refuseAgent, type TaskSummary } from "@openmates/sdk";
+import { type Context, fail, type Intent, type Replica, type TaskSummary } from "@openmates/sdk";
 import { attribute } from "@openmates/sdk/tasks/actor";
 import { editIntents } from "@openmates/sdk/tasks/change-tasks";
 import { memberName } from "@openmates/sdk/tasks/people";
@@ -116,7 +116,6 @@ export function stop({ id }: { id: string }, context: Context) {
 
 export function decide(type: "approve" | "deny", { id, hash }: { id: string; hash?: string }, context: Context) {
   return direct(context, id, async (target) => {
-    if (type === "approve") refuseAgent(context, "approve");
     const { view, run, task, name } = target;
     if (run.owner !== view.account) {
       fail("FORBIDDEN", `Only ${await memberName(view, run.owner)}, whose computer runs ${name}, can ${type} this.`);

@@ -34,6 +34,25 @@ export function scheduleFields() {
   };
 }
 
+/** What an agent writes waits for approval. A webhook is left out, since it has a secret. */
+const AGENT_FIELDS = [
+  "title",
+  "every",
+  "at",
+  "on",
+  "cron",
+  "zone",
+  "description",
+  "assign",
+  "priority",
+  "labels",
+  "criteria",
+  "dueIn",
+  "agent",
+  "model",
+  "skill",
+] as const;
+
 function onSchedule<Output>(description: string, run: (input: { id: string }, context: Context) => Promise<Output>) {
   return operation({ description, access: "person", args: ["id"], input: () => ({ id: scheduleId() }), run });
 }
@@ -42,6 +61,7 @@ export const scheduleOperations = {
   "schedules.create": operation({
     description: "Make a task repeat, by the clock or on each delivery of a webhook",
     access: "person",
+    agentShell: AGENT_FIELDS,
     args: [],
     input: () => ({
       title: about(shortText("title"), "Each task's title"),
@@ -53,6 +73,7 @@ export const scheduleOperations = {
   "schedules.edit": operation({
     description: "Change a schedule. The tasks that it has made stay as they are",
     access: "person",
+    agentShell: ["id", "ifVersion", ...AGENT_FIELDS],
     args: ["id"],
     input: () => ({
       id: scheduleId(),

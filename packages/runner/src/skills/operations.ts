@@ -10,6 +10,7 @@ export const skillOperations = {
   "skills.add": operation({
     description: "Share a skill with the project, or replace the one of that name",
     access: "person",
+    agentShell: ["source", "readyMade"],
     args: ["source"],
     input: () => ({
       source: optional(z.string(), "A folder with a SKILL.md, or the name of a ready-made skill"),
@@ -48,6 +49,7 @@ export const skillOperations = {
   "skills.sync": operation({
     description: "Lay the project's skills into this folder, where agents find them",
     access: "person",
+    agentShell: [],
     args: [],
     input: () => ({ force: flag("Also replace copies that were edited here") }),
     run: async (input, context): Promise<SkillSync> => (await manage()).syncSkills(input, context),

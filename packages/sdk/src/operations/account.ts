@@ -33,6 +33,7 @@ export const accountOperations = {
   "devices.list": operation({
     description: "List your account's devices",
     access: "person",
+    agentShell: [],
     args: [],
     input: () => ({ waitFor: optional(z.string(), "First wait until the pairing code with this id is used or ends") }),
     async run(input, context): Promise<{ devices: DeviceInfo[] }> {
@@ -155,6 +156,7 @@ export const accountOperations = {
   backup: operation({
     description: "Write your account and projects to a sealed file, which your recovery phrase opens",
     access: "person",
+    agentShell: ["file"],
     args: ["file"],
     input: () => ({ file: about(z.string(), "Where to write it") }),
     async run(input, { session }) {
@@ -169,6 +171,7 @@ export const accountOperations = {
   rename: operation({
     description: "Change the name that other members see: in all your projects, or in the one that you name",
     access: "person",
+    agentShell: ["name"],
     args: ["name"],
     input: () => ({ name: about(shortText("name", 100), "Your new name") }),
     async run(input, { session, project }) {

@@ -1,6 +1,7 @@
 import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Project } from "../project.ts";
+import type { Caller } from "../services.ts";
 import type { Session } from "../session.ts";
 import type { Context, Operation, Parsed, Shape } from "./operation.ts";
 
@@ -23,9 +24,13 @@ export async function parseInput<Fields extends Shape>(
   return parsed.data as Parsed<Fields>;
 }
 
-/** For what widens an agent's reach, which text that it has read could talk it into from its own shell. */
-export function refuseAgent({ caller }: Pick<Context, "caller">, deed: string): void {
-  if (caller) fail("FORBIDDEN", `An agent cannot ${deed}. Run this in a terminal of your own.`);
+function checkAccess({ access, agentShell }: Operation, input: object, caller: Caller): void {
+  if (access === "person" && caller.certain) fail("FORBIDDEN", "Only a person can do this.");
+  const refuse = (what: string): never =>
+    fail("FORBIDDEN", `An agent cannot ${what}. A person must run this in a terminal of their own.`);
+  if (access === "person" && !agentShell) refuse("do this");
+  for (const [field, value] of Object.entries(input))
+    if (value !== undefined && field !== "project" && agentShell?.includes(field) === false) refuse(`set "${field}"`);
 }
 
 /** Checks `input` against an operation's schema, and runs it. Every interface calls operations through this. */
@@ -37,7 +42,7 @@ export async function callOperation(
 ): Promise<unknown> {
   const parsed = await parseInput(operation.input(), input);
   const caller = options.caller ?? session.services.caller;
-  if (caller?.certain && operation.access === "person") fail("FORBIDDEN", "Only a person can do this.");
+  if (caller) checkAccess(operation, parsed, caller);
   let project: Promise<Project> | undefined;
   return operation.run(parsed, {
     ...options,

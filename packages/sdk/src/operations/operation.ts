@@ -30,8 +30,13 @@ export interface Operation<
   Args extends readonly string[] = readonly string[],
 > {
   description: string;
-  /** Agents may call `read` and `write` operations. `person` ones are never offered to them. */
+  /** Agents may call `read` and `write` operations. A `person` one is no tool, and is refused in an agent's shell. */
   access: "read" | "write" | "person";
+  /**
+   * Overrules `access` for an agent's shell, which may then give these inputs and no others. Leave out whatever acts
+   * with the user's authority, shows a secret, sends text out or erases for good: an agent can be talked into it.
+   */
+  agentShell?: readonly string[];
   /** The input fields that an SDK method takes by position. */
   args: Args;
   /** Built only when the operation is called. Every operation also takes `project`. */

@@ -59,6 +59,7 @@ export const projectOperations = {
   "projects.create": operation({
     description: "Create a project",
     access: "person",
+    agentShell: ["name"],
     args: ["name"],
     envelope: "project",
     input: () => ({ name: about(shortText("project's name", 100), "Its name") }),

@@ -32,6 +32,7 @@ export const syncOperations = {
   sync: operation({
     description: "Fetch what is new in your projects, and send queued writes",
     access: "write",
+    agentShell: ["repair", "token", "rebuild", "setAside", "retryRejected", "abandoned"],
     args: [],
     input: syncFields,
     async run(input, context) {

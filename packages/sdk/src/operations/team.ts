@@ -2,7 +2,6 @@ import { fail, LONGEST_CODE_SECONDS, ROLES } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { requireOwnAccount } from "../account/catalog.ts";
 import type { Session } from "../session.ts";
-import { refuseAgent } from "./call.ts";
 import { about, choice, flag, optional, shortText } from "./fields.ts";
 import { type Context, operation } from "./operation.ts";
 import { describeProject } from "./projects.ts";
@@ -160,6 +159,7 @@ export const teamOperations = {
   "projects.settings": operation({
     description: "Show or change a project's settings",
     access: "person",
+    agentShell: ["name"],
     args: [],
     input: () => ({
       name: optional(shortText("project's name", 100), "Rename it, for all members"),
@@ -168,7 +168,6 @@ export const teamOperations = {
     }),
     async run(input, context) {
       // Otherwise a thread that may not approve its own work could simply do without approval.
-      if (input.review === false) refuseAgent(context, "turn review off");
       const { changeSettings, followRename, readSettings } = await import("../team/settings.ts");
       const project = await context.project();
       const patch = { name: input.name?.trim(), review: input.review, auto_claim: input.autoClaim };
@@ -203,6 +202,7 @@ export const teamOperations = {
   "tokens.list": operation({
     description: "List a project's tokens",
     access: "person",
+    agentShell: [],
     args: [],
     input: () => ({}),
     run: async (_, { project }) => ({ tokens: await (await project()).read((await tokens()).listTokens) }),

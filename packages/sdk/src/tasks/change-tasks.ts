@@ -33,10 +33,12 @@ export async function editIntents(
   { message, also = [], ...edit }: TaskEdit,
   { caller, asAssignee, newId }: { caller: Context["caller"]; asAssignee?: boolean; newId(): string },
 ): Promise<Intent[]> {
-  const finishing = edit.status === "done" || edit.action === "reject";
-  // The thread that did the work cannot finish or judge it as a person.
-  const isWorker = caller && finishing && (await hasWorkedOn(view, task.id, caller));
-  const by = attribute(task, isWorker ? { ...caller, certain: true } : caller, { asAssignee });
+  // An agent's shell cannot finish, as a person, work that it did or that waits for a person's verdict.
+  const finishesAsAi =
+    caller &&
+    edit.status === "done" &&
+    (task.status === "awaiting_approval" || (await hasWorkedOn(view, task.id, caller)));
+  const by = attribute(task, finishesAsAi ? { ...caller, certain: true } : caller, { asAssignee });
   const status = edit.status && !edit.action ? await statusFor(view, task.status, edit.status, by) : edit.status;
   if (status === "done" && task.card.merge && edit.set?.merge !== null) {
     const name = nameOf(view, task);
