@@ -20,7 +20,7 @@ export async function writtenBy(view: Replica, authors: Author[] | undefined): P
 async function quoteOf(view: Replica, event: LogEvent | undefined): Promise<Quote | null> {
   const comment = event && (await view.open(event, "comment"));
   if (!event || !comment) return null;
-  const written_by = await writtenBy(view, [authorOf(event, comment)]);
+  const written_by = await writtenBy(view, [await authorOf(view, event, comment)]);
   return { message: comment.message, written_by, created_at: event.time };
 }
 

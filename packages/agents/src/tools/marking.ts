@@ -1,7 +1,8 @@
 import { AI_NAMES, type Replica } from "@openmates/sdk";
 import { shorten } from "@openmates/sdk/shorten";
-import { type Author, isOwnWords } from "@openmates/sdk/tasks/authors";
+import { type Author, ownWordsCheck } from "@openmates/sdk/tasks/authors";
 import { memberName } from "@openmates/sdk/tasks/people";
+import { isRemoved, removedDevices } from "@openmates/sdk/tasks/removed-devices";
 
 /** The user's own words stand bare. All else is wrapped, and JSON keeps any text from leaving its wrapper. */
 export type Marked<Text> = Text | { by: string; text: Text };
@@ -30,9 +31,11 @@ export async function nameFor({ view, unattended }: Reader, account: string): Pr
 }
 
 /** A member picks their own name, so it never stands alone where it could pass for the user or an AI. */
-export async function describeAuthor(reader: Reader, { account, ai, origin }: Author): Promise<string> {
+export async function describeAuthor(reader: Reader, author: Author): Promise<string> {
   const { view, unattended } = reader;
-  const person = account === view.account ? "the user" : `another member (${await nameFor(reader, account)})`;
+  const { account, ai, origin } = author;
+  const member = account === view.account ? "the user" : `another member (${await nameFor(reader, account)})`;
+  const person = isRemoved(await removedDevices(view), author) ? `a removed device of ${member}` : member;
   const writer = ai ? AI_NAMES[ai] : origin === "agent" && "an AI";
   const who = writer ? `${writer}, for ${person}` : person;
   if (origin === null || origin === "agent") return who;
@@ -47,7 +50,8 @@ export async function describeAuthors(reader: Reader, authors: Author[]): Promis
 }
 
 export async function mark<Text>(reader: Reader, text: Text, authors: Author[] | undefined): Promise<Marked<Text>> {
-  const others = authors?.filter((author) => !isOwnWords(author, reader.view.account));
+  const isOwnWords = await ownWordsCheck(reader.view);
+  const others = authors?.filter((author) => !isOwnWords(author));
   if (others?.length === 0) return text;
   const names = await describeAuthors(reader, others ?? []);
   const named = names.slice(0, NAMED_AUTHORS).join("; ") || "unknown";

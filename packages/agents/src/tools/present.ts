@@ -73,7 +73,8 @@ async function presentRejection(reader: Reader, task: string) {
   const { view } = reader;
   const event = (await rejectionEvents(view, task))?.comment;
   const comment = event && (await view.open(event, "comment"));
-  return comment ? mark(reader, shorten(comment.message, TEXT_CHARACTERS), [authorOf(event, comment)]) : undefined;
+  if (!comment) return undefined;
+  return mark(reader, shorten(comment.message, TEXT_CHARACTERS), [await authorOf(view, event, comment)]);
 }
 
 export async function presentWhole(reader: Reader, task: TaskInContext, scope: string | undefined, textOffset = 0) {
@@ -111,9 +112,10 @@ export async function presentWhole(reader: Reader, task: TaskInContext, scope: s
 async function entryAuthor(view: Replica, entry: ActivityEntry): Promise<Author> {
   const row = await view.log.row(rowKey.comment(entry.task_id, entry.entry_id));
   const event = row && (await view.log.event(entry.task_id, row.at));
-  if (event && entry.kind === "comment") return authorOf(event, await view.open(event, "comment"));
+  if (event && entry.kind === "comment") return authorOf(view, event, await view.open(event, "comment"));
   const origin = entry.kind === "comment" ? "unknown" : null;
-  return { account: entry.account_id, ai: entry.actor_identity, thread: entry.thread_id, origin };
+  // What is not a comment holds no text, so no device is held answerable for it.
+  return { account: entry.account_id, device: "", ai: entry.actor_identity, thread: entry.thread_id, origin };
 }
 
 export async function presentActivity(reader: Reader, entry: ActivityEntry, comment: string) {

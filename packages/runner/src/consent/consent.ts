@@ -29,7 +29,9 @@ export interface Consent {
 
 /** Whether `author` is the agent of this run, or its runner. */
 export function wroteInRun(author: Author, run: StoredRun): boolean {
-  return author.account === run.owner && author.thread !== null && [run.id, ...run.threads].includes(author.thread);
+  const { account, device, thread } = author;
+  const isComputer = account === run.owner && (device ?? run.computer) === run.computer;
+  return isComputer && thread !== null && [run.id, ...run.threads].includes(thread);
 }
 
 /** Every text that a run of `task` could be given, the request for it first. With no run yet, auto-claim asks. */
@@ -38,7 +40,7 @@ export async function piecesOfRun(view: Replica, task: TaskSummary, run: StoredR
   if (!run?.claimed) {
     const sent = run && run.sender !== run.owner;
     const automatic = !run || (!sent && run.automatic);
-    const senders = automatic ? await startersOf(view, task) : [signer(run.sender)];
+    const senders = automatic ? await startersOf(view, task) : [signer(run.sender, run.senderDevice)];
     const chosen = automatic ? undefined : run;
     // A split chooses what the sender left open, so whoever split the task has a part in the request.
     const split = await splitBehind(view, task);
@@ -46,7 +48,8 @@ export async function piecesOfRun(view: Replica, task: TaskSummary, run: StoredR
     if (assigned) senders.push(...(await assignerOf(view, task)));
     const agent = chosen?.agent ?? assigned ?? split?.agent;
     const skill = chosen?.skill ?? split?.subtasks.find((subtask) => subtask.task === task.id)?.skill;
-    if (split && ((agent && !chosen?.agent) || (skill && !chosen?.skill))) senders.push(signer(split.account));
+    if (split && ((agent && !chosen?.agent) || (skill && !chosen?.skill)))
+      senders.push(signer(split.account, split.device));
     const about = { agent, model: chosen?.model, skill, folder: chosen?.folder };
     pieces.push(
       requestPiece(view, task, about, senders, automatic ? String((await lastMove(view, task.id)).at[0]) : run.id),

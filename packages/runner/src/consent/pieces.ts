@@ -54,7 +54,7 @@ export async function piecesOf(view: Replica, task: TaskSummary): Promise<Piece[
     if (!comment) continue;
     const files = (await view.open(event, "files"))?.files.map(({ name }) => `\n[attached: ${name}]`) ?? [];
     const own = piece(task, "comment", event.change.comment, comment.message + files.join(""), [
-      authorOf(event, comment),
+      await authorOf(view, event, comment),
     ]);
     pieces.push({ ...own, interrupts: comment.steer === "now" });
   }
@@ -91,7 +91,8 @@ export function networkedAgent(assignee: Assignee): string | undefined {
 /** Whoever chose the task's present assignee. */
 export async function assignerOf(view: Replica, task: TaskSummary): Promise<Author[]> {
   for await (const event of view.log.events(task.id, { reverse: true })) {
-    if ("assignee" in event.change && event.change.assignee) return [authorOf(event, await view.open(event, "note"))];
+    if ("assignee" in event.change && event.change.assignee)
+      return [await authorOf(view, event, await view.open(event, "note"))];
   }
   return [];
 }
@@ -105,7 +106,7 @@ export async function startersOf(view: Replica, task: TaskSummary): Promise<Auth
     const turnsOn = card?.autoClaim && !wasOn;
     if (card) wasOn = !!card.autoClaim;
     if (!turnsOn && !event.lifecycle) continue;
-    const author = authorOf(event, await view.open(event, "note"));
+    const author = await authorOf(view, event, await view.open(event, "note"));
     if (event.lifecycle) starters[0] = author;
     if (turnsOn) starters[1] = author;
   }

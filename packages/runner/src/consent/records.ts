@@ -72,12 +72,20 @@ export async function* versionsOf<Value>(
   for await (const event of view.log.events(`${shared.kind}:${id}`, { reverse: true, limit: 4 })) {
     const content = await view.open(event, "record");
     const value = content && shared.parse(content);
-    if (value) yield { value, ...factsOf(event, content.origin), hash: hashOf(shared, id, value) };
+    if (value) yield { value, ...(await factsOf(view, event, content.origin)), hash: hashOf(shared, id, value) };
   }
 }
 
-function factsOf({ account, change, time }: LogEvent, origin: unknown): Omit<Version<never>, "value" | "hash"> {
-  const author = { ...signer(account), origin: origin == null ? null : String(origin).slice(0, 40) };
+async function factsOf(
+  view: Replica,
+  event: LogEvent,
+  origin: unknown,
+): Promise<Omit<Version<never>, "value" | "hash">> {
+  const { account, change, time, at } = event;
+  const author = {
+    ...signer(account, await view.log.deviceAt(at[0])),
+    origin: origin == null ? null : String(origin).slice(0, 40),
+  };
   return { version: versionWritten(change), time, author };
 }
 

@@ -143,7 +143,7 @@ export async function tend(
 /** One more than the run whose agent created the task. */
 async function depthOf(view: Replica, task: TaskSummary): Promise<number> {
   const { value: creation } = await view.log.events(task.id, { limit: 1 }).next();
-  const author = authorOf(creation, await view.open(creation, "note"));
+  const author = await authorOf(view, creation, await view.open(creation, "note"));
   if (!author.ai) return 0;
   for (const above of await lineOf(view, task))
     for await (const run of runsOf(view, above.id)) if (wroteInRun(author, run)) return run.depth + 1;
@@ -179,6 +179,7 @@ export async function pickUp(view: Replica, site: Site, load: Load, task: TaskSu
     task: task.id,
     number: 0,
     sender: view.account,
+    senderDevice: computer,
     owner: view.account,
     createdAt: load.now,
     createdSeq: 0,

@@ -10,6 +10,7 @@ import {
   withPrefix,
 } from "@openmates/sdk";
 import type { LogEvent } from "@openmates/sdk/replica/log";
+import { removedDevices } from "@openmates/sdk/tasks/removed-devices";
 import { isOpen, type RunState } from "../states.ts";
 import {
   type OrderValue,
@@ -28,7 +29,7 @@ export const OUTPUT = "run-log";
 
 const RUN_ID = /^([0-9a-f-]{36})-([1-9]\d{0,8})$/;
 
-export type Order = OrderValue & { account: string; seq: number; time: number };
+export type Order = OrderValue & { account: string; device: string; seq: number; time: number };
 
 export interface StoredRun extends RunValue {
   id: string;
@@ -37,6 +38,7 @@ export interface StoredRun extends RunValue {
   /** Who asked for it, and who owns its computer. */
   sender: string;
   owner: string;
+  senderDevice: string;
   createdAt: number;
   /** The entries that hold its first and its current version. */
   createdSeq: number;
@@ -50,11 +52,17 @@ export async function deviceOwner(view: Replica, device: string): Promise<string
   return (await view.log.row(rowKey.device(device)))?.account;
 }
 
+/** These only hold a run back. A merge order stays too, so that it can wait for the owner. */
+const OUTLAST_REMOVAL: OrderValue["type"][] = ["stop", "lost", "deny", "merge"];
+
 async function readOrders(view: Replica, id: string): Promise<Order[]> {
   const orders: Order[] = [];
   for await (const event of view.log.events(`${ORDERS}:${id}`)) {
     const order = orderSchema().safeParse(await view.open(event, "record")).data;
-    if (order) orders.push({ ...order, account: event.account, seq: event.at[0], time: event.time });
+    const [seq] = event.at;
+    const device = await view.log.deviceAt(seq);
+    if (order && (OUTLAST_REMOVAL.includes(order.type) || !(await removedDevices(view)).has(device)))
+      orders.push({ ...order, account: event.account, device, seq, time: event.time });
   }
   return orders;
 }
@@ -70,7 +78,7 @@ export async function* versionsBy(
   }
 }
 
-/** The first version names the computer. After that, only what that computer's owner wrote counts. */
+/** The first version names the computer. After that, only what that computer wrote counts. */
 export async function readRun(view: Replica, id: string): Promise<StoredRun | undefined> {
   const [, task, number] = RUN_ID.exec(id) ?? [];
   const subject = `${RUN}:${id}`;
@@ -81,11 +89,12 @@ export async function readRun(view: Replica, id: string): Promise<StoredRun | un
   let [value, seq] = [runSchema().parse(request), first.at[0]];
   for await (const [content, event] of versionsBy(view, subject, owner)) {
     const parsed = runSchema().safeParse(content).data;
-    if (parsed?.computer !== request.computer) continue;
+    if (parsed?.computer !== request.computer || (await view.log.deviceAt(event.at[0])) !== request.computer) continue;
     [value, seq] = [parsed, event.at[0]];
     break;
   }
-  const facts = { sender: first.account, owner, createdAt: first.time, createdSeq: first.at[0], seq };
+  const senderDevice = await view.log.deviceAt(first.at[0]);
+  const facts = { sender: first.account, senderDevice, owner, createdAt: first.time, createdSeq: first.at[0], seq };
   return { ...value, ...facts, id, task, number: Number(number), orders: await readOrders(view, id) };
 }
 
@@ -165,7 +174,7 @@ export async function newRunIntent(view: Replica, task: string, value: RunReques
 }
 
 export function runIntent(run: StoredRun, patch: Partial<RunValue>, blobs: StoredBlob[] = []): Intent {
-  const { id, task, number, sender, owner, createdAt, createdSeq, seq, orders, ...value } = run;
+  const { id, task, number, sender, senderDevice, owner, createdAt, createdSeq, seq, orders, ...value } = run;
   return recordIntent(RUN, id, { ...value, ...patch }, blobs);
 }
 

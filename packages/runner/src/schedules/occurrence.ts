@@ -1,5 +1,5 @@
 import { type Intent, projectHash, type Replica, rowKey, toUuid } from "@openmates/sdk";
-import { isOwnWords } from "@openmates/sdk/tasks/authors";
+import { ownWordsCheck } from "@openmates/sdk/tasks/authors";
 import { compactCard } from "@openmates/sdk/writes/merge";
 import { type Judge, standingOf } from "../consent/records.ts";
 import { newRunIntent, runId } from "../runs/store.ts";
@@ -55,7 +55,7 @@ export async function mayRunHere(view: Replica, { id }: StoredSchedule, judge: J
 
 /** Whoever's computer makes the task signs it, so the note says whether the words are theirs. */
 async function noteFor(view: Replica, schedule: StoredSchedule, task: string, judge: Judge) {
-  const own: Judge = { trusts: (author) => isOwnWords(author, view.account), approved: () => false };
+  const own: Judge = { trusts: await ownWordsCheck(view), approved: () => false };
   if (await mayRunHere(view, schedule, own)) return undefined;
   const vouched = startsRuns(schedule.value) && (await mayRunHere(view, schedule, judge));
   return { origin: "schedule", ...(vouched && { thread: runId(task, 1) }) };

@@ -18,6 +18,7 @@ const splitSchema = lazy(() =>
         authors: z.array(
           z.object({
             account: field.hash(),
+            device: z._default(z.nullable(field.hash()), null),
             ai: z.nullable(z.enum(ACTIVE_AIS)),
             thread: text(),
             origin: text(),
@@ -34,7 +35,7 @@ const splitSchema = lazy(() =>
 );
 
 export type SplitValue = z.output<ReturnType<typeof splitSchema>>;
-export type StoredSplit = SplitValue & { account: string; seq: number };
+export type StoredSplit = SplitValue & { account: string; device: string; seq: number };
 
 async function firstEvent(view: Replica, subject: string): Promise<LogEvent | undefined> {
   return (await view.log.events(subject, { limit: 1 }).next()).value;
@@ -44,7 +45,9 @@ async function firstEvent(view: Replica, subject: string): Promise<LogEvent | un
 export async function readSplit(view: Replica, id: string): Promise<StoredSplit | undefined> {
   const event = await firstEvent(view, `${SPLIT}:${id}`);
   const value = event && splitSchema().safeParse(await view.open(event, "record")).data;
-  return event && value && { ...value, account: event.account, seq: event.at[0] };
+  if (!event || !value) return undefined;
+  const [seq] = event.at;
+  return { ...value, account: event.account, device: await view.log.deviceAt(seq), seq };
 }
 
 /** The split that made `task`, which landed in the same commit. */

@@ -1,5 +1,6 @@
 import type { Replica } from "@openmates/sdk";
 import type { Author } from "@openmates/sdk/tasks/authors";
+import { signer } from "../consent/trust.ts";
 import { readSplit, type StoredSplit } from "./record.ts";
 
 /**
@@ -14,14 +15,18 @@ export async function trustingSplits(
 ): Promise<(author: Author) => boolean> {
   const sound = new Map<string | null, StoredSplit | undefined>();
   const counts = (author: Author): boolean =>
-    isTrusted(author) || (author.origin === "split" && sound.get(author.thread)?.account === author.account);
+    isTrusted(author) ||
+    (author.origin === "split" &&
+      sound.get(author.thread)?.account === author.account &&
+      isTrusted({ ...author, origin: null }));
 
   async function judge({ origin, thread, ...author }: Author): Promise<void> {
     if (origin !== "split" || !thread || sound.has(thread) || !isTrusted({ ...author, thread, origin: null })) return;
     // Set first, so that a record which names itself ends the search.
     sound.set(thread, undefined);
     const split = await readSplit(view, thread);
-    for (const source of split?.sources ?? []) {
+    if (!split || !isTrusted(signer(split.account, split.device))) return;
+    for (const source of split.sources) {
       if (isApproved(source.hash)) continue;
       for (const earlier of source.authors) await judge(earlier);
       if (source.authors.length === 0 || !source.authors.every(counts)) return;

@@ -6,7 +6,7 @@ import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import { presentEntry } from "../tasks/activity.ts";
 import { isAssignable } from "../tasks/assignable.ts";
-import { authorOf, fieldAuthors, isOwnWords } from "../tasks/authors.ts";
+import { authorOf, fieldAuthors, ownWordsCheck } from "../tasks/authors.ts";
 import type { Body, Card, Comment } from "../tasks/content.ts";
 import { grantIntents, isEligible } from "../tasks/eligibility.ts";
 import { actorName } from "../tasks/imported.ts";
@@ -68,12 +68,13 @@ export async function originalsUnder(target: Replica, project: string, tasks: It
 
 async function readOriginal(view: Replica, task: TaskSummary): Promise<Original> {
   const comments: Original["comments"] = [];
+  const isOwnWords = await ownWordsCheck(view);
   for await (const event of view.log.comments(task.id)) {
     const content = await view.open(event, "comment");
     const entry = await presentEntry(view, event);
-    const author = authorOf(event, content);
+    const author = await authorOf(view, event, content);
     const facts = {
-      origin: isOwnWords(author, view.account) ? undefined : "import",
+      origin: isOwnWords(author) ? undefined : "import",
       imported: entry.imported ?? { author: actorName(entry), created_at: event.time },
     };
     const files = await filesOf(view, event);
@@ -82,7 +83,7 @@ async function readOriginal(view: Replica, task: TaskSummary): Promise<Original>
   const authors = Object.values(await fieldAuthors(view, task)).flat();
   const { content: body } = await view.current(task.id, "body");
   const asOf = view.pending?.seq ?? (await view.log.head()).seq;
-  return { asOf, body, comments, ownWords: authors.every((author) => isOwnWords(author, view.account)) };
+  return { asOf, body, comments, ownWords: authors.every(isOwnWords) };
 }
 
 /** Writes tasks into another project. What is there already is not written again. */

@@ -9,6 +9,7 @@ import {
   type Entry,
   encodeEntry,
   erasedBy,
+  fail,
   type Head,
   LIMITS,
   type LifecycleRow,
@@ -112,6 +113,8 @@ export class StoredLog implements LogSource {
   readonly transaction: Transaction;
   /** Starts every key of this replica. */
   readonly prefix: string;
+  /** One commit often holds a thousand tasks' changes, and is decoded once for all of them. */
+  readonly #signers = new Map<number, string>();
 
   constructor(transaction: Transaction, slot: number) {
     this.transaction = transaction;
@@ -166,6 +169,13 @@ export class StoredLog implements LogSource {
   async commitAt(seq: number): Promise<Commit | undefined> {
     const stored = await this.transaction.get(this.#entryKey(seq));
     return stored === undefined ? undefined : decodeStoredCommit(stored);
+  }
+
+  /** The device that signed an entry. */
+  async deviceAt(seq: number): Promise<string> {
+    const device = this.#signers.get(seq) ?? (await this.commitAt(seq))?.device;
+    this.#signers.set(seq, device ?? fail("STORAGE_ERROR", `Entry ${seq} is missing from this device's copy.`));
+    return device as string;
   }
 
   /** The numbers of the entries in which this device's account changed tasks, newest first. */
@@ -298,6 +308,7 @@ export class StoredLog implements LogSource {
 
   /** Drops the entries, the pin and all that is derived from them. */
   async clear(): Promise<void> {
+    this.#signers.clear();
     for (const kind of ["l", "r", "e", "o", "i", "f"])
       await deleteRange(this.transaction, withPrefix(`${this.prefix}${kind}/`));
     await this.transaction.write([[`${this.prefix}head`, null]]);

@@ -2,11 +2,14 @@ import type { ActiveAi } from "@openmates/protocol";
 import type { LogEvent } from "../replica/log.ts";
 import { type Replica, versionWritten } from "../replica/replica.ts";
 import type { Card, Note } from "./content.ts";
+import { isRemoved, removedDevices } from "./removed-devices.ts";
 import type { TaskSummary } from "./summary.ts";
 
-/** Who wrote some text. Only `account` is proven; the rest is the signer's own word, so it can only lower trust. */
+/** Who wrote some text. `account` and `device` are proven; the rest is the signer's own word, so it can only lower trust. */
 export interface Author {
   account: string;
+  /** The one that signed. Null where a record names its sources by account alone. */
+  device: string | null;
   /** The AI that wrote it for that account, and its thread. */
   ai: ActiveAi | null;
   thread: string | null;
@@ -31,15 +34,18 @@ export type TextField = keyof typeof CARD_TEXT | "description";
 export type FieldAuthors = Partial<Record<TextField, Author[]>>;
 
 /** @param note - The event's note or comment. Null if it cannot be read, which leaves its origin unknown. */
-export function authorOf({ account, change }: LogEvent, note: Note | null | undefined): Author {
+export async function authorOf(view: Replica, event: LogEvent, note: Note | null | undefined): Promise<Author> {
+  const { account, change, at } = event;
+  const device = await view.log.deviceAt(at[0]);
   const ai = ("actor" in change && change.actor) || null;
   const origin = note === null ? "unknown" : (note?.origin ?? (ai && "agent"));
-  return { account, ai, thread: note?.thread ?? null, origin, ...(note?.via && { via: note.via }) };
+  return { account, device, ai, thread: note?.thread ?? null, origin, ...(note?.via && { via: note.via }) };
 }
 
-/** Whether the person behind `account` wrote this themselves. */
-export function isOwnWords(author: Author, account: string): boolean {
-  return author.account === account && author.origin === null;
+/** Makes the test of whether the person behind this account wrote something themselves. */
+export async function ownWordsCheck(view: Replica): Promise<(author: Author) => boolean> {
+  const removed = await removedDevices(view);
+  return (author) => author.account === view.account && author.origin === null && !isRemoved(removed, author);
 }
 
 /**
@@ -61,7 +67,7 @@ export async function fieldAuthors(view: Replica, task: Pick<TaskSummary, "id" |
     const card = await view.open(event, "card");
     const body = await view.open(event, "body");
     if (card || body) {
-      const author = authorOf(event, await view.open(event, "note"));
+      const author = await authorOf(view, event, await view.open(event, "note"));
       if (card) for (const [field, read] of Object.entries(CARD_TEXT)) record(field as TextField, read(card), author);
       if (body) record("description", body.description, author);
     }
