@@ -146,9 +146,8 @@ export const runnerOperations = {
     access: "read",
     args: ["id"],
     input: () => ({ id: runId() }),
-    run: async ({ id }, { project }): Promise<{ run: Run }> => ({
-      run: await (await import("./runs/present.ts")).showRun(await project(), id),
-    }),
+    run: async ({ id }, context): Promise<{ run: Run }> =>
+      (await import("./runs/present.ts")).showRequests(context, id),
   }),
   "runs.logs": operation({
     description: "Show what a run's agent said and did",

@@ -1,4 +1,5 @@
 import { ACTIVE_AIS, field, lazy, type Replica, type TaskSummary, versionWritten } from "@openmates/sdk";
+import { authorOf } from "@openmates/sdk/tasks/authors";
 import * as z from "zod/mini";
 import { mayDecide } from "../roles.ts";
 import { diffSchema } from "../runs/record.ts";
@@ -49,16 +50,20 @@ export interface Submission {
   seq: number;
   time: number;
   account: string;
+  /** False if an agent, a runner or a bridge submitted it for that account. */
+  inPerson: boolean;
   run: StoredRun | undefined;
 }
 
 export async function submissionOf(view: Replica, task: TaskSummary): Promise<Submission | undefined> {
-  for await (const { lifecycle, change, at, time, account } of view.log.events(task.id, { reverse: true, limit: 20 })) {
+  for await (const event of view.log.events(task.id, { reverse: true, limit: 20 })) {
+    const { lifecycle, change, at, time, account } = event;
     if (lifecycle?.to !== "awaiting_approval") continue;
     const run = await newestRun(view, task.id);
     // Work that is not merged stays the run's, however the task is moved about.
     const isRuns = run?.state === "succeeded" && (run.submittedAs === versionWritten(change) || !!task.card.merge);
-    return { seq: at[0], time, account, run: isRuns ? run : undefined };
+    const inPerson = authorOf(event, await view.open(event, "note")).origin === null;
+    return { seq: at[0], time, account, inPerson, run: isRuns ? run : undefined };
   }
 }
 

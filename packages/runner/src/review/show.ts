@@ -14,6 +14,7 @@ import { readPresence } from "../computer/presence.ts";
 import { readSetup } from "../loop/site.ts";
 import { downloadText } from "../runs/blobs.ts";
 import { presentRun } from "../runs/present.ts";
+import { noteShown } from "../runs/shown.ts";
 import { orderIntent, RUN, type StoredRun } from "../runs/store.ts";
 import type { Review } from "../types.ts";
 import {
@@ -97,7 +98,7 @@ export async function review(
   if (input.also?.length && !input.retry) fail("USAGE", "--also goes with --retry.");
   if (input.retry) await reportAgain([input.id, ...(input.also ?? [])], context);
   const presence = await readPresence(project);
-  const { shown, diff, subject, unbegun } = await project.read(async (view) => {
+  const { shown, seq, diff, subject, unbegun } = await project.read(async (view) => {
     const [task, submission] = await findSubmission(view, input.id);
     const { run } = submission;
     const report = await readReport(view, task.id, submission);
@@ -112,6 +113,7 @@ export async function review(
     const unbegun = !run && !report && submission.account === view.account ? task : undefined;
     return {
       shown,
+      seq: submission.seq,
       unbegun,
       diff: run ? run.diff : report?.diff,
       subject: run ? `${RUN}:${run.id}` : `${REPORT}:${task.id}`,
@@ -125,5 +127,6 @@ export async function review(
     ));
   if (obstacle) shown.report = { ...shown.report, state: "failed", error: obstacle };
   const text = diff && input.diff ? await downloadText(project, subject, diff.text) : null;
+  await noteShown(context, shown.task.task_id, { review: { commit: shown.commit, submission: seq } });
   return { ...shown, diff: diff ? { files: diff.files, text, complete: diff.complete } : null };
 }

@@ -11,11 +11,11 @@ import {
   type TaskSummary,
 } from "@openmates/sdk";
 import { changeTasks, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
-import { hasWorkedOn } from "@openmates/sdk/tasks/workers";
 import { readSetup } from "../loop/site.ts";
 import { likeRun } from "../runs/send.ts";
 import { newestRun, newRunIntent, orderIntent, type StoredRun } from "../runs/store.ts";
 import { submissionOf } from "./record.ts";
+import { requireSeen } from "./seen.ts";
 
 const SHORTEST_COMMIT = 7;
 
@@ -32,12 +32,7 @@ async function runUnderReview(view: Replica, task: TaskSummary): Promise<StoredR
 type Approval = Omit<Verdict, "id"> & { commit?: string; skipMerge?: boolean };
 
 /** Finishes a task or, if its work is a commit, orders the merge that will. */
-export async function approvalEdit(
-  view: Replica,
-  task: TaskSummary,
-  input: Approval,
-  caller?: Context["caller"],
-): Promise<TaskEdit> {
+export async function approvalEdit(view: Replica, task: TaskSummary, input: Approval): Promise<TaskEdit> {
   const { message, commit, skipMerge } = input;
   const wanted = commit?.trim().toLowerCase();
   const name = nameOf(view, task);
@@ -53,7 +48,7 @@ export async function approvalEdit(
   }
   // The rules see no approval in what follows, so their checks are made here, and again by the run's computer.
   const role = (await view.log.row(rowKey.member(view.account)))?.role;
-  if (role === "agent" || input.asAssignee || (await hasWorkedOn(view, task.id, caller))) {
+  if (role === "agent" || input.asAssignee) {
     fail("FORBIDDEN", "An AI cannot approve work. A person must.");
   }
   const approved = `Approved ${run.commit.slice(0, 12)} for merging.`;
@@ -65,7 +60,11 @@ export async function approve(input: Verdict & Approval, context: Context): Prom
   const { message, commit, skipMerge, ...change } = input;
   if (commit !== undefined && commit.trim().length < SHORTEST_COMMIT)
     fail("USAGE", `A commit has at least ${SHORTEST_COMMIT} digits.`);
-  const editFor = (task: TaskSummary, view: Replica) => approvalEdit(view, task, input, context.caller);
+  async function editFor(task: TaskSummary, view: Replica): Promise<TaskEdit> {
+    const submission = task.status === "awaiting_approval" && (await submissionOf(view, task));
+    if (submission && commit === undefined && !skipMerge) await requireSeen(view, task, submission);
+    return approvalEdit(view, task, input);
+  }
   const approved = await changeTasks(context, change, editFor, { queue: false });
   const project = await context.project();
   const tasks: Task[] = [];

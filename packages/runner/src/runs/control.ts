@@ -8,6 +8,7 @@ import { isOpen, STATE_NAMES } from "../states.ts";
 import type { Run } from "../types.ts";
 import { showRun } from "./present.ts";
 import { RunIndex } from "./run-index.ts";
+import { lastShown } from "./shown.ts";
 import {
   holdsTask,
   newestRun,
@@ -130,6 +131,8 @@ export function decide(type: "approve" | "deny", { id, hash }: { id: string; has
       fail("USAGE", `A hash has at least ${SHORTEST_HASH} digits.`);
     if (hash === undefined && requests.length > 1) fail("AMBIGUOUS_ID", `${name} asks about two things. ${again}`);
     const request = requests.find((asked) => asked.hash.startsWith(hash ?? "")) ?? changed();
+    const unseen = hash === undefined && (await lastShown(view, task.id)).requests?.includes(request.hash) === false;
+    if (type === "approve" && unseen) changed();
     if (!("pieces" in request)) return [orderIntent(run, { type, hashes: [request.hash] })];
     if (type === "approve") {
       const current = new Set((await piecesOfRun(view, task, run)).map((piece) => piece.hash));

@@ -1,10 +1,11 @@
 import { describeAuthors } from "@openmates/agents/tools/marking";
-import { nameOf, type Project, type Replica, type TaskSummary } from "@openmates/sdk";
+import { type Context, nameOf, type Project, type Replica, type TaskSummary } from "@openmates/sdk";
 import { memberName } from "@openmates/sdk/tasks/people";
 import { type Presence, readComputer, readPresence } from "../computer/presence.ts";
 import { piecesOfRun } from "../consent/consent.ts";
 import { isActive, isOpen } from "../states.ts";
 import type { PendingText, Run } from "../types.ts";
+import { noteShown } from "./shown.ts";
 import { resolveRun, runName, type StoredRun, stateOf, summaryOfEnding, verdictOn } from "./store.ts";
 
 export const branchOf = (name: string): string => `openmates/${name}`;
@@ -42,7 +43,10 @@ export async function presentRun(
   const beat = presence.get(run.computer);
   const live = isActive(state) ? beat?.runs[run.id] : undefined;
   const online = !!beat?.serving || !!beat?.runs[run.id];
-  const approval = isOpen(state) && !verdictOn(run, run.approval?.hash) ? run.approval : null;
+  const asked = isOpen(state) && !verdictOn(run, run.approval?.hash) ? run.approval : null;
+  const pending = asked && texts ? await pendingTexts(view, run, task) : null;
+  // The hash of a request whose text has changed covers words that cannot be shown. Its computer will ask anew.
+  const approval = pending && pending.length !== asked?.pieces.length ? null : asked;
   const question =
     (state === "waiting" || state === "needs_approval") && !verdictOn(run, run.question?.hash) ? run.question : null;
   const unheard = state !== run.state;
@@ -76,7 +80,7 @@ export async function presentRun(
     estimated_seconds: run.estimate,
     deadline: isActive(state) ? run.deadline : null,
     warning: isOpen(state) ? run.warning : null,
-    approval: approval && { hash: approval.hash, texts: texts ? await pendingTexts(view, run, task) : null },
+    approval: approval && { hash: approval.hash, texts: pending },
     question: question && {
       kind: question.kind,
       text: question.text,
@@ -99,4 +103,13 @@ export async function showRun(project: Project, id: string): Promise<Run> {
   await project.read(async () => {});
   const presence = await readPresence(project);
   return project.readLocal(async (view) => presentRun(view, await resolveRun(view, id), presence, { texts: true }));
+}
+
+/** As `showRun`, for an answer whose requests the user reads and may then approve without their hashes. */
+export async function showRequests(context: Context, id: string): Promise<{ run: Run }> {
+  const run = await showRun(await context.project(), id);
+  const permission = run.question?.kind === "permission" ? run.question : null;
+  const requests = [permission, run.approval].flatMap((request) => request?.hash ?? []);
+  if (requests.length > 0) await noteShown(context, run.task_id, { requests });
+  return { run };
 }

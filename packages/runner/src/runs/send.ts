@@ -20,7 +20,7 @@ import { computerName, readSettings, requireFolder } from "../computer/settings.
 import { isOpen } from "../states.ts";
 import type { Run } from "../types.ts";
 import { commentIntent } from "./control.ts";
-import { showRun } from "./present.ts";
+import { showRequests } from "./present.ts";
 import { NAME_PATTERN, type RunRequest } from "./record.ts";
 import { holdsTask, newestRun, newRunIntent, resolveRun, runName, type StoredRun, stateOf } from "./store.ts";
 
@@ -85,7 +85,7 @@ async function queue(
   if (!detach && run.computer === project.session.device.id && !(await liveLease(project.session, RUNNER_LEASE))) {
     await (await import("../loop/runner.ts")).attend(context, run.task, ["run", "report"]);
   }
-  return { run: await showRun(project, id) };
+  return showRequests(context, id);
 }
 
 interface Sending {

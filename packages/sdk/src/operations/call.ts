@@ -5,7 +5,7 @@ import type { Caller } from "../services.ts";
 import type { Session } from "../session.ts";
 import type { Context, Operation, Parsed, Shape } from "./operation.ts";
 
-export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "onText" | "onTasks">> & {
+export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "refreshing" | "onText" | "onTasks">> & {
   /** Hears which project the call used, if it used one. */
   onProject?(project: Project): void;
 };

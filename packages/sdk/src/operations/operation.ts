@@ -11,6 +11,8 @@ export interface Context {
   project(): Promise<Project>;
   caller: Caller | undefined;
   signal?: AbortSignal;
+  /** The caller is a screen that asks again by itself, so nobody is known to have read the answer. */
+  refreshing?: boolean;
   /** Receives text as it is produced, from operations that stream. */
   onText?(text: string): void;
   /**

@@ -33,7 +33,12 @@ export function callTrusted(
   { added, ...options }: CallOptions & { added?: Record<string, unknown> } = {},
 ): Promise<unknown> {
   refuseLocalFields(input);
-  return callOperation(session, operations[name] as Operation, { ...input, ...added }, options);
+  return callOperation(
+    session,
+    operations[name] as Operation,
+    { ...input, ...added },
+    { ...options, refreshing: true },
+  );
 }
 
 export async function callFromPage(
