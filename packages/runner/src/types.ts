@@ -121,6 +121,10 @@ export interface Review {
     content: ReportContent | null;
   };
   merge: { state: "unmerged" | "pending" | "failed" | "merged"; error: string | null } | null;
+  /** The member who was asked to review it. */
+  reviewer: string | null;
+  /** An approval that waits for the owner of the run's computer, because its sender may not merge there. */
+  held_approval: { approved_by: string } | null;
 }
 
 export interface ComputerInfo {

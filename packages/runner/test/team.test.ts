@@ -112,11 +112,9 @@ describeAgent("codex", "two members", () => {
     await alice.client.runner.untrust("bob");
     expect(await bob.client.tasks.approve("1")).toMatchObject({ status: "awaiting_approval", merge_status: "pending" });
     await alice.serve();
-    // With no remote the merge writes into her checkout, which a stranger's approval may not do.
-    await until(async () => (await bob.client.tasks.show("1")).merge_status === "failed");
+    await until(async () => (await bob.client.tasks.show("1")).merge_status === "unmerged");
     expect(alice.git("ls-files")).toBe("");
     await alice.client.runner.trust("bob");
-    await bob.client.tasks.approve("1");
     await bob.becomes("1", "done");
     expect(alice.git("show", "main:later.txt")).toBe("done\n");
   });

@@ -156,7 +156,7 @@ function reportText({ report, task }: Review, { out }: Cli): string {
 }
 
 export function reviewText(review: Review, cli: Cli): string {
-  const { task, commit, diff, check, merge } = review;
+  const { task, commit, diff, check, merge, held_approval: held } = review;
   const { out } = cli;
   const id = idOf(task);
   const files =
@@ -167,6 +167,11 @@ export function reviewText(review: Review, cli: Cli): string {
     ["Commit", commit],
     ["Branch", commit && review.run?.branch],
     ["Pull request", task.pull_request_url && line(task.pull_request_url)],
+    ["Reviewer", review.reviewer && line(review.reviewer)],
+    [
+      "Approved by",
+      held && line(`${held.approved_by}. The merge waits for ${review.run?.computer.owner}, whose computer it is.`),
+    ],
     ["Merge", merge && merge.state !== "unmerged" && line(`${merge.state}${merge.error ? `: ${merge.error}` : ""}`)],
   ]);
   const undecided = task.status === "awaiting_approval" && merge?.state !== "pending";

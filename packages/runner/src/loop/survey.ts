@@ -1,5 +1,6 @@
 import { isClosed, type Replica, type TaskSummary } from "@openmates/sdk";
-import { pendingMerge, readReport, submissionOf } from "../review/record.ts";
+import { obeyedMerge, pendingMerge } from "../review/approvals.ts";
+import { readReport, submissionOf } from "../review/record.ts";
 import type { RunIndex } from "../runs/run-index.ts";
 import { type StoredRun, stateOf, taskOf } from "../runs/store.ts";
 import { isActive } from "../states.ts";
@@ -13,6 +14,8 @@ export interface UnderReview {
   run: StoredRun;
   /** Approved, and with no dependency left to merge first. */
   mergeDue: boolean;
+  /** Approved by someone who may not merge here, and the owner has not been told. */
+  holdDue: boolean;
   reportDue: boolean;
 }
 
@@ -25,15 +28,17 @@ export interface Survey {
   lost: StoredRun[];
 }
 
-async function underReview(view: Replica, task: TaskSummary): Promise<UnderReview | undefined> {
+async function underReview(view: Replica, { own }: Site, task: TaskSummary): Promise<UnderReview | undefined> {
   const submission = await submissionOf(view, task);
   const run = submission?.run;
   if (!submission || run?.computer !== view.owner.device.id) return undefined;
   const below = await view.index.tasks(run.work?.stackedOn.map((dependency) => dependency.task) ?? []);
-  const mergeDue = !!(await pendingMerge(view, run, task)) && below.every(({ status }) => isClosed(status));
+  const approved = !!(await obeyedMerge(view, run, task, own.trust));
+  const holdDue = !approved && !!(await pendingMerge(view, run, task));
+  const mergeDue = approved && below.every(({ status }) => isClosed(status));
   const report = await readReport(view, task.id, submission);
   const askedAgain = run.orders.some(({ type, seq }) => type === "report" && seq > (report?.seq ?? 0));
-  return { task, run, mergeDue, reportDue: !report || report.state === "making" || askedAgain };
+  return { task, run, mergeDue, holdDue, reportDue: !report || report.state === "making" || askedAgain };
 }
 
 export async function isLost(view: Replica, run: StoredRun, now: number): Promise<boolean> {
@@ -52,7 +57,7 @@ export async function survey(view: Replica, index: RunIndex, site: Site, only: s
   const submitted = only
     ? (await view.index.tasks([only])).filter(({ status }) => status === "awaiting_approval")
     : await view.index.select({ shelves: ["awaiting_approval"], where: ({ card }) => !!card.ran });
-  for (const task of submitted) found.reviews.push(...[(await underReview(view, task)) ?? []].flat());
+  for (const task of submitted) found.reviews.push(...[(await underReview(view, site, task)) ?? []].flat());
   if (only) return found;
   const where = ({ card }: TaskSummary): boolean => !!(card.autoClaim || card.ran);
   const offers = site.stack

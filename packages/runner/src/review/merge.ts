@@ -1,7 +1,6 @@
 import { fail, nameOf, type Replica, type TaskSummary } from "@openmates/sdk";
 import { editIntents, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
 import { commitNow } from "../commit.ts";
-import { signer, trustCheck } from "../consent/trust.ts";
 import { mergePullRequest, viewPullRequest } from "../git/pull-request.ts";
 import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
@@ -10,7 +9,8 @@ import { callerFor } from "../loop/moves.ts";
 import { repositoryOf, type Setup, type Site } from "../loop/site.ts";
 import { mayDecide } from "../roles.ts";
 import { newestRun, readRun, runIntent, runsOf, type StoredRun, taskOf } from "../runs/store.ts";
-import { pendingMerge, submissionOf } from "./record.ts";
+import { obeyedMerge } from "./approvals.ts";
+import { submissionOf } from "./record.ts";
 
 interface Merging {
   task: TaskSummary;
@@ -20,8 +20,6 @@ interface Merging {
   commit: string;
   /** The entry of the approval, or zero. */
   order: number;
-  /** Whether this computer's owner trusts whoever approved. */
-  byTrusted: boolean;
   /** For each commit that it was stacked on, what was merged of that task. */
   below: { name: string; stacked: string; merged: string | undefined }[];
 }
@@ -38,25 +36,17 @@ async function readMerging(view: Replica, { own }: Setup, taskId: string): Promi
       if (other.computer === run.computer && other.merge?.state === "merged") merged ??= other.commit ?? undefined;
     below.push({ name: dependency ? nameOf(view, dependency) : "a deleted task", stacked, merged });
   }
-  const { seq: order = 0, account = "" } = (await pendingMerge(view, run, task)) ?? {};
-  const byTrusted = (await trustCheck(view, own.trust))(signer(account));
-  return { task, name: nameOf(view, task), run, work: run.work, commit: run.commit, order, byTrusted, below };
+  const order = (await obeyedMerge(view, run, task, own.trust))?.seq ?? 0;
+  return { task, name: nameOf(view, task), run, work: run.work, commit: run.commit, order, below };
 }
 
-async function mergeWithGit(repository: Repository, { name, work, commit, byTrusted }: Merging): Promise<void> {
+async function mergeWithGit(repository: Repository, { name, work, commit }: Merging): Promise<void> {
   const { branch, remote, tip, stale } = await repository.base(work.base);
   if (stale) fail("INVALID_STATE", `${branch} could not be fetched: ${stale}`);
   const merged = await repository.combine(tip, commit, `Merge ${name}`);
   if ("conflicts" in merged) fail("INVALID_STATE", `It conflicts with ${branch} in: ${merged.conflicts.join(", ")}.`);
   if (merged.commit === tip) return;
   if (remote) return repository.push(remote, merged.commit, branch);
-  // A branch cannot move without its checkout, which would then show the merge as changes that undo it.
-  if (!byTrusted && (await repository.checkoutOf(branch))) {
-    fail(
-      "FORBIDDEN",
-      `There is no remote, so it would change the checkout of the computer's owner. They, or a member whom they trust, must approve it.`,
-    );
-  }
   await repository.fastForward(branch, merged.commit);
 }
 

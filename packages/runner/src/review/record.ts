@@ -1,9 +1,8 @@
 import { ACTIVE_AIS, field, lazy, type Replica, type TaskSummary, versionWritten } from "@openmates/sdk";
 import { authorOf } from "@openmates/sdk/tasks/authors";
 import * as z from "zod/mini";
-import { mayDecide } from "../roles.ts";
 import { diffSchema } from "../runs/record.ts";
-import { lastMove, newestRun, type Order, type StoredRun } from "../runs/store.ts";
+import { newestRun, type StoredRun } from "../runs/store.ts";
 
 export const REPORT = "report";
 /** A report that takes longer has failed. */
@@ -78,15 +77,5 @@ export async function readReport(
     const report = reportSchema().safeParse(await view.open(event, "record")).data;
     const believed = report?.move === seq && (!run || event.account === run.owner);
     if (believed) return { ...report, account: event.account, time: event.time, seq: event.at[0] };
-  }
-}
-
-/** The approval that the run's computer has yet to act on. It must be a person's, and of the very commit. */
-export async function pendingMerge(view: Replica, run: StoredRun, task: TaskSummary): Promise<Order | undefined> {
-  if (task.status !== "awaiting_approval") return undefined;
-  const since = Math.max((await lastMove(view, task.id)).at[0], run.merge?.order ?? 0);
-  for (const order of run.orders.toReversed()) {
-    const isDue = order.type === "merge" && order.commit === run.commit && order.seq > since;
-    if (isDue && (await mayDecide(view, order.account))) return order;
   }
 }

@@ -17,15 +17,8 @@ import { presentRun } from "../runs/present.ts";
 import { noteShown } from "../runs/shown.ts";
 import { orderIntent, RUN, type StoredRun } from "../runs/store.ts";
 import type { Review } from "../types.ts";
-import {
-  pendingMerge,
-  REPORT,
-  REPORT_SECONDS,
-  readReport,
-  type StoredReport,
-  type Submission,
-  submissionOf,
-} from "./record.ts";
+import { heldApproval, pendingMerge } from "./approvals.ts";
+import { REPORT, REPORT_SECONDS, readReport, type StoredReport, type Submission, submissionOf } from "./record.ts";
 import { chooseWriter } from "./request.ts";
 
 /** How long after a submission its report may take to begin. */
@@ -102,6 +95,7 @@ export async function review(
     const [task, submission] = await findSubmission(view, input.id);
     const { run } = submission;
     const report = await readReport(view, task.id, submission);
+    const held = run && (await heldApproval(view, run, task));
     const shown = {
       task: await presentTask(view, task),
       run: run ? await presentRun(view, { run, task }, presence) : null,
@@ -109,6 +103,8 @@ export async function review(
       check: run?.check ?? null,
       report: await presentReport(view, submission, report, context.session.now()),
       merge: await presentMerge(view, run, task),
+      reviewer: task.card.reviewer ? await memberName(view, task.card.reviewer) : null,
+      held_approval: held ? { approved_by: await memberName(view, held.account) } : null,
     };
     const unbegun = !run && !report && submission.account === view.account ? task : undefined;
     return {

@@ -1,5 +1,7 @@
 import { presentRelated, type Replica } from "@openmates/sdk";
 import type { InboxEntry } from "@openmates/sdk/inbox/operation";
+import { memberName } from "@openmates/sdk/tasks/people";
+import { heldApproval } from "../review/approvals.ts";
 import { mayDecide } from "../roles.ts";
 import { isFailure, isOpen } from "../states.ts";
 import { snoozedUntil } from "./present.ts";
@@ -35,5 +37,18 @@ export async function runEntries(view: Replica, now: number, others: InboxEntry[
     const related = { ...presentRelated(view, task), run_id: runName(view, run, task) };
     entries.push({ kind: "run_failed", ...related, detail: run.summary, since: run.endedAt ?? task.updatedAt });
   }
-  return [...others.filter(({ kind, task_id }) => kind !== "question" || !covered.has(task_id)), ...entries];
+  const standing: InboxEntry[] = [];
+  for (const entry of others) {
+    if (entry.kind === "review") standing.push(await withHeldApproval(view, entry));
+    else if (entry.kind !== "question" || !covered.has(entry.task_id)) standing.push(entry);
+  }
+  return [...standing, ...entries];
+}
+
+async function withHeldApproval(view: Replica, review: InboxEntry): Promise<InboxEntry> {
+  const task = review.task_id ? await taskOf(view, review.task_id) : undefined;
+  const run = task?.card.merge && (await newestRun(view, task.id));
+  const held = task && run?.owner === view.account && (await heldApproval(view, run, task));
+  if (!held) return review;
+  return { ...review, detail: `${await memberName(view, held.account)} approved it, and the merge waits for you.` };
 }

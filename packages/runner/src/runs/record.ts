@@ -101,6 +101,8 @@ export const runSchema = lazy(() =>
     check: orNull(z.object({ command: z.string(), passed: z.boolean(), output: z.string() })),
     diff: orNull(diffSchema()),
     pullRequest: orNull(z.string().check(z.regex(/^https?:\/\/\S+$/))),
+    /** The entry of the newest approval that waits for the computer's owner, because its sender may not merge there. */
+    heldApproval: tally(),
     /** `order` is the number of the entry whose approval this answers. */
     merge: orNull(z.object({ state: z.enum(["merged", "failed"]), order: field.count(), error: text() })),
   }),

@@ -67,6 +67,8 @@ export const cardSchema = lazy(() =>
     ran: z.optional(z.boolean()),
     /** Set while a run's commits are not merged. */
     merge: z.optional(z.enum(["unmerged", "pending", "failed"])),
+    /** The account that was asked to review it. */
+    reviewer: z.optional(field.hash()),
     pullRequestUrl: z.optional(shortText()),
   }),
 );

@@ -15,7 +15,7 @@ import { Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, OutLink, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
 import { useUnread } from "../ui/unread.ts";
 
-function Summary({ review: { task, run, commit, merge } }: { review: Review }): JSX.Element {
+function Summary({ review: { task, run, commit, merge, held_approval } }: { review: Review }): JSX.Element {
   return (
     <div class="stack">
       <h2 class="task-title">{task.title}</h2>
@@ -37,6 +37,11 @@ function Summary({ review: { task, run, commit, merge } }: { review: Review }): 
       {merge?.state === "pending" && (
         <Callout tone="note" icon={GitMerge}>
           Approved. It waits for {run?.computer.name} to merge it.
+        </Callout>
+      )}
+      {held_approval && (
+        <Callout tone="warn" icon={GitMerge}>
+          {held_approval.approved_by} approved it. The merge waits for {run?.computer.owner}, whose computer it is.
         </Callout>
       )}
       {merge?.state === "merged" && (

@@ -1,0 +1,26 @@
+import { nameOf } from "@openmates/sdk";
+import { editIntents } from "@openmates/sdk/tasks/change-tasks";
+import { memberName } from "@openmates/sdk/tasks/people";
+import { commitNow } from "../commit.ts";
+import { callerFor } from "../loop/moves.ts";
+import type { Announcement, Site } from "../loop/site.ts";
+import { runIntent, taskOf } from "../runs/store.ts";
+import { obeyedMerge, pendingMerge } from "./approvals.ts";
+import { submissionOf } from "./record.ts";
+
+/** Records that an approval waits for this computer's owner, so that no device goes on saying "merge pending". */
+export async function holdApproval(site: Site, taskId: string): Promise<void> {
+  let announcement: Announcement | undefined;
+  await commitNow(site.project, async (view, newId) => {
+    announcement = undefined;
+    const task = await taskOf(view, taskId);
+    const run = task && (await submissionOf(view, task))?.run;
+    const order = run && (await pendingMerge(view, run, task));
+    if (!order || (await obeyedMerge(view, run, task, site.own.trust))) return [];
+    const message = `${await memberName(view, order.account)} approved it, and the merge waits for you.`;
+    announcement = { event: "approval", task: nameOf(view, task), title: task.card.title, message };
+    const also = [runIntent(run, { heldApproval: order.seq })];
+    return editIntents(view, task, { set: { merge: "unmerged" }, also }, { caller: callerFor(run), newId });
+  });
+  if (announcement) site.announce(announcement);
+}
