@@ -36,7 +36,8 @@ async function askerOf(view: Replica, task: TaskSummary): Promise<Author | undef
     const card = await view.open(event, "card");
     if (!card || card.reviewer === reviewer) continue;
     reviewer = card.reviewer;
-    asker = event.change.type === "task.update" ? authorOf(event, await view.open(event, "note")) : undefined;
+    asker =
+      event.change.type === "task.update" ? await authorOf(view, event, await view.open(event, "note")) : undefined;
   }
   return asker;
 }
@@ -52,7 +53,7 @@ export async function mergeCheck(
   const asked = asker && (await trustCheck(view))(asker) ? [reviewer] : [];
   const members = [...(trust.members ?? []), ...(trust.mergers ?? []), ...asked];
   const trusts = await trustCheck(view, { all: trust.all, members });
-  return (order) => trusts(signer(order.account));
+  return (order) => trusts(signer(order.account, order.device));
 }
 
 /** The approval that this computer acts on. One that it has held counts once its sender is trusted. */

@@ -61,7 +61,7 @@ export async function submissionOf(view: Replica, task: TaskSummary): Promise<Su
     const run = await newestRun(view, task.id);
     // Work that is not merged stays the run's, however the task is moved about.
     const isRuns = run?.state === "succeeded" && (run.submittedAs === versionWritten(change) || !!task.card.merge);
-    const inPerson = authorOf(event, await view.open(event, "note")).origin === null;
+    const inPerson = (await authorOf(view, event, await view.open(event, "note"))).origin === null;
     return { seq: at[0], time, account, inPerson, run: isRuns ? run : undefined };
   }
 }
