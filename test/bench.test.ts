@@ -11,15 +11,20 @@ import { cleanUp } from "../bench/harness.ts";
 import { operations } from "../packages/host/src/index.ts";
 import { EXPOSED } from "../packages/web/src/exposed.ts";
 import { lacksChromium, launchChromium } from "./support/chromium.ts";
+import { need } from "./support/needs.ts";
 
 afterAll(cleanUp);
 vi.spyOn(console, "log").mockImplementation(() => {});
 
 const names = (rows) => rows.map(({ name }) => name);
 const measure = async (row, scene) => ({ ms: await row.turn(scene) });
-const runOnce = (rows, relay) => runGrid({ title: "", rows, sizes: [10], relays: [relay], measure, noiseMs: 0 });
+const runOnce = (rows, relay) => {
+  need("git", "ps");
+  return runGrid({ title: "", rows, sizes: [10], relays: [relay], measure, noiseMs: 0 });
+};
 
 test("every operation, command and MCP tool has a case in the benchmark", async () => {
+  need("git", "ps");
   const scene = await Scene.open("embedded", 10);
   const { tools } = await request(await mcpServer(scene), "tools/list", {});
   await scene.close();

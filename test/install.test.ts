@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { newUser, ROOT, start, succeeded } from "./support/cli.ts";
-import { lacksPrograms } from "./support/needs.ts";
+import { lacks, lacksPrograms } from "./support/needs.ts";
 import { scratchFolder } from "./support/scratch.ts";
 
 // npm needs the user's own registry settings and cache, but nothing from the `npm test` that runs this file.
@@ -74,7 +74,9 @@ async function expectWorkingInstall(spec) {
   await run(cwd, [process.execPath, tsc, "--strict", "--noEmit", "--module", "node16", "--target", "es2022", ...typed]);
 }
 
-describe.skipIf(lacksPrograms("git"))("outside the checkout", { timeout: 300_000 }, () => {
+const lacksCheckout = lacksPrograms("git", "npm") || lacks("a git checkout", existsSync(join(ROOT, ".git")));
+
+describe.skipIf(lacksCheckout)("outside the checkout", { timeout: 300_000 }, () => {
   test("the packed package works: the CLI, the SDK and its types", async () => {
     const [clone, packed] = [await freshClone(), scratchFolder()];
     await run(clone, ["npm", "pack", "--pack-destination", packed]);

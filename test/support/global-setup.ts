@@ -1,1 +1,12 @@
-export { build as setup } from "../../scripts/setup.mjs";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { build } from "../../scripts/setup.mjs";
+import { withoutAgents } from "./hide-agents.ts";
+
+export async function setup() {
+  await build();
+  const links = realpathSync(mkdtempSync(join(tmpdir(), "openmates-path-")));
+  process.env.PATH = withoutAgents(process.env.PATH ?? "", links);
+  return () => rmSync(links, { recursive: true });
+}

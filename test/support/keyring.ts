@@ -1,11 +1,14 @@
+import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { vi } from "vitest";
-import { start, succeeded } from "./cli.ts";
-import { lacksPrograms } from "./needs.ts";
+import { ROOT, start, succeeded } from "./cli.ts";
+import { lacks, lacksPrograms } from "./needs.ts";
 import { scratchFolder } from "./scratch.ts";
 
-export const noKeyring = lacksPrograms("dbus-daemon", "dbus-send", "gnome-keyring-daemon");
+export const noKeyring =
+  lacksPrograms("dbus-daemon", "dbus-send", "gnome-keyring-daemon") ||
+  lacks("libsecret", spawnSync(process.execPath, ["-e", 'require("keytar")'], { cwd: ROOT }).status === 0);
 
 const SECRETS = "org.freedesktop.secrets";
 const LOGIN = "/org/freedesktop/secrets/collection/login";

@@ -1,5 +1,10 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { TestRunner } from "vitest";
+import { works } from "./programs.ts";
+
+/** What confines a check or a custom agent. macOS has its own. */
+export const SANDBOX = process.platform === "darwin" ? [] : ["bwrap"];
+/** What the real agents need to run a command. */
+export const AGENT_TOOLS = ["git", "ps", "bash", ...(process.platform === "darwin" ? [] : ["bwrap", "socat"])];
 
 /** For `describe.skipIf`. A suite may skip on a user's machine, but in CI what it lacks is a failure. */
 export function lacks(what: string, present: boolean) {
@@ -7,12 +12,13 @@ export function lacks(what: string, present: boolean) {
   return !present;
 }
 
+/** Names the first of the programs that is missing or does not work here. */
 export function lacksPrograms(...programs: string[]) {
-  const folders = process.env.PATH?.split(delimiter) ?? [];
-  return programs.some((program) =>
-    lacks(
-      program,
-      folders.some((folder) => existsSync(join(folder, program))),
-    ),
-  );
+  return programs.find((program) => lacks(program, works(program)));
+}
+
+/** Skips the running test unless the programs work here. A helper calls it for what it starts, so no test can forget. */
+export function need(...programs: string[]) {
+  const missing = lacksPrograms(...programs);
+  if (missing) TestRunner.getCurrentTest().context.skip(`${missing} is missing, too old, or cannot start here`);
 }

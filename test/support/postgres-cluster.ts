@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
@@ -9,15 +9,17 @@ import { promisify } from "node:util";
 
 const run = promisify(execFile);
 const DEBIAN_ROOT = "/usr/lib/postgresql";
+const PROGRAMS = ["initdb", "postgres", "pg_ctl", "psql", "pg_dump"];
 
-/** The folder of the newest installed server, if there is one. */
+/** The folder of the newest installed server, if there is one and a user to run it as. */
 export function postgresPrograms() {
   const versions = existsSync(DEBIAN_ROOT) ? readdirSync(DEBIAN_ROOT).sort((a, b) => Number(b) - Number(a)) : [];
   const folders = [
     ...versions.map((version) => join(DEBIAN_ROOT, version, "bin")),
     ...(process.env.PATH?.split(delimiter) ?? []),
   ];
-  return folders.find((folder) => ["initdb", "postgres"].every((program) => existsSync(join(folder, program))));
+  if (process.getuid?.() === 0 && spawnSync("id", ["postgres"]).status !== 0) return undefined;
+  return folders.find((folder) => PROGRAMS.every((program) => existsSync(join(folder, program))));
 }
 
 async function freePort() {
@@ -38,7 +40,8 @@ async function serverUser(): Promise<{ uid?: number; gid?: number }> {
 /** A throwaway server on loopback. `durable` syncs to disk as a real one does, for timing. */
 export async function startCluster({ durable = false } = {}) {
   const programs = postgresPrograms();
-  if (!programs) throw new Error("This needs the Postgres server: initdb and postgres are not on PATH.");
+  if (!programs)
+    throw new Error("This needs the Postgres server: its programs on PATH and, for root, the user postgres.");
   const folder = mkdtempSync(join(tmpdir(), "openmates-postgres-"));
   const [user, port, password] = [await serverUser(), await freePort(), randomUUID()];
   if (user.uid && user.gid) chownSync(folder, user.uid, user.gid);

@@ -4,6 +4,7 @@ import { onTestFinished, vi } from "vitest";
 import { openClient } from "../../packages/host/src/index.ts";
 import { type Reply, scratchAgents, writeFile } from "./agents/index.ts";
 import { PROGRAM, start, succeeded } from "./cli.ts";
+import { need, SANDBOX } from "./needs.ts";
 
 export const REPORT = { summary: "It greets.", changes: ["Adds a file"], criteria: [], how_to_verify: ["Read it"] };
 export const COMPLETE = { text: "All done.\nTASK_COMPLETE" };
@@ -17,6 +18,7 @@ export const until = <T>(look: () => T | Promise<T>, timeout = 40_000, interval 
  * @param options.remote - Gives the repository a bare `origin`.
  */
 export async function runnerComputer({ remote = false, reports = false, name = "Tester" } = {}) {
+  need("git", "ps", ...SANDBOX);
   const scratch = await scratchAgents();
   const { root, folder, env, git, model } = scratch;
   Object.assign(env, { OPENMATES_STATE_DIR: join(root, "state"), OPENMATES_KEYSTORE: "file", USER: name });

@@ -2,6 +2,8 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { describeAgent, heldReply, scratchAgents, writeFile } from "../../../test/support/agents/index.ts";
+import { need, SANDBOX } from "../../../test/support/needs.ts";
+import { TOOLS_PATH } from "../../../test/support/programs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { KNOWN_AGENTS } from "../src/drivers/acp/agents.ts";
 import { acpDriver } from "../src/drivers/acp/driver.ts";
@@ -103,12 +105,13 @@ test.each([
   ["exits", "process.exit(3)", "status 3"],
   ["prints something else", "console.log('hello'); setInterval(() => {}, 1000)", "unexpected reply"],
 ])("a program that %s fails the start with the cause", async (_name, script, message) => {
+  need(...SANDBOX);
   const agent = {
     command: process.execPath,
     isOwnSecret: () => false,
     enclosure: () => ({ own: [] }),
     launch: () => ({ args: ["-e", script] }),
   };
-  const driver = acpDriver("acp", agent, { env: { PATH: "/usr/bin:/bin", HOME: scratchFolder() } });
+  const driver = acpDriver("acp", agent, { env: { PATH: TOOLS_PATH, HOME: scratchFolder() } });
   await expect(driver.run({ folder: scratchFolder() })).rejects.toThrow(message);
 });

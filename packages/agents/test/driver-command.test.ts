@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { createClient } from "@openmates/sdk";
 import { expect, onTestFinished, test } from "vitest";
 import { writeFile } from "../../../test/support/agents/scratch.ts";
+import { need, SANDBOX } from "../../../test/support/needs.ts";
+import { TOOLS_PATH } from "../../../test/support/programs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { testTeam } from "../../../test/support/team.ts";
 import { driverFor } from "../src/further/available.ts";
@@ -16,8 +18,9 @@ const file = args.find((arg) => arg.startsWith("--from="))?.slice(7);
 console.log(JSON.stringify({ args, stdin: fs.readFileSync(0, "utf8"), file: file && fs.readFileSync(file, "utf8"), env: process.env }));`;
 
 async function scratchCommand(script, ...args) {
+  need("ps", ...SANDBOX);
   const [root, folder] = [scratchFolder(), scratchFolder()];
-  const env = { PATH: "/usr/bin:/bin", HOME: root, TOOL_KEY: "mine", DEPLOY_TOKEN: "other" };
+  const env = { PATH: TOOLS_PATH, HOME: root, TOOL_KEY: "mine", DEPLOY_TOKEN: "other" };
   const computer = { stateDir: root, cwd: root, env, program: [] };
   const { alice } = await testTeam({ alice: "owner" }, { services: () => ({ computer }) });
   const { agents } = createClient(alice.session, agentOperations);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { AGENTS, writeFile } from "../../../test/support/agents/index.ts";
+import { TOOLS_PATH } from "../../../test/support/programs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { currentThread } from "../src/drivers/environment.ts";
 import { loadDriver } from "../src/drivers/index.ts";
@@ -10,8 +11,8 @@ import { commandLinesWith, UNKNOWN_THREAD } from "./driver-helpers.ts";
 describe.each(Object.keys(AGENTS))("a broken %s", (agent) => {
   async function driverOf(script, timeoutMs) {
     const folder = scratchFolder();
-    if (script) writeFile(join(folder, AGENTS[agent].command), `#!/bin/sh\nPATH=/usr/bin:/bin\n${script}\n`, 0o755);
-    const env = { HOME: folder, PATH: script ? `${folder}:/usr/bin:/bin` : folder };
+    if (script) writeFile(join(folder, AGENTS[agent].command), `#!/bin/sh\nPATH=${TOOLS_PATH}\n${script}\n`, 0o755);
+    const env = { HOME: folder, PATH: script ? `${folder}:${TOOLS_PATH}` : folder };
     return { folder, driver: await loadDriver(agent, { env, timeoutMs }) };
   }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { scratchAgents } from "../../../test/support/agents/index.ts";
+import { need } from "../../../test/support/needs.ts";
 import { loadDriver } from "../src/drivers/index.ts";
 
 export const UNKNOWN_THREAD = "0198c0de-0000-7000-8000-000000000000";
@@ -34,7 +35,9 @@ export async function collect(turn, onEvent = (_event) => {}) {
 
 export const ofType = (events, type) => events.filter((event) => event.type === type);
 
-export const commandLinesWith = (text) =>
-  execFileSync("ps", ["-A", "-ww", "-o", "args="], { encoding: "utf8" })
+export function commandLinesWith(text) {
+  need("ps");
+  return execFileSync("ps", ["-A", "-ww", "-o", "args="], { encoding: "utf8" })
     .split("\n")
     .filter((line) => line.includes(text));
+}

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { need } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { READY_MADE } from "../src/skills/ready-made.ts";
 import { skillId } from "../src/skills/record.ts";
@@ -32,6 +33,7 @@ test("a skill is laid out whole for both agents, stays out of git, and goes when
   expect(readFileSync(join(alice.folder, ".agents/skills/notes/SKILL.md"), "utf8")).toBe(files["SKILL.md"]);
   expect(readFileSync(laid(alice, "assets/a.png"))).toEqual(Buffer.of(255, 0));
   expect((await alice.client.skills.sync()).written).toEqual([]);
+  need("git");
   execFileSync("git", ["init", "-q", alice.folder]);
   expect(String(execFileSync("git", ["-C", alice.folder, "status", "-suall"]))).toBe(
     "?? .claude/skills/mine/SKILL.md\n",

@@ -5,7 +5,8 @@ import { audit, eventually, openBoard } from "./support.ts";
 
 describe.skipIf(lacksChromium())("the board", { timeout: 90_000 }, () => {
   test("splits a task, shows how its runs went, and sets limits and Cursor Cloud", async () => {
-    const { client, env, folder, script } = await toolComputer();
+    const { client, env, folder, script, model } = await toolComputer();
+    await client.assistant.configure({ url: `${model.url}/v1`, model: "scripted" });
     await client.tasks.create({ title: "Add billing" });
     await client.skills.add("write-tests");
     const board = await openBoard({ client, env, cwd: folder }, "automation/splits?task=TASK-1");
