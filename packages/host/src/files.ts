@@ -1,7 +1,7 @@
-import { randomUUID } from "node:crypto";
-import { constants, createReadStream, rmSync } from "node:fs";
+import { constants, createReadStream } from "node:fs";
 import { access, lstat, open, realpath, rename, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { TemporaryPath } from "@openmates/agents/temporary-path";
 import { type ByteStream, type FileSource, type Files, fail, OpenMatesError } from "@openmates/sdk";
 import { whenWhole } from "./spool.ts";
 
@@ -43,18 +43,15 @@ async function read(path: string): Promise<FileSource> {
 
 /** `path` appears only once all the bytes are there. */
 async function writeWhole(path: string, bytes: ByteStream, mode: number | undefined): Promise<void> {
-  const partial = join(dirname(path), `.openmates-${randomUUID()}.partial`);
-  const clear = (): void => rmSync(partial, { force: true });
-  const file = await open(partial, "wx", mode);
-  process.once("exit", clear);
+  const partial = new TemporaryPath(dirname(path), "partial");
   try {
+    const file = await open(partial.path, "wx", mode);
     await writeFile(file, bytes)
       .then(() => file.sync())
       .finally(() => file.close());
-    await rename(partial, path);
+    await rename(partial.path, path);
   } finally {
-    process.off("exit", clear);
-    clear();
+    partial.remove();
   }
 }
 

@@ -11,6 +11,7 @@ import type { ClientOptions } from "./options.ts";
 import { remainsIn } from "./remains.ts";
 import { openSqliteStore } from "./sqlite-store.ts";
 import { CATALOG_FILE, type Env, findStateDir, prepareStateDir, RELAY_FILE, REPLICA_FILE } from "./state-folder.ts";
+import { keepSwept } from "./sweep.ts";
 
 function findCaller(env: Env): Caller | undefined {
   const thread = currentThread(env);
@@ -42,6 +43,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
   // A token's replica stands apart, so that it neither sees nor disturbs an identity that is here already.
   const stateDir = token ? join(ownDir, "tokens", hashFields("token folder", token).slice(0, 16)) : ownDir;
   prepareStateDir(stateDir);
+  keepSwept(ownDir);
   const relayFile = join(stateDir, RELAY_FILE);
   const store = await openSqliteStore(join(stateDir, REPLICA_FILE));
   const hasData = async (): Promise<boolean> =>

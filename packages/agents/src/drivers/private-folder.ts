@@ -1,13 +1,19 @@
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { TemporaryPath } from "../temporary-path.ts";
 
 /** Holds what must stay off a command line, which every user of a computer can read. */
-export class PrivateFolder {
-  readonly path: string;
-
+export class PrivateFolder extends TemporaryPath {
   constructor(parent: string = tmpdir()) {
-    this.path = realpathSync(mkdtempSync(join(parent, "openmates-")));
+    super(realpathSync(parent));
+    try {
+      mkdirSync(this.path, { mode: 0o700 });
+    } catch (error) {
+      // Whatever has that name is not ours to remove.
+      this.keep();
+      throw error;
+    }
   }
 
   static async during<T>(use: (folder: PrivateFolder) => Promise<T>, parent?: string): Promise<T> {
@@ -23,9 +29,5 @@ export class PrivateFolder {
   write(name: string, content: string): string {
     writeFileSync(join(this.path, name), content, { mode: 0o600 });
     return join(this.path, name);
-  }
-
-  remove(): void {
-    rmSync(this.path, { recursive: true, force: true });
   }
 }

@@ -1,5 +1,4 @@
 import { isUtf8 } from "node:buffer";
-import { randomUUID } from "node:crypto";
 import {
   chmodSync,
   existsSync,
@@ -14,6 +13,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { fail, OpenMatesError } from "@openmates/sdk";
+import { TemporaryPath } from "../temporary-path.ts";
 
 /** A file's whole text, or null where there is no file. */
 export type FileText = string | null;
@@ -60,14 +60,14 @@ function replaceFile({ path, after }: FileChange): void {
     return;
   }
   mkdirSync(dirname(path), { recursive: true });
-  const draft = `${path}.${randomUUID()}.tmp`;
+  const draft = new TemporaryPath(dirname(path), "partial");
   const mode = existsSync(path) ? statSync(path).mode : undefined;
   try {
-    writeFileSync(draft, after, { mode, flag: "wx" });
-    if (mode !== undefined) chmodSync(draft, mode);
-    renameSync(draft, path);
+    writeFileSync(draft.path, after, { mode, flag: "wx" });
+    if (mode !== undefined) chmodSync(draft.path, mode);
+    renameSync(draft.path, path);
   } finally {
-    rmSync(draft, { force: true });
+    draft.remove();
   }
 }
 

@@ -1,6 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { quoted } from "@openmates/agents/briefing/text";
+import { TemporaryPath } from "@openmates/agents/temporary-path";
 import { fail, type Replica } from "@openmates/sdk";
 import { judgeOf } from "../consent/records.ts";
 import { exec } from "../git/exec.ts";
@@ -80,18 +81,19 @@ export async function runScript(job: Job, workplace: Workplace, skill: SkillLayo
     text,
     origin: authors.at(-1)?.origin ?? null,
   }));
+  const taskFile = new TemporaryPath(folder, "json");
   const word = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-  const variables = `OPENMATES_TASK=${word(job.taskName)} OPENMATES_TASK_FILE=${word(join(folder, "task.json"))} OPENMATES_SKILL_DIR=${word(join(folder, "skill"))}`;
+  const variables = `OPENMATES_TASK=${word(job.taskName)} OPENMATES_TASK_FILE=${word(taskFile.path)} OPENMATES_SKILL_DIR=${word(join(folder, "skill"))}`;
   const command = `${variables} ${word(join(folder, "skill", skill.script as string))}`;
   const options = { signal: job.signal, onText: job.print };
 
-  await job.write(() => ({ run: { state: "running", work } }));
-  job.beginStep(`Running ${skill.name}/${skill.script}`);
-  rmSync(folder, { recursive: true, force: true });
   try {
+    await job.write(() => ({ run: { state: "running", work } }));
+    job.beginStep(`Running ${skill.name}/${skill.script}`);
+    rmSync(folder, { recursive: true, force: true });
     writeSkill(join(folder, "skill"), skill);
     writeFileSync(join(folder, ".gitignore"), "*\n");
-    writeFileSync(join(folder, "task.json"), JSON.stringify(texts));
+    writeFileSync(taskFile.path, JSON.stringify(texts));
     const { ok, tail } = (await holdsAgentWork(job, workplace))
       ? await runConfined(command, worktree, job.site, options).then(({ passed, output }) => ({
           ok: passed,
@@ -111,6 +113,7 @@ export async function runScript(job: Job, workplace: Workplace, skill: SkillLayo
       ? `The script of ${skill.name} ran.${output}`
       : fail("AGENT_FAILED", `The script of ${skill.name} failed.${output}`);
   } finally {
+    taskFile.remove();
     rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -1,0 +1,1 @@
+export { PrivateFolder } from "@openmates/agents/drivers/private-folder";
