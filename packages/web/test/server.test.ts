@@ -2,11 +2,13 @@ import { once } from "node:events";
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { expect, onTestFinished, test } from "vitest";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import WebSocket from "ws";
+import { lacksChromium, launchChromium } from "../../../test/support/chromium.ts";
 import { operations } from "../../host/src/index.ts";
 import { EXPOSED } from "../src/exposed.ts";
+import { Ticket } from "../src/server/ticket.ts";
 import { SUBPROTOCOL } from "../src/wire.ts";
 import { eventually, person, serveBoard } from "./support.ts";
 
@@ -115,19 +117,26 @@ test("no exposed operation has gained a field that sounds like a path or a comma
   expect(suspects).toEqual(["tasks.activity.add attach", "tasks.run folder"]);
 });
 
-test.runIf(process.platform === "linux")(
-  "the browser is opened on a private file, so no argument holds the secret",
-  async () => {
-    const alice = await person();
-    const told = join(alice.home, "told");
-    writeFileSync(join(alice.home, "xdg-open"), `#!/bin/sh\necho "$@" > ${told}\n`, { mode: 0o755 });
-    const server = alice.start(["ui"], { env: { PATH: alice.home } });
-    const [url] = await server.printed(/http:\S+(?=\n)/);
-    await eventually(() => existsSync(told) && readFileSync(told, "utf8")).toMatch(/^file:.*open\.html\n$/);
-    const file = fileURLToPath(readFileSync(told, "utf8").trim());
+/** A board that opens a browser, which only says what it was given. */
+async function launch() {
+  const alice = await person();
+  const told = join(alice.home, "told");
+  writeFileSync(join(alice.home, "xdg-open"), `#!/bin/sh\necho "$@" > ${told}\n`, { mode: 0o755 });
+  const server = alice.start(["ui"], { env: { PATH: alice.home } });
+  const [, origin, secret] = await server.printed(/(http:\S+)\/#key=(\S+)\n/);
+  await eventually(() => existsSync(told) && readFileSync(told, "utf8")).toMatch(/^file:.*open\.html\n$/);
+  const file = fileURLToPath(readFileSync(told, "utf8").trim());
+  const text = readFileSync(file, "utf8");
+  expect(text).not.toContain(secret);
+  const [address, ticket] = /http:[^#]+#ticket=([\w-]+)/.exec(text);
+  return { alice, server, origin, secret, file, address, ticket };
+}
 
-    expect(readFileSync(file, "utf8")).toContain(url);
+describe.runIf(process.platform === "linux")("the file that the browser is opened on", () => {
+  test("is private, lies where agents cannot read, and goes with the board", async () => {
+    const { alice, server, file } = await launch();
     expect(statSync(file).mode & 0o077).toBe(0);
+    expect(file.startsWith(alice.stateDir)).toBe(true);
     await server.stop();
     expect(existsSync(file)).toBe(false);
 
@@ -135,5 +144,54 @@ test.runIf(process.platform === "linux")(
     const [origin] = await headless.printed(/http:[^#]+(?=#)/);
     expect((await ask(origin, "/")).status).toBe(200);
     expect(await headless.stop()).toMatchObject({ status: 0, stderr: "" });
-  },
-);
+  });
+
+  test("holds a ticket, and whoever spent it first is shut out when a second page comes", async () => {
+    const { server, origin, secret, file, ticket } = await launch();
+    await expect(connect({ origin, secret: ticket })).rejects.toThrow("403");
+    await expect(connect({ origin, secret: `${ticket}.a` }, { origin: undefined })).rejects.toThrow("403");
+    const first = new WebSocket(origin.replace("http", "ws"), [SUBPROTOCOL, `${ticket}.first`], { origin });
+    await once(first, "open");
+    const shutOut = once(first, "close");
+    expect(existsSync(file)).toBe(false);
+    const call = await connect({ origin, secret });
+
+    await expect(connect({ origin, secret: `${ticket}.second` })).rejects.toThrow("403");
+    await shutOut;
+    await expect(connect({ origin, secret: `${ticket}.first` })).rejects.toThrow("403");
+    expect(await call("tasks.list", {})).toHaveProperty("output");
+    expect((await server.stop()).stderr).toContain("Two pages came with the ticket");
+  });
+
+  test.skipIf(lacksChromium())("lets a browser in through reloads, second tabs and its own history", async () => {
+    const { alice, server, origin, file, address } = await launch();
+    await alice.client.tasks.create({ title: "Private" });
+    const context = await (await launchChromium()).newContext();
+    const isIn = async (page) => {
+      await page.getByRole("link", { name: "Tasks" }).first().waitFor();
+      expect(page.url()).not.toContain("#");
+    };
+    const page = await context.newPage();
+    await page.goto(pathToFileURL(file).href, { waitUntil: "commit" });
+    await isIn(page);
+    await page.reload();
+    await isIn(page);
+    for (const again of [origin, address]) {
+      const tab = await context.newPage();
+      await tab.goto(again);
+      await isIn(tab);
+    }
+    expect(await server.stop()).toMatchObject({ stderr: "" });
+  });
+});
+
+test("a ticket that nobody spends ends after a minute", () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const events = { onEnded: vi.fn(), onContested: vi.fn() };
+  const [spent, unspent] = [new Ticket(events), new Ticket(events)];
+  expect(spent.admits(`${spent.text}.own`)).toBe(true);
+  vi.advanceTimersByTime(60_000);
+  expect([spent, unspent].map((ticket) => ticket.admits(`${ticket.text}.own`))).toEqual([true, false]);
+  expect(events.onEnded).toHaveBeenCalledTimes(2);
+});

@@ -1,8 +1,26 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { flag, openSession, operations, optional } from "@openmates/host";
+import { PrivateFolder } from "@openmates/host/private-folder";
+import type { RunningBoard } from "@openmates/web/server/serve";
 import * as z from "zod/mini";
+import type { Cli } from "../cli.ts";
 import { type Commands, ownCommand } from "../command.ts";
+
+const CONTESTED =
+  "Two pages came with the ticket that was meant for your browser, so both are shut out. " +
+  "Another program may have read it and acted as you: look over the latest changes. The printed address still works.";
+
+/** The ticket waits in the state folder, which no agent of the runner can read. */
+async function openBrowser(board: RunningBoard, stateDir: string | undefined, cli: Cli): Promise<void> {
+  const { openInBrowser } = await import("@openmates/web/server/browser");
+  const folder = new PrivateFolder(stateDir);
+  const address = board.issueTicket({
+    onEnded: () => folder.remove(),
+    onContested: () => cli.notify({ kind: "warning", message: CONTESTED }),
+  });
+  await openInBrowser(address, (page) => folder.write("open.html", page));
+}
 
 export const uiCommands: Commands = {
   ui: ownCommand({
@@ -14,24 +32,26 @@ export const uiCommands: Commands = {
     }),
     async run({ port, open = true, project }, cli) {
       const { serveBoard } = await import("@openmates/web/server/serve");
-      const { url, close } = await serveBoard({
+      let stateDir: string | undefined;
+      const board = await serveBoard({
         port,
         operations,
         assets: join(import.meta.dirname, "board"),
         async openSession(onNotice) {
           const session = await openSession({ project, onNotice });
+          stateDir = session.services.computer?.stateDir;
           // A wrong --project is better refused here than in the page.
           await session.project();
           return session;
         },
       });
+      const { url } = board;
       const interrupted = once(cli.interruption(), "abort");
       if (cli.json) cli.printJson({ url });
       else cli.print(`The board is at ${url}\nThe address is a secret, and works until you stop this with Ctrl-C.`);
-      const tidy = open ? await (await import("@openmates/web/server/browser")).openInBrowser(url) : undefined;
+      if (open) await openBrowser(board, stateDir, cli);
       await interrupted;
-      await tidy?.();
-      await close();
+      await board.close();
     },
   }),
 };

@@ -1,5 +1,6 @@
-import { hash, randomBytes, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
+import { isSame, newSecret } from "./secret.ts";
+import type { Ticket } from "./ticket.ts";
 
 const POLICY = [
   "default-src 'none'",
@@ -23,12 +24,11 @@ export const SAFETY_HEADERS = new Map([
   ["Cache-Control", "no-store"],
 ]);
 
-const digest = (text: string): Buffer => hash("sha256", text, "buffer");
-
 /** Keeps out other sites and other users of this computer. */
 export class Guard {
   /** It is never put in a cookie, which browsers would also send to every other port of this host. */
-  readonly secret = randomBytes(32).toString("base64url");
+  readonly secret = newSecret();
+  ticket: Ticket | undefined;
 
   /** A name that someone has pointed at loopback fails here. */
   isOwnHost({ headers, socket }: IncomingMessage): boolean {
@@ -39,8 +39,7 @@ export class Guard {
 
   admits(request: IncomingMessage, secret = ""): boolean {
     const { origin, host } = request.headers;
-    return (
-      this.isOwnHost(request) && origin === `http://${host}` && timingSafeEqual(digest(secret), digest(this.secret))
-    );
+    if (!this.isOwnHost(request) || origin !== `http://${host}`) return false;
+    return isSame(secret, this.secret) || this.ticket?.admits(secret) === true;
   }
 }

@@ -10,6 +10,7 @@ import { FILE_ROUTES } from "./files.ts";
 import { Guard, SAFETY_HEADERS } from "./guard.ts";
 import { Live } from "./live.ts";
 import { servePage } from "./socket.ts";
+import { Ticket, type TicketEvents } from "./ticket.ts";
 
 export interface BoardOptions {
   openSession(onNotice: (notice: Notice) => void): Promise<Session>;
@@ -23,6 +24,8 @@ export interface BoardOptions {
 export interface RunningBoard {
   /** Whoever has this address can act as the user until the board is closed. */
   url: string;
+  /** An address that lets one browser in, soon. */
+  issueTicket(events: TicketEvents): string;
   close(): Promise<void>;
 }
 
@@ -61,6 +64,7 @@ export async function serveBoard(options: BoardOptions): Promise<RunningBoard> {
   }
 
   const pages = new Set<Promise<unknown>>();
+  const byTicket = new WeakSet<object>();
   const sockets = new WebSocketServer({ noServer: true, maxPayload: LIMITS.requestBytes });
   // A large attachment may take longer than any limit that would suit a public server.
   const server = createServer({ requestTimeout: 0 }, answer).on("upgrade", (request, socket, head) => {
@@ -69,10 +73,22 @@ export async function serveBoard(options: BoardOptions): Promise<RunningBoard> {
       return socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n");
     }
     return sockets.handleUpgrade(request, socket, head, (page) => {
+      if (secret !== guard.secret) byTicket.add(page);
       const served = servePage(page, backend, live).finally(() => pages.delete(served));
       pages.add(served);
     });
   });
+
+  function issueTicket({ onEnded, onContested }: TicketEvents): string {
+    guard.ticket = new Ticket({
+      onEnded,
+      onContested() {
+        for (const page of sockets.clients) if (byTicket.has(page)) page.terminate();
+        onContested();
+      },
+    });
+    return guard.ticket.text;
+  }
 
   async function close(): Promise<void> {
     server.close().closeAllConnections();
@@ -82,7 +98,12 @@ export async function serveBoard(options: BoardOptions): Promise<RunningBoard> {
   }
 
   try {
-    return { url: `http://127.0.0.1:${await listen(server, options.port)}/#key=${guard.secret}`, close };
+    const root = `http://127.0.0.1:${await listen(server, options.port)}/`;
+    return {
+      url: `${root}#key=${guard.secret}`,
+      issueTicket: (events) => `${root}#ticket=${issueTicket(events)}`,
+      close,
+    };
   } catch (error) {
     await close();
     throw error;

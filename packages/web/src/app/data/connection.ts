@@ -28,6 +28,7 @@ interface Pending extends StreamOptions {
 }
 
 const SECRET_KEY = "secret";
+const TICKET_KEY = "ticket";
 
 /** `lost` once `openmates ui` has gone, and `locked` if it never let this page in. */
 export const link = signal<"connecting" | "open" | "lost" | "locked">("connecting");
@@ -44,9 +45,12 @@ const unreachable = (): OpenMatesError =>
   errorOf({ code: "INVALID_STATE", message: "The board lost its connection to openmates ui. Is it still running?" });
 
 function takeKeyFromAddress(): string | undefined {
-  const given = /^#key=([\w-]+)$/.exec(location.hash)?.[1];
+  const [, kind, given] = /^#(key|ticket)=([\w-]+)$/.exec(location.hash) ?? [];
   if (given) history.replaceState(null, "", location.pathname + location.search);
-  return given;
+  if (kind !== "ticket") return given;
+  // The browser's history may bring back a ticket that it has spent itself.
+  const kept = localStorage.getItem(SECRET_KEY);
+  return localStorage.getItem(TICKET_KEY) === given && kept ? kept : `${given}.${crypto.randomUUID()}`;
 }
 
 export async function post(path: string, body: BodyInit, headers?: Record<string, string>): Promise<Response> {
@@ -77,6 +81,8 @@ export function connect(): void {
   socket.onopen = () => {
     // For this launch's other tabs. Only a key that worked is kept, since any site can link here with a wrong one.
     localStorage.setItem(SECRET_KEY, secret);
+    const [ticket = "", own] = secret.split(".");
+    if (own) localStorage.setItem(TICKET_KEY, ticket);
     if (link.value !== "connecting") refresh();
     link.value = "open";
   };
