@@ -121,7 +121,7 @@ describeAgent("codex", "a run", () => {
     });
     await client.tasks.reject("1", { message: "Again" });
     await client.assistant.configure({ url: `${computer.model.url}/v1`, model: "scripted" });
-    computer.git("switch", "-c", "topic");
+    computer.git("switch", "-c", "task-1-notes");
     computer.commit("notes.txt", "by hand\n");
     await cli("tasks", "submit", "1");
     await until(async () => (await client.tasks.review("1")).report.state === "ready");

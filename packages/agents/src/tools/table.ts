@@ -97,7 +97,8 @@ export const TOOLS = {
   },
   submit_task: {
     operation: sdkOperations["tasks.submit"],
-    description: "Hand in finished work for a person's approval. Say in message what you did and how you checked it",
+    description:
+      "Hand in finished work for a person's approval. Say in message what you did and how you checked it. The reviewer gets only commits whose subject names the task",
     ...anywhere("id", "message"),
     result: row,
   },

@@ -15,13 +15,15 @@ import { uploadText } from "../runs/blobs.ts";
 import { recordIntent, taskOf } from "../runs/store.ts";
 import { REPORT, REPORT_SECONDS, type ReportValue, readReport, type Submission, submissionOf } from "./record.ts";
 import { chooseWriter } from "./request.ts";
+import { diffOfTask } from "./task-commits.ts";
 import { type Material, writeReport } from "./writer.ts";
 
 const HAND_REPORTS_LEASE = "reports";
 const TURN_POLL_MS = 500;
 
 interface Evidence extends Omit<Material, "sections"> {
-  writer: Pick<Asker, "agent" | "model" | "folder">;
+  /** With no folder it gets an empty one. The user's checkout holds more than the task's work. */
+  writer: Pick<Asker, "agent" | "model"> & { folder?: string };
 }
 
 function save(project: Project, task: string, report: ReportValue): Promise<void> {
@@ -62,10 +64,9 @@ async function make(
     const { agent } = writer;
     await save(project, task.id, { ...known, state: "making", agent });
     const material = { ...evidence, sections: await allowedText(setup, task) };
-    const content = await writeReport(
-      setup,
-      { ...writer, lease, signal: signal ? AbortSignal.any([signal, late]) : late },
-      material,
+    const asker = { ...writer, lease, signal: signal ? AbortSignal.any([signal, late]) : late };
+    const content = await PrivateFolder.during((empty) =>
+      writeReport(setup, { ...asker, folder: writer.folder ?? empty.path }, material),
     );
     await save(project, task.id, { ...known, state: "ready", agent, content });
   } catch (error) {
@@ -103,7 +104,7 @@ export async function reportOnRun(site: Site, lease: HeldLease, taskId: string):
     const writer = {
       agent: canOnlyRead(agent) ? agent : await chooseWriter(site, task),
       model: canOnlyRead(agent) ? (run.fallbackModel ?? run.model ?? undefined) : undefined,
-      folder: exists ? path : repository.root,
+      folder: exists ? path : undefined,
     };
     return { writer, check: check ?? null, diff: commit ? await repository.diff(work.start, commit) : undefined };
   };
@@ -112,18 +113,15 @@ export async function reportOnRun(site: Site, lease: HeldLease, taskId: string):
   site.announce({ event: "review", task: name, title: task.card.title, message: run.summary ?? "" });
 }
 
-/** What the caller's checkout has that its base branch has not, if that checkout is the project's. */
-async function diffHere({ project, computer, folders, own }: Setup): Promise<Diff | undefined> {
+/** The task's commits in the caller's checkout, if that checkout is the project's. */
+async function diffHere(
+  { project, computer, folders }: Setup,
+  task: TaskSummary,
+  name: string,
+): Promise<Diff | undefined> {
   const here = project.session.services.folder?.();
   if (!here?.inRepository || ![...folders.values()].includes(here.root)) return undefined;
-  const repository = new Repository(computer.cwd, computer.env);
-  const remote = await repository.remote();
-  const branch = own.base ?? (await repository.defaultBranch(remote));
-  const tip =
-    (await repository.tipOf(`refs/remotes/${remote}/${branch}`)) ?? (await repository.tipOf(`refs/heads/${branch}`));
-  const start = tip && (await repository.ask(["merge-base", tip, "HEAD"]));
-  const diff = start ? await repository.diff(start) : undefined;
-  return diff?.files.length ? diff : undefined;
+  return diffOfTask(new Repository(computer.cwd, computer.env), name, task.createdAt);
 }
 
 /** Reports on work that no run did take turns, so that each sees the tokens which those before it spent. */
@@ -135,36 +133,31 @@ async function awaitTurn({ session }: Project, signal: AbortSignal | undefined):
   }
 }
 
-/** For work that no run did. They are made on the computer that calls this, with its checkout as it is now. */
+/** For work that no run did. They are made on the computer that calls this. */
 export async function reportHere(project: Project, taskIds: string[], signal?: AbortSignal): Promise<void> {
   const { head } = await project.catchUp();
-  const found = await diffHere(await readSetup(project)).catch(() => undefined);
-  const begun: [TaskSummary, Pick<ReportValue, "move" | "diff">][] = [];
+  const begun: [TaskSummary, Pick<ReportValue, "move" | "diff">, Diff | undefined][] = [];
   for (const id of taskIds) {
-    const [task, submission] = (await readSubmission(project, id)) ?? [];
+    const [task, submission, name = ""] = (await readSubmission(project, id)) ?? [];
     if (!task || !submission) continue;
+    const found = await diffHere(await readSetup(project), task, name).catch(() => undefined);
     const diff = found && { ...found, text: await uploadText(project, `${REPORT}:${id}`, found.text) };
     await save(project, id, { move: submission.seq, diff, state: "making" });
-    begun.push([task, { move: submission.seq, diff }]);
+    begun.push([task, { move: submission.seq, diff }, found]);
   }
   const lease = await awaitTurn(project, signal);
-  const empty = new PrivateFolder();
   try {
-    for (const [task, known] of begun) {
+    for (const [task, known, found] of begun) {
       if (!(await isStillDue(project, task, known.move, head.seq))) continue;
       const setup = await readSetup(project);
-      const gather = async (): Promise<Evidence> => {
-        const folder = found ? setup.computer.cwd : empty.path;
-        return {
-          writer: { agent: await chooseWriter(setup, task), model: undefined, folder },
-          diff: found,
-          check: null,
-        };
-      };
+      const gather = async (): Promise<Evidence> => ({
+        writer: { agent: await chooseWriter(setup, task), model: undefined },
+        diff: found,
+        check: null,
+      });
       await make(setup, lease, task, known, gather, signal);
     }
   } finally {
-    empty.remove();
     await lease.release();
   }
 }
