@@ -7,6 +7,7 @@ export * from "./entry.ts";
 export * from "./errors.ts";
 export * from "./fits.ts";
 export * from "./hooks.ts";
+export * from "./invisible.ts";
 export * from "./json.ts";
 export * from "./keys.ts";
 export * from "./lazy.ts";

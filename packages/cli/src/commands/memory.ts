@@ -2,6 +2,7 @@ import { fail, optional } from "@openmates/host";
 import * as z from "zod/mini";
 import { agreedHash, hashUnlessAsked, shortHash } from "../approval.ts";
 import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import * as exact from "../print/exact.ts";
 import { block, line } from "../print/text.ts";
 import { readTextFile } from "../text-file.ts";
 
@@ -24,7 +25,7 @@ export const memoryCommands: Commands = {
       const notes = waiting(memory, `To let them: openmates memory approve ${shortHash(memory.hash)}`);
       if (!memory.text) notes.push("The memory is empty. To write it: openmates memory edit");
       if (notes.length > 0) cli.notify({ kind: "info", message: notes.join("\n") });
-      return block(memory.text);
+      return (memory.needs_approval ? exact.block : block)(memory.text);
     },
   }),
   "memory edit": fromOperation("memory.edit", {
@@ -47,7 +48,7 @@ export const memoryCommands: Commands = {
     async run({ hash: typed, project }, cli) {
       const hash = await agreedHash(cli, typed, async () => {
         const { memory } = await cli.call("memory.show", { project });
-        return { text: block(memory.text), hash: memory.hash };
+        return { text: exact.block(memory.text), hash: memory.hash };
       });
       return cli.call("memory.approve", { hash, project });
     },

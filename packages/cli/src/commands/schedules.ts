@@ -1,8 +1,9 @@
 import { PRIORITIES } from "@openmates/host";
 import { agreedHash, hashUnlessAsked, shortHash } from "../approval.ts";
 import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import { block, line } from "../print/exact.ts";
 import { table } from "../print/table.ts";
-import { block, details, line } from "../print/text.ts";
+import { details } from "../print/text.ts";
 
 type Schedule = OutputOf<"schedules.show">["schedule"];
 

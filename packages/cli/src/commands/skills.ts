@@ -1,7 +1,8 @@
 import { agreedHash, hashUnlessAsked, shortHash } from "../approval.ts";
 import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import { block, line } from "../print/exact.ts";
 import { table } from "../print/table.ts";
-import { block, details, fileSize, line, localTime } from "../print/text.ts";
+import { details, fileSize, localTime } from "../print/text.ts";
 
 function skillText({ skill, texts }: OutputOf<"skills.show">): string {
   const files = skill.files.map(({ path, size, executable }) => {

@@ -2,8 +2,8 @@ import { fail, operations, optional } from "@openmates/host";
 import * as z from "zod/mini";
 import type { Cli } from "../cli.ts";
 import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import { block, line } from "../print/exact.ts";
 import { table } from "../print/table.ts";
-import { block, line } from "../print/text.ts";
 import { readTextFile } from "../text-file.ts";
 
 type Split = OutputOf<"splits.list">["splits"][number];

@@ -1,6 +1,7 @@
 import { AI_NAMES, agentFlag, providerName } from "@openmates/host";
 import type { Cli } from "../cli.ts";
 import type { OutputOf } from "../command.ts";
+import * as exact from "./exact.ts";
 import { changedTasks } from "./tasks.ts";
 import { block, details, line } from "./text.ts";
 
@@ -19,8 +20,8 @@ export function setupPlan({ changes, link }: OutputOf<"setup">, { out }: Cli): s
   const files = changes.map(({ path, removed, added }) =>
     [
       out.paint("bold", line(path)),
-      ...removed.map((text) => out.paint("red", `- ${line(text)}`)),
-      ...added.map((text) => out.paint("green", `+ ${line(text)}`)),
+      ...removed.map((text) => out.paint("red", `- ${exact.line(text)}`)),
+      ...added.map((text) => out.paint("green", `+ ${exact.line(text)}`)),
     ].join("\n"),
   );
   return [...files, ...(link ? [`Link ${line(link.folder)} to the project ${line(link.project)}.`] : [])].join("\n\n");

@@ -1,31 +1,50 @@
-// Control characters, and the marks that reorder text or break its lines.
-const UNSAFE = /[^ -~\u00a0-\u2027\u202f-\u2065\u206a-\uffff]/g;
+import { INVISIBLE } from "@openmates/host";
+
+/** Most text stays within these ranges, in which nothing is invisible. It is spared Unicode's tables, which are slow. */
+const UNUSUAL =
+  /[^ -~\u00a0-\u00ac\u00ae-\u02ff\u0370-\u05ff\u0606-\u061b\u061d-\u06dc\u06de-\u070e\u0900-\u115e\u1e00-\u200a\u2010-\u2027\u202f-\u205f\u2070-\u3163\u3165-\ud7ff\ud83c-\ud83e\udc00-\udfff\uff00-\uff9f\n\t]/;
 const CONTROL_PICTURES = 0x2400;
+
+/** A letter of the scripts from Hebrew on, many of which are written with joiners, selectors and direction marks. */
+const LETTER = `(?![\\0-\\u058f]|${INVISIBLE})[\\p{L}\\p{M}]`;
+/** Invisible characters that are doing their ordinary job. */
+const AT_WORK = [
+  "(?<=\\p{Emoji})[\\ufe0e\\ufe0f]",
+  "(?<=\\p{Extended_Pictographic}[\\ufe0f\\p{Emoji_Modifier}]?)\\u200d(?=\\p{Extended_Pictographic})",
+  // The flags of England, Scotland and Wales.
+  "(?<=\\u{1f3f4})\\u{e0067}\\u{e0062}[\\u{e0061}-\\u{e007a}]{3}\\u{e007f}",
+  `(?<=${LETTER})[\\u061c\\u180b-\\u180f\\u200b-\\u200f\\p{Variation_Selector}]`,
+  `[\\u0600-\\u0605\\u06dd]|[\\u061c\\u200e\\u200f](?=${LETTER})`,
+].join("|");
+
+let invisible: RegExp | undefined;
+
+const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
 function visible(character: string): string {
   const code = character.charCodeAt(0);
-  return code < 0x20 ? String.fromCharCode(CONTROL_PICTURES + code) : `\\u${code.toString(16).padStart(4, "0")}`;
+  return code < 0x20 ? String.fromCharCode(CONTROL_PICTURES + code) : character.split("").map(escaped).join("");
 }
 
-/** Stored text on one line, unable to move the cursor or send an escape sequence. */
+/** Spells out controls and invisible characters, but for line breaks, tabs, and what emoji and scripts need. */
+function safe(text: string): string {
+  if (!UNUSUAL.test(text)) return text;
+  invisible ??= new RegExp(`(?=${INVISIBLE})(?:([\\n\\t]|${AT_WORK})|.)`, "gsu");
+  return text.replace(invisible, (character, kept) => kept ?? visible(character));
+}
+
+/** Stored text on one line, unable to move the cursor, send an escape sequence or hide words. */
 export function line(text: string): string {
-  return text.replace(UNSAFE, (character) => (character === "\n" || character === "\t" ? " " : visible(character)));
+  return safe(text).replace(/[\n\t]/g, " ");
 }
 
 /** As `line`, but it keeps line breaks and tabs, and indents each line. */
 export function block(text: string, indent = ""): string {
-  return text
-    .replaceAll("\r\n", "\n")
-    .replace(UNSAFE, (character) =>
-      character === "\n" ? `\n${indent}` : character === "\t" ? character : visible(character),
-    )
-    .replace(/^/, indent);
+  return indent + safe(text.replaceAll("\r\n", "\n")).replaceAll("\n", `\n${indent}`);
 }
 
-/** JSON of the same value, with the controls that JSON leaves bare escaped too. */
-export function terminalJson(json: string): string {
-  return json.replace(UNSAFE, (character) => (character === "\n" ? character : visible(character)));
-}
+/** JSON of the same value, with what JSON leaves bare escaped too. */
+export const terminalJson: (json: string) => string = safe;
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : nouns}`;

@@ -7,7 +7,7 @@ import { act, useQuery } from "../data/query.ts";
 import { params } from "../data/route.ts";
 import { StatusIcon } from "../tasks/marks.tsx";
 import { STATUS_NAMES } from "../tasks/vocabulary.ts";
-import { counted, dotted } from "../ui/format.ts";
+import { counted, dotted, unhidden } from "../ui/format.ts";
 import { Button, Empty, Field, Problem, Section } from "../ui/parts.tsx";
 
 type Plan = OutputOf<"tasks.split">["plan"];
@@ -47,8 +47,8 @@ function Planner({ task = "" }: { task?: string }): JSX.Element {
               <li key={index} class="entry">
                 <span class="muted">{index + 1}</span>
                 <span class="grow">
-                  <strong>{title}</strong>
-                  <span class="plain">{[description, ...criteria].filter(Boolean).join("\n")}</span>
+                  <strong>{unhidden(title)}</strong>
+                  <span class="plain">{unhidden([description, ...criteria].filter(Boolean).join("\n"))}</span>
                   <span class="muted">{dotted(after?.length && `After ${after.join(", ")}`, skill)}</span>
                 </span>
               </li>

@@ -1,3 +1,5 @@
+export { unhidden } from "@openmates/protocol/invisible";
+
 const MINUTE = 60;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
@@ -56,12 +58,4 @@ export function hueOf(name: string): number {
   let hash = 0;
   for (const character of name.toLowerCase()) hash = Math.imul(hash ^ (character.codePointAt(0) ?? 0), 0x9e3779b1);
   return (hash >>> 8) % 360;
-}
-
-/** Spells out the characters that would hide or reorder text which someone is about to approve. */
-export function unhidden(text: string): string {
-  return text.replace(
-    /(?![\t\n]|\r$)[\p{Cc}\p{Cf}]/gmu,
-    (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase()}⟩`,
-  );
 }
