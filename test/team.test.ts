@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -32,6 +33,24 @@ test("a solo user gains a phrase, a relay, a colleague, a second computer and a 
   await ci.text(["tasks", "create", "Second"], { env });
   expect(await titles(laptop)).toEqual(["First", "Second"]);
   expect(placesHolding(env.OPENMATES_TOKEN.trim(), filesUnder(ci.home))).toEqual([]);
+}, 60_000);
+
+test("a second owner gets in by the code that they see, and their private repository stays theirs", async () => {
+  const [ann, bob] = [newUser({ USER: "ann" }), newUser()];
+  const { url, token } = await serveRelay();
+  await ann.text(["relay", "use", url, "--token", token]);
+  execFileSync("git", ["init", "-q"], { cwd: bob.cwd });
+  await bob.text(["tasks", "create", "Private"]);
+
+  const { code } = await ann.json(["projects", "invite", "--role", "owner"]);
+  const [shown] = /\w{4}-\w{4}-\w{4}/.exec(await bob.text(["projects", "join", code, "--name", "Bob"]));
+  expect(await ann.text(["projects", "invites"])).toMatch(/owner .* Bob/);
+  expect(await ann.text(["projects", "members"])).not.toContain("Bob");
+  await ann.text(["projects", "admit", shown]);
+  expect(await ann.text(["projects", "members"])).toMatch(/Bob +owner/);
+
+  await bob.text(["tasks", "create", "Still private"]);
+  expect([await titles(ann), await titles(bob)]).toEqual([[], ["Private", "Still private"]]);
 }, 60_000);
 
 test("a backup restores tasks and files with the phrase, and with nothing less", async () => {

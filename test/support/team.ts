@@ -14,7 +14,8 @@ export async function sharingDevice(relay, name = "Tester", services = {}) {
 /** Takes `newcomer` through a real invitation to `inviter`'s project. */
 export async function admit(inviter, newcomer, { role = "member", project = undefined } = {}) {
   const { code } = await inviter.client.projects.invite({ role, project });
-  await newcomer.client.projects.join(code);
+  const { confirmation_code } = await newcomer.client.projects.join(code);
+  if (role === "owner") await inviter.client.projects.admit(confirmation_code);
   await inviter.client.projects.members({ project });
   await newcomer.client.projects.join(code);
 }

@@ -13,12 +13,17 @@ interface Admitted {
   name: string;
 }
 
-export async function admitMember(scene: Scene): Promise<Admitted> {
+export async function answerInvitation(scene: Scene, role: "owner" | "member") {
   const [computer, name, { projects }] = [scene.newComputer(), scene.name("Guest"), await scene.owner.client()];
-  const { code } = await projects.invite();
-  await (await computer.client()).projects.join(code, { name });
-  await projects.members();
-  return { computer, code, name };
+  const { code } = await projects.invite({ role });
+  const { confirmation_code } = await (await computer.client()).projects.join(code, { name });
+  return { computer, code, name, confirmation: confirmation_code as string };
+}
+
+export async function admitMember(scene: Scene): Promise<Admitted> {
+  const newcomer = await answerInvitation(scene, "member");
+  await (await scene.owner.client()).projects.members();
+  return newcomer;
 }
 
 /** It has a project of its own, called `notes`, from before. */
@@ -72,6 +77,10 @@ export const accountCases: Cases = {
   rename: { job: "fixed", input: (scene) => ({ name: scene.name("Owner") }) },
   "projects.invites": { job: "fixed" },
   "projects.invite": { ...shared, after: (_, client) => withdrawInvitations(client) },
+  "projects.admit": {
+    ...shared,
+    input: async (scene) => ({ code: (await answerInvitation(scene, "owner")).confirmation }),
+  },
   "tokens.create": { ...shared, input: (scene) => ({ name: scene.name("ci") }) },
   "tokens.list": { job: "fixed" },
   "tokens.revoke": {

@@ -26,8 +26,10 @@ export const bridgeOperations = {
       timeZone: optional(z.string(), "The zone of times that name none (default: this computer's)"),
       source: optional(shortText("source name"), "A name of your own for the source: the same name, the same tasks"),
     }),
-    run: async ({ path, ...options }, { project, signal }) =>
-      (await import("./import/import-tasks.ts")).importTasks(project, path, { ...options, signal }),
+    async run({ path, ...options }, { session, project, signal }) {
+      if (!options.dryRun) await session.requireSettledProject(options.project);
+      return (await import("./import/import-tasks.ts")).importTasks(project, path, { ...options, signal });
+    },
   }),
   "tasks.export": operation({
     description: "Export every task, unencrypted",

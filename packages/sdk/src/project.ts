@@ -22,6 +22,7 @@ import type { Session } from "./session.ts";
 import type { Transaction } from "./store/store.ts";
 import { absorb, type Link, pull } from "./sync.ts";
 import { shutOut } from "./team/standing.ts";
+import { isRenewalDue } from "./webhooks/renewal-due.ts";
 import { type Intent, idSource } from "./writes/intents.ts";
 import { type Landing, landNow } from "./writes/land.ts";
 import { tell } from "./writes/notices.ts";
@@ -104,6 +105,7 @@ export class Project {
     const refusal = await this.#sync();
     await tell(this);
     if (refusal) fail(refusal.code, `${explain(refusal, true)} They stay queued; see: openmates sync --help`);
+    await this.#renewDeliveryKeys();
   }
 
   /** Syncs if it can, in turn with this session's writes. */
@@ -141,10 +143,16 @@ export class Project {
     });
   }
 
-  /** Has any repeating task made that is owed. Otherwise it costs one look-up. */
+  /** Has any repeating task made that is owed, and any webhook's key renewed. Otherwise each costs a look-up. */
   async attendDue(): Promise<void> {
+    await this.#renewDeliveryKeys();
     const { onDue } = this.session.services;
     if (onDue && (await this.local.read((replica) => isDue(replica, this.session.now())))) await onDue(this);
+  }
+
+  async #renewDeliveryKeys(): Promise<void> {
+    if (this.isEmbedded || !(await this.local.read(isRenewalDue))) return;
+    await (await import("./webhooks/renewal.ts")).renewDeliveryKeys(this);
   }
 
   readLocal<T>(work: (view: Replica) => Promise<T>): Promise<T> {
@@ -156,9 +164,9 @@ export class Project {
   }
 
   /** Resolves once the write is in the verified log or, with the relay out of reach, durably in the outbox. */
-  write<T>(request: WriteRequest<T>): Promise<T> {
+  async write<T>(request: WriteRequest<T>): Promise<T> {
     const landing = this.#landing(request);
-    return this.#writes.run(async () => {
+    const result = await this.#writes.run(async () => {
       for (;;) {
         const { transport } = await this.link();
         const done = transport.embedded
@@ -170,6 +178,9 @@ export class Project {
         return done.result;
       }
     });
+    // It may have started an epoch.
+    await this.#renewDeliveryKeys().catch(() => {});
+    return result;
   }
 
   /** A write that never queues, and has no answer but that it has landed. */

@@ -1,5 +1,5 @@
 import { randomKey } from "@openmates/crypto";
-import { accountId, type Transport } from "@openmates/protocol";
+import { accountId, hasCode, type Transport } from "@openmates/protocol";
 import {
   CATALOG_KEY,
   type Catalog,
@@ -22,6 +22,10 @@ export class Session {
   /** The ids of projects that a watch keeps in sync, and whose reads should not wait for the relay. */
   readonly readLocally = new Set<string>();
   readonly outages = new Outages();
+  /** Set by the board. It then admits a newcomer, or changes which project commands use, only when told to. */
+  actsOnlyWhenAsked = false;
+  #callsNotAdmitting = 0;
+  readonly #told = new Set<string>();
   readonly #transports = new Map<string, Promise<Transport>>();
   readonly #writeQueues = new Map<string, Queue>();
   readonly #attending = new Queue();
@@ -48,6 +52,12 @@ export class Session {
     this.services.onNotice?.({ kind, message });
   }
 
+  /** For a state that every call would otherwise report again. */
+  notifyOnce(kind: Notice["kind"], message: string): void {
+    if (!this.#told.has(message)) this.notify(kind, message);
+    this.#told.add(message);
+  }
+
   progress(label: string, done: number, total: number): void {
     this.services.onProgress?.({ label, done, total });
   }
@@ -66,6 +76,7 @@ export class Session {
       slotsUsed: 0,
       defaultProject: null,
       links: {},
+      unlinkedUse: [],
     }));
   }
 
@@ -95,12 +106,41 @@ export class Session {
   selectProject(catalog: Catalog, name: string | undefined = this.services.project): ProjectEntry | undefined {
     const meansDefault = name?.toLowerCase() === DEFAULT_PROJECT_NAME && !catalog.defaultProject;
     if (name !== undefined) return meansDefault ? findProject(catalog, name) : requireProject(catalog, name);
-    const hasLinks = Object.keys(catalog.links).length > 0;
-    const linked = hasLinks
-      ? this.services.folder?.().lookup.find((path) => Object.hasOwn(catalog.links, path))
-      : undefined;
-    const id = linked === undefined ? catalog.defaultProject : catalog.links[linked];
+    const id = this.#linkedProject(catalog) ?? catalog.defaultProject;
     return id ? findProject(catalog, id) : undefined;
+  }
+
+  #linkedProject({ links }: Catalog): string | undefined {
+    if (Object.keys(links).length === 0) return undefined;
+    const linked = this.services.folder?.().lookup.find((path) => Object.hasOwn(links, path));
+    return linked && links[linked];
+  }
+
+  /** Whether a call gets the default project because nothing chooses one. */
+  #fallsBack(catalog: Catalog, name: string | undefined = this.services.project): boolean {
+    return name === undefined && !this.services.token && !this.#linkedProject(catalog);
+  }
+
+  /** Remembers that this repository uses the default project, so that a later join leaves it alone. */
+  async #noteFallback({ joinings = [], unlinkedUse }: Catalog): Promise<void> {
+    if (this.actsOnlyWhenAsked) return;
+    const here = this.services.folder?.();
+    const pending = joinings.filter(({ keepsDefault }) => !keepsDefault);
+    if (pending.length > 0)
+      this.notifyOnce("warning", "You are still waiting to be admitted, so this uses your own default project.");
+    if (!here?.inRepository || !unlinkedUse || unlinkedUse.includes(here.root)) return;
+    if (pending.some(({ folder }) => folder?.root === here.root)) return;
+    await this.updateCatalog((latest) => latest.unlinkedUse?.push(here.root)).catch((error) => {
+      // Reading must still work on a full disk.
+      if (!hasCode(error, "STORAGE_ERROR")) throw error;
+    });
+  }
+
+  /** Call this before creating work in the project `name`. It refuses if a pending join would change which that is. */
+  async requireSettledProject(name: string | undefined): Promise<void> {
+    if (!(await this.catalog()).joinings?.length) return;
+    const catalog = await this.attend();
+    if (this.#fallsBack(catalog, name)) await (await import("./team/destination.ts")).refuseWhileJoining(this, catalog);
   }
 
   /** Opens the project that a call means. The default one is founded when it is first needed. */
@@ -112,6 +152,7 @@ export class Session {
       catalog = await this.catalog();
     }
     const entry = this.selectProject(catalog, name);
+    if (this.#fallsBack(catalog, name)) await this.#noteFallback(catalog);
     if (entry) return this.openProject(catalog, entry);
     const { planProject } = await import("./account/founding.ts");
     const id = await this.updateCatalog((latest) => {
@@ -132,8 +173,19 @@ export class Session {
     const { invitations, joinings, reconcileAt = Infinity, projects } = catalog;
     const isNewToken = this.services.token && projects.length === 0;
     if (!invitations?.length && !joinings?.length && reconcileAt > this.now() && !isNewToken) return catalog;
-    await this.#attending.run(async () => (await import("./team/pending.ts")).attendPending(this));
+    const admits = (): boolean => !this.actsOnlyWhenAsked && this.#callsNotAdmitting === 0;
+    await this.#attending.run(async () => (await import("./team/pending.ts")).attendPending(this, admits));
     return this.catalog();
+  }
+
+  /** Runs a call that looks at codes or takes access away. Nobody is admitted in passing meanwhile. */
+  async withoutAdmitting<T>(work: () => Promise<T>): Promise<T> {
+    this.#callsNotAdmitting++;
+    try {
+      return await work();
+    } finally {
+      this.#callsNotAdmitting--;
+    }
   }
 
   async projects(): Promise<Project[]> {

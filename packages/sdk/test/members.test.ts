@@ -12,7 +12,7 @@ test("a newcomer is admitted by the inviter's next command, and reads what came 
   await alice.client.tasks.create({ title: "Before" });
   const { code } = await alice.client.projects.invite();
   const mailed = `"${code.slice(0, 70)}\r\n> ${code.slice(70)}".`;
-  expect(await bob.client.projects.join(mailed, { name: "Bob" })).toEqual({ pending: true, project: null });
+  expect(await bob.client.projects.join(mailed, { name: "Bob" })).toMatchObject({ pending: true, project: null });
   expect((await alice.client.tasks.create({ title: "For Bob", assign: "bob" })).assignee_name).toBe("Bob");
   expect(await titles(bob)).toEqual(["Before", "For Bob"]);
   expect((await bob.client.projects.members()).members).toMatchObject([

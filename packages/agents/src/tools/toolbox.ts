@@ -110,6 +110,7 @@ export class Toolbox {
     );
     if (named !== undefined) fail("USAGE", "Unknown option: project. These tools serve one project.");
     let input = Object.fromEntries(values.filter(([field]) => field in tool.shape));
+    if (tool.operation === TOOLS.create_task.operation) await session.requireSettledProject(this.#options.project);
     const project = await this.project();
     if (scope !== undefined) {
       const filled = { ["id" in tool.shape ? "id" : "parent"]: scope, ...input };

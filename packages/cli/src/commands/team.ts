@@ -1,3 +1,4 @@
+import { hasCode } from "@openmates/host";
 import type { Cli } from "../cli.ts";
 import { type Commands, fromOperation, type OutputOf } from "../command.ts";
 import { table } from "../print/table.ts";
@@ -17,6 +18,23 @@ function invitationText({ code, role, expires_at }: OutputOf<"projects.invite">)
     `Send this privately. It lets one person join as ${role}, until ${localTime(expires_at)}:\n\n` +
     `  openmates projects join ${code}\n`
   );
+}
+
+const ADMIT_AN_OWNER =
+  "Their computer then shows a short code. Ask them for it, and run: openmates projects admit CODE";
+
+/** Asks until the code is right, since one that is read out is easily mistyped. */
+async function admitOwner(cli: Cli): Promise<void> {
+  cli.notify({ kind: "info", message: "Ctrl-C stops the wait. To finish later, run: openmates projects admit CODE" });
+  for (;;) {
+    try {
+      await cli.call("projects.admit", { code: await cli.ask("The short code that their computer shows:") });
+      return;
+    } catch (error) {
+      if (!hasCode(error, "NOT_FOUND")) throw error;
+      cli.notify({ kind: "warning", message: error.message });
+    }
+  }
 }
 
 function headAdvice(head: string): string {
@@ -43,11 +61,13 @@ export const teamCommands: Commands = {
       const invitation = await cli.call("projects.invite", values);
       if (!cli.interactive) return invitation;
       cli.print(invitationText(invitation));
+      if (invitation.role === "owner") return admitOwner(cli).then(() => undefined);
       waiting(cli, `Waiting for them to join ${cli.projectName}.`);
       await cli.call("projects.invites", { project: values.project, waitFor: invitation.invite_id });
       return undefined;
     },
-    print: (invitation) => `${invitationText(invitation)}\nOnce they have, your next command admits them.`,
+    print: (invitation) =>
+      `${invitationText(invitation)}\n${invitation.role === "owner" ? ADMIT_AN_OWNER : "Once they have, your next command admits them."}`,
   }),
   "projects invites": fromOperation("projects.invites", {
     examples: ["projects invites", "projects invites --revoke 3fa9c1d2"],
@@ -58,11 +78,16 @@ export const teamCommands: Commands = {
             out,
             [
               { heading: "ID", text: ({ invite_id }) => invite_id },
-              { heading: "ROLE", text: ({ role }) => role ?? "" },
+              { heading: "ROLE", text: ({ role }) => role ?? "your device" },
               { heading: "EXPIRES", text: ({ expires_at }) => localTime(expires_at) },
+              { heading: "ANSWERED BY", text: ({ answered_by }) => answered_by ?? "", least: 12 },
             ],
             invites,
           ),
+  }),
+  "projects admit": fromOperation("projects.admit", {
+    examples: ["projects admit 7K2M-9QXD-41BF"],
+    print: ({ admitted }) => `Admitted ${line(admitted.name)}.`,
   }),
   "projects join": fromOperation("projects.join", {
     examples: ["projects join omi1_… --name Sam"],
@@ -72,7 +97,10 @@ export const teamCommands: Commands = {
       waiting(cli, "Waiting for the inviter's computer to admit you.");
       return cli.call("projects.join", { ...values, wait: true });
     },
-    print: ({ project }) => (project ? `You are in ${line(project.name)} as ${project.role}.` : NOT_ADMITTED_YET),
+    print: ({ project, confirmation_code: code }) =>
+      project
+        ? `You are in ${line(project.name)} as ${project.role}.`
+        : `${NOT_ADMITTED_YET}\nIf you were invited as an owner, the inviter first needs this code from you: ${code}`,
   }),
   "projects remove": fromOperation("projects.remove", {
     examples: ["projects remove sam"],

@@ -20,7 +20,7 @@ import { resolveComputer } from "../computer/presence.ts";
 import { requireFolder } from "../computer/settings.ts";
 import { approveHash, judgeOf, originOf, projectSettings } from "../consent/records.ts";
 import { NAME_PATTERN } from "../runs/record.ts";
-import { closeHook, newHook, openHook, webhookOf } from "../webhooks/address.ts";
+import { newHook, newSeed, webhookOf } from "../webhooks/address.ts";
 import { type Cause, mayRunHere, occurrenceIntents } from "./occurrence.ts";
 import type { scheduleFields } from "./operations.ts";
 import { historyOf, presentSchedule, showSchedule } from "./present.ts";
@@ -32,6 +32,7 @@ type Fields = Parsed<ReturnType<typeof scheduleFields>> & { title?: string };
 type Target = { id: string; ifVersion?: number };
 
 const secrets = () => import("../webhooks/secret.ts");
+const keys = () => import("@openmates/sdk/webhooks/keys");
 
 const isNone = (typed: string): boolean => /^(none|)$/i.test(typed.trim());
 
@@ -123,7 +124,7 @@ async function save(
       presentSchedule(project, view, await resolveSchedule(view, saved.id), await judgeOf(view, own)),
   });
   const { hook, paused } = saved.value;
-  if (hook && saved.before) await (paused ? closeHook : openHook)(project, hook);
+  if (hook && saved.before) await (await keys())[paused ? "closeHook" : "openHook"](project, hook);
   return { schedule, webhook: hook && newSecret ? webhookOf(project, hook, newSecret) : null };
 }
 
@@ -141,10 +142,14 @@ function update(
   });
 }
 
-export async function createSchedule(input: Fields & { title: string; webhook?: boolean }, context: Context) {
+export async function createSchedule(
+  input: Fields & { title: string; webhook?: boolean; project?: string },
+  context: Context,
+) {
   const { every, at, on, cron, webhook, title, zone } = input;
   if (!webhook && [every, at, on, cron].every((given) => given === undefined))
     fail("USAGE", "Say when: --every hourly|daily|weekdays|weekly, --cron PATTERN, or --webhook.");
+  await context.session.requireSettledProject(input.project);
   const project = await context.project();
   const now = context.session.now();
   const id = toHex(randomBytes(ID_LENGTH / 2));
@@ -152,13 +157,13 @@ export async function createSchedule(input: Fields & { title: string; webhook?: 
   const secret = hook && randomKey();
   const blank = { title, zone: parseZone(zone), since: now, hook };
   // The relay may refuse, and then no schedule should be left behind.
-  if (hook) await openHook(project, hook);
+  if (hook) await (await keys()).openHook(project, hook, secret);
   return save(
     context,
     async (view) => ({ id, value: await withFields(view, blank, input, now, secret) }),
     secret,
   ).catch(async (error) => {
-    if (hook) await closeHook(project, hook).catch(() => {});
+    if (hook) await (await keys()).closeHook(project, hook).catch(() => {});
     throw error;
   });
 }
@@ -183,7 +188,8 @@ export async function rotateSecret({ id: typed }: Target, context: Context): Pro
     const hook = before.hook ?? fail("INVALID_STATE", "This schedule has no webhook.");
     // Any member can add a device to the list, so it stands only if all who wrote the schedule are trusted here.
     const kept = (await mayRunHere(view, schedule, await judgeOf(view, own))) ? Object.keys(hook.secrets) : [];
-    return { id, before, value: { ...before, hook: await (await secrets()).withSecret(view, hook, secret, kept) } };
+    const rotated = await (await secrets()).withSecret(view, { ...hook, seed: newSeed() }, secret, kept);
+    return { id, before, value: { ...before, hook: rotated } };
   };
   return save(context, change, secret);
 }
@@ -197,7 +203,7 @@ export async function deleteSchedule({ id: typed }: Target, context: Context): P
   const project = await context.project();
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));
   await commitNow(project, (view) => erasures(view, [SCHEDULE.kind, OCCURRENCE], id));
-  if (value.hook && !project.isEmbedded) await closeHook(project, value.hook);
+  if (value.hook && !project.isEmbedded) await (await keys()).closeHook(project, value.hook);
   return { deleted: id };
 }
 

@@ -1,4 +1,5 @@
 import { ACTIVE_AIS, fail, field, LIMITS, lazy, type Replica, SCHEDULE_KIND } from "@openmates/sdk";
+import { hookSchema } from "@openmates/sdk/webhooks/hook";
 import * as z from "zod/mini";
 import { currentVersion, recordIds, type SharedKind, type Version } from "../consent/records.ts";
 import { NAME_PATTERN } from "../runs/record.ts";
@@ -25,8 +26,7 @@ const scheduleSchema = lazy(() =>
     dueIn: z.optional(z.int().check(z.gte(0), z.lte(3650))),
     cron: z.optional(z.string().check(z.regex(CRON_PATTERN))),
     zone: text(50),
-    /** `seed` opens the deliveries that the relay has sealed. `secrets` has the secret, wrapped to each receiving device. */
-    hook: z.optional(z.object({ id: field.intent(), seed: field.hash(), secrets: z.record(field.hash(), text(1000)) })),
+    hook: z.optional(hookSchema()),
     agent: z.optional(z.enum(ACTIVE_AIS)),
     model: name(),
     skill: name(),

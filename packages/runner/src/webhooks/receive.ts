@@ -1,16 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { openDelivery } from "@openmates/protocol/deliveries";
-import { asKey, fail, fromHex, type HeldDelivery, HOOK_LIMITS, hasCode, type Key, type Project } from "@openmates/sdk";
+import { fail, type HeldDelivery, HOOK_LIMITS, hasCode, type Key, type Project } from "@openmates/sdk";
 import { pause } from "@openmates/sdk/pause";
+import type { Hook } from "@openmates/sdk/webhooks/hook";
+import { openHook, openSecret } from "@openmates/sdk/webhooks/keys";
 import { commitNow } from "../commit.ts";
 import { judgeOf, projectSettings } from "../consent/records.ts";
 import { mayRunHere, occurrenceIntents } from "../schedules/occurrence.ts";
 import { readSchedule, type StoredSchedule, startsRuns } from "../schedules/record.ts";
-import { type Hook, openHook } from "./address.ts";
-import { openSecret } from "./secret.ts";
-import { verifiedName } from "./signature.ts";
+import { DeliveryOpener, type Opened } from "./opening.ts";
 
 const RETRY_MS = 2000;
+/** A secret is often replaced because it leaked, so trusting webhooks does not cover what it signed. */
+const OLD_SECRET_ORIGIN = "old-webhook-secret";
+const OLD_SECRET_NOTE = "This delivery was waiting when the webhook's secret was replaced, and has the old signature.";
 
 interface Served {
   schedule: StoredSchedule;
@@ -49,13 +51,13 @@ async function servedHooks(
   });
 }
 
-/** Says whether the delivery was well signed. */
-async function take(project: Project, { schedule, hook, secret }: Served, held: HeldDelivery): Promise<boolean> {
-  const delivery = await openDelivery(asKey(fromHex(hook.seed)), project.id, held);
-  const key = delivery && verifiedName(secret, delivery);
-  if (!delivery || !key) return false;
+async function take(
+  project: Project,
+  { schedule }: Served,
+  { delivery, name: key, hasOldSecret }: Opened,
+): Promise<void> {
   // GitHub sends one when a webhook is saved.
-  if (delivery.headers["x-github-event"] === "ping") return true;
+  if (delivery.headers["x-github-event"] === "ping") return;
   const own = await projectSettings(project);
   const now = project.session.now();
   await commitNow(project, async (view) => {
@@ -65,10 +67,32 @@ async function take(project: Project, { schedule, hook, secret }: Served, held: 
     if (current.hash !== schedule.hash)
       fail("VERSION_CONFLICT", "A schedule changed during a delivery, which is tried again.");
     const cause = { trigger: "webhook", time: Math.min(delivery.receivedAt, now), key } as const;
-    const outside = asOutsideData(delivery.body);
-    return occurrenceIntents(view, current, cause, { judge: await judgeOf(view, own), now, outside });
+    const body = asOutsideData(delivery.body);
+    const outside = hasOldSecret ? [OLD_SECRET_NOTE, body ?? []].flat().join(" ") : body;
+    const intents = await occurrenceIntents(view, current, cause, { judge: await judgeOf(view, own), now, outside });
+    for (const intent of intents)
+      if (hasOldSecret && intent.type === "comment") intent.content.origin = OLD_SECRET_ORIGIN;
+    return intents;
   });
-  return true;
+}
+
+/** Makes the tasks for one webhook's deliveries, and returns how many it refused. */
+async function takeAll(project: Project, served: Served, deliveries: HeldDelivery[]): Promise<number> {
+  const opener = new DeliveryOpener(project, served.schedule.id, served.secret);
+  let refused = 0;
+  for (const held of deliveries) {
+    const opened = await opener.open(held);
+    if (opened) await take(project, served, opened);
+    else refused++;
+  }
+  // The relay may have a key that is out of date, or that every member can work out.
+  const latest = await project.local.read((view) => readSchedule(view, served.schedule.id));
+  if (opener.sawOtherKey && latest?.value.hook && !latest.value.paused) await openHook(project, latest.value.hook);
+  return refused;
+}
+
+async function requireNews(project: Project): Promise<void> {
+  if (!(await project.catchUp()).online) fail("RELAY_UNREACHABLE", "The relay is out of reach.");
 }
 
 /** Turns the deliveries for these schedules into tasks until `signal`. Each is let go only once its task has landed. */
@@ -81,6 +105,8 @@ export async function receiveDeliveries(
   let lastError = "";
   while (!signal.aborted) {
     try {
+      // The relay must not be given the key of an epoch that has ended.
+      await requireNews(project);
       let served = await servedHooks(project, schedules);
       if (served.size === 0 || project.isEmbedded) return;
       const { transport } = await project.link();
@@ -89,12 +115,20 @@ export async function receiveDeliveries(
       while (!signal.aborted) {
         const hooks = [...served.keys()].slice(0, HOOK_LIMITS.perProject);
         const held = await transport.hooks(project.id, { action: "take", hooks }, signal);
-        // The secret, or whether the schedule is trusted, may have changed during the wait.
-        if (held.length > 0 && (await project.catchUp()).online) served = await servedHooks(project, schedules, served);
+        if (held.length > 0) {
+          // The keys, the secret, or whether the schedule is trusted, may have changed during the wait. A delivery that
+          // is judged without knowing would be dropped as a forgery.
+          await requireNews(project);
+          served = await servedHooks(project, schedules, served);
+        }
         const own = held.filter(({ hook }) => served.has(hook));
         let refused = 0;
-        for (const delivery of own)
-          if (!(await take(project, served.get(delivery.hook) as Served, delivery))) refused++;
+        for (const id of new Set(own.map(({ hook }) => hook)))
+          refused += await takeAll(
+            project,
+            served.get(id) as Served,
+            own.filter(({ hook }) => hook === id),
+          );
         if (refused > 0) report(`Dropped ${refused} of a webhook's deliveries for a wrong or outdated signature.`);
         if (own.length > 0) await transport.hooks(project.id, { action: "drop", ids: own.map(({ id }) => id) });
         else await sleep(100, undefined, { signal });

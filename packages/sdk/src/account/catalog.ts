@@ -1,4 +1,4 @@
-import { type DeviceProof, fail, type Role } from "@openmates/protocol";
+import { type DeviceProof, fail, type Head, type Role } from "@openmates/protocol";
 import type { ReplicaOwner } from "../replica/replica.ts";
 import type { Folder, RelayAddress } from "../services.ts";
 import type { Session } from "../session.ts";
@@ -32,6 +32,8 @@ export interface ProjectEntry {
 
 /** A code that this device made, and that waits for its answer. */
 export interface Invitation extends Pick<Code, "kind" | "secret" | "log"> {
+  /** The log's head when it was made. Whoever loses access after that ends it. Version 0.1.0 stored none. */
+  head?: Head;
   /** Absent when pairing a device. */
   role?: Role;
   /** The relay that the code names, and where its mailbox is. */
@@ -49,6 +51,8 @@ export interface Joining {
   giveUpAt: number;
   /** Where the user was, so that the project is linked there whichever command finishes. */
   folder?: Folder;
+  /** It was asked for on the board, which never changes the project that commands use. */
+  keepsDefault?: boolean;
 }
 
 /** What a device knows of its account, sealed in its store. */
@@ -63,6 +67,8 @@ export interface Catalog {
   defaultProject: string | null;
   /** Folder → project id. */
   links: Record<string, string>;
+  /** The repositories whose commands have fallen back on the default project. If absent, any may have. */
+  unlinkedUse?: string[];
   /** The log of the account's devices and projects. There is none until a second device or a phrase needs it. */
   accountLog?: ProjectEntry;
   invitations?: Invitation[];

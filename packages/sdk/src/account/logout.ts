@@ -51,7 +51,7 @@ async function erase(session: Session): Promise<void> {
   const { projects, accountLog } = await session.catalog();
   // The list goes first, so that a logout which is cut short leaves nothing listed that is gone.
   await session.updateCatalog((catalog) =>
-    Object.assign(catalog, { projects: [], accountLog: undefined, defaultProject: null, links: {} }),
+    Object.assign(catalog, { projects: [], accountLog: undefined, defaultProject: null, links: {}, unlinkedUse: [] }),
   );
   if (remains?.hasEmbeddedRelay() ?? [...projects, accountLog].some((entry) => entry?.relay.url === EMBEDDED)) {
     const embedded = await session.transport({ url: EMBEDDED });
@@ -70,7 +70,7 @@ async function erase(session: Session): Promise<void> {
 /** Removes this device from its account, then erases its key and all that it holds. The session is spent afterwards. */
 export async function logOut(session: Session, force: boolean): Promise<void> {
   requireOwnAccount(session);
-  if (!force) await requireNothingLost(session);
+  if (!force) await session.withoutAdmitting(() => requireNothingLost(session));
   const catalog = await session.catalog();
   for (const entry of catalog.accountLog ? [...catalog.projects, catalog.accountLog] : []) {
     try {

@@ -86,14 +86,31 @@ export async function listProject(
   return Object.assign(known, { relay, account: undefined });
 }
 
-/** Forgets the default project that some first command founded, if nothing was ever put in it. */
-export async function dropEmptyDefault(session: Session): Promise<void> {
+interface DropOptions {
+  /** Keep it if a folder is linked to it. */
+  unlessLinked?: boolean;
+}
+
+/** The default project that some first command founded, if nothing was ever put in it. */
+export async function droppableDefault(
+  session: Session,
+  catalog: Catalog,
+  transaction: Transaction,
+  { unlessLinked }: DropOptions,
+): Promise<ProjectEntry | undefined> {
+  const entry = catalog.projects.find(({ id }) => id === catalog.defaultProject);
+  if (entry?.name !== DEFAULT_PROJECT_NAME || entry.founding || catalog.accountLog || catalog.invitations?.length)
+    return undefined;
+  if (unlessLinked && Object.values(catalog.links).includes(entry.id)) return undefined;
+  return (await isUntouched(new Replica(transaction, ownerOfEntry(catalog, entry, session.device))))
+    ? entry
+    : undefined;
+}
+
+export async function dropEmptyDefault(session: Session, options: DropOptions = {}): Promise<void> {
   await session.updateCatalog(async (catalog, transaction) => {
-    const entry = catalog.projects.find(({ id }) => id === catalog.defaultProject);
-    if (entry?.name !== DEFAULT_PROJECT_NAME || entry.founding || catalog.accountLog || catalog.invitations?.length)
-      return;
-    const view = new Replica(transaction, ownerOfEntry(catalog, entry, session.device));
-    if (!(await isUntouched(view))) return;
+    const entry = await droppableDefault(session, catalog, transaction, options);
+    if (!entry) return;
     // A write can be in the relay and not yet in the replica.
     const page = await (await session.transport(entry.relay)).pull(entry.id, FOUNDING_ENTRIES).catch(() => undefined);
     if (page?.head.seq !== FOUNDING_ENTRIES) return;

@@ -33,6 +33,7 @@ export const createTask = operation({
   input: () => ({ title: about(shortText("title"), "What is to be done"), ...taskFields() }),
   async run(input, context) {
     const { session, project, caller } = context;
+    await session.requireSettledProject(input.project);
     const { link, grant } = await linkAndGrant(input, context);
     return (await project()).write({
       once: input.deliveryId === undefined ? undefined : ["create", input.deliveryId],

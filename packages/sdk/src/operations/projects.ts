@@ -2,7 +2,6 @@ import { fail, hasCode, NO_HASH, type Role } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { type Catalog, ownerOfEntry, type ProjectEntry, requireProject } from "../account/catalog.ts";
 import { storeAccess } from "../replica/access.ts";
-import type { Folder } from "../services.ts";
 import type { Session } from "../session.ts";
 import { roleOf } from "../tasks/people.ts";
 import { about, flag, shortText } from "./fields.ts";
@@ -41,11 +40,8 @@ export async function describeProject(session: Session, id: string): Promise<Pro
 }
 
 /** Links the repository that the caller is in, unless it has a link, and says so. */
-export async function linkIfUnlinked(
-  session: Session,
-  { id, name }: Pick<ProjectEntry, "id" | "name">,
-  folder: Folder | undefined = session.services.folder?.(),
-): Promise<void> {
+async function linkIfUnlinked(session: Session, { id, name }: ProjectEntry): Promise<void> {
+  const folder = session.services.folder?.();
   if (!folder?.inRepository) return;
   const linked = await session.updateCatalog(({ links }) => {
     if (folder.lookup.some((path) => Object.hasOwn(links, path))) return false;
@@ -69,7 +65,7 @@ export const projectOperations = {
       await reach(session, await session.catalog());
       const entry = await session.updateCatalog((catalog) => planProject(session, catalog, name.trim()));
       await session.project(entry.id);
-      await linkIfUnlinked(session, entry);
+      if (!session.actsOnlyWhenAsked) await linkIfUnlinked(session, entry);
       return describeProject(session, entry.id);
     },
   }),

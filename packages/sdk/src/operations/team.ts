@@ -1,6 +1,7 @@
 import { fail, LONGEST_CODE_SECONDS, ROLES } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { requireOwnAccount } from "../account/catalog.ts";
+import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
 import { about, choice, flag, optional, shortText } from "./fields.ts";
 import { type Context, operation } from "./operation.ts";
@@ -12,6 +13,7 @@ const SPAN_SECONDS: Record<string, number> = { m: 60, h: 3600, d: DAY_SECONDS, w
 
 const members = () => import("../team/members.ts");
 const invitations = () => import("../team/invitations.ts");
+const admission = () => import("../team/admission.ts");
 const tokens = () => import("../team/tokens.ts");
 
 const member = () => about(z.string(), "A member's name, or the start of their account's id");
@@ -34,16 +36,27 @@ async function secondsUntil(session: Session, typed: string | number | undefined
   return seconds > 0 ? seconds : fail("USAGE", `"${typed}" is not in the future.`);
 }
 
-/** Admits whoever answers this device's codes for a log, until none is left, or not the one named. */
-export async function waitForAnswers({ session, signal }: Context, log: string, id?: string): Promise<void> {
-  const { attendInvitation, presentInvitation } = await invitations();
+/** Admits whoever answers this device's code `id` for a log, and waits until that code is used or ends. */
+export async function waitForAnswers({ session, signal }: Context, log: string, id: string): Promise<void> {
+  const [{ invitationId, openInvitations }, { attendInvitation }] = [await invitations(), await admission()];
   await (await import("../team/poll.ts")).poll(async () => {
-    const open = ((await session.catalog()).invitations ?? []).filter(
-      (invitation) => invitation.log === log && (!id || presentInvitation(invitation).invite_id === id),
-    );
-    for (const invitation of open) await attendInvitation(session, invitation);
-    return open.length === 0;
+    const open = (await openInvitations(session, log)).find((invitation) => invitationId(invitation) === id);
+    if (open) await attendInvitation(session, open);
+    return !open;
   }, signal);
+}
+
+/** Opens the project for a call that looks at who has access, or takes it away. That must let nobody in. */
+const projectAsItIs = ({ session, project }: Context): Promise<Project> => session.withoutAdmitting(project);
+
+/** Makes a change that may take access away, and then withdraws this computer's codes that it has ended. */
+async function restrict<T>(context: Context, change: (project: Project) => Promise<T>): Promise<T> {
+  return context.session.withoutAdmitting(async () => {
+    const project = await context.project();
+    const result = await change(project);
+    await (await admission()).dropEndedCodes(project);
+    return result;
+  });
 }
 
 function onOrOff(description: string) {
@@ -84,28 +97,40 @@ export const teamOperations = {
     },
   }),
   "projects.invites": operation({
-    description: "List the open invitations that this computer made",
+    description: "List the open invitations and pairing codes that this computer made. It admits nobody",
     access: "person",
     args: [],
     input: () => ({
       revoke: optional(z.string(), "Withdraw the invitation with this id"),
-      waitFor: optional(z.string(), "Wait until the invitation with this id is used or ends"),
+      waitFor: optional(
+        z.string(),
+        "Admit whoever answers the invitation with this id, and wait until it is used or ends",
+      ),
     }),
     async run(input, context) {
-      const { presentInvitation, withdraw } = await invitations();
+      const { invitationId, openInvitations, withdraw } = await invitations();
       const { session } = context;
-      const open = async (id: string) => ((await session.catalog()).invitations ?? []).filter(({ log }) => log === id);
       if (input.revoke !== undefined) {
-        // Before the project is opened, which would admit whoever has answered.
         const wanted = input.revoke.trim().toLowerCase();
-        const all = (await session.catalog()).invitations ?? [];
-        const found = all.find((invitation) => presentInvitation(invitation).invite_id === wanted);
+        const found = (await openInvitations(session)).find((invitation) => invitationId(invitation) === wanted);
         await withdraw(session, found ?? fail("NOT_FOUND", `There is no open invitation ${input.revoke}.`));
       }
-      const { id } = await context.project();
-      if (input.waitFor) await waitForAnswers(context, id, input.waitFor);
-      return { invites: (await open(id)).map(presentInvitation) };
+      const project = await projectAsItIs(context);
+      if (input.waitFor) await waitForAnswers(context, project.id, input.waitFor);
+      return { invites: await (await admission()).listCodes(project) };
     },
+  }),
+  "projects.admit": operation({
+    description: "Admit someone who has answered an invitation. A new owner gets in only this way",
+    access: "person",
+    args: ["code"],
+    input: () => ({
+      code: about(
+        z.string(),
+        "The short code that their computer shows. For less than an owner, the invitation's id will do",
+      ),
+    }),
+    run: async ({ code }, { session }) => ({ admitted: await (await admission()).admitByCode(session, code) }),
   }),
   "projects.join": operation({
     description: "Join a project with an invitation code",
@@ -119,12 +144,20 @@ export const teamOperations = {
     }),
     async run(input, { session, signal }) {
       requireOwnAccount(session);
-      const code = (await import("../team/code.ts")).decodeCode("invitation", input.code);
+      const { confirmationFor, decodeCode } = await import("../team/code.ts");
+      const code = decodeCode("invitation", input.code);
       const { answerCode } = await import("../team/joining.ts");
       const { userName, proof } = await session.catalog();
       const name = input.name ? (await members()).requireUsableName(input.name) : userName;
-      const joined = await answerCode(session, code, { proof, name }, { ...input, signal });
-      return { pending: !joined, project: joined ? await describeProject(session, code.log) : null };
+      const confirmation = confirmationFor(code, proof);
+      const onWait = (): void =>
+        session.notify("info", `If you were invited as an owner, give the inviter this code: ${confirmation}`);
+      const joined = await answerCode(session, code, { proof, name }, { ...input, signal, onWait });
+      return {
+        pending: !joined,
+        project: joined ? await describeProject(session, code.log) : null,
+        confirmation_code: joined ? null : confirmation,
+      };
     },
   }),
   "projects.remove": operation({
@@ -132,9 +165,9 @@ export const teamOperations = {
     access: "person",
     args: ["member"],
     input: () => ({ member: member() }),
-    async run(input, { project }) {
+    async run(input, context) {
       const { removeMember, requireMember } = await members();
-      return removeMember(await project(), (view) => requireMember(view, input.member));
+      return restrict(context, (project) => removeMember(project, (view) => requireMember(view, input.member)));
     },
   }),
   "projects.leave": operation({
@@ -142,9 +175,9 @@ export const teamOperations = {
     access: "person",
     args: [],
     input: () => ({}),
-    async run(_, { project }) {
+    async run(_, context) {
       const { removeMember, requireMember } = await members();
-      return removeMember(await project(), (view) => requireMember(view, "me"));
+      return restrict(context, (project) => removeMember(project, (view) => requireMember(view, "me")));
     },
   }),
   "projects.role": operation({
@@ -152,9 +185,10 @@ export const teamOperations = {
     access: "person",
     args: ["member", "role"],
     input: () => ({ member: member(), role: about(choice("role", ROLES), "The new role") }),
-    run: async (input, { project }) => ({
-      member: await (await members()).changeRole(await project(), input.member, input.role),
-    }),
+    async run(input, context) {
+      const { changeRole } = await members();
+      return { member: await restrict(context, (project) => changeRole(project, input.member, input.role)) };
+    },
   }),
   "projects.settings": operation({
     description: "Show or change a project's settings",
@@ -205,17 +239,19 @@ export const teamOperations = {
     agentShell: [],
     args: [],
     input: () => ({}),
-    run: async (_, { project }) => ({ tokens: await (await project()).read((await tokens()).listTokens) }),
+    run: async (_, context) => ({ tokens: await (await projectAsItIs(context)).read((await tokens()).listTokens) }),
   }),
   "tokens.revoke": operation({
     description: "End a token, and change the project's key",
     access: "person",
     args: ["token"],
     input: () => ({ token: about(z.string(), "Its name or id") }),
-    async run(input, { project }) {
+    async run(input, context) {
       const { presentToken, requireToken } = await tokens();
       const { removeMember } = await members();
-      const { removed, head } = await removeMember(await project(), (view) => requireToken(view, input.token));
+      const { removed, head } = await removeMember(await projectAsItIs(context), (view) =>
+        requireToken(view, input.token),
+      );
       return { revoked: presentToken(removed), head };
     },
   }),

@@ -13,7 +13,7 @@ export interface LastChange {
 }
 
 /** What lands under these origins was not typed by whoever signed it, and goes on in the background. */
-const BACKGROUND = ["bridge", "webhook", "schedule"];
+const BACKGROUND = ["bridge", "webhook", "old-webhook-secret", "schedule"];
 
 /** Whether the caller made this change: the person themselves, or with `ai` that very agent and thread. */
 export function isOwn(view: Replica, event: LogEvent, note: Note | null | undefined, ai: Caller | undefined): boolean {

@@ -1,6 +1,6 @@
 import { concat, deriveKey, fromHex, hashFields, type Key, toHex, utf8 } from "@openmates/crypto";
-import { fail, type Head } from "@openmates/protocol";
-import { base64urlnopad } from "@scure/base";
+import { type DeviceProof, fail, type Head, provenDevice } from "@openmates/protocol";
+import { base32crockford, base64urlnopad } from "@scure/base";
 
 export type CodeKind = "invitation" | "pairing" | "token";
 
@@ -94,4 +94,22 @@ export function ticketOf(code: Secret): string {
 /** Stands in the change that admits `device`, and shows the newcomer that the code's maker did so. */
 export function receiptFor(code: Secret, device: string): string {
   return toHex(codeKey(code, "code receipt", device));
+}
+
+/** What a newcomer reads out to the inviter. It has 60 bits, since one who holds the code can try keys for a match. */
+export function confirmationFor(code: Secret, proof: DeviceProof): string {
+  const text = base32crockford.encode(codeKey(code, "code confirmation", proof.first, provenDevice(proof)));
+  return [0, 4, 8].map((start) => text.slice(start, start + 4)).join("-");
+}
+
+/** Takes a confirmation code as people type one that they heard: in any case, and with look-alikes for 0 and 1. */
+export function sameConfirmation(typed: string, expected: string): boolean {
+  const plain = (text: string): string =>
+    text
+      .normalize("NFKC")
+      .toUpperCase()
+      .replace(/[^A-Z\d]/g, "")
+      .replaceAll("O", "0")
+      .replace(/[IL]/g, "1");
+  return plain(typed) === plain(expected);
 }

@@ -2,12 +2,12 @@ import { fail, hasCode, LONGEST_CODE_SECONDS, rowKey } from "@openmates/protocol
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type Joining } from "../account/catalog.ts";
 import { enterAccount, requireFreeToLogIn } from "../account/login.ts";
 import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../account/take-on.ts";
-import { linkIfUnlinked } from "../operations/projects.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Session } from "../session.ts";
 import { rosterOf } from "../tasks/people.ts";
 import { type Answer, sealAnswer } from "./answer.ts";
 import { type Code, decodeCode, receiptFor } from "./code.ts";
+import { isUnclaimed } from "./destination.ts";
 import { callMail } from "./mailbox.ts";
 import { poll } from "./poll.ts";
 import { shutOut } from "./standing.ts";
@@ -35,7 +35,7 @@ async function prepareAnswer(session: Session, code: Code, answer: Answer, insec
       relay,
       answer: sealAnswer(code, answer),
       giveUpAt: session.now() + LONGEST_CODE_SECONDS,
-      folder: session.services.folder?.(),
+      ...(session.actsOnlyWhenAsked ? { keepsDefault: true } : { folder: session.services.folder?.() }),
     };
     catalog.joinings = [...(catalog.joinings ?? []).filter((other) => other !== joining), joining];
     return joining;
@@ -48,19 +48,27 @@ async function wasAdmitted({ log, owner }: Replica, code: Code): Promise<boolean
   return row?.removedAt === null && added?.type === "device.add" && added.receipt === receiptFor(code, owner.device.id);
 }
 
-async function enterProject(session: Session, fetched: FetchedLog, { folder }: Joining): Promise<void> {
-  await dropEmptyDefault(session);
-  const [entry, isDefault] = await session.updateCatalog(async (catalog, transaction) => {
+async function enterProject(session: Session, fetched: FetchedLog, { folder, keepsDefault }: Joining): Promise<void> {
+  if (!keepsDefault) await dropEmptyDefault(session, { unlessLinked: true });
+  const message = await session.updateCatalog(async (catalog, transaction) => {
+    // Judged before the default can change.
+    const links = folder && isUnclaimed(catalog, folder);
     const listed = await listProject(catalog, transaction, fetched);
+    if (catalog.projects.length === 1 && !keepsDefault) catalog.defaultProject = listed.id;
     // Otherwise a private task would go to a project that merely took the default one's name.
-    if (catalog.projects.length === 1) catalog.defaultProject = listed.id;
     else if (!catalog.defaultProject && listed.name === DEFAULT_PROJECT_NAME) listed.name += "-2";
     if (catalog.accountLog) catalog.reconcileAt = 0;
-    return [listed, catalog.defaultProject === listed.id] as const;
+    if (links) catalog.links[folder.root] = listed.id;
+    const name = JSON.stringify(listed.name);
+    const use = catalog.defaultProject === listed.id ? "It is your default project." : `Use it with --project ${name}.`;
+    const here = links
+      ? ` Linked ${folder.root} to it, so commands there use it.`
+      : catalog.defaultProject !== listed.id
+        ? ` No folder's project has changed. To use it in one, run there: openmates projects link ${name}`
+        : "";
+    return `You have joined ${listed.name}. ${use}${here}`;
   });
-  const use = isDefault ? "It is your default project." : `Use it with --project ${JSON.stringify(entry.name)}.`;
-  session.notify("info", `You have joined ${entry.name}. ${use}`);
-  if (folder) await linkIfUnlinked(session, entry, folder);
+  session.notify("info", message);
 }
 
 /** Sends the answer if need be, and goes in once admitted. False while the code's maker has yet to act. */
@@ -92,6 +100,8 @@ export interface AnswerOptions {
   insecure?: boolean;
   wait?: boolean;
   signal?: AbortSignal;
+  /** Called once the answer is sent, if the call then waits. */
+  onWait?(): void;
 }
 
 /** Answers a code, or looks again if it was answered before. True once this device is in. */
@@ -99,7 +109,7 @@ export async function answerCode(
   session: Session,
   code: Code,
   answer: Answer,
-  { insecure, wait, signal }: AnswerOptions,
+  { insecure, wait, signal, onWait }: AnswerOptions,
 ): Promise<boolean> {
   const catalog = await session.catalog();
   const known = findProject(catalog, code.log);
@@ -123,8 +133,10 @@ export async function answerCode(
     if (!findJoining(catalog, code)) await forget(session, joining);
     throw error;
   }
-  if (wait) await poll(() => attendJoining(session, joining), signal);
-  return !!wait;
+  if (!wait) return false;
+  onWait?.();
+  await poll(() => attendJoining(session, joining), signal);
+  return true;
 }
 
 export async function logInWithCode(

@@ -2,17 +2,21 @@ import { hasCode, OpenMatesError } from "@openmates/protocol";
 import { reconcile } from "../account/reconcile.ts";
 import { takeOnToken } from "../account/token-session.ts";
 import type { Session } from "../session.ts";
-import { attendInvitation } from "./invitations.ts";
+import { attendInvitation } from "./admission.ts";
 import { attendJoining } from "./joining.ts";
 
 /** Finishes what waits on another device or was cut short. None of it may fail the command that it rides on. */
-export async function attendPending(session: Session): Promise<void> {
+export async function attendPending(session: Session, admits = (): boolean => true): Promise<void> {
   if (session.services.token) return takeOnToken(session, session.services.token);
   const { invitations = [], joinings = [] } = await session.catalog();
+  const reconcileIfDue = async (): Promise<unknown> =>
+    ((await session.catalog()).reconcileAt ?? Infinity) <= session.now() && reconcile(session);
   const jobs: (() => Promise<unknown>)[] = [
-    ...invitations.map((invitation) => () => attendInvitation(session, invitation)),
+    // A removal that was cut short ends codes, so it is finished before any is looked at.
+    ...(invitations.length > 0 ? [reconcileIfDue] : []),
+    ...invitations.map((invitation) => () => attendInvitation(session, invitation, admits())),
     ...joinings.map((joining) => () => attendJoining(session, joining)),
-    async () => ((await session.catalog()).reconcileAt ?? Infinity) <= session.now() && reconcile(session),
+    reconcileIfDue,
   ];
   for (const job of jobs) {
     try {

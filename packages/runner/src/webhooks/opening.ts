@@ -1,0 +1,150 @@
+import { openDelivery } from "@openmates/protocol/deliveries";
+import {
+  asKey,
+  type Delivery,
+  fromHex,
+  type HeldDelivery,
+  HOOK_LIMITS,
+  type Key,
+  type Project,
+  type Replica,
+  rowKey,
+} from "@openmates/sdk";
+import type { Hook } from "@openmates/sdk/webhooks/hook";
+import { deliverySeed, openSecret } from "@openmates/sdk/webhooks/keys";
+import { versionsOf } from "../consent/records.ts";
+import { SCHEDULE } from "../schedules/record.ts";
+import { verifiedName } from "./signature.ts";
+
+/** How far the relay's clock may be ahead of the computer that made a new secret. */
+const MOST_SKEW_SECONDS = 300;
+
+/** A webhook from one secret to the next. */
+interface Generation {
+  hook: Hook;
+  /** When the next one began. */
+  until?: number;
+  /** The entry that first shut out a device which held its secret. */
+  exposedAt: number;
+}
+
+interface Epoch {
+  key: Key;
+  startedAt: number;
+}
+
+/** A key that the relay may have been given. */
+interface Candidate {
+  seed: Key;
+  generation: Generation;
+  secret: Key | null;
+  /** The entry that started its epoch, or 0 for the seed itself. */
+  startedAt: number;
+}
+
+export interface Opened {
+  delivery: Delivery;
+  /** What sets it apart from other deliveries. */
+  name: string;
+  /** It arrived before a rotation, and is signed with the secret from then. */
+  hasOldSecret: boolean;
+}
+
+async function shutOutAt({ log }: Replica, device: string): Promise<number> {
+  const row = await log.row(rowKey.device(device));
+  const member = row && (await log.row(rowKey.member(row.account)));
+  return Math.min(row?.removedAt ?? Infinity, member?.removedAt ?? Infinity);
+}
+
+/** Newest first. */
+async function generationsOf(view: Replica, schedule: string, id: string): Promise<Generation[]> {
+  const generations: Generation[] = [];
+  let until: number | undefined;
+  for await (const { value, time } of versionsOf(view, SCHEDULE, schedule)) {
+    const { hook } = value;
+    if (hook?.id !== id) continue;
+    if (hook.seed !== generations.at(-1)?.hook.seed) generations.push({ hook, until, exposedAt: Infinity });
+    const generation = generations.at(-1) as Generation;
+    for (const device of Object.keys(hook.secrets))
+      generation.exposedAt = Math.min(generation.exposedAt, await shutOutAt(view, device));
+    until = time;
+  }
+  return generations;
+}
+
+/** Newest first. */
+async function epochsOf(view: Replica): Promise<Epoch[]> {
+  const epochs: Epoch[] = [];
+  for (let epoch = (await view.state()).epoch; epoch > 0; epoch--) {
+    const [key, row] = [await view.keys.get(epoch), await view.log.row(rowKey.epoch(epoch))];
+    if (key && row) epochs.push({ key, startedAt: row.at[0] });
+  }
+  return epochs;
+}
+
+/** The likeliest come first, since each wrong one costs a key exchange. */
+async function candidatesOf(project: Project, schedule: string, id: string): Promise<Candidate[]> {
+  const [generations, epochs] = await project.local.read(
+    async (view) => [await generationsOf(view, schedule, id), await epochsOf(view)] as const,
+  );
+  const candidates: (Candidate & { age: number })[] = [];
+  for (const [rotations, generation] of generations.entries()) {
+    const secret = await openSecret(project.owner, generation.hook);
+    for (const [back, { key, startedAt }] of epochs.entries())
+      for (const part of secret ? [secret, null] : [null])
+        candidates.push({
+          seed: deliverySeed(key, generation.hook, part),
+          generation,
+          secret,
+          startedAt,
+          age: rotations + back,
+        });
+    // Version 0.1.0 gave the relay the key of the seed itself.
+    candidates.push({
+      seed: asKey(fromHex(generation.hook.seed)),
+      generation,
+      secret,
+      startedAt: 0,
+      age: rotations + 1,
+    });
+  }
+  return candidates.sort((a, b) => a.age - b.age);
+}
+
+/** Opens one webhook's deliveries, whichever of its keys they were sealed to. It knows the log as of its first use. */
+export class DeliveryOpener {
+  readonly #project: Project;
+  readonly #schedule: string;
+  readonly #secret: Key;
+  #candidates: Candidate[] | undefined;
+  /** Whether a delivery was sealed to a key other than the one that this device would give the relay now. */
+  sawOtherKey = false;
+
+  constructor(project: Project, schedule: string, secret: Key) {
+    this.#project = project;
+    this.#schedule = schedule;
+    this.#secret = secret;
+  }
+
+  /** Undefined unless it opens and is well signed. */
+  async open(held: HeldDelivery): Promise<Opened | undefined> {
+    this.#candidates ??= await candidatesOf(this.#project, this.#schedule, held.hook);
+    for (const [index, candidate] of this.#candidates.entries()) {
+      const delivery = await openDelivery(candidate.seed, this.#project.id, held);
+      this.sawOtherKey ||= index > 0;
+      if (delivery) return this.#verify(delivery, candidate);
+    }
+    return undefined;
+  }
+
+  #verify(delivery: Delivery, { generation: { until, exposedAt }, secret, startedAt }: Candidate): Opened | undefined {
+    const name = verifiedName(this.#secret, delivery);
+    if (name) return { delivery, name, hasOldSecret: false };
+    if (!secret || until === undefined || startedAt >= exposedAt) return undefined;
+    const latest = until + MOST_SKEW_SECONDS;
+    if (delivery.receivedAt > latest || this.#project.session.now() > latest + HOOK_LIMITS.heldSeconds)
+      return undefined;
+    const earlier = verifiedName(secret, delivery);
+    return earlier ? { delivery, name: earlier, hasOldSecret: true } : undefined;
+  }
+}

@@ -1,0 +1,200 @@
+import { accountId, fail, type Head, hasCode, OpenMatesError, provenDevice, type Role } from "@openmates/protocol";
+import { findAccountLog } from "../account/account-log.ts";
+import type { Invitation } from "../account/catalog.ts";
+import { admitDevice } from "../account/devices.ts";
+import { reconcile } from "../account/reconcile.ts";
+import type { Project } from "../project.ts";
+import type { Replica } from "../replica/replica.ts";
+import type { Session } from "../session.ts";
+import { type Answer, openAnswer } from "./answer.ts";
+import { confirmationFor, receiptFor, sameConfirmation } from "./code.ts";
+import {
+  callBox,
+  type InvitationInfo,
+  invitationId,
+  openInvitations,
+  presentInvitation,
+  withdraw,
+} from "./invitations.ts";
+import { lossesOfAccess, lossSince } from "./lost-access.ts";
+import { freeMemberName } from "./members.ts";
+import { shutOut } from "./standing.ts";
+
+const REFUSALS = ["FORBIDDEN", "ALREADY_EXISTS", "INVALID_INPUT", "INVALID_COMMIT", "LIMIT_EXCEEDED"];
+
+export interface Admission {
+  name: string;
+  /** Null for one of your own devices. */
+  role: Role | null;
+  project: string | null;
+}
+
+/** Version 0.1.0 stored no head with a code. It gets the replica's, or the one before a loss that is dated later. */
+async function withHead(log: Project, invitation: Invitation): Promise<Invitation & { head: Head }> {
+  if (invitation.head) return { ...invitation, head: invitation.head };
+  const head = await log.local.read(async (view) => {
+    const loss = (await lossesOfAccess(view)).find(({ time }) => time >= invitation.createdAt);
+    return loss ? { seq: loss.seq - 1, hash: (await view.log.hashAt(loss.seq - 1)) as string } : view.log.head();
+  });
+  await log.session.updateCatalog(({ invitations = [] }) => {
+    for (const stored of invitations) if (stored.secret === invitation.secret) stored.head ??= head;
+  });
+  return { ...invitation, head };
+}
+
+async function requireStanding(log: Project, view: Replica, { relay, head }: Invitation & { head: Head }) {
+  // A newcomer knows only the relay in the code, and would never see an admission on another.
+  if (log.relay.url !== relay.url)
+    fail("INVALID_INPUT", `It leads to the relay that ${log.name} has left, so make a new one.`);
+  const reason = await shutOut(view);
+  if (reason) fail("FORBIDDEN", reason);
+  const loss = await lossSince(view, head);
+  if (loss) fail("FORBIDDEN", `It was open when ${loss}, so make a new one.`);
+}
+
+/** Runs `step`. If that shows that the code can admit nobody, it is withdrawn, and the user is told why. */
+async function orWithdraw<T>(session: Session, invitation: Invitation, step: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await step();
+  } catch (error) {
+    if (!(error instanceof OpenMatesError) || !REFUSALS.includes(error.code)) throw error;
+    const id = invitationId(invitation);
+    session.notify("warning", `Nobody was admitted by the code ${id}, and it is withdrawn. ${error.message}`);
+    await withdraw(session, invitation);
+    return undefined;
+  }
+}
+
+/** The code's answer, if it has one. It admits nobody, and drops a code that has ended. */
+export function readAnswer(session: Session, stored: Invitation): Promise<Answer | undefined> {
+  return orWithdraw(session, stored, async () => {
+    if (session.now() >= stored.expires) {
+      session.notify("info", `The code ${invitationId(stored)} has expired.`);
+      return withdraw(session, stored).then(() => undefined);
+    }
+    const log = await session.openById(stored.log);
+    const invitation = await withHead(log, stored);
+    await log.local.read((view) => requireStanding(log, view, invitation));
+    const { open, answer } = await callBox(session, invitation, "read");
+    if (!answer) return open ? undefined : withdraw(session, invitation).then(() => undefined);
+    return (
+      openAnswer(invitation, answer) ??
+      fail("INVALID_INPUT", "Its answer was not made with the code, so the relay may have swapped it.")
+    );
+  });
+}
+
+async function admitMember(project: Project, invitation: Invitation, role: Role, answer: Answer, check: Check) {
+  const { proof } = answer;
+  const account = accountId(proof.first);
+  let name: string | undefined;
+  await project.land(
+    async (view) => {
+      await check(view);
+      name = await freeMemberName(view, answer.name, account);
+      return [
+        { type: "change", change: { type: "member.add", account, role } },
+        { type: "device", proof, receipt: receiptFor(invitation, provenDevice(proof)) },
+        { type: "record", kind: "profile", id: account, value: { name } },
+      ];
+    },
+    ["code", invitation.secret],
+  );
+  if (name) project.session.notify("info", `${name} has joined ${project.name} as ${role}.`);
+  return { name: name ?? answer.name, role, project: project.name };
+}
+
+type Check = (view: Replica) => Promise<void>;
+
+/** Lets in whoever gave `answer`. Undefined if the code turns out to have ended. */
+async function admit(session: Session, { secret }: Invitation, answer: Answer): Promise<Admission | undefined> {
+  const stored = (await openInvitations(session)).find((open) => open.secret === secret);
+  if (!stored) return undefined;
+  return orWithdraw(session, stored, async () => {
+    const log = await session.openById(stored.log);
+    const invitation = await withHead(log, stored);
+    const check: Check = (view) => requireStanding(log, view, invitation);
+    let admission: Admission = { name: answer.name, role: null, project: null };
+    if (invitation.role) admission = await admitMember(log, invitation, invitation.role, answer, check);
+    else {
+      await log.sync();
+      await log.local.read(check);
+      await admitDevice(log, invitation, answer);
+      // Before the box closes, so that the new device finds its projects ready.
+      await reconcile(session);
+    }
+    // The box closes first: if this is cut short, the next command does it, and the newcomer is not left waiting.
+    await callBox(session, invitation, "close");
+    await withdraw(session, invitation, { close: false });
+    return admission;
+  });
+}
+
+/** Admits whoever has answered a code. An owner is never admitted this way, nor anyone if `admits` is false. */
+export async function attendInvitation(session: Session, invitation: Invitation, admits = true): Promise<void> {
+  const answer = await readAnswer(session, invitation);
+  if (!answer) return;
+  const id = invitationId(invitation);
+  const who = `Someone called "${answer.name}" has answered the code ${id}`;
+  if (invitation.role === "owner")
+    session.notifyOnce(
+      "info",
+      `${who}, to be an owner. With the code that they see, run: openmates projects admit CODE`,
+    );
+  else if (admits) await admit(session, invitation, answer);
+  else if (session.actsOnlyWhenAsked) session.notifyOnce("info", `${who}. Admit them under Project, in Members.`);
+}
+
+/** Admits one newcomer: the one who is shown `typed`, or for less than an owner, the one who answered that id. */
+export async function admitByCode(session: Session, typed: string): Promise<Admission> {
+  let outage: unknown;
+  for (const invitation of await openInvitations(session)) {
+    const isNamed = invitationId(invitation) === typed.trim().toLowerCase();
+    if (isNamed && invitation.role === "owner")
+      fail("FORBIDDEN", "An owner is admitted only with the code that their computer shows. Ask them for it.");
+    // Another invitation's relay may be down.
+    const answer = await readAnswer(session, invitation).catch((error) => {
+      outage = error;
+    });
+    if (!answer || !(isNamed || sameConfirmation(typed, confirmationFor(invitation, answer.proof)))) continue;
+    return (await admit(session, invitation, answer)) ?? fail("INVALID_STATE", "That invitation has ended.");
+  }
+  if (outage) throw outage;
+  return fail(
+    "NOT_FOUND",
+    "Nobody who waits to be admitted by this computer has that code. If it is typed right, someone else may have " +
+      "answered first. See who: openmates projects invites",
+  );
+}
+
+/** Withdraws the log's codes that have ended, by what the replica now holds. */
+export async function dropEndedCodes(log: Project): Promise<void> {
+  for (const stored of await openInvitations(log.session, log.id)) {
+    const invitation = await withHead(log, stored);
+    await orWithdraw(log.session, stored, () => log.local.read((view) => requireStanding(log, view, invitation)));
+  }
+}
+
+export interface OpenCode extends InvitationInfo {
+  /** The name that whoever answered it gave, which proves nothing. Null with no answer, or with the relay out of reach. */
+  answered_by: string | null;
+}
+
+/** This computer's open invitations to a project, and then its pairing codes. */
+export async function listCodes(project: Project): Promise<OpenCode[]> {
+  const { session } = project;
+  const codes: OpenCode[] = [];
+  for (const log of [project, await findAccountLog(session)]) {
+    if (!log || (await openInvitations(session, log.id)).length === 0) continue;
+    // A removal on another computer may have ended them.
+    await log.catchUp();
+    for (const invitation of await openInvitations(session, log.id)) {
+      const answer = await readAnswer(session, invitation).catch((error) => {
+        if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
+      });
+      codes.push({ ...presentInvitation(invitation), answered_by: answer?.name ?? null });
+    }
+  }
+  const open = (await openInvitations(session)).map(invitationId);
+  return codes.filter(({ invite_id }) => open.includes(invite_id));
+}

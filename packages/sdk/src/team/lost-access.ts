@@ -1,0 +1,46 @@
+import { accountId, devicesRemovedBy, type Head, ROLES, type Role } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+
+/** A point at which someone lost access to a log. They may have seen any code that was open then. */
+export interface Loss {
+  seq: number;
+  time: number;
+  what: string;
+}
+
+/** Oldest first. A token's end and a logout do not count, since no person is shut out by them. */
+export async function lossesOfAccess({ log }: Replica): Promise<Loss[]> {
+  const roles = new Map<string, Role>();
+  const tokens = new Set<string>();
+  const losses: Loss[] = [];
+  for await (const { at, time, account: author, change } of log.events("log")) {
+    const [seq] = at;
+    const note = (what: string): unknown => losses.push({ seq, time, what });
+    if (change.type === "member.add") {
+      roles.set(change.account, change.role);
+      tokens.delete(change.account);
+    } else if (change.type === "device.add" && change.expires !== undefined) {
+      const account = accountId(change.proof.first);
+      if (account !== author) tokens.add(account);
+    } else if (change.type === "device.add" && change.moves) {
+      roles.set(accountId(change.proof.first), roles.get(author) ?? "owner");
+    } else if (change.type === "member.role") {
+      // The founder has no `member.add`.
+      const isLower = ROLES.indexOf(change.role) > ROLES.indexOf(roles.get(change.account) ?? "owner");
+      if (isLower && !tokens.has(change.account)) note("a member's role was lowered");
+      roles.set(change.account, change.role);
+    } else if (change.type === "member.remove") {
+      if (!tokens.has(change.account)) note(change.account === author ? "a member left" : "a member was removed");
+    } else if (devicesRemovedBy(change).length > 0) {
+      const signer = (await log.commitAt(seq))?.device;
+      if (devicesRemovedBy(change).some(({ device }) => device !== signer)) note("a device was removed");
+    }
+  }
+  return losses;
+}
+
+/** What has happened since `head` that ends a code which was made there, if anything has. */
+export async function lossSince(view: Replica, head: Head): Promise<string | undefined> {
+  if ((await view.log.hashAt(head.seq)) !== head.hash) return "the history was repaired";
+  return (await lossesOfAccess(view)).find(({ seq }) => seq > head.seq)?.what;
+}
