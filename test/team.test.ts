@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newUser, serveRelay } from "./support/cli.ts";
 import { filesUnder, placesHolding } from "./support/leaks.ts";
+import { need } from "./support/needs.ts";
 
 const titles = async (user, options = undefined) =>
   (await user.json(["tasks", "list"], options)).tasks.map(({ title }) => title);
@@ -36,6 +37,7 @@ test("a solo user gains a phrase, a relay, a colleague, a second computer and a 
 }, 60_000);
 
 test("a second owner gets in by the code that they see, and their private repository stays theirs", async () => {
+  need("git");
   const [ann, bob] = [newUser({ USER: "ann" }), newUser()];
   const { url, token } = await serveRelay();
   await ann.text(["relay", "use", url, "--token", token]);

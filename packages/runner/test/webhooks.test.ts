@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { need } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { admit, force } from "../../../test/support/team.ts";
 import { openSession, operations } from "../../host/src/index.ts";
@@ -78,6 +79,7 @@ for (const { name, skip, fresh } of DATABASES) {
       await hook.client.runner.trust({ origin: "webhook" });
       expect(await pendingFor(hook, "1")).toEqual([]);
 
+      need("curl");
       await promisify(exec)(hook.curl, { env: { PATH: process.env.PATH } });
       await expect.poll(hook.count, PATIENT).toBe(2);
     });

@@ -39,6 +39,7 @@ export const uiCommands: Commands = {
         assets: join(import.meta.dirname, "board"),
         async openSession(onNotice) {
           const session = await openSession({ project, onNotice });
+          session.actsOnlyWhenAsked = true;
           stateDir = session.services.computer?.stateDir;
           // A wrong --project is better refused here than in the page.
           await session.project();
