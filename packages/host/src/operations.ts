@@ -3,7 +3,7 @@ import { agentOperations } from "@openmates/agents/further/operations";
 import { linkOperations } from "@openmates/agents/links/operations";
 import { recordingOperations } from "@openmates/agents/tools/recording";
 import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
-import { runnerOperations } from "@openmates/runner";
+import { removedDeviceOperations, runnerOperations } from "@openmates/runner";
 import { sdkOperations } from "@openmates/sdk";
 import { doctor } from "./doctor/operation.ts";
 import { startRunner } from "./start-runner.ts";
@@ -18,6 +18,7 @@ export const operations = {
   ...assistantOperations,
   ...recordingOperations,
   ...runnerOperations,
+  ...removedDeviceOperations,
   "runner.start": startRunner,
   doctor,
 };

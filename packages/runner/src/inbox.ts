@@ -1,17 +1,35 @@
 import { operation } from "@openmates/sdk";
-import { type Inbox, inboxOperation } from "@openmates/sdk/inbox/operation";
+import { type Inbox, type InboxSource, inboxOperation } from "@openmates/sdk/inbox/operation";
+import { removedDevices } from "@openmates/sdk/tasks/removed-devices";
 
-const withRuns = inboxOperation(async (...call) => (await import("./runs/inbox.ts")).runEntries(...call));
+const runs: InboxSource = async (...call) => (await import("./runs/inbox.ts")).runEntries(...call);
+const removals = () => import("./devices/inbox.ts");
 
-/** `inbox`, with the runs' entries. It keeps their index, or a device that asks for nothing else would read every run each time. */
+/**
+ * `inbox`, with the entries of runs and of removed devices. It keeps their indexes, or a device that asks for nothing
+ * else would read every run each time.
+ */
 export const inbox = operation({
-  ...withRuns,
+  ...inboxOperation(),
   async run(input, context): Promise<Inbox> {
-    const found = await withRuns.run(input, context);
+    const { session } = context;
+    const withRemovals = new Set<string>();
+    const raised = new Set<string>();
+    const removed: InboxSource = async (view, _now, others) => {
+      if ((await removedDevices(view)).size === 0) return others;
+      withRemovals.add(view.project);
+      const entries = await (await (await removals()).removalSource(session))(view);
+      // A device leaves all its account's projects at once, and is vouched for in all at once.
+      return [...others, ...entries.filter(({ device_ids }) => raised.size < raised.add(device_ids.join()).size)];
+    };
+    const found = await inboxOperation(runs, removed).run(input, context);
     const { RunIndex } = await import("./runs/run-index.ts");
     const isNamed = (input as { project?: string }).project !== undefined;
-    for (const project of isNamed ? [await context.project()] : await context.session.projects())
-      if (!found.errors.some((error) => error.project === project.name)) await RunIndex.keep(project);
+    for (const project of isNamed ? [await context.project()] : await session.projects()) {
+      if (found.errors.some((error) => error.project === project.name)) continue;
+      await RunIndex.keep(project);
+      if (withRemovals.has(project.id)) await (await removals()).keepRemovals(project);
+    }
     return found;
   },
 });

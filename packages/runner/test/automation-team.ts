@@ -3,7 +3,7 @@ import { testTeam } from "../../../test/support/team.ts";
 import { createClient, resolveTask, sdkOperations } from "../../sdk/src/index.ts";
 import { consentFor } from "../src/consent/consent.ts";
 import { projectSettings } from "../src/consent/records.ts";
-import { runnerOperations } from "../src/index.ts";
+import { removedDeviceOperations, runnerOperations } from "../src/index.ts";
 import { newestRun } from "../src/runs/store.ts";
 
 /** A `testTeam` whose members each have a folder and the runner's operations. */
@@ -20,7 +20,7 @@ export async function automationTeam(roles, { services = {}, relay = undefined }
   for (const [name, folder] of Object.entries(folders)) {
     Object.assign(team[name], {
       folder,
-      client: createClient(team[name].session, { ...sdkOperations, ...runnerOperations }),
+      client: createClient(team[name].session, { ...sdkOperations, ...runnerOperations, ...removedDeviceOperations }),
     });
   }
   return team;

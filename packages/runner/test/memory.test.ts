@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { need } from "../../../test/support/needs.ts";
 import { memoryForAgent } from "../src/memory/document.ts";
 import { automationTeam } from "./automation-team.ts";
 
@@ -40,6 +41,7 @@ test("where a line collides the file's stands, and the other stays readable", as
 });
 
 test("checking out an older copy of the file does not undo the memory", async () => {
+  need("git");
   const { alice } = await automationTeam({ alice: "owner" });
   const git = (...args) =>
     execFileSync("git", ["-c", "user.name=A", "-c", "user.email=a@example.com", ...args], { cwd: alice.folder });

@@ -55,7 +55,7 @@ test("restore writes a new version, whose text carries the origin restore", asyn
   expect(restored).toEqual({ ...first, version: 4, updated_at: restored.updated_at });
   expect((await tasks.history("1")).history).toMatchObject([...history, { action: "restore" }]);
   const authors = await (await session.project()).read((view) => fieldAuthors(view, { id: first.task_id, version: 4 }));
-  expect(authors.description.map(({ origin }) => origin)).toEqual(["restore"]);
+  expect(authors.description.map(({ origin }) => origin)).toEqual([null, "restore"]);
   expect(await tasks.restore("1", { toVersion: 3 })).toMatchObject({ status: "blocked", blocked_reason: "Why" });
   await expect(tasks.restore("1", { toVersion: 9 })).rejects.toThrow("no version 9");
 });

@@ -15,7 +15,7 @@ const NAME_CHARACTERS = 40;
 const NAMED_AUTHORS = 3;
 
 /** The origins that this program writes. A member can write any other. */
-const ORIGINS = ["import", "bridge", "webhook", "restore", "schedule", "split"];
+const ORIGINS = ["import", "bridge", "webhook", "restore", "schedule", "split", "old-webhook-secret"];
 
 /** Whom text is presented to. */
 export interface Reader {

@@ -1,12 +1,15 @@
 import { fail, flag, operations } from "@openmates/host";
 import type { Cli } from "../cli.ts";
 import { type Commands, fromOperation, type OutputOf, ownCommand } from "../command.ts";
-import { table } from "../print/table.ts";
+import { type Column, table } from "../print/table.ts";
 import { line, localTime } from "../print/text.ts";
 import { readTextFile } from "../text-file.ts";
 import { NOT_ADMITTED_YET, waiting } from "./team.ts";
 
 const WORDS_PER_LINE = 6;
+const LISTED_AT_REMOVAL = 50;
+
+type Held = OutputOf<"devices.remove">["held"][number];
 
 /** Never a flag, which the shell's history and the list of processes would show. */
 async function readPhrase(cli: Cli, question: string): Promise<string> {
@@ -28,6 +31,22 @@ function phraseText({ phrase, needs_backup }: OutputOf<"recovery.create">, cli: 
   const message = `Write these words on paper. They are shown only now, and whoever has them has your account.\n${way}\n`;
   cli.notify({ kind: "info", message });
   return cli.out.isTerminal ? lines.join("\n") : phrase;
+}
+
+async function heldText(held: Held[], devices: string[], { out }: Cli, most = held.length): Promise<string> {
+  const ids = devices.map((id) => id.slice(0, 16)).join(" ");
+  const columns: Column<Held>[] = [
+    { heading: "PROJECT", text: ({ project }) => project, least: 10 },
+    { heading: "KIND", text: ({ kind }) => kind },
+    { heading: "ID", text: ({ id }) => id, colour: () => "cyan" },
+    { heading: "TITLE", text: ({ title }) => title, least: 30 },
+  ];
+  return [
+    await table(out, columns, held.slice(0, most)),
+    ...(held.length > most ? [`And ${held.length - most} more: openmates devices removed`] : []),
+    `If it was only retired: openmates devices vouch ${ids}`,
+    `If it was lost or stolen: openmates devices distrust ${ids}`,
+  ].join("\n");
 }
 
 export const accountCommands: Commands = {
@@ -62,11 +81,39 @@ export const accountCommands: Commands = {
   }),
   "devices remove": fromOperation("devices.remove", {
     examples: ["devices remove old-laptop", "devices remove old-laptop --keep desktop"],
-    print: ({ removed, unfinished }) =>
-      `Removed ${line(removed.map(({ name }) => name).join(", "))} from your account` +
-      (unfinished.length > 0
-        ? `, but not yet from ${line(unfinished.join(", "))}. Your next commands keep trying.`
-        : " and its projects, and changed their keys."),
+    async print({ removed, unfinished, held }, cli) {
+      const done =
+        `Removed ${line(removed.map(({ name }) => name).join(", "))} from your account` +
+        (unfinished.length > 0
+          ? `, but not yet from ${line(unfinished.join(", "))}. Your next commands keep trying.`
+          : " and its projects, and changed their keys.");
+      if (held.length === 0) return done;
+      const ids = removed.map(({ device_id }) => device_id);
+      return `${done}\n\nWhat it wrote now needs approval, and its schedules and webhooks are paused:\n${await heldText(held, ids, cli, LISTED_AT_REMOVAL)}`;
+    },
+  }),
+  "devices removed": fromOperation("devices.removed", {
+    args: ["names"],
+    examples: ["devices removed", "devices removed old-laptop"],
+    async print({ devices }, cli) {
+      const sections: string[] = [];
+      for (const { device_id, name, distrusted, held } of devices) {
+        const heading = `${line(name)}${distrusted ? " (distrusted)" : ""}`;
+        sections.push(
+          `${heading}:${held.length > 0 ? `\n${await heldText(held, [device_id], cli)}` : " nothing is on hold."}`,
+        );
+      }
+      return sections.join("\n\n") || "Nothing that a removed device wrote is on hold.";
+    },
+  }),
+  "devices vouch": fromOperation("devices.vouch", {
+    examples: ["devices vouch old-laptop"],
+    print: ({ names, projects }) =>
+      `What ${line(names.join(", "))} wrote counts again in ${line(projects.join(", "))}.`,
+  }),
+  "devices distrust": fromOperation("devices.distrust", {
+    examples: ["devices distrust stolen-laptop"],
+    print: ({ names }) => `What ${line(names.join(", "))} wrote stays on hold, until you approve it piece by piece.`,
   }),
   login: ownCommand({
     description: operations.login.description,

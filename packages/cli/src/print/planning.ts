@@ -60,6 +60,9 @@ export async function inboxText({ items, errors }: OutputOf<"inbox">, { out }: C
   ];
   return [
     items.length > 0 ? await table(out, columns, items) : "Nothing waits for you.",
+    ...(items.some(({ kind }) => kind === "removed_device")
+      ? ["To see what a removed device wrote, and vouch for it: openmates devices removed"]
+      : []),
     ...errors.map(({ project, message }) => out.paint("yellow", line(`${project} could not be read. ${message}`))),
   ].join("\n");
 }

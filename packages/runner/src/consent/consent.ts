@@ -1,21 +1,11 @@
 import { hashFields, type Replica, type TaskSummary } from "@openmates/sdk";
 import type { Author } from "@openmates/sdk/tasks/authors";
 import type { Trust } from "../computer/settings.ts";
-import { lastMove, runsOf, type StoredRun, verdictOn } from "../runs/store.ts";
-import { splitBehind } from "../split/record.ts";
+import { runsOf, type StoredRun, verdictOn } from "../runs/store.ts";
 import { trustingSplits } from "../split/trust.ts";
-import {
-  assignerOf,
-  isPromptText,
-  lineOf,
-  networkedAgent,
-  type Piece,
-  piecesOf,
-  requestPiece,
-  scopeOf,
-  startersOf,
-} from "./pieces.ts";
-import { signer, trustCheck } from "./trust.ts";
+import { isPromptText, lineOf, type Piece, piecesOf, scopeOf } from "./pieces.ts";
+import { requestPieces } from "./request.ts";
+import { trustCheck } from "./trust.ts";
 
 /** What may reach a run's agent on this computer. */
 export interface Consent {
@@ -36,25 +26,7 @@ export function wroteInRun(author: Author, run: StoredRun): boolean {
 
 /** Every text that a run of `task` could be given, the request for it first. With no run yet, auto-claim asks. */
 export async function piecesOfRun(view: Replica, task: TaskSummary, run: StoredRun | undefined): Promise<Piece[]> {
-  const pieces: Piece[] = [];
-  if (!run?.claimed) {
-    const sent = run && run.sender !== run.owner;
-    const automatic = !run || (!sent && run.automatic);
-    const senders = automatic ? await startersOf(view, task) : [signer(run.sender, run.senderDevice)];
-    const chosen = automatic ? undefined : run;
-    // A split chooses what the sender left open, so whoever split the task has a part in the request.
-    const split = await splitBehind(view, task);
-    const assigned = automatic ? networkedAgent(task.assignee) : undefined;
-    if (assigned) senders.push(...(await assignerOf(view, task)));
-    const agent = chosen?.agent ?? assigned ?? split?.agent;
-    const skill = chosen?.skill ?? split?.subtasks.find((subtask) => subtask.task === task.id)?.skill;
-    if (split && ((agent && !chosen?.agent) || (skill && !chosen?.skill)))
-      senders.push(signer(split.account, split.device));
-    const about = { agent, model: chosen?.model, skill, folder: chosen?.folder };
-    pieces.push(
-      requestPiece(view, task, about, senders, automatic ? String((await lastMove(view, task.id)).at[0]) : run.id),
-    );
-  }
+  const pieces = await requestPieces(view, task, run);
   for (const member of await scopeOf(view, task)) pieces.push(...(await piecesOf(view, member)));
   return pieces;
 }
@@ -115,6 +87,11 @@ export function approvalFor(pending: Piece[], run: StoredRun): StoredRun["approv
 }
 
 export const heardMark = ({ hash }: Piece): string => hash.slice(0, 16);
+
+/** Whether a thread has been given text that has lost its consent since, as when its author's device is removed. */
+export function isMisled({ pending, denied }: Consent, heard: Set<string>): boolean {
+  return [...pending, ...denied].some((piece) => piece.kind === "request" || heard.has(heardMark(piece)));
+}
 
 /** The task's own text that a run's thread may be given and has not been. What it wrote itself is no news. */
 export function unheardBy(run: StoredRun, { allowed }: Consent, heard: Set<string>): Piece[] {

@@ -1,20 +1,23 @@
+import { type ChangeOf, hashFields, LIMITS, type Replica, type TaskSummary } from "@openmates/sdk";
+import type { LogEvent } from "@openmates/sdk/replica/log";
 import {
-  type Assignee,
-  assignedAi,
-  FURTHER_AIS,
-  hashFields,
-  LIMITS,
-  nameOf,
-  type Replica,
-  type TaskSummary,
-} from "@openmates/sdk";
-import { type Author, authorOf, fieldAuthors, type TextField } from "@openmates/sdk/tasks/authors";
-import { taskOf } from "../runs/store.ts";
+  type Author,
+  authorOf,
+  type FieldEdit,
+  type FieldValues,
+  fieldEdits,
+  INSTRUCTIONS,
+  type TextField,
+} from "@openmates/sdk/tasks/authors";
+import { removedDevices } from "@openmates/sdk/tasks/removed-devices";
+import { runsOf, taskOf } from "../runs/store.ts";
+import { signer } from "./trust.ts";
 
 /** One text that could reach an agent. Consent is given to its hash. */
 export interface Piece {
   hash: string;
-  kind: TextField | "comment" | "request";
+  /** A `removal` stands for text that is gone. It is shown to the owner, and never to an agent. */
+  kind: TextField | "comment" | "request" | "removal";
   task: TaskSummary;
   text: string;
   authors: Author[];
@@ -26,30 +29,83 @@ export interface Piece {
 export const isPromptText = ({ kind }: Piece): boolean =>
   ["title", "description", "criteria", "comment"].includes(kind);
 
-function piece(task: TaskSummary, kind: Piece["kind"], place: string, text: string, authors: Author[]): Piece {
+/** What must have consent before a model plans from a task's text. */
+export const shapesPrompt = (piece: Piece): boolean => isPromptText(piece) || piece.kind === "removal";
+
+export function piece(task: TaskSummary, kind: Piece["kind"], place: string, text: string, authors: Author[]): Piece {
   return { hash: hashFields("run consent", task.id, kind, place, text), kind, task, text, authors };
 }
 
-async function fieldTexts(view: Replica, { id, card }: TaskSummary): Promise<Record<TextField, string | undefined>> {
-  return {
-    title: card.title,
-    description: (await view.current(id, "body")).content?.description,
-    criteria: card.criteria?.map(({ text }, index) => `${index + 1}. ${text}`).join("\n"),
-    labels: card.labels?.join(", "),
-    blocked: card.blocked && `${card.blocked.code}: ${card.blocked.text ?? ""}`,
-    link: card.link && JSON.stringify(card.link),
-    pullRequestUrl: card.pullRequestUrl,
-  };
+/** In the order in which they are shown. */
+const WORDING: { [Field in TextField]: (value: NonNullable<FieldValues[Field]>) => string } = {
+  title: (title) => title,
+  description: (description) => description,
+  criteria: (criteria) => criteria.map((text, index) => `${index + 1}. ${text}`).join("\n"),
+  labels: (labels) => labels.join(", "),
+  blocked: ({ code, text }) => `${code}: ${text ?? ""}`,
+  link: (link) => JSON.stringify(link),
+  pullRequestUrl: (url) => url,
+};
+
+async function fieldPieces(view: Replica, task: TaskSummary): Promise<Piece[]> {
+  const fields = new Map<TextField, Piece | undefined>(
+    Object.keys(WORDING).map((field) => [field as TextField, undefined]),
+  );
+  const times = new Map<string, number>();
+  for await (const { field, value, authors } of fieldEdits(view, task)) {
+    const kind = value === undefined ? "removal" : field;
+    const text =
+      value === undefined
+        ? `The ${field} field was cleared. It said:\n${fields.get(field)?.text}`
+        : (WORDING[field] as (value: FieldEdit["value"]) => string)(value);
+    // Going back to an approved text takes away what was added since, so its approval must not count again.
+    const first = piece(task, kind, "", text, authors);
+    const earlier = times.get(first.hash) ?? 0;
+    times.set(first.hash, earlier + 1);
+    const counts = value !== undefined || INSTRUCTIONS.includes(field);
+    fields.set(field, counts ? (earlier ? piece(task, kind, `again ${earlier}`, text, authors) : first) : undefined);
+  }
+  return [...fields.values()].flatMap((found) => found ?? []);
+}
+
+/** Whether this account approved anything of a task's, or above it, between two entries. */
+async function approvedBetween(view: Replica, task: TaskSummary, from: number, to: number): Promise<boolean> {
+  for (const { id } of await lineOf(view, task))
+    for await (const { orders } of runsOf(view, id))
+      if (
+        orders.some(
+          ({ type, account, seq }) => type === "approve" && account === view.account && seq > from && seq < to,
+        )
+      )
+        return true;
+  return false;
+}
+
+/** Anyone may take back a comment of their own, unless the owner may have approved a run on the strength of it. */
+async function deletionPieces(
+  view: Replica,
+  task: TaskSummary,
+  event: LogEvent<ChangeOf<"comment.add">>,
+): Promise<Piece[]> {
+  const seq = await view.log.deletionOf(event);
+  if (!seq || !event.deleted) return [];
+  const { account } = event.deleted;
+  const device = await view.log.deviceAt(seq);
+  const isOwn =
+    device === (await view.log.deviceAt(event.at[0])) ||
+    (account === event.account && !(await removedDevices(view)).has(device));
+  if (isOwn && !(await approvedBetween(view, task, event.at[0], seq))) return [];
+  const whose =
+    event.account === view.account ? "of yours" : event.account === account ? "of their own" : "of another member's";
+  const text = `A comment ${whose} was deleted.`;
+  return [{ ...piece(task, "removal", event.change.comment, "", [signer(account, device)]), text }];
 }
 
 /** A task's fields, then its comments from the oldest on. */
 export async function piecesOf(view: Replica, task: TaskSummary): Promise<Piece[]> {
-  const authors = await fieldAuthors(view, task);
-  const pieces: Piece[] = [];
-  for (const [field, text] of Object.entries(await fieldTexts(view, task)) as [TextField, string | undefined][]) {
-    if (text) pieces.push(piece(task, field, "", text, authors[field] ?? []));
-  }
+  const pieces = await fieldPieces(view, task);
   for await (const event of view.log.comments(task.id)) {
+    pieces.push(...(await deletionPieces(view, task, event)));
     const comment = await view.open(event, "comment");
     if (!comment) continue;
     const files = (await view.open(event, "files"))?.files.map(({ name }) => `\n[attached: ${name}]`) ?? [];
@@ -81,39 +137,4 @@ export async function lineOf(view: Replica, task: TaskSummary): Promise<TaskSumm
     parent = above?.derived.parent;
   }
   return line;
-}
-
-/** The assignee, if it is an agent whose commands can reach the network. */
-export function networkedAgent(assignee: Assignee): string | undefined {
-  return FURTHER_AIS.find((ai) => ai === assignedAi(assignee));
-}
-
-/** Whoever chose the task's present assignee. */
-export async function assignerOf(view: Replica, task: TaskSummary): Promise<Author[]> {
-  for await (const event of view.log.events(task.id, { reverse: true })) {
-    if ("assignee" in event.change && event.change.assignee)
-      return [await authorOf(view, event, await view.open(event, "note"))];
-  }
-  return [];
-}
-
-/** Whoever last turned auto-claim on, and whoever last moved the task to where a runner finds it. */
-export async function startersOf(view: Replica, task: TaskSummary): Promise<Author[]> {
-  const starters: Author[] = [];
-  let wasOn = false;
-  for await (const event of view.log.events(task.id)) {
-    const card = await view.open(event, "card");
-    const turnsOn = card?.autoClaim && !wasOn;
-    if (card) wasOn = !!card.autoClaim;
-    if (!turnsOn && !event.lifecycle) continue;
-    const author = await authorOf(view, event, await view.open(event, "note"));
-    if (event.lifecycle) starters[0] = author;
-    if (turnsOn) starters[1] = author;
-  }
-  return wasOn ? starters : starters.slice(0, 1);
-}
-
-export function requestPiece(view: Replica, task: TaskSummary, about: object, authors: Author[], place: string): Piece {
-  const details = Object.entries(about).flatMap(([name, value]) => (value ? `${name} ${value}` : []));
-  return piece(task, "request", place, [`Run ${nameOf(view, task)}`, ...details].join(", "), authors);
 }

@@ -5,6 +5,7 @@ import {
   type Project,
   type Replica,
   rowKey,
+  setDueTime,
   versionWritten,
   withPrefix,
 } from "@openmates/sdk";
@@ -28,6 +29,10 @@ export interface SharedKind<Value> {
 export interface Version<Value> {
   value: Value;
   version: number;
+  /** The entry that holds it. */
+  seq: number;
+  /** The version that it started from, where that is not the one before. */
+  from?: number;
   time: number;
   author: Author;
   hash: string;
@@ -36,7 +41,8 @@ export interface Version<Value> {
 /** This computer's view of whose words may be acted on. */
 export interface Judge {
   trusts(author: Author): boolean;
-  approved(hash: string): boolean;
+  /** @param seq - The entry that wrote it. Going back to an approved text is an edit like any other. */
+  approved(hash: string, seq?: number): boolean;
 }
 
 export interface Standing<Value> {
@@ -52,8 +58,10 @@ export async function projectSettings({ session, id }: Project): Promise<Project
 }
 
 export async function judgeOf(view: Replica, { trust, approved }: ProjectSettings): Promise<Judge> {
-  const hashes = new Set(approved);
-  return { trusts: await trustCheck(view, trust), approved: (hash) => hashes.has(hash) };
+  const upTo = new Map(
+    approved?.map((entry) => entry.split(" ")).map(([hash, seq]) => [hash, Number(seq ?? Infinity)]),
+  );
+  return { trusts: await trustCheck(view, trust), approved: (hash, seq = 0) => seq <= (upTo.get(hash) ?? -1) };
 }
 
 /** What a record says of its own writing. Only the signer is proven, so this can only lower trust. */
@@ -72,21 +80,27 @@ export async function* versionsOf<Value>(
   for await (const event of view.log.events(`${shared.kind}:${id}`, { reverse: true, limit: 4 })) {
     const content = await view.open(event, "record");
     const value = content && shared.parse(content);
-    if (value) yield { value, ...(await factsOf(view, event, content.origin)), hash: hashOf(shared, id, value) };
+    if (value) yield { value, ...(await factsOf(view, event, content)), hash: hashOf(shared, id, value) };
   }
 }
 
 async function factsOf(
   view: Replica,
   event: LogEvent,
-  origin: unknown,
+  { origin, from }: Record<string, unknown>,
 ): Promise<Omit<Version<never>, "value" | "hash">> {
   const { account, change, time, at } = event;
   const author = {
     ...signer(account, await view.log.deviceAt(at[0])),
     origin: origin == null ? null : String(origin).slice(0, 40),
   };
-  return { version: versionWritten(change), time, author };
+  return {
+    version: versionWritten(change),
+    seq: at[0],
+    from: typeof from === "number" ? from : undefined,
+    time,
+    author,
+  };
 }
 
 export async function currentVersion<Value>(
@@ -104,6 +118,34 @@ export async function recordIds(view: Replica, kind: string, prefix = ""): Promi
   return rows.flatMap(([key, { deleted }]) => (deleted ? [] : key.slice(start.length)));
 }
 
+/** The versions that `versions[start]` is made of, itself first, less those that an approval covers. */
+async function* lineageOf<Value>(
+  shared: SharedKind<Value>,
+  versionAt: (index: number) => Promise<Version<Value> | undefined>,
+  start: number,
+  judge: Pick<Judge, "approved">,
+): AsyncGenerator<[index: number, Version<Value>]> {
+  // A merged edit can bring back text from before a clearing or an approval.
+  let oldest = Infinity;
+  for (let index = start, version = await versionAt(index); version; version = await versionAt(++index)) {
+    const approved = judge.approved(version.hash, version.seq);
+    if (!approved) {
+      yield [index, version];
+      oldest = Math.min(oldest, version.from ?? Infinity);
+    }
+    if ((approved || shared.standsAlone(version.value)) && version.version <= oldest) return;
+  }
+}
+
+/** Reads versions only as far back as they are asked for. */
+function versionReader<Value>(versions: AsyncGenerator<Version<Value>>) {
+  const read: (Version<Value> | undefined)[] = [];
+  return async (index: number): Promise<Version<Value> | undefined> => {
+    while (read.length <= index) read.push((await versions.next()).value);
+    return read[index];
+  };
+}
+
 /** An edit does not vouch for the rest of a text, so one untrusted version holds back all that build on it. */
 export async function standingOf<Value>(
   view: Replica,
@@ -111,22 +153,40 @@ export async function standingOf<Value>(
   id: string,
   judge: Judge,
 ): Promise<Standing<Value> | undefined> {
-  let current: Version<Value> | undefined;
-  let usable: Version<Value> | undefined;
-  const authors = new Map<string, Author>();
-  let inCurrent = true;
-  for await (const version of versionsOf(view, shared, id)) {
-    current ??= version;
-    usable ??= version;
-    const approved = judge.approved(version.hash);
-    if (inCurrent && (!approved || version === current)) authors.set(JSON.stringify(version.author), version.author);
-    if (approved) break;
-    if (!judge.trusts(version.author)) usable = undefined;
-    if (!shared.standsAlone(version.value)) continue;
-    if (usable) break;
-    inCurrent = false;
+  const versionAt = versionReader(versionsOf(view, shared, id));
+  const current = await versionAt(0);
+  if (!current) return undefined;
+  const authors = new Map([[JSON.stringify(current.author), current.author]]);
+  for await (const [, { author }] of lineageOf(shared, versionAt, 0, judge))
+    authors.set(JSON.stringify(author), author);
+
+  /** The next version that may be usable, if the one at `start` is not. */
+  async function instead(start: number): Promise<number | undefined> {
+    let isPlain = true;
+    for await (const [index, { author, from }] of lineageOf(shared, versionAt, start, judge)) {
+      if (!judge.trusts(author)) return (isPlain ? index : start) + 1;
+      isPlain &&= from === undefined;
+    }
   }
-  return current && { current, usable, authors: [...authors.values()] };
+  let usable = 0;
+  for (let next = await instead(0); next !== undefined; next = await instead(next)) usable = next;
+  return { current, usable: await versionAt(usable), authors: [...authors.values()] };
+}
+
+/** All who had a hand in a record as it stood before entry `seq`. */
+export async function authorsBefore<Value>(
+  view: Replica,
+  shared: SharedKind<Value>,
+  id: string,
+  seq: number,
+): Promise<Author[]> {
+  const versionAt = versionReader(versionsOf(view, shared, id));
+  let start = 0;
+  while (((await versionAt(start))?.seq ?? 0) >= seq) start++;
+  const authors: Author[] = [];
+  for await (const [, { author }] of lineageOf(shared, versionAt, start, { approved: () => false }))
+    authors.push(author);
+  return authors;
 }
 
 /** Lets this computer use the content whose hash the owner was shown. */
@@ -134,7 +194,11 @@ export async function approveHash(context: Context, what: string, hash: string, 
   if (shown.length < SHORTEST_HASH) fail("USAGE", `Give at least the first ${SHORTEST_HASH} digits of the hash.`);
   if (!hash.startsWith(shown.toLowerCase()))
     fail("VERSION_CONFLICT", `${what} does not have that hash. It may have changed: read it again.`);
-  await updateSettings(context.session, (await context.project()).id, (own) => {
-    own.approved = [...new Set([...(own.approved ?? []), hash])];
+  const project = await context.project();
+  const { seq } = await project.local.read(({ log }) => log.head());
+  await updateSettings(context.session, project.id, (own) => {
+    own.approved = [...(own.approved ?? []).filter((entry) => !entry.startsWith(hash)), `${hash} ${seq}`];
   });
+  // It may have lifted the hold on a schedule that is due.
+  await project.local.write((view) => setDueTime(view, 0));
 }

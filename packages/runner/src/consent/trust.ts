@@ -1,4 +1,5 @@
 import type { Replica } from "@openmates/sdk";
+import { deviceRows } from "@openmates/sdk/account/account-log";
 import type { Author } from "@openmates/sdk/tasks/authors";
 import { rosterOf } from "@openmates/sdk/tasks/people";
 import { isRemoved, removedDevices } from "@openmates/sdk/tasks/removed-devices";
@@ -20,10 +21,33 @@ function trustsOrigin({ origin, via }: Author, origins: string[] = []): boolean 
   return trusts() || (!!via.authors?.length && via.authors.every(trusts));
 }
 
+/** The members whom a removed device let in, at any remove, each with that device. A thief could let in anyone. */
+export async function admittedInDoubt(view: Replica): Promise<Map<string, string>> {
+  const [roster, removed] = [await rosterOf(view), await removedDevices(view)];
+  const doubted = new Map<string, string>();
+  if (removed.size === 0) return doubted;
+  const rows = await deviceRows(view);
+  for (const [, { account, addedBy }] of [...rows].sort(([, a], [, b]) => a.addedAt[0] - b.addedAt[0])) {
+    const admitter = rows.get(addedBy)?.account ?? account;
+    if (admitter === account) continue;
+    // A member who has left is not taken for a thief.
+    const by = removed.has(addedBy) && admitter in roster ? addedBy : doubted.get(admitter);
+    if (by && account in roster) doubted.set(account, by);
+    else doubted.delete(account);
+  }
+  return doubted;
+}
+
+export async function memberCheck(view: Replica, trust: Trust = {}): Promise<(account: string) => boolean> {
+  const roster = await rosterOf(view);
+  const doubted = trust.all ? await admittedInDoubt(view) : undefined;
+  return (account) =>
+    account === view.account ||
+    (account in roster && (doubted?.has(account) === false || !!trust.members?.includes(account)));
+}
+
 /** Makes the test of whether an author's text may reach an agent on this computer unasked. */
 export async function trustCheck(view: Replica, trust: Trust = {}): Promise<(author: Author) => boolean> {
-  const [roster, removed] = [await rosterOf(view), await removedDevices(view)];
-  const trustsMember = (account: string): boolean =>
-    account === view.account || (account in roster && (!!trust.all || !!trust.members?.includes(account)));
+  const [trustsMember, removed] = [await memberCheck(view, trust), await removedDevices(view)];
   return (author) => trustsMember(author.account) && !isRemoved(removed, author) && trustsOrigin(author, trust.origins);
 }

@@ -1,7 +1,7 @@
 import { assignedAccount, assignedAi, type Replica, type TaskSummary } from "@openmates/sdk";
 import { authorOf } from "@openmates/sdk/tasks/authors";
 import { wantsRun } from "../computer/status.ts";
-import { approvalFor, type Consent, consentFor, unheardBy, wroteInRun } from "../consent/consent.ts";
+import { approvalFor, type Consent, consentFor, isMisled, unheardBy, wroteInRun } from "../consent/consent.ts";
 import { lineOf } from "../consent/pieces.ts";
 import { median } from "../insight/median.ts";
 import { expiryOf } from "../runs/present.ts";
@@ -120,7 +120,9 @@ export async function tend(
   }
   const consent = await consentFor(view, task, run, site.own.trust);
   const approval = approvalFor(consent.pending, run);
-  if (verdictOn(run, (run.claimed ? approval : run.approval)?.hash) === "deny") {
+  const heard = new Set(run.heard);
+  const isDenied = verdictOn(run, (run.claimed ? approval : run.approval)?.hash) === "deny";
+  if (isDenied || (run.claimed && isMisled({ ...consent, pending: [] }, heard))) {
     return { run, move: stopping("Its computer's owner denied it.") };
   }
   const notice: Move["notice"] =
@@ -134,8 +136,8 @@ export async function tend(
       { reason: "It waits for an answer.", until },
     );
   }
-  // A thread that is under way goes on without the text that it may not have.
-  if (approval && !(run.claimed && run.thread))
+  // A thread that is under way goes on without the text that it may not have, unless it has had it.
+  if (approval && (!(run.claimed && run.thread) || isMisled(consent, heard)))
     return settle(run, { run: { state: "needs_approval", approval, waitsFor: null }, notice });
   return begin(view, site, load, task, run);
 }

@@ -1,6 +1,6 @@
 import { withSection } from "@openmates/agents/setup/marked-section";
 import { describeAuthors } from "@openmates/agents/tools/marking";
-import { type Context, fail, type Intent, type Project, type Replica, utf8 } from "@openmates/sdk";
+import { type Context, fail, type Intent, type Project, type Replica, rowKey, utf8 } from "@openmates/sdk";
 import { mergeLines } from "@openmates/sdk/writes/merge-lines";
 import type { ProjectSettings } from "../computer/settings.ts";
 import {
@@ -9,25 +9,13 @@ import {
   judgeOf,
   originOf,
   projectSettings,
-  type SharedKind,
   standingOf,
   versionsOf,
 } from "../consent/records.ts";
+import { MEMORY, MEMORY_ID, MOST_BYTES } from "./record.ts";
 import type { Memory } from "./types.ts";
 
-const MOST_BYTES = 128 * 1024;
-export const MEMORY_ID = "project";
 export const SECTION = "memory";
-
-export const MEMORY: SharedKind<{ text: string }> = {
-  kind: "memory",
-  parse: (content) => {
-    const { text } = content as { text?: unknown };
-    return typeof text === "string" && text.length <= MOST_BYTES ? { text } : undefined;
-  },
-  content: ({ text }) => text,
-  standsAlone: ({ text }) => text === "",
-};
 
 /** Editors differ over line endings and a last newline, and neither is an edit. */
 export const tidy = (text: string): string => text.replace(/\r\n?/g, "\n").trimEnd();
@@ -38,7 +26,7 @@ export async function currentText(view: Replica): Promise<string> {
 
 export async function presentMemory(view: Replica, own: ProjectSettings): Promise<Memory> {
   const { current, usable, authors = [] } = (await standingOf(view, MEMORY, MEMORY_ID, await judgeOf(view, own))) ?? {};
-  const waits = !!current?.value.text && current.value.text !== usable?.value.text;
+  const waits = (current?.value.text ?? "") !== (usable?.value.text ?? "");
   return {
     text: current?.value.text ?? "",
     version: current?.version ?? 0,
@@ -63,13 +51,37 @@ async function textAt(view: Replica, version: number): Promise<string> {
   return fail("NOT_FOUND", `The memory has no version ${version}.`);
 }
 
-export async function memoryIntents(view: Replica, text: string, context: Context): Promise<Intent[]> {
-  if (text === (await currentText(view))) return [];
+/** What a version says of the older texts that it was edited from, so that their authors are among its own. */
+async function lineage(view: Replica, starts: string[]): Promise<{ from?: number; origin?: string }> {
+  const unseen = new Set(starts);
+  let from: number | undefined;
+  for await (const { value, version } of unseen.size > 0 ? versionsOf(view, MEMORY, MEMORY_ID) : []) {
+    from = version;
+    unseen.delete(value.text);
+    if (unseen.size === 0) break;
+  }
+  // Deleting the record erases its versions, and with them who wrote the text.
+  return unseen.size > 0 && from !== 1 && (await view.log.row(rowKey.record(MEMORY.kind, MEMORY_ID)))
+    ? { origin: "unknown" }
+    : { from };
+}
+
+/** @param starts - The texts that were edited to make it. */
+export async function memoryIntents(
+  view: Replica,
+  text: string,
+  context: Context,
+  starts: string[] = [],
+): Promise<Intent[]> {
+  const current = await currentText(view);
+  if (text === current) return [];
   if (utf8(text).length > MOST_BYTES)
     fail("LIMIT_EXCEEDED", "The memory can be at most 128 KiB long, since every run's prompt holds it.");
   // Refuses a text that could not be written between the markers.
   withSection(null, SECTION, text);
-  return [{ type: "record", kind: MEMORY.kind, id: MEMORY_ID, value: { text, ...originOf(context) } }];
+  const older = starts.filter((start) => start && start !== current);
+  const value = { text, ...(await lineage(view, older)), ...originOf(context) };
+  return [{ type: "record", kind: MEMORY.kind, id: MEMORY_ID, value }];
 }
 
 export async function showMemory({ version }: { version?: number }, context: Context): Promise<{ memory: Memory }> {
@@ -102,7 +114,7 @@ export async function editMemory(
       collided = merged.collided;
       if (collided && textBase !== undefined)
         fail("VERSION_CONFLICT", "Someone has changed the same lines of the memory.");
-      return memoryIntents(view, from === current ? tidy(text) : merged.text, context);
+      return memoryIntents(view, from === current ? tidy(text) : merged.text, context, tidy(text) ? [from] : []);
     },
     result: (view) => presentMemory(view, own),
   });

@@ -6,7 +6,8 @@ import { readSection, withSection } from "@openmates/agents/setup/marked-section
 import { type Context, fail, type Replica } from "@openmates/sdk";
 import { mergeLines } from "@openmates/sdk/writes/merge-lines";
 import { projectSettings, versionsOf } from "../consent/records.ts";
-import { currentText, MEMORY, MEMORY_ID, memoryIntents, presentMemory, SECTION, tidy } from "./document.ts";
+import { currentText, memoryIntents, presentMemory, SECTION, tidy } from "./document.ts";
+import { MEMORY, MEMORY_ID } from "./record.ts";
 import type { MemorySync } from "./types.ts";
 
 const FILES = ["CLAUDE.md", "AGENTS.md"];
@@ -72,15 +73,17 @@ export async function syncMemory(context: Context): Promise<MemorySync> {
     async plan(view) {
       [read, conflicts] = [[], []];
       let text = await currentText(view);
+      const starts: string[] = [];
       for (const [path, section] of sections) {
         const from = section === null ? null : await editedFrom(view, path, section, bases[path]);
         if (section === null || from === null || from === section) continue;
         const merged = mergeLines(text, { from, to: section });
         text = tidy(merged.text);
         read.push(path);
+        if (section && (await wasOnceTheMemory(view, from))) starts.push(from);
         if (merged.collided) conflicts.push(path);
       }
-      return memoryIntents(view, text, context);
+      return memoryIntents(view, text, context, starts);
     },
     result: (view) => presentMemory(view, own),
   });

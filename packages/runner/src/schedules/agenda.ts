@@ -8,7 +8,9 @@ import {
   setDueTime,
   withPrefix,
 } from "@openmates/sdk";
+import type { ProjectSettings } from "../computer/settings.ts";
 import { judgeOf, projectSettings } from "../consent/records.ts";
+import { isHeld } from "./hold.ts";
 import { mayRunHere, occurrenceIntents, onTime, timeOwed } from "./occurrence.ts";
 import { readSchedule, SCHEDULE, startsRuns } from "./record.ts";
 
@@ -30,7 +32,7 @@ export function firstTime(entries: Entry[]): number {
   return entries.reduce((first, { time = first }) => Math.min(first, time), Infinity);
 }
 
-async function refresh(view: Replica, now: number): Promise<Agenda> {
+async function refresh(view: Replica, own: ProjectSettings, now: number): Promise<Agenda> {
   await view.refreshIndex();
   const name = `${view.indexPrefix}agenda`;
   const before = (await view.vault.get<Agenda>(view.log.transaction, name)) ?? {};
@@ -49,8 +51,11 @@ async function refresh(view: Replica, now: number): Promise<Agenda> {
       ]);
     }
   }
+  await view.vault.put(view.log.transaction, name, Object.fromEntries(entries));
   const agenda = Object.fromEntries(entries);
-  await view.vault.put(view.log.transaction, name, agenda);
+  const judge = await judgeOf(view, own);
+  for (const [id, { time = Infinity, hook }] of entries)
+    if ((hook || time <= now) && (await isHeld(view, id, judge))) delete agenda[id];
   const writes = ((await view.log.row(rowKey.member(view.account)))?.role ?? "viewer") !== "viewer";
   await setDueTime(view, writes ? firstTime(Object.values(agenda).filter(({ runs }) => !runs)) : now + 3600);
   return writes ? agenda : {};
@@ -62,10 +67,10 @@ async function refresh(view: Replica, now: number): Promise<Agenda> {
  */
 export async function makeDueTasks(project: Project, { asRunner = false } = {}): Promise<Agenda> {
   const now = project.session.now();
-  const agenda = await project.local.write((view) => refresh(view, now));
+  const own = await projectSettings(project);
+  const agenda = await project.local.write((view) => refresh(view, own, now));
   const due = Object.entries(agenda).filter(([, { time = Infinity, runs }]) => time <= now && (asRunner || !runs));
   if (due.length === 0) return agenda;
-  const own = await projectSettings(project);
   await project.writeSeries(async (write) => {
     for (let start = 0; start < due.length; start += SCHEDULES_PER_COMMIT) {
       await write(async (view) => {
@@ -74,7 +79,7 @@ export async function makeDueTasks(project: Project, { asRunner = false } = {}):
         for (const [id] of due.slice(start, start + SCHEDULES_PER_COMMIT)) {
           const schedule = await readSchedule(view, id);
           const time = (schedule && (await timeOwed(view, schedule, now))) ?? Infinity;
-          if (!schedule || time > now) continue;
+          if (!schedule || time > now || (await isHeld(view, id, judge))) continue;
           if (startsRuns(schedule.value) && !(asRunner && (await mayRunHere(view, schedule, judge)))) continue;
           intents.push(...(await occurrenceIntents(view, schedule, onTime(time), { judge, now })));
         }
@@ -82,7 +87,7 @@ export async function makeDueTasks(project: Project, { asRunner = false } = {}):
       });
     }
   });
-  return project.local.write((view) => refresh(view, now));
+  return project.local.write((view) => refresh(view, own, now));
 }
 
 /** For a command that is about something else, and so must not fail over this. */

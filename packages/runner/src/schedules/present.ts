@@ -4,6 +4,7 @@ import { memberName, memberNames } from "@openmates/sdk/tasks/people";
 import { type Judge, judgeOf, projectSettings, recordIds, type Standing, standingOf } from "../consent/records.ts";
 import { deviceOwner, newestRun, stateOf, taskOf } from "../runs/store.ts";
 import { hookUrl } from "../webhooks/address.ts";
+import { holdOn } from "./hold.ts";
 import {
   OCCURRENCE,
   occurrenceSchema,
@@ -24,9 +25,17 @@ async function present(
   view: Replica,
   id: string,
   { current, usable, authors }: Standing<ScheduleValue>,
+  judge: Judge,
 ): Promise<Schedule> {
   const { value, hash, version } = current;
-  const { cron, zone, hook, paused = false } = value;
+  const { cron, zone, hook } = value;
+  const held = await holdOn(view, id, judge);
+  const reasons = [
+    held.authors.length > 0 && "A removed device wrote it. Approve it, or vouch for the device.",
+    held.secretHolders.length > 0 && "A removed device has its secret. Make a new one, or vouch for the device.",
+  ];
+  const hold = reasons.filter(Boolean).join(" ") || null;
+  const paused = !!value.paused || !!hold;
   const receiving = Object.keys(hook?.secrets ?? {});
   const receivers = await memberNames(view, await Promise.all(receiving.map((device) => deviceOwner(view, device))));
   return {
@@ -49,10 +58,11 @@ async function present(
     model: value.model ?? null,
     skill: value.skill ?? null,
     paused,
+    hold,
     next_times: cron && !paused ? nextTimes({ cron, zone }, project.session.now(), TIMES_SHOWN) : [],
     authors: await describeAuthors({ view }, authors),
     hash,
-    needs_approval: startsRuns(value) && usable !== current,
+    needs_approval: (startsRuns(value) && usable !== current) || held.authors.length > 0,
     version,
   };
 }
@@ -63,7 +73,7 @@ export async function presentSchedule(
   { id }: StoredSchedule,
   judge: Judge,
 ): Promise<Schedule> {
-  return present(project, view, id, (await standingOf(view, SCHEDULE, id, judge)) as Standing<ScheduleValue>);
+  return present(project, view, id, (await standingOf(view, SCHEDULE, id, judge)) as Standing<ScheduleValue>, judge);
 }
 
 export async function showSchedule({ id }: { id: string }, context: Context): Promise<{ schedule: Schedule }> {
@@ -82,7 +92,7 @@ export async function listSchedules(context: Context): Promise<{ schedules: Sche
     const schedules: Schedule[] = [];
     for (const id of await recordIds(view, SCHEDULE.kind)) {
       const standing = await standingOf(view, SCHEDULE, id, judge);
-      if (standing) schedules.push(await present(project, view, id, standing));
+      if (standing) schedules.push(await present(project, view, id, standing, judge));
     }
     const next = ({ next_times: [time = Number.MAX_SAFE_INTEGER] }: Schedule): number => time;
     return { schedules: schedules.sort((a, b) => next(a) - next(b) || a.title.localeCompare(b.title)) };

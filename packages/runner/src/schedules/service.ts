@@ -1,5 +1,6 @@
 import { hasCode, type Project } from "@openmates/sdk";
 import { Alarm } from "@openmates/sdk/live/alarm";
+import { VOUCH } from "@openmates/sdk/tasks/removed-devices";
 import { projectSettings } from "../consent/records.ts";
 import { firstTime, makeDueTasks } from "./agenda.ts";
 import { SCHEDULE } from "./record.ts";
@@ -24,7 +25,8 @@ export class ScheduleService {
 
   /** Give it every update of the project's watch. */
   hear({ reset, changes }: { reset: boolean; changes: { subject: string }[] }): void {
-    if (!reset && !changes.some(({ subject }) => subject === "log" || subject.startsWith(`${SCHEDULE.kind}:`))) return;
+    const kinds = ["log", SCHEDULE.kind, VOUCH];
+    if (!reset && !changes.some(({ subject }) => kinds.includes(subject.split(":")[0] as string))) return;
     this.#wakeAt = 0;
     this.#alarm.ring();
   }

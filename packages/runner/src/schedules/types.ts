@@ -24,11 +24,13 @@ export interface Schedule {
   model: string | null;
   skill: string | null;
   paused: boolean;
+  /** Why a device's removal has paused it, and what ends that. Resuming does not. */
+  hold: string | null;
   next_times: number[];
   /** All who had a hand in it since it was last approved on this computer. */
   authors: string[];
   hash: string;
-  /** Whether this computer's runner passes it over until `schedules approve`. */
+  /** Whether this computer's runner passes it over, or it is on hold, until `schedules approve`. */
   needs_approval: boolean;
   version: number;
 }

@@ -3,7 +3,7 @@ import { quoted } from "@openmates/agents/briefing/text";
 import { type ActiveAi, type Context, fail, nameOf, type RunnableAi, type TaskSummary } from "@openmates/sdk";
 import { DEFAULT_FOLDER } from "../computer/settings.ts";
 import { judgeConsent } from "../consent/consent.ts";
-import { isPromptText, type Piece } from "../consent/pieces.ts";
+import { isPromptText, type Piece, shapesPrompt } from "../consent/pieces.ts";
 import { trustCheck } from "../consent/trust.ts";
 import { askModel, canOnlyRead, jsonIn } from "../job/ask.ts";
 import { quotePieces } from "../job/prompt.ts";
@@ -57,7 +57,7 @@ export async function propose(
   let agent = await choosePlanner(setup, wanted);
   const hasAssistant = !!(await readAssistant(context.session));
   const { sections, texts, skills } = await setup.project.readLocal(async (view) => {
-    const { allowed, pending } = await judgeConsent(view, task, pieces.filter(isPromptText), setup.own.trust);
+    const { allowed, pending } = await judgeConsent(view, task, pieces.filter(shapesPrompt), setup.own.trust);
     // The assistant has no tools here, so it alone may read what nobody has approved.
     if (pending.length > 0) agent = "openmates";
     if (pending.length > 0 && !hasAssistant) {
@@ -70,7 +70,7 @@ export async function propose(
     const texts = pieces.filter((piece) => allowed.includes(piece) || pending.includes(piece));
     const trusts = await trustCheck(view, setup.own.trust);
     const skills = (await readSkills(view)).filter(({ author, value }) => trusts(author) && !value.script);
-    return { sections: await quotePieces(view, texts), texts, skills };
+    return { sections: await quotePieces(view, texts.filter(isPromptText)), texts, skills };
   });
   const offered = skills.map(({ value }) => `${value.name}: ${value.description}`).join("\n");
   const limit = AbortSignal.timeout(PLANNING_MS);

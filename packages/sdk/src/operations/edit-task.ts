@@ -53,8 +53,13 @@ export const editTask = operation({
       if (merged?.collided) {
         fail("VERSION_CONFLICT", `Someone has changed the same lines of the description of ${nameOf(view, task)}.`);
       }
+      const base = input.descriptionBase;
+      const isStale = to && base && base !== from;
       return {
         ...edit,
+        note: isStale
+          ? await (await import("../writes/lineage.ts")).withStart(view, { task: task.id }, "description", base)
+          : undefined,
         status: input.status,
         assignee,
         description: merged && { from, to: merged.text },

@@ -10,8 +10,10 @@ import {
   rowKey,
   subjectOf,
 } from "@openmates/protocol";
+import { SCHEDULE_KIND } from "../replica/due-time.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { Replica } from "../replica/replica.ts";
+import { INSTRUCTIONS } from "../tasks/authors.ts";
 import type { Content } from "../tasks/content.ts";
 import type { EditIntent, Intent } from "../writes/intents.ts";
 import { fieldText } from "../writes/merge-fields.ts";
@@ -22,6 +24,9 @@ export interface Fork {
   kept: Replica;
   first: number;
 }
+
+/** The records whose text builds on their earlier versions, and reaches agents. */
+const INSTRUCTING_KINDS = ["memory", SCHEDULE_KIND];
 
 function extras<Fields extends object>(fields: Fields): Fields | undefined {
   return Object.values(fields).some((value) => value !== undefined) ? fields : undefined;
@@ -59,6 +64,21 @@ async function commonClaim({ kept, first }: Fork, task: string): Promise<NonNull
   return (await kept.log.row(rowKey.task(task)))?.claim ?? null;
 }
 
+/** Text that is sent again may hold what another device wrote around the fork, so it is no longer plainly its signer's. */
+async function originAfterFork(
+  { abandoned, kept, first }: Fork,
+  event: LogEvent,
+  alsoKept = false,
+): Promise<string | undefined> {
+  for (const { log, owner } of alsoKept ? [abandoned, kept] : [abandoned]) {
+    for await (const { at, change } of log.events(subjectOf(event.change), { beyond: endOfEntry(first - 1) })) {
+      if (log === abandoned.log && at[0] >= event.at[0]) break;
+      const hasText = ["card", "body", "value"].some((part) => part in change);
+      if (hasText && (await log.deviceAt(at[0])) !== owner.device.id) return "restore";
+    }
+  }
+}
+
 async function editOf(fork: Fork, event: LogEvent, change: ChangeOf<"task.update">): Promise<EditIntent> {
   const { abandoned } = fork;
   const { task, status, assignee, actor } = change;
@@ -68,6 +88,7 @@ async function editOf(fork: Fork, event: LogEvent, change: ChangeOf<"task.update
     (field) => fieldText(oldCard, field) !== fieldText(card ?? undefined, field),
   );
   const { replaced: _, ...note } = (await abandoned.open(event, "note")) ?? {};
+  if (body || INSTRUCTIONS.some((field) => changed.includes(field))) note.origin ??= await originAfterFork(fork, event);
   return {
     type: "edit",
     task,
@@ -116,6 +137,7 @@ export async function contentIntent(fork: Fork, event: LogEvent): Promise<Intent
       const { kind, id } = change;
       const value = ownerOf(change).subject !== "settings:relay" && (await abandoned.open(event, "record"));
       const saw = (await contentBefore(abandoned, event, "record")) ?? {};
+      if (value && INSTRUCTING_KINDS.includes(kind)) value.origin ??= await originAfterFork(fork, event, true);
       return value ? { type: "record", kind, id, value, saw, blobs: change.blobs } : null;
     }
     default:

@@ -44,7 +44,7 @@ export interface LogEvent<Of extends Change = Change> {
   change: Of;
   lifecycle?: Pick<LifecycleRow, "from" | "to">;
   /** Set on a comment that was deleted. */
-  deleted?: { time: number; account: string };
+  deleted?: { time: number; account: string; seq?: number };
   parts: Uint8Array[];
 }
 
@@ -176,6 +176,15 @@ export class StoredLog implements LogSource {
     const device = this.#signers.get(seq) ?? (await this.commitAt(seq))?.device;
     this.#signers.set(seq, device ?? fail("STORAGE_ERROR", `Entry ${seq} is missing from this device's copy.`));
     return device as string;
+  }
+
+  /** The entry that deleted a comment. A tombstone may lack its number, and then the log is searched. */
+  async deletionOf({ change, at, deleted }: LogEvent<ChangeOf<"comment.add">>): Promise<number | undefined> {
+    if (!deleted || deleted.seq) return deleted?.seq;
+    const deletes = (other: Change): boolean =>
+      other.type === "comment.delete" && other.task === change.task && other.comment === change.comment;
+    for await (const commits of this.commitsAfter(at[0] - 1))
+      for (const [seq, { changes }] of commits) if (changes.some(deletes)) return seq;
   }
 
   /** The numbers of the entries in which this device's account changed tasks, newest first. */
@@ -345,7 +354,7 @@ export class StoredLog implements LogSource {
       const row = await this.row(rowKey.comment(subject, change.comment));
       const comment = row && (await this.event(subject, row.at));
       if (!comment) return;
-      const tombstone = encodeEvent({ ...comment, deleted: { time, account }, parts: [] });
+      const tombstone = encodeEvent({ ...comment, deleted: { time, account, seq: at[0] }, parts: [] });
       await this.transaction.write([[this.#keyOf(comment), tombstone]]);
     } else {
       // A record can be written again after its deletion, so only what came before goes.

@@ -21,6 +21,7 @@ import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../tasks/content.ts";
 import { nestsTooDeep } from "../tasks/nesting.ts";
+import { VOUCH } from "../tasks/removed-devices.ts";
 import type { Derived } from "../tasks/summary.ts";
 import { SCHEDULE_KIND, setDueTime } from "./due-time.ts";
 import { EpochKeys } from "./epoch-keys.ts";
@@ -268,7 +269,7 @@ export class Replica {
         for (const change of changes) {
           if (change.type.startsWith("task.")) changed.add(subjectOf(change));
           if (change.type === "task.delete" || change.type === "comment.delete") deletions.push(change);
-          rescheduled ||= change.type === "record.put" && change.kind === SCHEDULE_KIND;
+          rescheduled ||= change.type === "record.put" && (change.kind === SCHEDULE_KIND || change.kind === VOUCH);
         }
       }
     }

@@ -48,30 +48,73 @@ export async function ownWordsCheck(view: Replica): Promise<(author: Author) => 
   return (author) => author.account === view.account && author.origin === null && !isRemoved(removed, author);
 }
 
+/** To take one of these away changes what an agent is asked to do. The other fields only say how the work stands. */
+export const INSTRUCTIONS: readonly TextField[] = ["title", "description", "criteria", "labels"];
+
+export type FieldValues = { [Field in keyof typeof CARD_TEXT]: ReturnType<(typeof CARD_TEXT)[Field]> } & {
+  description: string | undefined;
+};
+
+/** One change of a field's text. */
+export interface FieldEdit {
+  field: TextField;
+  /** Undefined if it was cleared. */
+  value: FieldValues[TextField];
+  /** All who have a hand in the field after it. */
+  authors: Author[];
+}
+
+interface Lineage {
+  text: string;
+  authors: Map<string, Author>;
+  /** Those whom a clearing took off, each with the last version that they had a hand in. */
+  former: Map<string, [Author, version: number]>;
+}
+
+const isEmpty = (value: unknown): boolean => !value || (Array.isArray(value) && value.length === 0);
+
+/** The version that a merged edit started from. One that names none may still say which edits it collided with. */
+function startOf(note: Note | null | undefined, field: TextField): number | undefined {
+  const replaced = note?.replaced?.filter((edit) => edit.field === field).map(({ version }) => version - 1) ?? [];
+  return note?.from?.[field] ?? (replaced.length > 0 ? Math.min(...replaced) : undefined);
+}
+
 /**
- * Each field's authors at the task's `version`: all who changed it since it was last empty. An edit adds its author
- * and removes none, because mending a word of someone's text does not vouch for the rest.
+ * The changes of a task's text up to its `version`, oldest first. An edit inherits the authors of the version that it
+ * started from, because mending a word of someone's text does not vouch for the rest. Whoever clears a field is its
+ * only author afterwards.
  */
-export async function fieldAuthors(view: Replica, task: Pick<TaskSummary, "id" | "version">): Promise<FieldAuthors> {
-  const fields = new Map<TextField, { text: string; authors: Map<string, Author> }>();
-
-  function record(field: TextField, value: unknown, author: Author): void {
-    const text = value ? JSON.stringify(value) : "";
-    const before = fields.get(field);
-    if (text === (before?.text ?? "")) return;
-    const authors = before?.text ? before.authors : new Map<string, Author>();
-    fields.set(field, { text, authors: authors.set(JSON.stringify(author), author) });
-  }
-
+export async function* fieldEdits(view: Replica, task: Pick<TaskSummary, "id" | "version">): AsyncGenerator<FieldEdit> {
+  const fields = new Map<TextField, Lineage>();
   for await (const event of view.log.events(task.id, { limit: Math.min(task.version, 200) })) {
-    const card = await view.open(event, "card");
-    const body = await view.open(event, "body");
-    if (card || body) {
-      const author = await authorOf(view, event, await view.open(event, "note"));
-      if (card) for (const [field, read] of Object.entries(CARD_TEXT)) record(field as TextField, read(card), author);
-      if (body) record("description", body.description, author);
+    const version = versionWritten(event.change);
+    const [card, body] = [await view.open(event, "card"), await view.open(event, "body")];
+    const values = card ? Object.entries(CARD_TEXT).map(([field, read]) => [field, read(card)]) : [];
+    if (body) values.push(["description", body.description]);
+    const note = values.length > 0 ? await view.open(event, "note") : undefined;
+    for (const [field, value] of values as [TextField, FieldEdit["value"]][]) {
+      const text = isEmpty(value) ? "" : JSON.stringify(value);
+      if (text === (fields.get(field)?.text ?? "")) continue;
+      const { authors, former }: Omit<Lineage, "text"> = fields.get(field) ?? { authors: new Map(), former: new Map() };
+      fields.set(field, { text, authors, former });
+      // A merge can also leave nothing, which is not its signer's doing alone.
+      if (!text && note?.from?.[field] === undefined) {
+        for (const [key, author] of authors) former.set(key, [author, version - 1]);
+        authors.clear();
+      }
+      const start = text ? (startOf(note, field) ?? version) : version;
+      for (const [key, [author, last]] of former) if (last >= start) authors.set(key, author);
+      const author = await authorOf(view, event, note);
+      if (text || INSTRUCTIONS.includes(field)) authors.set(JSON.stringify(author), author);
+      yield { field, value: text ? value : undefined, authors: [...authors.values()] };
     }
-    if (versionWritten(event.change) >= task.version) break;
+    if (version >= task.version) break;
   }
-  return Object.fromEntries([...fields].map(([field, { authors }]) => [field, [...authors.values()]]));
+}
+
+/** Each field's authors at the task's `version`. */
+export async function fieldAuthors(view: Replica, task: Pick<TaskSummary, "id" | "version">): Promise<FieldAuthors> {
+  const found: FieldAuthors = {};
+  for await (const { field, authors } of fieldEdits(view, task)) found[field] = authors;
+  return found;
 }

@@ -83,6 +83,8 @@ const noteSchema = lazy(() =>
     via: via(),
     /** The edits that this one collided with and replaced, so that their authors can be told. */
     replaced: list(z.looseObject({ field: text(100), account: field.hash(), version: field.count() }), 100),
+    /** For each field whose edit was merged with later ones, the version that it started from. */
+    from: z.optional(z.record(text(100), field.count())),
   }),
 );
 

@@ -22,7 +22,8 @@ export type RemovedDevices = Map<string, RemovedDevice>;
 
 const cache = new WeakMap<Replica, { seq: number; devices: RemovedDevices }>();
 
-async function formerDevices(view: Replica): Promise<RemovedDevices> {
+/** Every device that is in the project no more, vouched for or not. */
+export async function formerDevices(view: Replica): Promise<RemovedDevices> {
   const current = new Set(Object.values(await rosterOf(view)).flatMap(({ devices }) => devices));
   const start = rowKey.device("");
   const former: RemovedDevices = new Map();
@@ -34,6 +35,7 @@ async function formerDevices(view: Replica): Promise<RemovedDevices> {
     const left = removedAt ?? member?.removedAt ?? member?.joinedAt ?? 0;
     former.set(id, { id, account, addedAt: addedAt[0], removedAt: left });
   }
+  if (former.size > 0) await applyVouches(view, former);
   return former;
 }
 
@@ -64,9 +66,7 @@ export async function removedDevices(view: Replica): Promise<RemovedDevices> {
   const { seq } = await view.log.head();
   const known = cache.get(view);
   if (known?.seq === seq) return known.devices;
-  const former = await formerDevices(view);
-  if (former.size > 0) await applyVouches(view, former);
-  const devices: RemovedDevices = new Map([...former].filter(([, { vouched }]) => !vouched));
+  const devices: RemovedDevices = new Map([...(await formerDevices(view))].filter(([, { vouched }]) => !vouched));
   cache.set(view, { seq, devices });
   return devices;
 }

@@ -12,9 +12,11 @@ import {
 import type { EventRange, LogEvent } from "../replica/log.ts";
 import { type Replica, versionWritten } from "../replica/replica.ts";
 import { statusFor } from "../tasks/actor.ts";
+import { INSTRUCTIONS } from "../tasks/authors.ts";
 import type { Note } from "../tasks/content.ts";
 import { roleOf } from "../tasks/people.ts";
 import type { EditIntent, Intent, Sighting, Write } from "./intents.ts";
+import { withStart } from "./lineage.ts";
 import { mergeText } from "./merge.ts";
 import { fieldText, mergePatch, mergeRecord } from "./merge-fields.ts";
 
@@ -105,11 +107,18 @@ async function rebaseEdit(view: Replica, intent: EditIntent, seen: number): Prom
     edit.assignee = assignee;
     if (!sameAssignee(row.assignee, saw.assignee)) collided.push("assignee");
   }
+  for (const field of INSTRUCTIONS) {
+    const [start, wanted, now] = [saw.card, intent.set, current].map((card) => fieldText(card, field));
+    if (start && wanted && field in set && now !== start)
+      edit.note = await withStart(view, edit, field, saw.card[field], seen);
+  }
   if (description) {
     const from = (await view.current(task, "body")).content?.description ?? "";
     const merged = await mergeText(from, description);
     edit.description = { from, to: merged.text };
     if (merged.collided) collided.push("description");
+    if (description.from && description.to && description.from !== from)
+      edit.note = await withStart(view, edit, "description", description.from, seen);
   }
 
   const events: LogEvent[] = [];

@@ -80,6 +80,7 @@ function Details({ id, hash, close }: { id: string; hash: string; close(): void 
       {next_times.length > 0 && <p>Next, in your time: {next_times.map(dayAndTime).join(" · ")}</p>}
       {schedule?.webhook_url && <pre class="code">{schedule.webhook_url}</pre>}
       {text && <pre>{unhidden(text)}</pre>}
+      {schedule?.hold && <Callout tone="warn">It is paused. {schedule.hold}</Callout>}
       {schedule?.needs_approval && (
         <Callout
           tone="warn"
@@ -133,7 +134,7 @@ function Row({ schedule }: { schedule: Schedule }): JSX.Element {
         {schedule.needs_approval && <span class="chip warn">Needs approval</span>}
         {paused && <span class="chip">Paused</span>}
       </button>
-      {canWrite.value && (
+      {canWrite.value && !schedule.hold && (
         <Button
           class="small even"
           label={`${paused ? "Resume" : "Pause"} ${title}`}

@@ -27,8 +27,10 @@ export function Memory(): JSX.Element {
             </Button>
           }
         >
-          This text, by {memory.authors.join(", ")}, reaches no agent on this computer until you approve it.
-          <pre>{unhidden(memory.text)}</pre>
+          {memory.text
+            ? `This text, by ${memory.authors.join(", ")}, reaches no agent on this computer until you approve it.`
+            : `The memory was emptied by ${memory.authors.join(", ")}. Until you approve that, agents on this computer get this text.`}
+          <pre>{unhidden(memory.text || (memory.approved_text ?? ""))}</pre>
           {changed && (
             <Button class="small" onClick={markRead}>
               It has changed, and I have read it again

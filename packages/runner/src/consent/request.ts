@@ -1,0 +1,127 @@
+import { type Assignee, assignedAi, assigneeAfter, nameOf, type Replica, type TaskSummary } from "@openmates/sdk";
+import type { LogEvent } from "@openmates/sdk/replica/log";
+import { type Author, authorOf } from "@openmates/sdk/tasks/authors";
+import { isRemoved, removedDevices } from "@openmates/sdk/tasks/removed-devices";
+import { MEMORY, MEMORY_ID } from "../memory/record.ts";
+import { lastMove, RUN, runsOf, type StoredRun, versionsBy } from "../runs/store.ts";
+import { SKILL, skillId } from "../skills/record.ts";
+import { splitBehind } from "../split/record.ts";
+import { type Piece, piece } from "./pieces.ts";
+import { authorsBefore } from "./records.ts";
+import { signer } from "./trust.ts";
+
+const senderOf = ({ sender, senderDevice }: StoredRun): Author => signer(sender, senderDevice);
+
+const writerOf = async (view: Replica, event: LogEvent): Promise<Author> =>
+  authorOf(view, event, await view.open(event, "note"));
+
+/**
+ * The AI that a task is assigned to, and whoever chose it. Taking an assignment off chooses the computer's default,
+ * so that counts too if it came after entry `since`.
+ */
+async function assignment(view: Replica, task: string, since: number, until: number) {
+  let assignee: Assignee = null;
+  let choice: LogEvent | undefined;
+  for await (const event of view.log.events(task)) {
+    if (event.at[0] >= until) break;
+    const [before, after] = [assignedAi(assignee), assignedAi(assigneeAfter(event.change, event.account, assignee))];
+    assignee = assigneeAfter(event.change, event.account, assignee);
+    if (after === before) continue;
+    // A claim assigns by itself, and its release only takes that back.
+    const wasNamed = choice && "assignee" in choice.change && !!choice.change.assignee;
+    choice = after || (wasNamed && event.at[0] > since) ? event : undefined;
+  }
+  return { assigned: assignedAi(assignee) ?? undefined, assigners: choice ? [await writerOf(view, choice)] : [] };
+}
+
+/** Whoever last turned auto-claim on, and whoever last moved the task to where a runner finds it. */
+async function startersOf(view: Replica, task: string, until: number): Promise<Author[]> {
+  const starters: LogEvent[] = [];
+  let wasOn = false;
+  for await (const event of view.log.events(task)) {
+    if (event.at[0] >= until) break;
+    const card = await view.open(event, "card");
+    if (event.lifecycle) starters[0] = event;
+    if (card?.autoClaim && !wasOn) starters[1] = event;
+    if (card) wasOn = !!card.autoClaim;
+  }
+  const authors: Author[] = [];
+  for (const event of wasOn ? starters : starters.slice(0, 1)) authors.push(await writerOf(view, event));
+  return authors;
+}
+
+/** An automatic retry copies the request before it, which nobody has consented to if it never began. */
+async function copiedFrom(view: Replica, run: StoredRun): Promise<StoredRun | undefined> {
+  for await (const earlier of runsOf(view, run.task)) {
+    if (earlier.id === run.id || earlier.createdSeq > (run.createdSeq || Infinity)) continue;
+    if (earlier.claimed) return undefined;
+    if (!isAutomatic(earlier)) return earlier;
+  }
+}
+
+const isAutomatic = (run: StoredRun): boolean => run.automatic && run.sender === run.owner;
+
+/** What a run is asked to work with, and all who had a say in that or in its starting, before entry `until`. */
+async function requestOf(view: Replica, task: TaskSummary, run: StoredRun | undefined, until = Infinity) {
+  const sent = run && !isAutomatic(run) ? run : undefined;
+  const copied = !sent && run?.trigger === "retry" ? await copiedFrom(view, run) : undefined;
+  const chosen = sent ?? copied;
+  const senders = [...(sent ? [] : await startersOf(view, task.id, until)), ...(chosen ? [senderOf(chosen)] : [])];
+  // A run takes its agent into its record as it begins.
+  const named = sent && (sent.claimed ? await agentAskedFor(view, sent) : sent.agent);
+  const { assigned, assigners = [] } = named ? {} : await assignment(view, task.id, sent?.createdSeq ?? 0, until);
+  senders.push(...assigners);
+  // A split chooses what the sender left open, so whoever split the task has a part in the request.
+  const split = await splitBehind(view, task);
+  const agent = named || (assigned ?? copied?.agent ?? split?.agent);
+  const skill = chosen?.skill ?? split?.subtasks.find((subtask) => subtask.task === task.id)?.skill;
+  if (split && ((split.agent && !named) || (skill && !sent?.skill))) senders.push(signer(split.account, split.device));
+  return { senders, about: { agent, model: chosen?.model, skill, folder: chosen?.folder } };
+}
+
+async function agentAskedFor(view: Replica, run: StoredRun): Promise<string | undefined> {
+  const first = await view.log.events(`${RUN}:${run.id}`, { limit: 1 }).next();
+  const agent = first.done ? undefined : (await view.open(first.value, "record"))?.agent;
+  return typeof agent === "string" ? agent : undefined;
+}
+
+/** The entry in which a run took its task. */
+async function beginningOf(view: Replica, run: StoredRun): Promise<number> {
+  let began = run.seq;
+  for await (const [content, { at }] of versionsBy(view, `${RUN}:${run.id}`, run.owner))
+    if ((content as { claimed?: unknown } | null)?.claimed && (await view.log.deviceAt(at[0])) === run.computer)
+      began = at[0];
+  return began;
+}
+
+/** The devices, removed since a run began, that asked for it or wrote what its thread was told besides its task. */
+async function removedSources(view: Replica, task: TaskSummary, run: StoredRun): Promise<Author[]> {
+  const removed = await removedDevices(view);
+  if (![...removed.values()].some(({ removedAt }) => removedAt > run.createdSeq)) return [];
+  const began = await beginningOf(view, run);
+  const since = new Map([...removed].filter(([, { removedAt }]) => removedAt > began));
+  const isApproved = run.orders.some(
+    ({ type, account, seq }) => type === "approve" && account === run.owner && seq < began,
+  );
+  const sources = [
+    ...(isApproved ? [] : (await requestOf(view, task, run, began)).senders),
+    ...(await authorsBefore(view, MEMORY, MEMORY_ID, began)),
+    ...(run.skill ? await authorsBefore(view, SKILL, await skillId(view, run.skill), began) : []),
+  ];
+  return sources.filter((author) => isRemoved(since, author));
+}
+
+/** The request for a run, as a text to consent to. With no run yet, auto-claim asks. One that has begun mostly has none. */
+export async function requestPieces(view: Replica, task: TaskSummary, run: StoredRun | undefined): Promise<Piece[]> {
+  const name = nameOf(view, task);
+  if (run?.claimed) {
+    const sources = await removedSources(view, task, run);
+    const devices = [...new Set(sources.map(({ device }) => device))].sort();
+    const text = `Go on with ${name}, which began on the word of a device that has since been removed`;
+    return sources.length > 0 ? [piece(task, "request", `${run.id} ${devices}`, text, sources)] : [];
+  }
+  const { senders, about } = await requestOf(view, task, run);
+  const details = Object.entries(about).flatMap(([setting, value]) => (value ? `${setting} ${value}` : []));
+  const place = run && !isAutomatic(run) ? run.id : String((await lastMove(view, task.id)).at[0]);
+  return [piece(task, "request", place, [`Run ${name}`, ...details].join(", "), senders)];
+}

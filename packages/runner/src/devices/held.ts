@@ -1,0 +1,91 @@
+import { isClosed, nameOf, type Replica, type TaskSummary, UUID_PATTERN } from "@openmates/sdk";
+import type { Author } from "@openmates/sdk/tasks/authors";
+import { memberName, roleOf } from "@openmates/sdk/tasks/people";
+import type { RemovedDevice } from "@openmates/sdk/tasks/removed-devices";
+import type { ProjectSettings } from "../computer/settings.ts";
+import { judgeConsent } from "../consent/consent.ts";
+import { piecesOf } from "../consent/pieces.ts";
+import { type Judge, judgeOf, recordIds, standingOf } from "../consent/records.ts";
+import { requestPieces } from "../consent/request.ts";
+import { admittedInDoubt, memberCheck } from "../consent/trust.ts";
+import { MEMORY, MEMORY_ID } from "../memory/record.ts";
+import { newestRun, ORDERS, stateOf } from "../runs/store.ts";
+import { holdOn } from "../schedules/hold.ts";
+import { readSchedule, SCHEDULE } from "../schedules/record.ts";
+import { isUsable, readSkills, SKILL } from "../skills/record.ts";
+import { isOpen } from "../states.ts";
+import { subjectsOf } from "./subjects.ts";
+import type { HeldItem } from "./types.ts";
+
+export type Held = Omit<HeldItem, "project">;
+
+const TASKS_AT_ONCE = 200;
+const UUID_LENGTH = 36;
+
+/** Whether what a device wrote counted on this computer before its removal. */
+export async function countedHere(view: Replica, own: ProjectSettings, { account }: RemovedDevice): Promise<boolean> {
+  const { trust } = own;
+  return (await memberCheck(view, { ...trust, members: [...(trust?.members ?? []), ...(trust?.mergers ?? [])] }))(
+    account,
+  );
+}
+
+async function* heldSchedules(view: Replica, judge: Judge, device: string): AsyncGenerator<Held> {
+  for (const id of await recordIds(view, SCHEDULE.kind)) {
+    const hold = await holdOn(view, id, judge);
+    const schedule = [...hold.authors, ...hold.secretHolders].includes(device) && (await readSchedule(view, id));
+    if (schedule && !schedule.value.paused)
+      yield { kind: schedule.value.hook ? "webhook" : "schedule", id, title: schedule.value.title };
+  }
+}
+
+async function heldOfTask(
+  view: Replica,
+  own: ProjectSettings,
+  task: TaskSummary,
+  device: string,
+): Promise<Held | undefined> {
+  const newest = await newestRun(view, task.id);
+  const run = newest && isOpen(await stateOf(view, newest, task)) ? newest : undefined;
+  const starts = run || (task.card.autoClaim && task.status === "todo");
+  const pieces = [...(starts ? await requestPieces(view, task, run) : []), ...(await piecesOf(view, task))];
+  const its = pieces.filter(({ authors }) => authors.some((author) => author.device === device));
+  const names = { id: nameOf(view, task), title: task.card.title };
+  if (its.length > 0 && (await judgeConsent(view, task, its, own.trust)).pending.length > 0)
+    return { kind: "task", ...names };
+  if (!newest || !(run || task.status === "awaiting_approval")) return undefined;
+  for await (const event of view.log.events(`${ORDERS}:${newest.id}`)) {
+    const approves = (await view.open(event, "record"))?.type === (run ? "approve" : "merge");
+    if (approves && (await view.log.deviceAt(event.at[0])) === device) return { kind: "approval", ...names };
+  }
+}
+
+/** What vouching for a removed device would set going again on this computer. Tasks come last, since they may be many. */
+export async function* heldBy(view: Replica, own: ProjectSettings, device: RemovedDevice): AsyncGenerator<Held> {
+  const judge = await judgeOf(view, own);
+  const counted = await countedHere(view, own, device);
+  // Any member's schedule makes tasks, trusted or not, so a project's owners hear of each.
+  if (counted || (await roleOf(view)) === "owner") yield* heldSchedules(view, judge, device.id);
+  if (!counted) return;
+  const subjects = await subjectsOf(view, device);
+  const isIts = (author: Author): boolean => author.device === device.id;
+  const memory = subjects.includes(`${MEMORY.kind}:${MEMORY_ID}`) && (await standingOf(view, MEMORY, MEMORY_ID, judge));
+  if (memory && memory.usable !== memory.current && memory.authors.some(isIts))
+    yield { kind: "memory", id: "memory", title: "The project's memory" };
+  for (const skill of subjects.some((subject) => subject.startsWith(`${SKILL.kind}:`)) ? await readSkills(view) : [])
+    if (isIts(skill.author) && !isUsable(skill, judge) && !skill.value.hasCode)
+      yield { kind: "skill", id: skill.value.name, title: skill.value.description };
+  for (const [account, by] of own.trust?.all ? await admittedInDoubt(view) : [])
+    if (by === device.id && account !== view.account && !own.trust?.members?.includes(account))
+      yield { kind: "member", id: account.slice(0, 16), title: await memberName(view, account) };
+
+  // A run's records have ids that start with their task's.
+  const named = subjects.map((subject) => subject.slice(subject.indexOf(":") + 1).slice(0, UUID_LENGTH));
+  const ids = [...new Set(named)].filter((id) => UUID_PATTERN.test(id));
+  for (let start = 0; start < ids.length; start += TASKS_AT_ONCE) {
+    for (const task of await view.index.tasks(ids.slice(start, start + TASKS_AT_ONCE))) {
+      const held = isClosed(task.status) ? undefined : await heldOfTask(view, own, task, device.id);
+      if (held) yield held;
+    }
+  }
+}

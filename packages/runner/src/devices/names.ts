@@ -1,0 +1,13 @@
+import type { Replica, Session } from "@openmates/sdk";
+import { accountDevices, findAccountLog } from "@openmates/sdk/account/account-log";
+import { memberName } from "@openmates/sdk/tasks/people";
+import type { RemovedDevice } from "@openmates/sdk/tasks/removed-devices";
+
+/** Makes the function that names a device. Only its own account knows what it was called. */
+export async function deviceNamer(
+  session: Session,
+): Promise<(view: Replica, device: RemovedDevice) => Promise<string>> {
+  const own = (await (await findAccountLog(session))?.local.read(accountDevices)) ?? [];
+  return async (view, { id, account }) =>
+    own.find((device) => device.id === id)?.name ?? `${await memberName(view, account)}'s device ${id.slice(0, 8)}`;
+}

@@ -1,0 +1,105 @@
+import { fail, type Intent, isPerson, type Project, type Session } from "@openmates/sdk";
+import { roleOf } from "@openmates/sdk/tasks/people";
+import { formerDevices, type RemovedDevice, VOUCH } from "@openmates/sdk/tasks/removed-devices";
+import { sameName } from "@openmates/sdk/team/members";
+import { commitNow } from "../commit.ts";
+import { projectSettings } from "../consent/records.ts";
+import { heldBy } from "./held.ts";
+import { deviceNamer } from "./names.ts";
+import type { HeldItem, RemovedDeviceInfo } from "./types.ts";
+
+const SHORTEST_ID = 8;
+
+/** A removed device, as one project knows it. */
+interface Found {
+  project: Project;
+  device: RemovedDevice;
+  name: string;
+}
+
+/** In the projects where this account can vouch. */
+async function findRemoved(session: Session, read: "read" | "readLocal" = "read"): Promise<Found[]> {
+  const nameOf = await deviceNamer(session);
+  const found: Found[] = [];
+  for (const project of await session.projects()) {
+    const here = await project[read](async (view) => {
+      const role = await roleOf(view);
+      const named: Found[] = [];
+      for (const device of role && isPerson(role) ? (await formerDevices(view)).values() : [])
+        named.push({ project, device, name: await nameOf(view, device) });
+      return named;
+    });
+    found.push(...here);
+  }
+  return found;
+}
+
+function select(all: Found[], names: string[]): Found[] {
+  const chosen = names.flatMap((typed) => {
+    const wanted = typed.trim().toLowerCase();
+    // Ids come first, since a thief can give a device any name.
+    const byId = wanted.length >= SHORTEST_ID ? all.filter(({ device }) => device.id.startsWith(wanted)) : [];
+    const matches = byId.length > 0 ? byId : all.filter(({ name }) => sameName(name, wanted));
+    const ids = [...new Set(matches.map(({ device }) => device.id.slice(0, 16)))];
+    if (ids.length === 0) fail("NOT_FOUND", `No removed device is called "${typed}". See: openmates devices removed`);
+    if (ids.length > 1)
+      fail("AMBIGUOUS_ID", `Several removed devices are called "${typed}". Use an id: ${ids.join(", ")}.`);
+    return matches;
+  });
+  return [...new Set(chosen)];
+}
+
+async function itemsOf({ project, device }: Found): Promise<HeldItem[]> {
+  const own = await projectSettings(project);
+  return project.readLocal(async (view) => {
+    const items: HeldItem[] = [];
+    for await (const held of heldBy(view, own, device)) items.push({ project: project.name, ...held });
+    return items;
+  });
+}
+
+/** For a removal that has been made, and so must not fail over this. */
+export async function heldByRemoval(session: Session, ids: string[]): Promise<HeldItem[]> {
+  const items = new Map<string, HeldItem>();
+  try {
+    for (const found of await findRemoved(session, "readLocal"))
+      if (ids.includes(found.device.id)) for (const item of await itemsOf(found)) items.set(JSON.stringify(item), item);
+  } catch (error) {
+    session.notify("warning", `What it wrote could not be listed. ${(error as Error).message}`);
+  }
+  return [...items.values()];
+}
+
+export async function listRemoved(session: Session, names?: string[]): Promise<{ devices: RemovedDeviceInfo[] }> {
+  const all = await findRemoved(session);
+  const devices = new Map<string, RemovedDeviceInfo>();
+  for (const found of names?.length ? select(all, names) : all) {
+    const { id, vouched } = found.device;
+    if (vouched) continue;
+    const info = devices.get(id) ?? { device_id: id, name: found.name, distrusted: true, held: [] };
+    devices.set(id, {
+      ...info,
+      distrusted: info.distrusted && vouched === false,
+      held: [...info.held, ...(await itemsOf(found))],
+    });
+  }
+  return { devices: [...devices.values()].filter(({ held }) => names?.length || held.length > 0) };
+}
+
+/** Records this account's word on removed devices in each project, where all its computers read it. */
+export async function vouch(
+  session: Session,
+  names: string[],
+  vouched: boolean,
+): Promise<{ names: string[]; projects: string[] }> {
+  if (names.length === 0) fail("USAGE", "Name a removed device. See them with: openmates devices removed");
+  const chosen = select(await findRemoved(session), names);
+  const projects = [...new Set(chosen.map(({ project }) => project))];
+  for (const project of projects) {
+    const intents = chosen
+      .filter((found) => found.project === project)
+      .map(({ device }): Intent => ({ type: "record", kind: VOUCH, id: device.id, value: { vouched } }));
+    await commitNow(project, async () => intents);
+  }
+  return { names: [...new Set(chosen.map(({ name }) => name))], projects: projects.map(({ name }) => name) };
+}

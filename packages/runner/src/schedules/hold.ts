@@ -1,0 +1,32 @@
+import type { Replica } from "@openmates/sdk";
+import { removedDevices } from "@openmates/sdk/tasks/removed-devices";
+import { type Judge, standingOf, versionsOf } from "../consent/records.ts";
+import { SCHEDULE } from "./record.ts";
+
+/** The removed devices on whose account a schedule is paused. */
+export interface Hold {
+  /** They had a hand in it. An approval lifts that. */
+  authors: string[];
+  /** They were given its webhook's secret. A new secret lifts that. */
+  secretHolders: string[];
+}
+
+export async function holdOn(view: Replica, id: string, judge: Judge): Promise<Hold> {
+  const removed = await removedDevices(view);
+  const standing = removed.size > 0 ? await standingOf(view, SCHEDULE, id, judge) : undefined;
+  if (!standing) return { authors: [], secretHolders: [] };
+  const { value, hash, seq } = standing.current;
+  const authors = judge.approved(hash, seq) ? [] : standing.authors.flatMap(({ device }) => device ?? []);
+  const holders = new Set<string>();
+  // The seed changes with the secret. A device that was only taken off the list still knows it.
+  for await (const { value: earlier } of value.hook ? versionsOf(view, SCHEDULE, id) : []) {
+    if (earlier.hook?.seed === value.hook?.seed) for (const device in earlier.hook?.secrets) holders.add(device);
+  }
+  const isRemoved = (device: string): boolean => removed.has(device);
+  return { authors: authors.filter(isRemoved), secretHolders: [...holders].filter(isRemoved) };
+}
+
+export async function isHeld(view: Replica, id: string, judge: Judge): Promise<boolean> {
+  const { authors, secretHolders } = await holdOn(view, id, judge);
+  return authors.length + secretHolders.length > 0;
+}
