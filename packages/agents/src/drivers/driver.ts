@@ -67,6 +67,8 @@ export interface RunOptions {
   mcpSocket?: string;
   /** Absolute paths that the agent can neither read nor write, such as the state folder. */
   deniedPaths?: string[];
+  /** Absolute paths that it may read in the home folder, besides the repository and what toolchains need. */
+  readablePaths?: string[];
   /** Absolute paths that it may read but not write, though its sandbox would otherwise let it. */
   frozenPaths?: string[];
   /** The repository that the folder is a worktree of, where tools look for what it lacks. */

@@ -1,5 +1,6 @@
-import { isAbsolute, join } from "node:path";
-import { isInside, realPaths } from "../sandbox/paths.ts";
+import { join } from "node:path";
+import { holds, isInside, realPaths } from "../sandbox/paths.ts";
+import { viewOf } from "../sandbox/view.ts";
 import { SANDBOX_PROGRAM, sandboxArguments } from "../sandbox/walls.ts";
 import { Child } from "./child.ts";
 import type { Environment } from "./driver.ts";
@@ -30,18 +31,14 @@ export function startEnclosed(program: Program, run: PreparedRun, { args, env, e
   const command = [program.command, ...args];
   const own = realPaths(enclosure.own);
   const sockets = mcpSocket ? [mcpSocket] : [];
-  const walls = {
-    folder,
-    writable: readOnly ? own : [...own, folder],
-    frozen: [join(folder, ".git"), ...frozenPaths, ...(enclosure.frozen ?? [])],
-    needed: [
-      ...[...command, run.mcpServer?.command ?? "", run.repository ?? ""].filter(isAbsolute),
-      scratch.path,
-      ...sockets,
-    ],
-    denied: deniedPaths.filter((path) => !isInside(path, ...own) && !sockets.some((socket) => isInside(socket, path))),
-    network: true,
-  };
-  const sandboxed = sandboxArguments(command, walls, program.env, scratch.path);
-  return new Child(program, sandboxed, { cwd: folder, env, command: SANDBOX_PROGRAM });
+  const frozen = [join(folder, ".git"), ...frozenPaths, ...(enclosure.frozen ?? [])];
+  const view = viewOf(program.env, {
+    ...run,
+    needed: [...enclosure.own, ...frozen, scratch.path, ...sockets],
+    programs: [...command, run.mcpServer?.command ?? ""],
+    deniedPaths: deniedPaths.filter((path) => !isInside(path, ...own) && !holds(path, sockets)),
+  });
+  const walls = { folder, view, writable: readOnly ? own : [...own, folder], frozen, sockets, network: true };
+  const sandboxed = sandboxArguments(command, walls, scratch.path);
+  return new Child(program, sandboxed, { cwd: folder, env: { ...view.variables, ...env }, command: SANDBOX_PROGRAM });
 }

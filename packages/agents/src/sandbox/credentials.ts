@@ -3,9 +3,7 @@ import { delimiter, join, resolve } from "node:path";
 import type { Environment } from "../drivers/driver.ts";
 import { claudeHome, claudeStateFile, codexHome, homeOf, URL_WITH_PASSWORD } from "../drivers/environment.ts";
 
-import { realPaths } from "./paths.ts";
-
-const words = (text: string): string[] => text.trim().split(/\s+/);
+export const words = (text: string): string[] => text.trim().split(/\s+/);
 
 // Places that exist to hold logins, or that gather them as a shell's history does.
 const IN_HOME = [
@@ -48,7 +46,7 @@ const CREDENTIAL_PLACE = /^\.?(secrets?|credentials?)(\.(\w+\.)?(json|ya?ml|toml
 const SETTINGS_FILE =
   /^(\.npmrc|\.yarnrc(\.yml)?|\.mcp\.json|(gradle|local)\.properties|.*\.local\.(json|ya?ml|toml))$/i;
 
-function holdsSecret(path: string): boolean {
+export function holdsSecret(path: string): boolean {
   try {
     const found = statSync(path);
     if (!found.isFile()) return false;
@@ -84,13 +82,6 @@ export function credentialPaths(env: Environment): string[] {
     ...loginFiles(env),
     ...settings.filter(holdsSecret),
   ];
-}
-
-/** Git gives up where it may not open the user's settings, so it is told to go without them. */
-export function gitVariables(env: Environment, denied: string[]): Record<string, string> {
-  const config = env.XDG_CONFIG_HOME || join(homeOf(env), ".config");
-  const settings = realPaths([join(homeOf(env), ".gitconfig"), join(config, "git/config")]);
-  return settings.some((path) => denied.includes(path)) ? { GIT_CONFIG_GLOBAL: "/dev/null" } : {};
 }
 
 /** Where Codex and Claude Code keep their own logins. */

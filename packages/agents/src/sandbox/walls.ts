@@ -1,19 +1,18 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { basename, delimiter, dirname, join } from "node:path";
-import type { Environment } from "../drivers/driver.ts";
-import { homeOf } from "../drivers/environment.ts";
-import { isInside, realPaths } from "./paths.ts";
+import { readFileSync, statSync } from "node:fs";
+import { isInside, outermost, realPaths } from "./paths.ts";
+import { deniedInSight, type View } from "./view.ts";
 
-/** What a program may reach. It can read whatever is not denied, and write only what is named here. */
+/** What a program may reach. It can write only what is named here. */
 export interface Walls {
   /** Where it starts. */
   folder: string;
+  /** Of the temporary folders too, it sees only what this shows. */
+  view: View;
   writable: string[];
   /** Parts of those that it cannot write after all. */
   frozen: string[];
-  /** What it needs from the temporary folders, which it otherwise sees empty. */
-  needed: string[];
-  denied: string[];
+  /** Those that it may connect to. */
+  sockets: string[];
   network: boolean;
 }
 
@@ -28,20 +27,15 @@ function openSockets(): string[] {
   return realPaths(named).filter((path) => statSync(path, { throwIfNoEntry: false })?.isSocket());
 }
 
-function bubblewrap({ folder, writable, frozen, needed, denied, network }: Walls, env: Environment): string[] {
-  const emptied = SOCKET_FOLDERS.filter((path) => existsSync(path));
-  // The programs in node_modules/.bin are links to its neighbours.
-  const tools = (env.PATH ?? "").split(delimiter).map((path) => (basename(path) === ".bin" ? dirname(path) : path));
+function bubblewrap({ folder, view, writable, frozen, sockets, network }: Walls): string[] {
+  const emptied = outermost([...realPaths(SOCKET_FOLDERS), ...view.hidden]);
+  const isEmptied = (path: string): boolean => isInside(path, ...emptied) && !emptied.includes(path);
   const resolver = network ? realPaths(["/etc/resolv.conf"]) : [];
-  const shown = [...tools, homeOf(env), ...resolver, ...needed, folder].filter(
-    (path) => isInside(path, ...emptied) && !emptied.includes(join(path, ".")),
-  );
-  const sockets = openSockets().filter(
-    (socket) =>
-      !needed.includes(socket) &&
-      !isInside(socket, folder, ...denied) &&
-      (!isInside(socket, ...emptied) || isInside(socket, ...shown, ...writable)),
-  );
+  const shown = outermost([...view.shown, ...resolver].filter(isEmptied));
+  const isMissing = (path: string): boolean => isEmptied(path) && !isInside(path, ...shown);
+  const links = new Map(view.links.filter(({ path }) => isMissing(path)).map(({ path, target }) => [path, target]));
+  const others = openSockets().filter((socket) => !sockets.includes(socket) && !isInside(socket, folder));
+  const masked = outermost(realPaths([...others, ...deniedInSight(view)])).filter((path) => !isMissing(path));
   const bind = (how: string, paths: string[]): string[] => paths.flatMap((path) => [how, path, path]);
   return [
     ...[
@@ -54,29 +48,35 @@ function bubblewrap({ folder, writable, frozen, needed, denied, network }: Walls
     ],
     ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
     ...emptied.flatMap((path) => ["--tmpfs", path]),
+    ...view.hidden.flatMap((path) => ["--dir", path]),
+    ...[...links].flatMap(([path, target]) => ["--symlink", target, path]),
     ...bind("--ro-bind-try", shown),
-    ...bind("--bind-try", writable),
-    ...bind("--ro-bind-try", frozen),
+    ...bind("--bind-try", realPaths(writable)),
+    ...bind("--ro-bind-try", realPaths(frozen)),
     // A file reads as empty, which tools take better than a refusal.
-    ...realPaths([...sockets, ...denied]).flatMap((path) =>
+    ...masked.flatMap((path) =>
       statSync(path, { throwIfNoEntry: false })?.isDirectory() ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path],
     ),
     ...["--setenv", "TMPDIR", "/tmp", "--chdir", folder, "--"],
   ];
 }
 
-function seatbelt({ writable, frozen, needed, denied, network }: Walls, scratch: string): string[] {
+/** Of two rules that match, the later one holds. */
+export function seatbelt({ view, writable, frozen, sockets, network }: Walls, scratch: string): string[] {
   const each = (filter: string, paths: string[]): string[] =>
     paths.map((path) => `(${filter} ${JSON.stringify(path)})`);
   const rule = (action: string, filters: string[]): string =>
     filters.length > 0 ? `(${action} ${filters.join(" ")})` : "";
-  const reachable = ["(remote ip)", ...each("literal", ["/private/var/run/mDNSResponder", ...realPaths(needed)])];
+  const reachable = ["(remote ip)", ...each("literal", ["/private/var/run/mDNSResponder", ...sockets])];
   const profile = `(version 1) (allow default) (deny network*) (deny file-write*) (deny appleevent-send) (deny lsopen)
     (deny mach-lookup (global-name "com.apple.SecurityServer") (global-name "com.apple.securityd.xpc"))
+    ${rule("deny file-read*", each("subpath", view.hidden))}
+    ${rule("allow file-read*", each("subpath", outermost([...view.shown, scratch])))}
+    (allow file-read-metadata (vnode-type DIRECTORY) (vnode-type SYMLINK))
     ${rule("allow network-outbound", network ? reachable : [])}
     ${rule("allow file-write*", each("subpath", [...realPaths([...writable, scratch]), "/dev"]))}
     ${rule("deny file-write*", each("subpath", frozen))}
-    ${rule("deny file-read* file-write*", each("subpath", denied))}`;
+    ${rule("deny file-read* file-write*", each("subpath", view.denied))}`;
   return ["-p", profile, "/usr/bin/env", `TMPDIR=${scratch}`];
 }
 
@@ -84,6 +84,6 @@ function seatbelt({ writable, frozen, needed, denied, network }: Walls, scratch:
  * The arguments of `SANDBOX_PROGRAM` that run `command` within the walls.
  * @param scratch - A private folder. It is the program's temporary one where the system cannot make it another.
  */
-export function sandboxArguments(command: string[], walls: Walls, env: Environment, scratch: string): string[] {
-  return [...(process.platform === "darwin" ? seatbelt(walls, scratch) : bubblewrap(walls, env)), ...command];
+export function sandboxArguments(command: string[], walls: Walls, scratch: string): string[] {
+  return [...(process.platform === "darwin" ? seatbelt(walls, scratch) : bubblewrap(walls)), ...command];
 }

@@ -1,11 +1,14 @@
 import { readSettings } from "@openmates/agents/assistant/settings";
+import { PrivateFolder } from "@openmates/agents/drivers/private-folder";
 import { driverFor } from "@openmates/agents/further/available";
+import { holds, isInside, realPaths } from "@openmates/agents/sandbox/paths";
+import { homeFolders } from "@openmates/agents/sandbox/view";
 import { Toolbox } from "@openmates/agents/tools/toolbox";
 import { type ActiveAi, fail, needsGrant } from "@openmates/sdk";
 import type { HeldLease } from "../computer/leases.ts";
 import { billed, requireTokensLeft, spendTokens } from "../computer/spending.ts";
 import type { Setup } from "../loop/site.ts";
-import { deniedPaths } from "./denied.ts";
+import { readingRules } from "./denied.ts";
 import { guard } from "./guard.ts";
 
 const REPLY_CHARACTERS = 200_000;
@@ -37,7 +40,8 @@ async function askAgent(
     model,
     readOnly: true,
     title,
-    deniedPaths: await deniedPaths(setup),
+    repository: [...setup.folders.values()].find((root) => isInside(folder, root)),
+    ...(await readingRules(setup)),
   });
   const release = guard(lease, session.pid);
   const close = (): void => void session.close();
@@ -86,7 +90,11 @@ export const canOnlyRead = (agent: ActiveAi): boolean => needsGrant(agent) || ag
 
 /** Puts one question to the assistant with no tools, or to an agent in a new thread that can only read. */
 export function askModel(setup: Setup, asker: Asker, question: Question): Promise<string> {
-  return (asker.agent === "openmates" ? askAssistant : askAgent)(setup, asker, question);
+  if (asker.agent === "openmates") return askAssistant(setup, asker, question);
+  // An agent can read the folder that it starts in, so it never starts in the home folder.
+  return realPaths([asker.folder]).some((folder) => holds(folder, homeFolders(setup.computer.env)))
+    ? PrivateFolder.during(({ path }) => askAgent(setup, { ...asker, folder: path }, question))
+    : askAgent(setup, asker, question);
 }
 
 /** The object in a reply, whatever prose or fences surround it. */

@@ -2,13 +2,15 @@ import { join } from "node:path";
 import type { Environment } from "@openmates/agents/drivers/driver";
 import { secretNames } from "@openmates/agents/drivers/environment";
 import { PrivateFolder } from "@openmates/agents/drivers/private-folder";
+import { viewOf } from "@openmates/agents/sandbox/view";
 import { SANDBOX_PROGRAM, sandboxArguments, type Walls } from "@openmates/agents/sandbox/walls";
 import { fail } from "@openmates/sdk";
 import { type ExecOptions, exec } from "../git/exec.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Setup } from "../loop/site.ts";
 import type { CheckResult } from "../types.ts";
-import { deniedPaths } from "./denied.ts";
+import { readingRules } from "./denied.ts";
+import { hiddenPathHint } from "./hidden.ts";
 
 /** What tools need to find themselves. Any other variable may be a secret, whatever its name. */
 const PLAIN_VARIABLE = /^(HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|VIRTUAL_ENV|\w*PATH|\w+_?(HOME|ROOT|DIR))$/;
@@ -36,18 +38,16 @@ export async function runConfined(
   setup: Setup,
   { network = false, ...options }: Options,
 ): Promise<CheckResult> {
-  const env = environmentFor(setup.computer.env, network);
-  const walls: Walls = {
+  const view = viewOf(setup.computer.env, {
     folder: path,
-    writable: [path],
-    frozen: [join(path, ".git")],
-    needed: [repository.root],
-    denied: await deniedPaths(setup),
-    network,
-  };
+    repository: repository.root,
+    ...(await readingRules(setup)),
+  });
+  const env = { ...environmentFor(setup.computer.env, network), ...view.variables };
+  const walls: Walls = { folder: path, view, writable: [path], frozen: [join(path, ".git")], sockets: [], network };
   return PrivateFolder.during(async (scratch) => {
     const inSandbox = (script: string) =>
-      exec(SANDBOX_PROGRAM, sandboxArguments(["/bin/sh", "-c", script], walls, env, scratch.path), {
+      exec(SANDBOX_PROGRAM, sandboxArguments(["/bin/sh", "-c", script], walls, scratch.path), {
         ...options,
         cwd: path,
         env,
@@ -61,6 +61,8 @@ export async function runConfined(
         `The command runs only in a sandbox, and that did not start. On Linux, install bubblewrap. ${tail}`,
       );
     }
-    return { command, passed: ok, output: tail };
+    const hint = ok ? "" : hiddenPathHint(`${command}\n${tail}`, view, setup);
+    if (hint) options.onText(`${hint}\n`);
+    return { command, passed: ok, output: hint ? `${tail}\n\n${hint}` : tail };
   });
 }

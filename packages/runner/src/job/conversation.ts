@@ -1,12 +1,14 @@
 import type { AgentEvent, AgentSession, EndEvent, PermissionEvent } from "@openmates/agents/drivers/driver";
 import { driverFor } from "@openmates/agents/further/available";
 import type { SocketServer } from "@openmates/agents/mcp/socket";
+import { type Needs, type View, viewOf } from "@openmates/agents/sandbox/view";
 import { type ActiveAi, fail, hasCode } from "@openmates/sdk";
 import { Queue } from "@openmates/sdk/queue";
 import { billed } from "../computer/spending.ts";
 
-import { deniedPaths } from "./denied.ts";
+import { readingRules } from "./denied.ts";
 import { guard } from "./guard.ts";
+import { hiddenPathHint } from "./hidden.ts";
 import type { Job } from "./job.ts";
 import { blockedBy, type Handover, handoverIn } from "./markers.ts";
 import { permits } from "./permissions.ts";
@@ -30,6 +32,10 @@ export class Conversation {
   #lastWords: NodeJS.Timeout | undefined;
   #inTurn = false;
   #ranInstead = false;
+  #needs: Needs | undefined;
+  #view: View | undefined;
+  /** How to open each hidden path that the agent has failed on. */
+  readonly #hints = new Set<string>();
 
   constructor(job: Job, workplace: Workplace) {
     this.#job = job;
@@ -58,7 +64,8 @@ export class Conversation {
       job.signal.throwIfAborted();
       await job.linkThread(session.threadId, this.#workplace.work);
       const opening = job.heard.size === 0 ? await introduction(job, this.#workplace) : [];
-      return await this.#talk(session, opening, notes);
+      const ending = await this.#talk(session, opening, notes);
+      return ending.type === "blocked" ? { ...ending, message: this.#withHints(ending.message) } : ending;
     } finally {
       clearTimeout(this.#lastWords);
       job.signal.removeEventListener("abort", close);
@@ -100,10 +107,11 @@ export class Conversation {
       mcpServer: tools.server,
       mcpSocket: tools.path,
       repository: this.#workplace.worktree.repository.root,
-      deniedPaths: await deniedPaths(site),
+      ...(await readingRules(site)),
       // Whoever can write a ref can move the base branch past review, or delete the user's branches.
       frozenPaths: [await this.#workplace.worktree.repository.commonFolder()],
     };
+    this.#needs = options;
     if (!run.thread) return driver.run(options);
     return driver.run({ ...options, threadId: run.thread }).catch((error) => {
       if (!hasCode(error, "THREAD_NOT_FOUND")) throw error;
@@ -129,7 +137,7 @@ export class Conversation {
       const handover = this.#handover ?? (end.outcome === "completed" ? handoverIn(end.message) : undefined);
       if (this.#handover && (end.outcome !== "completed" || this.#handover.type === "split")) return this.#handover;
       if (end.outcome === "rate_limited") return { ...end, type: "rate_limited" };
-      if (end.outcome === "failed") fail("AGENT_FAILED", end.message);
+      if (end.outcome === "failed") fail("AGENT_FAILED", this.#withHints(end.message));
       clearTimeout(this.#lastWords);
       [this.#handover, this.#lastWords] = [undefined, undefined];
       if ((await job.unheard()).length > 0) continue;
@@ -169,7 +177,23 @@ export class Conversation {
       // That refusal is no failure, and the command's real output is in the log already.
       if (this.#ranInstead && event.state === "failed") this.#ranInstead = false;
       else job.print(`${output ? `${output}\n` : ""}${event.state === "failed" ? "[failed]\n" : ""}`);
+      const hint = event.state === "failed" && this.#newHint(`${event.title}\n${event.output ?? ""}`);
+      if (hint) job.print(`${hint}\n`);
       job.setStep("Thinking");
     }
+  }
+
+  #newHint(failure: string): string | undefined {
+    const { site } = this.#job;
+    this.#view ??= this.#needs && viewOf(site.computer.env, this.#needs);
+    const hint = this.#view && hiddenPathHint(failure, this.#view, site);
+    if (!hint || this.#hints.has(hint)) return undefined;
+    this.#hints.add(hint);
+    return hint;
+  }
+
+  #withHints(message: string): string {
+    this.#newHint(message);
+    return [message, ...[...this.#hints].slice(-1)].join("\n\n");
   }
 }

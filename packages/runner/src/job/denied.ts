@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { credentialPaths, isCredential } from "@openmates/agents/sandbox/credentials";
-import { isInside, realPaths } from "@openmates/agents/sandbox/paths";
+import { isInside, outermost, realPaths } from "@openmates/agents/sandbox/paths";
 import { Repository } from "../git/repository.ts";
 import type { Setup } from "../loop/site.ts";
 
@@ -13,7 +13,7 @@ async function checkoutCredentials(repository: Repository): Promise<string[]> {
 }
 
 /** What neither an agent nor its code may read: the board's keys, and the user's logins and secrets. */
-export async function deniedPaths({ computer: { stateDir, env }, folders }: Setup): Promise<string[]> {
+async function deniedPaths({ computer: { stateDir, env }, folders }: Setup): Promise<string[]> {
   const roots = realPaths([...folders.values()]);
   const inCheckouts = await Promise.all(roots.map((root) => checkoutCredentials(new Repository(root, env))));
   const credentials = realPaths([...credentialPaths(env), ...inCheckouts.flat()]);
@@ -21,5 +21,10 @@ export async function deniedPaths({ computer: { stateDir, env }, folders }: Setu
     ...realPaths([stateDir]),
     ...credentials.filter((path) => !roots.some((root) => isInside(root, path))),
   ];
-  return paths.filter((path) => !paths.some((other) => other !== path && isInside(path, other)));
+  return outermost(paths);
+}
+
+/** What this computer's owner keeps from every sandbox, and what they have opened to it. */
+export async function readingRules(setup: Setup): Promise<{ deniedPaths: string[]; readablePaths: string[] }> {
+  return { deniedPaths: await deniedPaths(setup), readablePaths: setup.own.readable ?? [] };
 }

@@ -1,6 +1,10 @@
-import { gitVariables } from "../../sandbox/credentials.ts";
+import { mkdirSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { found, isInside } from "../../sandbox/paths.ts";
+import { deniedInSight, shownByEveryName, type View, viewOf, withoutLinks } from "../../sandbox/view.ts";
 import type { Environment } from "../driver.ts";
-import { secretNames } from "../environment.ts";
+import { claudeHome, secretNames } from "../environment.ts";
 import type { PrivateFolder } from "../private-folder.ts";
 import type { PreparedRun } from "../turns.ts";
 
@@ -8,6 +12,19 @@ import type { PreparedRun } from "../turns.ts";
 const pathPattern = (path: string): string => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`;
 const rulesFor = (tool: string, paths: string[]): string[] =>
   paths.map(pathPattern).flatMap((path) => [`${tool}(${path})`, `${tool}(${path}/**)`]);
+
+/** What its commands and tools read of its own: no other folder's transcripts, and no settings. */
+function ownFolders(folder: string, env: Environment): string[] {
+  const name = folder.replace(/[^a-zA-Z0-9]/g, "-");
+  const home = claudeHome(env);
+  const temporary = join(env.CLAUDE_CODE_TMPDIR || env.TMPDIR || tmpdir(), `claude-${process.getuid?.()}`);
+  // Only what exists can be shown, and it makes these once it is running.
+  const made = [join(home, "shell-snapshots"), join(home, "projects", name), join(temporary, name)];
+  return [
+    ...made.filter((path) => found(() => [mkdirSync(path, { recursive: true, mode: 0o700 })]).length > 0),
+    ...["skills", "plugins/cache"].map((part) => join(home, part)),
+  ];
+}
 
 /**
  * The arguments and variables of an unattended run.
@@ -17,13 +34,17 @@ export function confine(
   options: PreparedRun,
   env: Environment,
   privateFolder: PrivateFolder,
-): { args: string[]; env: Environment } {
+): { args: string[]; env: Environment; view: View } {
   const { mcpServer, readOnly, frozenPaths = [] } = options;
-  const denied = [...options.deniedPaths, privateFolder.path];
+  const deniedPaths = [...options.deniedPaths, privateFolder.path];
+  const view = viewOf(env, { ...options, deniedPaths, needed: ownFolders(options.folder, env) });
+  const denied = deniedInSight(view);
   const unwritable = [...denied, ...frozenPaths];
   const secrets = secretNames(env);
 
   const settings = {
+    // A hook keeps the file tools out of the home folder.
+    disableAllHooks: false,
     permissions: {
       allow: mcpServer ? [`mcp__${mcpServer.name}`] : [],
       // Leaving the sandbox is always a question, whatever the user's own rules allow.
@@ -36,7 +57,11 @@ export function confine(
       enabled: !readOnly,
       failIfUnavailable: !readOnly,
       autoAllowBashIfSandboxed: true,
-      filesystem: { denyRead: denied, denyWrite: unwritable },
+      filesystem: {
+        denyRead: [...view.hidden, ...denied],
+        allowRead: shownByEveryName(view, (path) => isInside(path, ...view.hidden)),
+        denyWrite: unwritable,
+      },
       credentials: { envVars: secrets.map((name) => ({ name, mode: "deny" })) },
     },
   };
@@ -44,9 +69,10 @@ export function confine(
     ? { [mcpServer.name]: { command: mcpServer.command, args: mcpServer.args, env: mcpServer.env } }
     : {};
 
-  const exports = Object.entries(gitVariables(env, denied)).map(([name, value]) => `export ${name}=${value}\n`);
+  const exports = Object.entries(view.variables).map(([name, value]) => `export ${name}=${value}\n`);
 
   return {
+    view,
     args: [
       // Without this the repository's hooks run, trusted or not.
       "--setting-sources=user",
@@ -57,8 +83,10 @@ export function confine(
       "--permission-prompt-tool=stdio",
       ...(readOnly ? ["--tools=Read,Grep,Glob"] : []),
     ],
-    // This script runs before every command, also one that was allowed out of the sandbox.
     env: {
+      // Its sandbox keeps a link only if all that it leads to is shown. Its login is filed under its folder's name.
+      ...withoutLinks(view, { ...env, CLAUDE_CONFIG_DIR: undefined }),
+      // This script runs before every command, also one that was allowed out of the sandbox.
       CLAUDE_ENV_FILE: privateFolder.write(
         "env.sh",
         [...secrets.map((name) => `unset ${name}\n`), ...exports].join(""),

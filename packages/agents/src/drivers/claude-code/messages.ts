@@ -52,6 +52,7 @@ export const ControlRequest = z.object({
   request_id: z.string(),
   request: z.object({ subtype: z.string(), tool_name: text, input: z.nullish(ToolInput), description: text }),
 });
+export const HookInput = z.object({ tool_name: z.string(), tool_input: ToolInput });
 export const ControlResponse = z.object({
   response: z.object({ request_id: z.string(), error: text, response: z.optional(z.unknown()) }),
 });

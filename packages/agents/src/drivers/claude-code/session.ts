@@ -1,12 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type * as z from "zod/mini";
+import type { View } from "../../sandbox/view.ts";
 import { Child } from "../child.ts";
 import type { AgentEvent, AgentSession, EndEvent, RunOptions, StepEvent } from "../driver.ts";
+import { homeOf } from "../environment.ts";
 import { PrivateFolder } from "../private-folder.ts";
 import type { Program } from "../program.ts";
 import { Replies } from "../replies.ts";
 import { outputTail, prepareRun, Turns } from "../turns.ts";
 import { confine } from "./confinement.ts";
+import { judgeFileTool } from "./file-tools.ts";
 import * as messages from "./messages.ts";
 import { asPlainText, nameArguments } from "./prompt.ts";
 import { closedThread } from "./threads.ts";
@@ -20,12 +23,22 @@ const STREAMING = [
   "--replay-user-messages",
 ];
 
+/** Asks this process before every tool call, whatever the user's own rules allow. */
+const HOOKS = { PreToolUse: [{ hookCallbackIds: ["openmates"] }] };
+
+interface Start {
+  threadId: string;
+  privateFolder: PrivateFolder;
+  folder: string;
+  view: View;
+}
+
 class ClaudeCodeSession implements AgentSession {
   readonly threadId: string;
   readonly pid: number | null;
   readonly #program: Program;
   readonly #child: Child;
-  readonly #privateFolder: PrivateFolder;
+  readonly #start: Start;
   readonly #turns = new Turns();
   readonly #replies = new Replies();
   readonly #runningSteps = new Map<string, StepEvent>();
@@ -38,11 +51,11 @@ class ClaudeCodeSession implements AgentSession {
   #streamed = false;
   #retryAt: number | undefined;
 
-  constructor(program: Program, child: Child, threadId: string, privateFolder: PrivateFolder) {
+  constructor(program: Program, child: Child, start: Start) {
     this.#program = program;
     this.#child = child;
-    this.#privateFolder = privateFolder;
-    this.threadId = threadId;
+    this.#start = start;
+    this.threadId = start.threadId;
     this.pid = child.pid;
     child.listen(
       (message) => this.#receive(message),
@@ -80,7 +93,7 @@ class ClaudeCodeSession implements AgentSession {
   async close(): Promise<void> {
     this.#turns.abandon("interrupted", this.#lastMessage);
     await this.#child.close();
-    this.#privateFolder.remove();
+    this.#start.privateFolder.remove();
   }
 
   control(request: object): Promise<unknown> {
@@ -190,6 +203,13 @@ class ClaudeCodeSession implements AgentSession {
   #asked({ request_id, request }: z.infer<typeof messages.ControlRequest>): void {
     const respond = (response: object): void =>
       this.#child.send({ type: "control_response", response: { request_id, ...response } });
+    if (request.subtype === "hook_callback") {
+      respond({
+        subtype: "success",
+        response: this.#beforeTool(this.#program.parse(messages.HookInput, request.input)),
+      });
+      return;
+    }
     if (request.subtype !== "can_use_tool" || !request.tool_name || !this.#turns.running) {
       respond({ subtype: "error", error: "Nobody is here to answer." });
       return;
@@ -211,6 +231,18 @@ class ClaudeCodeSession implements AgentSession {
             : { behavior: "deny", message: "The user declined this." },
         }),
     });
+  }
+
+  #beforeTool({ tool_name: tool, tool_input: input }: z.infer<typeof messages.HookInput>): object {
+    const decide = (permissionDecision: "allow" | "deny", permissionDecisionReason: string): object => ({
+      hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason },
+    });
+    // It wakes itself when a background command ends, and nobody would hear of what it did then.
+    if (!this.#turns.running) return decide("deny", "Your turn has ended. Wait for the next message.");
+    const verdict = judgeFileTool(tool, input, { ...this.#start, home: homeOf(this.#program.env) });
+    if ("hidden" in verdict)
+      return decide("deny", `The home folder is hidden from this run, and with it "${verdict.hidden}".`);
+    return verdict.onlyReadsShown ? decide("allow", "The run may read this.") : {};
   }
 
   /** A failed request still has the subtype `success`, so only `is_error` tells. */
@@ -240,9 +272,14 @@ export async function startSession(program: Program, runOptions: RunOptions): Pr
     ...(options.effort ? [`--effort=${options.effort}`] : []),
   ];
   const child = new Child(program, args, { cwd: options.folder, env: confined.env });
-  const session = new ClaudeCodeSession(program, child, threadId, privateFolder);
+  const session = new ClaudeCodeSession(program, child, {
+    threadId,
+    privateFolder,
+    folder: options.folder,
+    view: confined.view,
+  });
   try {
-    await session.control({ subtype: "initialize" });
+    await session.control({ subtype: "initialize", hooks: HOOKS });
     return session;
   } catch (error) {
     await session.close();

@@ -1,13 +1,17 @@
 import { execFile } from "node:child_process";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import * as z from "zod/mini";
-import { isInside, realPaths } from "../../sandbox/paths.ts";
-import type { Environment, RunOptions } from "../driver.ts";
-import { secretNames } from "../environment.ts";
+import { entriesOf, holds, isInside, realPaths, without } from "../../sandbox/paths.ts";
+import { deniedInSight, shownByEveryName, type View, viewOf } from "../../sandbox/view.ts";
+import type { Environment } from "../driver.ts";
+import { codexHome, homeOf, secretNames } from "../environment.ts";
+import type { Program } from "../program.ts";
 import type { PreparedRun } from "../turns.ts";
-import type { AppServer } from "./app-server.ts";
+import { AppServer } from "./app-server.ts";
 
 const PROFILE = "openmates-run";
+/** Beyond this, the home folder's neighbours are other people's homes, and too many to mount. */
+const MOST_NEIGHBOURS = 200;
 
 const UserConfig = z.object({
   config: z.object({
@@ -28,32 +32,78 @@ function projectRoots(folder: string, env: Environment): Promise<string[]> {
   });
 }
 
-/** The thread parameters of an unattended run. They hold for this process only, and Codex saves none to its config. */
-export async function confinedThread(server: AppServer, options: PreparedRun): Promise<object> {
-  const { env } = server.program;
-  const { folder, mcpServer, deniedPaths } = options;
-  const [{ config }, roots] = await Promise.all([
-    server.read("config/read", {}, UserConfig),
-    projectRoots(folder, env),
-  ]);
+/**
+ * Codex cannot show a path inside one that it denies, so the profile names all that can be read: what lies beside the
+ * home folder, and what is shown of it.
+ */
+function filesystem(options: PreparedRun, view: View, env: Environment, scratch: string): Record<string, unknown> {
+  const { folder, readOnly, frozenPaths = [] } = options;
+  const shared = realPaths(["/tmp", env.TMPDIR ?? "/tmp"]);
+  const temporary = shared.filter(
+    (path) => !holds(path, [...view.hidden, ...realPaths(frozenPaths)]) && !isInside(path, ...view.hidden),
+  );
+  const neighbours = (parent: string): string[] => {
+    const entries = shared.includes(parent) ? [] : entriesOf(parent);
+    return entries.length > MOST_NEIGHBOURS ? [] : entries.filter((path) => path !== "/proc" && path !== "/dev");
+  };
+  const writable = readOnly ? [] : [...temporary, scratch];
+  const beside = without("/", view.hidden, neighbours).filter((path) => !isInside(path, ...writable));
+  const isConcealed = (path: string): boolean => !isInside(path, folder, ...writable, ...beside);
+  const readable = [
+    ...beside.flatMap((path) => (realPaths([path]).includes(path) ? path : without(path, view.denied))),
+    ...shownByEveryName(view, isConcealed),
+  ];
+  const each = (paths: string[], access: string) => Object.fromEntries(paths.map((path) => [path, access]));
+  return {
+    ":minimal": "read",
+    ...each(readable, "read"),
+    ...each(writable, "write"),
+    ":workspace_roots": { ".": readOnly ? "read" : "write" },
+    ...each(deniedInSight(view), "deny"),
+  };
+}
 
-  // The user's own servers run outside the sandbox, and ours among them holds the user's keys.
-  const servers: Record<string, object> = {};
-  for (const name of Object.keys(config.mcp_servers ?? {})) servers[name] = { enabled: false };
-  if (mcpServer) {
-    const { name, command, args, env: serverEnv = {} } = mcpServer;
-    servers[name] = {
-      command,
-      args,
-      env: serverEnv,
+/** Keeps Codex from starting anything of the repository's or the user's when it loads a thread. */
+async function quietConfig(server: AppServer, folder: string) {
+  const [{ config: user }, roots] = await Promise.all([
+    server.read("config/read", {}, UserConfig),
+    projectRoots(folder, server.program.env),
+  ]);
+  const config = {
+    // Otherwise Codex saves the repository as trusted and starts its hooks and MCP servers.
+    projects: Object.fromEntries(roots.map((root) => [root, { trust_level: "untrusted" }])),
+    // The user's own servers run outside the sandbox, and ours among them holds the user's keys.
+    mcp_servers: Object.fromEntries(Object.keys(user.mcp_servers ?? {}).map((name) => [name, { enabled: false }])),
+    // With a goal it starts turns by itself. A snapshot of the shell would bring back the secrets that a profile exports.
+    features: { goals: false, shell_snapshot: false },
+  };
+  return { user, config };
+}
+
+/**
+ * The thread parameters of an unattended run. They hold for this process only, and Codex saves none to its config.
+ * @param scratch - The temporary folder of its commands.
+ */
+export async function confinedThread(server: AppServer, options: PreparedRun, scratch: string): Promise<object> {
+  const { env } = server.program;
+  const { folder, mcpServer } = options;
+  const { user, config } = await quietConfig(server, folder);
+  // It starts its own program again inside the sandbox.
+  const own = ["packages", "skills", "plugins/cache"].map((name) => join(codexHome(env), name));
+  const view = viewOf(env, { ...options, needed: [...own, join(homeOf(env), ".agents/skills")] });
+  const ours = mcpServer && {
+    [mcpServer.name]: {
+      command: mcpServer.command,
+      args: mcpServer.args,
+      env: mcpServer.env ?? {},
       env_vars: [],
       enabled: true,
       required: true,
       default_tools_approval_mode: "approve",
-    };
-  }
-  const providerKeys = Object.values(config.model_providers ?? {}).flatMap((provider) => provider.env_key ?? []);
-  const excluded = [...(config.shell_environment_policy?.exclude ?? []), ...secretNames(env), ...providerKeys];
+    },
+  };
+  const providerKeys = Object.values(user.model_providers ?? {}).flatMap((provider) => provider.env_key ?? []);
+  const excluded = [...(user.shell_environment_policy?.exclude ?? []), ...secretNames(env), ...providerKeys];
 
   return {
     cwd: folder,
@@ -62,37 +112,32 @@ export async function confinedThread(server: AppServer, options: PreparedRun): P
     approvalsReviewer: "user",
     permissions: PROFILE,
     config: {
+      ...config,
       model_reasoning_effort: options.effort,
-      permissions: {
-        [PROFILE]: {
-          extends: options.readOnly ? ":read-only" : ":workspace",
-          filesystem: Object.fromEntries(deniedPaths.map((path) => [path, "deny"])),
-        },
-      },
-      // Otherwise Codex saves the repository as trusted and starts its hooks and MCP servers.
-      projects: Object.fromEntries(roots.map((root) => [root, { trust_level: "untrusted" }])),
-      mcp_servers: servers,
-      // A login shell, or a snapshot of one, would bring back the secrets that the user's profile exports.
+      permissions: { [PROFILE]: { filesystem: filesystem(options, view, env, scratch) } },
+      mcp_servers: { ...config.mcp_servers, ...ours },
+      // A login shell would bring back the secrets that the user's profile exports.
       allow_login_shell: false,
-      features: { shell_snapshot: false },
-      shell_environment_policy: { exclude: [...new Set(excluded)] },
+      shell_environment_policy: { exclude: [...new Set(excluded)], set: { ...view.variables, TMPDIR: scratch } },
     },
   };
 }
 
-/**
- * Only a named profile can deny paths, but a thread saved under a name that the user's config lacks will not resume by
- * hand. Giving each turn the plain policy drops the name, and Codex keeps the denials.
- */
-export function sandboxPolicy({ readOnly, frozenPaths = [] }: RunOptions, env: Environment): object {
-  if (readOnly) return { type: "readOnly", networkAccess: false };
-  // Outside the workspace only the temporary folders can be written, and this policy cannot exempt a part of one.
-  const holdsFrozen = (folder: string | undefined): boolean =>
-    !!folder && frozenPaths.some((path) => isInside(path, ...realPaths([folder])));
-  return {
-    type: "workspaceWrite",
-    networkAccess: false,
-    excludeSlashTmp: holdsFrozen("/tmp"),
-    excludeTmpdirEnvVar: holdsFrozen(env.TMPDIR),
-  };
+/** A thread is saved with its profile's name, and will not resume by hand under one that the user's config lacks. */
+export async function dropProfile(
+  program: Program,
+  threadId: string,
+  { folder, readOnly }: Pick<PreparedRun, "folder" | "readOnly">,
+): Promise<void> {
+  const server = await AppServer.connect(program);
+  try {
+    const params = { threadId, excludeTurns: true, config: (await quietConfig(server, folder)).config };
+    await server.call("thread/resume", params).catch(async (error: Error) => {
+      // Whoever resumes it next hears of any other trouble.
+      if (!error.message.includes(PROFILE)) return;
+      await server.call("thread/resume", { ...params, permissions: readOnly ? ":read-only" : ":workspace" });
+    });
+  } finally {
+    await server.channel.close();
+  }
 }

@@ -82,7 +82,10 @@ export function codexDriver(options: DriverOptions): Driver {
     async resume(threadId) {
       const id = parseThreadId(threadId);
       requireTerminal(program.name);
-      return handOver(program, ["resume", id], (await readThread(program, id)).folder);
+      const { folder } = await readThread(program, id);
+      // A run that was killed has left its profile on the thread.
+      await (await import("./confinement.ts")).dropProfile(program, id, { folder });
+      return handOver(program, ["resume", id], folder);
     },
     open: (openOptions) => open(program, openOptions),
     startThread: (newThread) => startThread(driver, program.name, newThread),

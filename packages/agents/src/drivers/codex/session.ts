@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
 import type { AgentEvent, AgentSession, EndEvent, RunOptions, StepKind } from "../driver.ts";
+import { PrivateFolder } from "../private-folder.ts";
 import type { Program } from "../program.ts";
 import { parseThreadId } from "../thread.ts";
 import { prepareRun, Turns } from "../turns.ts";
 import { AppServer, type Listener } from "./app-server.ts";
-import { confinedThread, sandboxPolicy } from "./confinement.ts";
+import { confinedThread, dropProfile } from "./confinement.ts";
 import { Item, isRateLimit, scriptOf, stepOf, TurnError } from "./items.ts";
 
 /** Opening a thread also starts its MCP server. */
@@ -36,7 +37,7 @@ class CodexSession implements AgentSession, Listener {
   readonly threadId: string;
   readonly pid: number | null;
   readonly #server: AppServer;
-  readonly #sandboxPolicy: object;
+  readonly #cleanUp: () => Promise<void>;
   readonly #turns = new Turns();
   readonly #runningSteps = new Map<string, string>();
   #turnId: Promise<string> | undefined;
@@ -46,10 +47,11 @@ class CodexSession implements AgentSession, Listener {
   #countedTokens = 0;
   #inTurn = false;
   #retryAt: number | undefined;
+  #closing: Promise<void> | undefined;
 
-  constructor(server: AppServer, threadId: string, policy: object) {
+  constructor(server: AppServer, threadId: string, cleanUp: () => Promise<void>) {
     this.#server = server;
-    this.#sandboxPolicy = policy;
+    this.#cleanUp = cleanUp;
     this.threadId = threadId;
     this.pid = server.channel.pid;
     server.listener = this;
@@ -62,7 +64,7 @@ class CodexSession implements AgentSession, Listener {
       const started = new Promise<void>((resolve) => {
         this.#started = resolve;
       });
-      const params = { threadId: this.threadId, input: asInput(prompt), sandboxPolicy: this.#sandboxPolicy };
+      const params = { threadId: this.threadId, input: asInput(prompt) };
       this.#turnId = this.#server.read("turn/start", params, z.object({ turn: Identified })).then(async ({ turn }) => {
         await started;
         return turn.id;
@@ -89,7 +91,8 @@ class CodexSession implements AgentSession, Listener {
   close(): Promise<void> {
     this.#started?.();
     this.#turns.abandon("interrupted", this.#lastMessage);
-    return this.#server.channel.close();
+    this.#closing ??= this.#server.channel.close().then(this.#cleanUp);
+    return this.#closing;
   }
 
   async #duringTurn(act: (turnId: string) => Promise<unknown>): Promise<boolean> {
@@ -190,17 +193,23 @@ export async function startSession(program: Program, runOptions: RunOptions): Pr
   const threadId = runOptions.threadId === undefined ? undefined : parseThreadId(runOptions.threadId);
   const options = prepareRun(runOptions, program.env);
   const server = await AppServer.connect(program);
+  const scratch = new PrivateFolder();
   try {
-    const confined = await confinedThread(server, options);
+    const confined = await confinedThread(server, options, scratch.path);
     const [method, params] = threadId
       ? ["thread/resume", { ...confined, threadId, excludeTurns: true }]
       : ["thread/start", confined];
     const { thread } = await server.read(method, params, z.object({ thread: Identified }), OPEN_THREAD_MS);
-    const session = new CodexSession(server, thread.id, sandboxPolicy(options, server.program.env));
+    const session = new CodexSession(server, thread.id, async () => {
+      scratch.remove();
+      // Resuming through the driver tries this again.
+      await dropProfile(program, thread.id, options).catch(() => {});
+    });
     if (options.title?.trim()) await server.call("thread/name/set", { threadId: thread.id, name: options.title });
     return session;
   } catch (error) {
     await server.channel.close();
+    scratch.remove();
     throw error;
   }
 }
