@@ -1,7 +1,9 @@
 import { existsSync, realpathSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { describeAgent, describeEachAgent, writeFile } from "../../../test/support/agents/index.ts";
+import { need } from "../../../test/support/needs.ts";
+import { findProgram } from "../../../test/support/programs.ts";
 import { runnerComputer } from "../../../test/support/runner.ts";
 
 const SECRET = "DUMMY-CREDENTIAL";
@@ -16,7 +18,8 @@ async function computerWithCredentials() {
     KUBECONFIG: `${home}/one.yml:${home}/two.yml`,
     CACHE_URL: `redis://app:${SECRET}@cache.invalid`,
   });
-  symlinkSync(realpathSync(join(dirname(process.execPath), "npm")), join(bin, "npm"));
+  need("npm");
+  symlinkSync(realpathSync(findProgram("npm")), join(bin, "npm"));
   computer.commit(".gitignore", ".env*\nsecrets/\n");
   for (const path of ["api/index.js", "api/credentials/README.md"]) computer.commit(path, "");
   computer.commit("package.json", JSON.stringify({ scripts: { build: "git log -1 --format=built-%an" } }));

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { describe, test } from "vitest";
+import { beforeEach, describe, test } from "vitest";
+import { AGENT_TOOLS, need } from "../needs.ts";
 
 const folder = process.env.OPENMATES_TEST_AGENTS || join(homedir(), ".cache", "openmates-tasks", "agents");
 
@@ -14,12 +15,29 @@ export const AGENTS = {
 };
 export type Agent = keyof typeof AGENTS;
 
+let declared = false;
+
+/** Only a test in `describeAgent` finds the agents, so one that forgets to say so fails on every machine. */
+export const agentFolders = () => (declared ? [AGENT_BIN] : []);
+
+function declareAgent() {
+  need(...AGENT_TOOLS);
+  declared = true;
+  return () => {
+    declared = false;
+  };
+}
+
 /** A suite that needs a real agent. Without it the suite skips by name, or fails in CI. */
 export function describeAgent(agent: Agent | "gemini", title: string, suite: () => void) {
   const { name, command } = agent === "gemini" ? { name: "Gemini CLI", command: "gemini" } : AGENTS[agent];
   const missing = `${name} is not installed: run .ci/install-agents`;
-  if (existsSync(join(AGENT_BIN, command))) describe(`${name}: ${title}`, suite);
-  else if (!process.env.CI) test.skip(`${name}: ${title} (${missing})`, () => {});
+  if (existsSync(join(AGENT_BIN, command))) {
+    describe(`${name}: ${title}`, () => {
+      beforeEach(declareAgent);
+      suite();
+    });
+  } else if (!process.env.CI) test.skip(`${name}: ${title} (${missing})`, () => {});
   else {
     test(`${name}: ${title}`, () => {
       throw new Error(missing);

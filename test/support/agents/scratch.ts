@@ -3,8 +3,10 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
+import { need } from "../needs.ts";
+import { TOOLS_PATH } from "../programs.ts";
 import { scratchFolder } from "../scratch.ts";
-import { AGENT_BIN } from "./installed.ts";
+import { agentFolders } from "./installed.ts";
 import { startModelServer } from "./model-server.ts";
 
 export const API_KEY = "scripted-model-key-0123456789abcdef";
@@ -50,6 +52,7 @@ const GEMINI_SETTINGS = {
  * environment that inherits nothing. Programs put in `bin` come first on its PATH.
  */
 export async function scratchAgents() {
+  need("git");
   const root = scratchFolder();
   const model = await startModelServer();
   onTestFinished(() => model.close());
@@ -59,7 +62,7 @@ export async function scratchAgents() {
 
   const env: Record<string, string> = {
     HOME: home,
-    PATH: [bin, AGENT_BIN, "/usr/bin", "/bin"].join(":"),
+    PATH: [bin, ...agentFolders(), TOOLS_PATH].join(":"),
     TMPDIR: temporary,
     SHELL: "/bin/bash",
     TERM: "xterm-256color",

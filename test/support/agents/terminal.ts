@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
 import { onTestFinished, vi } from "vitest";
 import { ProcessTree } from "../../../packages/agents/src/drivers/process-tree.ts";
+import { need } from "../needs.ts";
+import { findProgram } from "../programs.ts";
 
 /** Python's standard library has a pseudo-terminal on every system that the agents run on, and Node's has none. */
 const PTY = `
@@ -17,7 +19,8 @@ const squeezed = (text: string) => text.replace(/\s+/g, "");
 
 /** Runs a command in a pseudo-terminal. Whatever still runs in it ends with the running test. */
 export function runInTerminal(command: string, args: string[], options: { env: Record<string, string>; cwd?: string }) {
-  const child = spawn("python3", ["-c", PTY, command, ...args], { ...options, detached: true });
+  need("python3", "ps");
+  const child = spawn(findProgram("python3"), ["-c", PTY, command, ...args], { ...options, detached: true });
   const exited = once(child, "close").then(([status]) => status as number);
   onTestFinished(() => (child.exitCode === null ? new ProcessTree(child.pid, options.env).end(1000) : undefined));
 
