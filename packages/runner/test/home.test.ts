@@ -16,7 +16,7 @@ const PRIVATE = [
 ];
 const SETTINGS = [".gradle/gradle.properties", `${NODE}/etc/npmrc`, ".git-work"];
 const CACHED = [
-  ".m2/repository/a.jar",
+  ".m2/repository/a.pom",
   ".cargo/registry/b",
   "go/pkg/mod/c",
   ".gradle/caches/d",

@@ -35,7 +35,7 @@ export function startEnclosed(program: Program, run: PreparedRun, { args, env, e
   const view = viewOf(program.env, {
     ...run,
     needed: [...enclosure.own, ...frozen, scratch.path, ...sockets],
-    programs: [...command, run.mcpServer?.command ?? ""],
+    programs: [...command, run.mcpServer?.command ?? "", ...(run.mcpServer?.args ?? [])],
     deniedPaths: deniedPaths.filter((path) => !isInside(path, ...own) && !holds(path, sockets)),
   });
   const walls = { folder, view, writable: readOnly ? own : [...own, folder], frozen, sockets, network: true };
