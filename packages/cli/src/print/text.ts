@@ -1,8 +1,11 @@
 import { INVISIBLE } from "@openmates/host";
 
-/** Most text stays within these ranges, in which nothing is invisible. It is spared Unicode's tables, which are slow. */
+/**
+ * Most text stays within these ranges, in which nothing is invisible, and is spared Unicode's tables. With more than
+ * 16 ranges V8 takes several times as long.
+ */
 const UNUSUAL =
-  /[^ -~\u00a0-\u00ac\u00ae-\u02ff\u0370-\u05ff\u0606-\u061b\u061d-\u06dc\u06de-\u070e\u0900-\u115e\u1e00-\u200a\u2010-\u2027\u202f-\u205f\u2070-\u3163\u3165-\ud7ff\ud83c-\ud83e\udc00-\udfff\uff00-\uff9f\n\t]/;
+  /[^ -~\u00a0-\u00ac\u00ae-\u02ff\u0370-\u05ff\u0606-\u061b\u061d-\u06dc\u0900-\u115e\u1e00-\u200a\u2010-\u2027\u202f-\u205f\u2070-\u3163\u3165-\ud7ff\ud83c-\ud83e\udc00-\udfff\uff00-\uff9f]/;
 const CONTROL_PICTURES = 0x2400;
 
 /** A letter of the scripts from Hebrew on, many of which are written with joiners, selectors and direction marks. */
@@ -17,6 +20,8 @@ const AT_WORK = [
   `[\\u0600-\\u0605\\u06dd]|[\\u061c\\u200e\\u200f](?=${LETTER})`,
 ].join("|");
 
+const UNUSUAL_IN_BLOCK = new RegExp(UNUSUAL.source.replace("^", "^\\t\\n"));
+
 let invisible: RegExp | undefined;
 
 const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
@@ -28,14 +33,14 @@ function visible(character: string): string {
 
 /** Spells out controls and invisible characters, but for line breaks, tabs, and what emoji and scripts need. */
 function safe(text: string): string {
-  if (!UNUSUAL.test(text)) return text;
-  invisible ??= new RegExp(`(?=${INVISIBLE})(?:([\\n\\t]|${AT_WORK})|.)`, "gsu");
+  if (!UNUSUAL_IN_BLOCK.test(text)) return text;
+  invisible ??= new RegExp(`(?![ -~])(?=${INVISIBLE})(?:([\\n\\t]|${AT_WORK})|.)`, "gsu");
   return text.replace(invisible, (character, kept) => kept ?? visible(character));
 }
 
 /** Stored text on one line, unable to move the cursor, send an escape sequence or hide words. */
 export function line(text: string): string {
-  return safe(text).replace(/[\n\t]/g, " ");
+  return UNUSUAL.test(text) ? safe(text).replace(/[\n\t]/g, " ") : text;
 }
 
 /** As `line`, but it keeps line breaks and tabs, and indents each line. */
