@@ -16,7 +16,7 @@ describeAgent("codex", "a bridge in the runner", () => {
       const { client, script, inRemote } = computer;
       const github = await serveGitHub(computer);
       const remote = await started(new Remote());
-      await client.runner.configure({ agent: "codex", setup: "echo No compiler here; false" });
+      await client.runner.configure({ agent: "codex", publish: true, setup: "echo No compiler here; false" });
       await addBridge(client, remote, { poll: 1, approve: true });
       const runner = computer.startCli("runner", "start");
       const card = remote.add({ title: "Greet", description: "Write a greeting." });

@@ -36,6 +36,17 @@ async function freePort() {
   return port;
 }
 
+test("adding a bridge offers early pull requests, and turns them on only when asked", async () => {
+  const [remote, user] = [await started(new FakeLinear()), newUser()];
+  const env = { LINEAR_API_KEY: remote.token };
+  const publishes = async () => (await user.json(["runner", "configure"])).settings.publish;
+  expect((await user.run(add(remote, "--yes"), { env })).stderr).toContain("runner configure --publish");
+  expect(await publishes()).toBe(false);
+  await user.text(["bridges", "remove", "eng"]);
+  await user.text(add(remote, "--yes", "--publish"), { env });
+  expect(await publishes()).toBe(true);
+});
+
 test("a bridge is added after a proposal, keeps its token and text sealed, and shows in doctor", async () => {
   const remote = await started(new FakeLinear());
   const user = newUser({ PATH: "" });

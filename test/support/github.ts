@@ -4,10 +4,14 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { writeFile } from "./agents/index.ts";
+import { need } from "./needs.ts";
 
 /** What the real `gh` needs of GitHub's GraphQL API, over a computer's bare remote. gh reaches nothing but its socket. */
 export async function serveGitHub({ root, env, git, bare, inRemote }) {
+  need("gh");
   const pulls = [];
+  /** `refuses` names a query that fails. `repositories` are those that were asked about. */
+  const github = { pulls, merge, refuses: undefined, repositories: new Set() };
   const present = (pull) => pull && { ...pull, headRefOid: pull.mergedOid ?? inRemote("rev-parse", pull.headRefName) };
 
   function merge(pull, { squash = false } = {}) {
@@ -53,10 +57,14 @@ export async function serveGitHub({ root, env, git, bare, inRemote }) {
   };
 
   const server = createServer(async (request, response) => {
-    const { query = "", variables } = JSON.parse((await text(request)) || "{}");
+    const { query = "", variables, ...edit } = JSON.parse((await text(request)) || "{}");
     const name = /(?:query|mutation) (\w+)/.exec(query)?.[1];
     response.setHeader("content-type", "application/json");
+    if (variables?.owner) github.repositories.add(`${variables.owner}/${variables.repo ?? variables.name}`);
+    if (request.method === "PATCH")
+      return response.end(JSON.stringify(Object.assign(pulls[request.url.split("/").at(-1) - 1], edit)));
     try {
+      if (name && name === github.refuses) throw new Error("Refused.");
       // gh asks an Enterprise host which fields it has, and does without those that it lacks.
       response.end(JSON.stringify({ data: query.includes("__type") ? {} : answers[name](variables) }));
     } catch (error) {
@@ -77,5 +85,5 @@ export async function serveGitHub({ root, env, git, bare, inRemote }) {
     GH_HOST: "github.test",
     GH_ENTERPRISE_TOKEN: "scripted",
   });
-  return { pulls, merge };
+  return github;
 }

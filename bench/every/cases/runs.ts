@@ -45,7 +45,7 @@ export function asking(kind: "question" | "permission"): Partial<RunValue> {
 
 export const WORKING: Partial<RunValue> = {
   state: "running",
-  work: { name: "TASK-1", base: "main", start: "0".repeat(40), stackedOn: [] },
+  work: { name: "TASK-1", base: "main", start: "0".repeat(40), stackedOn: [], included: [], fixtures: [] },
 };
 export const FAILED: Partial<RunValue> = { state: "failed" };
 

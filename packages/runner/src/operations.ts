@@ -117,6 +117,25 @@ export const runnerOperations = {
     run: async (input, context): Promise<OneOrMany<Task>> =>
       (await import("./review/verdicts.ts")).approve(input, context),
   }),
+  "tasks.publish": operation({
+    description: "Push a run's work and open its pull request before approval. Its title and summary go unencrypted",
+    access: "person",
+    args: ["id"],
+    input: () => ({ id: taskId(), commit: optional(z.string(), "Refuse unless this is the commit to push") }),
+    run: async (input, context): Promise<Review> =>
+      (await import("./review/orders.ts")).orderPublishing(input, context),
+  }),
+  "tasks.include": operation({
+    description: "Add a file that was left out to a run's work, which makes a new commit to review",
+    access: "person",
+    args: ["id", "file"],
+    input: () => ({
+      id: taskId(),
+      file: about(several(z.string()), "A path that the review names as left out"),
+      commit: optional(z.string(), "Refuse unless this is the commit to add it to"),
+    }),
+    run: async (input, context): Promise<Review> => (await import("./review/orders.ts")).orderIncluding(input, context),
+  }),
   "tasks.reject": operation({
     ...plainReject,
     run: async (input, context): Promise<OneOrMany<Task>> =>
@@ -293,6 +312,7 @@ export const runnerOperations = {
       fallbackModel: text("The model to go on with after a rate limit"),
       mergeMethod: optional(choice("merge method", ["merge", "squash", "rebase"]), "How pull requests are merged"),
       deleteBranch: flag("Delete a branch once it is merged"),
+      publish: flag("Push work and open its pull request as it is handed in, before anyone has reviewed it"),
       reports: flag("Have a model write a report on submitted work (default: yes)"),
       notify: text("For all projects: the command that hears of questions, reviews and failures"),
       name: optional(shortText("name", 100), "For all projects: what other members see this computer as"),

@@ -104,6 +104,19 @@ export interface ReportContent {
   how_to_verify: string[];
 }
 
+/** The task's text as a commit and a pull request have it, which is unencrypted. */
+export interface CommitText {
+  title: string;
+  body: string;
+}
+
+/** A new file that is not in the commit. A folder's path ends in `/`. */
+export interface LeftOutFile {
+  path: string;
+  /** The set-up command left it, or it looks like a credential. */
+  reason: "setup" | "credential";
+}
+
 export interface Review {
   task: Task;
   run: Run | null;
@@ -111,6 +124,12 @@ export interface Review {
   commit: string | null;
   /** From git. `text` comes only with `diff`, and `complete` is false if it was cut at 16 MiB. */
   diff: { files: ChangedFile[]; text: string | null; complete: boolean } | null;
+  /** What leaves the encryption with `commit`, and where to. With `local`, no remote has the base. */
+  publication: (CommitText & { base: string; remote: string | null; local: boolean; published: boolean }) | null;
+  /** `tasks.include` adds one to the commit. */
+  left_out: LeftOutFile[];
+  /** The newest `tasks.publish` or `tasks.include`, while it waits for the run's computer or if it failed there. */
+  request: { type: "publish" | "include"; state: "pending" | "failed"; error: string | null } | null;
   /** The check command's own result. */
   check: CheckResult | null;
   report: {
@@ -180,6 +199,8 @@ export interface RunnerSettings {
   readable: string[];
   merge_method: "merge" | "squash" | "rebase";
   delete_branch: boolean;
+  /** Whether work is pushed, and its pull request opened, before anyone has approved it. */
+  publish: boolean;
   reports: boolean;
   /** `mergers` may order a merge here, though their text is not trusted. */
   trusted: { all: boolean; members: string[]; origins: string[]; mergers: string[] };

@@ -91,16 +91,17 @@ describeAgent("codex", "merging", () => {
     computer.commit(".gitattributes", "*.bin filter=lfs -text\n");
     git("push", "origin", "main");
     await submitted(computer, "echo large > model.bin");
-    const [, oid] = /oid sha256:(\w+)/.exec(computer.inRemote("show", "openmates/TASK-1:model.bin"));
-    expect(readFileSync(join(bare, "lfs", "objects", oid.slice(0, 2), oid.slice(2, 4), oid), "utf8")).toBe("large\n");
+    expect(existsSync(join(bare, "lfs"))).toBe(false);
     expect(await computer.client.tasks.approve("1")).toMatchObject({ status: "done" });
+    const [, oid] = /oid sha256:(\w+)/.exec(computer.inRemote("show", "main:model.bin"));
+    expect(readFileSync(join(bare, "lfs", "objects", oid.slice(0, 2), oid.slice(2, 4), oid), "utf8")).toBe("large\n");
     expect(existsSync(computer.worktree("TASK-1"))).toBe(false);
   });
 
   test("a pull request that is squashed on GitHub finishes its task, and an untracked file keeps its worktree", async () => {
     const computer = await runnerComputer({ remote: true });
     const github = await serveGitHub(computer);
-    await computer.client.runner.configure({ deleteBranch: true });
+    await computer.client.runner.configure({ deleteBranch: true, publish: true });
     await computer.serve();
     await submitted(computer, "echo one > one.txt");
     writeFile(computer.worktree("TASK-1", "notes.txt"), "mine");
@@ -139,6 +140,7 @@ describeAgent("codex", "merging", () => {
   test("stacked work starts before its dependency is merged, and merges after it", async () => {
     const computer = await runnerComputer({ remote: true });
     const { client, inRemote } = computer;
+    await client.runner.configure({ publish: true });
     await computer.serve({ stack: true });
     await submitted(computer, "echo one > one.txt");
     expect(await computer.comments("1")).toContain("was pushed, but there is no pull request");
@@ -146,6 +148,7 @@ describeAgent("codex", "merging", () => {
     await client.tasks.create({ title: "On top", dependsOn: "1", autoClaim: true });
     await computer.reaches("2", "succeeded");
     expect((await client.tasks.review("2")).diff.files.map(({ path }) => path)).toEqual(["two.txt"]);
+    expect(inRemote("ls-tree", "--name-only", "openmates/TASK-2")).toBe("one.txt\ntwo.txt");
     expect(await computer.cli("tasks", "approve", "2")).toContain("merge pending");
     expect(inRemote("ls-tree", "--name-only", "main")).toBe("");
     await client.tasks.approve("1");

@@ -21,6 +21,7 @@ describeEachAgent("a runner", (agent) => {
       check: "grep -q Hello greeting.txt && echo checked-for-real",
       notify: `echo "$OPENMATES_EVENT $OPENMATES_TITLE" >> ${notified}`,
       deleteBranch: true,
+      publish: true,
     });
     const runner = computer.startCli("runner", "start");
     await runner.printed(/is up/);

@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { describeAgent, heldReply, startModelServer } from "../../../test/support/agents/index.ts";
 import { lacksChromium } from "../../../test/support/chromium.ts";
+import { serveGitHub } from "../../../test/support/github.ts";
 import { COMPLETE, runnerComputer } from "../../../test/support/runner.ts";
 import { audit, eventually, invite, openBoard, person, share } from "./support.ts";
 
@@ -57,6 +58,28 @@ describe.skipIf(lacksChromium())("agents on the board, by keyboard", { timeout: 
   });
 
   describeAgent("codex", "a run", () => {
+    test("shows what would leave with its work, and takes in a left-out file and opens its pull request", async () => {
+      const computer = await runnerComputer({ remote: true });
+      const github = await serveGitHub(computer);
+      await computer.client.runner.configure({ setup: "echo pinned > deps.lock" });
+      await computer.client.tasks.create({ title: "Greet" });
+      computer.script({ command: "echo Hello > greeting.txt" }, COMPLETE);
+      await computer.client.tasks.run("1");
+      const board = await openBoard({ ...computer, cwd: computer.folder }, "review/TASK-1");
+      await board.sees("This text goes to origin unencrypted");
+      await board.sees("The set-up command left it.");
+      await audit(board, "left-out");
+      await board.press("Include");
+      await board.press("Include it");
+      await board.sees("+pinned");
+      await board.press("Review the new work");
+      expect(github.pulls).toEqual([]);
+      await board.press("Open pull request");
+      await board.press("Publish");
+      await board.sees("This text is on origin already");
+      expect(github.pulls).toMatchObject([{ title: "TASK-1: Greet", state: "OPEN" }]);
+    });
+
     test("is sent, allowed, steered, answered, reviewed, sent back and merged", async () => {
       const computer = await runnerComputer({ reports: true, name: "Alice" });
       const { client, script, folder } = computer;

@@ -30,12 +30,28 @@ async function readSecrets({ tokenFile, webhookSecretFile, ...values }: Values, 
   };
 }
 
+/** A card's reviewer has only its pull request to read. With `wanted` undefined, it asks. */
+async function offerPublishing(wanted: unknown, { project }: Values, cli: Cli): Promise<void> {
+  if ((await cli.call("runner.configure", { project })).settings.publish) return;
+  const question =
+    "Open a pull request as soon as an agent hands in its work? That pushes unreviewed work, with its title and summary unencrypted.";
+  if (wanted ?? (await cli.confirm(question))) await cli.call("runner.configure", { project, publish: true });
+  else {
+    const message =
+      "Cards get their pull request only once the work is approved. To have it for the review: openmates runner configure --publish";
+    cli.notify({ kind: "info", message });
+  }
+}
+
 export const bridgeCommands: Commands = {
   "bridges add": withSecretFiles(
     fromOperation("bridges.add", {
       examples: ["bridges add linear ENG", 'bridges add notion "Tasks" --map todo=Ready --token-file - --yes'],
-      fields: () => ({ yes: flag("Add it without asking") }),
-      async run({ yes, ...values }, cli) {
+      fields: () => ({
+        yes: flag("Add it without asking"),
+        publish: flag("Also turn on runner configure --publish, so that cards in review have a pull request"),
+      }),
+      async run({ yes, publish, ...values }, cli) {
         const input = await readSecrets(values, cli);
         const propose = () => cli.call("bridges.add", { ...input, dryRun: !yes || input.dryRun });
         const proposal = await propose().catch(async (error) => {
@@ -43,11 +59,16 @@ export const bridgeCommands: Commands = {
           input.token = await askSecret(cli, "Token (not shown)");
           return propose();
         });
-        if (yes || input.dryRun) return proposal;
+        if (input.dryRun) return proposal;
+        if (yes) return offerPublishing(publish ?? false, values, cli).then(() => proposal);
         if (!cli.interactive)
           fail("USAGE", `${proposalText(proposal)}\n\nNothing was added. To agree, repeat this with --yes.`);
         cli.print(`${proposalText(proposal)}\n`);
-        if (await cli.confirm("Add this bridge?")) return cli.call("bridges.add", input);
+        if (await cli.confirm("Add this bridge?")) {
+          const added = await cli.call("bridges.add", input);
+          await offerPublishing(publish, values, cli);
+          return added;
+        }
         cli.print("Nothing was added. To change the statuses, use --map STATUS=NAME.");
         return undefined;
       },

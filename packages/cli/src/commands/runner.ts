@@ -1,6 +1,7 @@
-import type { Run } from "@openmates/host";
+import type { Review, Run } from "@openmates/host";
 import type { Cli } from "../cli.ts";
 import { type Commands, fromOperation, type Values } from "../command.ts";
+import { commitText, publishedText } from "../print/publication.ts";
 import {
   acknowledge,
   limitsText,
@@ -54,6 +55,17 @@ async function approve(values: Values, cli: Cli): Promise<{ run: Run } | undefin
   return cli.call("runs.approve", { ...values, hash: request?.hash });
 }
 
+/** On a terminal nobody publishes text that they have not been shown. */
+async function publish(values: Values, cli: Cli): Promise<Review | undefined> {
+  if (values.commit !== undefined || !cli.interactive) return cli.call("tasks.publish", values);
+  const review = await cli.call("tasks.review", { id: values.id, project: values.project });
+  if (review.publication && !review.publication.local) {
+    cli.print(commitText(review, cli) ?? "");
+    if (!(await cli.confirm("Push it before it is approved?"))) return undefined;
+  }
+  return cli.call("tasks.publish", { ...values, commit: review.commit ?? undefined });
+}
+
 export const runnerCommands: Commands = {
   "tasks run": fromOperation("tasks.run", {
     examples: ["tasks run 12", "tasks run 12 --agent claude-code --on build-box"],
@@ -61,6 +73,15 @@ export const runnerCommands: Commands = {
     print: sentRun,
   }),
   "tasks review": fromOperation("tasks.review", { examples: ["tasks review 12 --diff"], print: reviewText }),
+  "tasks publish": fromOperation("tasks.publish", {
+    examples: ["tasks publish 12"],
+    run: publish,
+    print: publishedText,
+  }),
+  "tasks include": fromOperation("tasks.include", {
+    examples: ["tasks include 12 package-lock.json"],
+    print: reviewText,
+  }),
   "runs list": fromOperation("runs.list", {
     examples: ["runs list --open", "runs list --state failed --search login --by me"],
     print: runTable,

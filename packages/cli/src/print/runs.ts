@@ -11,9 +11,11 @@ import {
 import type { Cli } from "../cli.ts";
 import type { Values } from "../command.ts";
 import type { Colour } from "../terminal.ts";
+import { block, line } from "./exact.ts";
+import { commitText, leftOutText, requestText } from "./publication.ts";
 import { type Column, table } from "./table.ts";
 import { idOf, taskLine } from "./tasks.ts";
-import { block, details, line, localTime, plural } from "./text.ts";
+import { details, localTime, plural } from "./text.ts";
 import { unattendedLines } from "./unattended.ts";
 
 const HASH_DIGITS = 12;
@@ -163,10 +165,13 @@ export function reviewText(review: Review, cli: Cli): string {
     diff?.files.map(
       ({ path, added, removed }) => `  ${added === null ? "binary" : `+${added} -${removed}`}  ${line(path)}`,
     ) ?? [];
+  const isEarlier = review.publication?.published === false;
+  const mayPublish = isEarlier && !review.publication?.local;
   const facts = details([
     ["Commit", commit],
     ["Branch", commit && review.run?.branch],
-    ["Pull request", task.pull_request_url && line(task.pull_request_url)],
+    [isEarlier ? "Earlier pull request" : "Pull request", task.pull_request_url && line(task.pull_request_url)],
+    ["Asked for", requestText(review)],
     ["Reviewer", review.reviewer && line(review.reviewer)],
     [
       "Approved by",
@@ -179,13 +184,16 @@ export function reviewText(review: Review, cli: Cli): string {
     `${taskLine(task, cli)}\n${facts}`.trimEnd(),
     reportText(review, cli),
     diff && [out.paint("bold", `What git says: ${plural(diff.files.length, "file")} changed`), ...files].join("\n"),
+    leftOutText(review, cli),
     check &&
       out.paint("bold", `The check ${check.passed ? "passed" : "failed"}: ${line(check.command)}`) +
         (check.output.trim() && `\n${block(check.output.trimEnd(), "  | ")}`),
     diff?.text && block(diff.text.trimEnd()),
     diff && !diff.complete && out.paint("yellow", "The change is too large to show whole. Read the rest with git."),
+    commitText(review, cli),
     undecided &&
       `To accept it: openmates tasks approve ${id}${commit ? ` --commit ${commit.slice(0, HASH_DIGITS)}` : ""}\n` +
+        (mayPublish ? `To open its pull request first: openmates tasks publish ${id}\n` : "") +
         `To send it back: openmates tasks reject ${id} --message WHY`,
   ]
     .filter(Boolean)
@@ -240,6 +248,7 @@ export function runnerSettingsText({ settings }: { settings: RunnerSettings }): 
     ["Check", lines([settings.check]) || "none"],
     ["Allowed", lines(settings.allow)],
     ["Readable", lines(settings.readable)],
+    ["Publish", settings.publish ? "at each hand-in, before review" : "once approved"],
     ["After a merge", settings.delete_branch ? "delete the branch" : "keep the branch"],
     ["Merge method", settings.merge_method],
     ["Reports", settings.reports ? "on" : "off"],

@@ -39,6 +39,7 @@ async function present(project: Project, all: Settings): Promise<Shown> {
       readable: own.readable ?? [],
       merge_method: own.mergeMethod ?? "merge",
       delete_branch: own.deleteBranch ?? false,
+      publish: own.publish ?? false,
       reports: own.reports ?? true,
       trusted: {
         all: own.trust?.all ?? false,

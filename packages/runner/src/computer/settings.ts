@@ -36,6 +36,7 @@ export interface ProjectSettings {
   readable?: string[];
   mergeMethod?: RunnerSettings["merge_method"];
   deleteBranch?: boolean;
+  publish?: boolean;
   reports?: boolean;
   trust?: Trust;
   /** The hashes of the memories, skills and schedules that the owner approved. */

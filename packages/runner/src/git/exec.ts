@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import type { Environment } from "@openmates/agents/drivers/driver";
 
-const MOST_BYTES = 16 * 1024 * 1024;
+export const MOST_BYTES = 16 * 1024 * 1024;
 const TAIL_CHARACTERS = 16_000;
 const DEFAULT_TIMEOUT_MS = 120_000;
 

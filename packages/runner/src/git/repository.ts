@@ -4,13 +4,15 @@ import type { Environment } from "@openmates/agents/drivers/driver";
 import { NO_HOOKS } from "@openmates/agents/sandbox/git";
 import { fail } from "@openmates/sdk";
 import { Queue } from "@openmates/sdk/queue";
-import type { ChangedFile } from "../types.ts";
+import type { CommitText } from "../types.ts";
+import { type Diff, diffOf } from "./diff.ts";
 import { type ExecOptions, type Executed, exec } from "./exec.ts";
 
 const LOCATING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
 const FETCH_MS = 30_000;
 const LFS_PUSH_MS = 30 * 60_000;
-const MOST_FILES_LISTED = 1000;
+/** The user's settings could otherwise send tags and submodules along. */
+const PUSH = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"];
 
 /** Git refuses, instead of waiting, when another process holds a lock on the config or a ref. */
 const turns = new Map<string, Queue>();
@@ -24,11 +26,14 @@ export interface Base {
   stale?: string;
 }
 
-export interface Diff {
-  files: ChangedFile[];
-  text: string;
-  complete: boolean;
+export type { Diff };
+
+export interface MergedTree {
+  tree: string;
+  conflicts: string[];
 }
+
+export const messageOf = ({ title, body }: CommitText): string => `${title}\n\n${body}`.trim();
 
 export class Repository {
   readonly root: string;
@@ -60,6 +65,11 @@ export class Repository {
     return ok ? bytes.toString().trimEnd() : undefined;
   }
 
+  /** For a command that prints paths with `-z`. */
+  async paths(args: string[], options?: Partial<ExecOptions>): Promise<string[]> {
+    return (await this.git(args, options)).split("\0").filter(Boolean);
+  }
+
   commonFolder(): Promise<string> {
     this.#common ??= this.git(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
     return this.#common;
@@ -78,15 +88,19 @@ export class Repository {
     return (await this.attempt(["merge-base", "--is-ancestor", commit, tip])).ok;
   }
 
-  async remote(): Promise<string | null> {
+  /** The remotes that may have a branch: the one that it tracks, then `origin`. Work goes to no other. */
+  async #remotesFor(branch: string): Promise<string[]> {
     const remotes = (await this.git(["remote"])).split("\n");
-    return remotes.includes("origin") ? "origin" : remotes[0] || null;
+    const tracked = await this.ask(["config", `branch.${branch}.remote`]);
+    return [...new Set([tracked, "origin"])].flatMap((remote) => (remote && remotes.includes(remote) ? remote : []));
   }
 
-  async defaultBranch(remote: string | null): Promise<string> {
-    const prefix = `refs/remotes/${remote}/`;
-    const head = remote && (await this.ask(["symbolic-ref", "--quiet", `${prefix}HEAD`]));
-    if (head) return head.slice(prefix.length);
+  async defaultBranch(): Promise<string> {
+    for (const remote of new Set(["origin", ...(await this.git(["remote"])).split("\n")])) {
+      const prefix = `refs/remotes/${remote}/`;
+      const head = (await this.ask(["symbolic-ref", "--quiet", `${prefix}HEAD`]))?.slice(prefix.length);
+      if (head && (await this.#remotesFor(head)).includes(remote)) return head;
+    }
     for (const usual of ["main", "master"]) if (await this.tipOf(`refs/heads/${usual}`)) return usual;
     const current = await this.ask(["symbolic-ref", "--quiet", "--short", "HEAD"]);
     return (
@@ -95,24 +109,17 @@ export class Repository {
   }
 
   /** The remote's tip where there is one, so that merging never publishes commits which the user has not pushed. */
-  async base(name: string | undefined): Promise<Base> {
-    const remote = await this.remote();
-    const branch = name ?? (await this.defaultBranch(remote));
-    if (remote) {
+  async base(name: string | undefined, { fetch = true } = {}): Promise<Base> {
+    const branch = name ?? (await this.defaultBranch());
+    for (const remote of await this.#remotesFor(branch)) {
       const tracking = `refs/remotes/${remote}/${branch}`;
-      const args = [
-        "fetch",
-        "--quiet",
-        "--no-tags",
-        "--no-auto-gc",
-        "--no-write-fetch-head",
-        "--",
-        remote,
-        `+refs/heads/${branch}:${tracking}`,
-      ];
-      const fetched = await this.attempt(args, { timeoutMs: FETCH_MS });
+      const args = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--", remote];
+      const options = { timeoutMs: FETCH_MS, env: { LC_ALL: "C" } };
+      const fetched = fetch ? await this.attempt([...args, `+refs/heads/${branch}:${tracking}`], options) : undefined;
+      // A tracking ref outlives a branch that was deleted there.
+      if (fetched?.tail.includes("couldn't find remote ref")) continue;
       const tip = await this.tipOf(tracking);
-      if (tip) return { branch, remote, tip, stale: fetched.ok ? undefined : fetched.tail };
+      if (tip) return { branch, remote, tip, stale: fetched?.ok === false ? fetched.tail : undefined };
     }
     const tip = await this.tipOf(`refs/heads/${branch}`);
     return {
@@ -120,6 +127,12 @@ export class Repository {
       remote: null,
       tip: tip ?? fail("NOT_CONFIGURED", `${this.root} has no commit on a branch "${branch}".`),
     };
+  }
+
+  /** Refuses if the remote cannot say where the branch is now. */
+  async freshBase(name: string): Promise<Base> {
+    const base = await this.base(name);
+    return base.stale === undefined ? base : fail("INVALID_STATE", `${name} could not be fetched: ${base.stale}`);
   }
 
   /** The variables that stand in for a name and an address where the user has set none. */
@@ -134,10 +147,16 @@ export class Repository {
     return this.git(args, { input: `${message.replaceAll("\0", "")}\n`, env: await this.identity() });
   }
 
-  /** A commit that holds both, made without any work tree. See git-merge-tree(1). */
+  /** A commit that holds both, made without any work tree. */
   async combine(ours: string, theirs: string, message: string): Promise<{ commit: string } | { conflicts: string[] }> {
     if (await this.contains(ours, theirs)) return { commit: ours };
     if (await this.contains(theirs, ours)) return { commit: theirs };
+    const { tree, conflicts } = await this.mergeTree(ours, theirs);
+    return conflicts.length > 0 ? { conflicts } : { commit: await this.commit(tree, [ours, theirs], message) };
+  }
+
+  /** See git-merge-tree(1). Where there are conflicts, the tree has their markers. */
+  async mergeTree(ours: string, theirs: string): Promise<MergedTree> {
     const merged = await this.attempt([
       "merge-tree",
       "--write-tree",
@@ -149,11 +168,30 @@ export class Repository {
     ]);
     const [tree, ...conflicts] = merged.bytes.toString().split("\0").filter(Boolean);
     if (!tree) fail("INVALID_STATE", `git merge-tree, which needs git 2.38 or later, failed: ${merged.tail}`);
-    return merged.ok ? { commit: await this.commit(tree, [ours, theirs], message) } : { conflicts };
+    return { tree, conflicts: merged.ok || conflicts.length > 0 ? conflicts : ["a renamed folder"] };
   }
 
-  /** Git LFS uploads from a hook, and those are off, so its files are sent first. */
-  async push(remote: string, commit: string, branch: string): Promise<void> {
+  /** Applies the change from `start` to `commit` to another commit's files, whatever the history of either. */
+  async replay(start: string, commit: string, onto: string): Promise<MergedTree> {
+    // Before git 2.40, merge-tree takes no merge base, so both sides are given the same parent.
+    const onStart = (side: string): Promise<string> => this.commit(`${side}^{tree}`, [start], "One side of a merge");
+    return this.mergeTree(await onStart(commit), await onStart(onto));
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return this.git(["rev-parse", `${commit}^{tree}`]);
+  }
+
+  /**
+   * Git LFS uploads from a hook, and those are off, so its files are sent first.
+   * @param replacing - The tip that it may overwrite, or nothing for a branch that must be new.
+   */
+  async push(
+    remote: string,
+    commit: string,
+    branch: string,
+    { replacing }: { replacing?: string } = {},
+  ): Promise<void> {
     const ref = `refs/heads/${branch}`;
     if (
       existsSync(join(await this.commonFolder(), "lfs", "objects")) &&
@@ -162,7 +200,14 @@ export class Repository {
       const input = `${commit} ${commit} ${ref} ${"0".repeat(commit.length)}\n`;
       await this.git(["lfs", "pre-push", remote], { input, timeoutMs: LFS_PUSH_MS });
     }
-    await this.git(["push", "--quiet", "--", remote, `${commit}:${ref}`]);
+    const lease = replacing === undefined ? [] : [`--force-with-lease=${ref}:${replacing}`];
+    await this.git([...PUSH, ...lease, "--", remote, `${commit}:${ref}`]);
+  }
+
+  /** Leaves a branch that is no longer at `tip`. */
+  async deleteOn(remote: string, branch: string, tip: string): Promise<void> {
+    const ref = `refs/heads/${branch}`;
+    await this.attempt([...PUSH, `--force-with-lease=${ref}:${tip}`, "--", remote, `:${ref}`]);
   }
 
   /** Moves a local branch on to `commit`, and its checkout with it. It refuses if any work of the user's is in the way. */
@@ -180,8 +225,7 @@ export class Repository {
       ]);
       return;
     }
-    const paths = async (...args: string[]): Promise<string[]> =>
-      (await this.git(args, { cwd })).split("\0").filter(Boolean);
+    const paths = (...args: string[]): Promise<string[]> => this.paths(args, { cwd });
     // Git guards every other uncommitted change, but would bring a deleted file back.
     const deleted = new Set(await paths("ls-files", "--deleted", "-z"));
     const written = await paths("diff-tree", "-r", "--name-only", "--diff-filter=d", "-z", "HEAD", commit);
@@ -201,19 +245,7 @@ export class Repository {
   }
 
   /** With no `to`, against the work tree. */
-  async diff(from: string, to?: string): Promise<Diff> {
-    const diff = ["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--ignore-submodules=dirty"];
-    const range = [from, ...(to ? [to] : []), "--"];
-    const [counts, { bytes, complete }] = await Promise.all([
-      this.git([...diff, "--numstat", "-z", ...range]),
-      this.attempt([...diff, ...range]),
-    ]);
-    const lines = (count: string | undefined): number | null => (count === "-" ? null : Number(count));
-    const rows = counts.split("\0").filter(Boolean);
-    const files = rows.slice(0, MOST_FILES_LISTED).map((row) => {
-      const [added, removed, ...path] = row.split("\t");
-      return { path: path.join("\t"), added: lines(added), removed: lines(removed) };
-    });
-    return { files, text: bytes.toString(), complete: complete && rows.length <= MOST_FILES_LISTED };
+  diff(from: string, to?: string): Promise<Diff> {
+    return diffOf(this, from, to);
   }
 }

@@ -1,11 +1,33 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fail } from "@openmates/sdk";
 import { branchOf } from "../runs/present.ts";
+import type { LeftOutFile } from "../types.ts";
 import type { ExecOptions } from "./exec.ts";
+import { isWithin, leavingOut } from "./left-out.ts";
 import type { Repository } from "./repository.ts";
 
 const FOLDER = ".worktrees";
+/** In the worktree's own git folder, which no agent can write and which goes when the worktree does. */
+const SET_UP_LIST = "openmates-set-up";
+const MOST_CONFLICTS_KEPT = 100;
+
+/** What the worktree's files are compared with, and the left-out ones that a reviewer has asked for. */
+interface Scope {
+  start: string;
+  included: string[];
+}
+
+export interface Saved {
+  commit: string;
+  /** The newest commit in it that is not the task's own work. */
+  start: string;
+  leftOut: LeftOutFile[];
+}
+
+/** Paths travel as Latin-1, which keeps the bytes of a name that is not UTF-8. */
+const readable = (path: string): string => Buffer.from(path, "latin1").toString();
+const listOf = (paths: string[]): Buffer => Buffer.from(paths.map((path) => `${path}\0`).join(""), "latin1");
 
 /** One task's worktree and branch. An agent can write anything in it, so git never finds its way from there. */
 export class Worktree {
@@ -24,10 +46,10 @@ export class Worktree {
   /** `TASK-12`, unless that is another project's task or something of the user's own. */
   static async forTask(repository: Repository, shortId: string, task: string): Promise<Worktree> {
     const plain = new Worktree(repository, shortId);
-    const owner = await plain.#mark("task");
+    const owner = await plain.mark("task");
     const free = !owner && !existsSync(plain.path) && !(await plain.tip());
     const worktree = owner === task || free ? plain : new Worktree(repository, `${shortId}-${task.slice(0, 8)}`);
-    if (owner !== task) await worktree.#setMark("task", task);
+    if (owner !== task) await worktree.setMark("task", task);
     return worktree;
   }
 
@@ -40,7 +62,7 @@ export class Worktree {
   }
 
   async isReady(): Promise<boolean> {
-    return this.exists && (await this.#mark("ready")) !== "false";
+    return this.exists && (await this.mark("ready")) !== "false";
   }
 
   /** Checks out `commit` with no branch, so that a set-up command meets no code that nobody has reviewed. */
@@ -49,7 +71,7 @@ export class Worktree {
     mkdirSync(dirname(ignore), { recursive: true });
     if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
     if (this.exists) return;
-    await this.#setMark("ready", "false");
+    await this.setMark("ready", "false");
     // Forced only so that a worktree whose folder the user deleted can be made again.
     await this.repository.git(["worktree", "add", "--quiet", "--force", "--detach", this.path, commit]);
   }
@@ -58,51 +80,100 @@ export class Worktree {
   async enter(start: string): Promise<void> {
     const target = (await this.tip()) ? [this.branch] : ["--create", this.branch, "--no-track", start];
     await this.#git(["switch", "--quiet", "--discard-changes", "--no-guess", ...target]);
-    await this.#setMark("ready", "true");
+    await this.setMark("ready", "true");
   }
 
-  /** Merges `commit` as far as git can, and gives the files that are left with conflict markers. */
-  async bringIn(commit: string): Promise<string[]> {
-    const inside = await this.#inside();
-    const env = { ...inside.env, ...(await this.repository.identity()) };
-    await this.repository.attempt(["merge", "--no-commit", "--no-ff", commit], { ...inside, env });
-    const unmerged = (await this.#git(["ls-files", "--unmerged", "-z"])).split("\0").filter(Boolean);
-    return [...new Set(unmerged.map((row) => row.slice(row.indexOf("\t") + 1)))];
+  /** Remembers the files that a set-up command left, ignored or not, since an agent can rewrite `.gitignore`. */
+  async noteSetUp(): Promise<void> {
+    const rows = await this.#list([
+      "status",
+      "--porcelain",
+      "-z",
+      "--no-renames",
+      "--untracked-files=all",
+      "--ignored=matching",
+    ]);
+    const paths = rows.flatMap((row) => (/^(\?\?|!!|A.|.A) /.test(row) ? readable(row.slice(3)) : []));
+    writeFileSync(await this.#setUpList(), paths.join("\0"));
+  }
+
+  /** Moves the work onto `tip` as far as git can. What is left to resolve is in `conflicts()` until a hand-in. */
+  async bringIn({ start, commit }: Saved, tip: string): Promise<void> {
+    const { tree, conflicts } = await this.repository.replay(start, commit, tip);
+    await this.setMark("conflicts", JSON.stringify(conflicts.slice(0, MOST_CONFLICTS_KEPT)));
+    await this.#git(["read-tree", "--reset", "-u", tree]);
+    await this.#moveTo(await this.repository.commit(tree, [tip], "Work in progress"));
+  }
+
+  async conflicts(): Promise<string[]> {
+    return JSON.parse((await this.mark("conflicts")) ?? "[]");
   }
 
   /**
-   * Commits all that is not ignored, and returns the branch's tip. `git add` and `git status` would run git inside any
-   * repository that the agent nested here, with the filters that its config names.
-   * @param keep - A commit that the result must contain, whatever the agent did to the history.
+   * Commits all that is neither ignored nor left out. `git add` and `git status` would run git inside any repository
+   * that the agent nested here, with the filters that its config names.
    */
-  async commitAll(message: string, keep?: string): Promise<string> {
+  async save(scope: Scope, baseTip: string): Promise<Saved> {
     const { repository } = this;
-    const inside = await this.#inside();
-    await this.#git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
-      input: await this.#changedPaths(),
-    });
+    const merging = await repository.ask(["rev-parse", "--verify", "--quiet", "MERGE_HEAD"], await this.#inside());
+    const heads = [await this.#git(["rev-parse", "HEAD"]), await this.tip(), merging].flatMap((head) => head ?? []);
+    const parents = (await repository.git(["merge-base", "--independent", ...heads])).split("\n");
+    const start = await this.#startOf(parents, scope.start, baseTip);
+    const leftOut = await this.#leftOut({ ...scope, start });
+    const kept = (await this.#changedPaths()).filter((path) => !leftOut.has(path));
+    await this.#git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: listOf(kept) });
+    if (leftOut.size > 0)
+      await this.#git(["update-index", "--force-remove", "-z", "--stdin"], { input: listOf([...leftOut.keys()]) });
     const tree = await this.#git(["write-tree"]);
-    const heads = [await this.#git(["rev-parse", "HEAD"]), await this.tip(), keep];
-    heads.push(await repository.ask(["rev-parse", "--verify", "--quiet", "MERGE_HEAD"], inside));
-    const distinct = [...new Set(heads.flatMap((head) => head ?? []))];
-    const parents =
-      distinct.length > 1 ? (await repository.git(["merge-base", "--independent", ...distinct])).split("\n") : distinct;
-    const [only] = parents;
-    const unchanged = parents.length === 1 && (await repository.git(["rev-parse", `${only}^{tree}`])) === tree;
-    const commit = unchanged ? (only as string) : await repository.commit(tree, parents, message);
-    await repository.git(["update-ref", "-m", "openmates run", `refs/heads/${this.branch}`, commit]);
+    const [first = ""] = parents;
+    const unchanged = parents.length === 1 && (await repository.treeOf(first)) === tree;
+    const commit = unchanged ? first : await repository.commit(tree, parents, "Work in progress");
+    await this.#moveTo(commit);
     await this.#git(["symbolic-ref", "HEAD", `refs/heads/${this.branch}`]);
     await this.#git(["merge", "--quit"]);
-    return commit;
+    return { commit, start, leftOut: [...leftOut.values()] };
   }
 
-  /** Removes it only if it holds nothing but `commit`. Otherwise it says why it stays. */
+  /** Makes the branch one commit, or null if nothing changed. Earlier tries stay only in the branch's reflog. */
+  async squash({ commit, start }: Saved, message: string): Promise<string | null> {
+    const { repository } = this;
+    const tree = await repository.treeOf(commit);
+    const single = tree === (await repository.treeOf(start)) ? null : await repository.commit(tree, [start], message);
+    await this.#moveTo(single ?? start, commit);
+    if ((await this.conflicts()).length > 0) await repository.inTurn(() => this.setMark("conflicts", "[]"));
+    return single;
+  }
+
+  /** A commit in the place of `handedIn`, with these left-out files as they are now and with no other change. */
+  async include(handedIn: string, scope: Scope, paths: string[], message: string): Promise<Omit<Saved, "start">> {
+    const [all, wanted] = [await this.#leftOut(scope), new Set(paths)];
+    const chosen = [...all].flatMap(([name, { path }]) => (isWithin(wanted, path) ? name : []));
+    const isThere = (one: string): boolean => [...all.values()].some(({ path }) => isWithin(new Set([one]), path));
+    if (paths.length === 0 || !paths.every(isThere))
+      fail("NOT_FOUND", "The worktree has no such file that was left out.");
+    const add = ["update-index", "--add", "--replace", "-z", "--stdin"];
+    const env = { GIT_INDEX_FILE: `${await this.#setUpList()}-index` };
+    await this.#git(["read-tree", handedIn], { env });
+    await this.#git(add, { env, input: listOf(chosen) });
+    const commit = await this.repository.commit(await this.#git(["write-tree"], { env }), [scope.start], message);
+    if ((await this.tip()) === handedIn) {
+      await this.#git(add, { input: listOf(chosen) });
+      await this.#moveTo(commit, handedIn);
+    }
+    return { commit, leftOut: [...all.values()].filter(({ path }) => !isWithin(wanted, path)) };
+  }
+
+  /** Removes it only if it holds nothing but `commit` and what set-up left. Otherwise it says why it stays. */
   async remove(commit: string): Promise<string | undefined> {
     if (!existsSync(this.path)) return undefined;
     try {
       if ((await this.#git(["rev-parse", "HEAD"])) !== commit) return "it has commits that were not reviewed";
       const staged = await this.#git(["diff-index", "--cached", "--name-only", "HEAD"]);
-      if (staged || (await this.#changedPaths()).length > 0) return "it has changes or files that are not committed";
+      const leftOut = await this.#leftOut({ start: commit, included: [] });
+      const changed = await this.#changedPaths();
+      if (staged || changed.some((path) => leftOut.get(path)?.reason !== "setup"))
+        return "it has changes or files that are not committed";
+      for (const path of changed) rmSync(join(this.path, readable(path)));
       await this.repository.git(["worktree", "remove", this.path]);
     } catch (error) {
       return (error as Error).message;
@@ -117,16 +188,55 @@ export class Worktree {
     return !deleted || deleted.ok ? undefined : deleted.tail;
   }
 
-  async #changedPaths(): Promise<Buffer> {
-    const args = ["ls-files", "--modified", "--deleted", "--others", "--exclude-standard", "-z"];
+  /** Where the heads leave the base, unless they are stacked on work that the base does not have. */
+  async #startOf(heads: string[], start: string, baseTip: string): Promise<string> {
+    const { repository } = this;
+    const fork = await repository.ask(["merge-base", baseTip, ...heads]);
+    if (!fork || fork === start) return start;
+    const holdsStart = (await repository.ask(["merge-base", start, ...heads])) === start;
+    return holdsStart && !(await repository.contains(fork, start)) ? start : fork;
+  }
+
+  /** By their names in Latin-1. A file counts as new even if an earlier try committed it. */
+  async #leftOut({ start, included }: Scope): Promise<Map<string, LeftOutFile>> {
+    const list = await this.#setUpList();
+    const whyOut = leavingOut(this.path, existsSync(list) ? readFileSync(list, "utf8").split("\0") : [], included);
+    const added = await Promise.all([
+      this.#list(["ls-files", "--others", "--exclude-standard", "-z"]),
+      this.#list(["diff-index", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z", start]),
+    ]);
+    const leftOut = new Map<string, LeftOutFile>();
+    for (const name of added.flat()) {
+      const path = readable(name);
+      const reason = whyOut(path);
+      if (reason) leftOut.set(name, { path, reason });
+    }
+    return leftOut;
+  }
+
+  async #setUpList(): Promise<string> {
+    return join((await this.#inside()).env.GIT_DIR as string, SET_UP_LIST);
+  }
+
+  async #moveTo(commit: string, ...from: string[]): Promise<void> {
+    const ref = `refs/heads/${this.branch}`;
+    await this.repository.git(["update-ref", "--create-reflog", "-m", "openmates run", ref, commit, ...from]);
+  }
+
+  #changedPaths(): Promise<string[]> {
+    return this.#list(["ls-files", "--modified", "--deleted", "--others", "--exclude-standard", "-z"]);
+  }
+
+  async #list(args: string[]): Promise<string[]> {
     const { ok, complete, bytes, tail } = await this.repository.attempt(args, await this.#inside());
     return ok && complete
-      ? bytes
+      ? bytes.toString("latin1").split("\0").filter(Boolean)
       : fail("INVALID_STATE", `The changed files cannot be listed. ${tail || "There are too many."}`);
   }
 
   async #git(args: string[], options: Partial<ExecOptions> = {}): Promise<string> {
-    return this.repository.git(args, { ...options, ...(await this.#inside()) });
+    const { cwd, env } = await this.#inside();
+    return this.repository.git(args, { ...options, cwd, env: { ...options.env, ...env } });
   }
 
   /** See gitrepository-layout(5). */
@@ -143,11 +253,12 @@ export class Worktree {
     return { cwd: this.path, env: { GIT_DIR: own, GIT_COMMON_DIR: common, GIT_WORK_TREE: this.path } };
   }
 
-  #mark(name: string): Promise<string | undefined> {
+  /** Marks are kept in the branch's section of git's config. */
+  mark(name: string): Promise<string | undefined> {
     return this.repository.ask(["config", "--local", `branch.${this.branch}.openmates-${name}`]);
   }
 
-  async #setMark(name: string, value: string): Promise<void> {
+  async setMark(name: string, value: string): Promise<void> {
     await this.repository.git(["config", "--local", `branch.${this.branch}.openmates-${name}`, value]);
   }
 }

@@ -4,7 +4,7 @@ import { asking, failing, type Move, stopping } from "../loop/moves.ts";
 import { type StoredRun, verdictOn } from "../runs/store.ts";
 import { chosenSkill, layIntoWorktree, runScript } from "../skills/in-run.ts";
 import { Conversation, type Ending } from "./conversation.ts";
-import { checkWork, commitWork, submit } from "./hand-in.ts";
+import { checkWork, saveWork, submit, unwantedMarkers } from "./hand-in.ts";
 import { Halt, type Job } from "./job.ts";
 import { prepare, type Workplace } from "./workplace.ts";
 
@@ -13,6 +13,9 @@ const MOST_SETBACKS = 10;
 const FIRST_BACKOFF_SECONDS = 30;
 const LONGEST_BACKOFF_SECONDS = 3600;
 const ACCOUNT_CHARACTERS = 20_000;
+const MOST_FILES_NAMED = 50;
+const MARKERS_MEANT = "If they are meant, as in a test's fixture, leave them and say so: a person will be asked.";
+const MARKERS_DECLINED = "The user declined to keep them.";
 
 /** Why a thread that has worked before is addressed again, where the task's own text does not say. */
 function reasonsToGoOn(run: StoredRun): string[] {
@@ -57,6 +60,7 @@ async function converse(job: Job, workplace: Workplace, notes: string[]): Promis
 
 async function work(job: Job, workplace: Workplace): Promise<void> {
   let notes = [...reasonsToGoOn(job.run), ...workplace.notes];
+  let toldOfMarkers = false;
   for (let round = 1; ; ) {
     const finishesEarly = (): boolean => job.run.orders.some(({ type }) => type === "finish");
     if (job.run.handedIn === null) {
@@ -66,24 +70,45 @@ async function work(job: Job, workplace: Workplace): Promise<void> {
       const { fallbackModel } = job.site.own;
       if (ending.type === "blocked") return job.end(() => asking(job.site, "question", message, ending.code));
       if (ending.type === "split") {
-        await commitWork(job, workplace, "Unfinished work.");
+        await saveWork(workplace);
         return job.end(() => ({ run: { state: "succeeded", summary: "It split the task." }, releases: true }));
       }
       if (ending.type === "rate_limited") {
         job.print(`Rate limited: ${message}\n`);
         if (!fallbackModel || job.run.fallbackModel) return job.end(() => backingOff(job, ending));
         await job.write(() => ({ run: { fallbackModel } }));
-        notes = ["Go on with the task."];
+        notes = ["Go on with the task.", ...workplace.notes];
         continue;
       }
       await job.write(() => ({ run: { state: "running", question: null, handedIn: message } }));
     }
     if (finishesEarly()) job.beginFinishing();
-    const commit = await commitWork(job, workplace, job.run.handedIn ?? "");
+    const saved = await saveWork(workplace);
+    const markers = await unwantedMarkers(workplace, saved);
+    if (markers) {
+      const paths = JSON.stringify(markers.files.slice(0, MOST_FILES_NAMED).map(({ path }) => path));
+      const verdict = job.takeVerdict(markers.subject);
+      if (verdict === "approve") {
+        workplace.work.fixtures = [...workplace.work.fixtures, ...markers.files.map(({ blob }) => blob)];
+        await job.write(() => ({ run: { state: "running", question: null, work: workplace.work } }));
+      } else {
+        const refusal = `The work was not handed in, because it adds conflict markers to: ${paths}`;
+        job.print(`${refusal}\n`);
+        if (finishesEarly() || (verdict && !job.run.thread)) fail("AGENT_FAILED", refusal);
+        if (!verdict && (toldOfMarkers || !job.run.thread)) {
+          const question = `Hand in work that adds conflict markers, as a test's fixture may? They are in: ${paths}`;
+          return job.end(() => asking(job.site, "permission", question, "waiting_for_approval", markers.subject));
+        }
+        toldOfMarkers = true;
+        await job.write(() => ({ run: { handedIn: null, question: null } }));
+        notes = [`${refusal}\nResolve them, and submit again. ${verdict ? MARKERS_DECLINED : MARKERS_MEANT}`];
+        continue;
+      }
+    }
     const { check: command } = job.site.own;
     const check = command ? await checkWork(job, command, workplace.worktree).catch(unlessFinish(job)) : null;
     if (check === undefined) continue;
-    if (!check || check.passed) return submit(job, workplace, commit, check);
+    if (!check || check.passed) return submit(job, workplace, saved, check);
     await job.write(() => ({ run: { handedIn: null, check } }));
     const output = quoted(check.output.slice(-4000));
     // With no thread there is nobody to mend it.
@@ -120,8 +145,7 @@ export async function carryOut(job: Job, task: TaskSummary): Promise<void> {
     await work(job, workplace);
   } catch (error) {
     const move = moveAfter(job, error);
-    if (workplace && move.run.state !== "queued" && !job.isAsking)
-      await commitWork(job, workplace, "Unfinished work.").catch(() => {});
+    if (workplace && move.run.state !== "queued" && !job.isAsking) await saveWork(workplace).catch(() => {});
     if (move.task?.message) job.print(`${move.task.message}\n`);
     await job.end(() => move).catch((late) => (late instanceof Halt ? job.closeStopped() : Promise.reject(late)));
   } finally {

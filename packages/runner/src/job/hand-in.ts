@@ -1,61 +1,79 @@
-import { publish } from "../git/pull-request.ts";
-import type { Worktree } from "../git/worktree.ts";
+import { hashFields } from "@openmates/sdk";
+import { shorten } from "@openmates/sdk/shorten";
+import { addedMarkers, type MarkedFile } from "../git/conflict-markers.ts";
+import { named } from "../git/left-out.ts";
+import { messageOf } from "../git/repository.ts";
+import type { Saved, Worktree } from "../git/worktree.ts";
 import { summaryOf } from "../loop/moves.ts";
-import { uploadText } from "../runs/blobs.ts";
-import { RUN } from "../runs/store.ts";
+import { publish, readHandIn } from "../review/publish.ts";
+import { uploadDiff } from "../runs/blobs.ts";
 import type { CheckResult } from "../types.ts";
 import { runConfined } from "./confined.ts";
 import type { Job } from "./job.ts";
 import type { Workplace } from "./workplace.ts";
 
-const SUBJECT_CHARACTERS = 100;
+const TITLE_CHARACTERS = 200;
 
 export function checkWork(job: Job, command: string, worktree: Worktree): Promise<CheckResult> {
   job.beginStep(`Checking: ${command}`);
   return runConfined(command, worktree, job.site, { signal: job.signal, onText: job.print });
 }
 
-export function commitWork(job: Job, { worktree, handedIn }: Workplace, body: string): Promise<string> {
-  const subject = `${job.taskName}: ${job.title.replace(/\s+/g, " ").slice(0, SUBJECT_CHARACTERS)}`;
-  return worktree.commitAll(`${subject}\n\n${body}`.trim(), handedIn);
+export const saveWork = ({ worktree, work, baseTip }: Workplace): Promise<Saved> => worktree.save(work, baseTip);
+
+/** The conflict markers that the work adds and no person has allowed. `subject` stands for exactly those files. */
+export async function unwantedMarkers(
+  { worktree, work }: Workplace,
+  { start, commit }: Saved,
+): Promise<{ files: MarkedFile[]; subject: string } | undefined> {
+  const marked = await addedMarkers(worktree.repository, start, commit);
+  const files = marked.filter(({ blob }) => !work.fixtures.includes(blob));
+  const subject = hashFields("conflict markers", ...files.flatMap(({ path, blob }) => [path, blob]));
+  return files.length > 0 ? { files, subject } : undefined;
 }
 
-/** Pushes the commit, opens its pull request, and ends the run with the task awaiting approval. */
-export async function submit(
-  job: Job,
-  { worktree, work }: Workplace,
-  commit: string,
-  check: CheckResult | null,
-): Promise<void> {
+/** Makes the work one commit, and ends the run with the task awaiting approval. */
+export async function submit(job: Job, workplace: Workplace, saved: Saved, check: CheckResult | null): Promise<void> {
+  const { project, own } = job.site;
+  const { worktree, remote } = workplace;
+  const { repository } = worktree;
+  const work = { ...workplace.work, start: saved.start };
   const account = job.run.handedIn || "It gave no account of its work.";
-  const changed = commit !== work.start;
+  const title = shorten(`${job.taskName}: ${job.title}`.replace(/[\s\0]+/g, " "), TITLE_CHARACTERS);
+  const text = { title, body: account.replaceAll("\0", "") };
   job.beginStep("Handing in");
-  const { url, note } = changed
-    ? await publish(worktree, { branch: work.base }, commit, { title: `${job.taskName}: ${job.title}`, body: account })
-    : { url: null, note: "No file was changed." };
-  const found = changed ? await worktree.repository.diff(work.start, commit) : undefined;
-  const diff = found && {
-    ...found,
-    text: await job.untilReached(() => uploadText(job.site.project, `${RUN}:${job.run.id}`, found.text)),
-  };
+  const commit = await worktree.squash(saved, messageOf(text));
+  const found = commit ? await repository.diff(work.start, commit) : undefined;
+  const diff = found ? await job.untilReached(() => uploadDiff(project, job.run.id, found)) : null;
+  const handedIn = { commit, diff, check, work, text, remote, leftOut: named(saved.leftOut) };
+
+  // The write fails if the run has been stopped, and what was stopped must not be published.
+  if (own.publish && remote) await job.write(() => ({ run: {} }));
+  const handIn = own.publish && (await project.readLocal((view) => readHandIn(view, { ...job.run, ...handedIn })));
+  const kept = `The work is on the branch ${worktree.branch}. ${
+    remote ? `It goes to ${remote} once it is approved.` : `No remote has ${work.base}, so it stays on this computer.`
+  }`;
+  const { note, published, pullRequest } =
+    handIn && remote
+      ? await publish(repository, handIn)
+      : { note: commit ? kept : "No file was changed.", published: null, pullRequest: null };
   const checked = check ? `The check passed: ${check.command}\n` : "";
+  const left = saved.leftOut.length > 0 ? "\nSome files were left out, which the review names." : "";
   const fallback = job.run.fallbackModel ? ` It used the fallback model ${job.run.fallbackModel}.` : "";
-  job.print(`${note}\n`);
+  job.print(`${note}${left}\n`);
   await job.end((task) => ({
     run: {
+      ...handedIn,
       state: "succeeded",
       summary: `${summaryOf(account)}${fallback}`,
       submittedAs: task.version + 1,
-      commit: changed ? commit : null,
-      pullRequest: url,
-      diff: diff ?? null,
-      check,
-      work,
+      published: published ?? null,
+      pullRequest: pullRequest ?? null,
     },
     task: {
       status: "awaiting_approval",
-      set: { merge: changed ? "unmerged" : null, pullRequestUrl: url ?? undefined },
-      message: `${account}\n\n${checked}${note}`,
+      set: { merge: commit ? "unmerged" : null, pullRequestUrl: pullRequest ?? undefined },
+      message: `${account}\n\n${checked}${note}${left}`,
     },
   }));
 }

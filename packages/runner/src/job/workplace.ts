@@ -1,6 +1,7 @@
 import { fail, type Replica, type TaskSummary } from "@openmates/sdk";
+import { addedMarkers } from "../git/conflict-markers.ts";
 import { exec } from "../git/exec.ts";
-import type { Repository } from "../git/repository.ts";
+import type { Base, Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import { repositoryOf } from "../loop/site.ts";
 import { stackFor } from "../loop/stack.ts";
@@ -17,8 +18,8 @@ export interface Workplace {
   worktree: Worktree;
   work: Work;
   baseTip: string;
-  /** The newest commit that a run of this task handed in. */
-  handedIn: string | undefined;
+  /** Null if no remote has the base. */
+  remote: string | null;
   /** What the agent must be told about the state of the worktree. */
   notes: string[];
 }
@@ -50,6 +51,30 @@ async function setUp(job: Job, command: string, { path, repository }: Worktree):
   if (!ok) fail("INVALID_STATE", `The set-up command failed:\n\n${tail.slice(-2000)}`);
 }
 
+/** After a failed merge, and at every try until the work is handed in again. Returns what the agent is told. */
+async function catchUp({ run }: Job, worktree: Worktree, work: Work, { branch, tip }: Base): Promise<string[]> {
+  const { repository } = worktree;
+  const saved = await worktree.save(work, tip);
+  const isBehind = !(await repository.contains(saved.commit, tip));
+  // Nothing of this computer's is pushed to a cloud agent, which can run git itself.
+  if (run.agent === "cursor_cloud")
+    return isBehind
+      ? [`Your work could not be merged. Merge the newest ${branch} into your branch, and resolve the conflicts.`]
+      : [];
+  const marked = (await addedMarkers(repository, saved.start, saved.commit)).filter(
+    ({ blob }) => !work.fixtures.includes(blob),
+  );
+  // Others cannot merge inside their sandboxes, so the base is brought to them, but not on top of unresolved markers.
+  if (isBehind && !run.work && marked.length === 0) {
+    await repository.inTurn(() => worktree.bringIn(saved, tip));
+    work.start = tip;
+  }
+  const conflicts = [...new Set([...(await worktree.conflicts()), ...marked.map(({ path }) => path)])];
+  return conflicts.length > 0
+    ? [`${branch} was merged in. Resolve the conflict markers in: ${JSON.stringify(conflicts)}`]
+    : [];
+}
+
 /** Makes the task's worktree, or takes it up as an earlier run left it. */
 export async function prepare(job: Job, task: TaskSummary): Promise<Workplace> {
   const { run, site } = job;
@@ -66,31 +91,26 @@ export async function prepare(job: Job, task: TaskSummary): Promise<Workplace> {
   const resumes = before && (await worktree.tip());
   const work: Work = resumes
     ? { ...before }
-    : { name: worktree.name, base: base.branch, start: await stackedStart(repository, base.tip, stackedOn), stackedOn };
+    : {
+        name: worktree.name,
+        base: base.branch,
+        start: await stackedStart(repository, base.tip, stackedOn),
+        stackedOn,
+        included: [],
+        fixtures: [],
+      };
 
   if (!(await worktree.isReady())) {
     await repository.inTurn(() => worktree.add(base.tip));
-    if (site.own.setup) await setUp(job, site.own.setup, worktree);
+    if (site.own.setup) await setUp(job, site.own.setup, worktree).then(() => worktree.noteSetUp());
     await repository.inTurn(() => worktree.enter(work.start));
   }
   // A branch that outlived its runs may have begun before the base's tip.
   if (!resumes) work.start = await repository.git(["merge-base", work.start, `refs/heads/${worktree.branch}`]);
 
-  const notes: string[] = [];
-  // An agent cannot merge inside its sandbox, so after a failed merge the base is brought to it.
-  if (
-    resumes &&
-    !run.work &&
-    earlier[0]?.merge?.state === "failed" &&
-    !(await repository.contains(resumes, base.tip))
-  ) {
-    await worktree.commitAll(`${job.taskName}: work in progress`);
-    const conflicts = await worktree.bringIn(base.tip);
-    work.start = base.tip;
-    if (conflicts.length > 0) {
-      notes.push(`${base.branch} was merged in. Resolve the conflict markers in: ${JSON.stringify(conflicts)}`);
-    }
-  }
-  const handedIn = resumes ? (earlier.find(({ commit }) => commit)?.commit ?? undefined) : undefined;
-  return { worktree, work, baseTip: base.tip, handedIn, notes };
+  if (run.agent === "cursor_cloud") await repository.inTurn(() => worktree.setMark("remote", base.remote ?? ""));
+
+  const mergeFailed = resumes && earlier.find(({ commit }) => commit)?.merge?.state === "failed";
+  const notes = mergeFailed ? await catchUp(job, worktree, work, base) : [];
+  return { worktree, work, baseTip: base.tip, remote: base.remote, notes };
 }

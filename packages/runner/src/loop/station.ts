@@ -9,6 +9,7 @@ import { Job } from "../job/job.ts";
 import { currentUse } from "../limits/holds.ts";
 import { holdApproval } from "../review/hold.ts";
 import { followPullRequest, merge, tidyUnchanged } from "../review/merge.ts";
+import { obey } from "../review/obey.ts";
 import { reportOnRun } from "../review/report.ts";
 import { RunIndex } from "../runs/run-index.ts";
 import { orderIntent, readRun, type StoredRun, taskOf } from "../runs/store.ts";
@@ -203,9 +204,10 @@ export class Station {
     });
   }
 
-  async #review(site: Site, { task, run, mergeDue, holdDue }: UnderReview): Promise<void> {
+  async #review(site: Site, { task, run, mergeDue, holdDue, orderDue }: UnderReview): Promise<void> {
     const name = taskLease(this.project.id, task.id);
     if (holdDue) return void (await this.#under(name, undefined, site, () => holdApproval(site, task.id)));
+    if (orderDue) return void (await this.#under(name, undefined, site, () => obey(site, task.id)));
     const polls = run.pullRequest && run.merge?.state !== "merged" && !site.foreground;
     // A pull request that waits in a merge queue stays due, so that is looked at no more often either.
     const key = `${run.id} ${mergeDue} ${run.merge?.order}`;

@@ -1,6 +1,6 @@
 import { isClosed, type Replica, type TaskSummary } from "@openmates/sdk";
 import { obeyedMerge, pendingMerge } from "../review/approvals.ts";
-import { readReport, submissionOf } from "../review/record.ts";
+import { pendingOrder, readReport, submissionOf } from "../review/record.ts";
 import type { RunIndex } from "../runs/run-index.ts";
 import { type StoredRun, stateOf, taskOf } from "../runs/store.ts";
 import { isActive } from "../states.ts";
@@ -16,6 +16,8 @@ export interface UnderReview {
   mergeDue: boolean;
   /** Approved by someone who may not merge here, and the owner has not been told. */
   holdDue: boolean;
+  /** An order to publish or include has no answer yet. */
+  orderDue: boolean;
   reportDue: boolean;
 }
 
@@ -38,7 +40,8 @@ async function underReview(view: Replica, { own }: Site, task: TaskSummary): Pro
   const mergeDue = approved && below.every(({ status }) => isClosed(status));
   const report = await readReport(view, task.id, submission);
   const askedAgain = run.orders.some(({ type, seq }) => type === "report" && seq > (report?.seq ?? 0));
-  return { task, run, mergeDue, holdDue, reportDue: !report || report.state === "making" || askedAgain };
+  const orderDue = !!(await pendingOrder(view, run, task));
+  return { task, run, mergeDue, orderDue, holdDue, reportDue: !report || report.state === "making" || askedAgain };
 }
 
 export async function isLost(view: Replica, run: StoredRun, now: number): Promise<boolean> {

@@ -1,91 +1,117 @@
 import { fail, nameOf, type Replica, type TaskSummary } from "@openmates/sdk";
+import { pause } from "@openmates/sdk/pause";
 import { editIntents, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
 import { commitNow } from "../commit.ts";
-import { mergePullRequest, viewPullRequest } from "../git/pull-request.ts";
-import type { Repository } from "../git/repository.ts";
+import { forgeOf, mergePullRequest, viewPullRequest } from "../git/pull-request.ts";
+import type { Base, Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
-import type { Work } from "../job/workplace.ts";
 import { callerFor } from "../loop/moves.ts";
 import { repositoryOf, type Setup, type Site } from "../loop/site.ts";
 import { mayDecide } from "../roles.ts";
-import { newestRun, readRun, runIntent, runsOf, type StoredRun, taskOf } from "../runs/store.ts";
+import { newestRun, readRun, runIntent, taskOf } from "../runs/store.ts";
 import { obeyedMerge } from "./approvals.ts";
-import { submissionOf } from "./record.ts";
+import { type HandIn, type Published, pushBranch, readHandIn, remoteBranchOf, reviewedCommit } from "./publish.ts";
+import { runUnderReview } from "./record.ts";
 
-interface Merging {
+/** A forge takes a moment to show a push in its pull request. */
+const HEAD_LOOKS = 10;
+const HEAD_LOOK_MS = 1000;
+
+interface Merging extends HandIn {
   task: TaskSummary;
   name: string;
-  run: StoredRun;
-  work: Work;
-  commit: string;
   /** The entry of the approval, or zero. */
   order: number;
-  /** For each commit that it was stacked on, what was merged of that task. */
-  below: { name: string; stacked: string; merged: string | undefined }[];
 }
 
 async function readMerging(view: Replica, { own }: Setup, taskId: string): Promise<Merging | undefined> {
   const task = await taskOf(view, taskId);
-  const run = task?.status === "awaiting_approval" ? (await submissionOf(view, task))?.run : undefined;
-  if (!task || !run?.work || !run.commit || run.merge?.state === "merged") return undefined;
-  const below: Merging["below"] = [];
-  for (const { task: id, commit: stacked } of run.work.stackedOn) {
-    const dependency = await taskOf(view, id);
-    let merged: string | undefined;
-    for await (const other of runsOf(view, id))
-      if (other.computer === run.computer && other.merge?.state === "merged") merged ??= other.commit ?? undefined;
-    below.push({ name: dependency ? nameOf(view, dependency) : "a deleted task", stacked, merged });
-  }
+  const run = task && (await runUnderReview(view, task));
+  const handIn = run && run.merge?.state !== "merged" ? await readHandIn(view, run) : undefined;
+  if (!task || !run || !handIn) return undefined;
   const order = (await obeyedMerge(view, run, task, own.trust))?.seq ?? 0;
-  return { task, name: nameOf(view, task), run, work: run.work, commit: run.commit, order, below };
+  return { ...handIn, task, name: nameOf(view, task), order };
 }
 
-async function mergeWithGit(repository: Repository, { name, work, commit }: Merging): Promise<void> {
-  const { branch, remote, tip, stale } = await repository.base(work.base);
-  if (stale) fail("INVALID_STATE", `${branch} could not be fetched: ${stale}`);
-  const merged = await repository.combine(tip, commit, `Merge ${name}`);
+/** The commit to merge, or undefined if the base has all of its changes. Nothing is pushed of work that conflicts. */
+async function toMerge(repository: Repository, merging: Merging, base: Base): Promise<string | undefined> {
+  if (await repository.contains(base.tip, merging.commit)) return undefined;
+  const head = await reviewedCommit(repository, merging, base);
+  const { tree, conflicts } = await repository.mergeTree(base.tip, head);
+  if (conflicts.length > 0) fail("INVALID_STATE", `It conflicts with ${base.branch} in: ${conflicts.join(", ")}.`);
+  return tree === (await repository.treeOf(base.tip)) ? undefined : head;
+}
+
+async function mergeWithGit(repository: Repository, merging: Merging): Promise<void> {
+  // Fetched again in this turn, since another task's merge may have moved it.
+  const base = await repository.freshBase(merging.work.base);
+  const { branch, remote, tip } = base;
+  const head = await toMerge(repository, merging, base);
+  if (!head) return;
+  const merged = await repository.combine(tip, head, `Merge ${merging.name}`);
   if ("conflicts" in merged) fail("INVALID_STATE", `It conflicts with ${branch} in: ${merged.conflicts.join(", ")}.`);
-  if (merged.commit === tip) return;
   if (remote) return repository.push(remote, merged.commit, branch);
   await repository.fastForward(branch, merged.commit);
 }
 
+function notePublished({ project }: Setup, { run: { id } }: Merging, published: Published): Promise<void> {
+  return commitNow(project, async (view, newId) => {
+    const run = await readRun(view, id);
+    const task = run && (await taskOf(view, run.task));
+    if (!run || !task) return [];
+    const { pullRequest: url } = published;
+    const also = [runIntent(run, published)];
+    if (!url || url === task.card.pullRequestUrl) return also;
+    const edit = { message: `Pull request: ${url}`, set: { pullRequestUrl: url }, also };
+    return editIntents(view, task, edit, { caller: callerFor(run), newId });
+  });
+}
+
 /** False while a pull request waits in a merge queue. */
 async function carryOutMerge(site: Site, repository: Repository, merging: Merging): Promise<boolean> {
-  const { run, commit, work } = merging;
-  for (const { name, stacked, merged } of merging.below) {
-    const isIn =
-      (merged && (await repository.contains(merged, stacked))) ||
-      (await repository.contains((await repository.base(work.base)).tip, stacked));
-    if (!isIn) fail("INVALID_STATE", `It is built on work of ${name} that was not merged.`);
-  }
-  if (!run.pullRequest) {
+  const { run, runs, work, commit } = merging;
+  const earlier = run.pullRequest ? await viewPullRequest(repository, run.pullRequest) : undefined;
+  if (earlier?.state === "MERGED" && (run.published?.commit ?? commit) === commit) return true;
+  const base = await repository.inTurn(() => repository.freshBase(work.base));
+  const forge = base.remote ? await forgeOf(repository, base.remote) : undefined;
+  if (!base.remote || !forge) {
+    if (runs.some(({ pullRequest }) => pullRequest)) {
+      const cause = base.remote ? "gh is no longer logged in" : `${work.base} tracks no remote that has it`;
+      fail("NOT_CONFIGURED", `It has a pull request, and ${cause}.`);
+    }
     await repository.inTurn(() => mergeWithGit(repository, merging));
     return true;
   }
-  const isMerged = async (url: string): Promise<boolean> => (await viewPullRequest(repository, url)).state === "MERGED";
-  if (await isMerged(run.pullRequest)) return true;
-  await mergePullRequest(repository, run.pullRequest, commit, site.own.mergeMethod ?? "merge");
-  return isMerged(run.pullRequest);
+  const head = await toMerge(repository, merging, base);
+  if (!head) return true;
+  let url = earlier?.state === "OPEN" && earlier.baseRefName === work.base ? earlier.url : null;
+  if (!url || run.published?.head !== head || earlier?.headRefOid !== head) {
+    const { error, ...published } = await pushBranch(repository, merging, head, base.remote, forge);
+    await notePublished(site, merging, published);
+    url = (!error && published.pullRequest) || fail("INVALID_STATE", `There is no pull request. ${error}`);
+    for (let look = 0; look < HEAD_LOOKS && (await viewPullRequest(repository, url)).headRefOid !== head; look++)
+      await pause(HEAD_LOOK_MS, site.signal);
+  }
+  await mergePullRequest(repository, url, head, site.own.mergeMethod ?? "merge");
+  return (await viewPullRequest(repository, url)).state === "MERGED";
 }
 
 /** Sentences on whatever had to stay. */
 async function cleanUp(
   site: Setup,
   repository: Repository,
-  { work, commit }: Pick<Merging, "work" | "commit">,
+  { work, commit, runs }: Pick<Merging, "work" | "commit" | "runs">,
 ): Promise<string[]> {
   const worktree = new Worktree(repository, work.name);
   const kept = await repository.inTurn(() => worktree.remove(commit));
   if (kept) return [`The worktree ${worktree.name} stays, because ${kept}.`];
+  const { remote } = await repository.base(work.base, { fetch: false });
+  const remoteBranch = remote ? remoteBranchOf(worktree, remote, runs) : undefined;
+  await remoteBranch?.deleteCloudBranch();
   if (!site.own.deleteBranch) return [];
+  await remoteBranch?.delete();
   const stays = await repository.inTurn(() => worktree.deleteBranch(commit));
-  if (stays) return [`The branch ${worktree.branch} stays, because ${stays}.`];
-  const [remote, ref] = [await repository.remote(), `refs/heads/${worktree.branch}`];
-  // It may be gone already, or have been pushed to, and either way it is not ours to delete.
-  if (remote)
-    await repository.attempt(["push", "--quiet", `--force-with-lease=${ref}:${commit}`, "--", remote, `:${ref}`]);
-  return [];
+  return stays ? [`The branch ${worktree.branch} stays, because ${stays}.`] : [];
 }
 
 async function record(
@@ -138,12 +164,13 @@ export async function merge(site: Site, taskId: string): Promise<void> {
 /** Finishes a task whose pull request someone merged on GitHub. */
 export async function followPullRequest(site: Site, taskId: string): Promise<void> {
   const merging = await site.project.readLocal((view) => readMerging(view, site, taskId));
-  if (!merging?.run.pullRequest) return;
+  // A file that was included since is not in that pull request, so the task still needs its approval.
+  if (!merging?.run.pullRequest || (merging.run.published?.commit ?? merging.commit) !== merging.commit) return;
   const repository = repositoryOf(site, merging.run);
   const { state, headRefOid } = await viewPullRequest(repository, merging.run.pullRequest);
   if (state !== "MERGED") return;
   // If the branch was rewritten there, the one here may be all that holds the work.
-  const holdsAll = headRefOid === merging.commit;
+  const holdsAll = headRefOid === (merging.run.published?.head ?? merging.commit);
   const kept = await cleanUp(
     { ...site, own: { ...site.own, deleteBranch: site.own.deleteBranch && holdsAll } },
     repository,
@@ -158,5 +185,5 @@ export async function tidyUnchanged(setup: Setup, taskId: string): Promise<void>
     (await taskOf(view, taskId))?.status === "done" ? newestRun(view, taskId) : undefined,
   );
   if (!run?.work || run.commit || run.state !== "succeeded" || run.computer !== setup.project.session.device.id) return;
-  await cleanUp(setup, repositoryOf(setup, run), { work: run.work, commit: run.work.start });
+  await cleanUp(setup, repositoryOf(setup, run), { work: run.work, commit: run.work.start, runs: [] });
 }

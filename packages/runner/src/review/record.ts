@@ -2,7 +2,8 @@ import { ACTIVE_AIS, field, lazy, type Replica, type TaskSummary, versionWritten
 import { authorOf } from "@openmates/sdk/tasks/authors";
 import * as z from "zod/mini";
 import { diffSchema } from "../runs/record.ts";
-import { newestRun, type StoredRun } from "../runs/store.ts";
+import { lastMove, newestRun, type Order, type StoredRun } from "../runs/store.ts";
+import type { CommitText } from "../types.ts";
 
 export const REPORT = "report";
 /** A report that takes longer has failed. */
@@ -64,6 +65,28 @@ export async function submissionOf(view: Replica, task: TaskSummary): Promise<Su
     const inPerson = (await authorOf(view, event, await view.open(event, "note"))).origin === null;
     return { seq: at[0], time, account, inPerson, run: isRuns ? run : undefined };
   }
+}
+
+export async function runUnderReview(view: Replica, task: TaskSummary): Promise<StoredRun | undefined> {
+  return task.status === "awaiting_approval" && task.card.ran ? (await submissionOf(view, task))?.run : undefined;
+}
+
+/** Never from the task as it is now, which may have been edited since the review. */
+export function textOf({ text, summary }: StoredRun, { name }: { name: string }): CommitText {
+  return text ?? { title: name, body: summary ?? "" };
+}
+
+export type ReviewOrder = Extract<Order, { type: "publish" | "include" }>;
+
+export const reviewOrders = ({ orders }: StoredRun): ReviewOrder[] =>
+  orders.filter((order) => order.type === "publish" || order.type === "include");
+
+/** The oldest order to publish or include that the run's computer has yet to answer. */
+export async function pendingOrder(view: Replica, run: StoredRun, task: TaskSummary): Promise<ReviewOrder | undefined> {
+  const open = reviewOrders(run).filter(({ seq }) => seq > (run.answer?.order ?? 0));
+  if (open.length === 0 || task.status !== "awaiting_approval" || run.merge?.state === "merged") return undefined;
+  const [since] = (await lastMove(view, task.id)).at;
+  return open.find(({ seq }) => seq > since);
 }
 
 /** Only the computer that did a run's work is believed about it. */

@@ -18,7 +18,17 @@ import { noteShown } from "../runs/shown.ts";
 import { orderIntent, RUN, type StoredRun } from "../runs/store.ts";
 import type { Review } from "../types.ts";
 import { heldApproval, pendingMerge } from "./approvals.ts";
-import { REPORT, REPORT_SECONDS, readReport, type StoredReport, type Submission, submissionOf } from "./record.ts";
+import {
+  pendingOrder,
+  REPORT,
+  REPORT_SECONDS,
+  readReport,
+  reviewOrders,
+  type StoredReport,
+  type Submission,
+  submissionOf,
+  textOf,
+} from "./record.ts";
 import { chooseWriter } from "./request.ts";
 
 /** How long after a submission its report may take to begin. */
@@ -63,6 +73,22 @@ async function presentMerge(view: Replica, run: StoredRun | undefined, task: Tas
   return { state: run.merge?.state ?? "unmerged", error: run.merge?.error ?? null };
 }
 
+function presentPublication(run: StoredRun | undefined): Review["publication"] {
+  if (!run?.commit || !run.work) return null;
+  const published = run.published ? run.published.commit === run.commit : !!run.pullRequest;
+  // Release 0.1.0 did not store the remote, so its work is never called local.
+  const local = !!run.text && !run.remote;
+  return { ...textOf(run, run.work), base: run.work.base, remote: run.remote, local, published };
+}
+
+async function presentRequest(view: Replica, run: StoredRun, task: TaskSummary): Promise<Review["request"]> {
+  const pending = await pendingOrder(view, run, task);
+  if (pending) return { type: pending.type, state: "pending", error: null };
+  const answered = reviewOrders(run).find(({ seq }) => seq === run.answer?.order);
+  const error = task.status === "awaiting_approval" && run.answer?.error;
+  return answered && error ? { type: answered.type, state: "failed", error } : null;
+}
+
 async function reportAgain(ids: string[], context: Context): Promise<void> {
   const project = await context.project();
   const byHand: string[] = [];
@@ -100,6 +126,9 @@ export async function review(
       task: await presentTask(view, task),
       run: run ? await presentRun(view, { run, task }, presence) : null,
       commit: run?.commit ?? null,
+      publication: presentPublication(run),
+      left_out: run?.leftOut ?? [],
+      request: run ? await presentRequest(view, run, task) : null,
       check: run?.check ?? null,
       report: await presentReport(view, submission, report, context.session.now()),
       merge: await presentMerge(view, run, task),

@@ -14,7 +14,7 @@ import { changeTasks, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
 import { readSetup } from "../loop/site.ts";
 import { likeRun } from "../runs/send.ts";
 import { newestRun, newRunIntent, orderIntent, type StoredRun } from "../runs/store.ts";
-import { submissionOf } from "./record.ts";
+import { runUnderReview, submissionOf } from "./record.ts";
 import { requireSeen } from "./seen.ts";
 
 const SHORTEST_COMMIT = 7;
@@ -25,8 +25,16 @@ interface Verdict {
   asAssignee?: boolean;
 }
 
-async function runUnderReview(view: Replica, task: TaskSummary): Promise<StoredRun | undefined> {
-  return task.status === "awaiting_approval" && task.card.ran ? (await submissionOf(view, task))?.run : undefined;
+/** Refuses if a commit was named, and the run's is another. */
+export function requireCommit(run: StoredRun | undefined, name: string, commit: string | undefined): void {
+  const wanted = commit?.trim().toLowerCase();
+  if (wanted === undefined) return;
+  if (wanted.length < SHORTEST_COMMIT) fail("USAGE", `A commit has at least ${SHORTEST_COMMIT} digits.`);
+  if (!run?.commit?.startsWith(wanted))
+    fail(
+      "VERSION_CONFLICT",
+      `The commit that ${name} would merge is not ${commit}. Look again: openmates tasks review ${name}`,
+    );
 }
 
 type Approval = Omit<Verdict, "id"> & { commit?: string; skipMerge?: boolean };
@@ -34,15 +42,9 @@ type Approval = Omit<Verdict, "id"> & { commit?: string; skipMerge?: boolean };
 /** Finishes a task or, if its work is a commit, orders the merge that will. */
 export async function approvalEdit(view: Replica, task: TaskSummary, input: Approval): Promise<TaskEdit> {
   const { message, commit, skipMerge } = input;
-  const wanted = commit?.trim().toLowerCase();
   const name = nameOf(view, task);
   const run = await runUnderReview(view, task);
-  if (wanted !== undefined && !run?.commit?.startsWith(wanted)) {
-    fail(
-      "VERSION_CONFLICT",
-      `The commit that ${name} would merge is not ${commit}. Look again: openmates tasks review ${name}`,
-    );
-  }
+  requireCommit(run, name, commit);
   if (!run?.commit || run.merge?.state === "merged" || skipMerge) {
     return { action: "approve", status: "done", message, set: { merge: null } };
   }
@@ -58,8 +60,6 @@ export async function approvalEdit(view: Replica, task: TaskSummary, input: Appr
 
 export async function approve(input: Verdict & Approval, context: Context): Promise<OneOrMany<Task>> {
   const { message, commit, skipMerge, ...change } = input;
-  if (commit !== undefined && commit.trim().length < SHORTEST_COMMIT)
-    fail("USAGE", `A commit has at least ${SHORTEST_COMMIT} digits.`);
   async function editFor(task: TaskSummary, view: Replica): Promise<TaskEdit> {
     const submission = task.status === "awaiting_approval" && (await submissionOf(view, task));
     if (submission && commit === undefined && !skipMerge) await requireSeen(view, task, submission);

@@ -1,6 +1,8 @@
 import { fromUtf8, type Project, utf8 } from "@openmates/sdk";
 import { downloadBlob, uploadBlob } from "@openmates/sdk/attachments/blobs";
-import type { StoredBlob } from "./record.ts";
+import type { Diff } from "../git/diff.ts";
+import type { RunValue, StoredBlob } from "./record.ts";
+import { RUN } from "./store.ts";
 
 /** The record that `subject` names must then list the blob, or the relay drops it. */
 export function uploadText(
@@ -12,6 +14,10 @@ export function uploadText(
     for (const text of texts) for (const piece of typeof text === "string" ? [text] : text) yield utf8(piece);
   }
   return uploadBlob(project, { subject, item: "" }, bytes());
+}
+
+export async function uploadDiff(project: Project, run: string, diff: Diff): Promise<RunValue["diff"]> {
+  return { ...diff, text: await uploadText(project, `${RUN}:${run}`, diff.text) };
 }
 
 export async function downloadText(project: Project, subject: string, stored: StoredBlob): Promise<string> {

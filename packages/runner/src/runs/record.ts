@@ -95,9 +95,22 @@ export const runSchema = lazy(() =>
         /** The commit against which the work is shown. */
         start: commitId(),
         stackedOn: list(z.object({ task: field.uuid(), commit: commitId() })),
+        /** Files and folders that would be left out, but that a reviewer asked for. */
+        included: list(z.string()),
+        /** The blobs whose conflict markers the computer's owner allowed. */
+        fixtures: list(commitId()),
       }),
     ),
     commit: orNull(commitId()),
+    /** The commit's message and the pull request's text. Release 0.1.0 stored none. */
+    text: orNull(z.object({ title: z.string(), body: z.string() })),
+    /** The base's remote when the work was handed in. */
+    remote: text(),
+    leftOut: list(z.object({ path: z.string(), reason: z.enum(["setup", "credential"]) })),
+    /** `head` is what was pushed to `branch` for `commit`. It differs if the diff had to be moved onto the base. */
+    published: orNull(z.object({ commit: commitId(), head: commitId(), branch: z.string() })),
+    /** To the newest order to publish or include that has been dealt with. */
+    answer: orNull(z.object({ order: field.count(), error: text() })),
     check: orNull(z.object({ command: z.string(), passed: z.boolean(), output: z.string() })),
     diff: orNull(diffSchema()),
     pullRequest: orNull(z.string().check(z.regex(/^https?:\/\/\S+$/))),
@@ -119,6 +132,8 @@ export const orderSchema = lazy(() =>
     z.object({ type: z.literal("snooze"), question: field.hash(), until: field.time() }),
     z.object({ type: z.enum(["approve", "deny"]), hashes: z.array(field.hash()) }),
     z.object({ type: z.literal("merge"), commit: commitId() }),
+    z.object({ type: z.literal("publish"), commit: commitId() }),
+    z.object({ type: z.literal("include"), commit: z.nullable(commitId()), paths: z.array(z.string()) }),
   ]),
 );
 

@@ -54,7 +54,7 @@ class CloudSession extends ExchangeSession {
     try {
       if (this.#latest) await this.#await(this.#latest, interrupted);
       await this.#options.beforeSending?.();
-      await this.#branch.push();
+      await this.#branch.create();
       interrupted.throwIfAborted();
       this.#latest = await this.#begin(`${prompt}\n\n${HANDING_BACK}`);
       this.turns.emit({ type: "text", text: `${NAME} is at work: https://cursor.com/agents${this.#path}\n` });

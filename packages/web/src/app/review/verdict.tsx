@@ -4,6 +4,7 @@ import { type Item, nameOf } from "../tasks/vocabulary.ts";
 import { askForm, confirm } from "../ui/dialog.tsx";
 import { Field } from "../ui/parts.tsx";
 import { showDone } from "../ui/toasts.tsx";
+import { CommitText } from "./publication.tsx";
 
 export const shortCommit = (commit: string): string => commit.slice(0, 10);
 
@@ -18,15 +19,20 @@ export async function approveCommit(task: Item, commit: string | null): Promise<
 export async function approve(task: Item): Promise<void> {
   const review = await act("tasks.review", { id: task.task_id });
   if (!review) return;
-  const { commit, run, check } = review;
+  const { commit, run, check, publication, left_out } = review;
   const text = commit && (
     <>
       This merges commit <code>{shortCommit(commit)}</code> of <code>{run?.branch}</code>.{" "}
       {check && !check.passed && <strong>Its check failed. </strong>}
+      {left_out.length > 0 && <strong>Some files were left out. </strong>}
       <a href={pathTo(`review/${nameOf(task)}`)}>Look at the changes first.</a>
     </>
   );
-  if (text && !(await confirm({ title: `Approve and merge ${nameOf(task)}?`, text, action: "Approve and merge" })))
+  const fields = publication && <CommitText publication={publication} />;
+  if (
+    text &&
+    !(await confirm({ title: `Approve and merge ${nameOf(task)}?`, text, fields, action: "Approve and merge" }))
+  )
     return;
   await approveCommit(task, commit);
 }

@@ -5,6 +5,7 @@ import { useRef } from "preact/hooks";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { Diff } from "../review/diff.tsx";
+import { LeftOut, PublicationSection, RequestState } from "../review/publication.tsx";
 import { Report } from "../review/report.tsx";
 import { approveCommit, reject, shortCommit } from "../review/verdict.tsx";
 import { Activity } from "../task/activity.tsx";
@@ -15,7 +16,11 @@ import { Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, OutLink, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
 import { useUnread } from "../ui/unread.ts";
 
-function Summary({ review: { task, run, commit, merge, held_approval } }: { review: Review }): JSX.Element {
+function Summary({
+  review: { task, run, commit, merge, held_approval, publication },
+}: {
+  review: Review;
+}): JSX.Element {
   return (
     <div class="stack">
       <h2 class="task-title">{task.title}</h2>
@@ -30,7 +35,7 @@ function Summary({ review: { task, run, commit, merge, held_approval } }: { revi
         )}
         {task.pull_request_url && (
           <OutLink class="chip" href={task.pull_request_url}>
-            <GitPullRequest /> Pull request
+            <GitPullRequest /> {publication?.published === false ? "Earlier pull request" : "Pull request"}
           </OutLink>
         )}
       </p>
@@ -141,12 +146,15 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
               </Callout>
             )}
             <Summary review={review} />
+            <RequestState review={review} />
             <Report review={review} />
+            <PublicationSection review={review} open={open && !changed} />
             <Section title="Activity">
               <Activity id={review.task.task_id} />
             </Section>
           </Scroller>
           <Scroller label="Diff">
+            <LeftOut review={review} open={open && !changed} />
             <Evidence review={{ ...review, diff: diff ?? null }} />
           </Scroller>
         </div>

@@ -1,0 +1,30 @@
+import type { LeftOutFile } from "../types.ts";
+import { looksLikeCredential } from "./file-kinds.ts";
+
+const MOST_NAMED = 200;
+
+/** Whether `path` is among `paths`, or in a folder that is. A folder's name ends in `/`. */
+export function isWithin(paths: ReadonlySet<string>, path: string): boolean {
+  return paths.has(path) || [...path.matchAll(/\//g)].some(({ index }) => paths.has(path.slice(0, index + 1)));
+}
+
+/** Makes the test of why a file that the base lacks stays out of a commit, if it does. */
+export function leavingOut(
+  root: string,
+  fromSetUp: string[],
+  included: string[],
+): (path: string) => LeftOutFile["reason"] | undefined {
+  const [setUp, wanted] = [new Set(fromSetUp), new Set(included)];
+  return (path) => {
+    if (isWithin(wanted, path)) return undefined;
+    if (isWithin(setUp, path)) return "setup";
+    return looksLikeCredential(root, path) ? "credential" : undefined;
+  };
+}
+
+/** Too many to read, as in a `node_modules` that is not ignored, are named by their top folders. */
+export function named(files: LeftOutFile[]): LeftOutFile[] {
+  if (files.length <= MOST_NAMED) return files;
+  const folders = files.map(({ path, reason }) => ({ path: path.replace(/\/.*/s, "/"), reason }));
+  return [...new Map(folders.map((file) => [file.path, file])).values()].slice(0, MOST_NAMED);
+}

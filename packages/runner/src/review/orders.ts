@@ -1,0 +1,65 @@
+import { type Context, fail, nameOf, resolveTask } from "@openmates/sdk";
+import { commitNow } from "../commit.ts";
+import { isWithin } from "../git/left-out.ts";
+import { mayDecide } from "../roles.ts";
+import type { OrderValue } from "../runs/record.ts";
+import { orderIntent, type StoredRun } from "../runs/store.ts";
+import type { Review } from "../types.ts";
+import { submissionOf } from "./record.ts";
+import { requireSeen } from "./seen.ts";
+import { review } from "./show.ts";
+import { requireCommit } from "./verdicts.ts";
+
+interface Asking {
+  id: string;
+  commit?: string;
+}
+
+/** Sends the run's computer an order and, if that is this one, waits for its answer. */
+async function send(
+  { id, commit }: Asking,
+  context: Context,
+  orderFor: (run: StoredRun, name: string) => OrderValue,
+): Promise<Review> {
+  const project = await context.project();
+  let sentTo: StoredRun | undefined;
+  await commitNow(project, async (view) => {
+    const task = await resolveTask(view, id);
+    const name = nameOf(view, task);
+    const submission = task.status === "awaiting_approval" ? await submissionOf(view, task) : undefined;
+    const run = submission?.run;
+    if (!submission || !run || run.merge?.state === "merged")
+      fail("INVALID_STATE", `${name} has no run whose work awaits review.`);
+    if (!(await mayDecide(view, view.account))) fail("FORBIDDEN", "Only an owner or a member can ask for that.");
+    if (commit === undefined) await requireSeen(view, task, submission);
+    requireCommit(run, name, commit);
+    sentTo = run;
+    return [orderIntent(run, orderFor(run, name))];
+  });
+  if (sentTo?.computer === project.session.device.id)
+    await (await import("../loop/runner.ts")).attend(context, sentTo.task, ["merge"]);
+  const shown = await review({ id }, context);
+  return shown.request?.error ? fail("INVALID_STATE", shown.request.error) : shown;
+}
+
+export function orderPublishing(input: Asking, context: Context): Promise<Review> {
+  return send(input, context, ({ commit }, name) => ({
+    type: "publish",
+    commit: commit ?? fail("INVALID_STATE", `${name} changed no file, so there is nothing to publish.`),
+  }));
+}
+
+export function orderIncluding(input: Asking & { file: string[] }, context: Context): Promise<Review> {
+  if (input.file.length === 0) fail("USAGE", "Name a file that was left out.");
+  return send(input, context, ({ commit, leftOut }, name) => {
+    const listed = new Set(leftOut.map(({ path }) => path));
+    const paths = input.file.map((typed) => {
+      const plain = typed.replace(/^\.\//, "");
+      const path = [`${plain}/`].find((folder) => listed.has(folder)) ?? plain;
+      return isWithin(listed, path)
+        ? path
+        : fail("NOT_FOUND", `${typed} was not left out. See what was: openmates tasks review ${name}`);
+    });
+    return { type: "include", commit, paths };
+  });
+}

@@ -1,0 +1,100 @@
+import type { Review } from "@openmates/runner/types";
+import { FilePlus, GitPullRequest } from "lucide-preact";
+import type { JSX } from "preact";
+import { act } from "../data/query.ts";
+import { nameOf } from "../tasks/vocabulary.ts";
+import { confirm } from "../ui/dialog.tsx";
+import { unhidden } from "../ui/format.ts";
+import { Message } from "../ui/message.tsx";
+import { Button, Callout, Section } from "../ui/parts.tsx";
+
+const REASONS = { setup: "The set-up command left it.", credential: "It looks like a credential." };
+
+type Publication = NonNullable<Review["publication"]>;
+
+interface Props {
+  review: Review;
+  /** Whether this person can act on the work that is shown. */
+  open: boolean;
+}
+
+/** The task's text as it leaves the encryption. */
+export function CommitText({ publication }: { publication: Publication }): JSX.Element {
+  const { title, body, base, remote, local, published } = publication;
+  const where = remote ?? "the remote";
+  return (
+    <div class="stack">
+      <p class="muted">
+        {local
+          ? `This text goes into the commit. No remote has ${base}, so nothing is pushed.`
+          : published
+            ? `This text is on ${where} already, unencrypted.`
+            : `This text goes to ${where} unencrypted, in the commit and any pull request.`}
+      </p>
+      <pre class="commit-text">{unhidden(`${title}\n\n${body}`)}</pre>
+    </div>
+  );
+}
+
+export function PublicationSection({ review, open }: Props): JSX.Element | null {
+  const { task, commit, publication, request, merge } = review;
+  if (!publication || !commit) return null;
+  async function publish(publication: Publication): Promise<void> {
+    const title = `Publish ${nameOf(task)} before it is approved?`;
+    if (await confirm({ title, fields: <CommitText publication={publication} />, action: "Publish" }))
+      await act("tasks.publish", { id: task.task_id, commit: commit ?? undefined });
+  }
+  const isOut = publication.published && !!review.run?.pull_request_url;
+  const offers = open && !publication.local && !isOut && merge?.state !== "pending";
+  const button = offers && (
+    <Button
+      class="small"
+      icon={GitPullRequest}
+      disabled={request?.state === "pending"}
+      onClick={() => publish(publication)}
+    >
+      Open pull request
+    </Button>
+  );
+  return (
+    <Section title="Commit message" actions={button}>
+      <CommitText publication={publication} />
+    </Section>
+  );
+}
+
+export function LeftOut({ review: { task, commit, left_out, request }, open }: Props): JSX.Element | null {
+  async function include(path: string): Promise<void> {
+    const text = "Every member of the project can then read it in the diff. It is pushed with the rest of the work.";
+    if (await confirm({ title: `Include ${unhidden(path)}?`, text, action: "Include it" }))
+      await act("tasks.include", { id: task.task_id, file: [path], commit: commit ?? undefined });
+  }
+  return left_out.length === 0 ? null : (
+    <Section title="Left out" count={left_out.length}>
+      {left_out.map(({ path, reason }) => (
+        <div key={path} class="row wrap">
+          <span class="mono">{unhidden(path)}</span>
+          <span class="muted grow">{REASONS[reason]}</span>
+          {open && (
+            <Button class="small" icon={FilePlus} disabled={request?.state === "pending"} onClick={() => include(path)}>
+              Include
+            </Button>
+          )}
+        </div>
+      ))}
+    </Section>
+  );
+}
+
+export function RequestState({ review: { request, run } }: { review: Review }): JSX.Element | null {
+  if (!request) return null;
+  return request.error ? (
+    <Callout tone="bad">
+      <Message text={request.error} />
+    </Callout>
+  ) : (
+    <Callout tone="note">
+      It waits for {run?.computer.name} to {request.type === "publish" ? "publish it" : "include the file"}.
+    </Callout>
+  );
+}
