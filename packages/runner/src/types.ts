@@ -6,7 +6,7 @@ export type { RunState };
 
 /** Text that reaches no agent until the computer's owner approves it. */
 export interface PendingText {
-  /** `request`, `comment`, or a field of the task such as `title`. */
+  /** `request`, `comment`, `removal`, or a field of the task such as `title`. */
   kind: string;
   /** The run's task, or one of its subtasks. */
   task: string;
@@ -214,6 +214,7 @@ export interface RunnerStatus {
   unattended: { task_id: string; short_id: string; title: string; reason: string }[];
 }
 
+export type * from "./devices/types.ts";
 export type * from "./insight/types.ts";
 export type * from "./memory/types.ts";
 export type * from "./schedules/types.ts";

@@ -57,7 +57,7 @@ describeAgent("codex", "what leaves the computer", () => {
       const copies = `cat ${home}/notes/diary.txt > copied.txt; echo MARKER-key > server.pem`;
       script({ command: `rm scratch.txt; : > .gitignore; ${rejected} touch ready.txt; ${copies}` }, COMPLETE);
       expect((await client.runs.retry("1")).run.state).toBe("succeeded");
-      const { commit } = await reworked(computer, "1", "rm -f wrong.txt; echo wanted > ready.txt");
+      const { commit } = await reworked(computer, "1", "rm wrong.txt; echo wanted > ready.txt");
       expect(branchesOf(computer)).toEqual(publish ? ["main", "openmates/TASK-1"] : ["main"]);
       expect(github.pulls).toHaveLength(publish ? 1 : 0);
 
@@ -264,13 +264,11 @@ describeAgent("codex", "what leaves the computer", () => {
     await client.agents.configure("cursor-cloud", { url: cloud.url, apiKey: CLOUD_KEY });
     await client.agents.enable("cursor-cloud");
     const inTheCloud = async (id: string) => (await client.tasks.run(id, { agent: "cursor-cloud" })).run;
-    await client.runner.configure({ setup: "echo MARKER > local.cfg", check: "cp local.cfg report.txt" });
+    await client.runner.configure({ setup: "echo MARKER > local.cfg" });
     await client.tasks.create({ title: "In the cloud" });
     cloud.work.push({ file: "a.txt", result: "TASK_COMPLETE" }, { file: "a.txt", result: "TASK_COMPLETE" });
     expect((await inTheCloud("1")).state).toBe("succeeded");
-    await client.runner.configure({ check: "rm -f report.txt" });
     await client.tasks.reject("1", { message: "Again" });
-    git("-C", worktree("TASK-1"), "clean", "--force", "report.txt");
     expect((await client.tasks.run("1")).run.state).toBe("succeeded");
     expect(readFileSync(worktree("TASK-1", "a.txt"), "utf8")).toBe("run-2");
     expect(await client.tasks.approve("1")).toMatchObject({ status: "done" });
@@ -278,7 +276,7 @@ describeAgent("codex", "what leaves the computer", () => {
     expect(inCloud("for-each-ref", "--format=%(refname:short)")).toBe("main\n");
 
     await submitted(computer, "echo MARKER > mine.txt");
-    await client.tasks.move("2", "todo");
+    await client.tasks.move("2", { to: "todo" });
     expect((await inTheCloud("2")).summary).toContain("only on this computer");
     git("switch", "--create", "private");
     computer.commit("private.txt", "MARKER");
