@@ -4,7 +4,7 @@ import { Alarm } from "@openmates/sdk/live/alarm";
 import { commitNow } from "../commit.ts";
 import type { HeldLease } from "../computer/leases.ts";
 import { spendTokens } from "../computer/spending.ts";
-import { approvalFor, consentFor, heardMark, unheardBy } from "../consent/consent.ts";
+import { approvalFor, consentFor, heardMark, isMisled, unheardBy } from "../consent/consent.ts";
 import type { Piece } from "../consent/pieces.ts";
 import { asking, type Move, moveIntents } from "../loop/moves.ts";
 import type { Site } from "../loop/site.ts";
@@ -24,7 +24,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Why a job ends before its agent has. */
 export class Halt extends Error {
-  readonly why: "stopped" | "finish" | "timed_out" | "shutdown" | "interrupted" | "tokens" | "asking";
+  readonly why: "stopped" | "finish" | "timed_out" | "shutdown" | "interrupted" | "tokens" | "asking" | "consent";
 
   constructor(why: Halt["why"]) {
     super(why);
@@ -174,7 +174,9 @@ export class Job {
       const asksAnew = await this.site.project.readLocal(async (view) => {
         const [run, task] = await this.#read(view);
         this.run = run.seq >= this.run.seq ? run : this.run;
-        return (await this.#approval(view, run, task)) !== run.approval;
+        const consent = await consentFor(view, task, run, this.site.own.trust);
+        if (isMisled(consent, this.heard)) throw new Halt("consent");
+        return approvalFor(consent.pending, run) !== run.approval;
       });
       this.#news.ring();
       if (this.run.orders.some(({ type }) => type === "finish")) this.halt("finish");
