@@ -15,6 +15,10 @@ function waiting({ needs_approval, authors }: Memory, next: string): string[] {
     : [];
 }
 
+function toApprove({ text, approved_text }: Memory): string {
+  return exact.block(text || !approved_text ? text : `The memory was emptied. It said:\n${approved_text}`);
+}
+
 const READ_FIRST = "To read and approve it: openmates memory approve";
 
 export const memoryCommands: Commands = {
@@ -48,7 +52,7 @@ export const memoryCommands: Commands = {
     async run({ hash: typed, project }, cli) {
       const hash = await agreedHash(cli, typed, async () => {
         const { memory } = await cli.call("memory.show", { project });
-        return { text: exact.block(memory.text), hash: memory.hash };
+        return { text: toApprove(memory), hash: memory.hash };
       });
       return cli.call("memory.approve", { hash, project });
     },

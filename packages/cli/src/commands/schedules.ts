@@ -30,6 +30,7 @@ function scheduleText(schedule: Schedule): string {
   return details([
     ["Schedule", `${id}  ${line(schedule.title)}`],
     ["When", line(whenText(schedule)) + (schedule.paused ? " (paused)" : "")],
+    ["On hold", schedule.hold && line(schedule.hold)],
     ["Next", schedule.next_times.map((time) => timeIn(zone, time)).join("\n")],
     ["URL", schedule.webhook_url && line(schedule.webhook_url)],
     [
