@@ -103,6 +103,7 @@ export const NO_ACTION = {
   "memory.approve": FOREIGN_TEXT,
   "skills.approve": FOREIGN_TEXT,
   "schedules.approve": FOREIGN_TEXT,
+  "projects.admit": "offered only once someone has answered an invitation",
   "projects.join": "done on the guest's board",
   "projects.leave": "done on the guest's board",
   "tasks.release": "offered only once a claim has gone quiet",

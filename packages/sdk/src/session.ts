@@ -131,8 +131,8 @@ export class Session {
     if (!here?.inRepository || !unlinkedUse || unlinkedUse.includes(here.root)) return;
     if (pending.some(({ folder }) => folder?.root === here.root)) return;
     await this.updateCatalog((latest) => latest.unlinkedUse?.push(here.root)).catch((error) => {
-      // Reading must still work on a full disk.
-      if (!hasCode(error, "STORAGE_ERROR")) throw error;
+      // Reading must still work with a full disk or a busy store.
+      if (!hasCode(error, "STORAGE_ERROR", "LOCK_TIMEOUT")) throw error;
     });
   }
 

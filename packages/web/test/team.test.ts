@@ -1,6 +1,8 @@
+import { execFileSync } from "node:child_process";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { lacksChromium } from "../../../test/support/chromium.ts";
 import { serveRelay } from "../../../test/support/cli.ts";
+import { need } from "../../../test/support/needs.ts";
 import { audit, eventually, invite, openBoard, person, serveBoard, share } from "./support.ts";
 
 describe.skipIf(lacksChromium())("a team on the board", () => {
@@ -68,6 +70,7 @@ describe.skipIf(lacksChromium())("a team on the board", () => {
     await his.choose("Join");
     await his.page.getByLabel("Invitation code").fill(await hers.page.locator("dialog pre").textContent());
     await his.click("Join");
+    await his.click("Done");
     await hers.button("Role of Bob: viewer").waitFor();
     await his.click(/^Project: /);
     await his.choose("Shop");
@@ -90,6 +93,44 @@ describe.skipIf(lacksChromium())("a team on the board", () => {
     await hers.click("Remove laptop");
     await hers.click("Remove");
     await eventually(async () => (await alice.client.devices.list()).devices.length).toBe(1);
+  });
+
+  test("withdraws a leaked code, admits an owner by their code, and links no repository", async () => {
+    need("git");
+    const [alice, bob, eve] = [await person(), await person("Bob"), await person("Eve")];
+    await alice.client.projects.settings({ name: "Shop" });
+    await share(alice);
+    execFileSync("git", ["init", "-q"], { cwd: bob.cwd });
+    const [hers, his] = await Promise.all([openBoard(alice, "project"), openBoard(bob, "tasks")]);
+    await eve.client.projects.join((await alice.client.projects.invite()).code);
+    await hers.sees("answered by “Eve”");
+    await audit(hers, "invitations");
+    await hers.click("Withdraw");
+
+    await hers.click("Invite");
+    await hers.choose("Owner");
+    await his.click(/^Project: /);
+    await his.choose("Join");
+    await his.page.getByLabel("Invitation code").fill(await hers.page.locator("dialog pre").textContent());
+    await his.click("Join");
+    const shown = await his.page.locator("dialog pre").textContent();
+    await his.click("Done");
+    await hers.click("Done");
+    await hers.click("Admit");
+    await hers.page.getByLabel("Their code").fill(shown);
+    await hers.click("Admit");
+    await hers.button("Role of Bob: owner").waitFor();
+    await his.sees("You have joined Shop");
+    await his.click(/^Project: /);
+    await his.choose("New project");
+    await his.page.getByLabel("Name").fill("Notes");
+    await his.click("Create");
+    await his.button("Project: Notes").waitFor();
+
+    await bob.text(["tasks", "create", "Private"]);
+    expect((await bob.json(["whoami"])).project.name).toBe("default");
+    expect((await alice.client.tasks.list()).tasks).toEqual([]);
+    expect((await alice.client.projects.members()).members.map(({ name }) => name)).toEqual(["Alice", "Bob"]);
   });
 
   test("is told of an outage, a queue, a relay that lost history and a board that has stopped", async () => {

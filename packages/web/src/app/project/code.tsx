@@ -8,12 +8,14 @@ interface Code {
   title: string;
   command: string;
   expires: number;
+  /** What the user must still do after sending it. */
+  next?: string;
   /** Admits whoever answers, and resolves once the code is used or has ended. */
   wait(signal: AbortSignal): Promise<unknown>;
 }
 
 /** Shows an invitation or a pairing code, which can be seen only this once. */
-export async function showCode({ title, command, expires, wait }: Code): Promise<void> {
+export async function showCode({ title, command, expires, next, wait }: Code): Promise<void> {
   const waiting = new AbortController();
   await openDialog({ label: title }, (close) => {
     wait(waiting.signal).then(
@@ -25,6 +27,7 @@ export async function showCode({ title, command, expires, wait }: Code): Promise
         <h2>{title}</h2>
         <p class="muted">Send this privately. It works once, until {dayAndTime(expires)}, and is not shown again.</p>
         <pre class="code">{command}</pre>
+        <p class="muted">{next ?? "Whoever answers while this is open is let in. Later, admit them under Members."}</p>
         <footer>
           <Button class="primary" icon={Copy} onClick={() => copy(command, "the command")}>
             Copy

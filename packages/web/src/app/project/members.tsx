@@ -4,9 +4,9 @@ import { ChevronDown, Mail, UserRoundPlus } from "lucide-preact";
 import type { JSX } from "preact";
 import { isOwner, project } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
-import { confirm } from "../ui/dialog.tsx";
+import { askForm, confirm } from "../ui/dialog.tsx";
 import { counted, dayAndTime, inWords } from "../ui/format.ts";
-import { Button, Initial, Problem, Section } from "../ui/parts.tsx";
+import { Button, Field, Initial, Problem, Section } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 import { showCode } from "./code.tsx";
 import { LocalOnly } from "./local-only.tsx";
@@ -25,6 +25,18 @@ function pickRole(anchor: Element, chosen?: Role): Promise<Role | undefined> {
   return pick({ label: "Role", anchor, useOptions });
 }
 
+function admitOwner(): Promise<unknown> {
+  const text = "Once they have answered, their computer shows a short code. Ask them for it.";
+  const fields = (
+    <Field label="Their code">
+      <input name="code" class="mono" required autocomplete="off" />
+    </Field>
+  );
+  return askForm({ title: "Admit an owner", text, fields, action: "Admit" }, ({ code = "" }) =>
+    act("projects.admit", { code }),
+  );
+}
+
 async function invite(anchor: Element): Promise<void> {
   const role = await pickRole(anchor);
   const made = role && (await act("projects.invite", { role }));
@@ -33,6 +45,7 @@ async function invite(anchor: Element): Promise<void> {
     title: `Invite a new ${role}`,
     command: `openmates projects join ${made.code}`,
     expires: made.expires_at,
+    next: role === "owner" ? "Then choose Admit, and type the short code that their computer shows." : undefined,
     wait: (signal) => call("projects.invites", { waitFor: made.invite_id }, { signal }),
   });
 }
@@ -86,21 +99,34 @@ function Member({ member, alone }: { member: MemberInfo; alone: boolean }): JSX.
   );
 }
 
-function Invitations(): JSX.Element {
-  const { invites = [] } = useQuery("projects.invites", {}).data ?? {};
+/** @param always - Show the section even when it is empty. */
+function Invitations({ always }: { always: boolean }): JSX.Element | null {
+  const { invites = [] } = useQuery("projects.invites", {}, { every: 3000 }).data ?? {};
+  if (!always && invites.length === 0) return null;
   return (
     <Section title="Open invitations" count={invites.length}>
       <ul
         class="rows"
-        data-empty="None. Someone who answers an invitation is let in while the board is open, or by your next command."
+        data-empty="None. Whoever answers an invitation is let in while its code is on show. After that, admit them here."
       >
-        {invites.map(({ invite_id, role, expires_at }) => (
+        {invites.map(({ invite_id, role, expires_at, answered_by }) => (
           <li key={invite_id} class="entry">
             <Mail class="muted" />
             <span class="grow">
-              <strong>{inWords(role ?? "member")}</strong>
-              <span class="muted">Until {dayAndTime(expires_at)}</span>
+              <strong>{role ? inWords(role) : "A device of yours"}</strong>
+              <span class="muted clip">
+                Until {dayAndTime(expires_at)}
+                {answered_by && ` · answered by “${answered_by}”`}
+              </span>
             </span>
+            {answered_by && (
+              <Button
+                class="small"
+                onClick={() => (role === "owner" ? admitOwner() : act("projects.admit", { code: invite_id }))}
+              >
+                Admit
+              </Button>
+            )}
             <Button class="small ghost" onClick={() => act("projects.invites", { revoke: invite_id })}>
               Withdraw
             </Button>
@@ -129,7 +155,8 @@ export function Members(): JSX.Element {
           ))}
         </ul>
       </Section>
-      {isLocal ? <LocalOnly goal="invite someone" /> : isOwner.value && <Invitations />}
+      {isLocal && <LocalOnly goal="invite someone" />}
+      <Invitations always={isOwner.value && !isLocal} />
     </>
   );
 }

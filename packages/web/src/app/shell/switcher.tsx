@@ -3,10 +3,9 @@ import { loadProjects, pathTo, project, projects } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate, route } from "../data/route.ts";
 import { SCREENS } from "../screens.ts";
-import { askForm } from "../ui/dialog.tsx";
-import { Field, Initial } from "../ui/parts.tsx";
+import { askForm, openDialog } from "../ui/dialog.tsx";
+import { Button, Field, Initial } from "../ui/parts.tsx";
 import { menu, type Option } from "../ui/picker.tsx";
-import { showDone } from "../ui/toasts.tsx";
 
 async function enter(projectId: string): Promise<void> {
   await loadProjects();
@@ -26,6 +25,23 @@ async function createProject(): Promise<void> {
   if (created) await enter(created.project_id);
 }
 
+function showPending(confirmation: string | null): Promise<unknown> {
+  return openDialog({ label: "Asked to join" }, (close) => (
+    <div class="dialog-body">
+      <h2>Asked to join</h2>
+      <p class="muted">
+        The project appears once the inviter has admitted you. If you were invited as an owner, give them this code:
+      </p>
+      <pre class="code">{confirmation}</pre>
+      <footer>
+        <Button class="primary" onClick={() => close()}>
+          Done
+        </Button>
+      </footer>
+    </div>
+  ));
+}
+
 async function joinProject(): Promise<void> {
   const fields = (
     <>
@@ -41,7 +57,7 @@ async function joinProject(): Promise<void> {
     act("projects.join", { code, name: name || undefined }),
   );
   if (joined?.project) await enter(joined.project.project_id);
-  else if (joined) showDone("Asked to join. The project appears once the inviter's computer has admitted you.");
+  else if (joined) await showPending(joined.confirmation_code);
 }
 
 export function projectOptions(): Option<() => unknown>[] {
