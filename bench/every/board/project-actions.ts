@@ -97,6 +97,7 @@ export const projectActions: Actions = {
 };
 
 const FOREIGN_TEXT = "offered only for text that another member wrote";
+const ON_HOLD = "offered only once a removed device has something on hold";
 
 /** What the board can change that no action here comes to, and why. The SDK's table times each of these calls. */
 export const NO_ACTION = {
@@ -106,6 +107,11 @@ export const NO_ACTION = {
   "projects.admit": "offered only once someone has answered an invitation",
   "projects.join": "done on the guest's board",
   "projects.leave": "done on the guest's board",
+  "devices.removed": ON_HOLD,
+  "devices.vouch": ON_HOLD,
+  "devices.distrust": ON_HOLD,
+  "tasks.publish": "waits for a push and a forge",
+  "tasks.include": "offered only for a run that left a file out",
   "tasks.release": "offered only once a claim has gone quiet",
   "tasks.split": "waits for an agent's proposal",
   sync: "offered only after a queued write was rejected",

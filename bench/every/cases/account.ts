@@ -38,6 +38,12 @@ export async function admitDevice(scene: Scene): Promise<Admitted> {
   return { computer, code, name };
 }
 
+async function removedLaptop(scene: Scene): Promise<{ names: string }> {
+  const { name } = await admitDevice(scene);
+  await (await scene.owner.client()).devices.remove(name);
+  return { names: name };
+}
+
 const guest = (scene: Scene): Promise<Admitted> => scene.once("guest", () => admitMember(scene));
 const laptop = (scene: Scene): Promise<Admitted> => scene.once("laptop", () => admitDevice(scene));
 
@@ -99,6 +105,9 @@ export const accountCases: Cases = {
   "projects.leave": { ...shared, once: true, on: joinedGuest },
   "devices.list": { job: "fixed" },
   "devices.remove": { ...shared, input: async (scene) => ({ name: (await admitDevice(scene)).name }) },
+  "devices.removed": { ...shared, input: removedLaptop },
+  "devices.vouch": { ...shared, input: removedLaptop },
+  "devices.distrust": { ...shared, input: removedLaptop },
   login: {
     job: "project",
     shared: true,

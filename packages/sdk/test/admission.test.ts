@@ -86,6 +86,7 @@ describe("a code that was open when someone lost access", () => {
       },
     ],
     ["a device's removal", ({ olga }) => olga.client.devices.remove("laptop")],
+    ["a logout", ({ laptop }) => laptop.client.logout()],
   ];
   async function start() {
     const team = await testTeam({ alice: "owner", olga: "owner", bob: "member" });
@@ -110,11 +111,12 @@ describe("a code that was open when someone lost access", () => {
     expect(await alice.client.projects.invites()).toEqual({ invites: [] });
   });
 
-  test("outlasts a promotion and a logout", async () => {
+  test("outlasts a promotion and the end of a token", async () => {
     const team = await start();
     await answered(team, team.alice);
     await team.olga.client.projects.role("bob", "owner");
-    await team.laptop.client.logout();
+    await team.olga.client.tokens.create({ name: "ci" });
+    await team.olga.client.tokens.revoke("ci");
     expect(await names(team.alice)).toContain("eve");
   });
 

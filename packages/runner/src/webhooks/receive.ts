@@ -5,6 +5,7 @@ import type { Hook } from "@openmates/sdk/webhooks/hook";
 import { openHook, openSecret } from "@openmates/sdk/webhooks/keys";
 import { commitNow } from "../commit.ts";
 import { judgeOf, projectSettings } from "../consent/records.ts";
+import { isHeld } from "../schedules/hold.ts";
 import { mayRunHere, occurrenceIntents } from "../schedules/occurrence.ts";
 import { readSchedule, type StoredSchedule, startsRuns } from "../schedules/record.ts";
 import { DeliveryOpener, type Opened } from "./opening.ts";
@@ -42,6 +43,7 @@ async function servedHooks(
       const schedule = await readSchedule(view, id);
       const hook = schedule?.value.hook;
       if (!schedule || !hook || schedule.value.paused) continue;
+      if (await isHeld(view, id, judge)) continue;
       if (startsRuns(schedule.value) && !(await mayRunHere(view, schedule, judge))) continue;
       const known = before?.get(hook.id);
       const secret = known?.schedule.hash === schedule.hash ? known.secret : await openSecret(view.owner, hook);
@@ -63,13 +65,14 @@ async function take(
   await commitNow(project, async (view) => {
     const current = await readSchedule(view, schedule.id);
     if (!current?.value.hook || current.value.paused) return [];
+    const judge = await judgeOf(view, own);
     // The delivery stays on the relay, and is judged again by the schedule as it now is.
-    if (current.hash !== schedule.hash)
+    if (current.hash !== schedule.hash || (await isHeld(view, schedule.id, judge)))
       fail("VERSION_CONFLICT", "A schedule changed during a delivery, which is tried again.");
     const cause = { trigger: "webhook", time: Math.min(delivery.receivedAt, now), key } as const;
     const body = asOutsideData(delivery.body);
     const outside = hasOldSecret ? [OLD_SECRET_NOTE, body ?? []].flat().join(" ") : body;
-    const intents = await occurrenceIntents(view, current, cause, { judge: await judgeOf(view, own), now, outside });
+    const intents = await occurrenceIntents(view, current, cause, { judge, now, outside });
     for (const intent of intents)
       if (hasOldSecret && intent.type === "comment") intent.content.origin = OLD_SECRET_ORIGIN;
     return intents;

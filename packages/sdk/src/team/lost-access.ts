@@ -8,7 +8,7 @@ export interface Loss {
   what: string;
 }
 
-/** Oldest first. A token's end and a logout do not count, since no person is shut out by them. */
+/** Oldest first. Leaving and logging out count, since either can forestall a removal. A token's end does not. */
 export async function lossesOfAccess({ log }: Replica): Promise<Loss[]> {
   const roles = new Map<string, Role>();
   const tokens = new Set<string>();
@@ -32,8 +32,7 @@ export async function lossesOfAccess({ log }: Replica): Promise<Loss[]> {
     } else if (change.type === "member.remove") {
       if (!tokens.has(change.account)) note(change.account === author ? "a member left" : "a member was removed");
     } else if (devicesRemovedBy(change).length > 0) {
-      const signer = (await log.commitAt(seq))?.device;
-      if (devicesRemovedBy(change).some(({ device }) => device !== signer)) note("a device was removed");
+      note("a device was removed");
     }
   }
   return losses;
