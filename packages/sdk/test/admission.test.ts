@@ -104,6 +104,13 @@ describe("a code that was open when someone lost access", () => {
     expect(await names(team.alice)).toContain("eve");
   });
 
+  test("is not admitted by the removal of a device on the computer that made it", async () => {
+    const team = await start();
+    await answered(team, team.olga);
+    await team.olga.client.devices.remove("laptop");
+    expect(await names(team.olga)).not.toContain("eve");
+  });
+
   test("is no longer listed on the computer that made it", async () => {
     const { alice, olga } = await start();
     await alice.client.projects.invite();

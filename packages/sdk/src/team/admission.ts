@@ -136,13 +136,13 @@ export async function attendInvitation(session: Session, invitation: Invitation,
   if (!answer) return;
   const id = invitationId(invitation);
   const who = `Someone called "${answer.name}" has answered the code ${id}`;
-  if (invitation.role === "owner")
+  if (admits && invitation.role !== "owner") await admit(session, invitation, answer);
+  else if (session.actsOnlyWhenAsked) session.notifyOnce("info", `${who}. See Members, under Project.`);
+  else if (invitation.role === "owner")
     session.notifyOnce(
       "info",
       `${who}, to be an owner. With the code that they see, run: openmates projects admit CODE`,
     );
-  else if (admits) await admit(session, invitation, answer);
-  else if (session.actsOnlyWhenAsked) session.notifyOnce("info", `${who}. Admit them under Project, in Members.`);
 }
 
 /** Admits one newcomer: the one who is shown `typed`, or for less than an owner, the one who answered that id. */
