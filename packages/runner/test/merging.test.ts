@@ -32,6 +32,7 @@ describeAgent("codex", "merging", () => {
     await client.tasks.reject("1", { message: "Keep both" });
     await client.tasks.run("1");
     expect(computer.told()).toContain("<<<<<<<");
+    await client.tasks.review("1");
     // What is added after the review is neither merged nor lost.
     writeFile(computer.worktree("TASK-1", "late.txt"), "late");
     git("-C", computer.worktree("TASK-1"), "add", "late.txt");

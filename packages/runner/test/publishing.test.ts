@@ -3,12 +3,15 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CLOUD_KEY, startCursorCloud } from "../../../test/support/agents/cursor-cloud.ts";
-import { describeAgent, writeFile } from "../../../test/support/agents/index.ts";
+import { describeAgent, scratchAgents, writeFile } from "../../../test/support/agents/index.ts";
 import { serveRelay } from "../../../test/support/cli.ts";
 import { serveGitHub } from "../../../test/support/github.ts";
+import { need } from "../../../test/support/needs.ts";
 import { COMPLETE, runnerComputer, until } from "../../../test/support/runner.ts";
 import { admit } from "../../../test/support/team.ts";
 import { openSession } from "../../host/src/index.ts";
+import { forgeOf } from "../src/git/pull-request.ts";
+import { Repository } from "../src/git/repository.ts";
 import { resolveRun, runIntent } from "../src/runs/store.ts";
 
 async function submitted(computer, command: string, options = {}) {
@@ -276,7 +279,7 @@ describeAgent("codex", "what leaves the computer", () => {
     expect(inCloud("for-each-ref", "--format=%(refname:short)")).toBe("main\n");
 
     await submitted(computer, "echo MARKER > mine.txt");
-    await client.tasks.move("2", { to: "todo" });
+    await client.tasks.edit("2", { status: "todo", assign: "cursor-cloud" });
     expect((await inTheCloud("2")).summary).toContain("only on this computer");
     git("switch", "--create", "private");
     computer.commit("private.txt", "MARKER");
@@ -285,6 +288,24 @@ describeAgent("codex", "what leaves the computer", () => {
     expect((await inTheCloud("3")).summary).toContain("no such remote has the base");
     expect(objectsIn(join(root, "origin.git"), computer)).not.toContain("MARKER");
   }, 120_000);
+});
+
+test("a forge is known by gh's login, whatever state its token is in and however the remote is written", async () => {
+  need("gh");
+  const { folder, root, bin, env, git } = await scratchAgents();
+  // Nothing here is contacted: gh reads its own files, and this stands in for the user's ssh settings.
+  writeFile(join(bin, "ssh"), '#!/bin/sh\n[ "$3" = work ] && echo hostname github.test\n', 0o755);
+  writeFile(join(root, "gh", "hosts.yml"), "github.test:\n  user: someone\n");
+  const repository = new Repository(folder, { ...env, GH_CONFIG_DIR: join(root, "gh"), GH_ENTERPRISE_TOKEN: "any" });
+  git("remote", "add", "origin", root);
+  git("config", "url.https://github.test/.insteadOf", "short:");
+  const forgeAt = (address: string) => {
+    git("remote", "set-url", "origin", address);
+    return forgeOf(repository, "origin");
+  };
+  for (const address of ["https://me@github.test/team/app/", "git@work:team/app.git", "short:team/app"])
+    expect(await forgeAt(address), address).toEqual({ host: "github.test", path: "team/app" });
+  for (const address of [root, "git@localhost:team/app.git"]) expect(await forgeAt(address), address).toBeUndefined();
 });
 
 describeAgent("codex", "conflict markers", () => {

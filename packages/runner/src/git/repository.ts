@@ -95,7 +95,7 @@ export class Repository {
     return [...new Set([tracked, "origin"])].flatMap((remote) => (remote && remotes.includes(remote) ? remote : []));
   }
 
-  async defaultBranch(): Promise<string> {
+  async #defaultBranch(): Promise<string> {
     for (const remote of new Set(["origin", ...(await this.git(["remote"])).split("\n")])) {
       const prefix = `refs/remotes/${remote}/`;
       const head = (await this.ask(["symbolic-ref", "--quiet", `${prefix}HEAD`]))?.slice(prefix.length);
@@ -110,7 +110,7 @@ export class Repository {
 
   /** The remote's tip where there is one, so that merging never publishes commits which the user has not pushed. */
   async base(name: string | undefined, { fetch = true } = {}): Promise<Base> {
-    const branch = name ?? (await this.defaultBranch());
+    const branch = name ?? (await this.#defaultBranch());
     for (const remote of await this.#remotesFor(branch)) {
       const tracking = `refs/remotes/${remote}/${branch}`;
       const args = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--", remote];

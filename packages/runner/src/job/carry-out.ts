@@ -3,8 +3,9 @@ import { fail, type TaskSummary } from "@openmates/sdk";
 import { asking, failing, type Move, stopping } from "../loop/moves.ts";
 import { type StoredRun, verdictOn } from "../runs/store.ts";
 import { chosenSkill, layIntoWorktree, runScript } from "../skills/in-run.ts";
+import { judgeMarkers } from "./conflicts.ts";
 import { Conversation, type Ending } from "./conversation.ts";
-import { checkWork, saveWork, submit, unwantedMarkers } from "./hand-in.ts";
+import { checkWork, saveWork, submit } from "./hand-in.ts";
 import { Halt, type Job } from "./job.ts";
 import { prepare, type Workplace } from "./workplace.ts";
 
@@ -13,9 +14,6 @@ const MOST_SETBACKS = 10;
 const FIRST_BACKOFF_SECONDS = 30;
 const LONGEST_BACKOFF_SECONDS = 3600;
 const ACCOUNT_CHARACTERS = 20_000;
-const MOST_FILES_NAMED = 50;
-const MARKERS_MEANT = "If they are meant, as in a test's fixture, leave them and say so: a person will be asked.";
-const MARKERS_DECLINED = "The user declined to keep them.";
 
 /** Why a thread that has worked before is addressed again, where the task's own text does not say. */
 function reasonsToGoOn(run: StoredRun): string[] {
@@ -84,26 +82,12 @@ async function work(job: Job, workplace: Workplace): Promise<void> {
     }
     if (finishesEarly()) job.beginFinishing();
     const saved = await saveWork(workplace);
-    const markers = await unwantedMarkers(workplace, saved);
+    const markers = await judgeMarkers(job, workplace, saved, { wasTold: toldOfMarkers, isLast: finishesEarly() });
+    if (markers && "ask" in markers) return job.end(() => markers.ask);
     if (markers) {
-      const paths = JSON.stringify(markers.files.slice(0, MOST_FILES_NAMED).map(({ path }) => path));
-      const verdict = job.takeVerdict(markers.subject);
-      if (verdict === "approve") {
-        workplace.work.fixtures = [...workplace.work.fixtures, ...markers.files.map(({ blob }) => blob)];
-        await job.write(() => ({ run: { state: "running", question: null, work: workplace.work } }));
-      } else {
-        const refusal = `The work was not handed in, because it adds conflict markers to: ${paths}`;
-        job.print(`${refusal}\n`);
-        if (finishesEarly() || (verdict && !job.run.thread)) fail("AGENT_FAILED", refusal);
-        if (!verdict && (toldOfMarkers || !job.run.thread)) {
-          const question = `Hand in work that adds conflict markers, as a test's fixture may? They are in: ${paths}`;
-          return job.end(() => asking(job.site, "permission", question, "waiting_for_approval", markers.subject));
-        }
-        toldOfMarkers = true;
-        await job.write(() => ({ run: { handedIn: null, question: null } }));
-        notes = [`${refusal}\nResolve them, and submit again. ${verdict ? MARKERS_DECLINED : MARKERS_MEANT}`];
-        continue;
-      }
+      await job.write(() => ({ run: { handedIn: null, question: null } }));
+      [notes, toldOfMarkers] = [[markers.tell], true];
+      continue;
     }
     const { check: command } = job.site.own;
     const check = command ? await checkWork(job, command, workplace.worktree).catch(unlessFinish(job)) : null;

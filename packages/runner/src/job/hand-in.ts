@@ -1,6 +1,4 @@
-import { hashFields } from "@openmates/sdk";
 import { shorten } from "@openmates/sdk/shorten";
-import { addedMarkers, type MarkedFile } from "../git/conflict-markers.ts";
 import { named } from "../git/left-out.ts";
 import { messageOf } from "../git/repository.ts";
 import type { Saved, Worktree } from "../git/worktree.ts";
@@ -20,17 +18,6 @@ export function checkWork(job: Job, command: string, worktree: Worktree): Promis
 }
 
 export const saveWork = ({ worktree, work, baseTip }: Workplace): Promise<Saved> => worktree.save(work, baseTip);
-
-/** The conflict markers that the work adds and no person has allowed. `subject` stands for exactly those files. */
-export async function unwantedMarkers(
-  { worktree, work }: Workplace,
-  { start, commit }: Saved,
-): Promise<{ files: MarkedFile[]; subject: string } | undefined> {
-  const marked = await addedMarkers(worktree.repository, start, commit);
-  const files = marked.filter(({ blob }) => !work.fixtures.includes(blob));
-  const subject = hashFields("conflict markers", ...files.flatMap(({ path, blob }) => [path, blob]));
-  return files.length > 0 ? { files, subject } : undefined;
-}
 
 /** Makes the work one commit, and ends the run with the task awaiting approval. */
 export async function submit(job: Job, workplace: Workplace, saved: Saved, check: CheckResult | null): Promise<void> {

@@ -1,12 +1,12 @@
 import { fail, type Replica, type TaskSummary } from "@openmates/sdk";
-import { addedMarkers } from "../git/conflict-markers.ts";
 import { exec } from "../git/exec.ts";
-import type { Base, Repository } from "../git/repository.ts";
+import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import { repositoryOf } from "../loop/site.ts";
 import { stackFor } from "../loop/stack.ts";
 import type { RunValue } from "../runs/record.ts";
 import { runsOf, type StoredRun } from "../runs/store.ts";
+import { catchUp } from "./conflicts.ts";
 import type { Job } from "./job.ts";
 
 /** Any member can write a card, and this becomes a path. */
@@ -51,30 +51,6 @@ async function setUp(job: Job, command: string, { path, repository }: Worktree):
   if (!ok) fail("INVALID_STATE", `The set-up command failed:\n\n${tail.slice(-2000)}`);
 }
 
-/** After a failed merge, and at every try until the work is handed in again. Returns what the agent is told. */
-async function catchUp({ run }: Job, worktree: Worktree, work: Work, { branch, tip }: Base): Promise<string[]> {
-  const { repository } = worktree;
-  const saved = await worktree.save(work, tip);
-  const isBehind = !(await repository.contains(saved.commit, tip));
-  // Nothing of this computer's is pushed to a cloud agent, which can run git itself.
-  if (run.agent === "cursor_cloud")
-    return isBehind
-      ? [`Your work could not be merged. Merge the newest ${branch} into your branch, and resolve the conflicts.`]
-      : [];
-  const marked = (await addedMarkers(repository, saved.start, saved.commit)).filter(
-    ({ blob }) => !work.fixtures.includes(blob),
-  );
-  // Others cannot merge inside their sandboxes, so the base is brought to them, but not on top of unresolved markers.
-  if (isBehind && !run.work && marked.length === 0) {
-    await repository.inTurn(() => worktree.bringIn(saved, tip));
-    work.start = tip;
-  }
-  const conflicts = [...new Set([...(await worktree.conflicts()), ...marked.map(({ path }) => path)])];
-  return conflicts.length > 0
-    ? [`${branch} was merged in. Resolve the conflict markers in: ${JSON.stringify(conflicts)}`]
-    : [];
-}
-
 /** Makes the task's worktree, or takes it up as an earlier run left it. */
 export async function prepare(job: Job, task: TaskSummary): Promise<Workplace> {
   const { run, site } = job;
@@ -101,8 +77,10 @@ export async function prepare(job: Job, task: TaskSummary): Promise<Workplace> {
       };
 
   if (!(await worktree.isReady())) {
+    const wasBegun = worktree.exists;
     await repository.inTurn(() => worktree.add(base.tip));
-    if (site.own.setup) await setUp(job, site.own.setup, worktree).then(() => worktree.noteSetUp());
+    if (site.own.setup) await setUp(job, site.own.setup, worktree);
+    if (site.own.setup || wasBegun) await worktree.noteSetUp();
     await repository.inTurn(() => worktree.enter(work.start));
   }
   // A branch that outlived its runs may have begun before the base's tip.

@@ -42,10 +42,12 @@ async function toMerge(repository: Repository, merging: Merging, base: Base): Pr
   return tree === (await repository.treeOf(base.tip)) ? undefined : head;
 }
 
-async function mergeWithGit(repository: Repository, merging: Merging): Promise<void> {
-  // Fetched again in this turn, since another task's merge may have moved it.
-  const base = await repository.freshBase(merging.work.base);
+async function mergeWithGit(repository: Repository, merging: Merging, base: Base): Promise<void> {
   const { branch, remote, tip } = base;
+  if (merging.runs.some(({ pullRequest }) => pullRequest)) {
+    const cause = remote ? "gh is no longer logged in" : `${branch} tracks no remote that has it`;
+    fail("NOT_CONFIGURED", `It has a pull request, and ${cause}.`);
+  }
   const head = await toMerge(repository, merging, base);
   if (!head) return;
   const merged = await repository.combine(tip, head, `Merge ${merging.name}`);
@@ -69,19 +71,17 @@ function notePublished({ project }: Setup, { run: { id } }: Merging, published: 
 
 /** False while a pull request waits in a merge queue. */
 async function carryOutMerge(site: Site, repository: Repository, merging: Merging): Promise<boolean> {
-  const { run, runs, work, commit } = merging;
+  const { run, work, commit } = merging;
   const earlier = run.pullRequest ? await viewPullRequest(repository, run.pullRequest) : undefined;
   if (earlier?.state === "MERGED" && (run.published?.commit ?? commit) === commit) return true;
-  const base = await repository.inTurn(() => repository.freshBase(work.base));
-  const forge = base.remote ? await forgeOf(repository, base.remote) : undefined;
-  if (!base.remote || !forge) {
-    if (runs.some(({ pullRequest }) => pullRequest)) {
-      const cause = base.remote ? "gh is no longer logged in" : `${work.base} tracks no remote that has it`;
-      fail("NOT_CONFIGURED", `It has a pull request, and ${cause}.`);
-    }
-    await repository.inTurn(() => mergeWithGit(repository, merging));
-    return true;
-  }
+  // In one turn, so that no other task's merge moves the base between the fetch and the push.
+  const { base, forge } = await repository.inTurn(async () => {
+    const base = await repository.freshBase(work.base);
+    const forge = base.remote ? await forgeOf(repository, base.remote) : undefined;
+    if (!forge) await mergeWithGit(repository, merging, base);
+    return { base, forge };
+  });
+  if (!base.remote || !forge) return true;
   const head = await toMerge(repository, merging, base);
   if (!head) return true;
   let url = earlier?.state === "OPEN" && earlier.baseRefName === work.base ? earlier.url : null;
