@@ -113,8 +113,9 @@ test("no exposed operation has gained a field that sounds like a path or a comma
       .filter((field) => /path|file|folder|dir\b|output|attach|command|script$/i.test(field))
       .map((field) => `${name} ${field}`),
   );
-  // The server refuses the first. The second is one of the names that a computer's owner has set up.
-  expect(suspects).toEqual(["tasks.activity.add attach", "tasks.run folder"]);
+  // The server refuses the first. The second must be a file that the run left out, and the third one of the names
+  // that a computer's owner has set up.
+  expect(suspects).toEqual(["tasks.activity.add attach", "tasks.include file", "tasks.run folder"]);
 });
 
 /** A board that opens a browser, which only says what it was given. */
