@@ -83,6 +83,7 @@ export async function openPullRequest(
   { host, path }: Forge,
   { head, base }: { head: string; base: string },
   { title, body }: CommitText,
+  { replacesText }: { replacesText: boolean },
 ): Promise<string> {
   // Left to itself, gh prefers a remote called upstream, which may be somebody else's repository.
   const where = `--repo=${host}/${path}`;
@@ -91,7 +92,7 @@ export async function openPullRequest(
     const endpoint = `repos/${path}/pulls/${earlier.url.split("/").at(-1)}`;
     const update = ["api", endpoint, `--hostname=${host}`, "--method=PATCH", "--input=-"];
     // Its older text is there already, so a failure to replace that need not hold up the work.
-    await gh(repository, update, JSON.stringify({ title, body })).catch(() => {});
+    if (replacesText) await gh(repository, update, JSON.stringify({ title, body })).catch(() => {});
     return earlier.url;
   }
   const args = ["pr", "create", where, `--head=${head}`, `--base=${base}`, `--title=${title}`, "--body-file=-"];

@@ -114,10 +114,14 @@ export async function pushBranch(
   const branch = await repository.inTurn(() => remoteBranch.push(head, run.task));
   const published = { commit, head, branch };
   try {
+    // Only a new hand-in has new text, and a person may have improved what is there.
+    const replacesText = !!run.text && !run.pullRequest;
     const branches = { head: branch, base: work.base };
     return {
       published,
-      pullRequest: forge ? await openPullRequest(repository, forge, branches, textOf(run, work)) : run.pullRequest,
+      pullRequest: forge
+        ? await openPullRequest(repository, forge, branches, textOf(run, work), { replacesText })
+        : run.pullRequest,
     };
   } catch (error) {
     return { published, pullRequest: run.pullRequest, error: (error as Error).message };
