@@ -1,10 +1,13 @@
+import { testDevice } from "../../../test/support/devices.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { testTeam } from "../../../test/support/team.ts";
+import { force, pair, testTeam } from "../../../test/support/team.ts";
 import { createClient, resolveTask, sdkOperations } from "../../sdk/src/index.ts";
 import { consentFor } from "../src/consent/consent.ts";
 import { projectSettings } from "../src/consent/records.ts";
 import { removedDeviceOperations, runnerOperations } from "../src/index.ts";
-import { newestRun } from "../src/runs/store.ts";
+import { newestRun, newRunIntent, orderIntent } from "../src/runs/store.ts";
+
+const OPERATIONS = { ...sdkOperations, ...runnerOperations, ...removedDeviceOperations };
 
 /** A `testTeam` whose members each have a folder and the runner's operations. */
 export async function automationTeam(roles, { services = {}, relay = undefined } = {}) {
@@ -20,19 +23,43 @@ export async function automationTeam(roles, { services = {}, relay = undefined }
   for (const [name, folder] of Object.entries(folders)) {
     Object.assign(team[name], {
       folder,
-      client: createClient(team[name].session, { ...sdkOperations, ...runnerOperations, ...removedDeviceOperations }),
+      client: createClient(team[name].session, OPERATIONS),
     });
   }
   return team;
 }
 
-/** The texts of a task that would wait for approval before a run on `user`'s computer. */
-export async function pendingFor({ session }, id) {
+/** One more device of `user`'s account, with the runner's operations. */
+export async function automationDevice(user, name, services = {}) {
+  const device = await pair(user, name, await testDevice(user.network.relay, services));
+  return Object.assign(device, { client: createClient(device.session, OPERATIONS) });
+}
+
+/** What of a task's text would reach a run on `user`'s computer, and what would wait. */
+export async function consentOn({ session }, id) {
   const project = await session.project();
   const { trust } = await projectSettings(project);
   return project.read(async (view) => {
     const task = await resolveTask(view, id);
-    const { pending } = await consentFor(view, task, await newestRun(view, task.id), trust);
-    return pending.map(({ text }) => text);
+    return consentFor(view, task, await newestRun(view, task.id), trust);
   });
+}
+
+/** The texts of a task that would wait for approval before a run on `user`'s computer. */
+export const pendingFor = async (user, id) => (await consentOn(user, id)).pending.map(({ text }) => text);
+
+/** Sends a task to `computer` as `tasks run` does, with no repository needed. */
+export async function sendRun(sender, computer, id, request = {}) {
+  const intent = await (await sender.session.project()).read(async (view) =>
+    newRunIntent(view, (await resolveTask(view, id)).id, { computer: computer.session.device.id, trigger: "sent", ...request }),
+  );
+  await force(sender, [intent]);
+}
+
+/** Has `approver` approve all that waits on `computer`, as `runs approve` does, and returns it. */
+export async function approvePending(approver, computer, id) {
+  const { pending } = await consentOn(computer, id);
+  const run = await (await approver.session.project()).read(async (view) => newestRun(view, (await resolveTask(view, id)).id));
+  await force(approver, [orderIntent(run, { type: "approve", hashes: pending.map(({ hash }) => hash) })]);
+  return pending;
 }
