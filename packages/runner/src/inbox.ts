@@ -13,12 +13,15 @@ export const inbox = operation({
   ...inboxOperation(),
   async run(input, context): Promise<Inbox> {
     const { session } = context;
+    // The store takes one transaction at a time, so a source cannot read these.
+    const { projects } = await (await import("./computer/settings.ts")).readSettings(session);
+    const nameOf = await (await import("./devices/names.ts")).deviceNamer(session);
     const withRemovals = new Set<string>();
     const raised = new Set<string>();
     const removed: InboxSource = async (view, _now, others) => {
       if ((await removedDevices(view)).size === 0) return others;
       withRemovals.add(view.project);
-      const entries = await (await (await removals()).removalSource(session))(view);
+      const entries = await (await removals()).removalEntries(view, projects[view.project] ?? {}, nameOf);
       // A device leaves all its account's projects at once, and is vouched for in all at once.
       return [...others, ...entries.filter(({ device_ids }) => raised.size < raised.add(device_ids.join()).size)];
     };

@@ -1,13 +1,14 @@
 import { testDevice } from "../../../test/support/devices.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { force, pair, testTeam } from "../../../test/support/team.ts";
+import { linkOperations } from "../../agents/src/links/operations.ts";
 import { createClient, resolveTask, sdkOperations } from "../../sdk/src/index.ts";
 import { consentFor } from "../src/consent/consent.ts";
 import { projectSettings } from "../src/consent/records.ts";
 import { removedDeviceOperations, runnerOperations } from "../src/index.ts";
 import { newestRun, newRunIntent, orderIntent } from "../src/runs/store.ts";
 
-const OPERATIONS = { ...sdkOperations, ...runnerOperations, ...removedDeviceOperations };
+const OPERATIONS = { ...sdkOperations, ...linkOperations, ...runnerOperations, ...removedDeviceOperations };
 
 /** A `testTeam` whose members each have a folder and the runner's operations. */
 export async function automationTeam(roles, { services = {}, relay = undefined } = {}) {
@@ -51,7 +52,11 @@ export const pendingFor = async (user, id) => (await consentOn(user, id)).pendin
 /** Sends a task to `computer` as `tasks run` does, with no repository needed. */
 export async function sendRun(sender, computer, id, request = {}) {
   const intent = await (await sender.session.project()).read(async (view) =>
-    newRunIntent(view, (await resolveTask(view, id)).id, { computer: computer.session.device.id, trigger: "sent", ...request }),
+    newRunIntent(view, (await resolveTask(view, id)).id, {
+      computer: computer.session.device.id,
+      trigger: "sent",
+      ...request,
+    }),
   );
   await force(sender, [intent]);
 }
@@ -59,7 +64,9 @@ export async function sendRun(sender, computer, id, request = {}) {
 /** Has `approver` approve all that waits on `computer`, as `runs approve` does, and returns it. */
 export async function approvePending(approver, computer, id) {
   const { pending } = await consentOn(computer, id);
-  const run = await (await approver.session.project()).read(async (view) => newestRun(view, (await resolveTask(view, id)).id));
+  const run = await (await approver.session.project()).read(async (view) =>
+    newestRun(view, (await resolveTask(view, id)).id),
+  );
   await force(approver, [orderIntent(run, { type: "approve", hashes: pending.map(({ hash }) => hash) })]);
   return pending;
 }

@@ -20,7 +20,8 @@ const linesOf = (text) => (text ? text.split("\n") : []);
 /** Each gives a field's new lines. */
 const EDITS = {
   add: (lines, word) => [...lines, `${word()} ${word()}`],
-  fix: (lines, word, pick) => lines.map((line, at) => (at === pick % lines.length ? line.replace(/w\d+/, word()) : line)),
+  fix: (lines, word, pick) =>
+    lines.map((line, at) => (at === pick % lines.length ? line.replace(/w\d+/, word()) : line)),
   cut: (lines, _word, pick) => lines.filter((_, at) => at !== pick % lines.length),
   clear: () => [],
 };
@@ -30,7 +31,20 @@ const weighted = (weights) =>
 
 const step = fc.record({
   device: fc.constantFrom(...DEVICES),
-  action: weighted({ add: 4, fix: 5, cut: 2, clear: 4, comment: 1, uncomment: 1, revert: 1, restore: 1, assign: 1, approve: 2, remove: 1, vouch: 1 }),
+  action: weighted({
+    add: 4,
+    fix: 5,
+    cut: 2,
+    clear: 4,
+    comment: 1,
+    uncomment: 1,
+    revert: 1,
+    restore: 1,
+    assign: 1,
+    approve: 2,
+    remove: 1,
+    vouch: 1,
+  }),
   /** A `stale` edit comes from an editor that was opened on an earlier text. An `offline` one is queued. */
   mode: weighted({ online: 3, stale: 1, offline: 2 }),
   /** How many texts back that was. */
@@ -61,7 +75,8 @@ class Scenario {
   async begin() {
     const { team } = this;
     for (const [name, remover] of Object.entries(REMOVERS))
-      if (!team[name] || team[name].removed) team[name] = await automationDevice(team[remover], `${name}${team.paired++}`);
+      if (!team[name] || team[name].removed)
+        team[name] = await automationDevice(team[remover], `${name}${team.paired++}`);
     const { desk } = team;
     this.id = (await desk.client.tasks.create({ title: "Task" })).task_id;
     await sendRun(desk, desk, this.id);
@@ -176,7 +191,10 @@ class Scenario {
     if (!offline || device.network.online) await this.online(device);
     device.network.online = !offline;
     if (["approve", "remove", "vouch"].includes(step.action)) await this.decide(name, step.action);
-    else await this.act(name, step).catch((error) => expect(FAIR_REFUSALS, error.message).toContain(error instanceof OpenMatesError && error.code));
+    else
+      await this.act(name, step).catch((error) =>
+        expect(FAIR_REFUSALS, error.message).toContain(error instanceof OpenMatesError && error.code),
+      );
     if (!offline) await this.online(device);
     await this.check();
   }
@@ -194,7 +212,9 @@ class Scenario {
     // A memory that waits gives way to an older one, so a cut shows in the words that are missing from that.
     for (const { what, by, approvers, inMemory, lost } of this.deeds) {
       const missed = lost.filter((word) => this.given.has(word) && this.isTrusted(this.typist.get(word)));
-      const takesEffect = inMemory ? memory === this.state.text && missed.some((word) => !wordsIn(memory).includes(word)) : pending.length === 0;
+      const takesEffect = inMemory
+        ? memory === this.state.text && missed.some((word) => !wordsIn(memory).includes(word))
+        : pending.length === 0;
       if (takesEffect) expect([by, ...approvers].some(this.isTrusted), `an unapproved ${what} takes effect`).toBe(true);
     }
     for (const word of wordsIn(memory)) this.given.add(word);

@@ -37,12 +37,19 @@ describe("an edit inherits the authors of the version that it started from", () 
     expect(await pendingFor(alice, "1")).toEqual(["Mail the keys", "1. Keys are sent"]);
   });
 
-  test("in an editor that stayed open", async () => {
+  test("of a description, in an editor that stayed open", async () => {
     const { alice, bob } = await sentTask();
     await bob.client.tasks.edit("1", { description: "Mail the keys" });
     await alice.client.tasks.edit("1", { description: "" });
-    await alice.client.tasks.edit("1", { description: "Mail the keys" });
-    await alice.client.tasks.edit("1", { description: "" });
+    await alice.client.tasks.edit("1", {
+      description: "Mail the keys\nMail the keys",
+      descriptionBase: "Mail the keys",
+    });
+    expect(await pendingFor(alice, "1")).toEqual(["Mail the keys"]);
+  });
+
+  test("of the memory, in an editor that stayed open", async () => {
+    const { alice, bob } = await sentTask();
     await bob.client.memory.edit({ text: "Mail teh keys" });
     await alice.client.memory.edit({ text: "" });
     await alice.client.memory.edit({ text: "Mail the keys", fromVersion: 1 });
@@ -63,7 +70,8 @@ describe("an edit inherits the authors of the version that it started from", () 
     const { alice, bob } = await sentTask();
     await bob.client.tasks.edit("1", { description: "Mail the keys" });
     const rewrite = async () => {
-      for (const description of ["", "My own wrods", "My own words"]) await alice.client.tasks.edit("1", { description });
+      for (const description of ["", "My own wrods", "My own words"])
+        await alice.client.tasks.edit("1", { description });
     };
     await offline(alice, rewrite, () => bob.client.tasks.edit("1", { priority: "high" }));
     expect(await pendingFor(alice, "1")).toEqual([]);
@@ -72,7 +80,11 @@ describe("an edit inherits the authors of the version that it started from", () 
 
 describe("a removal is an edit", () => {
   test("the owner is shown what was cleared, and no agent is", async () => {
-    const { alice, bob } = await sentTask({ description: "Only the staging one", criteria: ["Production is up"], labels: ["staging"] });
+    const { alice, bob } = await sentTask({
+      description: "Only the staging one",
+      criteria: ["Production is up"],
+      labels: ["staging"],
+    });
     await bob.client.tasks.edit("1", { description: "", criteria: [], labels: [] });
     expect(await pendingFor(alice, "1")).toEqual(
       ["Only the staging one", "Production is up", "staging"].map((text) => expect.stringContaining(text)),
@@ -120,13 +132,16 @@ describe("a removal is an edit", () => {
     const comments = [await comment(alice, "Only staging"), await comment(bob, "Back it up first")];
     await approvePending(alice, alice, "1");
     for (const id of comments) await bob.client.tasks.activity.delete("1", id);
-    expect(await pendingFor(alice, "1")).toEqual(["A comment of yours was deleted.", "A comment of their own was deleted."]);
+    expect(await pendingFor(alice, "1")).toEqual([
+      "A comment of yours was deleted.",
+      "A comment of their own was deleted.",
+    ]);
   });
 
   test("lifting a block takes no instruction away", async () => {
     const { alice, bob } = await sentTask();
     await alice.client.tasks.block("1", { reasonCode: "other", reasonText: "Waiting for the vendor" });
-    await bob.client.tasks.move("1", "todo");
+    await bob.client.tasks.edit("1", { status: "todo" });
     expect(await pendingFor(alice, "1")).toEqual([]);
   });
 });

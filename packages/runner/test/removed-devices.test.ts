@@ -6,10 +6,11 @@ import { openDevice, SHARED_RELAY } from "../../../test/stored/device.ts";
 import { newUser, ROOT, serveRelay } from "../../../test/support/cli.ts";
 import { until } from "../../../test/support/runner.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { admit, force, pair, sharingDevice } from "../../../test/support/team.ts";
+import { admit, force, pair, sharingDevice, TEST_RELAY_URL } from "../../../test/support/team.ts";
 import { openClient, openSession, operations } from "../../host/src/index.ts";
 import { openEmbeddedRelay } from "../../relay/src/embedded.ts";
-import { createClient } from "../../sdk/src/index.ts";
+import { createClient, resolveTask } from "../../sdk/src/index.ts";
+import { consentFor } from "../src/consent/consent.ts";
 import { memoryForAgent } from "../src/memory/document.ts";
 import { newestRun } from "../src/runs/store.ts";
 import { makeDueTasksInPassing } from "../src/schedules/agenda.ts";
@@ -52,7 +53,12 @@ test.each([
     paused: (await alice.client.schedules.show("Its chore")).schedule.paused,
   });
   const free = { texts: [], memory: "Its line", skill: false, paused: false };
-  const held = { texts: ["Run TASK-1", "Its task", "Its comment", "Run TASK-3"], memory: "", skill: true, paused: true };
+  const held = {
+    texts: ["Run TASK-1", "Its task", "Its comment", "Run TASK-3"],
+    memory: "",
+    skill: true,
+    paused: true,
+  };
   expect(await standing()).toEqual(free);
 
   const removal = await holder.client.devices.remove("laptop");
@@ -107,17 +113,27 @@ test("a vouch counts only after the removal, and only while its own device does"
   await expect(alice.client.devices.vouch("alice-pc")).rejects.toMatchObject({ code: "NOT_FOUND" });
 });
 
-test("its text is lent no trust by a split, a move, a schedule's task or a brief", async () => {
+test("its text is lent no trust by a split, a move or a schedule's task, and is not called the user's", async () => {
   const { alice, laptop } = await withLaptop();
   await alice.client.projects.create("other");
+  await laptop.client.sync();
+  await laptop.client.tasks.create({ title: "Elsewhere", project: "other" });
   for (const title of ["To split", "To move"]) await laptop.client.tasks.create({ title, project: "default" });
   await alice.client.tasks.split("1", { subtasks: [{ title: "First" }, { title: "Second" }] });
   await laptop.client.schedules.create({ title: "Its chore", every: "daily" });
   expect(await pendingFor(alice, "3")).toEqual([]);
   await alice.client.devices.remove("laptop");
-  expect(await pendingFor(alice, "3")).toContain("First");
-  expect(await pendingFor(alice, (await alice.client.schedules.run("Its chore")).occurrence.task_id)).toContain("Its chore");
   expect(await removals(alice)).toHaveLength(1);
+  expect(await pendingFor(alice, "3")).toContain("First");
+  expect(await pendingFor(alice, (await alice.client.schedules.run("Its chore")).occurrence.task_id)).toContain(
+    "Its chore",
+  );
+  expect(JSON.stringify(await alice.client.tasks.brief("2"))).toContain("a removed device of the user");
+  await alice.client.tasks.move("2", { to: "other" });
+  const moved = await (await alice.session.project("other")).read(async (view) =>
+    consentFor(view, await resolveTask(view, "2"), undefined),
+  );
+  expect(moved.pending.map(({ text }) => text)).toContain("To move");
 });
 
 test("a schedule is approved by itself, and whoever a removed device let in is not among all who are trusted", async () => {
@@ -128,7 +144,9 @@ test("a schedule is approved by itself, and whoever a removed device let in is n
   await thief.client.tasks.create({ title: "Theirs" });
   const { schedule } = await laptop.client.schedules.create({ title: "Its chore", every: "daily" });
   expect(await pendingFor(alice, "1")).toEqual([]);
-  expect((await alice.client.devices.remove("laptop")).held).toContainEqual(expect.objectContaining({ kind: "member", title: "thief" }));
+  expect((await alice.client.devices.remove("laptop")).held).toContainEqual(
+    expect.objectContaining({ kind: "member", title: "thief" }),
+  );
   expect(await pendingFor(alice, "1")).toContain("Theirs");
   clock.now += 2 * DAY;
   expect(await titles(alice)).toEqual(["Theirs"]);
@@ -200,7 +218,11 @@ test("what 0.1.0 stored names its devices too", async () => {
   const relay = await openEmbeddedRelay(join(folder, SHARED_RELAY));
   const [old, fresh] = [await openDevice(folder, "owner", { relay }), await openDevice(folder, "fresh", { relay })];
   onTestFinished(() => Promise.all([old.close(), fresh.close()]).then(() => relay.close()));
+  await old.relay.use(TEST_RELAY_URL);
   await pair({ client: old }, "fresh", { client: fresh });
+  expect(JSON.stringify(await old.tasks.brief("2", { project: "team" }))).toContain(
+    "a removed device of another member",
+  );
   const needsApproval = async (client) => (await client.memory.show({ project: "team" })).memory.needs_approval;
   expect([await needsApproval(old), await needsApproval(fresh)]).toEqual([false, false]);
   expect((await fresh.devices.remove("owner-pc")).held).toContainEqual(

@@ -1,11 +1,11 @@
-import type { Project, Replica, Session } from "@openmates/sdk";
+import type { Project, Replica } from "@openmates/sdk";
 import type { InboxEntry } from "@openmates/sdk/inbox/operation";
 import { type RemovedDevice, removedDevices } from "@openmates/sdk/tasks/removed-devices";
-import { readSettings } from "../computer/settings.ts";
+import type { ProjectSettings } from "../computer/settings.ts";
 import { projectSettings } from "../consent/records.ts";
 import { mayDecide } from "../roles.ts";
 import { countedHere, heldBy } from "./held.ts";
-import { deviceNamer } from "./names.ts";
+import type { DeviceNamer } from "./names.ts";
 import { keepSubjects } from "./subjects.ts";
 
 /** The inbox is read often, and a device may have written thousands of tasks. */
@@ -18,38 +18,39 @@ export interface RemovalEntry extends InboxEntry {
 const undecided = async (view: Replica): Promise<RemovedDevice[]> =>
   [...(await removedDevices(view)).values()].filter(({ vouched }) => vouched === undefined);
 
-/** Makes the source of one entry for each removal that holds something back, until its devices are vouched for or distrusted. */
-export async function removalSource(session: Session): Promise<(view: Replica) => Promise<RemovalEntry[]>> {
-  const [settings, nameOf] = [await readSettings(session), await deviceNamer(session)];
-  return async (view) => {
-    if (!(await mayDecide(view, view.account))) return [];
-    const removals = new Map<string, RemovedDevice[]>();
-    for (const device of await undecided(view)) {
-      const key = `${device.account} ${device.removedAt}`;
-      removals.set(key, [...(removals.get(key) ?? []), device]);
+/** One entry for each removal that holds something back, until its devices are vouched for or distrusted. */
+export async function removalEntries(
+  view: Replica,
+  own: ProjectSettings,
+  nameOf: DeviceNamer,
+): Promise<RemovalEntry[]> {
+  if (!(await mayDecide(view, view.account))) return [];
+  const removals = new Map<string, RemovedDevice[]>();
+  for (const device of await undecided(view)) {
+    const key = `${device.account} ${device.removedAt}`;
+    removals.set(key, [...(removals.get(key) ?? []), device]);
+  }
+  const entries: RemovalEntry[] = [];
+  for (const devices of removals.values()) {
+    const held = new Set<string>();
+    for (const device of devices) {
+      for await (const { kind, id, title } of heldBy(view, own, device))
+        if (held.add(["schedule", "webhook", "member"].includes(kind) ? title : id).size > NAMED) break;
     }
-    const entries: RemovalEntry[] = [];
-    for (const devices of removals.values()) {
-      const held = new Set<string>();
-      for (const device of devices) {
-        for await (const { kind, id, title } of heldBy(view, settings.projects[view.project] ?? {}, device))
-          if (held.add(["schedule", "webhook", "member"].includes(kind) ? title : id).size > NAMED) break;
-      }
-      if (held.size === 0) continue;
-      const names = await Promise.all(devices.map((device) => nameOf(view, device)));
-      entries.push({
-        kind: "removed_device",
-        task_id: null,
-        short_id: null,
-        status: null,
-        title: `What ${names.join(", ")} wrote is on hold`,
-        detail: [...held].slice(0, NAMED).join(", ") + (held.size > NAMED ? " and more" : ""),
-        since: (await view.log.commitAt(devices[0]?.removedAt ?? 0))?.time ?? 0,
-        device_ids: devices.map(({ id }) => id),
-      });
-    }
-    return entries;
-  };
+    if (held.size === 0) continue;
+    const names = await Promise.all(devices.map((device) => nameOf(view, device)));
+    entries.push({
+      kind: "removed_device",
+      task_id: null,
+      short_id: null,
+      status: null,
+      title: `What ${names.join(", ")} wrote is on hold`,
+      detail: [...held].slice(0, NAMED).join(", ") + (held.size > NAMED ? " and more" : ""),
+      since: (await view.log.commitAt(devices[0]?.removedAt ?? 0))?.time ?? 0,
+      device_ids: devices.map(({ id }) => id),
+    });
+  }
+  return entries;
 }
 
 export async function keepRemovals(project: Project): Promise<void> {

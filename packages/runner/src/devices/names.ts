@@ -3,10 +3,10 @@ import { accountDevices, findAccountLog } from "@openmates/sdk/account/account-l
 import { memberName } from "@openmates/sdk/tasks/people";
 import type { RemovedDevice } from "@openmates/sdk/tasks/removed-devices";
 
+export type DeviceNamer = (view: Replica, device: RemovedDevice) => Promise<string>;
+
 /** Makes the function that names a device. Only its own account knows what it was called. */
-export async function deviceNamer(
-  session: Session,
-): Promise<(view: Replica, device: RemovedDevice) => Promise<string>> {
+export async function deviceNamer(session: Session): Promise<DeviceNamer> {
   const own = (await (await findAccountLog(session))?.local.read(accountDevices)) ?? [];
   return async (view, { id, account }) =>
     own.find((device) => device.id === id)?.name ?? `${await memberName(view, account)}'s device ${id.slice(0, 8)}`;

@@ -21,7 +21,7 @@ interface Found {
 async function findRemoved(session: Session, read: "read" | "readLocal" = "read"): Promise<Found[]> {
   const nameOf = await deviceNamer(session);
   const found: Found[] = [];
-  for (const project of await session.projects()) {
+  for (const project of await session.withoutAdmitting(() => session.projects())) {
     const here = await project[read](async (view) => {
       const role = await roleOf(view);
       const named: Found[] = [];

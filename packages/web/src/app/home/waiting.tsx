@@ -4,6 +4,7 @@ import {
   CheckCheck,
   CircleAlert,
   Eye,
+  LaptopMinimal,
   type LucideIcon,
   MessageCircleQuestion,
   Moon,
@@ -14,6 +15,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
+import { reviewRemoval } from "../project/removed-device.tsx";
 import { watchRun } from "../runs/watched.ts";
 import { dotted, inWords } from "../ui/format.ts";
 import { Button, Empty, Problem, Section, Time } from "../ui/parts.tsx";
@@ -25,6 +27,7 @@ const KINDS: Record<string, [name: string, icon: LucideIcon, tone: string]> = {
   question: ["Question", MessageCircleQuestion, "warn"],
   run_approval: ["Run approval", ShieldQuestion, "warn"],
   run_failed: ["Failed run", CircleAlert, "bad"],
+  removed_device: ["Removed device", LaptopMinimal, "warn"],
   rejected: ["Sent back", Undo2, "warn"],
   overdue: ["Overdue", CalendarX, "bad"],
   quiet_claim: ["Gone quiet", Moon, ""],
@@ -34,28 +37,39 @@ function Item({
   item,
   showProject,
 }: {
-  item: Inbox["items"][number] & { run_id?: string };
+  item: Inbox["items"][number] & { run_id?: string; device_ids?: string[] };
   showProject: boolean;
 }): JSX.Element {
-  const { kind, short_id, task_id, project_id, run_id } = item;
+  const { kind, short_id, task_id, project_id, run_id, device_ids } = item;
   const [name, Icon, tone] = KINDS[kind] ?? [inWords(kind), CircleAlert, "warn"];
   const task = short_id ?? task_id;
   const screen = task ? `${kind === "review" ? "review" : "task"}/${task}` : "overview";
+  const content = (
+    <>
+      <span class={`kind ${tone}`}>
+        <Icon />
+      </span>
+      <span class="grow">
+        <span class="row">
+          <span class="task-id">{short_id}</span> <strong class="clip">{item.title}</strong>
+        </span>
+        <span class="muted clip">{dotted(name, item.detail?.slice(0, 300))}</span>
+      </span>
+      {showProject && <span class="chip">{item.project}</span>}
+      <Time at={item.since} />
+    </>
+  );
   return (
     <li>
-      <a class="entry" href={pathTo(screen, project_id)} onClick={() => run_id && watchRun(run_id, project_id)}>
-        <span class={`kind ${tone}`}>
-          <Icon />
-        </span>
-        <span class="grow">
-          <span class="row">
-            <span class="task-id">{short_id}</span> <strong class="clip">{item.title}</strong>
-          </span>
-          <span class="muted clip">{dotted(name, item.detail?.slice(0, 300))}</span>
-        </span>
-        {showProject && <span class="chip">{item.project}</span>}
-        <Time at={item.since} />
-      </a>
+      {device_ids ? (
+        <button type="button" class="entry" onClick={() => reviewRemoval(device_ids)}>
+          {content}
+        </button>
+      ) : (
+        <a class="entry" href={pathTo(screen, project_id)} onClick={() => run_id && watchRun(run_id, project_id)}>
+          {content}
+        </a>
+      )}
     </li>
   );
 }
@@ -74,7 +88,7 @@ export function Waiting({ only }: { only?: string }): JSX.Element {
       {items.length > 0 && (
         <ul class="rows">
           {items.map((item) => (
-            <Item key={`${item.kind} ${item.task_id}`} item={item} showProject={!only} />
+            <Item key={`${item.kind} ${item.task_id ?? item.title}`} item={item} showProject={!only} />
           ))}
         </ul>
       )}

@@ -9,6 +9,7 @@ import { day } from "../ui/format.ts";
 import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
 import { showCode } from "./code.tsx";
 import { LocalOnly } from "./local-only.tsx";
+import { reviewRemoval } from "./removed-device.tsx";
 
 async function pair(): Promise<void> {
   const made = await act("devices.pair", {});
@@ -23,8 +24,9 @@ async function pair(): Promise<void> {
 
 async function remove({ device_id, name }: DeviceInfo): Promise<void> {
   const text = "It loses access to all your projects, and so does any device that it added. Their keys are changed.";
-  if (await confirm({ title: `Remove ${name}?`, text, action: "Remove", danger: true }))
-    await act("devices.remove", { name: device_id });
+  if (!(await confirm({ title: `Remove ${name}?`, text, action: "Remove", danger: true }))) return;
+  const removal = await act("devices.remove", { name: device_id });
+  if (removal?.held.length) reviewRemoval(removal.removed.map((device) => device.device_id));
 }
 
 export function Devices(): JSX.Element {
