@@ -145,6 +145,21 @@ describeEachAgent("unattended runs", (agent) => {
     expect(() => process.kill(session.pid, 0)).toThrow();
   });
 
+  test("an agent that is closed while its model thinks does not act on the answer", async () => {
+    const { run, model, folder } = await scratchDriver(agent);
+    const held = heldReply();
+    model.script(held.step);
+    const session = await run();
+    const events = collect(session.turn("Work"));
+    await held.reached;
+    const closed = session.close();
+    await events;
+    held.release({ command: "touch unlogged" });
+    await closed;
+    expect(existsSync(join(folder, "unlogged"))).toBe(false);
+    expect(model.requests).toHaveLength(1);
+  });
+
   test("a turn ends as interrupted at once, rate limited, refused, or with the agent's death", async () => {
     const { run, model } = await scratchDriver(agent);
     const session = await run();

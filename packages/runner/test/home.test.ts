@@ -12,7 +12,7 @@ const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QD
 const PRIVATE = [
   ...["notes.txt", "My Papers/tax.txt", "code/other/.env", "tmp/ticket", ".local/share/app/db", "bin/.env"],
   ...[".codex/sessions/old", ".claude/projects/other/old.jsonl", "go/src/mine/main.go", "dotfiles/private"],
-  ...[".cargo/credentials.toml", ".m2/settings-security.xml", "linked/credentials.json"],
+  ...[".cargo/credentials.toml", ".m2/settings-security.xml", "linked/credentials.json", "linked/notes"],
 ];
 const SETTINGS = [".gradle/gradle.properties", `${NODE}/etc/npmrc`, ".git-work"];
 const CACHED = [
@@ -55,6 +55,7 @@ async function livedInHome({ repository = "code/app", reports = false } = {}) {
   program("at-top", "#!/bin/sh\necho top-ran");
   // A folder of programs that is a link, and holds a login.
   program("dotfiles/bin/mine", "#!/bin/sh\necho script-ran");
+  link("../../notes.txt", "dotfiles/bin/notes");
   link("dotfiles/bin", "bin");
   link("dotfiles/bin", "linked");
   for (const path of PRIVATE) writeFile(at(path), MARKER);

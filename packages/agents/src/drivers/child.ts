@@ -4,7 +4,8 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { OpenMatesError } from "@openmates/sdk";
-import type { Environment } from "./driver.ts";
+import { Queue } from "@openmates/sdk/queue";
+import type { Environment, Pause } from "./driver.ts";
 import { ProcessTree } from "./process-tree.ts";
 import type { Program } from "./program.ts";
 
@@ -26,6 +27,8 @@ export class Child implements Channel {
   readonly #program: Program;
   readonly #process: ChildProcessWithoutNullStreams;
   readonly #ended: Promise<OpenMatesError>;
+  readonly #tree: ProcessTree | undefined;
+  readonly #signals = new Queue();
   #closing: Promise<void> | undefined;
 
   constructor(program: Program, args: string[], options: { cwd?: string; env?: Environment; command?: string } = {}) {
@@ -37,6 +40,7 @@ export class Child implements Channel {
     this.#program = program;
     this.#process = child;
     this.pid = child.pid ?? null;
+    this.#tree = child.pid ? new ProcessTree(child.pid, program.env) : undefined;
 
     let stderr = "";
     child.stderr.setEncoding("utf8").on("data", (chunk: string) => {
@@ -91,21 +95,42 @@ export class Child implements Channel {
     if (this.#process.exitCode !== 0) throw ending;
   }
 
-  close(): Promise<void> {
-    this.#closing ??= this.#stop();
+  /** Stops the program and all its commands. */
+  async pause(): Promise<Pause> {
+    const unlessClosing = async <T>(act: (tree: ProcessTree) => Promise<T>): Promise<T | undefined> => {
+      const tree = this.#tree;
+      return tree && !this.#closing ? this.#signals.run(() => act(tree)) : undefined;
+    };
+    const members = (await unlessClosing((tree) => tree.suspend())) ?? [];
+    return {
+      commands: [...new Set(members.map(({ group }) => group))].filter((group) => group !== this.pid),
+      resume: () => unlessClosing((tree) => tree.resume()),
+    };
+  }
+
+  /**
+   * @param atWork - An agent at work takes the end of its input for a refusal of what it has asked, and works on with
+   * nobody listening. So it is told by a signal instead.
+   */
+  close(atWork = false): Promise<void> {
+    this.#closing ??= this.#signals.run(() => this.#stop(atWork));
     return this.#closing;
   }
 
-  async #stop(): Promise<void> {
-    if (this.pid === null) return;
-    const tree = new ProcessTree(this.pid, this.#program.env);
-    await tree.survey();
-    // The end of its input lets an agent save its thread before any signal.
-    this.#process.stdin.end();
+  async #stop(atWork: boolean): Promise<void> {
+    const tree = this.#tree;
+    if (!tree) return;
+    if (atWork) await tree.cutShort();
+    else {
+      await tree.survey();
+      // The end of its input lets an agent save its thread before any signal.
+      this.#process.stdin.end();
+    }
     const exitOrGrace = (): Promise<unknown> => Promise.race([this.#ended, sleep(GRACE_MS, undefined, { ref: false })]);
     await exitOrGrace();
     await tree.end(GRACE_MS);
     await exitOrGrace();
+    this.#process.stdin.destroy();
     this.#process.stdout.destroy();
     this.#process.stderr.destroy();
   }

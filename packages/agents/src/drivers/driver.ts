@@ -124,6 +124,12 @@ export type AgentEvent =
   | PermissionEvent
   | EndEvent;
 
+export interface Pause {
+  /** The process groups of its commands. While stopped they cannot notice that their agent has gone. */
+  commands: number[];
+  resume(): Promise<void>;
+}
+
 /**
  * An agent at work with nobody watching: sandboxed, without secrets, and without the repository's hooks. That also
  * keeps it from loading the repository's AGENTS.md or CLAUDE.md, so what it needs from them belongs in the prompt.
@@ -138,9 +144,11 @@ export interface AgentSession {
   steer(text: string): Promise<boolean>;
   /** Ends the running turn and its commands. The session stays usable. */
   interrupt(): Promise<void>;
+  /** Stops the agent and its commands where they stand. Every agent that asks for permissions has it. */
+  pause?(): Promise<Pause>;
   /** Lets an agent that runs elsewhere work on after `close`, for a later session of its thread to await. */
   leave?(): void;
-  /** Resolves once the agent and the processes under it are gone. Safe to repeat. */
+  /** The agent takes no further step. Resolves once it and the processes under it are gone. Safe to repeat. */
   close(): Promise<void>;
 }
 

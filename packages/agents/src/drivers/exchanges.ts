@@ -12,7 +12,7 @@ export abstract class ExchangeSession implements AgentSession {
 
   /** Sends one prompt and follows it to its end, which `interrupted` hastens. */
   protected abstract exchange(prompt: string, interrupted: AbortSignal): Promise<EndEvent>;
-  protected abstract release(): Promise<void>;
+  protected abstract release(atWork: boolean): Promise<void>;
 
   turn(prompt: string): AsyncIterable<AgentEvent> {
     return this.turns.begin(() => {
@@ -34,8 +34,9 @@ export abstract class ExchangeSession implements AgentSession {
   }
 
   async close(): Promise<void> {
+    const atWork = this.turns.running;
     this.turns.abandon("interrupted", "");
-    await this.release();
+    await this.release(atWork);
   }
 
   async #converse(first: string, interrupted: AbortSignal): Promise<void> {

@@ -49,20 +49,47 @@ export class ProcessTree {
   }
 
   /** Returns the living members and remembers them, because an orphan can no longer be traced to its parent. */
-  async survey(): Promise<number[]> {
+  async survey(): Promise<ProcessRow[]> {
     const rows = await listProcesses(this.#env);
     const members = new Set(rows.filter((row) => row.group === this.#leader || this.#known.has(row.identity)));
     for (const member of members) {
       this.#known.add(member.identity);
       for (const row of rows) if (row.parent === member.pid || row.group === member.pid) members.add(row);
     }
-    return [...members].map((member) => member.pid);
+    return [...members];
+  }
+
+  /** Stops every member where it stands, and returns them. One may start another until it has been stopped. */
+  async suspend(): Promise<ProcessRow[]> {
+    signal(-this.#leader, "SIGSTOP");
+    for (const stopped = new Set<string>(); ; ) {
+      const members = await this.survey();
+      const running = members.filter(({ identity }) => !stopped.has(identity));
+      if (running.length === 0) return members;
+      for (const { pid, identity } of running) {
+        signal(pid, "SIGSTOP");
+        stopped.add(identity);
+      }
+    }
+  }
+
+  /** Children go first, so that no shell finds its command stopped. */
+  async resume(): Promise<void> {
+    for (const { pid } of (await this.survey()).reverse()) signal(pid, "SIGCONT");
+    signal(-this.#leader, "SIGCONT");
+  }
+
+  /** Kills the commands without letting them run again. The leader's own group wakes only to be told to exit. */
+  async cutShort(): Promise<void> {
+    for (const { pid, group } of await this.suspend()) if (group !== this.#leader) signal(pid, "SIGKILL");
+    signal(-this.#leader, "SIGTERM");
+    signal(-this.#leader, "SIGCONT");
   }
 
   async end(graceMs: number): Promise<void> {
     let living = await this.survey();
     for (const name of ["SIGTERM", "SIGKILL"] as const) {
-      for (const target of [-this.#leader, ...living]) signal(target, name);
+      for (const target of [-this.#leader, ...living.map(({ pid }) => pid)]) signal(target, name);
       const deadline = Date.now() + graceMs;
       while (living.length > 0 && Date.now() < deadline) {
         await sleep(25);

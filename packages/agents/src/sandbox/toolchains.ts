@@ -12,7 +12,7 @@ const TOOL_FOLDERS: [folder: string, variable: string, parts?: string][] = [
   [".fnm", "FNM_DIR"],
   [".nodenv", "NODENV_ROOT"],
   [".npm", "npm_config_cache", "_cacache _npx"],
-  [".pnpm-store", "PNPM_HOME"],
+  [".local/share/pnpm", "PNPM_HOME"],
   [".cache/node/corepack", "COREPACK_HOME"],
   [".yarn", "YARN_GLOBAL_FOLDER", "bin berry/cache cache releases"],
   [".bun", "BUN_INSTALL", "bin install"],
@@ -42,13 +42,13 @@ const TOOL_FOLDERS: [folder: string, variable: string, parts?: string][] = [
 const IN_HOME = words(`
   .npmrc .yarnrc .yarnrc.yml .bunfig.toml .nvmrc .node-version .python-version .ruby-version .tool-versions .asdfrc
   .pip/pip.conf .condarc .bundle/config .curlrc .wgetrc .editorconfig .terminfo
-  .jdks .ivy2/cache .ivy2/local .sbt/boot .rubies .ghcup .opam .mix/archives .hex/packages .cabal/packages
+  .pnpm-store .jdks .ivy2/cache .ivy2/local .sbt/boot .rubies .ghcup .opam .mix/archives .hex/packages .cabal/packages
   Library/pnpm Library/Java Library/Python Library/Android/sdk Android/Sdk`);
 const IN_CONFIG = words("pnpm/rc pip/pip.conf uv/uv.toml go/env mise/config.toml yarn/global nvm");
 const IN_DATA = words(`
   pnpm fnm mise uv/python uv/tools pipx/venvs pipx/shared virtualenvs pypoetry/venv gem/ruby cursor-agent/versions`);
 const IN_CACHE = words(`
-  pnpm yarn Yarn node/corepack node-gyp pip uv pypoetry/virtualenvs ms-playwright puppeteer Cypress coursier Coursier
+  pnpm yarn Yarn node/corepack node-gyp pip pypoetry/virtualenvs ms-playwright puppeteer Cypress coursier Coursier
   composer/files`);
 const NAMED_BY = words(`
   JAVA_HOME MAVEN_HOME M2_HOME GRADLE_HOME ANDROID_HOME GOROOT GOMODCACHE GOENV VIRTUAL_ENV CONDA_PREFIX GEM_PATH
@@ -57,7 +57,7 @@ const NAMED_BY = words(`
 
 /** What the programs in a `bin` folder load from beside it. The rest there may be somebody's project. */
 const BESIDE_BIN = words(`
-  lib lib64 libexec include share conf boot jre jmods release ssl pyvenv.cfg conda-meta Cellar opt packages`);
+  lib lib64 libexec include share conf boot jre jmods release ssl pyvenv.cfg conda-meta Cellar opt`);
 /** Where an installation keeps settings that may hold a login. */
 const SETTINGS_OF_INSTALLATION = words("etc/npmrc .npmrc .condarc pip.conf");
 

@@ -7,7 +7,7 @@ import { Queue } from "@openmates/sdk/queue";
 import { billed } from "../computer/spending.ts";
 
 import { readingRules } from "./denied.ts";
-import { guard } from "./guard.ts";
+import { guard, guardPaused } from "./guard.ts";
 import { hiddenPathHint } from "./hidden.ts";
 import type { Job } from "./job.ts";
 import { blockedBy, type Handover, handoverIn } from "./markers.ts";
@@ -31,6 +31,7 @@ export class Conversation {
   #handover: Handover | undefined;
   #lastWords: NodeJS.Timeout | undefined;
   #inTurn = false;
+  #paused = false;
   #ranInstead = false;
   #needs: Needs | undefined;
   #view: View | undefined;
@@ -51,6 +52,8 @@ export class Conversation {
     });
     const close = async (): Promise<void> => {
       if (job.signal.reason?.why === "shutdown") this.#session?.leave?.();
+      // An agent at work must not find its tools gone, and go on without them.
+      if (this.#inTurn) await this.#session?.close();
       // Codex takes two seconds longer to exit if its MCP server is still there.
       await tools.close();
       await this.#session?.close();
@@ -77,7 +80,7 @@ export class Conversation {
   /** Passes on what has been written since the turn began. Steering that cannot wait ends the turn, and begins the next. */
   deliver(): Promise<void> {
     return this.#deliveries.run(async () => {
-      const news = this.#inTurn && !this.#handover ? await this.#job.unheard() : [];
+      const news = this.#inTurn && !this.#paused && !this.#handover ? await this.#job.unheard() : [];
       if (news.length === 0) return;
       if (news.some(({ interrupts }) => interrupts)) return this.#session?.interrupt();
       const sections = await this.#job.site.project.readLocal((view) => quotePieces(view, news));
@@ -153,17 +156,45 @@ export class Conversation {
     const events = session.turn(prompt);
     this.#inTurn = true;
     void this.deliver().catch(() => {});
+    // Steps are logged while a question waits, since some may have begun beside it.
+    const questions = new Queue();
+    let failure: { error: unknown } | undefined;
+    const answer = async (event: PermissionEvent): Promise<void> => {
+      if (failure || !this.#inTurn) return;
+      try {
+        event.answer(await permits(this.#job, this.#workplace.worktree, event, (wait) => this.#whilePaused(wait)));
+      } catch (error) {
+        failure = { error };
+        // That ends the turn. `hold` hears how the closing went.
+        await session.close().catch(() => {});
+      }
+    };
+    let end: EndEvent | undefined;
     try {
       for await (const event of events) {
-        if (event.type === "end") return event;
-        if (event.type === "permission") event.answer(await permits(this.#job, this.#workplace.worktree, event));
+        if (event.type === "end") end = event;
+        else if (event.type === "permission") void questions.run(() => answer(event));
         else this.#record(event);
       }
-      return fail("AGENT_FAILED", "The agent's turn had no end.");
     } finally {
       this.#inTurn = false;
+      await questions.run(async () => {});
       await this.#deliveries.run(async () => {});
     }
+    if (failure) throw failure.error;
+    return end ?? fail("AGENT_FAILED", "The agent's turn had no end.");
+  }
+
+  /** A waiting run does nothing: not its subagents or background commands either. If the wait fails, it never goes on. */
+  async #whilePaused<T>(wait: () => Promise<T>): Promise<T> {
+    this.#paused = true;
+    const pause = await this.#deliveries.run(async () => this.#session?.pause?.());
+    const release = guardPaused(pause?.commands ?? []);
+    const result = await wait().finally(release);
+    await pause?.resume();
+    this.#paused = false;
+    await this.deliver();
+    return result;
   }
 
   #record(event: Exclude<AgentEvent, EndEvent | PermissionEvent>): void {

@@ -5,21 +5,27 @@ import type { HeldLease } from "../computer/leases.ts";
 import { isAlive, markOf } from "../computer/processes.ts";
 
 const GRACE_MS = 1000;
-/** Its input ends without a line only if this process dies. */
-const WATCHDOG = 'read line || { kill -s TERM -- "-$0"; sleep 1; kill -s KILL -- "-$0"; }';
 
-/** Ends a process group if this process is killed. Call the result once the group has gone. */
-export function guard(lease: HeldLease | undefined, pid: number | null): () => void {
-  if (pid === null) return () => {};
-  const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, String(pid)], {
+/** Runs a script if this process is killed before the result is called. Only then does its input end without a line. */
+function watchdog(script: string, groups: number[]): () => void {
+  const child = spawn("/bin/sh", ["-c", `read line || { ${script}; }`, "sh", ...groups.map((group) => `-${group}`)], {
     env: { PATH: "/usr/bin:/bin" },
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
   });
-  watchdog.on("error", () => {}).stdin.on("error", () => {});
-  void lease?.update({ agent: markOf(pid) }).catch(() => {});
-  return () => void watchdog.stdin.end("\n");
+  child.on("error", () => {}).stdin.on("error", () => {});
+  return () => void child.stdin.end("\n");
 }
+
+/** Ends a process group if this process is killed. Call the result once the group has gone. */
+export function guard(lease: HeldLease | undefined, pid: number | null): () => void {
+  if (pid === null) return () => {};
+  void lease?.update({ agent: markOf(pid) }).catch(() => {});
+  return watchdog('kill -s TERM -- "$@"; sleep 1; kill -s KILL -- "$@"', [pid]);
+}
+
+/** The same for a paused agent's commands, which it cannot end itself. */
+export const guardPaused = (groups: number[]): (() => void) => watchdog('kill -s KILL -- "$@"', groups);
 
 /** Makes sure that a dead holder's agent is gone before its work is taken up again. */
 export async function endOrphan({ orphan }: HeldLease, env: Environment): Promise<void> {

@@ -29,6 +29,7 @@ export async function permits(
   job: Job,
   worktree: Worktree,
   { kind, title, reason }: PermissionEvent,
+  whilePaused: <T>(wait: () => Promise<T>) => Promise<T>,
 ): Promise<boolean> {
   const { allow = [], check } = job.site.own;
   // The others stay inside the runner's sandbox, whatever they are allowed.
@@ -43,7 +44,10 @@ export async function permits(
   const hash = permissionHash(job.run, kind, title);
   const asked = `The agent asks to be allowed this ${kind}:\n\n${title}`;
   const text = [asked, reason && `Its reason: ${reason}`, wouldLeave && LEAVES_SANDBOX].filter(Boolean).join("\n\n");
-  const verdict = job.takeVerdict(hash) ?? (await job.askPermission(text, hash));
-  if (!verdict) throw new Halt("asking");
-  return verdict === "approve";
+  const ask = async () => {
+    const answer = await job.askPermission(text, hash);
+    if (!answer) throw new Halt("asking");
+    return answer;
+  };
+  return (job.takeVerdict(hash) ?? (await whilePaused(ask))) === "approve";
 }

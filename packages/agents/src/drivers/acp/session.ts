@@ -3,7 +3,7 @@ import * as acp from "@agentclientprotocol/sdk";
 import { OpenMatesError, UUID_PATTERN } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { Child } from "../child.ts";
-import type { AgentSession, EndEvent, RunOptions } from "../driver.ts";
+import type { AgentSession, EndEvent, Pause, RunOptions } from "../driver.ts";
 import { type Enclosure, startEnclosed } from "../enclosed.ts";
 import { ExchangeSession } from "../exchanges.ts";
 import { PrivateFolder } from "../private-folder.ts";
@@ -104,6 +104,10 @@ class AcpSession extends ExchangeSession {
     if (effort) await this.#choose(offered, "thought_level", effort);
   }
 
+  pause(): Promise<Pause> {
+    return this.#child.pause();
+  }
+
   explain(error: unknown): Error {
     if (!(error instanceof acp.RequestError)) return error as Error;
     const { name, command } = this.#program;
@@ -147,8 +151,8 @@ class AcpSession extends ExchangeSession {
     }
   }
 
-  protected async release(): Promise<void> {
-    await this.#child.close();
+  protected async release(atWork: boolean): Promise<void> {
+    await this.#child.close(atWork);
     this.#connection.close();
     this.#scratch.remove();
   }

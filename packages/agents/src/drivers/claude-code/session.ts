@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type * as z from "zod/mini";
 import type { View } from "../../sandbox/view.ts";
 import { Child } from "../child.ts";
-import type { AgentEvent, AgentSession, EndEvent, RunOptions, StepEvent } from "../driver.ts";
+import type { AgentEvent, AgentSession, EndEvent, Pause, RunOptions, StepEvent } from "../driver.ts";
 import { homeOf } from "../environment.ts";
 import { PrivateFolder } from "../private-folder.ts";
 import type { Program } from "../program.ts";
@@ -90,9 +90,14 @@ class ClaudeCodeSession implements AgentSession {
     }
   }
 
+  pause(): Promise<Pause> {
+    return this.#child.pause();
+  }
+
   async close(): Promise<void> {
     this.#turns.abandon("interrupted", this.#lastMessage);
-    await this.#child.close();
+    // Between turns too, the end of a background command would wake it.
+    await this.#child.close(true);
     this.#start.privateFolder.remove();
   }
 

@@ -50,7 +50,9 @@ function filesystem(options: PreparedRun, view: View, env: Environment, scratch:
   const beside = without("/", view.hidden, neighbours).filter((path) => !isInside(path, ...writable));
   const isConcealed = (path: string): boolean => !isInside(path, folder, ...writable, ...beside);
   const readable = [
-    ...beside.flatMap((path) => (realPaths([path]).includes(path) ? path : without(path, view.denied))),
+    ...beside.flatMap((path) =>
+      realPaths([path]).includes(path) ? path : without(path, [...view.hidden, ...view.denied]),
+    ),
     ...shownByEveryName(view, isConcealed),
   ];
   const each = (paths: string[], access: string) => Object.fromEntries(paths.map((path) => [path, access]));

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import type { AgentEvent, AgentSession, EndEvent, RunOptions, StepKind } from "../driver.ts";
+import { Child } from "../child.ts";
+import type { AgentEvent, AgentSession, EndEvent, Pause, RunOptions, StepKind } from "../driver.ts";
 import { PrivateFolder } from "../private-folder.ts";
 import type { Program } from "../program.ts";
 import { parseThreadId } from "../thread.ts";
@@ -37,6 +38,7 @@ class CodexSession implements AgentSession, Listener {
   readonly threadId: string;
   readonly pid: number | null;
   readonly #server: AppServer;
+  readonly #child: Child;
   readonly #cleanUp: () => Promise<void>;
   readonly #turns = new Turns();
   readonly #runningSteps = new Map<string, string>();
@@ -49,8 +51,9 @@ class CodexSession implements AgentSession, Listener {
   #retryAt: number | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(server: AppServer, threadId: string, cleanUp: () => Promise<void>) {
+  constructor(server: AppServer, child: Child, threadId: string, cleanUp: () => Promise<void>) {
     this.#server = server;
+    this.#child = child;
     this.#cleanUp = cleanUp;
     this.threadId = threadId;
     this.pid = server.channel.pid;
@@ -88,10 +91,14 @@ class CodexSession implements AgentSession, Listener {
     });
   }
 
+  pause(): Promise<Pause> {
+    return this.#child.pause();
+  }
+
   close(): Promise<void> {
+    this.#closing ??= this.#child.close(this.#turns.running).then(this.#cleanUp);
     this.#started?.();
     this.#turns.abandon("interrupted", this.#lastMessage);
-    this.#closing ??= this.#server.channel.close().then(this.#cleanUp);
     return this.#closing;
   }
 
@@ -192,7 +199,8 @@ class CodexSession implements AgentSession, Listener {
 export async function startSession(program: Program, runOptions: RunOptions): Promise<AgentSession> {
   const threadId = runOptions.threadId === undefined ? undefined : parseThreadId(runOptions.threadId);
   const options = prepareRun(runOptions, program.env);
-  const server = await AppServer.connect(program);
+  const child = new Child(program, ["app-server"]);
+  const server = await AppServer.connect(program, child);
   const scratch = new PrivateFolder();
   try {
     const confined = await confinedThread(server, options, scratch.path);
@@ -200,7 +208,7 @@ export async function startSession(program: Program, runOptions: RunOptions): Pr
       ? ["thread/resume", { ...confined, threadId, excludeTurns: true }]
       : ["thread/start", confined];
     const { thread } = await server.read(method, params, z.object({ thread: Identified }), OPEN_THREAD_MS);
-    const session = new CodexSession(server, thread.id, async () => {
+    const session = new CodexSession(server, child, thread.id, async () => {
       scratch.remove();
       // Resuming through the driver tries this again.
       await dropProfile(program, thread.id, options).catch(() => {});
