@@ -10,6 +10,8 @@ import {
   runInTerminal,
   startCodexDaemon,
 } from "../../../test/support/agents/index.ts";
+import { AppServer } from "../src/drivers/codex/app-server.ts";
+import { Program } from "../src/drivers/program.ts";
 import { collect, scratchDriver, UNKNOWN_THREAD } from "./driver-helpers.ts";
 
 const transcripts = (home, id) =>
@@ -65,7 +67,7 @@ describeEachAgent("threads", (agent) => {
     });
     process.kill(-session.pid, "SIGKILL");
     await events;
-    await session.close();
+    // Its runner may have died with it, and closed nothing.
 
     const terminal = await callInTerminal(scratch, agent, "resume", session.threadId);
     await terminal.waitFor("Half way.");
@@ -107,5 +109,19 @@ describeAgent("codex", "status", () => {
     expect(await driver.readStatus(session.threadId)).toEqual(expected);
     await daemon.stop("SIGKILL");
     expect(await driver.readStatus(session.threadId)).toEqual(expected);
+  });
+});
+
+describeAgent("codex", "a closed run", () => {
+  test("leaves a thread that Codex resumes by itself", async () => {
+    const { run, env } = await scratchDriver("codex");
+    const session = await run();
+    await collect(session.turn("Work"));
+    await session.close();
+    const server = await AppServer.connect(
+      new Program({ name: "Codex", command: "codex" }, { env, timeoutMs: 30_000 }),
+    );
+    const resumed = server.call("thread/resume", { threadId: session.threadId }).finally(() => server.channel.close());
+    expect(await resumed).toMatchObject({ sandbox: { type: "workspaceWrite", networkAccess: false } });
   });
 });

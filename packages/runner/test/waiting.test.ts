@@ -29,7 +29,7 @@ async function aboutToAsk(agent) {
 for (const agent of ["codex", "claude_code", "gemini"] as const) {
   describeAgent(agent, "a run that waits for a permission", () => {
     test("does nothing more as its agent is closed, and goes on in the same thread", async () => {
-      const { client, script, model, has, told, root } = await aboutToAsk(agent);
+      const { client, script, model, has, told, root, git, worktree } = await aboutToAsk(agent);
       script({ command: "touch asked", escalate: true });
       const { run } = await client.tasks.run("1");
       expect(run.state).toBe("waiting");
@@ -40,6 +40,9 @@ for (const agent of ["codex", "claude_code", "gemini"] as const) {
       expect((await client.tasks.run("1")).run.state).toBe("succeeded");
       expect(has("asked")).toBe(true);
       expect(model.requests.at(-1).raw).toContain(TICK);
+      // A sandbox makes placeholders in the worktree, which a killed command must not leave there.
+      expect(git("diff", "--name-only", "main", "openmates/TASK-1")).toBe("asked\nticks\n");
+      expect(git("-C", worktree("TASK-1"), "status", "--short")).toBe("");
       expect(told()).not.toContain("stream closed");
     });
 
@@ -65,7 +68,7 @@ for (const agent of ["codex", "claude_code", "gemini"] as const) {
     });
 
     test("leaves no process if its runner is killed", async () => {
-      const { client, startCli, reaches, model, root } = await aboutToAsk(agent);
+      const { client, startCli, reaches, model, root, serve, script, git } = await aboutToAsk(agent);
       const runner = startCli("runner", "start");
       await until(async () => (await client.runner.status()).runner.running);
       await client.tasks.run("1");
@@ -73,6 +76,12 @@ for (const agent of ["codex", "claude_code", "gemini"] as const) {
       runner.child.kill("SIGKILL");
       await until(() => processesIn(root).length === 0, 10_000);
       expect(model.requests).toHaveLength(2);
+
+      script({ command: "touch asked", escalate: true });
+      await client.runs.approve("1");
+      await serve();
+      await reaches("1", "succeeded");
+      expect(git("diff", "--name-only", "main", "openmates/TASK-1")).toBe("asked\nticks\n");
     });
 
     test("can be stopped, which leaves no process", async () => {

@@ -21,7 +21,8 @@ function watchdog(script: string, groups: number[]): () => void {
 export function guard(lease: HeldLease | undefined, pid: number | null): () => void {
   if (pid === null) return () => {};
   void lease?.update({ agent: markOf(pid) }).catch(() => {});
-  return watchdog('kill -s TERM -- "$@"; sleep 1; kill -s KILL -- "$@"', [pid]);
+  // A paused agent must wake to take its sandbox's placeholders out of the worktree.
+  return watchdog('kill -s TERM -- "$@"; kill -s CONT -- "$@"; sleep 1; kill -s KILL -- "$@"', [pid]);
 }
 
 /** The same for a paused agent's commands, which it cannot end itself. */

@@ -15,6 +15,8 @@ const Message = z.object({
 /** Every refusal has the same code, so only these words mean "no such thread". */
 const NO_SUCH_THREAD = /^(?:thread not loaded:|no rollout found for thread id) (\S+)/;
 
+export const CLIENT_NAME = "openmates";
+
 export interface Listener {
   notified(method: string, params: unknown): void;
   /** Returns false for a request that it does not know. */
@@ -46,7 +48,7 @@ export class AppServer {
     const server = new AppServer(program, channel);
     try {
       await server.call("initialize", {
-        clientInfo: { name: "openmates", version: "1" },
+        clientInfo: { name: CLIENT_NAME, version: "1" },
         capabilities: { experimentalApi: true, optOutNotificationMethods: ["item/commandExecution/outputDelta"] },
       });
     } catch (error) {

@@ -8,7 +8,7 @@ import { Program, requireFolder } from "../program.ts";
 import { handOver, requireArgument, requireTerminal } from "../terminal.ts";
 import { parseThreadId, titleFrom } from "../thread.ts";
 import { startThread } from "../turns.ts";
-import { AppServer } from "./app-server.ts";
+import { AppServer, CLIENT_NAME } from "./app-server.ts";
 import { connectToDaemon } from "./control-socket.ts";
 
 const StoredThread = z.object({
@@ -16,6 +16,7 @@ const StoredThread = z.object({
   name: z.nullish(z.string()),
   preview: z.string(),
   cwd: z.string(),
+  originator: z.nullish(z.string()),
   status: z.object({ type: z.string(), activeFlags: z.optional(z.array(z.string())) }),
 });
 type StoredThread = z.infer<typeof StoredThread>;
@@ -27,17 +28,21 @@ function statusOf({ type, activeFlags }: StoredThread["status"]): ThreadStatus {
   return type === "idle" ? "idle" : "unknown";
 }
 
-async function readThread(program: Program, id: string): Promise<LiveThread> {
+async function storedThread(program: Program, id: string): Promise<StoredThread> {
   const threadId = parseThreadId(id);
   const server = await AppServer.connect(program, (await connectToDaemon(program)) ?? undefined);
   try {
     const { thread } = await server.read("thread/read", { threadId }, z.object({ thread: StoredThread }));
     if (thread.id !== threadId) throw program.unexpected();
-    const title = titleFrom(thread.name ?? thread.preview);
-    return { id: threadId, title, folder: thread.cwd, status: statusOf(thread.status) };
+    return thread;
   } finally {
     await server.channel.close();
   }
+}
+
+async function readThread(program: Program, threadId: string): Promise<LiveThread> {
+  const { id, name, preview, cwd, status } = await storedThread(program, threadId);
+  return { id, title: titleFrom(name ?? preview), folder: cwd, status: statusOf(status) };
 }
 
 /** Codex chooses the id, so ours is the thread that appears in this folder with this prompt. */
@@ -82,9 +87,9 @@ export function codexDriver(options: DriverOptions): Driver {
     async resume(threadId) {
       const id = parseThreadId(threadId);
       requireTerminal(program.name);
-      const { folder } = await readThread(program, id);
+      const { cwd: folder, originator } = await storedThread(program, id);
       // A run that was killed has left its profile on the thread.
-      await (await import("./confinement.ts")).dropProfile(program, id, { folder });
+      if (originator === CLIENT_NAME) await (await import("./confinement.ts")).dropProfile(program, id, { folder });
       return handOver(program, ["resume", id], folder);
     },
     open: (openOptions) => open(program, openOptions),
