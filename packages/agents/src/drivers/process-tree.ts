@@ -29,6 +29,15 @@ function listProcesses(env: Environment): Promise<ProcessRow[]> {
   });
 }
 
+/** Whether a process has ended, and keeps its id only until its parent asks how. */
+export function isZombie(pid: number, env: Environment): Promise<boolean> {
+  return new Promise((resolve) => {
+    execFile("ps", ["-o", "stat=", "-p", String(pid)], { env }, (_error, stdout) =>
+      resolve(stdout.trim().startsWith("Z")),
+    );
+  });
+}
+
 function signal(target: number, name: NodeJS.Signals): void {
   try {
     process.kill(target, name);

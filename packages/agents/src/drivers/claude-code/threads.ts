@@ -5,6 +5,7 @@ import * as z from "zod/mini";
 import { Child } from "../child.ts";
 import type { LiveThread, Thread, ThreadStatus } from "../driver.ts";
 import { claudeHome } from "../environment.ts";
+import { isZombie } from "../process-tree.ts";
 import type { Program } from "../program.ts";
 import { parseThreadId, threadNotFound, titleFrom } from "../thread.ts";
 
@@ -20,7 +21,12 @@ const Line = z.object({
 });
 
 const OpenSessions = z.array(
-  z.object({ sessionId: z.optional(z.string()), cwd: z.string(), status: z.optional(z.string()) }),
+  z.object({
+    pid: z.nullish(z.number()),
+    sessionId: z.optional(z.string()),
+    cwd: z.string(),
+    status: z.optional(z.string()),
+  }),
 );
 
 const STATUSES: Record<string, ThreadStatus> = { idle: "idle", busy: "working", waiting: "waiting" };
@@ -64,7 +70,9 @@ export async function liveThread(program: Program, threadId: string): Promise<Li
     new Child(program, ["agents", "--json"]).output(),
   ]);
   const open = program.parse(OpenSessions, program.parseJson(listing)).find((session) => session.sessionId === id);
-  if (open) return { id, title: null, folder: open.cwd, ...stored, status: STATUSES[open.status ?? ""] ?? "unknown" };
+  // It goes on listing a session that was killed, for as long as that process has an id.
+  if (open && !(open.pid && (await isZombie(open.pid, program.env))))
+    return { id, title: null, folder: open.cwd, ...stored, status: STATUSES[open.status ?? ""] ?? "unknown" };
   if (!stored) throw threadNotFound(program.name, id);
   return { ...stored, status: "closed" };
 }
