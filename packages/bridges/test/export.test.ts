@@ -150,7 +150,7 @@ test("every field of a card travels to a distant relay, but for those that tie i
     blocked: { code: "other", text: "Why" },
     pullRequestUrl: "https://example.com/pull/1",
   };
-  const stays = { claimThread: "thread", ran: true, merge: "unmerged" };
+  const stays = { claimThread: "thread", ran: true, merge: "unmerged", reviewer: "a".repeat(64) };
   expect(Object.keys({ ...travels, ...stays }).sort()).toEqual(Object.keys(cardSchema().shape).sort());
   await force(source, [
     { type: "edit", task, status: "blocked", set: { ...travels, ...stays } },

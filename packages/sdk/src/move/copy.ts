@@ -163,6 +163,7 @@ export class Copier {
       // Copies are made in order, and claims stay behind.
       position: null,
       claimThread: null,
+      reviewer: null,
     });
   }
 

@@ -63,6 +63,9 @@ const COMMENTS = "c";
 const CHANGES = "v";
 type EventFile = typeof COMMENTS | typeof CHANGES;
 
+/** The signer of a commit with more changes is filed apart, so that asking who wrote one task does not read them all. */
+const LARGE_COMMIT = 10;
+
 function isBefore({ at: a }: LogEvent, { at: b }: LogEvent): boolean {
   return (a[0] - b[0] || a[1] - b[1]) < 0;
 }
@@ -113,7 +116,6 @@ export class StoredLog implements LogSource {
   readonly transaction: Transaction;
   /** Starts every key of this replica. */
   readonly prefix: string;
-  /** One commit often holds a thousand tasks' changes, and is decoded once for all of them. */
   readonly #signers = new Map<number, string>();
 
   constructor(transaction: Transaction, slot: number) {
@@ -173,7 +175,8 @@ export class StoredLog implements LogSource {
 
   /** The device that signed an entry. */
   async deviceAt(seq: number): Promise<string> {
-    const device = this.#signers.get(seq) ?? (await this.commitAt(seq))?.device;
+    const known = this.#signers.get(seq) ?? ((await this.transaction.get(this.#signerKey(seq))) as string | undefined);
+    const device = known ?? (await this.commitAt(seq))?.device;
     this.#signers.set(seq, device ?? fail("STORAGE_ERROR", `Entry ${seq} is missing from this device's copy.`));
     return device as string;
   }
@@ -283,7 +286,8 @@ export class StoredLog implements LogSource {
     for (const [key, row] of changed) batch.push([this.#rowKey(key), JSON.stringify(row)]);
     for (const checked of entries) {
       batch.push([this.#entryKey(checked.entry.seq), encodeEntry({ ...checked.entry, parts: [] })]);
-      const { account, changes } = checked.commit;
+      const { account, device, changes } = checked.commit;
+      if (changes.length > LARGE_COMMIT) batch.push([this.#signerKey(checked.entry.seq), device]);
       if (account === ownAccount && changes.some((change) => "task" in change)) {
         batch.push([this.#ownKey(checked.entry.seq), String(checked.entry.seq)]);
       }
@@ -318,7 +322,7 @@ export class StoredLog implements LogSource {
   /** Drops the entries, the pin and all that is derived from them. */
   async clear(): Promise<void> {
     this.#signers.clear();
-    for (const kind of ["l", "r", "e", "o", "i", "f"])
+    for (const kind of ["l", "r", "e", "o", "s", "i", "f"])
       await deleteRange(this.transaction, withPrefix(`${this.prefix}${kind}/`));
     await this.transaction.write([[`${this.prefix}head`, null]]);
   }
@@ -381,6 +385,10 @@ export class StoredLog implements LogSource {
 
   #abandonedKey({ seq, hash }: Head): string {
     return `${this.prefix}b/${sortable(seq)}.${hash}`;
+  }
+
+  #signerKey(seq: number): string {
+    return `${this.prefix}s/${sortable(seq)}`;
   }
 
   #ownKey(seq: number): string {

@@ -51,6 +51,8 @@ async function presentValue(view: Replica, state: TaskState, field: string): Pro
   const value = fieldValue(state, field);
   if (value === null) return null;
   switch (field) {
+    case "reviewer":
+      return value && memberName(view, value as string);
     case "assignee": {
       const assignee = value as NonNullable<Assignee>;
       return "ai" in assignee ? AI_NAMES[assignee.ai] : memberName(view, assignee.account);
