@@ -95,11 +95,12 @@ describeAgent("codex", "a run", () => {
     await client.runs.approve("1");
     script(outside);
     computer.report = { text: "I would rather not." };
-    expect(await cli("tasks", "run", "1")).toMatch(/There is no remote[\s\S]*succeeded/);
+    expect(await cli("tasks", "run", "1")).toMatch(/No remote has main[\s\S]*succeeded/);
     expect(await cli("tasks", "review", "1")).toMatch(/could not be made[\s\S]*--retry/);
     computer.report = { text: `Here:\n\`\`\`json\n${JSON.stringify(REPORT)}\n\`\`\`` };
     expect((await client.tasks.review("1", { retry: true })).report).toMatchObject({ state: "ready", content: REPORT });
 
+    await client.tasks.include("1", "prepared.txt");
     expect(await client.tasks.approve("1")).toMatchObject({ status: "done" });
     expect(["greeting.txt", "prepared.txt"].map((name) => readFileSync(join(folder, name), "utf8"))).toEqual([
       "hi\n",
