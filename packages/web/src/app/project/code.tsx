@@ -2,7 +2,7 @@ import { Copy } from "lucide-preact";
 import { openDialog } from "../ui/dialog.tsx";
 import { dayAndTime } from "../ui/format.ts";
 import { Button } from "../ui/parts.tsx";
-import { copy } from "../ui/toasts.tsx";
+import { copy, showError } from "../ui/toasts.tsx";
 
 interface Code {
   title: string;
@@ -20,7 +20,7 @@ export async function showCode({ title, command, expires, next, wait }: Code): P
   await openDialog({ label: title }, (close) => {
     wait(waiting.signal).then(
       () => close(),
-      () => {},
+      (error) => waiting.signal.aborted || showError(error),
     );
     return (
       <div class="dialog-body">
