@@ -1,29 +1,31 @@
 import { randomUUID } from "node:crypto";
 import {
-  accountId,
-  type Change,
-  type Commit,
   createClient,
-  type Entry,
-  encodeJson,
-  encodePlace,
-  entryHash,
   hashBytes,
-  judge,
   type Key,
   openSession,
   operations,
   randomBytes,
-  seal,
-  signCommit,
-  subjectKey,
   subjectOf,
   toHex,
   withPrefix,
 } from "../packages/host/src/index.ts";
 import { Device } from "../packages/sdk/src/account/device.ts";
 import { seedOfToken } from "../packages/sdk/src/account/token-session.ts";
-import { placeOf } from "../packages/sdk/src/replica/replica.ts";
+import { placeOf } from "../packages/sdk/src/replica/view.ts";
+import {
+  accountId,
+  type Change,
+  type Commit,
+  type Entry,
+  encodeJson,
+  encodePlace,
+  entryHash,
+  judge,
+  seal,
+  signCommit,
+  subjectKey,
+} from "../test/support/sdk.ts";
 import type { SampleTask } from "./corpus.ts";
 import type { BenchRelay, Env } from "./harness.ts";
 import { createIntents } from "./seed.ts";

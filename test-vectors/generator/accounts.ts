@@ -3,9 +3,9 @@ import { type Frame, sealFrames } from "../../packages/sdk/src/account/backup-fi
 import { Device } from "../../packages/sdk/src/account/device.ts";
 import { phraseSeed } from "../../packages/sdk/src/account/phrase.ts";
 import { tokenSeed } from "../../packages/sdk/src/account/token-session.ts";
-import { concat, deviceWrapSeed, splitFields, toHex } from "../../packages/sdk/src/index.ts";
 import { sealAnswer } from "../../packages/sdk/src/team/answer.ts";
 import { type Code, encodeCode, receiptFor, ticketOf } from "../../packages/sdk/src/team/code.ts";
+import { concat, deviceWrapSeed, splitFields, toHex } from "../../test/support/sdk.ts";
 import { type Case, fixedKey, flipped, OTHER, PROJECT, refused, TASK, type Vectors } from "./cases.ts";
 import { sharedSecretOf } from "./sealed.ts";
 

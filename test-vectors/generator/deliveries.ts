@@ -1,6 +1,6 @@
 import { wrapPublicKey } from "../../packages/crypto/src/wrap.ts";
 import { sealDelivery } from "../../packages/protocol/src/deliveries.ts";
-import { asKey, fromHex, splitFields, toHex, utf8 } from "../../packages/sdk/src/index.ts";
+import { asKey, fromHex, splitFields, toHex, utf8 } from "../../test/support/sdk.ts";
 import { type Case, fixedKey, flipped, OTHER, PROJECT, refused, TIME, type Vectors } from "./cases.ts";
 import { sharedSecretOf } from "./sealed.ts";
 

@@ -25,7 +25,7 @@ import {
   subjectOf,
   toHex,
   wrapPlace,
-} from "../../packages/sdk/src/index.ts";
+} from "../../test/support/sdk.ts";
 import { fixedKey, nextNonce, TIME } from "./cases.ts";
 
 /** A change, and its sealed parts. */

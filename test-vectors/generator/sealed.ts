@@ -27,7 +27,7 @@ import {
   toHex,
   utf8,
   wrapPlace,
-} from "../../packages/sdk/src/index.ts";
+} from "../../test/support/sdk.ts";
 import {
   type Case,
   COMMENT,

@@ -11,7 +11,7 @@ import {
   signRequest,
   subjectKey,
   toHex,
-} from "../../packages/sdk/src/index.ts";
+} from "../../test/support/sdk.ts";
 import { type Case, fixedKey, flipped, nextNonce, OTHER, PROJECT, refused, TIME, type Vectors } from "./cases.ts";
 
 const [alice, laptop, phrase] = ["alice", "laptop", "phrase"].map((name) => new Device(fixedKey(name))) as [

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Author } from "../../packages/relay/test/author.ts";
-import { encodeJson, fail, hashBytes, randomBytes } from "../../packages/sdk/src/index.ts";
+import { encodeJson, fail, hashBytes, randomBytes } from "../support/sdk.ts";
 import { testTeam } from "../support/team.ts";
 import {
   appended,

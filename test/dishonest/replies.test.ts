@@ -5,8 +5,8 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { connectHttp as connectInNode } from "../../packages/host/src/node-http.ts";
 import { connectHttp as connectByFetch } from "../../packages/sdk/src/http/fetch.ts";
-import { encodeMessage, encodePage, joinFields, LIMITS, WIRE_TYPE } from "../../packages/sdk/src/index.ts";
 import { testDevice } from "../support/devices.ts";
+import { encodeMessage, encodePage, joinFields, LIMITS, WIRE_TYPE } from "../support/sdk.ts";
 import { expectRefusal, headOf, lastingTeam, logOf, storedBy } from "./scene.ts";
 
 const { alice } = await lastingTeam({ alice: "owner" });

@@ -1,5 +1,8 @@
 import { expect } from "vitest";
 import { openEmbeddedRelay } from "../../packages/relay/src/embedded.ts";
+import { compose } from "../../packages/sdk/src/writes/compose.ts";
+import { testDevice } from "../support/devices.ts";
+import { atEnd } from "../support/scratch.ts";
 import {
   decodeCommit,
   EMPTY_HEAD,
@@ -11,10 +14,7 @@ import {
   signCommit,
   toHex,
   withPrefix,
-} from "../../packages/sdk/src/index.ts";
-import { compose } from "../../packages/sdk/src/writes/compose.ts";
-import { testDevice } from "../support/devices.ts";
-import { atEnd } from "../support/scratch.ts";
+} from "../support/sdk.ts";
 import { testTeam } from "../support/team.ts";
 
 export const headOf = (entries) => {

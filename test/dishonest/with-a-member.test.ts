@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { wrapKey } from "../../packages/crypto/src/wrap.ts";
 import { Device } from "../../packages/sdk/src/account/device.ts";
+import { placeOf } from "../../packages/sdk/src/replica/view.ts";
+import { testDevice } from "../support/devices.ts";
 import {
   certifyDevice,
   encodePlace,
@@ -14,9 +16,7 @@ import {
   subjectOf,
   utf8,
   wrapPlace,
-} from "../../packages/sdk/src/index.ts";
-import { placeOf } from "../../packages/sdk/src/replica/replica.ts";
-import { testDevice } from "../support/devices.ts";
+} from "../support/sdk.ts";
 import { testTeam } from "../support/team.ts";
 import {
   appended,

@@ -5,7 +5,7 @@ import { operations } from "../../packages/host/src/operations.ts";
 import { encodePlace, LIMITS, rowKey, signCommit, subjectKey, subjectOf } from "../../packages/protocol/src/index.ts";
 import { makeDueTasksInPassing } from "../../packages/runner/src/schedules/agenda.ts";
 import { createClient } from "../../packages/sdk/src/index.ts";
-import { placeOf } from "../../packages/sdk/src/replica/replica.ts";
+import { placeOf } from "../../packages/sdk/src/replica/view.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { testTeam } from "../support/team.ts";
 import { fuzz, unlessRefused } from "./mutate.ts";
@@ -20,7 +20,7 @@ async function scene() {
   const services = () => ({
     folder: () => ({ root: folder, inRepository: false, lookup: [] }),
     computer: { stateDir: folder, cwd: folder, env: {}, program: [] },
-    onDue: makeDueTasksInPassing,
+    timer: { kinds: ["schedule"], ring: makeDueTasksInPassing },
   });
   const { alice, bob } = await testTeam({ alice: "owner", bob: "owner" }, { services });
   const client = createClient(alice.session, operations);

@@ -1,13 +1,6 @@
 import { onTestFinished } from "vitest";
 import { localTransport, openEmbeddedRelay } from "../../packages/relay/src/embedded.ts";
-import {
-  createClient,
-  fail,
-  memoryKeyStore,
-  memoryStore,
-  Session,
-  sdkOperations,
-} from "../../packages/sdk/src/index.ts";
+import { createClient, fail, memoryKeyStore, memoryStore, Session, sdkOperations } from "./sdk.ts";
 
 /** A relay in this process, closed when the test ends. */
 export async function testRelay() {

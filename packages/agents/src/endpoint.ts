@@ -1,5 +1,4 @@
-import { fail } from "@openmates/sdk";
-import { LOOPBACK } from "@openmates/sdk/http/transport";
+import { fail, LOOPBACK } from "@openmates/sdk";
 
 /** The address of a service that gets task text and a key. No error repeats it: it may hold a key. */
 export function parseAddress(typed: string, example: string, insecure: boolean | undefined): URL {

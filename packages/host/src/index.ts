@@ -3,7 +3,6 @@ export { withSandboxAdvice } from "@openmates/agents/links/sandbox";
 export { STATE_NAMES } from "@openmates/runner";
 export type * from "@openmates/runner/types";
 export * from "@openmates/sdk";
-export { agentFlag, providerName } from "@openmates/sdk/tasks/links";
 export * from "./everyday-operations.ts";
 export * from "./open.ts";
 export * from "./operations.ts";

@@ -1,6 +1,4 @@
-import type { RelayAddress, Signer, Transport } from "@openmates/sdk";
-import type { Post } from "@openmates/sdk/http/exchange";
-import { httpTransport, relayBase } from "@openmates/sdk/http/transport";
+import { httpTransport, type Post, type RelayAddress, relayBase, type Signer, type Transport } from "@openmates/sdk";
 
 export async function connectHttp(address: RelayAddress, signer: Signer): Promise<Transport> {
   const http = relayBase(address).startsWith("https:") ? await import("node:https") : await import("node:http");

@@ -6,7 +6,7 @@ import { bridgeOrigin } from "@openmates/runner/consent/trust";
 import { approvalEdit } from "@openmates/runner/review/verdicts";
 import { RunIndex } from "@openmates/runner/runs/run-index";
 import { isActive, type RunState } from "@openmates/runner/states";
-import { editIntents } from "@openmates/sdk/tasks/change-tasks";
+import { editIntents } from "@openmates/sdk";
 
 /** A queued run has none, or a first sync would write to every card. */
 const PHASES: Partial<Record<RunState, string>> = {

@@ -72,7 +72,12 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
       const { loadDriver } = await import("@openmates/agents/drivers/index");
       return (await loadDriver(ai, { env })).verifyThread(id);
     },
-    onDue: async (project) => (await import("@openmates/runner/schedules/agenda")).makeDueTasksInPassing(project),
+    timer: {
+      kinds: ["schedule", "vouch"],
+      ring: async (project) => (await import("@openmates/runner/schedules/agenda")).makeDueTasksInPassing(project),
+    },
+    recordTypes: async () =>
+      ["run", "run-order", "run-log", "report", "split"].map((kind) => ({ kind, goesWithTask: true })),
     onSubmitted: async (...call) =>
       (await import("@openmates/runner/review/request")).requestReports(...call).catch(() => {}),
     onNotice,

@@ -36,21 +36,70 @@ export type ErrorCode =
   | "USAGE"
   | "VERSION_CONFLICT";
 
-/** An expected failure: a code for programs, and a sentence with the cause and the next step for people. */
-export class OpenMatesError extends Error {
-  override readonly name = "OpenMatesError";
-  readonly code: ErrorCode;
+/** What to do next, as data. Each front end words it in its own way: as a command, a button or a tool. */
+export interface NextStep {
+  /** What the step is for, as the start of a sentence: "To see them". */
+  purpose: string;
+  /** An operation such as `runs.list`. Without one, the step is the same call again with `input` added. */
+  operation?: string;
+  /** The operation's input. Null stands for a value that the user must supply. */
+  input?: Record<string, unknown>;
+}
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+/** What a failure or a notice says besides its message. */
+export interface Advice {
+  /** The input that is at fault. A message about it may begin with this name. */
+  field?: string;
+  /** What would get the user further. */
+  next?: NextStep;
+}
+
+/** A failure or a refusal as plain JSON. */
+export interface ErrorData extends Advice {
+  /** What went wrong, for programs. */
+  code: ErrorCode;
+  /** The cause, for people. It names no command and no flag. */
+  message: string;
+}
+
+/** An expected failure. */
+export class OpenMatesError extends Error implements ErrorData {
+  override readonly name = "OpenMatesError";
+  /** What went wrong, for programs. */
+  readonly code: ErrorCode;
+  /** The input that is at fault. */
+  readonly field?: string;
+  /** What would get the user further. */
+  readonly next?: NextStep;
+
+  constructor(code: ErrorCode, message: string, { field, next, ...options }: Advice & ErrorOptions = {}) {
     super(message, options);
     this.code = code;
+    this.field = field;
+    this.next = next;
+  }
+
+  /** The error as plain JSON. */
+  get data(): ErrorData {
+    return { code: this.code, message: this.message, field: this.field, next: this.next };
   }
 }
 
-export function fail(code: ErrorCode, message: string): never {
-  throw new OpenMatesError(code, message);
+export function fail(code: ErrorCode, message: string, advice?: Advice): never {
+  throw new OpenMatesError(code, message, advice);
 }
 
+/** Advises another operation. */
+export function suggest(purpose: string, operation: string, input?: NextStep["input"]): Advice {
+  return { next: { purpose, operation, input } };
+}
+
+/** Advises the same call again, with more input. */
+export function retryWith(purpose: string, input: NextStep["input"]): Advice {
+  return { next: { purpose, input } };
+}
+
+/** Whether `error` is an expected failure with one of these codes. */
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is OpenMatesError {
   return error instanceof OpenMatesError && codes.includes(error.code);
 }

@@ -1,6 +1,4 @@
-import { operation } from "@openmates/sdk";
-import { type Inbox, type InboxSource, inboxOperation } from "@openmates/sdk/inbox/operation";
-import { removedDevices } from "@openmates/sdk/tasks/removed-devices";
+import { type Inbox, type InboxSource, inboxOperation, operation, removedDevices } from "@openmates/sdk";
 
 const runs: InboxSource = async (...call) => (await import("./runs/inbox.ts")).runEntries(...call);
 const removals = () => import("./devices/inbox.ts");

@@ -9,13 +9,14 @@ import {
   type OneOrMany,
   operation,
   optional,
+  parseInstant,
+  parseRunnable,
   sdkOperations,
   several,
   shortText,
   type Task,
   taskId,
 } from "@openmates/sdk";
-import { parseRunnable } from "@openmates/sdk/tasks/links";
 import * as z from "zod/mini";
 import { inbox } from "./inbox.ts";
 import { insightOperations } from "./insight/operations.ts";
@@ -209,7 +210,6 @@ export const runnerOperations = {
     }),
     async run({ id, until }, context) {
       const now = context.session.now();
-      const { parseInstant } = await import("@openmates/sdk/tasks/when");
       return (await control()).snooze({ id, until: await parseInstant(until ?? now + 86_400, now) }, context);
     },
   }),

@@ -26,7 +26,7 @@ const titles = async ({ client }) => (await client.tasks.list()).tasks.map(({ ti
 /** Alice runs agents and trusts Bob. The laptop is hers or his. */
 async function withLaptop(whose = "alice") {
   const clock = { now: Date.now() };
-  const services = { now: () => clock.now, onDue: makeDueTasksInPassing };
+  const services = { now: () => clock.now, timer: { kinds: ["schedule", "vouch"], ring: makeDueTasksInPassing } };
   const team = await automationTeam({ alice: "owner", bob: "member", eve: "member" }, { services });
   await team.alice.client.runner.trust("bob");
   return { ...team, clock, holder: team[whose], laptop: await automationDevice(team[whose], "laptop", services) };

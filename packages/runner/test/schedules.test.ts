@@ -11,7 +11,12 @@ async function teamAt(iso, roles = { alice: "owner", bob: "member" }) {
     clock.checks++;
     return makeDueTasksInPassing(project);
   };
-  return { clock, ...(await automationTeam(roles, { services: { now: () => clock.now, onDue } })) };
+  return {
+    clock,
+    ...(await automationTeam(roles, {
+      services: { now: () => clock.now, timer: { kinds: ["schedule"], ring: onDue } },
+    })),
+  };
 }
 
 async function serviceOf({ session }) {

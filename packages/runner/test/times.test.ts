@@ -1,5 +1,5 @@
-import { parseZone } from "@openmates/sdk/time-zone";
 import { expect, test } from "vitest";
+import { parseZone } from "../../sdk/src/util/time-zone.ts";
 import { nextTime, nextTimes, pendingTime } from "../src/schedules/times.ts";
 import { cronFromWords, inWords, parseCron } from "../src/schedules/wording.ts";
 

@@ -1,11 +1,11 @@
 import type { Access } from "./replica/access.ts";
-import type { Replica } from "./replica/replica.ts";
+import type { ProjectView } from "./replica/view.ts";
 
 /** The time of the last contact is this coarse, so that most reads write nothing. */
 const CONTACT_SECONDS = 60;
 
 /** When the relay last answered, or 0. */
-export async function lastContact({ log }: Replica): Promise<number> {
+export async function lastContact({ log }: ProjectView): Promise<number> {
   return Number((await log.transaction.get(`${log.prefix}contact`)) ?? 0);
 }
 

@@ -1,39 +1,221 @@
-export * from "@openmates/crypto";
-export * from "@openmates/protocol";
+// All that other packages may use of the SDK.
+
+export {
+  asKey,
+  type ByteStream,
+  deriveKey,
+  fromHex,
+  fromUtf8,
+  hashBytes,
+  hashFields,
+  type Key,
+  randomBytes,
+  randomKey,
+  type Signer,
+  toHex,
+  utf8,
+} from "@openmates/crypto";
+export {
+  ACTIVE_AIS,
+  type ActiveAi,
+  type Advice,
+  AI_NAMES,
+  type AiIdentity,
+  type Assignee,
+  assignedAccount,
+  assignedAi,
+  assigneeAfter,
+  BLOBS_PER_CHANGE,
+  BRIDGE_LINK,
+  type ChangeOf,
+  type Delivery,
+  type ErrorCode,
+  type ErrorData,
+  endOfEntry,
+  expectManyChecks,
+  type Failure,
+  type FurtherAi,
+  fail,
+  field,
+  GRANTED_AIS,
+  type GrantedAi,
+  type HeldDelivery,
+  HOOK_LIMITS,
+  hasCode,
+  hookPath,
+  INVISIBLE,
+  isClosed,
+  isPerson,
+  LAST_SECOND,
+  LIMITS,
+  lazy,
+  type NextStep,
+  needsGrant,
+  OpenMatesError,
+  type RecordRow,
+  type Role,
+  RUNNABLE_AIS,
+  type RunnableAi,
+  retryWith,
+  rowKey,
+  STATUSES,
+  type Status,
+  shortId,
+  subjectOf,
+  suggest,
+  type TaskRow,
+  type Transport,
+  UUID_PATTERN,
+  unhidden,
+} from "@openmates/protocol";
+export { accountDevices, deviceRows, findAccountLog } from "./account/account-log.ts";
+export { findProject } from "./account/catalog.ts";
+export type { DeviceInfo, DeviceRemoval } from "./account/devices.ts";
+export { onlyCopies } from "./account/only-copy.ts";
+export { downloadBlob, uploadBlob } from "./attachments/blobs.ts";
+export { diskOf } from "./attachments/disk.ts";
 export type { AttachmentContent } from "./attachments/download.ts";
-export type { Attachment } from "./attachments/list.ts";
+export { type Attachment, taskFiles } from "./attachments/list.ts";
 export type { AttachmentInput } from "./attachments/upload.ts";
-export * from "./client.ts";
-export * from "./inbox/operation.ts";
+export { type ClientOf, createClient } from "./client.ts";
+export type { Post } from "./http/exchange.ts";
+export { httpTransport, LOOPBACK, relayBase } from "./http/transport.ts";
+export { type Inbox, type InboxEntry, type InboxSource, inboxOperation } from "./inbox/operation.ts";
+export { putSlot, readSlot } from "./live/slots.ts";
 export type { TaskEvent } from "./live/task-events.ts";
-export * from "./live/task-stream.ts";
-export type { LandedChange, ProjectUpdate, WatchOptions } from "./live/watch.ts";
+export { type TaskStream, watchTasks } from "./live/task-stream.ts";
+export { BLOCK_CODES, type Body, type Card, cardSchema, type Note, PRIORITIES } from "./model/content.ts";
+export { fold } from "./model/fold.ts";
+export { actorName, aiIdentity, commentFactsSchema, type TaskFacts, taskFactsSchema } from "./model/imported.ts";
+export {
+  type CardPatch,
+  type CommentIntent,
+  type CreateIntent,
+  type EditIntent,
+  type Intent,
+  toUuid,
+} from "./model/intents.ts";
+export { compactCard, mergeCard, mergeText } from "./model/merge.ts";
+export { mergeLines } from "./model/merge-lines.ts";
+export {
+  positionOf,
+  SHELF_LETTERS,
+  type Shelf,
+  shelfOf,
+  shelvesOf,
+  type TaskSummary,
+  unpack,
+} from "./model/summary.ts";
 export type { Move } from "./move/move-tasks.ts";
-export * from "./operations/call.ts";
+export { type CallOptions, callOperation, parseInput } from "./operations/call.ts";
 export type { Deletion } from "./operations/delete-task.ts";
 export type { Dependencies } from "./operations/dependencies.ts";
-export * from "./operations/fields.ts";
+export {
+  about,
+  choice,
+  count,
+  flag,
+  longText,
+  normalWord,
+  optional,
+  several,
+  shortText,
+  taskId,
+  taskIds,
+} from "./operations/fields.ts";
 export type { WavePlan } from "./operations/find-tasks.ts";
-export * from "./operations/operation.ts";
+export {
+  type Context,
+  joinOperations,
+  type OneOrMany,
+  type Operation,
+  type OperationTable,
+  operation,
+  type Parsed,
+  type Shape,
+} from "./operations/operation.ts";
 export type { ProjectInfo } from "./operations/projects.ts";
 export type { BoardColumn, TaskList } from "./operations/read-tasks.ts";
-export * from "./operations/table.ts";
-export * from "./operations/task-table.ts";
-export * from "./project.ts";
-export * from "./replica/due-time.ts";
-export * from "./replica/replica.ts";
-export * from "./services.ts";
-export * from "./session.ts";
-export * from "./store/memory.ts";
-export * from "./store/store.ts";
-export * from "./tasks/activity.ts";
-export * from "./tasks/content.ts";
+export { sdkOperations } from "./operations/table.ts";
+export { checkCount, labels, priority } from "./operations/task-fields.ts";
+export { taskOperations } from "./operations/task-table.ts";
+export { Project, projectHash } from "./project.ts";
+export type { LogEvent } from "./replica/log.ts";
+export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersion } from "./replica/records.ts";
+export type { Selection } from "./replica/task-index.ts";
+export { ProjectView, versionWritten } from "./replica/view.ts";
+export {
+  type Caller,
+  type Computer,
+  EMBEDDED,
+  type FileSource,
+  type Files,
+  type Folder,
+  type KeyStore,
+  type Notice,
+  type Progress,
+  type RelayAddress,
+  type Remains,
+  type Services,
+} from "./services.ts";
+export { Session } from "./session.ts";
+export { LocalData } from "./store/local-data.ts";
+export { type Store, scanRange, sortable, type Transaction, type Value, withPrefix } from "./store/store.ts";
+export type { SyncReport } from "./sync-report.ts";
+export { type ActivityEntry, isActivity, presentEntry } from "./tasks/activity.ts";
+export { attribute } from "./tasks/actor.ts";
+export {
+  type Author,
+  authorOf,
+  type FieldAuthors,
+  type FieldEdit,
+  type FieldValues,
+  fieldAuthors,
+  fieldEdits,
+  INSTRUCTIONS,
+  ownWordsCheck,
+  type TextField,
+} from "./tasks/authors.ts";
+export { changeTasks, editIntents, type TaskEdit } from "./tasks/change-tasks.ts";
+export { isEligible } from "./tasks/eligibility.ts";
+export { checkEdges } from "./tasks/graph.ts";
 export type { FieldChange, HistoryEntry } from "./tasks/history.ts";
-export * from "./tasks/present.ts";
-export * from "./tasks/ready.ts";
-export * from "./tasks/resolve.ts";
+export {
+  agentFlag,
+  parseAgent,
+  parseRunnable,
+  providerName,
+  requireReplaceable,
+  type ThreadLink,
+  verifyLink,
+} from "./tasks/links.ts";
+export { memberName, memberNames, resolveAssignee, resolveMember, roleOf, rosterOf } from "./tasks/people.ts";
+export {
+  presentRelated,
+  presentTask,
+  presentTasks,
+  type RelatedTask,
+  type SubtaskProgress,
+  type Task,
+  type TaskListItem,
+} from "./tasks/present.ts";
+export { readySelection } from "./tasks/ready.ts";
+export { rejectionEvents } from "./tasks/rejection.ts";
+export { formerDevices, isRemoved, type RemovedDevice, removedDevices, VOUCH } from "./tasks/removed-devices.ts";
+export { nameOf, resolveTask, resolveTasks } from "./tasks/resolve.ts";
 export type { SearchResult } from "./tasks/search.ts";
-export type { TaskSummary } from "./tasks/summary.ts";
+export type { FinishedDay, TaskStats } from "./tasks/stats.ts";
 export type { TaskInContext } from "./tasks/surroundings.ts";
 export type { Tree } from "./tasks/tree.ts";
-export * from "./writes/intents.ts";
+export { parseInstant } from "./tasks/when.ts";
+export { type MemberInfo, sameName } from "./team/members.ts";
+export { changeSettings } from "./team/settings.ts";
+export { Alarm } from "./util/alarm.ts";
+export { pause } from "./util/pause.ts";
+export { Queue } from "./util/queue.ts";
+export { boundary, shorten } from "./util/shorten.ts";
+export { parseZone } from "./util/time-zone.ts";
+export { type Hook, hookSchema } from "./webhooks/hook.ts";
+export { closeHook, deliverySeed, openHook, openSecret, secretPlace } from "./webhooks/keys.ts";
+export { wrapKeyOf, wrapTo } from "./writes/key-changes.ts";
+export { rejected } from "./writes/outbox.ts";

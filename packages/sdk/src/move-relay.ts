@@ -1,12 +1,12 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { fail, type Head, hasCode, OpenMatesError, rowKey, type Transport } from "@openmates/protocol";
 import { requireProject } from "./account/catalog.ts";
+import type { Intent } from "./model/intents.ts";
 import type { Project } from "./project.ts";
 import { copyBlobs, headOn, upload } from "./repair/upload.ts";
 import { heldAccess } from "./replica/access.ts";
 import { EMBEDDED, type RelayAddress } from "./services.ts";
 import { pull } from "./sync.ts";
-import type { Intent } from "./writes/intents.ts";
 import { landNow } from "./writes/land.ts";
 
 /** The record that holds, sealed, the address that a `log.move` leads to. */

@@ -13,28 +13,28 @@ import {
 import { findProject, type ProjectEntry, requireProject } from "./account/catalog.ts";
 import { age, lastContact, noteContact } from "./contact.ts";
 import type { ProjectUpdate, WatchOptions } from "./live/watch.ts";
-import type { Queue } from "./queue.ts";
+import { type Intent, idSource } from "./model/intents.ts";
 import { type Access, heldAccess, readIndexed, storeAccess } from "./replica/access.ts";
-import { isDue } from "./replica/due-time.ts";
-import type { Replica, ReplicaOwner } from "./replica/replica.ts";
+import type { Replica } from "./replica/replica.ts";
+import type { ProjectView, ReplicaOwner } from "./replica/view.ts";
 import { EMBEDDED, type RelayAddress } from "./services.ts";
 import type { Session } from "./session.ts";
 import type { Transaction } from "./store/store.ts";
 import { absorb, type Link, pull } from "./sync.ts";
 import { shutOut } from "./team/standing.ts";
+import type { Queue } from "./util/queue.ts";
 import { isRenewalDue } from "./webhooks/renewal-due.ts";
-import { type Intent, idSource } from "./writes/intents.ts";
 import { type Landing, landNow } from "./writes/land.ts";
 import { tell } from "./writes/notices.ts";
 import { hasUnsent, queued } from "./writes/outbox.ts";
 
 export interface WriteRequest<T> {
   /** Says what to write, given the newest state. It runs again after each lost race, so it must do nothing else. */
-  plan(view: Replica, newId: () => string): Promise<Intent[]>;
+  plan(view: ProjectView, newId: () => string): Promise<Intent[]>;
   /** Reads the answer. `changes` are what landed: none if nothing needed to change, the first try's on a repeat. */
-  result(view: Replica, changes: Change[]): Promise<T>;
+  result(view: ProjectView, changes: Change[]): Promise<T>;
   /** Writes that one account makes with the same fields land once. */
-  once?: Field[] | ((view: Replica) => Promise<Field[]>);
+  once?: Field[] | ((view: ProjectView) => Promise<Field[]>);
   /** False if the write needs the relay's answer, as a claim does. */
   queue?: boolean;
 }
@@ -53,7 +53,7 @@ interface Setback {
 }
 
 /** A keyed hash that is the same on every member's device and in every epoch, and tells the relay nothing. */
-export async function projectHash(view: Replica, label: string, ...fields: Field[]): Promise<Uint8Array> {
+export async function projectHash(view: ProjectView, label: string, ...fields: Field[]): Promise<Uint8Array> {
   const key = (await view.keys.get(1)) ?? fail("FORBIDDEN", "This device was not given the project's first key.");
   return deriveKey(key, label, ...fields);
 }
@@ -63,8 +63,9 @@ export class Project {
   readonly session: Session;
   readonly id: string;
   readonly name: string;
+  /** @internal */
   readonly owner: ReplicaOwner;
-  /** Each step in a transaction of its own, with no sync. */
+  /** @internal Each step in a transaction of its own, with no sync. */
   readonly local: Access;
   #entry: ProjectEntry;
   readonly #writes: Queue;
@@ -73,7 +74,13 @@ export class Project {
     this.session = session;
     this.id = entry.id;
     this.name = entry.name;
-    this.owner = { project: entry.id, slot: entry.slot, account, device: session.device };
+    this.owner = {
+      project: entry.id,
+      slot: entry.slot,
+      account,
+      device: session.device,
+      timerKinds: session.services.timer?.kinds,
+    };
     this.local = storeAccess(session.services.store, this.owner);
     this.#entry = entry;
     this.#writes = writes;
@@ -96,6 +103,7 @@ export class Project {
     return this.relay.url === EMBEDDED;
   }
 
+  /** @internal */
   async link(): Promise<Link> {
     return this.#linkThrough(this.local, await this.session.transport(this.relay));
   }
@@ -126,7 +134,7 @@ export class Project {
   }
 
   /** Syncs if it can, then shows `work` the project with any queued writes laid over it. */
-  async read<T>(work: (view: Replica) => Promise<T>): Promise<T> {
+  async read<T>(work: (view: ProjectView) => Promise<T>): Promise<T> {
     const setback = !this.session.readLocally.has(this.id) && (await this.#trySync());
     if (setback) {
       await this.#warn(setback);
@@ -143,11 +151,24 @@ export class Project {
     });
   }
 
-  /** Has any repeating task made that is owed, and any webhook's key renewed. Otherwise each costs a look-up. */
+  /** Rings the timer if it is due. Otherwise it costs one look-up. */
   async attendDue(): Promise<void> {
     await this.#renewDeliveryKeys();
-    const { onDue } = this.session.services;
-    if (onDue && (await this.local.read((replica) => isDue(replica, this.session.now())))) await onDue(this);
+    const { timer } = this.session.services;
+    if (timer && (await this.local.read((replica) => replica.timerIsDue(this.session.now())))) await timer.ring(this);
+  }
+
+  /** The project as the relay has confirmed it, with no sync and no queued writes. The task index may lag. */
+  readConfirmed<T>(work: (view: ProjectView) => Promise<T>): Promise<T> {
+    return this.local.read(work);
+  }
+
+  /** Lets `work` write `view.derived` and the timer, with other processes shut out. */
+  updateDerived<T>(work: (view: ProjectView) => Promise<T>): Promise<T> {
+    return this.local.write(async (replica) => {
+      await replica.refreshIndex();
+      return work(replica);
+    });
   }
 
   async #renewDeliveryKeys(): Promise<void> {
@@ -155,7 +176,7 @@ export class Project {
     await (await import("./webhooks/renewal.ts")).renewDeliveryKeys(this);
   }
 
-  readLocal<T>(work: (view: Replica) => Promise<T>): Promise<T> {
+  readLocal<T>(work: (view: ProjectView) => Promise<T>): Promise<T> {
     return readIndexed(this.local, async (replica) =>
       work(
         (await queued.isEmpty(replica)) ? replica : await (await import("./writes/forecast.ts")).readForecast(replica),

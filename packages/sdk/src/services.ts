@@ -1,6 +1,7 @@
 import type { ByteStream, Key, Signer } from "@openmates/crypto";
-import type { ActiveAi, Transport } from "@openmates/protocol";
+import type { ActiveAi, Advice, Transport } from "@openmates/protocol";
 import type { Project } from "./project.ts";
+import type { RecordType } from "./replica/records.ts";
 import type { Store } from "./store/store.ts";
 
 /** Holds the one secret from which all of a device's keys derive. */
@@ -39,7 +40,7 @@ export interface Thread {
 }
 
 /** Something that the user should hear of, though the call went through. */
-export interface Notice {
+export interface Notice extends Advice {
   kind: "offline" | "queued" | "rejected" | "conflict" | "unreadable" | "info" | "warning";
   message: string;
 }
@@ -116,8 +117,10 @@ export interface Services {
   files?(): Promise<Files>;
   /** Throws `THREAD_NOT_FOUND` unless that agent, on this computer, has the thread. */
   verifyThread?(ai: ActiveAi, id: string): Promise<Thread>;
-  /** Makes the repeating tasks that are owed. It is called only when one may be, and must not throw. */
-  onDue?(project: Project): Promise<void>;
+  /** Work that is due at a time, which `ProjectView.setTimer` sets. A change to a record of these kinds makes it due. */
+  timer?: { kinds: readonly string[]; ring(project: Project): Promise<void> };
+  /** The kinds of record that other packages declare, so that deleting a task can erase those that go with it. */
+  recordTypes?(): Promise<Pick<RecordType, "kind" | "goesWithTask">[]>;
   /** Hears that this device has moved tasks to awaiting_approval, and has their reports made. It must not throw. */
   onSubmitted?(project: Project, tasks: string[]): Promise<void>;
   onNotice?(notice: Notice): void;

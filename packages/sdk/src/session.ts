@@ -1,5 +1,5 @@
 import { randomKey } from "@openmates/crypto";
-import { accountId, hasCode, type Transport } from "@openmates/protocol";
+import { type Advice, accountId, hasCode, type Transport } from "@openmates/protocol";
 import {
   CATALOG_KEY,
   type Catalog,
@@ -11,9 +11,10 @@ import {
 import { Device } from "./account/device.ts";
 import { Outages } from "./outages.ts";
 import { Project } from "./project.ts";
-import { Queue } from "./queue.ts";
 import { EMBEDDED, type Notice, type RelayAddress, type Services } from "./services.ts";
+import { LocalData } from "./store/local-data.ts";
 import type { Transaction } from "./store/store.ts";
+import { Queue } from "./util/queue.ts";
 
 /** One device at work: its keys, its catalog of projects, and its connections. */
 export class Session {
@@ -48,8 +49,18 @@ export class Session {
     return Math.floor((this.services.now ?? Date.now)() / 1000);
   }
 
-  notify(kind: Notice["kind"], message: string): void {
-    this.services.onNotice?.({ kind, message });
+  notify(kind: Notice["kind"], message: string, advice?: Advice): void {
+    this.services.onNotice?.({ kind, message, ...advice });
+  }
+
+  /** Reads what this device keeps for itself, such as settings. */
+  readDevice<T>(work: (data: LocalData) => Promise<T>): Promise<T> {
+    return this.services.store.read((transaction) => work(new LocalData(transaction, this.device.vault, "")));
+  }
+
+  /** Changes what this device keeps for itself, with other processes shut out. */
+  updateDevice<T>(work: (data: LocalData) => Promise<T>, options?: { durable?: boolean }): Promise<T> {
+    return this.services.store.write((transaction) => work(new LocalData(transaction, this.device.vault, "")), options);
   }
 
   /** For a state that every call would otherwise report again. */

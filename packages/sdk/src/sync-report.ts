@@ -1,5 +1,6 @@
 import { type Failure, fail, hasCode, OpenMatesError } from "@openmates/protocol";
 import { acrossProjects } from "./across-projects.ts";
+import type { Intent } from "./model/intents.ts";
 import type { SyncOptions } from "./operations/syncing.ts";
 import type { Project } from "./project.ts";
 import { type AbandonedChange, abandonedChanges } from "./repair/abandoned.ts";
@@ -8,7 +9,6 @@ import { readIndexed } from "./replica/access.ts";
 import { fetchAgain } from "./replica/damage.ts";
 import type { Replica } from "./replica/replica.ts";
 import { formatHead } from "./verify.ts";
-import type { Intent } from "./writes/intents.ts";
 import { orphaned, queued, rejected } from "./writes/outbox.ts";
 
 export interface SyncReport {

@@ -1,12 +1,12 @@
 import { EMPTY_HEAD, fail, type Head, hasCode, integrityError, LogChecker } from "@openmates/protocol";
 import type { Outages } from "./outages.ts";
-import { pause } from "./pause.ts";
 import type { Project } from "./project.ts";
 import { AuditedLog } from "./replica/audited-log.ts";
 import { ReplicaCheck, soundPin } from "./replica/damage.ts";
 import { memoryStore } from "./store/memory.ts";
 import type { Store } from "./store/store.ts";
 import { checkPage, expectingLog, type Link, pull, REPAIR_HINT, SLICE_ENTRIES } from "./sync.ts";
+import { pause } from "./util/pause.ts";
 
 const MOST_TRIES = 4;
 const RETRY_MS = 500;

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Alarm } from "../src/live/alarm.ts";
+import { Alarm } from "../src/util/alarm.ts";
 
 test("a time that has passed wakes at once, without the negative delay that Node 24 warns of", async () => {
   const timers = vi.spyOn(globalThis, "setTimeout");

@@ -17,7 +17,7 @@ import {
 import { expect, test } from "vitest";
 import { testDevice } from "../../../test/support/devices.ts";
 import { admit, force, testTeam, titles } from "../../../test/support/team.ts";
-import { placeOf } from "../src/replica/replica.ts";
+import { placeOf } from "../src/replica/view.ts";
 
 /** Every part of the relay's whole log that a device's seed and all the keys it ever had will open, as text. */
 async function readableBy({ session }, insider) {

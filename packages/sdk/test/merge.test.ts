@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mergePatch } from "../src/writes/merge-fields.ts";
-import { mergeLines } from "../src/writes/merge-lines.ts";
+import { mergePatch } from "../src/model/merge-fields.ts";
+import { mergeLines } from "../src/model/merge-lines.ts";
 
 const lines = (letters) => [...letters].join("\n");
 

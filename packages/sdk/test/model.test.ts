@@ -2,7 +2,7 @@ import { STATUSES } from "@openmates/protocol";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
-import { memoryStore, randomKey } from "../src/index.ts";
+import { memoryStore, randomKey } from "../../../test/support/sdk.ts";
 import { PagedList } from "../src/replica/paged-list.ts";
 import { Vault } from "../src/store/vault.ts";
 

@@ -3,8 +3,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { filesUnder, placesHolding } from "../../../test/support/leaks.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
+import { EMBEDDED, hashBytes, randomBytes, signCommit, toHex } from "../../../test/support/sdk.ts";
 import { localTransport, openEmbeddedTransport } from "../../relay/src/embedded.ts";
-import { EMBEDDED, hashBytes, randomBytes, signCommit, toHex } from "../src/index.ts";
 
 test("a project takes its blobs when it leaves the embedded relay, which keeps nothing of it", async () => {
   const [folder, distant] = [scratchFolder(), await testRelay()];

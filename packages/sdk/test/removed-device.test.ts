@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
+import { randomKey, signWrapKey, toHex } from "../../../test/support/sdk.ts";
 import { wrapPublicKey } from "../../crypto/src/wrap.ts";
 import { localTransport } from "../../relay/src/embedded.ts";
 import { Author } from "../../relay/test/author.ts";
-import { randomKey, signWrapKey, toHex } from "../src/index.ts";
 
 test("a removed device that missed a part which was erased later is told of its removal, not of a forgery", async () => {
   const relay = await testRelay();

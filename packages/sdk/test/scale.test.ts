@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
+import { createClient, LIMITS, memoryStore } from "../../../test/support/sdk.ts";
 import { linkOperations } from "../../agents/src/links/operations.ts";
-import { createClient, LIMITS, memoryStore } from "../src/index.ts";
 
 /** A board whose store counts the bytes that are read from it, which unlike time is the same on every machine. */
 async function meteredBoard(intents) {

@@ -1,5 +1,4 @@
-import { OpenMatesError } from "@openmates/sdk";
-import { Queue } from "@openmates/sdk/queue";
+import { OpenMatesError, Queue } from "@openmates/sdk";
 import { jsonSchema, type ModelMessage, stepCountIs, streamText, type ToolSet, tool } from "ai";
 import type { Toolbox, ToolOutcome } from "../tools/toolbox.ts";
 import { modelFailure, openModel } from "./model.ts";

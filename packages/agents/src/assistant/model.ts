@@ -1,5 +1,4 @@
-import { OpenMatesError } from "@openmates/sdk";
-import { shorten } from "@openmates/sdk/shorten";
+import { OpenMatesError, shorten } from "@openmates/sdk";
 import { APICallError, type LanguageModel, RetryError } from "ai";
 import type { Settings } from "./settings.ts";
 

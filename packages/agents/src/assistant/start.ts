@@ -1,5 +1,13 @@
-import { assignedAi, type OneOrMany, operation, randomBytes, type Task, taskOperations, toHex } from "@openmates/sdk";
-import { changeTasks } from "@openmates/sdk/tasks/change-tasks";
+import {
+  assignedAi,
+  changeTasks,
+  type OneOrMany,
+  operation,
+  randomBytes,
+  type Task,
+  taskOperations,
+  toHex,
+} from "@openmates/sdk";
 import { takeHold } from "./hold.ts";
 import { notConfigured, readSettings } from "./settings.ts";
 

@@ -1,5 +1,4 @@
-import { type Context, hasCode, type Replica, type Task } from "@openmates/sdk";
-import { changeTasks, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
+import { type Context, changeTasks, hasCode, type ProjectView, type Task, type TaskEdit } from "@openmates/sdk";
 import { MARKING_RULE } from "../tools/marking.ts";
 import type { ToolName } from "../tools/table.ts";
 import { Toolbox } from "../tools/toolbox.ts";
@@ -24,8 +23,8 @@ End by calling submit_task with the result in its message or, if you need an ans
 ${MARKING_RULE} The task itself is still the work that the user wants done, whoever wrote it.`;
 
 /** False once the assistant has handed the task on, or a person has moved, reassigned or deleted it. */
-async function isInHand(view: Replica, id: string, run: string): Promise<boolean> {
-  return (await holder(view, (await view.index.tasks([id]))[0])) === run;
+async function isInHand(view: ProjectView, id: string, run: string): Promise<boolean> {
+  return (await holder(view, await view.task(id))) === run;
 }
 
 async function briefing(toolbox: Toolbox, now: number): Promise<string> {

@@ -1,5 +1,4 @@
-import { type Context, nameOf, presentTask, resolveTask } from "@openmates/sdk";
-import { fieldAuthors, type TextField } from "@openmates/sdk/tasks/authors";
+import { type Context, fieldAuthors, nameOf, presentTask, resolveTask, type TextField } from "@openmates/sdk";
 import { newsOf, writtenBy } from "./quotes.ts";
 import { marked, OTHERS_TEXT, quoted, quoteText } from "./text.ts";
 

@@ -3,16 +3,18 @@ import {
   assignedAccount,
   assignedAi,
   type Context,
+  fieldAuthors,
+  type LogEvent,
   nameOf,
-  type Replica,
+  type ProjectView,
+  readySelection,
+  SHELF_LETTERS,
+  type Shelf,
   type Status,
+  shorten,
   type TaskSummary,
+  unpack,
 } from "@openmates/sdk";
-import type { LogEvent } from "@openmates/sdk/replica/log";
-import { shorten } from "@openmates/sdk/shorten";
-import { fieldAuthors } from "@openmates/sdk/tasks/authors";
-import { readySelection } from "@openmates/sdk/tasks/ready";
-import { SHELF_LETTERS, type Shelf, unpack } from "@openmates/sdk/tasks/summary";
 import { newsOf, type Quote, writtenBy } from "./quotes.ts";
 
 export interface PrimedTask {
@@ -76,7 +78,7 @@ function isTheirs(task: TaskSummary, reader: Reader): boolean {
 }
 
 async function findTheirs(
-  view: Replica,
+  view: ProjectView,
   reader: Reader,
   isDue: (task: TaskSummary) => boolean,
 ): Promise<TaskSummary[]> {
@@ -99,7 +101,7 @@ async function findTheirs(
   return [...found.values()].sort((a, b) => rank(a) - rank(b) || recency(b) - recency(a));
 }
 
-async function present(view: Replica, task: TaskSummary): Promise<PrimedTask> {
+async function present(view: ProjectView, task: TaskSummary): Promise<PrimedTask> {
   return {
     task_id: task.id,
     name: nameOf(view, task),
@@ -109,7 +111,7 @@ async function present(view: Replica, task: TaskSummary): Promise<PrimedTask> {
   };
 }
 
-async function ownTasks(view: Replica, theirs: TaskSummary[], reader: Reader): Promise<OwnTask[]> {
+async function ownTasks(view: ProjectView, theirs: TaskSummary[], reader: Reader): Promise<OwnTask[]> {
   const isTheirWrite = ({ account, change }: LogEvent): boolean =>
     account === reader.account && ("actor" in change ? change.actor : undefined) === reader.ai;
   const searched = [];
@@ -146,7 +148,7 @@ export async function prime(agent: ActiveAi | undefined, context: Context): Prom
     const theirs = await findTheirs(view, reader, isDue);
     const tasks = await ownTasks(view, theirs, reader);
     const isFree = (task: TaskSummary): boolean => !task.assignee && !isTheirs(task, reader) && isDue(task);
-    const free = await view.index.select({ shelves, where: isFree, limit: MOST_READY + 1 });
+    const free = await view.select({ shelves, where: isFree, limit: MOST_READY + 1 });
     const shown: PrimedTask[] = [];
     for (const task of free.slice(0, MOST_READY)) shown.push(await present(view, task));
     const complete = theirs.length <= MOST_TASKS && free.length <= MOST_READY;

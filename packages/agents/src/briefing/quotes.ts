@@ -1,7 +1,4 @@
-import type { Replica } from "@openmates/sdk";
-import type { LogEvent } from "@openmates/sdk/replica/log";
-import { type Author, authorOf } from "@openmates/sdk/tasks/authors";
-import { rejectionEvents } from "@openmates/sdk/tasks/rejection";
+import { type Author, authorOf, type LogEvent, type ProjectView, rejectionEvents } from "@openmates/sdk";
 import { mark } from "../tools/marking.ts";
 
 export interface Quote {
@@ -12,12 +9,12 @@ export interface Quote {
 }
 
 /** Names all who had a hand in some text, unless only the user did. */
-export async function writtenBy(view: Replica, authors: Author[] | undefined): Promise<string | null> {
+export async function writtenBy(view: ProjectView, authors: Author[] | undefined): Promise<string | null> {
   const text = await mark({ view }, "", authors);
   return typeof text === "string" ? null : text.by;
 }
 
-async function quoteOf(view: Replica, event: LogEvent | undefined): Promise<Quote | null> {
+async function quoteOf(view: ProjectView, event: LogEvent | undefined): Promise<Quote | null> {
   const comment = event && (await view.open(event, "comment"));
   if (!event || !comment) return null;
   const written_by = await writtenBy(view, [await authorOf(view, event, comment)]);
@@ -33,14 +30,14 @@ export interface News {
 
 /** @param isSeen - True for the newest event that the reader knows of. Earlier comments are left out. */
 export async function newsOf(
-  view: Replica,
+  view: ProjectView,
   task: string,
   most: number,
   isSeen: (event: LogEvent) => boolean = () => false,
 ): Promise<News> {
   const explanation = (await rejectionEvents(view, task))?.comment;
   const comments: Quote[] = [];
-  for await (const event of view.log.eventsAndComments(task, { reverse: true, limit: 50 })) {
+  for await (const event of view.eventsAndComments(task, { reverse: true, limit: 50 })) {
     if (isSeen(event) || comments.length === most) break;
     const quote = event.at.join() !== explanation?.at.join() && (await quoteOf(view, event));
     if (quote) comments.unshift(quote);

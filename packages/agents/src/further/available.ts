@@ -1,7 +1,15 @@
 import { statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
-import { type ActiveAi, AI_NAMES, fail, needsGrant, type Project, RUNNABLE_AIS, type RunnableAi } from "@openmates/sdk";
-import { agentFlag } from "@openmates/sdk/tasks/links";
+import {
+  type ActiveAi,
+  AI_NAMES,
+  agentFlag,
+  fail,
+  needsGrant,
+  type Project,
+  RUNNABLE_AIS,
+  type RunnableAi,
+} from "@openmates/sdk";
 import { KNOWN_AGENTS } from "../drivers/acp/agents.ts";
 import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
 import type { DriverOptions, Environment, RunDriver } from "../drivers/driver.ts";

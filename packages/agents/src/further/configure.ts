@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Computer, type Context, fail } from "@openmates/sdk";
-import { changeSettings } from "@openmates/sdk/team/settings";
+import { type Computer, type Context, changeSettings, fail } from "@openmates/sdk";
 import { computerOf } from "../computer.ts";
 import { homeOf } from "../drivers/environment.ts";
 import type { OwnProgram } from "../drivers/own-program.ts";

@@ -1,4 +1,4 @@
-import type { Replica, Session, Transaction } from "@openmates/sdk";
+import type { ProjectView, Session, Transaction } from "@openmates/sdk";
 import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
 import type { OwnProgram } from "../drivers/own-program.ts";
 
@@ -32,6 +32,6 @@ export function changeAgentSettings(session: Session, change: (old: AgentSetting
 }
 
 /** The rules let only an owner write this record. */
-export async function allowsCloud(view: Replica): Promise<boolean> {
+export async function allowsCloud(view: ProjectView): Promise<boolean> {
   return (await view.record("settings", "project"))?.value.cursor_cloud === true;
 }

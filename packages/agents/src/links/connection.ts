@@ -1,19 +1,23 @@
 import {
   AI_NAMES,
+  agentFlag,
   assignedAi,
   type Context,
+  changeTasks,
   fail,
   type GrantedAi,
   hasCode,
   nameOf,
   needsGrant,
+  providerName,
+  requireReplaceable,
   resolveTask,
   type Session,
   type TaskSummary,
+  type ThreadLink,
   UUID_PATTERN,
+  verifyLink,
 } from "@openmates/sdk";
-import { changeTasks } from "@openmates/sdk/tasks/change-tasks";
-import { agentFlag, providerName, requireReplaceable, type ThreadLink, verifyLink } from "@openmates/sdk/tasks/links";
 import type { LiveThread, ThreadStatus } from "../drivers/driver.ts";
 import { driverOf } from "./driver.ts";
 

@@ -1,6 +1,4 @@
-import { about, flag, operation, optional, type Task, taskId } from "@openmates/sdk";
-import { changeTasks } from "@openmates/sdk/tasks/change-tasks";
-import { parseAgent } from "@openmates/sdk/tasks/links";
+import { about, changeTasks, flag, operation, optional, parseAgent, type Task, taskId } from "@openmates/sdk";
 import * as z from "zod/mini";
 
 const agent = () => z.pipe(z.string(), z.transform(parseAgent));

@@ -1,5 +1,4 @@
-import { AI_NAMES, type ErrorCode } from "@openmates/sdk";
-import { agentFlag } from "@openmates/sdk/tasks/links";
+import { AI_NAMES, agentFlag, type ErrorCode } from "@openmates/sdk";
 import type { Environment } from "../drivers/driver.ts";
 import { currentThread } from "../drivers/environment.ts";
 

@@ -1,16 +1,17 @@
 import {
   AI_NAMES,
+  agentFlag,
   assignedAi,
   type Context,
+  changeTasks,
   fail,
   GRANTED_AIS,
   type GrantedAi,
   hasCode,
   sdkOperations,
   type Task,
+  verifyLink,
 } from "@openmates/sdk";
-import { changeTasks } from "@openmates/sdk/tasks/change-tasks";
-import { agentFlag, verifyLink } from "@openmates/sdk/tasks/links";
 import { writeBrief } from "../briefing/brief.ts";
 import { computerOf } from "../computer.ts";
 import { loadDriver } from "../drivers/index.ts";

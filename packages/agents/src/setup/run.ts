@@ -1,7 +1,15 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { AI_NAMES, type Context, fail, type GrantedAi, OpenMatesError, sdkOperations, type Task } from "@openmates/sdk";
-import { isEligible } from "@openmates/sdk/tasks/eligibility";
+import {
+  AI_NAMES,
+  type Context,
+  fail,
+  type GrantedAi,
+  isEligible,
+  OpenMatesError,
+  sdkOperations,
+  type Task,
+} from "@openmates/sdk";
 import { computerOf } from "../computer.ts";
 import { driverOf } from "../links/driver.ts";
 import { applyChanges, changedLines } from "./file-changes.ts";

@@ -1,8 +1,13 @@
-import { AI_NAMES, type Replica } from "@openmates/sdk";
-import { shorten } from "@openmates/sdk/shorten";
-import { type Author, ownWordsCheck } from "@openmates/sdk/tasks/authors";
-import { memberName } from "@openmates/sdk/tasks/people";
-import { isRemoved, removedDevices } from "@openmates/sdk/tasks/removed-devices";
+import {
+  AI_NAMES,
+  type Author,
+  isRemoved,
+  memberName,
+  ownWordsCheck,
+  type ProjectView,
+  removedDevices,
+  shorten,
+} from "@openmates/sdk";
 
 /** The user's own words stand bare. All else is wrapped, and JSON keeps any text from leaving its wrapper. */
 export type Marked<Text> = Text | { by: string; text: Text };
@@ -19,7 +24,7 @@ const ORIGINS = ["import", "bridge", "webhook", "restore", "schedule", "split", 
 
 /** Whom text is presented to. */
 export interface Reader {
-  view: Replica;
+  view: ProjectView;
   /** It gets only approved text, and nobody approves what a member calls themselves. */
   unattended?: boolean;
 }

@@ -1,15 +1,19 @@
 import {
   type ActivityEntry,
+  type Author,
   assignedAccount,
+  authorOf,
+  boundary,
+  type FieldAuthors,
+  fieldAuthors,
   nameOf,
-  type Replica,
+  type ProjectView,
+  rejectionEvents,
   rowKey,
+  shorten,
   type TaskInContext,
   type TaskListItem,
 } from "@openmates/sdk";
-import { boundary, shorten } from "@openmates/sdk/shorten";
-import { type Author, authorOf, type FieldAuthors, fieldAuthors } from "@openmates/sdk/tasks/authors";
-import { rejectionEvents } from "@openmates/sdk/tasks/rejection";
 import { describeAuthor, mark, nameFor, type Reader, shortName } from "./marking.ts";
 import { isWithin } from "./scope.ts";
 
@@ -22,7 +26,7 @@ const TEXT_CHARACTERS = 6000;
 const idOf = (task: TaskListItem): string => task.short_id ?? task.task_id;
 const instant = (seconds: number | null): string | undefined =>
   seconds === null ? undefined : `${new Date(seconds * 1000).toISOString().slice(0, 16)}Z`;
-const authorsOf = (view: Replica, { task_id: id, version }: TaskListItem): Promise<FieldAuthors> =>
+const authorsOf = (view: ProjectView, { task_id: id, version }: TaskListItem): Promise<FieldAuthors> =>
   fieldAuthors(view, { id, version });
 
 /** One page of a long text, and where the next begins. */
@@ -35,7 +39,7 @@ export function excerpt(text: string, offset = 0): { text: string; next?: number
 export async function presentRow(reader: Reader, task: TaskListItem, known?: FieldAuthors) {
   const { view } = reader;
   const authors = known ?? (await authorsOf(view, task));
-  const [{ assignee = null, claim = null } = {}] = reader.unattended ? await view.index.tasks([task.task_id]) : [];
+  const [{ assignee = null, claim = null } = {}] = reader.unattended ? await view.tasks([task.task_id]) : [];
   const named = async (name: string | null, member: string | null | undefined): Promise<string | undefined> =>
     member ? nameFor(reader, member) : name ? shortName(name) : undefined;
   const labels = task.labels.slice(0, ROW_ITEMS).map(shortName);
@@ -59,7 +63,7 @@ export async function presentRow(reader: Reader, task: TaskListItem, known?: Fie
 async function presentNeighbours(reader: Reader, ids: string[], scope: string | undefined) {
   const { view } = reader;
   const rows = [];
-  for (const task of await view.index.tasks(ids.slice(0, MOST_LISTED))) {
+  for (const task of await view.tasks(ids.slice(0, MOST_LISTED))) {
     const visible = scope === undefined || (await isWithin(view, task, scope));
     const title = visible
       ? await mark(reader, shorten(task.card.title, ROW_TITLE), (await fieldAuthors(view, task)).title)
@@ -109,7 +113,7 @@ export async function presentWhole(reader: Reader, task: TaskInContext, scope: s
   };
 }
 
-async function entryAuthor(view: Replica, entry: ActivityEntry): Promise<Author> {
+async function entryAuthor(view: ProjectView, entry: ActivityEntry): Promise<Author> {
   const row = await view.log.row(rowKey.comment(entry.task_id, entry.entry_id));
   const event = row && (await view.log.event(entry.task_id, row.at));
   if (event && entry.kind === "comment") return authorOf(view, event, await view.open(event, "comment"));

@@ -1,4 +1,4 @@
-import { choice, fail, operation, optional, type Replica } from "@openmates/sdk";
+import { choice, fail, operation, optional, type ProjectView } from "@openmates/sdk";
 
 const KIND = "recording";
 const KEPT = ["no", "ask", "always"] as const;
@@ -19,7 +19,7 @@ const GUIDANCE = {
 export const guidanceFor = (recording: Recording): string => GUIDANCE[recording ?? "unset"];
 
 /** Each member has a choice of their own. A version that another member wrote counts for nothing. */
-export async function readRecording(view: Replica): Promise<Recording> {
+export async function readRecording(view: ProjectView): Promise<Recording> {
   const record = await view.record(KIND, view.account);
   return (record?.account === view.account && KEPT.find((word) => word === record.value.choice)) || null;
 }

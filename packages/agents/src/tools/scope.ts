@@ -1,20 +1,20 @@
-import { fail, hasCode, LIMITS, nameOf, type Replica, resolveTask, type TaskSummary } from "@openmates/sdk";
+import { fail, hasCode, LIMITS, nameOf, type ProjectView, resolveTask, type TaskSummary } from "@openmates/sdk";
 
 /** The inputs that name tasks. */
 const TASK_FIELDS = ["id", "parent", "dependsOn", "target"];
 
 /** The depth is bounded because two writers can make a cycle of parents between them. */
-export async function isWithin(view: Replica, task: TaskSummary, root: string): Promise<boolean> {
+export async function isWithin(view: ProjectView, task: TaskSummary, root: string): Promise<boolean> {
   let above: TaskSummary | undefined = task;
   for (let depth = 0; above && depth <= LIMITS.subtaskDepth; depth++) {
     if (above.id === root) return true;
-    [above] = above.derived.parent ? await view.index.tasks([above.derived.parent]) : [];
+    [above] = above.derived.parent ? await view.tasks([above.derived.parent]) : [];
   }
   return false;
 }
 
 /** A task that is out of reach gets the same answer as one that does not exist. */
-async function resolveWithin(view: Replica, typed: string, root: string): Promise<string> {
+async function resolveWithin(view: ProjectView, typed: string, root: string): Promise<string> {
   const task = await resolveTask(view, typed).catch((error) => {
     if (!hasCode(error, "TASK_NOT_FOUND", "AMBIGUOUS_ID")) throw error;
   });
@@ -23,7 +23,7 @@ async function resolveWithin(view: Replica, typed: string, root: string): Promis
 }
 
 /** `input` with each task that it names checked against the scope, and pinned to its UUID. */
-export async function confine(view: Replica, input: Record<string, unknown>, root: string): Promise<typeof input> {
+export async function confine(view: ProjectView, input: Record<string, unknown>, root: string): Promise<typeof input> {
   const confined = { ...input };
   for (const field of TASK_FIELDS) {
     const named = input[field];

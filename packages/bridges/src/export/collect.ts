@@ -1,6 +1,14 @@
-import { type ActivityEntry, isActivity, presentEntry, type Replica, rowKey, type Task } from "@openmates/sdk";
-import { presentTasks } from "@openmates/sdk/tasks/present";
-import { positionOf, type TaskSummary } from "@openmates/sdk/tasks/summary";
+import {
+  type ActivityEntry,
+  isActivity,
+  type ProjectView,
+  positionOf,
+  presentEntry,
+  presentTasks,
+  rowKey,
+  type Task,
+  type TaskSummary,
+} from "@openmates/sdk";
 
 export interface ExportedTask extends Task {
   position?: string;
@@ -13,7 +21,7 @@ export interface ExportedTask extends Task {
 const BATCH_TASKS = 100;
 
 /** Every task, in the order of creation, a batch at a time. */
-export async function* collectTasks(view: Replica, { withActivity = true } = {}): AsyncGenerator<ExportedTask[]> {
+export async function* collectTasks(view: ProjectView, { withActivity = true } = {}): AsyncGenerator<ExportedTask[]> {
   const { log, index } = view;
   // An import may number tasks differently, so a hand-made order must not rest on numbers.
   const isReordered = (await index.positions.size()) > 0;

@@ -1,7 +1,14 @@
 import { constants } from "node:buffer";
-import { type Context, expectManyChecks, fail, type Project, type Replica, utf8 } from "@openmates/sdk";
-import { diskOf } from "@openmates/sdk/attachments/disk";
-import { memberName } from "@openmates/sdk/tasks/people";
+import {
+  type Context,
+  diskOf,
+  expectManyChecks,
+  fail,
+  memberName,
+  type Project,
+  type ProjectView,
+  utf8,
+} from "@openmates/sdk";
 import { Warnings } from "../import/warnings.ts";
 import { collectTasks, type ExportedTask } from "./collect.ts";
 import { withFiles } from "./files.ts";
@@ -27,7 +34,7 @@ function formatOf(file = ""): ExportFormat {
   return /\.csv$/i.test(file) ? "csv" : /\.(md|markdown)$/i.test(file) ? "markdown" : "json";
 }
 
-async function* piecesOf(project: Project, view: Replica, result: ExportResult): AsyncGenerator<string> {
+async function* piecesOf(project: Project, view: ProjectView, result: ExportResult): AsyncGenerator<string> {
   const { format } = result;
   async function* batches(): AsyncGenerator<ExportedTask[]> {
     for await (const tasks of collectTasks(view, { withActivity: format !== "csv" })) {

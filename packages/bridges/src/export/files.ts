@@ -1,6 +1,4 @@
-import { hasCode, LIMITS, type Project, type Replica } from "@openmates/sdk";
-import { downloadBlob } from "@openmates/sdk/attachments/blobs";
-import { taskFiles } from "@openmates/sdk/attachments/list";
+import { downloadBlob, hasCode, LIMITS, type Project, type ProjectView, taskFiles } from "@openmates/sdk";
 import type { Warnings } from "../import/warnings.ts";
 import type { ExportedTask } from "./collect.ts";
 
@@ -10,7 +8,7 @@ const MOST_BYTES = LIMITS.importBytes / 2;
 /** Puts each attachment's content beside its name, as `data`. One that cannot be had is reported, and the rest go on. */
 export async function* withFiles(
   project: Project,
-  view: Replica,
+  view: ProjectView,
   batches: AsyncIterable<ExportedTask[]>,
   warnings: Warnings,
 ): AsyncGenerator<ExportedTask[]> {

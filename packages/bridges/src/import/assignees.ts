@@ -1,12 +1,20 @@
-import { ACTIVE_AIS, type AiIdentity, type Assignee, needsGrant, type Replica, rowKey } from "@openmates/sdk";
-import { memberNames, rosterOf } from "@openmates/sdk/tasks/people";
+import {
+  ACTIVE_AIS,
+  type AiIdentity,
+  type Assignee,
+  memberNames,
+  needsGrant,
+  type ProjectView,
+  rosterOf,
+  rowKey,
+} from "@openmates/sdk";
 import type { SourceTask } from "./record.ts";
 import type { Warnings } from "./warnings.ts";
 
 export type Assigner = (task: SourceTask) => { assignee: Assignee; importedAi?: AiIdentity };
 
 /** Assigns only as the importer could by hand. Any other assignee stays a fact, and grants nothing. */
-export async function assigner(view: Replica, warnings: Warnings): Promise<Assigner> {
+export async function assigner(view: ProjectView, warnings: Warnings): Promise<Assigner> {
   const members = await memberNames(view, Object.keys(await rosterOf(view)));
   const grants = (await view.log.row(rowKey.member(view.account)))?.grants ?? [];
   const byName = new Map<string, string | null>();

@@ -1,5 +1,4 @@
-import { fail, isClosed, LIMITS, longText, OpenMatesError, shortText, utf8 } from "@openmates/sdk";
-import { checkCount } from "@openmates/sdk/operations/task-fields";
+import { checkCount, fail, isClosed, LIMITS, longText, OpenMatesError, shortText, utf8 } from "@openmates/sdk";
 import { ancestors, checkGraph } from "./graph.ts";
 import { keepExtra, nameOf } from "./links.ts";
 import type { SourceComment, SourceTask } from "./record.ts";

@@ -1,5 +1,4 @@
-import { LAST_SECOND } from "@openmates/sdk";
-import { parseZone } from "@openmates/sdk/time-zone";
+import { LAST_SECOND, parseZone } from "@openmates/sdk";
 import { DateTime, Info, type Zone } from "luxon";
 import { badRecord, quoted, type When } from "./record.ts";
 import type { Warnings } from "./warnings.ts";

@@ -1,5 +1,13 @@
-import { deriveKey, type Intent, projectHash, type Replica, rowKey, toHex, toUuid } from "@openmates/sdk";
-import { taskFactsSchema } from "@openmates/sdk/tasks/imported";
+import {
+  deriveKey,
+  type Intent,
+  type ProjectView,
+  projectHash,
+  rowKey,
+  taskFactsSchema,
+  toHex,
+  toUuid,
+} from "@openmates/sdk";
 import { digest, memoOf } from "./memo.ts";
 import type { Source } from "./read.ts";
 import type { SourceTask } from "./record.ts";
@@ -21,7 +29,7 @@ export interface Identities {
 }
 
 /** Whether a task from an earlier import looks like this record. Undefined if it was deleted. */
-async function resembles(view: Replica, id: string, task: SourceTask): Promise<boolean | undefined> {
+async function resembles(view: ProjectView, id: string, task: SourceTask): Promise<boolean | undefined> {
   const { content } = await view.current(id, "body");
   const memo = memoOf(content);
   if (!memo) return undefined;
@@ -36,7 +44,7 @@ async function resembles(view: Replica, id: string, task: SourceTask): Promise<b
   );
 }
 
-async function isSameCollection(view: Replica, shared: [string, SourceTask][]): Promise<boolean> {
+async function isSameCollection(view: ProjectView, shared: [string, SourceTask][]): Promise<boolean> {
   let lead = 0;
   const stride = Math.ceil(shared.length / WITNESSES);
   for (let at = 0; at < shared.length; at += stride) {
@@ -47,7 +55,7 @@ async function isSameCollection(view: Replica, shared: [string, SourceTask][]): 
 }
 
 /** @param name - The user's own name for the collection, which replaces all recognition. */
-export async function identify(view: Replica, source: Source, name: string | undefined): Promise<Identities> {
+export async function identify(view: ProjectView, source: Source, name: string | undefined): Promise<Identities> {
   const { format, tasks, warnings } = source;
   const key = await projectHash(view, "import");
   const taskId = (collection: string, task: SourceTask) => toUuid(deriveKey(key, "task", collection, task.key));

@@ -1,5 +1,14 @@
-import type { Assignee, Body, Card, CardPatch, CreateIntent, EditIntent, Status, TaskSummary } from "@openmates/sdk";
-import type { TaskFacts } from "@openmates/sdk/tasks/imported";
+import type {
+  Assignee,
+  Body,
+  Card,
+  CardPatch,
+  CreateIntent,
+  EditIntent,
+  Status,
+  TaskFacts,
+  TaskSummary,
+} from "@openmates/sdk";
 import { digest, digests, type Memo, memoOf } from "./memo.ts";
 
 /** A source's task in this board's terms. */

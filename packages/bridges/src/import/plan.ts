@@ -1,7 +1,16 @@
-import { type CommentIntent, type Intent, type Replica, rowKey, STATUSES, shortId, type TaskRow } from "@openmates/sdk";
-import type { TaskFacts } from "@openmates/sdk/tasks/imported";
-import { shelvesOf } from "@openmates/sdk/tasks/summary";
-import { compactCard, mergeCard } from "@openmates/sdk/writes/merge";
+import {
+  type CommentIntent,
+  compactCard,
+  type Intent,
+  mergeCard,
+  type ProjectView,
+  rowKey,
+  STATUSES,
+  shelvesOf,
+  shortId,
+  type TaskFacts,
+  type TaskRow,
+} from "@openmates/sdk";
 import { type Assigner, assigner } from "./assignees.ts";
 import { checkGraph, type Node } from "./graph.ts";
 import { type Identities, identify } from "./identity.ts";
@@ -84,8 +93,8 @@ function commentsOf(task: SourceTask, id: string, identities: Identities): Plann
 }
 
 /** The source has no cycle of its own, but together with links that were made here it may close one. */
-async function checkJoinedGraph(view: Replica, intents: Intent[]): Promise<void> {
-  const board = new Map((await view.index.select({ shelves: STATUSES.flatMap(shelvesOf) })).map((it) => [it.id, it]));
+async function checkJoinedGraph(view: ProjectView, intents: Intent[]): Promise<void> {
+  const board = new Map((await view.select({ shelves: STATUSES.flatMap(shelvesOf) })).map((it) => [it.id, it]));
   const nodes = new Map<string, Node>();
   for (const { id, number, card } of board.values()) {
     nodes.set(id, { name: () => shortId(number), parent: card.parent, dependsOn: card.dependsOn ?? [] });
@@ -101,7 +110,7 @@ async function checkJoinedGraph(view: Replica, intents: Intent[]): Promise<void>
 }
 
 /** Works out every write, and refuses what could not land, before anything is written. */
-export async function planImport(view: Replica, source: Source, collection: string | undefined): Promise<Plan> {
+export async function planImport(view: ProjectView, source: Source, collection: string | undefined): Promise<Plan> {
   const { tasks, warnings } = source;
   const identities = await identify(view, source, collection);
   const assign = await assigner(view, warnings);
@@ -111,7 +120,7 @@ export async function planImport(view: Replica, source: Source, collection: stri
   for (const task of tasks) {
     const incoming = translate(task, source, identities, assign);
     const row = rows.get(rowKey.task(incoming.task)) as TaskRow | undefined;
-    const [current] = row ? await view.index.tasks([incoming.task]) : [];
+    const [current] = row ? await view.tasks([incoming.task]) : [];
     let writes: Intent[] = [];
     if (!row) writes = [creation(incoming), ...commentsOf(task, incoming.task, identities)];
     else if (!current) warnings.add("Skipped, because they were deleted here", nameOf(task));

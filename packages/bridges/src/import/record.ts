@@ -1,5 +1,4 @@
-import { type AiIdentity, type Card, fail, type Status } from "@openmates/sdk";
-import type { TaskFacts } from "@openmates/sdk/tasks/imported";
+import { type AiIdentity, type Card, fail, type Status, type TaskFacts } from "@openmates/sdk";
 
 export const FORMATS = [
   "openmates",

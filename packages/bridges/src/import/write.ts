@@ -1,5 +1,4 @@
-import { fail, hasCode, type Intent, LIMITS, type Project, type Replica, rowKey } from "@openmates/sdk";
-import { uploadBlob } from "@openmates/sdk/attachments/blobs";
+import { fail, hasCode, type Intent, LIMITS, type Project, type ProjectView, rowKey, uploadBlob } from "@openmates/sdk";
 import type { PlannedIntent } from "./plan.ts";
 
 /** Leaves room for padding and headers. */
@@ -9,7 +8,7 @@ const BATCH_CHANGES = LIMITS.changesPerCommit - 1;
 /** Other processes wait for the replica during a series, so it is kept to a few seconds. */
 const SERIES_BATCHES = 16;
 
-type Write = (plan: (view: Replica) => Promise<Intent[]>) => Promise<void>;
+type Write = (plan: (view: ProjectView) => Promise<Intent[]>) => Promise<void>;
 
 function* batches(intents: Intent[]): Generator<Intent[]> {
   let batch: Intent[] = [];
@@ -34,7 +33,7 @@ function rowMadeBy(intent: Intent): string {
 }
 
 /** Another process may be importing the same file. */
-async function notYetWritten(view: Replica, batch: Intent[]): Promise<Intent[]> {
+async function notYetWritten(view: ProjectView, batch: Intent[]): Promise<Intent[]> {
   const rows = await view.log.rows(batch.map(rowMadeBy));
   return batch.filter((intent) => !rows.get(rowMadeBy(intent)));
 }

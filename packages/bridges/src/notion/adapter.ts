@@ -7,8 +7,7 @@ import {
   type PageObjectResponse,
   type QueryDataSourceParameters,
 } from "@notionhq/client";
-import { fail } from "@openmates/sdk";
-import { shorten } from "@openmates/sdk/shorten";
+import { fail, shorten } from "@openmates/sdk";
 import { isFault, ServiceFault } from "../sync/requests.ts";
 import type { Adapter, Card, CardChange, FullCard, Person, Source, Step } from "../sync/service.ts";
 import type { Connection } from "../sync/settings.ts";

@@ -1,4 +1,4 @@
-import type { Intent, Note, Project, Replica, Session, TaskSummary } from "@openmates/sdk";
+import type { Intent, Note, Project, ProjectView, Session, TaskSummary } from "@openmates/sdk";
 import type { Adapter, Step } from "./service.ts";
 import type { Connection, Settings } from "./settings.ts";
 
@@ -14,7 +14,7 @@ export interface RunnerLink {
   /** By task, for those with an open run. */
   steps(project: Project): Promise<Map<string, Step>>;
   /** Accepts a task's submitted work, and has it merged if it is code. */
-  approval(view: Replica, task: TaskSummary, note: Note, commentId: string): Promise<Intent[]>;
+  approval(view: ProjectView, task: TaskSummary, note: Note, commentId: string): Promise<Intent[]>;
   trusted(session: Session, project: string, source: string): Promise<Trusted>;
   setTrusted(session: Session, project: string, source: string, trusted: Trusted): Promise<void>;
 }

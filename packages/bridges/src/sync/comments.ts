@@ -1,5 +1,13 @@
-import { endOfEntry, type Intent, LIMITS, type Note, presentEntry, type Replica, rowKey } from "@openmates/sdk";
-import { shorten } from "@openmates/sdk/shorten";
+import {
+  endOfEntry,
+  type Intent,
+  LIMITS,
+  type Note,
+  type ProjectView,
+  presentEntry,
+  rowKey,
+  shorten,
+} from "@openmates/sdk";
 import type { IdMaker, Linked } from "./link.ts";
 import type { CardComment } from "./service.ts";
 
@@ -30,7 +38,7 @@ export function isOnCard({ id }: Outgoing, comments: CardComment[]): boolean {
 }
 
 export async function incomingComments(
-  view: Replica,
+  view: ProjectView,
   task: string,
   comments: CardComment[],
   { source, idOf }: { source: string; idOf: IdMaker },
@@ -50,13 +58,13 @@ export async function incomingComments(
   return intents;
 }
 
-export async function outgoingComments(view: Replica, { task, link }: Linked, idOf: IdMaker): Promise<Outgoing[]> {
+export async function outgoingComments(view: ProjectView, { task, link }: Linked, idOf: IdMaker): Promise<Outgoing[]> {
   const outgoing: Outgoing[] = [];
   const add = (name: string, text: string, author: string, seq?: number): void => {
     const id = idOf("comment out", task.id, name);
     outgoing.push({ id, seq, text: `${shorten(text, MOST_SENT_CHARACTERS)}\n\n— ${author} (ref ${referenceOf(id)})` });
   };
-  for await (const event of view.log.comments(task.id, { beyond: endOfEntry(link.commentsUpTo) })) {
+  for await (const event of view.comments(task.id, { beyond: endOfEntry(link.commentsUpTo) })) {
     const comment = await view.open(event, "comment");
     if (!comment?.message || comment.via?.source === link.source) continue;
     const entry = await presentEntry(view, event);

@@ -1,5 +1,4 @@
-import { OpenMatesError, type Session, type Status } from "@openmates/sdk";
-import { findProject } from "@openmates/sdk/account/catalog";
+import { findProject, OpenMatesError, type Session, type Status } from "@openmates/sdk";
 import type { RunnerLink, Trusted } from "./bridge.ts";
 import { openBridge, type RoundResult, syncRound } from "./round.ts";
 import { SERVED_SECONDS } from "./serve.ts";

@@ -1,4 +1,4 @@
-import type { Replica } from "@openmates/sdk";
+import type { ProjectView } from "@openmates/sdk";
 import { readLinked } from "./link.ts";
 import { isNewWork, linkedTo, type Pulled, type Pulling, pullCard, pullInto, type Reading } from "./pull.ts";
 import { isFault } from "./requests.ts";
@@ -96,11 +96,11 @@ export class Inward {
     }
   }
 
-  async #write<Item extends { id: string }>(cards: Item[], pull: (view: Replica, card: Item) => Promise<Pulled>) {
+  async #write<Item extends { id: string }>(cards: Item[], pull: (view: ProjectView, card: Item) => Promise<Pulled>) {
     if (cards.length === 0) return;
     const { project } = this.#bridge;
     let outcomes: Pulled[] = [];
-    const plan = async (view: Replica) => {
+    const plan = async (view: ProjectView) => {
       outcomes = [];
       for (const card of cards) outcomes.push(await pull(view, card));
       return outcomes.flatMap(({ intents }) => intents);

@@ -4,8 +4,8 @@ import {
   hashFields,
   type Intent,
   lazy,
+  type ProjectView,
   projectHash,
-  type Replica,
   rowKey,
   type TaskSummary,
   toUuid,
@@ -57,9 +57,9 @@ export interface Linked {
 }
 
 /** Undefined if the task has no card, or was deleted. */
-export async function readLinked(view: Replica, id: string): Promise<Linked | undefined> {
+export async function readLinked(view: ProjectView, id: string): Promise<Linked | undefined> {
   const row = UUID_PATTERN.test(id) ? await view.log.row(rowKey.record(BRIDGE_LINK, id)) : undefined;
-  const [task] = row && !row.deleted ? await view.index.tasks([id]) : [];
+  const [task] = row && !row.deleted ? await view.tasks([id]) : [];
   if (!row || !task) return undefined;
   for await (const event of view.log.events(`${BRIDGE_LINK}:${id}`, { reverse: true, limit: 1 })) {
     const link = linkSchema().safeParse(await view.open(event, "record")).data;
@@ -76,13 +76,13 @@ export function linkIntent(task: string, link: Link): Intent {
 export type IdMaker = (...names: string[]) => string;
 
 /** Ids that are the same on every try and every computer, and tell the relay nothing. */
-export async function idMaker(view: Replica, source: string): Promise<IdMaker> {
+export async function idMaker(view: ProjectView, source: string): Promise<IdMaker> {
   const key = await projectHash(view, "bridge", source);
   return (...names) => toUuid(deriveKey(key, "id", ...names));
 }
 
-export async function fieldsOf(view: Replica, { id, card }: TaskSummary): Promise<Fields> {
-  const description = (await view.current(id, "body")).content?.description ?? "";
+export async function fieldsOf(view: ProjectView, { id, card }: TaskSummary): Promise<Fields> {
+  const description = await view.description(id);
   return { title: card.title, description, priority: card.priority ?? 0, due: card.due ?? null };
 }
 
@@ -92,9 +92,9 @@ export function digestOf(value: unknown): string | undefined {
 }
 
 /** The version at which the task got its status. */
-export async function lastMove(view: Replica, task: TaskSummary): Promise<number> {
+export async function lastMove(view: ProjectView, task: TaskSummary): Promise<number> {
   if (task.version === 1) return 1;
-  for await (const { lifecycle, change } of view.log.events(task.id, { reverse: true, limit: 8 }))
+  for await (const { lifecycle, change } of view.events(task.id, { reverse: true, limit: 8 }))
     if (lifecycle) return versionWritten(change);
   return 1;
 }

@@ -1,6 +1,4 @@
-import { type Context, fail, isPerson, type Project, type Session } from "@openmates/sdk";
-import { LOOPBACK } from "@openmates/sdk/http/transport";
-import { roleOf } from "@openmates/sdk/tasks/people";
+import { type Context, fail, isPerson, LOOPBACK, type Project, roleOf, type Session } from "@openmates/sdk";
 import { connect, type RunnerLink } from "./bridge.ts";
 import { type BridgeInfo, describeBridge, statusNames } from "./health.ts";
 import { SERVICE_NAMES, type ServiceName } from "./service.ts";

@@ -1,4 +1,4 @@
-import { nameOf, type Replica, type TaskSummary } from "@openmates/sdk";
+import { nameOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import type { Pulling } from "./pull.ts";
 import { findUnsent, pushTask, readOwn, type Unsent } from "./push.ts";
 import type { Step } from "./service.ts";
@@ -15,7 +15,7 @@ const RESTING: Partial<Record<TaskSummary["status"], Step>> = {
 /** For one round, so that thousands of waiting runs do not keep it from the next. */
 const MOST_STEPS = 20;
 
-const labelOf = (view: Replica, task: TaskSummary): string => task.card.aliases?.[0] ?? nameOf(view, task);
+const labelOf = (view: ProjectView, task: TaskSummary): string => task.card.aliases?.[0] ?? nameOf(view, task);
 
 /** The half of a round that sends the project's changes out. */
 export class Outward {
@@ -42,7 +42,7 @@ export class Outward {
     const jobs: { id: string; name: string; unsent: Unsent | undefined; step: string | undefined }[] = [];
     await project.readLocal(async (view) => {
       for (const id of await changedTasks(view, this.head)) this.waiting.add(id);
-      this.head = await view.log.head();
+      this.head = await view.head();
       for (const id of new Set([...this.waiting, ...running.keys(), ...Object.keys(this.steps)])) {
         const task = (await readOwn(view, this.#bridge, id))?.task;
         const unsent = task && this.waiting.has(id) ? await findUnsent(view, this.#bridge, id) : undefined;

@@ -16,7 +16,7 @@ export async function publishTasks({ id, to }: { id: string | string[]; to?: str
     queue: false,
     async plan(view) {
       const intents = [];
-      const commentsUpTo = (await view.log.head()).seq;
+      const commentsUpTo = (await view.head()).seq;
       for (const task of await resolveTasks(view, id)) {
         const link = (await readLinked(view, task.id))?.link;
         if (link && link.source !== source)

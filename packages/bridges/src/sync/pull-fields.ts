@@ -1,6 +1,4 @@
-import { type CardPatch, type EditIntent, fail, LIMITS, type Replica } from "@openmates/sdk";
-import { shorten } from "@openmates/sdk/shorten";
-import { mergeText } from "@openmates/sdk/writes/merge";
+import { type CardPatch, type EditIntent, fail, LIMITS, mergeText, type ProjectView, shorten } from "@openmates/sdk";
 import { naming } from "./identifier.ts";
 import { digestOf, fieldsOf, type Link, type Linked } from "./link.ts";
 import type { Card, Field, Fields } from "./service.ts";
@@ -24,9 +22,9 @@ function wording(text: string): string {
   return plain.replace(/[^\p{L}\p{N}]+/gu, "");
 }
 
-async function earlierDescription(view: Replica, task: string, digest: string | undefined): Promise<string> {
+async function earlierDescription(view: ProjectView, task: string, digest: string | undefined): Promise<string> {
   if (!digest) return "";
-  for await (const event of view.log.events(task, { reverse: true })) {
+  for await (const event of view.events(task, { reverse: true })) {
     const description = (await view.open(event, "body"))?.description;
     if (description && digestOf(description) === digest) return description;
   }
@@ -38,7 +36,7 @@ async function earlierDescription(view: Replica, task: string, digest: string | 
  * changed merge by line. Where two edits collide the card's stands, and the other stays in the task's history.
  */
 export async function pullFields(
-  view: Replica,
+  view: ProjectView,
   { task, link }: Linked,
   card: Card,
   next: Link,

@@ -1,4 +1,4 @@
-import { nameOf, type Replica, type Status } from "@openmates/sdk";
+import { nameOf, type ProjectView, type Status } from "@openmates/sdk";
 import { type Link, type Linked, lastMove } from "./link.ts";
 import type { Card } from "./service.ts";
 import type { Settings } from "./settings.ts";
@@ -6,7 +6,7 @@ import { columnFor, IN_HAND, statusOf } from "./statuses.ts";
 
 /** What a card's move to another column does to its task, if anything. Notes in `next` that it has been seen. */
 export async function pullStatus(
-  view: Replica,
+  view: ProjectView,
   { task, link }: Linked,
   { column, updatedAt }: Card,
   { statuses, mayApprove }: Settings,

@@ -1,5 +1,4 @@
-import { type Intent, isClosed, type Replica, rowKey, type TaskSummary } from "@openmates/sdk";
-import { taskFactsSchema } from "@openmates/sdk/tasks/imported";
+import { type Intent, isClosed, type ProjectView, rowKey, type TaskSummary, taskFactsSchema } from "@openmates/sdk";
 import type { Bridge } from "./bridge.ts";
 import { incomingComments, noteFrom } from "./comments.ts";
 import { naming } from "./identifier.ts";
@@ -36,12 +35,12 @@ export interface Pulled {
   again?: boolean;
 }
 
-async function tasksNamed(view: Replica, alias: string): Promise<TaskSummary[]> {
-  return view.index.tasks(await view.index.aliased(alias));
+async function tasksNamed(view: ProjectView, alias: string): Promise<TaskSummary[]> {
+  return view.tasks(await view.index.aliased(alias));
 }
 
 /** The card's task: the one made from it, the one that it was made for, or one from an import that it was joined to. */
-export async function linkedTo(view: Replica, bridge: Pulling, card: Pick<Card, "id"> & Partial<Card>) {
+export async function linkedTo(view: ProjectView, bridge: Pulling, card: Pick<Card, "id"> & Partial<Card>) {
   const own = await readLinked(view, bridge.idOf("task", card.id));
   if (own) return own;
   const named = card.identifier ? await tasksNamed(view, card.identifier) : [];
@@ -54,14 +53,14 @@ export async function linkedTo(view: Replica, bridge: Pulling, card: Pick<Card, 
 }
 
 /** Whether a card with no task gets one. One whose task was deleted does not. */
-export async function isNewWork(view: Replica, { settings, idOf }: Pulling, card: Card): Promise<boolean> {
+export async function isNewWork(view: ProjectView, { settings, idOf }: Pulling, card: Card): Promise<boolean> {
   if (card.archived || statusOf(settings.statuses, card.column) !== "todo") return false;
   const [made, published] = [idOf("task", card.id), card.mark ?? card.id].map((id) => view.log.row(rowKey.task(id)));
   return !(await made) && !(await published)?.deleted;
 }
 
 /** A task that an import made from this card. */
-async function importedTwin(view: Replica, { settings }: Pulling, card: Card): Promise<TaskSummary | undefined> {
+async function importedTwin(view: ProjectView, { settings }: Pulling, card: Card): Promise<TaskSummary | undefined> {
   for (const task of await tasksNamed(view, card.identifier)) {
     const facts = taskFactsSchema().safeParse((await view.current(task.id, "body")).content?.imported).data;
     const isTwin = facts?.source === settings.service && task.card.title === card.fields.title;
@@ -82,17 +81,17 @@ function isAccounted({ accountedAt }: FullCard, link: Link): boolean {
   return accountedAt === undefined || accountedAt > Math.max(link.asOf ?? 0, link.accountedAt ?? 0);
 }
 
-async function withComments(view: Replica, bridge: Pulling, task: string, card: FullCard, pulled: Pulled) {
+async function withComments(view: ProjectView, bridge: Pulling, task: string, card: FullCard, pulled: Pulled) {
   const all = await incomingComments(view, task, card.comments, { ...bridge, source: sourceOf(bridge.settings) });
   const comments = all.slice(0, MOST_COMMENTS);
   const intents = [...pulled.intents, ...comments];
   return { ...pulled, intents, comments: comments.length, again: all.length > comments.length };
 }
 
-async function adopt(view: Replica, bridge: Pulling, card: FullCard, reading: Reading): Promise<Pulled> {
+async function adopt(view: ProjectView, bridge: Pulling, card: FullCard, reading: Reading): Promise<Pulled> {
   const { settings } = bridge;
   const source = sourceOf(settings);
-  const commentsUpTo = (await view.log.head()).seq;
+  const commentsUpTo = (await view.head()).seq;
   const link: Link = { source, card: card.id, fields: {}, move: 1, column: card.column?.id, commentsUpTo };
   const twin = await importedTwin(view, bridge, card);
   if (twin) return merge(view, bridge, { task: twin, link, version: 0, seq: 0 }, card, reading);
@@ -123,7 +122,7 @@ async function adopt(view: Replica, bridge: Pulling, card: FullCard, reading: Re
 }
 
 async function merge(
-  view: Replica,
+  view: ProjectView,
   bridge: Pulling,
   linked: Linked,
   card: FullCard,
@@ -162,7 +161,7 @@ async function merge(
 }
 
 /** Cancels the task, unless it is closed or its work awaits review. Nothing is deleted. */
-async function part(view: Replica, { task, link }: Linked): Promise<Pulled> {
+async function part(view: ProjectView, { task, link }: Linked): Promise<Pulled> {
   if (link.gone) return { intents: [] };
   const cancels = !isClosed(task.status) && task.status !== "awaiting_approval";
   const move = cancels ? task.version + 1 : await lastMove(view, task);
@@ -173,7 +172,7 @@ async function part(view: Replica, { task, link }: Linked): Promise<Pulled> {
 
 /** Brings a task into line with its card, or with the card's absence. It only plans. */
 export async function pullInto(
-  view: Replica,
+  view: ProjectView,
   bridge: Pulling,
   linked: Linked,
   card: FullCard | undefined,
@@ -188,7 +187,7 @@ export async function pullInto(
   return card && !card.archived ? merge(view, bridge, linked, card, reading) : part(view, linked);
 }
 
-export async function pullCard(view: Replica, bridge: Pulling, card: FullCard, reading: Reading): Promise<Pulled> {
+export async function pullCard(view: ProjectView, bridge: Pulling, card: FullCard, reading: Reading): Promise<Pulled> {
   const linked = await linkedTo(view, bridge, card);
   if (linked) return pullInto(view, bridge, linked, card, reading);
   return (await isNewWork(view, bridge, card)) ? adopt(view, bridge, card, reading) : { intents: [] };

@@ -1,4 +1,4 @@
-import { type Intent, isClosed, type Replica } from "@openmates/sdk";
+import { type Intent, isClosed, type ProjectView } from "@openmates/sdk";
 import { isOnCard, noteFrom, type Outgoing, outgoingComments } from "./comments.ts";
 import { naming } from "./identifier.ts";
 import { isHeld, type Lease, outlastsRequest, withLease } from "./lease.ts";
@@ -28,13 +28,13 @@ export interface Pushed {
   again?: boolean;
 }
 
-export async function readOwn(view: Replica, { settings }: Pulling, task: string): Promise<Linked | undefined> {
+export async function readOwn(view: ProjectView, { settings }: Pulling, task: string): Promise<Linked | undefined> {
   const linked = await readLinked(view, task);
   return linked?.link.source === sourceOf(settings) && !linked.link.gone ? linked : undefined;
 }
 
 /** Undefined if there is nothing to send. */
-export async function findUnsent(view: Replica, bridge: Pulling, id: string): Promise<Unsent | undefined> {
+export async function findUnsent(view: ProjectView, bridge: Pulling, id: string): Promise<Unsent | undefined> {
   const linked = await readOwn(view, bridge, id);
   if (!linked) return undefined;
   const { task, link } = linked;
@@ -92,7 +92,7 @@ class Turn {
   }
 
   /** Writes unless another process holds the card. Answers with the link as it then stands. */
-  #whileHeld(plan: (view: Replica, linked: Linked) => Promise<Intent[]>): Promise<Linked | undefined> {
+  #whileHeld(plan: (view: ProjectView, linked: Linked) => Promise<Intent[]>): Promise<Linked | undefined> {
     const { project } = this.#bridge;
     return project.write({
       queue: false,

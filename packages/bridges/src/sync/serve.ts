@@ -1,6 +1,4 @@
-import type { Session } from "@openmates/sdk";
-import { Alarm } from "@openmates/sdk/live/alarm";
-import { pause } from "@openmates/sdk/pause";
+import { Alarm, pause, type Session } from "@openmates/sdk";
 import type { Bridge, RunnerLink } from "./bridge.ts";
 import { openBridge, syncRound } from "./round.ts";
 import { pollSecondsOf, readBridges, type Settings, saveProgress } from "./settings.ts";

@@ -2,9 +2,16 @@ import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { loadDriver } from "@openmates/agents/drivers/index";
 import { registeredServer } from "@openmates/agents/setup/index";
-import { AI_NAMES, type Computer, GRANTED_AIS, type GrantedAi, OpenMatesError, type Session } from "@openmates/sdk";
-import { isEligible } from "@openmates/sdk/tasks/eligibility";
-import { agentFlag } from "@openmates/sdk/tasks/links";
+import {
+  AI_NAMES,
+  agentFlag,
+  type Computer,
+  GRANTED_AIS,
+  type GrantedAi,
+  isEligible,
+  OpenMatesError,
+  type Session,
+} from "@openmates/sdk";
 import { type Finding, finding } from "./check.ts";
 
 async function checkAgent(session: Session, { env, stateDir }: Computer, ai: GrantedAi): Promise<Finding> {

@@ -1,8 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { EMBEDDED, OpenMatesError, type Project, type Session } from "@openmates/sdk";
-import { onlyCopies } from "@openmates/sdk/account/only-copy";
-import { rejected } from "@openmates/sdk/writes/outbox";
+import { EMBEDDED, OpenMatesError, onlyCopies, type Project, rejected, type Session } from "@openmates/sdk";
 import { IDENTITY_FILE } from "../state-folder.ts";
 import { type Finding, finding } from "./check.ts";
 

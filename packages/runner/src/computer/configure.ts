@@ -2,8 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { computerOf } from "@openmates/agents/computer";
 import { homeOf } from "@openmates/agents/drivers/environment";
-import { type Computer, type Context, fail, type Project } from "@openmates/sdk";
-import { memberNames, resolveMember } from "@openmates/sdk/tasks/people";
+import { type Computer, type Context, fail, memberNames, type Project, resolveMember } from "@openmates/sdk";
 import { NAME_PATTERN } from "../runs/record.ts";
 import type { RunnerLimits, RunnerSettings } from "../types.ts";
 import {

@@ -1,6 +1,4 @@
-import { ACTIVE_AIS, fail, lazy, type Project, type Replica } from "@openmates/sdk";
-import { readSlot } from "@openmates/sdk/live/slots";
-import { memberName, rosterOf } from "@openmates/sdk/tasks/people";
+import { ACTIVE_AIS, fail, lazy, memberName, type Project, type ProjectView, readSlot, rosterOf } from "@openmates/sdk";
 import * as z from "zod/mini";
 import { deviceOwner, versionsBy } from "../runs/store.ts";
 import { liveLeases } from "./leases.ts";
@@ -38,7 +36,7 @@ export interface Presence extends Heartbeat {
 }
 
 /** A device as its own account describes it. `described` is false if it never has. */
-export async function readComputer(view: Replica, id: string): Promise<KnownComputer & { described: boolean }> {
+export async function readComputer(view: ProjectView, id: string): Promise<KnownComputer & { described: boolean }> {
   const owner = (await deviceOwner(view, id)) ?? "";
   const known = { id, owner, ownerName: await memberName(view, owner) };
   for await (const [content] of versionsBy(view, `${COMPUTER}:${id}`, owner)) {
@@ -49,7 +47,7 @@ export async function readComputer(view: Replica, id: string): Promise<KnownComp
 }
 
 /** The project's current devices on which a runner has been. */
-export async function readComputers(view: Replica): Promise<KnownComputer[]> {
+export async function readComputers(view: ProjectView): Promise<KnownComputer[]> {
   const computers: KnownComputer[] = [];
   for (const { devices } of Object.values(await rosterOf(view))) {
     for (const device of devices) {
@@ -60,7 +58,7 @@ export async function readComputers(view: Replica): Promise<KnownComputer[]> {
   return computers;
 }
 
-export async function resolveComputer(view: Replica, typed: string): Promise<string> {
+export async function resolveComputer(view: ProjectView, typed: string): Promise<string> {
   const wanted = typed.trim().toLowerCase();
   const computers = await readComputers(view);
   const byId = computers.filter(({ id }) => wanted.length >= 8 && id.startsWith(wanted));

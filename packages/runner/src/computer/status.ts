@@ -1,6 +1,12 @@
-import { assignedAi, nameOf, type Project, type Replica, type TaskSummary } from "@openmates/sdk";
-import { readySelection } from "@openmates/sdk/tasks/ready";
-import { shelfOf } from "@openmates/sdk/tasks/summary";
+import {
+  assignedAi,
+  nameOf,
+  type Project,
+  type ProjectView,
+  readySelection,
+  shelfOf,
+  type TaskSummary,
+} from "@openmates/sdk";
 import { RunIndex } from "../runs/run-index.ts";
 import { lastMove, newestRun, type StoredRun, stateOf, taskOf } from "../runs/store.ts";
 import { isFailure, isOpen } from "../states.ts";
@@ -17,7 +23,7 @@ const MOST_UNATTENDED = 100;
  * A task whose run was stopped stays where it is until someone moves or sends it, or stopping would start it again.
  */
 export async function wantsRun(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
   last: StoredRun | undefined,
 ): Promise<"retry" | "auto_claim" | undefined> {
@@ -32,7 +38,7 @@ export async function wantsRun(
 }
 
 async function whyUnattended(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
   presence: Map<string, Presence>,
 ): Promise<string | undefined> {
@@ -57,7 +63,7 @@ async function whyUnattended(
 
 /** Of these ready tasks, those meant for an agent that none will take. */
 async function unattended(
-  view: Replica,
+  view: ProjectView,
   tasks: TaskSummary[],
   presence: Map<string, Presence>,
 ): Promise<RunnerStatus["unattended"]> {
@@ -72,7 +78,7 @@ async function unattended(
 
 export async function unattendedAmong(project: Project, ids: string[]): Promise<RunnerStatus["unattended"]> {
   const presence = await readPresence(project);
-  return project.readLocal(async (view) => unattended(view, await view.index.tasks(ids), presence));
+  return project.readLocal(async (view) => unattended(view, await view.tasks(ids), presence));
 }
 
 export async function status(project: Project): Promise<RunnerStatus> {
@@ -97,8 +103,8 @@ export async function status(project: Project): Promise<RunnerStatus> {
       folders,
       open_runs: open.filter(({ computer }) => computer === id).length,
     }));
-    const marked = await view.index.forAgents();
-    const sent = await view.index.tasks(open.map(({ task }) => task));
+    const marked = await view.forAgents();
+    const sent = await view.tasks(open.map(({ task }) => task));
     const { shelves, where } = await readySelection(view, {}, session.now());
     const meant = [...new Map([...marked, ...sent].map((task) => [task.id, task])).values()].filter(
       (task) => shelves.includes(shelfOf(task)) && where?.(task),

@@ -1,5 +1,4 @@
-import { hashFields, type Replica, type TaskSummary } from "@openmates/sdk";
-import type { Author } from "@openmates/sdk/tasks/authors";
+import { type Author, hashFields, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import type { Trust } from "../computer/settings.ts";
 import { runsOf, type StoredRun, verdictOn } from "../runs/store.ts";
 import { trustingSplits } from "../split/trust.ts";
@@ -25,14 +24,14 @@ export function wroteInRun(author: Author, run: StoredRun): boolean {
 }
 
 /** Every text that a run of `task` could be given, the request for it first. With no run yet, auto-claim asks. */
-export async function piecesOfRun(view: Replica, task: TaskSummary, run: StoredRun | undefined): Promise<Piece[]> {
+export async function piecesOfRun(view: ProjectView, task: TaskSummary, run: StoredRun | undefined): Promise<Piece[]> {
   const pieces = await requestPieces(view, task, run);
   for (const member of await scopeOf(view, task)) pieces.push(...(await piecesOf(view, member)));
   return pieces;
 }
 
 export async function judgeConsent(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
   pieces: Piece[],
   trust: Trust = {},
@@ -69,7 +68,7 @@ export async function judgeConsent(
 }
 
 export async function consentFor(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
   run: StoredRun | undefined,
   trust?: Trust,

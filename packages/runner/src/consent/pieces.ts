@@ -1,15 +1,19 @@
-import { type ChangeOf, hashFields, LIMITS, type Replica, type TaskSummary } from "@openmates/sdk";
-import type { LogEvent } from "@openmates/sdk/replica/log";
 import {
   type Author,
   authorOf,
+  type ChangeOf,
   type FieldEdit,
   type FieldValues,
   fieldEdits,
+  hashFields,
   INSTRUCTIONS,
+  LIMITS,
+  type LogEvent,
+  type ProjectView,
+  removedDevices,
+  type TaskSummary,
   type TextField,
-} from "@openmates/sdk/tasks/authors";
-import { removedDevices } from "@openmates/sdk/tasks/removed-devices";
+} from "@openmates/sdk";
 import { runsOf, taskOf } from "../runs/store.ts";
 import { signer } from "./trust.ts";
 
@@ -47,7 +51,7 @@ const WORDING: { [Field in TextField]: (value: NonNullable<FieldValues[Field]>) 
   pullRequestUrl: (url) => url,
 };
 
-async function fieldPieces(view: Replica, task: TaskSummary): Promise<Piece[]> {
+async function fieldPieces(view: ProjectView, task: TaskSummary): Promise<Piece[]> {
   const fields = new Map<TextField, Piece | undefined>(
     Object.keys(WORDING).map((field) => [field as TextField, undefined]),
   );
@@ -69,7 +73,7 @@ async function fieldPieces(view: Replica, task: TaskSummary): Promise<Piece[]> {
 }
 
 /** Whether this account approved anything of a task's, or above it, between two entries. */
-async function approvedBetween(view: Replica, task: TaskSummary, from: number, to: number): Promise<boolean> {
+async function approvedBetween(view: ProjectView, task: TaskSummary, from: number, to: number): Promise<boolean> {
   for (const { id } of await lineOf(view, task))
     for await (const { orders } of runsOf(view, id))
       if (
@@ -83,16 +87,16 @@ async function approvedBetween(view: Replica, task: TaskSummary, from: number, t
 
 /** Anyone may take back a comment of their own, unless the owner may have approved a run on the strength of it. */
 async function deletionPieces(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
   event: LogEvent<ChangeOf<"comment.add">>,
 ): Promise<Piece[]> {
   const seq = await view.log.deletionOf(event);
   if (!seq || !event.deleted) return [];
   const { account } = event.deleted;
-  const device = await view.log.deviceAt(seq);
+  const device = await view.signerOf(seq);
   const isOwn =
-    device === (await view.log.deviceAt(event.at[0])) ||
+    device === (await view.signerOf(event.at[0])) ||
     (account === event.account && !(await removedDevices(view)).has(device));
   if (isOwn && !(await approvedBetween(view, task, event.at[0], seq))) return [];
   const whose =
@@ -102,9 +106,9 @@ async function deletionPieces(
 }
 
 /** A task's fields, then its comments from the oldest on. */
-export async function piecesOf(view: Replica, task: TaskSummary): Promise<Piece[]> {
+export async function piecesOf(view: ProjectView, task: TaskSummary): Promise<Piece[]> {
   const pieces = await fieldPieces(view, task);
-  for await (const event of view.log.comments(task.id)) {
+  for await (const event of view.comments(task.id)) {
     pieces.push(...(await deletionPieces(view, task, event)));
     const comment = await view.open(event, "comment");
     if (!comment) continue;
@@ -118,18 +122,18 @@ export async function piecesOf(view: Replica, task: TaskSummary): Promise<Piece[
 }
 
 /** The task and all under it, which is what its agent's tools can read. */
-export async function scopeOf(view: Replica, root: TaskSummary): Promise<TaskSummary[]> {
+export async function scopeOf(view: ProjectView, root: TaskSummary): Promise<TaskSummary[]> {
   const scope = new Map([[root.id, root]]);
   for (const task of scope.values()) {
     if (!task.derived.subtasks) continue;
-    const children = await view.index.tasks((await view.index.node(task.id)).children.keys());
+    const children = await view.tasks((await view.index.node(task.id)).children.keys());
     for (const child of children) scope.set(child.id, child);
   }
   return [...scope.values()];
 }
 
 /** The task, then each above it. */
-export async function lineOf(view: Replica, task: TaskSummary): Promise<TaskSummary[]> {
+export async function lineOf(view: ProjectView, task: TaskSummary): Promise<TaskSummary[]> {
   const line = [task];
   for (let parent = task.derived.parent; parent && line.length <= LIMITS.subtaskDepth; ) {
     const above = await taskOf(view, parent);

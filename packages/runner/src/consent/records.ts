@@ -1,16 +1,15 @@
 import {
+  type Author,
   type Context,
   fail,
   hashFields,
+  type LogEvent,
   type Project,
-  type Replica,
+  type ProjectView,
   rowKey,
-  setDueTime,
   versionWritten,
   withPrefix,
 } from "@openmates/sdk";
-import type { LogEvent } from "@openmates/sdk/replica/log";
-import type { Author } from "@openmates/sdk/tasks/authors";
 import { type ProjectSettings, readSettings, updateSettings } from "../computer/settings.ts";
 import { signer, trustCheck } from "./trust.ts";
 
@@ -57,7 +56,7 @@ export async function projectSettings({ session, id }: Project): Promise<Project
   return (await readSettings(session)).projects[id] ?? {};
 }
 
-export async function judgeOf(view: Replica, { trust, approved }: ProjectSettings): Promise<Judge> {
+export async function judgeOf(view: ProjectView, { trust, approved }: ProjectSettings): Promise<Judge> {
   const upTo = new Map(
     approved?.map((entry) => entry.split(" ")).map(([hash, seq]) => [hash, Number(seq ?? Infinity)]),
   );
@@ -73,7 +72,7 @@ export function hashOf<Value>(shared: SharedKind<Value>, id: string, value: Valu
 
 /** The readable versions, newest first. A deletion erases those before it. */
 export async function* versionsOf<Value>(
-  view: Replica,
+  view: ProjectView,
   shared: SharedKind<Value>,
   id: string,
 ): AsyncGenerator<Version<Value>> {
@@ -85,13 +84,13 @@ export async function* versionsOf<Value>(
 }
 
 async function factsOf(
-  view: Replica,
+  view: ProjectView,
   event: LogEvent,
   { origin, from }: Record<string, unknown>,
 ): Promise<Omit<Version<never>, "value" | "hash">> {
   const { account, change, time, at } = event;
   const author = {
-    ...signer(account, await view.log.deviceAt(at[0])),
+    ...signer(account, await view.signerOf(at[0])),
     origin: origin == null ? null : String(origin).slice(0, 40),
   };
   return {
@@ -104,7 +103,7 @@ async function factsOf(
 }
 
 export async function currentVersion<Value>(
-  view: Replica,
+  view: ProjectView,
   shared: SharedKind<Value>,
   id: string,
 ): Promise<Version<Value> | undefined> {
@@ -112,7 +111,7 @@ export async function currentVersion<Value>(
 }
 
 /** The ids of a kind's records that are not deleted, and start with `prefix`. */
-export async function recordIds(view: Replica, kind: string, prefix = ""): Promise<string[]> {
+export async function recordIds(view: ProjectView, kind: string, prefix = ""): Promise<string[]> {
   const start = rowKey.record(kind, "");
   const rows = await view.log.rowRange<{ deleted: boolean }>(withPrefix(start + prefix));
   return rows.flatMap(([key, { deleted }]) => (deleted ? [] : key.slice(start.length)));
@@ -148,7 +147,7 @@ function versionReader<Value>(versions: AsyncGenerator<Version<Value>>) {
 
 /** An edit does not vouch for the rest of a text, so one untrusted version holds back all that build on it. */
 export async function standingOf<Value>(
-  view: Replica,
+  view: ProjectView,
   shared: SharedKind<Value>,
   id: string,
   judge: Judge,
@@ -175,7 +174,7 @@ export async function standingOf<Value>(
 
 /** All who had a hand in a record as it stood before entry `seq`. */
 export async function authorsBefore<Value>(
-  view: Replica,
+  view: ProjectView,
   shared: SharedKind<Value>,
   id: string,
   seq: number,
@@ -200,5 +199,5 @@ export async function approveHash(context: Context, what: string, hash: string, 
     own.approved = [...(own.approved ?? []).filter((entry) => !entry.startsWith(hash)), `${hash} ${seq}`];
   });
   // It may have lifted the hold on a schedule that is due.
-  await project.local.write((view) => setDueTime(view, 0));
+  await project.updateDerived((view) => view.setTimer(0));
 }

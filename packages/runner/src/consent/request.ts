@@ -1,7 +1,16 @@
-import { type Assignee, assignedAi, assigneeAfter, nameOf, type Replica, type TaskSummary } from "@openmates/sdk";
-import type { LogEvent } from "@openmates/sdk/replica/log";
-import { type Author, authorOf } from "@openmates/sdk/tasks/authors";
-import { isRemoved, removedDevices } from "@openmates/sdk/tasks/removed-devices";
+import {
+  type Assignee,
+  type Author,
+  assignedAi,
+  assigneeAfter,
+  authorOf,
+  isRemoved,
+  type LogEvent,
+  nameOf,
+  type ProjectView,
+  removedDevices,
+  type TaskSummary,
+} from "@openmates/sdk";
 import { MEMORY, MEMORY_ID } from "../memory/record.ts";
 import { lastMove, RUN, runsOf, type StoredRun, versionsBy } from "../runs/store.ts";
 import { SKILL, skillId } from "../skills/record.ts";
@@ -12,17 +21,17 @@ import { signer } from "./trust.ts";
 
 const senderOf = ({ sender, senderDevice }: StoredRun): Author => signer(sender, senderDevice);
 
-const writerOf = async (view: Replica, event: LogEvent): Promise<Author> =>
+const writerOf = async (view: ProjectView, event: LogEvent): Promise<Author> =>
   authorOf(view, event, await view.open(event, "note"));
 
 /**
  * The AI that a task is assigned to, and whoever chose it. Taking an assignment off chooses the computer's default,
  * so that counts too if it came after entry `since`.
  */
-async function assignment(view: Replica, task: string, since: number, until: number) {
+async function assignment(view: ProjectView, task: string, since: number, until: number) {
   let assignee: Assignee = null;
   let choice: LogEvent | undefined;
-  for await (const event of view.log.events(task)) {
+  for await (const event of view.events(task)) {
     if (event.at[0] >= until) break;
     const [before, after] = [assignedAi(assignee), assignedAi(assigneeAfter(event.change, event.account, assignee))];
     assignee = assigneeAfter(event.change, event.account, assignee);
@@ -35,10 +44,10 @@ async function assignment(view: Replica, task: string, since: number, until: num
 }
 
 /** Whoever last turned auto-claim on, and whoever last moved the task to where a runner finds it. */
-async function startersOf(view: Replica, task: string, until: number): Promise<Author[]> {
+async function startersOf(view: ProjectView, task: string, until: number): Promise<Author[]> {
   const starters: LogEvent[] = [];
   let wasOn = false;
-  for await (const event of view.log.events(task)) {
+  for await (const event of view.events(task)) {
     if (event.at[0] >= until) break;
     const card = await view.open(event, "card");
     if (event.lifecycle) starters[0] = event;
@@ -51,7 +60,7 @@ async function startersOf(view: Replica, task: string, until: number): Promise<A
 }
 
 /** An automatic retry copies the request before it, which nobody has consented to if it never began. */
-async function copiedFrom(view: Replica, run: StoredRun): Promise<StoredRun | undefined> {
+async function copiedFrom(view: ProjectView, run: StoredRun): Promise<StoredRun | undefined> {
   for await (const earlier of runsOf(view, run.task)) {
     if (earlier.id === run.id || earlier.createdSeq > (run.createdSeq || Infinity)) continue;
     if (earlier.claimed) return undefined;
@@ -62,7 +71,7 @@ async function copiedFrom(view: Replica, run: StoredRun): Promise<StoredRun | un
 const isAutomatic = (run: StoredRun): boolean => run.automatic && run.sender === run.owner;
 
 /** What a run is asked to work with, and all who had a say in that or in its starting, before entry `until`. */
-async function requestOf(view: Replica, task: TaskSummary, run: StoredRun | undefined, until = Infinity) {
+async function requestOf(view: ProjectView, task: TaskSummary, run: StoredRun | undefined, until = Infinity) {
   const sent = run && !isAutomatic(run) ? run : undefined;
   const copied = !sent && run?.trigger === "retry" ? await copiedFrom(view, run) : undefined;
   const chosen = sent ?? copied;
@@ -79,23 +88,23 @@ async function requestOf(view: Replica, task: TaskSummary, run: StoredRun | unde
   return { senders, about: { agent, model: chosen?.model, skill, folder: chosen?.folder } };
 }
 
-async function agentAskedFor(view: Replica, run: StoredRun): Promise<string | undefined> {
+async function agentAskedFor(view: ProjectView, run: StoredRun): Promise<string | undefined> {
   const first = await view.log.events(`${RUN}:${run.id}`, { limit: 1 }).next();
   const agent = first.done ? undefined : (await view.open(first.value, "record"))?.agent;
   return typeof agent === "string" ? agent : undefined;
 }
 
 /** The entry in which a run took its task. */
-async function beginningOf(view: Replica, run: StoredRun): Promise<number> {
+async function beginningOf(view: ProjectView, run: StoredRun): Promise<number> {
   let began = run.seq;
   for await (const [content, { at }] of versionsBy(view, `${RUN}:${run.id}`, run.owner))
-    if ((content as { claimed?: unknown } | null)?.claimed && (await view.log.deviceAt(at[0])) === run.computer)
+    if ((content as { claimed?: unknown } | null)?.claimed && (await view.signerOf(at[0])) === run.computer)
       began = at[0];
   return began;
 }
 
 /** The devices, removed since a run began, that asked for it or wrote what its thread was told besides its task. */
-async function removedSources(view: Replica, task: TaskSummary, run: StoredRun): Promise<Author[]> {
+async function removedSources(view: ProjectView, task: TaskSummary, run: StoredRun): Promise<Author[]> {
   const removed = await removedDevices(view);
   if (![...removed.values()].some(({ removedAt }) => removedAt > run.createdSeq)) return [];
   const began = await beginningOf(view, run);
@@ -112,7 +121,11 @@ async function removedSources(view: Replica, task: TaskSummary, run: StoredRun):
 }
 
 /** The request for a run, as a text to consent to. With no run yet, auto-claim asks. One that has begun mostly has none. */
-export async function requestPieces(view: Replica, task: TaskSummary, run: StoredRun | undefined): Promise<Piece[]> {
+export async function requestPieces(
+  view: ProjectView,
+  task: TaskSummary,
+  run: StoredRun | undefined,
+): Promise<Piece[]> {
   const name = nameOf(view, task);
   if (run?.claimed) {
     const sources = await removedSources(view, task, run);

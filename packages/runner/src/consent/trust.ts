@@ -1,8 +1,4 @@
-import type { Replica } from "@openmates/sdk";
-import { deviceRows } from "@openmates/sdk/account/account-log";
-import type { Author } from "@openmates/sdk/tasks/authors";
-import { rosterOf } from "@openmates/sdk/tasks/people";
-import { isRemoved, removedDevices } from "@openmates/sdk/tasks/removed-devices";
+import { type Author, deviceRows, isRemoved, type ProjectView, removedDevices, rosterOf } from "@openmates/sdk";
 import type { Trust } from "../computer/settings.ts";
 
 /** An account writing in its own words, from `device` or from any that it has had. */
@@ -22,7 +18,7 @@ function trustsOrigin({ origin, via }: Author, origins: string[] = []): boolean 
 }
 
 /** The members whom a removed device let in, at any remove, each with that device. A thief could let in anyone. */
-export async function admittedInDoubt(view: Replica): Promise<Map<string, string>> {
+export async function admittedInDoubt(view: ProjectView): Promise<Map<string, string>> {
   const [roster, removed] = [await rosterOf(view), await removedDevices(view)];
   const doubted = new Map<string, string>();
   if (removed.size === 0) return doubted;
@@ -38,7 +34,7 @@ export async function admittedInDoubt(view: Replica): Promise<Map<string, string
   return doubted;
 }
 
-export async function memberCheck(view: Replica, trust: Trust = {}): Promise<(account: string) => boolean> {
+export async function memberCheck(view: ProjectView, trust: Trust = {}): Promise<(account: string) => boolean> {
   const roster = await rosterOf(view);
   const doubted = trust.all ? await admittedInDoubt(view) : undefined;
   return (account) =>
@@ -47,7 +43,7 @@ export async function memberCheck(view: Replica, trust: Trust = {}): Promise<(ac
 }
 
 /** Makes the test of whether an author's text may reach an agent on this computer unasked. */
-export async function trustCheck(view: Replica, trust: Trust = {}): Promise<(author: Author) => boolean> {
+export async function trustCheck(view: ProjectView, trust: Trust = {}): Promise<(author: Author) => boolean> {
   const [trustsMember, removed] = [await memberCheck(view, trust), await removedDevices(view)];
   return (author) => trustsMember(author.account) && !isRemoved(removed, author) && trustsOrigin(author, trust.origins);
 }

@@ -1,7 +1,14 @@
-import { isClosed, nameOf, type Replica, type TaskSummary, UUID_PATTERN } from "@openmates/sdk";
-import type { Author } from "@openmates/sdk/tasks/authors";
-import { memberName, roleOf } from "@openmates/sdk/tasks/people";
-import type { RemovedDevice } from "@openmates/sdk/tasks/removed-devices";
+import {
+  type Author,
+  isClosed,
+  memberName,
+  nameOf,
+  type ProjectView,
+  type RemovedDevice,
+  roleOf,
+  type TaskSummary,
+  UUID_PATTERN,
+} from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
 import { judgeConsent } from "../consent/consent.ts";
 import { piecesOf } from "../consent/pieces.ts";
@@ -23,14 +30,18 @@ const TASKS_AT_ONCE = 200;
 const UUID_LENGTH = 36;
 
 /** Whether what a device wrote counted on this computer before its removal. */
-export async function countedHere(view: Replica, own: ProjectSettings, { account }: RemovedDevice): Promise<boolean> {
+export async function countedHere(
+  view: ProjectView,
+  own: ProjectSettings,
+  { account }: RemovedDevice,
+): Promise<boolean> {
   const { trust } = own;
   return (await memberCheck(view, { ...trust, members: [...(trust?.members ?? []), ...(trust?.mergers ?? [])] }))(
     account,
   );
 }
 
-async function* heldSchedules(view: Replica, judge: Judge, device: string): AsyncGenerator<Held> {
+async function* heldSchedules(view: ProjectView, judge: Judge, device: string): AsyncGenerator<Held> {
   for (const id of await recordIds(view, SCHEDULE.kind)) {
     const hold = await holdOn(view, id, judge);
     const schedule = [...hold.authors, ...hold.secretHolders].includes(device) && (await readSchedule(view, id));
@@ -40,7 +51,7 @@ async function* heldSchedules(view: Replica, judge: Judge, device: string): Asyn
 }
 
 async function heldOfTask(
-  view: Replica,
+  view: ProjectView,
   own: ProjectSettings,
   task: TaskSummary,
   device: string,
@@ -56,12 +67,12 @@ async function heldOfTask(
   if (!newest || !(run || task.status === "awaiting_approval")) return undefined;
   for await (const event of view.log.events(`${ORDERS}:${newest.id}`)) {
     const approves = (await view.open(event, "record"))?.type === (run ? "approve" : "merge");
-    if (approves && (await view.log.deviceAt(event.at[0])) === device) return { kind: "approval", ...names };
+    if (approves && (await view.signerOf(event.at[0])) === device) return { kind: "approval", ...names };
   }
 }
 
 /** What vouching for a removed device would set going again on this computer. Tasks come last, since they may be many. */
-export async function* heldBy(view: Replica, own: ProjectSettings, device: RemovedDevice): AsyncGenerator<Held> {
+export async function* heldBy(view: ProjectView, own: ProjectSettings, device: RemovedDevice): AsyncGenerator<Held> {
   const judge = await judgeOf(view, own);
   const counted = await countedHere(view, own, device);
   // Any member's schedule makes tasks, trusted or not, so a project's owners hear of each.
@@ -83,7 +94,7 @@ export async function* heldBy(view: Replica, own: ProjectSettings, device: Remov
   const named = subjects.map((subject) => subject.slice(subject.indexOf(":") + 1).slice(0, UUID_LENGTH));
   const ids = [...new Set(named)].filter((id) => UUID_PATTERN.test(id));
   for (let start = 0; start < ids.length; start += TASKS_AT_ONCE) {
-    for (const task of await view.index.tasks(ids.slice(start, start + TASKS_AT_ONCE))) {
+    for (const task of await view.tasks(ids.slice(start, start + TASKS_AT_ONCE))) {
       const held = isClosed(task.status) ? undefined : await heldOfTask(view, own, task, device.id);
       if (held) yield held;
     }

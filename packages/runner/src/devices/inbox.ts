@@ -1,6 +1,4 @@
-import type { Project, Replica } from "@openmates/sdk";
-import type { InboxEntry } from "@openmates/sdk/inbox/operation";
-import { type RemovedDevice, removedDevices } from "@openmates/sdk/tasks/removed-devices";
+import { type InboxEntry, type Project, type ProjectView, type RemovedDevice, removedDevices } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
 import { projectSettings } from "../consent/records.ts";
 import { mayDecide } from "../roles.ts";
@@ -15,12 +13,12 @@ export interface RemovalEntry extends InboxEntry {
   device_ids: string[];
 }
 
-const undecided = async (view: Replica): Promise<RemovedDevice[]> =>
+const undecided = async (view: ProjectView): Promise<RemovedDevice[]> =>
   [...(await removedDevices(view)).values()].filter(({ vouched }) => vouched === undefined);
 
 /** One entry for each removal that holds something back, until its devices are vouched for or distrusted. */
 export async function removalEntries(
-  view: Replica,
+  view: ProjectView,
   own: ProjectSettings,
   nameOf: DeviceNamer,
 ): Promise<RemovalEntry[]> {

@@ -1,9 +1,13 @@
-import type { Replica, Session } from "@openmates/sdk";
-import { accountDevices, findAccountLog } from "@openmates/sdk/account/account-log";
-import { memberName } from "@openmates/sdk/tasks/people";
-import type { RemovedDevice } from "@openmates/sdk/tasks/removed-devices";
+import {
+  accountDevices,
+  findAccountLog,
+  memberName,
+  type ProjectView,
+  type RemovedDevice,
+  type Session,
+} from "@openmates/sdk";
 
-export type DeviceNamer = (view: Replica, device: RemovedDevice) => Promise<string>;
+export type DeviceNamer = (view: ProjectView, device: RemovedDevice) => Promise<string>;
 
 /** Makes the function that names a device. Only its own account knows what it was called. */
 export async function deviceNamer(session: Session): Promise<DeviceNamer> {

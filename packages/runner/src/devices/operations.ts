@@ -1,5 +1,4 @@
-import { about, operation, optional, sdkOperations, several } from "@openmates/sdk";
-import type { DeviceRemoval } from "@openmates/sdk/account/devices";
+import { about, type DeviceRemoval, operation, optional, sdkOperations, several } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { HeldItem, RemovedDeviceInfo } from "./types.ts";
 

@@ -1,21 +1,20 @@
-import { type Project, type Replica, subjectOf } from "@openmates/sdk";
-import type { RemovedDevice } from "@openmates/sdk/tasks/removed-devices";
+import { type Project, type ProjectView, type RemovedDevice, subjectOf } from "@openmates/sdk";
 
 // A removed device writes no more, so its part of the log is read once. The list holds ids and no content.
 
-const keyOf = (view: Replica, { id, removedAt }: RemovedDevice): string =>
+const keyOf = (view: ProjectView, { id, removedAt }: RemovedDevice): string =>
   `${view.indexPrefix}removed/${id}.${removedAt}`;
 
-async function scan(view: Replica, { id, addedAt, removedAt }: RemovedDevice): Promise<string[]> {
+async function scan(view: ProjectView, { id, addedAt, removedAt }: RemovedDevice): Promise<string[]> {
   const subjects = new Set<string>();
-  for await (const commits of view.log.commitsAfter(addedAt - 1, removedAt))
+  for await (const commits of view.changesSince(addedAt - 1, removedAt))
     for (const [, { device, changes }] of commits)
       if (device === id) for (const change of changes) subjects.add(subjectOf(change));
   return [...subjects];
 }
 
 /** The tasks and records that a removed device changed. */
-export async function subjectsOf(view: Replica, device: RemovedDevice): Promise<string[]> {
+export async function subjectsOf(view: ProjectView, device: RemovedDevice): Promise<string[]> {
   const kept = await view.log.transaction.get(keyOf(view, device));
   return kept === undefined ? scan(view, device) : JSON.parse(kept as string);
 }

@@ -1,7 +1,15 @@
-import { fail, type Intent, isPerson, type Project, type Session } from "@openmates/sdk";
-import { roleOf } from "@openmates/sdk/tasks/people";
-import { formerDevices, type RemovedDevice, VOUCH } from "@openmates/sdk/tasks/removed-devices";
-import { sameName } from "@openmates/sdk/team/members";
+import {
+  fail,
+  formerDevices,
+  type Intent,
+  isPerson,
+  type Project,
+  type RemovedDevice,
+  roleOf,
+  type Session,
+  sameName,
+  VOUCH,
+} from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import { projectSettings } from "../consent/records.ts";
 import { heldBy } from "./held.ts";

@@ -2,8 +2,7 @@ import type { AgentEvent, AgentSession, EndEvent, PermissionEvent } from "@openm
 import { driverFor } from "@openmates/agents/further/available";
 import type { SocketServer } from "@openmates/agents/mcp/socket";
 import { type Needs, type View, viewOf } from "@openmates/agents/sandbox/view";
-import { type ActiveAi, fail, hasCode } from "@openmates/sdk";
-import { Queue } from "@openmates/sdk/queue";
+import { type ActiveAi, fail, hasCode, Queue } from "@openmates/sdk";
 import { billed } from "../computer/spending.ts";
 
 import { readingRules } from "./denied.ts";

@@ -1,4 +1,4 @@
-import { shorten } from "@openmates/sdk/shorten";
+import { shorten } from "@openmates/sdk";
 import { named } from "../git/left-out.ts";
 import { messageOf } from "../git/repository.ts";
 import type { Saved, Worktree } from "../git/worktree.ts";

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasCode, type Replica, randomBytes, type TaskSummary } from "@openmates/sdk";
-import { Alarm } from "@openmates/sdk/live/alarm";
+import { Alarm, hasCode, type ProjectView, randomBytes, type TaskSummary } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import type { HeldLease } from "../computer/leases.ts";
 import { spendTokens } from "../computer/spending.ts";
@@ -243,7 +242,7 @@ export class Job {
   async write(move: (task: TaskSummary) => Move): Promise<void> {
     const once = ["run", randomBytes(16)];
     let notices: NonNullable<Move["notice"]>[] = [];
-    const plan = async (view: Replica, newId: () => string) => {
+    const plan = async (view: ProjectView, newId: () => string) => {
       const [run, task] = await this.#read(view);
       const own = move(task);
       const approval = await this.#approval(view, run, task);
@@ -258,7 +257,7 @@ export class Job {
         newId,
       );
     };
-    const result = (view: Replica) => readRun(view, this.run.id);
+    const result = (view: ProjectView) => readRun(view, this.run.id);
     this.run =
       (await this.untilReached(() => this.site.project.write({ queue: false, once, plan, result }))) ?? this.run;
     for (const [event, message] of notices)
@@ -282,11 +281,11 @@ export class Job {
     return { tokens: this.tokens, seconds: Math.round(this.seconds * 10) / 10, heard: [...this.heard] };
   }
 
-  async #approval(view: Replica, run: StoredRun, task: TaskSummary): Promise<StoredRun["approval"]> {
+  async #approval(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<StoredRun["approval"]> {
     return approvalFor((await consentFor(view, task, run, this.site.own.trust)).pending, run);
   }
 
-  async #read(view: Replica): Promise<[StoredRun, TaskSummary]> {
+  async #read(view: ProjectView): Promise<[StoredRun, TaskSummary]> {
     const [run, task] = [await readRun(view, this.run.id), await taskOf(view, this.run.task)];
     if (!run || !task || !isOpen(await stateOf(view, run, task))) throw new Halt("stopped");
     return [run, task];

@@ -1,5 +1,4 @@
-import type { Project } from "@openmates/sdk";
-import { putSlot } from "@openmates/sdk/live/slots";
+import { type Project, putSlot } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import { uploadText } from "../runs/blobs.ts";
 import { readTail, type Segment, segmentsAfter, type Tail } from "../runs/logs.ts";

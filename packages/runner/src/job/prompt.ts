@@ -1,6 +1,6 @@
 import { quoted } from "@openmates/agents/briefing/text";
 import { describeAuthors } from "@openmates/agents/tools/marking";
-import type { Replica } from "@openmates/sdk";
+import type { ProjectView } from "@openmates/sdk";
 import type { Piece } from "../consent/pieces.ts";
 import { memoryForAgent } from "../memory/document.ts";
 import { offerSkills } from "../skills/in-run.ts";
@@ -37,7 +37,7 @@ async function projectMemory({ site }: Job): Promise<string[]> {
   return memory ? [`## The project's memory\n${quoted(memory)}`] : [];
 }
 
-export async function quotePieces(view: Replica, pieces: Piece[]): Promise<string[]> {
+export async function quotePieces(view: ProjectView, pieces: Piece[]): Promise<string[]> {
   const sections: string[] = [];
   let room = DISCUSSION_CHARACTERS;
   let leftOut = 0;

@@ -1,6 +1,6 @@
 import { listenOnSocket, type SocketServer } from "@openmates/agents/mcp/socket";
 import type { ToolOutcome } from "@openmates/agents/tools/toolbox";
-import { type ActiveAi, type Replica, resolveTask } from "@openmates/sdk";
+import { type ActiveAi, type ProjectView, resolveTask } from "@openmates/sdk";
 import { consentFor } from "../consent/consent.ts";
 import { taskOf } from "../runs/store.ts";
 import { splitTools } from "../split/tool.ts";
@@ -12,8 +12,8 @@ const READ_TRIES = 3;
 const WITHHELD =
   "The task has text that its computer's owner has not approved, so this cannot be shown now. Go on with what you were told.";
 
-async function othersWroteSince(view: Replica, seq: number): Promise<boolean> {
-  for await (const commits of view.log.commitsAfter(seq))
+async function othersWroteSince(view: ProjectView, seq: number): Promise<boolean> {
+  for await (const commits of view.changesSince(seq))
     for (const [, { account, changes }] of commits)
       if (account !== view.account && changes.some((change) => "task" in change)) return true;
   return false;

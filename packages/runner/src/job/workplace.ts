@@ -1,4 +1,4 @@
-import { fail, type Replica, type TaskSummary } from "@openmates/sdk";
+import { fail, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { exec } from "../git/exec.ts";
 import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
@@ -24,7 +24,7 @@ export interface Workplace {
   notes: string[];
 }
 
-async function history(view: Replica, job: Job, task: TaskSummary) {
+async function history(view: ProjectView, job: Job, task: TaskSummary) {
   const earlier: StoredRun[] = [];
   for await (const run of runsOf(view, task.id)) {
     if (run.merge?.state === "merged") break;

@@ -1,5 +1,4 @@
-import { fail } from "@openmates/sdk";
-import { parseZone } from "@openmates/sdk/time-zone";
+import { fail, parseZone } from "@openmates/sdk";
 import { parseTimeOfDay } from "../time-of-day.ts";
 import type { QuietHours } from "../types.ts";
 

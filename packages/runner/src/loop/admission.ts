@@ -1,4 +1,4 @@
-import { type ActiveAi, AI_NAMES, assignedAi, type Replica, shortId, type TaskSummary } from "@openmates/sdk";
+import { type ActiveAi, AI_NAMES, assignedAi, type ProjectView, shortId, type TaskSummary } from "@openmates/sdk";
 import { DEFAULT_FOLDER } from "../computer/settings.ts";
 import { limitReached } from "../limits/holds.ts";
 import { holdsTask, runsOf, type StoredRun } from "../runs/store.ts";
@@ -17,7 +17,7 @@ export interface Load {
 
 /** A run that is about to begin, or to go on after a wait. */
 export interface Candidate {
-  view: Replica;
+  view: ProjectView;
   site: Site;
   load: Load;
   task: TaskSummary;

@@ -1,5 +1,4 @@
-import { assignedAccount, assignedAi, type Replica, type TaskSummary } from "@openmates/sdk";
-import { authorOf } from "@openmates/sdk/tasks/authors";
+import { assignedAccount, assignedAi, authorOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { wantsRun } from "../computer/status.ts";
 import { approvalFor, type Consent, consentFor, isMisled, unheardBy, wroteInRun } from "../consent/consent.ts";
 import { lineOf } from "../consent/pieces.ts";
@@ -44,7 +43,7 @@ function settle(run: StoredRun, move: Move, wait?: Wait): Decision {
 }
 
 /** The median time of the agent's recent successful runs. */
-async function estimate(view: Replica, agent: string | undefined): Promise<number | null> {
+async function estimate(view: ProjectView, agent: string | undefined): Promise<number | null> {
   const times: number[] = [];
   let looked = 0;
   for await (const run of (await RunIndex.read(view)).newestFirst()) {
@@ -56,13 +55,13 @@ async function estimate(view: Replica, agent: string | undefined): Promise<numbe
 }
 
 /** The thread that a run continues, if that is one of this computer's own. */
-async function inheritance(view: Replica, run: StoredRun, agent: string | undefined): Promise<Move["run"]> {
+async function inheritance(view: ProjectView, run: StoredRun, agent: string | undefined): Promise<Move["run"]> {
   const earlier = run.continues === null ? undefined : await readRun(view, runId(run.task, run.continues));
   if (!earlier?.thread || earlier.computer !== run.computer || earlier.agent !== agent) return {};
   return { thread: earlier.thread, threads: [earlier.thread], heard: earlier.heard, depth: earlier.depth };
 }
 
-async function begin(view: Replica, site: Site, load: Load, task: TaskSummary, run: StoredRun): Promise<Decision> {
+async function begin(view: ProjectView, site: Site, load: Load, task: TaskSummary, run: StoredRun): Promise<Decision> {
   const planned = run.claimed ? undefined : await nextTry(view, task);
   const skill = run.skill ?? planned?.skill ?? null;
   const preferred = (await isScripted(view, { ...run, skill }))
@@ -102,7 +101,7 @@ function isAnswered(run: StoredRun, consent: Consent): boolean {
 
 /** For an open run of this computer on which no process is at work. */
 export async function tend(
-  view: Replica,
+  view: ProjectView,
   site: Site,
   load: Load,
   task: TaskSummary | undefined,
@@ -143,8 +142,8 @@ export async function tend(
 }
 
 /** One more than the run whose agent created the task. */
-async function depthOf(view: Replica, task: TaskSummary): Promise<number> {
-  const { value: creation } = await view.log.events(task.id, { limit: 1 }).next();
+async function depthOf(view: ProjectView, task: TaskSummary): Promise<number> {
+  const { value: creation } = await view.events(task.id, { limit: 1 }).next();
   const author = await authorOf(view, creation, await view.open(creation, "note"));
   if (!author.ai) return 0;
   for (const above of await lineOf(view, task))
@@ -153,8 +152,13 @@ async function depthOf(view: Replica, task: TaskSummary): Promise<number> {
 }
 
 /** For a ready task that nobody has sent here. Undefined unless this computer should claim it or ask about it. */
-export async function pickUp(view: Replica, site: Site, load: Load, task: TaskSummary): Promise<Decision | undefined> {
-  const computer = view.owner.device.id;
+export async function pickUp(
+  view: ProjectView,
+  site: Site,
+  load: Load,
+  task: TaskSummary,
+): Promise<Decision | undefined> {
+  const computer = view.device;
   const last = await newestRun(view, task.id);
   // A computer whose owner has yet to approve the text does not keep the task from one that trusts it.
   const outbids =

@@ -1,6 +1,14 @@
-import { type Caller, hashFields, type Intent, type Replica, randomBytes, type TaskSummary } from "@openmates/sdk";
-import { shorten } from "@openmates/sdk/shorten";
-import { editIntents, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
+import {
+  type Caller,
+  editIntents,
+  hashFields,
+  type Intent,
+  type ProjectView,
+  randomBytes,
+  shorten,
+  type TaskEdit,
+  type TaskSummary,
+} from "@openmates/sdk";
 import type { RunValue } from "../runs/record.ts";
 import { holdsTask, releaseOf, runIntent, type StoredRun } from "../runs/store.ts";
 import { afterFailedTry } from "../split/tries.ts";
@@ -64,7 +72,7 @@ export function asking(
 }
 
 export async function moveIntents(
-  view: Replica,
+  view: ProjectView,
   { project }: Setup,
   run: StoredRun,
   task: TaskSummary | undefined,

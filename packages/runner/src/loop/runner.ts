@@ -1,6 +1,5 @@
 import { computerOf } from "@openmates/agents/computer";
-import { type Context, fail, type Project, type Session } from "@openmates/sdk";
-import { pause } from "@openmates/sdk/pause";
+import { type Context, fail, type Project, pause, type Session } from "@openmates/sdk";
 import { liveLease, RUNNER_LEASE, refuseSecondRunner, takeLease } from "../computer/leases.ts";
 import { adoptFolder, foldersOf, readSettings } from "../computer/settings.ts";
 import { exec } from "../git/exec.ts";

@@ -1,6 +1,4 @@
-import { hasCode } from "@openmates/sdk";
-import { putSlot } from "@openmates/sdk/live/slots";
-import { pause } from "@openmates/sdk/pause";
+import { hasCode, pause, putSlot } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import {
   COMPUTER,

@@ -1,4 +1,4 @@
-import { isClosed, type Replica, type TaskSummary } from "@openmates/sdk";
+import { isClosed, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { submissionOf } from "../review/record.ts";
 
 /**
@@ -6,14 +6,14 @@ import { submissionOf } from "../review/record.ts";
  * awaits review after a run on this computer, which hands in only work that passed its check.
  */
 export async function stackFor(
-  view: Replica,
+  view: ProjectView,
   { derived }: TaskSummary,
 ): Promise<{ task: string; commit: string }[] | undefined> {
   const stack: { task: string; commit: string }[] = [];
-  for (const dependency of await view.index.tasks(derived.dependsOn ?? [])) {
+  for (const dependency of await view.tasks(derived.dependsOn ?? [])) {
     if (isClosed(dependency.status)) continue;
     const run = dependency.status === "awaiting_approval" ? (await submissionOf(view, dependency))?.run : undefined;
-    if (run?.computer !== view.owner.device.id) return undefined;
+    if (run?.computer !== view.device) return undefined;
     if (run.commit) stack.push({ task: dependency.id, commit: run.commit });
   }
   return stack;

@@ -1,6 +1,12 @@
-import { type ActiveAi, nameOf, type Project, type Replica, type TaskSummary } from "@openmates/sdk";
-import { Alarm } from "@openmates/sdk/live/alarm";
-import { editIntents } from "@openmates/sdk/tasks/change-tasks";
+import {
+  type ActiveAi,
+  Alarm,
+  editIntents,
+  nameOf,
+  type Project,
+  type ProjectView,
+  type TaskSummary,
+} from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import { type HeldLease, liveLeases, reportLease, takeLease, taskLease } from "../computer/leases.ts";
 import { carryOut } from "../job/carry-out.ts";
@@ -44,7 +50,7 @@ export interface StationOptions extends Omit<Surroundings, "pulse"> {
   only?: { task: string; duties: Duty[] };
 }
 
-type Decide = (view: Replica, load: Load) => Promise<Decision | undefined>;
+type Decide = (view: ProjectView, load: Load) => Promise<Decision | undefined>;
 
 /** One project's share of a runner. Whenever anything changes, it looks at what is due and sets that going. */
 export class Station {
@@ -183,7 +189,12 @@ export class Station {
     return first;
   }
 
-  async #write(site: Site, lease: HeldLease, taskId: string, decide: (view: Replica) => Promise<Decision | undefined>) {
+  async #write(
+    site: Site,
+    lease: HeldLease,
+    taskId: string,
+    decide: (view: ProjectView) => Promise<Decision | undefined>,
+  ) {
     let decision: Decision | undefined;
     return this.project.write({
       queue: false,

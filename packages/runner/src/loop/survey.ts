@@ -1,4 +1,4 @@
-import { isClosed, type Replica, type TaskSummary } from "@openmates/sdk";
+import { isClosed, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { obeyedMerge, pendingMerge } from "../review/approvals.ts";
 import { pendingOrder, readReport, submissionOf } from "../review/record.ts";
 import type { RunIndex } from "../runs/run-index.ts";
@@ -30,11 +30,11 @@ export interface Survey {
   lost: StoredRun[];
 }
 
-async function underReview(view: Replica, { own }: Site, task: TaskSummary): Promise<UnderReview | undefined> {
+async function underReview(view: ProjectView, { own }: Site, task: TaskSummary): Promise<UnderReview | undefined> {
   const submission = await submissionOf(view, task);
   const run = submission?.run;
-  if (!submission || run?.computer !== view.owner.device.id) return undefined;
-  const below = await view.index.tasks(run.work?.stackedOn.map((dependency) => dependency.task) ?? []);
+  if (!submission || run?.computer !== view.device) return undefined;
+  const below = await view.tasks(run.work?.stackedOn.map((dependency) => dependency.task) ?? []);
   const approved = !!(await obeyedMerge(view, run, task, own.trust));
   const holdDue = !approved && !!(await pendingMerge(view, run, task));
   const mergeDue = approved && below.every(({ status }) => isClosed(status));
@@ -44,27 +44,32 @@ async function underReview(view: Replica, { own }: Site, task: TaskSummary): Pro
   return { task, run, mergeDue, orderDue, holdDue, reportDue: !report || report.state === "making" || askedAgain };
 }
 
-export async function isLost(view: Replica, run: StoredRun, now: number): Promise<boolean> {
+export async function isLost(view: ProjectView, run: StoredRun, now: number): Promise<boolean> {
   const overdue = isActive(run.state) && run.deadline !== null && run.deadline + LOST_AFTER_SECONDS < now;
   return overdue && isActive(await stateOf(view, run, await taskOf(view, run.task)));
 }
 
 /** @param only - The one task to look at. Nothing is picked up then. */
-export async function survey(view: Replica, index: RunIndex, site: Site, only: string | undefined): Promise<Survey> {
+export async function survey(
+  view: ProjectView,
+  index: RunIndex,
+  site: Site,
+  only: string | undefined,
+): Promise<Survey> {
   const found: Survey = { own: [], reviews: [], offers: [], lost: [] };
   for (const run of await index.open()) {
     if (only && run.task !== only) continue;
-    if (run.computer === view.owner.device.id) found.own.push(run);
+    if (run.computer === view.device) found.own.push(run);
     else if (!only && (await isLost(view, run, site.project.session.now()))) found.lost.push(run);
   }
   const submitted = only
-    ? (await view.index.tasks([only])).filter(({ status }) => status === "awaiting_approval")
-    : await view.index.select({ shelves: ["awaiting_approval"], where: ({ card }) => !!card.ran });
+    ? (await view.tasks([only])).filter(({ status }) => status === "awaiting_approval")
+    : await view.select({ shelves: ["awaiting_approval"], where: ({ card }) => !!card.ran });
   for (const task of submitted) found.reviews.push(...[(await underReview(view, site, task)) ?? []].flat());
   if (only) return found;
   const where = ({ card }: TaskSummary): boolean => !!(card.autoClaim || card.ran);
   const offers = site.stack
-    ? await view.index.select({ shelves: ["todo", "waiting"], where })
-    : (await view.index.forAgents()).filter(where);
+    ? await view.select({ shelves: ["todo", "waiting"], where })
+    : (await view.forAgents()).filter(where);
   return { ...found, offers };
 }

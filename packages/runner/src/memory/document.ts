@@ -1,7 +1,15 @@
 import { withSection } from "@openmates/agents/setup/marked-section";
 import { describeAuthors } from "@openmates/agents/tools/marking";
-import { type Context, fail, type Intent, type Project, type Replica, rowKey, utf8 } from "@openmates/sdk";
-import { mergeLines } from "@openmates/sdk/writes/merge-lines";
+import {
+  type Context,
+  fail,
+  type Intent,
+  mergeLines,
+  type Project,
+  type ProjectView,
+  rowKey,
+  utf8,
+} from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
 import {
   approveHash,
@@ -20,11 +28,11 @@ export const SECTION = "memory";
 /** Editors differ over line endings and a last newline, and neither is an edit. */
 export const tidy = (text: string): string => text.replace(/\r\n?/g, "\n").trimEnd();
 
-export async function currentText(view: Replica): Promise<string> {
+export async function currentText(view: ProjectView): Promise<string> {
   return (await currentVersion(view, MEMORY, MEMORY_ID))?.value.text ?? "";
 }
 
-export async function presentMemory(view: Replica, own: ProjectSettings): Promise<Memory> {
+export async function presentMemory(view: ProjectView, own: ProjectSettings): Promise<Memory> {
   const { current, usable, authors = [] } = (await standingOf(view, MEMORY, MEMORY_ID, await judgeOf(view, own))) ?? {};
   const waits = (current?.value.text ?? "") !== (usable?.value.text ?? "");
   return {
@@ -45,14 +53,14 @@ export async function memoryForAgent(project: Project): Promise<string> {
   return approved_text ?? text;
 }
 
-async function textAt(view: Replica, version: number): Promise<string> {
+async function textAt(view: ProjectView, version: number): Promise<string> {
   if (version === 0) return "";
   for await (const found of versionsOf(view, MEMORY, MEMORY_ID)) if (found.version === version) return found.value.text;
   return fail("NOT_FOUND", `The memory has no version ${version}.`);
 }
 
 /** What a version says of the older texts that it was edited from, so that their authors are among its own. */
-async function lineage(view: Replica, starts: string[]): Promise<{ from?: number; origin?: string }> {
+async function lineage(view: ProjectView, starts: string[]): Promise<{ from?: number; origin?: string }> {
   const unseen = new Set(starts);
   let from: number | undefined;
   for await (const { value, version } of unseen.size > 0 ? versionsOf(view, MEMORY, MEMORY_ID) : []) {
@@ -68,7 +76,7 @@ async function lineage(view: Replica, starts: string[]): Promise<{ from?: number
 
 /** @param starts - The texts that were edited to make it. */
 export async function memoryIntents(
-  view: Replica,
+  view: ProjectView,
   text: string,
   context: Context,
   starts: string[] = [],

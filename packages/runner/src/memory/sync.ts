@@ -3,8 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { applyChanges, type FileText, planChange } from "@openmates/agents/setup/file-changes";
 import { readSection, withSection } from "@openmates/agents/setup/marked-section";
-import { type Context, fail, type Replica } from "@openmates/sdk";
-import { mergeLines } from "@openmates/sdk/writes/merge-lines";
+import { type Context, fail, mergeLines, type ProjectView } from "@openmates/sdk";
 import { projectSettings, versionsOf } from "../consent/records.ts";
 import { currentText, memoryIntents, presentMemory, SECTION, tidy } from "./document.ts";
 import { MEMORY, MEMORY_ID } from "./record.ts";
@@ -37,13 +36,13 @@ function isAsCommitted(path: string): boolean {
   return git("ls-files", "--error-unmatch") === 0 && git("diff", "--quiet", "HEAD") === 0;
 }
 
-async function wasOnceTheMemory(view: Replica, text: string): Promise<boolean> {
+async function wasOnceTheMemory(view: ProjectView, text: string): Promise<boolean> {
   for await (const { value } of versionsOf(view, MEMORY, MEMORY_ID)) if (value.text === text) return true;
   return text === "";
 }
 
 /** The text that a section was edited from. It is the section itself where git merely checked out an older copy. */
-async function editedFrom(view: Replica, path: string, section: string, base: string | undefined): Promise<string> {
+async function editedFrom(view: ProjectView, path: string, section: string, base: string | undefined): Promise<string> {
   if (section === base) return base;
   if ((await wasOnceTheMemory(view, section)) && (base === undefined || isAsCommitted(path))) return section;
   if (base !== undefined) return base;

@@ -1,12 +1,11 @@
-import type { Replica, TaskSummary } from "@openmates/sdk";
-import { type Author, authorOf } from "@openmates/sdk/tasks/authors";
+import { type Author, authorOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import type { Trust } from "../computer/settings.ts";
 import { signer, trustCheck } from "../consent/trust.ts";
 import { mayDecide } from "../roles.ts";
 import { lastMove, type Order, type StoredRun } from "../runs/store.ts";
 
 /** People's approvals of the very commit that no merge has answered, newest first. */
-async function openApprovals(view: Replica, run: StoredRun, task: TaskSummary): Promise<Order[]> {
+async function openApprovals(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<Order[]> {
   if (task.status !== "awaiting_approval") return [];
   const since = Math.max((await lastMove(view, task.id)).at[0], run.merge?.order ?? 0);
   const open: Order[] = [];
@@ -18,21 +17,21 @@ async function openApprovals(view: Replica, run: StoredRun, task: TaskSummary): 
 }
 
 /** The approval that the run's computer has yet to look at. */
-export async function pendingMerge(view: Replica, run: StoredRun, task: TaskSummary): Promise<Order | undefined> {
+export async function pendingMerge(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<Order | undefined> {
   return (await openApprovals(view, run, task)).find(({ seq }) => seq > run.heldApproval);
 }
 
 /** The approval that the run's computer has left for its owner to confirm. */
-export async function heldApproval(view: Replica, run: StoredRun, task: TaskSummary): Promise<Order | undefined> {
+export async function heldApproval(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<Order | undefined> {
   const [newest] = run.heldApproval > 0 ? await openApprovals(view, run, task) : [];
   return newest?.seq === run.heldApproval ? newest : undefined;
 }
 
 /** Whoever named the task's present reviewer. A card that was copied in asks nobody. */
-async function askerOf(view: Replica, task: TaskSummary): Promise<Author | undefined> {
+async function askerOf(view: ProjectView, task: TaskSummary): Promise<Author | undefined> {
   let reviewer: string | undefined;
   let asker: Author | undefined;
-  for await (const event of view.log.events(task.id)) {
+  for await (const event of view.events(task.id)) {
     const card = await view.open(event, "card");
     if (!card || card.reviewer === reviewer) continue;
     reviewer = card.reviewer;
@@ -44,7 +43,7 @@ async function askerOf(view: Replica, task: TaskSummary): Promise<Author | undef
 
 /** Makes the test of whose orders this computer carries out with its owner's git credentials. */
 export async function mergeCheck(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
   trust: Trust = {},
 ): Promise<(order: Order) => boolean> {
@@ -58,7 +57,7 @@ export async function mergeCheck(
 
 /** The approval that this computer acts on. One that it has held counts once its sender is trusted. */
 export async function obeyedMerge(
-  view: Replica,
+  view: ProjectView,
   run: StoredRun,
   task: TaskSummary,
   trust: Trust | undefined,

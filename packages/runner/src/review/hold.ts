@@ -1,6 +1,4 @@
-import { nameOf } from "@openmates/sdk";
-import { editIntents } from "@openmates/sdk/tasks/change-tasks";
-import { memberName } from "@openmates/sdk/tasks/people";
+import { editIntents, memberName, nameOf } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import { callerFor } from "../loop/moves.ts";
 import type { Announcement, Site } from "../loop/site.ts";

@@ -1,6 +1,4 @@
-import { fail, nameOf, type Replica, type TaskSummary } from "@openmates/sdk";
-import { pause } from "@openmates/sdk/pause";
-import { editIntents, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
+import { editIntents, fail, nameOf, type ProjectView, pause, type TaskEdit, type TaskSummary } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import { forgeOf, mergePullRequest, viewPullRequest } from "../git/pull-request.ts";
 import type { Base, Repository } from "../git/repository.ts";
@@ -24,7 +22,7 @@ interface Merging extends HandIn {
   order: number;
 }
 
-async function readMerging(view: Replica, { own }: Setup, taskId: string): Promise<Merging | undefined> {
+async function readMerging(view: ProjectView, { own }: Setup, taskId: string): Promise<Merging | undefined> {
   const task = await taskOf(view, taskId);
   const run = task && (await runUnderReview(view, task));
   const handIn = run && run.merge?.state !== "merged" ? await readHandIn(view, run) : undefined;

@@ -1,5 +1,4 @@
-import { fail, type Replica } from "@openmates/sdk";
-import { editIntents, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
+import { editIntents, fail, type ProjectView, type TaskEdit } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import { isWithin, named } from "../git/left-out.ts";
 import { messageOf } from "../git/repository.ts";
@@ -60,7 +59,7 @@ async function carryOut(setup: Setup, { run, order, isAllowed }: Ordered): Promi
   return order.type === "include" ? include(setup, run, order.paths) : publishOnOrder(setup, run);
 }
 
-async function readOrder(view: Replica, { own }: Setup, taskId: string): Promise<Ordered | undefined> {
+async function readOrder(view: ProjectView, { own }: Setup, taskId: string): Promise<Ordered | undefined> {
   const task = await taskOf(view, taskId);
   const run = task && (await runUnderReview(view, task));
   const order = run && (await pendingOrder(view, run, task));

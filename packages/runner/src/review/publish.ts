@@ -1,4 +1,4 @@
-import { fail, nameOf, type Replica } from "@openmates/sdk";
+import { fail, nameOf, type ProjectView } from "@openmates/sdk";
 import { addedMarkers } from "../git/conflict-markers.ts";
 import { looksLikeCredential } from "../git/file-kinds.ts";
 import { type Forge, forgeOf, openPullRequest } from "../git/pull-request.ts";
@@ -23,7 +23,7 @@ export interface HandIn {
 
 export type Published = Pick<RunValue, "published" | "pullRequest">;
 
-export async function readHandIn(view: Replica, run: StoredRun): Promise<HandIn | undefined> {
+export async function readHandIn(view: ProjectView, run: StoredRun): Promise<HandIn | undefined> {
   const { work, commit } = run;
   if (!work || !commit) return undefined;
   const runsHere = async (task: string): Promise<StoredRun[]> => {

@@ -1,5 +1,4 @@
-import { ACTIVE_AIS, field, lazy, type Replica, type TaskSummary, versionWritten } from "@openmates/sdk";
-import { authorOf } from "@openmates/sdk/tasks/authors";
+import { ACTIVE_AIS, authorOf, field, lazy, type ProjectView, type TaskSummary, versionWritten } from "@openmates/sdk";
 import * as z from "zod/mini";
 import { diffSchema } from "../runs/record.ts";
 import { lastMove, newestRun, type Order, type StoredRun } from "../runs/store.ts";
@@ -55,8 +54,8 @@ export interface Submission {
   run: StoredRun | undefined;
 }
 
-export async function submissionOf(view: Replica, task: TaskSummary): Promise<Submission | undefined> {
-  for await (const event of view.log.events(task.id, { reverse: true, limit: 20 })) {
+export async function submissionOf(view: ProjectView, task: TaskSummary): Promise<Submission | undefined> {
+  for await (const event of view.events(task.id, { reverse: true, limit: 20 })) {
     const { lifecycle, change, at, time, account } = event;
     if (lifecycle?.to !== "awaiting_approval") continue;
     const run = await newestRun(view, task.id);
@@ -67,7 +66,7 @@ export async function submissionOf(view: Replica, task: TaskSummary): Promise<Su
   }
 }
 
-export async function runUnderReview(view: Replica, task: TaskSummary): Promise<StoredRun | undefined> {
+export async function runUnderReview(view: ProjectView, task: TaskSummary): Promise<StoredRun | undefined> {
   return task.status === "awaiting_approval" && task.card.ran ? (await submissionOf(view, task))?.run : undefined;
 }
 
@@ -82,7 +81,11 @@ export const reviewOrders = ({ orders }: StoredRun): ReviewOrder[] =>
   orders.filter((order) => order.type === "publish" || order.type === "include");
 
 /** The oldest order to publish or include that the run's computer has yet to answer. */
-export async function pendingOrder(view: Replica, run: StoredRun, task: TaskSummary): Promise<ReviewOrder | undefined> {
+export async function pendingOrder(
+  view: ProjectView,
+  run: StoredRun,
+  task: TaskSummary,
+): Promise<ReviewOrder | undefined> {
   const open = reviewOrders(run).filter(({ seq }) => seq > (run.answer?.order ?? 0));
   if (open.length === 0 || task.status !== "awaiting_approval" || run.merge?.state === "merged") return undefined;
   const [since] = (await lastMove(view, task.id)).at;
@@ -91,7 +94,7 @@ export async function pendingOrder(view: Replica, run: StoredRun, task: TaskSumm
 
 /** Only the computer that did a run's work is believed about it. */
 export async function readReport(
-  view: Replica,
+  view: ProjectView,
   task: string,
   { seq, run }: Submission,
 ): Promise<StoredReport | undefined> {

@@ -26,7 +26,7 @@ export async function requestReports(project: Project, taskIds: string[]): Promi
   if (project.session.services.computer?.env.OPENMATES_NO_BACKGROUND) return;
   const setup = await readSetup(project);
   const due: string[] = [];
-  for (const task of await project.readLocal((view) => view.index.tasks(taskIds)))
+  for (const task of await project.readLocal((view) => view.tasks(taskIds)))
     if (!task.card.merge && (await chooseWriter(setup, task).catch(() => undefined))) due.push(task.id);
   const [first, ...others] = due;
   if (!first) return;

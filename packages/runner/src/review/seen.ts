@@ -1,9 +1,9 @@
-import { fail, nameOf, type Replica, type TaskSummary } from "@openmates/sdk";
+import { fail, nameOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { lastShown } from "../runs/shown.ts";
 import type { Submission } from "./record.ts";
 
 /** Refuses an approval that names no commit, if the work is not what this device last showed. */
-export async function requireSeen(view: Replica, task: TaskSummary, submission: Submission): Promise<void> {
+export async function requireSeen(view: ProjectView, task: TaskSummary, submission: Submission): Promise<void> {
   const { review } = await lastShown(view, task.id);
   if (!review || review.commit === (submission.run?.commit ?? null)) return;
   if (submission.inPerson && submission.account === view.account && submission.seq > review.submission) return;

@@ -2,13 +2,13 @@ import {
   AI_NAMES,
   type Context,
   fail,
+  memberName,
   nameOf,
+  type ProjectView,
   presentTask,
-  type Replica,
   resolveTask,
   type TaskSummary,
 } from "@openmates/sdk";
-import { memberName } from "@openmates/sdk/tasks/people";
 import { commitNow } from "../commit.ts";
 import { readPresence } from "../computer/presence.ts";
 import { readSetup } from "../loop/site.ts";
@@ -34,7 +34,7 @@ import { chooseWriter } from "./request.ts";
 /** How long after a submission its report may take to begin. */
 const BEGIN_SECONDS = 30;
 
-async function findSubmission(view: Replica, id: string): Promise<[TaskSummary, Submission]> {
+async function findSubmission(view: ProjectView, id: string): Promise<[TaskSummary, Submission]> {
   const task = await resolveTask(view, id);
   const submission = await submissionOf(view, task);
   return [
@@ -44,7 +44,7 @@ async function findSubmission(view: Replica, id: string): Promise<[TaskSummary, 
 }
 
 async function presentReport(
-  view: Replica,
+  view: ProjectView,
   { run, time }: Submission,
   report: StoredReport | undefined,
   now: number,
@@ -67,7 +67,11 @@ async function presentReport(
   };
 }
 
-async function presentMerge(view: Replica, run: StoredRun | undefined, task: TaskSummary): Promise<Review["merge"]> {
+async function presentMerge(
+  view: ProjectView,
+  run: StoredRun | undefined,
+  task: TaskSummary,
+): Promise<Review["merge"]> {
   if (!run?.commit) return null;
   if (run.merge?.state !== "merged" && (await pendingMerge(view, run, task))) return { state: "pending", error: null };
   return { state: run.merge?.state ?? "unmerged", error: run.merge?.error ?? null };
@@ -81,7 +85,7 @@ function presentPublication(run: StoredRun | undefined): Review["publication"] {
   return { ...textOf(run, run.work), base: run.work.base, remote: run.remote, local, published };
 }
 
-async function presentRequest(view: Replica, run: StoredRun, task: TaskSummary): Promise<Review["request"]> {
+async function presentRequest(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<Review["request"]> {
   const pending = await pendingOrder(view, run, task);
   if (pending) return { type: pending.type, state: "pending", error: null };
   const answered = reviewOrders(run).find(({ seq }) => seq === run.answer?.order);

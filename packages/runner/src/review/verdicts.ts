@@ -1,16 +1,17 @@
 import {
   type Context,
+  changeTasks,
   fail,
   type Intent,
   nameOf,
   type OneOrMany,
-  type Replica,
+  type ProjectView,
   rowKey,
   sdkOperations,
   type Task,
+  type TaskEdit,
   type TaskSummary,
 } from "@openmates/sdk";
-import { changeTasks, type TaskEdit } from "@openmates/sdk/tasks/change-tasks";
 import { readSetup } from "../loop/site.ts";
 import { likeRun } from "../runs/send.ts";
 import { newestRun, newRunIntent, orderIntent, type StoredRun } from "../runs/store.ts";
@@ -40,7 +41,7 @@ export function requireCommit(run: StoredRun | undefined, name: string, commit: 
 type Approval = Omit<Verdict, "id"> & { commit?: string; skipMerge?: boolean };
 
 /** Finishes a task or, if its work is a commit, orders the merge that will. */
-export async function approvalEdit(view: Replica, task: TaskSummary, input: Approval): Promise<TaskEdit> {
+export async function approvalEdit(view: ProjectView, task: TaskSummary, input: Approval): Promise<TaskEdit> {
   const { message, commit, skipMerge } = input;
   const name = nameOf(view, task);
   const run = await runUnderReview(view, task);
@@ -60,7 +61,7 @@ export async function approvalEdit(view: Replica, task: TaskSummary, input: Appr
 
 export async function approve(input: Verdict & Approval, context: Context): Promise<OneOrMany<Task>> {
   const { message, commit, skipMerge, ...change } = input;
-  async function editFor(task: TaskSummary, view: Replica): Promise<TaskEdit> {
+  async function editFor(task: TaskSummary, view: ProjectView): Promise<TaskEdit> {
     const submission = task.status === "awaiting_approval" && (await submissionOf(view, task));
     if (submission && commit === undefined && !skipMerge) await requireSeen(view, task, submission);
     return approvalEdit(view, task, input);
@@ -81,7 +82,7 @@ export async function approve(input: Verdict & Approval, context: Context): Prom
 }
 
 export function reject(input: Verdict & { message: string }, context: Context): Promise<OneOrMany<Task>> {
-  async function editFor(task: TaskSummary, view: Replica): Promise<TaskEdit> {
+  async function editFor(task: TaskSummary, view: ProjectView): Promise<TaskEdit> {
     const run = await runUnderReview(view, task);
     const also = run ? [await newRunIntent(view, task.id, likeRun(run, "rejection", true))] : [];
     const set = task.card.merge && { merge: "unmerged" as const };

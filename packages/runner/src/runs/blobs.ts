@@ -1,5 +1,4 @@
-import { fromUtf8, type Project, utf8 } from "@openmates/sdk";
-import { downloadBlob, uploadBlob } from "@openmates/sdk/attachments/blobs";
+import { downloadBlob, fromUtf8, type Project, uploadBlob, utf8 } from "@openmates/sdk";
 import type { Diff } from "../git/diff.ts";
 import type { RunValue, StoredBlob } from "./record.ts";
 import { RUN } from "./store.ts";

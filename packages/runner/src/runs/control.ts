@@ -1,7 +1,13 @@
-import { type Context, fail, type Intent, type Replica, type TaskSummary } from "@openmates/sdk";
-import { attribute } from "@openmates/sdk/tasks/actor";
-import { editIntents } from "@openmates/sdk/tasks/change-tasks";
-import { memberName } from "@openmates/sdk/tasks/people";
+import {
+  attribute,
+  type Context,
+  editIntents,
+  fail,
+  type Intent,
+  memberName,
+  type ProjectView,
+  type TaskSummary,
+} from "@openmates/sdk";
 import { commitNow, erasures } from "../commit.ts";
 import { piecesOfRun } from "../consent/consent.ts";
 import { isOpen, STATE_NAMES } from "../states.ts";
@@ -30,7 +36,7 @@ const RUN_RECORDS = [RUN, ORDERS, OUTPUT];
 const SHORTEST_HASH = 8;
 
 interface Target {
-  view: Replica;
+  view: ProjectView;
   run: StoredRun;
   task: TaskSummary;
   name: string;
@@ -143,7 +149,7 @@ export function decide(type: "approve" | "deny", { id, hash }: { id: string; has
 }
 
 /** A run that has ended may still hold the commit that awaits review. */
-async function isNeeded(view: Replica, run: StoredRun): Promise<boolean> {
+async function isNeeded(view: ProjectView, run: StoredRun): Promise<boolean> {
   const task = await taskOf(view, run.task);
   if (isOpen(await stateOf(view, run, task))) return true;
   return !!task?.card.merge && task.status !== "cancelled" && (await newestRun(view, task.id))?.id === run.id;

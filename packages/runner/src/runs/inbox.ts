@@ -1,6 +1,4 @@
-import { presentRelated, type Replica } from "@openmates/sdk";
-import type { InboxEntry } from "@openmates/sdk/inbox/operation";
-import { memberName } from "@openmates/sdk/tasks/people";
+import { type InboxEntry, memberName, type ProjectView, presentRelated } from "@openmates/sdk";
 import { heldApproval } from "../review/approvals.ts";
 import { mayDecide } from "../roles.ts";
 import { isFailure, isOpen } from "../states.ts";
@@ -9,7 +7,7 @@ import { RunIndex } from "./run-index.ts";
 import { newestRun, runName, stateOf, taskOf, verdictOn } from "./store.ts";
 
 /** Approvals, questions and failures. A run's question stands in for its blocked task's, unless it is snoozed. */
-export async function runEntries(view: Replica, now: number, others: InboxEntry[]): Promise<InboxEntry[]> {
+export async function runEntries(view: ProjectView, now: number, others: InboxEntry[]): Promise<InboxEntry[]> {
   const decides = await mayDecide(view, view.account);
   const entries: (InboxEntry & { run_id: string })[] = [];
   const covered = new Set<string | null>();
@@ -31,7 +29,7 @@ export async function runEntries(view: Replica, now: number, others: InboxEntry[
     if (question.kind === "question" ? decides : owns)
       add(question.kind === "question" ? "question" : "run_approval", question.askedAt, question.text);
   }
-  for (const task of await view.index.select({ shelves: ["failed"], where: ({ card }) => !!card.ran })) {
+  for (const task of await view.select({ shelves: ["failed"], where: ({ card }) => !!card.ran })) {
     const run = await newestRun(view, task.id);
     if (!run || !isFailure(await stateOf(view, run, task)) || ![run.owner, run.sender].includes(view.account)) continue;
     const related = { ...presentRelated(view, task), run_id: runName(view, run, task) };
@@ -45,7 +43,7 @@ export async function runEntries(view: Replica, now: number, others: InboxEntry[
   return [...standing, ...entries];
 }
 
-async function withHeldApproval(view: Replica, review: InboxEntry): Promise<InboxEntry> {
+async function withHeldApproval(view: ProjectView, review: InboxEntry): Promise<InboxEntry> {
   const task = review.task_id ? await taskOf(view, review.task_id) : undefined;
   const run = task?.card.merge && (await newestRun(view, task.id));
   const held = task && run?.owner === view.account && (await heldApproval(view, run, task));

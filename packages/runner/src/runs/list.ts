@@ -1,6 +1,4 @@
-import { type ActiveAi, fail, type Project, resolveTask } from "@openmates/sdk";
-import { fold } from "@openmates/sdk/tasks/fold";
-import { resolveMember } from "@openmates/sdk/tasks/people";
+import { type ActiveAi, fail, fold, type Project, resolveMember, resolveTask } from "@openmates/sdk";
 import { readPresence } from "../computer/presence.ts";
 import { isOpen, type RunState } from "../states.ts";
 import type { Run, RunList } from "../types.ts";

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Context, field, lazy, type Project, type Replica } from "@openmates/sdk";
-import { readSlot } from "@openmates/sdk/live/slots";
+import { type Context, field, lazy, type Project, type ProjectView, readSlot } from "@openmates/sdk";
 import * as z from "zod/mini";
 import { isOpen } from "../states.ts";
 import type { RunLog } from "../types.ts";
@@ -20,7 +19,7 @@ export type Segment = z.output<ReturnType<typeof segmentSchema>>;
 export type Tail = z.output<ReturnType<typeof tailSchema>>;
 
 /** The segments that reach past `offset`, oldest first. */
-export async function segmentsAfter(view: Replica, run: StoredRun, offset: number): Promise<Segment[]> {
+export async function segmentsAfter(view: ProjectView, run: StoredRun, offset: number): Promise<Segment[]> {
   const segments: Segment[] = [];
   for await (const [content] of versionsBy(view, `${OUTPUT}:${run.id}`, run.owner)) {
     const segment = segmentSchema().safeParse(content).data;

@@ -1,6 +1,5 @@
 import { describeAuthors } from "@openmates/agents/tools/marking";
-import { type Context, nameOf, type Project, type Replica, type TaskSummary } from "@openmates/sdk";
-import { memberName } from "@openmates/sdk/tasks/people";
+import { type Context, memberName, nameOf, type Project, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { type Presence, readComputer, readPresence } from "../computer/presence.ts";
 import { piecesOfRun } from "../consent/consent.ts";
 import { isActive, isOpen } from "../states.ts";
@@ -22,7 +21,7 @@ export function expiryOf(run: StoredRun): number {
   return Math.max(expiresAt, (snoozedUntil(run) ?? 0) + expiresAt - askedAt);
 }
 
-async function pendingTexts(view: Replica, run: StoredRun, task: TaskSummary): Promise<PendingText[]> {
+async function pendingTexts(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<PendingText[]> {
   const texts: PendingText[] = [];
   for (const { hash, kind, text, authors, task: own } of await piecesOfRun(view, task, run)) {
     if (!run.approval?.pieces.includes(hash)) continue;
@@ -33,7 +32,7 @@ async function pendingTexts(view: Replica, run: StoredRun, task: TaskSummary): P
 }
 
 export async function presentRun(
-  view: Replica,
+  view: ProjectView,
   { run, task }: { run: StoredRun; task: TaskSummary },
   presence: Map<string, Presence>,
   { texts = false } = {},

@@ -1,5 +1,13 @@
-import { type Project, type RecordRow, type Replica, rowKey, sortable, type Value, withPrefix } from "@openmates/sdk";
-import { scanRange } from "@openmates/sdk/store/store";
+import {
+  type Project,
+  type ProjectView,
+  type RecordRow,
+  rowKey,
+  scanRange,
+  sortable,
+  type Value,
+  withPrefix,
+} from "@openmates/sdk";
 import { isOpen } from "../states.ts";
 import { RUN, readRun, type StoredRun } from "./store.ts";
 
@@ -21,17 +29,17 @@ const keysOf = ({ id, createdSeq, createdAt, state }: StoredRun): string[] => [
  * What the store has may lag, and each reader lays the newer entries over it.
  */
 export class RunIndex {
-  readonly #view: Replica;
+  readonly #view: ProjectView;
   readonly #prefix: string;
   /** Undefined for a run that is gone. */
   readonly #changed = new Map<string, StoredRun | undefined>();
 
-  private constructor(view: Replica) {
+  private constructor(view: ProjectView) {
     this.#view = view;
     this.#prefix = `${view.indexPrefix}run/`;
   }
 
-  static async read(view: Replica): Promise<RunIndex> {
+  static async read(view: ProjectView): Promise<RunIndex> {
     const index = new RunIndex(view);
     const { log } = view;
     const from = await index.#savedUpTo();
@@ -53,7 +61,7 @@ export class RunIndex {
   static async use<T>(
     project: Project,
     sync: boolean,
-    work: (view: Replica, index: RunIndex) => Promise<T>,
+    work: (view: ProjectView, index: RunIndex) => Promise<T>,
   ): Promise<T> {
     const result = await project[sync ? "read" : "readLocal"](async (view) => work(view, await RunIndex.read(view)));
     await RunIndex.keep(project);
@@ -63,7 +71,7 @@ export class RunIndex {
   /** Brings the stored index up to date if it has fallen behind. */
   static async keep(project: Project): Promise<void> {
     const lag = await project.local.read(
-      async (view) => (await view.log.head()).seq - (await new RunIndex(view).#savedUpTo()),
+      async (view) => (await view.head()).seq - (await new RunIndex(view).#savedUpTo()),
     );
     if (lag > SAVE_AFTER_ENTRIES) await project.local.write(async (view) => (await RunIndex.read(view)).#save());
   }

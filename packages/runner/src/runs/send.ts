@@ -1,18 +1,18 @@
 import {
   type ActiveAi,
   AI_NAMES,
+  agentFlag,
   assignedAi,
   type Context,
+  editIntents,
   fail,
   type Intent,
   isClosed,
   nameOf,
-  type Replica,
+  type ProjectView,
   resolveTask,
   type TaskSummary,
 } from "@openmates/sdk";
-import { editIntents } from "@openmates/sdk/tasks/change-tasks";
-import { agentFlag } from "@openmates/sdk/tasks/links";
 import { commitNow } from "../commit.ts";
 import { liveLease, RUNNER_LEASE } from "../computer/leases.ts";
 import { resolveComputer } from "../computer/presence.ts";
@@ -32,7 +32,7 @@ export function likeRun(run: StoredRun, trigger: RunRequest["trigger"], continue
 
 /** The intents that queue a run. They also move a task that is parked or has failed back to todo. */
 async function queueIntents(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
   request: RunRequest,
   writer: { caller: Context["caller"]; newId(): string },
@@ -72,7 +72,7 @@ async function queueIntents(
 async function queue(
   context: Context,
   detach: boolean | undefined,
-  plan: (view: Replica, newId: () => string) => Promise<Intent[] | StoredRun>,
+  plan: (view: ProjectView, newId: () => string) => Promise<Intent[] | StoredRun>,
 ): Promise<{ run: Run }> {
   const project = await context.project();
   let id = "";

@@ -1,4 +1,4 @@
-import type { Context, Replica } from "@openmates/sdk";
+import type { Context, ProjectView } from "@openmates/sdk";
 
 /** What this device last put before its user for one task. An approval that names no hash covers only that. */
 export interface Shown {
@@ -10,7 +10,7 @@ export interface Shown {
 
 const nameFor = (project: string, task: string): string => `runner/shown/${project}/${task}`;
 
-export async function lastShown(view: Replica, task: string): Promise<Shown> {
+export async function lastShown(view: ProjectView, task: string): Promise<Shown> {
   return (await view.vault.get<Shown>(view.log.transaction, nameFor(view.project, task))) ?? {};
 }
 

@@ -1,16 +1,16 @@
 import {
   fail,
   type Intent,
+  type LogEvent,
   nameOf,
+  type ProjectView,
   type RecordRow,
-  type Replica,
+  removedDevices,
   resolveTask,
   rowKey,
   type TaskSummary,
   withPrefix,
 } from "@openmates/sdk";
-import type { LogEvent } from "@openmates/sdk/replica/log";
-import { removedDevices } from "@openmates/sdk/tasks/removed-devices";
 import { isOpen, type RunState } from "../states.ts";
 import {
   type OrderValue,
@@ -48,19 +48,19 @@ export interface StoredRun extends RunValue {
 
 export const runId = (task: string, number: number): string => `${task}-${number}`;
 
-export async function deviceOwner(view: Replica, device: string): Promise<string | undefined> {
+export async function deviceOwner(view: ProjectView, device: string): Promise<string | undefined> {
   return (await view.log.row(rowKey.device(device)))?.account;
 }
 
 /** These only hold a run back. A merge order stays too, so that it can wait for the owner. */
 const OUTLAST_REMOVAL: OrderValue["type"][] = ["stop", "lost", "deny", "merge"];
 
-async function readOrders(view: Replica, id: string): Promise<Order[]> {
+async function readOrders(view: ProjectView, id: string): Promise<Order[]> {
   const orders: Order[] = [];
   for await (const event of view.log.events(`${ORDERS}:${id}`)) {
     const order = orderSchema().safeParse(await view.open(event, "record")).data;
     const [seq] = event.at;
-    const device = await view.log.deviceAt(seq);
+    const device = await view.signerOf(seq);
     if (order && (OUTLAST_REMOVAL.includes(order.type) || !(await removedDevices(view)).has(device)))
       orders.push({ ...order, account: event.account, device, seq, time: event.time });
   }
@@ -69,7 +69,7 @@ async function readOrders(view: Replica, id: string): Promise<Order[]> {
 
 /** The versions of a record that `account` wrote, newest first. Any member can write any record. */
 export async function* versionsBy(
-  view: Replica,
+  view: ProjectView,
   subject: string,
   account: string,
 ): AsyncGenerator<[unknown, LogEvent]> {
@@ -79,7 +79,7 @@ export async function* versionsBy(
 }
 
 /** The first version names the computer. After that, only what that computer wrote counts. */
-export async function readRun(view: Replica, id: string): Promise<StoredRun | undefined> {
+export async function readRun(view: ProjectView, id: string): Promise<StoredRun | undefined> {
   const [, task, number] = RUN_ID.exec(id) ?? [];
   const subject = `${RUN}:${id}`;
   const first: LogEvent | undefined = (await view.log.events(subject, { limit: 1 }).next()).value;
@@ -89,40 +89,40 @@ export async function readRun(view: Replica, id: string): Promise<StoredRun | un
   let [value, seq] = [runSchema().parse(request), first.at[0]];
   for await (const [content, event] of versionsBy(view, subject, owner)) {
     const parsed = runSchema().safeParse(content).data;
-    if (parsed?.computer !== request.computer || (await view.log.deviceAt(event.at[0])) !== request.computer) continue;
+    if (parsed?.computer !== request.computer || (await view.signerOf(event.at[0])) !== request.computer) continue;
     [value, seq] = [parsed, event.at[0]];
     break;
   }
-  const senderDevice = await view.log.deviceAt(first.at[0]);
+  const senderDevice = await view.signerOf(first.at[0]);
   const facts = { sender: first.account, senderDevice, owner, createdAt: first.time, createdSeq: first.at[0], seq };
   return { ...value, ...facts, id, task, number: Number(number), orders: await readOrders(view, id) };
 }
 
 /** Newest first, deleted ones included. */
-async function runNumbers(view: Replica, task: string): Promise<number[]> {
+async function runNumbers(view: ProjectView, task: string): Promise<number[]> {
   const rows = await view.log.rowRange<RecordRow>(withPrefix(rowKey.record(RUN, `${task}-`)));
   const numbers = rows.flatMap(([key]) => RUN_ID.exec(key.slice(rowKey.record(RUN, "").length))?.[2] ?? []);
   return numbers.map(Number).sort((a, b) => b - a);
 }
 
 /** Newest first. */
-export async function* runsOf(view: Replica, task: string): AsyncGenerator<StoredRun> {
+export async function* runsOf(view: ProjectView, task: string): AsyncGenerator<StoredRun> {
   for (const number of await runNumbers(view, task)) {
     const run = await readRun(view, runId(task, number));
     if (run) yield run;
   }
 }
 
-export async function newestRun(view: Replica, task: string): Promise<StoredRun | undefined> {
+export async function newestRun(view: ProjectView, task: string): Promise<StoredRun | undefined> {
   return (await runsOf(view, task).next()).value;
 }
 
-export async function taskOf(view: Replica, id: string): Promise<TaskSummary | undefined> {
-  return (await view.index.tasks([id]))[0];
+export async function taskOf(view: ProjectView, id: string): Promise<TaskSummary | undefined> {
+  return await view.task(id);
 }
 
 /** Takes `TASK-12.2`, a run's id, or a task for its newest run. */
-export async function resolveRun(view: Replica, typed: string): Promise<{ run: StoredRun; task: TaskSummary }> {
+export async function resolveRun(view: ProjectView, typed: string): Promise<{ run: StoredRun; task: TaskSummary }> {
   const [, taskName = typed, number] = RUN_ID.exec(typed) ?? /^(.+)\.(\d{1,9})$/.exec(typed.trim()) ?? [];
   const task = await resolveTask(view, taskName);
   const name = nameOf(view, task);
@@ -136,7 +136,7 @@ export async function resolveRun(view: Replica, typed: string): Promise<{ run: S
   );
 }
 
-export function runName(view: Replica, run: StoredRun, task: TaskSummary): string {
+export function runName(view: ProjectView, run: StoredRun, task: TaskSummary): string {
   return `${nameOf(view, task)}.${run.number}`;
 }
 
@@ -155,7 +155,7 @@ export const summaryOfEnding = (state: RunState): string =>
   state === "lost" ? "Its computer went silent." : "It was stopped.";
 
 /** How a run stands, whether or not its computer has heard yet that it was stopped. */
-export async function stateOf(view: Replica, run: StoredRun, task: TaskSummary | undefined): Promise<RunState> {
+export async function stateOf(view: ProjectView, run: StoredRun, task: TaskSummary | undefined): Promise<RunState> {
   if (!isOpen(run.state)) return run.state;
   if (run.orders.some(({ type }) => type === "lost")) return "lost";
   if (!task || run.orders.some(({ type }) => type === "stop")) return "stopped";
@@ -165,7 +165,7 @@ export async function stateOf(view: Replica, run: StoredRun, task: TaskSummary |
 }
 
 /** Two who ask for a task's next run at once make the same id, so one of them is refused. */
-export async function newRunIntent(view: Replica, task: string, value: RunRequest & Partial<RunValue>) {
+export async function newRunIntent(view: ProjectView, task: string, value: RunRequest & Partial<RunValue>) {
   const taken = new Set(await runNumbers(view, task));
   let number = Math.max(0, ...taken) + 1;
   // A member may have used up the highest number.
@@ -192,8 +192,8 @@ export function orderIntent(run: StoredRun, order: OrderValue): Intent {
 }
 
 /** The newest change of a task's status. */
-export async function lastMove(view: Replica, task: string): Promise<LogEvent> {
-  for await (const event of view.log.events(task, { reverse: true, limit: 10 })) if (event.lifecycle) return event;
+export async function lastMove(view: ProjectView, task: string): Promise<LogEvent> {
+  for await (const event of view.events(task, { reverse: true, limit: 10 })) if (event.lifecycle) return event;
   return fail("TASK_NOT_FOUND", "The task has been deleted.");
 }
 

@@ -2,10 +2,9 @@ import {
   hasCode,
   type Intent,
   type Project,
+  type ProjectView,
   type RecordRow,
-  type Replica,
   rowKey,
-  setDueTime,
   withPrefix,
 } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
@@ -32,8 +31,7 @@ export function firstTime(entries: Entry[]): number {
   return entries.reduce((first, { time = first }) => Math.min(first, time), Infinity);
 }
 
-async function refresh(view: Replica, own: ProjectSettings, now: number): Promise<Agenda> {
-  await view.refreshIndex();
+async function refresh(view: ProjectView, own: ProjectSettings, now: number): Promise<Agenda> {
   const name = `${view.indexPrefix}agenda`;
   const before = (await view.vault.get<Agenda>(view.log.transaction, name)) ?? {};
   const start = rowKey.record(SCHEDULE.kind, "");
@@ -57,7 +55,7 @@ async function refresh(view: Replica, own: ProjectSettings, now: number): Promis
   for (const [id, { time = Infinity, hook }] of entries)
     if ((hook || time <= now) && (await isHeld(view, id, judge))) delete agenda[id];
   const writes = ((await view.log.row(rowKey.member(view.account)))?.role ?? "viewer") !== "viewer";
-  await setDueTime(view, writes ? firstTime(Object.values(agenda).filter(({ runs }) => !runs)) : now + 3600);
+  await view.setTimer(writes ? firstTime(Object.values(agenda).filter(({ runs }) => !runs)) : now + 3600);
   return writes ? agenda : {};
 }
 
@@ -68,7 +66,7 @@ async function refresh(view: Replica, own: ProjectSettings, now: number): Promis
 export async function makeDueTasks(project: Project, { asRunner = false } = {}): Promise<Agenda> {
   const now = project.session.now();
   const own = await projectSettings(project);
-  const agenda = await project.local.write((view) => refresh(view, own, now));
+  const agenda = await project.updateDerived((view) => refresh(view, own, now));
   const due = Object.entries(agenda).filter(([, { time = Infinity, runs }]) => time <= now && (asRunner || !runs));
   if (due.length === 0) return agenda;
   await project.writeSeries(async (write) => {
@@ -87,7 +85,7 @@ export async function makeDueTasks(project: Project, { asRunner = false } = {}):
       });
     }
   });
-  return project.local.write((view) => refresh(view, own, now));
+  return project.updateDerived((view) => refresh(view, own, now));
 }
 
 /** For a command that is about something else, and so must not fail over this. */
@@ -97,6 +95,6 @@ export async function makeDueTasksInPassing(project: Project): Promise<void> {
   } catch (error) {
     if (hasCode(error, "RELAY_UNREACHABLE")) return;
     project.session.notify("warning", `A repeating task could not be made yet: ${(error as Error).message}`);
-    await project.local.write((view) => setDueTime(view, project.session.now() + RETRY_SECONDS)).catch(() => {});
+    await project.updateDerived((view) => view.setTimer(project.session.now() + RETRY_SECONDS)).catch(() => {});
   }
 }

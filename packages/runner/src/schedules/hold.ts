@@ -1,5 +1,4 @@
-import type { Replica } from "@openmates/sdk";
-import { removedDevices } from "@openmates/sdk/tasks/removed-devices";
+import { type ProjectView, removedDevices } from "@openmates/sdk";
 import { type Judge, standingOf, versionsOf } from "../consent/records.ts";
 import { SCHEDULE } from "./record.ts";
 
@@ -11,7 +10,7 @@ export interface Hold {
   secretHolders: string[];
 }
 
-export async function holdOn(view: Replica, id: string, judge: Judge): Promise<Hold> {
+export async function holdOn(view: ProjectView, id: string, judge: Judge): Promise<Hold> {
   const removed = await removedDevices(view);
   const standing = removed.size > 0 ? await standingOf(view, SCHEDULE, id, judge) : undefined;
   if (!standing) return { authors: [], secretHolders: [] };
@@ -26,7 +25,7 @@ export async function holdOn(view: Replica, id: string, judge: Judge): Promise<H
   return { authors: authors.filter(isRemoved), secretHolders: [...holders].filter(isRemoved) };
 }
 
-export async function isHeld(view: Replica, id: string, judge: Judge): Promise<boolean> {
+export async function isHeld(view: ProjectView, id: string, judge: Judge): Promise<boolean> {
   const { authors, secretHolders } = await holdOn(view, id, judge);
   return authors.length + secretHolders.length > 0;
 }

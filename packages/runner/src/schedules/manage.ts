@@ -2,19 +2,21 @@ import {
   assignedAccount,
   assignedAi,
   type Context,
+  checkCount,
+  closeHook,
   fail,
   type Key,
   LIMITS,
+  openHook,
   type Parsed,
-  type Replica,
+  type ProjectView,
+  parseAgent,
+  parseZone,
   randomBytes,
   randomKey,
+  resolveAssignee,
   toHex,
 } from "@openmates/sdk";
-import { checkCount } from "@openmates/sdk/operations/task-fields";
-import { parseAgent } from "@openmates/sdk/tasks/links";
-import { resolveAssignee } from "@openmates/sdk/tasks/people";
-import { parseZone } from "@openmates/sdk/time-zone";
 import { commitNow, erasures } from "../commit.ts";
 import { resolveComputer } from "../computer/presence.ts";
 import { requireFolder } from "../computer/settings.ts";
@@ -32,7 +34,6 @@ type Fields = Parsed<ReturnType<typeof scheduleFields>> & { title?: string };
 type Target = { id: string; ifVersion?: number };
 
 const secrets = () => import("../webhooks/secret.ts");
-const keys = () => import("@openmates/sdk/webhooks/keys");
 
 const isNone = (typed: string): boolean => /^(none|)$/i.test(typed.trim());
 
@@ -53,7 +54,7 @@ function withTiming(before: ScheduleValue, { every, at, on, cron, zone }: Fields
 
 /** @param secret - A new one. Without it, the one that this device holds is passed on. */
 async function withReceivers(
-  view: Replica,
+  view: ProjectView,
   value: ScheduleValue,
   typed: string[],
   secret?: Key,
@@ -73,7 +74,7 @@ async function withReceivers(
 }
 
 async function withFields(
-  view: Replica,
+  view: ProjectView,
   before: ScheduleValue,
   input: Fields,
   now: number,
@@ -106,7 +107,7 @@ async function withFields(
 /** Writes the value that `change` gives, and keeps the relay's address for a webhook in step with it. */
 async function save(
   context: Context,
-  change: (view: Replica) => Promise<{ id: string; before?: ScheduleValue; value: ScheduleValue }>,
+  change: (view: ProjectView) => Promise<{ id: string; before?: ScheduleValue; value: ScheduleValue }>,
   newSecret?: Key,
 ): Promise<ScheduleResult> {
   const project = await context.project();
@@ -124,14 +125,14 @@ async function save(
       presentSchedule(project, view, await resolveSchedule(view, saved.id), await judgeOf(view, own)),
   });
   const { hook, paused } = saved.value;
-  if (hook && saved.before) await (await keys())[paused ? "closeHook" : "openHook"](project, hook);
+  if (hook && saved.before) await (paused ? closeHook : openHook)(project, hook);
   return { schedule, webhook: hook && newSecret ? webhookOf(project, hook, newSecret) : null };
 }
 
 function update(
   context: Context,
   { id: typed, ifVersion }: Target,
-  edit: (before: ScheduleValue, view: Replica) => ScheduleValue | Promise<ScheduleValue>,
+  edit: (before: ScheduleValue, view: ProjectView) => ScheduleValue | Promise<ScheduleValue>,
 ) {
   return save(context, async (view) => {
     const { id, value: before, version } = await resolveSchedule(view, typed);
@@ -157,13 +158,13 @@ export async function createSchedule(
   const secret = hook && randomKey();
   const blank = { title, zone: parseZone(zone), since: now, hook };
   // The relay may refuse, and then no schedule should be left behind.
-  if (hook) await (await keys()).openHook(project, hook, secret);
+  if (hook) await openHook(project, hook, secret);
   return save(
     context,
     async (view) => ({ id, value: await withFields(view, blank, input, now, secret) }),
     secret,
   ).catch(async (error) => {
-    if (hook) await (await keys()).closeHook(project, hook).catch(() => {});
+    if (hook) await closeHook(project, hook).catch(() => {});
     throw error;
   });
 }
@@ -182,7 +183,7 @@ export const resumeSchedule = (target: Target, context: Context) =>
 export async function rotateSecret({ id: typed }: Target, context: Context): Promise<ScheduleResult> {
   const own = await projectSettings(await context.project());
   const secret = randomKey();
-  const change = async (view: Replica) => {
+  const change = async (view: ProjectView) => {
     const schedule = await resolveSchedule(view, typed);
     const { id, value: before } = schedule;
     const hook = before.hook ?? fail("INVALID_STATE", "This schedule has no webhook.");
@@ -203,7 +204,7 @@ export async function deleteSchedule({ id: typed }: Target, context: Context): P
   const project = await context.project();
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));
   await commitNow(project, (view) => erasures(view, [SCHEDULE.kind, OCCURRENCE], id));
-  if (value.hook && !project.isEmbedded) await (await keys()).closeHook(project, value.hook);
+  if (value.hook && !project.isEmbedded) await closeHook(project, value.hook);
   return { deleted: id };
 }
 

@@ -1,6 +1,4 @@
-import { type Intent, projectHash, type Replica, rowKey, toUuid } from "@openmates/sdk";
-import { ownWordsCheck } from "@openmates/sdk/tasks/authors";
-import { compactCard } from "@openmates/sdk/writes/merge";
+import { compactCard, type Intent, ownWordsCheck, type ProjectView, projectHash, rowKey, toUuid } from "@openmates/sdk";
 import { type Judge, standingOf } from "../consent/records.ts";
 import { newRunIntent, runId } from "../runs/store.ts";
 import {
@@ -27,17 +25,17 @@ export interface Cause {
 export const onTime = (time: number): Cause => ({ trigger: "time", time, key: time });
 
 /** The same on every member's device, and the rules refuse a second task with one id, even after its deletion. */
-async function occurrenceTask(view: Replica, schedule: string, { trigger, key }: Cause): Promise<string> {
+async function occurrenceTask(view: ProjectView, schedule: string, { trigger, key }: Cause): Promise<string> {
   return toUuid(await projectHash(view, "occurrence", schedule, trigger, key));
 }
 
-async function doneThrough(view: Replica, { id, value }: StoredSchedule, now: number): Promise<number> {
+async function doneThrough(view: ProjectView, { id, value }: StoredSchedule, now: number): Promise<number> {
   const through = occurrenceSchema().safeParse((await view.record(OCCURRENCE, id))?.value).data?.through ?? 0;
   return Math.max(value.since, through > now + MOST_SKEW ? 0 : through);
 }
 
 /** The time whose task is owed, which after downtime is only the last one, or else the next time. */
-export async function timeOwed(view: Replica, schedule: StoredSchedule, now: number): Promise<number | undefined> {
+export async function timeOwed(view: ProjectView, schedule: StoredSchedule, now: number): Promise<number | undefined> {
   const { cron, zone, paused } = schedule.value;
   if (!cron || paused) return undefined;
   const time = pendingTime({ cron, zone }, await doneThrough(view, schedule, now), now);
@@ -48,13 +46,13 @@ export async function timeOwed(view: Replica, schedule: StoredSchedule, now: num
   return made ? pendingTime({ cron, zone }, now, now) : time;
 }
 
-export async function mayRunHere(view: Replica, { id }: StoredSchedule, judge: Judge): Promise<boolean> {
+export async function mayRunHere(view: ProjectView, { id }: StoredSchedule, judge: Judge): Promise<boolean> {
   const standing = await standingOf(view, SCHEDULE, id, judge);
   return !!standing && standing.usable === standing.current;
 }
 
 /** Whoever's computer makes the task signs it, so the note says whether the words are theirs. */
-async function noteFor(view: Replica, schedule: StoredSchedule, task: string, judge: Judge) {
+async function noteFor(view: ProjectView, schedule: StoredSchedule, task: string, judge: Judge) {
   const own: Judge = { trusts: await ownWordsCheck(view), approved: () => false };
   if (await mayRunHere(view, schedule, own)) return undefined;
   const vouched = startsRuns(schedule.value) && (await mayRunHere(view, schedule, judge));
@@ -66,7 +64,7 @@ async function noteFor(view: Replica, schedule: StoredSchedule, task: string, ju
  * @param outside - Text that came with a webhook's delivery.
  */
 export async function occurrenceIntents(
-  view: Replica,
+  view: ProjectView,
   schedule: StoredSchedule,
   cause: Cause,
   { judge, now, outside }: { judge: Judge; now: number; outside?: string },
@@ -88,9 +86,7 @@ export async function occurrenceIntents(
   if (outside) intents.push({ type: "comment", task, comment: task, content: { message: outside, origin: "webhook" } });
   if (startsRuns(schedule.value)) {
     const { agent, model, skill } = rest;
-    intents.push(
-      await newRunIntent(view, task, { computer: view.owner.device.id, trigger: "schedule", agent, model, skill }),
-    );
+    intents.push(await newRunIntent(view, task, { computer: view.device, trigger: "schedule", agent, model, skill }));
   }
   const through = trigger === "time" ? time : await doneThrough(view, schedule, now);
   const value: OccurrenceValue = { task, trigger, time, through };

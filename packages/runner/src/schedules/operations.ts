@@ -1,5 +1,16 @@
-import { about, type Context, choice, count, flag, operation, optional, several, shortText } from "@openmates/sdk";
-import { labels, priority } from "@openmates/sdk/operations/task-fields";
+import {
+  about,
+  type Context,
+  choice,
+  count,
+  flag,
+  labels,
+  operation,
+  optional,
+  priority,
+  several,
+  shortText,
+} from "@openmates/sdk";
 import * as z from "zod/mini";
 import { shownHash } from "../memory/operations.ts";
 import type { Occurrence, Schedule, ScheduleResult } from "./types.ts";

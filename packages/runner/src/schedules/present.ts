@@ -1,6 +1,5 @@
 import { describeAuthors } from "@openmates/agents/tools/marking";
-import { type Context, type Project, type Replica, rowKey, shortId } from "@openmates/sdk";
-import { memberName, memberNames } from "@openmates/sdk/tasks/people";
+import { type Context, memberName, memberNames, type Project, type ProjectView, rowKey, shortId } from "@openmates/sdk";
 import { type Judge, judgeOf, projectSettings, recordIds, type Standing, standingOf } from "../consent/records.ts";
 import { deviceOwner, newestRun, stateOf, taskOf } from "../runs/store.ts";
 import { hookUrl } from "../webhooks/address.ts";
@@ -22,7 +21,7 @@ const TIMES_SHOWN = 3;
 
 async function present(
   project: Project,
-  view: Replica,
+  view: ProjectView,
   id: string,
   { current, usable, authors }: Standing<ScheduleValue>,
   judge: Judge,
@@ -52,7 +51,7 @@ async function present(
     zone,
     webhook_url: hook && !project.isEmbedded ? hookUrl(project, hook) : null,
     receivers: [...receivers.values()],
-    receives_here: receiving.includes(view.owner.device.id),
+    receives_here: receiving.includes(view.device),
     runs: startsRuns(value),
     agent: value.agent ?? null,
     model: value.model ?? null,
@@ -69,7 +68,7 @@ async function present(
 
 export async function presentSchedule(
   project: Project,
-  view: Replica,
+  view: ProjectView,
   { id }: StoredSchedule,
   judge: Judge,
 ): Promise<Schedule> {
@@ -100,7 +99,7 @@ export async function listSchedules(context: Context): Promise<{ schedules: Sche
 }
 
 /** Newest first. */
-export async function historyOf(view: Replica, schedule: string, limit: number): Promise<Occurrence[]> {
+export async function historyOf(view: ProjectView, schedule: string, limit: number): Promise<Occurrence[]> {
   const occurrences: Occurrence[] = [];
   for await (const event of view.log.events(`${OCCURRENCE}:${schedule}`, {
     reverse: true,

@@ -1,5 +1,4 @@
-import { ACTIVE_AIS, fail, field, LIMITS, lazy, type Replica, SCHEDULE_KIND } from "@openmates/sdk";
-import { hookSchema } from "@openmates/sdk/webhooks/hook";
+import { ACTIVE_AIS, fail, field, hookSchema, LIMITS, lazy, type ProjectView } from "@openmates/sdk";
 import * as z from "zod/mini";
 import { currentVersion, recordIds, type SharedKind, type Version } from "../consent/records.ts";
 import { NAME_PATTERN } from "../runs/record.ts";
@@ -63,7 +62,7 @@ function hasValidTiming({ cron = "0 0 * * *", zone }: ScheduleValue): boolean {
 }
 
 export const SCHEDULE: SharedKind<ScheduleValue> = {
-  kind: SCHEDULE_KIND,
+  kind: "schedule",
   parse(content) {
     const value = scheduleSchema().safeParse(content).data;
     return value && hasValidTiming(value) ? value : undefined;
@@ -74,12 +73,12 @@ export const SCHEDULE: SharedKind<ScheduleValue> = {
 
 export const startsRuns = ({ agent, model, skill }: ScheduleValue): boolean => !!(agent || model || skill);
 
-export async function readSchedule(view: Replica, id: string): Promise<StoredSchedule | undefined> {
+export async function readSchedule(view: ProjectView, id: string): Promise<StoredSchedule | undefined> {
   const version = await currentVersion(view, SCHEDULE, id);
   return version && { ...version, id };
 }
 
-async function readSchedules(view: Replica): Promise<StoredSchedule[]> {
+async function readSchedules(view: ProjectView): Promise<StoredSchedule[]> {
   const schedules: StoredSchedule[] = [];
   for (const id of await recordIds(view, SCHEDULE.kind))
     schedules.push(...[(await readSchedule(view, id)) ?? []].flat());
@@ -87,7 +86,7 @@ async function readSchedules(view: Replica): Promise<StoredSchedule[]> {
 }
 
 /** Takes an id, the start of one, or a title. */
-export async function resolveSchedule(view: Replica, typed: string): Promise<StoredSchedule> {
+export async function resolveSchedule(view: ProjectView, typed: string): Promise<StoredSchedule> {
   const fold = (words: string): string => words.trim().normalize().toLowerCase();
   const wanted = fold(typed);
   const exact = /^\w+$/.test(wanted) && (await readSchedule(view, wanted));

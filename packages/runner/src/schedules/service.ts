@@ -1,6 +1,4 @@
-import { hasCode, type Project } from "@openmates/sdk";
-import { Alarm } from "@openmates/sdk/live/alarm";
-import { VOUCH } from "@openmates/sdk/tasks/removed-devices";
+import { Alarm, hasCode, type Project, VOUCH } from "@openmates/sdk";
 import { projectSettings } from "../consent/records.ts";
 import { firstTime, makeDueTasks } from "./agenda.ts";
 import { SCHEDULE } from "./record.ts";

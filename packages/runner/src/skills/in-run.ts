@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { quoted } from "@openmates/agents/briefing/text";
 import { TemporaryPath } from "@openmates/agents/temporary-path";
-import { fail, type Replica } from "@openmates/sdk";
+import { fail, type ProjectView } from "@openmates/sdk";
 import { judgeOf } from "../consent/records.ts";
 import { exec } from "../git/exec.ts";
 import { runConfined } from "../job/confined.ts";
@@ -18,7 +18,7 @@ const SCRIPT_FOLDER = ".openmates-skill";
 const OUTPUT_CHARACTERS = 2000;
 
 /** The skill, or why this computer cannot use it. */
-export async function skillOrReason(view: Replica, site: Site, name: string): Promise<SkillLayout | string> {
+export async function skillOrReason(view: ProjectView, site: Site, name: string): Promise<SkillLayout | string> {
   const skill = await findSkill(view, name);
   if (!skill) return `The project has no skill called ${name}.`;
   if (isUsable(skill, await judgeOf(view, site.own))) return skill.value;
@@ -32,7 +32,7 @@ export async function chosenSkill({ run: { skill: name }, site }: Job): Promise<
 }
 
 /** Whether the run is one that a script does, with no agent. */
-export async function isScripted(view: Replica, { skill }: { skill: string | null }): Promise<boolean> {
+export async function isScripted(view: ProjectView, { skill }: { skill: string | null }): Promise<boolean> {
   return skill !== null && !!(await findSkill(view, skill))?.value.script;
 }
 

@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { computerOf } from "@openmates/agents/computer";
 import { describeAuthor } from "@openmates/agents/tools/marking";
-import { type Context, fail, type Replica } from "@openmates/sdk";
+import { type Context, fail, type ProjectView } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
 import { approveHash, hashOf, judgeOf, originOf, projectSettings } from "../consent/records.ts";
 import { laySkills, readFolder } from "./folder.ts";
@@ -22,7 +22,7 @@ import {
 } from "./record.ts";
 import type { Skill, SkillContent, SkillList, SkillSync } from "./types.ts";
 
-async function present(view: Replica, stored: StoredSkill, own: ProjectSettings): Promise<Skill> {
+async function present(view: ProjectView, stored: StoredSkill, own: ProjectSettings): Promise<Skill> {
   const { value, author, time, version, hash } = stored;
   return {
     name: value.name,

@@ -1,4 +1,4 @@
-import { fail, hashBytes, type Project, projectHash, type Replica, toHex } from "@openmates/sdk";
+import { fail, hashBytes, type Project, type ProjectView, projectHash, toHex } from "@openmates/sdk";
 import * as z from "zod/mini";
 import {
   currentVersion,
@@ -39,27 +39,27 @@ export const SKILL: SharedKind<SkillLayout> = {
 };
 
 /** One record for each name, which the relay does not learn. */
-export async function skillId(view: Replica, name: string): Promise<string> {
+export async function skillId(view: ProjectView, name: string): Promise<string> {
   return toHex((await projectHash(view, "skill", name)).subarray(0, 16));
 }
 
-async function readSkill(view: Replica, id: string): Promise<StoredSkill | undefined> {
+async function readSkill(view: ProjectView, id: string): Promise<StoredSkill | undefined> {
   const skill = await currentVersion(view, SKILL, id);
   return skill && (await skillId(view, skill.value.name)) === id ? skill : undefined;
 }
 
-export async function findSkill(view: Replica, name: string): Promise<StoredSkill | undefined> {
+export async function findSkill(view: ProjectView, name: string): Promise<StoredSkill | undefined> {
   return readSkill(view, await skillId(view, name));
 }
 
-export async function requireSkill(view: Replica, name: string): Promise<StoredSkill> {
+export async function requireSkill(view: ProjectView, name: string): Promise<StoredSkill> {
   return (
     (await findSkill(view, name)) ??
     fail("NOT_FOUND", `This project has no skill "${name}". See: openmates skills list`)
   );
 }
 
-export async function readSkills(view: Replica): Promise<StoredSkill[]> {
+export async function readSkills(view: ProjectView): Promise<StoredSkill[]> {
   const skills: StoredSkill[] = [];
   for (const id of await recordIds(view, SKILL.kind)) skills.push(...[(await readSkill(view, id)) ?? []].flat());
   return skills.sort((a, b) => (a.value.name < b.value.name ? -1 : 1));

@@ -1,4 +1,4 @@
-import { fold } from "@openmates/sdk/tasks/fold";
+import { fold } from "@openmates/sdk";
 
 export interface SkillChoice {
   name: string;

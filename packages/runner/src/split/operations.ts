@@ -1,5 +1,4 @@
-import { flag, operation, optional, taskId } from "@openmates/sdk";
-import { parseRunnable } from "@openmates/sdk/tasks/links";
+import { flag, operation, optional, parseRunnable, taskId } from "@openmates/sdk";
 import * as z from "zod/mini";
 import { planSchema } from "./plan.ts";
 import type { Split, SplitResult } from "./types.ts";

@@ -1,11 +1,18 @@
-import { assignedAccount, isClosed, type Project, type Replica, resolveTask, type TaskSummary } from "@openmates/sdk";
-import { presentRelated } from "@openmates/sdk/tasks/present";
+import {
+  assignedAccount,
+  isClosed,
+  type Project,
+  type ProjectView,
+  presentRelated,
+  resolveTask,
+  type TaskSummary,
+} from "@openmates/sdk";
 import { taskOf } from "../runs/store.ts";
 import { readSplit, type SplitValue, splitIds } from "./record.ts";
 import { EFFORTS, failedTries } from "./tries.ts";
 import type { Split, SplitSubtask } from "./types.ts";
 
-export async function presentSplit(view: Replica, parent: TaskSummary, split: SplitValue): Promise<Split> {
+export async function presentSplit(view: ProjectView, parent: TaskSummary, split: SplitValue): Promise<Split> {
   const subtasks: SplitSubtask[] = [];
   for (const { task: id, wave, skill } of split.subtasks) {
     const task = await taskOf(view, id);

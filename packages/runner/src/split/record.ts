@@ -1,5 +1,12 @@
-import { ACTIVE_AIS, field, lazy, type Replica, RUNNABLE_AIS, type TaskSummary } from "@openmates/sdk";
-import type { LogEvent } from "@openmates/sdk/replica/log";
+import {
+  ACTIVE_AIS,
+  field,
+  type LogEvent,
+  lazy,
+  type ProjectView,
+  RUNNABLE_AIS,
+  type TaskSummary,
+} from "@openmates/sdk";
 import * as z from "zod/mini";
 import { recordIds } from "../consent/records.ts";
 import { NAME_PATTERN } from "../runs/record.ts";
@@ -37,25 +44,25 @@ const splitSchema = lazy(() =>
 export type SplitValue = z.output<ReturnType<typeof splitSchema>>;
 export type StoredSplit = SplitValue & { account: string; device: string; seq: number };
 
-async function firstEvent(view: Replica, subject: string): Promise<LogEvent | undefined> {
+async function firstEvent(view: ProjectView, subject: string): Promise<LogEvent | undefined> {
   return (await view.log.events(subject, { limit: 1 }).next()).value;
 }
 
 /** Any member can write any record, so only the first version counts. */
-export async function readSplit(view: Replica, id: string): Promise<StoredSplit | undefined> {
+export async function readSplit(view: ProjectView, id: string): Promise<StoredSplit | undefined> {
   const event = await firstEvent(view, `${SPLIT}:${id}`);
   const value = event && splitSchema().safeParse(await view.open(event, "record")).data;
   if (!event || !value) return undefined;
   const [seq] = event.at;
-  return { ...value, account: event.account, device: await view.log.deviceAt(seq), seq };
+  return { ...value, account: event.account, device: await view.signerOf(seq), seq };
 }
 
 /** The split that made `task`, which landed in the same commit. */
-export async function splitBehind(view: Replica, task: TaskSummary): Promise<StoredSplit | undefined> {
+export async function splitBehind(view: ProjectView, task: TaskSummary): Promise<StoredSplit | undefined> {
   const creation = task.card.parent ? await firstEvent(view, task.id) : undefined;
   const id = creation && (await view.open(creation, "note"))?.split;
   const split = typeof id === "string" ? await readSplit(view, id) : undefined;
   return split?.seq === creation?.at[0] ? split : undefined;
 }
 
-export const splitIds = (view: Replica, task = ""): Promise<string[]> => recordIds(view, SPLIT, task);
+export const splitIds = (view: ProjectView, task = ""): Promise<string[]> => recordIds(view, SPLIT, task);

@@ -1,19 +1,19 @@
 import {
+  attribute,
   type Context,
+  checkCount,
+  checkEdges,
+  compactCard,
   fail,
   type Intent,
   isClosed,
   LIMITS,
   nameOf,
-  type Replica,
+  type ProjectView,
   type RunnableAi,
   resolveTask,
   type TaskSummary,
 } from "@openmates/sdk";
-import { checkCount } from "@openmates/sdk/operations/task-fields";
-import { attribute } from "@openmates/sdk/tasks/actor";
-import { checkEdges } from "@openmates/sdk/tasks/graph";
-import { compactCard } from "@openmates/sdk/writes/merge";
 import { piecesOf, scopeOf } from "../consent/pieces.ts";
 import { type Judge, judgeOf, projectSettings } from "../consent/records.ts";
 import { recordIntent } from "../runs/store.ts";
@@ -31,7 +31,7 @@ interface Request {
   hold?: boolean;
 }
 
-async function splittable(view: Replica, id: string, { caller }: Context): Promise<TaskSummary> {
+async function splittable(view: ProjectView, id: string, { caller }: Context): Promise<TaskSummary> {
   const task = await resolveTask(view, id);
   const name = nameOf(view, task);
   if (isClosed(task.status) || task.status === "awaiting_approval")
@@ -47,7 +47,7 @@ async function splittable(view: Replica, id: string, { caller }: Context): Promi
 
 /** Checks a plan, and gives each subtask that names no skill the closest one. */
 async function complete(
-  view: Replica,
+  view: ProjectView,
   plan: PlannedSubtask[],
   judge: Judge,
   { caller }: Context,

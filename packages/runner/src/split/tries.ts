@@ -1,5 +1,4 @@
-import { AI_NAMES, type Replica, type RunnableAi, type TaskSummary } from "@openmates/sdk";
-import type { TaskEdit } from "@openmates/sdk/tasks/change-tasks";
+import { AI_NAMES, type ProjectView, type RunnableAi, type TaskEdit, type TaskSummary } from "@openmates/sdk";
 import { mayDecide } from "../roles.ts";
 import { runName, runsOf, type StoredRun } from "../runs/store.ts";
 import { isFailure } from "../states.ts";
@@ -10,7 +9,7 @@ import type { Effort } from "./types.ts";
 export const EFFORTS: Effort[] = ["low", "medium", "high"];
 
 /** Oldest first. */
-export async function failedTries(view: Replica, task: string): Promise<StoredRun[]> {
+export async function failedTries(view: ProjectView, task: string): Promise<StoredRun[]> {
   const failed: StoredRun[] = [];
   for await (const run of runsOf(view, task)) if (isFailure(run.state)) failed.unshift(run);
   return failed;
@@ -20,7 +19,7 @@ const effortAfter = (failures: number): Effort => EFFORTS[failures] ?? "high";
 
 /** How the next run of a split's subtask works. Undefined for any other task. */
 export async function nextTry(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
 ): Promise<{ agent: RunnableAi | null; skill: string | null; effort: Effort } | undefined> {
   const split = await splitBehind(view, task);
@@ -31,7 +30,7 @@ export async function nextTry(
 
 /** What becomes of a split's subtask when `run` fails: another try, or a person. Undefined for other tasks, and held ones. */
 export async function afterFailedTry(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
   run: StoredRun,
 ): Promise<(TaskEdit & { message: string }) | undefined> {

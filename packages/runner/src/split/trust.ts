@@ -1,5 +1,4 @@
-import type { Replica } from "@openmates/sdk";
-import type { Author } from "@openmates/sdk/tasks/authors";
+import type { Author, ProjectView } from "@openmates/sdk";
 import { signer } from "../consent/trust.ts";
 import { readSplit, type StoredSplit } from "./record.ts";
 
@@ -8,7 +7,7 @@ import { readSplit, type StoredSplit } from "./record.ts";
  * approved or has authors who count. Such an author's `thread` names the split's record.
  */
 export async function trustingSplits(
-  view: Replica,
+  view: ProjectView,
   authors: Author[],
   isTrusted: (author: Author) => boolean,
   isApproved: (hash: string) => boolean,

@@ -1,6 +1,4 @@
-import { fail, hookPath, type Key, type Project, randomBytes, toHex } from "@openmates/sdk";
-import { relayBase } from "@openmates/sdk/http/transport";
-import type { Hook } from "@openmates/sdk/webhooks/hook";
+import { fail, type Hook, hookPath, type Key, type Project, randomBytes, relayBase, toHex } from "@openmates/sdk";
 import type { ScheduleResult } from "../schedules/types.ts";
 import { secretText } from "./signature.ts";
 

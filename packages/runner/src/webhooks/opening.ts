@@ -2,16 +2,17 @@ import { openDelivery } from "@openmates/protocol/deliveries";
 import {
   asKey,
   type Delivery,
+  deliverySeed,
   fromHex,
   type HeldDelivery,
   HOOK_LIMITS,
+  type Hook,
   type Key,
+  openSecret,
   type Project,
-  type Replica,
+  type ProjectView,
   rowKey,
 } from "@openmates/sdk";
-import type { Hook } from "@openmates/sdk/webhooks/hook";
-import { deliverySeed, openSecret } from "@openmates/sdk/webhooks/keys";
 import { versionsOf } from "../consent/records.ts";
 import { SCHEDULE } from "../schedules/record.ts";
 import { verifiedName } from "./signature.ts";
@@ -50,14 +51,14 @@ export interface Opened {
   hasOldSecret: boolean;
 }
 
-async function shutOutAt({ log }: Replica, device: string): Promise<number> {
+async function shutOutAt({ log }: ProjectView, device: string): Promise<number> {
   const row = await log.row(rowKey.device(device));
   const member = row && (await log.row(rowKey.member(row.account)));
   return Math.min(row?.removedAt ?? Infinity, member?.removedAt ?? Infinity);
 }
 
 /** Newest first. */
-async function generationsOf(view: Replica, schedule: string, id: string): Promise<Generation[]> {
+async function generationsOf(view: ProjectView, schedule: string, id: string): Promise<Generation[]> {
   const generations: Generation[] = [];
   let until: number | undefined;
   for await (const { value, time } of versionsOf(view, SCHEDULE, schedule)) {
@@ -73,7 +74,7 @@ async function generationsOf(view: Replica, schedule: string, id: string): Promi
 }
 
 /** Newest first. */
-async function epochsOf(view: Replica): Promise<Epoch[]> {
+async function epochsOf(view: ProjectView): Promise<Epoch[]> {
   const epochs: Epoch[] = [];
   for (let epoch = (await view.state()).epoch; epoch > 0; epoch--) {
     const [key, row] = [await view.keys.get(epoch), await view.log.row(rowKey.epoch(epoch))];

@@ -1,8 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { fail, type HeldDelivery, HOOK_LIMITS, hasCode, type Key, type Project } from "@openmates/sdk";
-import { pause } from "@openmates/sdk/pause";
-import type { Hook } from "@openmates/sdk/webhooks/hook";
-import { openHook, openSecret } from "@openmates/sdk/webhooks/keys";
+import {
+  fail,
+  type HeldDelivery,
+  HOOK_LIMITS,
+  type Hook,
+  hasCode,
+  type Key,
+  openHook,
+  openSecret,
+  type Project,
+  pause,
+} from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import { judgeOf, projectSettings } from "../consent/records.ts";
 import { isHeld } from "../schedules/hold.ts";

@@ -7,11 +7,11 @@ import {
   isMainPhrase,
   rowKey,
 } from "@openmates/protocol";
+import type { Intent } from "../model/intents.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Session } from "../session.ts";
 import { withPrefix } from "../store/store.ts";
-import type { Intent } from "../writes/intents.ts";
 import { requireOwnAccount } from "./catalog.ts";
 import { firstCommit } from "./founding.ts";
 
@@ -59,7 +59,7 @@ export function nameDevice(id: string, name: string): Intent {
   return { type: "record", kind: "device", id, value: { name } };
 }
 
-export async function deviceRows({ log }: Replica): Promise<Map<string, DeviceRow>> {
+export async function deviceRows({ log }: ProjectView): Promise<Map<string, DeviceRow>> {
   const start = rowKey.device("");
   return new Map(
     (await log.rowRange<DeviceRow>(withPrefix(start))).map(([key, row]) => [key.slice(start.length), row]),
@@ -67,7 +67,7 @@ export async function deviceRows({ log }: Replica): Promise<Map<string, DeviceRo
 }
 
 /** Every device that the account's log ever had, oldest first. */
-export async function accountDevices(view: Replica): Promise<AccountDevice[]> {
+export async function accountDevices(view: ProjectView): Promise<AccountDevice[]> {
   const releases = new Map<string, string | undefined>();
   for await (const { change } of view.log.events("log")) {
     for (const { device, release } of devicesRemovedBy(change)) releases.set(device, release);
@@ -84,11 +84,11 @@ export async function accountDevices(view: Replica): Promise<AccountDevice[]> {
   return devices.sort((a, b) => a.addedAt[0] - b.addedAt[0]);
 }
 
-export async function currentDevices(view: Replica): Promise<AccountDevice[]> {
+export async function currentDevices(view: ProjectView): Promise<AccountDevice[]> {
   return (await accountDevices(view)).filter(({ removedAt }) => removedAt === null);
 }
 
-export async function currentPhrases(view: Replica): Promise<AccountDevice[]> {
+export async function currentPhrases(view: ProjectView): Promise<AccountDevice[]> {
   return (await currentDevices(view)).filter(({ recovery }) => recovery);
 }
 

@@ -1,5 +1,5 @@
 import { type DeviceProof, fail, type Head, type Role } from "@openmates/protocol";
-import type { ReplicaOwner } from "../replica/replica.ts";
+import type { ReplicaOwner } from "../replica/view.ts";
 import type { Folder, RelayAddress } from "../services.ts";
 import type { Session } from "../session.ts";
 import type { Code } from "../team/code.ts";

@@ -1,8 +1,8 @@
 import { fail, hasCode, isMainPhrase, OpenMatesError, signRelease } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import type { Intent } from "../model/intents.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { EMBEDDED } from "../services.ts";
 import type { Session } from "../session.ts";
-import type { Intent } from "../writes/intents.ts";
 import { currentPhrases, ensureAccountLog } from "./account-log.ts";
 import { Device } from "./device.ts";
 import { vouchFor } from "./devices.ts";
@@ -21,7 +21,7 @@ const SPARE_WARNING =
   "If it turns up, end it with: openmates recovery create --replace";
 
 /** What removes the phrases that a new one replaces: any spare, and the main one if that is `old`. */
-async function makeRoom(view: Replica, old: Device | undefined, lost: boolean): Promise<Intent[]> {
+async function makeRoom(view: ProjectView, old: Device | undefined, lost: boolean): Promise<Intent[]> {
   const phrases = await currentPhrases(view);
   if (phrases.length === 0) return [];
   if (!old && !lost) {

@@ -7,15 +7,15 @@ import {
   provenDevice,
   rowKey,
 } from "@openmates/protocol";
+import type { Intent } from "../model/intents.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Session } from "../session.ts";
 import { memberName, rosterOf } from "../tasks/people.ts";
 import type { Answer } from "../team/answer.ts";
 import { receiptFor } from "../team/code.ts";
 import { numbered, sameName } from "../team/members.ts";
 import { formatHead } from "../verify.ts";
-import type { Intent } from "../writes/intents.ts";
 import {
   type AccountDevice,
   accountDevices,
@@ -59,7 +59,7 @@ export async function vouchFor(session: Session, own: DeviceProof): Promise<Devi
 
 /** The intents that add a device to the account's log, under a name that no other has. */
 export async function addNamedDevice(
-  view: Replica,
+  view: ProjectView,
   proof: DeviceProof,
   wanted: string,
   receipt?: string,
@@ -102,7 +102,7 @@ function requireDevice(devices: AccountDevice[], typed: string): AccountDevice {
  * A device and all that it added, at any remove, except this device, those kept, the main phrase, a phrase that logged
  * this device in, and what these added. Any other spare phrase goes, since a thief may have made it.
  */
-async function withDescendants(view: Replica, typed: string, keep: string[]): Promise<AccountDevice[]> {
+async function withDescendants(view: ProjectView, typed: string, keep: string[]): Promise<AccountDevice[]> {
   const devices = await currentDevices(view);
   const target = requireDevice(devices, typed);
   if (isMainPhrase(target.proof))
@@ -127,7 +127,10 @@ export interface DeviceRemoval {
 }
 
 /** What a removal cannot settle in one project: whether it is out of this device's hands, and whom the removed let in. */
-async function aftermath(view: Replica, removed: Set<string>): Promise<{ beyondReach: boolean; admitted: string[] }> {
+async function aftermath(
+  view: ProjectView,
+  removed: Set<string>,
+): Promise<{ beyondReach: boolean; admitted: string[] }> {
   const roster = await rosterOf(view);
   const admitted = new Set<string>();
   for (const { account, addedBy, addedAt } of (await deviceRows(view)).values()) {

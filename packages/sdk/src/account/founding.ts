@@ -1,8 +1,8 @@
 import { randomBytes, toHex, utf8 } from "@openmates/crypto";
 import { type Commit, EMPTY_HEAD, type LogRow, NO_HASH, projectId } from "@openmates/protocol";
+import type { Intent } from "../model/intents.ts";
 import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
-import type { Intent } from "../writes/intents.ts";
 import { addProject, type Catalog, findProject, type ProjectEntry, requireOwnAccount } from "./catalog.ts";
 
 export function firstCommit(

@@ -1,12 +1,12 @@
 import { hasCode, headSchema, isMainPhrase, lazy, OpenMatesError } from "@openmates/protocol";
 import * as z from "zod/mini";
+import type { Intent } from "../model/intents.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { EMBEDDED } from "../services.ts";
 import type { Session } from "../session.ts";
 import { rosterOf } from "../tasks/people.ts";
 import { shutOut } from "../team/standing.ts";
-import type { Intent } from "../writes/intents.ts";
 import { type AccountDevice, accountDevices, deviceRows, findAccountLog, firstInLineage } from "./account-log.ts";
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type ProjectEntry, requireProject } from "./catalog.ts";
 import { fetchLog, freeProjectName, listProject } from "./take-on.ts";
@@ -27,7 +27,7 @@ const listingSchema = lazy(() =>
 /** The record `project:ID` of an account's log. */
 export type Listing = z.infer<ReturnType<typeof listingSchema>>;
 
-export async function listings(view: Replica): Promise<Map<string, Listing>> {
+export async function listings(view: ProjectView): Promise<Map<string, Listing>> {
   const found = new Map<string, Listing>();
   for (const { id, value } of await view.records("project")) {
     const listing = listingSchema().safeParse(value).data;
@@ -43,7 +43,7 @@ export interface Straggler {
 }
 
 /** What makes the account's seat in a project hold the account's devices, and none that a removed one brought in. */
-async function deviceChanges(view: Replica, devices: AccountDevice[]): Promise<Intent[]> {
+async function deviceChanges(view: ProjectView, devices: AccountDevice[]): Promise<Intent[]> {
   const seat = (await rosterOf(view))[view.account];
   if (!seat?.devices.includes(view.owner.device.id)) return [];
   const rows = await deviceRows(view);

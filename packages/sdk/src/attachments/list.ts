@@ -1,6 +1,6 @@
 import { type BlobRef, blobsOf, ownerOf, type PartOwner } from "@openmates/protocol";
 import type { LogEvent } from "../replica/log.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { BlobSecret } from "./blobs.ts";
 
 export interface Attachment {
@@ -20,7 +20,7 @@ export interface AttachedFile {
 }
 
 /** The files of one comment. There are none once it is deleted, or if their keys cannot be read. */
-export async function filesOf(view: Replica, event: LogEvent): Promise<AttachedFile[]> {
+export async function filesOf(view: ProjectView, event: LogEvent): Promise<AttachedFile[]> {
   const blobs = blobsOf(event.change);
   const files = (blobs.length > 0 && (await view.open(event, "files"))?.files) || [];
   const owner = ownerOf(event.change);
@@ -33,7 +33,7 @@ export async function filesOf(view: Replica, event: LogEvent): Promise<AttachedF
 }
 
 /** Oldest first. */
-export async function taskFiles(view: Replica, task: string): Promise<AttachedFile[]> {
+export async function taskFiles(view: ProjectView, task: string): Promise<AttachedFile[]> {
   const files: AttachedFile[] = [];
   for await (const event of view.log.comments(task)) files.push(...(await filesOf(view, event)));
   return files;

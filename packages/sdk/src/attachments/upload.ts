@@ -1,8 +1,8 @@
 import { type ByteStream, utf8 } from "@openmates/crypto";
 import { BLOBS_PER_CHANGE, fail, hasCode, type PartOwner } from "@openmates/protocol";
+import type { CommentIntent } from "../model/intents.ts";
 import type { Context } from "../operations/operation.ts";
 import type { FileSource } from "../services.ts";
-import type { CommentIntent } from "../writes/intents.ts";
 import { requireFileSize, uploadBlob } from "./blobs.ts";
 import { diskOf } from "./disk.ts";
 

@@ -1,6 +1,6 @@
-import { bisect } from "../bisect.ts";
 import { selectRange } from "../store/overlay.ts";
 import type { KeyRange, Value } from "../store/store.ts";
+import { bisect } from "../util/bisect.ts";
 import type { Database } from "./database.ts";
 
 /** Neighbouring keys with their values. It is stored under the lowest key that it may hold. */

@@ -1,10 +1,10 @@
 import { assignedAccount, deadlineOf, HELD, isClosed, isPerson, STATUSES } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import { shelvesOf, type TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { roleOf } from "../tasks/people.ts";
 import { presentRelated } from "../tasks/present.ts";
 import { quietSince } from "../tasks/quiet.ts";
 import { standingRejection } from "../tasks/rejection.ts";
-import { shelvesOf, type TaskSummary } from "../tasks/summary.ts";
 import type { InboxEntry } from "./operation.ts";
 
 /** The reasons for a block that only a person can lift. */
@@ -14,7 +14,7 @@ const QUESTIONS = ["needs_user_input", "waiting_for_approval", "missing_credenti
 const ZONE_MARGIN = 24 * 60 * 60;
 
 /** All work that is under way, and of the rest only what may be overdue. */
-async function candidates(view: Replica, now: number): Promise<TaskSummary[]> {
+async function candidates(view: ProjectView, now: number): Promise<TaskSummary[]> {
   const found = [await view.index.select({ shelves: [...HELD] })];
   for (const shelf of STATUSES.filter((status) => !isClosed(status) && !HELD.includes(status)).flatMap(shelvesOf)) {
     found.push(await view.index.dueBy(shelf, now + ZONE_MARGIN));
@@ -23,7 +23,7 @@ async function candidates(view: Replica, now: number): Promise<TaskSummary[]> {
 }
 
 /** Reviews, questions, work that was sent back, overdue work and quiet claims. */
-export async function taskEntries(view: Replica, now: number): Promise<InboxEntry[]> {
+export async function taskEntries(view: ProjectView, now: number): Promise<InboxEntry[]> {
   const role = await roleOf(view);
   if (!role) return [];
   const decides = isPerson(role);

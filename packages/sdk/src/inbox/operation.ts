@@ -1,7 +1,7 @@
 import { type ErrorCode, OpenMatesError, type Status } from "@openmates/protocol";
 import { count } from "../operations/fields.ts";
 import { operation } from "../operations/operation.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 
 /** One thing that waits for a person. A source may add fields of its own. */
 export interface InboxEntry {
@@ -31,7 +31,7 @@ export interface Inbox {
 }
 
 /** Gets the entries of the sources before it, and returns those that stand, with its own. */
-export type InboxSource = (view: Replica, now: number, entries: InboxEntry[]) => Promise<InboxEntry[]>;
+export type InboxSource = (view: ProjectView, now: number, entries: InboxEntry[]) => Promise<InboxEntry[]>;
 
 const taskSource: InboxSource = async (view, now) => (await import("./items.ts")).taskEntries(view, now);
 

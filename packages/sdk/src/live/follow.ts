@@ -1,8 +1,8 @@
 import { type ErrorCode, fail, hasCode } from "@openmates/protocol";
-import { pause } from "../pause.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { absorb, expectingLog } from "../sync.ts";
+import { pause } from "../util/pause.ts";
 import { hasUnsent } from "../writes/outbox.ts";
 
 const FIRST_PAUSE_MS = 100;
@@ -12,7 +12,7 @@ const SHORTEST_WAIT_MS = 1000;
 const PASSING_FAULTS: ErrorCode[] = ["RELAY_UNREACHABLE", "RATE_LIMITED", "LOCK_TIMEOUT"];
 
 /** Whether a sync would have nothing to do but ask for news. */
-async function isSettled(replica: Replica): Promise<boolean> {
+async function isSettled(replica: ProjectView): Promise<boolean> {
   return !(await replica.state()).moving && !(await hasUnsent(replica));
 }
 

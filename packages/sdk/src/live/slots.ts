@@ -10,7 +10,7 @@ import {
 } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { rosterOf } from "../tasks/people.ts";
 
 /** What one device last put in a slot. The relay can withhold it or serve an older one, so it is for display only. */
@@ -53,7 +53,7 @@ export async function putSlot(project: Project, slot: string, value: object | nu
   );
 }
 
-async function openValue(view: Replica, slot: string, bytes: Uint8Array): Promise<SlotValue | undefined> {
+async function openValue(view: ProjectView, slot: string, bytes: Uint8Array): Promise<SlotValue | undefined> {
   try {
     const [header, [signature, sealed]] = decodeMessage(bytes, headerSchema());
     const place = placeOf(view.project, slot, header);

@@ -1,6 +1,6 @@
 import { type Change, type Head, rowKey } from "@openmates/protocol";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { type ActivityEntry, isActivity, presentEntry } from "../tasks/activity.ts";
 import { presentTask, type Task } from "../tasks/present.ts";
 import { shortIdOf } from "../tasks/resolve.ts";
@@ -28,7 +28,11 @@ export interface TaskEvent {
   cursor: string;
 }
 
-async function presentEvent(view: Replica, landed: LandedChange, tasks: Map<string, Task>): Promise<TaskEvent | null> {
+async function presentEvent(
+  view: ProjectView,
+  landed: LandedChange,
+  tasks: Map<string, Task>,
+): Promise<TaskEvent | null> {
   const { change, subject, at } = landed;
   const row = change.type in EVENT_TYPES && (await view.log.row(rowKey.task(subject)));
   if (!row) return null;

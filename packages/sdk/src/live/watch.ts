@@ -1,9 +1,9 @@
 import { type Change, fail, type Head, type Position, rowKey, subjectOf } from "@openmates/protocol";
+import { subjectOfIntent } from "../model/intents.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
-import { subjectOfIntent } from "../writes/intents.ts";
+import type { ProjectView } from "../replica/view.ts";
+import { Alarm } from "../util/alarm.ts";
 import { queued } from "../writes/outbox.ts";
-import { Alarm } from "./alarm.ts";
 import { follow } from "./follow.ts";
 
 export interface LandedChange {
@@ -51,7 +51,7 @@ class Cursor {
     this.#head = after;
   }
 
-  async advance(replica: Replica): Promise<Omit<ProjectUpdate, "online">> {
+  async advance(replica: ProjectView): Promise<Omit<ProjectUpdate, "online">> {
     const { log } = replica;
     const from = this.#head;
     let head = await log.head();
@@ -72,7 +72,7 @@ class Cursor {
     return { head, changes, queued: await this.#outboxChanges(replica), reset };
   }
 
-  async #outboxChanges(replica: Replica): Promise<string[]> {
+  async #outboxChanges(replica: ProjectView): Promise<string[]> {
     const before = this.#queued;
     const names = await queued.names(replica);
     if (names.length === before.size && names.every((name) => before.has(name))) return [];
@@ -83,7 +83,7 @@ class Cursor {
   }
 }
 
-async function requireSeat({ log, owner }: Replica): Promise<void> {
+async function requireSeat({ log, owner }: ProjectView): Promise<void> {
   if (!(await log.row(rowKey.roster))?.[owner.account]?.devices.includes(owner.device.id)) {
     fail("FORBIDDEN", "This device was removed from the project, so there is nothing more to watch.");
   }

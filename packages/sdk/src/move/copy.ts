@@ -2,18 +2,18 @@ import { fromHex, hashFields } from "@openmates/crypto";
 import { assignedAi, LIMITS, needsGrant, rowKey, UUID_PATTERN } from "@openmates/protocol";
 import { downloadBlob, uploadBlob } from "../attachments/blobs.ts";
 import { type AttachedFile, filesOf } from "../attachments/list.ts";
+import type { Body, Card, Comment } from "../model/content.ts";
+import { actorName } from "../model/imported.ts";
+import { type Intent, toUuid } from "../model/intents.ts";
+import { compactCard } from "../model/merge.ts";
+import type { TaskSummary } from "../model/summary.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { presentEntry } from "../tasks/activity.ts";
 import { isAssignable } from "../tasks/assignable.ts";
 import { authorOf, fieldAuthors, ownWordsCheck } from "../tasks/authors.ts";
-import type { Body, Card, Comment } from "../tasks/content.ts";
 import { grantIntents, isEligible } from "../tasks/eligibility.ts";
-import { actorName } from "../tasks/imported.ts";
 import { descendants } from "../tasks/subtasks.ts";
-import type { TaskSummary } from "../tasks/summary.ts";
-import { type Intent, toUuid } from "../writes/intents.ts";
-import { compactCard } from "../writes/merge.ts";
 
 /** Kept in a copy's body, so that a move which was cut short finds its own work again. */
 interface MovedFrom {
@@ -38,7 +38,7 @@ const BATCH_CHARACTERS = 2_000_000;
 const movedFrom = (body: Body | undefined): Partial<MovedFrom> => Object(body?.movedFrom);
 
 /** The id of a task's copy in `target`, made or still to be made: its own, unless that has been used there. */
-export async function copyId(target: Replica, project: string, task: string): Promise<string> {
+export async function copyId(target: ProjectView, project: string, task: string): Promise<string> {
   for (let id = task; ; id = toUuid(fromHex(hashFields("moved task", project, id)))) {
     const row = await target.log.row(rowKey.task(id));
     if (!row) return id;
@@ -47,12 +47,16 @@ export async function copyId(target: Replica, project: string, task: string): Pr
   }
 }
 
-export async function findCopy(target: Replica, project: string, task: string): Promise<TaskSummary | null> {
+export async function findCopy(target: ProjectView, project: string, task: string): Promise<TaskSummary | null> {
   return (await target.index.node(await copyId(target, project, task))).task;
 }
 
 /** Those of `tasks` that have copies in `target`, and the originals of the subtasks that these have there. */
-export async function originalsUnder(target: Replica, project: string, tasks: Iterable<string>): Promise<Set<string>> {
+export async function originalsUnder(
+  target: ProjectView,
+  project: string,
+  tasks: Iterable<string>,
+): Promise<Set<string>> {
   const copies: TaskSummary[] = [];
   for (const task of tasks) {
     const copy = await findCopy(target, project, task);
@@ -66,7 +70,7 @@ export async function originalsUnder(target: Replica, project: string, tasks: It
   return originals;
 }
 
-async function readOriginal(view: Replica, task: TaskSummary): Promise<Original> {
+async function readOriginal(view: ProjectView, task: TaskSummary): Promise<Original> {
   const comments: Original["comments"] = [];
   const isOwnWords = await ownWordsCheck(view);
   for await (const event of view.log.comments(task.id)) {
@@ -168,7 +172,7 @@ export class Copier {
   }
 
   async #taskIntents(
-    view: Replica,
+    view: ProjectView,
     task: TaskSummary,
     { body, ownWords }: Original,
     granted: boolean,

@@ -1,14 +1,14 @@
 import { fail, hasCode, isClosed, rowKey } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import type { TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { candidates, nameOf, resolveTask } from "../tasks/resolve.ts";
 import { descendants, someNames } from "../tasks/subtasks.ts";
-import type { TaskSummary } from "../tasks/summary.ts";
 
 /** A task's id → its number in the project that it leaves. */
 export type Numbers = Map<string, number>;
 
 /** The tasks that a move names, among them those that an earlier try at it has deleted. */
-export async function namedTasks(view: Replica, typed: string[]): Promise<Numbers> {
+export async function namedTasks(view: ProjectView, typed: string[]): Promise<Numbers> {
   const named: Numbers = new Map();
   for (const text of typed) {
     try {
@@ -27,7 +27,7 @@ export async function namedTasks(view: Replica, typed: string[]): Promise<Number
 export const cutDependency = (waiter: string, awaited: string): string => `${waiter} no longer depends on ${awaited}.`;
 
 /** The links to tasks that stay behind, which cannot cross projects. Those that hold work back need consent. */
-async function cutLinks(view: Replica, tasks: TaskSummary[], consent: boolean | undefined): Promise<string[]> {
+async function cutLinks(view: ProjectView, tasks: TaskSummary[], consent: boolean | undefined): Promise<string[]> {
   const going = new Set(tasks.map(({ id }) => id));
   const staying = (ids: Iterable<string>) => view.index.tasks([...ids].filter((id) => !going.has(id)));
   const cut: string[] = [];
@@ -57,7 +57,7 @@ async function cutLinks(view: Replica, tasks: TaskSummary[], consent: boolean | 
  * @param copied - Tasks that have copies. The relay cannot see parents, so one that is deleted can still gain a subtask.
  */
 export async function planDeparture(
-  view: Replica,
+  view: ProjectView,
   named: Numbers,
   copied: string[],
   cutDependencies: boolean | undefined,

@@ -1,13 +1,13 @@
 import { fail, isPerson, rowKey, shortId } from "@openmates/protocol";
+import type { TaskSummary } from "../model/summary.ts";
 import type { Context } from "../operations/operation.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { deletionIntents } from "../tasks/deletion.ts";
 import { roleOf } from "../tasks/people.ts";
 import { presentRelated, type RelatedTask } from "../tasks/present.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { byPosition } from "../tasks/subtasks.ts";
-import type { TaskSummary } from "../tasks/summary.ts";
 import { Copier, copyId, findCopy, originalsUnder } from "./copy.ts";
 import { cutDependency, type Numbers, namedTasks, planDeparture } from "./departure.ts";
 
@@ -42,7 +42,7 @@ async function requireRole(project: Project, doing: string): Promise<void> {
  * @param copied - A task's id → the entry as of which its comments were copied.
  */
 async function deleteOriginals(source: Project, tasks: TaskSummary[], copied: Map<string, number>): Promise<void> {
-  async function isAsCopied(view: Replica, { id, version }: TaskSummary): Promise<boolean> {
+  async function isAsCopied(view: ProjectView, { id, version }: TaskSummary): Promise<boolean> {
     const { task, children } = await view.index.node(id);
     const discussed = (await view.log.row(rowKey.discussion(id))) ?? 0;
     const sameChildren = [...children.keys()].every((child) => copied.has(child));
@@ -54,7 +54,7 @@ async function deleteOriginals(source: Project, tasks: TaskSummary[], copied: Ma
       queue: false,
       async plan(view) {
         for (const task of batch) if (!(await isAsCopied(view, task))) return [];
-        return deletionIntents(view, batch);
+        return deletionIntents(source.session, view, batch);
       },
       result: async (_view, changes) => changes.length > 0,
     });
@@ -63,7 +63,7 @@ async function deleteOriginals(source: Project, tasks: TaskSummary[], copied: Ma
 }
 
 /** The id of each task's copy, and of the copies of those that they link to and that have gone ahead. */
-async function copyIds(target: Replica, source: string, tasks: TaskSummary[]): Promise<Map<string, string>> {
+async function copyIds(target: ProjectView, source: string, tasks: TaskSummary[]): Promise<Map<string, string>> {
   const ids = new Map<string, string>();
   for (const { id } of tasks) ids.set(id, await copyId(target, source, id));
   const links = tasks.flatMap(({ card }) =>

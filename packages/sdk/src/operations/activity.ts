@@ -2,14 +2,14 @@ import { randomBytes } from "@openmates/crypto";
 import { type Change, type ChangeOf, type CommentRow, fail, type Position, rowKey } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { AttachmentInput } from "../attachments/upload.ts";
+import { type CommentIntent, toUuid } from "../model/intents.ts";
+import type { TaskSummary } from "../model/summary.ts";
 import type { LogEvent } from "../replica/log.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
 import { type ActivityEntry, isActivity, presentEntry } from "../tasks/activity.ts";
 import { attribute } from "../tasks/actor.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
-import type { TaskSummary } from "../tasks/summary.ts";
-import { type CommentIntent, toUuid } from "../writes/intents.ts";
 import { about, asAssignee, count, deliveryId, flag, longText, optional, several, taskId } from "./fields.ts";
 import { type Context, operation, type Parsed } from "./operation.ts";
 
@@ -20,7 +20,7 @@ function parseCursor(cursor: string): Position {
 }
 
 /** The entry of the comment that `changes` added or deleted. */
-async function commentEntry(view: Replica, changes: Change[]): Promise<ActivityEntry> {
+async function commentEntry(view: ProjectView, changes: Change[]): Promise<ActivityEntry> {
   const { task, comment } = changes.find((change) => "comment" in change) as ChangeOf<"comment.delete">;
   await resolveTask(view, task);
   const { at } = (await view.log.row(rowKey.comment(task, comment))) as CommentRow;
@@ -28,7 +28,7 @@ async function commentEntry(view: Replica, changes: Change[]): Promise<ActivityE
 }
 
 /** Takes a comment's id, or the start of one. */
-async function resolveComment(view: Replica, task: TaskSummary, typed: string): Promise<string> {
+async function resolveComment(view: ProjectView, task: TaskSummary, typed: string): Promise<string> {
   const text = typed.trim().toLowerCase();
   const range = { ...withPrefix(rowKey.comment(task.id, text)), limit: 10 };
   const found = /^[0-9a-f-]{4,36}$/.test(text) ? await view.log.rowRange(range) : [];
@@ -58,8 +58,8 @@ async function addComment(input: Parsed<ReturnType<typeof commentFields>>, conte
   const once =
     deliveryId === undefined
       ? undefined
-      : async (view: Replica) => ["comment", (await resolveTask(view, id)).id, deliveryId];
-  async function intentFor(view: Replica, comment: string): Promise<CommentIntent> {
+      : async (view: ProjectView) => ["comment", (await resolveTask(view, id)).id, deliveryId];
+  async function intentFor(view: ProjectView, comment: string): Promise<CommentIntent> {
     const task = await resolveTask(view, id);
     const { actor, note } = attribute(task, context.caller, { asAssignee });
     return { type: "comment", task: task.id, comment, actor, content: { ...note, message } };

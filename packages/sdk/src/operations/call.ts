@@ -1,4 +1,4 @@
-import { fail } from "@openmates/protocol";
+import { fail, OpenMatesError } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Project } from "../project.ts";
 import type { Caller } from "../services.ts";
@@ -44,7 +44,7 @@ export async function callOperation(
   const caller = options.caller ?? session.services.caller;
   if (caller) checkAccess(operation, parsed, caller);
   let project: Promise<Project> | undefined;
-  return operation.run(parsed, {
+  const context: Context = {
     ...options,
     session,
     caller,
@@ -55,5 +55,14 @@ export async function callOperation(
       });
       return project;
     },
-  });
+  };
+  try {
+    return await operation.run(parsed, context);
+  } catch (error) {
+    // The next step is about this call's project, whichever one a front end would use by itself.
+    const next = error instanceof OpenMatesError ? error.next : undefined;
+    const used = next?.operation && (await project?.catch(() => undefined));
+    if (used) next.input = { project: used.name, ...next.input };
+    throw error;
+  }
 }

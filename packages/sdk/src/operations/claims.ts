@@ -1,6 +1,7 @@
 import { AI_NAMES, assignedAccount, assignedAi, fail, isClosed, subjectOf } from "@openmates/protocol";
 import * as z from "zod/mini";
-import type { Replica } from "../replica/replica.ts";
+import type { Shelf, TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Caller } from "../services.ts";
 import { editIntents } from "../tasks/change-tasks.ts";
 import { type Filter, readyFields } from "../tasks/filter.ts";
@@ -8,14 +9,13 @@ import { memberName } from "../tasks/people.ts";
 import { presentList } from "../tasks/present.ts";
 import { isOpenTo, readySelection } from "../tasks/ready.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
-import type { Shelf, TaskSummary } from "../tasks/summary.ts";
 import { presentInContext } from "../tasks/surroundings.ts";
 import { asAssignee, deliveryId, flag, optional } from "./fields.ts";
 import { operation } from "./operation.ts";
 import type { TaskList } from "./read-tasks.ts";
 import { moveTo } from "./status.ts";
 
-async function requireFree(view: Replica, task: TaskSummary, caller: Caller | undefined): Promise<void> {
+async function requireFree(view: ProjectView, task: TaskSummary, caller: Caller | undefined): Promise<void> {
   const { claim } = task;
   const name = nameOf(view, task);
   if (claim) {
@@ -40,7 +40,7 @@ const WIDEST_SPREAD = 64;
  * which takes the better ones anyway, and if all of it went for the same task only one could win at a time.
  */
 async function bestReady(
-  view: Replica,
+  view: ProjectView,
   filter: Filter,
   now: number,
   caller: Caller | undefined,

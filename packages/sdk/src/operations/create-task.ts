@@ -1,11 +1,11 @@
 import { type ChangeOf, type GrantedAi, needsGrant } from "@openmates/protocol";
+import { compactCard } from "../model/merge.ts";
 import { attribute, statusFor } from "../tasks/actor.ts";
 import { eligibleAgent, grantIntents } from "../tasks/eligibility.ts";
 import { type ThreadLink, verifyExternalChat, verifyLink } from "../tasks/links.ts";
 import { parseAi, resolveAssignee } from "../tasks/people.ts";
 import { presentTask } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
-import { compactCard } from "../writes/merge.ts";
 import { about, shortText } from "./fields.ts";
 import { type Context, operation } from "./operation.ts";
 import { cardPatch, type TaskFields, taskFields } from "./task-fields.ts";

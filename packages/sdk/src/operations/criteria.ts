@@ -1,7 +1,7 @@
 import { fail, LIMITS } from "@openmates/protocol";
 import * as z from "zod/mini";
+import type { Card } from "../model/content.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
-import type { Card } from "../tasks/content.ts";
 import type { Task } from "../tasks/present.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import { about, asAssignee, optional, several, shortText, taskId } from "./fields.ts";

@@ -1,12 +1,12 @@
 import { fail, isClosed } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import type { Intent } from "../model/intents.ts";
+import type { TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { deletionIntents } from "../tasks/deletion.ts";
 import { presentRelated, type RelatedTask } from "../tasks/present.ts";
 import { resolveTasks } from "../tasks/resolve.ts";
 import { checkChoice, descendants, type SubtaskChoice, someNames, subtaskFields } from "../tasks/subtasks.ts";
-import type { TaskSummary } from "../tasks/summary.ts";
 import { unblockedBy } from "../tasks/unblocked.ts";
-import type { Intent } from "../writes/intents.ts";
 import { flag, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
 
@@ -20,7 +20,7 @@ export interface Deletion {
 
 /** What goes, and the subtasks that lose their parent. Unless the caller chose, it refuses to leave or take any. */
 async function select(
-  view: Replica,
+  view: ProjectView,
   id: string | string[],
   choice: SubtaskChoice,
 ): Promise<[TaskSummary[], TaskSummary[]]> {
@@ -55,7 +55,7 @@ export const deleteTask = operation({
     confirm: flag("Required, because this cannot be undone"),
     ...subtaskFields("Delete", "Move their subtasks up a level"),
   }),
-  async run({ id, confirm, ...choice }, { project }): Promise<Deletion> {
+  async run({ id, confirm, ...choice }, { project, session }): Promise<Deletion> {
     if (!confirm) fail("USAGE", "Deleting erases a task and its comments for good. Add --confirm to go ahead.");
     checkChoice(choice);
     let tasks: TaskSummary[] = [];
@@ -64,7 +64,7 @@ export const deleteTask = operation({
       async plan(view) {
         [tasks, orphans] = await select(view, id, choice);
         const going = new Map(tasks.map((task) => [task.id, task]));
-        return [...orphans.map((orphan) => adoption(orphan, going)), ...(await deletionIntents(view, tasks))];
+        return [...orphans.map((orphan) => adoption(orphan, going)), ...(await deletionIntents(session, view, tasks))];
       },
       async result(view) {
         const freed = new Map<string, TaskSummary>();

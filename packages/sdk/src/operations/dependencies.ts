@@ -1,9 +1,9 @@
 import { fail, LIMITS } from "@openmates/protocol";
 import * as z from "zod/mini";
+import type { TaskSummary } from "../model/summary.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
 import { presentRelated, type RelatedTask } from "../tasks/present.ts";
 import { nameOf, resolveTask, resolveTasks } from "../tasks/resolve.ts";
-import type { TaskSummary } from "../tasks/summary.ts";
 import { about, asAssignee, several, taskId, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { checkCount } from "./task-fields.ts";

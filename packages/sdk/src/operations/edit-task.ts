@@ -1,13 +1,13 @@
 import { fail, LIMITS } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import { labelKey } from "../model/labels.ts";
+import { mergeCard, mergeText } from "../model/merge.ts";
+import type { TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
 import { eligibleAgent } from "../tasks/eligibility.ts";
-import { labelKey } from "../tasks/labels.ts";
 import { requireReplaceable, verifyExternalChat } from "../tasks/links.ts";
 import { resolveAssignee } from "../tasks/people.ts";
 import { nameOf } from "../tasks/resolve.ts";
-import type { TaskSummary } from "../tasks/summary.ts";
-import { mergeCard, mergeText } from "../writes/merge.ts";
 import { count, longText, optional, shortText, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { cardPatch, checkCount, labels, taskFields } from "./task-fields.ts";
@@ -38,7 +38,7 @@ export const editTask = operation({
     }
     const chat = input.externalChat;
     const link = chat === undefined ? undefined : await verifyExternalChat(context.session, chat);
-    const editFor = async (task: TaskSummary, view: Replica): Promise<TaskEdit> => {
+    const editFor = async (task: TaskSummary, view: ProjectView): Promise<TaskEdit> => {
       if (link) requireReplaceable(task.card.link, nameOf(view, task));
       const set = { ...(await cardPatch(view, input, task, context.session.now())), link };
       const assignee = input.assign === undefined ? undefined : await resolveAssignee(view, input.assign);

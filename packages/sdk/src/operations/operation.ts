@@ -56,5 +56,17 @@ export function operation<Fields extends Shape, Output, const Args extends reado
   return { ...declaration, input: lazy(declaration.input) };
 }
 
+type Joined<Tables> = Tables extends [infer First, ...infer Rest] ? First & Joined<Rest> : unknown;
+
+/** One table from several. Each name is defined once, so that it means the same in every front end. */
+export function joinOperations<Tables extends OperationTable[]>(...tables: Tables): Joined<Tables> {
+  const joined: OperationTable = {};
+  for (const [name, definition] of tables.flatMap(Object.entries)) {
+    if (Object.hasOwn(joined, name)) throw new Error(`The operation ${name} is defined twice`);
+    joined[name] = definition;
+  }
+  return joined as Joined<Tables>;
+}
+
 /** The output of an operation that answers one id with one result, and a list of ids with a list. */
 export type OneOrMany<Item> = (Item | Item[]) & { readonly oneOrMany?: Item };

@@ -1,13 +1,13 @@
 import { isClosed, STATUSES, type Status } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { dueInstant, positionOf, type Shelf, shelvesOf, type TaskSummary } from "../model/summary.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
 import type { Selection } from "../replica/task-index.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { type Filter, filterFields, selectionFor } from "../tasks/filter.ts";
 import { inBatches, presentStretch } from "../tasks/listing.ts";
 import { presentList, type TaskListItem } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
-import { dueInstant, positionOf, type Shelf, shelvesOf, type TaskSummary } from "../tasks/summary.ts";
 import { presentInContext } from "../tasks/surroundings.ts";
 import { choice, count, flag, optional, taskId } from "./fields.ts";
 import { operation } from "./operation.ts";
@@ -47,7 +47,7 @@ function sortBy(tasks: TaskSummary[], key: SortKey): TaskSummary[] {
   return pairs.map(([, task]) => task);
 }
 
-async function countOn(view: Replica, shelves: Shelf[]): Promise<number> {
+async function countOn(view: ProjectView, shelves: Shelf[]): Promise<number> {
   let total = 0;
   for (const shelf of new Set(shelves)) total += await view.index.count(shelf);
   return total;
@@ -58,7 +58,7 @@ const searchField = () => optional(z.string(), "Only tasks that hold all of thes
 async function readSelected<T extends object>(
   project: Project,
   { search, ...filter }: Filter & { search?: string },
-  work: (view: Replica, selection: Selection) => Promise<T>,
+  work: (view: ProjectView, selection: Selection) => Promise<T>,
 ): Promise<T> {
   if (search === undefined) return project.read(async (view) => work(view, await selectionFor(view, filter)));
   const { readWithHits } = await import("../tasks/search.ts");

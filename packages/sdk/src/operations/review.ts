@@ -1,6 +1,6 @@
 import { assignedAccount, fail, isClosed, isPerson } from "@openmates/protocol";
 import * as z from "zod/mini";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
 import { resolveAssignee, roleOf } from "../tasks/people.ts";
 import { nameOf } from "../tasks/resolve.ts";
@@ -8,7 +8,7 @@ import { about, longText, optional } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { moveFields } from "./status.ts";
 
-async function resolveReviewer(view: Replica, typed: string): Promise<string | null> {
+async function resolveReviewer(view: ProjectView, typed: string): Promise<string | null> {
   const assignee = await resolveAssignee(view, typed);
   const account = assignedAccount(assignee);
   if (assignee && !(account && isPerson(await roleOf(view, account))))

@@ -1,9 +1,9 @@
 import { fail, type Status } from "@openmates/protocol";
+import { BLOCK_CODES } from "../model/content.ts";
+import type { TaskSummary } from "../model/summary.ts";
 import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
-import { BLOCK_CODES } from "../tasks/content.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { subtaskFields } from "../tasks/subtasks.ts";
-import type { TaskSummary } from "../tasks/summary.ts";
 import { about, asAssignee, choice, longText, optional, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
 

@@ -1,10 +1,10 @@
 import { fail, LIMITS, STATUSES } from "@openmates/protocol";
 import * as z from "zod/mini";
-import type { Replica } from "../replica/replica.ts";
-import { PRIORITIES } from "../tasks/content.ts";
+import { PRIORITIES } from "../model/content.ts";
+import type { CardPatch } from "../model/intents.ts";
+import type { TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { resolveTask, resolveTasks } from "../tasks/resolve.ts";
-import type { TaskSummary } from "../tasks/summary.ts";
-import type { CardPatch } from "../writes/intents.ts";
 import { asAssignee, choice, deliveryId, flag, longText, optional, several, shortText } from "./fields.ts";
 import type { Parsed } from "./operation.ts";
 
@@ -57,7 +57,7 @@ export function checkCount(count: number, most: number, what: string): void {
 
 /** The card fields that `input` sets on `task`, or on a new task, within the limits. `changeTasks` checks edits for cycles. */
 export async function cardPatch(
-  view: Replica,
+  view: ProjectView,
   input: TaskFields,
   task: TaskSummary | null,
   now: number,

@@ -1,7 +1,7 @@
 import { type Head, type PartOwner, type Position, rowKey } from "@openmates/protocol";
+import type { Intent } from "../model/intents.ts";
 import type { Replica } from "../replica/replica.ts";
 import { sortable, withPrefix } from "../store/store.ts";
-import type { Intent } from "../writes/intents.ts";
 
 /** A change on a branch that a repair gave up. It may or may not have been sent again since. */
 export interface AbandonedChange {

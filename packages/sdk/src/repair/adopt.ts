@@ -11,11 +11,11 @@ import {
   rowKey,
   shortId,
 } from "@openmates/protocol";
+import type { Intent, Write } from "../model/intents.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Link } from "../sync.ts";
 import { memberName, rosterOf } from "../tasks/people.ts";
-import type { Intent, Write } from "../writes/intents.ts";
 import { noteCollisions, untold } from "../writes/notices.ts";
 import { queued } from "../writes/outbox.ts";
 import { isErased, keepChange } from "./abandoned.ts";

@@ -9,11 +9,11 @@ import {
   provenDevice,
   ROLES,
 } from "@openmates/protocol";
+import type { Intent } from "../model/intents.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import { rosterOf } from "../tasks/people.ts";
 import { formatHead } from "../verify.ts";
-import type { Intent } from "../writes/intents.ts";
 import { landNow } from "../writes/land.ts";
 import { adopt, objection } from "./adopt.ts";
 import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, unappliedRemovals } from "./branches.ts";

@@ -10,13 +10,13 @@ import {
   rowKey,
   subjectOf,
 } from "@openmates/protocol";
+import type { Content } from "../model/content.ts";
+import type { EditIntent, Intent } from "../model/intents.ts";
+import { fieldText } from "../model/merge-fields.ts";
 import { SCHEDULE_KIND } from "../replica/due-time.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { Replica } from "../replica/replica.ts";
 import { INSTRUCTIONS } from "../tasks/authors.ts";
-import type { Content } from "../tasks/content.ts";
-import type { EditIntent, Intent } from "../writes/intents.ts";
-import { fieldText } from "../writes/merge-fields.ts";
 
 /** The two sides of a fork, which begins at entry `first`. */
 export interface Fork {

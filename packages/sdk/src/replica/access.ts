@@ -1,5 +1,6 @@
 import type { Store, Transaction } from "../store/store.ts";
-import { Replica, type ReplicaOwner } from "./replica.ts";
+import { Replica } from "./replica.ts";
+import type { ReplicaOwner } from "./view.ts";
 
 /** The way to a replica: a transaction for each step, or one that is held across them all. */
 export interface Access {

@@ -1,6 +1,6 @@
 import { isClosed, rowKey, type TaskRow } from "@openmates/protocol";
+import { type Derived, type PackedSummary, pack, type TaskSummary } from "../model/summary.ts";
 import type { Value } from "../store/store.ts";
-import { type Derived, type PackedSummary, pack, type TaskSummary } from "../tasks/summary.ts";
 import type { Replica } from "./replica.ts";
 import { type SideEntry, sideEntriesOf } from "./side-list.ts";
 import type { StoredNode, TaskNode } from "./task-index.ts";

@@ -1,7 +1,7 @@
 import { fromUtf8, toHex } from "@openmates/crypto";
-import { bisect } from "../bisect.ts";
 import type { Transaction, Value } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
+import { bisect } from "../util/bisect.ts";
 import { rememberedPage } from "./page-cache.ts";
 import { joinItems, keyOf, linesWith, splitItems, withChanges } from "./page-text.ts";
 

@@ -1,8 +1,8 @@
 import { type Change, type CommentRow, rowKey, type TaskRow } from "@openmates/protocol";
+import { fold } from "../model/fold.ts";
 import { sortable } from "../store/store.ts";
-import { fold } from "../tasks/fold.ts";
 import { PagedList } from "./paged-list.ts";
-import type { Replica } from "./replica.ts";
+import type { ProjectView } from "./view.ts";
 
 /** Keys start with the task's number, so that a task's texts lie together and new tasks touch only the last page. */
 type Item = [key: string, title: string, labels: string, description: string] | [key: string, comment: string];
@@ -28,11 +28,11 @@ function taskKey(number: number): string {
 
 /** Folded texts in sealed pages. Writes leave it behind and searches catch it up, but deletions reach it at once. */
 export class SearchIndex {
-  readonly #replica: Replica;
+  readonly #replica: ProjectView;
   readonly #list: PagedList<Item>;
   readonly #cursorName: string;
 
-  constructor(replica: Replica) {
+  constructor(replica: ProjectView) {
     this.#replica = replica;
     this.#list = new PagedList(replica.log.transaction, replica.vault, `${replica.indexPrefix}texts`);
     this.#cursorName = `${replica.indexPrefix}texts/seq`;

@@ -1,6 +1,6 @@
 import { assignedAccount, assignedAi, isClosed } from "@openmates/protocol";
+import { orderKey, SHELF_LETTERS, shelfOf, type TaskSummary } from "../model/summary.ts";
 import { sortable } from "../store/store.ts";
-import { orderKey, SHELF_LETTERS, shelfOf, type TaskSummary } from "../tasks/summary.ts";
 
 /**
  * Finds what list order cannot, without reading a whole shelf: closed tasks by their last change, latest first, and

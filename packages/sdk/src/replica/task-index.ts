@@ -1,8 +1,5 @@
 import { rowKey } from "@openmates/protocol";
-import { bisect } from "../bisect.ts";
-import { withPrefix } from "../store/store.ts";
-import type { Vault } from "../store/vault.ts";
-import { PRIORITIES } from "../tasks/content.ts";
+import { PRIORITIES } from "../model/content.ts";
 import {
   dueInstant,
   type PackedSummary,
@@ -10,7 +7,10 @@ import {
   type Shelf,
   type TaskSummary,
   unpack,
-} from "../tasks/summary.ts";
+} from "../model/summary.ts";
+import { withPrefix } from "../store/store.ts";
+import type { Vault } from "../store/vault.ts";
+import { bisect } from "../util/bisect.ts";
 import type { StoredLog } from "./log.ts";
 import { PagedList } from "./paged-list.ts";
 import { descending, holderPrefix, type SideEntry } from "./side-list.ts";
@@ -183,6 +183,12 @@ export class TaskIndex {
       for (let start = 0; start < page.length; start += HELD_AT_ONCE)
         yield this.#inOrder(page.slice(start, start + HELD_AT_ONCE));
     }
+  }
+
+  /** On any other shelf, it gives the pages that mention one of the holders. */
+  async *heldOn(shelf: Shelf, holders: string[]): AsyncGenerator<TaskSummary[]> {
+    if (shelf === "todo") for (const holder of holders) yield* this.heldBy(holder);
+    else for await (const page of this.list.scan(SHELF_LETTERS[shelf], holders)) yield page.map(unpack);
   }
 
   /** The first of a closed shelf's tasks, latest change first. */

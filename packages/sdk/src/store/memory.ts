@@ -1,6 +1,6 @@
 import type { Key } from "@openmates/crypto";
-import { Queue } from "../queue.ts";
 import type { KeyStore } from "../services.ts";
+import { Queue } from "../util/queue.ts";
 import { Overlay, selectRange } from "./overlay.ts";
 import type { Store, Value } from "./store.ts";
 

@@ -35,14 +35,17 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** A range that may be long, read a batch at a time. */
-export async function* scanRange(transaction: Transaction, { from, to }: KeyRange): AsyncGenerator<[string, Value][]> {
-  const limit = 1000;
-  for (let start = from; ; ) {
-    const found = await transaction.range({ from: start, to, limit });
-    if (found.length > 0) yield found;
-    if (found.length < limit) return;
-    start = `${found.at(-1)?.[0]} `;
+/** A range that may be long, read `limit` at a time. */
+export async function* scanRange(transaction: Transaction, whole: KeyRange): AsyncGenerator<[string, Value][]> {
+  const range = { ...whole, limit: whole.limit ?? 1000 };
+  for (;;) {
+    const found = await transaction.range({ ...range });
+    const [last] = found.at(-1) ?? [];
+    if (last === undefined) return;
+    yield found;
+    if (found.length < range.limit) return;
+    if (range.reverse) range.to = last;
+    else range.from = `${last} `;
   }
 }
 

@@ -1,10 +1,10 @@
 import { fromHex, hashFields } from "@openmates/crypto";
 import { type ActiveAi, AI_NAMES, aiType, type Status, subjectOf } from "@openmates/protocol";
 import { type Attachment, filesOf } from "../attachments/list.ts";
+import { type CommentFacts, commentFactsSchema } from "../model/imported.ts";
+import { toUuid } from "../model/intents.ts";
 import type { LogEvent } from "../replica/log.ts";
-import type { Replica } from "../replica/replica.ts";
-import { toUuid } from "../writes/intents.ts";
-import { type CommentFacts, commentFactsSchema } from "./imported.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { memberName } from "./people.ts";
 
 export interface ActivityEntry {
@@ -38,7 +38,7 @@ export function isActivity(event: LogEvent): boolean {
 
 /** @param names - Remembers members' names from one call to the next. */
 export async function presentEntry(
-  view: Replica,
+  view: ProjectView,
   event: LogEvent,
   names = new Map<string, string>(),
 ): Promise<ActivityEntry> {

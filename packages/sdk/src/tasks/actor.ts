@@ -7,9 +7,9 @@ import {
   needsApproval,
   type Status,
 } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import type { Card, Note } from "../model/content.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Caller } from "../services.ts";
-import type { Card, Note } from "./content.ts";
 import { roleOf } from "./people.ts";
 
 /** Who a write is attributed to besides the account that signs it: nobody, or an AI and its thread. */
@@ -49,7 +49,7 @@ export function attribute(
 
 /** An AI's `done` is a request for review, unless an owner has turned review off. */
 export async function statusFor(
-  view: Replica,
+  view: ProjectView,
   from: Status | null,
   wanted: Status,
   { actor }: Attribution,

@@ -1,9 +1,9 @@
 import type { ActiveAi } from "@openmates/protocol";
+import type { Card, Note } from "../model/content.ts";
+import type { TaskSummary } from "../model/summary.ts";
 import type { LogEvent } from "../replica/log.ts";
-import { type Replica, versionWritten } from "../replica/replica.ts";
-import type { Card, Note } from "./content.ts";
+import { type ProjectView, versionWritten } from "../replica/view.ts";
 import { isRemoved, removedDevices } from "./removed-devices.ts";
-import type { TaskSummary } from "./summary.ts";
 
 /** Who wrote some text. `account` and `device` are proven; the rest is the signer's own word, so it can only lower trust. */
 export interface Author {
@@ -34,7 +34,7 @@ export type TextField = keyof typeof CARD_TEXT | "description";
 export type FieldAuthors = Partial<Record<TextField, Author[]>>;
 
 /** @param note - The event's note or comment. Null if it cannot be read, which leaves its origin unknown. */
-export async function authorOf(view: Replica, event: LogEvent, note: Note | null | undefined): Promise<Author> {
+export async function authorOf(view: ProjectView, event: LogEvent, note: Note | null | undefined): Promise<Author> {
   const { account, change, at } = event;
   const device = await view.log.deviceAt(at[0]);
   const ai = ("actor" in change && change.actor) || null;
@@ -43,7 +43,7 @@ export async function authorOf(view: Replica, event: LogEvent, note: Note | null
 }
 
 /** Makes the test of whether the person behind this account wrote something themselves. */
-export async function ownWordsCheck(view: Replica): Promise<(author: Author) => boolean> {
+export async function ownWordsCheck(view: ProjectView): Promise<(author: Author) => boolean> {
   const removed = await removedDevices(view);
   return (author) => author.account === view.account && author.origin === null && !isRemoved(removed, author);
 }
@@ -84,7 +84,10 @@ function startOf(note: Note | null | undefined, field: TextField): number | unde
  * started from, because mending a word of someone's text does not vouch for the rest. Whoever clears a field is its
  * only author afterwards.
  */
-export async function* fieldEdits(view: Replica, task: Pick<TaskSummary, "id" | "version">): AsyncGenerator<FieldEdit> {
+export async function* fieldEdits(
+  view: ProjectView,
+  task: Pick<TaskSummary, "id" | "version">,
+): AsyncGenerator<FieldEdit> {
   const fields = new Map<TextField, Lineage>();
   for await (const event of view.log.events(task.id, { limit: Math.min(task.version, 200) })) {
     const version = versionWritten(event.change);
@@ -113,7 +116,10 @@ export async function* fieldEdits(view: Replica, task: Pick<TaskSummary, "id" | 
 }
 
 /** Each field's authors at the task's `version`. */
-export async function fieldAuthors(view: Replica, task: Pick<TaskSummary, "id" | "version">): Promise<FieldAuthors> {
+export async function fieldAuthors(
+  view: ProjectView,
+  task: Pick<TaskSummary, "id" | "version">,
+): Promise<FieldAuthors> {
   const found: FieldAuthors = {};
   for await (const { field, authors } of fieldEdits(view, task)) found[field] = authors;
   return found;

@@ -1,14 +1,14 @@
 import { type Change, fail, type GrantedAi, isClosed } from "@openmates/protocol";
+import type { EditIntent, Intent } from "../model/intents.ts";
+import { mergeCard } from "../model/merge.ts";
+import type { TaskSummary } from "../model/summary.ts";
 import type { Context, OneOrMany } from "../operations/operation.ts";
-import type { Replica } from "../replica/replica.ts";
-import type { EditIntent, Intent } from "../writes/intents.ts";
-import { mergeCard } from "../writes/merge.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { attribute, statusFor } from "./actor.ts";
 import { grantIntents } from "./eligibility.ts";
 import { presentRelated, presentTask, type Task } from "./present.ts";
 import { nameOf, resolveTasks } from "./resolve.ts";
 import { checkChoice, type SubtaskChoice, someNames, strandedBy } from "./subtasks.ts";
-import type { TaskSummary } from "./summary.ts";
 import { unblockedBy } from "./unblocked.ts";
 import { hasWorkedOn } from "./workers.ts";
 
@@ -28,7 +28,7 @@ export interface TaskChange extends SubtaskChoice {
 
 /** The intents for one edit, attributed to whoever makes it. */
 export async function editIntents(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
   { message, also = [], ...edit }: TaskEdit,
   { caller, asAssignee, newId }: { caller: Context["caller"]; asAssignee?: boolean; newId(): string },
@@ -64,7 +64,7 @@ export async function editIntents(
 export type PlannedEdit = [task: TaskSummary, edit: TaskEdit];
 
 /** Refuses edits that together would make a cycle, or nest subtasks too deep. */
-export async function checkGraph(view: Replica, edits: PlannedEdit[]): Promise<void> {
+export async function checkGraph(view: ProjectView, edits: PlannedEdit[]): Promise<void> {
   const changes = edits
     .filter(([, { set, add }]) => set?.parent !== undefined || set?.dependsOn !== undefined || add?.dependsOn)
     .map(([task, edit]) => {
@@ -75,7 +75,7 @@ export async function checkGraph(view: Replica, edits: PlannedEdit[]): Promise<v
 }
 
 /** The edits that close open subtasks along with their parents. Unless the caller chose, it refuses instead. */
-async function subtaskEdits(view: Replica, edits: PlannedEdit[], choice: SubtaskChoice): Promise<PlannedEdit[]> {
+async function subtaskEdits(view: ProjectView, edits: PlannedEdit[], choice: SubtaskChoice): Promise<PlannedEdit[]> {
   const closing = edits.filter(
     ([task, { status, action }]) =>
       status && isClosed(status) && !action && (choice.withSubtasks || !isClosed(task.status)),
@@ -97,7 +97,7 @@ async function subtaskEdits(view: Replica, edits: PlannedEdit[], choice: Subtask
 }
 
 /** A task after a write. If the write closed it, with what that freed and what it left open. */
-async function presentChanged(view: Replica, summary: TaskSummary, changes: Change[]): Promise<Task> {
+async function presentChanged(view: ProjectView, summary: TaskSummary, changes: Change[]): Promise<Task> {
   const task = await presentTask(view, summary);
   const moved = changes.some((change) => change.type === "task.update" && change.task === summary.id && change.status);
   if (!moved || !isClosed(summary.status)) return task;
@@ -111,7 +111,7 @@ async function presentChanged(view: Replica, summary: TaskSummary, changes: Chan
 export async function changeTasks(
   context: Context,
   { id, asAssignee, ifVersion, deliveryId, ...choice }: TaskChange,
-  editFor: (task: TaskSummary, view: Replica) => TaskEdit | Promise<TaskEdit>,
+  editFor: (task: TaskSummary, view: ProjectView) => TaskEdit | Promise<TaskEdit>,
   { queue = true, grant }: { queue?: boolean; grant?: GrantedAi } = {},
 ): Promise<OneOrMany<Task>> {
   checkChoice(choice);

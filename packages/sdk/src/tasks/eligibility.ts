@@ -1,11 +1,11 @@
 import { type GrantedAi, needsGrant, rowKey } from "@openmates/protocol";
+import type { Intent } from "../model/intents.ts";
 import type { Context } from "../operations/operation.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Session } from "../session.ts";
-import type { Intent } from "../writes/intents.ts";
 import { parseAi } from "./people.ts";
 
-export async function hasGrant(view: Replica, ai: GrantedAi): Promise<boolean> {
+export async function hasGrant(view: ProjectView, ai: GrantedAi): Promise<boolean> {
   return (await view.log.row(rowKey.member(view.account)))?.grants.includes(ai) ?? false;
 }
 
@@ -29,6 +29,6 @@ export async function eligibleAgent({ session }: Context, assign: string | undef
 }
 
 /** Records an earned grant in this project, unless it is there. */
-export async function grantIntents(view: Replica, ai: GrantedAi | undefined): Promise<Intent[]> {
+export async function grantIntents(view: ProjectView, ai: GrantedAi | undefined): Promise<Intent[]> {
   return ai && !(await hasGrant(view, ai)) ? [{ type: "change", change: { type: "grant.add", ai } }] : [];
 }

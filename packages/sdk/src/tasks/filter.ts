@@ -1,14 +1,14 @@
 import { isClosed, STATUSES, sameAssignee } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { labelKey } from "../model/labels.ts";
+import { shelvesOf, type TaskSummary } from "../model/summary.ts";
 import { flag, optional, several } from "../operations/fields.ts";
 import type { Parsed } from "../operations/operation.ts";
 import { labels, priority, status } from "../operations/task-fields.ts";
-import type { Replica } from "../replica/replica.ts";
 import type { Selection } from "../replica/task-index.ts";
-import { labelKey } from "./labels.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { resolveAssignee } from "./people.ts";
 import { resolveTask } from "./resolve.ts";
-import { shelvesOf, type TaskSummary } from "./summary.ts";
 
 /** The filters that make sense where the status is already decided. */
 export function readyFields() {
@@ -31,7 +31,7 @@ export function filterFields() {
 
 export type Filter = Parsed<ReturnType<typeof filterFields>>;
 
-export async function selectionFor(view: Replica, filter: Filter): Promise<Selection> {
+export async function selectionFor(view: ProjectView, filter: Filter): Promise<Selection> {
   const statuses = filter.status ?? STATUSES.filter((name) => filter.all || !isClosed(name));
   const tests: ((task: TaskSummary) => boolean)[] = [];
   for (const label of filter.labels ?? []) {

@@ -1,7 +1,7 @@
 import { fail, LIMITS } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import { type TaskSummary, unpack } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { nameOf } from "./resolve.ts";
-import { type TaskSummary, unpack } from "./summary.ts";
 
 /** The edges that a write leaves a task with. `task` is null for one that it creates. */
 export interface EdgeChange {
@@ -23,7 +23,7 @@ const FEW_TASKS = 50;
 
 const noEdges = (): Edges => ({ parent: undefined, dependsOn: [], dependants: new Set(), children: new Set() });
 
-async function allEdges({ index }: Replica): Promise<Map<string, Edges>> {
+async function allEdges({ index }: ProjectView): Promise<Map<string, Edges>> {
   const all = new Map<string, Edges>();
   const of = (id: string): Edges => all.get(id) ?? (all.set(id, noEdges()).get(id) as Edges);
   for await (const page of index.list.scan()) {
@@ -39,12 +39,12 @@ async function allEdges({ index }: Replica): Promise<Map<string, Edges>> {
 
 /** The index's edges, read as they are needed, with a write's changes laid over them. */
 class Graph {
-  readonly #view: Replica;
+  readonly #view: ProjectView;
   readonly #edges = new Map<string, Edges>();
   /** Every task's edges, once so many were read one by one that the pages are cheaper. */
   #all: Map<string, Edges> | undefined;
 
-  constructor(view: Replica) {
+  constructor(view: ProjectView) {
     this.#view = view;
   }
 
@@ -131,7 +131,7 @@ export function cycleText(names: string[]): string {
   return [...shown, names[0]].join(" → ");
 }
 
-async function refuseCycle(view: Replica, path: string[] | undefined): Promise<void> {
+async function refuseCycle(view: ProjectView, path: string[] | undefined): Promise<void> {
   if (!path) return;
   const nodes = await view.index.nodes([...path.slice(-1), ...path.slice(0, -1)]);
   const names = nodes.map(({ task }) => (task ? nameOf(view, task) : NEW_TASK));
@@ -139,7 +139,7 @@ async function refuseCycle(view: Replica, path: string[] | undefined): Promise<v
 }
 
 /** Refuses a write whose new edges, taken together, would form a cycle that this device can see or nest too deep. */
-export async function checkEdges(view: Replica, changes: EdgeChange[]): Promise<void> {
+export async function checkEdges(view: ProjectView, changes: EdgeChange[]): Promise<void> {
   const graph = new Graph(view);
   for (const change of changes) await graph.apply(change);
   for (const { task, parent, dependsOn } of changes) {
@@ -159,7 +159,11 @@ export async function checkEdges(view: Replica, changes: EdgeChange[]): Promise<
  * The cycle that `task` is in, starting with it. Only two writers who did not see each other can make one.
  * @param budget - Give up after about this many tasks in each direction.
  */
-export async function cycleThrough(view: Replica, task: TaskSummary, budget?: number): Promise<TaskSummary[] | null> {
+export async function cycleThrough(
+  view: ProjectView,
+  task: TaskSummary,
+  budget?: number,
+): Promise<TaskSummary[] | null> {
   const graph = new Graph(view);
   const [{ dependsOn, children }] = (await graph.load([task.id])) as [Edges];
   const path = await graph.path([...dependsOn, ...children], task.id, budget);

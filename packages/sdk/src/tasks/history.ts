@@ -1,6 +1,6 @@
 import { type ActiveAi, AI_NAMES, type Assignee, aiType, rowKey } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
-import { PRIORITIES } from "./content.ts";
+import { PRIORITIES } from "../model/content.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { memberName } from "./people.ts";
 import { shortIdOf } from "./resolve.ts";
 import { changedFields, fieldValue, type TaskState, type TaskVersion, versionsOf } from "./versions.ts";
@@ -42,12 +42,12 @@ export function publicName(field: string): string {
   return PUBLIC_NAMES.get(field) ?? field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }
 
-async function taskName(view: Replica, id: string): Promise<string> {
+async function taskName(view: ProjectView, id: string): Promise<string> {
   const row = await view.log.row(rowKey.task(id));
   return (row && shortIdOf(view, row)) ?? id;
 }
 
-async function presentValue(view: Replica, state: TaskState, field: string): Promise<unknown> {
+async function presentValue(view: ProjectView, state: TaskState, field: string): Promise<unknown> {
   const value = fieldValue(state, field);
   if (value === null) return null;
   switch (field) {
@@ -77,7 +77,7 @@ function actionOf({ event: { change }, note }: TaskVersion): HistoryEntry["actio
   return change.action ?? (note?.undoes ? "undo" : note?.origin === "restore" ? "restore" : "edit");
 }
 
-async function presentChanges(view: Replica, before: TaskState, after: TaskState): Promise<FieldChange[]> {
+async function presentChanges(view: ProjectView, before: TaskState, after: TaskState): Promise<FieldChange[]> {
   const changes: FieldChange[] = [];
   for (const field of changedFields(before, after)) {
     // The entry itself names the thread.
@@ -89,7 +89,7 @@ async function presentChanges(view: Replica, before: TaskState, after: TaskState
 }
 
 /** The versions of a task after `since`, oldest first. */
-export async function historyOf(view: Replica, task: string, since = 0): Promise<HistoryEntry[]> {
+export async function historyOf(view: ProjectView, task: string, since = 0): Promise<HistoryEntry[]> {
   const entries: HistoryEntry[] = [];
   const names = new Map<string, string>();
   for await (const step of versionsOf(view, task, since + 1)) {

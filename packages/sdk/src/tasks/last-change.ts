@@ -1,8 +1,8 @@
 import { type Commit, fail, rowKey, shortId, type TaskRow } from "@openmates/protocol";
+import type { Note } from "../model/content.ts";
 import type { LogEvent } from "../replica/log.ts";
-import { type Replica, versionWritten } from "../replica/replica.ts";
+import { type ProjectView, versionWritten } from "../replica/view.ts";
 import type { Caller } from "../services.ts";
-import type { Note } from "./content.ts";
 
 /** The edits of one commit that an undo would take back. */
 export interface LastChange {
@@ -16,13 +16,18 @@ export interface LastChange {
 const BACKGROUND = ["bridge", "webhook", "old-webhook-secret", "schedule"];
 
 /** Whether the caller made this change: the person themselves, or with `ai` that very agent and thread. */
-export function isOwn(view: Replica, event: LogEvent, note: Note | null | undefined, ai: Caller | undefined): boolean {
+export function isOwn(
+  view: ProjectView,
+  event: LogEvent,
+  note: Note | null | undefined,
+  ai: Caller | undefined,
+): boolean {
   const actor = "actor" in event.change ? event.change.actor : undefined;
   if (event.account !== view.account || actor !== ai?.ai) return false;
   return ai ? note?.thread === ai.thread : !BACKGROUND.includes(note?.origin ?? "");
 }
 
-async function* ownEntriesOn({ log, account }: Replica, task: string): AsyncGenerator<number> {
+async function* ownEntriesOn({ log, account }: ProjectView, task: string): AsyncGenerator<number> {
   for await (const event of log.events(task, { reverse: true, limit: 20 }))
     if (event.account === account) yield event.at[0];
 }
@@ -38,7 +43,11 @@ function refuse(what: string): never {
  * The caller's newest commit on tasks, or on `only`, that is neither an undo nor undone. One that cannot be taken back
  * is refused, never passed over: undoing something older instead would be a surprise.
  */
-export async function lastChange(view: Replica, only: string | undefined, ai: Caller | undefined): Promise<LastChange> {
+export async function lastChange(
+  view: ProjectView,
+  only: string | undefined,
+  ai: Caller | undefined,
+): Promise<LastChange> {
   const undone = new Set<unknown>();
   for await (const seq of only ? ownEntriesOn(view, only) : view.log.ownEntries()) {
     const { intent, changes } = (await view.log.commitAt(seq)) as Commit;

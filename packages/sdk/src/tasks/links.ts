@@ -9,9 +9,9 @@ import {
   type RunnableAi,
   UUID_PATTERN,
 } from "@openmates/protocol";
+import type { Card } from "../model/content.ts";
 import { normalWord } from "../operations/fields.ts";
 import type { Session } from "../session.ts";
-import type { Card } from "./content.ts";
 import { parseAi } from "./people.ts";
 
 export type ThreadLink = NonNullable<Card["link"]>;

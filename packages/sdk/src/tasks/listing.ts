@@ -1,6 +1,6 @@
-import type { Replica } from "../replica/replica.ts";
+import type { TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { presentList, type TaskListItem } from "./present.ts";
-import type { TaskSummary } from "./summary.ts";
 
 export interface ListingOptions {
   offset?: number;
@@ -23,7 +23,7 @@ export function inBatches(tasks: TaskSummary[]): TaskSummary[][] {
 
 /** Presents a stretch of a list, and reads no further than it must. `seen` counts the tasks that it came across. */
 export async function presentStretch(
-  view: Replica,
+  view: ProjectView,
   batches: AsyncIterable<TaskSummary[]> | TaskSummary[][],
   { offset = 0, limit = Number.POSITIVE_INFINITY, full, now, onTasks }: ListingOptions,
 ): Promise<{ tasks: TaskListItem[]; complete: boolean; seen: number }> {

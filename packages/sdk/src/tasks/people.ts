@@ -1,21 +1,24 @@
 import { ACTIVE_AIS, type ActiveAi, type Assignee, fail, type Role, type RosterRow, rowKey } from "@openmates/protocol";
 import { normalWord } from "../operations/fields.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 
 /** The name that a member gave themselves, or the start of their account's id. */
-export async function memberName(view: Replica, account: string): Promise<string> {
+export async function memberName(view: ProjectView, account: string): Promise<string> {
   const name = (await view.record("profile", account))?.value.name;
   return typeof name === "string" && name.trim() ? name.slice(0, 200) : account.slice(0, 8);
 }
 
-export async function memberNames(view: Replica, accounts: Iterable<string | undefined>): Promise<Map<string, string>> {
+export async function memberNames(
+  view: ProjectView,
+  accounts: Iterable<string | undefined>,
+): Promise<Map<string, string>> {
   const names = new Map<string, string>();
   for (const account of new Set(accounts)) if (account) names.set(account, await memberName(view, account));
   return names;
 }
 
 /** A current member, by name or by the start of their account's id. */
-export async function resolveMember(view: Replica, typed: string): Promise<string | undefined> {
+export async function resolveMember(view: ProjectView, typed: string): Promise<string | undefined> {
   const wanted = typed.trim().normalize().toLowerCase();
   const names = [...(await memberNames(view, Object.keys(await rosterOf(view))))];
   // Ids come first, since anyone can take a name that looks like one.
@@ -41,7 +44,7 @@ export function isReservedName(name: string): boolean {
   return meansSelf(name) || meansNobody(name) || !!parseAi(name) || normalWord(name) === "opencode";
 }
 
-export async function resolveAssignee(view: Replica, typed: string): Promise<Assignee> {
+export async function resolveAssignee(view: ProjectView, typed: string): Promise<Assignee> {
   if (meansNobody(typed)) return null;
   if (meansSelf(typed)) return { account: view.account };
   const ai = parseAi(typed);
@@ -54,11 +57,11 @@ export async function resolveAssignee(view: Replica, typed: string): Promise<Ass
   return fail("USAGE", `"${typed}" is nobody in this project. Use user, a member's name, ${others} or unassigned.`);
 }
 
-export async function rosterOf(view: Replica): Promise<RosterRow> {
+export async function rosterOf(view: ProjectView): Promise<RosterRow> {
   return (await view.log.row(rowKey.roster)) ?? {};
 }
 
 /** Null for one who is not, or no longer, a member. */
-export async function roleOf(view: Replica, account = view.account): Promise<Role | null> {
+export async function roleOf(view: ProjectView, account = view.account): Promise<Role | null> {
   return (await view.log.row(rowKey.member(account)))?.role ?? null;
 }

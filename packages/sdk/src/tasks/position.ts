@@ -1,8 +1,8 @@
 import { fail } from "@openmates/protocol";
 import { generateKeyBetween } from "fractional-indexing";
-import { bisect } from "../bisect.ts";
-import type { Replica } from "../replica/replica.ts";
-import { positionOf, type TaskSummary } from "./summary.ts";
+import { positionOf, type TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
+import { bisect } from "../util/bisect.ts";
 
 const MOST_NUMBERS = 99_999_999;
 
@@ -16,7 +16,11 @@ function nearestDefault(position: string, side: "before" | "after"): string | un
 }
 
 /** A position right beside `anchor`'s, with no task of the project between the two. It reads one page at most. */
-export async function positionBeside(view: Replica, anchor: TaskSummary, side: "before" | "after"): Promise<string> {
+export async function positionBeside(
+  view: ProjectView,
+  anchor: TaskSummary,
+  side: "before" | "after",
+): Promise<string> {
   const position = positionOf(anchor);
   // A key is a position, a space and an id, and "!" sorts between the space and every digit.
   const placed = await view.index.positions.beside(side === "before" ? position : `${position}!`, side);

@@ -8,13 +8,13 @@ import {
   type Status,
   shortId,
 } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
-import { PRIORITIES } from "./content.ts";
-import { type TaskFacts, taskFactsSchema } from "./imported.ts";
+import { PRIORITIES } from "../model/content.ts";
+import { type TaskFacts, taskFactsSchema } from "../model/imported.ts";
+import type { TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { memberName, memberNames } from "./people.ts";
 import { quietSince } from "./quiet.ts";
 import { nameOf, shortIdOf } from "./resolve.ts";
-import type { TaskSummary } from "./summary.ts";
 
 export interface SubtaskProgress {
   /** Done or cancelled. */
@@ -85,7 +85,7 @@ export interface Task extends TaskListItem {
   unreadable?: { version: number; author: string };
 }
 
-function listItem(view: Replica, task: TaskSummary, names: Map<string, string>): TaskListItem {
+function listItem(view: ProjectView, task: TaskSummary, names: Map<string, string>): TaskListItem {
   const { card, claim, derived } = task;
   const ai = task.assignee ? assignedAi(task.assignee) : card.importedAi;
   const account = assignedAccount(task.assignee);
@@ -128,7 +128,7 @@ function listItem(view: Replica, task: TaskSummary, names: Map<string, string>):
 
 /** @param options.now - Mark the claims that have gone quiet by then. */
 export async function presentList(
-  view: Replica,
+  view: ProjectView,
   tasks: TaskSummary[],
   { full, now }: { full?: boolean; now?: number } = {},
 ): Promise<TaskListItem[]> {
@@ -155,7 +155,7 @@ export async function presentList(
   return items;
 }
 
-export function presentRelated(view: Replica, task: TaskSummary): RelatedTask {
+export function presentRelated(view: ProjectView, task: TaskSummary): RelatedTask {
   return { task_id: task.id, short_id: shortIdOf(view, task), title: task.card.title, status: task.status };
 }
 
@@ -163,7 +163,7 @@ function relatedIds({ parent_id, depends_on, discovered_from }: TaskListItem): s
   return [...new Set([parent_id ?? [], depends_on, discovered_from ?? []].flat())];
 }
 
-export async function presentTasks(view: Replica, summaries: TaskSummary[]): Promise<Task[]> {
+export async function presentTasks(view: ProjectView, summaries: TaskSummary[]): Promise<Task[]> {
   const tasks = (await presentList(view, summaries)) as Task[];
   const bodies = await view.currentOfEach(summaries, "body");
   const others = new Map(
@@ -183,6 +183,6 @@ export async function presentTasks(view: Replica, summaries: TaskSummary[]): Pro
   return tasks;
 }
 
-export async function presentTask(view: Replica, summary: TaskSummary): Promise<Task> {
+export async function presentTask(view: ProjectView, summary: TaskSummary): Promise<Task> {
   return (await presentTasks(view, [summary]))[0] as Task;
 }

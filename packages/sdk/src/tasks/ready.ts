@@ -1,11 +1,11 @@
 import { type Assignee, assignedAccount, assignedAi } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
 import type { Selection } from "../replica/task-index.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Caller } from "../services.ts";
 import { type Filter, selectionFor } from "./filter.ts";
 
 /** The tasks that can start at `now`, best first. The `todo` shelf holds those that no other task holds up. */
-export async function readySelection(view: Replica, filter: Filter, now: number): Promise<Selection> {
+export async function readySelection(view: ProjectView, filter: Filter, now: number): Promise<Selection> {
   const { where } = await selectionFor(view, filter);
   return { shelves: ["todo"], where: (task) => (task.card.startAt ?? now) <= now && (!where || where(task)) };
 }

@@ -1,8 +1,8 @@
 import { isClosed } from "@openmates/protocol";
+import type { TaskSummary } from "../model/summary.ts";
 import type { LogEvent } from "../replica/log.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { memberName } from "./people.ts";
-import type { TaskSummary } from "./summary.ts";
 
 export interface Rejection {
   /** Null if the comment was deleted or cannot be read. */
@@ -17,7 +17,7 @@ const MOST_EVENTS = 1000;
 
 /** The verdict that sent the work back and the comment that came with it, until the work is handed in again. */
 export async function rejectionEvents(
-  view: Replica,
+  view: ProjectView,
   task: string,
 ): Promise<{ verdict: LogEvent; comment?: LogEvent } | null> {
   let seen = 0;
@@ -32,7 +32,7 @@ export async function rejectionEvents(
   return null;
 }
 
-export async function standingRejection(view: Replica, task: TaskSummary): Promise<Rejection | null> {
+export async function standingRejection(view: ProjectView, task: TaskSummary): Promise<Rejection | null> {
   const found = task.version > 1 && (await rejectionEvents(view, task.id));
   if (!found) return null;
   const { account, time } = found.verdict;

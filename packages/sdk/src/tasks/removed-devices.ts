@@ -1,6 +1,6 @@
 import { type DeviceRow, rowKey } from "@openmates/protocol";
 import type { LogEvent } from "../replica/log.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
 import { rosterOf } from "./people.ts";
 
@@ -20,10 +20,10 @@ export interface RemovedDevice {
 
 export type RemovedDevices = Map<string, RemovedDevice>;
 
-const cache = new WeakMap<Replica, { seq: number; devices: RemovedDevices }>();
+const cache = new WeakMap<ProjectView, { seq: number; devices: RemovedDevices }>();
 
 /** Every device that is in the project no more, vouched for or not. */
-export async function formerDevices(view: Replica): Promise<RemovedDevices> {
+export async function formerDevices(view: ProjectView): Promise<RemovedDevices> {
   const current = new Set(Object.values(await rosterOf(view)).flatMap(({ devices }) => devices));
   const start = rowKey.device("");
   const former: RemovedDevices = new Map();
@@ -40,7 +40,7 @@ export async function formerDevices(view: Replica): Promise<RemovedDevices> {
 }
 
 /** Newest first, so that a removed device's own word counts only if it has been vouched for in its turn. */
-async function applyVouches(view: Replica, former: RemovedDevices): Promise<void> {
+async function applyVouches(view: ProjectView, former: RemovedDevices): Promise<void> {
   const start = rowKey.record(VOUCH, "");
   const words: [RemovedDevice, LogEvent][] = [];
   for (const [key] of await view.log.rowRange(withPrefix(start))) {
@@ -62,7 +62,7 @@ async function applyVouches(view: Replica, former: RemovedDevices): Promise<void
 }
 
 /** The removed devices that nobody has vouched for. */
-export async function removedDevices(view: Replica): Promise<RemovedDevices> {
+export async function removedDevices(view: ProjectView): Promise<RemovedDevices> {
   const { seq } = await view.log.head();
   const known = cache.get(view);
   if (known?.seq === seq) return known.devices;

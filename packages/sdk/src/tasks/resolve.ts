@@ -1,22 +1,22 @@
 import { fail, rowKey, shortId, type TaskRow, UUID_PATTERN } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import type { TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
-import type { TaskSummary } from "./summary.ts";
 
 const SHORTEST_PREFIX = 4;
 
 /** Null while the task waits in the outbox: its number is the relay's to give. */
-export function shortIdOf(view: Replica, { number }: { number: number }): string | null {
+export function shortIdOf(view: ProjectView, { number }: { number: number }): string | null {
   return view.pending && number > view.pending.tasks ? null : shortId(number);
 }
 
 /** What to call a task in a message. It works as an id. */
-export function nameOf(view: Replica, task: TaskSummary): string {
+export function nameOf(view: ProjectView, task: TaskSummary): string {
   return shortIdOf(view, task) ?? task.id.slice(0, 8);
 }
 
 /** The ids that lower-case `text` may mean, whether or not their tasks are live. */
-export async function candidates(view: Replica, text: string): Promise<string[]> {
+export async function candidates(view: ProjectView, text: string): Promise<string[]> {
   if (UUID_PATTERN.test(text)) return [text];
   const number = Number(/^(?:task-|#)?(\d{1,15})$/.exec(text)?.[1]);
   const numbered = number && shortIdOf(view, { number }) && (await view.log.row(rowKey.number(number)));
@@ -32,7 +32,7 @@ export async function candidates(view: Replica, text: string): Promise<string[]>
 }
 
 /** Takes `TASK-12`, `12`, a UUID or the start of one, or an id from another tracker. */
-export async function resolveTask(view: Replica, typed: string): Promise<TaskSummary> {
+export async function resolveTask(view: ProjectView, typed: string): Promise<TaskSummary> {
   const ids = await candidates(view, typed.trim().toLowerCase());
   const [task, ...others] = await view.index.tasks(ids);
   if (task && others.length > 0) {
@@ -50,7 +50,7 @@ export async function resolveTask(view: Replica, typed: string): Promise<TaskSum
 }
 
 /** Each task once, in the order given. */
-export async function resolveTasks(view: Replica, typed: string | string[]): Promise<TaskSummary[]> {
+export async function resolveTasks(view: ProjectView, typed: string | string[]): Promise<TaskSummary[]> {
   const tasks = new Map<string, TaskSummary>();
   for (const one of [typed].flat()) {
     const task = await resolveTask(view, one);

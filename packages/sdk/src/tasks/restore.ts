@@ -1,9 +1,9 @@
 import { fail, sameAssignee } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import type { TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { isAssignable } from "./assignable.ts";
 import type { TaskEdit } from "./change-tasks.ts";
 import { nameOf } from "./resolve.ts";
-import type { TaskSummary } from "./summary.ts";
 import { type TaskState, versionsOf } from "./versions.ts";
 
 /** The rest of a card ties the task to things outside it, such as a thread or a pull request, which do not go back. */
@@ -24,7 +24,7 @@ const RESTORED = [
 
 /** The edit that makes a task read as it did at `version`. */
 export async function restoringEdit(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
   version: number,
 ): Promise<{ edit: TaskEdit; assigneeKept: boolean }> {

@@ -1,14 +1,14 @@
 import { type CommentRow, fail, isClosed, rowKey } from "@openmates/protocol";
+import { searchTerms, snippetOf } from "../model/fold.ts";
+import { orderKey, shelfOf, type TaskSummary } from "../model/summary.ts";
 import type { Project } from "../project.ts";
 import type { LogEvent } from "../replica/log.ts";
-import { Replica } from "../replica/replica.ts";
 import { type Hit, type SearchField, SearchIndex } from "../replica/search-index.ts";
+import { ProjectView } from "../replica/view.ts";
 import { Overlay } from "../store/overlay.ts";
 import { queued } from "../writes/outbox.ts";
 import { type Filter, selectionFor } from "./filter.ts";
-import { searchTerms, snippetOf } from "./fold.ts";
 import { presentList, type TaskListItem } from "./present.ts";
-import { orderKey, shelfOf, type TaskSummary } from "./summary.ts";
 
 export interface SearchMatch extends TaskListItem {
   match: { field: SearchField; entry_id: string | null; snippet: string };
@@ -30,7 +30,7 @@ export interface SearchRequest extends Filter {
 const MOST_TERMS = 30;
 const FIELD_RANK = { title: 0, labels: 1, description: 2, comment: 3 };
 
-async function matchedText(view: Replica, task: TaskSummary, { field, comment }: Hit): Promise<string> {
+async function matchedText(view: ProjectView, task: TaskSummary, { field, comment }: Hit): Promise<string> {
   if (field === "title") return task.card.title;
   if (field === "labels") return [...(task.card.labels ?? []), ...(task.card.aliases ?? [])].join(", ");
   if (!comment) return (await view.current(task.id, "body")).content?.description ?? "";
@@ -41,14 +41,14 @@ async function matchedText(view: Replica, task: TaskSummary, { field, comment }:
 /** By the number of their task. */
 export type Hits = Map<number, Hit>;
 
-async function findHits(view: Replica, terms: string[]): Promise<Hits> {
+async function findHits(view: ProjectView, terms: string[]): Promise<Hits> {
   // What came in the last instant is indexed in memory only.
-  const index = new SearchIndex(new Replica(new Overlay(view.log.transaction), view.owner));
+  const index = new SearchIndex(new ProjectView(new Overlay(view.log.transaction), view.owner));
   while (await index.step());
   return new Map((await index.find(terms)).map((hit) => [hit.number, hit]));
 }
 
-async function rankHits(view: Replica, hits: Hits, request: SearchRequest): Promise<SearchResult> {
+async function rankHits(view: ProjectView, hits: Hits, request: SearchRequest): Promise<SearchResult> {
   const terms = searchTerms(request.text);
   const { shelves, where } = await selectionFor(view, request);
   const matches = (await view.index.numbered([...hits.keys()])).filter((task) => !where || where(task));
@@ -77,10 +77,10 @@ async function rankHits(view: Replica, hits: Hits, request: SearchRequest): Prom
 export async function readWithHits<T extends object>(
   project: Project,
   text: string,
-  work: (view: Replica, hits: Hits) => Promise<T>,
+  work: (view: ProjectView, hits: Hits) => Promise<T>,
 ): Promise<T> {
   const terms = searchTerms(text);
-  const searchView = async (view: Replica): Promise<T> => work(view, await findHits(view, terms));
+  const searchView = async (view: ProjectView): Promise<T> => work(view, await findHits(view, terms));
   if (terms.length === 0) fail("USAGE", "Give some text to search for.");
   if (terms.length > MOST_TERMS) fail("LIMIT_EXCEEDED", `A search can have at most ${MOST_TERMS} words or phrases.`);
   const first = await project.read(async (view) => {

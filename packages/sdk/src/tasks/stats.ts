@@ -1,6 +1,6 @@
 import { assignedAi, isClosed, STATUSES, type Status } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
-import { shelvesOf, type TaskSummary } from "./summary.ts";
+import { shelvesOf, type TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 
 export interface FinishedDay {
   /** When the day starts in this computer's time zone. */
@@ -18,7 +18,7 @@ export interface TaskStats {
 }
 
 /** When a task was last moved to done, and whether an AI held it or handed it in. */
-async function finishOf(view: Replica, task: TaskSummary): Promise<{ time: number; byAi: boolean } | undefined> {
+async function finishOf(view: ProjectView, task: TaskSummary): Promise<{ time: number; byAi: boolean } | undefined> {
   let time: number | undefined;
   let byAi = !!assignedAi(task.assignee);
   for await (const event of view.log.events(task.id, { reverse: true, limit: 4 })) {
@@ -30,7 +30,7 @@ async function finishOf(view: Replica, task: TaskSummary): Promise<{ time: numbe
   return time === undefined ? undefined : { time, byAi };
 }
 
-async function finishedByDay(view: Replica, count: number, now: number): Promise<FinishedDay[]> {
+async function finishedByDay(view: ProjectView, count: number, now: number): Promise<FinishedDay[]> {
   const days = Array.from({ length: count }, (_, index) => {
     const day = new Date(now * 1000);
     day.setDate(day.getDate() + 1 + index - count);
@@ -46,7 +46,7 @@ async function finishedByDay(view: Replica, count: number, now: number): Promise
   return days;
 }
 
-async function labelsInUse(view: Replica): Promise<TaskStats["labels"]> {
+async function labelsInUse(view: ProjectView): Promise<TaskStats["labels"]> {
   const counts = new Map<string, number>();
   const where = ({ card }: TaskSummary): false => {
     for (const label of card.labels ?? []) counts.set(label, (counts.get(label) ?? 0) + 1);
@@ -56,7 +56,7 @@ async function labelsInUse(view: Replica): Promise<TaskStats["labels"]> {
   return [...counts].map(([label, count]) => ({ label, count })).sort((a, b) => b.count - a.count);
 }
 
-export async function countTasks(view: Replica, days: number, now: number, brief?: boolean): Promise<TaskStats> {
+export async function countTasks(view: ProjectView, days: number, now: number, brief?: boolean): Promise<TaskStats> {
   const statuses = {} as TaskStats["statuses"];
   for (const status of STATUSES) {
     statuses[status] = 0;

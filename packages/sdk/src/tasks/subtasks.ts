@@ -1,8 +1,8 @@
 import { fail, isClosed } from "@openmates/protocol";
+import { positionOf, type TaskSummary } from "../model/summary.ts";
 import { flag } from "../operations/fields.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { nameOf } from "./resolve.ts";
-import { positionOf, type TaskSummary } from "./summary.ts";
 
 export interface SubtaskChoice {
   withSubtasks?: boolean;
@@ -19,7 +19,7 @@ export function byPosition(a: TaskSummary, b: TaskSummary): number {
 }
 
 /** Everything under `tasks` that is not itself one of them, parents before their subtasks. */
-export async function descendants(view: Replica, tasks: TaskSummary[]): Promise<TaskSummary[]> {
+export async function descendants(view: ProjectView, tasks: TaskSummary[]): Promise<TaskSummary[]> {
   const seen = new Set(tasks.map(({ id }) => id));
   const found: TaskSummary[] = [];
   for (let level = tasks; level.length > 0; ) {
@@ -35,7 +35,7 @@ export async function descendants(view: Replica, tasks: TaskSummary[]): Promise<
   return found;
 }
 
-export function someNames(view: Replica, tasks: TaskSummary[]): string {
+export function someNames(view: ProjectView, tasks: TaskSummary[]): string {
   const names = tasks
     .toSorted((a, b) => a.number - b.number)
     .slice(0, 5)
@@ -48,7 +48,11 @@ export function checkChoice({ withSubtasks, keepSubtasks }: SubtaskChoice): void
 }
 
 /** The open subtasks that closing `closing` would leave behind, given that the write names `named`. */
-export async function strandedBy(view: Replica, closing: TaskSummary[], named: TaskSummary[]): Promise<TaskSummary[]> {
+export async function strandedBy(
+  view: ProjectView,
+  closing: TaskSummary[],
+  named: TaskSummary[],
+): Promise<TaskSummary[]> {
   const ids = new Set(named.map(({ id }) => id));
   return (await descendants(view, closing)).filter((task) => !isClosed(task.status) && !ids.has(task.id));
 }

@@ -1,10 +1,10 @@
 import { isClosed } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import { isHeldUp, type TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { presentRelated, presentTask, type RelatedTask, type SubtaskProgress, type Task } from "./present.ts";
 import { quietSince } from "./quiet.ts";
 import { type Rejection, standingRejection } from "./rejection.ts";
 import { byPosition, descendants } from "./subtasks.ts";
-import { isHeldUp, type TaskSummary } from "./summary.ts";
 
 /** A task with what lies around it. Each field is there only if there is something to say. */
 export interface TaskInContext extends Task {
@@ -22,7 +22,7 @@ export interface TaskInContext extends Task {
 /** Showing one task must not walk a whole project. `dependencies list` and `waves` find longer cycles. */
 const CYCLE_BUDGET = 50;
 
-export async function presentInContext(view: Replica, summary: TaskSummary, now: number): Promise<TaskInContext> {
+export async function presentInContext(view: ProjectView, summary: TaskSummary, now: number): Promise<TaskInContext> {
   const rejection = await standingRejection(view, summary);
   const task: TaskInContext = { ...(rejection && { rejection }), ...(await presentTask(view, summary)) };
   const present = (tasks: TaskSummary[]): RelatedTask[] => tasks.map((other) => presentRelated(view, other));

@@ -1,9 +1,9 @@
 import { isClosed } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import type { TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { presentList, presentRelated, type RelatedTask, type SubtaskProgress, type TaskListItem } from "./present.ts";
 import { resolveTask } from "./resolve.ts";
 import { byPosition, descendants } from "./subtasks.ts";
-import type { TaskSummary } from "./summary.ts";
 import { openTasks } from "./waves.ts";
 
 export interface TreeRow extends TaskListItem {
@@ -21,7 +21,7 @@ export interface Tree {
 }
 
 /** Every tree that holds an open task, or with `all` every task. */
-async function everyTree(view: Replica, all: boolean): Promise<Map<string, TaskSummary>> {
+async function everyTree(view: ProjectView, all: boolean): Promise<Map<string, TaskSummary>> {
   const closed = all ? await view.index.select({ shelves: ["done", "cancelled"] }) : [];
   const tasks = new Map<string, TaskSummary>();
   for (let found = [...(await openTasks(view)), ...closed]; found.length > 0; ) {
@@ -49,7 +49,7 @@ function parentCycles(tasks: Map<string, TaskSummary>): TaskSummary[][] {
   return cycles;
 }
 
-export async function treeOf(view: Replica, { id, all = false }: { id?: string; all?: boolean }): Promise<Tree> {
+export async function treeOf(view: ProjectView, { id, all = false }: { id?: string; all?: boolean }): Promise<Tree> {
   const top = id === undefined ? [] : [await resolveTask(view, id)];
   const tasks = top[0]
     ? new Map([...top, ...(await descendants(view, top))].map((task) => [task.id, task]))

@@ -1,9 +1,9 @@
 import { isClosed } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
-import { isHeldUp, orderKey, type TaskSummary } from "./summary.ts";
+import { isHeldUp, orderKey, type TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 
 /** The open tasks that waited for one which is now closed or deleted, and wait for nothing any more. */
-export async function unblockedBy(view: Replica, { id, derived }: TaskSummary): Promise<TaskSummary[]> {
+export async function unblockedBy(view: ProjectView, { id, derived }: TaskSummary): Promise<TaskSummary[]> {
   const { dependants } = await view.index.node(id);
   if (derived.parent) dependants.add(derived.parent);
   return (await view.index.tasks(dependants))

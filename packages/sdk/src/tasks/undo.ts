@@ -1,17 +1,17 @@
 import { fail } from "@openmates/protocol";
+import type { CardPatch, Intent } from "../model/intents.ts";
+import { mergePatch } from "../model/merge-fields.ts";
+import { mergeLines } from "../model/merge-lines.ts";
+import type { TaskSummary } from "../model/summary.ts";
 import type { Context } from "../operations/operation.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Caller } from "../services.ts";
-import type { CardPatch, Intent } from "../writes/intents.ts";
-import { mergePatch } from "../writes/merge-fields.ts";
-import { mergeLines } from "../writes/merge-lines.ts";
 import { isAssignable } from "./assignable.ts";
 import { checkGraph, editIntents, type PlannedEdit, type TaskEdit } from "./change-tasks.ts";
 import { type FieldChange, historyOf, publicName } from "./history.ts";
 import { isOwn, lastChange } from "./last-change.ts";
 import { presentTask, type Task } from "./present.ts";
 import { nameOf, resolveTask } from "./resolve.ts";
-import type { TaskSummary } from "./summary.ts";
 import { changedFields, fieldValue, type TaskState, versionsOf } from "./versions.ts";
 
 export interface UndoneTask extends Task {
@@ -27,7 +27,7 @@ export interface UndoneTask extends Task {
 const MERGED = ["labels", "dependsOn", "criteria", "aliases", "description"];
 
 /** The task around the versions to take back, as it is now, and the fields that others have changed since. */
-async function surroundings(view: Replica, task: string, versions: number[], ai: Caller | undefined) {
+async function surroundings(view: ProjectView, task: string, versions: number[], ai: Caller | undefined) {
   const states: { before?: TaskState; after?: TaskState; now?: TaskState } = {};
   const theirs = new Set<string>();
   for await (const { version, event, note, before, after } of versionsOf(view, task, Math.min(...versions))) {
@@ -43,7 +43,7 @@ async function surroundings(view: Replica, task: string, versions: number[], ai:
 }
 
 async function reversal(
-  view: Replica,
+  view: ProjectView,
   task: TaskSummary,
   versions: number[],
   ai: Caller | undefined,

@@ -1,7 +1,7 @@
 import { type Assignee, assigneeAfter, type ChangeOf, type Status } from "@openmates/protocol";
+import type { Card, Note } from "../model/content.ts";
 import type { LogEvent } from "../replica/log.ts";
-import { type Replica, versionWritten } from "../replica/replica.ts";
-import type { Card, Note } from "./content.ts";
+import { type ProjectView, versionWritten } from "../replica/view.ts";
 
 export interface TaskState {
   status: Status | null;
@@ -23,7 +23,7 @@ export interface TaskVersion {
 const NOTHING: TaskState = { status: null, assignee: null, card: {} as Card, description: "" };
 
 /** The versions of a task from `first` on, oldest first. Of those before, only the last card and body are opened. */
-export async function* versionsOf(view: Replica, task: string, first = 1): AsyncGenerator<TaskVersion> {
+export async function* versionsOf(view: ProjectView, task: string, first = 1): AsyncGenerator<TaskVersion> {
   let before = NOTHING;
   const skipped: { card?: LogEvent; body?: LogEvent } = {};
   for await (const logged of view.log.events(task, { limit: 50 })) {

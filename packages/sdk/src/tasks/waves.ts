@@ -1,6 +1,6 @@
 import { isClosed, STATUSES } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
-import { shelvesOf, type TaskSummary } from "./summary.ts";
+import { shelvesOf, type TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
 
 export interface Waves {
   /** The first waits for nothing. Each later one waits only for those before it. All are in list order. */
@@ -36,7 +36,7 @@ function findCycles(stuck: Vertex[]): TaskSummary[][] {
   return cycles;
 }
 
-export function openTasks(view: Replica): Promise<TaskSummary[]> {
+export function openTasks(view: ProjectView): Promise<TaskSummary[]> {
   return view.index.select({ shelves: STATUSES.filter((status) => !isClosed(status)).flatMap(shelvesOf) });
 }
 

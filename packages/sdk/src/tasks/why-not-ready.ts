@@ -1,4 +1,4 @@
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { cycleText } from "./graph.ts";
 import { quietSince } from "./quiet.ts";
 import { nameOf } from "./resolve.ts";
@@ -8,7 +8,7 @@ import { groupInWaves, openTasks } from "./waves.ts";
 const CYCLE_SEARCH_TASKS = 2000;
 
 /** Sentences on what holds the open work up, for when nothing is ready. */
-export async function whyNotReady(view: Replica, now: number): Promise<string[]> {
+export async function whyNotReady(view: ProjectView, now: number): Promise<string[]> {
   const { index } = view;
   const [unheld, waiting] = [await index.count("todo"), await index.count("waiting")];
   const reasons: string[] = [];

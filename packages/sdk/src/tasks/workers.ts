@@ -1,11 +1,11 @@
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Caller } from "../services.ts";
 
 /**
  * Whether the caller's thread was ever linked to the task, claimed it, started it or submitted it. The whole history
  * counts, or a thread could disconnect itself and then approve its own work.
  */
-export async function hasWorkedOn(view: Replica, task: string, caller: Caller | undefined): Promise<boolean> {
+export async function hasWorkedOn(view: ProjectView, task: string, caller: Caller | undefined): Promise<boolean> {
   if (caller?.thread === undefined) return false;
   for await (const event of view.log.events(task, { reverse: true })) {
     const card = await view.open(event, "card");

@@ -4,7 +4,7 @@ import type { Invitation } from "../account/catalog.ts";
 import { admitDevice } from "../account/devices.ts";
 import { reconcile } from "../account/reconcile.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Session } from "../session.ts";
 import { type Answer, openAnswer } from "./answer.ts";
 import { confirmationFor, receiptFor, sameConfirmation } from "./code.ts";
@@ -42,7 +42,7 @@ async function withHead(log: Project, invitation: Invitation): Promise<Invitatio
   return { ...invitation, head };
 }
 
-async function requireStanding(log: Project, view: Replica, { relay, head }: Invitation & { head: Head }) {
+async function requireStanding(log: Project, view: ProjectView, { relay, head }: Invitation & { head: Head }) {
   // A newcomer knows only the relay in the code, and would never see an admission on another.
   if (log.relay.url !== relay.url)
     fail("INVALID_INPUT", `It leads to the relay that ${log.name} has left, so make a new one.`);
@@ -104,7 +104,7 @@ async function admitMember(project: Project, invitation: Invitation, role: Role,
   return { name: name ?? answer.name, role, project: project.name };
 }
 
-type Check = (view: Replica) => Promise<void>;
+type Check = (view: ProjectView) => Promise<void>;
 
 /** Lets in whoever gave `answer`. Undefined if the code turns out to have ended. */
 async function admit(session: Session, { secret }: Invitation, answer: Answer): Promise<Admission | undefined> {

@@ -2,7 +2,7 @@ import { fail, hasCode, LONGEST_CODE_SECONDS, rowKey } from "@openmates/protocol
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type Joining } from "../account/catalog.ts";
 import { enterAccount, requireFreeToLogIn } from "../account/login.ts";
 import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../account/take-on.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Session } from "../session.ts";
 import { rosterOf } from "../tasks/people.ts";
 import { type Answer, sealAnswer } from "./answer.ts";
@@ -42,7 +42,7 @@ async function prepareAnswer(session: Session, code: Code, answer: Answer, insec
   });
 }
 
-async function wasAdmitted({ log, owner }: Replica, code: Code): Promise<boolean> {
+async function wasAdmitted({ log, owner }: ProjectView, code: Code): Promise<boolean> {
   const row = await log.row(rowKey.device(owner.device.id));
   const added = row && (await log.event("log", row.addedAt))?.change;
   return row?.removedAt === null && added?.type === "device.add" && added.receipt === receiptFor(code, owner.device.id);

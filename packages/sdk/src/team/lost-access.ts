@@ -1,5 +1,5 @@
 import { accountId, devicesRemovedBy, type Head, ROLES, type Role } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 
 /** A point at which someone lost access to a log. They may have seen any code that was open then. */
 export interface Loss {
@@ -9,7 +9,7 @@ export interface Loss {
 }
 
 /** Oldest first. Leaving and logging out count, since either can forestall a removal. A token's end does not. */
-export async function lossesOfAccess({ log }: Replica): Promise<Loss[]> {
+export async function lossesOfAccess({ log }: ProjectView): Promise<Loss[]> {
   const roles = new Map<string, Role>();
   const tokens = new Set<string>();
   const losses: Loss[] = [];
@@ -39,7 +39,7 @@ export async function lossesOfAccess({ log }: Replica): Promise<Loss[]> {
 }
 
 /** What has happened since `head` that ends a code which was made there, if anything has. */
-export async function lossSince(view: Replica, head: Head): Promise<string | undefined> {
+export async function lossSince(view: ProjectView, head: Head): Promise<string | undefined> {
   if ((await view.log.hashAt(head.seq)) !== head.hash) return "the history was repaired";
   return (await lossesOfAccess(view)).find(({ seq }) => seq > head.seq)?.what;
 }

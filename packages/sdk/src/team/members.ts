@@ -1,6 +1,6 @@
 import { fail, type Role, type Seat } from "@openmates/protocol";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import {
   isReservedName,
   meansSelf,
@@ -22,7 +22,7 @@ export interface MemberInfo {
   expires_at: number | null;
 }
 
-async function presentMember(view: Replica, account: string, seat: Seat): Promise<MemberInfo> {
+async function presentMember(view: ProjectView, account: string, seat: Seat): Promise<MemberInfo> {
   return {
     account_id: account,
     name: await memberName(view, account),
@@ -33,14 +33,14 @@ async function presentMember(view: Replica, account: string, seat: Seat): Promis
   };
 }
 
-export async function listMembers(view: Replica): Promise<MemberInfo[]> {
+export async function listMembers(view: ProjectView): Promise<MemberInfo[]> {
   const members: MemberInfo[] = [];
   for (const [account, seat] of Object.entries(await rosterOf(view)))
     members.push(await presentMember(view, account, seat));
   return members;
 }
 
-export async function requireMember(view: Replica, typed: string): Promise<MemberInfo> {
+export async function requireMember(view: ProjectView, typed: string): Promise<MemberInfo> {
   const account = meansSelf(typed) ? view.account : await resolveMember(view, typed);
   return (
     (await listMembers(view)).find(({ account_id }) => account_id === account) ??
@@ -48,7 +48,7 @@ export async function requireMember(view: Replica, typed: string): Promise<Membe
   );
 }
 
-export async function requireOwner(view: Replica, action: string): Promise<void> {
+export async function requireOwner(view: ProjectView, action: string): Promise<void> {
   if ((await roleOf(view)) !== "owner") fail("FORBIDDEN", `Only an owner can ${action}.`);
 }
 
@@ -69,7 +69,7 @@ export function sameName(a: string, b: string): boolean {
 }
 
 /** A name for `account` that picks out nobody else. */
-export async function freeMemberName(view: Replica, wanted: string, account: string): Promise<string> {
+export async function freeMemberName(view: ProjectView, wanted: string, account: string): Promise<string> {
   const others = Object.keys(await rosterOf(view)).filter((other) => other !== account);
   const names = [...(await memberNames(view, others)).values()];
   return numbered(wanted.trim(), (name) => isReservedName(name) || names.some((other) => sameName(other, name)));
@@ -82,7 +82,10 @@ export interface Removal {
 }
 
 /** Removes a member and changes the key in one commit. One who leaves must not know the next key, so others make it. */
-export async function removeMember(project: Project, find: (view: Replica) => Promise<MemberInfo>): Promise<Removal> {
+export async function removeMember(
+  project: Project,
+  find: (view: ProjectView) => Promise<MemberInfo>,
+): Promise<Removal> {
   await project.sync();
   const removed = await project.local.read(find);
   const removal = { type: "change", change: { type: "member.remove", account: removed.account_id } } as const;

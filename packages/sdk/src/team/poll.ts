@@ -1,5 +1,5 @@
 import { hasCode } from "@openmates/protocol";
-import { pause } from "../pause.ts";
+import { pause } from "../util/pause.ts";
 
 const POLL_MS = 500;
 

@@ -1,18 +1,18 @@
 import { fail } from "@openmates/protocol";
 import { findProject, requireProject } from "../account/catalog.ts";
+import type { Intent } from "../model/intents.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
-import type { Intent } from "../writes/intents.ts";
+import type { ProjectView } from "../replica/view.ts";
 
 /** `review` stands in the clear, for the rules. All else is the sealed record `settings:project`. */
 export type ProjectSettings = { name: string; review: boolean } & Record<string, unknown>;
 
-export async function sharedName(view: Replica): Promise<string | undefined> {
+export async function sharedName(view: ProjectView): Promise<string | undefined> {
   const name = (await view.record("settings", "project"))?.value.name;
   return typeof name === "string" && name.trim() ? name.trim().slice(0, 200) : undefined;
 }
 
-export async function readSettings(view: Replica): Promise<ProjectSettings> {
+export async function readSettings(view: ProjectView): Promise<ProjectSettings> {
   const sealed = (await view.record("settings", "project"))?.value;
   return { ...sealed, name: (await sharedName(view)) ?? "project", review: (await view.state()).review };
 }

@@ -3,7 +3,7 @@ import { accountId, fail, type Role } from "@openmates/protocol";
 import { Device } from "../account/device.ts";
 import { tokenSeed } from "../account/token-session.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { encodeCode, SECRET_BYTES } from "./code.ts";
 import { freeMemberName, listMembers, type MemberInfo, requireMember, requireOwner } from "./members.ts";
 
@@ -18,11 +18,11 @@ export function presentToken({ account_id, name, role, expires_at }: MemberInfo)
   return { token_id: account_id.slice(0, 16), name, role, expires_at: expires_at ?? 0 };
 }
 
-export async function listTokens(view: Replica): Promise<TokenInfo[]> {
+export async function listTokens(view: ProjectView): Promise<TokenInfo[]> {
   return (await listMembers(view)).filter(({ expires_at }) => expires_at !== null).map(presentToken);
 }
 
-export async function requireToken(view: Replica, typed: string): Promise<MemberInfo> {
+export async function requireToken(view: ProjectView, typed: string): Promise<MemberInfo> {
   const member = await requireMember(view, typed);
   return member.expires_at === null ? fail("NOT_FOUND", `${member.name} is a person, not a token.`) : member;
 }

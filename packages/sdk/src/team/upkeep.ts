@@ -3,7 +3,7 @@ import { reconcile, reconcileIfReachable } from "../account/reconcile.ts";
 import { moveProject } from "../move-relay.ts";
 import type { SyncOptions } from "../operations/syncing.ts";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { RelayAddress } from "../services.ts";
 import type { Session } from "../session.ts";
 import { type SyncReport, syncProjects } from "../sync-report.ts";
@@ -16,7 +16,7 @@ async function upkeep(project: Project): Promise<void> {
   const { session, name } = project;
   const reason = await project.local.read(shutOut);
   if (reason) return session.notify("warning", `${name}: ${reason}`);
-  const isDue = async (view: Replica): Promise<boolean> => !(await soundKey(view, session.now()));
+  const isDue = async (view: ProjectView): Promise<boolean> => !(await soundKey(view, session.now()));
   if (await project.local.read(isDue)) {
     await project.land(async (view) => ((await isDue(view)) ? [{ type: "epoch" }] : []));
   }

@@ -1,9 +1,9 @@
 import { type Assignee, fail, rowKey, type Status, sameAssignee, shortId } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
-import type { Body, Card } from "../tasks/content.ts";
+import type { Body, Card } from "../model/content.ts";
+import type { CreateIntent, EditIntent, Intent, Write } from "../model/intents.ts";
+import { compactCard, mergeCard, mergeText } from "../model/merge.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { Draft } from "./draft.ts";
-import type { CreateIntent, EditIntent, Intent, Write } from "./intents.ts";
-import { compactCard, mergeCard, mergeText } from "./merge.ts";
 
 /** A task as the draft has left it so far. */
 interface Working {
@@ -18,7 +18,7 @@ interface Working {
 /** Turns intents into changes, each against the version that the replica or an earlier intent left. */
 class Composer {
   readonly #draft: Draft;
-  readonly #replica: Replica;
+  readonly #replica: ProjectView;
   readonly #tasks = new Map<string, Working>();
 
   constructor(draft: Draft) {
@@ -120,7 +120,7 @@ class Composer {
 }
 
 /** Seals a write against the replica as it stands. The draft has no changes if the write would alter nothing. */
-export async function compose(replica: Replica, write: Write): Promise<Draft> {
+export async function compose(replica: ProjectView, write: Write): Promise<Draft> {
   const draft = await Draft.begin(replica, write);
   const composer = new Composer(draft);
   const { seen } = write;

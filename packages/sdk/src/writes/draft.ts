@@ -15,11 +15,11 @@ import {
   subjectOf,
   type Verdict,
 } from "@openmates/protocol";
-import { placeOf, type Replica } from "../replica/replica.ts";
-import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../tasks/content.ts";
-import { DEEPEST_NESTING, nestsTooDeep } from "../tasks/nesting.ts";
+import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../model/content.ts";
+import type { Write } from "../model/intents.ts";
+import { DEEPEST_NESTING, nestsTooDeep } from "../model/nesting.ts";
+import { type ProjectView, placeOf } from "../replica/view.ts";
 import { rosterOf } from "../tasks/people.ts";
-import type { Write } from "./intents.ts";
 
 type Contents = { [Purpose in ContentPurpose]?: Content<Purpose> };
 
@@ -40,7 +40,7 @@ const MOST_PART_BYTES = LIMITS.requestBytes - 1024 * 1024;
  * The current key, unless a new epoch is due: after a removal, when a token has lapsed, when this device's wrap did
  * not open, or when whoever started the epoch kept earlier keys out of it.
  */
-export async function soundKey(replica: Replica, time: number): Promise<Key | undefined> {
+export async function soundKey(replica: ProjectView, time: number): Promise<Key | undefined> {
   const { epoch, needsEpoch } = await replica.state();
   const hasLapsed = lapsedTokens(await rosterOf(replica), time).length > 0;
   return needsEpoch || hasLapsed || (await replica.keys.withholds(epoch)) ? undefined : replica.keys.get(epoch);
@@ -48,7 +48,7 @@ export async function soundKey(replica: Replica, time: number): Promise<Key | un
 
 /** A commit in the making, against one state of a replica. */
 export class Draft {
-  readonly replica: Replica;
+  readonly replica: ProjectView;
   readonly changes: Change[] = [];
   /** By change. */
   readonly parts: Uint8Array[][] = [];
@@ -59,14 +59,14 @@ export class Draft {
   readonly #seen: Head;
   #bytes = 0;
 
-  private constructor(replica: Replica, write: Write, seen: Head, epoch: number) {
+  private constructor(replica: ProjectView, write: Write, seen: Head, epoch: number) {
     this.replica = replica;
     this.#write = write;
     this.#seen = seen;
     this.epoch = epoch;
   }
 
-  static async begin(replica: Replica, write: Write): Promise<Draft> {
+  static async begin(replica: ProjectView, write: Write): Promise<Draft> {
     const { epoch } = await replica.state();
     const draft = new Draft(replica, write, await replica.log.head(), epoch);
     draft.key = await soundKey(replica, write.time);

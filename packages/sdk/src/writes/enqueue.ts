@@ -1,6 +1,6 @@
+import type { Intent } from "../model/intents.ts";
 import type { Replica } from "../replica/replica.ts";
 import { addToForecast, keepForecast, readForecast } from "./forecast.ts";
-import type { Intent } from "./intents.ts";
 import type { Landing } from "./land.ts";
 import { withSightings } from "./rebase.ts";
 

@@ -1,9 +1,9 @@
 import { hashFields } from "@openmates/crypto";
 import { type ErrorCode, hasCode, OpenMatesError, rowKey } from "@openmates/protocol";
+import { type Intent, subjectOfIntent, type Write } from "../model/intents.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Link } from "../sync.ts";
 import { compose } from "./compose.ts";
-import { type Intent, subjectOfIntent, type Write } from "./intents.ts";
 import { Inapplicable, isVerdict, land } from "./land.ts";
 import { untold } from "./notices.ts";
 import { orphaned, queued, rejected } from "./outbox.ts";

@@ -1,10 +1,10 @@
 import { encodeJson } from "@openmates/crypto";
 import { type Change, hasCode, NO_HASH, OpenMatesError, rowKey } from "@openmates/protocol";
+import type { Write } from "../model/intents.ts";
 import { Replica } from "../replica/replica.ts";
 import { Overlay, storedOverlay } from "../store/overlay.ts";
 import type { Transaction } from "../store/store.ts";
 import { compose } from "./compose.ts";
-import type { Write } from "./intents.ts";
 import { queued } from "./outbox.ts";
 
 // The forecast is the project as it will be once the outbox has landed. How it differs from the replica is stored, so

@@ -12,9 +12,9 @@ import {
   subjectKey,
   wrapPlace,
 } from "@openmates/protocol";
+import type { Intent } from "../model/intents.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { Draft } from "./draft.ts";
-import type { Intent } from "./intents.ts";
 
 export async function wrapKeyOf({ replica }: Pick<Draft, "replica">, device: string): Promise<Uint8Array> {
   const row = await replica.log.row(rowKey.device(device));

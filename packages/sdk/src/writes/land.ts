@@ -8,12 +8,12 @@ import {
   type SignedCommit,
   signCommit,
 } from "@openmates/protocol";
-import { pause } from "../pause.ts";
+import type { Write } from "../model/intents.ts";
 import { readIndexed } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import { absorb, expectingLog, type Link, pull } from "../sync.ts";
+import { pause } from "../util/pause.ts";
 import { compose } from "./compose.ts";
-import type { Write } from "./intents.ts";
 
 const CONTENTION_MS = 30_000;
 

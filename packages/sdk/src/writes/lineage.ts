@@ -1,6 +1,7 @@
-import { type Replica, versionWritten } from "../replica/replica.ts";
-import type { Note } from "../tasks/content.ts";
-import { fieldText } from "./merge-fields.ts";
+import type { Note } from "../model/content.ts";
+import { fieldText } from "../model/merge-fields.ts";
+import type { ProjectView } from "../replica/view.ts";
+import { versionWritten } from "../replica/view.ts";
 
 /**
  * Notes the version that an edit of `field` started from, where the field has changed since. The merge can bring
@@ -9,7 +10,7 @@ import { fieldText } from "./merge-fields.ts";
  * @param seen - The newest entry that they had verified, if that is known.
  */
 export async function withStart(
-  view: Replica,
+  view: ProjectView,
   { task, note }: { task: string; note?: Note },
   field: string,
   start: unknown,

@@ -1,6 +1,6 @@
 import { hasBlob } from "../attachments/blobs.ts";
+import { subjectOfIntent, type Write } from "../model/intents.ts";
 import type { Link } from "../sync.ts";
-import { subjectOfIntent, type Write } from "./intents.ts";
 import { untold } from "./notices.ts";
 import { queued } from "./outbox.ts";
 import type { Named } from "./trays.ts";

@@ -1,6 +1,6 @@
 import { type Commit, rowKey, shortId } from "@openmates/protocol";
 import type { Project } from "../project.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Notice } from "../services.ts";
 import { memberName } from "../tasks/people.ts";
 import { Tray } from "./trays.ts";
@@ -25,7 +25,7 @@ export async function tell({ session, local }: Project): Promise<void> {
 }
 
 /** Notes the edits of this account that these commits replaced, and those of others that this device's replaced. */
-export async function noteCollisions(replica: Replica, commits: [seq: number, commit: Commit][]): Promise<void> {
+export async function noteCollisions(replica: ProjectView, commits: [seq: number, commit: Commit][]): Promise<void> {
   for (const [seq, commit] of commits) {
     for (const [index, change] of commit.changes.entries()) {
       if (change.type !== "task.update" || !change.note) continue;

@@ -1,6 +1,6 @@
 import type { Failure } from "@openmates/protocol";
-import type { Replica } from "../replica/replica.ts";
-import type { Write } from "./intents.ts";
+import type { Write } from "../model/intents.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { Tray } from "./trays.ts";
 
 export interface RejectedWrite extends Write {
@@ -14,6 +14,6 @@ export const rejected = new Tray<RejectedWrite>("rejected");
 /** After a repair: writes to a task that the device which created it has yet to send again. */
 export const orphaned = new Tray<RejectedWrite & { task: string }>("orphaned");
 
-export async function hasUnsent(replica: Replica): Promise<boolean> {
+export async function hasUnsent(replica: ProjectView): Promise<boolean> {
   return !(await queued.isEmpty(replica)) || !(await orphaned.isEmpty(replica));
 }

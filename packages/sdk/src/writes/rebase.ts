@@ -9,21 +9,22 @@ import {
   shortId,
   type TaskRow,
 } from "@openmates/protocol";
+import type { Note } from "../model/content.ts";
+import type { EditIntent, Intent, Sighting, Write } from "../model/intents.ts";
+import { mergeText } from "../model/merge.ts";
+import { fieldText, mergePatch, mergeRecord } from "../model/merge-fields.ts";
 import type { EventRange, LogEvent } from "../replica/log.ts";
-import { type Replica, versionWritten } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
+import { versionWritten } from "../replica/view.ts";
 import { statusFor } from "../tasks/actor.ts";
 import { INSTRUCTIONS } from "../tasks/authors.ts";
-import type { Note } from "../tasks/content.ts";
 import { roleOf } from "../tasks/people.ts";
-import type { EditIntent, Intent, Sighting, Write } from "./intents.ts";
 import { withStart } from "./lineage.ts";
-import { mergeText } from "./merge.ts";
-import { fieldText, mergePatch, mergeRecord } from "./merge-fields.ts";
 
 const NOT_STARTED: Status[] = ["backlog", "todo"];
 
 /** Notes in a write what its author saw, so that it can wait and then change only what they changed. */
-export async function withSightings(view: Replica, write: Write, seen: number): Promise<Write> {
+export async function withSightings(view: ProjectView, write: Write, seen: number): Promise<Write> {
   const intents: Intent[] = [];
   const edited = new Set<string>();
   for (const intent of write.intents) {
@@ -44,7 +45,7 @@ const after = (seq: number): EventRange => ({ beyond: endOfEntry(seq) });
 
 /** The edits to `field` that ours replaces: the last one, or for a description each author's last. */
 async function replacedEdits(
-  view: Replica,
+  view: ProjectView,
   events: LogEvent[],
   field: string,
   saw: Sighting,
@@ -70,7 +71,12 @@ async function replacedEdits(
 }
 
 /** The status that a waiting edit now means, if any. It throws where that would undo work which its author never saw. */
-async function statusNow(view: Replica, intent: EditIntent, saw: Sighting, row: TaskRow): Promise<Status | undefined> {
+async function statusNow(
+  view: ProjectView,
+  intent: EditIntent,
+  saw: Sighting,
+  row: TaskRow,
+): Promise<Status | undefined> {
   const wanted = intent.finishes ? "done" : intent.status;
   if (!wanted || wanted === saw.status || wanted === row.status) return undefined;
   const status = await statusFor(view, row.status, wanted, intent);
@@ -90,7 +96,7 @@ function isNewlyClaimed(saw: Sighting, { claim }: TaskRow): boolean {
   return claim !== null && JSON.stringify(claim) !== JSON.stringify(saw.claim);
 }
 
-async function rebaseEdit(view: Replica, intent: EditIntent, seen: number): Promise<EditIntent> {
+async function rebaseEdit(view: ProjectView, intent: EditIntent, seen: number): Promise<EditIntent> {
   const { task, saw, description } = intent;
   const row = await view.log.row(rowKey.task(task));
   if (!saw || !row || row.deleted) return intent;
@@ -129,7 +135,7 @@ async function rebaseEdit(view: Replica, intent: EditIntent, seen: number): Prom
 }
 
 /** A deletion cannot be undone, so one that waited must not take work that its author never saw. */
-async function requireUntouched(view: Replica, task: string, row: TaskRow, seen: number): Promise<void> {
+async function requireUntouched(view: ProjectView, task: string, row: TaskRow, seen: number): Promise<void> {
   for await (const { at } of view.log.eventsAndComments(task, after(seen))) {
     if ((await view.log.commitAt(at[0]))?.device === view.owner.device.id) continue;
     fail("VERSION_CONFLICT", `${shortId(row.number)} has since been changed elsewhere, so it was not deleted.`);
@@ -137,7 +143,7 @@ async function requireUntouched(view: Replica, task: string, row: TaskRow, seen:
 }
 
 /** Null if what the intent was for has come about already. */
-async function rebaseIntent(view: Replica, intent: Intent, seen: number): Promise<Intent | null> {
+async function rebaseIntent(view: ProjectView, intent: Intent, seen: number): Promise<Intent | null> {
   switch (intent.type) {
     case "edit":
       return rebaseEdit(view, intent, seen);
@@ -168,7 +174,7 @@ async function rebaseIntent(view: Replica, intent: Intent, seen: number): Promis
 }
 
 /** What a write that was made after entry `seen` means for the project as it is now. */
-export async function rebase(view: Replica, intents: Intent[], seen: number): Promise<Intent[]> {
+export async function rebase(view: ProjectView, intents: Intent[], seen: number): Promise<Intent[]> {
   const rebased: Intent[] = [];
   for (const intent of intents) {
     const now = await rebaseIntent(view, intent, seen);

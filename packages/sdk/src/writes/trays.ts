@@ -1,5 +1,5 @@
 import { randomBytes, toHex } from "@openmates/crypto";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { sortable, withPrefix } from "../store/store.ts";
 
 export type Named<Item> = Item & { name: string };
@@ -7,31 +7,31 @@ export type Named<Item> = Item & { name: string };
 /** A list that a device keeps beside a replica, in order and sealed. */
 export class Tray<Item extends object> {
   readonly #label: string;
-  readonly #onAltered: ((replica: Replica) => Promise<void>) | undefined;
+  readonly #onAltered: ((replica: ProjectView) => Promise<void>) | undefined;
 
   /** @param onAltered - Runs when an item is replaced or removed. */
-  constructor(label: string, onAltered?: (replica: Replica) => Promise<void>) {
+  constructor(label: string, onAltered?: (replica: ProjectView) => Promise<void>) {
     this.#label = label;
     this.#onAltered = onAltered;
   }
 
   /** @param after - Only the items behind the one with this name. */
-  async list(replica: Replica, after?: string): Promise<Named<Item>[]> {
+  async list(replica: ProjectView, after?: string): Promise<Named<Item>[]> {
     const range = withPrefix(this.#prefix(replica));
     const found = await replica.log.transaction.range(after ? { ...range, from: `${after} ` } : range);
     return found.map(([name, sealed]) => ({ ...replica.vault.open<Item>(name, sealed), name }));
   }
 
   /** Tells what is there without opening it. */
-  async names(replica: Replica): Promise<string[]> {
+  async names(replica: ProjectView): Promise<string[]> {
     return (await replica.log.transaction.range(withPrefix(this.#prefix(replica)))).map(([name]) => name);
   }
 
-  async isEmpty(replica: Replica): Promise<boolean> {
+  async isEmpty(replica: ProjectView): Promise<boolean> {
     return (await replica.log.transaction.range({ ...withPrefix(this.#prefix(replica)), limit: 1 })).length === 0;
   }
 
-  async lastName(replica: Replica): Promise<string | undefined> {
+  async lastName(replica: ProjectView): Promise<string | undefined> {
     const [last] = await replica.log.transaction.range({
       ...withPrefix(this.#prefix(replica)),
       reverse: true,
@@ -41,13 +41,13 @@ export class Tray<Item extends object> {
   }
 
   /** Undefined if another process has taken it out. */
-  async get({ log, vault }: Replica, name: string): Promise<Named<Item> | undefined> {
+  async get({ log, vault }: ProjectView, name: string): Promise<Named<Item> | undefined> {
     const item = await vault.get<Item>(log.transaction, name);
     return item && { ...item, name };
   }
 
   /** Returns its name. */
-  async add(replica: Replica, item: Item): Promise<string> {
+  async add(replica: ProjectView, item: Item): Promise<string> {
     const prefix = this.#prefix(replica);
     const last = await this.lastName(replica);
     const number = last ? Number.parseInt(last.slice(prefix.length), 10) + 1 : 1;
@@ -57,28 +57,28 @@ export class Tray<Item extends object> {
     return name;
   }
 
-  async replace(replica: Replica, item: Named<Item>): Promise<void> {
+  async replace(replica: ProjectView, item: Named<Item>): Promise<void> {
     await this.#put(replica, item);
     await this.#onAltered?.(replica);
   }
 
-  async remove(replica: Replica, { name }: { name: string }): Promise<void> {
+  async remove(replica: ProjectView, { name }: { name: string }): Promise<void> {
     await replica.log.transaction.write([[name, null]]);
     await this.#onAltered?.(replica);
   }
 
   /** Empties the tray, and returns what it held. */
-  async take(replica: Replica): Promise<Named<Item>[]> {
+  async take(replica: ProjectView): Promise<Named<Item>[]> {
     const items = await this.list(replica);
     for (const item of items) await this.remove(replica, item);
     return items;
   }
 
-  #put({ log, vault }: Replica, { name, ...item }: Named<Item>): Promise<void> {
+  #put({ log, vault }: ProjectView, { name, ...item }: Named<Item>): Promise<void> {
     return vault.put(log.transaction, name, item);
   }
 
-  #prefix({ log }: Replica): string {
+  #prefix({ log }: ProjectView): string {
     return `${log.prefix}${this.#label}/`;
   }
 }

@@ -1,5 +1,4 @@
-import type { Notice, Session } from "@openmates/sdk";
-import { pause } from "@openmates/sdk/pause";
+import { type Notice, pause, type Session } from "@openmates/sdk";
 import type { ProjectState, ServerMessage } from "../wire.ts";
 import { failureOf } from "./calls.ts";
 

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { OpenMatesError } from "@openmates/sdk";
-import { shorten } from "@openmates/sdk/shorten";
+import { OpenMatesError, shorten } from "@openmates/sdk";
 import * as z from "zod/mini";
 
 export interface CloudAccess {

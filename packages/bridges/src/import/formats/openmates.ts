@@ -1,5 +1,15 @@
-import { BLOBS_PER_CHANGE, type Card, cardSchema, fail, field, STATUSES } from "@openmates/sdk";
-import { actorName, aiIdentity, commentFactsSchema, taskFactsSchema } from "@openmates/sdk/tasks/imported";
+import {
+  actorName,
+  aiIdentity,
+  BLOBS_PER_CHANGE,
+  type Card,
+  cardSchema,
+  commentFactsSchema,
+  fail,
+  field,
+  STATUSES,
+  taskFactsSchema,
+} from "@openmates/sdk";
 import * as z from "zod/mini";
 import { EXPORT_VERSION } from "../../export/version.ts";
 import { isObject, type Reading } from "../fields.ts";

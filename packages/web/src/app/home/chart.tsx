@@ -1,4 +1,4 @@
-import type { FinishedDay } from "@openmates/sdk/tasks/stats";
+import type { FinishedDay } from "@openmates/sdk";
 import type { JSX } from "preact";
 import { counted, day } from "../ui/format.ts";
 

@@ -1,5 +1,4 @@
-import type { ProjectInfo } from "@openmates/sdk";
-import type { TaskStats } from "@openmates/sdk/tasks/stats";
+import type { ProjectInfo, TaskStats } from "@openmates/sdk";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { call } from "../data/query.ts";

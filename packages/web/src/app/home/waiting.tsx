@@ -1,4 +1,4 @@
-import type { Inbox } from "@openmates/sdk/inbox/operation";
+import type { Inbox } from "@openmates/sdk";
 import {
   CalendarX,
   CheckCheck,

@@ -1,4 +1,4 @@
-import type { DeviceInfo } from "@openmates/sdk/account/devices";
+import type { DeviceInfo } from "@openmates/sdk";
 import { KeyRound, Laptop, Plus } from "lucide-preact";
 import type { JSX } from "preact";
 import { projects } from "../data/projects.ts";

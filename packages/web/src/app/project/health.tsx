@@ -1,5 +1,5 @@
 import { AI_NAMES } from "@openmates/protocol/vocabulary";
-import type { SyncReport } from "@openmates/sdk/sync-report";
+import type { SyncReport } from "@openmates/sdk";
 import { Copy, Laptop, ShieldCheck } from "lucide-preact";
 import type { JSX } from "preact";
 import { projectStates } from "../data/connection.ts";

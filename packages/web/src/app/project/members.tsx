@@ -1,5 +1,5 @@
 import { ROLES, type Role } from "@openmates/protocol/vocabulary";
-import type { MemberInfo } from "@openmates/sdk/team/members";
+import type { MemberInfo } from "@openmates/sdk";
 import { ChevronDown, Mail, UserRoundPlus } from "lucide-preact";
 import type { JSX } from "preact";
 import { isOwner, project } from "../data/projects.ts";

@@ -1,6 +1,5 @@
 import { isClosed } from "@openmates/protocol/vocabulary";
-import type { ProjectInfo } from "@openmates/sdk";
-import type { TaskStats } from "@openmates/sdk/tasks/stats";
+import type { ProjectInfo, TaskStats } from "@openmates/sdk";
 import type { JSX } from "preact";
 import { pathTo, projects } from "../data/projects.ts";
 import { Dashboard } from "../home/dashboard.tsx";

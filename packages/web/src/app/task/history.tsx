@@ -1,6 +1,5 @@
 import type { Status } from "@openmates/protocol/vocabulary";
-import type { Task } from "@openmates/sdk";
-import type { FieldChange } from "@openmates/sdk/tasks/history";
+import type { FieldChange, Task } from "@openmates/sdk";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";

@@ -1,6 +1,5 @@
 import { AI_NAMES, deadlineOf, isClosed, type Status } from "@openmates/protocol/vocabulary";
-import type { RelatedTask, TaskListItem } from "@openmates/sdk";
-import type { BLOCK_CODES } from "@openmates/sdk/tasks/content";
+import type { BLOCK_CODES, RelatedTask, TaskListItem } from "@openmates/sdk";
 import { pathTo } from "../data/projects.ts";
 import { counted, day, dayAndTime, now } from "../ui/format.ts";
 

@@ -1,4 +1,4 @@
-import type { Card } from "../tasks/content.ts";
+import type { Card } from "./content.ts";
 import type { CardPatch } from "./intents.ts";
 import { compactCard } from "./merge.ts";
 

@@ -1,4 +1,4 @@
-import type { Card } from "../tasks/content.ts";
+import type { Card } from "./content.ts";
 import type { EditIntent } from "./intents.ts";
 import type { MergedText } from "./merge-lines.ts";
 

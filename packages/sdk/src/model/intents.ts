@@ -9,7 +9,7 @@ import {
   type Status,
   subjectOf,
 } from "@openmates/protocol";
-import type { Card, Comment, Content, Note } from "../tasks/content.ts";
+import type { Card, Comment, Content, Note } from "./content.ts";
 
 /** Card fields to set. Null clears one. */
 export type CardPatch = { [Field in keyof Card]?: Card[Field] | null };
