@@ -1,6 +1,6 @@
 // Calls one driver method from a process of its own, which a test puts in a pseudo-terminal.
 import { writeFileSync } from "node:fs";
-import { loadDriver } from "../src/drivers/index.ts";
+import { loadDriver } from "../src/registry/load.ts";
 
 const [agent, method, json] = process.argv.slice(2);
 const argument = JSON.parse(json);

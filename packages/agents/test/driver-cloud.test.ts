@@ -7,8 +7,8 @@ import { scratchAgents } from "../../../test/support/agents/index.ts";
 import { testTeam } from "../../../test/support/team.ts";
 import { repositoryUrl } from "../src/drivers/cursor-cloud/branch.ts";
 import { cursorCloudDriver } from "../src/drivers/cursor-cloud/driver.ts";
-import { driverFor } from "../src/further/available.ts";
-import { agentOperations } from "../src/further/operations.ts";
+import { driverFor } from "../src/registry/available.ts";
+import { agentOperations } from "../src/registry/operations.ts";
 import { collect, ofType, UNKNOWN_THREAD } from "./driver-helpers.ts";
 
 async function scratchCloud(apiKey = CLOUD_KEY) {

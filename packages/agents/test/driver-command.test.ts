@@ -7,8 +7,8 @@ import { need, SANDBOX } from "../../../test/support/needs.ts";
 import { TOOLS_PATH } from "../../../test/support/programs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { testTeam } from "../../../test/support/team.ts";
-import { driverFor } from "../src/further/available.ts";
-import { agentOperations } from "../src/further/operations.ts";
+import { driverFor } from "../src/registry/available.ts";
+import { agentOperations } from "../src/registry/operations.ts";
 import { collect, commandLinesWith } from "./driver-helpers.ts";
 
 const HOSTILE = "$(touch pwned); `touch pwned` {model} \"'";

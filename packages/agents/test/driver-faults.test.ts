@@ -4,8 +4,8 @@ import { describe, expect, test } from "vitest";
 import { AGENTS, writeFile } from "../../../test/support/agents/index.ts";
 import { TOOLS_PATH } from "../../../test/support/programs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { currentThread } from "../src/drivers/environment.ts";
-import { loadDriver } from "../src/drivers/index.ts";
+import { loadDriver } from "../src/registry/load.ts";
+import { currentThread } from "../src/system/environment.ts";
 import { commandLinesWith, UNKNOWN_THREAD } from "./driver-helpers.ts";
 
 describe.each(Object.keys(AGENTS))("a broken %s", (agent) => {

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { scratchAgents } from "../../../test/support/agents/index.ts";
 import { need } from "../../../test/support/needs.ts";
-import { loadDriver } from "../src/drivers/index.ts";
+import { loadDriver } from "../src/registry/load.ts";
 
 export const UNKNOWN_THREAD = "0198c0de-0000-7000-8000-000000000000";
 

@@ -4,10 +4,10 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { describeEachAgent, runInTerminal, scratchAgents, writeFile } from "../../../test/support/agents/index.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { applyChanges, changedLines } from "../src/setup/file-changes.ts";
-import { planRemoval, planSetup } from "../src/setup/index.ts";
 import { readSection, withoutSection, withSection } from "../src/setup/marked-section.ts";
+import { planRemoval, planSetup } from "../src/setup/plan.ts";
 import { readToml } from "../src/setup/toml-table.ts";
+import { applyChanges, changedLines } from "../src/system/file-changes.ts";
 import { noteServer } from "./driver-helpers.ts";
 
 const TOML = `# My settings\nmodel = "x"   # the best\nfuture_key = 1\n\n[mcp_servers.one]\ncommand = 'a'\n\n[mcp_servers."two"]\ncommand = "b"\n# the end\n`;

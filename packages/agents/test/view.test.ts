@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeFile } from "../../../test/support/agents/index.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
+import { seatbelt } from "../src/sandbox/bubblewrap.ts";
 import { isInside } from "../src/sandbox/paths.ts";
 import { homeFolders, isHidden, viewOf } from "../src/sandbox/view.ts";
-import { seatbelt } from "../src/sandbox/walls.ts";
 
 /** Which of `files` a sandbox can read. `~` in a variable is the home folder. */
 function readable(files, variables) {

@@ -1,4 +1,4 @@
-import { start } from "@openmates/agents/assistant/start";
+import { start } from "@openmates/agents";
 import { ready } from "@openmates/runner/ready";
 import { taskOperations } from "@openmates/sdk";
 

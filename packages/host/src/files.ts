@@ -1,7 +1,7 @@
 import { constants, createReadStream } from "node:fs";
 import { access, lstat, open, realpath, rename, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { TemporaryPath } from "@openmates/agents/temporary-path";
+import { TemporaryPath } from "@openmates/agents/system";
 import { type ByteStream, type FileSource, type Files, fail, OpenMatesError } from "@openmates/sdk";
 import { whenWhole } from "./spool.ts";
 

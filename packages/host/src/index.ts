@@ -1,5 +1,4 @@
-export { primeText } from "@openmates/agents/briefing/prime-text";
-export { withSandboxAdvice } from "@openmates/agents/links/sandbox";
+export { primeText, withSandboxAdvice } from "@openmates/agents";
 export { STATE_NAMES } from "@openmates/runner";
 export type * from "@openmates/runner/types";
 export * from "@openmates/sdk";

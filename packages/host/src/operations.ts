@@ -1,7 +1,4 @@
-import { assistantOperations } from "@openmates/agents/assistant/operations";
-import { agentOperations } from "@openmates/agents/further/operations";
-import { linkOperations } from "@openmates/agents/links/operations";
-import { recordingOperations } from "@openmates/agents/tools/recording";
+import { agentOperations, assistantOperations, linkOperations, recordingOperations } from "@openmates/agents";
 import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
 import { removedDeviceOperations, runnerOperations } from "@openmates/runner";
 import { sdkOperations } from "@openmates/sdk";

@@ -1,1 +1,1 @@
-export { PrivateFolder } from "@openmates/agents/drivers/private-folder";
+export { PrivateFolder } from "@openmates/agents/system";

@@ -1,5 +1,4 @@
-import { identifyFrom } from "@openmates/agents/mcp/identify";
-import { serveStdio } from "@openmates/agents/mcp/stdio";
+import { identifyFrom, serveStdio } from "@openmates/agents/mcp";
 import { splitTools } from "@openmates/runner/split/tool";
 import { openSession } from "./open.ts";
 

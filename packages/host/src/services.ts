@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
 import { join, resolve } from "node:path";
-import { currentThread } from "@openmates/agents/drivers/environment";
+import { currentThread } from "@openmates/agents/system";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
 import { TEMPORARY } from "@openmates/relay/sqlite";
 import { type Caller, EMBEDDED, hashFields, lazy, type Services, withPrefix } from "@openmates/sdk";
@@ -69,7 +69,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
     folder: lazy(() => findFolder(cwd)),
     files: async () => (await import("./files.ts")).filesFrom(cwd),
     async verifyThread(ai, id) {
-      const { loadDriver } = await import("@openmates/agents/drivers/index");
+      const { loadDriver } = await import("@openmates/agents/drivers");
       return (await loadDriver(ai, { env })).verifyThread(id);
     },
     timer: {

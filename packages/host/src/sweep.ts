@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isTemporaryName, registerTemporaryPaths } from "@openmates/agents/temporary-path";
+import { isTemporaryName, registerTemporaryPaths } from "@openmates/agents/system";
 import { lockFile } from "@openmates/relay/file-lock";
 
 const NOTES_FOLDER = "temporary";

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
 import { onTestFinished, vi } from "vitest";
-import { ProcessTree } from "../../../packages/agents/src/drivers/process-tree.ts";
+import { ProcessTree } from "../../../packages/agents/src/system/process-tree.ts";
 import { need } from "../needs.ts";
 import { findProgram } from "../programs.ts";
 

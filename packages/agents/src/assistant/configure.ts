@@ -1,5 +1,5 @@
 import { fail, type Session } from "@openmates/sdk";
-import { parseAddress, parseKey } from "../endpoint.ts";
+import { parseAddress, parseKey } from "../system/endpoint.ts";
 import { DEFAULT_BUDGET, readSettings, type Settings, saveSettings } from "./settings.ts";
 
 /** Takes a base address, a bare host, or the full address of the call. */

@@ -1,5 +1,5 @@
-import type { Environment } from "./driver.ts";
-import { PrivateFolder } from "./private-folder.ts";
+import type { Environment } from "../system/environment.ts";
+import { PrivateFolder } from "../system/private-folder.ts";
 
 /** Keeps task text in a private file while `use` runs. */
 export function withBriefFile<T>(

@@ -4,8 +4,9 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { type OpenMatesError, Queue } from "@openmates/sdk";
-import type { Environment, Pause } from "./driver.ts";
-import { ProcessTree } from "./process-tree.ts";
+import type { Environment } from "../system/environment.ts";
+import { ProcessTree } from "../system/process-tree.ts";
+import type { Pause } from "./driver.ts";
 import type { Program } from "./program.ts";
 
 const GRACE_MS = 1000;

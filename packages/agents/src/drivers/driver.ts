@@ -1,6 +1,5 @@
 import type { ActiveAi } from "@openmates/sdk";
-
-export type Environment = Readonly<Record<string, string | undefined>>;
+import type { Environment } from "../system/environment.ts";
 
 export interface DriverOptions {
   /** All that the agent's program sees, and whose `PATH` finds it. A driver never reads `process.env`. */

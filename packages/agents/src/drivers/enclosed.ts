@@ -1,10 +1,10 @@
 import { join } from "node:path";
+import { SANDBOX_PROGRAM, sandboxArguments } from "../sandbox/bubblewrap.ts";
 import { holds, isInside, realPaths } from "../sandbox/paths.ts";
 import { viewOf } from "../sandbox/view.ts";
-import { SANDBOX_PROGRAM, sandboxArguments } from "../sandbox/walls.ts";
+import type { Environment } from "../system/environment.ts";
+import type { PrivateFolder } from "../system/private-folder.ts";
 import { Child } from "./child.ts";
-import type { Environment } from "./driver.ts";
-import type { PrivateFolder } from "./private-folder.ts";
 import type { Program } from "./program.ts";
 import type { PreparedRun } from "./turns.ts";
 

@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
 import { OpenMatesError } from "@openmates/sdk";
 import type * as z from "zod/mini";
-import type { DriverOptions, Environment } from "./driver.ts";
-import { outsideAnyThread } from "./environment.ts";
+import type { Environment } from "../system/environment.ts";
+import { outsideAnyThread } from "../system/environment.ts";
+import type { DriverOptions } from "./driver.ts";
 
 /** An agent's executable, and the errors that name it. */
 export class Program {

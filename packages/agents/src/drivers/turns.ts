@@ -4,7 +4,8 @@ import { Readable } from "node:stream";
 import { fail } from "@openmates/sdk";
 import { loginFiles } from "../sandbox/credentials.ts";
 import { realPaths } from "../sandbox/paths.ts";
-import type { AgentEvent, Driver, EndEvent, Environment, NewThread, RunOptions, Thread } from "./driver.ts";
+import type { Environment } from "../system/environment.ts";
+import type { AgentEvent, Driver, EndEvent, NewThread, RunOptions, Thread } from "./driver.ts";
 import { requireFolder } from "./program.ts";
 
 const OUTPUT_CHARACTERS = 16_000;

@@ -14,8 +14,8 @@ import {
 } from "@openmates/sdk";
 import { writeBrief } from "../briefing/brief.ts";
 import { computerOf } from "../computer.ts";
-import { loadDriver } from "../drivers/index.ts";
 import { requireTerminal } from "../drivers/terminal.ts";
+import { loadDriver } from "../registry/load.ts";
 import { agentOf, findTask, isResumable } from "./connection.ts";
 import { driverOf } from "./driver.ts";
 

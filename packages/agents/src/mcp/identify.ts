@@ -1,5 +1,5 @@
 import { type Caller, fail, GRANTED_AIS, type GrantedAi, normalWord, UUID_PATTERN } from "@openmates/sdk";
-import type { Environment } from "../drivers/driver.ts";
+import type { Environment } from "../system/environment.ts";
 
 /** What a client says of itself: its name when it connects, and `_meta` with each call. */
 export interface ClientClaims {

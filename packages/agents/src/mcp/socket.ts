@@ -3,7 +3,7 @@ import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { McpServer } from "../drivers/driver.ts";
-import { PrivateFolder } from "../drivers/private-folder.ts";
+import { PrivateFolder } from "../system/private-folder.ts";
 import type { McpOptions } from "./server.ts";
 
 const HANG_UP_MS = 500;

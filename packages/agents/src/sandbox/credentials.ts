@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
-import type { Environment } from "../drivers/driver.ts";
-import { claudeHome, claudeStateFile, codexHome, homeOf, URL_WITH_PASSWORD } from "../drivers/environment.ts";
+import type { Environment } from "../system/environment.ts";
+import { claudeHome, claudeStateFile, codexHome, homeOf, URL_WITH_PASSWORD } from "../system/environment.ts";
 
 export const words = (text: string): string[] => text.trim().split(/\s+/);
 

@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import type { Environment } from "../drivers/driver.ts";
-import { homeOf } from "../drivers/environment.ts";
+import type { Environment } from "../system/environment.ts";
+import { homeOf } from "../system/environment.ts";
 import { found } from "./paths.ts";
 
 /** A hook may be a file in the work tree, which an agent can rewrite, and git would run it outside any sandbox. */

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
-import type { Environment } from "../drivers/driver.ts";
-import { homeOf } from "../drivers/environment.ts";
+import type { Environment } from "../system/environment.ts";
+import { homeOf } from "../system/environment.ts";
 import { holdsSecret, isCredential, words } from "./credentials.ts";
 import { entriesOf, found, holds, isInside, linksTo, realPaths } from "./paths.ts";
 

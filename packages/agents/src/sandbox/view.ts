@@ -1,7 +1,7 @@
 import { userInfo } from "node:os";
 import { delimiter, isAbsolute, join, relative } from "node:path";
-import type { Environment } from "../drivers/driver.ts";
-import { homeOf } from "../drivers/environment.ts";
+import type { Environment } from "../system/environment.ts";
+import { homeOf } from "../system/environment.ts";
 import { holdsSecret } from "./credentials.ts";
 import { gitPaths } from "./git.ts";
 import { found, holds, isInside, linksTo, outermost, realPaths, type Symlink, without } from "./paths.ts";

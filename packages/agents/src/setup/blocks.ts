@@ -1,4 +1,4 @@
-import type { FileText } from "./file-changes.ts";
+import type { FileText } from "../system/file-changes.ts";
 
 export function lineEnding(text: FileText): string {
   return /\r?\n/.exec(text ?? "")?.[0] ?? "\n";

@@ -1,6 +1,6 @@
 import { fail } from "@openmates/sdk";
+import { type FileText, UneditableError } from "../system/file-changes.ts";
 import { appendBlock, lineEnding, removeBlock, splice } from "./blocks.ts";
-import { type FileText, UneditableError } from "./file-changes.ts";
 
 const MARKER = /^<!-- openmates:([\w-]+):(start|end) -->[ \t]*$/gm;
 

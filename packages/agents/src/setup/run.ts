@@ -12,8 +12,8 @@ import {
 } from "@openmates/sdk";
 import { computerOf } from "../computer.ts";
 import { driverOf } from "../links/driver.ts";
-import { applyChanges, changedLines } from "./file-changes.ts";
-import { planRemoval, planSetup } from "./index.ts";
+import { applyChanges, changedLines } from "../system/file-changes.ts";
+import { planRemoval, planSetup } from "./plan.ts";
 
 export interface SetupResult {
   agent: GrantedAi;

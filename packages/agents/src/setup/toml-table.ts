@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type AST, getStaticTOMLValue, type ParseError, parseTOML } from "toml-eslint-parser";
+import { type FileText, UneditableError } from "../system/file-changes.ts";
 import { appendBlock, lineEnding, removeBlock, splice } from "./blocks.ts";
-import { type FileText, UneditableError } from "./file-changes.ts";
 
 export type TomlValue = string | string[] | Record<string, string>;
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { loadDriver } from "@openmates/agents/drivers/index";
-import { registeredServer } from "@openmates/agents/setup/index";
+import { loadDriver } from "@openmates/agents/drivers";
+import { registeredServer } from "@openmates/agents/setup";
 import {
   AI_NAMES,
   agentFlag,

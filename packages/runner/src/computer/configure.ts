@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { computerOf } from "@openmates/agents/computer";
-import { homeOf } from "@openmates/agents/drivers/environment";
+import { homeOf } from "@openmates/agents/system";
 import { type Computer, type Context, fail, memberNames, type Project, resolveMember } from "@openmates/sdk";
 import { NAME_PATTERN } from "../runs/record.ts";
 import type { RunnerLimits, RunnerSettings } from "../types.ts";

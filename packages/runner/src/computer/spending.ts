@@ -1,4 +1,4 @@
-import type { AgentEvent } from "@openmates/agents/drivers/driver";
+import type { AgentEvent } from "@openmates/agents/drivers";
 import { fail, type Session, type Transaction } from "@openmates/sdk";
 import type { RunnerLimits } from "../types.ts";
 

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import type { Environment } from "@openmates/agents/drivers/driver";
+import type { Environment } from "@openmates/agents/system";
 
 export const MOST_BYTES = 16 * 1024 * 1024;
 const TAIL_CHARACTERS = 16_000;

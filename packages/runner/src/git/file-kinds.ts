@@ -1,6 +1,6 @@
 import { closeSync, constants, lstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
-import { isCredential } from "@openmates/agents/sandbox/credentials";
+import { isCredential } from "@openmates/agents/sandbox";
 
 const CODE =
   /\.([cm]?[jt]sx?|vue|svelte|py|rb|php|pl|lua|go|rs|zig|java|kts?|scala|groovy|gradle|swift|dart|[ch](pp|xx)?|cc|mm?|[cf]s|exs?|erl|hs|ml|clj|r|sql|(ba|z)?sh|ps1|bat|cmd|html?|s?css|md)$/i;

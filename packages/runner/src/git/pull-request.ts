@@ -1,5 +1,5 @@
-import { repositoryUrl } from "@openmates/agents/drivers/cursor-cloud/branch";
-import type { Environment } from "@openmates/agents/drivers/driver";
+import { repositoryUrl } from "@openmates/agents/drivers";
+import type { Environment } from "@openmates/agents/system";
 import { fail } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { CommitText, RunnerSettings } from "../types.ts";

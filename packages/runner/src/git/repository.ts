@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Environment } from "@openmates/agents/drivers/driver";
-import { NO_HOOKS } from "@openmates/agents/sandbox/git";
+import { NO_HOOKS } from "@openmates/agents/sandbox";
+import type { Environment } from "@openmates/agents/system";
 import { fail, Queue } from "@openmates/sdk";
 import type { CommitText } from "../types.ts";
 import { type Diff, diffOf } from "./diff.ts";

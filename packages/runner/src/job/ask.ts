@@ -1,9 +1,8 @@
-import { readSettings } from "@openmates/agents/assistant/settings";
-import { PrivateFolder } from "@openmates/agents/drivers/private-folder";
-import { driverFor } from "@openmates/agents/further/available";
-import { holds, isInside, realPaths } from "@openmates/agents/sandbox/paths";
-import { homeFolders } from "@openmates/agents/sandbox/view";
-import { Toolbox } from "@openmates/agents/tools/toolbox";
+import { readSettings } from "@openmates/agents";
+import { driverFor } from "@openmates/agents/drivers";
+import { holds, homeFolders, isInside, realPaths } from "@openmates/agents/sandbox";
+import { PrivateFolder } from "@openmates/agents/system";
+import { Toolbox } from "@openmates/agents/tools";
 import { type ActiveAi, fail, needsGrant } from "@openmates/sdk";
 import type { HeldLease } from "../computer/leases.ts";
 import { billed, requireTokensLeft, spendTokens } from "../computer/spending.ts";
@@ -72,7 +71,7 @@ async function askAssistant(
   { instructions, prompt }: Question,
 ): Promise<string> {
   const settings = (await readSettings(session)) ?? fail("NOT_CONFIGURED", "The built-in assistant has no endpoint.");
-  const { converse } = await import("@openmates/agents/assistant/converse");
+  const { converse } = await import("@openmates/agents/assistant");
   const toolbox = new Toolbox({ session, project: id, only: [] });
   const { text, tokens } = await converse({
     settings,

@@ -1,9 +1,7 @@
 import { join } from "node:path";
-import type { Environment } from "@openmates/agents/drivers/driver";
-import { secretNames } from "@openmates/agents/drivers/environment";
-import { PrivateFolder } from "@openmates/agents/drivers/private-folder";
-import { viewOf } from "@openmates/agents/sandbox/view";
-import { SANDBOX_PROGRAM, sandboxArguments, type Walls } from "@openmates/agents/sandbox/walls";
+import { SANDBOX_PROGRAM, sandboxArguments, viewOf, type Walls } from "@openmates/agents/sandbox";
+import type { Environment } from "@openmates/agents/system";
+import { PrivateFolder, secretNames } from "@openmates/agents/system";
 import { fail } from "@openmates/sdk";
 import { type ExecOptions, exec } from "../git/exec.ts";
 import type { Worktree } from "../git/worktree.ts";

@@ -1,7 +1,7 @@
-import type { AgentEvent, AgentSession, EndEvent, PermissionEvent } from "@openmates/agents/drivers/driver";
-import { driverFor } from "@openmates/agents/further/available";
-import type { SocketServer } from "@openmates/agents/mcp/socket";
-import { type Needs, type View, viewOf } from "@openmates/agents/sandbox/view";
+import type { AgentEvent, AgentSession, EndEvent, PermissionEvent } from "@openmates/agents/drivers";
+import { driverFor } from "@openmates/agents/drivers";
+import { type Needs, type View, viewOf } from "@openmates/agents/sandbox";
+import type { SocketServer } from "@openmates/agents/tools";
 import { type ActiveAi, fail, hasCode, Queue } from "@openmates/sdk";
 import { billed } from "../computer/spending.ts";
 

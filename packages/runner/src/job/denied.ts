@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { credentialPaths, isCredential } from "@openmates/agents/sandbox/credentials";
-import { isInside, outermost, realPaths } from "@openmates/agents/sandbox/paths";
+import { credentialPaths, isCredential, isInside, outermost, realPaths } from "@openmates/agents/sandbox";
 import { Repository } from "../git/repository.ts";
 import type { Setup } from "../loop/site.ts";
 

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
-import type { Environment } from "@openmates/agents/drivers/driver";
-import { ProcessTree } from "@openmates/agents/drivers/process-tree";
+import type { Environment } from "@openmates/agents/system";
+import { ProcessTree } from "@openmates/agents/system";
 import type { HeldLease } from "../computer/leases.ts";
 import { isAlive, markOf } from "../computer/processes.ts";
 

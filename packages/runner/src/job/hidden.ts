@@ -1,6 +1,5 @@
-import { homeOf } from "@openmates/agents/drivers/environment";
-import { holds, isInside, realPaths } from "@openmates/agents/sandbox/paths";
-import { isHidden, type View } from "@openmates/agents/sandbox/view";
+import { holds, isHidden, isInside, realPaths, type View } from "@openmates/agents/sandbox";
+import { homeOf } from "@openmates/agents/system";
 import type { Setup } from "../loop/site.ts";
 
 const SEARCHED_CHARACTERS = 20_000;

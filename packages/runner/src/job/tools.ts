@@ -1,5 +1,5 @@
-import { listenOnSocket, type SocketServer } from "@openmates/agents/mcp/socket";
-import type { ToolOutcome } from "@openmates/agents/tools/toolbox";
+import type { ToolOutcome } from "@openmates/agents/tools";
+import { listenOnSocket, type SocketServer } from "@openmates/agents/tools";
 import { type ActiveAi, type ProjectView, resolveTask } from "@openmates/sdk";
 import { consentFor } from "../consent/consent.ts";
 import { taskOf } from "../runs/store.ts";

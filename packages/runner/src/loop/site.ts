@@ -1,5 +1,5 @@
 import { computerOf } from "@openmates/agents/computer";
-import { listAgents } from "@openmates/agents/further/available";
+import { listAgents } from "@openmates/agents/drivers";
 import { type ActiveAi, type Computer, fail, needsGrant, type Project } from "@openmates/sdk";
 import {
   DEFAULT_FOLDER,

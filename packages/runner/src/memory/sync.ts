@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { applyChanges, type FileText, planChange } from "@openmates/agents/setup/file-changes";
 import { readSection, withSection } from "@openmates/agents/setup/marked-section";
+import { applyChanges, type FileText, planChange } from "@openmates/agents/system";
 import { type Context, fail, mergeLines, type ProjectView } from "@openmates/sdk";
 import { projectSettings, versionsOf } from "../consent/records.ts";
 import { currentText, memoryIntents, presentMemory, SECTION, tidy } from "./document.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { PrivateFolder } from "@openmates/agents/drivers/private-folder";
+import { PrivateFolder } from "@openmates/agents/system";
 import { fail, nameOf, type Project, type TaskSummary } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import { type HeldLease, takeLease } from "../computer/leases.ts";

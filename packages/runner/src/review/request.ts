@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
-import { readSettings } from "@openmates/agents/assistant/settings";
-import { outsideAnyThread } from "@openmates/agents/drivers/environment";
+import { readSettings } from "@openmates/agents";
+import { outsideAnyThread } from "@openmates/agents/system";
 import { type ActiveAi, assignedAi, fail, type Project, type TaskSummary } from "@openmates/sdk";
 import { canOnlyRead } from "../job/ask.ts";
 import { readSetup, type Setup } from "../loop/site.ts";

@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { quoted } from "@openmates/agents/briefing/text";
-import { TemporaryPath } from "@openmates/agents/temporary-path";
+import { TemporaryPath } from "@openmates/agents/system";
 import { fail, type ProjectView } from "@openmates/sdk";
 import { judgeOf } from "../consent/records.ts";
 import { exec } from "../git/exec.ts";

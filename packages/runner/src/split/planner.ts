@@ -1,4 +1,4 @@
-import { readSettings as readAssistant } from "@openmates/agents/assistant/settings";
+import { readSettings as readAssistant } from "@openmates/agents";
 import { quoted } from "@openmates/agents/briefing/text";
 import { type ActiveAi, type Context, fail, nameOf, type RunnableAi, type TaskSummary } from "@openmates/sdk";
 import { DEFAULT_FOLDER } from "../computer/settings.ts";

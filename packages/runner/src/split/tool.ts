@@ -1,4 +1,4 @@
-import type { Tool } from "@openmates/agents/tools/table";
+import type { Tool } from "@openmates/agents/tools";
 import { splitOperations } from "./operations.ts";
 import type { SplitResult } from "./types.ts";
 

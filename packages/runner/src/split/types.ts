@@ -1,4 +1,4 @@
-import type { Effort } from "@openmates/agents/drivers/driver";
+import type { Effort } from "@openmates/agents/drivers";
 import type { RunnableAi, Status } from "@openmates/sdk";
 
 export type { Effort };

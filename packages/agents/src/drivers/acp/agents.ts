@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Environment, RunOptions } from "../driver.ts";
+import type { Environment } from "../../system/environment.ts";
+import { homeOf } from "../../system/environment.ts";
+import type { RunOptions } from "../driver.ts";
 import type { Enclosure } from "../enclosed.ts";
-import { homeOf } from "../environment.ts";
 
 export interface Launch {
   args: string[];

@@ -1,6 +1,6 @@
 import { AI_NAMES, type FurtherAi } from "@openmates/sdk";
+import { withOwnSecrets } from "../../system/environment.ts";
 import type { DriverOptions, RunDriver } from "../driver.ts";
-import { withOwnSecrets } from "../environment.ts";
 import { Program } from "../program.ts";
 import type { AcpAgent } from "./agents.ts";
 import { startSession } from "./session.ts";

@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { found, isInside } from "../../sandbox/paths.ts";
 import { deniedInSight, shownByEveryName, type View, viewOf, withoutLinks } from "../../sandbox/view.ts";
-import type { Environment } from "../driver.ts";
-import { claudeHome, secretNames } from "../environment.ts";
-import type { PrivateFolder } from "../private-folder.ts";
+import type { Environment } from "../../system/environment.ts";
+import { claudeHome, secretNames } from "../../system/environment.ts";
+import type { PrivateFolder } from "../../system/private-folder.ts";
 import type { PreparedRun } from "../turns.ts";
 
 /** In a permission rule, `//` starts an absolute path and the rest is a gitignore pattern. */

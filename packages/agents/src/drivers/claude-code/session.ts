@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type * as z from "zod/mini";
 import type { View } from "../../sandbox/view.ts";
+import { homeOf } from "../../system/environment.ts";
+import { PrivateFolder } from "../../system/private-folder.ts";
 import { Child } from "../child.ts";
 import type { AgentEvent, AgentSession, EndEvent, Pause, RunOptions, StepEvent } from "../driver.ts";
-import { homeOf } from "../environment.ts";
-import { PrivateFolder } from "../private-folder.ts";
 import type { Program } from "../program.ts";
 import { Replies } from "../replies.ts";
 import { outputTail, prepareRun, Turns } from "../turns.ts";

@@ -2,10 +2,10 @@ import { createReadStream, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import * as z from "zod/mini";
+import { claudeHome } from "../../system/environment.ts";
+import { isZombie } from "../../system/process-tree.ts";
 import { Child } from "../child.ts";
 import type { LiveThread, Thread, ThreadStatus } from "../driver.ts";
-import { claudeHome } from "../environment.ts";
-import { isZombie } from "../process-tree.ts";
 import type { Program } from "../program.ts";
 import { parseThreadId, threadNotFound, titleFrom } from "../thread.ts";
 

@@ -3,8 +3,8 @@ import { realpath } from "node:fs/promises";
 import { createConnection } from "node:net";
 import { join } from "node:path";
 import { hasCode } from "@openmates/sdk";
+import { codexHome } from "../../system/environment.ts";
 import type { Channel } from "../child.ts";
-import { codexHome } from "../environment.ts";
 import type { Program } from "../program.ts";
 
 /** Connects to Codex's shared daemon, the only process that knows what its threads are doing. Null if none runs. */

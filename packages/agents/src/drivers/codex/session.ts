@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
+import { PrivateFolder } from "../../system/private-folder.ts";
 import { Child } from "../child.ts";
 import type { AgentEvent, AgentSession, EndEvent, Pause, RunOptions, StepKind } from "../driver.ts";
-import { PrivateFolder } from "../private-folder.ts";
 import type { Program } from "../program.ts";
 import { parseThreadId } from "../thread.ts";
 import { prepareRun, Turns } from "../turns.ts";

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { AI_NAMES, fail } from "@openmates/sdk";
+import { withOwnSecrets } from "../../system/environment.ts";
+import { PrivateFolder } from "../../system/private-folder.ts";
 import type { Child } from "../child.ts";
 import type { DriverOptions, EndEvent, RunDriver } from "../driver.ts";
 import { type Enclosure, startEnclosed } from "../enclosed.ts";
-import { withOwnSecrets } from "../environment.ts";
 import { ExchangeSession } from "../exchanges.ts";
 import { enclosureOf, type OwnProgram } from "../own-program.ts";
-import { PrivateFolder } from "../private-folder.ts";
 import { Program } from "../program.ts";
 import { threadNotFound } from "../thread.ts";
 import { outputTail, type PreparedRun, prepareRun } from "../turns.ts";

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { fail } from "@openmates/sdk";
 import { NO_HOOKS } from "../../sandbox/git.ts";
-import type { Environment } from "../driver.ts";
+import type { Environment } from "../../system/environment.ts";
 
 const GIT_MS = 300_000;
 const MERGE = ["merge", "--ff", "--no-edit", "--no-gpg-sign"];

@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { TemporaryPath } from "../temporary-path.ts";
+import { TemporaryPath } from "./temporary-path.ts";
 
 /** Holds what must stay off a command line, which every user of a computer can read. */
 export class PrivateFolder extends TemporaryPath {

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Environment } from "./driver.ts";
+import type { Environment } from "./environment.ts";
 
 interface ProcessRow {
   pid: number;

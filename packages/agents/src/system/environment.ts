@@ -1,7 +1,8 @@
 import { userInfo } from "node:os";
 import { join, resolve } from "node:path";
 import type { GrantedAi } from "@openmates/sdk";
-import type { Environment } from "./driver.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
 
 export const homeOf = (env: Environment): string => env.HOME || userInfo().homedir;
 

@@ -12,10 +12,11 @@ import {
 } from "@openmates/sdk";
 import { KNOWN_AGENTS } from "../drivers/acp/agents.ts";
 import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
-import type { DriverOptions, Environment, RunDriver } from "../drivers/driver.ts";
-import { loadDriver } from "../drivers/index.ts";
+import type { DriverOptions, RunDriver } from "../drivers/driver.ts";
 import { enclosureOf, type OwnProgram } from "../drivers/own-program.ts";
-import { SANDBOX_PROGRAM } from "../sandbox/walls.ts";
+import { SANDBOX_PROGRAM } from "../sandbox/bubblewrap.ts";
+import type { Environment } from "../system/environment.ts";
+import { loadDriver } from "./load.ts";
 import { type AgentSettings, allowsCloud, readAgentSettings } from "./settings.ts";
 import type { AgentInfo } from "./types.ts";
 

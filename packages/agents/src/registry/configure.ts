@@ -2,11 +2,10 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Computer, type Context, changeSettings, fail } from "@openmates/sdk";
 import { computerOf } from "../computer.ts";
-import { homeOf } from "../drivers/environment.ts";
 import type { OwnProgram } from "../drivers/own-program.ts";
-import { parseAddress, parseKey } from "../endpoint.ts";
-
 import { isInside, realPaths } from "../sandbox/paths.ts";
+import { parseAddress, parseKey } from "../system/endpoint.ts";
+import { homeOf } from "../system/environment.ts";
 import { listAgents } from "./available.ts";
 import { type AgentSettings, changeAgentSettings } from "./settings.ts";
 import type { AgentInfo } from "./types.ts";

@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { fail, OpenMatesError } from "@openmates/sdk";
-import { TemporaryPath } from "../temporary-path.ts";
+import { TemporaryPath } from "./temporary-path.ts";
 
 /** A file's whole text, or null where there is no file. */
 export type FileText = string | null;

@@ -1,8 +1,0 @@
-import { AI_NAMES, type AiIdentity, fail } from "@openmates/sdk";
-import type { Driver, DriverOptions } from "./driver.ts";
-
-export async function loadDriver(identity: AiIdentity, options: DriverOptions): Promise<Driver> {
-  if (identity === "codex") return (await import("./codex/driver.ts")).codexDriver(options);
-  if (identity === "claude_code") return (await import("./claude-code/driver.ts")).claudeCodeDriver(options);
-  return fail("INVALID_INPUT", `${AI_NAMES[identity]} threads cannot be opened. Use Codex or Claude Code.`);
-}
