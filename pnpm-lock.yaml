@@ -89,6 +89,33 @@ importers:
         specifier: ^8.18.2
         version: 8.18.2
 
+  packages/automation:
+    dependencies:
+      '@openmates/agents':
+        specifier: workspace:*
+        version: link:../agents
+      '@openmates/crypto':
+        specifier: workspace:*
+        version: link:../crypto
+      '@openmates/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@openmates/runner':
+        specifier: workspace:*
+        version: link:../runner
+      '@openmates/sdk':
+        specifier: workspace:*
+        version: link:../sdk
+      croner:
+        specifier: ^11.2.1
+        version: 11.2.1
+      js-yaml:
+        specifier: ^5.6.2
+        version: 5.6.2
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
   packages/bridges:
     dependencies:
       '@exodus/bytes':
@@ -177,6 +204,9 @@ importers:
       '@openmates/agents':
         specifier: workspace:*
         version: link:../agents
+      '@openmates/automation':
+        specifier: workspace:*
+        version: link:../automation
       '@openmates/bridges':
         specifier: workspace:*
         version: link:../bridges
@@ -234,21 +264,12 @@ importers:
       '@openmates/agents':
         specifier: workspace:*
         version: link:../agents
-      '@openmates/crypto':
+      '@openmates/automation':
         specifier: workspace:*
-        version: link:../crypto
-      '@openmates/protocol':
-        specifier: workspace:*
-        version: link:../protocol
+        version: link:../automation
       '@openmates/sdk':
         specifier: workspace:*
         version: link:../sdk
-      croner:
-        specifier: ^11.2.1
-        version: 11.2.1
-      js-yaml:
-        specifier: ^5.6.2
-        version: 5.6.2
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -292,12 +313,12 @@ importers:
       '@fontsource-variable/inter':
         specifier: ^6.0.1
         version: 6.0.1
+      '@openmates/automation':
+        specifier: workspace:*
+        version: link:../automation
       '@openmates/protocol':
         specifier: workspace:*
         version: link:../protocol
-      '@openmates/runner':
-        specifier: workspace:*
-        version: link:../runner
       '@openmates/sdk':
         specifier: workspace:*
         version: link:../sdk

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
+import { makeDueTasksInPassing } from "../../packages/automation/src/schedules/agenda.ts";
 import { encodeJson, hashBytes, seal } from "../../packages/crypto/src/index.ts";
 import { operations } from "../../packages/host/src/operations.ts";
 import { encodePlace, LIMITS, rowKey, signCommit, subjectKey, subjectOf } from "../../packages/protocol/src/index.ts";
-import { makeDueTasksInPassing } from "../../packages/runner/src/schedules/agenda.ts";
 import { createClient } from "../../packages/sdk/src/index.ts";
 import { placeOf } from "../../packages/sdk/src/replica/view.ts";
 import { scratchFolder } from "../support/scratch.ts";

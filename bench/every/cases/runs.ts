@@ -1,6 +1,6 @@
+import type { RunValue } from "../../../packages/automation/src/runs/record.ts";
+import { resolveRun, runIntent } from "../../../packages/automation/src/runs/store.ts";
 import { type Client, hashFields, openSession } from "../../../packages/host/src/index.ts";
-import type { RunValue } from "../../../packages/runner/src/runs/record.ts";
-import { resolveRun, runIntent } from "../../../packages/runner/src/runs/store.ts";
 import type { Case, Cases, NoInput } from "../case.ts";
 import { type Scene, TEXT } from "../scene.ts";
 

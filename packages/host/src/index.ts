@@ -1,6 +1,6 @@
 export { primeText, withSandboxAdvice } from "@openmates/agents";
-export { STATE_NAMES } from "@openmates/runner";
-export type * from "@openmates/runner/types";
+export { STATE_NAMES } from "@openmates/automation";
+export type * from "@openmates/automation/types";
 export * from "@openmates/sdk";
 export * from "./everyday-operations.ts";
 export * from "./open.ts";

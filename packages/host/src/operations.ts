@@ -1,6 +1,7 @@
 import { agentOperations, assistantOperations, linkOperations, recordingOperations } from "@openmates/agents";
+import { automationOperations, removedDeviceOperations } from "@openmates/automation";
 import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
-import { removedDeviceOperations, runnerOperations } from "@openmates/runner";
+import { runnerOperations } from "@openmates/runner";
 import { sdkOperations } from "@openmates/sdk";
 import { doctor } from "./doctor/operation.ts";
 import { startRunner } from "./start-runner.ts";
@@ -14,6 +15,7 @@ export const operations = {
   ...agentOperations,
   ...assistantOperations,
   ...recordingOperations,
+  ...automationOperations,
   ...runnerOperations,
   ...removedDeviceOperations,
   "runner.start": startRunner,

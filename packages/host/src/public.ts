@@ -10,8 +10,8 @@ export type {
   TaskConnection,
   WorkResult,
 } from "@openmates/agents";
+export type * from "@openmates/automation/types";
 export type { AddedBridge, BridgeInfo, BridgeSync, ExportResult, ImportResult } from "@openmates/bridges";
-export type * from "@openmates/runner/types";
 export type {
   ActivityEntry,
   Attachment,

@@ -1,11 +1,11 @@
+import { readPresence } from "@openmates/automation/computer/presence";
+import { readSettings, updateSettings } from "@openmates/automation/computer/settings";
+import { bridgeOrigin } from "@openmates/automation/consent/trust";
+import { approvalEdit } from "@openmates/automation/review/verdicts";
+import { RunIndex } from "@openmates/automation/runs/run-index";
+import { isActive, type RunState } from "@openmates/automation/states";
 import type { RunnerLink } from "@openmates/bridges";
 import type { Step } from "@openmates/bridges/sync/service";
-import { readPresence } from "@openmates/runner/computer/presence";
-import { readSettings, updateSettings } from "@openmates/runner/computer/settings";
-import { bridgeOrigin } from "@openmates/runner/consent/trust";
-import { approvalEdit } from "@openmates/runner/review/verdicts";
-import { RunIndex } from "@openmates/runner/runs/run-index";
-import { isActive, type RunState } from "@openmates/runner/states";
 import { editIntents } from "@openmates/sdk";
 
 /** A queued run has none, or a first sync would write to every card. */

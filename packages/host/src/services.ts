@@ -74,7 +74,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
     },
     timer: {
       kinds: ["schedule", "vouch"],
-      ring: async (project) => (await import("@openmates/runner/schedules/agenda")).makeDueTasksInPassing(project),
+      ring: async (project) => (await import("@openmates/automation/schedules/agenda")).makeDueTasksInPassing(project),
     },
     recordTypes: async () =>
       ["run", "run-order", "run-log", "report", "split"].map((kind) => ({ kind, goesWithTask: true })),

@@ -1,55 +1,22 @@
 import {
-  about,
   choice,
   count,
   fail,
   flag,
-  longText,
   normalWord,
-  type OneOrMany,
   operation,
   optional,
-  parseInstant,
   parseRunnable,
-  sdkOperations,
   several,
   shortText,
-  type Task,
-  taskId,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { inbox } from "./inbox.ts";
-import { insightOperations } from "./insight/operations.ts";
-import { memoryOperations } from "./memory/operations.ts";
-import { ready } from "./ready.ts";
-import { scheduleOperations } from "./schedules/operations.ts";
-import { skillOperations } from "./skills/operations.ts";
-import { splitOperations } from "./split/operations.ts";
-import { RUN_STATES } from "./states.ts";
-import type { Review, Run, RunList, RunLog, RunnerStatus } from "./types.ts";
 
-const runId = () => about(z.string(), "A run such as TASK-12.2, or a task for its newest run");
-const agent = (description: string) => optional(z.pipe(z.string(), z.transform(parseRunnable)), description);
-const message = (description: string) => about(longText("message"), description);
-const detach = () => flag("Only queue it, even if no runner is up on this computer");
 const text = (description: string) => optional(z.string().check(z.maxLength(10_000)), description);
 const stack = () => flag("Start a task on the branches of dependencies that await review");
 const service = () => import("./computer/service.ts");
-const control = () => import("./runs/control.ts");
 const configuration = () => import("./computer/configure.ts");
-
-const decision = (type: "approve" | "deny", description: string) =>
-  operation({
-    description,
-    access: "person",
-    agentShell: type === "deny" ? ["id", "hash"] : undefined,
-    args: ["id"],
-    input: () => ({
-      id: runId(),
-      hash: optional(z.string(), "The request's hash, or its start, as runs show prints it"),
-    }),
-    run: async (input, context) => (await control()).decide(type, input, context),
-  });
+const agent = (description: string) => optional(z.pipe(z.string(), z.transform(parseRunnable)), description);
 
 const trust = (trusted: boolean, description: string) =>
   operation({
@@ -69,192 +36,8 @@ const trust = (trusted: boolean, description: string) =>
     run: async (input, context) => (await configuration()).setTrust(input, trusted, context),
   });
 
-const { "tasks.approve": plainApprove, "tasks.reject": plainReject } = sdkOperations;
-
+/** The operations that only a computer can do. */
 export const runnerOperations = {
-  ...memoryOperations,
-  ...scheduleOperations,
-  ...skillOperations,
-  ...splitOperations,
-  ...insightOperations,
-  "tasks.run": operation({
-    description:
-      "Have an agent work on a task unattended. With no runner up on this computer, it runs in the foreground",
-    access: "person",
-    args: ["id"],
-    input: () => ({
-      id: taskId(),
-      agent: agent("One from agents list. By default the task's agent, else the computer's"),
-      model: optional(z.string(), "The agent's model"),
-      skill: optional(z.string(), "A skill to work with"),
-      on: optional(z.string(), "A computer from runner status. By default this one"),
-      folder: optional(z.string(), "One of that computer's named folders"),
-      continue: flag("Go on in the thread of the task's last run"),
-      detach: detach(),
-    }),
-    run: async (input, context): Promise<{ run: Run }> => (await import("./runs/send.ts")).send(input, context),
-  }),
-  "tasks.review": operation({
-    description: "Show submitted work: its verification report, its changes and the check's output",
-    access: "person",
-    agentShell: ["id", "diff", "retry", "also"],
-    args: ["id"],
-    input: () => ({
-      id: taskId(),
-      diff: flag("Include the whole diff"),
-      retry: flag("Make the report again"),
-      also: optional(several(z.string()), "With --retry, another task whose report to make"),
-    }),
-    run: async (input, context): Promise<Review> => (await import("./review/show.ts")).review(input, context),
-  }),
-  "tasks.approve": operation({
-    ...plainApprove,
-    description: "Accept submitted work. A run's work is merged, and that finishes the task",
-    input: () => ({
-      ...plainApprove.input(),
-      commit: optional(z.string(), "Refuse unless this is the commit to merge"),
-      skipMerge: flag("Finish the task and leave its branch unmerged"),
-    }),
-    run: async (input, context): Promise<OneOrMany<Task>> =>
-      (await import("./review/verdicts.ts")).approve(input, context),
-  }),
-  "tasks.publish": operation({
-    description: "Push a run's work and open its pull request before approval. Its title and summary go unencrypted",
-    access: "person",
-    args: ["id"],
-    input: () => ({ id: taskId(), commit: optional(z.string(), "Refuse unless this is the commit to push") }),
-    run: async (input, context): Promise<Review> =>
-      (await import("./review/orders.ts")).orderPublishing(input, context),
-  }),
-  "tasks.include": operation({
-    description: "Add a file that was left out to a run's work, which makes a new commit to review",
-    access: "person",
-    args: ["id", "file"],
-    input: () => ({
-      id: taskId(),
-      file: about(several(z.string()), "A path that the review names as left out"),
-      commit: optional(z.string(), "Refuse unless this is the commit to add it to"),
-    }),
-    run: async (input, context): Promise<Review> => (await import("./review/orders.ts")).orderIncluding(input, context),
-  }),
-  "tasks.reject": operation({
-    ...plainReject,
-    run: async (input, context): Promise<OneOrMany<Task>> =>
-      (await import("./review/verdicts.ts")).reject(input, context),
-  }),
-  "tasks.ready": ready,
-  inbox,
-  "runs.list": operation({
-    description: "List runs, newest first",
-    access: "read",
-    args: [],
-    input: () => ({
-      task: optional(z.string(), "Only this task's"),
-      state: optional(several(choice("state", RUN_STATES, { waiting_on_you: "waiting" })), "Only in this state"),
-      open: flag("Only those that have not ended"),
-      search: optional(z.string(), "Words that the task's title holds"),
-      by: optional(z.string(), "The member who sent it or whose computer ran it, or me"),
-      agent: agent("Only this agent's"),
-      limit: count("At most this many (default 50)"),
-      all: flag("With no limit"),
-    }),
-    run: async (input, { project }): Promise<RunList> =>
-      (await import("./runs/list.ts")).listRuns(await project(), input),
-  }),
-  "runs.show": operation({
-    description: "Show a run, with any question or text that waits for you",
-    access: "read",
-    args: ["id"],
-    input: () => ({ id: runId() }),
-    run: async ({ id }, context): Promise<{ run: Run }> =>
-      (await import("./runs/present.ts")).showRequests(context, id),
-  }),
-  "runs.logs": operation({
-    description: "Show what a run's agent said and did",
-    access: "read",
-    args: ["id"],
-    input: () => ({
-      id: runId(),
-      follow: flag("Go on until the run ends"),
-      offset: optional(z.int().check(z.gte(0)), "Start at an earlier answer's next_offset"),
-      last: count("Skip ahead whenever more than this many characters are unread"),
-    }),
-    run: async (input, context): Promise<RunLog> => (await import("./runs/logs.ts")).showLog(input, context),
-  }),
-  "runs.approve": decision("approve", "Let the text or the command that a run asks about go ahead on your computer"),
-  "runs.deny": decision("deny", "Refuse the text or the command that a run asks about"),
-  "runs.steer": operation({
-    description: "Tell a run's agent something now, which interrupts its current step",
-    access: "person",
-    agentShell: ["id", "message", "queue"],
-    args: ["id", "message"],
-    input: () => ({ id: runId(), message: message("What to tell it"), queue: flag("Let the current step end first") }),
-    run: async (input, context) => (await control()).steer(input, context),
-  }),
-  "runs.answer": operation({
-    description: "Answer a run's question, which resumes its thread",
-    access: "person",
-    agentShell: ["id", "message"],
-    args: ["id", "message"],
-    input: () => ({ id: runId(), message: message("The answer") }),
-    run: async (input, context) => (await control()).answer(input, context),
-  }),
-  "runs.snooze": operation({
-    description: "Take a run's question out of the inbox for a while, and put off its time-out",
-    access: "person",
-    agentShell: ["id", "until"],
-    args: ["id"],
-    input: () => ({
-      id: runId(),
-      until: optional(z.union([z.string(), z.int()]), "When it comes back (default: in a day)"),
-    }),
-    async run({ id, until }, context) {
-      const now = context.session.now();
-      return (await control()).snooze({ id, until: await parseInstant(until ?? now + 86_400, now) }, context);
-    },
-  }),
-  "runs.finish": operation({
-    description: "End a run's work now, and hand in what there is",
-    access: "person",
-    agentShell: ["id"],
-    args: ["id"],
-    input: () => ({ id: runId() }),
-    run: async (input, context) => (await control()).finish(input, context),
-  }),
-  "runs.stop": operation({
-    description: "Stop a run. Its task goes back to todo, and its worktree stays",
-    access: "person",
-    agentShell: ["id"],
-    args: ["id"],
-    input: () => ({ id: runId() }),
-    run: async (input, context) => (await control()).stop(input, context),
-  }),
-  "runs.retry": operation({
-    description: "Run a task again as an earlier run did",
-    access: "person",
-    args: ["id"],
-    input: () => ({
-      id: runId(),
-      continue: flag("Go on in that run's thread"),
-      message: optional(longText("message"), "What to tell the agent"),
-      detach: detach(),
-    }),
-    run: async (input, context): Promise<{ run: Run }> => (await import("./runs/send.ts")).retry(input, context),
-  }),
-  "runs.delete": operation({
-    description: "Erase an ended run and its output",
-    access: "person",
-    args: ["id"],
-    input: () => ({ id: runId() }),
-    run: async (input, context) => (await control()).deleteRun(input, context),
-  }),
-  "runs.clear": operation({
-    description: "Erase every ended run and its output",
-    access: "person",
-    args: [],
-    input: () => ({ confirm: flag("Required, because this cannot be undone") }),
-    run: async (input, context) => (await control()).clearRuns(input, context),
-  }),
   "runner.start": operation({
     description: "Let agents work on this computer unattended, until the runner is stopped",
     access: "person",
@@ -280,14 +63,6 @@ export const runnerOperations = {
     args: [],
     input: () => ({ stack: stack(), remove: flag("Stop the service and take it away") }),
     run: async (input, context) => (await service()).install(input, context),
-  }),
-  "runner.status": operation({
-    description: "List the computers that run agents, and the ready work that none will pick up",
-    access: "read",
-    args: [],
-    input: () => ({}),
-    run: async (_, { project }): Promise<RunnerStatus> =>
-      (await import("./computer/status.ts")).status(await project()),
   }),
   "runner.configure": operation({
     description: "Show or set how this computer runs the project's tasks. `none` clears a setting",

@@ -2,13 +2,20 @@ import { testDevice } from "../../../test/support/devices.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { force, pair, testTeam } from "../../../test/support/team.ts";
 import { linkOperations } from "../../agents/src/links/operations.ts";
+import { consentFor } from "../../automation/src/consent/consent.ts";
+import { projectSettings } from "../../automation/src/consent/records.ts";
+import { automationOperations, removedDeviceOperations } from "../../automation/src/index.ts";
+import { newestRun, newRunIntent, orderIntent } from "../../automation/src/runs/store.ts";
 import { createClient, resolveTask, sdkOperations } from "../../sdk/src/index.ts";
-import { consentFor } from "../src/consent/consent.ts";
-import { projectSettings } from "../src/consent/records.ts";
-import { removedDeviceOperations, runnerOperations } from "../src/index.ts";
-import { newestRun, newRunIntent, orderIntent } from "../src/runs/store.ts";
+import { runnerOperations } from "../src/index.ts";
 
-const OPERATIONS = { ...sdkOperations, ...linkOperations, ...runnerOperations, ...removedDeviceOperations };
+const OPERATIONS = {
+  ...sdkOperations,
+  ...linkOperations,
+  ...automationOperations,
+  ...runnerOperations,
+  ...removedDeviceOperations,
+};
 
 /** A `testTeam` whose members each have a folder and the runner's operations. */
 export async function automationTeam(roles, { services = {}, relay = undefined } = {}) {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { memoryForAgent } from "../../automation/src/memory/document.ts";
 import { OpenMatesError } from "../../sdk/src/index.ts";
-import { memoryForAgent } from "../src/memory/document.ts";
 import { approvePending, automationDevice, automationTeam, consentOn, sendRun } from "./automation-team.ts";
 
 // The oracle knows nothing of authors, versions or hashes. Each word is typed once, so it knows whose each word is,

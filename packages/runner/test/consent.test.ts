@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { force } from "../../../test/support/team.ts";
-import { isPromptText } from "../src/consent/pieces.ts";
-import { memoryForAgent } from "../src/memory/document.ts";
+import { isPromptText } from "../../automation/src/consent/pieces.ts";
+import { memoryForAgent } from "../../automation/src/memory/document.ts";
 import { approvePending, automationDevice, automationTeam, consentOn, pendingFor, sendRun } from "./automation-team.ts";
 
 /** Alice's task, sent to her own computer. She does not trust Bob. */

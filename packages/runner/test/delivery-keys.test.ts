@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { admit } from "../../../test/support/team.ts";
+import { versionsOf } from "../../automation/src/consent/records.ts";
+import { SCHEDULE } from "../../automation/src/schedules/record.ts";
 import { wrapPublicKey } from "../../crypto/src/wrap.ts";
 import { openSession, operations } from "../../host/src/index.ts";
 import { openDelivery } from "../../protocol/src/deliveries.ts";
@@ -10,8 +12,6 @@ import { startRelay } from "../../relay/src/server.ts";
 import { openDatabase } from "../../relay/src/store/open.ts";
 import { createClient, fromHex, toHex } from "../../sdk/src/index.ts";
 import { deliverySeed, openSecret } from "../../sdk/src/webhooks/keys.ts";
-import { versionsOf } from "../src/consent/records.ts";
-import { SCHEDULE } from "../src/schedules/record.ts";
 import { ScheduleService } from "../src/schedules/service.ts";
 import { pendingFor } from "./automation-team.ts";
 

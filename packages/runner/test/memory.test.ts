@@ -3,7 +3,7 @@ import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { need } from "../../../test/support/needs.ts";
-import { memoryForAgent } from "../src/memory/document.ts";
+import { memoryForAgent } from "../../automation/src/memory/document.ts";
 import { automationTeam } from "./automation-team.ts";
 
 const read = ({ folder }, name = "CLAUDE.md") => readFileSync(join(folder, name), "utf8");

@@ -9,10 +9,10 @@ import { serveGitHub } from "../../../test/support/github.ts";
 import { need } from "../../../test/support/needs.ts";
 import { COMPLETE, runnerComputer, until } from "../../../test/support/runner.ts";
 import { admit } from "../../../test/support/team.ts";
+import { resolveRun, runIntent } from "../../automation/src/runs/store.ts";
 import { openSession } from "../../host/src/index.ts";
 import { forgeOf } from "../src/git/pull-request.ts";
 import { Repository } from "../src/git/repository.ts";
-import { resolveRun, runIntent } from "../src/runs/store.ts";
 
 async function submitted(computer, command: string, options = {}) {
   const { short_id: id } = await computer.client.tasks.create({ title: "Work", ...options });

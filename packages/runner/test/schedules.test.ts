@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { makeDueTasksInPassing } from "../src/schedules/agenda.ts";
+import { makeDueTasksInPassing } from "../../automation/src/schedules/agenda.ts";
 import { ScheduleService } from "../src/schedules/service.ts";
 import { automationTeam, pendingFor } from "./automation-team.ts";
 

@@ -4,9 +4,9 @@ import { describeEachAgent, writeFile } from "../../../test/support/agents/index
 import { runnerComputer, until } from "../../../test/support/runner.ts";
 import { force } from "../../../test/support/team.ts";
 import { connectMcp } from "../../agents/test/board.ts";
-import { consentFor } from "../src/consent/consent.ts";
-import { taskOf } from "../src/runs/store.ts";
-import { closestSkill } from "../src/split/closest-skill.ts";
+import { consentFor } from "../../automation/src/consent/consent.ts";
+import { taskOf } from "../../automation/src/runs/store.ts";
+import { closestSkill } from "../../automation/src/split/closest-skill.ts";
 import { splitTools } from "../src/split/tool.ts";
 import { automationTeam, pendingFor } from "./automation-team.ts";
 import { toolComputer } from "./tool-computer.ts";

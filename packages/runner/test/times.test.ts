@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { nextTime, nextTimes, pendingTime } from "../../automation/src/schedules/times.ts";
+import { cronFromWords, inWords, parseCron } from "../../automation/src/schedules/wording.ts";
 import { parseZone } from "../../sdk/src/util/time-zone.ts";
-import { nextTime, nextTimes, pendingTime } from "../src/schedules/times.ts";
-import { cronFromWords, inWords, parseCron } from "../src/schedules/wording.ts";
 
 const at = (iso) => Date.parse(iso) / 1000;
 const times = (cron, zone, from, count) =>

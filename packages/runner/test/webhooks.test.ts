@@ -7,15 +7,15 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { need } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { admit, force } from "../../../test/support/team.ts";
+import { resolveSchedule } from "../../automation/src/schedules/record.ts";
+import { openSecret } from "../../automation/src/webhooks/secret.ts";
+import { secretText } from "../../automation/src/webhooks/signature.ts";
 import { openSession, operations } from "../../host/src/index.ts";
 import { startRelay } from "../../relay/src/server.ts";
 import { openDatabase } from "../../relay/src/store/open.ts";
 import { DATABASES } from "../../relay/test/setups.ts";
 import { createClient } from "../../sdk/src/index.ts";
-import { resolveSchedule } from "../src/schedules/record.ts";
 import { ScheduleService } from "../src/schedules/service.ts";
-import { openSecret } from "../src/webhooks/secret.ts";
-import { secretText } from "../src/webhooks/signature.ts";
 import { automationTeam, pendingFor } from "./automation-team.ts";
 
 async function newUser() {

@@ -2,9 +2,6 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { computerOf } from "@openmates/agents/computer";
 import { homeOf } from "@openmates/agents/system";
-import { type Computer, type Context, fail, memberNames, type Project, resolveMember } from "@openmates/sdk";
-import { NAME_PATTERN } from "../runs/record.ts";
-import type { RunnerLimits, RunnerSettings } from "../types.ts";
 import {
   computerName,
   DEFAULT_FOLDER,
@@ -13,7 +10,10 @@ import {
   type ProjectSettings,
   type Settings,
   updateSettings,
-} from "./settings.ts";
+} from "@openmates/automation/computer/settings";
+import { NAME_PATTERN } from "@openmates/automation/runs/record";
+import type { RunnerLimits, RunnerSettings } from "@openmates/automation/types";
+import { type Computer, type Context, fail, memberNames, type Project, resolveMember } from "@openmates/sdk";
 
 type Shown = { settings: RunnerSettings };
 

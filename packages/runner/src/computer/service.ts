@@ -4,11 +4,10 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { computerOf } from "@openmates/agents/computer";
+import { requireFolder } from "@openmates/automation/computer/settings";
 import { type Computer, type Context, fail, type Session } from "@openmates/sdk";
 import { exec } from "../git/exec.ts";
-
 import { liveLease, RUNNER_LEASE, refuseSecondRunner, updateLease } from "./leases.ts";
-import { requireFolder } from "./settings.ts";
 
 const WAIT_MS = 30_000;
 const UNIT = "openmates-runner.service";

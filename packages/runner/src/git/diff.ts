@@ -1,4 +1,4 @@
-import type { ChangedFile } from "../types.ts";
+import type { ChangedFile } from "@openmates/automation/types";
 import { MOST_BYTES } from "./exec.ts";
 import { isSourceName } from "./file-kinds.ts";
 import type { Repository } from "./repository.ts";

@@ -1,4 +1,4 @@
-import type { LeftOutFile } from "../types.ts";
+import type { LeftOutFile } from "@openmates/automation/types";
 import { looksLikeCredential } from "./file-kinds.ts";
 
 const MOST_NAMED = 200;

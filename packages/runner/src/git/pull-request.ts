@@ -1,8 +1,8 @@
 import { repositoryUrl } from "@openmates/agents/drivers";
 import type { Environment } from "@openmates/agents/system";
+import type { CommitText, RunnerSettings } from "@openmates/automation/types";
 import { fail } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { CommitText, RunnerSettings } from "../types.ts";
 import { exec } from "./exec.ts";
 import type { Repository } from "./repository.ts";
 

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { NO_HOOKS } from "@openmates/agents/sandbox";
 import type { Environment } from "@openmates/agents/system";
+import type { CommitText } from "@openmates/automation/types";
 import { fail, Queue } from "@openmates/sdk";
-import type { CommitText } from "../types.ts";
 import { type Diff, diffOf } from "./diff.ts";
 import { type ExecOptions, type Executed, exec } from "./exec.ts";
 

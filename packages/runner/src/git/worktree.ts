@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { branchOf } from "@openmates/automation/runs/present";
+import type { LeftOutFile } from "@openmates/automation/types";
 import { fail } from "@openmates/sdk";
-import { branchOf } from "../runs/present.ts";
-import type { LeftOutFile } from "../types.ts";
 import type { ExecOptions } from "./exec.ts";
 import { isWithin, leavingOut } from "./left-out.ts";
 import type { Repository } from "./repository.ts";

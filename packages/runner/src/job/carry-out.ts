@@ -1,7 +1,7 @@
 import { quoted } from "@openmates/agents/briefing/text";
+import { type StoredRun, verdictOn } from "@openmates/automation/runs/store";
 import { fail, type TaskSummary } from "@openmates/sdk";
 import { asking, failing, type Move, stopping } from "../loop/moves.ts";
-import { type StoredRun, verdictOn } from "../runs/store.ts";
 import { chosenSkill, layIntoWorktree, runScript } from "../skills/in-run.ts";
 import { judgeMarkers } from "./conflicts.ts";
 import { Conversation, type Ending } from "./conversation.ts";

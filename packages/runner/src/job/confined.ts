@@ -2,11 +2,11 @@ import { join } from "node:path";
 import { SANDBOX_PROGRAM, sandboxArguments, viewOf, type Walls } from "@openmates/agents/sandbox";
 import type { Environment } from "@openmates/agents/system";
 import { PrivateFolder, secretNames } from "@openmates/agents/system";
+import type { CheckResult } from "@openmates/automation/types";
 import { fail } from "@openmates/sdk";
 import { type ExecOptions, exec } from "../git/exec.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Setup } from "../loop/site.ts";
-import type { CheckResult } from "../types.ts";
 import { readingRules } from "./denied.ts";
 import { hiddenPathHint } from "./hidden.ts";
 

@@ -2,8 +2,8 @@ import type { AgentEvent, AgentSession, EndEvent, PermissionEvent } from "@openm
 import { driverFor } from "@openmates/agents/drivers";
 import { type Needs, type View, viewOf } from "@openmates/agents/sandbox";
 import type { SocketServer } from "@openmates/agents/tools";
+import { billed } from "@openmates/automation/computer/spending";
 import { type ActiveAi, fail, hasCode, Queue } from "@openmates/sdk";
-import { billed } from "../computer/spending.ts";
 
 import { readingRules } from "./denied.ts";
 import { guard, guardPaused } from "./guard.ts";

@@ -1,11 +1,11 @@
+import { uploadDiff } from "@openmates/automation/runs/blobs";
+import type { CheckResult } from "@openmates/automation/types";
 import { shorten } from "@openmates/sdk";
 import { named } from "../git/left-out.ts";
 import { messageOf } from "../git/repository.ts";
 import type { Saved, Worktree } from "../git/worktree.ts";
 import { summaryOf } from "../loop/moves.ts";
 import { publish, readHandIn } from "../review/publish.ts";
-import { uploadDiff } from "../runs/blobs.ts";
-import type { CheckResult } from "../types.ts";
 import { runConfined } from "./confined.ts";
 import type { Job } from "./job.ts";
 import type { Workplace } from "./workplace.ts";

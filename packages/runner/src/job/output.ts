@@ -1,8 +1,8 @@
+import { commitNow } from "@openmates/automation/commit";
+import { uploadText } from "@openmates/automation/runs/blobs";
+import { readTail, type Segment, segmentsAfter, type Tail } from "@openmates/automation/runs/logs";
+import { OUTPUT, readRun, recordIntent, type StoredRun } from "@openmates/automation/runs/store";
 import { type Project, putSlot } from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
-import { uploadText } from "../runs/blobs.ts";
-import { readTail, type Segment, segmentsAfter, type Tail } from "../runs/logs.ts";
-import { OUTPUT, readRun, recordIntent, type StoredRun } from "../runs/store.ts";
 
 import { RecentText } from "./recent-text.ts";
 

@@ -1,8 +1,8 @@
 import type { ToolOutcome } from "@openmates/agents/tools";
 import { listenOnSocket, type SocketServer } from "@openmates/agents/tools";
+import { consentFor } from "@openmates/automation/consent/consent";
+import { taskOf } from "@openmates/automation/runs/store";
 import { type ActiveAi, type ProjectView, resolveTask } from "@openmates/sdk";
-import { consentFor } from "../consent/consent.ts";
-import { taskOf } from "../runs/store.ts";
 import { splitTools } from "../split/tool.ts";
 import type { Job } from "./job.ts";
 import { blockedBy, type Handover } from "./markers.ts";

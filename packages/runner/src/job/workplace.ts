@@ -1,11 +1,11 @@
+import type { RunValue } from "@openmates/automation/runs/record";
+import { runsOf, type StoredRun } from "@openmates/automation/runs/store";
 import { fail, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { exec } from "../git/exec.ts";
 import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import { repositoryOf } from "../loop/site.ts";
 import { stackFor } from "../loop/stack.ts";
-import type { RunValue } from "../runs/record.ts";
-import { runsOf, type StoredRun } from "../runs/store.ts";
 import { catchUp } from "./conflicts.ts";
 import type { Job } from "./job.ts";
 

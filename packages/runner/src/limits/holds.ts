@@ -1,8 +1,8 @@
+import { tokensToday } from "@openmates/automation/computer/spending";
+import type { RunnerLimits } from "@openmates/automation/types";
 import type { Session } from "@openmates/sdk";
 import { liveLeases } from "../computer/leases.ts";
-import { tokensToday } from "../computer/spending.ts";
 import type { Load, Wait } from "../loop/admission.ts";
-import type { RunnerLimits } from "../types.ts";
 import { quietUntil } from "./quiet-hours.ts";
 
 type Use = Pick<Load, "now" | "freeSlots" | "tokensToday">;

@@ -1,6 +1,6 @@
+import { parseTimeOfDay } from "@openmates/automation/time-of-day";
+import type { QuietHours } from "@openmates/automation/types";
 import { fail, parseZone } from "@openmates/sdk";
-import { parseTimeOfDay } from "../time-of-day.ts";
-import type { QuietHours } from "../types.ts";
 
 const LONGEST_DAY_MINUTES = 26 * 60;
 

@@ -1,7 +1,7 @@
+import { DEFAULT_FOLDER } from "@openmates/automation/computer/settings";
+import { holdsTask, runsOf, type StoredRun } from "@openmates/automation/runs/store";
 import { type ActiveAi, AI_NAMES, assignedAi, type ProjectView, shortId, type TaskSummary } from "@openmates/sdk";
-import { DEFAULT_FOLDER } from "../computer/settings.ts";
 import { limitReached } from "../limits/holds.ts";
-import { holdsTask, runsOf, type StoredRun } from "../runs/store.ts";
 import { skillOrReason } from "../skills/in-run.ts";
 import type { Site } from "./site.ts";
 import { stackFor } from "./stack.ts";

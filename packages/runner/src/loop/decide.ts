@@ -1,12 +1,18 @@
-import { assignedAccount, assignedAi, authorOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
-import { wantsRun } from "../computer/status.ts";
-import { approvalFor, type Consent, consentFor, isMisled, unheardBy, wroteInRun } from "../consent/consent.ts";
-import { lineOf } from "../consent/pieces.ts";
-import { median } from "../insight/median.ts";
-import { expiryOf } from "../runs/present.ts";
-import { type RunRequest, runSchema } from "../runs/record.ts";
-import { RunIndex } from "../runs/run-index.ts";
-import { likeRun } from "../runs/send.ts";
+import { wantsRun } from "@openmates/automation/computer/status";
+import {
+  approvalFor,
+  type Consent,
+  consentFor,
+  isMisled,
+  unheardBy,
+  wroteInRun,
+} from "@openmates/automation/consent/consent";
+import { lineOf } from "@openmates/automation/consent/pieces";
+import { median } from "@openmates/automation/insight/median";
+import { expiryOf } from "@openmates/automation/runs/present";
+import { type RunRequest, runSchema } from "@openmates/automation/runs/record";
+import { RunIndex } from "@openmates/automation/runs/run-index";
+import { likeRun } from "@openmates/automation/runs/send";
 import {
   newestRun,
   newRunIntent,
@@ -17,10 +23,11 @@ import {
   stateOf,
   summaryOfEnding,
   verdictOn,
-} from "../runs/store.ts";
+} from "@openmates/automation/runs/store";
+import { nextTry } from "@openmates/automation/split/tries";
+import { isActive, isOpen } from "@openmates/automation/states";
+import { assignedAccount, assignedAi, authorOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { isScripted } from "../skills/in-run.ts";
-import { nextTry } from "../split/tries.ts";
-import { isActive, isOpen } from "../states.ts";
 import { type Load, type Wait, whyWait } from "./admission.ts";
 import { failing, type Move, stopping } from "./moves.ts";
 import { defaultAgent, type Site } from "./site.ts";

@@ -1,3 +1,7 @@
+import type { RunValue } from "@openmates/automation/runs/record";
+import { holdsTask, releaseOf, runIntent, type StoredRun } from "@openmates/automation/runs/store";
+import { afterFailedTry } from "@openmates/automation/split/tries";
+import { isFailure, isOpen } from "@openmates/automation/states";
 import {
   type Caller,
   editIntents,
@@ -9,10 +13,6 @@ import {
   type TaskEdit,
   type TaskSummary,
 } from "@openmates/sdk";
-import type { RunValue } from "../runs/record.ts";
-import { holdsTask, releaseOf, runIntent, type StoredRun } from "../runs/store.ts";
-import { afterFailedTry } from "../split/tries.ts";
-import { isFailure, isOpen } from "../states.ts";
 import type { Announcement, Setup } from "./site.ts";
 
 const SUMMARY_CHARACTERS = 300;

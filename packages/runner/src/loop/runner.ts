@@ -1,7 +1,7 @@
 import { computerOf } from "@openmates/agents/computer";
+import { adoptFolder, foldersOf, readSettings } from "@openmates/automation/computer/settings";
 import { type Context, fail, type Project, pause, type Session } from "@openmates/sdk";
 import { liveLease, RUNNER_LEASE, refuseSecondRunner, takeLease } from "../computer/leases.ts";
-import { adoptFolder, foldersOf, readSettings } from "../computer/settings.ts";
 import { exec } from "../git/exec.ts";
 import { summaryOf } from "./moves.ts";
 import { beat, followLog, SERVICES, type Service } from "./services.ts";

@@ -1,5 +1,4 @@
-import { hasCode, pause, putSlot } from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
+import { commitNow } from "@openmates/automation/commit";
 import {
   COMPUTER,
   type ComputerValue,
@@ -7,10 +6,11 @@ import {
   HEARTBEAT_SLOT,
   type Heartbeat,
   readComputer,
-} from "../computer/presence.ts";
-import { computerName } from "../computer/settings.ts";
+} from "@openmates/automation/computer/presence";
+import { computerName } from "@openmates/automation/computer/settings";
+import { recordIntent } from "@openmates/automation/runs/store";
+import { hasCode, pause, putSlot } from "@openmates/sdk";
 import { currentUse, limitReached } from "../limits/holds.ts";
-import { recordIntent } from "../runs/store.ts";
 import { ScheduleService } from "../schedules/service.ts";
 import type { Station } from "./station.ts";
 

@@ -1,6 +1,5 @@
 import { computerOf } from "@openmates/agents/computer";
 import { listAgents } from "@openmates/agents/drivers";
-import { type ActiveAi, type Computer, fail, needsGrant, type Project } from "@openmates/sdk";
 import {
   DEFAULT_FOLDER,
   foldersOf,
@@ -8,9 +7,10 @@ import {
   type ProjectSettings,
   readSettings,
   type Settings,
-} from "../computer/settings.ts";
+} from "@openmates/automation/computer/settings";
+import type { RunnerLimits } from "@openmates/automation/types";
+import { type ActiveAi, type Computer, fail, needsGrant, type Project } from "@openmates/sdk";
 import { Repository } from "../git/repository.ts";
-import type { RunnerLimits } from "../types.ts";
 
 export interface Announcement {
   event:

@@ -1,5 +1,5 @@
+import { submissionOf } from "@openmates/automation/review/record";
 import { isClosed, type ProjectView, type TaskSummary } from "@openmates/sdk";
-import { submissionOf } from "../review/record.ts";
 
 /**
  * The commits on which a task can start before its open dependencies are merged. Undefined unless each of those

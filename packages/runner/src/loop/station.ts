@@ -1,3 +1,7 @@
+import { commitNow } from "@openmates/automation/commit";
+import { RunIndex } from "@openmates/automation/runs/run-index";
+import { orderIntent, readRun, type StoredRun, taskOf } from "@openmates/automation/runs/store";
+import { isOpen } from "@openmates/automation/states";
 import {
   type ActiveAi,
   Alarm,
@@ -7,7 +11,6 @@ import {
   type ProjectView,
   type TaskSummary,
 } from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
 import { type HeldLease, liveLeases, reportLease, takeLease, taskLease } from "../computer/leases.ts";
 import { carryOut } from "../job/carry-out.ts";
 import { endOrphan } from "../job/guard.ts";
@@ -17,9 +20,6 @@ import { holdApproval } from "../review/hold.ts";
 import { followPullRequest, merge, tidyUnchanged } from "../review/merge.ts";
 import { obey } from "../review/obey.ts";
 import { reportOnRun } from "../review/report.ts";
-import { RunIndex } from "../runs/run-index.ts";
-import { orderIntent, readRun, type StoredRun, taskOf } from "../runs/store.ts";
-import { isOpen } from "../states.ts";
 import type { Load } from "./admission.ts";
 import { type Decision, pickUp, tend } from "./decide.ts";
 import { failing, moveIntents } from "./moves.ts";

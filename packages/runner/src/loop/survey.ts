@@ -1,9 +1,9 @@
+import { obeyedMerge, pendingMerge } from "@openmates/automation/review/approvals";
+import { pendingOrder, readReport, submissionOf } from "@openmates/automation/review/record";
+import type { RunIndex } from "@openmates/automation/runs/run-index";
+import { type StoredRun, stateOf, taskOf } from "@openmates/automation/runs/store";
+import { isActive } from "@openmates/automation/states";
 import { isClosed, type ProjectView, type TaskSummary } from "@openmates/sdk";
-import { obeyedMerge, pendingMerge } from "../review/approvals.ts";
-import { pendingOrder, readReport, submissionOf } from "../review/record.ts";
-import type { RunIndex } from "../runs/run-index.ts";
-import { type StoredRun, stateOf, taskOf } from "../runs/store.ts";
-import { isActive } from "../states.ts";
 import type { Site } from "./site.ts";
 
 /** A run whose computer has said nothing for this long after its own deadline is lost. */

@@ -3,11 +3,11 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { readSection, withSection } from "@openmates/agents/setup/marked-section";
 import { applyChanges, type FileText, planChange } from "@openmates/agents/system";
+import { projectSettings, versionsOf } from "@openmates/automation/consent/records";
+import { currentText, memoryIntents, presentMemory, SECTION, tidy } from "@openmates/automation/memory/document";
+import { MEMORY, MEMORY_ID } from "@openmates/automation/memory/record";
+import type { MemorySync } from "@openmates/automation/memory/types";
 import { type Context, fail, mergeLines, type ProjectView } from "@openmates/sdk";
-import { projectSettings, versionsOf } from "../consent/records.ts";
-import { currentText, memoryIntents, presentMemory, SECTION, tidy } from "./document.ts";
-import { MEMORY, MEMORY_ID } from "./record.ts";
-import type { MemorySync } from "./types.ts";
 
 const FILES = ["CLAUDE.md", "AGENTS.md"];
 

@@ -1,10 +1,10 @@
+import { commitNow } from "@openmates/automation/commit";
+import { obeyedMerge, pendingMerge } from "@openmates/automation/review/approvals";
+import { submissionOf } from "@openmates/automation/review/record";
+import { runIntent, taskOf } from "@openmates/automation/runs/store";
 import { editIntents, memberName, nameOf } from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
 import { callerFor } from "../loop/moves.ts";
 import type { Announcement, Site } from "../loop/site.ts";
-import { runIntent, taskOf } from "../runs/store.ts";
-import { obeyedMerge, pendingMerge } from "./approvals.ts";
-import { submissionOf } from "./record.ts";
 
 /** Records that an approval waits for this computer's owner, so that no device goes on saying "merge pending". */
 export async function holdApproval(site: Site, taskId: string): Promise<void> {

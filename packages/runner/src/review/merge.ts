@@ -1,15 +1,15 @@
+import { commitNow } from "@openmates/automation/commit";
+import { obeyedMerge } from "@openmates/automation/review/approvals";
+import { runUnderReview } from "@openmates/automation/review/record";
+import { mayDecide } from "@openmates/automation/roles";
+import { newestRun, readRun, runIntent, taskOf } from "@openmates/automation/runs/store";
 import { editIntents, fail, nameOf, type ProjectView, pause, type TaskEdit, type TaskSummary } from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
 import { forgeOf, mergePullRequest, viewPullRequest } from "../git/pull-request.ts";
 import type { Base, Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import { callerFor } from "../loop/moves.ts";
 import { repositoryOf, type Setup, type Site } from "../loop/site.ts";
-import { mayDecide } from "../roles.ts";
-import { newestRun, readRun, runIntent, taskOf } from "../runs/store.ts";
-import { obeyedMerge } from "./approvals.ts";
 import { type HandIn, type Published, pushBranch, readHandIn, remoteBranchOf, reviewedCommit } from "./publish.ts";
-import { runUnderReview } from "./record.ts";
 
 /** A forge takes a moment to show a push in its pull request. */
 const HEAD_LOOKS = 10;

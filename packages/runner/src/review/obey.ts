@@ -1,17 +1,17 @@
+import { commitNow } from "@openmates/automation/commit";
+import { mergeCheck } from "@openmates/automation/review/approvals";
+import { pendingOrder, type ReviewOrder, runUnderReview, textOf } from "@openmates/automation/review/record";
+import { mayDecide } from "@openmates/automation/roles";
+import { uploadDiff } from "@openmates/automation/runs/blobs";
+import type { RunValue } from "@openmates/automation/runs/record";
+import { readRun, runIntent, type StoredRun, taskOf } from "@openmates/automation/runs/store";
 import { editIntents, fail, type ProjectView, type TaskEdit } from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
 import { isWithin, named } from "../git/left-out.ts";
 import { messageOf } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import { callerFor } from "../loop/moves.ts";
 import { repositoryOf, type Setup } from "../loop/site.ts";
-import { mayDecide } from "../roles.ts";
-import { uploadDiff } from "../runs/blobs.ts";
-import type { RunValue } from "../runs/record.ts";
-import { readRun, runIntent, type StoredRun, taskOf } from "../runs/store.ts";
-import { mergeCheck } from "./approvals.ts";
 import { publish, readHandIn } from "./publish.ts";
-import { pendingOrder, type ReviewOrder, runUnderReview, textOf } from "./record.ts";
 
 const NOT_TRUSTED =
   "Only the owner of the run's computer can ask for that, or a member whom they allow with: openmates runner trust MEMBER --merge";

@@ -1,3 +1,6 @@
+import { textOf } from "@openmates/automation/review/record";
+import type { RunValue } from "@openmates/automation/runs/record";
+import { runsOf, type StoredRun, taskOf } from "@openmates/automation/runs/store";
 import { fail, nameOf, type ProjectView } from "@openmates/sdk";
 import { addedMarkers } from "../git/conflict-markers.ts";
 import { looksLikeCredential } from "../git/file-kinds.ts";
@@ -6,9 +9,6 @@ import { RemoteBranch } from "../git/remote-branch.ts";
 import { type Base, messageOf, type Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import type { Work } from "../job/workplace.ts";
-import type { RunValue } from "../runs/record.ts";
-import { runsOf, type StoredRun, taskOf } from "../runs/store.ts";
-import { textOf } from "./record.ts";
 
 /** A run's commit, with what the log knows that bears on sending it anywhere. */
 export interface HandIn {

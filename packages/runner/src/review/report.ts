@@ -1,19 +1,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PrivateFolder } from "@openmates/agents/system";
+import { commitNow } from "@openmates/automation/commit";
+import { requireTokensLeft, tokensToday } from "@openmates/automation/computer/spending";
+import { judgeConsent } from "@openmates/automation/consent/consent";
+import { isPromptText, piecesOf } from "@openmates/automation/consent/pieces";
+import {
+  REPORT,
+  REPORT_SECONDS,
+  type ReportValue,
+  readReport,
+  type Submission,
+  submissionOf,
+} from "@openmates/automation/review/record";
+import { uploadText } from "@openmates/automation/runs/blobs";
+import { recordIntent, taskOf } from "@openmates/automation/runs/store";
 import { fail, nameOf, type Project, type TaskSummary } from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
 import { type HeldLease, takeLease } from "../computer/leases.ts";
-import { requireTokensLeft, tokensToday } from "../computer/spending.ts";
-import { judgeConsent } from "../consent/consent.ts";
-import { isPromptText, piecesOf } from "../consent/pieces.ts";
 import { type Diff, Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import { type Asker, canOnlyRead } from "../job/ask.ts";
 import { quotePieces } from "../job/prompt.ts";
 import { readSetup, repositoryOf, type Setup, type Site } from "../loop/site.ts";
-import { uploadText } from "../runs/blobs.ts";
-import { recordIntent, taskOf } from "../runs/store.ts";
-import { REPORT, REPORT_SECONDS, type ReportValue, readReport, type Submission, submissionOf } from "./record.ts";
 import { chooseWriter } from "./request.ts";
 import { diffOfTask } from "./task-commits.ts";
 import { type Material, writeReport } from "./writer.ts";

@@ -1,5 +1,5 @@
+import type { ChangedFile } from "@openmates/automation/types";
 import type { Diff, Repository } from "../git/repository.ts";
-import type { ChangedFile } from "../types.ts";
 
 const MOST_STRETCHES = 50;
 const MOST_CHARACTERS = 4_000_000;

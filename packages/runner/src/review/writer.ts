@@ -1,10 +1,10 @@
 import { quoted } from "@openmates/agents/briefing/text";
+import { contentSchema } from "@openmates/automation/review/record";
+import type { CheckResult, ReportContent } from "@openmates/automation/types";
 import { fail } from "@openmates/sdk";
 import type { Diff } from "../git/repository.ts";
 import { type Asker, askModel, jsonIn } from "../job/ask.ts";
 import type { Setup } from "../loop/site.ts";
-import type { CheckResult, ReportContent } from "../types.ts";
-import { contentSchema } from "./record.ts";
 
 const DIFF_CHARACTERS = 100_000;
 

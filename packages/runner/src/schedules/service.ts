@@ -1,7 +1,7 @@
+import { projectSettings } from "@openmates/automation/consent/records";
+import { firstTime, makeDueTasks } from "@openmates/automation/schedules/agenda";
+import { SCHEDULE } from "@openmates/automation/schedules/record";
 import { Alarm, hasCode, type Project, VOUCH } from "@openmates/sdk";
-import { projectSettings } from "../consent/records.ts";
-import { firstTime, makeDueTasks } from "./agenda.ts";
-import { SCHEDULE } from "./record.ts";
 
 const RETRY_SECONDS = 5;
 
@@ -68,7 +68,7 @@ export class ScheduleService {
     await this.#receiving?.done;
     this.#receiving = undefined;
     if (schedules.length === 0) return;
-    const { receiveDeliveries } = await import("../webhooks/receive.ts");
+    const { receiveDeliveries } = await import("@openmates/automation/webhooks/receive");
     const stop = new AbortController();
     this.#receiving = { stop, done: receiveDeliveries(this.#project, schedules, stop.signal, this.#report) };
   }

@@ -10,10 +10,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, sep } from "node:path";
+import { checkSize, MARKER, type SkillFile, type SkillLayout } from "@openmates/automation/skills/layout";
+import { fingerprint } from "@openmates/automation/skills/record";
+import type { SkillSync } from "@openmates/automation/skills/types";
 import { fail, hashFields, OpenMatesError } from "@openmates/sdk";
-import { checkSize, MARKER, type SkillFile, type SkillLayout } from "./layout.ts";
-import { fingerprint } from "./record.ts";
-import type { SkillSync } from "./types.ts";
 
 /** Where Codex and most other agents look, and where Claude Code does. */
 export const SKILL_FOLDERS = [".agents/skills", ".claude/skills"];

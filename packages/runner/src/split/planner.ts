@@ -1,16 +1,16 @@
 import { readSettings as readAssistant } from "@openmates/agents";
 import { quoted } from "@openmates/agents/briefing/text";
+import { DEFAULT_FOLDER } from "@openmates/automation/computer/settings";
+import { judgeConsent } from "@openmates/automation/consent/consent";
+import { isPromptText, type Piece, shapesPrompt } from "@openmates/automation/consent/pieces";
+import { trustCheck } from "@openmates/automation/consent/trust";
+import { readSkills } from "@openmates/automation/skills/record";
+import { MOST_SUBTASKS, planSchema } from "@openmates/automation/split/plan";
+import type { PlannedSubtask } from "@openmates/automation/split/types";
 import { type ActiveAi, type Context, fail, nameOf, type RunnableAi, type TaskSummary } from "@openmates/sdk";
-import { DEFAULT_FOLDER } from "../computer/settings.ts";
-import { judgeConsent } from "../consent/consent.ts";
-import { isPromptText, type Piece, shapesPrompt } from "../consent/pieces.ts";
-import { trustCheck } from "../consent/trust.ts";
 import { askModel, canOnlyRead, jsonIn } from "../job/ask.ts";
 import { quotePieces } from "../job/prompt.ts";
 import { defaultAgent, readSetup, type Setup } from "../loop/site.ts";
-import { readSkills } from "../skills/record.ts";
-import { MOST_SUBTASKS, planSchema } from "./plan.ts";
-import type { PlannedSubtask } from "./types.ts";
 
 const PLANNING_MS = 10 * 60_000;
 

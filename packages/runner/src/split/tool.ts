@@ -1,6 +1,6 @@
 import type { Tool } from "@openmates/agents/tools";
-import { splitOperations } from "./operations.ts";
-import type { SplitResult } from "./types.ts";
+import { splitOperations } from "@openmates/automation/split/operations";
+import type { SplitResult } from "@openmates/automation/split/types";
 
 const fields = ["id", "subtasks"];
 

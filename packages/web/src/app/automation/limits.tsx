@@ -1,4 +1,4 @@
-import type { RunnerLimits } from "@openmates/runner/types";
+import type { RunnerLimits } from "@openmates/automation/types";
 import type { JSX } from "preact";
 import { draft } from "../data/drafts.ts";
 import { call } from "../data/query.ts";

@@ -1,5 +1,5 @@
+import type { Schedule, ScheduleResult } from "@openmates/automation/types";
 import { AI_NAMES, GRANTED_AIS } from "@openmates/protocol/vocabulary";
-import type { Schedule, ScheduleResult } from "@openmates/runner/types";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { act, call, useQuery } from "../data/query.ts";

@@ -1,5 +1,5 @@
+import type { Schedule } from "@openmates/automation/types";
 import { AI_NAMES } from "@openmates/protocol/vocabulary";
-import type { Schedule } from "@openmates/runner/types";
 import { dotted, inWords } from "../ui/format.ts";
 
 export const timingOf = ({ when, cron, zone }: Schedule): string => inWords(cron ? `${when} (${zone})` : when);

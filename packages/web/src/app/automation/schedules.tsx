@@ -1,5 +1,5 @@
-import { STATE_NAMES } from "@openmates/runner/states";
-import type { Schedule } from "@openmates/runner/types";
+import { STATE_NAMES } from "@openmates/automation/states";
+import type { Schedule } from "@openmates/automation/types";
 import { CalendarClock, Plus, Webhook } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";

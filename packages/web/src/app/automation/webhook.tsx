@@ -1,4 +1,4 @@
-import type { ScheduleResult } from "@openmates/runner/types";
+import type { ScheduleResult } from "@openmates/automation/types";
 import { Copy } from "lucide-preact";
 import { openDialog } from "../ui/dialog.tsx";
 import { Button } from "../ui/parts.tsx";

@@ -1,4 +1,4 @@
-import type { Review } from "@openmates/runner/types";
+import type { Review } from "@openmates/automation/types";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { counted, unhidden } from "../ui/format.ts";

@@ -1,4 +1,4 @@
-import type { Review } from "@openmates/runner/types";
+import type { Review } from "@openmates/automation/types";
 import { FilePlus, GitPullRequest } from "lucide-preact";
 import type { JSX } from "preact";
 import { act } from "../data/query.ts";

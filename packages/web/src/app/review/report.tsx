@@ -1,4 +1,4 @@
-import type { ReportContent, Review } from "@openmates/runner/types";
+import type { ReportContent, Review } from "@openmates/automation/types";
 import { CircleCheck, CircleHelp, CircleX, Loader } from "lucide-preact";
 import type { JSX } from "preact";
 import { canWrite } from "../data/projects.ts";

@@ -1,5 +1,5 @@
-import { isActive, isOpen } from "@openmates/runner/states";
-import type { Run } from "@openmates/runner/types";
+import { isActive, isOpen } from "@openmates/automation/states";
+import type { Run } from "@openmates/automation/types";
 import { AlarmClock, CircleStop, Flag, RotateCcw, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";

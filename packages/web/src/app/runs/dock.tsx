@@ -1,5 +1,5 @@
-import { isOpen } from "@openmates/runner/states";
-import type { Run } from "@openmates/runner/types";
+import { isOpen } from "@openmates/automation/states";
+import type { Run } from "@openmates/automation/types";
 import { X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";

@@ -1,6 +1,6 @@
+import { isActive, isFailure, STATE_NAMES } from "@openmates/automation/states";
+import type { Run } from "@openmates/automation/types";
 import { AI_NAMES } from "@openmates/protocol/vocabulary";
-import { isActive, isFailure, STATE_NAMES } from "@openmates/runner/states";
-import type { Run } from "@openmates/runner/types";
 import type { JSX } from "preact";
 import { Avatar } from "../tasks/marks.tsx";
 import { dotted, inWords } from "../ui/format.ts";

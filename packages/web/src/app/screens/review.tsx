@@ -1,4 +1,4 @@
-import type { Review } from "@openmates/runner/types";
+import type { Review } from "@openmates/automation/types";
 import { FileDiff, GitMerge, GitPullRequest, Undo2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";

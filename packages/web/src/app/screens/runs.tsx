@@ -1,6 +1,6 @@
+import { isOpen, RUN_STATES, STATE_NAMES } from "@openmates/automation/states";
+import type { Run } from "@openmates/automation/types";
 import { AI_NAMES, RUNNABLE_AIS } from "@openmates/protocol/vocabulary";
-import { isOpen, RUN_STATES, STATE_NAMES } from "@openmates/runner/states";
-import type { Run } from "@openmates/runner/types";
 import { Activity, Bot, CircleDashed, type LucideIcon, Play, UserRound } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";

@@ -42,6 +42,7 @@ export const memoryOperations = {
     agentShell: [],
     args: [],
     input: () => ({}),
-    run: async (_input, context): Promise<MemorySync> => (await import("./sync.ts")).syncMemory(context),
+    run: async (_input, context): Promise<MemorySync> =>
+      (await import("@openmates/runner/memory/sync")).syncMemory(context),
   }),
 };

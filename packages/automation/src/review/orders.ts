@@ -1,6 +1,6 @@
+import { isWithin } from "@openmates/runner/git/left-out";
 import { type Context, fail, nameOf, resolveTask } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
-import { isWithin } from "../git/left-out.ts";
 import { mayDecide } from "../roles.ts";
 import type { OrderValue } from "../runs/record.ts";
 import { orderIntent, type StoredRun } from "../runs/store.ts";
@@ -37,7 +37,7 @@ async function send(
     return [orderIntent(run, orderFor(run, name))];
   });
   if (sentTo?.computer === project.session.device.id)
-    await (await import("../loop/runner.ts")).attend(context, sentTo.task, ["merge"]);
+    await (await import("@openmates/runner/loop/runner")).attend(context, sentTo.task, ["merge"]);
   const shown = await review({ id }, context);
   return shown.request?.error ? fail("INVALID_STATE", shown.request.error) : shown;
 }

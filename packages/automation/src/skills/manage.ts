@@ -3,10 +3,10 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { computerOf } from "@openmates/agents/computer";
 import { describeAuthor } from "@openmates/agents/tools/marking";
+import { laySkills, readFolder } from "@openmates/runner/skills/folder";
 import { type Context, fail, type ProjectView } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
 import { approveHash, hashOf, judgeOf, originOf, projectSettings } from "../consent/records.ts";
-import { laySkills, readFolder } from "./folder.ts";
 import { MANIFEST, parseLayout, type SkillFile } from "./layout.ts";
 import { READY_MADE, readyMadeFiles } from "./ready-made.ts";
 import {

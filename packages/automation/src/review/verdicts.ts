@@ -1,3 +1,4 @@
+import { readSetup } from "@openmates/runner/loop/site";
 import {
   type Context,
   changeTasks,
@@ -12,7 +13,6 @@ import {
   type TaskEdit,
   type TaskSummary,
 } from "@openmates/sdk";
-import { readSetup } from "../loop/site.ts";
 import { likeRun } from "../runs/send.ts";
 import { newestRun, newRunIntent, orderIntent, type StoredRun } from "../runs/store.ts";
 import { runUnderReview, submissionOf } from "./record.ts";
@@ -74,8 +74,9 @@ export async function approve(input: Verdict & Approval, context: Context): Prom
     const run = await project.readLocal((view) => newestRun(view, id));
     const ranHere = run?.computer === project.session.device.id;
     const mergesHere = ranHere && task.merge_status === "pending";
-    if (ranHere && !run.commit) await (await import("./merge.ts")).tidyUnchanged(await readSetup(project), id);
-    if (mergesHere) await (await import("../loop/runner.ts")).attend(context, id, ["merge"]);
+    if (ranHere && !run.commit)
+      await (await import("@openmates/runner/review/merge")).tidyUnchanged(await readSetup(project), id);
+    if (mergesHere) await (await import("@openmates/runner/loop/runner")).attend(context, id, ["merge"]);
     tasks.push(mergesHere ? await sdkOperations["tasks.show"].run({ id }, context) : task);
   }
   return typeof input.id === "string" ? (tasks[0] as Task) : tasks;

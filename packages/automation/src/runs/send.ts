@@ -1,3 +1,4 @@
+import { liveLease, RUNNER_LEASE } from "@openmates/runner/computer/leases";
 import {
   type ActiveAi,
   AI_NAMES,
@@ -14,7 +15,6 @@ import {
   type TaskSummary,
 } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
-import { liveLease, RUNNER_LEASE } from "../computer/leases.ts";
 import { resolveComputer } from "../computer/presence.ts";
 import { computerName, readSettings, requireFolder } from "../computer/settings.ts";
 import { isOpen } from "../states.ts";
@@ -83,7 +83,7 @@ async function queue(
   });
   const { run } = await project.readLocal((view) => resolveRun(view, id));
   if (!detach && run.computer === project.session.device.id && !(await liveLease(project.session, RUNNER_LEASE))) {
-    await (await import("../loop/runner.ts")).attend(context, run.task, ["run", "report"]);
+    await (await import("@openmates/runner/loop/runner")).attend(context, run.task, ["run", "report"]);
   }
   return showRequests(context, id);
 }

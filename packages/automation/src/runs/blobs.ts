@@ -1,5 +1,5 @@
+import type { Diff } from "@openmates/runner/git/diff";
 import { downloadBlob, fromUtf8, type Project, uploadBlob, utf8 } from "@openmates/sdk";
-import type { Diff } from "../git/diff.ts";
 import type { RunValue, StoredBlob } from "./record.ts";
 import { RUN } from "./store.ts";
 

@@ -1,3 +1,4 @@
+import { liveLease, RUNNER_LEASE } from "@openmates/runner/computer/leases";
 import {
   assignedAi,
   nameOf,
@@ -11,7 +12,6 @@ import { RunIndex } from "../runs/run-index.ts";
 import { lastMove, newestRun, type StoredRun, stateOf, taskOf } from "../runs/store.ts";
 import { isFailure, isOpen } from "../states.ts";
 import type { RunnerStatus } from "../types.ts";
-import { liveLease, RUNNER_LEASE } from "./leases.ts";
 import { type Presence, readComputer, readComputers, readPresence } from "./presence.ts";
 import { limitsOf, readSettings } from "./settings.ts";
 import { tokensToday } from "./spending.ts";

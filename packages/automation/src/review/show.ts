@@ -1,3 +1,5 @@
+import { readSetup } from "@openmates/runner/loop/site";
+import { chooseWriter } from "@openmates/runner/review/request";
 import {
   AI_NAMES,
   type Context,
@@ -11,7 +13,6 @@ import {
 } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import { readPresence } from "../computer/presence.ts";
-import { readSetup } from "../loop/site.ts";
 import { downloadText } from "../runs/blobs.ts";
 import { presentRun } from "../runs/present.ts";
 import { noteShown } from "../runs/shown.ts";
@@ -29,7 +30,6 @@ import {
   submissionOf,
   textOf,
 } from "./record.ts";
-import { chooseWriter } from "./request.ts";
 
 /** How long after a submission its report may take to begin. */
 const BEGIN_SECONDS = 30;
@@ -101,7 +101,8 @@ async function reportAgain(ids: string[], context: Context): Promise<void> {
     if (run) await reportOnRunAgain(task, run, context);
     else byHand.push(task.id);
   }
-  if (byHand.length > 0) await (await import("./report.ts")).reportHere(project, byHand, context.signal);
+  if (byHand.length > 0)
+    await (await import("@openmates/runner/review/report")).reportHere(project, byHand, context.signal);
 }
 
 async function reportOnRunAgain(task: TaskSummary, run: StoredRun, context: Context): Promise<void> {
@@ -110,7 +111,7 @@ async function reportOnRunAgain(task: TaskSummary, run: StoredRun, context: Cont
     fail("INVALID_STATE", `The task is ${task.status}, so its report cannot be made again.`);
   await commitNow(project, async () => [orderIntent(run, { type: "report" })]);
   if (run.computer === project.session.device.id)
-    await (await import("../loop/runner.ts")).attend(context, task.id, ["report"]);
+    await (await import("@openmates/runner/loop/runner")).attend(context, task.id, ["report"]);
 }
 
 export async function review(

@@ -79,7 +79,7 @@ export async function split(request: Request, context: Context): Promise<SplitRe
   });
   const proposal = request.subtasks
     ? { plan: request.subtasks, read: pieces }
-    : await (await import("./planner.ts")).propose(context, task, pieces, request.agent);
+    : await (await import("@openmates/runner/split/planner")).propose(context, task, pieces, request.agent);
   const own = await projectSettings(project);
   const plan = await project.readLocal(async (view) =>
     complete(view, proposal.plan, await judgeOf(view, own), context),
