@@ -1,5 +1,5 @@
-import type { RunValue } from "../../../packages/automation/src/runs/record.ts";
-import { resolveRun, runIntent } from "../../../packages/automation/src/runs/store.ts";
+import { resolveRun, runIntent } from "../../../packages/automation/src/records/run.ts";
+import type { RunValue } from "../../../packages/automation/src/records/run-schema.ts";
 import { type Client, hashFields, openSession } from "../../../packages/host/src/index.ts";
 import type { Case, Cases, NoInput } from "../case.ts";
 import { type Scene, TEXT } from "../scene.ts";

@@ -1,4 +1,4 @@
-export { removedDeviceOperations } from "./devices/operations.ts";
-export * from "./operations.ts";
+export { removedDeviceOperations } from "./operations/devices.ts";
+export * from "./operations/table.ts";
 export { STATE_NAMES } from "./states.ts";
 export type * from "./types.ts";

@@ -214,9 +214,9 @@ export interface RunnerStatus {
   unattended: { task_id: string; short_id: string; title: string; reason: string }[];
 }
 
-export type * from "./devices/types.ts";
-export type * from "./insight/types.ts";
-export type * from "./memory/types.ts";
-export type * from "./schedules/types.ts";
-export type * from "./skills/types.ts";
-export type * from "./split/types.ts";
+export type * from "./results/devices.ts";
+export type * from "./results/insight.ts";
+export type * from "./results/memory.ts";
+export type * from "./results/schedules.ts";
+export type * from "./results/skills.ts";
+export type * from "./results/split.ts";

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { force } from "../../../test/support/team.ts";
 import { readSettings } from "../../automation/src/computer/settings.ts";
 import { consentFor } from "../../automation/src/consent/consent.ts";
-import { newRunIntent } from "../../automation/src/runs/store.ts";
+import { newRunIntent } from "../../automation/src/records/run.ts";
 import { resolveTask } from "../../sdk/src/index.ts";
 import { addBridge, bridged, SERVICES, started, team } from "./bridged.ts";
 import { FakeLinear } from "./services/linear.ts";

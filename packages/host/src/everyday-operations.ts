@@ -1,5 +1,5 @@
 import { start } from "@openmates/agents";
-import { ready } from "@openmates/automation/ready";
+import { ready } from "@openmates/automation/operations/ready";
 import { taskOperations } from "@openmates/sdk";
 
 /** The part of `operations` that the CLI loads at every start. */

@@ -1,9 +1,9 @@
 import { readPresence } from "@openmates/automation/computer/presence";
 import { readSettings, updateSettings } from "@openmates/automation/computer/settings";
-import { bridgeOrigin } from "@openmates/automation/consent/trust";
+import { RunIndex } from "@openmates/automation/records/run-index";
 import { approvalEdit } from "@openmates/automation/review/verdicts";
-import { RunIndex } from "@openmates/automation/runs/run-index";
 import { isActive, type RunState } from "@openmates/automation/states";
+import { bridgeOrigin } from "@openmates/automation/trust/authors";
 import type { RunnerLink } from "@openmates/bridges";
 import type { Step } from "@openmates/bridges/sync/service";
 import { editIntents } from "@openmates/sdk";

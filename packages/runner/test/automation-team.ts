@@ -3,9 +3,9 @@ import { scratchFolder } from "../../../test/support/scratch.ts";
 import { force, pair, testTeam } from "../../../test/support/team.ts";
 import { linkOperations } from "../../agents/src/links/operations.ts";
 import { consentFor } from "../../automation/src/consent/consent.ts";
-import { projectSettings } from "../../automation/src/consent/records.ts";
 import { automationOperations, removedDeviceOperations } from "../../automation/src/index.ts";
-import { newestRun, newRunIntent, orderIntent } from "../../automation/src/runs/store.ts";
+import { newestRun, newRunIntent, orderIntent } from "../../automation/src/records/run.ts";
+import { projectSettings } from "../../automation/src/trust/shared-records.ts";
 import { createClient, resolveTask, sdkOperations } from "../../sdk/src/index.ts";
 import { runnerOperations } from "../src/index.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { force } from "../../../test/support/team.ts";
-import { RunIndex } from "../../automation/src/runs/run-index.ts";
+import { RunIndex } from "../../automation/src/records/run-index.ts";
 import { Replica } from "../../sdk/src/replica/replica.ts";
 import { readSetup } from "../src/loop/site.ts";
 import { survey } from "../src/loop/survey.ts";

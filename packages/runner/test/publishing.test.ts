@@ -9,7 +9,7 @@ import { serveGitHub } from "../../../test/support/github.ts";
 import { need } from "../../../test/support/needs.ts";
 import { COMPLETE, runnerComputer, until } from "../../../test/support/runner.ts";
 import { admit } from "../../../test/support/team.ts";
-import { resolveRun, runIntent } from "../../automation/src/runs/store.ts";
+import { resolveRun, runIntent } from "../../automation/src/records/run.ts";
 import { openSession } from "../../host/src/index.ts";
 import { forgeOf } from "../src/git/pull-request.ts";
 import { Repository } from "../src/git/repository.ts";

@@ -9,7 +9,7 @@ import { scratchFolder } from "../../../test/support/scratch.ts";
 import { admit, force, pair, sharingDevice, TEST_RELAY_URL } from "../../../test/support/team.ts";
 import { consentFor } from "../../automation/src/consent/consent.ts";
 import { memoryForAgent } from "../../automation/src/memory/document.ts";
-import { newestRun } from "../../automation/src/runs/store.ts";
+import { newestRun } from "../../automation/src/records/run.ts";
 import { makeDueTasksInPassing } from "../../automation/src/schedules/agenda.ts";
 import { openClient, openSession, operations } from "../../host/src/index.ts";
 import { openEmbeddedRelay } from "../../relay/src/embedded.ts";

@@ -4,8 +4,8 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { need } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
+import { skillId } from "../../automation/src/records/skill.ts";
 import { READY_MADE } from "../../automation/src/skills/ready-made.ts";
-import { skillId } from "../../automation/src/skills/record.ts";
 import { automationTeam } from "./automation-team.ts";
 
 const manifest = (more = "", body = "Be brief.") => `---\nname: notes\ndescription: Write notes\n${more}---\n${body}\n`;

@@ -5,7 +5,7 @@ import { runnerComputer, until } from "../../../test/support/runner.ts";
 import { force } from "../../../test/support/team.ts";
 import { connectMcp } from "../../agents/test/board.ts";
 import { consentFor } from "../../automation/src/consent/consent.ts";
-import { taskOf } from "../../automation/src/runs/store.ts";
+import { taskOf } from "../../automation/src/records/run.ts";
 import { closestSkill } from "../../automation/src/split/closest-skill.ts";
 import { splitTools } from "../src/split/tool.ts";
 import { automationTeam, pendingFor } from "./automation-team.ts";

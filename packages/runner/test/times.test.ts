@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { nextTime, nextTimes, pendingTime } from "../../automation/src/schedules/times.ts";
-import { cronFromWords, inWords, parseCron } from "../../automation/src/schedules/wording.ts";
+import { nextTime, nextTimes, pendingTime } from "../../automation/src/time/cron.ts";
+import { cronFromWords, inWords, parseCron } from "../../automation/src/time/wording.ts";
 import { parseZone } from "../../sdk/src/util/time-zone.ts";
 
 const at = (iso) => Date.parse(iso) / 1000;

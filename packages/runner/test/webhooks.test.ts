@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { need } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { admit, force } from "../../../test/support/team.ts";
-import { resolveSchedule } from "../../automation/src/schedules/record.ts";
+import { resolveSchedule } from "../../automation/src/records/schedule.ts";
 import { openSecret } from "../../automation/src/webhooks/secret.ts";
 import { secretText } from "../../automation/src/webhooks/signature.ts";
 import { openSession, operations } from "../../host/src/index.ts";

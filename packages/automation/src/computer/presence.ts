@@ -1,7 +1,7 @@
 import { liveLeases } from "@openmates/runner/computer/leases";
 import { ACTIVE_AIS, fail, lazy, memberName, type Project, type ProjectView, readSlot, rosterOf } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { deviceOwner, versionsBy } from "../runs/store.ts";
+import { deviceOwner, versionsBy } from "../records/run.ts";
 
 export const COMPUTER = "computer";
 export const HEARTBEAT_SLOT = "heartbeat";

@@ -1,10 +1,10 @@
 import { type Author, hashFields, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import type { Trust } from "../computer/settings.ts";
-import { runsOf, type StoredRun, verdictOn } from "../runs/store.ts";
-import { trustingSplits } from "../split/trust.ts";
+import { runsOf, type StoredRun, verdictOn } from "../records/run.ts";
+import { trustCheck } from "../trust/authors.ts";
 import { isPromptText, lineOf, type Piece, piecesOf, scopeOf } from "./pieces.ts";
 import { requestPieces } from "./request.ts";
-import { trustCheck } from "./trust.ts";
+import { trustingSplits } from "./splits.ts";
 
 /** What may reach a run's agent on this computer. */
 export interface Consent {

@@ -14,8 +14,8 @@ import {
   type TaskSummary,
   type TextField,
 } from "@openmates/sdk";
-import { runsOf, taskOf } from "../runs/store.ts";
-import { signer } from "./trust.ts";
+import { runsOf, taskOf } from "../records/run.ts";
+import { signer } from "../trust/authors.ts";
 
 /** One text that could reach an agent. Consent is given to its hash. */
 export interface Piece {

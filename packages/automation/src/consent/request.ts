@@ -11,13 +11,13 @@ import {
   removedDevices,
   type TaskSummary,
 } from "@openmates/sdk";
-import { MEMORY, MEMORY_ID } from "../memory/record.ts";
-import { lastMove, RUN, runsOf, type StoredRun, versionsBy } from "../runs/store.ts";
-import { SKILL, skillId } from "../skills/record.ts";
-import { splitBehind } from "../split/record.ts";
+import { MEMORY, MEMORY_ID } from "../records/memory.ts";
+import { lastMove, RUN, runsOf, type StoredRun, versionsBy } from "../records/run.ts";
+import { SKILL, skillId } from "../records/skill.ts";
+import { splitBehind } from "../records/split.ts";
+import { signer } from "../trust/authors.ts";
+import { authorsBefore } from "../trust/shared-records.ts";
 import { type Piece, piece } from "./pieces.ts";
-import { authorsBefore } from "./records.ts";
-import { signer } from "./trust.ts";
 
 const senderOf = ({ sender, senderDevice }: StoredRun): Author => signer(sender, senderDevice);
 

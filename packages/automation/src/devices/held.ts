@@ -12,17 +12,17 @@ import {
 import type { ProjectSettings } from "../computer/settings.ts";
 import { judgeConsent } from "../consent/consent.ts";
 import { piecesOf } from "../consent/pieces.ts";
-import { type Judge, judgeOf, recordIds, standingOf } from "../consent/records.ts";
 import { requestPieces } from "../consent/request.ts";
-import { admittedInDoubt, memberCheck } from "../consent/trust.ts";
-import { MEMORY, MEMORY_ID } from "../memory/record.ts";
-import { newestRun, ORDERS, stateOf } from "../runs/store.ts";
+import { MEMORY, MEMORY_ID } from "../records/memory.ts";
+import { newestRun, ORDERS, stateOf } from "../records/run.ts";
+import { readSchedule, SCHEDULE } from "../records/schedule.ts";
+import { isUsable, readSkills, SKILL } from "../records/skill.ts";
+import type { HeldItem } from "../results/devices.ts";
 import { holdOn } from "../schedules/hold.ts";
-import { readSchedule, SCHEDULE } from "../schedules/record.ts";
-import { isUsable, readSkills, SKILL } from "../skills/record.ts";
 import { isOpen } from "../states.ts";
+import { admittedInDoubt, memberCheck } from "../trust/authors.ts";
+import { type Judge, judgeOf, recordIds, standingOf } from "../trust/shared-records.ts";
 import { subjectsOf } from "./subjects.ts";
-import type { HeldItem } from "./types.ts";
 
 export type Held = Omit<HeldItem, "project">;
 

@@ -11,10 +11,10 @@ import {
   VOUCH,
 } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
-import { projectSettings } from "../consent/records.ts";
+import type { HeldItem, RemovedDeviceInfo } from "../results/devices.ts";
+import { projectSettings } from "../trust/shared-records.ts";
 import { heldBy } from "./held.ts";
 import { deviceNamer } from "./names.ts";
-import type { HeldItem, RemovedDeviceInfo } from "./types.ts";
 
 const SHORTEST_ID = 8;
 

@@ -1,9 +1,9 @@
 import type { Project } from "@openmates/sdk";
-import { RunIndex } from "../runs/run-index.ts";
-import type { StoredRun } from "../runs/store.ts";
+import type { StoredRun } from "../records/run.ts";
+import { RunIndex } from "../records/run-index.ts";
+import type { Insight, RunFigures } from "../results/insight.ts";
 import { isFailure } from "../states.ts";
 import { median } from "./median.ts";
-import type { Insight, RunFigures } from "./types.ts";
 
 type Counted = Pick<StoredRun, "agent" | "skill" | "state" | "seconds" | "tokens">;
 

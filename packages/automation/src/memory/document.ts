@@ -11,6 +11,8 @@ import {
   utf8,
 } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
+import { MEMORY, MEMORY_ID, MOST_BYTES } from "../records/memory.ts";
+import type { Memory } from "../results/memory.ts";
 import {
   approveHash,
   currentVersion,
@@ -19,9 +21,7 @@ import {
   projectSettings,
   standingOf,
   versionsOf,
-} from "../consent/records.ts";
-import { MEMORY, MEMORY_ID, MOST_BYTES } from "./record.ts";
-import type { Memory } from "./types.ts";
+} from "../trust/shared-records.ts";
 
 export const SECTION = "memory";
 

@@ -1,8 +1,8 @@
 import { type Author, authorOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import type { Trust } from "../computer/settings.ts";
-import { signer, trustCheck } from "../consent/trust.ts";
-import { mayDecide } from "../roles.ts";
-import { lastMove, type Order, type StoredRun } from "../runs/store.ts";
+import { lastMove, type Order, type StoredRun } from "../records/run.ts";
+import { signer, trustCheck } from "../trust/authors.ts";
+import { mayDecide } from "../trust/roles.ts";
 
 /** People's approvals of the very commit that no merge has answered, newest first. */
 async function openApprovals(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<Order[]> {

@@ -1,9 +1,9 @@
 import { isWithin } from "@openmates/runner/git/left-out";
 import { type Context, fail, nameOf, resolveTask } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
-import { mayDecide } from "../roles.ts";
-import type { OrderValue } from "../runs/record.ts";
-import { orderIntent, type StoredRun } from "../runs/store.ts";
+import { orderIntent, type StoredRun } from "../records/run.ts";
+import type { OrderValue } from "../records/run-schema.ts";
+import { mayDecide } from "../trust/roles.ts";
 import type { Review } from "../types.ts";
 import { submissionOf } from "./record.ts";
 import { requireSeen } from "./seen.ts";

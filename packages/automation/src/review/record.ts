@@ -1,7 +1,7 @@
 import { ACTIVE_AIS, authorOf, field, lazy, type ProjectView, type TaskSummary, versionWritten } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { diffSchema } from "../runs/record.ts";
-import { lastMove, newestRun, type Order, type StoredRun } from "../runs/store.ts";
+import { lastMove, newestRun, type Order, type StoredRun } from "../records/run.ts";
+import { diffSchema } from "../records/run-schema.ts";
 import type { CommitText } from "../types.ts";
 
 export const REPORT = "report";

@@ -13,10 +13,10 @@ import {
 } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
 import { readPresence } from "../computer/presence.ts";
+import { orderIntent, RUN, type StoredRun } from "../records/run.ts";
 import { downloadText } from "../runs/blobs.ts";
 import { presentRun } from "../runs/present.ts";
 import { noteShown } from "../runs/shown.ts";
-import { orderIntent, RUN, type StoredRun } from "../runs/store.ts";
 import type { Review } from "../types.ts";
 import { heldApproval, pendingMerge } from "./approvals.ts";
 import {

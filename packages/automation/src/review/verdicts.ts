@@ -13,8 +13,8 @@ import {
   type TaskEdit,
   type TaskSummary,
 } from "@openmates/sdk";
+import { newestRun, newRunIntent, orderIntent, type StoredRun } from "../records/run.ts";
 import { likeRun } from "../runs/send.ts";
-import { newestRun, newRunIntent, orderIntent, type StoredRun } from "../runs/store.ts";
 import { runUnderReview, submissionOf } from "./record.ts";
 import { requireSeen } from "./seen.ts";
 

@@ -1,7 +1,7 @@
 import type { Diff } from "@openmates/runner/git/diff";
 import { downloadBlob, fromUtf8, type Project, uploadBlob, utf8 } from "@openmates/sdk";
-import type { RunValue, StoredBlob } from "./record.ts";
-import { RUN } from "./store.ts";
+import { RUN } from "../records/run.ts";
+import type { RunValue, StoredBlob } from "../records/run-schema.ts";
 
 /** The record that `subject` names must then list the blob, or the relay drops it. */
 export function uploadText(

@@ -10,11 +10,6 @@ import {
 } from "@openmates/sdk";
 import { commitNow, erasures } from "../commit.ts";
 import { piecesOfRun } from "../consent/consent.ts";
-import { isOpen, STATE_NAMES } from "../states.ts";
-import type { Run } from "../types.ts";
-import { showRun } from "./present.ts";
-import { RunIndex } from "./run-index.ts";
-import { lastShown } from "./shown.ts";
 import {
   holdsTask,
   newestRun,
@@ -29,7 +24,12 @@ import {
   stateOf,
   taskOf,
   verdictOn,
-} from "./store.ts";
+} from "../records/run.ts";
+import { RunIndex } from "../records/run-index.ts";
+import { isOpen, STATE_NAMES } from "../states.ts";
+import type { Run } from "../types.ts";
+import { showRun } from "./present.ts";
+import { lastShown } from "./shown.ts";
 
 const RUNS_PER_COMMIT = 200;
 const RUN_RECORDS = [RUN, ORDERS, OUTPUT];

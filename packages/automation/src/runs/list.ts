@@ -1,10 +1,10 @@
 import { type ActiveAi, fail, fold, type Project, resolveMember, resolveTask } from "@openmates/sdk";
 import { readPresence } from "../computer/presence.ts";
+import { runsOf, taskOf } from "../records/run.ts";
+import { RunIndex } from "../records/run-index.ts";
 import { isOpen, type RunState } from "../states.ts";
 import type { Run, RunList } from "../types.ts";
 import { presentRun } from "./present.ts";
-import { RunIndex } from "./run-index.ts";
-import { runsOf, taskOf } from "./store.ts";
 
 const DEFAULT_LIMIT = 50;
 

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Context, field, lazy, type Project, type ProjectView, readSlot } from "@openmates/sdk";
 import * as z from "zod/mini";
+import { OUTPUT, resolveRun, type StoredRun, stateOf, versionsBy } from "../records/run.ts";
+import { storedBlob } from "../records/run-schema.ts";
 import { isOpen } from "../states.ts";
 import type { RunLog } from "../types.ts";
 import { downloadText } from "./blobs.ts";
 import { showRun } from "./present.ts";
-import { storedBlob } from "./record.ts";
-import { OUTPUT, resolveRun, type StoredRun, stateOf, versionsBy } from "./store.ts";
 
 const FOLLOW_MS = 250;
 

@@ -2,10 +2,10 @@ import { describeAuthors } from "@openmates/agents/tools/marking";
 import { type Context, memberName, nameOf, type Project, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { type Presence, readComputer, readPresence } from "../computer/presence.ts";
 import { piecesOfRun } from "../consent/consent.ts";
+import { resolveRun, runName, type StoredRun, stateOf, summaryOfEnding, verdictOn } from "../records/run.ts";
 import { isActive, isOpen } from "../states.ts";
 import type { PendingText, Run } from "../types.ts";
 import { noteShown } from "./shown.ts";
-import { resolveRun, runName, type StoredRun, stateOf, summaryOfEnding, verdictOn } from "./store.ts";
 
 export const branchOf = (name: string): string => `openmates/${name}`;
 

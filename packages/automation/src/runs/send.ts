@@ -17,12 +17,12 @@ import {
 import { commitNow } from "../commit.ts";
 import { resolveComputer } from "../computer/presence.ts";
 import { computerName, readSettings, requireFolder } from "../computer/settings.ts";
+import { holdsTask, newestRun, newRunIntent, resolveRun, runName, type StoredRun, stateOf } from "../records/run.ts";
+import { NAME_PATTERN, type RunRequest } from "../records/run-schema.ts";
 import { isOpen } from "../states.ts";
 import type { Run } from "../types.ts";
 import { commentIntent } from "./control.ts";
 import { showRequests } from "./present.ts";
-import { NAME_PATTERN, type RunRequest } from "./record.ts";
-import { holdsTask, newestRun, newRunIntent, resolveRun, runName, type StoredRun, stateOf } from "./store.ts";
 
 /** A request like the one that began `run`. */
 export function likeRun(run: StoredRun, trigger: RunRequest["trigger"], continues: boolean): RunRequest {
@@ -111,7 +111,7 @@ export async function send(input: Sending, context: Context): Promise<{ run: Run
   if (here && !folder) await requireFolder(session, project.id);
   return queue(context, input.detach, async (view, newId) => {
     const task = await resolveTask(view, id);
-    if (skill !== undefined) await (await import("../skills/record.ts")).requireSkill(view, skill);
+    if (skill !== undefined) await (await import("../records/skill.ts")).requireSkill(view, skill);
     const computer = here ? session.device.id : await resolveComputer(view, on);
     const last = await newestRun(view, task.id);
     const parked = last?.computer === computer && isOpen(await stateOf(view, last, task));

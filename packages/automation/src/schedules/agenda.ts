@@ -8,10 +8,10 @@ import {
   withPrefix,
 } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
-import { judgeOf, projectSettings } from "../consent/records.ts";
+import { readSchedule, SCHEDULE, startsRuns } from "../records/schedule.ts";
+import { judgeOf, projectSettings } from "../trust/shared-records.ts";
 import { isHeld } from "./hold.ts";
 import { mayRunHere, occurrenceIntents, onTime, timeOwed } from "./occurrence.ts";
-import { readSchedule, SCHEDULE, startsRuns } from "./record.ts";
 
 const SCHEDULES_PER_COMMIT = 20;
 const RETRY_SECONDS = 60;

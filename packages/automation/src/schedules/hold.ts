@@ -1,6 +1,6 @@
 import { type ProjectView, removedDevices } from "@openmates/sdk";
-import { type Judge, standingOf, versionsOf } from "../consent/records.ts";
-import { SCHEDULE } from "./record.ts";
+import { SCHEDULE } from "../records/schedule.ts";
+import { type Judge, standingOf, versionsOf } from "../trust/shared-records.ts";
 
 /** The removed devices on whose account a schedule is paused. */
 export interface Hold {

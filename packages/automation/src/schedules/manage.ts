@@ -20,15 +20,22 @@ import {
 import { commitNow, erasures } from "../commit.ts";
 import { resolveComputer } from "../computer/presence.ts";
 import { requireFolder } from "../computer/settings.ts";
-import { approveHash, judgeOf, originOf, projectSettings } from "../consent/records.ts";
-import { NAME_PATTERN } from "../runs/record.ts";
+import type { scheduleFields } from "../operations/schedules.ts";
+import { NAME_PATTERN } from "../records/run-schema.ts";
+import {
+  ID_LENGTH,
+  OCCURRENCE,
+  resolveSchedule,
+  SCHEDULE,
+  type ScheduleValue,
+  startsRuns,
+} from "../records/schedule.ts";
+import type { Occurrence, ScheduleResult } from "../results/schedules.ts";
+import { cronFromWords, parseCron } from "../time/wording.ts";
+import { approveHash, judgeOf, originOf, projectSettings } from "../trust/shared-records.ts";
 import { newHook, newSeed, webhookOf } from "../webhooks/address.ts";
 import { type Cause, mayRunHere, occurrenceIntents } from "./occurrence.ts";
-import type { scheduleFields } from "./operations.ts";
 import { historyOf, presentSchedule, showSchedule } from "./present.ts";
-import { ID_LENGTH, OCCURRENCE, resolveSchedule, SCHEDULE, type ScheduleValue, startsRuns } from "./record.ts";
-import type { Occurrence, ScheduleResult } from "./types.ts";
-import { cronFromWords, parseCron } from "./wording.ts";
 
 type Fields = Parsed<ReturnType<typeof scheduleFields>> & { title?: string };
 type Target = { id: string; ifVersion?: number };
@@ -92,7 +99,7 @@ async function withFields(
     if (given && !NAME_PATTERN.test(given)) fail("USAGE", `"${given}" is not the name of a ${key}.`);
     if (given !== undefined) value[key] = isNone(given) ? undefined : given;
   }
-  if (input.skill && value.skill) await (await import("../skills/record.ts")).requireSkill(view, value.skill);
+  if (input.skill && value.skill) await (await import("../records/skill.ts")).requireSkill(view, value.skill);
   if (agent !== undefined) value.agent = isNone(agent) ? undefined : parseAgent(agent);
   if (assign !== undefined) {
     const assignee = await resolveAssignee(view, assign);

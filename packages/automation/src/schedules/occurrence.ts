@@ -1,6 +1,5 @@
 import { compactCard, type Intent, ownWordsCheck, type ProjectView, projectHash, rowKey, toUuid } from "@openmates/sdk";
-import { type Judge, standingOf } from "../consent/records.ts";
-import { newRunIntent, runId } from "../runs/store.ts";
+import { newRunIntent, runId } from "../records/run.ts";
 import {
   OCCURRENCE,
   type OccurrenceValue,
@@ -8,9 +7,10 @@ import {
   SCHEDULE,
   type StoredSchedule,
   startsRuns,
-} from "./record.ts";
-import { pendingTime } from "./times.ts";
-import { dayIn } from "./zone.ts";
+} from "../records/schedule.ts";
+import { pendingTime } from "../time/cron.ts";
+import { dayIn } from "../time/zone.ts";
+import { type Judge, standingOf } from "../trust/shared-records.ts";
 
 /** A time further ahead than this came from a wrong clock, and must not hold the schedule up. */
 const MOST_SKEW = 86_400;

@@ -1,9 +1,6 @@
 import { describeAuthors } from "@openmates/agents/tools/marking";
 import { type Context, memberName, memberNames, type Project, type ProjectView, rowKey, shortId } from "@openmates/sdk";
-import { type Judge, judgeOf, projectSettings, recordIds, type Standing, standingOf } from "../consent/records.ts";
-import { deviceOwner, newestRun, stateOf, taskOf } from "../runs/store.ts";
-import { hookUrl } from "../webhooks/address.ts";
-import { holdOn } from "./hold.ts";
+import { deviceOwner, newestRun, stateOf, taskOf } from "../records/run.ts";
 import {
   OCCURRENCE,
   occurrenceSchema,
@@ -12,10 +9,13 @@ import {
   type ScheduleValue,
   type StoredSchedule,
   startsRuns,
-} from "./record.ts";
-import { nextTimes } from "./times.ts";
-import type { Occurrence, Schedule } from "./types.ts";
-import { inWords } from "./wording.ts";
+} from "../records/schedule.ts";
+import type { Occurrence, Schedule } from "../results/schedules.ts";
+import { nextTimes } from "../time/cron.ts";
+import { inWords } from "../time/wording.ts";
+import { type Judge, judgeOf, projectSettings, recordIds, type Standing, standingOf } from "../trust/shared-records.ts";
+import { hookUrl } from "../webhooks/address.ts";
+import { holdOn } from "./hold.ts";
 
 const TIMES_SHOWN = 3;
 

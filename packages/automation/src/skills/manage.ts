@@ -6,9 +6,6 @@ import { describeAuthor } from "@openmates/agents/tools/marking";
 import { laySkills, readFolder } from "@openmates/runner/skills/folder";
 import { type Context, fail, type ProjectView } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
-import { approveHash, hashOf, judgeOf, originOf, projectSettings } from "../consent/records.ts";
-import { MANIFEST, parseLayout, type SkillFile } from "./layout.ts";
-import { READY_MADE, readyMadeFiles } from "./ready-made.ts";
 import {
   encodeFiles,
   findSkill,
@@ -19,8 +16,11 @@ import {
   type StoredSkill,
   skillId,
   skillsHere,
-} from "./record.ts";
-import type { Skill, SkillContent, SkillList, SkillSync } from "./types.ts";
+} from "../records/skill.ts";
+import { MANIFEST, parseLayout, type SkillFile } from "../records/skill-layout.ts";
+import type { Skill, SkillContent, SkillList, SkillSync } from "../results/skills.ts";
+import { approveHash, hashOf, judgeOf, originOf, projectSettings } from "../trust/shared-records.ts";
+import { READY_MADE, readyMadeFiles } from "./ready-made.ts";
 
 async function present(view: ProjectView, stored: StoredSkill, own: ProjectSettings): Promise<Skill> {
   const { value, author, time, version, hash } = stored;

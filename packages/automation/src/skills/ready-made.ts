@@ -1,4 +1,4 @@
-import { MANIFEST, type SkillFile } from "./layout.ts";
+import { MANIFEST, type SkillFile } from "../records/skill-layout.ts";
 
 export const READY_MADE: Record<string, { description: string; steps: string[] }> = {
   "fix-bug": {

@@ -7,10 +7,10 @@ import {
   resolveTask,
   type TaskSummary,
 } from "@openmates/sdk";
-import { taskOf } from "../runs/store.ts";
-import { readSplit, type SplitValue, splitIds } from "./record.ts";
+import { taskOf } from "../records/run.ts";
+import { readSplit, type SplitValue, splitIds } from "../records/split.ts";
+import type { Split, SplitSubtask } from "../results/split.ts";
 import { EFFORTS, failedTries } from "./tries.ts";
-import type { Split, SplitSubtask } from "./types.ts";
 
 export async function presentSplit(view: ProjectView, parent: TaskSummary, split: SplitValue): Promise<Split> {
   const subtasks: SplitSubtask[] = [];

@@ -15,13 +15,13 @@ import {
   type TaskSummary,
 } from "@openmates/sdk";
 import { piecesOf, scopeOf } from "../consent/pieces.ts";
-import { type Judge, judgeOf, projectSettings } from "../consent/records.ts";
-import { recordIntent } from "../runs/store.ts";
-import { isUsable, readSkills } from "../skills/record.ts";
+import { recordIntent } from "../records/run.ts";
+import { isUsable, readSkills } from "../records/skill.ts";
+import { SPLIT, type SplitValue, splitIds } from "../records/split.ts";
+import type { PlannedSubtask, SplitResult } from "../results/split.ts";
+import { type Judge, judgeOf, projectSettings } from "../trust/shared-records.ts";
 import { closestSkill } from "./closest-skill.ts";
 import { presentSplit } from "./present.ts";
-import { SPLIT, type SplitValue, splitIds } from "./record.ts";
-import type { PlannedSubtask, SplitResult } from "./types.ts";
 
 interface Request {
   id: string;

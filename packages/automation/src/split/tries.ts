@@ -1,9 +1,9 @@
 import { AI_NAMES, type ProjectView, type RunnableAi, type TaskEdit, type TaskSummary } from "@openmates/sdk";
-import { mayDecide } from "../roles.ts";
-import { runName, runsOf, type StoredRun } from "../runs/store.ts";
+import { runName, runsOf, type StoredRun } from "../records/run.ts";
+import { splitBehind } from "../records/split.ts";
+import type { Effort } from "../results/split.ts";
 import { isFailure } from "../states.ts";
-import { splitBehind } from "./record.ts";
-import type { Effort } from "./types.ts";
+import { mayDecide } from "../trust/roles.ts";
 
 /** One try at each. */
 export const EFFORTS: Effort[] = ["low", "medium", "high"];

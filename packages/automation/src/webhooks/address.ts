@@ -1,5 +1,5 @@
 import { fail, type Hook, hookPath, type Key, type Project, randomBytes, relayBase, toHex } from "@openmates/sdk";
-import type { ScheduleResult } from "../schedules/types.ts";
+import type { ScheduleResult } from "../results/schedules.ts";
 import { secretText } from "./signature.ts";
 
 export const newSeed = (): string => toHex(randomBytes(32));

@@ -13,8 +13,8 @@ import {
   type ProjectView,
   rowKey,
 } from "@openmates/sdk";
-import { versionsOf } from "../consent/records.ts";
-import { SCHEDULE } from "../schedules/record.ts";
+import { SCHEDULE } from "../records/schedule.ts";
+import { versionsOf } from "../trust/shared-records.ts";
 import { verifiedName } from "./signature.ts";
 
 /** How far the relay's clock may be ahead of the computer that made a new secret. */

@@ -11,7 +11,7 @@ import {
   type Settings,
   updateSettings,
 } from "@openmates/automation/computer/settings";
-import { NAME_PATTERN } from "@openmates/automation/runs/record";
+import { NAME_PATTERN } from "@openmates/automation/records/run-schema";
 import type { RunnerLimits, RunnerSettings } from "@openmates/automation/types";
 import { type Computer, type Context, fail, memberNames, type Project, resolveMember } from "@openmates/sdk";
 

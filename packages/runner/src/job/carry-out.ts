@@ -1,5 +1,5 @@
 import { quoted } from "@openmates/agents/briefing/text";
-import { type StoredRun, verdictOn } from "@openmates/automation/runs/store";
+import { type StoredRun, verdictOn } from "@openmates/automation/records/run";
 import { fail, type TaskSummary } from "@openmates/sdk";
 import { asking, failing, type Move, stopping } from "../loop/moves.ts";
 import { chosenSkill, layIntoWorktree, runScript } from "../skills/in-run.ts";

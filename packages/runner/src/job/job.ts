@@ -3,7 +3,7 @@ import { commitNow } from "@openmates/automation/commit";
 import { spendTokens } from "@openmates/automation/computer/spending";
 import { approvalFor, consentFor, heardMark, isMisled, unheardBy } from "@openmates/automation/consent/consent";
 import type { Piece } from "@openmates/automation/consent/pieces";
-import { readRun, type StoredRun, stateOf, taskOf, verdictOn } from "@openmates/automation/runs/store";
+import { readRun, type StoredRun, stateOf, taskOf, verdictOn } from "@openmates/automation/records/run";
 import { isOpen } from "@openmates/automation/states";
 import { Alarm, hasCode, type ProjectView, randomBytes, type TaskSummary } from "@openmates/sdk";
 import type { HeldLease } from "../computer/leases.ts";

@@ -1,7 +1,7 @@
 import { commitNow } from "@openmates/automation/commit";
+import { OUTPUT, readRun, recordIntent, type StoredRun } from "@openmates/automation/records/run";
 import { uploadText } from "@openmates/automation/runs/blobs";
 import { readTail, type Segment, segmentsAfter, type Tail } from "@openmates/automation/runs/logs";
-import { OUTPUT, readRun, recordIntent, type StoredRun } from "@openmates/automation/runs/store";
 import { type Project, putSlot } from "@openmates/sdk";
 
 import { RecentText } from "./recent-text.ts";

@@ -1,7 +1,7 @@
 import type { ToolOutcome } from "@openmates/agents/tools";
 import { listenOnSocket, type SocketServer } from "@openmates/agents/tools";
 import { consentFor } from "@openmates/automation/consent/consent";
-import { taskOf } from "@openmates/automation/runs/store";
+import { taskOf } from "@openmates/automation/records/run";
 import { type ActiveAi, type ProjectView, resolveTask } from "@openmates/sdk";
 import { splitTools } from "../split/tool.ts";
 import type { Job } from "./job.ts";

@@ -1,5 +1,5 @@
-import type { RunValue } from "@openmates/automation/runs/record";
-import { runsOf, type StoredRun } from "@openmates/automation/runs/store";
+import { runsOf, type StoredRun } from "@openmates/automation/records/run";
+import type { RunValue } from "@openmates/automation/records/run-schema";
 import { fail, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { exec } from "../git/exec.ts";
 import type { Repository } from "../git/repository.ts";

@@ -1,4 +1,4 @@
-import { parseTimeOfDay } from "@openmates/automation/time-of-day";
+import { parseTimeOfDay } from "@openmates/automation/time/time-of-day";
 import type { QuietHours } from "@openmates/automation/types";
 import { fail, parseZone } from "@openmates/sdk";
 

@@ -1,5 +1,5 @@
 import { DEFAULT_FOLDER } from "@openmates/automation/computer/settings";
-import { holdsTask, runsOf, type StoredRun } from "@openmates/automation/runs/store";
+import { holdsTask, runsOf, type StoredRun } from "@openmates/automation/records/run";
 import { type ActiveAi, AI_NAMES, assignedAi, type ProjectView, shortId, type TaskSummary } from "@openmates/sdk";
 import { limitReached } from "../limits/holds.ts";
 import { skillOrReason } from "../skills/in-run.ts";

@@ -1,4 +1,3 @@
-import { wantsRun } from "@openmates/automation/computer/status";
 import {
   approvalFor,
   type Consent,
@@ -9,10 +8,6 @@ import {
 } from "@openmates/automation/consent/consent";
 import { lineOf } from "@openmates/automation/consent/pieces";
 import { median } from "@openmates/automation/insight/median";
-import { expiryOf } from "@openmates/automation/runs/present";
-import { type RunRequest, runSchema } from "@openmates/automation/runs/record";
-import { RunIndex } from "@openmates/automation/runs/run-index";
-import { likeRun } from "@openmates/automation/runs/send";
 import {
   newestRun,
   newRunIntent,
@@ -23,7 +18,12 @@ import {
   stateOf,
   summaryOfEnding,
   verdictOn,
-} from "@openmates/automation/runs/store";
+} from "@openmates/automation/records/run";
+import { RunIndex } from "@openmates/automation/records/run-index";
+import { type RunRequest, runSchema } from "@openmates/automation/records/run-schema";
+import { expiryOf } from "@openmates/automation/runs/present";
+import { likeRun } from "@openmates/automation/runs/send";
+import { wantsRun } from "@openmates/automation/runs/status";
 import { nextTry } from "@openmates/automation/split/tries";
 import { isActive, isOpen } from "@openmates/automation/states";
 import { assignedAccount, assignedAi, authorOf, type ProjectView, type TaskSummary } from "@openmates/sdk";

@@ -1,5 +1,5 @@
-import type { RunValue } from "@openmates/automation/runs/record";
-import { holdsTask, releaseOf, runIntent, type StoredRun } from "@openmates/automation/runs/store";
+import { holdsTask, releaseOf, runIntent, type StoredRun } from "@openmates/automation/records/run";
+import type { RunValue } from "@openmates/automation/records/run-schema";
 import { afterFailedTry } from "@openmates/automation/split/tries";
 import { isFailure, isOpen } from "@openmates/automation/states";
 import {

@@ -8,7 +8,7 @@ import {
   readComputer,
 } from "@openmates/automation/computer/presence";
 import { computerName } from "@openmates/automation/computer/settings";
-import { recordIntent } from "@openmates/automation/runs/store";
+import { recordIntent } from "@openmates/automation/records/run";
 import { hasCode, pause, putSlot } from "@openmates/sdk";
 import { currentUse, limitReached } from "../limits/holds.ts";
 import { ScheduleService } from "../schedules/service.ts";

@@ -1,6 +1,6 @@
 import { commitNow } from "@openmates/automation/commit";
-import { RunIndex } from "@openmates/automation/runs/run-index";
-import { orderIntent, readRun, type StoredRun, taskOf } from "@openmates/automation/runs/store";
+import { orderIntent, readRun, type StoredRun, taskOf } from "@openmates/automation/records/run";
+import { RunIndex } from "@openmates/automation/records/run-index";
 import { isOpen } from "@openmates/automation/states";
 import {
   type ActiveAi,

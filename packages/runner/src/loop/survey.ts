@@ -1,7 +1,7 @@
+import { type StoredRun, stateOf, taskOf } from "@openmates/automation/records/run";
+import type { RunIndex } from "@openmates/automation/records/run-index";
 import { obeyedMerge, pendingMerge } from "@openmates/automation/review/approvals";
 import { pendingOrder, readReport, submissionOf } from "@openmates/automation/review/record";
-import type { RunIndex } from "@openmates/automation/runs/run-index";
-import { type StoredRun, stateOf, taskOf } from "@openmates/automation/runs/store";
 import { isActive } from "@openmates/automation/states";
 import { isClosed, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import type { Site } from "./site.ts";

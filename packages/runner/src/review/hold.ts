@@ -1,7 +1,7 @@
 import { commitNow } from "@openmates/automation/commit";
+import { runIntent, taskOf } from "@openmates/automation/records/run";
 import { obeyedMerge, pendingMerge } from "@openmates/automation/review/approvals";
 import { submissionOf } from "@openmates/automation/review/record";
-import { runIntent, taskOf } from "@openmates/automation/runs/store";
 import { editIntents, memberName, nameOf } from "@openmates/sdk";
 import { callerFor } from "../loop/moves.ts";
 import type { Announcement, Site } from "../loop/site.ts";

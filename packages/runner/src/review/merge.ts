@@ -1,8 +1,8 @@
 import { commitNow } from "@openmates/automation/commit";
+import { newestRun, readRun, runIntent, taskOf } from "@openmates/automation/records/run";
 import { obeyedMerge } from "@openmates/automation/review/approvals";
 import { runUnderReview } from "@openmates/automation/review/record";
-import { mayDecide } from "@openmates/automation/roles";
-import { newestRun, readRun, runIntent, taskOf } from "@openmates/automation/runs/store";
+import { mayDecide } from "@openmates/automation/trust/roles";
 import { editIntents, fail, nameOf, type ProjectView, pause, type TaskEdit, type TaskSummary } from "@openmates/sdk";
 import { forgeOf, mergePullRequest, viewPullRequest } from "../git/pull-request.ts";
 import type { Base, Repository } from "../git/repository.ts";

@@ -1,10 +1,10 @@
 import { commitNow } from "@openmates/automation/commit";
+import { readRun, runIntent, type StoredRun, taskOf } from "@openmates/automation/records/run";
+import type { RunValue } from "@openmates/automation/records/run-schema";
 import { mergeCheck } from "@openmates/automation/review/approvals";
 import { pendingOrder, type ReviewOrder, runUnderReview, textOf } from "@openmates/automation/review/record";
-import { mayDecide } from "@openmates/automation/roles";
 import { uploadDiff } from "@openmates/automation/runs/blobs";
-import type { RunValue } from "@openmates/automation/runs/record";
-import { readRun, runIntent, type StoredRun, taskOf } from "@openmates/automation/runs/store";
+import { mayDecide } from "@openmates/automation/trust/roles";
 import { editIntents, fail, type ProjectView, type TaskEdit } from "@openmates/sdk";
 import { isWithin, named } from "../git/left-out.ts";
 import { messageOf } from "../git/repository.ts";

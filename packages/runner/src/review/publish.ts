@@ -1,6 +1,6 @@
+import { runsOf, type StoredRun, taskOf } from "@openmates/automation/records/run";
+import type { RunValue } from "@openmates/automation/records/run-schema";
 import { textOf } from "@openmates/automation/review/record";
-import type { RunValue } from "@openmates/automation/runs/record";
-import { runsOf, type StoredRun, taskOf } from "@openmates/automation/runs/store";
 import { fail, nameOf, type ProjectView } from "@openmates/sdk";
 import { addedMarkers } from "../git/conflict-markers.ts";
 import { looksLikeCredential } from "../git/file-kinds.ts";

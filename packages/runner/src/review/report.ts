@@ -4,6 +4,7 @@ import { commitNow } from "@openmates/automation/commit";
 import { requireTokensLeft, tokensToday } from "@openmates/automation/computer/spending";
 import { judgeConsent } from "@openmates/automation/consent/consent";
 import { isPromptText, piecesOf } from "@openmates/automation/consent/pieces";
+import { recordIntent, taskOf } from "@openmates/automation/records/run";
 import {
   REPORT,
   REPORT_SECONDS,
@@ -13,7 +14,6 @@ import {
   submissionOf,
 } from "@openmates/automation/review/record";
 import { uploadText } from "@openmates/automation/runs/blobs";
-import { recordIntent, taskOf } from "@openmates/automation/runs/store";
 import { fail, nameOf, type Project, type TaskSummary } from "@openmates/sdk";
 import { type HeldLease, takeLease } from "../computer/leases.ts";
 import { type Diff, Repository } from "../git/repository.ts";

@@ -1,6 +1,6 @@
-import { projectSettings } from "@openmates/automation/consent/records";
+import { SCHEDULE } from "@openmates/automation/records/schedule";
 import { firstTime, makeDueTasks } from "@openmates/automation/schedules/agenda";
-import { SCHEDULE } from "@openmates/automation/schedules/record";
+import { projectSettings } from "@openmates/automation/trust/shared-records";
 import { Alarm, hasCode, type Project, VOUCH } from "@openmates/sdk";
 
 const RETRY_SECONDS = 5;
@@ -68,7 +68,7 @@ export class ScheduleService {
     await this.#receiving?.done;
     this.#receiving = undefined;
     if (schedules.length === 0) return;
-    const { receiveDeliveries } = await import("@openmates/automation/webhooks/receive");
+    const { receiveDeliveries } = await import("@openmates/automation/schedules/deliveries");
     const stop = new AbortController();
     this.#receiving = { stop, done: receiveDeliveries(this.#project, schedules, stop.signal, this.#report) };
   }

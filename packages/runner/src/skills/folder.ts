@@ -10,9 +10,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { checkSize, MARKER, type SkillFile, type SkillLayout } from "@openmates/automation/skills/layout";
-import { fingerprint } from "@openmates/automation/skills/record";
-import type { SkillSync } from "@openmates/automation/skills/types";
+import { fingerprint } from "@openmates/automation/records/skill";
+import { checkSize, MARKER, type SkillFile, type SkillLayout } from "@openmates/automation/records/skill-layout";
+import type { SkillSync } from "@openmates/automation/results/skills";
 import { fail, hashFields, OpenMatesError } from "@openmates/sdk";
 
 /** Where Codex and most other agents look, and where Claude Code does. */

@@ -8,8 +8,8 @@ import {
   type TaskSummary,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { recordIds } from "../consent/records.ts";
-import { NAME_PATTERN } from "../runs/record.ts";
+import { recordIds } from "../trust/shared-records.ts";
+import { NAME_PATTERN } from "./run-schema.ts";
 
 /** Its id starts with that of the task that was split, so it is erased with it. */
 export const SPLIT = "split";

@@ -1,8 +1,8 @@
 import { about, type DeviceRemoval, operation, optional, sdkOperations, several } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { HeldItem, RemovedDeviceInfo } from "./types.ts";
+import type { HeldItem, RemovedDeviceInfo } from "../results/devices.ts";
 
-const vouching = () => import("./vouch.ts");
+const vouching = () => import("../devices/vouch.ts");
 const names = () => several(z.string());
 const NAMES = "The removed devices: their names, or the starts of their ids";
 const { "devices.remove": plainRemove } = sdkOperations;

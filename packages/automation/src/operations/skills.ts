@@ -1,9 +1,9 @@
 import { about, flag, operation, optional } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { shownHash } from "../memory/operations.ts";
-import type { Skill, SkillContent, SkillList, SkillSync } from "./types.ts";
+import type { Skill, SkillContent, SkillList, SkillSync } from "../results/skills.ts";
+import { shownHash } from "./memory.ts";
 
-const manage = () => import("./manage.ts");
+const manage = () => import("../skills/manage.ts");
 const skillName = () => about(z.string(), "A skill's name");
 
 export const skillOperations = {

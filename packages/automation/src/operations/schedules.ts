@@ -12,13 +12,13 @@ import {
   shortText,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { shownHash } from "../memory/operations.ts";
-import type { Occurrence, Schedule, ScheduleResult } from "./types.ts";
+import type { Occurrence, Schedule, ScheduleResult } from "../results/schedules.ts";
+import { shownHash } from "./memory.ts";
 
 export const MOST_DESCRIPTION = 20_000;
 
-const manage = () => import("./manage.ts");
-const present = () => import("./present.ts");
+const manage = () => import("../schedules/manage.ts");
+const present = () => import("../schedules/present.ts");
 const scheduleId = () => about(z.string(), "A schedule's id or title");
 const RHYTHM_ALIASES = { hour: "hourly", day: "daily", weekday: "weekdays", week: "weekly" } as const;
 

@@ -1,10 +1,10 @@
 import { ACTIVE_AIS, fail, field, hookSchema, LIMITS, lazy, type ProjectView } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { currentVersion, recordIds, type SharedKind, type Version } from "../consent/records.ts";
-import { NAME_PATTERN } from "../runs/record.ts";
-import { MOST_DESCRIPTION } from "./operations.ts";
-import { nextTime } from "./times.ts";
-import { CRON_PATTERN } from "./wording.ts";
+import { MOST_DESCRIPTION } from "../operations/schedules.ts";
+import { nextTime } from "../time/cron.ts";
+import { CRON_PATTERN } from "../time/wording.ts";
+import { currentVersion, recordIds, type SharedKind, type Version } from "../trust/shared-records.ts";
+import { NAME_PATTERN } from "./run-schema.ts";
 
 /** Each version of a schedule's `occurrence` record tells of one task that it made. */
 export const OCCURRENCE = "occurrence";

@@ -9,7 +9,7 @@ import {
   withPrefix,
 } from "@openmates/sdk";
 import { isOpen } from "../states.ts";
-import { RUN, readRun, type StoredRun } from "./store.ts";
+import { RUN, readRun, type StoredRun } from "./run.ts";
 
 /** Past this many entries, looking at every run's row is quicker than reading the entries. */
 const MOST_ENTRIES_READ = 2000;

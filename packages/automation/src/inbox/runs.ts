@@ -1,10 +1,10 @@
 import { type InboxEntry, memberName, type ProjectView, presentRelated } from "@openmates/sdk";
+import { newestRun, runName, stateOf, taskOf, verdictOn } from "../records/run.ts";
+import { RunIndex } from "../records/run-index.ts";
 import { heldApproval } from "../review/approvals.ts";
-import { mayDecide } from "../roles.ts";
+import { snoozedUntil } from "../runs/present.ts";
 import { isFailure, isOpen } from "../states.ts";
-import { snoozedUntil } from "./present.ts";
-import { RunIndex } from "./run-index.ts";
-import { newestRun, runName, stateOf, taskOf, verdictOn } from "./store.ts";
+import { mayDecide } from "../trust/roles.ts";
 
 /** Approvals, questions and failures. A run's question stands in for its blocked task's, unless it is snoozed. */
 export async function runEntries(view: ProjectView, now: number, others: InboxEntry[]): Promise<InboxEntry[]> {

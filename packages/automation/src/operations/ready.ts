@@ -1,5 +1,5 @@
 import { operation, type TaskListItem, taskOperations } from "@openmates/sdk";
-import type { RunnerStatus } from "./types.ts";
+import type { RunnerStatus } from "../types.ts";
 
 const plainReady = taskOperations["tasks.ready"];
 
@@ -19,7 +19,7 @@ export const ready = operation({
     const found = { ...(await plainReady.run(input, { ...context, onTasks })), tasks };
     // An agent that asks what is ready is about to pick something up itself.
     if (meant.length === 0 || context.caller) return found;
-    const { unattendedAmong } = await import("./computer/status.ts");
+    const { unattendedAmong } = await import("../runs/status.ts");
     return { ...found, unattended: await unattendedAmong(await context.project(), meant) };
   },
 });

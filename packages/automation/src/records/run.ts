@@ -20,7 +20,7 @@ import {
   requestSchema,
   runSchema,
   type StoredBlob,
-} from "./record.ts";
+} from "./run-schema.ts";
 
 /** A run's records all have its id, which starts with its task's, so they are erased with the task. */
 export const RUN = "run";

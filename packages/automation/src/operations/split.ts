@@ -1,7 +1,7 @@
 import { flag, operation, optional, parseRunnable, taskId } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { planSchema } from "./plan.ts";
-import type { Split, SplitResult } from "./types.ts";
+import type { Split, SplitResult } from "../results/split.ts";
+import { planSchema } from "../split/plan.ts";
 
 export const splitOperations = {
   "tasks.split": operation({
@@ -15,7 +15,7 @@ export const splitOperations = {
       dryRun: flag("Only show the plan"),
       hold: flag("Create the subtasks, but offer them to no runner"),
     }),
-    run: async (input, context): Promise<SplitResult> => (await import("./split.ts")).split(input, context),
+    run: async (input, context): Promise<SplitResult> => (await import("../split/split.ts")).split(input, context),
   }),
   "splits.list": operation({
     description: "Show how far the split tasks have come",
@@ -23,6 +23,6 @@ export const splitOperations = {
     args: [],
     input: () => ({ task: optional(z.string(), "Only this task"), all: flag("Finished ones too") }),
     run: async (input, { project }): Promise<{ splits: Split[] }> =>
-      (await import("./present.ts")).listSplits(await project(), input),
+      (await import("../split/present.ts")).listSplits(await project(), input),
   }),
 };

@@ -8,8 +8,8 @@ import {
   recordIds,
   type SharedKind,
   type Version,
-} from "../consent/records.ts";
-import { parseLayout, type SkillFile, type SkillLayout } from "./layout.ts";
+} from "../trust/shared-records.ts";
+import { parseLayout, type SkillFile, type SkillLayout } from "./skill-layout.ts";
 
 export type StoredSkill = Version<SkillLayout>;
 

@@ -12,11 +12,11 @@ import {
   pause,
 } from "@openmates/sdk";
 import { commitNow } from "../commit.ts";
-import { judgeOf, projectSettings } from "../consent/records.ts";
-import { isHeld } from "../schedules/hold.ts";
-import { mayRunHere, occurrenceIntents } from "../schedules/occurrence.ts";
-import { readSchedule, type StoredSchedule, startsRuns } from "../schedules/record.ts";
-import { DeliveryOpener, type Opened } from "./opening.ts";
+import { readSchedule, type StoredSchedule, startsRuns } from "../records/schedule.ts";
+import { judgeOf, projectSettings } from "../trust/shared-records.ts";
+import { DeliveryOpener, type Opened } from "../webhooks/opening.ts";
+import { isHeld } from "./hold.ts";
+import { mayRunHere, occurrenceIntents } from "./occurrence.ts";
 
 const RETRY_MS = 2000;
 /** A secret is often replaced because it leaked, so trusting webhooks does not cover what it signed. */

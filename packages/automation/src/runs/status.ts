@@ -8,13 +8,13 @@ import {
   shelfOf,
   type TaskSummary,
 } from "@openmates/sdk";
-import { RunIndex } from "../runs/run-index.ts";
-import { lastMove, newestRun, type StoredRun, stateOf, taskOf } from "../runs/store.ts";
+import { type Presence, readComputer, readComputers, readPresence } from "../computer/presence.ts";
+import { limitsOf, readSettings } from "../computer/settings.ts";
+import { tokensToday } from "../computer/spending.ts";
+import { lastMove, newestRun, type StoredRun, stateOf, taskOf } from "../records/run.ts";
+import { RunIndex } from "../records/run-index.ts";
 import { isFailure, isOpen } from "../states.ts";
 import type { RunnerStatus } from "../types.ts";
-import { type Presence, readComputer, readComputers, readPresence } from "./presence.ts";
-import { limitsOf, readSettings } from "./settings.ts";
-import { tokensToday } from "./spending.ts";
 
 const MOST_UNATTENDED = 100;
 

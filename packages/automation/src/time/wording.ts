@@ -1,6 +1,6 @@
 import { fail } from "@openmates/sdk";
-import { parseTimeOfDay } from "../time-of-day.ts";
-import { nextTime } from "./times.ts";
+import { nextTime } from "./cron.ts";
+import { parseTimeOfDay } from "./time-of-day.ts";
 
 const DAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 

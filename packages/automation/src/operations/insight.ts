@@ -1,6 +1,6 @@
 import { operation, optional } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Insight } from "./types.ts";
+import type { Insight } from "../results/insight.ts";
 
 export const insightOperations = {
   "runs.insight": operation({
@@ -11,6 +11,6 @@ export const insightOperations = {
       days: optional(z.int().check(z.gte(1), z.lte(36_500)), "Only runs sent in the last so many days"),
     }),
     run: async ({ days }, { project }): Promise<Insight> =>
-      (await import("./insight.ts")).insight(await project(), days),
+      (await import("../insight/insight.ts")).insight(await project(), days),
   }),
 };

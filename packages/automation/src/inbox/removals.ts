@@ -1,10 +1,10 @@
 import { type InboxEntry, type Project, type ProjectView, type RemovedDevice, removedDevices } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
-import { projectSettings } from "../consent/records.ts";
-import { mayDecide } from "../roles.ts";
-import { countedHere, heldBy } from "./held.ts";
-import type { DeviceNamer } from "./names.ts";
-import { keepSubjects } from "./subjects.ts";
+import { countedHere, heldBy } from "../devices/held.ts";
+import type { DeviceNamer } from "../devices/names.ts";
+import { keepSubjects } from "../devices/subjects.ts";
+import { mayDecide } from "../trust/roles.ts";
+import { projectSettings } from "../trust/shared-records.ts";
 
 /** The inbox is read often, and a device may have written thousands of tasks. */
 const NAMED = 3;

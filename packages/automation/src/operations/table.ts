@@ -15,21 +15,21 @@ import {
   taskId,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
+import { RUN_STATES } from "../states.ts";
+import type { Review, Run, RunList, RunLog, RunnerStatus } from "../types.ts";
 import { inbox } from "./inbox.ts";
-import { insightOperations } from "./insight/operations.ts";
-import { memoryOperations } from "./memory/operations.ts";
+import { insightOperations } from "./insight.ts";
+import { memoryOperations } from "./memory.ts";
 import { ready } from "./ready.ts";
-import { scheduleOperations } from "./schedules/operations.ts";
-import { skillOperations } from "./skills/operations.ts";
-import { splitOperations } from "./split/operations.ts";
-import { RUN_STATES } from "./states.ts";
-import type { Review, Run, RunList, RunLog, RunnerStatus } from "./types.ts";
+import { scheduleOperations } from "./schedules.ts";
+import { skillOperations } from "./skills.ts";
+import { splitOperations } from "./split.ts";
 
 const runId = () => about(z.string(), "A run such as TASK-12.2, or a task for its newest run");
 const agent = (description: string) => optional(z.pipe(z.string(), z.transform(parseRunnable)), description);
 const message = (description: string) => about(longText("message"), description);
 const detach = () => flag("Only queue it, even if no runner is up on this computer");
-const control = () => import("./runs/control.ts");
+const control = () => import("../runs/control.ts");
 
 const decision = (type: "approve" | "deny", description: string) =>
   operation({
@@ -67,7 +67,7 @@ export const automationOperations = {
       continue: flag("Go on in the thread of the task's last run"),
       detach: detach(),
     }),
-    run: async (input, context): Promise<{ run: Run }> => (await import("./runs/send.ts")).send(input, context),
+    run: async (input, context): Promise<{ run: Run }> => (await import("../runs/send.ts")).send(input, context),
   }),
   "tasks.review": operation({
     description: "Show submitted work: its verification report, its changes and the check's output",
@@ -80,7 +80,7 @@ export const automationOperations = {
       retry: flag("Make the report again"),
       also: optional(several(z.string()), "With --retry, another task whose report to make"),
     }),
-    run: async (input, context): Promise<Review> => (await import("./review/show.ts")).review(input, context),
+    run: async (input, context): Promise<Review> => (await import("../review/show.ts")).review(input, context),
   }),
   "tasks.approve": operation({
     ...plainApprove,
@@ -91,7 +91,7 @@ export const automationOperations = {
       skipMerge: flag("Finish the task and leave its branch unmerged"),
     }),
     run: async (input, context): Promise<OneOrMany<Task>> =>
-      (await import("./review/verdicts.ts")).approve(input, context),
+      (await import("../review/verdicts.ts")).approve(input, context),
   }),
   "tasks.publish": operation({
     description: "Push a run's work and open its pull request before approval. Its title and summary go unencrypted",
@@ -99,7 +99,7 @@ export const automationOperations = {
     args: ["id"],
     input: () => ({ id: taskId(), commit: optional(z.string(), "Refuse unless this is the commit to push") }),
     run: async (input, context): Promise<Review> =>
-      (await import("./review/orders.ts")).orderPublishing(input, context),
+      (await import("../review/orders.ts")).orderPublishing(input, context),
   }),
   "tasks.include": operation({
     description: "Add a file that was left out to a run's work, which makes a new commit to review",
@@ -110,12 +110,13 @@ export const automationOperations = {
       file: about(several(z.string()), "A path that the review names as left out"),
       commit: optional(z.string(), "Refuse unless this is the commit to add it to"),
     }),
-    run: async (input, context): Promise<Review> => (await import("./review/orders.ts")).orderIncluding(input, context),
+    run: async (input, context): Promise<Review> =>
+      (await import("../review/orders.ts")).orderIncluding(input, context),
   }),
   "tasks.reject": operation({
     ...plainReject,
     run: async (input, context): Promise<OneOrMany<Task>> =>
-      (await import("./review/verdicts.ts")).reject(input, context),
+      (await import("../review/verdicts.ts")).reject(input, context),
   }),
   "tasks.ready": ready,
   inbox,
@@ -134,7 +135,7 @@ export const automationOperations = {
       all: flag("With no limit"),
     }),
     run: async (input, { project }): Promise<RunList> =>
-      (await import("./runs/list.ts")).listRuns(await project(), input),
+      (await import("../runs/list.ts")).listRuns(await project(), input),
   }),
   "runs.show": operation({
     description: "Show a run, with any question or text that waits for you",
@@ -142,7 +143,7 @@ export const automationOperations = {
     args: ["id"],
     input: () => ({ id: runId() }),
     run: async ({ id }, context): Promise<{ run: Run }> =>
-      (await import("./runs/present.ts")).showRequests(context, id),
+      (await import("../runs/present.ts")).showRequests(context, id),
   }),
   "runs.logs": operation({
     description: "Show what a run's agent said and did",
@@ -154,7 +155,7 @@ export const automationOperations = {
       offset: optional(z.int().check(z.gte(0)), "Start at an earlier answer's next_offset"),
       last: count("Skip ahead whenever more than this many characters are unread"),
     }),
-    run: async (input, context): Promise<RunLog> => (await import("./runs/logs.ts")).showLog(input, context),
+    run: async (input, context): Promise<RunLog> => (await import("../runs/logs.ts")).showLog(input, context),
   }),
   "runs.approve": decision("approve", "Let the text or the command that a run asks about go ahead on your computer"),
   "runs.deny": decision("deny", "Refuse the text or the command that a run asks about"),
@@ -214,7 +215,7 @@ export const automationOperations = {
       message: optional(longText("message"), "What to tell the agent"),
       detach: detach(),
     }),
-    run: async (input, context): Promise<{ run: Run }> => (await import("./runs/send.ts")).retry(input, context),
+    run: async (input, context): Promise<{ run: Run }> => (await import("../runs/send.ts")).retry(input, context),
   }),
   "runs.delete": operation({
     description: "Erase an ended run and its output",
@@ -235,7 +236,6 @@ export const automationOperations = {
     access: "read",
     args: [],
     input: () => ({}),
-    run: async (_, { project }): Promise<RunnerStatus> =>
-      (await import("./computer/status.ts")).status(await project()),
+    run: async (_, { project }): Promise<RunnerStatus> => (await import("../runs/status.ts")).status(await project()),
   }),
 };

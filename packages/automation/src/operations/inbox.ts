@@ -1,7 +1,7 @@
 import { type Inbox, type InboxSource, inboxOperation, operation, removedDevices } from "@openmates/sdk";
 
-const runs: InboxSource = async (...call) => (await import("./runs/inbox.ts")).runEntries(...call);
-const removals = () => import("./devices/inbox.ts");
+const runs: InboxSource = async (...call) => (await import("../inbox/runs.ts")).runEntries(...call);
+const removals = () => import("../inbox/removals.ts");
 
 /**
  * `inbox`, with the entries of runs and of removed devices. It keeps their indexes, or a device that asks for nothing
@@ -12,8 +12,8 @@ export const inbox = operation({
   async run(input, context): Promise<Inbox> {
     const { session } = context;
     // The store takes one transaction at a time, so a source cannot read these.
-    const { projects } = await (await import("./computer/settings.ts")).readSettings(session);
-    const nameOf = await (await import("./devices/names.ts")).deviceNamer(session);
+    const { projects } = await (await import("../computer/settings.ts")).readSettings(session);
+    const nameOf = await (await import("../devices/names.ts")).deviceNamer(session);
     const withRemovals = new Set<string>();
     const raised = new Set<string>();
     const removed: InboxSource = async (view, _now, others) => {
@@ -24,7 +24,7 @@ export const inbox = operation({
       return [...others, ...entries.filter(({ device_ids }) => raised.size < raised.add(device_ids.join()).size)];
     };
     const found = await inboxOperation(runs, removed).run(input, context);
-    const { RunIndex } = await import("./runs/run-index.ts");
+    const { RunIndex } = await import("../records/run-index.ts");
     const isNamed = (input as { project?: string }).project !== undefined;
     for (const project of isNamed ? [await context.project()] : await session.projects()) {
       if (found.errors.some((error) => error.project === project.name)) continue;

@@ -11,7 +11,7 @@ import {
   withPrefix,
 } from "@openmates/sdk";
 import { type ProjectSettings, readSettings, updateSettings } from "../computer/settings.ts";
-import { signer, trustCheck } from "./trust.ts";
+import { signer, trustCheck } from "./authors.ts";
 
 const SHORTEST_HASH = 12;
 

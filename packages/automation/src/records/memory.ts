@@ -1,4 +1,4 @@
-import type { SharedKind } from "../consent/records.ts";
+import type { SharedKind } from "../trust/shared-records.ts";
 
 export const MOST_BYTES = 128 * 1024;
 export const MEMORY_ID = "project";

@@ -1,6 +1,6 @@
 import type { Author, ProjectView } from "@openmates/sdk";
-import { signer } from "../consent/trust.ts";
-import { readSplit, type StoredSplit } from "./record.ts";
+import { readSplit, type StoredSplit } from "../records/split.ts";
+import { signer } from "../trust/authors.ts";
 
 /**
  * Extends a test of authors to what a split wrote. That counts if its signer does, and each text that it came from was
