@@ -1,12 +1,15 @@
 import {
   type CallOptions,
   callOperation,
+  type ErrorData,
+  type NextStep,
   type Notice,
   type Operations,
   openSession,
   type Progress,
   type Session,
 } from "@openmates/host";
+import { Adviser } from "./advice.ts";
 import type { OutputOf, Values } from "./command.ts";
 import { operationNamed } from "./operation-table.ts";
 import { block, line, terminalJson } from "./print/text.ts";
@@ -22,12 +25,15 @@ export class Unanswered extends Error {}
 export class Cli {
   readonly out = new Output(1);
   readonly err = new Output(2);
+  readonly adviser = new Adviser();
   json = false;
   /** The project that the last call used. */
   projectName: string | undefined;
   #session: Promise<Session> | undefined;
   /** With `--json` they wait a moment, so that a failure leaves one JSON value on stderr. */
   #notices: Notice[] = [];
+  /** Notices that wait to learn whether their step must name its project. */
+  #wording: Promise<void> | undefined;
   #progressAt = Date.now();
   #progressShown = false;
 
@@ -52,10 +58,35 @@ export class Cli {
     const output = await callOperation(await this.session(), operationNamed(name), values, {
       onProject: (project) => {
         this.projectName = project.name;
+        if (values.project === undefined) this.adviser.usualProject = project;
       },
       ...options,
-    });
+    }).finally(() => this.#wording);
     return output as OutputOf<Name>;
+  }
+
+  /** Tells the adviser which project a bare command would use. Returns how many projects there are. */
+  async readProjects(): Promise<number> {
+    const session = await this.session();
+    const catalog = await session.catalog();
+    try {
+      this.adviser.usualProject = session.selectProject(catalog);
+    } catch {
+      // OPENMATES_PROJECT names no project, so advice names every one.
+    }
+    return catalog.projects.length;
+  }
+
+  /** A command to type, safe to print. Unless `input` says otherwise, it is about the project of the last call. */
+  command(operation: string, input?: NextStep["input"]): string {
+    return line(this.adviser.command(operation, { project: this.projectName, ...input }));
+  }
+
+  /** A result's next step as a sentence, safe to print. */
+  step(next: NextStep): string {
+    return line(
+      this.adviser.step(next.operation ? { ...next, input: { project: this.projectName, ...next.input } } : next),
+    );
   }
 
   /** Aborted by Ctrl-C or SIGTERM, which from this call on no longer end the program by themselves. */
@@ -96,13 +127,19 @@ export class Cli {
   }
 
   notify(notice: Notice): void {
+    if (notice.next?.input?.project === undefined) this.#showNotice(notice);
+    else this.#wording = Promise.allSettled([this.#wording, this.readProjects()]).then(() => this.#showNotice(notice));
+  }
+
+  #showNotice(given: Notice): void {
+    const notice = { ...given, message: this.adviser.message(given) };
     this.#clearProgress();
     if (!this.json)
       this.err.write(`${this.err.paint(notice.kind === "info" ? "dim" : "yellow", block(notice.message))}\n`);
     else if (this.#notices.push(notice) === 1) setTimeout(() => this.#flushNotices(), NOTICE_DELAY_MS).unref();
   }
 
-  printError(error: { code: string; message: string }): void {
+  printError(error: ErrorData): void {
     this.#clearProgress();
     const notices = this.#notices.splice(0);
     const json = JSON.stringify({ error, notices: notices.length > 0 ? notices : undefined });
@@ -110,6 +147,7 @@ export class Cli {
   }
 
   async close(): Promise<void> {
+    await this.#wording;
     this.#clearProgress();
     this.#flushNotices();
     await (await this.#session?.catch(() => undefined))?.close();

@@ -1,4 +1,5 @@
 import { type Operation, type Operations, type Parsed, parseInput, type Shape } from "@openmates/host";
+import type { Syntax } from "@openmates/web/command-line";
 import type { Cli } from "./cli.ts";
 import { operationNamed } from "./operation-table.ts";
 
@@ -7,11 +8,7 @@ export type Values = Record<string, unknown>;
 
 export type OutputOf<Name extends keyof Operations> = Awaited<ReturnType<Operations[Name]["run"]>>;
 
-interface Presentation<Output> {
-  /** The fields that are given by position. By default, the operation's. A list takes all that remain. */
-  args?: string[];
-  /** Field → flag, where the flag is not simply the field's name in kebab case. */
-  flagNames?: Record<string, string>;
+interface Presentation<Output> extends Syntax {
   /** Each without the leading `openmates`. */
   examples?: string[];
   /** The text for people. `--json` prints the output itself. Pass all stored text through `line` or `block`. */
@@ -38,7 +35,7 @@ interface FromOperation<Output> extends Presentation<Output> {
   run?(values: Values, cli: Cli): Promise<Output | undefined>;
 }
 
-/** A command that calls an operation, and takes its description and flags from it. */
+/** A command that calls an operation, and takes its description, arguments and flags from it. */
 export function fromOperation<Name extends keyof Operations>(name: Name, own: FromOperation<OutputOf<Name>>): Command {
   const operation = operationNamed(name);
   return {

@@ -8,5 +8,5 @@ export function withFlagName(error: OpenMatesError, command: Command): OpenMates
   const flag = flagsOf(command).find((own) => own.field === field);
   if (!flag) return error;
   const name = command.args?.includes(flag.field) ? `The ${flag.name.toUpperCase()}` : `--${flag.name}`;
-  return new OpenMatesError(error.code, `${name} ${fault}`);
+  return new OpenMatesError(error.code, `${name} ${fault}`, { next: error.next });
 }

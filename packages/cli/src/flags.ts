@@ -1,3 +1,4 @@
+import { flagName } from "@openmates/web/command-line";
 import * as z from "zod/mini";
 import type { Command } from "./command.ts";
 
@@ -13,14 +14,6 @@ export interface Flag {
   /** Its value names a file that holds the field's text. */
   fromFile?: boolean;
 }
-
-/** Lists are plural in the SDK, and repeated in the singular here. */
-const FLAG_NAMES: Record<string, string> = {
-  labels: "label",
-  addLabels: "add-label",
-  removeLabels: "remove-label",
-  criteria: "criterion",
-};
 
 const FIELDS_FROM_FILES = ["description", "message"];
 
@@ -46,10 +39,6 @@ function unwrap(schema: z.core.$ZodType): z.core.$ZodTypes[] {
   return inner ? [own, ...unwrap(inner)] : [own];
 }
 
-function kebabCase(field: string): string {
-  return field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-}
-
 /** A command's own flags, derived from its input schema. */
 export function flagsOf(command: Command): Flag[] {
   return Object.entries(command.fields()).flatMap(([field, schema]): Flag[] => {
@@ -59,7 +48,7 @@ export function flagsOf(command: Command): Flag[] {
     // Structured input is for programs.
     if ((has("object") || has("record") || has("custom")) && !has("string")) return [];
     const flag: Flag = {
-      name: command.flagNames?.[field] ?? FLAG_NAMES[field] ?? kebabCase(field),
+      name: flagName(field, command),
       field,
       type: has("string") || has("enum") ? "string" : has("boolean") ? "boolean" : has("number") ? "number" : "string",
       many: has("array"),

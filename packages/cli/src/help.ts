@@ -1,4 +1,5 @@
 import { fail } from "@openmates/host";
+import { valueName } from "@openmates/web/command-line";
 import yargs from "yargs";
 import manifest from "../../../package.json" with { type: "json" };
 import type { Cli } from "./cli.ts";
@@ -8,32 +9,6 @@ import { type Flag, flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 import { suggest } from "./suggest.ts";
 
 const ABOUT = "An end-to-end-encrypted task board for people and coding agents.";
-/** What stands for a flag's value, where the last word of its name would not do. */
-const VALUE_NAMES: Record<string, string> = {
-  assign: "who",
-  due: "when",
-  "start-at": "when",
-  expires: "when",
-  parent: "id",
-  "depends-on": "id",
-  "discovered-from": "id",
-  before: "id",
-  after: "id",
-  target: "id",
-  thread: "uuid",
-  "external-chat": "link",
-  "delivery-id": "key",
-  description: "text",
-  message: "text",
-  criterion: "text",
-  output: "file",
-  attach: "file",
-  sort: "key",
-  project: "name",
-  to: "name",
-  on: "name",
-  from: "format",
-};
 const WIDEST_HELP = 110;
 const COMPLETION_FLAG = "--get-yargs-completions";
 
@@ -55,8 +30,8 @@ function describeFlag({ description, choices, many, required }: Flag): string {
 
 /** A flag as it is typed, with a word that stands for its value. */
 function typedFlag({ name, type, fromFile }: Flag): string {
-  const value = fromFile ? "file" : type === "number" ? "n" : (VALUE_NAMES[name] ?? name.split("-").at(-1));
-  return type === "boolean" ? name : `${name} ${value?.toUpperCase()}`;
+  const value = fromFile ? "FILE" : type === "number" ? "N" : valueName(name);
+  return type === "boolean" ? name : `${name} ${value}`;
 }
 
 function typedArguments(command: Command | undefined): string[] {

@@ -1,4 +1,4 @@
-import { type ErrorCode, hasCode, OpenMatesError, withSandboxAdvice } from "@openmates/host";
+import { type Advice, type ErrorCode, hasCode, OpenMatesError, withSandboxAdvice } from "@openmates/host";
 import { Cli, Unanswered } from "./cli.ts";
 import type { Command, Commands } from "./command.ts";
 import { everydayCommands } from "./commands/everyday.ts";
@@ -42,32 +42,37 @@ async function printOutput(
   const { envelope } = command;
   if (cli.json)
     return cli.printJson(envelope ? { [Array.isArray(output) ? `${envelope}s` : envelope]: output } : output);
+  const named = cli.projectName !== undefined && (await cli.readProjects()) > 1 && !command.bare;
   const text = await command.print(output, cli, values);
-  const named =
-    !command.bare && cli.projectName !== undefined && (await (await cli.session()).catalog()).projects.length > 1;
   cli.print(named ? `${cli.out.paint("dim", `Project: ${line(cli.projectName as string)}`)}\n${text}` : text);
 }
 
-async function loadAllCommands(): Promise<Commands> {
+async function loadAllCommands(cli: Cli): Promise<Commands> {
   await loadAllOperations();
-  return (await import("./commands/all.ts")).allCommands;
+  const { allCommands } = await import("./commands/all.ts");
+  cli.adviser.commands = allCommands;
+  return allCommands;
 }
 
 async function run(cli: Cli, args: string[]): Promise<void> {
-  const found = findCommand(everydayCommands, args) ?? findCommand(await loadAllCommands(), args);
+  cli.adviser.commands = everydayCommands;
+  const found = findCommand(everydayCommands, args) ?? findCommand(await loadAllCommands(cli), args);
   if (!found) return (await import("./help.ts")).answerWithoutCommand(cli, args);
   const { name, command, rest } = found;
   const { json, help, ...values } = await parseValues(name, command, rest);
   if (help) await loadAllOperations();
   if (help) return (await import("./help.ts")).showHelp(cli, name.split(" "));
   cli.json = json === true;
+  cli.adviser.current = command;
   const output = await command.run(values, cli).catch(async (error) => {
-    throw hasCode(error, "USAGE") ? (await import("./flag-names.ts")).withFlagName(error, command) : error;
+    throw hasCode(error, "USAGE") && !error.field
+      ? (await import("./flag-names.ts")).withFlagName(error, command)
+      : error;
   });
   if (output !== undefined) await printOutput(cli, command, output, values);
 }
 
-function report(cli: Cli, error: unknown): void {
+async function report(cli: Cli, error: unknown): Promise<void> {
   if (error instanceof Unanswered) {
     process.exitCode = INTERRUPTED;
     return;
@@ -76,7 +81,12 @@ function report(cli: Cli, error: unknown): void {
   const { message, syscall, stack } = error as NodeJS.ErrnoException;
   const code = expected ? error.code : syscall ? "STORAGE_ERROR" : "INTERNAL_ERROR";
   const fault = `Something went wrong: ${message}. Set OPENMATES_DEBUG=1 to see where.`;
-  cli.printError({ code, message: code === "INTERNAL_ERROR" ? fault : withSandboxAdvice(code, message, process.env) });
+  const { field, next } = expected ? error : ({} as Advice);
+  if (next?.operation) await loadAllCommands(cli);
+  // The failure may be that the catalog cannot be read.
+  if (next?.input?.project) await cli.readProjects().catch(() => {});
+  const worded = withSandboxAdvice(code, cli.adviser.message({ message, field, next }), process.env);
+  cli.printError({ code, message: code === "INTERNAL_ERROR" ? fault : worded, field, next });
   if (process.env.OPENMATES_DEBUG) cli.err.write(`${stack}\n`);
   process.exitCode = EXIT_STATUS[code] ?? 1;
 }

@@ -118,6 +118,7 @@ export const accountCommands: Commands = {
   login: ownCommand({
     description: operations.login.description,
     args: ["code"],
+    placeholders: { phrase: "--recovery", relay: "--relay URL", backup: "--backup FILE" },
     examples: ["login omp1_…", "login --recovery --relay https://relay.example.com", "login --backup tasks.backup"],
     fields() {
       const { phrase: _phrase, ...fields } = operations.login.input();
@@ -146,6 +147,7 @@ export const accountCommands: Commands = {
   }),
   "recovery create": ownCommand({
     description: operations["recovery.create"].description,
+    placeholders: { phrase: "--replace" },
     fields: () => ({
       replace: flag("Replace the current phrase, which is typed or on stdin"),
       lost: operations["recovery.create"].input().lost,

@@ -51,6 +51,7 @@ async function talk(cli: Cli, project: string | undefined): Promise<void> {
 export const assistantCommands: Commands = {
   "assistant configure": {
     ...fromOperation("assistant.configure", {
+      placeholders: { apiKey: "--api-key-file FILE" },
       examples: [
         "assistant configure --url http://localhost:11434/v1 --model qwen3",
         "assistant configure --url https://api.anthropic.com --model MODEL --api-key-file -",

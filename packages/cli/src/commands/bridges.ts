@@ -13,6 +13,7 @@ function withSecretFiles(command: Command): Command {
     optional(z.string().check(z.minLength(1)), `Read ${what} from a file, or with - from stdin`);
   return {
     ...command,
+    placeholders: { token: "--token-file -", webhookSecret: "--webhook-secret-file FILE" },
     fields(): Shape {
       const { token: _, webhookSecret: __, ...fields } = command.fields();
       return { ...fields, tokenFile: file("the token"), webhookSecretFile: file("the webhook's signing secret") };

@@ -50,6 +50,7 @@ export const furtherAgentCommands: Commands = {
   "agents configure": {
     ...fromOperation("agents.configure", {
       args: ["agent", "command"],
+      placeholders: { command: "-- PROGRAM ARGUMENTS", apiKey: "--api-key-file FILE" },
       examples: [
         "agents configure acp --writable ~/.local/share/goose -- goose acp",
         "agents configure command --env OPENAI_API_KEY -- aider --yes-always --message-file {prompt_file}",

@@ -24,6 +24,7 @@ function skillText({ skill, texts }: OutputOf<"skills.show">): string {
 
 export const skillCommands: Commands = {
   "skills add": fromOperation("skills.add", {
+    placeholders: { source: "FOLDER" },
     examples: ["skills add ./skills/release-notes", "skills add fix-bug"],
     print: ({ skill: { name, needs_approval } }) =>
       needs_approval
