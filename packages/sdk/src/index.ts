@@ -9,6 +9,7 @@ export {
   hashBytes,
   hashFields,
   type Key,
+  labelled,
   randomBytes,
   randomKey,
   type Signer,
@@ -148,6 +149,7 @@ export {
   type Caller,
   type Computer,
   EMBEDDED,
+  type Extensions,
   type FileSource,
   type Files,
   type Folder,
@@ -217,5 +219,5 @@ export { boundary, shorten } from "./util/shorten.ts";
 export { parseZone } from "./util/time-zone.ts";
 export { type Hook, hookSchema } from "./webhooks/hook.ts";
 export { closeHook, deliverySeed, openHook, openSecret, secretPlace } from "./webhooks/keys.ts";
-export { wrapKeyOf, wrapTo } from "./writes/key-changes.ts";
+export { unwrapOnDevice, wrapForDevice, wrapKeyOf, wrapTo } from "./writes/key-changes.ts";
 export { rejected } from "./writes/outbox.ts";

@@ -5,6 +5,8 @@ import {
   type ErrorCode,
   fail,
   type Head,
+  type HeldDelivery,
+  type HookRequest,
   hasCode,
   type OpenMatesError,
   rowKey,
@@ -23,7 +25,6 @@ import type { Transaction } from "./store/store.ts";
 import { absorb, type Link, pull } from "./sync.ts";
 import { shutOut } from "./team/standing.ts";
 import type { Queue } from "./util/queue.ts";
-import { isRenewalDue } from "./webhooks/renewal-due.ts";
 import { type Landing, landNow } from "./writes/land.ts";
 import { tell } from "./writes/notices.ts";
 import { hasUnsent, queued } from "./writes/outbox.ts";
@@ -113,7 +114,7 @@ export class Project {
     const refusal = await this.#sync();
     await tell(this);
     if (refusal) fail(refusal.code, `${explain(refusal, true)} They stay queued; see: openmates sync --help`);
-    await this.#renewDeliveryKeys();
+    await this.#followAccess();
   }
 
   /** Syncs if it can, in turn with this session's writes. */
@@ -153,7 +154,7 @@ export class Project {
 
   /** Rings the timer if it is due. Otherwise it costs one look-up. */
   async attendDue(): Promise<void> {
-    await this.#renewDeliveryKeys();
+    await this.#followAccess();
     const { timer } = this.session.services;
     if (timer && (await this.local.read((replica) => replica.timerIsDue(this.session.now())))) await timer.ring(this);
   }
@@ -171,9 +172,29 @@ export class Project {
     });
   }
 
-  async #renewDeliveryKeys(): Promise<void> {
-    if (this.isEmbedded || !(await this.local.read(isRenewalDue))) return;
-    await (await import("./webhooks/renewal.ts")).renewDeliveryKeys(this);
+  /** Records that `Extensions.accessChange` has dealt with all up to this `ProjectView.accessMark`. */
+  acknowledgeAccess(mark: string): Promise<void> {
+    return this.local.write(({ log }) => log.transaction.write([[`${log.prefix}hooks`, mark]]));
+  }
+
+  /** Works with the mailboxes in which the relay holds deliveries from outside. */
+  async relayHooks(request: HookRequest, signal?: AbortSignal): Promise<HeldDelivery[]> {
+    return (await this.link()).transport.hooks(this.id, request, signal);
+  }
+
+  /** With no record of the extension's kind, it costs one look-up. */
+  async #followAccess(): Promise<void> {
+    const {
+      accessChange = {
+        kind: "schedule",
+        handle: async () => (await import("./webhooks/renewal.ts")).renewDeliveryKeys(this),
+      },
+    } = this.session.services;
+    if (this.isEmbedded || !accessChange) return;
+    const isDue = async (view: Replica): Promise<boolean> =>
+      (await view.recordIds(accessChange.kind, { limit: 1, deleted: true })).length > 0 &&
+      (await view.log.transaction.get(`${view.log.prefix}hooks`)) !== (await view.accessMark());
+    if (await this.local.read(isDue)) await accessChange.handle(this);
   }
 
   readLocal<T>(work: (view: ProjectView) => Promise<T>): Promise<T> {
@@ -200,7 +221,7 @@ export class Project {
       }
     });
     // It may have started an epoch.
-    await this.#renewDeliveryKeys().catch(() => {});
+    await this.#followAccess().catch(() => {});
     return result;
   }
 

@@ -95,8 +95,23 @@ export interface Remains {
   hasEmbeddedRelay(): boolean;
 }
 
+/** How packages above the SDK take part in its work. */
+export interface Extensions {
+  /** Work that is due at a time, which `ProjectView.setTimer` sets. A change to a record of these kinds makes it due. */
+  timer?: { kinds: readonly string[]; ring(project: Project): Promise<void> };
+  /**
+   * Work that follows a change of members or keys, in a project on a remote relay that has a record of this kind.
+   * It runs after each read, sync and write until it calls `Project.acknowledgeAccess`.
+   */
+  accessChange?: { kind: string; handle(project: Project): Promise<void> };
+  /** The kinds of record that other packages declare. Deleting a task and repairing a fork ask for them. */
+  recordTypes?(): Promise<Pick<RecordType, "kind" | "goesWithTask" | "tracksOrigin">[]>;
+  /** Hears that this device has moved tasks to awaiting_approval. It must not throw. */
+  onSubmitted?(project: Project, tasks: string[]): Promise<void>;
+}
+
 /** All that the SDK needs from its platform. */
-export interface Services {
+export interface Services extends Extensions {
   store: Store;
   keyStore: KeyStore;
   remains?: Remains;
@@ -117,12 +132,6 @@ export interface Services {
   files?(): Promise<Files>;
   /** Throws `THREAD_NOT_FOUND` unless that agent, on this computer, has the thread. */
   verifyThread?(ai: ActiveAi, id: string): Promise<Thread>;
-  /** Work that is due at a time, which `ProjectView.setTimer` sets. A change to a record of these kinds makes it due. */
-  timer?: { kinds: readonly string[]; ring(project: Project): Promise<void> };
-  /** The kinds of record that other packages declare, so that deleting a task can erase those that go with it. */
-  recordTypes?(): Promise<Pick<RecordType, "kind" | "goesWithTask">[]>;
-  /** Hears that this device has moved tasks to awaiting_approval, and has their reports made. It must not throw. */
-  onSubmitted?(project: Project, tasks: string[]): Promise<void>;
   onNotice?(notice: Notice): void;
   onProgress?(progress: Progress): void;
   /** Milliseconds since 1970. */

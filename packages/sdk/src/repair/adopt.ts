@@ -41,7 +41,9 @@ export async function objection({ abandoned, kept }: Fork, first: Head): Promise
 }
 
 /** Keeps what the abandoned branch said, and returns this device's own part of it as writes. */
-async function salvage(fork: Fork, first: Head): Promise<{ own: Write[]; voided: string[] }> {
+async function salvage({ session }: Project, fork: Fork, first: Head): Promise<{ own: Write[]; voided: string[] }> {
+  const types = (await session.services.recordTypes?.()) ?? [];
+  const tracksOrigin = ["memory", "schedule", ...types.flatMap((type) => (type.tracksOrigin ? type.kind : []))];
   const { abandoned, kept } = fork;
   const rosters = [await rosterOf(abandoned), await rosterOf(kept)] as const;
   const own: Write[] = [];
@@ -63,7 +65,7 @@ async function salvage(fork: Fork, first: Head): Promise<{ own: Write[]; voided:
         voided.push("your recovery phrase, which vouches for the lost history (openmates recovery create --replace)");
       }
       const event = await abandoned.log.event(owner.subject, [seq, index]);
-      const content = event && (await contentIntent(fork, event));
+      const content = event && (await contentIntent(fork, event, tracksOrigin));
       if (content && !(await isErased(kept, owner))) {
         await keepChange(abandoned, owner, [first, [seq, index]], {
           account_id: account,
@@ -84,7 +86,7 @@ async function salvage(fork: Fork, first: Head): Promise<{ own: Write[]; voided:
 /** Puts the kept branch in the abandoned one's place, and this device's changes from that back in the outbox. */
 async function changeBranch(project: Project, fork: Fork, first: Head): Promise<void> {
   const { abandoned: replica, kept } = fork;
-  const { own, voided } = await salvage(fork, first);
+  const { own, voided } = await salvage(project, fork, first);
   const waiting = (await queued.take(replica)).map((write) => ({
     ...write,
     seen: Math.min(write.seen ?? 0, first.seq - 1),

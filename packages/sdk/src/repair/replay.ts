@@ -13,7 +13,6 @@ import {
 import type { Content } from "../model/content.ts";
 import type { EditIntent, Intent } from "../model/intents.ts";
 import { fieldText } from "../model/merge-fields.ts";
-import { SCHEDULE_KIND } from "../replica/due-time.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { Replica } from "../replica/replica.ts";
 import { INSTRUCTIONS } from "../tasks/authors.ts";
@@ -24,9 +23,6 @@ export interface Fork {
   kept: Replica;
   first: number;
 }
-
-/** The records whose text builds on their earlier versions, and reaches agents. */
-const INSTRUCTING_KINDS = ["memory", SCHEDULE_KIND];
 
 function extras<Fields extends object>(fields: Fields): Fields | undefined {
   return Object.values(fields).some((value) => value !== undefined) ? fields : undefined;
@@ -110,8 +106,11 @@ async function editOf(fork: Fork, event: LogEvent, change: ChangeOf<"task.update
   };
 }
 
-/** What the author of a change with sealed parts meant. Null if it can no longer be read. */
-export async function contentIntent(fork: Fork, event: LogEvent): Promise<Intent | null> {
+/**
+ * What the author of a change with sealed parts meant. Null if it can no longer be read.
+ * @param tracksOrigin - The kinds of record that are declared so.
+ */
+export async function contentIntent(fork: Fork, event: LogEvent, tracksOrigin: string[]): Promise<Intent | null> {
   const { abandoned } = fork;
   const { change } = event;
   switch (change.type) {
@@ -137,7 +136,7 @@ export async function contentIntent(fork: Fork, event: LogEvent): Promise<Intent
       const { kind, id } = change;
       const value = ownerOf(change).subject !== "settings:relay" && (await abandoned.open(event, "record"));
       const saw = (await contentBefore(abandoned, event, "record")) ?? {};
-      if (value && INSTRUCTING_KINDS.includes(kind)) value.origin ??= await originAfterFork(fork, event, true);
+      if (value && tracksOrigin.includes(kind)) value.origin ??= await originAfterFork(fork, event, true);
       return value ? { type: "record", kind, id, value, saw, blobs: change.blobs } : null;
     }
     default:

@@ -25,6 +25,8 @@ export interface RecordDeclaration<Value, Input> {
   believedFrom: "writers" | ((view: ProjectView, id: string) => BelievedFrom<Value> | Promise<BelievedFrom<Value>>);
   /** Its id starts with a task's, and it is erased with that task. */
   goesWithTask: boolean;
+  /** Each version builds on the text of earlier ones. A repair that may have mixed in another's sets its `origin`. */
+  tracksOrigin?: boolean;
 }
 
 export interface VersionRange {
@@ -40,11 +42,13 @@ const VERSIONS_AT_ONCE = 2;
 export class RecordType<Value extends object = object, Input extends object = Value> {
   readonly kind: string;
   readonly goesWithTask: boolean;
+  readonly tracksOrigin?: boolean;
   readonly #declaration: RecordDeclaration<Value, Input>;
 
   constructor(declaration: RecordDeclaration<Value, Input>) {
     this.kind = declaration.kind;
     this.goesWithTask = declaration.goesWithTask;
+    this.tracksOrigin = declaration.tracksOrigin;
     this.#declaration = declaration;
   }
 

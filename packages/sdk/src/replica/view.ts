@@ -201,6 +201,30 @@ export class ProjectView {
     return (await this.log.row(rowKey.device(device)))?.account;
   }
 
+  /** The newest epoch, and whether someone has left who knows its key. The next write then starts another. */
+  async currentEpoch(): Promise<{ epoch: number; needsEpoch: boolean }> {
+    const { epoch, needsEpoch } = await this.state();
+    return { epoch, needsEpoch };
+  }
+
+  /** The entry that started an epoch. */
+  async epochStart(epoch: number): Promise<{ seq: number; time: number; device: string } | undefined> {
+    const seq = (await this.log.row(rowKey.epoch(epoch)))?.at[0];
+    const commit = seq && (await this.log.commitAt(seq));
+    return commit ? { seq, time: commit.time, device: commit.device } : undefined;
+  }
+
+  /** The key that all members share in an epoch, to derive others from. Undefined if this device was not given it. */
+  epochKey(epoch: number): Promise<Key | undefined> {
+    return this.keys.get(epoch);
+  }
+
+  /** Names the last change of members or keys. A move or a repair is one too. */
+  async accessMark(): Promise<string> {
+    const { value: last } = await this.log.events("log", { reverse: true, limit: 1 }).next();
+    return last ? ((await this.log.hashAt(last.at[0])) as string) : "";
+  }
+
   /** The AIs that this account may assign tasks to, among those that need a grant. */
   async grants(): Promise<GrantedAi[]> {
     return (await this.log.row(rowKey.member(this.account)))?.grants ?? [];

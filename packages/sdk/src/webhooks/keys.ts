@@ -31,14 +31,14 @@ export function deliverySeed(epochKey: Key, hook: Hook, secret: Key | null): Key
 /** Has the relay take a webhook's deliveries, and seal them to its key for the newest epoch. */
 export async function openHook(project: Project, hook: Hook, secret?: Key): Promise<void> {
   const epochKey =
-    (await project.local.read(async (view) => view.keys.get((await view.state()).epoch))) ??
+    (await project.readConfirmed(async (view) => view.epochKey((await view.currentEpoch()).epoch))) ??
     fail("FORBIDDEN", "This device was not given the project's newest key. Run: openmates sync");
   const seed = deliverySeed(epochKey, hook, secret ?? (await openSecret(project.owner, hook)));
   const key = toHex(await wrapPublicKey(seed));
-  await (await project.link()).transport.hooks(project.id, { action: "open", hook: hook.id, key });
+  await project.relayHooks({ action: "open", hook: hook.id, key });
 }
 
 /** Also erases the deliveries that it holds. */
 export async function closeHook(project: Project, { id }: Hook): Promise<void> {
-  await (await project.link()).transport.hooks(project.id, { action: "close", hook: id });
+  await project.relayHooks({ action: "close", hook: id });
 }

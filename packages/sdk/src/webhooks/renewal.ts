@@ -1,10 +1,8 @@
-import { hasCode, OpenMatesError, rowKey } from "@openmates/protocol";
+import { hasCode, OpenMatesError } from "@openmates/protocol";
 import type { Project } from "../project.ts";
-import { SCHEDULE_KIND } from "../replica/due-time.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { rosterOf } from "../tasks/people.ts";
 import { type Hook, hookSchema } from "./hook.ts";
-import { accessMark, noteRenewal } from "./renewal-due.ts";
 
 const keys = () => import("./keys.ts");
 
@@ -18,38 +16,37 @@ interface Duty {
   own: Hook[];
 }
 
-async function dutyOf(view: Replica): Promise<Duty> {
-  const [{ epoch, needsEpoch }, roster, { id }] = [await view.state(), await rosterOf(view), view.owner.device];
-  const open = (await view.records(SCHEDULE_KIND)).flatMap(
+async function dutyOf(view: ProjectView): Promise<Duty> {
+  const [{ epoch, needsEpoch }, roster, id] = [await view.currentEpoch(), await rosterOf(view), view.device];
+  const open = (await view.records("schedule")).flatMap(
     ({ value }) => (!value.paused && hookSchema().safeParse(value.hook).data) || [],
   );
   const writers = Object.values(roster).flatMap(({ role, devices }) => (role === "viewer" ? [] : devices));
-  const start = await view.log.row(rowKey.epoch(epoch));
-  const startedHere = !!start && (await view.log.commitAt(start.at[0]))?.device === id;
+  const startedHere = (await view.epochStart(epoch))?.device === id;
   // A receiver's key is the better one, so others step in only where the old one must not wait for a receiver.
   const isOwn = ({ secrets }: Hook): boolean =>
     id in secrets || startedHere || Object.keys(secrets).some((device) => !writers.includes(device));
-  return { mark: await accessMark(view), needsEpoch, open, own: writers.includes(id) ? open.filter(isOwn) : [] };
+  return { mark: await view.accessMark(), needsEpoch, open, own: writers.includes(id) ? open.filter(isOwn) : [] };
 }
 
 async function renew(project: Project): Promise<void> {
-  let duty = await project.local.read(dutyOf);
+  let duty = await project.readConfirmed(dutyOf);
   while (duty.own.length > 0) {
     // The write comes back here once it has landed.
     if (duty.needsEpoch)
-      return project.land(async (view) => ((await view.state()).needsEpoch ? [{ type: "epoch" }] : []));
+      return project.land(async (view) => ((await view.currentEpoch()).needsEpoch ? [{ type: "epoch" }] : []));
     const { closeHook, openHook } = await keys();
     const sent = duty;
     for (const hook of sent.own) await openHook(project, hook);
     // Another device may have changed a key or paused a webhook meanwhile, and this one must not undo that.
     if (!(await project.catchUp()).online) return;
-    duty = await project.local.read(dutyOf);
+    duty = await project.readConfirmed(dutyOf);
     for (const hook of sent.own) if (!duty.open.some(({ id }) => id === hook.id)) await closeHook(project, hook);
     const taken = new Set([...sent.own, ...duty.own].map(({ id }) => id));
     duty.own = duty.open.filter(({ id }) => taken.has(id));
     if (JSON.stringify(duty) === JSON.stringify(sent)) break;
   }
-  await project.local.write((view) => noteRenewal(view, duty.mark));
+  await project.acknowledgeAccess(duty.mark);
 }
 
 /** Gives the relay the webhooks' keys for the newest epoch. It rides on other calls, and so must not fail them. */

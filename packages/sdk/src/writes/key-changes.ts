@@ -1,5 +1,5 @@
 import { concat, fromHex, hashBytes, KEY_BYTES, type Key, randomBytes, randomKey, seal } from "@openmates/crypto";
-import { wrapKey } from "@openmates/crypto/wrap";
+import { unwrapKey, wrapKey } from "@openmates/crypto/wrap";
 import {
   type ChangeOf,
   epochCommitment,
@@ -14,9 +14,10 @@ import {
 } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import type { LogEvent } from "../replica/log.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { Draft } from "./draft.ts";
 
-export async function wrapKeyOf({ replica }: Pick<Draft, "replica">, device: string): Promise<Uint8Array> {
+export async function wrapKeyOf({ replica }: { replica: ProjectView }, device: string): Promise<Uint8Array> {
   const row = await replica.log.row(rowKey.device(device));
   const added = row && (await replica.log.event("log", row.addedAt));
   return fromHex((added as LogEvent<ChangeOf<"device.add" | "log.found">>).change.proof.wrapKey);
@@ -25,6 +26,21 @@ export async function wrapKeyOf({ replica }: Pick<Draft, "replica">, device: str
 /** A device that signed an unusable wrap key gets rubbish. To throw would stop everyone from starting an epoch. */
 export function wrapTo(publicKey: Uint8Array, place: Uint8Array, key: Key): Promise<Uint8Array> {
   return wrapKey(publicKey, place, key).catch(() => randomBytes(KEY_BYTES));
+}
+
+/** Wraps a key so that only that device of the project can open it, and only for `place`. */
+export async function wrapForDevice(
+  view: ProjectView,
+  device: string,
+  place: Uint8Array,
+  key: Key,
+): Promise<Uint8Array> {
+  return wrapTo(await wrapKeyOf({ replica: view }, device), place, key);
+}
+
+/** Opens what `wrapForDevice` made for this device. */
+export function unwrapOnDevice(view: ProjectView, place: Uint8Array, wrapped: Uint8Array): Promise<Key | null> {
+  return unwrapKey(view.owner.device.wrapSeed(), place, wrapped);
 }
 
 /** Removes the tokens that have lapsed, and returns who remains. */
