@@ -146,6 +146,7 @@ export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersi
 export type { Selection } from "./replica/task-index.ts";
 export { ProjectView, versionWritten } from "./replica/view.ts";
 export {
+  type Assistant,
   type Caller,
   type Computer,
   EMBEDDED,
@@ -211,7 +212,7 @@ export type { TaskInContext } from "./tasks/surroundings.ts";
 export type { Tree } from "./tasks/tree.ts";
 export { parseInstant } from "./tasks/when.ts";
 export { type MemberInfo, sameName } from "./team/members.ts";
-export { changeSettings } from "./team/settings.ts";
+export { changeSettings, readSettings } from "./team/settings.ts";
 export { Alarm } from "./util/alarm.ts";
 export { pause } from "./util/pause.ts";
 export { Queue } from "./util/queue.ts";

@@ -1,8 +1,13 @@
 import type { ByteStream, Key, Signer } from "@openmates/crypto";
 import type { ActiveAi, Advice, Transport } from "@openmates/protocol";
+import type { Intent } from "./model/intents.ts";
+import type { TaskSummary } from "./model/summary.ts";
+import type { Context } from "./operations/operation.ts";
 import type { Project } from "./project.ts";
 import type { RecordType } from "./replica/records.ts";
+import type { ProjectView } from "./replica/view.ts";
 import type { Store } from "./store/store.ts";
+import type { Task } from "./tasks/present.ts";
 
 /** Holds the one secret from which all of a device's keys derive. */
 export interface KeyStore {
@@ -95,6 +100,14 @@ export interface Remains {
   hasEmbeddedRelay(): boolean;
 }
 
+/** The built-in assistant. */
+export interface Assistant {
+  /** Gives the task to this run. The intent lands with the start. Throws if the assistant cannot take it. */
+  claim(view: ProjectView, task: TaskSummary, run: string): Promise<Intent>;
+  /** Works on a task that this run has claimed, until it is no longer in progress. */
+  work(context: Context, task: Task, run: string): Promise<Task>;
+}
+
 /** How packages above the SDK take part in its work. */
 export interface Extensions {
   /** Work that is due at a time, which `ProjectView.setTimer` sets. A change to a record of these kinds makes it due. */
@@ -106,6 +119,8 @@ export interface Extensions {
   accessChange?: { kind: string; handle(project: Project): Promise<void> };
   /** The kinds of record that other packages declare. Deleting a task and repairing a fork ask for them. */
   recordTypes?(): Promise<Pick<RecordType, "kind" | "goesWithTask" | "tracksOrigin">[]>;
+  /** What `tasks.start` runs on the tasks that are assigned to the built-in assistant. */
+  assistant?(): Promise<Assistant>;
   /** Hears that this device has moved tasks to awaiting_approval. It must not throw. */
   onSubmitted?(project: Project, tasks: string[]): Promise<void>;
 }

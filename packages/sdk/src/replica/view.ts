@@ -153,6 +153,26 @@ export class ProjectView {
     return new Map([...rows].map(([key, row]) => [key.slice(rowKey.task("").length), row as TaskRow]));
   }
 
+  /** Whether any task has been moved by hand in its list. */
+  async isReordered(): Promise<boolean> {
+    return (await this.index.positions.size()) > 0;
+  }
+
+  /** The live tasks in the order of their creation, at most `size` at a time. */
+  async *inOrderOfCreation(size: number): AsyncGenerator<TaskSummary[]> {
+    const { tasks: last } = await this.state();
+    for (let first = 1; first <= last; first += size) {
+      const ids = await this.log.rows(Array.from({ length: size }, (_, step) => rowKey.number(first + step)));
+      yield await this.tasks(ids.values() as Iterable<string>);
+    }
+  }
+
+  /** Those of the tasks that have ever had a comment. */
+  async discussed(ids: string[]): Promise<Set<string>> {
+    const rows = await this.log.rows(ids.map(rowKey.discussion));
+    return new Set(ids.filter((id) => rows.has(rowKey.discussion(id))));
+  }
+
   async description(task: string): Promise<string> {
     return (await this.current(task, "body")).content?.description ?? "";
   }
