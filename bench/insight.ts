@@ -22,8 +22,8 @@ const MOST_RUNS = 10_000;
 async function seedRuns(env: Env): Promise<void> {
   const session = await openSession({ env });
   const project = await session.project();
-  const shelves = ["backlog", "todo", "waiting", "in_progress", "blocked", "awaiting_approval", "done"] as const;
-  const tasks = await project.read((view) => view.index.select({ shelves: [...shelves] }));
+  const buckets = ["backlog", "todo", "waiting", "in_progress", "blocked", "awaiting_approval", "done"] as const;
+  const tasks = await project.read((view) => view.index.select({ buckets: [...buckets] }));
   const records = tasks.map(({ id }, n) => ({
     type: "record" as const,
     kind: "run",

@@ -73,18 +73,29 @@ export { accountDevices, deviceRows, findAccountLog } from "./account/account-lo
 export { findProject } from "./account/catalog.ts";
 export type { DeviceInfo, DeviceRemoval } from "./account/devices.ts";
 export { onlyCopies } from "./account/only-copy.ts";
-export { downloadBlob, uploadBlob } from "./attachments/blobs.ts";
 export { diskOf } from "./attachments/disk.ts";
 export type { AttachmentContent } from "./attachments/download.ts";
-export { type Attachment, taskFiles } from "./attachments/list.ts";
 export type { AttachmentInput } from "./attachments/upload.ts";
+export { type Attachment, taskFiles } from "./blobs/files.ts";
+export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client.ts";
 export type { Post } from "./http/exchange.ts";
 export { httpTransport, LOOPBACK, relayBase } from "./http/transport.ts";
 export { type Inbox, type InboxEntry, type InboxSource, inboxOperation } from "./inbox/operation.ts";
+export {
+  about,
+  choice,
+  count,
+  flag,
+  longText,
+  normalWord,
+  optional,
+  several,
+  shortText,
+  taskId,
+  taskIds,
+} from "./input/fields.ts";
 export { putSlot, readSlot } from "./live/slots.ts";
-export type { TaskEvent } from "./live/task-events.ts";
-export { type TaskStream, watchTasks } from "./live/task-stream.ts";
 export { BLOCK_CODES, type Body, type Card, cardSchema, type Note, PRIORITIES } from "./model/content.ts";
 export { fold } from "./model/fold.ts";
 export { actorName, aiIdentity, commentFactsSchema, type TaskFacts, taskFactsSchema } from "./model/imported.ts";
@@ -99,11 +110,11 @@ export {
 export { compactCard, mergeCard, mergeText } from "./model/merge.ts";
 export { mergeLines } from "./model/merge-lines.ts";
 export {
+  BUCKET_LETTERS,
+  type Bucket,
+  bucketOf,
+  bucketsOf,
   positionOf,
-  SHELF_LETTERS,
-  type Shelf,
-  shelfOf,
-  shelvesOf,
   type TaskSummary,
   unpack,
 } from "./model/summary.ts";
@@ -111,19 +122,6 @@ export type { Move } from "./move/move-tasks.ts";
 export { type CallOptions, callOperation, parseInput } from "./operations/call.ts";
 export type { Deletion } from "./operations/delete-task.ts";
 export type { Dependencies } from "./operations/dependencies.ts";
-export {
-  about,
-  choice,
-  count,
-  flag,
-  longText,
-  normalWord,
-  optional,
-  several,
-  shortText,
-  taskId,
-  taskIds,
-} from "./operations/fields.ts";
 export type { WavePlan } from "./operations/find-tasks.ts";
 export {
   type Context,
@@ -138,8 +136,22 @@ export {
 export type { ProjectInfo } from "./operations/projects.ts";
 export type { BoardColumn, TaskList } from "./operations/read-tasks.ts";
 export { sdkOperations } from "./operations/table.ts";
-export { checkCount, labels, priority } from "./operations/task-fields.ts";
 export { taskOperations } from "./operations/task-table.ts";
+export { attribute } from "./people/actor.ts";
+export {
+  type Author,
+  authorOf,
+  type FieldAuthors,
+  type FieldEdit,
+  type FieldValues,
+  fieldAuthors,
+  fieldEdits,
+  INSTRUCTIONS,
+  ownWordsCheck,
+  type TextField,
+} from "./people/authors.ts";
+export { formerDevices, isRemoved, type RemovedDevice, removedDevices, VOUCH } from "./people/removed-devices.ts";
+export { memberName, memberNames, resolveAssignee, resolveMember, roleOf, rosterOf } from "./people/roster.ts";
 export { Project, projectHash } from "./project.ts";
 export type { LogEvent } from "./replica/log.ts";
 export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersion } from "./replica/records.ts";
@@ -166,23 +178,12 @@ export { LocalData } from "./store/local-data.ts";
 export { type Store, scanRange, sortable, type Transaction, type Value, withPrefix } from "./store/store.ts";
 export type { SyncReport } from "./sync-report.ts";
 export { type ActivityEntry, isActivity, presentEntry } from "./tasks/activity.ts";
-export { attribute } from "./tasks/actor.ts";
-export {
-  type Author,
-  authorOf,
-  type FieldAuthors,
-  type FieldEdit,
-  type FieldValues,
-  fieldAuthors,
-  fieldEdits,
-  INSTRUCTIONS,
-  ownWordsCheck,
-  type TextField,
-} from "./tasks/authors.ts";
 export { changeTasks, editIntents, type TaskEdit } from "./tasks/change-tasks.ts";
+export type { TaskDetails } from "./tasks/details.ts";
 export { isEligible } from "./tasks/eligibility.ts";
 export { checkEdges } from "./tasks/graph.ts";
 export type { FieldChange, HistoryEntry } from "./tasks/history.ts";
+export { checkCount, labels, priority } from "./tasks/inputs.ts";
 export {
   agentFlag,
   parseAgent,
@@ -192,7 +193,6 @@ export {
   type ThreadLink,
   verifyLink,
 } from "./tasks/links.ts";
-export { memberName, memberNames, resolveAssignee, resolveMember, roleOf, rosterOf } from "./tasks/people.ts";
 export {
   presentRelated,
   presentTask,
@@ -204,12 +204,12 @@ export {
 } from "./tasks/present.ts";
 export { readySelection } from "./tasks/ready.ts";
 export { rejectionEvents } from "./tasks/rejection.ts";
-export { formerDevices, isRemoved, type RemovedDevice, removedDevices, VOUCH } from "./tasks/removed-devices.ts";
 export { nameOf, resolveTask, resolveTasks } from "./tasks/resolve.ts";
 export type { SearchResult } from "./tasks/search.ts";
 export type { FinishedDay, TaskStats } from "./tasks/stats.ts";
-export type { TaskInContext } from "./tasks/surroundings.ts";
 export type { Tree } from "./tasks/tree.ts";
+export { type TaskStream, watchTasks } from "./tasks/watch.ts";
+export type { TaskEvent } from "./tasks/watch-events.ts";
 export { parseInstant } from "./tasks/when.ts";
 export { type MemberInfo, sameName } from "./team/members.ts";
 export { changeSettings, readSettings } from "./team/settings.ts";

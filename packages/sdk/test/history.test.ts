@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { callOperation, sdkOperations } from "../src/index.ts";
-import { fieldAuthors } from "../src/tasks/authors.ts";
+import { fieldAuthors } from "../src/people/authors.ts";
 
 async function board(services) {
   const device = await testDevice(await testRelay(), services);

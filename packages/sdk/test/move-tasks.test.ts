@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { hostedTeam, testHost } from "../../../test/support/hosts.ts";
 import { callOperation, fail, sdkOperations } from "../src/index.ts";
-import { fieldAuthors } from "../src/tasks/authors.ts";
+import { fieldAuthors } from "../src/people/authors.ts";
 
 const site = { project: "site" };
 

@@ -2,14 +2,14 @@ import {
   type ActiveAi,
   assignedAccount,
   assignedAi,
+  BUCKET_LETTERS,
+  type Bucket,
   type Context,
   fieldAuthors,
   type LogEvent,
   nameOf,
   type ProjectView,
   readySelection,
-  SHELF_LETTERS,
-  type Shelf,
   type Status,
   shorten,
   type TaskSummary,
@@ -59,7 +59,7 @@ const MESSAGE_CHARACTERS = 1500;
 const TITLE_CHARACTERS = 200;
 /** How many tasks are searched for rejections and answers, so that the ones with news are the ones shown. */
 const MOST_SEARCHED = 40;
-const SHELVES: Shelf[] = ["in_progress", "blocked", "todo", "awaiting_approval"];
+const BUCKETS: Bucket[] = ["in_progress", "blocked", "todo", "awaiting_approval"];
 
 function isInThread({ card }: TaskSummary, { thread }: Reader): boolean {
   return thread !== undefined && (card.claimThread === thread || card.link?.id === thread);
@@ -84,19 +84,19 @@ async function findTheirs(
 ): Promise<TaskSummary[]> {
   const holders = [reader.ai ?? reader.account, reader.thread ?? []].flat();
   const found = new Map<string, TaskSummary>();
-  async function* onShelf(shelf: Shelf): AsyncGenerator<TaskSummary[]> {
-    for await (const page of view.index.list.scan(SHELF_LETTERS[shelf], holders)) yield page.map(unpack);
+  async function* onBucket(bucket: Bucket): AsyncGenerator<TaskSummary[]> {
+    for await (const page of view.index.list.scan(BUCKET_LETTERS[bucket], holders)) yield page.map(unpack);
   }
-  for (const shelf of SHELVES) {
-    for (const batches of shelf === "todo" ? holders.map((holder) => view.index.heldBy(holder)) : [onShelf(shelf)]) {
+  for (const bucket of BUCKETS) {
+    for (const batches of bucket === "todo" ? holders.map((holder) => view.index.heldBy(holder)) : [onBucket(bucket)]) {
       for await (const batch of batches) {
         for (const task of batch) if (isTheirs(task, reader) && isDue(task)) found.set(task.id, task);
-        if (found.size >= MOST_SEARCHED && shelf !== "in_progress") break;
+        if (found.size >= MOST_SEARCHED && bucket !== "in_progress") break;
       }
     }
   }
   // A rejection or an unblocking changes the task, so recent ones are the likeliest to have news.
-  const rank = (task: TaskSummary): number => (isInThread(task, reader) ? -1 : SHELVES.indexOf(task.status));
+  const rank = (task: TaskSummary): number => (isInThread(task, reader) ? -1 : BUCKETS.indexOf(task.status));
   const recency = (task: TaskSummary): number => (task.version > 1 ? task.updatedAt : 0);
   return [...found.values()].sort((a, b) => rank(a) - rank(b) || recency(b) - recency(a));
 }
@@ -143,12 +143,12 @@ export async function prime(agent: ActiveAi | undefined, context: Context): Prom
   const project = await context.project();
   return project.read(async (view) => {
     const reader = { account: view.account, ai, thread: caller?.ai === ai ? caller?.thread : undefined };
-    const { shelves, where } = await readySelection(view, {}, context.session.now());
+    const { buckets, where } = await readySelection(view, {}, context.session.now());
     const isDue = (task: TaskSummary): boolean => task.status !== "todo" || where?.(task) !== false;
     const theirs = await findTheirs(view, reader, isDue);
     const tasks = await ownTasks(view, theirs, reader);
     const isFree = (task: TaskSummary): boolean => !task.assignee && !isTheirs(task, reader) && isDue(task);
-    const free = await view.select({ shelves, where: isFree, limit: MOST_READY + 1 });
+    const free = await view.select({ buckets, where: isFree, limit: MOST_READY + 1 });
     const shown: PrimedTask[] = [];
     for (const task of free.slice(0, MOST_READY)) shown.push(await present(view, task));
     const complete = theirs.length <= MOST_TASKS && free.length <= MOST_READY;

@@ -11,7 +11,7 @@ import {
   rejectionEvents,
   rowKey,
   shorten,
-  type TaskInContext,
+  type TaskDetails,
   type TaskListItem,
 } from "@openmates/sdk";
 import { describeAuthor, mark, nameFor, type Reader, shortName } from "./marking.ts";
@@ -81,7 +81,7 @@ async function presentRejection(reader: Reader, task: string) {
   return mark(reader, shorten(comment.message, TEXT_CHARACTERS), [await authorOf(view, event, comment)]);
 }
 
-export async function presentWhole(reader: Reader, task: TaskInContext, scope: string | undefined, textOffset = 0) {
+export async function presentWhole(reader: Reader, task: TaskDetails, scope: string | undefined, textOffset = 0) {
   const { view } = reader;
   const authors = await authorsOf(view, task);
   const description = excerpt(task.description ?? "", textOffset);

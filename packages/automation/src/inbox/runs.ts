@@ -29,7 +29,7 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
     if (question.kind === "question" ? decides : owns)
       add(question.kind === "question" ? "question" : "run_approval", question.askedAt, question.text);
   }
-  for (const task of await view.select({ shelves: ["failed"], where: ({ card }) => !!card.ran })) {
+  for (const task of await view.select({ buckets: ["failed"], where: ({ card }) => !!card.ran })) {
     const run = await newestRun(view, task.id);
     if (!run || !isFailure(await stateOf(view, run, task)) || ![run.owner, run.sender].includes(view.account)) continue;
     const related = { ...presentRelated(view, task), run_id: runName(view, run, task) };

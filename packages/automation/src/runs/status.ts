@@ -1,11 +1,11 @@
 import { liveLease, RUNNER_LEASE } from "@openmates/runner/computer/leases";
 import {
   assignedAi,
+  bucketOf,
   nameOf,
   type Project,
   type ProjectView,
   readySelection,
-  shelfOf,
   type TaskSummary,
 } from "@openmates/sdk";
 import { type Presence, readComputer, readComputers, readPresence } from "../computer/presence.ts";
@@ -105,9 +105,9 @@ export async function status(project: Project): Promise<RunnerStatus> {
     }));
     const marked = await view.forAgents();
     const sent = await view.tasks(open.map(({ task }) => task));
-    const { shelves, where } = await readySelection(view, {}, session.now());
+    const { buckets, where } = await readySelection(view, {}, session.now());
     const meant = [...new Map([...marked, ...sent].map((task) => [task.id, task])).values()].filter(
-      (task) => shelves.includes(shelfOf(task)) && where?.(task),
+      (task) => buckets.includes(bucketOf(task)) && where?.(task),
     );
     return { runner, computers, unattended: await unattended(view, meant, presence) };
   });

@@ -1,4 +1,5 @@
 import {
+  bucketsOf,
   type CommentIntent,
   compactCard,
   type Intent,
@@ -6,7 +7,6 @@ import {
   type ProjectView,
   rowKey,
   STATUSES,
-  shelvesOf,
   shortId,
   type TaskFacts,
   type TaskRow,
@@ -94,7 +94,7 @@ function commentsOf(task: SourceTask, id: string, identities: Identities): Plann
 
 /** The source has no cycle of its own, but together with links that were made here it may close one. */
 async function checkJoinedGraph(view: ProjectView, intents: Intent[]): Promise<void> {
-  const board = new Map((await view.select({ shelves: STATUSES.flatMap(shelvesOf) })).map((it) => [it.id, it]));
+  const board = new Map((await view.select({ buckets: STATUSES.flatMap(bucketsOf) })).map((it) => [it.id, it]));
   const nodes = new Map<string, Node>();
   for (const { id, number, card } of board.values()) {
     nodes.set(id, { name: () => shortId(number), parent: card.parent, dependsOn: card.dependsOn ?? [] });

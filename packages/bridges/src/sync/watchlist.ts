@@ -35,7 +35,7 @@ export async function changedTasks(view: ProjectView, head: Progress["head"]): P
 
 /** Tasks whose cards are likeliest to get a comment: questions first, then the most recently changed. */
 export async function tasksInHand(view: ProjectView, bridge: Pulling): Promise<Linked[]> {
-  const tasks = await view.select({ shelves: ["blocked", "in_progress", "awaiting_approval"] });
+  const tasks = await view.select({ buckets: ["blocked", "in_progress", "awaiting_approval"] });
   tasks.sort((a, b) => Number(b.status === "blocked") - Number(a.status === "blocked") || b.updatedAt - a.updatedAt);
   const found: Linked[] = [];
   for (const { id, card } of tasks) {

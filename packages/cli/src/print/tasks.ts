@@ -6,7 +6,7 @@ import {
   type Status,
   type SubtaskProgress,
   type Task,
-  type TaskInContext,
+  type TaskDetails,
   type TaskListItem,
 } from "@openmates/host";
 import type { Cli } from "../cli.ts";
@@ -88,7 +88,7 @@ export function criteriaLines(criteria: Task["criteria"]): string[] {
 }
 
 export function rejectionText(
-  { author, created_at, message }: NonNullable<TaskInContext["rejection"]>,
+  { author, created_at, message }: NonNullable<TaskDetails["rejection"]>,
   { out }: Cli,
 ): string {
   const heading = out.paint("yellow", `Sent back by ${line(author)}, ${localTime(created_at)}`);
@@ -116,7 +116,7 @@ export function changedTasks(output: Task | Task[], cli: Cli): string {
   ].join("\n");
 }
 
-export function taskDetails(task: TaskInContext, cli: Cli): string {
+export function taskDetails(task: TaskDetails, cli: Cli): string {
   const { out } = cli;
   const related = (ids: (string | null)[]): string =>
     (task.related ?? [])

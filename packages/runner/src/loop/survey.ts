@@ -64,12 +64,12 @@ export async function survey(
   }
   const submitted = only
     ? (await view.tasks([only])).filter(({ status }) => status === "awaiting_approval")
-    : await view.select({ shelves: ["awaiting_approval"], where: ({ card }) => !!card.ran });
+    : await view.select({ buckets: ["awaiting_approval"], where: ({ card }) => !!card.ran });
   for (const task of submitted) found.reviews.push(...[(await underReview(view, site, task)) ?? []].flat());
   if (only) return found;
   const where = ({ card }: TaskSummary): boolean => !!(card.autoClaim || card.ran);
   const offers = site.stack
-    ? await view.select({ shelves: ["todo", "waiting"], where })
+    ? await view.select({ buckets: ["todo", "waiting"], where })
     : (await view.forAgents()).filter(where);
   return { ...found, offers };
 }

@@ -1,10 +1,10 @@
 import { type ByteStream, fromHex } from "@openmates/crypto";
 import { decodeEntries, encodeEntry, fail, hasCode, type Transport } from "@openmates/protocol";
+import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import { liveBlobs } from "../repair/upload.ts";
 import { EMBEDDED, type RelayAddress } from "../services.ts";
 import type { Session } from "../session.ts";
-import { rosterOf } from "../tasks/people.ts";
 import { queued } from "../writes/outbox.ts";
 import { currentPhrases, findAccountLog } from "./account-log.ts";
 import { damaged, type Frame, openFrames, sealFrames, unlessDamaged } from "./backup-file.ts";

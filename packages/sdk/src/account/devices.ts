@@ -8,10 +8,10 @@ import {
   rowKey,
 } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
+import { memberName, rosterOf } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import type { Session } from "../session.ts";
-import { memberName, rosterOf } from "../tasks/people.ts";
 import type { Answer } from "../team/answer.ts";
 import { receiptFor } from "../team/code.ts";
 import { numbered, sameName } from "../team/members.ts";

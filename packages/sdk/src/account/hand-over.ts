@@ -1,9 +1,9 @@
 import { assignedAccount, fail, LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
+import { roleOf, rosterOf } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
 import { withPrefix } from "../store/store.ts";
-import { roleOf, rosterOf } from "../tasks/people.ts";
 import { renameSelf } from "../team/members.ts";
 import { changeSettings } from "../team/settings.ts";
 import { requireProject } from "./catalog.ts";

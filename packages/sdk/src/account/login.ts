@@ -1,7 +1,7 @@
 import { fail } from "@openmates/protocol";
+import { memberName } from "../people/roster.ts";
 import { storeAccess } from "../replica/access.ts";
 import type { Session } from "../session.ts";
-import { memberName } from "../tasks/people.ts";
 import { currentDevices, findAccountLog } from "./account-log.ts";
 import { DEFAULT_PROJECT_NAME, findProject, ownerOfEntry } from "./catalog.ts";
 import { reconcileIfReachable } from "./reconcile.ts";

@@ -1,9 +1,9 @@
 import { fail, OpenMatesError } from "@openmates/protocol";
+import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import { EMBEDDED } from "../services.ts";
 import type { Session } from "../session.ts";
 import { deleteRange, withPrefix } from "../store/store.ts";
-import { rosterOf } from "../tasks/people.ts";
 import { shutOut } from "../team/standing.ts";
 import { orphaned, queued, rejected } from "../writes/outbox.ts";
 import { requireOwnAccount } from "./catalog.ts";

@@ -1,7 +1,7 @@
+import { rosterOf } from "../people/roster.ts";
 import { storeAccess } from "../replica/access.ts";
 import { EMBEDDED } from "../services.ts";
 import type { Session } from "../session.ts";
-import { rosterOf } from "../tasks/people.ts";
 import { deviceRows } from "./account-log.ts";
 import { ownerOfEntry } from "./catalog.ts";
 import { isUntouched } from "./take-on.ts";

@@ -1,11 +1,11 @@
 import { hasCode, headSchema, isMainPhrase, lazy, OpenMatesError } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Intent } from "../model/intents.ts";
+import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { EMBEDDED } from "../services.ts";
 import type { Session } from "../session.ts";
-import { rosterOf } from "../tasks/people.ts";
 import { shutOut } from "../team/standing.ts";
 import { type AccountDevice, accountDevices, deviceRows, findAccountLog, firstInLineage } from "./account-log.ts";
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type ProjectEntry, requireProject } from "./catalog.ts";

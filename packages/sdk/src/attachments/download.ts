@@ -1,10 +1,10 @@
 import { concat } from "@openmates/crypto";
 import { fail } from "@openmates/protocol";
+import { type AttachedFile, type Attachment, taskFiles } from "../blobs/files.ts";
+import { downloadBlob } from "../blobs/transfer.ts";
 import type { Context } from "../operations/operation.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
-import { downloadBlob } from "./blobs.ts";
 import { diskOf } from "./disk.ts";
-import { type AttachedFile, type Attachment, taskFiles } from "./list.ts";
 
 export interface AttachmentContent extends Attachment {
   /** Where it was saved, if `output` was given. */

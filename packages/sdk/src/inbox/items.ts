@@ -1,7 +1,7 @@
 import { assignedAccount, deadlineOf, HELD, isClosed, isPerson, STATUSES } from "@openmates/protocol";
-import { shelvesOf, type TaskSummary } from "../model/summary.ts";
+import { bucketsOf, type TaskSummary } from "../model/summary.ts";
+import { roleOf } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { roleOf } from "../tasks/people.ts";
 import { presentRelated } from "../tasks/present.ts";
 import { quietSince } from "../tasks/quiet.ts";
 import { standingRejection } from "../tasks/rejection.ts";
@@ -15,9 +15,9 @@ const ZONE_MARGIN = 24 * 60 * 60;
 
 /** All work that is under way, and of the rest only what may be overdue. */
 async function candidates(view: ProjectView, now: number): Promise<TaskSummary[]> {
-  const found = [await view.index.select({ shelves: [...HELD] })];
-  for (const shelf of STATUSES.filter((status) => !isClosed(status) && !HELD.includes(status)).flatMap(shelvesOf)) {
-    found.push(await view.index.dueBy(shelf, now + ZONE_MARGIN));
+  const found = [await view.index.select({ buckets: [...HELD] })];
+  for (const bucket of STATUSES.filter((status) => !isClosed(status) && !HELD.includes(status)).flatMap(bucketsOf)) {
+    found.push(await view.index.dueBy(bucket, now + ZONE_MARGIN));
   }
   return found.flat();
 }

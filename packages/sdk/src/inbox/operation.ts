@@ -1,5 +1,5 @@
 import { type ErrorCode, OpenMatesError, type Status } from "@openmates/protocol";
-import { count } from "../operations/fields.ts";
+import { count } from "../input/fields.ts";
 import { operation } from "../operations/operation.ts";
 import type { ProjectView } from "../replica/view.ts";
 

@@ -9,9 +9,9 @@ import {
   lazy,
 } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { rosterOf } from "../tasks/people.ts";
 
 /** What one device last put in a slot. The relay can withhold it or serve an older one, so it is for display only. */
 export interface SlotValue {

@@ -31,7 +31,7 @@ export interface CreateIntent {
 }
 
 /** A task as the author of a queued edit saw it. Of its card, the fields that the edit sets. */
-export interface Sighting {
+export interface Baseline {
   status: Status;
   assignee: Assignee;
   claim: Claim | null;
@@ -56,7 +56,7 @@ export interface EditIntent {
   status?: Status;
   /** Its author asked for `done`, whatever `status` the review policy made of that at the time. */
   finishes?: true;
-  saw?: Sighting;
+  saw?: Baseline;
   assignee?: Assignee;
   action?: ChangeOf<"task.update">["action"];
   set?: CardPatch;

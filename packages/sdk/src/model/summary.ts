@@ -36,10 +36,10 @@ export type PackedSummary = [
   derived: Derived,
 ];
 
-/** The index keeps tasks by shelf: their status, with `todo` split by whether other tasks hold them up. */
-export type Shelf = Status | "waiting";
+/** The index keeps tasks by bucket: their status, with `todo` split by whether other tasks hold them up. */
+export type Bucket = Status | "waiting";
 
-export const SHELF_LETTERS: Record<Shelf, string> = {
+export const BUCKET_LETTERS: Record<Bucket, string> = {
   backlog: "a",
   todo: "b",
   waiting: "c",
@@ -51,7 +51,7 @@ export const SHELF_LETTERS: Record<Shelf, string> = {
   cancelled: "i",
 };
 
-export function shelvesOf(status: Status): Shelf[] {
+export function bucketsOf(status: Status): Bucket[] {
   return status === "todo" ? ["todo", "waiting"] : [status];
 }
 
@@ -76,13 +76,13 @@ export function orderKey(task: TaskSummary): string {
   return `${4 - priority}${dueKey}${positionOf(task)}${position ? ` ${sortable(task.number, 8)}` : ""}`;
 }
 
-export function shelfOf(task: TaskSummary): Shelf {
+export function bucketOf(task: TaskSummary): Bucket {
   return task.status === "todo" && isHeldUp(task) ? "waiting" : task.status;
 }
 
 export function pack(task: TaskSummary): PackedSummary {
   const { id, number, version, status, assignee, claim, createdAt, updatedAt, card, derived } = task;
-  const key = SHELF_LETTERS[shelfOf(task)] + orderKey(task);
+  const key = BUCKET_LETTERS[bucketOf(task)] + orderKey(task);
   return [key, id, number, version, status, assignee, claim, createdAt, updatedAt, card, derived];
 }
 

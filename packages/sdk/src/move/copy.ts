@@ -1,17 +1,17 @@
 import { fromHex, hashFields } from "@openmates/crypto";
 import { assignedAi, LIMITS, needsGrant, rowKey, UUID_PATTERN } from "@openmates/protocol";
-import { downloadBlob, uploadBlob } from "../attachments/blobs.ts";
-import { type AttachedFile, filesOf } from "../attachments/list.ts";
+import { type AttachedFile, filesOf } from "../blobs/files.ts";
+import { downloadBlob, uploadBlob } from "../blobs/transfer.ts";
 import type { Body, Card, Comment } from "../model/content.ts";
 import { actorName } from "../model/imported.ts";
 import { type Intent, toUuid } from "../model/intents.ts";
 import { compactCard } from "../model/merge.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import { authorOf, fieldAuthors, ownWordsCheck } from "../people/authors.ts";
 import type { Project } from "../project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { presentEntry } from "../tasks/activity.ts";
 import { isAssignable } from "../tasks/assignable.ts";
-import { authorOf, fieldAuthors, ownWordsCheck } from "../tasks/authors.ts";
 import { grantIntents, isEligible } from "../tasks/eligibility.ts";
 import { descendants } from "../tasks/subtasks.ts";
 

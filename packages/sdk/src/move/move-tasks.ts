@@ -1,10 +1,10 @@
 import { fail, isPerson, rowKey, shortId } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
 import type { Context } from "../operations/operation.ts";
+import { roleOf } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { deletionIntents } from "../tasks/deletion.ts";
-import { roleOf } from "../tasks/people.ts";
 import { presentRelated, type RelatedTask } from "../tasks/present.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { byPosition } from "../tasks/subtasks.ts";

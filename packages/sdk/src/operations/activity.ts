@@ -2,15 +2,15 @@ import { randomBytes } from "@openmates/crypto";
 import { type Change, type ChangeOf, type CommentRow, fail, type Position, rowKey } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { AttachmentInput } from "../attachments/upload.ts";
+import { about, asAssignee, count, deliveryId, flag, longText, optional, several, taskId } from "../input/fields.ts";
 import { type CommentIntent, toUuid } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import { attribute } from "../people/actor.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
 import { type ActivityEntry, isActivity, presentEntry } from "../tasks/activity.ts";
-import { attribute } from "../tasks/actor.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
-import { about, asAssignee, count, deliveryId, flag, longText, optional, several, taskId } from "./fields.ts";
 import { type Context, operation, type Parsed } from "./operation.ts";
 
 function parseCursor(cursor: string): Position {

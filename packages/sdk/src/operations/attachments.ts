@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import type { AttachmentContent } from "../attachments/download.ts";
-import { type Attachment, taskFiles } from "../attachments/list.ts";
+import { type Attachment, taskFiles } from "../blobs/files.ts";
+import { about, optional, taskId } from "../input/fields.ts";
 import { resolveTask } from "../tasks/resolve.ts";
-import { about, optional, taskId } from "./fields.ts";
 import { operation } from "./operation.ts";
 
 export const attachmentOperations = {

@@ -20,7 +20,7 @@ export async function parseInput<Fields extends Shape>(
   schemas.set(fields, schema);
   const parsed = schema.safeParse(input);
   if (!parsed.success)
-    fail("USAGE", (await import("./bad-input.ts")).explain(parsed.error.issues[0] as z.core.$ZodIssue, input));
+    fail("USAGE", (await import("../input/bad-input.ts")).explain(parsed.error.issues[0] as z.core.$ZodIssue, input));
   return parsed.data as Parsed<Fields>;
 }
 

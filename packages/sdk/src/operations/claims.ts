@@ -1,16 +1,16 @@
 import { AI_NAMES, assignedAccount, assignedAi, fail, isClosed, subjectOf } from "@openmates/protocol";
 import * as z from "zod/mini";
-import type { Shelf, TaskSummary } from "../model/summary.ts";
+import { asAssignee, deliveryId, flag, optional } from "../input/fields.ts";
+import type { Bucket, TaskSummary } from "../model/summary.ts";
+import { memberName } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import type { Caller } from "../services.ts";
 import { editIntents } from "../tasks/change-tasks.ts";
+import { presentDetails } from "../tasks/details.ts";
 import { type Filter, readyFields } from "../tasks/filter.ts";
-import { memberName } from "../tasks/people.ts";
 import { presentList } from "../tasks/present.ts";
 import { isOpenTo, readySelection } from "../tasks/ready.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
-import { presentInContext } from "../tasks/surroundings.ts";
-import { asAssignee, deliveryId, flag, optional } from "./fields.ts";
 import { operation } from "./operation.ts";
 import type { TaskList } from "./read-tasks.ts";
 import { moveTo } from "./status.ts";
@@ -46,11 +46,11 @@ async function bestReady(
   caller: Caller | undefined,
   { asAssignee, racesLost }: { asAssignee?: boolean; racesLost: number },
 ): Promise<TaskSummary> {
-  const { shelves, where: isReady } = await readySelection(view, filter, now);
+  const { buckets, where: isReady } = await readySelection(view, filter, now);
   const where = (task: TaskSummary): boolean =>
     isOpenTo(task.assignee, view.account, caller, asAssignee) && !!isReady?.(task);
   const limit = racesLost < 2 ? 1 : Math.min(2 ** racesLost, WIDEST_SPREAD);
-  const best = await view.index.select({ shelves, where, limit });
+  const best = await view.index.select({ buckets, where, limit });
   if (best.length > 0) return best[Math.floor(Math.random() * best.length)] as TaskSummary;
   const { whyNotReady } = await import("../tasks/why-not-ready.ts");
   return fail("NOTHING_READY", ["Nothing is ready to claim.", ...(await whyNotReady(view, now))].join(" "));
@@ -92,7 +92,7 @@ export const claimOperations = {
         },
         async result(view, changes) {
           const claimed = changes.filter(({ type }) => type === "task.update").map(subjectOf);
-          return presentInContext(view, await resolveTask(view, claimed[0] as string), session.now());
+          return presentDetails(view, await resolveTask(view, claimed[0] as string), session.now());
         },
       });
     },
@@ -104,8 +104,8 @@ export const claimOperations = {
     input: () => ({ quiet: flag("Only claims that have gone quiet") }),
     async run({ quiet }, { project, session }): Promise<TaskList> {
       return (await project()).read(async (view) => {
-        const shelves: Shelf[] = ["in_progress", "blocked", "awaiting_approval"];
-        const claimed = await view.index.select({ shelves, where: ({ claim }) => claim !== null });
+        const buckets: Bucket[] = ["in_progress", "blocked", "awaiting_approval"];
+        const claimed = await view.index.select({ buckets, where: ({ claim }) => claim !== null });
         const tasks = await presentList(view, claimed, { now: session.now() });
         const silent = tasks.filter((task) => task.quiet_since);
         return { tasks: quiet ? silent : [...silent, ...tasks.filter((task) => !task.quiet_since)], complete: true };

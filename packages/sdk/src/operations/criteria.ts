@@ -1,12 +1,12 @@
 import { fail, LIMITS } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { about, asAssignee, optional, several, shortText, taskId } from "../input/fields.ts";
 import type { Card } from "../model/content.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
+import { checkCount } from "../tasks/inputs.ts";
 import type { Task } from "../tasks/present.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
-import { about, asAssignee, optional, several, shortText, taskId } from "./fields.ts";
 import { operation } from "./operation.ts";
-import { checkCount } from "./task-fields.ts";
 
 type Criteria = NonNullable<Card["criteria"]>;
 

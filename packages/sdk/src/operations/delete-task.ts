@@ -1,4 +1,5 @@
 import { fail, isClosed } from "@openmates/protocol";
+import { flag, taskIds } from "../input/fields.ts";
 import type { Intent } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -7,7 +8,6 @@ import { presentRelated, type RelatedTask } from "../tasks/present.ts";
 import { resolveTasks } from "../tasks/resolve.ts";
 import { checkChoice, descendants, type SubtaskChoice, someNames, subtaskFields } from "../tasks/subtasks.ts";
 import { unblockedBy } from "../tasks/unblocked.ts";
-import { flag, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
 
 export interface Deletion {

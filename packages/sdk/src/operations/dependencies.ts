@@ -1,12 +1,12 @@
 import { fail, LIMITS } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { about, asAssignee, several, taskId, taskIds } from "../input/fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
+import { checkCount } from "../tasks/inputs.ts";
 import { presentRelated, type RelatedTask } from "../tasks/present.ts";
 import { nameOf, resolveTask, resolveTasks } from "../tasks/resolve.ts";
-import { about, asAssignee, several, taskId, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
-import { checkCount } from "./task-fields.ts";
 
 export interface Dependencies {
   /** What it waits for. */

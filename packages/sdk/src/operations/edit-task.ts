@@ -1,16 +1,16 @@
 import { fail, LIMITS } from "@openmates/protocol";
+import { count, longText, optional, shortText, taskIds } from "../input/fields.ts";
 import { labelKey } from "../model/labels.ts";
 import { mergeCard, mergeText } from "../model/merge.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import { resolveAssignee } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
 import { eligibleAgent } from "../tasks/eligibility.ts";
+import { cardPatch, checkCount, labels, taskFields } from "../tasks/inputs.ts";
 import { requireReplaceable, verifyExternalChat } from "../tasks/links.ts";
-import { resolveAssignee } from "../tasks/people.ts";
 import { nameOf } from "../tasks/resolve.ts";
-import { count, longText, optional, shortText, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
-import { cardPatch, checkCount, labels, taskFields } from "./task-fields.ts";
 
 const NOT_EDITS = ["id", "project", "asAssignee", "deliveryId", "ifVersion", "descriptionBase"];
 

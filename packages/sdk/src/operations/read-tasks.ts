@@ -1,15 +1,15 @@
 import { isClosed, STATUSES, type Status } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { dueInstant, positionOf, type Shelf, shelvesOf, type TaskSummary } from "../model/summary.ts";
+import { choice, count, flag, optional, taskId } from "../input/fields.ts";
+import { type Bucket, bucketsOf, dueInstant, positionOf, type TaskSummary } from "../model/summary.ts";
 import type { Project } from "../project.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { presentDetails } from "../tasks/details.ts";
 import { type Filter, filterFields, selectionFor } from "../tasks/filter.ts";
 import { inBatches, presentStretch } from "../tasks/listing.ts";
 import { presentList, type TaskListItem } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
-import { presentInContext } from "../tasks/surroundings.ts";
-import { choice, count, flag, optional, taskId } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { taskStats } from "./stats.ts";
 
@@ -47,9 +47,9 @@ function sortBy(tasks: TaskSummary[], key: SortKey): TaskSummary[] {
   return pairs.map(([, task]) => task);
 }
 
-async function countOn(view: ProjectView, shelves: Shelf[]): Promise<number> {
+async function countOn(view: ProjectView, buckets: Bucket[]): Promise<number> {
   let total = 0;
-  for (const shelf of new Set(shelves)) total += await view.index.count(shelf);
+  for (const bucket of new Set(buckets)) total += await view.index.count(bucket);
   return total;
 }
 
@@ -63,8 +63,8 @@ async function readSelected<T extends object>(
   if (search === undefined) return project.read(async (view) => work(view, await selectionFor(view, filter)));
   const { readWithHits } = await import("../tasks/search.ts");
   return readWithHits(project, search, async (view, hits) => {
-    const { shelves, where } = await selectionFor(view, filter);
-    return work(view, { shelves, where: (task) => hits.has(task.number) && (!where || where(task)) });
+    const { buckets, where } = await selectionFor(view, filter);
+    return work(view, { buckets, where: (task) => hits.has(task.number) && (!where || where(task)) });
   });
 }
 
@@ -79,7 +79,7 @@ export const readOperations = {
     envelope: "task",
     input: () => ({ id: taskId() }),
     run: async ({ id }, { project, session }) =>
-      (await project()).read(async (view) => presentInContext(view, await resolveTask(view, id), session.now())),
+      (await project()).read(async (view) => presentDetails(view, await resolveTask(view, id), session.now())),
   }),
   "tasks.list": operation({
     description: "List open tasks, by priority, due date and position",
@@ -118,7 +118,7 @@ export const readOperations = {
           onTasks,
         });
         if (!total) return list;
-        return { ...list, total: whole ? found.length : list.complete ? seen : await countOn(view, selection.shelves) };
+        return { ...list, total: whole ? found.length : list.complete ? seen : await countOn(view, selection.buckets) };
       });
     },
   }),
@@ -139,12 +139,12 @@ export const readOperations = {
       return readSelected(await project(), filter, async (view, { where }) => {
         const columns: BoardColumn[] = [];
         for (const status of filter.status ?? STATUSES.filter((name) => filter.all || name !== "cancelled")) {
-          const shelves = shelvesOf(status);
+          const buckets = bucketsOf(status);
           const byTime = recent && isClosed(status);
           const found = await (byTime && !where
             ? view.index.latest(status, limit)
-            : view.index.select({ shelves, where, limit: where ? undefined : limit }));
-          const total = where ? found.length : await countOn(view, shelves);
+            : view.index.select({ buckets, where, limit: where ? undefined : limit }));
+          const total = where ? found.length : await countOn(view, buckets);
           columns.push({
             status,
             total,

@@ -1,10 +1,10 @@
 import { assignedAccount, fail, isClosed, isPerson } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { about, longText, optional } from "../input/fields.ts";
+import { resolveAssignee, roleOf } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
-import { resolveAssignee, roleOf } from "../tasks/people.ts";
 import { nameOf } from "../tasks/resolve.ts";
-import { about, longText, optional } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { moveFields } from "./status.ts";
 

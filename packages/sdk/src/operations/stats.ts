@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { flag, optional } from "./fields.ts";
+import { flag, optional } from "../input/fields.ts";
 import { operation } from "./operation.ts";
 
 const DEFAULT_DAYS = 14;

@@ -1,10 +1,10 @@
 import { fail, type Status } from "@openmates/protocol";
+import { about, asAssignee, choice, longText, optional, taskIds } from "../input/fields.ts";
 import { BLOCK_CODES } from "../model/content.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { subtaskFields } from "../tasks/subtasks.ts";
-import { about, asAssignee, choice, longText, optional, taskIds } from "./fields.ts";
 import { operation } from "./operation.ts";
 
 export function moveFields() {

@@ -1,8 +1,8 @@
 import { hasCode } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { about, flag, optional } from "../input/fields.ts";
 import type { Project } from "../project.ts";
 import { EMBEDDED, type RelayAddress } from "../services.ts";
-import { about, flag, optional } from "./fields.ts";
 import { type Context, operation, type Parsed } from "./operation.ts";
 
 /** The named project, or else all of them. */

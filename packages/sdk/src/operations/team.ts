@@ -1,9 +1,9 @@
 import { fail, LONGEST_CODE_SECONDS, ROLES } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { requireOwnAccount } from "../account/catalog.ts";
+import { about, choice, flag, optional, shortText } from "../input/fields.ts";
 import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
-import { about, choice, flag, optional, shortText } from "./fields.ts";
 import { type Context, operation } from "./operation.ts";
 import { describeProject } from "./projects.ts";
 

@@ -12,10 +12,10 @@ import {
   shortId,
 } from "@openmates/protocol";
 import type { Intent, Write } from "../model/intents.ts";
+import { memberName, rosterOf } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Link } from "../sync.ts";
-import { memberName, rosterOf } from "../tasks/people.ts";
 import { noteCollisions, untold } from "../writes/notices.ts";
 import { queued } from "../writes/outbox.ts";
 import { isErased, keepChange } from "./abandoned.ts";

@@ -1,10 +1,10 @@
 import { type Commit, devicesRemovedBy, EMPTY_HEAD, type Head, type RosterRow } from "@openmates/protocol";
+import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import { storeAccess } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import { memoryStore } from "../store/memory.ts";
 import { type Link, pull } from "../sync.ts";
-import { rosterOf } from "../tasks/people.ts";
 
 /** The relay's whole log, verified from its first entry into a replica apart from this device's own. */
 export async function fetchBranch(project: Project): Promise<Link> {

@@ -10,9 +10,9 @@ import {
   ROLES,
 } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
+import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import type { Replica } from "../replica/replica.ts";
-import { rosterOf } from "../tasks/people.ts";
 import { formatHead } from "../verify.ts";
 import { landNow } from "../writes/land.ts";
 import { adopt, objection } from "./adopt.ts";

@@ -1,5 +1,5 @@
 import { fail, hasCode, OpenMatesError, rowKey, shortId, type Transport } from "@openmates/protocol";
-import { filesOf } from "../attachments/list.ts";
+import { filesOf } from "../blobs/files.ts";
 import type { Project } from "../project.ts";
 import { parseHead } from "../verify.ts";
 import { mendFork, repairIntents } from "./mend.ts";

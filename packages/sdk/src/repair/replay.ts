@@ -13,9 +13,9 @@ import {
 import type { Content } from "../model/content.ts";
 import type { EditIntent, Intent } from "../model/intents.ts";
 import { fieldText } from "../model/merge-fields.ts";
+import { INSTRUCTIONS } from "../people/authors.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { Replica } from "../replica/replica.ts";
-import { INSTRUCTIONS } from "../tasks/authors.ts";
 
 /** The two sides of a fork, which begins at entry `first`. */
 export interface Fork {

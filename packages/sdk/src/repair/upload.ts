@@ -9,7 +9,7 @@ import {
   type PartOwner,
   type Transport,
 } from "@openmates/protocol";
-import { hasBlob } from "../attachments/blobs.ts";
+import { hasBlob } from "../blobs/transfer.ts";
 import type { Project } from "../project.ts";
 import type { Access } from "../replica/access.ts";
 

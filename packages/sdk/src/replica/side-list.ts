@@ -1,9 +1,9 @@
 import { assignedAccount, assignedAi, isClosed } from "@openmates/protocol";
-import { orderKey, SHELF_LETTERS, shelfOf, type TaskSummary } from "../model/summary.ts";
+import { BUCKET_LETTERS, bucketOf, orderKey, type TaskSummary } from "../model/summary.ts";
 import { sortable } from "../store/store.ts";
 
 /**
- * Finds what list order cannot, without reading a whole shelf: closed tasks by their last change, latest first, and
+ * Finds what list order cannot, without reading a whole bucket: closed tasks by their last change, latest first, and
  * the unhindered `todo` tasks that are meant for an agent or have a holder. Other tasks have no entry, so writing them
  * costs nothing.
  */
@@ -22,12 +22,12 @@ export const holderPrefix = (holder: string): string => `@${holder.slice(0, HOLD
 
 function sideKeysOf(task: TaskSummary): string[] {
   const { card, number, assignee } = task;
-  const shelf = shelfOf(task);
-  if (isClosed(task.status)) return [SHELF_LETTERS[shelf] + descending(task.updatedAt) + descending(number)];
-  if (shelf !== "todo") return [];
+  const bucket = bucketOf(task);
+  if (isClosed(task.status)) return [BUCKET_LETTERS[bucket] + descending(task.updatedAt) + descending(number)];
+  if (bucket !== "todo") return [];
   const holders = [assignedAi(assignee), assignedAccount(assignee), card.link?.id, card.claimThread];
   const prefixes = holders.flatMap((holder) => (holder ? holderPrefix(holder) : []));
-  if (card.autoClaim || card.ran || assignedAi(assignee)) prefixes.push(SHELF_LETTERS[shelf]);
+  if (card.autoClaim || card.ran || assignedAi(assignee)) prefixes.push(BUCKET_LETTERS[bucket]);
   return prefixes.map((prefix) => prefix + orderKey(task));
 }
 

@@ -1,10 +1,10 @@
 import { rowKey } from "@openmates/protocol";
 import { PRIORITIES } from "../model/content.ts";
 import {
+  BUCKET_LETTERS,
+  type Bucket,
   dueInstant,
   type PackedSummary,
-  SHELF_LETTERS,
-  type Shelf,
   type TaskSummary,
   unpack,
 } from "../model/summary.ts";
@@ -27,7 +27,7 @@ export interface TaskNode {
 export type StoredNode = [task: PackedSummary | null, dependants: string[], children: [string, boolean][]];
 
 export interface Selection {
-  shelves: Shelf[];
+  buckets: Bucket[];
   where?(task: TaskSummary): boolean;
   limit?: number;
 }
@@ -36,7 +36,7 @@ export interface Selection {
 const SINGLE_READ_COST = 15;
 const HELD_AT_ONCE = 50;
 
-/** List order is that of the keys after the shelf's letter. */
+/** List order is that of the keys after the bucket's letter. */
 function orderOf(item: PackedSummary): string {
   return item[0].slice(1);
 }
@@ -47,7 +47,7 @@ function countUpTo(run: PackedSummary[], order: string): number {
 }
 
 /** Merges two runs in list order, into the longer one. */
-function mergeShelves(first: PackedSummary[], second: PackedSummary[]): PackedSummary[] {
+function mergeBuckets(first: PackedSummary[], second: PackedSummary[]): PackedSummary[] {
   const [long, short] = first.length < second.length ? [second, first] : [first, second];
   for (const item of short) long.splice(countUpTo(long, orderOf(item)), 0, item);
   return long;
@@ -124,9 +124,9 @@ export class TaskIndex {
   }
 
   /** The matches in list order, a page or so at a time. It opens no page before it is needed. */
-  async *batches({ shelves, where }: Selection): AsyncGenerator<TaskSummary[]> {
-    let cursors = [...new Set(shelves)].map((shelf) => ({
-      pages: this.list.scan(SHELF_LETTERS[shelf]),
+  async *batches({ buckets, where }: Selection): AsyncGenerator<TaskSummary[]> {
+    let cursors = [...new Set(buckets)].map((bucket) => ({
+      pages: this.list.scan(BUCKET_LETTERS[bucket]),
       rest: [] as PackedSummary[],
     }));
     for (;;) {
@@ -144,7 +144,7 @@ export class TaskIndex {
       let merged: PackedSummary[] = [];
       for (const cursor of cursors) {
         const end = countUpTo(cursor.rest, bound);
-        merged = mergeShelves(merged, cursor.rest.slice(0, end));
+        merged = mergeBuckets(merged, cursor.rest.slice(0, end));
         cursor.rest = cursor.rest.slice(end);
       }
       const tasks = merged.map(unpack);
@@ -159,11 +159,11 @@ export class TaskIndex {
     return found.slice(0, limit);
   }
 
-  /** The tasks on a shelf that are due by `time`. They stand first among those of their priority. */
-  async dueBy(shelf: Shelf, time: number): Promise<TaskSummary[]> {
+  /** The tasks on a bucket that are due by `time`. They stand first among those of their priority. */
+  async dueBy(bucket: Bucket, time: number): Promise<TaskSummary[]> {
     const found: TaskSummary[] = [];
     for (const rank of PRIORITIES.keys()) {
-      for await (const page of this.list.scan(`${SHELF_LETTERS[shelf]}${rank}`)) {
+      for await (const page of this.list.scan(`${BUCKET_LETTERS[bucket]}${rank}`)) {
         const due = page.map(unpack).filter(({ card }) => card.due !== undefined && dueInstant(card.due) <= time);
         found.push(...due);
         if (due.length < page.length) break;
@@ -172,12 +172,12 @@ export class TaskIndex {
     return found;
   }
 
-  /** The tasks on the `todo` shelf that are marked auto-claim, assigned to an AI or have had a run, in list order. */
+  /** The tasks on the `todo` bucket that are marked auto-claim, assigned to an AI or have had a run, in list order. */
   async forAgents(): Promise<TaskSummary[]> {
     return this.#inOrder(await this.#sideEntries("todo", () => false));
   }
 
-  /** The tasks on the `todo` shelf of an account, an AI or a thread, in list order and a few at a time. */
+  /** The tasks on the `todo` bucket of an account, an AI or a thread, in list order and a few at a time. */
   async *heldBy(holder: string): AsyncGenerator<TaskSummary[]> {
     for await (const page of this.side.scan(holderPrefix(holder))) {
       for (let start = 0; start < page.length; start += HELD_AT_ONCE)
@@ -185,28 +185,28 @@ export class TaskIndex {
     }
   }
 
-  /** On any other shelf, it gives the pages that mention one of the holders. */
-  async *heldOn(shelf: Shelf, holders: string[]): AsyncGenerator<TaskSummary[]> {
-    if (shelf === "todo") for (const holder of holders) yield* this.heldBy(holder);
-    else for await (const page of this.list.scan(SHELF_LETTERS[shelf], holders)) yield page.map(unpack);
+  /** On any other bucket, it gives the pages that mention one of the holders. */
+  async *heldOn(bucket: Bucket, holders: string[]): AsyncGenerator<TaskSummary[]> {
+    if (bucket === "todo") for (const holder of holders) yield* this.heldBy(holder);
+    else for await (const page of this.list.scan(BUCKET_LETTERS[bucket], holders)) yield page.map(unpack);
   }
 
-  /** The first of a closed shelf's tasks, latest change first. */
-  async latest(shelf: Shelf, limit: number, offset = 0): Promise<TaskSummary[]> {
-    const entries = await this.#sideEntries(shelf, (found) => found.length >= offset + limit);
+  /** The first of a closed bucket's tasks, latest change first. */
+  async latest(bucket: Bucket, limit: number, offset = 0): Promise<TaskSummary[]> {
+    const entries = await this.#sideEntries(bucket, (found) => found.length >= offset + limit);
     return this.#inOrder(entries.slice(offset, offset + limit));
   }
 
-  /** A closed shelf's tasks that have changed since `time`, other than by being created. */
-  async editedSince(shelf: Shelf, time: number): Promise<TaskSummary[]> {
+  /** A closed bucket's tasks that have changed since `time`, other than by being created. */
+  async editedSince(bucket: Bucket, time: number): Promise<TaskSummary[]> {
     const isEarlier = ([key]: SideEntry): boolean => key.slice(1) >= descending(time - 1);
-    const entries = await this.#sideEntries(shelf, (found) => found.slice(-1).some(isEarlier));
+    const entries = await this.#sideEntries(bucket, (found) => found.slice(-1).some(isEarlier));
     return this.#inOrder(entries.filter((entry) => entry[2] > 1 && !isEarlier(entry)));
   }
 
-  async #sideEntries(shelf: Shelf, isEnough: (found: SideEntry[]) => boolean): Promise<SideEntry[]> {
+  async #sideEntries(bucket: Bucket, isEnough: (found: SideEntry[]) => boolean): Promise<SideEntry[]> {
     const found: SideEntry[] = [];
-    for await (const page of this.side.scan(SHELF_LETTERS[shelf])) {
+    for await (const page of this.side.scan(BUCKET_LETTERS[bucket])) {
       found.push(...page);
       if (isEnough(found)) break;
     }
@@ -219,7 +219,7 @@ export class TaskIndex {
     return numbers.flatMap((number) => tasks.get(number) ?? []);
   }
 
-  count(shelf: Shelf): Promise<number> {
-    return this.list.count(SHELF_LETTERS[shelf]);
+  count(bucket: Bucket): Promise<number> {
+    return this.list.count(BUCKET_LETTERS[bucket]);
   }
 }

@@ -22,7 +22,7 @@ import {
 import type { Device } from "../account/device.ts";
 import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../model/content.ts";
 import { nestsTooDeep } from "../model/nesting.ts";
-import type { Derived, Shelf, TaskSummary } from "../model/summary.ts";
+import type { Bucket, Derived, TaskSummary } from "../model/summary.ts";
 import { LocalData } from "../store/local-data.ts";
 import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
@@ -142,9 +142,9 @@ export class ProjectView {
     return this.index.forAgents();
   }
 
-  /** Batches of tasks among which are all on `shelf` that these accounts, AIs or threads hold. */
-  heldBy(shelf: Shelf, holders: string[]): AsyncGenerator<TaskSummary[]> {
-    return this.index.heldOn(shelf, holders);
+  /** Batches of tasks among which are all on `bucket` that these accounts, AIs or threads hold. */
+  heldBy(bucket: Bucket, holders: string[]): AsyncGenerator<TaskSummary[]> {
+    return this.index.heldOn(bucket, holders);
   }
 
   /** Of these ids, those that were ever a task's, and whether it is deleted. */

@@ -1,11 +1,11 @@
 import { fromHex, hashFields } from "@openmates/crypto";
 import { type ActiveAi, AI_NAMES, aiType, type Status, subjectOf } from "@openmates/protocol";
-import { type Attachment, filesOf } from "../attachments/list.ts";
+import { type Attachment, filesOf } from "../blobs/files.ts";
 import { type CommentFacts, commentFactsSchema } from "../model/imported.ts";
 import { toUuid } from "../model/intents.ts";
+import { memberName } from "../people/roster.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { memberName } from "./people.ts";
 
 export interface ActivityEntry {
   entry_id: string;

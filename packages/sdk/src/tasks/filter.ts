@@ -1,13 +1,13 @@
 import { isClosed, STATUSES, sameAssignee } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { flag, optional, several } from "../input/fields.ts";
 import { labelKey } from "../model/labels.ts";
-import { shelvesOf, type TaskSummary } from "../model/summary.ts";
-import { flag, optional, several } from "../operations/fields.ts";
+import { bucketsOf, type TaskSummary } from "../model/summary.ts";
 import type { Parsed } from "../operations/operation.ts";
-import { labels, priority, status } from "../operations/task-fields.ts";
+import { resolveAssignee } from "../people/roster.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { resolveAssignee } from "./people.ts";
+import { labels, priority, status } from "./inputs.ts";
 import { resolveTask } from "./resolve.ts";
 
 /** The filters that make sense where the status is already decided. */
@@ -50,7 +50,7 @@ export async function selectionFor(view: ProjectView, filter: Filter): Promise<S
     tests.push(({ derived }) => derived.parent === id);
   }
   return {
-    shelves: statuses.flatMap(shelvesOf),
+    buckets: statuses.flatMap(bucketsOf),
     where: tests.length ? (task) => tests.every((test) => test(task)) : undefined,
   };
 }

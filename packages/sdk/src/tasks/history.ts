@@ -1,7 +1,7 @@
 import { type ActiveAi, AI_NAMES, type Assignee, aiType, rowKey } from "@openmates/protocol";
 import { PRIORITIES } from "../model/content.ts";
+import { memberName } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { memberName } from "./people.ts";
 import { shortIdOf } from "./resolve.ts";
 import { changedFields, fieldValue, type TaskState, type TaskVersion, versionsOf } from "./versions.ts";
 

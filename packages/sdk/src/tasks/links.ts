@@ -9,10 +9,10 @@ import {
   type RunnableAi,
   UUID_PATTERN,
 } from "@openmates/protocol";
+import { normalWord } from "../input/fields.ts";
 import type { Card } from "../model/content.ts";
-import { normalWord } from "../operations/fields.ts";
+import { parseAi } from "../people/roster.ts";
 import type { Session } from "../session.ts";
-import { parseAi } from "./people.ts";
 
 export type ThreadLink = NonNullable<Card["link"]>;
 

@@ -11,8 +11,8 @@ import {
 import { PRIORITIES } from "../model/content.ts";
 import { type TaskFacts, taskFactsSchema } from "../model/imported.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import { memberName, memberNames } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { memberName, memberNames } from "./people.ts";
 import { quietSince } from "./quiet.ts";
 import { nameOf, shortIdOf } from "./resolve.ts";
 

@@ -4,10 +4,10 @@ import type { ProjectView } from "../replica/view.ts";
 import type { Caller } from "../services.ts";
 import { type Filter, selectionFor } from "./filter.ts";
 
-/** The tasks that can start at `now`, best first. The `todo` shelf holds those that no other task holds up. */
+/** The tasks that can start at `now`, best first. The `todo` bucket holds those that no other task holds up. */
 export async function readySelection(view: ProjectView, filter: Filter, now: number): Promise<Selection> {
   const { where } = await selectionFor(view, filter);
-  return { shelves: ["todo"], where: (task) => (task.card.startAt ?? now) <= now && (!where || where(task)) };
+  return { buckets: ["todo"], where: (task) => (task.card.startAt ?? now) <= now && (!where || where(task)) };
 }
 
 /** Whether work with this assignee is free, or already the caller's. */

@@ -1,8 +1,8 @@
 import { isClosed } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
+import { memberName } from "../people/roster.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { memberName } from "./people.ts";
 
 export interface Rejection {
   /** Null if the comment was deleted or cannot be read. */

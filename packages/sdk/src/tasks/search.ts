@@ -1,6 +1,6 @@
 import { type CommentRow, fail, isClosed, rowKey } from "@openmates/protocol";
 import { searchTerms, snippetOf } from "../model/fold.ts";
-import { orderKey, shelfOf, type TaskSummary } from "../model/summary.ts";
+import { bucketOf, orderKey, type TaskSummary } from "../model/summary.ts";
 import type { Project } from "../project.ts";
 import type { LogEvent } from "../replica/log.ts";
 import { type Hit, type SearchField, SearchIndex } from "../replica/search-index.ts";
@@ -50,10 +50,10 @@ async function findHits(view: ProjectView, terms: string[]): Promise<Hits> {
 
 async function rankHits(view: ProjectView, hits: Hits, request: SearchRequest): Promise<SearchResult> {
   const terms = searchTerms(request.text);
-  const { shelves, where } = await selectionFor(view, request);
+  const { buckets, where } = await selectionFor(view, request);
   const matches = (await view.index.numbered([...hits.keys()])).filter((task) => !where || where(task));
   const ranked = matches
-    .filter((task) => shelves.includes(shelfOf(task)))
+    .filter((task) => buckets.includes(bucketOf(task)))
     .map((task) => {
       const hit = hits.get(task.number) as Hit;
       return { task, hit, rank: `${Number(isClosed(task.status))}${FIELD_RANK[hit.field]}${orderKey(task)}` };

@@ -1,5 +1,5 @@
 import { assignedAi, isClosed, STATUSES, type Status } from "@openmates/protocol";
-import { shelvesOf, type TaskSummary } from "../model/summary.ts";
+import { bucketsOf, type TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
 
 export interface FinishedDay {
@@ -52,7 +52,7 @@ async function labelsInUse(view: ProjectView): Promise<TaskStats["labels"]> {
     for (const label of card.labels ?? []) counts.set(label, (counts.get(label) ?? 0) + 1);
     return false;
   };
-  await view.index.select({ shelves: STATUSES.filter((status) => !isClosed(status)).flatMap(shelvesOf), where });
+  await view.index.select({ buckets: STATUSES.filter((status) => !isClosed(status)).flatMap(bucketsOf), where });
   return [...counts].map(([label, count]) => ({ label, count })).sort((a, b) => b.count - a.count);
 }
 
@@ -60,7 +60,7 @@ export async function countTasks(view: ProjectView, days: number, now: number, b
   const statuses = {} as TaskStats["statuses"];
   for (const status of STATUSES) {
     statuses[status] = 0;
-    for (const shelf of shelvesOf(status)) statuses[status] += await view.index.count(shelf);
+    for (const bucket of bucketsOf(status)) statuses[status] += await view.index.count(bucket);
   }
   return { statuses, labels: brief ? [] : await labelsInUse(view), finished: await finishedByDay(view, days, now) };
 }

@@ -1,6 +1,6 @@
 import { fail, isClosed } from "@openmates/protocol";
+import { flag } from "../input/fields.ts";
 import { positionOf, type TaskSummary } from "../model/summary.ts";
-import { flag } from "../operations/fields.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { nameOf } from "./resolve.ts";
 

@@ -22,7 +22,7 @@ export interface Tree {
 
 /** Every tree that holds an open task, or with `all` every task. */
 async function everyTree(view: ProjectView, all: boolean): Promise<Map<string, TaskSummary>> {
-  const closed = all ? await view.index.select({ shelves: ["done", "cancelled"] }) : [];
+  const closed = all ? await view.index.select({ buckets: ["done", "cancelled"] }) : [];
   const tasks = new Map<string, TaskSummary>();
   for (let found = [...(await openTasks(view)), ...closed]; found.length > 0; ) {
     for (const task of found) tasks.set(task.id, task);

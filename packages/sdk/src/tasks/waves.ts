@@ -1,5 +1,5 @@
 import { isClosed, STATUSES } from "@openmates/protocol";
-import { shelvesOf, type TaskSummary } from "../model/summary.ts";
+import { bucketsOf, type TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
 
 export interface Waves {
@@ -37,7 +37,7 @@ function findCycles(stuck: Vertex[]): TaskSummary[][] {
 }
 
 export function openTasks(view: ProjectView): Promise<TaskSummary[]> {
-  return view.index.select({ shelves: STATUSES.filter((status) => !isClosed(status)).flatMap(shelvesOf) });
+  return view.index.select({ buckets: STATUSES.filter((status) => !isClosed(status)).flatMap(bucketsOf) });
 }
 
 /** Most tasks have no links, and so need no vertex. */

@@ -20,7 +20,7 @@ export async function whyNotReady(view: ProjectView, now: number): Promise<strin
     }
   }
   let quiet = 0;
-  for (const task of await index.select({ shelves: ["in_progress"] })) if (await quietSince(view, task, now)) quiet++;
+  for (const task of await index.select({ buckets: ["in_progress"] })) if (await quietSince(view, task, now)) quiet++;
   if (quiet) reasons.push(`Claims that have gone quiet: ${quiet} (see: openmates tasks claims --quiet).`);
   return reasons;
 }

@@ -2,9 +2,9 @@ import { fail, hasCode, LONGEST_CODE_SECONDS, rowKey } from "@openmates/protocol
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type Joining } from "../account/catalog.ts";
 import { enterAccount, requireFreeToLogIn } from "../account/login.ts";
 import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../account/take-on.ts";
+import { rosterOf } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import type { Session } from "../session.ts";
-import { rosterOf } from "../tasks/people.ts";
 import { type Answer, sealAnswer } from "./answer.ts";
 import { type Code, decodeCode, receiptFor } from "./code.ts";
 import { isUnclaimed } from "./destination.ts";

@@ -1,6 +1,4 @@
 import { fail, type Role, type Seat } from "@openmates/protocol";
-import type { Project } from "../project.ts";
-import type { ProjectView } from "../replica/view.ts";
 import {
   isReservedName,
   meansSelf,
@@ -9,7 +7,9 @@ import {
   resolveMember,
   roleOf,
   rosterOf,
-} from "../tasks/people.ts";
+} from "../people/roster.ts";
+import type { Project } from "../project.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { formatHead } from "../verify.ts";
 
 export interface MemberInfo {

@@ -1,7 +1,7 @@
 import { hasCode, OpenMatesError } from "@openmates/protocol";
+import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { rosterOf } from "../tasks/people.ts";
 import { type Hook, hookSchema } from "./hook.ts";
 
 const keys = () => import("./keys.ts");

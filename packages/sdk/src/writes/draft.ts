@@ -18,8 +18,8 @@ import {
 import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../model/content.ts";
 import type { Write } from "../model/intents.ts";
 import { DEEPEST_NESTING, nestsTooDeep } from "../model/nesting.ts";
+import { rosterOf } from "../people/roster.ts";
 import { type ProjectView, placeOf } from "../replica/view.ts";
-import { rosterOf } from "../tasks/people.ts";
 
 type Contents = { [Purpose in ContentPurpose]?: Content<Purpose> };
 

@@ -2,7 +2,7 @@ import type { Intent } from "../model/intents.ts";
 import type { Replica } from "../replica/replica.ts";
 import { addToForecast, keepForecast, readForecast } from "./forecast.ts";
 import type { Landing } from "./land.ts";
-import { withSightings } from "./rebase.ts";
+import { withBaselines } from "./rebase.ts";
 
 /** Puts a write in the outbox, unless it would change nothing, and answers as if the outbox had landed. */
 export async function enqueue<T>(replica: Replica, landing: Landing<T>): Promise<{ result: T; waits: boolean }> {
@@ -11,7 +11,7 @@ export async function enqueue<T>(replica: Replica, landing: Landing<T>): Promise
   const earlier = await view.log.landed(view.account, id);
   if (earlier)
     return { result: await landing.result(view, earlier), waits: !(await replica.log.landed(view.account, id)) };
-  const write = await withSightings(view, await landing.write(view, id), (await replica.log.head()).seq);
+  const write = await withBaselines(view, await landing.write(view, id), (await replica.log.head()).seq);
   const changes = await addToForecast(replica, view, write);
   return { result: await landing.result(view, changes), waits: changes.length > 0 };
 }

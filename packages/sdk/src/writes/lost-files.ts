@@ -1,4 +1,4 @@
-import { hasBlob } from "../attachments/blobs.ts";
+import { hasBlob } from "../blobs/transfer.ts";
 import { subjectOfIntent, type Write } from "../model/intents.ts";
 import type { Link } from "../sync.ts";
 import { untold } from "./notices.ts";

@@ -1,8 +1,8 @@
 import { type Commit, rowKey, shortId } from "@openmates/protocol";
+import { memberName } from "../people/roster.ts";
 import type { Project } from "../project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import type { Notice } from "../services.ts";
-import { memberName } from "../tasks/people.ts";
 import { Tray } from "./trays.ts";
 
 /** News that the user must not miss. It waits here, since a background process may be the one that learns it. */

@@ -10,21 +10,21 @@ import {
   type TaskRow,
 } from "@openmates/protocol";
 import type { Note } from "../model/content.ts";
-import type { EditIntent, Intent, Sighting, Write } from "../model/intents.ts";
+import type { Baseline, EditIntent, Intent, Write } from "../model/intents.ts";
 import { mergeText } from "../model/merge.ts";
 import { fieldText, mergePatch, mergeRecord } from "../model/merge-fields.ts";
+import { statusFor } from "../people/actor.ts";
+import { INSTRUCTIONS } from "../people/authors.ts";
+import { roleOf } from "../people/roster.ts";
 import type { EventRange, LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { versionWritten } from "../replica/view.ts";
-import { statusFor } from "../tasks/actor.ts";
-import { INSTRUCTIONS } from "../tasks/authors.ts";
-import { roleOf } from "../tasks/people.ts";
 import { withStart } from "./lineage.ts";
 
 const NOT_STARTED: Status[] = ["backlog", "todo"];
 
 /** Notes in a write what its author saw, so that it can wait and then change only what they changed. */
-export async function withSightings(view: ProjectView, write: Write, seen: number): Promise<Write> {
+export async function withBaselines(view: ProjectView, write: Write, seen: number): Promise<Write> {
   const intents: Intent[] = [];
   const edited = new Set<string>();
   for (const intent of write.intents) {
@@ -48,7 +48,7 @@ async function replacedEdits(
   view: ProjectView,
   events: LogEvent[],
   field: string,
-  saw: Sighting,
+  saw: Baseline,
 ): Promise<Note["replaced"]> {
   let value = fieldText(saw.card, field);
   const edits: LogEvent[] = [];
@@ -74,7 +74,7 @@ async function replacedEdits(
 async function statusNow(
   view: ProjectView,
   intent: EditIntent,
-  saw: Sighting,
+  saw: Baseline,
   row: TaskRow,
 ): Promise<Status | undefined> {
   const wanted = intent.finishes ? "done" : intent.status;
@@ -92,7 +92,7 @@ async function statusNow(
   return status;
 }
 
-function isNewlyClaimed(saw: Sighting, { claim }: TaskRow): boolean {
+function isNewlyClaimed(saw: Baseline, { claim }: TaskRow): boolean {
   return claim !== null && JSON.stringify(claim) !== JSON.stringify(saw.claim);
 }
 

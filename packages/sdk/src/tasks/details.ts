@@ -7,7 +7,7 @@ import { type Rejection, standingRejection } from "./rejection.ts";
 import { byPosition, descendants } from "./subtasks.ts";
 
 /** A task with what lies around it. Each field is there only if there is something to say. */
-export interface TaskInContext extends Task {
+export interface TaskDetails extends Task {
   /** Why its work was sent back. It stands first, because the assignee must read it first. */
   rejection?: Rejection;
   subtasks?: RelatedTask[];
@@ -22,9 +22,9 @@ export interface TaskInContext extends Task {
 /** Showing one task must not walk a whole project. `dependencies list` and `waves` find longer cycles. */
 const CYCLE_BUDGET = 50;
 
-export async function presentInContext(view: ProjectView, summary: TaskSummary, now: number): Promise<TaskInContext> {
+export async function presentDetails(view: ProjectView, summary: TaskSummary, now: number): Promise<TaskDetails> {
   const rejection = await standingRejection(view, summary);
-  const task: TaskInContext = { ...(rejection && { rejection }), ...(await presentTask(view, summary)) };
+  const task: TaskDetails = { ...(rejection && { rejection }), ...(await presentTask(view, summary)) };
   const present = (tasks: TaskSummary[]): RelatedTask[] => tasks.map((other) => presentRelated(view, other));
   const quiet = await quietSince(view, summary, now);
   if (quiet) task.quiet_since = quiet;

@@ -1,12 +1,12 @@
 import { fail, LIMITS, STATUSES } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { asAssignee, choice, deliveryId, flag, longText, optional, several, shortText } from "../input/fields.ts";
 import { PRIORITIES } from "../model/content.ts";
 import type { CardPatch } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import type { Parsed } from "../operations/operation.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { resolveTask, resolveTasks } from "../tasks/resolve.ts";
-import { asAssignee, choice, deliveryId, flag, longText, optional, several, shortText } from "./fields.ts";
-import type { Parsed } from "./operation.ts";
+import { resolveTask, resolveTasks } from "./resolve.ts";
 
 export const status = () => choice("status", STATUSES, { canceled: "cancelled" });
 
@@ -75,7 +75,7 @@ export async function cardPatch(
     criteria: input.criteria?.map((text) => ({ text, done: ticked.has(text) })),
   };
   if (input.due !== undefined || input.startAt !== undefined) {
-    const { parseInstant, parseWhen } = await import("../tasks/when.ts");
+    const { parseInstant, parseWhen } = await import("./when.ts");
     if (input.due !== undefined) patch.due = isNone(input.due) ? null : await parseWhen(input.due, now);
     if (input.startAt !== undefined)
       patch.startAt = isNone(input.startAt) ? null : await parseInstant(input.startAt, now);
@@ -94,7 +94,7 @@ export async function cardPatch(
   if (input.discoveredFrom !== undefined)
     patch.discoveredFrom = isNone(input.discoveredFrom) ? null : (await resolveTask(view, input.discoveredFrom)).id;
   if (!task && parent) {
-    const { checkEdges } = await import("../tasks/graph.ts");
+    const { checkEdges } = await import("./graph.ts");
     await checkEdges(view, [{ task, parent: parent.id, dependsOn: dependsOn ?? [] }]);
   }
   return patch;

@@ -1,10 +1,10 @@
 import { type Change, type Head, rowKey } from "@openmates/protocol";
+import type { LandedChange, WatchOptions } from "../live/watch.ts";
 import type { Project } from "../project.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { type ActivityEntry, isActivity, presentEntry } from "../tasks/activity.ts";
-import { presentTask, type Task } from "../tasks/present.ts";
-import { shortIdOf } from "../tasks/resolve.ts";
-import type { LandedChange, WatchOptions } from "./watch.ts";
+import { type ActivityEntry, isActivity, presentEntry } from "./activity.ts";
+import { presentTask, type Task } from "./present.ts";
+import { shortIdOf } from "./resolve.ts";
 
 const EVENT_TYPES = {
   "task.create": "created",

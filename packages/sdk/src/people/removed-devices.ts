@@ -2,7 +2,7 @@ import { type DeviceRow, rowKey } from "@openmates/protocol";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
-import { rosterOf } from "./people.ts";
+import { rosterOf } from "./roster.ts";
 
 /** A record for each removed device, by its id. Each version is one account's word: `{ vouched: boolean }`. */
 export const VOUCH = "vouch";

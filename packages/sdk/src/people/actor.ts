@@ -10,7 +10,7 @@ import {
 import type { Card, Note } from "../model/content.ts";
 import type { ProjectView } from "../replica/view.ts";
 import type { Caller } from "../services.ts";
-import { roleOf } from "./people.ts";
+import { roleOf } from "./roster.ts";
 
 /** Who a write is attributed to besides the account that signs it: nobody, or an AI and its thread. */
 export interface Attribution {

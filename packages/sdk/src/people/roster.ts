@@ -1,5 +1,5 @@
 import { ACTIVE_AIS, type ActiveAi, type Assignee, fail, type Role, type RosterRow, rowKey } from "@openmates/protocol";
-import { normalWord } from "../operations/fields.ts";
+import { normalWord } from "../input/fields.ts";
 import type { ProjectView } from "../replica/view.ts";
 
 /** The name that a member gave themselves, or the start of their account's id. */

@@ -1,7 +1,7 @@
 import { fail, type Head } from "@openmates/protocol";
 import type { Project } from "../project.ts";
 import type { Session } from "../session.ts";
-import type { TaskEvent } from "./task-events.ts";
+import type { TaskEvent } from "./watch-events.ts";
 
 export interface TaskWatchOptions {
   /** A project's name or id. By default, the one that the CLI would use. */
@@ -42,7 +42,7 @@ export function watchTasks(session: Session, { project: name, after, signal }: T
     ready,
     async *[Symbol.asyncIterator]() {
       const { project, start } = await opening;
-      yield* (await import("./task-events.ts")).taskEvents(project, start, signal);
+      yield* (await import("./watch-events.ts")).taskEvents(project, start, signal);
     },
   };
 }

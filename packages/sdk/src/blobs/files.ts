@@ -1,7 +1,7 @@
 import { type BlobRef, blobsOf, ownerOf, type PartOwner } from "@openmates/protocol";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { BlobSecret } from "./blobs.ts";
+import type { BlobSecret } from "./transfer.ts";
 
 export interface Attachment {
   name: string;
