@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { openSession } from "../packages/host/src/open.ts";
+import { openSession } from "../packages/host/src/session/open.ts";
 import { sampleTasks } from "./corpus.ts";
 import {
   type BenchOptions,

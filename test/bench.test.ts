@@ -9,7 +9,7 @@ import { Scene } from "../bench/every/scene.ts";
 import { sdkRows } from "../bench/every/sdk.ts";
 import { cleanUp } from "../bench/harness.ts";
 import { operations } from "../packages/host/src/index.ts";
-import { EXPOSED } from "../packages/web/src/exposed.ts";
+import { EXPOSED } from "../packages/web/src/shared/exposed.ts";
 import { lacksChromium, launchChromium } from "./support/chromium.ts";
 import { need } from "./support/needs.ts";
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
 import { beforeAll, describe, expect, test } from "vitest";
-import { openClient as openNodeClient } from "../packages/host/src/open.ts";
+import { openClient as openNodeClient } from "../packages/host/src/client.ts";
 import { lacksChromium, launchChromium } from "./support/chromium.ts";
 import { newUser, ROOT, serveRelay, start, succeeded } from "./support/cli.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { flagsOf, GLOBAL_FLAGS } from "../packages/cli/src/flags.ts";
-import { loadAllOperations } from "../packages/cli/src/operation-table.ts";
+import { loadAllOperations } from "../packages/cli/src/core/operation-table.ts";
+import { flagsOf, GLOBAL_FLAGS } from "../packages/cli/src/input/flags.ts";
 import { newUser, ROOT, start, succeeded } from "./support/cli.ts";
 
 await loadAllOperations();

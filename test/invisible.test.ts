@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import * as exact from "../packages/cli/src/print/exact.ts";
-import { block, line, terminalJson } from "../packages/cli/src/print/text.ts";
+import * as exact from "../packages/cli/src/terminal/exact.ts";
+import { block, line, terminalJson } from "../packages/cli/src/terminal/text.ts";
 import { INVISIBLE, unhidden } from "../packages/protocol/src/invisible.ts";
 import { runInTerminal, writeFile } from "./support/agents/index.ts";
 import { newUser, PROGRAM } from "./support/cli.ts";

@@ -1,8 +1,8 @@
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { filesFrom } from "../packages/host/src/files.ts";
 import { openClient } from "../packages/host/src/index.ts";
+import { filesFrom } from "../packages/host/src/storage/files.ts";
 import { runInTerminal, writeFile } from "./support/agents/index.ts";
 import { newUser, PROGRAM, start } from "./support/cli.ts";
 import { runnerComputer, until } from "./support/runner.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Command, Commands } from "../../packages/cli/src/command.ts";
-import { flagsOf } from "../../packages/cli/src/flags.ts";
-import { loadAllOperations } from "../../packages/cli/src/operation-table.ts";
+import type { Command, Commands } from "../../packages/cli/src/core/command.ts";
+import { loadAllOperations } from "../../packages/cli/src/core/operation-table.ts";
+import { flagsOf } from "../../packages/cli/src/input/flags.ts";
 import { type Running, requestsServed, scratchFolder, start } from "../harness.ts";
 import type { Case, Values } from "./case.ts";
 import { CASES } from "./cases/all.ts";

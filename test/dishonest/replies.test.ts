@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { connectHttp as connectInNode } from "../../packages/host/src/node-http.ts";
+import { connectHttp as connectInNode } from "../../packages/host/src/session/node-http.ts";
 import { connectHttp as connectByFetch } from "../../packages/sdk/src/http/fetch.ts";
 import { testDevice } from "../support/devices.ts";
 import { encodeMessage, encodePage, joinFields, LIMITS, WIRE_TYPE } from "../support/sdk.ts";

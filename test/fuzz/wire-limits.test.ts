@@ -3,7 +3,7 @@ import { createServer, request } from "node:http";
 import { Readable } from "node:stream";
 import { expect, onTestFinished, test } from "vitest";
 import { joinFields } from "../../packages/crypto/src/index.ts";
-import { connectHttp } from "../../packages/host/src/node-http.ts";
+import { connectHttp } from "../../packages/host/src/session/node-http.ts";
 import {
   callPath,
   decodeFailure,

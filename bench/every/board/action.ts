@@ -1,5 +1,5 @@
 import type { Locator, Page } from "playwright-core";
-import type { EXPOSED } from "../../../packages/web/src/exposed.ts";
+import type { EXPOSED } from "../../../packages/web/src/shared/exposed.ts";
 import type { Case } from "../case.ts";
 
 export type Step = (page: Page) => Promise<unknown>;

@@ -1,10 +1,10 @@
 import { type Advice, type ErrorCode, hasCode, OpenMatesError, withSandboxAdvice } from "@openmates/host";
-import { Cli, Unanswered } from "./cli.ts";
-import type { Command, Commands } from "./command.ts";
 import { everydayCommands } from "./commands/everyday.ts";
-import { loadAllOperations } from "./operation-table.ts";
-import { parseValues } from "./parse.ts";
-import { line } from "./print/text.ts";
+import { Cli, Unanswered } from "./core/cli.ts";
+import type { Command, Commands } from "./core/command.ts";
+import { loadAllOperations } from "./core/operation-table.ts";
+import { parseValues } from "./input/parse.ts";
+import { line } from "./terminal/text.ts";
 
 const EXIT_STATUS: Partial<Record<ErrorCode, number>> = { USAGE: 2, INTEGRITY_ERROR: 3 };
 const INTERRUPTED = 130;
@@ -57,16 +57,16 @@ async function loadAllCommands(cli: Cli): Promise<Commands> {
 async function run(cli: Cli, args: string[]): Promise<void> {
   cli.adviser.commands = everydayCommands;
   const found = findCommand(everydayCommands, args) ?? findCommand(await loadAllCommands(cli), args);
-  if (!found) return (await import("./help.ts")).answerWithoutCommand(cli, args);
+  if (!found) return (await import("./help/help.ts")).answerWithoutCommand(cli, args);
   const { name, command, rest } = found;
   const { json, help, ...values } = await parseValues(name, command, rest);
   if (help) await loadAllOperations();
-  if (help) return (await import("./help.ts")).showHelp(cli, name.split(" "));
+  if (help) return (await import("./help/help.ts")).showHelp(cli, name.split(" "));
   cli.json = json === true;
   cli.adviser.current = command;
   const output = await command.run(values, cli).catch(async (error) => {
     throw hasCode(error, "USAGE") && !error.field
-      ? (await import("./flag-names.ts")).withFlagName(error, command)
+      ? (await import("./input/flag-names.ts")).withFlagName(error, command)
       : error;
   });
   if (output !== undefined) await printOutput(cli, command, output, values);

@@ -40,6 +40,6 @@ export type {
   WavePlan,
 } from "@openmates/sdk";
 export { hasCode, OpenMatesError } from "@openmates/sdk";
+export { type Client, openClient } from "./client.ts";
 export type { DoctorReport, Finding } from "./doctor/check.ts";
-export { type Client, openClient } from "./open.ts";
-export type { ClientOptions } from "./options.ts";
+export type { ClientOptions } from "./session/options.ts";

@@ -5,13 +5,20 @@ import { currentThread } from "@openmates/agents/system";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
 import { TEMPORARY } from "@openmates/relay/sqlite";
 import { type Caller, EMBEDDED, hashFields, lazy, type Services, withPrefix } from "@openmates/sdk";
-import { findFolder } from "./folder.ts";
-import { NodeKeyStore } from "./key-store.ts";
-import type { ClientOptions } from "./options.ts";
-import { remainsIn } from "./remains.ts";
+import type { ClientOptions } from "./session/options.ts";
 import { openSqliteStore } from "./sqlite-store.ts";
-import { CATALOG_FILE, type Env, findStateDir, prepareStateDir, RELAY_FILE, REPLICA_FILE } from "./state-folder.ts";
-import { keepSwept } from "./sweep.ts";
+import { remainsIn } from "./storage/catalog-backup.ts";
+import { findFolder } from "./storage/folder.ts";
+import { NodeKeyStore } from "./storage/key-store.ts";
+import {
+  CATALOG_FILE,
+  type Env,
+  findStateDir,
+  prepareStateDir,
+  RELAY_FILE,
+  REPLICA_FILE,
+} from "./storage/state-folder.ts";
+import { keepSwept } from "./storage/sweep.ts";
 
 function findCaller(env: Env): Caller | undefined {
   const thread = currentThread(env);
@@ -59,7 +66,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
     connect: async (address, signer) =>
       address.url === EMBEDDED
         ? openEmbeddedTransport(relayFile, signer.publicKey)
-        : (await import("./node-http.ts")).connectHttp(address, signer),
+        : (await import("./session/node-http.ts")).connectHttp(address, signer),
     token,
     deviceName: () => hostname().split(".")[0] ?? "",
     userName: () => findUserName(env),
@@ -67,7 +74,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
     caller: options.caller ?? findCaller(env),
     computer: { stateDir, cwd, env, program: [process.execPath, programFile()] },
     folder: lazy(() => findFolder(cwd)),
-    files: async () => (await import("./files.ts")).filesFrom(cwd),
+    files: async () => (await import("./storage/files.ts")).filesFrom(cwd),
     async verifyThread(ai, id) {
       const { loadDriver } = await import("@openmates/agents/drivers");
       return (await loadDriver(ai, { env })).verifyThread(id);

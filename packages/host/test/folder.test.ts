@@ -4,8 +4,8 @@ import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { lacksPrograms } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { findFolder } from "../src/folder.ts";
-import { findStateDir, prepareStateDir } from "../src/state-folder.ts";
+import { findFolder } from "../src/storage/folder.ts";
+import { findStateDir, prepareStateDir } from "../src/storage/state-folder.ts";
 
 function git(cwd, ...args) {
   const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];

@@ -4,7 +4,7 @@ import { randomKey, toHex } from "@openmates/sdk";
 import { describe, expect, test } from "vitest";
 import { noKeyring, startKeyring } from "../../../test/support/keyring.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { NodeKeyStore } from "../src/key-store.ts";
+import { NodeKeyStore } from "../src/storage/key-store.ts";
 
 function setUp(env, hasData = () => false) {
   const stateDir = scratchFolder();

@@ -8,7 +8,7 @@ import { callPath, encodeMessage, LIMITS, PIECE_BYTES, signRequest, WIRE_TYPE } 
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { connectHttp } from "../../host/src/node-http.ts";
+import { connectHttp } from "../../host/src/session/node-http.ts";
 import { connectHttp as connectWithFetch } from "../../sdk/src/http/fetch.ts";
 import { startRelay } from "../src/server.ts";
 import { Author } from "./author.ts";

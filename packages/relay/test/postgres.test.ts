@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { freshPostgres, lacksPostgres, postgresCluster } from "../../../test/support/postgres.ts";
-import { connectHttp } from "../../host/src/node-http.ts";
+import { connectHttp } from "../../host/src/session/node-http.ts";
 import { startRelay } from "../src/server.ts";
 import { openDatabase } from "../src/store/open.ts";
 import { Author } from "./author.ts";

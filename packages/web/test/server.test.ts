@@ -7,9 +7,9 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import WebSocket from "ws";
 import { lacksChromium, launchChromium } from "../../../test/support/chromium.ts";
 import { operations } from "../../host/src/index.ts";
-import { EXPOSED } from "../src/exposed.ts";
 import { Ticket } from "../src/server/ticket.ts";
-import { SUBPROTOCOL } from "../src/wire.ts";
+import { EXPOSED } from "../src/shared/exposed.ts";
+import { SUBPROTOCOL } from "../src/shared/wire.ts";
 import { eventually, person, serveBoard } from "./support.ts";
 
 async function ask(origin, path, { body = undefined, ...options } = {}) {

@@ -1,9 +1,9 @@
 import { fail, flag, operations } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import { type Commands, fromOperation, type OutputOf, ownCommand } from "../command.ts";
-import { type Column, table } from "../print/table.ts";
-import { line, localTime } from "../print/text.ts";
-import { readTextFile } from "../text-file.ts";
+import type { Cli } from "../core/cli.ts";
+import { type Commands, fromOperation, type OutputOf, ownCommand } from "../core/command.ts";
+import { readTextFile } from "../input/text-file.ts";
+import { type Column, table } from "../terminal/table.ts";
+import { line, localTime } from "../terminal/text.ts";
 import { NOT_ADMITTED_YET, waiting } from "./team.ts";
 
 const WORDS_PER_LINE = 6;

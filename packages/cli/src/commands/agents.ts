@@ -1,9 +1,9 @@
 import { AI_NAMES, primeText, type Task } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import { type Commands, fromOperation, type OutputOf, type Values } from "../command.ts";
+import type { Cli } from "../core/cli.ts";
+import { type Commands, fromOperation, type OutputOf, type Values } from "../core/command.ts";
 import { connectionText, doctorText, setupOutcome, setupPlan } from "../print/agents.ts";
 import { changedTasks, idOf } from "../print/tasks.ts";
-import { block } from "../print/text.ts";
+import { block } from "../terminal/text.ts";
 
 async function work(values: Values, cli: Cli): Promise<OutputOf<"tasks.work">> {
   const result = await cli.call("tasks.work", values);

@@ -1,4 +1,4 @@
-import type { Commands } from "../command.ts";
+import type { Commands } from "../core/command.ts";
 import { accountCommands } from "./account.ts";
 import { agentCommands } from "./agents.ts";
 import { assistantCommands } from "./assistant.ts";

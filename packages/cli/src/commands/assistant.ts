@@ -1,10 +1,10 @@
 import { fail, longText, OpenMatesError, operations, optional } from "@openmates/host";
-import { askForKey, readKey, withKeyFile } from "../api-key.ts";
-import type { Cli } from "../cli.ts";
-import { type Commands, fromOperation, type OutputOf, ownCommand } from "../command.ts";
-import { details, line } from "../print/text.ts";
-import { streamTo } from "../streaming.ts";
-import { readTextFile } from "../text-file.ts";
+import type { Cli } from "../core/cli.ts";
+import { type Commands, fromOperation, type OutputOf, ownCommand } from "../core/command.ts";
+import { streamTo } from "../core/streaming.ts";
+import { askForKey, readKey, withKeyFile } from "../input/api-key.ts";
+import { readTextFile } from "../input/text-file.ts";
+import { details, line } from "../terminal/text.ts";
 
 const NO_ENDPOINT =
   "The assistant has no endpoint. Set one with: openmates assistant configure --url URL --model MODEL";

@@ -1,6 +1,6 @@
 import { fail } from "@openmates/host";
-import { type Commands, fromOperation } from "../command.ts";
-import { fileSize, line, localTime } from "../print/text.ts";
+import { type Commands, fromOperation } from "../core/command.ts";
+import { fileSize, line, localTime } from "../terminal/text.ts";
 
 export const attachmentCommands: Commands = {
   "tasks attachments list": fromOperation("tasks.attachments.list", {
@@ -25,7 +25,7 @@ export const attachmentCommands: Commands = {
       if (cli.json || cli.out.isTerminal) {
         fail("USAGE", "--output - writes the file's own bytes, so it needs a pipe or a file, and no --json.");
       }
-      const { whenWhole } = await import("@openmates/host/spool");
+      const { whenWhole } = await import("@openmates/host/storage/spool");
       const file = await cli.call("tasks.attachments.get", values);
       for await (const chunk of whenWhole(file.stream())) cli.out.write(chunk);
       return undefined;

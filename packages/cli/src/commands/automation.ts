@@ -1,4 +1,4 @@
-import type { Commands } from "../command.ts";
+import type { Commands } from "../core/command.ts";
 import { memoryCommands } from "./memory.ts";
 import { scheduleCommands } from "./schedules.ts";
 import { skillCommands } from "./skills.ts";

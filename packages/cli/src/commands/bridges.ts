@@ -1,11 +1,11 @@
 import { fail, flag, hasCode, optional, type Shape } from "@openmates/host";
 import * as z from "zod/mini";
-import type { Cli } from "../cli.ts";
-import { type Command, type Commands, fromOperation, type Values } from "../command.ts";
+import type { Cli } from "../core/cli.ts";
+import { type Command, type Commands, fromOperation, type Values } from "../core/command.ts";
+import { askSecret } from "../input/secret.ts";
+import { readTextFile } from "../input/text-file.ts";
 import { bridgeText, listText, proposalText, statusText, syncText } from "../print/bridges.ts";
-import { line, plural } from "../print/text.ts";
-import { askSecret } from "../secret.ts";
-import { readTextFile } from "../text-file.ts";
+import { line, plural } from "../terminal/text.ts";
 
 /** Other users of a computer can read command lines, so secrets are not flags. */
 function withSecretFiles(command: Command): Command {

@@ -1,8 +1,8 @@
-import { type Commands, fromOperation } from "../command.ts";
+import { type Commands, fromOperation } from "../core/command.ts";
+import { stoppableStream } from "../core/streaming.ts";
 import { entryText } from "../print/activity.ts";
 import { changedTasks, idOf, rejectionText, taskDetails, taskLine, taskSection } from "../print/tasks.ts";
-import { line } from "../print/text.ts";
-import { stoppableStream } from "../streaming.ts";
+import { line } from "../terminal/text.ts";
 import { findCommands } from "./find.ts";
 import { listing } from "./listing.ts";
 

@@ -1,6 +1,6 @@
 import { about, several } from "@openmates/host";
 import * as z from "zod/mini";
-import { type Commands, fromOperation } from "../command.ts";
+import { type Commands, fromOperation } from "../core/command.ts";
 import { searchText } from "../print/planning.ts";
 import { unattendedLines } from "../print/unattended.ts";
 import { listing, wavesListing } from "./listing.ts";

@@ -1,8 +1,8 @@
 import { operations } from "@openmates/host";
-import { readKey, withKeyFile } from "../api-key.ts";
-import { type Commands, fromOperation, type OutputOf } from "../command.ts";
-import { table } from "../print/table.ts";
-import { details, line } from "../print/text.ts";
+import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { readKey, withKeyFile } from "../input/api-key.ts";
+import { table } from "../terminal/table.ts";
+import { details, line } from "../terminal/text.ts";
 
 const CONFINEMENT = {
   sandbox: "its own sandbox",

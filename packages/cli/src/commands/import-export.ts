@@ -1,5 +1,5 @@
-import { type Commands, fromOperation } from "../command.ts";
-import { block, line, plural, terminalJson } from "../print/text.ts";
+import { type Commands, fromOperation } from "../core/command.ts";
+import { block, line, plural, terminalJson } from "../terminal/text.ts";
 
 export const importExportCommands: Commands = {
   "tasks import": fromOperation("tasks.import", {

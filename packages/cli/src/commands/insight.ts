@@ -1,7 +1,7 @@
 import { AI_NAMES } from "@openmates/host";
-import { type Commands, fromOperation, type OutputOf } from "../command.ts";
+import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
 import { duration } from "../print/runs.ts";
-import { table } from "../print/table.ts";
+import { table } from "../terminal/table.ts";
 
 type Figures = OutputOf<"runs.insight">["total"];
 type Row = [name: string, figures: Figures];

@@ -1,8 +1,8 @@
 import type { TaskListItem } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import { type Command, fromOperation, type OutputOf, type Values } from "../command.ts";
-import { Table } from "../print/table.ts";
+import type { Cli } from "../core/cli.ts";
+import { type Command, fromOperation, type OutputOf, type Values } from "../core/command.ts";
 import { cycleLine, TASK_COLUMNS } from "../print/tasks.ts";
+import { Table } from "../terminal/table.ts";
 
 type Listing = "tasks.list" | "tasks.ready";
 

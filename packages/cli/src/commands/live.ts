@@ -1,9 +1,9 @@
 import { optional, type TaskEvent, watchTasks } from "@openmates/host";
 import * as z from "zod/mini";
-import type { Cli } from "../cli.ts";
-import { type Commands, ownCommand } from "../command.ts";
+import type { Cli } from "../core/cli.ts";
+import { type Commands, ownCommand } from "../core/command.ts";
 import { entryText } from "../print/activity.ts";
-import { line, localTime, terminalJson } from "../print/text.ts";
+import { line, localTime, terminalJson } from "../terminal/text.ts";
 
 function eventText({ type, short_id, task, entry, created_at }: TaskEvent, cli: Cli): string {
   const name = `${cli.out.paint("bold", short_id ?? "")}${task ? ` ${line(task.title)}` : ""}`;

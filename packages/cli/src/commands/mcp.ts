@@ -1,5 +1,5 @@
 import manifest from "../../../../package.json" with { type: "json" };
-import { type Commands, fromOperation, ownCommand } from "../command.ts";
+import { type Commands, fromOperation, ownCommand } from "../core/command.ts";
 
 const RECORDING = {
   no: "Agents do not record your requests as tasks.",
@@ -18,7 +18,7 @@ export const mcpCommands: Commands = {
       if (cli.interactive) {
         cli.notify({ kind: "info", message: "Waiting for an MCP client. To register one: openmates setup codex" });
       }
-      const { serveMcp } = await import("@openmates/host/serve-mcp");
+      const { serveMcp } = await import("@openmates/host/servers/mcp");
       await serveMcp({ project, version: manifest.version });
     },
   }),

@@ -1,10 +1,10 @@
 import { fail, optional } from "@openmates/host";
 import * as z from "zod/mini";
-import { agreedHash, hashUnlessAsked, shortHash } from "../approval.ts";
-import { type Commands, fromOperation, type OutputOf } from "../command.ts";
-import * as exact from "../print/exact.ts";
-import { block, line } from "../print/text.ts";
-import { readTextFile } from "../text-file.ts";
+import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
+import { readTextFile } from "../input/text-file.ts";
+import * as exact from "../terminal/exact.ts";
+import { block, line } from "../terminal/text.ts";
 
 type Memory = OutputOf<"memory.show">["memory"];
 
@@ -41,7 +41,7 @@ export const memoryCommands: Commands = {
       if (values.text !== undefined || values.append !== undefined) return cli.call("memory.edit", values);
       if (!cli.interactive) fail("USAGE", "With no terminal for an editor, give --text, --file or --append.");
       const { memory } = await cli.call("memory.show", { project: values.project });
-      return (await import("../editor.ts")).editText("memory.md", memory.text, (text) =>
+      return (await import("../input/editor.ts")).editText("memory.md", memory.text, (text) =>
         cli.call("memory.edit", { ...values, text, fromVersion: memory.version }),
       );
     },

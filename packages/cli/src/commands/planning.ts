@@ -1,10 +1,10 @@
 import type { Task } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import { type Commands, fromOperation } from "../command.ts";
+import type { Cli } from "../core/cli.ts";
+import { type Commands, fromOperation } from "../core/command.ts";
 import { historyText, undoText } from "../print/history.ts";
 import { claimsText, inboxText, statsText, treeText } from "../print/planning.ts";
 import { changedTasks, criteriaLines, cycleLine, taskLine, taskSection } from "../print/tasks.ts";
-import { line } from "../print/text.ts";
+import { line } from "../terminal/text.ts";
 
 const withCriteria = (task: Task, cli: Cli): string =>
   [changedTasks(task, cli), ...criteriaLines(task.criteria)].join("\n");

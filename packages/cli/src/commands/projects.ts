@@ -1,6 +1,6 @@
-import { type Commands, fromOperation } from "../command.ts";
-import { table } from "../print/table.ts";
-import { details, line } from "../print/text.ts";
+import { type Commands, fromOperation } from "../core/command.ts";
+import { table } from "../terminal/table.ts";
+import { details, line } from "../terminal/text.ts";
 
 export const projectCommands: Commands = {
   "projects create": fromOperation("projects.create", {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { count, flag, optional } from "@openmates/host";
 import * as z from "zod/mini";
-import { type Commands, ownCommand } from "../command.ts";
+import { type Commands, ownCommand } from "../core/command.ts";
 
 const DEFAULT_PORT = 8471;
 
@@ -28,7 +28,7 @@ export const relayServeCommands: Commands = {
       verbose: flag("Log every request"),
     }),
     async run({ port = DEFAULT_PORT, host, database, quotaMib, verbose }, cli) {
-      const { serveRelay } = await import("@openmates/host/serve-relay");
+      const { serveRelay } = await import("@openmates/host/servers/relay");
       const { url, madeToken, close } = await serveRelay({
         port,
         host,

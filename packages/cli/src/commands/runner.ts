@@ -1,6 +1,6 @@
 import type { Review, Run } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import { type Commands, fromOperation, type Values } from "../command.ts";
+import type { Cli } from "../core/cli.ts";
+import { type Commands, fromOperation, type Values } from "../core/command.ts";
 import { commitText, publishedText } from "../print/publication.ts";
 import {
   acknowledge,
@@ -13,7 +13,7 @@ import {
   runTable,
   sentRun,
 } from "../print/runs.ts";
-import { block, line, plural } from "../print/text.ts";
+import { block, line, plural } from "../terminal/text.ts";
 
 /** Lets Ctrl-C end the call in good order, and prints its text as it comes. With `--json` that goes to stderr. */
 function watched(cli: Cli, { evenAsJson = false } = {}) {

@@ -1,9 +1,9 @@
 import { PRIORITIES } from "@openmates/host";
-import { agreedHash, hashUnlessAsked, shortHash } from "../approval.ts";
-import { type Commands, fromOperation, type OutputOf } from "../command.ts";
-import { block, line } from "../print/exact.ts";
-import { table } from "../print/table.ts";
-import { details } from "../print/text.ts";
+import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
+import { block, line } from "../terminal/exact.ts";
+import { table } from "../terminal/table.ts";
+import { details } from "../terminal/text.ts";
 
 type Schedule = OutputOf<"schedules.show">["schedule"];
 

@@ -1,8 +1,8 @@
-import { agreedHash, hashUnlessAsked, shortHash } from "../approval.ts";
-import { type Commands, fromOperation, type OutputOf } from "../command.ts";
-import { block, line } from "../print/exact.ts";
-import { table } from "../print/table.ts";
-import { details, fileSize, localTime } from "../print/text.ts";
+import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
+import { block, line } from "../terminal/exact.ts";
+import { table } from "../terminal/table.ts";
+import { details, fileSize, localTime } from "../terminal/text.ts";
 
 function skillText({ skill, texts }: OutputOf<"skills.show">): string {
   const files = skill.files.map(({ path, size, executable }) => {

@@ -1,10 +1,10 @@
 import { fail, operations, optional } from "@openmates/host";
 import * as z from "zod/mini";
-import type { Cli } from "../cli.ts";
-import { type Commands, fromOperation, type OutputOf } from "../command.ts";
-import { block, line } from "../print/exact.ts";
-import { table } from "../print/table.ts";
-import { readTextFile } from "../text-file.ts";
+import type { Cli } from "../core/cli.ts";
+import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { readTextFile } from "../input/text-file.ts";
+import { block, line } from "../terminal/exact.ts";
+import { table } from "../terminal/table.ts";
 
 type Split = OutputOf<"splits.list">["splits"][number];
 

@@ -1,5 +1,5 @@
-import { type Commands, fromOperation, type OutputOf } from "../command.ts";
-import { block, line, localTime, plural } from "../print/text.ts";
+import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { block, line, localTime, plural } from "../terminal/text.ts";
 
 type Report = OutputOf<"sync">["projects"][number];
 

@@ -1,8 +1,8 @@
 import { hasCode } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import { type Commands, fromOperation, type OutputOf } from "../command.ts";
-import { table } from "../print/table.ts";
-import { details, line, localTime } from "../print/text.ts";
+import type { Cli } from "../core/cli.ts";
+import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { table } from "../terminal/table.ts";
+import { details, line, localTime } from "../terminal/text.ts";
 
 export function waiting(cli: Cli, message: string): void {
   cli.notify({ kind: "info", message: `${message} Ctrl-C stops the wait, and a later command finishes it.` });

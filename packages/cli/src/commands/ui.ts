@@ -4,8 +4,8 @@ import { flag, openSession, operations, optional } from "@openmates/host";
 import { PrivateFolder } from "@openmates/host/private-folder";
 import type { RunningBoard } from "@openmates/web/server/serve";
 import * as z from "zod/mini";
-import type { Cli } from "../cli.ts";
-import { type Commands, ownCommand } from "../command.ts";
+import type { Cli } from "../core/cli.ts";
+import { type Commands, ownCommand } from "../core/command.ts";
 
 const CONTESTED =
   "Two pages came with the ticket that was meant for your browser, so both are shut out. " +

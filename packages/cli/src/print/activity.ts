@@ -1,6 +1,6 @@
 import type { ActivityEntry } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import { block, fileSize, line, localTime } from "./text.ts";
+import type { Cli } from "../core/cli.ts";
+import { block, fileSize, line, localTime } from "../terminal/text.ts";
 
 function happening({ event_type, previous_status, next_status, deleted_at, entry_id }: ActivityEntry): string {
   if (event_type === "created") return `created it, in ${next_status}`;

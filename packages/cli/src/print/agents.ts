@@ -1,9 +1,9 @@
 import { AI_NAMES, agentFlag, providerName } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import type { OutputOf } from "../command.ts";
-import * as exact from "./exact.ts";
+import type { Cli } from "../core/cli.ts";
+import type { OutputOf } from "../core/command.ts";
+import * as exact from "../terminal/exact.ts";
+import { block, details, line } from "../terminal/text.ts";
 import { changedTasks } from "./tasks.ts";
-import { block, details, line } from "./text.ts";
 
 export function connectionText({ connection }: OutputOf<"tasks.connection">): string {
   if (!connection) return "No thread is linked. To link one: openmates tasks connect ID --thread UUID";

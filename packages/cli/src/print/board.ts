@@ -1,8 +1,8 @@
 import type { BoardColumn } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import { table } from "./table.ts";
+import type { Cli } from "../core/cli.ts";
+import { table } from "../terminal/table.ts";
+import { line } from "../terminal/text.ts";
 import { idOf, STATUS_COLOURS } from "./tasks.ts";
-import { line } from "./text.ts";
 
 const NARROWEST_COLUMN = 28;
 

@@ -1,7 +1,7 @@
-import type { Cli } from "../cli.ts";
-import type { OutputOf } from "../command.ts";
-import { table } from "./table.ts";
-import { details, line, localTime, plural } from "./text.ts";
+import type { Cli } from "../core/cli.ts";
+import type { OutputOf } from "../core/command.ts";
+import { table } from "../terminal/table.ts";
+import { details, line, localTime, plural } from "../terminal/text.ts";
 
 type Bridge = OutputOf<"bridges.list">["bridges"][number];
 type Added = OutputOf<"bridges.add">;

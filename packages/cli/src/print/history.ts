@@ -1,7 +1,7 @@
-import type { Cli } from "../cli.ts";
-import type { OutputOf } from "../command.ts";
+import type { Cli } from "../core/cli.ts";
+import type { OutputOf } from "../core/command.ts";
+import { line, localTime } from "../terminal/text.ts";
 import { taskLine } from "./tasks.ts";
-import { line, localTime } from "./text.ts";
 
 type Entry = OutputOf<"tasks.history">["history"][number];
 

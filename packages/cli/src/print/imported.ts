@@ -1,5 +1,5 @@
 import type { Task } from "@openmates/host";
-import { details, line, localTime } from "./text.ts";
+import { details, line, localTime } from "../terminal/text.ts";
 
 /** What the tracker that a task came from said of it. */
 export function importedDetails(facts: NonNullable<Task["imported"]>): string {

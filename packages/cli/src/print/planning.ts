@@ -1,9 +1,9 @@
 import type { TaskListItem } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import type { OutputOf } from "../command.ts";
-import { type Column, table } from "./table.ts";
+import type { Cli } from "../core/cli.ts";
+import type { OutputOf } from "../core/command.ts";
+import { type Column, table } from "../terminal/table.ts";
+import { line, localDay, localTime, plural } from "../terminal/text.ts";
 import { cycleLine, idOf, progressText, taskLine } from "./tasks.ts";
-import { line, localDay, localTime, plural } from "./text.ts";
 
 export function searchText(found: OutputOf<"tasks.search">, cli: Cli): string {
   const dim = (text: string): string => cli.out.paint("dim", text);

@@ -1,8 +1,8 @@
 import type { Review } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import { block, line } from "./exact.ts";
+import type { Cli } from "../core/cli.ts";
+import { block, line } from "../terminal/exact.ts";
+import { plural } from "../terminal/text.ts";
 import { idOf } from "./tasks.ts";
-import { plural } from "./text.ts";
 
 const REASONS = { setup: "the set-up command left it", credential: "it looks like a credential" };
 

@@ -8,14 +8,14 @@ import {
   type RunnerStatus,
   STATE_NAMES,
 } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import type { Values } from "../command.ts";
-import type { Colour } from "../terminal.ts";
-import { block, line } from "./exact.ts";
+import type { Cli } from "../core/cli.ts";
+import type { Values } from "../core/command.ts";
+import { block, line } from "../terminal/exact.ts";
+import type { Colour } from "../terminal/output.ts";
+import { type Column, table } from "../terminal/table.ts";
+import { details, localTime, plural } from "../terminal/text.ts";
 import { commitText, leftOutText, requestText } from "./publication.ts";
-import { type Column, table } from "./table.ts";
 import { idOf, taskLine } from "./tasks.ts";
-import { details, localTime, plural } from "./text.ts";
 import { unattendedLines } from "./unattended.ts";
 
 const HASH_DIGITS = 12;

@@ -9,11 +9,11 @@ import {
   type TaskDetails,
   type TaskListItem,
 } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import type { Colour } from "../terminal.ts";
+import type { Cli } from "../core/cli.ts";
+import type { Colour } from "../terminal/output.ts";
+import type { Column } from "../terminal/table.ts";
+import { block, details, line, localDay, localTime } from "../terminal/text.ts";
 import { importedDetails } from "./imported.ts";
-import type { Column } from "./table.ts";
-import { block, details, line, localDay, localTime } from "./text.ts";
 
 export const STATUS_COLOURS: Record<Status, Colour | undefined> = {
   backlog: "dim",

@@ -1,6 +1,6 @@
 import type { RunnerStatus } from "@openmates/host";
-import type { Cli } from "../cli.ts";
-import { line } from "./text.ts";
+import type { Cli } from "../core/cli.ts";
+import { line } from "../terminal/text.ts";
 
 const MOST_NAMED = 10;
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { EMBEDDED, OpenMatesError, onlyCopies, type Project, rejected, type Session } from "@openmates/sdk";
-import { IDENTITY_FILE } from "../state-folder.ts";
+import { IDENTITY_FILE } from "../storage/state-folder.ts";
 import { type Finding, finding } from "./check.ts";
 
 export async function checkKeys({ services: { keyStore, computer, token } }: Session): Promise<Finding[]> {

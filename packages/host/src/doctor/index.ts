@@ -1,6 +1,6 @@
 import { OpenMatesError, type Session } from "@openmates/sdk";
-import { openSession } from "../open.ts";
-import type { ClientOptions } from "../options.ts";
+import { openSession } from "../session/open.ts";
+import type { ClientOptions } from "../session/options.ts";
 import { checkAgents } from "./agents.ts";
 import { checkCopies, checkKeys, checkProjects } from "./board.ts";
 import { checkBridges } from "./bridges.ts";

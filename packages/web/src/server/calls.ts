@@ -8,7 +8,7 @@ import {
   type OperationTable,
   type Session,
 } from "@openmates/sdk";
-import { EXPOSED, LOCAL_FIELDS } from "../exposed.ts";
+import { EXPOSED, LOCAL_FIELDS } from "../shared/exposed.ts";
 
 export interface Backend {
   session: Session;

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { type AttachmentContent, fail, LIMITS } from "@openmates/sdk";
-import type { UploadHeader } from "../wire.ts";
+import type { UploadHeader } from "../shared/wire.ts";
 import { type Backend, callTrusted } from "./calls.ts";
 
 /** Cuts a request's body into consecutive pieces, none of which is held in memory whole. */

@@ -1,5 +1,5 @@
 import { type Notice, pause, type Session } from "@openmates/sdk";
-import type { ProjectState, ServerMessage } from "../wire.ts";
+import type { ProjectState, ServerMessage } from "../shared/wire.ts";
 import { failureOf } from "./calls.ts";
 
 type Page = (message: ServerMessage) => void;

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo } from "node:net";
 import { fail, LIMITS, type Notice, type OperationTable, type Session } from "@openmates/sdk";
 import { WebSocketServer } from "ws";
-import { SUBPROTOCOL } from "../wire.ts";
+import { SUBPROTOCOL } from "../shared/wire.ts";
 import { loadAssets } from "./assets.ts";
 import { failureOf } from "./calls.ts";
 import { FILE_ROUTES } from "./files.ts";

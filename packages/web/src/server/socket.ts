@@ -1,5 +1,5 @@
 import type { WebSocket } from "ws";
-import type { PageMessage, ServerMessage } from "../wire.ts";
+import type { PageMessage, ServerMessage } from "../shared/wire.ts";
 import { batching } from "./batch.ts";
 import { type Backend, callFromPage, failureOf } from "./calls.ts";
 import type { Live } from "./live.ts";

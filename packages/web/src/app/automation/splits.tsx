@@ -5,10 +5,10 @@ import type { OutputOf } from "../data/connection.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { params } from "../data/route.ts";
-import { StatusIcon } from "../tasks/marks.tsx";
-import { STATUS_NAMES } from "../tasks/vocabulary.ts";
 import { counted, dotted, unhidden } from "../ui/format.ts";
+import { StatusIcon } from "../ui/marks.tsx";
 import { Button, Empty, Field, Problem, Section } from "../ui/parts.tsx";
+import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
 type Plan = OutputOf<"tasks.split">["plan"];
 type Split = OutputOf<"splits.list">["splits"][number];

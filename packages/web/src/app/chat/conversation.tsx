@@ -7,8 +7,8 @@ import { call } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
 import { watchRun } from "../runs/watched.ts";
 import type { ASSISTANTS } from "../tasks/pickers.tsx";
-import { type Item, nameOf } from "../tasks/vocabulary.ts";
 import { type Option, pick } from "../ui/picker.tsx";
+import { type Item, nameOf } from "../ui/vocabulary.ts";
 
 export type Assistant = (typeof ASSISTANTS)[number];
 

@@ -3,8 +3,8 @@ import { OpenMatesError } from "@openmates/protocol/errors";
 import type { Failure } from "@openmates/sdk";
 import { signal } from "@preact/signals";
 import type * as z from "zod/mini";
-import type { EXPOSED } from "../../exposed.ts";
-import { type PageMessage, type ProjectState, type ServerMessage, SUBPROTOCOL } from "../../wire.ts";
+import type { EXPOSED } from "../../shared/exposed.ts";
+import { type PageMessage, type ProjectState, type ServerMessage, SUBPROTOCOL } from "../../shared/wire.ts";
 import { showNotice } from "../ui/toasts.tsx";
 import { refresh } from "./revision.ts";
 

@@ -1,5 +1,5 @@
 import type { Attachment } from "@openmates/sdk";
-import type { UploadHeader } from "../../wire.ts";
+import type { UploadHeader } from "../../shared/wire.ts";
 import { errorOf, post } from "./connection.ts";
 import { project } from "./projects.ts";
 import { refresh } from "./revision.ts";

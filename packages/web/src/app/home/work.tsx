@@ -4,10 +4,10 @@ import { mayWriteIn } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { RunRow } from "../runs/row.tsx";
 import { RUN_LOOK_MS } from "../runs/watched.ts";
-import { Holder } from "../tasks/marks.tsx";
-import { nameOf, taskPath } from "../tasks/vocabulary.ts";
+import { Holder } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
 import { Button, Time } from "../ui/parts.tsx";
+import { nameOf, taskPath } from "../ui/vocabulary.ts";
 
 const MOST_ROWS = 5;
 

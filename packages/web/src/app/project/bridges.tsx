@@ -4,10 +4,10 @@ import { Cable, RefreshCw } from "lucide-preact";
 import type { JSX } from "preact";
 import { project } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
-import { STATUS_NAMES } from "../tasks/vocabulary.ts";
 import { ago, counted, inWords } from "../ui/format.ts";
 import { Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
+import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
 const LOOK_MS = 5000;
 const MOST_PROBLEMS = 50;

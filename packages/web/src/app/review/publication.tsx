@@ -2,11 +2,11 @@ import type { Review } from "@openmates/automation/types";
 import { FilePlus, GitPullRequest } from "lucide-preact";
 import type { JSX } from "preact";
 import { act } from "../data/query.ts";
-import { nameOf } from "../tasks/vocabulary.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { unhidden } from "../ui/format.ts";
 import { Message } from "../ui/message.tsx";
 import { Button, Callout, Section } from "../ui/parts.tsx";
+import { nameOf } from "../ui/vocabulary.ts";
 
 const REASONS = { setup: "The set-up command left it.", credential: "It looks like a credential." };
 

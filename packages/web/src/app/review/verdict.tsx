@@ -1,9 +1,9 @@
 import { pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
-import { type Item, nameOf } from "../tasks/vocabulary.ts";
 import { askForm, confirm } from "../ui/dialog.tsx";
 import { Field } from "../ui/parts.tsx";
 import { showDone } from "../ui/toasts.tsx";
+import { type Item, nameOf } from "../ui/vocabulary.ts";
 import { CommitText } from "./publication.tsx";
 
 export const shortCommit = (commit: string): string => commit.slice(0, 10);

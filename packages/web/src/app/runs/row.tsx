@@ -2,8 +2,8 @@ import { isActive, isFailure, STATE_NAMES } from "@openmates/automation/states";
 import type { Run } from "@openmates/automation/types";
 import { AI_NAMES } from "@openmates/protocol/vocabulary";
 import type { JSX } from "preact";
-import { Avatar } from "../tasks/marks.tsx";
 import { dotted, inWords } from "../ui/format.ts";
+import { Avatar } from "../ui/marks.tsx";
 import { Time } from "../ui/parts.tsx";
 import { watchRun } from "./watched.ts";
 

@@ -3,9 +3,9 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { SkillField } from "../automation/skill-field.tsx";
 import { act, useQuery } from "../data/query.ts";
-import { type Item, namesOf } from "../tasks/vocabulary.ts";
 import { askForm } from "../ui/dialog.tsx";
 import { Callout, Field } from "../ui/parts.tsx";
+import { type Item, namesOf } from "../ui/vocabulary.ts";
 import { watchRun } from "./watched.ts";
 
 function Destination({ agent }: { agent?: string | null }): JSX.Element {

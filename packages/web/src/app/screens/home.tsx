@@ -3,9 +3,9 @@ import type { ProjectInfo, TaskStats } from "@openmates/sdk";
 import type { JSX } from "preact";
 import { pathTo, projects } from "../data/projects.ts";
 import { Dashboard } from "../home/dashboard.tsx";
-import { STATUS_NAMES, STATUS_ORDER } from "../tasks/vocabulary.ts";
 import { counted } from "../ui/format.ts";
 import { Initial, Page } from "../ui/parts.tsx";
+import { STATUS_NAMES, STATUS_ORDER } from "../ui/vocabulary.ts";
 
 const OPEN = STATUS_ORDER.filter((status) => !isClosed(status));
 

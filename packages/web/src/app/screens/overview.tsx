@@ -2,9 +2,9 @@ import type { ProjectInfo } from "@openmates/sdk";
 import type { JSX } from "preact";
 import { pathTo, project } from "../data/projects.ts";
 import { Dashboard, type Stats } from "../home/dashboard.tsx";
-import { StatusIcon } from "../tasks/marks.tsx";
-import { STATUS_NAMES, USUAL_STATUSES } from "../tasks/vocabulary.ts";
+import { StatusIcon } from "../ui/marks.tsx";
 import { Page } from "../ui/parts.tsx";
+import { STATUS_NAMES, USUAL_STATUSES } from "../ui/vocabulary.ts";
 
 export default function Overview(): JSX.Element {
   const info = project.value as ProjectInfo;

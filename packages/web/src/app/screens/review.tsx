@@ -9,12 +9,12 @@ import { LeftOut, PublicationSection, RequestState } from "../review/publication
 import { Report } from "../review/report.tsx";
 import { approveCommit, reject, shortCommit } from "../review/verdict.tsx";
 import { Activity } from "../task/activity.tsx";
-import { StatusIcon } from "../tasks/marks.tsx";
-import { STATUS_NAMES } from "../tasks/vocabulary.ts";
 import { counted } from "../ui/format.ts";
+import { StatusIcon } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, OutLink, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
 import { useUnread } from "../ui/unread.ts";
+import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
 function Summary({
   review: { task, run, commit, merge, held_approval, publication },

@@ -16,12 +16,12 @@ import { Subtasks } from "../task/subtasks.tsx";
 import { Description, Title } from "../task/text.tsx";
 import { taskMenu } from "../tasks/commands.tsx";
 import { openTask } from "../tasks/selection.ts";
-import { nameOf } from "../tasks/vocabulary.ts";
 import { useKeys } from "../ui/keys.ts";
 import { Message } from "../ui/message.tsx";
 import { Button, Empty, IconButton, Page, Scroller, Section, Tabs } from "../ui/parts.tsx";
 import { copy } from "../ui/toasts.tsx";
 import { Unsent } from "../ui/unsent.tsx";
+import { nameOf } from "../ui/vocabulary.ts";
 
 const RUNS_SHOWN = 5;
 

@@ -3,16 +3,16 @@ import { Compass, KeyRound } from "lucide-preact";
 import type { ComponentType, JSX } from "preact";
 import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { link } from "../data/connection.ts";
+import { sidebarOpen } from "../data/layout.ts";
 import { followProjects, project, projects, projectsError } from "../data/projects.ts";
 import { route } from "../data/route.ts";
 import { Dock } from "../runs/dock.tsx";
-import { HOME, SCREENS, type Screen } from "../screens.ts";
 import { Dialogs } from "../ui/dialog.tsx";
 import { Empty, Page, Problem } from "../ui/parts.tsx";
 import { showError, Toasts } from "../ui/toasts.tsx";
 import { Banners } from "./banners.tsx";
 import { useShortcuts } from "./commands.tsx";
-import { sidebarOpen } from "./layout.ts";
+import { HOME, SCREENS, type Screen } from "./screens.ts";
 import { Sidebar } from "./sidebar.tsx";
 
 const loaded = signal(new Map<Screen, ComponentType<{ id?: string }>>());

@@ -1,18 +1,18 @@
 import { Keyboard, SquarePen, SunMoon } from "lucide-preact";
+import { THEMES, theme } from "../data/layout.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { navigate } from "../data/route.ts";
-import { HOME, SCREENS, type Screen } from "../screens.ts";
 import { TASK_COMMANDS, taskOptions } from "../tasks/commands.tsx";
 import { newTask } from "../tasks/create.tsx";
 import { useTaskOptions } from "../tasks/pickers.tsx";
 import { targets } from "../tasks/selection.ts";
-import { taskPath } from "../tasks/vocabulary.ts";
 import { openDialog } from "../ui/dialog.tsx";
 import { inWords } from "../ui/format.ts";
 import { type Keys, MOD, useKeys } from "../ui/keys.ts";
 import { Button } from "../ui/parts.tsx";
 import { menu, type Option } from "../ui/picker.tsx";
-import { THEMES, theme } from "./layout.ts";
+import { taskPath } from "../ui/vocabulary.ts";
+import { HOME, SCREENS, type Screen } from "./screens.ts";
 import { projectOptions } from "./switcher.tsx";
 
 const places = (): Screen[] => [HOME, ...SCREENS].filter(({ icon }) => icon);

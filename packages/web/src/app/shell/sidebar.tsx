@@ -2,15 +2,15 @@ import { ChevronsUpDown, Keyboard, LockKeyhole, Moon, Search, SquarePen, Sun, Su
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { projectStates } from "../data/connection.ts";
+import { sidebarOpen, theme } from "../data/layout.ts";
 import { canWrite, pathTo, project } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { route } from "../data/route.ts";
-import { HOME, SCREENS, type Screen } from "../screens.ts";
 import { newTask } from "../tasks/create.tsx";
 import { MOD } from "../ui/keys.ts";
 import { Button, IconButton, Initial } from "../ui/parts.tsx";
 import { chooseTheme, openPalette, showShortcuts } from "./commands.tsx";
-import { sidebarOpen, theme } from "./layout.ts";
+import { HOME, SCREENS, type Screen } from "./screens.ts";
 import { switchProject } from "./switcher.tsx";
 
 const THEME_ICONS = { system: SunMoon, light: Sun, dark: Moon };

@@ -2,10 +2,10 @@ import { LogIn, Plus } from "lucide-preact";
 import { loadProjects, pathTo, project, projects } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate, route } from "../data/route.ts";
-import { SCREENS } from "../screens.ts";
 import { askForm, openDialog } from "../ui/dialog.tsx";
 import { Button, Field, Initial } from "../ui/parts.tsx";
 import { menu, type Option } from "../ui/picker.tsx";
+import { SCREENS } from "./screens.ts";
 
 async function enter(projectId: string): Promise<void> {
   await loadProjects();

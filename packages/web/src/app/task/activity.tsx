@@ -4,11 +4,11 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { canWrite, isOwner } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
-import { Avatar, StatusIcon } from "../tasks/marks.tsx";
-import { STATUS_NAMES } from "../tasks/vocabulary.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { Markdown } from "../ui/markdown.tsx";
+import { Avatar, StatusIcon } from "../ui/marks.tsx";
 import { Button, IconButton, Problem, Time } from "../ui/parts.tsx";
+import { STATUS_NAMES } from "../ui/vocabulary.ts";
 import { Composer } from "./composer.tsx";
 import { Files } from "./files.tsx";
 

@@ -5,9 +5,9 @@ import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { mayTakeOver } from "../tasks/move.tsx";
-import { STATUS_NAMES } from "../tasks/vocabulary.ts";
 import { dayAndTime, inWords } from "../ui/format.ts";
 import { Button, Problem, Time } from "../ui/parts.tsx";
+import { STATUS_NAMES } from "../ui/vocabulary.ts";
 import { Actor } from "./activity.tsx";
 
 const FIRST_VERSIONS = 30;

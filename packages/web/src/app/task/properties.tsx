@@ -5,11 +5,11 @@ import type { OutputOf } from "../data/connection.ts";
 import { canWrite } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { edit, setAssignee, setDue, setPriority, setStatus, type TaskAction, toggleLabel } from "../tasks/commands.tsx";
-import { Avatar, Label, PriorityIcon, StatusIcon } from "../tasks/marks.tsx";
 import { pickTask, pickWhen } from "../tasks/pickers.tsx";
-import { dueOf, idsOf, nameOf, PRIORITY_NAMES, STATUS_NAMES } from "../tasks/vocabulary.ts";
 import { dayAndTime } from "../ui/format.ts";
+import { Avatar, Label, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { Button, IconButton, OutLink, Section, Time } from "../ui/parts.tsx";
+import { dueOf, idsOf, nameOf, PRIORITY_NAMES, STATUS_NAMES } from "../ui/vocabulary.ts";
 import { Related } from "./related.tsx";
 import { Thread } from "./thread.tsx";
 

@@ -1,8 +1,8 @@
 import { isClosed } from "@openmates/protocol/vocabulary";
 import type { RelatedTask } from "@openmates/sdk";
 import type { ComponentChildren, JSX } from "preact";
-import { StatusIcon } from "../tasks/marks.tsx";
-import { nameOf, taskPath } from "../tasks/vocabulary.ts";
+import { StatusIcon } from "../ui/marks.tsx";
+import { nameOf, taskPath } from "../ui/vocabulary.ts";
 
 export function Related({ task, children }: { task: RelatedTask; children?: ComponentChildren }): JSX.Element {
   return (

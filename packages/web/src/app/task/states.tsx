@@ -3,9 +3,9 @@ import type { JSX } from "preact";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { moveTasks } from "../tasks/move.tsx";
-import { nameOf } from "../tasks/vocabulary.ts";
 import { ago } from "../ui/format.ts";
 import { Button, Callout } from "../ui/parts.tsx";
+import { nameOf } from "../ui/vocabulary.ts";
 import type { ShownTask } from "./properties.tsx";
 
 /** What is unusual about a task, above its title. */

@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { newTask } from "../tasks/create.tsx";
-import { Holder } from "../tasks/marks.tsx";
+import { Holder } from "../ui/marks.tsx";
 import { Button, IconButton, Section } from "../ui/parts.tsx";
 import { Related } from "./related.tsx";
 

@@ -7,17 +7,17 @@ import { useMemo, useRef, useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { useKeys } from "../ui/keys.ts";
+import { StatusIcon } from "../ui/marks.tsx";
 import { IconButton, Problem } from "../ui/parts.tsx";
+import { type Item, STATUS_NAMES, USUAL_STATUSES } from "../ui/vocabulary.ts";
 import { fetchedRows, useWindow } from "../ui/window.ts";
 import { Card } from "./card.tsx";
 import { newTask } from "./create.tsx";
 import { NoTasks } from "./empty.tsx";
 import type { Filter } from "./filters.tsx";
 import { neighbour } from "./focus.ts";
-import { StatusIcon } from "./marks.tsx";
 import { moves, moveTasks } from "./move.tsx";
 import { clearSelection, focusedTask, selected, shownTasks, targets } from "./selection.ts";
-import { type Item, STATUS_NAMES, USUAL_STATUSES } from "./vocabulary.ts";
 
 /** A card with the gap under it. */
 export const CARD_HEIGHT = 116;

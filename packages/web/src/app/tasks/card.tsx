@@ -1,11 +1,11 @@
 import type { AnchorHTMLAttributes, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
+import { Chips, Holder, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
+import { type Item, nameOf, taskPath, workingAgent } from "../ui/vocabulary.ts";
 import { taskMenu } from "./commands.tsx";
 import { reclaimFocus } from "./focus.ts";
-import { Chips, Holder, PriorityIcon, StatusIcon } from "./marks.tsx";
 import { selected, shownTasks, targets, toggleSelected } from "./selection.ts";
-import { type Item, nameOf, taskPath, workingAgent } from "./vocabulary.ts";
 
 type LinkProps = { task: Item; class?: string } & Omit<AnchorHTMLAttributes<HTMLAnchorElement>, "class" | "role">;
 

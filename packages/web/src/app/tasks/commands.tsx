@@ -19,10 +19,10 @@ import { confirm } from "../ui/dialog.tsx";
 import { Initial } from "../ui/parts.tsx";
 import { menu, type Option, pick } from "../ui/picker.tsx";
 import { showDone, showError } from "../ui/toasts.tsx";
+import { type Item, idsOf, namesOf } from "../ui/vocabulary.ts";
 import { mayTakeOver, moveTasks } from "./move.tsx";
 import { type Anchor, pickAssignee, pickLabel, pickPriority, pickStatus, pickWhen } from "./pickers.tsx";
 import { clearSelection, openTask } from "./selection.ts";
-import { type Item, idsOf, namesOf } from "./vocabulary.ts";
 
 export type TaskAction = (tasks: Item[], anchor?: Anchor) => Promise<unknown>;
 

@@ -4,8 +4,8 @@ import { call } from "../data/query.ts";
 import { params, setParams } from "../data/route.ts";
 import { Button } from "../ui/parts.tsx";
 import { FilterButton, SearchBox } from "../ui/toolbar.tsx";
+import { PRIORITY_NAMES, STATUS_NAMES, STATUS_ORDER } from "../ui/vocabulary.ts";
 import { pickAssignee, pickLabel, pickPriority, pickStatus, useAssignees } from "./pickers.tsx";
-import { PRIORITY_NAMES, STATUS_NAMES, STATUS_ORDER } from "./vocabulary.ts";
 
 export interface Filter {
   search?: string;

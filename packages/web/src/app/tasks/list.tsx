@@ -4,13 +4,13 @@ import { useRef } from "preact/hooks";
 import { useQuery } from "../data/query.ts";
 import { params, setParams } from "../data/route.ts";
 import { counted } from "../ui/format.ts";
+import { Chips, Holder, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { Problem, Time } from "../ui/parts.tsx";
+import { dueOf, type Item, nameOf, PRIORITY_NAMES, STATUS_NAMES } from "../ui/vocabulary.ts";
 import { useWindow } from "../ui/window.ts";
 import { TaskLink } from "./card.tsx";
 import { NoTasks } from "./empty.tsx";
 import type { Filter } from "./filters.tsx";
-import { Chips, Holder, PriorityIcon, StatusIcon } from "./marks.tsx";
-import { dueOf, type Item, nameOf, PRIORITY_NAMES, STATUS_NAMES } from "./vocabulary.ts";
 
 const ROW_HEIGHT = 40;
 const COLUMNS = { id: "ID", title: "Title", status: "Status", priority: "Priority", due: "Due", updated: "Updated" };

@@ -7,8 +7,8 @@ import { approve, reject } from "../review/verdict.tsx";
 import { askForm, confirm } from "../ui/dialog.tsx";
 import { Field } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
+import { BLOCK_NAMES, type Item, idsOf, namesOf, workingAgent } from "../ui/vocabulary.ts";
 import { asTheyAreNow } from "./selection.ts";
-import { BLOCK_NAMES, type Item, idsOf, namesOf, workingAgent } from "./vocabulary.ts";
 
 interface Move {
   /** With its new status. */

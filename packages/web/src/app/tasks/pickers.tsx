@@ -1,9 +1,9 @@
 import { AI_NAMES, GRANTED_AIS, type Status } from "@openmates/protocol/vocabulary";
 import { CalendarDays, CalendarOff, Plus } from "lucide-preact";
 import { useQuery } from "../data/query.ts";
+import { Avatar, LabelDot, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { type Option, pick } from "../ui/picker.tsx";
-import { Avatar, LabelDot, PriorityIcon, StatusIcon } from "./marks.tsx";
-import { type Item, nameOf, PRIORITY_NAMES, STATUS_NAMES, STATUS_ORDER } from "./vocabulary.ts";
+import { type Item, nameOf, PRIORITY_NAMES, STATUS_NAMES, STATUS_ORDER } from "../ui/vocabulary.ts";
 
 export type Anchor = Element | null | undefined;
 

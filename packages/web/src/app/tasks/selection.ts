@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import { call } from "../data/query.ts";
-import type { Item } from "./vocabulary.ts";
+import type { Item } from "../ui/vocabulary.ts";
 
 export const selected = signal(new Map<string, Item>());
 /** The task whose page is open. */

@@ -4,11 +4,11 @@ import type { OutputOf } from "../data/connection.ts";
 import { useQuery } from "../data/query.ts";
 import { counted } from "../ui/format.ts";
 import { Button, Callout, Problem } from "../ui/parts.tsx";
+import { type Item, nameOf } from "../ui/vocabulary.ts";
 import { CARD_HEIGHT } from "./board.tsx";
 import { Card } from "./card.tsx";
 import { NoTasks } from "./empty.tsx";
 import type { Filter } from "./filters.tsx";
-import { type Item, nameOf } from "./vocabulary.ts";
 
 const CARD_WIDTH = 240;
 const GAP = 64;

@@ -1,8 +1,8 @@
 import { CircleAlert, type LucideIcon, Menu } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
+import { sidebarOpen } from "../data/layout.ts";
 import { project } from "../data/projects.ts";
-import { sidebarOpen } from "../shell/layout.ts";
 import { ago, dayAndTime, hueOf } from "./format.ts";
 import { Message } from "./message.tsx";
 

@@ -1,12 +1,12 @@
 import { fail } from "@openmates/host";
-import { valueName } from "@openmates/web/command-line";
+import { valueName } from "@openmates/web/shared/command-line";
 import yargs from "yargs";
-import manifest from "../../../package.json" with { type: "json" };
-import type { Cli } from "./cli.ts";
-import type { Command } from "./command.ts";
-import { allCommands, GROUPS } from "./commands/all.ts";
-import { type Flag, flagsOf, GLOBAL_FLAGS } from "./flags.ts";
-import { suggest } from "./suggest.ts";
+import manifest from "../../../../package.json" with { type: "json" };
+import { allCommands, GROUPS } from "../commands/all.ts";
+import type { Cli } from "../core/cli.ts";
+import type { Command } from "../core/command.ts";
+import { type Flag, flagsOf, GLOBAL_FLAGS } from "../input/flags.ts";
+import { suggest } from "../input/suggest.ts";
 
 const ABOUT = "An end-to-end-encrypted task board for people and coding agents.";
 const WIDEST_HELP = 110;

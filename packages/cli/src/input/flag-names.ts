@@ -1,5 +1,5 @@
 import { OpenMatesError } from "@openmates/host";
-import type { Command } from "./command.ts";
+import type { Command } from "../core/command.ts";
 import { flagsOf } from "./flags.ts";
 
 /** An operation calls a bad input by its field, such as `ifVersion`. This calls it as it was typed. */

@@ -1,8 +1,8 @@
 import type { Status } from "@openmates/protocol/vocabulary";
 import { Bot, CalendarDays, CircleUserRound, CloudUpload, GitMerge, Hourglass, ListTree } from "lucide-preact";
 import type { JSX } from "preact";
-import { hueOf } from "../ui/format.ts";
-import { Initial } from "../ui/parts.tsx";
+import { hueOf } from "./format.ts";
+import { Initial } from "./parts.tsx";
 import { dueOf, type Item, isAiName, PRIORITY_NAMES, STATUS_NAMES } from "./vocabulary.ts";
 
 const EXCLAMATION = "M8 4.8v3.6M8 11.1v.1";

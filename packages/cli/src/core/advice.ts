@@ -1,5 +1,5 @@
 import type { Advice, NextStep } from "@openmates/host";
-import { commandLine, commandName, flagName, type Syntax, typedInput } from "@openmates/web/command-line";
+import { commandLine, commandName, flagName, type Syntax, typedInput } from "@openmates/web/shared/command-line";
 
 /** Words the advice of errors, notices and results for a terminal. */
 export class Adviser {

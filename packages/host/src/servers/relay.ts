@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type RunningRelay, type ServerOptions, startRelay } from "@openmates/relay/server";
-import { findStateDir, prepareStateDir } from "./state-folder.ts";
+import { findStateDir, prepareStateDir } from "../storage/state-folder.ts";
 
 /** Not the embedded relay's file, which knows this computer's devices without any token. */
 const SHARED_RELAY_FILE = "shared-relay.db";

@@ -9,11 +9,11 @@ import {
   type Progress,
   type Session,
 } from "@openmates/host";
+import { Output } from "../terminal/output.ts";
+import { block, line, terminalJson } from "../terminal/text.ts";
 import { Adviser } from "./advice.ts";
 import type { OutputOf, Values } from "./command.ts";
 import { operationNamed } from "./operation-table.ts";
-import { block, line, terminalJson } from "./print/text.ts";
-import { Output } from "./terminal.ts";
 
 const NOTICE_DELAY_MS = 1000;
 const PROGRESS_MS = { terminal: 100, pipe: 2000 };

@@ -1,6 +1,6 @@
 import { fail, optional } from "@openmates/host";
 import * as z from "zod/mini";
-import type { Cli } from "./cli.ts";
+import type { Cli } from "../core/cli.ts";
 
 export const shortHash = (hash: string | null): string => hash?.slice(0, 16) ?? "";
 

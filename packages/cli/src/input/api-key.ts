@@ -1,6 +1,6 @@
 import { optional, type Shape } from "@openmates/host";
 import * as z from "zod/mini";
-import type { Cli } from "./cli.ts";
+import type { Cli } from "../core/cli.ts";
 import { askSecret } from "./secret.ts";
 import { readTextFile } from "./text-file.ts";
 

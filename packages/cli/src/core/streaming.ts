@@ -1,6 +1,6 @@
 import type { CallOptions } from "@openmates/host";
+import { block } from "../terminal/text.ts";
 import type { Cli } from "./cli.ts";
-import { block } from "./print/text.ts";
 
 const INTERRUPTED = 130;
 

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { fail } from "@openmates/host";
-import type { Command, Values } from "./command.ts";
+import type { Command, Values } from "../core/command.ts";
 import { type Flag, flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 
 const LOOKS_LIKE_FLAG = /^--?[a-z][\w-]*(=|$)/i;

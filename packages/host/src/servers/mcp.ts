@@ -1,6 +1,6 @@
 import { identifyFrom, serveStdio } from "@openmates/agents/mcp";
 import { splitTools } from "@openmates/runner/split/tool";
-import { openSession } from "./open.ts";
+import { openSession } from "../session/open.ts";
 
 /** Serves the agent that started this process, until it hangs up. */
 export async function serveMcp({ project, version }: { project?: string; version: string }): Promise<void> {

@@ -1,7 +1,7 @@
 import { AI_NAMES, deadlineOf, isClosed, type Status } from "@openmates/protocol/vocabulary";
 import type { BLOCK_CODES, RelatedTask, TaskListItem } from "@openmates/sdk";
 import { pathTo } from "../data/projects.ts";
-import { counted, day, dayAndTime, now } from "../ui/format.ts";
+import { counted, day, dayAndTime, now } from "./format.ts";
 
 export type Item = TaskListItem;
 

@@ -1,5 +1,5 @@
 import { type Operation, type Operations, type Parsed, parseInput, type Shape } from "@openmates/host";
-import type { Syntax } from "@openmates/web/command-line";
+import type { Syntax } from "@openmates/web/shared/command-line";
 import type { Cli } from "./cli.ts";
 import { operationNamed } from "./operation-table.ts";
 

@@ -1,6 +1,6 @@
-import { flagName } from "@openmates/web/command-line";
+import { flagName } from "@openmates/web/shared/command-line";
 import * as z from "zod/mini";
-import type { Command } from "./command.ts";
+import type { Command } from "../core/command.ts";
 
 export interface Flag {
   /** As it is typed, without the dashes. */

@@ -1,4 +1,4 @@
-import type { Colour, Output } from "../terminal.ts";
+import type { Colour, Output } from "./output.ts";
 import { line } from "./text.ts";
 import { rulerFor } from "./width.ts";
 

@@ -1,0 +1,14 @@
+import { Session } from "@openmates/sdk";
+import { openServices } from "../services.ts";
+import type { ClientOptions } from "./options.ts";
+
+/** Opens this computer's identity and replica, and makes them on first use. Close the session when done. */
+export async function openSession(options?: ClientOptions): Promise<Session> {
+  const services = await openServices(options);
+  try {
+    return await Session.open(services);
+  } catch (error) {
+    await services.store.close();
+    throw error;
+  }
+}
