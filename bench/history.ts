@@ -10,8 +10,8 @@ import {
   toHex,
   withPrefix,
 } from "../packages/host/src/index.ts";
-import { Device } from "../packages/sdk/src/account/device.ts";
-import { seedOfToken } from "../packages/sdk/src/account/token-session.ts";
+import { seedOfToken } from "../packages/sdk/src/codes/code.ts";
+import { Device } from "../packages/sdk/src/replica/device.ts";
 import { placeOf } from "../packages/sdk/src/replica/view.ts";
 import {
   accountId,
@@ -48,7 +48,7 @@ export async function seedHistory(env: Env, relay: BenchRelay, tasks: SampleTask
   const readersToken = await newToken();
 
   const project = await session.project();
-  const { transport } = await project.link();
+  const { transport } = await project.connect();
   const { rows, epochKey, ...start } = await project.read(async ({ log, keys }) => ({
     rows: new Map(await log.rowRange<unknown>(withPrefix(""))),
     epochKey: (await keys.get(1)) as Key,

@@ -1,10 +1,9 @@
 import { wrapPublicKey } from "../../packages/crypto/src/wrap.ts";
 import { type Frame, sealFrames } from "../../packages/sdk/src/account/backup-file.ts";
-import { Device } from "../../packages/sdk/src/account/device.ts";
 import { phraseSeed } from "../../packages/sdk/src/account/phrase.ts";
-import { tokenSeed } from "../../packages/sdk/src/account/token-session.ts";
-import { sealAnswer } from "../../packages/sdk/src/team/answer.ts";
-import { type Code, encodeCode, receiptFor, ticketOf } from "../../packages/sdk/src/team/code.ts";
+import { sealAnswer } from "../../packages/sdk/src/codes/answer.ts";
+import { type Code, encodeCode, receiptFor, ticketOf, tokenSeed } from "../../packages/sdk/src/codes/code.ts";
+import { Device } from "../../packages/sdk/src/replica/device.ts";
 import { concat, deviceWrapSeed, splitFields, toHex } from "../../test/support/sdk.ts";
 import { type Case, fixedKey, flipped, OTHER, PROJECT, refused, TASK, type Vectors } from "./cases.ts";
 import { sharedSecretOf } from "./sealed.ts";

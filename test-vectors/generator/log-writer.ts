@@ -1,5 +1,5 @@
 import { wrapKey } from "../../packages/crypto/src/wrap.ts";
-import type { Device } from "../../packages/sdk/src/account/device.ts";
+import type { Device } from "../../packages/sdk/src/replica/device.ts";
 import {
   accountId,
   type Change,

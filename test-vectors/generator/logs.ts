@@ -1,4 +1,4 @@
-import { Device } from "../../packages/sdk/src/account/device.ts";
+import { Device } from "../../packages/sdk/src/replica/device.ts";
 import { accountId, decodeCommit, type Entry, encodeEntry, judge, type Rows, toHex } from "../../test/support/sdk.ts";
 import { type Case, COMMENT, fixedKey, OTHER, TASK, type Vectors } from "./cases.ts";
 import { epochKey, LogWriter, type Sealed, type Writing } from "./log-writer.ts";

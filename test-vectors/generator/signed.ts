@@ -1,4 +1,4 @@
-import { Device } from "../../packages/sdk/src/account/device.ts";
+import { Device } from "../../packages/sdk/src/replica/device.ts";
 import {
   accountId,
   certifyDevice,

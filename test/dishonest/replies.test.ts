@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { connectHttp as connectInNode } from "../../packages/host/src/session/node-http.ts";
-import { connectHttp as connectByFetch } from "../../packages/sdk/src/http/fetch.ts";
+import { connectHttp as connectByFetch } from "../../packages/sdk/src/transport/fetch.ts";
 import { testDevice } from "../support/devices.ts";
 import { encodeMessage, encodePage, joinFields, LIMITS, WIRE_TYPE } from "../support/sdk.ts";
 import { expectRefusal, headOf, lastingTeam, logOf, storedBy } from "./scene.ts";

@@ -79,7 +79,7 @@ export const sync = async ({ session }) => (await session.project()).sync();
 
 export async function logOf({ session }, name = undefined) {
   const project = await session.project(name);
-  return (await (await project.link()).transport.pull(project.id, 0)).entries;
+  return (await (await project.connect()).transport.pull(project.id, 0)).entries;
 }
 
 /** Seals `intents` with a member's real keys, and asks no rule. `alter` may change the commit before it is signed. */

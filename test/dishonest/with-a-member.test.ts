@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { wrapKey } from "../../packages/crypto/src/wrap.ts";
-import { Device } from "../../packages/sdk/src/account/device.ts";
+import { Device } from "../../packages/sdk/src/replica/device.ts";
 import { placeOf } from "../../packages/sdk/src/replica/view.ts";
 import { testDevice } from "../support/devices.ts";
 import {
@@ -180,7 +180,7 @@ async function push(author, intents, alter = undefined) {
   const project = await author.session.project();
   const log = await logOf(author);
   const signed = await signedBy(author, log, intents, alter);
-  expect((await (await project.link()).transport.push(project.id, signed, log.length)).refusal).toBeUndefined();
+  expect((await (await project.connect()).transport.push(project.id, signed, log.length)).refusal).toBeUndefined();
 }
 
 describe("a member who hands out bad keys", () => {

@@ -14,7 +14,7 @@ import {
 import { CALLS } from "../../packages/relay/src/http/calls.ts";
 import { Author } from "../../packages/relay/test/author.ts";
 import { DATABASES, openRelay } from "../../packages/relay/test/setups.ts";
-import { httpTransport } from "../../packages/sdk/src/http/transport.ts";
+import { httpTransport } from "../../packages/sdk/src/transport/http.ts";
 import { testRelay } from "../support/devices.ts";
 import { testTeam, titles } from "../support/team.ts";
 import { fuzz, unlessRefused } from "./mutate.ts";

@@ -48,7 +48,7 @@ async function scene() {
         parts,
       );
     });
-    expect((await (await project.link()).transport.push(project.id, signed, 0)).refusal).toBeUndefined();
+    expect((await (await project.connect()).transport.push(project.id, signed, 0)).refusal).toBeUndefined();
   }
   const version = async (view, key) => (await view.log.row(key))?.version ?? 0;
   return {

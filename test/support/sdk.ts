@@ -1,7 +1,7 @@
 // The SDK with the insides that tests and tools reach for.
 export * from "../../packages/crypto/src/index.ts";
 export * from "../../packages/protocol/src/index.ts";
-export * from "../../packages/sdk/src/client.ts";
+export * from "../../packages/sdk/src/client/client.ts";
 export * from "../../packages/sdk/src/inbox/operation.ts";
 export * from "../../packages/sdk/src/input/fields.ts";
 export * from "../../packages/sdk/src/model/content.ts";
@@ -10,11 +10,11 @@ export * from "../../packages/sdk/src/operations/call.ts";
 export * from "../../packages/sdk/src/operations/operation.ts";
 export * from "../../packages/sdk/src/operations/table.ts";
 export * from "../../packages/sdk/src/operations/task-table.ts";
-export * from "../../packages/sdk/src/project.ts";
+export * from "../../packages/sdk/src/project/project.ts";
+export * from "../../packages/sdk/src/project/services.ts";
+export * from "../../packages/sdk/src/project/session.ts";
 export * from "../../packages/sdk/src/replica/replica.ts";
 export * from "../../packages/sdk/src/replica/view.ts";
-export * from "../../packages/sdk/src/services.ts";
-export * from "../../packages/sdk/src/session.ts";
 export * from "../../packages/sdk/src/store/memory.ts";
 export * from "../../packages/sdk/src/store/store.ts";
 export * from "../../packages/sdk/src/tasks/activity.ts";
@@ -22,3 +22,4 @@ export * from "../../packages/sdk/src/tasks/present.ts";
 export * from "../../packages/sdk/src/tasks/ready.ts";
 export * from "../../packages/sdk/src/tasks/resolve.ts";
 export * from "../../packages/sdk/src/tasks/watch.ts";
+export { EMBEDDED } from "../../packages/sdk/src/transport/address.ts";

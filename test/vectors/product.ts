@@ -1,14 +1,13 @@
 import { unwrapKey } from "../../packages/crypto/src/wrap.ts";
 import { openDelivery } from "../../packages/protocol/src/deliveries.ts";
 import { openFrames } from "../../packages/sdk/src/account/backup-file.ts";
-import { Device } from "../../packages/sdk/src/account/device.ts";
 import { phraseSeed } from "../../packages/sdk/src/account/phrase.ts";
-import { tokenSeed } from "../../packages/sdk/src/account/token-session.ts";
+import { openAnswer } from "../../packages/sdk/src/codes/answer.ts";
+import { decodeCode, receiptFor, ticketOf, tokenSeed } from "../../packages/sdk/src/codes/code.ts";
 import { readSlot } from "../../packages/sdk/src/live/slots.ts";
 import { storeAccess } from "../../packages/sdk/src/replica/access.ts";
-import { absorb } from "../../packages/sdk/src/sync.ts";
-import { openAnswer } from "../../packages/sdk/src/team/answer.ts";
-import { decodeCode, receiptFor, ticketOf } from "../../packages/sdk/src/team/code.ts";
+import { Device } from "../../packages/sdk/src/replica/device.ts";
+import { absorb } from "../../packages/sdk/src/sync/pull.ts";
 import * as sdk from "../support/sdk.ts";
 
 const { fromHex, toHex } = sdk;

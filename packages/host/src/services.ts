@@ -7,7 +7,7 @@ import { TEMPORARY } from "@openmates/relay/sqlite";
 import { type Caller, EMBEDDED, hashFields, lazy, type Services, withPrefix } from "@openmates/sdk";
 import type { ClientOptions } from "./session/options.ts";
 import { openSqliteStore } from "./sqlite-store.ts";
-import { remainsIn } from "./storage/catalog-backup.ts";
+import { catalogBackupIn } from "./storage/catalog-backup.ts";
 import { findFolder } from "./storage/folder.ts";
 import { NodeKeyStore } from "./storage/key-store.ts";
 import {
@@ -61,7 +61,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
   return {
     store,
     keyStore: new NodeKeyStore(stateDir, env, hasData),
-    remains: remainsIn(stateDir),
+    catalogBackup: catalogBackupIn(stateDir),
     scratchStore: () => openSqliteStore(TEMPORARY),
     connect: async (address, signer) =>
       address.url === EMBEDDED

@@ -9,7 +9,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { connectHttp } from "../../host/src/session/node-http.ts";
-import { connectHttp as connectWithFetch } from "../../sdk/src/http/fetch.ts";
+import { connectHttp as connectWithFetch } from "../../sdk/src/transport/fetch.ts";
 import { startRelay } from "../src/server.ts";
 import { Author } from "./author.ts";
 import { collect, failure } from "./setups.ts";

@@ -82,7 +82,7 @@ async function setUp() {
       const project = await alice.session.project();
       const [{ id, seed }] = await project.local.read(hooksOf);
       const key = toHex(await wrapPublicKey(fromHex(seed)));
-      await (await project.link()).transport.hooks(project.id, { action: "open", hook: id, key });
+      await (await project.connect()).transport.hooks(project.id, { action: "open", hook: id, key });
       await project.local.write(({ log }) => log.transaction.write([[`${log.prefix}hooks`, ""]]));
     },
     /** Runs Alice's runner until the relay holds nothing, and returns the bodies that became tasks. */
@@ -166,7 +166,7 @@ test("a rotation changes the key, and what waited needs approval even where webh
 
 test("a change of key that was cut short is finished by the next command", async () => {
   const { alice, relayKey } = await setUp();
-  const { transport } = await (await alice.session.project()).link();
+  const { transport } = await (await alice.session.project()).connect();
   const { hooks } = transport;
   const key = await relayKey();
   transport.hooks = () => Promise.reject(new Error("Cut short"));

@@ -170,7 +170,7 @@ test("with no relay that a sender could reach, it says how to get one", async ()
 test("a viewer can neither take nor drop deliveries", async () => {
   const { vera } = await automationTeam({ alice: "owner", vera: "viewer" });
   const project = await vera.session.project();
-  const { transport } = await project.link();
+  const { transport } = await project.connect();
   for (const request of [
     { action: "take", hooks: [] },
     { action: "drop", ids: [1] },

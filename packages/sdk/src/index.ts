@@ -70,7 +70,6 @@ export {
   unhidden,
 } from "@openmates/protocol";
 export { accountDevices, deviceRows, findAccountLog } from "./account/account-log.ts";
-export { findProject } from "./account/catalog.ts";
 export type { DeviceInfo, DeviceRemoval } from "./account/devices.ts";
 export { onlyCopies } from "./account/only-copy.ts";
 export { diskOf } from "./attachments/disk.ts";
@@ -78,9 +77,7 @@ export type { AttachmentContent } from "./attachments/download.ts";
 export type { AttachmentInput } from "./attachments/upload.ts";
 export { type Attachment, taskFiles } from "./blobs/files.ts";
 export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
-export { type ClientOf, createClient } from "./client.ts";
-export type { Post } from "./http/exchange.ts";
-export { httpTransport, LOOPBACK, relayBase } from "./http/transport.ts";
+export { type ClientOf, createClient } from "./client/client.ts";
 export { type Inbox, type InboxEntry, type InboxSource, inboxOperation } from "./inbox/operation.ts";
 export {
   about,
@@ -96,6 +93,7 @@ export {
   taskIds,
 } from "./input/fields.ts";
 export { putSlot, readSlot } from "./live/slots.ts";
+export type { Caller } from "./model/caller.ts";
 export { BLOCK_CODES, type Body, type Card, cardSchema, type Note, PRIORITIES } from "./model/content.ts";
 export { fold } from "./model/fold.ts";
 export { actorName, aiIdentity, commentFactsSchema, type TaskFacts, taskFactsSchema } from "./model/imported.ts";
@@ -109,6 +107,7 @@ export {
 } from "./model/intents.ts";
 export { compactCard, mergeCard, mergeText } from "./model/merge.ts";
 export { mergeLines } from "./model/merge-lines.ts";
+export type { Notice, Progress } from "./model/notice.ts";
 export {
   BUCKET_LETTERS,
   type Bucket,
@@ -124,7 +123,6 @@ export type { Deletion } from "./operations/delete-task.ts";
 export type { Dependencies } from "./operations/dependencies.ts";
 export type { WavePlan } from "./operations/find-tasks.ts";
 export {
-  type Context,
   joinOperations,
   type OneOrMany,
   type Operation,
@@ -152,31 +150,27 @@ export {
 } from "./people/authors.ts";
 export { formerDevices, isRemoved, type RemovedDevice, removedDevices, VOUCH } from "./people/removed-devices.ts";
 export { memberName, memberNames, resolveAssignee, resolveMember, roleOf, rosterOf } from "./people/roster.ts";
-export { Project, projectHash } from "./project.ts";
+export { findProject } from "./project/catalog.ts";
+export type { Context } from "./project/context.ts";
+export { Project, projectHash } from "./project/project.ts";
+export type {
+  Assistant,
+  CatalogBackup,
+  Computer,
+  Extensions,
+  FileSource,
+  Files,
+  Folder,
+  Services,
+} from "./project/services.ts";
+export { Session } from "./project/session.ts";
 export type { LogEvent } from "./replica/log.ts";
 export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersion } from "./replica/records.ts";
 export type { Selection } from "./replica/task-index.ts";
 export { ProjectView, versionWritten } from "./replica/view.ts";
-export {
-  type Assistant,
-  type Caller,
-  type Computer,
-  EMBEDDED,
-  type Extensions,
-  type FileSource,
-  type Files,
-  type Folder,
-  type KeyStore,
-  type Notice,
-  type Progress,
-  type RelayAddress,
-  type Remains,
-  type Services,
-} from "./services.ts";
-export { Session } from "./session.ts";
+export type { KeyStore } from "./store/key-store.ts";
 export { LocalData } from "./store/local-data.ts";
 export { type Store, scanRange, sortable, type Transaction, type Value, withPrefix } from "./store/store.ts";
-export type { SyncReport } from "./sync-report.ts";
 export { type ActivityEntry, isActivity, presentEntry } from "./tasks/activity.ts";
 export { changeTasks, editIntents, type TaskEdit } from "./tasks/change-tasks.ts";
 export type { TaskDetails } from "./tasks/details.ts";
@@ -213,6 +207,10 @@ export type { TaskEvent } from "./tasks/watch-events.ts";
 export { parseInstant } from "./tasks/when.ts";
 export { type MemberInfo, sameName } from "./team/members.ts";
 export { changeSettings, readSettings } from "./team/settings.ts";
+export { EMBEDDED, type RelayAddress } from "./transport/address.ts";
+export type { Post } from "./transport/exchange.ts";
+export { httpTransport, LOOPBACK, relayBase } from "./transport/http.ts";
+export type { SyncReport } from "./upkeep/sync-report.ts";
 export { Alarm } from "./util/alarm.ts";
 export { pause } from "./util/pause.ts";
 export { Queue } from "./util/queue.ts";

@@ -45,7 +45,7 @@ test("a file's key is sealed apart from its comment, with another nonce", async 
   await tasks.activity.add("1", { message: "Here", attach: { name: "a", data: "a" } });
 
   const project = await session.project();
-  const { entries } = await (await project.link()).transport.pull(project.id, 0);
+  const { entries } = await (await project.connect()).transport.pull(project.id, 0);
 
   const nonces = entries.at(-1).parts.map((part) => Buffer.from(part.subarray(0, 12)).toString("hex"));
   expect(new Set(nonces).size).toBe(2);

@@ -2,8 +2,8 @@ import { fail } from "@openmates/protocol";
 import { describe, expect, test } from "vitest";
 import { testDevice } from "../../../test/support/devices.ts";
 import { said, testTeam, titles } from "../../../test/support/team.ts";
-import { sealAnswer } from "../src/team/answer.ts";
-import { decodeCode, encodeCode } from "../src/team/code.ts";
+import { sealAnswer } from "../src/codes/answer.ts";
+import { decodeCode, encodeCode } from "../src/codes/code.ts";
 
 const names = (list) => list.map(({ name }) => name);
 

@@ -4,10 +4,10 @@ import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { admit, force, pair, said, sharingDevice, testTeam, titles } from "../../../test/support/team.ts";
 import { backUp, restoreBackup } from "../src/account/backup.ts";
-import { Device } from "../src/account/device.ts";
 import { vouchFor } from "../src/account/devices.ts";
 import { onlyCopies } from "../src/account/only-copy.ts";
 import { phraseSeed } from "../src/account/phrase.ts";
+import { Device } from "../src/replica/device.ts";
 import { withPrefix } from "../src/store/store.ts";
 
 const deviceNames = async ({ client }) => (await client.devices.list()).devices.map(({ name }) => name);
@@ -283,7 +283,7 @@ test("a recovery refuses an account that the relay invents", async () => {
   const { alice: mallory } = await testTeam({ alice: "owner" }, { relay: await testRelay() });
   await pair(mallory, "other");
   const invented = await mallory.session.openById((await mallory.session.catalog()).accountLog.id);
-  const page = await (await invented.link()).transport.pull(invented.id, 0);
+  const page = await (await invented.connect()).transport.pull(invented.id, 0);
   const lie = (network) => {
     network.relay = { home: async () => invented.id, pull: async () => page };
   };

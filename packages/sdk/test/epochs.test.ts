@@ -22,7 +22,7 @@ import { placeOf } from "../src/replica/view.ts";
 /** Every part of the relay's whole log that a device's seed and all the keys it ever had will open, as text. */
 async function readableBy({ session }, insider) {
   const project = await insider.session.project();
-  const { entries } = await (await project.link()).transport.pull(project.id, 0);
+  const { entries } = await (await project.connect()).transport.pull(project.id, 0);
   const changes = entries.flatMap((entry) => {
     const commit = decodeCommit(entry.commit);
     const parts = partsByChange(commit, entry.parts);
@@ -96,7 +96,7 @@ async function crookedEpoch({ session }, { cheated = [], commitment = undefined 
     const commit = { ...author, seen: await view.log.head(), epoch, intent: toHex(randomBytes(16)), changes: [start] };
     return signCommit(session.device.signer(), commit, parts);
   });
-  expect((await (await project.link()).transport.push(project.id, signed, 0)).refusal).toBeUndefined();
+  expect((await (await project.connect()).transport.push(project.id, signed, 0)).refusal).toBeUndefined();
 }
 
 test("a member who withholds earlier keys does not cut newcomers off from history", async () => {

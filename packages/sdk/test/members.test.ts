@@ -2,8 +2,8 @@ import { randomKey } from "@openmates/crypto";
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { admit, force, pair, said, sharingDevice, testTeam, titles } from "../../../test/support/team.ts";
-import { Device } from "../src/account/device.ts";
 import { vouchFor } from "../src/account/devices.ts";
+import { Device } from "../src/replica/device.ts";
 import { changeSettings } from "../src/team/settings.ts";
 
 test("a newcomer is admitted by the inviter's next command, and reads what came before", async () => {

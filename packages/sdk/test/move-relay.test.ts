@@ -16,7 +16,7 @@ test("a project takes its blobs when it leaves the embedded relay, which keeps n
   });
   const { task_id: task } = await client.tasks.create({ title: "With a file" });
   const project = await session.project();
-  const { transport } = await project.link();
+  const { transport } = await project.connect();
   const [bytes, part] = [randomBytes(100), randomBytes(100)];
   const owner = { subject: task, item: crypto.randomUUID() };
   const blob = await transport.putBlob(project.id, owner, [bytes]);

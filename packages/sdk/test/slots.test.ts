@@ -10,7 +10,7 @@ test("a slot's value is sealed, and counts only as its device signed it for that
     { device: alice.session.device.id, value: { step: "SECRET-STEP" } },
   ]);
 
-  const stored = Buffer.from((await (await reader.link()).transport.readSlot(reader.id, "one"))[0]);
+  const stored = Buffer.from((await (await reader.connect()).transport.readSlot(reader.id, "one"))[0]);
   expect(stored.includes("SECRET-STEP")).toBe(false);
   const serve = (bytes) => (bob.network.alter = (method, reply) => (method === "readSlot" ? [bytes] : reply));
   serve(stored);

@@ -120,7 +120,7 @@ export async function receiveDeliveries(
       await requireNews(project);
       let served = await servedHooks(project, schedules);
       if (served.size === 0 || project.isEmbedded) return;
-      const { transport } = await project.link();
+      const { transport } = await project.connect();
       // After a move or a restore the relay may not know them.
       for (const { hook } of served.values()) await openHook(project, hook);
       while (!signal.aborted) {

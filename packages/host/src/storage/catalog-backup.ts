@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Remains } from "@openmates/sdk";
+import type { CatalogBackup } from "@openmates/sdk";
 import { CATALOG_FILE, RELAY_FILE, stateFolderError } from "./state-folder.ts";
 
-export function remainsIn(stateDir: string): Remains {
+export function catalogBackupIn(stateDir: string): CatalogBackup {
   const path = join(stateDir, CATALOG_FILE);
   return {
     loadCatalog: async () => (existsSync(path) ? readFileSync(path) : null),

@@ -8,11 +8,11 @@ import {
   rowKey,
 } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
-import type { Project } from "../project.ts";
+import { requireOwnAccount } from "../project/catalog.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Session } from "../session.ts";
 import { withPrefix } from "../store/store.ts";
-import { requireOwnAccount } from "./catalog.ts";
 import { firstCommit } from "./founding.ts";
 
 /** A device that the account has, or once had. */

@@ -1,20 +1,20 @@
 import { type ByteStream, fromHex } from "@openmates/crypto";
 import { decodeEntries, encodeEntry, fail, hasCode, type Transport } from "@openmates/protocol";
 import { rosterOf } from "../people/roster.ts";
-import type { Project } from "../project.ts";
+import { findProject, requireOwnAccount } from "../project/catalog.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
 import { liveBlobs } from "../repair/upload.ts";
-import { EMBEDDED, type RelayAddress } from "../services.ts";
-import type { Session } from "../session.ts";
+import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import { queued } from "../writes/outbox.ts";
 import { currentPhrases, findAccountLog } from "./account-log.ts";
 import { damaged, type Frame, openFrames, sealFrames, unlessDamaged } from "./backup-file.ts";
-import { findProject, requireOwnAccount } from "./catalog.ts";
 import { phraseSeed } from "./phrase.ts";
 import { reconcileIfReachable } from "./reconcile.ts";
 import { asPhrase, recover } from "./recovery.ts";
 
 async function* blobFrames(project: Project): AsyncGenerator<Frame> {
-  const { transport } = await project.link();
+  const { transport } = await project.connect();
   for (const { owner, blob } of (await liveBlobs(project.local, 0)).named) {
     let pieces = 0;
     try {

@@ -1,10 +1,10 @@
 import { fail, hasCode, isMainPhrase, OpenMatesError, signRelease } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
+import type { Session } from "../project/session.ts";
+import { Device } from "../replica/device.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { EMBEDDED } from "../services.ts";
-import type { Session } from "../session.ts";
+import { EMBEDDED } from "../transport/address.ts";
 import { currentPhrases, ensureAccountLog } from "./account-log.ts";
-import { Device } from "./device.ts";
 import { vouchFor } from "./devices.ts";
 import { newPhrase, phraseSeed } from "./phrase.ts";
 import { reconcile } from "./reconcile.ts";

@@ -7,15 +7,16 @@ import {
   provenDevice,
   rowKey,
 } from "@openmates/protocol";
+import type { Answer } from "../codes/answer.ts";
+import { receiptFor } from "../codes/code.ts";
 import type { Intent } from "../model/intents.ts";
 import { memberName, rosterOf } from "../people/roster.ts";
-import type { Project } from "../project.ts";
+import type { Invitation } from "../project/catalog.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Session } from "../session.ts";
-import type { Answer } from "../team/answer.ts";
-import { receiptFor } from "../team/code.ts";
+import { formatHead } from "../sync/heads.ts";
 import { numbered, sameName } from "../team/members.ts";
-import { formatHead } from "../verify.ts";
 import {
   type AccountDevice,
   accountDevices,
@@ -26,7 +27,6 @@ import {
   nameDevice,
   PHRASE_NAMES,
 } from "./account-log.ts";
-import type { Invitation } from "./catalog.ts";
 import { thenReconcile } from "./reconcile.ts";
 
 export interface DeviceInfo {

@@ -1,9 +1,9 @@
 import { randomBytes, toHex, utf8 } from "@openmates/crypto";
 import { type Commit, EMPTY_HEAD, type LogRow, NO_HASH, projectId } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
-import type { Project } from "../project.ts";
-import type { Session } from "../session.ts";
-import { addProject, type Catalog, findProject, type ProjectEntry, requireOwnAccount } from "./catalog.ts";
+import { addProject, type Catalog, findProject, type ProjectEntry, requireOwnAccount } from "../project/catalog.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
 
 export function firstCommit(
   session: Session,

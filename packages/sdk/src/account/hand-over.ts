@@ -1,12 +1,12 @@
 import { assignedAccount, fail, LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import { roleOf, rosterOf } from "../people/roster.ts";
-import type { Project } from "../project.ts";
-import type { Session } from "../session.ts";
+import { requireProject } from "../project/catalog.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
 import { withPrefix } from "../store/store.ts";
 import { renameSelf } from "../team/members.ts";
 import { changeSettings } from "../team/settings.ts";
-import { requireProject } from "./catalog.ts";
 import { thenReconcile } from "./reconcile.ts";
 
 /** Gives the account a project that this computer had before it logged in. */

@@ -1,11 +1,11 @@
 import { fail } from "@openmates/protocol";
 import { memberName } from "../people/roster.ts";
+import { DEFAULT_PROJECT_NAME, findProject, ownerOfEntry } from "../project/catalog.ts";
+import type { Session } from "../project/session.ts";
 import { storeAccess } from "../replica/access.ts";
-import type { Session } from "../session.ts";
 import { currentDevices, findAccountLog } from "./account-log.ts";
-import { DEFAULT_PROJECT_NAME, findProject, ownerOfEntry } from "./catalog.ts";
+import { dropEmptyDefault, dropReplica, type FetchedLog, freeProjectName } from "./fetch-log.ts";
 import { reconcileIfReachable } from "./reconcile.ts";
-import { dropEmptyDefault, dropReplica, type FetchedLog, freeProjectName } from "./take-on.ts";
 
 /** Other computers would go on counting this one among their own. */
 export async function requireFreeToLogIn(session: Session): Promise<void> {

@@ -1,12 +1,12 @@
 import { fail, OpenMatesError } from "@openmates/protocol";
 import { rosterOf } from "../people/roster.ts";
-import type { Project } from "../project.ts";
-import { EMBEDDED } from "../services.ts";
-import type { Session } from "../session.ts";
+import { requireOwnAccount } from "../project/catalog.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
+import { shutOut } from "../replica/standing.ts";
 import { deleteRange, withPrefix } from "../store/store.ts";
-import { shutOut } from "../team/standing.ts";
+import { EMBEDDED } from "../transport/address.ts";
 import { orphaned, queued, rejected } from "../writes/outbox.ts";
-import { requireOwnAccount } from "./catalog.ts";
 import { onlyCopies } from "./only-copy.ts";
 import { reconcileIfReachable } from "./reconcile.ts";
 
@@ -47,13 +47,13 @@ async function stepOut(log: Project): Promise<void> {
 }
 
 async function erase(session: Session): Promise<void> {
-  const { store, keyStore, remains } = session.services;
+  const { store, keyStore, catalogBackup } = session.services;
   const { projects, accountLog } = await session.catalog();
   // The list goes first, so that a logout which is cut short leaves nothing listed that is gone.
   await session.updateCatalog((catalog) =>
     Object.assign(catalog, { projects: [], accountLog: undefined, defaultProject: null, links: {}, unlinkedUse: [] }),
   );
-  if (remains?.hasEmbeddedRelay() ?? [...projects, accountLog].some((entry) => entry?.relay.url === EMBEDDED)) {
+  if (catalogBackup?.hasEmbeddedRelay() ?? [...projects, accountLog].some((entry) => entry?.relay.url === EMBEDDED)) {
     const embedded = await session.transport({ url: EMBEDDED });
     for (const id of (await embedded.projects?.()) ?? []) await embedded.forget?.(id);
   }

@@ -1,10 +1,10 @@
 import { rosterOf } from "../people/roster.ts";
+import { ownerOfEntry } from "../project/catalog.ts";
+import type { Session } from "../project/session.ts";
 import { storeAccess } from "../replica/access.ts";
-import { EMBEDDED } from "../services.ts";
-import type { Session } from "../session.ts";
+import { EMBEDDED } from "../transport/address.ts";
 import { deviceRows } from "./account-log.ts";
-import { ownerOfEntry } from "./catalog.ts";
-import { isUntouched } from "./take-on.ts";
+import { isUntouched } from "./fetch-log.ts";
 
 /** What would be lost with this computer, each as a sentence with its remedy. It asks no relay. */
 export async function onlyCopies(session: Session): Promise<string[]> {

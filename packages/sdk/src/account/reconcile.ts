@@ -2,14 +2,20 @@ import { hasCode, headSchema, isMainPhrase, lazy, OpenMatesError } from "@openma
 import * as z from "zod/mini";
 import type { Intent } from "../model/intents.ts";
 import { rosterOf } from "../people/roster.ts";
-import type { Project } from "../project.ts";
+import {
+  type Catalog,
+  DEFAULT_PROJECT_NAME,
+  findProject,
+  type ProjectEntry,
+  requireProject,
+} from "../project/catalog.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
+import { shutOut } from "../replica/standing.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { EMBEDDED } from "../services.ts";
-import type { Session } from "../session.ts";
-import { shutOut } from "../team/standing.ts";
+import { EMBEDDED } from "../transport/address.ts";
 import { type AccountDevice, accountDevices, deviceRows, findAccountLog, firstInLineage } from "./account-log.ts";
-import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type ProjectEntry, requireProject } from "./catalog.ts";
-import { fetchLog, freeProjectName, listProject } from "./take-on.ts";
+import { fetchLog, freeProjectName, listProject } from "./fetch-log.ts";
 
 /** How long plain commands leave a project alone that could not be brought into line. */
 const RETRY_SECONDS = 60;

@@ -1,15 +1,15 @@
 import type { Key } from "@openmates/crypto";
 import { EMPTY_HEAD, fail } from "@openmates/protocol";
+import { requireOwnAccount } from "../project/catalog.ts";
+import { Session } from "../project/session.ts";
 import type { Replica } from "../replica/replica.ts";
-import { EMBEDDED, type RelayAddress } from "../services.ts";
-import { Session } from "../session.ts";
 import { memoryKeyStore, memoryStore } from "../store/memory.ts";
+import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import { type AccountDevice, accountDevices, ensureAccountLog, thisDeviceName } from "./account-log.ts";
-import { requireOwnAccount } from "./catalog.ts";
 import { addNamedDevice, vouchFor } from "./devices.ts";
+import { fetchLog, requireExtends } from "./fetch-log.ts";
 import { enterAccount, requireFreeToLogIn } from "./login.ts";
 import { adoptProject, listings, reconcile } from "./reconcile.ts";
-import { fetchLog, requireExtends } from "./take-on.ts";
 
 /** Works as the phrase, keeping nothing. */
 export async function asPhrase<T>(session: Session, seed: Key, work: (phrase: Session) => Promise<T>): Promise<T> {

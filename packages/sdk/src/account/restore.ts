@@ -1,11 +1,11 @@
 import { fail, hasCode, rowKey } from "@openmates/protocol";
+import { addProject, CATALOG_KEY, type Catalog, DEFAULT_PROJECT_NAME, findProject } from "../project/catalog.ts";
+import type { Session } from "../project/session.ts";
 import { storeAccess } from "../replica/access.ts";
-import { EMBEDDED } from "../services.ts";
-import type { Session } from "../session.ts";
+import { Device } from "../replica/device.ts";
 import { memoryStore } from "../store/memory.ts";
-import { pull } from "../sync.ts";
-import { addProject, CATALOG_KEY, type Catalog, DEFAULT_PROJECT_NAME, findProject } from "./catalog.ts";
-import { Device } from "./device.ts";
+import { pull } from "../sync/pull.ts";
+import { EMBEDDED } from "../transport/address.ts";
 
 /** Lists the embedded relay's projects in `catalog`, each under the name that is sealed in its log. */
 async function addEmbeddedProjects(session: Session, catalog: Catalog): Promise<void> {
@@ -38,15 +38,15 @@ async function addEmbeddedProjects(session: Session, catalog: Catalog): Promise<
 
 /** The catalog of a device whose store is empty: what it had before the store was lost, or else `blank()`. */
 export async function restoreCatalog(session: Session, blank: () => Promise<Catalog>): Promise<Catalog> {
-  const { remains, keyStore, token } = session.services;
+  const { catalogBackup, keyStore, token } = session.services;
   const seed = token ? null : await keyStore.load();
   // A process that outlives a logout must not leave the next identity a catalog that it cannot open.
   if (!token && (!seed || new Device(seed).id !== session.device.id)) {
     fail("KEYSTORE_UNAVAILABLE", "This computer has logged out since this program started. Start it again.");
   }
-  const copy = await remains?.loadCatalog();
+  const copy = await catalogBackup?.loadCatalog();
   const catalog = copy ? session.device.vault.open<Catalog>(CATALOG_KEY, copy) : await blank();
-  if (!copy && remains?.hasEmbeddedRelay()) await addEmbeddedProjects(session, catalog);
+  if (!copy && catalogBackup?.hasEmbeddedRelay()) await addEmbeddedProjects(session, catalog);
   if (catalog.projects.some(({ founding }) => !founding)) {
     session.notify(
       "warning",

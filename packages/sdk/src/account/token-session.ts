@@ -1,17 +1,7 @@
-import type { Key } from "@openmates/crypto";
 import { fail, hasCode } from "@openmates/protocol";
-import type { Session } from "../session.ts";
-import { type Code, codeKey, decodeCode } from "../team/code.ts";
-import { fetchLog, listProject } from "./take-on.ts";
-
-export function tokenSeed(code: Pick<Code, "secret" | "log">): Key {
-  return codeKey(code, "token seed");
-}
-
-/** The seed of the device that a token is. */
-export function seedOfToken(token: string): Key {
-  return tokenSeed(decodeCode("token", token));
-}
+import { decodeCode } from "../codes/code.ts";
+import type { Session } from "../project/session.ts";
+import { fetchLog, listProject } from "./fetch-log.ts";
 
 /** Fetches a token's one project, on its first use with this store. */
 export async function takeOnToken(session: Session, token: string): Promise<void> {

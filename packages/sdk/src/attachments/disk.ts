@@ -1,6 +1,6 @@
 import { fail } from "@openmates/protocol";
-import type { Context } from "../operations/operation.ts";
-import type { Files } from "../services.ts";
+import type { Context } from "../project/context.ts";
+import type { Files } from "../project/services.ts";
 
 /** This computer's files. An agent's tool call gets none, since it would reach past the agent's sandbox. */
 export async function diskOf({ session, caller }: Context): Promise<Files> {

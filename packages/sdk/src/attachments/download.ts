@@ -2,7 +2,7 @@ import { concat } from "@openmates/crypto";
 import { fail } from "@openmates/protocol";
 import { type AttachedFile, type Attachment, taskFiles } from "../blobs/files.ts";
 import { downloadBlob } from "../blobs/transfer.ts";
-import type { Context } from "../operations/operation.ts";
+import type { Context } from "../project/context.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import { diskOf } from "./disk.ts";
 

@@ -2,8 +2,8 @@ import { type ByteStream, utf8 } from "@openmates/crypto";
 import { BLOBS_PER_CHANGE, fail, hasCode, type PartOwner } from "@openmates/protocol";
 import { requireFileSize, uploadBlob } from "../blobs/transfer.ts";
 import type { CommentIntent } from "../model/intents.ts";
-import type { Context } from "../operations/operation.ts";
-import type { FileSource } from "../services.ts";
+import type { Context } from "../project/context.ts";
+import type { FileSource } from "../project/services.ts";
 import { diskOf } from "./disk.ts";
 
 /** A path, where there is a file system, or a name with the content. `size` only serves to show progress. */

@@ -9,7 +9,7 @@ import {
   toHex,
 } from "@openmates/crypto";
 import { type BlobRef, blobPlace, fail, hasCode, LIMITS, type PartOwner, type Transport } from "@openmates/protocol";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 
 /** What opens a blob. It belongs in a sealed part. */
 export interface BlobSecret {
@@ -40,7 +40,7 @@ export async function uploadBlob(
       onBytes?.(size);
     }
   }
-  const { transport } = await project.link();
+  const { transport } = await project.connect();
   const blob = await transport.putBlob(project.id, owner, sealChunks(key, blobPlace(project.id, owner), counted()));
   return { key: toHex(key), size, blob };
 }
@@ -52,7 +52,7 @@ export async function* downloadBlob(
   blob: BlobRef,
   { key, size }: BlobSecret,
 ): AsyncGenerator<Uint8Array> {
-  const sealed = (await project.link()).transport.getBlob(project.id, owner, blob);
+  const sealed = (await project.connect()).transport.getBlob(project.id, owner, blob);
   try {
     yield* openChunks(asKey(fromHex(key)), blobPlace(project.id, owner), sealed, size);
   } catch (error) {

@@ -1,6 +1,6 @@
 import { asKey, type Key, NONCE_BYTES, randomBytes } from "@openmates/crypto";
 import { fail } from "@openmates/protocol";
-import type { KeyStore } from "../services.ts";
+import type { KeyStore } from "../store/key-store.ts";
 import type { Database } from "./database.ts";
 
 const SEED = "seed";

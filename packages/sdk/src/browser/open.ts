@@ -1,10 +1,11 @@
 import { fail } from "@openmates/protocol";
-import { type ClientOf, createClient } from "../client.ts";
-import { connectHttp } from "../http/fetch.ts";
-import { relayBase } from "../http/transport.ts";
+import { type ClientOf, createClient } from "../client/client.ts";
+import type { Notice, Progress } from "../model/notice.ts";
 import { sdkOperations } from "../operations/table.ts";
-import { EMBEDDED, type Notice, type Progress, type RelayAddress } from "../services.ts";
-import { Session } from "../session.ts";
+import { Session } from "../project/session.ts";
+import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
+import { connectHttp } from "../transport/fetch.ts";
+import { relayBase } from "../transport/http.ts";
 import { Database } from "./database.ts";
 import { browserKeyStore } from "./key-store.ts";
 import { indexedDbStore } from "./store.ts";

@@ -48,7 +48,7 @@ export function inboxOperation(...sources: InboxSource[]) {
     async run(input, { session, project: named }): Promise<Inbox> {
       const isNamed = input.project !== undefined;
       const inbox: Inbox = { items: [], errors: [] };
-      const { acrossProjects } = await import("../across-projects.ts");
+      const { acrossProjects } = await import("../project/across-projects.ts");
       const outcomes = await acrossProjects(isNamed ? [await named()] : await session.projects(), (project) =>
         project.read(async (view) => {
           let entries: InboxEntry[] = [];

@@ -1,7 +1,7 @@
 import { type ErrorCode, fail, hasCode } from "@openmates/protocol";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { absorb, expectingLog } from "../sync.ts";
+import { absorb, expectingLog } from "../sync/pull.ts";
 import { pause } from "../util/pause.ts";
 import { hasUnsent } from "../writes/outbox.ts";
 
@@ -27,11 +27,11 @@ export async function follow(project: Project, signal: AbortSignal, report: (onl
       const online = level || (await project.catchUp()).online;
       report(online);
       if (!online) fail("RELAY_UNREACHABLE", "The relay is out of reach.");
-      const link = await project.link();
+      const connection = await project.connect();
       const pin = await project.local.read(({ log }) => log.head());
       const asked = Date.now();
-      const page = await expectingLog(pin, link.transport.wait(project.id, pin.seq, signal));
-      await absorb(link, pin, page);
+      const page = await expectingLog(pin, connection.transport.wait(project.id, pin.seq, signal));
+      await absorb(connection, pin, page);
       level = page.entries.length > 0 && (await project.local.read(isSettled));
       if (page.entries.length > 0 || Date.now() - asked > SHORTEST_WAIT_MS) {
         setbacks = 0;

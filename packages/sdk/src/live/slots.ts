@@ -10,7 +10,7 @@ import {
 } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { rosterOf } from "../people/roster.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 
 /** What one device last put in a slot. The relay can withhold it or serve an older one, so it is for display only. */
@@ -33,7 +33,7 @@ function placeOf(project: string, slot: string, { device, epoch, number }: Heade
 /** Seals and signs a value that stays outside the log, such as a heartbeat. Null empties the slot. */
 export async function putSlot(project: Project, slot: string, value: object | null): Promise<void> {
   const { session } = project;
-  const { transport } = await project.link();
+  const { transport } = await project.connect();
   if (value === null) return transport.putSlot(project.id, slot, new Uint8Array());
   const [epoch, key] = await project.local.read(async (view) => {
     const state = await view.state();
@@ -69,7 +69,7 @@ async function openValue(view: ProjectView, slot: string, bytes: Uint8Array): Pr
 
 /** The values that current devices signed, oldest first. None while the relay is out of reach. */
 export async function readSlot(project: Project, slot: string): Promise<SlotValue[]> {
-  const { transport } = await project.link();
+  const { transport } = await project.connect();
   const stored = await transport.readSlot(project.id, slot).catch((error) => {
     if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
     return [];

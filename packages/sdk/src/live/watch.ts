@@ -1,6 +1,6 @@
 import { type Change, fail, type Head, type Position, rowKey, subjectOf } from "@openmates/protocol";
 import { subjectOfIntent } from "../model/intents.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { Alarm } from "../util/alarm.ts";
 import { queued } from "../writes/outbox.ts";

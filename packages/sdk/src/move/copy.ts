@@ -8,7 +8,7 @@ import { type Intent, toUuid } from "../model/intents.ts";
 import { compactCard } from "../model/merge.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { authorOf, fieldAuthors, ownWordsCheck } from "../people/authors.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { presentEntry } from "../tasks/activity.ts";
 import { isAssignable } from "../tasks/assignable.ts";

@@ -1,8 +1,8 @@
 import { fail, isPerson, rowKey, shortId } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
-import type { Context } from "../operations/operation.ts";
 import { roleOf } from "../people/roster.ts";
-import type { Project } from "../project.ts";
+import type { Context } from "../project/context.ts";
+import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { deletionIntents } from "../tasks/deletion.ts";
 import { presentRelated, type RelatedTask } from "../tasks/present.ts";

@@ -1,11 +1,12 @@
 import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { requireOwnAccount } from "../account/catalog.ts";
 import type { DeviceInfo } from "../account/devices.ts";
 import { about, flag, optional, several, shortText } from "../input/fields.ts";
 import { rosterOf } from "../people/roster.ts";
-import { EMBEDDED, type Files } from "../services.ts";
-import type { Session } from "../session.ts";
+import { requireOwnAccount } from "../project/catalog.ts";
+import type { Files } from "../project/services.ts";
+import type { Session } from "../project/session.ts";
+import { EMBEDDED } from "../transport/address.ts";
 import { operation } from "./operation.ts";
 import { describeProject } from "./projects.ts";
 import { insecureFlag, personName, waitFlag, waitForAnswers } from "./team.ts";
@@ -58,7 +59,7 @@ export const accountOperations = {
     input: () => ({}),
     async run(_, { session }) {
       requireOwnAccount(session);
-      const { invite, requireSharedRelay, PAIRING_SECONDS } = await import("../team/invitations.ts");
+      const { invite, requireSharedRelay, PAIRING_SECONDS } = await import("../joining/invitations.ts");
       const catalog = await session.attend();
       requireSharedRelay((catalog.accountLog ?? catalog).relay.url === EMBEDDED, "Your account");
       const log = await (await accountLog()).ensureAccountLog(session);
@@ -96,7 +97,7 @@ export const accountOperations = {
       requireOwnAccount(session);
       const deviceName = name ?? (await accountLog()).thisDeviceName(session);
       if (typed !== undefined && phrase === undefined) {
-        const { logInWithCode } = await import("../team/joining.ts");
+        const { logInWithCode } = await import("../joining/joining.ts");
         const admitted = await logInWithCode(session, typed, deviceName, { ...options, signal });
         return admitted ? describeLogin(session) : { pending: true, account_id: null, name: null, projects: [] };
       }
@@ -112,7 +113,7 @@ export const accountOperations = {
         return describeLogin(session);
       }
       const { asPhrase, recover } = await import("../account/recovery.ts");
-      const { relayBase } = await import("../http/transport.ts");
+      const { relayBase } = await import("../transport/http.ts");
       const seed = (await import("../account/phrase.ts")).phraseSeed(phrase);
       const { insecure } = options;
       const address = { url: relayBase({ url: relay as string, insecure }), insecure };

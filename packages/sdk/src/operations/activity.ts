@@ -6,12 +6,13 @@ import { about, asAssignee, count, deliveryId, flag, longText, optional, several
 import { type CommentIntent, toUuid } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { attribute } from "../people/actor.ts";
+import type { Context } from "../project/context.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
 import { type ActivityEntry, isActivity, presentEntry } from "../tasks/activity.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
-import { type Context, operation, type Parsed } from "./operation.ts";
+import { operation, type Parsed } from "./operation.ts";
 
 function parseCursor(cursor: string): Position {
   const [, seq, index] =

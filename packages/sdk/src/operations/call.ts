@@ -1,9 +1,10 @@
 import { fail, OpenMatesError } from "@openmates/protocol";
 import * as z from "zod/mini";
-import type { Project } from "../project.ts";
-import type { Caller } from "../services.ts";
-import type { Session } from "../session.ts";
-import type { Context, Operation, Parsed, Shape } from "./operation.ts";
+import type { Caller } from "../model/caller.ts";
+import type { Context } from "../project/context.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
+import type { Operation, Parsed, Shape } from "./operation.ts";
 
 export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "refreshing" | "onText" | "onTasks">> & {
   /** Hears which project the call used, if it used one. */

@@ -1,10 +1,10 @@
 import { AI_NAMES, assignedAccount, assignedAi, fail, isClosed, subjectOf } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { asAssignee, deliveryId, flag, optional } from "../input/fields.ts";
+import type { Caller } from "../model/caller.ts";
 import type { Bucket, TaskSummary } from "../model/summary.ts";
 import { memberName } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Caller } from "../services.ts";
 import { editIntents } from "../tasks/change-tasks.ts";
 import { presentDetails } from "../tasks/details.ts";
 import { type Filter, readyFields } from "../tasks/filter.ts";

@@ -3,12 +3,13 @@ import { about, shortText } from "../input/fields.ts";
 import { compactCard } from "../model/merge.ts";
 import { attribute, statusFor } from "../people/actor.ts";
 import { parseAi, resolveAssignee } from "../people/roster.ts";
+import type { Context } from "../project/context.ts";
 import { eligibleAgent, grantIntents } from "../tasks/eligibility.ts";
 import { cardPatch, type TaskFields, taskFields } from "../tasks/inputs.ts";
 import { type ThreadLink, verifyExternalChat, verifyLink } from "../tasks/links.ts";
 import { presentTask } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
-import { type Context, operation } from "./operation.ts";
+import { operation } from "./operation.ts";
 
 /** The new task's verified thread, and the agent that the account may assign it to. */
 async function linkAndGrant(

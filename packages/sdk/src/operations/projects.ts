@@ -1,10 +1,10 @@
 import { fail, hasCode, NO_HASH, type Role } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { type Catalog, ownerOfEntry, type ProjectEntry, requireProject } from "../account/catalog.ts";
 import { about, flag, shortText } from "../input/fields.ts";
 import { roleOf } from "../people/roster.ts";
+import { type Catalog, ownerOfEntry, type ProjectEntry, requireProject } from "../project/catalog.ts";
+import type { Session } from "../project/session.ts";
 import { storeAccess } from "../replica/access.ts";
-import type { Session } from "../session.ts";
 import { operation } from "./operation.ts";
 
 export interface ProjectInfo {

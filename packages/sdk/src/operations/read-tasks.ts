@@ -2,7 +2,7 @@ import { isClosed, STATUSES, type Status } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { choice, count, flag, optional, taskId } from "../input/fields.ts";
 import { type Bucket, bucketsOf, dueInstant, positionOf, type TaskSummary } from "../model/summary.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { presentDetails } from "../tasks/details.ts";

@@ -1,9 +1,11 @@
 import { hasCode } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, flag, optional } from "../input/fields.ts";
-import type { Project } from "../project.ts";
-import { EMBEDDED, type RelayAddress } from "../services.ts";
-import { type Context, operation, type Parsed } from "./operation.ts";
+import type { Context } from "../project/context.ts";
+import type { Project } from "../project/project.ts";
+import { formatHead } from "../sync/heads.ts";
+import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
+import { operation, type Parsed } from "./operation.ts";
 
 /** The named project, or else all of them. */
 async function projectsMeant(input: { project?: string }, { session, project }: Context): Promise<Project[]> {
@@ -37,7 +39,7 @@ export const syncOperations = {
     input: syncFields,
     async run(input, context) {
       context.session.outages.forget();
-      const { syncWithAccount } = await import("../team/upkeep.ts");
+      const { syncWithAccount } = await import("../upkeep/sync-all.ts");
       return syncWithAccount(context.session, () => projectsMeant(input, context), input);
     },
   }),
@@ -47,7 +49,7 @@ export const syncOperations = {
     args: [],
     input: () => ({}),
     async run(_, context) {
-      const { standing } = await import("../sync-report.ts");
+      const { standing } = await import("../upkeep/sync-report.ts");
       const project = await context.project();
       return project.local.read((replica) => standing(project, replica));
     },
@@ -60,7 +62,7 @@ export const syncOperations = {
       head: optional(z.string(), "A head that verify printed on another device, which must be in this history"),
     }),
     async run(input, context) {
-      const { formatHead, verifyProject } = await import("../verify.ts");
+      const { verifyProject } = await import("../repair/verify.ts");
       const project = await context.project();
       const head = await verifyProject(project, input.head);
       return { project_id: project.id, name: project.name, entries: head.seq, head: formatHead(head) };
@@ -77,8 +79,8 @@ export const syncOperations = {
     }),
     async run(input, context) {
       context.session.outages.forget();
-      const { hasLeftFor, moveProject } = await import("../move-relay.ts");
-      const { relayBase } = await import("../http/transport.ts");
+      const { hasLeftFor, moveProject } = await import("../repair/move-relay.ts");
+      const { relayBase } = await import("../transport/http.ts");
       const address: RelayAddress = { url: relayBase(input), token: input.token, insecure: input.insecure };
       const named = input.project !== undefined;
       const meant = await projectsMeant(input, context);
@@ -108,9 +110,9 @@ export const syncOperations = {
           catalog.relay = address;
         });
       }
-      await (await import("../team/upkeep.ts")).followWithAccount(context.session, named ? undefined : address);
+      await (await import("../upkeep/sync-all.ts")).followWithAccount(context.session, named ? undefined : address);
       // Ends the codes that name the old relay.
-      await (await import("../team/pending.ts")).attendPending(context.session);
+      await (await import("../upkeep/pending.ts")).attendPending(context.session);
       return result;
     },
   }),

@@ -1,10 +1,11 @@
 import { fail, LONGEST_CODE_SECONDS, ROLES } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { requireOwnAccount } from "../account/catalog.ts";
 import { about, choice, flag, optional, shortText } from "../input/fields.ts";
-import type { Project } from "../project.ts";
-import type { Session } from "../session.ts";
-import { type Context, operation } from "./operation.ts";
+import { requireOwnAccount } from "../project/catalog.ts";
+import type { Context } from "../project/context.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
+import { operation } from "./operation.ts";
 import { describeProject } from "./projects.ts";
 
 const DAY_SECONDS = 24 * 60 * 60;
@@ -12,8 +13,8 @@ const TOKEN_SECONDS = 30 * DAY_SECONDS;
 const SPAN_SECONDS: Record<string, number> = { m: 60, h: 3600, d: DAY_SECONDS, w: 7 * DAY_SECONDS };
 
 const members = () => import("../team/members.ts");
-const invitations = () => import("../team/invitations.ts");
-const admission = () => import("../team/admission.ts");
+const invitations = () => import("../joining/invitations.ts");
+const admission = () => import("../joining/admission.ts");
 const tokens = () => import("../team/tokens.ts");
 
 const member = () => about(z.string(), "A member's name, or the start of their account's id");
@@ -39,7 +40,7 @@ async function secondsUntil(session: Session, typed: string | number | undefined
 /** Admits whoever answers this device's code `id` for a log, and waits until that code is used or ends. */
 export async function waitForAnswers({ session, signal }: Context, log: string, id: string): Promise<void> {
   const [{ invitationId, openInvitations }, { attendInvitation }] = [await invitations(), await admission()];
-  await (await import("../team/poll.ts")).poll(async () => {
+  await (await import("../joining/poll.ts")).poll(async () => {
     const open = (await openInvitations(session, log)).find((invitation) => invitationId(invitation) === id);
     if (open) await attendInvitation(session, open);
     return !open;
@@ -144,9 +145,9 @@ export const teamOperations = {
     }),
     async run(input, { session, signal }) {
       requireOwnAccount(session);
-      const { confirmationFor, decodeCode } = await import("../team/code.ts");
+      const { confirmationFor, decodeCode } = await import("../codes/code.ts");
       const code = decodeCode("invitation", input.code);
-      const { answerCode } = await import("../team/joining.ts");
+      const { answerCode } = await import("../joining/joining.ts");
       const { userName, proof } = await session.catalog();
       const name = input.name ? (await members()).requireUsableName(input.name) : userName;
       const confirmation = confirmationFor(code, proof);

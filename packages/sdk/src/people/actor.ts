@@ -7,9 +7,9 @@ import {
   needsApproval,
   type Status,
 } from "@openmates/protocol";
+import type { Caller } from "../model/caller.ts";
 import type { Card, Note } from "../model/content.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Caller } from "../services.ts";
 import { roleOf } from "./roster.ts";
 
 /** Who a write is attributed to besides the account that signs it: nobody, or an AI and its thread. */

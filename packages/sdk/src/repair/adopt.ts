@@ -13,10 +13,10 @@ import {
 } from "@openmates/protocol";
 import type { Intent, Write } from "../model/intents.ts";
 import { memberName, rosterOf } from "../people/roster.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { Replica } from "../replica/replica.ts";
-import type { Link } from "../sync.ts";
-import { noteCollisions, untold } from "../writes/notices.ts";
+import { noteCollisions, untold } from "../sync/notices.ts";
+import type { Connection } from "../sync/pull.ts";
 import { queued } from "../writes/outbox.ts";
 import { isErased, keepChange } from "./abandoned.ts";
 import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, unappliedRemovals } from "./branches.ts";
@@ -103,7 +103,7 @@ async function changeBranch(project: Project, fork: Fork, first: Head): Promise<
 }
 
 /** Goes over to `branch` if an owner's repair on it gives up ours. Otherwise says why not. */
-export async function adopt(project: Project, branch: Link): Promise<void> {
+export async function adopt(project: Project, branch: Connection): Promise<void> {
   const first = await branch.access.read((kept) =>
     project.local.write(
       async (abandoned: Replica) => {
@@ -130,7 +130,7 @@ export async function adopt(project: Project, branch: Link): Promise<void> {
 async function claimsRepair(project: Project): Promise<boolean> {
   const prefix = rowKey.repair("");
   try {
-    const { rows } = await (await project.link()).transport.rows(project.id, prefix);
+    const { rows } = await (await project.connect()).transport.rows(project.id, prefix);
     return await project.local.read(async ({ log }) => {
       for (const [key, json] of rows.filter(([key]) => key.startsWith(prefix))) {
         const { first } = decodeForeignJson<RepairRow>(utf8(json));

@@ -1,16 +1,16 @@
 import { type Commit, devicesRemovedBy, EMPTY_HEAD, type Head, type RosterRow } from "@openmates/protocol";
 import { rosterOf } from "../people/roster.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import { storeAccess } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import { memoryStore } from "../store/memory.ts";
-import { type Link, pull } from "../sync.ts";
+import { type Connection, pull } from "../sync/pull.ts";
 
 /** The relay's whole log, verified from its first entry into a replica apart from this device's own. */
-export async function fetchBranch(project: Project): Promise<Link> {
-  const link = { ...(await project.link()), access: storeAccess(memoryStore(), project.owner) };
-  await pull(link, EMPTY_HEAD);
-  return link;
+export async function fetchBranch(project: Project): Promise<Connection> {
+  const connection = { ...(await project.connect()), access: storeAccess(memoryStore(), project.owner) };
+  await pull(connection, EMPTY_HEAD);
+  return connection;
 }
 
 /** The first of our entries that the other branch has replaced with another. */

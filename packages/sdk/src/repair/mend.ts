@@ -11,9 +11,9 @@ import {
 } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import { rosterOf } from "../people/roster.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { Replica } from "../replica/replica.ts";
-import { formatHead } from "../verify.ts";
+import { formatHead } from "../sync/heads.ts";
 import { landNow } from "../writes/land.ts";
 import { adopt, objection } from "./adopt.ts";
 import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, unappliedRemovals } from "./branches.ts";

@@ -1,7 +1,7 @@
 import { fail, hasCode, OpenMatesError, rowKey, shortId, type Transport } from "@openmates/protocol";
 import { filesOf } from "../blobs/files.ts";
-import type { Project } from "../project.ts";
-import { parseHead } from "../verify.ts";
+import type { Project } from "../project/project.ts";
+import { parseHead } from "../sync/heads.ts";
 import { mendFork, repairIntents } from "./mend.ts";
 import { copyBlobs, headOn, type NamedBlob, upload } from "./upload.ts";
 
@@ -26,7 +26,7 @@ async function restoreLog(project: Project): Promise<Omit<RepairReport, "missing
     } catch (error) {
       if (round === ROUNDS || !hasCode(error, "INTEGRITY_ERROR")) throw error;
     }
-    const { transport } = await project.link();
+    const { transport } = await project.connect();
     const uploaded = await upload(project, project.local, transport).catch(async (error) => {
       if (!hasCode(error, "UNKNOWN_HEAD")) throw error;
       if ((await headOn(transport, project.id)).seq > 0) return 0;
@@ -93,7 +93,7 @@ export async function repairProject(
   if (token !== undefined && !project.isEmbedded) await project.settleAt({ ...project.relay, token });
   const report = await restoreLog(project);
   if (branch !== undefined && (await abandonUnseen(project, branch))) report.forked = true;
-  const [source, target] = [await formerRelay(project), (await project.link()).transport];
+  const [source, target] = [await formerRelay(project), (await project.connect()).transport];
   const { missing } = await copyBlobs(project, project.local, { source, target });
   return { ...report, missing_files: await nameFiles(project, missing) };
 }

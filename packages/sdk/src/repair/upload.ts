@@ -10,7 +10,7 @@ import {
   type Transport,
 } from "@openmates/protocol";
 import { hasBlob } from "../blobs/transfer.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { Access } from "../replica/access.ts";
 
 const PAST_ANY_LOG = 2 ** 31 - 1;

@@ -1,6 +1,6 @@
 import { asKey, fromHex, KEY_BYTES, type Key, open, toHex } from "@openmates/crypto";
 import { type ChangeOf, epochCommitment, previousKeyPlace, rowKey, subjectKey, wrapPlace } from "@openmates/protocol";
-import type { Device } from "../account/device.ts";
+import type { Device } from "./device.ts";
 import type { LogEvent, StoredLog } from "./log.ts";
 
 /** A project's epoch keys. They are unwrapped once, when the log brings them, and kept under the local key. */

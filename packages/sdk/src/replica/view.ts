@@ -19,13 +19,13 @@ import {
   subjectOf,
   type TaskRow,
 } from "@openmates/protocol";
-import type { Device } from "../account/device.ts";
 import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../model/content.ts";
 import { nestsTooDeep } from "../model/nesting.ts";
 import type { Bucket, Derived, TaskSummary } from "../model/summary.ts";
 import { LocalData } from "../store/local-data.ts";
 import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
+import type { Device } from "./device.ts";
 import { EpochKeys } from "./epoch-keys.ts";
 import { type EventRange, type LogEvent, StoredLog } from "./log.ts";
 import { type Selection, TaskIndex } from "./task-index.ts";

@@ -1,6 +1,6 @@
 import type { Key } from "@openmates/crypto";
-import type { KeyStore } from "../services.ts";
 import { Queue } from "../util/queue.ts";
+import type { KeyStore } from "./key-store.ts";
 import { Overlay, selectRange } from "./overlay.ts";
 import type { Store, Value } from "./store.ts";
 

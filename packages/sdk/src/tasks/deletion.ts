@@ -1,6 +1,6 @@
 import type { Intent } from "../model/intents.ts";
+import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Session } from "../session.ts";
 
 /** Deletes tasks with the records that belong to them. */
 export async function deletionIntents(session: Session, view: ProjectView, tasks: { id: string }[]): Promise<Intent[]> {

@@ -1,9 +1,9 @@
 import { type GrantedAi, needsGrant, rowKey } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
-import type { Context } from "../operations/operation.ts";
 import { parseAi } from "../people/roster.ts";
+import type { Context } from "../project/context.ts";
+import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Session } from "../session.ts";
 
 export async function hasGrant(view: ProjectView, ai: GrantedAi): Promise<boolean> {
   return (await view.log.row(rowKey.member(view.account)))?.grants.includes(ai) ?? false;

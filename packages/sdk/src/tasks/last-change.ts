@@ -1,8 +1,8 @@
 import { type Commit, fail, rowKey, shortId, type TaskRow } from "@openmates/protocol";
+import type { Caller } from "../model/caller.ts";
 import type { Note } from "../model/content.ts";
 import type { LogEvent } from "../replica/log.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
-import type { Caller } from "../services.ts";
 
 /** The edits of one commit that an undo would take back. */
 export interface LastChange {

@@ -12,7 +12,7 @@ import {
 import { normalWord } from "../input/fields.ts";
 import type { Card } from "../model/content.ts";
 import { parseAi } from "../people/roster.ts";
-import type { Session } from "../session.ts";
+import type { Session } from "../project/session.ts";
 
 export type ThreadLink = NonNullable<Card["link"]>;
 

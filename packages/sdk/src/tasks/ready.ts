@@ -1,7 +1,7 @@
 import { type Assignee, assignedAccount, assignedAi } from "@openmates/protocol";
+import type { Caller } from "../model/caller.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Caller } from "../services.ts";
 import { type Filter, selectionFor } from "./filter.ts";
 
 /** The tasks that can start at `now`, best first. The `todo` bucket holds those that no other task holds up. */

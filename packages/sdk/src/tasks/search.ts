@@ -1,7 +1,7 @@
 import { type CommentRow, fail, isClosed, rowKey } from "@openmates/protocol";
 import { searchTerms, snippetOf } from "../model/fold.ts";
 import { bucketOf, orderKey, type TaskSummary } from "../model/summary.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { LogEvent } from "../replica/log.ts";
 import { type Hit, type SearchField, SearchIndex } from "../replica/search-index.ts";
 import { ProjectView } from "../replica/view.ts";

@@ -1,11 +1,11 @@
 import { fail } from "@openmates/protocol";
+import type { Caller } from "../model/caller.ts";
 import type { CardPatch, Intent } from "../model/intents.ts";
 import { mergePatch } from "../model/merge-fields.ts";
 import { mergeLines } from "../model/merge-lines.ts";
 import type { TaskSummary } from "../model/summary.ts";
-import type { Context } from "../operations/operation.ts";
+import type { Context } from "../project/context.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Caller } from "../services.ts";
 import { isAssignable } from "./assignable.ts";
 import { checkGraph, editIntents, type PlannedEdit, type TaskEdit } from "./change-tasks.ts";
 import { type FieldChange, historyOf, publicName } from "./history.ts";

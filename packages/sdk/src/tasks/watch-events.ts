@@ -1,6 +1,6 @@
 import { type Change, type Head, rowKey } from "@openmates/protocol";
 import type { LandedChange, WatchOptions } from "../live/watch.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { type ActivityEntry, isActivity, presentEntry } from "./activity.ts";
 import { presentTask, type Task } from "./present.ts";

@@ -1,6 +1,6 @@
 import { fail, type Head } from "@openmates/protocol";
-import type { Project } from "../project.ts";
-import type { Session } from "../session.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
 import type { TaskEvent } from "./watch-events.ts";
 
 export interface TaskWatchOptions {

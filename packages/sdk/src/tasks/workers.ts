@@ -1,5 +1,5 @@
+import type { Caller } from "../model/caller.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Caller } from "../services.ts";
 
 /**
  * Whether the caller's thread was ever linked to the task, claimed it, started it or submitted it. The whole history

@@ -8,9 +8,9 @@ import {
   roleOf,
   rosterOf,
 } from "../people/roster.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { formatHead } from "../verify.ts";
+import { formatHead } from "../sync/heads.ts";
 
 export interface MemberInfo {
   account_id: string;

@@ -1,7 +1,7 @@
 import { fail } from "@openmates/protocol";
-import { findProject, requireProject } from "../account/catalog.ts";
 import type { Intent } from "../model/intents.ts";
-import type { Project } from "../project.ts";
+import { findProject, requireProject } from "../project/catalog.ts";
+import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 
 /** `review` stands in the clear, for the rules. All else is the sealed record `settings:project`. */

@@ -1,10 +1,9 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { accountId, fail, type Role } from "@openmates/protocol";
-import { Device } from "../account/device.ts";
-import { tokenSeed } from "../account/token-session.ts";
-import type { Project } from "../project.ts";
+import { encodeCode, SECRET_BYTES, tokenSeed } from "../codes/code.ts";
+import type { Project } from "../project/project.ts";
+import { Device } from "../replica/device.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { encodeCode, SECRET_BYTES } from "./code.ts";
 import { freeMemberName, listMembers, type MemberInfo, requireMember, requireOwner } from "./members.ts";
 
 export interface TokenInfo {

@@ -2,7 +2,7 @@ import { deriveKey, type Key, labelled, toHex } from "@openmates/crypto";
 import { unwrapKey, wrapPublicKey } from "@openmates/crypto/wrap";
 import { fail } from "@openmates/protocol";
 import { base64 } from "@scure/base";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { Hook } from "./hook.ts";
 

@@ -1,6 +1,6 @@
 import { hasCode, OpenMatesError } from "@openmates/protocol";
 import { rosterOf } from "../people/roster.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { type Hook, hookSchema } from "./hook.ts";
 

@@ -1,19 +1,18 @@
 import type { Intent } from "../model/intents.ts";
 import type { Replica } from "../replica/replica.ts";
 import { addToForecast, keepForecast, readForecast } from "./forecast.ts";
-import type { Landing } from "./land.ts";
+import type { WriteJob } from "./land.ts";
 import { withBaselines } from "./rebase.ts";
 
 /** Puts a write in the outbox, unless it would change nothing, and answers as if the outbox had landed. */
-export async function enqueue<T>(replica: Replica, landing: Landing<T>): Promise<{ result: T; waits: boolean }> {
+export async function enqueue<T>(replica: Replica, job: WriteJob<T>): Promise<{ result: T; waits: boolean }> {
   const view = await keepForecast(replica);
-  const id = await landing.id(view);
+  const id = await job.id(view);
   const earlier = await view.log.landed(view.account, id);
-  if (earlier)
-    return { result: await landing.result(view, earlier), waits: !(await replica.log.landed(view.account, id)) };
-  const write = await withBaselines(view, await landing.write(view, id), (await replica.log.head()).seq);
+  if (earlier) return { result: await job.result(view, earlier), waits: !(await replica.log.landed(view.account, id)) };
+  const write = await withBaselines(view, await job.write(view, id), (await replica.log.head()).seq);
   const changes = await addToForecast(replica, view, write);
-  return { result: await landing.result(view, changes), waits: changes.length > 0 };
+  return { result: await job.result(view, changes), waits: changes.length > 0 };
 }
 
 function removes(intent: Intent): boolean {
@@ -22,8 +21,8 @@ function removes(intent: Intent): boolean {
 }
 
 /** Only what frees room or shuts someone out may go ahead of writes that the relay refuses. */
-export async function mayOvertake(replica: Replica, landing: Landing<unknown>): Promise<boolean> {
+export async function mayOvertake(replica: Replica, job: WriteJob<unknown>): Promise<boolean> {
   const view = await readForecast(replica);
-  const { intents } = await landing.write(view, await landing.id(view));
+  const { intents } = await job.write(view, await job.id(view));
   return intents.some(removes) && intents.every((intent) => removes(intent) || intent.type === "record");
 }

@@ -1,13 +1,13 @@
 import { hashFields } from "@openmates/crypto";
 import { type ErrorCode, hasCode, OpenMatesError, rowKey } from "@openmates/protocol";
 import { type Intent, subjectOfIntent, type Write } from "../model/intents.ts";
+import type { Named } from "../replica/local-queue.ts";
 import type { Replica } from "../replica/replica.ts";
-import type { Link } from "../sync.ts";
+import { untold } from "../sync/notices.ts";
+import type { Connection } from "../sync/pull.ts";
 import { compose } from "./compose.ts";
 import { Inapplicable, isVerdict, land } from "./land.ts";
-import { untold } from "./notices.ts";
 import { orphaned, queued, rejected } from "./outbox.ts";
-import type { Named } from "./trays.ts";
 
 /** These are faults of the relay or this device, which a caller must hear of. Any other is the relay's refusal. */
 const FAULTS: ErrorCode[] = [
@@ -75,7 +75,7 @@ async function prune(replica: Replica, name: string): Promise<void> {
 }
 
 /** The writes to send, in order, with those whose task has come back. */
-async function due({ access }: Link): Promise<string[]> {
+async function due({ access }: Connection): Promise<string[]> {
   if (!(await access.read((replica) => orphaned.isEmpty(replica)))) {
     await access.write(async (replica) => {
       for (const write of await orphaned.list(replica)) {
@@ -88,28 +88,30 @@ async function due({ access }: Link): Promise<string[]> {
   return access.read((replica) => queued.names(replica));
 }
 
-async function send(link: Link, first: Named<Write>): Promise<void> {
+async function send(connection: Connection, first: Named<Write>): Promise<void> {
   const { name, id } = first;
   // Read again with each try: one that another process has dealt with must not land behind later ones.
   const write = async (replica: Replica): Promise<Write> =>
     (await queued.get(replica, name)) ?? { id, time: 0, intents: [] };
   try {
-    await land(link, { id: async () => id, write, result: async () => {} });
-    await link.access.write((replica) => queued.remove(replica, { name }));
+    await land(connection, { id: async () => id, write, result: async () => {} });
+    await connection.access.write((replica) => queued.remove(replica, { name }));
   } catch (error) {
-    if (error instanceof Inapplicable) return link.access.write((replica) => prune(replica, name), { durable: true });
-    if (!hasCode(error, "NOT_FOUND") || !(await (await import("./lost-files.ts")).dropLostFiles(link, first)))
+    if (error instanceof Inapplicable)
+      return connection.access.write((replica) => prune(replica, name), { durable: true });
+    if (!hasCode(error, "NOT_FOUND") || !(await (await import("./lost-files.ts")).dropLostFiles(connection, first)))
       throw error;
   }
 }
 
 /** Sends the outbox in order. If the relay refuses a write, as over a quota, it stays first in line: returns why. */
-export async function flush(link: Link): Promise<OpenMatesError | undefined> {
+export async function flush(connection: Connection): Promise<OpenMatesError | undefined> {
   try {
-    for (let names = await due(link); names.length > 0; names = await due(link)) {
+    for (let names = await due(connection); names.length > 0; names = await due(connection)) {
       for (const name of names) {
-        const next = (): Promise<Named<Write> | undefined> => link.access.read((replica) => queued.get(replica, name));
-        for (let write = await next(); write; write = await next()) await send(link, write);
+        const next = (): Promise<Named<Write> | undefined> =>
+          connection.access.read((replica) => queued.get(replica, name));
+        for (let write = await next(); write; write = await next()) await send(connection, write);
       }
     }
   } catch (error) {

@@ -11,7 +11,7 @@ import {
 import type { Write } from "../model/intents.ts";
 import { readIndexed } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
-import { absorb, expectingLog, type Link, pull } from "../sync.ts";
+import { absorb, type Connection, expectingLog, pull } from "../sync/pull.ts";
 import { pause } from "../util/pause.ts";
 import { compose } from "./compose.ts";
 
@@ -47,7 +47,7 @@ export class Inapplicable extends Error {
   }
 }
 
-export interface Landing<T> {
+export interface WriteJob<T> {
   /** The intent id. It must be the same on every try. */
   id(replica: Replica): Promise<string>;
   write(replica: Replica, id: string): Promise<Write>;
@@ -56,12 +56,12 @@ export interface Landing<T> {
 
 type Step<T> = { done: T } | { signed: SignedCommit; seen: Head };
 
-async function nextStep<T>(replica: Replica, landing: Landing<T>): Promise<Step<T>> {
-  const id = await landing.id(replica);
+async function nextStep<T>(replica: Replica, job: WriteJob<T>): Promise<Step<T>> {
+  const id = await job.id(replica);
   const landed = await replica.log.landed(replica.account, id);
-  if (landed) return { done: await landing.result(replica, landed) };
+  if (landed) return { done: await job.result(replica, landed) };
   try {
-    const draft = await compose(replica, await landing.write(replica, id));
+    const draft = await compose(replica, await job.write(replica, id));
     if (draft.changes.length > 0) {
       await draft.judge();
       const { commit } = draft;
@@ -70,21 +70,21 @@ async function nextStep<T>(replica: Replica, landing: Landing<T>): Promise<Step<
   } catch (error) {
     throw isVerdict(error) ? new Inapplicable(error) : error;
   }
-  return { done: await landing.result(replica, []) };
+  return { done: await job.result(replica, []) };
 }
 
 /** Seals and sends a write, again on newer state after each lost race, until it stands in the verified log. */
-export async function land<T>(link: Link, landing: Landing<T>): Promise<T> {
+export async function land<T>(connection: Connection, job: WriteJob<T>): Promise<T> {
   const deadline = Date.now() + CONTENTION_MS;
   let accepted = false;
   for (let attempt = 0; ; attempt++) {
-    const step = await readIndexed(link.access, (replica) => nextStep(replica, landing));
+    const step = await readIndexed(connection.access, (replica) => nextStep(replica, job));
     if ("done" in step) return step.done;
     if (accepted) fail("INTEGRITY_ERROR", "The relay acknowledged a write that is not in its log.");
     const { signed, seen } = step;
-    const reply = await expectingLog(seen, link.transport.push(link.project, signed, seen.seq));
+    const reply = await expectingLog(seen, connection.transport.push(connection.project, signed, seen.seq));
     const { refusal } = reply;
-    await absorb(link, seen, reply).catch((error) => {
+    await absorb(connection, seen, reply).catch((error) => {
       if (refusal || !hasCode(error, "STORAGE_ERROR", "LOCK_TIMEOUT")) throw error;
       fail(error.code, `The relay took this write, so do not repeat it, but this device could not. ${error.message}`);
     });
@@ -101,11 +101,11 @@ export async function land<T>(link: Link, landing: Landing<T>): Promise<T> {
     if (attempt === 0) continue;
     await pause(Math.random() * Math.min(2 ** attempt * 5, 500));
     // What it knew before the pause is stale by now, and would lose again.
-    await pull(link, await link.access.read((replica) => replica.log.head()));
+    await pull(connection, await connection.access.read((replica) => replica.log.head()));
   }
 }
 
 /** As `land`, for a caller who waits for the answer: a write that cannot apply throws the reason. */
-export function landNow<T>(link: Link, landing: Landing<T>): Promise<T> {
-  return land(link, landing).catch((error) => Promise.reject(error instanceof Inapplicable ? error.cause : error));
+export function landNow<T>(connection: Connection, job: WriteJob<T>): Promise<T> {
+  return land(connection, job).catch((error) => Promise.reject(error instanceof Inapplicable ? error.cause : error));
 }

@@ -1,12 +1,12 @@
 import { hasBlob } from "../blobs/transfer.ts";
 import { subjectOfIntent, type Write } from "../model/intents.ts";
-import type { Link } from "../sync.ts";
-import { untold } from "./notices.ts";
+import type { Named } from "../replica/local-queue.ts";
+import { untold } from "../sync/notices.ts";
+import type { Connection } from "../sync/pull.ts";
 import { queued } from "./outbox.ts";
-import type { Named } from "./trays.ts";
 
 /** A write that waited goes without the files that the relay lost or let expire. Says whether any were. */
-export async function dropLostFiles({ project, access, transport }: Link, write: Named<Write>): Promise<boolean> {
+export async function dropLostFiles({ project, access, transport }: Connection, write: Named<Write>): Promise<boolean> {
   const lost: string[] = [];
   for (const intent of write.intents) {
     if (intent.type === "record") {

@@ -1,41 +1,31 @@
-import { EMPTY_HEAD, fail, type Head, hasCode, integrityError, LogChecker } from "@openmates/protocol";
-import type { Outages } from "./outages.ts";
-import type { Project } from "./project.ts";
-import { AuditedLog } from "./replica/audited-log.ts";
-import { ReplicaCheck, soundPin } from "./replica/damage.ts";
-import { memoryStore } from "./store/memory.ts";
-import type { Store } from "./store/store.ts";
-import { checkPage, expectingLog, type Link, pull, REPAIR_HINT, SLICE_ENTRIES } from "./sync.ts";
-import { pause } from "./util/pause.ts";
+import { EMPTY_HEAD, type Head, hasCode, integrityError, LogChecker } from "@openmates/protocol";
+import type { Project } from "../project/project.ts";
+import { memoryStore } from "../store/memory.ts";
+import type { Store } from "../store/store.ts";
+import { parseHead } from "../sync/heads.ts";
+import { type Connection, checkPage, expectingLog, pull, REPAIR_HINT, SLICE_ENTRIES } from "../sync/pull.ts";
+import type { Outages } from "../transport/outages.ts";
+import { pause } from "../util/pause.ts";
+import { AuditedLog } from "./audited-log.ts";
+import { ReplicaCheck, soundPin } from "./damage.ts";
 
 const MOST_TRIES = 4;
 const RETRY_MS = 500;
-
-export function formatHead({ seq, hash }: Head): string {
-  return `${seq}:${hash}`;
-}
-
-export function parseHead(typed: string): Head {
-  const [, seq, hash] =
-    /^(\d{1,10}):([0-9a-f]{64})$/.exec(typed.trim().toLowerCase()) ??
-    fail("USAGE", "A head is what verify prints: an entry's number, a colon, and 64 hex digits.");
-  return { seq: Number(seq), hash: hash as string };
-}
 
 /** The relay's whole log, checked from its first entry with every signature. */
 class Audit {
   readonly checker: LogChecker;
   readonly #log: AuditedLog;
-  readonly #link: Link;
+  readonly #connection: Connection;
   readonly #outages: Outages;
   readonly #replica: ReplicaCheck;
 
-  constructor(link: Link, scratch: Store, outages: Outages) {
+  constructor(connection: Connection, scratch: Store, outages: Outages) {
     this.#outages = outages;
-    this.#link = link;
+    this.#connection = connection;
     this.#log = new AuditedLog(scratch);
-    this.#replica = new ReplicaCheck(link.access);
-    this.checker = new LogChecker(link.project, EMPTY_HEAD, this.#log, { everySignature: true });
+    this.#replica = new ReplicaCheck(connection.access);
+    this.checker = new LogChecker(connection.project, EMPTY_HEAD, this.#log, { everySignature: true });
   }
 
   async catchUp(pin: Head): Promise<void> {
@@ -53,7 +43,7 @@ class Audit {
       }
       checkPage(before, page);
       if (checker.head.seq >= page.head.seq) return checker.requireSettled();
-      this.#link.progress(checker.head.seq, page.head.seq);
+      this.#connection.progress(checker.head.seq, page.head.seq);
     }
   }
 
@@ -77,7 +67,7 @@ class Audit {
 
   async checkReplica(): Promise<void> {
     while (!(await this.#replica.finish(this.checker.head, this.#log))) {
-      const pin = await this.#link.access.read(soundPin);
+      const pin = await this.#connection.access.read(soundPin);
       await this.catchUp(pin);
       await this.require(pin, "this device");
     }
@@ -95,10 +85,10 @@ class Audit {
   }
 
   /** An audit cannot be resumed, so once it is under way one lost reply does not end it. */
-  async #ask<Reply>(request: (link: Link) => Promise<Reply>): Promise<Reply> {
+  async #ask<Reply>(request: (connection: Connection) => Promise<Reply>): Promise<Reply> {
     for (let tries = 1; ; tries++) {
       try {
-        return await request(this.#link);
+        return await request(this.#connection);
       } catch (error) {
         if (!hasCode(error, "RELAY_UNREACHABLE") || this.checker.head.seq === 0 || tries === MOST_TRIES) throw error;
         await pause(RETRY_MS * tries);
@@ -109,17 +99,17 @@ class Audit {
 }
 
 async function verifyAt(project: Project, other: Head | undefined): Promise<Head> {
-  const link = await project.link();
-  const pin = await link.access.read(soundPin);
+  const connection = await project.connect();
+  const pin = await connection.access.read(soundPin);
   const scratch = (await project.session.services.scratchStore?.()) ?? memoryStore();
   try {
-    const audit = new Audit(link, scratch, project.session.outages);
+    const audit = new Audit(connection, scratch, project.session.outages);
     await audit.catchUp(pin);
     await audit.require(pin, "this device");
     if (other) await audit.require(other, "the given head");
     await audit.checkRows(pin);
     await audit.checkReplica();
-    await pull(link, pin);
+    await pull(connection, pin);
     return audit.checker.head;
   } finally {
     await scratch.close();

@@ -1,9 +1,10 @@
 import { type DeviceProof, fail, type Head, type Role } from "@openmates/protocol";
+import type { Code } from "../codes/code.ts";
+import type { Device } from "../replica/device.ts";
 import type { ReplicaOwner } from "../replica/view.ts";
-import type { Folder, RelayAddress } from "../services.ts";
-import type { Session } from "../session.ts";
-import type { Code } from "../team/code.ts";
-import type { Device } from "./device.ts";
+import type { RelayAddress } from "../transport/address.ts";
+import type { Folder } from "./services.ts";
+import type { Session } from "./session.ts";
 
 export interface ProjectEntry {
   id: string;

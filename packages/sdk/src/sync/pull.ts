@@ -9,12 +9,12 @@ import {
   rowKey,
   type Transport,
 } from "@openmates/protocol";
-import type { Access } from "./replica/access.ts";
-import type { Replica } from "./replica/replica.ts";
-import { noteCollisions } from "./writes/notices.ts";
+import type { Access } from "../replica/access.ts";
+import type { Replica } from "../replica/replica.ts";
+import { noteCollisions } from "./notices.ts";
 
 /** A replica and the relay that it follows. */
-export interface Link {
+export interface Connection {
   project: string;
   access: Access;
   transport: Transport;
@@ -89,7 +89,7 @@ async function store(replica: Replica, checker: LogChecker, page: Page, isFirstS
  * Asks at once for what follows `page`, so that a distant relay reads it while this device checks that one.
  * Returns the function that gives the page after the entry which the check has reached.
  */
-async function askAhead({ project, transport }: Link, page: Page): Promise<(after: Head) => Promise<Page>> {
+async function askAhead({ project, transport }: Connection, page: Page): Promise<(after: Head) => Promise<Page>> {
   const end = page.entries.at(-1)?.seq ?? page.head.seq;
   const ahead = end < page.head.seq && !transport.embedded ? transport.pull(project, end) : undefined;
   if (ahead) {
@@ -109,13 +109,13 @@ async function askAhead({ project, transport }: Link, page: Page): Promise<(afte
  * Verifies and stores a page, and all that follows it up to the relay's head.
  * @param asked - The pin as it was read before the request. A later one would make an honest reply look rolled back.
  */
-export async function absorb(link: Link, asked: Head, first: Page): Promise<void> {
-  const { project, access, progress } = link;
+export async function absorb(connection: Connection, asked: Head, first: Page): Promise<void> {
+  const { project, access, progress } = connection;
   checkPage(asked, first);
   let page: Page | null = first.entries.length > 0 ? first : null;
   while (page) {
     let current: Page = page;
-    let pageAfter = await askAhead(link, current);
+    let pageAfter = await askAhead(connection, current);
     const resume = await access.write(async (replica) => {
       const checker = new LogChecker(project, await replica.log.head(), replica.log);
       for (;;) {
@@ -125,7 +125,7 @@ export async function absorb(link: Link, asked: Head, first: Page): Promise<void
         if (checker.settled) return checker.head;
         // A part is missing. Nothing may be kept until its deletion comes, so this transaction stays open.
         current = await pageAfter(checker.head);
-        pageAfter = await askAhead(link, current);
+        pageAfter = await askAhead(connection, current);
       }
       if (!checker.settled) await refuseIfRemoved(replica);
       checker.requireSettled();
@@ -136,6 +136,6 @@ export async function absorb(link: Link, asked: Head, first: Page): Promise<void
   }
 }
 
-export async function pull(link: Link, pin: Head): Promise<void> {
-  await absorb(link, pin, await expectingLog(pin, link.transport.pull(link.project, pin.seq)));
+export async function pull(connection: Connection, pin: Head): Promise<void> {
+  await absorb(connection, pin, await expectingLog(pin, connection.transport.pull(connection.project, pin.seq)));
 }

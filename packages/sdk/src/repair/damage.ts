@@ -9,12 +9,12 @@ import {
   rowKey,
   type TaskRow,
 } from "@openmates/protocol";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
+import { type Access, heldAccess } from "../replica/access.ts";
+import type { Replica } from "../replica/replica.ts";
 import { scanRange, withPrefix } from "../store/store.ts";
-import { expectingLog, pull, REPAIR_HINT } from "../sync.ts";
-import { type Access, heldAccess } from "./access.ts";
+import { expectingLog, pull, REPAIR_HINT } from "../sync/pull.ts";
 import type { AuditedLog } from "./audited-log.ts";
-import type { Replica } from "./replica.ts";
 
 function damaged(what: string): never {
   return fail(
@@ -114,7 +114,7 @@ export class ReplicaCheck {
 
 /** Fetches the whole log again. The outbox stays, and so does the old copy unless the relay has all of its history. */
 export async function fetchAgain(project: Project): Promise<void> {
-  const link = await project.link();
+  const connection = await project.connect();
   await project.session.services.store.write(async (transaction) => {
     const access = heldAccess(transaction, project.owner);
     await access.write(async (replica) => {
@@ -122,7 +122,7 @@ export async function fetchAgain(project: Project): Promise<void> {
       await transaction.write((await unopenable(replica, replica.keys.prefix)).map((name) => [name, null]));
       await replica.log.clear();
       await replica.dropIndex();
-      await expectingLog(pin, pull({ ...link, access }, EMPTY_HEAD));
+      await expectingLog(pin, pull({ ...connection, access }, EMPTY_HEAD));
       if ((await replica.log.hashAt(pin.seq)) !== pin.hash) {
         fail("INTEGRITY_ERROR", `The relay lacks entry ${pin.seq} as this device verified it. ${REPAIR_HINT}`);
       }

@@ -1,5 +1,12 @@
 import { randomKey } from "@openmates/crypto";
 import { type Advice, accountId, hasCode, type Transport } from "@openmates/protocol";
+import type { Notice } from "../model/notice.ts";
+import { Device } from "../replica/device.ts";
+import { LocalData } from "../store/local-data.ts";
+import type { Transaction } from "../store/store.ts";
+import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
+import { Outages } from "../transport/outages.ts";
+import { Queue } from "../util/queue.ts";
 import {
   CATALOG_KEY,
   type Catalog,
@@ -7,14 +14,9 @@ import {
   findProject,
   type ProjectEntry,
   requireProject,
-} from "./account/catalog.ts";
-import { Device } from "./account/device.ts";
-import { Outages } from "./outages.ts";
+} from "./catalog.ts";
 import { Project } from "./project.ts";
-import { EMBEDDED, type Notice, type RelayAddress, type Services } from "./services.ts";
-import { LocalData } from "./store/local-data.ts";
-import type { Transaction } from "./store/store.ts";
-import { Queue } from "./util/queue.ts";
+import type { Services } from "./services.ts";
 
 /** One device at work: its keys, its catalog of projects, and its connections. */
 export class Session {
@@ -39,7 +41,7 @@ export class Session {
 
   static async open(services: Services): Promise<Session> {
     const seed = services.token
-      ? (await import("./account/token-session.ts")).seedOfToken(services.token)
+      ? (await import("../codes/code.ts")).seedOfToken(services.token)
       : ((await services.keyStore.load()) ?? (await services.keyStore.create(randomKey())));
     return new Session(services, new Device(seed));
   }
@@ -77,7 +79,7 @@ export class Session {
   async catalogIn(transaction: Transaction): Promise<Catalog> {
     const stored = await this.device.vault.get<Catalog>(transaction, CATALOG_KEY);
     if (stored) return stored;
-    const { restoreCatalog } = await import("./account/restore.ts");
+    const { restoreCatalog } = await import("../account/restore.ts");
     return restoreCatalog(this, async () => ({
       account: accountId(this.device.id),
       proof: await this.device.prove(),
@@ -106,7 +108,7 @@ export class Session {
         const result = await change(catalog, transaction);
         const sealed = this.device.vault.seal(CATALOG_KEY, catalog);
         await transaction.write([[CATALOG_KEY, sealed]]);
-        await this.services.remains?.saveCatalog(sealed);
+        await this.services.catalogBackup?.saveCatalog(sealed);
         return result;
       },
       { durable: true },
@@ -151,7 +153,8 @@ export class Session {
   async requireSettledProject(name: string | undefined): Promise<void> {
     if (!(await this.catalog()).joinings?.length) return;
     const catalog = await this.attend();
-    if (this.#fallsBack(catalog, name)) await (await import("./team/destination.ts")).refuseWhileJoining(this, catalog);
+    if (this.#fallsBack(catalog, name))
+      await (await import("../joining/destination.ts")).refuseWhileJoining(this, catalog);
   }
 
   /** Opens the project that a call means. The default one is founded when it is first needed. */
@@ -159,13 +162,13 @@ export class Session {
     let catalog = await this.attend();
     if (catalog.accountLog && !this.#knows(catalog, name)) {
       // Another of the account's devices may have made it.
-      await (await import("./account/reconcile.ts")).reconcileIfReachable(this);
+      await (await import("../account/reconcile.ts")).reconcileIfReachable(this);
       catalog = await this.catalog();
     }
     const entry = this.selectProject(catalog, name);
     if (this.#fallsBack(catalog, name)) await this.#noteFallback(catalog);
     if (entry) return this.openProject(catalog, entry);
-    const { planProject } = await import("./account/founding.ts");
+    const { planProject } = await import("../account/founding.ts");
     const id = await this.updateCatalog((latest) => {
       const planned = this.selectProject(latest, name) ?? findProject(latest, DEFAULT_PROJECT_NAME);
       latest.defaultProject = (planned ?? planProject(this, latest, DEFAULT_PROJECT_NAME)).id;
@@ -185,7 +188,7 @@ export class Session {
     const isNewToken = this.services.token && projects.length === 0;
     if (!invitations?.length && !joinings?.length && reconcileAt > this.now() && !isNewToken) return catalog;
     const admits = (): boolean => !this.actsOnlyWhenAsked && this.#callsNotAdmitting === 0;
-    await this.#attending.run(async () => (await import("./team/pending.ts")).attendPending(this, admits));
+    await this.#attending.run(async () => (await import("../upkeep/pending.ts")).attendPending(this, admits));
     return this.catalog();
   }
 
@@ -216,8 +219,8 @@ export class Session {
     const writes = this.#writeQueues.get(entry.id) ?? new Queue();
     this.#writeQueues.set(entry.id, writes);
     const project = new Project(this, entry.account ?? catalog.account, entry, writes);
-    if (entry.founding) await (await import("./account/founding.ts")).finishFounding(this, project, catalog.userName);
-    if (entry.leaving && !project.isEmbedded) await (await import("./move-relay.ts")).finishLeaving(project);
+    if (entry.founding) await (await import("../account/founding.ts")).finishFounding(this, project, catalog.userName);
+    if (entry.leaving && !project.isEmbedded) await (await import("../repair/move-relay.ts")).finishLeaving(project);
     return project;
   }
 

@@ -1,15 +1,15 @@
 import { findAccountLog } from "../account/account-log.ts";
 import { reconcile, reconcileIfReachable } from "../account/reconcile.ts";
-import { moveProject } from "../move-relay.ts";
 import type { SyncOptions } from "../operations/syncing.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
+import { moveProject } from "../repair/move-relay.ts";
+import { shutOut } from "../replica/standing.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { RelayAddress } from "../services.ts";
-import type { Session } from "../session.ts";
-import { type SyncReport, syncProjects } from "../sync-report.ts";
+import { followRename } from "../team/settings.ts";
+import type { RelayAddress } from "../transport/address.ts";
 import { soundKey } from "../writes/draft.ts";
-import { followRename } from "./settings.ts";
-import { shutOut } from "./standing.ts";
+import { type SyncReport, syncProjects } from "./sync-report.ts";
 
 /** What `sync` does for a project beyond fetching: a new key if one is due, its name, and word of a removal. */
 async function upkeep(project: Project): Promise<void> {

@@ -113,3 +113,12 @@ export function sameConfirmation(typed: string, expected: string): boolean {
       .replace(/[IL]/g, "1");
   return plain(typed) === plain(expected);
 }
+
+export function tokenSeed(code: Pick<Code, "secret" | "log">): Key {
+  return codeKey(code, "token seed");
+}
+
+/** The seed of the device that a token is. */
+export function seedOfToken(token: string): Key {
+  return tokenSeed(decodeCode("token", token));
+}

@@ -1,13 +1,15 @@
 import { accountId, fail, type Head, hasCode, OpenMatesError, provenDevice, type Role } from "@openmates/protocol";
 import { findAccountLog } from "../account/account-log.ts";
-import type { Invitation } from "../account/catalog.ts";
 import { admitDevice } from "../account/devices.ts";
 import { reconcile } from "../account/reconcile.ts";
-import type { Project } from "../project.ts";
+import { type Answer, openAnswer } from "../codes/answer.ts";
+import { confirmationFor, receiptFor, sameConfirmation } from "../codes/code.ts";
+import type { Invitation } from "../project/catalog.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
+import { shutOut } from "../replica/standing.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Session } from "../session.ts";
-import { type Answer, openAnswer } from "./answer.ts";
-import { confirmationFor, receiptFor, sameConfirmation } from "./code.ts";
+import { freeMemberName } from "../team/members.ts";
 import {
   callBox,
   type InvitationInfo,
@@ -17,8 +19,6 @@ import {
   withdraw,
 } from "./invitations.ts";
 import { lossesOfAccess, lossSince } from "./lost-access.ts";
-import { freeMemberName } from "./members.ts";
-import { shutOut } from "./standing.ts";
 
 const REFUSALS = ["FORBIDDEN", "ALREADY_EXISTS", "INVALID_INPUT", "INVALID_COMMIT", "LIMIT_EXCEEDED"];
 

@@ -1,9 +1,9 @@
 import { hasCode, OpenMatesError } from "@openmates/protocol";
 import { reconcile } from "../account/reconcile.ts";
 import { takeOnToken } from "../account/token-session.ts";
-import type { Session } from "../session.ts";
-import { attendInvitation } from "./admission.ts";
-import { attendJoining } from "./joining.ts";
+import { attendInvitation } from "../joining/admission.ts";
+import { attendJoining } from "../joining/joining.ts";
+import type { Session } from "../project/session.ts";
 
 /** Finishes what waits on another device or was cut short. None of it may fail the command that it rides on. */
 export async function attendPending(session: Session, admits = (): boolean => true): Promise<void> {

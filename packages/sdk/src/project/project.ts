@@ -12,22 +12,22 @@ import {
   rowKey,
   type Transport,
 } from "@openmates/protocol";
-import { findProject, type ProjectEntry, requireProject } from "./account/catalog.ts";
-import { age, lastContact, noteContact } from "./contact.ts";
-import type { ProjectUpdate, WatchOptions } from "./live/watch.ts";
-import { type Intent, idSource } from "./model/intents.ts";
-import { type Access, heldAccess, readIndexed, storeAccess } from "./replica/access.ts";
-import type { Replica } from "./replica/replica.ts";
-import type { ProjectView, ReplicaOwner } from "./replica/view.ts";
-import { EMBEDDED, type RelayAddress } from "./services.ts";
+import type { ProjectUpdate, WatchOptions } from "../live/watch.ts";
+import { type Intent, idSource } from "../model/intents.ts";
+import { type Access, heldAccess, readIndexed, storeAccess } from "../replica/access.ts";
+import type { Replica } from "../replica/replica.ts";
+import { shutOut } from "../replica/standing.ts";
+import type { ProjectView, ReplicaOwner } from "../replica/view.ts";
+import type { Transaction } from "../store/store.ts";
+import { age, lastContact, noteContact } from "../sync/contact.ts";
+import { absorb, type Connection, pull } from "../sync/pull.ts";
+import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
+import type { Queue } from "../util/queue.ts";
+import { landNow, type WriteJob } from "../writes/land.ts";
+import { hasUnsent, queued } from "../writes/outbox.ts";
+import { findProject, type ProjectEntry, requireProject } from "./catalog.ts";
 import type { Session } from "./session.ts";
-import type { Transaction } from "./store/store.ts";
-import { absorb, type Link, pull } from "./sync.ts";
-import { shutOut } from "./team/standing.ts";
-import type { Queue } from "./util/queue.ts";
-import { type Landing, landNow } from "./writes/land.ts";
-import { tell } from "./writes/notices.ts";
-import { hasUnsent, queued } from "./writes/outbox.ts";
+import { tell } from "./wording.ts";
 
 export interface WriteRequest<T> {
   /** Says what to write, given the newest state. It runs again after each lost race, so it must do nothing else. */
@@ -105,7 +105,7 @@ export class Project {
   }
 
   /** @internal */
-  async link(): Promise<Link> {
+  async connect(): Promise<Connection> {
     return this.#linkThrough(this.local, await this.session.transport(this.relay));
   }
 
@@ -131,7 +131,7 @@ export class Project {
    * goes, whichever process on this store brought that about. It keeps the replica in sync, and outlasts outages.
    */
   async *watch(options: WatchOptions = {}): AsyncGenerator<ProjectUpdate> {
-    yield* (await import("./live/watch.ts")).watchProject(this, options);
+    yield* (await import("../live/watch.ts")).watchProject(this, options);
   }
 
   /** Syncs if it can, then shows `work` the project with any queued writes laid over it. */
@@ -139,7 +139,7 @@ export class Project {
     const setback = !this.session.readLocally.has(this.id) && (await this.#trySync());
     if (setback) {
       await this.#warn(setback);
-      const { forecastLags, keepForecast } = await import("./writes/forecast.ts");
+      const { forecastLags, keepForecast } = await import("../writes/forecast.ts");
       if (await this.local.read(forecastLags)) await this.local.write(keepForecast);
     } else await this.attendDue();
     await tell(this);
@@ -179,7 +179,7 @@ export class Project {
 
   /** Works with the mailboxes in which the relay holds deliveries from outside. */
   async relayHooks(request: HookRequest, signal?: AbortSignal): Promise<HeldDelivery[]> {
-    return (await this.link()).transport.hooks(this.id, request, signal);
+    return (await this.connect()).transport.hooks(this.id, request, signal);
   }
 
   /** With no record of the extension's kind, it costs one look-up. */
@@ -187,7 +187,7 @@ export class Project {
     const {
       accessChange = {
         kind: "schedule",
-        handle: async () => (await import("./webhooks/renewal.ts")).renewDeliveryKeys(this),
+        handle: async () => (await import("../webhooks/renewal.ts")).renewDeliveryKeys(this),
       },
     } = this.session.services;
     if (this.isEmbedded || !accessChange) return;
@@ -200,20 +200,20 @@ export class Project {
   readLocal<T>(work: (view: ProjectView) => Promise<T>): Promise<T> {
     return readIndexed(this.local, async (replica) =>
       work(
-        (await queued.isEmpty(replica)) ? replica : await (await import("./writes/forecast.ts")).readForecast(replica),
+        (await queued.isEmpty(replica)) ? replica : await (await import("../writes/forecast.ts")).readForecast(replica),
       ),
     );
   }
 
   /** Resolves once the write is in the verified log or, with the relay out of reach, durably in the outbox. */
   async write<T>(request: WriteRequest<T>): Promise<T> {
-    const landing = this.#landing(request);
+    const job = this.#job(request);
     const result = await this.#writes.run(async () => {
       for (;;) {
-        const { transport } = await this.link();
+        const { transport } = await this.connect();
         const done = transport.embedded
-          ? await this.#writeHeld(transport, (link) => landNow(link, landing))
-          : { result: await this.#writeDistant(landing, request.queue !== false && !this.session.services.token) };
+          ? await this.#writeHeld(transport, (connection) => landNow(connection, job))
+          : { result: await this.#writeDistant(job, request.queue !== false && !this.session.services.token) };
         if (!done) continue;
         // The write stands, so nothing may fail now. Untold news keeps until the next command.
         await tell(this).catch(() => {});
@@ -238,10 +238,10 @@ export class Project {
     work: (write: (plan: WriteRequest<void>["plan"]) => Promise<void>) => Promise<void>,
   ): Promise<void> {
     const result = async (): Promise<void> => {};
-    const { transport } = await this.link();
-    const series = (link: Link): Promise<void> =>
-      link.access.write((replica) =>
-        replica.deferringIndex(() => work((plan) => landNow(link, this.#landing({ plan, result })))),
+    const { transport } = await this.connect();
+    const series = (connection: Connection): Promise<void> =>
+      connection.access.write((replica) =>
+        replica.deferringIndex(() => work((plan) => landNow(connection, this.#job({ plan, result })))),
       );
     if (transport.embedded && (await this.#writes.run(() => this.#writeHeld(transport, series)))) return;
     await work((plan) => this.land(plan));
@@ -266,12 +266,12 @@ export class Project {
     return this.relay.url !== url;
   }
 
-  #linkThrough(access: Access, transport: Transport): Link {
+  #linkThrough(access: Access, transport: Transport): Connection {
     const progress = (done: number, total: number): void => this.session.progress(`Syncing ${this.name}`, done, total);
     return { project: this.id, access, transport, progress };
   }
 
-  #landing<T>({ once, plan, result }: WriteRequest<T>): Landing<T> {
+  #job<T>({ once, plan, result }: WriteRequest<T>): WriteJob<T> {
     const random = randomBytes(16);
     return {
       async id(view) {
@@ -284,16 +284,19 @@ export class Project {
   }
 
   /** With the lock held from pull to commit, processes that share the embedded relay never race. */
-  async #writeHeld<T>(transport: Transport, work: (link: Link) => Promise<T>): Promise<{ result: T } | undefined> {
+  async #writeHeld<T>(
+    transport: Transport,
+    work: (connection: Connection) => Promise<T>,
+  ): Promise<{ result: T } | undefined> {
     let held: { result: T } | undefined;
     const locked = this.session.services.store.write(async (transaction) => {
       const { url } = this.relay;
       this.#entry = findProject(await this.session.catalogIn(transaction), this.id) ?? this.#entry;
       if (this.relay.url !== url) return;
-      const link = this.#linkThrough(heldAccess(transaction, this.owner), transport);
-      const refusal = await this.#exchange(link);
+      const connection = this.#linkThrough(heldAccess(transaction, this.owner), transport);
+      const refusal = await this.#exchange(connection);
       if (refusal) throw refusal;
-      held = { result: await work(link) };
+      held = { result: await work(connection) };
     });
     await locked.catch((error) => {
       if (!held || !hasCode(error, "STORAGE_ERROR")) throw error;
@@ -303,17 +306,17 @@ export class Project {
     return held;
   }
 
-  async #writeDistant<T>(landing: Landing<T>, mayQueue: boolean): Promise<T> {
+  async #writeDistant<T>(job: WriteJob<T>, mayQueue: boolean): Promise<T> {
     let setback: Setback | undefined;
     let sent = false;
     for (let tries = 0; tries < LOST_REPLY_TRIES; tries++) {
       // One that cannot queue looks once more even after a long silence, to learn whether it landed.
       if (!mayQueue && tries === 1) this.session.outages.forget();
       setback = await this.#trySync();
-      if (setback && !(setback.online && (await this.#mayOvertake(landing)))) break;
-      const link = await this.link();
+      if (setback && !(setback.online && (await this.#mayOvertake(job)))) break;
+      const connection = await this.connect();
       try {
-        return await landNow(link, landing);
+        return await landNow(connection, job);
       } catch (error) {
         if (!hasCode(error, "RELAY_UNREACHABLE") && !(await this.#recover(error))) throw error;
         sent ||= hasCode(error, "RELAY_UNREACHABLE");
@@ -325,17 +328,17 @@ export class Project {
       const outcome = sent ? "It may have landed: look before you try again." : "Nothing was changed.";
       fail(error.code, `${error.message} This cannot wait in the outbox. ${outcome}`);
     }
-    const { enqueue } = await import("./writes/enqueue.ts");
-    const { result, waits } = await this.local.write((replica) => enqueue(replica, landing), { durable: true });
+    const { enqueue } = await import("../writes/enqueue.ts");
+    const { result, waits } = await this.local.write((replica) => enqueue(replica, job), { durable: true });
     const next = online ? "behind those that it refuses" : "and the next command that reaches the relay sends it";
     if (waits) this.session.notify("queued", `${explain(error, online)} This is queued, ${next}.`);
     else await this.#warn({ error, online });
     return result;
   }
 
-  async #mayOvertake(landing: Landing<unknown>): Promise<boolean> {
-    const { mayOvertake } = await import("./writes/enqueue.ts");
-    return readIndexed(this.local, (replica) => mayOvertake(replica, landing));
+  async #mayOvertake(job: WriteJob<unknown>): Promise<boolean> {
+    const { mayOvertake } = await import("../writes/enqueue.ts");
+    return readIndexed(this.local, (replica) => mayOvertake(replica, job));
   }
 
   async #warn({ error, online }: Setback): Promise<void> {
@@ -359,7 +362,7 @@ export class Project {
   async #sync(): Promise<OpenMatesError | undefined> {
     for (let detours = 0; ; detours++) {
       try {
-        return await this.#exchange(await this.link());
+        return await this.#exchange(await this.connect());
       } catch (error) {
         if (detours === MOST_DETOURS || !(await this.#recover(error))) throw error;
       }
@@ -370,33 +373,33 @@ export class Project {
   async #recover(error: unknown): Promise<boolean> {
     if (!hasCode(error, "PROJECT_MOVED", "INTEGRITY_ERROR")) return false;
     if (await this.#reload()) return true;
-    if (error.code === "INTEGRITY_ERROR") return (await import("./repair/adopt.ts")).adoptRepair(this);
-    await (await import("./move-relay.ts")).followMove(this);
+    if (error.code === "INTEGRITY_ERROR") return (await import("../repair/adopt.ts")).adoptRepair(this);
+    await (await import("../repair/move-relay.ts")).followMove(this);
     return true;
   }
 
-  async #exchange(link: Link): Promise<OpenMatesError | undefined> {
-    const { access, transport } = link;
+  async #exchange(connection: Connection): Promise<OpenMatesError | undefined> {
+    const { access, transport } = connection;
     const [pin, contact] = await access.read(async (replica) => {
       await requireInPlace(replica);
       return [await replica.log.head(), await lastContact(replica)] as const;
     });
-    if (pin.seq === 0 && this.#entry.founding) await this.#found(link, utf8(this.#entry.founding));
-    else await pull(link, pin);
+    if (pin.seq === 0 && this.#entry.founding) await this.#found(connection, utf8(this.#entry.founding));
+    else await pull(connection, pin);
     if (!transport.embedded) await noteContact(access, contact, this.session.now());
     const unsent = await access.read(async (replica) => {
       await requireInPlace(replica);
       return hasUnsent(replica);
     });
-    return unsent ? (await import("./writes/flush.ts")).flush(link) : undefined;
+    return unsent ? (await import("../writes/flush.ts")).flush(connection) : undefined;
   }
 
-  async #found(link: Link, commit: Uint8Array): Promise<void> {
+  async #found(connection: Connection, commit: Uint8Array): Promise<void> {
     const signature = this.session.device.signer().sign("commit", commit);
-    const reply = await link.transport.push(this.id, { commit, signature, parts: [] }, 0);
+    const reply = await connection.transport.push(this.id, { commit, signature, parts: [] }, 0);
     if (reply.head.seq === 0)
       fail(reply.refusal?.code ?? "INTEGRITY_ERROR", reply.refusal?.message ?? "The relay made no project.");
-    await absorb(link, EMPTY_HEAD, reply);
+    await absorb(connection, EMPTY_HEAD, reply);
   }
 }
 

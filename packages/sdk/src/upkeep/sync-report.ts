@@ -1,15 +1,15 @@
 import { type Failure, fail, hasCode, OpenMatesError } from "@openmates/protocol";
-import { acrossProjects } from "./across-projects.ts";
-import type { Intent } from "./model/intents.ts";
-import type { SyncOptions } from "./operations/syncing.ts";
-import type { Project } from "./project.ts";
-import { type AbandonedChange, abandonedChanges } from "./repair/abandoned.ts";
-import type { RepairReport } from "./repair/repair.ts";
-import { readIndexed } from "./replica/access.ts";
-import { fetchAgain } from "./replica/damage.ts";
-import type { Replica } from "./replica/replica.ts";
-import { formatHead } from "./verify.ts";
-import { orphaned, queued, rejected } from "./writes/outbox.ts";
+import type { Intent } from "../model/intents.ts";
+import type { SyncOptions } from "../operations/syncing.ts";
+import { acrossProjects } from "../project/across-projects.ts";
+import type { Project } from "../project/project.ts";
+import { type AbandonedChange, abandonedChanges } from "../repair/abandoned.ts";
+import { fetchAgain } from "../repair/damage.ts";
+import type { RepairReport } from "../repair/repair.ts";
+import { readIndexed } from "../replica/access.ts";
+import type { Replica } from "../replica/replica.ts";
+import { formatHead } from "../sync/heads.ts";
+import { orphaned, queued, rejected } from "../writes/outbox.ts";
 
 export interface SyncReport {
   project_id: string;
@@ -25,7 +25,7 @@ export interface SyncReport {
 
 async function tidy(replica: Replica, options: SyncOptions): Promise<void> {
   if (options.rebuild) await replica.dropIndex();
-  if (options.discardRejected) for (const tray of [rejected, orphaned]) await tray.take(replica);
+  if (options.discardRejected) for (const queue of [rejected, orphaned]) await queue.take(replica);
   for (const write of options.retryRejected ? await rejected.take(replica) : []) await queued.add(replica, write);
   for (const write of options.setAside ? await queued.take(replica) : []) {
     await rejected.add(replica, { ...write, error: { code: "INVALID_STATE", message: "It was set aside." } });
@@ -51,7 +51,7 @@ async function syncProject(project: Project, options: SyncOptions): Promise<Sync
   }
   let repair: RepairReport | undefined;
   if (options.rebuild && !options.repair) await fetchAgain(project);
-  if (options.repair) repair = await (await import("./repair/repair.ts")).repairProject(project, options);
+  if (options.repair) repair = await (await import("../repair/repair.ts")).repairProject(project, options);
   else await project.sync();
   return readIndexed(project.local, async (replica) => ({
     ...(await standing(project, replica)),

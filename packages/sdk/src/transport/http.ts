@@ -22,8 +22,8 @@ import {
   type Transport,
   WIRE_TYPE,
 } from "@openmates/protocol";
-import type { RelayAddress } from "../services.ts";
 import { pause } from "../util/pause.ts";
+import type { RelayAddress } from "./address.ts";
 import { exchange, type Post, unreachable } from "./exchange.ts";
 
 /** How long a relay may take to answer. Everyday commands fall back on the replica, so theirs is short. */

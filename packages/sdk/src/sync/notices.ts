@@ -1,12 +1,11 @@
 import { type Commit, rowKey, shortId } from "@openmates/protocol";
+import type { Notice } from "../model/notice.ts";
 import { memberName } from "../people/roster.ts";
-import type { Project } from "../project.ts";
+import { LocalQueue } from "../replica/local-queue.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Notice } from "../services.ts";
-import { Tray } from "./trays.ts";
 
 /** News that the user must not miss. It waits here, since a background process may be the one that learns it. */
-export const untold = new Tray<Notice>("untold");
+export const untold = new LocalQueue<Notice>("untold");
 
 const FIELD_NAMES: Record<string, string> = {
   due: "due date",
@@ -17,12 +16,6 @@ const FIELD_NAMES: Record<string, string> = {
   claimThread: "claim",
   pullRequestUrl: "pull request",
 };
-
-/** Gives each waiting notice to one caller who listens. */
-export async function tell({ session, local }: Project): Promise<void> {
-  if (!session.services.onNotice || (await local.read((replica) => untold.isEmpty(replica)))) return;
-  for (const { kind, message } of await local.write((replica) => untold.take(replica))) session.notify(kind, message);
-}
 
 /** Notes the edits of this account that these commits replaced, and those of others that this device's replaced. */
 export async function noteCollisions(replica: ProjectView, commits: [seq: number, commit: Commit][]): Promise<void> {

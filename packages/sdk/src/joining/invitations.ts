@@ -1,10 +1,10 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { fail, hasCode, type Mailbox, type Role } from "@openmates/protocol";
-import type { Invitation } from "../account/catalog.ts";
-import type { Project } from "../project.ts";
-import type { Session } from "../session.ts";
-import { encodeCode, SECRET_BYTES, ticketOf } from "./code.ts";
-import { callMail } from "./mailbox.ts";
+import { encodeCode, SECRET_BYTES, ticketOf } from "../codes/code.ts";
+import { callMail } from "../codes/mailbox.ts";
+import type { Invitation } from "../project/catalog.ts";
+import type { Project } from "../project/project.ts";
+import type { Session } from "../project/session.ts";
 
 export const INVITATION_SECONDS = 24 * 60 * 60;
 export const PAIRING_SECONDS = 10 * 60;
@@ -47,7 +47,7 @@ export async function invite(log: Project, seconds: number, role?: Role): Promis
   const createdAt = session.now();
   const kind = role ? "invitation" : "pairing";
   const secret = toHex(randomBytes(SECRET_BYTES));
-  const { transport } = await log.link();
+  const { transport } = await log.connect();
   const { relay } = log;
   const head = await log.local.read((replica) => replica.log.head());
   const expires = createdAt + seconds;

@@ -1,8 +1,8 @@
 import type * as z from "zod/mini";
-import { type CallOptions, callOperation } from "./operations/call.ts";
-import type { Operation, OperationTable } from "./operations/operation.ts";
-import type { Session } from "./session.ts";
-import { type TaskStream, type TaskWatchOptions, watchTasks } from "./tasks/watch.ts";
+import { type CallOptions, callOperation } from "../operations/call.ts";
+import type { Operation, OperationTable } from "../operations/operation.ts";
+import type { Session } from "../project/session.ts";
+import { type TaskStream, type TaskWatchOptions, watchTasks } from "../tasks/watch.ts";
 
 type Options<Input, Args extends readonly string[]> = Omit<Input, Args[number]> & {
   /** A project's name or id. By default, the one that the CLI would use. */

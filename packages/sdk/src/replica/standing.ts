@@ -1,5 +1,5 @@
 import { isCurrentDevice, rowKey, whyShutOut } from "@openmates/protocol";
-import type { ProjectView } from "../replica/view.ts";
+import type { ProjectView } from "./view.ts";
 
 /** Why this device no longer follows the log, if it does not. */
 export async function shutOut({ log, account, owner }: ProjectView): Promise<string | undefined> {

@@ -1,16 +1,16 @@
 import { fail, hasCode, LONGEST_CODE_SECONDS, rowKey } from "@openmates/protocol";
-import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type Joining } from "../account/catalog.ts";
+import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../account/fetch-log.ts";
 import { enterAccount, requireFreeToLogIn } from "../account/login.ts";
-import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../account/take-on.ts";
+import { type Answer, sealAnswer } from "../codes/answer.ts";
+import { type Code, decodeCode, receiptFor } from "../codes/code.ts";
+import { callMail } from "../codes/mailbox.ts";
 import { rosterOf } from "../people/roster.ts";
+import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type Joining } from "../project/catalog.ts";
+import type { Session } from "../project/session.ts";
+import { shutOut } from "../replica/standing.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Session } from "../session.ts";
-import { type Answer, sealAnswer } from "./answer.ts";
-import { type Code, decodeCode, receiptFor } from "./code.ts";
 import { isUnclaimed } from "./destination.ts";
-import { callMail } from "./mailbox.ts";
 import { poll } from "./poll.ts";
-import { shutOut } from "./standing.ts";
 
 const DEAD_CODE = "This code has been used, has expired, or was withdrawn. Ask for a new one.";
 

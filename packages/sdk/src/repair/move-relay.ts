@@ -1,13 +1,13 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { fail, type Head, hasCode, OpenMatesError, rowKey, type Transport } from "@openmates/protocol";
-import { requireProject } from "./account/catalog.ts";
-import type { Intent } from "./model/intents.ts";
-import type { Project } from "./project.ts";
-import { copyBlobs, headOn, upload } from "./repair/upload.ts";
-import { heldAccess } from "./replica/access.ts";
-import { EMBEDDED, type RelayAddress } from "./services.ts";
-import { pull } from "./sync.ts";
-import { landNow } from "./writes/land.ts";
+import type { Intent } from "../model/intents.ts";
+import { requireProject } from "../project/catalog.ts";
+import type { Project } from "../project/project.ts";
+import { heldAccess } from "../replica/access.ts";
+import { pull } from "../sync/pull.ts";
+import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
+import { landNow } from "../writes/land.ts";
+import { copyBlobs, headOn, upload } from "./upload.ts";
 
 /** The record that holds, sealed, the address that a `log.move` leads to. */
 const DESTINATION = { kind: "settings", id: "relay" };
@@ -26,8 +26,8 @@ export async function finishLeaving(project: Project): Promise<void> {
 
 async function leaveEmbedded(project: Project, address: RelayAddress, target: Transport): Promise<void> {
   await project.sync();
-  const link = await project.link();
-  const source = link.transport;
+  const connection = await project.connect();
+  const source = connection.transport;
   await upload(project, project.local, target);
   const { upTo } = await copyBlobs(project, project.local, { source, target });
   await markLeaving(project, true);
@@ -35,10 +35,10 @@ async function leaveEmbedded(project: Project, address: RelayAddress, target: Tr
   await project.settleAt(address, async (transaction) => {
     const access = heldAccess(transaction, project.owner);
     const pin = (): Promise<Head> => access.read(({ log }) => log.head());
-    await pull({ ...link, access }, await pin());
+    await pull({ ...connection, access }, await pin());
     await upload(project, access, target);
     await copyBlobs(project, access, { source, target, after: upTo });
-    await pull({ ...link, access, transport: target }, await pin());
+    await pull({ ...connection, access, transport: target }, await pin());
   });
   await finishLeaving(project);
   await project.catchUp();
@@ -49,7 +49,7 @@ async function arrive(project: Project, address: RelayAddress, moving: number): 
   const target = await project.session.transport(address);
   const { seq } = await headOn(target, project.id);
   if (seq < moving) {
-    const { transport: source } = await project.link();
+    const { transport: source } = await project.connect();
     // Before the entries, so that a relay which has those has the blobs too. A repair fetches any that fail here.
     await copyBlobs(project, project.local, { source, target, after: seq }).catch((error) => {
       if (!(error instanceof OpenMatesError)) throw error;
@@ -58,11 +58,11 @@ async function arrive(project: Project, address: RelayAddress, moving: number): 
     await upload(project, project.local, target);
   }
   await project.settleAt(address);
-  const link = await project.link();
-  await pull(link, await project.local.read(({ log }) => log.head()));
+  const connection = await project.connect();
+  await pull(connection, await project.local.read(({ log }) => log.head()));
   const id = toHex(randomBytes(16));
   const arrival: Intent = { type: "change", change: { type: "log.arrive" } };
-  await landNow(link, {
+  await landNow(connection, {
     id: async () => id,
     write: async (view) => ({
       id,
@@ -115,7 +115,7 @@ export async function hasLeftFor(project: Project, address: RelayAddress): Promi
 /** Closes the log on its old relay, where every other device then finds the way to the new one. */
 async function announce(project: Project, address: RelayAddress, target: Transport): Promise<void> {
   await upload(project, project.local, target);
-  await copyBlobs(project, project.local, { source: (await project.link()).transport, target });
+  await copyBlobs(project, project.local, { source: (await project.connect()).transport, target });
   const { moving } = await project.write({
     queue: false,
     plan: async () => [
@@ -140,7 +140,7 @@ async function switchAlone(project: Project, address: RelayAddress, target: Tran
 /** Copies a project to another relay and follows it there. Returns false if its other devices must be told by hand. */
 export async function moveProject(project: Project, address: RelayAddress): Promise<boolean> {
   const target = await project.session.transport(address);
-  if ((await project.link()).transport.embedded) return leaveEmbedded(project, address, target).then(() => true);
+  if ((await project.connect()).transport.embedded) return leaveEmbedded(project, address, target).then(() => true);
   const known = (await headOn(target, project.id)).seq > 0;
   const answers = await stillServes(project);
   const [state, roster] = await project.local.read(

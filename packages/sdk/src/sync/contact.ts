@@ -1,5 +1,5 @@
-import type { Access } from "./replica/access.ts";
-import type { ProjectView } from "./replica/view.ts";
+import type { Access } from "../replica/access.ts";
+import type { ProjectView } from "../replica/view.ts";
 
 /** The time of the last contact is this coarse, so that most reads write nothing. */
 const CONTACT_SECONDS = 60;

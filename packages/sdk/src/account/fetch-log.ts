@@ -1,14 +1,4 @@
 import { fail, type Head, type LogRow } from "@openmates/protocol";
-import { storeAccess } from "../replica/access.ts";
-import { StoredLog } from "../replica/log.ts";
-import { Replica } from "../replica/replica.ts";
-import type { RelayAddress } from "../services.ts";
-import type { Session } from "../session.ts";
-import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
-import { pull } from "../sync.ts";
-import { numbered } from "../team/members.ts";
-import { sharedName } from "../team/settings.ts";
-import { queued } from "../writes/outbox.ts";
 import {
   addProject,
   type Catalog,
@@ -16,7 +6,17 @@ import {
   findProject,
   ownerOfEntry,
   type ProjectEntry,
-} from "./catalog.ts";
+} from "../project/catalog.ts";
+import type { Session } from "../project/session.ts";
+import { storeAccess } from "../replica/access.ts";
+import { StoredLog } from "../replica/log.ts";
+import { Replica } from "../replica/replica.ts";
+import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
+import { pull } from "../sync/pull.ts";
+import { numbered } from "../team/members.ts";
+import { sharedName } from "../team/settings.ts";
+import type { RelayAddress } from "../transport/address.ts";
+import { queued } from "../writes/outbox.ts";
 
 /** The first commit, and the one with the key and the names. */
 const FOUNDING_ENTRIES = 2;
@@ -56,8 +56,8 @@ export async function fetchLog(
   const access = storeAccess(store, ownerOfEntry(catalog, { id, slot }, session.device));
   const progress = (done: number, total: number): void => session.progress("Fetching the project", done, total);
   try {
-    const link = { project: id, access, transport: await session.transport(relay), progress };
-    await pull(link, await access.read(({ log }) => log.head()));
+    const connection = { project: id, access, transport: await session.transport(relay), progress };
+    await pull(connection, await access.read(({ log }) => log.head()));
     return await access.read(async (view) => {
       await requireExtends(view, head);
       await check?.(view);

@@ -1,11 +1,11 @@
 import { randomBytes, toHex } from "@openmates/crypto";
-import type { ProjectView } from "../replica/view.ts";
 import { sortable, withPrefix } from "../store/store.ts";
+import type { ProjectView } from "./view.ts";
 
 export type Named<Item> = Item & { name: string };
 
 /** A list that a device keeps beside a replica, in order and sealed. */
-export class Tray<Item extends object> {
+export class LocalQueue<Item extends object> {
   readonly #label: string;
   readonly #onAltered: ((replica: ProjectView) => Promise<void>) | undefined;
 
@@ -67,7 +67,7 @@ export class Tray<Item extends object> {
     await this.#onAltered?.(replica);
   }
 
-  /** Empties the tray, and returns what it held. */
+  /** Empties the queue, and returns what it held. */
   async take(replica: ProjectView): Promise<Named<Item>[]> {
     const items = await this.list(replica);
     for (const item of items) await this.remove(replica, item);

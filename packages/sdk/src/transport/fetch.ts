@@ -1,8 +1,8 @@
 import type { Signer } from "@openmates/crypto";
 import type { Transport } from "@openmates/protocol";
-import type { RelayAddress } from "../services.ts";
+import type { RelayAddress } from "./address.ts";
 import type { Post } from "./exchange.ts";
-import { httpTransport } from "./transport.ts";
+import { httpTransport } from "./http.ts";
 
 async function* chunksOf({ body }: Response): AsyncGenerator<Uint8Array> {
   const reader = body?.getReader();

@@ -1,8 +1,8 @@
 import { fail } from "@openmates/protocol";
-import { type Catalog, findProject, type Joining } from "../account/catalog.ts";
-import { droppableDefault } from "../account/take-on.ts";
-import type { Folder } from "../services.ts";
-import type { Session } from "../session.ts";
+import { droppableDefault } from "../account/fetch-log.ts";
+import { type Catalog, findProject, type Joining } from "../project/catalog.ts";
+import type { Folder } from "../project/services.ts";
+import type { Session } from "../project/session.ts";
 
 // Joining a project must not change where someone's private work goes, and their team's work must not go astray.
 

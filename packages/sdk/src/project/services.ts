@@ -1,60 +1,17 @@
-import type { ByteStream, Key, Signer } from "@openmates/crypto";
-import type { ActiveAi, Advice, Transport } from "@openmates/protocol";
-import type { Intent } from "./model/intents.ts";
-import type { TaskSummary } from "./model/summary.ts";
-import type { Context } from "./operations/operation.ts";
+import type { ByteStream, Signer } from "@openmates/crypto";
+import type { ActiveAi, Transport } from "@openmates/protocol";
+import type { Caller, Thread } from "../model/caller.ts";
+import type { Intent } from "../model/intents.ts";
+import type { Notice, Progress } from "../model/notice.ts";
+import type { TaskSummary } from "../model/summary.ts";
+import type { RecordType } from "../replica/records.ts";
+import type { ProjectView } from "../replica/view.ts";
+import type { KeyStore } from "../store/key-store.ts";
+import type { Store } from "../store/store.ts";
+import type { Task } from "../tasks/present.ts";
+import type { RelayAddress } from "../transport/address.ts";
+import type { Context } from "./context.ts";
 import type { Project } from "./project.ts";
-import type { RecordType } from "./replica/records.ts";
-import type { ProjectView } from "./replica/view.ts";
-import type { Store } from "./store/store.ts";
-import type { Task } from "./tasks/present.ts";
-
-/** Holds the one secret from which all of a device's keys derive. */
-export interface KeyStore {
-  readonly kind: string;
-  /** Null only if no seed was ever stored. A locked or missing keychain throws `KEYSTORE_UNAVAILABLE`. */
-  load(): Promise<Key | null>;
-  /** Stores `seed` unless another process was first, and returns the seed that stands. */
-  create(seed: Key): Promise<Key>;
-  destroy(): Promise<void>;
-}
-
-/** The relay that runs in this process, on this device's own disk. */
-export const EMBEDDED = "embedded";
-
-export interface RelayAddress {
-  /** `EMBEDDED`, or an HTTP(S) URL. */
-  url: string;
-  /** The relay's sign-up token. Needed only until the relay knows this device. */
-  token?: string;
-  /** The user has allowed plain HTTP off loopback. */
-  insecure?: boolean;
-}
-
-/** The agent on whose behalf a call is made. */
-export interface Caller {
-  ai: ActiveAi;
-  thread?: string;
-  /** Set where only an agent can be calling, as over MCP. Otherwise the process merely runs inside its thread. */
-  certain?: boolean;
-}
-
-export interface Thread {
-  id: string;
-  title: string | null;
-}
-
-/** Something that the user should hear of, though the call went through. */
-export interface Notice extends Advice {
-  kind: "offline" | "queued" | "rejected" | "conflict" | "unreadable" | "info" | "warning";
-  message: string;
-}
-
-export interface Progress {
-  label: string;
-  done: number;
-  total: number;
-}
 
 /** What only a real computer has. */
 export interface Computer {
@@ -93,7 +50,7 @@ export interface Files {
 }
 
 /** What outlasts the store, so that a device which loses it finds its projects again. */
-export interface Remains {
+export interface CatalogBackup {
   loadCatalog(): Promise<Uint8Array | null>;
   /** Replaces the copy whole. It is called with the store's write lock held. */
   saveCatalog(sealed: Uint8Array): Promise<void>;
@@ -129,7 +86,7 @@ export interface Extensions {
 export interface Services extends Extensions {
   store: Store;
   keyStore: KeyStore;
-  remains?: Remains;
+  catalogBackup?: CatalogBackup;
   /** An empty store for what may not fit in memory. It is gone once it is closed. */
   scratchStore?(): Promise<Store>;
   connect(address: RelayAddress, signer: Signer): Promise<Transport>;
