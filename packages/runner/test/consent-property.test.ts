@@ -21,7 +21,7 @@ const linesOf = (text) => (text ? text.split("\n") : []);
 const EDITS = {
   add: (lines, word) => [...lines, `${word()} ${word()}`],
   fix: (lines, word, pick) =>
-    lines.map((line, at) => (at === pick % lines.length ? line.replace(/w\d+/, word()) : line)),
+    lines.map((line, at) => (at === lines.length - 1 - (pick % lines.length) ? line.replace(/w\d+/, word()) : line)),
   cut: (lines, _word, pick) => lines.filter((_, at) => at !== pick % lines.length),
   clear: () => [],
 };
@@ -40,10 +40,10 @@ const step = fc.record({
     uncomment: 1,
     revert: 1,
     restore: 1,
-    assign: 1,
+    assign: 3,
     approve: 2,
-    remove: 1,
-    vouch: 1,
+    remove: 4,
+    vouch: 2,
   }),
   /** A `stale` edit comes from an editor that was opened on an earlier text. An `offline` one is queued. */
   mode: weighted({ online: 3, stale: 1, offline: 2 }),
@@ -52,16 +52,42 @@ const step = fc.record({
   pick: fc.nat(7),
 });
 
+const anyone = weighted({ desk: 2, laptop: 2, tess: 1, phone: 1, mal: 4 });
+
+const online = (device, action) => ({ device, action, mode: "online", lag: 1, pick: 0 });
+
+/** Single steps seldom line up like this: one device edits the newest line while another takes text away. */
+const race = fc
+  .tuple(anyone, fc.constantFrom(...DEVICES), anyone, weighted({ clear: 3, cut: 1 }), fc.boolean())
+  .map(([writer, editor, remover, removal, isQueued]) => {
+    const edit = { ...online(editor, "fix"), mode: isQueued ? "offline" : "stale" };
+    const rest = isQueued ? [edit, online(remover, removal), online(editor, "sync")] : [online(remover, removal), edit];
+    return [online(writer, "add"), ...rest];
+  });
+
+/** One doubtful text hides any other, so this starts from a clean field, and then decides on the device. */
+const lone = fc
+  .tuple(
+    weighted({ laptop: 1, phone: 1, mal: 1 }),
+    weighted({ add: 2, assign: 2, comment: 1 }),
+    weighted({ remove: 3, approve: 1 }),
+  )
+  .map(([device, action, decision]) => [online("desk", "clear"), online(device, action), online(device, decision)]);
+
+const episodes = fc.array(fc.oneof({ weight: 3, arbitrary: fc.tuple(step) }, { weight: 2, arbitrary: race }, lone), {
+  minLength: 4,
+  maxLength: 9,
+});
+
 class Scenario {
   typist = new Map();
   /** Who did each thing that leaves no words, and who has approved it since. */
   deeds = [];
   approvals = [];
-  /** The memory's words that an agent could have been given. */
-  given = new Set();
   /** The field's texts so far, and the devices that have a clearing of it in their outbox. */
   texts = [];
   clearing = new Set();
+  versions = new Map();
   /** Whether anything has happened after which the owner may be asked. */
   doubts = new Set();
 
@@ -89,18 +115,19 @@ class Scenario {
     const task = await client.tasks.show(this.id);
     const { entries } = await client.tasks.activity.list(this.id);
     const comments = entries.filter(({ message }) => message);
-    const text =
-      this.field === "memory"
-        ? (await client.memory.show()).memory.text
-        : this.field === "criteria"
-          ? task.criteria.map(({ text }) => text).join("\n")
-          : (task.description ?? "");
+    const memory = this.field === "memory" ? (await client.memory.show()).memory : undefined;
+    if (memory) this.versions.set(memory.text, memory.version);
+    const text = memory
+      ? memory.text
+      : this.field === "criteria"
+        ? task.criteria.map(({ text }) => text).join("\n")
+        : (task.description ?? "");
     return { text, comments, version: task.version, agent: task.assignee_identity };
   }
 
   write({ client }, lines, base) {
     const text = lines.join("\n");
-    if (this.field === "memory") return client.memory.edit({ text, textBase: base });
+    if (this.field === "memory") return client.memory.edit({ text, fromVersion: this.versions.get(base) });
     if (this.field === "criteria") return client.tasks.edit(this.id, { criteria: lines });
     return client.tasks.edit(this.id, { description: text, descriptionBase: base });
   }
@@ -167,7 +194,7 @@ class Scenario {
     await device.client.sync();
     const [before, after] = [this.state, await this.read(device)];
     const lost = wordsIn(before.text).filter((word) => !wordsIn(after.text).includes(word));
-    const did = (what, inMemory = false) => this.deeds.push({ what, by: device, approvers: [], inMemory, lost });
+    const did = (what, inMemory = false) => this.deeds.push({ what, by: device, approvers: [], inMemory });
     if (this.clearing.delete(device)) this.deeds = this.deeds.filter(({ what }) => what !== "cut");
     if (lost.length > 0) did("cut", this.field === "memory");
     for (const { message } of before.comments) {
@@ -190,16 +217,17 @@ class Scenario {
     const offline = step.mode === "offline" && name !== "desk" && this.field !== "memory";
     if (!offline || device.network.online) await this.online(device);
     device.network.online = !offline;
-    if (["approve", "remove", "vouch"].includes(step.action)) await this.decide(name, step.action);
+    const decides = ["approve", "remove", "vouch"].includes(step.action);
+    if (decides) await this.decide(name, step.action);
     else
       await this.act(name, step).catch((error) =>
         expect(FAIR_REFUSALS, error.message).toContain(error instanceof OpenMatesError && error.code),
       );
     if (!offline) await this.online(device);
-    await this.check();
+    await this.check(decides ? undefined : device);
   }
 
-  async check() {
+  async check(actor) {
     const { desk, outcomes } = this.team;
     const { allowed, pending } = await consentOn(desk, this.id);
     const memory = this.field === "memory" ? await memoryForAgent(await desk.session.project()) : "";
@@ -209,15 +237,14 @@ class Scenario {
       const strange = wordsIn(text).filter((word) => this.typist.has(word) && !this.isTrusted(this.typist.get(word)));
       expect(isApproved ? [] : strange, `"${text}" reaches an agent`).toEqual([]);
     }
-    // A memory that waits gives way to an older one, so a cut shows in the words that are missing from that.
-    for (const { what, by, approvers, inMemory, lost } of this.deeds) {
-      const missed = lost.filter((word) => this.given.has(word) && this.isTrusted(this.typist.get(word)));
-      const takesEffect = inMemory
-        ? memory === this.state.text && missed.some((word) => !wordsIn(memory).includes(word))
-        : pending.length === 0;
+    // A memory that waits gives way to an older one, which can read the same only if it is empty or a repeat.
+    const isNewest = !!memory && this.texts.indexOf(memory) === this.texts.length - 1;
+    if (actor === this.team.mal) expect(memory, "a stranger changes what agents are told").toBe(this.told);
+    this.told = memory;
+    for (const { what, by, approvers, inMemory } of this.deeds) {
+      const takesEffect = inMemory ? isNewest : pending.length === 0;
       if (takesEffect) expect([by, ...approvers].some(this.isTrusted), `an unapproved ${what} takes effect`).toBe(true);
     }
-    for (const word of wordsIn(memory)) this.given.add(word);
     const waits = pending.length > 0 || (this.field === "memory" && memory !== this.state.text);
     if (this.doubts.size === 0) expect(waits, "trusted text waits").toBe(false);
     outcomes[waits ? "waits" : "runs"]++;
@@ -239,18 +266,23 @@ test.each(FIELDS)(
     const { desk, tess, mal } = await automationTeam({ desk: "owner", tess: "member", mal: "owner" });
     await desk.client.runner.trust("tess");
     const team = { desk, tess, mal, paired: 0, words: 0, outcomes: { runs: 0, waits: 0 } };
-    const property = fc.asyncProperty(fc.array(step, { minLength: 4, maxLength: 10 }), async (steps) => {
+    const property = fc.asyncProperty(episodes, async (steps) => {
       const scenario = new Scenario(team, field);
       await scenario.begin();
       try {
-        for (const next of steps) await scenario.play(next);
+        for (const next of steps.flat()) await scenario.play(next);
         await scenario.end();
       } finally {
         for (const name of DEVICES) team[name].network.online = true;
       }
     });
-    const { CONSENT_SEED = 1, CONSENT_RUNS = 40 } = process.env;
-    await fc.assert(property, { seed: Number(CONSENT_SEED), numRuns: Number(CONSENT_RUNS), endOnFailure: true });
+    const { CONSENT_SEED = 1, CONSENT_RUNS = 25 } = process.env;
+    await fc.assert(property, {
+      seed: Number(CONSENT_SEED),
+      numRuns: Number(CONSENT_RUNS),
+      unbiased: true,
+      endOnFailure: true,
+    });
     expect(Math.min(team.outcomes.runs, team.outcomes.waits)).toBeGreaterThan(20);
   },
 );

@@ -13,7 +13,10 @@ async function sentTask(fields = {}, request = {}, role = "member") {
   return { alice, bob };
 }
 
-const memoryOf = async ({ session }) => memoryForAgent(await session.project());
+async function memoryOf({ client, session }) {
+  await client.sync();
+  return memoryForAgent(await session.project());
+}
 
 async function offline(device, work, meanwhile) {
   await device.client.sync();
@@ -62,7 +65,8 @@ describe("an edit inherits the authors of the version that it started from", () 
     await bob.client.memory.edit({ text: "Mail teh keys" });
     await force(bob, [{ type: "record", kind: "memory", id: "project", value: null }]);
     await expect(alice.client.memory.edit({ text: "Mail the keys", fromVersion: 1 })).rejects.toThrow("no version 1");
-    await alice.client.memory.edit({ text: "Mail teh keys\nUse tabs", textBase: "Mail teh keys" });
+    await alice.client.memory.edit({ text: "Mail teh keys\nMail teh keys", textBase: "Mail teh keys" });
+    expect((await alice.client.memory.show()).memory.text).toContain("keys");
     expect(await memoryOf(alice)).not.toContain("keys");
   });
 

@@ -51,7 +51,7 @@ function Item({
       </span>
       <span class="grow">
         <span class="row">
-          <span class="task-id">{short_id}</span> <strong class="clip">{item.title}</strong>
+          {short_id && <span class="task-id">{short_id}</span>} <strong class="clip">{item.title}</strong>
         </span>
         <span class="muted clip">{dotted(name, item.detail?.slice(0, 300))}</span>
       </span>
