@@ -83,6 +83,7 @@ export {
   about,
   choice,
   count,
+  date,
   flag,
   longText,
   normalWord,
@@ -121,7 +122,7 @@ export type { Move } from "./move/move-tasks.ts";
 export { type CallOptions, callOperation, parseInput } from "./operations/call.ts";
 export type { Deletion } from "./operations/delete-task.ts";
 export type { Dependencies } from "./operations/dependencies.ts";
-export type { WavePlan } from "./operations/find-tasks.ts";
+export { type ReadyList, readyListing, type WavePlan } from "./operations/find-tasks.ts";
 export {
   joinOperations,
   type OneOrMany,
@@ -133,6 +134,7 @@ export {
 } from "./operations/operation.ts";
 export type { ProjectInfo } from "./operations/projects.ts";
 export type { BoardColumn, TaskList } from "./operations/read-tasks.ts";
+export { moveFields } from "./operations/status.ts";
 export { sdkOperations } from "./operations/table.ts";
 export { taskOperations } from "./operations/task-table.ts";
 export { attribute } from "./people/actor.ts";

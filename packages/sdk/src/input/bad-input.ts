@@ -1,4 +1,6 @@
-import type * as z from "zod/mini";
+import { OpenMatesError } from "@openmates/protocol";
+import * as z from "zod/mini";
+import type { Shape } from "./fields.ts";
 
 type Issue = z.core.$ZodIssue;
 
@@ -14,7 +16,7 @@ const UNITS: Record<string, string> = { array: "item", string: "character" };
 const isOtherType = (issue: Issue): issue is z.core.$ZodIssueInvalidType =>
   issue.code === "invalid_type" && issue.path.length === 0 && issue.expected !== "int";
 
-/** A union fails once for each choice. The one of the value's own type says most, and otherwise all count. */
+/** A union fails once for each of its options. The option of the value's own type says most. Without one, all count. */
 function causes(issue: Issue): Issue[] {
   if (issue.code !== "invalid_union") return [issue];
   const all = issue.errors.flatMap(([first]) => (first ? causes(first) : []));
@@ -31,12 +33,12 @@ function requirement(issue: Issue, all: Issue[]): string {
   if (issue.code === "too_big") return bound(issue.inclusive ? "at most" : "under", issue.maximum, issue.origin);
   if (issue.code === "invalid_value") return `be one of ${issue.values.join(", ")}`;
   const types = all.flatMap((cause) =>
-    cause.code === "invalid_type" ? (TYPE_NAMES[cause.expected] ?? "an object") : [],
+    cause.code === "invalid_type" && cause.expected !== "date" ? (TYPE_NAMES[cause.expected] ?? "an object") : [],
   );
   return types.length > 0 ? `be ${[...new Set(types)].join(" or ")}` : "have the form that its description gives";
 }
 
-/** It repeats no text that was given, which may be a secret. */
+/** The message repeats no text that was given, which may be a secret. */
 export function explain(failure: Issue, input: Record<string, unknown>): string {
   const all = causes(failure);
   const [issue = failure] = all;
@@ -44,5 +46,27 @@ export function explain(failure: Issue, input: Record<string, unknown>): string 
   if (issue.code === "unrecognized_keys") return `Unknown option${name && ` in ${name}`}: ${issue.keys.join(", ")}.`;
   const given = issue.path.reduce<unknown>((value, key) => (value as Record<PropertyKey, unknown>)?.[key], input);
   if (given === undefined) return `${name} is required.`;
+  if (given instanceof Date && Number.isNaN(given.getTime())) return `${name} must be a valid date.`;
   return `${name} must ${requirement(issue, all)}${typeof given === "number" ? `, not ${given}` : ""}.`;
+}
+
+function throws(schema: z.core.$ZodType, value: unknown): boolean {
+  try {
+    z.safeParse(schema, value);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+/** Turns what parsing `input` threw into an error that names its field. */
+export function refusal(error: unknown, fields: Shape, input: Record<string, unknown>): unknown {
+  if (error instanceof z.core.$ZodError) {
+    const issue = error.issues[0] as Issue;
+    return new OpenMatesError("USAGE", explain(issue, input), { field: issue.path[0] as string | undefined });
+  }
+  if (!(error instanceof OpenMatesError)) return error;
+  // A check that throws does not know its field, so each field is tried alone.
+  const field = Object.keys(fields).find((name) => throws(fields[name], input[name]));
+  return new OpenMatesError(error.code, error.message, { field, next: error.next });
 }

@@ -2,6 +2,11 @@ import { utf8 } from "@openmates/crypto";
 import { fail, LIMITS } from "@openmates/protocol";
 import * as z from "zod/mini";
 
+/** The fields of an operation's input. */
+export type Shape = z.core.$ZodLooseShape;
+/** An input once it has been checked. */
+export type Parsed<Fields extends Shape> = z.output<z.ZodMiniObject<Fields>>;
+
 /** Describes a field, for help texts and tool lists. */
 export function about<Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema {
   z.globalRegistry.add(schema, { description });
@@ -28,14 +33,17 @@ export function normalWord(text: string): string {
   return text.trim().toLowerCase().replace(/[- ]+/g, "_");
 }
 
-/** One of a few words, however it is typed. The words stand in the schema's `examples`. */
+/**
+ * One of a few words, in any case and with `-` or a space for `_`. In `z.globalRegistry`, the text's schema has the
+ * words as `examples` and the other accepted words as `aliases`.
+ */
 export function choice<const Word extends string>(
   name: string,
   words: readonly Word[],
   aliases: Record<string, Word> = {},
 ) {
   const text = z.string();
-  z.globalRegistry.add(text, { examples: [...words] });
+  z.globalRegistry.add(text, { examples: [...words], aliases: Object.keys(aliases) });
   return z.pipe(
     text,
     z.transform((typed): Word => {
@@ -46,6 +54,15 @@ export function choice<const Word extends string>(
         : fail("USAGE", `"${typed}" is not a ${name}. Use one of: ${words.join(", ")}.`);
     }),
   );
+}
+
+/** A date as text, as Unix seconds, or as a `Date`, which becomes Unix seconds. `parseWhen` reads the result. */
+export function date() {
+  const object = z.date();
+  // JSON has no dates, and zod refuses to describe one. There it is ISO text.
+  object._zod.toJSONSchema = () => ({ type: "string" });
+  const seconds = z.transform((value: Date) => Math.floor(value.getTime() / 1000));
+  return z.union([z.string(), z.int(), z.pipe(object, seconds)]);
 }
 
 /** Text that is not blank, of at most `most` characters. */

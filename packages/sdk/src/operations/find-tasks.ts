@@ -19,25 +19,34 @@ export interface WavePlan {
   cycles: RelatedTask[][];
 }
 
+/** The tasks that can start now. */
+export interface ReadyList extends TaskList {
+  /** If there are none, sentences on what holds the open work up. */
+  reasons?: string[];
+}
+
 const listFields = () => ({ limit: count("At most this many"), full: flag("Include descriptions") });
 
+/** Lists what is ready. `automation` makes `tasks.ready` of it, by adding what it knows of runners. */
+export const readyListing = operation({
+  description: "List the tasks that can start now, best first",
+  access: "read",
+  args: [],
+  input: () => ({ ...readyFields(), ...listFields() }),
+  async run({ limit, full, ...filter }, { project, session, onTasks }): Promise<ReadyList> {
+    return (await project()).read(async (view) => {
+      const now = session.now();
+      const batches = view.index.batches(await readySelection(view, filter, now));
+      const { tasks, complete, seen } = await presentStretch(view, batches, { limit, full, onTasks });
+      if (seen > 0) return { tasks, complete };
+      const { whyNotReady } = await import("../tasks/why-not-ready.ts");
+      return { tasks, complete: true, reasons: await whyNotReady(view, now) };
+    });
+  },
+});
+
 export const findOperations = {
-  "tasks.ready": operation({
-    description: "List the tasks that can start now, best first",
-    access: "read",
-    args: [],
-    input: () => ({ ...readyFields(), ...listFields() }),
-    async run({ limit, full, ...filter }, { project, session, onTasks }): Promise<TaskList & { reasons?: string[] }> {
-      return (await project()).read(async (view) => {
-        const now = session.now();
-        const batches = view.index.batches(await readySelection(view, filter, now));
-        const { tasks, complete, seen } = await presentStretch(view, batches, { limit, full, onTasks });
-        if (seen > 0) return { tasks, complete };
-        const { whyNotReady } = await import("../tasks/why-not-ready.ts");
-        return { tasks, complete: true, reasons: await whyNotReady(view, now) };
-      });
-    },
-  }),
+  "tasks.ready": readyListing,
   "tasks.waves": operation({
     description: "Group open tasks into waves, each of which waits only for those before it",
     access: "read",

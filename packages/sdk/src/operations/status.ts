@@ -4,6 +4,7 @@ import { BLOCK_CODES } from "../model/content.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
 import { nameOf } from "../tasks/resolve.ts";
+import { startTasks } from "../tasks/start.ts";
 import { subtaskFields } from "../tasks/subtasks.ts";
 import { operation } from "./operation.ts";
 
@@ -48,7 +49,14 @@ function closeAs(status: Status, verb: string, description: string) {
 }
 
 export const statusOperations = {
-  "tasks.start": moveTo("in_progress", "Move tasks to in_progress"),
+  "tasks.start": operation({
+    description: "Move tasks to in_progress, and run the built-in assistant on those that are assigned to openmates",
+    access: "write",
+    args: ["id"],
+    envelope: "task",
+    input: moveFields,
+    run: startTasks,
+  }),
   "tasks.done": closeAs("done", "Finish", "Finish tasks. An AI's work goes to awaiting_approval"),
   "tasks.cancel": closeAs("cancelled", "Cancel", "Cancel tasks"),
   "tasks.reopen": moveTo("todo", "Move tasks back to todo"),

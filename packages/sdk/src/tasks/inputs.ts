@@ -1,6 +1,6 @@
 import { fail, LIMITS, STATUSES } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { asAssignee, choice, deliveryId, flag, longText, optional, several, shortText } from "../input/fields.ts";
+import { asAssignee, choice, date, deliveryId, flag, longText, optional, several, shortText } from "../input/fields.ts";
 import { PRIORITIES } from "../model/content.ts";
 import type { CardPatch } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
@@ -22,7 +22,7 @@ export function priority() {
 
 export const labels = (description: string) =>
   optional(several(shortText("label", LIMITS.labelCharacters)), description);
-const when = (description: string) => optional(z.nullable(z.union([z.string(), z.int()])), description);
+const when = (description: string) => optional(z.nullable(date()), description);
 
 /** What `create` and `edit` share. */
 export function taskFields() {
