@@ -22,21 +22,24 @@ function readsAsText(content: string): boolean {
 }
 
 /** Git calls a file binary for one NUL byte, or because an attribute says so, and either would hide code from a review. */
-async function asText(repository: Repository, range: string[], path: string): Promise<Diff | undefined> {
-  const { bytes, complete } = await repository.attempt([...DIFF, "--text", ...range, `:(top,literal)${path}`]);
+async function asText(repository: Repository, from: string, to: string, path: string): Promise<Diff | undefined> {
+  const { bytes, complete } = await repository.attempt([...DIFF, "--text", from, to, "--", `:(top,literal)${path}`]);
   const text = bytes.toString();
   const lines = text.split("\n");
   const hunks = lines.slice(lines.findIndex((line) => line.startsWith("@@")));
   const side = (sign: string): string[] => hunks.flatMap((line) => (line.startsWith(sign) ? line.slice(1) : []));
   const [added, removed] = [side("+"), side("-")];
-  if (!text || !(isSourceName(path) || readsAsText((added.length > 0 ? added : removed).join("\n")))) return undefined;
+  const contentAt = (commit: string) => repository.ask(["cat-file", "blob", `${commit}:${path}`]);
+  const [before, after] = [await contentAt(from), await contentAt(to)];
+  const wasText = before && !before.includes("\0");
+  const hasText = [before, after, added.join("\n")].some((content) => content && readsAsText(content));
+  if (!text || !(isSourceName(path) || wasText || hasText)) return undefined;
   const files = [{ path, added: added.length, removed: removed.length }];
   return { files, text, complete };
 }
 
-/** With no `to`, against the work tree. */
-export async function diffOf(repository: Repository, from: string, to?: string): Promise<Diff> {
-  const range = [from, ...(to ? [to] : []), "--"];
+export async function diffOf(repository: Repository, from: string, to: string): Promise<Diff> {
+  const range = [from, to, "--"];
   const rows = (await repository.git([...DIFF, "--numstat", "-z", ...range])).split("\0").filter(Boolean);
   const files: ChangedFile[] = [];
   const shownApart: string[] = [];
@@ -45,7 +48,7 @@ export async function diffOf(repository: Repository, from: string, to?: string):
   for (const row of rows.slice(0, MOST_FILES_LISTED)) {
     const [added, removed, ...parts] = row.split("\t");
     const path = parts.join("\t");
-    const forced = added === "-" ? await asText(repository, range, path) : undefined;
+    const forced = added === "-" ? await asText(repository, from, to, path) : undefined;
     const counts = added === "-" ? { added: null, removed: null } : { added: Number(added), removed: Number(removed) };
     files.push(forced?.files[0] ?? { path, ...counts });
     if (!forced) continue;

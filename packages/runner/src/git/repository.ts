@@ -243,8 +243,7 @@ export class Repository {
     return entries.find((fields) => fields.includes(`branch refs/heads/${branch}`))?.[0]?.slice("worktree ".length);
   }
 
-  /** With no `to`, against the work tree. */
-  diff(from: string, to?: string): Promise<Diff> {
+  diff(from: string, to: string): Promise<Diff> {
     return diffOf(this, from, to);
   }
 }
