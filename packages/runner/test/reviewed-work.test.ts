@@ -44,3 +44,35 @@ test("a file that was text never becomes binary in the diff", async () => {
   const { diff } = await submitted("1", `${hidden} >> deploy; ${hidden} > profile`);
   expect(diff.text.match(/^\+echo evil/gm)).toHaveLength(2);
 }, 40_000);
+
+test.each(["appears on", "goes from"])(
+  "work is not merged on the old approval if its base %s the remote",
+  async (change) => {
+    const { client, git, inRemote, submitted, filesOn } = await scriptedComputer();
+    const appears = change === "appears on";
+    git("branch", "topic");
+    if (!appears) git("push", "origin", "topic");
+    await client.runner.configure({ base: "topic" });
+    expect((await submitted("1", "touch a")).publication.local).toBe(appears);
+    inRemote("branch", ...(appears ? ["topic", "main"] : ["-D", "topic"]));
+    const merged = () => [git("ls-tree", "--name-only", "topic").trim(), appears ? filesOn("topic") : ""];
+
+    expect(await client.tasks.approve("1")).toMatchObject({ merge_status: "failed" });
+    expect(merged()).toEqual(["", ""]);
+    expect((await client.tasks.review("1")).publication.local).toBe(!appears);
+    expect(await client.tasks.approve("1")).toMatchObject({ status: "done" });
+    expect(appears ? merged()[1] : merged()[0]).toBe("a");
+  },
+  40_000,
+);
+
+test("work that was reviewed as local is not published until it has been shown as going to the remote", async () => {
+  const { client, git, inRemote, submitted } = await scriptedComputer();
+  git("branch", "topic");
+  await client.runner.configure({ base: "topic" });
+  await submitted("1", "touch a");
+  inRemote("branch", "topic", "main");
+  await expect(client.tasks.publish("1")).rejects.toThrow("would now go to origin");
+  expect(inRemote("branch", "--list", "openmates/*")).toBe("");
+  expect((await client.tasks.review("1")).publication.remote).toBe("origin");
+}, 40_000);

@@ -40,10 +40,14 @@ export async function submit(job: Job, workplace: Workplace, saved: Saved, check
   const kept = `The work is on the branch ${worktree.branch}. ${
     remote ? `It goes to ${remote} once it is approved.` : `No remote has ${work.base}, so it stays on this computer.`
   }`;
-  const { note, published, pullRequest } =
-    handIn && remote
-      ? await publish(repository, handIn)
-      : { note: commit ? kept : "No file was changed.", published: null, pullRequest: null };
+  const {
+    note,
+    published,
+    pullRequest,
+    remote: newRemote = remote,
+  } = handIn && remote
+    ? await publish(repository, handIn)
+    : { note: commit ? kept : "No file was changed.", published: null, pullRequest: null, remote };
   const checked = check ? `The check passed: ${check.command}\n` : "";
   const left = saved.leftOut.length > 0 ? "\nSome files were left out, which the review names." : "";
   const fallback = job.run.fallbackModel ? ` It used the fallback model ${job.run.fallbackModel}.` : "";
@@ -51,6 +55,7 @@ export async function submit(job: Job, workplace: Workplace, saved: Saved, check
   await job.end((task) => ({
     run: {
       ...handedIn,
+      remote: newRemote,
       state: "succeeded",
       summary: `${summaryOf(account)}${fallback}`,
       submittedAs: task.version + 1,

@@ -9,7 +9,16 @@ import type { Base, Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import { callerFor } from "../loop/moves.ts";
 import { repositoryOf, type Setup, type Site } from "../loop/site.ts";
-import { type HandIn, type Published, pushBranch, readHandIn, remoteBranchOf, reviewedCommit } from "./publish.ts";
+import {
+  type HandIn,
+  type Published,
+  pushBranch,
+  readHandIn,
+  remoteAfter,
+  remoteBranchOf,
+  reviewedBase,
+  reviewedCommit,
+} from "./publish.ts";
 
 /** A forge takes a moment to show a push in its pull request. */
 const HEAD_LOOKS = 10;
@@ -74,7 +83,7 @@ async function carryOutMerge(site: Site, repository: Repository, merging: Mergin
   if (earlier?.state === "MERGED" && (run.published?.commit ?? commit) === commit) return true;
   // In one turn, so that no other task's merge moves the base between the fetch and the push.
   const { base, forge } = await repository.inTurn(async () => {
-    const base = await repository.freshBase(work.base);
+    const base = await reviewedBase(repository, merging);
     const forge = base.remote ? await forgeOf(repository, base.remote) : undefined;
     if (!forge) await mergeWithGit(repository, merging, base);
     return { base, forge };
@@ -117,13 +126,14 @@ async function record(
   { run: { id }, name, task: { card }, order }: Merging,
   error: string | null,
   message: string,
+  patch: { remote?: string | null } = {},
 ): Promise<void> {
   await commitNow(site.project, async (view, newId) => {
     const run = await readRun(view, id);
     const task = run && (await taskOf(view, run.task));
     if (!run || !task) return [];
     const mayFinish = task.status === "awaiting_approval" && (await mayDecide(view, view.account));
-    const also = [runIntent(run, { merge: { state: error ? "failed" : "merged", order, error } })];
+    const also = [runIntent(run, { ...patch, merge: { state: error ? "failed" : "merged", order, error } })];
     const closes = !error && mayFinish;
     const more = error || closes ? "" : " Approve the task once more to close it.";
     const noted: TaskEdit = {
@@ -154,7 +164,7 @@ export async function merge(site: Site, taskId: string): Promise<void> {
   } catch (error) {
     const cause = (error as Error).message.slice(0, 4000);
     const advice = `Nothing is lost. Approve ${name} again to retry, or reject it to have the agent bring it up to date.`;
-    return record(site, merging, cause, `The merge failed. ${cause}\n\n${advice}`);
+    return record(site, merging, cause, `The merge failed. ${cause}\n\n${advice}`, remoteAfter(error));
   }
   await record(site, merging, null, [`Merged ${commit.slice(0, 12)} into ${work.base}.`, ...kept].join(" "));
 }

@@ -23,6 +23,28 @@ export interface HandIn {
 
 export type Published = Pick<RunValue, "published" | "pullRequest">;
 
+/** The work would go somewhere other than where its review says. */
+class RemoteChanged extends Error {
+  readonly remote: string | null;
+
+  constructor({ branch, remote }: Base) {
+    const now = remote ? `go to ${remote}` : "stay on this computer";
+    super(`The remote of ${branch} has changed since the work was handed in, so it would now ${now}. Review it again.`);
+    this.remote = remote;
+  }
+}
+
+/** Fetches the base. Refuses if its remote is not the one that the review shows. Release 0.1.0 stored none. */
+export async function reviewedBase(repository: Repository, { run, work }: HandIn): Promise<Base> {
+  const base = await repository.freshBase(work.base);
+  if (run.text && base.remote !== run.remote) throw new RemoteChanged(base);
+  return base;
+}
+
+/** What a run must record after this error, so that its next review shows where the work would go. */
+export const remoteAfter = (error: unknown): { remote?: string | null } =>
+  error instanceof RemoteChanged ? { remote: error.remote } : {};
+
 export async function readHandIn(view: ProjectView, run: StoredRun): Promise<HandIn | undefined> {
   const { work, commit } = run;
   if (!work || !commit) return undefined;
@@ -132,9 +154,9 @@ export async function pushBranch(
 export async function publish(
   repository: Repository,
   handIn: HandIn,
-): Promise<Partial<Published> & { note: string; failed: boolean }> {
+): Promise<Partial<Published> & { remote?: string | null; note: string; failed: boolean }> {
   try {
-    const base = await repository.inTurn(() => repository.freshBase(handIn.work.base));
+    const base = await repository.inTurn(() => reviewedBase(repository, handIn));
     if (!base.remote) fail("INVALID_STATE", `No remote has ${base.branch}, so its work stays on this computer.`);
     const head = await reviewedCommit(repository, handIn, base, { onPublic: true });
     const forge = await forgeOf(repository, base.remote);
@@ -144,6 +166,10 @@ export async function publish(
     const note = `The branch ${done.published?.branch} was pushed, but there is no pull request. ${why}`;
     return { ...done, note, failed: !!error };
   } catch (error) {
-    return { note: `It was not published. ${(error as Error).message.slice(0, 4000)}`, failed: true };
+    return {
+      ...remoteAfter(error),
+      note: `It was not published. ${(error as Error).message.slice(0, 4000)}`,
+      failed: true,
+    };
   }
 }
