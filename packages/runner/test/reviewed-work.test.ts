@@ -76,3 +76,14 @@ test("work that was reviewed as local is not published until it has been shown a
   expect(inRemote("branch", "--list", "openmates/*")).toBe("");
   expect((await client.tasks.review("1")).publication.remote).toBe("origin");
 }, 40_000);
+
+test("a credential that the base already has can be moved, but a template's copy stays out", async () => {
+  const { client, pushed, submitted, filesOn } = await scriptedComputer();
+  pushed("test/cert.pem", "CERT\n");
+  pushed(".env.example", "TOKEN=\n");
+  pushed("empty", "");
+  const review = await submitted("1", "mkdir keys; mv test/cert.pem keys/; cp .env.example .env; touch new.pem");
+  expect(review.left_out.map(({ path }) => path)).toEqual([".env", "new.pem"]);
+  await client.tasks.approve("1");
+  expect(filesOn("main")).toBe(".env.example\nempty\nkeys/cert.pem");
+}, 40_000);

@@ -12,6 +12,8 @@ const OPENING_BYTES = 8192;
 
 export const isSourceName = (path: string): boolean => CODE.test(path) || SETTINGS.test(path);
 
+export const isTemplateName = (path: string): boolean => TEMPLATE.test(path);
+
 function opening(path: string): string {
   if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return "";
   const file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
@@ -26,5 +28,5 @@ function opening(path: string): string {
 /** Code in a folder called `credentials` is not one, and neither is `.env.example`. */
 export function looksLikeCredential(root: string, path: string): boolean {
   if (CODE.test(path)) return false;
-  return (!TEMPLATE.test(path) && isCredential(root, path)) || PRIVATE_KEY.test(opening(join(root, path)));
+  return (!isTemplateName(path) && isCredential(root, path)) || PRIVATE_KEY.test(opening(join(root, path)));
 }

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { branchOf } from "@openmates/automation/runs/present";
 import type { LeftOutFile } from "@openmates/automation/types";
 import { fail } from "@openmates/sdk";
 import type { ExecOptions } from "./exec.ts";
+import { isTemplateName } from "./file-kinds.ts";
 import { isWithin, leavingOut } from "./left-out.ts";
 import type { Repository } from "./repository.ts";
 
@@ -211,7 +212,31 @@ export class Worktree {
       const reason = whyOut(path);
       if (reason) leftOut.set(name, { path, reason });
     }
+    const credentials = await this.#hashes(
+      [...leftOut].flatMap(([name, { reason }]) => (reason === "credential" ? name : [])),
+    );
+    const known = credentials.size > 0 ? await this.#blobsOf(start) : undefined;
+    for (const [name, hash] of credentials) if (known?.has(hash)) leftOut.delete(name);
     return leftOut;
+  }
+
+  /** The blob id of each of these that is a plain file with something in it. */
+  async #hashes(names: string[]): Promise<Map<string, string>> {
+    const files = names.filter((name) => {
+      const stats = lstatSync(join(this.path, readable(name)), { throwIfNoEntry: false });
+      // Git reads one name from each line.
+      return stats?.isFile() && stats.size > 0 && !/[\r\n]/.test(name);
+    });
+    if (files.length === 0) return new Map();
+    const input = Buffer.from(files.map((name) => `./${name}\n`).join(""), "latin1");
+    const hashes = (await this.#git(["hash-object", "--stdin-paths"], { input })).split("\n");
+    return new Map(files.map((name, index) => [name, hashes[index] as string]));
+  }
+
+  /** A commit's blobs, which are no secret. Templates do not count, since a copy of one is made to be filled in. */
+  async #blobsOf(commit: string): Promise<Set<string | undefined>> {
+    const rows = await this.repository.paths(["ls-tree", "-r", "-z", commit]);
+    return new Set(rows.filter((row) => !isTemplateName(row)).map((row) => row.split(/\s/)[2]));
   }
 
   async #setUpList(): Promise<string> {
