@@ -87,3 +87,46 @@ test("a credential that the base already has can be moved, but a template's copy
   await client.tasks.approve("1");
   expect(filesOn("main")).toBe(".env.example\nempty\nkeys/cert.pem");
 }, 40_000);
+
+async function stacked(computer) {
+  await computer.serve({ stack: true });
+  await computer.submitted("1", "touch one");
+  computer.does("2", "touch two");
+  await computer.client.tasks.create({ title: "On top", dependsOn: "1", autoClaim: true });
+  await computer.reaches("2", "succeeded");
+}
+
+test.each(["has moved", "has not moved"])(
+  "work on a cancelled dependency merges after a rework, when the base %s",
+  async (base) => {
+    const computer = await scriptedComputer();
+    const { client } = computer;
+    await client.runner.configure({ reports: false });
+    await stacked(computer);
+    await client.tasks.cancel("1");
+    if (base === "has moved") computer.pushed("x", "x");
+    await client.tasks.approve("2");
+    await until(async () => (await client.tasks.show("2")).merge_status === "failed");
+    await client.tasks.reject("2", { message: "Again" });
+    await computer.reaches("2", "succeeded", (run) => run.short_id === "TASK-2.2");
+    expect(computer.lastPrompt()).toContain("dependency");
+    await client.tasks.review("2");
+    await client.tasks.approve("2");
+    await computer.becomes("2", "done");
+    expect(computer.filesOn("main")).toBe(base === "has moved" ? "two\nx" : "two");
+  },
+  60_000,
+);
+
+test("stacked work merges after the runs of its merged dependency were cleared", async () => {
+  const computer = await scriptedComputer();
+  const { client, inRemote } = computer;
+  await stacked(computer);
+  await client.tasks.approve("1");
+  await computer.becomes("1", "done");
+  inRemote("update-ref", "refs/heads/main", inRemote("commit-tree", "-p", "main~", "-m", "Squashed", "main^{tree}"));
+  expect(await client.runs.clear({ confirm: true })).toEqual({ deleted: 1 });
+  await client.tasks.approve("2");
+  await computer.becomes("2", "done");
+  expect(computer.filesOn("main")).toBe("one\ntwo");
+}, 60_000);

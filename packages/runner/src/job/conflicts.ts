@@ -26,14 +26,18 @@ export async function catchUp({ run }: Job, worktree: Worktree, work: Work, { br
       : [];
   const marked = await unwantedMarkers(worktree, work, saved);
   // Others cannot merge inside their sandboxes, so the base is brought to them, but not on top of unresolved markers.
-  if (isBehind && !run.work && marked.length === 0) {
+  const notes: string[] = [];
+  // A merge is tried only once the dependencies are closed, so stacked work belongs on the base by now.
+  if ((isBehind || work.stackedOn.length > 0) && !run.work && marked.length === 0) {
     await repository.inTurn(() => worktree.bringIn(saved, tip));
-    work.start = tip;
+    if (work.stackedOn.length > 0)
+      notes.push(`Your work was moved onto ${branch}. Files of a dependency that was not merged are gone.`);
+    [work.start, work.stackedOn] = [tip, []];
   }
   const conflicts = [...new Set([...(await worktree.conflicts()), ...marked.map(({ path }) => path)])];
-  return conflicts.length > 0
-    ? [`${branch} was merged in. Resolve the conflict markers in: ${JSON.stringify(conflicts)}`]
-    : [];
+  if (conflicts.length > 0)
+    notes.push(`${branch} was merged in. Resolve the conflict markers in: ${JSON.stringify(conflicts)}`);
+  return notes;
 }
 
 /**

@@ -56,10 +56,12 @@ export async function readHandIn(view: ProjectView, run: StoredRun): Promise<Han
   const below: HandIn["below"] = [];
   for (const stacked of work.stackedOn) {
     const [dependency, runs] = [await taskOf(view, stacked.task), await runsHere(stacked.task)];
+    // A run is kept until its work is merged, so a done task's run can be gone only after that.
+    const wasCleared = dependency?.status === "done" && !runs.some((other) => other.commit === stacked.commit);
     below.push({
       name: dependency ? nameOf(view, dependency) : "a deleted task",
       commit: stacked.commit,
-      isMerged: runs.some(({ merge }) => merge?.state === "merged"),
+      isMerged: (wasCleared && !dependency.card.merge) || runs.some(({ merge }) => merge?.state === "merged"),
       isPublic: dependency?.status === "awaiting_approval" && runs[0]?.published?.head === stacked.commit,
     });
   }
@@ -105,7 +107,7 @@ export async function reviewedCommit(
   const waiting: HandIn["below"] = [];
   for (const stacked of below)
     if (!stacked.isMerged && !(await repository.contains(tip, stacked.commit))) waiting.push(stacked);
-  if (waiting[0]) {
+  if (waiting[0] && !(await repository.contains(tip, work.start))) {
     const known = waiting.flatMap(({ commit, isPublic }) => (isPublic ? commit : []));
     const unknown = await repository.git(["rev-list", "--no-merges", "-1", work.start, "--not", tip, ...known]);
     if (onPublic && run.text && !unknown) return commit;
