@@ -130,3 +130,16 @@ test("stacked work merges after the runs of its merged dependency were cleared",
   await computer.becomes("2", "done");
   expect(computer.filesOn("main")).toBe("one\ntwo");
 }, 60_000);
+
+test("set-up's files stay out of the commit in a worktree that 0.1.0 made", async () => {
+  const { client, folder, git, submitted } = await scriptedComputer();
+  await client.runner.configure({ setup: "echo TOKEN > settings.cfg" });
+  await submitted("1", "touch a");
+  rmSync(join(folder, ".git/worktrees/TASK-1/openmates-set-up"));
+  await client.tasks.reject("1", { message: "Again" });
+  await client.tasks.run("1");
+  const { diff, left_out } = await client.tasks.review("1");
+  expect(diff.files.map(({ path }) => path)).toEqual(["a"]);
+  expect(left_out).toEqual([{ path: "settings.cfg", reason: "setup" }]);
+  expect(git("worktree", "list").trim().split("\n")).toHaveLength(2);
+}, 40_000);

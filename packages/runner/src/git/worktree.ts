@@ -84,9 +84,29 @@ export class Worktree {
     await this.setMark("ready", "true");
   }
 
+  /** Release 0.1.0 kept no list of the files that set-up left. */
+  async hasSetUpList(): Promise<boolean> {
+    return existsSync(await this.#setUpList());
+  }
+
+  /** Learns which files set-up leaves by running it in a scratch worktree, where no agent has been. */
+  async learnSetUp(commit: string, setUp: (scratch: Worktree) => Promise<void>): Promise<void> {
+    const { repository } = this;
+    const scratch = new Worktree(repository, `${this.name}.set-up`);
+    const remove = () => repository.inTurn(() => repository.attempt(["worktree", "remove", "--force", scratch.path]));
+    await remove();
+    await repository.inTurn(() => repository.git(["worktree", "add", "--quiet", "--detach", scratch.path, commit]));
+    try {
+      await setUp(scratch);
+      await this.noteSetUp(scratch);
+    } finally {
+      await remove();
+    }
+  }
+
   /** Remembers the files that a set-up command left, ignored or not, since an agent can rewrite `.gitignore`. */
-  async noteSetUp(): Promise<void> {
-    const rows = await this.#list([
+  async noteSetUp(source: Worktree = this): Promise<void> {
+    const rows = await source.#list([
       "status",
       "--porcelain",
       "-z",

@@ -77,12 +77,14 @@ export async function prepare(job: Job, task: TaskSummary): Promise<Workplace> {
       };
 
   if (!(await worktree.isReady())) {
-    const wasBegun = worktree.exists;
     await repository.inTurn(() => worktree.add(base.tip));
     if (site.own.setup) await setUp(job, site.own.setup, worktree);
-    if (site.own.setup || wasBegun) await worktree.noteSetUp();
+    await worktree.noteSetUp();
     await repository.inTurn(() => worktree.enter(work.start));
   }
+  const { setup } = site.own;
+  if (setup && !(await worktree.hasSetUpList()))
+    await worktree.learnSetUp(base.tip, (scratch) => setUp(job, setup, scratch));
   // A branch that outlived its runs may have begun before the base's tip.
   if (!resumes) work.start = await repository.git(["merge-base", work.start, `refs/heads/${worktree.branch}`]);
 
