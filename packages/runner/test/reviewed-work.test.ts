@@ -143,3 +143,17 @@ test("set-up's files stay out of the commit in a worktree that 0.1.0 made", asyn
   expect(left_out).toEqual([{ path: "settings.cfg", reason: "setup" }]);
   expect(git("worktree", "list").trim().split("\n")).toHaveLength(2);
 }, 40_000);
+
+test("an agent's change to a file that set-up left is named, and outlasts the merge", async () => {
+  const { client, submitted, worktree, comments, filesOn } = await scriptedComputer();
+  await client.runner.configure({ setup: "echo made > lock.json; echo made > same.json" });
+  await submitted("1", "echo agent >> lock.json; touch a");
+  expect(JSON.stringify(await comments("1"))).toContain("that set-up left: lock.json.");
+  await client.tasks.approve("1");
+  expect(filesOn("main")).toBe("a");
+  expect(readFileSync(worktree("TASK-1", "lock.json"), "utf8")).toBe("made\nagent\n");
+
+  await submitted("2", "touch b");
+  await client.tasks.approve("2");
+  expect(existsSync(worktree("TASK-2"))).toBe(false);
+}, 40_000);

@@ -1,7 +1,9 @@
-import type { LeftOutFile } from "@openmates/automation/types";
+import type { LeftOutFile as Listed } from "@openmates/automation/types";
 import { looksLikeCredential } from "./file-kinds.ts";
 
 const MOST_NAMED = 200;
+
+export type LeftOutFile = Listed & { changed?: boolean };
 
 /** Whether `path` is among `paths`, or in a folder that is. A folder's name ends in `/`. */
 export function isWithin(paths: ReadonlySet<string>, path: string): boolean {
@@ -25,6 +27,7 @@ export function leavingOut(
 /** Too many to read, as in a `node_modules` that is not ignored, are named by their top folders. */
 export function named(files: LeftOutFile[]): LeftOutFile[] {
   if (files.length <= MOST_NAMED) return files;
-  const folders = files.map(({ path, reason }) => ({ path: path.replace(/\/.*/s, "/"), reason }));
+  const changed = files.filter((file) => file.changed);
+  const folders = [...files, ...changed].map((file) => ({ ...file, path: file.path.replace(/\/.*/s, "/") }));
   return [...new Map(folders.map((file) => [file.path, file])).values()].slice(0, MOST_NAMED);
 }

@@ -1,11 +1,10 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { branchOf } from "@openmates/automation/runs/present";
-import type { LeftOutFile } from "@openmates/automation/types";
 import { fail } from "@openmates/sdk";
 import type { ExecOptions } from "./exec.ts";
 import { isTemplateName } from "./file-kinds.ts";
-import { isWithin, leavingOut } from "./left-out.ts";
+import { isWithin, type LeftOutFile, leavingOut } from "./left-out.ts";
 import type { Repository } from "./repository.ts";
 
 const FOLDER = ".worktrees";
@@ -114,8 +113,9 @@ export class Worktree {
       "--untracked-files=all",
       "--ignored=matching",
     ]);
-    const paths = rows.flatMap((row) => (/^(\?\?|!!|A.|.A) /.test(row) ? readable(row.slice(3)) : []));
-    writeFileSync(await this.#setUpList(), paths.join("\0"));
+    const names = rows.flatMap((row) => (/^(\?\?|!!|A.|.A) /.test(row) ? row.slice(3) : []));
+    const hashes = await source.#hashes(names);
+    writeFileSync(await this.#setUpList(), JSON.stringify(names.map((name) => [name, hashes.get(name) ?? null])));
   }
 
   /** Moves the work onto `tip` as far as git can. What is left to resolve is in `conflicts()` until a hand-in. */
@@ -192,7 +192,7 @@ export class Worktree {
       const staged = await this.#git(["diff-index", "--cached", "--name-only", "HEAD"]);
       const leftOut = await this.#leftOut({ start: commit, included: [] });
       const changed = await this.#changedPaths();
-      if (staged || changed.some((path) => leftOut.get(path)?.reason !== "setup"))
+      if (staged || changed.some((path) => leftOut.get(path)?.reason !== "setup" || leftOut.get(path)?.changed))
         return "it has changes or files that are not committed";
       for (const path of changed) rmSync(join(this.path, readable(path)));
       await this.repository.git(["worktree", "remove", this.path]);
@@ -221,7 +221,8 @@ export class Worktree {
   /** By their names in Latin-1. A file counts as new even if an earlier try committed it. */
   async #leftOut({ start, included }: Scope): Promise<Map<string, LeftOutFile>> {
     const list = await this.#setUpList();
-    const whyOut = leavingOut(this.path, existsSync(list) ? readFileSync(list, "utf8").split("\0") : [], included);
+    const fromSetUp = new Map<string, string | null>(existsSync(list) ? JSON.parse(readFileSync(list, "utf8")) : []);
+    const whyOut = leavingOut(this.path, [...fromSetUp.keys()].map(readable), included);
     const added = await Promise.all([
       this.#list(["ls-files", "--others", "--exclude-standard", "-z"]),
       this.#list(["diff-index", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z", start]),
@@ -232,11 +233,15 @@ export class Worktree {
       const reason = whyOut(path);
       if (reason) leftOut.set(name, { path, reason });
     }
-    const credentials = await this.#hashes(
-      [...leftOut].flatMap(([name, { reason }]) => (reason === "credential" ? name : [])),
-    );
-    const known = credentials.size > 0 ? await this.#blobsOf(start) : undefined;
-    for (const [name, hash] of credentials) if (known?.has(hash)) leftOut.delete(name);
+    const hashes = await this.#hashes([...leftOut.keys()]);
+    let known: Set<string | undefined> | undefined;
+    for (const [name, file] of leftOut) {
+      const hash = hashes.get(name) ?? null;
+      if (fromSetUp.has(name) && fromSetUp.get(name) !== hash) file.changed = true;
+      if (file.reason !== "credential" || !hash) continue;
+      known ??= await this.#blobsOf(start);
+      if (known.has(hash)) leftOut.delete(name);
+    }
     return leftOut;
   }
 

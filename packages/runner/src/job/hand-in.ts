@@ -49,7 +49,10 @@ export async function submit(job: Job, workplace: Workplace, saved: Saved, check
     ? await publish(repository, handIn)
     : { note: commit ? kept : "No file was changed.", published: null, pullRequest: null, remote };
   const checked = check ? `The check passed: ${check.command}\n` : "";
-  const left = saved.leftOut.length > 0 ? "\nSome files were left out, which the review names." : "";
+  const changed = handedIn.leftOut.flatMap((file) => (file.changed ? file.path : []));
+  const edited =
+    changed.length > 0 ? ` The run changed some that set-up left: ${shorten(changed.join(", "), 2000)}.` : "";
+  const left = saved.leftOut.length > 0 ? `\nSome files were left out, which the review names.${edited}` : "";
   const fallback = job.run.fallbackModel ? ` It used the fallback model ${job.run.fallbackModel}.` : "";
   job.print(`${note}${left}\n`);
   await job.end((task) => ({
