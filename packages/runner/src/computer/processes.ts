@@ -25,4 +25,7 @@ function startOf(pid: number): string | undefined {
 
 export const markOf = (pid: number): ProcessMark => ({ pid, started: startOf(pid) ?? "gone" });
 
+/** Whether any process has this pid. */
+export const isRunning = (pid: number): boolean => startOf(pid) !== undefined;
+
 export const isAlive = ({ pid, started }: ProcessMark): boolean => startOf(pid) === started;
