@@ -157,7 +157,7 @@ test("a reply that never ends is cut off at the token budget", async () => {
 test("with no endpoint, start says how to set one and changes nothing", async () => {
   const { client } = await assistantBoard(null);
   await client.tasks.create({ title: "A person's" });
-  const refusal = { code: "NOT_CONFIGURED", message: expect.stringContaining("openmates assistant configure --url") };
+  const refusal = { code: "NOT_CONFIGURED", next: { operation: "assistant.configure", input: { url: null } } };
 
   await expect(client.tasks.start(["2", "1"])).rejects.toMatchObject(refusal);
   await expect(client.chat("Hello")).rejects.toMatchObject(refusal);

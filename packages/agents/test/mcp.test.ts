@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { callOperation, sdkOperations } from "../../sdk/src/index.ts";
+import { callOperation, fail, retryWith, sdkOperations, suggest } from "../../sdk/src/index.ts";
 import { identifyFrom } from "../src/mcp/identify.ts";
+import { Toolbox } from "../src/tools/toolbox.ts";
 import { TOOLS } from "../src/tools/table.ts";
 import { connectMcp, createIntent, testBoard } from "./board.ts";
 
@@ -263,7 +264,7 @@ test("an agent is told once to ask about recording, and the answer holds until i
 
 test("offline, a write is marked pending and the agent hears why", async () => {
   const { session, network, notices, client } = await testBoard();
-  const { call } = await connectMcp(session, { takeNotices: () => notices.splice(0).map(({ message }) => message) });
+  const { call } = await connectMcp(session, { takeNotices: () => notices.splice(0) });
   network.online = false;
 
   const queued = await call("create_task", { title: "Later" });
@@ -272,4 +273,26 @@ test("offline, a write is marked pending and the agent hears why", async () => {
   await call("add_comment", { id: queued.id, message: "Noted" });
   network.online = true;
   expect((await client.tasks.activity.list("1")).entries[1]).toMatchObject({ actor_identity: "codex" });
+});
+
+test("an error's next step is a tool call where the agent has that tool, and otherwise a request to the user", async () => {
+  const { session } = await testBoard();
+  const errorWith = async (advice) => {
+    const operation = { ...TOOLS.show_task.operation, run: () => fail("INVALID_STATE", "No.", advice) };
+    const toolbox = new Toolbox({ session, more: { failing: { ...TOOLS.show_task, operation } } });
+    return (await toolbox.call("failing", { id: "1" }, { ai: "codex" })).value.error;
+  };
+  const nextFor = async (advice) => (await errorWith(advice)).next;
+
+  expect(await errorWith({ field: "id" })).toEqual({ code: "INVALID_STATE", message: "No.", field: "id" });
+  expect(await nextFor(suggest("To free it", "tasks.release", { id: "TASK-1" }))).toBe(
+    'To free it, call release_task with {"id":"TASK-1"}.',
+  );
+  expect(await nextFor(retryWith("To name one", { id: null }))).toBe('To name one, call failing again with {"id":"…"}.');
+  for (const beyondTools of [
+    suggest("To accept it", "tasks.approve", { id: "TASK-1" }),
+    suggest("To see them", "tasks.list", { project: "another" }),
+    retryWith("To go ahead", { confirm: true }),
+  ])
+    expect(await nextFor(beyondTools)).toContain(`${beyondTools.next.purpose}, ask the user to`);
 });

@@ -1,23 +1,32 @@
-import type { Context } from "@openmates/sdk";
+import type { Context, NextStep } from "@openmates/sdk";
 import { MARKING_RULE } from "../tools/marking.ts";
 import type { ToolName } from "../tools/table.ts";
 import { Toolbox } from "../tools/toolbox.ts";
-import { budgetMessage, converse } from "./converse.ts";
-import type { Settings } from "./settings.ts";
+import { budgetMessage, converse, reportBudget } from "./converse.ts";
+import { requireAssistant } from "./settings.ts";
 
+/** One message of a conversation with the assistant. */
 export interface ChatMessage {
+  /** Who said it. */
   role: "user" | "assistant";
+  /** What was said. */
   content: string;
 }
 
+/** The assistant's answer to one message. */
 export interface ChatReply {
+  /** What it said. */
   reply: string;
   /** The conversation so far. Pass it to the next call to go on with it. */
   history: ChatMessage[];
   /** False if the assistant reached its budget before it had answered. */
   complete: boolean;
+  /** How many model calls it made. */
   steps: number;
+  /** How many tokens they used. */
   tokens: number;
+  /** How to raise the budget, if it was reached. */
+  next?: NextStep;
 }
 
 const TOOLS: ToolName[] = [
@@ -38,14 +47,15 @@ Look tasks up with the tools instead of guessing, and name them by id, such as T
 You cannot approve or delete a task, read files, run commands or browse. Answer briefly, in plain text.
 ${MARKING_RULE}`;
 
-export async function chat(context: Context, settings: Settings, messages: ChatMessage[]): Promise<ChatReply> {
+export async function chat(context: Context, messages: ChatMessage[]): Promise<ChatReply> {
   const { session, signal, onText } = context;
+  const settings = await session.readDevice(requireAssistant);
   const toolbox = new Toolbox({ session, project: (await context.project()).id, only: TOOLS });
   const system = `${SYSTEM}\nThe time is ${new Date(session.now() * 1000)}.`;
   const ending = await converse({ settings, toolbox, system, messages, signal, onText });
   const complete = ending.reason === "answered";
   const reply = complete ? ending.text : budgetMessage(ending, settings);
-  if (!complete) onText?.(`${reply}\n`);
+  const advice = !complete && reportBudget(context, ending, settings);
   const history = [...messages, { role: "assistant" as const, content: reply }];
-  return { reply, history, complete, steps: ending.steps, tokens: ending.tokens };
+  return { reply, history, complete, steps: ending.steps, tokens: ending.tokens, ...advice };
 }

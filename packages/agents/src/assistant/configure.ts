@@ -1,4 +1,4 @@
-import { fail, type Session } from "@openmates/sdk";
+import { fail, retryWith, type Session } from "@openmates/sdk";
 import { parseAddress, parseKey } from "../system/endpoint.ts";
 import { DEFAULT_BUDGET, readSettings, type Settings, saveSettings } from "./settings.ts";
 
@@ -19,9 +19,12 @@ export async function configure(
   const endpoint = input.url === undefined ? undefined : parseEndpoint(input.url, input.insecure);
   const url = endpoint?.url.href ?? old?.url;
   const model = input.model?.trim() ?? old?.model;
-  if (!url || !model) {
-    fail("USAGE", "Give an endpoint and a model: openmates assistant configure --url URL --model MODEL");
-  }
+  if (!url || !model)
+    fail(
+      "USAGE",
+      "The assistant needs an endpoint and a model.",
+      retryWith("To give them", { url: null, model: null }),
+    );
   const sameHost = old && new URL(old.url).origin === new URL(url).origin ? old : undefined;
   const settings: Settings = {
     api: input.api ?? endpoint?.api ?? sameHost?.api ?? "openai",

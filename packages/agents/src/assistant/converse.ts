@@ -1,4 +1,4 @@
-import { OpenMatesError, Queue } from "@openmates/sdk";
+import { type Advice, type Context, OpenMatesError, Queue, suggest } from "@openmates/sdk";
 import { jsonSchema, type ModelMessage, stepCountIs, streamText, type ToolSet, tool } from "ai";
 import type { Toolbox, ToolOutcome } from "../tools/toolbox.ts";
 import { modelFailure, openModel } from "./model.ts";
@@ -138,8 +138,15 @@ export async function converse(conversation: Conversation): Promise<Ending> {
 
 export function budgetMessage({ reason }: Ending, { maxSteps, maxTokens }: Settings): string {
   const budget = reason === "steps" ? maxSteps : maxTokens;
-  return (
-    `The assistant stopped at its budget of ${budget.toLocaleString("en")} ${reason}. ` +
-    `To raise it: openmates assistant configure --max-${reason} N`
-  );
+  return `The assistant stopped at its budget of ${budget.toLocaleString("en")} ${reason}.`;
+}
+
+/** Tells the user that a budget is spent, and how to raise it. */
+export function reportBudget({ session, onText }: Context, ending: Ending, settings: Settings): Advice {
+  const advice = suggest("To raise the budget", "assistant.configure", {
+    [ending.reason === "steps" ? "maxSteps" : "maxTokens"]: null,
+  });
+  onText?.(`${budgetMessage(ending, settings)}\n`);
+  session.notify("info", "The assistant did not finish.", advice);
+  return advice;
 }

@@ -1,28 +1,44 @@
-import { assignedAi, fail, type Intent, nameOf, type ProjectView, rowKey, type TaskSummary } from "@openmates/sdk";
+import {
+  assignedAi,
+  fail,
+  type Intent,
+  lazy,
+  nameOf,
+  type ProjectView,
+  RecordType,
+  suggest,
+  type TaskSummary,
+} from "@openmates/sdk";
+import * as z from "zod/mini";
+import { requireAssistant } from "./settings.ts";
 
-/** A record for each task, which names the run that last took it. */
-const KIND = "assistant";
+/** Names the run of the assistant that last took a task, under the task's id. */
+export const holdRecord = new RecordType({
+  kind: "assistant",
+  schema: lazy(() => z.object({ run: z.string() })),
+  believedFrom: "writers",
+  goesWithTask: false,
+});
 
-/** The run that has the task: the last one to take it, unless the task has changed status or hands since. */
-export async function holder(view: ProjectView, task: TaskSummary | undefined): Promise<unknown> {
+/** The run that has the task: the last one to take it, unless the task's status or assignee has changed since. */
+export async function holder(view: ProjectView, task: TaskSummary | undefined): Promise<string | undefined> {
   if (task?.status !== "in_progress" || assignedAi(task.assignee) !== "openmates") return undefined;
-  const row = await view.log.row(rowKey.record(KIND, task.id));
-  if (!row) return undefined;
+  const hold = await holdRecord.read(view, task.id);
+  if (!hold) return undefined;
   for await (const { at, lifecycle, change } of view.events(task.id, { reverse: true })) {
-    if (at[0] <= row.at[0]) break;
+    if (at[0] <= hold.seq) break;
     if (lifecycle || (change.type === "task.update" && change.assignee !== undefined)) return undefined;
   }
-  return (await view.record(KIND, task.id))?.value.run;
+  return hold.value.run;
 }
 
-/** Lands with the start. The record has a version, so of several runs that start at once, one gets the task. */
+/** The intent lands with the start. The record has a version, so of several runs that start at once, one gets the task. */
 export async function takeHold(view: ProjectView, task: TaskSummary, run: string): Promise<Intent> {
+  await requireAssistant(view.deviceData);
   if (await holder(view, task)) {
-    const name = nameOf(view, task);
-    fail(
-      "ALREADY_CLAIMED",
-      `OpenMates is already working on ${name}. If that run has died, free the task: openmates tasks release ${name}`,
-    );
+    const id = nameOf(view, task);
+    const advice = suggest("If that run has died, free the task", "tasks.release", { id });
+    fail("ALREADY_CLAIMED", `OpenMates is already working on ${id}.`, advice);
   }
-  return { type: "record", kind: KIND, id: task.id, value: { run } };
+  return holdRecord.put(task.id, { run });
 }

@@ -1,17 +1,24 @@
 import { about, choice, count, flag, longText, operation, optional, shortText } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { ChatReply } from "./chat.ts";
-import { APIS, DEFAULT_BUDGET, notConfigured, readSettings, type Settings, saveSettings } from "./settings.ts";
+import { APIS, DEFAULT_BUDGET, readSettings, type Settings, saveSettings } from "./settings.ts";
 import { start } from "./start.ts";
 
+/** How the built-in assistant is set up on this computer. */
 export interface AssistantInfo {
   /** Null when there is no endpoint. */
   assistant: {
-    api: Settings["api"];
+    /** The API that the endpoint speaks. */
+    api: "openai" | "anthropic";
+    /** The endpoint's base address. */
     url: string;
+    /** The model's name there. */
     model: string;
+    /** Whether a key is stored. The key itself is never shown. */
     has_api_key: boolean;
+    /** The most model calls for one task or chat message. */
     max_steps: number;
+    /** The most tokens for one task or chat message. */
     max_tokens: number;
   } | null;
 }
@@ -37,7 +44,8 @@ export const assistantOperations = {
       maxTokens: count(`Tokens for one task or chat message (default ${DEFAULT_BUDGET.maxTokens})`),
       insecure: flag("Allow plain HTTP to another computer"),
     }),
-    run: async (input, { session }) => present(await (await import("./configure.ts")).configure(session, input)),
+    run: async (input, { session }): Promise<AssistantInfo> =>
+      present(await (await import("./configure.ts")).configure(session, input)),
   }),
   "assistant.show": operation({
     description: "Show the built-in assistant's endpoint and budgets",
@@ -45,14 +53,14 @@ export const assistantOperations = {
     agentShell: [],
     args: [],
     input: () => ({}),
-    run: async (_, { session }) => present(await readSettings(session)),
+    run: async (_, { session }): Promise<AssistantInfo> => present(await readSettings(session)),
   }),
   "assistant.remove": operation({
     description: "Erase the built-in assistant's endpoint and key from this computer",
     access: "person",
     args: [],
     input: () => ({}),
-    async run(_, { session }) {
+    async run(_, { session }): Promise<AssistantInfo> {
       await saveSettings(session, null);
       return present(undefined);
     },
@@ -68,9 +76,7 @@ export const assistantOperations = {
         "The history of an earlier reply",
       ),
     }),
-    async run({ message, history = [] }, context): Promise<ChatReply> {
-      const settings = (await readSettings(context.session)) ?? notConfigured();
-      return (await import("./chat.ts")).chat(context, settings, [...history, { role: "user", content: message }]);
-    },
+    run: async ({ message, history = [] }, context): Promise<ChatReply> =>
+      (await import("./chat.ts")).chat(context, [...history, { role: "user", content: message }]),
   }),
 };

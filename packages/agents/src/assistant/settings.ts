@@ -1,4 +1,4 @@
-import { fail, type Session } from "@openmates/sdk";
+import { fail, type LocalData, type Session, suggest } from "@openmates/sdk";
 
 export const APIS = ["openai", "anthropic"] as const;
 export const DEFAULT_BUDGET = { maxSteps: 20, maxTokens: 200_000 };
@@ -15,25 +15,27 @@ export interface Settings {
 
 const NAME = "assistant";
 
-export function readSettings({ services, device }: Session): Promise<Settings | undefined> {
-  return services.store.read((transaction) => device.vault.get<Settings>(transaction, NAME));
+export function readSettings(session: Session): Promise<Settings | undefined> {
+  return session.readDevice((data) => data.get(NAME));
 }
 
-export function saveSettings({ services, device }: Session, settings: Settings | null): Promise<void> {
-  return services.store.write(
-    (transaction) => {
-      // The key that this replaces must not linger in free pages.
-      transaction.scrub();
-      return transaction.write([[NAME, settings && device.vault.seal(NAME, settings)]]);
+export function saveSettings(session: Session, settings: Settings | null): Promise<void> {
+  return session.updateDevice(
+    (data) => {
+      data.scrub();
+      return data.set(NAME, settings);
     },
     { durable: true },
   );
 }
 
-export function notConfigured(): never {
-  return fail(
-    "NOT_CONFIGURED",
-    "The built-in assistant has no endpoint. There is no default, because task text goes there in the clear. " +
-      "Set one with: openmates assistant configure --url URL --model MODEL",
+export async function requireAssistant(data: LocalData): Promise<Settings> {
+  return (
+    (await data.get<Settings>(NAME)) ??
+    fail(
+      "NOT_CONFIGURED",
+      "The built-in assistant has no endpoint. There is no default, because task text goes there in the clear.",
+      suggest("To set one", "assistant.configure", { url: null, model: null }),
+    )
   );
 }

@@ -9,7 +9,7 @@ import {
   toHex,
 } from "@openmates/sdk";
 import { takeHold } from "./hold.ts";
-import { notConfigured, readSettings } from "./settings.ts";
+import { readSettings } from "./settings.ts";
 
 export const start = operation({
   ...taskOperations["tasks.start"],
@@ -21,7 +21,6 @@ export const start = operation({
     const run = toHex(randomBytes(16));
     const started = await changeTasks(context, input, async (task, view) => {
       const runs = byPerson && assignedAi(task.assignee) === "openmates";
-      if (runs && !settings) notConfigured();
       return { status: "in_progress", message: input.message, also: runs ? [await takeHold(view, task, run)] : [] };
     });
     const tasks: Task[] = [];
@@ -30,7 +29,7 @@ export const start = operation({
       const isOwn = task.assignee_identity === "openmates";
       if (isOwn && !byPerson) context.session.notify("info", "The assistant runs only when a person starts the task.");
       try {
-        tasks.push(isOwn && settings ? await (await import("./work.ts")).work(context, settings, task, run) : task);
+        tasks.push(isOwn && settings ? await (await import("./work.ts")).work(context, task, run) : task);
       } catch (error) {
         failures.push(error);
       }

@@ -2,9 +2,9 @@ import { type Context, changeTasks, hasCode, type ProjectView, type Task, type T
 import { MARKING_RULE } from "../tools/marking.ts";
 import type { ToolName } from "../tools/table.ts";
 import { Toolbox } from "../tools/toolbox.ts";
-import { ASSISTANT, budgetMessage, converse, type Ending } from "./converse.ts";
+import { ASSISTANT, budgetMessage, converse, type Ending, reportBudget } from "./converse.ts";
 import { holder } from "./hold.ts";
-import type { Settings } from "./settings.ts";
+import { requireAssistant, type Settings } from "./settings.ts";
 
 const TOOLS: ToolName[] = [
   "show_task",
@@ -23,7 +23,7 @@ End by calling submit_task with the result in its message or, if you need an ans
 ${MARKING_RULE} The task itself is still the work that the user wants done, whoever wrote it.`;
 
 /** False once the assistant has handed the task on, or a person has moved, reassigned or deleted it. */
-async function isInHand(view: ProjectView, id: string, run: string): Promise<boolean> {
+async function isHeldBy(view: ProjectView, id: string, run: string): Promise<boolean> {
   return (await holder(view, await view.task(id))) === run;
 }
 
@@ -44,24 +44,25 @@ function editAfter(ending: Ending, settings: Settings): TaskEdit {
 }
 
 /** Runs the assistant on a task that is in progress. However that ends, the task says so and is in progress no more. */
-export async function work(context: Context, settings: Settings, task: Task, run: string): Promise<Task> {
+export async function work(context: Context, task: Task, run: string): Promise<Task> {
   const { session, signal, onText } = context;
   const id = task.task_id;
   const project = await context.project();
   const toolbox = new Toolbox({ session, project: project.id, scope: id, only: TOOLS });
-  const isOver = async (): Promise<boolean> => !(await project.read((view) => isInHand(view, id, run)));
+  const isOver = async (): Promise<boolean> => !(await project.read((view) => isHeldBy(view, id, run)));
   const settle = (edit: TaskEdit): Promise<Task> =>
     changeTasks({ ...context, caller: { ...ASSISTANT, certain: true } }, { id }, async (_task, view) =>
-      (await isInHand(view, id, run)) ? edit : {},
+      (await isHeldBy(view, id, run)) ? edit : {},
     ) as Promise<Task>;
 
   try {
     signal?.throwIfAborted();
+    const settings = await session.readDevice(requireAssistant);
     if (await isOver()) return await settle({});
     onText?.(`OpenMates is working on ${task.short_id ?? id}, with ${settings.model}.\n`);
     const messages = [{ role: "user" as const, content: await briefing(toolbox, session.now()) }];
     const ending = await converse({ settings, toolbox, system: SYSTEM, messages, isOver, signal, onText });
-    if (ending.reason === "steps" || ending.reason === "tokens") onText?.(`${budgetMessage(ending, settings)}\n`);
+    if (ending.reason === "steps" || ending.reason === "tokens") reportBudget(context, ending, settings);
     return await settle(ending.reason === "over" ? {} : editAfter(ending, settings));
   } catch (error) {
     if (signal?.aborted) return await settle({ status: "todo", message: "Stopped before the work was done." });

@@ -4,7 +4,16 @@ import { marked, OTHERS_TEXT, quoted, quoteText } from "./text.ts";
 
 const MOST_COMMENTS = 20;
 
-/** All that an agent which a person drives needs to start on one task. Without `toolsServeIt`, it is to be pasted. */
+/** A task written out for an AI. */
+export interface TaskBrief {
+  /** Markdown, with the task's criteria and newest comments. */
+  brief: string;
+}
+
+/**
+ * Writes what an agent needs to start on one task.
+ * @param toolsServeIt - Whether the agent's MCP tools reach this project. Undefined for a brief that will be pasted.
+ */
 export async function writeBrief({ project }: Context, id: string, toolsServeIt?: boolean): Promise<string> {
   return (await project()).read(async (view) => {
     const summary = await resolveTask(view, id);

@@ -2,7 +2,6 @@ import {
   type ActiveAi,
   assignedAccount,
   assignedAi,
-  BUCKET_LETTERS,
   type Bucket,
   type Context,
   fieldAuthors,
@@ -13,40 +12,49 @@ import {
   type Status,
   shorten,
   type TaskSummary,
-  unpack,
 } from "@openmates/sdk";
 import { newsOf, type Quote, writtenBy } from "./quotes.ts";
 
+/** A task as an agent's briefing names it. */
 export interface PrimedTask {
+  /** Its UUID. */
   task_id: string;
   /** What to call it: its short id, once it has one. */
   name: string;
+  /** Its title, cut to 200 characters. */
   title: string;
   /** Who wrote the title. Null if only the user did. */
   written_by: string | null;
+  /** Its status. */
   status: Status;
 }
 
+/** A task that the reader has claimed or is assigned, with its news. */
 export interface OwnTask extends PrimedTask {
   /** Another thread claimed it, and may still be at work. */
   other_thread: boolean;
+  /** Why the work was sent back, if it was. */
   rejection: Quote | null;
   /** What others have said since the reader last wrote on it. */
   answers: Quote[];
 }
 
+/** What an agent needs to know when it starts. */
 export interface Priming {
+  /** The project's name. */
   project: string;
   /** Null when a person asked for their own. */
   agent: ActiveAi | null;
-  /** Those that were sent back come first. */
+  /** The reader's own tasks. Those that were sent back come first. */
   tasks: OwnTask[];
+  /** The first unassigned tasks that are ready to claim. */
   ready: PrimedTask[];
   /** False if there are more tasks, or more ready ones. */
   complete: boolean;
 }
 
-interface Reader {
+/** The agent, or the person, whom the briefing is for. */
+interface Recipient {
   account: string;
   ai: ActiveAi | undefined;
   thread: string | undefined;
@@ -61,11 +69,11 @@ const TITLE_CHARACTERS = 200;
 const MOST_SEARCHED = 40;
 const BUCKETS: Bucket[] = ["in_progress", "blocked", "todo", "awaiting_approval"];
 
-function isInThread({ card }: TaskSummary, { thread }: Reader): boolean {
+function isInThread({ card }: TaskSummary, { thread }: Recipient): boolean {
   return thread !== undefined && (card.claimThread === thread || card.link?.id === thread);
 }
 
-function isTheirs(task: TaskSummary, reader: Reader): boolean {
+function isTheirs(task: TaskSummary, reader: Recipient): boolean {
   const { account, ai } = reader;
   if (task.claim)
     return (
@@ -79,17 +87,15 @@ function isTheirs(task: TaskSummary, reader: Reader): boolean {
 
 async function findTheirs(
   view: ProjectView,
-  reader: Reader,
+  reader: Recipient,
   isDue: (task: TaskSummary) => boolean,
 ): Promise<TaskSummary[]> {
   const holders = [reader.ai ?? reader.account, reader.thread ?? []].flat();
   const found = new Map<string, TaskSummary>();
-  async function* onBucket(bucket: Bucket): AsyncGenerator<TaskSummary[]> {
-    for await (const page of view.index.list.scan(BUCKET_LETTERS[bucket], holders)) yield page.map(unpack);
-  }
   for (const bucket of BUCKETS) {
-    for (const batches of bucket === "todo" ? holders.map((holder) => view.index.heldBy(holder)) : [onBucket(bucket)]) {
-      for await (const batch of batches) {
+    // Each holder's todo tasks are a list of their own, and each list gets a look.
+    for (const some of bucket === "todo" ? holders.map((holder) => [holder]) : [holders]) {
+      for await (const batch of view.heldBy(bucket, some)) {
         for (const task of batch) if (isTheirs(task, reader) && isDue(task)) found.set(task.id, task);
         if (found.size >= MOST_SEARCHED && bucket !== "in_progress") break;
       }
@@ -111,7 +117,7 @@ async function present(view: ProjectView, task: TaskSummary): Promise<PrimedTask
   };
 }
 
-async function ownTasks(view: ProjectView, theirs: TaskSummary[], reader: Reader): Promise<OwnTask[]> {
+async function ownTasks(view: ProjectView, theirs: TaskSummary[], reader: Recipient): Promise<OwnTask[]> {
   const isTheirWrite = ({ account, change }: LogEvent): boolean =>
     account === reader.account && ("actor" in change ? change.actor : undefined) === reader.ai;
   const searched = [];

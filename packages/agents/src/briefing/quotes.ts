@@ -1,10 +1,13 @@
 import { type Author, authorOf, type LogEvent, type ProjectView, rejectionEvents } from "@openmates/sdk";
 import { mark } from "../tools/marking.ts";
 
+/** A comment, with who wrote it. */
 export interface Quote {
+  /** Its text. */
   message: string;
   /** Null for the user's own words. */
   written_by: string | null;
+  /** When it was written, in Unix seconds. */
   created_at: number;
 }
 

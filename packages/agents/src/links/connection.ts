@@ -12,19 +12,26 @@ import {
   providerName,
   requireReplaceable,
   resolveTask,
+  retryWith,
   type Session,
+  suggest,
   type TaskSummary,
   type ThreadLink,
   UUID_PATTERN,
   verifyLink,
 } from "@openmates/sdk";
 import type { LiveThread, ThreadStatus } from "../drivers/driver.ts";
-import { driverOf } from "./driver.ts";
+import { driverOf } from "../registry/load.ts";
 
+/** An agent's thread that a task is linked to. */
 export interface Connection {
+  /** The agent that has it, such as `codex`. */
   provider: string;
+  /** The thread's id. */
   id: string;
+  /** Its title, if it has one. */
   title: string | null;
+  /** What it is doing on this computer. */
   status: ThreadStatus;
   /** Opens the thread in the agent's desktop app, where it has one. */
   url: string | null;
@@ -32,18 +39,27 @@ export interface Connection {
   resumable: boolean;
 }
 
+/** A task with its linked thread. */
 export interface TaskConnection {
+  /** The task's UUID. */
   task_id: string;
+  /** Null if it has no link. */
   connection: Connection | null;
 }
 
-export function findTask({ project }: Context, id: string): Promise<{ task: TaskSummary; name: string }> {
-  return project().then((opened) =>
-    opened.read(async (view) => {
-      const task = await resolveTask(view, id);
-      return { task, name: nameOf(view, task) };
-    }),
-  );
+/** How a resumed thread ended. */
+export interface ResumeResult {
+  /** The task's UUID. */
+  task_id: string;
+  /** The agent's exit status. */
+  exit_status: number;
+}
+
+export async function findTask({ project }: Context, id: string): Promise<{ task: TaskSummary; name: string }> {
+  return (await project()).read(async (view) => {
+    const task = await resolveTask(view, id);
+    return { task, name: nameOf(view, task) };
+  });
 }
 
 export function agentOf({ assignee, card }: TaskSummary): GrantedAi | undefined {
@@ -92,7 +108,10 @@ export async function connect(
 ): Promise<TaskConnection> {
   const { caller, session } = context;
   const { task } = await findTask(context, input.id);
-  const thread = input.thread ?? caller?.thread ?? fail("USAGE", "Say which thread to link: --thread UUID");
+  const thread =
+    input.thread ??
+    caller?.thread ??
+    fail("USAGE", "There is no thread to link.", retryWith("To name one", { thread: null }));
   const own = thread === caller?.thread && needsGrant(caller.ai) ? caller.ai : undefined;
   const ai = input.agent ?? own ?? agentOf(task);
   const link = await (ai ? verifyLink(session, ai, thread) : verifyWithEither(session, thread));
@@ -118,16 +137,20 @@ function refuseResume(link: ThreadLink, name: string): never {
   if (!UUID_PATTERN.test(id)) fail("INVALID_STATE", `${name}'s link does not hold a thread's UUID. Connect it again.`);
   return fail(
     "INVALID_STATE",
-    `${name}'s link was imported, and ${label} has not verified it. ` +
-      `Run: openmates tasks connect ${name} --agent ${agentFlag(provider)} --thread ${id}`,
+    `${name}'s link was imported, and ${label} has not verified it.`,
+    suggest("To verify it", "tasks.connect", { id: name, agent: agentFlag(provider), thread: id }),
   );
 }
 
-export async function resume(id: string, context: Context): Promise<{ task_id: string; exit_status: number }> {
+export async function resume(id: string, context: Context): Promise<ResumeResult> {
   const { task, name } = await findTask(context, id);
   const link =
     task.card.link ??
-    fail("INVALID_STATE", `${name} has no linked thread. To open a new one on it: openmates tasks work ${name}`);
+    fail(
+      "INVALID_STATE",
+      `${name} has no linked thread.`,
+      suggest("To open a new one on it", "tasks.work", { id: name }),
+    );
   if (!isResumable(link)) refuseResume(link, name);
   return { task_id: task.id, exit_status: await (await driverOf(context, link.provider)).resume(link.id) };
 }

@@ -9,21 +9,25 @@ import {
   type GrantedAi,
   hasCode,
   sdkOperations,
+  suggest,
   type Task,
   verifyLink,
 } from "@openmates/sdk";
 import { writeBrief } from "../briefing/brief.ts";
 import { computerOf } from "../computer.ts";
 import { requireTerminal } from "../drivers/terminal.ts";
-import { loadDriver } from "../registry/load.ts";
+import { driverOf, loadDriver } from "../registry/load.ts";
 import { agentOf, findTask, isResumable } from "./connection.ts";
-import { driverOf } from "./driver.ts";
 
+/** How an agent's session on a task ended. */
 export interface WorkResult {
+  /** The task as it stands afterwards. */
   task: Task;
+  /** The agent that was opened. */
   agent: GrantedAi;
   /** Null if the agent closed before a thread began. The task is then released. */
   thread_id: string | null;
+  /** The agent's exit status. */
   exit_status: number;
 }
 
@@ -49,13 +53,15 @@ async function prepare(input: { id: string; agent?: GrantedAi }, context: Contex
   const ai = await firstInstalled(context, wanted ? [wanted] : GRANTED_AIS);
   const assigned = assignedAi(task.assignee);
   if (assigned && assigned !== ai) {
-    fail(
-      "INVALID_STATE",
-      `${name} is assigned to ${AI_NAMES[assigned]}. To hand it over: openmates tasks edit ${name} --assign ${agentFlag(ai)}`,
-    );
+    const advice = suggest("To hand it over", "tasks.edit", { id: name, assign: agentFlag(ai) });
+    fail("INVALID_STATE", `${name} is assigned to ${AI_NAMES[assigned]}.`, advice);
   }
   if (task.claim && task.card.link && isResumable(task.card.link)) {
-    fail("ALREADY_CLAIMED", `${name} is already claimed. To go on in its thread: openmates tasks resume ${name}`);
+    fail(
+      "ALREADY_CLAIMED",
+      `${name} is already claimed.`,
+      suggest("To go on in its thread", "tasks.resume", { id: name }),
+    );
   }
   return { id: task.id, name, ai };
 }

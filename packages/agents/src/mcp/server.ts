@@ -1,5 +1,6 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import type { Notice } from "@openmates/sdk";
 import { MARKING_RULE } from "../tools/marking.ts";
 import { guidanceFor, readRecording } from "../tools/recording.ts";
 import { Toolbox, type ToolboxOptions, type ToolOutcome } from "../tools/toolbox.ts";
@@ -9,7 +10,7 @@ export interface McpOptions extends ToolboxOptions {
   identify: Identify;
   version: string;
   /** What the session has noted since this was last called, such as that the relay is out of reach. */
-  takeNotices?(): string[];
+  takeNotices?(): (string | Notice)[];
   /** Goes around each call, and may answer in its place. */
   around?(name: string, input: object, call: () => Promise<ToolOutcome>): Promise<ToolOutcome>;
 }
@@ -45,7 +46,11 @@ export function createMcpServer({ identify, version, takeNotices, around, ...opt
     const agent = identify({ name: server.getClientVersion()?.name, meta });
     const plain = (): Promise<ToolOutcome> => toolbox.call(name, input, agent, signal);
     const { value, failed } = await (around ? around(name, input, plain) : plain());
-    const notes = takeNotices?.() ?? [];
+    const notes: string[] = [];
+    for (const notice of takeNotices?.() ?? []) {
+      const { message, next } = typeof notice === "string" ? { message: notice, next: undefined } : notice;
+      notes.push(next ? `${message} ${await toolbox.wordStep(next, name)}` : message);
+    }
     if (driven && !failed && !told.has(agent.thread)) {
       told.add(agent.thread);
       notes.push(`Your own tasks are those assigned to ${agent.ai}.`);

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import {
   type ActiveAi,
+  type Advice,
   AI_NAMES,
   agentFlag,
   fail,
@@ -9,6 +10,7 @@ import {
   type Project,
   RUNNABLE_AIS,
   type RunnableAi,
+  suggest,
 } from "@openmates/sdk";
 import { KNOWN_AGENTS } from "../drivers/acp/agents.ts";
 import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
@@ -48,25 +50,28 @@ function confinementOf(ai: RunnableAi, own: OwnProgram | undefined): AgentInfo["
 function describe(ai: RunnableAi, settings: AgentSettings, cloudAllowed: boolean, env: Environment): AgentInfo {
   const own = ai === "acp" || ai === "command" ? settings[ai] : undefined;
   const program = PROGRAMS[ai] ?? own?.command[0];
-  const configure = `openmates agents configure ${agentFlag(ai)}`;
   const confinement = confinementOf(ai, own);
-  let problem: string | null = null;
-  if (ai === "cursor_cloud") {
-    if (!settings.cursor_cloud) problem = `This computer has no key for it. Set one: ${configure} --api-key-file FILE`;
-    if (!cloudAllowed) {
-      problem =
-        "It is off in this project, since it gets task text in the clear. " +
-        "An owner can turn it on: openmates agents enable cursor-cloud";
+  const agent = agentFlag(ai);
+  const findProblem = (): [problem?: string, advice?: Advice] => {
+    if (ai === "cursor_cloud") {
+      const off = "It is off in this project, since it gets task text in the clear.";
+      if (!cloudAllowed) return [off, suggest("An owner can turn it on", "agents.enable", { agent })];
+      const advice = suggest("Set one", "agents.configure", { agent, apiKey: null });
+      return settings.cursor_cloud ? [] : ["This computer has no key for it.", advice];
     }
-  } else if (!program) problem = `This computer has no program for it. Set one: ${configure} -- PROGRAM ARGUMENTS`;
-  else if (!isInstalled(program, env)) problem = `There is no \`${program}\` on the PATH.`;
-  else if (confinement === "files" && !isInstalled(SANDBOX_PROGRAM, env))
-    problem = "Its sandbox needs bubblewrap, which is not installed.";
+    if (!program)
+      return ["This computer has no program for it.", suggest("Set one", "agents.configure", { agent, command: null })];
+    if (!isInstalled(program, env)) return [`There is no \`${program}\` on the PATH.`];
+    const lacksSandbox = confinement === "files" && !isInstalled(SANDBOX_PROGRAM, env);
+    return lacksSandbox ? ["Its sandbox needs bubblewrap, which is not installed."] : [];
+  };
+  const [problem = null, advice] = findProblem();
   return {
     agent: ai,
     name: AI_NAMES[ai],
     ready: problem === null,
     problem,
+    ...advice,
     confinement,
     command: own?.command ?? (program ? [program] : null),
     env: own?.env ?? [],
@@ -90,13 +95,17 @@ export async function driverFor(project: Project, wanted: ActiveAi, options: Dri
   if (needsGrant(ai)) return loadDriver(ai, options);
   const settings = await readAgentSettings(project.session);
   const requireReady = async (): Promise<void> => {
-    const { name, problem } = describe(ai, settings, await project.readLocal(allowsCloud), options.env);
-    if (problem) fail("AGENT_UNAVAILABLE", `${name} cannot be used. ${problem}`);
+    const { name, problem, next } = describe(ai, settings, await project.readLocal(allowsCloud), options.env);
+    if (problem) fail("AGENT_UNAVAILABLE", `${name} cannot be used. ${problem}`, { next });
   };
   await requireReady();
   if (ai === "cursor_cloud") {
     const { cursorCloudDriver } = await import("../drivers/cursor-cloud/driver.ts");
-    return cursorCloudDriver(settings[ai] as CloudAccess, { ...options, beforeSending: requireReady });
+    return cursorCloudDriver(settings[ai] as CloudAccess, {
+      ...options,
+      beforeSending: requireReady,
+      now: () => project.session.now(),
+    });
   }
   if (ai === "command")
     return (await import("../drivers/command/driver.ts")).commandDriver(settings[ai] as OwnProgram, options);

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Computer, type Context, changeSettings, fail } from "@openmates/sdk";
+import { type Computer, type Context, changeSettings, fail, retryWith, suggest } from "@openmates/sdk";
 import { computerOf } from "../computer.ts";
 import type { OwnProgram } from "../drivers/own-program.ts";
 import { isInside, realPaths } from "../sandbox/paths.ts";
@@ -8,7 +8,7 @@ import { parseAddress, parseKey } from "../system/endpoint.ts";
 import { homeOf } from "../system/environment.ts";
 import { listAgents } from "./available.ts";
 import { type AgentSettings, changeAgentSettings } from "./settings.ts";
-import type { AgentInfo } from "./types.ts";
+import type { AgentInfo, AgentList, AgentResult } from "./types.ts";
 
 const CURSOR_API = "https://api.cursor.com";
 
@@ -23,13 +23,13 @@ interface Changes {
   insecure?: boolean;
 }
 
-export async function list(context: Context): Promise<{ agents: AgentInfo[] }> {
+export async function list(context: Context): Promise<AgentList> {
   const project = await context.project();
   await project.catchUp();
   return { agents: await listAgents(project, computerOf(context.session).env) };
 }
 
-async function show(context: Context, ai: AgentInfo["agent"]): Promise<{ agent: AgentInfo }> {
+async function show(context: Context, ai: AgentInfo["agent"]): Promise<AgentResult> {
   return { agent: (await list(context)).agents.find(({ agent }) => agent === ai) as AgentInfo };
 }
 
@@ -44,7 +44,10 @@ function cloudAccess(
   const url = address === undefined ? (before?.url ?? CURSOR_API) : parseAddress(address, CURSOR_API, insecure).href;
   const kept = before && new URL(before.url).origin === new URL(url).origin ? before.apiKey : undefined;
   const apiKey = typed === undefined ? kept : parseKey(typed);
-  return { url, apiKey: apiKey ?? fail("USAGE", "Give Cursor's API key with --api-key-file FILE.") };
+  return {
+    url,
+    apiKey: apiKey ?? fail("USAGE", "Cursor Cloud needs an API key.", retryWith("To give it", { apiKey: null })),
+  };
 }
 
 function ownPath(typed: string, { cwd, env, stateDir }: Computer): string {
@@ -66,14 +69,16 @@ function ownProgram(changes: Changes, old: AgentSettings, computer: Computer): O
   if (apiKey !== undefined || url !== undefined) fail("USAGE", "Only Cursor Cloud takes a key or an address.");
   const before = agent === "acp" ? old.acp : old.command;
   const [program, ...args] = command?.length ? command : (before?.command ?? []);
-  if (!program) fail("USAGE", `Give the program: openmates agents configure ${agent} -- PROGRAM ARGUMENTS`);
+  if (!program)
+    fail("USAGE", "There is no program.", suggest("To give it", "agents.configure", { agent, command: null }));
   if (/^\S+\s/.test(program) && !program.includes("/"))
     fail("USAGE", "No shell reads the command, so give the program and each argument as a word of its own.");
   if (args.some((arg) => arg.includes("{prompt}")))
     fail("USAGE", "Other users can read a command line, so the prompt goes on stdin, or in {prompt_file}.");
   if (args.some((arg) => /^\{(model|effort)\}$/.test(arg)))
     fail("USAGE", "Join {model} and {effort} to their flags, as in --model={model}, so that both can be left out.");
-  if (env?.some((name) => !/^[A-Za-z_]\w*$/.test(name))) fail("USAGE", "--env takes a variable's name, not its value.");
+  if (env?.some((name) => !/^[A-Za-z_]\w*$/.test(name)))
+    fail("USAGE", "env takes a variable's name, not its value.", { field: "env" });
   // In a worktree, a relative path would name a file that an agent can rewrite.
   return {
     command: [program.includes("/") ? resolve(computer.cwd, program) : program, ...args],
@@ -84,7 +89,7 @@ function ownProgram(changes: Changes, old: AgentSettings, computer: Computer): O
   };
 }
 
-export async function configure(changes: Changes, context: Context): Promise<{ agent: AgentInfo }> {
+export async function configure(changes: Changes, context: Context): Promise<AgentResult> {
   const { agent } = changes;
   await changeAgentSettings(context.session, (old) => ({
     [agent]:
@@ -93,12 +98,12 @@ export async function configure(changes: Changes, context: Context): Promise<{ a
   return show(context, agent);
 }
 
-export async function remove(agent: keyof AgentSettings, context: Context): Promise<{ agent: AgentInfo }> {
+export async function remove(agent: keyof AgentSettings, context: Context): Promise<AgentResult> {
   await changeAgentSettings(context.session, () => ({ [agent]: undefined }));
   return show(context, agent);
 }
 
-export async function allowCloud(allowed: boolean, context: Context): Promise<{ agent: AgentInfo }> {
+export async function allowCloud(allowed: boolean, context: Context): Promise<AgentResult> {
   await changeSettings(await context.project(), { cursor_cloud: allowed || null });
   return show(context, "cursor_cloud");
 }

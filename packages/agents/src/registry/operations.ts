@@ -1,8 +1,6 @@
 import { about, choice, flag, operation, optional, several } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { AgentInfo } from "./types.ts";
-
-type Shown = Promise<{ agent: AgentInfo }>;
+import type { AgentList, AgentResult } from "./types.ts";
 
 const handlers = () => import("./configure.ts");
 const configurable = () =>
@@ -15,7 +13,7 @@ const cloudSwitch = (allowed: boolean, description: string) =>
     agentShell: allowed ? undefined : ["agent"],
     args: ["agent"],
     input: () => ({ agent: about(choice("cloud agent", ["cursor_cloud"]), "cursor-cloud") }),
-    run: async (_input, context): Shown => (await handlers()).allowCloud(allowed, context),
+    run: async (_input, context): Promise<AgentResult> => (await handlers()).allowCloud(allowed, context),
   });
 
 export const agentOperations = {
@@ -25,7 +23,7 @@ export const agentOperations = {
     agentShell: [],
     args: [],
     input: () => ({}),
-    run: async (_input, context): Promise<{ agents: AgentInfo[] }> => (await handlers()).list(context),
+    run: async (_input, context): Promise<AgentList> => (await handlers()).list(context),
   }),
   "agents.configure": operation({
     description: "Set this computer's ACP agent, its custom command, or its key for Cursor Cloud",
@@ -33,7 +31,7 @@ export const agentOperations = {
     args: ["agent"],
     input: () => ({
       agent: configurable(),
-      command: optional(several(z.string()), "The program and its arguments, after --"),
+      command: optional(several(z.string()), "The program, then its arguments"),
       env: optional(several(z.string()), "A secret variable that the program needs. It gets no others"),
       writable: optional(
         several(z.string()),
@@ -44,14 +42,14 @@ export const agentOperations = {
       url: optional(z.string(), "Cursor's API, if it is reached through a proxy"),
       insecure: flag("Allow plain HTTP off this computer"),
     }),
-    run: async (input, context): Shown => (await handlers()).configure(input, context),
+    run: async (input, context): Promise<AgentResult> => (await handlers()).configure(input, context),
   }),
   "agents.remove": operation({
     description: "Erase an agent's command or key from this computer",
     access: "person",
     args: ["agent"],
     input: () => ({ agent: configurable() }),
-    run: async ({ agent }, context): Shown => (await handlers()).remove(agent, context),
+    run: async ({ agent }, context): Promise<AgentResult> => (await handlers()).remove(agent, context),
   }),
   "agents.enable": cloudSwitch(true, "Let members send this project's tasks to Cursor Cloud, in the clear"),
   "agents.disable": cloudSwitch(false, "Send no more of this project's tasks to Cursor Cloud"),

@@ -1,4 +1,5 @@
-import type { ProjectView, Session, Transaction } from "@openmates/sdk";
+import { readSettings } from "@openmates/sdk";
+import type { LocalData, ProjectView, Session } from "@openmates/sdk";
 import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
 import type { OwnProgram } from "../drivers/own-program.ts";
 
@@ -11,27 +12,22 @@ export interface AgentSettings {
 
 const NAME = "agents";
 
-async function settingsIn(transaction: Transaction, { device }: Session): Promise<AgentSettings> {
-  return (await device.vault.get<AgentSettings>(transaction, NAME)) ?? {};
-}
+const settingsIn = async (data: LocalData): Promise<AgentSettings> => (await data.get<AgentSettings>(NAME)) ?? {};
 
-export function readAgentSettings(session: Session): Promise<AgentSettings> {
-  return session.services.store.read((transaction) => settingsIn(transaction, session));
-}
+export const readAgentSettings = (session: Session): Promise<AgentSettings> => session.readDevice(settingsIn);
 
 export function changeAgentSettings(session: Session, change: (old: AgentSettings) => AgentSettings): Promise<void> {
-  return session.services.store.write(
-    async (transaction) => {
-      const old = await settingsIn(transaction, session);
-      // A key that this replaces must not linger in free pages.
-      transaction.scrub();
-      await session.device.vault.put(transaction, NAME, { ...old, ...change(old) });
+  return session.updateDevice(
+    async (data) => {
+      const old = await settingsIn(data);
+      data.scrub();
+      await data.set(NAME, { ...old, ...change(old) });
     },
     { durable: true },
   );
 }
 
-/** The rules let only an owner write this record. */
+/** Only an owner can change a project's settings. */
 export async function allowsCloud(view: ProjectView): Promise<boolean> {
-  return (await view.record("settings", "project"))?.value.cursor_cloud === true;
+  return (await readSettings(view)).cursor_cloud === true;
 }

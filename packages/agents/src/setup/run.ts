@@ -11,21 +11,35 @@ import {
   type Task,
 } from "@openmates/sdk";
 import { computerOf } from "../computer.ts";
-import { driverOf } from "../links/driver.ts";
+import { driverOf } from "../registry/load.ts";
 import { applyChanges, changedLines } from "../system/file-changes.ts";
 import { planRemoval, planSetup } from "./plan.ts";
 
+/** What set-up changes in one file. */
+export interface SetupChange {
+  /** The file. */
+  path: string;
+  /** The lines that go. */
+  removed: string[];
+  /** The lines that come. */
+  added: string[];
+}
+
+/** What set-up did, or would do. */
 export interface SetupResult {
+  /** The agent that it was for. */
   agent: GrantedAi;
   /** False when the changes were only shown. */
   applied: boolean;
   /** The lines that change, never whole files: an agent's configuration may hold secrets. */
-  changes: { path: string; removed: string[]; added: string[] }[];
+  changes: SetupChange[];
   /** Set when the folder's link to a project is new or changes. */
   link: { folder: string; project: string } | null;
+  /** What was left alone, and why. */
   notes: string[];
   /** Whether the account may assign tasks to this agent. */
   eligible: boolean;
+  /** The task that `firstTask` created, if it created one. */
   first_task: Task | null;
 }
 
@@ -56,14 +70,15 @@ async function createFirstTask(context: Context, ai: GrantedAi, folder: string):
 
 function afterSetup(error: unknown): never {
   if (!(error instanceof OpenMatesError)) throw error;
-  return fail(error.code, `The files are set up, but there is no first task yet. ${error.message}`);
+  return fail(error.code, `The files are set up, but there is no first task yet. ${error.message}`, error.data);
 }
 
 export async function setUp(
   { agent, yes = false, remove, firstTask }: SetupInput,
   context: Context,
 ): Promise<SetupResult> {
-  if (remove && firstTask) fail("USAGE", "--remove and --first-task do not go together.");
+  if (remove && firstTask)
+    fail("USAGE", "firstTask cannot be used when the set-up is being removed.", { field: "firstTask" });
   const { session } = context;
   const { env, cwd, program, stateDir } = computerOf(context.session);
   const { root: folder, lookup } = session.services.folder?.() ?? { root: cwd, lookup: [cwd] };

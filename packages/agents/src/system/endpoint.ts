@@ -1,4 +1,4 @@
-import { fail, LOOPBACK } from "@openmates/sdk";
+import { fail, LOOPBACK, retryWith } from "@openmates/sdk";
 
 /** The address of a service that gets task text and a key. No error repeats it: it may hold a key. */
 export function parseAddress(typed: string, example: string, insecure: boolean | undefined): URL {
@@ -7,10 +7,14 @@ export function parseAddress(typed: string, example: string, insecure: boolean |
     fail("USAGE", `The endpoint must be an http or https URL, such as ${example}.`);
   }
   if (url.username || url.password || url.search || url.hash) {
-    fail("USAGE", "The endpoint's URL cannot hold a login or a query. Give a key with --api-key-file.");
+    fail("USAGE", "The endpoint's URL cannot hold a login or a query.", retryWith("To give a key", { apiKey: null }));
   }
   if (url.protocol === "http:" && !LOOPBACK.test(url.hostname) && !insecure) {
-    fail("USAGE", "Plain HTTP would show your tasks and key to the network. Use https, or allow it with --insecure.");
+    fail(
+      "USAGE",
+      "Plain HTTP would show your tasks and key to the network. Use https.",
+      retryWith("To allow it", { insecure: true }),
+    );
   }
   return url;
 }

@@ -99,8 +99,8 @@ export class ProcessTree {
     let living = await this.survey();
     for (const name of ["SIGTERM", "SIGKILL"] as const) {
       for (const target of [-this.#leader, ...living.map(({ pid }) => pid)]) signal(target, name);
-      const deadline = Date.now() + graceMs;
-      while (living.length > 0 && Date.now() < deadline) {
+      const grace = AbortSignal.timeout(graceMs);
+      while (living.length > 0 && !grace.aborted) {
         await sleep(25);
         living = await this.survey();
       }

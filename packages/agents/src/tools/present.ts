@@ -9,7 +9,6 @@ import {
   nameOf,
   type ProjectView,
   rejectionEvents,
-  rowKey,
   shorten,
   type TaskDetails,
   type TaskListItem,
@@ -114,8 +113,7 @@ export async function presentWhole(reader: Reader, task: TaskDetails, scope: str
 }
 
 async function entryAuthor(view: ProjectView, entry: ActivityEntry): Promise<Author> {
-  const row = await view.log.row(rowKey.comment(entry.task_id, entry.entry_id));
-  const event = row && (await view.log.event(entry.task_id, row.at));
+  const event = await view.comment(entry.task_id, entry.entry_id);
   if (event && entry.kind === "comment") return authorOf(view, event, await view.open(event, "comment"));
   const origin = entry.kind === "comment" ? "unknown" : null;
   // What is not a comment holds no text, so no device is held answerable for it.

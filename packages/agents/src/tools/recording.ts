@@ -1,9 +1,9 @@
-import { choice, fail, operation, optional, type ProjectView } from "@openmates/sdk";
+import { choice, fail, lazy, operation, optional, type ProjectView, RecordType } from "@openmates/sdk";
+import * as z from "zod/mini";
 
-const KIND = "recording";
 const KEPT = ["no", "ask", "always"] as const;
 
-/** `for_now` is kept by nobody but the agent's conversation, so the next one asks again. */
+/** When agents record requests as tasks. `for_now` is not stored, so it lasts for one conversation. */
 export type Recording = (typeof KEPT)[number] | "for_now" | null;
 
 const GUIDANCE = {
@@ -18,10 +18,24 @@ const GUIDANCE = {
 
 export const guidanceFor = (recording: Recording): string => GUIDANCE[recording ?? "unset"];
 
-/** Each member has a choice of their own. A version that another member wrote counts for nothing. */
+/** Each member's choice, under their account's id. A version that another member wrote counts for nothing. */
+export const recordingRecord = new RecordType({
+  kind: "recording",
+  schema: lazy(() => z.object({ choice: z.nullable(z.enum(KEPT)) })),
+  believedFrom: (_view, id) => (version) => version.account === id,
+  goesWithTask: false,
+});
+
 export async function readRecording(view: ProjectView): Promise<Recording> {
-  const record = await view.record(KIND, view.account);
-  return (record?.account === view.account && KEPT.find((word) => word === record.value.choice)) || null;
+  return (await recordingRecord.read(view, view.account))?.value.choice ?? null;
+}
+
+/** Whether agents record your requests as tasks. */
+export interface RecordingChoice {
+  /** Null until you have chosen. */
+  recording: Recording;
+  /** What an agent is told about it. */
+  guidance: string;
 }
 
 export const recordingOperations = {
@@ -38,7 +52,7 @@ export const recordingOperations = {
         "for_now lasts for one conversation with an agent, ask means each time, and forget has the agent ask again",
       ),
     }),
-    async run({ choice }, { project, caller }): Promise<{ recording: Recording; guidance: string }> {
+    async run({ choice }, { project, caller }): Promise<RecordingChoice> {
       if (choice === "for_now" && !caller) {
         fail("USAGE", "for_now lasts for one conversation, so tell the agent. Here, use no, ask, always or forget.");
       }
@@ -47,9 +61,7 @@ export const recordingOperations = {
         ? (await project()).read(readRecording)
         : (await project()).write({
             plan: async (view) =>
-              (await readRecording(view)) === kept
-                ? []
-                : [{ type: "record", kind: KIND, id: view.account, value: { choice: kept } }],
+              (await readRecording(view)) === kept ? [] : [recordingRecord.put(view.account, { choice: kept })],
             result: readRecording,
           }));
       const recording = choice === "for_now" ? choice : stored;

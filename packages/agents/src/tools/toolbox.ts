@@ -2,6 +2,7 @@ import {
   type Caller,
   callOperation,
   fail,
+  type NextStep,
   OpenMatesError,
   type Project,
   parseInput,
@@ -10,6 +11,7 @@ import {
   taskId,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
+import { wordStep } from "./next-step.ts";
 import { type InputSchema, inputSchema } from "./schema.ts";
 import { confine } from "./scope.ts";
 import { TOOLS, type Tool, type ToolName } from "./table.ts";
@@ -36,7 +38,7 @@ export interface ToolInfo {
 }
 
 export interface ToolOutcome {
-  /** On failure, `{error: {code, message}}`. */
+  /** On failure, `{error: {code, message, field?, next?}}`, where `next` is a sentence. */
   value: object;
   failed: boolean;
 }
@@ -91,8 +93,20 @@ export class Toolbox {
       return { value: await this.#run(name, input, { ...agent, certain: true }, signal), failed: false };
     } catch (error) {
       if (!(error instanceof OpenMatesError)) throw error;
-      return { value: { error: { code: error.code, message: error.message } }, failed: true };
+      const next = error.next && (await this.wordStep(error.next, name));
+      return { value: { error: { ...error.data, next } }, failed: true };
     }
+  }
+
+  /** @param called - The tool whose call led to the step. */
+  async wordStep(step: NextStep, called: string): Promise<string> {
+    const { session, project } = this.#options;
+    // A call that failed for want of a project must not found one.
+    const served = await session
+      .catalog()
+      .then((catalog) => session.selectProject(catalog, project))
+      .catch(() => {});
+    return wordStep(step, this.#tools, called, served?.name);
   }
 
   async #run(name: string, given: object, caller: Caller, signal: AbortSignal | undefined): Promise<object> {

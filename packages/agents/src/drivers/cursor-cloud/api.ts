@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { OpenMatesError, shorten } from "@openmates/sdk";
+import { OpenMatesError, shorten, suggest } from "@openmates/sdk";
 import * as z from "zod/mini";
 
 export interface CloudAccess {
@@ -34,9 +34,10 @@ export class Refusal extends OpenMatesError {
   readonly retryAfterMs: number | undefined;
 
   constructor(status: number, said: string, retryAfterMs?: number) {
-    const advice = status === 401 ? " Check the key: openmates agents configure cursor-cloud --api-key-file FILE" : "";
+    const advice =
+      status === 401 ? suggest("Check the key", "agents.configure", { agent: "cursor-cloud", apiKey: null }) : {};
     const what = status === 0 ? "could not be reached" : `answered HTTP ${status}`;
-    super("AGENT_FAILED", `Cursor Cloud ${what}: ${said.replace(/\.$/, "")}.${advice}`);
+    super("AGENT_FAILED", `Cursor Cloud ${what}: ${said.replace(/\.$/, "")}.`, advice);
     this.status = status;
     this.retryAfterMs = retryAfterMs;
   }

@@ -17,9 +17,11 @@ const HANDING_BACK =
 interface CloudOptions extends DriverOptions {
   /** Throws if no more text may go there. */
   beforeSending?(): Promise<void>;
+  /** Unix seconds. */
+  now(): number;
 }
 
-type SessionOptions = RunOptions & Pick<CloudOptions, "beforeSending">;
+type SessionOptions = RunOptions & Pick<CloudOptions, "beforeSending" | "now">;
 
 /** One cloud agent, and one of its runs for each prompt. */
 class CloudSession extends ExchangeSession {
@@ -65,7 +67,7 @@ class CloudSession extends ExchangeSession {
       return { type: "end", outcome: "completed", message: result ?? "" };
     } catch (error) {
       if (!refusedWith(error, 429)) throw error;
-      const retryAt = error.retryAfterMs && Math.ceil((Date.now() + error.retryAfterMs) / 1000);
+      const retryAt = error.retryAfterMs && this.#options.now() + Math.ceil(error.retryAfterMs / 1000);
       return { type: "end", outcome: "rate_limited", message: error.message, retryAt };
     }
   }
@@ -158,14 +160,14 @@ class CloudSession extends ExchangeSession {
   }
 }
 
-export function cursorCloudDriver(access: CloudAccess, { env, beforeSending }: CloudOptions): RunDriver {
+export function cursorCloudDriver(access: CloudAccess, { env, beforeSending, now }: CloudOptions): RunDriver {
   return {
     identity: "cursor_cloud",
     async run(options) {
       if (options.readOnly) fail("AGENT_UNAVAILABLE", `${NAME} cannot be kept from changing files.`);
       requireFolder(options.folder);
       const branch = await SharedBranch.of(options.folder, env);
-      const session = new CloudSession(new CloudApi(access), branch, { ...options, beforeSending });
+      const session = new CloudSession(new CloudApi(access), branch, { ...options, beforeSending, now });
       if (options.threadId !== undefined) await session.findAgain();
       return session;
     },

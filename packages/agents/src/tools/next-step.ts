@@ -1,0 +1,25 @@
+import { type NextStep, type OperationTable, type Shape, sdkOperations } from "@openmates/sdk";
+import type { Tool } from "./table.ts";
+
+/** The tools that an agent has, each with the inputs that the agent may give. */
+type OfferedTools = Map<string, Tool & { shape: Shape }>;
+
+/**
+ * Words a step as a call of a tool if the agent can take it, and otherwise as something to ask the user for.
+ * @param called - The tool whose call led to the step.
+ * @param served - The name of the one project that the tools reach.
+ */
+export function wordStep(step: NextStep, tools: OfferedTools, called: string, served: string | undefined): string {
+  const { purpose, operation, input = {} } = step;
+  const { project = served, ...fields } = input;
+  const wanted = operation ? (sdkOperations as OperationTable)[operation] : tools.get(called)?.operation;
+  const [name] =
+    [...tools].find(([, tool]) => tool.operation === wanted && Object.keys(fields).every((key) => key in tool.shape)) ??
+    [];
+  const listed = (values: object): string =>
+    Object.keys(values).length > 0
+      ? ` with ${JSON.stringify(values, (_, value) => (value === null ? "…" : value))}`
+      : "";
+  if (name && project === served) return `${purpose}, call ${name}${operation ? "" : " again"}${listed(fields)}.`;
+  return `${purpose}, ask the user to ${operation ? `run ${operation}` : "do this"}${listed(input)}. You have no tool for it.`;
+}
