@@ -15,7 +15,10 @@ async function scratchCloud(apiKey = CLOUD_KEY) {
   const scratch = await scratchAgents();
   const cloud = await startCursorCloud(scratch);
   scratch.git("switch", "-c", "openmates/TASK-1");
-  const driver = cursorCloudDriver({ url: cloud.url, apiKey, pollMs: 5 }, { ...scratch, now: () => Math.floor(Date.now() / 1000) });
+  const driver = cursorCloudDriver(
+    { url: cloud.url, apiKey, pollMs: 5 },
+    { ...scratch, now: () => Math.floor(Date.now() / 1000) },
+  );
   const run = async (options = {}) => {
     const session = await driver.run({ folder: scratch.folder, ...options });
     onTestFinished(() => session.close());

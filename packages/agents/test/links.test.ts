@@ -41,7 +41,9 @@ test("a legacy link is read under its own label, and neither resumed nor rewritt
 test("an imported link is not resumed until connect verifies it, which grants nothing", async () => {
   const { tasks, store } = await board();
   await store({ title: "Imported", link: { provider: "codex", id: THREAD, title: null, imported: true } });
-  await expect(tasks.resume("1")).rejects.toMatchObject({ next: { operation: "tasks.connect", input: { id: "TASK-1", agent: "codex", thread: THREAD } } });
+  await expect(tasks.resume("1")).rejects.toMatchObject({
+    next: { operation: "tasks.connect", input: { id: "TASK-1", agent: "codex", thread: THREAD } },
+  });
   expect((await tasks.connect("1", { thread: THREAD })).connection).toMatchObject({ resumable: true });
   expect((await tasks.show("1")).assignee_type).toBe("unassigned");
   await expect(tasks.edit("1", { assign: "codex" })).rejects.toMatchObject({ code: "TASK_EXTERNAL_AI_NOT_ELIGIBLE" });

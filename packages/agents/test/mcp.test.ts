@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { callOperation, fail, retryWith, sdkOperations, suggest } from "../../sdk/src/index.ts";
 import { identifyFrom } from "../src/mcp/identify.ts";
-import { Toolbox } from "../src/tools/toolbox.ts";
 import { TOOLS } from "../src/tools/table.ts";
+import { Toolbox } from "../src/tools/toolbox.ts";
 import { connectMcp, createIntent, testBoard } from "./board.ts";
 
 const bytes = (value) => Buffer.byteLength(JSON.stringify(value));
@@ -288,7 +288,9 @@ test("an error's next step is a tool call where the agent has that tool, and oth
   expect(await nextFor(suggest("To free it", "tasks.release", { id: "TASK-1" }))).toBe(
     'To free it, call release_task with {"id":"TASK-1"}.',
   );
-  expect(await nextFor(retryWith("To name one", { id: null }))).toBe('To name one, call failing again with {"id":"…"}.');
+  expect(await nextFor(retryWith("To name one", { id: null }))).toBe(
+    'To name one, call failing again with {"id":"…"}.',
+  );
   for (const beyondTools of [
     suggest("To accept it", "tasks.approve", { id: "TASK-1" }),
     suggest("To see them", "tasks.list", { project: "another" }),

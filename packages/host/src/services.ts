@@ -79,6 +79,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
       const { loadDriver } = await import("@openmates/agents/drivers");
       return (await loadDriver(ai, { env })).verifyThread(id);
     },
+    assistant: async () => (await import("@openmates/agents/assistant")).assistant,
     timer: {
       kinds: ["schedule", "vouch"],
       ring: async (project) => (await import("@openmates/automation/schedules/agenda")).makeDueTasksInPassing(project),

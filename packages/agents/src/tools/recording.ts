@@ -19,7 +19,7 @@ const GUIDANCE = {
 export const guidanceFor = (recording: Recording): string => GUIDANCE[recording ?? "unset"];
 
 /** Each member's choice, under their account's id. A version that another member wrote counts for nothing. */
-export const recordingRecord = new RecordType({
+export const recordingRecord = new RecordType<{ choice: (typeof KEPT)[number] | null }>({
   kind: "recording",
   schema: lazy(() => z.object({ choice: z.nullable(z.enum(KEPT)) })),
   believedFrom: (_view, id) => (version) => version.account === id,
