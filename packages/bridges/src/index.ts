@@ -1,7 +1,21 @@
-export type { ExportResult } from "./export/export-tasks.ts";
+// The operations of this package, their results, and its records.
+import { importRecord } from "./import/import-record.ts";
+import { syncRecord } from "./sync/state.ts";
+
+export type { ExportFormat, ExportResult } from "./export/export-tasks.ts";
 export type { ImportResult } from "./import/import-tasks.ts";
-export { bridgeOperations } from "./operations.ts";
-export type { RunnerLink } from "./sync/bridge.ts";
-export type { BridgeInfo, BridgeSync } from "./sync/health.ts";
-export type { AddedBridge } from "./sync/manage.ts";
-export { liveBridgeOperations } from "./sync/operations.ts";
+export { liveBridgeOperations } from "./operations/bridges.ts";
+export { bridgeOperations } from "./operations/files.ts";
+export type { RunnerLink, Trusted } from "./sync/bridge.ts";
+export type {
+  BridgeInfo,
+  BridgeList,
+  BridgeProblem,
+  BridgeResult,
+  BridgeSync,
+  BridgeSyncResult,
+} from "./sync/health.ts";
+export type { AddedBridge, RemovedBridge } from "./sync/manage.ts";
+export type { PublishedTasks } from "./sync/publish.ts";
+
+export const bridgeRecords = [importRecord, syncRecord];

@@ -228,7 +228,10 @@ describe("a table as people save it", () => {
 
 test("an ambiguous date is refused until its order is given", async () => {
   const table = "Title,Due\nA,03/04/2027";
-  await expect(read("t.csv", table)).rejects.toThrow(/row 2.*03\/04\/2027.*--date-order/);
+  await expect(read("t.csv", table)).rejects.toMatchObject({
+    message: expect.stringMatching(/row 2.*03\/04\/2027/),
+    next: { input: { dateOrder: null } },
+  });
   expect((await read("t.csv", table, { dateOrder: "dmy" })).tasks[0].due).toBe("2027-04-03");
 });
 

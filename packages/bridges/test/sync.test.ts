@@ -200,7 +200,7 @@ describe.each(SERVICES)("%s", (_, Remote) => {
     expect(await move("In Progress")).toBe("awaiting_approval");
     expect(await move("Done")).toBe("awaiting_approval");
     await sync();
-    expect(said(card)).toEqual([expect.stringContaining("openmates tasks approve TASK-1")]);
+    expect(said(card)).toEqual([expect.stringContaining("approve TASK-1 in OpenMates")]);
 
     await client.bridges.configure("eng", { approve: true });
     expect(await move("Done")).toBe("awaiting_approval");

@@ -5,7 +5,7 @@ import { approvalEdit } from "@openmates/automation/review/verdicts";
 import { isActive, type RunState } from "@openmates/automation/states";
 import { bridgeOrigin } from "@openmates/automation/trust/authors";
 import type { RunnerLink } from "@openmates/bridges";
-import type { Step } from "@openmates/bridges/sync/service";
+import type { Step } from "@openmates/bridges/tracker/service";
 import { editIntents } from "@openmates/sdk";
 
 /** A queued run has none, or a first sync would write to every card. */

@@ -5,7 +5,6 @@ import {
   positionOf,
   presentEntry,
   presentTasks,
-  rowKey,
   type Task,
   type TaskSummary,
 } from "@openmates/sdk";
@@ -22,15 +21,11 @@ const BATCH_TASKS = 100;
 
 /** Every task, in the order of creation, a batch at a time. */
 export async function* collectTasks(view: ProjectView, { withActivity = true } = {}): AsyncGenerator<ExportedTask[]> {
-  const { log, index } = view;
   // An import may number tasks differently, so a hand-made order must not rest on numbers.
-  const isReordered = (await index.positions.size()) > 0;
-  const { tasks: last } = await view.state();
+  const isReordered = await view.isReordered();
   const names = new Map<string, string>();
-  for (let first = 1; first <= last; first += BATCH_TASKS) {
-    const ids = await log.rows(Array.from({ length: BATCH_TASKS }, (_, step) => rowKey.number(first + step)));
-    const summaries = await index.tasks(ids.values() as Iterable<string>);
-    const discussions = await log.rows(summaries.map(({ id }) => rowKey.discussion(id)));
+  for await (const summaries of view.inOrderOfCreation(BATCH_TASKS)) {
+    const discussed = await view.discussed(summaries.map(({ id }) => id));
     const tasks = (await presentTasks(view, summaries)) as ExportedTask[];
     for (const [place, task] of tasks.entries()) {
       const summary = summaries[place] as TaskSummary;
@@ -39,7 +34,7 @@ export async function* collectTasks(view: ProjectView, { withActivity = true } =
       task.branch = summary.card.branch;
       task.activity = [];
       const { id } = summary;
-      const events = discussions.has(rowKey.discussion(id)) ? log.eventsAndComments(id) : log.events(id);
+      const events = discussed.has(id) ? view.eventsAndComments(id) : view.events(id);
       for await (const event of withActivity ? events : []) {
         if (isActivity(event)) task.activity.push(await presentEntry(view, event, names));
       }

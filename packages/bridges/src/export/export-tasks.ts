@@ -7,22 +7,28 @@ import {
   memberName,
   type Project,
   type ProjectView,
+  retryWith,
   utf8,
 } from "@openmates/sdk";
-import { Warnings } from "../import/warnings.ts";
+import { Warnings } from "../text/warnings.ts";
 import { collectTasks, type ExportedTask } from "./collect.ts";
 import { withFiles } from "./files.ts";
 import { toJson } from "./json.ts";
 
+/** A format that tasks can be exported in. */
 export type ExportFormat = "json" | "csv" | "markdown";
 
+/** What an export wrote. */
 export interface ExportResult {
+  /** The format that was used. */
   format: ExportFormat;
+  /** How many tasks it holds. */
   exported: number;
   /** The file that was written. */
   output: string | null;
   /** The export itself, when no file was named and no `onText` took it. */
   text: string | null;
+  /** What was left out, and why. */
   warnings: string[];
 }
 
@@ -53,7 +59,11 @@ async function whole(pieces: AsyncIterable<string>): Promise<string> {
   let text = "";
   for await (const piece of pieces) {
     if (text.length + piece.length > constants.MAX_STRING_LENGTH) {
-      fail("LIMIT_EXCEEDED", "The export is longer than one text can be. Write it to a file, with --output.");
+      fail(
+        "LIMIT_EXCEEDED",
+        "The export is longer than one text can be.",
+        retryWith("To write it to a file", { output: null }),
+      );
     }
     text += piece;
   }

@@ -1,5 +1,5 @@
 import { downloadBlob, hasCode, LIMITS, type Project, type ProjectView, taskFiles } from "@openmates/sdk";
-import type { Warnings } from "../import/warnings.ts";
+import type { Warnings } from "../text/warnings.ts";
 import type { ExportedTask } from "./collect.ts";
 
 /** As base64 this much still leaves room for the tasks in a file that can be imported. */
@@ -21,10 +21,7 @@ export async function* withFiles(
       const label = `${task.short_id} ${attachment.name}`;
       if (!target) continue;
       if (attachment.size > room) {
-        warnings.add(
-          `Files past ${MOST_BYTES / 2 ** 20} MiB in all are left out. Use tasks attachments get for`,
-          label,
-        );
+        warnings.add(`Files past ${MOST_BYTES / 2 ** 20} MiB in all are left out. Download these by themselves`, label);
         continue;
       }
       try {

@@ -6,17 +6,16 @@ import {
   needsGrant,
   type ProjectView,
   rosterOf,
-  rowKey,
 } from "@openmates/sdk";
-import type { SourceTask } from "./record.ts";
-import type { Warnings } from "./warnings.ts";
+import type { SourceTask } from "../source/record.ts";
+import type { Warnings } from "../text/warnings.ts";
 
 export type Assigner = (task: SourceTask) => { assignee: Assignee; importedAi?: AiIdentity };
 
 /** Assigns only as the importer could by hand. Any other assignee stays a fact, and grants nothing. */
 export async function assigner(view: ProjectView, warnings: Warnings): Promise<Assigner> {
   const members = await memberNames(view, Object.keys(await rosterOf(view)));
-  const grants = (await view.log.row(rowKey.member(view.account)))?.grants ?? [];
+  const grants = await view.grants();
   const byName = new Map<string, string | null>();
   for (const [account, name] of members)
     byName.set(name.toLowerCase(), byName.has(name.toLowerCase()) ? null : account);

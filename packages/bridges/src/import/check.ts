@@ -1,8 +1,8 @@
 import { checkCount, fail, isClosed, LIMITS, longText, OpenMatesError, shortText, utf8 } from "@openmates/sdk";
+import { keepExtra, nameOf } from "../source/links.ts";
+import type { SourceComment, SourceTask } from "../source/record.ts";
+import type { Warnings } from "../text/warnings.ts";
 import { ancestors, checkGraph } from "./graph.ts";
-import { keepExtra, nameOf } from "./links.ts";
-import type { SourceComment, SourceTask } from "./record.ts";
-import type { Warnings } from "./warnings.ts";
 
 const title = shortText("title");
 const id = shortText("source id");

@@ -1,24 +1,15 @@
-import {
-  deriveKey,
-  type Intent,
-  type ProjectView,
-  projectHash,
-  rowKey,
-  taskFactsSchema,
-  toHex,
-  toUuid,
-} from "@openmates/sdk";
+import { deriveKey, type Intent, type ProjectView, projectHash, taskFactsSchema, toHex, toUuid } from "@openmates/sdk";
+import type { SourceTask } from "../source/record.ts";
+import { importRecord } from "./import-record.ts";
 import { digest, memoOf } from "./memo.ts";
 import type { Source } from "./read.ts";
-import type { SourceTask } from "./record.ts";
 
 // Two unrelated files may both have a task 1, so a task's id is a keyed hash of its key and its *collection*: the
 // tracker or list that it came from. Files do not name theirs, so it is recognised by what earlier imports wrote.
 
-const KIND = "import";
 const DAY = 86_400;
 /** How many tasks with alike keys are compared to decide. */
-const WITNESSES = 200;
+const MOST_COMPARED = 200;
 
 export interface Identities {
   /** A source key → its task's id here. */
@@ -46,7 +37,7 @@ async function resembles(view: ProjectView, id: string, task: SourceTask): Promi
 
 async function isSameCollection(view: ProjectView, shared: [string, SourceTask][]): Promise<boolean> {
   let lead = 0;
-  const stride = Math.ceil(shared.length / WITNESSES);
+  const stride = Math.ceil(shared.length / MOST_COMPARED);
   for (let at = 0; at < shared.length; at += stride) {
     const alike = await resembles(view, ...(shared[at] as [string, SourceTask]));
     if (alike !== undefined) lead += alike ? 1 : -1;
@@ -65,18 +56,17 @@ export async function identify(view: ProjectView, source: Source, name: string |
     name ??
     JSON.stringify(foreign.map((task) => [task.key, task.title, task.createdAt, task.description.slice(0, 80)]));
   const fresh = toHex(deriveKey(key, "collection", format, name === undefined ? "contents" : "name", contents));
-  const known = (await view.records(KIND)).filter(({ value }) => value.format === format);
+  const known = (await importRecord.readAll(view)).filter(({ value }) => value.format === format);
   const isKnown = known.some(({ id }) => id === fresh);
 
   let home = name === undefined && !isKnown ? undefined : fresh;
   for (const { id: collection, value } of home ? [] : known) {
     const candidates = foreign.map((task): [string, SourceTask] => [taskId(collection, task), task]);
-    const rows = await view.log.rows(candidates.map(([id]) => rowKey.task(id)));
-    const shared = candidates.filter(([id]) => rows.get(rowKey.task(id)));
+    const taken = await view.knownTasks(candidates.map(([id]) => id));
+    const shared = candidates.filter(([id]) => taken.has(id));
     // Where keys are titles, a few shared ones such as "Buy milk" say nothing.
     const keyedByTitle = shared.every(([, task]) => task.key !== task.id);
-    if (shared.length === 0 || (keyedByTitle && shared.length * 2 <= Math.min(foreign.length, Number(value.tasks))))
-      continue;
+    if (shared.length === 0 || (keyedByTitle && shared.length * 2 <= Math.min(foreign.length, value.tasks))) continue;
     if (await isSameCollection(view, shared)) {
       home ??= collection;
       for (const [id, task] of shared) if (!ids.has(task.key)) ids.set(task.key, id);
@@ -88,6 +78,6 @@ export async function identify(view: ProjectView, source: Source, name: string |
   return {
     ids,
     commentId: (task, comment) => toUuid(deriveKey(key, "comment", task, comment)),
-    intents: isNew ? [{ type: "record", kind: KIND, id: fresh, value: { format, tasks: foreign.length } }] : [],
+    intents: isNew ? [importRecord.put(fresh, { format, tasks: foreign.length })] : [],
   };
 }

@@ -1,7 +1,7 @@
-import { expectManyChecks, fail, type Project, rowKey } from "@openmates/sdk";
+import { expectManyChecks, fail, isPerson, type Project, roleOf } from "@openmates/sdk";
+import type { Format } from "../source/record.ts";
 import { type PlannedIntent, planImport } from "./plan.ts";
 import { type ReadOptions, readSource } from "./read.ts";
-import type { Format } from "./record.ts";
 import { writeAll } from "./write.ts";
 
 export interface ImportOptions extends ReadOptions {
@@ -11,12 +11,19 @@ export interface ImportOptions extends ReadOptions {
   signal?: AbortSignal;
 }
 
+/** What an import did, or would do. */
 export interface ImportResult {
+  /** How many tasks are new. */
   created: number;
+  /** How many tasks of an earlier import have changed. */
   updated: number;
+  /** How many it left as they were. */
   unchanged: number;
+  /** What was left out, guessed or kept as text. */
   warnings: string[];
+  /** The source's format. */
   format: Format;
+  /** True if nothing was written. */
   dry_run: boolean;
 }
 
@@ -35,8 +42,7 @@ export async function importTasks(
   await expectManyChecks();
   const project = await open();
   const { intents, ...counts } = await project.read(async (view) => {
-    const role = (await view.log.row(rowKey.member(view.account)))?.role;
-    if (role !== "owner" && role !== "member") fail("FORBIDDEN", "Only an owner or a member can import.");
+    if (!isPerson(await roleOf(view))) fail("FORBIDDEN", "Only an owner or a member can import.");
     return planImport(view, source, options.source);
   });
   if (!options.dryRun) await writeAll(project, options.trust ? intents.map(asOwnWords) : intents, options.signal);

@@ -5,19 +5,17 @@ import {
   type Intent,
   mergeCard,
   type ProjectView,
-  rowKey,
   STATUSES,
   shortId,
   type TaskFacts,
-  type TaskRow,
 } from "@openmates/sdk";
+import { nameOf } from "../source/links.ts";
+import { keyMaker, type SourceComment, type SourceTask } from "../source/record.ts";
 import { type Assigner, assigner } from "./assignees.ts";
 import { checkGraph, type Node } from "./graph.ts";
 import { type Identities, identify } from "./identity.ts";
-import { nameOf } from "./links.ts";
 import { creation, IMPORT_NOTE, type Incoming, merge } from "./merge.ts";
 import type { Source } from "./read.ts";
-import { keyMaker, type SourceComment, type SourceTask } from "./record.ts";
 
 /** A comment with the files that must be uploaded before it. */
 type PlannedComment = CommentIntent & { uploads?: SourceComment["files"] };
@@ -115,11 +113,11 @@ export async function planImport(view: ProjectView, source: Source, collection: 
   const identities = await identify(view, source, collection);
   const assign = await assigner(view, warnings);
   const plan: Plan = { intents: identities.intents, created: 0, updated: 0, unchanged: 0 };
-  const rows = await view.log.rows([...identities.ids.values()].map(rowKey.task));
+  const known = await view.knownTasks([...identities.ids.values()]);
   let addsLinks = false;
   for (const task of tasks) {
     const incoming = translate(task, source, identities, assign);
-    const row = rows.get(rowKey.task(incoming.task)) as TaskRow | undefined;
+    const row = known.get(incoming.task);
     const [current] = row ? await view.tasks([incoming.task]) : [];
     let writes: Intent[] = [];
     if (!row) writes = [creation(incoming), ...commentsOf(task, incoming.task, identities)];
@@ -131,7 +129,7 @@ export async function planImport(view: ProjectView, source: Source, collection: 
       }
       if (edit) writes.push(edit);
       for (const intent of commentsOf(task, current.id, identities)) {
-        if (!(await view.log.row(rowKey.comment(current.id, intent.comment)))) writes.push(intent);
+        if (!(await view.comment(current.id, intent.comment))) writes.push(intent);
       }
     }
     addsLinks ||= writes.length > 0 && !!(incoming.card.parent || incoming.card.dependsOn);

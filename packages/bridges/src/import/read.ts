@@ -1,14 +1,14 @@
 import { fail } from "@openmates/sdk";
-import { readText } from "../text-file.ts";
+import { type DateOrder, Dates } from "../source/dates.ts";
+import type { Reading } from "../source/fields.ts";
+import { checkSize, locate } from "../source/files.ts";
+import { type Item, parseItems, recogniseJson } from "../source/json.ts";
+import { resolveLinks } from "../source/links.ts";
+import { FORMATS, type Format, type SourceTask } from "../source/record.ts";
+import type { Table } from "../source/table.ts";
+import { readText } from "../text/file.ts";
+import { Warnings } from "../text/warnings.ts";
 import { checkTasks } from "./check.ts";
-import { type DateOrder, Dates } from "./dates.ts";
-import type { Reading } from "./fields.ts";
-import { checkSize, locate } from "./files.ts";
-import { type Item, parseItems, recogniseJson } from "./json.ts";
-import { resolveLinks } from "./links.ts";
-import { FORMATS, type Format, type SourceTask } from "./record.ts";
-import type { Table } from "./table.ts";
-import { Warnings } from "./warnings.ts";
 
 export interface ReadOptions {
   from?: Format;
@@ -25,19 +25,19 @@ export interface Source {
 type Readers<Input> = Partial<Record<Format, () => Promise<{ read(input: Input, reading: Reading): SourceTask[] }>>>;
 
 const JSON_READERS: Readers<Item[]> = {
-  openmates: () => import("./formats/openmates.ts"),
-  beads: () => import("./formats/beads.ts"),
-  taskmaster: () => import("./formats/taskmaster.ts"),
-  taskwarrior: () => import("./formats/taskwarrior.ts"),
-  github: () => import("./formats/github.ts"),
+  openmates: () => import("../formats/openmates.ts"),
+  beads: () => import("../formats/beads.ts"),
+  taskmaster: () => import("../formats/taskmaster.ts"),
+  taskwarrior: () => import("../formats/taskwarrior.ts"),
+  github: () => import("../formats/github.ts"),
 };
 
 const TABLE_READERS: Readers<Table> = {
-  linear: () => import("./formats/linear.ts"),
-  jira: () => import("./formats/jira.ts"),
-  todoist: () => import("./formats/todoist.ts"),
-  notion: () => import("./formats/notion.ts"),
-  csv: () => import("./formats/csv.ts"),
+  linear: () => import("../formats/linear.ts"),
+  jira: () => import("../formats/jira.ts"),
+  todoist: () => import("../formats/todoist.ts"),
+  notion: () => import("../formats/notion.ts"),
+  csv: () => import("../formats/csv.ts"),
 };
 
 async function readWith<Input>(readers: Readers<Input>, format: Format | undefined, input: Input, reading: Reading) {
@@ -49,7 +49,7 @@ async function readWith<Input>(readers: Readers<Input>, format: Format | undefin
 async function readTasks(given: string, from: Format | undefined, reading: Reading): Promise<Omit<Source, "warnings">> {
   const { path, isFolder } = await locate(given, from);
   if (isFolder || (from ? from === "backlog-md" : /\.md$/i.test(path))) {
-    const { read } = await import("./formats/backlog-md.ts");
+    const { read } = await import("../formats/backlog-md.ts");
     return { format: "backlog-md", tasks: read(path, isFolder, reading) };
   }
   const text = await readText(path, checkSize);
@@ -58,7 +58,7 @@ async function readTasks(given: string, from: Format | undefined, reading: Readi
     const items = parseItems(text);
     return readWith(JSON_READERS, from ?? (items.length ? recogniseJson(items) : "openmates"), items, reading);
   }
-  const { parseTable, recogniseTable } = await import("./table.ts");
+  const { parseTable, recogniseTable } = await import("../source/table.ts");
   const table = parseTable(text, reading);
   return readWith(TABLE_READERS, from ?? recogniseTable(table, path), table, reading);
 }

@@ -1,4 +1,5 @@
-import { fail, hasCode, type Intent, LIMITS, type Project, type ProjectView, rowKey, uploadBlob } from "@openmates/sdk";
+import { fail, hasCode, type Intent, LIMITS, type Project, type ProjectView, uploadBlob } from "@openmates/sdk";
+import { importRecord } from "./import-record.ts";
 import type { PlannedIntent } from "./plan.ts";
 
 /** Leaves room for padding and headers. */
@@ -26,16 +27,18 @@ function* batches(intents: Intent[]): Generator<Intent[]> {
   if (batch.length > 0) yield batch;
 }
 
-function rowMadeBy(intent: Intent): string {
-  if (intent.type === "create") return rowKey.task(intent.task);
-  if (intent.type === "comment") return rowKey.comment(intent.task, intent.comment);
-  return intent.type === "record" ? rowKey.record(intent.kind, intent.id) : "";
-}
-
 /** Another process may be importing the same file. */
 async function notYetWritten(view: ProjectView, batch: Intent[]): Promise<Intent[]> {
-  const rows = await view.log.rows(batch.map(rowMadeBy));
-  return batch.filter((intent) => !rows.get(rowMadeBy(intent)));
+  const known = await view.knownTasks(batch.flatMap((intent) => ("task" in intent ? intent.task : [])));
+  const unwritten: Intent[] = [];
+  for (const intent of batch) {
+    if (intent.type === "create" && known.has(intent.task)) continue;
+    if (intent.type === "comment" && known.has(intent.task) && (await view.comment(intent.task, intent.comment)))
+      continue;
+    if (intent.type === "record" && (await importRecord.state(view, intent.id))) continue;
+    unwritten.push(intent);
+  }
+  return unwritten;
 }
 
 /** A batch of edits can outgrow a request, because each seals text that the import does not carry. */
@@ -81,6 +84,6 @@ export async function writeAll(
     }
   } catch (error) {
     if (!hasCode(error, "RELAY_UNREACHABLE", "VERSION_CONFLICT", "TASK_NOT_FOUND", "RATE_LIMITED")) throw error;
-    fail(error.code, `The import stopped, and running it again finishes it. ${error.message}`);
+    fail(error.code, `The import stopped, and running it again finishes it. ${error.message}`, error.data);
   }
 }

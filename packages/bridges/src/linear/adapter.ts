@@ -1,18 +1,18 @@
 import type { LinearDocument } from "@linear/sdk";
 import { fail, type Status } from "@openmates/sdk";
-import { cardName } from "../sync/identifier.ts";
+import { ticketName } from "../tracker/identifier.ts";
 import type {
   Adapter,
-  Card,
-  CardChange,
-  CardComment,
   Column,
-  FullCard,
+  FullTicket,
   Person,
+  ServiceAccess,
   Source,
   Step,
-} from "../sync/service.ts";
-import type { Connection } from "../sync/settings.ts";
+  Ticket,
+  TicketChange,
+  TicketComment,
+} from "../tracker/service.ts";
 import { LinearApi } from "./api.ts";
 import {
   type Authorship,
@@ -49,7 +49,7 @@ function personBehind(id: string | null | undefined, ...others: unknown[]): stri
   return others.some(Boolean) ? null : (id ?? null);
 }
 
-function commentOf({ id, body, createdAt, user, externalUser, botActor }: Comment): CardComment {
+function commentOf({ id, body, createdAt, user, externalUser, botActor }: Comment): TicketComment {
   const name = (user ?? externalUser ?? botActor)?.name ?? null;
   const author = { id: personBehind(user?.id, externalUser, botActor), name };
   return { id, text: body, author, createdAt: Date.parse(createdAt) };
@@ -58,13 +58,13 @@ function commentOf({ id, body, createdAt, user, externalUser, botActor }: Commen
 export class LinearAdapter implements Adapter {
   readonly batch = PAGE;
   readonly missesComments = false;
-  readonly sweep = { seconds: 600, cards: PAGE };
+  readonly sweep = { seconds: 600, tickets: PAGE };
   readonly #api: LinearApi;
   readonly #team: string;
   #labels = new Map<string, Label | null>();
-  readonly #stepLabels = new WeakMap<Card, string[]>();
+  readonly #stepLabels = new WeakMap<Ticket, string[]>();
 
-  constructor(connection: Connection, signal?: AbortSignal) {
+  constructor(connection: ServiceAccess, signal?: AbortSignal) {
     this.#api = new LinearApi(connection, signal);
     this.#team = connection.source;
   }
@@ -98,47 +98,51 @@ export class LinearAdapter implements Adapter {
     return this.#api.all("people");
   }
 
-  async changes(since: number | undefined): Promise<{ cards: Card[]; asOf: number }> {
+  async changes(since: number | undefined): Promise<{ tickets: Ticket[]; asOf: number }> {
     const gte = since === undefined ? undefined : new Date(since).toISOString();
     // Neither a comment nor archiving is sure to change an issue's own time.
     const or = [{ updatedAt: { gte } }, { archivedAt: { gte } }, { comments: { some: { createdAt: { gte } } } }];
     let asOf = 0;
-    const cards = await this.#issues(gte ? { or } : {}, () => {
+    const tickets = await this.#issues(gte ? { or } : {}, () => {
       asOf ||= this.now();
     });
-    return { cards, asOf };
+    return { tickets, asOf };
   }
 
-  cards(ids: string[]): Promise<Card[]> {
+  tickets(ids: string[]): Promise<Ticket[]> {
     return this.#issues({ id: { in: ids } });
   }
 
-  async marked(mark: string): Promise<Card | undefined> {
-    return (await this.cards([mark]))[0];
+  async marked(mark: string): Promise<Ticket | undefined> {
+    return (await this.tickets([mark]))[0];
   }
 
-  async complete(cards: Card[]): Promise<FullCard[]> {
-    if (cards.length === 0) return [];
-    const id = { in: cards.map((card) => card.id) };
+  async complete(tickets: Ticket[]): Promise<FullTicket[]> {
+    if (tickets.length === 0) return [];
+    const id = { in: tickets.map((ticket) => ticket.id) };
     const comments = (await this.#api.all<Comment>("comments", { filter: { issue: { id } } })).sort(byCreation);
     const authorships = await this.#api.all<Authorship>("authors", { filter: { id } });
-    const full: FullCard[] = [];
-    for (const card of cards) {
-      const own = comments.filter(({ issueId }) => issueId === card.id).map(commentOf);
-      full.push({ ...card, comments: own, ...(await this.#authors(authorships.find((one) => one.id === card.id))) });
+    const full: FullTicket[] = [];
+    for (const ticket of tickets) {
+      const own = comments.filter(({ issueId }) => issueId === ticket.id).map(commentOf);
+      full.push({
+        ...ticket,
+        comments: own,
+        ...(await this.#authors(authorships.find((one) => one.id === ticket.id))),
+      });
     }
     return full;
   }
 
-  async create(mark: string, title: string): Promise<Card> {
+  async create(mark: string, title: string): Promise<Ticket> {
     const input: LinearDocument.IssueCreateInput = { id: mark, teamId: this.#team, title };
-    return this.#cardOf(
+    return this.#ticketOf(
       (await this.#api.call<{ result: { issue: Issue } }>("createIssue", { input }, false)).result.issue,
     );
   }
 
-  update(card: Card, { title, description, priority, due, column }: CardChange): Promise<Card> {
-    return this.#update(card, {
+  update(ticket: Ticket, { title, description, priority, due, column }: TicketChange): Promise<Ticket> {
+    return this.#update(ticket, {
       title,
       description,
       priority: priority && flipPriority(priority),
@@ -152,48 +156,48 @@ export class LinearAdapter implements Adapter {
     return STEP_PREFIX + phase;
   }
 
-  async showStep(card: Card, text: string | null): Promise<void> {
+  async showStep(ticket: Ticket, text: string | null): Promise<void> {
     const label = text === null ? undefined : await this.#labelNamed(text);
-    const removedLabelIds = (this.#stepLabels.get(card) ?? []).filter((id) => id !== label?.id);
-    await this.#update(card, { addedLabelIds: label && [label.id], removedLabelIds });
+    const removedLabelIds = (this.#stepLabels.get(ticket) ?? []).filter((id) => id !== label?.id);
+    await this.#update(ticket, { addedLabelIds: label && [label.id], removedLabelIds });
   }
 
-  async linkPullRequest(card: Card, url: string): Promise<void> {
+  async linkPullRequest(ticket: Ticket, url: string): Promise<void> {
     // A second attachment with the same address replaces the first.
-    const input: LinearDocument.AttachmentCreateInput = { issueId: card.id, url, title: "Pull request" };
+    const input: LinearDocument.AttachmentCreateInput = { issueId: ticket.id, url, title: "Pull request" };
     await this.#api.call("attach", { input });
   }
 
-  async comment(card: Card, id: string, body: string): Promise<void> {
-    const input: LinearDocument.CommentCreateInput = { id, issueId: card.id, body };
+  async comment(ticket: Ticket, id: string, body: string): Promise<void> {
+    const input: LinearDocument.CommentCreateInput = { id, issueId: ticket.id, body };
     await this.#api.call("createComment", { input }, false);
   }
 
-  async #update({ id }: Card, input: LinearDocument.IssueUpdateInput): Promise<Card> {
-    return this.#cardOf(
+  async #update({ id }: Ticket, input: LinearDocument.IssueUpdateInput): Promise<Ticket> {
+    return this.#ticketOf(
       (await this.#api.call<{ result: { issue: Issue } }>("updateIssue", { id, input })).result.issue,
     );
   }
 
-  async #issues(wanted: LinearDocument.IssueFilter, onPage?: () => void): Promise<Card[]> {
+  async #issues(wanted: LinearDocument.IssueFilter, onPage?: () => void): Promise<Ticket[]> {
     const filter: LinearDocument.IssueFilter = { and: [{ team: { id: { eq: this.#team } } }, wanted] };
     const issues = await this.#api.all<Issue>("issues", { team: this.#team, filter }, onPage);
     const unknown = issues.flatMap(({ labelIds }) => labelIds).filter((id) => !this.#labels.has(id));
     if (unknown.length > 0) await this.#loadLabels();
     for (const id of unknown) this.#labels.set(id, this.#labels.get(id) ?? null);
-    return issues.map((issue) => this.#cardOf(issue));
+    return issues.map((issue) => this.#ticketOf(issue));
   }
 
   #isStep = (id: string): boolean => this.#labels.get(id)?.name.startsWith(STEP_PREFIX) ?? false;
 
-  #cardOf(issue: Issue): Card {
+  #ticketOf(issue: Issue): Ticket {
     const { id, url, title, labelIds } = issue;
     const names = (ids: string[]): string[] => ids.flatMap((label) => this.#labels.get(label)?.name ?? []).sort();
-    const card: Card = {
+    const ticket: Ticket = {
       id,
       url,
       mark: id,
-      identifier: cardName("linear", issue.identifier),
+      identifier: ticketName("linear", issue.identifier),
       createdAt: Date.parse(issue.createdAt),
       updatedAt: Date.parse(issue.updatedAt),
       column: columnOf(issue.state),
@@ -207,11 +211,11 @@ export class LinearAdapter implements Adapter {
       step: names(labelIds.filter(this.#isStep)).join() || null,
       archived: issue.archivedAt !== null,
     };
-    this.#stepLabels.set(card, labelIds.filter(this.#isStep));
-    return card;
+    this.#stepLabels.set(ticket, labelIds.filter(this.#isStep));
+    return ticket;
   }
 
-  async #authors(authorship: Authorship | undefined): Promise<Pick<FullCard, "writers" | "movers" | "accountedAt">> {
+  async #authors(authorship: Authorship | undefined): Promise<Pick<FullTicket, "writers" | "movers" | "accountedAt">> {
     let history = authorship?.history;
     if (history?.pageInfo.hasNextPage)
       ({ history } = (await this.#api.call<{ issue: Authorship }>("history", { id: authorship?.id })).issue);

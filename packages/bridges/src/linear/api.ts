@@ -1,6 +1,6 @@
 import { LinearClient, LinearError, LinearErrorType } from "@linear/sdk";
-import { Requests, ServiceFault } from "../sync/requests.ts";
-import type { Connection } from "../sync/settings.ts";
+import { Requests, ServiceFault, timeOf, tokenRefused } from "../tracker/requests.ts";
+import type { ServiceAccess } from "../tracker/service.ts";
 import { type Page, QUERIES } from "./queries.ts";
 
 /** At most 2,300 requests in any hour, which leaves the key's other users some of Linear's allowance. */
@@ -13,7 +13,8 @@ function waitOf(headers: Headers | undefined): number | undefined {
   const resets = ["requests", "endpoint-requests", "complexity"].flatMap((limit) =>
     headers?.get(`x-ratelimit-${limit}-remaining`) === "0" ? Number(headers.get(`x-ratelimit-${limit}-reset`)) : [],
   );
-  return resets.length > 0 ? Math.max(0, Math.max(...resets) - Date.now()) : 60_000;
+  const wait = Math.max(...resets) - timeOf(headers);
+  return Number.isFinite(wait) ? Math.max(0, wait) : 60_000;
 }
 
 function explain(error: unknown): ServiceFault {
@@ -23,12 +24,11 @@ function explain(error: unknown): ServiceFault {
   const said = (error.errors?.[0]?.message ?? `HTTP ${status}`).slice(0, 300);
   // A rate limit comes with the status 400.
   if (type === LinearErrorType.Ratelimited || first?.extensions?.code === "RATELIMITED")
-    return new ServiceFault("busy", "Linear's rate limit has been reached.", waitOf(raw?.response?.headers));
+    return new ServiceFault("busy", "Linear's rate limit has been reached.", {
+      waitMs: waitOf(raw?.response?.headers),
+    });
   if (status === 401 || (first && type === LinearErrorType.AuthenticationError))
-    return new ServiceFault(
-      "denied",
-      "Linear refuses the token. It must be a personal API key that is still valid. To give a bridge a new one: openmates bridges configure --token-file -",
-    );
+    return tokenRefused("Linear refuses the token. It must be a personal API key that is still valid.");
   const isPassing = [LinearErrorType.InternalError, LinearErrorType.LockTimeout].includes(type as LinearErrorType);
   if (status >= 500 || isPassing || !first) return new ServiceFault("down", `Linear is failing: ${said}`);
   if (first.path?.[0] === "team")
@@ -38,9 +38,9 @@ function explain(error: unknown): ServiceFault {
 
 export class LinearApi {
   readonly requests: Requests;
-  readonly #connection: Connection;
+  readonly #connection: ServiceAccess;
 
-  constructor(connection: Connection, signal: AbortSignal | undefined) {
+  constructor(connection: ServiceAccess, signal: AbortSignal | undefined) {
     const { token, rate } = connection;
     this.requests = new Requests(token, rate ? { perSecond: rate, burst: 1 } : PACE, explain, signal);
     this.#connection = connection;

@@ -8,12 +8,20 @@ import {
   type QueryDataSourceParameters,
 } from "@notionhq/client";
 import { fail, shorten } from "@openmates/sdk";
-import { isFault, ServiceFault } from "../sync/requests.ts";
-import type { Adapter, Card, CardChange, FullCard, Person, Source, Step } from "../sync/service.ts";
-import type { Connection } from "../sync/settings.ts";
+import { isFault, ServiceFault } from "../tracker/requests.ts";
+import type {
+  Adapter,
+  FullTicket,
+  Person,
+  ServiceAccess,
+  Source,
+  Step,
+  Ticket,
+  TicketChange,
+} from "../tracker/service.ts";
 import { NotionApi } from "./api.ts";
 import { describeSource, OWN_PROPERTIES, titleOf } from "./layout.ts";
-import { cardOf, type Properties, propertiesFor, richText, textOf } from "./pages.ts";
+import { type Properties, propertiesFor, richText, textOf, ticketOf } from "./pages.ts";
 
 const MINUTE_MS = 60_000;
 const MOST_STEP_CHARACTERS = 200;
@@ -28,14 +36,14 @@ const bodyOf = ({ markdown }: PageMarkdownResponse): string => markdown.replace(
 export class NotionAdapter implements Adapter {
   readonly batch = 20;
   readonly missesComments = true;
-  readonly sweep = { seconds: 60, cards: 5 };
+  readonly sweep = { seconds: 60, tickets: 5 };
   readonly #api: NotionApi;
   readonly #source: string;
   readonly #layout: Record<string, string>;
   /** Notion names only a page's creator and its last editor. */
-  readonly #editors = new WeakMap<Card, string[]>();
+  readonly #editors = new WeakMap<Ticket, string[]>();
 
-  constructor(connection: Connection, signal?: AbortSignal) {
+  constructor(connection: ServiceAccess, signal?: AbortSignal) {
     this.#api = new NotionApi(connection, signal);
     this.#source = connection.source;
     this.#layout = connection.layout;
@@ -84,67 +92,67 @@ export class NotionAdapter implements Adapter {
     }));
   }
 
-  changes(since: number | undefined): Promise<{ cards: Card[]; asOf: number }> {
+  changes(since: number | undefined): Promise<{ tickets: Ticket[]; asOf: number }> {
     if (since === undefined) return this.#query([]);
     // Times of change are rounded down to the minute.
     const on_or_after = new Date(since - (since % MINUTE_MS)).toISOString();
     return this.#query([{ timestamp: "last_edited_time", last_edited_time: { on_or_after } }]);
   }
 
-  async cards(ids: string[]): Promise<Card[]> {
-    const cards: Card[] = [];
+  async tickets(ids: string[]): Promise<Ticket[]> {
+    const tickets: Ticket[] = [];
     for (const page_id of ids) {
       try {
         const page = await this.#api.call((client) => client.pages.retrieve({ page_id }));
         const isOurs =
           isFullPage(page) && page.parent.type === "data_source_id" && page.parent.data_source_id === this.#source;
-        if (isOurs) cards.push(this.#cardOf(page));
+        if (isOurs) tickets.push(this.#ticketOf(page));
       } catch (error) {
         if (!isFault(error, "missing")) throw error;
         // Lost access to the whole database must not look like deleted pages.
         await this.#inSource(this.#api.call((client) => client.dataSources.retrieve({ data_source_id: this.#source })));
       }
     }
-    return cards;
+    return tickets;
   }
 
-  async marked(mark: string): Promise<Card | undefined> {
-    return (await this.#query([{ property: OWN_PROPERTIES.mark.name, rich_text: { equals: mark } }])).cards[0];
+  async marked(mark: string): Promise<Ticket | undefined> {
+    return (await this.#query([{ property: OWN_PROPERTIES.mark.name, rich_text: { equals: mark } }])).tickets[0];
   }
 
-  async complete(cards: Card[]): Promise<FullCard[]> {
-    const full: FullCard[] = [];
-    for (const card of cards) {
+  async complete(tickets: Ticket[]): Promise<FullTicket[]> {
+    const full: FullTicket[] = [];
+    for (const ticket of tickets) {
       const fields =
         this.#layout.description === "none"
-          ? { ...card.fields, description: bodyOf(await this.#body(card)) }
-          : card.fields;
-      const found = await this.#api.all((client, paging) => client.comments.list({ block_id: card.id, ...paging }));
+          ? { ...ticket.fields, description: bodyOf(await this.#body(ticket)) }
+          : ticket.fields;
+      const found = await this.#api.all((client, paging) => client.comments.list({ block_id: ticket.id, ...paging }));
       const comments = found.map(({ id, rich_text, created_by, created_time, display_name }) => ({
         id,
         text: textOf(rich_text),
         author: { id: created_by.id, name: display_name.resolved_name },
         createdAt: Date.parse(created_time),
       }));
-      const editors = this.#editors.get(card) ?? [null];
-      full.push({ ...card, fields, comments, writers: editors, movers: editors.slice(-1) });
+      const editors = this.#editors.get(ticket) ?? [null];
+      full.push({ ...ticket, fields, comments, writers: editors, movers: editors.slice(-1) });
     }
     return full;
   }
 
-  async create(mark: string, title: string): Promise<Card> {
+  async create(mark: string, title: string): Promise<Ticket> {
     const properties = { title: { title: richText(title) }, [OWN_PROPERTIES.mark.name]: { rich_text: richText(mark) } };
     const parent = { data_source_id: this.#source };
-    return this.#cardOf(
+    return this.#ticketOf(
       (await this.#api.call((client) => client.pages.create({ parent, properties }), false)) as PageObjectResponse,
     );
   }
 
-  async update(card: Card, change: CardChange): Promise<Card> {
+  async update(ticket: Ticket, change: TicketChange): Promise<Ticket> {
     const properties = propertiesFor(change, this.#layout);
-    const changed = Object.keys(properties).length > 0 ? await this.#set(card, properties) : card;
+    const changed = Object.keys(properties).length > 0 ? await this.#set(ticket, properties) : ticket;
     if (change.description === undefined || this.#layout.description !== "none") return changed;
-    const before = await this.#body(card);
+    const before = await this.#body(ticket);
     if (before.truncated || before.unknown_block_ids.length > 0 || bodyOf(before) !== before.markdown) {
       throw new ServiceFault(
         "refused",
@@ -153,7 +161,7 @@ export class NotionAdapter implements Adapter {
     }
     const replace_content = { new_str: change.description };
     const after = await this.#api.call((client) =>
-      client.pages.updateMarkdown({ page_id: card.id, type: "replace_content", replace_content }),
+      client.pages.updateMarkdown({ page_id: ticket.id, type: "replace_content", replace_content }),
     );
     return { ...changed, fields: { ...changed.fields, description: bodyOf(after as PageMarkdownResponse) } };
   }
@@ -162,33 +170,33 @@ export class NotionAdapter implements Adapter {
     return shorten(detail ? `${phase}: ${detail}` : phase, MOST_STEP_CHARACTERS);
   }
 
-  async showStep(card: Card, text: string | null): Promise<void> {
-    await this.#set(card, { [OWN_PROPERTIES.step.name]: { rich_text: richText(text ?? "") } });
+  async showStep(ticket: Ticket, text: string | null): Promise<void> {
+    await this.#set(ticket, { [OWN_PROPERTIES.step.name]: { rich_text: richText(text ?? "") } });
   }
 
-  async linkPullRequest(card: Card, url: string): Promise<void> {
-    await this.#set(card, { [OWN_PROPERTIES.pullRequest.name]: { url } });
+  async linkPullRequest(ticket: Ticket, url: string): Promise<void> {
+    await this.#set(ticket, { [OWN_PROPERTIES.pullRequest.name]: { url } });
   }
 
-  async comment(card: Card, _id: string, text: string): Promise<void> {
+  async comment(ticket: Ticket, _id: string, text: string): Promise<void> {
     await this.#api.call(
-      (client) => client.comments.create({ parent: { page_id: card.id }, rich_text: richText(text) }),
+      (client) => client.comments.create({ parent: { page_id: ticket.id }, rich_text: richText(text) }),
       false,
     );
   }
 
-  #cardOf(page: PageObjectResponse): Card {
-    const card = cardOf(page, this.#layout);
-    this.#editors.set(card, [page.created_by.id, page.last_edited_by.id]);
-    return card;
+  #ticketOf(page: PageObjectResponse): Ticket {
+    const ticket = ticketOf(page, this.#layout);
+    this.#editors.set(ticket, [page.created_by.id, page.last_edited_by.id]);
+    return ticket;
   }
 
-  #body({ id }: Card): Promise<PageMarkdownResponse> {
+  #body({ id }: Ticket): Promise<PageMarkdownResponse> {
     return this.#api.call((client) => client.pages.retrieveMarkdown({ page_id: id }));
   }
 
-  async #set({ id }: Card, properties: Properties): Promise<Card> {
-    return this.#cardOf(
+  async #set({ id }: Ticket, properties: Properties): Promise<Ticket> {
+    return this.#ticketOf(
       (await this.#api.call((client) => client.pages.update({ page_id: id, properties }))) as PageObjectResponse,
     );
   }
@@ -201,8 +209,8 @@ export class NotionAdapter implements Adapter {
   }
 
   /** One query gives at most 10,000 pages, so another goes on from the last one's time of creation. */
-  async #query(filters: Filter): Promise<{ cards: Card[]; asOf: number }> {
-    const cards = new Map<string, Card>();
+  async #query(filters: Filter): Promise<{ tickets: Ticket[]; asOf: number }> {
+    const tickets = new Map<string, Ticket>();
     const sorts = [{ timestamp: "created_time", direction: "ascending" } as const];
     let asOf = 0;
     for (let from: string | undefined; ; ) {
@@ -218,9 +226,9 @@ export class NotionAdapter implements Adapter {
         return list;
       });
       const pages = (await this.#inSource(listing)).filter(isFullPage);
-      for (const page of pages) cards.set(page.id, this.#cardOf(page));
+      for (const page of pages) tickets.set(page.id, this.#ticketOf(page));
       const last = pages.at(-1)?.created_time;
-      if (!isCut) return { cards: [...cards.values()], asOf };
+      if (!isCut) return { tickets: [...tickets.values()], asOf };
       if (last === from) fail("LIMIT_EXCEEDED", "More pages were made in one minute than Notion can list.");
       from = last;
     }

@@ -1,6 +1,6 @@
 import { Client, isHTTPResponseError } from "@notionhq/client";
-import { Requests, ServiceFault } from "../sync/requests.ts";
-import type { Connection } from "../sync/settings.ts";
+import { Requests, ServiceFault, tokenRefused } from "../tracker/requests.ts";
+import type { ServiceAccess } from "../tracker/service.ts";
 
 const REQUESTS_PER_SECOND = 3;
 
@@ -10,13 +10,12 @@ function explain(error: unknown): ServiceFault {
   const said = error.message.slice(0, 300);
   if (status === 429 || status === 529) {
     const seconds = Number.parseFloat((error.headers as Headers).get("retry-after") ?? "1");
-    return new ServiceFault("busy", "Notion's rate limit has been reached.", (seconds >= 0 ? seconds : 1) * 1000);
+    return new ServiceFault("busy", "Notion's rate limit has been reached.", {
+      waitMs: (seconds >= 0 ? seconds : 1) * 1000,
+    });
   }
   if (status === 401)
-    return new ServiceFault(
-      "denied",
-      "Notion refuses the token. It must be a connection's token that is still valid. To give a bridge a new one: openmates bridges configure --token-file -",
-    );
+    return tokenRefused("Notion refuses the token. It must be a connection's token that is still valid.");
   if (status === 403)
     return new ServiceFault(
       "denied",
@@ -34,9 +33,9 @@ interface List<Item> {
 
 export class NotionApi {
   readonly requests: Requests;
-  readonly #connection: Connection;
+  readonly #connection: ServiceAccess;
 
-  constructor(connection: Connection, signal: AbortSignal | undefined) {
+  constructor(connection: ServiceAccess, signal: AbortSignal | undefined) {
     const pace = { perSecond: connection.rate ?? REQUESTS_PER_SECOND, burst: 1 };
     this.requests = new Requests(connection.token, pace, explain, signal);
     this.#connection = connection;

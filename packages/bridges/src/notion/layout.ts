@@ -1,8 +1,8 @@
 // Which of a database's properties holds what. They are known by their ids, so they may be renamed.
 import type { DataSourceObjectResponse } from "@notionhq/client";
 import { fail, type Status } from "@openmates/sdk";
-import { COLUMNS, keyword, PRIORITY_WORDS } from "../import/words.ts";
-import type { Column, Field, Source } from "../sync/service.ts";
+import { COLUMNS, keyword, PRIORITY_WORDS } from "../text/words.ts";
+import type { Column, Field, Source } from "../tracker/service.ts";
 
 /** The properties that a bridge adds. They are known by their names. */
 export const OWN_PROPERTIES = {
@@ -74,7 +74,7 @@ export function describeSource(database: DataSourceObjectResponse, chosen: Recor
   }
   const notes = [
     description
-      ? `The description is the property "${description.name}", and the page's body is not read. For the body: --description-property none`
+      ? `The description is the property "${description.name}", and the page's body is not read. For the body, give "none" as the description property.`
       : "The description is the page's body.",
   ];
   if (missing.length > 0) notes.push(`The database gets these properties: ${missing.join(", ")}.`);

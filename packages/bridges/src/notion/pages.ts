@@ -1,10 +1,10 @@
-// Between a page's properties and a card.
+// Between a page's properties and a ticket.
 import type { PageObjectResponse, RichTextItemResponse, UpdatePageParameters } from "@notionhq/client";
 import { PRIORITIES, type Status } from "@openmates/sdk";
-import { keyword, PRIORITY_WORDS } from "../import/words.ts";
-import { cardName } from "../sync/identifier.ts";
-import { ServiceFault } from "../sync/requests.ts";
-import type { Card, CardChange } from "../sync/service.ts";
+import { keyword, PRIORITY_WORDS } from "../text/words.ts";
+import { ticketName } from "../tracker/identifier.ts";
+import { ServiceFault } from "../tracker/requests.ts";
+import type { Ticket, TicketChange } from "../tracker/service.ts";
 import { OWN_PROPERTIES } from "./layout.ts";
 
 const PIECE_CHARACTERS = 2000;
@@ -41,7 +41,7 @@ function dueIn(value: Value | undefined): string | number | null | undefined {
 }
 
 /** A field whose property is gone is left out, so that it does not count as cleared. */
-export function cardOf(page: PageObjectResponse, layout: Layout): Card {
+export function ticketOf(page: PageObjectResponse, layout: Layout): Ticket {
   const values = Object.values(page.properties);
   const [status, description, priority, due, labels] = ["status", "description", "priority", "due", "labels"].map(
     (role) => values.find(({ id }) => id === layout[role]),
@@ -54,7 +54,7 @@ export function cardOf(page: PageObjectResponse, layout: Layout): Card {
   return {
     id: page.id,
     identifier: number?.number
-      ? cardName("notion", [number.prefix, number.number].filter(Boolean).join("-"))
+      ? ticketName("notion", [number.prefix, number.number].filter(Boolean).join("-"))
       : `NOTION-${page.id.slice(-8)}`,
     url: page.url,
     mark: textIn(page.properties[OWN_PROPERTIES.mark.name]) || null,
@@ -74,7 +74,7 @@ export function cardOf(page: PageObjectResponse, layout: Layout): Card {
   };
 }
 
-export function propertiesFor({ title, description, priority, due, column }: CardChange, layout: Layout): Properties {
+export function propertiesFor({ title, description, priority, due, column }: TicketChange, layout: Layout): Properties {
   const properties: Properties = {};
   const set = (role: string, value: Properties[string]): void => {
     properties[layout[role] as string] = value;

@@ -1,11 +1,12 @@
 import type { Intent, Note, Project, ProjectView, Session, TaskSummary } from "@openmates/sdk";
-import type { Adapter, Step } from "./service.ts";
-import type { Connection, Settings } from "./settings.ts";
+import type { Adapter, ServiceAccess, Step } from "../tracker/service.ts";
+import type { BridgeSettings } from "./settings.ts";
 
 /** Whose bridged text may reach an agent on this computer with no approval. */
 export interface Trusted {
+  /** Everyone's. */
   all: boolean;
-  /** The service's ids. */
+  /** These people's, by the service's ids for them. */
   authors: string[];
 }
 
@@ -17,18 +18,20 @@ export interface RunnerLink {
   approval(view: ProjectView, task: TaskSummary, note: Note, commentId: string): Promise<Intent[]>;
   trusted(session: Session, project: string, source: string): Promise<Trusted>;
   setTrusted(session: Session, project: string, source: string, trusted: Trusted): Promise<void>;
+  /** Whether this computer has a live process with this id. */
+  isRunning(pid: number): boolean;
 }
 
 /** One bridge at work. */
 export interface Bridge {
-  settings: Settings;
+  settings: BridgeSettings;
   project: Project;
   adapter: Adapter;
   runner: RunnerLink;
 }
 
 /** Loads the service's SDK. */
-export async function connect(connection: Connection, signal?: AbortSignal): Promise<Adapter> {
+export async function connect(connection: ServiceAccess, signal?: AbortSignal): Promise<Adapter> {
   return connection.service === "linear"
     ? new (await import("../linear/adapter.ts")).LinearAdapter(connection, signal)
     : new (await import("../notion/adapter.ts")).NotionAdapter(connection, signal);

@@ -1,15 +1,6 @@
-import {
-  endOfEntry,
-  type Intent,
-  LIMITS,
-  type Note,
-  type ProjectView,
-  presentEntry,
-  rowKey,
-  shorten,
-} from "@openmates/sdk";
-import type { IdMaker, Linked } from "./link.ts";
-import type { CardComment } from "./service.ts";
+import { endOfEntry, type Intent, LIMITS, type Note, type ProjectView, presentEntry, shorten } from "@openmates/sdk";
+import type { TicketComment } from "../tracker/service.ts";
+import type { IdMaker, SyncedTask } from "./state.ts";
 
 /** Well within what either service takes. */
 const MOST_SENT_CHARACTERS = 40_000;
@@ -33,14 +24,14 @@ export function noteFrom(source: string, authors: (string | null)[]): Note {
   return { origin: "bridge", via: { source, authors: allKnown ? (known as string[]) : undefined } };
 }
 
-export function isOnCard({ id }: Outgoing, comments: CardComment[]): boolean {
+export function isOnTicket({ id }: Outgoing, comments: TicketComment[]): boolean {
   return comments.some(({ text }) => referenceIn(text) === referenceOf(id));
 }
 
 export async function incomingComments(
   view: ProjectView,
   task: string,
-  comments: CardComment[],
+  comments: TicketComment[],
   { source, idOf }: { source: string; idOf: IdMaker },
 ): Promise<Intent[]> {
   const intents: Intent[] = [];
@@ -50,7 +41,7 @@ export async function incomingComments(
     // A later one with the same reference is somebody quoting it.
     if (reference && references.size < references.add(reference).size) continue;
     const comment = idOf("comment in", id);
-    if (!text.trim() || (await view.log.row(rowKey.comment(task, comment)))) continue;
+    if (!text.trim() || (await view.comment(task, comment))) continue;
     const imported = { author: author.name, created_at: Math.floor(createdAt / 1000) };
     const content = { ...noteFrom(source, [author.id]), message: shorten(text, LIMITS.textBytes >> 2), imported };
     intents.push({ type: "comment", task, comment, content });
@@ -58,18 +49,22 @@ export async function incomingComments(
   return intents;
 }
 
-export async function outgoingComments(view: ProjectView, { task, link }: Linked, idOf: IdMaker): Promise<Outgoing[]> {
+export async function outgoingComments(
+  view: ProjectView,
+  { task, state }: SyncedTask,
+  idOf: IdMaker,
+): Promise<Outgoing[]> {
   const outgoing: Outgoing[] = [];
   const add = (name: string, text: string, author: string, seq?: number): void => {
     const id = idOf("comment out", task.id, name);
     outgoing.push({ id, seq, text: `${shorten(text, MOST_SENT_CHARACTERS)}\n\n— ${author} (ref ${referenceOf(id)})` });
   };
-  for await (const event of view.comments(task.id, { beyond: endOfEntry(link.commentsUpTo) })) {
+  for await (const event of view.comments(task.id, { beyond: endOfEntry(state.commentsUpTo) })) {
     const comment = await view.open(event, "comment");
-    if (!comment?.message || comment.via?.source === link.source) continue;
+    if (!comment?.message || comment.via?.source === state.source) continue;
     const entry = await presentEntry(view, event);
     add(entry.entry_id, comment.message, entry.imported?.author ?? entry.actor_display_name, event.at[0]);
   }
-  if (link.notice) add(link.notice.id, link.notice.text, "OpenMates");
+  if (state.notice) add(state.notice.id, state.notice.text, "OpenMates");
   return outgoing;
 }

@@ -1,50 +1,97 @@
-import { findProject, OpenMatesError, type Session, type Status } from "@openmates/sdk";
+import { type ErrorData, findProject, OpenMatesError, type Session, type Status } from "@openmates/sdk";
+import type { ServiceName } from "../tracker/service.ts";
 import type { RunnerLink, Trusted } from "./bridge.ts";
 import { openBridge, type RoundResult, syncRound } from "./round.ts";
 import { SERVED_SECONDS } from "./serve.ts";
-import type { ServiceName } from "./service.ts";
 import {
+  type BridgeSettings,
   noBridge,
   pollSecondsOf,
   readBridges,
-  readProgress,
+  readCheckpoint,
   requireBridge,
-  type Settings,
   sourceOf,
 } from "./settings.ts";
 
+/** Why one card is out of step. */
+export interface BridgeProblem {
+  /** The card's identifier, or `webhook`. */
+  card: string;
+  /** What went wrong. */
+  message: string;
+}
+
+/** A bridge, as this computer last saw it. */
 export interface BridgeInfo {
+  /** Its name on this computer. */
   name: string;
+  /** The service that it connects to. */
   service: ServiceName;
   /** The team or database. */
   source: string;
+  /** Its project's name. Null if this device no longer has the project. */
   project: string | null;
+  /** Its project's id. */
   project_id: string;
   /** `troubled` means that some cards are out of step, `failing` that all are. */
   health: "new" | "ok" | "troubled" | "failing";
-  /** Whether a runner, or `bridges start`, keeps it going. */
+  /** Whether a runner, or `bridges.start`, keeps it going. */
   running: boolean;
+  /** When it last finished a round, in Unix seconds. */
   last_sync_at: number | null;
-  error: { code: string; message: string } | null;
-  problems: { card: string; message: string }[];
+  /** What made its last round fail. */
+  error: ErrorData | null;
+  /** The cards that are out of step. */
+  problems: BridgeProblem[];
   /** The service's name for each status that has one. */
   statuses: Partial<Record<Status, string>>;
+  /** Whether new cards are offered to runners. */
   auto_claim: boolean;
+  /** Whether moving a card to Done approves its work. */
   may_approve: boolean;
+  /** Whose text reaches agents without approval. */
   trusted: Trusted;
+  /** How often it asks the service for changes. */
   poll_seconds: number;
-  /** Where it listens. */
+  /** Where it listens for webhooks, as `HOST:PORT`. */
   webhook: string | null;
 }
 
+/** The answer to a change of one bridge. */
+export interface BridgeResult {
+  /** The bridge as it now stands. */
+  bridge: BridgeInfo;
+}
+
+/** This computer's bridges. */
+export interface BridgeList {
+  /** All of them, or the one that was named. */
+  bridges: BridgeInfo[];
+}
+
+/** What one round of one bridge did. */
 export interface BridgeSync extends RoundResult, Pick<BridgeInfo, "name" | "error" | "problems"> {}
 
-export const statusNames = ({ statuses }: Pick<Settings, "statuses">): BridgeInfo["statuses"] =>
+/** What one round of each bridge did. */
+export interface BridgeSyncResult {
+  /** True if no bridge failed and every card is in step. */
+  ok: boolean;
+  /** True if nothing was written. */
+  dry_run: boolean;
+  /** Each bridge's round. */
+  bridges: BridgeSync[];
+}
+
+export const statusNames = ({ statuses }: Pick<BridgeSettings, "statuses">): BridgeInfo["statuses"] =>
   Object.fromEntries(Object.entries(statuses).map(([status, { name }]) => [status, name]));
 
 /** From what this computer last saw. It asks neither the service nor the relay. */
-export async function describeBridge(session: Session, settings: Settings, runner: RunnerLink): Promise<BridgeInfo> {
-  const { fault, troubles, syncedAt, servedAt = 0, webhookFault } = await readProgress(session, settings);
+export async function describeBridge(
+  session: Session,
+  settings: BridgeSettings,
+  runner: RunnerLink,
+): Promise<BridgeInfo> {
+  const { fault, troubles, syncedAt, servedAt = 0, webhookFault } = await readCheckpoint(session, settings);
   const { name, service, webhook } = settings;
   const project = findProject(await session.catalog(), settings.project);
   const problems = Object.values(troubles).map(({ name: card, message }) => ({ card, message }));
@@ -59,7 +106,7 @@ export async function describeBridge(session: Session, settings: Settings, runne
     health: fault ? "failing" : problems.length > 0 ? "troubled" : syncedAt ? "ok" : "new",
     running,
     last_sync_at: syncedAt ?? null,
-    error: fault ? { code: fault.code, message: fault.message } : null,
+    error: fault ? { code: fault.code, message: fault.message, next: fault.next } : null,
     problems,
     statuses: statusNames(settings),
     auto_claim: settings.autoClaim,
@@ -70,7 +117,7 @@ export async function describeBridge(session: Session, settings: Settings, runne
   };
 }
 
-async function named(session: Session, name: string | undefined): Promise<Settings[]> {
+async function named(session: Session, name: string | undefined): Promise<BridgeSettings[]> {
   return name === undefined ? readBridges(session) : [await requireBridge(session, name)];
 }
 
@@ -86,7 +133,7 @@ export async function syncBridges(
   { name, dryRun = false }: { name?: string; dryRun?: boolean },
   runner: RunnerLink,
   signal: AbortSignal | undefined,
-): Promise<{ ok: boolean; dry_run: boolean; bridges: BridgeSync[] }> {
+): Promise<BridgeSyncResult> {
   const chosen = await named(session, name);
   if (chosen.length === 0) noBridge();
   const bridges = await Promise.all(
@@ -98,7 +145,7 @@ export async function syncBridges(
         outcome = { ...(await syncRound(bridge, { poll: true, insist: true, dryRun })), error: null };
       } catch (error) {
         if (!(error instanceof OpenMatesError) || error.code === "INTEGRITY_ERROR") throw error;
-        outcome = { pulled: none, pushed: none, error: { code: error.code, message: error.message } };
+        outcome = { pulled: none, pushed: none, error: error.data };
       }
       return { name: settings.name, ...outcome, problems: (await describeBridge(session, settings, runner)).problems };
     }),

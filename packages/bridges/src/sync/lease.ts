@@ -1,11 +1,12 @@
-// Neither service can refuse a stale write, and Notion cannot refuse a repeated one. So whoever writes to a card first
+// Neither service can refuse a stale write, and Notion cannot refuse a repeated one. So whoever writes to a ticket first
 // says so in the log, where exactly one wins.
 import { randomUUID } from "node:crypto";
 import type { Session } from "@openmates/sdk";
-import type { Link } from "./link.ts";
-import { LONGEST_REQUEST_SECONDS } from "./requests.ts";
+import { LONGEST_REQUEST_SECONDS } from "../tracker/requests.ts";
+import type { Bridge } from "./bridge.ts";
+import type { SyncState } from "./state.ts";
 
-export type Lease = NonNullable<Link["sender"]>;
+export type Lease = NonNullable<SyncState["sender"]>;
 
 const LEASE_SECONDS = 600;
 const CLOCK_SLACK_SECONDS = 60;
@@ -18,21 +19,12 @@ export async function withLease<T>(session: Session, work: (lease: Lease) => Pro
   return work(lease).finally(() => inUse.delete(id));
 }
 
-function isRunning(pid: number): boolean {
-  try {
-    // Signal 0 only asks.
-    return pid > 0 && process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
-
 /** A lease lapses with time, and on its own device as soon as its process is gone. */
-export function isHeld(session: Session, lease: Lease | undefined): boolean {
+export function isHeld({ project: { session }, runner }: Bridge, lease: Lease | undefined): boolean {
   const left = (lease?.until ?? 0) - session.now();
   if (!lease || left <= 0 || left > 2 * LEASE_SECONDS) return false;
   if (lease.device !== session.device.id) return true;
-  return lease.pid === process.pid ? inUse.has(lease.id) : isRunning(lease.pid);
+  return lease.pid === process.pid ? inUse.has(lease.id) : runner.isRunning(lease.pid);
 }
 
 export function outlastsRequest(session: Session, lease: Lease): boolean {

@@ -1,13 +1,22 @@
-import { type Context, fail, isPerson, LOOPBACK, type Project, roleOf, type Session } from "@openmates/sdk";
+import {
+  type Context,
+  fail,
+  isPerson,
+  LOOPBACK,
+  type Project,
+  retryWith,
+  roleOf,
+  type Session,
+  suggest,
+} from "@openmates/sdk";
+import { SERVICE_NAMES, type ServiceAccess, type ServiceName } from "../tracker/service.ts";
 import { connect, type RunnerLink } from "./bridge.ts";
 import { type BridgeInfo, describeBridge, statusNames } from "./health.ts";
-import { SERVICE_NAMES, type ServiceName } from "./service.ts";
 import {
-  type Connection,
+  type BridgeSettings,
   readBridges,
   requireBridge,
-  type Settings,
-  saveProgress,
+  saveCheckpoint,
   sourceOf,
   updateBridges,
 } from "./settings.ts";
@@ -35,14 +44,23 @@ export interface NewBridge extends Choices {
   dryRun?: boolean;
 }
 
+/** A new bridge, or the proposal for one. */
 export interface AddedBridge {
+  /** How it is set up. */
   bridge: Pick<BridgeInfo, "name" | "service" | "source" | "project" | "statuses" | "auto_claim" | "may_approve">;
   /** What leaves the encrypted project, and what else the user should know. */
   notes: string[];
+  /** True if nothing was added. */
   dry_run: boolean;
 }
 
-/** No error repeats it. */
+/** A bridge that was erased. */
+export interface RemovedBridge {
+  /** Its name. */
+  removed: string;
+}
+
+/** No error repeats the secret. */
 function parseSecret(typed: string, what: string): string {
   const secret = typed.trim();
   return /^[!-~]{1,8192}$/.test(secret)
@@ -57,7 +75,11 @@ function parseApiUrl(typed: string): string {
   return fail("USAGE", "The API's address must be an https URL, or an http one on this computer.");
 }
 
-function webhookOf({ service, webhook: before }: Settings, choices: Choices, session: Session): Settings["webhook"] {
+function webhookOf(
+  { service, webhook: before }: BridgeSettings,
+  choices: Choices,
+  session: Session,
+): BridgeSettings["webhook"] {
   const { webhook = before && `${before.host}:${before.port}` } = choices;
   if (webhook === undefined || webhook === "none") return undefined;
   if (service !== "linear") fail("USAGE", "Only a Linear bridge takes webhooks.");
@@ -67,11 +89,15 @@ function webhookOf({ service, webhook: before }: Settings, choices: Choices, ses
     choices.webhookSecret ??
     before?.secret ??
     session.services.computer?.env.LINEAR_WEBHOOK_SECRET ??
-    fail("USAGE", "A webhook needs its signing secret. Set LINEAR_WEBHOOK_SECRET, or use --webhook-secret-file.");
+    fail(
+      "USAGE",
+      "A webhook needs its signing secret, and LINEAR_WEBHOOK_SECRET is not set.",
+      retryWith("To give it", { webhookSecret: null }),
+    );
   return { host, port: Number(port), secret: parseSecret(secret, "signing secret") };
 }
 
-async function withOptions(settings: Settings, choices: Choices, project: Project): Promise<Settings> {
+async function withOptions(settings: BridgeSettings, choices: Choices, project: Project): Promise<BridgeSettings> {
   const role = await project.read(roleOf);
   if (!isPerson(role)) fail("FORBIDDEN", "Only an owner or a member can have a bridge.");
   if (choices.approve && role !== "owner") fail("FORBIDDEN", "Only an owner can let a bridge approve work.");
@@ -85,15 +111,18 @@ async function withOptions(settings: Settings, choices: Choices, project: Projec
   };
 }
 
-function requireUnique(settings: Settings, others: Settings[]): void {
+function requireUnique(settings: BridgeSettings, others: BridgeSettings[]): void {
   const twin = others.find((other) => sourceOf(other) === sourceOf(settings));
-  if (twin)
+  if (twin) {
+    const advice = suggest("To change it", "bridges.configure", { name: twin.name });
+    fail("ALREADY_EXISTS", `${settings.sourceName} has the bridge ${twin.name}.`, advice);
+  }
+  if (others.some(({ name }) => name === settings.name))
     fail(
       "ALREADY_EXISTS",
-      `${settings.sourceName} has the bridge ${twin.name}. To change it: openmates bridges configure ${twin.name}`,
+      `There is a bridge called ${settings.name}.`,
+      retryWith("To choose another name", { name: null }),
     );
-  if (others.some(({ name }) => name === settings.name))
-    fail("ALREADY_EXISTS", `There is a bridge called ${settings.name}. Choose another name with --name.`);
 }
 
 export async function addBridge(input: NewBridge, context: Context): Promise<AddedBridge> {
@@ -103,9 +132,13 @@ export async function addBridge(input: NewBridge, context: Context): Promise<Add
   const token =
     input.token ??
     (session.services.computer?.env[variable] ||
-      fail("NOT_CONFIGURED", `Give a token: set ${variable}, or use --token-file - to read it from stdin.`));
+      fail(
+        "NOT_CONFIGURED",
+        `A bridge needs a token, and ${variable} is not set.`,
+        retryWith("To give one", { token: null }),
+      ));
   const apiUrl = input.apiUrl === undefined ? undefined : parseApiUrl(input.apiUrl);
-  const connection: Connection = {
+  const connection: ServiceAccess = {
     service,
     token: parseSecret(token, "token"),
     apiUrl,
@@ -157,8 +190,8 @@ export async function configureBridge(input: Choices & { name?: string }, contex
   if (input.token !== undefined || input.map) {
     const source = await (await connect(settings, signal)).find(settings.source, settings.layout);
     settings.statuses = withChoices(settings.statuses, input.map ?? [], source);
-    // Cards in a column that now means todo have not changed, so all are listed again.
-    await saveProgress(session, settings, { fault: undefined, ...(input.map && { since: undefined }) });
+    // Tickets in a column that now means todo have not changed, so all are listed again.
+    await saveCheckpoint(session, settings, { fault: undefined, ...(input.map && { since: undefined }) });
   }
   await updateBridges(session, (bridges) =>
     bridges.map((bridge) => (bridge.name === settings.name ? settings : bridge)),
@@ -166,7 +199,7 @@ export async function configureBridge(input: Choices & { name?: string }, contex
   return { bridge: await describeBridge(session, settings, runner) };
 }
 
-export async function removeBridge(name: string, session: Session, runner: RunnerLink): Promise<{ removed: string }> {
+export async function removeBridge(name: string, session: Session, runner: RunnerLink): Promise<RemovedBridge> {
   const settings = await requireBridge(session, name);
   await runner.setTrusted(session, settings.project, sourceOf(settings), { all: false, authors: [] });
   await updateBridges(session, (bridges) => bridges.filter((bridge) => bridge.name !== settings.name));

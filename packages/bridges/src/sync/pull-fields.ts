@@ -1,9 +1,9 @@
 import { type CardPatch, type EditIntent, fail, LIMITS, mergeText, type ProjectView, shorten } from "@openmates/sdk";
-import { naming } from "./identifier.ts";
-import { digestOf, fieldsOf, type Link, type Linked } from "./link.ts";
-import type { Card, Field, Fields } from "./service.ts";
+import { naming } from "../tracker/identifier.ts";
+import type { Field, Fields, Ticket } from "../tracker/service.ts";
+import { digestOf, fieldsOf, type SyncedTask, type SyncState } from "./state.ts";
 
-/** A card's value as a task can hold it. */
+/** A ticket's value as a task can hold it. */
 export function fitted<Name extends Field>(field: Name, value: Fields[Name]): Fields[Name] {
   if (field === "description" && Buffer.byteLength(value as string) > LIMITS.textBytes)
     fail("LIMIT_EXCEEDED", "Its description is longer than the 1 MiB that a task can hold.");
@@ -11,8 +11,8 @@ export function fitted<Name extends Field>(field: Name, value: Fields[Name]): Fi
   return (shorten((value as string).trim(), LIMITS.titleCharacters) || "Untitled") as Fields[Name];
 }
 
-export const labelsOf = (card: Card): string[] =>
-  card.labels.slice(0, LIMITS.labels).map((label) => shorten(label, LIMITS.labelCharacters));
+export const labelsOf = (ticket: Ticket): string[] =>
+  ticket.labels.slice(0, LIMITS.labels).map((label) => shorten(label, LIMITS.labelCharacters));
 
 /** The words of a text without its Markdown: list numbers, tags, and the repeat of an address that became a link. */
 function wording(text: string): string {
@@ -32,20 +32,20 @@ async function earlierDescription(view: ProjectView, task: string, digest: strin
 }
 
 /**
- * Takes each field that changed on the card, and notes in `next` what is then agreed. Descriptions that both sides
- * changed merge by line. Where two edits collide the card's stands, and the other stays in the task's history.
+ * Takes each field that changed on the ticket, and notes in `next` what is then agreed. Descriptions that both sides
+ * changed merge by line. Where two edits collide the ticket's stands, and the other stays in the task's history.
  */
 export async function pullFields(
   view: ProjectView,
-  { task, link }: Linked,
-  card: Card,
-  next: Link,
+  { task, state }: SyncedTask,
+  ticket: Ticket,
+  next: SyncState,
 ): Promise<Pick<EditIntent, "set" | "add" | "remove" | "description">> {
   const own = await fieldsOf(view, task);
   const set: CardPatch = {};
   let description: EditIntent["description"];
-  for (const [field, raw] of Object.entries(card.fields) as [Field, Fields[Field] | undefined][]) {
-    const base = link.fields[field] ?? {};
+  for (const [field, raw] of Object.entries(ticket.fields) as [Field, Fields[Field] | undefined][]) {
+    const base = state.fields[field] ?? {};
     if (raw === undefined || digestOf(raw) === base.there) continue;
     let agreed = fitted(field, raw);
     if (field !== "description") {
@@ -63,13 +63,13 @@ export async function pullFields(
     next.fields = { ...next.fields, [field]: { here: digestOf(agreed), there: digestOf(raw) } };
   }
 
-  const [before, labels] = [link.labels ?? [], labelsOf(card)];
+  const [before, labels] = [state.labels ?? [], labelsOf(ticket)];
   const digests = labels.map((label) => digestOf(label) as string);
   const had = task.card.labels ?? [];
   const added = labels.filter((label) => !before.includes(digestOf(label) as string) && !had.includes(label));
   const removed = had.filter((label) => before.includes(digestOf(label) as string) && !labels.includes(label));
   if (digests.join() !== before.join()) next.labels = digests;
-  if (task.card.branch !== card.identifier) Object.assign(set, naming(card.identifier, task.card.aliases));
+  if (task.card.branch !== ticket.identifier) Object.assign(set, naming(ticket.identifier, task.card.aliases));
   return {
     set: Object.keys(set).length > 0 ? set : undefined,
     description: description?.from === description?.to ? undefined : description,

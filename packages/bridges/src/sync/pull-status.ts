@@ -1,37 +1,37 @@
 import { nameOf, type ProjectView, type Status } from "@openmates/sdk";
-import { type Link, type Linked, lastMove } from "./link.ts";
-import type { Card } from "./service.ts";
-import type { Settings } from "./settings.ts";
-import { columnFor, IN_HAND, statusOf } from "./statuses.ts";
+import type { Ticket } from "../tracker/service.ts";
+import type { BridgeSettings } from "./settings.ts";
+import { lastMove, type SyncedTask, type SyncState } from "./state.ts";
+import { columnFor, statusOf, UNDER_WAY } from "./statuses.ts";
 
-/** What a card's move to another column does to its task, if anything. Notes in `next` that it has been seen. */
+/** What a ticket's move to another column does to its task, if anything. Notes in `next` that it has been seen. */
 export async function pullStatus(
   view: ProjectView,
-  { task, link }: Linked,
-  { column, updatedAt }: Card,
-  { statuses, mayApprove }: Settings,
-  next: Link,
+  { task, state }: SyncedTask,
+  { column, updatedAt }: Ticket,
+  { statuses, mayApprove }: BridgeSettings,
+  next: SyncState,
 ): Promise<Status | "approve" | undefined> {
-  if (column?.id === link.column && !link.gone) return undefined;
+  if (column?.id === state.column && !state.gone) return undefined;
   next.column = column?.id;
   const wanted = statusOf(statuses, column);
   const move = await lastMove(view, task);
-  const movedHere = move !== link.move;
+  const movedHere = move !== state.move;
   if (wanted === task.status || (movedHere && column?.id === columnFor(statuses, task.status))) {
     next.move = move;
     return undefined;
   }
-  // Automations move a card when its branch or pull request appears. That must not take the task from its worker.
-  if (task.claim && IN_HAND.includes(wanted)) return undefined;
-  const isSubmitted = task.status === "awaiting_approval" && (task.claim || movedHere || !link.movedThere);
+  // Automations move a ticket when its branch or pull request appears. That must not take the task from its worker.
+  if (task.claim && UNDER_WAY.includes(wanted)) return undefined;
+  const isSubmitted = task.status === "awaiting_approval" && (task.claim || movedHere || !state.movedThere);
   if (wanted !== "done" || !isSubmitted) return wanted;
 
-  // A card that did not yet show this submission cannot have been moved to accept it.
+  // A ticket that did not yet show this submission cannot have been moved to accept it.
   if (mayApprove && !movedHere && column?.id === statuses.done?.id) return "approve";
   const reason = movedHere
     ? "New work was handed in after this card was last in review"
     : `Moving this card to ${column?.name} does not approve work`;
-  const text = `${reason}, so nothing was merged. To accept it: openmates tasks approve ${nameOf(view, task)}`;
+  const text = `${reason}, so nothing was merged. To accept it, approve ${nameOf(view, task)} in OpenMates.`;
   next.notice = { id: `unapproved ${move} ${updatedAt}`, text };
   return undefined;
 }

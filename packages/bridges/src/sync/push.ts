@@ -1,17 +1,17 @@
 import { type Intent, isClosed, type ProjectView } from "@openmates/sdk";
-import { isOnCard, noteFrom, type Outgoing, outgoingComments } from "./comments.ts";
-import { naming } from "./identifier.ts";
+import { naming } from "../tracker/identifier.ts";
+import { isFault } from "../tracker/requests.ts";
+import type { Field, Fields, FullTicket, Ticket } from "../tracker/service.ts";
+import { isOnTicket, noteFrom, type Outgoing, outgoingComments } from "./comments.ts";
 import { isHeld, type Lease, outlastsRequest, withLease } from "./lease.ts";
-import { digestOf, fieldsOf, type Link, type Linked, lastMove, linkIntent, readLinked } from "./link.ts";
-import { type Pulled, type Pulling, pullInto } from "./pull.ts";
-import { isFault } from "./requests.ts";
-import type { Card, Field, Fields, FullCard } from "./service.ts";
+import { type ActiveBridge, type Pulled, pullInto } from "./pull.ts";
 import { sourceOf } from "./settings.ts";
+import { digestOf, fieldsOf, lastMove, readSynced, type SyncedTask, type SyncState, syncRecord } from "./state.ts";
 import { columnFor } from "./statuses.ts";
 
-/** What a task has that its card lacks. */
+/** What a task has that its ticket lacks. */
 export interface Unsent {
-  linked: Linked;
+  synced: SyncedTask;
   fields: Partial<Fields>;
   /** The version of a change of status. */
   move: number | undefined;
@@ -24,45 +24,49 @@ export interface Pushed {
   created?: boolean;
   updated?: boolean;
   comments: number;
-  /** Another process has the card, or time ran out. */
+  /** Another process has the ticket, or time ran out. */
   again?: boolean;
 }
 
-export async function readOwn(view: ProjectView, { settings }: Pulling, task: string): Promise<Linked | undefined> {
-  const linked = await readLinked(view, task);
-  return linked?.link.source === sourceOf(settings) && !linked.link.gone ? linked : undefined;
+export async function readOwn(
+  view: ProjectView,
+  { settings }: ActiveBridge,
+  task: string,
+): Promise<SyncedTask | undefined> {
+  const synced = await readSynced(view, task);
+  return synced?.state.source === sourceOf(settings) && !synced.state.gone ? synced : undefined;
 }
 
 /** Undefined if there is nothing to send. */
-export async function findUnsent(view: ProjectView, bridge: Pulling, id: string): Promise<Unsent | undefined> {
-  const linked = await readOwn(view, bridge, id);
-  if (!linked) return undefined;
-  const { task, link } = linked;
+export async function findUnsent(view: ProjectView, bridge: ActiveBridge, id: string): Promise<Unsent | undefined> {
+  const synced = await readOwn(view, bridge, id);
+  if (!synced) return undefined;
+  const { task, state } = synced;
   const own = await fieldsOf(view, task);
-  const changed = bridge.settings.fields.filter((field) => digestOf(own[field]) !== link.fields[field]?.here);
+  const changed = bridge.settings.fields.filter((field) => digestOf(own[field]) !== state.fields[field]?.here);
   const version = await lastMove(view, task);
-  // A card that was moved to Done goes back to review if the merge fails.
+  // A ticket that was moved to Done goes back to review if the merge fails.
   const isUndone =
-    task.card.merge === "failed" && !isClosed(task.status) && link.column === bridge.settings.statuses.done?.id;
-  const move = version !== link.move || isUndone ? version : undefined;
+    task.card.merge === "failed" && !isClosed(task.status) && state.column === bridge.settings.statuses.done?.id;
+  const move = version !== state.move || isUndone ? version : undefined;
   const url = task.card.pullRequestUrl;
-  const pullRequest = url && /^https?:\/\//.test(url) && digestOf(url) !== link.pullRequest ? url : undefined;
-  const comments = await outgoingComments(view, linked, bridge.idOf);
-  if (link.card && changed.length === 0 && !move && !pullRequest && comments.length === 0) return undefined;
+  const pullRequest = url && /^https?:\/\//.test(url) && digestOf(url) !== state.pullRequest ? url : undefined;
+  const comments = await outgoingComments(view, synced, bridge.idOf);
+  if (state.card && changed.length === 0 && !move && !pullRequest && comments.length === 0) return undefined;
   const fields = Object.fromEntries(changed.map((field) => [field, own[field]]));
-  return { linked, fields, move, pullRequest, comments };
+  return { synced, fields, move, pullRequest, comments };
 }
 
-/** One process's turn at one card: read it, merge what changed there, send the rest, and note what was sent. */
-class Turn {
+/** One process's turn at one ticket: read it, merge what changed there, send the rest, and note what was sent. */
+class TicketWriter {
   readonly outcome: Pushed = { comments: 0 };
-  readonly #bridge: Pulling;
+  readonly #bridge: ActiveBridge;
   readonly #task: string;
   readonly #lease: Lease;
-  #sent: Partial<Link> = {};
+  #sent: Partial<SyncState> = {};
   #refusal: unknown;
 
-  constructor(bridge: Pulling, task: string, lease: Lease) {
+  constructor(bridge: ActiveBridge, task: string, lease: Lease) {
     this.#bridge = bridge;
     this.#task = task;
     this.#lease = lease;
@@ -70,76 +74,75 @@ class Turn {
 
   async take(): Promise<void> {
     const { project } = this.#bridge;
-    const linked = await this.#whileHeld(async (view, { link }) =>
+    const synced = await this.#whileHeld(async (view, { state }) =>
       (await findUnsent(view, this.#bridge, this.#task))
-        ? [linkIntent(this.#task, { ...link, sender: this.#lease })]
+        ? [syncRecord.put(this.#task, { ...state, sender: this.#lease })]
         : [],
     );
-    if (linked?.link.sender?.id !== this.#lease.id) {
-      this.outcome.again = isHeld(project.session, linked?.link.sender);
+    if (synced?.state.sender?.id !== this.#lease.id) {
+      this.outcome.again = isHeld(this.#bridge, synced?.state.sender);
       return;
     }
     try {
-      const card = await this.#read(linked);
-      const unsent = card && (await project.readLocal((view) => findUnsent(view, this.#bridge, this.#task)));
-      if (card && unsent) await this.#send(card, unsent);
+      const ticket = await this.#read(synced);
+      const unsent = ticket && (await project.readLocal((view) => findUnsent(view, this.#bridge, this.#task)));
+      if (ticket && unsent) await this.#send(ticket, unsent);
     } finally {
-      await this.#whileHeld(async (_, { link }) => [
-        linkIntent(this.#task, { ...link, ...this.#sent, sender: undefined }),
+      await this.#whileHeld(async (_, { state }) => [
+        syncRecord.put(this.#task, { ...state, ...this.#sent, sender: undefined }),
       ]);
     }
     if (this.#refusal) throw this.#refusal;
   }
 
-  /** Writes unless another process holds the card. Answers with the link as it then stands. */
-  #whileHeld(plan: (view: ProjectView, linked: Linked) => Promise<Intent[]>): Promise<Linked | undefined> {
-    const { project } = this.#bridge;
-    return project.write({
+  /** Writes unless another process holds the ticket. Answers with the state as it then stands. */
+  #whileHeld(plan: (view: ProjectView, synced: SyncedTask) => Promise<Intent[]>): Promise<SyncedTask | undefined> {
+    return this.#bridge.project.write({
       queue: false,
       plan: async (view) => {
-        const linked = await readLinked(view, this.#task);
-        const sender = linked?.link.sender;
-        return linked && (sender?.id === this.#lease.id || !isHeld(project.session, sender)) ? plan(view, linked) : [];
+        const synced = await readSynced(view, this.#task);
+        const sender = synced?.state.sender;
+        return synced && (sender?.id === this.#lease.id || !isHeld(this.#bridge, sender)) ? plan(view, synced) : [];
       },
-      result: (view) => readLinked(view, this.#task),
+      result: (view) => readSynced(view, this.#task),
     });
   }
 
-  async #read(linked: Linked): Promise<FullCard | undefined> {
+  async #read(synced: SyncedTask): Promise<FullTicket | undefined> {
     const { adapter } = this.#bridge;
-    if (!linked.link.card) return this.#create(linked);
-    const found = (await adapter.cards([linked.link.card])).filter(({ archived }) => !archived);
-    const [card] = await adapter.complete(found);
-    const reading = { seq: linked.seq, time: adapter.now(), lease: this.#lease };
+    if (!synced.state.card) return this.#create(synced);
+    const found = (await adapter.tickets([synced.state.card])).filter(({ archived }) => !archived);
+    const [ticket] = await adapter.complete(found);
+    const reading = { seq: synced.seq, time: adapter.now(), lease: this.#lease };
     await this.#whileHeld(async (view, latest) => {
-      this.outcome.pulled = await pullInto(view, this.#bridge, latest, card, reading);
+      this.outcome.pulled = await pullInto(view, this.#bridge, latest, ticket, reading);
       return this.outcome.pulled.intents;
     });
     this.outcome.again = this.outcome.pulled?.again ?? true;
-    return this.outcome.again ? undefined : card;
+    return this.outcome.again ? undefined : ticket;
   }
 
-  /** Makes a card with a title alone. The rest is then sent as edits are, so that a crash anywhere loses nothing. */
-  async #create({ task }: Linked): Promise<FullCard | undefined> {
+  /** Makes a ticket with a title alone. The rest is then sent as edits are, so that a crash anywhere loses nothing. */
+  async #create({ task }: SyncedTask): Promise<FullTicket | undefined> {
     const { adapter } = this.#bridge;
     const earlier = await adapter.marked(task.id);
     if (!this.#hasTime()) return undefined;
-    const [card] = await adapter.complete([earlier ?? (await adapter.create(task.id, task.card.title))]);
-    if (!card) return undefined;
-    const fields: Link["fields"] = {};
-    for (const [field, value] of Object.entries(card.fields))
+    const [ticket] = await adapter.complete([earlier ?? (await adapter.create(task.id, task.card.title))]);
+    if (!ticket) return undefined;
+    const fields: SyncState["fields"] = {};
+    for (const [field, value] of Object.entries(ticket.fields))
       fields[field] = { here: digestOf(value), there: digestOf(value) };
-    await this.#whileHeld(async (_, { link, task: latest }) => [
-      linkIntent(task.id, { ...link, card: card.id, column: card.column?.id, fields }),
+    await this.#whileHeld(async (_, { state, task: latest }) => [
+      syncRecord.put(task.id, { ...state, card: ticket.id, column: ticket.column?.id, fields }),
       {
         type: "edit",
         task: task.id,
-        set: naming(card.identifier, latest.card.aliases),
-        note: noteFrom(link.source, [null]),
+        set: naming(ticket.identifier, latest.card.aliases),
+        note: noteFrom(state.source, [null]),
       },
     ]);
     this.outcome.created = true;
-    return card;
+    return ticket;
   }
 
   #hasTime(): boolean {
@@ -160,18 +163,18 @@ class Turn {
     }
   }
 
-  #note(sent: Partial<Link>, changed?: Card): void {
+  #note(sent: Partial<SyncState>, changed?: Ticket): void {
     this.#sent = { ...this.#sent, ...sent, ...(changed && { asOf: changed.updatedAt, settled: undefined }) };
     if (changed) this.outcome.updated = true;
   }
 
-  /** The status goes last, so that whoever sees a card in review finds its pull request and comments there. */
-  async #send(card: FullCard, { linked, fields, move, pullRequest, comments }: Unsent): Promise<void> {
+  /** The status goes last, so that whoever sees a ticket in review finds its pull request and comments there. */
+  async #send(ticket: FullTicket, { synced, fields, move, pullRequest, comments }: Unsent): Promise<void> {
     const { adapter, settings } = this.#bridge;
     if (Object.keys(fields).length > 0) {
       await this.#attempt(async () => {
-        const changed = await adapter.update(card, fields);
-        const agreed = { ...linked.link.fields };
+        const changed = await adapter.update(ticket, fields);
+        const agreed = { ...synced.state.fields };
         for (const field of Object.keys(fields) as Field[])
           agreed[field] = { here: digestOf(fields[field]), there: digestOf(changed.fields[field]) };
         this.#note({ fields: agreed }, changed);
@@ -179,29 +182,29 @@ class Turn {
     }
     if (pullRequest) {
       await this.#attempt(async () => {
-        await adapter.linkPullRequest(card, pullRequest);
-        this.#note({ pullRequest: digestOf(pullRequest) }, card);
+        await adapter.linkPullRequest(ticket, pullRequest);
+        this.#note({ pullRequest: digestOf(pullRequest) }, ticket);
       });
     }
     let allSent = true;
-    for (const comment of comments.filter((one) => !isOnCard(one, card.comments))) {
-      if (await this.#attempt(() => adapter.comment(card, comment.id, comment.text))) this.outcome.comments++;
+    for (const comment of comments.filter((one) => !isOnTicket(one, ticket.comments))) {
+      if (await this.#attempt(() => adapter.comment(ticket, comment.id, comment.text))) this.outcome.comments++;
       else allSent = false;
     }
-    const commentsUpTo = comments.findLast(({ seq }) => seq)?.seq ?? linked.link.commentsUpTo;
+    const commentsUpTo = comments.findLast(({ seq }) => seq)?.seq ?? synced.state.commentsUpTo;
     if (allSent) this.#note({ commentsUpTo, notice: undefined });
     if (!move) return;
-    const column = columnFor(settings.statuses, linked.task.status);
+    const column = columnFor(settings.statuses, synced.task.status);
     await this.#attempt(async () => {
-      if (column && column !== card.column?.id) this.#note({ column }, await adapter.update(card, { column }));
+      if (column && column !== ticket.column?.id) this.#note({ column }, await adapter.update(ticket, { column }));
       this.#note({ move, movedThere: undefined });
     });
   }
 }
 
-export function pushTask(bridge: Pulling, task: string): Promise<Pushed> {
+export function pushTask(bridge: ActiveBridge, task: string): Promise<Pushed> {
   return withLease(bridge.project.session, async (lease) => {
-    const turn = new Turn(bridge, task, lease);
+    const turn = new TicketWriter(bridge, task, lease);
     await turn.take();
     return turn.outcome;
   });

@@ -1,23 +1,10 @@
-import { fail, type Session, type Status, type Transaction } from "@openmates/sdk";
-import type { Column, Field, ServiceName } from "./service.ts";
-
-/** What is needed to call a service. */
-export interface Connection {
-  service: ServiceName;
-  token: string;
-  /** Replaces the service's own address. */
-  apiUrl?: string;
-  /** Requests a second, in place of the service's documented limit. */
-  rate?: number;
-  /** The team's or data source's id. Empty until it has been found. */
-  source: string;
-  layout: Record<string, string>;
-}
+import { type ErrorData, fail, type LocalData, type Session, type Status, suggest } from "@openmates/sdk";
+import type { Column, Field, ServiceAccess, Webhook } from "../tracker/service.ts";
 
 export type StatusMap = Partial<Record<Status, Pick<Column, "id" | "name">>>;
 
 /** Sealed on this device and never in a log, so that no other member can read the token or widen what a bridge may do. */
-export interface Settings extends Connection {
+export interface BridgeSettings extends ServiceAccess {
   name: string;
   project: string;
   sourceName: string;
@@ -26,10 +13,10 @@ export interface Settings extends Connection {
   autoClaim: boolean;
   mayApprove: boolean;
   pollSeconds?: number;
-  webhook?: { port: number; host: string; secret: string };
+  webhook?: Webhook;
 }
 
-/** Why one card is not in step. */
+/** Why one ticket is not in step. */
 export interface Trouble {
   name: string;
   message: string;
@@ -39,49 +26,49 @@ export interface Trouble {
 }
 
 /** How far this device has got. Losing it costs a full listing and nothing else. */
-export interface Progress {
+export interface Checkpoint {
   /** The service's time up to which changes have been listed. */
   since?: number;
   /** The entry up to which the project's changes have been seen. */
   head?: { seq: number; hash: string };
-  /** Cards to read again, and tasks that may have something to send. */
+  /** Tickets to read again, and tasks that may have something to send. */
   cards: string[];
   tasks: string[];
-  /** By card or task. */
+  /** By ticket or task. */
   troubles: Record<string, Trouble>;
-  /** The step on each task's card. */
+  /** The step on each task's ticket. */
   steps: Record<string, string>;
   sweep?: { after: string; at: number };
   syncedAt?: number;
   /** When a process last kept this bridge going. */
   servedAt?: number;
   webhookFault?: string;
-  fault?: { code: string; message: string; notBefore?: number };
+  fault?: ErrorData & { notBefore?: number };
 }
 
 const NAME = "bridges";
-const progressName = ({ device }: Session, bridge: Settings): string =>
-  `bridges/${device.vault.blind(`${bridge.project} ${sourceOf(bridge)}`)}`;
+const checkpointName = (data: LocalData, bridge: BridgeSettings): string =>
+  `bridges/${data.blind(`${bridge.project} ${sourceOf(bridge)}`)}`;
 
 /** Names a team or database alike on every computer. */
-export const sourceOf = ({ service, source }: Connection): string => `${service}:${source}`;
+export const sourceOf = ({ service, source }: ServiceAccess): string => `${service}:${source}`;
 
-export const pollSecondsOf = ({ pollSeconds, webhook }: Settings): number => pollSeconds ?? (webhook ? 300 : 30);
+export const pollSecondsOf = ({ pollSeconds, webhook }: BridgeSettings): number => pollSeconds ?? (webhook ? 300 : 30);
 
-async function bridgesIn(transaction: Transaction, { device }: Session): Promise<Settings[]> {
-  return (await device.vault.get<Settings[]>(transaction, NAME)) ?? [];
-}
+const bridgesIn = async (data: LocalData): Promise<BridgeSettings[]> => (await data.get<BridgeSettings[]>(NAME)) ?? [];
 
-export function readBridges(session: Session): Promise<Settings[]> {
-  return session.services.store.read((transaction) => bridgesIn(transaction, session));
-}
+export const readBridges = (session: Session): Promise<BridgeSettings[]> => session.readDevice(bridgesIn);
 
 export function noBridge(): never {
-  return fail("NOT_CONFIGURED", "This computer has no bridge. Add one with: openmates bridges add linear");
+  return fail(
+    "NOT_CONFIGURED",
+    "This computer has no bridge.",
+    suggest("To add one", "bridges.add", { service: "linear" }),
+  );
 }
 
 /** The bridge of that name, or with no name the only one. */
-export async function requireBridge(session: Session, name: string | undefined): Promise<Settings> {
+export async function requireBridge(session: Session, name: string | undefined): Promise<BridgeSettings> {
   const bridges = await readBridges(session);
   const [bridge, other] = bridges.filter((one) => name === undefined || one.name === name.toLowerCase());
   if (bridge && !other) return bridge;
@@ -93,35 +80,37 @@ export async function requireBridge(session: Session, name: string | undefined):
 }
 
 /** Stores what `change` makes of the bridges, with other processes shut out. */
-export function updateBridges(session: Session, change: (bridges: Settings[]) => Settings[]): Promise<void> {
-  return session.services.store.write(
-    async (transaction) => {
-      const before = await bridgesIn(transaction, session);
+export function updateBridges(
+  session: Session,
+  change: (bridges: BridgeSettings[]) => BridgeSettings[],
+): Promise<void> {
+  return session.updateDevice(
+    async (data) => {
+      const before = await bridgesIn(data);
       const after = change(before);
-      const removed = before.filter(({ name }) => !after.some((bridge) => bridge.name === name));
-      await transaction.write(removed.map((bridge) => [progressName(session, bridge), null]));
-      await session.device.vault.put(transaction, NAME, after);
-      // A token that this replaces must not linger in free pages.
-      transaction.scrub();
+      for (const old of before)
+        if (!after.some(({ name }) => name === old.name)) await data.set(checkpointName(data, old), null);
+      await data.set(NAME, after);
+      data.scrub();
     },
     { durable: true },
   );
 }
 
-async function progressIn(transaction: Transaction, session: Session, bridge: Settings): Promise<Progress> {
-  const stored = await session.device.vault.get<Progress>(transaction, progressName(session, bridge));
-  return stored ?? { cards: [], tasks: [], troubles: {}, steps: {} };
+async function checkpointIn(data: LocalData, bridge: BridgeSettings): Promise<Checkpoint> {
+  return (
+    (await data.get<Checkpoint>(checkpointName(data, bridge))) ?? { cards: [], tasks: [], troubles: {}, steps: {} }
+  );
 }
 
-export function readProgress(session: Session, bridge: Settings): Promise<Progress> {
-  return session.services.store.read((transaction) => progressIn(transaction, session, bridge));
+export function readCheckpoint(session: Session, bridge: BridgeSettings): Promise<Checkpoint> {
+  return session.readDevice((data) => checkpointIn(data, bridge));
 }
 
 /** A round saves its cursors together with what it left undone, so whichever of two processes saves last, nothing is skipped. */
-export function saveProgress(session: Session, bridge: Settings, patch: Partial<Progress>): Promise<void> {
-  return session.services.store.write(async (transaction) => {
-    if (!(await bridgesIn(transaction, session)).some(({ name }) => name === bridge.name)) return;
-    const progress = { ...(await progressIn(transaction, session, bridge)), ...patch };
-    await session.device.vault.put(transaction, progressName(session, bridge), progress);
+export function saveCheckpoint(session: Session, bridge: BridgeSettings, patch: Partial<Checkpoint>): Promise<void> {
+  return session.updateDevice(async (data) => {
+    if (!(await bridgesIn(data)).some(({ name }) => name === bridge.name)) return;
+    await data.set(checkpointName(data, bridge), { ...(await checkpointIn(data, bridge)), ...patch });
   });
 }

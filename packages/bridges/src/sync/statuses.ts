@@ -1,10 +1,10 @@
-import { fail, normalWord, STATUSES, type Status } from "@openmates/sdk";
-import { keyword, STATUS_WORDS } from "../import/words.ts";
-import type { Column, Source } from "./service.ts";
+import { fail, normalWord, retryWith, STATUSES, type Status } from "@openmates/sdk";
+import { keyword, STATUS_WORDS } from "../text/words.ts";
+import type { Column, Source } from "../tracker/service.ts";
 import type { StatusMap } from "./settings.ts";
 
 /** These show as in progress where the service has no column for them. */
-export const IN_HAND: Status[] = ["in_progress", "blocked", "awaiting_approval", "failed"];
+export const UNDER_WAY: Status[] = ["in_progress", "blocked", "awaiting_approval", "failed"];
 
 const meaningOf = (column: Column): Status => STATUS_WORDS.get(keyword(column.name)) ?? column.kind;
 
@@ -38,7 +38,11 @@ export function withChoices(proposed: StatusMap, choices: string[], source: Sour
   }
   for (const status of ["todo", "in_progress"] as const) {
     if (!statuses[status])
-      fail("USAGE", `Say which status of ${source.name} means ${status}, with --map ${status}=NAME. It has: ${names}.`);
+      fail(
+        "USAGE",
+        `No status of ${source.name} is known to mean ${status}. It has: ${names}.`,
+        retryWith("To say which", { map: `${status}=NAME` }),
+      );
   }
   return statuses;
 }
@@ -51,5 +55,5 @@ export function statusOf(statuses: StatusMap, column: Column | null): Status {
 }
 
 export function columnFor(statuses: StatusMap, status: Status): string | undefined {
-  return (statuses[status] ?? (IN_HAND.includes(status) ? statuses.in_progress : undefined))?.id;
+  return (statuses[status] ?? (UNDER_WAY.includes(status) ? statuses.in_progress : undefined))?.id;
 }

@@ -1,19 +1,23 @@
 import { hasCode, type OpenMatesError, type Session } from "@openmates/sdk";
+import { isFault } from "../tracker/requests.ts";
 import type { Pulled } from "./pull.ts";
-import { isFault } from "./requests.ts";
 import type { Trouble } from "./settings.ts";
 
+/** What a round changed on one side. */
 export interface Counts {
+  /** How many tasks or cards it made. */
   created: number;
+  /** How many it changed. */
   updated: number;
+  /** How many comments it added. */
   comments: number;
 }
 
-/** After this many cards in a row, it is the service that is down. */
+/** After this many tickets in a row, it is the service that is down. */
 const MOST_OUTAGES = 3;
 const RETRY_SECONDS = { first: 15, longest: 3600 };
 
-/** What a round did, and which cards gave trouble. */
+/** What a round did, and which tickets gave trouble. */
 export class Tally {
   readonly pulled: Counts = { created: 0, updated: 0, comments: 0 };
   readonly pushed: Counts = { created: 0, updated: 0, comments: 0 };
@@ -23,7 +27,7 @@ export class Tally {
   readonly #failed = new Set<string>();
   #outages = 0;
 
-  /** @param insists - Try each troubled card now, not only those whose turn it is. */
+  /** @param insists - Try each troubled ticket now, not only those whose turn it is. */
   constructor(session: Session, troubles: Record<string, Trouble>, insists: boolean) {
     this.#session = session;
     this.troubles = troubles;
@@ -44,9 +48,9 @@ export class Tally {
     delete this.troubles[id];
   }
 
-  /** Notes an error that concerns one card, and throws any other. */
+  /** Notes an error that concerns one ticket, and throws any other. */
   failed(id: string, name: string, error: unknown): void {
-    if (!concernsOneCard(error) || (isFault(error, "down") && ++this.#outages === MOST_OUTAGES)) throw error;
+    if (!concernsOneTicket(error) || (isFault(error, "down") && ++this.#outages === MOST_OUTAGES)) throw error;
     const tries = (this.troubles[id]?.tries ?? 0) + 1;
     const pause = Math.min(RETRY_SECONDS.first * 2 ** (tries - 1), RETRY_SECONDS.longest);
     this.troubles[id] = { name, message: error.message, tries, nextTry: this.#session.now() + pause };
@@ -54,6 +58,6 @@ export class Tally {
   }
 }
 
-export function concernsOneCard(error: unknown): error is OpenMatesError {
+export function concernsOneTicket(error: unknown): error is OpenMatesError {
   return isFault(error, "down") || hasCode(error, "INVALID_INPUT", "INVALID_STATE", "LIMIT_EXCEEDED", "NOT_FOUND");
 }

@@ -1,10 +1,10 @@
-import { type Context, fail } from "@openmates/sdk";
+import { type Context, fail, suggest } from "@openmates/sdk";
+import { SERVICE_NAMES } from "../tracker/service.ts";
 import { connect, type RunnerLink } from "./bridge.ts";
-import { type BridgeInfo, describeBridge } from "./health.ts";
-import { SERVICE_NAMES } from "./service.ts";
-import { requireBridge, type Settings, sourceOf } from "./settings.ts";
+import { type BridgeResult, describeBridge } from "./health.ts";
+import { type BridgeSettings, requireBridge, sourceOf } from "./settings.ts";
 
-async function findAuthor(settings: Settings, typed: string): Promise<string> {
+async function findAuthor(settings: BridgeSettings, typed: string): Promise<string> {
   const people = await (await connect(settings)).people();
   const [person, other] = people.filter(({ id, name, email }) =>
     [id, name, email].some((text) => text?.toLowerCase() === typed.trim().toLowerCase()),
@@ -21,14 +21,14 @@ export async function trustBridge(
   trusts: boolean,
   context: Context,
   runner: RunnerLink,
-): Promise<{ bridge: BridgeInfo }> {
+): Promise<BridgeResult> {
   const { session } = context;
   const settings = await requireBridge(session, name);
   const before = await runner.trusted(session, settings.project, sourceOf(settings));
   let trusted = { all: trusts, authors: trusts ? before.authors : [] };
   if (author !== undefined) {
     if (before.all && !trusts)
-      fail("INVALID_STATE", `The whole bridge is trusted. Undo that first: openmates bridges untrust ${name}`);
+      fail("INVALID_STATE", `The whole bridge is trusted.`, suggest("Undo that first", "bridges.untrust", { name }));
     const id = before.authors.includes(author) ? author : await findAuthor(settings, author);
     trusted = {
       all: before.all,

@@ -1,31 +1,29 @@
-// Which tasks and cards a round looks at, beyond those that the service lists as changed.
-import { BRIDGE_LINK, isClosed, type ProjectView, rowKey, subjectOf, withPrefix } from "@openmates/sdk";
-import type { Linked } from "./link.ts";
-import type { Pulling } from "./pull.ts";
+// Which tasks and tickets a round looks at, beyond those that the service lists as changed.
+import { isClosed, type ProjectView, subjectOf } from "@openmates/sdk";
+import type { ActiveBridge } from "./pull.ts";
 import { readOwn } from "./push.ts";
-import type { Progress } from "./settings.ts";
+import type { Checkpoint } from "./settings.ts";
+import { type SyncedTask, syncRecord } from "./state.ts";
 
-const LINKS = rowKey.record(BRIDGE_LINK, "");
-const MOST_IN_HAND = 10;
-const MOST_SWEPT_LINKS = 1000;
+const MOST_UNDER_WAY = 10;
+const MOST_SWEPT = 1000;
 
-async function linkedTasks(view: ProjectView, after = "", limit?: number): Promise<string[]> {
-  const rows = await view.log.rowRange({ ...withPrefix(LINKS), from: `${LINKS}${after}!`, limit });
-  return rows.map(([key]) => key.slice(LINKS.length));
+async function syncedIds(view: ProjectView, after = "", limit?: number): Promise<string[]> {
+  return (await syncRecord.list(view, { after, limit, deleted: true })).map(([id]) => id);
 }
 
-/** The tasks that changed after `head`: all that have cards, if that is no longer in the log. */
-export async function changedTasks(view: ProjectView, head: Progress["head"]): Promise<Iterable<string>> {
-  if (!head || head.hash !== (await view.log.hashAt(head.seq))) return linkedTasks(view);
+/** The tasks that changed after `head`: all that have tickets, if that is no longer in the log. */
+export async function changedTasks(view: ProjectView, head: Checkpoint["head"]): Promise<Iterable<string>> {
+  if (!head || !(await view.contains(head))) return syncedIds(view);
   const tasks = new Set<string>();
   for await (const commits of view.changesSince(head.seq)) {
     for (const [, { changes }] of commits) {
-      // A task that is made together with its link is in step.
+      // A task that is made together with its sync record is in step.
       const made = new Set(changes.flatMap((change) => (change.type === "task.create" ? change.task : [])));
       for (const change of changes) {
-        const isLink = change.type === "record.put" && change.kind === BRIDGE_LINK;
-        const task = isLink ? change.id : subjectOf(change);
-        if ((isLink || change.type === "task.update" || change.type === "comment.add") && !made.has(task))
+        const isState = change.type === "record.put" && change.kind === syncRecord.kind;
+        const task = isState ? change.id : subjectOf(change);
+        if ((isState || change.type === "task.update" || change.type === "comment.add") && !made.has(task))
           tasks.add(task);
       }
     }
@@ -33,26 +31,30 @@ export async function changedTasks(view: ProjectView, head: Progress["head"]): P
   return tasks;
 }
 
-/** Tasks whose cards are likeliest to get a comment: questions first, then the most recently changed. */
-export async function tasksInHand(view: ProjectView, bridge: Pulling): Promise<Linked[]> {
+/** Tasks whose tickets are likeliest to get a comment: questions first, then the most recently changed. */
+export async function tasksUnderWay(view: ProjectView, bridge: ActiveBridge): Promise<SyncedTask[]> {
   const tasks = await view.select({ buckets: ["blocked", "in_progress", "awaiting_approval"] });
   tasks.sort((a, b) => Number(b.status === "blocked") - Number(a.status === "blocked") || b.updatedAt - a.updatedAt);
-  const found: Linked[] = [];
+  const found: SyncedTask[] = [];
   for (const { id, card } of tasks) {
-    const linked = card.aliases && (await readOwn(view, bridge, id));
-    if (linked && found.push(linked) === MOST_IN_HAND) break;
+    const synced = card.aliases && (await readOwn(view, bridge, id));
+    if (synced && found.push(synced) === MOST_UNDER_WAY) break;
   }
   return found;
 }
 
 /** The next few open tasks in turn, and where to go on from. */
-export async function tasksToSweep(view: ProjectView, bridge: Pulling, after = ""): Promise<[Linked[], after: string]> {
-  const found: Linked[] = [];
-  const ids = await linkedTasks(view, after, MOST_SWEPT_LINKS);
+export async function tasksToSweep(
+  view: ProjectView,
+  bridge: ActiveBridge,
+  after = "",
+): Promise<[SyncedTask[], after: string]> {
+  const found: SyncedTask[] = [];
+  const ids = await syncedIds(view, after, MOST_SWEPT);
   for (const id of ids) {
-    const linked = await readOwn(view, bridge, id);
-    if (linked && !isClosed(linked.task.status) && found.push(linked) === bridge.adapter.sweep.cards)
+    const synced = await readOwn(view, bridge, id);
+    if (synced && !isClosed(synced.task.status) && found.push(synced) === bridge.adapter.sweep.tickets)
       return [found, id];
   }
-  return [found, ids.length === MOST_SWEPT_LINKS ? (ids.at(-1) as string) : ""];
+  return [found, ids.length === MOST_SWEPT ? (ids.at(-1) as string) : ""];
 }

@@ -1,5 +1,5 @@
 import { describeBridges } from "@openmates/bridges/sync/health";
-import { SERVICE_NAMES } from "@openmates/bridges/sync/service";
+import { SERVICE_NAMES } from "@openmates/bridges/tracker/service";
 import type { Session } from "@openmates/sdk";
 import { runnerLink } from "../runner-link.ts";
 import { type Finding, finding } from "./check.ts";

@@ -2,11 +2,11 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fail, isClosed } from "@openmates/sdk";
 import { FAILSAFE_SCHEMA, load } from "js-yaml";
-import { decode, unreadable } from "../../text-file.ts";
-import { CHECKBOX, criteriaFrom } from "../criteria.ts";
-import { Fields, type Reading, tidy } from "../fields.ts";
-import { checkSize } from "../files.ts";
-import { badRecord, keyMaker, type SourceComment, type SourceTask, sourceTask } from "../record.ts";
+import { CHECKBOX, criteriaFrom } from "../source/criteria.ts";
+import { Fields, type Reading, tidy } from "../source/fields.ts";
+import { checkSize } from "../source/files.ts";
+import { badRecord, keyMaker, type SourceComment, type SourceTask, sourceTask } from "../source/record.ts";
+import { decode, unreadable } from "../text/file.ts";
 
 const FOLDERS = ["tasks", "completed", "drafts", "archive/tasks", "archive/drafts"];
 const FRONT_MATTER = /^--- *\n(.*?)\n--- *(?:\n|$)/s;

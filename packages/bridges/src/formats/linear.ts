@@ -1,7 +1,7 @@
 import type { Status } from "@openmates/sdk";
-import type { Fields, Reading } from "../fields.ts";
-import { type SourceTask, sourceTask } from "../record.ts";
-import { requireColumn, rowFields, type Table } from "../table.ts";
+import type { Fields, Reading } from "../source/fields.ts";
+import { type SourceTask, sourceTask } from "../source/record.ts";
+import { requireColumn, rowFields, type Table } from "../source/table.ts";
 
 const PRIORITIES = { 0: 0, 1: 4, 2: 3, 3: 2, 4: 1 };
 

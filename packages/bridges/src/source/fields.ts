@@ -1,8 +1,8 @@
 import type { Status } from "@openmates/sdk";
+import type { Warnings } from "../text/warnings.ts";
+import { keyword, PRIORITY_WORDS, STATUS_WORDS } from "../text/words.ts";
 import type { Dates, Written } from "./dates.ts";
 import { badRecord, quoted, type When } from "./record.ts";
-import type { Warnings } from "./warnings.ts";
-import { keyword, PRIORITY_WORDS, STATUS_WORDS } from "./words.ts";
 
 /** What the records of one source share. */
 export interface Reading {

@@ -1,6 +1,6 @@
-import { Fields, type Reading } from "../fields.ts";
-import type { Item } from "../json.ts";
-import { type SourceTask, sourceTask } from "../record.ts";
+import { Fields, type Reading } from "../source/fields.ts";
+import type { Item } from "../source/json.ts";
+import { type SourceTask, sourceTask } from "../source/record.ts";
 
 function readTask(fields: Fields, { dates }: Reading): SourceTask {
   const uuid = fields.required("uuid").toLowerCase();

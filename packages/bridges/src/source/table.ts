@@ -1,9 +1,9 @@
 import { fail, LIMITS, OpenMatesError } from "@openmates/sdk";
 import { type CsvError, parse } from "csv-parse/sync";
+import { COLUMNS, keyword } from "../text/words.ts";
 import { Fields, Header, type Reading, tidy } from "./fields.ts";
 import { checkCount } from "./files.ts";
 import { badRecord, type Format, quoted } from "./record.ts";
-import { COLUMNS, keyword } from "./words.ts";
 
 export interface Table {
   header: Header;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ErrorCode, OpenMatesError } from "@openmates/sdk";
+import { type Advice, type ErrorCode, OpenMatesError, suggest } from "@openmates/sdk";
 
 const CODES = {
   /** The token, or its access to the whole source, is gone. */
@@ -15,8 +15,8 @@ export class ServiceFault extends OpenMatesError {
   readonly kind: keyof typeof CODES;
   readonly waitMs: number | undefined;
 
-  constructor(kind: keyof typeof CODES, message: string, waitMs?: number) {
-    super(CODES[kind], message);
+  constructor(kind: keyof typeof CODES, message: string, { waitMs, ...advice }: Advice & { waitMs?: number } = {}) {
+    super(CODES[kind], message, advice);
     this.kind = kind;
     this.waitMs = waitMs;
   }
@@ -24,6 +24,20 @@ export class ServiceFault extends OpenMatesError {
 
 export const isFault = (error: unknown, ...kinds: ServiceFault["kind"][]): error is ServiceFault =>
   error instanceof ServiceFault && kinds.includes(error.kind);
+
+/** For measuring pauses. It is no time of day. */
+export const elapsedMs = (): number => performance.now();
+
+/** The service's own time at an answer. NaN if it gave none. */
+export const timeOf = (headers: Headers | undefined): number => Date.parse(headers?.get("date") ?? "");
+
+export function tokenRefused(message: string): ServiceFault {
+  return new ServiceFault(
+    "denied",
+    message,
+    suggest("To give a bridge a new one", "bridges.configure", { token: null }),
+  );
+}
 
 const TRIES = 4;
 const TIMEOUT_MS = 30_000;
@@ -63,7 +77,7 @@ export class Requests {
   }
 
   noteAnswer(headers: Headers | undefined): void {
-    this.#answeredAt = Date.parse(headers?.get("date") ?? "") || Date.now();
+    this.#answeredAt = timeOf(headers) || this.#answeredAt;
   }
 
   /** @param repeatable - False if a request whose answer was lost may have taken effect, and would again. */
@@ -78,7 +92,7 @@ export class Requests {
         const wait = fault.waitMs ?? FIRST_PAUSE_MS * 2 ** (tries - 1);
         const passing = fault.kind === "busy" || (fault.kind === "down" && repeatable);
         if (!passing || tries === TRIES || wait > LONGEST_WAIT_MS) throw fault;
-        this.#budget.heldUntil = Math.max(this.#budget.heldUntil, performance.now() + wait);
+        this.#budget.heldUntil = Math.max(this.#budget.heldUntil, elapsedMs() + wait);
       }
     }
   }
@@ -98,7 +112,7 @@ export class Requests {
     this.#signal?.throwIfAborted();
     const budget = this.#budget;
     const gap = 1000 / this.#pace.perSecond;
-    const now = performance.now();
+    const now = elapsedMs();
     budget.spentUntil = Math.max(budget.spentUntil, budget.heldUntil, now) + gap;
     const wait = Math.max(budget.heldUntil, budget.spentUntil - this.#pace.burst * gap) - now;
     if (wait > 0) await sleep(Math.ceil(wait) + 1, undefined, { signal: this.#signal });

@@ -1,5 +1,5 @@
+import type { Warnings } from "../text/warnings.ts";
 import { badRecord, quoted, type SourceTask } from "./record.ts";
-import type { Warnings } from "./warnings.ts";
 
 export function nameOf(task: SourceTask): string {
   return task.id ?? quoted(task.title);

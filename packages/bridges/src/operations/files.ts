@@ -1,6 +1,8 @@
 import { about, choice, flag, operation, optional, shortText } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { FORMATS, type Format } from "./import/record.ts";
+import type { ExportResult } from "../export/export-tasks.ts";
+import type { ImportResult } from "../import/import-tasks.ts";
+import { FORMATS, type Format } from "../source/record.ts";
 
 const format = () =>
   z.pipe(
@@ -26,9 +28,9 @@ export const bridgeOperations = {
       timeZone: optional(z.string(), "The zone of times that name none (default: this computer's)"),
       source: optional(shortText("source name"), "A name of your own for the source: the same name, the same tasks"),
     }),
-    async run({ path, ...options }, { session, project, signal }) {
+    async run({ path, ...options }, { session, project, signal }): Promise<ImportResult> {
       if (!options.dryRun) await session.requireSettledProject(options.project);
-      return (await import("./import/import-tasks.ts")).importTasks(project, path, { ...options, signal });
+      return (await import("../import/import-tasks.ts")).importTasks(project, path, { ...options, signal });
     },
   }),
   "tasks.export": operation({
@@ -43,6 +45,7 @@ export const bridgeOperations = {
       ),
       output: optional(shortText("file name", 4096), "Write to this file"),
     }),
-    run: async (options, context) => (await import("./export/export-tasks.ts")).exportTasks(options, context),
+    run: async (options, context): Promise<ExportResult> =>
+      (await import("../export/export-tasks.ts")).exportTasks(options, context),
   }),
 };

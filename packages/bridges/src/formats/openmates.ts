@@ -11,10 +11,10 @@ import {
   taskFactsSchema,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { EXPORT_VERSION } from "../../export/version.ts";
-import { isObject, type Reading } from "../fields.ts";
-import type { Item } from "../json.ts";
-import { badRecord, quoted, type SourceTask } from "../record.ts";
+import { EXPORT_VERSION } from "../export/version.ts";
+import { isObject, type Reading } from "../source/fields.ts";
+import type { Item } from "../source/json.ts";
+import { badRecord, quoted, type SourceTask } from "../source/record.ts";
 
 const maybe = <Schema extends z.ZodMiniType>(schema: Schema) =>
   z.pipe(
@@ -90,7 +90,7 @@ function readTask({ place, value }: Item, exporter: unknown, { warnings }: Readi
   if (!task) badRecord(place, `${quoted(error.issues[0]?.path.join(".") || "the task")} is missing or not valid.`);
   const activity = task.activity ?? [];
   if (task.description === undefined && !("description" in (value as object))) {
-    warnings.add("This is a listing without descriptions. For everything, use: openmates tasks export");
+    warnings.add("This is a listing without descriptions. An export holds everything");
   }
   const unknown = Object.entries(value as object).filter(([name]) => !(name in taskSchema.shape || DERIVED.has(name)));
   const history = activity

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { fail, LIMITS } from "@openmates/sdk";
-import { unreadable } from "../text-file.ts";
+import { fail, LIMITS, retryWith } from "@openmates/sdk";
+import { unreadable } from "../text/file.ts";
 import type { Format } from "./record.ts";
 
 /** Where each tool keeps its tasks, from the repository's root inwards. */
@@ -36,7 +36,11 @@ export async function locate(path: string, from?: Format): Promise<{ path: strin
     return home && (from ?? format) === format ? [{ format, path: home, isFolder: format === "backlog-md" }] : [];
   });
   if (found.length > 1) {
-    fail("INVALID_INPUT", `${path} holds tasks of ${found.map((it) => it.format).join(" and ")}. Choose with --from.`);
+    fail(
+      "INVALID_INPUT",
+      `${path} holds tasks of ${found.map((it) => it.format).join(" and ")}.`,
+      retryWith("To choose", { from: null }),
+    );
   }
   if (!found[0] && from && from !== "backlog-md") fail("INVALID_INPUT", `${path} is a folder. Name the ${from} file.`);
   return found[0] ?? { path, isFolder: true };

@@ -1,6 +1,6 @@
-import { Fields, isObject, type Reading } from "../fields.ts";
-import type { Item } from "../json.ts";
-import { badRecord, keyMaker, type SourceTask, sourceTask, withSections } from "../record.ts";
+import { Fields, isObject, type Reading } from "../source/fields.ts";
+import type { Item } from "../source/json.ts";
+import { badRecord, keyMaker, type SourceTask, sourceTask, withSections } from "../source/record.ts";
 
 function readTask(fields: Fields, id: string, key: string): SourceTask {
   const task = sourceTask(fields.place, key, fields.required("title"));

@@ -1,7 +1,7 @@
-import { LAST_SECOND, parseZone } from "@openmates/sdk";
+import { LAST_SECOND, parseZone, retryWith } from "@openmates/sdk";
 import { DateTime, Info, type Zone } from "luxon";
+import type { Warnings } from "../text/warnings.ts";
 import { badRecord, quoted, type When } from "./record.ts";
-import type { Warnings } from "./warnings.ts";
 
 export type DateOrder = "dmy" | "mdy";
 
@@ -78,7 +78,9 @@ export class Dates {
     if (offset === undefined && zone !== "utc") {
       const known = zone !== undefined && Info.isValidIANAZone(zone);
       if (!known && !this.#zoneGiven && clock !== undefined) {
-        this.#warnings.add("Times without a zone were read in this computer's. For another, use --time-zone");
+        this.#warnings.add(
+          "Times without a zone were read in this computer's. If that is wrong, give the import a time zone",
+        );
       }
       const local = DateTime.fromSeconds(wall, { zone: "utc" });
       seconds = local.setZone(known ? zone : this.#zone, { keepLocalTime: true }).toSeconds();
@@ -115,9 +117,7 @@ export class Dates {
     if (order) return order === "dmy" ? "d M yy" : "M d yy";
     if (Number(first) > 12) return "d M yy";
     if (Number(second) > 12) return "M d yy";
-    return badRecord(
-      place,
-      `the date ${quoted(text)} is ambiguous. Say which with --date-order dmy or --date-order mdy.`,
-    );
+    const problem = `the date ${quoted(text)} is ambiguous.`;
+    return badRecord(place, problem, retryWith("To say whether it is dmy or mdy", { dateOrder: null }));
   }
 }

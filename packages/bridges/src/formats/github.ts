@@ -1,7 +1,7 @@
-import { Fields, isObject, type Reading } from "../fields.ts";
-import type { Item } from "../json.ts";
-import { type SourceTask, sourceTask } from "../record.ts";
-import { keyword, STATUS_WORDS } from "../words.ts";
+import { Fields, isObject, type Reading } from "../source/fields.ts";
+import type { Item } from "../source/json.ts";
+import { type SourceTask, sourceTask } from "../source/record.ts";
+import { keyword, STATUS_WORDS } from "../text/words.ts";
 
 const ISSUE_URL = /([^/]+\/[^/]+)\/(?:issues|pull)\/(\d+)$/;
 /** What UTF-8 letters and dashes look like after a pass through a DOS code page. */

@@ -1,4 +1,4 @@
-import { type AiIdentity, type Card, fail, type Status, type TaskFacts } from "@openmates/sdk";
+import { type Advice, type AiIdentity, type Card, fail, type Status, type TaskFacts } from "@openmates/sdk";
 
 export const FORMATS = [
   "openmates",
@@ -13,6 +13,7 @@ export const FORMATS = [
   "github",
   "csv",
 ] as const;
+/** A format that tasks can be imported from. */
 export type Format = (typeof FORMATS)[number];
 
 /** An instant in Unix seconds, or a day with no time as `YYYY-MM-DD`. */
@@ -89,8 +90,8 @@ export function sourceTask(place: string, key: string, title: string): SourceTas
   };
 }
 
-export function badRecord(place: string, problem: string): never {
-  return fail("INVALID_INPUT", `Nothing was imported. At ${place}: ${problem}`);
+export function badRecord(place: string, problem: string, advice?: Advice): never {
+  return fail("INVALID_INPUT", `Nothing was imported. At ${place}: ${problem}`, advice);
 }
 
 /** A value as a message shows it. */

@@ -1,7 +1,7 @@
-import type { Fields, Reading } from "../fields.ts";
-import { type SourceComment, type SourceTask, sourceTask } from "../record.ts";
-import { requireColumn, rowFields, type Table } from "../table.ts";
-import { keyword, STATUS_WORDS } from "../words.ts";
+import type { Fields, Reading } from "../source/fields.ts";
+import { type SourceComment, type SourceTask, sourceTask } from "../source/record.ts";
+import { requireColumn, rowFields, type Table } from "../source/table.ts";
+import { keyword, STATUS_WORDS } from "../text/words.ts";
 
 const PEOPLE = ["assignee", "reporter", "creator", "watchers", "projectlead"];
 const KEY = ["issuekey", "issueid"];

@@ -1,9 +1,9 @@
-import { criteriaFrom } from "../criteria.ts";
-import { Fields, type Reading } from "../fields.ts";
-import type { Item } from "../json.ts";
-import { keepExtra, setParent } from "../links.ts";
-import { type SourceTask, sourceTask, withSections } from "../record.ts";
-import { keyword } from "../words.ts";
+import { criteriaFrom } from "../source/criteria.ts";
+import { Fields, type Reading } from "../source/fields.ts";
+import type { Item } from "../source/json.ts";
+import { keepExtra, setParent } from "../source/links.ts";
+import { type SourceTask, sourceTask, withSections } from "../source/record.ts";
+import { keyword } from "../text/words.ts";
 
 const PRIORITIES = { 0: 4, 1: 3, 2: 2, 3: 1, 4: 1 };
 

@@ -2,7 +2,24 @@
 import type { Status } from "@openmates/sdk";
 
 export const SERVICE_NAMES = { linear: "Linear", notion: "Notion" } as const;
+/** A service that a bridge can connect to. */
 export type ServiceName = keyof typeof SERVICE_NAMES;
+
+/** What is needed to call a service. */
+export interface ServiceAccess {
+  service: ServiceName;
+  token: string;
+  /** Replaces the service's own address. */
+  apiUrl?: string;
+  /** Requests a second, in place of the service's documented limit. */
+  rate?: number;
+  /** The team's or data source's id. Empty until it has been found. */
+  source: string;
+  layout: Record<string, string>;
+}
+
+/** Where a bridge listens for webhooks, and the secret that signs them. */
+export type Webhook = { port: number; host: string; secret: string };
 
 /** The fields that follow both ways. */
 export interface Fields {
@@ -22,7 +39,8 @@ export interface Column {
   kind: Status;
 }
 
-export interface Card {
+/** A Linear issue or a Notion page. Users, and the stored records, call it a card. */
+export interface Ticket {
   id: string;
   /** Such as `ENG-123`. */
   identifier: string;
@@ -38,17 +56,17 @@ export interface Card {
   archived: boolean;
 }
 
-export interface CardComment {
+export interface TicketComment {
   id: string;
   text: string;
   author: { id: string | null; name: string | null };
   createdAt: number;
 }
 
-/** A card with what takes further requests. */
-export interface FullCard extends Card {
+/** A ticket with what takes further requests. */
+export interface FullTicket extends Ticket {
   /** Oldest first. */
-  comments: CardComment[];
+  comments: TicketComment[];
   /** Who wrote its text, and who put it in its column. Null stands for someone unknown. */
   writers: (string | null)[];
   movers: (string | null)[];
@@ -56,7 +74,7 @@ export interface FullCard extends Card {
   accountedAt?: number;
 }
 
-export interface CardChange extends Partial<Fields> {
+export interface TicketChange extends Partial<Fields> {
   column?: string;
 }
 
@@ -87,12 +105,12 @@ export interface Source {
 }
 
 export interface Adapter {
-  /** How many cards are read and written together. */
+  /** How many tickets are read and written together. */
   batch: number;
-  /** True if `changes` misses new comments, so that cards in hand must be asked for theirs. */
+  /** True if `changes` misses new comments, so that tickets under way must be asked for theirs. */
   missesComments: boolean;
-  /** How often, and how many, open cards are looked up to find those that went without a trace. */
-  sweep: { seconds: number; cards: number };
+  /** How often, and how many, open tickets are looked up to find those that went without a trace. */
+  sweep: { seconds: number; tickets: number };
   /** The service's time at its latest answer. */
   now(): number;
 
@@ -102,20 +120,20 @@ export interface Adapter {
   prepare?(source: Source): Promise<void>;
   people(): Promise<Person[]>;
 
-  /** At least the cards that changed from `since` on, or all of them, and the time at which the listing began. */
-  changes(since: number | undefined): Promise<{ cards: Card[]; asOf: number }>;
+  /** At least the tickets that changed from `since` on, or all of them, and the time at which the listing began. */
+  changes(since: number | undefined): Promise<{ tickets: Ticket[]; asOf: number }>;
   /** Leaves out those that were deleted or are not in this source. */
-  cards(ids: string[]): Promise<Card[]>;
-  marked(mark: string): Promise<Card | undefined>;
-  complete(cards: Card[]): Promise<FullCard[]>;
+  tickets(ids: string[]): Promise<Ticket[]>;
+  marked(mark: string): Promise<Ticket | undefined>;
+  complete(tickets: Ticket[]): Promise<FullTicket[]>;
 
-  create(mark: string, title: string): Promise<Card>;
+  create(mark: string, title: string): Promise<Ticket>;
   /** Answers with the changed fields as the service now holds them. */
-  update(card: Card, change: CardChange): Promise<Card>;
-  /** How `card.step` reads once `step` is shown. */
+  update(ticket: Ticket, change: TicketChange): Promise<Ticket>;
+  /** How `ticket.step` reads once `step` is shown. */
   stepText(step: Step): string;
-  showStep(card: Card, text: string | null): Promise<void>;
-  linkPullRequest(card: Card, url: string): Promise<void>;
+  showStep(ticket: Ticket, text: string | null): Promise<void>;
+  linkPullRequest(ticket: Ticket, url: string): Promise<void>;
   /** @param id - A UUID that is the same on every try. */
-  comment(card: Card, id: string, text: string): Promise<void>;
+  comment(ticket: Ticket, id: string, text: string): Promise<void>;
 }

@@ -2,75 +2,71 @@ import {
   BRIDGE_LINK,
   deriveKey,
   hashFields,
-  type Intent,
   lazy,
   type ProjectView,
   projectHash,
-  rowKey,
+  RecordType,
   type TaskSummary,
   toUuid,
   UUID_PATTERN,
   versionWritten,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Fields } from "./service.ts";
+import type { Fields } from "../tracker/service.ts";
 
-/** The `BRIDGE_LINK` record, whose id is the task's. Nothing without one is ever sent. */
-const linkSchema = lazy(() =>
+/** What a task and its ticket last agreed on. It is a record under the task's id, and no task without one is ever sent. */
+const stateSchema = lazy(() =>
   z.looseObject({
     source: z.string(),
-    /** Absent while a published task has no card yet. */
+    /** Absent while a published task has no ticket yet. */
     card: z.optional(z.string().check(z.regex(/^[0-9a-f-]{32,36}$/))),
     /** Each side's digest of a field when they last agreed. They differ where the service reformats. */
     fields: z.record(z.string(), z.object({ here: z.optional(z.string()), there: z.optional(z.string()) })),
-    /** The task's version at the last change of status that was dealt with, and the card's column then. */
+    /** The task's version at the last change of status that was dealt with, and the ticket's column then. */
     move: z.number(),
     column: z.optional(z.string()),
-    /** That change was made on the card. */
+    /** That change was made on the ticket. */
     movedThere: z.optional(z.boolean()),
-    /** Digests of the card's labels, and of the pull request that it was given. */
+    /** Digests of the ticket's labels, and of the pull request that it was given. */
     labels: z.optional(z.array(z.string())),
     pullRequest: z.optional(z.string()),
     /** Comments up to this entry have been sent. */
     commentsUpTo: z.number(),
-    /** Something to tell the card's readers alone. */
+    /** Something to tell the ticket's readers alone. */
     notice: z.optional(z.object({ id: z.string(), text: z.string() })),
-    /** The card's time of change when it was last read, and whether no later change can bear the same time. */
+    /** The ticket's time of change when it was last read, and whether no later change can bear the same time. */
     asOf: z.optional(z.number()),
     settled: z.optional(z.boolean()),
     /** The latest edit that the service's history then showed. */
     accountedAt: z.optional(z.number()),
     gone: z.optional(z.boolean()),
-    /** The one process that may write to the card, until a time in Unix seconds. */
+    /** The one process that may write to the ticket, until a time in Unix seconds. */
     sender: z.optional(z.object({ device: z.string(), pid: z.number(), id: z.string(), until: z.number() })),
   }),
 );
 
-export type Link = z.output<ReturnType<typeof linkSchema>>;
+export type SyncState = z.output<ReturnType<typeof stateSchema>>;
 
-export interface Linked {
+export const syncRecord = new RecordType<SyncState>({
+  kind: BRIDGE_LINK,
+  schema: stateSchema,
+  believedFrom: "writers",
+  goesWithTask: false,
+});
+
+export interface SyncedTask {
   task: TaskSummary;
-  link: Link;
+  state: SyncState;
   /** Of the record, and the entry that holds it. */
   version: number;
   seq: number;
 }
 
-/** Undefined if the task has no card, or was deleted. */
-export async function readLinked(view: ProjectView, id: string): Promise<Linked | undefined> {
-  const row = UUID_PATTERN.test(id) ? await view.log.row(rowKey.record(BRIDGE_LINK, id)) : undefined;
-  const [task] = row && !row.deleted ? await view.tasks([id]) : [];
-  if (!row || !task) return undefined;
-  for await (const event of view.log.events(`${BRIDGE_LINK}:${id}`, { reverse: true, limit: 1 })) {
-    const link = linkSchema().safeParse(await view.open(event, "record")).data;
-    if (link) return { task, link, version: row.version, seq: event.at[0] };
-  }
-  return undefined;
-}
-
-/** Without `ifVersion` it builds on the record as the plan saw it, so of two writers one plans again. */
-export function linkIntent(task: string, link: Link): Intent {
-  return { type: "record", kind: BRIDGE_LINK, id: task, value: link };
+/** Undefined if the task has no ticket, or was deleted. */
+export async function readSynced(view: ProjectView, id: string): Promise<SyncedTask | undefined> {
+  const record = UUID_PATTERN.test(id) ? await syncRecord.read(view, id) : undefined;
+  const task = record && (await view.task(id));
+  return task && { task, state: record.value, version: record.version, seq: record.seq };
 }
 
 export type IdMaker = (...names: string[]) => string;
@@ -86,7 +82,7 @@ export async function fieldsOf(view: ProjectView, { id, card }: TaskSummary): Pr
   return { title: card.title, description, priority: card.priority ?? 0, due: card.due ?? null };
 }
 
-/** A link outlives its task, so it holds none of its text. */
+/** The record outlives its task, so it holds none of its text. */
 export function digestOf(value: unknown): string | undefined {
   return value ? hashFields("bridge field", JSON.stringify(value)).slice(0, 16) : undefined;
 }

@@ -1,8 +1,8 @@
-import { type Reading, tidy } from "../fields.ts";
-import { setParent } from "../links.ts";
-import { keyMaker, quoted, type SourceTask } from "../record.ts";
-import { NOTION_PAGE, rowFields, type Table } from "../table.ts";
-import { COLUMNS, keyword } from "../words.ts";
+import { type Reading, tidy } from "../source/fields.ts";
+import { setParent } from "../source/links.ts";
+import { keyMaker, quoted, type SourceTask } from "../source/record.ts";
+import { NOTION_PAGE, rowFields, type Table } from "../source/table.ts";
+import { COLUMNS, keyword } from "../text/words.ts";
 import { readCommonColumns } from "./csv.ts";
 
 /** The address that follows each title in a relation. It has no spaces, though the title may hold anything. */

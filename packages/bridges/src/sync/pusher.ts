@@ -1,8 +1,8 @@
 import { nameOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
-import type { Pulling } from "./pull.ts";
+import type { Step } from "../tracker/service.ts";
+import type { ActiveBridge } from "./pull.ts";
 import { findUnsent, pushTask, readOwn, type Unsent } from "./push.ts";
-import type { Step } from "./service.ts";
-import type { Progress } from "./settings.ts";
+import type { Checkpoint } from "./settings.ts";
 import type { Tally } from "./tally.ts";
 import { changedTasks } from "./watchlist.ts";
 
@@ -18,16 +18,16 @@ const MOST_STEPS = 20;
 const labelOf = (view: ProjectView, task: TaskSummary): string => task.card.aliases?.[0] ?? nameOf(view, task);
 
 /** The half of a round that sends the project's changes out. */
-export class Outward {
-  head: Progress["head"];
+export class Pusher {
+  head: Checkpoint["head"];
   /** Tasks that may have something to send. */
   readonly waiting: Set<string>;
-  readonly steps: Progress["steps"];
-  readonly #bridge: Pulling;
+  readonly steps: Checkpoint["steps"];
+  readonly #bridge: ActiveBridge;
   readonly #tally: Tally;
   readonly #dryRun: boolean;
 
-  constructor(bridge: Pulling, tally: Tally, { head, tasks, steps }: Progress, dryRun: boolean) {
+  constructor(bridge: ActiveBridge, tally: Tally, { head, tasks, steps }: Checkpoint, dryRun: boolean) {
     this.#bridge = bridge;
     this.#tally = tally;
     this.head = head;
@@ -58,17 +58,17 @@ export class Outward {
     const rank = ({ id, unsent }: (typeof jobs)[number]): number => (unsent ? 0 : id in this.steps ? 1 : 2);
     for (const { id, name, unsent, step } of jobs.sort((a, b) => rank(a) - rank(b))) {
       if (this.#dryRun) {
-        if (unsent) this.#foresee(unsent);
+        if (unsent) this.#countOnly(unsent);
       } else if (this.#tally.isDue(id) && (unsent || stepsLeft-- > 0)) {
         await this.#sendOne(id, !!unsent, step).catch((error) => this.#tally.failed(id, name, error));
       }
     }
   }
 
-  #foresee({ linked, fields, move, pullRequest, comments }: Unsent): void {
+  #countOnly({ synced, fields, move, pullRequest, comments }: Unsent): void {
     const updated = Object.keys(fields).length > 0 || !!move || !!pullRequest;
-    this.#tally.count("pushed", { created: !linked.link.card, updated, comments: comments.length });
-    this.waiting.delete(linked.task.id);
+    this.#tally.count("pushed", { created: !synced.state.card, updated, comments: comments.length });
+    this.waiting.delete(synced.task.id);
   }
 
   async #sendOne(id: string, hasUnsent: boolean, step: string | undefined): Promise<void> {
@@ -85,11 +85,11 @@ export class Outward {
   /** A step only ever goes out and may be set twice, so it needs no lease and leaves nothing in the log. */
   async #showStep(id: string, step: string | undefined): Promise<void> {
     const { project, adapter } = this.#bridge;
-    const link = (await project.readLocal((view) => readOwn(view, this.#bridge, id)))?.link;
-    const [card] = link?.card ? await adapter.cards([link.card]) : [];
+    const state = (await project.readLocal((view) => readOwn(view, this.#bridge, id)))?.state;
+    const [ticket] = state?.card ? await adapter.tickets([state.card]) : [];
     // Its move must be read first: after this write, Notion would name the bridge as the mover.
-    if (card && !card.archived && card.column?.id !== link?.column) return;
-    if (card && !card.archived && card.step !== (step ?? null)) await adapter.showStep(card, step ?? null);
+    if (ticket && !ticket.archived && ticket.column?.id !== state?.column) return;
+    if (ticket && !ticket.archived && ticket.step !== (step ?? null)) await adapter.showStep(ticket, step ?? null);
     if (step) this.steps[id] = step;
     else delete this.steps[id];
   }

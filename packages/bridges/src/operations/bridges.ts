@@ -1,11 +1,14 @@
 import { about, choice, count, flag, operation, optional, several, shortText, taskIds } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { RunnerLink } from "./bridge.ts";
+import type { RunnerLink } from "../sync/bridge.ts";
+import type { BridgeList, BridgeResult, BridgeSyncResult } from "../sync/health.ts";
+import type { AddedBridge, RemovedBridge } from "../sync/manage.ts";
+import type { PublishedTasks } from "../sync/publish.ts";
 
 const name = () => about(shortText("bridge name", 100), "The bridge");
 const anyName = (otherwise: string) => optional(shortText("bridge name", 100), `The bridge (default: ${otherwise})`);
-const manage = () => import("./manage.ts");
-const health = () => import("./health.ts");
+const manage = () => import("../sync/manage.ts");
+const health = () => import("../sync/health.ts");
 
 function choices() {
   return {
@@ -29,7 +32,8 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
       agentShell: trusts ? undefined : ["name", "author"],
       args: ["name"],
       input: () => ({ name: name(), author: optional(shortText("name"), "Only this person: a name or email address") }),
-      run: async (input, context) => (await import("./trust.ts")).trustBridge(input, trusts, context, await runner()),
+      run: async (input, context): Promise<BridgeResult> =>
+        (await import("../sync/trust.ts")).trustBridge(input, trusts, context, await runner()),
     });
   return {
     "bridges.add": operation({
@@ -51,14 +55,15 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
         apiUrl: optional(z.string(), "The API's address, if not the service's own"),
         dryRun: flag("Check the token and show the proposal, but add nothing"),
       }),
-      run: async (input, context) => (await manage()).addBridge(input, context),
+      run: async (input, context): Promise<AddedBridge> => (await manage()).addBridge(input, context),
     }),
     "bridges.configure": operation({
       description: "Change a bridge's token, statuses or rights",
       access: "person",
       args: ["name"],
       input: () => ({ name: anyName("the only one"), ...choices() }),
-      run: async (input, context) => (await manage()).configureBridge(input, context, await runner()),
+      run: async (input, context): Promise<BridgeResult> =>
+        (await manage()).configureBridge(input, context, await runner()),
     }),
     "bridges.list": operation({
       description: "List this computer's bridges",
@@ -66,7 +71,8 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
       agentShell: [],
       args: [],
       input: () => ({}),
-      run: async (_, { session }) => (await health()).describeBridges(session, undefined, await runner()),
+      run: async (_, { session }): Promise<BridgeList> =>
+        (await health()).describeBridges(session, undefined, await runner()),
     }),
     "bridges.status": operation({
       description: "Show how bridges are set up, and what is out of step",
@@ -74,7 +80,8 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
       agentShell: ["name"],
       args: ["name"],
       input: () => ({ name: anyName("all") }),
-      run: async (input, { session }) => (await health()).describeBridges(session, input.name, await runner()),
+      run: async (input, { session }): Promise<BridgeList> =>
+        (await health()).describeBridges(session, input.name, await runner()),
     }),
     "bridges.sync": operation({
       description: "Bring cards and tasks into line once",
@@ -85,7 +92,8 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
         name: anyName("all"),
         dryRun: flag("Count what would change, but write nothing on either side"),
       }),
-      run: async (input, { session, signal }) => (await health()).syncBridges(session, input, await runner(), signal),
+      run: async (input, { session, signal }): Promise<BridgeSyncResult> =>
+        (await health()).syncBridges(session, input, await runner(), signal),
     }),
     "bridges.start": operation({
       description: "Keep bridges going until interrupted. A runner does this too",
@@ -93,8 +101,8 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
       agentShell: [],
       args: [],
       input: () => ({}),
-      async run(_, { session, signal }) {
-        await (await import("./serve.ts")).serveBridges(session, await runner(), signal);
+      async run(_, { session, signal }): Promise<Record<string, never>> {
+        await (await import("../sync/serve.ts")).serveBridges(session, await runner(), signal);
         return {};
       },
     }),
@@ -103,7 +111,8 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
       access: "person",
       args: ["id"],
       input: () => ({ id: taskIds(), to: anyName("the only one") }),
-      run: async (input, context) => (await import("./publish.ts")).publishTasks(input, context),
+      run: async (input, context): Promise<PublishedTasks> =>
+        (await import("../sync/publish.ts")).publishTasks(input, context),
     }),
     "bridges.trust": trusting(true, "Let a bridge's text reach agents on this computer without approval"),
     "bridges.untrust": trusting(false, "Ask for approval of a bridge's text again"),
@@ -112,7 +121,8 @@ export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
       access: "person",
       args: ["name"],
       input: () => ({ name: name() }),
-      run: async (input, { session }) => (await manage()).removeBridge(input.name, session, await runner()),
+      run: async (input, { session }): Promise<RemovedBridge> =>
+        (await manage()).removeBridge(input.name, session, await runner()),
     }),
   };
 }

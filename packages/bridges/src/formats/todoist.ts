@@ -1,7 +1,7 @@
-import type { Fields, Reading } from "../fields.ts";
-import { badRecord, keyMaker, quoted, type SourceTask, sourceTask, type When } from "../record.ts";
-import { requireColumn, rowFields, type Table } from "../table.ts";
-import { keyword } from "../words.ts";
+import type { Fields, Reading } from "../source/fields.ts";
+import { badRecord, keyMaker, quoted, type SourceTask, sourceTask, type When } from "../source/record.ts";
+import { requireColumn, rowFields, type Table } from "../source/table.ts";
+import { keyword } from "../text/words.ts";
 
 const PRIORITIES = { 1: 4, 2: 3, 3: 2, 4: 0 };
 const LABEL = /(?:^|\s)@(\S+)/g;

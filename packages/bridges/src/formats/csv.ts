@@ -1,9 +1,9 @@
 import { UUID_PATTERN } from "@openmates/sdk";
-import { criteriaFrom } from "../criteria.ts";
-import type { Fields, Reading } from "../fields.ts";
-import { keyMaker, type SourceTask, sourceTask } from "../record.ts";
-import { requireColumn, rowFields, type Table } from "../table.ts";
-import { COLUMNS } from "../words.ts";
+import { criteriaFrom } from "../source/criteria.ts";
+import type { Fields, Reading } from "../source/fields.ts";
+import { keyMaker, type SourceTask, sourceTask } from "../source/record.ts";
+import { requireColumn, rowFields, type Table } from "../source/table.ts";
+import { COLUMNS } from "../text/words.ts";
 
 const LIST = /[,;\n]/;
 
