@@ -5,7 +5,6 @@ import { recordingRecord } from "./tools/recording.ts";
 export type { ChatMessage, ChatReply } from "./assistant/chat.ts";
 export { type AssistantInfo, assistantOperations } from "./assistant/operations.ts";
 export { readSettings } from "./assistant/settings.ts";
-export { start } from "./assistant/start.ts";
 export type { TaskBrief } from "./briefing/brief.ts";
 export type { OwnTask, PrimedTask, Priming } from "./briefing/prime.ts";
 export { primeText } from "./briefing/prime-text.ts";

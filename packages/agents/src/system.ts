@@ -1,5 +1,6 @@
 // This computer's environment, processes and files.
 
+export { computerOf } from "./system/computer.ts";
 export { currentThread, type Environment, homeOf, outsideAnyThread, secretNames } from "./system/environment.ts";
 export { applyChanges, type FileText, planChange } from "./system/file-changes.ts";
 export { PrivateFolder } from "./system/private-folder.ts";

@@ -6,7 +6,7 @@ export type { ExportFormat, ExportResult } from "./export/export-tasks.ts";
 export type { ImportResult } from "./import/import-tasks.ts";
 export { liveBridgeOperations } from "./operations/bridges.ts";
 export { bridgeOperations } from "./operations/files.ts";
-export type { RunnerLink, Trusted } from "./sync/bridge.ts";
+export type { RunnerHooks, Trusted } from "./sync/bridge.ts";
 export type {
   BridgeInfo,
   BridgeList,
@@ -17,5 +17,7 @@ export type {
 } from "./sync/health.ts";
 export type { AddedBridge, RemovedBridge } from "./sync/manage.ts";
 export type { PublishedTasks } from "./sync/publish.ts";
+export { readText } from "./text/file.ts";
+export type { Step } from "./tracker/service.ts";
 
 export const bridgeRecords = [importRecord, syncRecord];

@@ -4,8 +4,8 @@ import { RunIndex } from "@openmates/automation/records/run-index";
 import { approvalEdit } from "@openmates/automation/review/verdicts";
 import { isActive, type RunState } from "@openmates/automation/states";
 import { bridgeOrigin } from "@openmates/automation/trust/authors";
-import type { RunnerLink } from "@openmates/bridges";
-import type { Step } from "@openmates/bridges/tracker/service";
+import type { RunnerHooks, Step } from "@openmates/bridges";
+import { isRunning } from "@openmates/runner/computer/processes";
 import { editIntents } from "@openmates/sdk";
 
 /** A queued run has none, or a first sync would write to every card. */
@@ -17,7 +17,9 @@ const PHASES: Partial<Record<RunState, string>> = {
 };
 
 /** Joins bridges to the runner. Neither package knows the other. */
-export const runnerLink: RunnerLink = {
+export const runnerLink: RunnerHooks = {
+  isRunning,
+
   async steps(project) {
     const runs = await RunIndex.use(project, false, (_, index) => index.open());
     const presence = runs.some(({ state }) => isActive(state)) ? await readPresence(project) : undefined;

@@ -9,7 +9,7 @@ export const startRunner: typeof plain = {
     const { session } = context;
     const { liveLease, RUNNER_LEASE } = await import("@openmates/runner/computer/leases");
     if (input.background || (await liveLease(session, RUNNER_LEASE))) return plain.run(input, context);
-    const { serveBridges } = await import("@openmates/bridges/sync/serve");
+    const { serveBridges } = await import("@openmates/bridges/sync");
     const { runnerLink } = await import("./runner-link.ts");
     const ending = new AbortController();
     const bridging = serveBridges(session, runnerLink, ending.signal).catch(({ message }) =>

@@ -1,1 +1,1 @@
-export { readText } from "@openmates/bridges/text/file";
+export { readText } from "@openmates/bridges";

@@ -2,7 +2,6 @@ import { about, choice, count, flag, longText, operation, optional, shortText } 
 import * as z from "zod/mini";
 import type { ChatReply } from "./chat.ts";
 import { APIS, DEFAULT_BUDGET, readSettings, type Settings, saveSettings } from "./settings.ts";
-import { start } from "./start.ts";
 
 /** How the built-in assistant is set up on this computer. */
 export interface AssistantInfo {
@@ -30,7 +29,6 @@ function present(settings: Settings | undefined): AssistantInfo {
 }
 
 export const assistantOperations = {
-  "tasks.start": start,
   "assistant.configure": operation({
     description: "Set the model endpoint that the built-in assistant uses on this computer",
     access: "person",

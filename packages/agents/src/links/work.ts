@@ -14,9 +14,9 @@ import {
   verifyLink,
 } from "@openmates/sdk";
 import { writeBrief } from "../briefing/brief.ts";
-import { computerOf } from "../computer.ts";
 import { requireTerminal } from "../drivers/terminal.ts";
 import { driverOf, loadDriver } from "../registry/load.ts";
+import { computerOf } from "../system/computer.ts";
 import { agentOf, findTask, isResumable } from "./connection.ts";
 
 /** How an agent's session on a task ended. */

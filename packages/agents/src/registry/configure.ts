@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Computer, type Context, changeSettings, fail, retryWith, suggest } from "@openmates/sdk";
-import { computerOf } from "../computer.ts";
 import type { OwnProgram } from "../drivers/own-program.ts";
 import { isInside, realPaths } from "../sandbox/paths.ts";
+import { computerOf } from "../system/computer.ts";
 import { parseAddress, parseKey } from "../system/endpoint.ts";
 import { homeOf } from "../system/environment.ts";
 import { listAgents } from "./available.ts";

@@ -1,6 +1,6 @@
 import { AI_NAMES, type AiIdentity, type Context, fail, type GrantedAi } from "@openmates/sdk";
-import { computerOf } from "../computer.ts";
 import type { Driver, DriverOptions } from "../drivers/driver.ts";
+import { computerOf } from "../system/computer.ts";
 
 export async function loadDriver(identity: AiIdentity, options: DriverOptions): Promise<Driver> {
   if (identity === "codex") return (await import("../drivers/codex/driver.ts")).codexDriver(options);

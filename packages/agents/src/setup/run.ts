@@ -10,8 +10,8 @@ import {
   sdkOperations,
   type Task,
 } from "@openmates/sdk";
-import { computerOf } from "../computer.ts";
 import { driverOf } from "../registry/load.ts";
+import { computerOf } from "../system/computer.ts";
 import { applyChanges, changedLines } from "../system/file-changes.ts";
 import { planRemoval, planSetup } from "./plan.ts";
 

@@ -1,5 +1,7 @@
-import { type NextStep, type OperationTable, type Shape, sdkOperations } from "@openmates/sdk";
+import { type NextStep, type OperationTable, readyListing, type Shape, sdkOperations } from "@openmates/sdk";
 import type { Tool } from "./table.ts";
+
+const OPERATIONS: OperationTable = { ...sdkOperations, "tasks.ready": readyListing };
 
 /** The tools that an agent has, each with the inputs that the agent may give. */
 type OfferedTools = Map<string, Tool & { shape: Shape }>;
@@ -12,7 +14,7 @@ type OfferedTools = Map<string, Tool & { shape: Shape }>;
 export function wordStep(step: NextStep, tools: OfferedTools, called: string, served: string | undefined): string {
   const { purpose, operation, input = {} } = step;
   const { project = served, ...fields } = input;
-  const wanted = operation ? (sdkOperations as OperationTable)[operation] : tools.get(called)?.operation;
+  const wanted = operation ? OPERATIONS[operation] : tools.get(called)?.operation;
   const [name] =
     [...tools].find(([, tool]) => tool.operation === wanted && Object.keys(fields).every((key) => key in tool.shape)) ??
     [];

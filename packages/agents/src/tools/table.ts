@@ -1,4 +1,4 @@
-import { type Operation, sdkOperations } from "@openmates/sdk";
+import { type Operation, readyListing, sdkOperations } from "@openmates/sdk";
 import { recordingOperations } from "./recording.ts";
 import { activity, commented, pagedWhole, plain, type Result, row, rows, whole } from "./results.ts";
 
@@ -32,7 +32,7 @@ export const TOOLS = {
     result: rows,
   },
   ready_tasks: {
-    operation: sdkOperations["tasks.ready"],
+    operation: readyListing,
     fields: ["labels", "assign", "parent"],
     result: rows,
   },

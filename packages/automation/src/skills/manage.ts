@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { computerOf } from "@openmates/agents/computer";
+import { computerOf } from "@openmates/agents/system";
 import { describeAuthor } from "@openmates/agents/tools/marking";
 import { laySkills, readFolder } from "@openmates/runner/skills/folder";
 import { type Context, fail, type ProjectView } from "@openmates/sdk";

@@ -1,6 +1,6 @@
 import { about, choice, count, flag, operation, optional, several, shortText, taskIds } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { RunnerLink } from "../sync/bridge.ts";
+import type { RunnerHooks } from "../sync/bridge.ts";
 import type { BridgeList, BridgeResult, BridgeSyncResult } from "../sync/health.ts";
 import type { AddedBridge, RemovedBridge } from "../sync/manage.ts";
 import type { PublishedTasks } from "../sync/publish.ts";
@@ -24,7 +24,7 @@ function choices() {
 }
 
 /** @param runner - Loads what bridges ask of the runner, which this package does not know. */
-export function liveBridgeOperations(runner: () => Promise<RunnerLink>) {
+export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
   const trusting = (trusts: boolean, description: string) =>
     operation({
       description,

@@ -11,7 +11,7 @@ export interface Trusted {
 }
 
 /** What bridges ask of the runner. */
-export interface RunnerLink {
+export interface RunnerHooks {
   /** By task, for those with an open run. */
   steps(project: Project): Promise<Map<string, Step>>;
   /** Accepts a task's submitted work, and has it merged if it is code. */
@@ -27,7 +27,7 @@ export interface Bridge {
   settings: BridgeSettings;
   project: Project;
   adapter: Adapter;
-  runner: RunnerLink;
+  runner: RunnerHooks;
 }
 
 /** Loads the service's SDK. */

@@ -1,6 +1,6 @@
 import { type ErrorData, findProject, OpenMatesError, type Session, type Status } from "@openmates/sdk";
 import type { ServiceName } from "../tracker/service.ts";
-import type { RunnerLink, Trusted } from "./bridge.ts";
+import type { RunnerHooks, Trusted } from "./bridge.ts";
 import { openBridge, type RoundResult, syncRound } from "./round.ts";
 import { SERVED_SECONDS } from "./serve.ts";
 import {
@@ -89,7 +89,7 @@ export const statusNames = ({ statuses }: Pick<BridgeSettings, "statuses">): Bri
 export async function describeBridge(
   session: Session,
   settings: BridgeSettings,
-  runner: RunnerLink,
+  runner: RunnerHooks,
 ): Promise<BridgeInfo> {
   const { fault, troubles, syncedAt, servedAt = 0, webhookFault } = await readCheckpoint(session, settings);
   const { name, service, webhook } = settings;
@@ -121,7 +121,7 @@ async function named(session: Session, name: string | undefined): Promise<Bridge
   return name === undefined ? readBridges(session) : [await requireBridge(session, name)];
 }
 
-export async function describeBridges(session: Session, name: string | undefined, runner: RunnerLink) {
+export async function describeBridges(session: Session, name: string | undefined, runner: RunnerHooks) {
   const bridges: BridgeInfo[] = [];
   for (const settings of await named(session, name)) bridges.push(await describeBridge(session, settings, runner));
   return { bridges };
@@ -131,7 +131,7 @@ export async function describeBridges(session: Session, name: string | undefined
 export async function syncBridges(
   session: Session,
   { name, dryRun = false }: { name?: string; dryRun?: boolean },
-  runner: RunnerLink,
+  runner: RunnerHooks,
   signal: AbortSignal | undefined,
 ): Promise<BridgeSyncResult> {
   const chosen = await named(session, name);

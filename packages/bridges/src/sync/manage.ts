@@ -10,7 +10,7 @@ import {
   suggest,
 } from "@openmates/sdk";
 import { SERVICE_NAMES, type ServiceAccess, type ServiceName } from "../tracker/service.ts";
-import { connect, type RunnerLink } from "./bridge.ts";
+import { connect, type RunnerHooks } from "./bridge.ts";
 import { type BridgeInfo, describeBridge, statusNames } from "./health.ts";
 import {
   type BridgeSettings,
@@ -182,7 +182,7 @@ export async function addBridge(input: NewBridge, context: Context): Promise<Add
   };
 }
 
-export async function configureBridge(input: Choices & { name?: string }, context: Context, runner: RunnerLink) {
+export async function configureBridge(input: Choices & { name?: string }, context: Context, runner: RunnerHooks) {
   const { session, signal } = context;
   const before = await requireBridge(session, input.name);
   const settings = await withOptions(before, input, await session.openById(before.project));
@@ -199,7 +199,7 @@ export async function configureBridge(input: Choices & { name?: string }, contex
   return { bridge: await describeBridge(session, settings, runner) };
 }
 
-export async function removeBridge(name: string, session: Session, runner: RunnerLink): Promise<RemovedBridge> {
+export async function removeBridge(name: string, session: Session, runner: RunnerHooks): Promise<RemovedBridge> {
   const settings = await requireBridge(session, name);
   await runner.setTrusted(session, settings.project, sourceOf(settings), { all: false, authors: [] });
   await updateBridges(session, (bridges) => bridges.filter((bridge) => bridge.name !== settings.name));

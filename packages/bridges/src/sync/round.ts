@@ -1,7 +1,7 @@
 import { fail, OpenMatesError, type Session } from "@openmates/sdk";
 import { isFault } from "../tracker/requests.ts";
 import { SERVICE_NAMES } from "../tracker/service.ts";
-import { type Bridge, connect, type RunnerLink } from "./bridge.ts";
+import { type Bridge, connect, type RunnerHooks } from "./bridge.ts";
 import type { ActiveBridge } from "./pull.ts";
 import { batches, Puller } from "./puller.ts";
 import { Pusher } from "./pusher.ts";
@@ -30,7 +30,12 @@ export interface RoundResult {
   pushed: Counts;
 }
 
-export async function openBridge(session: Session, settings: BridgeSettings, runner: RunnerLink, signal?: AbortSignal) {
+export async function openBridge(
+  session: Session,
+  settings: BridgeSettings,
+  runner: RunnerHooks,
+  signal?: AbortSignal,
+) {
   return {
     settings,
     runner,

@@ -1,6 +1,6 @@
 import { Alarm, type OpenMatesError, pause, type Session } from "@openmates/sdk";
 import { elapsedMs } from "../tracker/requests.ts";
-import type { Bridge, RunnerLink } from "./bridge.ts";
+import type { Bridge, RunnerHooks } from "./bridge.ts";
 import { openBridge, syncRound } from "./round.ts";
 import { type BridgeSettings, pollSecondsOf, readBridges, saveCheckpoint } from "./settings.ts";
 
@@ -28,7 +28,7 @@ async function listen({ settings, project }: Bridge, onTicket: (id: string) => v
 async function serveBridge(
   session: Session,
   settings: BridgeSettings,
-  runner: RunnerLink,
+  runner: RunnerHooks,
   signal: AbortSignal,
 ): Promise<void> {
   const bridge = await openBridge(session, settings, runner, signal);
@@ -59,7 +59,7 @@ async function serveBridge(
 }
 
 /** Keeps all of this computer's bridges going, each by itself, and follows changes to their settings. */
-export async function serveBridges(session: Session, runner: RunnerLink, signal?: AbortSignal): Promise<void> {
+export async function serveBridges(session: Session, runner: RunnerHooks, signal?: AbortSignal): Promise<void> {
   const serving = new Map<string, { stop: AbortController; done: Promise<void> }>();
   const alarm = new Alarm();
   let closing = false;

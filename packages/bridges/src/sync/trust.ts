@@ -1,6 +1,6 @@
 import { type Context, fail, suggest } from "@openmates/sdk";
 import { SERVICE_NAMES } from "../tracker/service.ts";
-import { connect, type RunnerLink } from "./bridge.ts";
+import { connect, type RunnerHooks } from "./bridge.ts";
 import { type BridgeResult, describeBridge } from "./health.ts";
 import { type BridgeSettings, requireBridge, sourceOf } from "./settings.ts";
 
@@ -20,7 +20,7 @@ export async function trustBridge(
   { name, author }: { name: string; author?: string },
   trusts: boolean,
   context: Context,
-  runner: RunnerLink,
+  runner: RunnerHooks,
 ): Promise<BridgeResult> {
   const { session } = context;
   const settings = await requireBridge(session, name);

@@ -1,5 +1,4 @@
-import { describeBridges } from "@openmates/bridges/sync/health";
-import { SERVICE_NAMES } from "@openmates/bridges/tracker/service";
+import { describeBridges, SERVICE_NAMES } from "@openmates/bridges/sync";
 import type { Session } from "@openmates/sdk";
 import { runnerLink } from "../runner-link.ts";
 import { type Finding, finding } from "./check.ts";

@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { computerOf } from "@openmates/agents/computer";
-import { homeOf } from "@openmates/agents/system";
+import { computerOf, homeOf } from "@openmates/agents/system";
 import {
   computerName,
   DEFAULT_FOLDER,

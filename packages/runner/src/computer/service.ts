@@ -3,7 +3,7 @@ import { closeSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } f
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { computerOf } from "@openmates/agents/computer";
+import { computerOf } from "@openmates/agents/system";
 import { requireFolder } from "@openmates/automation/computer/settings";
 import { type Computer, type Context, fail, type Session } from "@openmates/sdk";
 import { exec } from "../git/exec.ts";

@@ -1,4 +1,4 @@
-import { quoted } from "@openmates/agents/briefing/text";
+import { quoted } from "@openmates/agents/tools";
 import { type StoredRun, verdictOn } from "@openmates/automation/records/run";
 import { fail, type TaskSummary } from "@openmates/sdk";
 import { asking, failing, type Move, stopping } from "../loop/moves.ts";

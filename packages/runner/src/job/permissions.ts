@@ -1,5 +1,5 @@
-import { quoted } from "@openmates/agents/briefing/text";
 import type { PermissionEvent } from "@openmates/agents/drivers";
+import { quoted } from "@openmates/agents/tools";
 import { needsGrant } from "@openmates/sdk";
 import type { Worktree } from "../git/worktree.ts";
 import { permissionHash } from "../loop/moves.ts";

@@ -1,4 +1,4 @@
-import { quoted } from "@openmates/agents/briefing/text";
+import { quoted } from "@openmates/agents/tools";
 import { describeAuthors } from "@openmates/agents/tools/marking";
 import type { Piece } from "@openmates/automation/consent/pieces";
 import { memoryForAgent } from "@openmates/automation/memory/document";

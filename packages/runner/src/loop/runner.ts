@@ -1,4 +1,4 @@
-import { computerOf } from "@openmates/agents/computer";
+import { computerOf } from "@openmates/agents/system";
 import { adoptFolder, foldersOf, readSettings } from "@openmates/automation/computer/settings";
 import { type Context, fail, type Project, pause, type Session } from "@openmates/sdk";
 import { liveLease, RUNNER_LEASE, refuseSecondRunner, takeLease } from "../computer/leases.ts";

@@ -1,5 +1,5 @@
-import { computerOf } from "@openmates/agents/computer";
 import { listAgents } from "@openmates/agents/drivers";
+import { computerOf } from "@openmates/agents/system";
 import {
   DEFAULT_FOLDER,
   foldersOf,

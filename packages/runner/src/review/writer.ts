@@ -1,4 +1,4 @@
-import { quoted } from "@openmates/agents/briefing/text";
+import { quoted } from "@openmates/agents/tools";
 import { contentSchema } from "@openmates/automation/review/record";
 import type { CheckResult, ReportContent } from "@openmates/automation/types";
 import { fail } from "@openmates/sdk";

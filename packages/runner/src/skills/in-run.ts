@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { quoted } from "@openmates/agents/briefing/text";
 import { TemporaryPath } from "@openmates/agents/system";
+import { quoted } from "@openmates/agents/tools";
 import { runsOf } from "@openmates/automation/records/run";
 import { findSkill, isUsable, skillsHere } from "@openmates/automation/records/skill";
 import { MANIFEST, type SkillLayout } from "@openmates/automation/records/skill-layout";

@@ -1,5 +1,5 @@
 import { readSettings as readAssistant } from "@openmates/agents";
-import { quoted } from "@openmates/agents/briefing/text";
+import { quoted } from "@openmates/agents/tools";
 import { DEFAULT_FOLDER } from "@openmates/automation/computer/settings";
 import { judgeConsent } from "@openmates/automation/consent/consent";
 import { isPromptText, type Piece, shapesPrompt } from "@openmates/automation/consent/pieces";
