@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest";
+import { removedDeviceOperations } from "../../packages/automation/src/index.ts";
 import { localTransport, openEmbeddedRelay } from "../../packages/relay/src/embedded.ts";
 import { createClient, fail, memoryKeyStore, memoryStore, Session, sdkOperations } from "./sdk.ts";
 
@@ -37,5 +38,5 @@ export async function testDevice(relay, services = {}) {
     },
     ...services,
   });
-  return { session, network, notices, client: createClient(session, sdkOperations) };
+  return { session, network, notices, client: createClient(session, { ...sdkOperations, ...removedDeviceOperations }) };
 }

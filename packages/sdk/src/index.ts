@@ -69,7 +69,7 @@ export {
   UUID_PATTERN,
   unhidden,
 } from "@openmates/protocol";
-export { accountDevices, deviceRows, findAccountLog } from "./account/account-log.ts";
+export { accountDevices, deviceNames, deviceRows, findAccountLog } from "./account/account-log.ts";
 export type { DeviceInfo, DeviceRemoval } from "./account/devices.ts";
 export { onlyCopies } from "./account/only-copy.ts";
 export { diskOf } from "./attachments/disk.ts";
@@ -88,11 +88,14 @@ export {
   longText,
   normalWord,
   optional,
+  type Parsed,
+  type Shape,
   several,
   shortText,
   taskId,
   taskIds,
 } from "./input/fields.ts";
+export { parseInput } from "./input/parse.ts";
 export { putSlot, readSlot } from "./live/slots.ts";
 export type { Caller } from "./model/caller.ts";
 export { BLOCK_CODES, type Body, type Card, cardSchema, type Note, PRIORITIES } from "./model/content.ts";
@@ -119,7 +122,8 @@ export {
   unpack,
 } from "./model/summary.ts";
 export type { Move } from "./move/move-tasks.ts";
-export { type CallOptions, callOperation, parseInput } from "./operations/call.ts";
+export { deviceRemoval } from "./operations/account.ts";
+export { type CallOptions, callOperation } from "./operations/call.ts";
 export type { Deletion } from "./operations/delete-task.ts";
 export type { Dependencies } from "./operations/dependencies.ts";
 export { type ReadyList, readyListing, type WavePlan } from "./operations/find-tasks.ts";
@@ -129,8 +133,6 @@ export {
   type Operation,
   type OperationTable,
   operation,
-  type Parsed,
-  type Shape,
 } from "./operations/operation.ts";
 export type { ProjectInfo } from "./operations/projects.ts";
 export type { BoardColumn, TaskList } from "./operations/read-tasks.ts";
@@ -150,7 +152,9 @@ export {
   ownWordsCheck,
   type TextField,
 } from "./people/authors.ts";
-export { formerDevices, isRemoved, type RemovedDevice, removedDevices, VOUCH } from "./people/removed-devices.ts";
+export { describeAuthor, describeAuthors, memberNameFor, type Reader, shortName } from "./people/describe-authors.ts";
+export { PROFILE, SETTINGS, VOUCH } from "./people/records.ts";
+export { formerDevices, isRemoved, type RemovedDevice, removedDevices } from "./people/removed-devices.ts";
 export { memberName, memberNames, resolveAssignee, resolveMember, roleOf, rosterOf } from "./people/roster.ts";
 export { findProject } from "./project/catalog.ts";
 export type { Context } from "./project/context.ts";
@@ -214,9 +218,11 @@ export type { Post } from "./transport/exchange.ts";
 export { httpTransport, LOOPBACK, relayBase } from "./transport/http.ts";
 export type { SyncReport } from "./upkeep/sync-report.ts";
 export { Alarm } from "./util/alarm.ts";
+export { readSection, withoutSection, withSection } from "./util/marked-section.ts";
 export { pause } from "./util/pause.ts";
 export { Queue } from "./util/queue.ts";
 export { boundary, shorten } from "./util/shorten.ts";
+export { appendBlock, type FileText, lineEnding, removeBlock, splice, UneditableError } from "./util/text-blocks.ts";
 export { parseZone } from "./util/time-zone.ts";
 export { type Hook, hookSchema } from "./webhooks/hook.ts";
 export { closeHook, deliverySeed, openHook, openSecret, secretPlace } from "./webhooks/keys.ts";

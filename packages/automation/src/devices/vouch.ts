@@ -106,7 +106,7 @@ export async function vouch(
   for (const project of projects) {
     const intents = chosen
       .filter((found) => found.project === project)
-      .map(({ device }): Intent => ({ type: "record", kind: VOUCH, id: device.id, value: { vouched } }));
+      .map(({ device }): Intent => VOUCH.put(device.id, { vouched }));
     await commitNow(project, async () => intents);
   }
   return { names: [...new Set(chosen.map(({ name }) => name))], projects: projects.map(({ name }) => name) };

@@ -1,17 +1,16 @@
-import { about, type DeviceRemoval, operation, optional, sdkOperations, several } from "@openmates/sdk";
+import { about, type DeviceRemoval, deviceRemoval, operation, optional, several } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { HeldItem, RemovedDeviceInfo } from "../results/devices.ts";
 
 const vouching = () => import("../devices/vouch.ts");
 const names = () => several(z.string());
 const NAMES = "The removed devices: their names, or the starts of their ids";
-const { "devices.remove": plainRemove } = sdkOperations;
 
 export const removedDeviceOperations = {
   "devices.remove": operation({
-    ...plainRemove,
+    ...deviceRemoval,
     async run(input, context): Promise<DeviceRemoval & { held: HeldItem[] }> {
-      const removal = await plainRemove.run(input, context);
+      const removal = await deviceRemoval.run(input, context);
       const ids = removal.removed.map(({ device_id }) => device_id);
       return { ...removal, held: await (await vouching()).heldByRemoval(context.session, ids) };
     },

@@ -23,7 +23,7 @@ export class ScheduleService {
 
   /** Give it every update of the project's watch. */
   hear({ reset, changes }: { reset: boolean; changes: { subject: string }[] }): void {
-    const kinds = ["log", SCHEDULE.kind, VOUCH];
+    const kinds = ["log", SCHEDULE.kind, VOUCH.kind];
     if (!reset && !changes.some(({ subject }) => kinds.includes(subject.split(":")[0] as string))) return;
     this.#wakeAt = 0;
     this.#alarm.ring();

@@ -8,6 +8,7 @@ import {
   rowKey,
 } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
+import { DEVICE_NAME } from "../people/records.ts";
 import { requireOwnAccount } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
@@ -56,7 +57,7 @@ export async function ensureAccountLog(session: Session): Promise<Project> {
 }
 
 export function nameDevice(id: string, name: string): Intent {
-  return { type: "record", kind: "device", id, value: { name } };
+  return DEVICE_NAME.put(id, { name });
 }
 
 export async function deviceRows({ log }: ProjectView): Promise<Map<string, DeviceRow>> {
@@ -75,13 +76,19 @@ export async function accountDevices(view: ProjectView): Promise<AccountDevice[]
   const devices: AccountDevice[] = [];
   for (const [id, row] of await deviceRows(view)) {
     const added = (await view.log.event("log", row.addedAt)) ?? fail("STORAGE_ERROR", "The account's log is damaged.");
-    const named = (await view.record("device", id))?.value.name;
+    const named = (await DEVICE_NAME.read(view, id))?.value.name;
     const { proof } = added.change as ChangeOf<"device.add">;
     const phraseName = proof.recovery && PHRASE_NAMES[isMainPhrase(proof) ? "main" : "spare"];
-    const name = phraseName ?? (typeof named === "string" ? named.slice(0, 200) : id.slice(0, 8));
+    const name = phraseName ?? named?.slice(0, 200) ?? id.slice(0, 8);
     devices.push({ ...row, id, name, proof, addedTime: added.time, release: releases.get(id) });
   }
   return devices.sort((a, b) => a.addedAt[0] - b.addedAt[0]);
+}
+
+/** What the account calls each device that it has or once had, by id. It asks no relay. */
+export async function deviceNames(session: Session): Promise<Map<string, string>> {
+  const devices = (await (await findAccountLog(session))?.readConfirmed(accountDevices)) ?? [];
+  return new Map(devices.map(({ id, name }) => [id, name]));
 }
 
 export async function currentDevices(view: ProjectView): Promise<AccountDevice[]> {

@@ -1,6 +1,7 @@
 import { randomBytes, toHex, utf8 } from "@openmates/crypto";
 import { type Commit, EMPTY_HEAD, type LogRow, NO_HASH, projectId } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
+import { PROFILE, SETTINGS } from "../people/records.ts";
 import { addProject, type Catalog, findProject, type ProjectEntry, requireOwnAccount } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
@@ -35,12 +36,9 @@ export function planProject(session: Session, catalog: Catalog, name: string): P
 export async function finishFounding(session: Session, project: Project, userName: string): Promise<void> {
   await project.land(
     async (view): Promise<Intent[]> =>
-      (await view.record("settings", "project"))
+      (await SETTINGS.read(view, "project"))
         ? []
-        : [
-            { type: "record", kind: "settings", id: "project", value: { name: project.name } },
-            { type: "record", kind: "profile", id: view.account, value: { name: userName } },
-          ],
+        : [SETTINGS.put("project", { name: project.name }), PROFILE.put(view.account, { name: userName })],
   );
   await session.updateCatalog((catalog) => {
     delete findProject(catalog, project.id)?.founding;

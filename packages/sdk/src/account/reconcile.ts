@@ -1,4 +1,4 @@
-import { hasCode, headSchema, isMainPhrase, lazy, OpenMatesError } from "@openmates/protocol";
+import { type Head, hasCode, headSchema, isMainPhrase, lazy, OpenMatesError } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Intent } from "../model/intents.ts";
 import { rosterOf } from "../people/roster.ts";
@@ -11,6 +11,7 @@ import {
 } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
+import { RecordType } from "../replica/records.ts";
 import { shutOut } from "../replica/standing.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { EMBEDDED } from "../transport/address.ts";
@@ -20,26 +21,32 @@ import { fetchLog, freeProjectName, listProject } from "./fetch-log.ts";
 /** How long plain commands leave a project alone that could not be brought into line. */
 const RETRY_SECONDS = 60;
 
-const listingSchema = lazy(() =>
-  z.object({
-    url: z.string(),
-    insecure: z.optional(z.boolean()),
-    /** A relay that shows a new device less than this has rolled back. */
-    head: headSchema(),
-    default: z.optional(z.boolean()),
-  }),
-);
+/** Where one of the account's projects is. */
+export interface Listing {
+  url: string;
+  insecure?: boolean;
+  /** A relay that shows a new device less than this has rolled back. */
+  head: Head;
+  default?: boolean;
+}
 
-/** The record `project:ID` of an account's log. */
-export type Listing = z.infer<ReturnType<typeof listingSchema>>;
+/** In an account's log, by the project's id. */
+const LISTING = new RecordType<Listing>({
+  kind: "project",
+  schema: lazy(() =>
+    z.object({
+      url: z.string(),
+      insecure: z.optional(z.boolean()),
+      head: headSchema(),
+      default: z.optional(z.boolean()),
+    }),
+  ),
+  believedFrom: "writers",
+  goesWithTask: false,
+});
 
 export async function listings(view: ProjectView): Promise<Map<string, Listing>> {
-  const found = new Map<string, Listing>();
-  for (const { id, value } of await view.records("project")) {
-    const listing = listingSchema().safeParse(value).data;
-    if (listing) found.set(id, listing);
-  }
-  return found;
+  return new Map((await LISTING.readAll(view)).map(({ id, value }) => [id, value]));
 }
 
 /** A project that could not be brought into line. The next commands try again. */
@@ -120,7 +127,7 @@ async function alignListing(log: Project, entry: ProjectEntry, listing: Listing 
     const head = await local.read((view) => view.log.head());
     const isDefault = listing ? listing.default : (await session.catalog()).defaultProject === id;
     const value: Listing = { url: relay.url, insecure: relay.insecure, head, default: isDefault };
-    await log.land(async () => [{ type: "record", kind: "project", id, value }]);
+    await log.land(async () => [LISTING.put(id, value)]);
   }
   await session.updateCatalog((catalog) => Object.assign(requireProject(catalog, id), { listedUrl: relay.url }));
 }

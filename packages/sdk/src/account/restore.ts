@@ -1,4 +1,5 @@
 import { fail, hasCode, rowKey } from "@openmates/protocol";
+import { SETTINGS } from "../people/records.ts";
 import { addProject, CATALOG_KEY, type Catalog, DEFAULT_PROJECT_NAME, findProject } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
 import { storeAccess } from "../replica/access.ts";
@@ -27,10 +28,10 @@ async function addEmbeddedProjects(session: Session, catalog: Catalog): Promise<
       throw error;
     }
     const [state, settings] = await access.read(
-      async (replica) => [await replica.log.row(rowKey.log), await replica.record("settings", "project")] as const,
+      async (replica) => [await replica.log.row(rowKey.log), await SETTINGS.read(replica, "project")] as const,
     );
     const name = settings?.value.name;
-    if (state?.kind !== "project" || typeof name !== "string") continue;
+    if (state?.kind !== "project" || name === undefined) continue;
     addProject(catalog, { id, relay, name: findProject(catalog, name) ? `${name}-${id.slice(0, 8)}` : name });
   }
   catalog.defaultProject = findProject(catalog, DEFAULT_PROJECT_NAME)?.id ?? null;

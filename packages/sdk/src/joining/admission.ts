@@ -4,6 +4,7 @@ import { admitDevice } from "../account/devices.ts";
 import { reconcile } from "../account/reconcile.ts";
 import { type Answer, openAnswer } from "../codes/answer.ts";
 import { confirmationFor, receiptFor, sameConfirmation } from "../codes/code.ts";
+import { PROFILE } from "../people/records.ts";
 import type { Invitation } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
@@ -95,7 +96,7 @@ async function admitMember(project: Project, invitation: Invitation, role: Role,
       return [
         { type: "change", change: { type: "member.add", account, role } },
         { type: "device", proof, receipt: receiptFor(invitation, provenDevice(proof)) },
-        { type: "record", kind: "profile", id: account, value: { name } },
+        PROFILE.put(account, { name }),
       ];
     },
     ["code", invitation.secret],

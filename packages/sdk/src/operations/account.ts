@@ -30,6 +30,19 @@ async function describeLogin(session: Session): Promise<Login> {
   return { pending: false, account_id: account, name: userName, projects: projects.map(({ name }) => name) };
 }
 
+/** The package `automation` makes `devices.remove` of this, and adds what the removal holds up. */
+export const deviceRemoval = operation({
+  description: "Remove a device and all that it added from your account and projects, and change their keys",
+  access: "person",
+  args: ["name"],
+  input: () => ({
+    name: about(z.string(), "The device's name, or the start of its id"),
+    keep: optional(several(z.string()), "A device that it added and that is to stay"),
+  }),
+  run: async ({ name, keep = [] }, { session }) =>
+    (await import("../account/devices.ts")).removeDevice(session, name, keep),
+});
+
 export const accountOperations = {
   "devices.list": operation({
     description: "List your account's devices",
@@ -67,17 +80,6 @@ export const accountOperations = {
       const { role: _role, ...pairing } = await invite(log, PAIRING_SECONDS);
       return pairing;
     },
-  }),
-  "devices.remove": operation({
-    description: "Remove a device and all that it added from your account and projects, and change their keys",
-    access: "person",
-    args: ["name"],
-    input: () => ({
-      name: about(z.string(), "The device's name, or the start of its id"),
-      keep: optional(several(z.string()), "A device that it added and that is to stay"),
-    }),
-    run: async ({ name, keep = [] }, { session }) =>
-      (await import("../account/devices.ts")).removeDevice(session, name, keep),
   }),
   login: operation({
     description: "Log this computer in to your account. Tasks that it has already are kept",

@@ -2,7 +2,18 @@ import { randomBytes } from "@openmates/crypto";
 import { type Change, type ChangeOf, type CommentRow, fail, type Position, rowKey } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { AttachmentInput } from "../attachments/upload.ts";
-import { about, asAssignee, count, deliveryId, flag, longText, optional, several, taskId } from "../input/fields.ts";
+import {
+  about,
+  asAssignee,
+  count,
+  deliveryId,
+  flag,
+  longText,
+  optional,
+  type Parsed,
+  several,
+  taskId,
+} from "../input/fields.ts";
 import { type CommentIntent, toUuid } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { attribute } from "../people/actor.ts";
@@ -12,7 +23,7 @@ import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
 import { type ActivityEntry, isActivity, presentEntry } from "../tasks/activity.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
-import { operation, type Parsed } from "./operation.ts";
+import { operation } from "./operation.ts";
 
 function parseCursor(cursor: string): Position {
   const [, seq, index] =

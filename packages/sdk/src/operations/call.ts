@@ -1,29 +1,15 @@
 import { fail, OpenMatesError } from "@openmates/protocol";
-import * as z from "zod/mini";
+import { parseInput } from "../input/parse.ts";
 import type { Caller } from "../model/caller.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
-import type { Operation, Parsed, Shape } from "./operation.ts";
+import type { Operation } from "./operation.ts";
 
 export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "refreshing" | "onText" | "onTasks">> & {
   /** Hears which project the call used, if it used one. */
   onProject?(project: Project): void;
 };
-
-const schemas = new WeakMap<Shape, z.ZodMiniType>();
-
-export async function parseInput<Fields extends Shape>(
-  fields: Fields,
-  input: Record<string, unknown>,
-): Promise<Parsed<Fields> & { project?: string }> {
-  const schema = schemas.get(fields) ?? z.strictObject({ project: z.optional(z.string()), ...fields });
-  schemas.set(fields, schema);
-  const parsed = schema.safeParse(input);
-  if (!parsed.success)
-    fail("USAGE", (await import("../input/bad-input.ts")).explain(parsed.error.issues[0] as z.core.$ZodIssue, input));
-  return parsed.data as Parsed<Fields>;
-}
 
 function checkAccess({ access, agentShell }: Operation, input: object, caller: Caller): void {
   if (access === "person" && caller.certain) fail("FORBIDDEN", "Only a person can do this.");

@@ -1,9 +1,6 @@
 import { lazy } from "@openmates/protocol";
-import type * as z from "zod/mini";
+import type { Parsed, Shape } from "../input/fields.ts";
 import type { Context } from "../project/context.ts";
-
-export type Shape = z.core.$ZodLooseShape;
-export type Parsed<Fields extends Shape> = z.output<z.ZodMiniObject<Fields>>;
 
 /** One thing that a user can do. The SDK's methods, the CLI, the MCP server and the board are derived from these. */
 export interface Operation<

@@ -1,11 +1,11 @@
 import { hasCode } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { about, flag, optional } from "../input/fields.ts";
+import { about, flag, optional, type Parsed } from "../input/fields.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import { formatHead } from "../sync/heads.ts";
 import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
-import { operation, type Parsed } from "./operation.ts";
+import { operation } from "./operation.ts";
 
 /** The named project, or else all of them. */
 async function projectsMeant(input: { project?: string }, { session, project }: Context): Promise<Project[]> {

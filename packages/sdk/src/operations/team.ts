@@ -1,6 +1,6 @@
 import { fail, LONGEST_CODE_SECONDS, ROLES } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { about, choice, flag, optional, shortText } from "../input/fields.ts";
+import { about, choice, date, flag, optional, shortText } from "../input/fields.ts";
 import { requireOwnAccount } from "../project/catalog.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
@@ -19,10 +19,7 @@ const tokens = () => import("../team/tokens.ts");
 
 const member = () => about(z.string(), "A member's name, or the start of their account's id");
 const expires = (byDefault: string) =>
-  optional(
-    z.union([z.string(), z.int()]),
-    `When it ends: a date, or a span such as 12h or 90d (default: ${byDefault})`,
-  );
+  optional(date(), `When it ends: a date, or a span such as 12h or 90d (default: ${byDefault})`);
 export const personName = (description: string) => optional(shortText("name", 100), description);
 export const waitFlag = () => flag("Wait until the other side has acted");
 export const insecureFlag = () => flag("Allow plain HTTP to another computer");

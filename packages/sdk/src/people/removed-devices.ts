@@ -1,11 +1,9 @@
 import { type DeviceRow, rowKey } from "@openmates/protocol";
-import type { LogEvent } from "../replica/log.ts";
+import type { RecordVersion } from "../replica/records.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
+import { VOUCH } from "./records.ts";
 import { rosterOf } from "./roster.ts";
-
-/** A record for each removed device, by its id. Each version is one account's word: `{ vouched: boolean }`. */
-export const VOUCH = "vouch";
 
 /** A device that is in the project no more. It may have been stolen long before, so all that it signed is in doubt. */
 export interface RemovedDevice {
@@ -41,23 +39,21 @@ export async function formerDevices(view: ProjectView): Promise<RemovedDevices> 
 
 /** Newest first, so that a removed device's own word counts only if it has been vouched for in its turn. */
 async function applyVouches(view: ProjectView, former: RemovedDevices): Promise<void> {
-  const start = rowKey.record(VOUCH, "");
-  const words: [RemovedDevice, LogEvent][] = [];
-  for (const [key] of await view.log.rowRange(withPrefix(start))) {
-    const device = former.get(key.slice(start.length));
+  const words: [RemovedDevice, RecordVersion<{ vouched: boolean }>][] = [];
+  for (const [id] of await VOUCH.list(view)) {
+    const device = former.get(id);
     if (!device) continue;
-    for await (const event of view.log.events(`${VOUCH}:${device.id}`)) {
-      const isEntitled = event.account === view.account || event.account === device.account;
-      if (isEntitled && event.at[0] > device.removedAt) words.push([device, event]);
+    for await (const word of VOUCH.versions(view, id, { oldestFirst: true })) {
+      const isEntitled = word.account === view.account || word.account === device.account;
+      if (isEntitled && word.seq > device.removedAt) words.push([device, word]);
     }
   }
   const settled = new Set<RemovedDevice>();
-  for (const [device, event] of words.sort(([, a], [, b]) => b.at[0] - a.at[0])) {
-    const signer = former.get(await view.log.deviceAt(event.at[0]));
-    const vouched = (await view.open(event, "record"))?.vouched;
-    if (settled.has(device) || typeof vouched !== "boolean" || (signer && !signer.vouched)) continue;
-    if (event.account === view.account) settled.add(device);
-    if (event.account === view.account || device.vouched === undefined) device.vouched = vouched;
+  for (const [device, { seq, account, value }] of words.sort(([, a], [, b]) => b.seq - a.seq)) {
+    const signer = former.get(await view.signerOf(seq));
+    if (settled.has(device) || (signer && !signer.vouched)) continue;
+    if (account === view.account) settled.add(device);
+    if (account === view.account || device.vouched === undefined) device.vouched = value.vouched;
   }
 }
 

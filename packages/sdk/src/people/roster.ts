@@ -1,11 +1,12 @@
 import { ACTIVE_AIS, type ActiveAi, type Assignee, fail, type Role, type RosterRow, rowKey } from "@openmates/protocol";
 import { normalWord } from "../input/fields.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { PROFILE } from "./records.ts";
 
 /** The name that a member gave themselves, or the start of their account's id. */
 export async function memberName(view: ProjectView, account: string): Promise<string> {
-  const name = (await view.record("profile", account))?.value.name;
-  return typeof name === "string" && name.trim() ? name.slice(0, 200) : account.slice(0, 8);
+  const name = (await PROFILE.read(view, account))?.value.name;
+  return name?.trim() ? name.slice(0, 200) : account.slice(0, 8);
 }
 
 export async function memberNames(

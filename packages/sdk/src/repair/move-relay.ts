@@ -1,16 +1,24 @@
 import { randomBytes, toHex } from "@openmates/crypto";
-import { fail, type Head, hasCode, OpenMatesError, rowKey, type Transport } from "@openmates/protocol";
+import { fail, type Head, hasCode, lazy, OpenMatesError, rowKey, type Transport } from "@openmates/protocol";
+import * as z from "zod/mini";
 import type { Intent } from "../model/intents.ts";
+import { textOrNone } from "../people/records.ts";
 import { requireProject } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import { heldAccess } from "../replica/access.ts";
+import { RecordType } from "../replica/records.ts";
 import { pull } from "../sync/pull.ts";
 import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import { landNow } from "../writes/land.ts";
 import { copyBlobs, headOn, upload } from "./upload.ts";
 
-/** The record that holds, sealed, the address that a `log.move` leads to. */
-const DESTINATION = { kind: "settings", id: "relay" };
+/** The address that a `log.move` leads to, under the id `relay`. */
+const DESTINATION = new RecordType({
+  kind: "settings",
+  schema: lazy(() => z.object({ url: textOrNone() })),
+  believedFrom: "writers",
+  goesWithTask: false,
+});
 
 function markLeaving({ session, id }: Project, leaving: true | undefined): Promise<void> {
   return session.updateCatalog((catalog) => {
@@ -76,13 +84,13 @@ async function arrive(project: Project, address: RelayAddress, moving: number): 
 /** Goes where an owner's `log.move` says. */
 export async function followMove(project: Project): Promise<void> {
   const [{ moving }, record] = await project.local.read(
-    async (view) => [await view.state(), await view.record(DESTINATION.kind, DESTINATION.id)] as const,
+    async (view) => [await view.state(), await DESTINATION.read(view, "relay")] as const,
   );
   if (!moving) return;
   const { url } = record?.value ?? {};
   const from = project.relay;
   try {
-    if (typeof url !== "string" || !/^https?:/.test(url)) fail("INVALID_INPUT", "Its new address cannot be read.");
+    if (!url || !/^https?:/.test(url)) fail("INVALID_INPUT", "Its new address cannot be read.");
     // An owner picks the relay, but only this device's user can allow plain HTTP.
     await arrive(project, url === from.url ? from : { url, insecure: from.insecure }, moving);
   } catch (error) {
@@ -119,7 +127,7 @@ async function announce(project: Project, address: RelayAddress, target: Transpo
   const { moving } = await project.write({
     queue: false,
     plan: async () => [
-      { type: "record", ...DESTINATION, value: { url: address.url } },
+      DESTINATION.put("relay", { url: address.url }),
       { type: "change", change: { type: "log.move" } },
     ],
     result: (view) => view.state(),

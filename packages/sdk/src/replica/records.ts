@@ -35,7 +35,7 @@ export interface VersionRange {
   since?: number;
 }
 
-/** Nearly every reader wants only the newest version. */
+/** Nearly every reader wants only one version. */
 const VERSIONS_AT_ONCE = 2;
 
 /** A kind of sealed, versioned value in a project's log, such as a member's profile. */
@@ -59,7 +59,7 @@ export class RecordType<Value extends object = object, Input extends object = Va
     { oldestFirst, since = 0 }: VersionRange = {},
   ): AsyncGenerator<RecordVersion<Value>> {
     const { schema, believedFrom } = this.#declaration;
-    const range = oldestFirst ? {} : { reverse: true, limit: VERSIONS_AT_ONCE };
+    const range = { reverse: !oldestFirst, limit: VERSIONS_AT_ONCE };
     let believes: BelievedFrom<Value> | undefined;
     for await (const event of view.log.events(this.subject(id), range)) {
       const {

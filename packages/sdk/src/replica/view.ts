@@ -3,12 +3,14 @@ import {
   type Change,
   type ChangeOf,
   type Commit,
+  type DeviceRow,
   decodeForeignJson,
   encodePlace,
   fits,
   type GrantedAi,
   type Head,
   type LogRow,
+  type MemberRow,
   ownerOf,
   type Place,
   type Position,
@@ -216,9 +218,29 @@ export class ProjectView {
     return this.log.deviceAt(seq);
   }
 
+  /** The time that an entry's author signed. */
+  async timeOf(seq: number): Promise<number | undefined> {
+    return (await this.log.commitAt(seq))?.time;
+  }
+
+  /** The entry that deleted a comment, if one has. */
+  deletionOf(comment: LogEvent<ChangeOf<"comment.add">>): Promise<number | undefined> {
+    return this.log.deletionOf(comment);
+  }
+
+  /** What the rules know of a device that is or was in the project. */
+  deviceState(device: string): Promise<DeviceRow | undefined> {
+    return this.log.row(rowKey.device(device));
+  }
+
+  /** What the rules know of an account that is or was a member. */
+  memberState(account: string): Promise<MemberRow | undefined> {
+    return this.log.row(rowKey.member(account));
+  }
+
   /** The account that a device belongs to, or belonged to. */
   async ownerOfDevice(device: string): Promise<string | undefined> {
-    return (await this.log.row(rowKey.device(device)))?.account;
+    return (await this.deviceState(device))?.account;
   }
 
   /** The newest epoch, and whether someone has left who knows its key. The next write then starts another. */
@@ -247,7 +269,7 @@ export class ProjectView {
 
   /** The AIs that this account may assign tasks to, among those that need a grant. */
   async grants(): Promise<GrantedAi[]> {
-    return (await this.log.row(rowKey.member(this.account)))?.grants ?? [];
+    return (await this.memberState(this.account))?.grants ?? [];
   }
 
   /**

@@ -1,9 +1,9 @@
 import { isClosed, STATUSES, sameAssignee } from "@openmates/protocol";
 import * as z from "zod/mini";
+import type { Parsed } from "../input/fields.ts";
 import { flag, optional, several } from "../input/fields.ts";
 import { labelKey } from "../model/labels.ts";
 import { bucketsOf, type TaskSummary } from "../model/summary.ts";
-import type { Parsed } from "../operations/operation.ts";
 import { resolveAssignee } from "../people/roster.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";

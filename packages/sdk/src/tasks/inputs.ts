@@ -1,10 +1,10 @@
 import { fail, LIMITS, STATUSES } from "@openmates/protocol";
 import * as z from "zod/mini";
+import type { Parsed } from "../input/fields.ts";
 import { asAssignee, choice, date, deliveryId, flag, longText, optional, several, shortText } from "../input/fields.ts";
 import { PRIORITIES } from "../model/content.ts";
 import type { CardPatch } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
-import type { Parsed } from "../operations/operation.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { resolveTask, resolveTasks } from "./resolve.ts";
 

@@ -1,4 +1,5 @@
 import { fail, type Role, type Seat } from "@openmates/protocol";
+import { PROFILE } from "../people/records.ts";
 import {
   isReservedName,
   meansSelf,
@@ -114,11 +115,9 @@ export function changeRole(project: Project, typed: string, role: Role): Promise
 export function renameSelf(project: Project, wanted: string): Promise<void> {
   return project.write({
     async plan(view) {
-      const value = (await view.record("profile", view.account))?.value;
+      const value = (await PROFILE.read(view, view.account))?.value;
       const name = await freeMemberName(view, wanted, view.account);
-      return value?.name === name
-        ? []
-        : [{ type: "record", kind: "profile", id: view.account, value: { ...value, name } }];
+      return value?.name === name ? [] : [PROFILE.put(view.account, { ...value, name })];
     },
     result: async () => {},
   });

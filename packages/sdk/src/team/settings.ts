@@ -1,5 +1,6 @@
 import { fail } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
+import { SETTINGS } from "../people/records.ts";
 import { findProject, requireProject } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -8,12 +9,12 @@ import type { ProjectView } from "../replica/view.ts";
 export type ProjectSettings = { name: string; review: boolean } & Record<string, unknown>;
 
 export async function sharedName(view: ProjectView): Promise<string | undefined> {
-  const name = (await view.record("settings", "project"))?.value.name;
-  return typeof name === "string" && name.trim() ? name.trim().slice(0, 200) : undefined;
+  const name = (await SETTINGS.read(view, "project"))?.value.name;
+  return name?.trim().slice(0, 200) || undefined;
 }
 
 export async function readSettings(view: ProjectView): Promise<ProjectSettings> {
-  const sealed = (await view.record("settings", "project"))?.value;
+  const sealed = (await SETTINGS.read(view, "project"))?.value;
   return { ...sealed, name: (await sharedName(view)) ?? "project", review: (await view.state()).review };
 }
 
@@ -27,12 +28,11 @@ export async function changeSettings(project: Project, patch: Partial<ProjectSet
     queue: false,
     async plan(view) {
       const intents: Intent[] = [];
-      const current = (await view.record("settings", "project"))?.value ?? {};
+      const current = (await SETTINGS.read(view, "project"))?.value ?? {};
       const given = Object.entries(sealed).filter(([, item]) => item !== undefined);
-      const value = { ...current, ...Object.fromEntries(given) };
+      const value: Record<string, unknown> = { ...current, ...Object.fromEntries(given) };
       for (const [key, item] of given) if (item === null) delete value[key];
-      if (JSON.stringify(value) !== JSON.stringify(current))
-        intents.push({ type: "record", kind: "settings", id: "project", value });
+      if (JSON.stringify(value) !== JSON.stringify(current)) intents.push(SETTINGS.put("project", value));
       if (review !== undefined && review !== (await view.state()).review) {
         intents.push({ type: "change", change: { type: "log.policy", review } });
       }

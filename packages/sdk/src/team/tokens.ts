@@ -1,6 +1,7 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { accountId, fail, type Role } from "@openmates/protocol";
 import { encodeCode, SECRET_BYTES, tokenSeed } from "../codes/code.ts";
+import { PROFILE } from "../people/records.ts";
 import type { Project } from "../project/project.ts";
 import { Device } from "../replica/device.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -41,7 +42,7 @@ export async function createToken(
       return [
         { type: "change", change: { type: "member.add", account, role } },
         { type: "device", proof, expires },
-        { type: "record", kind: "profile", id: account, value: { name: await freeMemberName(view, name, account) } },
+        PROFILE.put(account, { name: await freeMemberName(view, name, account) }),
       ];
     },
     result: async (view) => ({
