@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openDevice, SHARED_RELAY } from "../../../test/stored/device.ts";
 import { newUser, ROOT, serveRelay } from "../../../test/support/cli.ts";
+import { lacksPrograms } from "../../../test/support/needs.ts";
 import { until } from "../../../test/support/runner.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { admit, force, pair, sharingDevice, TEST_RELAY_URL } from "../../../test/support/team.ts";
@@ -192,25 +193,28 @@ test("a webhook whose secret a removed device had makes no task until there is a
   expect(await titles(desk)).toHaveLength(2);
 });
 
-test("a run at work on a removed device's task stops until the device is vouched for", async () => {
-  const [relay, desk] = [await serveRelay(), await toolComputer()];
-  await desk.cli("relay", "use", relay.url, "--token", relay.token);
-  const client = await openClient(newUser());
-  onTestFinished(() => client.close());
-  await pair(desk, "laptop", { client });
-  await client.tasks.create({ title: "[hold] [write done.txt]", autoClaim: true });
-  await desk.serve();
-  await until(() => desk.starts().length === 1);
-  expect(await desk.cli("devices", "remove", "laptop")).toMatch(/task +TASK-1[\s\S]*devices vouch [0-9a-f]{16}/);
-  const { approval } = await desk.reaches("1", "needs_approval");
-  expect(approval.texts[0]).toMatchObject({ kind: "request", written_by: "a removed device of the user" });
-  expect(await desk.cli("inbox")).toMatch(/removed device .*What laptop wrote[\s\S]*devices removed/);
-  expect(await desk.cli("devices", "removed")).toMatch(/^laptop:[\s\S]*TASK-1/);
-  desk.release();
-  expect(await desk.cli("devices", "vouch", "laptop")).toContain("counts again in default");
-  await desk.reaches("1", "succeeded");
-  expect(desk.starts()).toHaveLength(2);
-});
+test.skipIf(lacksPrograms("git", "bwrap"))(
+  "a run at work on a removed device's task stops until the device is vouched for",
+  async () => {
+    const [relay, desk] = [await serveRelay(), await toolComputer()];
+    await desk.cli("relay", "use", relay.url, "--token", relay.token);
+    const client = await openClient(newUser());
+    onTestFinished(() => client.close());
+    await pair(desk, "laptop", { client });
+    await client.tasks.create({ title: "[hold] [write done.txt]", autoClaim: true });
+    await desk.serve();
+    await until(() => desk.starts().length === 1);
+    expect(await desk.cli("devices", "remove", "laptop")).toMatch(/task +TASK-1[\s\S]*devices vouch [0-9a-f]{16}/);
+    const { approval } = await desk.reaches("1", "needs_approval");
+    expect(approval.texts[0]).toMatchObject({ kind: "request", written_by: "a removed device of the user" });
+    expect(await desk.cli("inbox")).toMatch(/removed device .*What laptop wrote[\s\S]*devices removed/);
+    expect(await desk.cli("devices", "removed")).toMatch(/^laptop:[\s\S]*TASK-1/);
+    desk.release();
+    expect(await desk.cli("devices", "vouch", "laptop")).toContain("counts again in default");
+    await desk.reaches("1", "succeeded");
+    expect(desk.starts()).toHaveLength(2);
+  },
+);
 
 test("what 0.1.0 stored names its devices too", async () => {
   const folder = scratchFolder();
@@ -229,4 +233,22 @@ test("what 0.1.0 stored names its devices too", async () => {
     expect.objectContaining({ project: "team", title: "Fix the login" }),
   );
   expect(await needsApproval(fresh)).toBe(true);
+});
+
+test.skipIf(lacksPrograms("git", "bwrap"))("a merge that a removed device ordered waits for the owner", async () => {
+  const [relay, desk] = [await serveRelay(), await toolComputer()];
+  await desk.cli("relay", "use", relay.url, "--token", relay.token);
+  const client = await openClient(newUser());
+  onTestFinished(() => client.close());
+  await pair(desk, "laptop", { client });
+  await desk.client.tasks.create({ title: "[write done.txt]" });
+  await desk.client.tasks.run("1");
+  expect(await client.tasks.approve("1")).toMatchObject({ merge_status: "pending" });
+  expect((await desk.client.devices.remove("laptop")).held).toMatchObject([{ id: "TASK-1" }]);
+  await desk.serve();
+  await until(async () => (await desk.client.tasks.review("1")).held_approval);
+  expect(desk.git("ls-files")).toBe("");
+  await desk.client.devices.vouch("laptop");
+  await desk.becomes("1", "done");
+  expect(desk.git("ls-files")).toContain("done.txt");
 });
