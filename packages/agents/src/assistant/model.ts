@@ -15,11 +15,12 @@ export async function openModel({ api, url: baseURL, model, apiKey }: Settings):
   return createOpenAICompatible({ name: "endpoint", baseURL, apiKey, includeUsage: true, fetch: fetchDirectly })(model);
 }
 
-function adviceFor(status: number | undefined): Advice | undefined {
-  if (status === 401 || status === 403) return suggest("Check the key", "assistant.configure", { apiKey: null });
-  return status === 429 || (status ?? 0) >= 500
-    ? undefined
-    : suggest("Check the endpoint and the model", "assistant.show");
+/** The words go on the task, which shows no next step. */
+function adviceFor(status = 0): [words: string, advice?: Advice] {
+  if (status === 401 || status === 403)
+    return ["Check the key.", suggest("To set another", "assistant.configure", { apiKey: null })];
+  if (status === 429 || status >= 500) return ["Try again later."];
+  return ["Check the endpoint and the model.", suggest("To see them", "assistant.show")];
 }
 
 /** The message goes on a task, and endpoints repeat the key that they refuse, whole or with its middle starred. */
@@ -30,7 +31,6 @@ export function modelFailure(thrown: unknown, { apiKey }: Settings): OpenMatesEr
   const cleaned = (apiKey ? said.replaceAll(apiKey, "[key]") : said).slice(0, 2000).replace(/\S*\*{4}\S*/g, "[key]");
   const cause = shorten(cleaned.trim(), 500).replace(/\.$/, "") || "no reason given";
   const code = status && status >= 300 ? ` (HTTP ${status})` : "";
-  const advice = adviceFor(status);
-  const message = `The assistant's model call failed${code}: ${cause}.${advice ? "" : " Try again later."}`;
-  return new OpenMatesError("AGENT_FAILED", message, advice);
+  const [words, advice] = adviceFor(status);
+  return new OpenMatesError("AGENT_FAILED", `The assistant's model call failed${code}: ${cause}. ${words}`, advice);
 }

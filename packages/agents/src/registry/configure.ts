@@ -46,7 +46,7 @@ function cloudAccess(
   const apiKey = typed === undefined ? kept : parseKey(typed);
   return {
     url,
-    apiKey: apiKey ?? fail("USAGE", "Cursor Cloud needs an API key.", retryWith("To give it", { apiKey: null })),
+    apiKey: apiKey ?? fail("USAGE", "Give Cursor's API key.", retryWith("To do so", { apiKey: null })),
   };
 }
 

@@ -35,9 +35,9 @@ export class Refusal extends OpenMatesError {
 
   constructor(status: number, said: string, retryAfterMs?: number) {
     const advice =
-      status === 401 ? suggest("Check the key", "agents.configure", { agent: "cursor-cloud", apiKey: null }) : {};
+      status === 401 ? suggest("To set another", "agents.configure", { agent: "cursor-cloud", apiKey: null }) : {};
     const what = status === 0 ? "could not be reached" : `answered HTTP ${status}`;
-    super("AGENT_FAILED", `Cursor Cloud ${what}: ${said.replace(/\.$/, "")}.`, advice);
+    super("AGENT_FAILED", `Cursor Cloud ${what}: ${said.replace(/\.$/, "")}.${advice.next ? " Check the key." : ""}`, advice);
     this.status = status;
     this.retryAfterMs = retryAfterMs;
   }
