@@ -1,7 +1,7 @@
 // What a confined program may see, and the command that confines it.
 
-export { SANDBOX_PROGRAM, sandboxArguments, type Walls } from "./sandbox/bubblewrap.ts";
+export { SANDBOX_PROGRAM, type SandboxPolicy, sandboxArguments } from "./sandbox/bubblewrap.ts";
 export { credentialPaths, isCredential } from "./sandbox/credentials.ts";
 export { NO_HOOKS } from "./sandbox/git.ts";
 export { holds, isInside, outermost, realPaths } from "./sandbox/paths.ts";
-export { homeFolders, isHidden, type Needs, type View, viewOf } from "./sandbox/view.ts";
+export { homeFolders, isHidden, type SandboxNeeds, type Visibility, viewOf } from "./sandbox/view.ts";

@@ -17,7 +17,7 @@ export interface Conversation {
   onText?(text: string): void;
 }
 
-export interface Ending {
+export interface ConversationEnd {
   reason: "answered" | "over" | "steps" | "tokens";
   /** What the model said in its last step. */
   text: string;
@@ -47,7 +47,7 @@ function toolsOf({ toolbox, isOver, signal }: Conversation, report: (line: strin
   return { tools, idle: () => queue.run(async () => {}) };
 }
 
-/** With the comment, question or title that it wrote, since those are the work that a person is watching for. */
+/** One line for a tool call. It includes any comment, question or title, since a person watches for those. */
 function describeCall(name: string, input: object, { value }: ToolOutcome): string {
   const { id, error } = value as { id?: string; error?: { message: string } };
   if (error) return `[${name} refused: ${error.message}]`;
@@ -57,7 +57,7 @@ function describeCall(name: string, input: object, { value }: ToolOutcome): stri
 }
 
 /** Lets the model work with its tools until it answers or a budget is spent. A failed call throws `AGENT_FAILED`. */
-export async function converse(conversation: Conversation): Promise<Ending> {
+export async function converse(conversation: Conversation): Promise<ConversationEnd> {
   const { settings, system, isOver, signal, onText } = conversation;
   // The library would print them on stdout.
   globalThis.AI_SDK_LOG_WARNINGS ??= false;
@@ -136,13 +136,13 @@ export async function converse(conversation: Conversation): Promise<Ending> {
   }
 }
 
-export function budgetMessage({ reason }: Ending, { maxSteps, maxTokens }: Settings): string {
+export function budgetMessage({ reason }: ConversationEnd, { maxSteps, maxTokens }: Settings): string {
   const budget = reason === "steps" ? maxSteps : maxTokens;
   return `The assistant stopped at its budget of ${budget.toLocaleString("en")} ${reason}.`;
 }
 
 /** Tells the user that a budget is spent, and how to raise it. */
-export function reportBudget({ session, onText }: Context, ending: Ending, settings: Settings): Advice {
+export function reportBudget({ session, onText }: Context, ending: ConversationEnd, settings: Settings): Advice {
   const advice = suggest("To raise the budget", "assistant.configure", {
     [ending.reason === "steps" ? "maxSteps" : "maxTokens"]: null,
   });

@@ -2,7 +2,7 @@ import { type Context, changeTasks, hasCode, type ProjectView, type Task, type T
 import { MARKING_RULE } from "../tools/marking.ts";
 import type { ToolName } from "../tools/table.ts";
 import { Toolbox } from "../tools/toolbox.ts";
-import { ASSISTANT, budgetMessage, converse, type Ending, reportBudget } from "./converse.ts";
+import { ASSISTANT, budgetMessage, type ConversationEnd, converse, reportBudget } from "./converse.ts";
 import { holder } from "./hold.ts";
 import { requireAssistant, type Settings } from "./settings.ts";
 
@@ -38,12 +38,12 @@ async function briefing(toolbox: Toolbox, now: number): Promise<string> {
 }
 
 /** Small models often give their result as a plain answer. It goes to a person for review all the same. */
-function editAfter(ending: Ending, settings: Settings): TaskEdit {
+function editAfter(ending: ConversationEnd, settings: Settings): TaskEdit {
   if (ending.reason === "answered") return { status: "awaiting_approval", message: ending.text };
   return { status: "blocked", set: { blocked: { code: "other", text: budgetMessage(ending, settings) } } };
 }
 
-/** Runs the assistant on a task that is in progress. However that ends, the task says so and is in progress no more. */
+/** Runs the assistant on a task that is in progress. However the run ends, the task records it and leaves in_progress. */
 export async function work(context: Context, task: Task, run: string): Promise<Task> {
   const { session, signal, onText } = context;
   const id = task.task_id;

@@ -1,4 +1,4 @@
-import type { Enclosure } from "./enclosed.ts";
+import type { AgentPaths } from "./sandboxed.ts";
 
 /** A program that this computer's owner has named. */
 export interface OwnProgram {
@@ -11,5 +11,4 @@ export interface OwnProgram {
   sandbox: boolean;
 }
 
-export const enclosureOf = ({ sandbox, writable }: OwnProgram): Enclosure | null =>
-  sandbox ? { own: writable } : null;
+export const pathsOf = ({ sandbox, writable }: OwnProgram): AgentPaths | null => (sandbox ? { own: writable } : null);

@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import {
   type ActiveAi,
@@ -15,8 +14,9 @@ import {
 import { KNOWN_AGENTS } from "../drivers/acp/agents.ts";
 import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
 import type { DriverOptions, RunDriver } from "../drivers/driver.ts";
-import { enclosureOf, type OwnProgram } from "../drivers/own-program.ts";
+import { type OwnProgram, pathsOf } from "../drivers/own-program.ts";
 import { SANDBOX_PROGRAM } from "../sandbox/bubblewrap.ts";
+import { isProgram } from "../sandbox/paths.ts";
 import type { Environment } from "../system/environment.ts";
 import { loadDriver } from "./load.ts";
 import { type AgentSettings, allowsCloud, readAgentSettings } from "./settings.ts";
@@ -29,16 +29,8 @@ const PROGRAMS: Partial<Record<RunnableAi, string>> = {
   gemini: KNOWN_AGENTS.gemini.command,
 };
 
-function isInstalled(program: string, env: Environment): boolean {
-  return (env.PATH ?? "").split(delimiter).some((folder) => {
-    try {
-      const found = statSync(resolve(folder, program));
-      return found.isFile() && (found.mode & 0o111) !== 0;
-    } catch {
-      return false;
-    }
-  });
-}
+const isInstalled = (program: string, env: Environment): boolean =>
+  (env.PATH ?? "").split(delimiter).some((folder) => isProgram(resolve(folder, program)));
 
 function confinementOf(ai: RunnableAi, own: OwnProgram | undefined): AgentInfo["confinement"] {
   if (needsGrant(ai)) return "sandbox";
@@ -118,7 +110,7 @@ export async function driverFor(project: Project, wanted: ActiveAi, options: Dri
     {
       command,
       isOwnSecret: (secret) => own.env.includes(secret),
-      enclosure: () => enclosureOf(own),
+      paths: () => pathsOf(own),
       launch: () => ({ args }),
     },
     options,

@@ -1,13 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
 import { isInside, outermost, realPaths } from "./paths.ts";
-import { deniedInSight, type View } from "./view.ts";
+import { type Visibility, visibleDenied } from "./view.ts";
 
 /** What a program may reach. It can write only what is named here. */
-export interface Walls {
+export interface SandboxPolicy {
   /** Where it starts. */
   folder: string;
   /** Of the temporary folders too, it sees only what this shows. */
-  view: View;
+  view: Visibility;
   writable: string[];
   /** Parts of those that it cannot write after all. */
   frozen: string[];
@@ -27,7 +27,7 @@ function openSockets(): string[] {
   return realPaths(named).filter((path) => statSync(path, { throwIfNoEntry: false })?.isSocket());
 }
 
-function bubblewrap({ folder, view, writable, frozen, sockets, network }: Walls): string[] {
+function bubblewrap({ folder, view, writable, frozen, sockets, network }: SandboxPolicy): string[] {
   const emptied = outermost([...realPaths(SOCKET_FOLDERS), ...view.hidden]);
   const isEmptied = (path: string): boolean => isInside(path, ...emptied) && !emptied.includes(path);
   const resolver = network ? realPaths(["/etc/resolv.conf"]) : [];
@@ -35,7 +35,7 @@ function bubblewrap({ folder, view, writable, frozen, sockets, network }: Walls)
   const isMissing = (path: string): boolean => isEmptied(path) && !isInside(path, ...shown);
   const links = new Map(view.links.filter(({ path }) => isMissing(path)).map(({ path, target }) => [path, target]));
   const others = openSockets().filter((socket) => !sockets.includes(socket) && !isInside(socket, folder));
-  const masked = outermost(realPaths([...others, ...deniedInSight(view)])).filter((path) => !isMissing(path));
+  const masked = outermost(realPaths([...others, ...visibleDenied(view)])).filter((path) => !isMissing(path));
   const bind = (how: string, paths: string[]): string[] => paths.flatMap((path) => [how, path, path]);
   return [
     ...[
@@ -62,7 +62,7 @@ function bubblewrap({ folder, view, writable, frozen, sockets, network }: Walls)
 }
 
 /** Of two rules that match, the later one holds. */
-export function seatbelt({ view, writable, frozen, sockets, network }: Walls, scratch: string): string[] {
+export function seatbelt({ view, writable, frozen, sockets, network }: SandboxPolicy, scratch: string): string[] {
   const each = (filter: string, paths: string[]): string[] =>
     paths.map((path) => `(${filter} ${JSON.stringify(path)})`);
   const rule = (action: string, filters: string[]): string =>
@@ -81,9 +81,9 @@ export function seatbelt({ view, writable, frozen, sockets, network }: Walls, sc
 }
 
 /**
- * The arguments of `SANDBOX_PROGRAM` that run `command` within the walls.
+ * The arguments of `SANDBOX_PROGRAM` that run `command` under the policy.
  * @param scratch - A private folder. It is the program's temporary one where the system cannot make it another.
  */
-export function sandboxArguments(command: string[], walls: Walls, scratch: string): string[] {
-  return [...(process.platform === "darwin" ? seatbelt(walls, scratch) : bubblewrap(walls)), ...command];
+export function sandboxArguments(command: string[], policy: SandboxPolicy, scratch: string): string[] {
+  return [...(process.platform === "darwin" ? seatbelt(policy, scratch) : bubblewrap(policy)), ...command];
 }

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import type { Environment } from "../system/environment.ts";
 import { claudeHome, claudeStateFile, codexHome, homeOf, URL_WITH_PASSWORD } from "../system/environment.ts";
+import { within } from "./paths.ts";
 
 export const words = (text: string): string[] => text.trim().split(/\s+/);
 
@@ -62,8 +63,6 @@ export function holdsSecret(path: string): boolean {
 /** Where well-known tools keep the user's logins. Not all of them exist. */
 export function credentialPaths(env: Environment): string[] {
   const home = homeOf(env);
-  const within = (folders: (string | undefined)[], names: string[]): string[] =>
-    folders.flatMap((folder) => (folder ? names.map((name) => join(folder, name)) : []));
   const named = (variables: string[]): string[] =>
     variables.flatMap((name) => env[name]?.split(delimiter) ?? []).flatMap((path) => (path ? resolve(home, path) : []));
   const config = [join(home, ".config"), env.XDG_CONFIG_HOME];

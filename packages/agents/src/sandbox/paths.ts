@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, sep } from "node:path";
 
 /** True for the folder itself too. */
@@ -30,6 +30,13 @@ export function found<T>(look: () => T[]): T[] {
 export function realPaths(paths: string[]): string[] {
   return [...new Set(paths.flatMap((path) => found(() => [realpathSync.native(path)])))];
 }
+
+export const isProgram = (path: string): boolean =>
+  found(() => [statSync(path)]).some((stats) => stats.isFile() && (stats.mode & 0o111) !== 0);
+
+/** Each of the names in each of the folders that are given. */
+export const within = (folders: (string | undefined)[], names: string[]): string[] =>
+  folders.flatMap((folder) => (folder ? names.map((name) => join(folder, name)) : []));
 
 export const entriesOf = (folder: string): string[] =>
   found(() => readdirSync(folder).map((name) => join(folder, name)));

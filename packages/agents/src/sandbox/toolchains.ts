@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Environment } from "../system/environment.ts";
 import { homeOf } from "../system/environment.ts";
 import { holdsSecret, isCredential, words } from "./credentials.ts";
-import { entriesOf, found, holds, isInside, linksTo, realPaths } from "./paths.ts";
+import { entriesOf, found, holds, isInside, isProgram, linksTo, realPaths, within } from "./paths.ts";
 
 /** A tool's folder in the home folder, the variable that moves it, and the parts to show if it also holds logins. */
 const TOOL_FOLDERS: [folder: string, variable: string, parts?: string][] = [
@@ -61,15 +61,10 @@ const BESIDE_BIN = words(`
 /** Where an installation keeps settings that may hold a login. */
 const SETTINGS_OF_INSTALLATION = words("etc/npmrc .npmrc .condarc pip.conf");
 
-const isProgram = (path: string): boolean =>
-  found(() => [statSync(path)]).some((stats) => stats.isFile() && (stats.mode & 0o111) !== 0);
-
 const pathsIn = (value: string | undefined): string[] => (value ?? "").split(delimiter).filter(isAbsolute);
 
 function wellKnown(env: Environment): string[] {
   const home = homeOf(env);
-  const within = (folders: string[], names: string[]): string[] =>
-    folders.flatMap((folder) => names.map((name) => join(folder, name)));
   const base = (variable: string, ...defaults: string[]): string[] => [
     ...pathsIn(env[variable]),
     ...within([home], defaults),

@@ -8,7 +8,7 @@ import { found, holds, isInside, linksTo, outermost, realPaths, type Symlink, wi
 import { programPaths, toolchains } from "./toolchains.ts";
 
 /** Which files a sandbox can read. Every sandbox is built from this, and all its paths are real ones. */
-export interface View {
+export interface Visibility {
   /** The home folder. */
   hidden: string[];
   /** What can be read even in a hidden folder. */
@@ -21,7 +21,7 @@ export interface View {
   variables: Record<string, string>;
 }
 
-export interface Needs {
+export interface SandboxNeeds {
   /** Where the work is done. */
   folder: string;
   /** The repository that the folder is a worktree of. */
@@ -41,7 +41,7 @@ export function homeFolders(env: Environment): string[] {
   return homes.filter((home) => !holds(home, realPaths(["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/dev/null"])));
 }
 
-export function viewOf(env: Environment, needs: Needs): View {
+export function viewOf(env: Environment, needs: SandboxNeeds): Visibility {
   const { folder, repository = folder, deniedPaths = [], readablePaths = [], needed = [], programs = [] } = needs;
   const homes = homeFolders(env);
   const opened = [folder, ...readablePaths];
@@ -67,21 +67,21 @@ export function viewOf(env: Environment, needs: Needs): View {
   };
 }
 
-/** Whether a real path is out of sight only because it lies in the home folder. */
-export function isHidden({ hidden, shown }: View, path: string): boolean {
+/** Whether a real path is invisible only because it lies in the home folder. */
+export function isHidden({ hidden, shown }: Visibility, path: string): boolean {
   return isInside(path, ...hidden) && !isInside(path, ...shown);
 }
 
-/** The denied paths that would be seen otherwise. The others are simply missing, which tools take better. */
-export const deniedInSight = (view: View): string[] =>
+/** The denied paths that would otherwise be visible. The rest are simply missing, which tools handle better. */
+export const visibleDenied = (view: Visibility): string[] =>
   view.denied.filter((path) => !isHidden(view, path) || holds(path, view.shown));
 
 /**
  * What is shown, under each of its names, for a sandbox that mounts a link's target in the link's place. A denial does
  * not follow it there, so what is denied is left out.
  */
-export function shownByEveryName(view: View, isConcealed: (path: string) => boolean): string[] {
-  const isInSight = (path: string): boolean => !isHidden(view, path) && !holds(path, view.hidden);
+export function shownByEveryName(view: Visibility, isConcealed: (path: string) => boolean): string[] {
+  const isVisible = (path: string): boolean => !isHidden(view, path) && !holds(path, view.hidden);
   const real = outermost(view.shown.filter(isConcealed));
   const lost = [...new Set(view.links.map(({ path }) => path))]
     .filter((path) => isConcealed(path) && !isInside(path, ...real))
@@ -91,15 +91,15 @@ export function shownByEveryName(view: View, isConcealed: (path: string) => bool
   const aliases: string[] = [];
   for (const { path, target } of lost) {
     const within = [...view.shown, ...aliases].filter((name) => isInside(name, target));
-    aliases.push(...(isInSight(target) ? [path] : within.map((name) => join(path, relative(target, name)))));
+    aliases.push(...(isVisible(target) ? [path] : within.map((name) => join(path, relative(target, name)))));
   }
   const parts = outermost(aliases).flatMap((alias) => without(alias, view.denied));
   // A part may itself be a link, to anywhere.
-  return outermost([...real, ...parts.filter((part) => realPaths([part]).some(isInSight))]);
+  return outermost([...real, ...parts.filter((part) => realPaths([part]).some(isVisible))]);
 }
 
 /** The variables that lead through a link in the home folder, such as `PATH`, with real paths in their place. */
-export function withoutLinks({ hidden }: View, env: Environment): Record<string, string> {
+export function withoutLinks({ hidden }: Visibility, env: Environment): Record<string, string> {
   const direct = (path: string): string => {
     const [real] = isAbsolute(path) ? realPaths([path]) : [];
     return real && linksTo(path).some((link) => isInside(link.path, ...hidden)) ? real : path;

@@ -29,7 +29,7 @@ function listProcesses(env: Environment): Promise<ProcessRow[]> {
   });
 }
 
-/** Whether a process has ended, and keeps its id only until its parent asks how. */
+/** Whether a process has ended, and keeps its id only until its parent reads its exit status. */
 export function isZombie(pid: number, env: Environment): Promise<boolean> {
   return new Promise((resolve) => {
     execFile("ps", ["-o", "stat=", "-p", String(pid)], { env }, (_error, stdout) =>

@@ -36,7 +36,7 @@ export class TemporaryPath {
     this.#release(() => rmSync(this.path, { recursive: true, force: true }));
   }
 
-  /** Leaves it for good. */
+  /** Stops tracking the path, so that nothing removes it. */
   keep(): void {
     this.#release();
   }

@@ -8,9 +8,9 @@ export interface Tool {
   description?: string;
   /** The operation's inputs that an agent may give. */
   fields: string[];
-  /** Those that it may give when it is limited to one task. Without this, it does not get the tool then. */
+  /** The inputs that an agent which is limited to one task may give. If this is absent, such an agent lacks the tool. */
   scopedFields?: string[];
-  /** Those that the operation can do without, but the tool cannot. */
+  /** Inputs that are optional for the operation, but required by the tool. */
   required?: string[];
   /** Inputs that the tool always gives. */
   fixed?: Record<string, unknown>;

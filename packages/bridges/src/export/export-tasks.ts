@@ -14,6 +14,7 @@ import { Warnings } from "../text/warnings.ts";
 import { collectTasks, type ExportedTask } from "./collect.ts";
 import { withFiles } from "./files.ts";
 import { toJson } from "./json.ts";
+import { toMarkdown } from "./markdown.ts";
 
 /** A format that tasks can be exported in. */
 export type ExportFormat = "json" | "csv" | "markdown";
@@ -49,7 +50,7 @@ async function* piecesOf(project: Project, view: ProjectView, result: ExportResu
     }
   }
   if (format === "csv") return yield* (await import("./csv.ts")).toCsv(batches());
-  if (format === "markdown") return yield* (await import("./markdown.ts")).toMarkdown(project.name, batches());
+  if (format === "markdown") return yield* toMarkdown(project.name, batches());
   const warnings = new Warnings();
   yield* toJson(project.name, await memberName(view, view.account), withFiles(project, view, batches(), warnings));
   result.warnings = warnings.list();

@@ -9,14 +9,18 @@ import { pullStatus } from "./pull-status.ts";
 import { sourceOf } from "./settings.ts";
 import { digestOf, type IdMaker, lastMove, readSynced, type SyncedTask, type SyncState, syncRecord } from "./state.ts";
 import { statusOf } from "./statuses.ts";
+import type { Tally } from "./tally.ts";
 
 /** Leaves room in a commit. The rest follow in the next. */
 const MOST_COMMENTS = 500;
 /** Notion's times of change count whole minutes. */
 const SETTLING_MS = 120_000;
 
-export interface ActiveBridge extends Bridge {
+/** One round of a bridge: what all its steps share. */
+export interface Round extends Bridge {
   idOf: IdMaker;
+  tally: Tally;
+  dryRun: boolean;
 }
 
 /** When tickets were read: the newest entry known beforehand, and the service's time. */
@@ -36,25 +40,21 @@ export interface Pulled {
 }
 
 /** The ticket's task: the one made from it, the one that it was made for, or one from an import that it was joined to. */
-export async function syncedTaskOf(
-  view: ProjectView,
-  bridge: ActiveBridge,
-  ticket: Pick<Ticket, "id"> & Partial<Ticket>,
-) {
-  const own = await readSynced(view, bridge.idOf("task", ticket.id));
+export async function syncedTaskOf(view: ProjectView, round: Round, ticket: Pick<Ticket, "id"> & Partial<Ticket>) {
+  const own = await readSynced(view, round.idOf("task", ticket.id));
   if (own) return own;
   const named = ticket.identifier ? await view.aliased(ticket.identifier) : [];
   for (const id of [ticket.mark ?? ticket.id, ...named.map((task) => task.id)]) {
     const synced = await readSynced(view, id);
     // A copy of a published page has the same mark, and is a ticket of its own.
-    if (synced?.state.source === sourceOf(bridge.settings) && (synced.state.card ?? ticket.id) === ticket.id)
+    if (synced?.state.source === sourceOf(round.settings) && (synced.state.card ?? ticket.id) === ticket.id)
       return synced;
   }
   return undefined;
 }
 
 /** Whether a ticket with no task gets one. One whose task was deleted does not. */
-export async function isNewWork(view: ProjectView, { settings, idOf }: ActiveBridge, ticket: Ticket): Promise<boolean> {
+export async function isNewWork(view: ProjectView, { settings, idOf }: Round, ticket: Ticket): Promise<boolean> {
   if (ticket.archived || statusOf(settings.statuses, ticket.column) !== "todo") return false;
   const [made, published] = [idOf("task", ticket.id), ticket.mark ?? ticket.id];
   const known = await view.knownTasks([made, published]);
@@ -62,11 +62,7 @@ export async function isNewWork(view: ProjectView, { settings, idOf }: ActiveBri
 }
 
 /** A task that an import made from this ticket. */
-async function importedTwin(
-  view: ProjectView,
-  { settings }: ActiveBridge,
-  ticket: Ticket,
-): Promise<TaskSummary | undefined> {
+async function importedTwin(view: ProjectView, { settings }: Round, ticket: Ticket): Promise<TaskSummary | undefined> {
   for (const task of await view.aliased(ticket.identifier)) {
     const facts = taskFactsSchema().safeParse((await view.current(task.id, "body")).content?.imported).data;
     const isTwin = facts?.source === settings.service && task.card.title === ticket.fields.title;
@@ -87,20 +83,20 @@ function isAccounted({ accountedAt }: FullTicket, state: SyncState): boolean {
   return accountedAt === undefined || accountedAt > Math.max(state.asOf ?? 0, state.accountedAt ?? 0);
 }
 
-async function withComments(view: ProjectView, bridge: ActiveBridge, task: string, ticket: FullTicket, pulled: Pulled) {
-  const all = await incomingComments(view, task, ticket.comments, { ...bridge, source: sourceOf(bridge.settings) });
+async function withComments(view: ProjectView, round: Round, task: string, ticket: FullTicket, pulled: Pulled) {
+  const all = await incomingComments(view, task, ticket.comments, { ...round, source: sourceOf(round.settings) });
   const comments = all.slice(0, MOST_COMMENTS);
   const intents = [...pulled.intents, ...comments];
   return { ...pulled, intents, comments: comments.length, again: all.length > comments.length };
 }
 
-async function adopt(view: ProjectView, bridge: ActiveBridge, ticket: FullTicket, reading: ReadPoint): Promise<Pulled> {
-  const { settings } = bridge;
+async function adopt(view: ProjectView, round: Round, ticket: FullTicket, reading: ReadPoint): Promise<Pulled> {
+  const { settings } = round;
   const source = sourceOf(settings);
   const commentsUpTo = (await view.head()).seq;
   const state: SyncState = { source, card: ticket.id, fields: {}, move: 1, column: ticket.column?.id, commentsUpTo };
-  const twin = await importedTwin(view, bridge, ticket);
-  if (twin) return merge(view, bridge, { task: twin, state, version: 0, seq: 0 }, ticket, reading);
+  const twin = await importedTwin(view, round, ticket);
+  if (twin) return merge(view, round, { task: twin, state, version: 0, seq: 0 }, ticket, reading);
 
   const fields: Record<string, unknown> = {};
   for (const [field, raw] of Object.entries(ticket.fields) as [Field, string][]) {
@@ -108,7 +104,7 @@ async function adopt(view: ProjectView, bridge: ActiveBridge, ticket: FullTicket
     state.fields[field] = { here: digestOf(fields[field]), there: digestOf(raw) };
   }
   const { description, ...rest } = fields;
-  const task = bridge.idOf("task", ticket.id);
+  const task = round.idOf("task", ticket.id);
   const labels = labelsOf(ticket);
   const created_at = Math.floor(ticket.createdAt / 1000);
   const intents: Intent[] = [
@@ -128,17 +124,17 @@ async function adopt(view: ProjectView, bridge: ActiveBridge, ticket: FullTicket
       labels: labels.map((label) => digestOf(label) as string),
     }),
   ];
-  return withComments(view, bridge, task, ticket, { intents, created: true });
+  return withComments(view, round, task, ticket, { intents, created: true });
 }
 
 async function merge(
   view: ProjectView,
-  bridge: ActiveBridge,
+  round: Round,
   synced: SyncedTask,
   ticket: FullTicket,
   reading: ReadPoint,
 ): Promise<Pulled> {
-  const { settings, runner } = bridge;
+  const { settings, runner } = round;
   const { task, state } = synced;
   const next: SyncState = { ...state, gone: undefined };
   const intents: Intent[] = [];
@@ -150,7 +146,7 @@ async function merge(
     // An assignee that a claim brought goes with it, so that any runner may try again.
     const assignee = starts && task.claim?.assigned ? null : undefined;
     if (status === "approve") {
-      const comment = bridge.idOf("approval", task.id, String(synced.version));
+      const comment = round.idOf("approval", task.id, String(synced.version));
       intents.push(...(await runner.approval(view, task, note, comment)));
     } else {
       intents.push({ type: "edit", task: task.id, status, assignee, set: { autoClaim: starts || undefined }, note });
@@ -167,7 +163,7 @@ async function merge(
   const updated = intents.length > 0;
   if (JSON.stringify(next) !== JSON.stringify(state) || synced.version === 0)
     intents.push(syncRecord.put(task.id, { ...next, ...stamp(ticket, reading) }));
-  return withComments(view, bridge, task.id, ticket, { intents, updated });
+  return withComments(view, round, task.id, ticket, { intents, updated });
 }
 
 /** Cancels the task, unless it is closed or its work awaits review. Nothing is deleted. */
@@ -183,27 +179,27 @@ async function detach(view: ProjectView, { task, state }: SyncedTask): Promise<P
 /** Brings a task into line with its ticket, or with the ticket's absence. It only plans. */
 export async function pullInto(
   view: ProjectView,
-  bridge: ActiveBridge,
+  round: Round,
   synced: SyncedTask,
   ticket: FullTicket | undefined,
   reading: ReadPoint,
 ): Promise<Pulled> {
   const { state } = synced;
   if (!state.card) return { intents: [] };
-  const isOthers = state.sender?.id !== reading.lease?.id && isHeld(bridge, state.sender);
+  const isOthers = state.sender?.id !== reading.lease?.id && isHeld(round, state.sender);
   // Another process may have seen, or be making, a later state of the ticket than this reading.
   if (isOthers || synced.seq > reading.seq || (ticket && ticket.updatedAt < (state.asOf ?? 0)))
     return { intents: [], again: true };
-  return ticket && !ticket.archived ? merge(view, bridge, synced, ticket, reading) : detach(view, synced);
+  return ticket && !ticket.archived ? merge(view, round, synced, ticket, reading) : detach(view, synced);
 }
 
 export async function pullTicket(
   view: ProjectView,
-  bridge: ActiveBridge,
+  round: Round,
   ticket: FullTicket,
   reading: ReadPoint,
 ): Promise<Pulled> {
-  const synced = await syncedTaskOf(view, bridge, ticket);
-  if (synced) return pullInto(view, bridge, synced, ticket, reading);
-  return (await isNewWork(view, bridge, ticket)) ? adopt(view, bridge, ticket, reading) : { intents: [] };
+  const synced = await syncedTaskOf(view, round, ticket);
+  if (synced) return pullInto(view, round, synced, ticket, reading);
+  return (await isNewWork(view, round, ticket)) ? adopt(view, round, ticket, reading) : { intents: [] };
 }

@@ -1,17 +1,9 @@
 import type { ProjectView } from "@openmates/sdk";
 import { isFault } from "../tracker/requests.ts";
 import type { FullTicket, Ticket } from "../tracker/service.ts";
-import {
-  type ActiveBridge,
-  isNewWork,
-  type Pulled,
-  pullInto,
-  pullTicket,
-  type ReadPoint,
-  syncedTaskOf,
-} from "./pull.ts";
+import { isNewWork, type Pulled, pullInto, pullTicket, type ReadPoint, type Round, syncedTaskOf } from "./pull.ts";
 import { readSynced } from "./state.ts";
-import { concernsOneTicket, type Tally } from "./tally.ts";
+import { concernsOneTicket } from "./tally.ts";
 
 export function* batches<Item>(items: Item[], size: number): Generator<Item[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
@@ -21,40 +13,36 @@ export function* batches<Item>(items: Item[], size: number): Generator<Item[]> {
 export class Puller {
   /** Tickets that are still to be read. */
   readonly waiting: Set<string>;
-  readonly #bridge: ActiveBridge;
-  readonly #tally: Tally;
-  readonly #dryRun: boolean;
+  readonly #round: Round;
 
-  constructor(bridge: ActiveBridge, tally: Tally, waiting: string[], dryRun: boolean) {
-    this.#bridge = bridge;
-    this.#tally = tally;
+  constructor(round: Round, waiting: string[]) {
+    this.#round = round;
     this.waiting = new Set(waiting);
-    this.#dryRun = dryRun;
   }
 
   /** Call it before asking the service for tickets. */
   async reading(): Promise<ReadPoint> {
-    const { project, adapter } = this.#bridge;
+    const { project, adapter } = this.#round;
     return { seq: (await project.readConfirmed((view) => view.head())).seq, time: adapter.now() };
   }
 
   /** Those of the listed tickets that have a task or are to get one, and may hold news. */
   relevant(tickets: Ticket[], { listed = false } = {}): Promise<Ticket[]> {
-    const { project, adapter } = this.#bridge;
+    const { project, adapter } = this.#round;
     return project.readLocal(async (view) => {
       const found: Ticket[] = [];
       for (const ticket of tickets) {
-        const state = (await syncedTaskOf(view, this.#bridge, ticket))?.state;
+        const state = (await syncedTaskOf(view, this.#round, ticket))?.state;
         const isKnown =
           listed && adapter.missesComments && state?.settled && state.asOf === ticket.updatedAt && !state.gone;
-        if (state ? !isKnown : await isNewWork(view, this.#bridge, ticket)) found.push(ticket);
+        if (state ? !isKnown : await isNewWork(view, this.#round, ticket)) found.push(ticket);
       }
       return found;
     });
   }
 
   async take(tickets: Ticket[], reading: ReadPoint): Promise<void> {
-    const { adapter } = this.#bridge;
+    const { adapter } = this.#round;
     const full: FullTicket[] = tickets.flatMap((ticket) =>
       ticket.archived ? { ...ticket, comments: [], writers: [], movers: [] } : [],
     );
@@ -66,14 +54,14 @@ export class Puller {
       });
     }
     await this.#bisecting(full, (some) =>
-      this.#write(some, (view, ticket) => pullTicket(view, this.#bridge, ticket, reading)),
+      this.#write(some, (view, ticket) => pullTicket(view, this.#round, ticket, reading)),
     );
   }
 
   /** Reads tickets by their ids. `tasks` gives the task of any that may turn out to be gone. */
   async fetch(ids: string[], tasks = new Map<string, string>()): Promise<void> {
-    const { adapter } = this.#bridge;
-    const named = ids.filter((id) => this.#tally.isDue(id)).map((id) => ({ id, identifier: id }));
+    const { adapter } = this.#round;
+    const named = ids.filter((id) => this.#round.tally.isDue(id)).map((id) => ({ id, identifier: id }));
     for (const batch of batches(named, adapter.missesComments ? 1 : adapter.batch)) {
       const reading = await this.reading();
       await this.#bisecting(batch, async (some) => {
@@ -84,8 +72,8 @@ export class Puller {
         const gone = some.filter(({ id }) => !tickets.some((ticket) => ticket.id === id));
         await this.#write(gone, async (view, { id }) => {
           const task = tasks.get(id);
-          const synced = await (task ? readSynced(view, task) : syncedTaskOf(view, this.#bridge, { id }));
-          return synced ? pullInto(view, this.#bridge, synced, undefined, reading) : { intents: [] };
+          const synced = await (task ? readSynced(view, task) : syncedTaskOf(view, this.#round, { id }));
+          return synced ? pullInto(view, this.#round, synced, undefined, reading) : { intents: [] };
         });
       });
     }
@@ -103,7 +91,7 @@ export class Puller {
       const [{ id, identifier }] = tickets as [Item];
       if (tickets.length === 1) {
         this.waiting.add(id);
-        return this.#tally.failed(id, identifier, error);
+        return this.#round.tally.failed(id, identifier, error);
       }
       if (!concernsOneTicket(error) || isFault(error, "down")) throw error;
       for (const half of batches(tickets, Math.ceil(tickets.length / 2))) await this.#bisecting(half, work);
@@ -115,21 +103,21 @@ export class Puller {
     pull: (view: ProjectView, ticket: Item) => Promise<Pulled>,
   ) {
     if (tickets.length === 0) return;
-    const { project } = this.#bridge;
+    const { project } = this.#round;
     let outcomes: Pulled[] = [];
     const plan = async (view: ProjectView) => {
       outcomes = [];
       for (const ticket of tickets) outcomes.push(await pull(view, ticket));
       return outcomes.flatMap(({ intents }) => intents);
     };
-    if (this.#dryRun) await project.readLocal(plan);
+    if (this.#round.dryRun) await project.readLocal(plan);
     else await project.land(plan);
     for (const [index, { id }] of tickets.entries()) this.#finish(id, outcomes[index] as Pulled);
   }
 
   #finish(id: string, pulled: Pulled): void {
-    this.#tally.count("pulled", pulled);
-    this.#tally.succeeded(id);
+    this.#round.tally.count("pulled", pulled);
+    this.#round.tally.succeeded(id);
     if (pulled.again) this.waiting.add(id);
     else this.waiting.delete(id);
   }

@@ -4,7 +4,7 @@ import { isFault } from "../tracker/requests.ts";
 import type { Field, Fields, FullTicket, Ticket } from "../tracker/service.ts";
 import { isOnTicket, noteFrom, type Outgoing, outgoingComments } from "./comments.ts";
 import { isHeld, type Lease, outlastsRequest, withLease } from "./lease.ts";
-import { type ActiveBridge, type Pulled, pullInto } from "./pull.ts";
+import { type Pulled, pullInto, type Round } from "./pull.ts";
 import { sourceOf } from "./settings.ts";
 import { digestOf, fieldsOf, lastMove, readSynced, type SyncedTask, type SyncState, syncRecord } from "./state.ts";
 import { columnFor } from "./statuses.ts";
@@ -28,30 +28,26 @@ export interface Pushed {
   again?: boolean;
 }
 
-export async function readOwn(
-  view: ProjectView,
-  { settings }: ActiveBridge,
-  task: string,
-): Promise<SyncedTask | undefined> {
+export async function readOwn(view: ProjectView, { settings }: Round, task: string): Promise<SyncedTask | undefined> {
   const synced = await readSynced(view, task);
   return synced?.state.source === sourceOf(settings) && !synced.state.gone ? synced : undefined;
 }
 
 /** Undefined if there is nothing to send. */
-export async function findUnsent(view: ProjectView, bridge: ActiveBridge, id: string): Promise<Unsent | undefined> {
-  const synced = await readOwn(view, bridge, id);
+export async function findUnsent(view: ProjectView, round: Round, id: string): Promise<Unsent | undefined> {
+  const synced = await readOwn(view, round, id);
   if (!synced) return undefined;
   const { task, state } = synced;
   const own = await fieldsOf(view, task);
-  const changed = bridge.settings.fields.filter((field) => digestOf(own[field]) !== state.fields[field]?.here);
+  const changed = round.settings.fields.filter((field) => digestOf(own[field]) !== state.fields[field]?.here);
   const version = await lastMove(view, task);
   // A ticket that was moved to Done goes back to review if the merge fails.
   const isUndone =
-    task.card.merge === "failed" && !isClosed(task.status) && state.column === bridge.settings.statuses.done?.id;
+    task.card.merge === "failed" && !isClosed(task.status) && state.column === round.settings.statuses.done?.id;
   const move = version !== state.move || isUndone ? version : undefined;
   const url = task.card.pullRequestUrl;
   const pullRequest = url && /^https?:\/\//.test(url) && digestOf(url) !== state.pullRequest ? url : undefined;
-  const comments = await outgoingComments(view, synced, bridge.idOf);
+  const comments = await outgoingComments(view, synced, round.idOf);
   if (state.card && changed.length === 0 && !move && !pullRequest && comments.length === 0) return undefined;
   const fields = Object.fromEntries(changed.map((field) => [field, own[field]]));
   return { synced, fields, move, pullRequest, comments };
@@ -60,32 +56,32 @@ export async function findUnsent(view: ProjectView, bridge: ActiveBridge, id: st
 /** One process's turn at one ticket: read it, merge what changed there, send the rest, and note what was sent. */
 class TicketWriter {
   readonly outcome: Pushed = { comments: 0 };
-  readonly #bridge: ActiveBridge;
+  readonly #round: Round;
   readonly #task: string;
   readonly #lease: Lease;
   #sent: Partial<SyncState> = {};
   #refusal: unknown;
 
-  constructor(bridge: ActiveBridge, task: string, lease: Lease) {
-    this.#bridge = bridge;
+  constructor(round: Round, task: string, lease: Lease) {
+    this.#round = round;
     this.#task = task;
     this.#lease = lease;
   }
 
   async take(): Promise<void> {
-    const { project } = this.#bridge;
+    const { project } = this.#round;
     const synced = await this.#whileHeld(async (view, { state }) =>
-      (await findUnsent(view, this.#bridge, this.#task))
+      (await findUnsent(view, this.#round, this.#task))
         ? [syncRecord.put(this.#task, { ...state, sender: this.#lease })]
         : [],
     );
     if (synced?.state.sender?.id !== this.#lease.id) {
-      this.outcome.again = isHeld(this.#bridge, synced?.state.sender);
+      this.outcome.again = isHeld(this.#round, synced?.state.sender);
       return;
     }
     try {
       const ticket = await this.#read(synced);
-      const unsent = ticket && (await project.readLocal((view) => findUnsent(view, this.#bridge, this.#task)));
+      const unsent = ticket && (await project.readLocal((view) => findUnsent(view, this.#round, this.#task)));
       if (ticket && unsent) await this.#send(ticket, unsent);
     } finally {
       await this.#whileHeld(async (_, { state }) => [
@@ -97,25 +93,25 @@ class TicketWriter {
 
   /** Writes unless another process holds the ticket. Answers with the state as it then stands. */
   #whileHeld(plan: (view: ProjectView, synced: SyncedTask) => Promise<Intent[]>): Promise<SyncedTask | undefined> {
-    return this.#bridge.project.write({
+    return this.#round.project.write({
       queue: false,
       plan: async (view) => {
         const synced = await readSynced(view, this.#task);
         const sender = synced?.state.sender;
-        return synced && (sender?.id === this.#lease.id || !isHeld(this.#bridge, sender)) ? plan(view, synced) : [];
+        return synced && (sender?.id === this.#lease.id || !isHeld(this.#round, sender)) ? plan(view, synced) : [];
       },
       result: (view) => readSynced(view, this.#task),
     });
   }
 
   async #read(synced: SyncedTask): Promise<FullTicket | undefined> {
-    const { adapter } = this.#bridge;
+    const { adapter } = this.#round;
     if (!synced.state.card) return this.#create(synced);
     const found = (await adapter.tickets([synced.state.card])).filter(({ archived }) => !archived);
     const [ticket] = await adapter.complete(found);
     const reading = { seq: synced.seq, time: adapter.now(), lease: this.#lease };
     await this.#whileHeld(async (view, latest) => {
-      this.outcome.pulled = await pullInto(view, this.#bridge, latest, ticket, reading);
+      this.outcome.pulled = await pullInto(view, this.#round, latest, ticket, reading);
       return this.outcome.pulled.intents;
     });
     this.outcome.again = this.outcome.pulled?.again ?? true;
@@ -124,7 +120,7 @@ class TicketWriter {
 
   /** Makes a ticket with a title alone. The rest is then sent as edits are, so that a crash anywhere loses nothing. */
   async #create({ task }: SyncedTask): Promise<FullTicket | undefined> {
-    const { adapter } = this.#bridge;
+    const { adapter } = this.#round;
     const earlier = await adapter.marked(task.id);
     if (!this.#hasTime()) return undefined;
     const [ticket] = await adapter.complete([earlier ?? (await adapter.create(task.id, task.card.title))]);
@@ -146,7 +142,7 @@ class TicketWriter {
   }
 
   #hasTime(): boolean {
-    if (!outlastsRequest(this.#bridge.project.session, this.#lease)) this.outcome.again = true;
+    if (!outlastsRequest(this.#round.project.session, this.#lease)) this.outcome.again = true;
     return !this.outcome.again;
   }
 
@@ -170,7 +166,7 @@ class TicketWriter {
 
   /** The status goes last, so that whoever sees a ticket in review finds its pull request and comments there. */
   async #send(ticket: FullTicket, { synced, fields, move, pullRequest, comments }: Unsent): Promise<void> {
-    const { adapter, settings } = this.#bridge;
+    const { adapter, settings } = this.#round;
     if (Object.keys(fields).length > 0) {
       await this.#attempt(async () => {
         const changed = await adapter.update(ticket, fields);
@@ -202,9 +198,9 @@ class TicketWriter {
   }
 }
 
-export function pushTask(bridge: ActiveBridge, task: string): Promise<Pushed> {
-  return withLease(bridge.project.session, async (lease) => {
-    const turn = new TicketWriter(bridge, task, lease);
+export function pushTask(round: Round, task: string): Promise<Pushed> {
+  return withLease(round.project.session, async (lease) => {
+    const turn = new TicketWriter(round, task, lease);
     await turn.take();
     return turn.outcome;
   });

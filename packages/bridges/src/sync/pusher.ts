@@ -1,9 +1,8 @@
 import { nameOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import type { Step } from "../tracker/service.ts";
-import type { ActiveBridge } from "./pull.ts";
+import type { Round } from "./pull.ts";
 import { findUnsent, pushTask, readOwn, type Unsent } from "./push.ts";
 import type { Checkpoint } from "./settings.ts";
-import type { Tally } from "./tally.ts";
 import { changedTasks } from "./watchlist.ts";
 
 /** For a task with no open run. */
@@ -23,29 +22,25 @@ export class Pusher {
   /** Tasks that may have something to send. */
   readonly waiting: Set<string>;
   readonly steps: Checkpoint["steps"];
-  readonly #bridge: ActiveBridge;
-  readonly #tally: Tally;
-  readonly #dryRun: boolean;
+  readonly #round: Round;
 
-  constructor(bridge: ActiveBridge, tally: Tally, { head, tasks, steps }: Checkpoint, dryRun: boolean) {
-    this.#bridge = bridge;
-    this.#tally = tally;
+  constructor(round: Round, { head, tasks, steps }: Checkpoint) {
+    this.#round = round;
     this.head = head;
     this.waiting = new Set(tasks);
     this.steps = steps;
-    this.#dryRun = dryRun;
   }
 
   async send(): Promise<void> {
-    const { project, runner, adapter } = this.#bridge;
+    const { project, runner, adapter } = this.#round;
     const running = await runner.steps(project);
     const jobs: { id: string; name: string; unsent: Unsent | undefined; step: string | undefined }[] = [];
     await project.readLocal(async (view) => {
       for (const id of await changedTasks(view, this.head)) this.waiting.add(id);
       this.head = await view.head();
       for (const id of new Set([...this.waiting, ...running.keys(), ...Object.keys(this.steps)])) {
-        const task = (await readOwn(view, this.#bridge, id))?.task;
-        const unsent = task && this.waiting.has(id) ? await findUnsent(view, this.#bridge, id) : undefined;
+        const task = (await readOwn(view, this.#round, id))?.task;
+        const unsent = task && this.waiting.has(id) ? await findUnsent(view, this.#round, id) : undefined;
         const current = task && (running.get(id) ?? RESTING[task.status]);
         const step = current && adapter.stepText(current);
         if (!task) delete this.steps[id];
@@ -57,25 +52,25 @@ export class Pusher {
     // Real changes go first, and then the steps that would otherwise show something no longer true.
     const rank = ({ id, unsent }: (typeof jobs)[number]): number => (unsent ? 0 : id in this.steps ? 1 : 2);
     for (const { id, name, unsent, step } of jobs.sort((a, b) => rank(a) - rank(b))) {
-      if (this.#dryRun) {
+      if (this.#round.dryRun) {
         if (unsent) this.#countOnly(unsent);
-      } else if (this.#tally.isDue(id) && (unsent || stepsLeft-- > 0)) {
-        await this.#sendOne(id, !!unsent, step).catch((error) => this.#tally.failed(id, name, error));
+      } else if (this.#round.tally.isDue(id) && (unsent || stepsLeft-- > 0)) {
+        await this.#sendOne(id, !!unsent, step).catch((error) => this.#round.tally.failed(id, name, error));
       }
     }
   }
 
   #countOnly({ synced, fields, move, pullRequest, comments }: Unsent): void {
     const updated = Object.keys(fields).length > 0 || !!move || !!pullRequest;
-    this.#tally.count("pushed", { created: !synced.state.card, updated, comments: comments.length });
+    this.#round.tally.count("pushed", { created: !synced.state.card, updated, comments: comments.length });
     this.waiting.delete(synced.task.id);
   }
 
   async #sendOne(id: string, hasUnsent: boolean, step: string | undefined): Promise<void> {
     if (hasUnsent) {
-      const { pulled, ...pushed } = await pushTask(this.#bridge, id);
-      this.#tally.count("pushed", pushed);
-      if (pulled) this.#tally.count("pulled", pulled);
+      const { pulled, ...pushed } = await pushTask(this.#round, id);
+      this.#round.tally.count("pushed", pushed);
+      if (pulled) this.#round.tally.count("pulled", pulled);
       if (pushed.again) return;
     }
     if (step !== this.steps[id]) await this.#showStep(id, step);
@@ -84,8 +79,8 @@ export class Pusher {
 
   /** A step only ever goes out and may be set twice, so it needs no lease and leaves nothing in the log. */
   async #showStep(id: string, step: string | undefined): Promise<void> {
-    const { project, adapter } = this.#bridge;
-    const state = (await project.readLocal((view) => readOwn(view, this.#bridge, id)))?.state;
+    const { project, adapter } = this.#round;
+    const state = (await project.readLocal((view) => readOwn(view, this.#round, id)))?.state;
     const [ticket] = state?.card ? await adapter.tickets([state.card]) : [];
     // Its move must be read first: after this write, Notion would name the bridge as the mover.
     if (ticket && !ticket.archived && ticket.column?.id !== state?.column) return;
@@ -96,6 +91,6 @@ export class Pusher {
 
   #finish(id: string): void {
     this.waiting.delete(id);
-    if (this.#tally.troubles[id]) this.#tally.succeeded(id);
+    if (this.#round.tally.troubles[id]) this.#round.tally.succeeded(id);
   }
 }

@@ -2,7 +2,7 @@ import { fail, OpenMatesError, type Session } from "@openmates/sdk";
 import { isFault } from "../tracker/requests.ts";
 import { SERVICE_NAMES } from "../tracker/service.ts";
 import { type Bridge, connect, type RunnerHooks } from "./bridge.ts";
-import type { ActiveBridge } from "./pull.ts";
+import type { Round } from "./pull.ts";
 import { batches, Puller } from "./puller.ts";
 import { Pusher } from "./pusher.ts";
 import { type BridgeSettings, type Checkpoint, readCheckpoint, saveCheckpoint, sourceOf } from "./settings.ts";
@@ -44,13 +44,8 @@ export async function openBridge(
   };
 }
 
-async function poll(
-  bridge: ActiveBridge,
-  puller: Puller,
-  checkpoint: Checkpoint,
-  between: () => Promise<void>,
-): Promise<void> {
-  const { project, adapter, settings } = bridge;
+async function poll(round: Round, puller: Puller, checkpoint: Checkpoint, between: () => Promise<void>): Promise<void> {
+  const { project, adapter, settings } = round;
   const { session } = project;
   const before = await puller.reading();
   const { tickets, asOf } = await adapter.changes(checkpoint.since);
@@ -69,9 +64,9 @@ async function poll(
   }
 
   const watched = await project.readLocal(async (view) => {
-    const synced = adapter.missesComments ? await tasksUnderWay(view, bridge) : [];
+    const synced = adapter.missesComments ? await tasksUnderWay(view, round) : [];
     if (session.now() - (checkpoint.sweep?.at ?? 0) < adapter.sweep.seconds) return synced;
-    const [swept, after] = await tasksToSweep(view, bridge, checkpoint.sweep?.after);
+    const [swept, after] = await tasksToSweep(view, round, checkpoint.sweep?.after);
     checkpoint.sweep = { after, at: session.now() };
     return [...synced, ...swept];
   });
@@ -96,15 +91,15 @@ export async function syncRound(opened: Bridge, options: RoundOptions): Promise<
   const wait = (checkpoint.fault?.notBefore ?? 0) - session.now();
   if (wait > 0) fail("RATE_LIMITED", `${SERVICE_NAMES[settings.service]} asked for a pause. ${wait} seconds remain.`);
   const idOf = await project.readConfirmed((view) => idMaker(view, sourceOf(settings)));
-  const bridge = { ...opened, idOf };
   const tally = new Tally(session, checkpoint.troubles, options.insist ?? false);
-  const puller = new Puller(bridge, tally, [...checkpoint.cards, ...(options.tickets ?? [])], dryRun);
-  const pusher = new Pusher(bridge, tally, checkpoint, dryRun);
+  const round = { ...opened, idOf, tally, dryRun };
+  const puller = new Puller(round, [...checkpoint.cards, ...(options.tickets ?? [])]);
+  const pusher = new Pusher(round, checkpoint);
   let outcome: Partial<Checkpoint> = {};
   try {
     if (options.poll) {
       await project.sync();
-      await poll(bridge, puller, checkpoint, () => pusher.send());
+      await poll(round, puller, checkpoint, () => pusher.send());
     }
     await puller.fetch([...puller.waiting]);
     await pusher.send();

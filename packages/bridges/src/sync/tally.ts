@@ -1,6 +1,5 @@
 import { hasCode, type OpenMatesError, type Session } from "@openmates/sdk";
 import { isFault } from "../tracker/requests.ts";
-import type { Pulled } from "./pull.ts";
 import type { Trouble } from "./settings.ts";
 
 /** What a round changed on one side. */
@@ -34,7 +33,10 @@ export class Tally {
     this.#insists = insists;
   }
 
-  count(side: "pulled" | "pushed", { created, updated, comments = 0 }: Omit<Pulled, "intents">): void {
+  count(
+    side: "pulled" | "pushed",
+    { created, updated, comments = 0 }: { created?: boolean; updated?: boolean; comments?: number },
+  ): void {
     if (created || updated) this[side][created ? "created" : "updated"]++;
     this[side].comments += comments;
   }

@@ -1,6 +1,6 @@
 // Which tasks and tickets a round looks at, beyond those that the service lists as changed.
 import { isClosed, type ProjectView, subjectOf } from "@openmates/sdk";
-import type { ActiveBridge } from "./pull.ts";
+import type { Round } from "./pull.ts";
 import { readOwn } from "./push.ts";
 import type { Checkpoint } from "./settings.ts";
 import { type SyncedTask, syncRecord } from "./state.ts";
@@ -32,12 +32,12 @@ export async function changedTasks(view: ProjectView, head: Checkpoint["head"]):
 }
 
 /** Tasks whose tickets are likeliest to get a comment: questions first, then the most recently changed. */
-export async function tasksUnderWay(view: ProjectView, bridge: ActiveBridge): Promise<SyncedTask[]> {
+export async function tasksUnderWay(view: ProjectView, round: Round): Promise<SyncedTask[]> {
   const tasks = await view.select({ buckets: ["blocked", "in_progress", "awaiting_approval"] });
   tasks.sort((a, b) => Number(b.status === "blocked") - Number(a.status === "blocked") || b.updatedAt - a.updatedAt);
   const found: SyncedTask[] = [];
   for (const { id, card } of tasks) {
-    const synced = card.aliases && (await readOwn(view, bridge, id));
+    const synced = card.aliases && (await readOwn(view, round, id));
     if (synced && found.push(synced) === MOST_UNDER_WAY) break;
   }
   return found;
@@ -46,14 +46,14 @@ export async function tasksUnderWay(view: ProjectView, bridge: ActiveBridge): Pr
 /** The next few open tasks in turn, and where to go on from. */
 export async function tasksToSweep(
   view: ProjectView,
-  bridge: ActiveBridge,
+  round: Round,
   after = "",
 ): Promise<[SyncedTask[], after: string]> {
   const found: SyncedTask[] = [];
   const ids = await syncedIds(view, after, MOST_SWEPT);
   for (const id of ids) {
-    const synced = await readOwn(view, bridge, id);
-    if (synced && !isClosed(synced.task.status) && found.push(synced) === bridge.adapter.sweep.tickets)
+    const synced = await readOwn(view, round, id);
+    if (synced && !isClosed(synced.task.status) && found.push(synced) === round.adapter.sweep.tickets)
       return [found, id];
   }
   return [found, ids.length === MOST_SWEPT ? (ids.at(-1) as string) : ""];

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { SANDBOX_PROGRAM, sandboxArguments, viewOf, type Walls } from "@openmates/agents/sandbox";
+import { SANDBOX_PROGRAM, type SandboxPolicy, sandboxArguments, viewOf } from "@openmates/agents/sandbox";
 import type { Environment } from "@openmates/agents/system";
 import { PrivateFolder, secretNames } from "@openmates/agents/system";
 import type { CheckResult } from "@openmates/automation/types";
@@ -42,7 +42,14 @@ export async function runConfined(
     ...(await readingRules(setup)),
   });
   const env = { ...environmentFor(setup.computer.env, network), ...view.variables };
-  const walls: Walls = { folder: path, view, writable: [path], frozen: [join(path, ".git")], sockets: [], network };
+  const walls: SandboxPolicy = {
+    folder: path,
+    view,
+    writable: [path],
+    frozen: [join(path, ".git")],
+    sockets: [],
+    network,
+  };
   return PrivateFolder.during(async (scratch) => {
     const inSandbox = (script: string) =>
       exec(SANDBOX_PROGRAM, sandboxArguments(["/bin/sh", "-c", script], walls, scratch.path), {

@@ -1,6 +1,6 @@
 import type { AgentEvent, AgentSession, EndEvent, PermissionEvent } from "@openmates/agents/drivers";
 import { driverFor } from "@openmates/agents/drivers";
-import { type Needs, type View, viewOf } from "@openmates/agents/sandbox";
+import { type SandboxNeeds, type Visibility, viewOf } from "@openmates/agents/sandbox";
 import type { SocketServer } from "@openmates/agents/tools";
 import { billed } from "@openmates/automation/computer/spending";
 import { type ActiveAi, fail, hasCode, Queue } from "@openmates/sdk";
@@ -32,8 +32,8 @@ export class Conversation {
   #inTurn = false;
   #paused = false;
   #ranInstead = false;
-  #needs: Needs | undefined;
-  #view: View | undefined;
+  #needs: SandboxNeeds | undefined;
+  #view: Visibility | undefined;
   /** How to open each hidden path that the agent has failed on. */
   readonly #hints = new Set<string>();
 

@@ -1,4 +1,4 @@
-import { holds, isHidden, isInside, realPaths, type View } from "@openmates/agents/sandbox";
+import { holds, isHidden, isInside, realPaths, type Visibility } from "@openmates/agents/sandbox";
 import { homeOf } from "@openmates/agents/system";
 import type { Setup } from "../loop/site.ts";
 
@@ -17,7 +17,7 @@ function existing(text: string): string[] {
 }
 
 /** Says how to open the hidden files that a failure names. Empty if it names none that could be opened. */
-export function hiddenPathHint(failure: string, view: View, { computer, own }: Setup): string {
+export function hiddenPathHint(failure: string, view: Visibility, { computer, own }: Setup): string {
   const named = [...failure.slice(-SEARCHED_CHARACTERS).matchAll(PATH)].map(([, path = ""]) =>
     path.replace(/^(~|\$HOME)/, () => homeOf(computer.env)),
   );

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Environment } from "../../system/environment.ts";
 import { homeOf } from "../../system/environment.ts";
 import type { RunOptions } from "../driver.ts";
-import type { Enclosure } from "../enclosed.ts";
+import type { AgentPaths } from "../sandboxed.ts";
 
 export interface Launch {
   args: string[];
@@ -19,7 +19,7 @@ export interface AcpAgent {
   command: string;
   npmPackage?: string;
   isOwnSecret(name: string): boolean;
-  enclosure(env: Environment): Enclosure | null;
+  paths(env: Environment): AgentPaths | null;
   launch(options: RunOptions, env: Environment): Launch;
 }
 
@@ -52,7 +52,7 @@ export const KNOWN_AGENTS: Record<"cursor" | "gemini", AcpAgent> = {
   cursor: {
     command: "cursor-agent",
     isOwnSecret: (name) => name.startsWith("CURSOR_"),
-    enclosure(env) {
+    paths(env) {
       const home = ownFolder(homeOf(env), ".cursor");
       return {
         own: [home, ownFolder(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "cursor")],
@@ -68,7 +68,7 @@ export const KNOWN_AGENTS: Record<"cursor" | "gemini", AcpAgent> = {
     command: "gemini",
     npmPackage: "@google/gemini-cli",
     isOwnSecret: (name) => /^(GEMINI|GOOGLE)_/.test(name),
-    enclosure(env) {
+    paths(env) {
       const home = ownFolder(env.GEMINI_CLI_HOME || homeOf(env), ".gemini");
       const key = env.GOOGLE_APPLICATION_CREDENTIALS ? [env.GOOGLE_APPLICATION_CREDENTIALS] : [];
       const settings = settingsIn(home, ["extensions", "policies", "commands", "skills", "agents", "tmp/bin"], {

@@ -5,9 +5,9 @@ import * as z from "zod/mini";
 import { PrivateFolder } from "../../system/private-folder.ts";
 import type { Child } from "../child.ts";
 import type { AgentSession, EndEvent, Pause, RunOptions } from "../driver.ts";
-import { type Enclosure, startEnclosed } from "../enclosed.ts";
 import { ExchangeSession } from "../exchanges.ts";
 import type { Program } from "../program.ts";
+import { type AgentPaths, startSandboxed } from "../sandboxed.ts";
 import { parseThreadId, threadNotFound } from "../thread.ts";
 import { outputTail, type PreparedRun, prepareRun } from "../turns.ts";
 import type { AcpAgent, Launch } from "./agents.ts";
@@ -34,7 +34,7 @@ class AcpSession extends ExchangeSession {
   readonly #options: PreparedRun;
   readonly #launch: Launch;
   readonly #child: Child;
-  readonly #enclosure: Enclosure | null;
+  readonly #paths: AgentPaths | null;
   readonly #scratch = new PrivateFolder();
   readonly #connection: acp.ClientConnection;
   readonly #calls = new Map<string, acp.ToolCallUpdate>();
@@ -48,10 +48,10 @@ class AcpSession extends ExchangeSession {
     this.#program = program;
     this.#options = prepareRun(options, program.env);
     this.#launch = agent.launch(this.#options, program.env);
-    this.#enclosure = agent.enclosure(program.env);
-    const child = startEnclosed(program, this.#options, {
+    this.#paths = agent.paths(program.env);
+    const child = startSandboxed(program, this.#options, {
       ...this.#launch,
-      enclosure: this.#enclosure,
+      paths: this.#paths,
       scratch: this.#scratch,
     });
     this.#child = child;
@@ -221,7 +221,7 @@ class AcpSession extends ExchangeSession {
       const verdict = judgeCall(call, this.#options);
       if (verdict !== "ask") return answer(verdict === "allow");
       this.#unanswered.add(withdraw);
-      const reason = `${this.#program.name} runs this ${this.#enclosure ? "with the network open" : "outside any sandbox"}.`;
+      const reason = `${this.#program.name} runs this ${this.#paths ? "with the network open" : "outside any sandbox"}.`;
       this.turns.emit({ type: "permission", ...describeCall(call), reason, answer });
     });
   }

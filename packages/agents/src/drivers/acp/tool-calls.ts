@@ -25,9 +25,9 @@ export function outputOf({ content }: ToolCallUpdate): string {
 }
 
 /** Where a write to `path` would land. Null behind a link to nothing, which could lead anywhere. */
-function landing(path: string): string | null {
+function writeTarget(path: string): string | null {
   if (existsSync(path)) return realpathSync.native(path);
-  const above = landing(dirname(path));
+  const above = writeTarget(dirname(path));
   if (above === null || lstatSync(above, { throwIfNoEntry: false })?.isDirectory() === false) return null;
   return lstatSync(path, { throwIfNoEntry: false }) ? null : join(above, basename(path));
 }
@@ -41,7 +41,7 @@ export function judgeCall(
     return "allow";
   const diffs = (call.content ?? []).filter((item) => item.type === "diff");
   const named = [...(call.locations ?? []), ...diffs].map(({ path }) => path);
-  const paths = named.map((path) => landing(resolve(folder, path)));
+  const paths = named.map((path) => writeTarget(resolve(folder, path)));
   if (paths.some((path) => path !== null && isInside(path, ...deniedPaths))) return "deny";
   const isOrdinary = (path: string | null): boolean =>
     path !== null &&

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { found, isInside } from "../../sandbox/paths.ts";
-import { deniedInSight, shownByEveryName, type View, viewOf, withoutLinks } from "../../sandbox/view.ts";
+import { shownByEveryName, type Visibility, viewOf, visibleDenied, withoutLinks } from "../../sandbox/view.ts";
 import type { Environment } from "../../system/environment.ts";
 import { claudeHome, secretNames } from "../../system/environment.ts";
 import type { PrivateFolder } from "../../system/private-folder.ts";
@@ -34,11 +34,11 @@ export function confine(
   options: PreparedRun,
   env: Environment,
   privateFolder: PrivateFolder,
-): { args: string[]; env: Environment; view: View } {
+): { args: string[]; env: Environment; view: Visibility } {
   const { mcpServer, readOnly, frozenPaths = [] } = options;
   const deniedPaths = [...options.deniedPaths, privateFolder.path];
   const view = viewOf(env, { ...options, deniedPaths, needed: ownFolders(options.folder, env) });
-  const denied = deniedInSight(view);
+  const denied = visibleDenied(view);
   const unwritable = [...denied, ...frozenPaths];
   const secrets = secretNames(env);
 

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { holds, isInside, realPaths } from "../../sandbox/paths.ts";
-import { isHidden, type View } from "../../sandbox/view.ts";
+import { isHidden, type Visibility } from "../../sandbox/view.ts";
 
 const SEARCHES = ["Grep", "Glob"];
 /** From the name that holds a pattern's first wildcard. */
@@ -16,7 +16,7 @@ const nearest = (path: string): string => realPaths([path])[0] ?? nearest(dirnam
 export function judgeFileTool(
   tool: string,
   input: Record<string, unknown>,
-  { view, folder, home }: { view: View; folder: string; home: string },
+  { view, folder, home }: { view: Visibility; folder: string; home: string },
 ): { hidden: string } | { onlyReadsShown: boolean } {
   const isSearch = SEARCHES.includes(tool);
   const named = input.file_path ?? input.notebook_path ?? input.filePath ?? (isSearch ? input.path || "." : undefined);

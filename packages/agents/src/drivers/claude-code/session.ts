@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type * as z from "zod/mini";
-import type { View } from "../../sandbox/view.ts";
+import type { Visibility } from "../../sandbox/view.ts";
 import { homeOf } from "../../system/environment.ts";
 import { PrivateFolder } from "../../system/private-folder.ts";
 import { Child } from "../child.ts";
@@ -30,7 +30,7 @@ interface Start {
   threadId: string;
   privateFolder: PrivateFolder;
   folder: string;
-  view: View;
+  view: Visibility;
 }
 
 class ClaudeCodeSession implements AgentSession {
@@ -229,10 +229,7 @@ class ClaudeCodeSession implements AgentSession {
         respond({
           subtype: "success",
           response: allow
-            ? {
-                behavior: "allow",
-                updatedInput: input,
-              }
+            ? { behavior: "allow", updatedInput: input }
             : { behavior: "deny", message: "The user declined this." },
         }),
     });

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { entriesOf, holds, isInside, realPaths, without } from "../../sandbox/paths.ts";
-import { deniedInSight, shownByEveryName, type View, viewOf } from "../../sandbox/view.ts";
+import { shownByEveryName, type Visibility, viewOf, visibleDenied } from "../../sandbox/view.ts";
 import type { Environment } from "../../system/environment.ts";
 import { codexHome, homeOf, secretNames } from "../../system/environment.ts";
 import type { Program } from "../program.ts";
@@ -36,7 +36,12 @@ function projectRoots(folder: string, env: Environment): Promise<string[]> {
  * Codex cannot show a path inside one that it denies, so the profile names all that can be read: what lies beside the
  * home folder, and what is shown of it.
  */
-function filesystem(options: PreparedRun, view: View, env: Environment, scratch: string): Record<string, unknown> {
+function filesystem(
+  options: PreparedRun,
+  view: Visibility,
+  env: Environment,
+  scratch: string,
+): Record<string, unknown> {
   const { folder, readOnly, frozenPaths = [] } = options;
   const shared = realPaths(["/tmp", env.TMPDIR ?? "/tmp"]);
   const temporary = shared.filter(
@@ -61,7 +66,7 @@ function filesystem(options: PreparedRun, view: View, env: Environment, scratch:
     ...each(readable, "read"),
     ...each(writable, "write"),
     ":workspace_roots": { ".": readOnly ? "read" : "write" },
-    ...each(deniedInSight(view), "deny"),
+    ...each(visibleDenied(view), "deny"),
   };
 }
 

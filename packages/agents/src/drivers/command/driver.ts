@@ -4,10 +4,10 @@ import { withOwnSecrets } from "../../system/environment.ts";
 import { PrivateFolder } from "../../system/private-folder.ts";
 import type { Child } from "../child.ts";
 import type { DriverOptions, EndEvent, RunDriver } from "../driver.ts";
-import { type Enclosure, startEnclosed } from "../enclosed.ts";
 import { ExchangeSession } from "../exchanges.ts";
-import { enclosureOf, type OwnProgram } from "../own-program.ts";
+import { type OwnProgram, pathsOf } from "../own-program.ts";
 import { Program } from "../program.ts";
+import { type AgentPaths, startSandboxed } from "../sandboxed.ts";
 import { threadNotFound } from "../thread.ts";
 import { outputTail, type PreparedRun, prepareRun } from "../turns.ts";
 
@@ -20,14 +20,14 @@ class CommandSession extends ExchangeSession {
   readonly #program: Program;
   readonly #args: string[];
   readonly #options: PreparedRun;
-  readonly #enclosure: Enclosure | null;
+  readonly #paths: AgentPaths | null;
   readonly #conversation: string[] = [];
   #child: Child | undefined;
   #ended: Promise<unknown> = Promise.resolve();
 
-  constructor(program: Program, args: string[], options: PreparedRun, enclosure: Enclosure | null) {
+  constructor(program: Program, args: string[], options: PreparedRun, paths: AgentPaths | null) {
     super();
-    this.#enclosure = enclosure;
+    this.#paths = paths;
     this.#program = program;
     this.#args = args;
     this.#options = options;
@@ -49,7 +49,7 @@ class CommandSession extends ExchangeSession {
     const whole = this.#conversation.join("\n\n");
     const inFile = this.#args.some((arg) => arg.includes("{prompt_file}"));
     const args = this.#fill(whole, scratch);
-    const child = startEnclosed(this.#program, this.#options, { args, enclosure: this.#enclosure, scratch });
+    const child = startSandboxed(this.#program, this.#options, { args, paths: this.#paths, scratch });
     this.#child = child;
     const gone = this.#options.onSpawn?.(child.pid);
     const stop = (): void => void child.close();
@@ -95,7 +95,7 @@ export function commandDriver(own: OwnProgram, options: DriverOptions): RunDrive
     async run(runOptions) {
       if (runOptions.threadId !== undefined) throw threadNotFound(program.name, runOptions.threadId);
       if (runOptions.readOnly) fail("AGENT_UNAVAILABLE", "A custom command cannot be kept from changing files.");
-      return new CommandSession(program, args, prepareRun(runOptions, env), enclosureOf(own));
+      return new CommandSession(program, args, prepareRun(runOptions, env), pathsOf(own));
     },
   };
 }

@@ -34,10 +34,10 @@ export class Refusal extends OpenMatesError {
   readonly retryAfterMs: number | undefined;
 
   constructor(status: number, said: string, retryAfterMs?: number) {
-    const advice =
-      status === 401 ? suggest("To set another", "agents.configure", { agent: "cursor-cloud", apiKey: null }) : {};
     const what = status === 0 ? "could not be reached" : `answered HTTP ${status}`;
-    super("AGENT_FAILED", `Cursor Cloud ${what}: ${said.replace(/\.$/, "")}.${advice.next ? " Check the key." : ""}`, advice);
+    const message = `Cursor Cloud ${what}: ${said.replace(/\.$/, "")}.`;
+    const newKey = suggest("To set another", "agents.configure", { agent: "cursor-cloud", apiKey: null });
+    super("AGENT_FAILED", status === 401 ? `${message} Check the key.` : message, status === 401 ? newKey : {});
     this.status = status;
     this.retryAfterMs = retryAfterMs;
   }

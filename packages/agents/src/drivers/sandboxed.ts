@@ -9,7 +9,7 @@ import type { Program } from "./program.ts";
 import type { PreparedRun } from "./turns.ts";
 
 /** What an agent with no sandbox of its own needs besides the run's folder. */
-export interface Enclosure {
+export interface AgentPaths {
   /** Where it keeps its login and its threads. It can read and write these, even where they would be denied. */
   own: string[];
   /** Those among them through which it could start a program in the user's own next session. */
@@ -20,25 +20,25 @@ interface Start {
   args: string[];
   env?: Environment;
   /** Null if the computer's owner has turned the sandbox off. */
-  enclosure: Enclosure | null;
+  paths: AgentPaths | null;
   scratch: PrivateFolder;
 }
 
 /** Starts an agent in the sandbox that the check runs in, with the network left open for its model. */
-export function startEnclosed(program: Program, run: PreparedRun, { args, env, enclosure, scratch }: Start): Child {
+export function startSandboxed(program: Program, run: PreparedRun, { args, env, paths, scratch }: Start): Child {
   const { folder, deniedPaths, frozenPaths = [], mcpSocket, readOnly } = run;
-  if (!enclosure) return new Child(program, args, { cwd: folder, env });
+  if (!paths) return new Child(program, args, { cwd: folder, env });
   const command = [program.command, ...args];
-  const own = realPaths(enclosure.own);
+  const own = realPaths(paths.own);
   const sockets = mcpSocket ? [mcpSocket] : [];
-  const frozen = [join(folder, ".git"), ...frozenPaths, ...(enclosure.frozen ?? [])];
+  const frozen = [join(folder, ".git"), ...frozenPaths, ...(paths.frozen ?? [])];
   const view = viewOf(program.env, {
     ...run,
-    needed: [...enclosure.own, ...frozen, scratch.path, ...sockets],
+    needed: [...paths.own, ...frozen, scratch.path, ...sockets],
     programs: [...command, run.mcpServer?.command ?? "", ...(run.mcpServer?.args ?? [])],
     deniedPaths: deniedPaths.filter((path) => !isInside(path, ...own) && !holds(path, sockets)),
   });
-  const walls = { folder, view, writable: readOnly ? own : [...own, folder], frozen, sockets, network: true };
-  const sandboxed = sandboxArguments(command, walls, scratch.path);
+  const policy = { folder, view, writable: readOnly ? own : [...own, folder], frozen, sockets, network: true };
+  const sandboxed = sandboxArguments(command, policy, scratch.path);
   return new Child(program, sandboxed, { cwd: folder, env: { ...view.variables, ...env }, command: SANDBOX_PROGRAM });
 }
