@@ -91,18 +91,12 @@ importers:
 
   packages/automation:
     dependencies:
-      '@openmates/agents':
-        specifier: workspace:*
-        version: link:../agents
       '@openmates/crypto':
         specifier: workspace:*
         version: link:../crypto
       '@openmates/protocol':
         specifier: workspace:*
         version: link:../protocol
-      '@openmates/runner':
-        specifier: workspace:*
-        version: link:../runner
       '@openmates/sdk':
         specifier: workspace:*
         version: link:../sdk

@@ -1,5 +1,6 @@
 // What the runner's operations return. Times are Unix seconds, and an absent value is null.
-import type { ActiveAi, Task } from "@openmates/sdk";
+
+import type { ActiveAi, NextStep, Task } from "@openmates/sdk";
 import type { RunState } from "./states.ts";
 
 export type { RunState };
@@ -24,6 +25,8 @@ export interface Run {
   state: RunState;
   /** Why a queued run has not begun. */
   waits_for: string | null;
+  /** What would help the run on, if this is its computer. */
+  next: NextStep | null;
   trigger: "sent" | "auto_claim" | "retry" | "rejection" | "schedule";
   /** The member who started it. */
   sent_by: string;
@@ -115,6 +118,8 @@ export interface LeftOutFile {
   path: string;
   /** The set-up command left it, or it looks like a credential. */
   reason: "setup" | "credential";
+  /** The set-up command left it, and the run then changed it. */
+  changed?: boolean;
 }
 
 export interface Review {
@@ -211,7 +216,7 @@ export interface RunnerStatus {
   runner: { running: boolean; pid: number | null; tokens_today: number; limits: RunnerLimits };
   computers: ComputerInfo[];
   /** Ready work that nobody will pick up. */
-  unattended: { task_id: string; short_id: string; title: string; reason: string }[];
+  unattended: { task_id: string; short_id: string; title: string; reason: string; next: NextStep | null }[];
 }
 
 export type * from "./results/devices.ts";

@@ -2,9 +2,11 @@ import { existsSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
 import { join, resolve } from "node:path";
 import { currentThread } from "@openmates/agents/system";
+import type { RunnerServices } from "@openmates/automation/computer/local-runner";
+import { automationExtension } from "@openmates/automation/extension";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
 import { TEMPORARY } from "@openmates/relay/sqlite";
-import { type Caller, EMBEDDED, hashFields, lazy, type Services, withPrefix } from "@openmates/sdk";
+import { type Caller, EMBEDDED, hashFields, lazy, withPrefix } from "@openmates/sdk";
 import type { ClientOptions } from "./session/options.ts";
 import { openSqliteStore } from "./sqlite-store.ts";
 import { catalogBackupIn } from "./storage/catalog-backup.ts";
@@ -42,7 +44,7 @@ function programFile(): string {
 }
 
 /** Gives the SDK this computer: SQLite, the key store, the embedded relay, HTTP and the agents. */
-export async function openServices(options: ClientOptions = {}): Promise<Services> {
+export async function openServices(options: ClientOptions = {}): Promise<RunnerServices> {
   const { env = process.env, onNotice, onProgress, now } = options;
   const cwd = resolve(options.cwd ?? ".");
   const token = env.OPENMATES_TOKEN?.trim() || undefined;
@@ -80,12 +82,8 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
       return (await loadDriver(ai, { env })).verifyThread(id);
     },
     assistant: async () => (await import("@openmates/agents/assistant")).assistant,
-    timer: {
-      kinds: ["schedule", "vouch"],
-      ring: async (project) => (await import("@openmates/automation/schedules/agenda")).makeDueTasksInPassing(project),
-    },
-    recordTypes: async () =>
-      ["run", "run-order", "run-log", "report", "split"].map((kind) => ({ kind, goesWithTask: true })),
+    ...automationExtension,
+    runner: async () => (await import("@openmates/runner/local-runner")).localRunner,
     onSubmitted: async (...call) =>
       (await import("@openmates/runner/review/request")).requestReports(...call).catch(() => {}),
     onNotice,

@@ -1,3 +1,5 @@
+import type { MemorySync } from "@openmates/automation/results/memory";
+import type { SkillSync } from "@openmates/automation/results/skills";
 import {
   choice,
   count,
@@ -38,6 +40,23 @@ const trust = (trusted: boolean, description: string) =>
 
 /** The operations that only a computer can do. */
 export const runnerOperations = {
+  "memory.sync": operation({
+    description: "Merge the memory with its section of this folder's CLAUDE.md and AGENTS.md, both ways",
+    access: "person",
+    agentShell: [],
+    args: [],
+    input: () => ({}),
+    run: async (_input, context): Promise<MemorySync> => (await import("./memory/sync.ts")).syncMemory(context),
+  }),
+  "skills.sync": operation({
+    description: "Lay the project's skills into this folder, where agents find them",
+    access: "person",
+    agentShell: [],
+    args: [],
+    input: () => ({ force: flag("Also replace copies that were edited here") }),
+    run: async (input, context): Promise<SkillSync> =>
+      (await import("./skills/operations.ts")).syncSkills(input, context),
+  }),
   "runner.start": operation({
     description: "Let agents work on this computer unattended, until the runner is stopped",
     access: "person",

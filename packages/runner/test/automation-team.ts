@@ -3,11 +3,14 @@ import { scratchFolder } from "../../../test/support/scratch.ts";
 import { force, pair, testTeam } from "../../../test/support/team.ts";
 import { linkOperations } from "../../agents/src/links/operations.ts";
 import { consentFor } from "../../automation/src/consent/consent.ts";
-import { automationOperations, removedDeviceOperations } from "../../automation/src/index.ts";
+import { automationExtension, automationOperations, removedDeviceOperations } from "../../automation/src/index.ts";
 import { newestRun, newRunIntent, orderIntent } from "../../automation/src/records/run.ts";
 import { projectSettings } from "../../automation/src/trust/shared-records.ts";
 import { createClient, resolveTask, sdkOperations } from "../../sdk/src/index.ts";
 import { runnerOperations } from "../src/index.ts";
+import { localRunner } from "../src/local-runner.ts";
+
+const SERVICES = { ...automationExtension, runner: async () => localRunner };
 
 const OPERATIONS = {
   ...sdkOperations,
@@ -25,6 +28,7 @@ export async function automationTeam(roles, { services = {}, relay = undefined }
     services: (name) => ({
       folder: () => ({ root: folders[name], inRepository: false, lookup: [] }),
       computer: { stateDir: folders[name], cwd: folders[name], env: {}, program: [] },
+      ...SERVICES,
       ...services,
     }),
   });
@@ -39,7 +43,7 @@ export async function automationTeam(roles, { services = {}, relay = undefined }
 
 /** One more device of `user`'s account, with the runner's operations. */
 export async function automationDevice(user, name, services = {}) {
-  const device = await pair(user, name, await testDevice(user.network.relay, services));
+  const device = await pair(user, name, await testDevice(user.network.relay, { ...SERVICES, ...services }));
   return Object.assign(device, { client: createClient(device.session, OPERATIONS) });
 }
 

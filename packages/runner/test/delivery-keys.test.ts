@@ -5,13 +5,13 @@ import { scratchFolder } from "../../../test/support/scratch.ts";
 import { admit } from "../../../test/support/team.ts";
 import { SCHEDULE } from "../../automation/src/records/schedule.ts";
 import { versionsOf } from "../../automation/src/trust/shared-records.ts";
+import { deliverySeed, openSecret } from "../../automation/src/webhooks/keys.ts";
 import { wrapPublicKey } from "../../crypto/src/wrap.ts";
 import { openSession, operations } from "../../host/src/index.ts";
 import { openDelivery } from "../../protocol/src/deliveries.ts";
 import { startRelay } from "../../relay/src/server.ts";
 import { openDatabase } from "../../relay/src/store/open.ts";
 import { createClient, fromHex, toHex } from "../../sdk/src/index.ts";
-import { deliverySeed, openSecret } from "../../sdk/src/webhooks/keys.ts";
 import { ScheduleService } from "../src/schedules/service.ts";
 import { pendingFor } from "./automation-team.ts";
 
@@ -63,8 +63,7 @@ async function setUp() {
           found.push(fromHex(hook.seed));
           for (let epoch = (await view.state()).epoch; epoch > 0; epoch--) {
             const key = await view.keys.get(epoch);
-            if (key)
-              found.push(deliverySeed(key, hook, null), deliverySeed(key, hook, await openSecret(view.owner, hook)));
+            if (key) found.push(deliverySeed(key, hook, null), deliverySeed(key, hook, await openSecret(view, hook)));
           }
         }
         return found;

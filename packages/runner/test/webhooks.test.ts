@@ -8,7 +8,7 @@ import { need } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { admit, force } from "../../../test/support/team.ts";
 import { resolveSchedule } from "../../automation/src/records/schedule.ts";
-import { openSecret } from "../../automation/src/webhooks/secret.ts";
+import { openSecret } from "../../automation/src/webhooks/keys.ts";
 import { secretText } from "../../automation/src/webhooks/signature.ts";
 import { openSession, operations } from "../../host/src/index.ts";
 import { startRelay } from "../../relay/src/server.ts";
@@ -189,10 +189,8 @@ test("only its maker's devices and the named computers hold a webhook's secret",
   await force(bob, [{ type: "record", kind: "computer", id: bob.session.device.id, value: computer }]);
   const stored = async ({ session }) => (await session.project()).read((view) => resolveSchedule(view, "Alert"));
   const held = async (user) => {
-    const key = await openSecret(
-      { project: (await user.session.project()).id, device: user.session.device },
-      (await stored(user)).value.hook,
-    );
+    const { hook } = (await stored(user)).value;
+    const key = await (await user.session.project()).read((view) => openSecret(view, hook));
     return key && secretText(key);
   };
   const holders = () => Promise.all([alice, bob, vera].map(held));

@@ -3,6 +3,7 @@
 export {
   asKey,
   type ByteStream,
+  concat,
   deriveKey,
   fromHex,
   fromUtf8,
@@ -224,7 +225,5 @@ export { Queue } from "./util/queue.ts";
 export { boundary, shorten } from "./util/shorten.ts";
 export { appendBlock, type FileText, lineEnding, removeBlock, splice, UneditableError } from "./util/text-blocks.ts";
 export { parseZone } from "./util/time-zone.ts";
-export { type Hook, hookSchema } from "./webhooks/hook.ts";
-export { closeHook, deliverySeed, openHook, openSecret, secretPlace } from "./webhooks/keys.ts";
 export { unwrapOnDevice, wrapForDevice, wrapKeyOf, wrapTo } from "./writes/key-changes.ts";
 export { rejected } from "./writes/outbox.ts";

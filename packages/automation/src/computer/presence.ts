@@ -1,9 +1,19 @@
-import { liveLeases } from "@openmates/runner/computer/leases";
-import { ACTIVE_AIS, fail, lazy, memberName, type Project, type ProjectView, readSlot, rosterOf } from "@openmates/sdk";
+import {
+  ACTIVE_AIS,
+  fail,
+  lazy,
+  memberName,
+  type Project,
+  type ProjectView,
+  RecordType,
+  readSlot,
+  retryWith,
+  rosterOf,
+  suggest,
+} from "@openmates/sdk";
 import * as z from "zod/mini";
-import { deviceOwner, versionsBy } from "../records/run.ts";
+import { type LocalRunner, localRunner } from "./local-runner.ts";
 
-export const COMPUTER = "computer";
 export const HEARTBEAT_SLOT = "heartbeat";
 export const HEARTBEAT_SECONDS = 15;
 /** Several missed beats, and room for clocks that differ. */
@@ -12,6 +22,17 @@ const SILENCE_SECONDS = 90;
 const computerSchema = lazy(() =>
   z.object({ name: z.string(), agents: z.array(z.enum(ACTIVE_AIS)), folders: z.array(z.string()) }),
 );
+
+/** What a device on which a runner has been says of itself, under the device's id. */
+export const COMPUTER = new RecordType({
+  kind: "computer",
+  schema: computerSchema,
+  believedFrom:
+    (view, device) =>
+    async ({ account }) =>
+      account === (await view.ownerOfDevice(device)),
+  goesWithTask: false,
+});
 
 const heartbeatSchema = lazy(() =>
   z.object({
@@ -37,13 +58,10 @@ export interface Presence extends Heartbeat {
 
 /** A device as its own account describes it. `described` is false if it never has. */
 export async function readComputer(view: ProjectView, id: string): Promise<KnownComputer & { described: boolean }> {
-  const owner = (await deviceOwner(view, id)) ?? "";
-  const known = { id, owner, ownerName: await memberName(view, owner) };
-  for await (const [content] of versionsBy(view, `${COMPUTER}:${id}`, owner)) {
-    const value = computerSchema().safeParse(content).data;
-    if (value) return { ...value, ...known, described: true };
-  }
-  return { name: id.slice(0, 8), agents: [], folders: [], ...known, described: false };
+  const owner = (await view.ownerOfDevice(id)) ?? "";
+  const { value } = (await COMPUTER.read(view, id)) ?? {};
+  const unknown = { name: id.slice(0, 8), agents: [], folders: [] };
+  return { ...(value ?? unknown), id, owner, ownerName: await memberName(view, owner), described: !!value };
 }
 
 /** The project's current devices on which a runner has been. */
@@ -68,19 +86,31 @@ export async function resolveComputer(view: ProjectView, typed: string): Promise
     fail("AMBIGUOUS_ID", `Several computers are called "${typed}". Use an id: ${ids}.`);
   }
   return (
-    found?.id ?? fail("NOT_FOUND", `No runner has been on a computer called "${typed}". See: openmates runner status`)
+    found?.id ??
+    fail("NOT_FOUND", `No runner has been on a computer called "${typed}".`, suggest("See", "runner.status"))
   );
+}
+
+/** Where a run goes when no computer is named: to this one or, from a browser, to the account's only one. */
+export async function defaultComputer(view: ProjectView, runner: LocalRunner | undefined): Promise<string> {
+  if (runner) return view.device;
+  const own = (await readComputers(view)).filter(({ owner }) => owner === view.account);
+  if (own[0] && own.length === 1) return own[0].id;
+  const cause = own[0]
+    ? `You have several computers: ${own.map(({ name }) => name).join(", ")}.`
+    : "No runner has been on a computer of yours.";
+  return fail("USAGE", cause, { field: "on", ...retryWith("To name one", { on: null }) });
 }
 
 /** By device. A computer that has gone silent serves nothing and runs nothing. For display only. */
 export async function readPresence(project: Project): Promise<Map<string, Presence>> {
   const presence = new Map<string, Presence>();
   const own = project.session.device.id;
-  const leases = await liveLeases(project.session);
+  const isWorking = await (await localRunner(project.session))?.isWorking(project.session);
   for (const { device, number, value } of await readSlot(project, HEARTBEAT_SLOT)) {
     const beat = heartbeatSchema().safeParse(value).data;
     const lastSeen = Math.floor(number / 1000);
-    const silent = project.session.now() - lastSeen > SILENCE_SECONDS || (device === own && leases.size === 0);
+    const silent = project.session.now() - lastSeen > SILENCE_SECONDS || (device === own && !isWorking);
     if (beat) presence.set(device, { ...(silent ? { serving: false, runs: {} } : beat), lastSeen });
   }
   return presence;

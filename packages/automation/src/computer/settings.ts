@@ -1,5 +1,4 @@
-import { hostname } from "node:os";
-import { type ActiveAi, fail, type Session, type Transaction } from "@openmates/sdk";
+import { type ActiveAi, fail, findProject, type LocalData, type Session, suggest } from "@openmates/sdk";
 import type { RunnerLimits, RunnerSettings } from "../types.ts";
 
 export const DEFAULT_FOLDER = "default";
@@ -51,12 +50,10 @@ export interface Settings {
   projects: Record<string, ProjectSettings>;
 }
 
-async function settingsIn(transaction: Transaction, { device }: Session): Promise<Settings> {
-  return (await device.vault.get<Settings>(transaction, NAME)) ?? { projects: {} };
-}
+const settingsIn = async (data: LocalData): Promise<Settings> => (await data.get(NAME)) ?? { projects: {} };
 
 export function readSettings(session: Session): Promise<Settings> {
-  return session.services.store.read((transaction) => settingsIn(transaction, session));
+  return session.readDevice(settingsIn);
 }
 
 /** Lets `change` alter the settings in place, with other processes shut out. */
@@ -65,12 +62,12 @@ export function updateSettings(
   project: string,
   change: (own: ProjectSettings, all: Settings) => void,
 ): Promise<Settings> {
-  return session.services.store.write(
-    async (transaction) => {
-      const settings = await settingsIn(transaction, session);
+  return session.updateDevice(
+    async (data) => {
+      const settings = await settingsIn(data);
       settings.projects[project] ??= {};
       change(settings.projects[project], settings);
-      await session.device.vault.put(transaction, NAME, settings);
+      await data.set(NAME, settings);
       return settings;
     },
     { durable: true },
@@ -78,8 +75,6 @@ export function updateSettings(
 }
 
 export const limitsOf = (settings: Settings): RunnerLimits => ({ ...DEFAULT_LIMITS, ...settings.limits });
-
-export const computerName = (settings: Settings): string => settings.name ?? hostname();
 
 /** The project's folders by name. Unless one was set, the default is the folder that is linked to the project. */
 export function foldersOf(settings: Settings, links: Record<string, string>, project: string): Map<string, string> {
@@ -92,7 +87,8 @@ export function foldersOf(settings: Settings, links: Record<string, string>, pro
 
 /** Gives a project that has no folder the repository that the caller works in. */
 export async function adoptFolder(session: Session, project: string): Promise<boolean> {
-  const { links } = await session.catalog();
+  const catalog = await session.catalog();
+  const { links } = catalog;
   if (foldersOf(await readSettings(session), links, project).has(DEFAULT_FOLDER)) return true;
   const here = session.services.folder?.();
   if (!here?.inRepository || (links[here.root] ?? project) !== project) return false;
@@ -101,7 +97,8 @@ export async function adoptFolder(session: Session, project: string): Promise<bo
   });
   session.notify(
     "info",
-    `This project's runs work in ${here.root}. To change that: openmates runner configure --folder PATH`,
+    `This project's runs work in ${here.root}.`,
+    suggest("To change that", "runner.configure", { folder: null, project: findProject(catalog, project)?.name }),
   );
   return true;
 }
@@ -110,6 +107,7 @@ export async function requireFolder(session: Session, project: string): Promise<
   if (await adoptFolder(session, project)) return;
   fail(
     "NOT_CONFIGURED",
-    "This project has no repository on this computer. Start openmates inside one, or name it: openmates runner configure --folder PATH",
+    "This project has no repository on this computer.",
+    suggest("Run this inside one, or name it", "runner.configure", { folder: null }),
   );
 }

@@ -14,7 +14,7 @@ import {
   type TaskSummary,
   type TextField,
 } from "@openmates/sdk";
-import { runsOf, taskOf } from "../records/run.ts";
+import { runsOf } from "../records/run.ts";
 import { signer } from "../trust/authors.ts";
 
 /** One text that could reach an agent. Consent is given to its hash. */
@@ -91,7 +91,7 @@ async function deletionPieces(
   task: TaskSummary,
   event: LogEvent<ChangeOf<"comment.add">>,
 ): Promise<Piece[]> {
-  const seq = await view.log.deletionOf(event);
+  const seq = await view.deletionOf(event);
   if (!seq || !event.deleted) return [];
   const { account } = event.deleted;
   const device = await view.signerOf(seq);
@@ -126,7 +126,7 @@ export async function scopeOf(view: ProjectView, root: TaskSummary): Promise<Tas
   const scope = new Map([[root.id, root]]);
   for (const task of scope.values()) {
     if (!task.derived.subtasks) continue;
-    const children = await view.tasks((await view.index.node(task.id)).children.keys());
+    const children = await view.subtasks(task.id);
     for (const child of children) scope.set(child.id, child);
   }
   return [...scope.values()];
@@ -136,7 +136,7 @@ export async function scopeOf(view: ProjectView, root: TaskSummary): Promise<Tas
 export async function lineOf(view: ProjectView, task: TaskSummary): Promise<TaskSummary[]> {
   const line = [task];
   for (let parent = task.derived.parent; parent && line.length <= LIMITS.subtaskDepth; ) {
-    const above = await taskOf(view, parent);
+    const above = await view.task(parent);
     if (above) line.push(above);
     parent = above?.derived.parent;
   }

@@ -12,7 +12,7 @@ import {
   type TaskSummary,
 } from "@openmates/sdk";
 import { MEMORY, MEMORY_ID } from "../records/memory.ts";
-import { lastMove, RUN, runsOf, type StoredRun, versionsBy } from "../records/run.ts";
+import { lastMove, REQUEST, RUN, runsOf, type StoredRun } from "../records/run.ts";
 import { SKILL, skillId } from "../records/skill.ts";
 import { splitBehind } from "../records/split.ts";
 import { signer } from "../trust/authors.ts";
@@ -77,7 +77,8 @@ async function requestOf(view: ProjectView, task: TaskSummary, run: StoredRun | 
   const chosen = sent ?? copied;
   const senders = [...(sent ? [] : await startersOf(view, task.id, until)), ...(chosen ? [senderOf(chosen)] : [])];
   // A run takes its agent into its record as it begins.
-  const named = sent && (sent.claimed ? await agentAskedFor(view, sent) : sent.agent);
+  const named =
+    sent && (sent.claimed ? (await REQUEST.read(view, sent.id, { oldestFirst: true }))?.value.agent : sent.agent);
   const { assigned, assigners = [] } = named ? {} : await assignment(view, task.id, sent?.createdSeq ?? 0, until);
   senders.push(...assigners);
   // A split chooses what the sender left open, so whoever split the task has a part in the request.
@@ -88,18 +89,11 @@ async function requestOf(view: ProjectView, task: TaskSummary, run: StoredRun | 
   return { senders, about: { agent, model: chosen?.model, skill, folder: chosen?.folder } };
 }
 
-async function agentAskedFor(view: ProjectView, run: StoredRun): Promise<string | undefined> {
-  const first = await view.log.events(`${RUN}:${run.id}`, { limit: 1 }).next();
-  const agent = first.done ? undefined : (await view.open(first.value, "record"))?.agent;
-  return typeof agent === "string" ? agent : undefined;
-}
-
 /** The entry in which a run took its task. */
 async function beginningOf(view: ProjectView, run: StoredRun): Promise<number> {
   let began = run.seq;
-  for await (const [content, { at }] of versionsBy(view, `${RUN}:${run.id}`, run.owner))
-    if ((content as { claimed?: unknown } | null)?.claimed && (await view.signerOf(at[0])) === run.computer)
-      began = at[0];
+  for await (const { value, seq } of RUN.versions(view, run.id))
+    if (value.claimed && value.computer === run.computer) began = seq;
   return began;
 }
 

@@ -21,7 +21,7 @@ import type { HeldItem } from "../results/devices.ts";
 import { holdOn } from "../schedules/hold.ts";
 import { isOpen } from "../states.ts";
 import { admittedInDoubt, memberCheck } from "../trust/authors.ts";
-import { type Judge, judgeOf, recordIds, standingOf } from "../trust/shared-records.ts";
+import { type Judge, judgeOf, standingOf } from "../trust/shared-records.ts";
 import { subjectsOf } from "./subjects.ts";
 
 export type Held = Omit<HeldItem, "project">;
@@ -42,7 +42,7 @@ export async function countedHere(
 }
 
 async function* heldSchedules(view: ProjectView, judge: Judge, device: string): AsyncGenerator<Held> {
-  for (const id of await recordIds(view, SCHEDULE.kind)) {
+  for (const [id] of await SCHEDULE.list(view)) {
     const hold = await holdOn(view, id, judge);
     const schedule = [...hold.authors, ...hold.secretHolders].includes(device) && (await readSchedule(view, id));
     if (schedule && !schedule.value.paused)
@@ -65,10 +65,9 @@ async function heldOfTask(
   if (its.length > 0 && (await judgeConsent(view, task, its, own.trust)).pending.length > 0)
     return { kind: "task", ...names };
   if (!newest || !(run || task.status === "awaiting_approval")) return undefined;
-  for await (const event of view.log.events(`${ORDERS}:${newest.id}`)) {
-    const approves = (await view.open(event, "record"))?.type === (run ? "approve" : "merge");
-    if (approves && (await view.signerOf(event.at[0])) === device) return { kind: "approval", ...names };
-  }
+  for await (const { value, seq } of ORDERS.versions(view, newest.id))
+    if (value.type === (run ? "approve" : "merge") && (await view.signerOf(seq)) === device)
+      return { kind: "approval", ...names };
 }
 
 /** What vouching for a removed device would set going again on this computer. Tasks come last, since they may be many. */
@@ -80,10 +79,10 @@ export async function* heldBy(view: ProjectView, own: ProjectSettings, device: R
   if (!counted) return;
   const subjects = await subjectsOf(view, device);
   const isIts = (author: Author): boolean => author.device === device.id;
-  const memory = subjects.includes(`${MEMORY.kind}:${MEMORY_ID}`) && (await standingOf(view, MEMORY, MEMORY_ID, judge));
+  const memory = subjects.includes(MEMORY.subject(MEMORY_ID)) && (await standingOf(view, MEMORY, MEMORY_ID, judge));
   if (memory && memory.usable !== memory.current && memory.authors.some(isIts))
     yield { kind: "memory", id: "memory", title: "The project's memory" };
-  for (const skill of subjects.some((subject) => subject.startsWith(`${SKILL.kind}:`)) ? await readSkills(view) : [])
+  for (const skill of subjects.some((subject) => subject.startsWith(SKILL.subject(""))) ? await readSkills(view) : [])
     if (isIts(skill.author) && !isUsable(skill, judge) && !skill.value.hasCode)
       yield { kind: "skill", id: skill.value.name, title: skill.value.description };
   for (const [account, by] of own.trust?.all ? await admittedInDoubt(view) : [])

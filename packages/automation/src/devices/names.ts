@@ -1,17 +1,10 @@
-import {
-  accountDevices,
-  findAccountLog,
-  memberName,
-  type ProjectView,
-  type RemovedDevice,
-  type Session,
-} from "@openmates/sdk";
+import { deviceNames, memberName, type ProjectView, type RemovedDevice, type Session } from "@openmates/sdk";
 
 export type DeviceNamer = (view: ProjectView, device: RemovedDevice) => Promise<string>;
 
 /** Makes the function that names a device. Only its own account knows what it was called. */
 export async function deviceNamer(session: Session): Promise<DeviceNamer> {
-  const own = (await (await findAccountLog(session))?.local.read(accountDevices)) ?? [];
+  const own = await deviceNames(session);
   return async (view, { id, account }) =>
-    own.find((device) => device.id === id)?.name ?? `${await memberName(view, account)}'s device ${id.slice(0, 8)}`;
+    own.get(id) ?? `${await memberName(view, account)}'s device ${id.slice(0, 8)}`;
 }

@@ -2,8 +2,7 @@ import { type Project, type ProjectView, type RemovedDevice, subjectOf } from "@
 
 // A removed device writes no more, so its part of the log is read once. The list holds ids and no content.
 
-const keyOf = (view: ProjectView, { id, removedAt }: RemovedDevice): string =>
-  `${view.indexPrefix}removed/${id}.${removedAt}`;
+const keyOf = ({ id, removedAt }: RemovedDevice): string => `removed/${id}.${removedAt}`;
 
 async function scan(view: ProjectView, { id, addedAt, removedAt }: RemovedDevice): Promise<string[]> {
   const subjects = new Set<string>();
@@ -15,15 +14,15 @@ async function scan(view: ProjectView, { id, addedAt, removedAt }: RemovedDevice
 
 /** The tasks and records that a removed device changed. */
 export async function subjectsOf(view: ProjectView, device: RemovedDevice): Promise<string[]> {
-  const kept = await view.log.transaction.get(keyOf(view, device));
-  return kept === undefined ? scan(view, device) : JSON.parse(kept as string);
+  const kept = await view.derived.getClear(keyOf(device));
+  return kept === undefined ? scan(view, device) : JSON.parse(kept);
 }
 
-export async function keepSubjects({ local }: Project, devices: RemovedDevice[]): Promise<void> {
+export async function keepSubjects(project: Project, devices: RemovedDevice[]): Promise<void> {
   for (const device of devices) {
-    const found = await local.read(async (view) =>
-      (await view.log.transaction.get(keyOf(view, device))) === undefined ? scan(view, device) : undefined,
+    const found = await project.readConfirmed(async (view) =>
+      (await view.derived.getClear(keyOf(device))) === undefined ? scan(view, device) : undefined,
     );
-    if (found) await local.write((view) => view.log.transaction.write([[keyOf(view, device), JSON.stringify(found)]]));
+    if (found) await project.updateDerived((view) => view.derived.setClear([[keyOf(device), JSON.stringify(found)]]));
   }
 }

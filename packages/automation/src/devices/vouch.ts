@@ -8,9 +8,9 @@ import {
   roleOf,
   type Session,
   sameName,
+  suggest,
   VOUCH,
 } from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
 import type { HeldItem, RemovedDeviceInfo } from "../results/devices.ts";
 import { projectSettings } from "../trust/shared-records.ts";
 import { heldBy } from "./held.ts";
@@ -49,7 +49,8 @@ function select(all: Found[], names: string[]): Found[] {
     const byId = wanted.length >= SHORTEST_ID ? all.filter(({ device }) => device.id.startsWith(wanted)) : [];
     const matches = byId.length > 0 ? byId : all.filter(({ name }) => sameName(name, wanted));
     const ids = [...new Set(matches.map(({ device }) => device.id.slice(0, 16)))];
-    if (ids.length === 0) fail("NOT_FOUND", `No removed device is called "${typed}". See: openmates devices removed`);
+    if (ids.length === 0)
+      fail("NOT_FOUND", `No removed device is called "${typed}".`, suggest("See", "devices.removed"));
     if (ids.length > 1)
       fail("AMBIGUOUS_ID", `Several removed devices are called "${typed}". Use an id: ${ids.join(", ")}.`);
     return matches;
@@ -100,14 +101,14 @@ export async function vouch(
   names: string[],
   vouched: boolean,
 ): Promise<{ names: string[]; projects: string[] }> {
-  if (names.length === 0) fail("USAGE", "Name a removed device. See them with: openmates devices removed");
+  if (names.length === 0) fail("USAGE", "Name a removed device.", suggest("See them with", "devices.removed"));
   const chosen = select(await findRemoved(session), names);
   const projects = [...new Set(chosen.map(({ project }) => project))];
   for (const project of projects) {
     const intents = chosen
       .filter((found) => found.project === project)
       .map(({ device }): Intent => VOUCH.put(device.id, { vouched }));
-    await commitNow(project, async () => intents);
+    await project.land(async () => intents);
   }
   return { names: [...new Set(chosen.map(({ name }) => name))], projects: projects.map(({ name }) => name) };
 }

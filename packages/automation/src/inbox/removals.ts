@@ -44,7 +44,7 @@ export async function removalEntries(
       status: null,
       title: `What ${names.join(", ")} wrote is on hold`,
       detail: [...held].slice(0, NAMED).join(", ") + (held.size > NAMED ? " and more" : ""),
-      since: (await view.log.commitAt(devices[0]?.removedAt ?? 0))?.time ?? 0,
+      since: (await view.timeOf(devices[0]?.removedAt ?? 0)) ?? 0,
       device_ids: devices.map(({ id }) => id),
     });
   }
@@ -53,7 +53,7 @@ export async function removalEntries(
 
 export async function keepRemovals(project: Project): Promise<void> {
   const own = await projectSettings(project);
-  const devices = await project.local.read(async (view) => {
+  const devices = await project.readConfirmed(async (view) => {
     const counted: RemovedDevice[] = [];
     for (const device of await undecided(view)) if (await countedHere(view, own, device)) counted.push(device);
     return counted;

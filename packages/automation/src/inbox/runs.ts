@@ -1,5 +1,5 @@
 import { type InboxEntry, memberName, type ProjectView, presentRelated } from "@openmates/sdk";
-import { newestRun, runName, stateOf, taskOf, verdictOn } from "../records/run.ts";
+import { newestRun, runName, stateOf, verdictOn } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { heldApproval } from "../review/approvals.ts";
 import { snoozedUntil } from "../runs/present.ts";
@@ -12,7 +12,7 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
   const entries: (InboxEntry & { run_id: string })[] = [];
   const covered = new Set<string | null>();
   for (const run of await (await RunIndex.read(view)).open()) {
-    const task = await taskOf(view, run.task);
+    const task = await view.task(run.task);
     const state = await stateOf(view, run, task);
     if (!task || !isOpen(state)) continue;
     const add = (kind: string, since: number, detail: string): void => {
@@ -44,7 +44,7 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
 }
 
 async function withHeldApproval(view: ProjectView, review: InboxEntry): Promise<InboxEntry> {
-  const task = review.task_id ? await taskOf(view, review.task_id) : undefined;
+  const task = review.task_id ? await view.task(review.task_id) : undefined;
   const run = task?.card.merge && (await newestRun(view, task.id));
   const held = task && run?.owner === view.account && (await heldApproval(view, run, task));
   if (!held) return review;

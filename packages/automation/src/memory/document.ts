@@ -1,14 +1,14 @@
-import { withSection } from "@openmates/agents/setup/marked-section";
-import { describeAuthors } from "@openmates/agents/tools/marking";
 import {
   type Context,
+  describeAuthors,
   fail,
   type Intent,
   mergeLines,
   type Project,
   type ProjectView,
-  rowKey,
+  suggest,
   utf8,
+  withSection,
 } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
 import { MEMORY, MEMORY_ID, MOST_BYTES } from "../records/memory.ts";
@@ -69,9 +69,7 @@ async function lineage(view: ProjectView, starts: string[]): Promise<{ from?: nu
     if (unseen.size === 0) break;
   }
   // Deleting the record erases its versions, and with them who wrote the text.
-  return unseen.size > 0 && from !== 1 && (await view.log.row(rowKey.record(MEMORY.kind, MEMORY_ID)))
-    ? { origin: "unknown" }
-    : { from };
+  return unseen.size > 0 && from !== 1 && (await MEMORY.state(view, MEMORY_ID)) ? { origin: "unknown" } : { from };
 }
 
 /** @param starts - The texts that were edited to make it. */
@@ -88,8 +86,7 @@ export async function memoryIntents(
   // Refuses a text that could not be written between the markers.
   withSection(null, SECTION, text);
   const older = starts.filter((start) => start && start !== current);
-  const value = { text, ...(await lineage(view, older)), ...originOf(context) };
-  return [{ type: "record", kind: MEMORY.kind, id: MEMORY_ID, value }];
+  return [MEMORY.put(MEMORY_ID, { text, ...(await lineage(view, older)), ...originOf(context) })];
 }
 
 export async function showMemory({ version }: { version?: number }, context: Context): Promise<{ memory: Memory }> {
@@ -127,11 +124,8 @@ export async function editMemory(
     result: (view) => presentMemory(view, own),
   });
   if (collided) {
-    const theirs = `openmates memory show --at ${memory.version - 1}`;
-    context.session.notify(
-      "conflict",
-      `Someone changed the same line meanwhile. Yours stands; to see theirs: ${theirs}`,
-    );
+    const advice = suggest("To see theirs", "memory.show", { version: memory.version - 1, project: project.name });
+    context.session.notify("conflict", "Someone changed the same line meanwhile. Yours stands.", advice);
   }
   return { memory };
 }

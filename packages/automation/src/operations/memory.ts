@@ -1,6 +1,6 @@
 import { about, count, longText, operation, optional } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Memory, MemorySync } from "../results/memory.ts";
+import type { Memory } from "../results/memory.ts";
 
 type Shown = Promise<{ memory: Memory }>;
 
@@ -35,14 +35,5 @@ export const memoryOperations = {
     args: ["hash"],
     input: () => ({ hash: shownHash() }),
     run: async (input, context): Shown => (await import("../memory/document.ts")).approveMemory(input, context),
-  }),
-  "memory.sync": operation({
-    description: "Merge the memory with its section of this folder's CLAUDE.md and AGENTS.md, both ways",
-    access: "person",
-    agentShell: [],
-    args: [],
-    input: () => ({}),
-    run: async (_input, context): Promise<MemorySync> =>
-      (await import("@openmates/runner/memory/sync")).syncMemory(context),
   }),
 };

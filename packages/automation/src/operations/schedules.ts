@@ -1,49 +1,12 @@
-import {
-  about,
-  type Context,
-  choice,
-  count,
-  flag,
-  labels,
-  operation,
-  optional,
-  priority,
-  several,
-  shortText,
-} from "@openmates/sdk";
+import { about, type Context, count, flag, operation, optional, shortText } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { Occurrence, Schedule, ScheduleResult } from "../results/schedules.ts";
+import { scheduleFields } from "../schedules/fields.ts";
 import { shownHash } from "./memory.ts";
-
-export const MOST_DESCRIPTION = 20_000;
 
 const manage = () => import("../schedules/manage.ts");
 const present = () => import("../schedules/present.ts");
 const scheduleId = () => about(z.string(), "A schedule's id or title");
-const RHYTHM_ALIASES = { hour: "hourly", day: "daily", weekday: "weekdays", week: "weekly" } as const;
-
-export function scheduleFields() {
-  return {
-    every: optional(choice("rhythm", ["hourly", "daily", "weekdays", "weekly"], RHYTHM_ALIASES), "How often"),
-    at: optional(z.string(), "The time of day (default 09:00), or for hourly a minute such as :15"),
-    on: optional(several(z.string()).check(z.minLength(1)), "For weekly, a day (default Monday)"),
-    cron: optional(z.string(), 'A pattern such as "30 9 * * 1-5", instead of --every'),
-    zone: optional(z.string(), "A time zone such as Europe/Berlin. By default this computer's"),
-    description: optional(z.string().check(z.maxLength(MOST_DESCRIPTION)), "Each task's details, in Markdown"),
-    assign: optional(z.string(), "user (me), a member's name or unassigned"),
-    priority: optional(priority(), "Each task's priority"),
-    labels: labels("Each task's labels"),
-    criteria: optional(several(shortText("criterion")), "Each task's acceptance criteria"),
-    dueIn: optional(z.nullable(z.int().check(z.gte(0), z.lte(3650))), "Days until each task is due; 0 is the same day"),
-    agent: optional(z.string(), "Have a runner start this agent on each task, or none"),
-    model: optional(z.string(), "The agent's model, or none"),
-    skill: optional(z.string(), "Have a runner work on each task with this skill, or none"),
-    receiver: optional(
-      several(z.string()),
-      "For a webhook, another member's computer that may know its secret and take its deliveries, or none",
-    ),
-  };
-}
 
 /** What an agent writes waits for approval. A webhook is left out, since it has a secret. */
 const AGENT_FIELDS = [
@@ -125,10 +88,13 @@ export const scheduleOperations = {
   "schedules.rotate": onSchedule<ScheduleResult>("Replace a webhook's secret", async (...call) =>
     (await manage()).rotateSecret(...call),
   ),
-  "schedules.run": onSchedule<{ occurrence: Occurrence }>(
-    "Make a schedule's task now, and queue any run of it on this computer",
-    async (...call) => (await manage()).runSchedule(...call),
-  ),
+  "schedules.run": operation({
+    description: "Make a schedule's task now, and queue any run of it",
+    access: "person",
+    args: ["id"],
+    input: () => ({ id: scheduleId(), on: optional(z.string(), "The computer for the run. By default this one") }),
+    run: async (input, context): Promise<{ occurrence: Occurrence }> => (await manage()).runSchedule(input, context),
+  }),
   "schedules.delete": onSchedule<{ deleted: string }>(
     "Erase a schedule and its history. Its tasks stay",
     async (...call) => (await manage()).deleteSchedule(...call),

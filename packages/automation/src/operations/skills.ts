@@ -1,6 +1,6 @@
-import { about, flag, operation, optional } from "@openmates/sdk";
+import { about, operation, optional } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Skill, SkillContent, SkillList, SkillSync } from "../results/skills.ts";
+import type { Skill, SkillContent, SkillList } from "../results/skills.ts";
 import { shownHash } from "./memory.ts";
 
 const manage = () => import("../skills/manage.ts");
@@ -45,13 +45,5 @@ export const skillOperations = {
     args: ["name"],
     input: () => ({ name: skillName() }),
     run: async (input, context): Promise<{ deleted: string }> => (await manage()).deleteSkill(input, context),
-  }),
-  "skills.sync": operation({
-    description: "Lay the project's skills into this folder, where agents find them",
-    access: "person",
-    agentShell: [],
-    args: [],
-    input: () => ({ force: flag("Also replace copies that were edited here") }),
-    run: async (input, context): Promise<SkillSync> => (await manage()).syncSkills(input, context),
   }),
 };

@@ -2,6 +2,7 @@ import {
   about,
   choice,
   count,
+  date,
   flag,
   longText,
   type OneOrMany,
@@ -182,7 +183,7 @@ export const automationOperations = {
     args: ["id"],
     input: () => ({
       id: runId(),
-      until: optional(z.union([z.string(), z.int()]), "When it comes back (default: in a day)"),
+      until: optional(date(), "When it comes back (default: in a day)"),
     }),
     async run({ id, until }, context) {
       const now = context.session.now();

@@ -1,13 +1,4 @@
-import {
-  type Project,
-  type ProjectView,
-  type RecordRow,
-  rowKey,
-  scanRange,
-  sortable,
-  type Value,
-  withPrefix,
-} from "@openmates/sdk";
+import { type LocalData, type Project, type ProjectView, sortable } from "@openmates/sdk";
 import { isOpen } from "../states.ts";
 import { RUN, readRun, type StoredRun } from "./run.ts";
 
@@ -16,6 +7,11 @@ const MOST_ENTRIES_READ = 2000;
 const SAVE_AFTER_ENTRIES = 20;
 const PAGE = 100;
 const TIME_DIGITS = 16;
+
+const PREFIX = "run/";
+
+const savedUpTo = async (view: ProjectView): Promise<number> =>
+  Number((await view.derived.getClear(`${PREFIX}seq`)) ?? 0);
 
 const keysOf = ({ id, createdSeq, createdAt, state }: StoredRun): string[] => [
   `order/${sortable(createdSeq)}.${id}`,
@@ -30,28 +26,25 @@ const keysOf = ({ id, createdSeq, createdAt, state }: StoredRun): string[] => [
  */
 export class RunIndex {
   readonly #view: ProjectView;
-  readonly #prefix: string;
+
   /** Undefined for a run that is gone. */
   readonly #changed = new Map<string, StoredRun | undefined>();
 
   private constructor(view: ProjectView) {
     this.#view = view;
-    this.#prefix = `${view.indexPrefix}run/`;
   }
 
   static async read(view: ProjectView): Promise<RunIndex> {
     const index = new RunIndex(view);
-    const { log } = view;
-    const from = await index.#savedUpTo();
+    const from = await savedUpTo(view);
     const ids = new Set<string>();
-    if ((await log.head()).seq - from > MOST_ENTRIES_READ || from === 0) {
-      const start = rowKey.record(RUN, "");
-      for (const [key, { at, deleted }] of await log.rowRange<RecordRow>(withPrefix(start)))
-        if (deleted || at[0] > from) ids.add(key.slice(start.length));
+    if ((await view.head()).seq - from > MOST_ENTRIES_READ || from === 0) {
+      for (const [id, { at, deleted }] of await RUN.list(view, { deleted: true }))
+        if (deleted || at[0] > from) ids.add(id);
     } else {
-      for await (const commits of log.commitsAfter(from))
+      for await (const commits of view.changesSince(from))
         for (const change of commits.flatMap(([, { changes }]) => changes))
-          if ("id" in change && change.kind === RUN) ids.add(change.id);
+          if ("id" in change && change.kind === RUN.kind) ids.add(change.id);
     }
     for (const id of ids) index.#changed.set(id, await readRun(view, id));
     return index;
@@ -70,20 +63,14 @@ export class RunIndex {
 
   /** Brings the stored index up to date if it has fallen behind. */
   static async keep(project: Project): Promise<void> {
-    const lag = await project.local.read(
-      async (view) => (await view.head()).seq - (await new RunIndex(view).#savedUpTo()),
-    );
-    if (lag > SAVE_AFTER_ENTRIES) await project.local.write(async (view) => (await RunIndex.read(view)).#save());
+    const lag = await project.readConfirmed(async (view) => (await view.head()).seq - (await savedUpTo(view)));
+    if (lag > SAVE_AFTER_ENTRIES) await project.updateDerived(async (view) => (await RunIndex.read(view)).#save());
   }
 
   /** The runs that their computers have not ended, oldest first. */
   async open(): Promise<StoredRun[]> {
-    const start = `${this.#prefix}open/`;
     const runs = [...this.#changed.values()];
-    for (const [key] of await this.#view.log.transaction.range(withPrefix(start))) {
-      const id = key.slice(start.length);
-      if (!this.#changed.has(id)) runs.push(await readRun(this.#view, id));
-    }
+    for await (const run of this.#saved("open/")) runs.push(run);
     return runs
       .filter((run): run is StoredRun => !!run && isOpen(run.state))
       .sort((a, b) => a.createdSeq - b.createdSeq);
@@ -91,49 +78,36 @@ export class RunIndex {
 
   async *newestFirst(): AsyncGenerator<StoredRun> {
     const fresh = [...this.#changed.values()].flatMap((run) => run ?? []).sort((a, b) => a.createdSeq - b.createdSeq);
-    const range = { ...withPrefix(`${this.#prefix}order/`), limit: PAGE, reverse: true };
-    for (let more = true; more; ) {
-      const page = await this.#view.log.transaction.range(range);
-      for (const [key, id] of page as [string, string][]) {
-        range.to = key;
-        const run = this.#changed.has(id) ? undefined : await readRun(this.#view, id);
-        if (!run) continue;
-        while ((fresh.at(-1)?.createdSeq ?? 0) > run.createdSeq) yield fresh.pop() as StoredRun;
-        yield run;
-      }
-      more = page.length === PAGE;
+    for await (const run of this.#saved("order/", { limit: PAGE, reverse: true })) {
+      while ((fresh.at(-1)?.createdSeq ?? 0) > run.createdSeq) yield fresh.pop() as StoredRun;
+      yield run;
     }
     yield* fresh.reverse();
   }
 
   /** In no order. A run's time is its sender's word, so a later run may have an earlier one. */
   async *sentSince(time: number): AsyncGenerator<StoredRun> {
-    const start = `${this.#prefix}time/`;
-    const range = { ...withPrefix(start), from: start + sortable(Math.max(0, time), TIME_DIGITS) };
-    for await (const page of scanRange(this.#view.log.transaction, range)) {
-      for (const [, id] of page as [string, string][]) {
-        const run = this.#changed.has(id) ? undefined : await readRun(this.#view, id);
-        if (run) yield run;
-      }
-    }
+    yield* this.#saved("time/", { from: sortable(Math.max(0, time), TIME_DIGITS) });
     for (const run of this.#changed.values()) if (run && run.createdAt >= time) yield run;
   }
 
-  async #savedUpTo(): Promise<number> {
-    return Number((await this.#view.log.transaction.get(`${this.#prefix}seq`)) ?? 0);
+  /** The runs in one of the stored lists, less those that have changed since it was saved. */
+  async *#saved(list: string, range?: Parameters<LocalData["scanClear"]>[1]): AsyncGenerator<StoredRun> {
+    for await (const [, id] of this.#view.derived.scanClear(PREFIX + list, range)) {
+      const run = this.#changed.has(id) ? undefined : await readRun(this.#view, id);
+      if (run) yield run;
+    }
   }
 
   async #save(): Promise<void> {
-    const { log } = this.#view;
-    const batch: [string, Value | null][] = [[`${this.#prefix}seq`, String((await log.head()).seq)]];
+    const { derived } = this.#view;
+    const batch = new Map<string, string | null>([["seq", String((await this.#view.head()).seq)]]);
     for (const [id, run] of this.#changed) {
-      const pointer = `${this.#prefix}keys/${id}`;
-      const before: string[] = JSON.parse(((await log.transaction.get(pointer)) as string | undefined) ?? "[]");
       const keys = run ? keysOf(run) : [];
-      for (const key of before) if (!keys.includes(key)) batch.push([this.#prefix + key, null]);
-      for (const key of keys) batch.push([this.#prefix + key, id]);
-      batch.push([pointer, run ? JSON.stringify(keys) : null]);
+      for (const key of JSON.parse((await derived.getClear(`${PREFIX}keys/${id}`)) ?? "[]")) batch.set(key, null);
+      for (const key of keys) batch.set(key, id);
+      batch.set(`keys/${id}`, run ? JSON.stringify(keys) : null);
     }
-    await log.transaction.write(batch);
+    await derived.setClear([...batch].map(([key, value]) => [PREFIX + key, value]));
   }
 }

@@ -1,4 +1,4 @@
-import { ACTIVE_AIS, field, lazy, UUID_PATTERN } from "@openmates/sdk";
+import { ACTIVE_AIS, field, lazy, type NextStep, UUID_PATTERN } from "@openmates/sdk";
 import * as z from "zod/mini";
 import { RUN_STATES } from "../states.ts";
 
@@ -11,6 +11,21 @@ const text = () => orNull(z.string());
 const time = () => orNull(field.time());
 const name = () => orNull(z.string().check(z.regex(NAME_PATTERN)));
 const commitId = () => z.string().check(z.regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/));
+
+/** A front end may offer to run a step, so any step but these is dropped. */
+const step = (): z.ZodMiniType<NextStep | null> =>
+  z.catch(
+    z.nullable(
+      z.object({
+        purpose: z.string(),
+        operation: z.enum(["agents.list", "runner.limits", "runner.configure", "skills.approve", "tasks.run"]),
+        input: z.optional(
+          z.partial(z.object({ id: z.string(), name: z.string(), base: z.null(), readable: z.array(z.string()) })),
+        ),
+      }),
+    ),
+    null,
+  );
 
 export const storedBlob = () =>
   z.object({ blob: z.object({ hash: field.hash(), size: field.count() }), key: field.hash(), size: field.count() });
@@ -44,6 +59,8 @@ export const runSchema = lazy(() =>
     ...requestSchema().shape,
     state: z._default(z.enum(RUN_STATES), "queued"),
     waitsFor: text(),
+    /** What would help the run on, at its computer. */
+    next: z._default(step(), null),
     /** The runner made it by itself, so those who marked or moved the task count as its senders. */
     automatic: z._default(z.boolean(), false),
     /** Whether it has taken the task's claim. */
@@ -106,7 +123,9 @@ export const runSchema = lazy(() =>
     text: orNull(z.object({ title: z.string(), body: z.string() })),
     /** The base's remote when the work was handed in. */
     remote: text(),
-    leftOut: list(z.object({ path: z.string(), reason: z.enum(["setup", "credential"]) })),
+    leftOut: list(
+      z.object({ path: z.string(), reason: z.enum(["setup", "credential"]), changed: z.optional(z.boolean()) }),
+    ),
     /** `head` is what was pushed to `branch` for `commit`. It differs if the diff had to be moved onto the base. */
     published: orNull(z.object({ commit: commitId(), head: commitId(), branch: z.string() })),
     /** To the newest order to publish or include that has been dealt with. */
@@ -121,11 +140,13 @@ export const runSchema = lazy(() =>
   }),
 );
 
+/** Offsets count UTF-16 units from the start of the run's output. */
+export const segmentSchema = lazy(() => z.object({ start: field.count(), end: field.count(), text: storedBlob() }));
+
 export type RunRequest = z.input<ReturnType<typeof requestSchema>>;
 export type RunValue = z.output<ReturnType<typeof runSchema>>;
 export type StoredBlob = z.output<ReturnType<typeof storedBlob>>;
 
-/** Each version of a run's `run-order` record is one order. Whoever obeys it checks who gave it. */
 export const orderSchema = lazy(() =>
   z.union([
     z.object({ type: z.enum(["stop", "finish", "report", "lost"]) }),

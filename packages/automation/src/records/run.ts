@@ -4,12 +4,11 @@ import {
   type LogEvent,
   nameOf,
   type ProjectView,
-  type RecordRow,
+  RecordType,
   removedDevices,
   resolveTask,
-  rowKey,
+  suggest,
   type TaskSummary,
-  withPrefix,
 } from "@openmates/sdk";
 import { isOpen, type RunState } from "../states.ts";
 import {
@@ -20,12 +19,52 @@ import {
   requestSchema,
   runSchema,
   type StoredBlob,
+  segmentSchema,
 } from "./run-schema.ts";
 
-/** A run's records all have its id, which starts with its task's, so they are erased with the task. */
-export const RUN = "run";
-export const ORDERS = "run-order";
-export const OUTPUT = "run-log";
+// A run's records all have its id, which starts with its task's.
+
+/** How a run stands. Only the computer that it names is believed. */
+export const RUN = new RecordType({
+  kind: "run",
+  schema: runSchema,
+  believedFrom:
+    (view) =>
+    async ({ seq, value }) =>
+      (await view.signerOf(seq)) === value.computer,
+  goesWithTask: true,
+});
+
+/** The first version of the same record, which anyone may write: what the sender asks for, and of which computer. */
+export const REQUEST = new RecordType({
+  kind: RUN.kind,
+  schema: requestSchema,
+  believedFrom:
+    () =>
+    ({ version }) =>
+      version === 1,
+  goesWithTask: true,
+});
+
+/** Each version is one order. Whoever obeys it checks who gave it. */
+export const ORDERS = new RecordType({
+  kind: "run-order",
+  schema: orderSchema,
+  believedFrom: "writers",
+  goesWithTask: true,
+});
+
+/** Each version is one segment of a run's output. Only the owner of the run's computer is believed. */
+export const OUTPUT = new RecordType({
+  kind: "run-log",
+  schema: segmentSchema,
+  async believedFrom(view, id) {
+    const request = await REQUEST.read(view, id, { oldestFirst: true });
+    const owner = request && (await view.ownerOfDevice(request.value.computer));
+    return ({ account }) => account === owner;
+  },
+  goesWithTask: true,
+});
 
 const RUN_ID = /^([0-9a-f-]{36})-([1-9]\d{0,8})$/;
 
@@ -48,61 +87,44 @@ export interface StoredRun extends RunValue {
 
 export const runId = (task: string, number: number): string => `${task}-${number}`;
 
-export async function deviceOwner(view: ProjectView, device: string): Promise<string | undefined> {
-  return (await view.log.row(rowKey.device(device)))?.account;
-}
-
 /** These only hold a run back. A merge order stays too, so that it can wait for the owner. */
 const OUTLAST_REMOVAL: OrderValue["type"][] = ["stop", "lost", "deny", "merge"];
 
 async function readOrders(view: ProjectView, id: string): Promise<Order[]> {
   const orders: Order[] = [];
-  for await (const event of view.log.events(`${ORDERS}:${id}`)) {
-    const order = orderSchema().safeParse(await view.open(event, "record")).data;
-    const [seq] = event.at;
+  for await (const { value, account, seq, time } of ORDERS.versions(view, id, { oldestFirst: true })) {
     const device = await view.signerOf(seq);
-    if (order && (OUTLAST_REMOVAL.includes(order.type) || !(await removedDevices(view)).has(device)))
-      orders.push({ ...order, account: event.account, device, seq, time: event.time });
+    if (OUTLAST_REMOVAL.includes(value.type) || !(await removedDevices(view)).has(device))
+      orders.push({ ...value, account, device, seq, time });
   }
   return orders;
-}
-
-/** The versions of a record that `account` wrote, newest first. Any member can write any record. */
-export async function* versionsBy(
-  view: ProjectView,
-  subject: string,
-  account: string,
-): AsyncGenerator<[unknown, LogEvent]> {
-  for await (const event of view.log.events(subject, { reverse: true, limit: 2 })) {
-    if (event.account === account) yield [await view.open(event, "record"), event];
-  }
 }
 
 /** The first version names the computer. After that, only what that computer wrote counts. */
 export async function readRun(view: ProjectView, id: string): Promise<StoredRun | undefined> {
   const [, task, number] = RUN_ID.exec(id) ?? [];
-  const subject = `${RUN}:${id}`;
-  const first: LogEvent | undefined = (await view.log.events(subject, { limit: 1 }).next()).value;
-  const request = first && requestSchema().safeParse(await view.open(first, "record")).data;
-  const owner = request && (await deviceOwner(view, request.computer));
-  if (!task || !first || !request || !owner) return undefined;
-  let [value, seq] = [runSchema().parse(request), first.at[0]];
-  for await (const [content, event] of versionsBy(view, subject, owner)) {
-    const parsed = runSchema().safeParse(content).data;
-    if (parsed?.computer !== request.computer || (await view.signerOf(event.at[0])) !== request.computer) continue;
-    [value, seq] = [parsed, event.at[0]];
+  const request = await REQUEST.read(view, id, { oldestFirst: true });
+  const owner = request && (await view.ownerOfDevice(request.value.computer));
+  if (!task || !request || !owner) return undefined;
+  let current: { value: RunValue; seq: number } | undefined;
+  for await (const version of RUN.versions(view, id)) {
+    if (version.value.computer !== request.value.computer) continue;
+    current = version;
     break;
   }
-  const senderDevice = await view.signerOf(first.at[0]);
-  const facts = { sender: first.account, senderDevice, owner, createdAt: first.time, createdSeq: first.at[0], seq };
+  const { value, seq } = current ?? { value: runSchema().parse(request.value), seq: request.seq };
+  const senderDevice = await view.signerOf(request.seq);
+  const facts = { sender: request.account, senderDevice, owner, createdAt: request.time, createdSeq: request.seq, seq };
   return { ...value, ...facts, id, task, number: Number(number), orders: await readOrders(view, id) };
 }
 
 /** Newest first, deleted ones included. */
 async function runNumbers(view: ProjectView, task: string): Promise<number[]> {
-  const rows = await view.log.rowRange<RecordRow>(withPrefix(rowKey.record(RUN, `${task}-`)));
-  const numbers = rows.flatMap(([key]) => RUN_ID.exec(key.slice(rowKey.record(RUN, "").length))?.[2] ?? []);
-  return numbers.map(Number).sort((a, b) => b - a);
+  const records = await RUN.list(view, { prefix: `${task}-`, deleted: true });
+  return records
+    .flatMap(([id]) => RUN_ID.exec(id)?.[2] ?? [])
+    .map(Number)
+    .sort((a, b) => b - a);
 }
 
 /** Newest first. */
@@ -128,12 +150,9 @@ export async function resolveRun(view: ProjectView, typed: string): Promise<{ ru
   const name = nameOf(view, task);
   const run = number ? await readRun(view, runId(task.id, Number(number))) : await newestRun(view, task.id);
   if (run) return { run, task };
-  return fail(
-    "NOT_FOUND",
-    number
-      ? `There is no run ${name}.${number}. See them with: openmates runs list --task ${name}`
-      : `${name} has no run. To start one: openmates tasks run ${name}`,
-  );
+  if (number)
+    fail("NOT_FOUND", `There is no run ${name}.${number}.`, suggest("See them with", "runs.list", { task: name }));
+  return fail("NOT_FOUND", `${name} has no run.`, suggest("To start one", "tasks.run", { id: name }));
 }
 
 export function runName(view: ProjectView, run: StoredRun, task: TaskSummary): string {
@@ -170,25 +189,22 @@ export async function newRunIntent(view: ProjectView, task: string, value: RunRe
   let number = Math.max(0, ...taken) + 1;
   // A member may have used up the highest number.
   if (!RUN_ID.test(runId(task, number))) for (number = 1; taken.has(number); ) number++;
-  return { type: "record", kind: RUN, id: runId(task, number), value, ifVersion: 0 } satisfies Intent;
+  return RUN.put(runId(task, number), value, { ifVersion: 0 });
 }
 
 export function runIntent(run: StoredRun, patch: Partial<RunValue>, blobs: StoredBlob[] = []): Intent {
   const { id, task, number, sender, senderDevice, owner, createdAt, createdSeq, seq, orders, ...value } = run;
-  return recordIntent(RUN, id, { ...value, ...patch }, blobs);
+  return RUN.put(id, { ...value, ...patch }, listing(...blobs));
 }
 
-export function recordIntent(
-  kind: string,
-  id: string,
-  value: Record<string, unknown>,
-  blobs: StoredBlob[] = [],
-): Intent {
-  return { type: "record", kind, id, value, blobs: blobs.length > 0 ? blobs.map(({ blob }) => blob) : undefined };
+/** The option of `RecordType.put` that lists a version's blobs. The relay drops a blob that no version lists. */
+export function listing(...stored: (StoredBlob | undefined)[]) {
+  const blobs = stored.flatMap((one) => one?.blob ?? []);
+  return blobs.length > 0 ? { blobs } : {};
 }
 
 export function orderIntent(run: StoredRun, order: OrderValue): Intent {
-  return recordIntent(ORDERS, run.id, order);
+  return ORDERS.put(run.id, order);
 }
 
 /** The newest change of a task's status. */

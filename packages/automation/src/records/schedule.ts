@@ -1,17 +1,23 @@
-import { ACTIVE_AIS, fail, field, hookSchema, LIMITS, lazy, type ProjectView } from "@openmates/sdk";
+import { ACTIVE_AIS, fail, field, LIMITS, lazy, type ProjectView, RecordType, suggest } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { MOST_DESCRIPTION } from "../operations/schedules.ts";
 import { nextTime } from "../time/cron.ts";
 import { CRON_PATTERN } from "../time/wording.ts";
-import { currentVersion, recordIds, type SharedKind, type Version } from "../trust/shared-records.ts";
+import { currentVersion, SharedRecord, type Version } from "../trust/shared-records.ts";
 import { NAME_PATTERN } from "./run-schema.ts";
+import { MOST_DESCRIPTION, SCHEDULE_KIND } from "./schedule-kind.ts";
 
-/** Each version of a schedule's `occurrence` record tells of one task that it made. */
-export const OCCURRENCE = "occurrence";
 export const ID_LENGTH = 10;
 
 const text = (most: number) => z.string().check(z.maxLength(2 * most));
 const name = () => z.optional(z.string().check(z.regex(NAME_PATTERN)));
+
+/** A schedule's webhook. `seed` is new with each secret. `secrets` has the secret, wrapped to each receiving device. */
+const hookSchema = () =>
+  z.object({
+    id: field.intent(),
+    seed: field.hash(),
+    secrets: z.record(field.hash(), z.string().check(z.maxLength(2000))),
+  });
 
 const scheduleSchema = lazy(() =>
   z.looseObject({
@@ -35,7 +41,7 @@ const scheduleSchema = lazy(() =>
   }),
 );
 
-export const occurrenceSchema = lazy(() =>
+const occurrenceSchema = lazy(() =>
   z.object({
     task: field.uuid(),
     trigger: z.enum(["time", "manual", "webhook"]),
@@ -45,9 +51,10 @@ export const occurrenceSchema = lazy(() =>
   }),
 );
 
+export type Hook = z.output<ReturnType<typeof hookSchema>>;
 export type ScheduleValue = z.output<ReturnType<typeof scheduleSchema>>;
 export type OccurrenceValue = z.output<ReturnType<typeof occurrenceSchema>>;
-export type StoredSchedule = Version<ScheduleValue> & { id: string };
+export type StoredSchedule = Version<ScheduleValue>;
 
 const checked = new Set<string>();
 
@@ -61,29 +68,26 @@ function hasValidTiming({ cron = "0 0 * * *", zone }: ScheduleValue): boolean {
   }
 }
 
-export const SCHEDULE: SharedKind<ScheduleValue> = {
-  kind: "schedule",
-  parse(content) {
-    const value = scheduleSchema().safeParse(content).data;
-    return value && hasValidTiming(value) ? value : undefined;
-  },
+export const SCHEDULE = new SharedRecord<ScheduleValue, ScheduleValue>({
+  kind: SCHEDULE_KIND,
+  schema: lazy(() => scheduleSchema().check(z.refine(hasValidTiming))),
+  tracksOrigin: true,
   content: (value) => value,
   standsAlone: () => false,
-};
+});
+
+/** Each version tells of one task that the schedule with this id made. */
+export const OCCURRENCE = new RecordType({
+  kind: "occurrence",
+  schema: occurrenceSchema,
+  believedFrom: "writers",
+  goesWithTask: false,
+});
 
 export const startsRuns = ({ agent, model, skill }: ScheduleValue): boolean => !!(agent || model || skill);
 
-export async function readSchedule(view: ProjectView, id: string): Promise<StoredSchedule | undefined> {
-  const version = await currentVersion(view, SCHEDULE, id);
-  return version && { ...version, id };
-}
-
-async function readSchedules(view: ProjectView): Promise<StoredSchedule[]> {
-  const schedules: StoredSchedule[] = [];
-  for (const id of await recordIds(view, SCHEDULE.kind))
-    schedules.push(...[(await readSchedule(view, id)) ?? []].flat());
-  return schedules;
-}
+export const readSchedule = (view: ProjectView, id: string): Promise<StoredSchedule | undefined> =>
+  currentVersion(view, SCHEDULE, id);
 
 /** Takes an id, the start of one, or a title. */
 export async function resolveSchedule(view: ProjectView, typed: string): Promise<StoredSchedule> {
@@ -91,10 +95,11 @@ export async function resolveSchedule(view: ProjectView, typed: string): Promise
   const wanted = fold(typed);
   const exact = /^\w+$/.test(wanted) && (await readSchedule(view, wanted));
   if (exact) return exact;
-  const matches = (await readSchedules(view)).filter(
+  const matches = (await SCHEDULE.readAll(view)).filter(
     ({ id, value }) => fold(value.title) === wanted || (wanted.length >= 4 && id.startsWith(wanted)),
   );
   if (matches.length > 1)
     fail("AMBIGUOUS_ID", `Several schedules match "${typed}". Use an id: ${matches.map(({ id }) => id).join(", ")}.`);
-  return matches[0] ?? fail("NOT_FOUND", `There is no schedule "${typed}". See them with: openmates schedules list`);
+  const found = matches[0] && (await readSchedule(view, matches[0].id));
+  return found ?? fail("NOT_FOUND", `There is no schedule "${typed}".`, suggest("See them with", "schedules.list"));
 }

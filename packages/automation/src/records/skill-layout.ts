@@ -1,6 +1,6 @@
-import { extname } from "node:path";
-import { fail } from "@openmates/sdk";
+import { fail, utf8 } from "@openmates/sdk";
 import { FAILSAFE_SCHEMA, load } from "js-yaml";
+import type { SkillFile } from "../computer/local-runner.ts";
 
 const SKILL_NAME = /^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/;
 export const MANIFEST = "SKILL.md";
@@ -9,17 +9,10 @@ export const MARKER = ".gitignore";
 const MOST_FILES = 200;
 const MOST_BYTES = 2 * 1024 * 1024;
 
-const INERT_TYPES = /^\.(md|txt|json|csv|png|jpe?g|gif|webp|pdf)$/i;
+const INERT_TYPES = /\.(md|txt|json|csv|png|jpe?g|gif|webp|pdf)$/i;
 /** Other fields, such as Claude Code's `hooks` and `allowed-tools`, can run commands or lift a prompt. */
 const INERT_FIELDS = ["name", "description", "license", "compatibility", "metadata", "version", "argument-hint"];
 const UNSAFE_NAME = /^$|^\.git$|^git~\d|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|[. ]$|[\\:*?"<>|\p{Cc}\p{Cf}]/iu;
-
-export interface SkillFile {
-  /** Within the skill's folder, with `/` between names. */
-  path: string;
-  bytes: Buffer;
-  executable: boolean;
-}
 
 export interface SkillLayout {
   name: string;
@@ -40,7 +33,7 @@ export function checkSize(files: number, bytes: number): void {
 function checkPaths(files: SkillFile[]): void {
   const folded = files.map(({ path }) => path.normalize().toLowerCase());
   for (const [index, path] of folded.entries()) {
-    const unsafe = Buffer.byteLength(path) > 200 || path.split("/").some((name) => UNSAFE_NAME.test(name));
+    const unsafe = utf8(path).length > 200 || path.split("/").some((name) => UNSAFE_NAME.test(name));
     const clashes = [MARKER, ...folded.toSpliced(index, 1)].some((other) => `${path}/`.startsWith(`${other}/`));
     if (unsafe || clashes) refuse(`${JSON.stringify(files[index]?.path.slice(0, 200))} cannot be a file's name in it`);
   }
@@ -73,19 +66,13 @@ export function parseLayout(files: SkillFile[]): SkillLayout {
     return refuse("its description must have 1 to 1,024 characters");
   const run = (metadata as { run?: unknown } | undefined)?.run;
   const script = run === undefined ? null : String(run).replace(/^\.\//, "");
-  if (
-    script !== null &&
-    files
-      .find(({ path }) => path === script)
-      ?.bytes.subarray(0, 2)
-      .toString() !== "#!"
-  )
+  const start = files.find(({ path }) => path === script)?.bytes.subarray(0, 2) ?? [];
+  if (script !== null && String.fromCharCode(...start) !== "#!")
     refuse("metadata.run must name one of its files, which starts with a line such as #!/bin/sh");
   const hasCode =
     script !== null ||
     files.some(
-      ({ path, executable }) =>
-        executable || !(INERT_TYPES.test(extname(path)) || path === "LICENSE") || /(^|\/)\./.test(path),
+      ({ path, executable }) => executable || !(INERT_TYPES.test(path) || path === "LICENSE") || /(^|\/)\./.test(path),
     ) ||
     Object.keys(fields).some((key) => !INERT_FIELDS.includes(key)) ||
     /!`|```!/.test(text) ||

@@ -1,42 +1,54 @@
-import { fail, hashBytes, type Project, type ProjectView, projectHash, toHex } from "@openmates/sdk";
+import { fail, hashBytes, lazy, type Project, type ProjectView, projectHash, suggest, toHex } from "@openmates/sdk";
 import * as z from "zod/mini";
+import type { SkillFile } from "../computer/local-runner.ts";
 import {
   currentVersion,
   type Judge,
   judgeOf,
   projectSettings,
-  recordIds,
-  type SharedKind,
+  provenanceFields,
+  SharedRecord,
   type Version,
 } from "../trust/shared-records.ts";
-import { parseLayout, type SkillFile, type SkillLayout } from "./skill-layout.ts";
+import { fromBase64, toBase64 } from "./base64.ts";
+import { parseLayout, type SkillLayout } from "./skill-layout.ts";
 
 export type StoredSkill = Version<SkillLayout>;
 
-const filesSchema = z.object({
-  files: z.array(z.object({ path: z.string(), base64: z.string(), executable: z.boolean() })),
-});
+const filesSchema = () =>
+  z.object({
+    files: z.array(z.object({ path: z.string(), base64: z.string(), executable: z.boolean() })),
+    ...provenanceFields(),
+  });
 
-export const encodeFiles = (files: SkillFile[]): z.output<typeof filesSchema> => ({
-  files: files.map(({ path, bytes, executable }) => ({ path, base64: bytes.toString("base64"), executable })),
+type StoredFiles = z.output<ReturnType<typeof filesSchema>>;
+
+function decodeLayout({ files, ...provenance }: StoredFiles, { issues }: z.core.ParsePayload): SkillLayout {
+  try {
+    return {
+      ...parseLayout(files.map(({ base64, ...file }) => ({ ...file, bytes: fromBase64(base64) }))),
+      ...provenance,
+    };
+  } catch {
+    issues.push({ code: "custom", input: files });
+    return z.NEVER;
+  }
+}
+
+export const encodeFiles = (files: SkillFile[]): StoredFiles => ({
+  files: files.map(({ path, bytes, executable }) => ({ path, base64: toBase64(bytes), executable })),
 });
 
 export const fingerprint = (files: SkillFile[]): string[] =>
   files.map(({ path, bytes, executable }) => JSON.stringify([path, hashBytes(bytes), executable])).sort();
 
-export const SKILL: SharedKind<SkillLayout> = {
+/** A skill's files, under the id that `skillId` gives. */
+export const SKILL = new SharedRecord<SkillLayout, StoredFiles>({
   kind: "skill",
-  parse(content) {
-    try {
-      const { files } = filesSchema.parse(content);
-      return parseLayout(files.map(({ base64, ...file }) => ({ ...file, bytes: Buffer.from(base64, "base64") })));
-    } catch {
-      return undefined;
-    }
-  },
+  schema: lazy(() => z.pipe(filesSchema(), z.transform(decodeLayout))),
   content: ({ files }) => fingerprint(files),
   standsAlone: () => true,
-};
+});
 
 /** One record for each name, which the relay does not learn. */
 export async function skillId(view: ProjectView, name: string): Promise<string> {
@@ -55,13 +67,13 @@ export async function findSkill(view: ProjectView, name: string): Promise<Stored
 export async function requireSkill(view: ProjectView, name: string): Promise<StoredSkill> {
   return (
     (await findSkill(view, name)) ??
-    fail("NOT_FOUND", `This project has no skill "${name}". See: openmates skills list`)
+    fail("NOT_FOUND", `This project has no skill "${name}".`, suggest("See", "skills.list"))
   );
 }
 
 export async function readSkills(view: ProjectView): Promise<StoredSkill[]> {
   const skills: StoredSkill[] = [];
-  for (const id of await recordIds(view, SKILL.kind)) skills.push(...[(await readSkill(view, id)) ?? []].flat());
+  for (const [id] of await SKILL.list(view)) skills.push(...[(await readSkill(view, id)) ?? []].flat());
   return skills.sort((a, b) => (a.value.name < b.value.name ? -1 : 1));
 }
 
@@ -72,7 +84,7 @@ export function isUsable({ value, author, hash }: StoredSkill, judge: Judge): bo
 /** The project's skills, parted by whether this computer may use them. */
 export async function skillsHere(project: Project): Promise<{ usable: SkillLayout[]; waiting: string[] }> {
   const own = await projectSettings(project);
-  return project.local.read(async (view) => {
+  return project.readConfirmed(async (view) => {
     const [judge, skills] = [await judgeOf(view, own), await readSkills(view)];
     return {
       usable: skills.filter((skill) => isUsable(skill, judge)).map(({ value }) => value),

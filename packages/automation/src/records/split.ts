@@ -4,15 +4,12 @@ import {
   type LogEvent,
   lazy,
   type ProjectView,
+  RecordType,
   RUNNABLE_AIS,
   type TaskSummary,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { recordIds } from "../trust/shared-records.ts";
 import { NAME_PATTERN } from "./run-schema.ts";
-
-/** Its id starts with that of the task that was split, so it is erased with it. */
-export const SPLIT = "split";
 
 const text = () => z.nullable(z.string());
 
@@ -44,25 +41,26 @@ const splitSchema = lazy(() =>
 export type SplitValue = z.output<ReturnType<typeof splitSchema>>;
 export type StoredSplit = SplitValue & { account: string; device: string; seq: number };
 
-async function firstEvent(view: ProjectView, subject: string): Promise<LogEvent | undefined> {
-  return (await view.log.events(subject, { limit: 1 }).next()).value;
-}
+/** How a task was split. Its id starts with that task's. Only the first version counts, so nobody can change it. */
+export const SPLIT = new RecordType({
+  kind: "split",
+  schema: splitSchema,
+  believedFrom:
+    () =>
+    ({ version }) =>
+      version === 1,
+  goesWithTask: true,
+});
 
-/** Any member can write any record, so only the first version counts. */
 export async function readSplit(view: ProjectView, id: string): Promise<StoredSplit | undefined> {
-  const event = await firstEvent(view, `${SPLIT}:${id}`);
-  const value = event && splitSchema().safeParse(await view.open(event, "record")).data;
-  if (!event || !value) return undefined;
-  const [seq] = event.at;
-  return { ...value, account: event.account, device: await view.signerOf(seq), seq };
+  const split = await SPLIT.read(view, id, { oldestFirst: true });
+  return split && { ...split.value, account: split.account, device: await view.signerOf(split.seq), seq: split.seq };
 }
 
 /** The split that made `task`, which landed in the same commit. */
 export async function splitBehind(view: ProjectView, task: TaskSummary): Promise<StoredSplit | undefined> {
-  const creation = task.card.parent ? await firstEvent(view, task.id) : undefined;
+  const creation: LogEvent | undefined = task.card.parent && (await view.events(task.id, { limit: 1 }).next()).value;
   const id = creation && (await view.open(creation, "note"))?.split;
   const split = typeof id === "string" ? await readSplit(view, id) : undefined;
   return split?.seq === creation?.at[0] ? split : undefined;
 }
-
-export const splitIds = (view: ProjectView, task = ""): Promise<string[]> => recordIds(view, SPLIT, task);

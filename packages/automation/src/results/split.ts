@@ -1,7 +1,7 @@
-import type { Effort } from "@openmates/agents/drivers";
 import type { RunnableAi, Status } from "@openmates/sdk";
 
-export type { Effort };
+/** How hard a model thinks. */
+export type Effort = "low" | "medium" | "high";
 
 export interface PlannedSubtask {
   title: string;

@@ -1,10 +1,10 @@
-import { isWithin } from "@openmates/runner/git/left-out";
-import { type Context, fail, nameOf, resolveTask } from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
+import { type Context, fail, nameOf, resolveTask, suggest } from "@openmates/sdk";
+import { localRunner } from "../computer/local-runner.ts";
 import { orderIntent, type StoredRun } from "../records/run.ts";
 import type { OrderValue } from "../records/run-schema.ts";
 import { mayDecide } from "../trust/roles.ts";
 import type { Review } from "../types.ts";
+import { isWithin } from "./left-out.ts";
 import { submissionOf } from "./record.ts";
 import { requireSeen } from "./seen.ts";
 import { review } from "./show.ts";
@@ -23,7 +23,7 @@ async function send(
 ): Promise<Review> {
   const project = await context.project();
   let sentTo: StoredRun | undefined;
-  await commitNow(project, async (view) => {
+  await project.land(async (view) => {
     const task = await resolveTask(view, id);
     const name = nameOf(view, task);
     const submission = task.status === "awaiting_approval" ? await submissionOf(view, task) : undefined;
@@ -37,7 +37,7 @@ async function send(
     return [orderIntent(run, orderFor(run, name))];
   });
   if (sentTo?.computer === project.session.device.id)
-    await (await import("@openmates/runner/loop/runner")).attend(context, sentTo.task, ["merge"]);
+    await (await localRunner(context.session))?.attend(context, sentTo.task, ["merge"]);
   const shown = await review({ id }, context);
   return shown.request?.error ? fail("INVALID_STATE", shown.request.error) : shown;
 }
@@ -58,7 +58,7 @@ export function orderIncluding(input: Asking & { file: string[] }, context: Cont
       const path = [`${plain}/`].find((folder) => listed.has(folder)) ?? plain;
       return isWithin(listed, path)
         ? path
-        : fail("NOT_FOUND", `${typed} was not left out. See what was: openmates tasks review ${name}`);
+        : fail("NOT_FOUND", `${typed} was not left out.`, suggest("See what was", "tasks.review", { id: name }));
     });
     return { type: "include", commit, paths };
   });

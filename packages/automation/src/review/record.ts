@@ -1,10 +1,18 @@
-import { ACTIVE_AIS, authorOf, field, lazy, type ProjectView, type TaskSummary, versionWritten } from "@openmates/sdk";
+import {
+  ACTIVE_AIS,
+  authorOf,
+  field,
+  lazy,
+  type ProjectView,
+  RecordType,
+  type TaskSummary,
+  versionWritten,
+} from "@openmates/sdk";
 import * as z from "zod/mini";
 import { lastMove, newestRun, type Order, type StoredRun } from "../records/run.ts";
 import { diffSchema } from "../records/run-schema.ts";
 import type { CommitText } from "../types.ts";
 
-export const REPORT = "report";
 /** A report that takes longer has failed. */
 export const REPORT_SECONDS = 10 * 60;
 
@@ -40,6 +48,18 @@ const reportSchema = lazy(() =>
     diff: z.optional(diffSchema()),
   }),
 );
+
+/** The report on a task's submitted work, under the task's id. Of a run's work only its computer's owner is believed. */
+export const REPORT = new RecordType({
+  kind: "report",
+  schema: reportSchema,
+  async believedFrom(view, id) {
+    const task = await view.task(id);
+    const run = task && (await submissionOf(view, task))?.run;
+    return ({ account }) => !run || account === run.owner;
+  },
+  goesWithTask: true,
+});
 
 export type ReportValue = z.output<ReturnType<typeof reportSchema>>;
 export type StoredReport = ReportValue & { account: string; time: number; seq: number };
@@ -92,16 +112,11 @@ export async function pendingOrder(
   return open.find(({ seq }) => seq > since);
 }
 
-/** Only the computer that did a run's work is believed about it. */
 export async function readReport(
   view: ProjectView,
   task: string,
-  { seq, run }: Submission,
+  submission: Submission,
 ): Promise<StoredReport | undefined> {
-  for await (const event of view.log.events(`${REPORT}:${task}`, { reverse: true, limit: 2 })) {
-    if (event.at[0] < seq) break;
-    const report = reportSchema().safeParse(await view.open(event, "record")).data;
-    const believed = report?.move === seq && (!run || event.account === run.owner);
-    if (believed) return { ...report, account: event.account, time: event.time, seq: event.at[0] };
-  }
+  for await (const { value, account, time, seq } of REPORT.versions(view, task, { since: submission.seq }))
+    if (value.move === submission.seq) return { ...value, account, time, seq };
 }

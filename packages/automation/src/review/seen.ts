@@ -1,4 +1,4 @@
-import { fail, nameOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
+import { fail, nameOf, type ProjectView, suggest, type TaskSummary } from "@openmates/sdk";
 import { lastShown } from "../runs/shown.ts";
 import type { Submission } from "./record.ts";
 
@@ -7,9 +7,10 @@ export async function requireSeen(view: ProjectView, task: TaskSummary, submissi
   const { review } = await lastShown(view, task.id);
   if (!review || review.commit === (submission.run?.commit ?? null)) return;
   if (submission.inPerson && submission.account === view.account && submission.seq > review.submission) return;
-  const name = nameOf(view, task);
+  const id = nameOf(view, task);
   fail(
     "VERSION_CONFLICT",
-    `The work on ${name} has changed since you read it. Look again: openmates tasks review ${name}`,
+    `The work on ${id} has changed since you read it.`,
+    suggest("Look again", "tasks.review", { id }),
   );
 }

@@ -1,5 +1,3 @@
-import { readSetup } from "@openmates/runner/loop/site";
-import { chooseWriter } from "@openmates/runner/review/request";
 import {
   AI_NAMES,
   type Context,
@@ -9,9 +7,10 @@ import {
   type ProjectView,
   presentTask,
   resolveTask,
+  retryWith,
   type TaskSummary,
 } from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
+import { localRunner } from "../computer/local-runner.ts";
 import { readPresence } from "../computer/presence.ts";
 import { orderIntent, RUN, type StoredRun } from "../records/run.ts";
 import { downloadText } from "../runs/blobs.ts";
@@ -101,17 +100,20 @@ async function reportAgain(ids: string[], context: Context): Promise<void> {
     if (run) await reportOnRunAgain(task, run, context);
     else byHand.push(task.id);
   }
-  if (byHand.length > 0)
-    await (await import("@openmates/runner/review/report")).reportHere(project, byHand, context.signal);
+  if (byHand.length === 0) return;
+  const runner =
+    (await localRunner(context.session)) ??
+    fail("NOT_CONFIGURED", "Only a computer can report on work that no run did.");
+  await runner.writeReports(project, byHand, context.signal);
 }
 
 async function reportOnRunAgain(task: TaskSummary, run: StoredRun, context: Context): Promise<void> {
   const project = await context.project();
   if (task.status !== "awaiting_approval")
     fail("INVALID_STATE", `The task is ${task.status}, so its report cannot be made again.`);
-  await commitNow(project, async () => [orderIntent(run, { type: "report" })]);
+  await project.land(async () => [orderIntent(run, { type: "report" })]);
   if (run.computer === project.session.device.id)
-    await (await import("@openmates/runner/loop/runner")).attend(context, task.id, ["report"]);
+    await (await localRunner(context.session))?.attend(context, task.id, ["report"]);
 }
 
 export async function review(
@@ -119,7 +121,11 @@ export async function review(
   context: Context,
 ): Promise<Review> {
   const project = await context.project();
-  if (input.also?.length && !input.retry) fail("USAGE", "--also goes with --retry.");
+  if (input.also?.length && !input.retry)
+    fail("USAGE", "also names more reports to make again.", {
+      field: "also",
+      ...retryWith("To make them", { retry: true }),
+    });
   if (input.retry) await reportAgain([input.id, ...(input.also ?? [])], context);
   const presence = await readPresence(project);
   const { shown, seq, diff, subject, unbegun } = await project.read(async (view) => {
@@ -146,16 +152,13 @@ export async function review(
       seq: submission.seq,
       unbegun,
       diff: run ? run.diff : report?.diff,
-      subject: run ? `${RUN}:${run.id}` : `${REPORT}:${task.id}`,
+      subject: run ? RUN.subject(run.id) : REPORT.subject(task.id),
     };
   });
-  const obstacle =
-    unbegun &&
-    (await chooseWriter(await readSetup(project), unbegun).then(
-      () => undefined,
-      (error: Error) => error.message,
-    ));
-  if (obstacle) shown.report = { ...shown.report, state: "failed", error: obstacle };
+  const runner = unbegun && (await localRunner(context.session));
+  await runner?.requireReportWriter(project, unbegun as TaskSummary).catch(({ message }: Error) => {
+    shown.report = { ...shown.report, state: "failed", error: message };
+  });
   const text = diff && input.diff ? await downloadText(project, subject, diff.text) : null;
   await noteShown(context, shown.task.task_id, { review: { commit: shown.commit, submission: seq } });
   return { ...shown, diff: diff ? { files: diff.files, text, complete: diff.complete } : null };

@@ -1,4 +1,3 @@
-import { readSetup } from "@openmates/runner/loop/site";
 import {
   type Context,
   changeTasks,
@@ -7,12 +6,14 @@ import {
   nameOf,
   type OneOrMany,
   type ProjectView,
-  rowKey,
+  roleOf,
   sdkOperations,
+  suggest,
   type Task,
   type TaskEdit,
   type TaskSummary,
 } from "@openmates/sdk";
+import { localRunner } from "../computer/local-runner.ts";
 import { newestRun, newRunIntent, orderIntent, type StoredRun } from "../records/run.ts";
 import { likeRun } from "../runs/send.ts";
 import { runUnderReview, submissionOf } from "./record.ts";
@@ -34,7 +35,8 @@ export function requireCommit(run: StoredRun | undefined, name: string, commit: 
   if (!run?.commit?.startsWith(wanted))
     fail(
       "VERSION_CONFLICT",
-      `The commit that ${name} would merge is not ${commit}. Look again: openmates tasks review ${name}`,
+      `The commit that ${name} would merge is not ${commit}.`,
+      suggest("Look again", "tasks.review", { id: name }),
     );
 }
 
@@ -50,10 +52,8 @@ export async function approvalEdit(view: ProjectView, task: TaskSummary, input: 
     return { action: "approve", status: "done", message, set: { merge: null } };
   }
   // The rules see no approval in what follows, so their checks are made here, and again by the run's computer.
-  const role = (await view.log.row(rowKey.member(view.account)))?.role;
-  if (role === "agent" || input.asAssignee) {
+  if ((await roleOf(view)) === "agent" || input.asAssignee)
     fail("FORBIDDEN", "An AI cannot approve work. A person must.");
-  }
   const approved = `Approved ${run.commit.slice(0, 12)} for merging.`;
   const also: Intent[] = [orderIntent(run, { type: "merge", commit: run.commit })];
   return { set: { merge: "pending" }, message: message ? `${approved}\n\n${message}` : approved, also };
@@ -72,11 +72,10 @@ export async function approve(input: Verdict & Approval, context: Context): Prom
   for (const task of [approved].flat() as Task[]) {
     const id = task.task_id;
     const run = await project.readLocal((view) => newestRun(view, id));
-    const ranHere = run?.computer === project.session.device.id;
-    const mergesHere = ranHere && task.merge_status === "pending";
-    if (ranHere && !run.commit)
-      await (await import("@openmates/runner/review/merge")).tidyUnchanged(await readSetup(project), id);
-    if (mergesHere) await (await import("@openmates/runner/loop/runner")).attend(context, id, ["merge"]);
+    const runner = run?.computer === project.session.device.id ? await localRunner(project.session) : undefined;
+    const mergesHere = runner && task.merge_status === "pending";
+    if (!run?.commit) await runner?.tidyUnchanged(project, id);
+    if (mergesHere) await runner.attend(context, id, ["merge"]);
     tasks.push(mergesHere ? await sdkOperations["tasks.show"].run({ id }, context) : task);
   }
   return typeof input.id === "string" ? (tasks[0] as Task) : tasks;

@@ -1,7 +1,9 @@
-import type { Diff } from "@openmates/runner/git/diff";
-import { downloadBlob, fromUtf8, type Project, uploadBlob, utf8 } from "@openmates/sdk";
+import { concat, downloadBlob, fromUtf8, type Project, uploadBlob, utf8 } from "@openmates/sdk";
 import { RUN } from "../records/run.ts";
 import type { RunValue, StoredBlob } from "../records/run-schema.ts";
+import type { ChangedFile } from "../types.ts";
+
+type Diff = { files: ChangedFile[]; text: string; complete: boolean };
 
 /** The record that `subject` names must then list the blob, or the relay drops it. */
 export function uploadText(
@@ -16,11 +18,11 @@ export function uploadText(
 }
 
 export async function uploadDiff(project: Project, run: string, diff: Diff): Promise<RunValue["diff"]> {
-  return { ...diff, text: await uploadText(project, `${RUN}:${run}`, diff.text) };
+  return { ...diff, text: await uploadText(project, RUN.subject(run), diff.text) };
 }
 
 export async function downloadText(project: Project, subject: string, stored: StoredBlob): Promise<string> {
   const chunks: Uint8Array[] = [];
   for await (const chunk of downloadBlob(project, { subject, item: "" }, stored.blob, stored)) chunks.push(chunk);
-  return fromUtf8(Buffer.concat(chunks));
+  return fromUtf8(concat(chunks));
 }

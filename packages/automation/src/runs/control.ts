@@ -6,9 +6,10 @@ import {
   type Intent,
   memberName,
   type ProjectView,
+  retryWith,
+  suggest,
   type TaskSummary,
 } from "@openmates/sdk";
-import { commitNow, erasures } from "../commit.ts";
 import { piecesOfRun } from "../consent/consent.ts";
 import {
   holdsTask,
@@ -22,7 +23,6 @@ import {
   runName,
   type StoredRun,
   stateOf,
-  taskOf,
   verdictOn,
 } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
@@ -32,7 +32,7 @@ import { showRun } from "./present.ts";
 import { lastShown } from "./shown.ts";
 
 const RUNS_PER_COMMIT = 200;
-const RUN_RECORDS = [RUN, ORDERS, OUTPUT];
+
 const SHORTEST_HASH = 8;
 
 interface Target {
@@ -51,14 +51,15 @@ async function direct(
 ): Promise<{ run: Run }> {
   const project = await context.project();
   let runId = id;
-  await commitNow(project, async (view, newId) => {
+  await project.land(async (view, newId) => {
     const { run, task } = await resolveRun(view, id);
     const [name, state] = [runName(view, run, task), await stateOf(view, run, task)];
     runId = run.id;
     if (isOpen(state)) return plan({ view, run, task, name, newId });
     return fail(
       "INVALID_STATE",
-      `${name} has ended (${STATE_NAMES[state]}). To go on: openmates runs retry ${name} --continue`,
+      `${name} has ended (${STATE_NAMES[state]}).`,
+      suggest("To go on", "runs.retry", { id: name, continue: true }),
     );
   });
   return { run: await showRun(project, runId) };
@@ -84,11 +85,16 @@ export function steer({ id, message, queue }: { id: string; message: string; que
 export function answer({ id, message }: { id: string; message: string }, context: Context) {
   return direct(context, id, ({ run, task, name, newId }) => {
     if (!run.question)
-      fail("INVALID_STATE", `${name} has asked nothing. To tell it something: openmates runs steer ${name}`);
+      fail(
+        "INVALID_STATE",
+        `${name} has asked nothing.`,
+        suggest("To tell it something", "runs.steer", { id: name, message: null }),
+      );
     if (run.question.kind === "permission") {
       fail(
         "INVALID_STATE",
-        `${name} asks for a permission. Its computer's owner answers with: openmates runs approve|deny ${name}`,
+        `${name} asks for a permission.`,
+        suggest("Its computer's owner approves or denies it", "runs.approve", { id: name }),
       );
     }
     return [commentIntent(context, task, newId(), { message })];
@@ -131,11 +137,11 @@ export function decide(type: "approve" | "deny", { id, hash }: { id: string; has
       request && !verdictOn(run, request.hash) ? request : [],
     );
     if (requests.length === 0) fail("INVALID_STATE", `${name} waits for no approval.`);
-    const again = `Read it with "openmates runs show ${name}", and pass the hash that it prints with --hash.`;
-    const changed = (): never => fail("VERSION_CONFLICT", `What ${name} asks about has changed. ${again}`);
+    const again = suggest("Read it, and pass the hash that is shown with it", "runs.show", { id: name });
+    const changed = (): never => fail("VERSION_CONFLICT", `What ${name} asks about has changed.`, again);
     if (hash !== undefined && hash.length < SHORTEST_HASH)
       fail("USAGE", `A hash has at least ${SHORTEST_HASH} digits.`);
-    if (hash === undefined && requests.length > 1) fail("AMBIGUOUS_ID", `${name} asks about two things. ${again}`);
+    if (hash === undefined && requests.length > 1) fail("AMBIGUOUS_ID", `${name} asks about two things.`, again);
     const request = requests.find((asked) => asked.hash.startsWith(hash ?? "")) ?? changed();
     const unseen = hash === undefined && (await lastShown(view, task.id)).requests?.includes(request.hash) === false;
     if (type === "approve" && unseen) changed();
@@ -150,43 +156,41 @@ export function decide(type: "approve" | "deny", { id, hash }: { id: string; has
 
 /** A run that has ended may still hold the commit that awaits review. */
 async function isNeeded(view: ProjectView, run: StoredRun): Promise<boolean> {
-  const task = await taskOf(view, run.task);
+  const task = await view.task(run.task);
   if (isOpen(await stateOf(view, run, task))) return true;
   return !!task?.card.merge && task.status !== "cancelled" && (await newestRun(view, task.id))?.id === run.id;
 }
 
+async function erasures(view: ProjectView, ids: string[]): Promise<Intent[]> {
+  const intents: Intent[] = [];
+  for (const id of ids) for (const type of [RUN, ORDERS, OUTPUT]) intents.push(...(await type.erase(view, id)));
+  return intents;
+}
+
 export async function deleteRun({ id }: { id: string }, context: Context): Promise<{ deleted: number }> {
-  return (await context.project()).write({
-    queue: false,
-    async plan(view) {
-      const { run, task } = await resolveRun(view, id);
-      if (await isNeeded(view, run)) {
-        fail(
-          "INVALID_STATE",
-          `${runName(view, run, task)} is open, or its work is not merged. Stop it or decide on it first.`,
-        );
-      }
-      return erasures(view, RUN_RECORDS, run.id);
-    },
-    result: async () => ({ deleted: 1 }),
+  await (await context.project()).land(async (view) => {
+    const { run, task } = await resolveRun(view, id);
+    if (!(await isNeeded(view, run))) return erasures(view, [run.id]);
+    const name = runName(view, run, task);
+    return fail("INVALID_STATE", `${name} is open, or its work is not merged. Stop it or decide on it first.`);
   });
+  return { deleted: 1 };
 }
 
 export async function clearRuns({ confirm }: { confirm?: boolean }, context: Context): Promise<{ deleted: number }> {
-  if (!confirm) fail("USAGE", "Clearing erases every ended run and its output for good. Add --confirm to go ahead.");
+  if (!confirm)
+    fail(
+      "USAGE",
+      "Clearing erases every ended run and its output for good.",
+      retryWith("To go ahead", { confirm: true }),
+    );
   const project = await context.project();
   const ids = await RunIndex.use(project, true, async (view, index) => {
     const ended: string[] = [];
     for await (const run of index.newestFirst()) if (!(await isNeeded(view, run))) ended.push(run.id);
     return ended;
   });
-  for (let start = 0; start < ids.length; start += RUNS_PER_COMMIT) {
-    await commitNow(project, async (view) => {
-      const intents: Intent[] = [];
-      for (const id of ids.slice(start, start + RUNS_PER_COMMIT))
-        intents.push(...(await erasures(view, RUN_RECORDS, id)));
-      return intents;
-    });
-  }
+  for (let start = 0; start < ids.length; start += RUNS_PER_COMMIT)
+    await project.land((view) => erasures(view, ids.slice(start, start + RUNS_PER_COMMIT)));
   return { deleted: ids.length };
 }

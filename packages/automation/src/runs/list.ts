@@ -1,6 +1,6 @@
 import { type ActiveAi, fail, fold, type Project, resolveMember, resolveTask } from "@openmates/sdk";
 import { readPresence } from "../computer/presence.ts";
-import { runsOf, taskOf } from "../records/run.ts";
+import { runsOf } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { isOpen, type RunState } from "../states.ts";
 import type { Run, RunList } from "../types.ts";
@@ -42,7 +42,7 @@ export async function listRuns(project: Project, filter: RunFilter): Promise<Run
       if (member && run.sender !== member && run.owner !== member) continue;
       if (filter.agent && run.agent !== filter.agent) continue;
       if (states && !isOpen(run.state) && !states.includes(run.state)) continue;
-      const task = await taskOf(view, run.task);
+      const task = await view.task(run.task);
       if (!task || !words.every((word) => fold(task.card.title).includes(word))) continue;
       const shown = await presentRun(view, { run, task }, presence);
       if ((states && !states.includes(shown.state)) || (onlyOpen && !isOpen(shown.state))) continue;

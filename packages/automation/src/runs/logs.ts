@@ -1,8 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { type Context, field, lazy, type Project, type ProjectView, readSlot } from "@openmates/sdk";
+import { type Context, field, lazy, type Project, type ProjectView, pause, readSlot } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { OUTPUT, resolveRun, type StoredRun, stateOf, versionsBy } from "../records/run.ts";
-import { storedBlob } from "../records/run-schema.ts";
+import { OUTPUT, resolveRun, type StoredRun, stateOf } from "../records/run.ts";
+import type { segmentSchema } from "../records/run-schema.ts";
 import { isOpen } from "../states.ts";
 import type { RunLog } from "../types.ts";
 import { downloadText } from "./blobs.ts";
@@ -10,8 +9,6 @@ import { showRun } from "./present.ts";
 
 const FOLLOW_MS = 250;
 
-/** Each version of a run's `run-log` record is one segment. Offsets count UTF-16 units from the run's start. */
-const segmentSchema = lazy(() => z.object({ start: field.count(), end: field.count(), text: storedBlob() }));
 /** What follows the last segment stands in a slot, which has the run's id. */
 const tailSchema = lazy(() => z.object({ start: field.count(), text: z.string() }));
 
@@ -21,10 +18,9 @@ export type Tail = z.output<ReturnType<typeof tailSchema>>;
 /** The segments that reach past `offset`, oldest first. */
 export async function segmentsAfter(view: ProjectView, run: StoredRun, offset: number): Promise<Segment[]> {
   const segments: Segment[] = [];
-  for await (const [content] of versionsBy(view, `${OUTPUT}:${run.id}`, run.owner)) {
-    const segment = segmentSchema().safeParse(content).data;
-    if (segment && segment.end <= offset) break;
-    if (segment) segments.unshift(segment);
+  for await (const { value } of OUTPUT.versions(view, run.id)) {
+    if (value.end <= offset) break;
+    segments.unshift(value);
   }
   return segments;
 }
@@ -61,10 +57,10 @@ export async function showLog(
     const end = tail && tail.start <= stored ? Math.max(stored, tail.start + tail.text.length) : stored;
     if (last) next = Math.max(next, end - last);
     for (const segment of segments.filter((segment) => segment.end > next))
-      take(segment.start, await downloadText(project, `${OUTPUT}:${run.id}`, segment.text));
+      take(segment.start, await downloadText(project, OUTPUT.subject(run.id), segment.text));
     if (tail && tail.start <= next) take(tail.start, tail.text);
     if (!follow || !isOpen(state) || signal?.aborted) break;
-    await sleep(FOLLOW_MS);
+    await pause(FOLLOW_MS);
   }
   return { run: await showRun(project, run.id), text, next_offset: next };
 }

@@ -1,5 +1,12 @@
-import { describeAuthors } from "@openmates/agents/tools/marking";
-import { type Context, memberName, nameOf, type Project, type ProjectView, type TaskSummary } from "@openmates/sdk";
+import {
+  type Context,
+  describeAuthors,
+  memberName,
+  nameOf,
+  type Project,
+  type ProjectView,
+  type TaskSummary,
+} from "@openmates/sdk";
 import { type Presence, readComputer, readPresence } from "../computer/presence.ts";
 import { piecesOfRun } from "../consent/consent.ts";
 import { resolveRun, runName, type StoredRun, stateOf, summaryOfEnding, verdictOn } from "../records/run.ts";
@@ -62,6 +69,7 @@ export async function presentRun(
         : state === "queued"
           ? run.waitsFor
           : null,
+    next: run.computer === view.device ? run.next : null,
     trigger: run.trigger,
     sent_by: await memberName(view, run.sender),
     computer: { computer_id: computer.id, name: computer.name, owner: computer.ownerName, online },

@@ -1,8 +1,6 @@
-import { liveLease, RUNNER_LEASE } from "@openmates/runner/computer/leases";
 import {
   type ActiveAi,
   AI_NAMES,
-  agentFlag,
   assignedAi,
   type Context,
   editIntents,
@@ -12,13 +10,15 @@ import {
   nameOf,
   type ProjectView,
   resolveTask,
+  suggest,
   type TaskSummary,
 } from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
-import { resolveComputer } from "../computer/presence.ts";
-import { computerName, readSettings, requireFolder } from "../computer/settings.ts";
+import { localRunner } from "../computer/local-runner.ts";
+import { defaultComputer, resolveComputer } from "../computer/presence.ts";
+import { requireFolder } from "../computer/settings.ts";
 import { holdsTask, newestRun, newRunIntent, resolveRun, runName, type StoredRun, stateOf } from "../records/run.ts";
 import { NAME_PATTERN, type RunRequest } from "../records/run-schema.ts";
+import { requireSkill } from "../records/skill.ts";
 import { isOpen } from "../states.ts";
 import type { Run } from "../types.ts";
 import { commentIntent } from "./control.ts";
@@ -42,27 +42,34 @@ async function queueIntents(
   if (last && isOpen(await stateOf(view, last, task))) {
     fail(
       "ALREADY_CLAIMED",
-      `${name} already has a run. To see it: openmates runs show ${runName(view, last, task)}. To make way for another: openmates runs stop ${name}`,
+      `${name} already has a run, ${runName(view, last, task)}.`,
+      suggest("To make way for another", "runs.stop", { id: name }),
     );
   }
   if (isClosed(task.status)) fail("INVALID_STATE", `${name} is ${task.status}. To work on it again, reopen it first.`);
   if (task.status === "awaiting_approval") {
     fail(
       "INVALID_STATE",
-      `${name} awaits approval. To have it worked on again: openmates tasks reject ${name} --message WHY`,
+      `${name} awaits approval.`,
+      suggest("To have it worked on again", "tasks.reject", { id: name, message: null }),
     );
   }
   if (task.claim && !(last && holdsTask(last, task))) {
-    fail("ALREADY_CLAIMED", `${name} is already claimed. To free it: openmates tasks release ${name}`);
+    fail("ALREADY_CLAIMED", `${name} is already claimed.`, suggest("To free it", "tasks.release", { id: name }));
   }
   const assigned = assignedAi(task.assignee);
   if (assigned === "openmates" && !request.agent) {
-    fail("INVALID_STATE", `${name} is assigned to the built-in assistant. To run that: openmates tasks start ${name}`);
+    fail(
+      "INVALID_STATE",
+      `${name} is assigned to the built-in assistant.`,
+      suggest("To run that", "tasks.start", { id: name }),
+    );
   }
   if (assigned && request.agent && assigned !== request.agent) {
     fail(
       "INVALID_STATE",
-      `${name} is assigned to ${AI_NAMES[assigned]}. Use --agent ${agentFlag(assigned)}, or first: openmates tasks edit ${name} --assign unassigned`,
+      `${name} is assigned to ${AI_NAMES[assigned]}.`,
+      suggest("Run it with that agent, or first", "tasks.edit", { id: name, assign: "unassigned" }),
     );
   }
   const moves = task.status === "todo" ? [] : await editIntents(view, task, { status: "todo" }, writer);
@@ -76,15 +83,14 @@ async function queue(
 ): Promise<{ run: Run }> {
   const project = await context.project();
   let id = "";
-  await commitNow(project, async (view, newId) => {
+  await project.land(async (view, newId) => {
     const planned = await plan(view, newId);
     id = ((Array.isArray(planned) ? planned.at(-1) : planned) as { id: string }).id;
     return Array.isArray(planned) ? planned : [];
   });
   const { run } = await project.readLocal((view) => resolveRun(view, id));
-  if (!detach && run.computer === project.session.device.id && !(await liveLease(project.session, RUNNER_LEASE))) {
-    await (await import("@openmates/runner/loop/runner")).attend(context, run.task, ["run", "report"]);
-  }
+  const runner = !detach && run.computer === project.session.device.id && (await localRunner(project.session));
+  if (runner && !(await runner.runnerPid(project.session))) await runner.attend(context, run.task, ["run", "report"]);
   return showRequests(context, id);
 }
 
@@ -107,12 +113,13 @@ export async function send(input: Sending, context: Context): Promise<{ run: Run
       fail("USAGE", `"${word}" is not the name of a model, skill or folder.`);
   }
   const project = await context.project();
-  const here = on === undefined || on.toLowerCase() === computerName(await readSettings(session)).toLowerCase();
-  if (here && !folder) await requireFolder(session, project.id);
+  const runner = await localRunner(session);
+  const isNamed = on !== undefined && on.toLowerCase() !== (await runner?.name(session))?.toLowerCase();
+  if (runner && !isNamed && !folder) await requireFolder(session, project.id);
   return queue(context, input.detach, async (view, newId) => {
     const task = await resolveTask(view, id);
-    if (skill !== undefined) await (await import("../records/skill.ts")).requireSkill(view, skill);
-    const computer = here ? session.device.id : await resolveComputer(view, on);
+    if (skill !== undefined) await requireSkill(view, skill);
+    const computer = await (isNamed ? resolveComputer(view, on) : defaultComputer(view, runner));
     const last = await newestRun(view, task.id);
     const parked = last?.computer === computer && isOpen(await stateOf(view, last, task));
     // Asking again starts no second run. With no runner up, it is how an open one goes on.

@@ -11,18 +11,17 @@ export interface Shown {
 const nameFor = (project: string, task: string): string => `runner/shown/${project}/${task}`;
 
 export async function lastShown(view: ProjectView, task: string): Promise<Shown> {
-  return (await view.vault.get<Shown>(view.log.transaction, nameFor(view.project, task))) ?? {};
+  return (await view.deviceData.get<Shown>(nameFor(view.project, task))) ?? {};
 }
 
 export async function noteShown(context: Context, task: string, shown: Shown): Promise<void> {
   // What an agent reads, the user has not.
   if (context.caller) return;
-  const { local } = await context.project();
+  const project = await context.project();
   // A screen that refreshes itself may show what nobody looks at, so it replaces nothing that was asked for.
   const merged = (before: Shown): Shown => (context.refreshing ? { ...shown, ...before } : { ...before, ...shown });
-  const before = await local.read((view) => lastShown(view, task));
+  const before = await project.readConfirmed((view) => lastShown(view, task));
   if (JSON.stringify(merged(before)) === JSON.stringify(before)) return;
-  await local.write(async (view) =>
-    view.vault.put(view.log.transaction, nameFor(view.project, task), merged(await lastShown(view, task))),
-  );
+  const name = nameFor(project.id, task);
+  await context.session.updateDevice(async (data) => data.set(name, merged((await data.get(name)) ?? {})));
 }

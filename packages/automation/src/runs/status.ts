@@ -1,17 +1,19 @@
-import { liveLease, RUNNER_LEASE } from "@openmates/runner/computer/leases";
 import {
+  type Advice,
   assignedAi,
   bucketOf,
   nameOf,
   type Project,
   type ProjectView,
   readySelection,
+  suggest,
   type TaskSummary,
 } from "@openmates/sdk";
+import { localRunner } from "../computer/local-runner.ts";
 import { type Presence, readComputer, readComputers, readPresence } from "../computer/presence.ts";
 import { limitsOf, readSettings } from "../computer/settings.ts";
 import { tokensToday } from "../computer/spending.ts";
-import { lastMove, newestRun, type StoredRun, stateOf, taskOf } from "../records/run.ts";
+import { lastMove, newestRun, type StoredRun, stateOf } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { isFailure, isOpen } from "../states.ts";
 import type { RunnerStatus } from "../types.ts";
@@ -41,36 +43,43 @@ async function whyUnattended(
   view: ProjectView,
   task: TaskSummary,
   presence: Map<string, Presence>,
-): Promise<string | undefined> {
-  const name = nameOf(view, task);
+): Promise<(Advice & { reason: string }) | undefined> {
   const last = await newestRun(view, task.id);
   const wanted = await wantsRun(view, task, last);
   if (last && (wanted === "retry" || isOpen(await stateOf(view, last, task)))) {
     if (presence.get(last.computer)?.serving) return undefined;
-    return `It waits for ${(await readComputer(view, last.computer)).name}, where no runner is up.`;
+    return { reason: `It waits for ${(await readComputer(view, last.computer)).name}, where no runner is up.` };
   }
   if (wanted) {
     const runners = [...presence.values()].filter(({ serving }) => serving);
-    if (runners.length === 0) return "It is marked auto-claim, but no runner is up. Start one: openmates runner start";
-    return runners.every(({ holding }) => holding) ? `It waits for a runner. ${runners[0]?.holding}` : undefined;
+    if (runners.length === 0)
+      return { reason: "It is marked auto-claim, but no runner is up.", ...suggest("Start one", "runner.start") };
+    return runners.every(({ holding }) => holding)
+      ? { reason: `It waits for a runner. ${runners[0]?.holding}` }
+      : undefined;
   }
-  if (assignedAi(task.assignee) === "openmates")
-    return `The assistant waits to be started: openmates tasks start ${name}`;
-  if (task.card.autoClaim) return `Its run was stopped. To start another: openmates tasks run ${name}`;
-  if (assignedAi(task.assignee))
-    return `Being assigned starts nothing. Use --auto-claim, or: openmates tasks run ${name}`;
+  const [id, assigned] = [nameOf(view, task), assignedAi(task.assignee)];
+  if (assigned === "openmates")
+    return { reason: "The assistant waits to be started.", ...suggest("To start it", "tasks.start", { id }) };
+  if (task.card.autoClaim)
+    return { reason: "Its run was stopped.", ...suggest("To start another", "tasks.run", { id }) };
+  if (assigned)
+    return { reason: "Being assigned starts nothing.", ...suggest("Mark it auto-claim, or", "tasks.run", { id }) };
 }
 
 /** Of these ready tasks, those meant for an agent that none will take. */
 async function unattended(
+  project: Project,
   view: ProjectView,
   tasks: TaskSummary[],
   presence: Map<string, Presence>,
 ): Promise<RunnerStatus["unattended"]> {
   const found: RunnerStatus["unattended"] = [];
   for (const task of tasks) {
-    const reason = await whyUnattended(view, task, presence);
-    if (reason) found.push({ task_id: task.id, short_id: nameOf(view, task), title: task.card.title, reason });
+    const { reason, next } = (await whyUnattended(view, task, presence)) ?? {};
+    const step = next ? { ...next, input: { ...next.input, project: project.name } } : null;
+    if (reason)
+      found.push({ task_id: task.id, short_id: nameOf(view, task), title: task.card.title, reason, next: step });
     if (found.length === MOST_UNATTENDED) break;
   }
   return found;
@@ -78,19 +87,19 @@ async function unattended(
 
 export async function unattendedAmong(project: Project, ids: string[]): Promise<RunnerStatus["unattended"]> {
   const presence = await readPresence(project);
-  return project.readLocal(async (view) => unattended(view, await view.tasks(ids), presence));
+  return project.readLocal(async (view) => unattended(project, view, await view.tasks(ids), presence));
 }
 
 export async function status(project: Project): Promise<RunnerStatus> {
   const { session } = project;
-  const lease = await liveLease(session, RUNNER_LEASE);
+  const pid = (await (await localRunner(session))?.runnerPid(session)) ?? null;
   const limits = limitsOf(await readSettings(session));
-  const runner = { running: !!lease, pid: lease?.holder.pid ?? null, tokens_today: await tokensToday(session), limits };
+  const runner = { running: pid !== null, pid, tokens_today: await tokensToday(session), limits };
   const presence = await readPresence(project);
   return RunIndex.use(project, true, async (view, index) => {
     const open: StoredRun[] = [];
     for (const run of await index.open())
-      if (isOpen(await stateOf(view, run, await taskOf(view, run.task)))) open.push(run);
+      if (isOpen(await stateOf(view, run, await view.task(run.task)))) open.push(run);
     const computers = (await readComputers(view)).map(({ id, name, ownerName, agents, folders }) => ({
       computer_id: id,
       name,
@@ -109,6 +118,6 @@ export async function status(project: Project): Promise<RunnerStatus> {
     const meant = [...new Map([...marked, ...sent].map((task) => [task.id, task])).values()].filter(
       (task) => buckets.includes(bucketOf(task)) && where?.(task),
     );
-    return { runner, computers, unattended: await unattended(view, meant, presence) };
+    return { runner, computers, unattended: await unattended(project, view, meant, presence) };
   });
 }

@@ -1,12 +1,4 @@
-import {
-  hasCode,
-  type Intent,
-  type Project,
-  type ProjectView,
-  type RecordRow,
-  rowKey,
-  withPrefix,
-} from "@openmates/sdk";
+import { hasCode, type Intent, type Project, type ProjectView, roleOf } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
 import { readSchedule, SCHEDULE, startsRuns } from "../records/schedule.ts";
 import { judgeOf, projectSettings } from "../trust/shared-records.ts";
@@ -32,15 +24,12 @@ export function firstTime(entries: Entry[]): number {
 }
 
 async function refresh(view: ProjectView, own: ProjectSettings, now: number): Promise<Agenda> {
-  const name = `${view.indexPrefix}agenda`;
-  const before = (await view.vault.get<Agenda>(view.log.transaction, name)) ?? {};
-  const start = rowKey.record(SCHEDULE.kind, "");
+  const before = (await view.derived.get<Agenda>("agenda")) ?? {};
   const entries: [string, Entry][] = [];
-  for (const [key, { version, deleted }] of await view.log.rowRange<RecordRow>(withPrefix(start))) {
-    const id = key.slice(start.length);
+  for (const [id, { version }] of await SCHEDULE.list(view)) {
     const known = before[id];
     if (known?.version === version && (known.time ?? Infinity) > now) entries.push([id, known]);
-    else if (!deleted) {
+    else {
       const schedule = await readSchedule(view, id);
       const time = schedule && (await timeOwed(view, schedule, now));
       entries.push([
@@ -49,12 +38,12 @@ async function refresh(view: ProjectView, own: ProjectSettings, now: number): Pr
       ]);
     }
   }
-  await view.vault.put(view.log.transaction, name, Object.fromEntries(entries));
   const agenda = Object.fromEntries(entries);
+  await view.derived.set("agenda", agenda);
   const judge = await judgeOf(view, own);
   for (const [id, { time = Infinity, hook }] of entries)
     if ((hook || time <= now) && (await isHeld(view, id, judge))) delete agenda[id];
-  const writes = ((await view.log.row(rowKey.member(view.account)))?.role ?? "viewer") !== "viewer";
+  const writes = ((await roleOf(view)) ?? "viewer") !== "viewer";
   await view.setTimer(writes ? firstTime(Object.values(agenda).filter(({ runs }) => !runs)) : now + 3600);
   return writes ? agenda : {};
 }

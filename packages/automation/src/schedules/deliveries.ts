@@ -1,19 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import {
-  fail,
-  type HeldDelivery,
-  HOOK_LIMITS,
-  type Hook,
-  hasCode,
-  type Key,
-  openHook,
-  openSecret,
-  type Project,
-  pause,
-} from "@openmates/sdk";
-import { commitNow } from "../commit.ts";
-import { readSchedule, type StoredSchedule, startsRuns } from "../records/schedule.ts";
+import { fail, type HeldDelivery, HOOK_LIMITS, hasCode, type Key, type Project, pause } from "@openmates/sdk";
+import { type Hook, readSchedule, type StoredSchedule, startsRuns } from "../records/schedule.ts";
 import { judgeOf, projectSettings } from "../trust/shared-records.ts";
+import { openHook, openSecret } from "../webhooks/keys.ts";
 import { DeliveryOpener, type Opened } from "../webhooks/opening.ts";
 import { isHeld } from "./hold.ts";
 import { mayRunHere, occurrenceIntents } from "./occurrence.ts";
@@ -44,7 +32,7 @@ async function servedHooks(
   before?: Map<string, Served>,
 ): Promise<Map<string, Served>> {
   const own = await projectSettings(project);
-  return project.local.read(async (view) => {
+  return project.readConfirmed(async (view) => {
     const judge = await judgeOf(view, own);
     const served = new Map<string, Served>();
     for (const id of ids) {
@@ -54,7 +42,7 @@ async function servedHooks(
       if (await isHeld(view, id, judge)) continue;
       if (startsRuns(schedule.value) && !(await mayRunHere(view, schedule, judge))) continue;
       const known = before?.get(hook.id);
-      const secret = known?.schedule.hash === schedule.hash ? known.secret : await openSecret(view.owner, hook);
+      const secret = known?.schedule.hash === schedule.hash ? known.secret : await openSecret(view, hook);
       if (secret) served.set(hook.id, { schedule, hook, secret });
     }
     return served;
@@ -70,7 +58,7 @@ async function take(
   if (delivery.headers["x-github-event"] === "ping") return;
   const own = await projectSettings(project);
   const now = project.session.now();
-  await commitNow(project, async (view) => {
+  await project.land(async (view) => {
     const current = await readSchedule(view, schedule.id);
     if (!current?.value.hook || current.value.paused) return [];
     const judge = await judgeOf(view, own);
@@ -97,7 +85,7 @@ async function takeAll(project: Project, served: Served, deliveries: HeldDeliver
     else refused++;
   }
   // The relay may have a key that is out of date, or that every member can work out.
-  const latest = await project.local.read((view) => readSchedule(view, served.schedule.id));
+  const latest = await project.readConfirmed((view) => readSchedule(view, served.schedule.id));
   if (opener.sawOtherKey && latest?.value.hook && !latest.value.paused) await openHook(project, latest.value.hook);
   return refused;
 }
@@ -120,12 +108,12 @@ export async function receiveDeliveries(
       await requireNews(project);
       let served = await servedHooks(project, schedules);
       if (served.size === 0 || project.isEmbedded) return;
-      const { transport } = await project.connect();
+
       // After a move or a restore the relay may not know them.
       for (const { hook } of served.values()) await openHook(project, hook);
       while (!signal.aborted) {
         const hooks = [...served.keys()].slice(0, HOOK_LIMITS.perProject);
-        const held = await transport.hooks(project.id, { action: "take", hooks }, signal);
+        const held = await project.relayHooks({ action: "take", hooks }, signal);
         if (held.length > 0) {
           // The keys, the secret, or whether the schedule is trusted, may have changed during the wait. A delivery that
           // is judged without knowing would be dropped as a forgery.
@@ -141,8 +129,8 @@ export async function receiveDeliveries(
             own.filter(({ hook }) => hook === id),
           );
         if (refused > 0) report(`Dropped ${refused} of a webhook's deliveries for a wrong or outdated signature.`);
-        if (own.length > 0) await transport.hooks(project.id, { action: "drop", ids: own.map(({ id }) => id) });
-        else await sleep(100, undefined, { signal });
+        if (own.length > 0) await project.relayHooks({ action: "drop", ids: own.map(({ id }) => id) });
+        else await pause(100, signal);
       }
     } catch (error) {
       if (signal.aborted) return;

@@ -3,11 +3,9 @@ import {
   assignedAi,
   type Context,
   checkCount,
-  closeHook,
   fail,
   type Key,
   LIMITS,
-  openHook,
   type Parsed,
   type ProjectView,
   parseAgent,
@@ -15,12 +13,13 @@ import {
   randomBytes,
   randomKey,
   resolveAssignee,
+  retryWith,
+  suggest,
   toHex,
 } from "@openmates/sdk";
-import { commitNow, erasures } from "../commit.ts";
-import { resolveComputer } from "../computer/presence.ts";
+import { localRunner } from "../computer/local-runner.ts";
+import { defaultComputer, resolveComputer } from "../computer/presence.ts";
 import { requireFolder } from "../computer/settings.ts";
-import type { scheduleFields } from "../operations/schedules.ts";
 import { NAME_PATTERN } from "../records/run-schema.ts";
 import {
   ID_LENGTH,
@@ -30,24 +29,26 @@ import {
   type ScheduleValue,
   startsRuns,
 } from "../records/schedule.ts";
+import { requireSkill } from "../records/skill.ts";
 import type { Occurrence, ScheduleResult } from "../results/schedules.ts";
 import { cronFromWords, parseCron } from "../time/wording.ts";
 import { approveHash, judgeOf, originOf, projectSettings } from "../trust/shared-records.ts";
 import { newHook, newSeed, webhookOf } from "../webhooks/address.ts";
+import { closeHook, openHook, openSecret, withSecret } from "../webhooks/keys.ts";
+import type { scheduleFields } from "./fields.ts";
 import { type Cause, mayRunHere, occurrenceIntents } from "./occurrence.ts";
 import { historyOf, presentSchedule, showSchedule } from "./present.ts";
 
 type Fields = Parsed<ReturnType<typeof scheduleFields>> & { title?: string };
 type Target = { id: string; ifVersion?: number };
 
-const secrets = () => import("../webhooks/secret.ts");
-
 const isNone = (typed: string): boolean => /^(none|)$/i.test(typed.trim());
 
 function withTiming(before: ScheduleValue, { every, at, on, cron, zone }: Fields, now: number): ScheduleValue {
   const inWords = every !== undefined || at !== undefined || on !== undefined;
   if (!inWords && cron === undefined && zone === undefined) return before;
-  if (inWords && cron !== undefined) fail("USAGE", "Give --cron, or --every with --at and --on, but not both.");
+  if (inWords && cron !== undefined)
+    fail("USAGE", "cron cannot go with a rhythm, a time of day or weekdays.", { field: "cron" });
   if (before.hook && (inWords || cron !== undefined)) fail("USAGE", "A webhook's schedule has no times.");
   const pattern = inWords
     ? cronFromWords({ every, at, on }, before.cron)
@@ -67,13 +68,14 @@ async function withReceivers(
   secret?: Key,
 ): Promise<ScheduleValue> {
   const hook = value.hook ?? fail("USAGE", "Only a webhook has receivers.");
-  const { openSecret, withSecret } = await secrets();
+
   const key =
     secret ??
-    (await openSecret(view.owner, hook)) ??
+    (await openSecret(view, hook)) ??
     fail(
       "FORBIDDEN",
-      "This device does not hold the webhook's secret. Use one that does, or make a new secret: openmates schedules rotate",
+      "This device does not hold the webhook's secret.",
+      suggest("Use one that does, or make a new secret", "schedules.rotate", { id: null }),
     );
   const devices: string[] = [];
   for (const name of typed) if (!isNone(name)) devices.push(await resolveComputer(view, name));
@@ -99,11 +101,15 @@ async function withFields(
     if (given && !NAME_PATTERN.test(given)) fail("USAGE", `"${given}" is not the name of a ${key}.`);
     if (given !== undefined) value[key] = isNone(given) ? undefined : given;
   }
-  if (input.skill && value.skill) await (await import("../records/skill.ts")).requireSkill(view, value.skill);
+  if (input.skill && value.skill) await requireSkill(view, value.skill);
   if (agent !== undefined) value.agent = isNone(agent) ? undefined : parseAgent(agent);
   if (assign !== undefined) {
     const assignee = await resolveAssignee(view, assign);
-    if (assignedAi(assignee)) fail("USAGE", "To have an agent work on each task, use --agent.");
+    if (assignedAi(assignee))
+      fail("USAGE", "assign takes a person.", {
+        field: "assign",
+        ...retryWith("To have an agent work on each task", { assign: undefined, agent: assign }),
+      });
     value.assignee = assignedAccount(assignee) ?? undefined;
   }
   if (value.assignee && startsRuns(value))
@@ -126,7 +132,7 @@ async function save(
       saved = await change(view);
       const { id, before, value } = saved;
       if (JSON.stringify(before) === JSON.stringify(value)) return [];
-      return [{ type: "record", kind: SCHEDULE.kind, id, value: { ...value, origin: originOf(context).origin } }];
+      return [SCHEDULE.put(id, { ...value, origin: originOf(context).origin })];
     },
     result: async (view) =>
       presentSchedule(project, view, await resolveSchedule(view, saved.id), await judgeOf(view, own)),
@@ -156,7 +162,11 @@ export async function createSchedule(
 ) {
   const { every, at, on, cron, webhook, title, zone } = input;
   if (!webhook && [every, at, on, cron].every((given) => given === undefined))
-    fail("USAGE", "Say when: --every hourly|daily|weekdays|weekly, --cron PATTERN, or --webhook.");
+    fail(
+      "USAGE",
+      "Say when: give a rhythm (hourly, daily, weekdays or weekly), a cron pattern or a webhook.",
+      retryWith("For a rhythm", { every: null }),
+    );
   await context.session.requireSettledProject(input.project);
   const project = await context.project();
   const now = context.session.now();
@@ -196,7 +206,7 @@ export async function rotateSecret({ id: typed }: Target, context: Context): Pro
     const hook = before.hook ?? fail("INVALID_STATE", "This schedule has no webhook.");
     // Any member can add a device to the list, so it stands only if all who wrote the schedule are trusted here.
     const kept = (await mayRunHere(view, schedule, await judgeOf(view, own))) ? Object.keys(hook.secrets) : [];
-    const rotated = await (await secrets()).withSecret(view, { ...hook, seed: newSeed() }, secret, kept);
+    const rotated = await withSecret(view, { ...hook, seed: newSeed() }, secret, kept);
     return { id, before, value: { ...before, hook: rotated } };
   };
   return save(context, change, secret);
@@ -210,23 +220,31 @@ export async function approveSchedule({ id, hash }: Target & { hash: string }, c
 export async function deleteSchedule({ id: typed }: Target, context: Context): Promise<{ deleted: string }> {
   const project = await context.project();
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));
-  await commitNow(project, (view) => erasures(view, [SCHEDULE.kind, OCCURRENCE], id));
+  await project.land(async (view) => [...(await SCHEDULE.erase(view, id)), ...(await OCCURRENCE.erase(view, id))]);
   if (value.hook && !project.isEmbedded) await closeHook(project, value.hook);
   return { deleted: id };
 }
 
-export async function runSchedule({ id: typed }: Target, context: Context): Promise<{ occurrence: Occurrence }> {
+export async function runSchedule(
+  { id: typed, on }: Target & { on?: string },
+  context: Context,
+): Promise<{ occurrence: Occurrence }> {
   const { session } = context;
   const project = await context.project();
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));
-  if (startsRuns(value)) await requireFolder(session, project.id);
+  const runner = await localRunner(session);
+  if (startsRuns(value) && runner && on === undefined) await requireFolder(session, project.id);
   const own = await projectSettings(project);
   const now = session.now();
   return project.write({
     queue: false,
     async plan(view, newId) {
       const cause: Cause = { trigger: "manual", time: now, key: newId() };
-      return occurrenceIntents(view, await resolveSchedule(view, id), cause, { judge: await judgeOf(view, own), now });
+      const schedule = await resolveSchedule(view, id);
+      const computer = startsRuns(schedule.value)
+        ? await (on === undefined ? defaultComputer(view, runner) : resolveComputer(view, on))
+        : undefined;
+      return occurrenceIntents(view, schedule, cause, { judge: await judgeOf(view, own), now, computer });
     },
     async result(view, [created]) {
       const recent = await historyOf(view, id, 20);

@@ -1,13 +1,6 @@
-import { compactCard, type Intent, ownWordsCheck, type ProjectView, projectHash, rowKey, toUuid } from "@openmates/sdk";
+import { compactCard, type Intent, ownWordsCheck, type ProjectView, projectHash, roleOf, toUuid } from "@openmates/sdk";
 import { newRunIntent, runId } from "../records/run.ts";
-import {
-  OCCURRENCE,
-  type OccurrenceValue,
-  occurrenceSchema,
-  SCHEDULE,
-  type StoredSchedule,
-  startsRuns,
-} from "../records/schedule.ts";
+import { OCCURRENCE, type OccurrenceValue, SCHEDULE, type StoredSchedule, startsRuns } from "../records/schedule.ts";
 import { pendingTime } from "../time/cron.ts";
 import { dayIn } from "../time/zone.ts";
 import { type Judge, standingOf } from "../trust/shared-records.ts";
@@ -29,8 +22,11 @@ async function occurrenceTask(view: ProjectView, schedule: string, { trigger, ke
   return toUuid(await projectHash(view, "occurrence", schedule, trigger, key));
 }
 
+const hasBeenMade = async (view: ProjectView, task: string): Promise<boolean> =>
+  (await view.knownTasks([task])).size > 0;
+
 async function doneThrough(view: ProjectView, { id, value }: StoredSchedule, now: number): Promise<number> {
-  const through = occurrenceSchema().safeParse((await view.record(OCCURRENCE, id))?.value).data?.through ?? 0;
+  const through = (await OCCURRENCE.read(view, id))?.value.through ?? 0;
   return Math.max(value.since, through > now + MOST_SKEW ? 0 : through);
 }
 
@@ -42,7 +38,7 @@ export async function timeOwed(view: ProjectView, schedule: StoredSchedule, now:
   const made =
     time !== undefined &&
     time <= now &&
-    (await view.log.row(rowKey.task(await occurrenceTask(view, schedule.id, onTime(time)))));
+    (await hasBeenMade(view, await occurrenceTask(view, schedule.id, onTime(time))));
   return made ? pendingTime({ cron, zone }, now, now) : time;
 }
 
@@ -60,17 +56,18 @@ async function noteFor(view: ProjectView, schedule: StoredSchedule, task: string
 }
 
 /**
- * The task, its run on this computer if it has one, and the entry in the history. Empty if it has been made.
+ * The task, its run if it has one, and the entry in the history. Empty if it has been made.
  * @param outside - Text that came with a webhook's delivery.
+ * @param computer - Where the run goes. By default this device.
  */
 export async function occurrenceIntents(
   view: ProjectView,
   schedule: StoredSchedule,
   cause: Cause,
-  { judge, now, outside }: { judge: Judge; now: number; outside?: string },
+  { judge, now, outside, computer = view.device }: { judge: Judge; now: number; outside?: string; computer?: string },
 ): Promise<Intent[]> {
   const task = await occurrenceTask(view, schedule.id, cause);
-  if (await view.log.row(rowKey.task(task))) return [];
+  if (await hasBeenMade(view, task)) return [];
   const { title, description, labels, criteria, priority, dueIn, zone, assignee: account, ...rest } = schedule.value;
   const { trigger, time } = cause;
   const card = compactCard({
@@ -80,15 +77,14 @@ export async function occurrenceIntents(
     criteria: criteria?.map((text) => ({ text, done: false })),
     due: dueIn === undefined ? undefined : dayIn(zone, time, dueIn),
   });
-  const assignee = account && (await view.log.row(rowKey.member(account)))?.role ? { account } : null;
+  const assignee = account && (await roleOf(view, account)) ? { account } : null;
   const note = await noteFor(view, schedule, task, judge);
   const intents: Intent[] = [{ type: "create", task, status: "todo", assignee, card, description, note }];
   if (outside) intents.push({ type: "comment", task, comment: task, content: { message: outside, origin: "webhook" } });
   if (startsRuns(schedule.value)) {
     const { agent, model, skill } = rest;
-    intents.push(await newRunIntent(view, task, { computer: view.device, trigger: "schedule", agent, model, skill }));
+    intents.push(await newRunIntent(view, task, { computer, trigger: "schedule", agent, model, skill }));
   }
   const through = trigger === "time" ? time : await doneThrough(view, schedule, now);
-  const value: OccurrenceValue = { task, trigger, time, through };
-  return [...intents, { type: "record", kind: OCCURRENCE, id: schedule.id, value }];
+  return [...intents, OCCURRENCE.put(schedule.id, { task, trigger, time, through })];
 }

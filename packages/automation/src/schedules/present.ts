@@ -1,9 +1,15 @@
-import { describeAuthors } from "@openmates/agents/tools/marking";
-import { type Context, memberName, memberNames, type Project, type ProjectView, rowKey, shortId } from "@openmates/sdk";
-import { deviceOwner, newestRun, stateOf, taskOf } from "../records/run.ts";
+import {
+  type Context,
+  describeAuthors,
+  memberName,
+  memberNames,
+  type Project,
+  type ProjectView,
+  shortId,
+} from "@openmates/sdk";
+import { newestRun, stateOf } from "../records/run.ts";
 import {
   OCCURRENCE,
-  occurrenceSchema,
   resolveSchedule,
   SCHEDULE,
   type ScheduleValue,
@@ -13,7 +19,7 @@ import {
 import type { Occurrence, Schedule } from "../results/schedules.ts";
 import { nextTimes } from "../time/cron.ts";
 import { inWords } from "../time/wording.ts";
-import { type Judge, judgeOf, projectSettings, recordIds, type Standing, standingOf } from "../trust/shared-records.ts";
+import { type Judge, judgeOf, projectSettings, type Standing, standingOf } from "../trust/shared-records.ts";
 import { hookUrl } from "../webhooks/address.ts";
 import { holdOn } from "./hold.ts";
 
@@ -36,7 +42,7 @@ async function present(
   const hold = reasons.filter(Boolean).join(" ") || null;
   const paused = !!value.paused || !!hold;
   const receiving = Object.keys(hook?.secrets ?? {});
-  const receivers = await memberNames(view, await Promise.all(receiving.map((device) => deviceOwner(view, device))));
+  const receivers = await memberNames(view, await Promise.all(receiving.map((device) => view.ownerOfDevice(device))));
   return {
     schedule_id: id,
     title: value.title,
@@ -89,7 +95,7 @@ export async function listSchedules(context: Context): Promise<{ schedules: Sche
   return project.read(async (view) => {
     const judge = await judgeOf(view, own);
     const schedules: Schedule[] = [];
-    for (const id of await recordIds(view, SCHEDULE.kind)) {
+    for (const [id] of await SCHEDULE.list(view)) {
       const standing = await standingOf(view, SCHEDULE, id, judge);
       if (standing) schedules.push(await present(project, view, id, standing, judge));
     }
@@ -101,22 +107,18 @@ export async function listSchedules(context: Context): Promise<{ schedules: Sche
 /** Newest first. */
 export async function historyOf(view: ProjectView, schedule: string, limit: number): Promise<Occurrence[]> {
   const occurrences: Occurrence[] = [];
-  for await (const event of view.log.events(`${OCCURRENCE}:${schedule}`, {
-    reverse: true,
-    limit: Math.min(limit, 200),
-  })) {
-    const value = occurrenceSchema().safeParse(await view.open(event, "record")).data;
-    const row = value && (await view.log.row(rowKey.task(value.task)));
-    if (!value || !row) continue;
+  for await (const { value, time } of OCCURRENCE.versions(view, schedule)) {
+    const row = (await view.knownTasks([value.task])).get(value.task);
+    if (!row) continue;
     const run = await newestRun(view, value.task);
     occurrences.push({
       trigger: value.trigger,
       scheduled_at: value.time,
-      created_at: event.time,
+      created_at: time,
       task_id: value.task,
       short_id: row.deleted ? null : shortId(row.number),
       status: row.deleted ? null : row.status,
-      run_state: run ? await stateOf(view, run, await taskOf(view, value.task)) : null,
+      run_state: run ? await stateOf(view, run, await view.task(value.task)) : null,
     });
     if (occurrences.length === limit) break;
   }

@@ -1,10 +1,5 @@
-import { isUtf8 } from "node:buffer";
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { computerOf } from "@openmates/agents/system";
-import { describeAuthor } from "@openmates/agents/tools/marking";
-import { laySkills, readFolder } from "@openmates/runner/skills/folder";
-import { type Context, fail, type ProjectView } from "@openmates/sdk";
+import { type Context, describeAuthor, fail, fromUtf8, type ProjectView } from "@openmates/sdk";
+import { localRunner, type SkillFile } from "../computer/local-runner.ts";
 import type { ProjectSettings } from "../computer/settings.ts";
 import {
   encodeFiles,
@@ -15,10 +10,9 @@ import {
   SKILL,
   type StoredSkill,
   skillId,
-  skillsHere,
 } from "../records/skill.ts";
-import { MANIFEST, parseLayout, type SkillFile } from "../records/skill-layout.ts";
-import type { Skill, SkillContent, SkillList, SkillSync } from "../results/skills.ts";
+import { parseLayout } from "../records/skill-layout.ts";
+import type { Skill, SkillContent, SkillList } from "../results/skills.ts";
 import { approveHash, hashOf, judgeOf, originOf, projectSettings } from "../trust/shared-records.ts";
 import { READY_MADE, readyMadeFiles } from "./ready-made.ts";
 
@@ -43,20 +37,29 @@ interface Source {
   readyMade?: string;
 }
 
-function filesFrom({ source, readyMade }: Source, context: Context): SkillFile[] {
-  const refuse = (why: string): never =>
-    fail("NOT_FOUND", `${why}. Name a skill's folder, or one of: ${Object.keys(READY_MADE).join(", ")}.`);
-  if (source === undefined) return readyMadeFiles(readyMade ?? "") ?? refuse("There is no such skill");
-  const path = resolve(computerOf(context.session).cwd, source);
-  const folder = basename(path) === MANIFEST ? dirname(path) : path;
-  if (existsSync(join(folder, MANIFEST))) return readFolder(realpathSync(folder));
-  return readyMadeFiles(source) ?? refuse(`There is no ${join(folder, MANIFEST)}`);
+async function filesFrom({ source, readyMade }: Source, { session }: Context): Promise<SkillFile[]> {
+  const folder =
+    source === undefined ? undefined : await (await localRunner(session))?.readSkillFolder(session, source);
+  const why = folder ? `There is no ${folder.manifest}` : "There is no such skill";
+  return (
+    folder?.files ??
+    readyMadeFiles(source ?? readyMade ?? "") ??
+    fail("NOT_FOUND", `${why}. Name a skill's folder, or one of: ${Object.keys(READY_MADE).join(", ")}.`)
+  );
+}
+
+function textIn(bytes: Uint8Array): string | null {
+  try {
+    return fromUtf8(bytes);
+  } catch {
+    return null;
+  }
 }
 
 export async function addSkill(input: Source, context: Context): Promise<{ skill: Skill }> {
   if ((input.source === undefined) === (input.readyMade === undefined))
     fail("USAGE", "Name one folder, or one ready-made skill.");
-  const layout = parseLayout(filesFrom(input, context));
+  const layout = parseLayout(await filesFrom(input, context));
   const project = await context.project();
   const own = await projectSettings(project);
   return project.write({
@@ -68,7 +71,7 @@ export async function addSkill(input: Source, context: Context): Promise<{ skill
       if (existing && input.readyMade) {
         fail("ALREADY_EXISTS", `The project has its own ${layout.name}. Delete that to add the ready-made one.`);
       }
-      return [{ type: "record", kind: SKILL.kind, id, value: { ...encodeFiles(layout.files), ...originOf(context) } }];
+      return [SKILL.put(id, { ...encodeFiles(layout.files), ...originOf(context) })];
     },
     result: async (view) => ({ skill: await present(view, await requireSkill(view, layout.name), own) }),
   });
@@ -90,7 +93,7 @@ export async function showSkill({ name }: { name: string }, context: Context): P
   const own = await projectSettings(project);
   return project.read(async (view) => {
     const stored = await requireSkill(view, name);
-    const texts = stored.value.files.map(({ path, bytes }) => [path, isUtf8(bytes) ? bytes.toString() : null]);
+    const texts = stored.value.files.map(({ path, bytes }) => [path, textIn(bytes)]);
     return { skill: await present(view, stored, own), texts: Object.fromEntries(texts) };
   });
 }
@@ -105,21 +108,6 @@ export async function approveSkill(
 }
 
 export async function deleteSkill({ name }: { name: string }, context: Context): Promise<{ deleted: string }> {
-  return (await context.project()).write({
-    queue: false,
-    async plan(view) {
-      await requireSkill(view, name);
-      return [{ type: "record", kind: SKILL.kind, id: await skillId(view, name), value: null }];
-    },
-    result: async () => ({ deleted: name }),
-  });
-}
-
-export async function syncSkills({ force = false }: { force?: boolean }, context: Context): Promise<SkillSync> {
-  const root =
-    context.session.services.folder?.().root ?? fail("USAGE", "There is no folder here for skills. Use the CLI.");
-  const project = await context.project();
-  await project.read(async () => {});
-  const { usable, waiting } = await skillsHere(project);
-  return { ...laySkills(root, usable, force), needs_approval: waiting };
+  await (await context.project()).land(async (view) => SKILL.erase(view, (await requireSkill(view, name)).id));
+  return { deleted: name };
 }

@@ -1,4 +1,6 @@
-import { MANIFEST, type SkillFile } from "../records/skill-layout.ts";
+import { utf8 } from "@openmates/sdk";
+import type { SkillFile } from "../computer/local-runner.ts";
+import { MANIFEST } from "../records/skill-layout.ts";
 
 export const READY_MADE: Record<string, { description: string; steps: string[] }> = {
   "fix-bug": {
@@ -56,5 +58,5 @@ export function readyMadeFiles(name: string): SkillFile[] | undefined {
   if (!skill) return undefined;
   const steps = skill.steps.map((step, index) => `${index + 1}. ${step}\n`).join("");
   const text = `---\nname: ${name}\ndescription: ${skill.description}\n---\n\n${steps}`;
-  return [{ path: MANIFEST, bytes: Buffer.from(text), executable: false }];
+  return [{ path: MANIFEST, bytes: utf8(text), executable: false }];
 }

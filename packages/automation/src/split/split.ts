@@ -12,12 +12,14 @@ import {
   type ProjectView,
   type RunnableAi,
   resolveTask,
+  retryWith,
+  suggest,
   type TaskSummary,
 } from "@openmates/sdk";
+import { localRunner } from "../computer/local-runner.ts";
 import { piecesOf, scopeOf } from "../consent/pieces.ts";
-import { recordIntent } from "../records/run.ts";
 import { isUsable, readSkills } from "../records/skill.ts";
-import { SPLIT, type SplitValue, splitIds } from "../records/split.ts";
+import { SPLIT, type SplitValue } from "../records/split.ts";
 import type { PlannedSubtask, SplitResult } from "../results/split.ts";
 import { type Judge, judgeOf, projectSettings } from "../trust/shared-records.ts";
 import { closestSkill } from "./closest-skill.ts";
@@ -37,9 +39,13 @@ async function splittable(view: ProjectView, id: string, { caller }: Context): P
   if (isClosed(task.status) || task.status === "awaiting_approval")
     fail("INVALID_STATE", `${name} is ${task.status.replace("_", " ")}, so there is nothing to split.`);
   if ((await scopeOf(view, task)).slice(1).some(({ status }) => !isClosed(status)))
-    fail("INVALID_STATE", `${name} already has open subtasks. Split one of those: openmates tasks tree ${name}`);
+    fail(
+      "INVALID_STATE",
+      `${name} already has open subtasks.`,
+      suggest("Split one of those", "tasks.tree", { id: name }),
+    );
   // Each round would start more runs without making the chain of runs any longer.
-  if (caller?.certain && (await splitIds(view, task.id)).length > 0)
+  if (caller?.certain && (await SPLIT.list(view, { prefix: task.id })).length > 0)
     fail("INVALID_STATE", `${name} has been split before, and only a person can split it again.`);
   await checkEdges(view, [{ task: null, parent: task.id, dependsOn: [] }]);
   return task;
@@ -63,7 +69,7 @@ async function complete(
     if (after.some((number) => number < 1 || number > index))
       fail("INVALID_INPUT", `Subtask ${index + 1} can wait only for subtasks before it, counted from 1.`);
     const named = skills.find(({ value }) => value.name === skill);
-    if (skill && !named) fail("NOT_FOUND", `This project has no skill "${skill}". See: openmates skills list`);
+    if (skill && !named) fail("NOT_FOUND", `This project has no skill "${skill}".`, suggest("See", "skills.list"));
     // It would run outside the agent's sandbox, on the agent's words.
     if (named?.value.script && caller?.certain)
       fail("FORBIDDEN", `${skill} is a script, so only a person can choose it.`);
@@ -79,7 +85,12 @@ export async function split(request: Request, context: Context): Promise<SplitRe
   });
   const proposal = request.subtasks
     ? { plan: request.subtasks, read: pieces }
-    : await (await import("@openmates/runner/split/planner")).propose(context, task, pieces, request.agent);
+    : ((await (await localRunner(context.session))?.proposeSplit(context, task, request.agent)) ??
+      fail(
+        "NOT_CONFIGURED",
+        "Only a computer can have a model plan a split.",
+        retryWith("To plan it yourself", { subtasks: null }),
+      ));
   const own = await projectSettings(project);
   const plan = await project.readLocal(async (view) =>
     complete(view, proposal.plan, await judgeOf(view, own), context),
@@ -113,7 +124,7 @@ export async function split(request: Request, context: Context): Promise<SplitRe
         return { ...creation, card, description, actor, note: { ...note, split: id } };
       });
       value.subtasks = made;
-      return [...intents, recordIntent(SPLIT, id, value)];
+      return [...intents, SPLIT.put(id, value)];
     },
     result: async (view) => ({ plan, split: await presentSplit(view, task, value) }),
   });

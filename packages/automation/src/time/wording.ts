@@ -1,4 +1,4 @@
-import { fail } from "@openmates/sdk";
+import { fail, retryWith } from "@openmates/sdk";
 import { nextTime } from "./cron.ts";
 import { parseTimeOfDay } from "./time-of-day.ts";
 
@@ -50,10 +50,14 @@ function parseDay(typed: string): number {
 export function cronFromWords(given: Rhythm, before: string | undefined): string {
   const kept = rhythmOf(before);
   if (before && !kept.every && !given.every)
-    fail("USAGE", "This schedule has a cron pattern. Change it with --cron, or give --every.");
+    fail(
+      "USAGE",
+      "This schedule has a cron pattern. Give a new pattern, or a rhythm.",
+      retryWith("For a rhythm", { every: null }),
+    );
   const every = given.every ?? (given.on ? "weekly" : (kept.every ?? "daily"));
   const at = given.at ?? ((every === "hourly") === (kept.every === "hourly") ? kept.at : undefined);
-  if (given.on && every !== "weekly") fail("USAGE", "Only a weekly schedule takes days with --on.");
+  if (given.on && every !== "weekly") fail("USAGE", "on is only for a weekly schedule.", { field: "on" });
   if (every === "hourly") return `${parseMinute(at ?? "0")} * * * *`;
   const days = (given.on ?? kept.on ?? ["Monday"]).flatMap((typed) => typed.split(",")).map(parseDay);
   const weekly = [...new Set(days)].sort().join(",");

@@ -3,36 +3,50 @@ import {
   type Context,
   fail,
   hashFields,
-  type LogEvent,
   type Project,
   type ProjectView,
-  rowKey,
-  versionWritten,
-  withPrefix,
+  type RecordDeclaration,
+  RecordType,
+  type RecordVersion,
 } from "@openmates/sdk";
+import * as z from "zod/mini";
 import { type ProjectSettings, readSettings, updateSettings } from "../computer/settings.ts";
 import { signer, trustCheck } from "./authors.ts";
 
 const SHORTEST_HASH = 12;
 
-/** A kind of record that any member can write, and whose text may reach an agent. */
-export interface SharedKind<Value> {
-  kind: string;
-  parse(content: unknown): Value | undefined;
+/** What a shared record says of its own writing. Any member can put anything there. */
+export interface Provenance {
+  origin?: unknown;
+  from?: unknown;
+}
+
+export const provenanceFields = () => ({ origin: z.optional(z.unknown()), from: z.optional(z.unknown()) });
+
+interface Sharing<Value> {
   /** All of the value that an approval covers. */
   content(value: Value): unknown;
   /** True if nothing of the versions before is left in it, so that their authors do not count. */
   standsAlone(value: Value): boolean;
 }
 
-export interface Version<Value> {
-  value: Value;
-  version: number;
-  /** The entry that holds it. */
-  seq: number;
+/** A kind of record that any member can write, and whose text reaches an agent only if this computer trusts or approves it. */
+export class SharedRecord<Value extends object, Input extends object = object> extends RecordType<Value, Input> {
+  readonly content: Sharing<Value>["content"];
+  readonly standsAlone: Sharing<Value>["standsAlone"];
+
+  constructor(
+    declaration: Sharing<NoInfer<Value>> & Pick<RecordDeclaration<Value, Input>, "kind" | "schema" | "tracksOrigin">,
+  ) {
+    super({ ...declaration, believedFrom: "writers", goesWithTask: false });
+    this.content = declaration.content;
+    this.standsAlone = declaration.standsAlone;
+  }
+}
+
+export interface Version<Value> extends RecordVersion<Value> {
   /** The version that it started from, where that is not the one before. */
   from?: number;
-  time: number;
   author: Author;
   hash: string;
 }
@@ -66,60 +80,40 @@ export async function judgeOf(view: ProjectView, { trust, approved }: ProjectSet
 /** What a record says of its own writing. Only the signer is proven, so this can only lower trust. */
 export const originOf = ({ caller }: Context): { origin?: string } => (caller ? { origin: "agent" } : {});
 
-export function hashOf<Value>(shared: SharedKind<Value>, id: string, value: Value): string {
+export function hashOf<Value extends object>(shared: SharedRecord<Value>, id: string, value: Value): string {
   return hashFields("record consent", shared.kind, id, JSON.stringify(shared.content(value)));
 }
 
 /** The readable versions, newest first. A deletion erases those before it. */
-export async function* versionsOf<Value>(
+export async function* versionsOf<Value extends object>(
   view: ProjectView,
-  shared: SharedKind<Value>,
+  shared: SharedRecord<Value>,
   id: string,
 ): AsyncGenerator<Version<Value>> {
-  for await (const event of view.log.events(`${shared.kind}:${id}`, { reverse: true, limit: 4 })) {
-    const content = await view.open(event, "record");
-    const value = content && shared.parse(content);
-    if (value) yield { value, ...(await factsOf(view, event, content)), hash: hashOf(shared, id, value) };
+  for await (const version of shared.versions(view, id)) {
+    const { origin, from } = version.value as Provenance;
+    const signed = signer(version.account, await view.signerOf(version.seq));
+    const author = { ...signed, origin: origin == null ? null : String(origin).slice(0, 40) };
+    yield {
+      ...version,
+      from: typeof from === "number" ? from : undefined,
+      author,
+      hash: hashOf(shared, id, version.value),
+    };
   }
 }
 
-async function factsOf(
+export async function currentVersion<Value extends object>(
   view: ProjectView,
-  event: LogEvent,
-  { origin, from }: Record<string, unknown>,
-): Promise<Omit<Version<never>, "value" | "hash">> {
-  const { account, change, time, at } = event;
-  const author = {
-    ...signer(account, await view.signerOf(at[0])),
-    origin: origin == null ? null : String(origin).slice(0, 40),
-  };
-  return {
-    version: versionWritten(change),
-    seq: at[0],
-    from: typeof from === "number" ? from : undefined,
-    time,
-    author,
-  };
-}
-
-export async function currentVersion<Value>(
-  view: ProjectView,
-  shared: SharedKind<Value>,
+  shared: SharedRecord<Value>,
   id: string,
 ): Promise<Version<Value> | undefined> {
   return (await versionsOf(view, shared, id).next()).value;
 }
 
-/** The ids of a kind's records that are not deleted, and start with `prefix`. */
-export async function recordIds(view: ProjectView, kind: string, prefix = ""): Promise<string[]> {
-  const start = rowKey.record(kind, "");
-  const rows = await view.log.rowRange<{ deleted: boolean }>(withPrefix(start + prefix));
-  return rows.flatMap(([key, { deleted }]) => (deleted ? [] : key.slice(start.length)));
-}
-
 /** The versions that `versions[start]` is made of, itself first, less those that an approval covers. */
-async function* lineageOf<Value>(
-  shared: SharedKind<Value>,
+async function* lineageOf<Value extends object>(
+  shared: SharedRecord<Value>,
   versionAt: (index: number) => Promise<Version<Value> | undefined>,
   start: number,
   judge: Pick<Judge, "approved">,
@@ -146,9 +140,9 @@ function versionReader<Value>(versions: AsyncGenerator<Version<Value>>) {
 }
 
 /** An edit does not vouch for the rest of a text, so one untrusted version holds back all that build on it. */
-export async function standingOf<Value>(
+export async function standingOf<Value extends object>(
   view: ProjectView,
-  shared: SharedKind<Value>,
+  shared: SharedRecord<Value>,
   id: string,
   judge: Judge,
 ): Promise<Standing<Value> | undefined> {
@@ -173,9 +167,9 @@ export async function standingOf<Value>(
 }
 
 /** All who had a hand in a record as it stood before entry `seq`. */
-export async function authorsBefore<Value>(
+export async function authorsBefore<Value extends object>(
   view: ProjectView,
-  shared: SharedKind<Value>,
+  shared: SharedRecord<Value>,
   id: string,
   seq: number,
 ): Promise<Author[]> {
@@ -194,7 +188,7 @@ export async function approveHash(context: Context, what: string, hash: string, 
   if (!hash.startsWith(shown.toLowerCase()))
     fail("VERSION_CONFLICT", `${what} does not have that hash. It may have changed: read it again.`);
   const project = await context.project();
-  const { seq } = await project.local.read(({ log }) => log.head());
+  const { seq } = await project.readConfirmed((view) => view.head());
   await updateSettings(context.session, project.id, (own) => {
     own.approved = [...(own.approved ?? []).filter((entry) => !entry.startsWith(hash)), `${hash} ${seq}`];
   });

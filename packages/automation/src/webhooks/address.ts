@@ -1,4 +1,5 @@
-import { fail, type Hook, hookPath, type Key, type Project, randomBytes, relayBase, toHex } from "@openmates/sdk";
+import { fail, hookPath, type Key, type Project, randomBytes, relayBase, suggest, toHex } from "@openmates/sdk";
+import type { Hook } from "../records/schedule.ts";
 import type { ScheduleResult } from "../results/schedules.ts";
 import { secretText } from "./signature.ts";
 
@@ -8,7 +9,8 @@ export function newHook(project: Project): Hook {
   if (project.isEmbedded) {
     fail(
       "NOT_CONFIGURED",
-      'A webhook needs a relay that its sender can reach. Start one with "openmates relay serve", then: openmates relay use URL',
+      "A webhook needs a relay that its sender can reach.",
+      suggest("Start one, then", "relay.use", { url: null }),
     );
   }
   return { id: toHex(randomBytes(16)), seed: newSeed(), secrets: {} };

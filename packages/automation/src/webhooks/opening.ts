@@ -2,19 +2,17 @@ import { openDelivery } from "@openmates/protocol/deliveries";
 import {
   asKey,
   type Delivery,
-  deliverySeed,
+  formerDevices,
   fromHex,
   type HeldDelivery,
   HOOK_LIMITS,
-  type Hook,
   type Key,
-  openSecret,
   type Project,
   type ProjectView,
-  rowKey,
 } from "@openmates/sdk";
-import { SCHEDULE } from "../records/schedule.ts";
+import { type Hook, SCHEDULE } from "../records/schedule.ts";
 import { versionsOf } from "../trust/shared-records.ts";
+import { deliverySeed, openSecret } from "./keys.ts";
 import { verifiedName } from "./signature.ts";
 
 /** How far the relay's clock may be ahead of the computer that made a new secret. */
@@ -51,15 +49,10 @@ export interface Opened {
   hasOldSecret: boolean;
 }
 
-async function shutOutAt({ log }: ProjectView, device: string): Promise<number> {
-  const row = await log.row(rowKey.device(device));
-  const member = row && (await log.row(rowKey.member(row.account)));
-  return Math.min(row?.removedAt ?? Infinity, member?.removedAt ?? Infinity);
-}
-
 /** Newest first. */
 async function generationsOf(view: ProjectView, schedule: string, id: string): Promise<Generation[]> {
   const generations: Generation[] = [];
+  const former = await formerDevices(view);
   let until: number | undefined;
   for await (const { value, time } of versionsOf(view, SCHEDULE, schedule)) {
     const { hook } = value;
@@ -67,7 +60,7 @@ async function generationsOf(view: ProjectView, schedule: string, id: string): P
     if (hook.seed !== generations.at(-1)?.hook.seed) generations.push({ hook, until, exposedAt: Infinity });
     const generation = generations.at(-1) as Generation;
     for (const device of Object.keys(hook.secrets))
-      generation.exposedAt = Math.min(generation.exposedAt, await shutOutAt(view, device));
+      generation.exposedAt = Math.min(generation.exposedAt, former.get(device)?.removedAt ?? Infinity);
     until = time;
   }
   return generations;
@@ -76,21 +69,19 @@ async function generationsOf(view: ProjectView, schedule: string, id: string): P
 /** Newest first. */
 async function epochsOf(view: ProjectView): Promise<Epoch[]> {
   const epochs: Epoch[] = [];
-  for (let epoch = (await view.state()).epoch; epoch > 0; epoch--) {
-    const [key, row] = [await view.keys.get(epoch), await view.log.row(rowKey.epoch(epoch))];
-    if (key && row) epochs.push({ key, startedAt: row.at[0] });
+  for (let epoch = (await view.currentEpoch()).epoch; epoch > 0; epoch--) {
+    const [key, start] = [await view.epochKey(epoch), await view.epochStart(epoch)];
+    if (key && start) epochs.push({ key, startedAt: start.seq });
   }
   return epochs;
 }
 
 /** The likeliest come first, since each wrong one costs a key exchange. */
-async function candidatesOf(project: Project, schedule: string, id: string): Promise<Candidate[]> {
-  const [generations, epochs] = await project.local.read(
-    async (view) => [await generationsOf(view, schedule, id), await epochsOf(view)] as const,
-  );
+async function candidatesOf(view: ProjectView, schedule: string, id: string): Promise<Candidate[]> {
+  const [generations, epochs] = [await generationsOf(view, schedule, id), await epochsOf(view)];
   const candidates: (Candidate & { age: number })[] = [];
   for (const [rotations, generation] of generations.entries()) {
-    const secret = await openSecret(project.owner, generation.hook);
+    const secret = await openSecret(view, generation.hook);
     for (const [back, { key, startedAt }] of epochs.entries())
       for (const part of secret ? [secret, null] : [null])
         candidates.push({
@@ -129,7 +120,7 @@ export class DeliveryOpener {
 
   /** Undefined unless it opens and is well signed. */
   async open(held: HeldDelivery): Promise<Opened | undefined> {
-    this.#candidates ??= await candidatesOf(this.#project, this.#schedule, held.hook);
+    this.#candidates ??= await this.#project.readConfirmed((view) => candidatesOf(view, this.#schedule, held.hook));
     for (const [index, candidate] of this.#candidates.entries()) {
       const delivery = await openDelivery(candidate.seed, this.#project.id, held);
       this.sawOtherKey ||= index > 0;
@@ -138,14 +129,17 @@ export class DeliveryOpener {
     return undefined;
   }
 
-  #verify(delivery: Delivery, { generation: { until, exposedAt }, secret, startedAt }: Candidate): Opened | undefined {
-    const name = verifiedName(this.#secret, delivery);
+  async #verify(
+    delivery: Delivery,
+    { generation: { until, exposedAt }, secret, startedAt }: Candidate,
+  ): Promise<Opened | undefined> {
+    const name = await verifiedName(this.#secret, delivery);
     if (name) return { delivery, name, hasOldSecret: false };
     if (!secret || until === undefined || startedAt >= exposedAt) return undefined;
     const latest = until + MOST_SKEW_SECONDS;
     if (delivery.receivedAt > latest || this.#project.session.now() > latest + HOOK_LIMITS.heldSeconds)
       return undefined;
-    const earlier = verifiedName(secret, delivery);
+    const earlier = await verifiedName(secret, delivery);
     return earlier ? { delivery, name: earlier, hasOldSecret: true } : undefined;
   }
 }

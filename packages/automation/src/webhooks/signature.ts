@@ -1,26 +1,36 @@
-import { createHmac, timingSafeEqual } from "node:crypto";
-import { type Delivery, hashBytes, type Key } from "@openmates/sdk";
+import { concat, type Delivery, hashBytes, type Key, toHex, utf8 } from "@openmates/sdk";
+import { toBase64 } from "../records/base64.ts";
 
 const MOST_AGE_SECONDS = 300;
 
-export const secretText = (key: Key): string => `whsec_${Buffer.from(key).toString("base64")}`;
+export const secretText = (key: Key): string => `whsec_${toBase64(key)}`;
 
-function same(given: string, expected: string): boolean {
-  return timingSafeEqual(Buffer.from(hashBytes(Buffer.from(given))), Buffer.from(hashBytes(Buffer.from(expected))));
+async function hmac(key: Uint8Array, ...parts: Uint8Array[]): Promise<Uint8Array> {
+  const imported = await crypto.subtle.importKey(
+    "raw",
+    Uint8Array.from(key),
+    { name: "HMAC", hash: "SHA-256" },
+    false,
+    ["sign"],
+  );
+  return new Uint8Array(await crypto.subtle.sign("HMAC", imported, new Uint8Array(concat(parts))));
 }
+
+/** It compares hashes, so the time that it takes tells nothing of the expected signature. */
+const same = (given: string, expected: string): boolean => hashBytes(utf8(given)) === hashBytes(utf8(expected));
 
 /**
  * What names a delivery, if it is well signed. That comes only from signed bytes, so nobody can make a replay look new.
  * GitHub signs no id, which leaves the body.
  */
-export function verifiedName(key: Key, { headers, body, receivedAt }: Delivery): string | undefined {
+export async function verifiedName(key: Key, { headers, body, receivedAt }: Delivery): Promise<string | undefined> {
   const { "webhook-id": id, "webhook-timestamp": time, "webhook-signature": signatures } = headers;
   // With a dot in the id, the same signed bytes could be cut into another id, time and body.
   if (id && !id.includes(".") && time && /^\d+$/.test(time) && signatures) {
-    const expected = `v1,${createHmac("sha256", key).update(`${id}.${time}.`).update(body).digest("base64")}`;
+    const expected = `v1,${toBase64(await hmac(key, utf8(`${id}.${time}.`), body))}`;
     const isFresh = Math.abs(Number(time) - receivedAt) <= MOST_AGE_SECONDS;
     return isFresh && signatures.split(" ").some((given) => same(given, expected)) ? `id ${id}` : undefined;
   }
-  const expected = `sha256=${createHmac("sha256", secretText(key)).update(body).digest("hex")}`;
+  const expected = `sha256=${toHex(await hmac(utf8(secretText(key)), body))}`;
   return same(headers["x-hub-signature-256"] ?? "", expected) ? `body ${hashBytes(body)}` : undefined;
 }

@@ -2,7 +2,6 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { computerOf, homeOf } from "@openmates/agents/system";
 import {
-  computerName,
   DEFAULT_FOLDER,
   foldersOf,
   limitsOf,
@@ -13,6 +12,7 @@ import {
 import { NAME_PATTERN } from "@openmates/automation/records/run-schema";
 import type { RunnerLimits, RunnerSettings } from "@openmates/automation/types";
 import { type Computer, type Context, fail, memberNames, type Project, resolveMember } from "@openmates/sdk";
+import { computerName } from "./name.ts";
 
 type Shown = { settings: RunnerSettings };
 

@@ -1,14 +1,10 @@
+import { isWithin } from "@openmates/automation/review/left-out";
 import type { LeftOutFile as Listed } from "@openmates/automation/types";
 import { looksLikeCredential } from "./file-kinds.ts";
 
 const MOST_NAMED = 200;
 
 export type LeftOutFile = Listed & { changed?: boolean };
-
-/** Whether `path` is among `paths`, or in a folder that is. A folder's name ends in `/`. */
-export function isWithin(paths: ReadonlySet<string>, path: string): boolean {
-  return paths.has(path) || [...path.matchAll(/\//g)].some(({ index }) => paths.has(path.slice(0, index + 1)));
-}
 
 /** Makes the test of why a file that the base lacks stays out of a commit, if it does. */
 export function leavingOut(

@@ -1,10 +1,11 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { isWithin } from "@openmates/automation/review/left-out";
 import { branchOf } from "@openmates/automation/runs/present";
 import { fail } from "@openmates/sdk";
 import type { ExecOptions } from "./exec.ts";
 import { isTemplateName } from "./file-kinds.ts";
-import { isWithin, type LeftOutFile, leavingOut } from "./left-out.ts";
+import { type LeftOutFile, leavingOut } from "./left-out.ts";
 import type { Repository } from "./repository.ts";
 
 const FOLDER = ".worktrees";

@@ -1,5 +1,5 @@
 import { commitNow } from "@openmates/automation/commit";
-import { OUTPUT, readRun, recordIntent, type StoredRun } from "@openmates/automation/records/run";
+import { listing, OUTPUT, readRun, type StoredRun } from "@openmates/automation/records/run";
 import { uploadText } from "@openmates/automation/runs/blobs";
 import { readTail, type Segment, segmentsAfter, type Tail } from "@openmates/automation/runs/logs";
 import { type Project, putSlot } from "@openmates/sdk";
@@ -97,11 +97,11 @@ export class Output {
     [this.#held, this.#spare] = [this.#spare, taken];
     const gap = taken.dropped > 0 ? `\n[${taken.dropped.toLocaleString("en")} characters are left out]\n` : "";
     try {
-      const stored = await uploadText(project, `${OUTPUT}:${id}`, gap, taken.pieces());
+      const stored = await uploadText(project, OUTPUT.subject(id), gap, taken.pieces());
       const segment: Segment = { start: this.#stored, end: this.#stored + gap.length + taken.length, text: stored };
       await commitNow(
         project, // Output must not outlive a run that was deleted meanwhile.
-        async (view) => ((await readRun(view, id)) ? [recordIntent(OUTPUT, id, segment, [stored])] : []),
+        async (view) => ((await readRun(view, id)) ? [OUTPUT.put(id, segment, listing(stored))] : []),
       );
       this.#stored = segment.end;
       taken.clear();

@@ -7,9 +7,8 @@ import {
   type Heartbeat,
   readComputer,
 } from "@openmates/automation/computer/presence";
-import { computerName } from "@openmates/automation/computer/settings";
-import { recordIntent } from "@openmates/automation/records/run";
 import { hasCode, pause, putSlot } from "@openmates/sdk";
+import { computerName } from "../computer/name.ts";
 import { currentUse, limitReached } from "../limits/holds.ts";
 import { ScheduleService } from "../schedules/service.ts";
 import type { Station } from "./station.ts";
@@ -44,7 +43,7 @@ async function describeComputer(station: Station): Promise<void> {
   const value: ComputerValue = { name: computerName(all), agents, folders: [...folders.keys()] };
   const { name, agents: known, folders: named } = await project.readLocal((view) => readComputer(view, id));
   if (JSON.stringify(value) === JSON.stringify({ name, agents: known, folders: named })) return;
-  await commitNow(project, async () => [recordIntent(COMPUTER, id, value)]);
+  await commitNow(project, async () => [COMPUTER.put(id, value)]);
 }
 
 export async function beat(station: Station, signal: AbortSignal): Promise<void> {

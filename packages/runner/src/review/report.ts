@@ -4,7 +4,7 @@ import { commitNow } from "@openmates/automation/commit";
 import { requireTokensLeft, tokensToday } from "@openmates/automation/computer/spending";
 import { judgeConsent } from "@openmates/automation/consent/consent";
 import { isPromptText, piecesOf } from "@openmates/automation/consent/pieces";
-import { recordIntent, taskOf } from "@openmates/automation/records/run";
+import { listing, taskOf } from "@openmates/automation/records/run";
 import {
   REPORT,
   REPORT_SECONDS,
@@ -37,7 +37,7 @@ function save(project: Project, task: string, report: ReportValue): Promise<void
   return commitNow(project, async (view) => {
     const current = await taskOf(view, task);
     const stands = current && (await submissionOf(view, current))?.seq === report.move;
-    return stands ? [recordIntent(REPORT, task, report, report.diff ? [report.diff.text] : [])] : [];
+    return stands ? [REPORT.put(task, report, listing(report.diff?.text))] : [];
   });
 }
 
@@ -148,7 +148,7 @@ export async function reportHere(project: Project, taskIds: string[], signal?: A
     const [task, submission, name = ""] = (await readSubmission(project, id)) ?? [];
     if (!task || !submission) continue;
     const found = await diffHere(await readSetup(project), task, name).catch(() => undefined);
-    const diff = found && { ...found, text: await uploadText(project, `${REPORT}:${id}`, found.text) };
+    const diff = found && { ...found, text: await uploadText(project, REPORT.subject(id), found.text) };
     await save(project, id, { move: submission.seq, diff, state: "making" });
     begun.push([task, { move: submission.seq, diff }, found]);
   }

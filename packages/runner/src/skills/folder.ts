@@ -10,8 +10,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, sep } from "node:path";
+import type { SkillFile } from "@openmates/automation/computer/local-runner";
 import { fingerprint } from "@openmates/automation/records/skill";
-import { checkSize, MARKER, type SkillFile, type SkillLayout } from "@openmates/automation/records/skill-layout";
+import { checkSize, MARKER, type SkillLayout } from "@openmates/automation/records/skill-layout";
 import type { SkillSync } from "@openmates/automation/results/skills";
 import { fail, hashFields, OpenMatesError } from "@openmates/sdk";
 

@@ -1,8 +1,9 @@
 import { readSettings as readAssistant } from "@openmates/agents";
 import { quoted } from "@openmates/agents/tools";
+import type { SplitProposal } from "@openmates/automation/computer/local-runner";
 import { DEFAULT_FOLDER } from "@openmates/automation/computer/settings";
 import { judgeConsent } from "@openmates/automation/consent/consent";
-import { isPromptText, type Piece, shapesPrompt } from "@openmates/automation/consent/pieces";
+import { isPromptText, piecesOf, shapesPrompt } from "@openmates/automation/consent/pieces";
 import { readSkills } from "@openmates/automation/records/skill";
 import type { PlannedSubtask } from "@openmates/automation/results/split";
 import { MOST_SUBTASKS, planSchema } from "@openmates/automation/split/plan";
@@ -47,16 +48,12 @@ function planIn(reply: string, skills: string[]): PlannedSubtask[] {
 }
 
 /** `read` is all that the model was shown. */
-export async function propose(
-  context: Context,
-  task: TaskSummary,
-  pieces: Piece[],
-  wanted: RunnableAi | undefined,
-): Promise<{ plan: PlannedSubtask[]; read: Pick<Piece, "hash" | "authors">[] }> {
+export async function propose(context: Context, task: TaskSummary, wanted?: RunnableAi): Promise<SplitProposal> {
   const setup = await readSetup(await context.project());
   let agent = await choosePlanner(setup, wanted);
   const hasAssistant = !!(await readAssistant(context.session));
   const { sections, texts, skills } = await setup.project.readLocal(async (view) => {
+    const pieces = await piecesOf(view, task);
     const { allowed, pending } = await judgeConsent(view, task, pieces.filter(shapesPrompt), setup.own.trust);
     // The assistant has no tools here, so it alone may read what nobody has approved.
     if (pending.length > 0) agent = "openmates";

@@ -184,12 +184,7 @@ export class Project {
 
   /** With no record of the extension's kind, it costs one look-up. */
   async #followAccess(): Promise<void> {
-    const {
-      accessChange = {
-        kind: "schedule",
-        handle: async () => (await import("../webhooks/renewal.ts")).renewDeliveryKeys(this),
-      },
-    } = this.session.services;
+    const { accessChange } = this.session.services;
     if (this.isEmbedded || !accessChange) return;
     const isDue = async (view: Replica): Promise<boolean> =>
       (await view.recordIds(accessChange.kind, { limit: 1, deleted: true })).length > 0 &&

@@ -43,7 +43,7 @@ export async function objection({ abandoned, kept }: Fork, first: Head): Promise
 /** Keeps what the abandoned branch said, and returns this device's own part of it as writes. */
 async function salvage({ session }: Project, fork: Fork, first: Head): Promise<{ own: Write[]; voided: string[] }> {
   const types = (await session.services.recordTypes?.()) ?? [];
-  const tracksOrigin = ["memory", "schedule", ...types.flatMap((type) => (type.tracksOrigin ? type.kind : []))];
+  const tracksOrigin = types.flatMap((type) => (type.tracksOrigin ? type.kind : []));
   const { abandoned, kept } = fork;
   const rosters = [await rosterOf(abandoned), await rosterOf(kept)] as const;
   const own: Write[] = [];

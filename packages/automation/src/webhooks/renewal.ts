@@ -1,12 +1,8 @@
-import { hasCode, OpenMatesError } from "@openmates/protocol";
-import { rosterOf } from "../people/roster.ts";
-import type { Project } from "../project/project.ts";
-import type { ProjectView } from "../replica/view.ts";
-import { type Hook, hookSchema } from "./hook.ts";
+import { hasCode, OpenMatesError, type Project, type ProjectView, rosterOf } from "@openmates/sdk";
+import { type Hook, SCHEDULE } from "../records/schedule.ts";
+import { closeHook, openHook } from "./keys.ts";
 
-const keys = () => import("./keys.ts");
-
-interface Duty {
+interface Renewal {
   mark: string;
   /** Someone has left, and the key that they know is still the newest. */
   needsEpoch: boolean;
@@ -16,11 +12,9 @@ interface Duty {
   own: Hook[];
 }
 
-async function dutyOf(view: ProjectView): Promise<Duty> {
+async function renewalOf(view: ProjectView): Promise<Renewal> {
   const [{ epoch, needsEpoch }, roster, id] = [await view.currentEpoch(), await rosterOf(view), view.device];
-  const open = (await view.records("schedule")).flatMap(
-    ({ value }) => (!value.paused && hookSchema().safeParse(value.hook).data) || [],
-  );
+  const open = (await SCHEDULE.readAll(view)).flatMap(({ value }) => (!value.paused && value.hook) || []);
   const writers = Object.values(roster).flatMap(({ role, devices }) => (role === "viewer" ? [] : devices));
   const startedHere = (await view.epochStart(epoch))?.device === id;
   // A receiver's key is the better one, so others step in only where the old one must not wait for a receiver.
@@ -30,23 +24,23 @@ async function dutyOf(view: ProjectView): Promise<Duty> {
 }
 
 async function renew(project: Project): Promise<void> {
-  let duty = await project.readConfirmed(dutyOf);
-  while (duty.own.length > 0) {
+  let renewal = await project.readConfirmed(renewalOf);
+  while (renewal.own.length > 0) {
     // The write comes back here once it has landed.
-    if (duty.needsEpoch)
+    if (renewal.needsEpoch)
       return project.land(async (view) => ((await view.currentEpoch()).needsEpoch ? [{ type: "epoch" }] : []));
-    const { closeHook, openHook } = await keys();
-    const sent = duty;
+
+    const sent = renewal;
     for (const hook of sent.own) await openHook(project, hook);
     // Another device may have changed a key or paused a webhook meanwhile, and this one must not undo that.
     if (!(await project.catchUp()).online) return;
-    duty = await project.readConfirmed(dutyOf);
-    for (const hook of sent.own) if (!duty.open.some(({ id }) => id === hook.id)) await closeHook(project, hook);
-    const taken = new Set([...sent.own, ...duty.own].map(({ id }) => id));
-    duty.own = duty.open.filter(({ id }) => taken.has(id));
-    if (JSON.stringify(duty) === JSON.stringify(sent)) break;
+    renewal = await project.readConfirmed(renewalOf);
+    for (const hook of sent.own) if (!renewal.open.some(({ id }) => id === hook.id)) await closeHook(project, hook);
+    const taken = new Set([...sent.own, ...renewal.own].map(({ id }) => id));
+    renewal.own = renewal.open.filter(({ id }) => taken.has(id));
+    if (JSON.stringify(renewal) === JSON.stringify(sent)) break;
   }
-  await project.acknowledgeAccess(duty.mark);
+  await project.acknowledgeAccess(renewal.mark);
 }
 
 /** Gives the relay the webhooks' keys for the newest epoch. It rides on other calls, and so must not fail them. */
