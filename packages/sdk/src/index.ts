@@ -86,6 +86,7 @@ export {
   count,
   date,
   flag,
+  labels,
   longText,
   normalWord,
   optional,
@@ -99,8 +100,9 @@ export {
 export { parseInput } from "./input/parse.ts";
 export { putSlot, readSlot } from "./live/slots.ts";
 export type { Caller } from "./model/caller.ts";
-export { BLOCK_CODES, type Body, type Card, cardSchema, type Note, PRIORITIES } from "./model/content.ts";
+export { type Body, type Card, cardSchema, type Note } from "./model/content.ts";
 export { fold } from "./model/fold.ts";
+export type { ProjectId, TaskId } from "./model/ids.ts";
 export { actorName, aiIdentity, commentFactsSchema, type TaskFacts, taskFactsSchema } from "./model/imported.ts";
 export {
   type CardPatch,
@@ -122,19 +124,17 @@ export {
   type TaskSummary,
   unpack,
 } from "./model/summary.ts";
+export type { OneOrMany, RelatedTask, SubtaskProgress, Task, TaskListItem } from "./model/task.ts";
+export { type FieldName, type NameWith, PLAIN_FIELDS, type PlainField } from "./model/task-fields.ts";
+export { INSTRUCTIONS, PROMPT_FIELDS, TEXT_FIELDS, type TextField } from "./model/task-text.ts";
+export { BLOCK_CODES, PRIORITIES, priority } from "./model/words.ts";
 export type { Move } from "./move/move-tasks.ts";
 export { deviceRemoval } from "./operations/account.ts";
 export { type CallOptions, callOperation } from "./operations/call.ts";
 export type { Deletion } from "./operations/delete-task.ts";
 export type { Dependencies } from "./operations/dependencies.ts";
 export { type ReadyList, readyListing, type WavePlan } from "./operations/find-tasks.ts";
-export {
-  joinOperations,
-  type OneOrMany,
-  type Operation,
-  type OperationTable,
-  operation,
-} from "./operations/operation.ts";
+export { joinOperations, type Operation, type OperationTable, operation } from "./operations/operation.ts";
 export type { ProjectInfo } from "./operations/projects.ts";
 export type { BoardColumn, TaskList } from "./operations/read-tasks.ts";
 export { moveFields } from "./operations/status.ts";
@@ -149,9 +149,7 @@ export {
   type FieldValues,
   fieldAuthors,
   fieldEdits,
-  INSTRUCTIONS,
   ownWordsCheck,
-  type TextField,
 } from "./people/authors.ts";
 export { describeAuthor, describeAuthors, memberNameFor, type Reader, shortName } from "./people/describe-authors.ts";
 export { PROFILE, SETTINGS, VOUCH } from "./people/records.ts";
@@ -184,7 +182,7 @@ export type { TaskDetails } from "./tasks/details.ts";
 export { isEligible } from "./tasks/eligibility.ts";
 export { checkEdges } from "./tasks/graph.ts";
 export type { FieldChange, HistoryEntry } from "./tasks/history.ts";
-export { checkCount, labels, priority } from "./tasks/inputs.ts";
+export { checkCount, checkItems } from "./tasks/inputs.ts";
 export {
   agentFlag,
   parseAgent,
@@ -194,15 +192,7 @@ export {
   type ThreadLink,
   verifyLink,
 } from "./tasks/links.ts";
-export {
-  presentRelated,
-  presentTask,
-  presentTasks,
-  type RelatedTask,
-  type SubtaskProgress,
-  type Task,
-  type TaskListItem,
-} from "./tasks/present.ts";
+export { presentRelated, presentTask, presentTasks } from "./tasks/present.ts";
 export { readySelection } from "./tasks/ready.ts";
 export { rejectionEvents } from "./tasks/rejection.ts";
 export { nameOf, resolveTask, resolveTasks } from "./tasks/resolve.ts";

@@ -39,7 +39,7 @@ function requirement(issue: Issue, all: Issue[]): string {
 }
 
 /** The message repeats no text that was given, which may be a secret. */
-export function explain(failure: Issue, input: Record<string, unknown>): string {
+function explain(failure: Issue, input: Record<string, unknown>): string {
   const all = causes(failure);
   const [issue = failure] = all;
   const name = issue.path.map((key) => (typeof key === "number" ? `item ${key + 1}` : String(key))).join(" ");

@@ -84,6 +84,8 @@ export function longText(name: string, { blank = false } = {}): z.ZodMiniString<
   });
 }
 
+export const labels = (description: string) =>
+  optional(several(shortText("label", LIMITS.labelCharacters)), description);
 export const taskId = () => about(z.string(), "A task: TASK-12, 12, or its UUID");
 export const taskIds = () =>
   about(z.union([z.array(z.string()).check(z.minLength(1)), z.string()]), "One or more tasks: TASK-12, 12, or a UUID");

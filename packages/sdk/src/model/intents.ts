@@ -10,16 +10,18 @@ import {
   subjectOf,
 } from "@openmates/protocol";
 import type { Card, Comment, Content, Note } from "./content.ts";
+import type { TaskId } from "./ids.ts";
+import type { KeyWith } from "./task-fields.ts";
 
 /** Card fields to set. Null clears one. */
 export type CardPatch = { [Field in keyof Card]?: Card[Field] | null };
 
-/** The card's fields that are sets, so that two people's additions both stay. */
-export type CardSets = Partial<Record<"labels" | "dependsOn", string[]>>;
+/** Items of the card's fields that are sets. */
+export type CardSets = Partial<Record<KeyWith<{ merge: "set" }>, string[]>>;
 
 export interface CreateIntent {
   type: "create";
-  task: string;
+  task: TaskId;
   status: Status;
   assignee: Assignee;
   card: Card;
@@ -30,7 +32,7 @@ export interface CreateIntent {
   note?: Note;
 }
 
-/** A task as the author of a queued edit saw it. Of its card, the fields that the edit sets. */
+/** A task as the author of a queued edit saw it. `card` holds only the fields that the edit sets. */
 export interface Baseline {
   status: Status;
   assignee: Assignee;
@@ -40,7 +42,7 @@ export interface Baseline {
 
 export interface CommentIntent {
   type: "comment";
-  task: string;
+  task: TaskId;
   comment: string;
   content: Comment;
   /** Uploaded already. */
@@ -50,7 +52,7 @@ export interface CommentIntent {
 
 export interface EditIntent {
   type: "edit";
-  task: string;
+  task: TaskId;
   /** Refuse, instead of merging, if the task is at another version. */
   ifVersion?: number;
   status?: Status;
@@ -74,7 +76,7 @@ export interface EditIntent {
 export type Intent =
   | CreateIntent
   | EditIntent
-  | { type: "delete"; task: string }
+  | { type: "delete"; task: TaskId }
   | CommentIntent
   /** A null value deletes the record. */
   | {
@@ -107,7 +109,7 @@ export interface Write {
   id: string;
   time: number;
   intents: Intent[];
-  /** Set once it waits in the outbox: the newest entry that its author had verified. */
+  /** The newest entry that its author had verified. It is set once the write waits in the outbox. */
   seen?: number;
 }
 

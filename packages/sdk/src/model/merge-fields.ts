@@ -1,12 +1,15 @@
-import type { Card } from "./content.ts";
+import type { Field } from "./field.ts";
 import type { CardPatch } from "./intents.ts";
 import { compactCard } from "./merge.ts";
+import type { Criterion } from "./task.ts";
+import { fieldOf } from "./task-fields.ts";
 
-type Criterion = NonNullable<Card["criteria"]>[number];
+/** A card or a part of one, with any fields that only a newer client knows. */
+export type Values = Record<string, unknown>;
 
-/** The field whose value is not at its default, as JSON. */
-export function fieldText(card: CardPatch | undefined, field: string): string | undefined {
-  return JSON.stringify(compactCard({ [field]: card?.[field] })[field]);
+/** A field's value as JSON, or undefined if it is at its default. */
+export function fieldText(card: Values | undefined, field: string): string | undefined {
+  return JSON.stringify((compactCard({ [field]: card?.[field] }) as Values)[field]);
 }
 
 /** Keeps both sides' additions and removals, in our order with their additions after it. */
@@ -16,7 +19,7 @@ function mergeSet<Item>(saw: Item[], ours: Item[], theirs: Item[]): Item[] {
   return [...new Set([...kept, ...theirs.filter((item) => !before.has(item))])];
 }
 
-/** A criterion is known by its text, and among equal ones by its turn. */
+/** Keys each criterion by its text, and by how many before it have the same text. */
 function byText(criteria: Criterion[]): Map<string, Criterion> {
   const found = new Map<string, Criterion>();
   for (const criterion of criteria) {
@@ -38,22 +41,23 @@ function mergeCriteria(saw: Criterion[], ours: Criterion[], theirs: Criterion[])
   });
 }
 
-const LIST_MERGES: Record<string, (saw: never[], ours: never[], theirs: never[]) => unknown[]> = {
-  labels: mergeSet,
-  dependsOn: mergeSet,
-  aliases: mergeSet,
-  criteria: mergeCriteria,
+const LIST_MERGES: Partial<Record<Field["merge"], (saw: never[], ours: never[], theirs: never[]) => unknown[]>> = {
+  set: mergeSet,
+  checklist: mergeCriteria,
 };
 
-/** What of `set`, made while looking at `saw`, to apply to `current`; and the fields where it replaces another edit. */
-export function mergePatch(saw: CardPatch, set: CardPatch, current: Card): { set: CardPatch; collided: string[] } {
-  const merged: CardPatch = {};
+/**
+ * Works out what to apply to `current` of an edit whose author was looking at `saw`. `collided` lists the fields in
+ * which it replaces another edit.
+ */
+export function mergePatch(saw: Values, set: Values, current: Values): { set: CardPatch; collided: string[] } {
+  const merged: Values = {};
   const collided: string[] = [];
   for (const [field, value] of Object.entries(set)) {
     const [before, ours, theirs] = [saw, set, current].map((card) => fieldText(card, field));
     if (value === undefined || ours === before) continue;
-    const mergeList = Object.hasOwn(LIST_MERGES, field) ? LIST_MERGES[field] : undefined;
-    const list = (card: CardPatch): never[] => (card[field] ?? []) as never[];
+    const mergeList = LIST_MERGES[fieldOf(field).merge];
+    const list = (card: Values): never[] => (card[field] ?? []) as never[];
     merged[field] = mergeList ? mergeList(list(saw), list(set), list(current)) : value;
     if (!mergeList && theirs !== before && theirs !== ours) collided.push(field);
   }

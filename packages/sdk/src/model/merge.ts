@@ -1,17 +1,19 @@
 import type { Card } from "./content.ts";
 import type { EditIntent } from "./intents.ts";
 import type { MergedText } from "./merge-lines.ts";
+import { cardFields, fieldOf, type KeyWith } from "./task-fields.ts";
 
-const SET_FIELDS = ["labels", "dependsOn"] as const;
+const SET_FIELDS = cardFields.flatMap(([key, { merge }]) => (merge === "set" ? key : [])) as KeyWith<{
+  merge: "set";
+}>[];
 
-/** Leaves out each known field that is at its default, so that equal cards are equal as JSON. */
+/** Leaves out each of `fields` that is at its default, so that equal cards are equal as JSON. */
 export function compactCard(card: Record<string, unknown>, fields = Object.keys(card)): Card {
   const compact = { ...card };
-  for (const name of fields) {
-    const value = compact[name];
-    const unset = value === null || value === undefined || (Array.isArray(value) && value.length === 0);
-    if (unset || (name === "priority" && value === 0) || (name === "autoClaim" && value === false))
-      delete compact[name];
+  for (const key of fields) {
+    const value = compact[key];
+    const isEmpty = value === null || value === undefined || (Array.isArray(value) && value.length === 0);
+    if (isEmpty || value === fieldOf(key).unset) delete compact[key];
   }
   return compact as Card;
 }
@@ -27,7 +29,7 @@ export function mergeCard(current: Card, { set = {}, add, remove }: Pick<EditInt
   return compactCard(card, [...given.map(([name]) => name), ...SET_FIELDS]);
 }
 
-/** Loads the merge by line only where someone else has changed the text too. */
+/** Merges an edit into the current text. The library for that is loaded only if someone else changed the text too. */
 export async function mergeText(current: string, edit: { from: string; to: string }): Promise<MergedText> {
   if (current === edit.from || current === edit.to) return { text: edit.to, collided: false };
   return (await import("./merge-lines.ts")).mergeLines(current, edit);

@@ -1,6 +1,7 @@
-import type { Assignee, Claim, Status, TaskRow } from "@openmates/protocol";
+import { type Assignee, type Claim, isClosed, STATUSES, type Status, type TaskRow } from "@openmates/protocol";
 import { sortable } from "../store/store.ts";
 import type { Card } from "./content.ts";
+import type { TaskId } from "./ids.ts";
 
 /** What the index works out about a task beyond its own row and card. Empty fields are left out. */
 export interface Derived {
@@ -16,7 +17,7 @@ export interface Derived {
 
 /** All of a task but its description and activity. */
 export interface TaskSummary extends Omit<TaskRow, "card" | "body" | "deleted"> {
-  id: string;
+  id: TaskId;
   card: Card;
   derived: Derived;
 }
@@ -54,6 +55,8 @@ export const BUCKET_LETTERS: Record<Bucket, string> = {
 export function bucketsOf(status: Status): Bucket[] {
   return status === "todo" ? ["todo", "waiting"] : [status];
 }
+
+export const OPEN_BUCKETS: Bucket[] = STATUSES.filter((status) => !isClosed(status)).flatMap(bucketsOf);
 
 export function isHeldUp({ derived: { waitingOn, subtasks } }: TaskSummary): boolean {
   return !!waitingOn || (!!subtasks && subtasks[0] < subtasks[1]);

@@ -3,10 +3,13 @@ import { assignedAi, LIMITS, needsGrant, rowKey, UUID_PATTERN } from "@openmates
 import { type AttachedFile, filesOf } from "../blobs/files.ts";
 import { downloadBlob, uploadBlob } from "../blobs/transfer.ts";
 import type { Body, Card, Comment } from "../model/content.ts";
+import type { ProjectId, TaskId } from "../model/ids.ts";
 import { actorName } from "../model/imported.ts";
 import { type Intent, toUuid } from "../model/intents.ts";
 import { compactCard } from "../model/merge.ts";
+import type { Values } from "../model/merge-fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import { cardFields } from "../model/task-fields.ts";
 import { authorOf, fieldAuthors, ownWordsCheck } from "../people/authors.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -17,8 +20,8 @@ import { descendants } from "../tasks/subtasks.ts";
 
 /** Kept in a copy's body, so that a move which was cut short finds its own work again. */
 interface MovedFrom {
-  project: string;
-  task: string;
+  project: ProjectId;
+  task: TaskId;
   version: number;
 }
 
@@ -38,7 +41,7 @@ const BATCH_CHARACTERS = 2_000_000;
 const movedFrom = (body: Body | undefined): Partial<MovedFrom> => Object(body?.movedFrom);
 
 /** The id of a task's copy in `target`, made or still to be made: its own, unless that has been used there. */
-export async function copyId(target: ProjectView, project: string, task: string): Promise<string> {
+export async function copyId(target: ProjectView, project: ProjectId, task: TaskId): Promise<string> {
   for (let id = task; ; id = toUuid(fromHex(hashFields("moved task", project, id)))) {
     const row = await target.log.row(rowKey.task(id));
     if (!row) return id;
@@ -47,14 +50,14 @@ export async function copyId(target: ProjectView, project: string, task: string)
   }
 }
 
-export async function findCopy(target: ProjectView, project: string, task: string): Promise<TaskSummary | null> {
+export async function findCopy(target: ProjectView, project: ProjectId, task: TaskId): Promise<TaskSummary | null> {
   return (await target.index.node(await copyId(target, project, task))).task;
 }
 
 /** Those of `tasks` that have copies in `target`, and the originals of the subtasks that these have there. */
 export async function originalsUnder(
   target: ProjectView,
-  project: string,
+  project: ProjectId,
   tasks: Iterable<string>,
 ): Promise<Set<string>> {
   const copies: TaskSummary[] = [];
@@ -157,18 +160,14 @@ export class Copier {
   }
 
   #cardFor({ card }: TaskSummary, ownWords: boolean): Card {
-    const copied = (id: string | undefined): string | undefined => id && this.#ids.get(id);
-    return compactCard({
-      ...card,
-      parent: copied(card.parent),
-      dependsOn: card.dependsOn?.flatMap((id) => copied(id) ?? []),
-      discoveredFrom: copied(card.discoveredFrom),
-      link: card.link && (ownWords ? card.link : { ...card.link, imported: true }),
-      // Copies are made in order, and claims stay behind.
-      position: null,
-      claimThread: null,
-      reviewer: null,
-    });
+    const copy: Values = { ...card, link: card.link && (ownWords ? card.link : { ...card.link, imported: true }) };
+    for (const [key, { moves, format }] of cardFields) {
+      const value = card[key] as string | string[];
+      if (!moves) copy[key] = null;
+      else if (format === "task")
+        copy[key] = Array.isArray(value) ? value.flatMap((id) => this.#ids.get(id) ?? []) : this.#ids.get(value);
+    }
+    return compactCard(copy);
   }
 
   async #taskIntents(

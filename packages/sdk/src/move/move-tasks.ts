@@ -1,21 +1,31 @@
 import { fail, isPerson, rowKey, shortId } from "@openmates/protocol";
+import type { ProjectId } from "../model/ids.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import type { RelatedTask } from "../model/task.ts";
+import { cardFields } from "../model/task-fields.ts";
 import { roleOf } from "../people/roster.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { deletionIntents } from "../tasks/deletion.ts";
-import { presentRelated, type RelatedTask } from "../tasks/present.ts";
+import { presentRelated } from "../tasks/present.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { byPosition } from "../tasks/subtasks.ts";
 import { Copier, copyId, findCopy, originalsUnder } from "./copy.ts";
 import { cutDependency, type Numbers, namedTasks, planDeparture } from "./departure.ts";
 
+/** A task in the project that it was moved to. */
+export interface MovedTask extends RelatedTask {
+  /** The short id that it had before. */
+  from: string;
+}
+
+/** The outcome of moving tasks to another project. */
 export interface Move {
   /** The project that they are now in. */
   project: string;
-  /** As they now stand there, each with the short id that it had. */
-  moved: (RelatedTask & { from: string })[];
+  /** The tasks as they now stand there. */
+  moved: MovedTask[];
   /** What could not go along. */
   warnings: string[];
 }
@@ -63,11 +73,11 @@ async function deleteOriginals(source: Project, tasks: TaskSummary[], copied: Ma
 }
 
 /** The id of each task's copy, and of the copies of those that they link to and that have gone ahead. */
-async function copyIds(target: ProjectView, source: string, tasks: TaskSummary[]): Promise<Map<string, string>> {
+async function copyIds(target: ProjectView, source: ProjectId, tasks: TaskSummary[]): Promise<Map<string, string>> {
   const ids = new Map<string, string>();
   for (const { id } of tasks) ids.set(id, await copyId(target, source, id));
-  const links = tasks.flatMap(({ card }) =>
-    [card.parent ?? [], card.dependsOn ?? [], card.discoveredFrom ?? []].flat(),
+  const links = cardFields.flatMap(([key, { format }]) =>
+    format === "task" ? tasks.flatMap(({ card }) => (card[key] as string | string[] | undefined) ?? []) : [],
   );
   for (const id of links) {
     const copy = !ids.has(id) && (await findCopy(target, source, id));
@@ -104,7 +114,7 @@ async function report(source: Project, target: Project, carried: Numbers, warnin
     }
   });
   return target.readLocal(async (view) => {
-    const moved: Move["moved"] = [];
+    const moved: MovedTask[] = [];
     for (const [id, number] of gone) {
       const copy = await findCopy(view, source.id, id);
       if (copy) moved.push({ ...presentRelated(view, copy), from: shortId(number) });

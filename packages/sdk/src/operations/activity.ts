@@ -21,7 +21,7 @@ import type { Context } from "../project/context.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
-import { type ActivityEntry, isActivity, presentEntry } from "../tasks/activity.ts";
+import { type ActivityEntry, type ActivityPage, isActivity, presentEntry } from "../tasks/activity.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
 
@@ -106,10 +106,7 @@ export const activityOperations = {
       cursor: optional(z.string(), "Go on from an earlier page's next_cursor"),
       newestFirst: flag("Start with the newest"),
     }),
-    async run(
-      { id, limit, cursor, newestFirst: reverse },
-      { project },
-    ): Promise<{ entries: ActivityEntry[]; next_cursor: string | null }> {
+    async run({ id, limit, cursor, newestFirst: reverse }, { project }): Promise<ActivityPage> {
       let beyond = cursor === undefined ? undefined : parseCursor(cursor);
       return (await project()).read(async (view) => {
         const entries: ActivityEntry[] = [];

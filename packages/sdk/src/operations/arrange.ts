@@ -1,8 +1,8 @@
 import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, asAssignee, flag, optional, taskId, taskIds } from "../input/fields.ts";
+import type { Task } from "../model/task.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
-import type { Task } from "../tasks/present.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
 

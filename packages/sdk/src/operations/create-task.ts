@@ -1,7 +1,8 @@
 import { type ChangeOf, type GrantedAi, needsGrant } from "@openmates/protocol";
-import { about, shortText } from "../input/fields.ts";
 import { compactCard } from "../model/merge.ts";
+import type { Task } from "../model/task.ts";
 import { attribute, statusFor } from "../people/actor.ts";
+import { SETTINGS } from "../people/records.ts";
 import { parseAi, resolveAssignee } from "../people/roster.ts";
 import type { Context } from "../project/context.ts";
 import { eligibleAgent, grantIntents } from "../tasks/eligibility.ts";
@@ -31,8 +32,8 @@ export const createTask = operation({
   access: "write",
   args: [],
   envelope: "task",
-  input: () => ({ title: about(shortText("title"), "What is to be done"), ...taskFields() }),
-  async run(input, context) {
+  input: taskFields,
+  async run(input, context): Promise<Task> {
     const { session, project, caller } = context;
     await session.requireSettledProject(input.project);
     const { link, grant } = await linkAndGrant(input, context);
@@ -40,9 +41,11 @@ export const createTask = operation({
       once: input.deliveryId === undefined ? undefined : ["create", input.deliveryId],
       async plan(view, newId) {
         const card = compactCard({ ...(await cardPatch(view, input, null, session.now())), link });
+        const { parent, dependsOn = [] } = card;
+        if (parent) await (await import("../tasks/graph.ts")).checkEdges(view, [{ task: null, parent, dependsOn }]);
         const assignee = await resolveAssignee(view, input.assign ?? "unassigned");
         if (assignee) delete card.autoClaim;
-        else if (input.autoClaim === undefined && (await view.record("settings", "project"))?.value.auto_claim === true)
+        else if (input.autoClaim === undefined && (await SETTINGS.read(view, "project"))?.value.auto_claim === true)
           card.autoClaim = true;
         const by = attribute({ assignee, card }, caller, { ...input, finishing: input.status === "done" });
         const status = await statusFor(view, null, input.status ?? "todo", by);

@@ -1,10 +1,10 @@
-import { fail, LIMITS } from "@openmates/protocol";
+import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, asAssignee, optional, several, shortText, taskId } from "../input/fields.ts";
 import type { Card } from "../model/content.ts";
+import type { Task } from "../model/task.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
-import { checkCount } from "../tasks/inputs.ts";
-import type { Task } from "../tasks/present.ts";
+import { checkItems } from "../tasks/inputs.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
 
@@ -68,7 +68,7 @@ export const criteriaOperations = {
     run: (input, context) =>
       changeTasks(context, input, ({ card: { criteria = [] } }) => {
         const added = [...new Set(input.text)].filter((text) => !criteria.some((own) => own.text === text));
-        checkCount(criteria.length + added.length, LIMITS.criteria, "criteria");
+        checkItems("criteria", criteria.length + added.length);
         return { set: { criteria: [...criteria, ...added.map((text) => ({ text, done: false }))] } };
       }) as Promise<Task>,
   }),

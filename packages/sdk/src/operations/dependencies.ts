@@ -1,10 +1,11 @@
-import { fail, LIMITS } from "@openmates/protocol";
+import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, asAssignee, several, taskId, taskIds } from "../input/fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import type { RelatedTask } from "../model/task.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
-import { checkCount } from "../tasks/inputs.ts";
-import { presentRelated, type RelatedTask } from "../tasks/present.ts";
+import { checkItems } from "../tasks/inputs.ts";
+import { presentRelated } from "../tasks/present.ts";
 import { nameOf, resolveTask, resolveTasks } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
 
@@ -52,7 +53,7 @@ export const dependencyOperations = {
       changeTasks(context, input, async ({ card, derived }, view) => {
         const dependsOn = (await resolveTasks(view, input.target)).map(({ id }) => id);
         const live = new Set([...(derived.dependsOn ?? []), ...dependsOn]);
-        checkCount(live.size, LIMITS.dependencies, "dependencies");
+        checkItems("dependsOn", live.size);
         // Deleted tasks would otherwise count against the limit for ever.
         return { add: { dependsOn }, remove: { dependsOn: card.dependsOn?.filter((id) => !live.has(id)) } };
       }),

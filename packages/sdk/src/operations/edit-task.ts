@@ -1,13 +1,14 @@
-import { fail, LIMITS } from "@openmates/protocol";
-import { count, longText, optional, shortText, taskIds } from "../input/fields.ts";
+import { fail } from "@openmates/protocol";
+import { count, labels, longText, optional, shortText, taskIds } from "../input/fields.ts";
 import { labelKey } from "../model/labels.ts";
 import { mergeCard, mergeText } from "../model/merge.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import type { OneOrMany, Task } from "../model/task.ts";
 import { resolveAssignee } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
 import { eligibleAgent } from "../tasks/eligibility.ts";
-import { cardPatch, checkCount, labels, taskFields } from "../tasks/inputs.ts";
+import { cardPatch, checkItems, taskFields } from "../tasks/inputs.ts";
 import { requireReplaceable, verifyExternalChat } from "../tasks/links.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
@@ -21,8 +22,8 @@ export const editTask = operation({
   envelope: "task",
   input: () => ({
     id: taskIds(),
-    title: optional(shortText("title"), "What is to be done"),
     ...taskFields(),
+    title: optional(shortText("title"), "What is to be done"),
     labels: labels("Replace all of its labels"),
     addLabels: labels("Labels to add"),
     removeLabels: labels("Labels to take off"),
@@ -32,7 +33,7 @@ export const editTask = operation({
     ),
     ifVersion: count("Refuse unless the task is still at this version"),
   }),
-  async run(input, context) {
+  async run(input, context): Promise<OneOrMany<Task>> {
     if (Object.entries(input).every(([name, value]) => value === undefined || NOT_EDITS.includes(name))) {
       fail("USAGE", "Nothing to change. Give a field, such as a title, a priority or a label to add.");
     }
@@ -46,9 +47,9 @@ export const editTask = operation({
       const unwanted = new Set(input.removeLabels?.map(labelKey));
       const remove = { labels: (set.labels ?? task.card.labels)?.filter((label) => unwanted.has(labelKey(label))) };
       const edit = { set, add: { labels: input.addLabels }, remove };
-      checkCount(mergeCard(task.card, edit).labels?.length ?? 0, LIMITS.labels, "labels");
+      checkItems("labels", mergeCard(task.card, edit).labels?.length ?? 0);
       const to = input.description;
-      const from = to === undefined ? "" : ((await view.current(task.id, "body")).content?.description ?? "");
+      const from = to === undefined ? "" : await view.description(task.id);
       const merged = to === undefined ? undefined : await mergeText(from, { from: input.descriptionBase ?? from, to });
       if (merged?.collided) {
         fail("VERSION_CONFLICT", `Someone has changed the same lines of the description of ${nameOf(view, task)}.`);

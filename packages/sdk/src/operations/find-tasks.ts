@@ -1,9 +1,10 @@
 import * as z from "zod/mini";
 import { about, count, flag } from "../input/fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import type { RelatedTask, TaskListItem } from "../model/task.ts";
 import { filterFields, readyFields, selectionFor } from "../tasks/filter.ts";
 import { inBatches, presentStretch } from "../tasks/listing.ts";
-import { presentRelated, type RelatedTask, type TaskListItem } from "../tasks/present.ts";
+import { presentRelated } from "../tasks/present.ts";
 import { readySelection } from "../tasks/ready.ts";
 import { operation } from "./operation.ts";
 import type { TaskList } from "./read-tasks.ts";

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { about, asAssignee, count, flag, optional, taskId } from "../input/fields.ts";
+import type { Task } from "../model/task.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
 import type { HistoryEntry } from "../tasks/history.ts";
-import type { Task } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
 

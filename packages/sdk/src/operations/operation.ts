@@ -44,6 +44,3 @@ export function joinOperations<Tables extends OperationTable[]>(...tables: Table
   }
   return joined as Joined<Tables>;
 }
-
-/** The output of an operation that answers one id with one result, and a list of ids with a list. */
-export type OneOrMany<Item> = (Item | Item[]) & { readonly oneOrMany?: Item };

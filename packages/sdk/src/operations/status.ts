@@ -1,7 +1,7 @@
 import { fail, type Status } from "@openmates/protocol";
 import { about, asAssignee, choice, longText, optional, taskIds } from "../input/fields.ts";
-import { BLOCK_CODES } from "../model/content.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import { BLOCK_CODES } from "../model/words.ts";
 import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { startTasks } from "../tasks/start.ts";

@@ -1,6 +1,8 @@
 import type { ActiveAi } from "@openmates/protocol";
-import type { Card, Note } from "../model/content.ts";
+import type { Note } from "../model/content.ts";
+import type { Values } from "../model/merge-fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import { INSTRUCTIONS, TEXT_FIELDS, type TextField, textOf } from "../model/task-text.ts";
 import type { LogEvent } from "../replica/log.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
 import { isRemoved, removedDevices } from "./removed-devices.ts";
@@ -17,18 +19,6 @@ export interface Author {
   origin: string | null;
   via?: Note["via"];
 }
-
-/** The free text on a card. Ticking a criterion or changing a priority writes none. */
-const CARD_TEXT = {
-  title: (card) => card.title,
-  labels: (card) => card.labels,
-  criteria: (card) => card.criteria?.map(({ text }) => text),
-  blocked: (card) => card.blocked,
-  link: (card) => card.link,
-  pullRequestUrl: (card) => card.pullRequestUrl,
-} satisfies Record<string, (card: Card) => unknown>;
-
-export type TextField = keyof typeof CARD_TEXT | "description";
 
 /** A field that never held anything has no entry. */
 export type FieldAuthors = Partial<Record<TextField, Author[]>>;
@@ -48,18 +38,16 @@ export async function ownWordsCheck(view: ProjectView): Promise<(author: Author)
   return (author) => author.account === view.account && author.origin === null && !isRemoved(removed, author);
 }
 
-/** To take one of these away changes what an agent is asked to do. The other fields only say how the work stands. */
-export const INSTRUCTIONS: readonly TextField[] = ["title", "description", "criteria", "labels"];
-
-export type FieldValues = { [Field in keyof typeof CARD_TEXT]: ReturnType<(typeof CARD_TEXT)[Field]> } & {
-  description: string | undefined;
-};
+/** @deprecated */
+export type FieldValues = Record<"title" | "description" | "pullRequestUrl", string> &
+  Record<"labels" | "criteria", string[]> & { blocked: { code: string; text: string | null }; link: object };
 
 /** One change of a field's text. */
 export interface FieldEdit {
   field: TextField;
-  /** Undefined if it was cleared. */
-  value: FieldValues[TextField];
+  value: unknown;
+  /** What consent is given to. Undefined if the field was cleared. */
+  words: string | undefined;
   /** All who have a hand in the field after it. */
   authors: Author[];
 }
@@ -92,11 +80,12 @@ export async function* fieldEdits(
   for await (const event of view.log.events(task.id, { limit: Math.min(task.version, 200) })) {
     const version = versionWritten(event.change);
     const [card, body] = [await view.open(event, "card"), await view.open(event, "body")];
-    const values = card ? Object.entries(CARD_TEXT).map(([field, read]) => [field, read(card)]) : [];
-    if (body) values.push(["description", body.description]);
-    const note = values.length > 0 ? await view.open(event, "note") : undefined;
-    for (const [field, value] of values as [TextField, FieldEdit["value"]][]) {
-      const text = isEmpty(value) ? "" : JSON.stringify(value);
+    const note = card || body ? await view.open(event, "note") : undefined;
+    for (const field of TEXT_FIELDS) {
+      const content: Values | null | undefined = field === "description" ? body : card;
+      if (!content) continue;
+      const [value, { part, words }] = [content[field], textOf(field)];
+      const text = isEmpty(value) ? "" : JSON.stringify(part?.(value) ?? value);
       if (text === (fields.get(field)?.text ?? "")) continue;
       const { authors, former }: Omit<Lineage, "text"> = fields.get(field) ?? { authors: new Map(), former: new Map() };
       fields.set(field, { text, authors, former });
@@ -109,7 +98,12 @@ export async function* fieldEdits(
       for (const [key, [author, last]] of former) if (last >= start) authors.set(key, author);
       const author = await authorOf(view, event, note);
       if (text || INSTRUCTIONS.includes(field)) authors.set(JSON.stringify(author), author);
-      yield { field, value: text ? value : undefined, authors: [...authors.values()] };
+      yield {
+        field,
+        value: text ? (part?.(value) ?? value) : undefined,
+        words: text ? words(value) : undefined,
+        authors: [...authors.values()],
+      };
     }
     if (version >= task.version) break;
   }

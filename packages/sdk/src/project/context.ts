@@ -1,5 +1,5 @@
 import type { Caller } from "../model/caller.ts";
-import type { TaskListItem } from "../tasks/present.ts";
+import type { TaskListItem } from "../model/task.ts";
 import type { Project } from "./project.ts";
 import type { Session } from "./session.ts";
 

@@ -13,7 +13,7 @@ import {
 import type { Content } from "../model/content.ts";
 import type { EditIntent, Intent } from "../model/intents.ts";
 import { fieldText } from "../model/merge-fields.ts";
-import { INSTRUCTIONS } from "../people/authors.ts";
+import { INSTRUCTIONS } from "../model/task-text.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { Replica } from "../replica/replica.ts";
 

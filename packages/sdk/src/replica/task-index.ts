@@ -1,5 +1,4 @@
 import { rowKey } from "@openmates/protocol";
-import { PRIORITIES } from "../model/content.ts";
 import {
   BUCKET_LETTERS,
   type Bucket,
@@ -8,6 +7,7 @@ import {
   type TaskSummary,
   unpack,
 } from "../model/summary.ts";
+import { PRIORITIES } from "../model/words.ts";
 import { withPrefix } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import { bisect } from "../util/bisect.ts";

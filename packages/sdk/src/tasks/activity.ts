@@ -1,35 +1,51 @@
 import { fromHex, hashFields } from "@openmates/crypto";
-import { type ActiveAi, AI_NAMES, aiType, type Status, subjectOf } from "@openmates/protocol";
+import { type Status, subjectOf } from "@openmates/protocol";
 import { type Attachment, filesOf } from "../blobs/files.ts";
+import type { TaskId } from "../model/ids.ts";
 import { type CommentFacts, commentFactsSchema } from "../model/imported.ts";
 import { toUuid } from "../model/intents.ts";
-import { memberName } from "../people/roster.ts";
+import { type Actor, presentActor } from "../people/actor.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 
-export interface ActivityEntry {
+/** A comment on a task, or a change of its status. Times are Unix seconds. */
+export interface ActivityEntry extends Omit<Actor, "actor_type"> {
+  /** Its UUID. */
   entry_id: string;
-  task_id: string;
+  /** The task that it belongs to. */
+  task_id: TaskId;
+  /** A comment, a change of status, or the mark that a deleted comment leaves. */
   kind: "comment" | "lifecycle_update" | "tombstone";
+  /** What happened. */
   event_type: "created" | "status" | "comment_added" | "comment_deleted";
-  actor_type: "user" | "openmates" | "external_ai" | "system";
-  actor_identity: ActiveAi | null;
-  actor_display_name: string;
-  /** The account that signed it, which for an AI is the one that it acted for. */
-  account_id: string;
-  account_name: string;
-  /** The AI's thread. */
+  /** A person, the built-in assistant, or another AI. `system` is reserved. */
+  actor_type: Actor["actor_type"] | "system";
+  /** The thread of the AI that wrote it. */
   thread_id: string | null;
+  /** The status before a change of status. */
   previous_status: Status | null;
+  /** The status after a change of status. */
   next_status: Status | null;
-  /** Null for a lifecycle row, a deleted comment, and a comment that cannot be read. */
+  /** The comment, in Markdown. Null for a change of status, a deleted comment, and one that cannot be read. */
   message: string | null;
+  /** The files that came with the comment. */
   attachments: Attachment[];
+  /** When it was written. */
   created_at: number;
+  /** When the comment was deleted. */
   deleted_at: number | null;
+  /** True while it waits in the outbox. */
   pending: boolean;
   /** An imported comment's original author and time. The actor is whoever imported it. */
   imported?: CommentFacts;
+}
+
+/** One page of a task's activity. */
+export interface ActivityPage {
+  /** The entries, in the order that was asked for. */
+  entries: ActivityEntry[];
+  /** Pass it as `cursor` for the next page. Null on the last one. */
+  next_cursor: string | null;
 }
 
 export function isActivity(event: LogEvent): boolean {
@@ -40,13 +56,10 @@ export function isActivity(event: LogEvent): boolean {
 export async function presentEntry(
   view: ProjectView,
   event: LogEvent,
-  names = new Map<string, string>(),
+  names?: Map<string, string>,
 ): Promise<ActivityEntry> {
-  const { change, lifecycle, deleted, account } = event;
-  const actor = ("actor" in change && change.actor) || null;
+  const { change, lifecycle, deleted } = event;
   const comment = await view.open(event, "comment");
-  const name = names.get(account) ?? (await memberName(view, account));
-  names.set(account, name);
   const imported = comment?.imported ? commentFactsSchema().safeParse(comment.imported).data : undefined;
   return {
     entry_id:
@@ -54,11 +67,7 @@ export async function presentEntry(
     task_id: subjectOf(change),
     kind: lifecycle ? "lifecycle_update" : deleted ? "tombstone" : "comment",
     event_type: lifecycle ? (lifecycle.from ? "status" : "created") : deleted ? "comment_deleted" : "comment_added",
-    actor_type: actor ? aiType(actor) : "user",
-    actor_identity: actor,
-    actor_display_name: actor ? AI_NAMES[actor] : name,
-    account_id: account,
-    account_name: name,
+    ...(await presentActor(view, event, names)),
     thread_id: (comment ?? (await view.open(event, "note")))?.thread ?? null,
     previous_status: lifecycle?.from ?? null,
     next_status: lifecycle?.to ?? null,

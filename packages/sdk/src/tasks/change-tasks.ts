@@ -2,12 +2,12 @@ import { type Change, fail, type GrantedAi, isClosed } from "@openmates/protocol
 import type { EditIntent, Intent } from "../model/intents.ts";
 import { mergeCard } from "../model/merge.ts";
 import type { TaskSummary } from "../model/summary.ts";
-import type { OneOrMany } from "../operations/operation.ts";
+import type { OneOrMany, Task } from "../model/task.ts";
 import { attribute, statusFor } from "../people/actor.ts";
 import type { Context } from "../project/context.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { grantIntents } from "./eligibility.ts";
-import { presentRelated, presentTask, type Task } from "./present.ts";
+import { presentRelated, presentTask } from "./present.ts";
 import { nameOf, resolveTasks } from "./resolve.ts";
 import { checkChoice, type SubtaskChoice, someNames, strandedBy } from "./subtasks.ts";
 import { unblockedBy } from "./unblocked.ts";

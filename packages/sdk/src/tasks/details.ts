@@ -1,7 +1,8 @@
 import { isClosed } from "@openmates/protocol";
 import { isHeldUp, type TaskSummary } from "../model/summary.ts";
+import type { RelatedTask, SubtaskProgress, Task } from "../model/task.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { presentRelated, presentTask, type RelatedTask, type SubtaskProgress, type Task } from "./present.ts";
+import { presentRelated, presentTask } from "./present.ts";
 import { quietSince } from "./quiet.ts";
 import { type Rejection, standingRejection } from "./rejection.ts";
 import { byPosition, descendants } from "./subtasks.ts";

@@ -1,13 +1,13 @@
 import { isClosed, STATUSES, sameAssignee } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Parsed } from "../input/fields.ts";
-import { flag, optional, several } from "../input/fields.ts";
+import { flag, labels, optional, several } from "../input/fields.ts";
 import { labelKey } from "../model/labels.ts";
 import { bucketsOf, type TaskSummary } from "../model/summary.ts";
+import { priority, status } from "../model/words.ts";
 import { resolveAssignee } from "../people/roster.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { labels, priority, status } from "./inputs.ts";
 import { resolveTask } from "./resolve.ts";
 
 /** The filters that make sense where the status is already decided. */

@@ -1,45 +1,48 @@
-import { type ActiveAi, AI_NAMES, type Assignee, aiType, rowKey } from "@openmates/protocol";
-import { PRIORITIES } from "../model/content.ts";
+import { AI_NAMES, type Assignee, rowKey } from "@openmates/protocol";
+import { type FieldName, fieldOf } from "../model/task-fields.ts";
+import { PRIORITIES } from "../model/words.ts";
+import { type Actor, presentActor } from "../people/actor.ts";
 import { memberName } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { shortIdOf } from "./resolve.ts";
 import { changedFields, fieldValue, type TaskState, type TaskVersion, versionsOf } from "./versions.ts";
 
+/** What one version did to one field. */
 export interface FieldChange {
-  /** As a task's JSON names it, with `due` for both kinds of due date and `assignee` for the assignee's name. */
-  field: string;
-  /** Other tasks are given by their short ids. */
+  /** Which field. */
+  field: FieldName;
+  /** Its value before, or null. Other tasks are given by their short ids, and people by their names. */
   old: unknown;
+  /** Its value after, or null. */
   new: unknown;
 }
 
-export interface HistoryEntry {
+/** One version of a task. */
+export interface HistoryEntry extends Actor {
+  /** The version's number, from 1. */
   version: number;
+  /** What made it. */
   action: "create" | "edit" | "claim" | "approve" | "reject" | "restore" | "undo";
+  /** How it differs from the version before. */
   changes: FieldChange[];
-  actor_type: "user" | "openmates" | "external_ai";
-  actor_identity: ActiveAi | null;
-  actor_display_name: string;
-  /** The account that signed it, which for an AI is the one that it acted for. */
-  account_id: string;
-  account_name: string;
+  /** The thread of the AI that wrote it. */
   thread_id: string | null;
   /** Where its text came from, if its signer did not write it. */
   origin: string | null;
-  /** Part of it cannot be read, and changed nothing. */
+  /** True if part of it cannot be read. That part changed nothing. */
   unreadable: boolean;
+  /** When it was written, in Unix seconds. */
   created_at: number;
+  /** True while it waits in the outbox. */
   pending: boolean;
 }
 
-const PUBLIC_NAMES = new Map([
-  ["parent", "parent_id"],
-  ["link", "external_chat"],
-  ["blocked", "blocked_reason"],
-]);
-
-export function publicName(field: string): string {
-  return PUBLIC_NAMES.get(field) ?? field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+/** The versions of a task. */
+export interface History {
+  /** The versions, oldest first. */
+  history: HistoryEntry[];
+  /** False if the limit left earlier ones out. */
+  complete: boolean;
 }
 
 async function taskName(view: ProjectView, id: string): Promise<string> {
@@ -50,22 +53,19 @@ async function taskName(view: ProjectView, id: string): Promise<string> {
 async function presentValue(view: ProjectView, state: TaskState, field: string): Promise<unknown> {
   const value = fieldValue(state, field);
   if (value === null) return null;
-  switch (field) {
-    case "reviewer":
-      return value && memberName(view, value as string);
+  switch (fieldOf(field).format) {
+    case "account":
+      return memberName(view, value as string);
     case "assignee": {
       const assignee = value as NonNullable<Assignee>;
       return "ai" in assignee ? AI_NAMES[assignee.ai] : memberName(view, assignee.account);
     }
     case "priority":
       return PRIORITIES[value as number];
-    case "parent":
-    case "discoveredFrom":
-      return taskName(view, value as string);
-    case "dependsOn": {
+    case "task": {
       const names: string[] = [];
-      for (const id of value as string[]) names.push(await taskName(view, id));
-      return names;
+      for (const id of [value].flat()) names.push(await taskName(view, id as string));
+      return Array.isArray(value) ? names : names[0];
     }
     default:
       return value;
@@ -80,10 +80,10 @@ function actionOf({ event: { change }, note }: TaskVersion): HistoryEntry["actio
 async function presentChanges(view: ProjectView, before: TaskState, after: TaskState): Promise<FieldChange[]> {
   const changes: FieldChange[] = [];
   for (const field of changedFields(before, after)) {
-    // The entry itself names the thread.
-    if (field === "claimThread") continue;
+    const { name } = fieldOf(field);
+    if (name === null) continue;
     const [old, now] = [await presentValue(view, before, field), await presentValue(view, after, field)];
-    changes.push({ field: publicName(field), old, new: now });
+    changes.push({ field: name, old, new: now });
   }
   return changes;
 }
@@ -94,19 +94,12 @@ export async function historyOf(view: ProjectView, task: string, since = 0): Pro
   const names = new Map<string, string>();
   for await (const step of versionsOf(view, task, since + 1)) {
     const { version, event, note, before, after, unreadable } = step;
-    const { actor = null } = event.change;
     const action = actionOf(step);
-    const name = names.get(event.account) ?? (await memberName(view, event.account));
-    names.set(event.account, name);
     entries.push({
       version,
       action,
       changes: await presentChanges(view, before, after),
-      actor_type: actor ? aiType(actor) : "user",
-      actor_identity: actor,
-      actor_display_name: actor ? AI_NAMES[actor] : name,
-      account_id: event.account,
-      account_name: name,
+      ...(await presentActor(view, event, names)),
       thread_id: note?.thread ?? ((action === "claim" && after.card.claimThread) || null),
       origin: note?.origin ?? null,
       unreadable,

@@ -1,6 +1,7 @@
 import type { TaskSummary } from "../model/summary.ts";
+import type { TaskListItem } from "../model/task.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { presentList, type TaskListItem } from "./present.ts";
+import { presentList } from "./present.ts";
 
 export interface ListingOptions {
   offset?: number;

@@ -1,26 +1,11 @@
 import { fail, sameAssignee } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
+import { cardFields } from "../model/task-fields.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { isAssignable } from "./assignable.ts";
 import type { TaskEdit } from "./change-tasks.ts";
 import { nameOf } from "./resolve.ts";
 import { type TaskState, versionsOf } from "./versions.ts";
-
-/** The rest of a card ties the task to things outside it, such as a thread or a pull request, which do not go back. */
-const RESTORED = [
-  "title",
-  "labels",
-  "priority",
-  "due",
-  "startAt",
-  "autoClaim",
-  "parent",
-  "dependsOn",
-  "discoveredFrom",
-  "criteria",
-  "position",
-  "blocked",
-] as const;
 
 /** The edit that makes a task read as it did at `version`. */
 export async function restoringEdit(
@@ -33,11 +18,12 @@ export async function restoringEdit(
   if (then.card.title === undefined) fail("INVALID_STATE", `Version ${version} cannot be read. Choose another.`);
   const { card, assignee, description } = then;
   const assigneeKept = !sameAssignee(assignee, task.assignee) && !(await isAssignable(view, assignee));
+  const restored = cardFields.filter(([, { revert }]) => revert === "restore");
   const edit: TaskEdit = {
-    set: Object.fromEntries(RESTORED.map((field) => [field, card[field] ?? null])),
+    set: Object.fromEntries(restored.map(([key]) => [key, card[key] ?? null])),
     status: then.status ?? undefined,
     assignee: assigneeKept ? undefined : assignee,
-    description: { from: (await view.current(task.id, "body")).content?.description ?? "", to: description },
+    description: { from: await view.description(task.id), to: description },
     note: { origin: "restore" },
   };
   return { edit, assigneeKept };

@@ -1,6 +1,7 @@
 import { type CommentRow, fail, isClosed, rowKey } from "@openmates/protocol";
 import { searchTerms, snippetOf } from "../model/fold.ts";
 import { bucketOf, orderKey, type TaskSummary } from "../model/summary.ts";
+import type { TaskListItem } from "../model/task.ts";
 import type { Project } from "../project/project.ts";
 import type { LogEvent } from "../replica/log.ts";
 import { type Hit, type SearchField, SearchIndex } from "../replica/search-index.ts";
@@ -8,7 +9,7 @@ import { ProjectView } from "../replica/view.ts";
 import { Overlay } from "../store/overlay.ts";
 import { queued } from "../writes/outbox.ts";
 import { type Filter, selectionFor } from "./filter.ts";
-import { presentList, type TaskListItem } from "./present.ts";
+import { presentList } from "./present.ts";
 
 export interface SearchMatch extends TaskListItem {
   match: { field: SearchField; entry_id: string | null; snippet: string };

@@ -1,9 +1,8 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { assignedAi } from "@openmates/protocol";
-import type { OneOrMany } from "../operations/operation.ts";
+import type { OneOrMany, Task } from "../model/task.ts";
 import type { Context } from "../project/context.ts";
 import { changeTasks, type TaskChange } from "./change-tasks.ts";
-import type { Task } from "./present.ts";
 
 /** Moves tasks to in_progress, then has the built-in assistant work on those that are assigned to it. */
 export async function startTasks(input: TaskChange & { message?: string }, context: Context): Promise<OneOrMany<Task>> {

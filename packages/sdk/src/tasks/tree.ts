@@ -1,7 +1,8 @@
 import { isClosed } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
+import type { RelatedTask, SubtaskProgress, TaskListItem } from "../model/task.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { presentList, presentRelated, type RelatedTask, type SubtaskProgress, type TaskListItem } from "./present.ts";
+import { presentList, presentRelated } from "./present.ts";
 import { resolveTask } from "./resolve.ts";
 import { byPosition, descendants } from "./subtasks.ts";
 import { openTasks } from "./waves.ts";

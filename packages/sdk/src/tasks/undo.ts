@@ -1,20 +1,24 @@
 import { fail } from "@openmates/protocol";
 import type { Caller } from "../model/caller.ts";
-import type { CardPatch, Intent } from "../model/intents.ts";
-import { mergePatch } from "../model/merge-fields.ts";
+import type { Intent } from "../model/intents.ts";
+import { mergePatch, type Values } from "../model/merge-fields.ts";
 import { mergeLines } from "../model/merge-lines.ts";
 import type { TaskSummary } from "../model/summary.ts";
+import type { Task } from "../model/task.ts";
+import { fieldOf } from "../model/task-fields.ts";
 import type { Context } from "../project/context.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { isAssignable } from "./assignable.ts";
 import { checkGraph, editIntents, type PlannedEdit, type TaskEdit } from "./change-tasks.ts";
-import { type FieldChange, historyOf, publicName } from "./history.ts";
+import { type FieldChange, historyOf } from "./history.ts";
 import { isOwn, lastChange } from "./last-change.ts";
-import { presentTask, type Task } from "./present.ts";
+import { presentTask } from "./present.ts";
 import { nameOf, resolveTask } from "./resolve.ts";
-import { changedFields, fieldValue, type TaskState, versionsOf } from "./versions.ts";
+import { changedFields, fieldValue, publicNames, type TaskState, versionsOf } from "./versions.ts";
 
+/** A task after an undo. */
 export interface UndoneTask extends Task {
+  /** What the undo did to it. */
   undo: {
     /** What the undo changed. */
     changes: FieldChange[];
@@ -23,11 +27,14 @@ export interface UndoneTask extends Task {
   };
 }
 
-/** These are taken back item by item, so another's later edit does not hold back the whole field. */
-const MERGED = ["labels", "dependsOn", "criteria", "aliases", "description"];
+/** What an undo took back. */
+export interface Undo {
+  /** The tasks that the change was to, as they now stand. */
+  tasks: UndoneTask[];
+}
 
-/** The task around the versions to take back, as it is now, and the fields that others have changed since. */
-async function surroundings(view: ProjectView, task: string, versions: number[], ai: Caller | undefined) {
+/** The task before and after the versions to take back, the task now, and the fields that others have changed since. */
+async function statesAround(view: ProjectView, task: string, versions: number[], ai: Caller | undefined) {
   const states: { before?: TaskState; after?: TaskState; now?: TaskState } = {};
   const theirs = new Set<string>();
   for await (const { version, event, note, before, after } of versionsOf(view, task, Math.min(...versions))) {
@@ -48,20 +55,20 @@ async function reversal(
   versions: number[],
   ai: Caller | undefined,
 ): Promise<{ edit: TaskEdit; kept: string[] }> {
-  const { before, after, now, theirs } = await surroundings(view, task.id, versions, ai);
+  const { before, after, now, theirs } = await statesAround(view, task.id, versions, ai);
   // Undo erases nothing, so a task that should not have been made is cancelled.
   if (before.status === null)
     return theirs.size ? { edit: {}, kept: [...theirs] } : { edit: { status: "cancelled" }, kept: [] };
   const differs = new Set(changedFields(after, now));
   const edit: TaskEdit = {};
-  const set: CardPatch = {};
+  const set: Values = {};
   const kept: string[] = [];
   for (const field of changedFields(before, after)) {
-    // It says what happened to code, which no undo takes back.
-    if (field === "merge") continue;
-    const tiedToStatus = field === "blocked" || field === "claimThread";
-    const overwritten = theirs.has(field) || differs.has(field) || (tiedToStatus && theirs.has("status"));
-    if (overwritten && !MERGED.includes(field)) kept.push(field);
+    const { revert, merge, followsStatus } = fieldOf(field);
+    if (revert === "never") continue;
+    const overwritten = theirs.has(field) || differs.has(field) || (followsStatus && theirs.has("status"));
+    // A field that merges is taken back item by item, so a later edit does not hold back all of it.
+    if (overwritten && merge === "replace") kept.push(field);
     else if (field === "status") edit.status = before.status;
     else if (field === "assignee") {
       if (await isAssignable(view, before.assignee)) edit.assignee = before.assignee;
@@ -79,8 +86,9 @@ async function reversal(
 export async function undo(
   { id, asAssignee }: { id?: string; asAssignee?: boolean },
   { project, caller }: Context,
-): Promise<{ tasks: UndoneTask[] }> {
-  if (asAssignee && !caller) fail("USAGE", "--as-assignee undoes an agent's change only from inside its own thread.");
+): Promise<Undo> {
+  if (asAssignee && !caller)
+    fail("USAGE", "asAssignee undoes an agent's change only from inside its own thread.", { field: "asAssignee" });
   const ai = caller && (caller.certain || asAssignee) ? { ...caller, certain: true } : undefined;
   let planned: { task: TaskSummary; kept: string[] }[] = [];
   return (await project()).write({
@@ -91,7 +99,7 @@ export async function undo(
       for (const task of await view.index.tasks(versions.keys())) {
         const { edit, kept } = await reversal(view, task, versions.get(task.id) as number[], ai);
         edits.push([task, { ...edit, note: { origin: "restore", undoes: mark } }]);
-        planned.push({ task, kept: kept.filter((field) => field !== "claimThread").map(publicName) });
+        planned.push({ task, kept: publicNames(kept) });
       }
       await checkGraph(view, edits);
       const intents: Intent[] = [];

@@ -1,5 +1,7 @@
 import { type Assignee, assigneeAfter, type ChangeOf, type Status } from "@openmates/protocol";
 import type { Card, Note } from "../model/content.ts";
+import type { Values } from "../model/merge-fields.ts";
+import { fieldOf } from "../model/task-fields.ts";
 import type { LogEvent } from "../replica/log.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
 
@@ -54,7 +56,7 @@ export async function* versionsOf(view: ProjectView, task: string, first = 1): A
 /** `status`, `assignee`, `description`, or a field of the card. */
 export function fieldValue(state: TaskState, field: string): unknown {
   if (field === "status" || field === "assignee" || field === "description") return state[field] || null;
-  return Object.hasOwn(state.card, field) ? state.card[field] : null;
+  return Object.hasOwn(state.card, field) ? (state.card as Values)[field] : null;
 }
 
 export function changedFields(before: TaskState, after: TaskState): string[] {
@@ -62,4 +64,9 @@ export function changedFields(before: TaskState, after: TaskState): string[] {
   return [...new Set(fields)].filter(
     (field) => JSON.stringify(fieldValue(before, field)) !== JSON.stringify(fieldValue(after, field)),
   );
+}
+
+/** The names by which users know these fields. A field that has none is left out. */
+export function publicNames(fields: string[]): string[] {
+  return fields.flatMap((field) => fieldOf(field).name ?? []);
 }

@@ -1,54 +1,78 @@
 import { type Change, type Head, rowKey } from "@openmates/protocol";
 import type { LandedChange, WatchOptions } from "../live/watch.ts";
+import type { TaskId } from "../model/ids.ts";
+import type { Task } from "../model/task.ts";
+import type { FieldName } from "../model/task-fields.ts";
+import { type Actor, presentActor } from "../people/actor.ts";
 import type { Project } from "../project/project.ts";
-import type { ProjectView } from "../replica/view.ts";
+import { type ProjectView, versionWritten } from "../replica/view.ts";
 import { type ActivityEntry, isActivity, presentEntry } from "./activity.ts";
-import { presentTask, type Task } from "./present.ts";
+import { presentTask } from "./present.ts";
 import { shortIdOf } from "./resolve.ts";
+import { changedFields, publicNames, type TaskVersion, versionsOf } from "./versions.ts";
 
-const EVENT_TYPES = {
+const EVENT_TYPES: Partial<Record<Change["type"], TaskEvent["type"]>> = {
   "task.create": "created",
   "task.update": "updated",
   "task.delete": "deleted",
   "comment.add": "comment_added",
   "comment.delete": "comment_deleted",
-} as const satisfies Partial<Record<Change["type"], string>>;
+};
 
-/** One verified change to a task. */
-export interface TaskEvent {
-  type: (typeof EVENT_TYPES)[keyof typeof EVENT_TYPES];
-  task_id: string;
+/** One verified change to a task, with who made it. */
+export interface TaskEvent extends Actor {
+  /** What happened. */
+  type: "created" | "updated" | "deleted" | "comment_added" | "comment_deleted";
+  /** The task's UUID. */
+  task_id: TaskId;
+  /** Such as `TASK-12`. */
   short_id: string | null;
+  /** The fields that this change set or cleared, as history names them. Empty for a comment, and once the task is deleted. */
+  changed: FieldName[];
   /** The task as it now stands, which may be past this change. Null once it is deleted. */
   task: Task | null;
   /** The comment or status change, if this is one. */
   entry: ActivityEntry | null;
+  /** When the change was made, in Unix seconds. */
   created_at: number;
   /** Watch `after` this to get what follows. */
   cursor: string;
 }
 
-async function presentEvent(
-  view: ProjectView,
-  landed: LandedChange,
-  tasks: Map<string, Task>,
-): Promise<TaskEvent | null> {
-  const { change, subject, at } = landed;
-  const row = change.type in EVENT_TYPES && (await view.log.row(rowKey.task(subject)));
-  if (!row) return null;
-  const [summary] = tasks.has(subject) ? [] : await view.index.tasks([subject]);
-  if (summary) tasks.set(subject, await presentTask(view, summary));
-  const comment = "comment" in change ? await view.log.row(rowKey.comment(subject, change.comment)) : undefined;
-  const event = await view.log.event(subject, comment?.at ?? at);
-  return {
-    type: EVENT_TYPES[change.type as keyof typeof EVENT_TYPES],
-    task_id: subject,
-    short_id: shortIdOf(view, row),
-    task: tasks.get(subject) ?? null,
-    entry: event && isActivity(event) ? await presentEntry(view, event) : null,
-    created_at: landed.time,
-    cursor: [...at, (await view.log.hashAt(at[0] - 1))?.slice(0, 16)].join("."),
-  };
+/** Presents consecutive changes. Each task is presented once, and its history read once, however often it changed. */
+async function presentEvents(view: ProjectView, changes: LandedChange[]): Promise<TaskEvent[]> {
+  const tasks = new Map<string, Task>();
+  const versions = new Map<string, AsyncGenerator<TaskVersion>>();
+  const names = new Map<string, string>();
+  async function changedBy({ change, subject }: LandedChange): Promise<FieldName[]> {
+    if (change.type !== "task.create" && change.type !== "task.update") return [];
+    const history = versions.get(subject) ?? versionsOf(view, subject, versionWritten(change));
+    versions.set(subject, history);
+    const { done, value } = await history.next();
+    return done ? [] : publicNames(changedFields(value.before, value.after));
+  }
+  const events: TaskEvent[] = [];
+  for (const landed of changes) {
+    const { change, subject, at } = landed;
+    const type = EVENT_TYPES[change.type];
+    const row = type && (await view.log.row(rowKey.task(subject)));
+    if (!row) continue;
+    const summary = !tasks.has(subject) && (await view.task(subject));
+    if (summary) tasks.set(subject, await presentTask(view, summary));
+    const event = await ("comment" in change ? view.comment(subject, change.comment) : view.log.event(subject, at));
+    events.push({
+      type,
+      task_id: subject,
+      short_id: shortIdOf(view, row),
+      ...(await presentActor(view, landed, names)),
+      changed: await changedBy(landed),
+      task: tasks.get(subject) ?? null,
+      entry: event && isActivity(event) ? await presentEntry(view, event, names) : null,
+      created_at: landed.time,
+      cursor: [...at, (await view.log.hashAt(at[0] - 1))?.slice(0, 16)].join("."),
+    });
+  }
+  return events;
 }
 
 /** The changes to a project's tasks that follow `start`, or that follow change `skip` of the entry after it. */
@@ -65,12 +89,7 @@ export async function* taskEvents(
     if (!online && wasOnline) session.notify("offline", "The relay is out of reach. Changes follow once it is back.");
     if (reset) session.notify("warning", "The project's history was repaired. List its tasks again.");
     wasOnline = online;
-    const events = await project.readLocal(async (view) => {
-      const tasks = new Map<string, Task>();
-      const presented: (TaskEvent | null)[] = [];
-      for (const landed of changes.filter(isNew)) presented.push(await presentEvent(view, landed, tasks));
-      return presented;
-    });
-    for (const event of events) if (event && !signal?.aborted) yield event;
+    const events = await project.readLocal((view) => presentEvents(view, changes.filter(isNew)));
+    for (const event of events) if (!signal?.aborted) yield event;
   }
 }

@@ -12,9 +12,9 @@ import {
 import type { Note } from "../model/content.ts";
 import type { Baseline, EditIntent, Intent, Write } from "../model/intents.ts";
 import { mergeText } from "../model/merge.ts";
-import { fieldText, mergePatch, mergeRecord } from "../model/merge-fields.ts";
+import { fieldText, mergePatch, mergeRecord, type Values } from "../model/merge-fields.ts";
+import { INSTRUCTIONS } from "../model/task-text.ts";
 import { statusFor } from "../people/actor.ts";
-import { INSTRUCTIONS } from "../people/authors.ts";
 import { roleOf } from "../people/roster.ts";
 import type { EventRange, LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -31,7 +31,7 @@ export async function withBaselines(view: ProjectView, write: Write, seen: numbe
     const row = intent.type === "edit" && !edited.has(intent.task) && (await view.log.row(rowKey.task(intent.task)));
     if (row) {
       edited.add(intent.task);
-      const { content } = await view.current(intent.task, "card");
+      const { content }: { content?: Values } = await view.current(intent.task, "card");
       const card = Object.fromEntries(Object.keys(intent.set ?? {}).map((field) => [field, content?.[field]]));
       intents.push({ ...intent, saw: { status: row.status, assignee: row.assignee, claim: row.claim, card } });
     } else if (intent.type === "record") {
@@ -116,10 +116,10 @@ async function rebaseEdit(view: ProjectView, intent: EditIntent, seen: number): 
   for (const field of INSTRUCTIONS) {
     const [start, wanted, now] = [saw.card, intent.set, current].map((card) => fieldText(card, field));
     if (start && wanted && field in set && now !== start)
-      edit.note = await withStart(view, edit, field, saw.card[field], seen);
+      edit.note = await withStart(view, edit, field, (saw.card as Values)[field], seen);
   }
   if (description) {
-    const from = (await view.current(task, "body")).content?.description ?? "";
+    const from = await view.description(task);
     const merged = await mergeText(from, description);
     edit.description = { from, to: merged.text };
     if (merged.collided) collided.push("description");

@@ -1,0 +1,34 @@
+import { STATUSES } from "@openmates/protocol";
+import * as z from "zod/mini";
+import { choice } from "../input/fields.ts";
+
+export const PRIORITIES = ["none", "low", "medium", "high", "urgent"] as const;
+
+/** How urgent a task is. */
+export type Priority = (typeof PRIORITIES)[number];
+
+export const BLOCK_CODES = [
+  "needs_user_input",
+  "waiting_for_approval",
+  "missing_credentials",
+  "ambiguous_requirement",
+  "external_dependency",
+  "environment_unavailable",
+  "verification_failed",
+  "other",
+] as const;
+
+/** The kind of reason for which a task is blocked. */
+export type BlockCode = (typeof BLOCK_CODES)[number];
+
+export const status = () => choice("status", STATUSES, { canceled: "cancelled" });
+
+/** A name or a number from 0 to 4, as that number. */
+export function priority() {
+  const aliases = { normal: "medium", ...Object.fromEntries(PRIORITIES.entries()) } as const;
+  const named = z.pipe(
+    choice("priority", PRIORITIES, aliases),
+    z.transform((name) => PRIORITIES.indexOf(name)),
+  );
+  return z.union([named, z.int().check(z.gte(0), z.lte(4))]);
+}
