@@ -28,4 +28,4 @@ async function write() {
   store("replica.db", "NORMAL", signature);
 }
 
-write();
+void write();

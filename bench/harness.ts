@@ -65,6 +65,8 @@ export interface Running {
   stdin: Writable;
   /** Waits until it has printed a match on either stream, after the last match. */
   prints(pattern: RegExp): Promise<RegExpExecArray>;
+  /** The end of what it has printed on both streams, after the last match. */
+  printed(): string;
   stop(): Promise<void>;
 }
 
@@ -94,6 +96,7 @@ export function start({ program, args, env, cwd }: Invocation): Running {
     started,
     ended,
     stdin: child.stdin,
+    printed: () => printed,
     async prints(pattern) {
       for (; ; await once(child, "printed")) {
         const match = pattern.exec(printed);

@@ -11,7 +11,7 @@ const pick = (items) => items[below(items.length)];
 let working = works;
 let calls = 0;
 const told = () => new Promise((resolve) => process.once("message", resolve));
-told().then(() => {
+void told().then(() => {
   working = false;
 });
 process.on("disconnect", () => process.exit());

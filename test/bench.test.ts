@@ -2,13 +2,14 @@ import { afterAll, expect, test, vi } from "vitest";
 import { NO_ACTION } from "../bench/every/board/project-actions.ts";
 import { ACTIONS, boardRows } from "../bench/every/board/rows.ts";
 import { CASES, UNTIMED } from "../bench/every/cases/all.ts";
-import { cliRows, commandName, loadCommands } from "../bench/every/cli.ts";
+import { cliRows, loadCommands } from "../bench/every/cli.ts";
 import { outgrowsJob, runGrid } from "../bench/every/grid.ts";
 import { mcpRows, mcpServer, request } from "../bench/every/mcp.ts";
 import { Scene } from "../bench/every/scene.ts";
 import { sdkRows } from "../bench/every/sdk.ts";
 import { cleanUp } from "../bench/harness.ts";
 import { operations } from "../packages/host/src/index.ts";
+import { commandName } from "../packages/web/src/shared/command-line.ts";
 import { EXPOSED } from "../packages/web/src/shared/exposed.ts";
 import { lacksChromium, launchChromium } from "./support/chromium.ts";
 import { need } from "./support/needs.ts";
@@ -37,9 +38,9 @@ test("every operation, command and MCP tool has a case in the benchmark", async 
   expect(names(mcpRows()).sort()).toEqual(names(tools).sort());
 });
 
+// output.test.ts runs them through the CLI, on the HTTP relay.
 test.each([
   ["SDK", "embedded", sdkRows],
-  ["CLI", "HTTP", cliRows],
   ["MCP", "embedded", mcpRows],
 ])("the cases run through the %s on the %s relay", { timeout: 300_000 }, async (_, relay, rows) => {
   await expect(runOnce(await rows(), relay)).resolves.toBeUndefined();

@@ -1,77 +1,47 @@
-import { expect, test } from "vitest";
-import { openClient } from "../packages/host/src/index.ts";
-import { runInTerminal } from "./support/agents/terminal.ts";
-import { newUser, PROGRAM, start } from "./support/cli.ts";
-import { lacksPrograms } from "./support/needs.ts";
+import { afterAll, expect, test } from "vitest";
+import { UNTIMED } from "../bench/every/cases/all.ts";
+import { cliRows, loadCommands, outputs } from "../bench/every/cli.ts";
+import { Scene } from "../bench/every/scene.ts";
+import { cleanUp } from "../bench/harness.ts";
+import { commandName } from "../packages/web/src/shared/command-line.ts";
+import { need } from "./support/needs.ts";
 
-async function userWith(tasks) {
-  const user = newUser();
-  const client = await openClient({ env: user.env, cwd: user.cwd });
-  for (const task of tasks) await client.tasks.create(task);
-  await client.close();
-  return user;
-}
+afterAll(cleanUp);
 
-const shell = (user, script) =>
-  start("sh", ["-c", script, "sh", process.execPath, PROGRAM], { env: user.env, cwd: user.cwd }).done;
+/** What JavaScript makes of a value that was never meant to be text. */
+const SLIP = /\[object |\b(undefined|NaN|Infinity|null|Invalid Date)\b|=>|\$\{/;
+/** How a list says that it is empty. */
+const EMPTY = /^(No |Nothing |It has (made )?no |The board is empty|This computer has no ).*\n$/;
+/** These never end by themselves, and their rows wait for the line that they must print. */
+const SERVERS = ["mcp", "ui", "relay serve", "tasks watch"];
 
-test("a slow reader gets all of a long listing, and one that leaves ends it silently", async () => {
-  const user = await userWith([1, 2, 3].map((n) => ({ title: `Task ${n}`, description: "é".repeat(200_000) })));
-  const list = '"$@" tasks list --full --json';
-
-  const { stdout } = await shell(user, `${list} | (sleep 1; cat)`);
-  expect(stdout).toBe((await shell(user, `${list} > list.json; cat list.json`)).stdout);
-  expect(JSON.parse(stdout).tasks[2].description).toHaveLength(200_000);
-  expect(await shell(user, `(${list}; echo "status $?" >&2) | head -c 1`)).toMatchObject({
-    stdout: "{",
-    stderr: "status 0\n",
-  });
-});
-
-test("stored text cannot steer the terminal, and JSON keeps it exact", async () => {
-  const text = "a\x1b[2Jb\rc\x9bd\u202ee";
-  const user = await userWith([{ title: text, description: text, labels: [text], criteria: [text] }]);
-  await user.text(["tasks", "block", "1", "--reason-text", text, "--message", text]);
-
-  for (const command of ["list", "board", "show 1", "activity list 1", "start 1"]) {
-    const printed = await user.text(["tasks", ...command.split(" ")]);
-    expect(printed, command).toContain("a␛[2Jb␍c\\u009bd\\u202ee");
-    expect(printed.replaceAll("\n", ""), command).not.toMatch(/[\p{Cc}\u202e]/u);
-  }
-  expect((await user.run(["tasks", "show", text])).stderr).not.toContain("\x1b");
-  expect((await user.json(["tasks", "show", "1"])).task).toMatchObject({ title: text, description: text });
-});
-
-test.skipIf(lacksPrograms("python3"))(
-  "a table lines up and fits the terminal without splitting a character",
-  async () => {
-    const family = "👨‍👩‍👧";
-    const user = await userWith([
-      ...["plain", "🚀 launch", "修复登录"].map((text) => ({ title: text, labels: [text] })),
-      { title: family.repeat(100) },
-    ]);
-    const terminal = runInTerminal(process.execPath, [PROGRAM, "tasks", "list"], { env: user.env });
-    await terminal.exited;
-
-    expect(terminal.output().trimEnd().split("\r\n")).toEqual([
-      "ID      STATUS  LABELS     TITLE",
-      "TASK-1  todo    plain      plain",
-      "TASK-2  todo    🚀 launch  🚀 launch",
-      "TASK-3  todo    修复登录   修复登录",
-      `TASK-4  todo               ${family.repeat(66)}…`,
-    ]);
+/** Data for the lists whose cases in the benchmark are empty. */
+const FILL = {
+  "tasks criteria list": async (_, { tasks }) => {
+    for (const { task_id } of (await tasks.list({ all: true })).tasks) await tasks.criteria.add(task_id, "It builds");
   },
-);
+  "tasks claims": (scene) => scene.claimedTask(),
+  inbox: (scene) => scene.newTask({ assign: "user", due: "2020-01-01" }),
+  "projects invites": (_, { projects }) => projects.invite(),
+};
 
-test("with more than one project, output for people names the one it used", async () => {
-  const user = await userWith([{ title: "At home" }]);
-  expect(await user.text(["tasks", "list"])).not.toContain("Project:");
-  await user.text(["projects", "create", "site"]);
-  await user.text(["projects", "link", "site"]);
+test("a slip is noticed", () => {
+  const texts = [`${Promise.resolve()}`, `Due ${undefined}`, `${0 / 0} s`, `${new Date(Number.NaN)}`, "annulled"];
+  expect(texts.map((text) => SLIP.test(text))).toEqual([true, true, true, true, false]);
+});
 
-  expect(await user.text(["tasks", "create", "On the site"])).toMatch(/^Project: site\nCreated TASK-1/);
-  expect(await user.text(["--project", "default", "tasks", "list"])).toMatch(/^Project: default\n.*At home/s);
-  expect((await user.json(["tasks", "list"], { env: { OPENMATES_PROJECT: "default" } })).tasks[0].title).toBe(
-    "At home",
-  );
+test("every command prints its data as text for people", { timeout: 300_000 }, async () => {
+  need("git", "ps");
+  const scene = await Scene.open("HTTP", 10);
+  for (const row of await cliRows()) {
+    await FILL[row.name]?.(scene, await scene.owner.client());
+    await row.turn(scene);
+    await scene.deleteMadeTasks();
+  }
+  await scene.close();
+
+  const covered = [...outputs.keys(), ...SERVERS, ...Object.keys(UNTIMED).map(commandName)];
+  expect(covered.sort()).toEqual(Object.keys(await loadCommands()).sort());
+  expect.soft([...outputs].filter(([, text]) => SLIP.test(text))).toEqual([]);
+  expect([...outputs].filter(([, text]) => EMPTY.test(text))).toEqual([]);
 });

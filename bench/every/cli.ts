@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Command, Commands } from "../../packages/cli/src/core/command.ts";
 import { loadAllOperations } from "../../packages/cli/src/core/operation-table.ts";
 import { flagsOf } from "../../packages/cli/src/input/flags.ts";
+import { commandName } from "../../packages/web/src/shared/command-line.ts";
 import { type Running, requestsServed, scratchFolder, start } from "../harness.ts";
 import type { Case, Values } from "./case.ts";
 import { CASES } from "./cases/all.ts";
@@ -12,14 +13,12 @@ import { type Scene, TEXT } from "./scene.ts";
 /** How many requests each command last made to a relay over HTTP. */
 export const roundTrips = new Map<string, number>();
 
+/** What each command last printed. */
+export const outputs = new Map<string, string>();
+
 export async function loadCommands(): Promise<Commands> {
   await loadAllOperations();
   return (await import("../../packages/cli/src/commands/all.ts")).allCommands;
-}
-
-/** `projects.handOver` is `projects hand-over`. */
-export function commandName(operation: string): string {
-  return operation.replaceAll(".", " ").replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
 
 /** What a person would type for `values`. */
@@ -46,6 +45,7 @@ function wholeRun(name: string, command: Command, own: Case): Timer {
     const ms = performance.now() - running.started;
     if (until) await running.stop();
     else if (relay) roundTrips.set(name, (await requestsServed(relay)) - (before as number));
+    outputs.set(name, running.printed());
     return ms;
   };
 }

@@ -1,4 +1,4 @@
-import { type Advice, type ErrorCode, hasCode, OpenMatesError, withSandboxAdvice } from "@openmates/host";
+import { type ErrorCode, type ErrorData, hasCode, OpenMatesError } from "@openmates/host";
 import { everydayCommands } from "./commands/everyday.ts";
 import { Cli, Unanswered } from "./core/cli.ts";
 import type { Command, Commands } from "./core/command.ts";
@@ -72,23 +72,23 @@ async function run(cli: Cli, args: string[]): Promise<void> {
   if (output !== undefined) await printOutput(cli, command, output, values);
 }
 
+function errorData(error: unknown): ErrorData {
+  if (error instanceof OpenMatesError) return error.data;
+  const { message, syscall } = error as NodeJS.ErrnoException;
+  if (syscall) return { code: "STORAGE_ERROR", message };
+  return { code: "INTERNAL_ERROR", message: `Something went wrong: ${message}. Set OPENMATES_DEBUG=1 to see where.` };
+}
+
 async function report(cli: Cli, error: unknown): Promise<void> {
   if (error instanceof Unanswered) {
     process.exitCode = INTERRUPTED;
     return;
   }
-  const expected = error instanceof OpenMatesError;
-  const { message, syscall, stack } = error as NodeJS.ErrnoException;
-  const code = expected ? error.code : syscall ? "STORAGE_ERROR" : "INTERNAL_ERROR";
-  const fault = `Something went wrong: ${message}. Set OPENMATES_DEBUG=1 to see where.`;
-  const { field, next } = expected ? error : ({} as Advice);
-  if (next?.operation) await loadAllCommands(cli);
-  // The failure may be that the catalog cannot be read.
-  if (next?.input?.project) await cli.readProjects().catch(() => {});
-  const worded = withSandboxAdvice(code, cli.adviser.message({ message, field, next }), process.env);
-  cli.printError({ code, message: code === "INTERNAL_ERROR" ? fault : worded, field, next });
-  if (process.env.OPENMATES_DEBUG) cli.err.write(`${stack}\n`);
-  process.exitCode = EXIT_STATUS[code] ?? 1;
+  const data = errorData(error);
+  if (data.next?.operation) await loadAllCommands(cli);
+  await cli.printError(data);
+  if (process.env.OPENMATES_DEBUG) cli.err.write(`${(error as Error).stack}\n`);
+  process.exitCode = EXIT_STATUS[data.code] ?? 1;
 }
 
 async function main(args: string[]): Promise<void> {
@@ -99,4 +99,4 @@ async function main(args: string[]): Promise<void> {
   await cli.close().catch((error) => report(cli, error));
 }
 
-main(process.argv.slice(2));
+void main(process.argv.slice(2));

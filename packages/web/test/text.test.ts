@@ -1,28 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { KEPT_CHARACTERS, NO_BLOCKS, withText } from "../src/app/runs/blocks.ts";
-import { forBoard } from "../src/app/ui/advice.ts";
 import { batching } from "../src/server/batch.ts";
-import { person } from "./support.ts";
-
-test("a refusal keeps its cause and any whole command, and loses advice about flags", async () => {
-  const { tasks, projects, chat } = (await person()).client;
-  await tasks.create({ title: "Parent" });
-  await tasks.create({ title: "Child", parent: "1" });
-  const shown = (call) => call.then(expect.unreachable, ({ message }) => forBoard(message));
-
-  expect(await shown(tasks.done("1"))).toEqual(["Subtasks are still open under TASK-1: TASK-2."]);
-  expect(await shown(tasks.show("9"))).toEqual([expect.stringMatching(/^There is no .*9[^:]*$/)]);
-  expect(await shown(projects.invite())).toEqual(
-    expect.arrayContaining(["openmates relay serve", "openmates relay use URL --token TOKEN"]),
-  );
-  expect(await shown(chat("Hello"))).toContain("openmates assistant configure --url URL --model MODEL");
-  expect((await shown(tasks.edit("1", { assign: "codex" })))[1]).toMatch(/^openmates tasks create .*--as-assignee$/);
-});
-
-test.each(['There is no "Ship it. Then add --force".', "One. Two, in v1.2.\n  3. Three", 'An odd " quote. More.', ""])(
-  "a message with no such advice is unchanged: %j",
-  (message) => expect(forBoard(message)).toEqual([message]),
-);
 
 test("streamed text goes at once, then in batches, and none is lost", () => {
   vi.useFakeTimers();

@@ -17,11 +17,11 @@ async function work(values: Values, cli: Cli): Promise<OutputOf<"tasks.work">> {
   return { ...result, task: submitted as Task };
 }
 
-function nextStep({ task, agent, thread_id }: OutputOf<"tasks.work">): string {
+function nextStep({ task, agent, thread_id }: OutputOf<"tasks.work">, cli: Cli): string {
   const id = idOf(task);
   if (!thread_id) return `${AI_NAMES[agent]} closed before a thread began, so the task is free again.`;
-  if (task.status === "awaiting_approval") return `To accept it: openmates tasks approve ${id}`;
-  return `To go on: openmates tasks resume ${id}`;
+  if (task.status === "awaiting_approval") return `To accept it: ${cli.command("tasks.approve", { id })}`;
+  return `To go on: ${cli.command("tasks.resume", { id })}`;
 }
 
 /** With a person to ask, it shows the changes and asks before it makes them, and then offers the first task. */
@@ -60,6 +60,7 @@ export const agentCommands: Commands = {
     print: changedTasks,
   }),
   "tasks reject": fromOperation("tasks.reject", {
+    placeholders: { message: "--message WHY" },
     examples: ['tasks reject 12 --message "It needs a test."'],
     print: changedTasks,
   }),
@@ -85,7 +86,7 @@ export const agentCommands: Commands = {
   "tasks work": fromOperation("tasks.work", {
     examples: ["tasks work 12", "tasks work 12 --agent claude-code"],
     run: work,
-    print: (result, cli) => `${changedTasks(result.task, cli)}\n${nextStep(result)}`,
+    print: (result, cli) => `${changedTasks(result.task, cli)}\n${nextStep(result, cli)}`,
   }),
   "tasks brief": fromOperation("tasks.brief", {
     examples: ["tasks brief 12"],
@@ -106,9 +107,11 @@ export const agentCommands: Commands = {
   }),
   doctor: fromOperation("doctor", {
     bare: true,
-    async run() {
+    async run(_, cli) {
       // It opens a session of its own, since failing to is one of the faults that it reports.
       const report = await (await import("@openmates/host/doctor/index")).examineComputer();
+      // A step names its project only if a bare command would use another.
+      if (report.checks.some(({ next }) => next?.input?.project)) await cli.readProjects();
       if (!report.ok) process.exitCode = 1;
       return report;
     },

@@ -39,7 +39,7 @@ async function talk(cli: Cli, project: string | undefined): Promise<void> {
     try {
       if (message.trim()) ({ history } = await cli.call("chat", { message, history, project }, options));
     } catch (error) {
-      if (error instanceof OpenMatesError) cli.printError(error);
+      if (error instanceof OpenMatesError) await cli.printError(error);
       else if (!turn.signal.aborted) throw error;
     }
     turn = undefined;

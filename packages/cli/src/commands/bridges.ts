@@ -1,8 +1,7 @@
-import { fail, flag, hasCode, optional, type Shape } from "@openmates/host";
+import { fail, flag, hasCode, optional, type Shape, suggest } from "@openmates/host";
 import * as z from "zod/mini";
 import type { Cli } from "../core/cli.ts";
 import { type Command, type Commands, fromOperation, type Values } from "../core/command.ts";
-import { askSecret } from "../input/secret.ts";
 import { readTextFile } from "../input/text-file.ts";
 import { bridgeText, listText, proposalText, statusText, syncText } from "../print/bridges.ts";
 import { line, plural } from "../terminal/text.ts";
@@ -23,7 +22,7 @@ function withSecretFiles(command: Command): Command {
 
 async function readSecrets({ tokenFile, webhookSecretFile, ...values }: Values, cli: Cli): Promise<Values> {
   const read = (file: unknown, name: string) =>
-    file === "-" && process.stdin.isTTY ? askSecret(cli, `${name} (not shown)`) : file && readTextFile(String(file));
+    file === "-" && process.stdin.isTTY ? cli.askSecret(`${name} (not shown)`) : file && readTextFile(String(file));
   return {
     ...values,
     token: await read(tokenFile, "Token"),
@@ -38,9 +37,9 @@ async function offerPublishing(wanted: unknown, { project }: Values, cli: Cli): 
     "Open a pull request as soon as an agent hands in its work? That pushes unreviewed work, with its title and summary unencrypted.";
   if (wanted ?? (await cli.confirm(question))) await cli.call("runner.configure", { project, publish: true });
   else {
-    const message =
-      "Cards get their pull request only once the work is approved. To have it for the review: openmates runner configure --publish";
-    cli.notify({ kind: "info", message });
+    const message = "Cards get their pull request only once the work is approved.";
+    const input = { publish: true, project: cli.projectName };
+    cli.notify({ kind: "info", message, ...suggest("To have it for the review", "runner.configure", input) });
   }
 }
 
@@ -57,7 +56,7 @@ export const bridgeCommands: Commands = {
         const propose = () => cli.call("bridges.add", { ...input, dryRun: !yes || input.dryRun });
         const proposal = await propose().catch(async (error) => {
           if (!hasCode(error, "NOT_CONFIGURED") || !cli.interactive) throw error;
-          input.token = await askSecret(cli, "Token (not shown)");
+          input.token = await cli.askSecret("Token (not shown)");
           return propose();
         });
         if (input.dryRun) return proposal;
@@ -73,11 +72,11 @@ export const bridgeCommands: Commands = {
         cli.print("Nothing was added. To change the statuses, use --map STATUS=NAME.");
         return undefined;
       },
-      print(added, _, { yes }) {
+      print(added, cli, { yes }) {
         if (added.dry_run) return proposalText(added);
         const next =
-          `Added ${line(added.bridge.name)}. Keep it in step with "openmates runner start" or "openmates bridges start". ` +
-          `Its text waits for "openmates runs approve", unless you run: openmates bridges trust ${line(added.bridge.name)}`;
+          `Added ${line(added.bridge.name)}. Keep it in step with "${cli.command("runner.start")}" or "${cli.command("bridges.start")}". ` +
+          `Its text waits for "${cli.command("runs.approve")}", unless you run: ${cli.command("bridges.trust", { name: added.bridge.name })}`;
         return yes ? `${proposalText(added)}\n\n${next}` : next;
       },
     }),

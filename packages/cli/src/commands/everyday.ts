@@ -18,8 +18,10 @@ export const everydayCommands: Commands = {
   }),
   "tasks list": listing("tasks.list", {
     examples: ["tasks list --assign user --label bug", "tasks list --status done --sort updated --limit 10"],
-    whenEmpty: (_, { project, ...options }) =>
-      Object.keys(options).length > 0 ? "No tasks match." : "No open tasks. Add one with: openmates tasks create TITLE",
+    whenEmpty: (_, cli, { project, ...options }) =>
+      Object.keys(options).length > 0
+        ? "No tasks match."
+        : `No open tasks. Add one with: ${cli.command("tasks.create", { title: null })}`,
   }),
   ...findCommands,
   "tasks board": fromOperation("tasks.board", {

@@ -1,4 +1,5 @@
 import { operations } from "@openmates/host";
+import type { Cli } from "../core/cli.ts";
 import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
 import { readKey, withKeyFile } from "../input/api-key.ts";
 import { table } from "../terminal/table.ts";
@@ -15,7 +16,7 @@ const CONFINEMENT = {
 const NO_FOLDER =
   "only the worktree. If it keeps settings or a login in a folder, it may not start without: --writable PATH";
 
-function agentText({ agent }: OutputOf<"agents.configure">): string {
+function agentText({ agent }: OutputOf<"agents.configure">, cli: Cli): string {
   return details([
     ["Agent", agent.name],
     [
@@ -26,7 +27,7 @@ function agentText({ agent }: OutputOf<"agents.configure">): string {
     ["Writable", agent.writable.map(line).join("\n") || (agent.command && agent.confinement === "files" && NO_FOLDER)],
     ["Address", agent.url && line(agent.url)],
     ["Held in by", CONFINEMENT[agent.confinement]],
-    ["Ready", agent.problem ? `no. ${line(agent.problem)}` : "yes"],
+    ["Ready", agent.problem ? `no. ${cli.explain({ message: agent.problem, next: agent.next })}` : "yes"],
   ]);
 }
 
@@ -42,9 +43,13 @@ export const furtherAgentCommands: Commands = {
         ],
         agents,
       );
-      return [rows, "", ...agents.flatMap(({ name, problem }) => (problem ? `${name}: ${line(problem)}` : []))].join(
-        "\n",
-      );
+      return [
+        rows,
+        "",
+        ...agents.flatMap(({ name, problem: message, next }) =>
+          message ? `${name}: ${cli.explain({ message, next })}` : [],
+        ),
+      ].join("\n");
     },
   }),
   "agents configure": {

@@ -12,7 +12,8 @@ export const insightCommands: Commands = {
   "runs insight": fromOperation("runs.insight", {
     examples: ["runs insight", "runs insight --days 7"],
     async print({ total, agents, skills, with_skill, without_skill }, cli) {
-      if (total.runs === 0) return "No run has ended in that time. To start one: openmates tasks run ID";
+      if (total.runs === 0)
+        return `No run has ended in that time. To start one: ${cli.command("tasks.run", { id: null })}`;
       const section = (heading: string, rows: Row[]): Promise<string> =>
         table<Row>(
           cli.out,

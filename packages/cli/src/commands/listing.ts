@@ -8,7 +8,7 @@ type Listing = "tasks.list" | "tasks.ready";
 
 interface Wording<Output> {
   examples: string[];
-  whenEmpty(output: Output, values: Values): string;
+  whenEmpty(output: Output, cli: Cli, values: Values): string;
   linesBelow?(output: Output, cli: Cli): string[];
 }
 
@@ -39,7 +39,7 @@ export function listing<Name extends Listing>(name: Name, wording: Wording<Outpu
       return cli.call(name, values, { onTasks: (batch) => table.add(batch) });
     },
     async print(output, cli, values) {
-      if (table.rowCount === 0) return wording.whenEmpty(output, values);
+      if (table.rowCount === 0) return wording.whenEmpty(output, cli, values);
       const { complete } = output as OutputOf<Listing>;
       const more = complete ? [] : [cli.out.paint("dim", "There are more. Raise --limit to see them.")];
       return [await table.render(), ...more, ...(wording.linesBelow?.(output, cli) ?? [])].join("\n");

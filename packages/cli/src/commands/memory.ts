@@ -1,5 +1,6 @@
 import { fail, optional } from "@openmates/host";
 import * as z from "zod/mini";
+import type { Cli } from "../core/cli.ts";
 import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
 import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
 import { readTextFile } from "../input/text-file.ts";
@@ -19,15 +20,15 @@ function toApprove({ text, approved_text }: Memory): string {
   return exact.block(text || !approved_text ? text : `The memory was emptied. It said:\n${approved_text}`);
 }
 
-const READ_FIRST = "To read and approve it: openmates memory approve";
+const readFirst = (cli: Cli): string => `To read and approve it: ${cli.command("memory.approve")}`;
 
 export const memoryCommands: Commands = {
   "memory show": fromOperation("memory.show", {
     bare: true,
     flagNames: { version: "at" },
     print({ memory }, cli) {
-      const notes = waiting(memory, `To let them: openmates memory approve ${shortHash(memory.hash)}`);
-      if (!memory.text) notes.push("The memory is empty. To write it: openmates memory edit");
+      const notes = waiting(memory, `To let them: ${cli.command("memory.approve", { hash: shortHash(memory.hash) })}`);
+      if (!memory.text) notes.push(`The memory is empty. To write it: ${cli.command("memory.edit")}`);
       if (notes.length > 0) cli.notify({ kind: "info", message: notes.join("\n") });
       return (memory.needs_approval ? exact.block : block)(memory.text);
     },
@@ -45,7 +46,8 @@ export const memoryCommands: Commands = {
         cli.call("memory.edit", { ...values, text, fromVersion: memory.version }),
       );
     },
-    print: ({ memory }) => [`The memory is at version ${memory.version}.`, ...waiting(memory, READ_FIRST)].join("\n"),
+    print: ({ memory }, cli) =>
+      [`The memory is at version ${memory.version}.`, ...waiting(memory, readFirst(cli))].join("\n"),
   }),
   "memory approve": fromOperation("memory.approve", {
     fields: hashUnlessAsked,
@@ -59,15 +61,15 @@ export const memoryCommands: Commands = {
     print: ({ memory }) => `Approved version ${memory.version} of the memory on this computer.`,
   }),
   "memory sync": fromOperation("memory.sync", {
-    print: ({ memory, read, written, conflicts }) =>
+    print: ({ memory, read, written, conflicts }, cli) =>
       [
         ...read.map((path) => `Took in the edits in ${line(path)}.`),
         ...conflicts.map(
           (path) =>
-            `A line of ${line(path)} had also changed elsewhere. The file's stands; to see the other: openmates memory show --at ${memory.version - 1}`,
+            `A line of ${line(path)} had also changed elsewhere. The file's stands; to see the other: ${cli.command("memory.show", { version: memory.version - 1 })}`,
         ),
         ...written.map((path) => `Wrote ${line(path)}.`),
-        ...waiting(memory, READ_FIRST),
+        ...waiting(memory, readFirst(cli)),
       ].join("\n") || "The memory and the files are in step.",
   }),
 };

@@ -5,8 +5,8 @@ import { details, line } from "../terminal/text.ts";
 export const projectCommands: Commands = {
   "projects create": fromOperation("projects.create", {
     examples: ["projects create website"],
-    print: ({ name, current }) =>
-      `Created the project ${line(name)}.${current ? "" : " Use it with --project, or link a folder to it with: openmates projects link"}`,
+    print: ({ name, current }, cli) =>
+      `Created the project ${line(name)}.${current ? "" : ` Use it with --project, or link a folder to it with: ${cli.command("projects.link", { name, project: undefined })}`}`,
   }),
   "projects list": fromOperation("projects.list", {
     bare: true,

@@ -27,7 +27,7 @@ async function attend(name: "tasks.run" | "runs.retry", values: Values, cli: Cli
   const options = watched(cli);
   let { run } = await cli.call(name, values, options);
   while (cli.interactive && run.can_approve && !values.detach && !run.computer.online) {
-    const [request] = requestsOf(run);
+    const [request] = requestsOf(run, cli);
     if (!request) break;
     const id = run.run_id;
     cli.print(request.text);
@@ -49,7 +49,7 @@ async function attend(name: "tasks.run" | "runs.retry", values: Values, cli: Cli
 async function approve(values: Values, cli: Cli): Promise<{ run: Run } | undefined> {
   if (values.hash !== undefined || !cli.interactive) return cli.call("runs.approve", values);
   const { run } = await cli.call("runs.show", { id: values.id, project: values.project });
-  const request = run.can_approve ? requestsOf(run).find(({ decides }) => decides) : undefined;
+  const request = run.can_approve ? requestsOf(run, cli).find(({ decides }) => decides) : undefined;
   if (request) cli.print(request.text);
   if (request && !(await cli.confirm("Allow it?"))) return undefined;
   return cli.call("runs.approve", { ...values, hash: request?.hash });
@@ -79,6 +79,7 @@ export const runnerCommands: Commands = {
     print: publishedText,
   }),
   "tasks include": fromOperation("tasks.include", {
+    placeholders: { file: "PATH" },
     examples: ["tasks include 12 package-lock.json"],
     print: reviewText,
   }),
@@ -104,6 +105,7 @@ export const runnerCommands: Commands = {
     print: acknowledge("Sent."),
   }),
   "runs answer": fromOperation("runs.answer", {
+    placeholders: { message: "--message TEXT" },
     examples: ['runs answer 12 --message "Use Postgres."'],
     print: acknowledge("Answered."),
   }),
@@ -134,8 +136,10 @@ export const runnerCommands: Commands = {
       (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
       return cli.call("runner.start", values, watched(cli, { evenAsJson: true }));
     },
-    print: ({ pid }) =>
-      pid ? `The runner is up (process ${pid}). To end it: openmates runner stop` : "The runner has stopped.",
+    print: ({ pid }, cli) =>
+      pid
+        ? `The runner is up (process ${pid}). To end it: ${cli.command("runner.stop", { project: undefined })}`
+        : "The runner has stopped.",
   }),
   "runner stop": fromOperation("runner.stop", {
     bare: true,

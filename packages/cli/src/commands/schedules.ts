@@ -1,4 +1,5 @@
 import { PRIORITIES } from "@openmates/host";
+import type { Cli } from "../core/cli.ts";
 import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
 import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
 import { block, line } from "../terminal/exact.ts";
@@ -24,9 +25,9 @@ function workerText({ runs, agent, model, skill, assignee_name }: Schedule): str
   return runs ? named.filter(Boolean).join(", ") : (assignee_name ?? "");
 }
 
-function scheduleText(schedule: Schedule): string {
+function scheduleText(schedule: Schedule, cli: Cli): string {
   const { schedule_id: id, zone, due_in_days: dueIn } = schedule;
-  const approve = `openmates schedules approve ${id} ${shortHash(schedule.hash)}`;
+  const approve = cli.command("schedules.approve", { id, hash: shortHash(schedule.hash) });
   return details([
     ["Schedule", `${id}  ${line(schedule.title)}`],
     ["When", line(whenText(schedule)) + (schedule.paused ? " (paused)" : "")],
@@ -49,11 +50,10 @@ function scheduleText(schedule: Schedule): string {
   ]);
 }
 
-function savedText({ schedule, webhook }: OutputOf<"schedules.create">): string {
-  const text = scheduleText(schedule);
+function savedText({ schedule, webhook }: OutputOf<"schedules.create">, cli: Cli): string {
+  const text = scheduleText(schedule, cli);
   if (!webhook) return text;
-  const consent =
-    "A run asks before a delivery's body reaches its agent. To stop that: openmates runner trust --origin webhook";
+  const consent = `A run asks before a delivery's body reaches its agent. To stop that: ${cli.command("runner.trust", { origin: "webhook" })}`;
   const parts = [
     text,
     `Its secret, which is not shown again:\n  ${webhook.secret}`,
@@ -70,10 +70,11 @@ export const scheduleCommands: Commands = {
       'schedules create "Update dependencies" --cron "0 3 1 * *" --zone Europe/Berlin --agent codex',
       'schedules create "Triage the alert" --webhook --skill fix-bug',
     ],
-    print(saved) {
+    print(saved, cli) {
       const needsRunner = saved.schedule.runs || saved.webhook;
       return (
-        savedText(saved) + (needsRunner ? "\n\nIts tasks are made while a runner is up: openmates runner start" : "")
+        savedText(saved, cli) +
+        (needsRunner ? `\n\nIts tasks are made while a runner is up: ${cli.command("runner.start")}` : "")
       );
     },
   }),
@@ -82,11 +83,11 @@ export const scheduleCommands: Commands = {
     print: savedText,
   }),
   "schedules list": fromOperation("schedules.list", {
-    print: ({ schedules }, { out }) =>
+    print: ({ schedules }, cli) =>
       schedules.length === 0
-        ? 'No schedules. To make one: openmates schedules create "Weekly review" --every weekly'
+        ? `No schedules. To make one: ${cli.command("schedules.create", { title: "Weekly review", every: "weekly" })}`
         : table(
-            out,
+            cli.out,
             [
               { heading: "ID", text: (schedule) => schedule.schedule_id },
               { heading: "TITLE", text: (schedule) => schedule.title, least: 20 },
@@ -104,13 +105,13 @@ export const scheduleCommands: Commands = {
             schedules,
           ),
   }),
-  "schedules show": fromOperation("schedules.show", { print: ({ schedule }) => scheduleText(schedule) }),
+  "schedules show": fromOperation("schedules.show", { print: ({ schedule }, cli) => scheduleText(schedule, cli) }),
   "schedules pause": fromOperation("schedules.pause", { print: ({ schedule }) => `Paused ${line(schedule.title)}.` }),
   "schedules resume": fromOperation("schedules.resume", { print: savedText }),
   "schedules rotate": fromOperation("schedules.rotate", { print: savedText }),
   "schedules run": fromOperation("schedules.run", {
-    print: ({ occurrence: { short_id, run_state } }) =>
-      `Created ${short_id}.${run_state ? ` Its run is queued on this computer. With no runner up: openmates tasks run ${short_id}` : ""}`,
+    print: ({ occurrence: { short_id, run_state } }, cli) =>
+      `Created ${short_id}.${run_state ? ` Its run is queued on this computer. With no runner up: ${cli.command("tasks.run", { id: short_id })}` : ""}`,
   }),
   "schedules history": fromOperation("schedules.history", {
     print: ({ occurrences }, { out }) =>
@@ -133,7 +134,7 @@ export const scheduleCommands: Commands = {
     async run({ hash: typed, ...values }, cli) {
       const hash = await agreedHash(cli, typed, async () => {
         const { schedule } = await cli.call("schedules.show", values);
-        return { text: scheduleText(schedule), hash: schedule.hash };
+        return { text: scheduleText(schedule, cli), hash: schedule.hash };
       });
       return cli.call("schedules.approve", { ...values, hash });
     },

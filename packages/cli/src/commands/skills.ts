@@ -1,10 +1,11 @@
+import type { Cli } from "../core/cli.ts";
 import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
 import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
 import { block, line } from "../terminal/exact.ts";
 import { table } from "../terminal/table.ts";
 import { details, fileSize, localTime } from "../terminal/text.ts";
 
-function skillText({ skill, texts }: OutputOf<"skills.show">): string {
+function skillText({ skill, texts }: OutputOf<"skills.show">, cli: Cli): string {
   const files = skill.files.map(({ path, size, executable }) => {
     const text = texts[path];
     const heading = `${line(path)} (${fileSize(size)}${executable ? ", executable" : ""})`;
@@ -16,7 +17,8 @@ function skillText({ skill, texts }: OutputOf<"skills.show">): string {
     ["Runs", skill.script && `${line(skill.script)}, with no model`],
     [
       "Approval",
-      skill.needs_approval && `Not used here until: openmates skills approve ${skill.name} ${shortHash(skill.hash)}`,
+      skill.needs_approval &&
+        `Not used here until: ${cli.command("skills.approve", { name: skill.name, hash: shortHash(skill.hash) })}`,
     ],
   ]);
   return [...files, facts].join("\n\n");
@@ -26,14 +28,14 @@ export const skillCommands: Commands = {
   "skills add": fromOperation("skills.add", {
     placeholders: { source: "FOLDER" },
     examples: ["skills add ./skills/release-notes", "skills add fix-bug"],
-    print: ({ skill: { name, needs_approval } }) =>
+    print: ({ skill: { name, needs_approval } }, cli) =>
       needs_approval
-        ? `Added ${name}. Each computer's owner must approve it before it is used there: openmates skills approve ${name}`
-        : `Added ${name}. To use it: openmates tasks run ID --skill ${name}`,
+        ? `Added ${name}. Each computer's owner must approve it before it is used there: ${cli.command("skills.approve", { name })}`
+        : `Added ${name}. To use it: ${cli.command("tasks.run", { id: null, skill: name })}`,
   }),
   "skills list": fromOperation("skills.list", {
-    print({ skills, ready_made }, { out }) {
-      const own = table(
+    async print({ skills, ready_made }, { out }) {
+      const own = await table(
         out,
         [
           { heading: "NAME", text: (skill) => skill.name },
@@ -54,7 +56,7 @@ export const skillCommands: Commands = {
     async run({ hash: typed, ...values }, cli) {
       const hash = await agreedHash(cli, typed, async () => {
         const content = await cli.call("skills.show", values);
-        return { text: skillText(content), hash: content.skill.hash };
+        return { text: skillText(content, cli), hash: content.skill.hash };
       });
       return cli.call("skills.approve", { ...values, hash });
     },
@@ -62,12 +64,12 @@ export const skillCommands: Commands = {
   }),
   "skills delete": fromOperation("skills.delete", { print: ({ deleted }) => `Erased ${line(deleted)}.` }),
   "skills sync": fromOperation("skills.sync", {
-    print: ({ written, removed, kept, needs_approval }) =>
+    print: ({ written, removed, kept, needs_approval }, cli) =>
       [
         ...written.map((path) => `Wrote ${line(path)}.`),
         ...removed.map((path) => `Removed ${line(path)}.`),
         ...kept.map(({ path, reason }) => `Left ${line(path)} alone: ${reason}.`),
-        ...needs_approval.map((name) => `${name} waits for: openmates skills approve ${name}`),
+        ...needs_approval.map((name) => `${name} waits for: ${cli.command("skills.approve", { name })}`),
       ].join("\n") || "This folder's skills are up to date.",
   }),
 };

@@ -56,8 +56,8 @@ export const splitCommands: Commands = {
       async print({ plan, split }, cli, { hold }) {
         if (!split) return [...planText(plan), "", "Nothing was created."].join("\n");
         const next = hold
-          ? "No runner takes these by itself. To start one: openmates tasks run ID"
-          : "A runner takes each when it is ready. To follow them: openmates splits list";
+          ? `No runner takes these by itself. To start one: ${cli.command("tasks.run", { id: null })}`
+          : `A runner takes each when it is ready. To follow them: ${cli.command("splits.list")}`;
         return `${await splitText(split, cli)}\n\n${next}`;
       },
     }),
@@ -69,7 +69,7 @@ export const splitCommands: Commands = {
   "splits list": fromOperation("splits.list", {
     async print({ splits }, cli) {
       const texts = await Promise.all(splits.map((split) => splitText(split, cli)));
-      return texts.join("\n\n") || "No task is split. To split one: openmates tasks split ID";
+      return texts.join("\n\n") || `No task is split. To split one: ${cli.command("tasks.split", { id: null })}`;
     },
   }),
 };

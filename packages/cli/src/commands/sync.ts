@@ -62,7 +62,7 @@ export const syncCommands: Commands = {
   "relay use": fromOperation("relay.use", {
     bare: true,
     examples: ["relay use https://relay.example.com --token TOKEN"],
-    print: ({ relay, projects, unannounced, stayed }) =>
+    print: ({ relay, projects, unannounced, stayed }, cli) =>
       [
         projects.length > 0
           ? `Now on ${line(relay)}: ${line(projects.join(", "))}`
@@ -70,7 +70,7 @@ export const syncCommands: Commands = {
         ...unannounced.map(
           (name) =>
             `The old relay could not pass the word on for ${line(name)}. On each of its other devices, run: ` +
-            `openmates relay use ${line(relay)} --project NAME`,
+            cli.command("relay.use", { url: relay, project: null }),
         ),
         ...(stayed.length > 0 ? [`Not moved: ${line(stayed.join(", "))}. An owner can move one with --project.`] : []),
       ].join("\n"),

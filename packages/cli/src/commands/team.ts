@@ -32,13 +32,13 @@ async function admitOwner(cli: Cli): Promise<void> {
       return;
     } catch (error) {
       if (!hasCode(error, "NOT_FOUND")) throw error;
-      cli.notify({ kind: "warning", message: error.message });
+      cli.notify({ kind: "warning", message: error.message, next: error.next });
     }
   }
 }
 
-function headAdvice(head: string): string {
-  return `To be sure that the relay shows this to everyone, the others can run:\n  openmates verify --head ${head}`;
+function headAdvice(head: string, cli: Cli): string {
+  return `To be sure that the relay shows this to everyone, the others can run:\n  ${cli.command("verify", { head })}`;
 }
 
 export const teamCommands: Commands = {
@@ -104,10 +104,10 @@ export const teamCommands: Commands = {
   }),
   "projects remove": fromOperation("projects.remove", {
     examples: ["projects remove sam"],
-    print: ({ removed, head }) =>
+    print: ({ removed, head }, cli) =>
       removed.you
         ? LEFT
-        : `Removed ${line(removed.name)} and changed the key. They keep what they have read.\n${headAdvice(head)}`,
+        : `Removed ${line(removed.name)} and changed the key. They keep what they have read.\n${headAdvice(head, cli)}`,
   }),
   "projects leave": fromOperation("projects.leave", {
     print: () => LEFT,
@@ -154,6 +154,6 @@ export const teamCommands: Commands = {
   }),
   "tokens revoke": fromOperation("tokens.revoke", {
     examples: ["tokens revoke ci"],
-    print: ({ revoked, head }) => `Revoked ${line(revoked.name)} and changed the key.\n${headAdvice(head)}`,
+    print: ({ revoked, head }, cli) => `Revoked ${line(revoked.name)} and changed the key.\n${headAdvice(head, cli)}`,
   }),
 };

@@ -36,6 +36,7 @@ export const uiCommands: Commands = {
       const board = await serveBoard({
         port,
         operations,
+        syntax: cli.adviser.syntax(),
         assets: join(import.meta.dirname, "board"),
         async openSession(onNotice) {
           const session = await openSession({ project, onNotice });

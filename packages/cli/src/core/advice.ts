@@ -27,6 +27,14 @@ export class Adviser {
     return next ? `${cause} ${this.step(next)}` : cause;
   }
 
+  /** The commands' syntax alone, as plain JSON. */
+  syntax(): Record<string, Syntax> {
+    const entries = Object.entries(this.commands);
+    return Object.fromEntries(
+      entries.map(([name, { args, flagNames, placeholders }]) => [name, { args, flagNames, placeholders }]),
+    );
+  }
+
   #typed(field: string): string {
     const flag = flagName(field, this.current);
     return this.current.args?.includes(field) ? `The ${flag.toUpperCase()}` : `--${flag}`;

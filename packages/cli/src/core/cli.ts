@@ -8,6 +8,7 @@ import {
   openSession,
   type Progress,
   type Session,
+  withSandboxAdvice,
 } from "@openmates/host";
 import { Output } from "../terminal/output.ts";
 import { block, line, terminalJson } from "../terminal/text.ts";
@@ -61,7 +62,8 @@ export class Cli {
         if (values.project === undefined) this.adviser.usualProject = project;
       },
       ...options,
-    }).finally(() => this.#wording);
+    });
+    await this.#wording;
     return output as OutputOf<Name>;
   }
 
@@ -89,6 +91,11 @@ export class Cli {
     );
   }
 
+  /** A message in a result, and the next step if it has one, safe to print. */
+  explain({ message, next }: { message: string | null; next?: NextStep | null }): string {
+    return [message && line(message), next && this.step(next)].filter(Boolean).join(" ");
+  }
+
   /** Aborted by Ctrl-C or SIGTERM, which from this call on no longer end the program by themselves. */
   interruption(): AbortSignal {
     const controller = new AbortController();
@@ -110,6 +117,10 @@ export class Cli {
     if (hidden || done) this.err.write("\n");
     if (done) throw new Unanswered();
     return value;
+  }
+
+  askSecret(prompt: string): Promise<string> {
+    return this.ask(`${prompt}:`, { hidden: true });
   }
 
   async confirm(question: string): Promise<boolean> {
@@ -139,11 +150,16 @@ export class Cli {
     else if (this.#notices.push(notice) === 1) setTimeout(() => this.#flushNotices(), NOTICE_DELAY_MS).unref();
   }
 
-  printError(error: ErrorData): void {
+  /** Prints an error with its advice, worded for a terminal. */
+  async printError({ code, message: cause, field, next }: ErrorData): Promise<void> {
+    // The failure may be that the catalog cannot be read.
+    await Promise.allSettled([this.#wording, next?.input?.project && this.readProjects()]);
+    const message = withSandboxAdvice(code, this.adviser.message({ message: cause, field, next }), process.env);
+    const error = { code, message, field, next };
     this.#clearProgress();
     const notices = this.#notices.splice(0);
     const json = JSON.stringify({ error, notices: notices.length > 0 ? notices : undefined });
-    this.err.write(`${this.json ? terminalJson(json) : this.err.paint("red", block(error.message))}\n`);
+    this.err.write(`${this.json ? terminalJson(json) : this.err.paint("red", block(message))}\n`);
   }
 
   async close(): Promise<void> {

@@ -1,7 +1,6 @@
 import { optional, type Shape } from "@openmates/host";
 import * as z from "zod/mini";
 import type { Cli } from "../core/cli.ts";
-import { askSecret } from "./secret.ts";
 import { readTextFile } from "./text-file.ts";
 
 /** Other users of a computer can read command lines, so the key is not a flag. */
@@ -10,7 +9,7 @@ export function withKeyFile({ apiKey: _, ...fields }: Shape): Shape {
   return { ...fields, apiKeyFile };
 }
 
-export const askForKey = (cli: Cli): Promise<string> => askSecret(cli, "API key (not shown; Enter for none)");
+export const askForKey = (cli: Cli): Promise<string> => cli.askSecret("API key (not shown; Enter for none)");
 
 export async function readKey(cli: Cli, file: unknown): Promise<string | undefined> {
   if (file === undefined) return undefined;

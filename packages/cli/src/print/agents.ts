@@ -5,8 +5,9 @@ import * as exact from "../terminal/exact.ts";
 import { block, details, line } from "../terminal/text.ts";
 import { changedTasks } from "./tasks.ts";
 
-export function connectionText({ connection }: OutputOf<"tasks.connection">): string {
-  if (!connection) return "No thread is linked. To link one: openmates tasks connect ID --thread UUID";
+export function connectionText({ connection }: OutputOf<"tasks.connection">, cli: Cli): string {
+  if (!connection)
+    return `No thread is linked. To link one: ${cli.command("tasks.connect", { id: null, thread: null })}`;
   return details([
     ["Agent", providerName(connection.provider)],
     ["Thread", line(connection.id)],
@@ -42,19 +43,20 @@ export function setupOutcome(result: OutputOf<"setup">, cli: Cli, removing: bool
   const flag = agentFlag(agent);
   lines.push(
     eligible
-      ? `To give it work: openmates tasks create TITLE --assign ${flag}`
-      : `To be able to assign tasks to it: openmates setup ${flag} --yes --first-task`,
+      ? `To give it work: ${cli.command("tasks.create", { title: null, assign: flag })}`
+      : `To be able to assign tasks to it: ${cli.command("setup", { agent: flag, yes: true, firstTask: true })}`,
   );
   return lines.join("\n");
 }
 
 const FINDING_COLOURS = { ok: "green", note: "yellow", fault: "red" } as const;
 
-export function doctorText({ checks }: OutputOf<"doctor">, { out }: Cli): string {
+export function doctorText({ checks }: OutputOf<"doctor">, cli: Cli): string {
   return checks
-    .map(({ name, status, message, fix }) => {
-      const text = `${out.paint(FINDING_COLOURS[status], status.padEnd(5))}  ${line(name)}: ${line(message)}`;
-      return fix ? `${text}\n${block(fix, " ".repeat(7))}` : text;
+    .map(({ name, status, message, fix, next }) => {
+      const text = `${cli.out.paint(FINDING_COLOURS[status], status.padEnd(5))}  ${line(name)}: ${line(message)}`;
+      const advice = [fix, next && cli.step(next)].filter(Boolean).join(" ");
+      return advice ? `${text}\n${block(advice, " ".repeat(7))}` : text;
     })
     .join("\n");
 }

@@ -12,9 +12,11 @@ function cards({ tasks, total }: BoardColumn): string[] {
 }
 
 /** Columns side by side, in as many bands as the terminal needs. In a pipe, one under the other. */
-export async function board(all: BoardColumn[], { out }: Cli): Promise<string> {
+export async function board(all: BoardColumn[], cli: Cli): Promise<string> {
+  const { out } = cli;
   const columns = all.filter(({ total }) => total > 0);
-  if (columns.length === 0) return "The board is empty. Add a task with: openmates tasks create TITLE";
+  if (columns.length === 0)
+    return `The board is empty. Add a task with: ${cli.command("tasks.create", { title: null })}`;
   const heading = ({ status, total }: BoardColumn): string => `${status.toUpperCase().replace("_", " ")} (${total})`;
   if (!out.isTerminal) {
     return columns.map((column) => [heading(column), ...cards(column).map(line)].join("\n  ")).join("\n\n");

@@ -7,7 +7,8 @@ type Bridge = OutputOf<"bridges.list">["bridges"][number];
 type Added = OutputOf<"bridges.add">;
 type Synced = OutputOf<"bridges.sync">;
 
-const NONE = "This computer has no bridge. Add one with: openmates bridges add linear";
+const none = (cli: Cli): string =>
+  `This computer has no bridge. Add one with: ${cli.command("bridges.add", { service: "linear" })}`;
 const COLOURS = { new: "dim", ok: "green", troubled: "yellow", failing: "red" } as const;
 
 const lastSync = ({ last_sync_at }: Bridge): string => (last_sync_at ? localTime(last_sync_at) : "never");
@@ -27,7 +28,7 @@ function setUp(bridge: Added["bridge"]): [string, string][] {
 export const proposalText = ({ bridge, notes }: Added): string =>
   [details(setUp(bridge)), ...notes.map(line)].join("\n\n");
 
-export function bridgeText(bridge: Bridge, { out }: Cli): string {
+export function bridgeText(bridge: Bridge, cli: Cli): string {
   const { all, authors } = bridge.trusted;
   return details([
     ...setUp(bridge),
@@ -36,20 +37,23 @@ export function bridgeText(bridge: Bridge, { out }: Cli): string {
       "Listens",
       `${bridge.webhook ? `for webhooks on ${line(bridge.webhook)}, and ` : ""}by asking every ${bridge.poll_seconds} s`,
     ],
-    ["Health", `${out.paint(COLOURS[bridge.health], bridge.health)}, ${bridge.running ? "running" : "not running"}`],
+    [
+      "Health",
+      `${cli.out.paint(COLOURS[bridge.health], bridge.health)}, ${bridge.running ? "running" : "not running"}`,
+    ],
     ["Last sync", lastSync(bridge)],
-    ["Error", bridge.error && line(bridge.error.message)],
+    ["Error", bridge.error && cli.explain(bridge.error)],
     ["Problems", problemLines(bridge).join("\n")],
   ]);
 }
 
 export const statusText = ({ bridges }: { bridges: Bridge[] }, cli: Cli): string =>
-  bridges.map((bridge) => bridgeText(bridge, cli)).join("\n\n") || NONE;
+  bridges.map((bridge) => bridgeText(bridge, cli)).join("\n\n") || none(cli);
 
-export async function listText({ bridges }: { bridges: Bridge[] }, { out }: Cli): Promise<string> {
-  if (bridges.length === 0) return NONE;
+export async function listText({ bridges }: { bridges: Bridge[] }, cli: Cli): Promise<string> {
+  if (bridges.length === 0) return none(cli);
   return table<Bridge>(
-    out,
+    cli.out,
     [
       { heading: "NAME", text: ({ name }) => name },
       { heading: "SERVICE", text: ({ service }) => service },
@@ -63,13 +67,14 @@ export async function listText({ bridges }: { bridges: Bridge[] }, { out }: Cli)
   );
 }
 
-export function syncText({ bridges, dry_run }: Synced, { out }: Cli): string {
+export function syncText({ bridges, dry_run }: Synced, cli: Cli): string {
+  const { out } = cli;
   const counts = (noun: string, { created, updated, comments }: Synced["bridges"][number]["pulled"]): string =>
     `${plural(created, `new ${noun}`)}, ${updated} updated, ${plural(comments, "comment")}`;
   return bridges
     .flatMap((bridge) => [
       bridge.error
-        ? out.paint("red", line(`${bridge.name}: ${bridge.error.message}`))
+        ? out.paint("red", `${line(bridge.name)}: ${cli.explain(bridge.error)}`)
         : `${line(bridge.name)}${dry_run ? " (dry run)" : ""}: in, ${counts("task", bridge.pulled)}; out, ${counts("card", bridge.pushed)}.`,
       ...problemLines(bridge).map((text) => out.paint("yellow", `- ${text}`)),
     ])

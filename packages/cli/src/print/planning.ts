@@ -35,7 +35,7 @@ export function treeText({ tasks, cycles }: OutputOf<"tasks.tree">, cli: Cli): s
   return [...lines.reverse(), ...cycles.map(cycleLine)].join("\n");
 }
 
-export async function claimsText({ tasks }: OutputOf<"tasks.claims">, { out }: Cli): Promise<string> {
+export async function claimsText({ tasks }: OutputOf<"tasks.claims">, cli: Cli): Promise<string> {
   if (tasks.length === 0) return "No claims.";
   const time = (seconds: number | null | undefined): string | null => (seconds ? localTime(seconds) : null);
   const columns: Column<TaskListItem>[] = [
@@ -46,11 +46,13 @@ export async function claimsText({ tasks }: OutputOf<"tasks.claims">, { out }: C
     { heading: "QUIET SINCE", text: (task) => time(task.quiet_since), colour: () => "yellow" },
     { heading: "TITLE", text: (task) => task.title, least: 30 },
   ];
-  const hint = tasks.some((task) => task.quiet_since) ? "\nTo free one: openmates tasks release ID" : "";
-  return (await table(out, columns, tasks)) + hint;
+  const hint = tasks.some((task) => task.quiet_since)
+    ? `\nTo free one: ${cli.command("tasks.release", { id: null })}`
+    : "";
+  return (await table(cli.out, columns, tasks)) + hint;
 }
 
-export async function inboxText({ items, errors }: OutputOf<"inbox">, { out }: Cli): Promise<string> {
+export async function inboxText({ items, errors }: OutputOf<"inbox">, cli: Cli): Promise<string> {
   const columns: Column<(typeof items)[number]>[] = [
     { heading: "WAITING", text: (item) => item.kind.replaceAll("_", " "), colour: () => "yellow" },
     { heading: "PROJECT", text: (item) => item.project, least: 10 },
@@ -59,11 +61,11 @@ export async function inboxText({ items, errors }: OutputOf<"inbox">, { out }: C
     { heading: "TITLE", text: ({ title, detail }) => (detail ? `${title}: ${detail}` : title), least: 30 },
   ];
   return [
-    items.length > 0 ? await table(out, columns, items) : "Nothing waits for you.",
+    items.length > 0 ? await table(cli.out, columns, items) : "Nothing waits for you.",
     ...(items.some(({ kind }) => kind === "removed_device")
-      ? ["To see what a removed device wrote, and vouch for it: openmates devices removed"]
+      ? [`To see what a removed device wrote, and vouch for it: ${cli.command("devices.removed")}`]
       : []),
-    ...errors.map(({ project, message }) => out.paint("yellow", line(`${project} could not be read. ${message}`))),
+    ...errors.map(({ project, message }) => cli.out.paint("yellow", line(`${project} could not be read. ${message}`))),
   ].join("\n");
 }
 

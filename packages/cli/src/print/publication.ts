@@ -19,12 +19,14 @@ export function commitText({ publication }: Review, { out }: Cli): string | null
   return `${out.paint("bold", line(heading))}\n${block(`${title}\n\n${body}`, "  | ")}`;
 }
 
-export function leftOutText({ left_out, task }: Review, { out }: Cli): string | null {
+export function leftOutText({ left_out, task }: Review, cli: Cli): string | null {
   if (left_out.length === 0) return null;
   return [
-    out.paint("yellow", `Left out of the commit: ${plural(left_out.length, "file")}`),
+    cli.out.paint("yellow", `Left out of the commit: ${plural(left_out.length, "file")}`),
     ...left_out.map(({ path, reason }) => `  ${line(path)}  (${REASONS[reason]})`),
-    ...(task.status === "awaiting_approval" ? [`To add one: openmates tasks include ${idOf(task)} PATH`] : []),
+    ...(task.status === "awaiting_approval"
+      ? [`To add one: ${cli.command("tasks.include", { id: idOf(task), file: null })}`]
+      : []),
   ].join("\n");
 }
 

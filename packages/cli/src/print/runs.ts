@@ -43,9 +43,10 @@ function runLine({ short_id, state, title }: Run, { out }: Cli): string {
   return `${out.paint("cyan", short_id)}  ${out.paint(COLOURS[state], STATE_NAMES[state])}  ${line(title)}`;
 }
 
-export async function runTable({ runs, complete }: RunList, { out }: Cli, filters: Values): Promise<string> {
+export async function runTable({ runs, complete }: RunList, cli: Cli, filters: Values): Promise<string> {
   const filtered = Object.keys(filters).some((name) => !["all", "limit", "project"].includes(name));
-  if (runs.length === 0) return filtered ? "No runs match." : "No runs. To start one: openmates tasks run ID";
+  if (runs.length === 0)
+    return filtered ? "No runs match." : `No runs. To start one: ${cli.command("tasks.run", { id: null })}`;
   const columns: Column<Run>[] = [
     { heading: "RUN", text: (run) => run.short_id, colour: () => "cyan" },
     { heading: "STATE", text: (run) => STATE_NAMES[run.state], colour: (run) => COLOURS[run.state] },
@@ -56,21 +57,23 @@ export async function runTable({ runs, complete }: RunList, { out }: Cli, filter
     { heading: "TITLE", text: (run) => run.title, least: 20 },
     { heading: "NOW", text: (run) => run.waits_for ?? run.step, least: 0 },
   ];
-  return `${await table(out, columns, runs)}${complete ? "" : "\nThere are more. Use --limit or --all."}`;
+  return `${await table(cli.out, columns, runs)}${complete ? "" : "\nThere are more. Use --limit or --all."}`;
 }
 
 /** What a run asks of a person, in full. Each request ends with the commands that answer it. */
-export function requestsOf(run: Run): { hash: string; text: string; decides: boolean }[] {
+export function requestsOf(run: Run, cli: Cli): { hash: string; text: string; decides: boolean }[] {
   const { short_id: id, question, approval } = run;
   const verdict = (hash: string): string =>
     run.can_approve
-      ? `To allow it: openmates runs approve ${id} --hash ${hash.slice(0, HASH_DIGITS)}\nTo refuse: openmates runs deny ${id}`
+      ? `To allow it: ${cli.command("runs.approve", { id, hash: hash.slice(0, HASH_DIGITS) })}\nTo refuse: ${cli.command("runs.deny", { id })}`
       : `Only ${line(run.computer.owner)}, whose computer it is, can approve this.`;
   const texts = (approval?.texts ?? []).map(
     ({ task, kind, written_by, text }) => `${task} ${kind}, by ${line(written_by)}:\n${block(text, "  | ")}`,
   );
   const permission = question?.kind === "permission";
-  const answer = permission ? verdict(question.hash) : `To answer: openmates runs answer ${id} --message TEXT`;
+  const answer = permission
+    ? verdict(question.hash)
+    : `To answer: ${cli.command("runs.answer", { id, message: null })}`;
   return [
     ...(question
       ? [{ hash: question.hash, decides: permission, text: `It asks:\n${block(question.text, "  | ")}\n${answer}` }]
@@ -108,14 +111,16 @@ export function runDetails({ run }: { run: Run }, cli: Cli): string {
     ["Branch", run.branch],
     ["Pull request", run.pull_request_url && line(run.pull_request_url)],
   ]);
-  const next = run.state === "succeeded" ? [`To review it: openmates tasks review ${run.task_short_id}`] : [];
-  return [`${runLine(run, cli)}\n${facts}`, ...requestsOf(run).map(({ text }) => text), ...next].join("\n\n");
+  const next =
+    run.state === "succeeded" ? [`To review it: ${cli.command("tasks.review", { id: run.task_short_id })}`] : [];
+  return [`${runLine(run, cli)}\n${facts}`, ...requestsOf(run, cli).map(({ text }) => text), ...next].join("\n\n");
 }
 
 /** A runner that is up takes the run a moment later, and may then ask for an approval. */
 export function sentRun(output: { run: Run }, cli: Cli): string {
   const { state, waits_for, short_id } = output.run;
-  const next = state === "queued" && !waits_for ? `\n\nTo see how it goes: openmates runs show ${short_id}` : "";
+  const next =
+    state === "queued" && !waits_for ? `\n\nTo see how it goes: ${cli.command("runs.show", { id: short_id })}` : "";
   return runDetails(output, cli) + next;
 }
 
@@ -125,14 +130,15 @@ export const acknowledge =
   ({ run }: { run: Run }, cli: Cli): string => {
     const idle = !run.computer.online && run.waits_for && run.can_approve;
     const next = idle
-      ? `\n${line(run.waits_for ?? "")} To go on without one: openmates tasks run ${run.task_short_id}`
+      ? `\n${line(run.waits_for ?? "")} To go on without one: ${cli.command("tasks.run", { id: run.task_short_id })}`
       : "";
     return `${cli.out.paint("cyan", run.short_id)}  ${line(run.title)}\n${done}${next}`;
   };
 
-function reportText({ report, task }: Review, { out }: Cli): string {
+function reportText({ report, task }: Review, cli: Cli): string {
+  const { out } = cli;
   const { content, error, written_by } = report;
-  const again = `To try again: openmates tasks review ${idOf(task)} --retry`;
+  const again = `To try again: ${cli.command("tasks.review", { id: idOf(task), retry: true })}`;
   if (report.state === "making") return "The verification report is being made.";
   if (!content)
     return `${out.paint("red", `The verification report could not be made. ${line(error ?? "")}`)}\n${again}`;
@@ -192,9 +198,9 @@ export function reviewText(review: Review, cli: Cli): string {
     diff && !diff.complete && out.paint("yellow", "The change is too large to show whole. Read the rest with git."),
     commitText(review, cli),
     undecided &&
-      `To accept it: openmates tasks approve ${id}${commit ? ` --commit ${commit.slice(0, HASH_DIGITS)}` : ""}\n` +
-        (mayPublish ? `To open its pull request first: openmates tasks publish ${id}\n` : "") +
-        `To send it back: openmates tasks reject ${id} --message WHY`,
+      `To accept it: ${cli.command("tasks.approve", { id, commit: commit?.slice(0, HASH_DIGITS) })}\n` +
+        (mayPublish ? `To open its pull request first: ${cli.command("tasks.publish", { id })}\n` : "") +
+        `To send it back: ${cli.command("tasks.reject", { id, message: null })}`,
   ]
     .filter(Boolean)
     .join("\n\n");
@@ -220,7 +226,7 @@ export async function runnerStatusText({ runner, computers, unattended }: Runner
   ];
   const state = runner.running
     ? `The runner is up here (process ${runner.pid}).`
-    : "No runner is up here. To start one: openmates runner start";
+    : `No runner is up here. To start one: ${cli.command("runner.start")}`;
   return [
     `${state}\nTokens today: ${number(runner.tokens_today)} of ${number(runner.limits.tokens_per_day)}`,
     computers.length > 0 && (await table(out, columns, computers)),

@@ -11,12 +11,14 @@ import {
   isEligible,
   OpenMatesError,
   type Session,
+  suggest,
 } from "@openmates/sdk";
 import { type Finding, finding } from "./check.ts";
 
 async function checkAgent(session: Session, { env, stateDir }: Computer, ai: GrantedAi): Promise<Finding> {
   const name = AI_NAMES[ai];
-  const setup = `Run: openmates setup ${agentFlag(ai)}`;
+  const agent = agentFlag(ai);
+  const setup = suggest("Run", "setup", { agent });
   let server: ReturnType<typeof registeredServer>;
   let version: string;
   try {
@@ -26,7 +28,7 @@ async function checkAgent(session: Session, { env, stateDir }: Computer, ai: Gra
     if (!(error instanceof OpenMatesError)) throw error;
     // Nobody needs both agents, or either.
     const unused = !server && (error.cause as NodeJS.ErrnoException | undefined)?.code === "ENOENT";
-    return unused ? finding(name, "note", "Not installed.") : finding(name, "fault", error.message);
+    return unused ? finding(name, "note", "Not installed.") : finding(name, "fault", error.message, error);
   }
   if (!server) return finding(name, "note", `Version ${version}, without the board's MCP server.`, setup);
   const gone = [server.command, ...(server.args ?? [])].find((path) => isAbsolute(path) && !existsSync(path));
@@ -35,12 +37,8 @@ async function checkAgent(session: Session, { env, stateDir }: Computer, ai: Gra
   if (served !== stateDir) return finding(name, "fault", `Its MCP server uses another state folder, ${served}.`, setup);
   if (await isEligible(session, ai))
     return finding(name, "ok", `Version ${version}, set up, and can be assigned tasks.`);
-  return finding(
-    name,
-    "note",
-    `Version ${version}, set up, but cannot be assigned tasks yet.`,
-    `${setup} --first-task`,
-  );
+  const firstTask = suggest("Run", "setup", { agent, firstTask: true });
+  return finding(name, "note", `Version ${version}, set up, but cannot be assigned tasks yet.`, firstTask);
 }
 
 export async function checkAgents(session: Session): Promise<Finding[]> {

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { EMBEDDED, OpenMatesError, onlyCopies, type Project, rejected, type Session } from "@openmates/sdk";
+import { EMBEDDED, OpenMatesError, onlyCopies, type Project, rejected, type Session, suggest } from "@openmates/sdk";
 import { IDENTITY_FILE } from "../storage/state-folder.ts";
-import { type Finding, finding } from "./check.ts";
+import { type Finding, finding, type Remedy } from "./check.ts";
 
 export async function checkKeys({ services: { keyStore, computer, token } }: Session): Promise<Finding[]> {
   if (token) return [finding("keys", "ok", "The key comes from OPENMATES_TOKEN, and is not stored.")];
@@ -12,7 +12,7 @@ export async function checkKeys({ services: { keyStore, computer, token } }: Ses
   const isOpen = process.platform !== "win32" && (statSync(path).mode & 0o077) !== 0;
   return [
     isOpen
-      ? finding("keys", "fault", `The device key's file is not private.`, `Run: chmod 600 ${path}`)
+      ? finding("keys", "fault", `The device key's file is not private.`, { fix: `Run: chmod 600 ${path}` })
       : finding("keys", "ok", `The device key is in the private file ${path}.`),
   ];
 }
@@ -21,10 +21,13 @@ export async function checkCopies(session: Session): Promise<Finding[]> {
   return (await onlyCopies(session)).map((message) => finding("copies", "note", message));
 }
 
-const FIXES: Partial<Record<OpenMatesError["code"], string>> = {
-  RELAY_UNREACHABLE: "Check the network and that the relay runs. Until then, writes wait in the outbox.",
-  INTEGRITY_ERROR: "Your copy is intact. If the relay was restored from a backup, run: openmates sync --repair",
-};
+function remedyFor(error: OpenMatesError, project: string): Remedy {
+  if (error.code === "RELAY_UNREACHABLE")
+    return { fix: "Check the network and that the relay runs. Until then, writes wait in the outbox." };
+  if (error.code !== "INTEGRITY_ERROR") return error;
+  const repair = suggest("If the relay was restored from a backup, run", "sync", { repair: true, project });
+  return { fix: "Your copy is intact.", ...repair };
+}
 
 async function checkProject(project: Project): Promise<Finding> {
   const name = `project ${project.name}`;
@@ -32,12 +35,12 @@ async function checkProject(project: Project): Promise<Finding> {
     await project.sync();
   } catch (error) {
     if (!(error instanceof OpenMatesError)) throw error;
-    return finding(name, "fault", error.message, FIXES[error.code]);
+    return finding(name, "fault", error.message, remedyFor(error, project.name));
   }
   const { length } = await project.local.read((replica) => rejected.names(replica));
   if (length > 0) {
-    const fix = "Read them with: openmates sync. Then forget them with: openmates sync --discard-rejected";
-    return finding(name, "fault", `Queued writes that could no longer apply: ${length}.`, fix);
+    const read = suggest("To read them, and then retry or discard them", "sync", { project: project.name });
+    return finding(name, "fault", `Queued writes that could no longer apply: ${length}.`, read);
   }
   const { url } = project.relay;
   return finding(name, "ok", `In step with ${url === EMBEDDED ? "the relay on this computer" : url}.`);

@@ -1,5 +1,5 @@
 import { describeBridges, SERVICE_NAMES } from "@openmates/bridges/sync";
-import type { Session } from "@openmates/sdk";
+import { type Session, suggest } from "@openmates/sdk";
 import { runnerLink } from "../runner-link.ts";
 import { type Finding, finding } from "./check.ts";
 
@@ -8,15 +8,21 @@ export async function checkBridges(session: Session): Promise<Finding[]> {
   return bridges.map(({ name, service, source, error, problems, running, last_sync_at }) => {
     const title = `bridge ${name}`;
     const [problem] = problems;
-    if (error) return finding(title, "fault", error.message, `Then run: openmates bridges sync ${name}`);
+    if (error)
+      return finding(
+        title,
+        "fault",
+        error.message,
+        error.next ? error : suggest("Then run", "bridges.sync", { name }),
+      );
     if (problem) {
       const message = `Out of step: ${problems.length}. ${problem.card}: ${problem.message}`;
-      return finding(title, "fault", message, `See: openmates bridges status ${name}`);
+      return finding(title, "fault", message, suggest("See", "bridges.status", { name }));
     }
     const where = `${source} in ${SERVICE_NAMES[service]}`;
     if (running && last_sync_at) return finding(title, "ok", `In step with ${where}.`);
     if (running) return finding(title, "note", `Its first sync with ${where} is under way.`);
-    const fix = "Run: openmates runner start, or without agents: openmates bridges start";
-    return finding(title, "note", `Nothing keeps it in step with ${where}.`, fix);
+    const start = suggest("A runner would. To do it without agents", "bridges.start");
+    return finding(title, "note", `Nothing keeps it in step with ${where}.`, start);
   });
 }

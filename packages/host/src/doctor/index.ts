@@ -4,7 +4,7 @@ import type { ClientOptions } from "../session/options.ts";
 import { checkAgents } from "./agents.ts";
 import { checkCopies, checkKeys, checkProjects } from "./board.ts";
 import { checkBridges } from "./bridges.ts";
-import type { Check, DoctorReport, Finding } from "./check.ts";
+import { type Check, type DoctorReport, type Finding, finding } from "./check.ts";
 
 /** In the order in which they are shown. */
 const CHECKS: Record<string, Check> = {
@@ -17,7 +17,7 @@ const CHECKS: Record<string, Check> = {
 
 function faultOf(name: string, error: unknown): Finding {
   if (!(error instanceof OpenMatesError)) throw error;
-  return { name, status: "fault", message: error.message, fix: null };
+  return finding(name, "fault", error.message, error);
 }
 
 function report(checks: Finding[]): DoctorReport {

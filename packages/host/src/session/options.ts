@@ -1,5 +1,6 @@
 import type { Caller, Notice, Progress } from "@openmates/sdk";
 
+/** Where a client finds its identity, and how it reports. */
 export interface ClientOptions {
   /** Holds the identity and all data. By default `OPENMATES_STATE_DIR`, else in the platform's data folder. */
   stateDir?: string;
@@ -13,6 +14,7 @@ export interface ClientOptions {
   caller?: Caller;
   /** Hears what the user should know of a call that went through, such as that the relay was out of reach. */
   onNotice?(notice: Notice): void;
+  /** Hears how far a long call has come. */
   onProgress?(progress: Progress): void;
   /** The clock, in milliseconds since 1970. */
   now?(): number;

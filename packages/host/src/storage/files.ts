@@ -2,7 +2,7 @@ import { constants, createReadStream } from "node:fs";
 import { access, lstat, open, realpath, rename, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { TemporaryPath } from "@openmates/agents/system";
-import { type ByteStream, type FileSource, type Files, fail, OpenMatesError } from "@openmates/sdk";
+import { type ByteStream, type FileSource, type Files, fail, OpenMatesError, retryWith } from "@openmates/sdk";
 import { whenWhole } from "./spool.ts";
 
 const LONGEST_NAME_BYTES = 255;
@@ -60,7 +60,7 @@ async function save(output: string, name: string, bytes: ByteStream, mode: numbe
   if (found?.isDirectory()) {
     const path = join(output, plainFileName(name));
     if (await lstat(path).catch(() => undefined)) {
-      fail("ALREADY_EXISTS", `${path} exists already. To replace it, name it with --output.`);
+      fail("ALREADY_EXISTS", `${path} exists already.`, retryWith("To replace it", { output: path }));
     }
     await writeWhole(path, bytes, mode);
     return path;

@@ -4,10 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type ByteStream, fail } from "@openmates/sdk";
 
-/** Yields nothing until all has arrived, since a pipe cannot take bytes back. They wait on disk under a passing key. */
+/** Yields nothing until all has arrived, since a pipe cannot take bytes back. They wait on disk under a temporary key. */
 export async function* whenWhole(bytes: ByteStream): AsyncGenerator<Uint8Array> {
   const noRoom = ({ message }: Error): never =>
-    fail("STORAGE_ERROR", `The file cannot wait in ${tmpdir()}. Set TMPDIR, or use --output FILE. ${message}`);
+    fail("STORAGE_ERROR", `The file cannot wait in ${tmpdir()}. Set TMPDIR, or save it to a file. ${message}`);
   const cipher = ["aes-256-ctr", randomBytes(32), randomBytes(16)] as const;
   const path = join(tmpdir(), `openmates-${randomUUID()}`);
   const file = await open(path, "wx+", 0o600).catch(noRoom);

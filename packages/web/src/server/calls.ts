@@ -1,22 +1,25 @@
 import {
   type CallOptions,
   callOperation,
-  type Failure,
+  type ErrorData,
   fail,
   OpenMatesError,
   type Operation,
   type OperationTable,
   type Session,
 } from "@openmates/sdk";
+import type { Syntax } from "../shared/command-line.ts";
 import { EXPOSED, LOCAL_FIELDS } from "../shared/exposed.ts";
 
 export interface Backend {
   session: Session;
   operations: OperationTable;
+  /** How each command takes its input, for the commands that the page shows. */
+  syntax: Record<string, Syntax>;
 }
 
-export function failureOf(error: unknown): Failure {
-  if (error instanceof OpenMatesError) return { code: error.code, message: error.message };
+export function failureOf(error: unknown): ErrorData {
+  if (error instanceof OpenMatesError) return error.data;
   return { code: "INTERNAL_ERROR", message: `Something went wrong: ${(error as Error).message}` };
 }
 

@@ -25,7 +25,7 @@ export class Live {
     for (const notice of this.#untold.splice(0)) page({ notice });
     if (!this.#following) {
       this.#following = new AbortController();
-      this.#followAll(session, this.#following.signal);
+      void this.#followAll(session, this.#following.signal);
     }
     return () => {
       this.#pages.delete(page);
@@ -57,7 +57,7 @@ export class Live {
       listed = listing;
       for (const { id } of projects.filter(({ id }) => !followed.has(id))) {
         followed.add(id);
-        this.#follow(session, id, signal).then(() => followed.delete(id));
+        void this.#follow(session, id, signal).then(() => followed.delete(id));
       }
       await pause(CATALOG_LOOK_MS, signal);
     }

@@ -1,20 +1,19 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { fail, LIMITS, type Notice, type OperationTable, type Session } from "@openmates/sdk";
+import { fail, LIMITS, type Notice, type Session } from "@openmates/sdk";
 import { WebSocketServer } from "ws";
 import { SUBPROTOCOL } from "../shared/wire.ts";
 import { loadAssets } from "./assets.ts";
-import { failureOf } from "./calls.ts";
+import { type Backend, failureOf } from "./calls.ts";
 import { FILE_ROUTES } from "./files.ts";
 import { Guard, SAFETY_HEADERS } from "./guard.ts";
 import { Live } from "./live.ts";
 import { servePage } from "./socket.ts";
 import { Ticket, type TicketEvents } from "./ticket.ts";
 
-export interface BoardOptions {
+export interface BoardOptions extends Omit<Backend, "session"> {
   openSession(onNotice: (notice: Notice) => void): Promise<Session>;
-  operations: OperationTable;
   /** The folder that holds the built app. */
   assets: string;
   /** By default any free one: at a known port, another user could get there first and leave a script behind. */
@@ -36,7 +35,9 @@ async function listen(server: Server, port = 0): Promise<number> {
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code !== "EADDRINUSE" && code !== "EACCES") throw error;
-    return fail("INVALID_STATE", `Port ${port} is in use or not allowed. Choose another, or leave out --port.`);
+    return fail("INVALID_STATE", `Port ${port} is in use or not allowed. Choose another, or name none.`, {
+      field: "port",
+    });
   }
 }
 
@@ -44,7 +45,7 @@ export async function serveBoard(options: BoardOptions): Promise<RunningBoard> {
   const guard = new Guard();
   const live = new Live();
   const sendAsset = await loadAssets(options.assets);
-  const backend = { session: await options.openSession(live.notify), operations: options.operations };
+  const backend = { ...options, session: await options.openSession(live.notify) };
 
   function answer(request: IncomingMessage, response: ServerResponse): unknown {
     response.setHeaders(SAFETY_HEADERS);

@@ -10,6 +10,7 @@ const MALFORMED = 1007;
 export function servePage(socket: WebSocket, backend: Backend, live: Live): Promise<unknown> {
   const send = (message: ServerMessage): void => socket.send(JSON.stringify(message));
   const running = new Map<number, { stop: AbortController; done: Promise<unknown> }>();
+  send({ syntax: backend.syntax });
   const leave = live.add(backend.session, send);
 
   function handle(message: PageMessage): void {

@@ -1,4 +1,5 @@
-import type { Failure, Notice } from "@openmates/sdk";
+import type { ErrorData, Notice } from "@openmates/sdk";
+import type { Syntax } from "./command-line.ts";
 
 /** The page names this WebSocket subprotocol, followed by the launch's secret. */
 export const SUBPROTOCOL = "openmates-board";
@@ -9,15 +10,16 @@ export interface ProjectState {
   project: string;
   online: boolean;
   /** Why the project can no longer be followed, such as an integrity error. */
-  fault: Failure | null;
+  fault: ErrorData | null;
 }
 
 export type ServerMessage =
   | { id: number; output: unknown }
-  | { id: number; error: Failure }
+  | { id: number; error: ErrorData }
   | { id: number; text: string }
   | { changed: ProjectState }
   | { projectsChanged: true }
+  | { syntax: Record<string, Syntax> }
   | { notice: Notice };
 
 /** Starts the body of a comment with files, and is `X-Header-Bytes` long. The files follow in order. */

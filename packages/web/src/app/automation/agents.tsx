@@ -31,12 +31,13 @@ export function Agents(): JSX.Element {
       <Problem error={agents.error ?? error} />
       <Section title="On this computer">
         <ul class="rows">
-          {agents.data?.agents.map(({ agent, name, problem, confinement, enabled }) => (
+          {agents.data?.agents.map(({ agent, name, problem, next, confinement, enabled }) => (
             <li key={agent} class="entry">
               <span class="grow">
                 <strong>{name}</strong>
                 <span class="muted">
-                  {CONFINEMENT[confinement]} {problem && <Message text={problem} />}
+                  {CONFINEMENT[confinement]}{" "}
+                  {problem && <Message text={problem} next={agent === "cursor_cloud" && !enabled ? undefined : next} />}
                 </span>
               </span>
               <span class={problem ? "chip" : "chip good"}>{problem ? "Not ready" : "Ready"}</span>

@@ -2,9 +2,9 @@ import type { RunnerLimits } from "@openmates/automation/types";
 import type { JSX } from "preact";
 import { draft } from "../data/drafts.ts";
 import { call } from "../data/query.ts";
+import { showDone } from "../data/toasts.ts";
 import { saveEdit } from "../ui/clash.tsx";
 import { Field } from "../ui/parts.tsx";
-import { showDone } from "../ui/toasts.tsx";
 
 const FIELDS: [field: string, label: string, textOf: (limits: RunnerLimits) => string][] = [
   ["runs", "Runs at once", ({ runs }) => String(runs)],

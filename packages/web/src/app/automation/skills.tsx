@@ -4,6 +4,7 @@ import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { confirm, openDialog } from "../ui/dialog.tsx";
 import { bytes, day, unhidden } from "../ui/format.ts";
+import { Command } from "../ui/message.tsx";
 import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
 
 async function remove(name: string): Promise<unknown> {
@@ -71,7 +72,8 @@ export function Skills(): JSX.Element {
     <>
       <Section title="Skills" count={skills.length}>
         <p class="muted">
-          Instructions and scripts that runs are given. Share your own with <code>openmates skills add FOLDER</code>.
+          Instructions and scripts that runs are given. Share your own with{" "}
+          <Command name="skills.add" input={{ source: null }} />.
         </p>
         <Problem error={error} />
         {data && skills.length === 0 ? (

@@ -1,8 +1,8 @@
 import type { ScheduleResult } from "@openmates/automation/types";
 import { Copy } from "lucide-preact";
+import { copy } from "../data/toasts.ts";
 import { openDialog } from "../ui/dialog.tsx";
 import { Button } from "../ui/parts.tsx";
-import { copy } from "../ui/toasts.tsx";
 
 export function showSecret({ webhook }: ScheduleResult): Promise<unknown> | undefined {
   if (!webhook) return undefined;

@@ -1,3 +1,4 @@
+import type { ErrorData } from "@openmates/protocol/errors";
 import { AI_NAMES } from "@openmates/protocol/vocabulary";
 import type { Task } from "@openmates/sdk";
 import { type Signal, signal } from "@preact/signals";
@@ -18,7 +19,7 @@ export interface Turn {
   assistant: Assistant;
   reply: string;
   task?: Item;
-  error?: Error;
+  error?: ErrorData;
   /** Set while it is being answered. */
   stop?: AbortController;
 }

@@ -1,12 +1,13 @@
 import type { Operations } from "@openmates/host";
 import { OpenMatesError } from "@openmates/protocol/errors";
-import type { Failure } from "@openmates/sdk";
+import type { ErrorData } from "@openmates/sdk";
 import { signal } from "@preact/signals";
 import type * as z from "zod/mini";
+import type { Syntax } from "../../shared/command-line.ts";
 import type { EXPOSED } from "../../shared/exposed.ts";
 import { type PageMessage, type ProjectState, type ServerMessage, SUBPROTOCOL } from "../../shared/wire.ts";
-import { showNotice } from "../ui/toasts.tsx";
 import { refresh } from "./revision.ts";
+import { showNotice } from "./toasts.ts";
 
 export type Name = (typeof EXPOSED)[number];
 type Fields<N extends Name> = ReturnType<Operations[N]["input"]>;
@@ -33,6 +34,7 @@ const TICKET_KEY = "ticket";
 /** `lost` once `openmates ui` has gone, and `locked` if it never let this page in. */
 export const link = signal<"connecting" | "open" | "lost" | "locked">("connecting");
 export const projectStates = signal<Record<string, ProjectState>>({});
+export const syntax = signal<Record<string, Syntax>>({});
 
 const pending = new Map<number, Pending>();
 let socket: WebSocket;
@@ -40,7 +42,8 @@ let opened: Promise<unknown>;
 let secret: string;
 let lastId = 0;
 
-export const errorOf = ({ code, message }: Failure): OpenMatesError => new OpenMatesError(code, message);
+export const errorOf = ({ code, message, ...advice }: ErrorData): OpenMatesError =>
+  new OpenMatesError(code, message, advice);
 const unreachable = (): OpenMatesError =>
   errorOf({ code: "INVALID_STATE", message: "The board lost its connection to openmates ui. Is it still running?" });
 
@@ -65,6 +68,7 @@ function receive(message: ServerMessage): void {
     else if ("error" in message) call?.reject(errorOf(message.error));
     else call?.resolve(message.output);
   } else if ("notice" in message) showNotice(message.notice);
+  else if ("syntax" in message) syntax.value = message.syntax;
   else {
     if ("changed" in message)
       projectStates.value = { ...projectStates.value, [message.changed.project]: message.changed };

@@ -44,5 +44,5 @@ export function followProjects(): () => void {
   effect(() => {
     if (route.value.project) lastVisited.value = route.value.project;
   });
-  return laterRevision.subscribe(loadProjects);
+  return laterRevision.subscribe(() => void loadProjects());
 }

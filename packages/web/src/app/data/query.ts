@@ -1,9 +1,9 @@
 import type { OpenMatesError } from "@openmates/protocol/errors";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import { showError } from "../ui/toasts.tsx";
 import { type InputOf, type Name, type OutputOf, request, type StreamOptions } from "./connection.ts";
 import { project } from "./projects.ts";
 import { laterRevision, refresh, revision } from "./revision.ts";
+import { showError } from "./toasts.ts";
 
 export interface Answer<N extends Name> {
   data?: OutputOf<N>;

@@ -20,7 +20,7 @@ function useStats(ids: string[]): Stats | undefined {
     const asked = ids.map(
       async (project) => [project, await call("tasks.stats", { project, days: DAYS, brief: true })] as const,
     );
-    Promise.allSettled(asked).then((all) =>
+    void Promise.allSettled(asked).then((all) =>
       setStats(new Map(all.flatMap((one) => ("value" in one ? [one.value] : [])))),
     );
   }, [ids.join(), laterRevision.value]);

@@ -5,7 +5,7 @@ import type { JSX } from "preact";
 import { project } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { ago, counted, inWords } from "../ui/format.ts";
-import { Message } from "../ui/message.tsx";
+import { Command, Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
 import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
@@ -43,7 +43,7 @@ function Bridge(bridge: BridgeInfo): JSX.Element {
   );
   return (
     <Section title={name} actions={sync}>
-      <Problem error={error ?? undefined} />
+      <Problem error={error} />
       {problems.slice(0, MOST_PROBLEMS).map(({ card, message }) => (
         <Callout key={card} tone="warn">
           <strong>{card}</strong> <Message text={message} />
@@ -57,7 +57,11 @@ function Bridge(bridge: BridgeInfo): JSX.Element {
             </strong>
             <span class="muted">
               {last_sync_at ? `Synced ${ago(last_sync_at)}` : "Not synced yet"}
-              {!running && <Message text=". To keep it in step, run: openmates runner start" />}
+              {!running && (
+                <>
+                  . To keep it in step, run: <Command name="runner.start" />
+                </>
+              )}
             </span>
           </span>
           <span class={`chip ${tone}`}>{state}</span>
@@ -86,8 +90,8 @@ export function Bridges(): JSX.Element {
       ))}
       {bridges?.length === 0 && (
         <Empty icon={Cable} title="No bridge on this computer">
-          To drive agents from Linear or Notion, run <code>openmates bridges add linear</code> or{" "}
-          <code>openmates bridges add notion</code>.
+          To drive agents from Linear or Notion, run <Command name="bridges.add" input={{ service: "linear" }} /> or{" "}
+          <Command name="bridges.add" input={{ service: "notion" }} />.
         </Empty>
       )}
     </>

@@ -1,8 +1,8 @@
 import { Copy } from "lucide-preact";
+import { copy, showError } from "../data/toasts.ts";
 import { openDialog } from "../ui/dialog.tsx";
 import { dayAndTime } from "../ui/format.ts";
 import { Button } from "../ui/parts.tsx";
-import { copy, showError } from "../ui/toasts.tsx";
 
 interface Code {
   title: string;

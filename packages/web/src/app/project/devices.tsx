@@ -1,11 +1,13 @@
 import type { DeviceInfo } from "@openmates/sdk";
 import { KeyRound, Laptop, Plus } from "lucide-preact";
 import type { JSX } from "preact";
+import { commandFor } from "../data/advice.ts";
 import { projects } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { day } from "../ui/format.ts";
+import { Command } from "../ui/message.tsx";
 import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
 import { showCode } from "./code.tsx";
 import { LocalOnly } from "./local-only.tsx";
@@ -16,7 +18,7 @@ async function pair(): Promise<void> {
   if (!made) return;
   await showCode({
     title: "Run this on your other computer",
-    command: `openmates login ${made.code}`,
+    command: commandFor("login", { code: made.code }),
     expires: made.expires_at,
     wait: (signal) => call("devices.list", { waitFor: made.invite_id }, { signal }).finally(refresh),
   });
@@ -68,8 +70,8 @@ export function Devices(): JSX.Element {
       {isLocal && <LocalOnly goal="add a device" />}
       {data?.devices.every(({ kind }) => kind === "device") && (
         <Callout tone="note" icon={KeyRound}>
-          Nobody can restore your keys if you lose every device. Keep a way back with{" "}
-          <code>openmates recovery create</code>.
+          Nobody can restore your keys if you lose every device. Keep a way back with <Command name="recovery.create" />
+          .
         </Callout>
       )}
     </Section>

@@ -2,13 +2,14 @@ import { AI_NAMES } from "@openmates/protocol/vocabulary";
 import type { SyncReport } from "@openmates/sdk";
 import { Copy, Laptop, ShieldCheck } from "lucide-preact";
 import type { JSX } from "preact";
+import { commandFor } from "../data/advice.ts";
 import { projectStates } from "../data/connection.ts";
 import { act, useQuery } from "../data/query.ts";
+import { copy, showDone } from "../data/toasts.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { ago, counted } from "../ui/format.ts";
-import { Message } from "../ui/message.tsx";
+import { Command, Message } from "../ui/message.tsx";
 import { Button, Callout, IconButton, Problem, Section } from "../ui/parts.tsx";
-import { copy, showDone } from "../ui/toasts.tsx";
 
 const PRESENCE_LOOK_MS = 5000;
 
@@ -35,7 +36,9 @@ function Relay({ project_id, relay, head, queued }: SyncReport): JSX.Element {
             <strong>Relay</strong>
             <span class="muted">
               {relay === "embedded" ? (
-                <Message text="Built in, on this computer. To share the project, run: openmates relay serve" />
+                <>
+                  Built in, on this computer. To share the project, run: <Command name="relay.serve" />
+                </>
               ) : (
                 relay
               )}
@@ -51,7 +54,9 @@ function Relay({ project_id, relay, head, queued }: SyncReport): JSX.Element {
           <IconButton
             icon={Copy}
             label="Copy the head"
-            onClick={() => copy(head, "the head. Compare it on another device with: openmates verify --head")}
+            onClick={() =>
+              copy(head, `the head. Compare it on another device with: ${commandFor("verify", { head: null })}`)
+            }
           />
         </li>
         <li class="entry">
@@ -107,7 +112,7 @@ function Runners(): JSX.Element {
       <Problem error={error} />
       <ul
         class="rows"
-        data-empty="No computer runs agents for this project. In its repository, run: openmates runner start"
+        data-empty={`No computer runs agents for this project. In its repository, run: ${commandFor("runner.start")}`}
       >
         {data?.computers.map(({ computer_id, name, owner, online, last_seen, agents, open_runs }) => (
           <li key={computer_id} class="entry">

@@ -2,6 +2,7 @@ import { ROLES, type Role } from "@openmates/protocol/vocabulary";
 import type { MemberInfo } from "@openmates/sdk";
 import { ChevronDown, Mail, UserRoundPlus } from "lucide-preact";
 import type { JSX } from "preact";
+import { commandFor } from "../data/advice.ts";
 import { isOwner, project } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { askForm, confirm } from "../ui/dialog.tsx";
@@ -43,7 +44,7 @@ async function invite(anchor: Element): Promise<void> {
   if (!made) return;
   await showCode({
     title: `Invite a new ${role}`,
-    command: `openmates projects join ${made.code}`,
+    command: commandFor("projects.join", { code: made.code }),
     expires: made.expires_at,
     next: role === "owner" ? "Then choose Admit, and type the short code that their computer shows." : undefined,
     wait: (signal) => call("projects.invites", { waitFor: made.invite_id }, { signal }),

@@ -3,6 +3,7 @@ import { project } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { Document } from "../ui/document.tsx";
 import { unhidden } from "../ui/format.ts";
+import { Command } from "../ui/message.tsx";
 import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
 import { useUnread } from "../ui/unread.ts";
 
@@ -14,8 +15,8 @@ export function Memory(): JSX.Element {
   return (
     <Section title="Memory">
       <p class="muted">
-        What every agent is told about this project. <code>openmates memory sync</code> keeps it in step with CLAUDE.md
-        and AGENTS.md.
+        What every agent is told about this project. <Command name="memory.sync" /> keeps it in step with CLAUDE.md and
+        AGENTS.md.
       </p>
       <Problem error={error} />
       {memory && hash && (

@@ -101,7 +101,7 @@ function Steering({ run, at }: Props): JSX.Element {
       onKeyDown={submitOnModEnter}
       onSubmit={(event) => {
         event.preventDefault();
-        send();
+        void send();
       }}
     >
       <textarea

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { link } from "../data/connection.ts";
 import { call } from "../data/query.ts";
+import { Command } from "../ui/message.tsx";
 import { Problem, Scroller } from "../ui/parts.tsx";
 import { type Blocks, KEPT_CHARACTERS, NO_BLOCKS, withText } from "./blocks.ts";
 import type { RunAddress } from "./watched.ts";
@@ -33,7 +34,7 @@ export function Output({ project, id }: RunAddress): JSX.Element {
     <Scroller label="Output" class="output">
       {blocks.length >= KEPT_CHARACTERS && (
         <p class="muted">
-          For earlier output, run <code>openmates runs logs</code>.
+          For earlier output, run <Command name="runs.logs" input={{ id, project }} />.
         </p>
       )}
       <pre ref={element}>

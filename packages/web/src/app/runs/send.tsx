@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import { SkillField } from "../automation/skill-field.tsx";
 import { act, useQuery } from "../data/query.ts";
 import { askForm } from "../ui/dialog.tsx";
+import { Command } from "../ui/message.tsx";
 import { Callout, Field } from "../ui/parts.tsx";
 import { type Item, namesOf } from "../ui/vocabulary.ts";
 import { watchRun } from "./watched.ts";
@@ -54,7 +55,7 @@ function Destination({ agent }: { agent?: string | null }): JSX.Element {
       </div>
       {offline && (
         <Callout tone="warn">
-          No runner is up there, so the work will wait for <code>openmates runner start</code>.
+          No runner is up there, so the work will wait for <Command name="runner.start" />.
         </Callout>
       )}
     </>

@@ -7,20 +7,19 @@ import { type Assistant, ask, chooseRecording, conversationOf, type Turn } from 
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { canWrite, project } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
+import { showError } from "../data/toasts.ts";
 import { sendToComputer } from "../runs/send.tsx";
 import { Related } from "../task/related.tsx";
 import { ASSISTANTS } from "../tasks/pickers.tsx";
 import { keyName } from "../ui/keys.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Avatar } from "../ui/marks.tsx";
-import { Message } from "../ui/message.tsx";
+import { Command, Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, Page, Scroller } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
-import { showError } from "../ui/toasts.tsx";
 
 /** The model is set from a terminal, and no change to the log announces it. */
 const SETTINGS_LOOK_MS = 2000;
-const NO_MODEL = "OpenMates needs a model first: openmates assistant configure --url URL --model MODEL";
 
 const assistant = signal<Assistant>("openmates");
 const records = signal(true);
@@ -68,7 +67,7 @@ function Exchange({ turn }: { turn: Signal<Turn> }): JSX.Element {
       )}
       {error && (
         <Callout tone="bad" actions={elsewhere}>
-          <Message text={error.message} />
+          <Message text={error.message} next={error.next} />
         </Callout>
       )}
     </li>
@@ -162,7 +161,9 @@ export default function Chat(): JSX.Element {
         {canWrite.value && <Prompt projectId={projectId} unanswerable={unanswerable} />}
         <p class="muted">
           {unanswerable ? (
-            <Message text={NO_MODEL} />
+            <span>
+              OpenMates needs a model first: <Command name="assistant.configure" input={{ url: null, model: null }} />
+            </span>
           ) : (
             "What you give an assistant goes to its model, outside the encryption."
           )}

@@ -125,7 +125,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
           title="There is no review to show"
           action={<a href={pathTo(`task/${id}`)}>Open the task</a>}
         >
-          <Message text={error.message} />
+          <Message text={error.message} next={error.next} />
         </Empty>
       ) : (
         <Problem error={error ?? withDiff.error} />

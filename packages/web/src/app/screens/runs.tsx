@@ -13,6 +13,7 @@ import { RUN_LOOK_MS } from "../runs/watched.ts";
 import { pickTask } from "../tasks/pickers.tsx";
 import { confirm } from "../ui/dialog.tsx";
 import { inWords } from "../ui/format.ts";
+import { Command } from "../ui/message.tsx";
 import { Button, Empty, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 import { FilterButton, SearchBox } from "../ui/toolbar.tsx";
@@ -112,8 +113,8 @@ export default function Runs(): JSX.Element {
           {data && !data.complete && <Button onClick={() => setLimit(limit * 3)}>Show more</Button>}
           {data && runs.length === 0 && (
             <Empty icon={Activity} title={Object.values(filter).some(Boolean) ? "No runs match" : "No runs yet"}>
-              Run <code>openmates runner start</code> in a repository, then send it a task. Codex or Claude Code works
-              on it there, and you watch and steer from here.
+              Run <Command name="runner.start" /> in a repository, then send it a task. Codex or Claude Code works on it
+              there, and you watch and steer from here.
             </Empty>
           )}
         </div>

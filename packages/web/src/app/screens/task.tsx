@@ -5,6 +5,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { navigate, params, withParams } from "../data/route.ts";
+import { copy } from "../data/toasts.ts";
 import { RunList } from "../runs/row.tsx";
 import { sendToComputer } from "../runs/send.tsx";
 import { Activity } from "../task/activity.tsx";
@@ -19,7 +20,6 @@ import { openTask } from "../tasks/selection.ts";
 import { useKeys } from "../ui/keys.ts";
 import { Message } from "../ui/message.tsx";
 import { Button, Empty, IconButton, Page, Scroller, Section, Tabs } from "../ui/parts.tsx";
-import { copy } from "../ui/toasts.tsx";
 import { Unsent } from "../ui/unsent.tsx";
 import { nameOf } from "../ui/vocabulary.ts";
 
@@ -105,7 +105,7 @@ export default function TaskScreen({ id = "" }: { id?: string }): JSX.Element {
       ) : (
         error && (
           <Empty icon={SearchX} title="This task cannot be shown">
-            <Message text={error.message} />
+            <Message text={error.message} next={error.next} />
           </Empty>
         )
       )}

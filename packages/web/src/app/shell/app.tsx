@@ -6,14 +6,15 @@ import { link } from "../data/connection.ts";
 import { sidebarOpen } from "../data/layout.ts";
 import { followProjects, project, projects, projectsError } from "../data/projects.ts";
 import { route } from "../data/route.ts";
+import { showError } from "../data/toasts.ts";
 import { Dock } from "../runs/dock.tsx";
 import { Dialogs } from "../ui/dialog.tsx";
 import { Empty, Page, Problem } from "../ui/parts.tsx";
-import { showError, Toasts } from "../ui/toasts.tsx";
 import { Banners } from "./banners.tsx";
 import { useShortcuts } from "./commands.tsx";
 import { HOME, SCREENS, type Screen } from "./screens.ts";
 import { Sidebar } from "./sidebar.tsx";
+import { Toasts } from "./toasts.tsx";
 
 const loaded = signal(new Map<Screen, ComponentType<{ id?: string }>>());
 

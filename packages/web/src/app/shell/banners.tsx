@@ -19,7 +19,11 @@ function Fault({ project_id, name }: ProjectInfo): JSX.Element | null {
           ? `The relay's copy of ${name} failed verification.`
           : `${name} is not syncing.`}
       </strong>{" "}
-      You are seeing the last verified state. <Message text={fault.message} />
+      You are seeing the last verified state.{" "}
+      <Message
+        text={fault.message}
+        next={fault.next && { ...fault.next, input: { project: name, ...fault.next.input } }}
+      />
     </Callout>
   );
 }

@@ -4,9 +4,9 @@ import { useRef, useState } from "preact/hooks";
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { commentWithFiles } from "../data/files.ts";
 import { act } from "../data/query.ts";
+import { showError } from "../data/toasts.ts";
 import { submitOnModEnter } from "../ui/keys.ts";
 import { Button, IconButton } from "../ui/parts.tsx";
-import { showError } from "../ui/toasts.tsx";
 
 /** Browsers call every pasted picture "image.png", and a comment's files need names of their own. */
 function withFreeName(file: File, others: File[]): File {

@@ -3,9 +3,9 @@ import { Paperclip } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { fetchFile } from "../data/files.ts";
+import { showError } from "../data/toasts.ts";
 import { bytes } from "../ui/format.ts";
 import { Button } from "../ui/parts.tsx";
-import { showError } from "../ui/toasts.tsx";
 
 /** Not SVG, which can hold script. */
 const PICTURE = /\.(png|jpe?g|gif|webp)$/i;
@@ -23,7 +23,7 @@ function Preview({ task, file }: { task: string; file: Attachment }): JSX.Elemen
   useEffect(() => {
     // The button beside it says why, if the file cannot be had.
     const made = fetchFile(task, file).then(URL.createObjectURL, () => undefined);
-    made.then(setSource);
+    void made.then(setSource);
     return () => void made.then((url) => url && URL.revokeObjectURL(url));
   }, []);
   return source ? <img class="preview" src={source} alt={file.name} onError={() => setSource(undefined)} /> : null;

@@ -2,13 +2,14 @@ import { AI_NAMES, type AiIdentity } from "@openmates/protocol/vocabulary";
 import type { Task } from "@openmates/sdk";
 import { Copy, Unlink } from "lucide-preact";
 import type { JSX } from "preact";
+import { commandFor } from "../data/advice.ts";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
+import { copy } from "../data/toasts.ts";
 import { inWords } from "../ui/format.ts";
 import { Avatar } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
 import { Button, IconButton, Section } from "../ui/parts.tsx";
-import { copy } from "../ui/toasts.tsx";
 
 const THREAD_LOOK_MS = 10_000;
 
@@ -36,14 +37,14 @@ export function Thread({ task }: { task: Task }): JSX.Element | null {
         <p class="muted">{title ?? chat.id}</p>
         {error && (
           <p class="muted">
-            <Message text={error.message} />
+            <Message text={error.message} next={error.next} />
           </p>
         )}
         {resumable && (
           <Button
             class="small"
             icon={Copy}
-            onClick={() => copy(`openmates tasks resume ${task.short_id ?? id}`, "the command")}
+            onClick={() => copy(commandFor("tasks.resume", { id: task.short_id ?? id }), "the command")}
           >
             Copy the command to resume
           </Button>

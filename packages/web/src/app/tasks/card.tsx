@@ -32,7 +32,7 @@ export function TaskLink({ task, class: name, children, ...rest }: LinkProps): J
       onContextMenu={(event) => {
         if (!canWrite.value) return;
         event.preventDefault();
-        taskMenu(isSelected ? targets() : [task], element.current);
+        void taskMenu(isSelected ? targets() : [task], element.current);
       }}
     >
       {children}

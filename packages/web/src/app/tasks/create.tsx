@@ -7,11 +7,11 @@ import { bind, clearSent, draft } from "../data/drafts.ts";
 import { project } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
+import { showDone } from "../data/toasts.ts";
 import { type Close, openDialog } from "../ui/dialog.tsx";
 import { submitOnModEnter } from "../ui/keys.ts";
 import { Avatar, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { Button, Initial } from "../ui/parts.tsx";
-import { showDone } from "../ui/toasts.tsx";
 import { nameOf, PRIORITY_NAMES, STATUS_NAMES, taskPath } from "../ui/vocabulary.ts";
 import { type Assignee, pickAssignee, pickLabel, pickPriority, pickStatus, pickWhen } from "./pickers.tsx";
 

@@ -1,6 +1,7 @@
 import { SearchX, SquareKanban } from "lucide-preact";
 import type { JSX } from "preact";
 import { canWrite } from "../data/projects.ts";
+import { Command } from "../ui/message.tsx";
 import { Button, Empty } from "../ui/parts.tsx";
 import { newTask } from "./create.tsx";
 import { clearFilters, type Filter, isFiltered } from "./filters.tsx";
@@ -15,7 +16,7 @@ export function FirstTask({ title = "Start with a task" }: { title?: string }): 
   return (
     <Empty icon={SquareKanban} title={title} action={action}>
       Press <kbd>C</kbd> to write one, or bring your work from Linear, Jira or GitHub with{" "}
-      <code>openmates tasks import</code>.
+      <Command name="tasks.import" input={{ path: null }} />.
     </Empty>
   );
 }

@@ -1,7 +1,7 @@
 import { hasCode } from "@openmates/protocol/errors";
 import { refresh } from "../data/revision.ts";
+import { showError } from "../data/toasts.ts";
 import { confirm } from "./dialog.tsx";
-import { showError } from "./toasts.tsx";
 
 interface Edit<Stored, Result> {
   /** As it was when the user began. */

@@ -5,10 +5,10 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { draft } from "../data/drafts.ts";
 import { canWrite } from "../data/projects.ts";
 import { refresh } from "../data/revision.ts";
+import { showError } from "../data/toasts.ts";
 import { submitOnModEnter, useKeys } from "./keys.ts";
 import { Markdown } from "./markdown.tsx";
 import { Button, Callout } from "./parts.tsx";
-import { showError } from "./toasts.tsx";
 
 interface DocumentProps {
   id: string;
@@ -52,7 +52,7 @@ function Editor(props: DocumentProps & Editing): JSX.Element {
       onKeyDown={submitOnModEnter}
       onSubmit={(event) => {
         event.preventDefault();
-        save(base);
+        void save(base);
       }}
     >
       {text !== base && !clashed && (

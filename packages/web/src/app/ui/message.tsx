@@ -1,7 +1,33 @@
+import type { NextStep } from "@openmates/sdk";
 import type { JSX } from "preact";
-import { forBoard } from "./advice.ts";
+import { commandFor, screenFor } from "../data/advice.ts";
 
-/** An error, a notice or a reason, as an operation words it. */
-export function Message({ text }: { text: string }): JSX.Element {
-  return <span class="plain">{forBoard(text).map((piece, index) => (index % 2 ? <code>{piece}</code> : piece))}</span>;
+export function Command({ name, input }: { name: string; input?: NextStep["input"] }): JSX.Element {
+  return <code>{commandFor(name, input)}</code>;
+}
+
+/** A button where the board can take the step, and otherwise a command. A flag to add means nothing here. */
+export function Step({ next }: { next?: NextStep | null }): JSX.Element | null {
+  if (!next?.operation) return null;
+  const screen = screenFor(next);
+  return screen ? (
+    <a class="button small step" href={screen.href} title={next.purpose}>
+      {screen.label}
+    </a>
+  ) : (
+    <span>
+      {" "}
+      {next.purpose}: <Command name={next.operation} input={next.input} />
+    </span>
+  );
+}
+
+/** An error, a notice or a reason, with its next step. */
+export function Message({ text, next }: { text?: string | null; next?: NextStep | null }): JSX.Element {
+  return (
+    <>
+      <span class="plain">{text}</span>
+      <Step next={next} />
+    </>
+  );
 }

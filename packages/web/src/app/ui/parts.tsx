@@ -1,3 +1,4 @@
+import type { NextStep } from "@openmates/sdk";
 import { CircleAlert, type LucideIcon, Menu } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -98,10 +99,10 @@ export function Callout({ tone, icon: Icon = CircleAlert, actions, children }: C
   );
 }
 
-export function Problem({ error }: { error?: { message: string } }): JSX.Element | null {
+export function Problem({ error }: { error?: { message: string; next?: NextStep } | null }): JSX.Element | null {
   return error ? (
     <Callout tone="bad">
-      <Message text={error.message} />
+      <Message text={error.message} next={error.next} />
     </Callout>
   ) : null;
 }

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { draftsOf } from "../data/drafts.ts";
+import { copy } from "../data/toasts.ts";
 import { Button, Callout } from "./parts.tsx";
-import { copy } from "./toasts.tsx";
 
 /** What was being typed for a task or a run when a change from elsewhere took its field away. */
 export function Unsent({ id }: { id: string }): JSX.Element {

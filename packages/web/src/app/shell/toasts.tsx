@@ -1,0 +1,43 @@
+import { CircleAlert, CircleCheck, TriangleAlert, X } from "lucide-preact";
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { dismiss, toasts } from "../data/toasts.ts";
+import { Message } from "../ui/message.tsx";
+
+const ICONS = { good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
+
+export function Toasts(): JSX.Element {
+  const region = useRef<HTMLElement>(null);
+  // Showing it again lifts it above any dialog that has opened since.
+  useLayoutEffect(() => {
+    region.current?.hidePopover();
+    region.current?.showPopover();
+  }, [toasts.value]);
+  return (
+    <section ref={region} popover="manual" class="toasts" aria-label="Messages" aria-live="polite">
+      {toasts.value.map((toast) => {
+        const Icon = ICONS[toast.tone];
+        const choose = (): void => {
+          dismiss(toast);
+          toast.action?.run();
+        };
+        return (
+          <div key={toast} class={`floating-bar toast ${toast.tone}`} role={toast.tone === "good" ? "status" : "alert"}>
+            <Icon />
+            <p>
+              <Message text={toast.message} next={toast.next} />
+            </p>
+            {toast.action && (
+              <button type="button" class="button small" onClick={choose}>
+                {toast.action.label}
+              </button>
+            )}
+            <button type="button" class="icon-button" aria-label="Dismiss" onClick={() => dismiss(toast)}>
+              <X />
+            </button>
+          </div>
+        );
+      })}
+    </section>
+  );
+}
