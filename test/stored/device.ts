@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { operations } from "../../packages/host/src/operations.ts";
-import { openServices } from "../../packages/host/src/services.ts";
+import { openServices } from "../../packages/host/src/session/services.ts";
 import { localTransport } from "../../packages/relay/src/embedded.ts";
 import { createClient, EMBEDDED, fail, Session } from "../../packages/sdk/src/index.ts";
 

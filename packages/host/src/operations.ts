@@ -4,13 +4,13 @@ import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
 import { runnerOperations } from "@openmates/runner";
 import { sdkOperations } from "@openmates/sdk";
 import { doctor } from "./doctor/operation.ts";
-import { startRunner } from "./start-runner.ts";
+import { startRunner } from "./servers/start-runner.ts";
 
 /** Every package's operations. The SDK's methods, the CLI, the MCP server and the board all derive from this table. */
 export const operations = {
   ...sdkOperations,
   ...bridgeOperations,
-  ...liveBridgeOperations(async () => (await import("./runner-link.ts")).runnerLink),
+  ...liveBridgeOperations(async () => (await import("./servers/runner-link.ts")).runnerLink),
   ...linkOperations,
   ...agentOperations,
   ...assistantOperations,

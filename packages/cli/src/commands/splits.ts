@@ -50,6 +50,7 @@ async function readPlan(file: string): Promise<unknown> {
 export const splitCommands: Commands = {
   "tasks split": {
     ...fromOperation("tasks.split", {
+      placeholders: { subtasks: "--file FILE" },
       examples: ["tasks split 12", "tasks split 12 --dry-run --json > plan.json", "tasks split 12 --file plan.json"],
       run: async ({ file, ...values }, cli) =>
         cli.call("tasks.split", { ...values, subtasks: file === undefined ? undefined : await readPlan(String(file)) }),

@@ -1,6 +1,6 @@
 import { describeBridges, SERVICE_NAMES } from "@openmates/bridges/sync";
 import { type Session, suggest } from "@openmates/sdk";
-import { runnerLink } from "../runner-link.ts";
+import { runnerLink } from "../servers/runner-link.ts";
 import { type Finding, finding } from "./check.ts";
 
 export async function checkBridges(session: Session): Promise<Finding[]> {
@@ -9,12 +9,7 @@ export async function checkBridges(session: Session): Promise<Finding[]> {
     const title = `bridge ${name}`;
     const [problem] = problems;
     if (error)
-      return finding(
-        title,
-        "fault",
-        error.message,
-        error.next ? error : suggest("Then run", "bridges.sync", { name }),
-      );
+      return finding(title, "fault", error.message, error.next ? error : suggest("Then run", "bridges.sync", { name }));
     if (problem) {
       const message = `Out of step: ${problems.length}. ${problem.card}: ${problem.message}`;
       return finding(title, "fault", message, suggest("See", "bridges.status", { name }));

@@ -1,6 +1,6 @@
 import { Session } from "@openmates/sdk";
-import { openServices } from "../services.ts";
 import type { ClientOptions } from "./options.ts";
+import { openServices } from "./services.ts";
 
 /** Opens this computer's identity and replica, and makes them on first use. Close the session when done. */
 export async function openSession(options?: ClientOptions): Promise<Session> {

@@ -7,11 +7,10 @@ import { automationExtension } from "@openmates/automation/extension";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
 import { TEMPORARY } from "@openmates/relay/sqlite";
 import { type Caller, EMBEDDED, hashFields, lazy, withPrefix } from "@openmates/sdk";
-import type { ClientOptions } from "./session/options.ts";
-import { openSqliteStore } from "./sqlite-store.ts";
-import { catalogBackupIn } from "./storage/catalog-backup.ts";
-import { findFolder } from "./storage/folder.ts";
-import { NodeKeyStore } from "./storage/key-store.ts";
+import { openSqliteStore } from "../sqlite-store.ts";
+import { catalogBackupIn } from "../storage/catalog-backup.ts";
+import { findFolder } from "../storage/folder.ts";
+import { NodeKeyStore } from "../storage/key-store.ts";
 import {
   CATALOG_FILE,
   type Env,
@@ -19,8 +18,9 @@ import {
   prepareStateDir,
   RELAY_FILE,
   REPLICA_FILE,
-} from "./storage/state-folder.ts";
-import { keepSwept } from "./storage/sweep.ts";
+} from "../storage/state-folder.ts";
+import { keepSwept } from "../storage/sweep.ts";
+import type { ClientOptions } from "./options.ts";
 
 function findCaller(env: Env): Caller | undefined {
   const thread = currentThread(env);
@@ -68,7 +68,7 @@ export async function openServices(options: ClientOptions = {}): Promise<RunnerS
     connect: async (address, signer) =>
       address.url === EMBEDDED
         ? openEmbeddedTransport(relayFile, signer.publicKey)
-        : (await import("./session/node-http.ts")).connectHttp(address, signer),
+        : (await import("./node-http.ts")).connectHttp(address, signer),
     token,
     deviceName: () => hostname().split(".")[0] ?? "",
     userName: () => findUserName(env),
@@ -76,7 +76,7 @@ export async function openServices(options: ClientOptions = {}): Promise<RunnerS
     caller: options.caller ?? findCaller(env),
     computer: { stateDir, cwd, env, program: [process.execPath, programFile()] },
     folder: lazy(() => findFolder(cwd)),
-    files: async () => (await import("./storage/files.ts")).filesFrom(cwd),
+    files: async () => (await import("../storage/files.ts")).filesFrom(cwd),
     async verifyThread(ai, id) {
       const { loadDriver } = await import("@openmates/agents/drivers");
       return (await loadDriver(ai, { env })).verifyThread(id);
