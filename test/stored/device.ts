@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { operations } from "../../packages/host/src/operations.ts";
 import { openServices } from "../../packages/host/src/session/services.ts";
 import { localTransport } from "../../packages/relay/src/embedded.ts";
-import { createClient, EMBEDDED, fail, Session } from "../../packages/sdk/src/index.ts";
+import { createClient, EMBEDDED, fail, startSession } from "../../packages/sdk/src/index.ts";
 
 export const SHARED_RELAY = "shared-relay.db";
 
@@ -20,7 +20,7 @@ export async function openDevice(folder, name, network, env = {}) {
       network.isDown ? fail("RELAY_UNREACHABLE", "The relay did not answer.") : transport.pull(...call);
     return { ...transport, pull };
   };
-  const session = await Session.open({
+  const session = await startSession({
     ...services,
     deviceName: () => `${name}-pc`,
     connect: async (address, signer) =>

@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
 import { removedDeviceOperations } from "../../packages/automation/src/index.ts";
 import { localTransport, openEmbeddedRelay } from "../../packages/relay/src/embedded.ts";
-import { createClient, fail, memoryKeyStore, memoryStore, Session, sdkOperations } from "./sdk.ts";
+import { createClient, fail, memoryKeyStore, memoryStore, sdkOperations, startSession } from "./sdk.ts";
 
 /** A relay in this process, closed when the test ends. */
 export async function testRelay() {
@@ -18,7 +18,7 @@ export async function testDevice(relay, services = {}) {
   const network = { relay, online: true, loseReplies: false, alter: (_method, reply) => reply };
   const notices = [];
   const unreachable = () => fail("RELAY_UNREACHABLE", "The relay did not answer.");
-  const session = await Session.open({
+  const session = await startSession({
     store: memoryStore(),
     keyStore: memoryKeyStore(),
     userName: () => "Tester",

@@ -79,6 +79,7 @@ export type { AttachmentInput } from "./attachments/upload.ts";
 export { type Attachment, taskFiles } from "./blobs/files.ts";
 export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client/client.ts";
+export { startSession } from "./client/start-session.ts";
 export { type Inbox, type InboxEntry, type InboxSource, inboxOperation } from "./inbox/operation.ts";
 export {
   about,
@@ -169,6 +170,7 @@ export type {
   Services,
 } from "./project/services.ts";
 export { Session } from "./project/session.ts";
+export type { Plan } from "./project/writing.ts";
 export type { LogEvent } from "./replica/log.ts";
 export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersion } from "./replica/records.ts";
 export type { Selection } from "./replica/task-index.ts";

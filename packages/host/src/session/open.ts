@@ -1,4 +1,4 @@
-import { Session } from "@openmates/sdk";
+import { type Session, startSession } from "@openmates/sdk";
 import type { ClientOptions } from "./options.ts";
 import { openServices } from "./services.ts";
 
@@ -6,7 +6,7 @@ import { openServices } from "./services.ts";
 export async function openSession(options?: ClientOptions): Promise<Session> {
   const services = await openServices(options);
   try {
-    return await Session.open(services);
+    return await startSession(services);
   } catch (error) {
     await services.store.close();
     throw error;

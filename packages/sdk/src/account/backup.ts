@@ -14,7 +14,7 @@ import { reconcileIfReachable } from "./reconcile.ts";
 import { asPhrase, recover } from "./recovery.ts";
 
 async function* blobFrames(project: Project): AsyncGenerator<Frame> {
-  const { transport } = await project.connect();
+  const transport = await project.transport();
   for (const { owner, blob } of (await liveBlobs(project.local, 0)).named) {
     let pieces = 0;
     try {

@@ -61,7 +61,7 @@ export async function createPhrase(
     });
   const made = new Device(phraseSeed(phrase));
   const [head, standing] = await log.local.read(
-    async (view) => [await view.log.head(), await currentPhrases(view)] as const,
+    async (view) => [await view.head(), await currentPhrases(view)] as const,
   );
   const spare = standing.some(({ id, proof }) => isMainPhrase(proof) && id !== old?.id && id !== made.id);
   const anchor = { log: log.id, ...head, spare: spare || undefined };

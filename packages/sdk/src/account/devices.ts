@@ -72,7 +72,7 @@ export async function addNamedDevice(
 export async function admitDevice(log: Project, invitation: Invitation, answer: Answer): Promise<void> {
   const { session } = log;
   const proof = await vouchFor(session, answer.proof);
-  if (proof.recovery || accountId(proof.first) !== log.owner.account)
+  if (proof.recovery || accountId(proof.first) !== log.account)
     fail("INVALID_INPUT", "Its answer is not a computer's.");
   await session.updateCatalog((catalog) => Object.assign(catalog, { reconcileAt: 0 }));
   const device = provenDevice(proof);
@@ -107,11 +107,10 @@ async function withDescendants(view: ProjectView, typed: string, keep: string[])
   const target = requireDevice(devices, typed);
   if (isMainPhrase(target.proof))
     fail("FORBIDDEN", "Only the phrase can remove the phrase. Run: openmates recovery create --replace");
-  if (target.id === view.owner.device.id)
-    fail("INVALID_INPUT", "That is this computer. To remove it, run: openmates logout");
+  if (target.id === view.device) fail("INVALID_INPUT", "That is this computer. To remove it, run: openmates logout");
   const rows = await deviceRows(view);
-  const spared = new Set([view.owner.device.id, ...keep.map((name) => requireDevice(devices, name).id)]);
-  const ownAdder = rows.get(view.owner.device.id)?.addedBy;
+  const spared = new Set([view.device, ...keep.map((name) => requireDevice(devices, name).id)]);
+  const ownAdder = rows.get(view.device)?.addedBy;
   for (const { id, proof, recovery } of await accountDevices(view)) {
     if (isMainPhrase(proof) || (recovery && id === ownAdder)) spared.add(id);
   }
@@ -154,7 +153,7 @@ export async function removeDevice(session: Session, typed: string, keep: string
         );
         return [...removals, { type: "epoch" }];
       },
-      result: (view) => view.log.head(),
+      result: (view) => view.head(),
     }),
   );
   if (removed.some(({ recovery }) => recovery)) {

@@ -49,7 +49,7 @@ export async function fetchLog(
   { id, relay, head }: { id: string; relay: RelayAddress; head: Head },
   check?: (view: Replica) => Promise<void>,
 ): Promise<FetchedLog> {
-  const { store } = session.services;
+  const { store } = session.platform;
   const catalog = await session.catalog();
   const known = findProject(catalog, id);
   const slot = known?.slot ?? (await session.updateCatalog((latest) => ++latest.slotsUsed));
@@ -122,5 +122,5 @@ export async function dropEmptyDefault(session: Session, options: DropOptions = 
 }
 
 export async function isUntouched(view: Replica): Promise<boolean> {
-  return (await view.log.head()).seq <= FOUNDING_ENTRIES && (await queued.names(view)).length === 0;
+  return (await view.head()).seq <= FOUNDING_ENTRIES && (await queued.names(view)).length === 0;
 }

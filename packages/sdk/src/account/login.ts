@@ -26,7 +26,7 @@ export async function enterAccount(
   { holdBack, bring }: { holdBack?: boolean; bring?: () => Promise<void> },
 ): Promise<void> {
   const { id, slot, relay, kind } = fetched;
-  const access = storeAccess(session.services.store, ownerOfEntry(await session.catalog(), fetched, session.device));
+  const access = storeAccess(session.platform.store, ownerOfEntry(await session.catalog(), fetched, session.device));
   const { own, userName } = await access.read(async (view) => {
     const device = (await currentDevices(view)).find((listed) => listed.id === session.device.id);
     if (kind !== "account" || !device) fail("NOT_FOUND", "This device is not in that account.");

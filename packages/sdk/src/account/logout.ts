@@ -47,7 +47,7 @@ async function stepOut(log: Project): Promise<void> {
 }
 
 async function erase(session: Session): Promise<void> {
-  const { store, keyStore, catalogBackup } = session.services;
+  const { store, keyStore, catalogBackup } = session.platform;
   const { projects, accountLog } = await session.catalog();
   // The list goes first, so that a logout which is cut short leaves nothing listed that is gone.
   await session.updateCatalog((catalog) =>

@@ -14,7 +14,7 @@ export async function onlyCopies(session: Session): Promise<string[]> {
   const keys: string[] = [];
   const heldBack: string[] = [];
   for (const entry of catalog.projects) {
-    await storeAccess(session.services.store, ownerOfEntry(catalog, entry, session.device)).read(async (view) => {
+    await storeAccess(session.platform.store, ownerOfEntry(catalog, entry, session.device)).read(async (view) => {
       const seat = (await rosterOf(view))[view.account];
       if (!seat?.devices.includes(session.device.id) || (await isUntouched(view))) return;
       // The phrase finds a project through the account's log, so alone it is no use while that is only here.
@@ -25,7 +25,7 @@ export async function onlyCopies(session: Session): Promise<string[]> {
       if (entry.heldBack && others.length === 0) heldBack.push(entry.name);
       else if (entry.relay.url !== EMBEDDED) {
         if (others.length === 0) keys.push(entry.name);
-      } else if ((entry.backedUp ?? 0) < (await view.log.head()).seq) tasks.push(entry.name);
+      } else if ((entry.backedUp ?? 0) < (await view.head()).seq) tasks.push(entry.name);
     });
   }
   const warnings: string[] = [];

@@ -58,7 +58,7 @@ export interface Straggler {
 /** What makes the account's seat in a project hold the account's devices, and none that a removed one brought in. */
 async function deviceChanges(view: ProjectView, devices: AccountDevice[]): Promise<Intent[]> {
   const seat = (await rosterOf(view))[view.account];
-  if (!seat?.devices.includes(view.owner.device.id)) return [];
+  if (!seat?.devices.includes(view.device)) return [];
   const rows = await deviceRows(view);
   const known = new Map(devices.map((device) => [device.id, device]));
   const intents: Intent[] = [];
@@ -68,7 +68,7 @@ async function deviceChanges(view: ProjectView, devices: AccountDevice[]): Promi
     const answerable = known.get(firstInLineage(rows, device, (id) => known.has(id)) ?? "");
     const release = known.get(device)?.release;
     const isPhrase = device === seat.phrase;
-    const goes = !!answerable && answerable.removedAt !== null && device !== view.owner.device.id;
+    const goes = !!answerable && answerable.removedAt !== null && device !== view.device;
     if (goes && (release || !isPhrase))
       intents.push({ type: "change", change: { type: "device.remove", device, release } });
     else hasPhrase ||= isPhrase;
@@ -108,7 +108,7 @@ async function handOver(project: Project, { proof, userName, account }: Catalog)
     if (hasCode(error, "FORBIDDEN", "ALREADY_EXISTS")) return;
     throw error;
   }
-  const former = project.owner.account;
+  const former = project.account;
   await project.session.updateCatalog((catalog) => {
     delete requireProject(catalog, project.id).account;
   });
@@ -124,7 +124,7 @@ async function alignListing(log: Project, entry: ProjectEntry, listing: Listing 
   const isStale = listing && (await local.read(({ log }) => log.hasAbandoned(listing.head)));
   if (listing && listedUrl === relay.url && !isStale) return;
   if (listing?.url !== relay.url || isStale) {
-    const head = await local.read((view) => view.log.head());
+    const head = await local.read((view) => view.head());
     const isDefault = listing ? listing.default : (await session.catalog()).defaultProject === id;
     const value: Listing = { url: relay.url, insecure: relay.insecure, head, default: isDefault };
     await log.land(async () => [LISTING.put(id, value)]);

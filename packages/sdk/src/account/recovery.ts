@@ -14,10 +14,12 @@ import { adoptProject, listings, reconcile } from "./reconcile.ts";
 /** Works as the phrase, keeping nothing. */
 export async function asPhrase<T>(session: Session, seed: Key, work: (phrase: Session) => Promise<T>): Promise<T> {
   requireOwnAccount(session);
-  const { connect, userName, now, onProgress } = session.services;
-  const keyStore = memoryKeyStore();
-  await keyStore.create(seed);
-  const phrase = await Session.open({ store: memoryStore(), keyStore, connect, userName, now, onProgress });
+  const { connect, userName, now, onProgress } = session.platform;
+  const phrase = new Session(
+    { store: memoryStore(), keyStore: memoryKeyStore(seed), connect, userName, now, onProgress },
+    seed,
+    session.hooks,
+  );
   try {
     return await work(phrase);
   } finally {
@@ -27,7 +29,7 @@ export async function asPhrase<T>(session: Session, seed: Key, work: (phrase: Se
 
 /** The phrase's own entry in a log, if that log extends the head that the phrase signed. */
 async function requireAnchored(view: Replica): Promise<AccountDevice> {
-  const own = (await accountDevices(view)).find(({ id }) => id === view.owner.device.id);
+  const own = (await accountDevices(view)).find(({ id }) => id === view.device);
   const anchor = own?.proof.recovery;
   if (!own || anchor?.log !== view.project)
     fail("INTEGRITY_ERROR", "The relay offers an account that this phrase never signed.");
@@ -74,7 +76,7 @@ export async function recover(
         fail("FORBIDDEN", "This computer was removed from the account. Run openmates logout first.");
       return known ? [] : addNamedDevice(view, newcomer, deviceName);
     },
-    result: (view) => view.log.head(),
+    result: (view) => view.head(),
   });
   await adoptRestored(phrase, restored);
   for (const { project, error } of await reconcile(phrase)) {

@@ -1,4 +1,4 @@
-import { fail, hasCode, rowKey } from "@openmates/protocol";
+import { accountId, fail, hasCode, rowKey } from "@openmates/protocol";
 import { SETTINGS } from "../people/records.ts";
 import { addProject, CATALOG_KEY, type Catalog, DEFAULT_PROJECT_NAME, findProject } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
@@ -37,16 +37,30 @@ async function addEmbeddedProjects(session: Session, catalog: Catalog): Promise<
   catalog.defaultProject = findProject(catalog, DEFAULT_PROJECT_NAME)?.id ?? null;
 }
 
-/** The catalog of a device whose store is empty: what it had before the store was lost, or else `blank()`. */
-export async function restoreCatalog(session: Session, blank: () => Promise<Catalog>): Promise<Catalog> {
-  const { catalogBackup, keyStore, token } = session.services;
+async function blankCatalog({ device, services }: Session): Promise<Catalog> {
+  return {
+    account: accountId(device.id),
+    proof: await device.prove(),
+    userName: services.userName(),
+    relay: { url: EMBEDDED },
+    projects: [],
+    slotsUsed: 0,
+    defaultProject: null,
+    links: {},
+    unlinkedUse: [],
+  };
+}
+
+/** The catalog of a device whose store is empty: what it had before the store was lost, or else a new account's. */
+export async function restoreCatalog(session: Session): Promise<Catalog> {
+  const { catalogBackup, keyStore, token } = session.platform;
   const seed = token ? null : await keyStore.load();
   // A process that outlives a logout must not leave the next identity a catalog that it cannot open.
   if (!token && (!seed || new Device(seed).id !== session.device.id)) {
     fail("KEYSTORE_UNAVAILABLE", "This computer has logged out since this program started. Start it again.");
   }
   const copy = await catalogBackup?.loadCatalog();
-  const catalog = copy ? session.device.vault.open<Catalog>(CATALOG_KEY, copy) : await blank();
+  const catalog = copy ? session.device.vault.open<Catalog>(CATALOG_KEY, copy) : await blankCatalog(session);
   if (!copy && catalogBackup?.hasEmbeddedRelay()) await addEmbeddedProjects(session, catalog);
   if (catalog.projects.some(({ founding }) => !founding)) {
     session.notify(

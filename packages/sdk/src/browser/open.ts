@@ -1,8 +1,9 @@
 import { fail } from "@openmates/protocol";
 import { type ClientOf, createClient } from "../client/client.ts";
+import { startSession } from "../client/start-session.ts";
 import type { Notice, Progress } from "../model/notice.ts";
 import { sdkOperations } from "../operations/table.ts";
-import { Session } from "../project/session.ts";
+import type { Session } from "../project/session.ts";
 import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import { connectHttp } from "../transport/fetch.ts";
 import { relayBase } from "../transport/http.ts";
@@ -43,7 +44,7 @@ export async function openClient(options: ClientOptions = {}): Promise<Client> {
   const { relay, project, userName = "user", onNotice, onProgress } = options;
   const database = await Database.open(options.database ?? "openmates");
   try {
-    const session = await Session.open({
+    const session = await startSession({
       store: indexedDbStore(database),
       keyStore: browserKeyStore(database),
       connect: async (address, signer) =>

@@ -35,7 +35,7 @@ async function withHead(log: Project, invitation: Invitation): Promise<Invitatio
   if (invitation.head) return { ...invitation, head: invitation.head };
   const head = await log.local.read(async (view) => {
     const loss = (await lossesOfAccess(view)).find(({ time }) => time >= invitation.createdAt);
-    return loss ? { seq: loss.seq - 1, hash: (await view.log.hashAt(loss.seq - 1)) as string } : view.log.head();
+    return loss ? { seq: loss.seq - 1, hash: (await view.log.hashAt(loss.seq - 1)) as string } : view.head();
   });
   await log.session.updateCatalog(({ invitations = [] }) => {
     for (const stored of invitations) if (stored.secret === invitation.secret) stored.head ??= head;

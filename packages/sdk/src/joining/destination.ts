@@ -18,7 +18,7 @@ async function willTakeOver(session: Session, catalog: Catalog, joining: Joining
   const here = session.services.folder?.();
   if (here && here.root === joining.folder?.root && isUnclaimed(catalog, here)) return true;
   if (catalog.projects.length !== 1) return catalog.projects.length === 0;
-  return session.services.store.read(
+  return session.platform.store.read(
     async (transaction) => !!(await droppableDefault(session, catalog, transaction, { unlessLinked: true })),
   );
 }

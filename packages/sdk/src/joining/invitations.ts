@@ -47,9 +47,9 @@ export async function invite(log: Project, seconds: number, role?: Role): Promis
   const createdAt = session.now();
   const kind = role ? "invitation" : "pairing";
   const secret = toHex(randomBytes(SECRET_BYTES));
-  const { transport } = await log.connect();
+  const transport = await log.transport();
   const { relay } = log;
-  const head = await log.local.read((replica) => replica.log.head());
+  const head = await log.head();
   const expires = createdAt + seconds;
   const invitation: Invitation = { kind, secret, log: log.id, head, relay, role, createdAt, expires };
   await callMail(transport, invitation, { action: "open", seconds });

@@ -1,4 +1,5 @@
 import { type ErrorCode, fail, hasCode } from "@openmates/protocol";
+import { steadyNow } from "#clock";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { absorb, expectingLog } from "../sync/pull.ts";
@@ -28,12 +29,12 @@ export async function follow(project: Project, signal: AbortSignal, report: (onl
       report(online);
       if (!online) fail("RELAY_UNREACHABLE", "The relay is out of reach.");
       const connection = await project.connect();
-      const pin = await project.local.read(({ log }) => log.head());
-      const asked = Date.now();
+      const pin = await project.head();
+      const asked = steadyNow();
       const page = await expectingLog(pin, connection.transport.wait(project.id, pin.seq, signal));
       await absorb(connection, pin, page);
       level = page.entries.length > 0 && (await project.local.read(isSettled));
-      if (page.entries.length > 0 || Date.now() - asked > SHORTEST_WAIT_MS) {
+      if (page.entries.length > 0 || steadyNow() - asked > SHORTEST_WAIT_MS) {
         setbacks = 0;
         continue;
       }

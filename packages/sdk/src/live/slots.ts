@@ -33,7 +33,7 @@ function placeOf(project: string, slot: string, { device, epoch, number }: Heade
 /** Seals and signs a value that stays outside the log, such as a heartbeat. Null empties the slot. */
 export async function putSlot(project: Project, slot: string, value: object | null): Promise<void> {
   const { session } = project;
-  const { transport } = await project.connect();
+  const transport = await project.transport();
   if (value === null) return transport.putSlot(project.id, slot, new Uint8Array());
   const [epoch, key] = await project.local.read(async (view) => {
     const state = await view.state();
@@ -41,7 +41,7 @@ export async function putSlot(project: Project, slot: string, value: object | nu
   });
   // Until the next epoch starts, a removed member could read it.
   if (!key) return;
-  const number = Math.max((session.services.now ?? Date.now)(), (lastNumbers.get(session) ?? 0) + 1);
+  const number = Math.max(session.nowMs(), (lastNumbers.get(session) ?? 0) + 1);
   lastNumbers.set(session, number);
   const header = { device: session.device.id, epoch, number };
   const place = placeOf(project.id, slot, header);
@@ -69,7 +69,7 @@ async function openValue(view: ProjectView, slot: string, bytes: Uint8Array): Pr
 
 /** The values that current devices signed, oldest first. None while the relay is out of reach. */
 export async function readSlot(project: Project, slot: string): Promise<SlotValue[]> {
-  const { transport } = await project.connect();
+  const transport = await project.transport();
   const stored = await transport.readSlot(project.id, slot).catch((error) => {
     if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
     return [];

@@ -1,41 +1,11 @@
-import { type Change, fail, type Head, type Position, rowKey, subjectOf } from "@openmates/protocol";
+import { fail, type Head, rowKey, subjectOf } from "@openmates/protocol";
 import { subjectOfIntent } from "../model/intents.ts";
 import type { Project } from "../project/project.ts";
+import type { LandedChange, ProjectUpdate, WatchOptions } from "../project/updates.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { Alarm } from "../util/alarm.ts";
 import { queued } from "../writes/outbox.ts";
 import { follow } from "./follow.ts";
-
-export interface LandedChange {
-  at: Position;
-  /** Its author's signed time. */
-  time: number;
-  account: string;
-  device: string;
-  /** A task's id, `kind:id` for a record, or `log` for members and keys. */
-  subject: string;
-  change: Change;
-}
-
-/** What happened since the update before. Read the rest with `project.readLocal`, which needs no network. */
-export interface ProjectUpdate {
-  /** The last entry covered. Pass it as `after` to go on from here. */
-  head: Head;
-  /** Verified, in the log's order, each once. */
-  changes: LandedChange[];
-  /** The subjects of writes that entered or left this device's outbox. */
-  queued: string[];
-  /** What came before is not in `changes`, so read again all that you show: on the first update, and after a repair. */
-  reset: boolean;
-  online: boolean;
-}
-
-export interface WatchOptions {
-  /** Ends the watch, as closing the session does. */
-  signal?: AbortSignal;
-  /** Start after this entry, not at the newest. */
-  after?: Head;
-}
 
 /** Other processes announce nothing, so the store is asked: often when no relay will tell of their writes. */
 const LOOK_MS = { alone: 25, told: 250 };

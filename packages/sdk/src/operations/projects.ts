@@ -22,7 +22,7 @@ export interface ProjectInfo {
 
 async function presentProject(session: Session, catalog: Catalog, entry: ProjectEntry): Promise<ProjectInfo> {
   const { id, name, relay } = entry;
-  const access = storeAccess(session.services.store, ownerOfEntry(catalog, entry, session.device));
+  const access = storeAccess(session.platform.store, ownerOfEntry(catalog, entry, session.device));
   return {
     project_id: id,
     name,
@@ -116,7 +116,7 @@ export const projectOperations = {
         account_id: account,
         name: userName,
         device_id: session.device.id,
-        key_store: session.services.token ? "token" : session.services.keyStore.kind,
+        key_store: session.services.token ? "token" : session.platform.keyStore.kind,
         state_dir: session.services.computer?.stateDir ?? null,
         project: await describeProject(session, id),
       };

@@ -1,10 +1,10 @@
-import { randomKey } from "@openmates/crypto";
-import { type Advice, accountId, hasCode, type Transport } from "@openmates/protocol";
+import type { Key } from "@openmates/crypto";
+import { type Advice, hasCode, type Transport } from "@openmates/protocol";
 import type { Notice } from "../model/notice.ts";
 import { Device } from "../replica/device.ts";
 import { LocalData } from "../store/local-data.ts";
 import type { Transaction } from "../store/store.ts";
-import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
+import type { RelayAddress } from "../transport/address.ts";
 import { Outages } from "../transport/outages.ts";
 import { Queue } from "../util/queue.ts";
 import {
@@ -15,12 +15,17 @@ import {
   type ProjectEntry,
   requireProject,
 } from "./catalog.ts";
+import type { Hooks } from "./hooks.ts";
 import { Project } from "./project.ts";
 import type { Services } from "./services.ts";
 
 /** One device at work: its keys, its catalog of projects, and its connections. */
 export class Session {
   readonly services: Services;
+  /** @internal The same, with the store, the key store and the way to relays. */
+  readonly platform: Services;
+  /** @internal */
+  readonly hooks: Hooks;
   readonly device: Device;
   /** The ids of projects that a watch keeps in sync, and whose reads should not wait for the relay. */
   readonly readLocally = new Set<string>();
@@ -34,40 +39,41 @@ export class Session {
   readonly #attending = new Queue();
   readonly #closers = new Set<() => Promise<void>>();
 
-  private constructor(services: Services, device: Device) {
+  /** @internal */
+  constructor(services: Services, seed: Key, hooks: Hooks) {
     this.services = services;
-    this.device = device;
+    this.platform = services;
+    this.device = new Device(seed);
+    this.hooks = hooks;
   }
 
-  static async open(services: Services): Promise<Session> {
-    const seed = services.token
-      ? (await import("../codes/code.ts")).seedOfToken(services.token)
-      : ((await services.keyStore.load()) ?? (await services.keyStore.create(randomKey())));
-    return new Session(services, new Device(seed));
+  /** Milliseconds since 1970. */
+  nowMs(): number {
+    return (this.services.now ?? Date.now)();
   }
 
   /** Unix seconds. */
   now(): number {
-    return Math.floor((this.services.now ?? Date.now)() / 1000);
+    return Math.floor(this.nowMs() / 1000);
   }
 
-  notify(kind: Notice["kind"], message: string, advice?: Advice): void {
-    this.services.onNotice?.({ kind, message, ...advice });
+  notify(kind: Notice["kind"], message: string, { field, next }: Advice = {}): void {
+    this.services.onNotice?.({ kind, message, ...(field && { field }), ...(next && { next }) });
   }
 
   /** Reads what this device keeps for itself, such as settings. */
   readDevice<T>(work: (data: LocalData) => Promise<T>): Promise<T> {
-    return this.services.store.read((transaction) => work(new LocalData(transaction, this.device.vault, "")));
+    return this.platform.store.read((transaction) => work(new LocalData(transaction, this.device.vault, "")));
   }
 
   /** Changes what this device keeps for itself, with other processes shut out. */
   updateDevice<T>(work: (data: LocalData) => Promise<T>, options?: { durable?: boolean }): Promise<T> {
-    return this.services.store.write((transaction) => work(new LocalData(transaction, this.device.vault, "")), options);
+    return this.platform.store.write((transaction) => work(new LocalData(transaction, this.device.vault, "")), options);
   }
 
   /** For a state that every call would otherwise report again. */
-  notifyOnce(kind: Notice["kind"], message: string): void {
-    if (!this.#told.has(message)) this.notify(kind, message);
+  notifyOnce(kind: Notice["kind"], message: string, advice?: Advice): void {
+    if (!this.#told.has(message)) this.notify(kind, message, advice);
     this.#told.add(message);
   }
 
@@ -78,23 +84,11 @@ export class Session {
   /** The catalog as `transaction` sees it, or a new account's. */
   async catalogIn(transaction: Transaction): Promise<Catalog> {
     const stored = await this.device.vault.get<Catalog>(transaction, CATALOG_KEY);
-    if (stored) return stored;
-    const { restoreCatalog } = await import("../account/restore.ts");
-    return restoreCatalog(this, async () => ({
-      account: accountId(this.device.id),
-      proof: await this.device.prove(),
-      userName: this.services.userName(),
-      relay: { url: EMBEDDED },
-      projects: [],
-      slotsUsed: 0,
-      defaultProject: null,
-      links: {},
-      unlinkedUse: [],
-    }));
+    return stored ?? (await this.hooks.restoring()).restoreCatalog(this);
   }
 
   async catalog(): Promise<Catalog> {
-    const stored = await this.services.store.read((transaction) =>
+    const stored = await this.platform.store.read((transaction) =>
       this.device.vault.get<Catalog>(transaction, CATALOG_KEY),
     );
     return stored ?? this.updateCatalog((catalog) => catalog);
@@ -102,13 +96,13 @@ export class Session {
 
   /** Lets `change` alter the catalog in place, with other processes shut out, and stores it durably. */
   updateCatalog<T>(change: (catalog: Catalog, transaction: Transaction) => T | Promise<T>): Promise<T> {
-    return this.services.store.write(
+    return this.platform.store.write(
       async (transaction) => {
         const catalog = await this.catalogIn(transaction);
         const result = await change(catalog, transaction);
         const sealed = this.device.vault.seal(CATALOG_KEY, catalog);
         await transaction.write([[CATALOG_KEY, sealed]]);
-        await this.services.catalogBackup?.saveCatalog(sealed);
+        await this.platform.catalogBackup?.saveCatalog(sealed);
         return result;
       },
       { durable: true },
@@ -153,8 +147,7 @@ export class Session {
   async requireSettledProject(name: string | undefined): Promise<void> {
     if (!(await this.catalog()).joinings?.length) return;
     const catalog = await this.attend();
-    if (this.#fallsBack(catalog, name))
-      await (await import("../joining/destination.ts")).refuseWhileJoining(this, catalog);
+    if (this.#fallsBack(catalog, name)) await (await this.hooks.joining()).refuseWhileJoining(this, catalog);
   }
 
   /** Opens the project that a call means. The default one is founded when it is first needed. */
@@ -162,13 +155,13 @@ export class Session {
     let catalog = await this.attend();
     if (catalog.accountLog && !this.#knows(catalog, name)) {
       // Another of the account's devices may have made it.
-      await (await import("../account/reconcile.ts")).reconcileIfReachable(this);
+      await (await this.hooks.reconciling()).reconcileIfReachable(this);
       catalog = await this.catalog();
     }
     const entry = this.selectProject(catalog, name);
     if (this.#fallsBack(catalog, name)) await this.#noteFallback(catalog);
     if (entry) return this.openProject(catalog, entry);
-    const { planProject } = await import("../account/founding.ts");
+    const { planProject } = await this.hooks.founding();
     const id = await this.updateCatalog((latest) => {
       const planned = this.selectProject(latest, name) ?? findProject(latest, DEFAULT_PROJECT_NAME);
       latest.defaultProject = (planned ?? planProject(this, latest, DEFAULT_PROJECT_NAME)).id;
@@ -188,7 +181,7 @@ export class Session {
     const isNewToken = this.services.token && projects.length === 0;
     if (!invitations?.length && !joinings?.length && reconcileAt > this.now() && !isNewToken) return catalog;
     const admits = (): boolean => !this.actsOnlyWhenAsked && this.#callsNotAdmitting === 0;
-    await this.#attending.run(async () => (await import("../upkeep/pending.ts")).attendPending(this, admits));
+    await this.#attending.run(async () => (await this.hooks.pending()).attendPending(this, admits));
     return this.catalog();
   }
 
@@ -219,8 +212,8 @@ export class Session {
     const writes = this.#writeQueues.get(entry.id) ?? new Queue();
     this.#writeQueues.set(entry.id, writes);
     const project = new Project(this, entry.account ?? catalog.account, entry, writes);
-    if (entry.founding) await (await import("../account/founding.ts")).finishFounding(this, project, catalog.userName);
-    if (entry.leaving && !project.isEmbedded) await (await import("../repair/move-relay.ts")).finishLeaving(project);
+    if (entry.founding) await (await this.hooks.founding()).finishFounding(this, project, catalog.userName);
+    if (entry.leaving && !project.isEmbedded) await (await this.hooks.moving()).finishLeaving(project);
     return project;
   }
 
@@ -228,7 +221,7 @@ export class Session {
     const key = JSON.stringify(address);
     let transport = this.#transports.get(key);
     if (!transport) {
-      transport = this.services.connect(address, this.device.signer()).then((opened) => this.outages.guard(opened));
+      transport = this.platform.connect(address, this.device.signer()).then((opened) => this.outages.guard(opened));
       this.#transports.set(key, transport);
       transport.catch(() => this.#transports.delete(key));
     }
@@ -245,6 +238,6 @@ export class Session {
     await Promise.all([...this.#closers].map((stop) => stop()));
     for (const transport of [...this.#transports.values()]) await (await transport).close();
     this.#transports.clear();
-    await this.services.store.close();
+    await this.platform.store.close();
   }
 }

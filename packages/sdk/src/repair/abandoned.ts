@@ -1,6 +1,6 @@
 import { type Head, type PartOwner, type Position, rowKey } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { sortable, withPrefix } from "../store/store.ts";
 
 /** A change on a branch that a repair gave up. It may or may not have been sent again since. */
@@ -12,7 +12,7 @@ export interface AbandonedChange {
 
 /** Filed under its owner, so that a deletion erases it with the rest. */
 export async function keepChange(
-  { log, vault }: Replica,
+  { log, vault }: ProjectView,
   owner: PartOwner,
   [branch, [seq, index]]: [Head, Position],
   change: AbandonedChange,
@@ -21,13 +21,13 @@ export async function keepChange(
   await vault.put(log.transaction, name, change);
 }
 
-export async function isErased({ log }: Replica, { subject, item }: PartOwner): Promise<boolean> {
+export async function isErased({ log }: ProjectView, { subject, item }: PartOwner): Promise<boolean> {
   const [kind = "", id] = subject.split(":");
   const keys = id ? [rowKey.record(kind, id)] : [rowKey.task(subject), rowKey.comment(subject, item)];
   return [...(await log.rows(keys)).values()].some((row) => (row as { deleted: boolean }).deleted);
 }
 
-export async function abandonedChanges({ log, vault }: Replica): Promise<AbandonedChange[]> {
+export async function abandonedChanges({ log, vault }: ProjectView): Promise<AbandonedChange[]> {
   const found = await log.transaction.range(withPrefix(log.abandonedPrefix()));
   return found
     .map(([name, sealed]) => vault.open<AbandonedChange>(name, sealed))

@@ -14,7 +14,6 @@ import {
 import type { Intent, Write } from "../model/intents.ts";
 import { memberName, rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
-import type { Replica } from "../replica/replica.ts";
 import { noteCollisions, untold } from "../sync/notices.ts";
 import type { Connection } from "../sync/pull.ts";
 import { queued } from "../writes/outbox.ts";
@@ -106,7 +105,7 @@ async function changeBranch(project: Project, fork: Fork, first: Head): Promise<
 export async function adopt(project: Project, branch: Connection): Promise<void> {
   const first = await branch.access.read((kept) =>
     project.local.write(
-      async (abandoned: Replica) => {
+      async (abandoned) => {
         const first = await firstAbandoned(abandoned, kept);
         if (!first) return;
         const fork = { abandoned, kept, first: first.seq };
@@ -130,7 +129,7 @@ export async function adopt(project: Project, branch: Connection): Promise<void>
 async function claimsRepair(project: Project): Promise<boolean> {
   const prefix = rowKey.repair("");
   try {
-    const { rows } = await (await project.connect()).transport.rows(project.id, prefix);
+    const { rows } = await (await project.transport()).rows(project.id, prefix);
     return await project.local.read(async ({ log }) => {
       for (const [key, json] of rows.filter(([key]) => key.startsWith(prefix))) {
         const { first } = decodeForeignJson<RepairRow>(utf8(json));

@@ -2,7 +2,7 @@ import { type Commit, devicesRemovedBy, EMPTY_HEAD, type Head, type RosterRow } 
 import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
 import { storeAccess } from "../replica/access.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { memoryStore } from "../store/memory.ts";
 import { type Connection, pull } from "../sync/pull.ts";
 
@@ -14,7 +14,7 @@ export async function fetchBranch(project: Project): Promise<Connection> {
 }
 
 /** The first of our entries that the other branch has replaced with another. */
-export async function firstAbandoned(ours: Replica, theirs: Replica): Promise<Head | undefined> {
+export async function firstAbandoned(ours: ProjectView, theirs: ProjectView): Promise<Head | undefined> {
   const differ = async (seq: number): Promise<boolean> =>
     (await ours.log.hashAt(seq)) !== (await theirs.log.hashAt(seq));
   let high = Math.min((await ours.log.head()).seq, (await theirs.log.head()).seq);
@@ -27,7 +27,7 @@ export async function firstAbandoned(ours: Replica, theirs: Replica): Promise<He
   return { seq: high, hash: (await ours.log.hashAt(high)) as string };
 }
 
-export async function commitsFrom({ log }: Replica, first: number): Promise<[seq: number, commit: Commit][]> {
+export async function commitsFrom({ log }: ProjectView, first: number): Promise<[seq: number, commit: Commit][]> {
   const pages: [number, Commit][][] = [];
   for await (const page of log.commitsAfter(first - 1)) pages.push(page);
   return pages.flat();
@@ -47,7 +47,7 @@ export interface Removal {
 }
 
 /** Whom our branch removed from entry `first` on, and the other branch still lets in. */
-export async function unappliedRemovals(ours: Replica, theirs: Replica, first: number): Promise<Removal[]> {
+export async function unappliedRemovals(ours: ProjectView, theirs: ProjectView, first: number): Promise<Removal[]> {
   const [ourRoster, theirRoster] = [await rosterOf(ours), await rosterOf(theirs)];
   const removals = new Map<string, Removal>();
   for (const [, { changes, device: by }] of await commitsFrom(ours, first)) {

@@ -115,7 +115,7 @@ export class ReplicaCheck {
 /** Fetches the whole log again. The outbox stays, and so does the old copy unless the relay has all of its history. */
 export async function fetchAgain(project: Project): Promise<void> {
   const connection = await project.connect();
-  await project.session.services.store.write(async (transaction) => {
+  await project.session.platform.store.write(async (transaction) => {
     const access = heldAccess(transaction, project.owner);
     await access.write(async (replica) => {
       const pin = (await readablePin(replica)) ?? EMPTY_HEAD;

@@ -1,4 +1,3 @@
-import { randomBytes, toHex } from "@openmates/crypto";
 import {
   accountId,
   type Change,
@@ -12,9 +11,9 @@ import {
 import type { Intent } from "../model/intents.ts";
 import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
-import type { Replica } from "../replica/replica.ts";
+import { landThrough } from "../project/writing.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { formatHead } from "../sync/heads.ts";
-import { landNow } from "../writes/land.ts";
 import { adopt, objection } from "./adopt.ts";
 import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, unappliedRemovals } from "./branches.ts";
 import type { Fork } from "./replay.ts";
@@ -93,7 +92,7 @@ async function planRepair(fork: Fork, first: Head): Promise<Intent[]> {
 export async function mendFork(project: Project): Promise<void> {
   const branch = await fetchBranch(project);
   const { account, device } = project.owner;
-  const plan = (kept: Replica): Promise<Intent[]> =>
+  const plan = (kept: ProjectView): Promise<Intent[]> =>
     project.local.read(async (ours) => {
       const first = await firstAbandoned(ours, kept);
       if (!first || !(await objection({ abandoned: ours, kept, first: first.seq }, first))) return [];
@@ -107,11 +106,6 @@ export async function mendFork(project: Project): Promise<void> {
           `an owner on both branches to run: openmates sync --repair --project ${project.id} --branch ${name}`,
       );
     });
-  const id = toHex(randomBytes(16));
-  await landNow(branch, {
-    id: async () => id,
-    write: async (kept) => ({ id, time: project.session.now(), intents: await plan(kept) }),
-    result: async () => {},
-  });
+  await landThrough(project, branch, plan);
   await adopt(project, branch);
 }

@@ -1,15 +1,13 @@
-import { randomBytes, toHex } from "@openmates/crypto";
 import { fail, type Head, hasCode, lazy, OpenMatesError, rowKey, type Transport } from "@openmates/protocol";
 import * as z from "zod/mini";
-import type { Intent } from "../model/intents.ts";
 import { textOrNone } from "../people/records.ts";
 import { requireProject } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
+import { landThrough } from "../project/writing.ts";
 import { heldAccess } from "../replica/access.ts";
 import { RecordType } from "../replica/records.ts";
 import { pull } from "../sync/pull.ts";
 import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
-import { landNow } from "../writes/land.ts";
 import { copyBlobs, headOn, upload } from "./upload.ts";
 
 /** The address that a `log.move` leads to, under the id `relay`. */
@@ -57,7 +55,7 @@ async function arrive(project: Project, address: RelayAddress, moving: number): 
   const target = await project.session.transport(address);
   const { seq } = await headOn(target, project.id);
   if (seq < moving) {
-    const { transport: source } = await project.connect();
+    const source = await project.transport();
     // Before the entries, so that a relay which has those has the blobs too. A repair fetches any that fail here.
     await copyBlobs(project, project.local, { source, target, after: seq }).catch((error) => {
       if (!(error instanceof OpenMatesError)) throw error;
@@ -67,18 +65,10 @@ async function arrive(project: Project, address: RelayAddress, moving: number): 
   }
   await project.settleAt(address);
   const connection = await project.connect();
-  await pull(connection, await project.local.read(({ log }) => log.head()));
-  const id = toHex(randomBytes(16));
-  const arrival: Intent = { type: "change", change: { type: "log.arrive" } };
-  await landNow(connection, {
-    id: async () => id,
-    write: async (view) => ({
-      id,
-      time: project.session.now(),
-      intents: (await view.state()).moving === moving ? [arrival] : [],
-    }),
-    result: async () => {},
-  });
+  await pull(connection, await project.head());
+  await landThrough(project, connection, async (view) =>
+    (await view.state()).moving === moving ? [{ type: "change", change: { type: "log.arrive" } }] : [],
+  );
 }
 
 /** Goes where an owner's `log.move` says. */
@@ -123,7 +113,7 @@ export async function hasLeftFor(project: Project, address: RelayAddress): Promi
 /** Closes the log on its old relay, where every other device then finds the way to the new one. */
 async function announce(project: Project, address: RelayAddress, target: Transport): Promise<void> {
   await upload(project, project.local, target);
-  await copyBlobs(project, project.local, { source: (await project.connect()).transport, target });
+  await copyBlobs(project, project.local, { source: await project.transport(), target });
   const { moving } = await project.write({
     queue: false,
     plan: async () => [
@@ -148,13 +138,13 @@ async function switchAlone(project: Project, address: RelayAddress, target: Tran
 /** Copies a project to another relay and follows it there. Returns false if its other devices must be told by hand. */
 export async function moveProject(project: Project, address: RelayAddress): Promise<boolean> {
   const target = await project.session.transport(address);
-  if ((await project.connect()).transport.embedded) return leaveEmbedded(project, address, target).then(() => true);
+  if ((await project.transport()).embedded) return leaveEmbedded(project, address, target).then(() => true);
   const known = (await headOn(target, project.id)).seq > 0;
   const answers = await stillServes(project);
   const [state, roster] = await project.local.read(
     async ({ log }) => [await log.row(rowKey.log), (await log.row(rowKey.roster)) ?? {}] as const,
   );
-  const isOwner = roster[project.owner.account]?.role === "owner";
+  const isOwner = roster[project.account]?.role === "owner";
   const stays = project.relay.url === address.url;
   if (!isOwner && !known && (answers || state?.moving)) {
     fail("FORBIDDEN", `Only an owner can move ${project.name} to another relay. This device follows when one does.`);

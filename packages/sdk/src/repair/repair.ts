@@ -26,7 +26,7 @@ async function restoreLog(project: Project): Promise<Omit<RepairReport, "missing
     } catch (error) {
       if (round === ROUNDS || !hasCode(error, "INTEGRITY_ERROR")) throw error;
     }
-    const { transport } = await project.connect();
+    const transport = await project.transport();
     const uploaded = await upload(project, project.local, transport).catch(async (error) => {
       if (!hasCode(error, "UNKNOWN_HEAD")) throw error;
       if ((await headOn(transport, project.id)).seq > 0) return 0;
@@ -63,7 +63,7 @@ async function abandonUnseen(project: Project, name: string): Promise<boolean> {
 
 async function formerRelay(project: Project): Promise<Transport | undefined> {
   try {
-    const transport = project.formerRelay && (await project.session.transport(project.formerRelay));
+    const transport = project.entry.formerRelay && (await project.session.transport(project.entry.formerRelay));
     return transport && (await headOn(transport, project.id)).seq > 0 ? transport : undefined;
   } catch (error) {
     if (error instanceof OpenMatesError) return undefined;
@@ -93,7 +93,7 @@ export async function repairProject(
   if (token !== undefined && !project.isEmbedded) await project.settleAt({ ...project.relay, token });
   const report = await restoreLog(project);
   if (branch !== undefined && (await abandonUnseen(project, branch))) report.forked = true;
-  const [source, target] = [await formerRelay(project), (await project.connect()).transport];
+  const [source, target] = [await formerRelay(project), await project.transport()];
   const { missing } = await copyBlobs(project, project.local, { source, target });
   return { ...report, missing_files: await nameFiles(project, missing) };
 }

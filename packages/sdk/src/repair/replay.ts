@@ -12,15 +12,15 @@ import {
 } from "@openmates/protocol";
 import type { Content } from "../model/content.ts";
 import type { EditIntent, Intent } from "../model/intents.ts";
-import { fieldText } from "../model/merge-fields.ts";
+import { fieldText, type Values } from "../model/merge-fields.ts";
 import { INSTRUCTIONS } from "../model/task-text.ts";
 import type { LogEvent } from "../replica/log.ts";
-import type { Replica } from "../replica/replica.ts";
+import type { ProjectView } from "../replica/view.ts";
 
 /** The two sides of a fork, which begins at entry `first`. */
 export interface Fork {
-  abandoned: Replica;
-  kept: Replica;
+  abandoned: ProjectView;
+  kept: ProjectView;
   first: number;
 }
 
@@ -28,12 +28,12 @@ function extras<Fields extends object>(fields: Fields): Fields | undefined {
   return Object.values(fields).some((value) => value !== undefined) ? fields : undefined;
 }
 
-function before({ log }: Replica, { change, at }: LogEvent): AsyncGenerator<LogEvent> {
+function before({ log }: ProjectView, { change, at }: LogEvent): AsyncGenerator<LogEvent> {
   return log.events(subjectOf(change), { beyond: at, reverse: true, limit: 10 });
 }
 
 async function contentBefore<Purpose extends "card" | "body" | "record">(
-  replica: Replica,
+  replica: ProjectView,
   event: LogEvent,
   purpose: Purpose,
 ): Promise<Content<Purpose> | undefined> {
@@ -43,7 +43,7 @@ async function contentBefore<Purpose extends "card" | "body" | "record">(
   }
 }
 
-async function assigneeBefore(replica: Replica, event: LogEvent): Promise<Assignee> {
+async function assigneeBefore(replica: ProjectView, event: LogEvent): Promise<Assignee> {
   const sinceAssigned: LogEvent[] = [];
   for await (const earlier of before(replica, event)) {
     sinceAssigned.push(earlier);
@@ -78,8 +78,9 @@ async function originAfterFork(
 async function editOf(fork: Fork, event: LogEvent, change: ChangeOf<"task.update">): Promise<EditIntent> {
   const { abandoned } = fork;
   const { task, status, assignee, actor } = change;
-  const [card, body] = [await abandoned.open(event, "card"), await abandoned.open(event, "body")];
-  const oldCard = (card && (await contentBefore(abandoned, event, "card"))) || undefined;
+  const card: Values | null | undefined = await abandoned.open(event, "card");
+  const body = await abandoned.open(event, "body");
+  const oldCard: Values | undefined = (card && (await contentBefore(abandoned, event, "card"))) || undefined;
   const changed = Object.keys({ ...oldCard, ...card }).filter(
     (field) => fieldText(oldCard, field) !== fieldText(card ?? undefined, field),
   );

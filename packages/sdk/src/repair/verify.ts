@@ -101,7 +101,7 @@ class Audit {
 async function verifyAt(project: Project, other: Head | undefined): Promise<Head> {
   const connection = await project.connect();
   const pin = await connection.access.read(soundPin);
-  const scratch = (await project.session.services.scratchStore?.()) ?? memoryStore();
+  const scratch = (await project.session.platform.scratchStore?.()) ?? memoryStore();
   try {
     const audit = new Audit(connection, scratch, project.session.outages);
     await audit.catchUp(pin);

@@ -1,10 +1,10 @@
 import { type Change, type Head, rowKey } from "@openmates/protocol";
-import type { LandedChange, WatchOptions } from "../live/watch.ts";
 import type { TaskId } from "../model/ids.ts";
 import type { Task } from "../model/task.ts";
 import type { FieldName } from "../model/task-fields.ts";
 import { type Actor, presentActor } from "../people/actor.ts";
 import type { Project } from "../project/project.ts";
+import type { LandedChange, WatchOptions } from "../project/updates.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
 import { type ActivityEntry, isActivity, presentEntry } from "./activity.ts";
 import { presentTask } from "./present.ts";

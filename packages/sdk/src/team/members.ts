@@ -93,7 +93,7 @@ export async function removeMember(
   const head = await project.write({
     queue: false,
     plan: async () => (removed.you ? [removal] : [removal, { type: "epoch" }]),
-    result: (view) => view.log.head(),
+    result: (view) => view.head(),
   });
   return { removed, head: formatHead(head) };
 }

@@ -46,7 +46,7 @@ export async function changeSettings(project: Project, patch: Partial<ProjectSet
 export async function followRename(project: Project): Promise<void> {
   const { session, id } = project;
   const name = await project.local.read(sharedName);
-  if (!name || name === project.sharedName) return;
+  if (!name || name === (project.entry.sharedName ?? project.name)) return;
   const known = requireProject(await session.catalog(), id);
   if (name === (known.sharedName ?? known.name)) return;
   const renamed = await session.updateCatalog((catalog) => {

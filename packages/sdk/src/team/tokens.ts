@@ -46,7 +46,7 @@ export async function createToken(
       ];
     },
     result: async (view) => ({
-      token: encodeCode({ kind: "token", ...secret, head: await view.log.head(), url: project.relay.url }),
+      token: encodeCode({ kind: "token", ...secret, head: await view.head(), url: project.relay.url }),
       ...presentToken(await requireMember(view, account)),
     }),
   });

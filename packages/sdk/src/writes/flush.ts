@@ -6,7 +6,8 @@ import type { Replica } from "../replica/replica.ts";
 import { untold } from "../sync/notices.ts";
 import type { Connection } from "../sync/pull.ts";
 import { compose } from "./compose.ts";
-import { Inapplicable, isVerdict, land } from "./land.ts";
+import { isVerdict, land } from "./land.ts";
+import { dropLostFiles } from "./lost-files.ts";
 import { orphaned, queued, rejected } from "./outbox.ts";
 
 /** These are faults of the relay or this device, which a caller must hear of. Any other is the relay's refusal. */
@@ -94,13 +95,11 @@ async function send(connection: Connection, first: Named<Write>): Promise<void> 
   const write = async (replica: Replica): Promise<Write> =>
     (await queued.get(replica, name)) ?? { id, time: 0, intents: [] };
   try {
-    await land(connection, { id: async () => id, write, result: async () => {} });
-    await connection.access.write((replica) => queued.remove(replica, { name }));
+    const job = { id: async () => id, write, result: async () => true, onInapplicable: () => false };
+    if (await land(connection, job)) await connection.access.write((replica) => queued.remove(replica, { name }));
+    else await connection.access.write((replica) => prune(replica, name), { durable: true });
   } catch (error) {
-    if (error instanceof Inapplicable)
-      return connection.access.write((replica) => prune(replica, name), { durable: true });
-    if (!hasCode(error, "NOT_FOUND") || !(await (await import("./lost-files.ts")).dropLostFiles(connection, first)))
-      throw error;
+    if (!hasCode(error, "NOT_FOUND") || !(await dropLostFiles(connection, first))) throw error;
   }
 }
 

@@ -8,6 +8,7 @@ import {
   type SignedCommit,
   signCommit,
 } from "@openmates/protocol";
+import { steadyNow } from "#clock";
 import type { Write } from "../model/intents.ts";
 import { readIndexed } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
@@ -37,21 +38,14 @@ export function isVerdict(error: unknown): error is OpenMatesError {
   );
 }
 
-/** The write cannot apply to the verified log, whatever the relay says. */
-export class Inapplicable extends Error {
-  override readonly cause: OpenMatesError;
-
-  constructor(cause: OpenMatesError) {
-    super(cause.message);
-    this.cause = cause;
-  }
-}
-
+/** One write, as its sender repeats it until it lands. */
 export interface WriteJob<T> {
   /** The intent id. It must be the same on every try. */
   id(replica: Replica): Promise<string>;
   write(replica: Replica, id: string): Promise<Write>;
   result(replica: Replica, changes: Change[]): Promise<T>;
+  /** Answers in place of an error if the write cannot apply to the verified log, whatever the relay says. */
+  onInapplicable?(): T;
 }
 
 type Step<T> = { done: T } | { signed: SignedCommit; seen: Head };
@@ -68,14 +62,15 @@ async function nextStep<T>(replica: Replica, job: WriteJob<T>): Promise<Step<T>>
       return { signed: signCommit(replica.owner.device.signer(), commit, draft.parts.flat()), seen: commit.seen };
     }
   } catch (error) {
-    throw isVerdict(error) ? new Inapplicable(error) : error;
+    if (job.onInapplicable && isVerdict(error)) return { done: job.onInapplicable() };
+    throw error;
   }
   return { done: await job.result(replica, []) };
 }
 
 /** Seals and sends a write, again on newer state after each lost race, until it stands in the verified log. */
 export async function land<T>(connection: Connection, job: WriteJob<T>): Promise<T> {
-  const deadline = Date.now() + CONTENTION_MS;
+  const deadline = steadyNow() + CONTENTION_MS;
   let accepted = false;
   for (let attempt = 0; ; attempt++) {
     const step = await readIndexed(connection.access, (replica) => nextStep(replica, job));
@@ -97,15 +92,10 @@ export async function land<T>(connection: Connection, job: WriteJob<T>): Promise
         `The relay refused a write that its own log allows (${refusal.code}). Run: openmates verify`,
       );
     }
-    if (Date.now() > deadline) fail("VERSION_CONFLICT", "Others kept writing first for 30 seconds. Try again.");
+    if (steadyNow() > deadline) fail("VERSION_CONFLICT", "Others kept writing first for 30 seconds. Try again.");
     if (attempt === 0) continue;
     await pause(Math.random() * Math.min(2 ** attempt * 5, 500));
     // What it knew before the pause is stale by now, and would lose again.
     await pull(connection, await connection.access.read((replica) => replica.log.head()));
   }
-}
-
-/** As `land`, for a caller who waits for the answer: a write that cannot apply throws the reason. */
-export function landNow<T>(connection: Connection, job: WriteJob<T>): Promise<T> {
-  return land(connection, job).catch((error) => Promise.reject(error instanceof Inapplicable ? error.cause : error));
 }

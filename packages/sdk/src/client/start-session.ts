@@ -1,0 +1,24 @@
+import { randomKey } from "@openmates/crypto";
+import type { Hooks } from "../project/hooks.ts";
+import type { Services } from "../project/services.ts";
+import { Session } from "../project/session.ts";
+
+const HOOKS: Hooks = {
+  founding: () => import("../account/founding.ts"),
+  restoring: () => import("../account/restore.ts"),
+  reconciling: () => import("../account/reconcile.ts"),
+  pending: () => import("../upkeep/pending.ts"),
+  joining: () => import("../joining/destination.ts"),
+  moving: () => import("../repair/move-relay.ts"),
+  repairing: () => import("../repair/adopt.ts"),
+  watching: () => import("../live/watch.ts"),
+  offline: () => import("../writes/offline.ts"),
+};
+
+/** Starts a session as the device of the token, or else of the key store, which gets a seed if it has none. */
+export async function startSession(services: Services): Promise<Session> {
+  const seed = services.token
+    ? (await import("../codes/code.ts")).seedOfToken(services.token)
+    : ((await services.keyStore.load()) ?? (await services.keyStore.create(randomKey())));
+  return new Session(services, seed, HOOKS);
+}

@@ -1,0 +1,20 @@
+import type { Catalog, ProjectEntry } from "./catalog.ts";
+import type { Project } from "./project.ts";
+import type { Session } from "./session.ts";
+import type { ProjectUpdate, WatchOptions } from "./updates.ts";
+
+/** The rarer work that a session or a project sets off and higher layers do. Each entry loads its code when called. */
+export interface Hooks {
+  founding(): Promise<{
+    planProject(session: Session, catalog: Catalog, name: string): ProjectEntry;
+    finishFounding(session: Session, project: Project, userName: string): Promise<void>;
+  }>;
+  restoring(): Promise<{ restoreCatalog(session: Session): Promise<Catalog> }>;
+  reconciling(): Promise<{ reconcileIfReachable(session: Session): Promise<void> }>;
+  pending(): Promise<{ attendPending(session: Session, admits: () => boolean): Promise<void> }>;
+  joining(): Promise<{ refuseWhileJoining(session: Session, catalog: Catalog): Promise<void> }>;
+  moving(): Promise<{ followMove(project: Project): Promise<void>; finishLeaving(project: Project): Promise<void> }>;
+  repairing(): Promise<{ adoptRepair(project: Project): Promise<boolean> }>;
+  watching(): Promise<{ watchProject(project: Project, options: WatchOptions): AsyncGenerator<ProjectUpdate> }>;
+  offline(): Promise<typeof import("../writes/offline.ts")>;
+}

@@ -1,0 +1,137 @@
+import { type Field, randomBytes, toHex } from "@openmates/crypto";
+import { type Change, fail, hasCode, type OpenMatesError } from "@openmates/protocol";
+import { type Intent, idSource } from "../model/intents.ts";
+import { heldAccess, readIndexed } from "../replica/access.ts";
+import type { ProjectView } from "../replica/view.ts";
+import type { Connection } from "../sync/pull.ts";
+import { land, type WriteJob } from "../writes/land.ts";
+import { type Project, projectHash } from "./project.ts";
+import { exchange, type Setback, takeDetour, trySync } from "./syncing.ts";
+import { explain, tell, warnOfSetback } from "./wording.ts";
+
+/** Says what to write, given the newest state. It runs again after each lost race, so it must do nothing else. */
+export type Plan = (view: ProjectView, newId: () => string) => Promise<Intent[]>;
+
+export interface WriteRequest<T> {
+  plan: Plan;
+  /** Reads the answer. `changes` are what landed: none if nothing needed to change, the first try's on a repeat. */
+  result(view: ProjectView, changes: Change[]): Promise<T>;
+  /** Writes that one account makes with the same fields land once. */
+  once?: Field[] | ((view: ProjectView) => Promise<Field[]>);
+  /** False if the write needs the relay's answer, as a claim does. */
+  queue?: boolean;
+}
+
+/** How often a write looks for itself in the log after its reply was lost. */
+const LOST_REPLY_TRIES = 3;
+
+function jobOf<T>({ session }: Project, { once, plan, result }: WriteRequest<T>): WriteJob<T> {
+  const random = randomBytes(16);
+  return {
+    async id(view) {
+      const fields = typeof once === "function" ? await once(view) : once;
+      return toHex(fields ? (await projectHash(view, "intent", view.account, ...fields)).subarray(0, 16) : random);
+    },
+    write: async (view, id) => ({ id, time: session.now(), intents: await plan(view, idSource(id)) }),
+    result,
+  };
+}
+
+/** @internal Lands a plan through that very connection, with no sync before it. */
+export function landThrough(project: Project, connection: Connection, plan: Plan): Promise<void> {
+  return land(connection, jobOf(project, { plan, result: async () => {} }));
+}
+
+/**
+ * With the lock held from pull to commit, processes that share the embedded relay never race.
+ * Undefined if the project has left that relay meanwhile.
+ */
+async function writeEmbedded<T>(
+  project: Project,
+  work: (connection: Connection) => Promise<T>,
+): Promise<{ result: T } | undefined> {
+  const { session } = project;
+  let done: { result: T } | undefined;
+  const locked = session.platform.store.write(async (transaction) => {
+    if (project.hasMoved(await session.catalogIn(transaction))) return;
+    const connection = await project.connect(heldAccess(transaction, project.owner));
+    if (!connection.transport.embedded) return;
+    const refusal = await exchange(project, connection);
+    if (refusal) throw refusal;
+    done = { result: await work(connection) };
+  });
+  await locked.catch((error) => {
+    if (!done || !hasCode(error, "STORAGE_ERROR")) throw error;
+    // The relay has the write, durably, and the replica will catch up. To fail would invite a second one.
+    session.notify("warning", `This was saved, but the next command may fail. ${error.message}`, { next: error.next });
+  });
+  return done;
+}
+
+async function mayOvertake({ session, local }: Project, job: WriteJob<unknown>): Promise<boolean> {
+  const offline = await session.hooks.offline();
+  return readIndexed(local, (replica) => offline.mayOvertake(replica, job));
+}
+
+async function writeToOutbox<T>(project: Project, job: WriteJob<T>, setback: Setback): Promise<T> {
+  const { session, local } = project;
+  const { enqueue } = await session.hooks.offline();
+  const { result, waits } = await local.write((replica) => enqueue(replica, job), { durable: true });
+  const then = setback.online ? "behind those that it refuses" : "and the next command that reaches the relay sends it";
+  if (waits) session.notify("queued", `${explain(setback)} This is queued, ${then}.`, { next: setback.error.next });
+  else await warnOfSetback(project, setback);
+  return result;
+}
+
+async function writeRemote<T>(project: Project, job: WriteJob<T>, mayQueue: boolean): Promise<T> {
+  let setback: Setback | undefined;
+  let sent = false;
+  for (let tries = 0; tries < LOST_REPLY_TRIES; tries++) {
+    // One that cannot queue looks once more even after a long silence, to learn whether it landed.
+    if (!mayQueue && tries === 1) project.session.outages.forget();
+    setback = await trySync(project);
+    if (setback && !(setback.online && (await mayOvertake(project, job)))) break;
+    const connection = await project.connect();
+    try {
+      return await land(connection, job);
+    } catch (error) {
+      if (!hasCode(error, "RELAY_UNREACHABLE") && !(await takeDetour(project, error))) throw error;
+      sent ||= hasCode(error, "RELAY_UNREACHABLE");
+      setback = { error: error as OpenMatesError, online: false };
+    }
+  }
+  if (mayQueue) return writeToOutbox(project, job, setback as Setback);
+  const { code, message, next } = (setback as Setback).error;
+  const outcome = sent ? "It may have landed: look before you try again." : "Nothing was changed.";
+  return fail(code, `${message} This cannot wait in the outbox. ${outcome}`, { next });
+}
+
+/** @internal */
+export function write<T>(project: Project, request: WriteRequest<T>): Promise<T> {
+  const job = jobOf(project, request);
+  const mayQueue = request.queue !== false && !project.session.services.token;
+  return project.turns.run(async () => {
+    for (;;) {
+      const done = (await project.transport()).embedded
+        ? await writeEmbedded(project, (connection) => land(connection, job))
+        : { result: await writeRemote(project, job, mayQueue) };
+      if (!done) continue;
+      // The write stands, so nothing may fail now. Untold news keeps until the next command.
+      await tell(project).catch(() => {});
+      return done.result;
+    }
+  });
+}
+
+/** @internal */
+export async function writeSeries(
+  project: Project,
+  work: (write: (plan: Plan) => Promise<void>) => Promise<void>,
+): Promise<void> {
+  const series = (connection: Connection): Promise<void> =>
+    connection.access.write((replica) =>
+      replica.deferringIndex(() => work((plan) => landThrough(project, connection, plan))),
+    );
+  if ((await project.transport()).embedded && (await project.turns.run(() => writeEmbedded(project, series)))) return;
+  await work((plan) => project.land(plan));
+}
