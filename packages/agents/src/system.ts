@@ -2,7 +2,7 @@
 
 export { computerOf } from "./system/computer.ts";
 export { currentThread, type Environment, homeOf, outsideAnyThread, secretNames } from "./system/environment.ts";
-export { applyChanges, type FileText, planChange } from "./system/file-changes.ts";
+export { applyChanges, planChange } from "./system/file-changes.ts";
 export { PrivateFolder } from "./system/private-folder.ts";
 export { ProcessTree } from "./system/process-tree.ts";
 export { isTemporaryName, registerTemporaryPaths, TemporaryPath } from "./system/temporary-path.ts";

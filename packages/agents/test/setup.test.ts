@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { describeEachAgent, runInTerminal, scratchAgents, writeFile } from "../../../test/support/agents/index.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { readSection, withoutSection, withSection } from "../src/setup/marked-section.ts";
+import { readSection, withoutSection, withSection } from "../../sdk/src/index.ts";
 import { planRemoval, planSetup } from "../src/setup/plan.ts";
 import { readToml } from "../src/setup/toml-table.ts";
 import { applyChanges, changedLines } from "../src/system/file-changes.ts";

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { type FileText, lineEnding, splice, UneditableError } from "@openmates/sdk";
 import {
   findNodeAtLocation,
   getNodeValue,
@@ -7,8 +8,6 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { type FileText, UneditableError } from "../system/file-changes.ts";
-import { lineEnding, splice } from "./blocks.ts";
 
 // The library's own `modify` reformats the lines around an edit. Here, a container that we make is written on one
 // line, `{ member }`, while a member that joins the user's container starts a line. Removal tells them apart by that.

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { appendBlock, type FileText, lineEnding, removeBlock, splice, UneditableError } from "@openmates/sdk";
 import { type AST, getStaticTOMLValue, type ParseError, parseTOML } from "toml-eslint-parser";
-import { type FileText, UneditableError } from "../system/file-changes.ts";
-import { appendBlock, lineEnding, removeBlock, splice } from "./blocks.ts";
 
 export type TomlValue = string | string[] | Record<string, string>;
 

@@ -12,20 +12,14 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { fail, OpenMatesError } from "@openmates/sdk";
+import { type FileText, fail, OpenMatesError, UneditableError } from "@openmates/sdk";
 import { TemporaryPath } from "./temporary-path.ts";
-
-/** A file's whole text, or null where there is no file. */
-export type FileText = string | null;
 
 export interface FileChange {
   path: string;
   before: FileText;
   after: FileText;
 }
-
-/** Thrown by an edit that cannot be made safely. `planChange` adds the file's name. */
-export class UneditableError extends Error {}
 
 function readText(path: string): FileText {
   let bytes: Buffer;

@@ -4,16 +4,20 @@ import {
   assignedAccount,
   authorOf,
   boundary,
+  describeAuthor,
   type FieldAuthors,
   fieldAuthors,
+  memberNameFor,
   nameOf,
   type ProjectView,
+  type Reader,
   rejectionEvents,
   shorten,
+  shortName,
   type TaskDetails,
   type TaskListItem,
 } from "@openmates/sdk";
-import { describeAuthor, mark, nameFor, type Reader, shortName } from "./marking.ts";
+import { mark } from "./marking.ts";
 import { isWithin } from "./scope.ts";
 
 const ROW_TITLE = 120;
@@ -40,7 +44,7 @@ export async function presentRow(reader: Reader, task: TaskListItem, known?: Fie
   const authors = known ?? (await authorsOf(view, task));
   const [{ assignee = null, claim = null } = {}] = reader.unattended ? await view.tasks([task.task_id]) : [];
   const named = async (name: string | null, member: string | null | undefined): Promise<string | undefined> =>
-    member ? nameFor(reader, member) : name ? shortName(name) : undefined;
+    member ? memberNameFor(reader, member) : name ? shortName(name) : undefined;
   const labels = task.labels.slice(0, ROW_ITEMS).map(shortName);
   return {
     id: idOf(task),

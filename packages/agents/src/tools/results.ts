@@ -1,6 +1,6 @@
+import type { Reader } from "@openmates/sdk";
 import { type ActivityEntry, count, optional, type Shape, type Task, type TaskList, utf8 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Reader } from "./marking.ts";
 import { excerpt, presentActivity, presentRow, presentWhole } from "./present.ts";
 
 export interface ToolCall {

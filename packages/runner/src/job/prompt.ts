@@ -1,8 +1,8 @@
 import { quoted } from "@openmates/agents/tools";
-import { describeAuthors } from "@openmates/agents/tools/marking";
 import type { Piece } from "@openmates/automation/consent/pieces";
 import { memoryForAgent } from "@openmates/automation/memory/document";
 import type { ProjectView } from "@openmates/sdk";
+import { describeAuthors } from "@openmates/sdk";
 import { offerSkills } from "../skills/in-run.ts";
 import type { Job } from "./job.ts";
 import type { Workplace } from "./workplace.ts";

@@ -1,13 +1,20 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { readSection, withSection } from "@openmates/agents/setup/marked-section";
-import { applyChanges, type FileText, planChange } from "@openmates/agents/system";
+import { applyChanges, planChange } from "@openmates/agents/system";
 import { currentText, memoryIntents, presentMemory, SECTION, tidy } from "@openmates/automation/memory/document";
 import { MEMORY, MEMORY_ID } from "@openmates/automation/records/memory";
 import type { MemorySync } from "@openmates/automation/results/memory";
 import { projectSettings, versionsOf } from "@openmates/automation/trust/shared-records";
-import { type Context, fail, mergeLines, type ProjectView } from "@openmates/sdk";
+import {
+  type Context,
+  type FileText,
+  fail,
+  mergeLines,
+  type ProjectView,
+  readSection,
+  withSection,
+} from "@openmates/sdk";
 
 const FILES = ["CLAUDE.md", "AGENTS.md"];
 
