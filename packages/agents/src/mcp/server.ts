@@ -10,7 +10,7 @@ export interface McpOptions extends ToolboxOptions {
   identify: Identify;
   version: string;
   /** What the session has noted since this was last called, such as that the relay is out of reach. */
-  takeNotices?(): (string | Notice)[];
+  takeNotices?(): Notice[];
   /** Goes around each call, and may answer in its place. */
   around?(name: string, input: object, call: () => Promise<ToolOutcome>): Promise<ToolOutcome>;
 }
@@ -47,8 +47,7 @@ export function createMcpServer({ identify, version, takeNotices, around, ...opt
     const plain = (): Promise<ToolOutcome> => toolbox.call(name, input, agent, signal);
     const { value, failed } = await (around ? around(name, input, plain) : plain());
     const notes: string[] = [];
-    for (const notice of takeNotices?.() ?? []) {
-      const { message, next } = typeof notice === "string" ? { message: notice, next: undefined } : notice;
+    for (const { message, next } of takeNotices?.() ?? []) {
       notes.push(next ? `${message} ${await toolbox.wordStep(next, name)}` : message);
     }
     if (driven && !failed && !told.has(agent.thread)) {
