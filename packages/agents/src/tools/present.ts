@@ -9,6 +9,7 @@ import {
   fieldAuthors,
   memberNameFor,
   nameOf,
+  PLAIN_FIELDS,
   type ProjectView,
   type Reader,
   rejectionEvents,
@@ -16,6 +17,7 @@ import {
   shortName,
   type TaskDetails,
   type TaskListItem,
+  type TextField,
 } from "@openmates/sdk";
 import { mark } from "./marking.ts";
 import { isWithin } from "./scope.ts";
@@ -84,6 +86,18 @@ async function presentRejection(reader: Reader, task: string) {
   return mark(reader, shorten(comment.message, TEXT_CHARACTERS), [await authorOf(view, event, comment)]);
 }
 
+/** Auto-claim is for runners, so an agent is not shown it. Free text is marked with its authors. */
+async function presentPlainFields(reader: Reader, task: TaskDetails, authors: FieldAuthors): Promise<object> {
+  const shown: Record<string, unknown> = {};
+  for (const { key, name, format, text } of PLAIN_FIELDS) {
+    const value = format === "time" ? instant(task[name] as number | null) : task[name];
+    if (key === "autoClaim" || text === "withheld" || value === undefined || value === null || value === "") continue;
+    const isText = typeof text === "object";
+    shown[name.replace(/_url$/, "")] = isText ? await mark(reader, value, authors[key as TextField]) : value;
+  }
+  return shown;
+}
+
 export async function presentWhole(reader: Reader, task: TaskDetails, scope: string | undefined, textOffset = 0) {
   const { view } = reader;
   const authors = await authorsOf(view, task);
@@ -105,13 +119,12 @@ export async function presentWhole(reader: Reader, task: TaskDetails, scope: str
     labels: task.labels.length > 0 ? await mark(reader, task.labels, authors.labels) : undefined,
     ...texts,
     criteria: criteria.length > 0 ? await mark(reader, criteria, authors.criteria) : undefined,
-    start_at: instant(task.start_at),
+    ...(await presentPlainFields(reader, task, authors)),
     parent: task.parent_id ? (await presentNeighbours(reader, [task.parent_id], scope))[0] : undefined,
     waiting_on: undefined,
     depends_on: task.depends_on.length > 0 ? await presentNeighbours(reader, task.depends_on, scope) : undefined,
     more_dependencies: task.depends_on.length > MOST_LISTED ? task.depends_on.length - MOST_LISTED : undefined,
     in_cycle_with: task.cycle?.slice(1, MOST_LISTED).map((other) => other.short_id ?? other.task_id),
-    pull_request: task.pull_request_url ? await mark(reader, task.pull_request_url, authors.pullRequestUrl) : undefined,
     next,
   };
 }

@@ -1,5 +1,14 @@
 import type { Reader } from "@openmates/sdk";
-import { type ActivityEntry, count, optional, type Shape, type Task, type TaskList, utf8 } from "@openmates/sdk";
+import {
+  type ActivityEntry,
+  count,
+  type NextStep,
+  optional,
+  type Shape,
+  type Task,
+  type TaskList,
+  utf8,
+} from "@openmates/sdk";
 import * as z from "zod/mini";
 import { excerpt, presentActivity, presentRow, presentWhole } from "./present.ts";
 
@@ -10,6 +19,7 @@ export interface ToolCall {
   scope: string | undefined;
   /** Calls the tool's operation, with `more` laid over the agent's input. */
   run<Output>(more?: Record<string, unknown>): Promise<Output>;
+  wordStep(step: NextStep): Promise<string>;
   present<T>(work: (reader: Reader) => Promise<T>): Promise<T>;
 }
 
@@ -69,14 +79,15 @@ export const rows: Result = {
   fields: () => ({ limit: limitField(), offset: fromNext() }),
   async make(call) {
     const { offset = 0 } = call.paging;
-    const list = await call.run<TaskList & { reasons?: string[]; closed_matches?: number }>({
+    const list = await call.run<TaskList & { reasons?: string[]; closed_matches?: number; next?: NextStep }>({
       limit: offset + pageSize(call),
     });
     const tasks = await call.present((reader) => fill(list.tasks.slice(offset), (task) => presentRow(reader, task)));
     const end = offset + tasks.length;
     const total = list.complete ? list.tasks.length : list.total;
     const next = list.complete && end >= list.tasks.length ? undefined : { offset: end };
-    return { total, tasks, next, reasons: list.reasons, closed_matches: list.closed_matches || undefined };
+    const reasons = list.next ? [...(list.reasons ?? []), await call.wordStep(list.next)] : list.reasons;
+    return { total, tasks, next, reasons, closed_matches: list.closed_matches || undefined };
   },
 };
 

@@ -141,6 +141,7 @@ export class Toolbox {
           { ...input, ...tool.fixed, ...more, project: project.id },
           { caller, signal },
         ) as Promise<Output>,
+      wordStep: (step) => this.wordStep(step, name),
       present: (work) => project.readLocal((view) => work({ view, unattended })),
     });
   }

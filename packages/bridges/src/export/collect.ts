@@ -1,6 +1,8 @@
 import {
   type ActivityEntry,
   isActivity,
+  PLAIN_FIELDS,
+  type PlainField,
   type ProjectView,
   positionOf,
   presentEntry,
@@ -49,6 +51,16 @@ export function isoTime(seconds: number): string {
 
 export function dueText({ due_date, due_at }: Task): string {
   return due_date ?? (due_at === null ? "" : isoTime(due_at));
+}
+
+/** The plain fields that an export has no wording of its own for, so that a new one needs no change here. */
+export const FURTHER_FIELDS = PLAIN_FIELDS.filter(
+  ({ key }) => !["autoClaim", "startAt", "pullRequestUrl"].includes(key),
+);
+
+export function plainText(task: Task, { name, format }: PlainField): string {
+  const value = task[name] ?? "";
+  return format === "time" && typeof value === "number" ? isoTime(value) : String(value);
 }
 
 export function checklist({ criteria }: Task): string[] {

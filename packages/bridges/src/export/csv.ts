@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import { checklist, dueText, type ExportedTask, isoTime, nameIn } from "./collect.ts";
+import { checklist, dueText, type ExportedTask, FURTHER_FIELDS, isoTime, nameIn, plainText } from "./collect.ts";
 
 /** A spreadsheet skips spaces and control characters before it looks for a formula. */
 const FORMULA = /^(?=[\t\r]|[\s\p{Cc}]*[=+\-@＝＋－＠])/u;
@@ -22,6 +22,7 @@ const COLUMNS: Record<string, (task: ExportedTask) => string | null | undefined>
   created_at: (task) => isoTime(task.imported?.created_at ?? task.created_at),
   updated_at: (task) => isoTime(task.updated_at),
   task_id: (task) => task.task_id,
+  ...Object.fromEntries(FURTHER_FIELDS.map((field) => [field.name, (task: ExportedTask) => plainText(task, field)])),
 };
 
 /** Every cell is quoted, so that a spreadsheet which splits at semicolons finds no formula after one. */

@@ -1,4 +1,4 @@
-import { dueText, type ExportedTask, isoTime, nameIn } from "./collect.ts";
+import { dueText, type ExportedTask, FURTHER_FIELDS, isoTime, nameIn, plainText } from "./collect.ts";
 
 const CONTROL = /[^\P{Cc}\n\t]/gu;
 
@@ -30,6 +30,7 @@ function section(task: ExportedTask): string[] {
     "Depends on": task.depends_on.map(name).join(", "),
     Blocked: task.blocked_reason,
     "Pull request": task.pull_request_url,
+    ...Object.fromEntries(FURTHER_FIELDS.map((field) => [field.heading, plainText(task, field)])),
     "Source id": task.imported?.id,
   });
   const comments = task.activity.flatMap(({ message, imported, ...entry }) => {

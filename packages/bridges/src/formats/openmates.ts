@@ -7,6 +7,7 @@ import {
   commentFactsSchema,
   fail,
   field,
+  PLAIN_FIELDS,
   STATUSES,
   taskFactsSchema,
 } from "@openmates/sdk";
@@ -43,6 +44,7 @@ const entrySchema = z.looseObject({
 
 const card = cardSchema().shape;
 const taskSchema = z.object({
+  ...Object.fromEntries(PLAIN_FIELDS.map(({ name, stored }) => [name, maybe(stored())])),
   task_id: field.uuid(),
   short_id: text,
   title: z.string(),
@@ -56,13 +58,10 @@ const taskSchema = z.object({
   priority: maybe(card.priority),
   due_at: maybe(card.startAt),
   due_date: maybe(z.iso.date()),
-  start_at: maybe(card.startAt),
-  auto_claim: maybe(z.boolean()),
   parent_id: text,
   depends_on: maybe(z.array(z.string())),
   discovered_from: text,
   criteria: maybe(z.array(z.object({ text: z.string(), done: z.boolean() }))),
-  pull_request_url: maybe(card.pullRequestUrl),
   external_chat: maybe(card.link),
   blocked_reason_code: text,
   blocked_reason: text,
@@ -97,11 +96,10 @@ function readTask({ place, value }: Item, exporter: unknown, { warnings }: Readi
     .filter(({ kind }) => kind === "lifecycle_update")
     .map((entry) => ({ status: entry.next_status, by: entry.actor_display_name, at: entry.created_at }));
   const own: Partial<Card> = {
-    autoClaim: task.auto_claim || undefined,
+    ...Object.fromEntries(PLAIN_FIELDS.map(({ key, name }) => [key, (task as Record<string, unknown>)[name]])),
     position: task.position,
     aliases: task.aliases,
     branch: task.branch,
-    pullRequestUrl: task.pull_request_url,
     link: task.external_chat && { ...task.external_chat, imported: true },
     blocked: task.blocked_reason_code
       ? { code: task.blocked_reason_code, text: task.blocked_reason ?? null }
@@ -118,7 +116,7 @@ function readTask({ place, value }: Item, exporter: unknown, { warnings }: Readi
     priority: task.priority ?? 0,
     labels: task.labels ?? [],
     due: task.due_date ?? task.due_at,
-    startAt: task.start_at,
+    startAt: own.startAt,
     parent: task.parent_id,
     dependsOn: task.depends_on ?? [],
     discoveredFrom: task.discovered_from,

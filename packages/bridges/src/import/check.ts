@@ -1,4 +1,4 @@
-import { checkCount, fail, isClosed, LIMITS, longText, OpenMatesError, shortText, utf8 } from "@openmates/sdk";
+import { checkItems, fail, isClosed, LIMITS, longText, OpenMatesError, shortText, utf8 } from "@openmates/sdk";
 import { keepExtra, nameOf } from "../source/links.ts";
 import type { SourceComment, SourceTask } from "../source/record.ts";
 import type { Warnings } from "../text/warnings.ts";
@@ -17,9 +17,7 @@ function checkLimits(task: SourceTask): void {
   title.parse(task.title);
   if (task.id) id.parse(task.id);
   description.parse(task.description);
-  checkCount(task.labels.length, LIMITS.labels, "labels");
-  checkCount(task.dependsOn.length, LIMITS.dependencies, "dependencies");
-  checkCount(task.criteria.length, LIMITS.criteria, "criteria");
+  for (const list of ["labels", "dependsOn", "criteria"] as const) checkItems(list, task[list].length);
   for (const text of task.labels) label.parse(text);
   for (const { text } of task.criteria) criterion.parse(text);
   for (const { text } of task.comments) comment.parse(text);

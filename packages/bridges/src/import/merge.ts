@@ -1,14 +1,5 @@
-import type {
-  Assignee,
-  Body,
-  Card,
-  CardPatch,
-  CreateIntent,
-  EditIntent,
-  Status,
-  TaskFacts,
-  TaskSummary,
-} from "@openmates/sdk";
+import { isDeepStrictEqual } from "node:util";
+import type { Assignee, Body, Card, CreateIntent, EditIntent, Status, TaskFacts, TaskSummary } from "@openmates/sdk";
 import { digest, digests, type Memo, memoOf } from "./memo.ts";
 
 /** A source's task in this board's terms. */
@@ -66,7 +57,7 @@ export function merge(
   const last = memoOf(body);
   const names = Object.keys({ ...last?.base, ...next.base }).filter((name) => name !== "facts");
   const differing = names.filter((name) => here[name] !== next.base[name]);
-  if (!last || last.format !== next.format || digest(last.base) === digest(next.base)) return { kept: differing };
+  if (!last || last.format !== next.format || isDeepStrictEqual(last.base, next.base)) return { kept: differing };
   const isOlder =
     next.asOf !== undefined && last.asOf !== undefined && next.asOf !== last.asOf
       ? next.asOf < last.asOf
@@ -76,9 +67,10 @@ export function merge(
   const taken = new Set(differing.filter((name) => here[name] === last.base[name]));
   // Someone is at work on a claimed task, and a change of status or assignee would take it from them.
   if (current.claim) for (const name of ["status", "assignee"]) taken.delete(name);
-  const set: CardPatch = {};
+  const set: Record<string, unknown> = {};
   for (const name of taken) {
-    if (!["status", "assignee", "description"].includes(name)) set[name] = incoming.card[name] ?? null;
+    if (!["status", "assignee", "description"].includes(name))
+      set[name] = (incoming.card as Record<string, unknown>)[name] ?? null;
   }
   const importMemo = { ...next, replaced: [...(last.replaced ?? []).slice(-50), digest(last.base)] };
   const edit: EditIntent = {
