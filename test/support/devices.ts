@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { removedDeviceOperations } from "../../packages/automation/src/index.ts";
+import { automationExtension, automationOperations } from "../../packages/automation/src/index.ts";
 import { localTransport, openEmbeddedRelay } from "../../packages/relay/src/embedded.ts";
 import { createClient, fail, memoryKeyStore, memoryStore, sdkOperations, startSession } from "./sdk.ts";
 
@@ -36,7 +36,8 @@ export async function testDevice(relay, services = {}) {
       const calls = Object.keys(direct()).filter((name) => !["embedded", "close", "getBlob"].includes(name));
       return { ...direct(), ...Object.fromEntries(calls.map((name) => [name, through(name)])) };
     },
+    ...automationExtension,
     ...services,
   });
-  return { session, network, notices, client: createClient(session, { ...sdkOperations, ...removedDeviceOperations }) };
+  return { session, network, notices, client: createClient(session, { ...sdkOperations, ...automationOperations }) };
 }

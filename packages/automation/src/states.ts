@@ -1,6 +1,7 @@
 const OPEN_STATES = ["queued", "needs_approval", "connecting", "running", "waiting"] as const;
 export const RUN_STATES = [...OPEN_STATES, "succeeded", "failed", "stopped", "timed_out", "lost"] as const;
 
+/** How a run stands. The first five are open, and the rest have ended. */
 export type RunState = (typeof RUN_STATES)[number];
 
 export const STATE_NAMES: Record<RunState, string> = {

@@ -1,5 +1,5 @@
 import { agentOperations, assistantOperations, linkOperations, recordingOperations } from "@openmates/agents";
-import { automationOperations, removedDeviceOperations } from "@openmates/automation";
+import { automationOperations } from "@openmates/automation";
 import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
 import { runnerOperations } from "@openmates/runner";
 import { sdkOperations } from "@openmates/sdk";
@@ -17,7 +17,6 @@ export const operations = {
   ...recordingOperations,
   ...automationOperations,
   ...runnerOperations,
-  ...removedDeviceOperations,
   "runner.start": startRunner,
   doctor,
 };

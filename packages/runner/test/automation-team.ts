@@ -3,21 +3,20 @@ import { scratchFolder } from "../../../test/support/scratch.ts";
 import { force, pair, testTeam } from "../../../test/support/team.ts";
 import { linkOperations } from "../../agents/src/links/operations.ts";
 import { consentFor } from "../../automation/src/consent/consent.ts";
-import { automationExtension, automationOperations, removedDeviceOperations } from "../../automation/src/index.ts";
+import { automationOperations } from "../../automation/src/index.ts";
 import { newestRun, newRunIntent, orderIntent } from "../../automation/src/records/run.ts";
 import { projectSettings } from "../../automation/src/trust/shared-records.ts";
 import { createClient, resolveTask, sdkOperations } from "../../sdk/src/index.ts";
 import { runnerOperations } from "../src/index.ts";
 import { localRunner } from "../src/local-runner.ts";
 
-const SERVICES = { ...automationExtension, runner: async () => localRunner };
+const SERVICES = { runner: async () => localRunner };
 
 const OPERATIONS = {
   ...sdkOperations,
   ...linkOperations,
   ...automationOperations,
   ...runnerOperations,
-  ...removedDeviceOperations,
 };
 
 /** A `testTeam` whose members each have a folder and the runner's operations. */

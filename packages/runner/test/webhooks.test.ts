@@ -164,7 +164,9 @@ test("the secret shows once, a new one ends the old, and a paused or deleted web
 
 test("with no relay that a sender could reach, it says how to get one", async () => {
   const { client } = await newUser();
-  await expect(client.schedules.create({ title: "Alert", webhook: true })).rejects.toThrow(/relay serve/);
+  await expect(client.schedules.create({ title: "Alert", webhook: true })).rejects.toMatchObject({
+    next: { operation: "relay.serve" },
+  });
 });
 
 test("a viewer can neither take nor drop deliveries", async () => {

@@ -1,5 +1,5 @@
 import { type ActiveAi, fail, findProject, type LocalData, type Session, suggest } from "@openmates/sdk";
-import type { RunnerLimits, RunnerSettings } from "../types.ts";
+import type { RunnerLimits, RunnerSettings } from "../results/computers.ts";
 
 export const DEFAULT_FOLDER = "default";
 const DEFAULT_LIMITS: RunnerLimits = {

@@ -1,5 +1,5 @@
 import { fail, type LocalData, type Session } from "@openmates/sdk";
-import type { RunnerLimits } from "../types.ts";
+import type { RunnerLimits } from "../results/computers.ts";
 
 const NAME = "runner/tokens";
 

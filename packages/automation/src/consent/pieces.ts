@@ -2,16 +2,16 @@ import {
   type Author,
   authorOf,
   type ChangeOf,
-  type FieldEdit,
-  type FieldValues,
   fieldEdits,
   hashFields,
   INSTRUCTIONS,
   LIMITS,
   type LogEvent,
+  PROMPT_FIELDS,
   type ProjectView,
   removedDevices,
   type TaskSummary,
+  TEXT_FIELDS,
   type TextField,
 } from "@openmates/sdk";
 import { runsOf } from "../records/run.ts";
@@ -31,7 +31,7 @@ export interface Piece {
 
 /** The other kinds reach an agent only if it asks for them through its tools. */
 export const isPromptText = ({ kind }: Piece): boolean =>
-  ["title", "description", "criteria", "comment"].includes(kind);
+  kind === "comment" || PROMPT_FIELDS.includes(kind as TextField);
 
 /** What must have consent before a model plans from a task's text. */
 export const shapesPrompt = (piece: Piece): boolean => isPromptText(piece) || piece.kind === "removal";
@@ -40,33 +40,17 @@ export function piece(task: TaskSummary, kind: Piece["kind"], place: string, tex
   return { hash: hashFields("run consent", task.id, kind, place, text), kind, task, text, authors };
 }
 
-/** In the order in which they are shown. */
-const WORDING: { [Field in TextField]: (value: NonNullable<FieldValues[Field]>) => string } = {
-  title: (title) => title,
-  description: (description) => description,
-  criteria: (criteria) => criteria.map((text, index) => `${index + 1}. ${text}`).join("\n"),
-  labels: (labels) => labels.join(", "),
-  blocked: ({ code, text }) => `${code}: ${text ?? ""}`,
-  link: (link) => JSON.stringify(link),
-  pullRequestUrl: (url) => url,
-};
-
 async function fieldPieces(view: ProjectView, task: TaskSummary): Promise<Piece[]> {
-  const fields = new Map<TextField, Piece | undefined>(
-    Object.keys(WORDING).map((field) => [field as TextField, undefined]),
-  );
+  const fields = new Map<TextField, Piece | undefined>(TEXT_FIELDS.map((field) => [field, undefined]));
   const times = new Map<string, number>();
-  for await (const { field, value, authors } of fieldEdits(view, task)) {
-    const kind = value === undefined ? "removal" : field;
-    const text =
-      value === undefined
-        ? `The ${field} field was cleared. It said:\n${fields.get(field)?.text}`
-        : (WORDING[field] as (value: FieldEdit["value"]) => string)(value);
+  for await (const { field, words, authors } of fieldEdits(view, task)) {
+    const kind = words === undefined ? "removal" : field;
+    const text = words ?? `The ${field} field was cleared. It said:\n${fields.get(field)?.text}`;
     // Going back to an approved text takes away what was added since, so its approval must not count again.
     const first = piece(task, kind, "", text, authors);
     const earlier = times.get(first.hash) ?? 0;
     times.set(first.hash, earlier + 1);
-    const counts = value !== undefined || INSTRUCTIONS.includes(field);
+    const counts = words !== undefined || INSTRUCTIONS.includes(field);
     fields.set(field, counts ? (earlier ? piece(task, kind, `again ${earlier}`, text, authors) : first) : undefined);
   }
   return [...fields.values()].flatMap((found) => found ?? []);

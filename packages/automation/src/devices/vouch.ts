@@ -11,7 +11,7 @@ import {
   suggest,
   VOUCH,
 } from "@openmates/sdk";
-import type { HeldItem, RemovedDeviceInfo } from "../results/devices.ts";
+import type { HeldItem, RemovedDeviceInfo, RemovedDeviceList, Vouching } from "../results/devices.ts";
 import { projectSettings } from "../trust/shared-records.ts";
 import { heldBy } from "./held.ts";
 import { deviceNamer } from "./names.ts";
@@ -79,7 +79,7 @@ export async function heldByRemoval(session: Session, ids: string[]): Promise<He
   return [...items.values()];
 }
 
-export async function listRemoved(session: Session, names?: string[]): Promise<{ devices: RemovedDeviceInfo[] }> {
+export async function listRemoved(session: Session, names?: string[]): Promise<RemovedDeviceList> {
   const all = await findRemoved(session);
   const devices = new Map<string, RemovedDeviceInfo>();
   for (const found of names?.length ? select(all, names) : all) {
@@ -96,11 +96,7 @@ export async function listRemoved(session: Session, names?: string[]): Promise<{
 }
 
 /** Records this account's word on removed devices in each project, where all its computers read it. */
-export async function vouch(
-  session: Session,
-  names: string[],
-  vouched: boolean,
-): Promise<{ names: string[]; projects: string[] }> {
+export async function vouch(session: Session, names: string[], vouched: boolean): Promise<Vouching> {
   if (names.length === 0) fail("USAGE", "Name a removed device.", suggest("See them with", "devices.removed"));
   const chosen = select(await findRemoved(session), names);
   const projects = [...new Set(chosen.map(({ project }) => project))];

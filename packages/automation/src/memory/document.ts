@@ -12,7 +12,7 @@ import {
 } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
 import { MEMORY, MEMORY_ID, MOST_BYTES } from "../records/memory.ts";
-import type { Memory } from "../results/memory.ts";
+import type { Memory, MemoryResult } from "../results/memory.ts";
 import {
   approveHash,
   currentVersion,
@@ -89,7 +89,7 @@ export async function memoryIntents(
   return [MEMORY.put(MEMORY_ID, { text, ...(await lineage(view, older)), ...originOf(context) })];
 }
 
-export async function showMemory({ version }: { version?: number }, context: Context): Promise<{ memory: Memory }> {
+export async function showMemory({ version }: { version?: number }, context: Context): Promise<MemoryResult> {
   const project = await context.project();
   const own = await projectSettings(project);
   return project.read(async (view) => {
@@ -103,7 +103,7 @@ export async function showMemory({ version }: { version?: number }, context: Con
 export async function editMemory(
   { text, append, fromVersion, textBase }: { text?: string; append?: string; fromVersion?: number; textBase?: string },
   context: Context,
-): Promise<{ memory: Memory }> {
+): Promise<MemoryResult> {
   if ((text === undefined) === (append === undefined)) fail("USAGE", "Give either the whole text, or lines to append.");
   const project = await context.project();
   const own = await projectSettings(project);
@@ -130,7 +130,7 @@ export async function editMemory(
   return { memory };
 }
 
-export async function approveMemory({ hash }: { hash: string }, context: Context): Promise<{ memory: Memory }> {
+export async function approveMemory({ hash }: { hash: string }, context: Context): Promise<MemoryResult> {
   const { memory } = await showMemory({}, context);
   await approveHash(context, "The memory", memory.hash ?? "", hash);
   return showMemory({}, context);

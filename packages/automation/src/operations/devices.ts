@@ -1,15 +1,23 @@
-import { about, type DeviceRemoval, deviceRemoval, operation, optional, several } from "@openmates/sdk";
+import { about, deviceRemoval, operation, optional, several } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { HeldItem, RemovedDeviceInfo } from "../results/devices.ts";
+import type { DeviceRemovalResult, RemovedDeviceList, Vouching } from "../results/devices.ts";
 
 const vouching = () => import("../devices/vouch.ts");
-const names = () => several(z.string());
-const NAMES = "The removed devices: their names, or the starts of their ids";
+const names = () => about(several(z.string()), "The removed devices: their names, or the starts of their ids");
 
-export const removedDeviceOperations = {
+const verdict = (vouched: boolean, description: string) =>
+  operation({
+    description,
+    access: "person",
+    args: ["names"],
+    input: () => ({ names: names() }),
+    run: async (input, { session }): Promise<Vouching> => (await vouching()).vouch(session, input.names, vouched),
+  });
+
+export const deviceOperations = {
   "devices.remove": operation({
     ...deviceRemoval,
-    async run(input, context): Promise<DeviceRemoval & { held: HeldItem[] }> {
+    async run(input, context): Promise<DeviceRemovalResult> {
       const removal = await deviceRemoval.run(input, context);
       const ids = removal.removed.map(({ device_id }) => device_id);
       return { ...removal, held: await (await vouching()).heldByRemoval(context.session, ids) };
@@ -19,24 +27,12 @@ export const removedDeviceOperations = {
     description: "List what removed devices wrote that now waits for approval or is paused",
     access: "person",
     args: [],
-    input: () => ({ names: optional(names(), NAMES) }),
-    run: async (input, { session }): Promise<{ devices: RemovedDeviceInfo[] }> =>
-      (await vouching()).listRemoved(session, input.names),
+    input: () => ({ names: optional(names(), "Only these removed devices: their names, or the starts of their ids") }),
+    run: async (input, { session }): Promise<RemovedDeviceList> => (await vouching()).listRemoved(session, input.names),
   }),
-  "devices.vouch": operation({
-    description: "Say that a removed device was only retired, so that all that it wrote counts again",
-    access: "person",
-    args: ["names"],
-    input: () => ({ names: about(names(), NAMES) }),
-    run: async (input, { session }): Promise<{ names: string[]; projects: string[] }> =>
-      (await vouching()).vouch(session, input.names, true),
-  }),
-  "devices.distrust": operation({
-    description: "Keep what a removed device wrote waiting for approval, and take its item out of the inbox",
-    access: "person",
-    args: ["names"],
-    input: () => ({ names: about(names(), NAMES) }),
-    run: async (input, { session }): Promise<{ names: string[]; projects: string[] }> =>
-      (await vouching()).vouch(session, input.names, false),
-  }),
+  "devices.vouch": verdict(true, "Say that a removed device was only retired, so that all that it wrote counts again"),
+  "devices.distrust": verdict(
+    false,
+    "Keep what a removed device wrote waiting for approval, and take its item out of the inbox",
+  ),
 };

@@ -1,5 +1,5 @@
 import { operation, type TaskListItem, taskOperations } from "@openmates/sdk";
-import type { RunnerStatus } from "../types.ts";
+import type { RunnerStatus } from "../results/computers.ts";
 
 const plainReady = taskOperations["tasks.ready"];
 

@@ -1,6 +1,13 @@
 import { about, type Context, count, flag, operation, optional, shortText } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Occurrence, Schedule, ScheduleResult } from "../results/schedules.ts";
+import type {
+  ScheduleHistory,
+  ScheduleList,
+  ScheduleResult,
+  ScheduleRun,
+  ShownSchedule,
+} from "../results/schedules.ts";
+import type { Erased } from "../results/skills.ts";
 import { scheduleFields } from "../schedules/fields.ts";
 import { shownHash } from "./memory.ts";
 
@@ -62,22 +69,21 @@ export const scheduleOperations = {
     access: "read",
     args: [],
     input: () => ({}),
-    run: async (_input, context): Promise<{ schedules: Schedule[] }> => (await present()).listSchedules(context),
+    run: async (_input, context): Promise<ScheduleList> => (await present()).listSchedules(context),
   }),
   "schedules.show": operation({
     description: "Show a schedule",
     access: "read",
     args: ["id"],
     input: () => ({ id: scheduleId() }),
-    run: async (input, context): Promise<{ schedule: Schedule }> => (await present()).showSchedule(input, context),
+    run: async (input, context): Promise<ShownSchedule> => (await present()).showSchedule(input, context),
   }),
   "schedules.history": operation({
     description: "List the tasks that a schedule has made, newest first",
     access: "read",
     args: ["id"],
     input: () => ({ id: scheduleId(), limit: count("At most this many (default 50)") }),
-    run: async (input, context): Promise<{ occurrences: Occurrence[] }> =>
-      (await present()).scheduleHistory(input, context),
+    run: async (input, context): Promise<ScheduleHistory> => (await present()).scheduleHistory(input, context),
   }),
   "schedules.pause": onSchedule<ScheduleResult>("Stop a schedule until it is resumed", async (...call) =>
     (await manage()).pauseSchedule(...call),
@@ -93,17 +99,16 @@ export const scheduleOperations = {
     access: "person",
     args: ["id"],
     input: () => ({ id: scheduleId(), on: optional(z.string(), "The computer for the run. By default this one") }),
-    run: async (input, context): Promise<{ occurrence: Occurrence }> => (await manage()).runSchedule(input, context),
+    run: async (input, context): Promise<ScheduleRun> => (await manage()).runSchedule(input, context),
   }),
-  "schedules.delete": onSchedule<{ deleted: string }>(
-    "Erase a schedule and its history. Its tasks stay",
-    async (...call) => (await manage()).deleteSchedule(...call),
+  "schedules.delete": onSchedule<Erased>("Erase a schedule and its history. Its tasks stay", async (...call) =>
+    (await manage()).deleteSchedule(...call),
   ),
   "schedules.approve": operation({
     description: "Let this computer's runner start a schedule, exactly as shown",
     access: "person",
     args: ["id", "hash"],
     input: () => ({ id: scheduleId(), hash: shownHash() }),
-    run: async (input, context): Promise<{ schedule: Schedule }> => (await manage()).approveSchedule(input, context),
+    run: async (input, context): Promise<ShownSchedule> => (await manage()).approveSchedule(input, context),
   }),
 };

@@ -1,6 +1,6 @@
 import { about, operation, optional } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Skill, SkillContent, SkillList } from "../results/skills.ts";
+import type { Erased, SkillContent, SkillList, SkillResult } from "../results/skills.ts";
 import { shownHash } from "./memory.ts";
 
 const manage = () => import("../skills/manage.ts");
@@ -16,7 +16,7 @@ export const skillOperations = {
       source: optional(z.string(), "A folder with a SKILL.md, or the name of a ready-made skill"),
       readyMade: optional(z.string(), "A ready-made skill, even if a folder here has its name"),
     }),
-    run: async (input, context): Promise<{ skill: Skill }> => (await manage()).addSkill(input, context),
+    run: async (input, context): Promise<SkillResult> => (await manage()).addSkill(input, context),
   }),
   "skills.list": operation({
     description: "List the project's skills, and the ready-made ones",
@@ -37,13 +37,13 @@ export const skillOperations = {
     access: "person",
     args: ["name", "hash"],
     input: () => ({ name: skillName(), hash: shownHash() }),
-    run: async (input, context): Promise<{ skill: Skill }> => (await manage()).approveSkill(input, context),
+    run: async (input, context): Promise<SkillResult> => (await manage()).approveSkill(input, context),
   }),
   "skills.delete": operation({
     description: "Erase a skill from the project",
     access: "person",
     args: ["name"],
     input: () => ({ name: skillName() }),
-    run: async (input, context): Promise<{ deleted: string }> => (await manage()).deleteSkill(input, context),
+    run: async (input, context): Promise<Erased> => (await manage()).deleteSkill(input, context),
   }),
 };

@@ -1,6 +1,6 @@
 import { flag, operation, optional, parseRunnable, taskId } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Split, SplitResult } from "../results/split.ts";
+import type { SplitList, SplitResult } from "../results/split.ts";
 import { planSchema } from "../split/plan.ts";
 
 export const splitOperations = {
@@ -22,7 +22,7 @@ export const splitOperations = {
     access: "read",
     args: [],
     input: () => ({ task: optional(z.string(), "Only this task"), all: flag("Finished ones too") }),
-    run: async (input, { project }): Promise<{ splits: Split[] }> =>
+    run: async (input, { project }): Promise<SplitList> =>
       (await import("../split/present.ts")).listSplits(await project(), input),
   }),
 };

@@ -2,8 +2,8 @@ import { type Context, fail, nameOf, resolveTask, suggest } from "@openmates/sdk
 import { localRunner } from "../computer/local-runner.ts";
 import { orderIntent, type StoredRun } from "../records/run.ts";
 import type { OrderValue } from "../records/run-schema.ts";
+import type { Review } from "../results/review.ts";
 import { mayDecide } from "../trust/roles.ts";
-import type { Review } from "../types.ts";
 import { isWithin } from "./left-out.ts";
 import { submissionOf } from "./record.ts";
 import { requireSeen } from "./seen.ts";

@@ -11,7 +11,7 @@ import {
 import * as z from "zod/mini";
 import { lastMove, newestRun, type Order, type StoredRun } from "../records/run.ts";
 import { diffSchema } from "../records/run-schema.ts";
-import type { CommitText } from "../types.ts";
+import type { CommitText } from "../results/review.ts";
 
 /** A report that takes longer has failed. */
 export const REPORT_SECONDS = 10 * 60;

@@ -13,10 +13,10 @@ import {
 import { localRunner } from "../computer/local-runner.ts";
 import { readPresence } from "../computer/presence.ts";
 import { orderIntent, RUN, type StoredRun } from "../records/run.ts";
+import type { Review, VerificationReport } from "../results/review.ts";
 import { downloadText } from "../runs/blobs.ts";
 import { presentRun } from "../runs/present.ts";
 import { noteShown } from "../runs/shown.ts";
-import type { Review } from "../types.ts";
 import { heldApproval, pendingMerge } from "./approvals.ts";
 import {
   pendingOrder,
@@ -47,7 +47,7 @@ async function presentReport(
   { run, time }: Submission,
   report: StoredReport | undefined,
   now: number,
-): Promise<Review["report"]> {
+): Promise<VerificationReport> {
   const asked = run?.orders.findLast(({ type, seq }) => type === "report" && seq > (report?.seq ?? 0));
   const nothing = { written_by: null, error: null, content: null };
   if (asked || !report) {

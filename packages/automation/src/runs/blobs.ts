@@ -1,7 +1,7 @@
 import { concat, downloadBlob, fromUtf8, type Project, uploadBlob, utf8 } from "@openmates/sdk";
 import { RUN } from "../records/run.ts";
 import type { RunValue, StoredBlob } from "../records/run-schema.ts";
-import type { ChangedFile } from "../types.ts";
+import type { ChangedFile } from "../results/review.ts";
 
 type Diff = { files: ChangedFile[]; text: string; complete: boolean };
 

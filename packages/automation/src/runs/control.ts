@@ -6,6 +6,7 @@ import {
   type Intent,
   memberName,
   type ProjectView,
+  parseInstant,
   retryWith,
   suggest,
   type TaskSummary,
@@ -26,8 +27,8 @@ import {
   verdictOn,
 } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
+import type { RunResult, RunsDeleted } from "../results/runs.ts";
 import { isOpen, STATE_NAMES } from "../states.ts";
-import type { Run } from "../types.ts";
 import { showRun } from "./present.ts";
 import { lastShown } from "./shown.ts";
 
@@ -48,7 +49,7 @@ async function direct(
   context: Context,
   id: string,
   plan: (target: Target) => Intent[] | Promise<Intent[]>,
-): Promise<{ run: Run }> {
+): Promise<RunResult> {
   const project = await context.project();
   let runId = id;
   await project.land(async (view, newId) => {
@@ -101,8 +102,10 @@ export function answer({ id, message }: { id: string; message: string }, context
   });
 }
 
-export function snooze({ id, until }: { id: string; until: number }, context: Context) {
-  if (until <= context.session.now()) fail("USAGE", "A snooze must end in the future.");
+export async function snooze({ id, ...input }: { id: string; until?: string | number }, context: Context) {
+  const now = context.session.now();
+  const until = await parseInstant(input.until ?? now + 86_400, now);
+  if (until <= now) fail("USAGE", "A snooze must end in the future.");
   return direct(context, id, ({ run, name }) => {
     const question = run.question ?? fail("INVALID_STATE", `${name} has no question to snooze.`);
     return [orderIntent(run, { type: "snooze", question: question.hash, until })];
@@ -167,7 +170,7 @@ async function erasures(view: ProjectView, ids: string[]): Promise<Intent[]> {
   return intents;
 }
 
-export async function deleteRun({ id }: { id: string }, context: Context): Promise<{ deleted: number }> {
+export async function deleteRun({ id }: { id: string }, context: Context): Promise<RunsDeleted> {
   await (await context.project()).land(async (view) => {
     const { run, task } = await resolveRun(view, id);
     if (!(await isNeeded(view, run))) return erasures(view, [run.id]);
@@ -177,7 +180,7 @@ export async function deleteRun({ id }: { id: string }, context: Context): Promi
   return { deleted: 1 };
 }
 
-export async function clearRuns({ confirm }: { confirm?: boolean }, context: Context): Promise<{ deleted: number }> {
+export async function clearRuns({ confirm }: { confirm?: boolean }, context: Context): Promise<RunsDeleted> {
   if (!confirm)
     fail(
       "USAGE",

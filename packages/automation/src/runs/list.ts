@@ -2,8 +2,8 @@ import { type ActiveAi, fail, fold, type Project, resolveMember, resolveTask } f
 import { readPresence } from "../computer/presence.ts";
 import { runsOf } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
+import type { Run, RunList } from "../results/runs.ts";
 import { isOpen, type RunState } from "../states.ts";
-import type { Run, RunList } from "../types.ts";
 import { presentRun } from "./present.ts";
 
 const DEFAULT_LIMIT = 50;

@@ -2,8 +2,8 @@ import { type Context, field, lazy, type Project, type ProjectView, pause, readS
 import * as z from "zod/mini";
 import { OUTPUT, resolveRun, type StoredRun, stateOf } from "../records/run.ts";
 import type { segmentSchema } from "../records/run-schema.ts";
+import type { RunLog } from "../results/runs.ts";
 import { isOpen } from "../states.ts";
-import type { RunLog } from "../types.ts";
 import { downloadText } from "./blobs.ts";
 import { showRun } from "./present.ts";
 

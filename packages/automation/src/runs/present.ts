@@ -10,8 +10,8 @@ import {
 import { type Presence, readComputer, readPresence } from "../computer/presence.ts";
 import { piecesOfRun } from "../consent/consent.ts";
 import { resolveRun, runName, type StoredRun, stateOf, summaryOfEnding, verdictOn } from "../records/run.ts";
+import type { PendingText, Run, RunResult } from "../results/runs.ts";
 import { isActive, isOpen } from "../states.ts";
-import type { PendingText, Run } from "../types.ts";
 import { noteShown } from "./shown.ts";
 
 export const branchOf = (name: string): string => `openmates/${name}`;
@@ -113,7 +113,7 @@ export async function showRun(project: Project, id: string): Promise<Run> {
 }
 
 /** As `showRun`, for an answer whose requests the user reads and may then approve without their hashes. */
-export async function showRequests(context: Context, id: string): Promise<{ run: Run }> {
+export async function showRequests(context: Context, id: string): Promise<RunResult> {
   const run = await showRun(await context.project(), id);
   const permission = run.question?.kind === "permission" ? run.question : null;
   const requests = [permission, run.approval].flatMap((request) => request?.hash ?? []);

@@ -19,8 +19,8 @@ import { requireFolder } from "../computer/settings.ts";
 import { holdsTask, newestRun, newRunIntent, resolveRun, runName, type StoredRun, stateOf } from "../records/run.ts";
 import { NAME_PATTERN, type RunRequest } from "../records/run-schema.ts";
 import { requireSkill } from "../records/skill.ts";
+import type { RunResult } from "../results/runs.ts";
 import { isOpen } from "../states.ts";
-import type { Run } from "../types.ts";
 import { commentIntent } from "./control.ts";
 import { showRequests } from "./present.ts";
 
@@ -80,7 +80,7 @@ async function queue(
   context: Context,
   detach: boolean | undefined,
   plan: (view: ProjectView, newId: () => string) => Promise<Intent[] | StoredRun>,
-): Promise<{ run: Run }> {
+): Promise<RunResult> {
   const project = await context.project();
   let id = "";
   await project.land(async (view, newId) => {
@@ -105,7 +105,7 @@ interface Sending {
   detach?: boolean;
 }
 
-export async function send(input: Sending, context: Context): Promise<{ run: Run }> {
+export async function send(input: Sending, context: Context): Promise<RunResult> {
   const { id, agent, model, skill, on, folder } = input;
   const { session, caller } = context;
   for (const word of [model, skill, folder]) {

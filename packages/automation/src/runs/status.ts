@@ -15,8 +15,8 @@ import { limitsOf, readSettings } from "../computer/settings.ts";
 import { tokensToday } from "../computer/spending.ts";
 import { lastMove, newestRun, type StoredRun, stateOf } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
+import type { RunnerStatus, UnattendedTask } from "../results/computers.ts";
 import { isFailure, isOpen } from "../states.ts";
-import type { RunnerStatus } from "../types.ts";
 
 const MOST_UNATTENDED = 100;
 
@@ -73,8 +73,8 @@ async function unattended(
   view: ProjectView,
   tasks: TaskSummary[],
   presence: Map<string, Presence>,
-): Promise<RunnerStatus["unattended"]> {
-  const found: RunnerStatus["unattended"] = [];
+): Promise<UnattendedTask[]> {
+  const found: UnattendedTask[] = [];
   for (const task of tasks) {
     const { reason, next } = (await whyUnattended(view, task, presence)) ?? {};
     const step = next ? { ...next, input: { ...next.input, project: project.name } } : null;
@@ -85,7 +85,7 @@ async function unattended(
   return found;
 }
 
-export async function unattendedAmong(project: Project, ids: string[]): Promise<RunnerStatus["unattended"]> {
+export async function unattendedAmong(project: Project, ids: string[]): Promise<UnattendedTask[]> {
   const presence = await readPresence(project);
   return project.readLocal(async (view) => unattended(project, view, await view.tasks(ids), presence));
 }

@@ -2,10 +2,9 @@ import {
   assignedAccount,
   assignedAi,
   type Context,
-  checkCount,
+  checkItems,
   fail,
   type Key,
-  LIMITS,
   type Parsed,
   type ProjectView,
   parseAgent,
@@ -30,7 +29,8 @@ import {
   startsRuns,
 } from "../records/schedule.ts";
 import { requireSkill } from "../records/skill.ts";
-import type { Occurrence, ScheduleResult } from "../results/schedules.ts";
+import type { Occurrence, ScheduleResult, ScheduleRun } from "../results/schedules.ts";
+import type { Erased } from "../results/skills.ts";
 import { cronFromWords, parseCron } from "../time/wording.ts";
 import { approveHash, judgeOf, originOf, projectSettings } from "../trust/shared-records.ts";
 import { newHook, newSeed, webhookOf } from "../webhooks/address.ts";
@@ -92,8 +92,8 @@ async function withFields(
   const value = { ...withTiming(before, input, now) };
   const { title, description, criteria, priority, dueIn, assign, agent } = input;
   const labels = input.labels && [...new Set(input.labels)];
-  checkCount(labels?.length ?? 0, LIMITS.labels, "labels");
-  checkCount(criteria?.length ?? 0, LIMITS.criteria, "criteria");
+  checkItems("labels", labels?.length ?? 0);
+  checkItems("criteria", criteria?.length ?? 0);
   for (const [key, given] of Object.entries({ title, description, labels, criteria, priority, dueIn }))
     if (given !== undefined) value[key] = given ?? undefined;
   for (const key of ["model", "skill"] as const) {
@@ -217,7 +217,7 @@ export async function approveSchedule({ id, hash }: Target & { hash: string }, c
   return showSchedule({ id }, context);
 }
 
-export async function deleteSchedule({ id: typed }: Target, context: Context): Promise<{ deleted: string }> {
+export async function deleteSchedule({ id: typed }: Target, context: Context): Promise<Erased> {
   const project = await context.project();
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));
   await project.land(async (view) => [...(await SCHEDULE.erase(view, id)), ...(await OCCURRENCE.erase(view, id))]);
@@ -225,10 +225,7 @@ export async function deleteSchedule({ id: typed }: Target, context: Context): P
   return { deleted: id };
 }
 
-export async function runSchedule(
-  { id: typed, on }: Target & { on?: string },
-  context: Context,
-): Promise<{ occurrence: Occurrence }> {
+export async function runSchedule({ id: typed, on }: Target & { on?: string }, context: Context): Promise<ScheduleRun> {
   const { session } = context;
   const project = await context.project();
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));

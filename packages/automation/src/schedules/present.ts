@@ -16,7 +16,7 @@ import {
   type StoredSchedule,
   startsRuns,
 } from "../records/schedule.ts";
-import type { Occurrence, Schedule } from "../results/schedules.ts";
+import type { Occurrence, Schedule, ScheduleList, ShownSchedule } from "../results/schedules.ts";
 import { nextTimes } from "../time/cron.ts";
 import { inWords } from "../time/wording.ts";
 import { type Judge, judgeOf, projectSettings, type Standing, standingOf } from "../trust/shared-records.ts";
@@ -81,7 +81,7 @@ export async function presentSchedule(
   return present(project, view, id, (await standingOf(view, SCHEDULE, id, judge)) as Standing<ScheduleValue>, judge);
 }
 
-export async function showSchedule({ id }: { id: string }, context: Context): Promise<{ schedule: Schedule }> {
+export async function showSchedule({ id }: { id: string }, context: Context): Promise<ShownSchedule> {
   const project = await context.project();
   const own = await projectSettings(project);
   return project.read(async (view) => ({
@@ -89,7 +89,7 @@ export async function showSchedule({ id }: { id: string }, context: Context): Pr
   }));
 }
 
-export async function listSchedules(context: Context): Promise<{ schedules: Schedule[] }> {
+export async function listSchedules(context: Context): Promise<ScheduleList> {
   const project = await context.project();
   const own = await projectSettings(project);
   return project.read(async (view) => {

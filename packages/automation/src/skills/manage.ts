@@ -12,7 +12,7 @@ import {
   skillId,
 } from "../records/skill.ts";
 import { parseLayout } from "../records/skill-layout.ts";
-import type { Skill, SkillContent, SkillList } from "../results/skills.ts";
+import type { Erased, Skill, SkillContent, SkillList, SkillResult } from "../results/skills.ts";
 import { approveHash, hashOf, judgeOf, originOf, projectSettings } from "../trust/shared-records.ts";
 import { READY_MADE, readyMadeFiles } from "./ready-made.ts";
 
@@ -56,7 +56,7 @@ function textIn(bytes: Uint8Array): string | null {
   }
 }
 
-export async function addSkill(input: Source, context: Context): Promise<{ skill: Skill }> {
+export async function addSkill(input: Source, context: Context): Promise<SkillResult> {
   if ((input.source === undefined) === (input.readyMade === undefined))
     fail("USAGE", "Name one folder, or one ready-made skill.");
   const layout = parseLayout(await filesFrom(input, context));
@@ -101,13 +101,13 @@ export async function showSkill({ name }: { name: string }, context: Context): P
 export async function approveSkill(
   { name, hash }: { name: string; hash: string },
   context: Context,
-): Promise<{ skill: Skill }> {
+): Promise<SkillResult> {
   const { skill } = await showSkill({ name }, context);
   await approveHash(context, "The skill", skill.hash, hash);
   return { skill: { ...skill, needs_approval: false } };
 }
 
-export async function deleteSkill({ name }: { name: string }, context: Context): Promise<{ deleted: string }> {
+export async function deleteSkill({ name }: { name: string }, context: Context): Promise<Erased> {
   await (await context.project()).land(async (view) => SKILL.erase(view, (await requireSkill(view, name)).id));
   return { deleted: name };
 }

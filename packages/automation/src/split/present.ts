@@ -8,7 +8,7 @@ import {
   type TaskSummary,
 } from "@openmates/sdk";
 import { readSplit, SPLIT, type SplitValue } from "../records/split.ts";
-import type { Split, SplitSubtask } from "../results/split.ts";
+import type { Split, SplitList, SplitSubtask } from "../results/split.ts";
 import { EFFORTS, failedTries } from "./tries.ts";
 
 export async function presentSplit(view: ProjectView, parent: TaskSummary, split: SplitValue): Promise<Split> {
@@ -25,7 +25,7 @@ export async function presentSplit(view: ProjectView, parent: TaskSummary, split
 }
 
 /** Newest first. */
-export function listSplits(project: Project, filter: { task?: string; all?: boolean }): Promise<{ splits: Split[] }> {
+export function listSplits(project: Project, filter: { task?: string; all?: boolean }): Promise<SplitList> {
   return project.read(async (view) => {
     const only = filter.task === undefined ? "" : (await resolveTask(view, filter.task)).id;
     const found: [seq: number, split: Split][] = [];

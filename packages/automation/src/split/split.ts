@@ -1,13 +1,12 @@
 import {
   attribute,
   type Context,
-  checkCount,
   checkEdges,
+  checkItems,
   compactCard,
   fail,
   type Intent,
   isClosed,
-  LIMITS,
   nameOf,
   type ProjectView,
   type RunnableAi,
@@ -65,7 +64,7 @@ async function complete(
     .map(({ value }) => value);
   return plan.map((subtask, index) => {
     const { title, description = "", criteria = [], after = [], skill } = subtask;
-    checkCount(criteria.length, LIMITS.criteria, "criteria");
+    checkItems("criteria", criteria.length);
     if (after.some((number) => number < 1 || number > index))
       fail("INVALID_INPUT", `Subtask ${index + 1} can wait only for subtasks before it, counted from 1.`);
     const named = skills.find(({ value }) => value.name === skill);

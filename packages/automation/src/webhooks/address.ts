@@ -9,8 +9,8 @@ export function newHook(project: Project): Hook {
   if (project.isEmbedded) {
     fail(
       "NOT_CONFIGURED",
-      "A webhook needs a relay that its sender can reach.",
-      suggest("Start one, then", "relay.use", { url: null }),
+      "A webhook needs a relay that its sender can reach. Start one, and then have the project use it.",
+      suggest("To start one", "relay.serve"),
     );
   }
   return { id: toHex(randomBytes(16)), seed: newSeed(), secrets: {} };

@@ -1,6 +1,6 @@
 import { assignedAccount, fail, isClosed, isPerson } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { about, longText, optional } from "../input/fields.ts";
+import { optional } from "../input/fields.ts";
 import { resolveAssignee, roleOf } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
@@ -33,28 +33,6 @@ export const reviewOperations = {
           fail("INVALID_STATE", `${nameOf(view, task)} is ${task.status}. To work on it again, reopen it first.`);
         const set = reviewer === undefined ? undefined : { reviewer: await resolveReviewer(view, reviewer) };
         return { status: "awaiting_approval", message: input.message, set };
-      }),
-  }),
-  "tasks.approve": operation({
-    description: "Accept submitted work, which finishes the task",
-    access: "person",
-    args: ["id"],
-    envelope: "task",
-    input: moveFields,
-    run: (input, context) =>
-      changeTasks(context, input, () => ({ action: "approve", status: "done", message: input.message }), {
-        queue: false,
-      }),
-  }),
-  "tasks.reject": operation({
-    description: "Send submitted work back to in_progress, and say why",
-    access: "person",
-    args: ["id"],
-    envelope: "task",
-    input: () => ({ ...moveFields(), message: about(longText("message"), "What must change") }),
-    run: (input, context) =>
-      changeTasks(context, input, () => ({ action: "reject", status: "in_progress", message: input.message }), {
-        queue: false,
       }),
   }),
 };

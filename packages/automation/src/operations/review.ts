@@ -1,0 +1,71 @@
+import {
+  about,
+  flag,
+  longText,
+  moveFields,
+  type OneOrMany,
+  operation,
+  optional,
+  several,
+  type Task,
+  taskId,
+} from "@openmates/sdk";
+import * as z from "zod/mini";
+import type { Review } from "../results/review.ts";
+
+const verdicts = () => import("../review/verdicts.ts");
+const orders = () => import("../review/orders.ts");
+
+export const reviewOperations = {
+  "tasks.review": operation({
+    description: "Show submitted work: its verification report, its changes and the check's output",
+    access: "person",
+    agentShell: ["id", "diff", "retry", "also"],
+    args: ["id"],
+    input: () => ({
+      id: taskId(),
+      diff: flag("Include the whole diff"),
+      retry: flag("Make the report again"),
+      also: optional(several(z.string()), "Another task whose report to make again"),
+    }),
+    run: async (input, context): Promise<Review> => (await import("../review/show.ts")).review(input, context),
+  }),
+  "tasks.approve": operation({
+    description: "Accept submitted work. A run's work is merged, and that finishes the task",
+    access: "person",
+    args: ["id"],
+    envelope: "task",
+    input: () => ({
+      ...moveFields(),
+      commit: optional(z.string(), "Refuse unless this is the commit to merge"),
+      skipMerge: flag("Finish the task and leave its branch unmerged"),
+    }),
+    run: async (input, context): Promise<OneOrMany<Task>> => (await verdicts()).approve(input, context),
+  }),
+  "tasks.reject": operation({
+    description: "Send submitted work back to in_progress, and say why",
+    access: "person",
+    args: ["id"],
+    envelope: "task",
+    input: () => ({ ...moveFields(), message: about(longText("message"), "What must change") }),
+    run: async (input, context): Promise<OneOrMany<Task>> => (await verdicts()).reject(input, context),
+  }),
+  "tasks.publish": operation({
+    description: "Push a run's work and open its pull request before approval. Its title and summary go unencrypted",
+    access: "person",
+    args: ["id"],
+    input: () => ({ id: taskId(), commit: optional(z.string(), "Refuse unless this is the commit to push") }),
+    run: async (input, context): Promise<Review> => (await orders()).orderPublishing(input, context),
+  }),
+  "tasks.include": operation({
+    description: "Add a file that was left out to a run's work, which makes a new commit to review",
+    access: "person",
+    args: ["id", "file"],
+    input: () => ({
+      id: taskId(),
+      file: about(several(z.string()), "A path that the review names as left out"),
+      commit: optional(z.string(), "Refuse unless this is the commit to add it to"),
+    }),
+    run: async (input, context): Promise<Review> => (await orders()).orderIncluding(input, context),
+  }),
+};

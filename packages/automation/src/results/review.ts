@@ -1,0 +1,92 @@
+import type { Task } from "@openmates/sdk";
+import type { Run } from "./runs.ts";
+
+/** The result of the check command on a run's work. */
+export interface CheckResult {
+  /** The command. */
+  command: string;
+  /** Whether it exited with 0. */
+  passed: boolean;
+  /** The end of what it printed. */
+  output: string;
+}
+
+/** A file in a diff. */
+export interface ChangedFile {
+  /** Its path in the repository. */
+  path: string;
+  /** Lines. Null for a binary file. */
+  added: number | null;
+  /** Lines. Null for a binary file. */
+  removed: number | null;
+}
+
+/** A model's account of the work. Nothing in it is checked. */
+export interface ReportContent {
+  /** What was done, in short. */
+  summary: string;
+  /** One line for each change. */
+  changes: string[];
+  /** Whether each acceptance criterion is met. `met` is null if the model cannot tell. */
+  criteria: { text: string; met: boolean | null; evidence: string }[];
+  /** Steps by which a person can check the work. */
+  how_to_verify: string[];
+}
+
+/** The task's text as a commit and a pull request have it, which is unencrypted. */
+export interface CommitText {
+  /** The first line. */
+  title: string;
+  /** The rest. */
+  body: string;
+}
+
+/** A new file that is not in the commit. A folder's path ends in `/`. */
+export interface LeftOutFile {
+  /** Its path in the repository. */
+  path: string;
+  /** The set-up command left it, or it looks like a credential. */
+  reason: "setup" | "credential";
+  /** The set-up command left it, and the run then changed it. */
+  changed?: boolean;
+}
+
+/** All that a person needs to decide on submitted work. */
+export interface Review {
+  /** The submitted task. */
+  task: Task;
+  /** The run that did the work. Null if it was done by hand. */
+  run: Run | null;
+  /** The commit that `approve` merges. */
+  commit: string | null;
+  /** From git. `text` comes only with `diff`, and `complete` is false if it was cut at 16 MiB. */
+  diff: { files: ChangedFile[]; text: string | null; complete: boolean } | null;
+  /** What leaves the encryption with `commit`, and where to. With `local`, no remote has the base. */
+  publication: (CommitText & { base: string; remote: string | null; local: boolean; published: boolean }) | null;
+  /** `tasks.include` adds one to the commit. */
+  left_out: LeftOutFile[];
+  /** The newest `tasks.publish` or `tasks.include`, while it waits for the run's computer or if it failed there. */
+  request: { type: "publish" | "include"; state: "pending" | "failed"; error: string | null } | null;
+  /** The check command's own result. */
+  check: CheckResult | null;
+  /** A model's account of the work. */
+  report: VerificationReport;
+  /** How merging the commit stands. Null if there is none. */
+  merge: { state: "unmerged" | "pending" | "failed" | "merged"; error: string | null } | null;
+  /** The member who was asked to review it. */
+  reviewer: string | null;
+  /** An approval that waits for the owner of the run's computer, because its sender may not merge there. */
+  held_approval: { approved_by: string } | null;
+}
+
+/** The verification report on submitted work. */
+export interface VerificationReport {
+  /** How making it stands. */
+  state: "making" | "ready" | "failed";
+  /** The model's agent, and the member whose computer ran it. */
+  written_by: string | null;
+  /** Why it failed. */
+  error: string | null;
+  /** The report, once it is ready. */
+  content: ReportContent | null;
+}
