@@ -132,7 +132,7 @@ describeAgent("codex", "what leaves the computer", () => {
     expect(inRemote("rev-parse", "openmates/TASK-1")).toBe(before);
   }, 60_000);
 
-  test("a reviewer includes a file that was left out, if they may merge on that computer", async () => {
+  test("a reviewer includes a file that was left out, if that computer trusts them fully", async () => {
     const relay = await serveRelay();
     const [alice, bob] = [await runnerComputer({ name: "alice", remote: true }), await runnerComputer({ name: "bob" })];
     await alice.cli("relay", "use", relay.url, "--token", relay.token);
@@ -154,6 +154,9 @@ describeAgent("codex", "what leaves the computer", () => {
     expect(await answered()).toMatchObject({ commit: first.commit, request: { state: "failed" } });
     expect(branchesOf(alice)).toEqual(["main"]);
     await alice.client.runner.trust("bob", { merge: true });
+    await bob.client.tasks.include("1", ".env");
+    expect(await answered()).toMatchObject({ commit: first.commit, request: { state: "failed" } });
+    await alice.client.runner.trust("bob");
     await bob.client.tasks.include("1", "test-key");
     expect((await answered()).left_out.map(({ path }) => path)).toEqual([".env", "deps.lock"]);
     await stop();

@@ -5,6 +5,7 @@ import { mergeCheck } from "@openmates/automation/review/approvals";
 import { isWithin } from "@openmates/automation/review/left-out";
 import { pendingOrder, type ReviewOrder, runUnderReview, textOf } from "@openmates/automation/review/record";
 import { uploadDiff } from "@openmates/automation/runs/blobs";
+import { signer, trustCheck } from "@openmates/automation/trust/authors";
 import { mayDecide } from "@openmates/automation/trust/roles";
 import { editIntents, fail, type ProjectView, type TaskEdit } from "@openmates/sdk";
 import { named } from "../git/left-out.ts";
@@ -14,13 +15,14 @@ import { callerFor } from "../loop/moves.ts";
 import { repositoryOf, type Setup } from "../loop/site.ts";
 import { publish, readHandIn } from "./publish.ts";
 
-const NOT_TRUSTED =
-  "Only the owner of the run's computer can ask for that, or a member whom they allow with: openmates runner trust MEMBER --merge";
+const NOT_TRUSTED = {
+  publish: "Only the owner of the run's computer can ask for that, or a member whom they allow to merge there.",
+  include: "Only the owner of the run's computer can ask for that, or a member whose text they trust.",
+};
 
 interface Ordered {
   run: StoredRun;
   order: ReviewOrder;
-  /** Both orders use the owner's credentials or show their files, as a merge does. */
   isAllowed: boolean;
 }
 
@@ -55,7 +57,7 @@ async function include(setup: Setup, run: StoredRun, paths: string[]): Promise<O
 }
 
 async function carryOut(setup: Setup, { run, order, isAllowed }: Ordered): Promise<Outcome> {
-  if (!isAllowed) fail("FORBIDDEN", NOT_TRUSTED);
+  if (!isAllowed) fail("FORBIDDEN", NOT_TRUSTED[order.type]);
   if (order.commit !== run.commit) fail("VERSION_CONFLICT", "The work has changed since that was asked for.");
   return order.type === "include" ? include(setup, run, order.paths) : publishOnOrder(setup, run);
 }
@@ -65,7 +67,12 @@ async function readOrder(view: ProjectView, { own }: Setup, taskId: string): Pro
   const run = task && (await runUnderReview(view, task));
   const order = run && (await pendingOrder(view, run, task));
   if (!order) return undefined;
-  const isAllowed = (await mayDecide(view, order.account)) && (await mergeCheck(view, task, own.trust))(order);
+  // Publishing uses the owner's credentials, as a merge does. Including shows their secrets, which takes full trust.
+  const isTrusted =
+    order.type === "include"
+      ? (await trustCheck(view, own.trust))(signer(order.account, order.device))
+      : (await mergeCheck(view, task, own.trust))(order);
+  const isAllowed = isTrusted && (await mayDecide(view, order.account));
   return { run, order, isAllowed };
 }
 
