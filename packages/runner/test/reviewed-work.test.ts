@@ -157,3 +157,16 @@ test("an agent's change to a file that set-up left is named, and outlasts the me
   await client.tasks.approve("2");
   expect(existsSync(worktree("TASK-2"))).toBe(false);
 }, 40_000);
+
+test("a copy of a file that set-up left stays out under any name, unless the base has its content", async () => {
+  const { client, pushed, submitted } = await scriptedComputer();
+  pushed(".gitignore", "cache/\n");
+  pushed("known.txt", "known\n");
+  const setup =
+    "mkdir conf cache; echo A > .env; echo B > conf/local.yml; echo C > cache/id.pem; cp known.txt k; touch e";
+  await client.runner.configure({ setup });
+  const review = await submitted("1", "mv .env a.txt; mv conf settings; cp cache/id.pem c.txt; mv k mine; mv e empty");
+  expect(review.diff.files.map(({ path }) => path)).toEqual(["empty", "mine"]);
+  expect(review.left_out.map(({ path }) => path)).toEqual(["a.txt", "c.txt", "settings/local.yml"]);
+  expect((await client.tasks.include("1", "a.txt")).left_out).toHaveLength(2);
+}, 40_000);

@@ -1,24 +1,9 @@
 import { isWithin } from "@openmates/automation/review/left-out";
 import type { LeftOutFile as Listed } from "@openmates/automation/types";
-import { looksLikeCredential } from "./file-kinds.ts";
 
 const MOST_NAMED = 200;
 
 export type LeftOutFile = Listed & { changed?: boolean };
-
-/** Makes the test of why a file that the base lacks stays out of a commit, if it does. */
-export function leavingOut(
-  root: string,
-  fromSetUp: string[],
-  included: string[],
-): (path: string) => LeftOutFile["reason"] | undefined {
-  const [setUp, wanted] = [new Set(fromSetUp), new Set(included)];
-  return (path) => {
-    if (isWithin(wanted, path)) return undefined;
-    if (isWithin(setUp, path)) return "setup";
-    return looksLikeCredential(root, path) ? "credential" : undefined;
-  };
-}
 
 /** Too many to read, as in a `node_modules` that is not ignored, are named by their top folders. */
 export function named(files: LeftOutFile[]): LeftOutFile[] {

@@ -4,8 +4,8 @@ import { isWithin } from "@openmates/automation/review/left-out";
 import { branchOf } from "@openmates/automation/runs/present";
 import { fail } from "@openmates/sdk";
 import type { ExecOptions } from "./exec.ts";
-import { isTemplateName } from "./file-kinds.ts";
-import { type LeftOutFile, leavingOut } from "./left-out.ts";
+import { isTemplateName, looksLikeCredential } from "./file-kinds.ts";
+import type { LeftOutFile } from "./left-out.ts";
 import type { Repository } from "./repository.ts";
 
 const FOLDER = ".worktrees";
@@ -115,6 +115,10 @@ export class Worktree {
       "--ignored=matching",
     ]);
     const names = rows.flatMap((row) => (/^(\?\?|!!|A.|.A) /.test(row) ? row.slice(3) : []));
+    // An ignored folder is one row, and only its credentials are worth the time that hashing takes.
+    const ignored = await source.#git(["ls-files", "--others", "--ignored", "--exclude-standard", "-z"]);
+    for (const path of ignored.split("\0"))
+      if (path && looksLikeCredential(source.path, path)) names.push(Buffer.from(path).toString("latin1"));
     const hashes = await source.#hashes(names);
     writeFileSync(await this.#setUpList(), JSON.stringify(names.map((name) => [name, hashes.get(name) ?? null])));
   }
@@ -223,25 +227,26 @@ export class Worktree {
   async #leftOut({ start, included }: Scope): Promise<Map<string, LeftOutFile>> {
     const list = await this.#setUpList();
     const fromSetUp = new Map<string, string | null>(existsSync(list) ? JSON.parse(readFileSync(list, "utf8")) : []);
-    const whyOut = leavingOut(this.path, [...fromSetUp.keys()].map(readable), included);
+    const [setUpPaths, setUpHashes] = [new Set([...fromSetUp.keys()].map(readable)), new Set(fromSetUp.values())];
+    const wanted = new Set(included);
     const added = await Promise.all([
       this.#list(["ls-files", "--others", "--exclude-standard", "-z"]),
       this.#list(["diff-index", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z", start]),
     ]);
+    const names = added.flat().filter((name) => !isWithin(wanted, readable(name)));
+    const hashes = await this.#hashes(names);
     const leftOut = new Map<string, LeftOutFile>();
-    for (const name of added.flat()) {
-      const path = readable(name);
-      const reason = whyOut(path);
-      if (reason) leftOut.set(name, { path, reason });
-    }
-    const hashes = await this.#hashes([...leftOut.keys()]);
     let known: Set<string | undefined> | undefined;
-    for (const [name, file] of leftOut) {
-      const hash = hashes.get(name) ?? null;
-      if (fromSetUp.has(name) && fromSetUp.get(name) !== hash) file.changed = true;
-      if (file.reason !== "credential" || !hash) continue;
-      known ??= await this.#blobsOf(start);
-      if (known.has(hash)) leftOut.delete(name);
+    for (const name of names) {
+      const [path, hash = null] = [readable(name), hashes.get(name)];
+      const isCopy = hash && setUpHashes.has(hash);
+      if (isWithin(setUpPaths, path)) {
+        const changed = fromSetUp.has(name) && fromSetUp.get(name) !== hash;
+        leftOut.set(name, { path, reason: "setup", ...(changed && { changed }) });
+      } else if (isCopy || looksLikeCredential(this.path, path)) {
+        known ??= await this.#blobsOf(start);
+        if (!hash || !known.has(hash)) leftOut.set(name, { path, reason: isCopy ? "setup" : "credential" });
+      }
     }
     return leftOut;
   }
