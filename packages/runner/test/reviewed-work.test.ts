@@ -170,3 +170,11 @@ test("a copy of a file that set-up left stays out under any name, unless the bas
   expect(review.left_out.map(({ path }) => path)).toEqual(["a.txt", "c.txt", "settings/local.yml"]);
   expect((await client.tasks.include("1", "a.txt")).left_out).toHaveLength(2);
 }, 40_000);
+
+test("the log says that set-up's changes to tracked files are undone", async () => {
+  const { client, pushed, submitted } = await scriptedComputer();
+  pushed("lock.json", "old\n");
+  await client.runner.configure({ setup: "echo new > lock.json" });
+  expect((await submitted("1", "touch a")).diff.files).toMatchObject([{ path: "a" }]);
+  expect((await client.runs.logs("1")).text).toContain("tracked files are undone: lock.json\n");
+}, 40_000);

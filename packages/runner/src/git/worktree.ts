@@ -77,11 +77,13 @@ export class Worktree {
     await this.repository.git(["worktree", "add", "--quiet", "--force", "--detach", this.path, commit]);
   }
 
-  /** Moves onto the branch, which begins at `start` unless an earlier run made it. */
-  async enter(start: string): Promise<void> {
+  /** Moves onto the branch, which begins at `start` unless an earlier run made it. Returns the files that it reset. */
+  async enter(start: string): Promise<string[]> {
+    const reset = await this.#list(["diff", "--name-only", "--no-renames", "--diff-filter=a", "-z", "HEAD"]);
     const target = (await this.tip()) ? [this.branch] : ["--create", this.branch, "--no-track", start];
     await this.#git(["switch", "--quiet", "--discard-changes", "--no-guess", ...target]);
     await this.setMark("ready", "true");
+    return reset.map(readable);
   }
 
   /** Release 0.1.0 kept no list of the files that set-up left. */

@@ -80,7 +80,8 @@ export async function prepare(job: Job, task: TaskSummary): Promise<Workplace> {
     await repository.inTurn(() => worktree.add(base.tip));
     if (site.own.setup) await setUp(job, site.own.setup, worktree);
     await worktree.noteSetUp();
-    await repository.inTurn(() => worktree.enter(work.start));
+    const reset = await repository.inTurn(() => worktree.enter(work.start));
+    if (reset.length > 0) job.print(`Set-up's changes to tracked files are undone: ${reset.join(", ")}\n`);
   }
   const { setup } = site.own;
   if (setup && !(await worktree.hasSetUpList()))
