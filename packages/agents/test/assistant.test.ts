@@ -4,12 +4,14 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { heldReply, startModelServer, USAGE } from "../../../test/support/agents/index.ts";
 import { callOperation, createClient, sdkOperations } from "../../sdk/src/index.ts";
 import { assistantOperations } from "../src/assistant/operations.ts";
+import { assistant } from "../src/assistant.ts";
 import { testBoard } from "./board.ts";
 
 const KEY = "sk-test-0123456789abcdef";
 
 async function assistantBoard(settings) {
   const board = await testBoard();
+  board.session.services.assistant = async () => assistant;
   const model = await startModelServer();
   onTestFinished(() => model.close());
   const client = createClient(board.session, { ...sdkOperations, ...assistantOperations });
