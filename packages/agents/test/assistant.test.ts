@@ -173,7 +173,7 @@ test.each([
   [{ asAssignee: true }, undefined],
 ])("an agent's start only moves the task: %j %j", async (input, caller) => {
   const { session, model } = await assistantBoard({});
-  const task = await callOperation(session, assistantOperations["tasks.start"], { id: "1", ...input }, { caller });
+  const task = await callOperation(session, sdkOperations["tasks.start"], { id: "1", ...input }, { caller });
   expect([task.status, model.requests]).toEqual(["in_progress", []]);
 });
 

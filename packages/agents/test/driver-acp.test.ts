@@ -109,7 +109,7 @@ test.each([
   const agent = {
     command: process.execPath,
     isOwnSecret: () => false,
-    enclosure: () => ({ own: [] }),
+    paths: () => ({ own: [] }),
     launch: () => ({ args: ["-e", script] }),
   };
   const driver = acpDriver("acp", agent, { env: { PATH: TOOLS_PATH, HOME: scratchFolder() } });
