@@ -213,6 +213,9 @@ importers:
       '@openmates/sdk':
         specifier: workspace:*
         version: link:../sdk
+      '@openmates/sqlite':
+        specifier: workspace:*
+        version: link:../sqlite
       keytar:
         specifier: npm:@github/keytar@^7.10.6
         version: '@github/keytar@7.10.6'
@@ -240,9 +243,9 @@ importers:
       '@openmates/protocol':
         specifier: workspace:*
         version: link:../protocol
-      '@photostructure/sqlite':
-        specifier: 1.2.1
-        version: 1.2.1
+      '@openmates/sqlite':
+        specifier: workspace:*
+        version: link:../sqlite
       hono:
         specifier: ^4.13.28
         version: 4.13.28
@@ -301,6 +304,15 @@ importers:
       zod:
         specifier: ^4.6.7
         version: 4.6.7
+
+  packages/sqlite:
+    dependencies:
+      '@openmates/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@photostructure/sqlite':
+        specifier: 1.2.1
+        version: 1.2.1
 
   packages/web:
     dependencies:

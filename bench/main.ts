@@ -13,12 +13,14 @@ import { benchKeychain } from "./keychain.ts";
 import { benchRelay } from "./relay.ts";
 import { benchRunner } from "./runner.ts";
 import { benchShapes } from "./shapes.ts";
+import { benchStartUp } from "./start-up.ts";
 import { benchSync } from "./sync.ts";
 
 const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   commands: benchCommands,
   keychain: benchKeychain,
   floor: benchFloor,
+  "start-up": benchStartUp,
   shapes: benchShapes,
   cli: benchCli,
   sdk: benchSdk,

@@ -11,13 +11,13 @@ const CHUNK_NAME = "chunk-[name]-[hash].cjs";
 const LOADER = join(root, "scripts", "chunk-loader.cjs");
 
 /** The CLI and the SDK, in one build so that they share each module. CommonJS, because Node starts it sooner. */
-async function bundleForNode() {
+async function bundleForNode(plugins) {
   const bundler = await rolldown({
     cwd: root,
     input: ENTRIES,
     platform: "node",
     external: ["keytar", "bufferutil", "utf-8-validate"],
-    plugins: startUpPlugins,
+    plugins,
     // Some packages' `main` is a UMD file whose requires no bundler can follow.
     resolve: { mainFields: ["module", "main"] },
     onLog(level, log, report) {
@@ -45,23 +45,16 @@ async function bundleForNode() {
 }
 
 /** Replaces a file whole, so that a command which starts meanwhile never loads half of it. */
-function publish(name, content, mode = 0o644) {
-  const path = join(dist, name);
+function publish(path, content, mode = 0o644) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(`${path}.new`, content, { mode });
   renameSync(`${path}.new`, path);
 }
 
-async function publishProgram(cli) {
-  await trainCodeCaches(LOADER, join(dist, cli.fileName));
-  const launch = `exports.runChunks(join(__dirname, "${cli.fileName}"));\n`;
-  publish("openmates.cjs", `#!/usr/bin/env node\n${readFileSync(LOADER, "utf8")}\n${launch}`, 0o755);
-}
-
-function publishSdk({ code, exports }) {
-  publish("index.cjs", code);
+function publishSdk(folder, { code, exports }) {
+  publish(join(folder, "index.cjs"), code);
   // Node cannot find the names that minified CommonJS exports.
-  publish("index.mjs", `import sdk from "./index.cjs";\nexport const { ${exports.join(", ")} } = sdk;\n`);
+  publish(join(folder, "index.mjs"), `import sdk from "./index.cjs";\nexport const { ${exports.join(", ")} } = sdk;\n`);
 }
 
 /** The SDK as ES modules that need no bundler. What few calls need stays in chunks that load when they are made. */
@@ -81,7 +74,7 @@ async function publishBrowserSdk() {
     codeSplitting: { groups: [{ name: "core", tags: ["$initial"] }] },
   });
   await bundler.close();
-  for (const { fileName, code } of output) publish(join("browser", fileName), code);
+  for (const { fileName, code } of output) publish(join(dist, "browser", fileName), code);
   for (const name of readdirSync(join(dist, "browser"))) {
     if (!output.some(({ fileName }) => fileName === name)) rmSync(join(dist, "browser", name));
   }
@@ -89,21 +82,28 @@ async function publishBrowserSdk() {
 
 async function publishBoard() {
   const files = await bundleBoard();
-  for (const [name, content] of files) publish(join("board", name), content);
+  for (const [name, content] of files) publish(join(dist, "board", name), content);
   for (const name of readdirSync(join(dist, "board"))) if (!files.has(name)) rmSync(join(dist, "board", name));
+}
+
+/** Builds the CLI and the SDK into `folder`. The benchmark also calls this, to leave a plugin out. */
+export async function publishForNode(folder, plugins) {
+  const output = await bundleForNode(plugins);
+  const entry = (name) => output.find((chunk) => chunk.isEntry && chunk.name === name);
+  const chunks = output.filter((chunk) => chunk !== entry("index"));
+  for (const { fileName, code } of chunks) publish(join(folder, fileName), code.replace(/^#!.*/, ""));
+  publishSdk(folder, entry("index"));
+  await trainCodeCaches(LOADER, join(folder, entry("cli").fileName));
+  const launch = `exports.runChunks(join(__dirname, "${entry("cli").fileName}"));\n`;
+  publish(join(folder, "openmates.cjs"), `#!/usr/bin/env node\n${readFileSync(LOADER, "utf8")}\n${launch}`, 0o755);
+  for (const name of readdirSync(folder)) {
+    const stale = name.startsWith("chunk-") && !chunks.some(({ fileName }) => name.startsWith(fileName));
+    if (stale) rmSync(join(folder, name));
+  }
 }
 
 export async function bundle() {
   await publishBoard();
   await publishBrowserSdk();
-  const output = await bundleForNode();
-  const entry = (name) => output.find((chunk) => chunk.isEntry && chunk.name === name);
-  const chunks = output.filter((chunk) => chunk !== entry("index"));
-  for (const { fileName, code } of chunks) publish(fileName, code.replace(/^#!.*/, ""));
-  publishSdk(entry("index"));
-  await publishProgram(entry("cli"));
-  for (const name of readdirSync(dist)) {
-    const stale = name.startsWith("chunk-") && !chunks.some(({ fileName }) => name.startsWith(fileName));
-    if (stale) rmSync(join(dist, name));
-  }
+  await publishForNode(dist, startUpPlugins);
 }

@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
 import { expect, test, vi } from "vitest";
-import { Sqlite } from "../../packages/relay/src/sqlite.ts";
 import { openDatabase } from "../../packages/relay/src/store/open.ts";
 import { failure, openRelay } from "../../packages/relay/test/setups.ts";
+import { Sqlite } from "../../packages/sqlite/src/sqlite.ts";
 import { ROOT, start } from "../support/cli.ts";
 import { freshPostgres, lacksPostgres, postgresCluster } from "../support/postgres.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -26,7 +26,7 @@ test("a SQLite migration that is killed halfway leaves the old version, and the 
   const [file, bundle] = [join(folder, "notes.db"), join(folder, "sqlite.cjs")];
   await notesIn(file, [FIRST]);
   await build({
-    input: join(ROOT, "packages/relay/src/sqlite.ts"),
+    input: join(ROOT, "packages/sqlite/src/sqlite.ts"),
     platform: "node",
     external: ["@photostructure/sqlite"],
     output: { file: bundle, format: "cjs", codeSplitting: false },

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { storeSuite } from "../../../test/support/store-suite.ts";
-import { openSqliteStore } from "../src/sqlite-store.ts";
+import { openSqliteStore } from "../src/storage/sqlite-store.ts";
 
 describe("the SQLite store", () => {
   storeSuite(() => openSqliteStore(join(scratchFolder(), "replica.db")));

@@ -124,7 +124,7 @@ export function isCurrentDevice(device: DeviceRow, member: MemberRow | undefined
 export function whyShutOut(member: MemberRow | undefined, device: DeviceRow | undefined): string {
   if (member && !member.role) return "You are no longer a member of this project: you left it, or were removed.";
   return device?.removedAt
-    ? "This device was removed from its account. To use it again, run openmates logout, and then log in."
+    ? "This device was removed from its account. To use it again, log out, and then log in."
     : "This device is not a member of the project.";
 }
 

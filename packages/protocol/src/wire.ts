@@ -13,7 +13,7 @@ import {
 import * as z from "zod/mini";
 import { headSchema } from "./changes.ts";
 import { decodeEntry, encodeEntry } from "./entry.ts";
-import type { ErrorCode } from "./errors.ts";
+import { type ErrorCode, type ErrorData, suggest } from "./errors.ts";
 import { decodeForeignJson } from "./json.ts";
 import { lazy } from "./lazy.ts";
 import { LIMITS } from "./limits.ts";
@@ -85,7 +85,9 @@ export function verifyRequest(authorization: string, method: string, path: strin
 export type Failure = NonNullable<PushReply["refusal"]>;
 
 const LONGEST_MESSAGE = 500;
-const failureSchema = lazy(() => z.object({ code: z.string().check(z.regex(/^[A-Z_]{1,40}$/)), message: z.string() }));
+const failureSchema = lazy(() =>
+  z.object({ code: z.string().check(z.regex(/^[A-Z_]{1,40}$/)), message: z.string(), field: z.optional(z.string()) }),
+);
 const pageSchema = lazy(() => z.object({ head: headSchema(), refusal: z.optional(failureSchema()) }));
 
 /** A relay's words end up on a terminal, so they are kept to one short, plain line. */
@@ -93,9 +95,11 @@ function tamed({ code, message }: { code: string; message: string }): Failure {
   return { code: code as ErrorCode, message: message.slice(0, LONGEST_MESSAGE).replace(/[\p{Cc}\p{Cf}]/gu, " ") };
 }
 
-/** The JSON body of a reply that is not a success. */
-export function decodeFailure(bytes: Uint8Array): Failure {
-  return tamed(failureSchema().parse(decodeForeignJson<{ error: unknown }>(bytes).error));
+/** The JSON body of a reply that is not a success. A relay is not trusted to give advice, so the step is made here. */
+export function decodeFailure(bytes: Uint8Array): ErrorData {
+  const failure = failureSchema().parse(decodeForeignJson<{ error: unknown }>(bytes).error);
+  const lacksToken = failure.code === "UNAUTHORIZED" && failure.field === "token";
+  return { ...tamed(failure), ...(lacksToken && suggest("To give it", "relay.use", { url: null, token: null })) };
 }
 
 export function encodePage({ head, refusal, entries }: PushReply, encode = encodeEntry): Uint8Array {

@@ -1,5 +1,5 @@
 import { blobStreams, type Transport } from "@openmates/protocol";
-import { Relay, type RelayOptions } from "./relay.ts";
+import { Relay, type RelayOptions } from "./core/relay.ts";
 import { openSqliteDatabase } from "./store/sqlite-database.ts";
 
 export interface LocalTransportOptions {
@@ -15,26 +15,26 @@ export function localTransport(
   device: string,
   { embedded = true, signedUp = true }: LocalTransportOptions = {},
 ): Transport {
-  const caller = { device, signedUp };
+  const requester = { device, signedUp };
   return {
     embedded,
-    pull: (...call) => relay.pull(caller, ...call),
-    push: (...call) => relay.push(caller, ...call),
-    extend: (...call) => relay.extend(caller, ...call),
-    rows: (...call) => relay.rows(caller, ...call),
-    wait: (...call) => relay.wait(caller, ...call),
-    putSlot: (...call) => relay.putSlot(caller, ...call),
-    readSlot: (...call) => relay.readSlot(caller, ...call),
-    mail: (...call) => relay.mail(caller, ...call),
-    hooks: async (...call) => (await relay.hooks()).serve(caller, ...call),
-    home: () => relay.home(caller),
+    pull: (...call) => relay.pull(requester, ...call),
+    push: (...call) => relay.push(requester, ...call),
+    extend: (...call) => relay.extend(requester, ...call),
+    rows: (...call) => relay.rows(requester, ...call),
+    wait: (...call) => relay.wait(requester, ...call),
+    putSlot: (...call) => relay.putSlot(requester, ...call),
+    readSlot: (...call) => relay.readSlot(requester, ...call),
+    mail: (...call) => relay.mail(requester, ...call),
+    hooks: async (...call) => (await relay.hooks()).serve(requester, ...call),
+    home: () => relay.home(requester),
     ...blobStreams({
       async putPiece(project, piece, bytes) {
         // No timer runs here to drop abandoned uploads, so each new one does.
         if (piece.index === 0) await relay.sweep();
-        await relay.putPiece(caller, project, piece, bytes);
+        await relay.putPiece(requester, project, piece, bytes);
       },
-      getPiece: (...call) => relay.getPiece(caller, ...call),
+      getPiece: (...call) => relay.getPiece(requester, ...call),
     }),
     close: async () => {},
   };
@@ -53,7 +53,7 @@ export async function openEmbeddedTransport(file: string, device: string): Promi
     ...localTransport(relay, device),
     projects: async () =>
       (await database.query<{ project: string }>("SELECT project FROM logs ORDER BY id")).map(({ project }) => project),
-    forget: async (project) => (await import("./store/forget.ts")).forgetLog(database, project),
+    forget: async (project) => (await import("./core/forget.ts")).forgetLog(database, project),
     close: () => relay.close(),
   };
 }

@@ -3,9 +3,9 @@ import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { expectManyChecks, fail } from "@openmates/protocol";
+import { Relay } from "./core/relay.ts";
 import { createApp, type LogRecord } from "./http/app.ts";
 import { Signup } from "./http/signup.ts";
-import { Relay } from "./relay.ts";
 import { openDatabase } from "./store/open.ts";
 
 export type { LogRecord };
@@ -47,7 +47,7 @@ async function listen(server: Server, port: number, host: string): Promise<strin
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     const reason = code === "EADDRINUSE" ? "another program is using it" : message;
-    fail("INVALID_INPUT", `Cannot listen on port ${port} of ${host}: ${reason}. Choose another --port or --host.`);
+    fail("INVALID_INPUT", `Cannot listen on port ${port} of ${host}: ${reason}. Choose another port or host.`);
   }
   return `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
 }
@@ -71,7 +71,7 @@ export async function startRelay(options: ServerOptions): Promise<RunningRelay> 
   const signup = new Signup();
   const app = createApp({ relay, database, signup, requestsPerSecond, mostWatchers, log, now });
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, getRequestListener(app.fetch));
-  const sweeper = setInterval(() => relay.sweep(), SWEEP_MS).unref();
+  const sweeper = setInterval(() => void relay.sweep(), SWEEP_MS).unref();
 
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
@@ -84,7 +84,7 @@ export async function startRelay(options: ServerOptions): Promise<RunningRelay> 
     const url = await listen(server, port, host);
     // Only now, so that a start which fails does not use up the one chance to see the token.
     const madeToken = await signup.load(database, options.signupToken?.trim());
-    relay.sweep();
+    void relay.sweep();
     log({ level: "info", event: "listening", url });
     return { url, madeToken, close };
   } catch (error) {

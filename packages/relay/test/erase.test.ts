@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { IN_MEMORY, Sqlite } from "../src/sqlite.ts";
+import { Sqlite } from "../../sqlite/src/sqlite.ts";
 import { erase } from "../src/store/entries.ts";
 import { migrations } from "../src/store/schema.ts";
 
@@ -9,7 +9,7 @@ test.each([
   ["a task or a record", ""],
   ["a comment", "comment"],
 ])("erasing %s finds its parts by their owner, and does not go through the log", async (_, item) => {
-  const database = await Sqlite.open(IN_MEMORY, { migrations: migrations(DIALECT) });
+  const database = await Sqlite.open(":memory:", { migrations: migrations(DIALECT) });
   const plans = [];
   await database.read((sql) => {
     async function query(statement, ...parameters) {

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { freshPostgres, lacksPostgres } from "../../../test/support/postgres.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
+import { Relay } from "../src/core/relay.ts";
 import { localTransport } from "../src/embedded.ts";
-import { Relay } from "../src/relay.ts";
 import { openDatabase } from "../src/store/open.ts";
 import { Author } from "./author.ts";
 

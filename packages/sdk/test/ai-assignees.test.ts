@@ -22,7 +22,10 @@ describe("eligibility", () => {
     const { tasks } = await device();
     await expect(tasks.create({ title: "Early", assign: "external-ai" })).rejects.toMatchObject({
       ...NOT_ELIGIBLE,
-      message: expect.stringContaining("--assign codex --external-chat codex:THREAD-UUID --as-assignee"),
+      next: {
+        operation: "tasks.create",
+        input: { assign: "codex", externalChat: "codex:THREAD-UUID", asAssignee: true },
+      },
     });
     expect(await tasks.create(FIRST)).toMatchObject({
       short_id: "TASK-1",

@@ -5,12 +5,12 @@ import { currentThread } from "@openmates/agents/system";
 import type { RunnerServices } from "@openmates/automation/computer/local-runner";
 import { automationExtension } from "@openmates/automation/extension";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
-import { TEMPORARY } from "@openmates/relay/sqlite";
 import { type Caller, EMBEDDED, hashFields, lazy, withPrefix } from "@openmates/sdk";
-import { openSqliteStore } from "../sqlite-store.ts";
+import { TEMPORARY } from "@openmates/sqlite";
 import { catalogBackupIn } from "../storage/catalog-backup.ts";
 import { findFolder } from "../storage/folder.ts";
 import { NodeKeyStore } from "../storage/key-store.ts";
+import { openSqliteStore } from "../storage/sqlite-store.ts";
 import {
   CATALOG_FILE,
   type Env,

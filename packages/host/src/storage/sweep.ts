@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isTemporaryName, registerTemporaryPaths } from "@openmates/agents/system";
-import { lockFile } from "@openmates/relay/file-lock";
+import { lockFile } from "@openmates/sqlite";
 
 const NOTES_FOLDER = "temporary";
 const SWEEP_MS = 60_000;

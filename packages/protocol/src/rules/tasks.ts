@@ -1,5 +1,5 @@
 import type { Assignee, Change, ChangeOf } from "../changes.ts";
-import { fail } from "../errors.ts";
+import { fail, suggest } from "../errors.ts";
 import { type Claim, type LogRow, rowKey, type TaskRow } from "../rows.ts";
 import { type ActiveAi, AI_NAMES, isClosed, needsGrant, PEOPLE, type Role, type Status } from "../vocabulary.ts";
 import { type Judging, type Rule, requireBase, WRITERS } from "./rule.ts";
@@ -43,11 +43,16 @@ function checkAssignee(assignee: Assignee, { author, get }: Judging): void {
     fail("FORBIDDEN", "Tasks can be assigned only to current members.");
   const ai = assignedAi(assignee);
   if (needsGrant(ai) && !author.grants.includes(ai)) {
-    const flag = ai.replace("_", "-");
+    const agent = ai.replace("_", "-");
     fail(
       "TASK_EXTERNAL_AI_NOT_ELIGIBLE",
-      `This account cannot assign work to ${AI_NAMES[ai]} until it has created a task from one of its threads. Run: ` +
-        `openmates tasks create --title "First task" --assign ${flag} --external-chat ${flag}:THREAD-UUID --as-assignee`,
+      `This account cannot assign work to ${AI_NAMES[ai]} until it has created a task from one of its threads.`,
+      suggest("To create one", "tasks.create", {
+        title: "First task",
+        assign: agent,
+        externalChat: `${agent}:THREAD-UUID`,
+        asAssignee: true,
+      }),
     );
   }
 }

@@ -3,6 +3,7 @@ import type { HttpBindings } from "@hono/node-server";
 import {
   type Call,
   type ErrorCode,
+  type ErrorData,
   type Failure,
   fail,
   OpenMatesError,
@@ -10,7 +11,7 @@ import {
   WIRE_TYPE,
 } from "@openmates/protocol";
 import { Hono } from "hono";
-import type { Relay } from "../relay.ts";
+import type { Relay } from "../core/relay.ts";
 import { CALLS } from "./calls.ts";
 import { DeliveryDoor } from "./deliveries.ts";
 import { Gate, type GateOptions } from "./gate.ts";
@@ -45,9 +46,9 @@ const OUT_OF_ORDER: Failure = {
 // No cookie or other ambient authority counts here, so any page may call.
 const ANY_ORIGIN = { "access-control-allow-origin": "*" };
 
-function failureReply(status: number, { code, message }: Failure): Response {
+function failureReply(status: number, { code, message, field }: ErrorData): Response {
   const headers = { ...ANY_ORIGIN, "content-type": "application/json" };
-  return new Response(JSON.stringify({ error: { code, message } }), { status, headers });
+  return new Response(JSON.stringify({ error: { code, message, field } }), { status, headers });
 }
 
 function hangUpSignal(outgoing: ServerResponse): AbortSignal {
@@ -81,10 +82,10 @@ export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }>
     if (!Object.hasOwn(CALLS, call)) return notFound();
     const started = performance.now();
     const reply = await gate
-      .pass(env.incoming, { path: req.path, call }, async (caller, body) => {
+      .pass(env.incoming, { path: req.path, call }, async (requester, body) => {
         if ((call === "wait" || call === "hooks") && relay.watching >= mostWatchers)
           fail("RATE_LIMITED", "The relay has too many watchers.");
-        const bytes = await CALLS[call](relay, { caller, project, body, signal: () => hangUpSignal(env.outgoing) });
+        const bytes = await CALLS[call](relay, { requester, project, body, signal: () => hangUpSignal(env.outgoing) });
         return new Response(bytes as BodyInit, { headers: { ...ANY_ORIGIN, "content-type": WIRE_TYPE } });
       })
       .catch(replyTo);

@@ -14,11 +14,11 @@ import {
   type PushReply,
 } from "@openmates/protocol";
 import * as z from "zod/mini";
-import type { Caller } from "../access.ts";
-import type { Relay } from "../relay.ts";
+import type { Requester } from "../core/access.ts";
+import type { Relay } from "../core/relay.ts";
 
 export interface CallRequest {
-  caller: Caller;
+  requester: Requester;
   project: string;
   body: Uint8Array;
   /** Aborted when the caller hangs up. */
@@ -63,54 +63,54 @@ function pageReply(page: PushReply): Uint8Array {
 
 /** Each call of the API, from the bytes of its request to those of its reply. */
 export const CALLS: Record<Call, (relay: Relay, request: CallRequest) => Promise<Uint8Array>> = {
-  async pull(relay, { caller, project, body }) {
+  async pull(relay, { requester, project, body }) {
     const [{ after }] = parse(body, afterSchema);
-    return pageReply(await relay.pull(caller, project, after));
+    return pageReply(await relay.pull(requester, project, after));
   },
-  async push(relay, { caller, project, body }) {
+  async push(relay, { requester, project, body }) {
     const [{ after }, [commit, signature, ...parts]] = parse(body, afterSchema);
     if (!commit || !signature) malformed();
-    return pageReply(await relay.push(caller, project, { commit, signature, parts }, after));
+    return pageReply(await relay.push(requester, project, { commit, signature, parts }, after));
   },
-  async wait(relay, { caller, project, body, signal }) {
+  async wait(relay, { requester, project, body, signal }) {
     const [{ after }] = parse(body, afterSchema);
-    return pageReply(await relay.wait(caller, project, after, signal()));
+    return pageReply(await relay.wait(requester, project, after, signal()));
   },
-  async extend(relay, { caller, project, body }) {
+  async extend(relay, { requester, project, body }) {
     const [{ last }, payloads] = parse(body, lastSchema);
     const entries = wellFormed(() => decodeEntries(payloads));
-    await relay.extend(caller, project, entries, last);
+    await relay.extend(requester, project, entries, last);
     return NOTHING;
   },
-  async rows(relay, { caller, project, body }) {
+  async rows(relay, { requester, project, body }) {
     const [{ afterKey }] = parse(body, afterKeySchema);
-    return encodeRowPage(await relay.rows(caller, project, afterKey));
+    return encodeRowPage(await relay.rows(requester, project, afterKey));
   },
-  async "put-slot"(relay, { caller, project, body }) {
+  async "put-slot"(relay, { requester, project, body }) {
     const [{ slot }, [bytes]] = parse(body, slotSchema);
-    await relay.putSlot(caller, project, slot, bytes ?? malformed());
+    await relay.putSlot(requester, project, slot, bytes ?? malformed());
     return NOTHING;
   },
-  async "read-slot"(relay, { caller, project, body }) {
-    return encodeMessage({}, await relay.readSlot(caller, project, parse(body, slotSchema)[0].slot));
+  async "read-slot"(relay, { requester, project, body }) {
+    return encodeMessage({}, await relay.readSlot(requester, project, parse(body, slotSchema)[0].slot));
   },
-  async mail(relay, { caller, project, body }) {
-    return encodeMessage(await relay.mail(caller, project, parse(body, mailRequestSchema())[0]));
+  async mail(relay, { requester, project, body }) {
+    return encodeMessage(await relay.mail(requester, project, parse(body, mailRequestSchema())[0]));
   },
-  async hooks(relay, { caller, project, body, signal }) {
-    const held = await (await relay.hooks()).serve(caller, project, parse(body, hookRequestSchema())[0], signal());
+  async hooks(relay, { requester, project, body, signal }) {
+    const held = await (await relay.hooks()).serve(requester, project, parse(body, hookRequestSchema())[0], signal());
     return encodeMessage(
       { held: held.map(({ id, hook }) => ({ id, hook })) },
       held.map(({ sealed }) => sealed),
     );
   },
-  home: async (relay, { caller }) => encodeMessage({ log: await relay.home(caller) }),
-  async "put-piece"(relay, { caller, project, body }) {
+  home: async (relay, { requester }) => encodeMessage({ log: await relay.home(requester) }),
+  async "put-piece"(relay, { requester, project, body }) {
     const [piece, [bytes]] = parse(body, uploadSchema);
-    await relay.putPiece(caller, project, piece, bytes ?? malformed());
+    await relay.putPiece(requester, project, piece, bytes ?? malformed());
     return NOTHING;
   },
-  async "get-piece"(relay, { caller, project, body }) {
-    return relay.getPiece(caller, project, parse(body, storedSchema)[0]);
+  async "get-piece"(relay, { requester, project, body }) {
+    return relay.getPiece(requester, project, parse(body, storedSchema)[0]);
   },
 };

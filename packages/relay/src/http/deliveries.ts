@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { DELIVERY_HEADERS, type Delivery, fail, HOOK_LIMITS } from "@openmates/protocol";
-import type { Relay } from "../relay.ts";
+import type { Relay } from "../core/relay.ts";
 import { readBody } from "./body.ts";
 import { RateLimit } from "./rate-limit.ts";
 

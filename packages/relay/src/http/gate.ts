@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { hashBytes } from "@openmates/crypto";
 import { fail, mostRequestBytes, SIGNUP_HEADER, verifyRequest } from "@openmates/protocol";
-import { type Caller, MOST_SKEW_SECONDS, requireKnown } from "../access.ts";
+import { MOST_SKEW_SECONDS, type Requester, requireKnown } from "../core/access.ts";
 import type { Sql } from "../store/database.ts";
 import { readBody } from "./body.ts";
 import { RateLimit } from "./rate-limit.ts";
@@ -33,7 +33,7 @@ export class Gate {
   async pass<T>(
     incoming: IncomingMessage,
     { path, call }: { path: string; call: string },
-    serve: (caller: Caller, body: Uint8Array) => Promise<T>,
+    serve: (requester: Requester, body: Uint8Array) => Promise<T>,
   ): Promise<T> {
     const { headers, method = "", socket } = incoming;
     const size = Number(headers["content-length"] ?? fail("INVALID_INPUT", "A request must state its Content-Length."));
@@ -46,17 +46,17 @@ export class Gate {
     if (!this.#rate.allows(device)) fail("RATE_LIMITED", "This device sends too many requests. Try again shortly.");
     this.#rate.spend(device);
     const token = headers[SIGNUP_HEADER] as string | undefined;
-    const caller = { device, signedUp: this.#options.signup.accepts(token, socket.remoteAddress ?? "") };
+    const requester = { device, signedUp: this.#options.signup.accepts(token, socket.remoteAddress ?? "") };
 
     const held = size > SMALL_BODY_BYTES ? size : 0;
-    if (held) await requireKnown(this.#options.database, caller);
+    if (held) await requireKnown(this.#options.database, requester);
     if (this.#heldBytes + held > MOST_HELD_BYTES) fail("RATE_LIMITED", "The relay is busy. Try again shortly.");
     this.#heldBytes += held;
     try {
       const body = await readBody(incoming, size);
       if (!body || hashBytes(body) !== bodyHash)
         fail("UNAUTHORIZED", "The request's body is not the one that was signed.");
-      return await serve(caller, body);
+      return await serve(requester, body);
     } finally {
       this.#heldBytes -= held;
     }

@@ -1,4 +1,4 @@
-import type { SqlValue } from "../sqlite.ts";
+import type { SqlValue } from "@openmates/sqlite";
 
 export type { SqlValue };
 

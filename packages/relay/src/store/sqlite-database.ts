@@ -1,6 +1,5 @@
-import { Sqlite } from "../sqlite.ts";
+import { Sqlite, whenWritten } from "@openmates/sqlite";
 import type { Database } from "./database.ts";
-import { whenWritten } from "./file-changes.ts";
 import { migrations } from "./schema.ts";
 
 const each = (parameter: string): string => `json_each(${parameter})`;
@@ -30,11 +29,12 @@ export async function openSqliteDatabase(file: string): Promise<Database> {
 
     listen(listener) {
       let seen: number | undefined;
-      return whenWritten(file, async () => {
+      const look = async (): Promise<void> => {
         const version = await sqlite.dataVersion().catch(() => seen);
         if (version !== seen) listener.unsure();
         seen = version;
-      });
+      };
+      return whenWritten(file, () => void look());
     },
 
     close: () => sqlite.close(),

@@ -10,16 +10,17 @@ import {
   type StoredPiece,
   type UploadPiece,
 } from "@openmates/protocol";
-import { type Caller, type Context, notFound, openAsMember, requireKnown } from "./access.ts";
+import type { Database } from "../store/database.ts";
+import { entrySize, pageLength } from "../store/entries.ts";
+import { headOf, readRowPage } from "../store/logs.ts";
+import { notFound, openAsMember, type RelayContext, type Requester, requireKnown } from "./access.ts";
 import { getPiece, putPiece } from "./blobs.ts";
 import { GroupCommit } from "./group-commit.ts";
 import type { Hooks } from "./hooks.ts";
 import { Pages } from "./pages.ts";
 import { type Appended, checkPush, type Push } from "./push.ts";
-import type { Database } from "./store/database.ts";
-import { entrySize, pageLength } from "./store/entries.ts";
-import { headOf, readRowPage } from "./store/logs.ts";
 import { expireUploads, reapBlobs } from "./sweep.ts";
+import { waitAtMost } from "./wait-at-most.ts";
 import { Watchers } from "./watchers.ts";
 
 const LONGEST_WAIT_MS = 25_000;
@@ -61,9 +62,9 @@ function refusalOf({ code, message }: OpenMatesError): PushReply["refusal"] {
   return { code, message };
 }
 
-/** Checks, orders, stores and serves. Its methods are those of `Transport`, for a caller whom someone else verified. */
+/** Checks, orders, stores and serves. Its methods are those of `Transport`, for a requester whom someone else verified. */
 export class Relay {
-  readonly #context: Context;
+  readonly #context: RelayContext;
   readonly #pages: Pages;
   readonly #groups: GroupCommit;
   readonly #watchers: Watchers;
@@ -83,98 +84,80 @@ export class Relay {
     return this.#watchers.count;
   }
 
-  pull(caller: Caller, project: string, after: number): Promise<Page> {
-    return this.#pages.read(caller, project, after);
+  pull(requester: Requester, project: string, after: number): Promise<Page> {
+    return this.#pages.read(requester, project, after);
   }
 
-  async push(caller: Caller, project: string, signed: SignedCommit, after: number): Promise<PushReply> {
+  async push(requester: Requester, project: string, signed: SignedCommit, after: number): Promise<PushReply> {
     let push: Push;
     try {
-      push = checkPush(caller, project, signed);
+      push = checkPush(requester, project, signed);
     } catch (error) {
       if (!(error instanceof OpenMatesError)) throw error;
-      return { ...(await this.pull(caller, project, after)), refusal: refusalOf(error) };
+      return { ...(await this.pull(requester, project, after)), refusal: refusalOf(error) };
     }
-    if (push.founds) await requireKnown(this.#context.database, caller);
+    if (push.founds) await requireKnown(this.#context.database, requester);
 
     const { log, recent, refusals, members } = await this.#append(project, push);
     if (!log) notFound();
     const refusal = refusals.get(push);
     if (refusal && log.seq === 0) throw refusal;
-    if (refusal) return { ...(await this.pull(caller, project, after)), refusal: refusalOf(refusal) };
-    if (after < log.seq - recent.length || !members.has(caller.device)) return this.pull(caller, project, after);
+    if (refusal) return { ...(await this.pull(requester, project, after)), refusal: refusalOf(refusal) };
+    if (after < log.seq - recent.length || !members.has(requester.device)) return this.pull(requester, project, after);
     const unseen = recent.filter(({ seq }) => seq > after);
     return { head: headOf(log), entries: unseen.slice(0, pageLength(unseen.map(entrySize))) };
   }
 
-  async extend(caller: Caller, project: string, entries: Entry[], last: boolean): Promise<void> {
+  async extend(requester: Requester, project: string, entries: Entry[], last: boolean): Promise<void> {
     const { extend } = await import("./extend.ts");
     const context = this.#context;
-    if (!(await context.database.transaction((sql) => extend(sql, context, { caller, project, entries, last }))))
+    if (!(await context.database.transaction((sql) => extend(sql, context, { requester, project, entries, last }))))
       return;
     this.#announce(project);
     await this.#reapBriefly();
   }
 
-  async rows(caller: Caller, project: string, afterKey: string): Promise<RowPage> {
-    const log = await openAsMember(this.#context, caller, project);
+  async rows(requester: Requester, project: string, afterKey: string): Promise<RowPage> {
+    const log = await openAsMember(this.#context, requester, project);
     return readRowPage(this.#context.database, log, afterKey);
   }
 
-  async wait(caller: Caller, project: string, after: number, signal?: AbortSignal): Promise<Page> {
-    let timedOut = false;
-    let wake = (): void => {};
-    const timer = setTimeout(() => {
-      timedOut = true;
-      wake();
-    }, LONGEST_WAIT_MS);
-    const watcher = { seq: after, wake: () => wake() };
-    const remove = this.#watchers.add(project, watcher);
-    signal?.addEventListener("abort", watcher.wake);
-    try {
-      for (;;) {
-        signal?.throwIfAborted();
-        const woken = new Promise<void>((resolve) => {
-          wake = resolve;
-        });
-        const page = await this.pull(caller, project, after);
-        if (page.head.seq !== after || timedOut || this.#watchers.drained) return page;
-        await woken;
-        if (this.#watchers.drained) return page;
-      }
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", watcher.wake);
-      remove();
-    }
+  wait(requester: Requester, project: string, after: number, signal?: AbortSignal): Promise<Page> {
+    return this.#watchers.wait(project, {
+      after,
+      longestMs: LONGEST_WAIT_MS,
+      signal,
+      read: () => this.pull(requester, project, after),
+      isAnswer: ({ head }) => head.seq !== after,
+    });
   }
 
-  async putPiece(caller: Caller, project: string, piece: UploadPiece, bytes: Uint8Array): Promise<void> {
-    await putPiece(this.#context, caller, project, piece, bytes);
+  async putPiece(requester: Requester, project: string, piece: UploadPiece, bytes: Uint8Array): Promise<void> {
+    await putPiece(this.#context, requester, project, piece, bytes);
   }
 
-  getPiece(caller: Caller, project: string, piece: StoredPiece): Promise<Uint8Array> {
-    return getPiece(this.#context, caller, project, piece);
+  getPiece(requester: Requester, project: string, piece: StoredPiece): Promise<Uint8Array> {
+    return getPiece(this.#context, requester, project, piece);
   }
 
-  async putSlot(caller: Caller, project: string, slot: string, bytes: Uint8Array): Promise<void> {
-    return (await import("./slots.ts")).putSlot(this.#context, caller, project, slot, bytes);
+  async putSlot(requester: Requester, project: string, slot: string, bytes: Uint8Array): Promise<void> {
+    return (await import("./slots.ts")).putSlot(this.#context, requester, project, slot, bytes);
   }
 
-  async readSlot(caller: Caller, project: string, slot: string): Promise<Uint8Array[]> {
-    return (await import("./slots.ts")).readSlot(this.#context, caller, project, slot);
+  async readSlot(requester: Requester, project: string, slot: string): Promise<Uint8Array[]> {
+    return (await import("./slots.ts")).readSlot(this.#context, requester, project, slot);
   }
 
-  async mail(caller: Caller, project: string, request: MailRequest): Promise<Mailbox> {
-    return (await import("./mail.ts")).mail(this.#context, caller, project, request);
+  async mail(requester: Requester, project: string, request: MailRequest): Promise<Mailbox> {
+    return (await import("./mail.ts")).mail(this.#context, requester, project, request);
   }
 
   async hooks(): Promise<Hooks> {
     return new (await import("./hooks.ts")).Hooks(this.#context, this.#watchers);
   }
 
-  async home(caller: Caller): Promise<string | null> {
-    return (await import("./mail.ts")).home(this.#context, caller);
+  async home(requester: Requester): Promise<string | null> {
+    return (await import("./mail.ts")).home(this.#context, requester);
   }
 
   /** Drops abandoned uploads, and finishes any erasure that a crash cut short. */
@@ -235,12 +218,9 @@ export class Relay {
   }
 
   #reapBriefly(): Promise<void> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, REAP_WAIT_MS);
-      this.#inBackground(() => reapBlobs(this.#context.database)).then(() => {
-        clearTimeout(timer);
-        resolve();
-      });
-    });
+    return waitAtMost(
+      REAP_WAIT_MS,
+      this.#inBackground(() => reapBlobs(this.#context.database)),
+    );
   }
 }

@@ -1,13 +1,24 @@
-import type { Database } from "./store/database.ts";
-import { headsOf } from "./store/logs.ts";
+import type { Database } from "../store/database.ts";
+import { headsOf } from "../store/logs.ts";
 
 /** Covers an announcement that was lost with its process. */
 const RECHECK_MS = 5000;
 
-export interface Watcher {
+interface Watcher {
   /** The newest entry that it has heard of. */
   seq: number;
   wake(): void;
+}
+
+/** A request that the relay holds open until it has something to answer. */
+export interface LongPoll<T> {
+  /** The newest entry that the requester has. */
+  after: number;
+  longestMs: number;
+  signal?: AbortSignal;
+  read(): Promise<T>;
+  /** Whether to answer now. `woken` is false for the first read. */
+  isAnswer(result: T, woken: boolean): boolean;
 }
 
 /** Wakes those who wait for a log to grow. It costs nothing while there are none. */
@@ -17,14 +28,44 @@ export class Watchers {
   #stopListening: (() => void) | undefined;
   count = 0;
   /** The relay is shutting down, so nobody should wait. */
-  drained = false;
+  #drained = false;
 
   constructor(database: Database) {
     this.#database = database;
   }
 
+  /** Reads now and after each wake-up. Returns the last result once it is an answer, time is up, or the relay drains. */
+  async wait<T>(project: string, { after, longestMs, signal, read, isAnswer }: LongPoll<T>): Promise<T> {
+    let timedOut = false;
+    let wake = (): void => {};
+    const timer = setTimeout(() => {
+      timedOut = true;
+      wake();
+    }, longestMs);
+    const watcher = { seq: after, wake: () => wake() };
+    const remove = this.#add(project, watcher);
+    signal?.addEventListener("abort", watcher.wake);
+    try {
+      for (let woken = false; ; woken = true) {
+        signal?.throwIfAborted();
+        // This comes before the read, so that a write during the read is not missed.
+        const wakeUp = new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+        const result = await read();
+        if (isAnswer(result, woken) || timedOut || this.#drained) return result;
+        await wakeUp;
+        if (this.#drained) return result;
+      }
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", watcher.wake);
+      remove();
+    }
+  }
+
   /** Returns the function that removes the watcher. */
-  add(project: string, watcher: Watcher): () => void {
+  #add(project: string, watcher: Watcher): () => void {
     const watchers = this.#byProject.get(project) ?? new Set();
     this.#byProject.set(project, watchers.add(watcher));
     this.count++;
@@ -43,7 +84,7 @@ export class Watchers {
   }
 
   drain(): void {
-    this.drained = true;
+    this.#drained = true;
     for (const project of this.#byProject.keys()) this.wake(project);
   }
 

@@ -8,8 +8,8 @@ import {
   type RosterRow,
   rowKey,
 } from "@openmates/protocol";
-import { type Caller, type Context, openAsMember } from "./access.ts";
-import { readRows } from "./store/logs.ts";
+import { readRows } from "../store/logs.ts";
+import { openAsMember, type RelayContext, type Requester } from "./access.ts";
 import type { Watchers } from "./watchers.ts";
 
 const LONGEST_WAIT_MS = 20_000;
@@ -22,21 +22,26 @@ export interface OpenHook {
   key: Uint8Array;
 }
 
-/** Apart from the log's own, so that a flood of deliveries wakes nobody who only watches tasks. */
+/** Deliveries have a channel apart from the log's, so that a flood of deliveries wakes nobody who only watches tasks. */
 const channel = (project: string): string => `${project}/hooks`;
 
 /** Holds webhooks' deliveries, sealed, until a runner has dealt with them. */
 export class Hooks {
-  readonly #context: Context;
+  readonly #context: RelayContext;
   readonly #watchers: Watchers;
 
-  constructor(context: Context, watchers: Watchers) {
+  constructor(context: RelayContext, watchers: Watchers) {
     this.#context = context;
     this.#watchers = watchers;
   }
 
-  async serve(caller: Caller, project: string, request: HookRequest, signal?: AbortSignal): Promise<HeldDelivery[]> {
-    const log = await this.#openAsWriter(caller, project);
+  async serve(
+    requester: Requester,
+    project: string,
+    request: HookRequest,
+    signal?: AbortSignal,
+  ): Promise<HeldDelivery[]> {
+    const log = await this.#openAsWriter(requester, project);
     if (request.action === "take") return this.#take(project, log, request.hooks, signal);
     await this.#context.database.transaction(async (sql) => {
       if (request.action === "open") {
@@ -82,16 +87,16 @@ export class Hooks {
     database.announce(channel(project));
   }
 
-  async #openAsWriter(caller: Caller, project: string): Promise<number> {
-    const log = await openAsMember(this.#context, caller, project);
+  async #openAsWriter(requester: Requester, project: string): Promise<number> {
+    const log = await openAsMember(this.#context, requester, project);
     const roster = (await readRows(this.#context.database, project, [rowKey.roster])).get(rowKey.roster) as RosterRow;
     const writes = Object.values(roster).some(
-      ({ role, devices }) => role !== "viewer" && devices.includes(caller.device),
+      ({ role, devices }) => role !== "viewer" && devices.includes(requester.device),
     );
     return writes ? log.id : fail("FORBIDDEN", "A viewer cannot work with webhooks.");
   }
 
-  async #take(project: string, log: number, hooks: string[], signal?: AbortSignal): Promise<HeldDelivery[]> {
+  #take(project: string, log: number, hooks: string[], signal?: AbortSignal): Promise<HeldDelivery[]> {
     const { database } = this.#context;
     const oldest = (): Promise<HeldDelivery[]> =>
       database.query<HeldDelivery>(
@@ -99,24 +104,13 @@ export class Hooks {
         ORDER BY id LIMIT ${HOOK_LIMITS.perReply}`,
         ...[log, JSON.stringify(hooks)],
       );
-    let wake = (): void => {};
-    const woken = new Promise<void>((resolve) => {
-      wake = resolve;
+    return this.#watchers.wait(channel(project), {
+      after: 0,
+      longestMs: LONGEST_WAIT_MS,
+      signal,
+      read: oldest,
+      // A delivery to another webhook ends the wait too, so that the runner asks again with its current list.
+      isAnswer: (held, woken) => woken || held.length > 0,
     });
-    const timer = setTimeout(wake, LONGEST_WAIT_MS);
-    const remove = this.#watchers.add(channel(project), { seq: 0, wake });
-    signal?.addEventListener("abort", wake);
-    try {
-      signal?.throwIfAborted();
-      const held = await oldest();
-      if (held.length > 0 || this.#watchers.drained) return held;
-      await woken;
-      signal?.throwIfAborted();
-      return this.#watchers.drained ? [] : await oldest();
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", wake);
-      remove();
-    }
   }
 }

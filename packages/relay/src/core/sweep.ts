@@ -1,14 +1,14 @@
-import type { Context } from "./access.ts";
-import type { Database } from "./store/database.ts";
-import { IS_NAMED } from "./store/entries.ts";
-import { lockLog, saveLog } from "./store/logs.ts";
-import { dropStage } from "./store/stages.ts";
+import type { Database } from "../store/database.ts";
+import { IS_NAMED } from "../store/entries.ts";
+import { lockLog, saveLog } from "../store/logs.ts";
+import { dropStage } from "../store/stages.ts";
+import type { RelayContext } from "./access.ts";
 
 const UPLOAD_LIFETIME = 24 * 60 * 60;
 const PIECES_PER_TRANSACTION = 16;
 
 /** Drops the blobs and stages of uploads that were abandoned a day ago, and the slots and deliveries that have expired. */
-export async function expireUploads({ database, now }: Context): Promise<void> {
+export async function expireUploads({ database, now }: RelayContext): Promise<void> {
   const cutoff = now() - UPLOAD_LIFETIME;
   const unsettled = "state IN ('partial', 'whole') AND touched_at < ?1";
   const stale = await database.query<{ project: string }>(

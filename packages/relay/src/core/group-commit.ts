@@ -1,5 +1,6 @@
-import type { Context } from "./access.ts";
+import type { RelayContext } from "./access.ts";
 import { type Appended, append, isLight, NO_LOG, type Push } from "./push.ts";
+import { waitAtMost } from "./wait-at-most.ts";
 
 /** With two, the relay judges one group while the database writes the other. */
 const GROUPS_AT_ONCE = 2;
@@ -23,11 +24,11 @@ interface Waiting extends Pushes {
  * over any log that is locked, so that no project waits for another.
  */
 export class GroupCommit {
-  readonly #context: Context;
+  readonly #context: RelayContext;
   readonly #waiting: Waiting[] = [];
   #running = 0;
 
-  constructor(context: Context) {
+  constructor(context: RelayContext) {
     this.#context = context;
   }
 
@@ -59,10 +60,7 @@ export class GroupCommit {
     const context = this.#context;
     const done = context.database.transaction((sql) => append(sql, context, pushes, { skipLocked: true }));
     this.#running++;
-    new Promise((resolve) => {
-      const timer = setTimeout(resolve, PATIENCE_MS);
-      done.then(resolve, resolve).finally(() => clearTimeout(timer));
-    }).then(() => {
+    void waitAtMost(PATIENCE_MS, done).then(() => {
       this.#running--;
       this.#startGroup();
     });

@@ -9,27 +9,27 @@ import {
   type Rows,
   rowKey,
 } from "@openmates/protocol";
+import type { SqlTransaction } from "../store/database.ts";
+import { entrySize, erase, erasuresIn, writeEntries } from "../store/entries.ts";
+import { createLog, headOf, type Log, lockLog, readHashes, readRows, saveLog, writeRows } from "../store/logs.ts";
+import { dropStage, publishStagedRows, readStage, type Stage, saveStage } from "../store/stages.ts";
 import {
-  type Caller,
-  type Context,
   isCurrent,
   notFound,
   type Reader,
+  type RelayContext,
+  type Requester,
   readerChanges,
   readerKey,
   rememberDevices,
   requireKnown,
   requireRoom,
 } from "./access.ts";
-import type { SqlTransaction } from "./store/database.ts";
-import { entrySize, erase, erasuresIn, writeEntries } from "./store/entries.ts";
-import { createLog, headOf, type Log, lockLog, readHashes, readRows, saveLog, writeRows } from "./store/logs.ts";
-import { dropStage, publishStagedRows, readStage, type Stage, saveStage } from "./store/stages.ts";
 
 const MOST_STAGED_DELETIONS = 500_000;
 
 export interface Extension {
-  caller: Caller;
+  requester: Requester;
   project: string;
   entries: Entry[];
   last: boolean;
@@ -85,24 +85,24 @@ async function checkAndWrite(sql: SqlTransaction, project: string, log: Log, sta
 
 /**
  * Adds entries that already have their place. They stay staged while a part is missing with no deletion yet, or
- * until they show that the caller is a member. Returns whether the head moved.
+ * until they show that the requester is a member. Returns whether the head moved.
  */
-export async function extend(sql: SqlTransaction, context: Context, extension: Extension): Promise<boolean> {
-  const { caller, project, entries, last } = extension;
+export async function extend(sql: SqlTransaction, context: RelayContext, extension: Extension): Promise<boolean> {
+  const { requester, project, entries, last } = extension;
   if (entries.reduce((size, entry) => size + entrySize(entry), 0) > LIMITS.replyBytes) {
     fail("LIMIT_EXCEEDED", `One call can upload at most ${LIMITS.replyBytes / 2 ** 20} MiB of entries.`);
   }
-  await requireKnown(sql, caller);
+  await requireKnown(sql, requester);
   const [first] = entries;
   if (beginsLog(project, first)) createLog(sql, project);
   const log = (await lockLog(sql, project)) ?? notFound();
   const now = context.now();
-  const key = readerKey(caller.device);
+  const key = readerKey(requester.device);
   const wasMember = isCurrent((await readRows(sql, project, [key])).get(key) as Reader | undefined, now);
 
   const staged = await readStage(sql, log);
-  const resumes = staged?.device === caller.device && (!first || first.seq > log.seq + 1);
-  const stage = resumes ? staged : { device: caller.device, head: headOf(log), bytes: 0, owed: [], erasures: [] };
+  const resumes = staged?.device === requester.device && (!first || first.seq > log.seq + 1);
+  const stage = resumes ? staged : { device: requester.device, head: headOf(log), bytes: 0, owed: [], erasures: [] };
   const held = entries.map(({ seq }) => seq).filter((seq) => seq <= stage.head.seq);
   const hashes = await readHashes(sql, project, held);
   if (!wasMember && !resumes && !fitsLog(project, first, stage.head, hashes)) notFound();

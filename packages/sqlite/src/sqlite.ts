@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { fail, OpenMatesError } from "@openmates/protocol";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { elapsedMs } from "./clock.ts";
 
 const IN_MEMORY = ":memory:";
 /** A database that moves to a nameless file when it outgrows its cache. */
@@ -14,7 +15,7 @@ const CHECKPOINT_PAGES = 16_384;
 
 export type SqlValue = string | number | Uint8Array | null;
 
-/** Good only until its `read` or `write` ends. Parameters are `?` or `?1`. */
+/** It is valid only until its `read` or `write` ends. Parameters are `?` or `?1`. */
 export interface SqliteTransaction {
   get<Row>(sql: string, ...parameters: SqlValue[]): Row | undefined;
   all<Row>(sql: string, ...parameters: SqlValue[]): Row[];
@@ -51,14 +52,14 @@ function storageError(file: string, cause: unknown, remedy: string): OpenMatesEr
 
 /** Repeats `attempt` until it returns true. SQLite's own busy handler would sleep with the event loop blocked. */
 async function retryWhileBusy(waitMs: number, attempt: () => boolean): Promise<boolean> {
-  const deadline = Date.now() + waitMs;
+  const deadline = elapsedMs() + waitMs;
   for (let pause = 2; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
     try {
       if (attempt()) return true;
     } catch (error) {
       if (!BUSY.test((error as Error).message)) throw error;
     }
-    if (Date.now() >= deadline) return false;
+    if (elapsedMs() >= deadline) return false;
     await new Promise((resolve) => setTimeout(resolve, 1 + Math.random() * pause));
   }
 }

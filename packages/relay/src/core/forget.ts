@@ -1,7 +1,7 @@
-import { reapBlobs } from "../sweep.ts";
-import type { Database } from "./database.ts";
-import { lockLog } from "./logs.ts";
-import { dropStage } from "./stages.ts";
+import type { Database } from "../store/database.ts";
+import { lockLog } from "../store/logs.ts";
+import { dropStage } from "../store/stages.ts";
+import { reapBlobs } from "./sweep.ts";
 
 /** Erases all that the relay holds of a project. */
 export async function forgetLog(database: Database, project: string): Promise<void> {

@@ -1,24 +1,25 @@
 import { type FSWatcher, watch } from "node:fs";
+import { elapsedMs } from "./clock.ts";
 
-const POLL_MS = { stirred: 10, unwatched: 25, quiet: 500 };
+const POLL_MS = { active: 10, unwatched: 25, quiet: 500 };
 /** A write to the WAL comes before its commit can be seen, by as long as the disk takes to sync. */
-const STIRRED_MS = 150;
+const ACTIVE_MS = 150;
 
 /** Calls `look` often just after another process may have written the database, and seldom otherwise. */
 export function whenWritten(file: string, look: () => void): () => void {
-  let stirredAt = 0;
+  let writtenAt = -Infinity;
   let watcher: FSWatcher | undefined;
   let timer: NodeJS.Timeout | undefined;
   const poll = (): void => {
-    const stirred = Date.now() - stirredAt < STIRRED_MS;
+    const active = elapsedMs() - writtenAt < ACTIVE_MS;
     clearTimeout(timer);
-    timer = setTimeout(poll, POLL_MS[stirred ? "stirred" : watcher ? "quiet" : "unwatched"]);
+    timer = setTimeout(poll, POLL_MS[active ? "active" : watcher ? "quiet" : "unwatched"]);
     look();
   };
   try {
     watcher = watch(`${file}-wal`, () => {
-      const wasQuiet = Date.now() - stirredAt >= STIRRED_MS;
-      stirredAt = Date.now();
+      const wasQuiet = elapsedMs() - writtenAt >= ACTIVE_MS;
+      writtenAt = elapsedMs();
       if (wasQuiet) poll();
     }).on("error", () => {
       watcher = undefined;
@@ -26,7 +27,7 @@ export function whenWritten(file: string, look: () => void): () => void {
   } catch {
     // The database is in memory, or the system has no watches left.
   }
-  timer = setTimeout(poll, POLL_MS.stirred);
+  timer = setTimeout(poll, POLL_MS.active);
   return () => {
     clearTimeout(timer);
     watcher?.close();

@@ -1,5 +1,5 @@
-import { Sqlite, type SqliteTransaction } from "@openmates/relay/sqlite";
 import type { Store, Transaction, Value } from "@openmates/sdk";
+import { Sqlite, type SqliteTransaction } from "@openmates/sqlite";
 
 // The column has no type, so text stays text and bytes stay bytes. The table keeps its rowid: without one, large
 // values would sit in the tree that every look-up searches.

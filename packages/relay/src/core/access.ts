@@ -1,19 +1,19 @@
 import { type DeviceRow, fail, type RosterRow, type RowKey, type Rows, rowKey } from "@openmates/protocol";
-import { type Database, inserter, type Sql, type SqlTransaction } from "./store/database.ts";
-import { type Log, logWithRow, PRIVATE_ROW } from "./store/logs.ts";
+import { type Database, inserter, type Sql, type SqlTransaction } from "../store/database.ts";
+import { type Log, logWithRow, PRIVATE_ROW } from "../store/logs.ts";
 
 /** How far a device's clock may be from the relay's. */
 export const MOST_SKEW_SECONDS = 300;
 
 /** A device that has proved who it is. */
-export interface Caller {
+export interface Requester {
   device: string;
   /** It showed the sign-up token, or needs none. */
   signedUp?: boolean;
 }
 
 /** What each part of the relay works with. */
-export interface Context {
+export interface RelayContext {
   database: Database;
   /** The most bytes that one log may store, blobs included. */
   quotaBytes: number;
@@ -75,14 +75,18 @@ export function requireCurrent(reader: Reader | undefined, now: number): void {
   if (requireReader(reader, now).until !== null) fail("FORBIDDEN", "This device was removed from the project.");
 }
 
-export async function openLog({ database, now }: Context, caller: Caller, project: string): Promise<[Log, Reader]> {
-  const [log, reader] = (await logWithRow<Reader>(database, project, readerKey(caller.device))) ?? notFound();
+export async function openLog(
+  { database, now }: RelayContext,
+  requester: Requester,
+  project: string,
+): Promise<[Log, Reader]> {
+  const [log, reader] = (await logWithRow<Reader>(database, project, readerKey(requester.device))) ?? notFound();
   return [log, requireReader(reader, now())];
 }
 
 /** As `openLog`, for what a removed device may not do either. */
-export async function openAsMember(context: Context, caller: Caller, project: string): Promise<Log> {
-  const [log, reader] = await openLog(context, caller, project);
+export async function openAsMember(context: RelayContext, requester: Requester, project: string): Promise<Log> {
+  const [log, reader] = await openLog(context, requester, project);
   requireCurrent(reader, context.now());
   return log;
 }
@@ -105,13 +109,11 @@ export function rememberDevices(sql: SqlTransaction, changed: Rows): void {
   insertHomes(sql, homes);
 }
 
-export async function requireKnown(sql: Sql, { device, signedUp }: Caller): Promise<void> {
+export async function requireKnown(sql: Sql, { device, signedUp }: Requester): Promise<void> {
   if (signedUp || (await sql.query("SELECT 1 FROM devices WHERE device = ?1", device)).length > 0) return;
-  fail(
-    "UNAUTHORIZED",
-    "This relay does not know this device, and its sign-up token is missing or wrong. " +
-      "Run: openmates relay use URL --token TOKEN",
-  );
+  fail("UNAUTHORIZED", "This relay does not know this device, and its sign-up token is missing or wrong.", {
+    field: "token",
+  });
 }
 
 export function requireRoom(bytes: number, quotaBytes: number): void {

@@ -21,12 +21,16 @@ import {
   rowsRead,
   type SignedCommit,
 } from "@openmates/protocol";
+import type { SqlTransaction } from "../store/database.ts";
+import { entrySize, erase, erasuresIn, writeEntries } from "../store/entries.ts";
+import { createLog, type Log, lockLogs, readHashesOfLogs, readRowsOfLogs, saveLog, writeRows } from "../store/logs.ts";
+import { dropStage } from "../store/stages.ts";
 import {
-  type Caller,
-  type Context,
   isCurrent,
   MOST_SKEW_SECONDS,
   type Reader,
+  type RelayContext,
+  type Requester,
   readerChanges,
   readerKey,
   rememberDevices,
@@ -34,10 +38,6 @@ import {
   requireRoom,
 } from "./access.ts";
 import { requireUploaded } from "./blobs.ts";
-import type { SqlTransaction } from "./store/database.ts";
-import { entrySize, erase, erasuresIn, writeEntries } from "./store/entries.ts";
-import { createLog, type Log, lockLogs, readHashesOfLogs, readRowsOfLogs, saveLog, writeRows } from "./store/logs.ts";
-import { dropStage } from "./store/stages.ts";
 
 /** Keeps an entry within the fields that `splitFields` takes, so that every client can read it back. */
 const MOST_PARTS = 50_000;
@@ -53,12 +53,12 @@ export interface Push {
   founds: boolean;
 }
 
-export function checkPush(caller: Caller, project: string, signed: SignedCommit): Push {
+export function checkPush(requester: Requester, project: string, signed: SignedCommit): Push {
   if (entrySize(signed) > LIMITS.requestBytes || signed.parts.length > MOST_PARTS) {
     fail("LIMIT_EXCEEDED", `A commit can be at most ${LIMITS.requestBytes / 2 ** 20} MiB, in ${MOST_PARTS} parts.`);
   }
   const commit = decodeCommit(signed.commit);
-  if (commit.device !== caller.device) fail("FORBIDDEN", "A device can push only its own commits.");
+  if (commit.device !== requester.device) fail("FORBIDDEN", "A device can push only its own commits.");
   if (!isSignedBy(commit.device, signed)) fail("INVALID_COMMIT", "The commit's signature is not its author's.");
   const founds = commit.project !== project && projectId(signed.commit) === project;
   return { signed, commit, parts: partsByChange(commit, signed.parts), founds };
@@ -109,7 +109,7 @@ interface Judged extends Pick<Appended, "refusals" | "members"> {
 /** Judges one log's pushes in order, and moves `log` past those that the rules take. */
 async function judgePushes(
   sql: SqlTransaction,
-  context: Context,
+  context: RelayContext,
   pushes: Push[],
   { log, rows, hashes }: { log: Log; rows: Rows; hashes: Map<number, string> },
 ): Promise<Judged> {
@@ -162,7 +162,7 @@ async function judgePushes(
  */
 export async function append(
   sql: SqlTransaction,
-  context: Context,
+  context: RelayContext,
   byProject: Map<string, Push[]>,
   { skipLocked = false } = {},
 ): Promise<Map<string, Appended>> {

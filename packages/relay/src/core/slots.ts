@@ -1,20 +1,20 @@
 import { fail, LIMITS } from "@openmates/protocol";
-import { type Caller, type Context, openAsMember } from "./access.ts";
+import { openAsMember, type RelayContext, type Requester } from "./access.ts";
 
 const SLOTS_PER_DEVICE = 32;
 const LIFETIME_SECONDS = 24 * 60 * 60;
 const VALUES_PER_REPLY = 100;
 
-/** Replaces the caller's value in a slot, or with no bytes empties it. Its least recently written slots make room. */
+/** Replaces the requester's value in a slot, or with no bytes empties it. Its least recently written slots make room. */
 export async function putSlot(
-  context: Context,
-  caller: Caller,
+  context: RelayContext,
+  requester: Requester,
   project: string,
   slot: string,
   bytes: Uint8Array,
 ): Promise<void> {
   if (bytes.length > LIMITS.slotBytes) fail("LIMIT_EXCEEDED", `A slot holds at most ${LIMITS.slotBytes} bytes.`);
-  const own = [(await openAsMember(context, caller, project)).id, caller.device];
+  const own = [(await openAsMember(context, requester, project)).id, requester.device];
   const now = context.now();
   await context.database.transaction(
     async (sql) => {
@@ -38,10 +38,15 @@ export async function putSlot(
 }
 
 /** Each device's value in a slot, the newest first. */
-export async function readSlot(context: Context, caller: Caller, project: string, slot: string): Promise<Uint8Array[]> {
+export async function readSlot(
+  context: RelayContext,
+  requester: Requester,
+  project: string,
+  slot: string,
+): Promise<Uint8Array[]> {
   const rows = await context.database.query<{ bytes: Uint8Array }>(
     `SELECT bytes FROM slots WHERE log = ?1 AND slot = ?2 AND expires > ?3 ORDER BY expires DESC LIMIT ${VALUES_PER_REPLY}`,
-    ...[(await openAsMember(context, caller, project)).id, slot, context.now()],
+    ...[(await openAsMember(context, requester, project)).id, slot, context.now()],
   );
   return rows.map(({ bytes }) => bytes);
 }

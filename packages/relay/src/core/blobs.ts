@@ -13,18 +13,18 @@ import {
   type StoredPiece,
   type UploadPiece,
 } from "@openmates/protocol";
+import type { Sql, SqlTransaction } from "../store/database.ts";
+import { type Log, lockLog, readRows, saveLog } from "../store/logs.ts";
 import {
-  type Caller,
-  type Context,
   notFound,
   openAsMember,
   type Reader,
+  type RelayContext,
+  type Requester,
   readerKey,
   requireCurrent,
   requireRoom,
 } from "./access.ts";
-import type { Sql, SqlTransaction } from "./store/database.ts";
-import { type Log, lockLog, readRows, saveLog } from "./store/logs.ts";
 
 /** `hash` and `size` are those of the pieces so far. An `erased` blob is unreadable, and its pieces are on their way out. */
 interface BlobRow {
@@ -62,7 +62,13 @@ async function uploadFor(sql: Sql, log: number, { upload, subject, item, index }
   return created as BlobRow;
 }
 
-export function putPiece(context: Context, caller: Caller, project: string, piece: UploadPiece, bytes: Uint8Array) {
+export function putPiece(
+  context: RelayContext,
+  requester: Requester,
+  project: string,
+  piece: UploadPiece,
+  bytes: Uint8Array,
+) {
   if (piece.last ? bytes.length > PIECE_BYTES : bytes.length !== PIECE_BYTES) {
     fail("INVALID_INPUT", `A piece has ${PIECE_BYTES} bytes, and only the last may have fewer.`);
   }
@@ -70,7 +76,7 @@ export function putPiece(context: Context, caller: Caller, project: string, piec
   requireBlobSize(offset + bytes.length);
 
   const store = async (sql: SqlTransaction): Promise<void> => {
-    const log = await lockAsWriter(sql, project, caller.device, context.now());
+    const log = await lockAsWriter(sql, project, requester.device, context.now());
     const blob = await uploadFor(sql, log.id, piece);
     if (blob.state !== "partial" || offset < blob.size) return;
     if (offset > blob.size) fail("INVALID_INPUT", "A piece of this upload is missing. Start it again.");
@@ -95,8 +101,8 @@ export function putPiece(context: Context, caller: Caller, project: string, piec
   return context.database.transaction(store, { durable: piece.last });
 }
 
-export async function getPiece(context: Context, caller: Caller, project: string, piece: StoredPiece) {
-  const log = await openAsMember(context, caller, project);
+export async function getPiece(context: RelayContext, requester: Requester, project: string, piece: StoredPiece) {
+  const log = await openAsMember(context, requester, project);
   const [found] = await context.database.query<{ bytes: Uint8Array }>(
     `SELECT bytes FROM blob_pieces WHERE blob = (SELECT id FROM blobs WHERE ${WHOLE_BLOB}) AND slot = ?5`,
     ...[log.id, piece.subject, piece.item, piece.hash, piece.index],
