@@ -45,7 +45,7 @@ async function storedList(
   task: TaskSummary | null,
 ): Promise<unknown[]> {
   const { format, merge } = fieldOf(key);
-  const items = merge === "set" ? [...new Set(typed)] : typed;
+  const items = merge === "set" && format !== "task" ? [...new Set(typed)] : typed;
   checkItems(key, items.length);
   if (format === "task")
     return (
