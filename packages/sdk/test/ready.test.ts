@@ -72,6 +72,13 @@ test("naming an assignee turns auto-claim off, and a claim does not", async () =
   expect(await tasks.create({ title: "both", autoClaim: true, assign: "user" })).toMatchObject({ auto_claim: false });
 });
 
+test("auto-claim that is asked for stays on a task that is assigned to an AI", async () => {
+  const { tasks } = (await testDevice(await testRelay())).client;
+  expect(await tasks.create({ title: "a", autoClaim: true, assign: "command" })).toMatchObject({ auto_claim: true });
+  expect(await tasks.edit("1", { assign: "acp" })).toMatchObject({ auto_claim: false });
+  expect(await tasks.edit("1", { assign: "command", autoClaim: true })).toMatchObject({ auto_claim: true });
+});
+
 test("a claim goes quiet when nothing happens on its task, and a comment wakes it", async () => {
   const { tasks, asAi, clock } = await board();
   await tasks.create({ title: "agent's" });

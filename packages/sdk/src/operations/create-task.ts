@@ -1,4 +1,4 @@
-import { type ChangeOf, type GrantedAi, needsGrant } from "@openmates/protocol";
+import { assignedAccount, type ChangeOf, type GrantedAi, needsGrant } from "@openmates/protocol";
 import { compactCard } from "../model/merge.ts";
 import type { Task } from "../model/task.ts";
 import { attribute, statusFor } from "../people/actor.ts";
@@ -44,9 +44,9 @@ export const createTask = operation({
         const { parent, dependsOn = [] } = card;
         if (parent) await (await import("../tasks/graph.ts")).checkEdges(view, [{ task: null, parent, dependsOn }]);
         const assignee = await resolveAssignee(view, input.assign ?? "unassigned");
-        if (assignee) delete card.autoClaim;
-        else if (input.autoClaim === undefined && (await SETTINGS.read(view, "project"))?.value.auto_claim === true)
-          card.autoClaim = true;
+        if (assignedAccount(assignee)) delete card.autoClaim;
+        const takesDefault = !assignee && input.autoClaim === undefined;
+        if (takesDefault && (await SETTINGS.read(view, "project"))?.value.auto_claim) card.autoClaim = true;
         const by = attribute({ assignee, card }, caller, { ...input, finishing: input.status === "done" });
         const status = await statusFor(view, null, input.status ?? "todo", by);
         return [

@@ -43,7 +43,8 @@ export const editTask = operation({
       if (link) requireReplaceable(task.card.link, nameOf(view, task));
       const set = { ...(await cardPatch(view, input, task, context.session.now())), link };
       const assignee = input.assign === undefined ? undefined : await resolveAssignee(view, input.assign);
-      if (assignee) set.autoClaim = false;
+      // Naming an assignee turns auto-claim off, unless it is asked for with an AI, which a runner can start.
+      if (assignee) set.autoClaim = "ai" in assignee && !!input.autoClaim;
       const unwanted = new Set(input.removeLabels?.map(labelKey));
       const remove = { labels: (set.labels ?? task.card.labels)?.filter((label) => unwanted.has(labelKey(label))) };
       const edit = { set, add: { labels: input.addLabels }, remove };
