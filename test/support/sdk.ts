@@ -3,7 +3,7 @@ export * from "../../packages/crypto/src/index.ts";
 export * from "../../packages/protocol/src/index.ts";
 export * from "../../packages/sdk/src/client/client.ts";
 export * from "../../packages/sdk/src/client/start-session.ts";
-export * from "../../packages/sdk/src/inbox/operation.ts";
+export * from "../../packages/sdk/src/inbox/read.ts";
 export * from "../../packages/sdk/src/input/fields.ts";
 export * from "../../packages/sdk/src/model/content.ts";
 export * from "../../packages/sdk/src/model/intents.ts";

@@ -80,7 +80,8 @@ export { type Attachment, taskFiles } from "./blobs/files.ts";
 export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client/client.ts";
 export { startSession } from "./client/start-session.ts";
-export { type Inbox, type InboxEntry, type InboxSource, inboxOperation } from "./inbox/operation.ts";
+export type { InboxEntry } from "./inbox/items.ts";
+export { type Inbox, type InboxSource, readInbox } from "./inbox/read.ts";
 export {
   about,
   choice,
@@ -126,7 +127,7 @@ export {
   unpack,
 } from "./model/summary.ts";
 export type { OneOrMany, RelatedTask, SubtaskProgress, Task, TaskListItem } from "./model/task.ts";
-export { type FieldName, type NameWith, PLAIN_FIELDS, type PlainField } from "./model/task-fields.ts";
+export { type FieldName, type NameWith, PLAIN_FIELDS, type PlainField, TIME_FIELDS } from "./model/task-fields.ts";
 export { INSTRUCTIONS, PROMPT_FIELDS, TEXT_FIELDS, type TextField } from "./model/task-text.ts";
 export { BLOCK_CODES, PRIORITIES, priority } from "./model/words.ts";
 export type { Move } from "./move/move-tasks.ts";
@@ -147,7 +148,6 @@ export {
   authorOf,
   type FieldAuthors,
   type FieldEdit,
-  type FieldValues,
   fieldAuthors,
   fieldEdits,
   ownWordsCheck,
@@ -184,7 +184,7 @@ export type { TaskDetails } from "./tasks/details.ts";
 export { isEligible } from "./tasks/eligibility.ts";
 export { checkEdges } from "./tasks/graph.ts";
 export type { FieldChange, HistoryEntry } from "./tasks/history.ts";
-export { checkCount, checkItems } from "./tasks/inputs.ts";
+export { checkItems } from "./tasks/inputs.ts";
 export {
   agentFlag,
   parseAgent,

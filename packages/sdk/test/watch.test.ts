@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
+import { callOperation, sdkOperations } from "../src/index.ts";
 
 async function take(iterator, count) {
   const items = [];
@@ -30,6 +31,29 @@ test("watch gives each change to a task once, in order, and resumes from a curso
   ]);
   expect(await take(client.watch({ after: events[1].cursor })[Symbol.asyncIterator](), 2)).toEqual(events.slice(2));
   await expect(client.watch({ after: `2.0.${"0".repeat(16)}` }).ready).rejects.toMatchObject({ code: "NOT_FOUND" });
+  await client.close();
+});
+
+test("a watch event says who acted and which fields changed", async () => {
+  const { client, session } = await testDevice(await testRelay());
+  await client.tasks.create({ title: "Before", labels: ["a"] });
+  await client.tasks.edit("1", { priority: "low" });
+  const stream = client.watch();
+  await stream.ready;
+
+  await client.tasks.edit("1", { title: "After", labels: [], description: "More" });
+  const caller = { ai: "codex", thread: "t", certain: true };
+  await callOperation(session, sdkOperations["tasks.claim"], { id: "1" }, { caller });
+  await client.tasks.activity.add("1", { message: "Hello" });
+  await client.tasks.create({ title: "New", due: "2031-03-14" });
+
+  const person = { actor_type: "user", actor_identity: null, actor_display_name: "Tester" };
+  expect(await take(stream[Symbol.asyncIterator](), 4)).toMatchObject([
+    { ...person, changed: ["title", "labels", "description"] },
+    { actor_identity: "codex", actor_display_name: "Codex", account_name: "Tester", changed: ["status", "assignee"] },
+    { ...person, type: "comment_added", changed: [] },
+    { ...person, type: "created", changed: ["title", "status", "due"] },
+  ]);
   await client.close();
 });
 

@@ -1,4 +1,4 @@
-import { type Inbox, type InboxSource, inboxOperation, operation, removedDevices } from "@openmates/sdk";
+import { count, type Inbox, type InboxSource, operation, readInbox, removedDevices } from "@openmates/sdk";
 
 const runs: InboxSource = async (...call) => (await import("../inbox/runs.ts")).runEntries(...call);
 const removals = () => import("../inbox/removals.ts");
@@ -8,7 +8,10 @@ const removals = () => import("../inbox/removals.ts");
  * else would read every run each time.
  */
 export const inbox = operation({
-  ...inboxOperation(),
+  description: "List what waits for you in all your projects: reviews, questions and overdue work",
+  access: "read",
+  args: [],
+  input: () => ({ limit: count("At most this many") }),
   async run(input, context): Promise<Inbox> {
     const { session } = context;
     // The store takes one transaction at a time, so a source cannot read these.
@@ -23,9 +26,9 @@ export const inbox = operation({
       // A device leaves all its account's projects at once, and is vouched for in all at once.
       return [...others, ...entries.filter(({ device_ids }) => raised.size < raised.add(device_ids.join()).size)];
     };
-    const found = await inboxOperation(runs, removed).run(input, context);
+    const found = await readInbox(input, context, [runs, removed]);
     const { RunIndex } = await import("../records/run-index.ts");
-    const isNamed = (input as { project?: string }).project !== undefined;
+    const isNamed = input.project !== undefined;
     for (const project of isNamed ? [await context.project()] : await session.projects()) {
       if (found.errors.some((error) => error.project === project.name)) continue;
       await RunIndex.keep(project);

@@ -1,13 +1,12 @@
-import { operation, type TaskListItem, taskOperations } from "@openmates/sdk";
+import { operation, type ReadyList, readyListing, type TaskListItem } from "@openmates/sdk";
 import type { RunnerStatus } from "../results/computers.ts";
 
-const plainReady = taskOperations["tasks.ready"];
-
-type Ready = Awaited<ReturnType<typeof plainReady.run>> & Partial<Pick<RunnerStatus, "unattended">>;
+/** The tasks that can start now, and those among them that no runner will start. */
+export type Ready = ReadyList & Partial<Pick<RunnerStatus, "unattended">>;
 
 /** `tasks.ready`, which also says what is meant for an agent that no runner will start. */
 export const ready = operation({
-  ...plainReady,
+  ...readyListing,
   async run(input, context): Promise<Ready> {
     const tasks: TaskListItem[] = [];
     const meant: string[] = [];
@@ -16,7 +15,7 @@ export const ready = operation({
       if (context.onTasks) context.onTasks(batch);
       else tasks.push(...batch);
     };
-    const found = { ...(await plainReady.run(input, { ...context, onTasks })), tasks };
+    const found = { ...(await readyListing.run(input, { ...context, onTasks })), tasks };
     // An agent that asks what is ready is about to pick something up itself.
     if (meant.length === 0 || context.caller) return found;
     const { unattendedAmong } = await import("../runs/status.ts");

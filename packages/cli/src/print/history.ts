@@ -1,3 +1,4 @@
+import { TIME_FIELDS } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import type { OutputOf } from "../core/command.ts";
 import { line, localTime } from "../terminal/text.ts";
@@ -17,7 +18,7 @@ const VERBS: Record<Entry["action"], string> = {
 
 function valueText(field: string, value: unknown): string {
   if (value === null) return "none";
-  if (typeof value === "number" && (field === "due" || field === "start_at")) return localTime(value);
+  if (typeof value === "number" && TIME_FIELDS.includes(field)) return localTime(value);
   if (typeof value !== "object") return line(String(value));
   if (Array.isArray(value)) return value.map((item) => valueText(field, item)).join(", ");
   const { code, text, provider, id } = value as Record<string, unknown>;

@@ -2,6 +2,8 @@ import {
   AI_NAMES,
   type AiIdentity,
   isClosed,
+  PLAIN_FIELDS,
+  type PlainField,
   type RelatedTask,
   type Status,
   type SubtaskProgress,
@@ -116,6 +118,16 @@ export function changedTasks(output: Task | Task[], cli: Cli): string {
   ].join("\n");
 }
 
+/** A row for each field that needs no wording of its own. */
+function plainRows(task: Task): Record<PlainField["key"], [string, string | false]> {
+  const rows = PLAIN_FIELDS.map(({ key, name, heading, format }) => {
+    const value = task[name];
+    if (value === null || typeof value === "boolean") return [key, [heading, !!value && "yes"]];
+    return [key, [heading, format === "time" ? localTime(Number(value)) : line(String(value))]];
+  });
+  return Object.fromEntries(rows);
+}
+
 export function taskDetails(task: TaskDetails, cli: Cli): string {
   const { out } = cli;
   const related = (ids: (string | null)[]): string =>
@@ -126,23 +138,24 @@ export function taskDetails(task: TaskDetails, cli: Cli): string {
   const chat = task.external_chat;
   const agent =
     chat && (Object.hasOwn(AI_NAMES, chat.provider) ? AI_NAMES[chat.provider as AiIdentity] : chat.provider);
+  const { autoClaim, startAt, ...others } = plainRows(task);
   const fields = details([
     ["Status", out.paint(STATUS_COLOURS[task.status], task.status) + remarks(task, " ")],
     ["Blocked", task.blocked_reason_code && `${block(task.blocked_reason ?? "")} (${line(task.blocked_reason_code)})`],
     ["Assignee", line(task.assignee_name ?? "unassigned")],
     ["Claimed by", task.claimed_by && line(task.claimed_by)],
     ["Quiet since", task.quiet_since !== undefined && out.paint("yellow", localTime(task.quiet_since))],
-    ["Auto-claim", task.auto_claim && "yes"],
+    autoClaim,
     ["Priority", task.priority > 0 && task.priority_level],
     ["Labels", line(task.labels.join(", "))],
     ["Due", out.paint(isOverdue(task) ? "red" : undefined, dueOf(task) ?? "")],
-    ["Starts", task.start_at !== null && localTime(task.start_at)],
+    startAt,
     ["Parent", related([task.parent_id])],
     ["Depends on", related(task.depends_on)],
     ["Needed by", task.dependants?.map((other) => taskLine(other, cli)).join("\n")],
     ["Found during", related([task.discovered_from])],
     ["Thread", chat && line(`${agent} ${chat.id}${chat.title ? ` (${chat.title})` : ""}`)],
-    ["Pull request", task.pull_request_url && line(task.pull_request_url)],
+    ...Object.values(others),
     ["Created", localTime(task.created_at)],
     ["Updated", `${localTime(task.updated_at)} (version ${task.version})`],
     ["UUID", task.task_id],

@@ -1,11 +1,12 @@
 import { concat } from "@openmates/crypto";
-import { fail } from "@openmates/protocol";
+import { fail, retryWith, suggest } from "@openmates/protocol";
 import { type AttachedFile, type Attachment, taskFiles } from "../blobs/files.ts";
 import { downloadBlob } from "../blobs/transfer.ts";
 import type { Context } from "../project/context.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import { diskOf } from "./disk.ts";
 
+/** A file on a task, with the means to download it. */
 export interface AttachmentContent extends Attachment {
   /** Where it was saved, if `output` was given. */
   path: string | null;
@@ -30,13 +31,15 @@ async function findFile({ id, name, entry = "" }: Wanted, { project, session }: 
         attachment.name.normalize() === name.normalize() && attachment.entry_id.startsWith(entry.toLowerCase()),
     );
     if (matches.length > 1) {
-      session.notify("info", `${matches.length} files have that name. This is the newest; --entry picks another.`);
+      session.notify(
+        "info",
+        `${matches.length} files have that name. This is the newest.`,
+        retryWith("To pick another", { entry: null }),
+      );
     }
     const shown = nameOf(view, task);
-    return (
-      matches.at(-1) ??
-      fail("NOT_FOUND", `${shown} has no file "${name}". See them with: openmates tasks attachments list ${shown}`)
-    );
+    const advice = suggest("See them with", "tasks.attachments.list", { id: shown });
+    return matches.at(-1) ?? fail("NOT_FOUND", `${shown} has no file "${name}".`, advice);
   });
 }
 

@@ -3,13 +3,22 @@ import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import type { BlobSecret } from "./transfer.ts";
 
+/** A file on a comment. */
 export interface Attachment {
+  /** The file's name. */
   name: string;
   /** In bytes. */
   size: number;
   /** The comment that it came with. */
   entry_id: string;
+  /** When it was attached, in Unix seconds. */
   created_at: number;
+}
+
+/** The files on a task. */
+export interface AttachmentList {
+  /** The files, oldest first. */
+  attachments: Attachment[];
 }
 
 export interface AttachedFile {

@@ -9,7 +9,13 @@ import {
   toHex,
 } from "@openmates/crypto";
 import { type BlobRef, blobPlace, fail, hasCode, LIMITS, type PartOwner, type Transport } from "@openmates/protocol";
-import type { Project } from "../project/project.ts";
+import type { ProjectId } from "../model/ids.ts";
+
+/** What blobs need of a project. */
+interface Project {
+  id: ProjectId;
+  connect(): Promise<{ transport: Transport }>;
+}
 
 /** What opens a blob. It belongs in a sealed part. */
 export interface BlobSecret {
@@ -63,7 +69,7 @@ export async function* downloadBlob(
 
 export async function hasBlob(
   transport: Transport,
-  project: string,
+  project: ProjectId,
   owner: PartOwner,
   blob: BlobRef,
 ): Promise<boolean> {

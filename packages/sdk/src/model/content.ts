@@ -17,7 +17,7 @@ type CardShape = { [Key in CardKey]: ReturnType<(typeof CARD_FIELDS)[Key]["store
 /** Its type has only the table's fields, so that code which names any other does not compile. */
 export const cardSchema = lazy(() => {
   const shape = Object.fromEntries(cardFields.map(([key, { stored }]) => [key, stored()]));
-  return z.looseObject(shape) as z.ZodMiniType as z.ZodMiniObject<CardShape, z.core.$loose>;
+  return z.looseObject(shape) as z.ZodMiniType as z.ZodMiniObject<CardShape>;
 });
 
 const bodySchema = lazy(() => z.looseObject({ description: page() }));

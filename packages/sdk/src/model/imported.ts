@@ -5,10 +5,8 @@ const nullable = <Schema extends z.ZodMiniType>(schema: Schema) => z._default(z.
 
 export const aiIdentity = lazy(() => z.enum(Object.keys(AI_NAMES) as AiIdentity[]));
 
-/** What another tracker said of a task. Its importer signed that it said so, and no more. */
 export const taskFactsSchema = lazy(() =>
   z.object({
-    /** The format that it was read from. */
     source: z.string(),
     id: nullable(z.string()),
     author: nullable(z.string()),
@@ -16,22 +14,47 @@ export const taskFactsSchema = lazy(() =>
     created_at: nullable(field.time()),
     updated_at: nullable(field.time()),
     closed_at: nullable(field.time()),
-    /** What has no field of its own here, under the source's names. */
     extras: z._default(z.record(z.string(), z.unknown()), {}),
   }),
 );
 
-/** What another tracker said of a comment. */
 export const commentFactsSchema = lazy(() =>
   z.object({ author: nullable(z.string()), created_at: nullable(field.time()), thread_id: z.optional(z.string()) }),
 );
 
-export type TaskFacts = z.output<ReturnType<typeof taskFactsSchema>>;
-export type CommentFacts = z.output<ReturnType<typeof commentFactsSchema>>;
+/** What another tracker said of a comment. The importer vouches only that it said so. */
+export interface CommentFacts {
+  /** Who wrote it there. */
+  author: string | null;
+  /** When, in Unix seconds. */
+  created_at: number | null;
+  /** The thread of the AI that wrote it. */
+  thread_id?: string;
+}
+
+/** What another tracker said of a task. The importer vouches only that it said so. Times are Unix seconds. */
+export interface TaskFacts {
+  /** The format that it was read from. */
+  source: string;
+  /** Its id there. */
+  id: string | null;
+  /** Who created it there. */
+  author: string | null;
+  /** Whom it was assigned to there. */
+  assignee: string | null;
+  /** When it was created there. */
+  created_at: number | null;
+  /** When it was last changed there. */
+  updated_at: number | null;
+  /** When it was closed there. */
+  closed_at: number | null;
+  /** What has no field of its own here, under the source's names. */
+  extras: Record<string, unknown>;
+}
 
 type Actor = Partial<Record<"actor_display_name" | "actor_identity" | "account_name", string | null>>;
 
-/** Who wrote an entry, as a fact that can leave its project. */
+/** Who wrote an entry, as plain text that means something outside its project too. */
 export function actorName({ actor_display_name, actor_identity, account_name }: Actor): string | undefined {
   return actor_identity && account_name
     ? `${actor_display_name} (for ${account_name})`

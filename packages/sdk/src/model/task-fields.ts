@@ -225,3 +225,6 @@ export interface PlainField extends CardField {
   heading: string;
   stored(): z.ZodMiniType;
 }
+
+/** The names of the fields in which a number is a time. */
+export const TIME_FIELDS = cardFields.flatMap(([, { name, format }]) => (format.startsWith("time") ? name : []));

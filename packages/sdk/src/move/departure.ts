@@ -1,4 +1,4 @@
-import { fail, hasCode, isClosed, rowKey } from "@openmates/protocol";
+import { fail, hasCode, isClosed, retryWith, rowKey } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { candidates, nameOf, resolveTask } from "../tasks/resolve.ts";
@@ -26,8 +26,8 @@ export async function namedTasks(view: ProjectView, typed: string[]): Promise<Nu
 
 export const cutDependency = (waiter: string, awaited: string): string => `${waiter} no longer depends on ${awaited}.`;
 
-/** The links to tasks that stay behind, which cannot cross projects. Those that hold work back need consent. */
-async function cutLinks(view: ProjectView, tasks: TaskSummary[], consent: boolean | undefined): Promise<string[]> {
+/** Describes the relations to tasks that stay behind, which the move cuts. Cutting an open dependency needs consent. */
+async function cutRelations(view: ProjectView, tasks: TaskSummary[], consent: boolean | undefined): Promise<string[]> {
   const going = new Set(tasks.map(({ id }) => id));
   const staying = (ids: Iterable<string>) => view.index.tasks([...ids].filter((id) => !going.has(id)));
   const cut: string[] = [];
@@ -41,7 +41,8 @@ async function cutLinks(view: ProjectView, tasks: TaskSummary[], consent: boolea
       if (!consent && !isClosed(waiter.status) && !isClosed(awaited.status)) {
         fail(
           "INVALID_STATE",
-          `${first} waits for ${second}, and a dependency cannot cross projects. Move both, or add --cut-dependencies.`,
+          `${first} waits for ${second}, and a dependency cannot cross projects. Move both.`,
+          retryWith("To cut it instead", { cutDependencies: true }),
         );
       }
       cut.push(cutDependency(first, second));
@@ -53,8 +54,8 @@ async function cutLinks(view: ProjectView, tasks: TaskSummary[], consent: boolea
 }
 
 /**
- * What has yet to leave, parents before their subtasks, and the links that this cuts.
- * @param copied - Tasks that have copies. The relay cannot see parents, so one that is deleted can still gain a subtask.
+ * The tasks that have yet to leave, parents before their subtasks, and the relations that this cuts.
+ * @param copied - Tasks that have copies already. The relay cannot see parents, so a deleted one may have new subtasks.
  */
 export async function planDeparture(
   view: ProjectView,
@@ -69,5 +70,5 @@ export async function planDeparture(
   if (held.length > 0) {
     fail("ALREADY_CLAIMED", `Someone else has claimed ${someNames(view, held)}. Release or finish the work first.`);
   }
-  return { tasks, cuts: await cutLinks(view, tasks, cutDependencies) };
+  return { tasks, cuts: await cutRelations(view, tasks, cutDependencies) };
 }

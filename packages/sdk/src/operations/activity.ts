@@ -1,5 +1,5 @@
 import { randomBytes } from "@openmates/crypto";
-import { type Change, type ChangeOf, type CommentRow, fail, type Position, rowKey } from "@openmates/protocol";
+import { type Change, type ChangeOf, fail, type Position, rowKey } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { AttachmentInput } from "../attachments/upload.ts";
 import {
@@ -35,8 +35,7 @@ function parseCursor(cursor: string): Position {
 async function commentEntry(view: ProjectView, changes: Change[]): Promise<ActivityEntry> {
   const { task, comment } = changes.find((change) => "comment" in change) as ChangeOf<"comment.delete">;
   await resolveTask(view, task);
-  const { at } = (await view.log.row(rowKey.comment(task, comment))) as CommentRow;
-  return presentEntry(view, (await view.log.event(task, at)) as LogEvent);
+  return presentEntry(view, (await view.comment(task, comment)) as LogEvent);
 }
 
 /** Takes a comment's id, or the start of one. */
@@ -65,7 +64,7 @@ function commentFields() {
 
 async function addComment(input: Parsed<ReturnType<typeof commentFields>>, context: Context): Promise<ActivityEntry> {
   const { id, message = "", attach = [], asAssignee, deliveryId } = input;
-  if (!message && attach.length === 0) fail("USAGE", "message is required.");
+  if (!message && attach.length === 0) fail("USAGE", "message is required.", { field: "message" });
   const project = await context.project();
   const once =
     deliveryId === undefined
@@ -136,16 +135,12 @@ export const activityOperations = {
     args: ["id", "entry"],
     envelope: "entry",
     input: () => ({ id: taskId(), entry: about(z.string(), "The comment's id, or the start of it") }),
-    async run({ id, entry }, { project }) {
+    async run({ id, entry }, { project }): Promise<ActivityEntry> {
       return (await project()).write({
         async plan(view) {
           const task = await resolveTask(view, id);
-          return [
-            {
-              type: "change",
-              change: { type: "comment.delete", task: task.id, comment: await resolveComment(view, task, entry) },
-            },
-          ];
+          const comment = await resolveComment(view, task, entry);
+          return [{ type: "change", change: { type: "comment.delete", task: task.id, comment } }];
         },
         result: commentEntry,
       });

@@ -1,10 +1,13 @@
-import { fail } from "@openmates/protocol";
+import { fail, retryWith, suggest } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, asAssignee, flag, optional, taskId, taskIds } from "../input/fields.ts";
 import type { Task } from "../model/task.ts";
+import type { Move } from "../move/move-tasks.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
+import type { Tree } from "../tasks/tree.ts";
 import { operation } from "./operation.ts";
+import { CHANGES_TASK } from "./status.ts";
 
 export const arrangeOperations = {
   "tasks.tree": operation({
@@ -15,16 +18,14 @@ export const arrangeOperations = {
       id: optional(z.string(), "Only this task and what is under it"),
       all: flag("Include trees in which everything is done or cancelled"),
     }),
-    async run(input, { project }) {
+    async run(input, { project }): Promise<Tree> {
       const { treeOf } = await import("../tasks/tree.ts");
       return (await project()).read((view) => treeOf(view, input));
     },
   }),
   "tasks.reorder": operation({
     description: "Put a task before or after another with the same parent",
-    access: "write",
-    args: ["id"],
-    envelope: "task",
+    ...CHANGES_TASK,
     input: () => ({
       id: taskId(),
       before: optional(z.string(), "The task to put it before"),
@@ -32,7 +33,12 @@ export const arrangeOperations = {
       asAssignee: asAssignee(),
     }),
     async run({ before, after, ...input }, context): Promise<Task> {
-      if ((before === undefined) === (after === undefined)) fail("USAGE", "Give one of --before and --after.");
+      if ((before === undefined) === (after === undefined))
+        fail(
+          "USAGE",
+          "Give one task to put it before or after.",
+          before ? undefined : retryWith("To say which", { before: null }),
+        );
       const { positionBeside } = await import("../tasks/position.ts");
       let outranked = false;
       const moved = await changeTasks(context, input, async (task, view) => {
@@ -42,7 +48,8 @@ export const arrangeOperations = {
         if (anchor.derived.parent !== task.derived.parent) {
           fail(
             "INVALID_STATE",
-            `${name} and ${other} have different parents. First: openmates tasks edit ${name} --parent …`,
+            `${name} and ${other} have different parents.`,
+            suggest("First", "tasks.edit", { id: name, parent: null }),
           );
         }
         outranked = anchor.card.priority !== task.card.priority || anchor.card.due !== task.card.due;
@@ -51,7 +58,8 @@ export const arrangeOperations = {
       if (outranked) {
         context.session.notify(
           "info",
-          "The two differ in priority or due date, which list and ready sort by first. The new order shows in: openmates tasks tree",
+          "The two differ in priority or due date, which list and ready sort by first.",
+          suggest("The new order shows in", "tasks.tree", { project: (await context.project()).name }),
         );
       }
       return moved as Task;
@@ -66,6 +74,6 @@ export const arrangeOperations = {
       to: about(z.string(), "The project to move them to"),
       cutDependencies: flag("Go ahead though open tasks that stay behind wait for them, or they for those"),
     }),
-    run: async (input, context) => (await import("../move/move-tasks.ts")).moveTasks(input, context),
+    run: async (input, context): Promise<Move> => (await import("../move/move-tasks.ts")).moveTasks(input, context),
   }),
 };

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { AttachmentContent } from "../attachments/download.ts";
-import { type Attachment, taskFiles } from "../blobs/files.ts";
+import { type AttachmentList, taskFiles } from "../blobs/files.ts";
 import { about, optional, taskId } from "../input/fields.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
@@ -11,7 +11,7 @@ export const attachmentOperations = {
     access: "read",
     args: ["id"],
     input: () => ({ id: taskId() }),
-    async run({ id }, { project }): Promise<{ attachments: Attachment[] }> {
+    async run({ id }, { project }): Promise<AttachmentList> {
       const files = await (await project()).read(async (view) => taskFiles(view, (await resolveTask(view, id)).id));
       return { attachments: files.map(({ attachment }) => attachment) };
     },

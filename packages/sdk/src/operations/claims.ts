@@ -1,19 +1,19 @@
-import { AI_NAMES, assignedAccount, assignedAi, fail, isClosed, subjectOf } from "@openmates/protocol";
+import { AI_NAMES, assignedAccount, assignedAi, fail, HELD, isClosed, subjectOf, suggest } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { asAssignee, deliveryId, flag, optional } from "../input/fields.ts";
 import type { Caller } from "../model/caller.ts";
-import type { Bucket, TaskSummary } from "../model/summary.ts";
+import type { TaskSummary } from "../model/summary.ts";
 import { memberName } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { editIntents } from "../tasks/change-tasks.ts";
-import { presentDetails } from "../tasks/details.ts";
+import { presentDetails, type TaskDetails } from "../tasks/details.ts";
 import { type Filter, readyFields } from "../tasks/filter.ts";
 import { presentList } from "../tasks/present.ts";
 import { isOpenTo, readySelection } from "../tasks/ready.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
 import type { TaskList } from "./read-tasks.ts";
-import { moveTo } from "./status.ts";
+import { CHANGES_TASK, moveTo } from "./status.ts";
 
 async function requireFree(view: ProjectView, task: TaskSummary, caller: Caller | undefined): Promise<void> {
   const { claim } = task;
@@ -21,7 +21,11 @@ async function requireFree(view: ProjectView, task: TaskSummary, caller: Caller 
   if (claim) {
     const member = await memberName(view, claim.account);
     const holder = claim.ai ? `${AI_NAMES[claim.ai]} (for ${member})` : member;
-    fail("ALREADY_CLAIMED", `${name} is already claimed by ${holder}. To free it: openmates tasks release ${name}`);
+    fail(
+      "ALREADY_CLAIMED",
+      `${name} is already claimed by ${holder}.`,
+      suggest("To free it", "tasks.release", { id: name }),
+    );
   }
   const account = assignedAccount(task.assignee);
   if (account && account !== view.account && !isClosed(task.status)) {
@@ -36,8 +40,8 @@ async function requireFree(view: ProjectView, task: TaskSummary, caller: Caller 
 const WIDEST_SPREAD = 64;
 
 /**
- * @param racesLost - After two, it picks at random among the best few, and more with each loss. There is then a crowd,
- * which takes the better ones anyway, and if all of it went for the same task only one could win at a time.
+ * @param racesLost - How often another claimant was quicker. From the second loss on, the choice is random among the
+ * best few, and wider with each loss: if many claimants all went for the same task, only one could win at a time.
  */
 async function bestReady(
   view: ProjectView,
@@ -53,22 +57,21 @@ async function bestReady(
   const best = await view.index.select({ buckets, where, limit });
   if (best.length > 0) return best[Math.floor(Math.random() * best.length)] as TaskSummary;
   const { whyNotReady } = await import("../tasks/why-not-ready.ts");
-  return fail("NOTHING_READY", ["Nothing is ready to claim.", ...(await whyNotReady(view, now))].join(" "));
+  const { reasons, next } = await whyNotReady(view, now);
+  return fail("NOTHING_READY", ["Nothing is ready to claim.", ...reasons].join(" "), { next });
 }
 
 export const claimOperations = {
   "tasks.claim": operation({
     description: "Take a task, or with no id the best ready one, and start it. Of all who try at once, one gets it",
-    access: "write",
-    args: ["id"],
-    envelope: "task",
+    ...CHANGES_TASK,
     input: () => ({
       id: optional(z.string(), "A task. By default, the best ready one that is free or already yours"),
       ...readyFields(),
       asAssignee: asAssignee(),
       deliveryId: deliveryId(),
     }),
-    async run({ id, asAssignee, deliveryId, ...filter }, { project, session, caller: detected }) {
+    async run({ id, asAssignee, deliveryId, ...filter }, { project, session, caller: detected }): Promise<TaskDetails> {
       // A free task has no assignee to act as, so there the flag means the AI whose thread this is.
       const caller = detected && asAssignee ? { ...detected, certain: true } : detected;
       let tries = 0;
@@ -104,8 +107,7 @@ export const claimOperations = {
     input: () => ({ quiet: flag("Only claims that have gone quiet") }),
     async run({ quiet }, { project, session }): Promise<TaskList> {
       return (await project()).read(async (view) => {
-        const buckets: Bucket[] = ["in_progress", "blocked", "awaiting_approval"];
-        const claimed = await view.index.select({ buckets, where: ({ claim }) => claim !== null });
+        const claimed = await view.select({ buckets: [...HELD], where: ({ claim }) => claim !== null });
         const tasks = await presentList(view, claimed, { now: session.now() });
         const silent = tasks.filter((task) => task.quiet_since);
         return { tasks: quiet ? silent : [...silent, ...tasks.filter((task) => !task.quiet_since)], complete: true };
@@ -114,7 +116,11 @@ export const claimOperations = {
   }),
   "tasks.release": moveTo("todo", "Give claimed tasks back, to todo", ({ status, claim }, name) => {
     if (isClosed(status))
-      fail("INVALID_STATE", `${name} is ${status}, so nobody holds it. To move it to todo, use reopen.`);
+      fail(
+        "INVALID_STATE",
+        `${name} is ${status}, so nobody holds it.`,
+        suggest("To move it to todo", "tasks.reopen", { id: name }),
+      );
     return { assignee: claim?.assigned ? null : undefined, set: { claimThread: null } };
   }),
 };

@@ -2,27 +2,39 @@ import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, asAssignee, optional, several, shortText, taskId } from "../input/fields.ts";
 import type { Card } from "../model/content.ts";
-import type { Task } from "../model/task.ts";
+import type { Criterion, Task } from "../model/task.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
 import { checkItems } from "../tasks/inputs.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
+import { CHANGES_TASK } from "./status.ts";
 
 type Criteria = NonNullable<Card["criteria"]>;
+
+/** A criterion with its place on the task. */
+export interface NumberedCriterion extends Criterion {
+  /** Its place, from 1. */
+  number: number;
+}
+
+/** A task's acceptance criteria. */
+export interface CriteriaList {
+  /** The criteria, in order. */
+  criteria: NumberedCriterion[];
+}
 
 function byNumber(description: string, change: (criteria: Criteria, chosen: (index: number) => boolean) => Criteria) {
   return operation({
     description,
-    access: "write",
+    ...CHANGES_TASK,
     args: ["id", "number"],
-    envelope: "task",
     input: () => ({
       id: taskId(),
       number: about(several(z.int().check(z.gte(1))), "Which criteria, counting from 1"),
       ifText: optional(z.string(), "Refuse unless the criterion has this text, since numbers shift"),
       asAssignee: asAssignee(),
     }),
-    run: ({ ifText, ...input }, context) =>
+    run: ({ ifText, ...input }, context): Promise<Task> =>
       changeTasks(context, input, (task, view) => {
         const criteria = task.card.criteria ?? [];
         const missing = input.number.find((number) => number > criteria.length);
@@ -49,7 +61,7 @@ export const criteriaOperations = {
     access: "read",
     args: ["id"],
     input: () => ({ id: taskId() }),
-    run: async ({ id }, { project }) =>
+    run: async ({ id }, { project }): Promise<CriteriaList> =>
       (await project()).read(async (view) => {
         const { criteria = [] } = (await resolveTask(view, id)).card;
         return { criteria: criteria.map(({ text, done }, index) => ({ number: index + 1, text, done })) };
@@ -57,15 +69,14 @@ export const criteriaOperations = {
   }),
   "tasks.criteria.add": operation({
     description: "Add acceptance criteria to a task",
-    access: "write",
+    ...CHANGES_TASK,
     args: ["id", "text"],
-    envelope: "task",
     input: () => ({
       id: taskId(),
       text: about(several(shortText("criterion")), "What must be true"),
       asAssignee: asAssignee(),
     }),
-    run: (input, context) =>
+    run: (input, context): Promise<Task> =>
       changeTasks(context, input, ({ card: { criteria = [] } }) => {
         const added = [...new Set(input.text)].filter((text) => !criteria.some((own) => own.text === text));
         checkItems("criteria", criteria.length + added.length);

@@ -1,17 +1,19 @@
-import { fail, isClosed } from "@openmates/protocol";
+import { fail, isClosed, retryWith } from "@openmates/protocol";
 import { flag, taskIds } from "../input/fields.ts";
 import type { Intent } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { RelatedTask } from "../model/task.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { deletionIntents } from "../tasks/deletion.ts";
-import { presentRelated } from "../tasks/present.ts";
+import { presentEach } from "../tasks/present.ts";
 import { resolveTasks } from "../tasks/resolve.ts";
 import { checkChoice, descendants, type SubtaskChoice, someNames, subtaskFields } from "../tasks/subtasks.ts";
 import { unblockedBy } from "../tasks/unblocked.ts";
 import { operation } from "./operation.ts";
 
+/** What deleting tasks did. */
 export interface Deletion {
+  /** The tasks that are gone. */
   deleted: RelatedTask[];
   /** Subtasks that moved up to the nearest parent that stays. */
   kept: RelatedTask[];
@@ -19,7 +21,7 @@ export interface Deletion {
   unblocked: RelatedTask[];
 }
 
-/** What goes, and the subtasks that lose their parent. Unless the caller chose, it refuses to leave or take any. */
+/** The tasks to delete, and the subtasks that lose their parent. If there are subtasks, the caller must have chosen. */
 async function select(
   view: ProjectView,
   id: string | string[],
@@ -31,8 +33,8 @@ async function select(
   if (below.length > 0 && !choice.keepSubtasks) {
     fail(
       "INVALID_STATE",
-      `That would leave subtasks with no parent: ${someNames(view, below)}. ` +
-        "Add --with-subtasks to delete them too, or --keep-subtasks to move them up a level.",
+      `That would leave subtasks with no parent: ${someNames(view, below)}. Delete them too, or keep them a level up.`,
+      retryWith("To delete them too", { withSubtasks: true }),
     );
   }
   const going = new Set<string | undefined>(named.map((task) => task.id));
@@ -57,7 +59,8 @@ export const deleteTask = operation({
     ...subtaskFields("Delete", "Move their subtasks up a level"),
   }),
   async run({ id, confirm, ...choice }, { project, session }): Promise<Deletion> {
-    if (!confirm) fail("USAGE", "Deleting erases a task and its comments for good. Add --confirm to go ahead.");
+    if (!confirm)
+      fail("USAGE", "Deleting erases a task and its comments for good.", retryWith("To go ahead", { confirm: true }));
     checkChoice(choice);
     let tasks: TaskSummary[] = [];
     let orphans: TaskSummary[] = [];
@@ -71,8 +74,11 @@ export const deleteTask = operation({
         const freed = new Map<string, TaskSummary>();
         for (const task of tasks.filter(({ status }) => !isClosed(status)))
           for (const other of await unblockedBy(view, task)) freed.set(other.id, other);
-        const present = (list: TaskSummary[]): RelatedTask[] => list.map((task) => presentRelated(view, task));
-        return { deleted: present(tasks), kept: present(orphans), unblocked: present([...freed.values()]) };
+        return {
+          deleted: presentEach(view, tasks),
+          kept: presentEach(view, orphans),
+          unblocked: presentEach(view, [...freed.values()]),
+        };
       },
     });
   },

@@ -1,14 +1,15 @@
 import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, asAssignee, several, taskId, taskIds } from "../input/fields.ts";
-import type { TaskSummary } from "../model/summary.ts";
-import type { RelatedTask } from "../model/task.ts";
+import type { OneOrMany, RelatedTask, Task } from "../model/task.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
 import { checkItems } from "../tasks/inputs.ts";
-import { presentRelated } from "../tasks/present.ts";
+import { presentEach } from "../tasks/present.ts";
 import { nameOf, resolveTask, resolveTasks } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
+import { CHANGES_TASK } from "./status.ts";
 
+/** What a task waits for, and what waits for it. */
 export interface Dependencies {
   /** What it waits for. */
   dependencies: RelatedTask[];
@@ -32,24 +33,24 @@ export const dependencyOperations = {
       const { cycleThrough } = await import("../tasks/graph.ts");
       return (await project()).read(async (view) => {
         const task = await resolveTask(view, id);
-        const present = (tasks: TaskSummary[]) => tasks.map((other) => presentRelated(view, other));
         const dependants = await view.index.tasks((await view.index.node(task.id)).dependants);
         const cycle = await cycleThrough(view, task);
         return {
-          dependencies: present(await view.index.tasks(task.derived.dependsOn ?? [])),
-          dependants: present(dependants.sort((a, b) => a.number - b.number)),
-          cycle: cycle && present(cycle),
+          dependencies: presentEach(view, await view.index.tasks(task.derived.dependsOn ?? [])),
+          dependants: presentEach(
+            view,
+            dependants.sort((a, b) => a.number - b.number),
+          ),
+          cycle: cycle && presentEach(view, cycle),
         };
       });
     },
   }),
   "tasks.dependencies.add": operation({
     description: "Make tasks wait for others",
-    access: "write",
-    args: ["id"],
-    envelope: "task",
+    ...CHANGES_TASK,
     input: () => targetFields("The tasks that must be finished first"),
-    run: (input, context) =>
+    run: (input, context): Promise<OneOrMany<Task>> =>
       changeTasks(context, input, async ({ card, derived }, view) => {
         const dependsOn = (await resolveTasks(view, input.target)).map(({ id }) => id);
         const live = new Set([...(derived.dependsOn ?? []), ...dependsOn]);
@@ -60,11 +61,9 @@ export const dependencyOperations = {
   }),
   "tasks.dependencies.remove": operation({
     description: "Stop tasks from waiting for others",
-    access: "write",
-    args: ["id"],
-    envelope: "task",
+    ...CHANGES_TASK,
     input: () => targetFields("The tasks to stop waiting for"),
-    run: (input, context) =>
+    run: (input, context): Promise<OneOrMany<Task>> =>
       changeTasks(context, input, async (task, view) => {
         const targets = await resolveTasks(view, input.target);
         const reversed = targets.find(

@@ -12,14 +12,13 @@ import { cardPatch, checkItems, taskFields } from "../tasks/inputs.ts";
 import { requireReplaceable, verifyExternalChat } from "../tasks/links.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
+import { CHANGES_TASK } from "./status.ts";
 
 const NOT_EDITS = ["id", "project", "asAssignee", "deliveryId", "ifVersion", "descriptionBase"];
 
 export const editTask = operation({
   description: "Change the fields of one or more tasks",
-  access: "write",
-  args: ["id"],
-  envelope: "task",
+  ...CHANGES_TASK,
   input: () => ({
     id: taskIds(),
     ...taskFields(),

@@ -1,22 +1,35 @@
+import type { NextStep } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, count, flag } from "../input/fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { RelatedTask, TaskListItem } from "../model/task.ts";
 import { filterFields, readyFields, selectionFor } from "../tasks/filter.ts";
-import { inBatches, presentStretch } from "../tasks/listing.ts";
-import { presentRelated } from "../tasks/present.ts";
+import { inBatches, presentPage } from "../tasks/listing.ts";
+import { presentEach } from "../tasks/present.ts";
 import { readySelection } from "../tasks/ready.ts";
+import type { SearchResult } from "../tasks/search.ts";
 import { operation } from "./operation.ts";
 import type { TaskList } from "./read-tasks.ts";
 
+/** Tasks that wait only for earlier waves. */
+export interface Wave {
+  /** Its place, from 1. The first wave waits for nothing. */
+  wave: number;
+  /** Its tasks, in list order. */
+  tasks: TaskListItem[];
+  /** How many it has in all, if a limit was given. */
+  total?: number;
+}
+
+/** The open tasks, in the order in which they can be done. */
 export interface WavePlan {
-  /** `total` is given with a limit. */
-  waves: { wave: number; tasks: TaskListItem[]; total?: number }[];
+  /** The waves, first to last. */
+  waves: Wave[];
   /** How many open tasks match in all, if a limit was given. */
   total?: number;
   /** Tasks that are in a cycle or wait for one. */
   stuck: TaskListItem[];
-  /** In each, every task waits for the next and the last for the first. */
+  /** Tasks that wait for each other. In each cycle, every task waits for the next and the last for the first. */
   cycles: RelatedTask[][];
 }
 
@@ -24,6 +37,8 @@ export interface WavePlan {
 export interface ReadyList extends TaskList {
   /** If there are none, sentences on what holds the open work up. */
   reasons?: string[];
+  /** Where to learn more about those reasons. */
+  next?: NextStep;
 }
 
 const listFields = () => ({ limit: count("At most this many"), full: flag("Include descriptions") });
@@ -38,16 +53,15 @@ export const readyListing = operation({
     return (await project()).read(async (view) => {
       const now = session.now();
       const batches = view.index.batches(await readySelection(view, filter, now));
-      const { tasks, complete, seen } = await presentStretch(view, batches, { limit, full, onTasks });
+      const { tasks, complete, seen } = await presentPage(view, batches, { limit, full, onTasks });
       if (seen > 0) return { tasks, complete };
       const { whyNotReady } = await import("../tasks/why-not-ready.ts");
-      return { tasks, complete: true, reasons: await whyNotReady(view, now) };
+      return { tasks, complete: true, ...(await whyNotReady(view, now)) };
     });
   },
 });
 
 export const findOperations = {
-  "tasks.ready": readyListing,
   "tasks.waves": operation({
     description: "Group open tasks into waves, each of which waits only for those before it",
     access: "read",
@@ -60,14 +74,14 @@ export const findOperations = {
         const matching = (tasks: TaskSummary[]): TaskSummary[] => (where ? tasks.filter(where) : tasks);
         async function present(tasks: TaskSummary[], group: string): Promise<TaskListItem[]> {
           const options = { onTasks: onTasks && ((batch: TaskListItem[]) => onTasks(batch, group)) };
-          return (await presentStretch(view, inBatches(tasks), options)).tasks;
+          return (await presentPage(view, inBatches(tasks), options)).tasks;
         }
         const grouped = groupInWaves(await openTasks(view));
         const [stuck, cycles] = [matching(grouped.stuck), grouped.cycles];
         const all = grouped.waves
           .map((tasks, index) => ({ wave: index + 1, tasks: matching(tasks) }))
           .filter(({ tasks }) => tasks.length > 0);
-        const waves: WavePlan["waves"] = [];
+        const waves: Wave[] = [];
         for (const wave of limit ? abridge(all, limit) : all) {
           waves.push({ ...wave, tasks: await present(wave.tasks, String(wave.wave)) });
         }
@@ -75,7 +89,7 @@ export const findOperations = {
           waves: waves.filter(({ tasks }) => tasks.length > 0),
           ...(limit && { total: all.reduce((sum, { tasks }) => sum + tasks.length, stuck.length) }),
           stuck: await present(stuck.slice(0, limit), "stuck"),
-          cycles: cycles.map((cycle) => cycle.map((task) => presentRelated(view, task))),
+          cycles: cycles.map((cycle) => presentEach(view, cycle)),
         };
       });
     },
@@ -89,6 +103,7 @@ export const findOperations = {
       ...filterFields(),
       ...listFields(),
     }),
-    run: async (input, { project }) => (await import("../tasks/search.ts")).search(await project(), input),
+    run: async (input, { project }): Promise<SearchResult> =>
+      (await import("../tasks/search.ts")).search(await project(), input),
   }),
 };

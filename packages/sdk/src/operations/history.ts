@@ -2,9 +2,11 @@ import * as z from "zod/mini";
 import { about, asAssignee, count, flag, optional, taskId } from "../input/fields.ts";
 import type { Task } from "../model/task.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
-import type { HistoryEntry } from "../tasks/history.ts";
+import type { History } from "../tasks/history.ts";
 import { resolveTask } from "../tasks/resolve.ts";
+import type { Undo } from "../tasks/undo.ts";
 import { operation } from "./operation.ts";
+import { CHANGES_TASK } from "./status.ts";
 
 export const historyOperations = {
   "tasks.history": operation({
@@ -12,10 +14,7 @@ export const historyOperations = {
     access: "read",
     args: ["id"],
     input: () => ({ id: taskId(), limit: count("Only the newest so many") }),
-    async run(
-      { id, limit = Number.POSITIVE_INFINITY },
-      { project },
-    ): Promise<{ history: HistoryEntry[]; complete: boolean }> {
+    async run({ id, limit = Number.POSITIVE_INFINITY }, { project }): Promise<History> {
       const { historyOf } = await import("../tasks/history.ts");
       return (await project()).read(async (view) => {
         const task = await resolveTask(view, id);
@@ -25,9 +24,7 @@ export const historyOperations = {
   }),
   "tasks.restore": operation({
     description: "Make a task read as it did at an earlier version, by writing a new one",
-    access: "write",
-    args: ["id"],
-    envelope: "task",
+    ...CHANGES_TASK,
     input: () => ({
       id: taskId(),
       toVersion: about(z.int().check(z.gte(1)), "The version, as history numbers it"),
@@ -54,6 +51,6 @@ export const historyOperations = {
       id: optional(z.string(), "Take back your last edit of this task. By default, your last change to any"),
       asAssignee: flag("Take back the last change of the agent whose thread this runs in"),
     }),
-    run: async (input, context) => (await import("../tasks/undo.ts")).undo(input, context),
+    run: async (input, context): Promise<Undo> => (await import("../tasks/undo.ts")).undo(input, context),
   }),
 };

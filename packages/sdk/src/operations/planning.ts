@@ -1,4 +1,3 @@
-import { inboxOperation } from "../inbox/operation.ts";
 import { arrangeOperations } from "./arrange.ts";
 import { criteriaOperations } from "./criteria.ts";
 import { dependencyOperations } from "./dependencies.ts";
@@ -9,5 +8,4 @@ export const planningOperations = {
   ...criteriaOperations,
   ...arrangeOperations,
   ...historyOperations,
-  inbox: inboxOperation(),
 };

@@ -6,15 +6,17 @@ import type { TaskListItem } from "../model/task.ts";
 import type { Project } from "../project/project.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { presentDetails } from "../tasks/details.ts";
+import { presentDetails, type TaskDetails } from "../tasks/details.ts";
 import { type Filter, filterFields, selectionFor } from "../tasks/filter.ts";
-import { inBatches, presentStretch } from "../tasks/listing.ts";
+import { inBatches, presentPage } from "../tasks/listing.ts";
 import { presentList } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
 import { taskStats } from "./stats.ts";
 
+/** A list of tasks. */
 export interface TaskList {
+  /** The tasks, in order. */
   tasks: TaskListItem[];
   /** False if the limit left some out. */
   complete: boolean;
@@ -22,9 +24,18 @@ export interface TaskList {
   total?: number;
 }
 
+/** The first tasks of one status. */
 export interface BoardColumn extends TaskList {
+  /** Their status. */
   status: Status;
+  /** How many match in all. */
   total: number;
+}
+
+/** Tasks by status. */
+export interface Board {
+  /** A column for each status. */
+  columns: BoardColumn[];
 }
 
 const SORT_VALUES = {
@@ -79,7 +90,7 @@ export const readOperations = {
     args: ["id"],
     envelope: "task",
     input: () => ({ id: taskId() }),
-    run: async ({ id }, { project, session }) =>
+    run: async ({ id }, { project, session }): Promise<TaskDetails> =>
       (await project()).read(async (view) => presentDetails(view, await resolveTask(view, id), session.now())),
   }),
   "tasks.list": operation({
@@ -104,14 +115,14 @@ export const readOperations = {
         const closed = filter.status?.length === 1 && filter.status.find(isClosed);
         if (closed && limit && sort === "updated" && !reverse && !selection.where) {
           const [found, all] = [await view.index.latest(closed, limit, offset), await view.index.count(closed)];
-          const { tasks } = await presentStretch(view, [found], { full, onTasks });
+          const { tasks } = await presentPage(view, [found], { full, onTasks });
           return { tasks, complete: all <= (offset ?? 0) + limit, ...(total && { total: all }) };
         }
         const whole = sort !== "priority" || reverse || (total && selection.where);
         const found = whole ? await view.index.select(selection) : [];
         const sorted = sort === "priority" ? found : sortBy(found, sort);
         const batches = whole ? inBatches(reverse ? sorted.toReversed() : sorted) : view.index.batches(selection);
-        const { seen, ...list } = await presentStretch(view, batches, {
+        const { seen, ...list } = await presentPage(view, batches, {
           offset,
           limit,
           full,
@@ -133,10 +144,7 @@ export const readOperations = {
       recent: flag("Put the latest first among done and cancelled tasks"),
       limit: count(`At most this many in each column (default ${BOARD_COLUMN_TASKS})`),
     }),
-    async run(
-      { limit = BOARD_COLUMN_TASKS, recent, ...filter },
-      { project, session },
-    ): Promise<{ columns: BoardColumn[] }> {
+    async run({ limit = BOARD_COLUMN_TASKS, recent, ...filter }, { project, session }): Promise<Board> {
       return readSelected(await project(), filter, async (view, { where }) => {
         const columns: BoardColumn[] = [];
         for (const status of filter.status ?? STATUSES.filter((name) => filter.all || name !== "cancelled")) {

@@ -7,7 +7,7 @@ import type { LogEvent } from "../replica/log.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
 import { isRemoved, removedDevices } from "./removed-devices.ts";
 
-/** Who wrote some text. `account` and `device` are proven; the rest is the signer's own word, so it can only lower trust. */
+/** Who wrote some text. Only `account` and `device` are proven. The signer states the rest, so it may only lower trust. */
 export interface Author {
   account: string;
   /** The one that signed. Null where a record names its sources by account alone. */
@@ -38,14 +38,9 @@ export async function ownWordsCheck(view: ProjectView): Promise<(author: Author)
   return (author) => author.account === view.account && author.origin === null && !isRemoved(removed, author);
 }
 
-/** @deprecated */
-export type FieldValues = Record<"title" | "description" | "pullRequestUrl", string> &
-  Record<"labels" | "criteria", string[]> & { blocked: { code: string; text: string | null }; link: object };
-
 /** One change of a field's text. */
 export interface FieldEdit {
   field: TextField;
-  value: unknown;
   /** What consent is given to. Undefined if the field was cleared. */
   words: string | undefined;
   /** All who have a hand in the field after it. */
@@ -55,7 +50,7 @@ export interface FieldEdit {
 interface Lineage {
   text: string;
   authors: Map<string, Author>;
-  /** Those whom a clearing took off, each with the last version that they had a hand in. */
+  /** The authors of text that was since cleared, each with the last version that held their text. */
   former: Map<string, [Author, version: number]>;
 }
 
@@ -89,7 +84,7 @@ export async function* fieldEdits(
       if (text === (fields.get(field)?.text ?? "")) continue;
       const { authors, former }: Omit<Lineage, "text"> = fields.get(field) ?? { authors: new Map(), former: new Map() };
       fields.set(field, { text, authors, former });
-      // A merge can also leave nothing, which is not its signer's doing alone.
+      // A merge that leaves nothing is not its signer's doing alone, so the earlier authors stay.
       if (!text && note?.from?.[field] === undefined) {
         for (const [key, author] of authors) former.set(key, [author, version - 1]);
         authors.clear();
@@ -100,7 +95,7 @@ export async function* fieldEdits(
       if (text || INSTRUCTIONS.includes(field)) authors.set(JSON.stringify(author), author);
       yield {
         field,
-        value: text ? (part?.(value) ?? value) : undefined,
+
         words: text ? words(value) : undefined,
         authors: [...authors.values()],
       };

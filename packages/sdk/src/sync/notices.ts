@@ -1,5 +1,6 @@
-import { type Commit, rowKey, shortId } from "@openmates/protocol";
+import { type Commit, rowKey, shortId, suggest } from "@openmates/protocol";
 import type { Notice } from "../model/notice.ts";
+import { fieldOf } from "../model/task-fields.ts";
 import { memberName } from "../people/roster.ts";
 import { LocalQueue } from "../replica/local-queue.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -7,17 +8,7 @@ import type { ProjectView } from "../replica/view.ts";
 /** News that the user must not miss. It waits here, since a background process may be the one that learns it. */
 export const untold = new LocalQueue<Notice>("untold");
 
-const FIELD_NAMES: Record<string, string> = {
-  due: "due date",
-  startAt: "start time",
-  autoClaim: "auto-claim",
-  blocked: "block reason",
-  link: "thread link",
-  claimThread: "claim",
-  pullRequestUrl: "pull request",
-};
-
-/** Notes the edits of this account that these commits replaced, and those of others that this device's replaced. */
+/** Queues a notice for each edit of this account that these commits replaced, and each edit that this device replaced. */
 export async function noteCollisions(replica: ProjectView, commits: [seq: number, commit: Commit][]): Promise<void> {
   for (const [seq, commit] of commits) {
     for (const [index, change] of commit.changes.entries()) {
@@ -29,12 +20,12 @@ export async function noteCollisions(replica: ProjectView, commits: [seq: number
         const task = shortId((await replica.log.row(rowKey.task(change.task)))?.number ?? 0);
         const other = won ? account : commit.account;
         const who = other === replica.account ? "another of your devices" : await memberName(replica, other);
-        const what = `change to the ${Object.hasOwn(FIELD_NAMES, field) ? FIELD_NAMES[field] : field} of ${task}`;
+        const what = `change to the ${fieldOf(field).label} of ${task}`;
         const news = won
           ? `Your queued ${what} replaced one from ${who}. That one`
           : `Your ${what} was replaced by a later one from ${who}. Yours`;
-        const message = `${news} is kept as version ${version}; see: openmates tasks history ${task}`;
-        await untold.add(replica, { kind: "conflict", message });
+        const advice = suggest("See", "tasks.history", { id: task, project: replica.project });
+        await untold.add(replica, { kind: "conflict", message: `${news} is kept as version ${version}.`, ...advice });
       }
     }
   }

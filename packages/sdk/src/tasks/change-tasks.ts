@@ -1,4 +1,4 @@
-import { type Change, fail, type GrantedAi, isClosed } from "@openmates/protocol";
+import { type Change, fail, type GrantedAi, isClosed, retryWith, suggest } from "@openmates/protocol";
 import type { EditIntent, Intent } from "../model/intents.ts";
 import { mergeCard } from "../model/merge.ts";
 import type { TaskSummary } from "../model/summary.ts";
@@ -7,7 +7,7 @@ import { attribute, statusFor } from "../people/actor.ts";
 import type { Context } from "../project/context.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { grantIntents } from "./eligibility.ts";
-import { presentRelated, presentTask } from "./present.ts";
+import { presentEach, presentTask } from "./present.ts";
 import { nameOf, resolveTasks } from "./resolve.ts";
 import { checkChoice, type SubtaskChoice, someNames, strandedBy } from "./subtasks.ts";
 import { unblockedBy } from "./unblocked.ts";
@@ -43,11 +43,8 @@ export async function editIntents(
   const status = edit.status && !edit.action ? await statusFor(view, task.status, edit.status, by) : edit.status;
   if (status === "done" && task.card.merge && edit.set?.merge !== null) {
     const name = nameOf(view, task);
-    fail(
-      "INVALID_STATE",
-      `${name} has work that is not merged. ${task.status === "awaiting_approval" ? "" : "Submit it first. "}` +
-        `To merge and finish it: openmates tasks approve ${name}`,
-    );
+    const message = `${name} has work that is not merged.${task.status === "awaiting_approval" ? "" : " Submit it first."}`;
+    fail("INVALID_STATE", message, suggest("To merge and finish it", "tasks.approve", { id: name }));
   }
   const note = by.note || edit.note ? { ...by.note, ...edit.note } : undefined;
   const finishes = edit.status === "done" || undefined;
@@ -76,7 +73,7 @@ export async function checkGraph(view: ProjectView, edits: PlannedEdit[]): Promi
 }
 
 /** The edits that close open subtasks along with their parents. Unless the caller chose, it refuses instead. */
-async function subtaskEdits(view: ProjectView, edits: PlannedEdit[], choice: SubtaskChoice): Promise<PlannedEdit[]> {
+async function subtaskEdits(view: ProjectView, edits: PlannedEdit[], choice: TaskChange): Promise<PlannedEdit[]> {
   const closing = edits.filter(
     ([task, { status, action }]) =>
       status && isClosed(status) && !action && (choice.withSubtasks || !isClosed(task.status)),
@@ -87,12 +84,13 @@ async function subtaskEdits(view: ProjectView, edits: PlannedEdit[], choice: Sub
   const named = edits.map(([task]) => task);
   const open = await strandedBy(view, parents, named);
   if (open.length > 0 && !choice.withSubtasks) {
-    const command = status === "done" ? "done" : "cancel";
-    fail(
-      "INVALID_STATE",
-      `Subtasks are still open under ${someNames(view, parents)}: ${someNames(view, open)}. Finish them first, or use ` +
-        `"tasks ${command}" with --with-subtasks to close them too or --keep-subtasks to leave them open.`,
-    );
+    const message = `Subtasks are still open under ${someNames(view, parents)}: ${someNames(view, open)}.`;
+    const closeAll = { id: named.map((task) => nameOf(view, task)), withSubtasks: true, asAssignee: choice.asAssignee };
+    const advice =
+      choice.withSubtasks === false
+        ? retryWith("To close them too", { withSubtasks: true })
+        : suggest("To close them too", status === "done" ? "tasks.done" : "tasks.cancel", closeAll);
+    fail("INVALID_STATE", `${message} Finish them first, close them too, or keep them open.`, advice);
   }
   return open.map((task) => [task, { status }]);
 }
@@ -102,20 +100,21 @@ async function presentChanged(view: ProjectView, summary: TaskSummary, changes: 
   const task = await presentTask(view, summary);
   const moved = changes.some((change) => change.type === "task.update" && change.task === summary.id && change.status);
   if (!moved || !isClosed(summary.status)) return task;
-  task.unblocked = (await unblockedBy(view, summary)).map((other) => presentRelated(view, other));
+  task.unblocked = presentEach(view, await unblockedBy(view, summary));
   const open = await strandedBy(view, [summary], []);
-  if (open.length > 0) task.open_subtasks = open.map((other) => presentRelated(view, other));
+  if (open.length > 0) task.open_subtasks = presentEach(view, open);
   return task;
 }
 
 /** Edits one task or several in one commit, and answers with them as they then stand. */
 export async function changeTasks(
   context: Context,
-  { id, asAssignee, ifVersion, deliveryId, ...choice }: TaskChange,
+  input: TaskChange,
   editFor: (task: TaskSummary, view: ProjectView) => TaskEdit | Promise<TaskEdit>,
   { queue = true, grant }: { queue?: boolean; grant?: GrantedAi } = {},
 ): Promise<OneOrMany<Task>> {
-  checkChoice(choice);
+  const { id, asAssignee, ifVersion, deliveryId } = input;
+  checkChoice(input);
   const project = await context.project();
   let submitted: string[] = [];
   const changed = await project.write({
@@ -130,7 +129,7 @@ export async function changeTasks(
       for (const task of await resolveTasks(view, id))
         edits.push([task, { ...(await editFor(task, view)), ifVersion }]);
       await checkGraph(view, edits);
-      for (const [task, edit] of [...(await subtaskEdits(view, edits, choice)), ...edits]) {
+      for (const [task, edit] of [...(await subtaskEdits(view, edits, input)), ...edits]) {
         intents.push(...(await editIntents(view, task, edit, { caller: context.caller, asAssignee, newId })));
       }
       return intents;

@@ -85,7 +85,3 @@ export async function cardPatch(
   }
   return patch;
 }
-
-export function checkCount(count: number, most: number, what: string): void {
-  if (count > most) fail("LIMIT_EXCEEDED", `A task can have at most ${most.toLocaleString("en")} ${what}.`);
-}

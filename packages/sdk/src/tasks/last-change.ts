@@ -1,4 +1,4 @@
-import { type Commit, fail, rowKey, shortId, type TaskRow } from "@openmates/protocol";
+import { type Commit, fail, rowKey, shortId, suggest, type TaskRow } from "@openmates/protocol";
 import type { Caller } from "../model/caller.ts";
 import type { Note } from "../model/content.ts";
 import type { LogEvent } from "../replica/log.ts";
@@ -12,7 +12,7 @@ export interface LastChange {
   versions: Map<string, number[]>;
 }
 
-/** What lands under these origins was not typed by whoever signed it, and goes on in the background. */
+/** Changes with these origins are made in the background, so they are nobody's last change. */
 const BACKGROUND = ["bridge", "webhook", "old-webhook-secret", "schedule"];
 
 /** Whether the caller made this change: the person themselves, or with `ai` that very agent and thread. */
@@ -33,10 +33,8 @@ async function* ownEntriesOn({ log, account }: ProjectView, task: string): Async
 }
 
 function refuse(what: string): never {
-  return fail(
-    "INVALID_STATE",
-    `Your last change ${what} To take back your last edit of a task: openmates tasks undo ID`,
-  );
+  const advice = suggest("To take back your last edit of a task", "tasks.undo", { id: null });
+  return fail("INVALID_STATE", `Your last change ${what}`, advice);
 }
 
 /**
@@ -75,7 +73,7 @@ export async function lastChange(
     }
     if (versions.size > 0) return { mark: only ? `${intent}/${only}` : intent, versions };
     if (commented && !only && ![...undone].some((mark) => String(mark).startsWith(intent))) {
-      refuse(`was a comment on ${commented}. Undo erases nothing: "tasks activity delete" does.`);
+      refuse(`was a comment on ${commented}. Undo erases nothing, but the comment can be deleted.`);
     }
   }
   return fail("NOT_FOUND", `You have no change to undo ${only ? "on that task" : "in this project"}.`);

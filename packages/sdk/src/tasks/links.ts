@@ -7,6 +7,7 @@ import {
   needsGrant,
   RUNNABLE_AIS,
   type RunnableAi,
+  suggest,
   UUID_PATTERN,
 } from "@openmates/protocol";
 import { normalWord } from "../input/fields.ts";
@@ -64,9 +65,6 @@ export async function verifyExternalChat(session: Session, typed: string | null)
 /** A legacy link cannot be made again, so only `disconnect` takes it away. */
 export function requireReplaceable(link: ThreadLink | undefined, taskName: string): void {
   if (link?.provider !== "opencode") return;
-  fail(
-    "INVALID_STATE",
-    `${taskName} is linked to an OpenCode thread, and that link is never rewritten. ` +
-      `To drop it first: openmates tasks disconnect ${taskName}`,
-  );
+  const advice = suggest("To drop it first", "tasks.disconnect", { id: taskName });
+  fail("INVALID_STATE", `${taskName} is linked to an OpenCode thread, and that link is never rewritten.`, advice);
 }

@@ -13,7 +13,7 @@ export interface ListingOptions {
   onTasks?(tasks: TaskListItem[]): void;
 }
 
-/** About as many as an index page holds, so that what is made of them dies young. */
+/** About as many as an index page holds, so that the garbage collector frees each batch cheaply. */
 const BATCH_TASKS = 200;
 
 export function inBatches(tasks: TaskSummary[]): TaskSummary[][] {
@@ -22,8 +22,8 @@ export function inBatches(tasks: TaskSummary[]): TaskSummary[][] {
   );
 }
 
-/** Presents a stretch of a list, and reads no further than it must. `seen` counts the tasks that it came across. */
-export async function presentStretch(
+/** Presents one page of a list, and reads no further than it must. `seen` counts the tasks that it came across. */
+export async function presentPage(
   view: ProjectView,
   batches: AsyncIterable<TaskSummary[]> | TaskSummary[][],
   { offset = 0, limit = Number.POSITIVE_INFINITY, full, now, onTasks }: ListingOptions,

@@ -40,6 +40,10 @@ export function presentRelated(view: ProjectView, task: TaskSummary): RelatedTas
   return { task_id: task.id, short_id: shortIdOf(view, task), title: task.card.title, status: task.status };
 }
 
+export function presentEach(view: ProjectView, tasks: TaskSummary[]): RelatedTask[] {
+  return tasks.map((task) => presentRelated(view, task));
+}
+
 function relatedIds({ parent_id, depends_on, discovered_from }: TaskListItem): string[] {
   return [...new Set([parent_id ?? [], depends_on, discovered_from ?? []].flat())];
 }
@@ -54,7 +58,7 @@ export async function presentTasks(view: ProjectView, summaries: TaskSummary[]):
     const task = tasks[index] as Task;
     task.description = body.content?.description || null;
     const related = relatedIds(task).flatMap((id) => others.get(id) ?? []);
-    if (related.length > 0) task.related = related.map((other) => presentRelated(view, other));
+    if (related.length > 0) task.related = presentEach(view, related);
     const imported = body.content?.imported ? taskFactsSchema().safeParse(body.content.imported).data : undefined;
     if (imported) task.imported = imported;
     const unreadable = summaries[index]?.derived.unreadable ?? body.unreadable;

@@ -4,11 +4,15 @@ import { memberName } from "../people/roster.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 
+/** Why submitted work was sent back. */
 export interface Rejection {
-  /** Null if the comment was deleted or cannot be read. */
+  /** What must change. Null if the comment was deleted or cannot be read. */
   message: string | null;
+  /** The name of the member who sent it back. */
   author: string;
+  /** Their account. */
   account_id: string;
+  /** When, in Unix seconds. */
   created_at: number;
 }
 

@@ -1,11 +1,12 @@
-import { fail, rowKey, shortId, type TaskRow, UUID_PATTERN } from "@openmates/protocol";
+import { fail, rowKey, shortId, suggest, type TaskRow, UUID_PATTERN } from "@openmates/protocol";
+import type { TaskId } from "../model/ids.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
 
 const SHORTEST_PREFIX = 4;
 
-/** Null while the task waits in the outbox: its number is the relay's to give. */
+/** Null while the task waits in the outbox, because the relay gives out the numbers. */
 export function shortIdOf(view: ProjectView, { number }: { number: number }): string | null {
   return view.pending && number > view.pending.tasks ? null : shortId(number);
 }
@@ -32,7 +33,7 @@ export async function candidates(view: ProjectView, text: string): Promise<strin
 }
 
 /** Takes `TASK-12`, `12`, a UUID or the start of one, or an id from another tracker. */
-export async function resolveTask(view: ProjectView, typed: string): Promise<TaskSummary> {
+export async function resolveTask(view: ProjectView, typed: TaskId): Promise<TaskSummary> {
   const ids = await candidates(view, typed.trim().toLowerCase());
   const [task, ...others] = await view.index.tasks(ids);
   if (task && others.length > 0) {
@@ -41,16 +42,13 @@ export async function resolveTask(view: ProjectView, typed: string): Promise<Tas
   }
   if (task) return task;
   const row = ids[0] ? await view.log.row(rowKey.task(ids[0])) : undefined;
-  return fail(
-    "TASK_NOT_FOUND",
-    row?.deleted
-      ? `${shortIdOf(view, row) ?? typed} was deleted.`
-      : `There is no task "${typed}" in this project. See them with: openmates tasks list --all`,
-  );
+  if (row?.deleted) fail("TASK_NOT_FOUND", `${shortIdOf(view, row) ?? typed} was deleted.`);
+  const advice = suggest("See them with", "tasks.list", { all: true });
+  return fail("TASK_NOT_FOUND", `There is no task "${typed}" in this project.`, advice);
 }
 
 /** Each task once, in the order given. */
-export async function resolveTasks(view: ProjectView, typed: string | string[]): Promise<TaskSummary[]> {
+export async function resolveTasks(view: ProjectView, typed: TaskId | TaskId[]): Promise<TaskSummary[]> {
   const tasks = new Map<string, TaskSummary>();
   for (const one of [typed].flat()) {
     const task = await resolveTask(view, one);

@@ -1,4 +1,4 @@
-import { type CommentRow, fail, isClosed, rowKey } from "@openmates/protocol";
+import { fail, isClosed } from "@openmates/protocol";
 import { searchTerms, snippetOf } from "../model/fold.ts";
 import { bucketOf, orderKey, type TaskSummary } from "../model/summary.ts";
 import type { TaskListItem } from "../model/task.ts";
@@ -7,16 +7,29 @@ import type { LogEvent } from "../replica/log.ts";
 import { type Hit, type SearchField, SearchIndex } from "../replica/search-index.ts";
 import { ProjectView } from "../replica/view.ts";
 import { Overlay } from "../store/overlay.ts";
+import { keepForecast } from "../writes/forecast.ts";
 import { queued } from "../writes/outbox.ts";
 import { type Filter, selectionFor } from "./filter.ts";
 import { presentList } from "./present.ts";
 
+/** A task that holds the words that were searched for. */
 export interface SearchMatch extends TaskListItem {
-  match: { field: SearchField; entry_id: string | null; snippet: string };
+  /** Where they were found. */
+  match: {
+    /** The part of the task. */
+    field: SearchField;
+    /** The comment, if it was in one. */
+    entry_id: string | null;
+    /** The text around the match. */
+    snippet: string;
+  };
 }
 
+/** What a search found. */
 export interface SearchResult {
+  /** The matches, best first. */
   tasks: SearchMatch[];
+  /** False if the limit left some out. */
   complete: boolean;
   /** How many done and cancelled tasks match too, and were left out because only open ones were asked for. */
   closed_matches: number;
@@ -34,9 +47,8 @@ const FIELD_RANK = { title: 0, labels: 1, description: 2, comment: 3 };
 async function matchedText(view: ProjectView, task: TaskSummary, { field, comment }: Hit): Promise<string> {
   if (field === "title") return task.card.title;
   if (field === "labels") return [...(task.card.labels ?? []), ...(task.card.aliases ?? [])].join(", ");
-  if (!comment) return (await view.current(task.id, "body")).content?.description ?? "";
-  const { at } = (await view.log.row(rowKey.comment(task.id, comment))) as CommentRow;
-  return (await view.open((await view.log.event(task.id, at)) as LogEvent, "comment"))?.message ?? "";
+  if (!comment) return view.description(task.id);
+  return (await view.open((await view.comment(task.id, comment)) as LogEvent, "comment"))?.message ?? "";
 }
 
 /** By the number of their task. */
@@ -94,9 +106,7 @@ export async function readWithHits<T extends object>(
       await replica.refreshIndex();
       // A forecast may hold pages of this index, so while there is one the index grows there.
       const waits = !(await queued.isEmpty(replica));
-      return new SearchIndex(
-        waits ? await (await import("../writes/forecast.ts")).keepForecast(replica) : replica,
-      ).step();
+      return new SearchIndex(waits ? await keepForecast(replica) : replica).step();
     });
     if (left === 0) return project.readLocal(searchView);
     project.session.progress("Indexing for search", Math.max(0, first - left), first);

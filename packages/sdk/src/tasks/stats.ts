@@ -1,19 +1,32 @@
-import { assignedAi, isClosed, STATUSES, type Status } from "@openmates/protocol";
-import { bucketsOf, type TaskSummary } from "../model/summary.ts";
+import { assignedAi, STATUSES, type Status } from "@openmates/protocol";
+import { bucketsOf, OPEN_BUCKETS, type TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
 
+/** The work that was finished on one day. */
 export interface FinishedDay {
   /** When the day starts in this computer's time zone. */
   starts_at: number;
+  /** How many tasks people finished. */
   people: number;
+  /** How many tasks AIs finished. */
   agents: number;
 }
 
+/** How often one label is used. */
+export interface LabelCount {
+  /** The label. */
+  label: string;
+  /** How many open tasks have it. */
+  count: number;
+}
+
+/** Counts of a project's tasks. */
 export interface TaskStats {
+  /** How many tasks have each status. */
   statuses: Record<Status, number>;
-  /** Of open tasks, the most used first. Empty with `brief`. */
-  labels: { label: string; count: number }[];
-  /** Oldest first. Tasks that were created as done, as an import does, are not counted. */
+  /** The labels of open tasks, the most used first. Empty with `brief`. */
+  labels: LabelCount[];
+  /** The recent days, oldest first. Tasks that were created as done, as an import does, are not counted. */
   finished: FinishedDay[];
 }
 
@@ -46,13 +59,11 @@ async function finishedByDay(view: ProjectView, count: number, now: number): Pro
   return days;
 }
 
-async function labelsInUse(view: ProjectView): Promise<TaskStats["labels"]> {
+async function labelsInUse(view: ProjectView): Promise<LabelCount[]> {
   const counts = new Map<string, number>();
-  const where = ({ card }: TaskSummary): false => {
-    for (const label of card.labels ?? []) counts.set(label, (counts.get(label) ?? 0) + 1);
-    return false;
-  };
-  await view.index.select({ buckets: STATUSES.filter((status) => !isClosed(status)).flatMap(bucketsOf), where });
+  for await (const batch of view.index.batches({ buckets: OPEN_BUCKETS }))
+    for (const { card } of batch)
+      for (const label of card.labels ?? []) counts.set(label, (counts.get(label) ?? 0) + 1);
   return [...counts].map(([label, count]) => ({ label, count })).sort((a, b) => b.count - a.count);
 }
 

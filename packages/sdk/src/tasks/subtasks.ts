@@ -5,6 +5,7 @@ import type { ProjectView } from "../replica/view.ts";
 import { nameOf } from "./resolve.ts";
 
 export interface SubtaskChoice {
+  /** Undefined in an operation that offers no such choice. */
   withSubtasks?: boolean;
   keepSubtasks?: boolean;
 }
@@ -44,10 +45,11 @@ export function someNames(view: ProjectView, tasks: TaskSummary[]): string {
 }
 
 export function checkChoice({ withSubtasks, keepSubtasks }: SubtaskChoice): void {
-  if (withSubtasks && keepSubtasks) fail("USAGE", "Choose one of --with-subtasks and --keep-subtasks.");
+  if (withSubtasks && keepSubtasks)
+    fail("USAGE", "keepSubtasks cannot be set while the subtasks are included.", { field: "keepSubtasks" });
 }
 
-/** The open subtasks that closing `closing` would leave behind, given that the write names `named`. */
+/** The open subtasks under `closing`, other than those that the write itself names. */
 export async function strandedBy(
   view: ProjectView,
   closing: TaskSummary[],

@@ -2,18 +2,20 @@ import { isClosed } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
 import type { RelatedTask, SubtaskProgress, TaskListItem } from "../model/task.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { presentList, presentRelated } from "./present.ts";
+import { presentEach, presentList } from "./present.ts";
 import { resolveTask } from "./resolve.ts";
 import { byPosition, descendants } from "./subtasks.ts";
-import { openTasks } from "./waves.ts";
+import { findCycles, openTasks } from "./waves.ts";
 
+/** A task with its place in a tree. */
 export interface TreeRow extends TaskListItem {
   /** 0 for a root. */
   depth: number;
-  /** Over its subtasks at every depth. */
+  /** How far its subtasks have got, at every depth. */
   progress: SubtaskProgress | null;
 }
 
+/** Tasks with their subtasks. */
 export interface Tree {
   /** Each task is followed by its subtasks. */
   tasks: TreeRow[];
@@ -34,28 +36,15 @@ async function everyTree(view: ProjectView, all: boolean): Promise<Map<string, T
   return tasks;
 }
 
-/** Follows parents from each task. A walk that meets itself has found a cycle. */
-function parentCycles(tasks: Map<string, TaskSummary>): TaskSummary[][] {
-  const seen = new Set<TaskSummary>();
-  const cycles: TaskSummary[][] = [];
-  for (const start of tasks.values()) {
-    const walk: TaskSummary[] = [];
-    let task: TaskSummary | undefined = start;
-    for (; task && !seen.has(task); task = tasks.get(task.derived.parent ?? "")) {
-      seen.add(task);
-      walk.push(task);
-    }
-    if (task && walk.includes(task)) cycles.push([task, ...walk.slice(walk.indexOf(task) + 1).reverse()]);
-  }
-  return cycles;
-}
-
 export async function treeOf(view: ProjectView, { id, all = false }: { id?: string; all?: boolean }): Promise<Tree> {
   const top = id === undefined ? [] : [await resolveTask(view, id)];
   const tasks = top[0]
     ? new Map([...top, ...(await descendants(view, top))].map((task) => [task.id, task]))
     : await everyTree(view, all);
-  const cycles = parentCycles(tasks);
+  const cycles = findCycles(tasks.values(), ({ derived }) => tasks.get(derived.parent ?? "")).map((cycle) => [
+    ...cycle.slice(0, 1),
+    ...cycle.slice(1).reverse(),
+  ]);
   const cycleStarts = new Set(cycles.map(([first]) => first));
   const under = new Map<string | undefined, TaskSummary[]>();
   for (const task of [...tasks.values()].sort(byPosition)) {
@@ -86,5 +75,5 @@ export async function treeOf(view: ProjectView, { id, all = false }: { id?: stri
     const { depth, closed, total } = places[index] as Place;
     return Object.assign(item, { depth, progress: total ? { closed, total } : null });
   });
-  return { tasks: rows, cycles: cycles.map((cycle) => cycle.map((task) => presentRelated(view, task))) };
+  return { tasks: rows, cycles: cycles.map((cycle) => presentEach(view, cycle)) };
 }

@@ -3,6 +3,7 @@ import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import type { TaskEvent } from "./watch-events.ts";
 
+/** What to watch, and from when. */
 export interface TaskWatchOptions {
   /** A project's name or id. By default, the one that the CLI would use. */
   project?: string;
@@ -12,6 +13,7 @@ export interface TaskWatchOptions {
   signal?: AbortSignal;
 }
 
+/** The changes to a project's tasks, as they land. */
 export interface TaskStream extends AsyncIterable<TaskEvent> {
   /** Once this resolves, no change that lands is missed. */
   ready: Promise<void>;

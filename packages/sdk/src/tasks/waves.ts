@@ -1,5 +1,4 @@
-import { isClosed, STATUSES } from "@openmates/protocol";
-import { bucketsOf, type TaskSummary } from "../model/summary.ts";
+import { OPEN_BUCKETS, type TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
 
 export interface Waves {
@@ -19,28 +18,25 @@ interface Vertex {
   wave: number;
 }
 
-/** Every stuck task waits for another stuck one, so following those always ends in a cycle. */
-function findCycles(stuck: Vertex[]): TaskSummary[][] {
-  const waitsFor = new Map<Vertex, Vertex>();
-  for (const vertex of stuck) for (const other of vertex.holdsUp) waitsFor.set(other, vertex);
-  const seen = new Set<Vertex>();
-  const cycles: TaskSummary[][] = [];
-  for (let vertex of stuck) {
-    const walk: Vertex[] = [];
-    for (; !seen.has(vertex); vertex = waitsFor.get(vertex) as Vertex) {
-      seen.add(vertex);
-      walk.push(vertex);
+/** Follows `next` from each start. A walk that meets itself has found a cycle. */
+export function findCycles<Node>(starts: Iterable<Node>, next: (node: Node) => Node | undefined): Node[][] {
+  const seen = new Set<Node>();
+  const cycles: Node[][] = [];
+  for (const start of starts) {
+    const walk: Node[] = [];
+    let node: Node | undefined = start;
+    for (; node && !seen.has(node); node = next(node)) {
+      seen.add(node);
+      walk.push(node);
     }
-    if (walk.includes(vertex)) cycles.push(walk.slice(walk.indexOf(vertex)).map(({ task }) => task));
+    if (node && walk.includes(node)) cycles.push(walk.slice(walk.indexOf(node)));
   }
   return cycles;
 }
 
-export function openTasks(view: ProjectView): Promise<TaskSummary[]> {
-  return view.index.select({ buckets: STATUSES.filter((status) => !isClosed(status)).flatMap(bucketsOf) });
-}
+export const openTasks = (view: ProjectView): Promise<TaskSummary[]> => view.select({ buckets: OPEN_BUCKETS });
 
-/** Most tasks have no links, and so need no vertex. */
+/** Most tasks have no parent and no dependencies, and so need no vertex. */
 function linkedVertices(open: TaskSummary[]): Map<string, Vertex> {
   const edges: [waiter: string, awaited: string][] = [];
   for (const { id, derived } of open) {
@@ -75,7 +71,10 @@ export function groupInWaves(open: TaskSummary[]): Waves {
     if (vertex?.unplaced) stuck.push(vertex);
     else waves[vertex?.wave ?? 0]?.push(task);
   }
-  return { waves, stuck: stuck.map(({ task }) => task), cycles: findCycles(stuck) };
+  // Every stuck task waits for another stuck one, so following those always ends in a cycle.
+  const waitsFor = new Map(stuck.flatMap(({ task, holdsUp }) => holdsUp.map((other) => [other.task, task] as const)));
+  const tasks = stuck.map(({ task }) => task);
+  return { waves, stuck: tasks, cycles: findCycles(tasks, (task) => waitsFor.get(task)) };
 }
 
 type Wave = { wave: number; tasks: TaskSummary[] };

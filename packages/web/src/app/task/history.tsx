@@ -1,5 +1,5 @@
 import type { Status } from "@openmates/protocol/vocabulary";
-import type { FieldChange, Task } from "@openmates/sdk";
+import type { FieldChange, NameWith, Task } from "@openmates/sdk";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
@@ -11,12 +11,13 @@ import { STATUS_NAMES } from "../ui/vocabulary.ts";
 import { Actor } from "./activity.tsx";
 
 const FIRST_VERSIONS = 30;
-const TIME_FIELDS = ["due", "start_at"];
+/** The board loads none of the SDK's code, so its table of fields checks this list by type. */
+const TIME_FIELDS: Record<NameWith<{ format: "time" | "time or day" }>, true> = { due: true, start_at: true };
 
 function show(value: unknown, field: string): string {
   if (value === null || value === undefined) return "";
   if (Array.isArray(value)) return value.map((item) => show(item, field)).join(field === "criteria" ? "\n" : ", ");
-  if (typeof value === "number" && TIME_FIELDS.includes(field)) return dayAndTime(value);
+  if (typeof value === "number" && field in TIME_FIELDS) return dayAndTime(value);
   if (typeof value !== "object") return field === "status" ? STATUS_NAMES[value as Status] : String(value);
   const { text, done, title, id } = value as Record<string, unknown>;
   return `${done ? "✓ " : ""}${text ?? title ?? id ?? JSON.stringify(value)}`;
