@@ -1,6 +1,6 @@
 import { TOOLS, type Tool } from "../../packages/agents/src/tools/table.ts";
 import { operations, sdkOperations } from "../../packages/host/src/index.ts";
-import { splitTools } from "../../packages/runner/src/split/tool.ts";
+import { splitTools } from "../../packages/runner/src/job/split-tool.ts";
 import { type Running, start } from "../harness.ts";
 import { CASES } from "./cases/all.ts";
 import { type Row, rowOf, type Timer, timed } from "./row.ts";

@@ -1,1 +1,1 @@
-export { runnerOperations } from "./operations.ts";
+export { runnerOperations } from "./operations/table.ts";

@@ -12,7 +12,7 @@ import { openDelivery } from "../../protocol/src/deliveries.ts";
 import { startRelay } from "../../relay/src/server.ts";
 import { openDatabase } from "../../relay/src/store/open.ts";
 import { createClient, fromHex, toHex } from "../../sdk/src/index.ts";
-import { ScheduleService } from "../src/schedules/service.ts";
+import { ScheduleService } from "../src/service/schedules.ts";
 import { pendingFor } from "./automation-team.ts";
 
 const PATIENT = { timeout: 15_000 };

@@ -2,8 +2,8 @@ import { expect, test, vi } from "vitest";
 import { force } from "../../../test/support/team.ts";
 import { RunIndex } from "../../automation/src/records/run-index.ts";
 import { Replica } from "../../sdk/src/replica/replica.ts";
-import { readSetup } from "../src/loop/site.ts";
-import { survey } from "../src/loop/survey.ts";
+import { readSetup } from "../src/config/config.ts";
+import { survey } from "../src/scheduler/due-work.ts";
 import { automationTeam } from "./automation-team.ts";
 
 /** How many sealed parts `call` opens the second time, on a device with `count` old runs and a new one. */

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { until } from "../../../test/support/runner.ts";
-import { limitReached } from "../src/limits/holds.ts";
-import { parseQuietHours, quietUntil } from "../src/limits/quiet-hours.ts";
+import { limitReached } from "../src/config/limits.ts";
+import { parseQuietHours, quietUntil } from "../src/config/quiet-hours.ts";
 import { toolComputer } from "./tool-computer.ts";
 
 const at = (time) => Date.parse(time) / 1000;

@@ -11,7 +11,7 @@ import { COMPLETE, runnerComputer, until } from "../../../test/support/runner.ts
 import { admit } from "../../../test/support/team.ts";
 import { resolveRun, runIntent } from "../../automation/src/records/run.ts";
 import { openSession } from "../../host/src/index.ts";
-import { forgeOf } from "../src/git/pull-request.ts";
+import { forgeOf } from "../src/forge/github.ts";
 import { Repository } from "../src/git/repository.ts";
 
 async function submitted(computer, command: string, options = {}) {

@@ -15,7 +15,7 @@ import { makeDueTasksInPassing } from "../../automation/src/schedules/agenda.ts"
 import { openClient, openSession, operations } from "../../host/src/index.ts";
 import { openEmbeddedRelay } from "../../relay/src/embedded.ts";
 import { createClient, resolveTask } from "../../sdk/src/index.ts";
-import { ScheduleService } from "../src/schedules/service.ts";
+import { ScheduleService } from "../src/service/schedules.ts";
 import { approvePending, automationDevice, automationTeam, pendingFor, sendRun } from "./automation-team.ts";
 import { toolComputer } from "./tool-computer.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { makeDueTasksInPassing } from "../../automation/src/schedules/agenda.ts";
-import { ScheduleService } from "../src/schedules/service.ts";
+import { ScheduleService } from "../src/service/schedules.ts";
 import { automationTeam, pendingFor } from "./automation-team.ts";
 
 const HOUR = 3_600_000;

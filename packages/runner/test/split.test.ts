@@ -7,7 +7,7 @@ import { connectMcp } from "../../agents/test/board.ts";
 import { consentFor } from "../../automation/src/consent/consent.ts";
 import { taskOf } from "../../automation/src/records/run.ts";
 import { closestSkill } from "../../automation/src/split/closest-skill.ts";
-import { splitTools } from "../src/split/tool.ts";
+import { splitTools } from "../src/job/split-tool.ts";
 import { automationTeam, pendingFor } from "./automation-team.ts";
 import { toolComputer } from "./tool-computer.ts";
 

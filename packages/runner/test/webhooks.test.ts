@@ -15,7 +15,7 @@ import { startRelay } from "../../relay/src/server.ts";
 import { openDatabase } from "../../relay/src/store/open.ts";
 import { DATABASES } from "../../relay/test/setups.ts";
 import { createClient } from "../../sdk/src/index.ts";
-import { ScheduleService } from "../src/schedules/service.ts";
+import { ScheduleService } from "../src/service/schedules.ts";
 import { automationTeam, pendingFor } from "./automation-team.ts";
 
 async function newUser() {

@@ -1,5 +1,5 @@
 import { identifyFrom, serveStdio } from "@openmates/agents/mcp";
-import { splitTools } from "@openmates/runner/split/tool";
+import { splitTools } from "@openmates/runner/job/split-tool";
 import type { Notice } from "@openmates/sdk";
 import { openSession } from "../session/open.ts";
 

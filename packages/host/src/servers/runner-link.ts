@@ -5,7 +5,7 @@ import { approvalEdit } from "@openmates/automation/review/verdicts";
 import { isActive, type RunState } from "@openmates/automation/states";
 import { bridgeOrigin } from "@openmates/automation/trust/authors";
 import type { RunnerHooks, Step } from "@openmates/bridges";
-import { isRunning } from "@openmates/runner/computer/processes";
+import { isRunning } from "@openmates/runner/system/processes";
 import { editIntents } from "@openmates/sdk";
 
 /** A queued run has none, or a first sync would write to every card. */

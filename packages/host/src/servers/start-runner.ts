@@ -7,7 +7,7 @@ export const startRunner: typeof plain = {
   ...plain,
   async run(input, context) {
     const { session } = context;
-    const { liveLease, RUNNER_LEASE } = await import("@openmates/runner/computer/leases");
+    const { liveLease, RUNNER_LEASE } = await import("@openmates/runner/system/leases");
     if (input.background || (await liveLease(session, RUNNER_LEASE))) return plain.run(input, context);
     const { serveBridges } = await import("@openmates/bridges/sync");
     const { runnerLink } = await import("./runner-link.ts");

@@ -85,7 +85,7 @@ export async function openServices(options: ClientOptions = {}): Promise<RunnerS
     ...automationExtension,
     runner: async () => (await import("@openmates/runner/local-runner")).localRunner,
     onSubmitted: async (...call) =>
-      (await import("@openmates/runner/review/request")).requestReports(...call).catch(() => {}),
+      (await import("@openmates/runner/reports/request")).requestReports(...call).catch(() => {}),
     onNotice,
     onProgress,
     now,

@@ -1,5 +1,5 @@
 import type { ChangedFile } from "@openmates/automation/types";
-import { MOST_BYTES } from "./exec.ts";
+import { MOST_BYTES } from "../system/exec.ts";
 import { isSourceName } from "./file-kinds.ts";
 import type { Repository } from "./repository.ts";
 

@@ -4,8 +4,8 @@ import { NO_HOOKS } from "@openmates/agents/sandbox";
 import type { Environment } from "@openmates/agents/system";
 import type { CommitText } from "@openmates/automation/types";
 import { fail, Queue } from "@openmates/sdk";
+import { type ExecOptions, type Executed, exec } from "../system/exec.ts";
 import { type Diff, diffOf } from "./diff.ts";
-import { type ExecOptions, type Executed, exec } from "./exec.ts";
 
 const LOCATING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
 const FETCH_MS = 30_000;

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { isWithin } from "@openmates/automation/review/left-out";
 import { branchOf } from "@openmates/automation/runs/present";
 import { fail } from "@openmates/sdk";
-import type { ExecOptions } from "./exec.ts";
+import type { ExecOptions } from "../system/exec.ts";
 import { isTemplateName, looksLikeCredential } from "./file-kinds.ts";
 import type { LeftOutFile } from "./left-out.ts";
 import type { Repository } from "./repository.ts";

@@ -4,11 +4,11 @@ import type { Environment } from "@openmates/agents/system";
 import { PrivateFolder, secretNames } from "@openmates/agents/system";
 import type { CheckResult } from "@openmates/automation/types";
 import { fail } from "@openmates/sdk";
-import { type ExecOptions, exec } from "../git/exec.ts";
+import type { Setup } from "../config/config.ts";
+import { readingRules } from "../config/reading-rules.ts";
 import type { Worktree } from "../git/worktree.ts";
-import type { Setup } from "../loop/site.ts";
-import { readingRules } from "./denied.ts";
-import { hiddenPathHint } from "./hidden.ts";
+import { type ExecOptions, exec } from "../system/exec.ts";
+import { hiddenPathHint } from "./hidden-paths.ts";
 
 /** What tools need to find themselves. Any other variable may be a secret, whatever its name. */
 const PLAIN_VARIABLE = /^(HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|VIRTUAL_ENV|\w*PATH|\w+_?(HOME|ROOT|DIR))$/;

@@ -2,9 +2,9 @@ import { fail, hashFields } from "@openmates/sdk";
 import { addedMarkers, type MarkedFile } from "../git/conflict-markers.ts";
 import type { Base } from "../git/repository.ts";
 import type { Saved, Worktree } from "../git/worktree.ts";
-import { asking, type Move } from "../loop/moves.ts";
+import { asking, type Move } from "../runs/transitions.ts";
 import type { Job } from "./job.ts";
-import type { Work, Workplace } from "./workplace.ts";
+import type { Work, Workplace } from "./workspace.ts";
 
 const MOST_FILES_NAMED = 50;
 const MEANT = "If they are meant, as in a test's fixture, leave them and say so: a person will be asked.";

@@ -5,15 +5,15 @@ import type { SocketServer } from "@openmates/agents/tools";
 import { billed } from "@openmates/automation/computer/spending";
 import { type ActiveAi, fail, hasCode, Queue } from "@openmates/sdk";
 
-import { readingRules } from "./denied.ts";
-import { guard, guardPaused } from "./guard.ts";
-import { hiddenPathHint } from "./hidden.ts";
+import { readingRules } from "../config/reading-rules.ts";
+import { guard, guardPaused } from "../system/watchdog.ts";
+import { hiddenPathHint } from "./hidden-paths.ts";
 import type { Job } from "./job.ts";
 import { blockedBy, type Handover, handoverIn } from "./markers.ts";
 import { permits } from "./permissions.ts";
 import { HOW_TO_END, introduction, quotePieces } from "./prompt.ts";
 import { serveTools } from "./tools.ts";
-import type { Workplace } from "./workplace.ts";
+import type { Workplace } from "./workspace.ts";
 
 /** How long an agent may go on after it has submitted or blocked. */
 const LAST_WORDS_MS = 30_000;

@@ -4,11 +4,11 @@ import { shorten } from "@openmates/sdk";
 import { named } from "../git/left-out.ts";
 import { messageOf } from "../git/repository.ts";
 import type { Saved, Worktree } from "../git/worktree.ts";
-import { summaryOf } from "../loop/moves.ts";
-import { publish, readHandIn } from "../review/publish.ts";
+import { publish, readHandIn } from "../merge/publish.ts";
+import { summaryOf } from "../runs/transitions.ts";
 import { runConfined } from "./confined.ts";
 import type { Job } from "./job.ts";
-import type { Workplace } from "./workplace.ts";
+import type { Workplace } from "./workspace.ts";
 
 const TITLE_CHARACTERS = 200;
 

@@ -6,13 +6,13 @@ import type { Piece } from "@openmates/automation/consent/pieces";
 import { readRun, type StoredRun, stateOf, taskOf, verdictOn } from "@openmates/automation/records/run";
 import { isOpen } from "@openmates/automation/states";
 import { Alarm, hasCode, type ProjectView, randomBytes, type TaskSummary } from "@openmates/sdk";
-import type { HeldLease } from "../computer/leases.ts";
-import { asking, type Move, moveIntents } from "../loop/moves.ts";
-import type { Site } from "../loop/site.ts";
+import type { Site } from "../config/config.ts";
+import { asking, type Move, moveIntents } from "../runs/transitions.ts";
+import type { HeldLease } from "../system/leases.ts";
+import { guard } from "../system/watchdog.ts";
 import type { Conversation } from "./conversation.ts";
-import { guard } from "./guard.ts";
 import { Output } from "./output.ts";
-import type { Work } from "./workplace.ts";
+import type { Work } from "./workspace.ts";
 
 const RETRY_MS = 2000;
 const STEP_CHARACTERS = 200;

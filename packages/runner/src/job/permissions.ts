@@ -2,7 +2,7 @@ import type { PermissionEvent } from "@openmates/agents/drivers";
 import { quoted } from "@openmates/agents/tools";
 import { needsGrant } from "@openmates/sdk";
 import type { Worktree } from "../git/worktree.ts";
-import { permissionHash } from "../loop/moves.ts";
+import { permissionHash } from "../runs/transitions.ts";
 import { runConfined } from "./confined.ts";
 import { Halt, type Job } from "./job.ts";
 

@@ -3,9 +3,9 @@ import type { Piece } from "@openmates/automation/consent/pieces";
 import { memoryForAgent } from "@openmates/automation/memory/document";
 import type { ProjectView } from "@openmates/sdk";
 import { describeAuthors } from "@openmates/sdk";
-import { offerSkills } from "../skills/in-run.ts";
 import type { Job } from "./job.ts";
-import type { Workplace } from "./workplace.ts";
+import { offerSkills } from "./skills.ts";
+import type { Workplace } from "./workspace.ts";
 
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
 const INSTRUCTION_CHARACTERS = 32_000;

@@ -3,9 +3,9 @@ import { listenOnSocket, type SocketServer } from "@openmates/agents/tools";
 import { consentFor } from "@openmates/automation/consent/consent";
 import { taskOf } from "@openmates/automation/records/run";
 import { type ActiveAi, type ProjectView, resolveTask } from "@openmates/sdk";
-import { splitTools } from "../split/tool.ts";
 import type { Job } from "./job.ts";
 import { blockedBy, type Handover } from "./markers.ts";
+import { splitTools } from "./split-tool.ts";
 
 const READS = /^(list|show|read)_/;
 const READ_TRIES = 3;

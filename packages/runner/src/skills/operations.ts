@@ -6,7 +6,7 @@ import { skillsHere } from "@openmates/automation/records/skill";
 import { MANIFEST } from "@openmates/automation/records/skill-layout";
 import type { SkillSync } from "@openmates/automation/results/skills";
 import { type Context, fail, type Session } from "@openmates/sdk";
-import { laySkills, readFolder } from "./folder.ts";
+import { laySkills, readFolder } from "../files/skill-folders.ts";
 
 export function readSkillFolder(session: Session, source: string): { manifest: string; files?: SkillFile[] } {
   const path = resolve(computerOf(session).cwd, source);

@@ -1,0 +1,97 @@
+import { runsOf, type StoredRun } from "@openmates/automation/records/run";
+import type { RunValue } from "@openmates/automation/records/run-schema";
+import { fail, type ProjectView, type TaskSummary } from "@openmates/sdk";
+import { repositoryOf } from "../config/config.ts";
+import type { Repository } from "../git/repository.ts";
+import { Worktree } from "../git/worktree.ts";
+import { stackFor } from "../runs/stack.ts";
+import { exec } from "../system/exec.ts";
+import { catchUp } from "./conflicts.ts";
+import type { Job } from "./job.ts";
+
+/** Any member can write a card, and this becomes a path. */
+const IDENTIFIER = /^[A-Za-z0-9]{1,20}-[0-9a-f]{1,15}$/;
+
+export type Work = NonNullable<RunValue["work"]>;
+
+export interface Workplace {
+  worktree: Worktree;
+  work: Work;
+  baseTip: string;
+  /** Null if no remote has the base. */
+  remote: string | null;
+  /** What the agent must be told about the state of the worktree. */
+  notes: string[];
+}
+
+async function history(view: ProjectView, job: Job, task: TaskSummary) {
+  const earlier: StoredRun[] = [];
+  for await (const run of runsOf(view, task.id)) {
+    if (run.merge?.state === "merged") break;
+    if (run.computer === job.run.computer && run.folder === job.run.folder && run.work) earlier.push(run);
+  }
+  return { earlier, stackedOn: (await stackFor(view, task)) ?? [] };
+}
+
+async function stackedStart(repository: Repository, tip: string, stackedOn: Work["stackedOn"]): Promise<string> {
+  let start = tip;
+  for (const { commit } of stackedOn) {
+    const merged = await repository.combine(start, commit, "Merge a dependency's work");
+    if ("conflicts" in merged)
+      fail("INVALID_STATE", `The work of its dependencies conflicts in: ${merged.conflicts.join(", ")}`);
+    start = merged.commit;
+  }
+  return start;
+}
+
+async function setUp(job: Job, command: string, { path, repository }: Worktree): Promise<void> {
+  job.beginStep(`Setting up: ${command}`);
+  const options = { cwd: path, env: repository.env, signal: job.signal, timeoutMs: 0, onText: job.print };
+  const { ok, tail } = await job.guarded((onSpawn) => exec("/bin/sh", ["-c", command], { ...options, onSpawn }));
+  if (!ok) fail("INVALID_STATE", `The set-up command failed:\n\n${tail.slice(-2000)}`);
+}
+
+/** Makes the task's worktree, or takes it up as an earlier run left it. */
+export async function prepare(job: Job, task: TaskSummary): Promise<Workplace> {
+  const { run, site } = job;
+  const repository = repositoryOf(site, run);
+  const { earlier, stackedOn } = await site.project.readLocal((view) => history(view, job, task));
+  const before = earlier[0]?.work;
+  const name = task.card.branch?.match(IDENTIFIER)?.[0] ?? job.taskName;
+  const [base, worktree] = await repository.inTurn(() =>
+    Promise.all([
+      repository.base(before?.base ?? site.own.base),
+      before ? new Worktree(repository, before.name) : Worktree.forTask(repository, name, task.id),
+    ]),
+  );
+  const resumes = before && (await worktree.tip());
+  const work: Work = resumes
+    ? { ...before }
+    : {
+        name: worktree.name,
+        base: base.branch,
+        start: await stackedStart(repository, base.tip, stackedOn),
+        stackedOn,
+        included: [],
+        fixtures: [],
+      };
+
+  if (!(await worktree.isReady())) {
+    await repository.inTurn(() => worktree.add(base.tip));
+    if (site.own.setup) await setUp(job, site.own.setup, worktree);
+    await worktree.noteSetUp();
+    const reset = await repository.inTurn(() => worktree.enter(work.start));
+    if (reset.length > 0) job.print(`Set-up's changes to tracked files are undone: ${reset.join(", ")}\n`);
+  }
+  const { setup } = site.own;
+  if (setup && !(await worktree.hasSetUpList()))
+    await worktree.learnSetUp(base.tip, (scratch) => setUp(job, setup, scratch));
+  // A branch that outlived its runs may have begun before the base's tip.
+  if (!resumes) work.start = await repository.git(["merge-base", work.start, `refs/heads/${worktree.branch}`]);
+
+  if (run.agent === "cursor_cloud") await repository.inTurn(() => worktree.setMark("remote", base.remote ?? ""));
+
+  const mergeFailed = resumes && earlier.find(({ commit }) => commit)?.merge?.state === "failed";
+  const notes = mergeFailed ? await catchUp(job, worktree, work, base) : [];
+  return { worktree, work, baseTip: base.tip, remote: base.remote, notes };
+}

@@ -1,0 +1,141 @@
+import type { MemorySync } from "@openmates/automation/results/memory";
+import type { SkillSync } from "@openmates/automation/results/skills";
+import {
+  choice,
+  count,
+  fail,
+  flag,
+  normalWord,
+  operation,
+  optional,
+  parseRunnable,
+  several,
+  shortText,
+} from "@openmates/sdk";
+import * as z from "zod/mini";
+
+const text = (description: string) => optional(z.string().check(z.maxLength(10_000)), description);
+const stack = () => flag("Start a task on the branches of dependencies that await review");
+const service = () => import("../service/background.ts");
+const configuration = () => import("../config/configure.ts");
+const agent = (description: string) => optional(z.pipe(z.string(), z.transform(parseRunnable)), description);
+
+const trust = (trusted: boolean, description: string) =>
+  operation({
+    description,
+    access: "person",
+    agentShell: trusted ? undefined : ["member", "all", "origin", "merge"],
+    args: ["member"],
+    input: () => ({
+      member: optional(z.string(), "A member's name"),
+      all: flag("Every member, now and later"),
+      merge: flag("Only the member's approvals of work, which this computer then merges. Not their text"),
+      origin: optional(
+        z.pipe(shortText("origin"), z.transform(normalWord)),
+        "Text that a trusted member brought in from this source, such as import or agent",
+      ),
+    }),
+    run: async (input, context) => (await configuration()).setTrust(input, trusted, context),
+  });
+
+/** The operations that only a computer can do. */
+export const runnerOperations = {
+  "memory.sync": operation({
+    description: "Merge the memory with its section of this folder's CLAUDE.md and AGENTS.md, both ways",
+    access: "person",
+    agentShell: [],
+    args: [],
+    input: () => ({}),
+    run: async (_input, context): Promise<MemorySync> => (await import("../files/memory-sync.ts")).syncMemory(context),
+  }),
+  "skills.sync": operation({
+    description: "Lay the project's skills into this folder, where agents find them",
+    access: "person",
+    agentShell: [],
+    args: [],
+    input: () => ({ force: flag("Also replace copies that were edited here") }),
+    run: async (input, context): Promise<SkillSync> =>
+      (await import("../skills/operations.ts")).syncSkills(input, context),
+  }),
+  "runner.start": operation({
+    description: "Let agents work on this computer unattended, until the runner is stopped",
+    access: "person",
+    args: [],
+    input: () => ({ stack: stack(), background: flag("Start it as a process of its own, and return") }),
+    async run(input, context): Promise<{ pid: number | null }> {
+      if (input.background) return (await service()).startInBackground(input, context);
+      await (await import("../service/runner.ts")).serve(input, context);
+      return { pid: null };
+    },
+  }),
+  "runner.stop": operation({
+    description: "Stop this computer's runner. Its runs go on when it next starts",
+    access: "person",
+    agentShell: [],
+    args: [],
+    input: () => ({}),
+    run: async (_, { session }) => (await service()).stopRunner(session),
+  }),
+  "runner.install": operation({
+    description: "Make the runner a service that starts when you log in",
+    access: "person",
+    args: [],
+    input: () => ({ stack: stack(), remove: flag("Stop the service and take it away") }),
+    run: async (input, context) => (await service()).install(input, context),
+  }),
+  "runner.configure": operation({
+    description: "Show or set how this computer runs the project's tasks. `none` clears a setting",
+    access: "person",
+    agentShell: [],
+    args: [],
+    input: () => ({
+      folder: optional(several(z.string()), "The repository, as PATH or NAME=PATH"),
+      check: text("The command that must pass before review. It runs in a sandbox with no network"),
+      setup: text("The command that prepares a new worktree"),
+      base: text("The branch that work starts from and merges into"),
+      allow: optional(
+        several(z.string()),
+        "A command that agents may run without asking. These replace the earlier ones",
+      ),
+      readable: optional(
+        several(z.string()),
+        "A path in your home folder that agents and checks may read, or ~ for all of it. These replace the earlier ones",
+      ),
+      agent: agent("The agent for tasks that name none"),
+      model: text("The model for runs that name none"),
+      fallbackModel: text("The model to go on with after a rate limit"),
+      mergeMethod: optional(choice("merge method", ["merge", "squash", "rebase"]), "How pull requests are merged"),
+      deleteBranch: flag("Delete a branch once it is merged"),
+      publish: flag("Push work and open its pull request as it is handed in, before anyone has reviewed it"),
+      reports: flag("Have a model write a report on submitted work (default: yes)"),
+      notify: text("For all projects: the command that hears of questions, reviews and failures"),
+      name: optional(shortText("name", 100), "For all projects: what other members see this computer as"),
+    }),
+    run: async (input, context) => (await configuration()).configure(input, context),
+  }),
+  "runner.trust": trust(true, "Let a member's text reach agents on this computer without your approval"),
+  "runner.untrust": trust(false, "Make a member's text wait for your approval again"),
+  "runner.limits": operation({
+    description: "Show or set this computer's limits, which hold over all projects",
+    access: "person",
+    agentShell: [],
+    args: [],
+    input: () => ({
+      runs: count("Runs at once (default 2)"),
+      minutes: optional(z.number(), "Time at work for each run (default 60)"),
+      tokensPerDay: count("Tokens a day, without cached input (default 5,000,000)"),
+      waitHours: optional(z.number(), "How long a question waits for its answer (default 168)"),
+      chain: count("Runs in a row that each start the next (default 3)"),
+      quietHours: text("When no run begins, such as 22:00-07:00, perhaps with a time zone, or none"),
+    }),
+    async run({ runs, minutes, tokensPerDay, waitHours, chain, quietHours }, context) {
+      if ([minutes, waitHours].some((time) => time !== undefined && !(time > 0 && time <= 1e6))) {
+        fail("USAGE", "A time limit must be above 0 and at most 1,000,000.");
+      }
+      const { parseQuietHours } = await import("../config/quiet-hours.ts");
+      const quiet_hours = quietHours === undefined ? undefined : parseQuietHours(quietHours);
+      const limits = { runs, minutes, tokens_per_day: tokensPerDay, wait_hours: waitHours, chain, quiet_hours };
+      return (await configuration()).setLimits(limits, context);
+    },
+  }),
+};

@@ -1,0 +1,225 @@
+import {
+  approvalFor,
+  type Consent,
+  consentFor,
+  isMisled,
+  unheardBy,
+  wroteInRun,
+} from "@openmates/automation/consent/consent";
+import { lineOf } from "@openmates/automation/consent/pieces";
+import { median } from "@openmates/automation/insight/median";
+import {
+  newestRun,
+  newRunIntent,
+  readRun,
+  runId,
+  runsOf,
+  type StoredRun,
+  stateOf,
+  summaryOfEnding,
+  verdictOn,
+} from "@openmates/automation/records/run";
+import { RunIndex } from "@openmates/automation/records/run-index";
+import { type RunRequest, runSchema } from "@openmates/automation/records/run-schema";
+import { expiryOf } from "@openmates/automation/runs/present";
+import { likeRun } from "@openmates/automation/runs/send";
+import { wantsRun } from "@openmates/automation/runs/status";
+import { nextTry } from "@openmates/automation/split/tries";
+import { isActive, isOpen } from "@openmates/automation/states";
+import { assignedAccount, assignedAi, authorOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
+import { defaultAgent, type Site } from "../config/config.ts";
+import { isScripted } from "../job/skills.ts";
+import { failing, type Move, stopping } from "../runs/transitions.ts";
+import { type Load, type Wait, whyWait } from "./admission.ts";
+
+const MOST_CRASHES = 2;
+const ESTIMATE_FROM = 15;
+const ESTIMATE_LOOKS_AT = 40;
+
+/** What a run on this computer needs next. With `begins`, the move claims it, and a job follows. */
+export interface Decision {
+  run: StoredRun;
+  move?: Move;
+  begins?: boolean;
+  wait?: Wait;
+}
+
+function settle(run: StoredRun, move: Move, wait?: Wait): Decision {
+  const differs = Object.entries(move.run).some(([field, value]) => run[field] !== value);
+  return { run, move: differs ? move : undefined, wait };
+}
+
+/** The median time of the agent's recent successful runs. */
+async function estimate(view: ProjectView, agent: string | undefined): Promise<number | null> {
+  const times: number[] = [];
+  let looked = 0;
+  for await (const run of (await RunIndex.read(view)).newestFirst()) {
+    if (run.state === "succeeded" && run.agent === agent) times.push(run.seconds);
+    if (times.length === ESTIMATE_FROM || ++looked === ESTIMATE_LOOKS_AT) break;
+  }
+  const middle = median(times);
+  return middle === null ? null : Math.ceil(middle);
+}
+
+/** The thread that a run continues, if that is one of this computer's own. */
+async function inheritance(view: ProjectView, run: StoredRun, agent: string | undefined): Promise<Move["run"]> {
+  const earlier = run.continues === null ? undefined : await readRun(view, runId(run.task, run.continues));
+  if (!earlier?.thread || earlier.computer !== run.computer || earlier.agent !== agent) return {};
+  return { thread: earlier.thread, threads: [earlier.thread], heard: earlier.heard, depth: earlier.depth };
+}
+
+async function begin(view: ProjectView, site: Site, load: Load, task: TaskSummary, run: StoredRun): Promise<Decision> {
+  const planned = run.claimed ? undefined : await nextTry(view, task);
+  const skill = run.skill ?? planned?.skill ?? null;
+  const preferred = (await isScripted(view, { ...run, skill }))
+    ? (assignedAi(task.assignee) ?? undefined)
+    : (run.agent ?? assignedAi(task.assignee) ?? planned?.agent ?? defaultAgent(site));
+  const wait = await whyWait({ view, site, load, task, run: { ...run, skill }, agent: preferred });
+  if (wait)
+    return settle(run, { run: { state: "queued", waitsFor: wait.reason }, notice: ["waiting", wait.reason] }, wait);
+  const first: Move["run"] = run.claimed
+    ? {}
+    : {
+        ...(await inheritance(view, run, preferred)),
+        claimed: true,
+        agent: preferred ?? null,
+        model: run.model ?? (defaultAgent(site) === preferred ? site.own.model : undefined) ?? null,
+        skill,
+        effort: planned?.effort ?? null,
+        startedAt: load.now,
+        estimate: await estimate(view, preferred),
+        approval: null,
+      };
+  const deadline = load.now + Math.ceil(site.limits.minutes * 60 - run.seconds);
+  const claimThread = first.thread ?? run.thread ?? run.id;
+  const move: Move = {
+    run: { ...first, state: "connecting", waitsFor: null, notBefore: null, deadline: Math.max(deadline, load.now) },
+    task: { action: task.claim ? undefined : "claim", status: "in_progress", set: { claimThread, ran: true } },
+    notice: ["started", run.claimed ? "It goes on." : "It begins."],
+  };
+  return { run, move, begins: true };
+}
+
+function isAnswered(run: StoredRun, consent: Consent): boolean {
+  if (!run.question || run.state === "queued" || run.orders.some(({ type }) => type === "finish")) return true;
+  if (run.question.kind === "permission") return verdictOn(run, run.question.hash) !== undefined;
+  return unheardBy(run, consent, new Set(run.heard)).some(({ kind }) => kind === "comment");
+}
+
+/** For an open run of this computer on which no process is at work. */
+export async function tend(
+  view: ProjectView,
+  site: Site,
+  load: Load,
+  task: TaskSummary | undefined,
+  run: StoredRun,
+): Promise<Decision> {
+  const state = await stateOf(view, run, task);
+  if (!task || !isOpen(state)) {
+    const summary = summaryOfEnding(state);
+    return { run, move: { run: { state, summary }, notice: ["stopped", summary] } };
+  }
+  if (isActive(state)) {
+    if (run.crashes >= MOST_CRASHES)
+      return { run, move: failing("lost", "The runner died during this run three times.") };
+    return { run, move: { run: { state: "queued", crashes: run.crashes + 1 } } };
+  }
+  const consent = await consentFor(view, task, run, site.own.trust);
+  const approval = approvalFor(consent.pending, run);
+  const heard = new Set(run.heard);
+  const isDenied = verdictOn(run, (run.claimed ? approval : run.approval)?.hash) === "deny";
+  if (isDenied || (run.claimed && isMisled({ ...consent, pending: [] }, heard))) {
+    return { run, move: stopping("Its computer's owner denied it.") };
+  }
+  const notice: Move["notice"] =
+    approval && approval !== run.approval ? ["approval", "Its text waits for your approval."] : undefined;
+  if (!isAnswered(run, consent)) {
+    const until = expiryOf(run);
+    if (until <= load.now) return { run, move: failing("timed_out", "Nobody answered the run's question in time.") };
+    return settle(
+      run,
+      { run: { state: approval ? "needs_approval" : "waiting", approval }, notice },
+      { reason: "It waits for an answer.", until },
+    );
+  }
+  // A thread that is under way goes on without the text that it may not have, unless it has had it.
+  if (approval && (!(run.claimed && run.thread) || isMisled(consent, heard)))
+    return settle(run, { run: { state: "needs_approval", approval, waitsFor: null }, notice });
+  return begin(view, site, load, task, run);
+}
+
+/** One more than the run whose agent created the task. */
+async function depthOf(view: ProjectView, task: TaskSummary): Promise<number> {
+  const { value: creation } = await view.events(task.id, { limit: 1 }).next();
+  const author = await authorOf(view, creation, await view.open(creation, "note"));
+  if (!author.ai) return 0;
+  for (const above of await lineOf(view, task))
+    for await (const run of runsOf(view, above.id)) if (wroteInRun(author, run)) return run.depth + 1;
+  return 0;
+}
+
+/** For a ready task that nobody has sent here. Undefined unless this computer should claim it or ask about it. */
+export async function pickUp(
+  view: ProjectView,
+  site: Site,
+  load: Load,
+  task: TaskSummary,
+): Promise<Decision | undefined> {
+  const computer = view.device;
+  const last = await newestRun(view, task.id);
+  // A computer whose owner has yet to approve the text does not keep the task from one that trusts it.
+  const outbids =
+    last?.automatic &&
+    last.trigger === "auto_claim" &&
+    last.state === "needs_approval" &&
+    !last.claimed &&
+    last.computer !== computer;
+  const wanted =
+    outbids && task.card.autoClaim && isOpen(await stateOf(view, last, task))
+      ? "auto_claim"
+      : await wantsRun(view, task, last);
+  const retries = wanted === "retry" && last?.computer === computer;
+  const takesOver = wanted === "retry" && task.card.autoClaim && last && (await stateOf(view, last, task)) === "lost";
+  if (!retries && !takesOver && wanted !== "auto_claim") return undefined;
+  if (!retries && (assignedAccount(task.assignee) ?? view.account) !== view.account) return undefined;
+
+  const request: RunRequest = retries
+    ? { ...likeRun(last, "retry", false), agent: assignedAi(task.assignee) ?? last.agent }
+    : { computer, trigger: "auto_claim" };
+  const { id } = await newRunIntent(view, task.id, request);
+  const facts = {
+    id,
+    task: task.id,
+    number: 0,
+    sender: view.account,
+    senderDevice: computer,
+    owner: view.account,
+    createdAt: load.now,
+    createdSeq: 0,
+    seq: 0,
+    orders: [],
+  };
+  const run: StoredRun = {
+    ...runSchema().parse({ ...request, automatic: true, depth: await depthOf(view, task) }),
+    ...facts,
+  };
+  const decision = await begin(view, site, load, task, run);
+  if (!decision.begins) return { run, wait: decision.wait };
+
+  if (run.depth >= site.limits.chain) {
+    const text = `It was not run, because ${run.depth} runs in a row have each started the next, which is the limit. A person can start it with: openmates tasks run`;
+    const move: Move = {
+      run: { state: "stopped", summary: text },
+      task: { status: "blocked", set: { blocked: { code: "other", text } } },
+    };
+    return { run, move: { ...move, notice: ["stopped", text] } };
+  }
+  const approval = approvalFor((await consentFor(view, task, run, site.own.trust)).pending, run);
+  if (!approval) return decision;
+  return outbids
+    ? undefined
+    : {
+        run,
+        move: { run: { state: "needs_approval", approval }, notice: ["approval", "Its text waits for your approval."] },
+      };
+}

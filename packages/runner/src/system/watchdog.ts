@@ -1,0 +1,34 @@
+import { spawn } from "node:child_process";
+import type { Environment } from "@openmates/agents/system";
+import { ProcessTree } from "@openmates/agents/system";
+import type { HeldLease } from "./leases.ts";
+import { isAlive, markOf } from "./processes.ts";
+
+const GRACE_MS = 1000;
+
+/** Runs a script if this process is killed before the result is called. Only then does its input end without a line. */
+function watchdog(script: string, groups: number[]): () => void {
+  const child = spawn("/bin/sh", ["-c", `read line || { ${script}; }`, "sh", ...groups.map((group) => `-${group}`)], {
+    env: { PATH: "/usr/bin:/bin" },
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+  });
+  child.on("error", () => {}).stdin.on("error", () => {});
+  return () => void child.stdin.end("\n");
+}
+
+/** Ends a process group if this process is killed. Call the result once the group has gone. */
+export function guard(lease: HeldLease | undefined, pid: number | null): () => void {
+  if (pid === null) return () => {};
+  void lease?.update({ agent: markOf(pid) }).catch(() => {});
+  // A paused agent must wake to take its sandbox's placeholders out of the worktree.
+  return watchdog('kill -s TERM -- "$@"; kill -s CONT -- "$@"; sleep 1; kill -s KILL -- "$@"', [pid]);
+}
+
+/** The same for a paused agent's commands, which it cannot end itself. */
+export const guardPaused = (groups: number[]): (() => void) => watchdog('kill -s KILL -- "$@"', groups);
+
+/** Makes sure that a dead holder's agent is gone before its work is taken up again. */
+export async function endOrphan({ orphan }: HeldLease, env: Environment): Promise<void> {
+  if (orphan && isAlive(orphan)) await new ProcessTree(orphan.pid, env).end(GRACE_MS);
+}
