@@ -1,3 +1,5 @@
+import { bisect } from "../util/bisect.ts";
+
 const NOT_ASCII = /[^\0-\x7f]/;
 /** Accents, and the vowel points of Hebrew and Arabic. Other scripts' marks make different letters, so they stay. */
 const ACCENTS = /[\u0300-\u036f]|[\u0591-\u05bd]|[\u064b-\u065f]/g;
@@ -41,13 +43,7 @@ export function searchTerms(query: string): string[] {
 /** Folding changes lengths, so the place in the text as written is found by halving. */
 function unfoldedOffset(line: string, offset: number): number {
   if (!NOT_ASCII.test(line)) return offset;
-  let low = 0;
-  for (let high = line.length; low < high; ) {
-    const middle = (low + high) >> 1;
-    if (fold(line.slice(0, middle)).length < offset) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return bisect(line.length, (end) => fold(line.slice(0, end)).length < offset);
 }
 
 /** The text as written, around the first of `terms` that it holds. */
