@@ -76,12 +76,12 @@ export { onlyCopies } from "./account/only-copy.ts";
 export { diskOf } from "./attachments/disk.ts";
 export type { AttachmentContent } from "./attachments/download.ts";
 export type { AttachmentInput } from "./attachments/upload.ts";
-export { type Attachment, taskFiles } from "./blobs/files.ts";
+export { type Attachment, type AttachmentList, taskFiles } from "./blobs/files.ts";
 export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client/client.ts";
 export { startSession } from "./client/start-session.ts";
 export type { InboxEntry } from "./inbox/items.ts";
-export { type Inbox, type InboxSource, readInbox } from "./inbox/read.ts";
+export { type Inbox, type InboxError, type InboxItem, type InboxSource, readInbox } from "./inbox/read.ts";
 export {
   about,
   choice,
@@ -105,7 +105,14 @@ export type { Caller } from "./model/caller.ts";
 export { type Body, type Card, cardSchema, type Note } from "./model/content.ts";
 export { fold } from "./model/fold.ts";
 export type { ProjectId, TaskId } from "./model/ids.ts";
-export { actorName, aiIdentity, commentFactsSchema, type TaskFacts, taskFactsSchema } from "./model/imported.ts";
+export {
+  actorName,
+  aiIdentity,
+  type CommentFacts,
+  commentFactsSchema,
+  type TaskFacts,
+  taskFactsSchema,
+} from "./model/imported.ts";
 export {
   type CardPatch,
   type CommentIntent,
@@ -126,23 +133,32 @@ export {
   type TaskSummary,
   unpack,
 } from "./model/summary.ts";
-export type { OneOrMany, RelatedTask, SubtaskProgress, Task, TaskListItem } from "./model/task.ts";
+export type {
+  Criterion,
+  ExternalChat,
+  OneOrMany,
+  RelatedTask,
+  SubtaskProgress,
+  Task,
+  TaskListItem,
+} from "./model/task.ts";
 export { type FieldName, type NameWith, PLAIN_FIELDS, type PlainField, TIME_FIELDS } from "./model/task-fields.ts";
 export { INSTRUCTIONS, PROMPT_FIELDS, TEXT_FIELDS, type TextField } from "./model/task-text.ts";
-export { BLOCK_CODES, PRIORITIES, priority } from "./model/words.ts";
-export type { Move } from "./move/move-tasks.ts";
+export { BLOCK_CODES, type BlockCode, PRIORITIES, type Priority, priority } from "./model/words.ts";
+export type { Move, MovedTask } from "./move/move-tasks.ts";
 export { deviceRemoval } from "./operations/account.ts";
 export { type CallOptions, callOperation } from "./operations/call.ts";
+export type { CriteriaList, NumberedCriterion } from "./operations/criteria.ts";
 export type { Deletion } from "./operations/delete-task.ts";
 export type { Dependencies } from "./operations/dependencies.ts";
-export { type ReadyList, readyListing, type WavePlan } from "./operations/find-tasks.ts";
+export { type ReadyList, readyListing, type Wave, type WavePlan } from "./operations/find-tasks.ts";
 export { joinOperations, type Operation, type OperationTable, operation } from "./operations/operation.ts";
 export type { ProjectInfo } from "./operations/projects.ts";
-export type { BoardColumn, TaskList } from "./operations/read-tasks.ts";
+export type { Board, BoardColumn, TaskList } from "./operations/read-tasks.ts";
 export { moveFields } from "./operations/status.ts";
 export { sdkOperations } from "./operations/table.ts";
 export { taskOperations } from "./operations/task-table.ts";
-export { attribute } from "./people/actor.ts";
+export { type Actor, attribute } from "./people/actor.ts";
 export {
   type Author,
   authorOf,
@@ -178,12 +194,12 @@ export { ProjectView, versionWritten } from "./replica/view.ts";
 export type { KeyStore } from "./store/key-store.ts";
 export { LocalData } from "./store/local-data.ts";
 export { type Store, scanRange, sortable, type Transaction, type Value, withPrefix } from "./store/store.ts";
-export { type ActivityEntry, isActivity, presentEntry } from "./tasks/activity.ts";
+export { type ActivityEntry, type ActivityPage, isActivity, presentEntry } from "./tasks/activity.ts";
 export { changeTasks, editIntents, type TaskEdit } from "./tasks/change-tasks.ts";
 export type { TaskDetails } from "./tasks/details.ts";
 export { isEligible } from "./tasks/eligibility.ts";
 export { checkEdges } from "./tasks/graph.ts";
-export type { FieldChange, HistoryEntry } from "./tasks/history.ts";
+export type { FieldChange, History, HistoryEntry } from "./tasks/history.ts";
 export { checkItems } from "./tasks/inputs.ts";
 export {
   agentFlag,
@@ -196,11 +212,12 @@ export {
 } from "./tasks/links.ts";
 export { presentRelated, presentTask, presentTasks } from "./tasks/present.ts";
 export { readySelection } from "./tasks/ready.ts";
-export { rejectionEvents } from "./tasks/rejection.ts";
+export { type Rejection, rejectionEvents } from "./tasks/rejection.ts";
 export { nameOf, resolveTask, resolveTasks } from "./tasks/resolve.ts";
-export type { SearchResult } from "./tasks/search.ts";
-export type { FinishedDay, TaskStats } from "./tasks/stats.ts";
-export type { Tree } from "./tasks/tree.ts";
+export type { SearchMatch, SearchResult } from "./tasks/search.ts";
+export type { FinishedDay, LabelCount, TaskStats } from "./tasks/stats.ts";
+export type { Tree, TreeRow } from "./tasks/tree.ts";
+export type { Undo, UndoneTask } from "./tasks/undo.ts";
 export { type TaskStream, watchTasks } from "./tasks/watch.ts";
 export type { TaskEvent } from "./tasks/watch-events.ts";
 export { parseInstant } from "./tasks/when.ts";
