@@ -1,3 +1,4 @@
+import { Adviser } from "../../packages/cli/src/core/advice.ts";
 import { testDevice, testRelay } from "./devices.ts";
 
 export const TEST_RELAY_URL = "https://relay.test";
@@ -56,9 +57,9 @@ export async function titles({ client }, options = {}) {
   return (await client.tasks.list(options)).tasks.map(({ title }) => title).sort();
 }
 
-/** All that a device has been told. */
+/** All that a device has been told, as the CLI words it. */
 export function said({ notices }) {
-  return notices.map(({ message }) => message).join("\n");
+  return notices.map((notice) => new Adviser().message(notice)).join("\n");
 }
 
 /** Lands intents as they are, as a client that skips the SDK's own checks would. */

@@ -161,7 +161,7 @@ describe("an invitation to be an owner", () => {
     ).rejects.toThrow();
     expect(await names(alice)).toEqual(["alice"]);
     expect(JSON.stringify([await alice.client.projects.invites(), said(alice)])).not.toContain(confirmation_code);
-    expect(said(alice)).toContain("openmates projects admit CODE");
+    expect(alice.notices.map(({ next }) => next?.operation)).toContain("projects.admit");
     await expect(alice.client.projects.admit(invite_id)).rejects.toMatchObject({ code: "FORBIDDEN" });
     for (const wrong of ["", "0000-0000-0000", confirmation_code.slice(0, -1)])
       await expect(alice.client.projects.admit(wrong)).rejects.toMatchObject({ code: "NOT_FOUND" });

@@ -49,7 +49,7 @@ test("logging in keeps the computer's tasks, queued ones too, and gives them to 
   expect((await alice.client.projects.list()).projects.map(({ name }) => name)).toEqual(["default"]);
   expect(await seatSize(laptop, "default-laptop")).toBe(1);
   expect(said(laptop)).toContain("projects hand-over");
-  await expect(laptop.client.logout()).rejects.toThrow("projects hand-over");
+  await expect(laptop.client.logout()).rejects.toThrow("Hand each over to your account");
 
   await laptop.client.projects.handOver("default-laptop");
   for (const device of [laptop, alice])
@@ -123,7 +123,9 @@ test("a removal does not claim a project that the thief has shut the remover out
 test("logout refuses to destroy the only key or unsent work, and then leaves nothing", async () => {
   const { alice } = await testTeam({ alice: "owner" });
   await alice.client.tasks.create({ title: "Kept" });
-  expect(await onlyCopies(alice.session)).toEqual([expect.stringContaining("only key to: default")]);
+  expect(await onlyCopies(alice.session)).toEqual([
+    expect.objectContaining({ message: expect.stringContaining("only key to: default") }),
+  ]);
   await expect(alice.client.logout()).rejects.toThrow("only key");
   const laptop = await pair(alice, "laptop");
   expect(await onlyCopies(alice.session)).toEqual([]);
@@ -195,7 +197,7 @@ test("the rules let only the phrase remove the phrase, and take no second main o
 
 test("a spare phrase stands in for a lost one, in later projects too, and the lost one keeps working", async () => {
   const { alice, recover } = await withPhrase();
-  await expect(alice.client.recovery.create()).rejects.toThrow("--lost");
+  await expect(alice.client.recovery.create()).rejects.toMatchObject({ next: { input: { lost: true } } });
   const { phrase, spare } = await alice.client.recovery.create({ lost: true });
   await alice.client.projects.create("later");
   const rescued = await recover(phrase);

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { said, sharingDevice, testTeam, titles } from "../../../test/support/team.ts";
+import { testRelay } from "../../../test/support/devices.ts";
+import { pair, said, sharingDevice, testTeam, titles } from "../../../test/support/team.ts";
 
 async function start() {
   const { alice, relay } = await testTeam({ alice: "owner" });
@@ -27,7 +28,7 @@ test("joining leaves alone a repository whose commands have used another project
   await bob.client.tasks.create({ title: "Meanwhile" });
   expect(said(bob)).toContain("still waiting to be admitted");
   await finish();
-  expect(said(bob)).toContain('openmates projects link "shop"');
+  expect(bob.notices.at(-1).next).toMatchObject({ operation: "projects.link", input: { name: "shop" } });
   await bob.client.tasks.create({ title: "Later" });
   expect([await titles(alice), await titles(bob)]).toEqual([[], ["Later", "Meanwhile", "Private"]]);
 });
@@ -37,7 +38,9 @@ test("it links a repository that had used none, and takes no task there meanwhil
   await bob.client.tasks.create({ title: "Private" });
   place.root = "/shop";
   await answer();
-  await expect(bob.client.tasks.create({ title: "For the team" })).rejects.toThrow(/--project "default"/);
+  await expect(bob.client.tasks.create({ title: "For the team" })).rejects.toMatchObject({
+    next: { input: { project: "default" } },
+  });
   await bob.client.tasks.create({ title: "Mine", project: "default" });
   expect(await titles(bob)).toEqual(["Mine", "Private"]);
   await finish();
@@ -89,4 +92,31 @@ test("the board changes no link and no default, whichever command finishes its j
   await finish();
   expect(await current()).toBe("default");
   expect((await bob.client.projects.list()).projects.flatMap(({ folders }) => folders)).toEqual([]);
+});
+
+test("after a join on the board, commands say that they still use the own project", async () => {
+  const { bob, answer } = await start();
+  await bob.client.tasks.create({ title: "Private" });
+  bob.session.actsOnlyWhenAsked = true;
+  await answer();
+  bob.session.actsOnlyWhenAsked = false;
+  await bob.client.tasks.create({ title: "Meanwhile" });
+  expect(said(bob)).toContain("still waiting to be admitted");
+});
+
+test("a newcomer's sync repeats the code that admits an owner", async () => {
+  const { alice, bob } = await start();
+  const { code } = await alice.client.projects.invite({ role: "owner" });
+  const { confirmation_code } = await bob.client.projects.join(code);
+  await bob.client.sync();
+  expect(said(bob)).toContain(confirmation_code);
+});
+
+test("a paired computer uses its account's only project, and founds no other", async () => {
+  const alice = await sharingDevice(await testRelay(), "alice");
+  await alice.client.projects.create("team");
+  const laptop = await pair(alice, "laptop");
+  await laptop.client.tasks.create({ title: "From the laptop" });
+  expect(await titles(alice, { project: "team" })).toEqual(["From the laptop"]);
+  expect((await laptop.client.projects.list()).projects.map(({ name }) => name)).toEqual(["team"]);
 });

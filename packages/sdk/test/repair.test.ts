@@ -32,7 +32,7 @@ test.for(["empty", "older"])(
 
     expect(await failure(bob.client.sync())).toMatchObject({
       code: "INTEGRITY_ERROR",
-      message: expect.stringContaining("--repair"),
+      next: { operation: "sync", input: { repair: true } },
     });
     expect(await repair(bob)).toMatchObject({
       head,
@@ -110,16 +110,16 @@ test("a member who alone holds a branch gets an owner to give it up", async () =
   await restore();
   await ann.client.tasks.create({ title: "Ann's" });
 
-  const { code, message } = await failure(repair(bob));
+  const { code, next } = await failure(repair(bob));
   expect(code).toBe("FORBIDDEN");
-  await repair(ann, { branch: message.split("--branch ")[1] });
+  await repair(ann, { branch: next.input.branch });
 
   expect(await titles(bob)).toEqual(["Ann's", "Bob's", "Common"]);
   expect(await titles(ann)).toEqual(["Ann's", "Bob's", "Common"]);
 });
 
 /** Names the branch that `member` holds, as its refusal does. */
-const branchOf = async (member) => (await failure(repair(member))).message.split("--branch ")[1];
+const branchOf = async (member) => (await failure(repair(member))).next.input.branch;
 
 test("a repair by an owner whom the lost branch removed is refused", async () => {
   const { ann, bob, eve, restore } = await backedUp({ ann: "owner", bob: "member", eve: "owner" });

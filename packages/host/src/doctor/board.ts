@@ -18,7 +18,7 @@ export async function checkKeys({ services: { keyStore, computer, token } }: Ses
 }
 
 export async function checkCopies(session: Session): Promise<Finding[]> {
-  return (await onlyCopies(session)).map((message) => finding("copies", "note", message));
+  return (await onlyCopies(session)).map((risk) => finding("copies", "note", risk.message, risk));
 }
 
 function remedyFor(error: OpenMatesError, project: string): Remedy {

@@ -1,5 +1,5 @@
 import { type ByteStream, fromHex } from "@openmates/crypto";
-import { decodeEntries, encodeEntry, fail, hasCode, type Transport } from "@openmates/protocol";
+import { decodeEntries, encodeEntry, fail, hasCode, retryWith, suggest, type Transport } from "@openmates/protocol";
 import { rosterOf } from "../people/roster.ts";
 import { findProject, requireOwnAccount } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
@@ -71,7 +71,8 @@ export async function backUp(
   if (!account || phrases.length === 0) {
     fail(
       "NOT_CONFIGURED",
-      "A backup is opened by your recovery phrase, and you have none. Run: openmates recovery create",
+      "A backup is opened by your recovery phrase, and you have none.",
+      suggest("Make one", "recovery.create"),
     );
   }
   const covered = new Map<Project, number>();
@@ -138,7 +139,11 @@ export function restoreBackup(
     const restored = projects.filter(([, { url }]) => url === EMBEDDED).map(([id]) => id);
     await recover(session, phrase, (account ?? damaged())[1], { restored, deviceName }).catch((error) => {
       if (local || !hasCode(error, "RELAY_UNREACHABLE", "NOT_FOUND")) throw error;
-      fail(error.code, `${error.message} If that relay is gone, add --local to restore everything to this computer.`);
+      fail(
+        error.code,
+        error.message,
+        retryWith("If that relay is gone and all is to be restored to this computer", { local: true }),
+      );
     });
   });
 }

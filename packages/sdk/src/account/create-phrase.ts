@@ -1,4 +1,4 @@
-import { fail, hasCode, isMainPhrase, OpenMatesError, signRelease } from "@openmates/protocol";
+import { fail, hasCode, isMainPhrase, OpenMatesError, retryWith, signRelease, suggest } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import type { Session } from "../project/session.ts";
 import { Device } from "../replica/device.ts";
@@ -17,8 +17,7 @@ export interface NewPhrase {
 }
 
 const SPARE_WARNING =
-  "This is a spare. The lost phrase cannot be removed: whoever finds it has your account, and can open your backups. " +
-  "If it turns up, end it with: openmates recovery create --replace";
+  "This is a spare. The lost phrase cannot be removed: whoever finds it has your account, and can open your backups.";
 
 /** What removes the phrases that a new one replaces: any spare, and the main one if that is `old`. */
 async function makeRoom(view: ProjectView, old: Device | undefined, lost: boolean): Promise<Intent[]> {
@@ -27,7 +26,8 @@ async function makeRoom(view: ProjectView, old: Device | undefined, lost: boolea
   if (!old && !lost) {
     fail(
       "ALREADY_EXISTS",
-      "You have a recovery phrase already. To change it, have it at hand and add --replace. If it is lost, add --lost.",
+      "You have a recovery phrase already. To change it, have it at hand and ask to replace it.",
+      retryWith("If it is lost", { lost: true }),
     );
   }
   if (old && !phrases.some(({ id }) => id === old.id)) fail("FORBIDDEN", "That is not this account's recovery phrase.");
@@ -77,10 +77,19 @@ export async function createPhrase(
   }
   await reconcile(session).catch((error) => {
     if (!(error instanceof OpenMatesError)) throw error;
-    session.notify("warning", `The phrase has yet to reach your projects. ${error.message} Run: openmates sync`);
+    session.notify(
+      "warning",
+      `The phrase has yet to reach your projects. ${error.message}`,
+      suggest("To try again", "sync"),
+    );
   });
   await forget();
-  if (spare) session.notify("warning", SPARE_WARNING);
+  if (spare)
+    session.notify(
+      "warning",
+      SPARE_WARNING,
+      suggest("If it turns up, end it with", "recovery.create", { phrase: null }),
+    );
   const { projects } = await session.catalog();
   return { phrase, spare, needs_backup: log.isEmbedded || projects.some(({ relay }) => relay.url === EMBEDDED) };
 }

@@ -6,6 +6,7 @@ import {
   isMainPhrase,
   provenDevice,
   rowKey,
+  suggest,
 } from "@openmates/protocol";
 import type { Answer } from "../codes/answer.ts";
 import { receiptFor } from "../codes/code.ts";
@@ -90,7 +91,7 @@ function requireDevice(devices: AccountDevice[], typed: string): AccountDevice {
   // Ids come first, since a thief can give a device any name.
   const byId = wanted.length >= 8 ? devices.filter(({ id }) => id.startsWith(wanted)) : [];
   const [match, ...others] = byId.length > 0 ? byId : devices.filter(({ name }) => sameName(name, wanted));
-  if (!match) fail("NOT_FOUND", `You have no device called "${typed}". See them with: openmates devices list`);
+  if (!match) fail("NOT_FOUND", `You have no device called "${typed}".`, suggest("See them with", "devices.list"));
   if (others.length > 0) {
     const ids = [match, ...others].map(({ id }) => id.slice(0, 16)).join(", ");
     fail("AMBIGUOUS_ID", `Several devices are called "${typed}". Use an id: ${ids}.`);
@@ -106,8 +107,13 @@ async function withDescendants(view: ProjectView, typed: string, keep: string[])
   const devices = await currentDevices(view);
   const target = requireDevice(devices, typed);
   if (isMainPhrase(target.proof))
-    fail("FORBIDDEN", "Only the phrase can remove the phrase. Run: openmates recovery create --replace");
-  if (target.id === view.device) fail("INVALID_INPUT", "That is this computer. To remove it, run: openmates logout");
+    fail(
+      "FORBIDDEN",
+      "Only the phrase can remove the phrase.",
+      suggest("To replace it", "recovery.create", { phrase: null }),
+    );
+  if (target.id === view.device)
+    fail("INVALID_INPUT", "That is this computer.", suggest("To remove it, run", "logout"));
   const rows = await deviceRows(view);
   const spared = new Set([view.device, ...keep.map((name) => requireDevice(devices, name).id)]);
   const ownAdder = rows.get(view.device)?.addedBy;
@@ -159,7 +165,8 @@ export async function removeDevice(session: Session, typed: string, keep: string
   if (removed.some(({ recovery }) => recovery)) {
     session.notify(
       "warning",
-      "The spare phrase no longer works. If it was yours, make another: openmates recovery create --lost",
+      "The spare phrase no longer works.",
+      suggest("If it was yours, make another", "recovery.create", { lost: true }),
     );
   }
   const unfinished = new Set(stragglers.map(({ project }) => project));
@@ -170,7 +177,8 @@ export async function removeDevice(session: Session, typed: string, keep: string
       unfinished.add(name);
       session.notify(
         "warning",
-        `This computer is shut out of ${name}. Run openmates sync on another, or have an owner remove you.`,
+        `This computer is shut out of ${name}.`,
+        suggest("Have an owner remove you, or on another computer run", "sync"),
       );
     }
     if (admitted.length > 0) {

@@ -1,4 +1,4 @@
-import { fail } from "@openmates/protocol";
+import { fail, suggest } from "@openmates/protocol";
 import { memberName } from "../people/roster.ts";
 import { DEFAULT_PROJECT_NAME, findProject, ownerOfEntry } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
@@ -11,8 +11,23 @@ import { reconcileIfReachable } from "./reconcile.ts";
 export async function requireFreeToLogIn(session: Session): Promise<void> {
   const devices = (await (await findAccountLog(session))?.local.read(currentDevices)) ?? [];
   if (devices.some(({ id, recovery }) => !recovery && id !== session.device.id)) {
-    fail("INVALID_STATE", "This computer shares another account with other devices. Run openmates logout first.");
+    fail(
+      "INVALID_STATE",
+      "This computer shares another account with other devices.",
+      suggest("Log out first", "logout"),
+    );
   }
+}
+
+/** As after a join, a computer's one project is its default, so that its first command founds no other. */
+async function useOnlyProject(session: Session): Promise<void> {
+  const name = await session.updateCatalog((catalog) => {
+    const [only, another] = catalog.projects;
+    if (!only || another || catalog.defaultProject) return undefined;
+    catalog.defaultProject = only.id;
+    return only.name;
+  });
+  if (name) session.notify("info", `${name} is your default project.`);
 }
 
 /**
@@ -57,10 +72,17 @@ export async function enterAccount(
   session.notify("info", `This computer is logged in as ${userName}, under the name ${own.name}.`);
   await bring?.();
   await reconcileIfReachable(session);
-  if (earlier.length > 0) {
+  if (earlier.length === 0) await useOnlyProject(session);
+  else {
     const names = earlier.join(", ");
-    session.notify("info", `The tasks that were on this computer are still here. Use --project with: ${names}`);
-    const how = "To give one to this account and its other computers, run: openmates projects hand-over NAME";
-    if (holdBack) session.notify("info", `Only this computer can open them. ${how}`);
+    session.notify(
+      "info",
+      `The tasks that were on this computer are still here, in: ${names}.`,
+      suggest("To see them", "tasks.list", { project: earlier[0] }),
+    );
+    const how = suggest("To give one to this account and its other computers, run", "projects.handOver", {
+      name: null,
+    });
+    if (holdBack) session.notify("info", "Only this computer can open them.", how);
   }
 }

@@ -1,4 +1,4 @@
-import { fail, OpenMatesError } from "@openmates/protocol";
+import { fail, OpenMatesError, retryWith, suggest } from "@openmates/protocol";
 import { rosterOf } from "../people/roster.ts";
 import { requireOwnAccount } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
@@ -21,10 +21,11 @@ async function requireNothingLost(session: Session): Promise<void> {
       ...(await orphaned.names(view)),
     ]);
     if (unsent.length > 0)
-      losses.push(`${project.name} has writes that never reached its relay (${unsent.length}). Run: openmates sync`);
+      losses.push(`${project.name} has writes that never reached its relay (${unsent.length}). A sync may send them.`);
   }
-  losses.push(...(await onlyCopies(session)));
-  if (losses.length > 0) fail("INVALID_STATE", `${losses.join("\n")}\nTo log out and lose that, add --force.`);
+  losses.push(...(await onlyCopies(session)).map(({ message, next }) => `${message} ${next?.purpose}.`));
+  if (losses.length > 0)
+    fail("INVALID_STATE", losses.join("\n"), retryWith("To log out and lose that", { force: true }));
 }
 
 /** Takes this device out of a shared log, unless it is its account's last. Those who remain change the key. */
@@ -77,10 +78,11 @@ export async function logOut(session: Session, force: boolean): Promise<void> {
       await stepOut(await session.openProject(catalog, entry));
     } catch (error) {
       if (!(error instanceof OpenMatesError)) throw error;
-      if (!force) fail(error.code, `${error.message} To log out all the same, add --force.`);
+      if (!force) fail(error.code, error.message, retryWith("To log out all the same", { force: true }));
       session.notify(
         "warning",
-        `This device is still listed in ${entry.name}. Remove it from another: openmates devices remove`,
+        `This device is still listed in ${entry.name}.`,
+        suggest("Remove it from another", "devices.remove", { name: null }),
       );
     }
   }

@@ -1,3 +1,5 @@
+import { type Advice, suggest } from "@openmates/protocol";
+import type { Notice } from "../model/notice.ts";
 import { rosterOf } from "../people/roster.ts";
 import { ownerOfEntry } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
@@ -6,8 +8,8 @@ import { EMBEDDED } from "../transport/address.ts";
 import { deviceRows } from "./account-log.ts";
 import { isUntouched } from "./fetch-log.ts";
 
-/** What would be lost with this computer, each as a sentence with its remedy. It asks no relay. */
-export async function onlyCopies(session: Session): Promise<string[]> {
+/** What would be lost with this computer, each with its remedy. It asks no relay. */
+export async function onlyCopies(session: Session): Promise<Notice[]> {
   if (session.services.token) return [];
   const catalog = await session.catalog();
   const tasks: string[] = [];
@@ -28,26 +30,23 @@ export async function onlyCopies(session: Session): Promise<string[]> {
       } else if ((entry.backedUp ?? 0) < (await view.head()).seq) tasks.push(entry.name);
     });
   }
-  const warnings: string[] = [];
-  if (heldBack.length > 0) {
-    warnings.push(
-      `Only this computer can open: ${heldBack.join(", ")}. To give one to your account, run: openmates projects hand-over NAME`,
-    );
-  }
-  if (tasks.length > 0) {
-    warnings.push(
-      `This computer holds the only current copy of: ${tasks.join(", ")}. ` +
-        "Run openmates recovery create once, and then: openmates backup FILE",
-    );
-  }
-  if (keys.length > 0) {
-    const remedy =
-      catalog.accountLog?.relay.url === EMBEDDED || catalog.relay.url === EMBEDDED
-        ? "openmates relay use URL, and then "
-        : "";
-    warnings.push(
-      `This computer holds your only key to: ${keys.join(", ")}. Run ${remedy}openmates recovery create or openmates devices pair`,
-    );
-  }
-  return warnings;
+  const isLocal = [catalog.accountLog?.relay.url, catalog.relay.url].includes(EMBEDDED);
+  const secondKey = isLocal
+    ? suggest("Move to a shared relay, and then make a recovery phrase or pair a device", "relay.use", { url: null })
+    : suggest("Pair another device, or make a recovery phrase", "recovery.create");
+  const risk = (lead: string, names: string[], advice: Advice): Notice[] =>
+    names.length > 0 ? [{ kind: "warning", message: `${lead}: ${names.join(", ")}.`, ...advice }] : [];
+  return [
+    ...risk(
+      "Only this computer can open",
+      heldBack,
+      suggest("Hand each over to your account", "projects.handOver", { name: null }),
+    ),
+    ...risk(
+      "This computer holds the only current copy of",
+      tasks,
+      suggest("Make a recovery phrase once, and then a backup", "backup", { file: null }),
+    ),
+    ...risk("This computer holds your only key to", keys, secondKey),
+  ];
 }

@@ -1,4 +1,4 @@
-import { type Head, hasCode, headSchema, isMainPhrase, lazy, OpenMatesError } from "@openmates/protocol";
+import { type Head, hasCode, headSchema, isMainPhrase, lazy, OpenMatesError, suggest } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Intent } from "../model/intents.ts";
 import { rosterOf } from "../people/roster.ts";
@@ -202,7 +202,8 @@ export async function reconcile(session: Session): Promise<Straggler[]> {
   for (const { project, error } of stragglers) {
     session.notify(
       "warning",
-      `The devices of ${project} are not up to date. ${error.message} To try again, run: openmates sync`,
+      `The devices of ${project} are not up to date. ${error.message}`,
+      suggest("To try again, run", "sync"),
     );
   }
   return stragglers;

@@ -1,5 +1,5 @@
 import type { Key } from "@openmates/crypto";
-import { EMPTY_HEAD, fail } from "@openmates/protocol";
+import { EMPTY_HEAD, fail, suggest } from "@openmates/protocol";
 import { requireOwnAccount } from "../project/catalog.ts";
 import { Session } from "../project/session.ts";
 import type { Replica } from "../replica/replica.ts";
@@ -73,7 +73,7 @@ export async function recover(
     async plan(view) {
       const known = (await accountDevices(view)).find((device) => device.id === session.device.id);
       if (known?.removedAt)
-        fail("FORBIDDEN", "This computer was removed from the account. Run openmates logout first.");
+        fail("FORBIDDEN", "This computer was removed from the account.", suggest("Log out first", "logout"));
       return known ? [] : addNamedDevice(view, newcomer, deviceName);
     },
     result: (view) => view.head(),

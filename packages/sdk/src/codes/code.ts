@@ -1,5 +1,5 @@
 import { concat, deriveKey, fromHex, hashFields, type Key, toHex, utf8 } from "@openmates/crypto";
-import { type DeviceProof, fail, type Head, provenDevice } from "@openmates/protocol";
+import { type Advice, type DeviceProof, fail, type Head, provenDevice, suggest } from "@openmates/protocol";
 import { base32crockford, base64urlnopad } from "@scure/base";
 
 export type CodeKind = "invitation" | "pairing" | "token";
@@ -20,10 +20,10 @@ export const SECRET_BYTES = 16;
 const CHECK_BYTES = 4;
 const LONGEST_CODE = 4096;
 
-const KINDS: Record<CodeKind, { prefix: string; noun: string; use: string }> = {
-  invitation: { prefix: "omi1_", noun: "an invitation", use: "Run: openmates projects join CODE" },
-  pairing: { prefix: "omp1_", noun: "a pairing code", use: "Run: openmates login CODE" },
-  token: { prefix: "omt1_", noun: "a token", use: "Set it as OPENMATES_TOKEN." },
+const KINDS: Record<CodeKind, { prefix: string; noun: string; use?: Advice }> = {
+  invitation: { prefix: "omi1_", noun: "an invitation", use: suggest("To use it", "projects.join", { code: null }) },
+  pairing: { prefix: "omp1_", noun: "a pairing code", use: suggest("To use it", "login", { code: null }) },
+  token: { prefix: "omt1_", noun: "a token" },
 };
 
 function checkBytes(kind: CodeKind, body: Uint8Array): Uint8Array {
@@ -55,10 +55,9 @@ export function decodeCode(kind: CodeKind, typed: string): Code {
   const { prefix, noun } = KINDS[kind];
   if (!text.startsWith(prefix)) {
     const other = Object.values(KINDS).find((known) => text.startsWith(known.prefix));
-    fail(
-      "INVALID_INPUT",
-      other ? `That is ${other.noun}, not ${noun}. ${other.use}` : `That is not ${noun}, which starts with ${prefix}`,
-    );
+    if (!other) fail("INVALID_INPUT", `That is not ${noun}, which starts with ${prefix}`);
+    const hint = other === KINDS.token ? " Set it as OPENMATES_TOKEN." : "";
+    fail("INVALID_INPUT", `That is ${other.noun}, not ${noun}.${hint}`, other.use);
   }
   const damaged = (): never =>
     fail("INVALID_INPUT", `That is ${noun}, but it is cut short or mistyped. Copy all of it again.`);

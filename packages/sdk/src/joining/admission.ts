@@ -1,4 +1,13 @@
-import { accountId, fail, type Head, hasCode, OpenMatesError, provenDevice, type Role } from "@openmates/protocol";
+import {
+  accountId,
+  fail,
+  type Head,
+  hasCode,
+  OpenMatesError,
+  provenDevice,
+  type Role,
+  suggest,
+} from "@openmates/protocol";
 import { findAccountLog } from "../account/account-log.ts";
 import { admitDevice } from "../account/devices.ts";
 import { reconcile } from "../account/reconcile.ts";
@@ -142,7 +151,8 @@ export async function attendInvitation(session: Session, invitation: Invitation,
   else if (invitation.role === "owner")
     session.notifyOnce(
       "info",
-      `${who}, to be an owner. With the code that they see, run: openmates projects admit CODE`,
+      `${who}, to be an owner.`,
+      suggest("With the code that they see, run", "projects.admit", { code: null }),
     );
 }
 
@@ -164,7 +174,8 @@ export async function admitByCode(session: Session, typed: string): Promise<Admi
   return fail(
     "NOT_FOUND",
     "Nobody who waits to be admitted by this computer has that code. If it is typed right, someone else may have " +
-      "answered first. See who: openmates projects invites",
+      "answered first.",
+    suggest("See who", "projects.invites"),
   );
 }
 

@@ -1,4 +1,4 @@
-import { fail } from "@openmates/protocol";
+import { fail, retryWith } from "@openmates/protocol";
 import { droppableDefault } from "../account/fetch-log.ts";
 import { type Catalog, findProject, type Joining } from "../project/catalog.ts";
 import type { Folder } from "../project/services.ts";
@@ -31,7 +31,8 @@ export async function refuseWhileJoining(session: Session, catalog: Catalog): Pr
     fail(
       "INVALID_STATE",
       "Nothing was created: you are still waiting to be admitted to the project that commands here will use. " +
-        `Try again once its owner has let you in. To use your own project instead, add: --project ${JSON.stringify(own)}`,
+        "Try again once its owner has let you in.",
+      retryWith("To use your own project instead", { project: own }),
     );
   }
 }

@@ -1,5 +1,5 @@
 import { randomBytes, toHex } from "@openmates/crypto";
-import { fail, hasCode, type Mailbox, type Role } from "@openmates/protocol";
+import { fail, hasCode, type Mailbox, type Role, suggest } from "@openmates/protocol";
 import { encodeCode, SECRET_BYTES, ticketOf } from "../codes/code.ts";
 import { callMail } from "../codes/mailbox.ts";
 import type { Invitation } from "../project/catalog.ts";
@@ -34,10 +34,9 @@ export function requireSharedRelay(isEmbedded: boolean, what: string): void {
   if (!isEmbedded) return;
   fail(
     "NOT_CONFIGURED",
-    `${what} is stored only on this computer, where no other can reach it. To share it:\n` +
-      "  1. On a machine that all can reach, run: openmates relay serve   (for TLS, see docs/relay.md)\n" +
-      "  2. Here, with the address and token that it prints, run: openmates relay use URL --token TOKEN\n" +
-      "  3. Run this command again.",
+    `${what} is stored only on this computer, where no other can reach it. ` +
+      "To share it, serve a relay on a machine that all can reach (see docs/relay.md), move there, and try again.",
+    suggest("To move, with the address and token that the relay prints", "relay.use", { url: null, token: null }),
   );
 }
 

@@ -1,4 +1,4 @@
-import { fail, hasCode, LONGEST_CODE_SECONDS, rowKey } from "@openmates/protocol";
+import { fail, hasCode, LONGEST_CODE_SECONDS, rowKey, suggest } from "@openmates/protocol";
 import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../account/fetch-log.ts";
 import { enterAccount, requireFreeToLogIn } from "../account/login.ts";
 import { type Answer, sealAnswer } from "../codes/answer.ts";
@@ -50,7 +50,7 @@ async function wasAdmitted({ log, owner }: ProjectView, code: Code): Promise<boo
 
 async function enterProject(session: Session, fetched: FetchedLog, { folder, keepsDefault }: Joining): Promise<void> {
   if (!keepsDefault) await dropEmptyDefault(session, { unlessLinked: true });
-  const message = await session.updateCatalog(async (catalog, transaction) => {
+  const { name, isDefault, linked } = await session.updateCatalog(async (catalog, transaction) => {
     // Judged before the default can change.
     const links = folder && isUnclaimed(catalog, folder);
     const listed = await listProject(catalog, transaction, fetched);
@@ -59,16 +59,15 @@ async function enterProject(session: Session, fetched: FetchedLog, { folder, kee
     else if (!catalog.defaultProject && listed.name === DEFAULT_PROJECT_NAME) listed.name += "-2";
     if (catalog.accountLog) catalog.reconcileAt = 0;
     if (links) catalog.links[folder.root] = listed.id;
-    const name = JSON.stringify(listed.name);
-    const use = catalog.defaultProject === listed.id ? "It is your default project." : `Use it with --project ${name}.`;
-    const here = links
-      ? ` Linked ${folder.root} to it, so commands there use it.`
-      : catalog.defaultProject !== listed.id
-        ? ` No folder's project has changed. To use it in one, run there: openmates projects link ${name}`
-        : "";
-    return `You have joined ${listed.name}. ${use}${here}`;
+    return { name: listed.name, isDefault: catalog.defaultProject === listed.id, linked: links && folder.root };
   });
-  session.notify("info", message);
+  const joined = `You have joined ${name}.${isDefault ? " It is your default project." : ""}`;
+  if (linked) session.notify("info", `${joined} Linked ${linked} to it, so commands there use it.`);
+  else if (isDefault) session.notify("info", joined);
+  else {
+    const link = suggest("Name it in a command or, to use it in a folder, run there", "projects.link", { name });
+    session.notify("info", `${joined} No folder's project has changed.`, link);
+  }
 }
 
 /** Sends the answer if need be, and goes in once admitted. False while the code's maker has yet to act. */

@@ -86,11 +86,11 @@ export const accountOperations = {
     access: "person",
     args: ["code"],
     input: () => ({
-      code: optional(z.string(), "The code from: openmates devices pair"),
+      code: optional(z.string(), "The pairing code that another of your devices made"),
       name: personName("What to call this computer"),
       phrase: optional(z.string(), "The recovery phrase, instead of a code"),
       relay: optional(z.string(), "With the recovery phrase: the address of your account's relay"),
-      backup: optional(z.string(), "With the recovery phrase: a file that openmates backup wrote"),
+      backup: optional(z.string(), "With the recovery phrase: a backup file"),
       local: flag("With a backup: restore shared projects to this computer too, because their relay is gone"),
       wait: waitFlag(),
       insecure: insecureFlag(),
@@ -106,7 +106,7 @@ export const accountOperations = {
       if (typed !== undefined || phrase === undefined || (relay === undefined) === (backup === undefined)) {
         fail(
           "USAGE",
-          "Give one of: a code from openmates devices pair, --recovery with --relay URL, or --backup FILE.",
+          "Give one of: a pairing code, the recovery phrase with its relay's address, or the phrase with a backup.",
         );
       }
       if (backup !== undefined) {

@@ -18,8 +18,8 @@ async function projectsMeant(input: { project?: string }, { session, project }: 
 function syncFields() {
   return {
     repair: flag("Give the relay back what it has lost, and mend a fork"),
-    token: optional(z.string(), "With --repair: the sign-up token of a relay that came back empty"),
-    branch: optional(z.string(), "With --repair: give up this branch, which another device named"),
+    token: optional(z.string(), "With a repair: the sign-up token of a relay that came back empty"),
+    branch: optional(z.string(), "With a repair: give up this branch, which another device named"),
     rebuild: flag("Mend this device's copy: fetch the log again, and rebuild the index"),
     setAside: flag("Take the queued writes out of line, and keep them with the rejected ones"),
     retryRejected: flag("Queue the rejected writes again"),

@@ -135,7 +135,7 @@ export const teamOperations = {
     access: "person",
     args: ["code"],
     input: () => ({
-      code: about(z.string(), "The code from: openmates projects invite"),
+      code: about(z.string(), "The invitation code that an owner made"),
       name: personName("Your name, as its members will see it"),
       wait: waitFlag(),
       insecure: insecureFlag(),
@@ -149,7 +149,7 @@ export const teamOperations = {
       const name = input.name ? (await members()).requireUsableName(input.name) : userName;
       const confirmation = confirmationFor(code, proof);
       const onWait = (): void =>
-        session.notify("info", `If you were invited as an owner, give the inviter this code: ${confirmation}`);
+        session.notify("info", `If the inviter asks you for a code, give them this one: ${confirmation}`);
       const joined = await answerCode(session, code, { proof, name }, { ...input, signal, onWait });
       return {
         pending: !joined,

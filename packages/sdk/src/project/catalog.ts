@@ -1,4 +1,4 @@
-import { type DeviceProof, fail, type Head, type Role } from "@openmates/protocol";
+import { type DeviceProof, fail, type Head, type Role, suggest } from "@openmates/protocol";
 import type { Code } from "../codes/code.ts";
 import type { Device } from "../replica/device.ts";
 import type { ReplicaOwner } from "../replica/view.ts";
@@ -107,7 +107,7 @@ export function findProject({ projects, accountLog }: Catalog, nameOrId: string)
 export function requireProject(catalog: Catalog, nameOrId: string): ProjectEntry {
   return (
     findProject(catalog, nameOrId) ??
-    fail("PROJECT_NOT_FOUND", `There is no project named "${nameOrId}". See them with: openmates projects list`)
+    fail("PROJECT_NOT_FOUND", `There is no project named "${nameOrId}".`, suggest("See them with", "projects.list"))
   );
 }
 

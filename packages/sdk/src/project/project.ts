@@ -1,5 +1,6 @@
 import { deriveKey, type Field } from "@openmates/crypto";
 import { fail, type Head, type HeldDelivery, type HookRequest, suggest, type Transport } from "@openmates/protocol";
+import type { ProjectId } from "../model/ids.ts";
 import { type Access, readIndexed, storeAccess } from "../replica/access.ts";
 import { shutOut } from "../replica/standing.ts";
 import type { ProjectView, ReplicaOwner } from "../replica/view.ts";
@@ -25,7 +26,7 @@ export async function projectHash(view: ProjectView, label: string, ...fields: F
 /** Reads and writes one project: online through its relay, and otherwise through the replica and the outbox. */
 export class Project {
   readonly session: Session;
-  readonly id: string;
+  readonly id: ProjectId;
   readonly name: string;
   /** The account that this device works as here. */
   readonly account: string;

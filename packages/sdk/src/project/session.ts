@@ -1,5 +1,6 @@
 import type { Key } from "@openmates/crypto";
 import { type Advice, hasCode, type Transport } from "@openmates/protocol";
+import type { ProjectId } from "../model/ids.ts";
 import type { Notice } from "../model/notice.ts";
 import { Device } from "../replica/device.ts";
 import { LocalData } from "../store/local-data.ts";
@@ -132,11 +133,10 @@ export class Session {
   async #noteFallback({ joinings = [], unlinkedUse }: Catalog): Promise<void> {
     if (this.actsOnlyWhenAsked) return;
     const here = this.services.folder?.();
-    const pending = joinings.filter(({ keepsDefault }) => !keepsDefault);
-    if (pending.length > 0)
+    if (joinings.length > 0)
       this.notifyOnce("warning", "You are still waiting to be admitted, so this uses your own default project.");
     if (!here?.inRepository || !unlinkedUse || unlinkedUse.includes(here.root)) return;
-    if (pending.some(({ folder }) => folder?.root === here.root)) return;
+    if (joinings.some(({ folder }) => folder?.root === here.root)) return;
     await this.updateCatalog((latest) => latest.unlinkedUse?.push(here.root)).catch((error) => {
       // Reading must still work with a full disk or a busy store.
       if (!hasCode(error, "STORAGE_ERROR", "LOCK_TIMEOUT")) throw error;
@@ -151,7 +151,7 @@ export class Session {
   }
 
   /** Opens the project that a call means. The default one is founded when it is first needed. */
-  async project(name?: string): Promise<Project> {
+  async project(name?: ProjectId): Promise<Project> {
     let catalog = await this.attend();
     if (catalog.accountLog && !this.#knows(catalog, name)) {
       // Another of the account's devices may have made it.

@@ -1,5 +1,6 @@
 import { utf8 } from "@openmates/crypto";
 import {
+  type Advice,
   type Commit,
   decodeForeignJson,
   erasedBy,
@@ -10,6 +11,7 @@ import {
   type RepairRow,
   rowKey,
   shortId,
+  suggest,
 } from "@openmates/protocol";
 import type { Intent, Write } from "../model/intents.ts";
 import { memberName, rosterOf } from "../people/roster.ts";
@@ -40,13 +42,18 @@ export async function objection({ abandoned, kept }: Fork, first: Head): Promise
 }
 
 /** Keeps what the abandoned branch said, and returns this device's own part of it as writes. */
-async function salvage({ session }: Project, fork: Fork, first: Head): Promise<{ own: Write[]; voided: string[] }> {
+async function salvage(
+  { session }: Project,
+  fork: Fork,
+  first: Head,
+): Promise<{ own: Write[]; voided: string[]; advice?: Advice }> {
   const types = (await session.services.recordTypes?.()) ?? [];
   const tracksOrigin = types.flatMap((type) => (type.tracksOrigin ? type.kind : []));
   const { abandoned, kept } = fork;
   const rosters = [await rosterOf(abandoned), await rosterOf(kept)] as const;
   const own: Write[] = [];
   const voided: string[] = [];
+  let advice: Advice | undefined;
   // What this device created and also deleted is not sent again, so there is nothing to delete.
   const created = new Set<string>();
   for (const [seq, { changes, account, device, time, intent: id }] of await commitsFrom(abandoned, first.seq)) {
@@ -61,7 +68,8 @@ async function salvage({ session }: Project, fork: Fork, first: Head): Promise<{
       }
       const pinned = change.type === "device.add" ? change.proof.recovery : undefined;
       if (pinned?.log === kept.project && pinned.seq >= first.seq) {
-        voided.push("your recovery phrase, which vouches for the lost history (openmates recovery create --replace)");
+        voided.push("your recovery phrase, which vouches for the lost history");
+        advice = suggest("To replace the phrase", "recovery.create", { phrase: null });
       }
       const event = await abandoned.log.event(owner.subject, [seq, index]);
       const content = event && (await contentIntent(fork, event, tracksOrigin));
@@ -79,13 +87,13 @@ async function salvage({ session }: Project, fork: Fork, first: Head): Promise<{
     }
     if (device === kept.owner.device.id && intents.length > 0) own.push({ id, time, intents, seen: first.seq - 1 });
   }
-  return { own, voided };
+  return { own, voided, advice };
 }
 
 /** Puts the kept branch in the abandoned one's place, and this device's changes from that back in the outbox. */
 async function changeBranch(project: Project, fork: Fork, first: Head): Promise<void> {
   const { abandoned: replica, kept } = fork;
-  const { own, voided } = await salvage(project, fork, first);
+  const { own, voided, advice } = await salvage(project, fork, first);
   const waiting = (await queued.take(replica)).map((write) => ({
     ...write,
     seen: Math.min(write.seen ?? 0, first.seq - 1),
@@ -98,7 +106,7 @@ async function changeBranch(project: Project, fork: Fork, first: Head): Promise<
     `this device sends its own ${own.length} again, and other devices theirs. Their tasks may get new numbers.`,
     ...(voided.length > 0 ? [`These are void, and must be made again: ${voided.join("; ")}.`] : []),
   ];
-  await untold.add(replica, { kind: "warning", message: news.join(" ") });
+  await untold.add(replica, { kind: "warning", message: news.join(" "), ...advice });
 }
 
 /** Goes over to `branch` if an owner's repair on it gives up ours. Otherwise says why not. */
@@ -111,7 +119,11 @@ export async function adopt(project: Project, branch: Connection): Promise<void>
         const fork = { abandoned, kept, first: first.seq };
         const reason = await objection(fork, first);
         if (reason) {
-          fail("INTEGRITY_ERROR", `The history of ${project.name} has forked. ${reason} Run: openmates sync --repair`);
+          fail(
+            "INTEGRITY_ERROR",
+            `The history of ${project.name} has forked. ${reason}`,
+            suggest("To mend it", "sync", { repair: true }),
+          );
         }
         await changeBranch(project, fork, first);
         return first;

@@ -7,19 +7,21 @@ import {
   hasCode,
   ownerOf,
   rowKey,
+  suggest,
   type TaskRow,
 } from "@openmates/protocol";
 import type { Project } from "../project/project.ts";
 import { type Access, heldAccess } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import { scanRange, withPrefix } from "../store/store.ts";
-import { expectingLog, pull, REPAIR_HINT } from "../sync/pull.ts";
+import { expectingLog, failAsLost, pull } from "../sync/pull.ts";
 import type { AuditedLog } from "./audited-log.ts";
 
 function damaged(what: string): never {
   return fail(
     "INTEGRITY_ERROR",
-    `This device's own copy is damaged, at ${what}. To fetch it again from the relay, run: openmates sync --rebuild`,
+    `This device's own copy is damaged, at ${what}.`,
+    suggest("To fetch it again from the relay, run", "sync", { rebuild: true }),
   );
 }
 
@@ -124,7 +126,7 @@ export async function fetchAgain(project: Project): Promise<void> {
       await replica.dropIndex();
       await expectingLog(pin, pull({ ...connection, access }, EMPTY_HEAD));
       if ((await replica.log.hashAt(pin.seq)) !== pin.hash) {
-        fail("INTEGRITY_ERROR", `The relay lacks entry ${pin.seq} as this device verified it. ${REPAIR_HINT}`);
+        failAsLost(`The relay lacks entry ${pin.seq} as this device verified it.`);
       }
     });
   });

@@ -7,6 +7,7 @@ import {
   isMainPhrase,
   provenDevice,
   ROLES,
+  suggest,
 } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import { rosterOf } from "../people/roster.ts";
@@ -102,8 +103,12 @@ export async function mendFork(project: Project): Promise<void> {
       const name = `${formatHead(first)}..${formatHead(await ours.log.head())}`;
       return fail(
         "FORBIDDEN",
-        `Others have written to ${project.name} since the relay lost data, so its history has forked. Ask someone who is ` +
-          `an owner on both branches to run: openmates sync --repair --project ${project.id} --branch ${name}`,
+        `Others have written to ${project.name} since the relay lost data, so its history has forked.`,
+        suggest("Ask someone who is an owner on both branches to run", "sync", {
+          repair: true,
+          project: project.id,
+          branch: name,
+        }),
       );
     });
   await landThrough(project, branch, plan);

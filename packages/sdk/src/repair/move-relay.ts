@@ -1,4 +1,4 @@
-import { fail, type Head, hasCode, lazy, OpenMatesError, rowKey, type Transport } from "@openmates/protocol";
+import { fail, type Head, hasCode, lazy, OpenMatesError, rowKey, suggest, type Transport } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { textOrNone } from "../people/records.ts";
 import { requireProject } from "../project/catalog.ts";
@@ -59,7 +59,11 @@ async function arrive(project: Project, address: RelayAddress, moving: number): 
     // Before the entries, so that a relay which has those has the blobs too. A repair fetches any that fail here.
     await copyBlobs(project, project.local, { source, target, after: seq }).catch((error) => {
       if (!(error instanceof OpenMatesError)) throw error;
-      project.session.notify("warning", `Some files were not moved: ${error.message} Run: openmates sync --repair`);
+      project.session.notify(
+        "warning",
+        `Some files were not moved: ${error.message}`,
+        suggest("To fetch them", "sync", { repair: true, project: project.name }),
+      );
     });
     await upload(project, project.local, target);
   }
@@ -87,7 +91,8 @@ export async function followMove(project: Project): Promise<void> {
     if (!hasCode(error, "RELAY_UNREACHABLE", "INVALID_INPUT", "UNAUTHORIZED")) throw error;
     fail(
       "RELAY_UNREACHABLE",
-      `${project.name} has moved to another relay. ${error.message} To give its address, run: openmates relay use URL`,
+      `${project.name} has moved to another relay. ${error.message}`,
+      suggest("To give its address, run", "relay.use", { url: null }),
     );
   }
   if (url !== from.url)
@@ -157,7 +162,11 @@ export async function moveProject(project: Project, address: RelayAddress): Prom
     const { missing } = await copyBlobs(project, project.local, { source: undefined, target });
     if (missing.length > 0) {
       const lost = `${missing.length} of the files of ${project.name} stayed on the old relay.`;
-      project.session.notify("warning", `${lost} If that comes back, fetch them with: openmates sync --repair`);
+      project.session.notify(
+        "warning",
+        lost,
+        suggest("If that comes back, fetch them with", "sync", { repair: true, project: project.name }),
+      );
     }
     return Object.values(roster).flatMap(({ devices }) => devices).length === 1;
   }

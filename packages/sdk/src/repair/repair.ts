@@ -1,4 +1,4 @@
-import { fail, hasCode, OpenMatesError, rowKey, shortId, type Transport } from "@openmates/protocol";
+import { fail, hasCode, OpenMatesError, rowKey, shortId, suggest, type Transport } from "@openmates/protocol";
 import { filesOf } from "../blobs/files.ts";
 import type { Project } from "../project/project.ts";
 import { parseHead } from "../sync/heads.ts";
@@ -32,8 +32,8 @@ async function restoreLog(project: Project): Promise<Omit<RepairReport, "missing
       if ((await headOn(transport, project.id)).seq > 0) return 0;
       return fail(
         "FORBIDDEN",
-        `The history of ${project.name} has forked, and the relay's branch is from before this device joined. ` +
-          "Ask an owner to run: openmates sync --repair",
+        `The history of ${project.name} has forked, and the relay's branch is from before this device joined.`,
+        suggest("Ask an owner to run", "sync", { repair: true }),
       );
     });
     report.uploaded += uploaded;
@@ -54,7 +54,11 @@ async function abandonUnseen(project: Project, name: string): Promise<boolean> {
       if (await log.row(rowKey.repair(first.hash))) return [];
       const ours = await log.hashAt(first.seq);
       return ours === undefined || ours === first.hash
-        ? fail("INVALID_STATE", "That branch has not forked from this project. Run sync --repair on its device again.")
+        ? fail(
+            "INVALID_STATE",
+            "That branch has not forked from this project.",
+            suggest("On its device, run again", "sync", { repair: true }),
+          )
         : repairIntents({ first, last });
     },
     result: async (_view, changes) => changes.length > 0,

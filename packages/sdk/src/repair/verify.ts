@@ -3,7 +3,7 @@ import type { Project } from "../project/project.ts";
 import { memoryStore } from "../store/memory.ts";
 import type { Store } from "../store/store.ts";
 import { parseHead } from "../sync/heads.ts";
-import { type Connection, checkPage, expectingLog, pull, REPAIR_HINT, SLICE_ENTRIES } from "../sync/pull.ts";
+import { type Connection, checkPage, expectingLog, failAsLost, pull, SLICE_ENTRIES } from "../sync/pull.ts";
 import type { Outages } from "../transport/outages.ts";
 import { pause } from "../util/pause.ts";
 import { AuditedLog } from "./audited-log.ts";
@@ -48,14 +48,9 @@ class Audit {
   }
 
   async require({ seq, hash }: Head, whose: string): Promise<void> {
-    if (seq > this.checker.head.seq) {
-      throw integrityError(
-        this.checker.head.seq + 1,
-        `The log ends before it, but ${whose} is at ${seq}. ${REPAIR_HINT}`,
-      );
-    }
-    if ((await this.#log.hashAt(seq)) !== hash)
-      throw integrityError(seq, `The relay has another history than ${whose}. ${REPAIR_HINT}`);
+    if (seq > this.checker.head.seq)
+      failAsLost(`The log ends before it, but ${whose} is at ${seq}.`, this.checker.head.seq + 1);
+    if ((await this.#log.hashAt(seq)) !== hash) failAsLost(`The relay has another history than ${whose}.`, seq);
   }
 
   /** No client reads the relay's derived rows, but it judges commits by them. */

@@ -1,3 +1,5 @@
+import { bisect } from "../util/bisect.ts";
+
 // A page is a JSON array with an item on each line, after the line's first character. So it can be searched and
 // changed without parsing the items that have no part in that.
 
@@ -29,12 +31,7 @@ export function withChanges(texts: string[], changes: [key: string, item: unknow
   const result: string[] = [];
   let next = 0;
   for (const [key, item] of changes.toSorted(([a], [b]) => (a < b ? -1 : 1))) {
-    let low = next;
-    for (let high = texts.length; low < high; ) {
-      const middle = (low + high) >> 1;
-      if (keyAt(middle) < key) low = middle + 1;
-      else high = middle;
-    }
+    const low = next + bisect(texts.length - next, (index) => keyAt(next + index) < key);
     result.push(...texts.slice(next, low));
     if (item) result.push(JSON.stringify(item));
     next = low < texts.length && keyAt(low) === key ? low + 1 : low;

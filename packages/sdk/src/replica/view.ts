@@ -22,6 +22,7 @@ import {
   type TaskRow,
 } from "@openmates/protocol";
 import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../model/content.ts";
+import type { ProjectId, TaskId } from "../model/ids.ts";
 import { nestsTooDeep } from "../model/nesting.ts";
 import type { Bucket, Derived, TaskSummary } from "../model/summary.ts";
 import { LocalData } from "../store/local-data.ts";
@@ -84,7 +85,7 @@ export function placeOf(project: string, epoch: number, change: Change, purpose:
  */
 export class ProjectView {
   /** The project's id. */
-  readonly project: string;
+  readonly project: ProjectId;
   /** The account and the device that read it. */
   readonly account: string;
   readonly device: string;
@@ -117,12 +118,12 @@ export class ProjectView {
     this.index = new TaskIndex(this.log, this.vault, this.indexPrefix);
   }
 
-  async task(id: string): Promise<TaskSummary | undefined> {
+  async task(id: TaskId): Promise<TaskSummary | undefined> {
     return (await this.index.tasks([id]))[0];
   }
 
   /** The live tasks among `ids`. */
-  tasks(ids: Iterable<string>): Promise<TaskSummary[]> {
+  tasks(ids: Iterable<TaskId>): Promise<TaskSummary[]> {
     return this.index.tasks(ids);
   }
 
@@ -131,7 +132,7 @@ export class ProjectView {
     return this.index.select(selection);
   }
 
-  async subtasks(id: string): Promise<TaskSummary[]> {
+  async subtasks(id: TaskId): Promise<TaskSummary[]> {
     return this.tasks((await this.index.node(id)).children.keys());
   }
 
@@ -175,25 +176,25 @@ export class ProjectView {
     return new Set(ids.filter((id) => rows.has(rowKey.discussion(id))));
   }
 
-  async description(task: string): Promise<string> {
+  async description(task: TaskId): Promise<string> {
     return (await this.current(task, "body")).content?.description ?? "";
   }
 
   /** A task's versions, in the log's order or its reverse. */
-  events(task: string, range?: EventRange): AsyncGenerator<LogEvent> {
+  events(task: TaskId, range?: EventRange): AsyncGenerator<LogEvent> {
     return this.log.events(task, range);
   }
 
-  comments(task: string, range?: EventRange): AsyncGenerator<LogEvent<ChangeOf<"comment.add">>> {
+  comments(task: TaskId, range?: EventRange): AsyncGenerator<LogEvent<ChangeOf<"comment.add">>> {
     return this.log.comments(task, range);
   }
 
-  eventsAndComments(task: string, range?: EventRange): AsyncGenerator<LogEvent> {
+  eventsAndComments(task: TaskId, range?: EventRange): AsyncGenerator<LogEvent> {
     return this.log.eventsAndComments(task, range);
   }
 
   /** A deleted comment's event stays, without its content. */
-  async comment(task: string, id: string): Promise<LogEvent | undefined> {
+  async comment(task: TaskId, id: string): Promise<LogEvent | undefined> {
     const row = await this.log.row(rowKey.comment(task, id));
     return row && this.log.event(task, row.at);
   }
@@ -360,7 +361,7 @@ export class ProjectView {
   }
 
   /** A task's current card or body. */
-  async current<Purpose extends "card" | "body">(id: string, purpose: Purpose): Promise<Readable<Purpose>> {
+  async current<Purpose extends "card" | "body">(id: TaskId, purpose: Purpose): Promise<Readable<Purpose>> {
     return (await this.currentOfEach([{ id }], purpose))[0] as Readable<Purpose>;
   }
 

@@ -1,5 +1,5 @@
 import { decodeJson, deriveKey, type Key, open, seal, toHex, utf8 } from "@openmates/crypto";
-import { fail } from "@openmates/protocol";
+import { fail, suggest } from "@openmates/protocol";
 import type { Transaction, Value } from "./store.ts";
 
 /** Seals what a device keeps for itself, each value bound to the name that it is stored under. */
@@ -23,7 +23,8 @@ export class Vault {
       (typeof sealed === "object" && open(this.#key, utf8(name), sealed)) ||
       fail(
         "STORAGE_ERROR",
-        `Part of the state folder (${name}) is damaged or belongs to another key. Try: openmates sync --rebuild`,
+        `Part of the state folder (${name}) is damaged or belongs to another key.`,
+        suggest("Try", "sync", { rebuild: true }),
       )
     );
   }

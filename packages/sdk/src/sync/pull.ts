@@ -7,6 +7,7 @@ import {
   LogChecker,
   type Page,
   rowKey,
+  suggest,
   type Transport,
 } from "@openmates/protocol";
 import type { Access } from "../replica/access.ts";
@@ -21,7 +22,13 @@ export interface Connection {
   progress(done: number, total: number): void;
 }
 
-export const REPAIR_HINT = "Nothing on this device was changed. If the relay lost data, run: openmates sync --repair";
+/** Refuses a relay that lacks what this device has verified, at entry `seq` if one is to blame. */
+export function failAsLost(reason: string, seq?: number): never {
+  const message = `${seq === undefined ? reason : integrityError(seq, reason).message} Nothing on this device was changed.`;
+  return fail("INTEGRITY_ERROR", message, suggest("If the relay lost data, run", "sync", { repair: true }));
+}
+
+const OTHER_HISTORY = "The relay has another history than this device has verified.";
 
 /** A relay that has served a log and then denies it has lost or dropped it. */
 export async function expectingLog<T>(pin: Head, request: Promise<T>): Promise<T> {
@@ -29,34 +36,26 @@ export async function expectingLog<T>(pin: Head, request: Promise<T>): Promise<T
     return await request;
   } catch (error) {
     if (pin.seq === 0 || !hasCode(error, "PROJECT_NOT_FOUND")) throw error;
-    return fail("INTEGRITY_ERROR", `The relay no longer has this project, or denies it to this device. ${REPAIR_HINT}`);
+    return failAsLost("The relay no longer has this project, or denies it to this device.");
   }
 }
 
 /** Refuses a page whose head is behind `after`, or does not fit its own entries. */
 export function checkPage(after: Head, { head, entries }: Page): void {
-  if (head.seq < after.seq) {
-    throw integrityError(
-      head.seq + 1,
-      `The log ends before it, but this device has verified ${after.seq}. ${REPAIR_HINT}`,
-    );
-  }
+  if (head.seq < after.seq)
+    failAsLost(`The log ends before it, but this device has verified ${after.seq}.`, head.seq + 1);
   const last = entries.at(-1) ?? after;
   if (entries.length === 0 && head.seq > after.seq) throw integrityError(after.seq + 1, "It is withheld.");
   // Entries that this device has already would be skipped, and it would ask again for ever.
   const misplaced = entries.findIndex(({ seq }, index) => seq !== after.seq + 1 + index);
   if (misplaced >= 0) throw integrityError(after.seq + 1 + misplaced, "It is missing or out of order.");
-  if (last.seq > head.seq || (last.seq === head.seq && last.hash !== head.hash)) {
-    throw integrityError(head.seq, `The relay has another history than this device has verified. ${REPAIR_HINT}`);
-  }
+  if (last.seq > head.seq || (last.seq === head.seq && last.hash !== head.hash)) failAsLost(OTHER_HISTORY, head.seq);
 }
 
 /** Another process may have stored some of a page since it was asked for. Those entries must agree with it. */
 async function unseenEntries(replica: Replica, pin: Head, { entries }: Page): Promise<Page["entries"]> {
   const known = entries.findLast((entry) => entry.seq <= pin.seq);
-  if (known && known.hash !== (await replica.log.hashAt(known.seq))) {
-    throw integrityError(known.seq, `The relay has another history than this device has verified. ${REPAIR_HINT}`);
-  }
+  if (known && known.hash !== (await replica.log.hashAt(known.seq))) failAsLost(OTHER_HISTORY, known.seq);
   return entries.filter((entry) => entry.seq > pin.seq);
 }
 

@@ -1,4 +1,4 @@
-import { fail, type Role, type Seat } from "@openmates/protocol";
+import { fail, type Role, type Seat, suggest } from "@openmates/protocol";
 import { PROFILE } from "../people/records.ts";
 import {
   isReservedName,
@@ -45,7 +45,7 @@ export async function requireMember(view: ProjectView, typed: string): Promise<M
   const account = meansSelf(typed) ? view.account : await resolveMember(view, typed);
   return (
     (await listMembers(view)).find(({ account_id }) => account_id === account) ??
-    fail("NOT_FOUND", `No member is called "${typed}". See them with: openmates projects members`)
+    fail("NOT_FOUND", `No member is called "${typed}".`, suggest("See them with", "projects.members"))
   );
 }
 
@@ -54,7 +54,7 @@ export async function requireOwner(view: ProjectView, action: string): Promise<v
 }
 
 export function requireUsableName(name: string): string {
-  if (isReservedName(name)) fail("INVALID_INPUT", `"${name}" means something else to --assign. Pick another name.`);
+  if (isReservedName(name)) fail("INVALID_INPUT", `"${name}" means something else as an assignee. Pick another name.`);
   return name.trim();
 }
 

@@ -17,6 +17,7 @@ import {
   NO_HASH,
   OpenMatesError,
   projectId,
+  retryWith,
   SIGNUP_HEADER,
   signRequest,
   type Transport,
@@ -53,8 +54,8 @@ export function relayBase({ url, insecure }: RelayAddress): string {
   if (parsed.protocol === "http:" && !LOOPBACK.test(parsed.hostname) && !insecure) {
     fail(
       "INVALID_INPUT",
-      `${parsed.origin} is plain HTTP, which shows the network who does what and when. ` +
-        "Use https://, or pass --insecure on a network that you trust.",
+      `${parsed.origin} is plain HTTP, which shows the network who does what and when. Use https://.`,
+      retryWith("Or, on a network that you trust", { insecure: true }),
     );
   }
   return parsed.origin + parsed.pathname.replace(/\/+$/, "");

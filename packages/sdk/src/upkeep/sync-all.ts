@@ -1,5 +1,6 @@
 import { findAccountLog } from "../account/account-log.ts";
 import { reconcile, reconcileIfReachable } from "../account/reconcile.ts";
+import { confirmationFor } from "../codes/code.ts";
 import type { SyncOptions } from "../operations/syncing.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
@@ -44,11 +45,13 @@ export async function syncWithAccount(
   if (repair) await align();
   for (const project of projects) await upkeep(project);
   if (trouble) throw trouble;
-  for (const { code } of (await session.catalog()).joinings ?? []) {
-    session.notify(
-      "info",
-      `Your answer to ${code.kind === "pairing" ? "a pairing code" : "an invitation"} waits for its maker's next command.`,
-    );
+  const { joinings = [], proof } = await session.catalog();
+  for (const { code } of joinings) {
+    const [what, hint] =
+      code.kind === "pairing"
+        ? ["a pairing code", ""]
+        : ["an invitation", ` If they ask you for a code, give them this one: ${confirmationFor(code, proof)}`];
+    session.notify("info", `Your answer to ${what} waits for its maker's next command.${hint}`);
   }
   return { projects: reports };
 }

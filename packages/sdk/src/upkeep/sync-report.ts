@@ -1,4 +1,4 @@
-import { type Failure, fail, hasCode, OpenMatesError } from "@openmates/protocol";
+import { type Failure, fail, hasCode, OpenMatesError, retryWith } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import type { SyncOptions } from "../operations/syncing.ts";
 import { acrossProjects } from "../project/across-projects.ts";
@@ -62,10 +62,11 @@ async function syncProject(project: Project, options: SyncOptions): Promise<Sync
 
 /** Syncs each project. One's trouble does not keep the others from it, and is thrown at the end. */
 export async function syncProjects(projects: Project[], options: SyncOptions): Promise<SyncReport[]> {
-  if (!options.repair && (options.token ?? options.branch) !== undefined) {
-    fail("USAGE", "--token and --branch go with --repair.");
-  }
-  if (options.branch !== undefined && projects.length > 1) fail("USAGE", "--branch needs --project.");
+  const field = (["token", "branch"] as const).find((name) => options[name] !== undefined);
+  if (field && !options.repair)
+    fail("USAGE", `${field} is for a repair.`, { field, ...retryWith("To make one", { repair: true }) });
+  if (options.branch !== undefined && projects.length > 1)
+    fail("USAGE", "branch is for one project.", { field: "branch", ...retryWith("To say which", { project: null }) });
   const outcomes = await acrossProjects(
     projects,
     (project) => syncProject(project, options),
@@ -75,5 +76,5 @@ export async function syncProjects(projects: Project[], options: SyncOptions): P
   const { project, error } = failures.find(({ error }) => hasCode(error, "INTEGRITY_ERROR")) ?? failures[0] ?? {};
   if (!project) return outcomes.flatMap((outcome) => ("result" in outcome ? outcome.result : []));
   if (projects.length === 1 || !(error instanceof OpenMatesError)) throw error;
-  return fail(error.code, `${project.name}: ${error.message}`);
+  return fail(error.code, `${project.name}: ${error.message}`, { next: error.next });
 }

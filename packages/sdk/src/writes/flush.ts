@@ -1,5 +1,5 @@
 import { hashFields } from "@openmates/crypto";
-import { type ErrorCode, hasCode, OpenMatesError, rowKey } from "@openmates/protocol";
+import { type ErrorCode, hasCode, OpenMatesError, rowKey, suggest } from "@openmates/protocol";
 import { type Intent, subjectOfIntent, type Write } from "../model/intents.ts";
 import type { Named } from "../replica/local-queue.ts";
 import type { Replica } from "../replica/replica.ts";
@@ -41,8 +41,8 @@ async function setAside(replica: Replica, write: Write, { code, message }: OpenM
     return;
   }
   await rejected.add(replica, kept);
-  const news = `A queued write was not applied: ${message} Its text is kept; see: openmates sync`;
-  await untold.add(replica, { kind: "rejected", message: news });
+  const news = `A queued write was not applied: ${message} Its text is kept.`;
+  await untold.add(replica, { kind: "rejected", message: news, ...suggest("To see it", "sync") });
 }
 
 /** One command's changes to several tasks, by task. Writes of any other shape land whole or not at all. */

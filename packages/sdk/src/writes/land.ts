@@ -7,6 +7,7 @@ import {
   OpenMatesError,
   type SignedCommit,
   signCommit,
+  suggest,
 } from "@openmates/protocol";
 import { steadyNow } from "#clock";
 import type { Write } from "../model/intents.ts";
@@ -89,7 +90,8 @@ export async function land<T>(connection: Connection, job: WriteJob<T>): Promise
       if (!RULE_REFUSALS.includes(refusal.code)) fail(refusal.code, refusal.message);
       fail(
         "INTEGRITY_ERROR",
-        `The relay refused a write that its own log allows (${refusal.code}). Run: openmates verify`,
+        `The relay refused a write that its own log allows (${refusal.code}).`,
+        suggest("To check the relay", "verify"),
       );
     }
     if (steadyNow() > deadline) fail("VERSION_CONFLICT", "Others kept writing first for 30 seconds. Try again.");
