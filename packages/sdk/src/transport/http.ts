@@ -71,8 +71,8 @@ function decoded<T>(decode: (bytes: Uint8Array) => T, bytes: Uint8Array): T {
 
 function failureIn(url: URL, status: number, bytes: Uint8Array): OpenMatesError {
   try {
-    const { code, message } = decodeFailure(bytes);
-    return status >= 500 ? unreachable(url, message) : new OpenMatesError(code, message);
+    const { code, message, next } = decodeFailure(bytes);
+    return status >= 500 ? unreachable(url, message) : new OpenMatesError(code, message, { next });
   } catch {
     const advice = status >= 500 ? "It may be down behind its proxy." : "Check that this is a relay's address.";
     return unreachable(url, `the answer was another server's page, with HTTP status ${status}. ${advice}`);
