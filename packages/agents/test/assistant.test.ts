@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { heldReply, startModelServer, USAGE } from "../../../test/support/agents/index.ts";
+import { automationOperations } from "../../automation/src/index.ts";
 import { callOperation, createClient, sdkOperations } from "../../sdk/src/index.ts";
 import { assistantOperations } from "../src/assistant/operations.ts";
 import { assistant } from "../src/assistant.ts";
@@ -14,7 +15,7 @@ async function assistantBoard(settings) {
   board.session.services.assistant = async () => assistant;
   const model = await startModelServer();
   onTestFinished(() => model.close());
-  const client = createClient(board.session, { ...sdkOperations, ...assistantOperations });
+  const client = createClient(board.session, { ...sdkOperations, ...automationOperations, ...assistantOperations });
   if (settings) await client.assistant.configure({ url: model.url, model: "scripted", apiKey: KEY, ...settings });
   await client.tasks.create({ title: "Write the notes", description: "For 2.0", assign: "openmates" });
   const activity = async (id = "1") =>

@@ -68,5 +68,7 @@ test("a command that would need a shell, or show the prompt to other users, is r
   await expect(agents.configure("command", { command: "tool --print" })).rejects.toThrow("No shell");
   await expect(agents.configure("command", { command: ["tool", "{prompt}"] })).rejects.toThrow("stdin");
   await agents.remove("command");
-  await expect(driver()).rejects.toThrow("agents configure command");
+  await expect(driver()).rejects.toMatchObject({
+    next: { operation: "agents.configure", input: { agent: "command" } },
+  });
 });

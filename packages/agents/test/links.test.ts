@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
+import { automationOperations } from "../../automation/src/index.ts";
 import { createClient, sdkOperations } from "../../sdk/src/index.ts";
 import { writeBrief } from "../src/briefing/brief.ts";
 import { primeText } from "../src/briefing/prime-text.ts";
@@ -13,7 +14,7 @@ async function board() {
     verifyThread: async (_ai, id) => ({ id, title: "Verified" }),
     computer: { env: { PATH: "/nonexistent", HOME: "/nonexistent" } },
   });
-  const client = createClient(session, { ...sdkOperations, ...linkOperations });
+  const client = createClient(session, { ...sdkOperations, ...automationOperations, ...linkOperations });
   /** Writes what another client could have written. */
   const store = async (card, note) =>
     (await session.project()).write({
