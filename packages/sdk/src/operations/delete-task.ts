@@ -33,8 +33,8 @@ async function select(
   if (below.length > 0 && !choice.keepSubtasks) {
     fail(
       "INVALID_STATE",
-      `That would leave subtasks with no parent: ${someNames(view, below)}. Delete them too, or keep them a level up.`,
-      retryWith("To delete them too", { withSubtasks: true }),
+      `That would leave subtasks with no parent: ${someNames(view, below)}. They can be deleted too, or kept.`,
+      retryWith("To move them up a level", { keepSubtasks: true }),
     );
   }
   const going = new Set<string | undefined>(named.map((task) => task.id));

@@ -90,7 +90,7 @@ async function subtaskEdits(view: ProjectView, edits: PlannedEdit[], choice: Tas
       choice.withSubtasks === false
         ? retryWith("To close them too", { withSubtasks: true })
         : suggest("To close them too", status === "done" ? "tasks.done" : "tasks.cancel", closeAll);
-    fail("INVALID_STATE", `${message} Finish them first, close them too, or keep them open.`, advice);
+    fail("INVALID_STATE", `${message} Finish them first, or choose to keep them open.`, advice);
   }
   return open.map((task) => [task, { status }]);
 }
