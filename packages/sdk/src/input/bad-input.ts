@@ -42,9 +42,12 @@ function requirement(issue: Issue, all: Issue[]): string {
 function explain(failure: Issue, input: Record<string, unknown>): string {
   const all = causes(failure);
   const [issue = failure] = all;
-  const name = issue.path.map((key) => (typeof key === "number" ? `item ${key + 1}` : String(key))).join(" ");
-  if (issue.code === "unrecognized_keys") return `Unknown option${name && ` in ${name}`}: ${issue.keys.join(", ")}.`;
   const given = issue.path.reduce<unknown>((value, key) => (value as Record<PropertyKey, unknown>)?.[key], input);
+  // The message quotes a number that is out of range or not whole, so its place in a list adds nothing.
+  const isBadNumber = typeof given === "number" && !isOtherType({ ...issue, path: [] });
+  const path = isBadNumber ? issue.path.filter((key) => typeof key !== "number") : issue.path;
+  const name = path.map((key) => (typeof key === "number" ? `item ${key + 1}` : String(key))).join(" ");
+  if (issue.code === "unrecognized_keys") return `Unknown option${name && ` in ${name}`}: ${issue.keys.join(", ")}.`;
   if (given === undefined) return `${name} is required.`;
   if (given instanceof Date && Number.isNaN(given.getTime())) return `${name} must be a valid date.`;
   return `${name} must ${requirement(issue, all)}${typeof given === "number" ? `, not ${given}` : ""}.`;
