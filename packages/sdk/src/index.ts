@@ -71,6 +71,7 @@ export {
   unhidden,
 } from "@openmates/protocol";
 export { accountDevices, deviceNames, deviceRows, findAccountLog } from "./account/account-log.ts";
+export type { NewPhrase } from "./account/create-phrase.ts";
 export type { DeviceInfo, DeviceRemoval } from "./account/devices.ts";
 export { onlyCopies } from "./account/only-copy.ts";
 export { diskOf } from "./attachments/disk.ts";
@@ -100,6 +101,8 @@ export {
   taskIds,
 } from "./input/fields.ts";
 export { parseInput } from "./input/parse.ts";
+export type { Admission, OpenCode } from "./joining/admission.ts";
+export type { InvitationInfo, NewInvitation } from "./joining/invitations.ts";
 export { putSlot, readSlot } from "./live/slots.ts";
 export type { Caller } from "./model/caller.ts";
 export { type Body, type Card, cardSchema, type Note } from "./model/content.ts";
@@ -147,13 +150,32 @@ export { INSTRUCTIONS, PROMPT_FIELDS, TEXT_FIELDS, type TextField } from "./mode
 export { BLOCK_CODES, type BlockCode, PRIORITIES, type Priority, priority } from "./model/words.ts";
 export type { Move, MovedTask } from "./move/move-tasks.ts";
 export { deviceRemoval } from "./operations/account.ts";
+export type {
+  AdmissionResult,
+  Backup,
+  DeviceList,
+  Identity,
+  InvitationList,
+  JoinResult,
+  Login,
+  Logout,
+  MemberList,
+  NewPairing,
+  ProjectInfo,
+  ProjectList,
+  Renaming,
+  RoleChange,
+  SettingsResult,
+  TokenList,
+  TokenRevocation,
+  Verification,
+} from "./operations/account-results.ts";
 export { type CallOptions, callOperation } from "./operations/call.ts";
 export type { CriteriaList, NumberedCriterion } from "./operations/criteria.ts";
 export type { Deletion } from "./operations/delete-task.ts";
 export type { Dependencies } from "./operations/dependencies.ts";
 export { type ReadyList, readyListing, type Wave, type WavePlan } from "./operations/find-tasks.ts";
 export { joinOperations, type Operation, type OperationTable, operation } from "./operations/operation.ts";
-export type { ProjectInfo } from "./operations/projects.ts";
 export type { Board, BoardColumn, TaskList } from "./operations/read-tasks.ts";
 export { moveFields } from "./operations/status.ts";
 export { sdkOperations } from "./operations/table.ts";
@@ -187,6 +209,8 @@ export type {
 } from "./project/services.ts";
 export { Session } from "./project/session.ts";
 export type { Plan } from "./project/writing.ts";
+export type { AbandonedChange } from "./repair/abandoned.ts";
+export type { MissingFile, RepairReport } from "./repair/repair.ts";
 export type { LogEvent } from "./replica/log.ts";
 export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersion } from "./replica/records.ts";
 export type { Selection } from "./replica/task-index.ts";
@@ -223,13 +247,16 @@ export type { Undo, UndoneTask } from "./tasks/undo.ts";
 export { type TaskStream, watchTasks } from "./tasks/watch.ts";
 export type { TaskEvent } from "./tasks/watch-events.ts";
 export { parseInstant } from "./tasks/when.ts";
-export { type MemberInfo, sameName } from "./team/members.ts";
-export { changeSettings, readSettings } from "./team/settings.ts";
+export { type MemberInfo, type MemberRemoval, sameName } from "./team/members.ts";
+export { changeSettings, type ProjectSettings, readSettings } from "./team/settings.ts";
+export type { NewToken, TokenInfo } from "./team/tokens.ts";
 export { EMBEDDED, type RelayAddress } from "./transport/address.ts";
 export type { Post } from "./transport/exchange.ts";
 export { connectHttp } from "./transport/fetch.ts";
 export { httpTransport, LOOPBACK, relayBase } from "./transport/http.ts";
-export type { SyncReport } from "./upkeep/sync-report.ts";
+export type { SyncResult } from "./upkeep/sync-all.ts";
+export type { RejectedWriteInfo, SyncReport } from "./upkeep/sync-report.ts";
+export type { RelayChange } from "./upkeep/use-relay.ts";
 export { Alarm } from "./util/alarm.ts";
 export { bisect } from "./util/bisect.ts";
 export { readSection, withoutSection, withSection } from "./util/marked-section.ts";

@@ -9,10 +9,13 @@ import { vouchFor } from "./devices.ts";
 import { newPhrase, phraseSeed } from "./phrase.ts";
 import { reconcile } from "./reconcile.ts";
 
+/** A recovery phrase that was just made. */
 export interface NewPhrase {
+  /** The 24 words. They are shown only this once. */
   phrase: string;
   /** It stands beside a main phrase that was lost, and any of the account's devices can remove it. */
   spare: boolean;
+  /** Some data is only on this computer, so the phrase alone cannot bring it back. */
   needs_backup: boolean;
 }
 

@@ -30,11 +30,17 @@ import {
 } from "./account-log.ts";
 import { thenReconcile } from "./reconcile.ts";
 
+/** One of your account's devices. */
 export interface DeviceInfo {
+  /** Its public key, in hex. */
   device_id: string;
+  /** What your account calls it. */
   name: string;
+  /** A recovery phrase counts as a device. */
   kind: "device" | "recovery_phrase";
+  /** Whether it is this one. */
   current: boolean;
+  /** Unix seconds. Null while the account has never had a second device. */
   added_at: number | null;
   /** The id of the device that added it. */
   added_by: string | null;
@@ -124,10 +130,13 @@ async function withDescendants(view: ProjectView, typed: string, keep: string[])
   return devices.filter(({ id }) => firstInLineage(rows, id, stops) === target.id);
 }
 
+/** What removing a device did. */
 export interface DeviceRemoval {
+  /** The device, and all that it had added. */
   removed: DeviceInfo[];
   /** Projects where it has yet to happen. The next commands keep trying. */
   unfinished: string[];
+  /** The newest entry of the account's log, as `verify` takes it. */
   head: string;
 }
 

@@ -17,6 +17,7 @@ import type { ProjectView } from "../replica/view.ts";
 import { EMBEDDED } from "../transport/address.ts";
 import { type AccountDevice, accountDevices, deviceRows, findAccountLog, firstInLineage } from "./account-log.ts";
 import { fetchLog, freeProjectName, listProject } from "./fetch-log.ts";
+import { takeOverFrom } from "./take-over.ts";
 
 /** How long plain commands leave a project alone that could not be brought into line. */
 const RETRY_SECONDS = 60;
@@ -112,7 +113,6 @@ async function handOver(project: Project, { proof, userName, account }: Catalog)
   await project.session.updateCatalog((catalog) => {
     delete requireProject(catalog, project.id).account;
   });
-  const { takeOverFrom } = await import("./hand-over.ts");
   await takeOverFrom(await project.session.openById(project.id), former, userName);
 }
 

@@ -15,6 +15,7 @@ import { type Answer, openAnswer } from "../codes/answer.ts";
 import { confirmationFor, receiptFor, sameConfirmation } from "../codes/code.ts";
 import { PROFILE } from "../people/records.ts";
 import type { Invitation } from "../project/catalog.ts";
+import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import { shutOut } from "../replica/standing.ts";
@@ -29,13 +30,17 @@ import {
   withdraw,
 } from "./invitations.ts";
 import { lossesOfAccess, lossSince } from "./lost-access.ts";
+import { poll } from "./poll.ts";
 
 const REFUSALS = ["FORBIDDEN", "ALREADY_EXISTS", "INVALID_INPUT", "INVALID_COMMIT", "LIMIT_EXCEEDED"];
 
+/** Someone who was let in. */
 export interface Admission {
+  /** The person's name, or the device's. */
   name: string;
   /** Null for one of your own devices. */
   role: Role | null;
+  /** The project's name. Null for one of your own devices. */
   project: string | null;
 }
 
@@ -156,6 +161,15 @@ export async function attendInvitation(session: Session, invitation: Invitation,
     );
 }
 
+/** Admits whoever answers this device's code `id` for a log, and waits until that code is used or ends. */
+export function waitForAnswer({ session, signal }: Context, log: string, id: string): Promise<void> {
+  return poll(async () => {
+    const open = (await openInvitations(session, log)).find((invitation) => invitationId(invitation) === id);
+    if (open) await attendInvitation(session, open);
+    return !open;
+  }, signal);
+}
+
 /** Admits one newcomer: the one who is shown `typed`, or for less than an owner, the one who answered that id. */
 export async function admitByCode(session: Session, typed: string): Promise<Admission> {
   let outage: unknown;
@@ -187,6 +201,7 @@ export async function dropEndedCodes(log: Project): Promise<void> {
   }
 }
 
+/** A code that has not been used up yet. */
 export interface OpenCode extends InvitationInfo {
   /** The name that whoever answered it gave, which proves nothing. Null with no answer, or with the relay out of reach. */
   answered_by: string | null;

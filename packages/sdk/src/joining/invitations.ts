@@ -9,12 +9,22 @@ import type { Session } from "../project/session.ts";
 export const INVITATION_SECONDS = 24 * 60 * 60;
 export const PAIRING_SECONDS = 10 * 60;
 
+/** A code that this computer made. */
 export interface InvitationInfo {
+  /** Names the code without giving it away. */
   invite_id: string;
-  /** Null for a pairing code. */
+  /** What the newcomer may do. Null for a pairing code. */
   role: Role | null;
+  /** Unix seconds. */
   created_at: number;
+  /** When it ends, in Unix seconds. */
   expires_at: number;
+}
+
+/** An invitation that was just made. */
+export interface NewInvitation extends InvitationInfo {
+  /** Give it to the newcomer privately: it admits whoever answers first. */
+  code: string;
 }
 
 export const invitationId = (invitation: Invitation): string => ticketOf(invitation).slice(0, 8);
@@ -41,7 +51,7 @@ export function requireSharedRelay(isEmbedded: boolean, what: string): void {
 }
 
 /** Opens a mailbox at the log's relay, and remembers the code until it is answered. With no role, it pairs a device. */
-export async function invite(log: Project, seconds: number, role?: Role): Promise<InvitationInfo & { code: string }> {
+export async function invite(log: Project, seconds: number, role?: Role): Promise<NewInvitation> {
   const { session } = log;
   const createdAt = session.now();
   const kind = role ? "invitation" : "pairing";

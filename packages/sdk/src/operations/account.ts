@@ -1,29 +1,23 @@
 import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
-import type { DeviceInfo } from "../account/devices.ts";
+import type { NewPhrase } from "../account/create-phrase.ts";
+import type { DeviceRemoval } from "../account/devices.ts";
 import { about, flag, optional, several, shortText } from "../input/fields.ts";
-import { rosterOf } from "../people/roster.ts";
+import { roleOf } from "../people/roster.ts";
 import { requireOwnAccount } from "../project/catalog.ts";
 import type { Files } from "../project/services.ts";
 import type { Session } from "../project/session.ts";
 import { EMBEDDED } from "../transport/address.ts";
+import type { Backup, DeviceList, Login, Logout, NewPairing, ProjectInfo, Renaming } from "./account-results.ts";
 import { operation } from "./operation.ts";
 import { describeProject } from "./projects.ts";
-import { insecureFlag, personName, waitFlag, waitForAnswers } from "./team.ts";
+import { insecureFlag, personName, waitFlag } from "./team.ts";
 
 function filesOf({ services }: Session): Promise<Files> {
   return services.files?.() ?? fail("INVALID_STATE", "There are no files here. Backups need Node.");
 }
 
 const accountLog = () => import("../account/account-log.ts");
-
-export interface Login {
-  /** True until the device that made the code has admitted this one. */
-  pending: boolean;
-  account_id: string | null;
-  name: string | null;
-  projects: string[];
-}
 
 async function describeLogin(session: Session): Promise<Login> {
   const { account, userName, projects } = await session.catalog();
@@ -39,7 +33,7 @@ export const deviceRemoval = operation({
     name: about(z.string(), "The device's name, or the start of its id"),
     keep: optional(several(z.string()), "A device that it added and that is to stay"),
   }),
-  run: async ({ name, keep = [] }, { session }) =>
+  run: async ({ name, keep = [] }, { session }): Promise<DeviceRemoval> =>
     (await import("../account/devices.ts")).removeDevice(session, name, keep),
 });
 
@@ -50,7 +44,7 @@ export const accountOperations = {
     agentShell: [],
     args: [],
     input: () => ({ waitFor: optional(z.string(), "First wait until the pairing code with this id is used or ends") }),
-    async run(input, context): Promise<{ devices: DeviceInfo[] }> {
+    async run(input, context): Promise<DeviceList> {
       const { session } = context;
       requireOwnAccount(session);
       const { currentDevices, findAccountLog, thisDeviceName } = await accountLog();
@@ -60,7 +54,7 @@ export const accountOperations = {
         const own = { device_id: session.device.id, name: thisDeviceName(session), kind: "device" } as const;
         return { devices: [{ ...own, current: true, added_at: null, added_by: null }] };
       }
-      if (input.waitFor) await waitForAnswers(context, log.id, input.waitFor);
+      if (input.waitFor) await (await import("../joining/admission.ts")).waitForAnswer(context, log.id, input.waitFor);
       const { presentDevice } = await import("../account/devices.ts");
       return { devices: (await log.read(currentDevices)).map((device) => presentDevice(session, device)) };
     },
@@ -70,7 +64,7 @@ export const accountOperations = {
     access: "person",
     args: [],
     input: () => ({}),
-    async run(_, { session }) {
+    async run(_, { session }): Promise<NewPairing> {
       requireOwnAccount(session);
       const { invite, requireSharedRelay, PAIRING_SECONDS } = await import("../joining/invitations.ts");
       const catalog = await session.attend();
@@ -129,7 +123,7 @@ export const accountOperations = {
     args: ["name"],
     envelope: "project",
     input: () => ({ name: about(z.string(), "The project's name") }),
-    async run({ name }, { session }) {
+    async run({ name }, { session }): Promise<ProjectInfo> {
       requireOwnAccount(session);
       const project = await session.project(name);
       await (await import("../account/hand-over.ts")).handOverProject(session, project);
@@ -141,7 +135,7 @@ export const accountOperations = {
     access: "person",
     args: [],
     input: () => ({ force: flag("Even if that destroys the only copy of a key or of some work") }),
-    async run({ force = false }, { session }) {
+    async run({ force = false }, { session }): Promise<Logout> {
       await (await import("../account/logout.ts")).logOut(session, force);
       return { logged_out: true };
     },
@@ -154,7 +148,8 @@ export const accountOperations = {
       phrase: optional(z.string(), "The current phrase, to replace it"),
       lost: flag("The current phrase is lost: make a spare. The lost one keeps working"),
     }),
-    run: async (input, { session }) => (await import("../account/create-phrase.ts")).createPhrase(session, input),
+    run: async (input, { session }): Promise<NewPhrase> =>
+      (await import("../account/create-phrase.ts")).createPhrase(session, input),
   }),
   backup: operation({
     description: "Write your account and projects to a sealed file, which your recovery phrase opens",
@@ -162,7 +157,7 @@ export const accountOperations = {
     agentShell: ["file"],
     args: ["file"],
     input: () => ({ file: about(z.string(), "Where to write it") }),
-    async run(input, { session }) {
+    async run(input, { session }): Promise<Backup> {
       const files = await filesOf(session);
       let { file } = input;
       const projects = await (await import("../account/backup.ts")).backUp(session, async (bytes) => {
@@ -177,7 +172,7 @@ export const accountOperations = {
     agentShell: ["name"],
     args: ["name"],
     input: () => ({ name: about(shortText("name", 100), "Your new name") }),
-    async run(input, { session, project }) {
+    async run(input, { session, project }): Promise<Renaming> {
       const { renameSelf, requireUsableName } = await import("../team/members.ts");
       const name = requireUsableName(input.name);
       if (input.project !== undefined) await renameSelf(await project(), name);
@@ -185,7 +180,7 @@ export const accountOperations = {
         const account = await (await accountLog()).findAccountLog(session);
         for (const log of [...(await session.projects()), ...(account ? [account] : [])]) {
           await log.catchUp();
-          if (await log.local.read(async (view) => view.account in (await rosterOf(view)))) await renameSelf(log, name);
+          if (await log.readConfirmed(roleOf)) await renameSelf(log, name);
         }
         await session.updateCatalog((catalog) => Object.assign(catalog, { userName: name }));
       }

@@ -1,24 +1,12 @@
-import { fail, hasCode, NO_HASH, type Role } from "@openmates/protocol";
+import { fail, hasCode, NO_HASH } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, flag, shortText } from "../input/fields.ts";
 import { roleOf } from "../people/roster.ts";
 import { type Catalog, ownerOfEntry, type ProjectEntry, requireProject } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
 import { storeAccess } from "../replica/access.ts";
+import type { Identity, ProjectInfo, ProjectList } from "./account-results.ts";
 import { operation } from "./operation.ts";
-
-export interface ProjectInfo {
-  project_id: string;
-  name: string;
-  /** `embedded`, or a URL. */
-  relay: string;
-  /** Null if this account is no longer a member. */
-  role: Role | null;
-  default: boolean;
-  /** Whether commands use it here when they name no project. */
-  current: boolean;
-  folders: string[];
-}
 
 async function presentProject(session: Session, catalog: Catalog, entry: ProjectEntry): Promise<ProjectInfo> {
   const { id, name, relay } = entry;
@@ -59,7 +47,7 @@ export const projectOperations = {
     args: ["name"],
     envelope: "project",
     input: () => ({ name: about(shortText("project's name", 100), "Its name") }),
-    async run({ name }, { session }) {
+    async run({ name }, { session }): Promise<ProjectInfo> {
       const { planProject } = await import("../account/founding.ts");
       // Fails before anything is listed if the relay is out of reach.
       await reach(session, await session.catalog());
@@ -74,7 +62,7 @@ export const projectOperations = {
     access: "read",
     args: [],
     input: () => ({}),
-    async run(_, { session, project }): Promise<{ projects: ProjectInfo[] }> {
+    async run(_, { session, project }): Promise<ProjectList> {
       const { accountLog, joinings } = await session.attend();
       if (accountLog) await (await import("../account/reconcile.ts")).reconcileIfReachable(session);
       if ((await session.catalog()).projects.length === 0 && !joinings?.length) await project();
@@ -93,7 +81,7 @@ export const projectOperations = {
       name: about(z.string(), "The project's name"),
       default: flag("Make it the default project instead"),
     }),
-    async run(input, { session }) {
+    async run(input, { session }): Promise<ProjectInfo> {
       const { id } = await session.project(input.name);
       await session.updateCatalog((catalog) => {
         if (input.default) catalog.defaultProject = id;
@@ -109,14 +97,14 @@ export const projectOperations = {
     access: "read",
     args: [],
     input: () => ({}),
-    async run(_, { session, project }) {
+    async run(_, { session, project }): Promise<Identity> {
       const { id } = await project();
       const { account, userName } = await session.catalog();
       return {
         account_id: account,
         name: userName,
         device_id: session.device.id,
-        key_store: session.services.token ? "token" : session.platform.keyStore.kind,
+        key_store: session.keyStoreKind,
         state_dir: session.services.computer?.stateDir ?? null,
         project: await describeProject(session, id),
       };

@@ -1,10 +1,12 @@
-import { hasCode } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { about, flag, optional, type Parsed } from "../input/fields.ts";
+import { about, flag, optional } from "../input/fields.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import { formatHead } from "../sync/heads.ts";
-import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
+import type { SyncResult } from "../upkeep/sync-all.ts";
+import type { SyncReport } from "../upkeep/sync-report.ts";
+import type { RelayChange } from "../upkeep/use-relay.ts";
+import type { Verification } from "./account-results.ts";
 import { operation } from "./operation.ts";
 
 /** The named project, or else all of them. */
@@ -15,29 +17,23 @@ async function projectsMeant(input: { project?: string }, { session, project }: 
   return named || isNew ? [await project()] : session.projects();
 }
 
-function syncFields() {
-  return {
-    repair: flag("Give the relay back what it has lost, and mend a fork"),
-    token: optional(z.string(), "With a repair: the sign-up token of a relay that came back empty"),
-    branch: optional(z.string(), "With a repair: give up this branch, which another device named"),
-    rebuild: flag("Mend this device's copy: fetch the log again, and rebuild the index"),
-    setAside: flag("Take the queued writes out of line, and keep them with the rejected ones"),
-    retryRejected: flag("Queue the rejected writes again"),
-    discardRejected: flag("Forget the rejected writes"),
-    abandoned: flag("Also list the changes that repairs have given up"),
-  };
-}
-
-export type SyncOptions = Parsed<ReturnType<typeof syncFields>>;
-
 export const syncOperations = {
   sync: operation({
     description: "Fetch what is new in your projects, and send queued writes",
     access: "write",
     agentShell: ["repair", "token", "rebuild", "setAside", "retryRejected", "abandoned"],
     args: [],
-    input: syncFields,
-    async run(input, context) {
+    input: () => ({
+      repair: flag("Give the relay back what it has lost, and mend a fork"),
+      token: optional(z.string(), "With a repair: the sign-up token of a relay that came back empty"),
+      branch: optional(z.string(), "With a repair: give up this branch, which another device named"),
+      rebuild: flag("Mend this device's copy: fetch the log again, and rebuild the index"),
+      setAside: flag("Take the queued writes out of line, and keep them with the rejected ones"),
+      retryRejected: flag("Queue the rejected writes again"),
+      discardRejected: flag("Forget the rejected writes"),
+      abandoned: flag("Also list the changes that repairs have given up"),
+    }),
+    async run(input, context): Promise<SyncResult> {
       context.session.outages.forget();
       const { syncWithAccount } = await import("../upkeep/sync-all.ts");
       return syncWithAccount(context.session, () => projectsMeant(input, context), input);
@@ -48,7 +44,7 @@ export const syncOperations = {
     access: "read",
     args: [],
     input: () => ({}),
-    async run(_, context) {
+    async run(_, context): Promise<SyncReport> {
       const { standing } = await import("../upkeep/sync-report.ts");
       const project = await context.project();
       return project.local.read((replica) => standing(project, replica));
@@ -61,7 +57,7 @@ export const syncOperations = {
     input: () => ({
       head: optional(z.string(), "A head that verify printed on another device, which must be in this history"),
     }),
-    async run(input, context) {
+    async run(input, context): Promise<Verification> {
       const { verifyProject } = await import("../repair/verify.ts");
       const project = await context.project();
       const head = await verifyProject(project, input.head);
@@ -77,43 +73,12 @@ export const syncOperations = {
       token: optional(z.string(), "The relay's sign-up token"),
       insecure: flag("Allow plain HTTP to another computer"),
     }),
-    async run(input, context) {
+    async run(input, context): Promise<RelayChange> {
       context.session.outages.forget();
-      const { hasLeftFor, moveProject } = await import("../repair/move-relay.ts");
       const { relayBase } = await import("../transport/http.ts");
-      const address: RelayAddress = { url: relayBase(input), token: input.token, insecure: input.insecure };
-      const named = input.project !== undefined;
-      const meant = await projectsMeant(input, context);
-      const home = (await context.session.catalog()).relay.url;
-      const result = {
-        relay: address.url,
-        projects: [] as string[],
-        unannounced: [] as string[],
-        stayed: [] as string[],
-      };
-      let refusal: unknown;
-      for (const project of meant) {
-        try {
-          const moves =
-            named || [EMBEDDED, home, address.url].includes(project.relay.url) || (await hasLeftFor(project, address));
-          if (moves && !(await moveProject(project, address))) result.unannounced.push(project.name);
-          result[moves ? "projects" : "stayed"].push(project.name);
-        } catch (error) {
-          if (!hasCode(error, "FORBIDDEN")) throw error;
-          refusal = error;
-          result.stayed.push(project.name);
-        }
-      }
-      if (refusal && result.projects.length === 0) throw refusal;
-      if (!named) {
-        await context.session.updateCatalog((catalog) => {
-          catalog.relay = address;
-        });
-      }
-      await (await import("../upkeep/sync-all.ts")).followWithAccount(context.session, named ? undefined : address);
-      // Ends the codes that name the old relay.
-      await (await import("../upkeep/pending.ts")).attendPending(context.session);
-      return result;
+      const address = { url: relayBase(input), token: input.token, insecure: input.insecure };
+      const { useRelay } = await import("../upkeep/use-relay.ts");
+      return useRelay(context.session, await projectsMeant(input, context), address, input.project !== undefined);
     },
   }),
 };

@@ -1,5 +1,6 @@
 import { accountOperations } from "./account.ts";
 import { attachmentOperations } from "./attachments.ts";
+import { joinOperations } from "./operation.ts";
 import { planningOperations } from "./planning.ts";
 import { projectOperations } from "./projects.ts";
 import { reviewOperations } from "./review.ts";
@@ -7,13 +8,13 @@ import { syncOperations } from "./syncing.ts";
 import { taskOperations } from "./task-table.ts";
 import { teamOperations } from "./team.ts";
 
-export const sdkOperations = {
-  ...taskOperations,
-  ...planningOperations,
-  ...reviewOperations,
-  ...attachmentOperations,
-  ...projectOperations,
-  ...syncOperations,
-  ...teamOperations,
-  ...accountOperations,
-};
+export const sdkOperations = joinOperations(
+  taskOperations,
+  planningOperations,
+  reviewOperations,
+  attachmentOperations,
+  projectOperations,
+  syncOperations,
+  teamOperations,
+  accountOperations,
+);

@@ -4,17 +4,16 @@ import { createTask } from "./create-task.ts";
 import { deleteTask } from "./delete-task.ts";
 import { editTask } from "./edit-task.ts";
 import { findOperations } from "./find-tasks.ts";
+import { joinOperations } from "./operation.ts";
 import { readOperations } from "./read-tasks.ts";
 import { statusOperations } from "./status.ts";
 
 /** The operations that are run most. They stand apart so that a program can load them without the rest. */
-export const taskOperations = {
-  "tasks.create": createTask,
-  "tasks.edit": editTask,
-  "tasks.delete": deleteTask,
-  ...readOperations,
-  ...findOperations,
-  ...statusOperations,
-  ...claimOperations,
-  ...activityOperations,
-};
+export const taskOperations = joinOperations(
+  { "tasks.create": createTask, "tasks.edit": editTask, "tasks.delete": deleteTask },
+  readOperations,
+  findOperations,
+  statusOperations,
+  claimOperations,
+  activityOperations,
+);

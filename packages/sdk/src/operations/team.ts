@@ -1,10 +1,23 @@
 import { fail, LONGEST_CODE_SECONDS, ROLES } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, choice, date, flag, optional, shortText } from "../input/fields.ts";
+import type { NewInvitation } from "../joining/invitations.ts";
 import { requireOwnAccount } from "../project/catalog.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
+import type { MemberRemoval } from "../team/members.ts";
+import type { NewToken } from "../team/tokens.ts";
+import type {
+  AdmissionResult,
+  InvitationList,
+  JoinResult,
+  MemberList,
+  RoleChange,
+  SettingsResult,
+  TokenList,
+  TokenRevocation,
+} from "./account-results.ts";
 import { operation } from "./operation.ts";
 import { describeProject } from "./projects.ts";
 
@@ -32,16 +45,6 @@ async function secondsUntil(session: Session, typed: string | number | undefined
     ? Number(count) * (SPAN_SECONDS[unit.toLowerCase()] ?? 0)
     : (await (await import("../tasks/when.ts")).parseInstant(typed, now)) - now;
   return seconds > 0 ? seconds : fail("USAGE", `"${typed}" is not in the future.`);
-}
-
-/** Admits whoever answers this device's code `id` for a log, and waits until that code is used or ends. */
-export async function waitForAnswers({ session, signal }: Context, log: string, id: string): Promise<void> {
-  const [{ invitationId, openInvitations }, { attendInvitation }] = [await invitations(), await admission()];
-  await (await import("../joining/poll.ts")).poll(async () => {
-    const open = (await openInvitations(session, log)).find((invitation) => invitationId(invitation) === id);
-    if (open) await attendInvitation(session, open);
-    return !open;
-  }, signal);
 }
 
 /** Opens the project for a call that looks at who has access, or takes it away. That must let nobody in. */
@@ -72,7 +75,9 @@ export const teamOperations = {
     access: "read",
     args: [],
     input: () => ({}),
-    run: async (_, { project }) => ({ members: await (await project()).read((await members()).listMembers) }),
+    run: async (_, { project }): Promise<MemberList> => ({
+      members: await (await project()).read((await members()).listMembers),
+    }),
   }),
   "projects.invite": operation({
     description: "Make a code that lets one person join the project",
@@ -82,7 +87,7 @@ export const teamOperations = {
       role: optional(choice("role", ROLES), "What they may do (default: member)"),
       expires: expires("a day"),
     }),
-    async run(input, context) {
+    async run(input, context): Promise<NewInvitation> {
       const { invite, requireSharedRelay, INVITATION_SECONDS } = await invitations();
       const { requireOwner } = await members();
       const project = await context.project();
@@ -105,7 +110,7 @@ export const teamOperations = {
         "Admit whoever answers the invitation with this id, and wait until it is used or ends",
       ),
     }),
-    async run(input, context) {
+    async run(input, context): Promise<InvitationList> {
       const { invitationId, openInvitations, withdraw } = await invitations();
       const { session } = context;
       if (input.revoke !== undefined) {
@@ -114,7 +119,7 @@ export const teamOperations = {
         await withdraw(session, found ?? fail("NOT_FOUND", `There is no open invitation ${input.revoke}.`));
       }
       const project = await projectAsItIs(context);
-      if (input.waitFor) await waitForAnswers(context, project.id, input.waitFor);
+      if (input.waitFor) await (await admission()).waitForAnswer(context, project.id, input.waitFor);
       return { invites: await (await admission()).listCodes(project) };
     },
   }),
@@ -128,7 +133,9 @@ export const teamOperations = {
         "The short code that their computer shows. For less than an owner, the invitation's id will do",
       ),
     }),
-    run: async ({ code }, { session }) => ({ admitted: await (await admission()).admitByCode(session, code) }),
+    run: async ({ code }, { session }): Promise<AdmissionResult> => ({
+      admitted: await (await admission()).admitByCode(session, code),
+    }),
   }),
   "projects.join": operation({
     description: "Join a project with an invitation code",
@@ -140,7 +147,7 @@ export const teamOperations = {
       wait: waitFlag(),
       insecure: insecureFlag(),
     }),
-    async run(input, { session, signal }) {
+    async run(input, { session, signal }): Promise<JoinResult> {
       requireOwnAccount(session);
       const { confirmationFor, decodeCode } = await import("../codes/code.ts");
       const code = decodeCode("invitation", input.code);
@@ -163,7 +170,7 @@ export const teamOperations = {
     access: "person",
     args: ["member"],
     input: () => ({ member: member() }),
-    async run(input, context) {
+    async run(input, context): Promise<MemberRemoval> {
       const { removeMember, requireMember } = await members();
       return restrict(context, (project) => removeMember(project, (view) => requireMember(view, input.member)));
     },
@@ -173,7 +180,7 @@ export const teamOperations = {
     access: "person",
     args: [],
     input: () => ({}),
-    async run(_, context) {
+    async run(_, context): Promise<MemberRemoval> {
       const { removeMember, requireMember } = await members();
       return restrict(context, (project) => removeMember(project, (view) => requireMember(view, "me")));
     },
@@ -183,7 +190,7 @@ export const teamOperations = {
     access: "person",
     args: ["member", "role"],
     input: () => ({ member: member(), role: about(choice("role", ROLES), "The new role") }),
-    async run(input, context) {
+    async run(input, context): Promise<RoleChange> {
       const { changeRole } = await members();
       return { member: await restrict(context, (project) => changeRole(project, input.member, input.role)) };
     },
@@ -191,6 +198,7 @@ export const teamOperations = {
   "projects.settings": operation({
     description: "Show or change a project's settings",
     access: "person",
+    // Otherwise a thread that may not approve its own work could simply do without approval.
     agentShell: ["name"],
     args: [],
     input: () => ({
@@ -198,8 +206,7 @@ export const teamOperations = {
       review: onOrOff("Whether an AI's finished work waits for a person"),
       autoClaim: onOrOff("Whether new tasks with no assignee are offered to any free runner"),
     }),
-    async run(input, context) {
-      // Otherwise a thread that may not approve its own work could simply do without approval.
+    async run(input, context): Promise<SettingsResult> {
       const { changeSettings, followRename, readSettings } = await import("../team/settings.ts");
       const project = await context.project();
       const patch = { name: input.name?.trim(), review: input.review, auto_claim: input.autoClaim };
@@ -218,7 +225,7 @@ export const teamOperations = {
       expires: expires("30 days"),
       name: personName("The name that its work appears under"),
     }),
-    async run(input, context) {
+    async run(input, context): Promise<NewToken> {
       const { session } = context;
       const project = await context.project();
       (await invitations()).requireSharedRelay(project.isEmbedded, `The project ${project.name}`);
@@ -237,14 +244,16 @@ export const teamOperations = {
     agentShell: [],
     args: [],
     input: () => ({}),
-    run: async (_, context) => ({ tokens: await (await projectAsItIs(context)).read((await tokens()).listTokens) }),
+    run: async (_, context): Promise<TokenList> => ({
+      tokens: await (await projectAsItIs(context)).read((await tokens()).listTokens),
+    }),
   }),
   "tokens.revoke": operation({
     description: "End a token, and change the project's key",
     access: "person",
     args: ["token"],
     input: () => ({ token: about(z.string(), "Its name or id") }),
-    async run(input, context) {
+    async run(input, context): Promise<TokenRevocation> {
       const { presentToken, requireToken } = await tokens();
       const { removeMember } = await members();
       const { removed, head } = await removeMember(await projectAsItIs(context), (view) =>

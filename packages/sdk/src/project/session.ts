@@ -48,6 +48,11 @@ export class Session {
     this.hooks = hooks;
   }
 
+  /** Where this device's key is kept. */
+  get keyStoreKind(): string {
+    return this.services.token ? "token" : this.platform.keyStore.kind;
+  }
+
   /** Milliseconds since 1970. */
   nowMs(): number {
     return (this.services.now ?? Date.now)();

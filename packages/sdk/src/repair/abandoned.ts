@@ -5,8 +5,11 @@ import { sortable, withPrefix } from "../store/store.ts";
 
 /** A change on a branch that a repair gave up. It may or may not have been sent again since. */
 export interface AbandonedChange {
+  /** Who made it. */
   account_id: string;
+  /** Unix seconds. */
   created_at: number;
+  /** What it asked for, with all its text. */
   intent: Intent;
 }
 

@@ -5,13 +5,22 @@ import { parseHead } from "../sync/heads.ts";
 import { mendFork, repairIntents } from "./mend.ts";
 import { copyBlobs, headOn, type NamedBlob, upload } from "./upload.ts";
 
+/** What a repair did. */
 export interface RepairReport {
   /** How many entries the relay was given back. */
   uploaded: number;
   /** Whether a fork was mended. */
   forked: boolean;
   /** Attachments that the relay lost. Devices keep no copy of them. */
-  missing_files: { short_id: string; name: string }[];
+  missing_files: MissingFile[];
+}
+
+/** An attachment that is lost. */
+export interface MissingFile {
+  /** The task that it was on. */
+  short_id: string;
+  /** The file's name. */
+  name: string;
 }
 
 /** Others may write between any two steps, and each such write can call for another. */
@@ -75,9 +84,9 @@ async function formerRelay(project: Project): Promise<Transport | undefined> {
   }
 }
 
-function nameFiles(project: Project, missing: NamedBlob[]): Promise<RepairReport["missing_files"]> {
+function nameFiles(project: Project, missing: NamedBlob[]): Promise<MissingFile[]> {
   return project.local.read(async (view) => {
-    const named: RepairReport["missing_files"] = [];
+    const named: MissingFile[] = [];
     for (const { owner, blob } of missing) {
       const comment = await view.log.row(rowKey.comment(owner.subject, owner.item));
       const event = comment && (await view.log.event(owner.subject, comment.at));

@@ -13,13 +13,19 @@ import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { formatHead } from "../sync/heads.ts";
 
+/** A member of a project: a person or a token. */
 export interface MemberInfo {
+  /** Their account's id. */
   account_id: string;
+  /** The name that they gave themselves. */
   name: string;
+  /** What they may do. */
   role: Role;
+  /** Whether this is your own account. */
   you: boolean;
+  /** How many of their devices can read the project. */
   devices: number;
-  /** Set for a token. */
+  /** When a token ends, in Unix seconds. Null for a person. */
   expires_at: number | null;
 }
 
@@ -76,9 +82,11 @@ export async function freeMemberName(view: ProjectView, wanted: string, account:
   return numbered(wanted.trim(), (name) => isReservedName(name) || names.some((other) => sameName(other, name)));
 }
 
-export interface Removal {
+/** What removing a member, or leaving, did. */
+export interface MemberRemoval {
+  /** Who is no longer in the project. */
   removed: MemberInfo;
-  /** For the others to check with `verify --head`, which shows that the relay did not hide the removal. */
+  /** For the others to check with `verify`, which shows that the relay did not hide the removal. */
   head: string;
 }
 
@@ -86,7 +94,7 @@ export interface Removal {
 export async function removeMember(
   project: Project,
   find: (view: ProjectView) => Promise<MemberInfo>,
-): Promise<Removal> {
+): Promise<MemberRemoval> {
   await project.sync();
   const removed = await project.local.read(find);
   const removal = { type: "change", change: { type: "member.remove", account: removed.account_id } } as const;

@@ -5,8 +5,17 @@ import { findProject, requireProject } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 
-/** `review` stands in the clear, for the rules. All else is the sealed record `settings:project`. */
-export type ProjectSettings = { name: string; review: boolean } & Record<string, unknown>;
+/** A project's settings. All but `review`, which the rules need, are sealed. */
+export interface ProjectSettings {
+  /** Its owners' name for it. */
+  name: string;
+  /** Whether an AI's finished work waits for a person. */
+  review: boolean;
+  /** Whether new tasks with no assignee are offered to any free runner. */
+  auto_claim?: boolean;
+  /** Other features keep their settings here too. */
+  [setting: string]: unknown;
+}
 
 export async function sharedName(view: ProjectView): Promise<string | undefined> {
   const name = (await SETTINGS.read(view, "project"))?.value.name;

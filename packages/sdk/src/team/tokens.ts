@@ -7,11 +7,22 @@ import { Device } from "../replica/device.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { freeMemberName, listMembers, type MemberInfo, requireMember, requireOwner } from "./members.ts";
 
+/** A token's membership of a project. */
 export interface TokenInfo {
+  /** The start of its account's id. */
   token_id: string;
+  /** The name that its work appears under. */
   name: string;
+  /** What it may do. */
   role: Role;
+  /** When it ends, in Unix seconds. */
   expires_at: number;
+}
+
+/** A token that was just made. */
+export interface NewToken extends TokenInfo {
+  /** The value for `OPENMATES_TOKEN`. It is shown only this once. */
+  token: string;
 }
 
 export function presentToken({ account_id, name, role, expires_at }: MemberInfo): TokenInfo {
@@ -31,7 +42,7 @@ export async function requireToken(view: ProjectView, typed: string): Promise<Me
 export async function createToken(
   project: Project,
   { name, role, expires }: { name: string; role: Role; expires: number },
-): Promise<TokenInfo & { token: string }> {
+): Promise<NewToken> {
   const secret = { secret: toHex(randomBytes(SECRET_BYTES)), log: project.id };
   const proof = await new Device(tokenSeed(secret)).prove();
   const account = accountId(proof.first);

@@ -1,16 +1,20 @@
 import { findAccountLog } from "../account/account-log.ts";
-import { reconcile, reconcileIfReachable } from "../account/reconcile.ts";
+import { reconcile } from "../account/reconcile.ts";
 import { confirmationFor } from "../codes/code.ts";
-import type { SyncOptions } from "../operations/syncing.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
-import { moveProject } from "../repair/move-relay.ts";
 import { shutOut } from "../replica/standing.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { followRename } from "../team/settings.ts";
-import type { RelayAddress } from "../transport/address.ts";
 import { soundKey } from "../writes/draft.ts";
+import type { SyncOptions } from "./sync-report.ts";
 import { type SyncReport, syncProjects } from "./sync-report.ts";
+
+/** A finished sync. */
+export interface SyncResult {
+  /** One for each project that was synced. */
+  projects: SyncReport[];
+}
 
 /** What `sync` does for a project beyond fetching: a new key if one is due, its name, and word of a removal. */
 async function upkeep(project: Project): Promise<void> {
@@ -29,7 +33,7 @@ export async function syncWithAccount(
   session: Session,
   meant: () => Promise<Project[]>,
   options: SyncOptions,
-): Promise<{ projects: SyncReport[] }> {
+): Promise<SyncResult> {
   const account = await findAccountLog(session);
   const { repair, token } = options;
   if (account && repair) await syncProjects([account], { repair, token });
@@ -54,11 +58,4 @@ export async function syncWithAccount(
     session.notify("info", `Your answer to ${what} waits for its maker's next command.${hint}`);
   }
   return { projects: reports };
-}
-
-/** After projects have moved: takes the account's log to `address`, if given, and lists where they now are. */
-export async function followWithAccount(session: Session, address: RelayAddress | undefined): Promise<void> {
-  const account = await findAccountLog(session);
-  if (account && address) await moveProject(account, address);
-  await reconcileIfReachable(session);
 }

@@ -1,6 +1,5 @@
 import { type Failure, fail, hasCode, OpenMatesError, retryWith } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
-import type { SyncOptions } from "../operations/syncing.ts";
 import { acrossProjects } from "../project/across-projects.ts";
 import type { Project } from "../project/project.ts";
 import { type AbandonedChange, abandonedChanges } from "../repair/abandoned.ts";
@@ -11,17 +10,49 @@ import type { Replica } from "../replica/replica.ts";
 import { formatHead } from "../sync/heads.ts";
 import { orphaned, queued, rejected } from "../writes/outbox.ts";
 
+/** A queued write that could not apply. */
+export interface RejectedWriteInfo {
+  /** Unix seconds. */
+  queued_at: number;
+  /** Why it could not. */
+  error: Failure;
+  /** What it asked for, with all its text. */
+  intents: Intent[];
+}
+
+export interface SyncOptions {
+  repair?: boolean;
+  token?: string;
+  branch?: string;
+  rebuild?: boolean;
+  setAside?: boolean;
+  retryRejected?: boolean;
+  discardRejected?: boolean;
+  abandoned?: boolean;
+}
+
+/** Where this device stands in one project. */
 export interface SyncReport {
+  /** The project's id. */
   project_id: string;
+  /** What this device calls it. */
   name: string;
+  /** `embedded`, or a URL. */
   relay: string;
+  /** The newest verified entry, as `verify` takes it. */
   head: string;
+  /** How many writes wait to be sent. */
   queued: number;
-  /** Queued writes that could not apply, with all their text. */
-  rejected: { queued_at: number; error: Failure; intents: Intent[] }[];
+  /** Queued writes that could not apply. */
+  rejected: RejectedWriteInfo[];
+  /** Only after a repair. */
   repair?: RepairReport;
+  /** Only if it was asked for. */
   abandoned?: AbandonedChange[];
 }
+
+/** A plain sync should not load these. */
+const repairs = () => import("../repair/repair.ts");
 
 async function tidy(replica: Replica, options: SyncOptions): Promise<void> {
   if (options.rebuild) await replica.dropIndex();
@@ -51,7 +82,7 @@ async function syncProject(project: Project, options: SyncOptions): Promise<Sync
   }
   let repair: RepairReport | undefined;
   if (options.rebuild && !options.repair) await fetchAgain(project);
-  if (options.repair) repair = await (await import("../repair/repair.ts")).repairProject(project, options);
+  if (options.repair) repair = await (await repairs()).repairProject(project, options);
   else await project.sync();
   return readIndexed(project.local, async (replica) => ({
     ...(await standing(project, replica)),

@@ -65,7 +65,7 @@ export async function startEpoch(draft: Draft): Promise<void> {
   for (let past = 1; past < epoch; past++) earlier.push((await keys.get(past)) ?? new Uint8Array(KEY_BYTES));
   const previous =
     epoch > 1 && seal(subjectKey(key, project, "log"), previousKeyPlace(project, epoch), concat(earlier));
-  const parts = previous ? [previous] : [];
+  const parts: Uint8Array[] = previous ? [previous] : [];
   const wraps: ChangeOf<"epoch.start">["wraps"] = [];
   for (const device of Object.values(roster).flatMap(({ devices }) => devices)) {
     const wrap = await wrapTo(await wrapKeyOf(draft, device), wrapPlace(project, epoch, device), key);

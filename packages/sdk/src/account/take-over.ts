@@ -1,0 +1,29 @@
+import { assignedAccount, LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
+import type { Intent } from "../model/intents.ts";
+import { roleOf, rosterOf } from "../people/roster.ts";
+import type { Project } from "../project/project.ts";
+import { withPrefix } from "../store/store.ts";
+import { renameSelf } from "../team/members.ts";
+import { changeSettings } from "../team/settings.ts";
+
+/** Gives the account its name in a project that it took over from `former`, and the tasks that were assigned to that. */
+export async function takeOverFrom(project: Project, former: string, name: string): Promise<void> {
+  await renameSelf(project, name);
+  // One that gave way to the account's default project goes by its new name on the other devices too.
+  const isPrivate = Object.keys(await project.local.read(rosterOf)).length === 1;
+  if (isPrivate) await changeSettings(project, { name: project.name });
+  const start = rowKey.task("");
+  for (let more = true; more; ) {
+    more = await project.write({
+      queue: false,
+      async plan(view): Promise<Intent[]> {
+        if ((await roleOf(view)) === "viewer") return [];
+        return (await view.log.rowRange<TaskRow>(withPrefix(start)))
+          .filter(([, { deleted, assignee }]) => !deleted && assignedAccount(assignee) === former)
+          .slice(0, LIMITS.changesPerCommit / 2)
+          .map(([key]) => ({ type: "edit", task: key.slice(start.length), assignee: { account: view.account } }));
+      },
+      result: async (_, changes) => changes.length > 0,
+    });
+  }
+}
