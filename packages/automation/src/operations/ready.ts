@@ -1,13 +1,10 @@
-import { operation, type ReadyList, readyListing, type TaskListItem } from "@openmates/sdk";
-import type { RunnerStatus } from "../results/computers.ts";
+import { operation, readyListing, type TaskListItem } from "@openmates/sdk";
+import type { ReadyTasks } from "../results/computers.ts";
 
-/** The tasks that can start now, and those among them that no runner will start. */
-export type Ready = ReadyList & Partial<Pick<RunnerStatus, "unattended">>;
-
-/** `tasks.ready`, which also says what is meant for an agent that no runner will start. */
+/** The SDK's listing, which here also says what is meant for an agent that no runner will start. */
 export const ready = operation({
   ...readyListing,
-  async run(input, context): Promise<Ready> {
+  async run(input, context): Promise<ReadyTasks> {
     const tasks: TaskListItem[] = [];
     const meant: string[] = [];
     const onTasks = (batch: TaskListItem[]): void => {

@@ -1,0 +1,41 @@
+import { type Context, type Inbox, type InboxSource, inboxOperation, removedDevices } from "@openmates/sdk";
+import { readSettings } from "../computer/settings.ts";
+import { deviceNamer } from "../devices/names.ts";
+import { RunIndex } from "../records/run-index.ts";
+import { runEntries } from "./runs.ts";
+
+/** Only a project from which a device has been removed needs this, and it loads all of consent. */
+const removals = () => import("./removals.ts");
+
+/**
+ * The SDK's inbox, with the entries of runs and of removed devices. It saves their indexes, or a device that asks for
+ * nothing else would read every run each time.
+ */
+export async function listInbox(
+  { project: named, limit }: { project?: string; limit?: number },
+  context: Context,
+): Promise<Inbox> {
+  const { session } = context;
+  // The store takes one transaction at a time, so a source cannot read these.
+  const [{ projects }, nameOf] = [await readSettings(session), await deviceNamer(session)];
+  const withRemovals = new Set<string>();
+  const raised = new Set<string>();
+  const removed: InboxSource = async (view, _now, others) => {
+    if ((await removedDevices(view)).size === 0) return others;
+    withRemovals.add(view.project);
+    const entries = await (await removals()).removalEntries(view, projects[view.project] ?? {}, nameOf);
+    // A device leaves all its account's projects at once, and is vouched for in all at once.
+    return [...others, ...entries.filter(({ device_ids }) => raised.size < raised.add(device_ids.join()).size)];
+  };
+  const { items: all, errors } = await inboxOperation(runEntries, removed).run({ project: named }, context);
+  // A removal holds other work up, and may mean a theft.
+  const items = all
+    .sort((a, b) => Number(b.kind === "removed_device") - Number(a.kind === "removed_device"))
+    .slice(0, limit);
+  for (const project of named === undefined ? await session.projects() : [await context.project()]) {
+    if (errors.some((error) => error.project === project.name)) continue;
+    await RunIndex.keep(project);
+    if (withRemovals.has(project.id)) await (await removals()).keepRemovals(project);
+  }
+  return { items, errors, ...(limit !== undefined && { total: all.length }) };
+}
