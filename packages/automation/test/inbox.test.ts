@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { automationDevice, automationTeam } from "../../runner/test/automation-team.ts";
+import { ProjectView } from "../../sdk/src/index.ts";
 
 test("a removed device's item comes first", async () => {
   let ahead = 0;
@@ -13,4 +14,25 @@ test("a removed device's item comes first", async () => {
   await alice.client.devices.remove("laptop");
 
   expect(await alice.client.inbox({ limit: 1 })).toMatchObject({ items: [{ kind: "removed_device" }], total: 2 });
+});
+
+test("a removed device's free tasks are judged once, and again when they change", async () => {
+  const { alice } = await automationTeam({ alice: "owner" });
+  const laptop = await automationDevice(alice, "laptop");
+  const ids = [];
+  for (let n = 0; n < 30; n++) ids.push((await alice.client.tasks.create({ title: `Task ${n}` })).task_id);
+  await laptop.client.tasks.edit(ids, { priority: "high" });
+  const closed = await laptop.client.tasks.create({ title: "Its own" });
+  await alice.client.tasks.cancel(closed.task_id);
+  await alice.client.devices.remove("laptop");
+  expect((await alice.client.inbox()).items).toEqual([]);
+
+  const open = vi.spyOn(ProjectView.prototype, "open");
+  await alice.client.inbox();
+  expect(open.mock.calls.length).toBeLessThan(ids.length);
+  open.mockRestore();
+
+  await alice.client.tasks.reopen(closed.task_id);
+  for (const _ of ["read from the log", "read from the saved index"])
+    expect((await alice.client.inbox()).items).toMatchObject([{ kind: "removed_device", detail: closed.short_id }]);
 });

@@ -7,7 +7,6 @@ import {
   type RemovedDevice,
   roleOf,
   type TaskSummary,
-  UUID_PATTERN,
 } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
 import { judgeConsent } from "../consent/consent.ts";
@@ -22,12 +21,11 @@ import { holdOn } from "../schedules/hold.ts";
 import { isOpen } from "../states.ts";
 import { admittedInDoubt, memberCheck } from "../trust/authors.ts";
 import { type Judge, judgeOf, standingOf } from "../trust/shared-records.ts";
-import { subjectsOf } from "./subjects.ts";
+import { footprintOf } from "./footprint.ts";
 
 export type Held = Omit<HeldItem, "project">;
 
 const TASKS_AT_ONCE = 200;
-const UUID_LENGTH = 36;
 
 /** Whether what a device wrote counted on this computer before its removal. */
 export async function countedHere(
@@ -77,7 +75,7 @@ export async function* heldBy(view: ProjectView, own: ProjectSettings, device: R
   // Any member's schedule makes tasks, trusted or not, so a project's owners hear of each.
   if (counted || (await roleOf(view)) === "owner") yield* heldSchedules(view, judge, device.id);
   if (!counted) return;
-  const subjects = await subjectsOf(view, device);
+  const { subjects, suspects } = await footprintOf(view, device);
   const isIts = (author: Author): boolean => author.device === device.id;
   const memory = subjects.includes(MEMORY.subject(MEMORY_ID)) && (await standingOf(view, MEMORY, MEMORY_ID, judge));
   if (memory && memory.usable !== memory.current && memory.authors.some(isIts))
@@ -89,13 +87,21 @@ export async function* heldBy(view: ProjectView, own: ProjectSettings, device: R
     if (by === device.id && account !== view.account && !own.trust?.members?.includes(account))
       yield { kind: "member", id: account.slice(0, 16), title: await memberName(view, account) };
 
-  // A run's records have ids that start with their task's.
-  const named = subjects.map((subject) => subject.slice(subject.indexOf(":") + 1).slice(0, UUID_LENGTH));
-  const ids = [...new Set(named)].filter((id) => UUID_PATTERN.test(id));
+  for await (const [, held] of judgeTasks(view, own, device, suspects)) if (held) yield held;
+}
+
+/** Each of these tasks' ids, and what of the device's is held there. */
+export async function* judgeTasks(
+  view: ProjectView,
+  own: ProjectSettings,
+  device: RemovedDevice,
+  ids: string[],
+): AsyncGenerator<[string, Held | undefined]> {
   for (let start = 0; start < ids.length; start += TASKS_AT_ONCE) {
-    for (const task of await view.tasks(ids.slice(start, start + TASKS_AT_ONCE))) {
-      const held = isClosed(task.status) ? undefined : await heldOfTask(view, own, task, device.id);
-      if (held) yield held;
-    }
+    const batch = ids.slice(start, start + TASKS_AT_ONCE);
+    // The index gives tasks in an order of its own.
+    const tasks = (await view.tasks(batch)).sort((a, b) => batch.indexOf(a.id) - batch.indexOf(b.id));
+    for (const task of tasks)
+      yield [task.id, isClosed(task.status) ? undefined : await heldOfTask(view, own, task, device.id)];
   }
 }

@@ -1,8 +1,8 @@
 import { type InboxEntry, type Project, type ProjectView, type RemovedDevice, removedDevices } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
-import { countedHere, heldBy } from "../devices/held.ts";
+import { type Footprint, footprintOf, savedFootprint, saveFootprint } from "../devices/footprint.ts";
+import { countedHere, heldBy, judgeTasks } from "../devices/held.ts";
 import type { DeviceNamer } from "../devices/names.ts";
-import { keepSubjects } from "../devices/subjects.ts";
 import { mayDecide } from "../trust/roles.ts";
 import { projectSettings } from "../trust/shared-records.ts";
 
@@ -51,12 +51,25 @@ export async function removalEntries(
   return entries;
 }
 
+/** The device's footprint, less the free tasks that the inbox would pass before it has enough to name. */
+async function narrowed(view: ProjectView, own: ProjectSettings, device: RemovedDevice): Promise<Footprint> {
+  const footprint = await footprintOf(view, device);
+  const { suspects } = footprint;
+  const held: string[] = [];
+  for await (const [id, found] of judgeTasks(view, own, device, suspects))
+    if (found && held.push(id) > NAMED)
+      return { ...footprint, suspects: [...held, ...suspects.slice(suspects.indexOf(id) + 1)] };
+  return { ...footprint, suspects: held };
+}
+
+/** Saves which tasks are free, so that the next inbox judges only those that are held or have changed. */
 export async function keepRemovals(project: Project): Promise<void> {
   const own = await projectSettings(project);
-  const devices = await project.readConfirmed(async (view) => {
-    const counted: RemovedDevice[] = [];
-    for (const device of await undecided(view)) if (await countedHere(view, own, device)) counted.push(device);
-    return counted;
-  });
-  await keepSubjects(project, devices);
+  for (const device of await project.readConfirmed(undecided)) {
+    const footprint = await project.readLocal(async (view) => {
+      const isCurrent = (await savedFootprint(view, device))?.head.seq === (await view.head()).seq;
+      return !isCurrent && (await countedHere(view, own, device)) && narrowed(view, own, device);
+    });
+    if (footprint) await saveFootprint(project, device, footprint);
+  }
 }
