@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { force } from "../../../test/support/team.ts";
 import { automationDevice, automationTeam } from "../../runner/test/automation-team.ts";
 import { ProjectView } from "../../sdk/src/index.ts";
 
@@ -35,4 +36,21 @@ test("a removed device's free tasks are judged once, and again when they change"
   await alice.client.tasks.reopen(closed.task_id);
   for (const _ of ["read from the log", "read from the saved index"])
     expect((await alice.client.inbox()).items).toMatchObject([{ kind: "removed_device", detail: closed.short_id }]);
+});
+
+test("a bare approval covers the permission that the inbox showed, and not one that replaced it", async () => {
+  const { alice } = await automationTeam({ alice: "owner" });
+  const { task_id } = await alice.client.tasks.create({ title: "Work" });
+  function asks(text, digit) {
+    const question = { kind: "permission", text, hash: digit.repeat(64), subject: "", askedAt: 1, expiresAt: 4e9 };
+    const value = { computer: alice.session.device.id, trigger: "sent", state: "waiting", question };
+    return force(alice, [{ type: "record", kind: "run", id: `${task_id}-1`, value }]);
+  }
+  await asks("ls", "a");
+  expect((await alice.client.inbox()).items).toMatchObject([{ detail: "ls" }]);
+  await asks("rm -r .", "b");
+  await expect(alice.client.runs.approve("1")).rejects.toMatchObject({ code: "VERSION_CONFLICT" });
+
+  await alice.client.inbox();
+  expect((await alice.client.runs.approve("1")).run.question).toBeNull();
 });

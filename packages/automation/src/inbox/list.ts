@@ -2,7 +2,7 @@ import { type Context, type Inbox, type InboxSource, inboxOperation, removedDevi
 import { readSettings } from "../computer/settings.ts";
 import { deviceNamer } from "../devices/names.ts";
 import { RunIndex } from "../records/run-index.ts";
-import { runEntries } from "./runs.ts";
+import { notePermission, runEntries } from "./runs.ts";
 
 /** Only a project from which a device has been removed needs this, and it loads all of consent. */
 const removals = () => import("./removals.ts");
@@ -34,6 +34,8 @@ export async function listInbox(
     .slice(0, limit);
   for (const project of named === undefined ? await session.projects() : [await context.project()]) {
     if (errors.some((error) => error.project === project.name)) continue;
+    for (const { project_id, task_id, hash } of items as (InboxItem & { hash?: string })[])
+      if (hash && task_id && project_id === project.id) await notePermission(context, project, task_id, hash);
     await RunIndex.keep(project);
     if (withRemovals.has(project.id)) await (await removals()).keepRemovals(project);
   }

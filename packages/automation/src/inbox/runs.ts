@@ -1,8 +1,16 @@
-import { type InboxEntry, memberName, type ProjectView, presentRelated } from "@openmates/sdk";
+import {
+  type Context,
+  type InboxEntry,
+  memberName,
+  type Project,
+  type ProjectView,
+  presentRelated,
+} from "@openmates/sdk";
 import { newestRun, runName, stateOf, verdictOn } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { heldApproval } from "../review/approvals.ts";
 import { snoozedUntil } from "../runs/present.ts";
+import { lastShown, noteShown } from "../runs/shown.ts";
 import { isFailure, isOpen } from "../states.ts";
 import { mayDecide } from "../trust/roles.ts";
 
@@ -15,8 +23,15 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
     const task = await view.task(run.task);
     const state = await stateOf(view, run, task);
     if (!task || !isOpen(state)) continue;
-    const add = (kind: string, since: number, detail: string): void => {
-      entries.push({ kind, ...presentRelated(view, task), run_id: runName(view, run, task), detail, since });
+    const add = (kind: string, since: number, detail: string, hash?: string): void => {
+      entries.push({
+        kind,
+        ...presentRelated(view, task),
+        run_id: runName(view, run, task),
+        detail,
+        since,
+        ...(hash && { hash }),
+      });
     };
     const { approval, question } = run;
     const owns = run.owner === view.account;
@@ -26,8 +41,8 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
     covered.add(task.id);
     if (state === "queued" || state === "connecting" || verdictOn(run, question.hash) || (snoozedUntil(run) ?? 0) > now)
       continue;
-    if (question.kind === "question" ? decides : owns)
-      add(question.kind === "question" ? "question" : "run_approval", question.askedAt, question.text);
+    if (question.kind === "question" && decides) add("question", question.askedAt, question.text);
+    if (question.kind === "permission" && owns) add("run_approval", question.askedAt, question.text, question.hash);
   }
   for (const task of await view.select({ buckets: ["failed"], where: ({ card }) => !!card.ran })) {
     const run = await newestRun(view, task.id);
@@ -49,4 +64,13 @@ async function withHeldApproval(view: ProjectView, review: InboxEntry): Promise<
   const held = task && run?.owner === view.account && (await heldApproval(view, run, task));
   if (!held) return review;
   return { ...review, detail: `${await memberName(view, held.account)} approved it, and the merge waits for you.` };
+}
+
+/** The inbox shows a permission's command, but not the text that may wait beside it. That stays shown if it was. */
+export async function notePermission(context: Context, project: Project, task: string, hash: string): Promise<void> {
+  const kept = await project.readConfirmed(async (view) => {
+    const [{ requests = [] }, run] = [await lastShown(view, task), await newestRun(view, task)];
+    return requests.filter((shown) => shown === run?.approval?.hash);
+  });
+  await noteShown(context, project, task, { requests: [hash, ...kept] });
 }

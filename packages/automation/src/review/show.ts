@@ -160,6 +160,6 @@ export async function review(
     shown.report = { ...shown.report, state: "failed", error: message };
   });
   const text = diff && input.diff ? await downloadText(project, subject, diff.text) : null;
-  await noteShown(context, shown.task.task_id, { review: { commit: shown.commit, submission: seq } });
+  await noteShown(context, project, shown.task.task_id, { review: { commit: shown.commit, submission: seq } });
   return { ...shown, diff: diff ? { files: diff.files, text, complete: diff.complete } : null };
 }

@@ -114,9 +114,10 @@ export async function showRun(project: Project, id: string): Promise<Run> {
 
 /** As `showRun`, for an answer whose requests the user reads and may then approve without their hashes. */
 export async function showRequests(context: Context, id: string): Promise<RunResult> {
-  const run = await showRun(await context.project(), id);
+  const project = await context.project();
+  const run = await showRun(project, id);
   const permission = run.question?.kind === "permission" ? run.question : null;
   const requests = [permission, run.approval].flatMap((request) => request?.hash ?? []);
-  if (requests.length > 0) await noteShown(context, run.task_id, { requests });
+  if (requests.length > 0) await noteShown(context, project, run.task_id, { requests });
   return { run };
 }

@@ -1,4 +1,4 @@
-import type { Context, ProjectView } from "@openmates/sdk";
+import type { Context, Project, ProjectView } from "@openmates/sdk";
 
 /** What this device last put before its user for one task. An approval that names no hash covers only that. */
 export interface Shown {
@@ -14,10 +14,10 @@ export async function lastShown(view: ProjectView, task: string): Promise<Shown>
   return (await view.deviceData.get<Shown>(nameFor(view.project, task))) ?? {};
 }
 
-export async function noteShown(context: Context, task: string, shown: Shown): Promise<void> {
+export async function noteShown(context: Context, project: Project, task: string, shown: Shown): Promise<void> {
   // What an agent reads, the user has not.
   if (context.caller) return;
-  const project = await context.project();
+
   // A screen that refreshes itself may show what nobody looks at, so it replaces nothing that was asked for.
   const merged = (before: Shown): Shown => (context.refreshing ? { ...shown, ...before } : { ...before, ...shown });
   const before = await project.readConfirmed((view) => lastShown(view, task));
