@@ -54,3 +54,16 @@ test("a bare approval covers the permission that the inbox showed, and not one t
   await alice.client.inbox();
   expect((await alice.client.runs.approve("1")).run.question).toBeNull();
 });
+
+test("a run that waits for approval is in the inbox, and not among what nobody will pick up", async () => {
+  const { alice } = await automationTeam({ alice: "owner" });
+  const { task_id } = await alice.client.tasks.create({ title: "Work" });
+  const approval = { hash: "a".repeat(64), pieces: [], revised: false };
+  const value = { computer: alice.session.device.id, trigger: "sent", state: "needs_approval", approval };
+  await force(alice, [{ type: "record", kind: "run", id: `${task_id}-1`, value }]);
+  expect((await alice.client.inbox()).items).toMatchObject([{ kind: "run_approval" }]);
+  expect((await alice.client.runner.status()).unattended).toEqual([]);
+
+  await alice.client.runs.approve("1");
+  expect((await alice.client.runner.status()).unattended).toMatchObject([{ task_id }]);
+});

@@ -13,7 +13,7 @@ import { localRunner } from "../computer/local-runner.ts";
 import { type Presence, readComputer, readComputers, readPresence } from "../computer/presence.ts";
 import { limitsOf, readSettings } from "../computer/settings.ts";
 import { tokensToday } from "../computer/spending.ts";
-import { lastMove, newestRun, type StoredRun, stateOf } from "../records/run.ts";
+import { lastMove, newestRun, type StoredRun, stateOf, verdictOn } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import type { RunnerStatus, UnattendedTask } from "../results/computers.ts";
 import { isFailure, isOpen } from "../states.ts";
@@ -47,7 +47,8 @@ async function whyUnattended(
   const last = await newestRun(view, task.id);
   const wanted = await wantsRun(view, task, last);
   if (last && (wanted === "retry" || isOpen(await stateOf(view, last, task)))) {
-    if (presence.get(last.computer)?.serving) return undefined;
+    const waitsForOwner = wanted !== "retry" && last.approval && !verdictOn(last, last.approval.hash);
+    if (waitsForOwner || presence.get(last.computer)?.serving) return undefined;
     return { reason: `It waits for ${(await readComputer(view, last.computer)).name}, where no runner is up.` };
   }
   if (wanted) {
