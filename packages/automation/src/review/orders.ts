@@ -23,6 +23,7 @@ async function send(
 ): Promise<Review> {
   const project = await context.project();
   let sentTo: StoredRun | undefined;
+  let isRead = false;
   await project.land(async (view) => {
     const task = await resolveTask(view, id);
     const name = nameOf(view, task);
@@ -33,12 +34,14 @@ async function send(
     if (!(await mayDecide(view, view.account))) fail("FORBIDDEN", "Only an owner or a member can ask for that.");
     if (commit === undefined) await requireSeen(view, task, submission);
     requireCommit(run, name, commit);
-    sentTo = run;
-    return [orderIntent(run, orderFor(run, name))];
+    const order = orderFor(run, name);
+    // Including a file answers with the whole review. Publishing shows only the commit's text.
+    [sentTo, isRead] = [run, order.type === "include"];
+    return [orderIntent(run, order)];
   });
   if (sentTo?.computer === project.session.device.id)
     await (await localRunner(context.session))?.attend(context, sentTo.task, ["merge"]);
-  const shown = await review({ id }, context);
+  const shown = await review({ id }, context, { isRead });
   return shown.request?.error ? fail("INVALID_STATE", shown.request.error) : shown;
 }
 

@@ -116,9 +116,11 @@ async function reportOnRunAgain(task: TaskSummary, run: StoredRun, context: Cont
     await (await localRunner(context.session))?.attend(context, task.id, ["report"]);
 }
 
+/** @param isRead - Whether the user is shown the work, so that an approval which names no commit covers it. */
 export async function review(
   input: { id: string; diff?: boolean; retry?: boolean; also?: string[] },
   context: Context,
+  { isRead = true } = {},
 ): Promise<Review> {
   const project = await context.project();
   if (input.also?.length && !input.retry)
@@ -160,6 +162,7 @@ export async function review(
     shown.report = { ...shown.report, state: "failed", error: message };
   });
   const text = diff && input.diff ? await downloadText(project, subject, diff.text) : null;
-  await noteShown(context, project, shown.task.task_id, { review: { commit: shown.commit, submission: seq } });
+  if (isRead)
+    await noteShown(context, project, shown.task.task_id, { review: { commit: shown.commit, submission: seq } });
   return { ...shown, diff: diff ? { files: diff.files, text, complete: diff.complete } : null };
 }

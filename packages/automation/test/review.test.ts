@@ -1,0 +1,31 @@
+import { expect, test } from "vitest";
+import { force } from "../../../test/support/team.ts";
+import { automationTeam } from "../../runner/test/automation-team.ts";
+
+const [FIRST, SECOND] = ["a".repeat(40), "b".repeat(40)];
+
+/** Alice's computer has handed in a commit. `reports` writes what that computer says next. */
+async function handedIn() {
+  const team = await automationTeam({ alice: "owner", bob: "member" });
+  const { task_id } = await team.alice.client.tasks.create({ title: "Work" });
+  const { version } = await team.alice.client.tasks.submit(task_id);
+  await force(team.alice, [{ type: "edit", task: task_id, card: { set: { merge: "unmerged", ran: true } } }]);
+  const work = { name: "TASK-1", base: "main", start: "0".repeat(40) };
+  const run = { computer: team.alice.session.device.id, trigger: "sent", state: "succeeded", submittedAs: version };
+  const reports = (more) =>
+    force(team.alice, [
+      { type: "record", kind: "run", id: `${task_id}-1`, value: { ...run, work, commit: FIRST, ...more } },
+    ]);
+  await reports();
+  const head = async () => (await (await team.bob.session.project()).catchUp()).head.seq;
+  return { ...team, reports, head };
+}
+
+test("publishing a commit does not count as having read it", async () => {
+  const { bob, reports } = await handedIn();
+  await bob.client.tasks.review("1");
+  await reports({ commit: SECOND });
+  await bob.client.tasks.publish("1", { commit: SECOND });
+
+  await expect(bob.client.tasks.approve("1")).rejects.toMatchObject({ code: "VERSION_CONFLICT" });
+});
