@@ -29,3 +29,14 @@ test("publishing a commit does not count as having read it", async () => {
 
   await expect(bob.client.tasks.approve("1")).rejects.toMatchObject({ code: "VERSION_CONFLICT" });
 });
+
+test("a second approval that is held writes nothing, and says whom the merge waits for", async () => {
+  const { bob, reports, head } = await handedIn();
+  await bob.client.tasks.approve("1");
+  await reports({ heldApproval: await head() });
+  const before = await head();
+
+  await bob.client.tasks.approve("1");
+  expect(await head()).toBe(before);
+  expect(bob.notices.at(-1).message).toContain("The merge waits for alice");
+});

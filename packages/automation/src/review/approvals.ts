@@ -5,7 +5,7 @@ import { signer, trustCheck } from "../trust/authors.ts";
 import { mayDecide } from "../trust/roles.ts";
 
 /** People's approvals of the very commit that no merge has answered, newest first. */
-async function openApprovals(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<Order[]> {
+export async function openApprovals(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<Order[]> {
   if (task.status !== "awaiting_approval") return [];
   const since = Math.max((await lastMove(view, task.id)).at[0], run.merge?.order ?? 0);
   const open: Order[] = [];

@@ -3,6 +3,7 @@ import {
   changeTasks,
   fail,
   type Intent,
+  memberName,
   nameOf,
   type OneOrMany,
   type ProjectView,
@@ -16,6 +17,7 @@ import {
 import { localRunner } from "../computer/local-runner.ts";
 import { newestRun, newRunIntent, orderIntent, type StoredRun } from "../records/run.ts";
 import { likeRun } from "../runs/send.ts";
+import { heldApproval, openApprovals } from "./approvals.ts";
 import { runUnderReview, submissionOf } from "./record.ts";
 import { requireSeen } from "./seen.ts";
 
@@ -61,12 +63,22 @@ export async function approvalEdit(view: ProjectView, task: TaskSummary, input: 
 
 export async function approve(input: Verdict & Approval, context: Context): Promise<OneOrMany<Task>> {
   const { message, commit, skipMerge, ...change } = input;
+  const held = new Set<string>();
   async function editFor(task: TaskSummary, view: ProjectView): Promise<TaskEdit> {
     const submission = task.status === "awaiting_approval" && (await submissionOf(view, task));
     if (submission && commit === undefined && !skipMerge) await requireSeen(view, task, submission);
-    return approvalEdit(view, task, input);
+    const edit = await approvalEdit(view, task, input);
+    const run = submission && edit.also && submission.run;
+    // An approval stands until a merge answers it, so a second one from this device adds nothing.
+    if (!run || !(await openApprovals(view, run, task)).some(({ device }) => device === view.device)) return edit;
+    if (await heldApproval(view, run, task)) {
+      const owner = await memberName(view, run.owner);
+      held.add(`You have approved ${nameOf(view, task)} already. The merge waits for ${owner}, whose computer it is.`);
+    }
+    return { message };
   }
   const approved = await changeTasks(context, change, editFor, { queue: false });
+  for (const notice of held) context.session.notify("info", notice);
   const project = await context.project();
   const tasks: Task[] = [];
   for (const task of [approved].flat() as Task[]) {
