@@ -40,3 +40,15 @@ test("a second approval that is held writes nothing, and says whom the merge wai
   expect(await head()).toBe(before);
   expect(bob.notices.at(-1).message).toContain("The merge waits for alice");
 });
+
+test("a refused request names its asker in the review and in the owner's inbox", async () => {
+  const { alice, bob, reports, head } = await handedIn();
+  const asked = { type: "publish", asked_by: "bob", needs_trust: true };
+  expect((await bob.client.tasks.publish("1")).request).toMatchObject({ ...asked, state: "pending" });
+  await reports({ answer: { order: await head(), error: "Refused." } });
+
+  expect((await alice.client.tasks.review("1")).request).toMatchObject({ ...asked, state: "failed" });
+  expect((await alice.client.inbox()).items).toMatchObject([
+    { detail: "bob asked to publish it, which was not done." },
+  ]);
+});

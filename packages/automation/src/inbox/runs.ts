@@ -9,6 +9,7 @@ import {
 import { newestRun, runName, stateOf, verdictOn } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { heldApproval } from "../review/approvals.ts";
+import { presentRequest, runUnderReview } from "../review/record.ts";
 import { snoozedUntil } from "../runs/present.ts";
 import { lastShown, noteShown } from "../runs/shown.ts";
 import { isFailure, isOpen } from "../states.ts";
@@ -52,18 +53,24 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
   }
   const standing: InboxEntry[] = [];
   for (const entry of others) {
-    if (entry.kind === "review") standing.push(await withHeldApproval(view, entry));
+    if (entry.kind === "review") standing.push(await withRefusals(view, entry));
     else if (entry.kind !== "question" || !covered.has(entry.task_id)) standing.push(entry);
   }
   return [...standing, ...entries];
 }
 
-async function withHeldApproval(view: ProjectView, review: InboxEntry): Promise<InboxEntry> {
+/** Tells the owner of a run's computer what other members have asked of it in vain. */
+async function withRefusals(view: ProjectView, review: InboxEntry): Promise<InboxEntry> {
   const task = review.task_id ? await view.task(review.task_id) : undefined;
-  const run = task?.card.merge && (await newestRun(view, task.id));
-  const held = task && run?.owner === view.account && (await heldApproval(view, run, task));
-  if (!held) return review;
-  return { ...review, detail: `${await memberName(view, held.account)} approved it, and the merge waits for you.` };
+  const run = task && (await runUnderReview(view, task));
+  if (!task || run?.owner !== view.account) return review;
+  const [held, request] = [await heldApproval(view, run, task), await presentRequest(view, run, task)];
+  const asked = request?.type === "publish" ? "publish it" : `include ${request?.paths.join(", ")}`;
+  const sentences = [
+    held && `${await memberName(view, held.account)} approved it, and the merge waits for you.`,
+    request?.needs_trust && request.error && `${request.asked_by} asked to ${asked}, which was not done.`,
+  ];
+  return { ...review, detail: sentences.filter(Boolean).join(" ") || review.detail };
 }
 
 /** The inbox shows a permission's command, but not the text that may wait beside it. That stays shown if it was. */

@@ -66,7 +66,7 @@ export interface Review {
   /** `tasks.include` adds one to the commit. */
   left_out: LeftOutFile[];
   /** The newest `tasks.publish` or `tasks.include`, while it waits for the run's computer or if it failed there. */
-  request: { type: "publish" | "include"; state: "pending" | "failed"; error: string | null } | null;
+  request: ReviewRequest | null;
   /** The check command's own result. */
   check: CheckResult | null;
   /** A model's account of the work. */
@@ -89,4 +89,20 @@ export interface VerificationReport {
   error: string | null;
   /** The report, once it is ready. */
   content: ReportContent | null;
+}
+
+/** A request that a run's computer publish the work, or include a file in it. */
+export interface ReviewRequest {
+  /** What was asked for. */
+  type: "publish" | "include";
+  /** The files to include. */
+  paths: string[];
+  /** The member who asked. */
+  asked_by: string;
+  /** Whether the computer may refuse it, because that member is not its owner. */
+  needs_trust: boolean;
+  /** Whether the computer has yet to answer, or did not do it. */
+  state: "pending" | "failed";
+  /** Why it did not. */
+  error: string | null;
 }

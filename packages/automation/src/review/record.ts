@@ -3,6 +3,7 @@ import {
   authorOf,
   field,
   lazy,
+  memberName,
   type ProjectView,
   RecordType,
   type TaskSummary,
@@ -11,7 +12,7 @@ import {
 import * as z from "zod/mini";
 import { lastMove, newestRun, type Order, type StoredRun } from "../records/run.ts";
 import { diffSchema } from "../records/run-schema.ts";
-import type { CommitText } from "../results/review.ts";
+import type { CommitText, ReviewRequest } from "../results/review.ts";
 
 /** A report that takes longer has failed. */
 export const REPORT_SECONDS = 10 * 60;
@@ -119,4 +120,24 @@ export async function readReport(
 ): Promise<StoredReport | undefined> {
   for await (const { value, account, time, seq } of REPORT.versions(view, task, { since: submission.seq }))
     if (value.move === submission.seq) return { ...value, account, time, seq };
+}
+
+/** The order to publish or include that waits for the run's computer, or else the newest if it failed there. */
+export async function presentRequest(
+  view: ProjectView,
+  run: StoredRun,
+  task: TaskSummary,
+): Promise<ReviewRequest | null> {
+  const pending = await pendingOrder(view, run, task);
+  const error = (!pending && task.status === "awaiting_approval" && run.answer?.error) || null;
+  const order = pending ?? (error && reviewOrders(run).find(({ seq }) => seq === run.answer?.order));
+  if (!order) return null;
+  const asker = { asked_by: await memberName(view, order.account), needs_trust: order.account !== run.owner };
+  return {
+    type: order.type,
+    paths: "paths" in order ? order.paths : [],
+    ...asker,
+    state: pending ? "pending" : "failed",
+    error,
+  };
 }

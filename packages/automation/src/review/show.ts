@@ -19,11 +19,10 @@ import { presentRun } from "../runs/present.ts";
 import { noteShown } from "../runs/shown.ts";
 import { heldApproval, pendingMerge } from "./approvals.ts";
 import {
-  pendingOrder,
+  presentRequest,
   REPORT,
   REPORT_SECONDS,
   readReport,
-  reviewOrders,
   type StoredReport,
   type Submission,
   submissionOf,
@@ -82,14 +81,6 @@ function presentPublication(run: StoredRun | undefined): Review["publication"] {
   // Release 0.1.0 did not store the remote, so its work is never called local.
   const local = !!run.text && !run.remote;
   return { ...textOf(run, run.work), base: run.work.base, remote: run.remote, local, published };
-}
-
-async function presentRequest(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<Review["request"]> {
-  const pending = await pendingOrder(view, run, task);
-  if (pending) return { type: pending.type, state: "pending", error: null };
-  const answered = reviewOrders(run).find(({ seq }) => seq === run.answer?.order);
-  const error = task.status === "awaiting_approval" && run.answer?.error;
-  return answered && error ? { type: answered.type, state: "failed", error } : null;
 }
 
 async function reportAgain(ids: string[], context: Context): Promise<void> {
