@@ -52,3 +52,14 @@ test("a refused request names its asker in the review and in the owner's inbox",
     { detail: "bob asked to publish it, which was not done." },
   ]);
 });
+
+test.each([
+  [{}, null],
+  [{ forge: true }, true],
+  [{ forge: false }, false],
+  [{ published: { commit: FIRST, head: FIRST, branch: "openmates/TASK-1" } }, false],
+])("the review of a run with %o says whether publishing opens a pull request: %s", async (said, opens) => {
+  const { bob, reports } = await handedIn();
+  await reports(said);
+  expect((await bob.client.tasks.review("1")).publication.opens_pull_request).toBe(opens);
+});

@@ -123,6 +123,8 @@ export const runSchema = lazy(() =>
     text: orNull(z.object({ title: z.string(), body: z.string() })),
     /** The base's remote when the work was handed in. */
     remote: text(),
+    /** Whether `gh` was then logged in where that remote is. */
+    forge: orNull(z.boolean()),
     leftOut: list(
       z.object({ path: z.string(), reason: z.enum(["setup", "credential"]), changed: z.optional(z.boolean()) }),
     ),

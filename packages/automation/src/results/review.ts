@@ -61,8 +61,8 @@ export interface Review {
   commit: string | null;
   /** From git. `text` comes only with `diff`, and `complete` is false if it was cut at 16 MiB. */
   diff: { files: ChangedFile[]; text: string | null; complete: boolean } | null;
-  /** What leaves the encryption with `commit`, and where to. With `local`, no remote has the base. */
-  publication: (CommitText & { base: string; remote: string | null; local: boolean; published: boolean }) | null;
+  /** What leaves the encryption with `commit`, and where to.  */
+  publication: Publication | null;
   /** `tasks.include` adds one to the commit. */
   left_out: LeftOutFile[];
   /** The newest `tasks.publish` or `tasks.include`, while it waits for the run's computer or if it failed there. */
@@ -105,4 +105,18 @@ export interface ReviewRequest {
   state: "pending" | "failed";
   /** Why it did not. */
   error: string | null;
+}
+
+/** The text that leaves the encryption with a commit, and where it goes. */
+export interface Publication extends CommitText {
+  /** The branch that the work merges into. */
+  base: string;
+  /** That branch's remote. */
+  remote: string | null;
+  /** Whether no remote has the base, so that nothing is pushed. */
+  local: boolean;
+  /** Whether this commit has been pushed. */
+  published: boolean;
+  /** Whether publishing also opens a pull request. False if it only pushes the branch, and null if that is not known. */
+  opens_pull_request: boolean | null;
 }

@@ -13,7 +13,7 @@ import {
 import { localRunner } from "../computer/local-runner.ts";
 import { readPresence } from "../computer/presence.ts";
 import { orderIntent, RUN, type StoredRun } from "../records/run.ts";
-import type { Review, VerificationReport } from "../results/review.ts";
+import type { Publication, Review, VerificationReport } from "../results/review.ts";
 import { downloadText } from "../runs/blobs.ts";
 import { presentRun } from "../runs/present.ts";
 import { noteShown } from "../runs/shown.ts";
@@ -75,12 +75,14 @@ async function presentMerge(
   return { state: run.merge?.state ?? "unmerged", error: run.merge?.error ?? null };
 }
 
-function presentPublication(run: StoredRun | undefined): Review["publication"] {
+function presentPublication(run: StoredRun | undefined): Publication | null {
   if (!run?.commit || !run.work) return null;
   const published = run.published ? run.published.commit === run.commit : !!run.pullRequest;
   // Release 0.1.0 did not store the remote, so its work is never called local.
   const local = !!run.text && !run.remote;
-  return { ...textOf(run, run.work), base: run.work.base, remote: run.remote, local, published };
+  const onlyPushed = published && !run.pullRequest && !run.answer?.error;
+  const opens_pull_request = !!run.pullRequest || (onlyPushed ? false : run.forge);
+  return { ...textOf(run, run.work), base: run.work.base, remote: run.remote, local, published, opens_pull_request };
 }
 
 async function reportAgain(ids: string[], context: Context): Promise<void> {
