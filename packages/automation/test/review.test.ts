@@ -9,7 +9,7 @@ async function handedIn() {
   const team = await automationTeam({ alice: "owner", bob: "member" });
   const { task_id } = await team.alice.client.tasks.create({ title: "Work" });
   const { version } = await team.alice.client.tasks.submit(task_id);
-  await force(team.alice, [{ type: "edit", task: task_id, card: { set: { merge: "unmerged", ran: true } } }]);
+  await force(team.alice, [{ type: "edit", task: task_id, set: { merge: "unmerged", ran: true } }]);
   const work = { name: "TASK-1", base: "main", start: "0".repeat(40) };
   const run = { computer: team.alice.session.device.id, trigger: "sent", state: "succeeded", submittedAs: version };
   const reports = (more) =>

@@ -34,7 +34,7 @@ export async function listInbox(
     .slice(0, limit);
   for (const project of named === undefined ? await session.projects() : [await context.project()]) {
     if (errors.some((error) => error.project === project.name)) continue;
-    for (const { project_id, task_id, hash } of items as (InboxItem & { hash?: string })[])
+    for (const { project_id, task_id, hash } of items as (Inbox["items"][number] & { hash?: string })[])
       if (hash && task_id && project_id === project.id) await notePermission(context, project, task_id, hash);
     await RunIndex.keep(project);
     if (withRemovals.has(project.id)) await (await removals()).keepRemovals(project);
