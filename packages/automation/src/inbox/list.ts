@@ -1,4 +1,4 @@
-import { type Context, type Inbox, type InboxSource, inboxOperation, removedDevices } from "@openmates/sdk";
+import { type Context, type Inbox, type InboxItem, type InboxSource, readInbox, removedDevices } from "@openmates/sdk";
 import { readSettings } from "../computer/settings.ts";
 import { deviceNamer } from "../devices/names.ts";
 import { RunIndex } from "../records/run-index.ts";
@@ -27,14 +27,14 @@ export async function listInbox(
     // A device leaves all its account's projects at once, and is vouched for in all at once.
     return [...others, ...entries.filter(({ device_ids }) => raised.size < raised.add(device_ids.join()).size)];
   };
-  const { items: all, errors } = await inboxOperation(runEntries, removed).run({ project: named }, context);
+  const { items: all, errors } = await readInbox({ project: named }, context, [runEntries, removed]);
   // A removal holds other work up, and may mean a theft.
   const items = all
     .sort((a, b) => Number(b.kind === "removed_device") - Number(a.kind === "removed_device"))
     .slice(0, limit);
   for (const project of named === undefined ? await session.projects() : [await context.project()]) {
     if (errors.some((error) => error.project === project.name)) continue;
-    for (const { project_id, task_id, hash } of items as (Inbox["items"][number] & { hash?: string })[])
+    for (const { project_id, task_id, hash } of items as (InboxItem & { hash?: string })[])
       if (hash && task_id && project_id === project.id) await notePermission(context, project, task_id, hash);
     await RunIndex.keep(project);
     if (withRemovals.has(project.id)) await (await removals()).keepRemovals(project);
