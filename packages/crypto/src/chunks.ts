@@ -2,7 +2,7 @@ import { primitives } from "#primitives";
 import type { Key } from "./hash.ts";
 import { paddedLength } from "./padding.ts";
 import { TAG_BYTES } from "./primitives.ts";
-import { NONCE_BYTES } from "./seal.ts";
+import { NONCE_BYTES, type Sealed } from "./seal.ts";
 
 export const CHUNK_BYTES = 64 * 1024;
 
@@ -57,10 +57,10 @@ async function* padded(plaintext: ByteStream): AsyncGenerator<Uint8Array> {
  * construction of Hoang, Reyhanitabar, Rogaway and Vizár. The caller keeps the true size.
  * @param key - Must be fresh for each stream, because the nonces only count.
  */
-export async function* sealChunks(key: Key, place: Uint8Array, plaintext: ByteStream): AsyncGenerator<Uint8Array> {
+export async function* sealChunks(key: Key, place: Uint8Array, plaintext: ByteStream): AsyncGenerator<Sealed> {
   let index = 0;
   for await (const { piece, last } of inPieces(padded(plaintext), CHUNK_BYTES)) {
-    yield primitives.encrypt(key, chunkNonce(index++, last), place, piece);
+    yield primitives.encrypt(key, chunkNonce(index++, last), place, piece) as Sealed;
   }
 }
 

@@ -5,6 +5,9 @@ import { TAG_BYTES } from "./primitives.ts";
 
 export const NONCE_BYTES = 12;
 
+/** Bytes that `seal` or `sealChunks` made. Plaintext cannot be passed where these are required. */
+export type Sealed = Uint8Array & { readonly brand: "Sealed" };
+
 export type RandomBytes = (length: number) => Uint8Array;
 
 /**
@@ -17,9 +20,9 @@ export function seal(
   place: Uint8Array,
   plaintext: Uint8Array,
   random: RandomBytes = primitives.randomBytes,
-): Uint8Array {
+): Sealed {
   const nonce = random(NONCE_BYTES);
-  return primitives.concat([nonce, primitives.encrypt(key, nonce, place, pad(plaintext))]);
+  return primitives.concat([nonce, primitives.encrypt(key, nonce, place, pad(plaintext))]) as Sealed;
 }
 
 /** Returns null for a wrong key or place, and for bytes that were altered, cut or badly padded. */
