@@ -150,6 +150,21 @@ importers:
         specifier: ^16.16.0
         version: 16.16.0
 
+  packages/browser:
+    dependencies:
+      '@openmates/automation':
+        specifier: workspace:*
+        version: link:../automation
+      '@openmates/crypto':
+        specifier: workspace:*
+        version: link:../crypto
+      '@openmates/sdk':
+        specifier: workspace:*
+        version: link:../sdk
+      idb:
+        specifier: ^8.0.4
+        version: 8.0.4
+
   packages/cli:
     dependencies:
       '@openmates/host':
@@ -1199,6 +1214,9 @@ packages:
   iconv-lite@0.7.4:
     resolution: {integrity: sha512-JIWRI772uq3lLY2dGXobofJrNapseScFiTWtnDpC4PP+QnoFjP6AFx0xgTofV5NWnK8U3ZxapTj7HV6jOumurA==}
     engines: {node: '>=0.10.0'}
+
+  idb@8.0.4:
+    resolution: {integrity: sha512-jd0ITCrN+Zah4J7R/Z2jnR3W7A4BXDAjmo62MwWuSjxCiueUAf7X5rbodEdidWzeknwXHmLpdZkoiiCppNi30Q==}
 
   inherits@2.0.4:
     resolution: {integrity: sha512-k/vGaX4/Yla3WzyMCvTQOXYeIHvqOKtnqBduzTHpzpQZzAskKMhZ2K+EnBiSM9zGSoIFeMpXKxa4dYeZIQqewQ==}
@@ -2438,6 +2456,8 @@ snapshots:
   iconv-lite@0.7.4:
     dependencies:
       safer-buffer: 2.1.2
+
+  idb@8.0.4: {}
 
   inherits@2.0.4: {}
 

@@ -61,7 +61,7 @@ function publishSdk(folder, { code, exports }) {
 async function publishBrowserSdk() {
   const bundler = await rolldown({
     cwd: root,
-    input: "packages/sdk/src/browser/public.ts",
+    input: "packages/browser/src/public.ts",
     platform: "browser",
     // A module that Node loads late, to start sooner, may be one that a browser always needs.
     checks: { ineffectiveDynamicImport: false },

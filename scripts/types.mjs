@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, posix } from "node:path";
 import { dist, root, runTool } from "./workspace.mjs";
 
-const ENTRIES = ["host/src/public", "sdk/src/browser/public"];
+const ENTRIES = ["host/src/public", "browser/src/public"];
 const SPECIFIER = /(?<=(?:from |import ?\(?)")[^"]+(?=")/g;
 
 /** The workspace module that `specifier` names from `module`, or null for a library. */

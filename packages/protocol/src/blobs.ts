@@ -3,18 +3,13 @@ import type { Change } from "./changes.ts";
 import { NO_HASH } from "./commit.ts";
 import { fail } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
-import type { PartOwner } from "./parts.ts";
+import type { BlobRef, PartOwner } from "./parts.ts";
 import type { Transport } from "./transport.ts";
 
 /** A blob travels and rests in pieces of this size, so that each is one ordinary signed request. */
 export const PIECE_BYTES = 1024 * 1024;
 /** The largest attachment, and room for what sealing adds. */
 export const MOST_BLOB_BYTES = LIMITS.attachmentBytes + LIMITS.attachmentBytes / 8;
-
-export interface BlobRef {
-  hash: string;
-  size: number;
-}
 
 export function blobsOf(change: Change): BlobRef[] {
   return ("blobs" in change && change.blobs) || [];

@@ -59,3 +59,9 @@ export function erasedBy(change: Change): PartOwner | null {
   const erases = change.type === "task.delete" || change.type === "comment.delete" || change.type === "record.delete";
   return erases ? ownerOf(change) : null;
 }
+
+/** How a change names a blob, which is stored apart from the log. */
+export interface BlobRef {
+  hash: string;
+  size: number;
+}

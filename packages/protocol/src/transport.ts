@@ -1,11 +1,10 @@
 import type { ByteStream } from "@openmates/crypto";
-import type { BlobRef } from "./blobs.ts";
 import type { Head, SignedCommit } from "./commit.ts";
 import type { Entry } from "./entry.ts";
 import type { ErrorCode } from "./errors.ts";
 import type { HeldDelivery, HookRequest } from "./hooks.ts";
 import type { Mailbox, MailRequest } from "./mail.ts";
-import type { PartOwner } from "./parts.ts";
+import type { BlobRef, PartOwner } from "./parts.ts";
 
 /** The entries after a given one, up to a page's limits, and the newest entry that the caller may read. */
 export interface Page {

@@ -1,4 +1,5 @@
 // A custom command that does what its task's text says: `[write NAME]`, `[need NAME]`, `[fail]`, `[hold]` or `[split]`.
+// With `[ask]` it asks a question, until it has been told "The answer is".
 const { spawn } = require("node:child_process");
 const { once } = require("node:events");
 const fs = require("node:fs");
@@ -24,11 +25,12 @@ async function callTool(name, input) {
 
 async function main() {
   fs.appendFileSync(journal, `${task} ${effort}\n`);
-  for (const [, verb, name] of prompt.matchAll(/\[(write|need|fail|hold|split) ?([\w.]*)\]/g)) {
+  for (const [, verb, name] of prompt.matchAll(/\[(write|need|fail|hold|split|ask) ?([\w.]*)\]/g)) {
     if (verb === "write") fs.writeFileSync(name, task);
     if (verb === "need") fs.readFileSync(name);
     if (verb === "fail") throw new Error(`No luck at ${effort}.`);
     while (verb === "hold" && !fs.existsSync(`${journal}.release`)) await sleep(20);
+    if (verb === "ask" && !prompt.includes("The answer is")) return console.log("BLOCKED: Which one?");
     if (verb === "split")
       await callTool("split_task", { subtasks: [{ title: "[split]" }, { title: "Then", after: [1] }] });
   }

@@ -1,6 +1,5 @@
-import { selectRange } from "../store/overlay.ts";
-import type { KeyRange, Value } from "../store/store.ts";
-import { bisect } from "../util/bisect.ts";
+import type { KeyRange, Value } from "@openmates/sdk";
+import { bisect, selectRange } from "@openmates/sdk";
 import type { Database } from "./database.ts";
 
 /** Neighbouring keys with their values. It is stored under the lowest key that it may hold. */
@@ -9,7 +8,7 @@ type Bundle = Map<string, Value>;
 /** Chromium moves a record of over 64 KiB to a file of its own, which is slow. */
 const BUNDLE_BYTES = 40_000;
 const MOST_REMEMBERED = 2000;
-/** The record that differs after every save, by any tab. As a number it is apart from all bundles. */
+/** The key of a record that every save changes, in any tab. It is a number, so that no bundle has the same key. */
 const STAMP = 0;
 
 /** Cuts a bundle that has grown too large into even ones. The first keeps its name. */
@@ -50,12 +49,12 @@ export class Bundles {
     this.#names = names;
   }
 
-  /** Gives `earlier` back, with all that it has read, unless another tab has saved since. */
+  /** Returns `earlier`, which remembers what it has read, unless another tab has saved since. */
   static async current(database: Database, earlier: Bundles | undefined): Promise<Bundles> {
-    const { result: stamp } = await database.transact("replica", (store) => store.get(STAMP));
+    const stamp = await database.read("replica", (store) => store.get(STAMP));
     if (earlier && earlier.#stamp === stamp) return earlier;
-    const names = await database.transact("replica", (store) => store.getAllKeys(IDBKeyRange.lowerBound("", true)));
-    return new Bundles(database, stamp, ["", ...(names.result as string[])]);
+    const names = await database.read("replica", (store) => store.getAllKeys(IDBKeyRange.lowerBound("", true)));
+    return new Bundles(database, stamp, ["", ...(names as string[])]);
   }
 
   async getMany(keys: string[]): Promise<(Value | undefined)[]> {
@@ -87,15 +86,13 @@ export class Bundles {
     const saved = [...edited].flatMap(([name, bundle]) => [...divided(name, bundle)]);
     const stamp = crypto.randomUUID();
     const names = new Set(this.#names);
-    const ask = (store: IDBObjectStore): void => {
-      store.put(stamp, STAMP);
-      for (const [name, bundle] of saved) {
-        if (bundle.size > 0) store.put(bundle, name);
-        else store.delete(name);
-        names[bundle.size > 0 ? "add" : "delete"](name);
-      }
-    };
-    await this.#database.transact("replica", ask, durability);
+    for (const [name, bundle] of saved) names[bundle.size > 0 ? "add" : "delete"](name);
+    await this.#database.write("replica", durability, (store) =>
+      Promise.all([
+        store.put(stamp, STAMP),
+        ...saved.map(([name, bundle]) => (bundle.size > 0 ? store.put(bundle, name) : store.delete(name))),
+      ]),
+    );
     this.#stamp = stamp;
     this.#names = [...names.add("")].sort();
     for (const [name, bundle] of saved) this.#remember(name, bundle);
@@ -113,9 +110,9 @@ export class Bundles {
     const bundles = new Map(names.map((name) => [name, this.#remembered.get(name)]));
     const missing = [...bundles.keys()].filter((name) => !bundles.get(name));
     if (missing.length === 0) return bundles;
-    const requests = await this.#database.transact("replica", (store) => missing.map((name) => store.get(name)));
+    const found = await this.#database.read("replica", (store) => Promise.all(missing.map((name) => store.get(name))));
     for (const [index, name] of missing.entries()) {
-      const bundle: Bundle = requests[index]?.result ?? new Map();
+      const bundle: Bundle = found[index] ?? new Map();
       bundles.set(name, bundle);
       this.#remember(name, bundle);
     }

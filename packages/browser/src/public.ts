@@ -1,4 +1,5 @@
 // What `import … from "openmates-tasks/browser"` gives. Programs depend on every name here.
+export type * from "@openmates/automation/types";
 export type {
   ActivityEntry,
   Attachment,
@@ -16,6 +17,6 @@ export type {
   TaskEvent,
   TaskList,
   TaskStream,
-} from "../index.ts";
-export { hasCode, OpenMatesError } from "../index.ts";
-export { type Client, type ClientOptions, openClient } from "./open.ts";
+} from "@openmates/sdk";
+export { hasCode, OpenMatesError } from "@openmates/sdk";
+export { type Client, type ClientOptions, openClient } from "./client.ts";

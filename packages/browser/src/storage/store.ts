@@ -1,6 +1,5 @@
-import { fail } from "@openmates/protocol";
-import { Overlay } from "../store/overlay.ts";
-import type { Store } from "../store/store.ts";
+import type { Store } from "@openmates/sdk";
+import { fail, Overlay } from "@openmates/sdk";
 import { Bundles } from "./bundles.ts";
 import type { Database } from "./database.ts";
 

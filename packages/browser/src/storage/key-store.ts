@@ -1,6 +1,6 @@
 import { asKey, type Key, NONCE_BYTES, randomBytes } from "@openmates/crypto";
-import { fail } from "@openmates/protocol";
-import type { KeyStore } from "../store/key-store.ts";
+import type { KeyStore } from "@openmates/sdk";
+import { fail } from "@openmates/sdk";
 import type { Database } from "./database.ts";
 
 const SEED = "seed";
@@ -17,7 +17,7 @@ interface WrappedSeed {
  */
 export function browserKeyStore(database: Database): KeyStore {
   async function load(): Promise<Key | null> {
-    const stored: WrappedSeed | undefined = (await database.transact("keys", (store) => store.get(SEED))).result;
+    const stored: WrappedSeed | undefined = await database.read("keys", (store) => store.get(SEED));
     if (!stored) return null;
     const seed = await crypto.subtle
       .decrypt({ name: "AES-GCM", iv: stored.iv }, stored.key, stored.wrapped)
@@ -32,15 +32,11 @@ export function browserKeyStore(database: Database): KeyStore {
       const key = await crypto.subtle.generateKey({ name: "AES-GCM", length: 256 }, false, ["encrypt", "decrypt"]);
       const iv = randomBytes(NONCE_BYTES) as BufferSource;
       const wrapped = await crypto.subtle.encrypt({ name: "AES-GCM", iv }, key, seed as BufferSource);
-      const addUnlessPresent = (store: IDBObjectStore): void => {
-        const present = store.count(SEED);
-        present.onsuccess = () => present.result || store.add({ key, iv, wrapped } satisfies WrappedSeed, SEED);
-      };
-      await database.transact("keys", addUnlessPresent, "strict");
+      await database.write("keys", "strict", async (store) => {
+        if ((await store.count(SEED)) === 0) await store.add({ key, iv, wrapped } satisfies WrappedSeed, SEED);
+      });
       return (await load()) as Key;
     },
-    async destroy() {
-      await database.transact("keys", (store) => store.delete(SEED), "strict");
-    },
+    destroy: () => database.write("keys", "strict", (store) => store.delete(SEED)),
   };
 }

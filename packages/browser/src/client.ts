@@ -1,18 +1,28 @@
-import { fail } from "@openmates/protocol";
-import { type ClientOf, createClient } from "../client/client.ts";
-import { startSession } from "../client/start-session.ts";
-import type { Notice, Progress } from "../model/notice.ts";
-import { sdkOperations } from "../operations/table.ts";
-import type { Session } from "../project/session.ts";
-import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
-import { connectHttp } from "../transport/fetch.ts";
-import { relayBase } from "../transport/http.ts";
-import { Database } from "./database.ts";
-import { browserKeyStore } from "./key-store.ts";
-import { indexedDbStore } from "./store.ts";
+import { automationExtension, automationOperations } from "@openmates/automation";
+import type { Notice, Progress, Session } from "@openmates/sdk";
+import {
+  type ClientOf,
+  connectHttp,
+  createClient,
+  EMBEDDED,
+  fail,
+  joinOperations,
+  type RelayAddress,
+  relayBase,
+  sdkOperations,
+  startSession,
+} from "@openmates/sdk";
+import { Database } from "./storage/database.ts";
+import { browserKeyStore } from "./storage/key-store.ts";
+import { indexedDbStore } from "./storage/store.ts";
 
-export type Client = ClientOf<typeof sdkOperations>;
+/** Every operation that needs no process, git or file. Each loads its logic when it is first called. */
+const operations = joinOperations(sdkOperations, automationOperations);
 
+/** A method for each operation that a browser can do. */
+export type Client = ClientOf<typeof operations>;
+
+/** What `openClient` takes in a browser. */
 export interface ClientOptions {
   /** Where this browser's new projects go. Not needed to log in or to join, since a code names its relay. */
   relay?: RelayAddress;
@@ -24,6 +34,7 @@ export interface ClientOptions {
   userName?: string;
   /** Hears what the user should know of a call that went through, such as that the relay was out of reach. */
   onNotice?(notice: Notice): void;
+  /** Hears how far a long call has come. */
   onProgress?(progress: Progress): void;
 }
 
@@ -45,6 +56,7 @@ export async function openClient(options: ClientOptions = {}): Promise<Client> {
   const database = await Database.open(options.database ?? "openmates");
   try {
     const session = await startSession({
+      ...automationExtension,
       store: indexedDbStore(database),
       keyStore: browserKeyStore(database),
       connect: async (address, signer) =>
@@ -57,7 +69,7 @@ export async function openClient(options: ClientOptions = {}): Promise<Client> {
       onProgress,
     });
     if (relay) await useRelay(session, relay);
-    return createClient(session, sdkOperations);
+    return createClient(session, operations);
   } catch (error) {
     database.close();
     throw error;

@@ -12,7 +12,7 @@ describe.skipIf(lacksChromium())("IndexedDB in Chromium", () => {
     context = await (await launchChromium()).newContext();
     await context.route("**", (route) => route.fulfill({ contentType: "text/html", body: "" }));
     for (const module of ["database", "store", "key-store"]) {
-      const input = fileURLToPath(new URL(`../src/browser/${module}.ts`, import.meta.url));
+      const input = fileURLToPath(new URL(`../src/storage/${module}.ts`, import.meta.url));
       const options = { format: "iife", name: "parts", extend: true };
       const { output } = await build({ input, platform: "browser", write: false, output: options });
       await context.addInitScript(`(function () { ${output[0].code} }).call(globalThis)`);
@@ -87,7 +87,7 @@ describe.skipIf(lacksChromium())("IndexedDB in Chromium", () => {
     const records = () =>
       tab.evaluate(async () => {
         const database = await parts.Database.open("many");
-        return (await database.transact("replica", (store) => store.count())).result;
+        return database.read("replica", (store) => store.count());
       });
 
     for (const [turn, store] of [one, other, one].entries())
@@ -109,6 +109,25 @@ describe.skipIf(lacksChromium())("IndexedDB in Chromium", () => {
     expect(await other.read(({ getMany }) => getMany(["10001", "10700"]))).toEqual([undefined, pairs[700][1]]);
   });
 
+  test("a write that fails halfway keeps none of its requests, and is a storage error", async () => {
+    const found = await (await newTab()).evaluate(async () => {
+      const database = await parts.Database.open("halfway");
+      const failing = (second) =>
+        database
+          .write("replica", "relaxed", async (store) => {
+            await store.put("kept?", "first");
+            await second(store);
+          })
+          .catch(({ code, cause }) => [code, cause.name]);
+      return [
+        await failing((store) => store.put(() => {}, "second")),
+        await failing((store) => store.add("again", "first")),
+        await database.read("replica", (store) => store.count()),
+      ];
+    });
+    expect(found).toEqual([["STORAGE_ERROR", "DataCloneError"], ["STORAGE_ERROR", "ConstraintError"], 0]);
+  });
+
   test("a view is stored without the rest of its buffer, which may hold parts that are erased later", async () => {
     const stored = await (await newTab()).evaluate(async () => {
       const store = parts.indexedDbStore(await parts.Database.open("views"));
@@ -128,7 +147,7 @@ describe.skipIf(lacksChromium())("IndexedDB in Chromium", () => {
 
     const found = await tabs[0].evaluate(async () => {
       const database = await parts.Database.open("keys");
-      const [{ key, wrapped, ...rest }] = (await database.transact("keys", (store) => store.getAll())).result;
+      const [{ key, wrapped, ...rest }] = await database.read("keys", (store) => store.getAll());
       const exported = await crypto.subtle.exportKey("raw", key).catch(({ name }) => name);
       await parts.browserKeyStore(database).destroy();
       const left = await parts.browserKeyStore(database).load();
