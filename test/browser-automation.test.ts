@@ -111,8 +111,8 @@ describe.skipIf(lacksChromium())("the built SDK in Chromium, beside a computer o
     await same("skills.show", "fix-bug");
 
     await call("schedules.create", { title: "Weekly", cron: "0 9 * * 1", zone: "Europe/Berlin" });
-    await call("schedules.edit", "Weekly", { skill: "fix-bug" });
     await call("schedules.run", "Weekly");
+    await call("schedules.edit", "Weekly", { skill: "fix-bug" });
     await call("schedules.pause", "Weekly");
     await same("schedules.show", "Weekly");
     await call("schedules.resume", "Weekly");
@@ -136,10 +136,13 @@ describe.skipIf(lacksChromium())("the built SDK in Chromium, beside a computer o
   test("makes a schedule's task when it is due, with no computer on", async () => {
     const tab = await newTab();
     await tab.clock.setFixedTime(Date.now() - 150_000);
-    await tab.evaluate(async ({ url, token }) => {
-      await client.relay.use(url, { token });
-      await client.schedules.create({ title: "Often", cron: "* * * * *" });
-    }, relay);
+    await tab.evaluate(
+      async ({ url, token }) => {
+        await client.relay.use(url, { token });
+        await client.schedules.create({ title: "Often", cron: "* * * * *" });
+      },
+      { url: relay.url, token: relay.token },
+    );
     const count = () => tab.evaluate(async () => (await client.tasks.list()).tasks.length);
     expect(await count()).toBe(0);
     await tab.clock.setFixedTime(Date.now());

@@ -1,17 +1,18 @@
 import { automationExtension, automationOperations } from "@openmates/automation";
-import type { Notice, Progress, Session } from "@openmates/sdk";
 import {
   type ClientOf,
-  connectHttp,
   createClient,
   EMBEDDED,
   fail,
   joinOperations,
+  type Notice,
+  type Progress,
   type RelayAddress,
   relayBase,
+  type Session,
   sdkOperations,
-  startSession,
 } from "@openmates/sdk";
+import { connectHttp, startSession } from "@openmates/sdk/platform";
 import { Database } from "./storage/database.ts";
 import { browserKeyStore } from "./storage/key-store.ts";
 import { indexedDbStore } from "./storage/store.ts";

@@ -1,5 +1,4 @@
-import type { KeyRange, Value } from "@openmates/sdk";
-import { bisect, selectRange } from "@openmates/sdk";
+import { bisect, type KeyRange, selectRange, type Value } from "@openmates/sdk/platform";
 import type { Database } from "./database.ts";
 
 /** Neighbouring keys with their values. It is stored under the lowest key that it may hold. */

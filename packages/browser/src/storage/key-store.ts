@@ -1,6 +1,6 @@
 import { asKey, type Key, NONCE_BYTES, randomBytes } from "@openmates/crypto";
-import type { KeyStore } from "@openmates/sdk";
 import { fail } from "@openmates/sdk";
+import type { KeyStore } from "@openmates/sdk/platform";
 import type { Database } from "./database.ts";
 
 const SEED = "seed";

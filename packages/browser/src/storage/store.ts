@@ -1,5 +1,5 @@
-import type { Store } from "@openmates/sdk";
-import { fail, Overlay } from "@openmates/sdk";
+import { fail } from "@openmates/sdk";
+import { Overlay, type Store } from "@openmates/sdk/platform";
 import { Bundles } from "./bundles.ts";
 import type { Database } from "./database.ts";
 
