@@ -1,4 +1,4 @@
-import { type ErrorCode, type ErrorData, hasCode, OpenMatesError } from "@openmates/host";
+import { type ErrorCode, type ErrorData, OpenMatesError } from "@openmates/host";
 import { everydayCommands } from "./commands/everyday.ts";
 import { Cli, Unanswered } from "./core/cli.ts";
 import type { Command, Commands } from "./core/command.ts";
@@ -64,11 +64,7 @@ async function run(cli: Cli, args: string[]): Promise<void> {
   if (help) return (await import("./help/help.ts")).showHelp(cli, name.split(" "));
   cli.json = json === true;
   cli.adviser.current = command;
-  const output = await command.run(values, cli).catch(async (error) => {
-    throw hasCode(error, "USAGE") && !error.field
-      ? (await import("./input/flag-names.ts")).withFlagName(error, command)
-      : error;
-  });
+  const output = await command.run(values, cli);
   if (output !== undefined) await printOutput(cli, command, output, values);
 }
 

@@ -1,6 +1,6 @@
-import { fail, flag, operations } from "@openmates/host";
+import { fail, flag } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { type Commands, fromOperation, type OutputOf, ownCommand } from "../core/command.ts";
+import { fromOperations, type OutputOf } from "../core/command.ts";
 import { readTextFile } from "../input/text-file.ts";
 import { type Column, table } from "../terminal/table.ts";
 import { line, localTime } from "../terminal/text.ts";
@@ -42,33 +42,29 @@ async function heldText(held: Held[], devices: string[], { out }: Cli, most = he
     { heading: "TITLE", text: ({ title }) => title, least: 30 },
   ];
   return [
-    await table(out, columns, held.slice(0, most)),
+    await table(out, held.slice(0, most), columns),
     ...(held.length > most ? [`And ${held.length - most} more: openmates devices removed`] : []),
     `If it was only retired: openmates devices vouch ${ids}`,
     `If it was lost or stolen: openmates devices distrust ${ids}`,
   ].join("\n");
 }
 
-export const accountCommands: Commands = {
-  "devices list": fromOperation("devices.list", {
+export const accountCommands = fromOperations({
+  "devices.list": {
     print: ({ devices }, { out }) =>
-      table(
-        out,
-        [
-          { heading: "NAME", text: ({ name, current }) => (current ? `${name} (this one)` : name), least: 20 },
-          { heading: "ID", text: ({ device_id }) => device_id.slice(0, 16) },
-          { heading: "ADDED", text: ({ added_at }) => (added_at ? localTime(added_at) : "") },
-          {
-            heading: "BY",
-            text: ({ added_by }) =>
-              devices.find(({ device_id }) => device_id === added_by)?.name ?? added_by?.slice(0, 16) ?? "",
-            least: 8,
-          },
-        ],
-        devices,
-      ),
-  }),
-  "devices pair": fromOperation("devices.pair", {
+      table(out, devices, [
+        { heading: "NAME", text: ({ name, current }) => (current ? `${name} (this one)` : name), least: 20 },
+        { heading: "ID", text: ({ device_id }) => device_id.slice(0, 16) },
+        { heading: "ADDED", text: ({ added_at }) => (added_at ? localTime(added_at) : "") },
+        {
+          heading: "BY",
+          text: ({ added_by }) =>
+            devices.find(({ device_id }) => device_id === added_by)?.name ?? added_by?.slice(0, 16) ?? "",
+          least: 8,
+        },
+      ]),
+  },
+  "devices.pair": {
     async run(values, cli) {
       const pairing = await cli.call("devices.pair", values);
       if (!cli.interactive) return pairing;
@@ -78,8 +74,8 @@ export const accountCommands: Commands = {
       return undefined;
     },
     print: (pairing) => `${pairingText(pairing)}\nThen, before that time too, run here: openmates sync`,
-  }),
-  "devices remove": fromOperation("devices.remove", {
+  },
+  "devices.remove": {
     examples: ["devices remove old-laptop", "devices remove old-laptop --keep desktop"],
     async print({ removed, unfinished, held }, cli) {
       const done =
@@ -91,8 +87,8 @@ export const accountCommands: Commands = {
       const ids = removed.map(({ device_id }) => device_id);
       return `${done}\n\nWhat it wrote now needs approval, and its schedules and webhooks are paused:\n${await heldText(held, ids, cli, LISTED_AT_REMOVAL)}`;
     },
-  }),
-  "devices removed": fromOperation("devices.removed", {
+  },
+  "devices.removed": {
     args: ["names"],
     examples: ["devices removed", "devices removed old-laptop"],
     async print({ devices }, cli) {
@@ -105,25 +101,22 @@ export const accountCommands: Commands = {
       }
       return sections.join("\n\n") || "Nothing that a removed device wrote is on hold.";
     },
-  }),
-  "devices vouch": fromOperation("devices.vouch", {
+  },
+  "devices.vouch": {
     examples: ["devices vouch old-laptop"],
     print: ({ names, projects }) =>
       `What ${line(names.join(", "))} wrote counts again in ${line(projects.join(", "))}.`,
-  }),
-  "devices distrust": fromOperation("devices.distrust", {
+  },
+  "devices.distrust": {
     examples: ["devices distrust stolen-laptop"],
     print: ({ names }) => `What ${line(names.join(", "))} wrote stays on hold, until you approve it piece by piece.`,
-  }),
-  login: ownCommand({
-    description: operations.login.description,
+  },
+  login: {
     args: ["code"],
     placeholders: { phrase: "--recovery", relay: "--relay URL", backup: "--backup FILE" },
     examples: ["login omp1_…", "login --recovery --relay https://relay.example.com", "login --backup tasks.backup"],
-    fields() {
-      const { phrase: _phrase, ...fields } = operations.login.input();
-      return { ...fields, recovery: flag("Use the recovery phrase, typed or on stdin, instead of a code") };
-    },
+    hidden: ["phrase"],
+    fields: () => ({ recovery: flag("Use the recovery phrase, typed or on stdin, instead of a code") }),
     async run({ recovery, ...values }, cli) {
       if (recovery && values.relay === undefined && values.backup === undefined) {
         fail("USAGE", "--recovery needs --relay URL or --backup FILE.");
@@ -137,34 +130,26 @@ export const accountCommands: Commands = {
     },
     print: ({ pending, projects }) =>
       pending ? NOT_ADMITTED_YET : `Projects: ${line(projects.join(", ")) || "none yet"}`,
-  }),
-  "projects hand-over": fromOperation("projects.handOver", {
+  },
+  "projects.handOver": {
     examples: ["projects hand-over default-laptop"],
     print: ({ name }) => `${line(name)} now belongs to your account.`,
-  }),
-  logout: fromOperation("logout", {
-    print: () => "Logged out. This computer's key and its copy of the tasks are erased.",
-  }),
-  "recovery create": ownCommand({
-    description: operations["recovery.create"].description,
+  },
+  logout: { print: () => "Logged out. This computer's key and its copy of the tasks are erased." },
+  "recovery.create": {
     placeholders: { phrase: "--replace" },
-    fields: () => ({
-      replace: flag("Replace the current phrase, which is typed or on stdin"),
-      lost: operations["recovery.create"].input().lost,
-    }),
+    hidden: ["phrase"],
+    fields: () => ({ replace: flag("Replace the current phrase, which is typed or on stdin") }),
     run: async ({ replace, lost }, cli) =>
       cli.call("recovery.create", {
         lost,
         phrase: replace ? await readPhrase(cli, "Current phrase, on one line:") : undefined,
       }),
     print: phraseText,
-  }),
-  backup: fromOperation("backup", {
+  },
+  backup: {
     examples: ["backup tasks.backup"],
     print: ({ file, projects }) => `Wrote ${line(projects.join(", ")) || "your account"} to ${line(file)}.`,
-  }),
-  rename: fromOperation("rename", {
-    examples: ['rename "Sam Okafor"'],
-    print: ({ name }) => `Others now see you as ${line(name)}.`,
-  }),
-};
+  },
+  rename: { examples: ['rename "Sam Okafor"'], print: ({ name }) => `Others now see you as ${line(name)}.` },
+});

@@ -1,6 +1,6 @@
 import { AI_NAMES, primeText, type Task } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { type Commands, fromOperation, type OutputOf, type Values } from "../core/command.ts";
+import { fromOperations, type OutputOf, type Values } from "../core/command.ts";
 import { connectionText, doctorText, setupOutcome, setupPlan } from "../print/agents.ts";
 import { changedTasks, idOf } from "../print/tasks.ts";
 import { block } from "../terminal/text.ts";
@@ -41,12 +41,9 @@ async function setUp(values: Values, cli: Cli): Promise<OutputOf<"setup"> | unde
   cli.print(setupOutcome(result, cli, values.remove === true));
 }
 
-export const agentCommands: Commands = {
-  "tasks submit": fromOperation("tasks.submit", {
-    examples: ['tasks submit 12 --message "Tests pass." --as-assignee'],
-    print: changedTasks,
-  }),
-  "tasks approve": fromOperation("tasks.approve", {
+export const agentCommands = fromOperations({
+  "tasks.submit": { examples: ['tasks submit 12 --message "Tests pass." --as-assignee'], print: changedTasks },
+  "tasks.approve": {
     examples: ["tasks approve 12", "tasks approve 12 --commit 3f2a9c1e77b0"],
     async run(values, cli) {
       const approved = await cli.call("tasks.approve", values);
@@ -58,22 +55,19 @@ export const agentCommands: Commands = {
       return approved;
     },
     print: changedTasks,
-  }),
-  "tasks reject": fromOperation("tasks.reject", {
+  },
+  "tasks.reject": {
     placeholders: { message: "--message WHY" },
     examples: ['tasks reject 12 --message "It needs a test."'],
     print: changedTasks,
-  }),
-  "tasks connect": fromOperation("tasks.connect", {
+  },
+  "tasks.connect": {
     examples: ["tasks connect 12 --thread THREAD-UUID", "tasks connect 12 --agent claude-code --thread SESSION-UUID"],
     print: connectionText,
-  }),
-  "tasks connection": fromOperation("tasks.connection", { examples: ["tasks connection 12"], print: connectionText }),
-  "tasks disconnect": fromOperation("tasks.disconnect", {
-    examples: ["tasks disconnect 12"],
-    print: (task) => `${idOf(task)} has no linked thread now.`,
-  }),
-  "tasks resume": fromOperation("tasks.resume", {
+  },
+  "tasks.connection": { examples: ["tasks connection 12"], print: connectionText },
+  "tasks.disconnect": { examples: ["tasks disconnect 12"], print: (task) => `${idOf(task)} has no linked thread now.` },
+  "tasks.resume": {
     examples: ["tasks resume 12"],
     bare: true,
     async run(values, cli) {
@@ -82,30 +76,22 @@ export const agentCommands: Commands = {
       return result;
     },
     print: () => "",
-  }),
-  "tasks work": fromOperation("tasks.work", {
+  },
+  "tasks.work": {
     examples: ["tasks work 12", "tasks work 12 --agent claude-code"],
     run: work,
     print: (result, cli) => `${changedTasks(result.task, cli)}\n${nextStep(result, cli)}`,
-  }),
-  "tasks brief": fromOperation("tasks.brief", {
-    examples: ["tasks brief 12"],
-    bare: true,
-    print: ({ brief }) => block(brief.trimEnd()),
-  }),
-  setup: fromOperation("setup", {
+  },
+  "tasks.brief": { examples: ["tasks brief 12"], bare: true, print: ({ brief }) => block(brief.trimEnd()) },
+  setup: {
     examples: ["setup codex", "setup claude-code --yes --first-task", "setup codex --remove"],
     bare: true,
     run: setUp,
     print: (result, cli, { remove }) =>
       [setupPlan(result, cli), setupOutcome(result, cli, remove === true)].filter(Boolean).join("\n\n"),
-  }),
-  prime: fromOperation("prime", {
-    examples: ["prime", "prime --agent codex"],
-    bare: true,
-    print: (priming) => block(primeText(priming)),
-  }),
-  doctor: fromOperation("doctor", {
+  },
+  prime: { examples: ["prime", "prime --agent codex"], bare: true, print: (priming) => block(primeText(priming)) },
+  doctor: {
     bare: true,
     async run(_, cli) {
       // It opens a session of its own, since failing to is one of the faults that it reports.
@@ -116,5 +102,5 @@ export const agentCommands: Commands = {
       return report;
     },
     print: doctorText,
-  }),
-};
+  },
+});

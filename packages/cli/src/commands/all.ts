@@ -3,7 +3,6 @@ import { accountCommands } from "./account.ts";
 import { agentCommands } from "./agents.ts";
 import { assistantCommands } from "./assistant.ts";
 import { attachmentCommands } from "./attachments.ts";
-import { AUTOMATION_GROUPS, automationCommands } from "./automation.ts";
 import { bridgeCommands } from "./bridges.ts";
 import { everydayCommands } from "./everyday.ts";
 import { furtherAgentCommands } from "./further-agents.ts";
@@ -11,10 +10,13 @@ import { importExportCommands } from "./import-export.ts";
 import { insightCommands } from "./insight.ts";
 import { liveCommands } from "./live.ts";
 import { mcpCommands } from "./mcp.ts";
+import { memoryCommands } from "./memory.ts";
 import { planningCommands } from "./planning.ts";
 import { projectCommands } from "./projects.ts";
 import { relayServeCommands } from "./relay-serve.ts";
-import { RUNNER_GROUPS, runnerCommands } from "./runner.ts";
+import { runnerCommands } from "./runner.ts";
+import { scheduleCommands } from "./schedules.ts";
+import { skillCommands } from "./skills.ts";
 import { splitCommands } from "./splits.ts";
 import { syncCommands } from "./sync.ts";
 import { teamCommands } from "./team.ts";
@@ -30,7 +32,9 @@ export const allCommands: Commands = {
   ...runnerCommands,
   ...mcpCommands,
   ...assistantCommands,
-  ...automationCommands,
+  ...memoryCommands,
+  ...scheduleCommands,
+  ...skillCommands,
   ...importExportCommands,
   ...bridgeCommands,
   ...projectCommands,
@@ -59,6 +63,9 @@ export const GROUPS: Record<string, string> = {
   splits: "Follow large tasks that were split into subtasks",
   agents: "See and set up the agents that a runner can start",
   assistant: "Set up the built-in assistant",
-  ...RUNNER_GROUPS,
-  ...AUTOMATION_GROUPS,
+  runner: "Let agents work on this computer unattended",
+  runs: "Watch, steer and answer unattended runs",
+  memory: "Keep what every agent should know about the project",
+  schedules: "Repeat tasks, by the clock or from a webhook",
+  skills: "Share instructions and scripts for agents",
 };

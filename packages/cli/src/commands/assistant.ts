@@ -1,8 +1,8 @@
 import { fail, longText, OpenMatesError, operations, optional } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { type Commands, fromOperation, type OutputOf, ownCommand } from "../core/command.ts";
+import { type Commands, fromOperations, type OutputOf, ownCommand } from "../core/command.ts";
 import { streamTo } from "../core/streaming.ts";
-import { askForKey, readKey, withKeyFile } from "../input/api-key.ts";
+import { KEY_FROM_FILE, KEY_PROMPT, readSecret } from "../input/secrets.ts";
 import { readTextFile } from "../input/text-file.ts";
 import { details, line } from "../terminal/text.ts";
 
@@ -49,27 +49,24 @@ async function talk(cli: Cli, project: string | undefined): Promise<void> {
 }
 
 export const assistantCommands: Commands = {
-  "assistant configure": {
-    ...fromOperation("assistant.configure", {
-      placeholders: { apiKey: "--api-key-file FILE" },
+  ...fromOperations({
+    "assistant.configure": {
+      ...KEY_FROM_FILE,
       examples: [
         "assistant configure --url http://localhost:11434/v1 --model qwen3",
         "assistant configure --url https://api.anthropic.com --model MODEL --api-key-file -",
       ],
       async run({ apiKeyFile, ...values }, cli) {
-        const apiKey = await readKey(cli, apiKeyFile);
+        const apiKey = await readSecret(cli, apiKeyFile);
         const saved = await cli.call("assistant.configure", { ...values, apiKey });
         const likelyNeedsKey = values.url && saved.assistant?.url.startsWith("https:") && !saved.assistant.has_api_key;
         if (!likelyNeedsKey || apiKey !== undefined || !cli.interactive) return saved;
-        return cli.call("assistant.configure", { apiKey: await askForKey(cli) });
+        return cli.call("assistant.configure", { apiKey: await cli.askSecret(KEY_PROMPT) });
       },
       print: settingsText,
-    }),
-    fields: () => withKeyFile(operations["assistant.configure"].input()),
-  },
-  "assistant show": fromOperation("assistant.show", { print: settingsText }),
-  "assistant remove": fromOperation("assistant.remove", {
-    print: () => "The assistant's endpoint and key are erased.",
+    },
+    "assistant.show": { print: settingsText },
+    "assistant.remove": { print: () => "The assistant's endpoint and key are erased." },
   }),
   chat: ownCommand({
     description: operations.chat.description,

@@ -1,9 +1,9 @@
 import { fail } from "@openmates/host";
-import { type Commands, fromOperation } from "../core/command.ts";
+import { fromOperations } from "../core/command.ts";
 import { fileSize, line, localTime } from "../terminal/text.ts";
 
-export const attachmentCommands: Commands = {
-  "tasks attachments list": fromOperation("tasks.attachments.list", {
+export const attachmentCommands = fromOperations({
+  "tasks.attachments.list": {
     examples: ["tasks attachments list 12"],
     print: ({ attachments }) =>
       attachments
@@ -12,8 +12,8 @@ export const attachmentCommands: Commands = {
             `${localTime(created_at)}  ${entry_id.slice(0, 8)}  ${fileSize(size).padStart(9)}  ${line(name)}`,
         )
         .join("\n") || "No attachments.",
-  }),
-  "tasks attachments get": fromOperation("tasks.attachments.get", {
+  },
+  "tasks.attachments.get": {
     examples: [
       "tasks attachments get 12 trace.log --output /tmp/trace.log",
       "tasks attachments get 12 notes.txt --output -",
@@ -31,5 +31,5 @@ export const attachmentCommands: Commands = {
       return undefined;
     },
     print: ({ path, size }) => `Saved ${line(path ?? "")} (${fileSize(size)})`,
-  }),
-};
+  },
+});

@@ -1,33 +1,19 @@
-import { fail, flag, hasCode, optional, type Shape, suggest } from "@openmates/host";
-import * as z from "zod/mini";
+import { fail, flag, hasCode, suggest } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { type Command, type Commands, fromOperation, type Values } from "../core/command.ts";
-import { readTextFile } from "../input/text-file.ts";
+import { fromOperations, type Values } from "../core/command.ts";
+import { readSecret, secretFile } from "../input/secrets.ts";
 import { bridgeText, listText, proposalText, statusText, syncText } from "../print/bridges.ts";
 import { line, plural } from "../terminal/text.ts";
 
-/** Other users of a computer can read command lines, so secrets are not flags. */
-function withSecretFiles(command: Command): Command {
-  const file = (what: string) =>
-    optional(z.string().check(z.minLength(1)), `Read ${what} from a file, or with - from stdin`);
-  return {
-    ...command,
-    placeholders: { token: "--token-file -", webhookSecret: "--webhook-secret-file FILE" },
-    fields(): Shape {
-      const { token: _, webhookSecret: __, ...fields } = command.fields();
-      return { ...fields, tokenFile: file("the token"), webhookSecretFile: file("the webhook's signing secret") };
-    },
-  };
-}
+const SECRETS_FROM_FILES = {
+  hidden: ["token", "webhookSecret"],
+  placeholders: { token: "--token-file -", webhookSecret: "--webhook-secret-file FILE" },
+  fields: () => ({ tokenFile: secretFile("the token"), webhookSecretFile: secretFile("the webhook's signing secret") }),
+};
 
 async function readSecrets({ tokenFile, webhookSecretFile, ...values }: Values, cli: Cli): Promise<Values> {
-  const read = (file: unknown, name: string) =>
-    file === "-" && process.stdin.isTTY ? cli.askSecret(`${name} (not shown)`) : file && readTextFile(String(file));
-  return {
-    ...values,
-    token: await read(tokenFile, "Token"),
-    webhookSecret: await read(webhookSecretFile, "Signing secret"),
-  };
+  const token = await readSecret(cli, tokenFile, "Token (not shown)");
+  return { ...values, token, webhookSecret: await readSecret(cli, webhookSecretFile, "Signing secret (not shown)") };
 }
 
 /** A card's reviewer has only its pull request to read. With `wanted` undefined, it asks. */
@@ -43,54 +29,53 @@ async function offerPublishing(wanted: unknown, { project }: Values, cli: Cli): 
   }
 }
 
-export const bridgeCommands: Commands = {
-  "bridges add": withSecretFiles(
-    fromOperation("bridges.add", {
-      examples: ["bridges add linear ENG", 'bridges add notion "Tasks" --map todo=Ready --token-file - --yes'],
-      fields: () => ({
-        yes: flag("Add it without asking"),
-        publish: flag("Also turn on runner configure --publish, so that cards in review have a pull request"),
-      }),
-      async run({ yes, publish, ...values }, cli) {
-        const input = await readSecrets(values, cli);
-        const propose = () => cli.call("bridges.add", { ...input, dryRun: !yes || input.dryRun });
-        const proposal = await propose().catch(async (error) => {
-          if (!hasCode(error, "NOT_CONFIGURED") || !cli.interactive) throw error;
-          input.token = await cli.askSecret("Token (not shown)");
-          return propose();
-        });
-        if (input.dryRun) return proposal;
-        if (yes) return offerPublishing(publish ?? false, values, cli).then(() => proposal);
-        if (!cli.interactive)
-          fail("USAGE", `${proposalText(proposal)}\n\nNothing was added. To agree, repeat this with --yes.`);
-        cli.print(`${proposalText(proposal)}\n`);
-        if (await cli.confirm("Add this bridge?")) {
-          const added = await cli.call("bridges.add", input);
-          await offerPublishing(publish, values, cli);
-          return added;
-        }
-        cli.print("Nothing was added. To change the statuses, use --map STATUS=NAME.");
-        return undefined;
-      },
-      print(added, cli, { yes }) {
-        if (added.dry_run) return proposalText(added);
-        const next =
-          `Added ${line(added.bridge.name)}. Keep it in step with "${cli.command("runner.start")}" or "${cli.command("bridges.start")}". ` +
-          `Its text waits for "${cli.command("runs.approve")}", unless you run: ${cli.command("bridges.trust", { name: added.bridge.name })}`;
-        return yes ? `${proposalText(added)}\n\n${next}` : next;
-      },
+export const bridgeCommands = fromOperations({
+  "bridges.add": {
+    ...SECRETS_FROM_FILES,
+    examples: ["bridges add linear ENG", 'bridges add notion "Tasks" --map todo=Ready --token-file - --yes'],
+    fields: () => ({
+      yes: flag("Add it without asking"),
+      publish: flag("Also turn on runner configure --publish, so that cards in review have a pull request"),
+      ...SECRETS_FROM_FILES.fields(),
     }),
-  ),
-  "bridges configure": withSecretFiles(
-    fromOperation("bridges.configure", {
-      examples: ["bridges configure eng --approve", "bridges configure eng --token-file -"],
-      run: async (values, cli) => cli.call("bridges.configure", await readSecrets(values, cli)),
-      print: ({ bridge }, cli) => bridgeText(bridge, cli),
-    }),
-  ),
-  "bridges list": fromOperation("bridges.list", { print: listText }),
-  "bridges status": fromOperation("bridges.status", { print: statusText }),
-  "bridges sync": fromOperation("bridges.sync", {
+    async run({ yes, publish, ...values }, cli) {
+      const input = await readSecrets(values, cli);
+      const propose = () => cli.call("bridges.add", { ...input, dryRun: !yes || input.dryRun });
+      const proposal = await propose().catch(async (error) => {
+        if (!hasCode(error, "NOT_CONFIGURED") || !cli.interactive) throw error;
+        input.token = await cli.askSecret("Token (not shown)");
+        return propose();
+      });
+      if (input.dryRun) return proposal;
+      if (yes) return offerPublishing(publish ?? false, values, cli).then(() => proposal);
+      if (!cli.interactive)
+        fail("USAGE", `${proposalText(proposal)}\n\nNothing was added. To agree, repeat this with --yes.`);
+      cli.print(`${proposalText(proposal)}\n`);
+      if (await cli.confirm("Add this bridge?")) {
+        const added = await cli.call("bridges.add", input);
+        await offerPublishing(publish, values, cli);
+        return added;
+      }
+      cli.print("Nothing was added. To change the statuses, use --map STATUS=NAME.");
+      return undefined;
+    },
+    print(added, cli, { yes }) {
+      if (added.dry_run) return proposalText(added);
+      const next =
+        `Added ${line(added.bridge.name)}. Keep it in step with "${cli.command("runner.start")}" or "${cli.command("bridges.start")}". ` +
+        `Its text waits for "${cli.command("runs.approve")}", unless you run: ${cli.command("bridges.trust", { name: added.bridge.name })}`;
+      return yes ? `${proposalText(added)}\n\n${next}` : next;
+    },
+  },
+  "bridges.configure": {
+    ...SECRETS_FROM_FILES,
+    examples: ["bridges configure eng --approve", "bridges configure eng --token-file -"],
+    run: async (values, cli) => cli.call("bridges.configure", await readSecrets(values, cli)),
+    print: ({ bridge }, cli) => bridgeText(bridge, cli),
+  },
+  "bridges.list": { print: listText },
+  "bridges.status": { print: statusText },
+  "bridges.sync": {
     examples: ["bridges sync", "bridges sync eng --dry-run"],
     async run(values, cli) {
       const result = await cli.call("bridges.sync", values);
@@ -98,8 +83,8 @@ export const bridgeCommands: Commands = {
       return result;
     },
     print: syncText,
-  }),
-  "bridges start": fromOperation("bridges.start", {
+  },
+  "bridges.start": {
     async run(values, cli) {
       const { bridges } = await cli.call("bridges.list", {});
       const signal = cli.interruption();
@@ -107,17 +92,17 @@ export const bridgeCommands: Commands = {
       return cli.call("bridges.start", values, { signal });
     },
     print: () => "",
-  }),
-  "bridges publish": fromOperation("bridges.publish", {
+  },
+  "bridges.publish": {
     examples: ["bridges publish TASK-12 --to eng"],
     print: ({ bridge, published }) => `The next sync of ${line(bridge)} sends ${plural(published.length, "task")}.`,
-  }),
-  "bridges trust": fromOperation("bridges.trust", {
+  },
+  "bridges.trust": {
     examples: ["bridges trust eng", "bridges trust eng --author ada@example.com"],
     print: ({ bridge }, cli) => bridgeText(bridge, cli),
-  }),
-  "bridges untrust": fromOperation("bridges.untrust", { print: ({ bridge }, cli) => bridgeText(bridge, cli) }),
-  "bridges remove": fromOperation("bridges.remove", {
+  },
+  "bridges.untrust": { print: ({ bridge }, cli) => bridgeText(bridge, cli) },
+  "bridges.remove": {
     print: ({ removed }) => `Removed ${line(removed)} and erased its token. Its tasks and cards stay.`,
-  }),
-};
+  },
+});

@@ -1,7 +1,6 @@
-import { operations } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
-import { readKey, withKeyFile } from "../input/api-key.ts";
+import { fromOperations, type OutputOf } from "../core/command.ts";
+import { KEY_FROM_FILE, readSecret } from "../input/secrets.ts";
 import { table } from "../terminal/table.ts";
 import { details, line } from "../terminal/text.ts";
 
@@ -31,18 +30,14 @@ function agentText({ agent }: OutputOf<"agents.configure">, cli: Cli): string {
   ]);
 }
 
-export const furtherAgentCommands: Commands = {
-  "agents list": fromOperation("agents.list", {
+export const furtherAgentCommands = fromOperations({
+  "agents.list": {
     async print({ agents }, cli) {
-      const rows = await table(
-        cli.out,
-        [
-          { heading: "AGENT", text: ({ agent }) => agent.replace("_", "-") },
-          { heading: "READY", text: ({ ready }) => (ready ? "yes" : "no") },
-          { heading: "HELD IN BY", text: ({ confinement }) => CONFINEMENT[confinement], least: 20 },
-        ],
-        agents,
-      );
+      const rows = await table(cli.out, agents, [
+        { heading: "AGENT", text: ({ agent }) => agent.replace("_", "-") },
+        { heading: "READY", text: ({ ready }) => (ready ? "yes" : "no") },
+        { heading: "HELD IN BY", text: ({ confinement }) => CONFINEMENT[confinement], least: 20 },
+      ]);
       return [
         rows,
         "",
@@ -51,27 +46,21 @@ export const furtherAgentCommands: Commands = {
         ),
       ].join("\n");
     },
-  }),
-  "agents configure": {
-    ...fromOperation("agents.configure", {
-      args: ["agent", "command"],
-      placeholders: { command: "-- PROGRAM ARGUMENTS", apiKey: "--api-key-file FILE" },
-      examples: [
-        "agents configure acp --writable ~/.local/share/goose -- goose acp",
-        "agents configure command --env OPENAI_API_KEY -- aider --yes-always --message-file {prompt_file}",
-        "agents configure cursor-cloud --api-key-file -",
-      ],
-      run: async ({ apiKeyFile, ...values }, cli) =>
-        cli.call("agents.configure", { ...values, apiKey: await readKey(cli, apiKeyFile) }),
-      print: agentText,
-    }),
-    fields: () => withKeyFile(operations["agents.configure"].input()),
   },
-  "agents remove": fromOperation("agents.remove", {
-    print: ({ agent }) => `${agent.name} is no longer set up on this computer.`,
-  }),
-  "agents enable": fromOperation("agents.enable", { print: agentText }),
-  "agents disable": fromOperation("agents.disable", {
-    print: ({ agent }) => `${agent.name} is off in this project.`,
-  }),
-};
+  "agents.configure": {
+    ...KEY_FROM_FILE,
+    args: ["agent", "command"],
+    placeholders: { ...KEY_FROM_FILE.placeholders, command: "-- PROGRAM ARGUMENTS" },
+    examples: [
+      "agents configure acp --writable ~/.local/share/goose -- goose acp",
+      "agents configure command --env OPENAI_API_KEY -- aider --yes-always --message-file {prompt_file}",
+      "agents configure cursor-cloud --api-key-file -",
+    ],
+    run: async ({ apiKeyFile, ...values }, cli) =>
+      cli.call("agents.configure", { ...values, apiKey: await readSecret(cli, apiKeyFile) }),
+    print: agentText,
+  },
+  "agents.remove": { print: ({ agent }) => `${agent.name} is no longer set up on this computer.` },
+  "agents.enable": { print: agentText },
+  "agents.disable": { print: ({ agent }) => `${agent.name} is off in this project.` },
+});

@@ -1,16 +1,16 @@
-import { type Commands, fromOperation } from "../core/command.ts";
+import { fromOperations } from "../core/command.ts";
 import { block, line, plural, terminalJson } from "../terminal/text.ts";
 
-export const importExportCommands: Commands = {
-  "tasks import": fromOperation("tasks.import", {
+export const importExportCommands = fromOperations({
+  "tasks.import": {
     examples: ["tasks import . --dry-run", "tasks import Jira.csv --time-zone Europe/Berlin"],
     print: ({ created, updated, unchanged, warnings, format, dry_run }, { out }) =>
       [
         `${dry_run ? "Would import" : "Imported"} from ${format}: ${created} created, ${updated} updated, ${unchanged} unchanged.`,
         ...warnings.map((warning) => out.paint("yellow", `- ${line(warning)}`)),
       ].join("\n"),
-  }),
-  "tasks export": fromOperation("tasks.export", {
+  },
+  "tasks.export": {
     examples: ["tasks export --output tasks.json", "tasks export --format csv"],
     async run(values, cli) {
       const isBare = !cli.out.isTerminal && (!cli.json || (values.format ?? "json") === "json");
@@ -23,5 +23,5 @@ export const importExportCommands: Commands = {
     },
     print: ({ exported, output }) =>
       `Wrote ${plural(exported, "task")} to ${line(output ?? "")}. The file is not encrypted.`,
-  }),
-};
+  },
+});

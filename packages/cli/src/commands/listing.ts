@@ -1,6 +1,6 @@
 import type { TaskListItem } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { type Command, fromOperation, type OutputOf, type Values } from "../core/command.ts";
+import type { OperationCommand, OutputOf, Values } from "../core/command.ts";
 import { cycleLine, TASK_COLUMNS } from "../print/tasks.ts";
 import { Table } from "../terminal/table.ts";
 
@@ -29,9 +29,9 @@ async function printAsJson(name: Listing, values: Values, cli: Cli): Promise<und
 }
 
 /** A command that turns a list of tasks into text a batch at a time, which spares most of the garbage collection. */
-export function listing<Name extends Listing>(name: Name, wording: Wording<OutputOf<Name>>): Command {
+export function listing<Name extends Listing>(name: Name, wording: Wording<OutputOf<Name>>): OperationCommand<Name> {
   let table: Table<TaskListItem>;
-  return fromOperation(name, {
+  return {
     examples: wording.examples,
     run(values, cli) {
       if (cli.json) return cli.out.isTerminal ? cli.call(name, values) : printAsJson(name, values, cli);
@@ -44,12 +44,12 @@ export function listing<Name extends Listing>(name: Name, wording: Wording<Outpu
       const more = complete ? [] : [cli.out.paint("dim", "There are more. Raise --limit to see them.")];
       return [await table.render(), ...more, ...(wording.linesBelow?.(output, cli) ?? [])].join("\n");
     },
-  });
+  };
 }
 
-export function wavesListing(): Command {
+export function wavesListing(): OperationCommand<"tasks.waves"> {
   let table: Table<TaskListItem>;
-  return fromOperation("tasks.waves", {
+  return {
     examples: ["tasks waves --label release"],
     run(values, cli) {
       if (cli.json) return cli.call("tasks.waves", values);
@@ -64,5 +64,5 @@ export function wavesListing(): Command {
     },
     print: async ({ cycles }) =>
       table.rowCount === 0 ? "No open tasks match." : [await table.render(), ...cycles.map(cycleLine)].join("\n"),
-  });
+  };
 }

@@ -1,5 +1,5 @@
 import manifest from "../../../../package.json" with { type: "json" };
-import { type Commands, fromOperation, ownCommand } from "../core/command.ts";
+import { type Commands, fromOperations, ownCommand } from "../core/command.ts";
 
 const RECORDING = {
   no: "Agents do not record your requests as tasks.",
@@ -22,8 +22,10 @@ export const mcpCommands: Commands = {
       await serveMcp({ project, version: manifest.version });
     },
   }),
-  "projects recording": fromOperation("projects.recording", {
-    examples: ["projects recording always", "projects recording forget"],
-    print: ({ recording }) => RECORDING[recording ?? "unset"],
+  ...fromOperations({
+    "projects.recording": {
+      examples: ["projects recording always", "projects recording forget"],
+      print: ({ recording }) => RECORDING[recording ?? "unset"],
+    },
   }),
 };

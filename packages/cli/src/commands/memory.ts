@@ -1,7 +1,7 @@
 import { fail, optional } from "@openmates/host";
 import * as z from "zod/mini";
 import type { Cli } from "../core/cli.ts";
-import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { fromOperations, type OutputOf } from "../core/command.ts";
 import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
 import { readTextFile } from "../input/text-file.ts";
 import * as exact from "../terminal/exact.ts";
@@ -22,8 +22,8 @@ function toApprove({ text, approved_text }: Memory): string {
 
 const readFirst = (cli: Cli): string => `To read and approve it: ${cli.command("memory.approve")}`;
 
-export const memoryCommands: Commands = {
-  "memory show": fromOperation("memory.show", {
+export const memoryCommands = fromOperations({
+  "memory.show": {
     bare: true,
     flagNames: { version: "at" },
     print({ memory }, cli) {
@@ -32,8 +32,8 @@ export const memoryCommands: Commands = {
       if (notes.length > 0) cli.notify({ kind: "info", message: notes.join("\n") });
       return (memory.needs_approval ? exact.block : block)(memory.text);
     },
-  }),
-  "memory edit": fromOperation("memory.edit", {
+  },
+  "memory.edit": {
     examples: ["memory edit", 'memory edit --append "- Run the tests with pnpm test"', "memory edit --file notes.md"],
     fields: () => ({ file: optional(z.string(), "Read the whole new text from a file, or with - from stdin") }),
     async run({ file, ...values }, cli) {
@@ -48,8 +48,8 @@ export const memoryCommands: Commands = {
     },
     print: ({ memory }, cli) =>
       [`The memory is at version ${memory.version}.`, ...waiting(memory, readFirst(cli))].join("\n"),
-  }),
-  "memory approve": fromOperation("memory.approve", {
+  },
+  "memory.approve": {
     fields: hashUnlessAsked,
     async run({ hash: typed, project }, cli) {
       const hash = await agreedHash(cli, typed, async () => {
@@ -59,8 +59,8 @@ export const memoryCommands: Commands = {
       return cli.call("memory.approve", { hash, project });
     },
     print: ({ memory }) => `Approved version ${memory.version} of the memory on this computer.`,
-  }),
-  "memory sync": fromOperation("memory.sync", {
+  },
+  "memory.sync": {
     print: ({ memory, read, written, conflicts }, cli) =>
       [
         ...read.map((path) => `Took in the edits in ${line(path)}.`),
@@ -71,5 +71,5 @@ export const memoryCommands: Commands = {
         ...written.map((path) => `Wrote ${line(path)}.`),
         ...waiting(memory, readFirst(cli)),
       ].join("\n") || "The memory and the files are in step.",
-  }),
-};
+  },
+});

@@ -1,6 +1,6 @@
 import type { Task } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { type Commands, fromOperation } from "../core/command.ts";
+import { fromOperations } from "../core/command.ts";
 import { historyText, undoText } from "../print/history.ts";
 import { claimsText, inboxText, statsText, treeText } from "../print/planning.ts";
 import { changedTasks, criteriaLines, cycleLine, taskLine, taskSection } from "../print/tasks.ts";
@@ -19,19 +19,19 @@ function withDependencies(output: Task | Task[], cli: Cli): string {
     .join("\n");
 }
 
-export const planningCommands: Commands = {
-  "tasks tree": fromOperation("tasks.tree", { examples: ["tasks tree", "tasks tree 12"], print: treeText }),
-  "tasks reorder": fromOperation("tasks.reorder", { examples: ["tasks reorder 14 --before 13"], print: changedTasks }),
-  "tasks move": fromOperation("tasks.move", {
+export const planningCommands = fromOperations({
+  "tasks.tree": { examples: ["tasks tree", "tasks tree 12"], print: treeText },
+  "tasks.reorder": { examples: ["tasks reorder 14 --before 13"], print: changedTasks },
+  "tasks.move": {
     examples: ["tasks move 12 --to website"],
     print: ({ project, moved, warnings }, cli) =>
       [
         ...moved.map((task) => `${task.from} is now in ${line(project)}: ${taskLine(task, cli)}`),
         ...warnings.map(line),
       ].join("\n"),
-  }),
-  "tasks claims": fromOperation("tasks.claims", { examples: ["tasks claims --quiet"], print: claimsText }),
-  "tasks dependencies list": fromOperation("tasks.dependencies.list", {
+  },
+  "tasks.claims": { examples: ["tasks claims --quiet"], print: claimsText },
+  "tasks.dependencies.list": {
     examples: ["tasks dependencies list 12"],
     print: ({ dependencies, dependants, cycle }, cli) =>
       [
@@ -39,41 +39,20 @@ export const planningCommands: Commands = {
         ...taskSection("Needed by", dependants, cli),
         ...(cycle ? [cycleLine(cycle)] : []),
       ].join("\n"),
-  }),
-  "tasks dependencies add": fromOperation("tasks.dependencies.add", {
-    examples: ["tasks dependencies add 12 --target 11"],
-    print: withDependencies,
-  }),
-  "tasks dependencies remove": fromOperation("tasks.dependencies.remove", {
-    examples: ["tasks dependencies remove 12 --target 11"],
-    print: withDependencies,
-  }),
-  "tasks criteria list": fromOperation("tasks.criteria.list", {
+  },
+  "tasks.dependencies.add": { examples: ["tasks dependencies add 12 --target 11"], print: withDependencies },
+  "tasks.dependencies.remove": { examples: ["tasks dependencies remove 12 --target 11"], print: withDependencies },
+  "tasks.criteria.list": {
     examples: ["tasks criteria list 12"],
     print: ({ criteria }) => criteriaLines(criteria).join("\n") || "It has no acceptance criteria.",
-  }),
-  "tasks criteria add": fromOperation("tasks.criteria.add", {
-    examples: ['tasks criteria add 12 "The tests pass"'],
-    print: withCriteria,
-  }),
-  "tasks criteria check": fromOperation("tasks.criteria.check", {
-    examples: ["tasks criteria check 12 1 3"],
-    print: withCriteria,
-  }),
-  "tasks criteria uncheck": fromOperation("tasks.criteria.uncheck", {
-    examples: ["tasks criteria uncheck 12 1"],
-    print: withCriteria,
-  }),
-  "tasks criteria remove": fromOperation("tasks.criteria.remove", {
-    examples: ["tasks criteria remove 12 2"],
-    print: withCriteria,
-  }),
-  "tasks history": fromOperation("tasks.history", { examples: ["tasks history 12 --limit 5"], print: historyText }),
-  "tasks restore": fromOperation("tasks.restore", {
-    examples: ["tasks restore 12 --to-version 3"],
-    print: changedTasks,
-  }),
-  "tasks undo": fromOperation("tasks.undo", { examples: ["tasks undo", "tasks undo 12"], print: undoText }),
-  "tasks stats": fromOperation("tasks.stats", { examples: ["tasks stats", "tasks stats --days 30"], print: statsText }),
-  inbox: fromOperation("inbox", { examples: ["inbox"], print: inboxText, bare: true }),
-};
+  },
+  "tasks.criteria.add": { examples: ['tasks criteria add 12 "The tests pass"'], print: withCriteria },
+  "tasks.criteria.check": { examples: ["tasks criteria check 12 1 3"], print: withCriteria },
+  "tasks.criteria.uncheck": { examples: ["tasks criteria uncheck 12 1"], print: withCriteria },
+  "tasks.criteria.remove": { examples: ["tasks criteria remove 12 2"], print: withCriteria },
+  "tasks.history": { examples: ["tasks history 12 --limit 5"], print: historyText },
+  "tasks.restore": { examples: ["tasks restore 12 --to-version 3"], print: changedTasks },
+  "tasks.undo": { examples: ["tasks undo", "tasks undo 12"], print: undoText },
+  "tasks.stats": { examples: ["tasks stats", "tasks stats --days 30"], print: statsText },
+  inbox: { examples: ["inbox"], print: inboxText, bare: true },
+});

@@ -1,34 +1,30 @@
-import { type Commands, fromOperation } from "../core/command.ts";
+import { fromOperations } from "../core/command.ts";
 import { table } from "../terminal/table.ts";
 import { details, line } from "../terminal/text.ts";
 
-export const projectCommands: Commands = {
-  "projects create": fromOperation("projects.create", {
+export const projectCommands = fromOperations({
+  "projects.create": {
     examples: ["projects create website"],
     print: ({ name, current }, cli) =>
       `Created the project ${line(name)}.${current ? "" : ` Use it with --project, or link a folder to it with: ${cli.command("projects.link", { name, project: undefined })}`}`,
-  }),
-  "projects list": fromOperation("projects.list", {
+  },
+  "projects.list": {
     bare: true,
     print: ({ projects }, { out }) =>
-      table(
-        out,
-        [
-          { heading: " ", text: (project) => (project.current ? "*" : "") },
-          { heading: "NAME", text: (project) => project.name, least: 20 },
-          { heading: "ROLE", text: (project) => project.role ?? "none" },
-          { heading: "RELAY", text: (project) => project.relay, least: 20 },
-          { heading: "FOLDERS", text: (project) => project.folders.join(", "), least: 0 },
-        ],
-        projects,
-      ),
-  }),
-  "projects link": fromOperation("projects.link", {
+      table(out, projects, [
+        { heading: " ", text: (project) => (project.current ? "*" : "") },
+        { heading: "NAME", text: (project) => project.name, least: 20 },
+        { heading: "ROLE", text: (project) => project.role ?? "none" },
+        { heading: "RELAY", text: (project) => project.relay, least: 20 },
+        { heading: "FOLDERS", text: (project) => project.folders.join(", "), least: 0 },
+      ]),
+  },
+  "projects.link": {
     examples: ["projects link website", "projects link website --default"],
     print: ({ name }, _, values) =>
       values.default ? `${line(name)} is now the default project.` : `Commands here now use ${line(name)}.`,
-  }),
-  whoami: fromOperation("whoami", {
+  },
+  whoami: {
     bare: true,
     print: (me) =>
       details([
@@ -40,5 +36,5 @@ export const projectCommands: Commands = {
         ["Key store", me.key_store],
         ["State folder", me.state_dir && line(me.state_dir)],
       ]),
-  }),
-};
+  },
+});

@@ -1,6 +1,6 @@
 import type { Review, Run } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { type Commands, fromOperation, type Values } from "../core/command.ts";
+import { fromOperations, type Values } from "../core/command.ts";
 import { commitText, publishedText } from "../print/publication.ts";
 import {
   acknowledge,
@@ -66,69 +66,49 @@ async function publish(values: Values, cli: Cli): Promise<Review | undefined> {
   return cli.call("tasks.publish", { ...values, commit: review.commit ?? undefined });
 }
 
-export const runnerCommands: Commands = {
-  "tasks run": fromOperation("tasks.run", {
+export const runnerCommands = fromOperations({
+  "tasks.run": {
     examples: ["tasks run 12", "tasks run 12 --agent claude-code --on build-box"],
     run: (values, cli) => attend("tasks.run", values, cli),
     print: sentRun,
-  }),
-  "tasks review": fromOperation("tasks.review", { examples: ["tasks review 12 --diff"], print: reviewText }),
-  "tasks publish": fromOperation("tasks.publish", {
-    examples: ["tasks publish 12"],
-    run: publish,
-    print: publishedText,
-  }),
-  "tasks include": fromOperation("tasks.include", {
+  },
+  "tasks.review": { examples: ["tasks review 12 --diff"], print: reviewText },
+  "tasks.publish": { examples: ["tasks publish 12"], run: publish, print: publishedText },
+  "tasks.include": {
     placeholders: { file: "PATH" },
     examples: ["tasks include 12 package-lock.json"],
     print: reviewText,
-  }),
-  "runs list": fromOperation("runs.list", {
-    examples: ["runs list --open", "runs list --state failed --search login --by me"],
-    print: runTable,
-  }),
-  "runs show": fromOperation("runs.show", { examples: ["runs show 12", "runs show TASK-12.1"], print: runDetails }),
-  "runs logs": fromOperation("runs.logs", {
+  },
+  "runs.list": { examples: ["runs list --open", "runs list --state failed --search login --by me"], print: runTable },
+  "runs.show": { examples: ["runs show 12", "runs show TASK-12.1"], print: runDetails },
+  "runs.logs": {
     examples: ["runs logs 12 --follow"],
     bare: true,
     run: (values, cli) => cli.call("runs.logs", values, values.follow ? watched(cli) : {}),
     print: ({ text }) => block(text.trimEnd()),
-  }),
-  "runs approve": fromOperation("runs.approve", {
-    examples: ["runs approve 12 --hash 3f2a9c1e"],
-    run: approve,
-    print: acknowledge("Approved."),
-  }),
-  "runs deny": fromOperation("runs.deny", { examples: ["runs deny 12"], print: acknowledge("Denied.") }),
-  "runs steer": fromOperation("runs.steer", {
+  },
+  "runs.approve": { examples: ["runs approve 12 --hash 3f2a9c1e"], run: approve, print: acknowledge("Approved.") },
+  "runs.deny": { examples: ["runs deny 12"], print: acknowledge("Denied.") },
+  "runs.steer": {
     examples: ['runs steer 12 --message "Use the existing helper." --queue'],
     print: acknowledge("Sent."),
-  }),
-  "runs answer": fromOperation("runs.answer", {
+  },
+  "runs.answer": {
     placeholders: { message: "--message TEXT" },
     examples: ['runs answer 12 --message "Use Postgres."'],
     print: acknowledge("Answered."),
-  }),
-  "runs snooze": fromOperation("runs.snooze", { examples: ["runs snooze 12 --until monday"], print: runDetails }),
-  "runs finish": fromOperation("runs.finish", {
-    examples: ["runs finish 12"],
-    print: acknowledge("It will hand in what it has."),
-  }),
-  "runs stop": fromOperation("runs.stop", {
-    examples: ["runs stop 12"],
-    print: acknowledge("Stopped. Any worktree stays."),
-  }),
-  "runs retry": fromOperation("runs.retry", {
+  },
+  "runs.snooze": { examples: ["runs snooze 12 --until monday"], print: runDetails },
+  "runs.finish": { examples: ["runs finish 12"], print: acknowledge("It will hand in what it has.") },
+  "runs.stop": { examples: ["runs stop 12"], print: acknowledge("Stopped. Any worktree stays.") },
+  "runs.retry": {
     examples: ["runs retry 12", 'runs retry 12 --continue --message "Try the other way."'],
     run: (values, cli) => attend("runs.retry", values, cli),
     print: sentRun,
-  }),
-  "runs delete": fromOperation("runs.delete", { examples: ["runs delete TASK-12.1"], print: () => "Erased the run." }),
-  "runs clear": fromOperation("runs.clear", {
-    examples: ["runs clear --confirm"],
-    print: ({ deleted }) => `Erased ${plural(deleted, "run")}.`,
-  }),
-  "runner start": fromOperation("runner.start", {
+  },
+  "runs.delete": { examples: ["runs delete TASK-12.1"], print: () => "Erased the run." },
+  "runs.clear": { examples: ["runs clear --confirm"], print: ({ deleted }) => `Erased ${plural(deleted, "run")}.` },
+  "runner.start": {
     examples: ["runner start", "runner start --stack --background"],
     bare: true,
     async run(values, cli) {
@@ -140,13 +120,13 @@ export const runnerCommands: Commands = {
       pid
         ? `The runner is up (process ${pid}). To end it: ${cli.command("runner.stop", { project: undefined })}`
         : "The runner has stopped.",
-  }),
-  "runner stop": fromOperation("runner.stop", {
+  },
+  "runner.stop": {
     bare: true,
     print: ({ stopped }) => (stopped ? "The runner has stopped." : "No runner is up on this computer."),
-  }),
-  "runner status": fromOperation("runner.status", { print: runnerStatusText }),
-  "runner install": fromOperation("runner.install", {
+  },
+  "runner.status": { print: runnerStatusText },
+  "runner.install": {
     examples: ["runner install", "runner install --remove"],
     bare: true,
     async run(values, cli) {
@@ -161,24 +141,15 @@ export const runnerCommands: Commands = {
         : installed
           ? " The runner is starting."
           : ""),
-  }),
-  "runner configure": fromOperation("runner.configure", {
+  },
+  "runner.configure": {
     examples: ['runner configure --check "npm test" --setup "npm ci"', "runner configure --folder docs=../docs"],
     print: runnerSettingsText,
-  }),
-  "runner trust": fromOperation("runner.trust", {
+  },
+  "runner.trust": {
     examples: ["runner trust sam", "runner trust sam --merge", "runner trust --all"],
     print: runnerSettingsText,
-  }),
-  "runner untrust": fromOperation("runner.untrust", { examples: ["runner untrust sam"], print: runnerSettingsText }),
-  "runner limits": fromOperation("runner.limits", {
-    examples: ["runner limits --runs 4 --minutes 30"],
-    bare: true,
-    print: limitsText,
-  }),
-};
-
-export const RUNNER_GROUPS = {
-  runner: "Let agents work on this computer unattended",
-  runs: "Watch, steer and answer unattended runs",
-};
+  },
+  "runner.untrust": { examples: ["runner untrust sam"], print: runnerSettingsText },
+  "runner.limits": { examples: ["runner limits --runs 4 --minutes 30"], bare: true, print: limitsText },
+});

@@ -1,6 +1,6 @@
 import { PRIORITIES } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { fromOperations, type OutputOf } from "../core/command.ts";
 import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
 import { block, line } from "../terminal/exact.ts";
 import { table } from "../terminal/table.ts";
@@ -62,8 +62,8 @@ function savedText({ schedule, webhook }: OutputOf<"schedules.create">, cli: Cli
   return [...parts, ...(schedule.runs ? [consent] : [])].join("\n\n");
 }
 
-export const scheduleCommands: Commands = {
-  "schedules create": fromOperation("schedules.create", {
+export const scheduleCommands = fromOperations({
+  "schedules.create": {
     args: ["title"],
     examples: [
       'schedules create "Water the plants" --every weekly --on monday --at 9am --assign user',
@@ -77,59 +77,48 @@ export const scheduleCommands: Commands = {
         (needsRunner ? `\n\nIts tasks are made while a runner is up: ${cli.command("runner.start")}` : "")
       );
     },
-  }),
-  "schedules edit": fromOperation("schedules.edit", {
-    examples: ['schedules edit "Water the plants" --at 18:00'],
-    print: savedText,
-  }),
-  "schedules list": fromOperation("schedules.list", {
+  },
+  "schedules.edit": { examples: ['schedules edit "Water the plants" --at 18:00'], print: savedText },
+  "schedules.list": {
     print: ({ schedules }, cli) =>
       schedules.length === 0
         ? `No schedules. To make one: ${cli.command("schedules.create", { title: "Weekly review", every: "weekly" })}`
-        : table(
-            cli.out,
-            [
-              { heading: "ID", text: (schedule) => schedule.schedule_id },
-              { heading: "TITLE", text: (schedule) => schedule.title, least: 20 },
-              { heading: "WHEN", text: whenText, least: 20 },
-              {
-                heading: "NEXT",
-                text: ({ paused, zone, next_times: [next] }) => (paused ? "paused" : next ? timeIn(zone, next) : ""),
-              },
-              {
-                heading: "FOR",
-                text: (schedule) => (schedule.needs_approval ? "needs approval here" : workerText(schedule)),
-                least: 10,
-              },
-            ],
-            schedules,
-          ),
-  }),
-  "schedules show": fromOperation("schedules.show", { print: ({ schedule }, cli) => scheduleText(schedule, cli) }),
-  "schedules pause": fromOperation("schedules.pause", { print: ({ schedule }) => `Paused ${line(schedule.title)}.` }),
-  "schedules resume": fromOperation("schedules.resume", { print: savedText }),
-  "schedules rotate": fromOperation("schedules.rotate", { print: savedText }),
-  "schedules run": fromOperation("schedules.run", {
+        : table(cli.out, schedules, [
+            { heading: "ID", text: (schedule) => schedule.schedule_id },
+            { heading: "TITLE", text: (schedule) => schedule.title, least: 20 },
+            { heading: "WHEN", text: whenText, least: 20 },
+            {
+              heading: "NEXT",
+              text: ({ paused, zone, next_times: [next] }) => (paused ? "paused" : next ? timeIn(zone, next) : ""),
+            },
+            {
+              heading: "FOR",
+              text: (schedule) => (schedule.needs_approval ? "needs approval here" : workerText(schedule)),
+              least: 10,
+            },
+          ]),
+  },
+  "schedules.show": { print: ({ schedule }, cli) => scheduleText(schedule, cli) },
+  "schedules.pause": { print: ({ schedule }) => `Paused ${line(schedule.title)}.` },
+  "schedules.resume": { print: savedText },
+  "schedules.rotate": { print: savedText },
+  "schedules.run": {
     print: ({ occurrence: { short_id, run_state } }, cli) =>
       `Created ${short_id}.${run_state ? ` Its run is queued on this computer. With no runner up: ${cli.command("tasks.run", { id: short_id })}` : ""}`,
-  }),
-  "schedules history": fromOperation("schedules.history", {
+  },
+  "schedules.history": {
     print: ({ occurrences }, { out }) =>
       occurrences.length === 0
         ? "It has made no task yet."
-        : table(
-            out,
-            [
-              { heading: "TIME", text: (entry) => timeIn(undefined, entry.scheduled_at) },
-              { heading: "TRIGGER", text: (entry) => entry.trigger },
-              { heading: "TASK", text: (entry) => entry.short_id ?? "deleted" },
-              { heading: "STATUS", text: (entry) => entry.status ?? "" },
-              { heading: "RUN", text: (entry) => entry.run_state ?? "" },
-            ],
-            occurrences,
-          ),
-  }),
-  "schedules approve": fromOperation("schedules.approve", {
+        : table(out, occurrences, [
+            { heading: "TIME", text: (entry) => timeIn(undefined, entry.scheduled_at) },
+            { heading: "TRIGGER", text: (entry) => entry.trigger },
+            { heading: "TASK", text: (entry) => entry.short_id ?? "deleted" },
+            { heading: "STATUS", text: (entry) => entry.status ?? "" },
+            { heading: "RUN", text: (entry) => entry.run_state ?? "" },
+          ]),
+  },
+  "schedules.approve": {
     fields: hashUnlessAsked,
     async run({ hash: typed, ...values }, cli) {
       const hash = await agreedHash(cli, typed, async () => {
@@ -139,6 +128,6 @@ export const scheduleCommands: Commands = {
       return cli.call("schedules.approve", { ...values, hash });
     },
     print: ({ schedule }) => `Approved ${line(schedule.title)} on this computer.`,
-  }),
-  "schedules delete": fromOperation("schedules.delete", { print: () => "The schedule is erased. Its tasks stay." }),
-};
+  },
+  "schedules.delete": { print: () => "The schedule is erased. Its tasks stay." },
+});

@@ -1,5 +1,5 @@
 import type { Cli } from "../core/cli.ts";
-import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { fromOperations, type OutputOf } from "../core/command.ts";
 import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
 import { block, line } from "../terminal/exact.ts";
 import { table } from "../terminal/table.ts";
@@ -24,34 +24,30 @@ function skillText({ skill, texts }: OutputOf<"skills.show">, cli: Cli): string 
   return [...files, facts].join("\n\n");
 }
 
-export const skillCommands: Commands = {
-  "skills add": fromOperation("skills.add", {
+export const skillCommands = fromOperations({
+  "skills.add": {
     placeholders: { source: "FOLDER" },
     examples: ["skills add ./skills/release-notes", "skills add fix-bug"],
     print: ({ skill: { name, needs_approval } }, cli) =>
       needs_approval
         ? `Added ${name}. Each computer's owner must approve it before it is used there: ${cli.command("skills.approve", { name })}`
         : `Added ${name}. To use it: ${cli.command("tasks.run", { id: null, skill: name })}`,
-  }),
-  "skills list": fromOperation("skills.list", {
+  },
+  "skills.list": {
     async print({ skills, ready_made }, { out }) {
-      const own = await table(
-        out,
-        [
-          { heading: "NAME", text: (skill) => skill.name },
-          { heading: "KIND", text: (skill) => (skill.script ? "script" : "instructions") },
-          { heading: "HERE", text: (skill) => (skill.needs_approval ? "needs approval" : "ready") },
-          { heading: "DESCRIPTION", text: (skill) => skill.description, least: 20 },
-        ],
-        skills,
-      );
+      const own = await table(out, skills, [
+        { heading: "NAME", text: (skill) => skill.name },
+        { heading: "KIND", text: (skill) => (skill.script ? "script" : "instructions") },
+        { heading: "HERE", text: (skill) => (skill.needs_approval ? "needs approval" : "ready") },
+        { heading: "DESCRIPTION", text: (skill) => skill.description, least: 20 },
+      ]);
       const others =
         ready_made.length > 0 && `Ready-made, for skills add: ${ready_made.map(({ name }) => name).join(", ")}`;
       return [skills.length > 0 ? own : "No skills.", others].filter(Boolean).join("\n\n");
     },
-  }),
-  "skills show": fromOperation("skills.show", { print: skillText }),
-  "skills approve": fromOperation("skills.approve", {
+  },
+  "skills.show": { print: skillText },
+  "skills.approve": {
     fields: hashUnlessAsked,
     async run({ hash: typed, ...values }, cli) {
       const hash = await agreedHash(cli, typed, async () => {
@@ -61,9 +57,9 @@ export const skillCommands: Commands = {
       return cli.call("skills.approve", { ...values, hash });
     },
     print: ({ skill }) => `Approved ${skill.name} on this computer.`,
-  }),
-  "skills delete": fromOperation("skills.delete", { print: ({ deleted }) => `Erased ${line(deleted)}.` }),
-  "skills sync": fromOperation("skills.sync", {
+  },
+  "skills.delete": { print: ({ deleted }) => `Erased ${line(deleted)}.` },
+  "skills.sync": {
     print: ({ written, removed, kept, needs_approval }, cli) =>
       [
         ...written.map((path) => `Wrote ${line(path)}.`),
@@ -71,5 +67,5 @@ export const skillCommands: Commands = {
         ...kept.map(({ path, reason }) => `Left ${line(path)} alone: ${reason}.`),
         ...needs_approval.map((name) => `${name} waits for: ${cli.command("skills.approve", { name })}`),
       ].join("\n") || "This folder's skills are up to date.",
-  }),
-};
+  },
+});

@@ -1,7 +1,7 @@
-import { fail, operations, optional } from "@openmates/host";
+import { fail, optional } from "@openmates/host";
 import * as z from "zod/mini";
 import type { Cli } from "../core/cli.ts";
-import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { fromOperations, type OutputOf } from "../core/command.ts";
 import { readTextFile } from "../input/text-file.ts";
 import { block, line } from "../terminal/exact.ts";
 import { table } from "../terminal/table.ts";
@@ -11,6 +11,7 @@ type Split = OutputOf<"splits.list">["splits"][number];
 async function splitText({ short_id, title, subtasks }: Split, cli: Cli): Promise<string> {
   const rows = await table(
     cli.out,
+    [...subtasks].sort((a, b) => a.wave - b.wave),
     [
       { heading: "WAVE", text: ({ wave }) => String(wave) },
       { heading: "ID", text: ({ short_id }) => short_id },
@@ -20,7 +21,6 @@ async function splitText({ short_id, title, subtasks }: Split, cli: Cli): Promis
       { heading: "SKILL", text: ({ skill }) => skill, least: 0 },
       { heading: "TITLE", text: ({ title }) => title, least: 20 },
     ],
-    [...subtasks].sort((a, b) => a.wave - b.wave),
   );
   return `${short_id}  ${line(title)}\n${rows}`;
 }
@@ -47,30 +47,26 @@ async function readPlan(file: string): Promise<unknown> {
   }
 }
 
-export const splitCommands: Commands = {
-  "tasks split": {
-    ...fromOperation("tasks.split", {
-      placeholders: { subtasks: "--file FILE" },
-      examples: ["tasks split 12", "tasks split 12 --dry-run --json > plan.json", "tasks split 12 --file plan.json"],
-      run: async ({ file, ...values }, cli) =>
-        cli.call("tasks.split", { ...values, subtasks: file === undefined ? undefined : await readPlan(String(file)) }),
-      async print({ plan, split }, cli, { hold }) {
-        if (!split) return [...planText(plan), "", "Nothing was created."].join("\n");
-        const next = hold
-          ? `No runner takes these by itself. To start one: ${cli.command("tasks.run", { id: null })}`
-          : `A runner takes each when it is ready. To follow them: ${cli.command("splits.list")}`;
-        return `${await splitText(split, cli)}\n\n${next}`;
-      },
-    }),
-    fields() {
-      const { subtasks: _, ...fields } = operations["tasks.split"].input();
-      return { ...fields, file: optional(z.string(), "Read the subtasks as JSON from a file, or with - from stdin") };
+export const splitCommands = fromOperations({
+  "tasks.split": {
+    hidden: ["subtasks"],
+    fields: () => ({ file: optional(z.string(), "Read the subtasks as JSON from a file, or with - from stdin") }),
+    placeholders: { subtasks: "--file FILE" },
+    examples: ["tasks split 12", "tasks split 12 --dry-run --json > plan.json", "tasks split 12 --file plan.json"],
+    run: async ({ file, ...values }, cli) =>
+      cli.call("tasks.split", { ...values, subtasks: file === undefined ? undefined : await readPlan(String(file)) }),
+    async print({ plan, split }, cli, { hold }) {
+      if (!split) return [...planText(plan), "", "Nothing was created."].join("\n");
+      const next = hold
+        ? `No runner takes these by itself. To start one: ${cli.command("tasks.run", { id: null })}`
+        : `A runner takes each when it is ready. To follow them: ${cli.command("splits.list")}`;
+      return `${await splitText(split, cli)}\n\n${next}`;
     },
   },
-  "splits list": fromOperation("splits.list", {
+  "splits.list": {
     async print({ splits }, cli) {
       const texts = await Promise.all(splits.map((split) => splitText(split, cli)));
       return texts.join("\n\n") || `No task is split. To split one: ${cli.command("tasks.split", { id: null })}`;
     },
-  }),
-};
+  },
+});

@@ -1,4 +1,4 @@
-import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { fromOperations, type OutputOf } from "../core/command.ts";
 import { block, line, localTime, plural } from "../terminal/text.ts";
 
 type Report = OutputOf<"sync">["projects"][number];
@@ -44,22 +44,22 @@ function reportLines(
   ];
 }
 
-export const syncCommands: Commands = {
-  sync: fromOperation("sync", {
+export const syncCommands = fromOperations({
+  sync: {
     bare: true,
     examples: ["sync", "sync --repair"],
     print: ({ projects }) => projects.flatMap((project) => reportLines(project, "up to date")).join("\n"),
-  }),
-  "projects health": fromOperation("projects.health", {
+  },
+  "projects.health": {
     bare: true,
     print: (report) =>
       [...reportLines(report, "nothing queued"), `Relay: ${line(report.relay)}`, `Head: ${report.head}`].join("\n"),
-  }),
-  verify: fromOperation("verify", {
+  },
+  verify: {
     examples: ["verify", "verify --head 1042:9f3a…"],
     print: ({ entries, head }) => `Verified ${plural(entries, "entry", "entries")}.\nHead: ${head}`,
-  }),
-  "relay use": fromOperation("relay.use", {
+  },
+  "relay.use": {
     bare: true,
     examples: ["relay use https://relay.example.com --token TOKEN"],
     print: ({ relay, projects, unannounced, stayed }, cli) =>
@@ -74,5 +74,5 @@ export const syncCommands: Commands = {
         ),
         ...(stayed.length > 0 ? [`Not moved: ${line(stayed.join(", "))}. An owner can move one with --project.`] : []),
       ].join("\n"),
-  }),
-};
+  },
+});

@@ -1,6 +1,6 @@
 import { hasCode } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { type Commands, fromOperation, type OutputOf } from "../core/command.ts";
+import { fromOperations, type OutputOf } from "../core/command.ts";
 import { table } from "../terminal/table.ts";
 import { details, line, localTime } from "../terminal/text.ts";
 
@@ -41,21 +41,17 @@ function headAdvice(head: string, cli: Cli): string {
   return `To be sure that the relay shows this to everyone, the others can run:\n  ${cli.command("verify", { head })}`;
 }
 
-export const teamCommands: Commands = {
-  "projects members": fromOperation("projects.members", {
+export const teamCommands = fromOperations({
+  "projects.members": {
     print: ({ members }, { out }) =>
-      table(
-        out,
-        [
-          { heading: "NAME", text: ({ name, you }) => (you ? `${name} (you)` : name), least: 20 },
-          { heading: "ROLE", text: ({ role, expires_at }) => (expires_at ? `${role} (token)` : role) },
-          { heading: "DEVICES", text: ({ devices }) => String(devices) },
-          { heading: "ACCOUNT", text: ({ account_id }) => account_id.slice(0, 16) },
-        ],
-        members,
-      ),
-  }),
-  "projects invite": fromOperation("projects.invite", {
+      table(out, members, [
+        { heading: "NAME", text: ({ name, you }) => (you ? `${name} (you)` : name), least: 20 },
+        { heading: "ROLE", text: ({ role, expires_at }) => (expires_at ? `${role} (token)` : role) },
+        { heading: "DEVICES", text: ({ devices }) => String(devices) },
+        { heading: "ACCOUNT", text: ({ account_id }) => account_id.slice(0, 16) },
+      ]),
+  },
+  "projects.invite": {
     examples: ["projects invite", "projects invite --role viewer --expires 7d"],
     async run(values, cli) {
       const invitation = await cli.call("projects.invite", values);
@@ -68,28 +64,24 @@ export const teamCommands: Commands = {
     },
     print: (invitation) =>
       `${invitationText(invitation)}\n${invitation.role === "owner" ? ADMIT_AN_OWNER : "Once they have, your next command admits them."}`,
-  }),
-  "projects invites": fromOperation("projects.invites", {
+  },
+  "projects.invites": {
     examples: ["projects invites", "projects invites --revoke 3fa9c1d2"],
     print: ({ invites }, { out }) =>
       invites.length === 0
         ? "No open invitations."
-        : table(
-            out,
-            [
-              { heading: "ID", text: ({ invite_id }) => invite_id },
-              { heading: "ROLE", text: ({ role }) => role ?? "your device" },
-              { heading: "EXPIRES", text: ({ expires_at }) => localTime(expires_at) },
-              { heading: "ANSWERED BY", text: ({ answered_by }) => answered_by ?? "", least: 12 },
-            ],
-            invites,
-          ),
-  }),
-  "projects admit": fromOperation("projects.admit", {
+        : table(out, invites, [
+            { heading: "ID", text: ({ invite_id }) => invite_id },
+            { heading: "ROLE", text: ({ role }) => role ?? "your device" },
+            { heading: "EXPIRES", text: ({ expires_at }) => localTime(expires_at) },
+            { heading: "ANSWERED BY", text: ({ answered_by }) => answered_by ?? "", least: 12 },
+          ]),
+  },
+  "projects.admit": {
     examples: ["projects admit 7K2M-9QXD-41BF"],
     print: ({ admitted }) => `Admitted ${line(admitted.name)}.`,
-  }),
-  "projects join": fromOperation("projects.join", {
+  },
+  "projects.join": {
     examples: ["projects join omi1_… --name Sam"],
     async run(values, cli) {
       const first = await cli.call("projects.join", values);
@@ -101,22 +93,20 @@ export const teamCommands: Commands = {
       project
         ? `You are in ${line(project.name)} as ${project.role}.`
         : `${NOT_ADMITTED_YET}\nIf you were invited as an owner, the inviter first needs this code from you: ${code}`,
-  }),
-  "projects remove": fromOperation("projects.remove", {
+  },
+  "projects.remove": {
     examples: ["projects remove sam"],
     print: ({ removed, head }, cli) =>
       removed.you
         ? LEFT
         : `Removed ${line(removed.name)} and changed the key. They keep what they have read.\n${headAdvice(head, cli)}`,
-  }),
-  "projects leave": fromOperation("projects.leave", {
-    print: () => LEFT,
-  }),
-  "projects role": fromOperation("projects.role", {
+  },
+  "projects.leave": { print: () => LEFT },
+  "projects.role": {
     examples: ["projects role sam owner"],
     print: ({ member }) => `${line(member.name)} now has the role ${member.role}.`,
-  }),
-  "projects settings": fromOperation("projects.settings", {
+  },
+  "projects.settings": {
     bare: true,
     examples: ["projects settings", "projects settings --name website --review off"],
     print: ({ settings: { name, review, auto_claim, ...others } }) =>
@@ -126,8 +116,8 @@ export const teamCommands: Commands = {
         ["Auto-claim", auto_claim === true ? "on: new tasks with no assignee are offered to any free runner" : "off"],
         ...Object.entries(others).map(([key, value]): [string, string] => [line(key), line(JSON.stringify(value))]),
       ]),
-  }),
-  "tokens create": fromOperation("tokens.create", {
+  },
+  "tokens.create": {
     bare: true,
     examples: ["tokens create --name ci --role agent --expires 90d"],
     // The token alone is on stdout, so that a shell can capture it.
@@ -136,24 +126,20 @@ export const teamCommands: Commands = {
       cli.notify({ kind: "info", message: `${terms} Set this as OPENMATES_TOKEN. It is shown only now:` });
       return token;
     },
-  }),
-  "tokens list": fromOperation("tokens.list", {
+  },
+  "tokens.list": {
     print: ({ tokens }, { out }) =>
       tokens.length === 0
         ? "No tokens."
-        : table(
-            out,
-            [
-              { heading: "NAME", text: ({ name }) => name, least: 20 },
-              { heading: "ROLE", text: ({ role }) => role },
-              { heading: "EXPIRES", text: ({ expires_at }) => localTime(expires_at) },
-              { heading: "ID", text: ({ token_id }) => token_id },
-            ],
-            tokens,
-          ),
-  }),
-  "tokens revoke": fromOperation("tokens.revoke", {
+        : table(out, tokens, [
+            { heading: "NAME", text: ({ name }) => name, least: 20 },
+            { heading: "ROLE", text: ({ role }) => role },
+            { heading: "EXPIRES", text: ({ expires_at }) => localTime(expires_at) },
+            { heading: "ID", text: ({ token_id }) => token_id },
+          ]),
+  },
+  "tokens.revoke": {
     examples: ["tokens revoke ci"],
     print: ({ revoked, head }, cli) => `Revoked ${line(revoked.name)} and changed the key.\n${headAdvice(head, cli)}`,
-  }),
-};
+  },
+});

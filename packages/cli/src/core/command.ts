@@ -1,5 +1,5 @@
 import { type Operation, type Operations, type Parsed, parseInput, type Shape } from "@openmates/host";
-import type { Syntax } from "@openmates/web/shared/command-line";
+import { commandName, type Syntax } from "@openmates/web/shared/command-line";
 import type { Cli } from "./cli.ts";
 import { operationNamed } from "./operation-table.ts";
 
@@ -28,24 +28,33 @@ export interface Command extends Presentation<unknown> {
 /** By the words that name them, such as `tasks activity add`. */
 export type Commands = Record<string, Command>;
 
-interface FromOperation<Output> extends Presentation<Output> {
+/** What the command line adds to an operation. */
+export interface OperationCommand<Name extends keyof Operations> extends Presentation<OutputOf<Name>> {
   /** Flags that only the command line has. `run` must take them out of the values. */
   fields?(): Shape;
+  /** Fields that have no flag, such as secrets: other users of a computer can read command lines. */
+  hidden?: string[];
   /** Goes around the operation, for prompts, files and streaming. */
-  run?(values: Values, cli: Cli): Promise<Output | undefined>;
+  run?(values: Values, cli: Cli): Promise<OutputOf<Name> | undefined>;
 }
 
-/** A command that calls an operation, and takes its description, arguments and flags from it. */
-export function fromOperation<Name extends keyof Operations>(name: Name, own: FromOperation<OutputOf<Name>>): Command {
+function fromOperation<Name extends keyof Operations>(name: Name, own: OperationCommand<Name>): Command {
   const operation = operationNamed(name);
+  const shown = () => Object.entries(operation.input()).filter(([field]) => !own.hidden?.includes(field));
   return {
     description: operation.description,
     envelope: operation.envelope,
     args: [...operation.args],
     run: (values, cli) => cli.call(name, values),
     ...own,
-    fields: () => ({ ...operation.input(), ...own.fields?.() }),
+    fields: () => ({ ...Object.fromEntries(shown()), ...own.fields?.() }),
   };
+}
+
+/** A command for each of these operations. It takes its name, description, arguments and flags from the operation. */
+export function fromOperations(table: { [Name in keyof Operations]?: OperationCommand<Name> }): Commands {
+  const entries = Object.entries(table) as [keyof Operations, OperationCommand<keyof Operations>][];
+  return Object.fromEntries(entries.map(([name, own]) => [commandName(name), fromOperation(name, own)]));
 }
 
 /** A command that no one operation stands behind, such as a server. One that writes as it goes needs no `print`. */

@@ -32,7 +32,7 @@ export async function board(all: BoardColumn[], cli: Cli): Promise<string> {
       colour: () => STATUS_COLOURS[column.status],
       least: 12,
     }));
-    bands.push(await table(out, layout, rows));
+    bands.push(await table(out, rows, layout));
   }
   return bands.join("\n\n");
 }

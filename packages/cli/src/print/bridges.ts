@@ -52,19 +52,15 @@ export const statusText = ({ bridges }: { bridges: Bridge[] }, cli: Cli): string
 
 export async function listText({ bridges }: { bridges: Bridge[] }, cli: Cli): Promise<string> {
   if (bridges.length === 0) return none(cli);
-  return table<Bridge>(
-    cli.out,
-    [
-      { heading: "NAME", text: ({ name }) => name },
-      { heading: "SERVICE", text: ({ service }) => service },
-      { heading: "SOURCE", text: ({ source }) => source, least: 10 },
-      { heading: "PROJECT", text: ({ project }) => project, least: 0 },
-      { heading: "HEALTH", text: ({ health }) => health, colour: ({ health }) => COLOURS[health] },
-      { heading: "RUNNING", text: ({ running }) => (running ? "yes" : "no") },
-      { heading: "LAST SYNC", text: lastSync, least: 0 },
-    ],
-    bridges,
-  );
+  return table(cli.out, bridges, [
+    { heading: "NAME", text: ({ name }) => name },
+    { heading: "SERVICE", text: ({ service }) => service },
+    { heading: "SOURCE", text: ({ source }) => source, least: 10 },
+    { heading: "PROJECT", text: ({ project }) => project, least: 0 },
+    { heading: "HEALTH", text: ({ health }) => health, colour: ({ health }) => COLOURS[health] },
+    { heading: "RUNNING", text: ({ running }) => (running ? "yes" : "no") },
+    { heading: "LAST SYNC", text: lastSync, least: 0 },
+  ]);
 }
 
 export function syncText({ bridges, dry_run }: Synced, cli: Cli): string {

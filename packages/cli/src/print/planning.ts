@@ -49,7 +49,7 @@ export async function claimsText({ tasks }: OutputOf<"tasks.claims">, cli: Cli):
   const hint = tasks.some((task) => task.quiet_since)
     ? `\nTo free one: ${cli.command("tasks.release", { id: null })}`
     : "";
-  return (await table(cli.out, columns, tasks)) + hint;
+  return (await table(cli.out, tasks, columns)) + hint;
 }
 
 export async function inboxText({ items, errors }: OutputOf<"inbox">, cli: Cli): Promise<string> {
@@ -61,7 +61,7 @@ export async function inboxText({ items, errors }: OutputOf<"inbox">, cli: Cli):
     { heading: "TITLE", text: ({ title, detail }) => (detail ? `${title}: ${detail}` : title), least: 30 },
   ];
   return [
-    items.length > 0 ? await table(cli.out, columns, items) : "Nothing waits for you.",
+    items.length > 0 ? await table(cli.out, items, columns) : "Nothing waits for you.",
     ...(items.some(({ kind }) => kind === "removed_device")
       ? [`To see what a removed device wrote, and vouch for it: ${cli.command("devices.removed")}`]
       : []),
@@ -75,10 +75,10 @@ export async function statsText(
 ): Promise<string> {
   const section = (headings: string[], rows: (string | number)[][]): Promise<string> | false =>
     rows.length > 0 &&
-    table<(string | number)[]>(
+    table(
       out,
-      headings.map((heading, index) => ({ heading, text: (row) => String(row[index]), least: 20 })),
       rows,
+      headings.map((heading, index) => ({ heading, text: (row) => String(row[index]), least: 20 })),
     );
   const days = finished.filter(({ people, agents }) => people + agents > 0);
   const sections = await Promise.all([

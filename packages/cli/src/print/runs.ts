@@ -57,7 +57,7 @@ export async function runTable({ runs, complete }: RunList, cli: Cli, filters: V
     { heading: "TITLE", text: (run) => run.title, least: 20 },
     { heading: "NOW", text: (run) => run.waits_for ?? run.step, least: 0 },
   ];
-  return `${await table(cli.out, columns, runs)}${complete ? "" : "\nThere are more. Use --limit or --all."}`;
+  return `${await table(cli.out, runs, columns)}${complete ? "" : "\nThere are more. Use --limit or --all."}`;
 }
 
 /** What a run asks of a person, in full. Each request ends with the commands that answer it. */
@@ -94,11 +94,12 @@ export function runDetails({ run }: { run: Run }, cli: Cli): string {
   const { computer, estimated_seconds: estimate, question } = run;
   const usual = estimate !== null && run.ended_at === null ? `, of about ${duration(estimate)}` : "";
   const model = run.fallback_model ? `${run.fallback_model}, as a fallback` : run.model;
+  const withStep = (text: string): string => (run.next ? `${line(text)} ${cli.step(run.next)}` : line(text));
   const facts = details([
-    ["Waits", run.waits_for && line(run.waits_for)],
+    ["Waits", run.waits_for && withStep(run.waits_for)],
     ["Step", run.step && line(run.step)],
     ["Warning", run.warning && cli.out.paint("yellow", line(run.warning))],
-    ["What happened", run.summary && line(run.summary)],
+    ["What happened", run.summary && (run.waits_for ? line : withStep)(run.summary)],
     ["Agent", run.agent && `${AI_NAMES[run.agent]}${model ? ` (${line(model)})` : ""}`],
     ["Computer", line(`${computer.name} (${computer.owner})`)],
     ["Sent by", run.trigger === "auto_claim" ? "auto-claim" : line(run.sent_by)],
@@ -229,7 +230,7 @@ export async function runnerStatusText({ runner, computers, unattended }: Runner
     : `No runner is up here. To start one: ${cli.command("runner.start")}`;
   return [
     `${state}\nTokens today: ${number(runner.tokens_today)} of ${number(runner.limits.tokens_per_day)}`,
-    computers.length > 0 && (await table(out, columns, computers)),
+    computers.length > 0 && (await table(out, computers, columns)),
     unattendedLines(unattended, cli).join("\n"),
   ]
     .filter(Boolean)

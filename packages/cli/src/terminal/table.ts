@@ -110,6 +110,6 @@ export class Table<Row> {
   }
 }
 
-export function table<Row>(out: Output, columns: Column<Row>[], rows: Row[]): Promise<string> {
+export function table<Row>(out: Output, rows: Row[], columns: Column<Row>[]): Promise<string> {
   return new Table(out, columns).add(rows).render();
 }
