@@ -3,7 +3,7 @@ import { isOwner } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { Message } from "../ui/message.tsx";
-import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
+import { Button, EntryText, Note, Problem, Section } from "../ui/parts.tsx";
 import { LimitsForm } from "./limits.tsx";
 
 const STATUS_LOOK_MS = 5000;
@@ -33,13 +33,15 @@ export function Agents(): JSX.Element {
         <ul class="rows">
           {agents.data?.agents.map(({ agent, name, problem, next, confinement, enabled }) => (
             <li key={agent} class="entry">
-              <span class="grow">
-                <strong>{name}</strong>
-                <span class="muted">
-                  {CONFINEMENT[confinement]}{" "}
-                  {problem && <Message text={problem} next={agent === "cursor_cloud" && !enabled ? undefined : next} />}
-                </span>
-              </span>
+              <EntryText
+                title={name}
+                note={
+                  <>
+                    {CONFINEMENT[confinement]}{" "}
+                    <Message text={problem} next={agent === "cursor_cloud" && !enabled ? null : next} />
+                  </>
+                }
+              />
               <span class={problem ? "chip" : "chip good"}>{problem ? "Not ready" : "Ready"}</span>
               {agent === "cursor_cloud" && isOwner.value && (
                 <Button class="small" onClick={() => switchCloud(!enabled)}>
@@ -52,11 +54,7 @@ export function Agents(): JSX.Element {
       </Section>
       {data && (
         <Section title="This computer's limits">
-          {holding && (
-            <Callout tone="note">
-              New work waits. <Message text={holding} />
-            </Callout>
-          )}
+          <Note tone="note" text={holding && `New work waits. ${holding}`} />
           <p class="muted">
             They hold over all projects. {data.runner.tokens_today.toLocaleString()} tokens have been used today.
           </p>

@@ -4,7 +4,7 @@ import { draft } from "../data/drafts.ts";
 import { call } from "../data/query.ts";
 import { showDone } from "../data/toasts.ts";
 import { saveEdit } from "../ui/clash.tsx";
-import { Field } from "../ui/parts.tsx";
+import { Field } from "../ui/form.tsx";
 
 const FIELDS: [field: string, label: string, textOf: (limits: RunnerLimits) => string][] = [
   ["runs", "Runs at once", ({ runs }) => String(runs)],

@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { act, call, useQuery } from "../data/query.ts";
 import { saveEdit } from "../ui/clash.tsx";
 import { askForm, type FormValues } from "../ui/dialog.tsx";
-import { Field } from "../ui/parts.tsx";
+import { Field, Input, Select, type SelectOption } from "../ui/form.tsx";
 import { timingOf, workerOf } from "./schedule-words.ts";
 import { SkillField } from "./skill-field.tsx";
 import { showSecret } from "./webhook.tsx";
@@ -23,43 +23,28 @@ const KEEP = "keep";
 function Timing({ schedule }: { schedule?: Schedule }): JSX.Element {
   const [when, setWhen] = useState(schedule ? KEEP : "weekly");
   const byWebhook = schedule ? !schedule.cron : when === "webhook";
+  const rhythms: SelectOption[] = [
+    [KEEP, schedule && `As now: ${schedule.when}`],
+    ...(schedule && byWebhook ? [] : Object.entries(RHYTHMS)),
+    ["webhook", !schedule && "On a webhook"],
+  ];
   return (
     <div class="fields">
-      <Field label="Repeats">
-        <select name="when" value={when} onChange={({ currentTarget }) => setWhen(currentTarget.value)}>
-          {schedule && <option value={KEEP}>As now: {schedule.when}</option>}
-          {!(schedule && byWebhook) &&
-            Object.entries(RHYTHMS).map(([value, label]) => (
-              <option key={value} value={value}>
-                {label}
-              </option>
-            ))}
-          {!schedule && <option value="webhook">On a webhook</option>}
-        </select>
-      </Field>
-      {when === "weekly" && (
-        <Field label="Day">
-          <select name="on">
-            {DAYS.map((day) => (
-              <option key={day}>{day}</option>
-            ))}
-          </select>
-        </Field>
-      )}
-      {when === "hourly" && (
-        <Field label="Minute">
-          <input name="at" type="number" min={0} max={59} defaultValue="0" required />
-        </Field>
-      )}
+      <Select label="Repeats" name="when" options={rhythms} initial={when} onChange={setWhen} />
+      {when === "weekly" && <Select label="Day" name="on" options={DAYS.map((day) => [day, day])} />}
+      {when === "hourly" && <Input label="Minute" name="at" type="number" min={0} max={59} defaultValue="0" required />}
       {["daily", "weekdays", "weekly"].includes(when) && (
-        <Field label="Time">
-          <input name="at" type="time" defaultValue="09:00" required />
-        </Field>
+        <Input label="Time" name="at" type="time" defaultValue="09:00" required />
       )}
       {when === "cron" && (
-        <Field label="Pattern">
-          <input name="cron" class="mono" placeholder="30 9 * * 1-5" defaultValue={schedule?.cron ?? ""} required />
-        </Field>
+        <Input
+          label="Pattern"
+          name="cron"
+          class="mono"
+          placeholder="30 9 * * 1-5"
+          defaultValue={schedule?.cron ?? ""}
+          required
+        />
       )}
       {!byWebhook && (
         <Field label="Time zone">
@@ -86,31 +71,20 @@ function Worker({ schedule }: { schedule?: Schedule }): JSX.Element {
     schedule?.runs ? `agent:${schedule.agent ?? ""}` : schedule?.assignee_name ? KEEP : "unassigned",
   );
   const agents = new Set([...GRANTED_AIS, ...(schedule?.agent ? [schedule.agent] : [])]);
+  const workers: SelectOption[] = [
+    [KEEP, schedule?.assignee_name && `As now: ${schedule.assignee_name}`],
+    ["unassigned", "Anyone"],
+    ...members.map(({ account_id, name }): SelectOption => [account_id, name]),
+    ...[...agents].map((ai): SelectOption => [`agent:${ai}`, `A run by ${AI_NAMES[ai]}`]),
+    ["agent:", "A run of a skill"],
+  ];
   return (
     <div class="fields">
-      <Field label="For">
-        <select name="who" value={who} onChange={({ currentTarget }) => setWho(currentTarget.value)}>
-          {schedule?.assignee_name && <option value={KEEP}>As now: {schedule.assignee_name}</option>}
-          <option value="unassigned">Anyone</option>
-          {members.map(({ account_id, name }) => (
-            <option key={account_id} value={account_id}>
-              {name}
-            </option>
-          ))}
-          {[...agents].map((ai) => (
-            <option key={ai} value={`agent:${ai}`}>
-              A run by {AI_NAMES[ai]}
-            </option>
-          ))}
-          <option value="agent:">A run of a skill</option>
-        </select>
-      </Field>
+      <Select label="For" name="who" options={workers} initial={who} onChange={setWho} />
       {who.startsWith("agent:") && (
         <>
           <SkillField chosen={schedule?.skill} required={who === "agent:" && !schedule?.model} />
-          <Field label="Model">
-            <input name="model" placeholder="The agent's usual one" defaultValue={schedule?.model ?? ""} />
-          </Field>
+          <Input label="Model" name="model" placeholder="The agent's usual one" defaultValue={schedule?.model ?? ""} />
         </>
       )}
     </div>
@@ -170,9 +144,7 @@ function save(began: Schedule, values: FormValues, first: FormValues): Promise<S
 export async function askSchedule(schedule?: Schedule): Promise<void> {
   const fields = (
     <>
-      <Field label="Each task's title">
-        <input name="title" defaultValue={schedule?.title} required />
-      </Field>
+      <Input label="Each task's title" name="title" defaultValue={schedule?.title} required />
       <Field label="Description">
         <textarea name="description" rows={3} defaultValue={schedule?.description} />
       </Field>

@@ -6,10 +6,10 @@ import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { showDone } from "../data/toasts.ts";
-import { confirm, openDialog } from "../ui/dialog.tsx";
+import { confirmLoss, DialogBody, openDialog } from "../ui/dialog.tsx";
 import { dayAndTime, dotted, inWords, unhidden } from "../ui/format.ts";
 import { StatusIcon } from "../ui/marks.tsx";
-import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
+import { Button, Callout, Empty, EntryText, Problem, Section } from "../ui/parts.tsx";
 import { taskPath } from "../ui/vocabulary.ts";
 import { askSchedule } from "./schedule-form.tsx";
 import { timingOf, workerOf } from "./schedule-words.ts";
@@ -26,18 +26,13 @@ async function runNow({ schedule_id: id }: Schedule): Promise<void> {
 
 async function rotate({ schedule_id: id }: Schedule): Promise<void> {
   const text = "Deliveries that are signed with the old one start nothing from then on.";
-  const saved =
-    (await confirm({ title: "Replace the secret?", text, action: "Replace", danger: true })) &&
-    (await act("schedules.rotate", { id }));
+  const saved = (await confirmLoss("Replace the secret?", text)) && (await act("schedules.rotate", { id }));
   if (saved) void showSecret(saved);
 }
 
 async function remove({ schedule_id: id, title }: Schedule): Promise<unknown> {
   const text = "Its history is erased too. The tasks that it has made stay.";
-  return (
-    (await confirm({ title: `Delete ${title}?`, text, action: "Delete", danger: true })) &&
-    act("schedules.delete", { id })
-  );
+  return (await confirmLoss(`Delete ${title}?`, text)) && act("schedules.delete", { id });
 }
 
 function History({ id }: { id: string }): JSX.Element | null {
@@ -72,9 +67,18 @@ function Details({ id, hash, close }: { id: string; hash: string; close(): void 
   ]
     .filter(Boolean)
     .join("\n");
+  const actions = schedule && canWrite.value && (
+    <>
+      <Button class="ghost" onClick={async () => (await remove(schedule)) && close()}>
+        Delete
+      </Button>
+      {schedule.webhook_url && <Button onClick={() => rotate(schedule)}>New secret</Button>}
+      <Button onClick={() => askSchedule(schedule)}>Edit</Button>
+      <Button onClick={() => runNow(schedule)}>Run now</Button>
+    </>
+  );
   return (
-    <div class="dialog-body">
-      <h2>{title}</h2>
+    <DialogBody title={title} close={close} actions={actions}>
       <Problem error={error} />
       {schedule && <p class="muted">{summaryOf(schedule)}</p>}
       {next_times.length > 0 && <p>Next, in your time: {next_times.map(dayAndTime).join(" · ")}</p>}
@@ -82,55 +86,25 @@ function Details({ id, hash, close }: { id: string; hash: string; close(): void 
       {text && <pre>{unhidden(text)}</pre>}
       {schedule?.hold && <Callout tone="warn">It is paused. {schedule.hold}</Callout>}
       {schedule?.needs_approval && (
-        <Callout
-          tone="warn"
-          actions={
-            <Button class="small" onClick={() => act("schedules.approve", { id, hash })}>
-              Approve
-            </Button>
-          }
-        >
+        <Callout tone="warn" action={{ label: "Approve", run: () => act("schedules.approve", { id, hash }) }}>
           This computer's runner passes it over until you approve it. Written by {schedule.authors.join("; ")}.
         </Callout>
       )}
       <History id={id} />
-      <footer>
-        {schedule && canWrite.value && (
-          <>
-            <Button class="ghost" onClick={async () => (await remove(schedule)) && close()}>
-              Delete
-            </Button>
-            {schedule.webhook_url && <Button onClick={() => rotate(schedule)}>New secret</Button>}
-            <Button onClick={() => askSchedule(schedule)}>Edit</Button>
-            <Button onClick={() => runNow(schedule)}>Run now</Button>
-          </>
-        )}
-        <Button onClick={() => close()}>Close</Button>
-      </footer>
-    </div>
+    </DialogBody>
   );
 }
 
 function Row({ schedule }: { schedule: Schedule }): JSX.Element {
-  const {
-    schedule_id: id,
-    title,
-    paused,
-    next_times: [next],
-  } = schedule;
+  const { schedule_id: id, title, paused } = schedule;
+  const [next] = schedule.next_times;
   const open = () =>
     void openDialog({ label: title }, (close) => <Details id={id} hash={schedule.hash} close={close} />);
   return (
     <li class="schedule">
       <button type="button" class="entry" onClick={open}>
         <span class="kind">{schedule.cron ? <CalendarClock /> : <Webhook />}</span>
-        <span class="grow">
-          <strong class="clip">{title}</strong>
-          <span class="muted clip">
-            {summaryOf(schedule)}
-            {next && ` · next ${dayAndTime(next)}`}
-          </span>
-        </span>
+        <EntryText title={title} note={dotted(summaryOf(schedule), next && `next ${dayAndTime(next)}`)} clip />
         {schedule.needs_approval && <span class="chip warn">Needs approval</span>}
         {paused && <span class="chip">Paused</span>}
       </button>

@@ -2,26 +2,27 @@ import { BookOpen, SquareTerminal } from "lucide-preact";
 import type { JSX } from "preact";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
-import { confirm, openDialog } from "../ui/dialog.tsx";
+import { confirmLoss, DialogBody, openDialog } from "../ui/dialog.tsx";
 import { bytes, day, unhidden } from "../ui/format.ts";
 import { Command } from "../ui/message.tsx";
-import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
+import { Button, Callout, Empty, EntryText, Problem, Section } from "../ui/parts.tsx";
 
 async function remove(name: string): Promise<unknown> {
   const text = "It is erased for every member. Runs that name it will wait.";
-  return (
-    (await confirm({ title: `Delete ${name}?`, text, action: "Delete", danger: true })) &&
-    act("skills.delete", { name })
-  );
+  return (await confirmLoss(`Delete ${name}?`, text)) && act("skills.delete", { name });
 }
 
 /** @param hash - The one that was listed, so that a skill which is replaced while this is open is not approved unread. */
 function Details({ name, hash, close }: { name: string; hash: string; close(): void }): JSX.Element {
   const { data, error } = useQuery("skills.show", { name });
   const { skill, texts = {} } = data ?? {};
+  const actions = canWrite.value && (
+    <Button class="ghost" onClick={async () => (await remove(name)) && close()}>
+      Delete
+    </Button>
+  );
   return (
-    <div class="dialog-body">
-      <h2>{name}</h2>
+    <DialogBody title={name} close={close} actions={actions}>
       <Problem error={error} />
       {skill && (
         <p class="muted">
@@ -38,28 +39,13 @@ function Details({ name, hash, close }: { name: string; hash: string; close(): v
           <pre>{unhidden(texts[path] ?? "(not text)")}</pre>
         </div>
       ))}
-      {skill && data?.skill.needs_approval && (
-        <Callout
-          tone="warn"
-          actions={
-            <Button class="small" onClick={() => act("skills.approve", { name, hash })}>
-              Approve
-            </Button>
-          }
-        >
+      {skill?.needs_approval && (
+        <Callout tone="warn" action={{ label: "Approve", run: () => act("skills.approve", { name, hash }) }}>
           It is not used on this computer until you approve these exact files.
           {skill.has_code && " They hold code that can run as you."}
         </Callout>
       )}
-      <footer>
-        {canWrite.value && (
-          <Button class="ghost" onClick={async () => (await remove(name)) && close()}>
-            Delete
-          </Button>
-        )}
-        <Button onClick={() => close()}>Close</Button>
-      </footer>
-    </div>
+    </DialogBody>
   );
 }
 
@@ -84,10 +70,7 @@ export function Skills(): JSX.Element {
               <li key={name}>
                 <button type="button" class="entry" onClick={() => open(name, hash)}>
                   <span class="kind">{script ? <SquareTerminal /> : <BookOpen />}</span>
-                  <span class="grow">
-                    <strong class="clip">{name}</strong>
-                    <span class="muted clip">{description}</span>
-                  </span>
+                  <EntryText title={name} note={description} clip />
                   {needs_approval && <span class="chip warn">Needs approval</span>}
                 </button>
               </li>
@@ -100,10 +83,7 @@ export function Skills(): JSX.Element {
           <ul class="rows">
             {ready_made.map(({ name, description }) => (
               <li key={name} class="entry">
-                <span class="grow">
-                  <strong>{name}</strong>
-                  <span class="muted">{description}</span>
-                </span>
+                <EntryText title={name} note={description} />
                 <Button class="small" label={`Add ${name}`} onClick={() => act("skills.add", { readyMade: name })}>
                   Add
                 </Button>

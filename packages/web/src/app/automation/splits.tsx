@@ -5,9 +5,10 @@ import type { OutputOf } from "../data/connection.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { params } from "../data/route.ts";
+import { Input, useSubmit } from "../ui/form.tsx";
 import { counted, dotted, unhidden } from "../ui/format.ts";
 import { StatusIcon } from "../ui/marks.tsx";
-import { Button, Empty, Field, Problem, Section } from "../ui/parts.tsx";
+import { Button, Empty, Problem, Section } from "../ui/parts.tsx";
 import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
 type Plan = OutputOf<"tasks.split">["plan"];
@@ -16,26 +17,20 @@ type Split = OutputOf<"splits.list">["splits"][number];
 function Planner({ task = "" }: { task?: string }): JSX.Element {
   const [id, setId] = useState(task);
   const [proposal, setProposal] = useState<{ id: string; plan: Plan }>();
-  const [busy, setBusy] = useState(false);
-  async function propose(event: Event): Promise<void> {
-    event.preventDefault();
-    if (busy) return;
-    setBusy(true);
+  const [handlers, busy] = useSubmit(async () => {
     const answer = await act("tasks.split", { id, dryRun: true });
-    setBusy(false);
     setProposal(answer && { id, plan: answer.plan });
-  }
+  });
   return (
     <Section title="Split a task">
-      <form class="inline-form" onSubmit={propose}>
-        <Field label="Task">
-          <input
-            required
-            value={id}
-            placeholder="TASK-12"
-            onInput={({ currentTarget }) => setId(currentTarget.value)}
-          />
-        </Field>
+      <form class="inline-form" {...handlers}>
+        <Input
+          label="Task"
+          required
+          value={id}
+          placeholder="TASK-12"
+          onInput={({ currentTarget }) => setId(currentTarget.value)}
+        />
         <button type="submit" class="button" aria-busy={busy}>
           {busy ? "Planning…" : "Propose subtasks"}
         </button>

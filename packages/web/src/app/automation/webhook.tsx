@@ -1,15 +1,14 @@
 import type { ScheduleResult } from "@openmates/automation/types";
 import { Copy } from "lucide-preact";
 import { copy } from "../data/toasts.ts";
-import { openDialog } from "../ui/dialog.tsx";
+import { DialogBody, openDialog } from "../ui/dialog.tsx";
 import { Button } from "../ui/parts.tsx";
 
 export function showSecret({ webhook }: ScheduleResult): Promise<unknown> | undefined {
   if (!webhook) return undefined;
   const parts = { URL: webhook.url, secret: webhook.secret, "test command": webhook.curl };
   return openDialog({ label: "The webhook" }, (close) => (
-    <div class="dialog-body">
-      <h2>The webhook</h2>
+    <DialogBody title="The webhook" close={close} closeLabel="Done">
       <p class="muted">
         Give the sender its URL and secret. The secret is not shown again. A runner turns deliveries into tasks.
       </p>
@@ -21,9 +20,6 @@ export function showSecret({ webhook }: ScheduleResult): Promise<unknown> | unde
           </Button>
         </div>
       ))}
-      <footer>
-        <Button onClick={() => close()}>Done</Button>
-      </footer>
-    </div>
+    </DialogBody>
   ));
 }

@@ -27,6 +27,11 @@ function projectOf({ project: key = project.value?.project_id }: NextStep["input
   return projects.value?.find(({ name, project_id }) => name === key || project_id === key);
 }
 
+/** A step from a project that may not be the one on show. */
+export function stepIn(project: string | undefined, next: NextStep | null | undefined): NextStep | undefined {
+  return next ? { ...next, input: { project, ...next.input } } : undefined;
+}
+
 /** A command to type. It names its project, because a terminal's folder may be linked to another one. */
 export function commandFor(operation: string, input?: NextStep["input"]): string {
   const name = projectOf(input)?.name ?? input?.project;

@@ -1,5 +1,6 @@
 import type { ProjectInfo, RelatedTask } from "@openmates/sdk";
 import type { ComponentChildren, JSX } from "preact";
+import { screenFor } from "../data/advice.ts";
 import { mayWriteIn } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { RunRow } from "../runs/row.tsx";
@@ -14,7 +15,7 @@ const MOST_ROWS = 5;
 interface EntryProps {
   task: Pick<RelatedTask, "task_id" | "short_id" | "title">;
   project: string;
-  note: string;
+  note: ComponentChildren;
   before?: ComponentChildren;
   children?: ComponentChildren;
 }
@@ -27,9 +28,7 @@ function Entry({ task, project, note, before, children }: EntryProps): JSX.Eleme
         <span class="row">
           <span class="task-id">{nameOf(task)}</span> <strong class="clip">{task.title}</strong>
         </span>
-        <span class="muted">
-          <Message text={note} />
-        </span>
+        <span class="muted">{note}</span>
       </a>
       {children}
     </li>
@@ -72,12 +71,18 @@ export function Unattended({ info }: { info: ProjectInfo }): JSX.Element {
   const others = ready.filter((task) => !unattended.some(({ task_id }) => task_id === task.task_id));
   const rows = [
     ...unattended,
-    ...others.map((task) => ({ ...task, reason: "Ready to start, and assigned to nobody." })),
+    ...others.map((task) => ({ ...task, reason: "Ready to start, and assigned to nobody.", next: null })),
   ];
+  // Each row is a link already, so it shows only a step that must be typed.
   return (
     <>
       {rows.slice(0, MOST_ROWS).map((task) => (
-        <Entry key={task.task_id} task={task} project={project} note={task.reason}>
+        <Entry
+          key={task.task_id}
+          task={task}
+          project={project}
+          note={<Message text={task.reason} next={task.next && screenFor(task.next) ? null : task.next} />}
+        >
           {mayWriteIn(info) && <Remedy project={project} id={task.task_id} />}
         </Entry>
       ))}

@@ -6,7 +6,7 @@ import { project } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { ago, counted, inWords } from "../ui/format.ts";
 import { Command, Message } from "../ui/message.tsx";
-import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
+import { Button, Callout, Empty, EntryText, Problem, Section } from "../ui/parts.tsx";
 import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
 const LOOK_MS = 5000;
@@ -68,10 +68,7 @@ function Bridge(bridge: BridgeInfo): JSX.Element {
         </li>
         {Object.entries(facts).map(([label, text]) => (
           <li key={label} class="entry">
-            <span class="grow">
-              <strong>{label}</strong>
-              <span class="muted">{text}</span>
-            </span>
+            <EntryText title={label} note={text} />
           </li>
         ))}
       </ul>

@@ -1,6 +1,6 @@
 import { Copy } from "lucide-preact";
 import { copy, showError } from "../data/toasts.ts";
-import { openDialog } from "../ui/dialog.tsx";
+import { DialogBody, openDialog } from "../ui/dialog.tsx";
 import { dayAndTime } from "../ui/format.ts";
 import { Button } from "../ui/parts.tsx";
 
@@ -22,19 +22,17 @@ export async function showCode({ title, command, expires, next, wait }: Code): P
       () => close(),
       (error) => waiting.signal.aborted || showError(error),
     );
+    const actions = (
+      <Button class="primary" icon={Copy} onClick={() => copy(command, "the command")}>
+        Copy
+      </Button>
+    );
     return (
-      <div class="dialog-body">
-        <h2>{title}</h2>
+      <DialogBody title={title} close={close} closeLabel="Done" actions={actions}>
         <p class="muted">Send this privately. It works once, until {dayAndTime(expires)}, and is not shown again.</p>
         <pre class="code">{command}</pre>
         <p class="muted">{next ?? "Whoever answers while this is open is let in. Later, admit them under Members."}</p>
-        <footer>
-          <Button class="primary" icon={Copy} onClick={() => copy(command, "the command")}>
-            Copy
-          </Button>
-          <Button onClick={() => close()}>Done</Button>
-        </footer>
-      </div>
+      </DialogBody>
     );
   });
   waiting.abort();

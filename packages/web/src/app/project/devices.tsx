@@ -5,7 +5,7 @@ import { commandFor } from "../data/advice.ts";
 import { projects } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
-import { confirm } from "../ui/dialog.tsx";
+import { confirmLoss } from "../ui/dialog.tsx";
 import { day } from "../ui/format.ts";
 import { Command } from "../ui/message.tsx";
 import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
@@ -26,7 +26,7 @@ async function pair(): Promise<void> {
 
 async function remove({ device_id, name }: DeviceInfo): Promise<void> {
   const text = "It loses access to all your projects, and so does any device that it added. Their keys are changed.";
-  if (!(await confirm({ title: `Remove ${name}?`, text, action: "Remove", danger: true }))) return;
+  if (!(await confirmLoss(`Remove ${name}?`, text))) return;
   const removal = await act("devices.remove", { name: device_id });
   if (removal?.held.length) reviewRemoval(removal.removed.map((device) => device.device_id));
 }

@@ -6,10 +6,10 @@ import { commandFor } from "../data/advice.ts";
 import { projectStates } from "../data/connection.ts";
 import { act, useQuery } from "../data/query.ts";
 import { copy, showDone } from "../data/toasts.ts";
-import { confirm } from "../ui/dialog.tsx";
+import { confirmLoss } from "../ui/dialog.tsx";
 import { ago, counted } from "../ui/format.ts";
 import { Command, Message } from "../ui/message.tsx";
-import { Button, Callout, IconButton, Problem, Section } from "../ui/parts.tsx";
+import { Button, Callout, EntryText, IconButton, Problem, Section } from "../ui/parts.tsx";
 
 const PRESENCE_LOOK_MS = 5000;
 
@@ -60,12 +60,10 @@ function Relay({ project_id, relay, head, queued }: SyncReport): JSX.Element {
           />
         </li>
         <li class="entry">
-          <span class="grow">
-            <strong>Outbox</strong>
-            <span class="muted">
-              {queued > 0 ? `${counted(queued, "change")} to send` : "Everything has been sent"}
-            </span>
-          </span>
+          <EntryText
+            title="Outbox"
+            note={queued > 0 ? `${counted(queued, "change")} to send` : "Everything has been sent"}
+          />
         </li>
       </ul>
     </Section>
@@ -74,12 +72,7 @@ function Relay({ project_id, relay, head, queued }: SyncReport): JSX.Element {
 
 function Rejected({ rejected }: SyncReport): JSX.Element | null {
   async function discard(): Promise<void> {
-    const sure = await confirm({
-      title: "Discard these changes?",
-      text: "Their text is lost.",
-      action: "Discard",
-      danger: true,
-    });
+    const sure = await confirmLoss("Discard these changes?", "Their text is lost.");
     if (sure) await act("sync", { discardRejected: true });
   }
   if (rejected.length === 0) return null;
@@ -119,12 +112,11 @@ function Runners(): JSX.Element {
             <span class="kind">
               <Laptop />
             </span>
-            <span class="grow">
-              <strong class="clip">{name}</strong>
-              <span class="muted clip">
-                {[owner, ...agents.map((ai) => AI_NAMES[ai]), counted(open_runs, "open run")].join(" · ")}
-              </span>
-            </span>
+            <EntryText
+              title={name}
+              note={[owner, ...agents.map((ai) => AI_NAMES[ai]), counted(open_runs, "open run")].join(" · ")}
+              clip
+            />
             <span class={`chip ${online ? "good" : ""}`}>
               {online ? "Online" : last_seen ? `Seen ${ago(last_seen)}` : "Offline"}
             </span>

@@ -5,9 +5,10 @@ import type { JSX } from "preact";
 import { commandFor } from "../data/advice.ts";
 import { isOwner, project } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
-import { askForm, confirm } from "../ui/dialog.tsx";
+import { askForm, confirmLoss } from "../ui/dialog.tsx";
+import { Input } from "../ui/form.tsx";
 import { counted, dayAndTime, inWords } from "../ui/format.ts";
-import { Button, Field, Initial, Problem, Section } from "../ui/parts.tsx";
+import { Button, Initial, Problem, Section } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 import { showCode } from "./code.tsx";
 import { LocalOnly } from "./local-only.tsx";
@@ -28,11 +29,7 @@ function pickRole(anchor: Element, chosen?: Role): Promise<Role | undefined> {
 
 function admitOwner(): Promise<unknown> {
   const text = "Once they have answered, their computer shows a short code. Ask them for it.";
-  const fields = (
-    <Field label="Their code">
-      <input name="code" class="mono" required autocomplete="off" />
-    </Field>
-  );
+  const fields = <Input label="Their code" name="code" class="mono" required autocomplete="off" />;
   return askForm({ title: "Admit an owner", text, fields, action: "Admit" }, ({ code = "" }) =>
     act("projects.admit", { code }),
   );
@@ -54,15 +51,7 @@ async function invite(anchor: Element): Promise<void> {
 async function remove({ account_id: member, name, you }: MemberInfo): Promise<void> {
   const text =
     "The project gets a new key, so nothing written from now on can be read with the old one. What was read already stays readable.";
-  if (
-    !(await confirm({
-      title: you ? "Leave this project?" : `Remove ${name}?`,
-      text,
-      action: you ? "Leave" : "Remove",
-      danger: true,
-    }))
-  )
-    return;
+  if (!(await confirmLoss(you ? "Leave this project?" : `Remove ${name}?`, text))) return;
   await (you ? act("projects.leave", {}) : act("projects.remove", { member }));
 }
 

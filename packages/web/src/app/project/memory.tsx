@@ -22,11 +22,7 @@ export function Memory(): JSX.Element {
       {memory && hash && (
         <Callout
           tone="warn"
-          actions={
-            <Button class="small" disabled={changed} onClick={() => act("memory.approve", { hash })}>
-              Approve
-            </Button>
-          }
+          action={{ label: "Approve", run: () => act("memory.approve", { hash }), disabled: changed }}
         >
           {memory.text
             ? `This text, by ${memory.authors.join(", ")}, reaches no agent on this computer until you approve it.`

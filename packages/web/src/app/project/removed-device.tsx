@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { act, useQuery } from "../data/query.ts";
 import { openDialog } from "../ui/dialog.tsx";
 import { dotted, inWords, unhidden } from "../ui/format.ts";
-import { Button, Problem } from "../ui/parts.tsx";
+import { Button, EntryText, Problem } from "../ui/parts.tsx";
 
 const LISTED = 100;
 const TITLE = "What a removed device wrote";
@@ -25,10 +25,7 @@ function Removal({ names, close }: { names: string[]; close(): void }): JSX.Elem
       <ul class="rows">
         {held.slice(0, LISTED).map(({ project, kind, id, title }, index) => (
           <li key={index} class="entry">
-            <span class="grow">
-              <strong class="clip">{unhidden(title)}</strong>
-              <span class="muted clip">{dotted(inWords(kind), id, project)}</span>
-            </span>
+            <EntryText title={unhidden(title)} note={dotted(inWords(kind), id, project)} clip />
           </li>
         ))}
       </ul>

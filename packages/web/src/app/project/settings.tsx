@@ -3,14 +3,11 @@ import { isOwner } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { saveEdit } from "../ui/clash.tsx";
 import { askForm } from "../ui/dialog.tsx";
-import { Button, Field, Problem, Section } from "../ui/parts.tsx";
+import { Input } from "../ui/form.tsx";
+import { Button, EntryText, Problem, Section } from "../ui/parts.tsx";
 
 function rename(current: string): Promise<unknown> {
-  const fields = (
-    <Field label="Name">
-      <input name="name" defaultValue={current} required />
-    </Field>
-  );
+  const fields = <Input label="Name" name="name" defaultValue={current} required />;
   return askForm<unknown>(
     { title: "Rename the project", fields, action: "Rename" },
     ({ name }) =>
@@ -32,10 +29,7 @@ export function Settings(): JSX.Element {
     <Section title="Settings">
       <ul class="rows">
         <li class="entry">
-          <span class="grow">
-            <strong>Name</strong>
-            <span class="muted">{name}</span>
-          </span>
+          <EntryText title="Name" note={name} />
           {isOwner.value && (
             <Button class="small" onClick={() => rename(name)}>
               Rename
@@ -44,10 +38,7 @@ export function Settings(): JSX.Element {
         </li>
         <li>
           <label class="entry">
-            <span class="grow">
-              <strong>Review agents' work</strong>
-              <span class="muted">A task that an AI finishes waits for a person's approval.</span>
-            </span>
+            <EntryText title="Review agents' work" note="A task that an AI finishes waits for a person's approval." />
             <input
               type="checkbox"
               class="switch"

@@ -4,8 +4,7 @@ import type { JSX } from "preact";
 import { act } from "../data/query.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { unhidden } from "../ui/format.ts";
-import { Message } from "../ui/message.tsx";
-import { Button, Callout, Section } from "../ui/parts.tsx";
+import { Button, Note, Section } from "../ui/parts.tsx";
 import { nameOf } from "../ui/vocabulary.ts";
 
 const REASONS = { setup: "The set-up command left it.", credential: "It looks like a credential." };
@@ -88,13 +87,6 @@ export function LeftOut({ review: { task, commit, left_out, request }, open }: P
 
 export function RequestState({ review: { request, run } }: { review: Review }): JSX.Element | null {
   if (!request) return null;
-  return request.error ? (
-    <Callout tone="bad">
-      <Message text={request.error} />
-    </Callout>
-  ) : (
-    <Callout tone="note">
-      It waits for {run?.computer.name} to {request.type === "publish" ? "publish it" : "include the file"}.
-    </Callout>
-  );
+  const waiting = `It waits for ${run?.computer.name} to ${request.type === "publish" ? "publish it" : "include the file"}.`;
+  return <Note tone={request.error ? "bad" : "note"} text={request.error ?? waiting} />;
 }

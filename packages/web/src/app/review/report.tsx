@@ -5,7 +5,7 @@ import { canWrite } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Message } from "../ui/message.tsx";
-import { Button, Callout, Section } from "../ui/parts.tsx";
+import { Callout, Section } from "../ui/parts.tsx";
 
 function Points({ title, points }: { title: string; points: string[] }): JSX.Element | null {
   if (points.length === 0) return null;
@@ -51,11 +51,7 @@ function Content({ summary, changes, criteria, how_to_verify: steps }: ReportCon
 }
 
 export function Report({ review: { report, task } }: { review: Review }): JSX.Element {
-  const retry = canWrite.value && (
-    <Button class="small" onClick={() => act("tasks.review", { id: task.task_id, retry: true })}>
-      Try again
-    </Button>
-  );
+  const retry = () => act("tasks.review", { id: task.task_id, retry: true });
   return (
     <Section title="Verification report">
       {report.state === "making" && (
@@ -64,8 +60,8 @@ export function Report({ review: { report, task } }: { review: Review }): JSX.El
         </Callout>
       )}
       {report.state === "failed" && (
-        <Callout tone="warn" actions={retry}>
-          <strong>There is no report.</strong> <Message text={report.error ?? ""} />
+        <Callout tone="warn" action={canWrite.value && { label: "Try again", run: retry }}>
+          <strong>There is no report.</strong> <Message text={report.error} />
         </Callout>
       )}
       {report.content && (

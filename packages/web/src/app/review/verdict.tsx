@@ -2,7 +2,7 @@ import { pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { showDone } from "../data/toasts.ts";
 import { askForm, confirm } from "../ui/dialog.tsx";
-import { Field } from "../ui/parts.tsx";
+import { Field } from "../ui/form.tsx";
 import { type Item, nameOf } from "../ui/vocabulary.ts";
 import { CommitText } from "./publication.tsx";
 

@@ -5,9 +5,9 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { act } from "../data/query.ts";
-import { confirm } from "../ui/dialog.tsx";
+import { confirmLoss } from "../ui/dialog.tsx";
+import { useSubmit } from "../ui/form.tsx";
 import { unhidden } from "../ui/format.ts";
-import { submitOnModEnter } from "../ui/keys.ts";
 import { Button, IconButton } from "../ui/parts.tsx";
 import { type RunAddress, watched, watchRun } from "./watched.ts";
 
@@ -85,6 +85,7 @@ function Steering({ run, at }: Props): JSX.Element {
   const typed = draft(`run ${run.run_id}`);
   const answers = run.question?.kind === "question";
   const sending = useRef(false);
+  const [handlers] = useSubmit(() => send());
   async function send(queue?: true): Promise<void> {
     const message = typed.value;
     if (!message?.trim() || sending.current) return;
@@ -96,14 +97,7 @@ function Steering({ run, at }: Props): JSX.Element {
     if (sent) clearSent(typed, message);
   }
   return (
-    <form
-      class="composer"
-      onKeyDown={submitOnModEnter}
-      onSubmit={(event) => {
-        event.preventDefault();
-        void send();
-      }}
-    >
+    <form class="composer" {...handlers}>
       <textarea
         class="bare"
         aria-label="Message to the agent"
@@ -141,12 +135,7 @@ export function Controls({ run, at }: Props): JSX.Element {
     if (next) watchRun(next.run.run_id, at.project);
   }
   async function erase(): Promise<void> {
-    const sure = await confirm({
-      title: `Delete ${run.short_id}?`,
-      text: "Its output is erased too.",
-      action: "Delete",
-      danger: true,
-    });
+    const sure = await confirmLoss(`Delete ${run.short_id}?`, "Its output is erased too.");
     if (sure && (await act("runs.delete", at))) watched.value = undefined;
   }
   if (isOpen(run.state)) return <Steering run={run} at={at} />;

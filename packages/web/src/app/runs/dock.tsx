@@ -3,12 +3,13 @@ import type { Run } from "@openmates/automation/types";
 import { X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { stepIn } from "../data/advice.ts";
 import { mayWriteIn, pathTo, projects } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { counted, dotted, span } from "../ui/format.ts";
 import { Avatar } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
-import { Callout, IconButton, Problem } from "../ui/parts.tsx";
+import { IconButton, Note, Problem } from "../ui/parts.tsx";
 import { Unsent } from "../ui/unsent.tsx";
 import { Controls, Request } from "./controls.tsx";
 import { Output } from "./output.tsx";
@@ -40,6 +41,7 @@ function Panel({ project, id }: RunAddress): JSX.Element {
   }, []);
   const run = data?.run;
   const at = { project, id: run?.run_id ?? id };
+  const next = stepIn(project, run?.next);
   const writable = mayWriteIn(projects.value?.find(({ project_id }) => project_id === project));
   const close = (): void => {
     watched.value = undefined;
@@ -62,17 +64,13 @@ function Panel({ project, id }: RunAddress): JSX.Element {
             </a>
             <Facts run={run} />
             {run.step && <p class="working">{run.step}</p>}
-            {run.waits_for && (
-              <Callout tone="note">
-                <Message text={run.waits_for} />
-              </Callout>
+            <Note tone="note" text={run.waits_for} next={next} />
+            <Note tone="warn" text={run.warning} />
+            {run.summary && (
+              <p>
+                <Message text={run.summary} next={run.waits_for ? null : next} />
+              </p>
             )}
-            {run.warning && (
-              <Callout tone="warn">
-                <Message text={run.warning} />
-              </Callout>
-            )}
-            {run.summary && <p class="plain">{run.summary}</p>}
             {run.commit && (
               <a class="button small" href={pathTo(`review/${run.task_short_id}`, project)}>
                 Review the changes

@@ -4,8 +4,9 @@ import { useState } from "preact/hooks";
 import { SkillField } from "../automation/skill-field.tsx";
 import { act, useQuery } from "../data/query.ts";
 import { askForm } from "../ui/dialog.tsx";
+import { Input, Select, type SelectOption } from "../ui/form.tsx";
 import { Command } from "../ui/message.tsx";
-import { Callout, Field } from "../ui/parts.tsx";
+import { Callout } from "../ui/parts.tsx";
 import { type Item, namesOf } from "../ui/vocabulary.ts";
 import { watchRun } from "./watched.ts";
 
@@ -14,43 +15,20 @@ function Destination({ agent }: { agent?: string | null }): JSX.Element {
   const [on, setOn] = useState("");
   const computer = computers.find((own) => (on ? own.computer_id === on : own.is_this_computer));
   const offline = on ? !computer?.online : runner?.running === false;
+  const others = computers
+    .filter((own) => !own.is_this_computer)
+    .map((own): SelectOption => [own.computer_id, `${own.name} (${own.owner}${own.online ? "" : ", offline"})`]);
+  const folders = (computer?.folders ?? []).map((folder): SelectOption => [folder, folder]);
+  const agents = (computer?.agents.length ? computer.agents : GRANTED_AIS).map(
+    (ai): SelectOption => [ai, AI_NAMES[ai]],
+  );
   return (
     <>
       <div class="fields">
-        <Field label="Computer">
-          <select name="on" value={on} onChange={({ currentTarget }) => setOn(currentTarget.value)}>
-            <option value="">This computer</option>
-            {computers
-              .filter((own) => !own.is_this_computer)
-              .map(({ computer_id, name, owner, online }) => (
-                <option key={computer_id} value={computer_id}>
-                  {name} ({owner}
-                  {online ? "" : ", offline"})
-                </option>
-              ))}
-          </select>
-        </Field>
-        <Field label="Folder">
-          <select key={on} name="folder">
-            <option value="">Its usual one</option>
-            {computer?.folders.map((folder) => (
-              <option key={folder}>{folder}</option>
-            ))}
-          </select>
-        </Field>
-        <Field label="Agent">
-          <select name="agent">
-            <option value="">The usual one</option>
-            {(computer?.agents.length ? computer.agents : GRANTED_AIS).map((ai) => (
-              <option key={ai} value={ai} selected={ai === agent}>
-                {AI_NAMES[ai]}
-              </option>
-            ))}
-          </select>
-        </Field>
-        <Field label="Model">
-          <input name="model" placeholder="The agent's usual one" />
-        </Field>
+        <Select label="Computer" name="on" options={[["", "This computer"], ...others]} onChange={setOn} />
+        <Select key={on} label="Folder" name="folder" options={[["", "Its usual one"], ...folders]} />
+        <Select label="Agent" name="agent" options={[["", "The usual one"], ...agents]} initial={agent} />
+        <Input label="Model" name="model" placeholder="The agent's usual one" />
         <SkillField />
       </div>
       {offline && (

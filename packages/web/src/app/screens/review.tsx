@@ -12,15 +12,12 @@ import { Activity } from "../task/activity.tsx";
 import { counted } from "../ui/format.ts";
 import { StatusIcon } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
-import { Button, Callout, Empty, OutLink, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
+import { Button, Callout, Empty, Note, OutLink, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
 import { useUnread } from "../ui/unread.ts";
 import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
-function Summary({
-  review: { task, run, commit, merge, held_approval, publication },
-}: {
-  review: Review;
-}): JSX.Element {
+function Summary({ review }: { review: Review }): JSX.Element {
+  const { task, run, commit, merge, held_approval, publication } = review;
   return (
     <div class="stack">
       <h2 class="task-title">{task.title}</h2>
@@ -54,11 +51,7 @@ function Summary({
           Merged.
         </Callout>
       )}
-      {merge?.state === "failed" && (
-        <Callout tone="bad">
-          The merge failed. <Message text={merge.error ?? ""} />
-        </Callout>
-      )}
+      {merge?.state === "failed" && <Note tone="bad" text={`The merge failed. ${merge.error ?? ""}`} />}
     </div>
   );
 }
@@ -134,14 +127,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
         <div class="review">
           <Scroller label="Report">
             {changed && open && (
-              <Callout
-                tone="warn"
-                actions={
-                  <Button class="small" onClick={markRead}>
-                    Review the new work
-                  </Button>
-                }
-              >
+              <Callout tone="warn" action={{ label: "Review the new work", run: markRead }}>
                 The work has changed since you opened this.
               </Callout>
             )}

@@ -2,7 +2,7 @@ import { isOpen, RUN_STATES, STATE_NAMES } from "@openmates/automation/states";
 import type { Run } from "@openmates/automation/types";
 import { AI_NAMES, RUNNABLE_AIS } from "@openmates/protocol/vocabulary";
 import { Activity, Bot, CircleDashed, type LucideIcon, Play, UserRound } from "lucide-preact";
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
@@ -11,7 +11,7 @@ import { RunList } from "../runs/row.tsx";
 import { sendToComputer } from "../runs/send.tsx";
 import { RUN_LOOK_MS } from "../runs/watched.ts";
 import { pickTask } from "../tasks/pickers.tsx";
-import { confirm } from "../ui/dialog.tsx";
+import { confirmLoss } from "../ui/dialog.tsx";
 import { inWords } from "../ui/format.ts";
 import { Command } from "../ui/message.tsx";
 import { Button, Empty, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
@@ -44,8 +44,7 @@ async function start(anchor: Element): Promise<void> {
 
 async function clear(): Promise<void> {
   const text = "Every run that has ended is erased, with its output. Tasks and comments stay.";
-  if (await confirm({ title: "Clear the history?", text, action: "Clear", danger: true }))
-    await act("runs.clear", { confirm: true });
+  if (await confirmLoss("Clear the history?", text)) await act("runs.clear", { confirm: true });
 }
 
 function Group({
@@ -55,7 +54,7 @@ function Group({
 }: {
   title: string;
   runs: Run[];
-  actions?: JSX.Element | false;
+  actions?: ComponentChildren;
 }): JSX.Element | null {
   if (runs.length === 0) return null;
   return (

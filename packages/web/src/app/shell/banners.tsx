@@ -1,6 +1,7 @@
 import type { ProjectInfo } from "@openmates/sdk";
 import { CloudOff, Eye, ShieldAlert, Unplug } from "lucide-preact";
 import type { JSX } from "preact";
+import { stepIn } from "../data/advice.ts";
 import { link, projectStates } from "../data/connection.ts";
 import { pathTo, project, projects } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
@@ -19,11 +20,7 @@ function Fault({ project_id, name }: ProjectInfo): JSX.Element | null {
           ? `The relay's copy of ${name} failed verification.`
           : `${name} is not syncing.`}
       </strong>{" "}
-      You are seeing the last verified state.{" "}
-      <Message
-        text={fault.message}
-        next={fault.next && { ...fault.next, input: { project: name, ...fault.next.input } }}
-      />
+      You are seeing the last verified state. <Message text={fault.message} next={stepIn(name, fault.next)} />
     </Callout>
   );
 }

@@ -6,10 +6,9 @@ import { TASK_COMMANDS, taskOptions } from "../tasks/commands.tsx";
 import { newTask } from "../tasks/create.tsx";
 import { useTaskOptions } from "../tasks/pickers.tsx";
 import { targets } from "../tasks/selection.ts";
-import { openDialog } from "../ui/dialog.tsx";
+import { DialogBody, openDialog } from "../ui/dialog.tsx";
 import { inWords } from "../ui/format.ts";
 import { type Keys, MOD, useKeys } from "../ui/keys.ts";
-import { Button } from "../ui/parts.tsx";
 import { menu, type Option } from "../ui/picker.tsx";
 import { taskPath } from "../ui/vocabulary.ts";
 import { HOME, SCREENS, type Screen } from "./screens.ts";
@@ -49,8 +48,7 @@ export function showShortcuts(): Promise<unknown> {
     ],
   };
   return openDialog({ label: "Keyboard shortcuts", kind: "wide" }, (close) => (
-    <div class="dialog-body">
-      <h2>Keyboard shortcuts</h2>
+    <DialogBody title="Keyboard shortcuts" close={close}>
       <div class="shortcuts">
         {Object.entries(groups).map(([title, rows]) => (
           <section key={title}>
@@ -66,10 +64,7 @@ export function showShortcuts(): Promise<unknown> {
           </section>
         ))}
       </div>
-      <footer>
-        <Button onClick={() => close()}>Close</Button>
-      </footer>
-    </div>
+    </DialogBody>
   ));
 }
 

@@ -2,8 +2,9 @@ import { LogIn, Plus } from "lucide-preact";
 import { loadProjects, pathTo, project, projects } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate, route } from "../data/route.ts";
-import { askForm, openDialog } from "../ui/dialog.tsx";
-import { Button, Field, Initial } from "../ui/parts.tsx";
+import { askForm, DialogBody, openDialog } from "../ui/dialog.tsx";
+import { Field, Input } from "../ui/form.tsx";
+import { Initial } from "../ui/parts.tsx";
 import { menu, type Option } from "../ui/picker.tsx";
 import { SCREENS } from "./screens.ts";
 
@@ -13,11 +14,7 @@ async function enter(projectId: string): Promise<void> {
 }
 
 async function createProject(): Promise<void> {
-  const fields = (
-    <Field label="Name">
-      <input name="name" required autocomplete="off" />
-    </Field>
-  );
+  const fields = <Input label="Name" name="name" required autocomplete="off" />;
   const created = await askForm(
     { title: "New project", text: "A project has its own tasks, members and keys.", fields, action: "Create" },
     ({ name = "" }) => act("projects.create", { name }),
@@ -27,18 +24,12 @@ async function createProject(): Promise<void> {
 
 function showPending(confirmation: string | null): Promise<unknown> {
   return openDialog({ label: "Asked to join" }, (close) => (
-    <div class="dialog-body">
-      <h2>Asked to join</h2>
+    <DialogBody title="Asked to join" close={close} closeLabel="Done">
       <p class="muted">
         The project appears once the inviter has admitted you. If you were invited as an owner, give them this code:
       </p>
       <pre class="code">{confirmation}</pre>
-      <footer>
-        <Button class="primary" onClick={() => close()}>
-          Done
-        </Button>
-      </footer>
-    </div>
+    </DialogBody>
   ));
 }
 
@@ -48,9 +39,7 @@ async function joinProject(): Promise<void> {
       <Field label="Invitation code">
         <textarea name="code" class="mono" required />
       </Field>
-      <Field label="Your name, as its members will see it">
-        <input name="name" />
-      </Field>
+      <Input label="Your name, as its members will see it" name="name" />
     </>
   );
   const joined = await askForm({ title: "Join a project", fields, action: "Join" }, ({ code = "", name }) =>

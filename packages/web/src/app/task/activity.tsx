@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { canWrite, isOwner } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
-import { confirm } from "../ui/dialog.tsx";
+import { confirmLoss } from "../ui/dialog.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Avatar, StatusIcon } from "../ui/marks.tsx";
 import { Button, IconButton, Problem, Time } from "../ui/parts.tsx";
@@ -42,7 +42,7 @@ function Event({ entry }: { entry: ActivityEntry }): JSX.Element {
 
 async function erase({ task_id: id, entry_id: entry }: ActivityEntry): Promise<void> {
   const text = "Its text and files are erased for every member.";
-  if (await confirm({ title: "Delete this comment?", text, action: "Delete", danger: true })) {
+  if (await confirmLoss("Delete this comment?", text)) {
     await act("tasks.activity.delete", { id, entry });
   }
 }

@@ -1,11 +1,11 @@
 import { Paperclip, X } from "lucide-preact";
 import type { JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { commentWithFiles } from "../data/files.ts";
 import { act } from "../data/query.ts";
 import { showError } from "../data/toasts.ts";
-import { submitOnModEnter } from "../ui/keys.ts";
+import { useSubmit } from "../ui/form.tsx";
 import { Button, IconButton } from "../ui/parts.tsx";
 
 /** Browsers call every pasted picture "image.png", and a comment's files need names of their own. */
@@ -21,7 +21,6 @@ export function Composer({ id }: { id: string }): JSX.Element {
   const typed = draft(`comment ${id}`);
   const chosen = draft<File[]>(`files ${id}`);
   const chooser = useRef<HTMLInputElement>(null);
-  const [busy, setBusy] = useState(false);
   const files = chosen.value ?? [];
 
   function remove(gone: File[]): void {
@@ -37,25 +36,21 @@ export function Composer({ id }: { id: string }): JSX.Element {
     chosen.value = all;
   }
 
-  async function submit(event: Event): Promise<void> {
-    event.preventDefault();
+  const [handlers, busy] = useSubmit(async () => {
     const message = typed.value?.trim() ? typed.value : undefined;
-    if (busy || (!message && files.length === 0)) return;
-    setBusy(true);
+    if (!message && files.length === 0) return;
     const sent = await (files.length > 0
       ? commentWithFiles(id, message, files).catch(showError)
       : act("tasks.activity.add", { id, message }));
-    setBusy(false);
     if (!sent) return;
     clearSent(typed, message ?? "");
     remove(files);
-  }
+  });
 
   return (
     <form
       class="composer"
-      onSubmit={submit}
-      onKeyDown={submitOnModEnter}
+      {...handlers}
       onPaste={(event) => add(event, event.clipboardData?.files)}
       onDragOver={(event) => event.preventDefault()}
       onDrop={(event) => add(event, event.dataTransfer?.files)}

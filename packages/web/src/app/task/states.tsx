@@ -4,19 +4,14 @@ import { canWrite, pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { moveTasks } from "../tasks/move.tsx";
 import { ago } from "../ui/format.ts";
-import { Button, Callout } from "../ui/parts.tsx";
+import { Callout } from "../ui/parts.tsx";
 import { nameOf } from "../ui/vocabulary.ts";
 import type { ShownTask } from "./properties.tsx";
 
 /** What is unusual about a task, above its title. */
 export function States({ task }: { task: ShownTask }): JSX.Element {
   const { task_id: id, unreadable, cycle, quiet_since: quiet } = task;
-  const offer = (label: string, run: () => unknown) =>
-    canWrite.value && (
-      <Button class="small" onClick={run}>
-        {label}
-      </Button>
-    );
+  const offer = (label: string, run: () => unknown) => canWrite.value && { label, run };
   return (
     <>
       {task.status === "awaiting_approval" && (
@@ -37,7 +32,7 @@ export function States({ task }: { task: ShownTask }): JSX.Element {
         </Callout>
       )}
       {task.status === "blocked" && (
-        <Callout tone="warn" icon={OctagonMinus} actions={offer("Unblock", () => moveTasks([task], "todo"))}>
+        <Callout tone="warn" icon={OctagonMinus} action={offer("Unblock", () => moveTasks([task], "todo"))}>
           <strong>Blocked.</strong> <span class="plain">{task.blocked_reason}</span>
         </Callout>
       )}
@@ -47,7 +42,7 @@ export function States({ task }: { task: ShownTask }): JSX.Element {
         </Callout>
       )}
       {quiet && (
-        <Callout tone="warn" actions={offer("Release", () => act("tasks.release", { id }))}>
+        <Callout tone="warn" action={offer("Release", () => act("tasks.release", { id }))}>
           {task.claimed_by} claimed this, and last touched it {ago(quiet)}.
         </Callout>
       )}

@@ -6,7 +6,7 @@ import { call } from "../data/query.ts";
 import { saveEdit } from "../ui/clash.tsx";
 import { Document } from "../ui/document.tsx";
 import { keyName } from "../ui/keys.ts";
-import { Button, Callout } from "../ui/parts.tsx";
+import { Callout } from "../ui/parts.tsx";
 
 export function Title({ task: { task_id: id, title: shown } }: { task: Task }): JSX.Element {
   const editing = draft<{ typed: string; began: string; refused?: true }>(`title ${id}`);
@@ -48,14 +48,7 @@ export function Title({ task: { task_id: id, title: shown } }: { task: Task }): 
         }}
       />
       {editing.value?.refused && (
-        <Callout
-          tone="warn"
-          actions={
-            <Button class="small" onClick={() => (editing.value = undefined)}>
-              Discard mine
-            </Button>
-          }
-        >
+        <Callout tone="warn" action={{ label: "Discard mine", run: () => (editing.value = undefined) }}>
           This title is not saved. The task is called “{shown}”.
         </Callout>
       )}

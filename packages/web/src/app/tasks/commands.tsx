@@ -16,7 +16,7 @@ import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
 import { showDone, showError } from "../data/toasts.ts";
 import { sendToComputer } from "../runs/send.tsx";
-import { confirm } from "../ui/dialog.tsx";
+import { confirm, confirmLoss } from "../ui/dialog.tsx";
 import { Initial } from "../ui/parts.tsx";
 import { menu, type Option, pick } from "../ui/picker.tsx";
 import { type Item, idsOf, namesOf } from "../ui/vocabulary.ts";
@@ -88,7 +88,7 @@ const moveToProject: TaskAction = async (tasks, anchor) => {
 
 const remove: TaskAction = async (tasks) => {
   const text = "This erases the text, comments and files for every member, and cannot be undone. Subtasks stay.";
-  if (!(await confirm({ title: `Delete ${namesOf(tasks)}?`, text, action: "Delete", danger: true }))) return;
+  if (!(await confirmLoss(`Delete ${namesOf(tasks)}?`, text))) return;
   const write = () => act("tasks.delete", { id: idsOf(tasks), confirm: true, keepSubtasks: true });
   await takeAway(tasks, write, `Deleted ${namesOf(tasks)}.`);
 };

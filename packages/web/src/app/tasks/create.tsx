@@ -9,7 +9,7 @@ import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
 import { showDone } from "../data/toasts.ts";
 import { type Close, openDialog } from "../ui/dialog.tsx";
-import { submitOnModEnter } from "../ui/keys.ts";
+import { useSubmit } from "../ui/form.tsx";
 import { Avatar, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { Button, Initial } from "../ui/parts.tsx";
 import { nameOf, PRIORITY_NAMES, STATUS_NAMES, taskPath } from "../ui/vocabulary.ts";
@@ -66,19 +66,14 @@ function NewTask({ status = "todo", parent, close }: Preset & { close: Close<nev
   const title = draft("new title");
   const description = draft("new description");
   const titleInput = useRef<HTMLInputElement>(null);
-  const [busy, setBusy] = useState(false);
   const [more, setMore] = useState(false);
   const assignee = { assign: "unassigned", name: null };
   const [choices, setChoices] = useState<Choices>({ status, priority: 0, assignee, labels: [], due: "none" });
 
-  async function submit(event: Event): Promise<void> {
-    event.preventDefault();
-    if (busy) return;
-    setBusy(true);
+  const [handlers, busy] = useSubmit(async () => {
     const { assignee, ...fields } = choices;
     const text = { title: title.value ?? "", description: description.value || undefined };
     const task = await act("tasks.create", { ...text, ...fields, assign: assignee.assign, parent: parent?.task_id });
-    setBusy(false);
     if (!task) return;
     clearSent(title, text.title);
     clearSent(description, text.description ?? "");
@@ -89,10 +84,10 @@ function NewTask({ status = "todo", parent, close }: Preset & { close: Close<nev
     });
     if (more) titleInput.current?.focus();
     else close();
-  }
+  });
 
   return (
-    <form class="dialog-body new-task" onSubmit={submit} onKeyDown={submitOnModEnter}>
+    <form class="dialog-body new-task" {...handlers}>
       <h2 class="row">
         <Initial name={project.value?.name ?? ""} square />
         <span class="crumb clip">{project.value?.name}</span>

@@ -5,7 +5,7 @@ import { act } from "../data/query.ts";
 import { revision } from "../data/revision.ts";
 import { approve, reject } from "../review/verdict.tsx";
 import { askForm, confirm } from "../ui/dialog.tsx";
-import { Field } from "../ui/parts.tsx";
+import { Field } from "../ui/form.tsx";
 import { pick } from "../ui/picker.tsx";
 import { BLOCK_NAMES, type Item, idsOf, namesOf, workingAgent } from "../ui/vocabulary.ts";
 import { asTheyAreNow } from "./selection.ts";

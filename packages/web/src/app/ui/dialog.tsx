@@ -2,7 +2,8 @@ import { signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { route } from "../data/route.ts";
-import { submitOnModEnter } from "./keys.ts";
+import { useSubmit } from "./form.tsx";
+import { Button } from "./parts.tsx";
 
 export type Close<Result> = (result?: Result) => void;
 
@@ -91,6 +92,29 @@ export function Dialogs(): JSX.Element {
   );
 }
 
+interface BodyProps {
+  title: string;
+  close(): void;
+  closeLabel?: string;
+  /** The buttons before the one that closes it. */
+  actions?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+/** The layout of a dialog that shows something. */
+export function DialogBody({ title, close, closeLabel = "Close", actions, children }: BodyProps): JSX.Element {
+  return (
+    <div class="dialog-body">
+      <h2>{title}</h2>
+      {children}
+      <footer>
+        {actions}
+        <Button onClick={() => close()}>{closeLabel}</Button>
+      </footer>
+    </div>
+  );
+}
+
 interface FormOptions {
   title: string;
   text?: ComponentChildren;
@@ -111,33 +135,22 @@ const valuesOf = (form: HTMLFormElement): FormValues => Object.fromEntries(new F
 
 function Form<Result>(props: FormOptions & { submit: Submit<Result>; close: Close<Result> }): JSX.Element {
   const { title, text, fields, action, danger, submit, close } = props;
-  const [busy, setBusy] = useState(false);
+  const [handlers, busy] = useSubmit(async (element) => {
+    const result = await submit(valuesOf(element), first.current);
+    if (result) close(result);
+  });
   const form = useRef<HTMLFormElement>(null);
   const first = useRef<FormValues>({});
   useLayoutEffect(() => {
     first.current = valuesOf(form.current as HTMLFormElement);
   }, []);
   return (
-    <form
-      ref={form}
-      class="dialog-body"
-      onKeyDown={submitOnModEnter}
-      onSubmit={async (event) => {
-        event.preventDefault();
-        if (busy) return;
-        setBusy(true);
-        const result = await submit(valuesOf(event.currentTarget), first.current);
-        setBusy(false);
-        if (result) close(result);
-      }}
-    >
+    <form ref={form} class="dialog-body" {...handlers}>
       <h2>{title}</h2>
       {text && <p class="muted">{text}</p>}
       {fields}
       <footer>
-        <button type="button" class="button" onClick={() => close()}>
-          Cancel
-        </button>
+        <Button onClick={() => close()}>Cancel</Button>
         <button type="submit" class={`button ${danger ? "danger" : "primary"}`} aria-busy={busy}>
           {action}
         </button>
@@ -152,4 +165,9 @@ export function askForm<Result>(options: FormOptions, submit: Submit<Result>): P
 
 export async function confirm(options: FormOptions): Promise<boolean> {
   return (await askForm(options, () => true)) ?? false;
+}
+
+/** Asks before something that cannot be undone. Its button repeats the question's first word. */
+export function confirmLoss(title: string, text: string): Promise<boolean> {
+  return confirm({ title, text, action: title.split(" ")[0] as string, danger: true });
 }

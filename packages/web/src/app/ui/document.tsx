@@ -6,7 +6,8 @@ import { draft } from "../data/drafts.ts";
 import { canWrite } from "../data/projects.ts";
 import { refresh } from "../data/revision.ts";
 import { showError } from "../data/toasts.ts";
-import { submitOnModEnter, useKeys } from "./keys.ts";
+import { useSubmit } from "./form.tsx";
+import { useKeys } from "./keys.ts";
 import { Markdown } from "./markdown.tsx";
 import { Button, Callout } from "./parts.tsx";
 
@@ -34,6 +35,8 @@ function Editor(props: DocumentProps & Editing): JSX.Element {
   const [clashed, setClashed] = useState(false);
   useLayoutEffect(() => input.current?.focus(), [preview]);
 
+  const [handlers] = useSubmit(() => save(base));
+
   async function save(from: string): Promise<void> {
     try {
       await props.save(typed, from);
@@ -47,26 +50,12 @@ function Editor(props: DocumentProps & Editing): JSX.Element {
   }
 
   return (
-    <form
-      class="stack"
-      onKeyDown={submitOnModEnter}
-      onSubmit={(event) => {
-        event.preventDefault();
-        void save(base);
-      }}
-    >
+    <form class="stack" {...handlers}>
       {text !== base && !clashed && (
         <Callout tone="note">The {name} has changed since you began. Saving merges your changes with those.</Callout>
       )}
       {clashed && (
-        <Callout
-          tone="warn"
-          actions={
-            <Button class="small" onClick={() => save(text)}>
-              Replace it with mine
-            </Button>
-          }
-        >
+        <Callout tone="warn" action={{ label: "Replace it with mine", run: () => save(text) }}>
           <strong>Someone changed the same lines, so yours is not saved.</strong> It now reads:
           <pre>{text}</pre>
         </Callout>

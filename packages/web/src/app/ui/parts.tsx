@@ -86,10 +86,19 @@ export function Empty(props: Children & { icon: LucideIcon; title: string; actio
 interface CalloutProps extends Children {
   tone: "good" | "warn" | "bad" | "note";
   icon?: LucideIcon;
+  /** One button. For anything else, use `actions`. */
+  action?: { label: string; run(): unknown; disabled?: boolean } | false;
   actions?: ComponentChildren;
 }
 
-export function Callout({ tone, icon: Icon = CircleAlert, actions, children }: CalloutProps): JSX.Element {
+export function Callout({ tone, icon: Icon = CircleAlert, action, children, ...rest }: CalloutProps): JSX.Element {
+  const actions = action ? (
+    <Button class="small" disabled={action.disabled} onClick={() => action.run()}>
+      {action.label}
+    </Button>
+  ) : (
+    rest.actions
+  );
   return (
     <div class={`callout ${tone}`} role={tone === "bad" ? "alert" : "status"}>
       <Icon />
@@ -99,12 +108,34 @@ export function Callout({ tone, icon: Icon = CircleAlert, actions, children }: C
   );
 }
 
-export function Problem({ error }: { error?: { message: string; next?: NextStep } | null }): JSX.Element | null {
-  return error ? (
-    <Callout tone="bad">
-      <Message text={error.message} next={error.next} />
+interface NoteProps {
+  tone: CalloutProps["tone"];
+  text?: string | null;
+  next?: NextStep | null;
+}
+
+/** A message in a callout, or nothing if there is none. */
+export function Note({ tone, text, next }: NoteProps): JSX.Element | null {
+  return text ? (
+    <Callout tone={tone}>
+      <Message text={text} next={next} />
     </Callout>
   ) : null;
+}
+
+export function Problem({ error }: { error?: { message: string; next?: NextStep } | null }): JSX.Element {
+  return <Note tone="bad" text={error?.message} next={error?.next} />;
+}
+
+/** The two lines of text in a list's entry. With `clip`, each stays on one line. */
+export function EntryText(props: { title: ComponentChildren; note: ComponentChildren; clip?: boolean }): JSX.Element {
+  const clip = props.clip ? "clip" : "";
+  return (
+    <span class="grow">
+      <strong class={clip}>{props.title}</strong>
+      <span class={`muted ${clip}`}>{props.note}</span>
+    </span>
+  );
 }
 
 interface ButtonProps extends Children {
@@ -165,16 +196,6 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): JSX.Eleme
         </a>
       ))}
     </nav>
-  );
-}
-
-export function Field({ label, children }: Children & { label: string }): JSX.Element {
-  return (
-    // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child
-    <label class="field">
-      <span>{label}</span>
-      {children}
-    </label>
   );
 }
 
