@@ -28,7 +28,8 @@ export const everydayCommands = fromOperations({
   }),
   "tasks.ready": listing("tasks.ready", {
     examples: ["tasks ready --limit 5", "tasks ready --label backend --assign unassigned"],
-    whenEmpty: ({ reasons = [] }) => ["Nothing is ready.", ...reasons].join("\n"),
+    whenEmpty: ({ reasons = [], next }, cli) =>
+      ["Nothing is ready.", ...reasons, ...(next ? [cli.step(next)] : [])].join("\n"),
     linesBelow: ({ unattended = [] }, cli) => unattendedLines(unattended, cli),
   }),
   "tasks.waves": wavesListing(),

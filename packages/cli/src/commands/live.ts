@@ -5,12 +5,14 @@ import { type Commands, ownCommand } from "../core/command.ts";
 import { entryText } from "../print/activity.ts";
 import { line, localTime, terminalJson } from "../terminal/text.ts";
 
-function eventText({ type, short_id, task, entry, created_at }: TaskEvent, cli: Cli): string {
+function eventText(event: TaskEvent, cli: Cli): string {
+  const { type, short_id, task, entry, created_at, actor_display_name: actor } = event;
   const name = `${cli.out.paint("bold", short_id ?? "")}${task ? ` ${line(task.title)}` : ""}`;
-  const what = entry
-    ? entryText(entry, cli)
-    : `${cli.out.paint("dim", localTime(created_at))}  ${type.replace("_", " ")}`;
-  return `${name}  ${what}`;
+  // An entry shows a change of status itself.
+  const changed = type === "updated" ? event.changed.filter((field) => !entry || field !== "status").join(", ") : "";
+  if (entry) return `${name}  ${entryText(entry, cli)}${changed && ` (${changed})`}`;
+  const time = cli.out.paint("dim", localTime(created_at));
+  return `${name}  ${time}  ${line(actor)} ${type.replace("_", " ")}${changed && ` ${changed}`}`;
 }
 
 export const liveCommands: Commands = {
