@@ -3,7 +3,7 @@ import type { Cli } from "../core/cli.ts";
 import { fromOperations, type OutputOf, type Values } from "../core/command.ts";
 import { connectionText, doctorText, setupOutcome, setupPlan } from "../print/agents.ts";
 import { changedTasks, idOf } from "../print/tasks.ts";
-import { block } from "../terminal/text.ts";
+import { block, paragraphs } from "../terminal/text.ts";
 
 async function work(values: Values, cli: Cli): Promise<OutputOf<"tasks.work">> {
   const result = await cli.call("tasks.work", values);
@@ -87,8 +87,7 @@ export const agentCommands = fromOperations({
     examples: ["setup codex", "setup claude-code --yes --first-task", "setup codex --remove"],
     bare: true,
     run: setUp,
-    print: (result, cli, { remove }) =>
-      [setupPlan(result, cli), setupOutcome(result, cli, remove === true)].filter(Boolean).join("\n\n"),
+    print: (result, cli, { remove }) => paragraphs(setupPlan(result, cli), setupOutcome(result, cli, remove === true)),
   },
   prime: { examples: ["prime", "prime --agent codex"], bare: true, print: (priming) => block(primeText(priming)) },
   doctor: {

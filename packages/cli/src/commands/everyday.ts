@@ -6,7 +6,7 @@ import { entryText } from "../print/activity.ts";
 import { searchText } from "../print/planning.ts";
 import { changedTasks, idOf, rejectionText, taskDetails, taskLine, taskSection } from "../print/tasks.ts";
 import { unattendedLines } from "../print/unattended.ts";
-import { line } from "../terminal/text.ts";
+import { line, lines } from "../terminal/text.ts";
 import { listing, wavesListing } from "./listing.ts";
 
 /** The commands that are loaded at every start, because they are run most. The rest are in `all.ts`. */
@@ -28,8 +28,7 @@ export const everydayCommands = fromOperations({
   }),
   "tasks.ready": listing("tasks.ready", {
     examples: ["tasks ready --limit 5", "tasks ready --label backend --assign unassigned"],
-    whenEmpty: ({ reasons = [], next }, cli) =>
-      ["Nothing is ready.", ...reasons, ...(next ? [cli.step(next)] : [])].join("\n"),
+    whenEmpty: ({ reasons = [], next }, cli) => lines("Nothing is ready.", ...reasons, next && cli.step(next)),
     linesBelow: ({ unattended = [] }, cli) => unattendedLines(unattended, cli),
   }),
   "tasks.waves": wavesListing(),
@@ -65,13 +64,11 @@ export const everydayCommands = fromOperations({
   "tasks.claim": {
     examples: ["tasks claim", "tasks claim --label backend", "tasks claim 12"],
     print: (task, cli) =>
-      [
+      lines(
         `${line(task.claimed_by ?? "You")} claimed ${idOf(task)}  ${line(task.title)}`,
         task.rejection && rejectionText(task.rejection, cli),
         task.waiting_on.length > 0 && `It still waits on ${task.waiting_on.join(", ")}.`,
-      ]
-        .filter(Boolean)
-        .join("\n"),
+      ),
   },
   "tasks.release": { examples: ["tasks release 12"], print: changedTasks },
   "tasks.delete": {
@@ -86,10 +83,7 @@ export const everydayCommands = fromOperations({
   "tasks.activity.list": {
     examples: ["tasks activity list 12 --newest-first --limit 5"],
     print: ({ entries, next_cursor }, cli) =>
-      [
-        ...entries.map((entry) => entryText(entry, cli)),
-        ...(next_cursor ? [`For more, add: --cursor ${next_cursor}`] : []),
-      ].join("\n"),
+      lines(...entries.map((entry) => entryText(entry, cli)), next_cursor && `For more, add: --cursor ${next_cursor}`),
   },
   "tasks.activity.add": {
     examples: [

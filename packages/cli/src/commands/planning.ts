@@ -4,7 +4,7 @@ import { fromOperations } from "../core/command.ts";
 import { historyText, undoText } from "../print/history.ts";
 import { claimsText, inboxText, statsText, treeText } from "../print/planning.ts";
 import { changedTasks, criteriaLines, cycleLine, taskLine, taskSection } from "../print/tasks.ts";
-import { line } from "../terminal/text.ts";
+import { line, lines } from "../terminal/text.ts";
 
 const withCriteria = (task: Task, cli: Cli): string =>
   [changedTasks(task, cli), ...criteriaLines(task.criteria)].join("\n");
@@ -34,11 +34,11 @@ export const planningCommands = fromOperations({
   "tasks.dependencies.list": {
     examples: ["tasks dependencies list 12"],
     print: ({ dependencies, dependants, cycle }, cli) =>
-      [
+      lines(
         ...taskSection("Depends on", dependencies, cli, "Depends on nothing."),
         ...taskSection("Needed by", dependants, cli),
-        ...(cycle ? [cycleLine(cycle)] : []),
-      ].join("\n"),
+        cycle && cycleLine(cycle),
+      ),
   },
   "tasks.dependencies.add": { examples: ["tasks dependencies add 12 --target 11"], print: withDependencies },
   "tasks.dependencies.remove": { examples: ["tasks dependencies remove 12 --target 11"], print: withDependencies },

@@ -4,7 +4,7 @@ import { fromOperations, type OutputOf } from "../core/command.ts";
 import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
 import { block, line } from "../terminal/exact.ts";
 import { table } from "../terminal/table.ts";
-import { details } from "../terminal/text.ts";
+import { details, paragraphs } from "../terminal/text.ts";
 
 type Schedule = OutputOf<"schedules.show">["schedule"];
 
@@ -59,7 +59,7 @@ function savedText({ schedule, webhook }: OutputOf<"schedules.create">, cli: Cli
     `Its secret, which is not shown again:\n  ${webhook.secret}`,
     `To try it:\n  ${line(webhook.curl)}`,
   ];
-  return [...parts, ...(schedule.runs ? [consent] : [])].join("\n\n");
+  return paragraphs(...parts, schedule.runs && consent);
 }
 
 export const scheduleCommands = fromOperations({

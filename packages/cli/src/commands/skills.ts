@@ -3,7 +3,7 @@ import { fromOperations, type OutputOf } from "../core/command.ts";
 import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
 import { block, line } from "../terminal/exact.ts";
 import { table } from "../terminal/table.ts";
-import { details, fileSize, localTime } from "../terminal/text.ts";
+import { details, fileSize, localTime, paragraphs } from "../terminal/text.ts";
 
 function skillText({ skill, texts }: OutputOf<"skills.show">, cli: Cli): string {
   const files = skill.files.map(({ path, size, executable }) => {
@@ -43,7 +43,7 @@ export const skillCommands = fromOperations({
       ]);
       const others =
         ready_made.length > 0 && `Ready-made, for skills add: ${ready_made.map(({ name }) => name).join(", ")}`;
-      return [skills.length > 0 ? own : "No skills.", others].filter(Boolean).join("\n\n");
+      return paragraphs(skills.length > 0 ? own : "No skills.", others);
     },
   },
   "skills.show": { print: skillText },

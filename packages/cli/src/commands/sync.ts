@@ -1,5 +1,5 @@
 import { fromOperations, type OutputOf } from "../core/command.ts";
-import { block, line, localTime, plural } from "../terminal/text.ts";
+import { block, line, lines, localTime, plural } from "../terminal/text.ts";
 
 type Report = OutputOf<"sync">["projects"][number];
 
@@ -63,7 +63,7 @@ export const syncCommands = fromOperations({
     bare: true,
     examples: ["relay use https://relay.example.com --token TOKEN"],
     print: ({ relay, projects, unannounced, stayed }, cli) =>
-      [
+      lines(
         projects.length > 0
           ? `Now on ${line(relay)}: ${line(projects.join(", "))}`
           : `New projects will be on ${line(relay)}.`,
@@ -72,7 +72,7 @@ export const syncCommands = fromOperations({
             `The old relay could not pass the word on for ${line(name)}. On each of its other devices, run: ` +
             cli.command("relay.use", { url: relay, project: null }),
         ),
-        ...(stayed.length > 0 ? [`Not moved: ${line(stayed.join(", "))}. An owner can move one with --project.`] : []),
-      ].join("\n"),
+        stayed.length > 0 && `Not moved: ${line(stayed.join(", "))}. An owner can move one with --project.`,
+      ),
   },
 });

@@ -1,6 +1,6 @@
 import type { ActivityEntry } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { block, fileSize, line, localTime } from "../terminal/text.ts";
+import { block, fileSize, line, lines, localTime } from "../terminal/text.ts";
 
 function happening({ event_type, previous_status, next_status, deleted_at, entry_id }: ActivityEntry): string {
   if (event_type === "created") return `created it, in ${next_status}`;
@@ -21,5 +21,5 @@ export function entryText(entry: ActivityEntry, { out }: Cli): string {
   if (entry.pending) heading.push("(queued)");
   const message = entry.kind === "comment" ? (entry.message?.trimEnd() ?? "(cannot be read)") : "";
   const files = entry.attachments.map(({ name, size }) => `    Attached: ${line(name)} (${fileSize(size)})`);
-  return [heading.join("  "), ...(message ? [block(message, "    ")] : []), ...files].join("\n");
+  return lines(heading.join("  "), message && block(message, "    "), ...files);
 }

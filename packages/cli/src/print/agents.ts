@@ -2,7 +2,7 @@ import { AI_NAMES, agentFlag, providerName } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import type { OutputOf } from "../core/command.ts";
 import * as exact from "../terminal/exact.ts";
-import { block, details, line } from "../terminal/text.ts";
+import { block, details, line, paragraphs } from "../terminal/text.ts";
 import { changedTasks } from "./tasks.ts";
 
 export function connectionText({ connection }: OutputOf<"tasks.connection">, cli: Cli): string {
@@ -25,7 +25,7 @@ export function setupPlan({ changes, link }: OutputOf<"setup">, { out }: Cli): s
       ...added.map((text) => out.paint("green", `+ ${exact.line(text)}`)),
     ].join("\n"),
   );
-  return [...files, ...(link ? [`Link ${line(link.folder)} to the project ${line(link.project)}.`] : [])].join("\n\n");
+  return paragraphs(...files, link && `Link ${line(link.folder)} to the project ${line(link.project)}.`);
 }
 
 export function setupOutcome(result: OutputOf<"setup">, cli: Cli, removing: boolean): string {

@@ -8,13 +8,14 @@ import {
   type RunnerStatus,
   STATE_NAMES,
 } from "@openmates/host";
+import { quietHoursText, requestText } from "@openmates/web/shared/wording";
 import type { Cli } from "../core/cli.ts";
 import type { Values } from "../core/command.ts";
 import { block, line } from "../terminal/exact.ts";
 import type { Colour } from "../terminal/output.ts";
 import { type Column, table } from "../terminal/table.ts";
-import { details, localTime, plural } from "../terminal/text.ts";
-import { commitText, leftOutText, requestText } from "./publication.ts";
+import { details, localTime, paragraphs, plural } from "../terminal/text.ts";
+import { commitText, leftOutText } from "./publication.ts";
 import { idOf, taskLine } from "./tasks.ts";
 import { unattendedLines } from "./unattended.ts";
 
@@ -178,7 +179,7 @@ export function reviewText(review: Review, cli: Cli): string {
     ["Commit", commit],
     ["Branch", commit && review.run?.branch],
     [isEarlier ? "Earlier pull request" : "Pull request", task.pull_request_url && line(task.pull_request_url)],
-    ["Asked for", requestText(review)],
+    ["Asked for", line(requestText(review) ?? "")],
     ["Reviewer", review.reviewer && line(review.reviewer)],
     [
       "Approved by",
@@ -187,7 +188,7 @@ export function reviewText(review: Review, cli: Cli): string {
     ["Merge", merge && merge.state !== "unmerged" && line(`${merge.state}${merge.error ? `: ${merge.error}` : ""}`)],
   ]);
   const undecided = task.status === "awaiting_approval" && merge?.state !== "pending";
-  return [
+  return paragraphs(
     `${taskLine(task, cli)}\n${facts}`.trimEnd(),
     reportText(review, cli),
     diff && [out.paint("bold", `What git says: ${plural(diff.files.length, "file")} changed`), ...files].join("\n"),
@@ -202,9 +203,7 @@ export function reviewText(review: Review, cli: Cli): string {
       `To accept it: ${cli.command("tasks.approve", { id, commit: commit?.slice(0, HASH_DIGITS) })}\n` +
         (mayPublish ? `To open its pull request first: ${cli.command("tasks.publish", { id })}\n` : "") +
         `To send it back: ${cli.command("tasks.reject", { id, message: null })}`,
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  );
 }
 
 export async function runnerStatusText({ runner, computers, unattended }: RunnerStatus, cli: Cli): Promise<string> {
@@ -228,13 +227,11 @@ export async function runnerStatusText({ runner, computers, unattended }: Runner
   const state = runner.running
     ? `The runner is up here (process ${runner.pid}).`
     : `No runner is up here. To start one: ${cli.command("runner.start")}`;
-  return [
+  return paragraphs(
     `${state}\nTokens today: ${number(runner.tokens_today)} of ${number(runner.limits.tokens_per_day)}`,
     computers.length > 0 && (await table(out, computers, columns)),
     unattendedLines(unattended, cli).join("\n"),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  );
 }
 
 export function runnerSettingsText({ settings }: { settings: RunnerSettings }): string {
@@ -275,10 +272,9 @@ export function runnerSettingsText({ settings }: { settings: RunnerSettings }): 
 }
 
 export function limitsText({ limits }: { limits: RunnerLimits }): string {
-  const quiet = limits.quiet_hours;
   return details([
     ["Runs at once", String(limits.runs)],
-    ["Quiet hours", quiet ? `${quiet.from}-${quiet.to} ${quiet.time_zone ?? ""}`.trim() : "none"],
+    ["Quiet hours", quietHoursText(limits) || "none"],
     ["Time for a run", `${limits.minutes} min`],
     ["Tokens a day", number(limits.tokens_per_day)],
     ["Wait for an answer", `${limits.wait_hours} h`],

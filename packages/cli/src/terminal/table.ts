@@ -31,8 +31,8 @@ function fit(widths: number[], least: (number | undefined)[], available: number)
   }
 }
 
-/** Some rows of one column. One text for all its cells is far cheaper to test and to keep than one for each. */
-interface Strip {
+/** Some rows of one column. Their cells are kept as one string, which is far cheaper to check and to hold. */
+interface Batch {
   /** A cell on each line. */
   text: string;
   longest: number;
@@ -43,23 +43,23 @@ interface Strip {
 export class Table<Row> {
   rowCount = 0;
   readonly #out: Output;
-  readonly #columns: { column: Column<Row>; strips: Strip[] }[];
+  readonly #columns: { column: Column<Row>; batches: Batch[] }[];
 
   constructor(out: Output, columns: Column<Row>[]) {
     this.#out = out;
-    this.#columns = columns.map((column) => ({ column, strips: [] }));
+    this.#columns = columns.map((column) => ({ column, batches: [] }));
   }
 
   add(rows: Row[]): this {
     if (rows.length === 0) return this;
     this.rowCount += rows.length;
-    for (const { column, strips } of this.#columns) {
+    for (const { column, batches } of this.#columns) {
       let cells = rows.map((row) => column.text(row) ?? "");
       const whole = cells.join("");
       if (line(whole) !== whole) cells = cells.map(line);
       const longest = whole ? cells.reduce((most, cell) => Math.max(most, cell.length), 0) : 0;
       const colours = this.#out.isTerminal ? rows.map((row) => column.colour?.(row)) : undefined;
-      strips.push({ text: cells.join("\n"), longest, colours });
+      batches.push({ text: cells.join("\n"), longest, colours });
     }
     return this;
   }
@@ -67,17 +67,17 @@ export class Table<Row> {
   async render(): Promise<string> {
     const out = this.#out;
     const filled = this.#columns
-      .filter(({ strips }) => strips.some(({ longest }) => longest > 0))
-      .map(({ column: { heading, least }, strips }) => {
-        const top: Strip = { text: heading, longest: heading.length, colours: ["bold"] };
-        return { least, strips: [top, ...strips] };
+      .filter(({ batches }) => batches.some(({ longest }) => longest > 0))
+      .map(({ column: { heading, least }, batches }) => {
+        const top: Batch = { text: heading, longest: heading.length, colours: ["bold"] };
+        return { least, batches: [top, ...batches] };
       });
     // In a pipe nothing follows the last column or limits it, so it is never measured.
     const measured = out.isTerminal ? filled : filled.slice(0, -1);
-    const ruler = await rulerFor(measured.flatMap(({ strips }) => strips.map(({ text }) => text)));
-    const widest = ({ text, longest }: Strip): number =>
+    const ruler = await rulerFor(measured.flatMap(({ batches }) => batches.map(({ text }) => text)));
+    const widest = ({ text, longest }: Batch): number =>
       ruler.isPlain ? longest : text.split("\n").reduce((most, cell) => Math.max(most, ruler.width(cell)), 0);
-    const widths = measured.map(({ strips }) => Math.max(...strips.map(widest)));
+    const widths = measured.map(({ batches }) => Math.max(...batches.map(widest)));
     if (out.isTerminal)
       fit(
         widths,
@@ -88,10 +88,10 @@ export class Table<Row> {
 
     function linesOf(batch: number): string {
       const lines: string[] = [];
-      for (const [index, { strips }] of filled.entries()) {
+      for (const [index, { batches }] of filled.entries()) {
         const width = widths[index];
         if (width === 0) continue;
-        const { text, colours } = strips[batch] as Strip;
+        const { text, colours } = batches[batch] as Batch;
         const cells = text.split("\n");
         for (let row = 0; row < cells.length; row++) {
           let cell = cells[row] as string;
@@ -106,7 +106,7 @@ export class Table<Row> {
       }
       return lines.map((text) => text.trimEnd()).join("\n");
     }
-    return (filled[0]?.strips ?? []).map((_, batch) => linesOf(batch)).join("\n");
+    return (filled[0]?.batches ?? []).map((_, batch) => linesOf(batch)).join("\n");
   }
 }
 

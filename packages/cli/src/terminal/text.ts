@@ -10,8 +10,8 @@ const CONTROL_PICTURES = 0x2400;
 
 /** A letter of the scripts from Hebrew on, many of which are written with joiners, selectors and direction marks. */
 const LETTER = `(?![\\0-\\u058f]|${INVISIBLE})[\\p{L}\\p{M}]`;
-/** Invisible characters that are doing their ordinary job. */
-const AT_WORK = [
+/** Invisible characters that an emoji or a script needs, and that are left alone. */
+const NEEDED = [
   "(?<=\\p{Emoji})[\\ufe0e\\ufe0f]",
   "(?<=\\p{Extended_Pictographic}[\\ufe0f\\p{Emoji_Modifier}]?)\\u200d(?=\\p{Extended_Pictographic})",
   // The flags of England, Scotland and Wales.
@@ -34,7 +34,7 @@ function visible(character: string): string {
 /** Spells out controls and invisible characters, but for line breaks, tabs, and what emoji and scripts need. */
 function safe(text: string): string {
   if (!UNUSUAL_IN_BLOCK.test(text)) return text;
-  invisible ??= new RegExp(`(?![ -~])(?=${INVISIBLE})(?:([\\n\\t]|${AT_WORK})|.)`, "gsu");
+  invisible ??= new RegExp(`(?![ -~])(?=${INVISIBLE})(?:([\\n\\t]|${NEEDED})|.)`, "gsu");
   return text.replace(invisible, (character, kept) => kept ?? visible(character));
 }
 
@@ -50,6 +50,13 @@ export function block(text: string, indent = ""): string {
 
 /** JSON of the same value, with what JSON leaves bare escaped too. */
 export const terminalJson: (json: string) => string = safe;
+
+type Part = string | false | null | undefined;
+
+/** The parts that are not empty, one under the other. */
+export const lines = (...parts: Part[]): string => parts.filter(Boolean).join("\n");
+/** As `lines`, with a blank line between them. */
+export const paragraphs = (...parts: Part[]): string => parts.filter(Boolean).join("\n\n");
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : nouns}`;

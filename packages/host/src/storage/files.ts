@@ -7,7 +7,7 @@ import { whenWhole } from "./spool.ts";
 
 const LONGEST_NAME_BYTES = 255;
 
-/** A name that someone else chose, as one that stays inside a folder and is a plain file on every platform. */
+/** Turns a name that someone else chose into one that stays inside its folder and is valid on every platform. */
 export function plainFileName(name: string): string {
   const last = name.split(/[/\\]/).findLast((step) => step !== "") ?? "";
   const plain = last
@@ -15,7 +15,7 @@ export function plainFileName(name: string): string {
     .replace(/[. ]+$/, "")
     .replace(/^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))/i, "_");
   const characters = [...plain];
-  // From the front, which keeps the extension.
+  // It is cut from the front, which keeps the extension.
   while (Buffer.byteLength(characters.join("")) > LONGEST_NAME_BYTES) characters.shift();
   return characters.join("") || "attachment";
 }

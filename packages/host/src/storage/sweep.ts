@@ -73,7 +73,7 @@ function sweep(folder: string): void {
   });
 }
 
-/** Removes what killed processes left, now and for as long as this one runs, and has this one's paths noted. */
+/** Deletes the temporary files of killed processes, now and every minute. It also records this process's own. */
 export function keepSwept(stateDir: string): void {
   const folder = join(stateDir, NOTES_FOLDER);
   registerTemporaryPaths((path) => writeNote(folder, path));

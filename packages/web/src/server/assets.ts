@@ -10,7 +10,7 @@ const TYPES: Record<string, string> = {
   ".woff2": "font/woff2",
 };
 
-/** Reads the app once, so that no request names a file on disk and an upgrade cannot pull it from under a page. */
+/** Reads the app once, so that no request names a file on disk and an upgrade cannot change it under an open page. */
 export async function loadAssets(folder: string): Promise<(path: string, response: ServerResponse) => void> {
   const files = new Map<string, Buffer>();
   for (const name of await readdir(folder)) {

@@ -32,7 +32,7 @@ async function upload(backend: Backend, request: IncomingMessage, response: Serv
 async function download(backend: Backend, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const input = (await json(request)) as Record<string, unknown>;
   const file = (await callTrusted(backend, "tasks.attachments.get", input)) as AttachmentContent;
-  // Never a type that a browser would run.
+  // This type keeps a browser from running the file.
   response.writeHead(200, { "Content-Type": "application/octet-stream", "Content-Length": file.size });
   await pipeline(file.stream(), response);
 }

@@ -30,7 +30,7 @@ export class Guard {
   readonly secret = newSecret();
   ticket: Ticket | undefined;
 
-  /** A name that someone has pointed at loopback fails here. */
+  /** Refuses a DNS name that someone has pointed at loopback. */
   isOwnHost({ headers, socket }: IncomingMessage): boolean {
     return ["127.0.0.1", "localhost"].some(
       (name) => new URL(`http://${name}:${socket.localPort}`).host === headers.host,

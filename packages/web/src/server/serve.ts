@@ -8,9 +8,9 @@ import { loadAssets } from "./assets.ts";
 import { type Backend, failureOf } from "./calls.ts";
 import { FILE_ROUTES } from "./files.ts";
 import { Guard, SAFETY_HEADERS } from "./guard.ts";
-import { Live } from "./live.ts";
 import { servePage } from "./socket.ts";
 import { Ticket, type TicketEvents } from "./ticket.ts";
+import { Updates } from "./updates.ts";
 
 export interface BoardOptions extends Omit<Backend, "session"> {
   openSession(onNotice: (notice: Notice) => void): Promise<Session>;
@@ -23,7 +23,7 @@ export interface BoardOptions extends Omit<Backend, "session"> {
 export interface RunningBoard {
   /** Whoever has this address can act as the user until the board is closed. */
   url: string;
-  /** An address that lets one browser in, soon. */
+  /** Returns an address that works for one browser, for a short time. */
   issueTicket(events: TicketEvents): string;
   close(): Promise<void>;
 }
@@ -43,9 +43,9 @@ async function listen(server: Server, port = 0): Promise<number> {
 
 export async function serveBoard(options: BoardOptions): Promise<RunningBoard> {
   const guard = new Guard();
-  const live = new Live();
+  const updates = new Updates();
   const sendAsset = await loadAssets(options.assets);
-  const backend = { ...options, session: await options.openSession(live.notify) };
+  const backend = { ...options, session: await options.openSession(updates.notify) };
 
   function answer(request: IncomingMessage, response: ServerResponse): unknown {
     response.setHeaders(SAFETY_HEADERS);
@@ -75,7 +75,7 @@ export async function serveBoard(options: BoardOptions): Promise<RunningBoard> {
     }
     return sockets.handleUpgrade(request, socket, head, (page) => {
       if (secret !== guard.secret) byTicket.add(page);
-      const served = servePage(page, backend, live).finally(() => pages.delete(served));
+      const served = servePage(page, backend, updates).finally(() => pages.delete(served));
       pages.add(served);
     });
   });

@@ -2,16 +2,16 @@ import type { WebSocket } from "ws";
 import type { PageMessage, ServerMessage } from "../shared/wire.ts";
 import { batching } from "./batch.ts";
 import { type Backend, callFromPage, failureOf } from "./calls.ts";
-import type { Live } from "./live.ts";
+import type { Updates } from "./updates.ts";
 
 const MALFORMED = 1007;
 
 /** Serves one page. Resolves once it has gone and its last call has ended. */
-export function servePage(socket: WebSocket, backend: Backend, live: Live): Promise<unknown> {
+export function servePage(socket: WebSocket, backend: Backend, updates: Updates): Promise<unknown> {
   const send = (message: ServerMessage): void => socket.send(JSON.stringify(message));
   const running = new Map<number, { stop: AbortController; done: Promise<unknown> }>();
   send({ syntax: backend.syntax });
-  const leave = live.add(backend.session, send);
+  const leave = updates.add(backend.session, send);
 
   function handle(message: PageMessage): void {
     const { id } = message;

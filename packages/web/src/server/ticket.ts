@@ -4,9 +4,9 @@ import { isSame, newSecret } from "./secret.ts";
 const LIFE_MS = 60_000;
 
 export interface TicketEvents {
-  /** It is spent or too old, so the file that holds it can go. */
+  /** The ticket was used or has expired, so its file can be deleted. */
   onEnded(): void;
-  /** A second page came with it, and one of the two is not the user's. */
+  /** A second page used the ticket, so one of the two is not the user's. */
   onContested(): void;
 }
 

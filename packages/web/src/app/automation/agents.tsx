@@ -6,7 +6,7 @@ import { Message } from "../ui/message.tsx";
 import { Button, EntryText, Note, Problem, Section } from "../ui/parts.tsx";
 import { LimitsForm } from "./limits.tsx";
 
-const STATUS_LOOK_MS = 5000;
+const STATUS_POLL_MS = 5000;
 
 const CONFINEMENT = {
   sandbox: "Works in its own sandbox.",
@@ -24,7 +24,7 @@ async function switchCloud(on: boolean): Promise<void> {
 
 export function Agents(): JSX.Element {
   const agents = useQuery("agents.list", {}, { lazy: true });
-  const { data, error } = useQuery("runner.status", {}, { every: STATUS_LOOK_MS });
+  const { data, error } = useQuery("runner.status", {}, { every: STATUS_POLL_MS });
   const holding = data?.computers.find(({ is_this_computer }) => is_this_computer)?.holding;
   return (
     <>

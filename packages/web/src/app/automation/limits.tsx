@@ -1,10 +1,11 @@
 import type { RunnerLimits } from "@openmates/automation/types";
 import type { JSX } from "preact";
+import { quietHoursText } from "../../shared/wording.ts";
 import { draft } from "../data/drafts.ts";
 import { call } from "../data/query.ts";
 import { showDone } from "../data/toasts.ts";
-import { saveEdit } from "../ui/clash.tsx";
 import { Field } from "../ui/form.tsx";
+import { saveEdit } from "../ui/save-edit.tsx";
 
 const FIELDS: [field: string, label: string, textOf: (limits: RunnerLimits) => string][] = [
   ["runs", "Runs at once", ({ runs }) => String(runs)],
@@ -12,11 +13,7 @@ const FIELDS: [field: string, label: string, textOf: (limits: RunnerLimits) => s
   ["tokensPerDay", "Tokens a day", ({ tokens_per_day }) => String(tokens_per_day)],
   ["chain", "Runs in a row that start runs", ({ chain }) => String(chain)],
   ["waitHours", "Hours that a question waits", ({ wait_hours }) => String(wait_hours)],
-  [
-    "quietHours",
-    "Quiet hours",
-    ({ quiet_hours: quiet }) => (quiet ? `${quiet.from}-${quiet.to} ${quiet.time_zone ?? ""}`.trim() : ""),
-  ],
+  ["quietHours", "Quiet hours", quietHoursText],
 ];
 
 /** A field that has not been typed in follows changes from elsewhere, and is not sent. */

@@ -32,7 +32,7 @@ const SECRET_KEY = "secret";
 const TICKET_KEY = "ticket";
 
 /** `lost` once `openmates ui` has gone, and `locked` if it never let this page in. */
-export const link = signal<"connecting" | "open" | "lost" | "locked">("connecting");
+export const connectionState = signal<"connecting" | "open" | "lost" | "locked">("connecting");
 export const projectStates = signal<Record<string, ProjectState>>({});
 export const syntax = signal<Record<string, Syntax>>({});
 
@@ -51,13 +51,13 @@ function takeKeyFromAddress(): string | undefined {
   const [, kind, given] = /^#(key|ticket)=([\w-]+)$/.exec(location.hash) ?? [];
   if (given) history.replaceState(null, "", location.pathname + location.search);
   if (kind !== "ticket") return given;
-  // The browser's history may bring back a ticket that it has spent itself.
+  // The browser's history may bring back a ticket that this browser has already used.
   const kept = localStorage.getItem(SECRET_KEY);
   return localStorage.getItem(TICKET_KEY) === given && kept ? kept : `${given}.${crypto.randomUUID()}`;
 }
 
 export async function post(path: string, body: BodyInit, headers?: Record<string, string>): Promise<Response> {
-  if (link.value !== "open") throw unreachable();
+  if (connectionState.value !== "open") throw unreachable();
   return fetch(`/api/${path}`, { method: "POST", body, headers: { ...headers, Authorization: `Bearer ${secret}` } });
 }
 
@@ -87,13 +87,13 @@ export function connect(): void {
     localStorage.setItem(SECRET_KEY, secret);
     const [ticket = "", own] = secret.split(".");
     if (own) localStorage.setItem(TICKET_KEY, ticket);
-    if (link.value !== "connecting") refresh();
-    link.value = "open";
+    if (connectionState.value !== "connecting") refresh();
+    connectionState.value = "open";
   };
   socket.onmessage = ({ data }) => receive(JSON.parse(data));
   socket.onclose = () => {
     for (const call of pending.values()) call.reject(unreachable());
-    link.value = link.value === "open" || link.value === "lost" ? "lost" : "locked";
+    connectionState.value = connectionState.value === "open" || connectionState.value === "lost" ? "lost" : "locked";
   };
 }
 

@@ -25,7 +25,7 @@ export interface QueryOptions {
   clockOnly?: boolean;
 }
 
-type Wish = [key: string, stamp: string];
+type QueryRequest = [key: string, stamp: string];
 
 interface Entry {
   stamp: string;
@@ -33,11 +33,12 @@ interface Entry {
   answer?: Answer<Name>;
 }
 
+// TanStack Query is not used: under a stream of changes it either shows nothing until they stop, or misses the last.
 const MOST_REMEMBERED = 100;
 const entries = new Map<string, Entry>();
 
 /** Components that ask the same thing at the same moment share one call. */
-function ask([key, stamp]: Wish): Promise<Answer<Name>> {
+function ask([key, stamp]: QueryRequest): Promise<Answer<Name>> {
   const known = entries.get(key);
   if (known?.stamp === stamp) return known.asked;
   const [name, input] = JSON.parse(key);
@@ -59,18 +60,18 @@ function ask([key, stamp]: Wish): Promise<Answer<Name>> {
   return asked;
 }
 
-/** One component's calls: one at a time, and always for its newest wish. */
-class Asker {
+/** One component's calls: one at a time, and always for its latest request. */
+class QueryRunner {
   last: { key: string; answer: Answer<Name> } | undefined;
-  #wish: Wish | undefined;
+  #waiting: QueryRequest | undefined;
   #busy = false;
 
-  async want(wish: Wish, redraw: () => void): Promise<void> {
-    this.#wish = wish;
+  async want(wanted: QueryRequest, redraw: () => void): Promise<void> {
+    this.#waiting = wanted;
     if (this.#busy) return;
     this.#busy = true;
-    for (let next: Wish | undefined = wish; next; next = this.#wish) {
-      this.#wish = undefined;
+    for (let next: QueryRequest | undefined = wanted; next; next = this.#waiting) {
+      this.#waiting = undefined;
       this.last = { key: next[0], answer: await ask(next) };
       redraw();
     }
@@ -80,11 +81,11 @@ class Asker {
 
 const inProject = <N extends Name>(input: InputOf<N>): InputOf<N> => ({ project: project.value?.project_id, ...input });
 
-function useBeat(every: number | undefined): number {
-  const [, setBeat] = useState(0);
+function useTick(every: number | undefined): number {
+  const [, setTick] = useState(0);
   useEffect(() => {
     if (!every) return;
-    const timer = setInterval(() => document.hidden || setBeat(Date.now()), every);
+    const timer = setInterval(() => document.hidden || setTick(Date.now()), every);
     return () => clearInterval(timer);
   }, [every]);
   return every ? Math.floor(Date.now() / every) : 0;
@@ -92,16 +93,16 @@ function useBeat(every: number | undefined): number {
 
 /** Reads with an operation, in the current project unless `input` names one, and stays up to date. Null asks nothing. */
 export function useQuery<N extends Name>(name: N, input: InputOf<N> | null, options: QueryOptions = {}): Answer<N> {
-  const [asker] = useState(() => new Asker());
+  const [runner] = useState(() => new QueryRunner());
   const [, setDrawn] = useState({});
   const key = input && JSON.stringify([name, inProject(input)]);
-  const beat = useBeat(options.every);
-  const stamp = key && `${!options.clockOnly && (options.lazy ? laterRevision : revision).value} ${beat}`;
+  const tick = useTick(options.every);
+  const stamp = key && `${!options.clockOnly && (options.lazy ? laterRevision : revision).value} ${tick}`;
   useLayoutEffect(() => {
-    if (key && stamp) asker.want([key, stamp], () => setDrawn({}));
+    if (key && stamp) runner.want([key, stamp], () => setDrawn({}));
   }, [key, stamp]);
   if (!key) return {};
-  const { last } = asker;
+  const { last } = runner;
   const own = last?.key === key || options.keep ? last?.answer : undefined;
   return (own ?? entries.get(key)?.answer ?? {}) as Answer<N>;
 }

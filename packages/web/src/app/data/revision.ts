@@ -6,7 +6,7 @@ export const revision = signal(0);
 export const laterRevision = signal(0);
 
 const LATER_MS = 400;
-/** Dates fall due and claims go quiet with no change to announce. */
+/** Queries also run again on a timer, because tasks become overdue and claims go quiet without any write. */
 const CLOCK_MS = 60_000;
 
 let later: ReturnType<typeof setTimeout> | undefined;

@@ -28,7 +28,7 @@ export const showError = ({ message, next }: Omit<Toast, "tone">): undefined => 
 
 const warnedOf = new Set<string>();
 
-/** A read repeats its warnings each time it runs again, and once is enough. */
+/** Shows each warning only once, because a query repeats its warnings every time it runs. */
 export function showNotice({ kind, message, next }: Notice): void {
   if (warnedOf.has(message)) return;
   if (kind === "warning" || kind === "unreadable") warnedOf.add(message);

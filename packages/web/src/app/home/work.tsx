@@ -4,7 +4,7 @@ import { screenFor } from "../data/advice.ts";
 import { mayWriteIn } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { RunRow } from "../runs/row.tsx";
-import { RUN_LOOK_MS } from "../runs/watched.ts";
+import { RUN_POLL_MS } from "../runs/watched.ts";
 import { Holder } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
 import { Button, Time } from "../ui/parts.tsx";
@@ -37,7 +37,7 @@ function Entry({ task, project, note, before, children }: EntryProps): JSX.Eleme
 
 /** One project's open runs, and then what people and their own agents have started. */
 export function Running({ info: { project_id: project } }: { info: ProjectInfo }): JSX.Element {
-  const { runs = [] } = useQuery("runs.list", { project, open: true }, { every: RUN_LOOK_MS, lazy: true }).data ?? {};
+  const { runs = [] } = useQuery("runs.list", { project, open: true }, { every: RUN_POLL_MS, lazy: true }).data ?? {};
   const started = useQuery("tasks.list", { project, status: "in_progress", limit: MOST_ROWS }, { lazy: true }).data;
   return (
     <>

@@ -9,7 +9,7 @@ import { Command, Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, EntryText, Problem, Section } from "../ui/parts.tsx";
 import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
-const LOOK_MS = 5000;
+const POLL_MS = 5000;
 const MOST_PROBLEMS = 50;
 
 function stateOf({ health, running, problems }: BridgeInfo): [tone: string, text: string] {
@@ -77,7 +77,7 @@ function Bridge(bridge: BridgeInfo): JSX.Element {
 }
 
 export function Bridges(): JSX.Element {
-  const { data, error } = useQuery("bridges.list", {}, { lazy: true, every: LOOK_MS });
+  const { data, error } = useQuery("bridges.list", {}, { lazy: true, every: POLL_MS });
   const bridges = data?.bridges.filter(({ project_id }) => project_id === project.value?.project_id);
   return (
     <>

@@ -11,7 +11,7 @@ import { ago, counted } from "../ui/format.ts";
 import { Command, Message } from "../ui/message.tsx";
 import { Button, Callout, EntryText, IconButton, Problem, Section } from "../ui/parts.tsx";
 
-const PRESENCE_LOOK_MS = 5000;
+const PRESENCE_POLL_MS = 5000;
 
 async function verify(): Promise<void> {
   const checked = await act("verify", {});
@@ -99,7 +99,7 @@ function Rejected({ rejected }: SyncReport): JSX.Element | null {
 }
 
 function Runners(): JSX.Element {
-  const { data, error } = useQuery("runner.status", {}, { lazy: true, every: PRESENCE_LOOK_MS });
+  const { data, error } = useQuery("runner.status", {}, { lazy: true, every: PRESENCE_POLL_MS });
   return (
     <Section title="Runners" count={data?.computers.length}>
       <Problem error={error} />

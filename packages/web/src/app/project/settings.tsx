@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { isOwner } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
-import { saveEdit } from "../ui/clash.tsx";
 import { askForm } from "../ui/dialog.tsx";
 import { Input } from "../ui/form.tsx";
 import { Button, EntryText, Problem, Section } from "../ui/parts.tsx";
+import { saveEdit } from "../ui/save-edit.tsx";
 
 function rename(current: string): Promise<unknown> {
   const fields = <Input label="Name" name="name" defaultValue={current} required />;

@@ -1,6 +1,7 @@
 import type { Review } from "@openmates/automation/types";
 import { FilePlus, GitPullRequest } from "lucide-preact";
 import type { JSX } from "preact";
+import { publicationText, requestText } from "../../shared/wording.ts";
 import { act } from "../data/query.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { unhidden } from "../ui/format.ts";
@@ -19,17 +20,10 @@ interface Props {
 
 /** The task's text as it leaves the encryption. */
 export function CommitText({ publication }: { publication: Publication }): JSX.Element {
-  const { title, body, base, remote, local, published } = publication;
-  const where = remote ?? "the remote";
+  const { title, body } = publication;
   return (
     <div class="stack">
-      <p class="muted">
-        {local
-          ? `This text goes into the commit. No remote has ${base}, so nothing is pushed.`
-          : published
-            ? `This text is on ${where} already, unencrypted.`
-            : `This text goes to ${where} unencrypted, in the commit and any pull request.`}
-      </p>
+      <p class="muted">{publicationText(publication)}</p>
       <pre class="commit-text">{unhidden(`${title}\n\n${body}`)}</pre>
     </div>
   );
@@ -85,8 +79,6 @@ export function LeftOut({ review: { task, commit, left_out, request }, open }: P
   );
 }
 
-export function RequestState({ review: { request, run } }: { review: Review }): JSX.Element | null {
-  if (!request) return null;
-  const waiting = `It waits for ${run?.computer.name} to ${request.type === "publish" ? "publish it" : "include the file"}.`;
-  return <Note tone={request.error ? "bad" : "note"} text={request.error ?? waiting} />;
+export function RequestState({ review }: { review: Review }): JSX.Element {
+  return <Note tone={review.request?.error ? "bad" : "note"} text={requestText(review)} />;
 }

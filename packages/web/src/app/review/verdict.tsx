@@ -15,7 +15,7 @@ export async function approveCommit(task: Item, commit: string | null): Promise<
   }
 }
 
-/** From anywhere but the review itself, where the user has not seen what would be merged. */
+/** Approves from outside the review screen. It asks first, since the user has not seen what would be merged. */
 export async function approve(task: Item): Promise<void> {
   const review = await act("tasks.review", { id: task.task_id });
   if (!review) return;

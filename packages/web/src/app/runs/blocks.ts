@@ -4,7 +4,7 @@ const BLOCK_CHARACTERS = 8000;
 /** The end of a long text, in blocks of whole lines, so that the browser lays out only the last when more comes. */
 export interface Blocks {
   kept: { start: number; text: string }[];
-  /** Of all the text so far. */
+  /** The length of all the text so far, kept or not. */
   length: number;
 }
 

@@ -41,7 +41,7 @@ function Decision({ run, at, hash }: Props & { hash: string }): JSX.Element {
   );
 }
 
-/** What a run is waiting to be told. */
+/** Shows the question or the approval that a run waits for. */
 export function Request({ run, at, writable }: Props & { writable: boolean }): JSX.Element | null {
   const { approval, question } = run;
   if (approval) {

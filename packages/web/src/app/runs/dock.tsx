@@ -14,7 +14,7 @@ import { Unsent } from "../ui/unsent.tsx";
 import { Controls, Request } from "./controls.tsx";
 import { Output } from "./output.tsx";
 import { agentOf, RunState } from "./row.tsx";
-import { RUN_LOOK_MS, type RunAddress, watched } from "./watched.ts";
+import { RUN_POLL_MS, type RunAddress, watched } from "./watched.ts";
 
 function Facts({ run }: { run: Run }): JSX.Element {
   const { seconds, estimated_seconds: estimate, fallback_model: fallback } = run;
@@ -32,7 +32,7 @@ function Facts({ run }: { run: Run }): JSX.Element {
 }
 
 function Panel({ project, id }: RunAddress): JSX.Element {
-  const { data, error } = useQuery("runs.show", { project, id }, { every: RUN_LOOK_MS });
+  const { data, error } = useQuery("runs.show", { project, id }, { every: RUN_POLL_MS });
   const element = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     const before = document.activeElement as HTMLElement | null;

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { link } from "../data/connection.ts";
+import { connectionState } from "../data/connection.ts";
 import { call } from "../data/query.ts";
 import { Command } from "../ui/message.tsx";
 import { Problem, Scroller } from "../ui/parts.tsx";
@@ -14,7 +14,7 @@ export function Output({ project, id }: RunAddress): JSX.Element {
   const [blocks, setBlocks] = useState<Blocks>(NO_BLOCKS);
   const [error, setError] = useState<Error>();
   const element = useRef<HTMLPreElement>(null);
-  const connected = link.value === "open";
+  const connected = connectionState.value === "open";
   useEffect(() => {
     if (!connected) return;
     const stop = new AbortController();

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { project } from "../data/projects.ts";
 
 /** A run's step and tokens travel outside the log, so no change announces them. */
-export const RUN_LOOK_MS = 2000;
+export const RUN_POLL_MS = 2000;
 
 export interface RunAddress {
   project?: string;

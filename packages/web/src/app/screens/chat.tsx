@@ -19,7 +19,7 @@ import { Button, Callout, Empty, Page, Scroller } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 
 /** The model is set from a terminal, and no change to the log announces it. */
-const SETTINGS_LOOK_MS = 2000;
+const SETTINGS_POLL_MS = 2000;
 
 const assistant = signal<Assistant>("openmates");
 const records = signal(true);
@@ -140,7 +140,7 @@ function Prompt({ projectId, unanswerable }: { projectId: string; unanswerable: 
 export default function Chat(): JSX.Element {
   const projectId = project.value?.project_id ?? "";
   const turns = conversationOf(projectId).value;
-  const endpoint = useQuery("assistant.show", {}, { lazy: true, every: SETTINGS_LOOK_MS }).data?.assistant;
+  const endpoint = useQuery("assistant.show", {}, { lazy: true, every: SETTINGS_POLL_MS }).data?.assistant;
   const unanswerable = assistant.value === "openmates" && endpoint === null;
   return (
     <Page title="Chat" fill>

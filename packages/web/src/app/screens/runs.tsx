@@ -9,7 +9,7 @@ import { act, useQuery } from "../data/query.ts";
 import { params, setParams } from "../data/route.ts";
 import { RunList } from "../runs/row.tsx";
 import { sendToComputer } from "../runs/send.tsx";
-import { RUN_LOOK_MS } from "../runs/watched.ts";
+import { RUN_POLL_MS } from "../runs/watched.ts";
 import { pickTask } from "../tasks/pickers.tsx";
 import { confirmLoss } from "../ui/dialog.tsx";
 import { inWords } from "../ui/format.ts";
@@ -68,7 +68,7 @@ export default function Runs(): JSX.Element {
   const [limit, setLimit] = useState(FIRST_RUNS);
   const given = (name: string): string | undefined => params.value.get(name) ?? undefined;
   const filter = { search: given("q"), state: given("state"), agent: given("agent"), by: given("by") };
-  const { data, error } = useQuery("runs.list", { ...filter, limit }, { keep: true, every: RUN_LOOK_MS });
+  const { data, error } = useQuery("runs.list", { ...filter, limit }, { keep: true, every: RUN_POLL_MS });
   const { members = [] } = useQuery("projects.members", {}, { lazy: true }).data ?? {};
   const runs = data?.runs ?? [];
   const actions = canWrite.value && (

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { Compass, KeyRound } from "lucide-preact";
 import type { ComponentType, JSX } from "preact";
 import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
-import { link } from "../data/connection.ts";
+import { connectionState } from "../data/connection.ts";
 import { sidebarOpen } from "../data/layout.ts";
 import { followProjects, project, projects, projectsError } from "../data/projects.ts";
 import { route } from "../data/route.ts";
@@ -76,12 +76,12 @@ function Locked(): JSX.Element {
 
 export function App(): JSX.Element {
   const screen = route.value.project ? SCREENS.find(({ path }) => path === route.value.screen) : HOME;
-  const lost = link.value === "lost";
+  const lost = connectionState.value === "lost";
   useLayoutEffect(followProjects, []);
   useLayoutEffect(() => {
     if (screen && !lost) load(screen).catch(showError);
   }, [screen, lost]);
-  if (!projects.value && link.value === "locked") return <Locked />;
+  if (!projects.value && connectionState.value === "locked") return <Locked />;
   return (
     <>
       {projects.value ? <Workspace screen={screen} /> : <Problem error={projectsError.value} />}

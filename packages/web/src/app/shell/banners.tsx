@@ -2,7 +2,7 @@ import type { ProjectInfo } from "@openmates/sdk";
 import { CloudOff, Eye, ShieldAlert, Unplug } from "lucide-preact";
 import type { JSX } from "preact";
 import { stepIn } from "../data/advice.ts";
-import { link, projectStates } from "../data/connection.ts";
+import { connectionState, projectStates } from "../data/connection.ts";
 import { pathTo, project, projects } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { route } from "../data/route.ts";
@@ -33,7 +33,7 @@ export function Banners(): JSX.Element {
   const inView = projects.value?.filter(({ project_id }) => project_id === id || !route.value.project);
   return (
     <div class="banners">
-      {link.value !== "open" && (
+      {connectionState.value !== "open" && (
         <Callout tone="bad" icon={Unplug}>
           <strong>The board is disconnected.</strong> Nothing can be saved until you run <code>openmates ui</code> and
           open its address. What you have typed is still in this tab.

@@ -23,7 +23,7 @@ export interface Screen {
   load(): Promise<{ default: ComponentType<{ id?: string }> }>;
 }
 
-/** Every project's, at `/`. */
+/** The home screen covers all projects, and is at `/`. */
 export const HOME: Screen = {
   path: "",
   title: "Home",

@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
-import { mayTakeOver } from "../tasks/move.tsx";
+import { mayTakeOver } from "../tasks/change-status.tsx";
 import { dayAndTime, inWords } from "../ui/format.ts";
 import { Button, Problem, Time } from "../ui/parts.tsx";
 import { STATUS_NAMES } from "../ui/vocabulary.ts";

@@ -2,7 +2,7 @@ import { CloudUpload, Eye, OctagonMinus } from "lucide-preact";
 import type { JSX } from "preact";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
-import { moveTasks } from "../tasks/move.tsx";
+import { changeStatus } from "../tasks/change-status.tsx";
 import { ago } from "../ui/format.ts";
 import { Callout } from "../ui/parts.tsx";
 import { nameOf } from "../ui/vocabulary.ts";
@@ -32,7 +32,7 @@ export function States({ task }: { task: ShownTask }): JSX.Element {
         </Callout>
       )}
       {task.status === "blocked" && (
-        <Callout tone="warn" icon={OctagonMinus} action={offer("Unblock", () => moveTasks([task], "todo"))}>
+        <Callout tone="warn" icon={OctagonMinus} action={offer("Unblock", () => changeStatus([task], "todo"))}>
           <strong>Blocked.</strong> <span class="plain">{task.blocked_reason}</span>
         </Callout>
       )}

@@ -3,10 +3,10 @@ import type { JSX } from "preact";
 import { draft } from "../data/drafts.ts";
 import { canWrite } from "../data/projects.ts";
 import { call } from "../data/query.ts";
-import { saveEdit } from "../ui/clash.tsx";
 import { Document } from "../ui/document.tsx";
 import { keyName } from "../ui/keys.ts";
 import { Callout } from "../ui/parts.tsx";
+import { saveEdit } from "../ui/save-edit.tsx";
 
 export function Title({ task: { task_id: id, title: shown } }: { task: Task }): JSX.Element {
   const editing = draft<{ typed: string; began: string; refused?: true }>(`title ${id}`);

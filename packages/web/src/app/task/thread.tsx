@@ -11,13 +11,13 @@ import { Avatar } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
 import { Button, IconButton, Section } from "../ui/parts.tsx";
 
-const THREAD_LOOK_MS = 10_000;
+const THREAD_POLL_MS = 10_000;
 
 export function Thread({ task }: { task: Task }): JSX.Element | null {
   const { task_id: id, external_chat: chat } = task;
   const { data, error } = useQuery("tasks.connection", chat && { id, quiet: true }, {
     clockOnly: true,
-    every: THREAD_LOOK_MS,
+    every: THREAD_POLL_MS,
   });
   if (!chat) return null;
   const { status = "unknown", resumable, title = chat.title } = data?.connection ?? {};

@@ -11,17 +11,17 @@ import { StatusIcon } from "../ui/marks.tsx";
 import { IconButton, Problem } from "../ui/parts.tsx";
 import { type Item, STATUS_NAMES, USUAL_STATUSES } from "../ui/vocabulary.ts";
 import { fetchedRows, useWindow } from "../ui/window.ts";
-import { Card } from "./card.tsx";
+import { TaskCard } from "./card.tsx";
+import { changeStatus, pendingChanges } from "./change-status.tsx";
 import { newTask } from "./create.tsx";
 import { NoTasks } from "./empty.tsx";
 import type { Filter } from "./filters.tsx";
 import { neighbour } from "./focus.ts";
-import { moves, moveTasks } from "./move.tsx";
 import { clearSelection, focusedTask, selected, shownTasks, targets } from "./selection.ts";
 
 /** A card with the gap under it. */
 export const CARD_HEIGHT = 116;
-/** Nobody moves a task to these to start it there. */
+/** A new task cannot be created in these columns. */
 const NOT_FOR_NEW: Status[] = ["blocked", "awaiting_approval", "failed", "done", "cancelled"];
 
 const dragged = signal<Item[]>([]);
@@ -30,9 +30,13 @@ interface Slice extends TaskList {
   revision?: number;
 }
 
-/** A column's tasks, with the moves that its answer does not hold yet. */
-function withMoves(status: Status, { tasks, total = 0, revision = 0 }: Slice, atTop: boolean): [Item[], number] {
-  const ahead = moves.value.filter(({ landed }) => landed === undefined || revision < landed);
+/** A column's tasks, with the changes of status that the last answer does not include yet. */
+function withPendingChanges(
+  status: Status,
+  { tasks, total = 0, revision = 0 }: Slice,
+  atTop: boolean,
+): [Item[], number] {
+  const ahead = pendingChanges.value.filter(({ savedAt }) => savedAt === undefined || revision < savedAt);
   const leaving = new Set(ahead.filter(({ task }) => task.status !== status).map(({ task }) => task.task_id));
   const staying = tasks.filter(({ task_id }) => !leaving.has(task_id));
   const arriving = ahead
@@ -54,7 +58,7 @@ function drop(status: Status, event: DragEvent): unknown {
   const card = (event.target as Element).closest("[data-task]");
   const [task, other] = [tasks[0], card && shownTasks.get(card)];
   dragged.value = [];
-  if (tasks.length > 1 || task?.status !== status) return moveTasks(tasks, status).finally(clearSelection);
+  if (tasks.length > 1 || task?.status !== status) return changeStatus(tasks, status).finally(clearSelection);
   if (!card || !other) return;
   const { top, height } = card.getBoundingClientRect();
   return putBeside(task, other, event.clientY < top + height / 2 ? "before" : "after");
@@ -69,13 +73,13 @@ function Column({ status, filter, start }: { status: Status; filter: Filter; sta
   const own = useQuery("tasks.list", input, { keep: true });
   const slice = own.data ? { ...own.data, revision: own.revision } : start;
   const base = (own.data && own.input?.offset) || 0;
-  const [tasks, total] = withMoves(status, slice, base === 0);
+  const [tasks, total] = withPendingChanges(status, slice, base === 0);
   const from = Math.max(first, base);
   // A change of filter draws the board once before its answer comes, and the cards need not be drawn for that.
   const cards = useMemo(
     () =>
       tasks.slice(from - base, Math.max(0, last - base)).map((task) => (
-        <Card
+        <TaskCard
           key={task.task_id}
           task={task}
           draggable={canWrite.value}
@@ -87,7 +91,7 @@ function Column({ status, filter, start }: { status: Status; filter: Filter; sta
           }}
         />
       )),
-    [slice.tasks, moves.value, from, last, canWrite.value],
+    [slice.tasks, pendingChanges.value, from, last, canWrite.value],
   );
   const name = STATUS_NAMES[status];
   return (
@@ -130,7 +134,7 @@ function useMoveKeys(statuses: Status[]): void {
   function sideways(step: number): unknown {
     const task = focusedTask();
     const status = task && statuses[statuses.indexOf(task.status) + step];
-    return !!status && canWrite.value && moveTasks(targets(), status).finally(clearSelection);
+    return !!status && canWrite.value && changeStatus(targets(), status).finally(clearSelection);
   }
   function upOrDown(step: number): unknown {
     const [task, card] = [focusedTask(), neighbour(step)];
@@ -149,7 +153,7 @@ export function Board({ filter }: { filter: Filter }): JSX.Element | null {
   const statuses = filter.status ?? USUAL_STATUSES;
   const input = { ...filter, status: statuses, recent: true, limit: fetchedRows(CARD_HEIGHT) };
   const { data, error, revision } = useQuery("tasks.board", input, { keep: true });
-  // Only agents put work there, so that column is in the way until one has.
+  // Only agents put work in that column, so it is hidden while it is empty.
   const columns = data?.columns.filter(({ status, total }) => status !== "failed" || total > 0 || filter.status) ?? [];
   useMoveKeys(columns.map(({ status }) => status));
   if (error?.code === "USAGE" || !data) return <Problem error={error} />;

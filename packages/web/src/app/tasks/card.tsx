@@ -41,7 +41,7 @@ export function TaskLink({ task, class: name, children, ...rest }: LinkProps): J
   );
 }
 
-export function Card({ showStatus, ...props }: LinkProps & { showStatus?: boolean }): JSX.Element {
+export function TaskCard({ showStatus, ...props }: LinkProps & { showStatus?: boolean }): JSX.Element {
   const { task } = props;
   return (
     <TaskLink {...props} class={`card ${props.class ?? ""}`}>

@@ -20,7 +20,7 @@ import { confirm, confirmLoss } from "../ui/dialog.tsx";
 import { Initial } from "../ui/parts.tsx";
 import { menu, type Option, pick } from "../ui/picker.tsx";
 import { type Item, idsOf, namesOf } from "../ui/vocabulary.ts";
-import { mayTakeOver, moveTasks } from "./move.tsx";
+import { changeStatus, mayTakeOver } from "./change-status.tsx";
 import { type Anchor, pickAssignee, pickLabel, pickPriority, pickStatus, pickWhen } from "./pickers.tsx";
 import { clearSelection, openTask } from "./selection.ts";
 
@@ -35,7 +35,7 @@ export const setStatus: TaskAction = async (tasks, anchor) => {
     anchor,
     tasks.map((task) => task.status),
   );
-  if (status) await moveTasks(tasks, status).finally(clearSelection);
+  if (status) await changeStatus(tasks, status).finally(clearSelection);
 };
 
 export const setPriority: TaskAction = async (tasks, anchor) => {

@@ -2,7 +2,7 @@ import { useLayoutEffect } from "preact/hooks";
 import { useKeys } from "../ui/keys.ts";
 import { clearSelection, focusedTask, toggleSelected } from "./selection.ts";
 
-/** A task that is drawn anew, as in another column or on coming back from its page, takes the focus with it. */
+/** Gives the focus back to a task that was drawn again, as in another column or on return from its page. */
 let wanted: string | undefined;
 
 addEventListener("focusin", ({ target }) => {

@@ -59,8 +59,8 @@ export function List({ filter }: { filter: Filter }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const { first, last, offset, limit } = useWindow(scroller, ROW_HEIGHT, "list");
   const order = { sort: params.value.get("sort") ?? "priority", reverse: params.value.has("reverse") };
-  const wish = { ...filter, ...order, all: !!filter.search, offset, limit, total: true };
-  const { data, error, input } = useQuery("tasks.list", wish, { keep: true });
+  const wanted = { ...filter, ...order, all: !!filter.search, offset, limit, total: true };
+  const { data, error, input } = useQuery("tasks.list", wanted, { keep: true });
   const { tasks = [], total = 0 } = data ?? {};
   const base = input?.offset ?? 0;
   const from = Math.max(first, base);

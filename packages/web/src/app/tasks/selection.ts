@@ -13,7 +13,7 @@ export function focusedTask(): Item | undefined {
   return document.activeElement ? shownTasks.get(document.activeElement) : undefined;
 }
 
-/** A task may have changed since it was selected, picked up or given a menu. */
+/** Reads the tasks again, since they may have changed after they were selected or dragged. */
 export function asTheyAreNow(tasks: Item[]): Promise<Item[]> {
   return Promise.all(
     tasks.map((task) => {

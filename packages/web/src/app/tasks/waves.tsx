@@ -6,7 +6,7 @@ import { counted } from "../ui/format.ts";
 import { Button, Callout, Problem } from "../ui/parts.tsx";
 import { type Item, nameOf } from "../ui/vocabulary.ts";
 import { CARD_HEIGHT } from "./board.tsx";
-import { Card } from "./card.tsx";
+import { TaskCard } from "./card.tsx";
 import { NoTasks } from "./empty.tsx";
 import type { Filter } from "./filters.tsx";
 
@@ -113,7 +113,7 @@ export function Waves({ filter: { labels, priority, assign } }: { filter: Filter
               <h2>{title}</h2> <span class="muted">{note}</span>
             </header>
             {tasks.map((task) => (
-              <Card
+              <TaskCard
                 key={task.task_id}
                 task={task}
                 showStatus

@@ -20,7 +20,7 @@ interface Opened extends DialogOptions {
 }
 
 const opened = signal<Opened[]>([]);
-// A link in a dialog leads away from what it was asking about.
+// Following a link closes every dialog, since it was about the previous screen.
 route.subscribe(() => {
   for (const { cancel } of opened.peek()) cancel();
 });
@@ -66,7 +66,7 @@ function Dialog({ label, kind, anchor, content, cancel }: Opened): JSX.Element {
       before?.focus();
     };
   }, []);
-  // A stray click beside a form must not cost what was typed in it.
+  // A stray click beside a form must not discard what was typed in it.
   const isMenu = kind === "menu" || kind === "palette";
   return (
     <dialog

@@ -11,7 +11,7 @@ const HALF_YEAR = 180 * DAY;
 
 export const now = (): number => Date.now() / 1000;
 
-/** All times are Unix seconds, and anyone's clock may give one that no calendar has. */
+/** All times are Unix seconds, and another member's clock may give one that is out of range. */
 export function day(time: number): string {
   const date = new Date(time * 1000);
   if (Number.isNaN(date.getTime())) return "an unknown day";
@@ -48,7 +48,7 @@ export function inWords(code: string): string {
   return code.charAt(0).toUpperCase() + code.slice(1).replaceAll("_", " ");
 }
 
-/** Those of the parts that are given, on one line. */
+/** Joins the parts that are not empty with dots. */
 export function dotted(...parts: (string | false | null | undefined | 0)[]): string {
   return parts.filter(Boolean).join(" · ");
 }

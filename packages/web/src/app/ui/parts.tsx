@@ -144,7 +144,7 @@ interface ButtonProps extends Children {
   class?: string;
   label?: string;
   disabled?: boolean;
-  /** Is given the button, to open a menu beside. Until a promise that it returns settles, clicks do nothing. */
+  /** Gets the button, so that a menu can open beside it. Until a promise that it returns settles, clicks do nothing. */
   onClick(button: HTMLElement): unknown;
 }
 

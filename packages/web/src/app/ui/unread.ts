@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 
 /**
- * Whether what is up for approval has changed since it was first shown, so that the next click must not approve it,
- * and the function that marks it read. Undefined stands for nothing.
+ * Tells whether the content to approve has changed since it was first shown, so that nobody approves it unread.
+ * Also returns a function that marks it as read. Pass undefined while there is nothing to approve.
  */
 export function useUnread(version: string | null | undefined): [unread: boolean, markRead: () => void] {
   const [seen, setSeen] = useState(version);

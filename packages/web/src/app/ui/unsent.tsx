@@ -3,7 +3,7 @@ import { draftsOf } from "../data/drafts.ts";
 import { copy } from "../data/toasts.ts";
 import { Button, Callout } from "./parts.tsx";
 
-/** What was being typed for a task or a run when a change from elsewhere took its field away. */
+/** Shows unsent text whose input field has gone, as when someone else deleted the task or ended the run. */
 export function Unsent({ id }: { id: string }): JSX.Element {
   return (
     <>

@@ -21,7 +21,7 @@ const pageRows = (rowHeight: number): number =>
 
 export const fetchedRows = (rowHeight: number): number => 4 * pageRows(rowHeight);
 
-/** Which rows of one height a scrolling element shows, so that a list of any length costs one screenful. */
+/** Works out which rows are in view, so that a list of any length draws only one screenful. Rows have one height. */
 export function useWindow(scroller: RefObject<HTMLElement | null>, rowHeight: number, name: string): RowWindow {
   const place = `${name} ${withParams({})}`;
   const top = Math.floor((scrolled.get(place) ?? 0) / rowHeight);

@@ -4,12 +4,12 @@ import { showError } from "../data/toasts.ts";
 import { confirm } from "./dialog.tsx";
 
 interface Edit<Stored, Result> {
-  /** As it was when the user began. */
+  /** The record as it was when the user began to edit. */
   began: Stored;
   /** The parts that the user changed, by name, and how each reads in a record. */
   changed: Record<string, (stored: Stored) => string>;
   read(): Promise<Stored>;
-  /** Writes only those parts, and where the operation allows it only if the record is still `latest`. */
+  /** Writes only the changed parts. If the operation can, it refuses when the record is no longer `latest`. */
   write(latest: Stored): Promise<Result>;
 }
 

@@ -5,33 +5,33 @@ import { act } from "../data/query.ts";
 import { revision } from "../data/revision.ts";
 import { approve, reject } from "../review/verdict.tsx";
 import { askForm, confirm } from "../ui/dialog.tsx";
-import { Field } from "../ui/form.tsx";
+import { Field, Select } from "../ui/form.tsx";
 import { pick } from "../ui/picker.tsx";
 import { BLOCK_NAMES, type Item, idsOf, namesOf, workingAgent } from "../ui/vocabulary.ts";
 import { asTheyAreNow } from "./selection.ts";
 
-interface Move {
-  /** With its new status. */
+interface StatusChange {
+  /** The task, with its new status. */
   task: Item;
-  /** Answers from this revision on hold the move. */
-  landed?: number;
+  /** The revision at which it was saved. Answers from then on include it. */
+  savedAt?: number;
 }
 
-/** Moves that the board shows before the relay has confirmed them. */
-export const moves = signal<Move[]>([]);
+/** Changes of status that the board shows before the relay has confirmed them. */
+export const pendingChanges = signal<StatusChange[]>([]);
 
-/** Longer than any answer that was asked for before the move can be on its way. */
+/** By then, every query that began before the change has been answered. */
 const FORGET_MS = 10_000;
 
-async function showingMove(tasks: Item[], status: Status, write: Promise<unknown>): Promise<boolean> {
+async function showAtOnce(tasks: Item[], status: Status, write: Promise<unknown>): Promise<boolean> {
   const ids = idsOf(tasks);
-  const own = tasks.map((task): Move => ({ task: { ...task, status } }));
+  const own = tasks.map((task): StatusChange => ({ task: { ...task, status } }));
   const forget = (): void => {
-    moves.value = moves.value.filter((move) => !own.includes(move));
+    pendingChanges.value = pendingChanges.value.filter((change) => !own.includes(change));
   };
-  moves.value = [...own, ...moves.value.filter(({ task }) => !ids.includes(task.task_id))];
+  pendingChanges.value = [...own, ...pendingChanges.value.filter(({ task }) => !ids.includes(task.task_id))];
   const written = !!(await write);
-  for (const move of own) move.landed = revision.peek();
+  for (const change of own) change.savedAt = revision.peek();
   setTimeout(forget, written ? FORGET_MS : 0);
   return written;
 }
@@ -55,15 +55,7 @@ function block(tasks: Item[]): Promise<unknown> {
       <Field label="What is it waiting for?">
         <textarea name="reasonText" required />
       </Field>
-      <Field label="Kind">
-        <select name="reasonCode">
-          {Object.entries(BLOCK_NAMES).map(([code, name]) => (
-            <option key={code} value={code}>
-              {name}
-            </option>
-          ))}
-        </select>
-      </Field>
+      <Select label="Kind" name="reasonCode" options={Object.entries(BLOCK_NAMES)} />
     </>
   );
   return askForm({ title: `Block ${namesOf(tasks)}`, fields, action: "Block" }, ({ reasonText = "", reasonCode }) =>
@@ -83,11 +75,11 @@ async function close(tasks: Item[], status: Status): Promise<unknown> {
       })
     : {};
   const name = status === "done" ? "tasks.done" : "tasks.cancel";
-  return choice && showingMove(tasks, status, act(name, { id: idsOf(tasks), ...choice }));
+  return choice && showAtOnce(tasks, status, act(name, { id: idsOf(tasks), ...choice }));
 }
 
-/** Moves tasks, after asking whatever that move needs. */
-export async function moveTasks(all: Item[], status: Status): Promise<unknown> {
+/** Changes the tasks' status, after asking the user whatever that needs. */
+export async function changeStatus(all: Item[], status: Status): Promise<unknown> {
   const moving = (await asTheyAreNow(all)).filter((task) => task.status !== status);
   if (moving.length === 0 || !(await mayTakeOver(moving))) return;
   const verdict = status === "done" ? approve : status === "in_progress" ? reject : undefined;
@@ -98,7 +90,7 @@ export async function moveTasks(all: Item[], status: Status): Promise<unknown> {
   if (tasks.length === 0) return;
   if (status === "blocked") return block(tasks);
   if (isClosed(status)) return close(tasks, status);
-  return showingMove(
+  return showAtOnce(
     tasks,
     status,
     status === "in_progress" ? act("tasks.start", { id }) : act("tasks.edit", { id, status }),

@@ -4,25 +4,25 @@ import { failureOf } from "./calls.ts";
 
 type Page = (message: ServerMessage) => void;
 
-/** Nothing announces a project that another process has made, or an answer to an invitation. */
-const CATALOG_LOOK_MS = 2000;
+/** The catalog is polled, because no event reports a project that another process made, or an answered invitation. */
+const CATALOG_POLL_MS = 2000;
 const FAULT_PAUSE_MS = 5000;
-/** The page shows these as states that come and go. */
+/** The page shows these in a banner while they last, so it needs no notice. */
 const SHOWN_AS_STATE: Notice["kind"][] = ["offline", "queued"];
-const MOST_UNTOLD = 100;
+const MAX_UNDELIVERED = 100;
 
 /** Follows every project while a page is open, and tells the pages what has changed. */
-export class Live {
+export class Updates {
   readonly #pages = new Set<Page>();
   readonly #states = new Map<string, ProjectState>();
-  #untold: Notice[] = [];
+  #undelivered: Notice[] = [];
   #following: AbortController | undefined;
 
-  /** Returns the function that takes the page away again. */
+  /** Starts sending updates to a page. Call the result to stop. */
   add(session: Session, page: Page): () => void {
     this.#pages.add(page);
     for (const changed of this.#states.values()) page({ changed });
-    for (const notice of this.#untold.splice(0)) page({ notice });
+    for (const notice of this.#undelivered.splice(0)) page({ notice });
     if (!this.#following) {
       this.#following = new AbortController();
       void this.#followAll(session, this.#following.signal);
@@ -38,11 +38,11 @@ export class Live {
 
   readonly notify = (notice: Notice): void => {
     if (SHOWN_AS_STATE.includes(notice.kind)) return;
-    if (this.#pages.size > 0) this.#tell({ notice });
-    else this.#untold = [...this.#untold, notice].slice(-MOST_UNTOLD);
+    if (this.#pages.size > 0) this.#broadcast({ notice });
+    else this.#undelivered = [...this.#undelivered, notice].slice(-MAX_UNDELIVERED);
   };
 
-  #tell(message: ServerMessage): void {
+  #broadcast(message: ServerMessage): void {
     for (const page of this.#pages) page(message);
   }
 
@@ -53,13 +53,13 @@ export class Live {
       // The page meets the same fault in its own calls, and shows it.
       const { projects = [] } = (await session.attend().catch(() => undefined)) ?? {};
       const listing = JSON.stringify(projects.map(({ id, name, relay }) => [id, name, relay.url]));
-      if (listed !== undefined && listing !== listed) this.#tell({ projectsChanged: true });
+      if (listed !== undefined && listing !== listed) this.#broadcast({ projectsChanged: true });
       listed = listing;
       for (const { id } of projects.filter(({ id }) => !followed.has(id))) {
         followed.add(id);
         void this.#follow(session, id, signal).then(() => followed.delete(id));
       }
-      await pause(CATALOG_LOOK_MS, signal);
+      await pause(CATALOG_POLL_MS, signal);
     }
   }
 
@@ -68,7 +68,7 @@ export class Live {
       if (signal.aborted) return;
       const changed = { project: id, ...state };
       this.#states.set(id, changed);
-      this.#tell({ changed });
+      this.#broadcast({ changed });
     };
     try {
       const project = await session.project(id);
