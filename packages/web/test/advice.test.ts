@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { lacksChromium } from "../../../test/support/chromium.ts";
-import { typedInput } from "../src/shared/command-line.ts";
+import { commandLine, typedInput } from "../src/shared/command-line.ts";
 import { openBoard, person } from "./support.ts";
 
 test.skipIf(process.platform === "win32")("a shell reads a step's values as the text that they were", () => {
@@ -16,6 +16,23 @@ test.each([
   [{ id: null, folder: null, open: false, confirm: true }, "ID --folder PATH --no-open --confirm"],
   [{ id: "--all", labels: ["a", "-b"] }, "--id=--all --label a --label=-b"],
 ])("the input %j is typed as %s", (input, typed) => expect(typedInput(input)).toBe(typed));
+
+test("a refusal's advice is data, and its message holds only the cause", async () => {
+  const { tasks, projects, chat } = (await person()).client;
+  await tasks.create({ title: "Parent" });
+  await tasks.create({ title: "Child", parent: "1" });
+  const refusal = (call) => call.then(expect.unreachable, (error) => error);
+  const command = (call) => refusal(call).then(({ next }) => commandLine(next.operation, next.input, undefined));
+
+  const open = await refusal(tasks.done("1"));
+  expect(open.message).toMatch(/^Subtasks are still open under TASK-1: TASK-2\./);
+  expect(open.next?.operation).toBeUndefined();
+  expect(await command(projects.invite())).toMatch(/^openmates relay (serve|use)/);
+  expect(await command(chat("Hello"))).toContain("openmates assistant configure --url URL --model MODEL");
+  expect(await command(tasks.edit("1", { assign: "codex" }))).toMatch(
+    /^openmates (tasks create .*--as-assignee|setup)/,
+  );
+});
 
 describe.skipIf(lacksChromium())("on the board", () => {
   test("a command names the project on show", async () => {

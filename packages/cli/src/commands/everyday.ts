@@ -28,7 +28,7 @@ export const everydayCommands = fromOperations({
   }),
   "tasks.ready": listing("tasks.ready", {
     examples: ["tasks ready --limit 5", "tasks ready --label backend --assign unassigned"],
-    whenEmpty: ({ reasons = [], next }, cli) => lines("Nothing is ready.", ...reasons, next && cli.step(next)),
+    whenEmpty: ({ reasons = [], next }, cli) => lines("Nothing is ready.", reasons, next && cli.step(next)),
     linesBelow: ({ unattended = [] }, cli) => unattendedLines(unattended, cli),
   }),
   "tasks.waves": wavesListing(),
@@ -83,7 +83,10 @@ export const everydayCommands = fromOperations({
   "tasks.activity.list": {
     examples: ["tasks activity list 12 --newest-first --limit 5"],
     print: ({ entries, next_cursor }, cli) =>
-      lines(...entries.map((entry) => entryText(entry, cli)), next_cursor && `For more, add: --cursor ${next_cursor}`),
+      lines(
+        entries.map((entry) => entryText(entry, cli)),
+        next_cursor && `For more, add: --cursor ${next_cursor}`,
+      ),
   },
   "tasks.activity.add": {
     examples: [

@@ -35,8 +35,8 @@ export const planningCommands = fromOperations({
     examples: ["tasks dependencies list 12"],
     print: ({ dependencies, dependants, cycle }, cli) =>
       lines(
-        ...taskSection("Depends on", dependencies, cli, "Depends on nothing."),
-        ...taskSection("Needed by", dependants, cli),
+        taskSection("Depends on", dependencies, cli, "Depends on nothing."),
+        taskSection("Needed by", dependants, cli),
         cycle && cycleLine(cycle),
       ),
   },

@@ -59,7 +59,7 @@ function savedText({ schedule, webhook }: OutputOf<"schedules.create">, cli: Cli
     `Its secret, which is not shown again:\n  ${webhook.secret}`,
     `To try it:\n  ${line(webhook.curl)}`,
   ];
-  return paragraphs(...parts, schedule.runs && consent);
+  return paragraphs(parts, schedule.runs && consent);
 }
 
 export const scheduleCommands = fromOperations({

@@ -67,7 +67,7 @@ export const syncCommands = fromOperations({
         projects.length > 0
           ? `Now on ${line(relay)}: ${line(projects.join(", "))}`
           : `New projects will be on ${line(relay)}.`,
-        ...unannounced.map(
+        unannounced.map(
           (name) =>
             `The old relay could not pass the word on for ${line(name)}. On each of its other devices, run: ` +
             cli.command("relay.use", { url: relay, project: null }),

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { join } from "node:path";
-import { flag, openSession, operations, optional } from "@openmates/host";
-import { PrivateFolder } from "@openmates/host/private-folder";
+import { flag, openSession, operations, optional, PrivateFolder } from "@openmates/host";
 import type { RunningBoard } from "@openmates/web/server/serve";
 import * as z from "zod/mini";
 import type { Cli } from "../core/cli.ts";

@@ -1,6 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { fail, OpenMatesError } from "@openmates/host";
-import { PrivateFolder } from "@openmates/host/private-folder";
+import { fail, OpenMatesError, PrivateFolder } from "@openmates/host";
 import { readTextFile } from "./text-file.ts";
 
 /** Opens `text` in the user's editor and hands the result to `save`. The file is kept only if that fails. */

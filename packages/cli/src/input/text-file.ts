@@ -1,5 +1,4 @@
-import { fail, LIMITS } from "@openmates/host";
-import { readText } from "@openmates/host/text-file";
+import { fail, LIMITS, readText } from "@openmates/host";
 
 /** Room for a text at the limit that was saved as UTF-16. */
 const MOST_BYTES = 2 * LIMITS.textBytes + 2;

@@ -21,5 +21,5 @@ export function entryText(entry: ActivityEntry, { out }: Cli): string {
   if (entry.pending) heading.push("(queued)");
   const message = entry.kind === "comment" ? (entry.message?.trimEnd() ?? "(cannot be read)") : "";
   const files = entry.attachments.map(({ name, size }) => `    Attached: ${line(name)} (${fileSize(size)})`);
-  return lines(heading.join("  "), message && block(message, "    "), ...files);
+  return lines(heading.join("  "), message && block(message, "    "), files);
 }

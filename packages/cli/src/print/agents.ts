@@ -25,7 +25,7 @@ export function setupPlan({ changes, link }: OutputOf<"setup">, { out }: Cli): s
       ...added.map((text) => out.paint("green", `+ ${exact.line(text)}`)),
     ].join("\n"),
   );
-  return paragraphs(...files, link && `Link ${line(link.folder)} to the project ${line(link.project)}.`);
+  return paragraphs(files, link && `Link ${line(link.folder)} to the project ${line(link.project)}.`);
 }
 
 export function setupOutcome(result: OutputOf<"setup">, cli: Cli, removing: boolean): string {

@@ -51,12 +51,12 @@ export function block(text: string, indent = ""): string {
 /** JSON of the same value, with what JSON leaves bare escaped too. */
 export const terminalJson: (json: string) => string = safe;
 
-type Part = string | false | null | undefined;
+type Part = string | string[] | false | null | undefined;
 
 /** The parts that are not empty, one under the other. */
-export const lines = (...parts: Part[]): string => parts.filter(Boolean).join("\n");
+export const lines = (...parts: Part[]): string => parts.flat().filter(Boolean).join("\n");
 /** As `lines`, with a blank line between them. */
-export const paragraphs = (...parts: Part[]): string => parts.filter(Boolean).join("\n\n");
+export const paragraphs = (...parts: Part[]): string => parts.flat().filter(Boolean).join("\n\n");
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : nouns}`;

@@ -46,14 +46,14 @@ function writeNote(folder: string, path: string): () => void {
   return drop;
 }
 
-function sweepOne(note: string): void {
+function sweepOne(note: string, now: number): void {
   const unlock = lockFile(`${note}.lock`);
   try {
     const [folder, path = ""] = existsSync(note) ? readFileSync(note, "utf8").split("\0") : [];
     // In a copy of the state folder the lock is free, though the process may live.
     if (folder === realpathSync(dirname(note)) && isTemporaryName(basename(path))) {
       // Its drive may be unplugged, or hidden from this process, so the note stays for a later one.
-      if (!existsSync(path) && Date.now() - statSync(note).mtimeMs < UNSEEN_MS) {
+      if (!existsSync(path) && now - statSync(note).mtimeMs < UNSEEN_MS) {
         unlock();
         return;
       }
@@ -66,18 +66,19 @@ function sweepOne(note: string): void {
   erase(note, unlock);
 }
 
-function sweep(folder: string): void {
+function sweep(folder: string, now: () => number): void {
   if (!existsSync(folder)) return;
   attempt(() => {
-    for (const name of readdirSync(folder)) if (name.endsWith(".note")) attempt(() => sweepOne(join(folder, name)));
+    for (const name of readdirSync(folder))
+      if (name.endsWith(".note")) attempt(() => sweepOne(join(folder, name), now()));
   });
 }
 
 /** Deletes the temporary files of killed processes, now and every minute. It also records this process's own. */
-export function keepSwept(stateDir: string): void {
+export function keepSwept(stateDir: string, now = Date.now): void {
   const folder = join(stateDir, NOTES_FOLDER);
   registerTemporaryPaths((path) => writeNote(folder, path));
-  sweep(folder);
+  sweep(folder, now);
   clearInterval(timer);
-  timer = setInterval(sweep, SWEEP_MS, folder).unref();
+  timer = setInterval(sweep, SWEEP_MS, folder, now).unref();
 }

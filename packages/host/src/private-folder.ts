@@ -1,1 +1,0 @@
-export { PrivateFolder } from "@openmates/agents/system";
