@@ -14,9 +14,6 @@ importers:
       keytar:
         specifier: npm:@github/keytar@^7.10.6
         version: '@github/keytar@7.10.6'
-      zod:
-        specifier: ^4.6.7
-        version: 4.6.7
     devDependencies:
       '@biomejs/biome':
         specifier: ^2.6.12
@@ -51,6 +48,9 @@ importers:
       vitest:
         specifier: ^4.1.12
         version: 4.1.12(@opentelemetry/api@1.10.0)(@types/node@20.19.43)(vite@8.4.6(@types/node@20.19.43))
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
 
   packages/agents:
     dependencies:

@@ -1,22 +1,4 @@
-// What `import … from "openmates-tasks/browser"` gives. Programs depend on every name here.
-export type * from "@openmates/automation/types";
-export type {
-  ActivityEntry,
-  Attachment,
-  AttachmentContent,
-  AttachmentInput,
-  BoardColumn,
-  ErrorCode,
-  Notice,
-  Progress,
-  ProjectInfo,
-  RelayAddress,
-  Role,
-  Status,
-  Task,
-  TaskEvent,
-  TaskList,
-  TaskStream,
-} from "@openmates/sdk";
+// What `import … from "openmates-tasks/browser"` gives. The build adds each type that these show, so programs depend on
+// the names of those too.
 export { hasCode, OpenMatesError } from "@openmates/sdk";
-export { type Client, type ClientOptions, openClient } from "./client.ts";
+export { type Client, openClient } from "./client.ts";

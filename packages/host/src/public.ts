@@ -1,45 +1,5 @@
-// What `import … from "openmates-tasks"` gives. Programs depend on every name here.
-export type {
-  AgentInfo,
-  AssistantInfo,
-  ChatMessage,
-  ChatReply,
-  Connection,
-  Priming,
-  SetupResult,
-  TaskConnection,
-  WorkResult,
-} from "@openmates/agents";
-export type * from "@openmates/automation/types";
-export type { AddedBridge, BridgeInfo, BridgeSync, ExportResult, ImportResult } from "@openmates/bridges";
-export type {
-  ActivityEntry,
-  Attachment,
-  AttachmentContent,
-  AttachmentInput,
-  BoardColumn,
-  Caller,
-  Deletion,
-  Dependencies,
-  ErrorCode,
-  HistoryEntry,
-  Inbox,
-  Move,
-  Notice,
-  Progress,
-  ProjectInfo,
-  Role,
-  SearchResult,
-  Status,
-  Task,
-  TaskDetails,
-  TaskEvent,
-  TaskList,
-  TaskStream,
-  Tree,
-  WavePlan,
-} from "@openmates/sdk";
-export { hasCode, OpenMatesError } from "@openmates/sdk";
+// What `import … from "openmates-tasks"` gives. The build adds each type that these show, so programs depend on the
+// names of those too.
+export type { BridgeInfo } from "@openmates/bridges";
+export { type Caller, hasCode, OpenMatesError, type TaskDetails as TaskInContext } from "@openmates/sdk";
 export { type Client, openClient } from "./client.ts";
-export type { DoctorReport, Finding } from "./doctor/check.ts";
-export type { ClientOptions } from "./session/options.ts";

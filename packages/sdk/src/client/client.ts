@@ -4,10 +4,17 @@ import type { Operation, OperationTable } from "../operations/operation.ts";
 import type { Session } from "../project/session.ts";
 import { type TaskStream, type TaskWatchOptions, watchTasks } from "../tasks/watch.ts";
 
-type Options<Input, Args extends readonly string[]> = Omit<Input, Args[number]> & {
+/** What every method takes besides its own options. */
+export interface MethodOptions {
   /** A project's name or id. By default, the one that the CLI would use. */
-  project?: string;
-} & Pick<CallOptions, "signal" | "onText">;
+  project?: string | undefined;
+  /** Ends a call that waits. */
+  signal?: AbortSignal | undefined;
+  /** Hears text as it comes, from a method that streams it, such as `runs.logs` with `follow`. */
+  onText?: CallOptions["onText"];
+}
+
+type Options<Input, Args extends readonly string[]> = Omit<Input, Args[number]> & MethodOptions;
 
 type OptionsParameter<Value> = Record<never, never> extends Value ? [options?: Value] : [options: Value];
 
@@ -45,6 +52,7 @@ export type Methods<Table> = {
 export type ClientOf<Table> = Methods<Table> & {
   /** Verified changes to a project's tasks, as they land. It outlasts outages and catches up after them. */
   watch(options?: TaskWatchOptions): TaskStream;
+  /** Ends watches, and lets go of files and connections. */
   close(): Promise<void>;
 };
 
