@@ -76,7 +76,7 @@ export type { DeviceInfo, DeviceRemoval } from "./account/devices.ts";
 export { onlyCopies } from "./account/only-copy.ts";
 export { diskOf } from "./attachments/disk.ts";
 export type { AttachmentContent } from "./attachments/download.ts";
-export type { AttachmentInput } from "./attachments/upload.ts";
+export type { AttachmentData, AttachmentInput } from "./attachments/upload.ts";
 export { type Attachment, type AttachmentList, taskFiles } from "./blobs/files.ts";
 export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client/client.ts";
@@ -113,7 +113,7 @@ export {
   aiIdentity,
   type CommentFacts,
   commentFactsSchema,
-  type TaskFacts,
+  type ImportedFacts,
   taskFactsSchema,
 } from "./model/imported.ts";
 export {

@@ -1,5 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Assignee, Body, Card, CreateIntent, EditIntent, Status, TaskFacts, TaskSummary } from "@openmates/sdk";
+import type {
+  Assignee,
+  Body,
+  Card,
+  CreateIntent,
+  EditIntent,
+  ImportedFacts,
+  Status,
+  TaskSummary,
+} from "@openmates/sdk";
 import { digest, digests, type Memo, memoOf } from "./memo.ts";
 
 /** A source's task in this board's terms. */
@@ -11,7 +20,7 @@ export interface Incoming {
   assignee: Assignee;
   description: string;
   card: Card;
-  facts: TaskFacts;
+  facts: ImportedFacts;
 }
 
 export const IMPORT_NOTE = { origin: "import" };

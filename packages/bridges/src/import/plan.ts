@@ -2,12 +2,12 @@ import {
   bucketsOf,
   type CommentIntent,
   compactCard,
+  type ImportedFacts,
   type Intent,
   mergeCard,
   type ProjectView,
   STATUSES,
   shortId,
-  type TaskFacts,
 } from "@openmates/sdk";
 import { nameOf } from "../source/links.ts";
 import { keyMaker, type SourceComment, type SourceTask } from "../source/record.ts";
@@ -38,7 +38,7 @@ function aliasesOf({ id, uuid, own }: SourceTask, { format, warnings }: Source):
   return [id, `${format}:${id.replace("#", "")}`];
 }
 
-function factsOf(task: SourceTask, { format }: Source): TaskFacts {
+function factsOf(task: SourceTask, { format }: Source): ImportedFacts {
   const earlier = task.own?.facts;
   if (earlier) return { ...earlier, extras: { ...earlier.extras, ...task.extras } };
   return {

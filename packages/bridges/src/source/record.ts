@@ -1,4 +1,4 @@
-import { type Advice, type AiIdentity, type Card, fail, type Status, type TaskFacts } from "@openmates/sdk";
+import { type Advice, type AiIdentity, type Card, fail, type ImportedFacts, type Status } from "@openmates/sdk";
 
 export const FORMATS = [
   "openmates",
@@ -70,7 +70,7 @@ export interface SourceTask {
     /** Whether the assignee is the one who made the export. */
     assignedToExporter: boolean;
     /** The facts of an earlier import, which stay as they are. */
-    facts?: TaskFacts;
+    facts?: ImportedFacts;
   };
 }
 

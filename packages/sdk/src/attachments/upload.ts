@@ -6,8 +6,18 @@ import type { Context } from "../project/context.ts";
 import type { FileSource } from "../project/services.ts";
 import { diskOf } from "./disk.ts";
 
-/** A path, where there is a file system, or a name with the content. `size` only serves to show progress. */
-export type AttachmentInput = string | { name: string; data: Uint8Array | Blob | ByteStream | string; size?: number };
+/** A file to attach, given by its content. */
+export interface AttachmentData {
+  /** The file's name. */
+  name: string;
+  /** Its content. */
+  data: Uint8Array | Blob | ByteStream | string;
+  /** A stream's length in bytes, which only serves to show progress. */
+  size?: number;
+}
+
+/** A file to attach: a path, where there is a file system, or a name with the content. */
+export type AttachmentInput = string | AttachmentData;
 
 const LONGEST_NAME = 255;
 
@@ -18,7 +28,7 @@ async function* blobChunks(blob: Blob): AsyncGenerator<Uint8Array> {
   }
 }
 
-function sourceOf({ name, data, size }: Exclude<AttachmentInput, string>): FileSource {
+function sourceOf({ name, data, size }: AttachmentData): FileSource {
   if (typeof data === "string") return sourceOf({ name, data: utf8(data) });
   if (data instanceof Uint8Array) return { name, size: data.length, bytes: [data] };
   if (data instanceof Blob) return { name, size: data.size, bytes: blobChunks(data) };

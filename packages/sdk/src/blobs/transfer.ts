@@ -5,16 +5,22 @@ import {
   fromHex,
   openChunks,
   randomKey,
+  type Sealed,
   sealChunks,
   toHex,
 } from "@openmates/crypto";
 import { type BlobRef, blobPlace, fail, hasCode, LIMITS, type PartOwner, type Transport } from "@openmates/protocol";
 import type { ProjectId } from "../model/ids.ts";
 
+/** A transport that takes nothing but sealed bytes. */
+interface BlobTransport extends Pick<Transport, "getBlob"> {
+  putBlob(project: ProjectId, owner: PartOwner, bytes: AsyncIterable<Sealed>): Promise<BlobRef>;
+}
+
 /** What blobs need of a project. */
 interface Project {
   id: ProjectId;
-  connect(): Promise<{ transport: Transport }>;
+  connect(): Promise<{ transport: BlobTransport }>;
 }
 
 /** What opens a blob. It belongs in a sealed part. */

@@ -33,7 +33,7 @@ export interface CommentFacts {
 }
 
 /** What another tracker said of a task. The importer vouches only that it said so. Times are Unix seconds. */
-export interface TaskFacts {
+export interface ImportedFacts {
   /** The format that it was read from. */
   source: string;
   /** Its id there. */

@@ -10,7 +10,7 @@ import {
   shortId,
 } from "@openmates/protocol";
 import type { TaskId } from "./ids.ts";
-import type { TaskFacts } from "./imported.ts";
+import type { ImportedFacts } from "./imported.ts";
 import type { TaskSummary } from "./summary.ts";
 import type { PlainField } from "./task-fields.ts";
 import { type BlockCode, PRIORITIES, type Priority } from "./words.ts";
@@ -126,7 +126,7 @@ export interface Task extends TaskListItem {
   /** After a write that closed it, the subtasks that stay open, if any do. */
   open_subtasks?: RelatedTask[];
   /** Set on a task that came from another tracker or an export. */
-  imported?: TaskFacts;
+  imported?: ImportedFacts;
   /** Set when a member wrote a version that cannot be read. The last readable one is shown. */
   unreadable?: {
     /** The version that cannot be read. */
