@@ -27,16 +27,16 @@ describe.skipIf(lacksChromium())("the built SDK in Chromium, beside a computer o
       )(...parameters)
       .catch(({ code, message, next }) => ({ error: { code, message, next } }));
 
-  async function newTab(onRequest = (_request) => {}) {
+  async function newTab(options = {}, onRequest = (_request) => {}) {
     const context = await browser.newContext();
     onTestFinished(() => context.close());
     const tab = await context.newPage();
     await tab.on("request", onRequest).goto(site);
-    await tab.evaluate(async () => {
+    await tab.evaluate(async (options) => {
       // Vitest would rewrite a plain import().
       const { openClient } = await new Function('return import("openmates-tasks/browser")')();
-      globalThis.client = await openClient();
-    });
+      globalThis.client = await openClient(options);
+    }, options);
     return tab;
   }
 
@@ -98,7 +98,6 @@ describe.skipIf(lacksChromium())("the built SDK in Chromium, beside a computer o
     expect((await same("runs.logs", "1")).text).toContain("Done.");
     await same("runs.show", "1");
     await same("inbox");
-    // Deleting a task takes its runs along only if the client knows their record types.
     await call("tasks.delete", "1", { confirm: true });
     expect((await same("runs.list")).runs).toEqual([]);
   });
@@ -134,15 +133,9 @@ describe.skipIf(lacksChromium())("the built SDK in Chromium, beside a computer o
   });
 
   test("makes a schedule's task when it is due, with no computer on", async () => {
-    const tab = await newTab();
+    const tab = await newTab({ relay: { url: relay.url, token: relay.token } });
     await tab.clock.setFixedTime(Date.now() - 150_000);
-    await tab.evaluate(
-      async ({ url, token }) => {
-        await client.relay.use(url, { token });
-        await client.schedules.create({ title: "Often", cron: "* * * * *" });
-      },
-      { url: relay.url, token: relay.token },
-    );
+    await tab.evaluate(() => client.schedules.create({ title: "Often", cron: "* * * * *" }));
     const count = () => tab.evaluate(async () => (await client.tasks.list()).tasks.length);
     expect(await count()).toBe(0);
     await tab.clock.setFixedTime(Date.now());
@@ -151,7 +144,7 @@ describe.skipIf(lacksChromium())("the built SDK in Chromium, beside a computer o
 
   test("opening a client loads little", async () => {
     const files = [];
-    await newTab((request) => request.url().includes("/sdk/") && files.push(basename(request.url())));
+    await newTab({}, (request) => request.url().includes("/sdk/") && files.push(basename(request.url())));
     const sizes = files.map((file) => statSync(join(ROOT, "dist/browser", file)).size);
     expect(sizes.length).toBeGreaterThan(0);
     expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(320_000);

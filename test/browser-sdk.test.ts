@@ -135,6 +135,8 @@ describe.skipIf(lacksChromium())("the built SDK in Chromium, against a relay", (
     expect(await (await tabIn(context, {})).evaluate(create)).toBe("NOT_CONFIGURED");
     const wrong = await tabIn(context, { relay: { url: relay.url, token: "wrong" } });
     expect(await wrong.evaluate(create)).toBe("UNAUTHORIZED");
+    const advice = await wrong.evaluate(() => client.tasks.create({ title: "First" }).catch(({ next }) => next));
+    expect(advice).toMatchObject({ operation: "relay.use", input: { url: null, token: null } });
     expect(await (await tabIn(context)).evaluate(create)).toMatchObject({ short_id: "TASK-1" });
   });
 });

@@ -6,6 +6,7 @@ import { NONCE_BYTES, type Sealed } from "./seal.ts";
 
 export const CHUNK_BYTES = 64 * 1024;
 
+/** Bytes that come in pieces, so that a large file need not fit in memory. */
 export type ByteStream = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 /** A sealed stream was altered, cut, extended or reordered, or is not for this key and place. */

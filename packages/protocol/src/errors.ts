@@ -1,3 +1,4 @@
+/** What went wrong, for programs. The CLI reports the same codes. */
 export type ErrorCode =
   | "AGENT_FAILED"
   | "AGENT_UNAVAILABLE"
@@ -54,16 +55,20 @@ export interface Advice {
   next?: NextStep;
 }
 
-/** A failure or a refusal as plain JSON. */
-export interface ErrorData extends Advice {
+/** Why a call or a write was refused. */
+export interface Failure {
   /** What went wrong, for programs. */
   code: ErrorCode;
   /** The cause, for people. It names no command and no flag. */
   message: string;
 }
 
+/** A failure with its advice, as plain JSON. */
+export interface ErrorData extends Failure, Advice {}
+
 /** An expected failure. */
 export class OpenMatesError extends Error implements ErrorData {
+  /** Always `OpenMatesError`. */
   override readonly name = "OpenMatesError";
   /** What went wrong, for programs. */
   readonly code: ErrorCode;

@@ -1,7 +1,7 @@
 import type { ByteStream } from "@openmates/crypto";
 import type { Head, SignedCommit } from "./commit.ts";
 import type { Entry } from "./entry.ts";
-import type { ErrorCode } from "./errors.ts";
+import type { Failure } from "./errors.ts";
 import type { HeldDelivery, HookRequest } from "./hooks.ts";
 import type { Mailbox, MailRequest } from "./mail.ts";
 import type { BlobRef, PartOwner } from "./parts.ts";
@@ -14,7 +14,7 @@ export interface Page {
 
 export interface PushReply extends Page {
   /** Why the commit did not land. The page comes all the same, so that the writer can catch up and retry. */
-  refusal?: { code: ErrorCode; message: string };
+  refusal?: Failure;
 }
 
 /** The relay's derived rows, as JSON text, in the order of their names. */

@@ -8,6 +8,7 @@ export const STATUSES = [
   "cancelled",
   "failed",
 ] as const;
+/** Where a task stands in its life. */
 export type Status = (typeof STATUSES)[number];
 
 /** A closed task leaves the default list and no longer holds up its parent or dependants. */
@@ -16,6 +17,7 @@ export function isClosed(status: Status): boolean {
 }
 
 export const ROLES = ["owner", "member", "agent", "viewer"] as const;
+/** What a member may do in a project. */
 export type Role = (typeof ROLES)[number];
 
 /** The roles that may approve, delete and publish. */
@@ -39,6 +41,7 @@ export const AI_NAMES = {
   other_ai: "Other AI",
   opencode: "OpenCode",
 } as const;
+/** An AI that a task or a change can name. */
 export type AiIdentity = keyof typeof AI_NAMES;
 
 /** The agents that only a runner drives. Their threads are not verified or opened by hand. */
@@ -53,14 +56,17 @@ export const ACTIVE_AIS = [
   ...FURTHER_AIS,
   "other_ai",
 ] as const satisfies AiIdentity[];
+/** An AI that may act and be assigned. */
 export type ActiveAi = (typeof ACTIVE_AIS)[number];
 
 /** An account needs a grant before it assigns work to these. */
 export const GRANTED_AIS = ["codex", "claude_code"] as const satisfies ActiveAi[];
+/** An agent that an account may assign work to once it has created a task from one of that agent's threads. */
 export type GrantedAi = (typeof GRANTED_AIS)[number];
 
 /** The agents that a runner can start. */
 export const RUNNABLE_AIS = [...GRANTED_AIS, ...FURTHER_AIS] as const;
+/** An agent that a runner can start. */
 export type RunnableAi = (typeof RUNNABLE_AIS)[number];
 
 export function needsGrant(identity: string | undefined): identity is GrantedAi {

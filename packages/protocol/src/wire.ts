@@ -13,7 +13,7 @@ import {
 import * as z from "zod/mini";
 import { headSchema } from "./changes.ts";
 import { decodeEntry, encodeEntry } from "./entry.ts";
-import { type ErrorCode, type ErrorData, suggest } from "./errors.ts";
+import { type ErrorCode, type ErrorData, type Failure, suggest } from "./errors.ts";
 import { decodeForeignJson } from "./json.ts";
 import { lazy } from "./lazy.ts";
 import { LIMITS } from "./limits.ts";
@@ -81,8 +81,6 @@ export function verifyRequest(authorization: string, method: string, path: strin
   const signed = verify(device, fromHex(signature), "request", method, path, time, bodyHash);
   return signed ? { device, time: Number(time), bodyHash } : null;
 }
-
-export type Failure = NonNullable<PushReply["refusal"]>;
 
 const LONGEST_MESSAGE = 500;
 const failureSchema = lazy(() =>
