@@ -46,7 +46,7 @@ export async function judgeConsent(
     if (order.account === view.account && "hashes" in order)
       for (const hash of order.hashes) verdicts.set(hash, order.type);
   }
-  // A computer names its own run on what its agent writes, and on a task from a schedule that it trusts.
+  // A computer marks its agent's writes, and the tasks of schedules that it trusts, with the run. Those count as its own.
   const isTrusted = (author: Author): boolean =>
     trusts(author) ||
     ((author.origin === "agent" || author.origin === "schedule") &&
@@ -76,7 +76,7 @@ export async function consentFor(
   return judgeConsent(view, task, await piecesOfRun(view, task, run), trust);
 }
 
-/** The request for approval that a run should now show. It is the very one that it shows if nothing has changed. */
+/** The request for approval that a run should now show. If nothing has changed, it is the same object as before. */
 export function approvalFor(pending: Piece[], run: StoredRun): StoredRun["approval"] {
   if (pending.length === 0) return null;
   const before = run.approval;
@@ -87,12 +87,12 @@ export function approvalFor(pending: Piece[], run: StoredRun): StoredRun["approv
 
 export const heardMark = ({ hash }: Piece): string => hash.slice(0, 16);
 
-/** Whether a thread has been given text that has lost its consent since, as when its author's device is removed. */
+/** Whether a thread was given text that is no longer allowed, for example because its author's device was removed. */
 export function isMisled({ pending, denied }: Consent, heard: Set<string>): boolean {
   return [...pending, ...denied].some((piece) => piece.kind === "request" || heard.has(heardMark(piece)));
 }
 
-/** The task's own text that a run's thread may be given and has not been. What it wrote itself is no news. */
+/** The task's own text that a run's thread may be given and has not been. Text that the thread wrote itself is left out. */
 export function unheardBy(run: StoredRun, { allowed }: Consent, heard: Set<string>): Piece[] {
   const isOwn = ({ authors }: Piece): boolean => heard.size > 0 && authors.every((author) => wroteInRun(author, run));
   return allowed.filter(

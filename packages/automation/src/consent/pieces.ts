@@ -69,7 +69,7 @@ async function approvedBetween(view: ProjectView, task: TaskSummary, from: numbe
   return false;
 }
 
-/** Anyone may take back a comment of their own, unless the owner may have approved a run on the strength of it. */
+/** Deleting a comment needs consent. Deleting one's own does not, unless the owner approved a run while it stood. */
 async function deletionPieces(
   view: ProjectView,
   task: TaskSummary,
@@ -116,7 +116,7 @@ export async function scopeOf(view: ProjectView, root: TaskSummary): Promise<Tas
   return [...scope.values()];
 }
 
-/** The task, then each above it. */
+/** The task, its parent, and so on up. */
 export async function lineOf(view: ProjectView, task: TaskSummary): Promise<TaskSummary[]> {
   const line = [task];
   for (let parent = task.derived.parent; parent && line.length <= LIMITS.subtaskDepth; ) {

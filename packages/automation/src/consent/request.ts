@@ -70,7 +70,7 @@ async function copiedFrom(view: ProjectView, run: StoredRun): Promise<StoredRun 
 
 const isAutomatic = (run: StoredRun): boolean => run.automatic && run.sender === run.owner;
 
-/** What a run is asked to work with, and all who had a say in that or in its starting, before entry `until`. */
+/** What a run is asked to work with, and everyone who chose that or started it, before entry `until`. */
 async function requestOf(view: ProjectView, task: TaskSummary, run: StoredRun | undefined, until = Infinity) {
   const sent = run && !isAutomatic(run) ? run : undefined;
   const copied = !sent && run?.trigger === "retry" ? await copiedFrom(view, run) : undefined;
@@ -114,7 +114,7 @@ async function removedSources(view: ProjectView, task: TaskSummary, run: StoredR
   return sources.filter((author) => isRemoved(since, author));
 }
 
-/** The request for a run, as a text to consent to. With no run yet, auto-claim asks. One that has begun mostly has none. */
+/** The request for a run, as a text to consent to. With no run yet, auto-claim asks. Once a run has begun, it has one only after a removal. */
 export async function requestPieces(
   view: ProjectView,
   task: TaskSummary,

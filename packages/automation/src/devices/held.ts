@@ -20,7 +20,7 @@ import type { HeldItem } from "../results/devices.ts";
 import { holdOn } from "../schedules/hold.ts";
 import { isOpen } from "../states.ts";
 import { admittedInDoubt, memberCheck } from "../trust/authors.ts";
-import { type Judge, judgeOf, standingOf } from "../trust/shared-records.ts";
+import { type TrustPolicy, trustedVersions, trustPolicy } from "../trust/shared-records.ts";
 import { footprintOf } from "./footprint.ts";
 
 export type Held = Omit<HeldItem, "project">;
@@ -39,9 +39,9 @@ export async function countedHere(
   );
 }
 
-async function* heldSchedules(view: ProjectView, judge: Judge, device: string): AsyncGenerator<Held> {
+async function* heldSchedules(view: ProjectView, policy: TrustPolicy, device: string): AsyncGenerator<Held> {
   for (const [id] of await SCHEDULE.list(view)) {
-    const hold = await holdOn(view, id, judge);
+    const hold = await holdOn(view, id, policy);
     const schedule = [...hold.authors, ...hold.secretHolders].includes(device) && (await readSchedule(view, id));
     if (schedule && !schedule.value.paused)
       yield { kind: schedule.value.hook ? "webhook" : "schedule", id, title: schedule.value.title };
@@ -70,18 +70,19 @@ async function heldOfTask(
 
 /** What vouching for a removed device would set going again on this computer. Tasks come last, since they may be many. */
 export async function* heldBy(view: ProjectView, own: ProjectSettings, device: RemovedDevice): AsyncGenerator<Held> {
-  const judge = await judgeOf(view, own);
+  const policy = await trustPolicy(view, own);
   const counted = await countedHere(view, own, device);
   // Any member's schedule makes tasks, trusted or not, so a project's owners hear of each.
-  if (counted || (await roleOf(view)) === "owner") yield* heldSchedules(view, judge, device.id);
+  if (counted || (await roleOf(view)) === "owner") yield* heldSchedules(view, policy, device.id);
   if (!counted) return;
   const { subjects, suspects } = await footprintOf(view, device);
   const isIts = (author: Author): boolean => author.device === device.id;
-  const memory = subjects.includes(MEMORY.subject(MEMORY_ID)) && (await standingOf(view, MEMORY, MEMORY_ID, judge));
+  const memory =
+    subjects.includes(MEMORY.subject(MEMORY_ID)) && (await trustedVersions(view, MEMORY, MEMORY_ID, policy));
   if (memory && memory.usable !== memory.current && memory.authors.some(isIts))
     yield { kind: "memory", id: "memory", title: "The project's memory" };
   for (const skill of subjects.some((subject) => subject.startsWith(SKILL.subject(""))) ? await readSkills(view) : [])
-    if (isIts(skill.author) && !isUsable(skill, judge) && !skill.value.hasCode)
+    if (isIts(skill.author) && !isUsable(skill, policy) && !skill.value.hasCode)
       yield { kind: "skill", id: skill.value.name, title: skill.value.description };
   for (const [account, by] of own.trust?.all ? await admittedInDoubt(view) : [])
     if (by === device.id && account !== view.account && !own.trust?.members?.includes(account))

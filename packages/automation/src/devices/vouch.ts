@@ -11,7 +11,7 @@ import {
   suggest,
   VOUCH,
 } from "@openmates/sdk";
-import type { HeldItem, RemovedDeviceInfo, RemovedDeviceList, Vouching } from "../results/devices.ts";
+import type { HeldItem, RemovedDeviceInfo, RemovedDeviceList, VouchResult } from "../results/devices.ts";
 import { projectSettings } from "../trust/shared-records.ts";
 import { heldBy } from "./held.ts";
 import { deviceNamer } from "./names.ts";
@@ -67,7 +67,7 @@ async function itemsOf({ project, device }: Found): Promise<HeldItem[]> {
   });
 }
 
-/** For a removal that has been made, and so must not fail over this. */
+/** What a removal holds back. The removal has already been made, so a failure here is only a warning. */
 export async function heldByRemoval(session: Session, ids: string[]): Promise<HeldItem[]> {
   const items = new Map<string, HeldItem>();
   try {
@@ -95,8 +95,8 @@ export async function listRemoved(session: Session, names?: string[]): Promise<R
   return { devices: [...devices.values()].filter(({ held }) => names?.length || held.length > 0) };
 }
 
-/** Records this account's word on removed devices in each project, where all its computers read it. */
-export async function vouch(session: Session, names: string[], vouched: boolean): Promise<Vouching> {
+/** Records whether this account vouches for removed devices in each project, where all its computers read it. */
+export async function vouch(session: Session, names: string[], vouched: boolean): Promise<VouchResult> {
   if (names.length === 0) fail("USAGE", "Name a removed device.", suggest("See them with", "devices.removed"));
   const chosen = select(await findRemoved(session), names);
   const projects = [...new Set(chosen.map(({ project }) => project))];

@@ -16,10 +16,10 @@ import type { Memory, MemoryResult } from "../results/memory.ts";
 import {
   approveHash,
   currentVersion,
-  judgeOf,
   originOf,
   projectSettings,
-  standingOf,
+  trustedVersions,
+  trustPolicy,
   versionsOf,
 } from "../trust/shared-records.ts";
 
@@ -33,7 +33,11 @@ export async function currentText(view: ProjectView): Promise<string> {
 }
 
 export async function presentMemory(view: ProjectView, own: ProjectSettings): Promise<Memory> {
-  const { current, usable, authors = [] } = (await standingOf(view, MEMORY, MEMORY_ID, await judgeOf(view, own))) ?? {};
+  const {
+    current,
+    usable,
+    authors = [],
+  } = (await trustedVersions(view, MEMORY, MEMORY_ID, await trustPolicy(view, own))) ?? {};
   const waits = (current?.value.text ?? "") !== (usable?.value.text ?? "");
   return {
     text: current?.value.text ?? "",

@@ -1,6 +1,6 @@
 import { about, deviceRemoval, operation, optional, several } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { DeviceRemovalResult, RemovedDeviceList, Vouching } from "../results/devices.ts";
+import type { DeviceRemovalResult, RemovedDeviceList, VouchResult } from "../results/devices.ts";
 
 const vouching = () => import("../devices/vouch.ts");
 const names = () => about(several(z.string()), "The removed devices: their names, or the starts of their ids");
@@ -11,7 +11,7 @@ const verdict = (vouched: boolean, description: string) =>
     access: "person",
     args: ["names"],
     input: () => ({ names: names() }),
-    run: async (input, { session }): Promise<Vouching> => (await vouching()).vouch(session, input.names, vouched),
+    run: async (input, { session }): Promise<VouchResult> => (await vouching()).vouch(session, input.names, vouched),
   });
 
 export const deviceOperations = {

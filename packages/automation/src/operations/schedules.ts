@@ -7,7 +7,7 @@ import type {
   ScheduleRun,
   ShownSchedule,
 } from "../results/schedules.ts";
-import type { Erased } from "../results/skills.ts";
+import type { DeletedResult } from "../results/skills.ts";
 import { scheduleFields } from "../schedules/fields.ts";
 import { shownHash } from "./memory.ts";
 
@@ -101,7 +101,7 @@ export const scheduleOperations = {
     input: () => ({ id: scheduleId(), on: optional(z.string(), "The computer for the run. By default this one") }),
     run: async (input, context): Promise<ScheduleRun> => (await manage()).runSchedule(input, context),
   }),
-  "schedules.delete": onSchedule<Erased>("Erase a schedule and its history. Its tasks stay", async (...call) =>
+  "schedules.delete": onSchedule<DeletedResult>("Erase a schedule and its history. Its tasks stay", async (...call) =>
     (await manage()).deleteSchedule(...call),
   ),
   "schedules.approve": operation({

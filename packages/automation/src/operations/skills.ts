@@ -1,6 +1,6 @@
 import { about, operation, optional } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Erased, SkillContent, SkillList, SkillResult } from "../results/skills.ts";
+import type { DeletedResult, SkillContent, SkillList, SkillResult } from "../results/skills.ts";
 import { shownHash } from "./memory.ts";
 
 const manage = () => import("../skills/manage.ts");
@@ -44,6 +44,6 @@ export const skillOperations = {
     access: "person",
     args: ["name"],
     input: () => ({ name: skillName() }),
-    run: async (input, context): Promise<Erased> => (await manage()).deleteSkill(input, context),
+    run: async (input, context): Promise<DeletedResult> => (await manage()).deleteSkill(input, context),
   }),
 };

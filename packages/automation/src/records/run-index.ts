@@ -22,7 +22,7 @@ const keysOf = ({ id, createdSeq, createdAt, state }: StoredRun): string[] => [
 /**
  * Run ids in the order of their creation and by its time, and the open ones apart.
  * It holds no content, so a deletion need not reach it.
- * What the store has may lag, and each reader lays the newer entries over it.
+ * The saved index may be behind the log, so each reader adds the runs that have changed since.
  */
 export class RunIndex {
   readonly #view: ProjectView;
@@ -50,7 +50,7 @@ export class RunIndex {
     return index;
   }
 
-  /** Gives `work` the index, and afterwards keeps it. */
+  /** Gives `work` the index, and then saves it if it has fallen behind. */
   static async use<T>(
     project: Project,
     sync: boolean,
@@ -85,7 +85,7 @@ export class RunIndex {
     yield* fresh.reverse();
   }
 
-  /** In no order. A run's time is its sender's word, so a later run may have an earlier one. */
+  /** In no order. A run's time comes from its sender's clock, so a later run may have an earlier one. */
   async *sentSince(time: number): AsyncGenerator<StoredRun> {
     yield* this.#saved("time/", { from: sortable(Math.max(0, time), TIME_DIGITS) });
     for (const run of this.#changed.values()) if (run && run.createdAt >= time) yield run;

@@ -27,7 +27,7 @@ const step = (): z.ZodMiniType<NextStep | null> =>
     null,
   );
 
-export const storedBlob = () =>
+const storedBlob = () =>
   z.object({ blob: z.object({ hash: field.hash(), size: field.count() }), key: field.hash(), size: field.count() });
 
 export const diffSchema = lazy(() =>
@@ -38,7 +38,7 @@ export const diffSchema = lazy(() =>
   }),
 );
 
-/** What whoever sends a task may say. All else in a run is its computer's word. */
+/** What whoever sends a task may say. Only the run's computer sets the other fields. */
 export const requestSchema = lazy(() =>
   z.object({
     /** A device's id. */
@@ -68,7 +68,7 @@ export const runSchema = lazy(() =>
     /** How many runs led to this one, each by creating the next one's task. */
     depth: tally(),
     thread: orNull(z.string().check(z.regex(UUID_PATTERN))),
-    /** All that it has had. A thread that is gone is replaced. */
+    /** Every thread that it has had, since a thread that is gone is replaced. */
     threads: list(z.string()),
     /** The starts of the hashes of the texts that the thread has been given. */
     heard: list(z.string()),
@@ -85,7 +85,7 @@ export const runSchema = lazy(() =>
         expiresAt: field.time(),
       }),
     ),
-    /** After a rate limit. */
+    /** When it may go on after a rate limit. */
     notBefore: time(),
     setbacks: tally(),
     crashes: tally(),
@@ -130,7 +130,7 @@ export const runSchema = lazy(() =>
     ),
     /** `head` is what was pushed to `branch` for `commit`. It differs if the diff had to be moved onto the base. */
     published: orNull(z.object({ commit: commitId(), head: commitId(), branch: z.string() })),
-    /** To the newest order to publish or include that has been dealt with. */
+    /** The computer's answer to the newest order to publish or include that has been dealt with. */
     answer: orNull(z.object({ order: field.count(), error: text() })),
     check: orNull(z.object({ command: z.string(), passed: z.boolean(), output: z.string() })),
     diff: orNull(diffSchema()),

@@ -74,8 +74,9 @@ export interface StoredRun extends RunValue {
   id: string;
   task: string;
   number: number;
-  /** Who asked for it, and who owns its computer. */
+  /** The account that sent it. */
   sender: string;
+  /** The account that owns its computer. */
   owner: string;
   senderDevice: string;
   createdAt: number;
@@ -87,7 +88,7 @@ export interface StoredRun extends RunValue {
 
 export const runId = (task: string, number: number): string => `${task}-${number}`;
 
-/** These only hold a run back. A merge order stays too, so that it can wait for the owner. */
+/** The orders that still count after their device is removed. Most only stop a run, and a merge then waits for the owner. */
 const OUTLAST_REMOVAL: OrderValue["type"][] = ["stop", "lost", "deny", "merge"];
 
 async function readOrders(view: ProjectView, id: string): Promise<Order[]> {

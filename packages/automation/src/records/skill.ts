@@ -3,11 +3,11 @@ import * as z from "zod/mini";
 import type { SkillFile } from "../computer/local-runner.ts";
 import {
   currentVersion,
-  type Judge,
-  judgeOf,
   projectSettings,
   provenanceFields,
   SharedRecord,
+  type TrustPolicy,
+  trustPolicy,
   type Version,
 } from "../trust/shared-records.ts";
 import { fromBase64, toBase64 } from "./base64.ts";
@@ -77,18 +77,18 @@ export async function readSkills(view: ProjectView): Promise<StoredSkill[]> {
   return skills.sort((a, b) => (a.value.name < b.value.name ? -1 : 1));
 }
 
-export function isUsable({ value, author, hash }: StoredSkill, judge: Judge): boolean {
-  return judge.approved(hash) || (!value.hasCode && judge.trusts(author));
+export function isUsable({ value, author, hash }: StoredSkill, policy: TrustPolicy): boolean {
+  return policy.approved(hash) || (!value.hasCode && policy.trusts(author));
 }
 
-/** The project's skills, parted by whether this computer may use them. */
+/** The project's skills, divided by whether this computer may use them. */
 export async function skillsHere(project: Project): Promise<{ usable: SkillLayout[]; waiting: string[] }> {
   const own = await projectSettings(project);
   return project.readConfirmed(async (view) => {
-    const [judge, skills] = [await judgeOf(view, own), await readSkills(view)];
+    const [policy, skills] = [await trustPolicy(view, own), await readSkills(view)];
     return {
-      usable: skills.filter((skill) => isUsable(skill, judge)).map(({ value }) => value),
-      waiting: skills.filter((skill) => !isUsable(skill, judge)).map(({ value }) => value.name),
+      usable: skills.filter((skill) => isUsable(skill, policy)).map(({ value }) => value),
+      waiting: skills.filter((skill) => !isUsable(skill, policy)).map(({ value }) => value.name),
     };
   });
 }

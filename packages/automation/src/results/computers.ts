@@ -82,14 +82,32 @@ export interface RunnerSettings {
   publish: boolean;
   /** Whether a model writes a report on submitted work. */
   reports: boolean;
-  /** `mergers` may order a merge here, though their text is not trusted. */
-  trusted: { all: boolean; members: string[]; origins: string[]; mergers: string[] };
+  /** Whose words this computer acts on without asking. */
+  trusted: {
+    /** Whether every member is trusted, now and later. */
+    all: boolean;
+    /** The trusted members. */
+    members: string[];
+    /** The sources, such as `import`, whose text counts as that of the member who brought it in. */
+    origins: string[];
+    /** The members who may order a merge here, though their text is not trusted. */
+    mergers: string[];
+  };
 }
 
 /** The project's computers, and the work that waits for one. */
 export interface RunnerStatus {
   /** The runner on this computer. */
-  runner: { running: boolean; pid: number | null; tokens_today: number; limits: RunnerLimits };
+  runner: {
+    /** Whether it is up. */
+    running: boolean;
+    /** Its process id. */
+    pid: number | null;
+    /** The tokens used since midnight, over all projects. */
+    tokens_today: number;
+    /** Its limits. */
+    limits: RunnerLimits;
+  };
   /** Each device on which a runner has been. */
   computers: ComputerInfo[];
   /** Ready work that nobody will pick up. */

@@ -37,7 +37,7 @@ export interface RemovedDeviceList {
 }
 
 /** The result of vouching for removed devices, or of distrusting them. */
-export interface Vouching {
+export interface VouchResult {
   /** The devices' names. */
   names: string[];
   /** The projects in which that was recorded. */

@@ -25,9 +25,13 @@ export interface Insight {
   /** Of all runs. */
   total: RunFigures;
   /** For each agent, the most used first. */
-  agents: (RunFigures & { agent: ActiveAi })[];
+  agents: (RunFigures & {
+    /** The agent. */
+    agent: ActiveAi;
+  })[];
   /** For each skill, the most used first. */
   skills: (RunFigures & {
+    /** The skill's name. */
     skill: string;
     /** The runs with no skill by the agents that used this one. Null for a script, which uses none. */
     without: RunFigures | null;

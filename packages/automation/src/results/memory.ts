@@ -6,7 +6,7 @@ export interface Memory {
   version: number;
   /** When it was last written. */
   updated_at: number | null;
-  /** All who had a hand in it since it was last approved on this computer. */
+  /** Everyone who has edited it since it was last approved on this computer. */
   authors: string[];
   /** Pass it to `memory.approve`. */
   hash: string | null;

@@ -27,8 +27,15 @@ export interface ReportContent {
   summary: string;
   /** One line for each change. */
   changes: string[];
-  /** Whether each acceptance criterion is met. `met` is null if the model cannot tell. */
-  criteria: { text: string; met: boolean | null; evidence: string }[];
+  /** Whether each acceptance criterion is met.  */
+  criteria: {
+    /** The criterion. */
+    text: string;
+    /** Null if the model cannot tell. */
+    met: boolean | null;
+    /** Why the model thinks so. */
+    evidence: string;
+  }[];
   /** Steps by which a person can check the work. */
   how_to_verify: string[];
 }
@@ -59,8 +66,8 @@ export interface Review {
   run: Run | null;
   /** The commit that `approve` merges. */
   commit: string | null;
-  /** From git. `text` comes only with `diff`, and `complete` is false if it was cut at 16 MiB. */
-  diff: { files: ChangedFile[]; text: string | null; complete: boolean } | null;
+  /** What changed, from git. */
+  diff: WorkDiff | null;
   /** What leaves the encryption with `commit`, and where to.  */
   publication: Publication | null;
   /** `tasks.include` adds one to the commit. */
@@ -72,11 +79,19 @@ export interface Review {
   /** A model's account of the work. */
   report: VerificationReport;
   /** How merging the commit stands. Null if there is none. */
-  merge: { state: "unmerged" | "pending" | "failed" | "merged"; error: string | null } | null;
+  merge: {
+    /** It is pending from an approval until the run's computer answers. */
+    state: "unmerged" | "pending" | "failed" | "merged";
+    /** Why it failed. */
+    error: string | null;
+  } | null;
   /** The member who was asked to review it. */
   reviewer: string | null;
   /** An approval that waits for the owner of the run's computer, because its sender may not merge there. */
-  held_approval: { approved_by: string } | null;
+  held_approval: {
+    /** The member who approved. */
+    approved_by: string;
+  } | null;
 }
 
 /** The verification report on submitted work. */
@@ -119,4 +134,14 @@ export interface Publication extends CommitText {
   published: boolean;
   /** Whether publishing also opens a pull request. False if it only pushes the branch, and null if that is not known. */
   opens_pull_request: boolean | null;
+}
+
+/** The changes that submitted work makes. */
+export interface WorkDiff {
+  /** The files that changed. */
+  files: ChangedFile[];
+  /** The whole diff, if it was asked for. */
+  text: string | null;
+  /** False if the text was cut at 16 MiB. */
+  complete: boolean;
 }

@@ -1,5 +1,6 @@
 import type { ActiveAi, NextStep } from "@openmates/sdk";
 import type { RunState } from "../states.ts";
+import type { ComputerInfo } from "./computers.ts";
 
 /** Text that reaches no agent until the computer's owner approves it. */
 export interface PendingText {
@@ -9,7 +10,7 @@ export interface PendingText {
   task: string;
   /** The words as the agent would get them. */
   text: string;
-  /** Who had a hand in them. */
+  /** Who wrote or edited them. */
   written_by: string;
 }
 
@@ -36,7 +37,7 @@ export interface Run {
   /** The member who started it. */
   sent_by: string;
   /** The computer that it was sent to. */
-  computer: { computer_id: string; name: string; owner: string; online: boolean };
+  computer: Pick<ComputerInfo, "computer_id" | "name" | "owner" | "online">;
   /** Whether the caller owns that computer, and so may approve and deny. */
   can_approve: boolean;
   /** The agent. Null until it begins, if none was named. */
@@ -65,8 +66,13 @@ export interface Run {
   deadline: number | null;
   /** Something that went wrong without ending it. */
   warning: string | null;
-  /** Pass `hash` to `runs.approve`. Only `runs.show` and `tasks.run` fill in `texts`. */
-  approval: { hash: string; texts: PendingText[] | null } | null;
+  /** The text that waits for the owner of its computer. */
+  approval: {
+    /** Pass it to `runs.approve` or `runs.deny`. */
+    hash: string;
+    /** Only calls that answer with one run fill this in. */
+    texts: PendingText[] | null;
+  } | null;
   /** A `permission` is answered with `runs.approve` or `runs.deny`, a `question` with `runs.answer`. */
   question: RunQuestion | null;
   /** What happened, once it has ended. */
@@ -105,7 +111,7 @@ export interface RunLog {
 
 /** What a run waits to hear. */
 export interface RunQuestion {
-  /** Whether it wants an answer, or leave to run a command. */
+  /** Whether it wants an answer, or permission to run a command. */
   kind: "question" | "permission";
   /** The question, or the command. */
   text: string;

@@ -45,7 +45,7 @@ export interface Schedule {
   hold: string | null;
   /** When its next few tasks are due to be made. */
   next_times: number[];
-  /** All who had a hand in it since it was last approved on this computer. */
+  /** Everyone who has edited it since it was last approved on this computer. */
   authors: string[];
   /** Pass it to `schedules.approve`. */
   hash: string;
@@ -64,7 +64,14 @@ export interface ShownSchedule {
 /** A schedule that was made or changed. */
 export interface ScheduleResult extends ShownSchedule {
   /** Only from the call that made the secret. */
-  webhook: { url: string; secret: string; curl: string } | null;
+  webhook: {
+    /** Where a sender posts its deliveries. */
+    url: string;
+    /** What the sender signs them with. It is never shown again. */
+    secret: string;
+    /** A shell command that sends one. */
+    curl: string;
+  } | null;
 }
 
 /** One task that a schedule made. */

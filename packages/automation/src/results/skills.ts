@@ -8,8 +8,15 @@ export interface Skill {
   script: string | null;
   /** Whether it holds anything that can be executed, which needs approval whoever wrote it. */
   has_code: boolean;
-  /** Its files. `size` is in bytes. */
-  files: { path: string; size: number; executable: boolean }[];
+  /** Its files.  */
+  files: {
+    /** Its path in the skill's folder. */
+    path: string;
+    /** In bytes. */
+    size: number;
+    /** Whether it is marked executable. */
+    executable: boolean;
+  }[];
   /** Who wrote this version. */
   author: string;
   /** When this version was written. */
@@ -33,7 +40,7 @@ export interface SkillList {
   /** By name. */
   skills: Skill[];
   /** Those that come with the program and have not been added. */
-  ready_made: { name: string; description: string }[];
+  ready_made: Pick<Skill, "name" | "description">[];
 }
 
 /** The result of laying the skills into a folder. */
@@ -43,7 +50,12 @@ export interface SkillSync {
   /** The folders of skills that are gone. */
   removed: string[];
   /** Folders that were left alone, and why. */
-  kept: { path: string; reason: string }[];
+  kept: {
+    /** The folder. */
+    path: string;
+    /** Why it was left alone. */
+    reason: string;
+  }[];
   /** The names of the skills that were left out until they are approved. */
   needs_approval: string[];
 }
@@ -55,7 +67,7 @@ export interface SkillResult {
 }
 
 /** The result of erasing a skill or a schedule. */
-export interface Erased {
+export interface DeletedResult {
   /** The skill's name, or the schedule's id. */
   deleted: string;
 }

@@ -91,14 +91,14 @@ export async function runUnderReview(view: ProjectView, task: TaskSummary): Prom
   return task.status === "awaiting_approval" && task.card.ran ? (await submissionOf(view, task))?.run : undefined;
 }
 
-/** Never from the task as it is now, which may have been edited since the review. */
+/** The commit's text comes from the run, since the task may have been edited after the review. */
 export function textOf({ text, summary }: StoredRun, { name }: { name: string }): CommitText {
   return text ?? { title: name, body: summary ?? "" };
 }
 
 export type ReviewOrder = Extract<Order, { type: "publish" | "include" }>;
 
-export const reviewOrders = ({ orders }: StoredRun): ReviewOrder[] =>
+const reviewOrders = ({ orders }: StoredRun): ReviewOrder[] =>
   orders.filter((order) => order.type === "publish" || order.type === "include");
 
 /** The oldest order to publish or include that the run's computer has yet to answer. */

@@ -1,9 +1,7 @@
 import { concat, downloadBlob, fromUtf8, type Project, uploadBlob, utf8 } from "@openmates/sdk";
 import { RUN } from "../records/run.ts";
 import type { RunValue, StoredBlob } from "../records/run-schema.ts";
-import type { ChangedFile } from "../results/review.ts";
-
-type Diff = { files: ChangedFile[]; text: string; complete: boolean };
+import type { WorkDiff } from "../results/review.ts";
 
 /** The record that `subject` names must then list the blob, or the relay drops it. */
 export function uploadText(
@@ -17,7 +15,11 @@ export function uploadText(
   return uploadBlob(project, { subject, item: "" }, bytes());
 }
 
-export async function uploadDiff(project: Project, run: string, diff: Diff): Promise<RunValue["diff"]> {
+export async function uploadDiff(
+  project: Project,
+  run: string,
+  diff: WorkDiff & { text: string },
+): Promise<RunValue["diff"]> {
   return { ...diff, text: await uploadText(project, RUN.subject(run), diff.text) };
 }
 

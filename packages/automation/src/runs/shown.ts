@@ -1,6 +1,6 @@
 import type { Context, Project, ProjectView } from "@openmates/sdk";
 
-/** What this device last put before its user for one task. An approval that names no hash covers only that. */
+/** What this device last showed its user for one task. An approval that names no hash covers only that. */
 export interface Shown {
   /** The hashes of a run's requests. */
   requests?: string[];

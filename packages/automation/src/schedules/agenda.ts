@@ -1,22 +1,22 @@
 import { hasCode, type Intent, type Project, type ProjectView, roleOf } from "@openmates/sdk";
 import type { ProjectSettings } from "../computer/settings.ts";
 import { readSchedule, SCHEDULE, startsRuns } from "../records/schedule.ts";
-import { judgeOf, projectSettings } from "../trust/shared-records.ts";
+import { projectSettings, trustPolicy } from "../trust/shared-records.ts";
 import { isHeld } from "./hold.ts";
-import { mayRunHere, occurrenceIntents, onTime, timeOwed } from "./occurrence.ts";
+import { dueTime, mayRunHere, occurrenceIntents, onTime } from "./occurrence.ts";
 
 const SCHEDULES_PER_COMMIT = 20;
 const RETRY_SECONDS = 60;
 
 interface Entry {
   version: number;
-  /** When its next task is owed. */
+  /** When its next task is due. */
   time?: number;
   runs: boolean;
   hook: boolean;
 }
 
-/** Derived, so that only the schedules that changed or came due are opened again. */
+/** When each schedule is next due. It is saved, so that only the schedules that changed or came due are opened again. */
 export type Agenda = Record<string, Entry>;
 
 export function firstTime(entries: Entry[]): number {
@@ -31,7 +31,7 @@ async function refresh(view: ProjectView, own: ProjectSettings, now: number): Pr
     if (known?.version === version && (known.time ?? Infinity) > now) entries.push([id, known]);
     else {
       const schedule = await readSchedule(view, id);
-      const time = schedule && (await timeOwed(view, schedule, now));
+      const time = schedule && (await dueTime(view, schedule, now));
       entries.push([
         id,
         { version, time, runs: !!schedule && startsRuns(schedule.value), hook: !!schedule?.value.hook },
@@ -40,16 +40,16 @@ async function refresh(view: ProjectView, own: ProjectSettings, now: number): Pr
   }
   const agenda = Object.fromEntries(entries);
   await view.derived.set("agenda", agenda);
-  const judge = await judgeOf(view, own);
+  const policy = await trustPolicy(view, own);
   for (const [id, { time = Infinity, hook }] of entries)
-    if ((hook || time <= now) && (await isHeld(view, id, judge))) delete agenda[id];
+    if ((hook || time <= now) && (await isHeld(view, id, policy))) delete agenda[id];
   const writes = ((await roleOf(view)) ?? "viewer") !== "viewer";
   await view.setTimer(writes ? firstTime(Object.values(agenda).filter(({ runs }) => !runs)) : now + 3600);
   return writes ? agenda : {};
 }
 
 /**
- * Makes the tasks that are owed, and returns what is left. Only a runner makes those that start a run, and only from
+ * Creates the tasks of the schedules that are due, and returns the agenda. Only a runner makes those that start a run, and only from
  * the schedules that its computer trusts, so that they go to one which can work on them.
  */
 export async function makeDueTasks(project: Project, { asRunner = false } = {}): Promise<Agenda> {
@@ -61,14 +61,14 @@ export async function makeDueTasks(project: Project, { asRunner = false } = {}):
   await project.writeSeries(async (write) => {
     for (let start = 0; start < due.length; start += SCHEDULES_PER_COMMIT) {
       await write(async (view) => {
-        const judge = await judgeOf(view, own);
+        const policy = await trustPolicy(view, own);
         const intents: Intent[] = [];
         for (const [id] of due.slice(start, start + SCHEDULES_PER_COMMIT)) {
           const schedule = await readSchedule(view, id);
-          const time = (schedule && (await timeOwed(view, schedule, now))) ?? Infinity;
-          if (!schedule || time > now || (await isHeld(view, id, judge))) continue;
-          if (startsRuns(schedule.value) && !(asRunner && (await mayRunHere(view, schedule, judge)))) continue;
-          intents.push(...(await occurrenceIntents(view, schedule, onTime(time), { judge, now })));
+          const time = (schedule && (await dueTime(view, schedule, now))) ?? Infinity;
+          if (!schedule || time > now || (await isHeld(view, id, policy))) continue;
+          if (startsRuns(schedule.value) && !(asRunner && (await mayRunHere(view, schedule, policy)))) continue;
+          intents.push(...(await occurrenceIntents(view, schedule, onTime(time), { policy, now })));
         }
         return intents;
       });
@@ -77,7 +77,7 @@ export async function makeDueTasks(project: Project, { asRunner = false } = {}):
   return project.updateDerived((view) => refresh(view, own, now));
 }
 
-/** For a command that is about something else, and so must not fail over this. */
+/** As `makeDueTasks`, during a command that is about something else. It therefore only warns if it fails. */
 export async function makeDueTasksInPassing(project: Project): Promise<void> {
   try {
     await makeDueTasks(project);

@@ -1,6 +1,6 @@
 import { fail, type HeldDelivery, HOOK_LIMITS, hasCode, type Key, type Project, pause } from "@openmates/sdk";
 import { type Hook, readSchedule, type StoredSchedule, startsRuns } from "../records/schedule.ts";
-import { judgeOf, projectSettings } from "../trust/shared-records.ts";
+import { projectSettings, trustPolicy } from "../trust/shared-records.ts";
 import { openHook, openSecret } from "../webhooks/keys.ts";
 import { DeliveryOpener, type Opened } from "../webhooks/opening.ts";
 import { isHeld } from "./hold.ts";
@@ -33,14 +33,14 @@ async function servedHooks(
 ): Promise<Map<string, Served>> {
   const own = await projectSettings(project);
   return project.readConfirmed(async (view) => {
-    const judge = await judgeOf(view, own);
+    const policy = await trustPolicy(view, own);
     const served = new Map<string, Served>();
     for (const id of ids) {
       const schedule = await readSchedule(view, id);
       const hook = schedule?.value.hook;
       if (!schedule || !hook || schedule.value.paused) continue;
-      if (await isHeld(view, id, judge)) continue;
-      if (startsRuns(schedule.value) && !(await mayRunHere(view, schedule, judge))) continue;
+      if (await isHeld(view, id, policy)) continue;
+      if (startsRuns(schedule.value) && !(await mayRunHere(view, schedule, policy))) continue;
       const known = before?.get(hook.id);
       const secret = known?.schedule.hash === schedule.hash ? known.secret : await openSecret(view, hook);
       if (secret) served.set(hook.id, { schedule, hook, secret });
@@ -61,14 +61,14 @@ async function take(
   await project.land(async (view) => {
     const current = await readSchedule(view, schedule.id);
     if (!current?.value.hook || current.value.paused) return [];
-    const judge = await judgeOf(view, own);
+    const policy = await trustPolicy(view, own);
     // The delivery stays on the relay, and is judged again by the schedule as it now is.
-    if (current.hash !== schedule.hash || (await isHeld(view, schedule.id, judge)))
+    if (current.hash !== schedule.hash || (await isHeld(view, schedule.id, policy)))
       fail("VERSION_CONFLICT", "A schedule changed during a delivery, which is tried again.");
     const cause = { trigger: "webhook", time: Math.min(delivery.receivedAt, now), key } as const;
     const body = asOutsideData(delivery.body);
     const outside = hasOldSecret ? [OLD_SECRET_NOTE, body ?? []].flat().join(" ") : body;
-    const intents = await occurrenceIntents(view, current, cause, { judge, now, outside });
+    const intents = await occurrenceIntents(view, current, cause, { policy, now, outside });
     for (const intent of intents)
       if (hasOldSecret && intent.type === "comment") intent.content.origin = OLD_SECRET_ORIGIN;
     return intents;
@@ -90,11 +90,11 @@ async function takeAll(project: Project, served: Served, deliveries: HeldDeliver
   return refused;
 }
 
-async function requireNews(project: Project): Promise<void> {
+async function requireSynced(project: Project): Promise<void> {
   if (!(await project.catchUp()).online) fail("RELAY_UNREACHABLE", "The relay is out of reach.");
 }
 
-/** Turns the deliveries for these schedules into tasks until `signal`. Each is let go only once its task has landed. */
+/** Turns the deliveries for these schedules into tasks until `signal`. The relay keeps each until its task is written. */
 export async function receiveDeliveries(
   project: Project,
   schedules: string[],
@@ -105,7 +105,7 @@ export async function receiveDeliveries(
   while (!signal.aborted) {
     try {
       // The relay must not be given the key of an epoch that has ended.
-      await requireNews(project);
+      await requireSynced(project);
       let served = await servedHooks(project, schedules);
       if (served.size === 0 || project.isEmbedded) return;
 
@@ -117,7 +117,7 @@ export async function receiveDeliveries(
         if (held.length > 0) {
           // The keys, the secret, or whether the schedule is trusted, may have changed during the wait. A delivery that
           // is judged without knowing would be dropped as a forgery.
-          await requireNews(project);
+          await requireSynced(project);
           served = await servedHooks(project, schedules, served);
         }
         const own = held.filter(({ hook }) => served.has(hook));

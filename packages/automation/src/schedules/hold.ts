@@ -1,21 +1,21 @@
 import { type ProjectView, removedDevices } from "@openmates/sdk";
 import { SCHEDULE } from "../records/schedule.ts";
-import { type Judge, standingOf, versionsOf } from "../trust/shared-records.ts";
+import { type TrustPolicy, trustedVersions, versionsOf } from "../trust/shared-records.ts";
 
-/** The removed devices on whose account a schedule is paused. */
+/** The removed devices because of which a schedule is paused. */
 export interface Hold {
-  /** They had a hand in it. An approval lifts that. */
+  /** They edited it. An approval lifts that. */
   authors: string[];
   /** They were given its webhook's secret. A new secret lifts that. */
   secretHolders: string[];
 }
 
-export async function holdOn(view: ProjectView, id: string, judge: Judge): Promise<Hold> {
+export async function holdOn(view: ProjectView, id: string, policy: TrustPolicy): Promise<Hold> {
   const removed = await removedDevices(view);
-  const standing = removed.size > 0 ? await standingOf(view, SCHEDULE, id, judge) : undefined;
-  if (!standing) return { authors: [], secretHolders: [] };
-  const { value, hash, seq } = standing.current;
-  const authors = judge.approved(hash, seq) ? [] : standing.authors.flatMap(({ device }) => device ?? []);
+  const versions = removed.size > 0 ? await trustedVersions(view, SCHEDULE, id, policy) : undefined;
+  if (!versions) return { authors: [], secretHolders: [] };
+  const { value, hash, seq } = versions.current;
+  const authors = policy.approved(hash, seq) ? [] : versions.authors.flatMap(({ device }) => device ?? []);
   const holders = new Set<string>();
   // The seed changes with the secret. A device that was only taken off the list still knows it.
   for await (const { value: earlier } of value.hook ? versionsOf(view, SCHEDULE, id) : []) {
@@ -25,7 +25,7 @@ export async function holdOn(view: ProjectView, id: string, judge: Judge): Promi
   return { authors: authors.filter(isRemoved), secretHolders: [...holders].filter(isRemoved) };
 }
 
-export async function isHeld(view: ProjectView, id: string, judge: Judge): Promise<boolean> {
-  const { authors, secretHolders } = await holdOn(view, id, judge);
+export async function isHeld(view: ProjectView, id: string, policy: TrustPolicy): Promise<boolean> {
+  const { authors, secretHolders } = await holdOn(view, id, policy);
   return authors.length + secretHolders.length > 0;
 }

@@ -30,9 +30,9 @@ import {
 } from "../records/schedule.ts";
 import { requireSkill } from "../records/skill.ts";
 import type { Occurrence, ScheduleResult, ScheduleRun } from "../results/schedules.ts";
-import type { Erased } from "../results/skills.ts";
+import type { DeletedResult } from "../results/skills.ts";
 import { cronFromWords, parseCron } from "../time/wording.ts";
-import { approveHash, judgeOf, originOf, projectSettings } from "../trust/shared-records.ts";
+import { approveHash, originOf, projectSettings, trustPolicy } from "../trust/shared-records.ts";
 import { newHook, newSeed, webhookOf } from "../webhooks/address.ts";
 import { closeHook, openHook, openSecret, withSecret } from "../webhooks/keys.ts";
 import type { scheduleFields } from "./fields.ts";
@@ -56,7 +56,7 @@ function withTiming(before: ScheduleValue, { every, at, on, cron, zone }: Fields
       ? before.cron
       : parseCron(cron, now);
   const timing = { cron: pattern, zone: zone === undefined ? before.zone : parseZone(zone) };
-  // A new timing owes nothing for the past.
+  // A new timing makes no tasks for times that have passed.
   return timing.cron === before.cron && timing.zone === before.zone ? before : { ...before, ...timing, since: now };
 }
 
@@ -134,8 +134,7 @@ async function save(
       if (JSON.stringify(before) === JSON.stringify(value)) return [];
       return [SCHEDULE.put(id, { ...value, origin: originOf(context).origin })];
     },
-    result: async (view) =>
-      presentSchedule(project, view, await resolveSchedule(view, saved.id), await judgeOf(view, own)),
+    result: async (view) => presentSchedule(project, view, saved.id, await trustPolicy(view, own)),
   });
   const { hook, paused } = saved.value;
   if (hook && saved.before) await (paused ? closeHook : openHook)(project, hook);
@@ -205,7 +204,7 @@ export async function rotateSecret({ id: typed }: Target, context: Context): Pro
     const { id, value: before } = schedule;
     const hook = before.hook ?? fail("INVALID_STATE", "This schedule has no webhook.");
     // Any member can add a device to the list, so it stands only if all who wrote the schedule are trusted here.
-    const kept = (await mayRunHere(view, schedule, await judgeOf(view, own))) ? Object.keys(hook.secrets) : [];
+    const kept = (await mayRunHere(view, schedule, await trustPolicy(view, own))) ? Object.keys(hook.secrets) : [];
     const rotated = await withSecret(view, { ...hook, seed: newSeed() }, secret, kept);
     return { id, before, value: { ...before, hook: rotated } };
   };
@@ -217,7 +216,7 @@ export async function approveSchedule({ id, hash }: Target & { hash: string }, c
   return showSchedule({ id }, context);
 }
 
-export async function deleteSchedule({ id: typed }: Target, context: Context): Promise<Erased> {
+export async function deleteSchedule({ id: typed }: Target, context: Context): Promise<DeletedResult> {
   const project = await context.project();
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));
   await project.land(async (view) => [...(await SCHEDULE.erase(view, id)), ...(await OCCURRENCE.erase(view, id))]);
@@ -241,7 +240,7 @@ export async function runSchedule({ id: typed, on }: Target & { on?: string }, c
       const computer = startsRuns(schedule.value)
         ? await (on === undefined ? defaultComputer(view, runner) : resolveComputer(view, on))
         : undefined;
-      return occurrenceIntents(view, schedule, cause, { judge: await judgeOf(view, own), now, computer });
+      return occurrenceIntents(view, schedule, cause, { policy: await trustPolicy(view, own), now, computer });
     },
     async result(view, [created]) {
       const recent = await historyOf(view, id, 20);

@@ -3,7 +3,7 @@ import { newRunIntent, runId } from "../records/run.ts";
 import { OCCURRENCE, type OccurrenceValue, SCHEDULE, type StoredSchedule, startsRuns } from "../records/schedule.ts";
 import { pendingTime } from "../time/cron.ts";
 import { dayIn } from "../time/zone.ts";
-import { type Judge, standingOf } from "../trust/shared-records.ts";
+import { type TrustPolicy, trustedVersions } from "../trust/shared-records.ts";
 
 /** A time further ahead than this came from a wrong clock, and must not hold the schedule up. */
 const MOST_SKEW = 86_400;
@@ -30,8 +30,8 @@ async function doneThrough(view: ProjectView, { id, value }: StoredSchedule, now
   return Math.max(value.since, through > now + MOST_SKEW ? 0 : through);
 }
 
-/** The time whose task is owed, which after downtime is only the last one, or else the next time. */
-export async function timeOwed(view: ProjectView, schedule: StoredSchedule, now: number): Promise<number | undefined> {
+/** The time that is due, or else the next time. Of several that were missed, only the last is due. */
+export async function dueTime(view: ProjectView, schedule: StoredSchedule, now: number): Promise<number | undefined> {
   const { cron, zone, paused } = schedule.value;
   if (!cron || paused) return undefined;
   const time = pendingTime({ cron, zone }, await doneThrough(view, schedule, now), now);
@@ -42,16 +42,16 @@ export async function timeOwed(view: ProjectView, schedule: StoredSchedule, now:
   return made ? pendingTime({ cron, zone }, now, now) : time;
 }
 
-export async function mayRunHere(view: ProjectView, { id }: StoredSchedule, judge: Judge): Promise<boolean> {
-  const standing = await standingOf(view, SCHEDULE, id, judge);
-  return !!standing && standing.usable === standing.current;
+export async function mayRunHere(view: ProjectView, { id }: StoredSchedule, policy: TrustPolicy): Promise<boolean> {
+  const versions = await trustedVersions(view, SCHEDULE, id, policy);
+  return !!versions && versions.usable === versions.current;
 }
 
-/** Whoever's computer makes the task signs it, so the note says whether the words are theirs. */
-async function noteFor(view: ProjectView, schedule: StoredSchedule, task: string, judge: Judge) {
-  const own: Judge = { trusts: await ownWordsCheck(view), approved: () => false };
+/** Whoever's computer makes the task signs it, so a note marks text that this account did not write. */
+async function noteFor(view: ProjectView, schedule: StoredSchedule, task: string, policy: TrustPolicy) {
+  const own: TrustPolicy = { trusts: await ownWordsCheck(view), approved: () => false };
   if (await mayRunHere(view, schedule, own)) return undefined;
-  const vouched = startsRuns(schedule.value) && (await mayRunHere(view, schedule, judge));
+  const vouched = startsRuns(schedule.value) && (await mayRunHere(view, schedule, policy));
   return { origin: "schedule", ...(vouched && { thread: runId(task, 1) }) };
 }
 
@@ -64,7 +64,12 @@ export async function occurrenceIntents(
   view: ProjectView,
   schedule: StoredSchedule,
   cause: Cause,
-  { judge, now, outside, computer = view.device }: { judge: Judge; now: number; outside?: string; computer?: string },
+  {
+    policy,
+    now,
+    outside,
+    computer = view.device,
+  }: { policy: TrustPolicy; now: number; outside?: string; computer?: string },
 ): Promise<Intent[]> {
   const task = await occurrenceTask(view, schedule.id, cause);
   if (await hasBeenMade(view, task)) return [];
@@ -78,7 +83,7 @@ export async function occurrenceIntents(
     due: dueIn === undefined ? undefined : dayIn(zone, time, dueIn),
   });
   const assignee = account && (await roleOf(view, account)) ? { account } : null;
-  const note = await noteFor(view, schedule, task, judge);
+  const note = await noteFor(view, schedule, task, policy);
   const intents: Intent[] = [{ type: "create", task, status: "todo", assignee, card, description, note }];
   if (outside) intents.push({ type: "comment", task, comment: task, content: { message: outside, origin: "webhook" } });
   if (startsRuns(schedule.value)) {

@@ -8,33 +8,31 @@ import {
   shortId,
 } from "@openmates/sdk";
 import { newestRun, stateOf } from "../records/run.ts";
-import {
-  OCCURRENCE,
-  resolveSchedule,
-  SCHEDULE,
-  type ScheduleValue,
-  type StoredSchedule,
-  startsRuns,
-} from "../records/schedule.ts";
+import { OCCURRENCE, resolveSchedule, SCHEDULE, type ScheduleValue, startsRuns } from "../records/schedule.ts";
 import type { Occurrence, Schedule, ScheduleList, ShownSchedule } from "../results/schedules.ts";
 import { nextTimes } from "../time/cron.ts";
 import { inWords } from "../time/wording.ts";
-import { type Judge, judgeOf, projectSettings, type Standing, standingOf } from "../trust/shared-records.ts";
+import { readWithPolicy, type TrustedVersions, type TrustPolicy, trustedVersions } from "../trust/shared-records.ts";
 import { hookUrl } from "../webhooks/address.ts";
 import { holdOn } from "./hold.ts";
 
 const TIMES_SHOWN = 3;
 
-async function present(
+export async function presentSchedule(
   project: Project,
   view: ProjectView,
   id: string,
-  { current, usable, authors }: Standing<ScheduleValue>,
-  judge: Judge,
+  policy: TrustPolicy,
 ): Promise<Schedule> {
+  const { current, usable, authors } = (await trustedVersions(
+    view,
+    SCHEDULE,
+    id,
+    policy,
+  )) as TrustedVersions<ScheduleValue>;
   const { value, hash, version } = current;
   const { cron, zone, hook } = value;
-  const held = await holdOn(view, id, judge);
+  const held = await holdOn(view, id, policy);
   const reasons = [
     held.authors.length > 0 && "A removed device wrote it. Approve it, or vouch for the device.",
     held.secretHolders.length > 0 && "A removed device has its secret. Make a new one, or vouch for the device.",
@@ -72,33 +70,16 @@ async function present(
   };
 }
 
-export async function presentSchedule(
-  project: Project,
-  view: ProjectView,
-  { id }: StoredSchedule,
-  judge: Judge,
-): Promise<Schedule> {
-  return present(project, view, id, (await standingOf(view, SCHEDULE, id, judge)) as Standing<ScheduleValue>, judge);
-}
-
-export async function showSchedule({ id }: { id: string }, context: Context): Promise<ShownSchedule> {
-  const project = await context.project();
-  const own = await projectSettings(project);
-  return project.read(async (view) => ({
-    schedule: await presentSchedule(project, view, await resolveSchedule(view, id), await judgeOf(view, own)),
+export function showSchedule({ id }: { id: string }, context: Context): Promise<ShownSchedule> {
+  return readWithPolicy(context, async (view, policy, project) => ({
+    schedule: await presentSchedule(project, view, (await resolveSchedule(view, id)).id, policy),
   }));
 }
 
-export async function listSchedules(context: Context): Promise<ScheduleList> {
-  const project = await context.project();
-  const own = await projectSettings(project);
-  return project.read(async (view) => {
-    const judge = await judgeOf(view, own);
+export function listSchedules(context: Context): Promise<ScheduleList> {
+  return readWithPolicy(context, async (view, policy, project) => {
     const schedules: Schedule[] = [];
-    for (const [id] of await SCHEDULE.list(view)) {
-      const standing = await standingOf(view, SCHEDULE, id, judge);
-      if (standing) schedules.push(await present(project, view, id, standing, judge));
-    }
+    for (const { id } of await SCHEDULE.readAll(view)) schedules.push(await presentSchedule(project, view, id, policy));
     const next = ({ next_times: [time = Number.MAX_SAFE_INTEGER] }: Schedule): number => time;
     return { schedules: schedules.sort((a, b) => next(a) - next(b) || a.title.localeCompare(b.title)) };
   });

@@ -1,6 +1,5 @@
 import { type Context, describeAuthor, fail, fromUtf8, type ProjectView } from "@openmates/sdk";
 import { localRunner, type SkillFile } from "../computer/local-runner.ts";
-import type { ProjectSettings } from "../computer/settings.ts";
 import {
   encodeFiles,
   findSkill,
@@ -12,11 +11,11 @@ import {
   skillId,
 } from "../records/skill.ts";
 import { parseLayout } from "../records/skill-layout.ts";
-import type { Erased, Skill, SkillContent, SkillList, SkillResult } from "../results/skills.ts";
-import { approveHash, hashOf, judgeOf, originOf, projectSettings } from "../trust/shared-records.ts";
+import type { DeletedResult, Skill, SkillContent, SkillList, SkillResult } from "../results/skills.ts";
+import { approveHash, hashOf, originOf, readWithPolicy, type TrustPolicy } from "../trust/shared-records.ts";
 import { READY_MADE, readyMadeFiles } from "./ready-made.ts";
 
-async function present(view: ProjectView, stored: StoredSkill, own: ProjectSettings): Promise<Skill> {
+async function present(view: ProjectView, stored: StoredSkill, policy: TrustPolicy): Promise<Skill> {
   const { value, author, time, version, hash } = stored;
   return {
     name: value.name,
@@ -28,7 +27,7 @@ async function present(view: ProjectView, stored: StoredSkill, own: ProjectSetti
     updated_at: time,
     version,
     hash,
-    needs_approval: !isUsable(stored, await judgeOf(view, own)),
+    needs_approval: !isUsable(stored, policy),
   };
 }
 
@@ -60,41 +59,31 @@ export async function addSkill(input: Source, context: Context): Promise<SkillRe
   if ((input.source === undefined) === (input.readyMade === undefined))
     fail("USAGE", "Name one folder, or one ready-made skill.");
   const layout = parseLayout(await filesFrom(input, context));
-  const project = await context.project();
-  const own = await projectSettings(project);
-  return project.write({
-    queue: false,
-    async plan(view) {
-      const id = await skillId(view, layout.name);
-      const existing = await findSkill(view, layout.name);
-      if (existing?.hash === hashOf(SKILL, id, layout)) return [];
-      if (existing && input.readyMade) {
-        fail("ALREADY_EXISTS", `The project has its own ${layout.name}. Delete that to add the ready-made one.`);
-      }
-      return [SKILL.put(id, { ...encodeFiles(layout.files), ...originOf(context) })];
-    },
-    result: async (view) => ({ skill: await present(view, await requireSkill(view, layout.name), own) }),
+  await (await context.project()).land(async (view) => {
+    const id = await skillId(view, layout.name);
+    const existing = await findSkill(view, layout.name);
+    if (existing?.hash === hashOf(SKILL, id, layout)) return [];
+    if (existing && input.readyMade)
+      fail("ALREADY_EXISTS", `The project has its own ${layout.name}. Delete that to add the ready-made one.`);
+    return [SKILL.put(id, { ...encodeFiles(layout.files), ...originOf(context) })];
   });
+  return { skill: (await showSkill(layout, context)).skill };
 }
 
 export async function listSkills(context: Context): Promise<SkillList> {
-  const project = await context.project();
-  const own = await projectSettings(project);
-  return project.read(async (view) => {
+  return readWithPolicy(context, async (view, policy) => {
     const skills: Skill[] = [];
-    for (const stored of await readSkills(view)) skills.push(await present(view, stored, own));
+    for (const stored of await readSkills(view)) skills.push(await present(view, stored, policy));
     const others = Object.entries(READY_MADE).filter(([name]) => !skills.some((skill) => skill.name === name));
     return { skills, ready_made: others.map(([name, { description }]) => ({ name, description })) };
   });
 }
 
 export async function showSkill({ name }: { name: string }, context: Context): Promise<SkillContent> {
-  const project = await context.project();
-  const own = await projectSettings(project);
-  return project.read(async (view) => {
+  return readWithPolicy(context, async (view, policy) => {
     const stored = await requireSkill(view, name);
     const texts = stored.value.files.map(({ path, bytes }) => [path, textIn(bytes)]);
-    return { skill: await present(view, stored, own), texts: Object.fromEntries(texts) };
+    return { skill: await present(view, stored, policy), texts: Object.fromEntries(texts) };
   });
 }
 
@@ -107,7 +96,7 @@ export async function approveSkill(
   return { skill: { ...skill, needs_approval: false } };
 }
 
-export async function deleteSkill({ name }: { name: string }, context: Context): Promise<Erased> {
+export async function deleteSkill({ name }: { name: string }, context: Context): Promise<DeletedResult> {
   await (await context.project()).land(async (view) => SKILL.erase(view, (await requireSkill(view, name)).id));
   return { deleted: name };
 }

@@ -1,9 +1,10 @@
 import { about, longText, optional, shortText } from "@openmates/sdk";
 import * as z from "zod/mini";
+import type { PlannedSubtask } from "../results/split.ts";
 
 export const MOST_SUBTASKS = 50;
 
-export const planSchema = () =>
+export const planSchema = (): z.ZodMiniType<PlannedSubtask[], PlannedSubtask[]> =>
   z
     .array(
       z.strictObject({

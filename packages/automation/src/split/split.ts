@@ -20,7 +20,7 @@ import { piecesOf, scopeOf } from "../consent/pieces.ts";
 import { isUsable, readSkills } from "../records/skill.ts";
 import { SPLIT, type SplitValue } from "../records/split.ts";
 import type { PlannedSubtask, SplitResult } from "../results/split.ts";
-import { type Judge, judgeOf, projectSettings } from "../trust/shared-records.ts";
+import { projectSettings, type TrustPolicy, trustPolicy } from "../trust/shared-records.ts";
 import { closestSkill } from "./closest-skill.ts";
 import { presentSplit } from "./present.ts";
 
@@ -54,13 +54,13 @@ async function splittable(view: ProjectView, id: string, { caller }: Context): P
 async function complete(
   view: ProjectView,
   plan: PlannedSubtask[],
-  judge: Judge,
+  policy: TrustPolicy,
   { caller }: Context,
 ): Promise<PlannedSubtask[]> {
   const skills = await readSkills(view);
-  // A likeness of words must choose neither a script, which runs in place of the model, nor a stranger's skill.
+  // Matching by words must choose neither a script, which runs in place of the model, nor a stranger's skill.
   const instructions = skills
-    .filter((skill) => !skill.value.script && isUsable(skill, judge))
+    .filter((skill) => !skill.value.script && isUsable(skill, policy))
     .map(({ value }) => value);
   return plan.map((subtask, index) => {
     const { title, description = "", criteria = [], after = [], skill } = subtask;
@@ -92,7 +92,7 @@ export async function split(request: Request, context: Context): Promise<SplitRe
       ));
   const own = await projectSettings(project);
   const plan = await project.readLocal(async (view) =>
-    complete(view, proposal.plan, await judgeOf(view, own), context),
+    complete(view, proposal.plan, await trustPolicy(view, own), context),
   );
   if (request.dryRun) return { plan, split: null };
 

@@ -46,7 +46,7 @@ export function nextTimes(timing: Timing, after: number, count: number): number[
   return times;
 }
 
-/** The last time after `after` that has come, or else the next one. However many were missed, it halves its way there. */
+/** The last time after `after` that has come, or else the next one. However many were missed, a binary search finds it. */
 export function pendingTime(timing: Timing, after: number, now: number): number | undefined {
   let last = nextTime(timing, after);
   for (let end = now; last !== undefined && last < end; ) {

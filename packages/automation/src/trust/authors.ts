@@ -6,7 +6,7 @@ export function signer(account: string, device: string | null = null): Author {
   return { account, device, ai: null, thread: null, origin: null };
 }
 
-/** What trusts one bridge's text, or one author's there, among the trusted origins. */
+/** The entry in `Trust.origins` that trusts one bridge's text, or one author's there. */
 export const bridgeOrigin = (source: string, author?: string): string =>
   ["bridge", source, author].filter((part) => part !== undefined).join("/");
 
@@ -17,7 +17,7 @@ function trustsOrigin({ origin, via }: Author, origins: string[] = []): boolean 
   return trusts() || (!!via.authors?.length && via.authors.every(trusts));
 }
 
-/** The members whom a removed device let in, at any remove, each with that device. A thief could let in anyone. */
+/** The members whom a removed device admitted, directly or through others, each with that device. A thief could let in anyone. */
 export async function admittedInDoubt(view: ProjectView): Promise<Map<string, string>> {
   const [roster, removed] = [await rosterOf(view), await removedDevices(view)];
   const doubted = new Map<string, string>();

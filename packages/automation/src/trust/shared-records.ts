@@ -51,18 +51,19 @@ export interface Version<Value> extends RecordVersion<Value> {
   hash: string;
 }
 
-/** This computer's view of whose words may be acted on. */
-export interface Judge {
+/** Which authors this device trusts, and which texts its owner has approved. */
+export interface TrustPolicy {
   trusts(author: Author): boolean;
   /** @param seq - The entry that wrote it. Going back to an approved text is an edit like any other. */
   approved(hash: string, seq?: number): boolean;
 }
 
-export interface Standing<Value> {
+/** A shared record's current version, and the newest one that this device may use. */
+export interface TrustedVersions<Value> {
   current: Version<Value>;
   /** The newest version that may be used here, which is `current` unless that waits for approval. */
   usable: Version<Value> | undefined;
-  /** Who had a hand in `current` since it was last approved here. */
+  /** Who has edited `current` since it was last approved here. */
   authors: Author[];
 }
 
@@ -70,14 +71,24 @@ export async function projectSettings({ session, id }: Project): Promise<Project
   return (await readSettings(session)).projects[id] ?? {};
 }
 
-export async function judgeOf(view: ProjectView, { trust, approved }: ProjectSettings): Promise<Judge> {
+export async function trustPolicy(view: ProjectView, { trust, approved }: ProjectSettings): Promise<TrustPolicy> {
   const upTo = new Map(
     approved?.map((entry) => entry.split(" ")).map(([hash, seq]) => [hash, Number(seq ?? Infinity)]),
   );
   return { trusts: await trustCheck(view, trust), approved: (hash, seq = 0) => seq <= (upTo.get(hash) ?? -1) };
 }
 
-/** What a record says of its own writing. Only the signer is proven, so this can only lower trust. */
+/** Reads the call's project, with this device's policy for it. */
+export async function readWithPolicy<T>(
+  context: Context,
+  work: (view: ProjectView, policy: TrustPolicy, project: Project) => Promise<T>,
+): Promise<T> {
+  const project = await context.project();
+  const own = await projectSettings(project);
+  return project.read(async (view) => work(view, await trustPolicy(view, own), project));
+}
+
+/** Marks a record that an agent writes. Only the signer is proven, so this can only lower trust. */
 export const originOf = ({ caller }: Context): { origin?: string } => (caller ? { origin: "agent" } : {});
 
 export function hashOf<Value extends object>(shared: SharedRecord<Value>, id: string, value: Value): string {
@@ -116,12 +127,12 @@ async function* lineageOf<Value extends object>(
   shared: SharedRecord<Value>,
   versionAt: (index: number) => Promise<Version<Value> | undefined>,
   start: number,
-  judge: Pick<Judge, "approved">,
+  policy: Pick<TrustPolicy, "approved">,
 ): AsyncGenerator<[index: number, Version<Value>]> {
   // A merged edit can bring back text from before a clearing or an approval.
   let oldest = Infinity;
   for (let index = start, version = await versionAt(index); version; version = await versionAt(++index)) {
-    const approved = judge.approved(version.hash, version.seq);
+    const approved = policy.approved(version.hash, version.seq);
     if (!approved) {
       yield [index, version];
       oldest = Math.min(oldest, version.from ?? Infinity);
@@ -140,24 +151,24 @@ function versionReader<Value>(versions: AsyncGenerator<Version<Value>>) {
 }
 
 /** An edit does not vouch for the rest of a text, so one untrusted version holds back all that build on it. */
-export async function standingOf<Value extends object>(
+export async function trustedVersions<Value extends object>(
   view: ProjectView,
   shared: SharedRecord<Value>,
   id: string,
-  judge: Judge,
-): Promise<Standing<Value> | undefined> {
+  policy: TrustPolicy,
+): Promise<TrustedVersions<Value> | undefined> {
   const versionAt = versionReader(versionsOf(view, shared, id));
   const current = await versionAt(0);
   if (!current) return undefined;
   const authors = new Map([[JSON.stringify(current.author), current.author]]);
-  for await (const [, { author }] of lineageOf(shared, versionAt, 0, judge))
+  for await (const [, { author }] of lineageOf(shared, versionAt, 0, policy))
     authors.set(JSON.stringify(author), author);
 
   /** The next version that may be usable, if the one at `start` is not. */
   async function instead(start: number): Promise<number | undefined> {
     let isPlain = true;
-    for await (const [index, { author, from }] of lineageOf(shared, versionAt, start, judge)) {
-      if (!judge.trusts(author)) return (isPlain ? index : start) + 1;
+    for await (const [index, { author, from }] of lineageOf(shared, versionAt, start, policy)) {
+      if (!policy.trusts(author)) return (isPlain ? index : start) + 1;
       isPlain &&= from === undefined;
     }
   }
@@ -166,7 +177,7 @@ export async function standingOf<Value extends object>(
   return { current, usable: await versionAt(usable), authors: [...authors.values()] };
 }
 
-/** All who had a hand in a record as it stood before entry `seq`. */
+/** All the authors of a record as it was before entry `seq`. */
 export async function authorsBefore<Value extends object>(
   view: ProjectView,
   shared: SharedRecord<Value>,
@@ -182,7 +193,7 @@ export async function authorsBefore<Value extends object>(
   return authors;
 }
 
-/** Lets this computer use the content whose hash the owner was shown. */
+/** Approves, on this device, the content whose hash the user was shown. */
 export async function approveHash(context: Context, what: string, hash: string, shown: string): Promise<void> {
   if (shown.length < SHORTEST_HASH) fail("USAGE", `Give at least the first ${SHORTEST_HASH} digits of the hash.`);
   if (!hash.startsWith(shown.toLowerCase()))

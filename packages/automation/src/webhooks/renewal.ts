@@ -43,7 +43,7 @@ async function renew(project: Project): Promise<void> {
   await project.acknowledgeAccess(renewal.mark);
 }
 
-/** Gives the relay the webhooks' keys for the newest epoch. It rides on other calls, and so must not fail them. */
+/** Gives the relay the webhooks' keys for the newest epoch. It runs during other calls, and so must not fail them. */
 export async function renewDeliveryKeys(project: Project): Promise<void> {
   try {
     await renew(project);

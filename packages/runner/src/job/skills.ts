@@ -5,7 +5,7 @@ import { quoted } from "@openmates/agents/tools";
 import { runsOf } from "@openmates/automation/records/run";
 import { findSkill, isUsable, skillsHere } from "@openmates/automation/records/skill";
 import { MANIFEST, type SkillLayout } from "@openmates/automation/records/skill-layout";
-import { judgeOf } from "@openmates/automation/trust/shared-records";
+import { trustPolicy } from "@openmates/automation/trust/shared-records";
 import { fail, type ProjectView } from "@openmates/sdk";
 import type { Site } from "../config/config.ts";
 import { laySkills, SKILL_FOLDERS, writeSkill } from "../files/skill-folders.ts";
@@ -21,7 +21,7 @@ const OUTPUT_CHARACTERS = 2000;
 export async function skillOrReason(view: ProjectView, site: Site, name: string): Promise<SkillLayout | string> {
   const skill = await findSkill(view, name);
   if (!skill) return `The project has no skill called ${name}.`;
-  if (isUsable(skill, await judgeOf(view, site.own))) return skill.value;
+  if (isUsable(skill, await trustPolicy(view, site.own))) return skill.value;
   return `Its skill needs the approval of its computer's owner: openmates skills approve ${name}`;
 }
 
