@@ -42,7 +42,7 @@ function typeText({ kind, name, doc, type, bases = [], members = [] }, heading =
 
 export function referencePage({ node, browser }) {
   const inBrowser = new Set(browser.methods.map(({ name }) => name));
-  const groups = new Map([["client", node.clientMethods.map(memberLine)]]);
+  const groups = new Map([["client", [node.clientMethods.map(memberLine).join("\n")]]]);
   for (const method of node.methods) {
     const group = method.name.includes(".") ? method.name.split(".")[0] : "client";
     groups.set(group, [...(groups.get(group) ?? []), methodText(method, inBrowser.has(method.name))]);

@@ -24,6 +24,8 @@ export class SourceTypes {
   /** What should not be published as it is, each with its place in the source. */
   faults = new Set();
   #symbols = new Map();
+  /** The ids of the parts of each named union that holds an object. */
+  #unions = new Map();
 
   constructor(checker) {
     this.checker = checker;
@@ -67,7 +69,14 @@ export class SourceTypes {
       const isObject =
         this.#isPlainObject(type) && !(node.type.kind === SyntaxKind.TypeReference && this.#nameOf(node.type));
       if (isObject) return { kind: "interface", bases: [], members: this.members(type) };
-      return { kind: "alias", type: this.#node(node.type, type) };
+      const text = this.#node(node.type, type);
+      const parts = type.flags & TypeFlags.Union ? type.getTypes() : [];
+      if (parts.some(({ flags }) => flags & TypeFlags.Object))
+        this.#unions.set(
+          symbol.name,
+          parts.map(({ id }) => id),
+        );
+      return { kind: "alias", type: text };
     }
     // A standard base stays a base. Our own are spelled out, so that they become public only if something else shows them.
     const bases = checker.getBaseTypes(type);
@@ -178,7 +187,11 @@ export class SourceTypes {
     if (byName && isOurs(alias) && type.getAliasTypeArguments().length === 0) return this.declare(alias);
     if (type.flags & TypeFlags.Union) {
       const parts = type.getTypes().filter(({ flags }) => !(optional && flags & TypeFlags.Undefined));
-      return unionOf(parts.map((part) => this.spell(part)));
+      const texts = new Map(parts.map((part) => [part.id, this.spell(part)]));
+      // The checker flattens a named union into a wider one, so the name is put back.
+      for (const [name, ids] of byName ? this.#unions : [])
+        if (ids.every((id) => texts.has(id))) for (const id of ids) texts.set(id, name);
+      return unionOf(texts.values());
     }
     if (type.flags & TypeFlags.Intersection && !this.#isPlainObject(type))
       return `(${type
