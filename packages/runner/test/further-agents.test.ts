@@ -76,7 +76,9 @@ test("the command line says what a run does next, and claims no report that is t
   await client.runner.configure({ reports: false });
   await client.tasks.create({ title: "Greet" });
   expect(await cli("tasks", "run", "1", "--agent", "acp")).toContain("no program for it");
-  await expect(client.tasks.run("1", { agent: "command" })).rejects.toThrow("openmates runs stop TASK-1");
+  await expect(client.tasks.run("1", { agent: "command" })).rejects.toMatchObject({
+    next: { operation: "runs.stop", input: { id: "TASK-1" } },
+  });
   expect(await cli("runs", "stop", "1")).toMatch(/^TASK-1\.1 {2}Greet\nStopped\./);
   const printed = await cli("tasks", "run", "1", "--agent", "command");
   expect(printed).toMatch(/^▸ Handing in/m);

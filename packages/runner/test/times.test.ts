@@ -48,7 +48,12 @@ test("words become patterns and back, and an edit keeps what it does not name", 
   expect(cronFromWords({ every: "weekdays", at: "12am" })).toBe("0 0 * * 1-5");
   expect(cronFromWords({ every: "hourly", at: ":15" })).toBe("15 * * * *");
   expect(cronFromWords({ at: "18:00" }, "0 9 * * 2")).toBe("0 18 * * 2");
-  expect(() => cronFromWords({ at: "18:00" }, "0 9 1 * *")).toThrow(/--cron/);
+  expect(() => cronFromWords({ at: "18:00" }, "0 9 1 * *")).toThrow(
+    expect.objectContaining({
+      message: expect.stringContaining("cron pattern"),
+      next: expect.objectContaining({ input: { every: null } }),
+    }),
+  );
 });
 
 test("what cannot be a time is refused with the cause", () => {

@@ -1,4 +1,4 @@
-import type { Author, Context, Project, RunnableAi, Services, Session, TaskSummary } from "@openmates/sdk";
+import type { Author, Context, Extensions, Project, RunnableAi, Session, TaskSummary } from "@openmates/sdk";
 import type { PlannedSubtask } from "../results/split.ts";
 
 export interface SkillFile {
@@ -39,7 +39,7 @@ export interface LocalRunner {
 }
 
 /** What a computer adds to the SDK's services. */
-export interface RunnerServices extends Services {
+export interface RunnerServices extends Extensions {
   runner?(): Promise<LocalRunner>;
 }
 

@@ -115,7 +115,9 @@ export interface RunnerStatus {
 }
 
 /** A ready task that is meant for an agent, and that no runner will start. */
-export interface UnattendedTask extends Pick<RelatedTask, "task_id" | "short_id" | "title"> {
+export interface UnattendedTask extends Pick<RelatedTask, "task_id" | "title"> {
+  /** Its short id, such as `TASK-12`. */
+  short_id: string;
   /** Why none will. */
   reason: string;
   /** What would start it. */

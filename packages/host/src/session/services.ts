@@ -6,6 +6,7 @@ import type { RunnerServices } from "@openmates/automation/computer/local-runner
 import { automationExtension } from "@openmates/automation/extension";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
 import { type Caller, EMBEDDED, hashFields, lazy, withPrefix } from "@openmates/sdk";
+import type { Services } from "@openmates/sdk/platform";
 import { TEMPORARY } from "@openmates/sqlite";
 import { catalogBackupIn } from "../storage/catalog-backup.ts";
 import { findFolder } from "../storage/folder.ts";
@@ -44,7 +45,7 @@ function programFile(): string {
 }
 
 /** Gives the SDK this computer: SQLite, the key store, the embedded relay, HTTP and the agents. */
-export async function openServices(options: ClientOptions = {}): Promise<RunnerServices> {
+export async function openServices(options: ClientOptions = {}): Promise<Services & RunnerServices> {
   const { env = process.env, onNotice, onProgress, now } = options;
   const cwd = resolve(options.cwd ?? ".");
   const token = env.OPENMATES_TOKEN?.trim() || undefined;
