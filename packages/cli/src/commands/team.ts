@@ -92,7 +92,7 @@ export const teamCommands = fromOperations({
     print: ({ project, confirmation_code: code }) =>
       project
         ? `You are in ${line(project.name)} as ${project.role}.`
-        : `${NOT_ADMITTED_YET}\nIf you were invited as an owner, the inviter first needs this code from you: ${code}`,
+        : `${NOT_ADMITTED_YET}\nIf the inviter asks you for a code, give them this one: ${code}`,
   },
   "projects.remove": {
     examples: ["projects remove sam"],

@@ -1,13 +1,12 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { EMBEDDED, OpenMatesError, onlyCopies, type Project, rejected, type Session, suggest } from "@openmates/sdk";
+import { EMBEDDED, OpenMatesError, onlyCopies, type Project, type Session, suggest } from "@openmates/sdk";
 import { IDENTITY_FILE } from "../storage/state-folder.ts";
 import { type Finding, finding, type Remedy } from "./check.ts";
 
-export async function checkKeys({ services: { keyStore, computer, token } }: Session): Promise<Finding[]> {
+export async function checkKeys({ services: { computer, token }, keyStoreKind }: Session): Promise<Finding[]> {
   if (token) return [finding("keys", "ok", "The key comes from OPENMATES_TOKEN, and is not stored.")];
-  if (keyStore.kind !== "file" || !computer)
-    return [finding("keys", "ok", `The device key is in the ${keyStore.kind}.`)];
+  if (keyStoreKind !== "file" || !computer) return [finding("keys", "ok", `The device key is in the ${keyStoreKind}.`)];
   const path = join(computer.stateDir, IDENTITY_FILE);
   const isOpen = process.platform !== "win32" && (statSync(path).mode & 0o077) !== 0;
   return [
@@ -37,10 +36,10 @@ async function checkProject(project: Project): Promise<Finding> {
     if (!(error instanceof OpenMatesError)) throw error;
     return finding(name, "fault", error.message, remedyFor(error, project.name));
   }
-  const { length } = await project.local.read((replica) => rejected.names(replica));
-  if (length > 0) {
+  const count = await project.countRejected();
+  if (count > 0) {
     const read = suggest("To read them, and then retry or discard them", "sync", { project: project.name });
-    return finding(name, "fault", `Queued writes that could no longer apply: ${length}.`, read);
+    return finding(name, "fault", `Queued writes that could no longer apply: ${count}.`, read);
   }
   const { url } = project.relay;
   return finding(name, "ok", `In step with ${url === EMBEDDED ? "the relay on this computer" : url}.`);

@@ -26,7 +26,7 @@ function showPending(confirmation: string | null): Promise<unknown> {
   return openDialog({ label: "Asked to join" }, (close) => (
     <DialogBody title="Asked to join" close={close} closeLabel="Done">
       <p class="muted">
-        The project appears once the inviter has admitted you. If you were invited as an owner, give them this code:
+        The project appears once the inviter has admitted you. If the inviter asks you for a code, give them this one:
       </p>
       <pre class="code">{confirmation}</pre>
     </DialogBody>
