@@ -33,6 +33,6 @@ export async function benchKeychain({ runs }: BenchOptions): Promise<void> {
   ]);
   printTable("`create`, by key store", ["key store", "ms", "× `node -e 0`"], rows);
   const session = await openSession({ env: keychain });
-  await session.services.keyStore.destroy();
+  await session.platform.keyStore.destroy();
   await session.close();
 }

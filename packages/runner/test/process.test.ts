@@ -46,10 +46,10 @@ test("an agent that will not exit keeps its result, loses its processes and free
   const session = await openSession({ env });
   onTestFinished(() => session.close());
   const left = await (await session.project()).read(async (view) => [
-    ...(await view.records("run")),
-    ...(await view.records("run-log")),
+    ...(await view.recordIds("run")),
+    ...(await view.recordIds("run-log")),
   ]);
-  expect(new Set(left.map(({ id }) => id))).toEqual(new Set([(await client.runs.show("2")).run.run_id]));
+  expect(new Set(left.map(([id]) => id))).toEqual(new Set([(await client.runs.show("2")).run.run_id]));
 });
 
 test("a killed runner leaves no agent and no lock, and a run that keeps dying is lost", async () => {

@@ -70,7 +70,7 @@ export {
   UUID_PATTERN,
   unhidden,
 } from "@openmates/protocol";
-export { accountDevices, deviceNames, deviceRows, findAccountLog } from "./account/account-log.ts";
+export { accountDevices, deviceNames, findAccountLog } from "./account/account-log.ts";
 export type { NewPhrase } from "./account/create-phrase.ts";
 export type { DeviceInfo, DeviceRemoval } from "./account/devices.ts";
 export { onlyCopies } from "./account/only-copy.ts";
@@ -101,7 +101,7 @@ export {
   taskIds,
 } from "./input/fields.ts";
 export { parseInput } from "./input/parse.ts";
-export type { Admission, OpenCode } from "./joining/admission.ts";
+export type { Admission, OpenInvite } from "./joining/admission.ts";
 export type { InvitationInfo, NewInvitation } from "./joining/invitations.ts";
 export { putSlot, readSlot } from "./live/slots.ts";
 export type { Caller } from "./model/caller.ts";
@@ -193,7 +193,15 @@ export {
 export { describeAuthor, describeAuthors, memberNameFor, type Reader, shortName } from "./people/describe-authors.ts";
 export { PROFILE, SETTINGS, VOUCH } from "./people/records.ts";
 export { formerDevices, isRemoved, type RemovedDevice, removedDevices } from "./people/removed-devices.ts";
-export { memberName, memberNames, resolveAssignee, resolveMember, roleOf, rosterOf } from "./people/roster.ts";
+export {
+  deviceRows,
+  memberName,
+  memberNames,
+  resolveAssignee,
+  resolveMember,
+  roleOf,
+  rosterOf,
+} from "./people/roster.ts";
 export { findProject } from "./project/catalog.ts";
 export type { Context } from "./project/context.ts";
 export { Project, projectHash } from "./project/project.ts";
@@ -265,5 +273,5 @@ export { Queue } from "./util/queue.ts";
 export { boundary, shorten } from "./util/shorten.ts";
 export { appendBlock, type FileText, lineEnding, removeBlock, splice, UneditableError } from "./util/text-blocks.ts";
 export { parseZone } from "./util/time-zone.ts";
-export { unwrapOnDevice, wrapForDevice, wrapKeyOf, wrapTo } from "./writes/key-changes.ts";
+export { unwrapOnDevice, wrapForDevice } from "./writes/key-changes.ts";
 export { rejected } from "./writes/outbox.ts";

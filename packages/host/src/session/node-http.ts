@@ -1,4 +1,5 @@
-import { httpTransport, type Post, type RelayAddress, relayBase, type Signer, type Transport } from "@openmates/sdk";
+import { type RelayAddress, relayBase, type Signer, type Transport } from "@openmates/sdk";
+import { httpTransport, type Post } from "@openmates/sdk/platform";
 
 export async function connectHttp(address: RelayAddress, signer: Signer): Promise<Transport> {
   const http = relayBase(address).startsWith("https:") ? await import("node:https") : await import("node:http");

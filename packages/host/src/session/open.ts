@@ -1,4 +1,5 @@
-import { type Session, startSession } from "@openmates/sdk";
+import type { Session } from "@openmates/sdk";
+import { startSession } from "@openmates/sdk/platform";
 import type { ClientOptions } from "./options.ts";
 import { openServices } from "./services.ts";
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { CatalogBackup } from "@openmates/sdk";
+import type { CatalogBackup } from "@openmates/sdk/platform";
 import { CATALOG_FILE, RELAY_FILE, stateFolderError } from "./state-folder.ts";
 
 export function catalogBackupIn(stateDir: string): CatalogBackup {

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { asKey, fail, fromHex, hasCode, type Key, type KeyStore, randomBytes, toHex } from "@openmates/sdk";
+import { asKey, fail, fromHex, hasCode, type Key, randomBytes, toHex } from "@openmates/sdk";
+import type { KeyStore } from "@openmates/sdk/platform";
 import { publishFile } from "./publish-file.ts";
 import { CATALOG_FILE, type Env, IDENTITY_FILE, stateFolderError } from "./state-folder.ts";
 

@@ -1,4 +1,4 @@
-import type { Store, Transaction, Value } from "@openmates/sdk";
+import type { Store, Transaction, Value } from "@openmates/sdk/platform";
 import { Sqlite, type SqliteTransaction } from "@openmates/sqlite";
 
 // The column has no type, so text stays text and bytes stay bytes. The table keeps its rowid: without one, large

@@ -5,15 +5,14 @@ import {
   devicesRemovedBy,
   fail,
   isMainPhrase,
-  rowKey,
 } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import { DEVICE_NAME } from "../people/records.ts";
+import { deviceRows } from "../people/roster.ts";
 import { requireOwnAccount } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { withPrefix } from "../store/store.ts";
 import { firstCommit } from "./founding.ts";
 
 /** A device that the account has, or once had. */
@@ -58,13 +57,6 @@ export async function ensureAccountLog(session: Session): Promise<Project> {
 
 export function nameDevice(id: string, name: string): Intent {
   return DEVICE_NAME.put(id, { name });
-}
-
-export async function deviceRows({ log }: ProjectView): Promise<Map<string, DeviceRow>> {
-  const start = rowKey.device("");
-  return new Map(
-    (await log.rowRange<DeviceRow>(withPrefix(start))).map(([key, row]) => [key.slice(start.length), row]),
-  );
 }
 
 /** Every device that the account's log ever had, oldest first. */

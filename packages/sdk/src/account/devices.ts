@@ -5,13 +5,12 @@ import {
   fail,
   isMainPhrase,
   provenDevice,
-  rowKey,
   suggest,
 } from "@openmates/protocol";
 import type { Answer } from "../codes/answer.ts";
 import { receiptFor } from "../codes/code.ts";
 import type { Intent } from "../model/intents.ts";
-import { memberName, rosterOf } from "../people/roster.ts";
+import { deviceRows, memberName, rosterOf } from "../people/roster.ts";
 import type { Invitation } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
@@ -22,7 +21,6 @@ import {
   type AccountDevice,
   accountDevices,
   currentDevices,
-  deviceRows,
   ensureAccountLog,
   firstInLineage,
   nameDevice,
@@ -148,7 +146,7 @@ async function aftermath(
   const roster = await rosterOf(view);
   const admitted = new Set<string>();
   for (const { account, addedBy, addedAt } of (await deviceRows(view)).values()) {
-    const isFirst = roster[account] && addedAt[0] === (await view.log.row(rowKey.member(account)))?.joinedAt;
+    const isFirst = roster[account] && addedAt[0] === (await view.memberState(account))?.joinedAt;
     if (isFirst && account !== view.account && removed.has(addedBy)) admitted.add(await memberName(view, account));
   }
   const beyondReach = !!roster[view.account]?.devices.some((device) => removed.has(device));

@@ -1,5 +1,6 @@
 import { fail, type Head, type LogRow } from "@openmates/protocol";
 import {
+  accessTo,
   addProject,
   type Catalog,
   DEFAULT_PROJECT_NAME,
@@ -8,7 +9,6 @@ import {
   type ProjectEntry,
 } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
-import { storeAccess } from "../replica/access.ts";
 import { StoredLog } from "../replica/log.ts";
 import { Replica } from "../replica/replica.ts";
 import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
@@ -49,11 +49,10 @@ export async function fetchLog(
   { id, relay, head }: { id: string; relay: RelayAddress; head: Head },
   check?: (view: Replica) => Promise<void>,
 ): Promise<FetchedLog> {
-  const { store } = session.platform;
   const catalog = await session.catalog();
   const known = findProject(catalog, id);
   const slot = known?.slot ?? (await session.updateCatalog((latest) => ++latest.slotsUsed));
-  const access = storeAccess(store, ownerOfEntry(catalog, { id, slot }, session.device));
+  const access = accessTo(session, catalog, { id, slot });
   const progress = (done: number, total: number): void => session.progress("Fetching the project", done, total);
   try {
     const connection = { project: id, access, transport: await session.transport(relay), progress };
@@ -64,7 +63,7 @@ export async function fetchLog(
       return { id, slot, relay, kind: (await view.state()).kind, name: (await sharedName(view)) ?? "project" };
     });
   } catch (error) {
-    if (!known) await store.write((transaction) => dropReplica(transaction, slot));
+    if (!known) await session.platform.store.write((transaction) => dropReplica(transaction, slot));
     throw error;
   }
 }
@@ -102,9 +101,7 @@ export async function droppableDefault(
   if (entry?.name !== DEFAULT_PROJECT_NAME || entry.founding || catalog.accountLog || catalog.invitations?.length)
     return undefined;
   if (unlessLinked && Object.values(catalog.links).includes(entry.id)) return undefined;
-  return (await isUntouched(new Replica(transaction, ownerOfEntry(catalog, entry, session.device))))
-    ? entry
-    : undefined;
+  return (await isUntouched(new Replica(transaction, ownerOfEntry(session, catalog, entry)))) ? entry : undefined;
 }
 
 export async function dropEmptyDefault(session: Session, options: DropOptions = {}): Promise<void> {

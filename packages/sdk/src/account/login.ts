@@ -1,8 +1,7 @@
 import { fail, suggest } from "@openmates/protocol";
 import { memberName } from "../people/roster.ts";
-import { DEFAULT_PROJECT_NAME, findProject, ownerOfEntry } from "../project/catalog.ts";
+import { accessTo, DEFAULT_PROJECT_NAME, findProject } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
-import { storeAccess } from "../replica/access.ts";
 import { currentDevices, findAccountLog } from "./account-log.ts";
 import { dropEmptyDefault, dropReplica, type FetchedLog, freeProjectName } from "./fetch-log.ts";
 import { reconcileIfReachable } from "./reconcile.ts";
@@ -41,7 +40,7 @@ export async function enterAccount(
   { holdBack, bring }: { holdBack?: boolean; bring?: () => Promise<void> },
 ): Promise<void> {
   const { id, slot, relay, kind } = fetched;
-  const access = storeAccess(session.platform.store, ownerOfEntry(await session.catalog(), fetched, session.device));
+  const access = accessTo(session, await session.catalog(), fetched);
   const { own, userName } = await access.read(async (view) => {
     const device = (await currentDevices(view)).find((listed) => listed.id === session.device.id);
     if (kind !== "account" || !device) fail("NOT_FOUND", "This device is not in that account.");

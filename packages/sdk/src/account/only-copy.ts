@@ -1,11 +1,9 @@
 import { type Advice, suggest } from "@openmates/protocol";
 import type { Notice } from "../model/notice.ts";
-import { rosterOf } from "../people/roster.ts";
-import { ownerOfEntry } from "../project/catalog.ts";
+import { deviceRows, rosterOf } from "../people/roster.ts";
+import { accessTo } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
-import { storeAccess } from "../replica/access.ts";
 import { EMBEDDED } from "../transport/address.ts";
-import { deviceRows } from "./account-log.ts";
 import { isUntouched } from "./fetch-log.ts";
 
 /** What would be lost with this computer, each with its remedy. It asks no relay. */
@@ -16,7 +14,7 @@ export async function onlyCopies(session: Session): Promise<Notice[]> {
   const keys: string[] = [];
   const heldBack: string[] = [];
   for (const entry of catalog.projects) {
-    await storeAccess(session.platform.store, ownerOfEntry(catalog, entry, session.device)).read(async (view) => {
+    await accessTo(session, catalog, entry).read(async (view) => {
       const seat = (await rosterOf(view))[view.account];
       if (!seat?.devices.includes(session.device.id) || (await isUntouched(view))) return;
       // The phrase finds a project through the account's log, so alone it is no use while that is only here.

@@ -1,7 +1,7 @@
 import { type Head, hasCode, headSchema, isMainPhrase, lazy, OpenMatesError, suggest } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Intent } from "../model/intents.ts";
-import { rosterOf } from "../people/roster.ts";
+import { deviceRows, rosterOf } from "../people/roster.ts";
 import {
   type Catalog,
   DEFAULT_PROJECT_NAME,
@@ -15,7 +15,7 @@ import { RecordType } from "../replica/records.ts";
 import { shutOut } from "../replica/standing.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { EMBEDDED } from "../transport/address.ts";
-import { type AccountDevice, accountDevices, deviceRows, findAccountLog, firstInLineage } from "./account-log.ts";
+import { type AccountDevice, accountDevices, findAccountLog, firstInLineage } from "./account-log.ts";
 import { fetchLog, freeProjectName, listProject } from "./fetch-log.ts";
 import { takeOverFrom } from "./take-over.ts";
 

@@ -81,7 +81,7 @@ async function orWithdraw<T>(session: Session, invitation: Invitation, step: () 
 }
 
 /** The code's answer, if it has one. It admits nobody, and drops a code that has ended. */
-export function readAnswer(session: Session, stored: Invitation): Promise<Answer | undefined> {
+function readAnswer(session: Session, stored: Invitation): Promise<Answer | undefined> {
   return orWithdraw(session, stored, async () => {
     if (session.now() >= stored.expires) {
       session.notify("info", `The code ${invitationId(stored)} has expired.`);
@@ -202,15 +202,15 @@ export async function dropEndedCodes(log: Project): Promise<void> {
 }
 
 /** A code that has not been used up yet. */
-export interface OpenCode extends InvitationInfo {
+export interface OpenInvite extends InvitationInfo {
   /** The name that whoever answered it gave, which proves nothing. Null with no answer, or with the relay out of reach. */
   answered_by: string | null;
 }
 
 /** This computer's open invitations to a project, and then its pairing codes. */
-export async function listCodes(project: Project): Promise<OpenCode[]> {
+export async function listCodes(project: Project): Promise<OpenInvite[]> {
   const { session } = project;
-  const codes: OpenCode[] = [];
+  const codes: OpenInvite[] = [];
   for (const log of [project, await findAccountLog(session)]) {
     if (!log || (await openInvitations(session, log.id)).length === 0) continue;
     // A removal on another computer may have ended them.

@@ -4,7 +4,7 @@ import { enterAccount, requireFreeToLogIn } from "../account/login.ts";
 import { type Answer, sealAnswer } from "../codes/answer.ts";
 import { type Code, decodeCode, receiptFor } from "../codes/code.ts";
 import { callMail } from "../codes/mailbox.ts";
-import { rosterOf } from "../people/roster.ts";
+import { roleOf } from "../people/roster.ts";
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type Joining } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
 import { shutOut } from "../replica/standing.ts";
@@ -80,7 +80,7 @@ export async function attendJoining(session: Session, joining: Joining): Promise
   try {
     const log = { id: code.log, relay, head: code.head };
     const fetched = await fetchLog(session, log, async (view) => {
-      const isMember = !!(await rosterOf(view))[(await view.log.row(rowKey.device(session.device.id)))?.account ?? ""];
+      const isMember = await roleOf(view, (await view.ownerOfDevice(view.device)) ?? "");
       if (!isMember || !(await wasAdmitted(view, code))) fail("NOT_FOUND", DEAD_CODE);
     });
     if (code.kind === "pairing") await enterAccount(session, fetched, { holdBack: true });
@@ -115,7 +115,7 @@ export async function answerCode(
   if (known && !findJoining(catalog, code)) {
     const project = await session.openProject(catalog, known);
     const standing = await project.read(async (view) => {
-      if (!(await rosterOf(view))[view.account]) return "left";
+      if (!(await roleOf(view))) return "left";
       const reason = await shutOut(view);
       if (reason) fail("FORBIDDEN", reason);
       return (await wasAdmitted(view, code)) ? "admitted" : "member";

@@ -2,7 +2,7 @@
 
 import type { Role } from "@openmates/protocol";
 import type { DeviceInfo } from "../account/devices.ts";
-import type { Admission, OpenCode } from "../joining/admission.ts";
+import type { Admission, OpenInvite } from "../joining/admission.ts";
 import type { NewInvitation } from "../joining/invitations.ts";
 import type { ProjectId } from "../model/ids.ts";
 import type { MemberInfo } from "../team/members.ts";
@@ -105,7 +105,7 @@ export interface RoleChange {
 /** This computer's open codes. */
 export interface InvitationList {
   /** The project's invitations, and then the pairing codes. */
-  invites: OpenCode[];
+  invites: OpenInvite[];
 }
 
 /** An admission. */

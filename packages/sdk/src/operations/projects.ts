@@ -2,15 +2,14 @@ import { fail, hasCode, NO_HASH } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, flag, shortText } from "../input/fields.ts";
 import { roleOf } from "../people/roster.ts";
-import { type Catalog, ownerOfEntry, type ProjectEntry, requireProject } from "../project/catalog.ts";
+import { accessTo, type Catalog, type ProjectEntry, requireProject } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
-import { storeAccess } from "../replica/access.ts";
 import type { Identity, ProjectInfo, ProjectList } from "./account-results.ts";
 import { operation } from "./operation.ts";
 
 async function presentProject(session: Session, catalog: Catalog, entry: ProjectEntry): Promise<ProjectInfo> {
   const { id, name, relay } = entry;
-  const access = storeAccess(session.platform.store, ownerOfEntry(catalog, entry, session.device));
+  const access = accessTo(session, catalog, entry);
   return {
     project_id: id,
     name,

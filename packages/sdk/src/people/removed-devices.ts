@@ -1,9 +1,7 @@
-import { type DeviceRow, rowKey } from "@openmates/protocol";
 import type { RecordVersion } from "../replica/records.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { withPrefix } from "../store/store.ts";
 import { VOUCH } from "./records.ts";
-import { rosterOf } from "./roster.ts";
+import { deviceRows, rosterOf } from "./roster.ts";
 
 /** A device that is in the project no more. It may have been stolen long before, so all that it signed is in doubt. */
 export interface RemovedDevice {
@@ -23,13 +21,11 @@ const cache = new WeakMap<ProjectView, { seq: number; devices: RemovedDevices }>
 /** Every device that is in the project no more, vouched for or not. */
 export async function formerDevices(view: ProjectView): Promise<RemovedDevices> {
   const current = new Set(Object.values(await rosterOf(view)).flatMap(({ devices }) => devices));
-  const start = rowKey.device("");
   const former: RemovedDevices = new Map();
-  for (const [key, { account, addedAt, removedAt }] of await view.log.rowRange<DeviceRow>(withPrefix(start))) {
-    const id = key.slice(start.length);
+  for (const [id, { account, addedAt, removedAt }] of await deviceRows(view)) {
     if (current.has(id)) continue;
     // A device also goes with its account's membership, and does not come back with the next one.
-    const member = removedAt === null ? await view.log.row(rowKey.member(account)) : undefined;
+    const member = removedAt === null ? await view.memberState(account) : undefined;
     const left = removedAt ?? member?.removedAt ?? member?.joinedAt ?? 0;
     former.set(id, { id, account, addedAt: addedAt[0], removedAt: left });
   }

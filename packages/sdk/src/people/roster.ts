@@ -1,6 +1,16 @@
-import { ACTIVE_AIS, type ActiveAi, type Assignee, fail, type Role, type RosterRow, rowKey } from "@openmates/protocol";
+import {
+  ACTIVE_AIS,
+  type ActiveAi,
+  type Assignee,
+  type DeviceRow,
+  fail,
+  type Role,
+  type RosterRow,
+  rowKey,
+} from "@openmates/protocol";
 import { normalWord } from "../input/fields.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { withPrefix } from "../store/store.ts";
 import { PROFILE } from "./records.ts";
 
 /** The name that a member gave themselves, or the start of their account's id. */
@@ -64,5 +74,13 @@ export async function rosterOf(view: ProjectView): Promise<RosterRow> {
 
 /** Null for one who is not, or no longer, a member. */
 export async function roleOf(view: ProjectView, account = view.account): Promise<Role | null> {
-  return (await view.log.row(rowKey.member(account)))?.role ?? null;
+  return (await view.memberState(account))?.role ?? null;
+}
+
+/** Every device that the log ever had, by id. */
+export async function deviceRows({ log }: ProjectView): Promise<Map<string, DeviceRow>> {
+  const start = rowKey.device("");
+  return new Map(
+    (await log.rowRange<DeviceRow>(withPrefix(start))).map(([key, row]) => [key.slice(start.length), row]),
+  );
 }

@@ -1,6 +1,6 @@
 import { type DeviceProof, fail, type Head, type Role, suggest } from "@openmates/protocol";
 import type { Code } from "../codes/code.ts";
-import type { Device } from "../replica/device.ts";
+import { type Access, storeAccess } from "../replica/access.ts";
 import type { ReplicaOwner } from "../replica/view.ts";
 import type { RelayAddress } from "../transport/address.ts";
 import type { Folder } from "./services.ts";
@@ -80,12 +80,15 @@ export interface Catalog {
   unshownPhrase?: string;
 }
 
-export function ownerOfEntry(
-  catalog: Catalog,
-  { id, slot, account }: Pick<ProjectEntry, "id" | "slot" | "account">,
-  device: Device,
-): ReplicaOwner {
+type Listed = Pick<ProjectEntry, "id" | "slot" | "account">;
+
+export function ownerOfEntry({ device }: Session, catalog: Catalog, { id, slot, account }: Listed): ReplicaOwner {
   return { project: id, slot, account: account ?? catalog.account, device };
+}
+
+/** The way to a replica whose project is not opened, so that nothing pending is seen to. */
+export function accessTo(session: Session, catalog: Catalog, entry: Listed): Access {
+  return storeAccess(session.platform.store, ownerOfEntry(session, catalog, entry));
 }
 
 export function requireOwnAccount({ services }: Session): void {

@@ -1,4 +1,4 @@
-import type { ByteStream, Signer } from "@openmates/crypto";
+import type { ByteStream, Sealed, Signer } from "@openmates/crypto";
 import type { ActiveAi, Transport } from "@openmates/protocol";
 import type { Caller, Thread } from "../model/caller.ts";
 import type { Intent } from "../model/intents.ts";
@@ -53,7 +53,7 @@ export interface Files {
 export interface CatalogBackup {
   loadCatalog(): Promise<Uint8Array | null>;
   /** Replaces the copy whole. It is called with the store's write lock held. */
-  saveCatalog(sealed: Uint8Array): Promise<void>;
+  saveCatalog(sealed: Sealed): Promise<void>;
   hasEmbeddedRelay(): boolean;
 }
 
@@ -82,14 +82,8 @@ export interface Extensions {
   onSubmitted?(project: Project, tasks: string[]): Promise<void>;
 }
 
-/** All that the SDK needs from its platform. */
-export interface Services extends Extensions {
-  store: Store;
-  keyStore: KeyStore;
-  catalogBackup?: CatalogBackup;
-  /** An empty store for what may not fit in memory. It is gone once it is closed. */
-  scratchStore?(): Promise<Store>;
-  connect(address: RelayAddress, signer: Signer): Promise<Transport>;
+/** What the platform tells the SDK, and any package may read. */
+export interface Environment extends Extensions {
   /** The name that other members see, until the user picks one. */
   userName(): string;
   /** What the account's other devices call this one, until the user picks a name. */
@@ -108,4 +102,14 @@ export interface Services extends Extensions {
   onProgress?(progress: Progress): void;
   /** Milliseconds since 1970. */
   now?(): number;
+}
+
+/** All that the SDK needs from its platform. The store, the key store and the relays are for the SDK alone. */
+export interface Services extends Environment {
+  store: Store;
+  keyStore: KeyStore;
+  catalogBackup?: CatalogBackup;
+  /** An empty store for what may not fit in memory. It is gone once it is closed. */
+  scratchStore?(): Promise<Store>;
+  connect(address: RelayAddress, signer: Signer): Promise<Transport>;
 }

@@ -1,5 +1,5 @@
 import type { Key } from "@openmates/crypto";
-import { type Advice, hasCode, type Transport } from "@openmates/protocol";
+import type { Advice, Transport } from "@openmates/protocol";
 import type { ProjectId } from "../model/ids.ts";
 import type { Notice } from "../model/notice.ts";
 import { Device } from "../replica/device.ts";
@@ -8,16 +8,10 @@ import type { Transaction } from "../store/store.ts";
 import type { RelayAddress } from "../transport/address.ts";
 import { Outages } from "../transport/outages.ts";
 import { Queue } from "../util/queue.ts";
-import {
-  CATALOG_KEY,
-  type Catalog,
-  DEFAULT_PROJECT_NAME,
-  findProject,
-  type ProjectEntry,
-  requireProject,
-} from "./catalog.ts";
+import { CATALOG_KEY, type Catalog, type ProjectEntry, requireProject } from "./catalog.ts";
 import type { Hooks } from "./hooks.ts";
 import { Project } from "./project.ts";
+import { fallsBack, openSelected, selectProject } from "./selection.ts";
 import type { Services } from "./services.ts";
 
 /** One device at work: its keys, its catalog of projects, and its connections. */
@@ -30,6 +24,7 @@ export class Session {
   readonly device: Device;
   /** The ids of projects that a watch keeps in sync, and whose reads should not wait for the relay. */
   readonly readLocally = new Set<string>();
+  /** @internal */
   readonly outages = new Outages();
   /** Set by the board. It then admits a newcomer, or changes which project commands use, only when told to. */
   actsOnlyWhenAsked = false;
@@ -87,7 +82,7 @@ export class Session {
     this.services.onProgress?.({ label, done, total });
   }
 
-  /** The catalog as `transaction` sees it, or a new account's. */
+  /** @internal The catalog as `transaction` sees it, or a new account's. */
   async catalogIn(transaction: Transaction): Promise<Catalog> {
     const stored = await this.device.vault.get<Catalog>(transaction, CATALOG_KEY);
     return stored ?? (await this.hooks.restoring()).restoreCatalog(this);
@@ -100,7 +95,10 @@ export class Session {
     return stored ?? this.updateCatalog((catalog) => catalog);
   }
 
+  /** @internal */
+  updateCatalog<T>(change: (catalog: Catalog, transaction: Transaction) => T | Promise<T>): Promise<T>;
   /** Lets `change` alter the catalog in place, with other processes shut out, and stores it durably. */
+  updateCatalog<T>(change: (catalog: Catalog) => T | Promise<T>): Promise<T>;
   updateCatalog<T>(change: (catalog: Catalog, transaction: Transaction) => T | Promise<T>): Promise<T> {
     return this.platform.store.write(
       async (transaction) => {
@@ -115,68 +113,21 @@ export class Session {
     );
   }
 
+  /** Opens the project that a call means. The default one is founded when it is first needed. */
+  project(name?: ProjectId): Promise<Project> {
+    return openSelected(this, name ?? this.services.project);
+  }
+
   /** The project that a call means: the named one, the configured one, the folder's, or the default one. */
-  selectProject(catalog: Catalog, name: string | undefined = this.services.project): ProjectEntry | undefined {
-    const meansDefault = name?.toLowerCase() === DEFAULT_PROJECT_NAME && !catalog.defaultProject;
-    if (name !== undefined) return meansDefault ? findProject(catalog, name) : requireProject(catalog, name);
-    const id = this.#linkedProject(catalog) ?? catalog.defaultProject;
-    return id ? findProject(catalog, id) : undefined;
-  }
-
-  #linkedProject({ links }: Catalog): string | undefined {
-    if (Object.keys(links).length === 0) return undefined;
-    const linked = this.services.folder?.().lookup.find((path) => Object.hasOwn(links, path));
-    return linked && links[linked];
-  }
-
-  /** Whether a call gets the default project because nothing chooses one. */
-  #fallsBack(catalog: Catalog, name: string | undefined = this.services.project): boolean {
-    return name === undefined && !this.services.token && !this.#linkedProject(catalog);
-  }
-
-  /** Remembers that this repository uses the default project, so that a later join leaves it alone. */
-  async #noteFallback({ joinings = [], unlinkedUse }: Catalog): Promise<void> {
-    if (this.actsOnlyWhenAsked) return;
-    const here = this.services.folder?.();
-    if (joinings.length > 0)
-      this.notifyOnce("warning", "You are still waiting to be admitted, so this uses your own default project.");
-    if (!here?.inRepository || !unlinkedUse || unlinkedUse.includes(here.root)) return;
-    if (joinings.some(({ folder }) => folder?.root === here.root)) return;
-    await this.updateCatalog((latest) => latest.unlinkedUse?.push(here.root)).catch((error) => {
-      // Reading must still work with a full disk or a busy store.
-      if (!hasCode(error, "STORAGE_ERROR", "LOCK_TIMEOUT")) throw error;
-    });
+  selectProject(catalog: Catalog, name = this.services.project): ProjectEntry | undefined {
+    return selectProject(this, catalog, name);
   }
 
   /** Call this before creating work in the project `name`. It refuses if a pending join would change which that is. */
-  async requireSettledProject(name: string | undefined): Promise<void> {
+  async requireSettledProject(name = this.services.project): Promise<void> {
     if (!(await this.catalog()).joinings?.length) return;
     const catalog = await this.attend();
-    if (this.#fallsBack(catalog, name)) await (await this.hooks.joining()).refuseWhileJoining(this, catalog);
-  }
-
-  /** Opens the project that a call means. The default one is founded when it is first needed. */
-  async project(name?: ProjectId): Promise<Project> {
-    let catalog = await this.attend();
-    if (catalog.accountLog && !this.#knows(catalog, name)) {
-      // Another of the account's devices may have made it.
-      await (await this.hooks.reconciling()).reconcileIfReachable(this);
-      catalog = await this.catalog();
-    }
-    const entry = this.selectProject(catalog, name);
-    if (this.#fallsBack(catalog, name)) await this.#noteFallback(catalog);
-    if (entry) return this.openProject(catalog, entry);
-    const { planProject } = await this.hooks.founding();
-    const id = await this.updateCatalog((latest) => {
-      const planned = this.selectProject(latest, name) ?? findProject(latest, DEFAULT_PROJECT_NAME);
-      latest.defaultProject = (planned ?? planProject(this, latest, DEFAULT_PROJECT_NAME)).id;
-      return latest.defaultProject;
-    });
-    return this.project(id);
-  }
-
-  #knows(catalog: Catalog, name: string | undefined = this.services.project): boolean {
-    return !!(name === undefined ? this.selectProject(catalog) : findProject(catalog, name));
+    if (fallsBack(this, catalog, name)) await (await this.hooks.joining()).refuseWhileJoining(this, catalog);
   }
 
   /** The catalog, after any codes and unfinished changes of devices have been seen to. With none, it asks no relay. */
@@ -222,6 +173,7 @@ export class Session {
     return project;
   }
 
+  /** @internal */
   transport(address: RelayAddress): Promise<Transport> {
     const key = JSON.stringify(address);
     let transport = this.#transports.get(key);

@@ -1,7 +1,17 @@
 import { type Head, type PartOwner, type Position, rowKey } from "@openmates/protocol";
-import type { Intent } from "../model/intents.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { sortable, withPrefix } from "../store/store.ts";
+
+/** What a write asked for. Its text is named here, and its other fields may differ between releases. */
+export type RequestedChange =
+  | { type: "create"; card: { title: string }; description?: string }
+  | {
+      type: "edit";
+      set?: { title?: string | null; blocked?: { text?: string | null } | null };
+      description?: { to: string };
+    }
+  | { type: "comment"; content: { message: string } }
+  | { type: "delete" | "record" | "device" | "epoch" | "change" };
 
 /** A change on a branch that a repair gave up. It may or may not have been sent again since. */
 export interface AbandonedChange {
@@ -10,7 +20,7 @@ export interface AbandonedChange {
   /** Unix seconds. */
   created_at: number;
   /** What it asked for, with all its text. */
-  intent: Intent;
+  intent: RequestedChange;
 }
 
 /** Filed under its owner, so that a deletion erases it with the rest. */

@@ -1,6 +1,7 @@
-import { fail, type Head, hasCode, lazy, OpenMatesError, rowKey, suggest, type Transport } from "@openmates/protocol";
+import { fail, type Head, hasCode, lazy, OpenMatesError, suggest, type Transport } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { textOrNone } from "../people/records.ts";
+import { rosterOf } from "../people/roster.ts";
 import { requireProject } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import { landThrough } from "../project/writing.ts";
@@ -146,9 +147,7 @@ export async function moveProject(project: Project, address: RelayAddress): Prom
   if ((await project.transport()).embedded) return leaveEmbedded(project, address, target).then(() => true);
   const known = (await headOn(target, project.id)).seq > 0;
   const answers = await stillServes(project);
-  const [state, roster] = await project.local.read(
-    async ({ log }) => [await log.row(rowKey.log), (await log.row(rowKey.roster)) ?? {}] as const,
-  );
+  const [state, roster] = await project.local.read(async (view) => [await view.state(), await rosterOf(view)] as const);
   const isOwner = roster[project.account]?.role === "owner";
   const stays = project.relay.url === address.url;
   if (!isOwner && !known && (answers || state?.moving)) {

@@ -4,10 +4,13 @@ import { Vault } from "../store/vault.ts";
 
 /** The keys that derive from one seed. */
 export class Device {
+  /** @internal */
   readonly vault: Vault;
+  /** @internal */
   readonly signer: () => Signer;
+  /** @internal */
   readonly wrapSeed: () => Key;
-  /** Epoch keys by project, epoch and commitment, which makes them safe to share between transactions. */
+  /** @internal Epoch keys by project, epoch and commitment, which makes them safe to share between transactions. */
   readonly epochKeys = new Map<string, Key>();
 
   constructor(seed: Key) {
@@ -20,7 +23,7 @@ export class Device {
     return this.signer().publicKey;
   }
 
-  /** This device's keys, signed for the account that `first` began. Unless that is its own, `vouchFor` completes them. */
+  /** @internal Its keys, signed for the account that `first` began. For another's, `vouchFor` completes them. */
   async prove(first: string = this.id, recovery?: DeviceProof["recovery"]): Promise<DeviceProof> {
     const { wrapPublicKey } = await import("@openmates/crypto/wrap");
     const wrapKey = toHex(await wrapPublicKey(this.wrapSeed()));

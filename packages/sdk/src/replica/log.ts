@@ -181,7 +181,7 @@ export class StoredLog implements LogSource {
     return device as string;
   }
 
-  /** The entry that deleted a comment. A tombstone may lack its number, and then the log is searched. */
+  /** The entry that deleted a comment. Until an old replica has been upgraded, the log is searched. */
   async deletionOf({ change, at, deleted }: LogEvent<ChangeOf<"comment.add">>): Promise<number | undefined> {
     if (!deleted || deleted.seq) return deleted?.seq;
     const deletes = (other: Change): boolean =>
@@ -281,6 +281,7 @@ export class StoredLog implements LogSource {
   async append({ entries, changed }: CheckedPage, ownAccount: string): Promise<void> {
     const last = entries.at(-1)?.entry;
     if (!last) return;
+    await this.#upgradeTombstones();
     const batch: [string, Value][] = [[`${this.prefix}head`, JSON.stringify({ seq: last.seq, hash: last.hash })]];
     const erasures: LogEvent[] = [];
     for (const [key, row] of changed) batch.push([this.#rowKey(key), JSON.stringify(row)]);
@@ -350,7 +351,18 @@ export class StoredLog implements LogSource {
     this.transaction.scrub();
   }
 
-  async #erase({ change, at, time, account }: LogEvent): Promise<void> {
+  /** Version 0.1.0 did not note which entry deleted a comment. This fills that in, once. */
+  async #upgradeTombstones(): Promise<void> {
+    const done = `${this.prefix}tombstones`;
+    if (await this.transaction.get(done)) return;
+    for await (const commits of this.commitsAfter(0))
+      for (const [seq, { changes, time, account }] of commits)
+        for (const change of changes)
+          if (change.type === "comment.delete") await this.#erase({ change, at: [seq, 0], time, account });
+    await this.transaction.write([[done, "1"]]);
+  }
+
+  async #erase({ change, at, time, account }: Omit<LogEvent, "epoch" | "parts">): Promise<void> {
     const subject = subjectOf(change);
     this.transaction.scrub();
     await deleteRange(this.transaction, withPrefix(this.abandonedPrefix(ownerOf(change))));

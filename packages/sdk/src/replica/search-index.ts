@@ -7,6 +7,7 @@ import type { ProjectView } from "./view.ts";
 /** Keys start with the task's number, so that a task's texts lie together and new tasks touch only the last page. */
 type Item = [key: string, title: string, labels: string, description: string] | [key: string, comment: string];
 
+/** The part of a task in which a search found its words. */
 export type SearchField = "title" | "labels" | "description" | "comment";
 
 export interface Hit {

@@ -388,17 +388,6 @@ export class ProjectView {
     return row && event && content && { id, version: row.version, account: event.account, value: content };
   }
 
-  /** @internal */
-  async records(kind: string): Promise<StoredRecord[]> {
-    const start = rowKey.record(kind, "");
-    const records: StoredRecord[] = [];
-    for (const [key, row] of await this.log.rowRange<RecordRow>(withPrefix(start))) {
-      const record = !row.deleted && (await this.record(kind, key.slice(start.length)));
-      if (record) records.push(record);
-    }
-    return records;
-  }
-
   /** @internal For each subject, whether a write to it waits in the outbox. Empty if none waits at all. */
   async arePending(subjects: { id: string }[]): Promise<boolean[]> {
     if (!this.pending) return [];

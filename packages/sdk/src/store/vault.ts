@@ -1,4 +1,4 @@
-import { decodeJson, deriveKey, type Key, open, seal, toHex, utf8 } from "@openmates/crypto";
+import { decodeJson, deriveKey, type Key, open, type Sealed, seal, toHex, utf8 } from "@openmates/crypto";
 import { fail, suggest } from "@openmates/protocol";
 import type { Transaction, Value } from "./store.ts";
 
@@ -10,11 +10,11 @@ export class Vault {
     this.#key = deriveKey(seed, "local key");
   }
 
-  seal(name: string, value: unknown): Uint8Array {
+  seal(name: string, value: unknown): Sealed {
     return this.sealJson(name, JSON.stringify(value));
   }
 
-  sealJson(name: string, json: string): Uint8Array {
+  sealJson(name: string, json: string): Sealed {
     return seal(this.#key, utf8(name), utf8(json));
   }
 

@@ -1,6 +1,7 @@
 /** The relay that runs in this process, on this device's own disk. */
 export const EMBEDDED = "embedded";
 
+/** Where a relay is, and how this device may reach it. */
 export interface RelayAddress {
   /** `EMBEDDED`, or an HTTP(S) URL. */
   url: string;

@@ -23,6 +23,7 @@ import {
   type Transport,
   WIRE_TYPE,
 } from "@openmates/protocol";
+import { steadyNow } from "#clock";
 import { pause } from "../util/pause.ts";
 import type { RelayAddress } from "./address.ts";
 import { exchange, type Post, unreachable } from "./exchange.ts";
@@ -94,7 +95,7 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
     if (body.length > most) fail("LIMIT_EXCEEDED", `A request can be at most ${most / 2 ** 20} MiB.`);
     const path = callPath(project, name);
     const url = new URL(base + path);
-    const giveUp = Date.now() + RATE_LIMIT_WAIT_MS;
+    const giveUp = steadyNow() + RATE_LIMIT_WAIT_MS;
     for (;;) {
       const headers = {
         "content-type": WIRE_TYPE,
@@ -104,7 +105,7 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
       const { status, type, bytes } = await exchange(post, { url, headers, body }, WAIT_MS[name], signal);
       if (status === 200 && type === WIRE_TYPE) return bytes;
       const failure = failureIn(url, status, bytes);
-      if (failure.code !== "RATE_LIMITED" || Date.now() > giveUp) throw failure;
+      if (failure.code !== "RATE_LIMITED" || steadyNow() > giveUp) throw failure;
       await pause(100 + Math.random() * 400);
     }
   }

@@ -1,8 +1,7 @@
-import { type Failure, fail, hasCode, OpenMatesError, retryWith } from "@openmates/protocol";
-import type { Intent } from "../model/intents.ts";
+import { type ErrorData, fail, hasCode, OpenMatesError, retryWith } from "@openmates/protocol";
 import { acrossProjects } from "../project/across-projects.ts";
 import type { Project } from "../project/project.ts";
-import { type AbandonedChange, abandonedChanges } from "../repair/abandoned.ts";
+import { type AbandonedChange, abandonedChanges, type RequestedChange } from "../repair/abandoned.ts";
 import { fetchAgain } from "../repair/damage.ts";
 import type { RepairReport } from "../repair/repair.ts";
 import { readIndexed } from "../replica/access.ts";
@@ -15,9 +14,9 @@ export interface RejectedWriteInfo {
   /** Unix seconds. */
   queued_at: number;
   /** Why it could not. */
-  error: Failure;
+  error: ErrorData;
   /** What it asked for, with all its text. */
-  intents: Intent[];
+  intents: RequestedChange[];
 }
 
 export interface SyncOptions {

@@ -17,14 +17,8 @@ import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import type { Draft } from "./draft.ts";
 
-export async function wrapKeyOf({ replica }: { replica: ProjectView }, device: string): Promise<Uint8Array> {
-  const row = await replica.log.row(rowKey.device(device));
-  const added = row && (await replica.log.event("log", row.addedAt));
-  return fromHex((added as LogEvent<ChangeOf<"device.add" | "log.found">>).change.proof.wrapKey);
-}
-
 /** A device that signed an unusable wrap key gets rubbish. To throw would stop everyone from starting an epoch. */
-export function wrapTo(publicKey: Uint8Array, place: Uint8Array, key: Key): Promise<Uint8Array> {
+function wrapTo(publicKey: Uint8Array, place: Uint8Array, key: Key): Promise<Uint8Array> {
   return wrapKey(publicKey, place, key).catch(() => randomBytes(KEY_BYTES));
 }
 
@@ -35,7 +29,9 @@ export async function wrapForDevice(
   place: Uint8Array,
   key: Key,
 ): Promise<Uint8Array> {
-  return wrapTo(await wrapKeyOf({ replica: view }, device), place, key);
+  const row = await view.deviceState(device);
+  const added = (row && (await view.log.event("log", row.addedAt))) as LogEvent<ChangeOf<"device.add" | "log.found">>;
+  return wrapTo(fromHex(added.change.proof.wrapKey), place, key);
 }
 
 /** Opens what `wrapForDevice` made for this device. */
@@ -68,7 +64,7 @@ export async function startEpoch(draft: Draft): Promise<void> {
   const parts: Uint8Array[] = previous ? [previous] : [];
   const wraps: ChangeOf<"epoch.start">["wraps"] = [];
   for (const device of Object.values(roster).flatMap(({ devices }) => devices)) {
-    const wrap = await wrapTo(await wrapKeyOf(draft, device), wrapPlace(project, epoch, device), key);
+    const wrap = await wrapForDevice(draft.replica, device, wrapPlace(project, epoch, device), key);
     wraps.push({ device, wrap: hashBytes(wrap) });
     parts.push(wrap);
   }
