@@ -4,7 +4,6 @@ import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
 import { runnerOperations } from "@openmates/runner";
 import { sdkOperations } from "@openmates/sdk";
 import { doctor } from "./doctor/operation.ts";
-import { startRunner } from "./servers/start-runner.ts";
 
 /** Every package's operations. The SDK's methods, the CLI, the MCP server and the board all derive from this table. */
 export const operations = {
@@ -16,8 +15,7 @@ export const operations = {
   ...assistantOperations,
   ...recordingOperations,
   ...automationOperations,
-  ...runnerOperations,
-  "runner.start": startRunner,
+  ...runnerOperations(async (...call) => (await import("./servers/runner-bridges.ts")).keepBridgesGoing(...call)),
   doctor,
 };
 

@@ -16,7 +16,7 @@ const OPERATIONS = {
   ...sdkOperations,
   ...linkOperations,
   ...automationOperations,
-  ...runnerOperations,
+  ...runnerOperations(),
 };
 
 /** A `testTeam` whose members each have a folder and the runner's operations. */

@@ -2,8 +2,8 @@ import { expect, test, vi } from "vitest";
 import { force } from "../../../test/support/team.ts";
 import { RunIndex } from "../../automation/src/records/run-index.ts";
 import { Replica } from "../../sdk/src/replica/replica.ts";
-import { readSetup } from "../src/config/config.ts";
-import { survey } from "../src/scheduler/due-work.ts";
+import { readConfig } from "../src/config/config.ts";
+import { findDueWork } from "../src/scheduler/due-work.ts";
 import { automationTeam } from "./automation-team.ts";
 
 /** How many sealed parts `call` opens the second time, on a device with `count` old runs and a new one. */
@@ -38,8 +38,8 @@ test.each(
     inbox: async ({ client }) => expect((await client.inbox()).errors).toEqual([]),
     "runner status": ({ client }) => client.runner.status(),
     async "the runner's look"({ session }) {
-      const site = await readSetup(await session.project());
-      await RunIndex.use(site.project, false, (view, index) => survey(view, index, site, undefined));
+      const config = await readConfig(await session.project());
+      await RunIndex.use(config.project, false, (view, index) => findDueWork(view, index, config));
     },
   }),
 )("%s reads no more with ten times the past runs", async (_name, call) => {

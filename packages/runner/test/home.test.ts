@@ -157,7 +157,8 @@ describeEachAgent("the home folder", (agent) => {
     await client.runner.configure({ agent });
     script(read, { text: "BLOCKED: I cannot find the papers." });
     const { run } = await client.tasks.run("1");
-    const advice = `runner configure --readable '${at("My Papers/tax.txt")}'`;
+    const advice = `Runs cannot see ${at("My Papers/tax.txt")}`;
+    expect(run.next).toMatchObject({ operation: "runner.configure", input: { readable: [at("My Papers/tax.txt")] } });
     expect(run.question.text).toContain(advice);
     expect((await client.runs.logs("1")).text).toContain(advice);
 
@@ -225,7 +226,8 @@ test("a check that fails on a hidden file says how to open it, and git goes with
   await client.runner.configure({ agent: "command", check, readable: [at("go")] });
   await client.tasks.run("1").catch(() => {});
   const said = await comments("1");
-  expect(said).toMatch(new RegExp(`configure --readable ${at("go")} --readable ${at("notes.txt")}$`, "m"));
+  expect(said).toContain(`Runs cannot see ${at("notes.txt")}, since`);
+  expect((await client.runs.show("1")).run.next.input).toEqual({ readable: [at("go"), at("notes.txt")] });
   expect(said).not.toContain(MARKER);
 
   await client.runner.configure({ readable: [at("notes.txt")] });

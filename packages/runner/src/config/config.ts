@@ -6,58 +6,27 @@ import {
   limitsOf,
   type ProjectSettings,
   readSettings,
-  type Settings,
 } from "@openmates/automation/computer/settings";
 import type { RunnerLimits } from "@openmates/automation/types";
 import { type ActiveAi, type Computer, fail, needsGrant, type Project } from "@openmates/sdk";
 import { Repository } from "../git/repository.ts";
-
-export interface Announcement {
-  event:
-    | "started"
-    | "question"
-    | "approval"
-    | "warning"
-    | "review"
-    | "merged"
-    | "failed"
-    | "stopped"
-    | "waiting"
-    | "error";
-  task: string;
-  title: string;
-  message: string;
-}
-
-/** How the runner was started, and its ways out to whoever started it. */
-export interface Surroundings {
-  /** Aborted when the runner stops. */
-  signal: AbortSignal;
-  /** It attends to one task for a command that waits, and picks up nothing. */
-  foreground: boolean;
-  stack: boolean;
-  announce(announcement: Announcement): void;
-  /** A run's step has changed. */
-  pulse(): void;
-  onText?(text: string): void;
-}
+import { computerName } from "./name.ts";
 
 /** One project on this computer, with its settings as they stood a moment ago. */
-export interface Setup {
+export interface RunnerConfig {
   project: Project;
   computer: Computer;
-  all: Settings;
-  own: ProjectSettings;
+  /** What other members see this computer as. */
+  computerName: string;
+  settings: ProjectSettings;
   limits: RunnerLimits;
   folders: Map<string, string>;
-  /** Those that are ready, and why the others are not. */
+  /** The agents that are ready. `agentProblems` says why the others are not. */
   agents: ActiveAi[];
   agentProblems: Map<ActiveAi, string | null>;
 }
 
-export type Site = Setup & Surroundings;
-
-export async function readSetup(project: Project): Promise<Setup> {
+export async function readConfig(project: Project): Promise<RunnerConfig> {
   const { session } = project;
   const computer = computerOf(session);
   const all = await readSettings(session);
@@ -65,8 +34,8 @@ export async function readSetup(project: Project): Promise<Setup> {
   return {
     project,
     computer,
-    all,
-    own: all.projects[project.id] ?? {},
+    computerName: computerName(all),
+    settings: all.projects[project.id] ?? {},
     limits: limitsOf(all),
     folders: foldersOf(all, (await session.catalog()).links, project.id),
     agents: agents.filter(({ ready }) => ready).map(({ agent }) => agent),
@@ -74,15 +43,13 @@ export async function readSetup(project: Project): Promise<Setup> {
   };
 }
 
-/** For work that names none. An agent that has the network must be asked for. */
-export function defaultAgent({ own, agents }: Setup): ActiveAi | undefined {
-  return own.agent ?? agents.find(needsGrant);
+/** The agent for work that names none. One that can reach the network is never chosen unasked. */
+export function defaultAgent({ settings, agents }: RunnerConfig): ActiveAi | undefined {
+  return settings.agent ?? agents.find(needsGrant);
 }
 
-export function repositoryOf({ folders, computer }: Setup, { folder }: { folder: string | null }): Repository {
+export function repositoryOf({ folders, computer }: RunnerConfig, { folder }: { folder: string | null }): Repository {
   const name = folder ?? DEFAULT_FOLDER;
-  return new Repository(
-    folders.get(name) ?? fail("NOT_CONFIGURED", `This computer has no folder called ${name}.`),
-    computer.env,
-  );
+  const root = folders.get(name) ?? fail("NOT_CONFIGURED", `This computer has no folder called ${name}.`);
+  return new Repository(root, computer.env);
 }

@@ -11,12 +11,34 @@ import {
 } from "@openmates/automation/computer/settings";
 import { NAME_PATTERN } from "@openmates/automation/records/run-schema";
 import type { RunnerLimits, RunnerSettings } from "@openmates/automation/types";
-import { type Computer, type Context, fail, memberNames, type Project, resolveMember } from "@openmates/sdk";
+import {
+  type Advice,
+  type Computer,
+  type Context,
+  fail,
+  memberNames,
+  type NextStep,
+  type Project,
+  resolveMember,
+  retryWith,
+  suggest,
+} from "@openmates/sdk";
 import { computerName } from "./name.ts";
+import { parseQuietHours } from "./quiet-hours.ts";
 
-type Shown = { settings: RunnerSettings };
+/** The result of showing or changing how this computer runs a project's tasks. */
+export interface RunnerSettingsResult {
+  /** The settings as they are now. */
+  settings: RunnerSettings;
+}
 
-async function present(project: Project, all: Settings): Promise<Shown> {
+/** The result of showing or changing this computer's limits. */
+export interface RunnerLimitsResult {
+  /** The limits as they are now. */
+  limits: RunnerLimits;
+}
+
+async function present(project: Project, all: Settings): Promise<RunnerSettingsResult> {
   const own = all.projects[project.id] ?? {};
   const { links } = await project.session.catalog();
   const named = async (accounts: string[] = []): Promise<string[]> => [
@@ -62,10 +84,8 @@ function parseFolder(typed: string, cwd: string): [name: string, path: string | 
 
 /** No shell expands a `~` that is quoted, or that comes from a program. */
 function parseReadable(typed: string, { cwd, env }: Computer): string {
-  const path = resolve(
-    cwd,
-    typed.replace(/^~(?=$|\/)/, () => homeOf(env)),
-  );
+  const expanded = typed.replace(/^~(?=$|\/)/, () => homeOf(env));
+  const path = resolve(cwd, expanded);
   return existsSync(path) ? path : fail("INVALID_INPUT", `${path} does not exist.`);
 }
 
@@ -74,12 +94,11 @@ type Changes = Omit<ProjectSettings, "folders" | "trust"> & Pick<Settings, "name
 export async function configure(
   { name, notify, folder = [], allow, readable, ...rest }: Changes,
   context: Context,
-): Promise<Shown> {
+): Promise<RunnerSettingsResult> {
   const project = await context.project();
-  const folders = folder.map((typed) => parseFolder(typed, computerOf(context.session).cwd));
-  const paths = readable
-    ?.filter((typed) => !clears(typed))
-    .map((typed) => parseReadable(typed, computerOf(context.session)));
+  const computer = computerOf(context.session);
+  const folders = folder.map((typed) => parseFolder(typed, computer.cwd));
+  const paths = readable?.filter((typed) => !clears(typed)).map((typed) => parseReadable(typed, computer));
   for (const word of [rest.model, rest.fallbackModel, rest.base]) {
     if (word && !NAME_PATTERN.test(word)) fail("USAGE", `"${word}" is not the name of a model or a branch.`);
   }
@@ -99,24 +118,24 @@ export async function setTrust(
   { member, all, origin, merge }: { member?: string; all?: boolean; origin?: string; merge?: boolean },
   trusted: boolean,
   context: Context,
-): Promise<Shown> {
-  if (merge && (!member || all || origin)) fail("USAGE", "--merge takes one member, and neither --all nor --origin.");
-  if (!member && !all && !origin) fail("USAGE", "Name a member, or use --all or --origin.");
+): Promise<RunnerSettingsResult> {
+  if (merge && (!member || all || origin))
+    fail("USAGE", "merge takes one member, and neither all members nor an origin.", { field: "merge" });
+  if (!member && !all && !origin)
+    fail("USAGE", "Name a member or an origin.", retryWith("For every member", { all: true }));
   const project = await context.project();
   const account =
     member &&
     ((await project.read((view) => resolveMember(view, member))) ??
-      fail("NOT_FOUND", `"${member}" is not a member. See them with: openmates projects members`));
+      fail("NOT_FOUND", `"${member}" is not a member.`, suggest("See them with", "projects.members")));
   const changed = (items: string[] = [], item: string | undefined): string[] =>
     item ? [...items.filter((other) => other !== item), ...(trusted ? [item] : [])] : items;
   const settings = await updateSettings(context.session, project.id, (own) => {
     const before = all && !trusted ? {} : (own.trust ?? {});
-    if (before.all && account && !trusted) {
-      fail("INVALID_STATE", "All members are trusted. Undo that first: openmates runner untrust --all");
-    }
-    if (merge && account && !trusted && before.members?.includes(account)) {
-      fail("INVALID_STATE", `A trusted member may always merge. Undo that first: openmates runner untrust ${member}`);
-    }
+    const undo = (input: NextStep["input"]): Advice => suggest("Undo that first", "runner.untrust", input);
+    if (before.all && account && !trusted) fail("INVALID_STATE", "All members are trusted.", undo({ all: true }));
+    if (merge && account && !trusted && before.members?.includes(account))
+      fail("INVALID_STATE", "A trusted member may always merge.", undo({ member }));
     own.trust = {
       all: all ? trusted : before.all,
       members: changed(before.members, merge ? undefined : account),
@@ -127,7 +146,16 @@ export async function setTrust(
   return present(project, settings);
 }
 
-export async function setLimits(given: Partial<RunnerLimits>, context: Context): Promise<{ limits: RunnerLimits }> {
+type LimitChanges = Partial<Record<"runs" | "minutes" | "tokensPerDay" | "waitHours" | "chain", number>>;
+
+export async function setLimits(
+  { runs, minutes, tokensPerDay, waitHours, chain, quietHours }: LimitChanges & { quietHours?: string },
+  context: Context,
+): Promise<RunnerLimitsResult> {
+  if ([minutes, waitHours].some((time) => time !== undefined && !(time > 0 && time <= 1e6)))
+    fail("USAGE", "A time limit must be above 0 and at most 1,000,000.");
+  const quiet_hours = quietHours === undefined ? undefined : parseQuietHours(quietHours);
+  const given = { runs, minutes, tokens_per_day: tokensPerDay, wait_hours: waitHours, chain, quiet_hours };
   const changes = Object.entries(given).filter(([, value]) => value !== undefined);
   const settings = await updateSettings(context.session, (await context.project()).id, (_own, all) => {
     all.limits = { ...all.limits, ...Object.fromEntries(changes) };

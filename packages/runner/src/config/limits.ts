@@ -1,16 +1,30 @@
 import { tokensToday } from "@openmates/automation/computer/spending";
 import type { RunnerLimits } from "@openmates/automation/types";
-import type { Session } from "@openmates/sdk";
-import type { Load, Wait } from "../scheduler/admission.ts";
-import { liveLeases } from "../system/leases.ts";
+import { type Advice, type Session, suggest } from "@openmates/sdk";
+import { liveLeases, slotsTaken } from "../system/leases.ts";
 import { quietUntil } from "./quiet-hours.ts";
 
-type Use = Pick<Load, "now" | "freeSlots" | "tokensToday">;
+/** How much of its limits the computer has used. */
+export interface Usage {
+  now: number;
+  freeSlots: number;
+  tokensToday: number;
+}
 
-/** A long backlog asks for each task, and the answer changes only by the minute. */
+/** Why a run cannot begin yet. */
+export interface Wait extends Advice {
+  /** Shown on the run. Keep it the same from one pass to the next, since each change is a commit. */
+  reason: string;
+  /** When to look again, if time alone will end the wait. */
+  until?: number;
+  /** It will pass by itself soon, so a run in the foreground waits for it. */
+  passing?: boolean;
+}
+
+/** Cached, since a long backlog asks once for each task and the answer changes only by the minute. */
 let lastAnswer: { question: string; until: number | undefined } | undefined;
 
-function quietHours({ quiet_hours: hours }: RunnerLimits, { now }: Use): Wait | undefined {
+function quietHours({ quiet_hours: hours }: RunnerLimits, { now }: Usage): Wait | undefined {
   if (!hours) return undefined;
   const question = JSON.stringify([hours, Math.floor(now / 60)]);
   if (lastAnswer?.question !== question) lastAnswer = { question, until: quietUntil(hours, now) };
@@ -19,22 +33,22 @@ function quietHours({ quiet_hours: hours }: RunnerLimits, { now }: Use): Wait | 
   return { reason: `Its computer has quiet hours until ${hours.to}${zone}.`, until: lastAnswer.until };
 }
 
-function dailyTokens(limits: RunnerLimits, { now, tokensToday: spent }: Use): Wait | undefined {
+function dailyTokens(limits: RunnerLimits, { now, tokensToday: spent }: Usage): Wait | undefined {
   if (spent < limits.tokens_per_day) return undefined;
-  const reason = `Its computer has used today's ${limits.tokens_per_day.toLocaleString("en")} tokens. See: openmates runner limits`;
-  return { reason, until: new Date(now * 1000).setHours(24, 0, 0, 0) / 1000 };
+  const reason = `Its computer has used today's ${limits.tokens_per_day.toLocaleString("en")} tokens.`;
+  return { reason, until: new Date(now * 1000).setHours(24, 0, 0, 0) / 1000, ...suggest("See", "runner.limits") };
 }
 
-function slots(limits: RunnerLimits, { freeSlots }: Use): Wait | undefined {
+function slots(limits: RunnerLimits, { freeSlots }: Usage): Wait | undefined {
   if (freeSlots <= 0) return { reason: `Its computer is at its limit of ${limits.runs} at once.`, passing: true };
 }
 
 /** The limit that keeps this computer from beginning any run now. */
-export function limitReached(limits: RunnerLimits, use: Use): Wait | undefined {
+export function limitReached(limits: RunnerLimits, use: Usage): Wait | undefined {
   return quietHours(limits, use) ?? dailyTokens(limits, use) ?? slots(limits, use);
 }
 
-export async function currentUse(session: Session, limits: RunnerLimits): Promise<Use> {
-  const taken = [...(await liveLeases(session)).values()].filter(({ slot }) => slot).length;
+export async function currentUsage(session: Session, limits: RunnerLimits): Promise<Usage> {
+  const taken = slotsTaken(await liveLeases(session));
   return { now: session.now(), freeSlots: limits.runs - taken, tokensToday: await tokensToday(session) };
 }

@@ -1,6 +1,6 @@
 import { parseTimeOfDay } from "@openmates/automation/time/time-of-day";
 import type { QuietHours } from "@openmates/automation/types";
-import { fail, parseZone } from "@openmates/sdk";
+import { fail, parseZone, suggest } from "@openmates/sdk";
 
 const LONGEST_DAY_MINUTES = 26 * 60;
 
@@ -20,7 +20,7 @@ export function parseQuietHours(typed: string): QuietHours | null {
   const [from, to] = parts.map(parseTime);
   if (!from || !to || parts.length > 2)
     fail("USAGE", 'Give quiet hours as 22:00-07:00, as "22:00-07:00 Europe/Berlin", or as none.');
-  if (from === to) fail("USAGE", "Quiet hours cannot end when they begin. To stop all work: openmates runner stop");
+  if (from === to) fail("USAGE", "Quiet hours cannot end when they begin.", suggest("To stop all work", "runner.stop"));
   return { from, to, time_zone: zone ? parseZone(zone) : null };
 }
 

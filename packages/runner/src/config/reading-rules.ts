@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { credentialPaths, isCredential, isInside, outermost, realPaths } from "@openmates/agents/sandbox";
 import { Repository } from "../git/repository.ts";
-import type { Setup } from "./config.ts";
+import type { RunnerConfig } from "./config.ts";
 
-/** Such as `.env`. What git tracks is in every worktree, so it is no secret from a run. */
+/** Untracked credentials, such as `.env`. What git tracks is in every worktree, so it is no secret from a run. */
 async function checkoutCredentials(repository: Repository): Promise<string[]> {
   const list = async (...more: string[]): Promise<string[]> =>
     (await repository.ask(["ls-files", "--others", "--exclude-standard", "-z", ...more]))?.split("\0") ?? [];
@@ -12,7 +12,7 @@ async function checkoutCredentials(repository: Repository): Promise<string[]> {
 }
 
 /** What neither an agent nor its code may read: the board's keys, and the user's logins and secrets. */
-async function deniedPaths({ computer: { stateDir, env }, folders }: Setup): Promise<string[]> {
+async function deniedPaths({ computer: { stateDir, env }, folders }: RunnerConfig): Promise<string[]> {
   const roots = realPaths([...folders.values()]);
   const inCheckouts = await Promise.all(roots.map((root) => checkoutCredentials(new Repository(root, env))));
   const credentials = realPaths([...credentialPaths(env), ...inCheckouts.flat()]);
@@ -24,6 +24,6 @@ async function deniedPaths({ computer: { stateDir, env }, folders }: Setup): Pro
 }
 
 /** What this computer's owner keeps from every sandbox, and what they have opened to it. */
-export async function readingRules(setup: Setup): Promise<{ deniedPaths: string[]; readablePaths: string[] }> {
-  return { deniedPaths: await deniedPaths(setup), readablePaths: setup.own.readable ?? [] };
+export async function readingRules(config: RunnerConfig): Promise<{ deniedPaths: string[]; readablePaths: string[] }> {
+  return { deniedPaths: await deniedPaths(config), readablePaths: config.settings.readable ?? [] };
 }

@@ -4,12 +4,13 @@ import { basename, dirname, join } from "node:path";
 import { applyChanges, planChange } from "@openmates/agents/system";
 import { currentText, memoryIntents, presentMemory, SECTION, tidy } from "@openmates/automation/memory/document";
 import { MEMORY, MEMORY_ID } from "@openmates/automation/records/memory";
-import type { MemorySync } from "@openmates/automation/results/memory";
 import { projectSettings, versionsOf } from "@openmates/automation/trust/shared-records";
+import type { MemorySync } from "@openmates/automation/types";
 import {
   type Context,
   type FileText,
   fail,
+  type LocalData,
   mergeLines,
   type ProjectView,
   readSection,
@@ -63,14 +64,14 @@ async function editedFrom(view: ProjectView, path: string, section: string, base
 
 /** Merges the edits made in this folder's files into the memory, and writes the result back to them. */
 export async function syncMemory(context: Context): Promise<MemorySync> {
-  const { services, device } = context.session;
-  const folder = services.folder?.().root ?? fail("USAGE", "There is no folder here to keep in step. Use the CLI.");
+  const { session } = context;
+  const folder = session.services.folder?.().root ?? fail("USAGE", "There is no folder here to keep in step.");
   const project = await context.project();
-  const own = await projectSettings(project);
-  const name = `memory/${device.vault.blind(`${project.id} ${folder}`)}`;
-  const bases = (await services.store.read((stored) => device.vault.get<Bases>(stored, name))) ?? {};
+  const settings = await projectSettings(project);
+  const nameIn = (data: LocalData): string => `memory/${data.blind(`${project.id} ${folder}`)}`;
+  const bases = (await session.readDevice((data) => data.get<Bases>(nameIn(data)))) ?? {};
   const saveBases = (): Promise<void> =>
-    services.store.write((stored) => device.vault.put(stored, name, bases), { durable: true });
+    session.updateDevice((data) => data.set(nameIn(data), bases), { durable: true });
   const sections = readSections(folder);
 
   let [read, conflicts]: [string[], string[]] = [[], []];
@@ -91,7 +92,7 @@ export async function syncMemory(context: Context): Promise<MemorySync> {
       }
       return memoryIntents(view, text, context, starts);
     },
-    result: (view) => presentMemory(view, own),
+    result: (view) => presentMemory(view, settings),
   });
   // Those edits are in, whether or not the files can be written now.
   for (const [path, section] of sections) if (section !== null) bases[path] = section;

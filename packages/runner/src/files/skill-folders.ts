@@ -9,23 +9,24 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { computerOf } from "@openmates/agents/system";
 import type { SkillFile } from "@openmates/automation/computer/local-runner";
-import { fingerprint } from "@openmates/automation/records/skill";
-import { checkSize, MARKER, type SkillLayout } from "@openmates/automation/records/skill-layout";
-import type { SkillSync } from "@openmates/automation/results/skills";
-import { fail, hashFields, OpenMatesError } from "@openmates/sdk";
+import { fingerprint, skillsHere } from "@openmates/automation/records/skill";
+import { checkSize, MANIFEST, MARKER, type SkillLayout } from "@openmates/automation/records/skill-layout";
+import type { SkillSync } from "@openmates/automation/types";
+import { type Context, fail, hashFields, OpenMatesError, type Session } from "@openmates/sdk";
 
 /** Where Codex and most other agents look, and where Claude Code does. */
 export const SKILL_FOLDERS = [".agents/skills", ".claude/skills"];
 const LITTER = [".git", ".DS_Store", "Thumbs.db", "__pycache__", "node_modules"];
 
-/** It also keeps the skill, which is sealed everywhere else, out of commits. */
+/** The text of the marker file. It is a `.gitignore` too, which keeps the skill out of commits. */
 const markerText = (files: SkillFile[]): string =>
   `# Laid out by openmates: ${hashFields("laid skill", ...fingerprint(files.map((file) => ({ ...file, executable: false }))))}\n*\n`;
 
 /** Refuses links, which could bring in files from anywhere. */
-export function readFolder(root: string): SkillFile[] {
+function readFolder(root: string): SkillFile[] {
   const files: SkillFile[] = [];
   let size = 0;
   const visit = (path: string): void => {
@@ -94,20 +95,15 @@ export function laySkills(root: string, skills: SkillLayout[], force: boolean): 
         result.kept.push({ path: join(root, relative), reason: "it is a link that leads out of the folder" });
       continue;
     }
-    for (const name of new Set([
-      ...skills.map((skill) => skill.name),
-      ...(existsSync(parent) ? readdirSync(parent) : []),
-    ])) {
+    const present = existsSync(parent) ? readdirSync(parent) : [];
+    for (const name of new Set([...skills.map((skill) => skill.name), ...present])) {
       const path = join(parent, name);
       const skill = skills.find((wanted) => wanted.name === name);
       const state = stateOf(path, skill);
       if (state === "foreign") {
         if (skill) result.kept.push({ path, reason: "another skill of that name is there" });
       } else if (state === "edited" && !force) {
-        result.kept.push({
-          path,
-          reason: "it was edited here. Share it with skills add, or drop the edits with --force",
-        });
+        result.kept.push({ path, reason: "it was edited here" });
       } else if (!skill) {
         rmSync(path, { recursive: true });
         result.removed.push(path);
@@ -118,4 +114,19 @@ export function laySkills(root: string, skills: SkillLayout[], force: boolean): 
     }
   }
   return result;
+}
+
+export function readSkillFolder(session: Session, source: string): { manifest: string; files?: SkillFile[] } {
+  const path = resolve(computerOf(session).cwd, source);
+  const folder = basename(path) === MANIFEST ? dirname(path) : path;
+  const manifest = join(folder, MANIFEST);
+  return { manifest, files: existsSync(manifest) ? readFolder(realpathSync(folder)) : undefined };
+}
+
+export async function syncSkills({ force = false }: { force?: boolean }, context: Context): Promise<SkillSync> {
+  const root = context.session.services.folder?.().root ?? fail("USAGE", "There is no folder here for skills.");
+  const project = await context.project();
+  await project.read(async () => {});
+  const { usable, waiting } = await skillsHere(project);
+  return { ...laySkills(root, usable, force), needs_approval: waiting };
 }

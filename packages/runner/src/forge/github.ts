@@ -9,7 +9,22 @@ import { exec } from "../system/exec.ts";
 const QUIET = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", NO_COLOR: "1" };
 const NO_TOKENS = { GH_TOKEN: "", GITHUB_TOKEN: "", GH_ENTERPRISE_TOKEN: "", GITHUB_ENTERPRISE_TOKEN: "" };
 
-const PullRequest = z.object({ url: z.string(), state: z.string(), headRefOid: z.string(), baseRefName: z.string() });
+const pullRequestSchema = z.object({
+  url: z.string(),
+  state: z.string(),
+  headRefOid: z.string(),
+  baseRefName: z.string(),
+});
+
+/** What merging needs to know of a pull request, in no one forge's words. */
+export interface PullRequest {
+  url: string;
+  isOpen: boolean;
+  isMerged: boolean;
+  /** The commit at the tip of its branch. */
+  head: string;
+  base: string;
+}
 
 /** A repository on a host where `gh` is logged in. */
 export interface Forge {
@@ -40,6 +55,7 @@ async function isLoggedIn(repository: Repository, host: string): Promise<boolean
   );
 }
 
+/** Undefined if the remote is a plain git server, as far as `gh` knows. */
 export async function forgeOf(repository: Repository, remote: string): Promise<Forge | undefined> {
   const written = await repository.ask(["config", `remote.${remote}.url`]);
   for (const address of new Set([await repository.git(["remote", "get-url", "--", remote]), written ?? ""])) {
@@ -59,12 +75,11 @@ export async function forgeOf(repository: Repository, remote: string): Promise<F
 }
 
 /** @param which - Its URL, or its branch and the repository. */
-export async function viewPullRequest(
-  repository: Repository,
-  ...which: string[]
-): Promise<z.output<typeof PullRequest>> {
-  const fields = Object.keys(PullRequest.shape).join();
-  return PullRequest.parse(JSON.parse(await gh(repository, ["pr", "view", ...which, `--json=${fields}`])));
+export async function viewPullRequest(repository: Repository, ...which: string[]): Promise<PullRequest> {
+  const fields = Object.keys(pullRequestSchema.shape).join();
+  const shown = await gh(repository, ["pr", "view", ...which, `--json=${fields}`]);
+  const { url, state, headRefOid: head, baseRefName: base } = pullRequestSchema.parse(JSON.parse(shown));
+  return { url, isOpen: state === "OPEN", isMerged: state === "MERGED", head, base };
 }
 
 /** GitHub refuses if the branch has moved past `commit`. */
@@ -88,7 +103,7 @@ export async function openPullRequest(
   // Left to itself, gh prefers a remote called upstream, which may be somebody else's repository.
   const where = `--repo=${host}/${path}`;
   const earlier = await viewPullRequest(repository, head, where).catch(() => undefined);
-  if (earlier?.state === "OPEN" && earlier.baseRefName === base) {
+  if (earlier?.isOpen && earlier.base === base) {
     const endpoint = `repos/${path}/pulls/${earlier.url.split("/").at(-1)}`;
     const update = ["api", endpoint, `--hostname=${host}`, "--method=PATCH", "--input=-"];
     // Its older text is there already, so a failure to replace that need not hold up the work.

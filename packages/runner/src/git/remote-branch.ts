@@ -1,4 +1,5 @@
 import { fail } from "@openmates/sdk";
+import { deleteRemote, pushCommit } from "./push.ts";
 import type { Worktree } from "./worktree.ts";
 
 /** A task's branch on a remote. Each hand-in replaces the last there, and nobody else's commits are ever replaced. */
@@ -7,11 +8,11 @@ export class RemoteBranch {
   readonly #remote: string;
   readonly #handedIn: string[];
 
-  /** @param handedIn - The commits of the task's runs on this computer. */
-  constructor(worktree: Worktree, remote: string, handedIn: string[]) {
+  /** @param runs - The task's runs on this computer. */
+  constructor(worktree: Worktree, remote: string, runs: { commit: string | null }[]) {
     this.#worktree = worktree;
     this.#remote = remote;
-    this.#handedIn = handedIn;
+    this.#handedIn = runs.flatMap(({ commit }) => commit ?? []);
   }
 
   /** Returns the name that the branch has there. */
@@ -25,10 +26,11 @@ export class RemoteBranch {
         `The branch ${name} on ${this.#remote} has commits that were not handed in here, so it was left as it is. Merge it there, or delete it.`,
       );
     }
-    // Noted first, so that a push which is cut short is known for ours the next time.
+    // Noted first, so that a push which is cut short is recognised as ours the next time.
     await worktree.setMark("head", name);
     await worktree.setMark("pushed", [commit, tip ?? []].flat().join(" "));
-    if (tip !== commit) await worktree.repository.push(this.#remote, commit, name, { replacing: tip ?? "" });
+    if (tip !== commit)
+      await pushCommit(worktree.repository, { remote: this.#remote, branch: name, replacing: tip ?? "" }, commit);
     return name;
   }
 
@@ -36,14 +38,14 @@ export class RemoteBranch {
     const name = (await this.#worktree.mark("head")) ?? this.#worktree.branch;
     const tip = await this.#tipOf(name).catch(() => undefined);
     if (tip && (await this.#ownCommits()).includes(tip))
-      await this.#worktree.repository.deleteOn(this.#remote, name, tip);
+      await deleteRemote(this.#worktree.repository, this.#remote, name, tip);
   }
 
-  /** The one on which a cloud agent worked, which holds all of its tries. */
+  /** Deletes the branch on which a cloud agent worked, which holds all of its tries. */
   async deleteCloudBranch(): Promise<void> {
     const { repository, branch } = this.#worktree;
     const pulled = await this.#worktree.mark("pulled");
-    if (pulled) await repository.deleteOn(this.#remote, branch, pulled);
+    if (pulled) await deleteRemote(repository, this.#remote, branch, pulled);
   }
 
   /** Another project's task may have the plain name, and so does the branch on which a cloud agent works. */

@@ -1,5 +1,6 @@
 import type { ChangedFile } from "@openmates/automation/types";
-import type { Diff, Repository } from "./repository.ts";
+import { type Diff, diffOf } from "./diff.ts";
+import type { Repository } from "./repository.ts";
 
 const MOST_STRETCHES = 50;
 const MOST_CHARACTERS = 4_000_000;
@@ -66,7 +67,7 @@ export async function diffOfTask(repository: Repository, name: string, createdAt
   for (const [index, { from, to }] of stretches.entries()) {
     if (index === MOST_STRETCHES || whole.text.length > MOST_CHARACTERS) return { ...whole, complete: false };
     const start = from || (await repository.git(["hash-object", "-t", "tree", "--stdin"], { input: "" }));
-    const { files, text, complete } = await repository.diff(start, to);
+    const { files, text, complete } = await diffOf(repository, start, to);
     whole.files = addUp([...whole.files, ...files]);
     whole.text += text;
     whole.complete &&= complete;

@@ -1,23 +1,16 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isWithin } from "@openmates/automation/review/left-out";
 import { branchOf } from "@openmates/automation/runs/present";
+import type { LeftOutFile } from "@openmates/automation/types";
 import { fail } from "@openmates/sdk";
 import type { ExecOptions } from "../system/exec.ts";
-import { isTemplateName, looksLikeCredential } from "./file-kinds.ts";
-import type { LeftOutFile } from "./left-out.ts";
+import { findLeftOut, noteSetUp, readable, type Scope } from "./left-out.ts";
+import { replay } from "./merge-tree.ts";
 import type { Repository } from "./repository.ts";
 
 const FOLDER = ".worktrees";
-/** In the worktree's own git folder, which no agent can write and which goes when the worktree does. */
-const SET_UP_LIST = "openmates-set-up";
 const MOST_CONFLICTS_KEPT = 100;
-
-/** What the worktree's files are compared with, and the left-out ones that a reviewer has asked for. */
-interface Scope {
-  start: string;
-  included: string[];
-}
 
 export interface Saved {
   commit: string;
@@ -26,11 +19,9 @@ export interface Saved {
   leftOut: LeftOutFile[];
 }
 
-/** Paths travel as Latin-1, which keeps the bytes of a name that is not UTF-8. */
-const readable = (path: string): string => Buffer.from(path, "latin1").toString();
 const listOf = (paths: string[]): Buffer => Buffer.from(paths.map((path) => `${path}\0`).join(""), "latin1");
 
-/** One task's worktree and branch. An agent can write anything in it, so git never finds its way from there. */
+/** One task's worktree and branch. An agent can write anything in it, so git must never trust its `.git` file. */
 export class Worktree {
   readonly repository: Repository;
   readonly name: string;
@@ -79,16 +70,11 @@ export class Worktree {
 
   /** Moves onto the branch, which begins at `start` unless an earlier run made it. Returns the files that it reset. */
   async enter(start: string): Promise<string[]> {
-    const reset = await this.#list(["diff", "--name-only", "--no-renames", "--diff-filter=a", "-z", "HEAD"]);
+    const reset = await this.list(["diff", "--name-only", "--no-renames", "--diff-filter=a", "-z", "HEAD"]);
     const target = (await this.tip()) ? [this.branch] : ["--create", this.branch, "--no-track", start];
-    await this.#git(["switch", "--quiet", "--discard-changes", "--no-guess", ...target]);
+    await this.git(["switch", "--quiet", "--discard-changes", "--no-guess", ...target]);
     await this.setMark("ready", "true");
     return reset.map(readable);
-  }
-
-  /** Release 0.1.0 kept no list of the files that set-up left. */
-  async hasSetUpList(): Promise<boolean> {
-    return existsSync(await this.#setUpList());
   }
 
   /** Learns which files set-up leaves by running it in a scratch worktree, where no agent has been. */
@@ -100,36 +86,17 @@ export class Worktree {
     await repository.inTurn(() => repository.git(["worktree", "add", "--quiet", "--detach", scratch.path, commit]));
     try {
       await setUp(scratch);
-      await this.noteSetUp(scratch);
+      await noteSetUp(this, scratch);
     } finally {
       await remove();
     }
   }
 
-  /** Remembers the files that a set-up command left, ignored or not, since an agent can rewrite `.gitignore`. */
-  async noteSetUp(source: Worktree = this): Promise<void> {
-    const rows = await source.#list([
-      "status",
-      "--porcelain",
-      "-z",
-      "--no-renames",
-      "--untracked-files=all",
-      "--ignored=matching",
-    ]);
-    const names = rows.flatMap((row) => (/^(\?\?|!!|A.|.A) /.test(row) ? row.slice(3) : []));
-    // An ignored folder is one row, and only its credentials are worth the time that hashing takes.
-    const ignored = await source.#git(["ls-files", "--others", "--ignored", "--exclude-standard", "-z"]);
-    for (const path of ignored.split("\0"))
-      if (path && looksLikeCredential(source.path, path)) names.push(Buffer.from(path).toString("latin1"));
-    const hashes = await source.#hashes(names);
-    writeFileSync(await this.#setUpList(), JSON.stringify(names.map((name) => [name, hashes.get(name) ?? null])));
-  }
-
   /** Moves the work onto `tip` as far as git can. What is left to resolve is in `conflicts()` until a hand-in. */
   async bringIn({ start, commit }: Saved, tip: string): Promise<void> {
-    const { tree, conflicts } = await this.repository.replay(start, commit, tip);
+    const { tree, conflicts } = await replay(this.repository, start, commit, tip);
     await this.setMark("conflicts", JSON.stringify(conflicts.slice(0, MOST_CONFLICTS_KEPT)));
-    await this.#git(["read-tree", "--reset", "-u", tree]);
+    await this.git(["read-tree", "--reset", "-u", tree]);
     await this.#moveTo(await this.repository.commit(tree, [tip], "Work in progress"));
   }
 
@@ -144,21 +111,21 @@ export class Worktree {
   async save(scope: Scope, baseTip: string): Promise<Saved> {
     const { repository } = this;
     const merging = await repository.ask(["rev-parse", "--verify", "--quiet", "MERGE_HEAD"], await this.#inside());
-    const heads = [await this.#git(["rev-parse", "HEAD"]), await this.tip(), merging].flatMap((head) => head ?? []);
+    const heads = [await this.git(["rev-parse", "HEAD"]), await this.tip(), merging].flatMap((head) => head ?? []);
     const parents = (await repository.git(["merge-base", "--independent", ...heads])).split("\n");
     const start = await this.#startOf(parents, scope.start, baseTip);
-    const leftOut = await this.#leftOut({ ...scope, start });
+    const leftOut = await findLeftOut(this, { ...scope, start });
     const kept = (await this.#changedPaths()).filter((path) => !leftOut.has(path));
-    await this.#git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: listOf(kept) });
+    await this.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: listOf(kept) });
     if (leftOut.size > 0)
-      await this.#git(["update-index", "--force-remove", "-z", "--stdin"], { input: listOf([...leftOut.keys()]) });
-    const tree = await this.#git(["write-tree"]);
+      await this.git(["update-index", "--force-remove", "-z", "--stdin"], { input: listOf([...leftOut.keys()]) });
+    const tree = await this.git(["write-tree"]);
     const [first = ""] = parents;
     const unchanged = parents.length === 1 && (await repository.treeOf(first)) === tree;
     const commit = unchanged ? first : await repository.commit(tree, parents, "Work in progress");
     await this.#moveTo(commit);
-    await this.#git(["symbolic-ref", "HEAD", `refs/heads/${this.branch}`]);
-    await this.#git(["merge", "--quit"]);
+    await this.git(["symbolic-ref", "HEAD", `refs/heads/${this.branch}`]);
+    await this.git(["merge", "--quit"]);
     return { commit, start, leftOut: [...leftOut.values()] };
   }
 
@@ -174,18 +141,18 @@ export class Worktree {
 
   /** A commit in the place of `handedIn`, with these left-out files as they are now and with no other change. */
   async include(handedIn: string, scope: Scope, paths: string[], message: string): Promise<Omit<Saved, "start">> {
-    const [all, wanted] = [await this.#leftOut(scope), new Set(paths)];
+    const [all, wanted] = [await findLeftOut(this, scope), new Set(paths)];
     const chosen = [...all].flatMap(([name, { path }]) => (isWithin(wanted, path) ? name : []));
     const isThere = (one: string): boolean => [...all.values()].some(({ path }) => isWithin(new Set([one]), path));
     if (paths.length === 0 || !paths.every(isThere))
       fail("NOT_FOUND", "The worktree has no such file that was left out.");
     const add = ["update-index", "--add", "--replace", "-z", "--stdin"];
-    const env = { GIT_INDEX_FILE: `${await this.#setUpList()}-index` };
-    await this.#git(["read-tree", handedIn], { env });
-    await this.#git(add, { env, input: listOf(chosen) });
-    const commit = await this.repository.commit(await this.#git(["write-tree"], { env }), [scope.start], message);
+    const env = { GIT_INDEX_FILE: await this.gitFile("openmates-index") };
+    await this.git(["read-tree", handedIn], { env });
+    await this.git(add, { env, input: listOf(chosen) });
+    const commit = await this.repository.commit(await this.git(["write-tree"], { env }), [scope.start], message);
     if ((await this.tip()) === handedIn) {
-      await this.#git(add, { input: listOf(chosen) });
+      await this.git(add, { input: listOf(chosen) });
       await this.#moveTo(commit, handedIn);
     }
     return { commit, leftOut: [...all.values()].filter(({ path }) => !isWithin(wanted, path)) };
@@ -195,9 +162,9 @@ export class Worktree {
   async remove(commit: string): Promise<string | undefined> {
     if (!existsSync(this.path)) return undefined;
     try {
-      if ((await this.#git(["rev-parse", "HEAD"])) !== commit) return "it has commits that were not reviewed";
-      const staged = await this.#git(["diff-index", "--cached", "--name-only", "HEAD"]);
-      const leftOut = await this.#leftOut({ start: commit, included: [] });
+      if ((await this.git(["rev-parse", "HEAD"])) !== commit) return "it has commits that were not reviewed";
+      const staged = await this.git(["diff-index", "--cached", "--name-only", "HEAD"]);
+      const leftOut = await findLeftOut(this, { start: commit, included: [] });
       const changed = await this.#changedPaths();
       if (staged || changed.some((path) => leftOut.get(path)?.reason !== "setup" || leftOut.get(path)?.changed))
         return "it has changes or files that are not committed";
@@ -225,79 +192,34 @@ export class Worktree {
     return holdsStart && !(await repository.contains(fork, start)) ? start : fork;
   }
 
-  /** By their names in Latin-1. A file counts as new even if an earlier try committed it. */
-  async #leftOut({ start, included }: Scope): Promise<Map<string, LeftOutFile>> {
-    const list = await this.#setUpList();
-    const fromSetUp = new Map<string, string | null>(existsSync(list) ? JSON.parse(readFileSync(list, "utf8")) : []);
-    const [setUpPaths, setUpHashes] = [new Set([...fromSetUp.keys()].map(readable)), new Set(fromSetUp.values())];
-    const wanted = new Set(included);
-    const added = await Promise.all([
-      this.#list(["ls-files", "--others", "--exclude-standard", "-z"]),
-      this.#list(["diff-index", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z", start]),
-    ]);
-    const names = added.flat().filter((name) => !isWithin(wanted, readable(name)));
-    const hashes = await this.#hashes(names);
-    const leftOut = new Map<string, LeftOutFile>();
-    let known: Set<string | undefined> | undefined;
-    for (const name of names) {
-      const [path, hash = null] = [readable(name), hashes.get(name)];
-      const isCopy = hash && setUpHashes.has(hash);
-      if (isWithin(setUpPaths, path)) {
-        const changed = fromSetUp.has(name) && fromSetUp.get(name) !== hash;
-        leftOut.set(name, { path, reason: "setup", ...(changed && { changed }) });
-      } else if (isCopy || looksLikeCredential(this.path, path)) {
-        known ??= await this.#blobsOf(start);
-        if (!hash || !known.has(hash)) leftOut.set(name, { path, reason: isCopy ? "setup" : "credential" });
-      }
-    }
-    return leftOut;
-  }
-
-  /** The blob id of each of these that is a plain file with something in it. */
-  async #hashes(names: string[]): Promise<Map<string, string>> {
-    const files = names.filter((name) => {
-      const stats = lstatSync(join(this.path, readable(name)), { throwIfNoEntry: false });
-      // Git reads one name from each line.
-      return stats?.isFile() && stats.size > 0 && !/[\r\n]/.test(name);
-    });
-    if (files.length === 0) return new Map();
-    const input = Buffer.from(files.map((name) => `./${name}\n`).join(""), "latin1");
-    const hashes = (await this.#git(["hash-object", "--stdin-paths"], { input })).split("\n");
-    return new Map(files.map((name, index) => [name, hashes[index] as string]));
-  }
-
-  /** A commit's blobs, which are no secret. Templates do not count, since a copy of one is made to be filled in. */
-  async #blobsOf(commit: string): Promise<Set<string | undefined>> {
-    const rows = await this.repository.paths(["ls-tree", "-r", "-z", commit]);
-    return new Set(rows.filter((row) => !isTemplateName(row)).map((row) => row.split(/\s/)[2]));
-  }
-
-  async #setUpList(): Promise<string> {
-    return join((await this.#inside()).env.GIT_DIR as string, SET_UP_LIST);
-  }
-
   async #moveTo(commit: string, ...from: string[]): Promise<void> {
     const ref = `refs/heads/${this.branch}`;
     await this.repository.git(["update-ref", "--create-reflog", "-m", "openmates run", ref, commit, ...from]);
   }
 
   #changedPaths(): Promise<string[]> {
-    return this.#list(["ls-files", "--modified", "--deleted", "--others", "--exclude-standard", "-z"]);
+    return this.list(["ls-files", "--modified", "--deleted", "--others", "--exclude-standard", "-z"]);
   }
 
-  async #list(args: string[]): Promise<string[]> {
+  /** For a command that prints paths with `-z`. They come as Latin-1. */
+  async list(args: string[]): Promise<string[]> {
     const { ok, complete, bytes, tail } = await this.repository.attempt(args, await this.#inside());
     return ok && complete
       ? bytes.toString("latin1").split("\0").filter(Boolean)
       : fail("INVALID_STATE", `The changed files cannot be listed. ${tail || "There are too many."}`);
   }
 
-  async #git(args: string[], options: Partial<ExecOptions> = {}): Promise<string> {
+  async git(args: string[], options: Partial<ExecOptions> = {}): Promise<string> {
     const { cwd, env } = await this.#inside();
     return this.repository.git(args, { ...options, cwd, env: { ...options.env, ...env } });
   }
 
-  /** See gitrepository-layout(5). */
+  /** A file in the worktree's own git folder, which no agent can write and which goes when the worktree does. */
+  async gitFile(name: string): Promise<string> {
+    return join((await this.#inside()).env.GIT_DIR as string, name);
+  }
+
+  /** Points git at the worktree by variables, and not by its `.git` file. See gitrepository-layout(5). */
   async #inside(): Promise<Pick<ExecOptions, "cwd" | "env">> {
     const common = await this.repository.commonFolder();
     const all = join(common, "worktrees");
@@ -307,7 +229,8 @@ export class Worktree {
         const pointer = join(folder, "gitdir");
         return existsSync(pointer) && resolve(folder, readFileSync(pointer, "utf8").trim()) === join(this.path, ".git");
       });
-    if (!own) fail("INVALID_STATE", `${this.path} is not a worktree of this repository. Move it away, then try again.`);
+    if (!own)
+      fail("INVALID_STATE", `${this.path} is not a worktree of this repository. Transition it away, then try again.`);
     return { cwd: this.path, env: { GIT_DIR: own, GIT_COMMON_DIR: common, GIT_WORK_TREE: this.path } };
   }
 

@@ -1,10 +1,10 @@
 import { fail, hashFields } from "@openmates/sdk";
+import type { Base } from "../git/base.ts";
 import { addedMarkers, type MarkedFile } from "../git/conflict-markers.ts";
-import type { Base } from "../git/repository.ts";
 import type { Saved, Worktree } from "../git/worktree.ts";
-import { asking, type Move } from "../runs/transitions.ts";
+import { asking, type Transition, type Work } from "../runs/transitions.ts";
 import type { Job } from "./job.ts";
-import type { Work, Workplace } from "./workspace.ts";
+import type { Workspace } from "./workspace.ts";
 
 const MOST_FILES_NAMED = 50;
 const MEANT = "If they are meant, as in a test's fixture, leave them and say so: a person will be asked.";
@@ -14,7 +14,7 @@ async function unwantedMarkers({ repository }: Worktree, work: Work, { start, co
   return (await addedMarkers(repository, start, commit)).filter(({ blob }) => !work.fixtures.includes(blob));
 }
 
-/** After a failed merge, and at every try until the work is handed in again. Returns what the agent is told. */
+/** Moves work whose merge failed onto the newest base, and returns what the agent is told of that. */
 export async function catchUp({ run }: Job, worktree: Worktree, work: Work, { branch, tip }: Base): Promise<string[]> {
   const { repository } = worktree;
   const saved = await worktree.save(work, tip);
@@ -25,8 +25,8 @@ export async function catchUp({ run }: Job, worktree: Worktree, work: Work, { br
       ? [`Your work could not be merged. Merge the newest ${branch} into your branch, and resolve the conflicts.`]
       : [];
   const marked = await unwantedMarkers(worktree, work, saved);
-  // Others cannot merge inside their sandboxes, so the base is brought to them, but not on top of unresolved markers.
   const notes: string[] = [];
+  // Other agents cannot merge inside their sandboxes, so it is done for them, but not on top of unresolved markers.
   // A merge is tried only once the dependencies are closed, so stacked work belongs on the base by now.
   if ((isBehind || work.stackedOn.length > 0) && !run.work && marked.length === 0) {
     await repository.inTurn(() => worktree.bringIn(saved, tip));
@@ -46,17 +46,17 @@ export async function catchUp({ run }: Job, worktree: Worktree, work: Work, { br
  */
 export async function judgeMarkers(
   job: Job,
-  { worktree, work }: Workplace,
+  { worktree, work }: Workspace,
   saved: Saved,
   { wasTold, isLast }: { wasTold: boolean; isLast: boolean },
-): Promise<{ tell: string } | { ask: Move } | undefined> {
+): Promise<{ tell: string } | { ask: Transition } | undefined> {
   const files = await unwantedMarkers(worktree, work, saved);
   if (files.length === 0) return undefined;
   const subject = hashFields("conflict markers", ...files.flatMap(({ path, blob }) => [path, blob]));
   const verdict = job.takeVerdict(subject);
   if (verdict === "approve") {
     work.fixtures = [...work.fixtures, ...files.map(({ blob }) => blob)];
-    await job.write(() => ({ run: { state: "running", question: null, work } }));
+    await job.write({ run: { state: "running", question: null, work } });
     return undefined;
   }
   const paths = JSON.stringify(files.slice(0, MOST_FILES_NAMED).map(({ path }) => path));
@@ -67,5 +67,5 @@ export async function judgeMarkers(
   if (verdict || (job.run.thread && !wasTold))
     return { tell: `${refusal}\nResolve them, and submit again. ${verdict ? DECLINED : MEANT}` };
   const question = `Hand in work that adds conflict markers, as a test's fixture may? They are in: ${paths}`;
-  return { ask: asking(job.site, "permission", question, "waiting_for_approval", subject) };
+  return { ask: asking(job.runtime, "permission", question, "waiting_for_approval", subject) };
 }

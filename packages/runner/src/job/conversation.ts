@@ -1,53 +1,58 @@
-import type { AgentEvent, AgentSession, EndEvent, PermissionEvent } from "@openmates/agents/drivers";
-import { driverFor } from "@openmates/agents/drivers";
+import {
+  type AgentEvent,
+  type AgentSession,
+  driverFor,
+  type EndEvent,
+  type PermissionEvent,
+} from "@openmates/agents/drivers";
 import { type SandboxNeeds, type Visibility, viewOf } from "@openmates/agents/sandbox";
 import type { SocketServer } from "@openmates/agents/tools";
 import { billed } from "@openmates/automation/computer/spending";
 import { type ActiveAi, fail, hasCode, Queue } from "@openmates/sdk";
-
 import { readingRules } from "../config/reading-rules.ts";
+import { quotePieces } from "../models/quote.ts";
 import { guard, guardPaused } from "../system/watchdog.ts";
-import { hiddenPathHint } from "./hidden-paths.ts";
+import { explainHiddenPaths } from "./hidden-paths.ts";
 import type { Job } from "./job.ts";
 import { blockedBy, type Handover, handoverIn } from "./markers.ts";
 import { permits } from "./permissions.ts";
-import { HOW_TO_END, introduction, quotePieces } from "./prompt.ts";
+import { HOW_TO_END, introduction } from "./prompt.ts";
 import { serveTools } from "./tools.ts";
-import type { Workplace } from "./workspace.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** How long an agent may go on after it has submitted or blocked. */
-const LAST_WORDS_MS = 30_000;
+const GRACE_MS = 30_000;
 const STEP_OUTPUT_CHARACTERS = 4000;
 
 export type Ending = Handover | { type: "rate_limited"; message: string; retryAt?: number };
 
-/** One agent process, from its start to its end. It takes as many turns as it needs to come to a handover. */
+/** One agent process, from its start to its end. It takes as many turns as it needs to reach a handover. */
 export class Conversation {
   readonly #job: Job;
-  readonly #workplace: Workplace;
+  readonly #workspace: Workspace;
   readonly #deliveries = new Queue();
   #session: AgentSession | undefined;
   #handover: Handover | undefined;
-  #lastWords: NodeJS.Timeout | undefined;
+  #graceTimer: NodeJS.Timeout | undefined;
   #inTurn = false;
   #paused = false;
   #ranInstead = false;
   #needs: SandboxNeeds | undefined;
   #view: Visibility | undefined;
-  /** How to open each hidden path that the agent has failed on. */
+  /** What has been said of the hidden paths that the agent failed on. */
   readonly #hints = new Set<string>();
 
-  constructor(job: Job, workplace: Workplace) {
+  constructor(job: Job, workspace: Workspace) {
     this.#job = job;
-    this.#workplace = workplace;
+    this.#workspace = workspace;
   }
 
   /** @param notes - What the agent is told first, besides the task's text that it has not heard. */
-  async hold(notes: string[]): Promise<Ending> {
+  async run(notes: string[]): Promise<Ending> {
     const job = this.#job;
     const tools = await serveTools(job, (handover) => {
       if (this.#handover?.type !== "split") this.#handover = handover;
-      this.#lastWords ??= setTimeout(() => void this.#session?.close(), LAST_WORDS_MS);
+      this.#graceTimer ??= setTimeout(() => void this.#session?.close(), GRACE_MS);
     });
     const close = async (): Promise<void> => {
       if (job.signal.reason?.why === "shutdown") this.#session?.leave?.();
@@ -64,12 +69,12 @@ export class Conversation {
       release = guard(job.lease, session.pid);
       job.signal.addEventListener("abort", close);
       job.signal.throwIfAborted();
-      await job.linkThread(session.threadId, this.#workplace.work);
-      const opening = job.heard.size === 0 ? await introduction(job, this.#workplace) : [];
+      await job.linkThread(session.threadId, this.#workspace.work);
+      const opening = job.heard.size === 0 ? await introduction(job, this.#workspace) : [];
       const ending = await this.#talk(session, opening, notes);
       return ending.type === "blocked" ? { ...ending, message: this.#withHints(ending.message) } : ending;
     } finally {
-      clearTimeout(this.#lastWords);
+      clearTimeout(this.#graceTimer);
       job.signal.removeEventListener("abort", close);
       await close();
       release();
@@ -82,7 +87,7 @@ export class Conversation {
       const news = this.#inTurn && !this.#paused && !this.#handover ? await this.#job.unheard() : [];
       if (news.length === 0) return;
       if (news.some(({ interrupts }) => interrupts)) return this.#session?.interrupt();
-      const sections = await this.#job.site.project.readLocal((view) => quotePieces(view, news));
+      const sections = await this.#job.runtime.project.readLocal((view) => quotePieces(view, news));
       if (await this.#session?.steer(["New on the task:", ...sections].join("\n\n"))) this.#job.hear(news);
     });
   }
@@ -98,20 +103,24 @@ export class Conversation {
   }
 
   async #open(tools: SocketServer): Promise<AgentSession> {
-    const { run, site, taskName } = this.#job;
-    const driver = await driverFor(site.project, run.agent as ActiveAi, { env: site.computer.env, timeoutMs: 60_000 });
+    const { run, runtime, taskName } = this.#job;
+    const { path, repository } = this.#workspace.worktree;
+    const driver = await driverFor(runtime.project, run.agent as ActiveAi, {
+      env: runtime.computer.env,
+      timeoutMs: 60_000,
+    });
     const options = {
-      folder: this.#workplace.worktree.path,
+      folder: path,
       title: taskName,
       model: run.fallbackModel ?? run.model ?? undefined,
       effort: run.effort ?? undefined,
       onSpawn: (pid: number | null) => guard(this.#job.lease, pid),
       mcpServer: tools.server,
       mcpSocket: tools.path,
-      repository: this.#workplace.worktree.repository.root,
-      ...(await readingRules(site)),
+      repository: repository.root,
+      ...(await readingRules(runtime)),
       // Whoever can write a ref can move the base branch past review, or delete the user's branches.
-      frozenPaths: [await this.#workplace.worktree.repository.commonFolder()],
+      frozenPaths: [await repository.commonFolder()],
     };
     this.#needs = options;
     if (!run.thread) return driver.run(options);
@@ -128,7 +137,7 @@ export class Conversation {
     let [before, after, nudged] = [opening, notes, false];
     for (;;) {
       const news = await job.unheard();
-      const sections = await job.site.project.readLocal((view) => quotePieces(view, news));
+      const sections = await job.runtime.project.readLocal((view) => quotePieces(view, news));
       const lead = before.length === 0 && news.length > 0 ? ["New on the task:"] : before;
       const prompt = [...lead, ...sections, ...after].join("\n\n") || "Go on.";
       job.signal.throwIfAborted();
@@ -140,8 +149,8 @@ export class Conversation {
       if (this.#handover && (end.outcome !== "completed" || this.#handover.type === "split")) return this.#handover;
       if (end.outcome === "rate_limited") return { ...end, type: "rate_limited" };
       if (end.outcome === "failed") fail("AGENT_FAILED", this.#withHints(end.message));
-      clearTimeout(this.#lastWords);
-      [this.#handover, this.#lastWords] = [undefined, undefined];
+      clearTimeout(this.#graceTimer);
+      [this.#handover, this.#graceTimer] = [undefined, undefined];
       if ((await job.unheard()).length > 0) continue;
       if (handover)
         return { ...handover, message: handover.message || (handoverIn(end.message)?.message ?? end.message) };
@@ -161,10 +170,10 @@ export class Conversation {
     const answer = async (event: PermissionEvent): Promise<void> => {
       if (failure || !this.#inTurn) return;
       try {
-        event.answer(await permits(this.#job, this.#workplace.worktree, event, (wait) => this.#whilePaused(wait)));
+        event.answer(await permits(this.#job, this.#workspace.worktree, event, (wait) => this.#whilePaused(wait)));
       } catch (error) {
         failure = { error };
-        // That ends the turn. `hold` hears how the closing went.
+        // That ends the turn. `run` reports any failure to close.
         await session.close().catch(() => {});
       }
     };
@@ -184,7 +193,7 @@ export class Conversation {
     return end ?? fail("AGENT_FAILED", "The agent's turn had no end.");
   }
 
-  /** A waiting run does nothing: not its subagents or background commands either. If the wait fails, it never goes on. */
+  /** Pauses the agent, with its subagents and background commands. If the wait fails, it is never resumed. */
   async #whilePaused<T>(wait: () => Promise<T>): Promise<T> {
     this.#paused = true;
     const pause = await this.#deliveries.run(async () => this.#session?.pause?.());
@@ -214,9 +223,8 @@ export class Conversation {
   }
 
   #newHint(failure: string): string | undefined {
-    const { site } = this.#job;
-    this.#view ??= this.#needs && viewOf(site.computer.env, this.#needs);
-    const hint = this.#view && hiddenPathHint(failure, this.#view, site);
+    this.#view ??= this.#needs && viewOf(this.#job.runtime.computer.env, this.#needs);
+    const hint = this.#view && explainHiddenPaths(this.#job, failure, this.#view);
     if (!hint || this.#hints.has(hint)) return undefined;
     this.#hints.add(hint);
     return hint;

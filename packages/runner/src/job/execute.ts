@@ -1,13 +1,16 @@
 import { quoted } from "@openmates/agents/tools";
 import { type StoredRun, verdictOn } from "@openmates/automation/records/run";
-import { fail, type TaskSummary } from "@openmates/sdk";
-import { asking, failing, type Move, stopping } from "../runs/transitions.ts";
+import type { CheckResult } from "@openmates/automation/types";
+import { type Advice, fail, type TaskSummary } from "@openmates/sdk";
+import { asking, failing, stopping, type Transition } from "../runs/transitions.ts";
+import { runConfined } from "./confined.ts";
 import { judgeMarkers } from "./conflicts.ts";
 import { Conversation, type Ending } from "./conversation.ts";
-import { checkWork, saveWork, submit } from "./hand-in.ts";
-import { Halt, type Job } from "./job.ts";
-import { chosenSkill, layIntoWorktree, runScript } from "./skills.ts";
-import { prepare, type Workplace } from "./workspace.ts";
+import { Halt, isFinish } from "./halt.ts";
+import { saveWork, submit } from "./hand-in.ts";
+import type { Job } from "./job.ts";
+import { chosenSkill, laySkillsIn, runScript } from "./skills.ts";
+import { prepareWorkspace, type Workspace } from "./workspace.ts";
 
 const CHECK_ROUNDS = 3;
 const MOST_SETBACKS = 10;
@@ -15,7 +18,7 @@ const FIRST_BACKOFF_SECONDS = 30;
 const LONGEST_BACKOFF_SECONDS = 3600;
 const ACCOUNT_CHARACTERS = 20_000;
 
-/** Why a thread that has worked before is addressed again, where the task's own text does not say. */
+/** Tells a thread that has worked before why it is resumed, where the task's own text does not say. */
 function reasonsToGoOn(run: StoredRun): string[] {
   if (run.question?.kind === "permission") {
     const allowed = verdictOn(run, run.question.hash) === "approve";
@@ -34,105 +37,106 @@ function reasonsToGoOn(run: StoredRun): string[] {
   ];
 }
 
-function backingOff({ run, site }: Job, { message, retryAt }: Extract<Ending, { type: "rate_limited" }>): Move {
+function backingOff(
+  { run, runtime }: Job,
+  { message, retryAt }: Extract<Ending, { type: "rate_limited" }>,
+): Transition {
   if (run.setbacks >= MOST_SETBACKS) return failing("failed", `The agent's rate limit did not lift. ${message}`);
   const pause = Math.min(FIRST_BACKOFF_SECONDS * 2 ** run.setbacks, LONGEST_BACKOFF_SECONDS);
-  const notBefore = Math.ceil(Math.max(retryAt ?? 0, site.project.session.now() + (retryAt ? 1 : pause)));
+  const notBefore = Math.ceil(Math.max(retryAt ?? 0, runtime.project.session.now() + (retryAt ? 1 : pause)));
   return { run: { state: "queued", notBefore, setbacks: run.setbacks + 1 } };
 }
 
-async function converse(job: Job, workplace: Workplace, notes: string[]): Promise<Ending> {
+async function converse(job: Job, workspace: Workspace, notes: string[]): Promise<Ending> {
   try {
     const skill = await chosenSkill(job);
-    if (skill?.script) return { type: "complete", message: await runScript(job, workplace, skill) };
-    await layIntoWorktree(job, workplace);
-    job.conversation = new Conversation(job, workplace);
-    return await job.conversation.hold(notes);
+    if (skill?.script) return { type: "complete", message: await runScript(job, workspace, skill) };
+    await laySkillsIn(job, workspace);
+    job.conversation = new Conversation(job, workspace);
+    return await job.conversation.run(notes);
   } catch (error) {
-    if (!(error instanceof Halt) || error.why !== "finish") throw error;
+    if (!isFinish(error)) throw error;
     return { type: "complete", message: "The run was told to finish early, so this is the work as it stood." };
   } finally {
     job.conversation = undefined;
   }
 }
 
-async function work(job: Job, workplace: Workplace): Promise<void> {
-  let notes = [...reasonsToGoOn(job.run), ...workplace.notes];
+/** Has the agent work until its result passes the check, or until the run must wait. */
+async function work(job: Job, workspace: Workspace): Promise<void> {
+  let notes = [...reasonsToGoOn(job.run), ...workspace.notes];
   let toldOfMarkers = false;
   for (let round = 1; ; ) {
-    const finishesEarly = (): boolean => job.run.orders.some(({ type }) => type === "finish");
     if (job.run.handedIn === null) {
-      if (finishesEarly()) job.halt("finish");
-      const ending = await converse(job, workplace, notes);
+      if (job.finishesEarly) job.halt("finish");
+      const ending = await converse(job, workspace, notes);
       const message = ending.message.slice(-ACCOUNT_CHARACTERS);
-      const { fallbackModel } = job.site.own;
-      if (ending.type === "blocked") return job.end(() => asking(job.site, "question", message, ending.code));
+      const { fallbackModel } = job.runtime.settings;
+      if (ending.type === "blocked") return job.end(asking(job.runtime, "question", message, ending.code));
       if (ending.type === "split") {
-        await saveWork(workplace);
-        return job.end(() => ({ run: { state: "succeeded", summary: "It split the task." }, releases: true }));
+        await saveWork(workspace);
+        return job.end({ run: { state: "succeeded", summary: "It split the task." }, releases: true });
       }
       if (ending.type === "rate_limited") {
         job.print(`Rate limited: ${message}\n`);
-        if (!fallbackModel || job.run.fallbackModel) return job.end(() => backingOff(job, ending));
-        await job.write(() => ({ run: { fallbackModel } }));
-        notes = ["Go on with the task.", ...workplace.notes];
+        if (!fallbackModel || job.run.fallbackModel) return job.end(backingOff(job, ending));
+        await job.write({ run: { fallbackModel } });
+        notes = ["Go on with the task.", ...workspace.notes];
         continue;
       }
-      await job.write(() => ({ run: { state: "running", question: null, handedIn: message } }));
+      await job.write({ run: { state: "running", question: null, handedIn: message } });
     }
-    if (finishesEarly()) job.beginFinishing();
-    const saved = await saveWork(workplace);
-    const markers = await judgeMarkers(job, workplace, saved, { wasTold: toldOfMarkers, isLast: finishesEarly() });
-    if (markers && "ask" in markers) return job.end(() => markers.ask);
+    if (job.finishesEarly) job.beginFinishing();
+    const saved = await saveWork(workspace);
+    const markers = await judgeMarkers(job, workspace, saved, { wasTold: toldOfMarkers, isLast: job.finishesEarly });
+    if (markers && "ask" in markers) return job.end(markers.ask);
     if (markers) {
-      await job.write(() => ({ run: { handedIn: null, question: null } }));
+      await job.write({ run: { handedIn: null, question: null } });
       [notes, toldOfMarkers] = [[markers.tell], true];
       continue;
     }
-    const { check: command } = job.site.own;
-    const check = command ? await checkWork(job, command, workplace.worktree).catch(unlessFinish(job)) : null;
+    const { check: command } = job.runtime.settings;
+    const check = command ? await runCheck(job, workspace, command) : null;
     if (check === undefined) continue;
-    if (!check || check.passed) return submit(job, workplace, saved, check);
-    await job.write(() => ({ run: { handedIn: null, check } }));
+    if (!check || check.passed) return submit(job, workspace, saved, check);
+    await job.write({ run: { handedIn: null, check } });
     const output = quoted(check.output.slice(-4000));
     // With no thread there is nobody to mend it.
-    if (round++ === CHECK_ROUNDS || finishesEarly() || !job.run.thread)
+    if (round++ === CHECK_ROUNDS || job.finishesEarly || !job.run.thread)
       fail("AGENT_FAILED", `The check does not pass: ${command}\n\n${output}`);
     notes = [`The check failed, so the work was not handed in. Mend it, and submit again. It printed:\n${output}`];
   }
 }
 
-/** A `finish` that comes during the check asks for what is already happening. */
-const unlessFinish =
-  (job: Job) =>
-  (error: unknown): undefined => {
-    if (!(error instanceof Halt) || error.why !== "finish") throw error;
-    job.beginFinishing();
-  };
+/** Undefined if a `finish` cut the check short. It must then be run again, since the work is being handed in. */
+async function runCheck(job: Job, { worktree }: Workspace, command: string): Promise<CheckResult | undefined> {
+  job.beginStep(`Checking: ${command}`);
+  return runConfined(job, worktree, command).catch((error) => (isFinish(error) ? undefined : Promise.reject(error)));
+}
 
-function moveAfter(job: Job, error: unknown): Move {
-  const cause = job.signal.aborted && job.signal.reason.why !== "finish" ? job.signal.reason : error;
-  if (!(cause instanceof Halt)) return failing("failed", (cause as Error).message);
+function transitionAfter(job: Job, error: unknown): Transition {
+  const cause = job.signal.aborted && !isFinish(job.signal.reason) ? job.signal.reason : error;
+  if (!(cause instanceof Halt)) return failing("failed", (cause as Error).message, (cause as Advice).next);
   if (cause.why === "timed_out")
-    return failing("timed_out", `The run reached its time limit of ${job.site.limits.minutes} min.`);
+    return failing("timed_out", `The run reached its time limit of ${job.runtime.limits.minutes} min.`);
   if (cause.why === "interrupted") return stopping("It was interrupted.");
   return { run: job.isAsking ? {} : { state: "queued" } };
 }
 
 /** Works on a claimed run until it ends or must wait. However that comes about, the run and its task say so. */
-export async function carryOut(job: Job, task: TaskSummary): Promise<void> {
-  let workplace: Workplace | undefined;
+export async function executeJob(job: Job, task: TaskSummary): Promise<void> {
+  let workspace: Workspace | undefined;
   try {
     job.startClock();
     job.setStep("Preparing the worktree");
-    workplace = await prepare(job, task);
-    await work(job, workplace);
+    workspace = await prepareWorkspace(job, task);
+    await work(job, workspace);
   } catch (error) {
-    const move = moveAfter(job, error);
-    if (workplace && move.run.state !== "queued" && !job.isAsking) await saveWork(workplace).catch(() => {});
-    if (move.task?.message) job.print(`${move.task.message}\n`);
-    await job.end(() => move).catch((late) => (late instanceof Halt ? job.closeStopped() : Promise.reject(late)));
+    const transition = transitionAfter(job, error);
+    if (workspace && transition.run.state !== "queued" && !job.isAsking) await saveWork(workspace).catch(() => {});
+    if (transition.task?.message) job.print(`${transition.task.message}\n`);
+    await job.end(transition).catch((late) => (late instanceof Halt ? job.recordUsage() : Promise.reject(late)));
   } finally {
-    job.stopClock();
+    job.stopwatch.stop();
   }
 }

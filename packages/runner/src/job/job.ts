@@ -1,70 +1,69 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { commitNow } from "@openmates/automation/commit";
+import type { Environment } from "@openmates/agents/system";
 import { spendTokens } from "@openmates/automation/computer/spending";
-import { approvalFor, consentFor, heardMark, isMisled, unheardBy } from "@openmates/automation/consent/consent";
+import {
+  approvalFor,
+  type Consent,
+  consentFor,
+  heardMark,
+  isMisled,
+  unheardBy,
+} from "@openmates/automation/consent/consent";
 import type { Piece } from "@openmates/automation/consent/pieces";
-import { readRun, type StoredRun, stateOf, taskOf, verdictOn } from "@openmates/automation/records/run";
+import { readRun, type StoredRun, stateOf, verdictOn } from "@openmates/automation/records/run";
 import { isOpen } from "@openmates/automation/states";
-import { Alarm, hasCode, type ProjectView, randomBytes, type TaskSummary } from "@openmates/sdk";
-import type { Site } from "../config/config.ts";
-import { asking, type Move, moveIntents } from "../runs/transitions.ts";
+import { Alarm, hasCode, type NextStep, type ProjectView, randomBytes, type TaskSummary } from "@openmates/sdk";
+import type { Runtime } from "../runs/runtime.ts";
+import { type Transition, transitionIntents, type Work } from "../runs/transitions.ts";
+import { type Executed, shell } from "../system/exec.ts";
 import type { HeldLease } from "../system/leases.ts";
 import { guard } from "../system/watchdog.ts";
 import type { Conversation } from "./conversation.ts";
+import { Halt, isFinish } from "./halt.ts";
 import { Output } from "./output.ts";
-import type { Work } from "./workspace.ts";
+import { Stopwatch } from "./stopwatch.ts";
 
 const RETRY_MS = 2000;
 const STEP_CHARACTERS = 200;
-/** An agent that asks for a permission is kept this long. After that it is closed, and asks again when it is resumed. */
-const PERMISSION_HOLD_MS = 5 * 60_000;
 const WARN_AT = 0.85;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** Why a job ends before its agent has. */
-export class Halt extends Error {
-  readonly why: "stopped" | "finish" | "timed_out" | "shutdown" | "interrupted" | "tokens" | "asking" | "consent";
-
-  constructor(why: Halt["why"]) {
-    super(why);
-    this.why = why;
-  }
-}
-
-/** One stretch of work on a run, from taking a slot to giving it back: its state, its clock and its writes. */
+/** One stretch of work on a run, from taking a slot to giving it back: its state and its writes. */
 export class Job {
   readonly lease: HeldLease;
   readonly taskName: string;
   readonly title: string;
+  /** Marks of the texts that its agent has been given. */
   readonly heard: Set<string>;
-  site: Site;
+  readonly stopwatch: Stopwatch;
+  /** Rung when the run has changed or is halted. */
+  readonly news = new Alarm();
+  runtime: Runtime;
   run: StoredRun;
   conversation: Conversation | undefined;
   step: string | null = null;
   tokens: number;
   /** True while its agent waits for a permission. */
   isAsking = false;
+  /** True once other work wants the slot that it holds while it asks. */
+  mustYield = false;
+  /** What would help the run on, such as opening a hidden path. */
+  next: NextStep | null = null;
   #midLine = false;
   #output: Output | undefined;
-  readonly #news = new Alarm();
   #halting = new AbortController();
   #finishing = false;
-  #yielding = false;
-  #secondsBefore: number;
-  #since: number | undefined;
-  #timers: NodeJS.Timeout[] = [];
-  /** The owner's answer to the permission that the run was parked on. It is good for one use. */
+  /** The owner's answer to the permission that the run waited for. It is good for one use. */
   #verdict: { hash: string; type: "approve" | "deny" | undefined } | undefined;
 
-  constructor(site: Site, lease: HeldLease, taskName: string, run: StoredRun, task: TaskSummary) {
-    this.site = site;
+  constructor(runtime: Runtime, lease: HeldLease, taskName: string, run: StoredRun, task: TaskSummary) {
+    this.runtime = runtime;
     this.lease = lease;
     this.run = run;
     this.taskName = taskName;
     this.title = task.card.title;
     this.heard = new Set(run.heard);
     this.tokens = run.tokens;
-    this.#secondsBefore = run.seconds;
+    this.stopwatch = new Stopwatch(run.seconds);
     if (run.question?.kind === "permission")
       this.#verdict = { hash: run.question.subject, type: verdictOn(run, run.question.hash) };
   }
@@ -73,40 +72,40 @@ export class Job {
     return this.#halting.signal;
   }
 
-  get seconds(): number {
-    return this.#secondsBefore + (this.#since === undefined ? 0 : (performance.now() - this.#since) / 1000);
+  get finishesEarly(): boolean {
+    return this.run.orders.some(({ type }) => type === "finish");
   }
 
   halt(why: Halt["why"]): void {
     if (why === "finish" && this.#finishing) return;
     // A later halt outranks `finish`, which only cuts the agent short.
-    if (this.signal.reason?.why === "finish") this.#halting = new AbortController();
+    if (isFinish(this.signal.reason)) this.#halting = new AbortController();
     this.#halting.abort(new Halt(why));
-    this.#news.ring();
+    this.news.ring();
   }
 
-  /** Takes a `finish` as heard, so that the work can be handed in. */
+  /** Lifts the halt of a `finish` and ignores later ones, so that the work can be handed in. */
   beginFinishing(): void {
     this.#finishing = true;
-    if (this.signal.reason?.why === "finish") this.#halting = new AbortController();
+    if (isFinish(this.signal.reason)) this.#halting = new AbortController();
   }
 
   /** Gives up its slot if it only waits for a permission. */
   yieldSlot(): void {
-    this.#yielding = this.isAsking;
-    this.#news.ring();
+    this.mustYield = this.isAsking;
+    this.news.ring();
   }
 
   readonly print = (text: string): void => {
-    this.#output ??= new Output(this.site.project, this.run);
+    this.#output ??= new Output(this.runtime.project, this.run);
     this.#output.write(text);
-    this.site.onText?.(text);
+    this.runtime.onText?.(text);
     if (text) this.#midLine = !text.endsWith("\n");
   };
 
   setStep(step: string): void {
     this.step = step.slice(0, STEP_CHARACTERS);
-    this.site.pulse();
+    this.runtime.onStep();
   }
 
   beginStep(step: string): void {
@@ -116,34 +115,29 @@ export class Job {
 
   spend(tokens: number): void {
     this.tokens += tokens;
-    spendTokens(this.site.project.session, tokens).then(
-      (today) => today >= this.site.limits.tokens_per_day && this.halt("tokens"),
+    spendTokens(this.runtime.project.session, tokens).then(
+      (today) => today >= this.runtime.limits.tokens_per_day && this.halt("tokens"),
       () => {},
     );
   }
 
-  async guarded<T>(work: (onSpawn: (pid: number) => void) => Promise<T>): Promise<T> {
+  /** Runs a command that the computer's owner trusts, outside any sandbox. It ends if this process is killed. */
+  runUnconfined(command: string, cwd: string, env: Environment): Promise<Executed> {
     let release = (): void => {};
-    return work((pid) => {
+    const onSpawn = (pid: number): void => {
       release = guard(this.lease, pid);
-    }).finally(() => release());
+    };
+    return shell(command, { cwd, env, signal: this.signal, onText: this.print, onSpawn }).finally(() => release());
   }
 
-  /** Returns the deadline, in Unix seconds. */
+  /** Starts to count towards the time limit, and returns the deadline in Unix seconds. */
   startClock(): number {
-    const limit = this.site.limits.minutes * 60;
-    const after = (seconds: number, act: () => void) =>
-      setTimeout(act, Math.min(Math.max(0, seconds - this.seconds) * 1000, LONGEST_TIMER_MS));
-    this.#since = performance.now();
-    this.#timers = [after(limit, () => this.halt("timed_out"))];
-    if (!this.run.warning)
-      this.#timers.push(after(limit * WARN_AT, () => void this.#warn(limit * (1 - WARN_AT)).catch(() => {})));
-    return this.site.project.session.now() + Math.ceil(limit - this.seconds);
-  }
-
-  stopClock(): void {
-    [this.#secondsBefore, this.#since] = [this.seconds, undefined];
-    for (const timer of this.#timers) clearTimeout(timer);
+    const { stopwatch } = this;
+    const limit = this.runtime.limits.minutes * 60;
+    stopwatch.start();
+    stopwatch.at(limit, () => this.halt("timed_out"));
+    if (!this.run.warning) stopwatch.at(limit * WARN_AT, () => void this.#warn(limit * (1 - WARN_AT)).catch(() => {}));
+    return this.runtime.project.session.now() + Math.ceil(limit - stopwatch.seconds);
   }
 
   async #warn(secondsLeft: number): Promise<void> {
@@ -152,7 +146,7 @@ export class Job {
     await this.conversation?.tell(
       `This run is near its end. ${warning} Bring the work to a state that you can hand in.`,
     );
-    await this.write(() => ({ run: { warning }, notice: ["warning", warning] }));
+    await this.write({ run: { warning }, notice: ["warning", warning] });
   }
 
   hear(pieces: Piece[]): void {
@@ -160,26 +154,20 @@ export class Job {
   }
 
   /** The task's text that the agent may be given and has not been. */
-  unheard(): Promise<Piece[]> {
-    return this.site.project.readLocal(async (view) => {
-      const [run, task] = await this.#read(view);
-      return unheardBy(run, await consentFor(view, task, run, this.site.own.trust), this.heard);
-    });
+  async unheard(): Promise<Piece[]> {
+    const { run, consent } = await this.runtime.project.readLocal((view) => this.#read(view));
+    return unheardBy(run, consent, this.heard);
   }
 
-  /** Acts on whatever has landed. */
-  async notice(): Promise<void> {
+  /** Reads the run again, and acts on new orders, text and answers. */
+  async refresh(): Promise<void> {
     try {
-      const asksAnew = await this.site.project.readLocal(async (view) => {
-        const [run, task] = await this.#read(view);
-        this.run = run.seq >= this.run.seq ? run : this.run;
-        const consent = await consentFor(view, task, run, this.site.own.trust);
-        if (isMisled(consent, this.heard)) throw new Halt("consent");
-        return approvalFor(consent.pending, run) !== run.approval;
-      });
-      this.#news.ring();
-      if (this.run.orders.some(({ type }) => type === "finish")) this.halt("finish");
-      if (asksAnew) await this.write(() => ({ run: {} }));
+      const { run, consent } = await this.runtime.project.readLocal((view) => this.#read(view));
+      if (run.seq >= this.run.seq) this.run = run;
+      if (isMisled(consent, this.heard)) throw new Halt("consent");
+      this.news.ring();
+      if (this.finishesEarly) this.halt("finish");
+      if (approvalFor(consent.pending, run) !== run.approval) await this.write({ run: {} });
       await this.conversation?.deliver();
     } catch (error) {
       if (!(error instanceof Halt)) throw error;
@@ -202,92 +190,62 @@ export class Job {
     return verdict;
   }
 
-  /** Undefined if no answer came while the agent could be kept. */
-  async askPermission(text: string, hash: string): Promise<"approve" | "deny" | undefined> {
-    this.stopClock();
-    this.print(`${text}\n`);
-    [this.isAsking, this.#yielding] = [true, false];
-    await this.write(() => asking(this.site, "permission", text, "waiting_for_approval", hash));
-    const verdict = () => verdictOn(this.run, this.run.question?.hash);
-    const until = Date.now() + (this.site.foreground ? 0 : PERMISSION_HOLD_MS);
-    while (!verdict() && !this.#yielding && !this.signal.aborted && Date.now() < until)
-      await this.#news.sleep(until - Date.now());
-    this.signal.throwIfAborted();
-    const answer = verdict();
-    if (!answer) return undefined;
-    this.isAsking = false;
-    const deadline = this.startClock();
-    await this.write(() => ({ run: { state: "running", question: null, deadline }, task: { status: "in_progress" } }));
-    return answer;
-  }
-
   /** The job's last write. Its output is stored first, so that whoever sees the run end has all of it. */
-  async end(move: (task: TaskSummary) => Move): Promise<void> {
-    this.stopClock();
+  async end(transition: Transition | ((task: TaskSummary) => Transition)): Promise<void> {
+    this.stopwatch.stop();
     await this.#output?.flush();
-    await this.write(move);
+    await this.write(transition);
   }
 
-  /** Records what it used, on a run that someone else has ended. */
-  async closeStopped(): Promise<void> {
-    this.stopClock();
-    await this.#output?.flush();
-    await commitNow(this.site.project, async (view, newId) => {
+  /** Records the time and tokens that it used, on a run that someone else has ended. */
+  recordUsage(): Promise<void> {
+    return this.runtime.project.land(async (view, newId) => {
       const run = await readRun(view, this.run.id);
-      return run ? moveIntents(view, this.site, run, undefined, { run: this.#progress() }, newId) : [];
+      return run ? transitionIntents(view, this.runtime, run, undefined, { run: this.#progress() }, newId) : [];
     });
   }
 
   /** Changes the run and its task in one commit. Throws a `Halt` if the run has been stopped. */
-  async write(move: (task: TaskSummary) => Move): Promise<void> {
+  async write(change: Transition | ((task: TaskSummary) => Transition)): Promise<void> {
     const once = ["run", randomBytes(16)];
-    let notices: NonNullable<Move["notice"]>[] = [];
+    let notices: NonNullable<Transition["notice"]>[] = [];
     const plan = async (view: ProjectView, newId: () => string) => {
-      const [run, task] = await this.#read(view);
-      const own = move(task);
-      const approval = await this.#approval(view, run, task);
-      notices = own.notice ? [own.notice] : [];
+      const { run, task, consent } = await this.#read(view);
+      const wanted = typeof change === "function" ? change(task) : change;
+      const approval = approvalFor(consent.pending, run);
+      notices = wanted.notice ? [wanted.notice] : [];
       if (approval && approval !== run.approval) notices.push(["approval", "New text waits for your approval."]);
-      return moveIntents(
-        view,
-        this.site,
-        run,
-        task,
-        { ...own, run: { ...this.#progress(), approval, ...own.run } },
-        newId,
-      );
+      const transition = { ...wanted, run: { ...this.#progress(), approval, ...wanted.run } };
+      return transitionIntents(view, this.runtime, run, task, transition, newId);
     };
     const result = (view: ProjectView) => readRun(view, this.run.id);
     this.run =
-      (await this.untilReached(() => this.site.project.write({ queue: false, once, plan, result }))) ?? this.run;
+      (await this.untilReached(() => this.runtime.project.write({ queue: false, once, plan, result }))) ?? this.run;
     for (const [event, message] of notices)
-      this.site.announce({ event, message, task: this.taskName, title: this.title });
+      this.runtime.announce({ event, message, task: this.taskName, title: this.title });
   }
 
-  /** Outlasts an outage, unless the runner is stopping. */
+  /** Retries through an outage, unless the runner is stopping. */
   async untilReached<T>(work: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
         return await work();
       } catch (error) {
-        if (!hasCode(error, "RELAY_UNREACHABLE", "RATE_LIMITED", "LOCK_TIMEOUT") || this.site.signal.aborted)
+        if (!hasCode(error, "RELAY_UNREACHABLE", "RATE_LIMITED", "LOCK_TIMEOUT") || this.runtime.signal.aborted)
           throw error;
         await sleep(RETRY_MS);
       }
     }
   }
 
-  #progress(): Move["run"] {
-    return { tokens: this.tokens, seconds: Math.round(this.seconds * 10) / 10, heard: [...this.heard] };
+  #progress(): Transition["run"] {
+    const seconds = Math.round(this.stopwatch.seconds * 10) / 10;
+    return { tokens: this.tokens, seconds, heard: [...this.heard], next: this.next };
   }
 
-  async #approval(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<StoredRun["approval"]> {
-    return approvalFor((await consentFor(view, task, run, this.site.own.trust)).pending, run);
-  }
-
-  async #read(view: ProjectView): Promise<[StoredRun, TaskSummary]> {
-    const [run, task] = [await readRun(view, this.run.id), await taskOf(view, this.run.task)];
+  async #read(view: ProjectView): Promise<{ run: StoredRun; task: TaskSummary; consent: Consent }> {
+    const [run, task] = [await readRun(view, this.run.id), await view.task(this.run.task)];
     if (!run || !task || !isOpen(await stateOf(view, run, task))) throw new Halt("stopped");
-    return [run, task];
+    return { run, task, consent: await consentFor(view, task, run, this.runtime.settings.trust) };
   }
 }

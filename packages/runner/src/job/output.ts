@@ -1,9 +1,7 @@
-import { commitNow } from "@openmates/automation/commit";
 import { listing, OUTPUT, readRun, type StoredRun } from "@openmates/automation/records/run";
 import { uploadText } from "@openmates/automation/runs/blobs";
 import { readTail, type Segment, segmentsAfter, type Tail } from "@openmates/automation/runs/logs";
 import { type Project, putSlot } from "@openmates/sdk";
-
 import { RecentText } from "./recent-text.ts";
 
 const SEND_MS = 300;
@@ -55,7 +53,7 @@ export class Output {
     });
   }
 
-  /** An earlier process may have died with its last words only in the slot. */
+  /** An earlier process may have died with the end of its output only in the slot. */
   async #findPlace(): Promise<void> {
     const segments = await this.#project.readLocal((view) => segmentsAfter(view, this.#run, 0));
     this.#stored = segments.at(-1)?.end ?? 0;
@@ -99,10 +97,8 @@ export class Output {
     try {
       const stored = await uploadText(project, OUTPUT.subject(id), gap, taken.pieces());
       const segment: Segment = { start: this.#stored, end: this.#stored + gap.length + taken.length, text: stored };
-      await commitNow(
-        project, // Output must not outlive a run that was deleted meanwhile.
-        async (view) => ((await readRun(view, id)) ? [OUTPUT.put(id, segment, listing(stored))] : []),
-      );
+      // Output must not outlive a run that was deleted meanwhile.
+      await project.land(async (view) => ((await readRun(view, id)) ? [OUTPUT.put(id, segment, listing(stored))] : []));
       this.#stored = segment.end;
       taken.clear();
     } catch (error) {

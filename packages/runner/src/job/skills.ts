@@ -6,29 +6,34 @@ import { runsOf } from "@openmates/automation/records/run";
 import { findSkill, isUsable, skillsHere } from "@openmates/automation/records/skill";
 import { MANIFEST, type SkillLayout } from "@openmates/automation/records/skill-layout";
 import { trustPolicy } from "@openmates/automation/trust/shared-records";
-import { fail, type ProjectView } from "@openmates/sdk";
-import type { Site } from "../config/config.ts";
+import { fail, type ProjectView, suggest } from "@openmates/sdk";
+import type { RunnerConfig } from "../config/config.ts";
+import type { Wait } from "../config/limits.ts";
 import { laySkills, SKILL_FOLDERS, writeSkill } from "../files/skill-folders.ts";
-import { exec } from "../system/exec.ts";
 import { runConfined } from "./confined.ts";
 import type { Job } from "./job.ts";
-import type { Workplace } from "./workspace.ts";
+import type { Workspace } from "./workspace.ts";
 
 const SCRIPT_FOLDER = ".openmates-skill";
 const OUTPUT_CHARACTERS = 2000;
 
 /** The skill, or why this computer cannot use it. */
-export async function skillOrReason(view: ProjectView, site: Site, name: string): Promise<SkillLayout | string> {
+export async function skillOrWait(
+  view: ProjectView,
+  { settings }: RunnerConfig,
+  name: string,
+): Promise<SkillLayout | Wait> {
   const skill = await findSkill(view, name);
-  if (!skill) return `The project has no skill called ${name}.`;
-  if (isUsable(skill, await trustPolicy(view, site.own))) return skill.value;
-  return `Its skill needs the approval of its computer's owner: openmates skills approve ${name}`;
+  if (!skill) return { reason: `The project has no skill called ${name}.` };
+  if (isUsable(skill, await trustPolicy(view, settings))) return skill.value;
+  const reason = "Its skill needs the approval of its computer's owner.";
+  return { reason, ...suggest("To give it", "skills.approve", { name }) };
 }
 
-/** Read again at each use, since it may have been replaced since the run was admitted. */
-export async function chosenSkill({ run: { skill: name }, site }: Job): Promise<SkillLayout | undefined> {
-  const skill = name === null ? undefined : await site.project.readLocal((view) => skillOrReason(view, site, name));
-  return typeof skill === "string" ? fail("FORBIDDEN", skill) : skill;
+/** Reads the skill again at each use, since it may have been replaced since the run was admitted. */
+export async function chosenSkill({ run: { skill: name }, runtime }: Job): Promise<SkillLayout | undefined> {
+  const skill = name === null ? undefined : await runtime.project.readLocal((view) => skillOrWait(view, runtime, name));
+  return skill && "reason" in skill ? fail("FORBIDDEN", skill.reason, { next: skill.next }) : skill;
 }
 
 /** Whether the run is one that a script does, with no agent. */
@@ -36,17 +41,17 @@ export async function isScripted(view: ProjectView, { skill }: { skill: string |
   return skill !== null && !!(await findSkill(view, skill))?.value.script;
 }
 
-/** Also undoes whatever an agent did to the copies, and removes those that are no longer approved. */
-export async function layIntoWorktree({ site }: Job, { worktree }: Workplace) {
-  const { usable } = await skillsHere(site.project);
+/** Copies the approved skills into the worktree. That undoes an agent's edits to them, and removes any others. */
+export async function laySkillsIn({ runtime }: Job, { worktree }: Workspace) {
+  const { usable } = await skillsHere(runtime.project);
   return { usable, kept: laySkills(worktree.path, usable, true).kept };
 }
 
 /** What a new thread should know of the skills. */
-export async function offerSkills(job: Job, workplace: Workplace): Promise<string[]> {
-  const { worktree } = workplace;
+export async function offerSkills(job: Job, workspace: Workspace): Promise<string[]> {
+  const { worktree } = workspace;
   const chosen = await chosenSkill(job);
-  const { usable, kept } = await layIntoWorktree(job, workplace);
+  const { usable, kept } = await laySkillsIn(job, workspace);
   const folderOf = (name: string): string | undefined =>
     SKILL_FOLDERS.map((parent) => `${parent}/${name}`).find(
       (folder) => !kept.some(({ path }) => `${join(worktree.path, folder)}/`.startsWith(`${path}/`)),
@@ -64,16 +69,16 @@ export async function offerSkills(job: Job, workplace: Workplace): Promise<strin
   ];
 }
 
-async function holdsAgentWork({ run, site }: Job, { work }: Workplace): Promise<boolean> {
-  return site.project.readLocal(async (view) => {
+async function holdsAgentWork({ run, runtime }: Job, { work }: Workspace): Promise<boolean> {
+  return runtime.project.readLocal(async (view) => {
     for await (const { thread } of runsOf(view, run.task)) if (thread) return true;
     return work.stackedOn.length > 0;
   });
 }
 
 /** Runs a skill's script where an agent would work, and returns the account of it. */
-export async function runScript(job: Job, workplace: Workplace, skill: SkillLayout): Promise<string> {
-  const { worktree, work } = workplace;
+export async function runScript(job: Job, workspace: Workspace, skill: SkillLayout): Promise<string> {
+  const { worktree, work } = workspace;
   if (job.run.work) fail("AGENT_FAILED", `The script of ${skill.name} was cut short, and is not run twice unasked.`);
   const folder = join(worktree.path, SCRIPT_FOLDER);
   const texts = (await job.unheard()).map(({ kind, text, authors }) => ({
@@ -85,29 +90,17 @@ export async function runScript(job: Job, workplace: Workplace, skill: SkillLayo
   const word = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
   const variables = `OPENMATES_TASK=${word(job.taskName)} OPENMATES_TASK_FILE=${word(taskFile.path)} OPENMATES_SKILL_DIR=${word(join(folder, "skill"))}`;
   const command = `${variables} ${word(join(folder, "skill", skill.script as string))}`;
-  const options = { signal: job.signal, onText: job.print };
 
   try {
-    await job.write(() => ({ run: { state: "running", work } }));
+    await job.write({ run: { state: "running", work } });
     job.beginStep(`Running ${skill.name}/${skill.script}`);
     rmSync(folder, { recursive: true, force: true });
     writeSkill(join(folder, "skill"), skill);
     writeFileSync(join(folder, ".gitignore"), "*\n");
     writeFileSync(taskFile.path, JSON.stringify(texts));
-    const { ok, tail } = (await holdsAgentWork(job, workplace))
-      ? await runConfined(command, worktree, job.site, options).then(({ passed, output }) => ({
-          ok: passed,
-          tail: output,
-        }))
-      : await job.guarded((onSpawn) =>
-          exec("/bin/sh", ["-c", command], {
-            ...options,
-            cwd: worktree.path,
-            env: job.site.computer.env,
-            timeoutMs: 0,
-            onSpawn,
-          }),
-        );
+    const { ok, tail } = (await holdsAgentWork(job, workspace))
+      ? await runConfined(job, worktree, command).then(({ passed, output }) => ({ ok: passed, tail: output }))
+      : await job.runUnconfined(command, worktree.path, job.runtime.computer.env);
     const output = tail.trim() && `\n\n${quoted(tail.trim().slice(-OUTPUT_CHARACTERS))}`;
     return ok
       ? `The script of ${skill.name} ran.${output}`

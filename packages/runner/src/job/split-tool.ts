@@ -1,6 +1,6 @@
 import type { Tool } from "@openmates/agents/tools";
 import { splitOperations } from "@openmates/automation/operations/split";
-import type { SplitResult } from "@openmates/automation/results/split";
+import type { SplitResult } from "@openmates/automation/types";
 
 const fields = ["id", "subtasks"];
 

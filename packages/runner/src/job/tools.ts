@@ -1,7 +1,5 @@
-import type { ToolOutcome } from "@openmates/agents/tools";
-import { listenOnSocket, type SocketServer } from "@openmates/agents/tools";
+import { listenOnSocket, type SocketServer, type ToolOutcome } from "@openmates/agents/tools";
 import { consentFor } from "@openmates/automation/consent/consent";
-import { taskOf } from "@openmates/automation/records/run";
 import { type ActiveAi, type ProjectView, resolveTask } from "@openmates/sdk";
 import type { Job } from "./job.ts";
 import { blockedBy, type Handover } from "./markers.ts";
@@ -21,13 +19,13 @@ async function othersWroteSince(view: ProjectView, seq: number): Promise<boolean
 
 /** A result may hold any text in the task's scope, so it is given only if all of that was allowed throughout the call. */
 async function withConsent(job: Job, name: string, call: () => Promise<ToolOutcome>): Promise<ToolOutcome> {
-  const { project, own } = job.site;
+  const { project, settings } = job.runtime;
   for (let tries = 1; ; tries++) {
     const { head } = await project.catchUp();
     const outcome = await call();
     const { allowed, raced } = await project.readLocal(async (view) => {
-      const task = await taskOf(view, job.run.task);
-      const consent = task && (await consentFor(view, task, job.run, own.trust));
+      const task = await view.task(job.run.task);
+      const consent = task && (await consentFor(view, task, job.run, settings.trust));
       return {
         allowed: consent?.pending.length === 0 && consent.denied.length === 0,
         raced: await othersWroteSince(view, head.seq),
@@ -40,9 +38,9 @@ async function withConsent(job: Job, name: string, call: () => Promise<ToolOutco
   }
 }
 
-async function meansOwnTask({ site, run }: Job, id: unknown): Promise<boolean> {
+async function meansOwnTask({ runtime, run }: Job, id: unknown): Promise<boolean> {
   return (
-    !id || (await site.project.readLocal((view) => resolveTask(view, String(id))).catch(() => null))?.id === run.task
+    !id || (await runtime.project.readLocal((view) => resolveTask(view, String(id))).catch(() => null))?.id === run.task
   );
 }
 
@@ -57,7 +55,7 @@ async function handoverOf(job: Job, name: string, input: Record<string, unknown>
 
 /** The agent's endpoint. It is served from this process, so what the agent starts holds no key. */
 export function serveTools(job: Job, onHandover: (handover: Handover) => void): Promise<SocketServer> {
-  const { project } = job.site;
+  const { project } = job.runtime;
   return listenOnSocket("openmates", {
     session: project.session,
     project: project.id,

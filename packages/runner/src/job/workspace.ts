@@ -1,20 +1,21 @@
 import { runsOf, type StoredRun } from "@openmates/automation/records/run";
-import type { RunValue } from "@openmates/automation/records/run-schema";
 import { fail, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { repositoryOf } from "../config/config.ts";
+import { findBase } from "../git/base.ts";
+import { hasSetUpList, noteSetUp } from "../git/left-out.ts";
+import { combine } from "../git/merge-tree.ts";
 import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import { stackFor } from "../runs/stack.ts";
-import { exec } from "../system/exec.ts";
+import type { Work } from "../runs/transitions.ts";
 import { catchUp } from "./conflicts.ts";
 import type { Job } from "./job.ts";
 
-/** Any member can write a card, and this becomes a path. */
+/** Any member can write a card's branch name, and it becomes a path, so it must have this form. */
 const IDENTIFIER = /^[A-Za-z0-9]{1,20}-[0-9a-f]{1,15}$/;
 
-export type Work = NonNullable<RunValue["work"]>;
-
-export interface Workplace {
+/** A task's worktree, made ready for a job. */
+export interface Workspace {
   worktree: Worktree;
   work: Work;
   baseTip: string;
@@ -35,32 +36,33 @@ async function history(view: ProjectView, job: Job, task: TaskSummary) {
 
 async function stackedStart(repository: Repository, tip: string, stackedOn: Work["stackedOn"]): Promise<string> {
   let start = tip;
-  for (const { commit } of stackedOn) {
-    const merged = await repository.combine(start, commit, "Merge a dependency's work");
-    if ("conflicts" in merged)
-      fail("INVALID_STATE", `The work of its dependencies conflicts in: ${merged.conflicts.join(", ")}`);
-    start = merged.commit;
-  }
+  for (const { commit } of stackedOn)
+    start = await combine(
+      repository,
+      [start, commit],
+      "Merge a dependency's work",
+      "The work of its dependencies conflicts",
+    );
   return start;
 }
 
 async function setUp(job: Job, command: string, { path, repository }: Worktree): Promise<void> {
   job.beginStep(`Setting up: ${command}`);
-  const options = { cwd: path, env: repository.env, signal: job.signal, timeoutMs: 0, onText: job.print };
-  const { ok, tail } = await job.guarded((onSpawn) => exec("/bin/sh", ["-c", command], { ...options, onSpawn }));
+  const { ok, tail } = await job.runUnconfined(command, path, repository.env);
   if (!ok) fail("INVALID_STATE", `The set-up command failed:\n\n${tail.slice(-2000)}`);
 }
 
 /** Makes the task's worktree, or takes it up as an earlier run left it. */
-export async function prepare(job: Job, task: TaskSummary): Promise<Workplace> {
-  const { run, site } = job;
-  const repository = repositoryOf(site, run);
-  const { earlier, stackedOn } = await site.project.readLocal((view) => history(view, job, task));
+export async function prepareWorkspace(job: Job, task: TaskSummary): Promise<Workspace> {
+  const { run, runtime } = job;
+  const { setup } = runtime.settings;
+  const repository = repositoryOf(runtime, run);
+  const { earlier, stackedOn } = await runtime.project.readLocal((view) => history(view, job, task));
   const before = earlier[0]?.work;
   const name = task.card.branch?.match(IDENTIFIER)?.[0] ?? job.taskName;
   const [base, worktree] = await repository.inTurn(() =>
     Promise.all([
-      repository.base(before?.base ?? site.own.base),
+      findBase(repository, before?.base ?? runtime.settings.base),
       before ? new Worktree(repository, before.name) : Worktree.forTask(repository, name, task.id),
     ]),
   );
@@ -78,13 +80,12 @@ export async function prepare(job: Job, task: TaskSummary): Promise<Workplace> {
 
   if (!(await worktree.isReady())) {
     await repository.inTurn(() => worktree.add(base.tip));
-    if (site.own.setup) await setUp(job, site.own.setup, worktree);
-    await worktree.noteSetUp();
+    if (setup) await setUp(job, setup, worktree);
+    await noteSetUp(worktree);
     const reset = await repository.inTurn(() => worktree.enter(work.start));
     if (reset.length > 0) job.print(`Set-up's changes to tracked files are undone: ${reset.join(", ")}\n`);
   }
-  const { setup } = site.own;
-  if (setup && !(await worktree.hasSetUpList()))
+  if (setup && !(await hasSetUpList(worktree)))
     await worktree.learnSetUp(base.tip, (scratch) => setUp(job, setup, scratch));
   // A branch that outlived its runs may have begun before the base's tip.
   if (!resumes) work.start = await repository.git(["merge-base", work.start, `refs/heads/${worktree.branch}`]);

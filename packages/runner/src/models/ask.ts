@@ -1,18 +1,19 @@
-import { readSettings } from "@openmates/agents";
+import { readSettings as readAssistant } from "@openmates/agents";
 import { driverFor } from "@openmates/agents/drivers";
 import { holds, homeFolders, isInside, realPaths } from "@openmates/agents/sandbox";
 import { PrivateFolder } from "@openmates/agents/system";
 import { Toolbox } from "@openmates/agents/tools";
 import { billed, requireTokensLeft, spendTokens } from "@openmates/automation/computer/spending";
 import { type ActiveAi, fail, needsGrant } from "@openmates/sdk";
-import type { Setup } from "../config/config.ts";
+import type { RunnerConfig } from "../config/config.ts";
 import { readingRules } from "../config/reading-rules.ts";
 import type { HeldLease } from "../system/leases.ts";
 import { guard } from "../system/watchdog.ts";
 
 const REPLY_CHARACTERS = 200_000;
 
-export interface Asker {
+/** Which model is asked a question, and what it may use. */
+export interface ModelChoice {
   agent: ActiveAi;
   model: string | undefined;
   /** What the agent may read. */
@@ -28,19 +29,19 @@ interface Question {
 }
 
 async function askAgent(
-  setup: Setup,
-  { agent, model, folder, lease, signal }: Asker,
+  config: RunnerConfig,
+  { agent, model, folder, lease, signal }: ModelChoice,
   { title, instructions, prompt }: Question,
 ): Promise<string> {
-  const { project, computer, limits } = setup;
+  const { project, computer, limits } = config;
   const driver = await driverFor(project, agent, { env: computer.env, timeoutMs: 60_000 });
   const session = await driver.run({
     folder,
     model,
     readOnly: true,
     title,
-    repository: [...setup.folders.values()].find((root) => isInside(folder, root)),
-    ...(await readingRules(setup)),
+    repository: [...config.folders.values()].find((root) => isInside(folder, root)),
+    ...(await readingRules(config)),
   });
   const release = guard(lease, session.pid);
   const close = (): void => void session.close();
@@ -66,20 +67,16 @@ async function askAgent(
 }
 
 async function askAssistant(
-  { project: { session, id } }: Setup,
-  { signal }: Asker,
+  { project: { session, id } }: RunnerConfig,
+  { signal }: ModelChoice,
   { instructions, prompt }: Question,
 ): Promise<string> {
-  const settings = (await readSettings(session)) ?? fail("NOT_CONFIGURED", "The built-in assistant has no endpoint.");
+  const settings = (await readAssistant(session)) ?? fail("NOT_CONFIGURED", "The built-in assistant has no endpoint.");
+  // It brings the model providers' libraries, which are large.
   const { converse } = await import("@openmates/agents/assistant");
   const toolbox = new Toolbox({ session, project: id, only: [] });
-  const { text, tokens } = await converse({
-    settings,
-    toolbox,
-    system: instructions,
-    messages: [{ role: "user", content: prompt }],
-    signal,
-  });
+  const messages = [{ role: "user" as const, content: prompt }];
+  const { text, tokens } = await converse({ settings, toolbox, system: instructions, messages, signal });
   await spendTokens(session, tokens);
   return text;
 }
@@ -88,12 +85,12 @@ async function askAssistant(
 export const canOnlyRead = (agent: ActiveAi): boolean => needsGrant(agent) || agent === "gemini";
 
 /** Puts one question to the assistant with no tools, or to an agent in a new thread that can only read. */
-export function askModel(setup: Setup, asker: Asker, question: Question): Promise<string> {
-  if (asker.agent === "openmates") return askAssistant(setup, asker, question);
+export function askModel(config: RunnerConfig, choice: ModelChoice, question: Question): Promise<string> {
+  if (choice.agent === "openmates") return askAssistant(config, choice, question);
   // An agent can read the folder that it starts in, so it never starts in the home folder.
-  return realPaths([asker.folder]).some((folder) => holds(folder, homeFolders(setup.computer.env)))
-    ? PrivateFolder.during(({ path }) => askAgent(setup, { ...asker, folder: path }, question))
-    : askAgent(setup, asker, question);
+  return realPaths([choice.folder]).some((folder) => holds(folder, homeFolders(config.computer.env)))
+    ? PrivateFolder.during(({ path }) => askAgent(config, { ...choice, folder: path }, question))
+    : askAgent(config, choice, question);
 }
 
 /** The object in a reply, whatever prose or fences surround it. */

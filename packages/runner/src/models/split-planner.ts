@@ -5,13 +5,13 @@ import { DEFAULT_FOLDER } from "@openmates/automation/computer/settings";
 import { judgeConsent } from "@openmates/automation/consent/consent";
 import { isPromptText, piecesOf, shapesPrompt } from "@openmates/automation/consent/pieces";
 import { readSkills } from "@openmates/automation/records/skill";
-import type { PlannedSubtask } from "@openmates/automation/results/split";
 import { MOST_SUBTASKS, planSchema } from "@openmates/automation/split/plan";
 import { trustCheck } from "@openmates/automation/trust/authors";
-import { type ActiveAi, type Context, fail, nameOf, type RunnableAi, type TaskSummary } from "@openmates/sdk";
-import { defaultAgent, readSetup, type Setup } from "../config/config.ts";
-import { quotePieces } from "../job/prompt.ts";
+import type { PlannedSubtask } from "@openmates/automation/types";
+import { type ActiveAi, type Context, fail, nameOf, type RunnableAi, suggest, type TaskSummary } from "@openmates/sdk";
+import { defaultAgent, type RunnerConfig, readConfig } from "../config/config.ts";
 import { askModel, canOnlyRead, jsonIn } from "./ask.ts";
+import { quotePieces } from "./quote.ts";
 
 const PLANNING_MS = 10 * 60_000;
 
@@ -22,15 +22,16 @@ Answer with one JSON object and nothing else:
 {"subtasks": [{"title": "…", "description": "…", "criteria": ["…"], "after": [numbers of earlier subtasks, counted from 1], "skill": "the name of the closest skill, if one is listed and fits"}]}`;
 
 /** An agent that can read the repository plans better than the assistant, which cannot. */
-async function choosePlanner(setup: Setup, wanted: RunnableAi | undefined): Promise<ActiveAi> {
-  const candidates = setup.folders.has(DEFAULT_FOLDER) ? [wanted, defaultAgent(setup), ...setup.agents] : [];
-  const agent = candidates.find((ai) => ai && canOnlyRead(ai) && setup.agents.includes(ai));
+async function choosePlanner(config: RunnerConfig, wanted: RunnableAi | undefined): Promise<ActiveAi> {
+  const candidates = config.folders.has(DEFAULT_FOLDER) ? [wanted, defaultAgent(config), ...config.agents] : [];
+  const agent = candidates.find((ai) => ai && canOnlyRead(ai) && config.agents.includes(ai));
   if (agent) return agent;
-  if (await readAssistant(setup.project.session)) return "openmates";
+  if (await readAssistant(config.project.session)) return "openmates";
+  const cause = "No model can plan this here. That takes an agent and a repository, or the built-in assistant.";
   return fail(
     "NOT_CONFIGURED",
-    "No model can plan this here. That takes an agent (openmates agents list) and a repository, or the assistant " +
-      "(openmates assistant configure). You can also give the subtasks yourself, with --file.",
+    `${cause} You can also give the subtasks yourself.`,
+    suggest("To see the agents", "agents.list"),
   );
 }
 
@@ -47,46 +48,40 @@ function planIn(reply: string, skills: string[]): PlannedSubtask[] {
   return planSchema().safeParse(known).data ?? fail("AGENT_FAILED", "The model's answer was not a plan. Try again.");
 }
 
-/** `read` is all that the model was shown. */
+/** Has a model plan a task's subtasks. */
 export async function propose(context: Context, task: TaskSummary, wanted?: RunnableAi): Promise<SplitProposal> {
-  const setup = await readSetup(await context.project());
-  let agent = await choosePlanner(setup, wanted);
+  const config = await readConfig(await context.project());
+  let agent = await choosePlanner(config, wanted);
   const hasAssistant = !!(await readAssistant(context.session));
-  const { sections, texts, skills } = await setup.project.readLocal(async (view) => {
+  const { sections, texts, skills } = await config.project.readLocal(async (view) => {
     const pieces = await piecesOf(view, task);
-    const { allowed, pending } = await judgeConsent(view, task, pieces.filter(shapesPrompt), setup.own.trust);
+    const { allowed, pending } = await judgeConsent(view, task, pieces.filter(shapesPrompt), config.settings.trust);
     // The assistant has no tools here, so it alone may read what nobody has approved.
     if (pending.length > 0) agent = "openmates";
     if (pending.length > 0 && !hasAssistant) {
-      fail(
-        "FORBIDDEN",
-        `${nameOf(view, task)} holds text that this computer does not trust, so no agent reads it unattended. ` +
-          "Trust its author (openmates runner trust), set up the assistant, or give the subtasks with --file.",
-      );
+      const cause = `${nameOf(view, task)} holds text that this computer does not trust, so no agent reads it unattended.`;
+      const advice = suggest("Or trust its author", "runner.trust", { member: null });
+      fail("FORBIDDEN", `${cause} Set up the assistant, or give the subtasks yourself.`, advice);
     }
     const texts = pieces.filter((piece) => allowed.includes(piece) || pending.includes(piece));
-    const trusts = await trustCheck(view, setup.own.trust);
+    const trusts = await trustCheck(view, config.settings.trust);
     const skills = (await readSkills(view)).filter(({ author, value }) => trusts(author) && !value.script);
     return { sections: await quotePieces(view, texts.filter(isPromptText)), texts, skills };
   });
   const offered = skills.map(({ value }) => `${value.name}: ${value.description}`).join("\n");
   const limit = AbortSignal.timeout(PLANNING_MS);
-  const asker = {
+  const choice = {
     agent,
-    model: agent === setup.own.agent ? setup.own.model : undefined,
-    folder: setup.folders.get(DEFAULT_FOLDER) ?? setup.computer.cwd,
+    model: agent === config.settings.agent ? config.settings.model : undefined,
+    folder: config.folders.get(DEFAULT_FOLDER) ?? config.computer.cwd,
     signal: context.signal ? AbortSignal.any([context.signal, limit]) : limit,
   };
   const prompt = [...sections, ...(offered ? [`The skills:\n${quoted(offered)}`] : [])].join("\n\n");
-  const reply = await askModel(setup, asker, { title: "Splitting a task", instructions: INSTRUCTIONS, prompt }).catch(
+  const reply = await askModel(config, choice, { title: "Splitting a task", instructions: INSTRUCTIONS, prompt }).catch(
     (error) =>
       limit.aborted ? fail("AGENT_FAILED", "The model had no plan after ten minutes.") : Promise.reject(error),
   );
-  return {
-    plan: planIn(
-      reply,
-      skills.map(({ value }) => value.name),
-    ),
-    read: [...texts, ...skills.map(({ hash, author }) => ({ hash, authors: [author] }))],
-  };
+  const names = skills.map(({ value }) => value.name);
+  const read = [...texts, ...skills.map(({ hash, author }) => ({ hash, authors: [author] }))];
+  return { plan: planIn(reply, names), read };
 }

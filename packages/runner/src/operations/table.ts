@@ -1,9 +1,7 @@
-import type { MemorySync } from "@openmates/automation/results/memory";
-import type { SkillSync } from "@openmates/automation/results/skills";
+import type { MemorySync, SkillSync } from "@openmates/automation/types";
 import {
   choice,
   count,
-  fail,
   flag,
   normalWord,
   operation,
@@ -13,10 +11,14 @@ import {
   shortText,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
+import type { RunnerLimitsResult, RunnerSettingsResult } from "../config/configure.ts";
+import type { RunnerStart, RunnerStop } from "../service/background.ts";
+import type { RunnerInstallation } from "../service/install.ts";
+import type { Companion } from "../service/runner.ts";
 
 const text = (description: string) => optional(z.string().check(z.maxLength(10_000)), description);
 const stack = () => flag("Start a task on the branches of dependencies that await review");
-const service = () => import("../service/background.ts");
+const background = () => import("../service/background.ts");
 const configuration = () => import("../config/configure.ts");
 const agent = (description: string) => optional(z.pipe(z.string(), z.transform(parseRunnable)), description);
 
@@ -35,11 +37,12 @@ const trust = (trusted: boolean, description: string) =>
         "Text that a trusted member brought in from this source, such as import or agent",
       ),
     }),
-    run: async (input, context) => (await configuration()).setTrust(input, trusted, context),
+    run: async (input, context): Promise<RunnerSettingsResult> =>
+      (await configuration()).setTrust(input, trusted, context),
   });
 
-/** The operations that only a computer can do. */
-export const runnerOperations = {
+/** The operations that only a computer can do. `companion` runs for as long as the runner does. */
+export const runnerOperations = (companion?: Companion) => ({
   "memory.sync": operation({
     description: "Merge the memory with its section of this folder's CLAUDE.md and AGENTS.md, both ways",
     access: "person",
@@ -55,16 +58,16 @@ export const runnerOperations = {
     args: [],
     input: () => ({ force: flag("Also replace copies that were edited here") }),
     run: async (input, context): Promise<SkillSync> =>
-      (await import("../skills/operations.ts")).syncSkills(input, context),
+      (await import("../files/skill-folders.ts")).syncSkills(input, context),
   }),
   "runner.start": operation({
     description: "Let agents work on this computer unattended, until the runner is stopped",
     access: "person",
     args: [],
     input: () => ({ stack: stack(), background: flag("Start it as a process of its own, and return") }),
-    async run(input, context): Promise<{ pid: number | null }> {
-      if (input.background) return (await service()).startInBackground(input, context);
-      await (await import("../service/runner.ts")).serve(input, context);
+    async run(input, context): Promise<RunnerStart> {
+      if (input.background) return (await background()).startInBackground(input, context);
+      await (await import("../service/runner.ts")).serve(input, context, companion);
       return { pid: null };
     },
   }),
@@ -74,14 +77,15 @@ export const runnerOperations = {
     agentShell: [],
     args: [],
     input: () => ({}),
-    run: async (_, { session }) => (await service()).stopRunner(session),
+    run: async (_, { session }): Promise<RunnerStop> => (await background()).stopRunner(session),
   }),
   "runner.install": operation({
     description: "Make the runner a service that starts when you log in",
     access: "person",
     args: [],
     input: () => ({ stack: stack(), remove: flag("Stop the service and take it away") }),
-    run: async (input, context) => (await service()).install(input, context),
+    run: async (input, context): Promise<RunnerInstallation> =>
+      (await import("../service/install.ts")).install(input, context),
   }),
   "runner.configure": operation({
     description: "Show or set how this computer runs the project's tasks. `none` clears a setting",
@@ -111,7 +115,7 @@ export const runnerOperations = {
       notify: text("For all projects: the command that hears of questions, reviews and failures"),
       name: optional(shortText("name", 100), "For all projects: what other members see this computer as"),
     }),
-    run: async (input, context) => (await configuration()).configure(input, context),
+    run: async (input, context): Promise<RunnerSettingsResult> => (await configuration()).configure(input, context),
   }),
   "runner.trust": trust(true, "Let a member's text reach agents on this computer without your approval"),
   "runner.untrust": trust(false, "Make a member's text wait for your approval again"),
@@ -128,14 +132,6 @@ export const runnerOperations = {
       chain: count("Runs in a row that each start the next (default 3)"),
       quietHours: text("When no run begins, such as 22:00-07:00, perhaps with a time zone, or none"),
     }),
-    async run({ runs, minutes, tokensPerDay, waitHours, chain, quietHours }, context) {
-      if ([minutes, waitHours].some((time) => time !== undefined && !(time > 0 && time <= 1e6))) {
-        fail("USAGE", "A time limit must be above 0 and at most 1,000,000.");
-      }
-      const { parseQuietHours } = await import("../config/quiet-hours.ts");
-      const quiet_hours = quietHours === undefined ? undefined : parseQuietHours(quietHours);
-      const limits = { runs, minutes, tokens_per_day: tokensPerDay, wait_hours: waitHours, chain, quiet_hours };
-      return (await configuration()).setLimits(limits, context);
-    },
+    run: async (input, context): Promise<RunnerLimitsResult> => (await configuration()).setLimits(input, context),
   }),
-};
+});

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PrivateFolder } from "@openmates/agents/system";
-import { commitNow } from "@openmates/automation/commit";
 import { requireTokensLeft, tokensToday } from "@openmates/automation/computer/spending";
 import { judgeConsent } from "@openmates/automation/consent/consent";
 import { isPromptText, piecesOf } from "@openmates/automation/consent/pieces";
-import { listing, taskOf } from "@openmates/automation/records/run";
+import { listing } from "@openmates/automation/records/run";
 import {
   REPORT,
   REPORT_SECONDS,
@@ -15,65 +14,66 @@ import {
 } from "@openmates/automation/review/record";
 import { uploadText } from "@openmates/automation/runs/blobs";
 import { fail, nameOf, type Project, type TaskSummary } from "@openmates/sdk";
-import { readSetup, repositoryOf, type Setup, type Site } from "../config/config.ts";
-import { type Diff, Repository } from "../git/repository.ts";
+import { type RunnerConfig, readConfig, repositoryOf } from "../config/config.ts";
+import { type Diff, diffOf } from "../git/diff.ts";
+import { Repository } from "../git/repository.ts";
 import { diffOfTask } from "../git/task-commits.ts";
 import { Worktree } from "../git/worktree.ts";
-import { quotePieces } from "../job/prompt.ts";
-import { type Asker, canOnlyRead } from "../models/ask.ts";
+import { canOnlyRead, type ModelChoice } from "../models/ask.ts";
+import { quotePieces } from "../models/quote.ts";
+import type { Announcement, Runtime } from "../runs/runtime.ts";
 import { type HeldLease, takeLease } from "../system/leases.ts";
 import { chooseWriter } from "./request.ts";
 import { type Material, writeReport } from "./writer.ts";
 
-const HAND_REPORTS_LEASE = "reports";
+const REPORTS_LEASE = "reports";
 const TURN_POLL_MS = 500;
 
 interface Evidence extends Omit<Material, "sections"> {
-  /** With no folder it gets an empty one. The user's checkout holds more than the task's work. */
-  writer: Pick<Asker, "agent" | "model"> & { folder?: string };
+  /** Without a folder the writer gets an empty one, since the user's checkout holds more than the task's work. */
+  writer: Pick<ModelChoice, "agent" | "model"> & { folder?: string };
 }
 
 function save(project: Project, task: string, report: ReportValue): Promise<void> {
-  return commitNow(project, async (view) => {
-    const current = await taskOf(view, task);
+  return project.land(async (view) => {
+    const current = await view.task(task);
     const stands = current && (await submissionOf(view, current))?.seq === report.move;
     return stands ? [REPORT.put(task, report, listing(report.diff?.text))] : [];
   });
 }
 
 /** The task's text as far as this computer's owner trusts it. The rest is left out, so a report needs no approval. */
-function allowedText({ project, own }: Setup, task: TaskSummary): Promise<string[]> {
+function allowedText({ project, settings }: RunnerConfig, task: TaskSummary): Promise<string[]> {
   return project.readLocal(async (view) => {
     const pieces = (await piecesOf(view, task)).filter(isPromptText);
-    const { allowed } = await judgeConsent(view, task, pieces, own.trust);
+    const { allowed } = await judgeConsent(view, task, pieces, settings.trust);
     const leftOut =
       allowed.length < pieces.length ? ["Some of the task's text is left out, because it has not been approved."] : [];
     return [...(await quotePieces(view, allowed)), ...leftOut];
   });
 }
 
-/** However it ends, the record says so, unless `signal` aborts: then the next runner begins it again. */
+/** Writes a report and records how that went. If `signal` aborts it records nothing, so the next runner begins again. */
 async function make(
-  setup: Setup,
+  config: RunnerConfig,
   lease: HeldLease,
   task: TaskSummary,
   known: Pick<ReportValue, "move" | "diff">,
   gather: () => Promise<Evidence>,
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  const { project, own, limits } = setup;
+  const { project, settings, limits } = config;
   const late = AbortSignal.timeout(REPORT_SECONDS * 1000);
   try {
-    if (own.reports === false)
-      fail("NOT_CONFIGURED", "Reports are turned off on that computer. See: openmates runner configure --reports");
+    if (settings.reports === false) fail("NOT_CONFIGURED", "Reports are turned off on that computer.");
     requireTokensLeft(await tokensToday(project.session), limits);
     const { writer, ...evidence } = await gather();
     const { agent } = writer;
     await save(project, task.id, { ...known, state: "making", agent });
-    const material = { ...evidence, sections: await allowedText(setup, task) };
-    const asker = { ...writer, lease, signal: signal ? AbortSignal.any([signal, late]) : late };
+    const material = { ...evidence, sections: await allowedText(config, task) };
+    const choice = { ...writer, lease, signal: signal ? AbortSignal.any([signal, late]) : late };
     const content = await PrivateFolder.during((empty) =>
-      writeReport(setup, { ...asker, folder: writer.folder ?? empty.path }, material),
+      writeReport(config, { ...choice, folder: writer.folder ?? empty.path }, material),
     );
     await save(project, task.id, { ...known, state: "ready", agent, content });
   } catch (error) {
@@ -84,45 +84,41 @@ async function make(
 
 function readSubmission(project: Project, id: string): Promise<[TaskSummary, Submission, name: string] | undefined> {
   return project.readLocal(async (view) => {
-    const task = await taskOf(view, id);
+    const task = await view.task(id);
     const submission = task && (await submissionOf(view, task));
     return task && submission && [task, submission, nameOf(view, task)];
   });
 }
 
-export async function reportOnRun(site: Site, lease: HeldLease, taskId: string): Promise<void> {
-  const [task, { run, seq } = { run: undefined, seq: 0 }, name = ""] =
-    (await readSubmission(site.project, taskId)) ?? [];
-  const { agent, work, commit, check } = run ?? {};
-  if (!task || !run || !work) return;
+export async function reportOnRun(runtime: Runtime, lease: HeldLease, taskId: string): Promise<void> {
+  const [task, submission, name = ""] = (await readSubmission(runtime.project, taskId)) ?? [];
+  const [run, work] = [submission?.run, submission?.run?.work];
+  if (!task || !submission || !run || !work) return;
+  const { agent, commit, check } = run;
+  const ready: Announcement = { event: "review", task: name, title: task.card.title, message: run.summary ?? "" };
   if (!agent || (run.skill && !run.thread)) {
     const summary = `The script of ${run.skill} did this work, so no model was asked about it.`;
-    await save(site.project, task.id, {
-      move: seq,
-      state: "ready",
-      content: { summary, changes: [], criteria: [], how_to_verify: [] },
-    });
-    return site.announce({ event: "review", task: name, title: task.card.title, message: run.summary ?? "" });
+    const content = { summary, changes: [], criteria: [], how_to_verify: [] };
+    await save(runtime.project, task.id, { move: submission.seq, state: "ready", content });
+    return runtime.announce(ready);
   }
-  const worktree = (): Worktree => new Worktree(repositoryOf(site, run), work.name);
-  if (site.own.reports !== false) site.onText?.("▸ Writing the verification report\n");
+  if (runtime.settings.reports !== false) runtime.onText?.("▸ Writing the verification report\n");
   const gather = async (): Promise<Evidence> => {
-    const { exists, path, repository } = worktree();
+    const { exists, path, repository } = new Worktree(repositoryOf(runtime, run), work.name);
     const writer = {
-      agent: canOnlyRead(agent) ? agent : await chooseWriter(site, task),
+      agent: canOnlyRead(agent) ? agent : await chooseWriter(runtime, task),
       model: canOnlyRead(agent) ? (run.fallbackModel ?? run.model ?? undefined) : undefined,
       folder: exists ? path : undefined,
     };
-    return { writer, check: check ?? null, diff: commit ? await repository.diff(work.start, commit) : undefined };
+    return { writer, check, diff: commit ? await diffOf(repository, work.start, commit) : undefined };
   };
-  await make(site, lease, task, { move: seq }, gather, site.signal);
-  if (site.signal.aborted) return;
-  site.announce({ event: "review", task: name, title: task.card.title, message: run.summary ?? "" });
+  await make(runtime, lease, task, { move: submission.seq }, gather, runtime.signal);
+  if (!runtime.signal.aborted) runtime.announce(ready);
 }
 
 /** The task's commits in the caller's checkout, if that checkout is the project's. */
 async function diffHere(
-  { project, computer, folders }: Setup,
+  { project, computer, folders }: RunnerConfig,
   task: TaskSummary,
   name: string,
 ): Promise<Diff | undefined> {
@@ -134,20 +130,20 @@ async function diffHere(
 /** Reports on work that no run did take turns, so that each sees the tokens which those before it spent. */
 async function awaitTurn({ session }: Project, signal: AbortSignal | undefined): Promise<HeldLease> {
   for (;;) {
-    const lease = await takeLease(session, HAND_REPORTS_LEASE);
+    const lease = await takeLease(session, REPORTS_LEASE);
     if (lease) return lease;
     await sleep(TURN_POLL_MS, undefined, { signal });
   }
 }
 
-/** For work that no run did. They are made on the computer that calls this. */
+/** Writes the reports on work that no run did, on this computer. */
 export async function reportHere(project: Project, taskIds: string[], signal?: AbortSignal): Promise<void> {
   const { head } = await project.catchUp();
   const begun: [TaskSummary, Pick<ReportValue, "move" | "diff">, Diff | undefined][] = [];
   for (const id of taskIds) {
     const [task, submission, name = ""] = (await readSubmission(project, id)) ?? [];
     if (!task || !submission) continue;
-    const found = await diffHere(await readSetup(project), task, name).catch(() => undefined);
+    const found = await diffHere(await readConfig(project), task, name).catch(() => undefined);
     const diff = found && { ...found, text: await uploadText(project, REPORT.subject(id), found.text) };
     await save(project, id, { move: submission.seq, diff, state: "making" });
     begun.push([task, { move: submission.seq, diff }, found]);
@@ -156,13 +152,13 @@ export async function reportHere(project: Project, taskIds: string[], signal?: A
   try {
     for (const [task, known, found] of begun) {
       if (!(await isStillDue(project, task, known.move, head.seq))) continue;
-      const setup = await readSetup(project);
+      const config = await readConfig(project);
       const gather = async (): Promise<Evidence> => ({
-        writer: { agent: await chooseWriter(setup, task), model: undefined },
+        writer: { agent: await chooseWriter(config, task), model: undefined },
         diff: found,
         check: null,
       });
-      await make(setup, lease, task, known, gather, signal);
+      await make(config, lease, task, known, gather, signal);
     }
   } finally {
     await lease.release();

@@ -2,9 +2,9 @@ import { quoted } from "@openmates/agents/tools";
 import { contentSchema } from "@openmates/automation/review/record";
 import type { CheckResult, ReportContent } from "@openmates/automation/types";
 import { fail } from "@openmates/sdk";
-import type { Setup } from "../config/config.ts";
-import type { Diff } from "../git/repository.ts";
-import { type Asker, askModel, jsonIn } from "../models/ask.ts";
+import type { RunnerConfig } from "../config/config.ts";
+import type { Diff } from "../git/diff.ts";
+import { askModel, jsonIn, type ModelChoice } from "../models/ask.ts";
 
 const DIFF_CHARACTERS = 100_000;
 
@@ -35,8 +35,12 @@ function promptFor({ sections, diff, check }: Material): string {
 }
 
 /** A new thread that can only read writes it, so that it neither changes the work nor takes its own word for it. */
-export async function writeReport(setup: Setup, writer: Asker, material: Material): Promise<ReportContent> {
+export async function writeReport(
+  config: RunnerConfig,
+  writer: ModelChoice,
+  material: Material,
+): Promise<ReportContent> {
   const question = { title: "Verification report", instructions: INSTRUCTIONS, prompt: promptFor(material) };
-  const reply = jsonIn(await askModel(setup, writer, question));
+  const reply = jsonIn(await askModel(config, writer, question));
   return contentSchema().safeParse(reply).data ?? fail("AGENT_FAILED", "The model's answer was not a report.");
 }

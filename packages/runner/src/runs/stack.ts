@@ -1,15 +1,13 @@
 import { submissionOf } from "@openmates/automation/review/record";
 import { isClosed, type ProjectView, type TaskSummary } from "@openmates/sdk";
+import type { Work } from "./transitions.ts";
 
 /**
  * The commits on which a task can start before its open dependencies are merged. Undefined unless each of those
  * awaits review after a run on this computer, which hands in only work that passed its check.
  */
-export async function stackFor(
-  view: ProjectView,
-  { derived }: TaskSummary,
-): Promise<{ task: string; commit: string }[] | undefined> {
-  const stack: { task: string; commit: string }[] = [];
+export async function stackFor(view: ProjectView, { derived }: TaskSummary): Promise<Work["stackedOn"] | undefined> {
+  const stack: Work["stackedOn"] = [];
   for (const dependency of await view.tasks(derived.dependsOn ?? [])) {
     if (isClosed(dependency.status)) continue;
     const run = dependency.status === "awaiting_approval" ? (await submissionOf(view, dependency))?.run : undefined;

@@ -1,16 +1,21 @@
 import { DEFAULT_FOLDER } from "@openmates/automation/computer/settings";
 import { holdsTask, runsOf, type StoredRun } from "@openmates/automation/records/run";
-import { type ActiveAi, AI_NAMES, assignedAi, type ProjectView, shortId, type TaskSummary } from "@openmates/sdk";
-import type { Site } from "../config/config.ts";
-import { limitReached } from "../config/limits.ts";
-import { skillOrReason } from "../job/skills.ts";
+import {
+  type ActiveAi,
+  AI_NAMES,
+  assignedAi,
+  type ProjectView,
+  shortId,
+  suggest,
+  type TaskSummary,
+} from "@openmates/sdk";
+import { limitReached, type Usage, type Wait } from "../config/limits.ts";
+import { skillOrWait } from "../job/skills.ts";
+import type { Runtime } from "../runs/runtime.ts";
 import { stackFor } from "../runs/stack.ts";
 
 /** What the whole computer is doing. */
-export interface Load {
-  now: number;
-  freeSlots: number;
-  tokensToday: number;
+export interface Load extends Usage {
   /** When the rate limit that each agent last met lifts. */
   limitedUntil: Map<ActiveAi, number>;
 }
@@ -18,27 +23,18 @@ export interface Load {
 /** A run that is about to begin, or to go on after a wait. */
 export interface Candidate {
   view: ProjectView;
-  site: Site;
+  runtime: Runtime;
   load: Load;
   task: TaskSummary;
   run: StoredRun;
   agent: ActiveAi | undefined;
 }
 
-export interface Wait {
-  /** Shown on the run. Keep it the same from one look to the next, since each change is a commit. */
-  reason: string;
-  /** When to look again, if time alone will end the wait. */
-  until?: number;
-  /** It will pass by itself soon, so a run in the foreground sits it out. */
-  passing?: boolean;
-}
-
 type Gate = (candidate: Candidate) => Wait | undefined | Promise<Wait | undefined>;
 
 const clock = (seconds: number): string => new Date(seconds * 1000).toISOString().replace(".000Z", "Z");
 
-async function readiness({ view, site, load, task, run }: Candidate): Promise<Wait | undefined> {
+async function readiness({ view, runtime, load, task, run }: Candidate): Promise<Wait | undefined> {
   if (run.claimed) return undefined;
   if (task.claim) {
     for await (const earlier of runsOf(view, task.id)) if (holdsTask(earlier, task)) return undefined;
@@ -49,26 +45,25 @@ async function readiness({ view, site, load, task, run }: Candidate): Promise<Wa
   if (task.status === "blocked") return { reason: "The task is blocked." };
   if (startAt > load.now) return { reason: `The task starts at ${clock(startAt)}.`, until: startAt };
   if (closed < total) return { reason: "The task has open subtasks." };
-  if (waitingOn && !(site.stack && (await stackFor(view, task))))
+  if (waitingOn && !(runtime.stack && (await stackFor(view, task))))
     return { reason: `It waits for ${waitingOn.map(shortId).join(", ")}.` };
 }
 
-async function equipment({ view, site, run, task, agent }: Candidate): Promise<Wait | undefined> {
+async function equipment({ view, runtime, run, task, agent }: Candidate): Promise<Wait | undefined> {
   const folder = run.folder ?? DEFAULT_FOLDER;
   const assigned = assignedAi(task.assignee);
-  if (!site.folders.has(folder)) return { reason: `Its computer has no folder called ${folder}.` };
-  const skill = run.skill === null ? undefined : await skillOrReason(view, site, run.skill);
-  if (typeof skill === "string") return { reason: skill };
+  if (!runtime.folders.has(folder)) return { reason: `Its computer has no folder called ${folder}.` };
+  const skill = run.skill === null ? undefined : await skillOrWait(view, runtime, run.skill);
+  if (skill && "reason" in skill) return skill;
   if (skill?.script) return undefined;
-  if (!agent)
-    return {
-      reason:
-        "Neither Codex nor Claude Code is installed on its computer, and no other agent is chosen. See: openmates agents list",
-    };
-  if (!site.agents.includes(agent))
-    return {
-      reason: `${AI_NAMES[agent]} cannot be used on its computer. ${site.agentProblems.get(agent) ?? ""}`.trim(),
-    };
+  if (!agent) {
+    const reason = "Neither Codex nor Claude Code is installed on its computer, and no other agent is chosen.";
+    return { reason, ...suggest("See", "agents.list") };
+  }
+  if (!runtime.agents.includes(agent)) {
+    const reason = `${AI_NAMES[agent]} cannot be used on its computer. ${runtime.agentProblems.get(agent) ?? ""}`;
+    return { reason: reason.trim(), ...suggest("See", "agents.list") };
+  }
   if (assigned && assigned !== agent) return { reason: `The task is now assigned to ${AI_NAMES[assigned]}.` };
 }
 
@@ -78,7 +73,7 @@ function rateLimit({ load, run, agent }: Candidate): Wait | undefined {
 }
 
 /** Every reason for which a run may not begin. The first that applies is the one that it shows. */
-const GATES: Gate[] = [readiness, equipment, rateLimit, ({ site, load }) => limitReached(site.limits, load)];
+const GATES: Gate[] = [readiness, equipment, rateLimit, ({ runtime, load }) => limitReached(runtime.limits, load)];
 
 export async function whyWait(candidate: Candidate): Promise<Wait | undefined> {
   for (const gate of GATES) {

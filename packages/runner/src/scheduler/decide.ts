@@ -26,27 +26,37 @@ import { likeRun } from "@openmates/automation/runs/send";
 import { wantsRun } from "@openmates/automation/runs/status";
 import { nextTry } from "@openmates/automation/split/tries";
 import { isActive, isOpen } from "@openmates/automation/states";
-import { assignedAccount, assignedAi, authorOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
-import { defaultAgent, type Site } from "../config/config.ts";
+import {
+  assignedAccount,
+  assignedAi,
+  authorOf,
+  nameOf,
+  type ProjectView,
+  type TaskEdit,
+  type TaskSummary,
+} from "@openmates/sdk";
+import { defaultAgent } from "../config/config.ts";
+import type { Wait } from "../config/limits.ts";
 import { isScripted } from "../job/skills.ts";
-import { failing, type Move, stopping } from "../runs/transitions.ts";
-import { type Load, type Wait, whyWait } from "./admission.ts";
+import type { Runtime } from "../runs/runtime.ts";
+import { type Decision, failing, stopping, type Transition } from "../runs/transitions.ts";
+import { type Load, whyWait } from "./admission.ts";
 
 const MOST_CRASHES = 2;
+const NEEDS_APPROVAL: Transition["notice"] = ["approval", "Its text waits for your approval."];
 const ESTIMATE_FROM = 15;
 const ESTIMATE_LOOKS_AT = 40;
 
-/** What a run on this computer needs next. With `begins`, the move claims it, and a job follows. */
-export interface Decision {
-  run: StoredRun;
-  move?: Move;
+/** What a run on this computer needs next. With `begins`, the transition claims it, and a job follows. */
+export interface RunDecision extends Decision {
   begins?: boolean;
   wait?: Wait;
 }
 
-function settle(run: StoredRun, move: Move, wait?: Wait): Decision {
-  const differs = Object.entries(move.run).some(([field, value]) => run[field] !== value);
-  return { run, move: differs ? move : undefined, wait };
+/** Drops a transition that would change nothing, since each one is a commit. */
+function settle(run: StoredRun, transition: Transition, wait?: Wait): RunDecision {
+  const differs = Object.entries(transition.run).some(([field, value]) => field !== "next" && run[field] !== value);
+  return { run, transition: differs ? transition : undefined, wait };
 }
 
 /** The median time of the agent's recent successful runs. */
@@ -62,42 +72,50 @@ async function estimate(view: ProjectView, agent: string | undefined): Promise<n
 }
 
 /** The thread that a run continues, if that is one of this computer's own. */
-async function inheritance(view: ProjectView, run: StoredRun, agent: string | undefined): Promise<Move["run"]> {
+async function inheritance(view: ProjectView, run: StoredRun, agent: string | undefined): Promise<Transition["run"]> {
   const earlier = run.continues === null ? undefined : await readRun(view, runId(run.task, run.continues));
   if (!earlier?.thread || earlier.computer !== run.computer || earlier.agent !== agent) return {};
   return { thread: earlier.thread, threads: [earlier.thread], heard: earlier.heard, depth: earlier.depth };
 }
 
-async function begin(view: ProjectView, site: Site, load: Load, task: TaskSummary, run: StoredRun): Promise<Decision> {
+async function begin(
+  view: ProjectView,
+  runtime: Runtime,
+  load: Load,
+  task: TaskSummary,
+  run: StoredRun,
+): Promise<RunDecision> {
   const planned = run.claimed ? undefined : await nextTry(view, task);
   const skill = run.skill ?? planned?.skill ?? null;
   const preferred = (await isScripted(view, { ...run, skill }))
     ? (assignedAi(task.assignee) ?? undefined)
-    : (run.agent ?? assignedAi(task.assignee) ?? planned?.agent ?? defaultAgent(site));
-  const wait = await whyWait({ view, site, load, task, run: { ...run, skill }, agent: preferred });
-  if (wait)
-    return settle(run, { run: { state: "queued", waitsFor: wait.reason }, notice: ["waiting", wait.reason] }, wait);
-  const first: Move["run"] = run.claimed
+    : (run.agent ?? assignedAi(task.assignee) ?? planned?.agent ?? defaultAgent(runtime));
+  const wait = await whyWait({ view, runtime, load, task, run: { ...run, skill }, agent: preferred });
+  if (wait) {
+    const { reason, next = null } = wait;
+    return settle(run, { run: { state: "queued", waitsFor: reason, next }, notice: ["waiting", reason] }, wait);
+  }
+  const first: Transition["run"] = run.claimed
     ? {}
     : {
         ...(await inheritance(view, run, preferred)),
         claimed: true,
         agent: preferred ?? null,
-        model: run.model ?? (defaultAgent(site) === preferred ? site.own.model : undefined) ?? null,
+        model: run.model ?? (defaultAgent(runtime) === preferred ? runtime.settings.model : undefined) ?? null,
         skill,
         effort: planned?.effort ?? null,
         startedAt: load.now,
         estimate: await estimate(view, preferred),
         approval: null,
       };
-  const deadline = load.now + Math.ceil(site.limits.minutes * 60 - run.seconds);
+  const deadline = load.now + Math.max(0, Math.ceil(runtime.limits.minutes * 60 - run.seconds));
   const claimThread = first.thread ?? run.thread ?? run.id;
-  const move: Move = {
-    run: { ...first, state: "connecting", waitsFor: null, notBefore: null, deadline: Math.max(deadline, load.now) },
+  const transition: Transition = {
+    run: { ...first, state: "connecting", waitsFor: null, next: null, notBefore: null, deadline },
     task: { action: task.claim ? undefined : "claim", status: "in_progress", set: { claimThread, ran: true } },
     notice: ["started", run.claimed ? "It goes on." : "It begins."],
   };
-  return { run, move, begins: true };
+  return { run, transition, begins: true };
 }
 
 function isAnswered(run: StoredRun, consent: Consent): boolean {
@@ -106,36 +124,36 @@ function isAnswered(run: StoredRun, consent: Consent): boolean {
   return unheardBy(run, consent, new Set(run.heard)).some(({ kind }) => kind === "comment");
 }
 
-/** For an open run of this computer on which no process is at work. */
-export async function tend(
+/** Decides on an open run of this computer on which no process is at work. */
+export async function decideOpenRun(
   view: ProjectView,
-  site: Site,
+  runtime: Runtime,
   load: Load,
   task: TaskSummary | undefined,
   run: StoredRun,
-): Promise<Decision> {
+): Promise<RunDecision> {
   const state = await stateOf(view, run, task);
   if (!task || !isOpen(state)) {
     const summary = summaryOfEnding(state);
-    return { run, move: { run: { state, summary }, notice: ["stopped", summary] } };
+    return { run, transition: { run: { state, summary }, notice: ["stopped", summary] } };
   }
   if (isActive(state)) {
     if (run.crashes >= MOST_CRASHES)
-      return { run, move: failing("lost", "The runner died during this run three times.") };
-    return { run, move: { run: { state: "queued", crashes: run.crashes + 1 } } };
+      return { run, transition: failing("lost", "The runner died during this run three times.") };
+    return { run, transition: { run: { state: "queued", crashes: run.crashes + 1 } } };
   }
-  const consent = await consentFor(view, task, run, site.own.trust);
+  const consent = await consentFor(view, task, run, runtime.settings.trust);
   const approval = approvalFor(consent.pending, run);
   const heard = new Set(run.heard);
   const isDenied = verdictOn(run, (run.claimed ? approval : run.approval)?.hash) === "deny";
   if (isDenied || (run.claimed && isMisled({ ...consent, pending: [] }, heard))) {
-    return { run, move: stopping("Its computer's owner denied it.") };
+    return { run, transition: stopping("Its computer's owner denied it.") };
   }
-  const notice: Move["notice"] =
-    approval && approval !== run.approval ? ["approval", "Its text waits for your approval."] : undefined;
+  const notice = approval && approval !== run.approval ? NEEDS_APPROVAL : undefined;
   if (!isAnswered(run, consent)) {
     const until = expiryOf(run);
-    if (until <= load.now) return { run, move: failing("timed_out", "Nobody answered the run's question in time.") };
+    if (until <= load.now)
+      return { run, transition: failing("timed_out", "Nobody answered the run's question in time.") };
     return settle(
       run,
       { run: { state: approval ? "needs_approval" : "waiting", approval }, notice },
@@ -144,11 +162,11 @@ export async function tend(
   }
   // A thread that is under way goes on without the text that it may not have, unless it has had it.
   if (approval && (!(run.claimed && run.thread) || isMisled(consent, heard)))
-    return settle(run, { run: { state: "needs_approval", approval, waitsFor: null }, notice });
-  return begin(view, site, load, task, run);
+    return settle(run, { run: { state: "needs_approval", approval, waitsFor: null, next: null }, notice });
+  return begin(view, runtime, load, task, run);
 }
 
-/** One more than the run whose agent created the task. */
+/** How many runs led to this task: one more than for the run whose agent created it. */
 async function depthOf(view: ProjectView, task: TaskSummary): Promise<number> {
   const { value: creation } = await view.events(task.id, { limit: 1 }).next();
   const author = await authorOf(view, creation, await view.open(creation, "note"));
@@ -158,13 +176,13 @@ async function depthOf(view: ProjectView, task: TaskSummary): Promise<number> {
   return 0;
 }
 
-/** For a ready task that nobody has sent here. Undefined unless this computer should claim it or ask about it. */
-export async function pickUp(
+/** Decides on a ready task that nobody has sent here. Undefined unless this computer should claim it or ask about it. */
+export async function decideReadyTask(
   view: ProjectView,
-  site: Site,
+  runtime: Runtime,
   load: Load,
   task: TaskSummary,
-): Promise<Decision | undefined> {
+): Promise<RunDecision | undefined> {
   const computer = view.device;
   const last = await newestRun(view, task.id);
   // A computer whose owner has yet to approve the text does not keep the task from one that trusts it.
@@ -187,39 +205,21 @@ export async function pickUp(
     ? { ...likeRun(last, "retry", false), agent: assignedAi(task.assignee) ?? last.agent }
     : { computer, trigger: "auto_claim" };
   const { id } = await newRunIntent(view, task.id, request);
-  const facts = {
-    id,
-    task: task.id,
-    number: 0,
-    sender: view.account,
-    senderDevice: computer,
-    owner: view.account,
-    createdAt: load.now,
-    createdSeq: 0,
-    seq: 0,
-    orders: [],
-  };
-  const run: StoredRun = {
-    ...runSchema().parse({ ...request, automatic: true, depth: await depthOf(view, task) }),
-    ...facts,
-  };
-  const decision = await begin(view, site, load, task, run);
+  const value = runSchema().parse({ ...request, automatic: true, depth: await depthOf(view, task) });
+  const people = { sender: view.account, senderDevice: computer, owner: view.account };
+  const unwritten = { number: 0, createdAt: load.now, createdSeq: 0, seq: 0, orders: [] };
+  const run: StoredRun = { ...value, ...people, ...unwritten, id, task: task.id };
+  const decision = await begin(view, runtime, load, task, run);
   if (!decision.begins) return { run, wait: decision.wait };
 
-  if (run.depth >= site.limits.chain) {
-    const text = `It was not run, because ${run.depth} runs in a row have each started the next, which is the limit. A person can start it with: openmates tasks run`;
-    const move: Move = {
-      run: { state: "stopped", summary: text },
-      task: { status: "blocked", set: { blocked: { code: "other", text } } },
-    };
-    return { run, move: { ...move, notice: ["stopped", text] } };
+  if (run.depth >= runtime.limits.chain) {
+    const text = `It was not run, because ${run.depth} runs in a row have each started the next, which is the limit.`;
+    const next = { purpose: "A person can start it with", operation: "tasks.run", input: { id: nameOf(view, task) } };
+    const blocked: TaskEdit = { status: "blocked", set: { blocked: { code: "other", text } } };
+    const stopped = { state: "stopped", summary: text, next } as const;
+    return { run, transition: { run: stopped, task: blocked, notice: ["stopped", text] } };
   }
-  const approval = approvalFor((await consentFor(view, task, run, site.own.trust)).pending, run);
+  const approval = approvalFor((await consentFor(view, task, run, runtime.settings.trust)).pending, run);
   if (!approval) return decision;
-  return outbids
-    ? undefined
-    : {
-        run,
-        move: { run: { state: "needs_approval", approval }, notice: ["approval", "Its text waits for your approval."] },
-      };
+  if (!outbids) return { run, transition: { run: { state: "needs_approval", approval }, notice: NEEDS_APPROVAL } };
 }

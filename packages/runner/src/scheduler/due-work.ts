@@ -1,10 +1,10 @@
-import { type StoredRun, stateOf, taskOf } from "@openmates/automation/records/run";
+import { type StoredRun, stateOf } from "@openmates/automation/records/run";
 import type { RunIndex } from "@openmates/automation/records/run-index";
 import { obeyedMerge, pendingMerge } from "@openmates/automation/review/approvals";
 import { pendingOrder, readReport, submissionOf } from "@openmates/automation/review/record";
 import { isActive } from "@openmates/automation/states";
 import { isClosed, type ProjectView, type TaskSummary } from "@openmates/sdk";
-import type { Site } from "../config/config.ts";
+import type { Runtime } from "../runs/runtime.ts";
 
 /** A run whose computer has said nothing for this long after its own deadline is lost. */
 const LOST_AFTER_SECONDS = 15 * 60;
@@ -22,20 +22,26 @@ export interface UnderReview {
 }
 
 /** All in one project that may need this computer. */
-export interface Survey {
+export interface DueWork {
+  /** This computer's open runs. */
   own: StoredRun[];
   reviews: UnderReview[];
-  /** Best first. */
+  /** Ready tasks that it might pick up, best first. */
   offers: TaskSummary[];
+  /** Runs whose computers have gone silent. */
   lost: StoredRun[];
 }
 
-async function underReview(view: ProjectView, { own }: Site, task: TaskSummary): Promise<UnderReview | undefined> {
+async function underReview(
+  view: ProjectView,
+  { settings }: Runtime,
+  task: TaskSummary,
+): Promise<UnderReview | undefined> {
   const submission = await submissionOf(view, task);
   const run = submission?.run;
   if (!submission || run?.computer !== view.device) return undefined;
   const below = await view.tasks(run.work?.stackedOn.map((dependency) => dependency.task) ?? []);
-  const approved = !!(await obeyedMerge(view, run, task, own.trust));
+  const approved = !!(await obeyedMerge(view, run, task, settings.trust));
   const holdDue = !approved && !!(await pendingMerge(view, run, task));
   const mergeDue = approved && below.every(({ status }) => isClosed(status));
   const report = await readReport(view, task.id, submission);
@@ -46,29 +52,25 @@ async function underReview(view: ProjectView, { own }: Site, task: TaskSummary):
 
 export async function isLost(view: ProjectView, run: StoredRun, now: number): Promise<boolean> {
   const overdue = isActive(run.state) && run.deadline !== null && run.deadline + LOST_AFTER_SECONDS < now;
-  return overdue && isActive(await stateOf(view, run, await taskOf(view, run.task)));
+  return overdue && isActive(await stateOf(view, run, await view.task(run.task)));
 }
 
-/** @param only - The one task to look at. Nothing is picked up then. */
-export async function survey(
-  view: ProjectView,
-  index: RunIndex,
-  site: Site,
-  only: string | undefined,
-): Promise<Survey> {
-  const found: Survey = { own: [], reviews: [], offers: [], lost: [] };
+/** In the foreground it looks at one task only, and offers nothing to pick up. */
+export async function findDueWork(view: ProjectView, index: RunIndex, runtime: Runtime): Promise<DueWork> {
+  const only = runtime.only?.task;
+  const found: DueWork = { own: [], reviews: [], offers: [], lost: [] };
   for (const run of await index.open()) {
     if (only && run.task !== only) continue;
     if (run.computer === view.device) found.own.push(run);
-    else if (!only && (await isLost(view, run, site.project.session.now()))) found.lost.push(run);
+    else if (!only && (await isLost(view, run, runtime.project.session.now()))) found.lost.push(run);
   }
   const submitted = only
     ? (await view.tasks([only])).filter(({ status }) => status === "awaiting_approval")
     : await view.select({ buckets: ["awaiting_approval"], where: ({ card }) => !!card.ran });
-  for (const task of submitted) found.reviews.push(...[(await underReview(view, site, task)) ?? []].flat());
+  for (const task of submitted) found.reviews.push(...[(await underReview(view, runtime, task)) ?? []].flat());
   if (only) return found;
   const where = ({ card }: TaskSummary): boolean => !!(card.autoClaim || card.ran);
-  const offers = site.stack
+  const offers = runtime.stack
     ? await view.select({ buckets: ["todo", "waiting"], where })
     : (await view.forAgents()).filter(where);
   return { ...found, offers };

@@ -1,142 +1,93 @@
-import { computerOf } from "@openmates/agents/system";
+import type { Duty } from "@openmates/automation/computer/local-runner";
 import { adoptFolder, foldersOf, readSettings } from "@openmates/automation/computer/settings";
-import { type Context, fail, type Project, pause, type Session } from "@openmates/sdk";
-import type { Announcement } from "../config/config.ts";
-import { summaryOf } from "../runs/transitions.ts";
-import { type Duty, type Pool, Station, type StationOptions } from "../scheduler/scheduler.ts";
-import { exec } from "../system/exec.ts";
+import { type Context, fail, type Project, pause, type Session, suggest } from "@openmates/sdk";
+import type { Announcement } from "../runs/runtime.ts";
+import { Pool } from "../scheduler/workers.ts";
+import { wallClock } from "../system/clock.ts";
 import { liveLease, RUNNER_LEASE, refuseSecondRunner, takeLease } from "../system/leases.ts";
-import { beat, followLog, SERVICES, type Service } from "./loops.ts";
+import { runProject } from "./project.ts";
 
 const SETTINGS_MS = 1000;
-const RESTART_MS = 30_000;
-const NOTIFY_MS = 30_000;
-const NOTIFIED: Announcement["event"][] = ["question", "approval", "warning", "review", "merged", "failed"];
 
-/** The text travels in variables, so no shell ever reads it as a command. */
-async function notify(session: Session, project: string, { event, task, title, message }: Announcement): Promise<void> {
-  const { notify: command } = await readSettings(session);
-  if (!command || !NOTIFIED.includes(event)) return;
-  const { cwd, env } = computerOf(session);
-  const text = (value: string): string => summaryOf(value.replaceAll("\0", ""));
-  const about = {
-    OPENMATES_EVENT: event,
-    OPENMATES_PROJECT: project,
-    OPENMATES_TASK: task,
-    OPENMATES_TITLE: text(title),
-    OPENMATES_MESSAGE: text(message),
-  };
-  const { ok, tail } = await exec("/bin/sh", ["-c", command], { cwd, env: { ...env, ...about }, timeoutMs: NOTIFY_MS });
-  if (!ok) session.notify("warning", `The notify command failed. ${tail}`);
-}
+/** Other work that lasts as long as the runner does, such as keeping bridges in step. It must not throw. */
+export type Companion = (session: Session, signal: AbortSignal) => Promise<void>;
 
-/** Runs a station, and its services until its last job has ended. */
-async function operate(project: Project, services: Service[], options: StationOptions): Promise<void> {
-  const notifying = new Set<Promise<unknown>>();
-  const announce = (announcement: Announcement): void => {
-    options.announce(announcement);
-    const sent = notify(project.session, project.name, announcement).catch(() => {});
-    notifying.add(sent);
-    void sent.then(() => notifying.delete(sent));
-  };
-  const station = new Station(project, { ...options, announce });
-  const ending = new AbortController();
-  const serving = services.map(async (service) => {
-    while (!ending.signal.aborted) {
-      await service(station, ending.signal).catch(({ message }) =>
-        announce({ event: "error", task: project.name, title: "", message }),
-      );
-      await pause(RESTART_MS, ending.signal);
-    }
-  });
-  try {
-    await station.run();
-  } finally {
-    ending.abort();
-    await Promise.all([...serving, ...notifying]);
-  }
-}
-
-/** Gives `work` a signal that also aborts when the session closes, which then waits for it. */
+/** Gives `work` a signal that also aborts when the session closes. The session then waits for it. */
 async function whileOpen(
   { session, signal }: Context,
-  work: (stopping: AbortController) => Promise<void>,
+  work: (signal: AbortSignal, stop: () => void) => Promise<void>,
 ): Promise<void> {
   const stopping = new AbortController();
   const stop = (): void => stopping.abort();
-  signal?.addEventListener("abort", stop);
-  if (signal?.aborted) stop();
-  const working = work(stopping);
+  const working = work(AbortSignal.any([stopping.signal, signal ?? []].flat()), stop);
   const forget = session.beforeClose(async () => {
     stop();
     await working.catch(() => {});
   });
-  await working.finally(() => {
-    forget();
-    signal?.removeEventListener("abort", stop);
-  });
+  await working.finally(forget);
 }
 
 /** Does for one task what a runner would, and returns when nothing more will happen without a person. */
-export async function attend(context: Context, task: string, duties: Duty[]): Promise<void> {
+export async function runInForeground(context: Context, task: string, duties: Duty[]): Promise<void> {
   const project = await context.project();
-  const pool: Pool = { limitedUntil: new Map(), stations: new Set() };
-  const announce = ({ event, message }: Announcement): void => {
-    if (event === "waiting" || event === "error") context.session.notify("info", message);
+  const announce = ({ event, message, next }: Announcement): void => {
+    const step = next && { ...next, input: { project: project.name, ...next.input } };
+    if (event === "waiting" || event === "error") context.session.notify("info", message, { next: step });
   };
-  const options = { pool, announce, only: { task, duties }, foreground: true, stack: false, onText: context.onText };
-  const services = duties.includes("run") ? [followLog, beat] : [followLog];
-  await whileOpen(context, ({ signal }) => operate(project, services, { ...options, signal }));
+  const options = { announce, only: { task, duties }, stack: false, onText: context.onText };
+  await whileOpen(context, (signal) => runProject(project, new Pool(), { ...options, signal }));
+}
+
+/** The projects that have a folder on this computer, and a text that changes whenever the settings do. */
+async function servedProjects(session: Session): Promise<{ projects: Project[]; state: string }> {
+  const [catalog, settings] = [await session.catalog(), await readSettings(session)];
+  const entries = catalog.projects.filter(({ id }) => foldersOf(settings, catalog.links, id).size > 0);
+  const projects = await Promise.all(entries.map((entry) => session.openProject(catalog, entry)));
+  return { projects, state: JSON.stringify([settings, catalog.links]) };
+}
+
+/** Prints only names and events, since a service's output ends up in the system's journal. */
+function logLine({ name, session }: Project, { event, task, message }: Announcement): string {
+  const time = new Date(wallClock(session)).toISOString();
+  return `${time} ${name} ${event === "error" ? `error: ${message}` : `${task} ${event}`}\n`;
 }
 
 /** Serves every project that has a folder on this computer, until it is stopped. */
-export async function serve({ stack = false }: { stack?: boolean }, context: Context): Promise<void> {
+export async function serve(
+  { stack = false }: { stack?: boolean },
+  context: Context,
+  companion?: Companion,
+): Promise<void> {
   const { session, onText } = context;
   await adoptFolder(session, (await context.project()).id);
-  const served = async (): Promise<[Project[], state: string]> => {
-    const [catalog, settings] = [await session.catalog(), await readSettings(session)];
-    const entries = catalog.projects.filter(({ id }) => foldersOf(settings, catalog.links, id).size > 0);
-    const projects = await Promise.all(entries.map((entry) => session.openProject(catalog, entry)));
-    return [projects, JSON.stringify([settings, catalog.links])];
-  };
-  if ((await served())[0].length === 0) {
-    fail(
-      "NOT_CONFIGURED",
-      "No project has a repository on this computer. Run this inside one, or: openmates runner configure --folder PATH",
-    );
+  if ((await servedProjects(session)).projects.length === 0) {
+    const advice = suggest("Run this inside one, or", "runner.configure", { folder: null });
+    fail("NOT_CONFIGURED", "No project has a repository on this computer.", advice);
   }
-  const lease = await takeLease(session, RUNNER_LEASE);
-  if (!lease) refuseSecondRunner();
-
-  const pool: Pool = { limitedUntil: new Map(), stations: new Set() };
+  const lease = (await takeLease(session, RUNNER_LEASE)) ?? refuseSecondRunner();
+  const pool = new Pool();
   const running = new Map<string, Promise<void>>();
-  await whileOpen(context, async (stopping) => {
-    const { signal } = stopping;
+  await whileOpen(context, async (signal, stop) => {
+    const accompanying = companion?.(session, signal);
+    let known = "";
     try {
-      for (
-        let known = "";
-        !signal.aborted && !(await liveLease(session, RUNNER_LEASE))?.stop;
-        await pause(SETTINGS_MS, signal)
-      ) {
-        const [projects, state] = await served();
+      while (!signal.aborted && !(await liveLease(session, RUNNER_LEASE))?.stop) {
+        const { projects, state } = await servedProjects(session);
         for (const project of projects.filter(({ id }) => !running.has(id))) {
-          // Only names and events, since a service's output ends up in the system's journal.
-          const announce = ({ event, task, message }: Announcement): void =>
-            onText?.(
-              `${new Date().toISOString()} ${project.name} ${event === "error" ? `error: ${message}` : `${task} ${event}`}\n`,
-            );
-          running.set(project.id, operate(project, SERVICES, { pool, announce, signal, stack, foreground: false }));
+          const announce = (announcement: Announcement): void => onText?.(logLine(project, announcement));
+          running.set(project.id, runProject(project, pool, { announce, signal, stack }));
           onText?.(`The runner is up for ${project.name}.\n`);
         }
-        for (const station of state === known ? [] : pool.stations) {
-          station.wake();
-          station.activity.ring();
+        for (const { wakeups, activity } of state === known ? [] : pool.members) {
+          wakeups.wake();
+          activity.ring();
         }
         known = state;
+        await pause(SETTINGS_MS, signal);
       }
     } finally {
-      stopping.abort();
-      await Promise.allSettled(running.values());
+      stop();
+      await Promise.allSettled([...running.values(), accompanying]);
       await lease.release();
     }
   });

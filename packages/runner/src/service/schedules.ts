@@ -1,7 +1,9 @@
 import { SCHEDULE } from "@openmates/automation/records/schedule";
 import { firstTime, makeDueTasks } from "@openmates/automation/schedules/agenda";
+import { receiveDeliveries } from "@openmates/automation/schedules/deliveries";
 import { projectSettings } from "@openmates/automation/trust/shared-records";
 import { Alarm, hasCode, type Project, VOUCH } from "@openmates/sdk";
+import { wallClock } from "../system/clock.ts";
 
 const RETRY_SECONDS = 5;
 
@@ -29,7 +31,7 @@ export class ScheduleService {
     this.#alarm.ring();
   }
 
-  /** Makes whatever is owed by now. With nothing owed it opens no schedule. */
+  /** Creates the tasks of any schedule that is due. If none is, it opens no schedule. */
   async step(): Promise<void> {
     const now = this.#project.session.now();
     const settings = JSON.stringify(await projectSettings(this.#project));
@@ -56,7 +58,7 @@ export class ScheduleService {
     try {
       while (!signal.aborted) {
         await this.step();
-        await this.#alarm.sleep(1002 - ((this.#project.session.services.now ?? Date.now)() % 1000));
+        await this.#alarm.sleep(1002 - (wallClock(this.#project.session) % 1000));
       }
     } finally {
       await this.#receive([]);
@@ -68,7 +70,6 @@ export class ScheduleService {
     await this.#receiving?.done;
     this.#receiving = undefined;
     if (schedules.length === 0) return;
-    const { receiveDeliveries } = await import("@openmates/automation/schedules/deliveries");
     const stop = new AbortController();
     this.#receiving = { stop, done: receiveDeliveries(this.#project, schedules, stop.signal, this.#report) };
   }

@@ -36,7 +36,7 @@ export function exec(command: string, args: string[], options: ExecOptions): Pro
   const chunks: Buffer[] = [];
   let size = 0;
   let tail = "";
-  const hear = (text: string): void => {
+  const onOutput = (text: string): void => {
     tail = (tail + text).slice(-TAIL_CHARACTERS);
     onText?.(text);
   };
@@ -48,14 +48,14 @@ export function exec(command: string, args: string[], options: ExecOptions): Pro
     }
   };
   const giveUp = (): void => {
-    hear(`\n${command} did not end within ${timeoutMs / 1000} s.`);
+    onOutput(`\n${command} did not end within ${timeoutMs / 1000} s.`);
     end();
   };
   const timer = timeoutMs ? setTimeout(giveUp, timeoutMs) : undefined;
   signal?.addEventListener("abort", end);
   if (child.pid) onSpawn?.(child.pid);
-  child.stderr.setEncoding("utf8").on("data", hear);
-  if (onText) child.stdout.setEncoding("utf8").on("data", hear);
+  child.stderr.setEncoding("utf8").on("data", onOutput);
+  if (onText) child.stdout.setEncoding("utf8").on("data", onOutput);
   else {
     child.stdout.on("data", (chunk: Buffer) => {
       size += chunk.length;
@@ -72,7 +72,7 @@ export function exec(command: string, args: string[], options: ExecOptions): Pro
       else resolve({ ok, missing, bytes: Buffer.concat(chunks), complete: size <= MOST_BYTES, tail: tail.trim() });
     };
     child.on("error", (error: NodeJS.ErrnoException) => {
-      hear(error.message);
+      onOutput(error.message);
       settle(false, error.code === "ENOENT");
     });
     child.on("exit", () => {
@@ -83,3 +83,7 @@ export function exec(command: string, args: string[], options: ExecOptions): Pro
     child.on("close", (code) => settle(code === 0, false));
   });
 }
+
+/** Runs a command line in `/bin/sh`, with no time limit unless one is given. */
+export const shell = (command: string, options: ExecOptions): Promise<Executed> =>
+  exec("/bin/sh", ["-c", command], { timeoutMs: 0, ...options });

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { fail, type Session, type Transaction, withPrefix } from "@openmates/sdk";
+import { fail, type LocalData, type Session, suggest } from "@openmates/sdk";
 import { isAlive, markOf, type ProcessMark } from "./processes.ts";
 
 const PREFIX = "runner/lease/";
@@ -13,7 +13,7 @@ export interface Lease {
   /** Whether it takes one of the computer's slots. */
   slot?: boolean;
   agent?: ProcessMark;
-  /** Set by `runner stop`, which therefore never has to signal a pid. */
+  /** Asks the runner to stop, so that nobody has to signal a pid. */
   stop?: boolean;
 }
 
@@ -21,57 +21,59 @@ export const taskLease = (project: string, task: string): string => `task/${proj
 export const reportLease = (project: string, task: string): string => `report/${project}/${task}`;
 
 export function refuseSecondRunner(): never {
-  return fail("ALREADY_EXISTS", "A runner is already up on this computer. To end it: openmates runner stop");
+  return fail("ALREADY_EXISTS", "A runner is already up on this computer.", suggest("To end it", "runner.stop"));
 }
 
-async function leasesIn(transaction: Transaction): Promise<Map<string, Lease>> {
-  const stored = await transaction.range(withPrefix(PREFIX));
-  return new Map(stored.map(([key, text]) => [key.slice(PREFIX.length), JSON.parse(text as string)]));
+async function leaseIn(data: LocalData, name: string): Promise<Lease | undefined> {
+  return JSON.parse((await data.getClear(PREFIX + name)) ?? "null") ?? undefined;
 }
 
-export async function liveLease({ services }: Session, name: string): Promise<Lease | undefined> {
-  const text = await services.store.read((transaction) => transaction.get(PREFIX + name));
-  const lease: Lease | undefined = text && JSON.parse(text as string);
+async function liveLeasesIn(data: LocalData): Promise<Map<string, Lease>> {
+  const leases = new Map<string, Lease>();
+  for await (const [name, text] of data.scanClear(PREFIX)) leases.set(name, JSON.parse(text));
+  return new Map([...leases].filter(([, { holder }]) => isAlive(holder)));
+}
+
+export async function liveLease(session: Session, name: string): Promise<Lease | undefined> {
+  const lease = await session.readDevice((data) => leaseIn(data, name));
   return lease && isAlive(lease.holder) ? lease : undefined;
 }
 
-export async function liveLeases({ services }: Session): Promise<Map<string, Lease>> {
-  return new Map([...(await services.store.read(leasesIn))].filter(([, { holder }]) => isAlive(holder)));
-}
+export const liveLeases = (session: Session): Promise<Map<string, Lease>> => session.readDevice(liveLeasesIn);
+
+export const slotsTaken = (leases: Map<string, Lease>): number =>
+  [...leases.values()].filter(({ slot }) => slot).length;
 
 export interface HeldLease {
-  /** The agent that a holder which died may have left running. */
+  /** The agent that an earlier holder may have left running when it died. */
   orphan: ProcessMark | undefined;
   update(patch: Partial<Lease>): Promise<void>;
   release(): Promise<void>;
 }
 
+/** Does nothing unless the lease still has this token. A null `patch` releases it. */
 export function updateLease(
-  { services }: Session,
+  session: Session,
   name: string,
   token: string,
   patch: Partial<Lease> | null,
 ): Promise<void> {
-  return services.store.write(async (transaction) => {
-    const lease = (await leasesIn(transaction)).get(name);
-    if (lease?.token === token)
-      await transaction.write([[PREFIX + name, patch && JSON.stringify({ ...lease, ...patch })]]);
+  return session.updateDevice(async (data) => {
+    const lease = await leaseIn(data, name);
+    if (lease?.token === token) await data.setClear([[PREFIX + name, patch && JSON.stringify({ ...lease, ...patch })]]);
   });
 }
 
 /** Undefined if a live process holds it, or if it needs one of `slots` and none is free. */
 export function takeLease(session: Session, name: string, slots?: number): Promise<HeldLease | undefined> {
-  return session.services.store.write(async (transaction) => {
-    const leases = await leasesIn(transaction);
-    const before = leases.get(name);
-    if (before && isAlive(before.holder)) return undefined;
-    const taken = [...leases.values()].filter(({ slot, holder }) => slot && isAlive(holder)).length;
-    if (slots !== undefined && taken >= slots) return undefined;
-    const token = randomUUID();
-    const lease: Lease = { holder: markOf(process.pid), token, slot: slots !== undefined, agent: before?.agent };
-    await transaction.write([[PREFIX + name, JSON.stringify(lease)]]);
+  return session.updateDevice(async (data) => {
+    const live = await liveLeasesIn(data);
+    if (live.has(name) || slotsTaken(live) >= (slots ?? Infinity)) return undefined;
+    const [token, orphan] = [randomUUID(), (await leaseIn(data, name))?.agent];
+    const lease: Lease = { holder: markOf(process.pid), token, slot: slots !== undefined, agent: orphan };
+    await data.setClear([[PREFIX + name, JSON.stringify(lease)]]);
     return {
-      orphan: before?.agent,
+      orphan,
       update: (patch) => updateLease(session, name, token, patch),
       release: () => updateLease(session, name, token, null),
     };

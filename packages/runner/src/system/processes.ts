@@ -1,5 +1,7 @@
-import { execFileSync } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
+import type { Environment } from "@openmates/agents/system";
+import type { Computer } from "@openmates/sdk";
 
 /** A process, told apart from any later one that gets its pid. */
 export interface ProcessMark {
@@ -29,3 +31,12 @@ export const markOf = (pid: number): ProcessMark => ({ pid, started: startOf(pid
 export const isRunning = (pid: number): boolean => startOf(pid) !== undefined;
 
 export const isAlive = ({ pid, started }: ProcessMark): boolean => startOf(pid) === started;
+
+/** Starts this program again, on the same state folder, as a process that outlives this one. */
+export function startDetached(computer: Computer, args: string[], env: Environment, log?: number): ChildProcess {
+  const [node = "", ...script] = computer.program;
+  const options = { cwd: computer.cwd, env: { ...env, OPENMATES_STATE_DIR: computer.stateDir }, detached: true };
+  const child = spawn(node, [...script, ...args], { ...options, stdio: ["ignore", "ignore", log ?? "ignore"] });
+  child.unref();
+  return child;
+}

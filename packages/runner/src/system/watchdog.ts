@@ -1,12 +1,14 @@
 import { spawn } from "node:child_process";
-import type { Environment } from "@openmates/agents/system";
-import { ProcessTree } from "@openmates/agents/system";
+import { type Environment, ProcessTree } from "@openmates/agents/system";
 import type { HeldLease } from "./leases.ts";
 import { isAlive, markOf } from "./processes.ts";
 
 const GRACE_MS = 1000;
 
-/** Runs a script if this process is killed before the result is called. Only then does its input end without a line. */
+/**
+ * Starts a shell that runs `script` if this process is killed, which it notices by its input ending without a line.
+ * Call the result to dismiss it.
+ */
 function watchdog(script: string, groups: number[]): () => void {
   const child = spawn("/bin/sh", ["-c", `read line || { ${script}; }`, "sh", ...groups.map((group) => `-${group}`)], {
     env: { PATH: "/usr/bin:/bin" },

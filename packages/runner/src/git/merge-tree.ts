@@ -1,0 +1,42 @@
+import { fail } from "@openmates/sdk";
+import type { Repository } from "./repository.ts";
+
+/** The result of a merge that used no work tree. Where there are conflicts, the tree has their markers. */
+interface MergedTree {
+  tree: string;
+  conflicts: string[];
+}
+
+/** See git-merge-tree(1). */
+export async function mergeTree(repository: Repository, ours: string, theirs: string): Promise<MergedTree> {
+  const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
+  const { ok, bytes, tail } = await repository.attempt(args);
+  const [tree, ...conflicts] = bytes.toString().split("\0").filter(Boolean);
+  if (!tree) fail("INVALID_STATE", `git merge-tree, which needs git 2.38 or later, failed: ${tail}`);
+  return { tree, conflicts: ok || conflicts.length > 0 ? conflicts : ["a renamed folder"] };
+}
+
+/** Returns the tree, or throws `PROBLEM in: FILES`. */
+export function requireClean({ tree, conflicts }: MergedTree, problem: string): string {
+  return conflicts.length > 0 ? fail("INVALID_STATE", `${problem} in: ${conflicts.join(", ")}.`) : tree;
+}
+
+/** Returns a commit that holds both. A conflict is thrown as in `requireClean`. */
+export async function combine(
+  repository: Repository,
+  [ours, theirs]: [string, string],
+  message: string,
+  problem: string,
+): Promise<string> {
+  if (await repository.contains(ours, theirs)) return ours;
+  if (await repository.contains(theirs, ours)) return theirs;
+  return repository.commit(requireClean(await mergeTree(repository, ours, theirs), problem), [ours, theirs], message);
+}
+
+/** Applies the change from `start` to `commit` to another commit's files, whatever the history of either. */
+export async function replay(repository: Repository, start: string, commit: string, onto: string): Promise<MergedTree> {
+  // Before git 2.40, merge-tree takes no merge base, so both sides are given the same parent.
+  const onStart = (side: string): Promise<string> =>
+    repository.commit(`${side}^{tree}`, [start], "One side of a merge");
+  return mergeTree(repository, await onStart(commit), await onStart(onto));
+}

@@ -1,0 +1,65 @@
+import { computerOf } from "@openmates/agents/system";
+import { readSettings } from "@openmates/automation/computer/settings";
+import { type Project, pause, type Session } from "@openmates/sdk";
+import { type Announcement, errorIn, type RunnerOptions } from "../runs/runtime.ts";
+import { summaryOf } from "../runs/transitions.ts";
+import { Scheduler } from "../scheduler/scheduler.ts";
+import type { Pool } from "../scheduler/workers.ts";
+import { shell } from "../system/exec.ts";
+import { sendHeartbeats } from "./heartbeat.ts";
+import { ScheduleService } from "./schedules.ts";
+
+const RESTART_MS = 30_000;
+const NOTIFY_MS = 30_000;
+const NOTIFIED: Announcement["event"][] = ["question", "approval", "warning", "review", "merged", "failed"];
+
+/** Runs the user's notify command. The text travels in variables, so no shell ever reads it as a command. */
+async function notify(session: Session, project: string, { event, task, title, message }: Announcement): Promise<void> {
+  const { notify: command } = await readSettings(session);
+  if (!command || !NOTIFIED.includes(event)) return;
+  const { cwd, env } = computerOf(session);
+  const text = (value: string): string => summaryOf(value.replaceAll("\0", ""));
+  const about = {
+    OPENMATES_EVENT: event,
+    OPENMATES_PROJECT: project,
+    OPENMATES_TASK: task,
+    OPENMATES_TITLE: text(title),
+    OPENMATES_MESSAGE: text(message),
+  };
+  const { ok, tail } = await shell(command, { cwd, env: { ...env, ...about }, timeoutMs: NOTIFY_MS });
+  if (!ok) session.notify("warning", `The notify command failed. ${tail}`);
+}
+
+/** Runs a project's scheduler, and beside it the loops that follow the log, send heartbeats and serve schedules. */
+export async function runProject(project: Project, pool: Pool, options: RunnerOptions): Promise<void> {
+  const notifying = new Set<Promise<unknown>>();
+  const announce = (announcement: Announcement): void => {
+    options.announce(announcement);
+    const sent = notify(project.session, project.name, announcement).catch(() => {});
+    notifying.add(sent);
+    void sent.then(() => notifying.delete(sent));
+  };
+  const scheduler = new Scheduler(project, pool, { ...options, announce });
+  const schedules = new ScheduleService(project, (message) => announce(errorIn(project, { message })));
+  const ending = new AbortController();
+  const { signal } = ending;
+  const keepGoing = async (loop: () => Promise<void>): Promise<void> => {
+    for (; !signal.aborted; await pause(RESTART_MS, signal))
+      await loop().catch((error) => announce(errorIn(project, error)));
+  };
+  const followLog = async (): Promise<void> => {
+    for await (const update of project.watch({ signal })) {
+      scheduler.workers.wakeups.wake();
+      schedules.hear(update);
+    }
+  };
+  const loops = [keepGoing(followLog)];
+  if (options.only?.duties.includes("run") ?? true) loops.push(keepGoing(() => sendHeartbeats(scheduler, signal)));
+  if (!options.only) loops.push(keepGoing(() => schedules.serve(signal)));
+  try {
+    await scheduler.run();
+  } finally {
+    ending.abort();
+    await Promise.all([...loops, ...notifying]);
+  }
+}
