@@ -2,21 +2,21 @@ import { agentOperations, assistantOperations, linkOperations, recordingOperatio
 import { automationOperations } from "@openmates/automation";
 import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
 import { runnerOperations } from "@openmates/runner";
-import { sdkOperations } from "@openmates/sdk";
+import { joinOperations, sdkOperations } from "@openmates/sdk";
 import { doctor } from "./doctor/operation.ts";
 
 /** Every package's operations. The SDK's methods, the CLI, the MCP server and the board all derive from this table. */
-export const operations = {
-  ...sdkOperations,
-  ...bridgeOperations,
-  ...liveBridgeOperations(async () => (await import("./servers/runner-link.ts")).runnerLink),
-  ...linkOperations,
-  ...agentOperations,
-  ...assistantOperations,
-  ...recordingOperations,
-  ...automationOperations,
-  ...runnerOperations(async (...call) => (await import("./servers/runner-bridges.ts")).keepBridgesGoing(...call)),
-  doctor,
-};
+export const operations = joinOperations(
+  sdkOperations,
+  bridgeOperations,
+  liveBridgeOperations(async () => (await import("./servers/runner-link.ts")).runnerLink),
+  linkOperations,
+  agentOperations,
+  assistantOperations,
+  recordingOperations,
+  automationOperations,
+  runnerOperations(async (...call) => (await import("./servers/runner-bridges.ts")).keepBridgesGoing(...call)),
+  { doctor },
+);
 
 export type Operations = typeof operations;

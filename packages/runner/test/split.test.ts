@@ -5,7 +5,6 @@ import { runnerComputer, until } from "../../../test/support/runner.ts";
 import { force } from "../../../test/support/team.ts";
 import { connectMcp } from "../../agents/test/board.ts";
 import { consentFor } from "../../automation/src/consent/consent.ts";
-import { taskOf } from "../../automation/src/records/run.ts";
 import { closestSkill } from "../../automation/src/split/closest-skill.ts";
 import { splitTools } from "../src/job/split-tool.ts";
 import { automationTeam, pendingFor } from "./automation-team.ts";
@@ -100,7 +99,7 @@ test("what a split writes is only as trusted as what it came from", async () => 
   const project = await alice.session.project();
   const waits = ({ task_id }, trust = {}) =>
     project.read(
-      async (view) => (await consentFor(view, await taskOf(view, task_id), undefined, trust)).pending.length > 0,
+      async (view) => (await consentFor(view, await view.task(task_id), undefined, trust)).pending.length > 0,
     );
   const split = async ({ client }, { task_id }) =>
     (await client.tasks.split(task_id, { subtasks: TWO })).split.subtasks;
@@ -208,7 +207,7 @@ test("an agent that a person drives splits through MCP once, within the tool lis
   expect((await split()).isError).toBeFalsy();
   const { task_id } = await alice.client.tasks.show("2");
   const project = await alice.session.project();
-  const { pending } = await project.read(async (view) => consentFor(view, await taskOf(view, task_id), undefined));
+  const { pending } = await project.read(async (view) => consentFor(view, await view.task(task_id), undefined));
   expect(pending.map(({ kind }) => kind)).toEqual(["request", "title"]);
   await alice.client.tasks.cancel(["2", "3"]);
   expect((await split()).content[0].text).toContain("split before");

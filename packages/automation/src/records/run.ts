@@ -140,10 +140,6 @@ export async function newestRun(view: ProjectView, task: string): Promise<Stored
   return (await runsOf(view, task).next()).value;
 }
 
-export async function taskOf(view: ProjectView, id: string): Promise<TaskSummary | undefined> {
-  return await view.task(id);
-}
-
 /** Takes `TASK-12.2`, a run's id, or a task for its newest run. */
 export async function resolveRun(view: ProjectView, typed: string): Promise<{ run: StoredRun; task: TaskSummary }> {
   const [, taskName = typed, number] = RUN_ID.exec(typed) ?? /^(.+)\.(\d{1,9})$/.exec(typed.trim()) ?? [];

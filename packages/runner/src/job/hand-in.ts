@@ -2,6 +2,7 @@ import type { StoredRun } from "@openmates/automation/records/run";
 import { uploadDiff } from "@openmates/automation/runs/blobs";
 import type { CheckResult, LeftOutFile } from "@openmates/automation/types";
 import { shorten } from "@openmates/sdk";
+import { forgeOf } from "../forge/github.ts";
 import { diffOf } from "../git/diff.ts";
 import { nameLeftOut } from "../git/left-out.ts";
 import { messageOf } from "../git/repository.ts";
@@ -57,7 +58,7 @@ export async function submit(job: Job, workspace: Workspace, saved: Saved, check
   const commit = await worktree.squash(saved, messageOf(text));
   const found = commit ? await diffOf(repository, work.start, commit) : undefined;
   const diff = found ? await job.untilReached(() => uploadDiff(project, job.run.id, found)) : null;
-  const forge = remote ? !!(await forgeOf(repository, remote)) : null;
+  const forge = remote ? await forgeOf(repository, remote).then(Boolean, () => null) : null;
   const handedIn = { commit, diff, check, work, text, remote, forge, leftOut: nameLeftOut(saved.leftOut) };
 
   const { note, failed, ...published } = await publishEarly(job, workspace, { ...job.run, ...handedIn });

@@ -1,3 +1,4 @@
+import type { RunValue } from "@openmates/automation/records/run-schema";
 import { textOf } from "@openmates/automation/review/record";
 import { fail } from "@openmates/sdk";
 import { type Base, findBase } from "../git/base.ts";

@@ -51,7 +51,7 @@ export class Workers {
     const lease = await takeLease(project.session, name, needsSlot ? limits.runs : undefined);
     if (lease) {
       const working = endOrphan(lease, computer.env).then(() => work(lease));
-      this.track(name, working.finally(lease.release).finally(onEnd), () => this.#afterRelease());
+      this.track(name, working.finally(() => lease.release()).finally(onEnd), () => this.#afterRelease());
     } else this.wantSlot();
     return !!lease;
   }
