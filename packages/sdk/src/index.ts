@@ -81,7 +81,7 @@ export { type Attachment, type AttachmentList, taskFiles } from "./blobs/files.t
 export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client/client.ts";
 export { startSession } from "./client/start-session.ts";
-export type { InboxEntry } from "./inbox/items.ts";
+export type { InboxEntry } from "./inbox/read.ts";
 export { type Inbox, type InboxError, type InboxItem, type InboxSource, readInbox } from "./inbox/read.ts";
 export {
   about,
@@ -173,9 +173,9 @@ export type {
 export { type CallOptions, callOperation } from "./operations/call.ts";
 export type { CriteriaList, NumberedCriterion } from "./operations/criteria.ts";
 export type { Deletion } from "./operations/delete-task.ts";
-export type { Dependencies } from "./operations/dependencies.ts";
 export { type ReadyList, readyListing, type Wave, type WavePlan } from "./operations/find-tasks.ts";
 export { joinOperations, type Operation, type OperationTable, operation } from "./operations/operation.ts";
+export type { Dependencies } from "./operations/planning.ts";
 export type { Board, BoardColumn, TaskList } from "./operations/read-tasks.ts";
 export { moveFields } from "./operations/status.ts";
 export { sdkOperations } from "./operations/table.ts";
@@ -230,8 +230,9 @@ export type { KeyRange } from "./store/store.ts";
 export { type Store, scanRange, sortable, type Transaction, type Value, withPrefix } from "./store/store.ts";
 export { type ActivityEntry, type ActivityPage, isActivity, presentEntry } from "./tasks/activity.ts";
 export { changeTasks, editIntents, type TaskEdit } from "./tasks/change-tasks.ts";
-export type { TaskDetails } from "./tasks/details.ts";
+export { type Rejection, rejectionEvents, type TaskDetails } from "./tasks/details.ts";
 export { isEligible } from "./tasks/eligibility.ts";
+export { readySelection } from "./tasks/filter.ts";
 export { checkEdges } from "./tasks/graph.ts";
 export type { FieldChange, History, HistoryEntry } from "./tasks/history.ts";
 export { checkItems } from "./tasks/inputs.ts";
@@ -245,8 +246,6 @@ export {
   verifyLink,
 } from "./tasks/links.ts";
 export { presentRelated, presentTask, presentTasks } from "./tasks/present.ts";
-export { readySelection } from "./tasks/ready.ts";
-export { type Rejection, rejectionEvents } from "./tasks/rejection.ts";
 export { nameOf, resolveTask, resolveTasks } from "./tasks/resolve.ts";
 export type { SearchMatch, SearchResult } from "./tasks/search.ts";
 export type { FinishedDay, LabelCount, TaskStats } from "./tasks/stats.ts";

@@ -31,11 +31,8 @@ async function findFile({ id, name, entry = "" }: Wanted, { project, session }: 
         attachment.name.normalize() === name.normalize() && attachment.entry_id.startsWith(entry.toLowerCase()),
     );
     if (matches.length > 1) {
-      session.notify(
-        "info",
-        `${matches.length} files have that name. This is the newest.`,
-        retryWith("To pick another", { entry: null }),
-      );
+      const advice = retryWith("To pick another", { entry: null });
+      session.notify("info", `${matches.length} files have that name. This is the newest.`, advice);
     }
     const shown = nameOf(view, task);
     const advice = suggest("See them with", "tasks.attachments.list", { id: shown });

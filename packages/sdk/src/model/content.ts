@@ -63,3 +63,11 @@ export type Card = Content<"card">;
 export type Body = Content<"body">;
 export type Note = Content<"note">;
 export type Comment = Content<"comment">;
+
+/** `JSON.parse` takes any depth, but `JSON.stringify` overflows the stack, which would stop every reader's sync. */
+export const DEEPEST_NESTING = 64;
+
+export function nestsTooDeep(value: unknown, room = DEEPEST_NESTING): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return room === 0 || Object.values(value).some((inner) => nestsTooDeep(inner, room - 1));
+}

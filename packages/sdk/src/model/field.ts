@@ -59,15 +59,19 @@ export interface CardField<Value = never> extends Field<Value> {
   heading?: string;
 }
 
+/** One value that people edit, with no free text. */
+export const ORDINARY = { format: "plain", merge: "replace", revert: "restore", moves: true, text: "none" } as const;
+
+type Traits<Stored> = Partial<CardField<NonNullable<z.output<Stored>>>> & Pick<Field, "name">;
+
 /**
- * Makes an entry of the table, and keeps its exact type.
+ * Makes an entry of the table, and keeps its exact type. A trait that it leaves out is an `ORDINARY` field's, and its
+ * label is its name unless it gives one.
  * @param stored - The schema of its value. Any member can seal anything, so readers check it.
  */
-export function cardField<Stored extends z.ZodMiniType, const Entry extends CardField<Present<Stored>>>(
+export function cardField<Stored extends z.ZodMiniType, const Entry extends Traits<Stored>>(
   stored: () => Stored,
   entry: Entry,
-): Entry & { stored(): Stored } {
-  return { ...entry, stored };
+): Omit<typeof ORDINARY, keyof Entry> & Entry & { label: string; stored(): Stored } {
+  return { ...ORDINARY, label: entry.name ?? "", ...entry, stored };
 }
-
-type Present<Stored> = NonNullable<z.output<Stored>>;

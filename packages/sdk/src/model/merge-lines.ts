@@ -19,23 +19,20 @@ const linesOf = (text: string): string[] => (text === "" ? [] : text.split("\n")
 /** An editor that changes every line's ending has changed no line. */
 const bare = (line: string): string => (line.endsWith("\r") ? line.slice(0, -1) : line);
 
-function rewritten(before: string[], after: string[]): Omit<Hunk, "lines"> & { length: number } {
+/** @param edited - `after` with its line endings. */
+function rewritten(before: string[], after: string[], edited: string[]): Hunk {
   const shorter = Math.min(before.length, after.length);
   let start = 0;
   while (start < shorter && before[start] === after[start]) start++;
   let tail = 0;
   while (start + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  return { start, end: before.length - tail, length: after.length - tail - start };
+  return { start, end: before.length - tail, lines: edited.slice(start, after.length - tail) };
 }
 
 function hunksOf(original: string[], edited: string[]): Hunk[] {
   const [before, after] = [original.map(bare), edited.map(bare)];
   const runs = diffArrays(before, after, { maxEditLength: MOST_EDITS });
-  const hunks: Hunk[] = [];
-  if (!runs) {
-    const { start, end, length } = rewritten(before, after);
-    hunks.push({ start, end, lines: edited.slice(start, start + length) });
-  }
+  const hunks = runs ? [] : [rewritten(before, after, edited)];
   let [from, to] = [0, 0];
   for (const { added, removed, count } of runs ?? []) {
     const [start, lines] = [from, added ? edited.slice(to, to + count) : []];

@@ -1,11 +1,9 @@
 import type { Card } from "./content.ts";
-import type { EditIntent } from "./intents.ts";
+import type { CardSets, EditIntent } from "./intents.ts";
 import type { MergedText } from "./merge-lines.ts";
-import { cardFields, fieldOf, type KeyWith } from "./task-fields.ts";
+import { cardFields, fieldOf } from "./task-fields.ts";
 
-const SET_FIELDS = cardFields.flatMap(([key, { merge }]) => (merge === "set" ? key : [])) as KeyWith<{
-  merge: "set";
-}>[];
+const SET_FIELDS = cardFields.flatMap(([key, { merge }]) => (merge === "set" ? key : [])) as (keyof CardSets)[];
 
 /** Leaves out each of `fields` that is at its default, so that equal cards are equal as JSON. */
 export function compactCard(card: Record<string, unknown>, fields = Object.keys(card)): Card {

@@ -3,15 +3,13 @@
 import { field, LIMITS } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, date, flag, labels, optional, several, shortText } from "../input/fields.ts";
-import { type CardField, cardField, type Field } from "./field.ts";
+import { type CardField, cardField, type Field, ORDINARY } from "./field.ts";
 import { aiIdentity } from "./imported.ts";
 import { instant, line, list, page, text } from "./stored.ts";
 import { priority } from "./words.ts";
 
-/** One value that people edit, with no free text. */
-const ORDINARY = { format: "plain", merge: "replace", revert: "restore", moves: true, text: "none" } as const;
 /** Ties the task to something outside it, such as a thread or a pull request, which `restore` cannot bring back. */
-const EXTERNAL = { ...ORDINARY, revert: "undo" } as const;
+const EXTERNAL = { revert: "undo" } as const;
 
 const DAY = /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/;
 
@@ -23,31 +21,24 @@ const clearable = <Schema extends z.ZodMiniType>(schema: Schema, description: st
 
 export const CARD_FIELDS = {
   title: cardField(line, {
-    ...ORDINARY,
     name: "title",
-    label: "title",
     text: { role: "prompt", words: String },
     input: () => about(shortText("title"), "What is to be done"),
   }),
   labels: cardField(() => list(text(2 * LIMITS.labelCharacters), LIMITS.labels), {
-    ...ORDINARY,
     name: "labels",
-    label: "labels",
     merge: "set",
     most: LIMITS.labels,
     text: { role: "instruction", words: (own) => own.join(", ") },
     input: () => labels("Its labels"),
   }),
   priority: cardField(() => z.optional(z.int().check(z.gte(0), z.lte(4))), {
-    ...ORDINARY,
     name: "priority",
-    label: "priority",
     format: "priority",
     unset: 0,
     input: () => optional(priority(), "Its priority"),
   }),
   autoClaim: cardField(anyFlag, {
-    ...ORDINARY,
     name: "auto_claim",
     label: "auto-claim",
     heading: "Auto-claim",
@@ -55,9 +46,7 @@ export const CARD_FIELDS = {
     input: () => flag("Offer it to any free runner"),
   }),
   criteria: cardField(() => list(z.looseObject({ text: line(), done: z.boolean() }), LIMITS.criteria), {
-    ...ORDINARY,
     name: "criteria",
-    label: "criteria",
     format: "checklist",
     merge: "checklist",
     most: LIMITS.criteria,
@@ -69,14 +58,12 @@ export const CARD_FIELDS = {
     input: () => optional(several(shortText("criterion")), "Acceptance criteria"),
   }),
   due: cardField(() => z.optional(z.union([instant(), z.string().check(z.regex(DAY))])), {
-    ...ORDINARY,
     name: "due",
     label: "due date",
     format: "time or day",
     input: () => clearable(date(), 'When it is due: 2027-03-14, tomorrow, "friday 5pm", or none'),
   }),
   startAt: cardField(() => z.optional(instant()), {
-    ...ORDINARY,
     name: "start_at",
     label: "start time",
     heading: "Starts",
@@ -84,14 +71,12 @@ export const CARD_FIELDS = {
     input: () => clearable(date(), "Hold it until this time, or none"),
   }),
   parent: cardField(anyTask, {
-    ...ORDINARY,
     name: "parent_id",
     label: "parent",
     format: "task",
     input: () => clearable(z.string(), "The task that it is a subtask of, or none"),
   }),
   dependsOn: cardField(() => list(field.uuid(), LIMITS.dependencies), {
-    ...ORDINARY,
     name: "depends_on",
     label: "dependencies",
     format: "task",
@@ -100,7 +85,6 @@ export const CARD_FIELDS = {
     input: () => optional(several(z.string()), "Tasks that must be finished first"),
   }),
   discoveredFrom: cardField(anyTask, {
-    ...ORDINARY,
     name: "discovered_from",
     label: "originating task",
     format: "task",
@@ -108,13 +92,10 @@ export const CARD_FIELDS = {
   }),
   /** A fractional index that stands in for the task's number when tasks are ordered. Moved tasks arrive in order. */
   position: cardField(() => z.optional(z.string().check(z.regex(/^[0-9A-Za-z]{1,1000}$/))), {
-    ...ORDINARY,
     name: "position",
-    label: "position",
     moves: false,
   }),
   blocked: cardField(() => z.optional(z.looseObject({ code: line(), text: z.nullable(page()) })), {
-    ...ORDINARY,
     name: "blocked_reason",
     label: "block reason",
     followsStatus: true,
@@ -138,15 +119,9 @@ export const CARD_FIELDS = {
     text: { role: "state", words: String },
   }),
   /** Ids from other trackers, which name this task too. */
-  aliases: cardField(() => list(line(), 100), {
-    ...EXTERNAL,
-    name: "aliases",
-    label: "aliases",
-    merge: "set",
-    text: "withheld",
-  }),
+  aliases: cardField(() => list(line(), 100), { ...EXTERNAL, name: "aliases", merge: "set", text: "withheld" }),
   /** Its identifier in another tracker, which names its branch. */
-  branch: cardField(anyLine, { ...EXTERNAL, name: "branch", label: "branch", text: "withheld" }),
+  branch: cardField(anyLine, { ...EXTERNAL, name: "branch", text: "withheld" }),
   /** An AI assignee that the importer could not assign. It is shown until someone assigns, and allows nothing. */
   importedAi: cardField(() => z.optional(aiIdentity()), { ...EXTERNAL, name: "imported_ai", label: "imported AI" }),
   /** The thread that holds the claim. */
@@ -162,7 +137,6 @@ export const CARD_FIELDS = {
   ran: cardField(anyFlag, { ...EXTERNAL, name: "ran", label: "run mark" }),
   /** Set while a run's commits are not merged. It says what happened to code, which no undo takes back. */
   merge: cardField(() => z.optional(z.enum(["unmerged", "pending", "failed"])), {
-    ...ORDINARY,
     name: "merge",
     label: "merge state",
     revert: "never",
@@ -171,7 +145,6 @@ export const CARD_FIELDS = {
   reviewer: cardField(() => z.optional(field.hash()), {
     ...EXTERNAL,
     name: "reviewer",
-    label: "reviewer",
     format: "account",
     moves: false,
   }),
@@ -207,11 +180,12 @@ export type FieldName = NameWith<unknown> | (string & {});
 
 export const cardFields = Object.entries(CARD_FIELDS) as [CardKey, CardField & { stored(): z.ZodMiniType }][];
 
+const snakeCase = (key: string): string => key.replace(/[A-Z]/g, (own) => `_${own.toLowerCase()}`);
 const byKey = new Map<string, Field & Partial<CardField>>(Object.entries(TASK_FIELDS));
 
 /** A field's entry. One that only a newer client knows is treated as a single value. */
 export function fieldOf(key: string): Field & Partial<CardField> {
-  return byKey.get(key) ?? { ...EXTERNAL, name: key.replace(/[A-Z]/g, (own) => `_${own.toLowerCase()}`), label: key };
+  return byKey.get(key) ?? { ...ORDINARY, ...EXTERNAL, name: snakeCase(key), label: key };
 }
 
 /** The fields that a task's JSON holds unchanged under their `name`, so that any printer can show them. */

@@ -32,3 +32,8 @@ export function priority() {
   );
   return z.union([named, z.int().check(z.gte(0), z.lte(4))]);
 }
+
+/** Labels are kept as typed, and match whatever their case, outer spaces or Unicode composition. */
+export function labelKey(label: string): string {
+  return label.trim().toLowerCase().normalize();
+}

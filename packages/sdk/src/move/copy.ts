@@ -1,5 +1,5 @@
 import { fromHex, hashFields } from "@openmates/crypto";
-import { assignedAi, LIMITS, needsGrant, rowKey, UUID_PATTERN } from "@openmates/protocol";
+import { assignedAi, LIMITS, rowKey, UUID_PATTERN } from "@openmates/protocol";
 import { type AttachedFile, filesOf } from "../blobs/files.ts";
 import { downloadBlob, uploadBlob } from "../blobs/transfer.ts";
 import type { Body, Card, Comment } from "../model/content.ts";
@@ -14,9 +14,8 @@ import { authorOf, fieldAuthors, ownWordsCheck } from "../people/authors.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { presentEntry } from "../tasks/activity.ts";
-import { isAssignable } from "../tasks/assignable.ts";
-import { grantIntents, isEligible } from "../tasks/eligibility.ts";
-import { descendants } from "../tasks/subtasks.ts";
+import { eligibleAgent, grantIntents, isAssignable } from "../tasks/eligibility.ts";
+import { byPosition, descendants } from "../tasks/relations.ts";
 
 /** Kept in a copy's body, so that a move which was cut short finds its own work again. */
 interface MovedFrom {
@@ -34,6 +33,13 @@ interface Original {
   comments: { id: string; content: Comment | null; files: AttachedFile[] }[];
 }
 
+interface Copies {
+  /** A task's id → the entry as of which its comments were copied. */
+  asOf: Map<string, number>;
+  /** The tasks whose assignee cannot be assigned in the target. */
+  unassigned: TaskSummary[];
+}
+
 const BATCH_CHANGES = LIMITS.changesPerCommit / 2;
 /** In UTF-16 units, each of which is at most three bytes of a request. */
 const BATCH_CHARACTERS = 2_000_000;
@@ -41,7 +47,7 @@ const BATCH_CHARACTERS = 2_000_000;
 const movedFrom = (body: Body | undefined): Partial<MovedFrom> => Object(body?.movedFrom);
 
 /** The id of a task's copy in `target`, made or still to be made: its own, unless that has been used there. */
-export async function copyId(target: ProjectView, project: ProjectId, task: TaskId): Promise<string> {
+async function copyId(target: ProjectView, project: ProjectId, task: TaskId): Promise<string> {
   for (let id = task; ; id = toUuid(fromHex(hashFields("moved task", project, id)))) {
     const row = await target.log.row(rowKey.task(id));
     if (!row) return id;
@@ -93,111 +99,103 @@ async function readOriginal(view: ProjectView, task: TaskSummary): Promise<Origi
   return { asOf, body, comments, ownWords: authors.every(isOwnWords) };
 }
 
-/** Writes tasks into another project. What is there already is not written again. */
-export class Copier {
-  /** The tasks whose assignee cannot be assigned in the target. */
-  readonly unassigned: TaskSummary[] = [];
-  readonly #source: Project;
-  readonly #target: Project;
-  /** A task's id → its copy's. */
-  readonly #ids: Map<string, string>;
-  #batch: Intent[] = [];
-  #characters = 0;
+/** The id of each task's copy, and of the copies of those that they link to and that have gone ahead. */
+async function copyIds(target: ProjectView, source: ProjectId, tasks: TaskSummary[]): Promise<Map<string, string>> {
+  const ids = new Map<string, string>();
+  for (const { id } of tasks) ids.set(id, await copyId(target, source, id));
+  const links = cardFields.flatMap(([key, { format }]) =>
+    format === "task" ? tasks.flatMap(({ card }) => (card[key] as string | string[] | undefined) ?? []) : [],
+  );
+  for (const id of links) {
+    const copy = !ids.has(id) && (await findCopy(target, source, id));
+    if (copy) ids.set(id, copy.id);
+  }
+  return ids;
+}
 
-  constructor(source: Project, target: Project, ids: Map<string, string>) {
-    this.#source = source;
-    this.#target = target;
-    this.#ids = ids;
+/** @param ids - A task's id → its copy's. */
+function copyCard({ card }: TaskSummary, ownWords: boolean, ids: Map<string, string>): Card {
+  const copy: Values = { ...card, link: card.link && (ownWords ? card.link : { ...card.link, imported: true }) };
+  for (const [key, { moves, format }] of cardFields) {
+    const value = card[key] as string | string[];
+    if (!moves) copy[key] = null;
+    else if (format === "task")
+      copy[key] = Array.isArray(value) ? value.flatMap((id) => ids.get(id) ?? []) : ids.get(value);
+  }
+  return compactCard(copy);
+}
+
+/** Writes tasks into another project. What is there already is not written again. */
+export async function copyTasks(source: Project, target: Project, tasks: TaskSummary[]): Promise<Copies> {
+  const ids = await target.readLocal((view) => copyIds(view, source.id, tasks));
+  const copies: Copies = { asOf: new Map(), unassigned: [] };
+  const batch: Intent[] = [];
+  let characters = 0;
+
+  async function flush(): Promise<void> {
+    const intents = batch.splice(0);
+    characters = 0;
+    if (intents.length > 0) await target.land(async () => intents);
   }
 
-  /** Returns the entry as of which it has the comments. */
-  async copy(task: TaskSummary): Promise<number> {
-    const id = this.#ids.get(task.id) as string;
-    const original = await this.#source.readLocal((view) => readOriginal(view, task));
-    const ai = assignedAi(task.assignee);
-    const grant = needsGrant(ai) && (await isEligible(this.#source.session, ai)) ? ai : undefined;
-    const [intents, present] = await this.#target.readLocal(
-      async (view) =>
-        [
-          [...(await grantIntents(view, grant)), ...(await this.#taskIntents(view, task, original, !!grant))],
-          await view.log.rows(original.comments.map((comment) => rowKey.comment(id, comment.id))),
-        ] as const,
-    );
-    for (const intent of intents) await this.#add(intent);
+  async function add(intent: Intent): Promise<void> {
+    const { length } = JSON.stringify(intent);
+    if (batch.length === BATCH_CHANGES || characters + length > BATCH_CHARACTERS) await flush();
+    batch.push(intent);
+    characters += length;
+  }
 
-    for (const { id: comment, content, files } of original.comments) {
+  async function copyTask(id: string, task: TaskSummary, { body, ownWords }: Original): Promise<void> {
+    const grant = await eligibleAgent(source.session, assignedAi(task.assignee));
+    const wanted = task.claim?.assigned && task.claim.ai ? null : task.assignee;
+    const { description = "", ...rest } = body ?? {};
+    const from: MovedFrom = { project: source.id, task: task.id, version: task.version };
+    const card = copyCard(task, ownWords, ids);
+    const note = { origin: ownWords ? undefined : "import", moved: true };
+    const intents = await target.readLocal(async (view): Promise<Intent[]> => {
+      const grants = await grantIntents(view, grant);
+      const assignee = grant || (await isAssignable(view, wanted)) ? wanted : null;
+      if (wanted && !assignee) copies.unassigned.push(task);
+      const shared = { task: id, status: task.status, assignee, body: { ...rest, movedFrom: from }, note };
+      const copy = await view.task(id);
+      if (!copy) return [...grants, { type: "create", ...shared, card, description }];
+
+      const { content: copied } = await view.current(id, "body");
+      if (movedFrom(copied).version === task.version) return grants;
+      const cleared = Object.fromEntries(Object.keys(copy.card).map((field) => [field, null]));
+      const text = { from: copied?.description ?? "", to: description };
+      return [...grants, { type: "edit", ...shared, set: { ...cleared, ...card }, description: text }];
+    });
+    for (const intent of intents) await add(intent);
+  }
+
+  async function copyComments(id: string, { comments }: Original): Promise<void> {
+    if (comments.length === 0) return;
+    const present = await target.readLocal(({ log }) => log.rows(comments.map((own) => rowKey.comment(id, own.id))));
+    for (const { id: comment, content, files } of comments) {
       const row = present.get(rowKey.comment(id, comment)) as { deleted: boolean } | undefined;
       if (!content && row?.deleted === false)
-        await this.#add({ type: "change", change: { type: "comment.delete", task: id, comment } });
+        await add({ type: "change", change: { type: "comment.delete", task: id, comment } });
       if (!content || row) continue;
       const uploaded = [];
       for (const { attachment, owner, blob, secret } of files) {
-        const bytes = downloadBlob(this.#source, owner, blob, secret);
-        uploaded.push({
-          name: attachment.name,
-          ...(await uploadBlob(this.#target, { subject: id, item: comment }, bytes)),
-        });
+        const bytes = downloadBlob(source, owner, blob, secret);
+        uploaded.push({ name: attachment.name, ...(await uploadBlob(target, { subject: id, item: comment }, bytes)) });
       }
-      await this.#add({ type: "comment", task: id, comment, content, files: uploaded.length ? uploaded : undefined });
+      await add({ type: "comment", task: id, comment, content, files: uploaded.length ? uploaded : undefined });
       // A relay keeps an upload that no commit names only for a while.
-      if (uploaded.length > 0) await this.flush();
+      if (uploaded.length > 0) await flush();
     }
-    return original.asOf;
   }
 
-  async flush(): Promise<void> {
-    const intents = this.#batch;
-    this.#batch = [];
-    this.#characters = 0;
-    if (intents.length > 0) await this.#target.land(async () => intents);
+  for (const task of tasks.toSorted(byPosition)) {
+    const id = ids.get(task.id) as string;
+    const original = await source.readLocal((view) => readOriginal(view, task));
+    await copyTask(id, task, original);
+    await copyComments(id, original);
+    copies.asOf.set(task.id, original.asOf);
+    source.session.progress(`Moving to ${target.name}`, copies.asOf.size, tasks.length);
   }
-
-  async #add(intent: Intent): Promise<void> {
-    const { length } = JSON.stringify(intent);
-    if (this.#batch.length === BATCH_CHANGES || this.#characters + length > BATCH_CHARACTERS) await this.flush();
-    this.#batch.push(intent);
-    this.#characters += length;
-  }
-
-  #cardFor({ card }: TaskSummary, ownWords: boolean): Card {
-    const copy: Values = { ...card, link: card.link && (ownWords ? card.link : { ...card.link, imported: true }) };
-    for (const [key, { moves, format }] of cardFields) {
-      const value = card[key] as string | string[];
-      if (!moves) copy[key] = null;
-      else if (format === "task")
-        copy[key] = Array.isArray(value) ? value.flatMap((id) => this.#ids.get(id) ?? []) : this.#ids.get(value);
-    }
-    return compactCard(copy);
-  }
-
-  async #taskIntents(
-    view: ProjectView,
-    task: TaskSummary,
-    { body, ownWords }: Original,
-    granted: boolean,
-  ): Promise<Intent[]> {
-    const id = this.#ids.get(task.id) as string;
-    const wanted = task.claim?.assigned && task.claim.ai ? null : task.assignee;
-    const assignee = granted || (await isAssignable(view, wanted)) ? wanted : null;
-    if (wanted && !assignee) this.unassigned.push(task);
-    const { description = "", ...rest } = body ?? {};
-    const from: MovedFrom = { project: this.#source.id, task: task.id, version: task.version };
-    const card = this.#cardFor(task, ownWords);
-    const note = { origin: ownWords ? undefined : "import", moved: true };
-    const shared = { task: id, status: task.status, assignee, body: { ...rest, movedFrom: from }, note };
-    const [copy] = await view.index.tasks([id]);
-    if (!copy) return [{ type: "create", ...shared, card, description }];
-
-    const { content: copied } = await view.current(id, "body");
-    if (movedFrom(copied).version === task.version) return [];
-    const cleared = Object.fromEntries(Object.keys(copy.card).map((field) => [field, null]));
-    return [
-      {
-        type: "edit",
-        ...shared,
-        set: { ...cleared, ...card },
-        description: { from: copied?.description ?? "", to: description },
-      },
-    ];
-  }
+  await flush();
+  return copies;
 }

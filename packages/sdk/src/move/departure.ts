@@ -1,8 +1,8 @@
 import { fail, hasCode, isClosed, retryWith, rowKey } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { descendants, someNames } from "../tasks/relations.ts";
 import { candidates, nameOf, resolveTask } from "../tasks/resolve.ts";
-import { descendants, someNames } from "../tasks/subtasks.ts";
 
 /** A task's id → its number in the project that it leaves. */
 export type Numbers = Map<string, number>;
@@ -29,7 +29,7 @@ export const cutDependency = (waiter: string, awaited: string): string => `${wai
 /** Describes the relations to tasks that stay behind, which the move cuts. Cutting an open dependency needs consent. */
 async function cutRelations(view: ProjectView, tasks: TaskSummary[], consent: boolean | undefined): Promise<string[]> {
   const going = new Set(tasks.map(({ id }) => id));
-  const staying = (ids: Iterable<string>) => view.index.tasks([...ids].filter((id) => !going.has(id)));
+  const staying = (ids: Iterable<string>) => view.tasks([...ids].filter((id) => !going.has(id)));
   const cut: string[] = [];
   for (const task of tasks) {
     const waits = [
@@ -39,11 +39,8 @@ async function cutRelations(view: ProjectView, tasks: TaskSummary[], consent: bo
     for (const [waiter, awaited] of waits) {
       const [first, second] = [nameOf(view, waiter), nameOf(view, awaited)];
       if (!consent && !isClosed(waiter.status) && !isClosed(awaited.status)) {
-        fail(
-          "INVALID_STATE",
-          `${first} waits for ${second}, and a dependency cannot cross projects. Move both.`,
-          retryWith("To cut it instead", { cutDependencies: true }),
-        );
+        const message = `${first} waits for ${second}, and a dependency cannot cross projects. Move both.`;
+        fail("INVALID_STATE", message, retryWith("To cut it instead", { cutDependencies: true }));
       }
       cut.push(cutDependency(first, second));
     }
@@ -64,7 +61,7 @@ export async function planDeparture(
   cutDependencies: boolean | undefined,
 ): Promise<{ tasks: TaskSummary[]; cuts: string[] }> {
   const strays = (await view.index.nodes(copied)).flatMap(({ task, children }) => (task ? [] : [...children.keys()]));
-  const roots = await view.index.tasks(new Set([...named.keys(), ...strays]));
+  const roots = await view.tasks(new Set([...named.keys(), ...strays]));
   const tasks = [...roots, ...(await descendants(view, roots))];
   const held = tasks.filter(({ claim }) => claim && (claim.ai || claim.account !== view.account));
   if (held.length > 0) {

@@ -1,17 +1,14 @@
 import { fail, isPerson, rowKey, shortId } from "@openmates/protocol";
-import type { ProjectId } from "../model/ids.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { RelatedTask } from "../model/task.ts";
-import { cardFields } from "../model/task-fields.ts";
 import { roleOf } from "../people/roster.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { deletionIntents } from "../tasks/deletion.ts";
+import { deletionIntents } from "../tasks/change-tasks.ts";
 import { presentRelated } from "../tasks/present.ts";
 import { nameOf } from "../tasks/resolve.ts";
-import { byPosition } from "../tasks/subtasks.ts";
-import { Copier, copyId, findCopy, originalsUnder } from "./copy.ts";
+import { copyTasks, findCopy, originalsUnder } from "./copy.ts";
 import { cutDependency, type Numbers, namedTasks, planDeparture } from "./departure.ts";
 
 /** A task in the project that it was moved to. */
@@ -72,35 +69,6 @@ async function deleteOriginals(source: Project, tasks: TaskSummary[], copied: Ma
   }
 }
 
-/** The id of each task's copy, and of the copies of those that they link to and that have gone ahead. */
-async function copyIds(target: ProjectView, source: ProjectId, tasks: TaskSummary[]): Promise<Map<string, string>> {
-  const ids = new Map<string, string>();
-  for (const { id } of tasks) ids.set(id, await copyId(target, source, id));
-  const links = cardFields.flatMap(([key, { format }]) =>
-    format === "task" ? tasks.flatMap(({ card }) => (card[key] as string | string[] | undefined) ?? []) : [],
-  );
-  for (const id of links) {
-    const copy = !ids.has(id) && (await findCopy(target, source, id));
-    if (copy) ids.set(id, copy.id);
-  }
-  return ids;
-}
-
-/** Copies tasks and deletes their originals. Returns the warnings. */
-async function carry(source: Project, target: Project, tasks: TaskSummary[]): Promise<string[]> {
-  const copier = new Copier(source, target, await target.readLocal((view) => copyIds(view, source.id, tasks)));
-  const copied = new Map<string, number>();
-  for (const task of tasks.toSorted(byPosition)) {
-    copied.set(task.id, await copier.copy(task));
-    source.session.progress(`Moving to ${target.name}`, copied.size, tasks.length);
-  }
-  await copier.flush();
-  await deleteOriginals(source, tasks, copied);
-  return copier.unassigned.map(
-    ({ number }) => `${shortId(number)} is now unassigned: its assignee cannot be assigned in ${target.name}.`,
-  );
-}
-
 async function report(source: Project, target: Project, carried: Numbers, warnings: Set<string>): Promise<Move> {
   const gone: Numbers = new Map();
   await source.readLocal(async (view) => {
@@ -109,7 +77,7 @@ async function report(source: Project, target: Project, carried: Numbers, warnin
       if (task) continue;
       gone.set(id, number);
       // One may have been added as the original was deleted.
-      for (const waiter of await view.index.tasks(dependants))
+      for (const waiter of await view.tasks(dependants))
         warnings.add(cutDependency(nameOf(view, waiter), shortId(number)));
     }
   });
@@ -145,7 +113,11 @@ export async function moveTasks(request: Request, { session, project }: Context)
     if (tasks.length === 0) return report(source, target, carried, warnings);
     if (tries === TRIES)
       fail("VERSION_CONFLICT", "The tasks kept changing while they were copied. Run the move again to finish it.");
-    for (const warning of [...cuts, ...(await carry(source, target, tasks))]) warnings.add(warning);
+    const { asOf, unassigned } = await copyTasks(source, target, tasks);
+    await deleteOriginals(source, tasks, asOf);
+    for (const cut of cuts) warnings.add(cut);
+    for (const { number } of unassigned)
+      warnings.add(`${shortId(number)} is now unassigned: its assignee cannot be assigned in ${target.name}.`);
     for (const { id, number } of tasks) carried.set(id, number);
   }
 }

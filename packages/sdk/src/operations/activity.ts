@@ -2,22 +2,10 @@ import { randomBytes } from "@openmates/crypto";
 import { type Change, type ChangeOf, fail, type Position, rowKey } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { AttachmentInput } from "../attachments/upload.ts";
-import {
-  about,
-  asAssignee,
-  count,
-  deliveryId,
-  flag,
-  longText,
-  optional,
-  type Parsed,
-  several,
-  taskId,
-} from "../input/fields.ts";
+import { about, asAssignee, count, deliveryId, flag, longText, optional, several, taskId } from "../input/fields.ts";
 import { type CommentIntent, toUuid } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { attribute } from "../people/actor.ts";
-import type { Context } from "../project/context.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
@@ -48,50 +36,6 @@ async function resolveComment(view: ProjectView, task: TaskSummary, typed: strin
   return (
     ids[0] ?? fail("ENTRY_NOT_FOUND", `${nameOf(view, task)} has no comment "${typed}". Only comments can be deleted.`)
   );
-}
-
-function commentFields() {
-  const content = z.object({ name: z.string(), data: z.any(), size: z.optional(z.number()) });
-  const attachment = z.union([z.string(), content]) as z.ZodMiniType<AttachmentInput, AttachmentInput>;
-  return {
-    id: taskId(),
-    message: optional(longText("message"), "The comment, in Markdown"),
-    attach: optional(several(attachment), "Files to attach, of up to 1 GiB each"),
-    asAssignee: asAssignee(),
-    deliveryId: deliveryId(),
-  };
-}
-
-async function addComment(input: Parsed<ReturnType<typeof commentFields>>, context: Context): Promise<ActivityEntry> {
-  const { id, message = "", attach = [], asAssignee, deliveryId } = input;
-  if (!message && attach.length === 0) fail("USAGE", "message is required.", { field: "message" });
-  const project = await context.project();
-  const once =
-    deliveryId === undefined
-      ? undefined
-      : async (view: ProjectView) => ["comment", (await resolveTask(view, id)).id, deliveryId];
-  async function intentFor(view: ProjectView, comment: string): Promise<CommentIntent> {
-    const task = await resolveTask(view, id);
-    const { actor, note } = attribute(task, context.caller, { asAssignee });
-    return { type: "comment", task: task.id, comment, actor, content: { ...note, message } };
-  }
-  if (attach.length === 0) {
-    return project.write({ once, plan: async (view, newId) => [await intentFor(view, newId())], result: commentEntry });
-  }
-
-  const { openSources, uploadSources } = await import("../attachments/upload.ts");
-  const sources = await openSources(attach, context);
-  // An empty write comes first, so that an outage, a wrong id or a repeated delivery shows before any upload.
-  const first = await project.write<ActivityEntry | CommentIntent>({
-    once,
-    queue: false,
-    plan: async () => [],
-    result: (view, landed) =>
-      landed.length > 0 ? commentEntry(view, landed) : intentFor(view, toUuid(randomBytes(16))),
-  });
-  if ("entry_id" in first) return first;
-  const files = await uploadSources(sources, { subject: first.task, item: first.comment }, context);
-  return project.write({ once, queue: false, plan: async () => [{ ...first, files }], result: commentEntry });
 }
 
 export const activityOperations = {
@@ -126,8 +70,51 @@ export const activityOperations = {
     access: "write",
     args: ["id"],
     envelope: "entry",
-    input: commentFields,
-    run: addComment,
+    input() {
+      const content = z.object({ name: z.string(), data: z.any(), size: z.optional(z.number()) });
+      const attachment = z.union([z.string(), content]) as z.ZodMiniType<AttachmentInput, AttachmentInput>;
+      return {
+        id: taskId(),
+        message: optional(longText("message"), "The comment, in Markdown"),
+        attach: optional(several(attachment), "Files to attach, of up to 1 GiB each"),
+        asAssignee: asAssignee(),
+        deliveryId: deliveryId(),
+      };
+    },
+    async run({ id, message = "", attach = [], asAssignee, deliveryId }, context): Promise<ActivityEntry> {
+      if (!message && attach.length === 0) fail("USAGE", "message is required.", { field: "message" });
+      const project = await context.project();
+      const once =
+        deliveryId === undefined
+          ? undefined
+          : async (view: ProjectView) => ["comment", (await resolveTask(view, id)).id, deliveryId];
+      async function intentFor(view: ProjectView, comment: string): Promise<CommentIntent> {
+        const task = await resolveTask(view, id);
+        const { actor, note } = attribute(task, context.caller, { asAssignee });
+        return { type: "comment", task: task.id, comment, actor, content: { ...note, message } };
+      }
+      if (attach.length === 0) {
+        return project.write({
+          once,
+          plan: async (view, newId) => [await intentFor(view, newId())],
+          result: commentEntry,
+        });
+      }
+
+      const { openSources, uploadSources } = await import("../attachments/upload.ts");
+      const sources = await openSources(attach, context);
+      // An empty write comes first, so that an outage, a wrong id or a repeated delivery shows before any upload.
+      const first = await project.write<ActivityEntry | CommentIntent>({
+        once,
+        queue: false,
+        plan: async () => [],
+        result: (view, landed) =>
+          landed.length > 0 ? commentEntry(view, landed) : intentFor(view, toUuid(randomBytes(16))),
+      });
+      if ("entry_id" in first) return first;
+      const files = await uploadSources(sources, { subject: first.task, item: first.comment }, context);
+      return project.write({ once, queue: false, plan: async () => [{ ...first, files }], result: commentEntry });
+    },
   }),
   "tasks.activity.delete": operation({
     description: "Erase a comment, leaving a mark in its place",

@@ -2,20 +2,16 @@ import * as z from "zod/mini";
 import type { AttachmentContent } from "../attachments/download.ts";
 import { type AttachmentList, taskFiles } from "../blobs/files.ts";
 import { about, optional, taskId } from "../input/fields.ts";
-import { resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
+import { readsTask } from "./read-tasks.ts";
 
 export const attachmentOperations = {
-  "tasks.attachments.list": operation({
-    description: "List the files on a task's comments, oldest first",
-    access: "read",
-    args: ["id"],
-    input: () => ({ id: taskId() }),
-    async run({ id }, { project }): Promise<AttachmentList> {
-      const files = await (await project()).read(async (view) => taskFiles(view, (await resolveTask(view, id)).id));
-      return { attachments: files.map(({ attachment }) => attachment) };
-    },
-  }),
+  "tasks.attachments.list": readsTask(
+    "List the files on a task's comments, oldest first",
+    async (view, { id }): Promise<AttachmentList> => ({
+      attachments: (await taskFiles(view, id)).map(({ attachment }) => attachment),
+    }),
+  ),
   "tasks.attachments.get": operation({
     description: "Download a file from a task",
     access: "read",

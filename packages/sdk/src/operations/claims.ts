@@ -5,15 +5,14 @@ import type { Caller } from "../model/caller.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { memberName } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { editIntents } from "../tasks/change-tasks.ts";
+import { editIntents, type TaskEdit } from "../tasks/change-tasks.ts";
 import { presentDetails, type TaskDetails } from "../tasks/details.ts";
-import { type Filter, readyFields } from "../tasks/filter.ts";
+import { type Filter, isOpenTo, readyFields, readySelection } from "../tasks/filter.ts";
 import { presentList } from "../tasks/present.ts";
-import { isOpenTo, readySelection } from "../tasks/ready.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
 import type { TaskList } from "./read-tasks.ts";
-import { CHANGES_TASK, moveTo } from "./status.ts";
+import { CHANGES_TASK, moveTo, suggestReopen } from "./status.ts";
 
 async function requireFree(view: ProjectView, task: TaskSummary, caller: Caller | undefined): Promise<void> {
   const { claim } = task;
@@ -21,20 +20,15 @@ async function requireFree(view: ProjectView, task: TaskSummary, caller: Caller 
   if (claim) {
     const member = await memberName(view, claim.account);
     const holder = claim.ai ? `${AI_NAMES[claim.ai]} (for ${member})` : member;
-    fail(
-      "ALREADY_CLAIMED",
-      `${name} is already claimed by ${holder}.`,
-      suggest("To free it", "tasks.release", { id: name }),
-    );
+    const advice = suggest("To free it", "tasks.release", { id: name });
+    fail("ALREADY_CLAIMED", `${name} is already claimed by ${holder}.`, advice);
   }
-  const account = assignedAccount(task.assignee);
-  if (account && account !== view.account && !isClosed(task.status)) {
-    fail("ALREADY_CLAIMED", `${name} is assigned to ${await memberName(view, account)}. Reassign it to take it over.`);
-  }
-  const ai = assignedAi(task.assignee);
-  if (ai && caller?.certain && ai !== caller.ai && !isClosed(task.status)) {
-    fail("ALREADY_CLAIMED", `${name} is assigned to ${AI_NAMES[ai]}. Reassign it to take it over.`);
-  }
+  if (isClosed(task.status)) return;
+  const refuse = (holder: string): never =>
+    fail("ALREADY_CLAIMED", `${name} is assigned to ${holder}. Reassign it to take it over.`);
+  const [account, ai] = [assignedAccount(task.assignee), assignedAi(task.assignee)];
+  if (account && account !== view.account) refuse(await memberName(view, account));
+  if (ai && caller?.certain && ai !== caller.ai) refuse(AI_NAMES[ai]);
 }
 
 const WIDEST_SPREAD = 64;
@@ -56,7 +50,7 @@ async function bestReady(
   const limit = racesLost < 2 ? 1 : Math.min(2 ** racesLost, WIDEST_SPREAD);
   const best = await view.index.select({ buckets, where, limit });
   if (best.length > 0) return best[Math.floor(Math.random() * best.length)] as TaskSummary;
-  const { whyNotReady } = await import("../tasks/why-not-ready.ts");
+  const { whyNotReady } = await import("../tasks/waves.ts");
   const { reasons, next } = await whyNotReady(view, now);
   return fail("NOTHING_READY", ["Nothing is ready to claim.", ...reasons].join(" "), { next });
 }
@@ -86,11 +80,8 @@ export const claimOperations = {
               : await resolveTask(view, id);
           const claimant = assignedAi(task.assignee) ? detected : caller;
           await requireFree(view, task, claimant);
-          const edit = {
-            action: "claim",
-            status: "in_progress",
-            set: { claimThread: caller?.thread ?? null },
-          } as const;
+          const claimThread = caller?.thread ?? null;
+          const edit: TaskEdit = { action: "claim", status: "in_progress", set: { claimThread } };
           return editIntents(view, task, edit, { caller: claimant, asAssignee, newId });
         },
         async result(view, changes) {
@@ -115,12 +106,7 @@ export const claimOperations = {
     },
   }),
   "tasks.release": moveTo("todo", "Give claimed tasks back, to todo", ({ status, claim }, name) => {
-    if (isClosed(status))
-      fail(
-        "INVALID_STATE",
-        `${name} is ${status}, so nobody holds it.`,
-        suggest("To move it to todo", "tasks.reopen", { id: name }),
-      );
+    if (isClosed(status)) suggestReopen(name, `is ${status}, so nobody holds it.`);
     return { assignee: claim?.assigned ? null : undefined, set: { claimThread: null } };
   }),
 };

@@ -18,13 +18,13 @@ async function linkAndGrant(
   context: Context,
 ): Promise<{ link: ThreadLink | null; grant: GrantedAi | undefined }> {
   const { session, caller } = context;
-  const ai = assign === undefined ? undefined : parseAi(assign);
+  const ai = parseAi(assign ?? "");
   const byAssignee = needsGrant(ai) && (caller?.certain ? caller.ai === ai : asAssignee);
   let link: ThreadLink | null = null;
   if (externalChat !== undefined) link = await verifyExternalChat(session, externalChat);
   else if (byAssignee && caller?.ai === ai && caller.thread) link = await verifyLink(session, ai, caller.thread);
   // This is the one way in which an account becomes eligible.
-  return { link, grant: byAssignee && link?.provider === ai ? ai : await eligibleAgent(context, assign) };
+  return { link, grant: byAssignee && link?.provider === ai ? ai : await eligibleAgent(session, ai) };
 }
 
 export const createTask = operation({

@@ -5,8 +5,9 @@ import type { Card } from "../model/content.ts";
 import type { Criterion, Task } from "../model/task.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
 import { checkItems } from "../tasks/inputs.ts";
-import { nameOf, resolveTask } from "../tasks/resolve.ts";
+import { nameOf } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
+import { readsTask } from "./read-tasks.ts";
 import { CHANGES_TASK } from "./status.ts";
 
 type Criteria = NonNullable<Card["criteria"]>;
@@ -56,17 +57,12 @@ function tick(description: string, done: boolean) {
 }
 
 export const criteriaOperations = {
-  "tasks.criteria.list": operation({
-    description: "List a task's acceptance criteria",
-    access: "read",
-    args: ["id"],
-    input: () => ({ id: taskId() }),
-    run: async ({ id }, { project }): Promise<CriteriaList> =>
-      (await project()).read(async (view) => {
-        const { criteria = [] } = (await resolveTask(view, id)).card;
-        return { criteria: criteria.map(({ text, done }, index) => ({ number: index + 1, text, done })) };
-      }),
-  }),
+  "tasks.criteria.list": readsTask(
+    "List a task's acceptance criteria",
+    async (_view, { card: { criteria = [] } }): Promise<CriteriaList> => ({
+      criteria: criteria.map(({ text, done }, index) => ({ number: index + 1, text, done })),
+    }),
+  ),
   "tasks.criteria.add": operation({
     description: "Add acceptance criteria to a task",
     ...CHANGES_TASK,

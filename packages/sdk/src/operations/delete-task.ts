@@ -4,11 +4,17 @@ import type { Intent } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { RelatedTask } from "../model/task.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { deletionIntents } from "../tasks/deletion.ts";
+import { deletionIntents } from "../tasks/change-tasks.ts";
 import { presentEach } from "../tasks/present.ts";
+import {
+  checkChoice,
+  descendants,
+  type SubtaskChoice,
+  someNames,
+  subtaskFields,
+  unblockedBy,
+} from "../tasks/relations.ts";
 import { resolveTasks } from "../tasks/resolve.ts";
-import { checkChoice, descendants, type SubtaskChoice, someNames, subtaskFields } from "../tasks/subtasks.ts";
-import { unblockedBy } from "../tasks/unblocked.ts";
 import { operation } from "./operation.ts";
 
 /** What deleting tasks did. */

@@ -1,10 +1,10 @@
 import { fail } from "@openmates/protocol";
 import { count, labels, longText, optional, shortText, taskIds } from "../input/fields.ts";
-import { labelKey } from "../model/labels.ts";
 import { mergeCard, mergeText } from "../model/merge.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { OneOrMany, Task } from "../model/task.ts";
-import { resolveAssignee } from "../people/roster.ts";
+import { labelKey } from "../model/words.ts";
+import { parseAi, resolveAssignee } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
 import { eligibleAgent } from "../tasks/eligibility.ts";
@@ -66,6 +66,8 @@ export const editTask = operation({
         description: merged && { from, to: merged.text },
       };
     };
-    return changeTasks(context, input, editFor, { grant: await eligibleAgent(context, input.assign) });
+    return changeTasks(context, input, editFor, {
+      grant: await eligibleAgent(context.session, parseAi(input.assign ?? "")),
+    });
   },
 });

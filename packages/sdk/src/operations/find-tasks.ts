@@ -3,10 +3,8 @@ import * as z from "zod/mini";
 import { about, count, flag } from "../input/fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { RelatedTask, TaskListItem } from "../model/task.ts";
-import { filterFields, readyFields, selectionFor } from "../tasks/filter.ts";
-import { inBatches, presentPage } from "../tasks/listing.ts";
-import { presentEach } from "../tasks/present.ts";
-import { readySelection } from "../tasks/ready.ts";
+import { filterFields, readyFields, readySelection, selectionFor } from "../tasks/filter.ts";
+import { inBatches, presentEach, presentPage } from "../tasks/present.ts";
 import type { SearchResult } from "../tasks/search.ts";
 import { operation } from "./operation.ts";
 import type { TaskList } from "./read-tasks.ts";
@@ -55,7 +53,7 @@ export const readyListing = operation({
       const batches = view.index.batches(await readySelection(view, filter, now));
       const { tasks, complete, seen } = await presentPage(view, batches, { limit, full, onTasks });
       if (seen > 0) return { tasks, complete };
-      const { whyNotReady } = await import("../tasks/why-not-ready.ts");
+      const { whyNotReady } = await import("../tasks/waves.ts");
       return { tasks, complete: true, ...(await whyNotReady(view, now)) };
     });
   },

@@ -32,7 +32,7 @@ export const historyOperations = {
       asAssignee: asAssignee(),
     }),
     async run({ toVersion, ...input }, context): Promise<Task> {
-      const { restoringEdit } = await import("../tasks/restore.ts");
+      const { restoringEdit } = await import("../tasks/history.ts");
       let assigneeKept = false;
       const task = await changeTasks(context, { ...input, keepSubtasks: true }, async (current, view) => {
         const restoring = await restoringEdit(view, current, toVersion);

@@ -1,11 +1,138 @@
-import { arrangeOperations } from "./arrange.ts";
+import { fail, retryWith, suggest } from "@openmates/protocol";
+import * as z from "zod/mini";
+import { about, asAssignee, flag, optional, several, taskId, taskIds } from "../input/fields.ts";
+import type { TaskSummary } from "../model/summary.ts";
+import type { OneOrMany, RelatedTask, Task } from "../model/task.ts";
+import type { Move } from "../move/move-tasks.ts";
+import type { ProjectView } from "../replica/view.ts";
+import { changeTasks } from "../tasks/change-tasks.ts";
+import { checkItems } from "../tasks/inputs.ts";
+import { presentEach } from "../tasks/present.ts";
+import { dependantsOf } from "../tasks/relations.ts";
+import { nameOf, resolveTask, resolveTasks } from "../tasks/resolve.ts";
+import type { Tree } from "../tasks/tree.ts";
 import { criteriaOperations } from "./criteria.ts";
-import { dependencyOperations } from "./dependencies.ts";
 import { historyOperations } from "./history.ts";
+import { operation } from "./operation.ts";
+import { readsTask } from "./read-tasks.ts";
+import { CHANGES_TASK } from "./status.ts";
+
+/** What a task waits for, and what waits for it. */
+export interface Dependencies {
+  /** What it waits for. */
+  dependencies: RelatedTask[];
+  /** What waits for it. */
+  dependants: RelatedTask[];
+  /** The cycle that it is in, if two writers made one between them. */
+  cycle: RelatedTask[] | null;
+}
+
+async function listDependencies(view: ProjectView, task: TaskSummary): Promise<Dependencies> {
+  const cycle = await (await import("../tasks/graph.ts")).cycleThrough(view, task);
+  return {
+    dependencies: presentEach(view, await view.tasks(task.derived.dependsOn ?? [])),
+    dependants: presentEach(view, await dependantsOf(view, task.id)),
+    cycle: cycle && presentEach(view, cycle),
+  };
+}
+
+function targetFields(description: string) {
+  return { id: taskIds(), target: about(several(z.string()), description), asAssignee: asAssignee() };
+}
 
 export const planningOperations = {
-  ...dependencyOperations,
+  "tasks.dependencies.list": readsTask("List what a task waits for, and what waits for it", listDependencies),
+  "tasks.dependencies.add": operation({
+    description: "Make tasks wait for others",
+    ...CHANGES_TASK,
+    input: () => targetFields("The tasks that must be finished first"),
+    run: (input, context): Promise<OneOrMany<Task>> =>
+      changeTasks(context, input, async ({ card, derived }, view) => {
+        const dependsOn = (await resolveTasks(view, input.target)).map(({ id }) => id);
+        const live = new Set([...(derived.dependsOn ?? []), ...dependsOn]);
+        checkItems("dependsOn", live.size);
+        // Deleted tasks would otherwise count against the limit for ever.
+        return { add: { dependsOn }, remove: { dependsOn: card.dependsOn?.filter((id) => !live.has(id)) } };
+      }),
+  }),
+  "tasks.dependencies.remove": operation({
+    description: "Stop tasks from waiting for others",
+    ...CHANGES_TASK,
+    input: () => targetFields("The tasks to stop waiting for"),
+    run: (input, context): Promise<OneOrMany<Task>> =>
+      changeTasks(context, input, async (task, view) => {
+        const targets = await resolveTasks(view, input.target);
+        const reversed = targets.find(
+          ({ id, card }) => card.dependsOn?.includes(task.id) && !task.card.dependsOn?.includes(id),
+        );
+        if (reversed) {
+          const [own, other] = [nameOf(view, task), nameOf(view, reversed)];
+          fail("NOT_FOUND", `${own} does not wait for ${other}: it is ${other} that waits for ${own}. Swap the two.`);
+        }
+        return { remove: { dependsOn: targets.map(({ id }) => id) } };
+      }),
+  }),
   ...criteriaOperations,
-  ...arrangeOperations,
+  "tasks.tree": operation({
+    description: "Show tasks with their subtasks, and the progress under each",
+    access: "read",
+    args: ["id"],
+    input: () => ({
+      id: optional(z.string(), "Only this task and what is under it"),
+      all: flag("Include trees in which everything is done or cancelled"),
+    }),
+    async run(input, { project }): Promise<Tree> {
+      const { treeOf } = await import("../tasks/tree.ts");
+      return (await project()).read((view) => treeOf(view, input));
+    },
+  }),
+  "tasks.reorder": operation({
+    description: "Put a task before or after another with the same parent",
+    ...CHANGES_TASK,
+    input: () => ({
+      id: taskId(),
+      before: optional(z.string(), "The task to put it before"),
+      after: optional(z.string(), "The task to put it after"),
+      asAssignee: asAssignee(),
+    }),
+    async run({ before, after, ...input }, context): Promise<Task> {
+      if ((before === undefined) === (after === undefined)) {
+        const advice = before ? undefined : retryWith("To say which", { before: null });
+        fail("USAGE", "Give one task to put it before or after.", advice);
+      }
+      const { positionBeside } = await import("../tasks/position.ts");
+      let outranked = false;
+      const moved = await changeTasks(context, input, async (task, view) => {
+        const anchor = await resolveTask(view, (before ?? after) as string);
+        const [name, other] = [nameOf(view, task), nameOf(view, anchor)];
+        if (anchor.id === task.id) fail("USAGE", `${name} cannot be put beside itself.`);
+        if (anchor.derived.parent !== task.derived.parent) {
+          const advice = suggest("First", "tasks.edit", { id: name, parent: null });
+          fail("INVALID_STATE", `${name} and ${other} have different parents.`, advice);
+        }
+        outranked = anchor.card.priority !== task.card.priority || anchor.card.due !== task.card.due;
+        return { set: { position: await positionBeside(view, anchor, before === undefined ? "after" : "before") } };
+      });
+      if (outranked) {
+        context.session.notify(
+          "info",
+          "The two differ in priority or due date, which list and ready sort by first.",
+          suggest("The new order shows in", "tasks.tree", { project: (await context.project()).name }),
+        );
+      }
+      return moved as Task;
+    },
+  }),
+  "tasks.move": operation({
+    description: "Move tasks to another project, with their subtasks, comments and files",
+    access: "person",
+    args: ["id"],
+    input: () => ({
+      id: taskIds(),
+      to: about(z.string(), "The project to move them to"),
+      cutDependencies: flag("Go ahead though open tasks that stay behind wait for them, or they for those"),
+    }),
+    run: async (input, context): Promise<Move> => (await import("../move/move-tasks.ts")).moveTasks(input, context),
+  }),
   ...historyOperations,
 };

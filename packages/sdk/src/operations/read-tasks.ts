@@ -1,18 +1,17 @@
 import { isClosed, STATUSES, type Status } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { choice, count, flag, optional, taskId } from "../input/fields.ts";
-import { type Bucket, bucketsOf, dueInstant, positionOf, type TaskSummary } from "../model/summary.ts";
+import { bucketsOf, dueInstant, positionOf, type TaskSummary } from "../model/summary.ts";
 import type { TaskListItem } from "../model/task.ts";
 import type { Project } from "../project/project.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { presentDetails, type TaskDetails } from "../tasks/details.ts";
-import { type Filter, filterFields, selectionFor } from "../tasks/filter.ts";
-import { inBatches, presentPage } from "../tasks/listing.ts";
-import { presentList } from "../tasks/present.ts";
+import { countOn, type Filter, filterFields, selectionFor } from "../tasks/filter.ts";
+import { inBatches, presentList, presentPage } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
+import type { TaskStats } from "../tasks/stats.ts";
 import { operation } from "./operation.ts";
-import { taskStats } from "./stats.ts";
 
 /** A list of tasks. */
 export interface TaskList {
@@ -59,12 +58,6 @@ function sortBy(tasks: TaskSummary[], key: SortKey): TaskSummary[] {
   return pairs.map(([, task]) => task);
 }
 
-async function countOn(view: ProjectView, buckets: Bucket[]): Promise<number> {
-  let total = 0;
-  for (const bucket of new Set(buckets)) total += await view.index.count(bucket);
-  return total;
-}
-
 const searchField = () => optional(z.string(), "Only tasks that hold all of these words");
 
 async function readSelected<T extends object>(
@@ -80,10 +73,39 @@ async function readSelected<T extends object>(
   });
 }
 
+/** An operation whose only input is the task that it reads. */
+export function readsTask<Output>(
+  description: string,
+  read: (view: ProjectView, task: TaskSummary) => Promise<Output>,
+) {
+  return operation({
+    description,
+    access: "read",
+    args: ["id"],
+    input: () => ({ id: taskId() }),
+    run: async ({ id }, { project }): Promise<Output> =>
+      (await project()).read(async (view) => read(view, await resolveTask(view, id))),
+  });
+}
+
 const BOARD_COLUMN_TASKS = 20;
 
+const DEFAULT_DAYS = 14;
+
 export const readOperations = {
-  "tasks.stats": taskStats,
+  "tasks.stats": operation({
+    description: "Count tasks by status and label, and the work finished on each recent day",
+    access: "read",
+    args: [],
+    input: () => ({
+      days: optional(z.int().check(z.gte(0), z.lte(366)), `How many days to look back (default ${DEFAULT_DAYS})`),
+      brief: flag("Leave out the labels, which takes reading every open task"),
+    }),
+    async run({ days = DEFAULT_DAYS, brief }, { project, session }): Promise<TaskStats> {
+      const { countTasks } = await import("../tasks/stats.ts");
+      return (await project()).read((view) => countTasks(view, days, session.now(), brief));
+    },
+  }),
   "tasks.show": operation({
     description: "Show one task in full",
     access: "read",
@@ -122,13 +144,8 @@ export const readOperations = {
         const found = whole ? await view.index.select(selection) : [];
         const sorted = sort === "priority" ? found : sortBy(found, sort);
         const batches = whole ? inBatches(reverse ? sorted.toReversed() : sorted) : view.index.batches(selection);
-        const { seen, ...list } = await presentPage(view, batches, {
-          offset,
-          limit,
-          full,
-          now: session.now(),
-          onTasks,
-        });
+        const page = { offset, limit, full, now: session.now(), onTasks };
+        const { seen, ...list } = await presentPage(view, batches, page);
         if (!total) return list;
         return { ...list, total: whole ? found.length : list.complete ? seen : await countOn(view, selection.buckets) };
       });
@@ -154,14 +171,9 @@ export const readOperations = {
             ? view.index.latest(status, limit)
             : view.index.select({ buckets, where, limit: where ? undefined : limit }));
           const total = where ? found.length : await countOn(view, buckets);
-          columns.push({
-            status,
-            total,
-            tasks: await presentList(view, (byTime ? sortBy(found, "updated") : found).slice(0, limit), {
-              now: session.now(),
-            }),
-            complete: total <= limit,
-          });
+          const shown = (byTime ? sortBy(found, "updated") : found).slice(0, limit);
+          const tasks = await presentList(view, shown, { now: session.now() });
+          columns.push({ status, total, tasks, complete: total <= limit });
         }
         return { columns };
       });

@@ -1,12 +1,13 @@
-import { fail, type Status, suggest } from "@openmates/protocol";
+import { randomBytes, toHex } from "@openmates/crypto";
+import { assignedAi, fail, type Status, suggest } from "@openmates/protocol";
 import { about, asAssignee, choice, longText, optional, taskIds } from "../input/fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { OneOrMany, Task } from "../model/task.ts";
 import { BLOCK_CODES } from "../model/words.ts";
-import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
+import type { Context } from "../project/context.ts";
+import { changeTasks, type TaskChange, type TaskEdit } from "../tasks/change-tasks.ts";
+import { subtaskFields } from "../tasks/relations.ts";
 import { nameOf } from "../tasks/resolve.ts";
-import { startTasks } from "../tasks/start.ts";
-import { subtaskFields } from "../tasks/subtasks.ts";
 import { operation } from "./operation.ts";
 
 /** What the operations that change a task by its id have in common. */
@@ -39,6 +40,10 @@ export function moveTo(
   });
 }
 
+export function suggestReopen(name: string, state: string): void {
+  fail("INVALID_STATE", `${name} ${state}`, suggest("To move it to todo", "tasks.reopen", { id: name }));
+}
+
 function closeAs(status: Status, verb: string, description: string) {
   return operation({
     description,
@@ -47,6 +52,34 @@ function closeAs(status: Status, verb: string, description: string) {
     run: (input, context): Promise<OneOrMany<Task>> =>
       changeTasks(context, { withSubtasks: false, ...input }, () => ({ status, message: input.message })),
   });
+}
+
+/** Moves tasks to in_progress, then has the built-in assistant work on those that are assigned to it. */
+async function startTasks(input: TaskChange & { message?: string }, context: Context): Promise<OneOrMany<Task>> {
+  const { session } = context;
+  // Only a person spends the assistant's budget, so that agents cannot set one another going.
+  const byPerson = !context.caller && !input.asAssignee;
+  const assistant = byPerson ? session.services.assistant : undefined;
+  const run = toHex(randomBytes(16));
+  const started = await changeTasks(context, input, async (task, view) => ({
+    status: "in_progress",
+    message: input.message,
+    also:
+      assistant && assignedAi(task.assignee) === "openmates" ? [await (await assistant()).claim(view, task, run)] : [],
+  }));
+  const tasks = [started].flat() as Task[];
+  const failures: unknown[] = [];
+  for (const [index, task] of tasks.entries()) {
+    if (task.assignee_identity !== "openmates") continue;
+    if (!byPerson) session.notify("info", "The assistant runs only when a person starts the task.");
+    try {
+      if (assistant) tasks[index] = await (await assistant()).work(context, task, run);
+    } catch (error) {
+      failures.push(error);
+    }
+  }
+  if (failures.length > 0) throw failures[0];
+  return typeof input.id === "string" ? (tasks[0] as Task) : tasks;
 }
 
 export const statusOperations = {
@@ -72,11 +105,6 @@ export const statusOperations = {
       changeTasks(context, input, () => ({ status: "blocked", set: { blocked: { code, text } }, message })),
   }),
   "tasks.unblock": moveTo("todo", "Move blocked tasks back to todo", ({ status }, name) => {
-    if (status !== "blocked" && status !== "todo")
-      fail(
-        "INVALID_STATE",
-        `${name} is ${status}, not blocked.`,
-        suggest("To move it to todo", "tasks.reopen", { id: name }),
-      );
+    if (status !== "blocked" && status !== "todo") suggestReopen(name, `is ${status}, not blocked.`);
   }),
 };

@@ -21,9 +21,8 @@ import {
   subjectOf,
   type TaskRow,
 } from "@openmates/protocol";
-import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../model/content.ts";
+import { CONTENT_SCHEMAS, type Content, type ContentPurpose, nestsTooDeep } from "../model/content.ts";
 import type { ProjectId, TaskId } from "../model/ids.ts";
-import { nestsTooDeep } from "../model/nesting.ts";
 import type { Bucket, Derived, TaskSummary } from "../model/summary.ts";
 import { LocalData } from "../store/local-data.ts";
 import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";

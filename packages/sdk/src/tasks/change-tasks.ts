@@ -1,17 +1,17 @@
 import { type Change, fail, type GrantedAi, isClosed, retryWith, suggest } from "@openmates/protocol";
+import type { Caller } from "../model/caller.ts";
 import type { EditIntent, Intent } from "../model/intents.ts";
 import { mergeCard } from "../model/merge.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { OneOrMany, Task } from "../model/task.ts";
 import { attribute, statusFor } from "../people/actor.ts";
 import type { Context } from "../project/context.ts";
+import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { grantIntents } from "./eligibility.ts";
 import { presentEach, presentTask } from "./present.ts";
+import { checkChoice, openSubtasks, type SubtaskChoice, someNames, unblockedBy } from "./relations.ts";
 import { nameOf, resolveTasks } from "./resolve.ts";
-import { checkChoice, type SubtaskChoice, someNames, strandedBy } from "./subtasks.ts";
-import { unblockedBy } from "./unblocked.ts";
-import { hasWorkedOn } from "./workers.ts";
 
 export type TaskEdit = Omit<EditIntent, "type" | "task" | "actor"> & {
   /** A comment that lands with the edit. */
@@ -25,6 +25,21 @@ export interface TaskChange extends SubtaskChoice {
   asAssignee?: boolean;
   ifVersion?: number;
   deliveryId?: string;
+}
+
+/**
+ * Whether the caller's thread was ever linked to the task, claimed it, started it or submitted it. The whole history
+ * counts, or a thread could disconnect itself and then approve its own work.
+ */
+async function hasWorkedOn(view: ProjectView, task: string, caller: Caller): Promise<boolean> {
+  if (caller.thread === undefined) return false;
+  for await (const event of view.log.events(task, { reverse: true })) {
+    const card = await view.open(event, "card");
+    const works = event.lifecycle?.to === "in_progress" || event.lifecycle?.to === "awaiting_approval";
+    const threads = [card?.link?.id, card?.claimThread, works ? (await view.open(event, "note"))?.thread : undefined];
+    if (threads.some((thread) => thread?.toLowerCase() === caller.thread)) return true;
+  }
+  return false;
 }
 
 /** The intents for one edit, attributed to whoever makes it. */
@@ -48,15 +63,10 @@ export async function editIntents(
   }
   const note = by.note || edit.note ? { ...by.note, ...edit.note } : undefined;
   const finishes = edit.status === "done" || undefined;
-  const intents: Intent[] = [
-    { ...edit, type: "edit", task: task.id, status, finishes, actor: by.actor, note },
-    ...also,
-  ];
-  if (message === undefined) return intents;
-  return [
-    { type: "comment", task: task.id, comment: newId(), actor: by.actor, content: { ...by.note, message } },
-    ...intents,
-  ];
+  const edited: Intent = { ...edit, type: "edit", task: task.id, status, finishes, actor: by.actor, note };
+  if (message === undefined) return [edited, ...also];
+  const content = { ...by.note, message };
+  return [{ type: "comment", task: task.id, comment: newId(), actor: by.actor, content }, edited, ...also];
 }
 
 export type PlannedEdit = [task: TaskSummary, edit: TaskEdit];
@@ -81,11 +91,11 @@ async function subtaskEdits(view: ProjectView, edits: PlannedEdit[], choice: Tas
   const status = closing[0]?.[1].status;
   if (!status || choice.keepSubtasks) return [];
   const parents = closing.map(([task]) => task).filter(({ derived }) => derived.subtasks);
-  const named = edits.map(([task]) => task);
-  const open = await strandedBy(view, parents, named);
+  const named = new Map(edits.map(([task]) => [task.id, nameOf(view, task)]));
+  const open = (await openSubtasks(view, parents)).filter(({ id }) => !named.has(id));
   if (open.length > 0 && !choice.withSubtasks) {
     const message = `Subtasks are still open under ${someNames(view, parents)}: ${someNames(view, open)}.`;
-    const closeAll = { id: named.map((task) => nameOf(view, task)), withSubtasks: true, asAssignee: choice.asAssignee };
+    const closeAll = { id: [...named.values()], withSubtasks: true, asAssignee: choice.asAssignee };
     const advice =
       choice.withSubtasks === false
         ? retryWith("To close them too", { withSubtasks: true })
@@ -101,7 +111,7 @@ async function presentChanged(view: ProjectView, summary: TaskSummary, changes: 
   const moved = changes.some((change) => change.type === "task.update" && change.task === summary.id && change.status);
   if (!moved || !isClosed(summary.status)) return task;
   task.unblocked = presentEach(view, await unblockedBy(view, summary));
-  const open = await strandedBy(view, [summary], []);
+  const open = await openSubtasks(view, [summary]);
   if (open.length > 0) task.open_subtasks = presentEach(view, open);
   return task;
 }
@@ -145,4 +155,17 @@ export async function changeTasks(
   });
   if (submitted.length > 0) await context.session.services.onSubmitted?.(project, submitted);
   return changed;
+}
+
+/** Deletes tasks with the records that belong to them. */
+export async function deletionIntents(session: Session, view: ProjectView, tasks: { id: string }[]): Promise<Intent[]> {
+  const owned = ((await session.services.recordTypes?.()) ?? []).filter((type) => type.goesWithTask);
+  const intents: Intent[] = [];
+  for (const { id: task } of tasks) {
+    intents.push({ type: "delete", task });
+    for (const { kind } of owned)
+      for (const [id] of await view.recordIds(kind, { prefix: task }))
+        intents.push({ type: "record", kind, id, value: null });
+  }
+  return intents;
 }

@@ -1,13 +1,10 @@
-import { type GrantedAi, needsGrant, rowKey } from "@openmates/protocol";
+import { type Assignee, assignedAccount, assignedAi, type GrantedAi, needsGrant } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
-import { parseAi } from "../people/roster.ts";
-import type { Context } from "../project/context.ts";
+import { roleOf } from "../people/roster.ts";
 import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
 
-export async function hasGrant(view: ProjectView, ai: GrantedAi): Promise<boolean> {
-  return (await view.log.row(rowKey.member(view.account)))?.grants.includes(ai) ?? false;
-}
+const hasGrant = async (view: ProjectView, ai: GrantedAi): Promise<boolean> => (await view.grants()).includes(ai);
 
 /** Whether this account has, in any of its projects, created a task from one of the agent's threads. */
 export async function isEligible(session: Session, ai: GrantedAi): Promise<boolean> {
@@ -22,13 +19,22 @@ export async function isEligible(session: Session, ai: GrantedAi): Promise<boole
   return holdsGrant();
 }
 
-/** The agent that `assign` names, if the account is eligible for it. */
-export async function eligibleAgent({ session }: Context, assign: string | undefined): Promise<GrantedAi | undefined> {
-  const ai = assign === undefined ? undefined : parseAi(assign);
+/** `ai`, if it needs a grant and the account is eligible for one. */
+export async function eligibleAgent(
+  session: Session,
+  ai: ReturnType<typeof assignedAi>,
+): Promise<GrantedAi | undefined> {
   return needsGrant(ai) && (await isEligible(session, ai)) ? ai : undefined;
 }
 
 /** Records an earned grant in this project, unless it is there. */
 export async function grantIntents(view: ProjectView, ai: GrantedAi | undefined): Promise<Intent[]> {
   return ai && !(await hasGrant(view, ai)) ? [{ type: "change", change: { type: "grant.add", ai } }] : [];
+}
+
+/** Whether this account may make that assignment here today: the member may have left, and an AI may need a grant. */
+export async function isAssignable(view: ProjectView, assignee: Assignee): Promise<boolean> {
+  const [account, ai] = [assignedAccount(assignee), assignedAi(assignee)];
+  if (account) return !!(await roleOf(view, account));
+  return !needsGrant(ai) || hasGrant(view, ai);
 }

@@ -1,10 +1,9 @@
-import { isClosed, STATUSES, sameAssignee } from "@openmates/protocol";
+import { type Assignee, assignedAccount, assignedAi, isClosed, STATUSES, sameAssignee } from "@openmates/protocol";
 import * as z from "zod/mini";
-import type { Parsed } from "../input/fields.ts";
-import { flag, labels, optional, several } from "../input/fields.ts";
-import { labelKey } from "../model/labels.ts";
-import { bucketsOf, type TaskSummary } from "../model/summary.ts";
-import { priority, status } from "../model/words.ts";
+import { flag, labels, optional, type Parsed, several } from "../input/fields.ts";
+import type { Caller } from "../model/caller.ts";
+import { type Bucket, bucketsOf, type TaskSummary } from "../model/summary.ts";
+import { labelKey, priority, status } from "../model/words.ts";
 import { resolveAssignee } from "../people/roster.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -53,4 +52,24 @@ export async function selectionFor(view: ProjectView, filter: Filter): Promise<S
     buckets: statuses.flatMap(bucketsOf),
     where: tests.length ? (task) => tests.every((test) => test(task)) : undefined,
   };
+}
+
+/** The tasks that can start at `now`, best first. The `todo` bucket holds those that no other task holds up. */
+export async function readySelection(view: ProjectView, filter: Filter, now: number): Promise<Selection> {
+  const { where } = await selectionFor(view, filter);
+  return { buckets: ["todo"], where: (task) => (task.card.startAt ?? now) <= now && (!where || where(task)) };
+}
+
+/** Whether work with this assignee is free, or already the caller's. */
+export function isOpenTo(assignee: Assignee, account: string, caller: Caller | undefined, asAssignee = false): boolean {
+  const ai = assignedAi(assignee);
+  if (!caller && asAssignee) return ai !== undefined;
+  if (ai) return ai === caller?.ai;
+  return !assignee || (assignedAccount(assignee) === account && !caller?.certain && !asAssignee);
+}
+
+export async function countOn(view: ProjectView, buckets: Bucket[]): Promise<number> {
+  let total = 0;
+  for (const bucket of new Set(buckets)) total += await view.index.count(bucket);
+  return total;
 }

@@ -1,7 +1,7 @@
 import { fail, LIMITS } from "@openmates/protocol";
 import { type TaskSummary, unpack } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { nameOf } from "./resolve.ts";
+import { cycleText, nameOf } from "./resolve.ts";
 
 /** The edges that a write leaves a task with. `task` is null for one that it creates. */
 export interface EdgeChange {
@@ -125,12 +125,6 @@ class Graph {
   }
 }
 
-/** `TASK-1 → TASK-2 → TASK-1`, with the middle of a long one left out. */
-export function cycleText(names: string[]): string {
-  const shown = names.length > 24 ? [...names.slice(0, 10), `(${names.length - 20} more)`, ...names.slice(-10)] : names;
-  return [...shown, names[0]].join(" → ");
-}
-
 async function refuseCycle(view: ProjectView, path: string[] | undefined): Promise<void> {
   if (!path) return;
   const nodes = await view.index.nodes([...path.slice(-1), ...path.slice(0, -1)]);
@@ -167,5 +161,5 @@ export async function cycleThrough(
   const graph = new Graph(view);
   const [{ dependsOn, children }] = (await graph.load([task.id])) as [Edges];
   const path = await graph.path([...dependsOn, ...children], task.id, budget);
-  return path ? view.index.tasks([task.id, ...path.slice(0, -1)]) : null;
+  return path ? view.tasks([task.id, ...path.slice(0, -1)]) : null;
 }

@@ -1,10 +1,13 @@
-import { AI_NAMES, type Assignee, rowKey } from "@openmates/protocol";
-import { type FieldName, fieldOf } from "../model/task-fields.ts";
+import { AI_NAMES, type Assignee, fail, rowKey, sameAssignee } from "@openmates/protocol";
+import type { TaskSummary } from "../model/summary.ts";
+import { cardFields, type FieldName, fieldOf } from "../model/task-fields.ts";
 import { PRIORITIES } from "../model/words.ts";
 import { type Actor, presentActor } from "../people/actor.ts";
 import { memberName } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { shortIdOf } from "./resolve.ts";
+import type { TaskEdit } from "./change-tasks.ts";
+import { isAssignable } from "./eligibility.ts";
+import { nameOf, shortIdOf } from "./resolve.ts";
 import { changedFields, fieldValue, type TaskState, type TaskVersion, versionsOf } from "./versions.ts";
 
 /** What one version did to one field. */
@@ -108,4 +111,26 @@ export async function historyOf(view: ProjectView, task: string, since = 0): Pro
     });
   }
   return entries;
+}
+
+/** The edit that makes a task read as it did at `version`. */
+export async function restoringEdit(
+  view: ProjectView,
+  task: TaskSummary,
+  version: number,
+): Promise<{ edit: TaskEdit; assigneeKept: boolean }> {
+  const then: TaskState | undefined = (await versionsOf(view, task.id, version).next()).value?.after;
+  if (!then) fail("NOT_FOUND", `${nameOf(view, task)} has no version ${version}. Its newest is ${task.version}.`);
+  if (then.card.title === undefined) fail("INVALID_STATE", `Version ${version} cannot be read. Choose another.`);
+  const { card, assignee, description } = then;
+  const assigneeKept = !sameAssignee(assignee, task.assignee) && !(await isAssignable(view, assignee));
+  const restored = cardFields.filter(([, { revert }]) => revert === "restore");
+  const edit: TaskEdit = {
+    set: Object.fromEntries(restored.map(([key]) => [key, card[key] ?? null])),
+    status: then.status ?? undefined,
+    assignee: assigneeKept ? undefined : assignee,
+    description: { from: await view.description(task.id), to: description },
+    note: { origin: "restore" },
+  };
+  return { edit, assigneeKept };
 }

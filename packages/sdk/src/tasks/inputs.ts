@@ -47,18 +47,13 @@ async function storedList(
   const { format, merge } = fieldOf(key);
   const items = merge === "set" && format !== "task" ? [...new Set(typed)] : typed;
   checkItems(key, items.length);
-  if (format === "task")
-    return (
-      await resolveTasks(
-        view,
-        items.filter((id) => !isNone(id)),
-      )
-    ).map(({ id }) => id);
+  if (format === "task") {
+    const named = items.filter((id) => !isNone(id));
+    return (await resolveTasks(view, named)).map(({ id }) => id);
+  }
   if (format !== "checklist") return items;
-  const ticked = new Set(
-    (task?.card[key] as Criterion[] | undefined)?.filter(({ done }) => done).map(({ text }) => text),
-  );
-  return items.map((text) => ({ text, done: ticked.has(text) }));
+  const ticked = (task?.card[key] as Criterion[] | undefined)?.filter(({ done }) => done) ?? [];
+  return items.map((text) => ({ text, done: ticked.some((own) => own.text === text) }));
 }
 
 async function storedValue(view: ProjectView, key: CardKey, typed: string | number, now: number): Promise<unknown> {

@@ -30,9 +30,7 @@ export async function positionBeside(
   try {
     return side === "before" ? generateKeyBetween(bounds.at(-1), position) : generateKeyBetween(position, bounds[0]);
   } catch {
-    return fail(
-      "INVALID_STATE",
-      "Another program gave a task there a position that is not valid. Reorder that one first.",
-    );
+    const message = "Another program gave a task there a position that is not valid. Reorder that one first.";
+    return fail("INVALID_STATE", message);
   }
 }

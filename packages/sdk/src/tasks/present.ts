@@ -4,35 +4,56 @@ import type { TaskSummary } from "../model/summary.ts";
 import { listItem, type RelatedTask, type Task, type TaskListItem } from "../model/task.ts";
 import { memberName, memberNames } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { quietSince } from "./quiet.ts";
 import { nameOf, shortIdOf } from "./resolve.ts";
 
-/** @param options.now - Mark the claims that have gone quiet by then. */
+const HOUR = 3600;
+/** How long claimed work may go with no edit and no comment. People take weekends. */
+const QUIET_SECONDS = { agent: HOUR, person: 72 * HOUR };
+
+/** When claimed work in progress was last touched, if that is so long ago that its claimant may be gone. */
+export async function quietSince(view: ProjectView, task: TaskSummary, now: number): Promise<number | null> {
+  if (!task.claim || task.status !== "in_progress") return null;
+  const cutoff = now - QUIET_SECONDS[task.claim.ai || task.card.claimThread ? "agent" : "person"];
+  if (task.updatedAt > cutoff) return null;
+  const newest = await view.log.eventsAndComments(task.id, { reverse: true, limit: 1 }).next();
+  const touched = Math.max(task.updatedAt, newest.value?.time ?? 0);
+  return touched > cutoff ? null : touched;
+}
+
+interface ListingOptions {
+  offset?: number;
+  limit?: number;
+  full?: boolean;
+  /** Mark the claims that have gone quiet by then. */
+  now?: number;
+  /** Takes each batch, which the result then leaves out. */
+  onTasks?(tasks: TaskListItem[]): void;
+}
+
 export async function presentList(
   view: ProjectView,
   tasks: TaskSummary[],
-  { full, now }: { full?: boolean; now?: number } = {},
+  { full, now }: Pick<ListingOptions, "full" | "now"> = {},
 ): Promise<TaskListItem[]> {
   const accounts = new Set<string | undefined>();
   for (const { assignee, claim } of tasks) accounts.add(assignedAccount(assignee)).add(claim?.account);
   const names = await memberNames(view, accounts);
   const items = tasks.map((task) => listItem(task, shortIdOf(view, task), names));
-  for (const [index, pending] of (await view.arePending(tasks)).entries())
-    (items[index] as TaskListItem).pending = pending;
+  const pending = await view.arePending(tasks);
+  const bodies = full ? await view.currentOfEach(tasks, "body") : [];
   for (let index = 0; index < tasks.length; index++) {
     const task = tasks[index] as TaskSummary;
     const item = items[index] as TaskListItem;
+    if (pending[index]) item.pending = true;
     const quiet = now !== undefined && task.claim && (await quietSince(view, task, now));
     if (quiet) item.quiet_since = quiet;
+    if (full) item.description = bodies[index]?.content?.description || null;
     // A dependency that is still in the outbox has no short id yet.
     if (task.derived.waitingOn?.some((number) => !shortIdOf(view, { number }))) {
-      const open = (await view.index.tasks(item.depends_on)).filter(({ status }) => !isClosed(status));
+      const open = (await view.tasks(item.depends_on)).filter(({ status }) => !isClosed(status));
       item.waiting_on = open.map((other) => nameOf(view, other));
     }
   }
-  const bodies = full ? await view.currentOfEach(tasks, "body") : [];
-  for (const [index, body] of bodies.entries())
-    (items[index] as TaskListItem).description = body.content?.description || null;
   return items;
 }
 
@@ -51,9 +72,8 @@ function relatedIds({ parent_id, depends_on, discovered_from }: TaskListItem): s
 export async function presentTasks(view: ProjectView, summaries: TaskSummary[]): Promise<Task[]> {
   const tasks = (await presentList(view, summaries)) as Task[];
   const bodies = await view.currentOfEach(summaries, "body");
-  const others = new Map(
-    (await view.index.tasks(new Set(tasks.flatMap(relatedIds)))).map((other) => [other.id, other]),
-  );
+  const mentioned = await view.tasks(new Set(tasks.flatMap(relatedIds)));
+  const others = new Map(mentioned.map((other) => [other.id, other]));
   for (const [index, body] of bodies.entries()) {
     const task = tasks[index] as Task;
     task.description = body.content?.description || null;
@@ -70,4 +90,32 @@ export async function presentTasks(view: ProjectView, summaries: TaskSummary[]):
 
 export async function presentTask(view: ProjectView, summary: TaskSummary): Promise<Task> {
   return (await presentTasks(view, [summary]))[0] as Task;
+}
+
+/** About as many as an index page holds, so that the garbage collector frees each batch cheaply. */
+const BATCH_TASKS = 200;
+
+export function inBatches(tasks: TaskSummary[]): TaskSummary[][] {
+  return Array.from({ length: Math.ceil(tasks.length / BATCH_TASKS) }, (_, index) =>
+    tasks.slice(index * BATCH_TASKS, (index + 1) * BATCH_TASKS),
+  );
+}
+
+/** Presents one page of a list, and reads no further than it must. `seen` counts the tasks that it came across. */
+export async function presentPage(
+  view: ProjectView,
+  batches: AsyncIterable<TaskSummary[]> | TaskSummary[][],
+  { offset = 0, limit = Number.POSITIVE_INFINITY, full, now, onTasks }: ListingOptions,
+): Promise<{ tasks: TaskListItem[]; complete: boolean; seen: number }> {
+  const tasks: TaskListItem[] = [];
+  const end = offset + limit;
+  let seen = 0;
+  for await (const batch of batches) {
+    const items = await presentList(view, batch.slice(Math.max(0, offset - seen), end - seen), { full, now });
+    if (onTasks) onTasks(items);
+    else for (const item of items) tasks.push(item);
+    seen += batch.length;
+    if (seen > end) break;
+  }
+  return { tasks, complete: seen <= end, seen };
 }

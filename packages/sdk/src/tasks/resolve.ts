@@ -16,6 +16,12 @@ export function nameOf(view: ProjectView, task: TaskSummary): string {
   return shortIdOf(view, task) ?? task.id.slice(0, 8);
 }
 
+/** `TASK-1 → TASK-2 → TASK-1`, with the middle of a long one left out. */
+export function cycleText(names: string[]): string {
+  const shown = names.length > 24 ? [...names.slice(0, 10), `(${names.length - 20} more)`, ...names.slice(-10)] : names;
+  return [...shown, names[0]].join(" → ");
+}
+
 /** The ids that lower-case `text` may mean, whether or not their tasks are live. */
 export async function candidates(view: ProjectView, text: string): Promise<string[]> {
   if (UUID_PATTERN.test(text)) return [text];
@@ -35,7 +41,7 @@ export async function candidates(view: ProjectView, text: string): Promise<strin
 /** Takes `TASK-12`, `12`, a UUID or the start of one, or an id from another tracker. */
 export async function resolveTask(view: ProjectView, typed: TaskId): Promise<TaskSummary> {
   const ids = await candidates(view, typed.trim().toLowerCase());
-  const [task, ...others] = await view.index.tasks(ids);
+  const [task, ...others] = await view.tasks(ids);
   if (task && others.length > 0) {
     const matches = [task, ...others].map((match) => `${nameOf(view, match)} (${match.id})`).join(", ");
     fail("AMBIGUOUS_ID", `"${typed}" matches several tasks: ${matches}. Name one of them.`);

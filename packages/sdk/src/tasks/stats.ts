@@ -1,6 +1,7 @@
 import { assignedAi, STATUSES, type Status } from "@openmates/protocol";
 import { bucketsOf, OPEN_BUCKETS, type TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { countOn } from "./filter.ts";
 
 /** The work that was finished on one day. */
 export interface FinishedDay {
@@ -69,9 +70,6 @@ async function labelsInUse(view: ProjectView): Promise<LabelCount[]> {
 
 export async function countTasks(view: ProjectView, days: number, now: number, brief?: boolean): Promise<TaskStats> {
   const statuses = {} as TaskStats["statuses"];
-  for (const status of STATUSES) {
-    statuses[status] = 0;
-    for (const bucket of bucketsOf(status)) statuses[status] += await view.index.count(bucket);
-  }
+  for (const status of STATUSES) statuses[status] = await countOn(view, bucketsOf(status));
   return { statuses, labels: brief ? [] : await labelsInUse(view), finished: await finishedByDay(view, days, now) };
 }

@@ -3,8 +3,8 @@ import type { TaskSummary } from "../model/summary.ts";
 import type { RelatedTask, SubtaskProgress, TaskListItem } from "../model/task.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { presentEach, presentList } from "./present.ts";
+import { byPosition, descendants } from "./relations.ts";
 import { resolveTask } from "./resolve.ts";
-import { byPosition, descendants } from "./subtasks.ts";
 import { findCycles, openTasks } from "./waves.ts";
 
 /** A task with its place in a tree. */
@@ -25,12 +25,12 @@ export interface Tree {
 
 /** Every tree that holds an open task, or with `all` every task. */
 async function everyTree(view: ProjectView, all: boolean): Promise<Map<string, TaskSummary>> {
-  const closed = all ? await view.index.select({ buckets: ["done", "cancelled"] }) : [];
+  const closed = all ? await view.select({ buckets: ["done", "cancelled"] }) : [];
   const tasks = new Map<string, TaskSummary>();
   for (let found = [...(await openTasks(view)), ...closed]; found.length > 0; ) {
     for (const task of found) tasks.set(task.id, task);
     const parents = found.flatMap(({ derived }) => derived.parent ?? []);
-    found = await view.index.tasks(new Set(parents.filter((id) => !tasks.has(id))));
+    found = await view.tasks(new Set(parents.filter((id) => !tasks.has(id))));
   }
   for (const task of await descendants(view, [...tasks.values()])) tasks.set(task.id, task);
   return tasks;
@@ -41,14 +41,15 @@ export async function treeOf(view: ProjectView, { id, all = false }: { id?: stri
   const tasks = top[0]
     ? new Map([...top, ...(await descendants(view, top))].map((task) => [task.id, task]))
     : await everyTree(view, all);
-  const cycles = findCycles(tasks.values(), ({ derived }) => tasks.get(derived.parent ?? "")).map((cycle) => [
-    ...cycle.slice(0, 1),
+  const parentOf = ({ derived }: TaskSummary): TaskSummary | undefined => tasks.get(derived.parent ?? "");
+  const cycles = findCycles(tasks.values(), parentOf).map((cycle) => [
+    cycle[0] as TaskSummary,
     ...cycle.slice(1).reverse(),
   ]);
   const cycleStarts = new Set(cycles.map(([first]) => first));
   const under = new Map<string | undefined, TaskSummary[]>();
   for (const task of [...tasks.values()].sort(byPosition)) {
-    const parent = cycleStarts.has(task) ? undefined : tasks.get(task.derived.parent ?? "")?.id;
+    const parent = cycleStarts.has(task) ? undefined : parentOf(task)?.id;
     if (!under.has(parent)) under.set(parent, []);
     under.get(parent)?.push(task);
   }

@@ -15,9 +15,8 @@ import {
   subjectOf,
   type Verdict,
 } from "@openmates/protocol";
-import { CONTENT_SCHEMAS, type Content, type ContentPurpose } from "../model/content.ts";
+import { CONTENT_SCHEMAS, type Content, type ContentPurpose, DEEPEST_NESTING, nestsTooDeep } from "../model/content.ts";
 import type { Write } from "../model/intents.ts";
-import { DEEPEST_NESTING, nestsTooDeep } from "../model/nesting.ts";
 import { rosterOf } from "../people/roster.ts";
 import { type ProjectView, placeOf } from "../replica/view.ts";
 

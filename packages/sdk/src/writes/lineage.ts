@@ -1,7 +1,6 @@
 import type { Note } from "../model/content.ts";
 import { fieldText } from "../model/merge-fields.ts";
-import type { ProjectView } from "../replica/view.ts";
-import { versionWritten } from "../replica/view.ts";
+import { type ProjectView, versionWritten } from "../replica/view.ts";
 
 /**
  * Notes the version that an edit of `field` started from, where the field has changed since. The merge can bring

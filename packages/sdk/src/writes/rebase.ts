@@ -17,8 +17,7 @@ import { INSTRUCTIONS } from "../model/task-text.ts";
 import { statusFor } from "../people/actor.ts";
 import { roleOf } from "../people/roster.ts";
 import type { EventRange, LogEvent } from "../replica/log.ts";
-import type { ProjectView } from "../replica/view.ts";
-import { versionWritten } from "../replica/view.ts";
+import { type ProjectView, versionWritten } from "../replica/view.ts";
 import { withStart } from "./lineage.ts";
 
 const NOT_STARTED: Status[] = ["backlog", "todo"];

@@ -1,6 +1,8 @@
+// A task's subtasks, and the tasks that wait for it.
+
 import { fail, isClosed } from "@openmates/protocol";
 import { flag } from "../input/fields.ts";
-import { positionOf, type TaskSummary } from "../model/summary.ts";
+import { isHeldUp, orderKey, positionOf, type TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { nameOf } from "./resolve.ts";
 
@@ -14,6 +16,8 @@ export function subtaskFields(verb: string, kept: string) {
   return { withSubtasks: flag(`${verb} their subtasks too`), keepSubtasks: flag(kept) };
 }
 
+const byNumber = (a: TaskSummary, b: TaskSummary): number => a.number - b.number;
+
 export function byPosition(a: TaskSummary, b: TaskSummary): number {
   const [first, second] = [positionOf(a), positionOf(b)];
   return first < second ? -1 : first > second ? 1 : a.number - b.number;
@@ -25,9 +29,7 @@ export async function descendants(view: ProjectView, tasks: TaskSummary[]): Prom
   const found: TaskSummary[] = [];
   for (let level = tasks; level.length > 0; ) {
     const parents = await view.index.nodes(level.filter(({ derived }) => derived.subtasks).map(({ id }) => id));
-    level = await view.index.tasks(
-      parents.flatMap(({ children }) => [...children.keys()]).filter((id) => !seen.has(id)),
-    );
+    level = await view.tasks(parents.flatMap(({ children }) => [...children.keys()]).filter((id) => !seen.has(id)));
     for (const task of level) {
       seen.add(task.id);
       found.push(task);
@@ -37,11 +39,9 @@ export async function descendants(view: ProjectView, tasks: TaskSummary[]): Prom
 }
 
 export function someNames(view: ProjectView, tasks: TaskSummary[]): string {
-  const names = tasks
-    .toSorted((a, b) => a.number - b.number)
-    .slice(0, 5)
-    .map((task) => nameOf(view, task));
-  return tasks.length > 5 ? `${names.join(", ")} and ${tasks.length - 5} more` : names.join(", ");
+  const first = tasks.toSorted(byNumber).slice(0, 5);
+  const names = first.map((task) => nameOf(view, task)).join(", ");
+  return tasks.length > 5 ? `${names} and ${tasks.length - 5} more` : names;
 }
 
 export function checkChoice({ withSubtasks, keepSubtasks }: SubtaskChoice): void {
@@ -49,12 +49,20 @@ export function checkChoice({ withSubtasks, keepSubtasks }: SubtaskChoice): void
     fail("USAGE", "keepSubtasks cannot be set while the subtasks are included.", { field: "keepSubtasks" });
 }
 
-/** The open subtasks under `closing`, other than those that the write itself names. */
-export async function strandedBy(
-  view: ProjectView,
-  closing: TaskSummary[],
-  named: TaskSummary[],
-): Promise<TaskSummary[]> {
-  const ids = new Set(named.map(({ id }) => id));
-  return (await descendants(view, closing)).filter((task) => !isClosed(task.status) && !ids.has(task.id));
+export async function openSubtasks(view: ProjectView, tasks: TaskSummary[]): Promise<TaskSummary[]> {
+  return (await descendants(view, tasks)).filter((task) => !isClosed(task.status));
+}
+
+/** The open tasks that waited for one which is now closed or deleted, and wait for nothing any more. */
+export async function unblockedBy(view: ProjectView, { id, derived }: TaskSummary): Promise<TaskSummary[]> {
+  const { dependants } = await view.index.node(id);
+  if (derived.parent) dependants.add(derived.parent);
+  return (await view.tasks(dependants))
+    .filter((task) => !isClosed(task.status) && !isHeldUp(task))
+    .sort((a, b) => (orderKey(a) < orderKey(b) ? -1 : 1));
+}
+
+/** The tasks that wait for this one, oldest first. */
+export async function dependantsOf(view: ProjectView, id: string): Promise<TaskSummary[]> {
+  return (await view.tasks((await view.index.node(id)).dependants)).sort(byNumber);
 }
