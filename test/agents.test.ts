@@ -131,7 +131,7 @@ describeEachAgent("on the board", (agent) => {
         ? ["exec", "-s", "danger-full-access", "-c", "allow_login_shell=false", "Go"]
         : ["-p", "Go", "--allowedTools", "Bash(openmates *)"];
     await start(AGENTS[agent].command, args, { env, cwd: folder }).done;
-    expect(model.requests.at(-1).toolResults.at(-1)).toContain("An AI cannot approve");
+    expect(model.requests.at(-1).toolResults.at(-1)).toContain("An agent cannot do this");
     const { task } = await json("tasks", "show", "1");
     const by = { actor_display_name: name, thread_id: task.external_chat.id };
     expect((await json("tasks", "activity", "list", "1")).entries).toMatchObject([by, by]);
