@@ -2,6 +2,8 @@ import { statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Browser } from "playwright-core";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { RUN } from "../packages/automation/src/records/run.ts";
+import { openSession } from "../packages/host/src/index.ts";
 import { toolComputer } from "../packages/runner/test/tool-computer.ts";
 import { lacksChromium, launchChromium } from "./support/chromium.ts";
 import { ROOT, serveRelay, start } from "./support/cli.ts";
@@ -62,7 +64,7 @@ describe.skipIf(lacksChromium())("the built SDK in Chromium, beside a computer o
   }
 
   test("sends, steers and answers a run, rejects its work, and approves the next", { timeout: 180_000 }, async () => {
-    const { call, same, serve, reaches, becomes, starts, release, git } = await pairedBrowser();
+    const { call, same, serve, reaches, becomes, starts, release, git, env } = await pairedBrowser();
     const stop = await serve();
     await until(async () => (await call("runner.status")).computers.length === 1);
 
@@ -98,8 +100,14 @@ describe.skipIf(lacksChromium())("the built SDK in Chromium, beside a computer o
     expect((await same("runs.logs", "1")).text).toContain("Done.");
     await same("runs.show", "1");
     await same("inbox");
+
+    // Deleting a task erases its runs only if the client knows their record types.
+    const session = await openSession({ env });
+    onTestFinished(() => session.close());
+    const storedRuns = async () => (await session.project()).read((view) => RUN.readAll(view));
+    expect(await storedRuns()).toHaveLength(2);
     await call("tasks.delete", "1", { confirm: true });
-    expect((await same("runs.list")).runs).toEqual([]);
+    expect(await storedRuns()).toEqual([]);
   });
 
   test("manages schedules, skills and the memory", { timeout: 120_000 }, async () => {

@@ -39,36 +39,34 @@ export class Database {
   }
 
   /** Runs `work` in one transaction. It may wait for the store's requests, and for nothing else. */
-  read<T>(name: StoreName, work: (store: ObjectStore<"readonly">) => Promise<T>): Promise<T> {
-    return this.#transact(name, "readonly", work).catch(failStorage);
+  async read<T>(name: StoreName, work: (store: ObjectStore<"readonly">) => Promise<T>): Promise<T> {
+    try {
+      const transaction = this.#connection.transaction(name);
+      // A failure reaches `work` through its request, so a read need not wait for the transaction's end.
+      transaction.done.catch(() => {});
+      return await work(transaction.store);
+    } catch (error) {
+      return failStorage(error);
+    }
   }
 
   /** As `read`. It returns once the transaction has committed, and keeps nothing if `work` throws. */
-  write<T>(
+  async write(
     name: StoreName,
     durability: IDBTransactionDurability,
-    work: (store: ObjectStore<"readwrite">) => Promise<T>,
-  ): Promise<T> {
-    return this.#transact(name, "readwrite", work, durability).catch(failStorage);
-  }
-
-  async #transact<T, Mode extends IDBTransactionMode>(
-    name: StoreName,
-    mode: Mode,
-    work: (store: ObjectStore<Mode>) => Promise<T>,
-    durability?: IDBTransactionDurability,
-  ): Promise<T> {
-    const transaction = this.#connection.transaction(name, mode, { durability });
-    const working = async (): Promise<T> => {
-      try {
-        return await work(transaction.store);
-      } catch (error) {
+    work: (store: ObjectStore<"readwrite">) => Promise<unknown>,
+  ): Promise<void> {
+    try {
+      const transaction = this.#connection.transaction(name, "readwrite", { durability });
+      const working = (async () => work(transaction.store))().catch((error) => {
         // Otherwise the requests made so far would commit.
         if (!transaction.error) transaction.abort();
         throw error;
-      }
-    };
-    return (await Promise.all([working(), transaction.done]))[0];
+      });
+      await Promise.all([working, transaction.done]);
+    } catch (error) {
+      failStorage(error);
+    }
   }
 
   close(): void {
