@@ -1,5 +1,4 @@
-// What the bundler does only so that a command starts sooner.
-import { readFileSync } from "node:fs";
+// What the bundler does only so that a command starts sooner. Each plugin must show its gain in `npm run bench -- start-up`.
 
 /**
  * Bundles the SQLite driver's JavaScript, which halves its load time, and points it at the installed package for the
@@ -17,23 +16,6 @@ const inlineSqliteLoader = {
       return code.replace(ownFolder, installed);
     },
   },
-};
-
-const OF_LIBRARIES = "?of-libraries";
-
-/** Libraries keep all of zod, and we use a part. With a copy of their own, the rest is not loaded at every start. */
-const separateZod = {
-  name: "separate-zod",
-  resolveId: {
-    filter: { id: /^zod($|\/)|^\./ },
-    async handler(source, importer = "", { kind }) {
-      const fromLibrary = source.startsWith("zod") && importer.includes("node_modules");
-      if (!fromLibrary && !importer.endsWith(OF_LIBRARIES)) return null;
-      const resolved = await this.resolve(source, importer.replace(OF_LIBRARIES, ""), { kind });
-      return { ...resolved, id: resolved.id + OF_LIBRARIES };
-    },
-  },
-  load: { filter: { id: /\?of-libraries$/ }, handler: (id) => readFileSync(id.replace(OF_LIBRARIES, ""), "utf8") },
 };
 
 const GETTER =
@@ -55,4 +37,4 @@ const plainExports = {
   },
 };
 
-export const startUpPlugins = [inlineSqliteLoader, separateZod, plainExports];
+export const startUpPlugins = [inlineSqliteLoader, plainExports];
