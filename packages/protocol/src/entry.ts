@@ -49,19 +49,12 @@ export function encodeEntry({ seq, hash, receivedAt, lifecycle, commit, signatur
 
 /** Throws on malformed bytes. It checks the shape only. */
 export function decodeEntry(bytes: Uint8Array): Entry {
-  const [receipt, commit, signature, ...parts] = splitFields(bytes);
+  const [receipt, commit, signature, ...fields] = splitFields(bytes);
   if (!receipt || !commit || !signature) throw new RangeError("Malformed entry");
   const header = decodeForeignJson<Entry>(receipt);
   if (!fits(receiptSchema(), header)) throw new RangeError("Malformed receipt");
   const { seq, hash, receivedAt } = header;
   const lifecycle = header.lifecycle.map(({ change, task, from, to }) => ({ change, task, from, to }));
-  return {
-    seq,
-    hash,
-    receivedAt,
-    lifecycle,
-    commit,
-    signature,
-    parts: parts.map((part) => (part.length ? part : null)),
-  };
+  const parts = fields.map((part) => (part.length ? part : null));
+  return { seq, hash, receivedAt, lifecycle, commit, signature, parts };
 }

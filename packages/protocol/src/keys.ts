@@ -69,14 +69,8 @@ export function isValidProof(proof: DeviceProof): boolean {
     if (!verify(signer, fromHex(signature), "device certificate", account, device)) return false;
     signer = device;
   }
-  return verify(
-    signer,
-    fromHex(proof.wrapKeySignature),
-    "wrap key",
-    account,
-    proof.wrapKey,
-    ...recoveryFields(proof.recovery),
-  );
+  const { wrapKey, wrapKeySignature, recovery } = proof;
+  return verify(signer, fromHex(wrapKeySignature), "wrap key", account, wrapKey, ...recoveryFields(recovery));
 }
 
 /** Stands in the log, so that no member can hand different keys to different devices unnoticed. */

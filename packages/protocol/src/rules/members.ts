@@ -19,10 +19,8 @@ function setRoster(next: RosterRow, { set }: Judging): void {
 
 function setRole(account: string, role: Role | null, judging: Judging): void {
   const { [account]: seat, ...others } = roster(judging);
-  setRoster(
-    role ? { ...roster(judging), [account]: { ...seat, role, devices: seat?.devices ?? [] } } : others,
-    judging,
-  );
+  const next = role ? { ...roster(judging), [account]: { ...seat, role, devices: seat?.devices ?? [] } } : others;
+  setRoster(next, judging);
   const [seq] = judging.at;
   const member = (seat && judging.get(rowKey.member(account))) ?? { grants: [], joinedAt: seq };
   judging.set(rowKey.member(account), { ...member, role, removedAt: role ? null : seq });

@@ -76,18 +76,12 @@ function checkAiStatus(from: Status | null, to: Status, actor: ActiveAi | undefi
 /** The statuses in which a task keeps its claim. */
 export const HELD: readonly Status[] = ["in_progress", "blocked", "awaiting_approval"];
 
-/** Whether a task is free to claim, leaving aside whom it is assigned to. */
-function isClaimable(row: Pick<TaskRow, "claim" | "status">): boolean {
-  return !row.claim && !isClosed(row.status) && row.status !== "awaiting_approval";
-}
+type Holder = Pick<TaskRow, "claim" | "assignee">;
 
-function claim(
-  row: TaskRow,
-  change: ChangeOf<"task.update">,
-  { commit }: Judging,
-): Pick<TaskRow, "claim" | "assignee"> {
+function claim(row: TaskRow, change: ChangeOf<"task.update">, { commit }: Judging): Holder {
   if (row.claim) fail("ALREADY_CLAIMED", `${shortId(row.number)} is already claimed.`);
-  if (!isClaimable(row)) fail("INVALID_STATE", `${shortId(row.number)} is ${row.status}, so it cannot be claimed.`);
+  if (isClosed(row.status) || row.status === "awaiting_approval")
+    fail("INVALID_STATE", `${shortId(row.number)} is ${row.status}, so it cannot be claimed.`);
   if (change.status !== "in_progress" || change.assignee !== undefined) {
     fail("INVALID_COMMIT", "A claim moves a task to in_progress and names no assignee.");
   }
@@ -97,11 +91,7 @@ function claim(
   return { claim: held, assignee: assigneeAfter(change, account, row.assignee) };
 }
 
-function reassign(
-  row: TaskRow,
-  change: ChangeOf<"task.update">,
-  judging: Judging,
-): Pick<TaskRow, "claim" | "assignee"> {
+function reassign(row: TaskRow, change: ChangeOf<"task.update">, judging: Judging): Holder {
   if (change.assignee !== undefined && !sameAssignee(change.assignee, row.assignee)) {
     checkAssignee(change.assignee, judging);
     return { claim: null, assignee: change.assignee };

@@ -96,13 +96,10 @@ const insertHomes = inserter("homes (device, project)", "ON CONFLICT DO NOTHING"
 
 /** A device that any log has added may found and upload logs of its own. A phrase may ask for its account's. */
 export function rememberDevices(sql: SqlTransaction, changed: Rows): void {
-  const keys = [...changed.keys()].filter((key) => key.startsWith(READER));
-  insertDevices(
-    sql,
-    keys.sort().map((key) => [key.slice(READER.length)]),
-  );
-  const homes = keys.flatMap((key) => {
-    const device = key.slice(READER.length);
+  const devices = [...changed.keys()].flatMap((key) => (key.startsWith(READER) ? key.slice(READER.length) : [])).sort();
+  const rows = devices.map((device) => [device]);
+  insertDevices(sql, rows);
+  const homes = devices.flatMap((device) => {
     const recovery = (changed.get(rowKey.device(device)) as DeviceRow | undefined)?.recovery;
     return recovery ? [[device, recovery]] : [];
   });

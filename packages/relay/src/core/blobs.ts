@@ -111,17 +111,11 @@ export async function getPiece(context: RelayContext, requester: Requester, proj
 }
 
 export async function requireUploaded(sql: Sql, log: number, { changes }: Commit): Promise<void> {
+  const select = `SELECT 1 FROM blobs WHERE ${WHOLE_BLOB} AND size = ?5`;
   for (const change of changes) {
     for (const { hash, size } of blobsOf(change)) {
       const { subject, item } = ownerOf(change);
-      const found = await sql.query(
-        `SELECT 1 FROM blobs WHERE ${WHOLE_BLOB} AND size = ?5`,
-        log,
-        subject,
-        item,
-        hash,
-        size,
-      );
+      const found = await sql.query(select, log, subject, item, hash, size);
       if (found.length === 0)
         fail("NOT_FOUND", "The commit names a file that was not uploaded, or whose upload expired.");
     }

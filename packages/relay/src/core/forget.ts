@@ -1,7 +1,9 @@
 import type { Database } from "../store/database.ts";
 import { lockLog } from "../store/logs.ts";
-import { dropStage } from "../store/stages.ts";
+import { dropStage, ENTRY_TABLES } from "../store/stages.ts";
 import { reapBlobs } from "./sweep.ts";
+
+const LOG_TABLES = [...ENTRY_TABLES, "derived_rows", "slots", "hooks", "deliveries"];
 
 /** Erases all that the relay holds of a project. */
 export async function forgetLog(database: Database, project: string): Promise<void> {
@@ -10,18 +12,7 @@ export async function forgetLog(database: Database, project: string): Promise<vo
     if (!log) return;
     sql.scrub();
     dropStage(sql, log);
-    for (const table of [
-      "entries",
-      "lifecycle",
-      "parts",
-      "derived_rows",
-      "blob_names",
-      "slots",
-      "hooks",
-      "deliveries",
-    ]) {
-      sql.run(`DELETE FROM ${table} WHERE log = ?1`, log.id);
-    }
+    for (const table of LOG_TABLES) sql.run(`DELETE FROM ${table} WHERE log = ?1`, log.id);
     sql.run("UPDATE blobs SET state = 'erased' WHERE log = ?1", log.id);
     sql.run("DELETE FROM logs WHERE id = ?1", log.id);
   });

@@ -3,38 +3,28 @@ import { readEntries } from "../store/entries.ts";
 import { headOf, readHashes } from "../store/logs.ts";
 import { openLog, type RelayContext, type Requester } from "./access.ts";
 
-/** Reads pages. Callers who want the same one at once, as a project's watchers do, share one reading. */
-export class Pages {
-  readonly #context: RelayContext;
-  readonly #reading = new Map<string, Promise<Entry[]>>();
+export type ReadPage = (requester: Requester, project: string, after: number) => Promise<Page>;
 
-  constructor(context: RelayContext) {
-    this.#context = context;
-  }
+async function readable(context: RelayContext, requester: Requester, project: string): Promise<[log: number, Head]> {
+  const [log, { until }] = await openLog(context, requester, project);
+  if (until === null) return [log.id, headOf(log)];
+  const hashes = await readHashes(context.database, project, [until]);
+  return [log.id, { seq: until, hash: hashes.get(until) ?? NO_HASH }];
+}
 
-  async read(requester: Requester, project: string, after: number): Promise<Page> {
-    const { log, head } = await this.#readable(requester, project);
+/** Callers who want the same page at once, as a project's watchers do, share one reading. */
+export function pageReader(context: RelayContext): ReadPage {
+  const readings = new Map<string, Promise<Entry[]>>();
+  return async (requester, project, after) => {
+    const [log, head] = await readable(context, requester, project);
     if (head.seq <= after) return { head, entries: [] };
-    const entries = await this.#entries(log, after, head.seq);
+    const key = `${log} ${after} ${head.seq}`;
+    const reading =
+      readings.get(key) ?? readEntries(context.database, log, after, head.seq).finally(() => readings.delete(key));
+    readings.set(key, reading);
+    const entries = await reading;
     // A deletion may have landed meanwhile. The head must reach it, or the part would seem withheld.
     const erased = entries.some(({ parts }) => parts.includes(null));
-    return { head: erased ? (await this.#readable(requester, project)).head : head, entries };
-  }
-
-  async #readable(requester: Requester, project: string): Promise<{ log: number; head: Head }> {
-    const [log, { until }] = await openLog(this.#context, requester, project);
-    if (until === null) return { log: log.id, head: headOf(log) };
-    const hashes = await readHashes(this.#context.database, project, [until]);
-    return { log: log.id, head: { seq: until, hash: hashes.get(until) ?? NO_HASH } };
-  }
-
-  #entries(log: number, after: number, upTo: number): Promise<Entry[]> {
-    const key = `${log} ${after} ${upTo}`;
-    let reading = this.#reading.get(key);
-    if (!reading) {
-      reading = readEntries(this.#context.database, log, after, upTo).finally(() => this.#reading.delete(key));
-      this.#reading.set(key, reading);
-    }
-    return reading;
-  }
+    return { head: erased ? (await readable(context, requester, project))[1] : head, entries };
+  };
 }

@@ -138,10 +138,8 @@ async function judgePushes(
       landed.push({ entry, commit, parts, changed: verdict.changed });
       hashes.set(seq, hash);
       Object.assign(log, { seq, hash, bytes });
-      for (const [key, value] of [
-        ...verdict.changed,
-        ...readerChanges(seq, rows.get(rowKey.roster), verdict.changed),
-      ]) {
+      const readers = readerChanges(seq, rows.get(rowKey.roster), verdict.changed);
+      for (const [key, value] of [...verdict.changed, ...readers]) {
         rows.set(key, value);
         changed.set(key, value);
       }
@@ -168,17 +166,13 @@ export async function append(
 ): Promise<Map<string, Appended>> {
   const wanted = <Key>(keysOf: (commit: Commit) => Key[]): [string, Key[]][] =>
     [...byProject].map(([project, pushes]) => [project, pushes.flatMap(({ commit }) => keysOf(commit))]);
+  const rowKeys = wanted((commit) => [...rowsRead(commit), readerKey(commit.device)]);
+  const seenSeqs = wanted(({ seen }) => [seen.seq]);
   for (const [project, pushes] of byProject) if (pushes.some(({ founds }) => founds)) createLog(sql, project);
   const [logs, rowsOf, hashesOf] = await Promise.all([
     lockLogs(sql, [...byProject.keys()], skipLocked),
-    readRowsOfLogs(
-      sql,
-      wanted((commit) => [...rowsRead(commit), readerKey(commit.device)]),
-    ),
-    readHashesOfLogs(
-      sql,
-      wanted(({ seen }) => [seen.seq]),
-    ),
+    readRowsOfLogs(sql, rowKeys),
+    readHashesOfLogs(sql, seenSeqs),
   ]);
   const judged: Judged[] = [];
   for (const log of logs) {

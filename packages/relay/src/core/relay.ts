@@ -17,7 +17,7 @@ import { notFound, openAsMember, type RelayContext, type Requester, requireKnown
 import { getPiece, putPiece } from "./blobs.ts";
 import { GroupCommit } from "./group-commit.ts";
 import type { Hooks } from "./hooks.ts";
-import { Pages } from "./pages.ts";
+import { pageReader, type ReadPage } from "./pages.ts";
 import { type Appended, checkPush, type Push } from "./push.ts";
 import { expireUploads, reapBlobs } from "./sweep.ts";
 import { waitAtMost } from "./wait-at-most.ts";
@@ -65,7 +65,7 @@ function refusalOf({ code, message }: OpenMatesError): PushReply["refusal"] {
 /** Checks, orders, stores and serves. Its methods are those of `Transport`, for a requester whom someone else verified. */
 export class Relay {
   readonly #context: RelayContext;
-  readonly #pages: Pages;
+  readonly #readPage: ReadPage;
   readonly #groups: GroupCommit;
   readonly #watchers: Watchers;
   readonly #onError: (error: unknown) => void;
@@ -74,7 +74,7 @@ export class Relay {
 
   constructor(database: Database, { quotaBytes = Infinity, now = Date.now, onError = () => {} }: RelayOptions = {}) {
     this.#context = { database, quotaBytes, now: () => Math.floor(now() / 1000) };
-    this.#pages = new Pages(this.#context);
+    this.#readPage = pageReader(this.#context);
     this.#groups = new GroupCommit(this.#context);
     this.#watchers = new Watchers(database);
     this.#onError = onError;
@@ -85,7 +85,7 @@ export class Relay {
   }
 
   pull(requester: Requester, project: string, after: number): Promise<Page> {
-    return this.#pages.read(requester, project, after);
+    return this.#readPage(requester, project, after);
   }
 
   async push(requester: Requester, project: string, signed: SignedCommit, after: number): Promise<PushReply> {
@@ -218,9 +218,7 @@ export class Relay {
   }
 
   #reapBriefly(): Promise<void> {
-    return waitAtMost(
-      REAP_WAIT_MS,
-      this.#inBackground(() => reapBlobs(this.#context.database)),
-    );
+    const reaped = this.#inBackground(() => reapBlobs(this.#context.database));
+    return waitAtMost(REAP_WAIT_MS, reaped);
   }
 }

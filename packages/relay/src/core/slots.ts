@@ -25,13 +25,8 @@ export async function putSlot(
         (SELECT slot FROM slots WHERE log = ?1 AND device = ?2 ORDER BY expires DESC LIMIT ${SLOTS_PER_DEVICE - 1})`,
         ...own,
       );
-      sql.run(
-        "INSERT INTO slots VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING",
-        ...own,
-        slot,
-        now + LIFETIME_SECONDS,
-        bytes,
-      );
+      const expires = now + LIFETIME_SECONDS;
+      sql.run("INSERT INTO slots VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING", ...own, slot, expires, bytes);
     },
     { durable: false },
   );

@@ -13,7 +13,7 @@ import {
 import { Hono } from "hono";
 import type { Relay } from "../core/relay.ts";
 import { CALLS } from "./calls.ts";
-import { DeliveryDoor } from "./deliveries.ts";
+import { deliveryReceiver } from "./deliveries.ts";
 import { Gate, type GateOptions } from "./gate.ts";
 import { Metrics } from "./metrics.ts";
 
@@ -96,11 +96,11 @@ export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }>
     return reply;
   });
 
-  const door = new DeliveryDoor(relay);
+  const receive = deliveryReceiver(relay);
   app.post("/v1/logs/:project{[0-9a-f]{64}}/hooks/:hook{[0-9a-f]{32}}", async ({ req, env, json }) => {
     const { project, hook } = req.param() as { project: string; hook: string };
     const started = performance.now();
-    const reply = await door.take(env.incoming, project, hook).then(() => json({ status: "held" }, 202), replyTo);
+    const reply = await receive(env.incoming, project, hook).then(() => json({ status: "held" }, 202), replyTo);
     metrics.record("deliver", reply.status, performance.now() - started);
     return reply;
   });

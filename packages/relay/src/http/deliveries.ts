@@ -9,18 +9,14 @@ function tooLarge(): never {
 }
 
 /** Takes webhooks' deliveries. Their senders have no key here, so what they can cost is capped before a body is read. */
-export class DeliveryDoor {
-  readonly #relay: Relay;
-  readonly #byHook = new RateLimit(2, 30);
-  readonly #byProject = new RateLimit(10, 100);
-
-  constructor(relay: Relay) {
-    this.#relay = relay;
-  }
-
-  async take(incoming: IncomingMessage, project: string, id: string): Promise<void> {
+export function deliveryReceiver(
+  relay: Relay,
+): (incoming: IncomingMessage, project: string, id: string) => Promise<void> {
+  const byHook = new RateLimit(2, 30);
+  const byProject = new RateLimit(10, 100);
+  return async (incoming, project, id) => {
     const requireRoom = (): void => {
-      if (!this.#byHook.allows(project + id) || !this.#byProject.allows(project))
+      if (!byHook.allows(project + id) || !byProject.allows(project))
         fail("RATE_LIMITED", "Too many deliveries at once. Try again shortly.");
     };
     if (Number(incoming.headers["content-length"]) > HOOK_LIMITS.bodyBytes) tooLarge();
@@ -29,12 +25,12 @@ export class DeliveryDoor {
     if (!headers["webhook-signature"] && !headers["x-hub-signature-256"])
       fail("UNAUTHORIZED", "A delivery needs a Webhook-Signature or an X-Hub-Signature-256 header.");
     requireRoom();
-    const hooks = await this.#relay.hooks();
+    const hooks = await relay.hooks();
     const hook = await hooks.find(project, id);
     // Only a real address is charged, so that guesses cannot use up a project's share.
     requireRoom();
-    this.#byHook.spend(project + id);
-    this.#byProject.spend(project);
+    byHook.spend(project + id);
+    byProject.spend(project);
     await hooks.deliver(hook, { headers, body: (await readBody(incoming, HOOK_LIMITS.bodyBytes)) ?? tooLarge() });
-  }
+  };
 }

@@ -3,6 +3,9 @@ import type { Sql, SqlTransaction } from "./database.ts";
 import type { Erasure } from "./entries.ts";
 import { type Log, REPLACE_ROW } from "./logs.ts";
 
+/** The tables whose rows each belong to one entry. */
+export const ENTRY_TABLES = ["entries", "lifecycle", "parts", "blob_names"];
+
 /** An upload in progress: entries past a log's head, which no reader sees yet. */
 export interface Stage {
   device: string;
@@ -32,9 +35,7 @@ export function publishStagedRows(sql: SqlTransaction, log: Log): void {
 export function dropStage(sql: SqlTransaction, log: Log, keepUpTo = log.seq): void {
   if (log.stagedAt === null) return;
   log.stagedAt = null;
-  for (const table of ["entries", "lifecycle", "parts", "blob_names"]) {
-    sql.run(`DELETE FROM ${table} WHERE log = ?1 AND seq > ?2`, log.id, keepUpTo);
-  }
+  for (const table of ENTRY_TABLES) sql.run(`DELETE FROM ${table} WHERE log = ?1 AND seq > ?2`, log.id, keepUpTo);
   sql.run("DELETE FROM derived_rows WHERE log = ?1", -log.id);
   sql.run("DELETE FROM stages WHERE log = ?1", log.id);
 }
