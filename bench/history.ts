@@ -8,9 +8,9 @@ import {
   randomBytes,
   subjectOf,
   toHex,
-  withPrefix,
 } from "../packages/host/src/index.ts";
 import { seedOfToken } from "../packages/sdk/src/codes/code.ts";
+import { withPrefix } from "../packages/sdk/src/platform.ts";
 import { Device } from "../packages/sdk/src/replica/device.ts";
 import { placeOf } from "../packages/sdk/src/replica/view.ts";
 import {

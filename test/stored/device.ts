@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { operations } from "../../packages/host/src/operations.ts";
 import { openServices } from "../../packages/host/src/session/services.ts";
 import { localTransport } from "../../packages/relay/src/embedded.ts";
-import { createClient, EMBEDDED, fail, startSession } from "../../packages/sdk/src/index.ts";
+import { createClient, EMBEDDED, fail } from "../../packages/sdk/src/index.ts";
+import { startSession } from "../../packages/sdk/src/platform.ts";
 
 export const SHARED_RELAY = "shared-relay.db";
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { utf8, withPrefix } from "../../packages/sdk/src/index.ts";
+import { utf8 } from "../../packages/sdk/src/index.ts";
+import { withPrefix } from "../../packages/sdk/src/platform.ts";
 import { readers, synced } from "./product.ts";
 import { vectorSuite, vectorsIn } from "./suite.ts";
 

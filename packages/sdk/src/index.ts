@@ -35,7 +35,6 @@ export {
   type ErrorData,
   endOfEntry,
   expectManyChecks,
-  type Failure,
   type FurtherAi,
   fail,
   field,
@@ -54,23 +53,20 @@ export {
   type NextStep,
   needsGrant,
   OpenMatesError,
-  type RecordRow,
   type Role,
   RUNNABLE_AIS,
   type RunnableAi,
   retryWith,
-  rowKey,
   STATUSES,
   type Status,
   shortId,
   subjectOf,
   suggest,
-  type TaskRow,
   type Transport,
   UUID_PATTERN,
   unhidden,
 } from "@openmates/protocol";
-export { accountDevices, deviceNames, findAccountLog } from "./account/account-log.ts";
+export { deviceNames } from "./account/account-log.ts";
 export type { NewPhrase } from "./account/create-phrase.ts";
 export type { DeviceInfo, DeviceRemoval } from "./account/devices.ts";
 export { onlyCopies } from "./account/only-copy.ts";
@@ -80,7 +76,6 @@ export type { AttachmentData, AttachmentInput } from "./attachments/upload.ts";
 export { type Attachment, type AttachmentList, taskFiles } from "./blobs/files.ts";
 export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client/client.ts";
-export { startSession } from "./client/start-session.ts";
 export type { InboxEntry } from "./inbox/read.ts";
 export { type Inbox, type InboxError, type InboxItem, type InboxSource, readInbox } from "./inbox/read.ts";
 export {
@@ -127,15 +122,7 @@ export {
 export { compactCard, mergeCard, mergeText } from "./model/merge.ts";
 export { mergeLines } from "./model/merge-lines.ts";
 export type { Notice, Progress } from "./model/notice.ts";
-export {
-  BUCKET_LETTERS,
-  type Bucket,
-  bucketOf,
-  bucketsOf,
-  positionOf,
-  type TaskSummary,
-  unpack,
-} from "./model/summary.ts";
+export { type Bucket, bucketOf, bucketsOf, positionOf, type TaskSummary } from "./model/summary.ts";
 export type {
   Criterion,
   ExternalChat,
@@ -191,7 +178,7 @@ export {
   ownWordsCheck,
 } from "./people/authors.ts";
 export { describeAuthor, describeAuthors, memberNameFor, type Reader, shortName } from "./people/describe-authors.ts";
-export { PROFILE, SETTINGS, VOUCH } from "./people/records.ts";
+export { VOUCH } from "./people/records.ts";
 export { formerDevices, isRemoved, type RemovedDevice, removedDevices } from "./people/removed-devices.ts";
 export {
   deviceRows,
@@ -205,16 +192,7 @@ export {
 export { findProject } from "./project/catalog.ts";
 export type { Context } from "./project/context.ts";
 export { Project, projectHash } from "./project/project.ts";
-export type {
-  Assistant,
-  CatalogBackup,
-  Computer,
-  Extensions,
-  FileSource,
-  Files,
-  Folder,
-  Services,
-} from "./project/services.ts";
+export type { Assistant, Computer, Extensions, FileSource, Files, Folder } from "./project/services.ts";
 export { Session } from "./project/session.ts";
 export type { Plan } from "./project/writing.ts";
 export type { AbandonedChange } from "./repair/abandoned.ts";
@@ -223,11 +201,8 @@ export type { LogEvent } from "./replica/log.ts";
 export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersion } from "./replica/records.ts";
 export type { Selection } from "./replica/task-index.ts";
 export { ProjectView, versionWritten } from "./replica/view.ts";
-export type { KeyStore } from "./store/key-store.ts";
 export { LocalData } from "./store/local-data.ts";
-export { Overlay, selectRange } from "./store/overlay.ts";
-export type { KeyRange } from "./store/store.ts";
-export { type Store, scanRange, sortable, type Transaction, type Value, withPrefix } from "./store/store.ts";
+export { sortable } from "./store/store.ts";
 export { type ActivityEntry, type ActivityPage, isActivity, presentEntry } from "./tasks/activity.ts";
 export { changeTasks, editIntents, type TaskEdit } from "./tasks/change-tasks.ts";
 export { type Rejection, rejectionEvents, type TaskDetails } from "./tasks/details.ts";
@@ -258,14 +233,11 @@ export { type MemberInfo, type MemberRemoval, sameName } from "./team/members.ts
 export { changeSettings, type ProjectSettings, readSettings } from "./team/settings.ts";
 export type { NewToken, TokenInfo } from "./team/tokens.ts";
 export { EMBEDDED, type RelayAddress } from "./transport/address.ts";
-export type { Post } from "./transport/exchange.ts";
-export { connectHttp } from "./transport/fetch.ts";
-export { httpTransport, LOOPBACK, relayBase } from "./transport/http.ts";
+export { LOOPBACK, relayBase } from "./transport/http.ts";
 export type { SyncResult } from "./upkeep/sync-all.ts";
 export type { RejectedWriteInfo, SyncReport } from "./upkeep/sync-report.ts";
 export type { RelayChange } from "./upkeep/use-relay.ts";
 export { Alarm } from "./util/alarm.ts";
-export { bisect } from "./util/bisect.ts";
 export { readSection, withoutSection, withSection } from "./util/marked-section.ts";
 export { pause } from "./util/pause.ts";
 export { Queue } from "./util/queue.ts";
@@ -273,4 +245,3 @@ export { boundary, shorten } from "./util/shorten.ts";
 export { appendBlock, type FileText, lineEnding, removeBlock, splice, UneditableError } from "./util/text-blocks.ts";
 export { parseZone } from "./util/time-zone.ts";
 export { unwrapOnDevice, wrapForDevice } from "./writes/key-changes.ts";
-export { rejected } from "./writes/outbox.ts";

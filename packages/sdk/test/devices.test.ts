@@ -55,7 +55,9 @@ test("logging in keeps the computer's tasks, queued ones too, and gives them to 
   for (const device of [laptop, alice])
     expect(await titles(device, { project: "default-laptop" })).toEqual(["Mine", "Queued"]);
   expect(await titles(alice, { project: "default-laptop", assign: "user" })).toEqual(["Mine"]);
-  await expect(pair(await sharingDevice(relay), "taken", laptop)).rejects.toThrow("logout first");
+  await expect(pair(await sharingDevice(relay), "taken", laptop)).rejects.toMatchObject({
+    next: { operation: "logout" },
+  });
 });
 
 test("a project that cannot pass to the account stays usable under the earlier identity", async () => {

@@ -12,11 +12,11 @@ import { CATALOG_KEY, type Catalog, type ProjectEntry, requireProject } from "./
 import type { Hooks } from "./hooks.ts";
 import { Project } from "./project.ts";
 import { fallsBack, openSelected, selectProject } from "./selection.ts";
-import type { Services } from "./services.ts";
+import type { Environment, Services } from "./services.ts";
 
 /** One device at work: its keys, its catalog of projects, and its connections. */
 export class Session {
-  readonly services: Services;
+  readonly services: Environment;
   /** @internal The same, with the store, the key store and the way to relays. */
   readonly platform: Services;
   /** @internal */
