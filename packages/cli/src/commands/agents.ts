@@ -48,7 +48,11 @@ export const agentCommands = fromOperations({
     async run(values, cli) {
       const approved = await cli.call("tasks.approve", values);
       for (const task of ([approved].flat() as Task[]).filter(({ merge_status }) => merge_status === "failed")) {
-        const { merge } = await cli.call("tasks.review", { id: task.task_id, project: values.project });
+        const { merge } = await cli.call(
+          "tasks.review",
+          { id: task.task_id, project: values.project },
+          { refreshing: true },
+        );
         cli.notify({ kind: "warning", message: `${idOf(task)} was not merged. ${merge?.error ?? ""}` });
         process.exitCode = 1;
       }

@@ -58,12 +58,13 @@ async function approve(values: Values, cli: Cli): Promise<{ run: Run } | undefin
 /** On a terminal nobody publishes text that they have not been shown. */
 async function publish(values: Values, cli: Cli): Promise<Review | undefined> {
   if (values.commit !== undefined || !cli.interactive) return cli.call("tasks.publish", values);
-  const review = await cli.call("tasks.review", { id: values.id, project: values.project });
+  // Only the title and summary are shown, so this must not count as having read the commit.
+  const review = await cli.call("tasks.review", { id: values.id, project: values.project }, { refreshing: true });
   if (review.publication && !review.publication.local) {
     cli.print(commitText(review, cli) ?? "");
     if (!(await cli.confirm("Push it before it is approved?"))) return undefined;
   }
-  return cli.call("tasks.publish", { ...values, commit: review.commit ?? undefined });
+  return cli.call("tasks.publish", values);
 }
 
 export const runnerCommands = fromOperations({

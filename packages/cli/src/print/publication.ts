@@ -8,10 +8,10 @@ import { idOf } from "./tasks.ts";
 const REASONS = { setup: "the set-up command left it", credential: "it looks like a credential" };
 
 /** The task's text as it leaves the encryption. */
-export function commitText({ publication }: Review, { out }: Cli): string | null {
+export function commitText({ publication }: Review, { out }: Cli, since?: string): string | null {
   if (!publication) return null;
   const { title, body } = publication;
-  return `${out.paint("bold", line(publicationText(publication)))}\n${block(`${title}\n\n${body}`, "  | ")}`;
+  return `${out.paint("bold", line(publicationText(publication, since)))}\n${block(`${title}\n\n${body}`, "  | ")}`;
 }
 
 export function leftOutText({ left_out, task }: Review, cli: Cli): string | null {
@@ -29,5 +29,5 @@ export function publishedText(review: Review, cli: Cli): string {
   const done = url
     ? `Pull request: ${url}`
     : "Its branch was pushed. No forge is logged in, so there is no pull request.";
-  return [commitText(review, cli), line(requestText(review) ?? done)].join("\n\n");
+  return [commitText(review, cli, "now"), line(requestText(review) ?? done)].join("\n\n");
 }

@@ -8,7 +8,7 @@ import {
   type RunnerStatus,
   STATE_NAMES,
 } from "@openmates/host";
-import { quietHoursText, requestText } from "@openmates/web/shared/wording";
+import { publishOffer, quietHoursText, requestText } from "@openmates/web/shared/wording";
 import type { Cli } from "../core/cli.ts";
 import type { Values } from "../core/command.ts";
 import { block, line } from "../terminal/exact.ts";
@@ -174,7 +174,7 @@ export function reviewText(review: Review, cli: Cli): string {
       ({ path, added, removed }) => `  ${added === null ? "binary" : `+${added} -${removed}`}  ${line(path)}`,
     ) ?? [];
   const isEarlier = review.publication?.published === false;
-  const mayPublish = isEarlier && !review.publication?.local;
+  const publishing = review.publication?.opens_pull_request ? "open its pull request" : "push its branch";
   const facts = details([
     ["Commit", commit],
     ["Branch", commit && review.run?.branch],
@@ -201,7 +201,7 @@ export function reviewText(review: Review, cli: Cli): string {
     commitText(review, cli),
     undecided &&
       `To accept it: ${cli.command("tasks.approve", { id, commit: commit?.slice(0, HASH_DIGITS) })}\n` +
-        (mayPublish ? `To open its pull request first: ${cli.command("tasks.publish", { id })}\n` : "") +
+        (publishOffer(review) ? `To ${publishing} first: ${cli.command("tasks.publish", { id })}\n` : "") +
         `To send it back: ${cli.command("tasks.reject", { id, message: null })}`,
   );
 }

@@ -2,18 +2,33 @@
 import type { Review, RunnerLimits } from "@openmates/automation/types";
 
 /** Says where a task's text goes when it leaves the encryption. */
-export function publicationText({ base, remote, local, published }: NonNullable<Review["publication"]>): string {
+export function publicationText(
+  { base, remote, local, published }: NonNullable<Review["publication"]>,
+  since = "already",
+): string {
   const where = remote ?? "the remote";
   if (local) return `This text goes into the commit. No remote has ${base}, so nothing is pushed.`;
-  if (published) return `This text is on ${where} already, unencrypted.`;
+  if (published) return `This text is on ${where} ${since}, unencrypted.`;
   return `This text goes to ${where} unencrypted, in the commit and any pull request.`;
 }
 
-/** Says why a request to publish, or to include a file, has not been carried out. */
+/** Says who asked to publish or to include a file, and why that has not been done. */
 export function requestText({ request, run }: Review): string | null {
   if (!request) return null;
-  const act = request.type === "publish" ? "publish it" : "include the file";
-  return request.error ?? `It waits for ${run?.computer.name} to ${act}.`;
+  const { name, owner } = run?.computer ?? {};
+  const act = request.type === "publish" ? "publish it" : `include ${request.paths.join(", ")}`;
+  const waiting = request.needs_trust
+    ? `It is up to ${name}, which does that only for members whom ${owner} trusts.`
+    : `It waits for ${name}.`;
+  return `${request.asked_by} asked to ${act}. ${request.error ?? waiting}`;
+}
+
+/** What publishing would do now, as a button's label. Null if it would do nothing. */
+export function publishOffer({ publication, run }: Review): string | null {
+  if (!publication || publication.local) return null;
+  const { published, opens_pull_request: opens } = publication;
+  if (published && (run?.pull_request_url || opens === false)) return null;
+  return opens ? "Open pull request" : opens === false ? "Push the branch" : "Publish";
 }
 
 export function quietHoursText({ quiet_hours: quiet }: RunnerLimits): string {

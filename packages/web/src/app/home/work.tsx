@@ -68,7 +68,8 @@ export function Unattended({ info }: { info: ProjectInfo }): JSX.Element {
   const { tasks: ready = [] } =
     useQuery("tasks.ready", { project, assign: "unassigned", autoClaim: false, limit: MOST_ROWS }, { lazy: true })
       .data ?? {};
-  const others = ready.filter((task) => !unattended.some(({ task_id }) => task_id === task.task_id));
+  const { runs = [] } = useQuery("runs.list", { project, open: true }, { lazy: true }).data ?? {};
+  const others = ready.filter((task) => ![...unattended, ...runs].some(({ task_id }) => task_id === task.task_id));
   const rows = [
     ...unattended,
     ...others.map((task) => ({ ...task, reason: "Ready to start, and assigned to nobody.", next: null })),

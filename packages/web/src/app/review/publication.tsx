@@ -1,7 +1,7 @@
 import type { Review } from "@openmates/automation/types";
 import { FilePlus, GitPullRequest } from "lucide-preact";
 import type { JSX } from "preact";
-import { publicationText, requestText } from "../../shared/wording.ts";
+import { publicationText, publishOffer, requestText } from "../../shared/wording.ts";
 import { act } from "../data/query.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { unhidden } from "../ui/format.ts";
@@ -37,16 +37,15 @@ export function PublicationSection({ review, open }: Props): JSX.Element | null 
     if (await confirm({ title, fields: <CommitText publication={publication} />, action: "Publish" }))
       await act("tasks.publish", { id: task.task_id, commit: commit ?? undefined });
   }
-  const isOut = publication.published && !!review.run?.pull_request_url;
-  const offers = open && !publication.local && !isOut && merge?.state !== "pending";
-  const button = offers && (
+  const offer = open && merge?.state !== "pending" && publishOffer(review);
+  const button = offer && (
     <Button
       class="small"
       icon={GitPullRequest}
       disabled={request?.state === "pending"}
       onClick={() => publish(publication)}
     >
-      Open pull request
+      {offer}
     </Button>
   );
   return (
@@ -80,5 +79,5 @@ export function LeftOut({ review: { task, commit, left_out, request }, open }: P
 }
 
 export function RequestState({ review }: { review: Review }): JSX.Element {
-  return <Note tone={review.request?.error ? "bad" : "note"} text={requestText(review)} />;
+  return <Note tone={review.request?.error ? "bad" : "note"} text={unhidden(requestText(review) ?? "")} />;
 }
