@@ -65,6 +65,7 @@ export const skillCommands = fromOperations({
         ...written.map((path) => `Wrote ${line(path)}.`),
         ...removed.map((path) => `Removed ${line(path)}.`),
         ...kept.map(({ path, reason }) => `Left ${line(path)} alone: ${reason}.`),
+        ...(kept.length > 0 ? ["Share an edited copy with skills add, or drop the edits with --force."] : []),
         ...needs_approval.map((name) => `${name} waits for: ${cli.command("skills.approve", { name })}`),
       ].join("\n") || "This folder's skills are up to date.",
   },

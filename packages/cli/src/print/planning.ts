@@ -65,7 +65,9 @@ export async function inboxText({ items, errors }: OutputOf<"inbox">, cli: Cli):
     ...(items.some(({ kind }) => kind === "removed_device")
       ? [`To see what a removed device wrote, and vouch for it: ${cli.command("devices.removed")}`]
       : []),
-    ...errors.map(({ project, message }) => cli.out.paint("yellow", line(`${project} could not be read. ${message}`))),
+    ...errors.map((error) =>
+      cli.out.paint("yellow", `${line(error.project)} could not be read. ${cli.explain(error)}`),
+    ),
   ].join("\n");
 }
 

@@ -18,7 +18,10 @@ export function leftOutText({ left_out, task }: Review, cli: Cli): string | null
   if (left_out.length === 0) return null;
   return lines(
     cli.out.paint("yellow", `Left out of the commit: ${plural(left_out.length, "file")}`),
-    left_out.map(({ path, reason }) => `  ${line(path)}  (${REASONS[reason]})`),
+    left_out.map(
+      ({ path, reason, changed }) =>
+        `  ${line(path)}  (${REASONS[reason]}${changed ? ", and the run changed it" : ""})`,
+    ),
     task.status === "awaiting_approval" &&
       `To add one: ${cli.command("tasks.include", { id: idOf(task), file: null })}`,
   );

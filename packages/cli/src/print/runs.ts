@@ -95,12 +95,12 @@ export function runDetails({ run }: { run: Run }, cli: Cli): string {
   const { computer, estimated_seconds: estimate, question } = run;
   const usual = estimate !== null && run.ended_at === null ? `, of about ${duration(estimate)}` : "";
   const model = run.fallback_model ? `${run.fallback_model}, as a fallback` : run.model;
-  const withStep = (text: string): string => (run.next ? `${line(text)} ${cli.step(run.next)}` : line(text));
   const facts = details([
-    ["Waits", run.waits_for && withStep(run.waits_for)],
+    ["Waits", run.waits_for && line(run.waits_for)],
     ["Step", run.step && line(run.step)],
     ["Warning", run.warning && cli.out.paint("yellow", line(run.warning))],
-    ["What happened", run.summary && (run.waits_for ? line : withStep)(run.summary)],
+    ["What happened", run.summary && line(run.summary)],
+    ["Next", run.next && cli.step(run.next)],
     ["Agent", run.agent && `${AI_NAMES[run.agent]}${model ? ` (${line(model)})` : ""}`],
     ["Computer", line(`${computer.name} (${computer.owner})`)],
     ["Sent by", run.trigger === "auto_claim" ? "auto-claim" : line(run.sent_by)],

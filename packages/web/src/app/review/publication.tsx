@@ -63,10 +63,12 @@ export function LeftOut({ review: { task, commit, left_out, request }, open }: P
   }
   return left_out.length === 0 ? null : (
     <Section title="Left out" count={left_out.length}>
-      {left_out.map(({ path, reason }) => (
+      {left_out.map(({ path, reason, changed }) => (
         <div key={path} class="row wrap">
           <span class="mono">{unhidden(path)}</span>
-          <span class="muted grow">{REASONS[reason]}</span>
+          <span class="muted grow">
+            {REASONS[reason]} {changed && "The run changed it."}
+          </span>
           {open && (
             <Button class="small" icon={FilePlus} disabled={request?.state === "pending"} onClick={() => include(path)}>
               Include

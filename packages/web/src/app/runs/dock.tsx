@@ -64,11 +64,11 @@ function Panel({ project, id }: RunAddress): JSX.Element {
             </a>
             <Facts run={run} />
             {run.step && <p class="working">{run.step}</p>}
-            <Note tone="note" text={run.waits_for} next={next} />
+            <Note tone="note" text={run.waits_for} />
             <Note tone="warn" text={run.warning} />
-            {run.summary && (
+            {(run.summary || next) && (
               <p>
-                <Message text={run.summary} next={run.waits_for ? null : next} />
+                <Message text={run.summary} next={next} />
               </p>
             )}
             {run.commit && (
