@@ -1,7 +1,13 @@
 // This computer's environment, processes and files.
 
-export { computerOf } from "./system/computer.ts";
-export { currentThread, type Environment, homeOf, outsideAnyThread, secretNames } from "./system/environment.ts";
+export {
+  computerOf,
+  currentThread,
+  type Environment,
+  homeOf,
+  outsideAnyThread,
+  secretNames,
+} from "./system/environment.ts";
 export { applyChanges, planChange } from "./system/file-changes.ts";
 export { PrivateFolder } from "./system/private-folder.ts";
 export { ProcessTree } from "./system/process-tree.ts";

@@ -14,7 +14,6 @@ const STDERR_CHARACTERS = 1000;
 
 /** Carries JSON messages to and from an agent. */
 export interface Channel {
-  readonly pid: number | null;
   /** `onEnd` gets the reason that no more will come, which includes an error thrown by `onMessage`. */
   listen(onMessage: (message: unknown) => void, onEnd: (reason: Error) => void): void;
   send(message: object): void;
@@ -134,10 +133,4 @@ export class Child implements Channel {
     this.#process.stdout.destroy();
     this.#process.stderr.destroy();
   }
-}
-
-export async function readVersion(program: Program): Promise<string> {
-  const version = /\d+\.\d+\.\d+\S*/.exec(await new Child(program, ["--version"]).output());
-  if (!version) throw program.unexpected();
-  return version[0];
 }

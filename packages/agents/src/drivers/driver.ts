@@ -1,4 +1,4 @@
-import type { ActiveAi } from "@openmates/sdk";
+import type { SandboxNeeds } from "../sandbox/view.ts";
 import type { Environment } from "../system/environment.ts";
 
 export interface DriverOptions {
@@ -52,8 +52,7 @@ export interface McpServer {
 /** How hard the model thinks, cheapest first. */
 export type Effort = "low" | "medium" | "high";
 
-export interface RunOptions {
-  folder: string;
+export interface RunOptions extends Omit<SandboxNeeds, "needed" | "programs"> {
   /** Continues this thread instead of starting one. */
   threadId?: string;
   title?: string;
@@ -64,14 +63,8 @@ export interface RunOptions {
   mcpServer?: McpServer;
   /** The socket that this server joins, alone in its folder. An agent's own sandbox keeps its commands from it. */
   mcpSocket?: string;
-  /** Absolute paths that the agent can neither read nor write, such as the state folder. */
-  deniedPaths?: string[];
-  /** Absolute paths that it may read in the home folder, besides the repository and what toolchains need. */
-  readablePaths?: string[];
   /** Absolute paths that it may read but not write, though its sandbox would otherwise let it. */
   frozenPaths?: string[];
-  /** The repository that the folder is a worktree of, where tools look for what it lacks. */
-  repository?: string;
   /** The agent may look at the folder but not change it. */
   readOnly?: boolean;
   /** Hears of each process group of an agent that has no lasting `pid`. Its result is called when the group has gone. */
@@ -156,7 +149,6 @@ export interface AgentSession {
  * and AGENT_FAILED (it refused, died or made no sense).
  */
 export interface Driver {
-  readonly identity: ActiveAi;
   version(): Promise<string>;
   verifyThread(threadId: string): Promise<Thread>;
   /** Verifies too. Neither loads nor changes the thread. */
@@ -171,4 +163,4 @@ export interface Driver {
 }
 
 /** All that a runner needs. A thread that cannot be continued is THREAD_NOT_FOUND. */
-export type RunDriver = Pick<Driver, "identity" | "run">;
+export type RunDriver = Pick<Driver, "run">;

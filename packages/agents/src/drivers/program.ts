@@ -1,8 +1,7 @@
 import { statSync } from "node:fs";
 import { OpenMatesError } from "@openmates/sdk";
 import type * as z from "zod/mini";
-import type { Environment } from "../system/environment.ts";
-import { outsideAnyThread } from "../system/environment.ts";
+import { type Environment, outsideAnyThread } from "../system/environment.ts";
 import type { DriverOptions } from "./driver.ts";
 
 /** An agent's executable, and the errors that name it. */

@@ -13,12 +13,10 @@ export class Replies {
     }).finally(() => this.#waiting.delete(id));
   }
 
-  resolve(id: string, reply: unknown): void {
-    this.#waiting.get(id)?.resolve(reply);
-  }
-
-  reject(id: string, error: Error): void {
-    this.#waiting.get(id)?.reject(error);
+  /** Gives a request its reply, or fails it with `error`. */
+  settle(id: string, reply: unknown, error?: Error): void {
+    if (error) this.#waiting.get(id)?.reject(error);
+    else this.#waiting.get(id)?.resolve(reply);
   }
 
   end(reason: Error): void {

@@ -4,18 +4,9 @@ import { isatty } from "node:tty";
 import { fail } from "@openmates/sdk";
 import { isFolder, type Program } from "./program.ts";
 
-/** Linux takes 128 KiB in one argument. */
-const PROMPT_BYTES = 100_000;
-
 export function requireTerminal(agentName: string): void {
   if (!isatty(0) || !isatty(1))
     fail("NO_TERMINAL", `${agentName} needs a terminal. Run this command in one, without a pipe.`);
-}
-
-export function requireArgument(prompt: string): void {
-  if (prompt.includes("\0") || Buffer.byteLength(prompt) > PROMPT_BYTES) {
-    fail("INVALID_INPUT", `An opening prompt takes at most ${PROMPT_BYTES} bytes, and no NUL character.`);
-  }
 }
 
 /** Gives the terminal to the program and returns its exit status as a shell would. */

@@ -5,11 +5,10 @@ import { fail } from "@openmates/sdk";
 import { loginFiles } from "../sandbox/credentials.ts";
 import { realPaths } from "../sandbox/paths.ts";
 import type { Environment } from "../system/environment.ts";
-import type { AgentEvent, Driver, EndEvent, NewThread, RunOptions, Thread } from "./driver.ts";
+import type { AgentEvent, EndEvent, RunOptions } from "./driver.ts";
 import { requireFolder } from "./program.ts";
 
 const OUTPUT_CHARACTERS = 16_000;
-const FIRST_TURN_MS = 120_000;
 
 /** A session's stream of events, which gives each turn exactly one `end`. */
 export class Turns {
@@ -64,22 +63,9 @@ export function prepareRun(options: RunOptions, env: Environment): PreparedRun {
   };
 }
 
-export async function startThread(driver: Driver, agentName: string, options: NewThread): Promise<Thread> {
-  const session = await driver.run({ folder: options.folder, title: options.title, readOnly: true });
-  const timer = setTimeout(() => void session.close(), FIRST_TURN_MS);
-  let trouble = "it took too long.";
-  try {
-    for await (const event of session.turn(options.prompt)) {
-      if (event.type === "permission") event.answer(false);
-      if (event.type === "retry") trouble = event.message;
-      if (event.type === "end" && event.outcome !== "completed") {
-        const cause = event.outcome === "interrupted" ? trouble : event.message;
-        fail("AGENT_FAILED", `${agentName} could not start a thread: ${cause}`);
-      }
-    }
-  } finally {
-    clearTimeout(timer);
-    await session.close();
-  }
-  return driver.verifyThread(session.threadId);
+/** The run's MCP server as agents' configurations list it, with an agent's `own` settings added. */
+export function mcpServersOf({ mcpServer }: RunOptions, own: object = {}): Record<string, object> {
+  if (!mcpServer) return {};
+  const { name, ...server } = mcpServer;
+  return { [name]: { ...server, ...own } };
 }

@@ -16,7 +16,7 @@ import {
 import { writeBrief } from "../briefing/brief.ts";
 import { requireTerminal } from "../drivers/terminal.ts";
 import { driverOf, loadDriver } from "../registry/load.ts";
-import { computerOf } from "../system/computer.ts";
+import { computerOf } from "../system/environment.ts";
 import { agentOf, findTask, isResumable } from "./connection.ts";
 
 /** How an agent's session on a task ended. */
@@ -79,25 +79,16 @@ export async function work(input: { id: string; agent?: GrantedAi }, context: Co
   await sdkOperations["tasks.claim"].run({ id }, asAgent);
 
   let began = false;
-  try {
-    const { exitStatus, threadId } = await driver.open({
-      folder: cwd,
-      title: name,
-      prompt: `Work on ${name} from the openmates board.`,
-      brief,
-      async onThread(thread) {
-        began = true;
-        const link = await verifyLink(context.session, ai, thread);
-        await changeTasks({ ...context, caller: { ai, thread, certain: true } }, { id }, ({ card }) => ({
-          set: { claimThread: thread, link: card.link?.provider === "opencode" ? undefined : link },
-        }));
-      },
-    });
-    if (!began) await sdkOperations["tasks.release"].run({ id }, context);
-    const task = await sdkOperations["tasks.show"].run({ id }, context);
-    return { task, agent: ai, thread_id: threadId, exit_status: exitStatus };
-  } catch (error) {
-    if (!began) await sdkOperations["tasks.release"].run({ id }, context);
-    throw error;
+  async function onThread(thread: string): Promise<void> {
+    began = true;
+    const link = await verifyLink(context.session, ai, thread);
+    await changeTasks({ ...context, caller: { ai, thread, certain: true } }, { id }, ({ card }) => ({
+      set: { claimThread: thread, link: card.link?.provider === "opencode" ? undefined : link },
+    }));
   }
+  const { exitStatus, threadId } = await driver
+    .open({ folder: cwd, title: name, prompt: `Work on ${name} from the openmates board.`, brief, onThread })
+    .finally(() => (began ? undefined : sdkOperations["tasks.release"].run({ id }, context)));
+  const task = await sdkOperations["tasks.show"].run({ id }, context);
+  return { task, agent: ai, thread_id: threadId, exit_status: exitStatus };
 }

@@ -105,14 +105,6 @@ export async function driverFor(project: Project, wanted: ActiveAi, options: Dri
   if (ai !== "acp") return acpDriver(ai, KNOWN_AGENTS[ai], options);
   const own = settings.acp as OwnProgram;
   const [command = "", ...args] = own.command;
-  return acpDriver(
-    ai,
-    {
-      command,
-      isOwnSecret: (secret) => own.env.includes(secret),
-      paths: () => pathsOf(own),
-      launch: () => ({ args }),
-    },
-    options,
-  );
+  const isOwnSecret = (name: string): boolean => own.env.includes(name);
+  return acpDriver(ai, { command, isOwnSecret, paths: () => pathsOf(own), launch: () => ({ args }) }, options);
 }

@@ -3,25 +3,14 @@ import { resolve } from "node:path";
 import { type Computer, type Context, changeSettings, fail, retryWith, suggest } from "@openmates/sdk";
 import type { OwnProgram } from "../drivers/own-program.ts";
 import { isInside, realPaths } from "../sandbox/paths.ts";
-import { computerOf } from "../system/computer.ts";
 import { parseAddress, parseKey } from "../system/endpoint.ts";
-import { homeOf } from "../system/environment.ts";
+import { computerOf, homeOf } from "../system/environment.ts";
 import { listAgents } from "./available.ts";
+import type { Changes } from "./operations.ts";
 import { type AgentSettings, changeAgentSettings } from "./settings.ts";
 import type { AgentInfo, AgentList, AgentResult } from "./types.ts";
 
 const CURSOR_API = "https://api.cursor.com";
-
-interface Changes {
-  agent: keyof AgentSettings;
-  command?: string[];
-  env?: string[];
-  writable?: string[];
-  sandbox?: boolean;
-  apiKey?: string;
-  url?: string;
-  insecure?: boolean;
-}
 
 export async function list(context: Context): Promise<AgentList> {
   const project = await context.project();

@@ -1,6 +1,6 @@
 import { AI_NAMES, type AiIdentity, type Context, fail, type GrantedAi } from "@openmates/sdk";
 import type { Driver, DriverOptions } from "../drivers/driver.ts";
-import { computerOf } from "../system/computer.ts";
+import { computerOf } from "../system/environment.ts";
 
 export async function loadDriver(identity: AiIdentity, options: DriverOptions): Promise<Driver> {
   if (identity === "codex") return (await import("../drivers/codex/driver.ts")).codexDriver(options);

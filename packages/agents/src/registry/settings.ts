@@ -1,5 +1,4 @@
-import type { LocalData, ProjectView, Session } from "@openmates/sdk";
-import { readSettings } from "@openmates/sdk";
+import { type LocalData, type ProjectView, readSettings, type Session } from "@openmates/sdk";
 import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
 import type { OwnProgram } from "../drivers/own-program.ts";
 

@@ -38,14 +38,8 @@ function bubblewrap({ folder, view, writable, frozen, sockets, network }: Sandbo
   const masked = outermost(realPaths([...others, ...visibleDenied(view)])).filter((path) => !isMissing(path));
   const bind = (how: string, paths: string[]): string[] => paths.flatMap((path) => [how, path, path]);
   return [
-    ...[
-      "--unshare-all",
-      ...(network ? ["--share-net"] : []),
-      "--cap-drop",
-      "ALL",
-      "--die-with-parent",
-      "--new-session",
-    ],
+    ...["--unshare-all", ...(network ? ["--share-net"] : [])],
+    ...["--cap-drop", "ALL", "--die-with-parent", "--new-session"],
     ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
     ...emptied.flatMap((path) => ["--tmpfs", path]),
     ...view.hidden.flatMap((path) => ["--dir", path]),

@@ -1,7 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
-import type { Environment } from "../system/environment.ts";
-import { claudeHome, claudeStateFile, codexHome, homeOf, URL_WITH_PASSWORD } from "../system/environment.ts";
+import {
+  claudeHome,
+  claudeStateFile,
+  codexHome,
+  type Environment,
+  homeOf,
+  URL_WITH_PASSWORD,
+} from "../system/environment.ts";
 import { within } from "./paths.ts";
 
 export const words = (text: string): string[] => text.trim().split(/\s+/);

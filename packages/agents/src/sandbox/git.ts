@@ -1,19 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import type { Environment } from "../system/environment.ts";
-import { homeOf } from "../system/environment.ts";
+import { type Environment, homeOf } from "../system/environment.ts";
 import { found } from "./paths.ts";
 
 /** A hook may be a file in the work tree, which an agent can rewrite, and git would run it outside any sandbox. */
-export const NO_HOOKS = [
-  "-c",
-  "core.hooksPath=/dev/null",
-  "-c",
-  "core.fsmonitor=false",
-  "-c",
-  "submodule.recurse=false",
-];
+export const NO_HOOKS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false"].flatMap(
+  (setting) => ["-c", setting],
+);
 
 /** What git reads besides the checkout: the user's settings with all that they include, and the repository's data. */
 export function gitPaths(checkout: string, env: Environment): { settings: string[]; data: string[] } {

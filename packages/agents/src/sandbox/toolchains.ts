@@ -1,7 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
-import type { Environment } from "../system/environment.ts";
-import { homeOf } from "../system/environment.ts";
+import { type Environment, homeOf } from "../system/environment.ts";
 import { holdsSecret, isCredential, words } from "./credentials.ts";
 import { entriesOf, found, holds, isInside, isProgram, linksTo, realPaths, within } from "./paths.ts";
 
@@ -89,7 +88,7 @@ function installation(bin: string, homes: string[]): string[] {
   if (basename(prefix) === ".local" || basename(real) === ".local") return [bin, join(prefix, "lib")];
   // Go builds from the sources in its own root.
   if (existsSync(join(prefix, "pkg/tool"))) return [prefix];
-  return [bin, ...BESIDE_BIN.map((name) => join(prefix, name))];
+  return [bin, ...within([prefix], BESIDE_BIN)];
 }
 
 /** A program, and the installation at each step that a link to it takes. */
@@ -128,9 +127,7 @@ export function toolchains(env: Environment, homes: string[]): { needed: string[
   const own = realPaths(folders).filter((folder) => isInside(folder, ...homes) && !holds(folder, homes));
   const nodes = entriesOf(join(env.NVM_DIR || join(homeOf(env), ".nvm"), "versions/node"));
   const logins = [
-    ...[...own.map(dirname), ...nodes]
-      .flatMap((prefix) => SETTINGS_OF_INSTALLATION.map((name) => join(prefix, name)))
-      .filter(holdsSecret),
+    ...within([...own.map(dirname), ...nodes], SETTINGS_OF_INSTALLATION).filter(holdsSecret),
     ...own.flatMap((folder) =>
       entriesOf(folder).filter((path) => isCredential(folder, basename(path)) && !isProgram(path)),
     ),

@@ -1,7 +1,6 @@
 import { userInfo } from "node:os";
 import { delimiter, isAbsolute, join, relative } from "node:path";
-import type { Environment } from "../system/environment.ts";
-import { homeOf } from "../system/environment.ts";
+import { type Environment, homeOf } from "../system/environment.ts";
 import { holdsSecret } from "./credentials.ts";
 import { gitPaths } from "./git.ts";
 import { found, holds, isInside, linksTo, outermost, realPaths, type Symlink, without } from "./paths.ts";
@@ -24,8 +23,9 @@ export interface Visibility {
 export interface SandboxNeeds {
   /** Where the work is done. */
   folder: string;
-  /** The repository that the folder is a worktree of. */
+  /** The repository that the folder is a worktree of, where tools look for what it lacks. */
   repository?: string;
+  /** Absolute paths that can be neither read nor written, such as the state folder. */
   deniedPaths?: string[];
   /** What the computer's owner has opened. Only these can open the home folder itself. */
   readablePaths?: string[];

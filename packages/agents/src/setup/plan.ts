@@ -1,9 +1,7 @@
 import { join } from "node:path";
-import type { GrantedAi } from "@openmates/sdk";
-import { type FileText, withoutSection, withSection } from "@openmates/sdk";
+import { type FileText, type GrantedAi, withoutSection, withSection } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Environment } from "../system/environment.ts";
-import { claudeHome, claudeStateFile, codexHome } from "../system/environment.ts";
+import { claudeHome, claudeStateFile, codexHome, type Environment } from "../system/environment.ts";
 import { type FileChange, planChange } from "../system/file-changes.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 import { readJson, withItem, withoutItem, withoutProperty, withProperty } from "./json-member.ts";

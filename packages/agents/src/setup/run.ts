@@ -1,18 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import {
-  AI_NAMES,
-  type Context,
-  fail,
-  type GrantedAi,
-  isEligible,
-  OpenMatesError,
-  sdkOperations,
-  type Task,
-} from "@openmates/sdk";
-import { driverOf } from "../registry/load.ts";
-import { computerOf } from "../system/computer.ts";
+import { type Context, fail, type GrantedAi, isEligible, sdkOperations, type Task } from "@openmates/sdk";
+import { computerOf } from "../system/environment.ts";
 import { applyChanges, changedLines } from "../system/file-changes.ts";
+import { afterSetup, createFirstTask } from "./first-task.ts";
 import { planRemoval, planSetup } from "./plan.ts";
 
 /** What set-up changes in one file. */
@@ -43,38 +34,8 @@ export interface SetupResult {
   first_task: Task | null;
 }
 
-export interface SetupInput {
-  agent: GrantedAi;
-  yes?: boolean;
-  remove?: boolean;
-  firstTask?: boolean;
-}
-
-async function createFirstTask(context: Context, ai: GrantedAi, folder: string): Promise<Task> {
-  const title = `Connect ${AI_NAMES[ai]} to the board`;
-  const prompt = "This thread connects you to the user's openmates task board. Reply with: Connected.";
-  const own = context.caller?.ai === ai ? context.caller.thread : undefined;
-  const thread = own ?? (await (await driverOf(context, ai)).startThread({ folder, prompt, title })).id;
-  return sdkOperations["tasks.create"].run(
-    {
-      title,
-      description: `Made by setup from a ${AI_NAMES[ai]} thread, so that you can assign tasks to it. Approve it to close it.`,
-      status: "awaiting_approval",
-      assign: ai,
-      externalChat: `${ai}:${thread}`,
-      asAssignee: true,
-    },
-    context,
-  );
-}
-
-function afterSetup(error: unknown): never {
-  if (!(error instanceof OpenMatesError)) throw error;
-  return fail(error.code, `The files are set up, but there is no first task yet. ${error.message}`, error.data);
-}
-
 export async function setUp(
-  { agent, yes = false, remove, firstTask }: SetupInput,
+  { agent, yes = false, remove, firstTask }: { agent: GrantedAi; yes?: boolean; remove?: boolean; firstTask?: boolean },
   context: Context,
 ): Promise<SetupResult> {
   if (remove && firstTask)

@@ -1,6 +1,5 @@
 import { AI_NAMES, agentFlag, type ErrorCode } from "@openmates/sdk";
-import type { Environment } from "../system/environment.ts";
-import { currentThread } from "../system/environment.ts";
+import { currentThread, type Environment } from "../system/environment.ts";
 
 /** What a sandbox causes: it shuts off the state folder, the keychain's socket and the network. */
 const SANDBOX_FAULTS: ErrorCode[] = ["STORAGE_ERROR", "KEYSTORE_UNAVAILABLE", "RELAY_UNREACHABLE"];

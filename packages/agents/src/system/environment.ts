@@ -1,8 +1,12 @@
 import { userInfo } from "node:os";
 import { join, resolve } from "node:path";
-import type { GrantedAi } from "@openmates/sdk";
+import { type Computer, fail, type GrantedAi, type Session } from "@openmates/sdk";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
+
+export function computerOf({ services }: Session): Computer {
+  return services.computer ?? fail("AGENT_UNAVAILABLE", "Agents cannot be started here. Use the CLI.");
+}
 
 export const homeOf = (env: Environment): string => env.HOME || userInfo().homedir;
 

@@ -1,16 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import {
-  chmodSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { type FileText, fail, OpenMatesError, UneditableError } from "@openmates/sdk";
 import { TemporaryPath } from "./temporary-path.ts";
@@ -24,8 +13,8 @@ export interface FileChange {
 function readText(path: string): FileText {
   let bytes: Buffer;
   try {
-    if (!lstatSync(path, { throwIfNoEntry: false })) return null;
-    bytes = readFileSync(path);
+    if (!fs.lstatSync(path, { throwIfNoEntry: false })) return null;
+    bytes = fs.readFileSync(path);
   } catch (cause) {
     throw new OpenMatesError("INVALID_INPUT", `${path} cannot be read: ${(cause as Error).message}`, { cause });
   }
@@ -41,7 +30,7 @@ export function planChange(path: string, edit: (text: FileText) => FileText): Fi
     const edited = edit(before?.slice(mark.length) ?? null);
     const after = edited === null ? null : mark + edited;
     // A link is followed, so that the plan names the file that really changes.
-    return after === before ? [] : [{ path: before === null ? path : realpathSync(path), before, after }];
+    return after === before ? [] : [{ path: before === null ? path : fs.realpathSync(path), before, after }];
   } catch (error) {
     if (!(error instanceof UneditableError)) throw error;
     return fail("INVALID_INPUT", `${path} ${error.message}. Nothing was changed: mend the file and try again.`);
@@ -50,16 +39,16 @@ export function planChange(path: string, edit: (text: FileText) => FileText): Fi
 
 function replaceFile({ path, after }: FileChange): void {
   if (after === null) {
-    rmSync(path);
+    fs.rmSync(path);
     return;
   }
-  mkdirSync(dirname(path), { recursive: true });
+  fs.mkdirSync(dirname(path), { recursive: true });
   const draft = new TemporaryPath(dirname(path), "partial");
-  const mode = existsSync(path) ? statSync(path).mode : undefined;
+  const mode = fs.existsSync(path) ? fs.statSync(path).mode : undefined;
   try {
-    writeFileSync(draft.path, after, { mode, flag: "wx" });
-    if (mode !== undefined) chmodSync(draft.path, mode);
-    renameSync(draft.path, path);
+    fs.writeFileSync(draft.path, after, { mode, flag: "wx" });
+    if (mode !== undefined) fs.chmodSync(draft.path, mode);
+    fs.renameSync(draft.path, path);
   } finally {
     draft.remove();
   }

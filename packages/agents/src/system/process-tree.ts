@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { type ExecFileOptions, execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Environment } from "./environment.ts";
 
@@ -10,32 +10,24 @@ interface ProcessRow {
   identity: string;
 }
 
-function listProcesses(env: Environment): Promise<ProcessRow[]> {
+/** What a command prints, even if it fails. */
+export function printedBy(command: string, args: string[], options: ExecFileOptions): Promise<string> {
+  return new Promise((resolve) => execFile(command, args, options, (_error, stdout) => resolve(String(stdout))));
+}
+
+async function listProcesses(env: Environment): Promise<ProcessRow[]> {
   const columns = ["pid", "ppid", "pgid", "stat", "lstart"].flatMap((column) => ["-o", `${column}=`]);
-  return new Promise((resolve) => {
-    execFile("ps", ["-A", ...columns], { env, maxBuffer: 64 << 20 }, (_error, stdout) => {
-      const rows = stdout.split("\n").map((line) => line.trim().split(/\s+/));
-      resolve(
-        rows
-          .filter(([, , , state]) => state && !state.startsWith("Z"))
-          .map(([pid, parent, group, , ...started]) => ({
-            pid: Number(pid),
-            parent: Number(parent),
-            group: Number(group),
-            identity: `${pid} ${started.join(" ")}`,
-          })),
-      );
-    });
+  const listing = await printedBy("ps", ["-A", ...columns], { env, maxBuffer: 64 << 20 });
+  return listing.split("\n").flatMap((line) => {
+    const [pid, parent, group, state, ...started] = line.trim().split(/\s+/);
+    if (!state || state.startsWith("Z")) return [];
+    return { pid: Number(pid), parent: Number(parent), group: Number(group), identity: `${pid} ${started.join(" ")}` };
   });
 }
 
 /** Whether a process has ended, and keeps its id only until its parent reads its exit status. */
-export function isZombie(pid: number, env: Environment): Promise<boolean> {
-  return new Promise((resolve) => {
-    execFile("ps", ["-o", "stat=", "-p", String(pid)], { env }, (_error, stdout) =>
-      resolve(stdout.trim().startsWith("Z")),
-    );
-  });
+export async function isZombie(pid: number, env: Environment): Promise<boolean> {
+  return (await printedBy("ps", ["-o", "stat=", "-p", String(pid)], { env })).trim().startsWith("Z");
 }
 
 function signal(target: number, name: NodeJS.Signals): void {

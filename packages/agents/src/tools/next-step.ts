@@ -1,17 +1,19 @@
-import { type NextStep, type OperationTable, readyListing, type Shape, sdkOperations } from "@openmates/sdk";
-import type { Tool } from "./table.ts";
+import { type NextStep, type OperationTable, readyListing, sdkOperations } from "@openmates/sdk";
+import type { OfferedTool } from "./table.ts";
 
 const OPERATIONS: OperationTable = { ...sdkOperations, "tasks.ready": readyListing };
-
-/** The tools that an agent has, each with the inputs that the agent may give. */
-type OfferedTools = Map<string, Tool & { shape: Shape }>;
 
 /**
  * Words a step as a call of a tool if the agent can take it, and otherwise as something to ask the user for.
  * @param called - The tool whose call led to the step.
  * @param served - The name of the one project that the tools reach.
  */
-export function wordStep(step: NextStep, tools: OfferedTools, called: string, served: string | undefined): string {
+export function wordStep(
+  step: NextStep,
+  tools: Map<string, OfferedTool>,
+  called: string,
+  served: string | undefined,
+): string {
   const { purpose, operation, input = {} } = step;
   const { project = served, ...fields } = input;
   const wanted = operation ? OPERATIONS[operation] : tools.get(called)?.operation;

@@ -1,9 +1,9 @@
-import type { Reader } from "@openmates/sdk";
 import {
   type ActivityEntry,
   count,
   type NextStep,
   optional,
+  type Reader,
   type Shape,
   type Task,
   type TaskList,

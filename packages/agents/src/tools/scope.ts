@@ -8,7 +8,7 @@ export async function isWithin(view: ProjectView, task: TaskSummary, root: strin
   let above: TaskSummary | undefined = task;
   for (let depth = 0; above && depth <= LIMITS.subtaskDepth; depth++) {
     if (above.id === root) return true;
-    [above] = above.derived.parent ? await view.tasks([above.derived.parent]) : [];
+    above = above.derived.parent ? await view.task(above.derived.parent) : undefined;
   }
   return false;
 }

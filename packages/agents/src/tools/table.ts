@@ -1,4 +1,4 @@
-import { type Operation, readyListing, sdkOperations } from "@openmates/sdk";
+import { type Operation, readyListing, type Shape, sdkOperations } from "@openmates/sdk";
 import { recordingOperations } from "./recording.ts";
 import { activity, commented, pagedWhole, plain, type Result, row, rows, whole } from "./results.ts";
 
@@ -15,6 +15,13 @@ export interface Tool {
   /** Inputs that the tool always gives. */
   fixed?: Record<string, unknown>;
   result: Result;
+}
+
+/** A tool as one agent has it. */
+export interface OfferedTool extends Tool {
+  /** The operation's fields that the agent may give, and the result's own. */
+  shape: Shape;
+  paging: Shape;
 }
 
 const FILTER = ["status", "labels", "priority", "assign", "parent", "all"];

@@ -7,14 +7,13 @@ import {
   type Project,
   parseInput,
   type Session,
-  type Shape,
   taskId,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
 import { wordStep } from "./next-step.ts";
 import { type InputSchema, inputSchema } from "./schema.ts";
 import { confine } from "./scope.ts";
-import { TOOLS, type Tool, type ToolName } from "./table.ts";
+import { type OfferedTool, TOOLS, type Tool, type ToolName } from "./table.ts";
 
 export interface ToolboxOptions {
   session: Session;
@@ -41,12 +40,6 @@ export interface ToolOutcome {
   /** On failure, `{error: {code, message, field?, next?}}`, where `next` is a sentence. */
   value: object;
   failed: boolean;
-}
-
-interface OfferedTool extends Tool {
-  /** The operation's fields that the agent may give, and the result's own. */
-  shape: Shape;
-  paging: Shape;
 }
 
 function offer(tool: Tool, scoped: boolean): OfferedTool | undefined {

@@ -1,5 +1,7 @@
 import type { ExportedTask } from "./collect.ts";
-import { EXPORT_VERSION } from "./version.ts";
+
+/** Raised when an older release could no longer read a JSON export rightly. */
+export const EXPORT_VERSION = 1;
 
 /** One task to a line, so that two exports can be compared. */
 export async function* toJson(

@@ -64,8 +64,7 @@ function readBody(task: SourceTask, body: string, reading: Reading): void {
 
 function readTask(fields: Fields): SourceTask {
   const id = fields.required("id");
-  const task = sourceTask(fields.place, id, fields.required("title"));
-  task.id = id;
+  const task = sourceTask(fields.place, id, fields.required("title"), id);
   task.status = fields.status("status");
   const folder = fields.place.split(/[\\/]/)[0];
   if (folder === "drafts") task.status = "backlog";
@@ -79,9 +78,7 @@ function readTask(fields: Fields): SourceTask {
   task.dependsOn = fields.texts("dependencies", /,/);
   task.assignee = fields.texts("assignee").join(", ") || undefined;
   task.author = fields.text("reporter");
-  task.createdAt = fields.instant("createddate", "utc");
-  task.updatedAt = fields.instant("updateddate", "utc");
-  task.closedAt = fields.instant("completeddate", "utc");
+  fields.readTimes(task, "createddate", "updateddate", "completeddate", "utc");
   task.extras = fields.rest();
   return task;
 }

@@ -9,8 +9,7 @@ const PRIORITIES = { 0: 4, 1: 3, 2: 2, 3: 1, 4: 1 };
 
 function readIssue(issue: Fields, { warnings }: Reading): SourceTask {
   const id = issue.required("id");
-  const task = sourceTask(issue.place, id, issue.required("title"));
-  task.id = id;
+  const task = sourceTask(issue.place, id, issue.required("title"), id);
   task.description = withSections(issue.text("description") ?? "", {
     Design: issue.text("design"),
     Notes: issue.text("notes"),
@@ -25,9 +24,7 @@ function readIssue(issue: Fields, { warnings }: Reading): SourceTask {
   task.startAt = issue.instant("deferuntil");
   task.assignee = issue.text("assignee");
   task.author = issue.text("createdby");
-  task.createdAt = issue.instant("createdat");
-  task.updatedAt = issue.instant("updatedat");
-  task.closedAt = issue.instant("closedat");
+  issue.readTimes(task, "createdat", "updatedat", "closedat");
   task.comments = issue.objects("comments").map((comment) => ({
     author: comment.text("author"),
     createdAt: comment.instant("createdat"),

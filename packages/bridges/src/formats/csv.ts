@@ -20,9 +20,7 @@ export function readCommonColumns(row: Fields, key: string, title: string): Sour
   task.comments = row.texts(COLUMNS.comments).map((text) => ({ text }));
   task.assignee = row.text(COLUMNS.assignee);
   task.author = row.text(COLUMNS.author);
-  task.createdAt = row.instant(COLUMNS.created);
-  task.updatedAt = row.instant(COLUMNS.updated);
-  task.closedAt = row.instant(COLUMNS.closed);
+  row.readTimes(task, COLUMNS.created, COLUMNS.updated, COLUMNS.closed);
   return task;
 }
 

@@ -15,8 +15,7 @@ function nameOf(value: unknown): string | undefined {
 function readIssue(issue: Fields, { warnings }: Reading): SourceTask {
   const [, repository = "", numberInUrl] = ISSUE_URL.exec(issue.peek(["htmlurl", "url"]) ?? "") ?? [];
   const id = `#${issue.text("number") ?? numberInUrl ?? issue.required("number")}`;
-  const task = sourceTask(issue.place, id, issue.required("title"));
-  task.id = id;
+  const task = sourceTask(issue.place, id, issue.required("title"), id);
   task.description = issue.text("body") ?? "";
   task.status = issue.status("state", issue.raw("closed") === true ? "done" : "todo");
   const reason = STATUS_WORDS.get(keyword(issue.peek("statereason") ?? ""));
@@ -25,9 +24,7 @@ function readIssue(issue: Fields, { warnings }: Reading): SourceTask {
   const assignees = issue.items("assignees").flatMap((person) => nameOf(person) ?? []);
   task.assignee = assignees.join(", ") || undefined;
   task.author = nameOf(issue.raw(["author", "user"]));
-  task.createdAt = issue.instant("createdat");
-  task.updatedAt = issue.instant("updatedat");
-  task.closedAt = issue.instant("closedat");
+  issue.readTimes(task, "createdat", "updatedat", "closedat");
   // The REST API gives only a count here.
   if (typeof issue.raw("comments") === "number") issue.keep("comments");
   else {

@@ -30,8 +30,7 @@ function readComment(cell: string, place: string, names: Map<string, string>, { 
 
 function readIssue(row: Fields, names: Map<string, string>, reading: Reading): SourceTask {
   const id = row.required(KEY);
-  const task = sourceTask(row.place, id, row.required("summary"));
-  task.id = id;
+  const task = sourceTask(row.place, id, row.required("summary"), id);
   task.description = row.text("description") ?? "";
   const meaning = (column: string) => STATUS_WORDS.get(keyword(row.peek(column) ?? ""));
   task.status = row.status("status", meaning("statuscategory") ?? (row.peek("resolved") ? "done" : "todo"));
@@ -44,9 +43,7 @@ function readIssue(row: Fields, names: Map<string, string>, reading: Reading): S
   task.blocks = row.texts("outwardissuelinkblocks");
   task.assignee = row.text("assignee");
   task.author = row.text(["reporter", "creator"]);
-  task.createdAt = row.instant("created");
-  task.updatedAt = row.instant("updated");
-  task.closedAt = row.instant("resolved");
+  row.readTimes(task, "created", "updated", "resolved");
   task.comments = row.texts("comment").map((cell) => readComment(cell, row.place, names, reading));
   task.extras = row.rest();
   return task;

@@ -14,8 +14,7 @@ function statusByTimes(row: Fields): Status {
 
 function readIssue(row: Fields): SourceTask {
   const id = row.required("id");
-  const task = sourceTask(row.place, id, row.required("title"));
-  task.id = id;
+  const task = sourceTask(row.place, id, row.required("title"), id);
   task.description = row.text("description") ?? "";
   task.status = row.status("status", statusByTimes(row));
   task.priority = row.priority("priority", PRIORITIES);
@@ -25,9 +24,8 @@ function readIssue(row: Fields): SourceTask {
   task.dependsOn = row.texts("blockedby", /,/);
   task.assignee = row.text("assignee");
   task.author = row.text("creator");
-  task.createdAt = row.instant("created");
-  task.updatedAt = row.instant("updated");
-  task.closedAt = row.instant("completed") ?? row.instant("canceled");
+  row.readTimes(task, "created", "updated", "completed");
+  task.closedAt ??= row.instant("canceled");
   task.extras = row.rest();
   return task;
 }

@@ -12,7 +12,7 @@ import {
   taskFactsSchema,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { EXPORT_VERSION } from "../export/version.ts";
+import { EXPORT_VERSION } from "../export/json.ts";
 import { isObject, type Reading } from "../source/fields.ts";
 import type { Item } from "../source/json.ts";
 import { badRecord, quoted, type SourceTask } from "../source/record.ts";

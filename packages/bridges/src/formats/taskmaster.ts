@@ -3,8 +3,7 @@ import type { Item } from "../source/json.ts";
 import { badRecord, keyMaker, type SourceTask, sourceTask, withSections } from "../source/record.ts";
 
 function readTask(fields: Fields, id: string, key: string): SourceTask {
-  const task = sourceTask(fields.place, key, fields.required("title"));
-  task.id = id;
+  const task = sourceTask(fields.place, key, fields.required("title"), id);
   task.description = withSections(fields.text("description") ?? "", {
     Details: fields.text("details"),
     "Test strategy": fields.text("teststrategy"),

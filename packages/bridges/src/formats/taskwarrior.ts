@@ -4,8 +4,7 @@ import { type SourceTask, sourceTask } from "../source/record.ts";
 
 function readTask(fields: Fields, { dates }: Reading): SourceTask {
   const uuid = fields.required("uuid").toLowerCase();
-  const task = sourceTask(fields.place, uuid, fields.required("description"));
-  task.id = uuid;
+  const task = sourceTask(fields.place, uuid, fields.required("description"), uuid);
   task.status = fields.status("status");
   task.startAt = fields.instant("wait") ?? fields.instant("scheduled");
   // A waiting task waits for its time, not for something to be unblocked.
@@ -16,9 +15,7 @@ function readTask(fields: Fields, { dates }: Reading): SourceTask {
   task.dependsOn = fields.texts("depends", /,/).map((key) => key.toLowerCase());
   const due = fields.instant("due");
   task.due = due === undefined ? undefined : dates.dayOrInstant(due);
-  task.createdAt = fields.instant("entry");
-  task.updatedAt = fields.instant("modified");
-  task.closedAt = fields.instant("end");
+  fields.readTimes(task, "entry", "modified", "end");
   task.comments = fields.objects("annotations").map((annotation) => ({
     createdAt: annotation.instant("entry"),
     text: annotation.text("description") ?? "",

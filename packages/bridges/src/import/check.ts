@@ -52,10 +52,5 @@ export function checkTasks(tasks: SourceTask[], warnings: Warnings): void {
       fail(code, `Nothing was imported. At ${task.place}: ${error.message}`);
     }
   }
-  const node = (task: SourceTask) => ({
-    name: () => `${nameOf(task)} (${task.place})`,
-    parent: task.parent,
-    dependsOn: task.dependsOn,
-  });
-  checkGraph(new Map(tasks.map((task) => [task.key, node(task)])));
+  checkGraph(byKey, (task) => `${nameOf(task)} (${task.place})`);
 }

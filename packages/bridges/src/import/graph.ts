@@ -1,10 +1,8 @@
 import { fail, LIMITS } from "@openmates/sdk";
 
-export interface Node {
-  /** What to call it in a message. */
-  name(): string;
+interface Node {
   parent?: string;
-  dependsOn: string[];
+  dependsOn?: string[];
 }
 
 /** Depth first without recursion, because a chain of dependencies may be as long as the file. */
@@ -29,7 +27,7 @@ function findCycle(edges: Map<string, string[]>): string[] | undefined {
 }
 
 /** The tasks above one, nearest first. It stops just past the depth limit, so a loop of parents ends too. */
-export function ancestors(nodes: Map<string, Pick<Node, "parent">>, key: string): string[] {
+export function ancestors(nodes: Map<string, Node>, key: string): string[] {
   const above: string[] = [];
   for (let up = nodes.get(key)?.parent; up && above.length <= LIMITS.subtaskDepth; up = nodes.get(up)?.parent) {
     above.push(up);
@@ -38,9 +36,9 @@ export function ancestors(nodes: Map<string, Pick<Node, "parent">>, key: string)
 }
 
 /** A task waits for its dependencies and for its subtasks, and must never wait for itself. */
-export function checkGraph(nodes: Map<string, Node>): void {
+export function checkGraph<Task extends Node>(nodes: Map<string, Task>, nameOf: (task: Task) => string): void {
   const waitsFor = new Map<string, string[]>();
-  for (const [key, { dependsOn }] of nodes) {
+  for (const [key, { dependsOn = [] }] of nodes) {
     // Finished work may have depended on its own parent.
     const above = dependsOn.length > 0 ? ancestors(nodes, key) : [];
     waitsFor.set(
@@ -49,14 +47,17 @@ export function checkGraph(nodes: Map<string, Node>): void {
     );
   }
   for (const [key, { parent }] of nodes) if (parent) waitsFor.get(parent)?.push(key);
-  const cycle = findCycle(waitsFor)?.map((key) => nodes.get(key)?.name());
+  const cycle = findCycle(waitsFor)?.map((key) => nameOf(nodes.get(key) as Task));
   if (cycle) {
     const path = (cycle.length > 20 ? [...cycle.slice(0, 18), "…", cycle[0]] : cycle).join(" → ");
     fail("CYCLE", `Nothing was imported. Each of these tasks would wait for the next: ${path}. Remove one link.`);
   }
   for (const [key, node] of nodes) {
     if (ancestors(nodes, key).length > LIMITS.subtaskDepth) {
-      fail("LIMIT_EXCEEDED", `Nothing was imported. ${node.name()} is more than ${LIMITS.subtaskDepth} subtasks deep.`);
+      fail(
+        "LIMIT_EXCEEDED",
+        `Nothing was imported. ${nameOf(node)} is more than ${LIMITS.subtaskDepth} subtasks deep.`,
+      );
     }
   }
 }

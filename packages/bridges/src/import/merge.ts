@@ -1,36 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
-import type {
-  Assignee,
-  Body,
-  Card,
-  CreateIntent,
-  EditIntent,
-  ImportedFacts,
-  Status,
-  TaskSummary,
-} from "@openmates/sdk";
+import type { Body, CreateIntent, EditIntent, ImportedFacts, TaskSummary } from "@openmates/sdk";
 import { digest, digests, type Memo, memoOf } from "./memo.ts";
 
 /** A source's task in this board's terms. */
-export interface Incoming {
-  task: string;
+export interface Incoming
+  extends Required<Pick<CreateIntent, "task" | "status" | "assignee" | "description" | "card">> {
   format: string;
   asOf: number | undefined;
-  status: Status;
-  assignee: Assignee;
-  description: string;
-  card: Card;
   facts: ImportedFacts;
 }
 
 export const IMPORT_NOTE = { origin: "import" };
 
-function fieldsOf({
-  status,
-  assignee,
-  description,
-  card,
-}: Pick<Incoming, "status" | "assignee" | "description" | "card">) {
+function fieldsOf({ status, assignee, description, card }: Omit<Incoming, "task" | "format" | "asOf" | "facts">) {
   // The board adds to aliases and positions of its own accord, and marks a link once it has verified it.
   const { aliases, position, link, ...rest } = card;
   const thread = link && [link.provider, link.id];

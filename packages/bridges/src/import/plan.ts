@@ -1,19 +1,9 @@
-import {
-  bucketsOf,
-  type CommentIntent,
-  compactCard,
-  type ImportedFacts,
-  type Intent,
-  mergeCard,
-  type ProjectView,
-  STATUSES,
-  shortId,
-} from "@openmates/sdk";
+import { type CommentIntent, compactCard, type Intent, type ProjectView, shortId } from "@openmates/sdk";
 import { nameOf } from "../source/links.ts";
 import { keyMaker, type SourceComment, type SourceTask } from "../source/record.ts";
 import { type Assigner, assigner } from "./assignees.ts";
-import { checkGraph, type Node } from "./graph.ts";
 import { type Identities, identify } from "./identity.ts";
+import { checkJoinedGraph } from "./joined-graph.ts";
 import { creation, IMPORT_NOTE, type Incoming, merge } from "./merge.ts";
 import type { Source } from "./read.ts";
 
@@ -21,12 +11,7 @@ import type { Source } from "./read.ts";
 type PlannedComment = CommentIntent & { uploads?: SourceComment["files"] };
 export type PlannedIntent = Exclude<Intent, CommentIntent> | PlannedComment;
 
-export interface Plan {
-  intents: PlannedIntent[];
-  created: number;
-  updated: number;
-  unchanged: number;
-}
+export type Plan = Record<"created" | "updated" | "unchanged", number> & { intents: PlannedIntent[] };
 
 /** An id that this board's own numbers also answer to. */
 const LIKE_OURS = /^(?:task-|#)?\d+$/i;
@@ -38,7 +23,7 @@ function aliasesOf({ id, uuid, own }: SourceTask, { format, warnings }: Source):
   return [id, `${format}:${id.replace("#", "")}`];
 }
 
-function factsOf(task: SourceTask, { format }: Source): ImportedFacts {
+function factsOf(task: SourceTask, { format }: Source): Incoming["facts"] {
   const earlier = task.own?.facts;
   if (earlier) return { ...earlier, extras: { ...earlier.extras, ...task.extras } };
   return {
@@ -90,23 +75,6 @@ function commentsOf(task: SourceTask, id: string, identities: Identities): Plann
   }));
 }
 
-/** The source has no cycle of its own, but together with links that were made here it may close one. */
-async function checkJoinedGraph(view: ProjectView, intents: Intent[]): Promise<void> {
-  const board = new Map((await view.select({ buckets: STATUSES.flatMap(bucketsOf) })).map((it) => [it.id, it]));
-  const nodes = new Map<string, Node>();
-  for (const { id, number, card } of board.values()) {
-    nodes.set(id, { name: () => shortId(number), parent: card.parent, dependsOn: card.dependsOn ?? [] });
-  }
-  for (const intent of intents) {
-    if (intent.type !== "create" && intent.type !== "edit") continue;
-    const card =
-      intent.type === "create" ? intent.card : mergeCard(board.get(intent.task)?.card ?? { title: "" }, intent);
-    const name = nodes.get(intent.task)?.name ?? (() => JSON.stringify(card.title));
-    nodes.set(intent.task, { name, parent: card.parent, dependsOn: card.dependsOn ?? [] });
-  }
-  checkGraph(nodes);
-}
-
 /** Works out every write, and refuses what could not land, before anything is written. */
 export async function planImport(view: ProjectView, source: Source, collection: string | undefined): Promise<Plan> {
   const { tasks, warnings } = source;
@@ -118,7 +86,7 @@ export async function planImport(view: ProjectView, source: Source, collection: 
   for (const task of tasks) {
     const incoming = translate(task, source, identities, assign);
     const row = known.get(incoming.task);
-    const [current] = row ? await view.tasks([incoming.task]) : [];
+    const current = row && (await view.task(incoming.task));
     let writes: Intent[] = [];
     if (!row) writes = [creation(incoming), ...commentsOf(task, incoming.task, identities)];
     else if (!current) warnings.add("Skipped, because they were deleted here", nameOf(task));

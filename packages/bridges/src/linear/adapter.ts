@@ -1,80 +1,24 @@
 import type { LinearDocument } from "@linear/sdk";
-import { fail, type Status } from "@openmates/sdk";
+import { fail } from "@openmates/sdk";
 import { ticketName } from "../tracker/identifier.ts";
-import type {
-  Adapter,
-  Column,
-  FullTicket,
-  Person,
-  ServiceAccess,
-  Source,
-  Step,
-  Ticket,
-  TicketChange,
-  TicketComment,
-} from "../tracker/service.ts";
+import type { Adapter, FullTicket, Person, Source, Step, Ticket, TicketChange } from "../tracker/service.ts";
 import { LinearApi } from "./api.ts";
-import {
-  type Authorship,
-  type Comment,
-  type HistoryEntry,
-  type Issue,
-  type Label,
-  PAGE,
-  type State,
-} from "./queries.ts";
+import { type Authors, authorsOf, byCreation, columnOf, commentOf, dayOf, flipPriority } from "./issues.ts";
+import { type Authorship, type Comment, type Issue, type Label, PAGE, type State } from "./queries.ts";
+
+type IssueResult = { result: { issue: Issue } };
 
 const STEP_PREFIX = "Agent: ";
-/** Linear counts from urgent down, and this turns either scale into the other. */
-const flipPriority = (priority: number): number => priority && 5 - priority;
 
-const KINDS: Record<string, Status> = {
-  unstarted: "todo",
-  started: "in_progress",
-  completed: "done",
-  canceled: "cancelled",
-  duplicate: "cancelled",
-};
-
-const columnOf = ({ id, name, type }: State): Column => ({ id, name, kind: KINDS[type] ?? "backlog" });
-const byCreation = (a: { createdAt: string }, b: { createdAt: string }) => a.createdAt.localeCompare(b.createdAt);
-
-/** Linear's dates have no time, so an instant becomes its day on this computer. */
-function dayOf(due: string | number | null | undefined): string | null | undefined {
-  return typeof due === "number" ? new Date(due * 1000).toLocaleDateString("sv") : due;
-}
-
-/** An integration may post a stranger's words under the name of whoever installed it. */
-function personBehind(id: string | null | undefined, ...others: unknown[]): string | null {
-  return others.some(Boolean) ? null : (id ?? null);
-}
-
-function commentOf({ id, body, createdAt, user, externalUser, botActor }: Comment): TicketComment {
-  const name = (user ?? externalUser ?? botActor)?.name ?? null;
-  const author = { id: personBehind(user?.id, externalUser, botActor), name };
-  return { id, text: body, author, createdAt: Date.parse(createdAt) };
-}
-
-export class LinearAdapter implements Adapter {
+export class LinearAdapter extends LinearApi implements Adapter {
   readonly batch = PAGE;
   readonly missesComments = false;
   readonly sweep = { seconds: 600, tickets: PAGE };
-  readonly #api: LinearApi;
-  readonly #team: string;
   #labels = new Map<string, Label | null>();
   readonly #stepLabels = new WeakMap<Ticket, string[]>();
 
-  constructor(connection: ServiceAccess, signal?: AbortSignal) {
-    this.#api = new LinearApi(connection, signal);
-    this.#team = connection.source;
-  }
-
-  now(): number {
-    return this.#api.requests.answeredAt;
-  }
-
   async find(typed: string | undefined): Promise<Source> {
-    const teams = await this.#api.all<{ id: string; key: string; name: string }>("teams");
+    const teams = await this.all<{ id: string; key: string; name: string }>("teams");
     const [team, other] = teams.filter(
       ({ id, key, name }) =>
         !typed || [id, key, name].some((text) => text.toLowerCase() === typed.trim().toLowerCase()),
@@ -84,7 +28,7 @@ export class LinearAdapter implements Adapter {
       fail(other ? "USAGE" : "NOT_FOUND", `Name one team by its key. This token reaches: ${known}.`);
     }
     type States = { team: { states: { nodes: (State & { position: number })[] } } };
-    const states = (await this.#api.call<States>("states", { team: team.id })).team.states.nodes;
+    const states = (await this.call<States>("states", { team: team.id })).team.states.nodes;
     return {
       ...team,
       columns: states.sort((a, b) => a.position - b.position).map(columnOf),
@@ -95,7 +39,7 @@ export class LinearAdapter implements Adapter {
   }
 
   people(): Promise<Person[]> {
-    return this.#api.all("people");
+    return this.all("people");
   }
 
   async changes(since: number | undefined): Promise<{ tickets: Ticket[]; asOf: number }> {
@@ -120,25 +64,21 @@ export class LinearAdapter implements Adapter {
   async complete(tickets: Ticket[]): Promise<FullTicket[]> {
     if (tickets.length === 0) return [];
     const id = { in: tickets.map((ticket) => ticket.id) };
-    const comments = (await this.#api.all<Comment>("comments", { filter: { issue: { id } } })).sort(byCreation);
-    const authorships = await this.#api.all<Authorship>("authors", { filter: { id } });
+    const comments = (await this.all<Comment>("comments", { filter: { issue: { id } } })).sort(byCreation);
+    const authorships = await this.all<Authorship>("authors", { filter: { id } });
     const full: FullTicket[] = [];
     for (const ticket of tickets) {
       const own = comments.filter(({ issueId }) => issueId === ticket.id).map(commentOf);
-      full.push({
-        ...ticket,
-        comments: own,
-        ...(await this.#authors(authorships.find((one) => one.id === ticket.id))),
-      });
+      const authorship = authorships.find((one) => one.id === ticket.id);
+      full.push({ ...ticket, comments: own, ...(await this.#authors(authorship)) });
     }
     return full;
   }
 
   async create(mark: string, title: string): Promise<Ticket> {
-    const input: LinearDocument.IssueCreateInput = { id: mark, teamId: this.#team, title };
-    return this.#ticketOf(
-      (await this.#api.call<{ result: { issue: Issue } }>("createIssue", { input }, false)).result.issue,
-    );
+    const input: LinearDocument.IssueCreateInput = { id: mark, teamId: this.access.source, title };
+    const { result } = await this.call<IssueResult>("createIssue", { input }, false);
+    return this.#ticketOf(result.issue);
   }
 
   update(ticket: Ticket, { title, description, priority, due, column }: TicketChange): Promise<Ticket> {
@@ -165,23 +105,21 @@ export class LinearAdapter implements Adapter {
   async linkPullRequest(ticket: Ticket, url: string): Promise<void> {
     // A second attachment with the same address replaces the first.
     const input: LinearDocument.AttachmentCreateInput = { issueId: ticket.id, url, title: "Pull request" };
-    await this.#api.call("attach", { input });
+    await this.call("attach", { input });
   }
 
   async comment(ticket: Ticket, id: string, body: string): Promise<void> {
     const input: LinearDocument.CommentCreateInput = { id, issueId: ticket.id, body };
-    await this.#api.call("createComment", { input }, false);
+    await this.call("createComment", { input }, false);
   }
 
   async #update({ id }: Ticket, input: LinearDocument.IssueUpdateInput): Promise<Ticket> {
-    return this.#ticketOf(
-      (await this.#api.call<{ result: { issue: Issue } }>("updateIssue", { id, input })).result.issue,
-    );
+    return this.#ticketOf((await this.call<IssueResult>("updateIssue", { id, input })).result.issue);
   }
 
   async #issues(wanted: LinearDocument.IssueFilter, onPage?: () => void): Promise<Ticket[]> {
-    const filter: LinearDocument.IssueFilter = { and: [{ team: { id: { eq: this.#team } } }, wanted] };
-    const issues = await this.#api.all<Issue>("issues", { team: this.#team, filter }, onPage);
+    const filter: LinearDocument.IssueFilter = { and: [{ team: { id: { eq: this.access.source } } }, wanted] };
+    const issues = await this.all<Issue>("issues", { team: this.access.source, filter }, onPage);
     const unknown = issues.flatMap(({ labelIds }) => labelIds).filter((id) => !this.#labels.has(id));
     if (unknown.length > 0) await this.#loadLabels();
     for (const id of unknown) this.#labels.set(id, this.#labels.get(id) ?? null);
@@ -215,43 +153,29 @@ export class LinearAdapter implements Adapter {
     return ticket;
   }
 
-  async #authors(authorship: Authorship | undefined): Promise<Pick<FullTicket, "writers" | "movers" | "accountedAt">> {
+  async #authors(authorship: Authorship | undefined): Promise<Authors> {
     let history = authorship?.history;
     if (history?.pageInfo.hasNextPage)
-      ({ history } = (await this.#api.call<{ issue: Authorship }>("history", { id: authorship?.id })).issue);
-    if (!history || history.pageInfo.hasNextPage) return { writers: [null], movers: [null] };
-    const { botActor, externalUserCreator, asksExternalUserRequester } = authorship ?? {};
-    const creator = personBehind(authorship?.creator?.id, botActor, externalUserCreator, asksExternalUserRequester);
-    const actorOf = (entry: HistoryEntry): string | null => personBehind(entry.actorId, entry.botActor);
-    const writersOf = (entry: HistoryEntry): (string | null)[] => [
-      ...(entry.descriptionUpdatedBy ?? []).map(({ id }) => id),
-      ...(entry.toTitle || entry.updatedDescription || entry.addedLabelIds?.some((id) => !this.#isStep(id))
-        ? [actorOf(entry)]
-        : []),
-    ];
-    const move = history.nodes.sort(byCreation).findLast(({ toStateId }) => toStateId);
-    const edit = history.nodes.findLast((entry) => writersOf(entry).length > 0);
-    return {
-      writers: [creator, ...history.nodes.flatMap(writersOf)],
-      movers: [move ? actorOf(move) : creator],
-      accountedAt: edit ? Date.parse(edit.createdAt) : 0,
-    };
+      ({ history } = (await this.call<{ issue: Authorship }>("history", { id: authorship?.id })).issue);
+    if (!authorship || !history || history.pageInfo.hasNextPage) return { writers: [null], movers: [null] };
+    return authorsOf({ ...authorship, history }, this.#isStep);
   }
 
   async #loadLabels(): Promise<void> {
-    this.#labels = new Map((await this.#api.all<Label>("labels")).map((label) => [label.id, label]));
+    this.#labels = new Map((await this.all<Label>("labels")).map((label) => [label.id, label]));
   }
 
   async #labelNamed(name: string): Promise<Label> {
     const known = (): Label | null | undefined =>
       [...this.#labels.values()].find(
-        (label) => label?.name === name && !label.archivedAt && (label.team?.id ?? this.#team) === this.#team,
+        (label) =>
+          label?.name === name && !label.archivedAt && (label.team?.id ?? this.access.source) === this.access.source,
       );
     if (!known()) await this.#loadLabels();
-    const input: LinearDocument.IssueLabelCreateInput = { name, teamId: this.#team };
+    const input: LinearDocument.IssueLabelCreateInput = { name, teamId: this.access.source };
     const label =
       known() ??
-      (await this.#api.call<{ result: { issueLabel: Label } }>("createLabel", { input }, false)).result.issueLabel;
+      (await this.call<{ result: { issueLabel: Label } }>("createLabel", { input }, false)).result.issueLabel;
     this.#labels.set(label.id, label);
     return label;
   }

@@ -36,23 +36,18 @@ function explain(error: unknown): ServiceFault {
   return new ServiceFault("refused", `Linear refused: ${said}`);
 }
 
-export class LinearApi {
-  readonly requests: Requests;
-  readonly #connection: ServiceAccess;
-
-  constructor(connection: ServiceAccess, signal: AbortSignal | undefined) {
-    const { token, rate } = connection;
-    this.requests = new Requests(token, rate ? { perSecond: rate, burst: 1 } : PACE, explain, signal);
-    this.#connection = connection;
+export class LinearApi extends Requests {
+  constructor(access: ServiceAccess, signal: AbortSignal | undefined) {
+    super(access, access.rate ? { perSecond: access.rate, burst: 1 } : PACE, explain, signal);
   }
 
   call<Data>(name: keyof typeof QUERIES, variables: Record<string, unknown>, repeatable = true): Promise<Data> {
-    const { token, apiUrl } = this.#connection;
+    const { token, apiUrl } = this.access;
     const login = token.startsWith("lin_oauth_") ? { accessToken: token } : { apiKey: token };
-    return this.requests.send(async (signal) => {
+    return this.send(async (signal) => {
       const { client } = new LinearClient({ ...login, apiUrl, signal });
       const { data, headers } = await client.rawRequest<Data, Record<string, unknown>>(QUERIES[name], variables);
-      this.requests.noteAnswer(headers);
+      this.noteAnswer(headers);
       return data as Data;
     }, repeatable);
   }

@@ -1,6 +1,8 @@
 // The SDK's own queries fetch every scalar, and each relation by a further request. These fetch a page in one, and
 // stay under Linear's limit of 10,000 points of complexity a query.
 
+import type { LinearDocument as Schema } from "@linear/sdk";
+
 export const PAGE = 100;
 /** Most issues have fewer entries of history. The others are asked for the rest. */
 const HISTORY = 10;
@@ -47,26 +49,16 @@ export interface Page<Node> {
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
 }
 
-export interface State {
-  id: string;
-  name: string;
-  type: string;
-}
+export type State = Pick<Schema.WorkflowState, "id" | "name" | "type">;
 
-export interface Label {
-  id: string;
-  name: string;
+// The schema's types call times dates, but they arrive as text.
+
+export interface Label extends Pick<Schema.IssueLabel, "id" | "name"> {
   archivedAt: string | null;
   team: { id: string } | null;
 }
 
-export interface Issue {
-  id: string;
-  identifier: string;
-  url: string;
-  title: string;
-  description: string | null;
-  priority: number;
+export interface Issue extends Pick<Schema.Issue, "id" | "identifier" | "url" | "title" | "description" | "priority"> {
   dueDate: string | null;
   createdAt: string;
   updatedAt: string;
@@ -75,12 +67,9 @@ export interface Issue {
   state: State;
 }
 
-export interface HistoryEntry {
+export interface HistoryEntry
+  extends Pick<Schema.IssueHistory, "actorId" | "toTitle" | "toStateId" | "updatedDescription"> {
   createdAt: string;
-  actorId: string | null;
-  toTitle: string | null;
-  toStateId: string | null;
-  updatedDescription: boolean | null;
   addedLabelIds: string[] | null;
   descriptionUpdatedBy: { id: string }[] | null;
   botActor: object | null;
@@ -95,11 +84,8 @@ export interface Authorship {
   history: Page<HistoryEntry>;
 }
 
-export interface Comment {
-  id: string;
-  body: string;
+export interface Comment extends Pick<Schema.Comment, "id" | "body" | "issueId"> {
   createdAt: string;
-  issueId: string;
   user: { id: string; name: string } | null;
   externalUser: { name: string } | null;
   botActor: { name: string | null } | null;

@@ -1,7 +1,4 @@
 import {
-  type Client,
-  type DataSourceObjectResponse,
-  extractDatabaseId,
   isFullDataSource,
   isFullPage,
   type PageObjectResponse,
@@ -9,68 +6,33 @@ import {
 } from "@notionhq/client";
 import { fail, shorten } from "@openmates/sdk";
 import { isFault, ServiceFault } from "../tracker/requests.ts";
-import type {
-  Adapter,
-  FullTicket,
-  Person,
-  ServiceAccess,
-  Source,
-  Step,
-  Ticket,
-  TicketChange,
-} from "../tracker/service.ts";
+import type { Adapter, FullTicket, Person, Source, Step, Ticket, TicketChange } from "../tracker/service.ts";
 import { NotionApi } from "./api.ts";
-import { describeSource, OWN_PROPERTIES, titleOf } from "./layout.ts";
-import { type Properties, propertiesFor, richText, textOf, ticketOf } from "./pages.ts";
+import { chooseDatabase, describeSource, OWN_PROPERTIES } from "./layout.ts";
+import {
+  bodyOf,
+  type PageMarkdownResponse,
+  type Properties,
+  propertiesFor,
+  richText,
+  textOf,
+  ticketOf,
+} from "./pages.ts";
 
 const MINUTE_MS = 60_000;
 const MOST_STEP_CHARACTERS = 200;
-/** The address of a file in a page is signed anew at each reading. */
-const FILE_SIGNATURE = /\?X-Amz-[^\s)">]*/g;
 
-type PageMarkdownResponse = Awaited<ReturnType<Client["pages"]["retrieveMarkdown"]>>;
 type Filter = Extract<NonNullable<QueryDataSourceParameters["filter"]>, { and: unknown }>["and"];
 
-const bodyOf = ({ markdown }: PageMarkdownResponse): string => markdown.replace(FILE_SIGNATURE, "");
-
-export class NotionAdapter implements Adapter {
+export class NotionAdapter extends NotionApi implements Adapter {
   readonly batch = 20;
   readonly missesComments = true;
   readonly sweep = { seconds: 60, tickets: 5 };
-  readonly #api: NotionApi;
-  readonly #source: string;
-  readonly #layout: Record<string, string>;
-  /** Notion names only a page's creator and its last editor. */
-  readonly #editors = new WeakMap<Ticket, string[]>();
-
-  constructor(connection: ServiceAccess, signal?: AbortSignal) {
-    this.#api = new NotionApi(connection, signal);
-    this.#source = connection.source;
-    this.#layout = connection.layout;
-  }
-
-  now(): number {
-    return this.#api.requests.answeredAt;
-  }
 
   async find(typed: string | undefined, layout: Record<string, string>): Promise<Source> {
     const filter = { property: "object", value: "data_source" } as const;
-    const databases = (await this.#api.all((client, paging) => client.search({ filter, ...paging }))).filter(
-      isFullDataSource,
-    );
-    const id = typed && extractDatabaseId(typed);
-    const isMeant = (database: DataSourceObjectResponse): boolean =>
-      id
-        ? [database.id, database.parent.database_id].includes(id)
-        : !typed || titleOf(database).toLowerCase() === typed.trim().toLowerCase();
-    const [database, other] = databases.filter(isMeant);
-    if (database && !other) return describeSource(database, layout);
-    const known = databases.map((one) => `${titleOf(one)} (${one.id})`).join(", ") || "none";
-    const hint = "Share it with the connection in Notion, under ••• and Connections.";
-    return fail(
-      other ? "USAGE" : "NOT_FOUND",
-      `Name one database. ${other ? "" : `${hint} `}This token reaches: ${known}.`,
-    );
+    const found = await this.all((client, paging) => client.search({ filter, ...paging }));
+    return describeSource(chooseDatabase(found.filter(isFullDataSource), typed), layout);
   }
 
   async prepare({ id }: Source): Promise<void> {
@@ -80,11 +42,11 @@ export class NotionAdapter implements Adapter {
       [pullRequest.name]: { url: {} },
       [mark.name]: { rich_text: {} },
     };
-    await this.#api.call((client) => client.dataSources.update({ data_source_id: id, properties }));
+    await this.call((client) => client.dataSources.update({ data_source_id: id, properties }));
   }
 
   async people(): Promise<Person[]> {
-    const users = await this.#api.all((client, paging) => client.users.list(paging));
+    const users = await this.all((client, paging) => client.users.list(paging));
     return users.map((user) => ({
       id: user.id,
       name: user.name ?? "",
@@ -103,14 +65,18 @@ export class NotionAdapter implements Adapter {
     const tickets: Ticket[] = [];
     for (const page_id of ids) {
       try {
-        const page = await this.#api.call((client) => client.pages.retrieve({ page_id }));
+        const page = await this.call((client) => client.pages.retrieve({ page_id }));
         const isOurs =
-          isFullPage(page) && page.parent.type === "data_source_id" && page.parent.data_source_id === this.#source;
-        if (isOurs) tickets.push(this.#ticketOf(page));
+          isFullPage(page) &&
+          page.parent.type === "data_source_id" &&
+          page.parent.data_source_id === this.access.source;
+        if (isOurs) tickets.push(ticketOf(page, this.access.layout));
       } catch (error) {
         if (!isFault(error, "missing")) throw error;
         // Lost access to the whole database must not look like deleted pages.
-        await this.#inSource(this.#api.call((client) => client.dataSources.retrieve({ data_source_id: this.#source })));
+        await this.#inSource(
+          this.call((client) => client.dataSources.retrieve({ data_source_id: this.access.source })),
+        );
       }
     }
     return tickets;
@@ -124,17 +90,17 @@ export class NotionAdapter implements Adapter {
     const full: FullTicket[] = [];
     for (const ticket of tickets) {
       const fields =
-        this.#layout.description === "none"
+        this.access.layout.description === "none"
           ? { ...ticket.fields, description: bodyOf(await this.#body(ticket)) }
           : ticket.fields;
-      const found = await this.#api.all((client, paging) => client.comments.list({ block_id: ticket.id, ...paging }));
+      const found = await this.all((client, paging) => client.comments.list({ block_id: ticket.id, ...paging }));
       const comments = found.map(({ id, rich_text, created_by, created_time, display_name }) => ({
         id,
         text: textOf(rich_text),
         author: { id: created_by.id, name: display_name.resolved_name },
         createdAt: Date.parse(created_time),
       }));
-      const editors = this.#editors.get(ticket) ?? [null];
+      const editors = ticket.editors ?? [null];
       full.push({ ...ticket, fields, comments, writers: editors, movers: editors.slice(-1) });
     }
     return full;
@@ -142,16 +108,15 @@ export class NotionAdapter implements Adapter {
 
   async create(mark: string, title: string): Promise<Ticket> {
     const properties = { title: { title: richText(title) }, [OWN_PROPERTIES.mark.name]: { rich_text: richText(mark) } };
-    const parent = { data_source_id: this.#source };
-    return this.#ticketOf(
-      (await this.#api.call((client) => client.pages.create({ parent, properties }), false)) as PageObjectResponse,
-    );
+    const parent = { data_source_id: this.access.source };
+    const page = await this.call((client) => client.pages.create({ parent, properties }), false);
+    return ticketOf(page as PageObjectResponse, this.access.layout);
   }
 
   async update(ticket: Ticket, change: TicketChange): Promise<Ticket> {
-    const properties = propertiesFor(change, this.#layout);
+    const properties = propertiesFor(change, this.access.layout);
     const changed = Object.keys(properties).length > 0 ? await this.#set(ticket, properties) : ticket;
-    if (change.description === undefined || this.#layout.description !== "none") return changed;
+    if (change.description === undefined || this.access.layout.description !== "none") return changed;
     const before = await this.#body(ticket);
     if (before.truncated || before.unknown_block_ids.length > 0 || bodyOf(before) !== before.markdown) {
       throw new ServiceFault(
@@ -160,7 +125,7 @@ export class NotionAdapter implements Adapter {
       );
     }
     const replace_content = { new_str: change.description };
-    const after = await this.#api.call((client) =>
+    const after = await this.call((client) =>
       client.pages.updateMarkdown({ page_id: ticket.id, type: "replace_content", replace_content }),
     );
     return { ...changed, fields: { ...changed.fields, description: bodyOf(after as PageMarkdownResponse) } };
@@ -179,26 +144,19 @@ export class NotionAdapter implements Adapter {
   }
 
   async comment(ticket: Ticket, _id: string, text: string): Promise<void> {
-    await this.#api.call(
+    await this.call(
       (client) => client.comments.create({ parent: { page_id: ticket.id }, rich_text: richText(text) }),
       false,
     );
   }
 
-  #ticketOf(page: PageObjectResponse): Ticket {
-    const ticket = ticketOf(page, this.#layout);
-    this.#editors.set(ticket, [page.created_by.id, page.last_edited_by.id]);
-    return ticket;
-  }
-
   #body({ id }: Ticket): Promise<PageMarkdownResponse> {
-    return this.#api.call((client) => client.pages.retrieveMarkdown({ page_id: id }));
+    return this.call((client) => client.pages.retrieveMarkdown({ page_id: id }));
   }
 
   async #set({ id }: Ticket, properties: Properties): Promise<Ticket> {
-    return this.#ticketOf(
-      (await this.#api.call((client) => client.pages.update({ page_id: id, properties }))) as PageObjectResponse,
-    );
+    const page = await this.call((client) => client.pages.update({ page_id: id, properties }));
+    return ticketOf(page as PageObjectResponse, this.access.layout);
   }
 
   #inSource<T>(request: Promise<T>): Promise<T> {
@@ -217,16 +175,16 @@ export class NotionAdapter implements Adapter {
       const and: Filter = from
         ? [...filters, { timestamp: "created_time", created_time: { on_or_after: from } }]
         : filters;
-      const query = { data_source_id: this.#source, sorts, filter: and.length > 0 ? { and } : undefined };
+      const query = { data_source_id: this.access.source, sorts, filter: and.length > 0 ? { and } : undefined };
       let isCut = false;
-      const listing = this.#api.all(async (client, paging) => {
+      const listing = this.all(async (client, paging) => {
         const list = await client.dataSources.query({ ...query, ...paging });
         asOf ||= this.now();
         isCut = list.request_status?.type === "incomplete";
         return list;
       });
       const pages = (await this.#inSource(listing)).filter(isFullPage);
-      for (const page of pages) tickets.set(page.id, this.#ticketOf(page));
+      for (const page of pages) tickets.set(page.id, ticketOf(page, this.access.layout));
       const last = pages.at(-1)?.created_time;
       if (!isCut) return { tickets: [...tickets.values()], asOf };
       if (last === from) fail("LIMIT_EXCEEDED", "More pages were made in one minute than Notion can list.");

@@ -31,19 +31,14 @@ interface List<Item> {
   next_cursor: string | null;
 }
 
-export class NotionApi {
-  readonly requests: Requests;
-  readonly #connection: ServiceAccess;
-
-  constructor(connection: ServiceAccess, signal: AbortSignal | undefined) {
-    const pace = { perSecond: connection.rate ?? REQUESTS_PER_SECOND, burst: 1 };
-    this.requests = new Requests(connection.token, pace, explain, signal);
-    this.#connection = connection;
+export class NotionApi extends Requests {
+  constructor(access: ServiceAccess, signal: AbortSignal | undefined) {
+    super(access, { perSecond: access.rate ?? REQUESTS_PER_SECOND, burst: 1 }, explain, signal);
   }
 
   call<T>(request: (client: Client) => Promise<T>, repeatable = true): Promise<T> {
-    const { token: auth, apiUrl: baseUrl } = this.#connection;
-    return this.requests.send((signal) => {
+    const { token: auth, apiUrl: baseUrl } = this.access;
+    return this.send((signal) => {
       const client = new Client({
         auth,
         baseUrl,
@@ -52,7 +47,7 @@ export class NotionApi {
         logger() {},
         fetch: async (url, init) => {
           const response = await fetch(url, { ...(init as RequestInit), signal });
-          this.requests.noteAnswer(response.headers);
+          this.noteAnswer(response.headers);
           return response;
         },
       });
@@ -62,13 +57,11 @@ export class NotionApi {
 
   async all<Item>(request: (client: Client, paging: { page_size: 100; start_cursor?: string }) => Promise<List<Item>>) {
     const items: Item[] = [];
-    let cursor: string | null = null;
-    do {
-      const paging = { page_size: 100, start_cursor: cursor ?? undefined } as const;
-      const list: List<Item> = await this.call((client) => request(client, paging));
+    for (let start_cursor: string | undefined; ; ) {
+      const list: List<Item> = await this.call((client) => request(client, { page_size: 100, start_cursor }));
       items.push(...list.results);
-      cursor = list.next_cursor;
-    } while (cursor);
-    return items;
+      if (!list.next_cursor) return items;
+      start_cursor = list.next_cursor;
+    }
   }
 }

@@ -1,5 +1,5 @@
 // Which of a database's properties holds what. They are known by their ids, so they may be renamed.
-import type { DataSourceObjectResponse } from "@notionhq/client";
+import { type DataSourceObjectResponse, extractDatabaseId } from "@notionhq/client";
 import { fail, type Status } from "@openmates/sdk";
 import { COLUMNS, keyword, PRIORITY_WORDS } from "../text/words.ts";
 import type { Column, Field, Source } from "../tracker/service.ts";
@@ -24,8 +24,28 @@ function columnsOf(property: Property): Column[] {
   return options.map(({ id, name }) => ({ id, name, kind: kindOf(id) }));
 }
 
-export const titleOf = ({ title }: DataSourceObjectResponse): string =>
+const titleOf = ({ title }: DataSourceObjectResponse): string =>
   title.map(({ plain_text }) => plain_text).join("") || "Untitled";
+
+/** The one database that a name or an address means. */
+export function chooseDatabase(
+  databases: DataSourceObjectResponse[],
+  typed: string | undefined,
+): DataSourceObjectResponse {
+  const id = typed && extractDatabaseId(typed);
+  const isMeant = (database: DataSourceObjectResponse): boolean =>
+    id
+      ? [database.id, database.parent.database_id].includes(id)
+      : !typed || titleOf(database).toLowerCase() === typed.trim().toLowerCase();
+  const [database, other] = databases.filter(isMeant);
+  if (database && !other) return database;
+  const known = databases.map((one) => `${titleOf(one)} (${one.id})`).join(", ") || "none";
+  const hint = "Share it with the connection in Notion, under ••• and Connections.";
+  return fail(
+    other ? "USAGE" : "NOT_FOUND",
+    `Name one database. ${other ? "" : `${hint} `}This token reaches: ${known}.`,
+  );
+}
 
 /** @param chosen - `description` is a property's name or id, or `none` for the page's body. */
 export function describeSource(database: DataSourceObjectResponse, chosen: Record<string, string>): Source {

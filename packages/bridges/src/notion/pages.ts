@@ -1,5 +1,5 @@
 // Between a page's properties and a ticket.
-import type { PageObjectResponse, RichTextItemResponse, UpdatePageParameters } from "@notionhq/client";
+import type { Client, PageObjectResponse, RichTextItemResponse, UpdatePageParameters } from "@notionhq/client";
 import { PRIORITIES, type Status } from "@openmates/sdk";
 import { keyword, PRIORITY_WORDS } from "../text/words.ts";
 import { ticketName } from "../tracker/identifier.ts";
@@ -9,7 +9,10 @@ import { OWN_PROPERTIES } from "./layout.ts";
 
 const PIECE_CHARACTERS = 2000;
 const MOST_PIECES = 100;
+/** The address of a file in a page is signed anew at each reading. */
+const FILE_SIGNATURE = /\?X-Amz-[^\s)">]*/g;
 
+export type PageMarkdownResponse = Awaited<ReturnType<Client["pages"]["retrieveMarkdown"]>>;
 type Value = PageObjectResponse["properties"][string];
 type Layout = Record<string, string>;
 export type Properties = NonNullable<UpdatePageParameters["properties"]>;
@@ -30,6 +33,8 @@ export function richText(text: string): { text: { content: string } }[] {
 export function textOf(items: RichTextItemResponse[]): string {
   return items.map(({ plain_text: text, href }) => (href && href !== text ? `[${text}](${href})` : text)).join("");
 }
+
+export const bodyOf = ({ markdown }: PageMarkdownResponse): string => markdown.replace(FILE_SIGNATURE, "");
 
 const textIn = (value: Value | undefined): string | undefined =>
   value?.type === "rich_text" ? textOf(value.rich_text) : undefined;
@@ -71,6 +76,7 @@ export function ticketOf(page: PageObjectResponse, layout: Layout): Ticket {
     labels: labels?.type === "multi_select" ? labels.multi_select.map(({ name }) => name).sort() : [],
     step: textIn(page.properties[OWN_PROPERTIES.step.name]) || null,
     archived: page.in_trash || page.is_archived,
+    editors: [page.created_by.id, page.last_edited_by.id],
   };
 }
 

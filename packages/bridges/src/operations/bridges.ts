@@ -1,7 +1,7 @@
-import { about, choice, count, flag, operation, optional, several, shortText, taskIds } from "@openmates/sdk";
-import * as z from "zod/mini";
+import { about, flag, operation, optional, shortText, taskIds } from "@openmates/sdk";
 import type { RunnerHooks } from "../sync/bridge.ts";
 import type { BridgeList, BridgeResult, BridgeSyncResult } from "../sync/health.ts";
+import { choiceFields, newBridgeFields } from "../sync/inputs.ts";
 import type { AddedBridge, RemovedBridge } from "../sync/manage.ts";
 import type { PublishedTasks } from "../sync/publish.ts";
 
@@ -9,19 +9,6 @@ const name = () => about(shortText("bridge name", 100), "The bridge");
 const anyName = (otherwise: string) => optional(shortText("bridge name", 100), `The bridge (default: ${otherwise})`);
 const manage = () => import("../sync/manage.ts");
 const health = () => import("../sync/health.ts");
-
-function choices() {
-  return {
-    token: optional(z.string(), "The service's API token"),
-    map: optional(several(z.string()), "Which of the service's statuses stands for one of ours: todo=Ready"),
-    autoClaim: flag("Offer cards in Todo to runners (the default)"),
-    approve: flag("Let a move to Done approve and merge work"),
-    poll: count("Seconds between looks at the service (default: 30, or 300 with a webhook)"),
-    rate: optional(z.number().check(z.gte(0.1)), "Requests a second (default: within the service's documented limit)"),
-    webhook: optional(z.string(), "Listen for Linear's webhooks on PORT or HOST:PORT, or none"),
-    webhookSecret: optional(z.string(), "The webhook's signing secret"),
-  };
-}
 
 /** @param runner - Loads what bridges ask of the runner, which this package does not know. */
 export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
@@ -40,28 +27,14 @@ export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
       description: "Connect a Linear team or a Notion database to the project",
       access: "person",
       args: ["service", "source"],
-      input: () => ({
-        service: about(choice("service", ["linear", "notion"]), "linear or notion"),
-        source: optional(
-          shortText("source"),
-          "The team's key, or the database's name or address, if there are several",
-        ),
-        name: optional(shortText("bridge name", 100), "What to call the bridge"),
-        ...choices(),
-        descriptionProperty: optional(
-          shortText("property"),
-          "Notion's text property for the description, or none for the page",
-        ),
-        apiUrl: optional(z.string(), "The API's address, if not the service's own"),
-        dryRun: flag("Check the token and show the proposal, but add nothing"),
-      }),
+      input: newBridgeFields,
       run: async (input, context): Promise<AddedBridge> => (await manage()).addBridge(input, context),
     }),
     "bridges.configure": operation({
       description: "Change a bridge's token, statuses or rights",
       access: "person",
       args: ["name"],
-      input: () => ({ name: anyName("the only one"), ...choices() }),
+      input: () => ({ name: anyName("the only one"), ...choiceFields() }),
       run: async (input, context): Promise<BridgeResult> =>
         (await manage()).configureBridge(input, context, await runner()),
     }),

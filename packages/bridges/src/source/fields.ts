@@ -2,7 +2,7 @@ import type { Status } from "@openmates/sdk";
 import type { Warnings } from "../text/warnings.ts";
 import { keyword, PRIORITY_WORDS, STATUS_WORDS } from "../text/words.ts";
 import type { Dates, Written } from "./dates.ts";
-import { badRecord, quoted, type When } from "./record.ts";
+import { badRecord, quoted, type SourceTask, type When } from "./record.ts";
 
 /** What the records of one source share. */
 export interface Reading {
@@ -133,6 +133,13 @@ export class Fields {
   instant(names: Names, zone?: string): number | undefined {
     const written = this.date(names);
     return written && this.#reading.dates.instant(written, this.place, zone);
+  }
+
+  /** Gives a task the times at which it was created, last updated and closed. */
+  readTimes(task: SourceTask, created: Names, updated: Names, closed: Names, zone?: string): void {
+    task.createdAt = this.instant(created, zone);
+    task.updatedAt = this.instant(updated, zone);
+    task.closedAt = this.instant(closed, zone);
   }
 
   /** A day, unless the source gives a time of day. Spreadsheets and trackers write a bare day as its midnight. */

@@ -74,10 +74,11 @@ export interface SourceTask {
   };
 }
 
-export function sourceTask(place: string, key: string, title: string): SourceTask {
+export function sourceTask(place: string, key: string, title: string, id?: string): SourceTask {
   return {
     place,
     key,
+    id,
     title,
     description: "",
     status: "todo",

@@ -3,15 +3,7 @@ import type { ServiceName } from "../tracker/service.ts";
 import type { RunnerHooks, Trusted } from "./bridge.ts";
 import { openBridge, type RoundResult, syncRound } from "./round.ts";
 import { SERVED_SECONDS } from "./serve.ts";
-import {
-  type BridgeSettings,
-  noBridge,
-  pollSecondsOf,
-  readBridges,
-  readCheckpoint,
-  requireBridge,
-  sourceOf,
-} from "./settings.ts";
+import { type BridgeSettings, bridgesNamed, noBridge, pollSecondsOf, readCheckpoint, sourceOf } from "./settings.ts";
 
 /** Why one card is out of step. */
 export interface BridgeProblem {
@@ -117,13 +109,10 @@ export async function describeBridge(
   };
 }
 
-async function named(session: Session, name: string | undefined): Promise<BridgeSettings[]> {
-  return name === undefined ? readBridges(session) : [await requireBridge(session, name)];
-}
-
 export async function describeBridges(session: Session, name: string | undefined, runner: RunnerHooks) {
   const bridges: BridgeInfo[] = [];
-  for (const settings of await named(session, name)) bridges.push(await describeBridge(session, settings, runner));
+  for (const settings of await bridgesNamed(session, name))
+    bridges.push(await describeBridge(session, settings, runner));
   return { bridges };
 }
 
@@ -134,7 +123,7 @@ export async function syncBridges(
   runner: RunnerHooks,
   signal: AbortSignal | undefined,
 ): Promise<BridgeSyncResult> {
-  const chosen = await named(session, name);
+  const chosen = await bridgesNamed(session, name);
   if (chosen.length === 0) noBridge();
   const bridges = await Promise.all(
     chosen.map(async (settings): Promise<BridgeSync> => {

@@ -1,17 +1,8 @@
-import {
-  type Context,
-  fail,
-  isPerson,
-  LOOPBACK,
-  type Project,
-  retryWith,
-  roleOf,
-  type Session,
-  suggest,
-} from "@openmates/sdk";
-import { SERVICE_NAMES, type ServiceAccess, type ServiceName } from "../tracker/service.ts";
+import { type Context, fail, isPerson, type Project, retryWith, roleOf, type Session, suggest } from "@openmates/sdk";
+import { SERVICE_NAMES, type ServiceAccess } from "../tracker/service.ts";
 import { connect, type RunnerHooks } from "./bridge.ts";
 import { type BridgeInfo, describeBridge, statusNames } from "./health.ts";
+import { type Choices, type NewBridge, parseApiUrl, parseSecret } from "./inputs.ts";
 import {
   type BridgeSettings,
   readBridges,
@@ -23,26 +14,6 @@ import {
 import { proposeStatuses, withChoices } from "./statuses.ts";
 
 const TOKEN_VARIABLES = { linear: "LINEAR_API_KEY", notion: "NOTION_TOKEN" };
-
-export interface Choices {
-  token?: string;
-  map?: string[];
-  autoClaim?: boolean;
-  approve?: boolean;
-  poll?: number;
-  rate?: number;
-  webhook?: string;
-  webhookSecret?: string;
-}
-
-export interface NewBridge extends Choices {
-  service: ServiceName;
-  source?: string;
-  name?: string;
-  apiUrl?: string;
-  descriptionProperty?: string;
-  dryRun?: boolean;
-}
 
 /** A new bridge, or the proposal for one. */
 export interface AddedBridge {
@@ -58,21 +29,6 @@ export interface AddedBridge {
 export interface RemovedBridge {
   /** Its name. */
   removed: string;
-}
-
-/** No error repeats the secret. */
-function parseSecret(typed: string, what: string): string {
-  const secret = typed.trim();
-  return /^[!-~]{1,8192}$/.test(secret)
-    ? secret
-    : fail("USAGE", `A ${what} is one word of ASCII. Give it alone, as UTF-8.`);
-}
-
-function parseApiUrl(typed: string): string {
-  const url = URL.canParse(typed) ? new URL(typed) : undefined;
-  if (url?.protocol === "https:" || (url?.protocol === "http:" && LOOPBACK.test(url.hostname)))
-    return typed.replace(/\/+$/, "");
-  return fail("USAGE", "The API's address must be an https URL, or an http one on this computer.");
 }
 
 function webhookOf(

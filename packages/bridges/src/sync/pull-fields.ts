@@ -1,18 +1,8 @@
-import { type CardPatch, type EditIntent, fail, LIMITS, mergeText, type ProjectView, shorten } from "@openmates/sdk";
+import { type CardPatch, type EditIntent, LIMITS, mergeText, type ProjectView } from "@openmates/sdk";
 import { naming } from "../tracker/identifier.ts";
 import type { Field, Fields, Ticket } from "../tracker/service.ts";
-import { digestOf, fieldsOf, type SyncedTask, type SyncState } from "./state.ts";
-
-/** A ticket's value as a task can hold it. */
-export function fitted<Name extends Field>(field: Name, value: Fields[Name]): Fields[Name] {
-  if (field === "description" && Buffer.byteLength(value as string) > LIMITS.textBytes)
-    fail("LIMIT_EXCEEDED", "Its description is longer than the 1 MiB that a task can hold.");
-  if (field !== "title") return value;
-  return (shorten((value as string).trim(), LIMITS.titleCharacters) || "Untitled") as Fields[Name];
-}
-
-export const labelsOf = (ticket: Ticket): string[] =>
-  ticket.labels.slice(0, LIMITS.labels).map((label) => shorten(label, LIMITS.labelCharacters));
+import { digestOf, fieldsOf, fitted, labelsOf } from "./fields.ts";
+import type { SyncedTask, SyncState } from "./state.ts";
 
 /** The words of a text without its Markdown: list numbers, tags, and the repeat of an address that became a link. */
 function wording(text: string): string {

@@ -1,8 +1,16 @@
-import { nameOf, type ProjectView, type Status } from "@openmates/sdk";
+import { nameOf, type ProjectView, type Status, type TaskSummary, versionWritten } from "@openmates/sdk";
 import type { Ticket } from "../tracker/service.ts";
 import type { BridgeSettings } from "./settings.ts";
-import { lastMove, type SyncedTask, type SyncState } from "./state.ts";
+import type { SyncedTask, SyncState } from "./state.ts";
 import { columnFor, statusOf, UNDER_WAY } from "./statuses.ts";
+
+/** The version at which the task got its status. */
+export async function lastMove(view: ProjectView, task: TaskSummary): Promise<number> {
+  if (task.version === 1) return 1;
+  for await (const { lifecycle, change } of view.events(task.id, { reverse: true, limit: 8 }))
+    if (lifecycle) return versionWritten(change);
+  return 1;
+}
 
 /** What a ticket's move to another column does to its task, if anything. Notes in `next` that it has been seen. */
 export async function pullStatus(

@@ -3,13 +3,14 @@ import { naming } from "../tracker/identifier.ts";
 import type { Field, FullTicket, Ticket } from "../tracker/service.ts";
 import type { Bridge } from "./bridge.ts";
 import { incomingComments, noteFrom } from "./comments.ts";
+import { digestOf, fitted, labelsOf } from "./fields.ts";
 import { isHeld, type Lease } from "./lease.ts";
-import { fitted, labelsOf, pullFields } from "./pull-fields.ts";
-import { pullStatus } from "./pull-status.ts";
-import { sourceOf } from "./settings.ts";
-import { digestOf, type IdMaker, lastMove, readSynced, type SyncedTask, type SyncState, syncRecord } from "./state.ts";
+import { pullFields } from "./pull-fields.ts";
+import { lastMove, pullStatus } from "./pull-status.ts";
+import { type Checkpoint, sourceOf } from "./settings.ts";
+import { type IdMaker, readSynced, type SyncedTask, type SyncState, syncRecord } from "./state.ts";
 import { statusOf } from "./statuses.ts";
-import type { Tally } from "./tally.ts";
+import type { Outcome, Tally } from "./tally.ts";
 
 /** Leaves room in a commit. The rest follow in the next. */
 const MOST_COMMENTS = 500;
@@ -21,6 +22,11 @@ export interface Round extends Bridge {
   idOf: IdMaker;
   tally: Tally;
   dryRun: boolean;
+  checkpoint: Checkpoint;
+  /** Tickets that are still to be read. */
+  cards: Set<string>;
+  /** Tasks that may have something to send. */
+  tasks: Set<string>;
 }
 
 /** When tickets were read: the newest entry known beforehand, and the service's time. */
@@ -30,14 +36,7 @@ export interface ReadPoint {
   lease?: Lease;
 }
 
-export interface Pulled {
-  intents: Intent[];
-  created?: boolean;
-  updated?: boolean;
-  comments?: number;
-  /** The ticket must be read again. */
-  again?: boolean;
-}
+export type Pulled = Outcome & { intents: Intent[] };
 
 /** The ticket's task: the one made from it, the one that it was made for, or one from an import that it was joined to. */
 export async function syncedTaskOf(view: ProjectView, round: Round, ticket: Pick<Ticket, "id"> & Partial<Ticket>) {

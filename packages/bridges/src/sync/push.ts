@@ -3,11 +3,14 @@ import { naming } from "../tracker/identifier.ts";
 import { isFault } from "../tracker/requests.ts";
 import type { Field, Fields, FullTicket, Ticket } from "../tracker/service.ts";
 import { isOnTicket, noteFrom, type Outgoing, outgoingComments } from "./comments.ts";
+import { digestOf, fieldsOf } from "./fields.ts";
 import { isHeld, type Lease, outlastsRequest, withLease } from "./lease.ts";
 import { type Pulled, pullInto, type Round } from "./pull.ts";
+import { lastMove } from "./pull-status.ts";
 import { sourceOf } from "./settings.ts";
-import { digestOf, fieldsOf, lastMove, readSynced, type SyncedTask, type SyncState, syncRecord } from "./state.ts";
+import { readSynced, type SyncedTask, type SyncState, syncRecord } from "./state.ts";
 import { columnFor } from "./statuses.ts";
+import type { Outcome } from "./tally.ts";
 
 /** What a task has that its ticket lacks. */
 export interface Unsent {
@@ -19,14 +22,7 @@ export interface Unsent {
   comments: Outgoing[];
 }
 
-export interface Pushed {
-  pulled?: Pulled;
-  created?: boolean;
-  updated?: boolean;
-  comments: number;
-  /** Another process has the ticket, or time ran out. */
-  again?: boolean;
-}
+export type Pushed = Outcome & { comments: number; pulled?: Pulled };
 
 export async function readOwn(view: ProjectView, { settings }: Round, task: string): Promise<SyncedTask | undefined> {
   const synced = await readSynced(view, task);
@@ -68,7 +64,7 @@ class TicketWriter {
     this.#lease = lease;
   }
 
-  async take(): Promise<void> {
+  async take(): Promise<Pushed> {
     const { project } = this.#round;
     const synced = await this.#whileHeld(async (view, { state }) =>
       (await findUnsent(view, this.#round, this.#task))
@@ -77,7 +73,7 @@ class TicketWriter {
     );
     if (synced?.state.sender?.id !== this.#lease.id) {
       this.outcome.again = isHeld(this.#round, synced?.state.sender);
-      return;
+      return this.outcome;
     }
     try {
       const ticket = await this.#read(synced);
@@ -89,6 +85,7 @@ class TicketWriter {
       ]);
     }
     if (this.#refusal) throw this.#refusal;
+    return this.outcome;
   }
 
   /** Writes unless another process holds the ticket. Answers with the state as it then stands. */
@@ -199,9 +196,5 @@ class TicketWriter {
 }
 
 export function pushTask(round: Round, task: string): Promise<Pushed> {
-  return withLease(round.project.session, async (lease) => {
-    const turn = new TicketWriter(round, task, lease);
-    await turn.take();
-    return turn.outcome;
-  });
+  return withLease(round.project.session, (lease) => new TicketWriter(round, task, lease).take());
 }

@@ -1,12 +1,12 @@
-import { fail, OpenMatesError, type Session } from "@openmates/sdk";
+import { deriveKey, fail, OpenMatesError, projectHash, type Session, toUuid } from "@openmates/sdk";
 import { isFault } from "../tracker/requests.ts";
 import { SERVICE_NAMES } from "../tracker/service.ts";
 import { type Bridge, connect, type RunnerHooks } from "./bridge.ts";
 import type { Round } from "./pull.ts";
-import { batches, Puller } from "./puller.ts";
-import { Pusher } from "./pusher.ts";
+import { batches, pullByIds, pullTickets, readPoint, withNews } from "./puller.ts";
+import { pushChanges } from "./pusher.ts";
 import { type BridgeSettings, type Checkpoint, readCheckpoint, saveCheckpoint, sourceOf } from "./settings.ts";
-import { idMaker } from "./state.ts";
+import type { IdMaker } from "./state.ts";
 import { type Counts, Tally } from "./tally.ts";
 import { tasksToSweep, tasksUnderWay } from "./watchlist.ts";
 
@@ -44,23 +44,21 @@ export async function openBridge(
   };
 }
 
-async function poll(round: Round, puller: Puller, checkpoint: Checkpoint, between: () => Promise<void>): Promise<void> {
-  const { project, adapter, settings } = round;
+async function poll(round: Round): Promise<void> {
+  const { project, adapter, settings, checkpoint } = round;
   const { session } = project;
-  const before = await puller.reading();
+  const before = await readPoint(round);
   const { tickets, asOf } = await adapter.changes(checkpoint.since);
-  const relevant = await puller.relevant(
-    tickets.sort((a, b) => a.createdAt - b.createdAt),
-    { listed: true },
-  );
+  tickets.sort((a, b) => a.createdAt - b.createdAt);
+  const relevant = await withNews(round, tickets, { listed: true });
   let done = 0;
   for (const batch of batches(relevant, adapter.batch)) {
-    await puller.take(batch, { ...before, time: asOf });
+    await pullTickets(round, batch, { ...before, time: asOf });
     done += batch.length;
     if (done === relevant.length) break;
     session.progress(`Reading ${settings.sourceName}`, done, relevant.length);
     // A long first sync must not keep back what is to go out.
-    await between();
+    await pushChanges(round);
   }
 
   const watched = await project.readLocal(async (view) => {
@@ -72,7 +70,7 @@ async function poll(round: Round, puller: Puller, checkpoint: Checkpoint, betwee
   });
   const tasks = new Map(watched.flatMap(({ task, state }) => (state.card ? [[state.card, task.id] as const] : [])));
   for (const { id } of relevant) tasks.delete(id);
-  await puller.fetch([...tasks.keys()], tasks);
+  await pullByIds(round, [...tasks.keys()], tasks);
   checkpoint.since = asOf - OVERLAP_MS;
 }
 
@@ -90,19 +88,19 @@ export async function syncRound(opened: Bridge, options: RoundOptions): Promise<
   const checkpoint = await readCheckpoint(session, settings);
   const wait = (checkpoint.fault?.notBefore ?? 0) - session.now();
   if (wait > 0) fail("RATE_LIMITED", `${SERVICE_NAMES[settings.service]} asked for a pause. ${wait} seconds remain.`);
-  const idOf = await project.readConfirmed((view) => idMaker(view, sourceOf(settings)));
+  const key = await project.readConfirmed((view) => projectHash(view, "bridge", sourceOf(settings)));
+  const idOf: IdMaker = (...names) => toUuid(deriveKey(key, "id", ...names));
   const tally = new Tally(session, checkpoint.troubles, options.insist ?? false);
-  const round = { ...opened, idOf, tally, dryRun };
-  const puller = new Puller(round, [...checkpoint.cards, ...(options.tickets ?? [])]);
-  const pusher = new Pusher(round, checkpoint);
+  const cards = new Set([...checkpoint.cards, ...(options.tickets ?? [])]);
+  const round: Round = { ...opened, idOf, tally, dryRun, checkpoint, cards, tasks: new Set(checkpoint.tasks) };
   let outcome: Partial<Checkpoint> = {};
   try {
     if (options.poll) {
       await project.sync();
-      await poll(round, puller, checkpoint, () => pusher.send());
+      await poll(round);
     }
-    await puller.fetch([...puller.waiting]);
-    await pusher.send();
+    await pullByIds(round, [...cards]);
+    await pushChanges(round);
     if (options.poll) outcome = { syncedAt: session.now(), fault: undefined };
     return { pulled: tally.pulled, pushed: tally.pushed };
   } catch (error) {
@@ -110,7 +108,7 @@ export async function syncRound(opened: Bridge, options: RoundOptions): Promise<
     throw error;
   } finally {
     const { since, sweep, troubles, steps } = checkpoint;
-    const left = { cards: [...puller.waiting], tasks: [...pusher.waiting], head: pusher.head };
+    const left = { cards: [...cards], tasks: [...round.tasks], head: checkpoint.head };
     if (!dryRun) await saveCheckpoint(session, settings, { since, sweep, troubles, steps, ...left, ...outcome });
   }
 }

@@ -79,6 +79,11 @@ export async function requireBridge(session: Session, name: string | undefined):
     : fail("NOT_FOUND", `There is no bridge "${name}". There are: ${names}.`);
 }
 
+/** The bridge of that name, or with no name all. */
+export async function bridgesNamed(session: Session, name: string | undefined): Promise<BridgeSettings[]> {
+  return name === undefined ? readBridges(session) : [await requireBridge(session, name)];
+}
+
 /** Stores what `change` makes of the bridges, with other processes shut out. */
 export function updateBridges(
   session: Session,

@@ -1,18 +1,5 @@
-import {
-  BRIDGE_LINK,
-  deriveKey,
-  hashFields,
-  lazy,
-  type ProjectView,
-  projectHash,
-  RecordType,
-  type TaskSummary,
-  toUuid,
-  UUID_PATTERN,
-  versionWritten,
-} from "@openmates/sdk";
+import { BRIDGE_LINK, lazy, type ProjectView, RecordType, type TaskSummary, UUID_PATTERN } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Fields } from "../tracker/service.ts";
 
 /** What a task and its ticket last agreed on. It is a record under the task's id, and no task without one is ever sent. */
 const stateSchema = lazy(() =>
@@ -69,28 +56,5 @@ export async function readSynced(view: ProjectView, id: string): Promise<SyncedT
   return task && { task, state: record.value, version: record.version, seq: record.seq };
 }
 
+/** Makes ids that are the same on every try and every computer, and tell the relay nothing. */
 export type IdMaker = (...names: string[]) => string;
-
-/** Ids that are the same on every try and every computer, and tell the relay nothing. */
-export async function idMaker(view: ProjectView, source: string): Promise<IdMaker> {
-  const key = await projectHash(view, "bridge", source);
-  return (...names) => toUuid(deriveKey(key, "id", ...names));
-}
-
-export async function fieldsOf(view: ProjectView, { id, card }: TaskSummary): Promise<Fields> {
-  const description = await view.description(id);
-  return { title: card.title, description, priority: card.priority ?? 0, due: card.due ?? null };
-}
-
-/** The record outlives its task, so it holds none of its text. */
-export function digestOf(value: unknown): string | undefined {
-  return value ? hashFields("bridge field", JSON.stringify(value)).slice(0, 16) : undefined;
-}
-
-/** The version at which the task got its status. */
-export async function lastMove(view: ProjectView, task: TaskSummary): Promise<number> {
-  if (task.version === 1) return 1;
-  for await (const { lifecycle, change } of view.events(task.id, { reverse: true, limit: 8 }))
-    if (lifecycle) return versionWritten(change);
-  return 1;
-}

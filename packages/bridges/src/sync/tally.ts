@@ -12,6 +12,15 @@ export interface Counts {
   comments: number;
 }
 
+/** What was done to one task or ticket. */
+export interface Outcome {
+  created?: boolean;
+  updated?: boolean;
+  comments?: number;
+  /** It needs another turn: the reading was stale, another process has the ticket, or time ran out. */
+  again?: boolean;
+}
+
 /** After this many tickets in a row, it is the service that is down. */
 const MOST_OUTAGES = 3;
 const RETRY_SECONDS = { first: 15, longest: 3600 };
@@ -33,10 +42,7 @@ export class Tally {
     this.#insists = insists;
   }
 
-  count(
-    side: "pulled" | "pushed",
-    { created, updated, comments = 0 }: { created?: boolean; updated?: boolean; comments?: number },
-  ): void {
+  count(side: "pulled" | "pushed", { created, updated, comments = 0 }: Outcome): void {
     if (created || updated) this[side][created ? "created" : "updated"]++;
     this[side].comments += comments;
   }

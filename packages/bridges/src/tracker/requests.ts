@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Advice, type ErrorCode, OpenMatesError, suggest } from "@openmates/sdk";
+import type { ServiceAccess } from "./service.ts";
 
 const CODES = {
   /** The token, or its access to the whole source, is gone. */
@@ -46,7 +47,7 @@ const FIRST_PAUSE_MS = 200;
 const LONGEST_WAIT_MS = 30_000;
 export const LONGEST_REQUEST_SECONDS = (TRIES * (TIMEOUT_MS + LONGEST_WAIT_MS)) / 1000;
 
-export interface Pace {
+interface Pace {
   perSecond: number;
   /** How many requests may go at once after a rest. */
   burst: number;
@@ -57,31 +58,33 @@ const budgets = new Map<string, { spentUntil: number; heldUntil: number }>();
 
 /** Sends one bridge's requests within the service's rate limit, and again after a passing fault. */
 export class Requests {
+  protected readonly access: ServiceAccess;
   readonly #budget: { spentUntil: number; heldUntil: number };
   readonly #pace: Pace;
   readonly #explain: (error: unknown) => ServiceFault;
   readonly #signal: AbortSignal | undefined;
   #answeredAt = 0;
 
-  constructor(token: string, pace: Pace, explain: (error: unknown) => ServiceFault, signal: AbortSignal | undefined) {
-    this.#budget = budgets.get(token) ?? { spentUntil: 0, heldUntil: 0 };
-    budgets.set(token, this.#budget);
+  constructor(access: ServiceAccess, pace: Pace, explain: (error: unknown) => ServiceFault, signal?: AbortSignal) {
+    this.access = access;
+    this.#budget = budgets.get(access.token) ?? { spentUntil: 0, heldUntil: 0 };
+    budgets.set(access.token, this.#budget);
     this.#pace = pace;
     this.#explain = explain;
     this.#signal = signal;
   }
 
   /** The service's time, so that a wrong clock here skips no change. */
-  get answeredAt(): number {
+  now(): number {
     return this.#answeredAt;
   }
 
-  noteAnswer(headers: Headers | undefined): void {
+  protected noteAnswer(headers: Headers | undefined): void {
     this.#answeredAt = timeOf(headers) || this.#answeredAt;
   }
 
   /** @param repeatable - False if a request whose answer was lost may have taken effect, and would again. */
-  async send<T>(request: (signal: AbortSignal) => Promise<T>, repeatable = true): Promise<T> {
+  protected async send<T>(request: (signal: AbortSignal) => Promise<T>, repeatable = true): Promise<T> {
     for (let tries = 1; ; tries++) {
       await this.#turn();
       try {

@@ -54,6 +54,8 @@ export interface Ticket {
   labels: string[];
   step: string | null;
   archived: boolean;
+  /** Its creator and its last editor, if the service names only those. */
+  editors?: string[];
 }
 
 export interface TicketComment {

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Environment } from "../../system/environment.ts";
-import { homeOf } from "../../system/environment.ts";
+import { type Environment, homeOf } from "../../system/environment.ts";
 import type { RunOptions } from "../driver.ts";
 import type { AgentPaths } from "../sandboxed.ts";
 

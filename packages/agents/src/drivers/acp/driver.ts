@@ -3,10 +3,24 @@ import { withOwnSecrets } from "../../system/environment.ts";
 import type { DriverOptions, RunDriver } from "../driver.ts";
 import { Program } from "../program.ts";
 import type { AcpAgent } from "./agents.ts";
-import { startSession } from "./session.ts";
+import { AcpSession } from "./session.ts";
+
+/** These agents load extensions and MCP servers before they answer. */
+const START_MS = 60_000;
 
 export function acpDriver(identity: FurtherAi, agent: AcpAgent, options: DriverOptions): RunDriver {
   const env = withOwnSecrets(options.env, agent.isOwnSecret);
   const program = new Program({ ...agent, name: AI_NAMES[identity] }, { ...options, env });
-  return { identity, run: (runOptions) => startSession(program, agent, runOptions) };
+  return {
+    async run(runOptions) {
+      const session = new AcpSession(program, agent, runOptions);
+      try {
+        await program.inTime(session.start(), START_MS);
+        return session;
+      } catch (error) {
+        await session.close();
+        throw session.explain(error);
+      }
+    },
+  };
 }

@@ -4,7 +4,7 @@ import { OpenMatesError, UUID_PATTERN } from "@openmates/sdk";
 import * as z from "zod/mini";
 import { PrivateFolder } from "../../system/private-folder.ts";
 import type { Child } from "../child.ts";
-import type { AgentSession, EndEvent, Pause, RunOptions } from "../driver.ts";
+import type { EndEvent, Pause, RunOptions } from "../driver.ts";
 import { ExchangeSession } from "../exchanges.ts";
 import type { Program } from "../program.ts";
 import { type AgentPaths, startSandboxed } from "../sandboxed.ts";
@@ -13,8 +13,6 @@ import { outputTail, type PreparedRun, prepareRun } from "../turns.ts";
 import type { AcpAgent, Launch } from "./agents.ts";
 import { describeCall, judgeCall, outputOf } from "./tool-calls.ts";
 
-/** These agents load extensions and MCP servers before they answer. */
-const START_MS = 60_000;
 const AUTH_REQUIRED = -32000;
 /** Not yet in the stable protocol, so an agent may leave it out. */
 const Usage = z.object({
@@ -27,7 +25,7 @@ const CUT_SHORT: Record<string, string> = {
 };
 const CANCELLED = { outcome: { outcome: "cancelled" } } as const;
 
-class AcpSession extends ExchangeSession {
+export class AcpSession extends ExchangeSession {
   threadId = "";
   readonly pid: number | null;
   readonly #program: Program;
@@ -84,10 +82,9 @@ class AcpSession extends ExchangeSession {
     }));
     let offered: acp.SessionConfigOption[] | null | undefined;
     if (threadId === undefined) {
-      ({ sessionId: this.#sessionId, configOptions: offered } = await agent.request("session/new", {
-        cwd,
-        mcpServers,
-      }));
+      const made: acp.NewSessionResponse = await agent.request("session/new", { cwd, mcpServers });
+      this.#sessionId = made.sessionId;
+      offered = made.configOptions;
       // A thread's id is a UUID. A session that is named otherwise is not found again, and the work starts afresh.
       this.threadId = UUID_PATTERN.test(this.#sessionId) ? this.#sessionId : randomUUID();
     } else {
@@ -224,16 +221,5 @@ class AcpSession extends ExchangeSession {
       const reason = `${this.#program.name} runs this ${this.#paths ? "with the network open" : "outside any sandbox"}.`;
       this.turns.emit({ type: "permission", ...describeCall(call), reason, answer });
     });
-  }
-}
-
-export async function startSession(program: Program, agent: AcpAgent, options: RunOptions): Promise<AgentSession> {
-  const session = new AcpSession(program, agent, options);
-  try {
-    await program.inTime(session.start(), START_MS);
-    return session;
-  } catch (error) {
-    await session.close();
-    throw session.explain(error);
   }
 }

@@ -3,10 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { found, isInside } from "../../sandbox/paths.ts";
 import { shownByEveryName, type Visibility, viewOf, visibleDenied, withoutLinks } from "../../sandbox/view.ts";
-import type { Environment } from "../../system/environment.ts";
-import { claudeHome, secretNames } from "../../system/environment.ts";
+import { claudeHome, type Environment, secretNames } from "../../system/environment.ts";
 import type { PrivateFolder } from "../../system/private-folder.ts";
-import type { PreparedRun } from "../turns.ts";
+import { mcpServersOf, type PreparedRun } from "../turns.ts";
 
 /** In a permission rule, `//` starts an absolute path and the rest is a gitignore pattern. */
 const pathPattern = (path: string): string => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`;
@@ -65,9 +64,7 @@ export function confine(
       credentials: { envVars: secrets.map((name) => ({ name, mode: "deny" })) },
     },
   };
-  const mcpServers = mcpServer
-    ? { [mcpServer.name]: { command: mcpServer.command, args: mcpServer.args, env: mcpServer.env } }
-    : {};
+  const mcpServers = mcpServersOf(options);
 
   const exports = Object.entries(view.variables).map(([name, value]) => `export ${name}=${value}\n`);
 

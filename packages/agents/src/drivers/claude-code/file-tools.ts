@@ -21,13 +21,9 @@ export function judgeFileTool(
   const isSearch = SEARCHES.includes(tool);
   const named = input.file_path ?? input.notebook_path ?? input.filePath ?? (isSearch ? input.path || "." : undefined);
   if (typeof named !== "string" || tool.startsWith("mcp__")) return { onlyReadsShown: false };
-  const from = (base: string, typed: string): string =>
-    resolve(
-      base,
-      typed.trim().replace(/^~(?=\/|$)/, () => home),
-    );
-  const start = from(folder, named);
-  const path = tool === "Glob" ? from(start, String(input.pattern).replace(WILD_PART, "")) : start;
+  const expanded = (typed: string): string => typed.trim().replace(/^~(?=\/|$)/, () => home);
+  const start = resolve(folder, expanded(named));
+  const path = tool === "Glob" ? resolve(start, expanded(String(input.pattern).replace(WILD_PART, ""))) : start;
   const real = nearest(path);
   if (isHidden(view, real) || (isSearch && holds(real, view.hidden))) return { hidden: path };
   const isShown = isInside(real, ...view.shown) && !isInside(real, ...view.denied) && !holds(real, view.denied);

@@ -7,7 +7,7 @@ import { Child } from "../child.ts";
 import type { AgentEvent, AgentSession, EndEvent, Pause, RunOptions, StepEvent } from "../driver.ts";
 import type { Program } from "../program.ts";
 import { Replies } from "../replies.ts";
-import { outputTail, prepareRun, Turns } from "../turns.ts";
+import { outputTail, type PreparedRun, prepareRun, Turns } from "../turns.ts";
 import { confine } from "./confinement.ts";
 import { judgeFileTool } from "./file-tools.ts";
 import * as messages from "./messages.ts";
@@ -26,19 +26,14 @@ const STREAMING = [
 /** Asks this process before every tool call, whatever the user's own rules allow. */
 const HOOKS = { PreToolUse: [{ hookCallbackIds: ["openmates"] }] };
 
-interface Start {
-  threadId: string;
-  privateFolder: PrivateFolder;
-  folder: string;
-  view: Visibility;
-}
-
 class ClaudeCodeSession implements AgentSession {
   readonly threadId: string;
   readonly pid: number | null;
   readonly #program: Program;
   readonly #child: Child;
-  readonly #start: Start;
+  readonly #folder: string;
+  readonly #view: Visibility;
+  readonly #privateFolder = new PrivateFolder();
   readonly #turns = new Turns();
   readonly #replies = new Replies();
   readonly #runningSteps = new Map<string, StepEvent>();
@@ -51,13 +46,24 @@ class ClaudeCodeSession implements AgentSession {
   #streamed = false;
   #retryAt: number | undefined;
 
-  constructor(program: Program, child: Child, start: Start) {
+  /** @param resumed - The id of a closed thread to go on with. */
+  constructor(program: Program, options: PreparedRun, resumed: string | undefined) {
+    const { args: confinement, env, view } = confine(options, program.env, this.#privateFolder);
     this.#program = program;
-    this.#child = child;
-    this.#start = start;
-    this.threadId = start.threadId;
-    this.pid = child.pid;
-    child.listen(
+    this.#folder = options.folder;
+    this.#view = view;
+    this.threadId = resumed ?? randomUUID();
+    const args = [
+      ...STREAMING,
+      ...confinement,
+      `${resumed ? "--resume" : "--session-id"}=${this.threadId}`,
+      ...nameArguments(options.title),
+      ...(options.model ? [`--model=${options.model}`] : []),
+      ...(options.effort ? [`--effort=${options.effort}`] : []),
+    ];
+    this.#child = new Child(program, args, { cwd: options.folder, env });
+    this.pid = this.#child.pid;
+    this.#child.listen(
       (message) => this.#receive(message),
       (reason) => {
         this.#replies.end(reason);
@@ -98,7 +104,7 @@ class ClaudeCodeSession implements AgentSession {
     this.#turns.abandon("interrupted", this.#lastMessage);
     // Between turns too, the end of a background command would wake it.
     await this.#child.close(true);
-    this.#start.privateFolder.remove();
+    this.#privateFolder.remove();
   }
 
   control(request: object): Promise<unknown> {
@@ -149,8 +155,7 @@ class ClaudeCodeSession implements AgentSession {
         break;
       case "control_response": {
         const { request_id: id, error, response } = read(messages.ControlResponse).response;
-        if (error) this.#replies.reject(id, this.#program.failed(error));
-        else this.#replies.resolve(id, response);
+        this.#replies.settle(id, response, error ? this.#program.failed(error) : undefined);
         break;
       }
       case "result": {
@@ -208,11 +213,9 @@ class ClaudeCodeSession implements AgentSession {
   #asked({ request_id, request }: z.infer<typeof messages.ControlRequest>): void {
     const respond = (response: object): void =>
       this.#child.send({ type: "control_response", response: { request_id, ...response } });
+    const succeed = (response: object): void => respond({ subtype: "success", response });
     if (request.subtype === "hook_callback") {
-      respond({
-        subtype: "success",
-        response: this.#beforeTool(this.#program.parse(messages.HookInput, request.input)),
-      });
+      succeed(this.#beforeTool(this.#program.parse(messages.HookInput, request.input)));
       return;
     }
     if (request.subtype !== "can_use_tool" || !request.tool_name || !this.#turns.running) {
@@ -226,12 +229,9 @@ class ClaudeCodeSession implements AgentSession {
       ...messages.describeTool(request.tool_name, input),
       reason: request.description ?? null,
       answer: (allow) =>
-        respond({
-          subtype: "success",
-          response: allow
-            ? { behavior: "allow", updatedInput: input }
-            : { behavior: "deny", message: "The user declined this." },
-        }),
+        succeed(
+          allow ? { behavior: "allow", updatedInput: input } : { behavior: "deny", message: "The user declined this." },
+        ),
     });
   }
 
@@ -241,7 +241,11 @@ class ClaudeCodeSession implements AgentSession {
     });
     // It wakes itself when a background command ends, and nobody would hear of what it did then.
     if (!this.#turns.running) return decide("deny", "Your turn has ended. Wait for the next message.");
-    const verdict = judgeFileTool(tool, input, { ...this.#start, home: homeOf(this.#program.env) });
+    const verdict = judgeFileTool(tool, input, {
+      view: this.#view,
+      folder: this.#folder,
+      home: homeOf(this.#program.env),
+    });
     if ("hidden" in verdict)
       return decide("deny", `The home folder is hidden from this run, and with it "${verdict.hidden}".`);
     return verdict.onlyReadsShown ? decide("allow", "The run may read this.") : {};
@@ -262,24 +266,7 @@ class ClaudeCodeSession implements AgentSession {
 export async function startSession(program: Program, runOptions: RunOptions): Promise<AgentSession> {
   const options = prepareRun(runOptions, program.env);
   const resumed = options.threadId === undefined ? undefined : await closedThread(program, options.threadId);
-  const threadId = resumed?.id ?? randomUUID();
-  const privateFolder = new PrivateFolder();
-  const confined = confine(options, program.env, privateFolder);
-  const args = [
-    ...STREAMING,
-    ...confined.args,
-    `${resumed ? "--resume" : "--session-id"}=${threadId}`,
-    ...nameArguments(options.title),
-    ...(options.model ? [`--model=${options.model}`] : []),
-    ...(options.effort ? [`--effort=${options.effort}`] : []),
-  ];
-  const child = new Child(program, args, { cwd: options.folder, env: confined.env });
-  const session = new ClaudeCodeSession(program, child, {
-    threadId,
-    privateFolder,
-    folder: options.folder,
-    view: confined.view,
-  });
+  const session = new ClaudeCodeSession(program, options, resumed?.id);
   try {
     await session.control({ subtype: "initialize", hooks: HOOKS });
     return session;

@@ -73,8 +73,7 @@ export class AppServer {
   #receive({ id, method, params, result, error }: z.infer<typeof Message>): void {
     if (method === undefined) {
       if (id === undefined) throw this.program.unexpected();
-      if (error) this.#replies.reject(String(id), this.#refusal(error.message));
-      else this.#replies.resolve(String(id), result);
+      this.#replies.settle(String(id), result, error && this.#refusal(error.message));
     } else if (id === undefined) {
       this.listener?.notified(method, params);
     } else if (!this.listener?.asked(method, params, (answer) => this.channel.send({ id, result: answer }))) {

@@ -1,15 +1,15 @@
-import { execFile } from "node:child_process";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { entriesOf, holds, isInside, realPaths, without } from "../../sandbox/paths.ts";
 import { shownByEveryName, type Visibility, viewOf, visibleDenied } from "../../sandbox/view.ts";
-import type { Environment } from "../../system/environment.ts";
-import { codexHome, homeOf, secretNames } from "../../system/environment.ts";
+import { codexHome, type Environment, homeOf, secretNames } from "../../system/environment.ts";
+import { printedBy } from "../../system/process-tree.ts";
 import type { Program } from "../program.ts";
-import type { PreparedRun } from "../turns.ts";
+import { mcpServersOf, type PreparedRun } from "../turns.ts";
 import { AppServer } from "./app-server.ts";
 
 const PROFILE = "openmates-run";
+const SERVER_SETTINGS = { env_vars: [], enabled: true, required: true, default_tools_approval_mode: "approve" };
 /** Beyond this, the home folder's neighbours are other people's homes, and too many to mount. */
 const MOST_NEIGHBOURS = 200;
 
@@ -22,14 +22,10 @@ const UserConfig = z.object({
 });
 
 /** Codex looks for trust under the folder, its checkout and the main repository. */
-function projectRoots(folder: string, env: Environment): Promise<string[]> {
+async function projectRoots(folder: string, env: Environment): Promise<string[]> {
   const args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"];
-  return new Promise((resolve) => {
-    execFile("git", args, { cwd: folder, env }, (_error, stdout) => {
-      const [checkout, gitFolder] = stdout.split("\n");
-      resolve(checkout && gitFolder ? [folder, checkout, dirname(gitFolder)] : [folder]);
-    });
-  });
+  const [checkout, gitFolder] = (await printedBy("git", args, { cwd: folder, env })).split("\n");
+  return checkout && gitFolder ? [folder, checkout, dirname(gitFolder)] : [folder];
 }
 
 /**
@@ -98,17 +94,7 @@ export async function confinedThread(server: AppServer, options: PreparedRun, sc
   // It starts its own program again inside the sandbox.
   const own = ["packages", "skills", "plugins/cache"].map((name) => join(codexHome(env), name));
   const view = viewOf(env, { ...options, needed: [...own, join(homeOf(env), ".agents/skills")] });
-  const ours = mcpServer && {
-    [mcpServer.name]: {
-      command: mcpServer.command,
-      args: mcpServer.args,
-      env: mcpServer.env ?? {},
-      env_vars: [],
-      enabled: true,
-      required: true,
-      default_tools_approval_mode: "approve",
-    },
-  };
+  const ours = mcpServersOf(options, { ...SERVER_SETTINGS, env: mcpServer?.env ?? {} });
   const providerKeys = Object.values(user.model_providers ?? {}).flatMap((provider) => provider.env_key ?? []);
   const excluded = [...(user.shell_environment_policy?.exclude ?? []), ...secretNames(env), ...providerKeys];
 

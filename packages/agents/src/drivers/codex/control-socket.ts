@@ -32,7 +32,6 @@ export async function connectToDaemon(program: Program): Promise<Channel | null>
   }
 
   return {
-    pid: null,
     listen(onMessage, onEnd) {
       socket.on("close", () => onEnd(program.failed("its daemon closed the connection.")));
       socket.on("message", (data) => {

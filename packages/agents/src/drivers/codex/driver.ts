@@ -1,13 +1,10 @@
 import { realpathSync } from "node:fs";
 import * as z from "zod/mini";
-import { withBriefFile } from "../brief-file.ts";
-import { readVersion } from "../child.ts";
 import type { Driver, DriverOptions, LiveThread, OpenOptions, OpenResult, ThreadStatus } from "../driver.ts";
-import { watchForThread } from "../open.ts";
-import { Program, requireFolder } from "../program.ts";
-import { handOver, requireArgument, requireTerminal } from "../terminal.ts";
+import { interactiveDriver, watchForThread } from "../interactive.ts";
+import { Program } from "../program.ts";
+import { handOver } from "../terminal.ts";
 import { parseThreadId, titleFrom } from "../thread.ts";
-import { startThread } from "../turns.ts";
 import { AppServer, CLIENT_NAME } from "./app-server.ts";
 import { connectToDaemon } from "./control-socket.ts";
 
@@ -46,10 +43,11 @@ async function readThread(program: Program, threadId: string): Promise<LiveThrea
 }
 
 /** Codex chooses the id, so ours is the thread that appears in this folder with this prompt. */
-async function open(program: Program, { folder, prompt, brief, onThread }: OpenOptions): Promise<OpenResult> {
-  requireTerminal(program.name);
-  requireFolder(folder);
-  requireArgument(prompt);
+async function open(
+  program: Program,
+  { folder, prompt, onThread }: OpenOptions,
+  briefFile?: string,
+): Promise<OpenResult> {
   const server = await AppServer.connect(program);
   try {
     const query = {
@@ -65,10 +63,8 @@ async function open(program: Program, { folder, prompt, brief, onThread }: OpenO
     const isOurs = ({ id, preview }: StoredThread): boolean =>
       !earlier.has(id) && titleFrom(preview) === titleFrom(prompt);
     const find = async (): Promise<string | null> => (await newest()).find(isOurs)?.id ?? null;
-    return await withBriefFile(brief, program.env, (path) => {
-      const text = path ? `${prompt}\nFirst read the task in ${path}` : prompt;
-      return watchForThread(handOver(program, ["--", text], folder), find, onThread);
-    });
+    const text = briefFile ? `${prompt}\nFirst read the task in ${briefFile}` : prompt;
+    return await watchForThread(handOver(program, ["--", text], folder), find, onThread);
   } finally {
     await server.channel.close();
   }
@@ -76,25 +72,19 @@ async function open(program: Program, { folder, prompt, brief, onThread }: OpenO
 
 export function codexDriver(options: DriverOptions): Driver {
   const program = new Program({ name: "Codex", command: "codex", npmPackage: "@openai/codex" }, options);
-  const driver: Driver = {
-    identity: "codex",
-    version: () => readVersion(program),
+  return interactiveDriver(program, {
     readStatus: (threadId) => readThread(program, threadId),
     async verifyThread(threadId) {
       const { id, title, folder } = await readThread(program, threadId);
       return { id, title, folder };
     },
-    async resume(threadId) {
-      const id = parseThreadId(threadId);
-      requireTerminal(program.name);
+    async resume(id) {
       const { cwd: folder, originator } = await storedThread(program, id);
       // A run that was killed has left its profile on the thread.
       if (originator === CLIENT_NAME) await (await import("./confinement.ts")).dropProfile(program, id, { folder });
       return handOver(program, ["resume", id], folder);
     },
-    open: (openOptions) => open(program, openOptions),
-    startThread: (newThread) => startThread(driver, program.name, newThread),
+    open: (openOptions, briefFile) => open(program, openOptions, briefFile),
     run: async (runOptions) => (await import("./session.ts")).startSession(program, runOptions),
-  };
-  return driver;
+  });
 }

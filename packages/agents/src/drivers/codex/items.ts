@@ -34,19 +34,11 @@ export function scriptOf(command: string): string {
   return parts.map(([, single, double, bare]) => single ?? bare ?? double?.replace(/\\(["\\$`])/g, "$1")).join("");
 }
 
-function describe(item: Item): Pick<StepEvent, "kind" | "title"> | null {
-  switch (item.type) {
-    case "commandExecution":
-      return { kind: "command", title: scriptOf(item.command ?? "") };
-    case "fileChange":
-      return { kind: "edit", title: (item.changes ?? []).map((change) => change.path).join(", ") };
-    case "mcpToolCall":
-      return { kind: "tool", title: `${item.server}.${item.tool}` };
-    case "webSearch":
-      return { kind: "tool", title: "web search" };
-    default:
-      return null;
-  }
+function describe({ type, command, changes, server, tool }: Item): Pick<StepEvent, "kind" | "title"> | null {
+  if (type === "commandExecution") return { kind: "command", title: scriptOf(command ?? "") };
+  if (type === "fileChange") return { kind: "edit", title: (changes ?? []).map(({ path }) => path).join(", ") };
+  if (type === "mcpToolCall") return { kind: "tool", title: `${server}.${tool}` };
+  return type === "webSearch" ? { kind: "tool", title: "web search" } : null;
 }
 
 export function stepOf(item: Item, finished: boolean): StepEvent | null {

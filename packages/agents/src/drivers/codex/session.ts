@@ -56,7 +56,7 @@ class CodexSession implements AgentSession, Listener {
     this.#child = child;
     this.#cleanUp = cleanUp;
     this.threadId = threadId;
-    this.pid = server.channel.pid;
+    this.pid = child.pid;
     server.listener = this;
   }
 

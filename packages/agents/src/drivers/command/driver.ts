@@ -9,7 +9,7 @@ import { type OwnProgram, pathsOf } from "../own-program.ts";
 import { Program } from "../program.ts";
 import { type AgentPaths, startSandboxed } from "../sandboxed.ts";
 import { threadNotFound } from "../thread.ts";
-import { outputTail, type PreparedRun, prepareRun } from "../turns.ts";
+import { mcpServersOf, outputTail, type PreparedRun, prepareRun } from "../turns.ts";
 
 const PLACEHOLDER = /\{(prompt_file|mcp_config|model|effort)\}/g;
 
@@ -71,12 +71,10 @@ class CommandSession extends ExchangeSession {
 
   /** An argument that names a model or an effort is left out of a run that has none. */
   #fill(prompt: string, scratch: PrivateFolder): string[] {
-    const { model, effort, mcpServer } = this.#options;
-
-    const mcpServers = mcpServer ? { [mcpServer.name]: { ...mcpServer, name: undefined } } : {};
+    const { model, effort } = this.#options;
     const values: Record<string, () => string> = {
       prompt_file: () => scratch.write("prompt.md", prompt),
-      mcp_config: () => scratch.write("mcp.json", JSON.stringify({ mcpServers })),
+      mcp_config: () => scratch.write("mcp.json", JSON.stringify({ mcpServers: mcpServersOf(this.#options) })),
       model: () => model ?? "",
       effort: () => effort ?? "",
     };
@@ -91,7 +89,6 @@ export function commandDriver(own: OwnProgram, options: DriverOptions): RunDrive
   const env = withOwnSecrets(options.env, (name) => own.env.includes(name));
   const program = new Program({ name: AI_NAMES.command, command }, { ...options, env });
   return {
-    identity: "command",
     async run(runOptions) {
       if (runOptions.threadId !== undefined) throw threadNotFound(program.name, runOptions.threadId);
       if (runOptions.readOnly) fail("AGENT_UNAVAILABLE", "A custom command cannot be kept from changing files.");

@@ -21,63 +21,52 @@ export function repositoryUrl(remote: string): string | undefined {
  * The run's branch on the base's remote, which is all that the folder and the cloud have in common. Commits only come
  * down: nothing that was made on this computer goes up, since nobody has reviewed it.
  */
-export class SharedBranch {
-  name = "";
-  url = "";
-  #remote = "";
-  readonly #folder: string;
-  readonly #env: Environment;
-
-  private constructor(folder: string, env: Environment) {
-    this.#folder = folder;
-    this.#env = { ...env, GIT_TERMINAL_PROMPT: "0" };
-  }
-
-  static async of(folder: string, env: Environment): Promise<SharedBranch> {
-    const branch = new SharedBranch(folder, env);
-    branch.name = await branch.#git("symbolic-ref", "--short", "HEAD");
-    // The runner leaves this empty for a base that no remote has.
-    branch.#remote = await branch.#git("config", "--default=origin", branch.#mark("remote"));
-    const address = branch.#remote && (await branch.#git("config", "--default=", `remote.${branch.#remote}.url`));
-    branch.url =
-      repositoryUrl(address) ??
-      fail("NOT_CONFIGURED", "Cursor Cloud works on a hosted repository, and no such remote has the base branch.");
-    return branch;
-  }
-
+export interface SharedBranch {
+  name: string;
+  url: string;
   /** Makes the branch there if it is missing, at a commit that the remote already has. */
-  async create(): Promise<void> {
-    const ref = `refs/heads/${this.name}`;
-    if (await this.#git("ls-remote", "--", this.#remote, ref)) return;
-    if (await this.#git("rev-list", "-1", "HEAD", "--not", `--remotes=${this.#remote}`)) {
-      fail(
-        "AGENT_FAILED",
-        "Cursor Cloud cannot go on from work that is only on this computer, since it would be pushed before review. Use another agent.",
-      );
-    }
-    await this.#git("push", "--no-follow-tags", "--recurse-submodules=no", "--", this.#remote, `HEAD:${ref}`);
-  }
+  create(): Promise<void>;
+  pull(): Promise<void>;
+}
 
-  async pull(): Promise<void> {
-    await this.#git("fetch", "--no-tags", "--", this.#remote, `refs/heads/${this.name}`);
-    const tip = await this.#git("rev-parse", "FETCH_HEAD");
-    const pulled = await this.#git("config", "--default=", this.#mark("pulled"));
-    // A hand-in makes the branch one commit, after which git no longer knows that it holds what was pulled before.
-    if (pulled) await this.#git(...MERGE, "--strategy=ours", pulled);
-    await this.#git(...MERGE, tip);
-    await this.#git("config", this.#mark("pulled"), tip);
-  }
-
-  #mark(name: string): string {
-    return `branch.${this.name}.openmates-${name}`;
-  }
-
-  async #git(...args: string[]): Promise<string> {
-    const options = { cwd: this.#folder, env: this.#env, timeout: GIT_MS };
+export async function sharedBranch(folder: string, env: Environment): Promise<SharedBranch> {
+  const options = { cwd: folder, env: { ...env, GIT_TERMINAL_PROMPT: "0" }, timeout: GIT_MS };
+  async function git(...args: string[]): Promise<string> {
     const { stdout } = await promisify(execFile)("git", [...NO_HOOKS, ...IDENTITY, ...args], options).catch(
       ({ stderr, message }) =>
         fail("AGENT_FAILED", `git ${args[0]} failed for Cursor Cloud: ${String(stderr || message).trim()}`),
     );
     return stdout.trim();
   }
+  const name = await git("symbolic-ref", "--short", "HEAD");
+  const ref = `refs/heads/${name}`;
+  const mark = (what: string): string => `branch.${name}.openmates-${what}`;
+  // The runner leaves this empty for a base that no remote has.
+  const remote = await git("config", "--default=origin", mark("remote"));
+  const url =
+    repositoryUrl(remote && (await git("config", "--default=", `remote.${remote}.url`))) ??
+    fail("NOT_CONFIGURED", "Cursor Cloud works on a hosted repository, and no such remote has the base branch.");
+
+  async function create(): Promise<void> {
+    if (await git("ls-remote", "--", remote, ref)) return;
+    if (await git("rev-list", "-1", "HEAD", "--not", `--remotes=${remote}`)) {
+      fail(
+        "AGENT_FAILED",
+        "Cursor Cloud cannot go on from work that is only on this computer, since it would be pushed before review. Use another agent.",
+      );
+    }
+    await git("push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, `HEAD:${ref}`);
+  }
+
+  async function pull(): Promise<void> {
+    await git("fetch", "--no-tags", "--", remote, ref);
+    const tip = await git("rev-parse", "FETCH_HEAD");
+    const pulled = await git("config", "--default=", mark("pulled"));
+    // A hand-in makes the branch one commit, after which git no longer knows that it holds what was pulled before.
+    if (pulled) await git(...MERGE, "--strategy=ours", pulled);
+    await git(...MERGE, tip);
+    await git("config", mark("pulled"), tip);
+  }
+
+  return { name, url, create, pull };
 }

@@ -7,7 +7,7 @@ import { ExchangeSession } from "../exchanges.ts";
 import { requireFolder } from "../program.ts";
 import { parseThreadId, threadNotFound } from "../thread.ts";
 import { type CloudAccess, CloudAgent, CloudApi, CloudRun, Refusal, refusedWith, Spent, Started } from "./api.ts";
-import { SharedBranch } from "./branch.ts";
+import { type SharedBranch, sharedBranch } from "./branch.ts";
 
 const NAME = AI_NAMES.cursor_cloud;
 const ENDINGS = ["FINISHED", "ERROR", "CANCELLED", "EXPIRED"];
@@ -162,11 +162,10 @@ class CloudSession extends ExchangeSession {
 
 export function cursorCloudDriver(access: CloudAccess, { env, beforeSending, now }: CloudOptions): RunDriver {
   return {
-    identity: "cursor_cloud",
     async run(options) {
       if (options.readOnly) fail("AGENT_UNAVAILABLE", `${NAME} cannot be kept from changing files.`);
       requireFolder(options.folder);
-      const branch = await SharedBranch.of(options.folder, env);
+      const branch = await sharedBranch(options.folder, env);
       const session = new CloudSession(new CloudApi(access), branch, { ...options, beforeSending, now });
       if (options.threadId !== undefined) await session.findAgain();
       return session;
