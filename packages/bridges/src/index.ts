@@ -6,7 +6,7 @@ export type { ExportFormat, ExportResult } from "./export/export-tasks.ts";
 export type { ImportResult } from "./import/import-tasks.ts";
 export { liveBridgeOperations } from "./operations/bridges.ts";
 export { bridgeOperations } from "./operations/files.ts";
-export type { RunnerHooks, Trusted } from "./sync/bridge.ts";
+export type { BridgeTrust, RunnerHooks } from "./sync/bridge.ts";
 export type {
   BridgeInfo,
   BridgeList,
@@ -14,6 +14,7 @@ export type {
   BridgeResult,
   BridgeSync,
   BridgeSyncResult,
+  StoppedBridges,
 } from "./sync/health.ts";
 export type { AddedBridge, RemovedBridge } from "./sync/manage.ts";
 export type { PublishedTasks } from "./sync/publish.ts";

@@ -70,7 +70,12 @@ export const assistantOperations = {
     input: () => ({
       message: about(longText("message"), "What to say"),
       history: optional(
-        z.array(z.object({ role: z.enum(["user", "assistant"]), content: z.string() })),
+        z.array(
+          z.object({
+            role: about(z.enum(["user", "assistant"]), "Who said it"),
+            content: about(z.string(), "What was said"),
+          }),
+        ),
         "The history of an earlier reply",
       ),
     }),

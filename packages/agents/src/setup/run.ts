@@ -25,7 +25,12 @@ export interface SetupResult {
   /** The lines that change, never whole files: an agent's configuration may hold secrets. */
   changes: SetupChange[];
   /** Set when the folder's link to a project is new or changes. */
-  link: { folder: string; project: string } | null;
+  link: {
+    /** The folder that is linked. */
+    folder: string;
+    /** The project's name. */
+    project: string;
+  } | null;
   /** What was left alone, and why. */
   notes: string[];
   /** Whether the account may assign tasks to this agent. */

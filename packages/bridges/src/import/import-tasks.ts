@@ -1,5 +1,5 @@
 import { expectManyChecks, fail, isPerson, type Project, roleOf } from "@openmates/sdk";
-import type { Format } from "../source/record.ts";
+import type { ImportFormat } from "../source/record.ts";
 import { type PlannedIntent, planImport } from "./plan.ts";
 import { type ReadOptions, readSource } from "./read.ts";
 import { writeAll } from "./write.ts";
@@ -22,7 +22,7 @@ export interface ImportResult {
   /** What was left out, guessed or kept as text. */
   warnings: string[];
   /** The source's format. */
-  format: Format;
+  format: ImportFormat;
   /** True if nothing was written. */
   dry_run: boolean;
 }

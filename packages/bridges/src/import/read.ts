@@ -4,25 +4,27 @@ import type { Reading } from "../source/fields.ts";
 import { checkSize, locate } from "../source/files.ts";
 import { type Item, parseItems, recogniseJson } from "../source/json.ts";
 import { resolveLinks } from "../source/links.ts";
-import { FORMATS, type Format, type SourceTask } from "../source/record.ts";
+import { FORMATS, type ImportFormat, type SourceTask } from "../source/record.ts";
 import type { Table } from "../source/table.ts";
 import { readText } from "../text/file.ts";
 import { Warnings } from "../text/warnings.ts";
 import { checkTasks } from "./check.ts";
 
 export interface ReadOptions {
-  from?: Format;
+  from?: ImportFormat;
   dateOrder?: DateOrder;
   timeZone?: string;
 }
 
 export interface Source {
-  format: Format;
+  format: ImportFormat;
   tasks: SourceTask[];
   warnings: Warnings;
 }
 
-type Readers<Input> = Partial<Record<Format, () => Promise<{ read(input: Input, reading: Reading): SourceTask[] }>>>;
+type Readers<Input> = Partial<
+  Record<ImportFormat, () => Promise<{ read(input: Input, reading: Reading): SourceTask[] }>>
+>;
 
 const JSON_READERS: Readers<Item[]> = {
   openmates: () => import("../formats/openmates.ts"),
@@ -40,13 +42,22 @@ const TABLE_READERS: Readers<Table> = {
   csv: () => import("../formats/csv.ts"),
 };
 
-async function readWith<Input>(readers: Readers<Input>, format: Format | undefined, input: Input, reading: Reading) {
+async function readWith<Input>(
+  readers: Readers<Input>,
+  format: ImportFormat | undefined,
+  input: Input,
+  reading: Reading,
+) {
   const load = format && readers[format];
   if (!load) fail("INVALID_INPUT", `The file's format is not one that can be imported: ${FORMATS.join(", ")}.`);
   return { format, tasks: (await load()).read(input, reading) };
 }
 
-async function readTasks(given: string, from: Format | undefined, reading: Reading): Promise<Omit<Source, "warnings">> {
+async function readTasks(
+  given: string,
+  from: ImportFormat | undefined,
+  reading: Reading,
+): Promise<Omit<Source, "warnings">> {
   const { path, isFolder } = await locate(given, from);
   if (isFolder || (from ? from === "backlog-md" : /\.md$/i.test(path))) {
     const { read } = await import("../formats/backlog-md.ts");

@@ -1,6 +1,6 @@
 import { about, flag, operation, optional, shortText, taskIds } from "@openmates/sdk";
 import type { RunnerHooks } from "../sync/bridge.ts";
-import type { BridgeList, BridgeResult, BridgeSyncResult } from "../sync/health.ts";
+import type { BridgeList, BridgeResult, BridgeSyncResult, StoppedBridges } from "../sync/health.ts";
 import { choiceFields, newBridgeFields } from "../sync/inputs.ts";
 import type { AddedBridge, RemovedBridge } from "../sync/manage.ts";
 import type { PublishedTasks } from "../sync/publish.ts";
@@ -74,7 +74,7 @@ export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
       agentShell: [],
       args: [],
       input: () => ({}),
-      async run(_, { session, signal }): Promise<Record<string, never>> {
+      async run(_, { session, signal }): Promise<StoppedBridges> {
         await (await import("../sync/serve.ts")).serveBridges(session, await runner(), signal);
         return {};
       },

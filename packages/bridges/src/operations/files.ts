@@ -2,7 +2,7 @@ import { about, choice, flag, operation, optional, shortText } from "@openmates/
 import * as z from "zod/mini";
 import type { ExportResult } from "../export/export-tasks.ts";
 import type { ImportResult } from "../import/import-tasks.ts";
-import { FORMATS, type Format } from "../source/record.ts";
+import { FORMATS, type ImportFormat } from "../source/record.ts";
 
 const format = () =>
   z.pipe(
@@ -10,7 +10,7 @@ const format = () =>
       "format",
       FORMATS.map((name) => name.replace("-", "_")),
     ),
-    z.transform((word) => word.replace("_", "-") as Format),
+    z.transform((word) => word.replace("_", "-") as ImportFormat),
   );
 
 export const bridgeOperations = {

@@ -3,10 +3,10 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { fail, LIMITS, retryWith } from "@openmates/sdk";
 import { unreadable } from "../text/file.ts";
-import type { Format } from "./record.ts";
+import type { ImportFormat } from "./record.ts";
 
 /** Where each tool keeps its tasks, from the repository's root inwards. */
-const HOMES: [Format, string[]][] = [
+const HOMES: [ImportFormat, string[]][] = [
   ["beads", [".beads/issues.jsonl", "issues.jsonl"]],
   ["taskmaster", [".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"]],
   ["backlog-md", ["backlog", ".backlog"]],
@@ -27,7 +27,7 @@ export function checkCount(count: number, most: number, things: string): void {
 }
 
 /** The file or Backlog.md folder that a path stands for. `-` is stdin. */
-export async function locate(path: string, from?: Format): Promise<{ path: string; isFolder: boolean }> {
+export async function locate(path: string, from?: ImportFormat): Promise<{ path: string; isFolder: boolean }> {
   const stats = path === "-" ? undefined : await stat(path).catch((error) => unreadable(path, error));
   checkSize(stats?.size ?? 0, path);
   if (!stats?.isDirectory()) return { path, isFolder: false };

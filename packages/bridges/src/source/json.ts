@@ -2,7 +2,7 @@ import { LIMITS, OpenMatesError } from "@openmates/sdk";
 import { visit } from "jsonc-parser";
 import { isObject } from "./fields.ts";
 import { checkCount } from "./files.ts";
-import { badRecord, type Format } from "./record.ts";
+import { badRecord, type ImportFormat } from "./record.ts";
 
 /** A JSON value, and where it stood. */
 export interface Item {
@@ -89,7 +89,7 @@ export function parseItems(text: string): Item[] {
   }
 }
 
-function recogniseObject(value: Record<string, unknown>): Format | undefined {
+function recogniseObject(value: Record<string, unknown>): ImportFormat | undefined {
   if (value.format === "openmates" || "task_id" in value) return "openmates";
   if (Array.isArray(value.tasks)) return value.tasks[0]?.task_id || "complete" in value ? "openmates" : "taskmaster";
   if (Object.values(value).some((tag) => isObject(tag) && Array.isArray(tag.tasks))) return "taskmaster";
@@ -98,7 +98,7 @@ function recogniseObject(value: Record<string, unknown>): Format | undefined {
   return "id" in value && "title" in value ? "beads" : undefined;
 }
 
-export function recogniseJson(items: Item[]): Format | undefined {
+export function recogniseJson(items: Item[]): ImportFormat | undefined {
   for (const { value } of items) {
     const format = isObject(value) && recogniseObject(value);
     if (format) return format;

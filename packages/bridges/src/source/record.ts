@@ -14,7 +14,7 @@ export const FORMATS = [
   "csv",
 ] as const;
 /** A format that tasks can be imported from. */
-export type Format = (typeof FORMATS)[number];
+export type ImportFormat = (typeof FORMATS)[number];
 
 /** An instant in Unix seconds, or a day with no time as `YYYY-MM-DD`. */
 export type When = number | string;

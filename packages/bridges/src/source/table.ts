@@ -3,7 +3,7 @@ import { type CsvError, parse } from "csv-parse/sync";
 import { COLUMNS, keyword } from "../text/words.ts";
 import { Fields, Header, type Reading, tidy } from "./fields.ts";
 import { checkCount } from "./files.ts";
-import { badRecord, type Format, quoted } from "./record.ts";
+import { badRecord, type ImportFormat, quoted } from "./record.ts";
 
 export interface Table {
   header: Header;
@@ -106,7 +106,7 @@ export function requireColumn({ header }: Table, names: readonly string[]): void
   fail("INVALID_INPUT", `Nothing was imported. The table needs a column named "${names[0]}", but has ${found}.`);
 }
 
-export function recogniseTable({ header, rows }: Table, path: string): Format {
+export function recogniseTable({ header, rows }: Table, path: string): ImportFormat {
   const has = (...names: string[]) => names.every((name) => header.find(name));
   if (has("summary", "issuekey") || has("summary", "issueid") || has("issuekey", "issuetype")) return "jira";
   if (has("type", "content") && header.find(["indent", "datelang"])) return "todoist";

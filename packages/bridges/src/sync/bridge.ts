@@ -3,7 +3,7 @@ import type { Adapter, ServiceAccess, Step } from "../tracker/service.ts";
 import type { BridgeSettings } from "./settings.ts";
 
 /** Whose bridged text may reach an agent on this computer with no approval. */
-export interface Trusted {
+export interface BridgeTrust {
   /** Everyone's. */
   all: boolean;
   /** These people's, by the service's ids for them. */
@@ -16,8 +16,8 @@ export interface RunnerHooks {
   steps(project: Project): Promise<Map<string, Step>>;
   /** Accepts a task's submitted work, and has it merged if it is code. */
   approval(view: ProjectView, task: TaskSummary, note: Note, commentId: string): Promise<Intent[]>;
-  trusted(session: Session, project: string, source: string): Promise<Trusted>;
-  setTrusted(session: Session, project: string, source: string, trusted: Trusted): Promise<void>;
+  trusted(session: Session, project: string, source: string): Promise<BridgeTrust>;
+  setTrusted(session: Session, project: string, source: string, trusted: BridgeTrust): Promise<void>;
   /** Whether this computer has a live process with this id. */
   isRunning(pid: number): boolean;
 }

@@ -1,6 +1,6 @@
 import { type ErrorData, findProject, OpenMatesError, type Session, type Status } from "@openmates/sdk";
 import type { ServiceName } from "../tracker/service.ts";
-import type { RunnerHooks, Trusted } from "./bridge.ts";
+import type { BridgeTrust, RunnerHooks } from "./bridge.ts";
 import { openBridge, type RoundResult, syncRound } from "./round.ts";
 import { SERVED_SECONDS } from "./serve.ts";
 import { type BridgeSettings, bridgesNamed, noBridge, pollSecondsOf, readCheckpoint, sourceOf } from "./settings.ts";
@@ -42,7 +42,7 @@ export interface BridgeInfo {
   /** Whether moving a card to Done approves its work. */
   may_approve: boolean;
   /** Whose text reaches agents without approval. */
-  trusted: Trusted;
+  trusted: BridgeTrust;
   /** How often it asks the service for changes. */
   poll_seconds: number;
   /** Where it listens for webhooks, as `HOST:PORT`. */
@@ -73,6 +73,9 @@ export interface BridgeSyncResult {
   /** Each bridge's round. */
   bridges: BridgeSync[];
 }
+
+/** The empty answer that comes once the bridges have been interrupted. */
+export type StoppedBridges = Record<string, never>;
 
 export const statusNames = ({ statuses }: Pick<BridgeSettings, "statuses">): BridgeInfo["statuses"] =>
   Object.fromEntries(Object.entries(statuses).map(([status, { name }]) => [status, name]));

@@ -7,7 +7,7 @@ import { batches, pullByIds, pullTickets, readPoint, withNews } from "./puller.t
 import { pushChanges } from "./pusher.ts";
 import { type BridgeSettings, type Checkpoint, readCheckpoint, saveCheckpoint, sourceOf } from "./settings.ts";
 import type { IdMaker } from "./state.ts";
-import { type Counts, Tally } from "./tally.ts";
+import { type SyncCounts, Tally } from "./tally.ts";
 import { tasksToSweep, tasksUnderWay } from "./watchlist.ts";
 
 /** A change can become visible a little after the time that it bears. */
@@ -25,9 +25,9 @@ export interface RoundOptions {
 /** What a round changed on each side. */
 export interface RoundResult {
   /** What it changed on the board. */
-  pulled: Counts;
+  pulled: SyncCounts;
   /** What it changed in the service. */
-  pushed: Counts;
+  pushed: SyncCounts;
 }
 
 export async function openBridge(

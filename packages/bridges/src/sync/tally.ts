@@ -3,7 +3,7 @@ import { isFault } from "../tracker/requests.ts";
 import type { Trouble } from "./settings.ts";
 
 /** What a round changed on one side. */
-export interface Counts {
+export interface SyncCounts {
   /** How many tasks or cards it made. */
   created: number;
   /** How many it changed. */
@@ -27,8 +27,8 @@ const RETRY_SECONDS = { first: 15, longest: 3600 };
 
 /** What a round did, and which tickets gave trouble. */
 export class Tally {
-  readonly pulled: Counts = { created: 0, updated: 0, comments: 0 };
-  readonly pushed: Counts = { created: 0, updated: 0, comments: 0 };
+  readonly pulled: SyncCounts = { created: 0, updated: 0, comments: 0 };
+  readonly pushed: SyncCounts = { created: 0, updated: 0, comments: 0 };
   readonly troubles: Record<string, Trouble>;
   readonly #session: Session;
   readonly #insists: boolean;
