@@ -92,7 +92,10 @@ test("a member who cannot reach the new relay queues, and gives its address by h
   before.bob = (_method, url) => url === NEW && fail("RELAY_UNREACHABLE", "No such name here.");
 
   expect((await bob.client.tasks.create({ title: "Queued" })).pending).toBe(true);
-  expect(bob.notices.at(-1).message).toMatch(/has moved.*relay use/);
+  expect(bob.notices.at(-1)).toMatchObject({
+    message: expect.stringContaining("has moved"),
+    next: { operation: "relay.use" },
+  });
 
   hosts["https://alias.test"] = hosts[NEW];
   await bob.client.relay.use("https://alias.test");
