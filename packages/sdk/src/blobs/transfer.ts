@@ -20,6 +20,7 @@ interface BlobTransport extends Pick<Transport, "getBlob"> {
 /** What blobs need of a project. */
 interface Project {
   id: ProjectId;
+  /** @internal */
   connect(): Promise<{ transport: BlobTransport }>;
 }
 
