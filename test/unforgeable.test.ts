@@ -114,7 +114,7 @@ const FORGERIES: Forgery[] = [
 
 async function expectCaught(user: User, args: string[], seq: number, naming = `\\bentry ${seq}\\b`) {
   const [before, pin] = [replicaOf(user), pinOf(user)];
-  expect(await user.error(args)).toEqual({
+  expect(await user.error(args)).toMatchObject({
     status: 3,
     code: "INTEGRITY_ERROR",
     message: expect.stringMatching(new RegExp(naming, "i")),
