@@ -47,6 +47,7 @@ test("a script runs only once its exact content is approved, and no model is cal
   const computer = await runnerComputer({ reports: true });
   const { client } = computer;
   const title = "$(touch pwned) 'quoted'";
+  const waitsForApproval = ({ next }) => next?.operation === "skills.approve" && next.input.name === "stamp";
   const { hash } = await addSkill(
     computer,
     "stamp",
@@ -55,7 +56,7 @@ test("a script runs only once its exact content is approved, and no model is cal
   await client.tasks.create({ title });
   await computer.serve();
   await client.tasks.run("1", { skill: "stamp", detach: true });
-  await computer.reaches("1", "queued", (run) => run.waits_for?.includes("skills approve stamp"));
+  await computer.reaches("1", "queued", waitsForApproval);
   expect(existsSync(computer.worktree("TASK-1"))).toBe(false);
 
   await client.skills.approve("stamp", hash);
@@ -69,7 +70,7 @@ test("a script runs only once its exact content is approved, and no model is cal
 
   const changed = await addSkill(computer, "stamp", scripted("stamp", "echo broken; exit 1"));
   await client.tasks.reject("1", { message: "Again" });
-  await computer.reaches("1", "queued", (again) => again.waits_for?.includes("skills approve stamp"));
+  await computer.reaches("1", "queued", waitsForApproval);
   await client.skills.approve("stamp", changed.hash);
   await computer.becomes("1", "failed");
   expect(await computer.comments("1")).toMatch(/script of stamp failed[\s\S]*broken/);

@@ -42,13 +42,13 @@ export async function catchUp({ run }: Job, worktree: Worktree, work: Work, { br
 
 /**
  * Undefined if the work may be handed in. Conflict markers go back to the agent once, and then to the computer's owner.
- * @param isLast - The run was told to finish, so there is no time for either.
+ * A run that was told to finish has no time for either, and fails.
  */
 export async function judgeMarkers(
   job: Job,
   { worktree, work }: Workspace,
   saved: Saved,
-  { wasTold, isLast }: { wasTold: boolean; isLast: boolean },
+  wasTold: boolean,
 ): Promise<{ tell: string } | { ask: Transition } | undefined> {
   const files = await unwantedMarkers(worktree, work, saved);
   if (files.length === 0) return undefined;
@@ -62,7 +62,7 @@ export async function judgeMarkers(
   const paths = JSON.stringify(files.slice(0, MOST_FILES_NAMED).map(({ path }) => path));
   const refusal = `The work was not handed in, because it adds conflict markers to: ${paths}`;
   // With no thread there is nobody to mend it.
-  if (isLast || (verdict && !job.run.thread)) fail("AGENT_FAILED", refusal);
+  if (job.finishesEarly || (verdict && !job.run.thread)) fail("AGENT_FAILED", refusal);
   job.print(`${refusal}\n`);
   if (verdict || (job.run.thread && !wasTold))
     return { tell: `${refusal}\nResolve them, and submit again. ${verdict ? DECLINED : MEANT}` };

@@ -2,7 +2,7 @@ import { quoted } from "@openmates/agents/tools";
 import { type StoredRun, verdictOn } from "@openmates/automation/records/run";
 import type { CheckResult } from "@openmates/automation/types";
 import { type Advice, fail, type TaskSummary } from "@openmates/sdk";
-import { asking, failing, stopping, type Transition } from "../runs/transitions.ts";
+import { asking, changeRun, failing, stopping, type Transition } from "../runs/transitions.ts";
 import { runConfined } from "./confined.ts";
 import { judgeMarkers } from "./conflicts.ts";
 import { Conversation, type Ending } from "./conversation.ts";
@@ -88,7 +88,7 @@ async function work(job: Job, workspace: Workspace): Promise<void> {
     }
     if (job.finishesEarly) job.beginFinishing();
     const saved = await saveWork(workspace);
-    const markers = await judgeMarkers(job, workspace, saved, { wasTold: toldOfMarkers, isLast: job.finishesEarly });
+    const markers = await judgeMarkers(job, workspace, saved, toldOfMarkers);
     if (markers && "ask" in markers) return job.end(markers.ask);
     if (markers) {
       await job.write({ run: { handedIn: null, question: null } });
@@ -135,7 +135,11 @@ export async function executeJob(job: Job, task: TaskSummary): Promise<void> {
     const transition = transitionAfter(job, error);
     if (workspace && transition.run.state !== "queued" && !job.isAsking) await saveWork(workspace).catch(() => {});
     if (transition.task?.message) job.print(`${transition.task.message}\n`);
-    await job.end(transition).catch((late) => (late instanceof Halt ? job.recordUsage() : Promise.reject(late)));
+    await job.end(transition).catch((late) => {
+      if (!(late instanceof Halt)) throw late;
+      // Someone else has ended the run, so only its time and tokens are left to record.
+      return changeRun(job.runtime, job.run.id, () => ({ run: job.progress() }));
+    });
   } finally {
     job.stopwatch.stop();
   }

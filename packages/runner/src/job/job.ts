@@ -27,6 +27,8 @@ const RETRY_MS = 2000;
 const STEP_CHARACTERS = 200;
 const WARN_AT = 0.85;
 
+type Change = Transition | ((task: TaskSummary) => Transition);
+
 /** One stretch of work on a run, from taking a slot to giving it back: its state and its writes. */
 export class Job {
   readonly lease: HeldLease;
@@ -191,22 +193,14 @@ export class Job {
   }
 
   /** The job's last write. Its output is stored first, so that whoever sees the run end has all of it. */
-  async end(transition: Transition | ((task: TaskSummary) => Transition)): Promise<void> {
+  async end(transition: Change): Promise<void> {
     this.stopwatch.stop();
     await this.#output?.flush();
     await this.write(transition);
   }
 
-  /** Records the time and tokens that it used, on a run that someone else has ended. */
-  recordUsage(): Promise<void> {
-    return this.runtime.project.land(async (view, newId) => {
-      const run = await readRun(view, this.run.id);
-      return run ? transitionIntents(view, this.runtime, run, undefined, { run: this.#progress() }, newId) : [];
-    });
-  }
-
   /** Changes the run and its task in one commit. Throws a `Halt` if the run has been stopped. */
-  async write(change: Transition | ((task: TaskSummary) => Transition)): Promise<void> {
+  async write(change: Change): Promise<void> {
     const once = ["run", randomBytes(16)];
     let notices: NonNullable<Transition["notice"]>[] = [];
     const plan = async (view: ProjectView, newId: () => string) => {
@@ -215,8 +209,8 @@ export class Job {
       const approval = approvalFor(consent.pending, run);
       notices = wanted.notice ? [wanted.notice] : [];
       if (approval && approval !== run.approval) notices.push(["approval", "New text waits for your approval."]);
-      const transition = { ...wanted, run: { ...this.#progress(), approval, ...wanted.run } };
-      return transitionIntents(view, this.runtime, run, task, transition, newId);
+      const transition = { ...wanted, run: { ...this.progress(), approval, ...wanted.run } };
+      return transitionIntents(view, this.runtime, { run, transition }, newId);
     };
     const result = (view: ProjectView) => readRun(view, this.run.id);
     this.run =
@@ -238,7 +232,8 @@ export class Job {
     }
   }
 
-  #progress(): Transition["run"] {
+  /** What the job has used and heard so far. Every write carries it. */
+  progress(): Transition["run"] {
     const seconds = Math.round(this.stopwatch.seconds * 10) / 10;
     return { tokens: this.tokens, seconds, heard: [...this.heard], next: this.next };
   }

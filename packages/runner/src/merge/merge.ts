@@ -53,7 +53,7 @@ async function recordMerge(runtime: Runtime, merging: Merging, message: string, 
     // A person approved the merge, so closing the task is not the agent's act.
     const closing: TaskEdit = { action: "approve", status: "done", set: { merge: null } };
     return [
-      ...(await transitionIntents(view, runtime, run, task, noted, newId)),
+      ...(await transitionIntents(view, runtime, { run, transition: noted }, newId)),
       ...(closes ? await editIntents(view, task, closing, { caller: undefined, newId }) : []),
     ];
   });

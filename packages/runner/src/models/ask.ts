@@ -4,7 +4,7 @@ import { holds, homeFolders, isInside, realPaths } from "@openmates/agents/sandb
 import { PrivateFolder } from "@openmates/agents/system";
 import { Toolbox } from "@openmates/agents/tools";
 import { billed, requireTokensLeft, spendTokens } from "@openmates/automation/computer/spending";
-import { type ActiveAi, fail, needsGrant } from "@openmates/sdk";
+import { type ActiveAi, fail, needsGrant, type Project } from "@openmates/sdk";
 import type { RunnerConfig } from "../config/config.ts";
 import { readingRules } from "../config/reading-rules.ts";
 import type { HeldLease } from "../system/leases.ts";
@@ -22,25 +22,23 @@ export interface ModelChoice {
   signal: AbortSignal;
 }
 
-interface Question {
+interface Question extends ModelChoice {
   title: string;
   instructions: string;
   prompt: string;
 }
 
-async function askAgent(
-  config: RunnerConfig,
-  { agent, model, folder, lease, signal }: ModelChoice,
-  { title, instructions, prompt }: Question,
-): Promise<string> {
+async function askAgent(config: RunnerConfig, question: Question): Promise<string> {
+  const { agent, model, folder, lease, signal, title, instructions, prompt } = question;
   const { project, computer, limits } = config;
   const driver = await driverFor(project, agent, { env: computer.env, timeoutMs: 60_000 });
+  const repository = [...config.folders.values()].find((root) => isInside(folder, root));
   const session = await driver.run({
     folder,
     model,
     readOnly: true,
     title,
-    repository: [...config.folders.values()].find((root) => isInside(folder, root)),
+    repository,
     ...(await readingRules(config)),
   });
   const release = guard(lease, session.pid);
@@ -66,11 +64,7 @@ async function askAgent(
   }
 }
 
-async function askAssistant(
-  { project: { session, id } }: RunnerConfig,
-  { signal }: ModelChoice,
-  { instructions, prompt }: Question,
-): Promise<string> {
+async function askAssistant({ session, id }: Project, { instructions, prompt, signal }: Question): Promise<string> {
   const settings = (await readAssistant(session)) ?? fail("NOT_CONFIGURED", "The built-in assistant has no endpoint.");
   // It brings the model providers' libraries, which are large.
   const { converse } = await import("@openmates/agents/assistant");
@@ -85,12 +79,12 @@ async function askAssistant(
 export const canOnlyRead = (agent: ActiveAi): boolean => needsGrant(agent) || agent === "gemini";
 
 /** Puts one question to the assistant with no tools, or to an agent in a new thread that can only read. */
-export function askModel(config: RunnerConfig, choice: ModelChoice, question: Question): Promise<string> {
-  if (choice.agent === "openmates") return askAssistant(config, choice, question);
+export function askModel(config: RunnerConfig, question: Question): Promise<string> {
+  if (question.agent === "openmates") return askAssistant(config.project, question);
   // An agent can read the folder that it starts in, so it never starts in the home folder.
-  return realPaths([choice.folder]).some((folder) => holds(folder, homeFolders(config.computer.env)))
-    ? PrivateFolder.during(({ path }) => askAgent(config, { ...choice, folder: path }, question))
-    : askAgent(config, choice, question);
+  return realPaths([question.folder]).some((folder) => holds(folder, homeFolders(config.computer.env)))
+    ? PrivateFolder.during(({ path }) => askAgent(config, { ...question, folder: path }))
+    : askAgent(config, question);
 }
 
 /** The object in a reply, whatever prose or fences surround it. */

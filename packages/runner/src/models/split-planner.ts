@@ -77,9 +77,13 @@ export async function propose(context: Context, task: TaskSummary, wanted?: Runn
     signal: context.signal ? AbortSignal.any([context.signal, limit]) : limit,
   };
   const prompt = [...sections, ...(offered ? [`The skills:\n${quoted(offered)}`] : [])].join("\n\n");
-  const reply = await askModel(config, choice, { title: "Splitting a task", instructions: INSTRUCTIONS, prompt }).catch(
-    (error) =>
-      limit.aborted ? fail("AGENT_FAILED", "The model had no plan after ten minutes.") : Promise.reject(error),
+  const reply = await askModel(config, {
+    ...choice,
+    title: "Splitting a task",
+    instructions: INSTRUCTIONS,
+    prompt,
+  }).catch((error) =>
+    limit.aborted ? fail("AGENT_FAILED", "The model had no plan after ten minutes.") : Promise.reject(error),
   );
   const names = skills.map(({ value }) => value.name);
   const read = [...texts, ...skills.map(({ hash, author }) => ({ hash, authors: [author] }))];

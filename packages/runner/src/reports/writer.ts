@@ -40,7 +40,7 @@ export async function writeReport(
   writer: ModelChoice,
   material: Material,
 ): Promise<ReportContent> {
-  const question = { title: "Verification report", instructions: INSTRUCTIONS, prompt: promptFor(material) };
-  const reply = jsonIn(await askModel(config, writer, question));
+  const question = { ...writer, title: "Verification report", instructions: INSTRUCTIONS, prompt: promptFor(material) };
+  const reply = jsonIn(await askModel(config, question));
   return contentSchema().safeParse(reply).data ?? fail("AGENT_FAILED", "The model's answer was not a report.");
 }

@@ -77,11 +77,11 @@ export function asking(
 export async function transitionIntents(
   view: ProjectView,
   { project }: RunnerConfig,
-  run: StoredRun,
-  task: TaskSummary | undefined,
-  transition: Transition,
+  { run, transition }: Decision,
   newId: () => string,
 ): Promise<Intent[]> {
+  if (!transition) return [];
+  const task = await view.task(run.task);
   const ends = isOpen(run.state) && transition.run.state && !isOpen(transition.run.state);
   const ending = ends
     ? { endedAt: project.session.now(), approval: null, question: null, waitsFor: null, handedIn: null }
@@ -109,7 +109,7 @@ export interface Decision {
  * Lands what `decide` makes of the newest state, and announces its notice. `decide` runs again after a lost race.
  * @returns The decision that landed, with the run and its task as they are now.
  */
-export async function applyDecision<Made extends Decision>(
+export async function applyDecision<Made extends Decision = Decision>(
   runtime: Runtime,
   decide: (view: ProjectView) => Promise<Made | undefined>,
 ): Promise<(Made & { task: TaskSummary; taskName: string }) | undefined> {
@@ -118,8 +118,7 @@ export async function applyDecision<Made extends Decision>(
     queue: false,
     async plan(view, newId) {
       made = await decide(view);
-      if (!made?.transition) return [];
-      return transitionIntents(view, runtime, made.run, await view.task(made.run.task), made.transition, newId);
+      return made ? transitionIntents(view, runtime, made, newId) : [];
     },
     async result(view) {
       const run = made?.transition && (await readRun(view, made.run.id));

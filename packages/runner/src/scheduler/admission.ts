@@ -20,17 +20,19 @@ export interface Load extends Usage {
   limitedUntil: Map<ActiveAi, number>;
 }
 
-/** A run that is about to begin, or to go on after a wait. */
-export interface Candidate {
+/** What a decision is made from. */
+export interface Situation {
   view: ProjectView;
   runtime: Runtime;
   load: Load;
+}
+
+/** A run that is about to begin, or to go on after a wait. */
+interface Candidate extends Situation {
   task: TaskSummary;
   run: StoredRun;
   agent: ActiveAi | undefined;
 }
-
-type Gate = (candidate: Candidate) => Wait | undefined | Promise<Wait | undefined>;
 
 const clock = (seconds: number): string => new Date(seconds * 1000).toISOString().replace(".000Z", "Z");
 
@@ -72,12 +74,8 @@ function rateLimit({ load, run, agent }: Candidate): Wait | undefined {
   if (until > load.now) return { reason: `The agent is rate limited until ${clock(until)}.`, until, passing: true };
 }
 
-/** Every reason for which a run may not begin. The first that applies is the one that it shows. */
-const GATES: Gate[] = [readiness, equipment, rateLimit, ({ runtime, load }) => limitReached(runtime.limits, load)];
-
+/** The first reason for which a run may not begin. */
 export async function whyWait(candidate: Candidate): Promise<Wait | undefined> {
-  for (const gate of GATES) {
-    const wait = await gate(candidate);
-    if (wait) return wait;
-  }
+  const wait = (await readiness(candidate)) ?? (await equipment(candidate)) ?? rateLimit(candidate);
+  return wait ?? limitReached(candidate.runtime.limits, candidate.load);
 }

@@ -38,9 +38,8 @@ import {
 import { defaultAgent } from "../config/config.ts";
 import type { Wait } from "../config/limits.ts";
 import { isScripted } from "../job/skills.ts";
-import type { Runtime } from "../runs/runtime.ts";
 import { type Decision, failing, stopping, type Transition } from "../runs/transitions.ts";
-import { type Load, whyWait } from "./admission.ts";
+import { type Situation, whyWait } from "./admission.ts";
 
 const MOST_CRASHES = 2;
 const NEEDS_APPROVAL: Transition["notice"] = ["approval", "Its text waits for your approval."];
@@ -78,19 +77,14 @@ async function inheritance(view: ProjectView, run: StoredRun, agent: string | un
   return { thread: earlier.thread, threads: [earlier.thread], heard: earlier.heard, depth: earlier.depth };
 }
 
-async function begin(
-  view: ProjectView,
-  runtime: Runtime,
-  load: Load,
-  task: TaskSummary,
-  run: StoredRun,
-): Promise<RunDecision> {
+async function begin(situation: Situation, task: TaskSummary, run: StoredRun): Promise<RunDecision> {
+  const { view, runtime, load } = situation;
   const planned = run.claimed ? undefined : await nextTry(view, task);
   const skill = run.skill ?? planned?.skill ?? null;
   const preferred = (await isScripted(view, { ...run, skill }))
     ? (assignedAi(task.assignee) ?? undefined)
     : (run.agent ?? assignedAi(task.assignee) ?? planned?.agent ?? defaultAgent(runtime));
-  const wait = await whyWait({ view, runtime, load, task, run: { ...run, skill }, agent: preferred });
+  const wait = await whyWait({ ...situation, task, run: { ...run, skill }, agent: preferred });
   if (wait) {
     const { reason, next = null } = wait;
     return settle(run, { run: { state: "queued", waitsFor: reason, next }, notice: ["waiting", reason] }, wait);
@@ -126,12 +120,11 @@ function isAnswered(run: StoredRun, consent: Consent): boolean {
 
 /** Decides on an open run of this computer on which no process is at work. */
 export async function decideOpenRun(
-  view: ProjectView,
-  runtime: Runtime,
-  load: Load,
+  situation: Situation,
   task: TaskSummary | undefined,
   run: StoredRun,
 ): Promise<RunDecision> {
+  const { view, runtime, load } = situation;
   const state = await stateOf(view, run, task);
   if (!task || !isOpen(state)) {
     const summary = summaryOfEnding(state);
@@ -163,7 +156,7 @@ export async function decideOpenRun(
   // A thread that is under way goes on without the text that it may not have, unless it has had it.
   if (approval && (!(run.claimed && run.thread) || isMisled(consent, heard)))
     return settle(run, { run: { state: "needs_approval", approval, waitsFor: null, next: null }, notice });
-  return begin(view, runtime, load, task, run);
+  return begin(situation, task, run);
 }
 
 /** How many runs led to this task: one more than for the run whose agent created it. */
@@ -177,12 +170,8 @@ async function depthOf(view: ProjectView, task: TaskSummary): Promise<number> {
 }
 
 /** Decides on a ready task that nobody has sent here. Undefined unless this computer should claim it or ask about it. */
-export async function decideReadyTask(
-  view: ProjectView,
-  runtime: Runtime,
-  load: Load,
-  task: TaskSummary,
-): Promise<RunDecision | undefined> {
+export async function decideReadyTask(situation: Situation, task: TaskSummary): Promise<RunDecision | undefined> {
+  const { view, runtime, load } = situation;
   const computer = view.device;
   const last = await newestRun(view, task.id);
   // A computer whose owner has yet to approve the text does not keep the task from one that trusts it.
@@ -209,7 +198,7 @@ export async function decideReadyTask(
   const people = { sender: view.account, senderDevice: computer, owner: view.account };
   const unwritten = { number: 0, createdAt: load.now, createdSeq: 0, seq: 0, orders: [] };
   const run: StoredRun = { ...value, ...people, ...unwritten, id, task: task.id };
-  const decision = await begin(view, runtime, load, task, run);
+  const decision = await begin(situation, task, run);
   if (!decision.begins) return { run, wait: decision.wait };
 
   if (run.depth >= runtime.limits.chain) {

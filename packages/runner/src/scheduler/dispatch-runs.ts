@@ -54,14 +54,14 @@ export async function dispatchRuns(pass: Pass, { own, offers }: DueWork): Promis
     if (agent && notBefore) load.limitedUntil.set(agent, Math.max(notBefore, load.limitedUntil.get(agent) ?? 0));
     await dispatch(pass, task, async (view) => {
       const run = await readRun(view, id);
-      return run && isOpen(run.state) ? decideOpenRun(view, runtime, load, await view.task(task), run) : undefined;
+      return run && isOpen(run.state) ? decideOpenRun({ view, runtime, load }, await view.task(task), run) : undefined;
     });
   }
   let requests = own.filter(({ state }) => state === "needs_approval").length;
   for (const { id } of offers) {
     const decision = await dispatch(pass, id, async (view) => {
       const task = await view.task(id);
-      const decision = task?.status === "todo" ? await decideReadyTask(view, runtime, load, task) : undefined;
+      const decision = task?.status === "todo" ? await decideReadyTask({ view, runtime, load }, task) : undefined;
       return decision?.transition?.run.approval && requests >= MOST_REQUESTS ? undefined : decision;
     });
     if (decision?.transition?.run.approval) requests++;
