@@ -281,7 +281,7 @@ describeAgent("codex", "what leaves the computer", () => {
     expect(inCloud("log", "--patch", "main")).not.toContain("run-1");
     expect(inCloud("for-each-ref", "--format=%(refname:short)")).toBe("main\n");
 
-    await submitted(computer, "echo MARKER > mine.txt");
+    await submitted(computer, "echo MARKER-mine > mine.txt");
     await client.tasks.edit("2", { status: "todo", assign: "cursor-cloud" });
     expect((await inTheCloud("2")).summary).toContain("only on this computer");
     git("switch", "--create", "private");
