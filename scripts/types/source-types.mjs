@@ -6,8 +6,7 @@ import { root } from "../workspace.mjs";
 import { arrayOf, objectOf, propertyName, unionOf } from "./syntax.mjs";
 
 const NAMED = SymbolFlags.Interface | SymbolFlags.TypeAlias | SymbolFlags.Class;
-const isOurs = (symbol) =>
-  symbol?.declarations.some(({ path }) => !path.includes("/node_modules/") && /\/packages\//.test(path));
+const isOurs = (symbol) => symbol?.declarations.some(({ path }) => !/\.d\.[cm]?ts$/.test(path));
 const isStandard = (symbol) => symbol?.declarations.some(({ path }) => /\/lib\.[\w.]+\.d\.ts$/.test(path));
 const declarationOf = (symbol) => symbol.declarations[0]?.resolve();
 
