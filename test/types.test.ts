@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { operations } from "../packages/host/src/operations.ts";
+import { referencePage } from "../scripts/types/reference.mjs";
 import { writeTypes } from "../scripts/types.mjs";
 import { ROOT, start } from "./support/cli.ts";
 import { scratchFolder } from "./support/scratch.ts";
@@ -85,5 +86,33 @@ describe("the declarations", () => {
 
   test("have a method for each operation", () => {
     expect(api.node.methods.map(({ name }) => name)).toEqual(Object.keys(operations));
+  });
+
+  test.each(["node", "browser"])(
+    "for %s have a name for each result, and a doc comment on all that they name",
+    (entry) => {
+      expect(api[entry].faults).toEqual([]);
+      // An index signature has no name, and `cause` is the standard one of any error.
+      const lines = declared(entry).split("\n");
+      const named = (line) => /^export |^ +(readonly )?(?!cause\b)[\w"]+\??[:(<]/.test(line);
+      expect(lines.filter(named).length).toBeGreaterThan(1000);
+      expect(lines.filter((line, index) => named(line) && !lines[index - 1].endsWith("*/"))).toEqual([]);
+    },
+  );
+
+  test.each(["node", "browser"])("for %s reach nothing internal", (entry) => {
+    const code = declared(entry).replace(/\/\*\*.*?\*\/|^\/\/.*?$/gms, "");
+    expect(code.match(/\bimport[ (]+["{*]|\bfrom "|\bany\b|zod|#\w+/gi)).toBeNull();
+    expect(code.match(/^export declare \w+ \w+/gm)).toEqual([
+      "export declare function hasCode",
+      "export declare function openClient",
+      "export declare class OpenMatesError",
+    ]);
+    const internal = /^(Session|Project|ProjectView|Context|Operation|Card|Change|Commit|Intent|Vault|Store|TaskRow)$/;
+    expect(exported(entry).filter((name) => internal.test(name))).toEqual([]);
+  });
+
+  test("and the reference say the same. If not: npm run reference", () => {
+    expect(read(ROOT, "docs", "sdk-reference.md")).toBe(referencePage(api));
   });
 });

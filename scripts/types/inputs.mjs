@@ -1,6 +1,6 @@
 // The types of an operation's inputs, from their schemas.
 import { globalRegistry } from "zod/mini";
-import { arrayOf, unionOf } from "./syntax.mjs";
+import { arrayOf, objectOf, sentence, unionOf } from "./syntax.mjs";
 
 /**
  * No plain type accepts a `string` yet refuses the literal "hgih". So a method infers the type of what it was given for
@@ -62,6 +62,13 @@ function accepted(schema) {
       return def.options.flatMap(accepted);
     case "array":
       return [{ items: accepted(def.element) }];
+    case "object": {
+      const members = Object.entries(def.shape).map(([name, field]) => {
+        const [description, input] = [descriptionOf(field), inputType(field, "string", () => undefined)];
+        return description && input && { name, doc: sentence(description), optional: isOptional(field), ...input };
+      });
+      return [members.every(Boolean) ? objectOf(members) : null];
+    }
     case "enum":
     case "literal":
       return [...schema._zod.values].map((value) => JSON.stringify(value));

@@ -122,7 +122,7 @@ export class SourceTypes {
     const { checker } = this;
     const node = declarationOf(property);
     const optional = Boolean(property.flags & SymbolFlags.Optional);
-    // A key of `Record<Status, number>` has no declaration, and its container's comment covers it.
+    // A key of a mapped type has no declaration.
     const doc = node && !isStandard(property) ? this.#doc(property) : "";
     const member = { name: propertyName(property.name), doc, optional };
     if (node?.kind === SyntaxKind.MethodSignature) return { ...member, call: this.#signature(node, ": ") };
@@ -170,7 +170,11 @@ export class SourceTypes {
         const own = this.#nameOf(node);
         if (own) return this.declare(own);
         const symbol = this.checker.getSymbolAtLocation(node.typeName);
-        if (!isStandard(symbol) || !(symbol.flags & SymbolFlags.Interface || symbol.name === "Record")) break;
+        if (
+          !isStandard(symbol) ||
+          !(symbol.flags & SymbolFlags.Interface || ["Record", "Partial"].includes(symbol.name))
+        )
+          break;
         const given = node.typeArguments?.map((part) => this.#node(part));
         return given ? `${symbol.name}<${given.join(", ")}>` : symbol.name;
       }

@@ -4,14 +4,49 @@ import { sortable, withPrefix } from "../store/store.ts";
 
 /** What a write asked for. Its text is named here, and its other fields may differ between releases. */
 export type RequestedChange =
-  | { type: "create"; card: { title: string }; description?: string }
   | {
-      type: "edit";
-      set?: { title?: string | null; blocked?: { text?: string | null } | null };
-      description?: { to: string };
+      /** A new task. */
+      type: "create";
+      /** Its fields. */
+      card: {
+        /** Its title. */
+        title: string;
+      };
+      /** Its description. */
+      description?: string;
     }
-  | { type: "comment"; content: { message: string } }
-  | { type: "delete" | "record" | "device" | "epoch" | "change" };
+  | {
+      /** An edit of a task. */
+      type: "edit";
+      /** The fields that it sets. Null clears one. */
+      set?: {
+        /** The new title. */
+        title?: string | null;
+        /** Why the task is blocked. */
+        blocked?: {
+          /** The reason, in words. */
+          text?: string | null;
+        } | null;
+      };
+      /** The change to the description. */
+      description?: {
+        /** The new description. */
+        to: string;
+      };
+    }
+  | {
+      /** A new comment. */
+      type: "comment";
+      /** The comment. */
+      content: {
+        /** Its text. */
+        message: string;
+      };
+    }
+  | {
+      /** Any other write. */
+      type: "delete" | "record" | "device" | "epoch" | "change";
+    };
 
 /** A change on a branch that a repair gave up. It may or may not have been sent again since. */
 export interface AbandonedChange {
