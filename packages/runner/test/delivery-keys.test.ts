@@ -4,7 +4,6 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { admit } from "../../../test/support/team.ts";
 import { SCHEDULE } from "../../automation/src/records/schedule.ts";
-import { versionsOf } from "../../automation/src/trust/shared-records.ts";
 import { deliverySeed, openSecret } from "../../automation/src/webhooks/keys.ts";
 import { wrapPublicKey } from "../../crypto/src/wrap.ts";
 import { openSession, operations } from "../../host/src/index.ts";
@@ -40,7 +39,7 @@ async function setUp() {
   const held = () => database.query("SELECT hook, sealed FROM deliveries ORDER BY id");
   async function hooksOf(view) {
     const hooks = [];
-    for await (const { value } of versionsOf(view, SCHEDULE, schedule.schedule_id)) hooks.push(value.hook);
+    for await (const { value } of SCHEDULE.versions(view, schedule.schedule_id)) hooks.push(value.hook);
     return hooks;
   }
   return {

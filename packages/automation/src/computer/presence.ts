@@ -50,14 +50,16 @@ export interface KnownComputer extends ComputerValue {
   id: string;
   owner: string;
   ownerName: string;
+  /** False if its account has never described it. */
+  described: boolean;
 }
 
 export interface Presence extends Heartbeat {
   lastSeen: number;
 }
 
-/** A device as its own account describes it. `described` is false if it never has. */
-export async function readComputer(view: ProjectView, id: string): Promise<KnownComputer & { described: boolean }> {
+/** A device as its own account describes it. */
+export async function readComputer(view: ProjectView, id: string): Promise<KnownComputer> {
   const owner = (await view.ownerOfDevice(id)) ?? "";
   const { value } = (await COMPUTER.read(view, id)) ?? {};
   const unknown = { name: id.slice(0, 8), agents: [], folders: [] };
@@ -66,14 +68,10 @@ export async function readComputer(view: ProjectView, id: string): Promise<Known
 
 /** The project's current devices on which a runner has been. */
 export async function readComputers(view: ProjectView): Promise<KnownComputer[]> {
+  const devices = Object.values(await rosterOf(view)).flatMap((member) => member.devices);
   const computers: KnownComputer[] = [];
-  for (const { devices } of Object.values(await rosterOf(view))) {
-    for (const device of devices) {
-      const computer = await readComputer(view, device);
-      if (computer.described) computers.push(computer);
-    }
-  }
-  return computers;
+  for (const device of devices) computers.push(await readComputer(view, device));
+  return computers.filter(({ described }) => described);
 }
 
 export async function resolveComputer(view: ProjectView, typed: string): Promise<string> {

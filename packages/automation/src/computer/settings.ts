@@ -1,4 +1,12 @@
-import { type ActiveAi, fail, findProject, type LocalData, type Session, suggest } from "@openmates/sdk";
+import {
+  type ActiveAi,
+  fail,
+  findProject,
+  type LocalData,
+  type ProjectView,
+  type Session,
+  suggest,
+} from "@openmates/sdk";
 import type { RunnerLimits, RunnerSettings } from "../results/computers.ts";
 
 export const DEFAULT_FOLDER = "default";
@@ -54,6 +62,11 @@ const settingsIn = async (data: LocalData): Promise<Settings> => (await data.get
 
 export function readSettings(session: Session): Promise<Settings> {
   return session.readDevice(settingsIn);
+}
+
+/** This device's settings for the project that `view` shows. */
+export async function settingsOf(view: ProjectView): Promise<ProjectSettings> {
+  return (await settingsIn(view.deviceData)).projects[view.project] ?? {};
 }
 
 /** Lets `change` alter the settings in place, with other processes shut out. */

@@ -1,6 +1,6 @@
 import { type Author, hashFields, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import type { Trust } from "../computer/settings.ts";
-import { runsOf, type StoredRun, verdictOn } from "../records/run.ts";
+import { allRunsOf, type StoredRun, verdictOn } from "../records/run.ts";
 import { trustCheck } from "../trust/authors.ts";
 import { isPromptText, lineOf, type Piece, piecesOf, scopeOf } from "./pieces.ts";
 import { requestPieces } from "./request.ts";
@@ -39,7 +39,7 @@ export async function judgeConsent(
   const trusts = await trustCheck(view, trust);
   const runs: StoredRun[] = [];
   for (const { id } of new Set([...(await lineOf(view, task)), ...pieces.map((piece) => piece.task)]))
-    for await (const run of runsOf(view, id)) runs.push(run);
+    runs.push(...(await allRunsOf(view, id)));
 
   const verdicts = new Map<string, string>();
   for (const order of runs.flatMap(({ orders }) => orders).sort((a, b) => a.seq - b.seq)) {

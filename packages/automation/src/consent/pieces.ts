@@ -14,7 +14,7 @@ import {
   TEXT_FIELDS,
   type TextField,
 } from "@openmates/sdk";
-import { runsOf } from "../records/run.ts";
+import { allRunsOf } from "../records/run.ts";
 import { signer } from "../trust/authors.ts";
 
 /** One text that could reach an agent. Consent is given to its hash. */
@@ -58,14 +58,10 @@ async function fieldPieces(view: ProjectView, task: TaskSummary): Promise<Piece[
 
 /** Whether this account approved anything of a task's, or above it, between two entries. */
 async function approvedBetween(view: ProjectView, task: TaskSummary, from: number, to: number): Promise<boolean> {
-  for (const { id } of await lineOf(view, task))
-    for await (const { orders } of runsOf(view, id))
-      if (
-        orders.some(
-          ({ type, account, seq }) => type === "approve" && account === view.account && seq > from && seq < to,
-        )
-      )
-        return true;
+  for (const { id } of await lineOf(view, task)) {
+    const orders = (await allRunsOf(view, id)).flatMap((run) => run.orders.filter(({ seq }) => seq > from && seq < to));
+    if (orders.some(({ type, account }) => type === "approve" && account === view.account)) return true;
+  }
   return false;
 }
 
@@ -97,9 +93,8 @@ export async function piecesOf(view: ProjectView, task: TaskSummary): Promise<Pi
     const comment = await view.open(event, "comment");
     if (!comment) continue;
     const files = (await view.open(event, "files"))?.files.map(({ name }) => `\n[attached: ${name}]`) ?? [];
-    const own = piece(task, "comment", event.change.comment, comment.message + files.join(""), [
-      await authorOf(view, event, comment),
-    ]);
+    const author = await authorOf(view, event, comment);
+    const own = piece(task, "comment", event.change.comment, comment.message + files.join(""), [author]);
     pieces.push({ ...own, interrupts: comment.steer === "now" });
   }
   return pieces;
@@ -109,9 +104,7 @@ export async function piecesOf(view: ProjectView, task: TaskSummary): Promise<Pi
 export async function scopeOf(view: ProjectView, root: TaskSummary): Promise<TaskSummary[]> {
   const scope = new Map([[root.id, root]]);
   for (const task of scope.values()) {
-    if (!task.derived.subtasks) continue;
-    const children = await view.subtasks(task.id);
-    for (const child of children) scope.set(child.id, child);
+    if (task.derived.subtasks) for (const child of await view.subtasks(task.id)) scope.set(child.id, child);
   }
   return [...scope.values()];
 }

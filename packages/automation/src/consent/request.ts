@@ -16,7 +16,6 @@ import { lastMove, REQUEST, RUN, runsOf, type StoredRun } from "../records/run.t
 import { SKILL, skillId } from "../records/skill.ts";
 import { splitBehind } from "../records/split.ts";
 import { signer } from "../trust/authors.ts";
-import { authorsBefore } from "../trust/shared-records.ts";
 import { type Piece, piece } from "./pieces.ts";
 
 const senderOf = ({ sender, senderDevice }: StoredRun): Author => signer(sender, senderDevice);
@@ -108,8 +107,8 @@ async function removedSources(view: ProjectView, task: TaskSummary, run: StoredR
   );
   const sources = [
     ...(isApproved ? [] : (await requestOf(view, task, run, began)).senders),
-    ...(await authorsBefore(view, MEMORY, MEMORY_ID, began)),
-    ...(run.skill ? await authorsBefore(view, SKILL, await skillId(view, run.skill), began) : []),
+    ...(await MEMORY.authorsBefore(view, MEMORY_ID, began)),
+    ...(run.skill ? await SKILL.authorsBefore(view, await skillId(view, run.skill), began) : []),
   ];
   return sources.filter((author) => isRemoved(since, author));
 }

@@ -1,18 +1,15 @@
 import {
   fail,
   formerDevices,
-  type Intent,
-  isPerson,
   type Project,
   type RemovedDevice,
-  roleOf,
   type Session,
   sameName,
   suggest,
   VOUCH,
 } from "@openmates/sdk";
 import type { HeldItem, RemovedDeviceInfo, RemovedDeviceList, VouchResult } from "../results/devices.ts";
-import { projectSettings } from "../trust/shared-records.ts";
+import { mayDecide } from "../trust/roles.ts";
 import { heldBy } from "./held.ts";
 import { deviceNamer } from "./names.ts";
 
@@ -30,14 +27,10 @@ async function findRemoved(session: Session, read: "read" | "readLocal" = "read"
   const nameOf = await deviceNamer(session);
   const found: Found[] = [];
   for (const project of await session.withoutAdmitting(() => session.projects())) {
-    const here = await project[read](async (view) => {
-      const role = await roleOf(view);
-      const named: Found[] = [];
-      for (const device of role && isPerson(role) ? (await formerDevices(view)).values() : [])
-        named.push({ project, device, name: await nameOf(view, device) });
-      return named;
+    await project[read](async (view) => {
+      for (const device of (await mayDecide(view, view.account)) ? (await formerDevices(view)).values() : [])
+        found.push({ project, device, name: await nameOf(view, device) });
     });
-    found.push(...here);
   }
   return found;
 }
@@ -58,11 +51,10 @@ function select(all: Found[], names: string[]): Found[] {
   return [...new Set(chosen)];
 }
 
-async function itemsOf({ project, device }: Found): Promise<HeldItem[]> {
-  const own = await projectSettings(project);
+function itemsOf({ project, device }: Found): Promise<HeldItem[]> {
   return project.readLocal(async (view) => {
     const items: HeldItem[] = [];
-    for await (const held of heldBy(view, own, device)) items.push({ project: project.name, ...held });
+    for await (const held of heldBy(view, device)) items.push({ project: project.name, ...held });
     return items;
   });
 }
@@ -86,11 +78,9 @@ export async function listRemoved(session: Session, names?: string[]): Promise<R
     const { id, vouched } = found.device;
     if (vouched) continue;
     const info = devices.get(id) ?? { device_id: id, name: found.name, distrusted: true, held: [] };
-    devices.set(id, {
-      ...info,
-      distrusted: info.distrusted && vouched === false,
-      held: [...info.held, ...(await itemsOf(found))],
-    });
+    info.distrusted &&= vouched === false;
+    info.held = info.held.concat(await itemsOf(found));
+    devices.set(id, info);
   }
   return { devices: [...devices.values()].filter(({ held }) => names?.length || held.length > 0) };
 }
@@ -101,10 +91,8 @@ export async function vouch(session: Session, names: string[], vouched: boolean)
   const chosen = select(await findRemoved(session), names);
   const projects = [...new Set(chosen.map(({ project }) => project))];
   for (const project of projects) {
-    const intents = chosen
-      .filter((found) => found.project === project)
-      .map(({ device }): Intent => VOUCH.put(device.id, { vouched }));
-    await project.land(async () => intents);
+    const own = chosen.filter((found) => found.project === project);
+    await project.land(async () => own.map(({ device }) => VOUCH.put(device.id, { vouched })));
   }
   return { names: [...new Set(chosen.map(({ name }) => name))], projects: projects.map(({ name }) => name) };
 }

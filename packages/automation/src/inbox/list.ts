@@ -1,5 +1,4 @@
 import { type Context, type Inbox, type InboxItem, type InboxSource, readInbox, removedDevices } from "@openmates/sdk";
-import { readSettings } from "../computer/settings.ts";
 import { deviceNamer } from "../devices/names.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { notePermission, runEntries } from "./runs.ts";
@@ -11,19 +10,17 @@ const removals = () => import("./removals.ts");
  * The SDK's inbox, with the entries of runs and of removed devices. It saves their indexes, or a device that asks for
  * nothing else would read every run each time.
  */
-export async function listInbox(
-  { project: named, limit }: { project?: string; limit?: number },
-  context: Context,
-): Promise<Inbox> {
+export async function listInbox(input: { project?: string; limit?: number }, context: Context): Promise<Inbox> {
+  const { project: named, limit } = input;
   const { session } = context;
-  // The store takes one transaction at a time, so a source cannot read these.
-  const [{ projects }, nameOf] = [await readSettings(session), await deviceNamer(session)];
+  // The store takes one transaction at a time, so a source cannot read the devices' names.
+  const nameOf = await deviceNamer(session);
   const withRemovals = new Set<string>();
   const raised = new Set<string>();
   const removed: InboxSource = async (view, _now, others) => {
     if ((await removedDevices(view)).size === 0) return others;
     withRemovals.add(view.project);
-    const entries = await (await removals()).removalEntries(view, projects[view.project] ?? {}, nameOf);
+    const entries = await (await removals()).removalEntries(view, nameOf);
     // A device leaves all its account's projects at once, and is vouched for in all at once.
     return [...others, ...entries.filter(({ device_ids }) => raised.size < raised.add(device_ids.join()).size)];
   };

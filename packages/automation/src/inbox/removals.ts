@@ -1,10 +1,8 @@
 import { type InboxEntry, type Project, type ProjectView, type RemovedDevice, removedDevices } from "@openmates/sdk";
-import type { ProjectSettings } from "../computer/settings.ts";
 import { type Footprint, footprintOf, savedFootprint, saveFootprint } from "../devices/footprint.ts";
 import { countedHere, heldBy, judgeTasks } from "../devices/held.ts";
 import type { DeviceNamer } from "../devices/names.ts";
 import { mayDecide } from "../trust/roles.ts";
-import { projectSettings } from "../trust/shared-records.ts";
 
 /** The inbox is read often, and a device may have written thousands of tasks. */
 const NAMED = 3;
@@ -17,11 +15,7 @@ const undecided = async (view: ProjectView): Promise<RemovedDevice[]> =>
   [...(await removedDevices(view)).values()].filter(({ vouched }) => vouched === undefined);
 
 /** One entry for each removal that holds something back, until its devices are vouched for or distrusted. */
-export async function removalEntries(
-  view: ProjectView,
-  own: ProjectSettings,
-  nameOf: DeviceNamer,
-): Promise<RemovalEntry[]> {
+export async function removalEntries(view: ProjectView, nameOf: DeviceNamer): Promise<RemovalEntry[]> {
   if (!(await mayDecide(view, view.account))) return [];
   const removals = new Map<string, RemovedDevice[]>();
   for (const device of await undecided(view)) {
@@ -32,7 +26,7 @@ export async function removalEntries(
   for (const devices of removals.values()) {
     const held = new Set<string>();
     for (const device of devices) {
-      for await (const { kind, id, title } of heldBy(view, own, device))
+      for await (const { kind, id, title } of heldBy(view, device))
         if (held.add(["schedule", "webhook", "member"].includes(kind) ? title : id).size > NAMED) break;
     }
     if (held.size === 0) continue;
@@ -52,11 +46,11 @@ export async function removalEntries(
 }
 
 /** The device's footprint, less the free tasks that the inbox would pass before it has enough to name. */
-async function narrowed(view: ProjectView, own: ProjectSettings, device: RemovedDevice): Promise<Footprint> {
+async function narrowed(view: ProjectView, device: RemovedDevice): Promise<Footprint> {
   const footprint = await footprintOf(view, device);
   const { suspects } = footprint;
   const held: string[] = [];
-  for await (const [id, found] of judgeTasks(view, own, device, suspects))
+  for await (const [id, found] of judgeTasks(view, device, suspects))
     if (found && held.push(id) > NAMED)
       return { ...footprint, suspects: [...held, ...suspects.slice(suspects.indexOf(id) + 1)] };
   return { ...footprint, suspects: held };
@@ -64,11 +58,10 @@ async function narrowed(view: ProjectView, own: ProjectSettings, device: Removed
 
 /** Saves which tasks are free, so that the next inbox judges only those that are held or have changed. */
 export async function keepRemovals(project: Project): Promise<void> {
-  const own = await projectSettings(project);
   for (const device of await project.readConfirmed(undecided)) {
     const footprint = await project.readLocal(async (view) => {
       const isCurrent = (await savedFootprint(view, device))?.head.seq === (await view.head()).seq;
-      return !isCurrent && (await countedHere(view, own, device)) && narrowed(view, own, device);
+      return !isCurrent && (await countedHere(view, device)) && narrowed(view, device);
     });
     if (footprint) await saveFootprint(project, device, footprint);
   }

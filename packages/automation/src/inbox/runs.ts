@@ -5,8 +5,9 @@ import {
   type Project,
   type ProjectView,
   presentRelated,
+  type TaskSummary,
 } from "@openmates/sdk";
-import { newestRun, runName, stateOf, verdictOn } from "../records/run.ts";
+import { newestRun, runName, type StoredRun, stateOf, verdictOn } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { heldApproval } from "../review/approvals.ts";
 import { presentRequest, runUnderReview } from "../review/record.ts";
@@ -19,20 +20,17 @@ import { mayDecide } from "../trust/roles.ts";
 export async function runEntries(view: ProjectView, now: number, others: InboxEntry[]): Promise<InboxEntry[]> {
   const decides = await mayDecide(view, view.account);
   const entries: (InboxEntry & { run_id: string })[] = [];
+  const related = (run: StoredRun, task: TaskSummary) => ({
+    ...presentRelated(view, task),
+    run_id: runName(view, run, task),
+  });
   const covered = new Set<string | null>();
   for (const run of await (await RunIndex.read(view)).open()) {
     const task = await view.task(run.task);
     const state = await stateOf(view, run, task);
     if (!task || !isOpen(state)) continue;
     const add = (kind: string, since: number, detail: string, hash?: string): void => {
-      entries.push({
-        kind,
-        ...presentRelated(view, task),
-        run_id: runName(view, run, task),
-        detail,
-        since,
-        ...(hash && { hash }),
-      });
+      entries.push({ kind, ...related(run, task), detail, since, ...(hash && { hash }) });
     };
     const { approval, question } = run;
     const owns = run.owner === view.account;
@@ -48,8 +46,13 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
   for (const task of await view.select({ buckets: ["failed"], where: ({ card }) => !!card.ran })) {
     const run = await newestRun(view, task.id);
     if (!run || !isFailure(await stateOf(view, run, task)) || ![run.owner, run.sender].includes(view.account)) continue;
-    const related = { ...presentRelated(view, task), run_id: runName(view, run, task) };
-    entries.push({ kind: "run_failed", ...related, detail: run.summary, since: run.endedAt ?? task.updatedAt });
+
+    entries.push({
+      kind: "run_failed",
+      ...related(run, task),
+      detail: run.summary,
+      since: run.endedAt ?? task.updatedAt,
+    });
   }
   const standing: InboxEntry[] = [];
   for (const entry of others) {

@@ -10,18 +10,9 @@ import {
   utf8,
   withSection,
 } from "@openmates/sdk";
-import type { ProjectSettings } from "../computer/settings.ts";
 import { MEMORY, MEMORY_ID, MOST_BYTES } from "../records/memory.ts";
 import type { Memory, MemoryResult } from "../results/memory.ts";
-import {
-  approveHash,
-  currentVersion,
-  originOf,
-  projectSettings,
-  trustedVersions,
-  trustPolicy,
-  versionsOf,
-} from "../trust/shared-records.ts";
+import { approveHash, originOf, trustPolicy } from "../trust/shared-records.ts";
 
 export const SECTION = "memory";
 
@@ -29,15 +20,11 @@ export const SECTION = "memory";
 export const tidy = (text: string): string => text.replace(/\r\n?/g, "\n").trimEnd();
 
 export async function currentText(view: ProjectView): Promise<string> {
-  return (await currentVersion(view, MEMORY, MEMORY_ID))?.value.text ?? "";
+  return (await MEMORY.read(view, MEMORY_ID))?.value.text ?? "";
 }
 
-export async function presentMemory(view: ProjectView, own: ProjectSettings): Promise<Memory> {
-  const {
-    current,
-    usable,
-    authors = [],
-  } = (await trustedVersions(view, MEMORY, MEMORY_ID, await trustPolicy(view, own))) ?? {};
+export async function presentMemory(view: ProjectView): Promise<Memory> {
+  const { current, usable, authors = [] } = (await MEMORY.trusted(view, MEMORY_ID, await trustPolicy(view))) ?? {};
   const waits = (current?.value.text ?? "") !== (usable?.value.text ?? "");
   return {
     text: current?.value.text ?? "",
@@ -52,14 +39,13 @@ export async function presentMemory(view: ProjectView, own: ProjectSettings): Pr
 
 /** What an unattended agent on this computer may be told of the project. */
 export async function memoryForAgent(project: Project): Promise<string> {
-  const own = await projectSettings(project);
-  const { text, approved_text } = await project.readLocal((view) => presentMemory(view, own));
+  const { text, approved_text } = await project.readLocal(presentMemory);
   return approved_text ?? text;
 }
 
 async function textAt(view: ProjectView, version: number): Promise<string> {
   if (version === 0) return "";
-  for await (const found of versionsOf(view, MEMORY, MEMORY_ID)) if (found.version === version) return found.value.text;
+  for await (const found of MEMORY.versions(view, MEMORY_ID)) if (found.version === version) return found.value.text;
   return fail("NOT_FOUND", `The memory has no version ${version}.`);
 }
 
@@ -67,7 +53,7 @@ async function textAt(view: ProjectView, version: number): Promise<string> {
 async function lineage(view: ProjectView, starts: string[]): Promise<{ from?: number; origin?: string }> {
   const unseen = new Set(starts);
   let from: number | undefined;
-  for await (const { value, version } of unseen.size > 0 ? versionsOf(view, MEMORY, MEMORY_ID) : []) {
+  for await (const { value, version } of unseen.size > 0 ? MEMORY.versions(view, MEMORY_ID) : []) {
     from = version;
     unseen.delete(value.text);
     if (unseen.size === 0) break;
@@ -94,10 +80,8 @@ export async function memoryIntents(
 }
 
 export async function showMemory({ version }: { version?: number }, context: Context): Promise<MemoryResult> {
-  const project = await context.project();
-  const own = await projectSettings(project);
-  return project.read(async (view) => {
-    const memory = await presentMemory(view, own);
+  return (await context.project()).read(async (view) => {
+    const memory = await presentMemory(view);
     if (version === undefined || version === memory.version) return { memory };
     const earlier = { updated_at: null, authors: [], hash: null, needs_approval: false, approved_text: null };
     return { memory: { ...earlier, text: await textAt(view, version), version } };
@@ -110,7 +94,6 @@ export async function editMemory(
 ): Promise<MemoryResult> {
   if ((text === undefined) === (append === undefined)) fail("USAGE", "Give either the whole text, or lines to append.");
   const project = await context.project();
-  const own = await projectSettings(project);
   let collided = false;
   const memory = await project.write({
     queue: false,
@@ -125,7 +108,7 @@ export async function editMemory(
         fail("VERSION_CONFLICT", "Someone has changed the same lines of the memory.");
       return memoryIntents(view, from === current ? tidy(text) : merged.text, context, tidy(text) ? [from] : []);
     },
-    result: (view) => presentMemory(view, own),
+    result: presentMemory,
   });
   if (collided) {
     const advice = suggest("To see theirs", "memory.show", { version: memory.version - 1, project: project.name });

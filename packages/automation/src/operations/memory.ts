@@ -1,8 +1,9 @@
-import { about, count, longText, operation, optional } from "@openmates/sdk";
+import { count, longText, operation, optional } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { MemoryResult } from "../results/memory.ts";
+import { shownHash } from "./fields.ts";
 
-export const shownHash = () => about(z.string(), "The hash that was shown with the content");
+const memory = () => import("../memory/document.ts");
 
 export const memoryOperations = {
   "memory.show": operation({
@@ -10,8 +11,7 @@ export const memoryOperations = {
     access: "read",
     args: [],
     input: () => ({ version: count("Show this earlier version") }),
-    run: async (input, context): Promise<MemoryResult> =>
-      (await import("../memory/document.ts")).showMemory(input, context),
+    run: async (input, context): Promise<MemoryResult> => (await memory()).showMemory(input, context),
   }),
   "memory.edit": operation({
     description: "Change the project's memory",
@@ -26,15 +26,13 @@ export const memoryOperations = {
         "The text that yours started from. Changes made since are merged in, and a clash is refused",
       ),
     }),
-    run: async (input, context): Promise<MemoryResult> =>
-      (await import("../memory/document.ts")).editMemory(input, context),
+    run: async (input, context): Promise<MemoryResult> => (await memory()).editMemory(input, context),
   }),
   "memory.approve": operation({
     description: "Let the memory, exactly as shown, reach this computer's agents and files",
     access: "person",
     args: ["hash"],
     input: () => ({ hash: shownHash() }),
-    run: async (input, context): Promise<MemoryResult> =>
-      (await import("../memory/document.ts")).approveMemory(input, context),
+    run: async (input, context): Promise<MemoryResult> => (await memory()).approveMemory(input, context),
   }),
 };

@@ -1,7 +1,6 @@
 import {
   about,
   flag,
-  longText,
   moveFields,
   type OneOrMany,
   operation,
@@ -12,6 +11,7 @@ import {
 } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { Review } from "../results/review.ts";
+import { messageField } from "./fields.ts";
 
 const verdicts = () => import("../review/verdicts.ts");
 const orders = () => import("../review/orders.ts");
@@ -47,7 +47,7 @@ export const reviewOperations = {
     access: "person",
     args: ["id"],
     envelope: "task",
-    input: () => ({ ...moveFields(), message: about(longText("message"), "What must change") }),
+    input: () => ({ ...moveFields(), message: messageField("What must change") }),
     run: async (input, context): Promise<OneOrMany<Task>> => (await verdicts()).reject(input, context),
   }),
   "tasks.publish": operation({

@@ -1,25 +1,12 @@
-import {
-  about,
-  choice,
-  count,
-  date,
-  flag,
-  longText,
-  operation,
-  optional,
-  parseRunnable,
-  several,
-  taskId,
-} from "@openmates/sdk";
+import { about, choice, count, date, flag, longText, operation, optional, several, taskId } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { RunnerStatus } from "../results/computers.ts";
 import type { Insight } from "../results/insight.ts";
 import type { RunList, RunLog, RunResult, RunsDeleted } from "../results/runs.ts";
 import { RUN_STATES } from "../states.ts";
+import { agentField, messageField } from "./fields.ts";
 
 const runId = () => about(z.string(), "A run such as TASK-12.2, or a task for its newest run");
-const agent = (description: string) => optional(z.pipe(z.string(), z.transform(parseRunnable)), description);
-const message = (description: string) => about(longText("message"), description);
 const detach = () => flag("Only queue it, even if no runner is up on this computer");
 const control = () => import("../runs/control.ts");
 
@@ -54,7 +41,7 @@ export const runOperations = {
     args: ["id"],
     input: () => ({
       id: taskId(),
-      agent: agent("By default the task's agent, else the computer's"),
+      agent: agentField("By default the task's agent, else the computer's"),
       model: optional(z.string(), "The agent's model"),
       skill: optional(z.string(), "A skill to work with"),
       on: optional(z.string(), "A computer's name or id. By default this one"),
@@ -75,7 +62,7 @@ export const runOperations = {
       open: flag("Only those that have not ended"),
       search: optional(z.string(), "Words that the task's title holds"),
       by: optional(z.string(), "The member who sent it or whose computer ran it, or me"),
-      agent: agent("Only this agent's"),
+      agent: agentField("Only this agent's"),
       limit: count("At most this many (default 50)"),
       all: flag("With no limit"),
     }),
@@ -108,7 +95,11 @@ export const runOperations = {
     access: "person",
     agentShell: ["id", "message", "queue"],
     args: ["id", "message"],
-    input: () => ({ id: runId(), message: message("What to tell it"), queue: flag("Let the current step end first") }),
+    input: () => ({
+      id: runId(),
+      message: messageField("What to tell it"),
+      queue: flag("Let the current step end first"),
+    }),
     run: async (input, context): Promise<RunResult> => (await control()).steer(input, context),
   }),
   "runs.answer": operation({
@@ -116,7 +107,7 @@ export const runOperations = {
     access: "person",
     agentShell: ["id", "message"],
     args: ["id", "message"],
-    input: () => ({ id: runId(), message: message("The answer") }),
+    input: () => ({ id: runId(), message: messageField("The answer") }),
     run: async (input, context): Promise<RunResult> => (await control()).answer(input, context),
   }),
   "runs.snooze": operation({
@@ -124,10 +115,7 @@ export const runOperations = {
     access: "person",
     agentShell: ["id", "until"],
     args: ["id"],
-    input: () => ({
-      id: runId(),
-      until: optional(date(), "When it comes back (default: in a day)"),
-    }),
+    input: () => ({ id: runId(), until: optional(date(), "When it comes back (default: in a day)") }),
     run: async (input, context): Promise<RunResult> => (await control()).snooze(input, context),
   }),
   "runs.finish": ending("finish", "End a run's work now, and hand in what there is"),

@@ -9,7 +9,7 @@ import type {
 } from "../results/schedules.ts";
 import type { DeletedResult } from "../results/skills.ts";
 import { scheduleFields } from "../schedules/fields.ts";
-import { shownHash } from "./memory.ts";
+import { shownHash } from "./fields.ts";
 
 const manage = () => import("../schedules/manage.ts");
 const present = () => import("../schedules/present.ts");

@@ -1,7 +1,7 @@
 import { about, operation, optional } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { DeletedResult, SkillContent, SkillList, SkillResult } from "../results/skills.ts";
-import { shownHash } from "./memory.ts";
+import { shownHash } from "./fields.ts";
 
 const manage = () => import("../skills/manage.ts");
 const skillName = () => about(z.string(), "A skill's name");

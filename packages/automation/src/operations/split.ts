@@ -1,7 +1,8 @@
-import { flag, operation, optional, parseRunnable, taskId } from "@openmates/sdk";
+import { flag, operation, optional, taskId } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { SplitList, SplitResult } from "../results/split.ts";
 import { planSchema } from "../split/plan.ts";
+import { agentField } from "./fields.ts";
 
 export const splitOperations = {
   "tasks.split": operation({
@@ -11,7 +12,7 @@ export const splitOperations = {
     input: () => ({
       id: taskId(),
       subtasks: optional(planSchema(), "The subtasks, in order. Without them a model proposes some"),
-      agent: optional(z.pipe(z.string(), z.transform(parseRunnable)), "The agent that plans and does the work"),
+      agent: agentField("The agent that plans and does the work"),
       dryRun: flag("Only show the plan"),
       hold: flag("Create the subtasks, but offer them to no runner"),
     }),

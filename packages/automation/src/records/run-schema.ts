@@ -4,8 +4,8 @@ import { RUN_STATES } from "../states.ts";
 
 export const NAME_PATTERN = /^[A-Za-z0-9][\w.:/@[\]-]{0,199}$/;
 
-const orNull = <Schema extends z.ZodMiniType>(schema: Schema) => z._default(z.nullable(schema), null);
-const list = <Item extends z.ZodMiniType>(item: Item) => z._default(z.array(item), []);
+export const orNull = <Schema extends z.ZodMiniType>(schema: Schema) => z._default(z.nullable(schema), null);
+export const list = <Item extends z.ZodMiniType>(item: Item) => z._default(z.array(item), []);
 const tally = () => z._default(z.number().check(z.gte(0)), 0);
 const text = () => orNull(z.string());
 const time = () => orNull(field.time());

@@ -1,4 +1,5 @@
 import {
+  type BelievedFrom,
   fail,
   type Intent,
   type LogEvent,
@@ -35,14 +36,14 @@ export const RUN = new RecordType({
   goesWithTask: true,
 });
 
+/** For a record that nobody may change once it is made. */
+export const onlyFirstVersion = (): BelievedFrom<object> => (written) => written.version === 1;
+
 /** The first version of the same record, which anyone may write: what the sender asks for, and of which computer. */
 export const REQUEST = new RecordType({
   kind: RUN.kind,
   schema: requestSchema,
-  believedFrom:
-    () =>
-    ({ version }) =>
-      version === 1,
+  believedFrom: onlyFirstVersion,
   goesWithTask: true,
 });
 
@@ -134,6 +135,13 @@ export async function* runsOf(view: ProjectView, task: string): AsyncGenerator<S
     const run = await readRun(view, runId(task, number));
     if (run) yield run;
   }
+}
+
+/** Newest first. */
+export async function allRunsOf(view: ProjectView, task: string): Promise<StoredRun[]> {
+  const runs: StoredRun[] = [];
+  for await (const run of runsOf(view, task)) runs.push(run);
+  return runs;
 }
 
 export async function newestRun(view: ProjectView, task: string): Promise<StoredRun | undefined> {

@@ -2,7 +2,7 @@ import { ACTIVE_AIS, fail, field, LIMITS, lazy, type ProjectView, RecordType, su
 import * as z from "zod/mini";
 import { nextTime } from "../time/cron.ts";
 import { CRON_PATTERN } from "../time/wording.ts";
-import { currentVersion, SharedRecord, type Version } from "../trust/shared-records.ts";
+import { SharedRecord, type Version } from "../trust/shared-records.ts";
 import { NAME_PATTERN } from "./run-schema.ts";
 import { MOST_DESCRIPTION, SCHEDULE_KIND } from "./schedule-kind.ts";
 
@@ -86,20 +86,17 @@ export const OCCURRENCE = new RecordType({
 
 export const startsRuns = ({ agent, model, skill }: ScheduleValue): boolean => !!(agent || model || skill);
 
-export const readSchedule = (view: ProjectView, id: string): Promise<StoredSchedule | undefined> =>
-  currentVersion(view, SCHEDULE, id);
-
 /** Takes an id, the start of one, or a title. */
 export async function resolveSchedule(view: ProjectView, typed: string): Promise<StoredSchedule> {
   const fold = (words: string): string => words.trim().normalize().toLowerCase();
   const wanted = fold(typed);
-  const exact = /^\w+$/.test(wanted) && (await readSchedule(view, wanted));
+  const exact = /^\w+$/.test(wanted) && (await SCHEDULE.current(view, wanted));
   if (exact) return exact;
   const matches = (await SCHEDULE.readAll(view)).filter(
     ({ id, value }) => fold(value.title) === wanted || (wanted.length >= 4 && id.startsWith(wanted)),
   );
   if (matches.length > 1)
     fail("AMBIGUOUS_ID", `Several schedules match "${typed}". Use an id: ${matches.map(({ id }) => id).join(", ")}.`);
-  const found = matches[0] && (await readSchedule(view, matches[0].id));
+  const found = matches[0] && (await SCHEDULE.current(view, matches[0].id));
   return found ?? fail("NOT_FOUND", `There is no schedule "${typed}".`, suggest("See them with", "schedules.list"));
 }

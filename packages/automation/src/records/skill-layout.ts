@@ -51,10 +51,8 @@ function frontMatter(text: string): Record<string, unknown> {
 
 /** Checks files against the Agent Skills layout. Readers do so too, since any member can write any record. */
 export function parseLayout(files: SkillFile[]): SkillLayout {
-  checkSize(
-    files.length,
-    files.reduce((sum, { bytes }) => sum + bytes.length, 0),
-  );
+  const size = files.reduce((sum, { bytes }) => sum + bytes.length, 0);
+  checkSize(files.length, size);
   checkPaths(files);
   const manifest = files.find(({ path }) => path === MANIFEST) ?? refuse(`it has no ${MANIFEST}`);
   const text = new TextDecoder().decode(manifest.bytes);

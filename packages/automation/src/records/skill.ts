@@ -2,8 +2,6 @@ import { fail, hashBytes, lazy, type Project, type ProjectView, projectHash, sug
 import * as z from "zod/mini";
 import type { SkillFile } from "../computer/local-runner.ts";
 import {
-  currentVersion,
-  projectSettings,
   provenanceFields,
   SharedRecord,
   type TrustPolicy,
@@ -25,10 +23,8 @@ type StoredFiles = z.output<ReturnType<typeof filesSchema>>;
 
 function decodeLayout({ files, ...provenance }: StoredFiles, { issues }: z.core.ParsePayload): SkillLayout {
   try {
-    return {
-      ...parseLayout(files.map(({ base64, ...file }) => ({ ...file, bytes: fromBase64(base64) }))),
-      ...provenance,
-    };
+    const decoded = files.map(({ base64, ...file }) => ({ ...file, bytes: fromBase64(base64) }));
+    return { ...parseLayout(decoded), ...provenance };
   } catch {
     issues.push({ code: "custom", input: files });
     return z.NEVER;
@@ -56,7 +52,7 @@ export async function skillId(view: ProjectView, name: string): Promise<string> 
 }
 
 async function readSkill(view: ProjectView, id: string): Promise<StoredSkill | undefined> {
-  const skill = await currentVersion(view, SKILL, id);
+  const skill = await SKILL.current(view, id);
   return skill && (await skillId(view, skill.value.name)) === id ? skill : undefined;
 }
 
@@ -82,10 +78,9 @@ export function isUsable({ value, author, hash }: StoredSkill, policy: TrustPoli
 }
 
 /** The project's skills, divided by whether this computer may use them. */
-export async function skillsHere(project: Project): Promise<{ usable: SkillLayout[]; waiting: string[] }> {
-  const own = await projectSettings(project);
+export function skillsHere(project: Project): Promise<{ usable: SkillLayout[]; waiting: string[] }> {
   return project.readConfirmed(async (view) => {
-    const [policy, skills] = [await trustPolicy(view, own), await readSkills(view)];
+    const [policy, skills] = [await trustPolicy(view), await readSkills(view)];
     return {
       usable: skills.filter((skill) => isUsable(skill, policy)).map(({ value }) => value),
       waiting: skills.filter((skill) => !isUsable(skill, policy)).map(({ value }) => value.name),

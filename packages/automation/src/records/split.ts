@@ -9,6 +9,7 @@ import {
   type TaskSummary,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
+import { onlyFirstVersion } from "./run.ts";
 import { NAME_PATTERN } from "./run-schema.ts";
 
 const text = () => z.nullable(z.string());
@@ -45,10 +46,7 @@ export type StoredSplit = SplitValue & { account: string; device: string; seq: n
 export const SPLIT = new RecordType({
   kind: "split",
   schema: splitSchema,
-  believedFrom:
-    () =>
-    ({ version }) =>
-      version === 1,
+  believedFrom: onlyFirstVersion,
   goesWithTask: true,
 });
 

@@ -11,29 +11,18 @@ import {
 } from "@openmates/sdk";
 import * as z from "zod/mini";
 import { lastMove, newestRun, type Order, type StoredRun } from "../records/run.ts";
-import { diffSchema } from "../records/run-schema.ts";
+import { diffSchema, list, orNull } from "../records/run-schema.ts";
 import type { CommitText, ReviewRequest } from "../results/review.ts";
 
 /** A report that takes longer has failed. */
 export const REPORT_SECONDS = 10 * 60;
 
-const lines = () => z._default(z.array(z.string()), []);
-
 export const contentSchema = lazy(() =>
   z.object({
     summary: z.string().check(z.minLength(1)),
-    changes: lines(),
-    criteria: z._default(
-      z.array(
-        z.object({
-          text: z.string(),
-          met: z._default(z.nullable(z.boolean()), null),
-          evidence: z._default(z.string(), ""),
-        }),
-      ),
-      [],
-    ),
-    how_to_verify: lines(),
+    changes: list(z.string()),
+    criteria: list(z.object({ text: z.string(), met: orNull(z.boolean()), evidence: z._default(z.string(), "") })),
+    how_to_verify: list(z.string()),
   }),
 );
 
@@ -133,11 +122,6 @@ export async function presentRequest(
   const order = pending ?? (error && reviewOrders(run).find(({ seq }) => seq === run.answer?.order));
   if (!order) return null;
   const asker = { asked_by: await memberName(view, order.account), needs_trust: order.account !== run.owner };
-  return {
-    type: order.type,
-    paths: "paths" in order ? order.paths : [],
-    ...asker,
-    state: pending ? "pending" : "failed",
-    error,
-  };
+  const paths = "paths" in order ? order.paths : [];
+  return { type: order.type, paths, ...asker, state: pending ? "pending" : "failed", error };
 }

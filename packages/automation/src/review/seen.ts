@@ -8,9 +8,6 @@ export async function requireSeen(view: ProjectView, task: TaskSummary, submissi
   if (!review || review.commit === (submission.run?.commit ?? null)) return;
   if (submission.inPerson && submission.account === view.account && submission.seq > review.submission) return;
   const id = nameOf(view, task);
-  fail(
-    "VERSION_CONFLICT",
-    `The work on ${id} has changed since you read it.`,
-    suggest("Look again", "tasks.review", { id }),
-  );
+  const advice = suggest("Look again", "tasks.review", { id });
+  fail("VERSION_CONFLICT", `The work on ${id} has changed since you read it.`, advice);
 }

@@ -35,10 +35,8 @@ const BEGIN_SECONDS = 30;
 async function findSubmission(view: ProjectView, id: string): Promise<[TaskSummary, Submission]> {
   const task = await resolveTask(view, id);
   const submission = await submissionOf(view, task);
-  return [
-    task,
-    submission ?? fail("INVALID_STATE", `${nameOf(view, task)} has not been submitted, so there is nothing to review.`),
-  ];
+  if (submission) return [task, submission];
+  return fail("INVALID_STATE", `${nameOf(view, task)} has not been submitted, so there is nothing to review.`);
 }
 
 async function presentReport(
@@ -57,20 +55,11 @@ async function presentReport(
     return { ...nothing, state: "failed", error: "The computer that began it never finished." };
   }
   const { state, agent, account, error = null, content = null } = report;
-  return {
-    state,
-    written_by: agent ? `${AI_NAMES[agent]}, for ${await memberName(view, account)}` : null,
-    error,
-    content,
-  };
+  const written_by = agent ? `${AI_NAMES[agent]}, for ${await memberName(view, account)}` : null;
+  return { state, written_by, error, content };
 }
 
-async function presentMerge(
-  view: ProjectView,
-  run: StoredRun | undefined,
-  task: TaskSummary,
-): Promise<Review["merge"]> {
-  if (!run?.commit) return null;
+async function presentMerge(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<Review["merge"]> {
   if (run.merge?.state !== "merged" && (await pendingMerge(view, run, task))) return { state: "pending", error: null };
   return { state: run.merge?.state ?? "unmerged", error: run.merge?.error ?? null };
 }
@@ -94,9 +83,8 @@ async function reportAgain(ids: string[], context: Context): Promise<void> {
     else byHand.push(task.id);
   }
   if (byHand.length === 0) return;
-  const runner =
-    (await localRunner(context.session)) ??
-    fail("NOT_CONFIGURED", "Only a computer can report on work that no run did.");
+  const runner = await localRunner(context.session);
+  if (!runner) fail("NOT_CONFIGURED", "Only a computer can report on work that no run did.");
   await runner.writeReports(project, byHand, context.signal);
 }
 
@@ -137,18 +125,13 @@ export async function review(
       request: run ? await presentRequest(view, run, task) : null,
       check: run?.check ?? null,
       report: await presentReport(view, submission, report, context.session.now()),
-      merge: await presentMerge(view, run, task),
+      merge: run?.commit ? await presentMerge(view, run, task) : null,
       reviewer: task.card.reviewer ? await memberName(view, task.card.reviewer) : null,
       held_approval: held ? { approved_by: await memberName(view, held.account) } : null,
     };
     const unbegun = !run && !report && submission.account === view.account ? task : undefined;
-    return {
-      shown,
-      seq: submission.seq,
-      unbegun,
-      diff: run ? run.diff : report?.diff,
-      subject: run ? RUN.subject(run.id) : REPORT.subject(task.id),
-    };
+    const [diff, subject] = run ? [run.diff, RUN.subject(run.id)] : [report?.diff, REPORT.subject(task.id)];
+    return { shown, seq: submission.seq, unbegun, diff, subject };
   });
   const runner = unbegun && (await localRunner(context.session));
   await runner?.requireReportWriter(project, unbegun as TaskSummary).catch(({ message }: Error) => {

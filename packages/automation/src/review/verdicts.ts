@@ -34,12 +34,9 @@ export function requireCommit(run: StoredRun | undefined, name: string, commit: 
   const wanted = commit?.trim().toLowerCase();
   if (wanted === undefined) return;
   if (wanted.length < SHORTEST_COMMIT) fail("USAGE", `A commit has at least ${SHORTEST_COMMIT} digits.`);
+  const advice = suggest("Look again", "tasks.review", { id: name });
   if (!run?.commit?.startsWith(wanted))
-    fail(
-      "VERSION_CONFLICT",
-      `The commit that ${name} would merge is not ${commit}.`,
-      suggest("Look again", "tasks.review", { id: name }),
-    );
+    fail("VERSION_CONFLICT", `The commit that ${name} would merge is not ${commit}.`, advice);
 }
 
 type Approval = Omit<Verdict, "id"> & { commit?: string; skipMerge?: boolean };

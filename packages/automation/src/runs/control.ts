@@ -57,11 +57,8 @@ async function direct(
     const [name, state] = [runName(view, run, task), await stateOf(view, run, task)];
     runId = run.id;
     if (isOpen(state)) return plan({ view, run, task, name, newId });
-    return fail(
-      "INVALID_STATE",
-      `${name} has ended (${STATE_NAMES[state]}).`,
-      suggest("To go on", "runs.retry", { id: name, continue: true }),
-    );
+    const advice = suggest("To go on", "runs.retry", { id: name, continue: true });
+    return fail("INVALID_STATE", `${name} has ended (${STATE_NAMES[state]}).`, advice);
   });
   return { run: await showRun(project, runId) };
 }
@@ -85,19 +82,10 @@ export function steer({ id, message, queue }: { id: string; message: string; que
 
 export function answer({ id, message }: { id: string; message: string }, context: Context) {
   return direct(context, id, ({ run, task, name, newId }) => {
-    if (!run.question)
-      fail(
-        "INVALID_STATE",
-        `${name} has asked nothing.`,
-        suggest("To tell it something", "runs.steer", { id: name, message: null }),
-      );
-    if (run.question.kind === "permission") {
-      fail(
-        "INVALID_STATE",
-        `${name} asks for a permission.`,
-        suggest("Its computer's owner approves or denies it", "runs.approve", { id: name }),
-      );
-    }
+    const steering = suggest("To tell it something", "runs.steer", { id: name, message: null });
+    const deciding = suggest("Its computer's owner approves or denies it", "runs.approve", { id: name });
+    if (!run.question) fail("INVALID_STATE", `${name} has asked nothing.`, steering);
+    if (run.question.kind === "permission") fail("INVALID_STATE", `${name} asks for a permission.`, deciding);
     return [commentIntent(context, task, newId(), { message })];
   });
 }
@@ -119,20 +107,15 @@ export function finish({ id }: { id: string }, context: Context) {
   });
 }
 
-async function stopIntents({ view, run, task, newId }: Target, { caller }: Context): Promise<Intent[]> {
-  return [
-    orderIntent(run, { type: "stop" }),
-    ...(holdsTask(run, task) ? await editIntents(view, task, releaseOf(task), { caller, newId }) : []),
-  ];
-}
-
 export function stop({ id }: { id: string }, context: Context) {
-  return direct(context, id, (target) => stopIntents(target, context));
+  return direct(context, id, async ({ view, run, task, newId }) => [
+    orderIntent(run, { type: "stop" }),
+    ...(holdsTask(run, task) ? await editIntents(view, task, releaseOf(task), { caller: context.caller, newId }) : []),
+  ]);
 }
 
 export function decide(type: "approve" | "deny", { id, hash }: { id: string; hash?: string }, context: Context) {
-  return direct(context, id, async (target) => {
-    const { view, run, task, name } = target;
+  return direct(context, id, async ({ view, run, task, name }) => {
     if (run.owner !== view.account) {
       fail("FORBIDDEN", `Only ${await memberName(view, run.owner)}, whose computer runs ${name}, can ${type} this.`);
     }
@@ -181,12 +164,8 @@ export async function deleteRun({ id }: { id: string }, context: Context): Promi
 }
 
 export async function clearRuns({ confirm }: { confirm?: boolean }, context: Context): Promise<RunsDeleted> {
-  if (!confirm)
-    fail(
-      "USAGE",
-      "Clearing erases every ended run and its output for good.",
-      retryWith("To go ahead", { confirm: true }),
-    );
+  const advice = retryWith("To go ahead", { confirm: true });
+  if (!confirm) fail("USAGE", "Clearing erases every ended run and its output for good.", advice);
   const project = await context.project();
   const ids = await RunIndex.use(project, true, async (view, index) => {
     const ended: string[] = [];

@@ -1,5 +1,6 @@
 import {
   type ActiveAi,
+  type Advice,
   AI_NAMES,
   assignedAi,
   type Context,
@@ -38,39 +39,26 @@ async function queueIntents(
   writer: { caller: Context["caller"]; newId(): string },
 ): Promise<Intent[]> {
   const name = nameOf(view, task);
+  const onTask = (purpose: string, operation: string, input?: object): Advice =>
+    suggest(purpose, operation, { id: name, ...input });
   const last = await newestRun(view, task.id);
   if (last && isOpen(await stateOf(view, last, task))) {
-    fail(
-      "ALREADY_CLAIMED",
-      `${name} already has a run, ${runName(view, last, task)}.`,
-      suggest("To make way for another", "runs.stop", { id: name }),
-    );
+    const advice = onTask("To make way for another", "runs.stop");
+    fail("ALREADY_CLAIMED", `${name} already has a run, ${runName(view, last, task)}.`, advice);
   }
   if (isClosed(task.status)) fail("INVALID_STATE", `${name} is ${task.status}. To work on it again, reopen it first.`);
   if (task.status === "awaiting_approval") {
-    fail(
-      "INVALID_STATE",
-      `${name} awaits approval.`,
-      suggest("To have it worked on again", "tasks.reject", { id: name, message: null }),
-    );
+    const advice = onTask("To have it worked on again", "tasks.reject", { message: null });
+    fail("INVALID_STATE", `${name} awaits approval.`, advice);
   }
-  if (task.claim && !(last && holdsTask(last, task))) {
-    fail("ALREADY_CLAIMED", `${name} is already claimed.`, suggest("To free it", "tasks.release", { id: name }));
-  }
+  if (task.claim && !(last && holdsTask(last, task)))
+    fail("ALREADY_CLAIMED", `${name} is already claimed.`, onTask("To free it", "tasks.release"));
   const assigned = assignedAi(task.assignee);
-  if (assigned === "openmates" && !request.agent) {
-    fail(
-      "INVALID_STATE",
-      `${name} is assigned to the built-in assistant.`,
-      suggest("To run that", "tasks.start", { id: name }),
-    );
-  }
+  if (assigned === "openmates" && !request.agent)
+    fail("INVALID_STATE", `${name} is assigned to the built-in assistant.`, onTask("To run that", "tasks.start"));
   if (assigned && request.agent && assigned !== request.agent) {
-    fail(
-      "INVALID_STATE",
-      `${name} is assigned to ${AI_NAMES[assigned]}.`,
-      suggest("Run it with that agent, or first", "tasks.edit", { id: name, assign: "unassigned" }),
-    );
+    const advice = onTask("Run it with that agent, or first", "tasks.edit", { assign: "unassigned" });
+    fail("INVALID_STATE", `${name} is assigned to ${AI_NAMES[assigned]}.`, advice);
   }
   const moves = task.status === "todo" ? [] : await editIntents(view, task, { status: "todo" }, writer);
   return [...moves, await newRunIntent(view, task.id, request)];
@@ -129,12 +117,8 @@ export async function send(input: Sending, context: Context): Promise<RunResult>
     }
     const earlier = input.continue && last ? likeRun(last, "sent", true) : undefined;
     const given = Object.entries({ agent, model, skill, folder }).filter(([, value]) => value !== undefined);
-    return queueIntents(
-      view,
-      task,
-      { ...earlier, ...Object.fromEntries(given), computer, trigger: "sent" },
-      { caller, newId },
-    );
+    const request: RunRequest = { ...earlier, ...Object.fromEntries(given), computer, trigger: "sent" };
+    return queueIntents(view, task, request, { caller, newId });
   });
 }
 

@@ -1,7 +1,6 @@
 import { hasCode, type Intent, type Project, type ProjectView, roleOf } from "@openmates/sdk";
-import type { ProjectSettings } from "../computer/settings.ts";
-import { readSchedule, SCHEDULE, startsRuns } from "../records/schedule.ts";
-import { projectSettings, trustPolicy } from "../trust/shared-records.ts";
+import { SCHEDULE, startsRuns } from "../records/schedule.ts";
+import { trustPolicy } from "../trust/shared-records.ts";
 import { isHeld } from "./hold.ts";
 import { dueTime, mayRunHere, occurrenceIntents, onTime } from "./occurrence.ts";
 
@@ -23,24 +22,22 @@ export function firstTime(entries: Entry[]): number {
   return entries.reduce((first, { time = first }) => Math.min(first, time), Infinity);
 }
 
-async function refresh(view: ProjectView, own: ProjectSettings, now: number): Promise<Agenda> {
+async function refresh(view: ProjectView, now: number): Promise<Agenda> {
   const before = (await view.derived.get<Agenda>("agenda")) ?? {};
   const entries: [string, Entry][] = [];
   for (const [id, { version }] of await SCHEDULE.list(view)) {
     const known = before[id];
     if (known?.version === version && (known.time ?? Infinity) > now) entries.push([id, known]);
     else {
-      const schedule = await readSchedule(view, id);
+      const schedule = await SCHEDULE.current(view, id);
       const time = schedule && (await dueTime(view, schedule, now));
-      entries.push([
-        id,
-        { version, time, runs: !!schedule && startsRuns(schedule.value), hook: !!schedule?.value.hook },
-      ]);
+      const runs = !!schedule && startsRuns(schedule.value);
+      entries.push([id, { version, time, runs, hook: !!schedule?.value.hook }]);
     }
   }
   const agenda = Object.fromEntries(entries);
   await view.derived.set("agenda", agenda);
-  const policy = await trustPolicy(view, own);
+  const policy = await trustPolicy(view);
   for (const [id, { time = Infinity, hook }] of entries)
     if ((hook || time <= now) && (await isHeld(view, id, policy))) delete agenda[id];
   const writes = ((await roleOf(view)) ?? "viewer") !== "viewer";
@@ -54,17 +51,16 @@ async function refresh(view: ProjectView, own: ProjectSettings, now: number): Pr
  */
 export async function makeDueTasks(project: Project, { asRunner = false } = {}): Promise<Agenda> {
   const now = project.session.now();
-  const own = await projectSettings(project);
-  const agenda = await project.updateDerived((view) => refresh(view, own, now));
+  const agenda = await project.updateDerived((view) => refresh(view, now));
   const due = Object.entries(agenda).filter(([, { time = Infinity, runs }]) => time <= now && (asRunner || !runs));
   if (due.length === 0) return agenda;
   await project.writeSeries(async (write) => {
     for (let start = 0; start < due.length; start += SCHEDULES_PER_COMMIT) {
       await write(async (view) => {
-        const policy = await trustPolicy(view, own);
+        const policy = await trustPolicy(view);
         const intents: Intent[] = [];
         for (const [id] of due.slice(start, start + SCHEDULES_PER_COMMIT)) {
-          const schedule = await readSchedule(view, id);
+          const schedule = await SCHEDULE.current(view, id);
           const time = (schedule && (await dueTime(view, schedule, now))) ?? Infinity;
           if (!schedule || time > now || (await isHeld(view, id, policy))) continue;
           if (startsRuns(schedule.value) && !(asRunner && (await mayRunHere(view, schedule, policy)))) continue;
@@ -74,7 +70,7 @@ export async function makeDueTasks(project: Project, { asRunner = false } = {}):
       });
     }
   });
-  return project.updateDerived((view) => refresh(view, own, now));
+  return project.updateDerived((view) => refresh(view, now));
 }
 
 /** As `makeDueTasks`, during a command that is about something else. It therefore only warns if it fails. */

@@ -1,6 +1,6 @@
 import { fail, type HeldDelivery, HOOK_LIMITS, hasCode, type Key, type Project, pause } from "@openmates/sdk";
-import { type Hook, readSchedule, type StoredSchedule, startsRuns } from "../records/schedule.ts";
-import { projectSettings, trustPolicy } from "../trust/shared-records.ts";
+import { type Hook, SCHEDULE, type StoredSchedule, startsRuns } from "../records/schedule.ts";
+import { trustPolicy } from "../trust/shared-records.ts";
 import { openHook, openSecret } from "../webhooks/keys.ts";
 import { DeliveryOpener, type Opened } from "../webhooks/opening.ts";
 import { isHeld } from "./hold.ts";
@@ -26,17 +26,12 @@ function asOutsideData(body: Uint8Array): string | undefined {
 }
 
 /** The webhooks that this computer may act on, by their id on the relay. The others are left for one that may. */
-async function servedHooks(
-  project: Project,
-  ids: string[],
-  before?: Map<string, Served>,
-): Promise<Map<string, Served>> {
-  const own = await projectSettings(project);
+function servedHooks(project: Project, ids: string[], before?: Map<string, Served>): Promise<Map<string, Served>> {
   return project.readConfirmed(async (view) => {
-    const policy = await trustPolicy(view, own);
+    const policy = await trustPolicy(view);
     const served = new Map<string, Served>();
     for (const id of ids) {
-      const schedule = await readSchedule(view, id);
+      const schedule = await SCHEDULE.current(view, id);
       const hook = schedule?.value.hook;
       if (!schedule || !hook || schedule.value.paused) continue;
       if (await isHeld(view, id, policy)) continue;
@@ -49,19 +44,15 @@ async function servedHooks(
   });
 }
 
-async function take(
-  project: Project,
-  { schedule }: Served,
-  { delivery, name: key, hasOldSecret }: Opened,
-): Promise<void> {
+async function take(project: Project, schedule: StoredSchedule, opened: Opened): Promise<void> {
+  const { delivery, name: key, hasOldSecret } = opened;
   // GitHub sends one when a webhook is saved.
   if (delivery.headers["x-github-event"] === "ping") return;
-  const own = await projectSettings(project);
   const now = project.session.now();
   await project.land(async (view) => {
-    const current = await readSchedule(view, schedule.id);
+    const current = await SCHEDULE.current(view, schedule.id);
     if (!current?.value.hook || current.value.paused) return [];
-    const policy = await trustPolicy(view, own);
+    const policy = await trustPolicy(view);
     // The delivery stays on the relay, and is judged again by the schedule as it now is.
     if (current.hash !== schedule.hash || (await isHeld(view, schedule.id, policy)))
       fail("VERSION_CONFLICT", "A schedule changed during a delivery, which is tried again.");
@@ -81,11 +72,11 @@ async function takeAll(project: Project, served: Served, deliveries: HeldDeliver
   let refused = 0;
   for (const held of deliveries) {
     const opened = await opener.open(held);
-    if (opened) await take(project, served, opened);
+    if (opened) await take(project, served.schedule, opened);
     else refused++;
   }
   // The relay may have a key that is out of date, or that every member can work out.
-  const latest = await project.readConfirmed((view) => readSchedule(view, served.schedule.id));
+  const latest = await project.readConfirmed((view) => SCHEDULE.current(view, served.schedule.id));
   if (opener.sawOtherKey && latest?.value.hook && !latest.value.paused) await openHook(project, latest.value.hook);
   return refused;
 }
@@ -122,12 +113,10 @@ export async function receiveDeliveries(
         }
         const own = held.filter(({ hook }) => served.has(hook));
         let refused = 0;
-        for (const id of new Set(own.map(({ hook }) => hook)))
-          refused += await takeAll(
-            project,
-            served.get(id) as Served,
-            own.filter(({ hook }) => hook === id),
-          );
+        for (const id of new Set(own.map(({ hook }) => hook))) {
+          const deliveries = own.filter(({ hook }) => hook === id);
+          refused += await takeAll(project, served.get(id) as Served, deliveries);
+        }
         if (refused > 0) report(`Dropped ${refused} of a webhook's deliveries for a wrong or outdated signature.`);
         if (own.length > 0) await project.relayHooks({ action: "drop", ids: own.map(({ id }) => id) });
         else await pause(100, signal);

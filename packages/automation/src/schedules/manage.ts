@@ -32,7 +32,7 @@ import { requireSkill } from "../records/skill.ts";
 import type { Occurrence, ScheduleResult, ScheduleRun } from "../results/schedules.ts";
 import type { DeletedResult } from "../results/skills.ts";
 import { cronFromWords, parseCron } from "../time/wording.ts";
-import { approveHash, originOf, projectSettings, trustPolicy } from "../trust/shared-records.ts";
+import { approveHash, originOf, trustPolicy } from "../trust/shared-records.ts";
 import { newHook, newSeed, webhookOf } from "../webhooks/address.ts";
 import { closeHook, openHook, openSecret, withSecret } from "../webhooks/keys.ts";
 import type { scheduleFields } from "./fields.ts";
@@ -50,11 +50,8 @@ function withTiming(before: ScheduleValue, { every, at, on, cron, zone }: Fields
   if (inWords && cron !== undefined)
     fail("USAGE", "cron cannot go with a rhythm, a time of day or weekdays.", { field: "cron" });
   if (before.hook && (inWords || cron !== undefined)) fail("USAGE", "A webhook's schedule has no times.");
-  const pattern = inWords
-    ? cronFromWords({ every, at, on }, before.cron)
-    : cron === undefined
-      ? before.cron
-      : parseCron(cron, now);
+  const typed = cron === undefined ? before.cron : parseCron(cron, now);
+  const pattern = inWords ? cronFromWords({ every, at, on }, before.cron) : typed;
   const timing = { cron: pattern, zone: zone === undefined ? before.zone : parseZone(zone) };
   // A new timing makes no tasks for times that have passed.
   return timing.cron === before.cron && timing.zone === before.zone ? before : { ...before, ...timing, since: now };
@@ -68,15 +65,9 @@ async function withReceivers(
   secret?: Key,
 ): Promise<ScheduleValue> {
   const hook = value.hook ?? fail("USAGE", "Only a webhook has receivers.");
-
-  const key =
-    secret ??
-    (await openSecret(view, hook)) ??
-    fail(
-      "FORBIDDEN",
-      "This device does not hold the webhook's secret.",
-      suggest("Use one that does, or make a new secret", "schedules.rotate", { id: null }),
-    );
+  const key = secret ?? (await openSecret(view, hook));
+  const advice = suggest("Use one that does, or make a new secret", "schedules.rotate", { id: null });
+  if (!key) fail("FORBIDDEN", "This device does not hold the webhook's secret.", advice);
   const devices: string[] = [];
   for (const name of typed) if (!isNone(name)) devices.push(await resolveComputer(view, name));
   return { ...value, hook: await withSecret(view, hook, key, devices) };
@@ -124,7 +115,6 @@ async function save(
   newSecret?: Key,
 ): Promise<ScheduleResult> {
   const project = await context.project();
-  const own = await projectSettings(project);
   let saved!: Awaited<ReturnType<typeof change>>;
   const schedule = await project.write({
     queue: false,
@@ -134,7 +124,7 @@ async function save(
       if (JSON.stringify(before) === JSON.stringify(value)) return [];
       return [SCHEDULE.put(id, { ...value, origin: originOf(context).origin })];
     },
-    result: async (view) => presentSchedule(project, view, saved.id, await trustPolicy(view, own)),
+    result: async (view) => presentSchedule(project, view, saved.id, await trustPolicy(view)),
   });
   const { hook, paused } = saved.value;
   if (hook && saved.before) await (paused ? closeHook : openHook)(project, hook);
@@ -175,11 +165,8 @@ export async function createSchedule(
   const blank = { title, zone: parseZone(zone), since: now, hook };
   // The relay may refuse, and then no schedule should be left behind.
   if (hook) await openHook(project, hook, secret);
-  return save(
-    context,
-    async (view) => ({ id, value: await withFields(view, blank, input, now, secret) }),
-    secret,
-  ).catch(async (error) => {
+  const create = async (view: ProjectView) => ({ id, value: await withFields(view, blank, input, now, secret) });
+  return save(context, create, secret).catch(async (error) => {
     if (hook) await closeHook(project, hook).catch(() => {});
     throw error;
   });
@@ -197,14 +184,13 @@ export const resumeSchedule = (target: Target, context: Context) =>
   );
 
 export async function rotateSecret({ id: typed }: Target, context: Context): Promise<ScheduleResult> {
-  const own = await projectSettings(await context.project());
   const secret = randomKey();
   const change = async (view: ProjectView) => {
     const schedule = await resolveSchedule(view, typed);
     const { id, value: before } = schedule;
     const hook = before.hook ?? fail("INVALID_STATE", "This schedule has no webhook.");
     // Any member can add a device to the list, so it stands only if all who wrote the schedule are trusted here.
-    const kept = (await mayRunHere(view, schedule, await trustPolicy(view, own))) ? Object.keys(hook.secrets) : [];
+    const kept = (await mayRunHere(view, schedule, await trustPolicy(view))) ? Object.keys(hook.secrets) : [];
     const rotated = await withSecret(view, { ...hook, seed: newSeed() }, secret, kept);
     return { id, before, value: { ...before, hook: rotated } };
   };
@@ -230,7 +216,6 @@ export async function runSchedule({ id: typed, on }: Target & { on?: string }, c
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));
   const runner = await localRunner(session);
   if (startsRuns(value) && runner && on === undefined) await requireFolder(session, project.id);
-  const own = await projectSettings(project);
   const now = session.now();
   return project.write({
     queue: false,
@@ -240,7 +225,7 @@ export async function runSchedule({ id: typed, on }: Target & { on?: string }, c
       const computer = startsRuns(schedule.value)
         ? await (on === undefined ? defaultComputer(view, runner) : resolveComputer(view, on))
         : undefined;
-      return occurrenceIntents(view, schedule, cause, { policy: await trustPolicy(view, own), now, computer });
+      return occurrenceIntents(view, schedule, cause, { policy: await trustPolicy(view), now, computer });
     },
     async result(view, [created]) {
       const recent = await historyOf(view, id, 20);

@@ -3,7 +3,7 @@ import { newRunIntent, runId } from "../records/run.ts";
 import { OCCURRENCE, type OccurrenceValue, SCHEDULE, type StoredSchedule, startsRuns } from "../records/schedule.ts";
 import { pendingTime } from "../time/cron.ts";
 import { dayIn } from "../time/zone.ts";
-import { type TrustPolicy, trustedVersions } from "../trust/shared-records.ts";
+import type { TrustPolicy } from "../trust/shared-records.ts";
 
 /** A time further ahead than this came from a wrong clock, and must not hold the schedule up. */
 const MOST_SKEW = 86_400;
@@ -43,7 +43,7 @@ export async function dueTime(view: ProjectView, schedule: StoredSchedule, now: 
 }
 
 export async function mayRunHere(view: ProjectView, { id }: StoredSchedule, policy: TrustPolicy): Promise<boolean> {
-  const versions = await trustedVersions(view, SCHEDULE, id, policy);
+  const versions = await SCHEDULE.trusted(view, id, policy);
   return !!versions && versions.usable === versions.current;
 }
 
@@ -64,16 +64,11 @@ export async function occurrenceIntents(
   view: ProjectView,
   schedule: StoredSchedule,
   cause: Cause,
-  {
-    policy,
-    now,
-    outside,
-    computer = view.device,
-  }: { policy: TrustPolicy; now: number; outside?: string; computer?: string },
+  { policy, now, outside, computer }: { policy: TrustPolicy; now: number; outside?: string; computer?: string },
 ): Promise<Intent[]> {
   const task = await occurrenceTask(view, schedule.id, cause);
   if (await hasBeenMade(view, task)) return [];
-  const { title, description, labels, criteria, priority, dueIn, zone, assignee: account, ...rest } = schedule.value;
+  const { title, description, labels, criteria, priority, dueIn, zone, agent, model, skill } = schedule.value;
   const { trigger, time } = cause;
   const card = compactCard({
     title,
@@ -82,13 +77,14 @@ export async function occurrenceIntents(
     criteria: criteria?.map((text) => ({ text, done: false })),
     due: dueIn === undefined ? undefined : dayIn(zone, time, dueIn),
   });
+  const account = schedule.value.assignee;
   const assignee = account && (await roleOf(view, account)) ? { account } : null;
   const note = await noteFor(view, schedule, task, policy);
   const intents: Intent[] = [{ type: "create", task, status: "todo", assignee, card, description, note }];
   if (outside) intents.push({ type: "comment", task, comment: task, content: { message: outside, origin: "webhook" } });
   if (startsRuns(schedule.value)) {
-    const { agent, model, skill } = rest;
-    intents.push(await newRunIntent(view, task, { computer, trigger: "schedule", agent, model, skill }));
+    const request = { computer: computer ?? view.device, trigger: "schedule", agent, model, skill } as const;
+    intents.push(await newRunIntent(view, task, request));
   }
   const through = trigger === "time" ? time : await doneThrough(view, schedule, now);
   return [...intents, OCCURRENCE.put(schedule.id, { task, trigger, time, through })];

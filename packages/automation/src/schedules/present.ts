@@ -12,7 +12,7 @@ import { OCCURRENCE, resolveSchedule, SCHEDULE, type ScheduleValue, startsRuns }
 import type { Occurrence, Schedule, ScheduleList, ShownSchedule } from "../results/schedules.ts";
 import { nextTimes } from "../time/cron.ts";
 import { inWords } from "../time/wording.ts";
-import { readWithPolicy, type TrustedVersions, type TrustPolicy, trustedVersions } from "../trust/shared-records.ts";
+import { type TrustedVersions, type TrustPolicy, trustPolicy } from "../trust/shared-records.ts";
 import { hookUrl } from "../webhooks/address.ts";
 import { holdOn } from "./hold.ts";
 
@@ -24,12 +24,7 @@ export async function presentSchedule(
   id: string,
   policy: TrustPolicy,
 ): Promise<Schedule> {
-  const { current, usable, authors } = (await trustedVersions(
-    view,
-    SCHEDULE,
-    id,
-    policy,
-  )) as TrustedVersions<ScheduleValue>;
+  const { current, usable, authors } = (await SCHEDULE.trusted(view, id, policy)) as TrustedVersions<ScheduleValue>;
   const { value, hash, version } = current;
   const { cron, zone, hook } = value;
   const held = await holdOn(view, id, policy);
@@ -70,14 +65,17 @@ export async function presentSchedule(
   };
 }
 
-export function showSchedule({ id }: { id: string }, context: Context): Promise<ShownSchedule> {
-  return readWithPolicy(context, async (view, policy, project) => ({
-    schedule: await presentSchedule(project, view, (await resolveSchedule(view, id)).id, policy),
+export async function showSchedule({ id }: { id: string }, context: Context): Promise<ShownSchedule> {
+  const project = await context.project();
+  return project.read(async (view) => ({
+    schedule: await presentSchedule(project, view, (await resolveSchedule(view, id)).id, await trustPolicy(view)),
   }));
 }
 
-export function listSchedules(context: Context): Promise<ScheduleList> {
-  return readWithPolicy(context, async (view, policy, project) => {
+export async function listSchedules(context: Context): Promise<ScheduleList> {
+  const project = await context.project();
+  return project.read(async (view) => {
+    const policy = await trustPolicy(view);
     const schedules: Schedule[] = [];
     for (const { id } of await SCHEDULE.readAll(view)) schedules.push(await presentSchedule(project, view, id, policy));
     const next = ({ next_times: [time = Number.MAX_SAFE_INTEGER] }: Schedule): number => time;

@@ -12,7 +12,7 @@ import {
 } from "../records/skill.ts";
 import { parseLayout } from "../records/skill-layout.ts";
 import type { DeletedResult, Skill, SkillContent, SkillList, SkillResult } from "../results/skills.ts";
-import { approveHash, hashOf, originOf, readWithPolicy, type TrustPolicy } from "../trust/shared-records.ts";
+import { approveHash, originOf, type TrustPolicy, trustPolicy } from "../trust/shared-records.ts";
 import { READY_MADE, readyMadeFiles } from "./ready-made.ts";
 
 async function present(view: ProjectView, stored: StoredSkill, policy: TrustPolicy): Promise<Skill> {
@@ -62,7 +62,7 @@ export async function addSkill(input: Source, context: Context): Promise<SkillRe
   await (await context.project()).land(async (view) => {
     const id = await skillId(view, layout.name);
     const existing = await findSkill(view, layout.name);
-    if (existing?.hash === hashOf(SKILL, id, layout)) return [];
+    if (existing?.hash === SKILL.hashOf(id, layout)) return [];
     if (existing && input.readyMade)
       fail("ALREADY_EXISTS", `The project has its own ${layout.name}. Delete that to add the ready-made one.`);
     return [SKILL.put(id, { ...encodeFiles(layout.files), ...originOf(context) })];
@@ -71,7 +71,8 @@ export async function addSkill(input: Source, context: Context): Promise<SkillRe
 }
 
 export async function listSkills(context: Context): Promise<SkillList> {
-  return readWithPolicy(context, async (view, policy) => {
+  return (await context.project()).read(async (view) => {
+    const policy = await trustPolicy(view);
     const skills: Skill[] = [];
     for (const stored of await readSkills(view)) skills.push(await present(view, stored, policy));
     const others = Object.entries(READY_MADE).filter(([name]) => !skills.some((skill) => skill.name === name));
@@ -80,19 +81,16 @@ export async function listSkills(context: Context): Promise<SkillList> {
 }
 
 export async function showSkill({ name }: { name: string }, context: Context): Promise<SkillContent> {
-  return readWithPolicy(context, async (view, policy) => {
+  return (await context.project()).read(async (view) => {
     const stored = await requireSkill(view, name);
     const texts = stored.value.files.map(({ path, bytes }) => [path, textIn(bytes)]);
-    return { skill: await present(view, stored, policy), texts: Object.fromEntries(texts) };
+    return { skill: await present(view, stored, await trustPolicy(view)), texts: Object.fromEntries(texts) };
   });
 }
 
-export async function approveSkill(
-  { name, hash }: { name: string; hash: string },
-  context: Context,
-): Promise<SkillResult> {
-  const { skill } = await showSkill({ name }, context);
-  await approveHash(context, "The skill", skill.hash, hash);
+export async function approveSkill(input: { name: string; hash: string }, context: Context): Promise<SkillResult> {
+  const { skill } = await showSkill(input, context);
+  await approveHash(context, "The skill", skill.hash, input.hash);
   return { skill: { ...skill, needs_approval: false } };
 }
 

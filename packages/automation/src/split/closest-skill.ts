@@ -1,9 +1,5 @@
 import { fold } from "@openmates/sdk";
-
-export interface SkillChoice {
-  name: string;
-  description: string;
-}
+import type { Skill } from "../results/skills.ts";
 
 const COMMON = new Set(
   "and any are can for from has into its not that the then this use when with you your".split(" "),
@@ -18,7 +14,7 @@ function stems(text: string): Set<string> {
 }
 
 /** The skill that shares most words with `text`, if any shares enough. */
-export function closestSkill(text: string, skills: SkillChoice[]): string | undefined {
+export function closestSkill(text: string, skills: Pick<Skill, "name" | "description">[]): string | undefined {
   const words = stems(text);
   const shared = (other: string): number => [...stems(other)].filter((stem) => words.has(stem)).length;
   return skills

@@ -20,7 +20,7 @@ import { piecesOf, scopeOf } from "../consent/pieces.ts";
 import { isUsable, readSkills } from "../records/skill.ts";
 import { SPLIT, type SplitValue } from "../records/split.ts";
 import type { PlannedSubtask, SplitResult } from "../results/split.ts";
-import { projectSettings, type TrustPolicy, trustPolicy } from "../trust/shared-records.ts";
+import { trustPolicy } from "../trust/shared-records.ts";
 import { closestSkill } from "./closest-skill.ts";
 import { presentSplit } from "./present.ts";
 
@@ -37,12 +37,9 @@ async function splittable(view: ProjectView, id: string, { caller }: Context): P
   const name = nameOf(view, task);
   if (isClosed(task.status) || task.status === "awaiting_approval")
     fail("INVALID_STATE", `${name} is ${task.status.replace("_", " ")}, so there is nothing to split.`);
+  const advice = suggest("Split one of those", "tasks.tree", { id: name });
   if ((await scopeOf(view, task)).slice(1).some(({ status }) => !isClosed(status)))
-    fail(
-      "INVALID_STATE",
-      `${name} already has open subtasks.`,
-      suggest("Split one of those", "tasks.tree", { id: name }),
-    );
+    fail("INVALID_STATE", `${name} already has open subtasks.`, advice);
   // Each round would start more runs without making the chain of runs any longer.
   if (caller?.certain && (await SPLIT.list(view, { prefix: task.id })).length > 0)
     fail("INVALID_STATE", `${name} has been split before, and only a person can split it again.`);
@@ -51,13 +48,8 @@ async function splittable(view: ProjectView, id: string, { caller }: Context): P
 }
 
 /** Checks a plan, and gives each subtask that names no skill the closest one. */
-async function complete(
-  view: ProjectView,
-  plan: PlannedSubtask[],
-  policy: TrustPolicy,
-  { caller }: Context,
-): Promise<PlannedSubtask[]> {
-  const skills = await readSkills(view);
+async function complete(view: ProjectView, plan: PlannedSubtask[], { caller }: Context): Promise<PlannedSubtask[]> {
+  const [policy, skills] = [await trustPolicy(view), await readSkills(view)];
   // Matching by words must choose neither a script, which runs in place of the model, nor a stranger's skill.
   const instructions = skills
     .filter((skill) => !skill.value.script && isUsable(skill, policy))
@@ -84,16 +76,10 @@ export async function split(request: Request, context: Context): Promise<SplitRe
   });
   const proposal = request.subtasks
     ? { plan: request.subtasks, read: pieces }
-    : ((await (await localRunner(context.session))?.proposeSplit(context, task, request.agent)) ??
-      fail(
-        "NOT_CONFIGURED",
-        "Only a computer can have a model plan a split.",
-        retryWith("To plan it yourself", { subtasks: null }),
-      ));
-  const own = await projectSettings(project);
-  const plan = await project.readLocal(async (view) =>
-    complete(view, proposal.plan, await trustPolicy(view, own), context),
-  );
+    : await (await localRunner(context.session))?.proposeSplit(context, task, request.agent);
+  const advice = retryWith("To plan it yourself", { subtasks: null });
+  if (!proposal) fail("NOT_CONFIGURED", "Only a computer can have a model plan a split.", advice);
+  const plan = await project.readLocal((view) => complete(view, proposal.plan, context));
   if (request.dryRun) return { plan, split: null };
 
   const sources = proposal.read.map(({ hash, authors }) => ({ hash, authors }));

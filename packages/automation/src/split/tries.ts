@@ -1,5 +1,5 @@
 import { AI_NAMES, type ProjectView, type RunnableAi, type TaskEdit, type TaskSummary } from "@openmates/sdk";
-import { runName, runsOf, type StoredRun } from "../records/run.ts";
+import { allRunsOf, runName, type StoredRun } from "../records/run.ts";
 import { splitBehind } from "../records/split.ts";
 import type { Effort } from "../results/split.ts";
 import { isFailure } from "../states.ts";
@@ -10,9 +10,7 @@ export const EFFORTS: Effort[] = ["low", "medium", "high"];
 
 /** Oldest first. */
 export async function failedTries(view: ProjectView, task: string): Promise<StoredRun[]> {
-  const failed: StoredRun[] = [];
-  for await (const run of runsOf(view, task)) if (isFailure(run.state)) failed.unshift(run);
-  return failed;
+  return (await allRunsOf(view, task)).filter(({ state }) => isFailure(state)).reverse();
 }
 
 const effortAfter = (failures: number): Effort => EFFORTS[failures] ?? "high";

@@ -10,7 +10,7 @@ import {
   type RecordVersion,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { type ProjectSettings, readSettings, updateSettings } from "../computer/settings.ts";
+import { type ProjectSettings, readSettings, settingsOf, updateSettings } from "../computer/settings.ts";
 import { signer, trustCheck } from "./authors.ts";
 
 const SHORTEST_HASH = 12;
@@ -42,7 +42,90 @@ export class SharedRecord<Value extends object, Input extends object = object> e
     this.content = declaration.content;
     this.standsAlone = declaration.standsAlone;
   }
+
+  /** What an approval of this value names. */
+  hashOf(id: string, value: Value): string {
+    return hashFields("record consent", this.kind, id, JSON.stringify(this.content(value)));
+  }
+
+  /** As `read`, with its author and its hash. */
+  current(view: ProjectView, id: string): Promise<Version<Value> | undefined> {
+    return this.#history(view, id)(0);
+  }
+
+  /** An edit does not vouch for the rest of a text, so one untrusted version holds back all that build on it. */
+  async trusted(view: ProjectView, id: string, policy: TrustPolicy): Promise<TrustedVersions<Value> | undefined> {
+    const versionAt = this.#history(view, id);
+    const current = await versionAt(0);
+    if (!current) return undefined;
+    const authors = new Map([[JSON.stringify(current.author), current.author]]);
+    for await (const [, { author }] of this.#lineage(versionAt, 0, policy)) authors.set(JSON.stringify(author), author);
+
+    /** The next version that may be usable, if the one at `start` is not. */
+    const instead = async (start: number): Promise<number | undefined> => {
+      let isPlain = true;
+      for await (const [index, { author, from }] of this.#lineage(versionAt, start, policy)) {
+        if (!policy.trusts(author)) return (isPlain ? index : start) + 1;
+        isPlain &&= from === undefined;
+      }
+    };
+    let usable = 0;
+    for (let next = await instead(0); next !== undefined; next = await instead(next)) usable = next;
+    return { current, usable: await versionAt(usable), authors: [...authors.values()] };
+  }
+
+  /** All the authors of a record as it was before entry `seq`. */
+  async authorsBefore(view: ProjectView, id: string, seq: number): Promise<Author[]> {
+    const versionAt = this.#history(view, id);
+    let start = 0;
+    while (((await versionAt(start))?.seq ?? 0) >= seq) start++;
+    const authors: Author[] = [];
+    for await (const [, { author }] of this.#lineage(versionAt, start, { approved: () => false })) authors.push(author);
+    return authors;
+  }
+
+  /** Reads versions only as far back as they are asked for. */
+  #history(view: ProjectView, id: string): History<Value> {
+    const versions = this.versions(view, id);
+    const read: (Version<Value> | undefined)[] = [];
+    return async (index) => {
+      while (read.length <= index) {
+        const { value: version } = await versions.next();
+        read.push(version && (await this.#withAuthor(view, version)));
+      }
+      return read[index];
+    };
+  }
+
+  async #withAuthor(view: ProjectView, version: RecordVersion<Value>): Promise<Version<Value>> {
+    const { origin, from } = version.value as Provenance;
+    const signed = signer(version.account, await view.signerOf(version.seq));
+    const author = { ...signed, origin: origin == null ? null : String(origin).slice(0, 40) };
+    const hash = this.hashOf(version.id, version.value);
+    return { ...version, from: typeof from === "number" ? from : undefined, author, hash };
+  }
+
+  /** The versions that the one at `start` is made of, itself first, less those that an approval covers. */
+  async *#lineage(
+    versionAt: History<Value>,
+    start: number,
+    policy: Pick<TrustPolicy, "approved">,
+  ): AsyncGenerator<[index: number, Version<Value>]> {
+    // A merged edit can bring back text from before a clearing or an approval.
+    let oldest = Infinity;
+    for (let index = start, version = await versionAt(index); version; version = await versionAt(++index)) {
+      const approved = policy.approved(version.hash, version.seq);
+      if (!approved) {
+        yield [index, version];
+        oldest = Math.min(oldest, version.from ?? Infinity);
+      }
+      if ((approved || this.standsAlone(version.value)) && version.version <= oldest) return;
+    }
+  }
 }
+
+/** A record's versions by how far back they are. The current one is 0. */
+type History<Value> = (index: number) => Promise<Version<Value> | undefined>;
 
 export interface Version<Value> extends RecordVersion<Value> {
   /** The version that it started from, where that is not the one before. */
@@ -71,127 +154,17 @@ export async function projectSettings({ session, id }: Project): Promise<Project
   return (await readSettings(session)).projects[id] ?? {};
 }
 
-export async function trustPolicy(view: ProjectView, { trust, approved }: ProjectSettings): Promise<TrustPolicy> {
+/** @param settings - By default this device's, as they are now. */
+export async function trustPolicy(view: ProjectView, settings?: ProjectSettings): Promise<TrustPolicy> {
+  const { trust, approved } = settings ?? (await settingsOf(view));
   const upTo = new Map(
     approved?.map((entry) => entry.split(" ")).map(([hash, seq]) => [hash, Number(seq ?? Infinity)]),
   );
   return { trusts: await trustCheck(view, trust), approved: (hash, seq = 0) => seq <= (upTo.get(hash) ?? -1) };
 }
 
-/** Reads the call's project, with this device's policy for it. */
-export async function readWithPolicy<T>(
-  context: Context,
-  work: (view: ProjectView, policy: TrustPolicy, project: Project) => Promise<T>,
-): Promise<T> {
-  const project = await context.project();
-  const own = await projectSettings(project);
-  return project.read(async (view) => work(view, await trustPolicy(view, own), project));
-}
-
 /** Marks a record that an agent writes. Only the signer is proven, so this can only lower trust. */
 export const originOf = ({ caller }: Context): { origin?: string } => (caller ? { origin: "agent" } : {});
-
-export function hashOf<Value extends object>(shared: SharedRecord<Value>, id: string, value: Value): string {
-  return hashFields("record consent", shared.kind, id, JSON.stringify(shared.content(value)));
-}
-
-/** The readable versions, newest first. A deletion erases those before it. */
-export async function* versionsOf<Value extends object>(
-  view: ProjectView,
-  shared: SharedRecord<Value>,
-  id: string,
-): AsyncGenerator<Version<Value>> {
-  for await (const version of shared.versions(view, id)) {
-    const { origin, from } = version.value as Provenance;
-    const signed = signer(version.account, await view.signerOf(version.seq));
-    const author = { ...signed, origin: origin == null ? null : String(origin).slice(0, 40) };
-    yield {
-      ...version,
-      from: typeof from === "number" ? from : undefined,
-      author,
-      hash: hashOf(shared, id, version.value),
-    };
-  }
-}
-
-export async function currentVersion<Value extends object>(
-  view: ProjectView,
-  shared: SharedRecord<Value>,
-  id: string,
-): Promise<Version<Value> | undefined> {
-  return (await versionsOf(view, shared, id).next()).value;
-}
-
-/** The versions that `versions[start]` is made of, itself first, less those that an approval covers. */
-async function* lineageOf<Value extends object>(
-  shared: SharedRecord<Value>,
-  versionAt: (index: number) => Promise<Version<Value> | undefined>,
-  start: number,
-  policy: Pick<TrustPolicy, "approved">,
-): AsyncGenerator<[index: number, Version<Value>]> {
-  // A merged edit can bring back text from before a clearing or an approval.
-  let oldest = Infinity;
-  for (let index = start, version = await versionAt(index); version; version = await versionAt(++index)) {
-    const approved = policy.approved(version.hash, version.seq);
-    if (!approved) {
-      yield [index, version];
-      oldest = Math.min(oldest, version.from ?? Infinity);
-    }
-    if ((approved || shared.standsAlone(version.value)) && version.version <= oldest) return;
-  }
-}
-
-/** Reads versions only as far back as they are asked for. */
-function versionReader<Value>(versions: AsyncGenerator<Version<Value>>) {
-  const read: (Version<Value> | undefined)[] = [];
-  return async (index: number): Promise<Version<Value> | undefined> => {
-    while (read.length <= index) read.push((await versions.next()).value);
-    return read[index];
-  };
-}
-
-/** An edit does not vouch for the rest of a text, so one untrusted version holds back all that build on it. */
-export async function trustedVersions<Value extends object>(
-  view: ProjectView,
-  shared: SharedRecord<Value>,
-  id: string,
-  policy: TrustPolicy,
-): Promise<TrustedVersions<Value> | undefined> {
-  const versionAt = versionReader(versionsOf(view, shared, id));
-  const current = await versionAt(0);
-  if (!current) return undefined;
-  const authors = new Map([[JSON.stringify(current.author), current.author]]);
-  for await (const [, { author }] of lineageOf(shared, versionAt, 0, policy))
-    authors.set(JSON.stringify(author), author);
-
-  /** The next version that may be usable, if the one at `start` is not. */
-  async function instead(start: number): Promise<number | undefined> {
-    let isPlain = true;
-    for await (const [index, { author, from }] of lineageOf(shared, versionAt, start, policy)) {
-      if (!policy.trusts(author)) return (isPlain ? index : start) + 1;
-      isPlain &&= from === undefined;
-    }
-  }
-  let usable = 0;
-  for (let next = await instead(0); next !== undefined; next = await instead(next)) usable = next;
-  return { current, usable: await versionAt(usable), authors: [...authors.values()] };
-}
-
-/** All the authors of a record as it was before entry `seq`. */
-export async function authorsBefore<Value extends object>(
-  view: ProjectView,
-  shared: SharedRecord<Value>,
-  id: string,
-  seq: number,
-): Promise<Author[]> {
-  const versionAt = versionReader(versionsOf(view, shared, id));
-  let start = 0;
-  while (((await versionAt(start))?.seq ?? 0) >= seq) start++;
-  const authors: Author[] = [];
-  for await (const [, { author }] of lineageOf(shared, versionAt, start, { approved: () => false }))
-    authors.push(author);
-  return authors;
-}
 
 /** Approves, on this device, the content whose hash the user was shown. */
 export async function approveHash(context: Context, what: string, hash: string, shown: string): Promise<void> {
@@ -199,7 +172,7 @@ export async function approveHash(context: Context, what: string, hash: string, 
   if (!hash.startsWith(shown.toLowerCase()))
     fail("VERSION_CONFLICT", `${what} does not have that hash. It may have changed: read it again.`);
   const project = await context.project();
-  const { seq } = await project.readConfirmed((view) => view.head());
+  const { seq } = await project.head();
   await updateSettings(context.session, project.id, (own) => {
     own.approved = [...(own.approved ?? []).filter((entry) => !entry.startsWith(hash)), `${hash} ${seq}`];
   });

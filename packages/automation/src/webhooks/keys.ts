@@ -1,10 +1,10 @@
 import { wrapPublicKey } from "@openmates/crypto/wrap";
-import type { Project } from "@openmates/sdk";
 import {
   deriveKey,
   fail,
   type Key,
   labelled,
+  type Project,
   type ProjectView,
   rosterOf,
   suggest,

@@ -11,7 +11,6 @@ import {
   type ProjectView,
 } from "@openmates/sdk";
 import { type Hook, SCHEDULE } from "../records/schedule.ts";
-import { versionsOf } from "../trust/shared-records.ts";
 import { deliverySeed, openSecret } from "./keys.ts";
 import { verifiedName } from "./signature.ts";
 
@@ -54,7 +53,7 @@ async function generationsOf(view: ProjectView, schedule: string, id: string): P
   const generations: Generation[] = [];
   const former = await formerDevices(view);
   let until: number | undefined;
-  for await (const { value, time } of versionsOf(view, SCHEDULE, schedule)) {
+  for await (const { value, time } of SCHEDULE.versions(view, schedule)) {
     const { hook } = value;
     if (hook?.id !== id) continue;
     if (hook.seed !== generations.at(-1)?.hook.seed) generations.push({ hook, until, exposedAt: Infinity });
@@ -82,23 +81,13 @@ async function candidatesOf(view: ProjectView, schedule: string, id: string): Pr
   const candidates: (Candidate & { age: number })[] = [];
   for (const [rotations, generation] of generations.entries()) {
     const secret = await openSecret(view, generation.hook);
+    const add = (seed: Key, startedAt: number, epochsBack: number) =>
+      candidates.push({ seed, generation, secret, startedAt, age: rotations + epochsBack });
     for (const [back, { key, startedAt }] of epochs.entries())
       for (const part of secret ? [secret, null] : [null])
-        candidates.push({
-          seed: deliverySeed(key, generation.hook, part),
-          generation,
-          secret,
-          startedAt,
-          age: rotations + back,
-        });
+        add(deliverySeed(key, generation.hook, part), startedAt, back);
     // Version 0.1.0 gave the relay the key of the seed itself.
-    candidates.push({
-      seed: asKey(fromHex(generation.hook.seed)),
-      generation,
-      secret,
-      startedAt: 0,
-      age: rotations + 1,
-    });
+    add(asKey(fromHex(generation.hook.seed)), 0, 1);
   }
   return candidates.sort((a, b) => a.age - b.age);
 }
@@ -129,10 +118,8 @@ export class DeliveryOpener {
     return undefined;
   }
 
-  async #verify(
-    delivery: Delivery,
-    { generation: { until, exposedAt }, secret, startedAt }: Candidate,
-  ): Promise<Opened | undefined> {
+  async #verify(delivery: Delivery, { generation, secret, startedAt }: Candidate): Promise<Opened | undefined> {
+    const { until, exposedAt } = generation;
     const name = await verifiedName(this.#secret, delivery);
     if (name) return { delivery, name, hasOldSecret: false };
     if (!secret || until === undefined || startedAt >= exposedAt) return undefined;

@@ -2,17 +2,12 @@ import { concat, type Delivery, hashBytes, type Key, toHex, utf8 } from "@openma
 import { toBase64 } from "../records/base64.ts";
 
 const MOST_AGE_SECONDS = 300;
+const HMAC_SHA_256 = { name: "HMAC", hash: "SHA-256" };
 
 export const secretText = (key: Key): string => `whsec_${toBase64(key)}`;
 
 async function hmac(key: Uint8Array, ...parts: Uint8Array[]): Promise<Uint8Array> {
-  const imported = await crypto.subtle.importKey(
-    "raw",
-    Uint8Array.from(key),
-    { name: "HMAC", hash: "SHA-256" },
-    false,
-    ["sign"],
-  );
+  const imported = await crypto.subtle.importKey("raw", Uint8Array.from(key), HMAC_SHA_256, false, ["sign"]);
   return new Uint8Array(await crypto.subtle.sign("HMAC", imported, new Uint8Array(concat(parts))));
 }
 

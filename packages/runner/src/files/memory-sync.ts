@@ -4,7 +4,6 @@ import { basename, dirname, join } from "node:path";
 import { applyChanges, planChange } from "@openmates/agents/system";
 import { currentText, memoryIntents, presentMemory, SECTION, tidy } from "@openmates/automation/memory/document";
 import { MEMORY, MEMORY_ID } from "@openmates/automation/records/memory";
-import { projectSettings, versionsOf } from "@openmates/automation/trust/shared-records";
 import type { MemorySync } from "@openmates/automation/types";
 import {
   type Context,
@@ -45,7 +44,7 @@ function isAsCommitted(path: string): boolean {
 }
 
 async function wasOnceTheMemory(view: ProjectView, text: string): Promise<boolean> {
-  for await (const { value } of versionsOf(view, MEMORY, MEMORY_ID)) if (value.text === text) return true;
+  for await (const { value } of MEMORY.versions(view, MEMORY_ID)) if (value.text === text) return true;
   return text === "";
 }
 
@@ -67,7 +66,6 @@ export async function syncMemory(context: Context): Promise<MemorySync> {
   const { session } = context;
   const folder = session.services.folder?.().root ?? fail("USAGE", "There is no folder here to keep in step.");
   const project = await context.project();
-  const settings = await projectSettings(project);
   const nameIn = (data: LocalData): string => `memory/${data.blind(`${project.id} ${folder}`)}`;
   const bases = (await session.readDevice((data) => data.get<Bases>(nameIn(data)))) ?? {};
   const saveBases = (): Promise<void> =>
@@ -92,7 +90,7 @@ export async function syncMemory(context: Context): Promise<MemorySync> {
       }
       return memoryIntents(view, text, context, starts);
     },
-    result: (view) => presentMemory(view, settings),
+    result: presentMemory,
   });
   // Those edits are in, whether or not the files can be written now.
   for (const [path, section] of sections) if (section !== null) bases[path] = section;
