@@ -53,7 +53,6 @@ export {
   type NextStep,
   needsGrant,
   OpenMatesError,
-  type Role,
   RUNNABLE_AIS,
   type RunnableAi,
   retryWith,
@@ -67,17 +66,14 @@ export {
   unhidden,
 } from "@openmates/protocol";
 export { deviceNames } from "./account/account-log.ts";
-export type { NewPhrase } from "./account/create-phrase.ts";
 export type { DeviceInfo, DeviceRemoval } from "./account/devices.ts";
 export { onlyCopies } from "./account/only-copy.ts";
 export { diskOf } from "./attachments/disk.ts";
 export type { AttachmentContent } from "./attachments/download.ts";
-export type { AttachmentData, AttachmentInput } from "./attachments/upload.ts";
-export { type Attachment, type AttachmentList, taskFiles } from "./blobs/files.ts";
+export { type Attachment, taskFiles } from "./blobs/files.ts";
 export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client/client.ts";
-export type { InboxEntry } from "./inbox/read.ts";
-export { type Inbox, type InboxError, type InboxItem, type InboxSource, readInbox } from "./inbox/read.ts";
+export { type Inbox, type InboxEntry, type InboxItem, type InboxSource, readInbox } from "./inbox/read.ts";
 export {
   about,
   choice,
@@ -96,21 +92,11 @@ export {
   taskIds,
 } from "./input/fields.ts";
 export { parseInput } from "./input/parse.ts";
-export type { Admission, OpenInvite } from "./joining/admission.ts";
-export type { InvitationInfo, NewInvitation } from "./joining/invitations.ts";
 export { putSlot, readSlot } from "./live/slots.ts";
 export type { Caller } from "./model/caller.ts";
 export { type Body, type Card, cardSchema, type Note } from "./model/content.ts";
 export { fold } from "./model/fold.ts";
-export type { ProjectId, TaskId } from "./model/ids.ts";
-export {
-  actorName,
-  aiIdentity,
-  type CommentFacts,
-  commentFactsSchema,
-  type ImportedFacts,
-  taskFactsSchema,
-} from "./model/imported.ts";
+export { actorName, aiIdentity, commentFactsSchema, type ImportedFacts, taskFactsSchema } from "./model/imported.ts";
 export {
   type CardPatch,
   type CommentIntent,
@@ -123,60 +109,21 @@ export { compactCard, mergeCard, mergeText } from "./model/merge.ts";
 export { mergeLines } from "./model/merge-lines.ts";
 export type { Notice, Progress } from "./model/notice.ts";
 export { type Bucket, bucketOf, bucketsOf, positionOf, type TaskSummary } from "./model/summary.ts";
-export type {
-  Criterion,
-  ExternalChat,
-  OneOrMany,
-  RelatedTask,
-  SubtaskProgress,
-  Task,
-  TaskListItem,
-} from "./model/task.ts";
-export { type FieldName, type NameWith, PLAIN_FIELDS, type PlainField, TIME_FIELDS } from "./model/task-fields.ts";
+export type { OneOrMany, RelatedTask, SubtaskProgress, Task, TaskListItem } from "./model/task.ts";
+export { type NameWith, PLAIN_FIELDS, type PlainField, TIME_FIELDS } from "./model/task-fields.ts";
 export { INSTRUCTIONS, PROMPT_FIELDS, TEXT_FIELDS, type TextField } from "./model/task-text.ts";
-export { BLOCK_CODES, type BlockCode, PRIORITIES, type Priority, priority } from "./model/words.ts";
-export type { Move, MovedTask } from "./move/move-tasks.ts";
+export { BLOCK_CODES, PRIORITIES, priority } from "./model/words.ts";
 export { deviceRemoval } from "./operations/account.ts";
-export type {
-  AdmissionResult,
-  Backup,
-  DeviceList,
-  Identity,
-  InvitationList,
-  JoinResult,
-  Login,
-  Logout,
-  MemberList,
-  NewPairing,
-  ProjectInfo,
-  ProjectList,
-  Renaming,
-  RoleChange,
-  SettingsResult,
-  TokenList,
-  TokenRevocation,
-  Verification,
-} from "./operations/account-results.ts";
 export { type CallOptions, callOperation } from "./operations/call.ts";
-export type { CriteriaList, NumberedCriterion } from "./operations/criteria.ts";
-export type { Deletion } from "./operations/delete-task.ts";
-export { type ReadyList, readyListing, type Wave, type WavePlan } from "./operations/find-tasks.ts";
+export { type ReadyList, readyListing } from "./operations/find-tasks.ts";
 export { joinOperations, type Operation, type OperationTable, operation } from "./operations/operation.ts";
-export type { Dependencies } from "./operations/planning.ts";
-export type { Board, BoardColumn, TaskList } from "./operations/read-tasks.ts";
+export type { ProjectInfo } from "./operations/projects.ts";
+export type { BoardColumn, TaskList } from "./operations/read-tasks.ts";
 export { moveFields } from "./operations/status.ts";
 export { sdkOperations } from "./operations/table.ts";
 export { taskOperations } from "./operations/task-table.ts";
-export { type Actor, attribute } from "./people/actor.ts";
-export {
-  type Author,
-  authorOf,
-  type FieldAuthors,
-  type FieldEdit,
-  fieldAuthors,
-  fieldEdits,
-  ownWordsCheck,
-} from "./people/authors.ts";
+export { attribute } from "./people/actor.ts";
+export { type Author, authorOf, type FieldAuthors, fieldAuthors, fieldEdits, ownWordsCheck } from "./people/authors.ts";
 export { describeAuthor, describeAuthors, memberNameFor, type Reader, shortName } from "./people/describe-authors.ts";
 export { VOUCH } from "./people/records.ts";
 export { formerDevices, isRemoved, type RemovedDevice, removedDevices } from "./people/removed-devices.ts";
@@ -192,24 +139,20 @@ export {
 export { findProject } from "./project/catalog.ts";
 export type { Context } from "./project/context.ts";
 export { Project, projectHash } from "./project/project.ts";
-export type { Assistant, Computer, Extensions, FileSource, Files, Folder } from "./project/services.ts";
+export type { Computer, Extensions, FileSource, Files, Folder } from "./project/services.ts";
 export { Session } from "./project/session.ts";
-export type { Plan } from "./project/writing.ts";
-export type { AbandonedChange } from "./repair/abandoned.ts";
-export type { MissingFile, RepairReport } from "./repair/repair.ts";
 export type { LogEvent } from "./replica/log.ts";
 export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersion } from "./replica/records.ts";
-export type { Selection } from "./replica/task-index.ts";
 export { ProjectView, versionWritten } from "./replica/view.ts";
 export { LocalData } from "./store/local-data.ts";
 export { sortable } from "./store/store.ts";
-export { type ActivityEntry, type ActivityPage, isActivity, presentEntry } from "./tasks/activity.ts";
+export { type ActivityEntry, isActivity, presentEntry } from "./tasks/activity.ts";
 export { changeTasks, editIntents, type TaskEdit } from "./tasks/change-tasks.ts";
-export { type Rejection, rejectionEvents, type TaskDetails } from "./tasks/details.ts";
+export { rejectionEvents, type TaskDetails } from "./tasks/details.ts";
 export { isEligible } from "./tasks/eligibility.ts";
 export { readySelection } from "./tasks/filter.ts";
 export { checkEdges } from "./tasks/graph.ts";
-export type { FieldChange, History, HistoryEntry } from "./tasks/history.ts";
+export type { FieldChange } from "./tasks/history.ts";
 export { checkItems } from "./tasks/inputs.ts";
 export {
   agentFlag,
@@ -222,21 +165,15 @@ export {
 } from "./tasks/links.ts";
 export { presentRelated, presentTask, presentTasks } from "./tasks/present.ts";
 export { nameOf, resolveTask, resolveTasks } from "./tasks/resolve.ts";
-export type { SearchMatch, SearchResult } from "./tasks/search.ts";
-export type { FinishedDay, LabelCount, TaskStats } from "./tasks/stats.ts";
-export type { Tree, TreeRow } from "./tasks/tree.ts";
-export type { Undo, UndoneTask } from "./tasks/undo.ts";
-export { type TaskStream, watchTasks } from "./tasks/watch.ts";
+export type { FinishedDay, TaskStats } from "./tasks/stats.ts";
+export { watchTasks } from "./tasks/watch.ts";
 export type { TaskEvent } from "./tasks/watch-events.ts";
 export { parseInstant } from "./tasks/when.ts";
-export { type MemberInfo, type MemberRemoval, sameName } from "./team/members.ts";
-export { changeSettings, type ProjectSettings, readSettings } from "./team/settings.ts";
-export type { NewToken, TokenInfo } from "./team/tokens.ts";
+export { type MemberInfo, sameName } from "./team/members.ts";
+export { changeSettings, readSettings } from "./team/settings.ts";
 export { EMBEDDED, type RelayAddress } from "./transport/address.ts";
 export { LOOPBACK, relayBase } from "./transport/http.ts";
-export type { SyncResult } from "./upkeep/sync-all.ts";
-export type { RejectedWriteInfo, SyncReport } from "./upkeep/sync-report.ts";
-export type { RelayChange } from "./upkeep/use-relay.ts";
+export type { SyncReport } from "./upkeep/sync-report.ts";
 export { Alarm } from "./util/alarm.ts";
 export { readSection, withoutSection, withSection } from "./util/marked-section.ts";
 export { pause } from "./util/pause.ts";

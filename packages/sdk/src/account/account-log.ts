@@ -6,7 +6,6 @@ import {
   fail,
   isMainPhrase,
 } from "@openmates/protocol";
-import type { Intent } from "../model/intents.ts";
 import { DEVICE_NAME } from "../people/records.ts";
 import { deviceRows } from "../people/roster.ts";
 import { requireOwnAccount } from "../project/catalog.ts";
@@ -51,12 +50,8 @@ export async function ensureAccountLog(session: Session): Promise<Project> {
     };
   });
   const log = (await findAccountLog(session)) as Project;
-  await log.land(async () => [nameDevice(session.device.id, thisDeviceName(session))]);
+  await log.land(async () => [DEVICE_NAME.put(session.device.id, { name: thisDeviceName(session) })]);
   return log;
-}
-
-export function nameDevice(id: string, name: string): Intent {
-  return DEVICE_NAME.put(id, { name });
 }
 
 /** Every device that the account's log ever had, oldest first. */
@@ -102,5 +97,4 @@ export function firstInLineage(
     if (stops(id)) return id;
     seen.add(id);
   }
-  return undefined;
 }

@@ -10,6 +10,7 @@ import {
 import type { Answer } from "../codes/answer.ts";
 import { receiptFor } from "../codes/code.ts";
 import type { Intent } from "../model/intents.ts";
+import { DEVICE_NAME } from "../people/records.ts";
 import { deviceRows, memberName, rosterOf } from "../people/roster.ts";
 import type { Invitation } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
@@ -23,7 +24,6 @@ import {
   currentDevices,
   ensureAccountLog,
   firstInLineage,
-  nameDevice,
   PHRASE_NAMES,
 } from "./account-log.ts";
 import { thenReconcile } from "./reconcile.ts";
@@ -71,7 +71,7 @@ export async function addNamedDevice(
 ): Promise<Intent[]> {
   const names = [...Object.values(PHRASE_NAMES), ...(await currentDevices(view)).map(({ name }) => name)];
   const name = numbered(wanted.trim(), (candidate) => names.some((other) => sameName(other, candidate)));
-  return [{ type: "device", proof, receipt }, nameDevice(provenDevice(proof), name)];
+  return [{ type: "device", proof, receipt }, DEVICE_NAME.put(provenDevice(proof), { name })];
 }
 
 export async function admitDevice(log: Project, invitation: Invitation, answer: Answer): Promise<void> {

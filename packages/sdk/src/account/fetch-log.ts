@@ -35,8 +35,8 @@ export function dropReplica(transaction: Transaction, slot: number): Promise<voi
   return deleteRange(transaction, withPrefix(new StoredLog(transaction, slot).prefix));
 }
 
-export async function requireExtends({ log }: Replica, head: Head): Promise<void> {
-  if ((await log.hashAt(head.seq)) === head.hash) return;
+export async function requireExtends(view: Replica, head: Head): Promise<void> {
+  if (await view.contains(head)) return;
   fail(
     "INTEGRITY_ERROR",
     "The relay shows an older or another history than the one that this device was told to expect.",
@@ -55,8 +55,7 @@ export async function fetchLog(
   const access = accessTo(session, catalog, { id, slot });
   const progress = (done: number, total: number): void => session.progress("Fetching the project", done, total);
   try {
-    const connection = { project: id, access, transport: await session.transport(relay), progress };
-    await pull(connection, await access.read(({ log }) => log.head()));
+    await pull({ project: id, access, transport: await session.transport(relay), progress });
     return await access.read(async (view) => {
       await requireExtends(view, head);
       await check?.(view);
@@ -85,17 +84,12 @@ export async function listProject(
   return Object.assign(known, { relay, account: undefined });
 }
 
-interface DropOptions {
-  /** Keep it if a folder is linked to it. */
-  unlessLinked?: boolean;
-}
-
 /** The default project that some first command founded, if nothing was ever put in it. */
 export async function droppableDefault(
   session: Session,
   catalog: Catalog,
   transaction: Transaction,
-  { unlessLinked }: DropOptions,
+  { unlessLinked }: { unlessLinked?: boolean },
 ): Promise<ProjectEntry | undefined> {
   const entry = catalog.projects.find(({ id }) => id === catalog.defaultProject);
   if (entry?.name !== DEFAULT_PROJECT_NAME || entry.founding || catalog.accountLog || catalog.invitations?.length)
@@ -104,7 +98,7 @@ export async function droppableDefault(
   return (await isUntouched(new Replica(transaction, ownerOfEntry(session, catalog, entry)))) ? entry : undefined;
 }
 
-export async function dropEmptyDefault(session: Session, options: DropOptions = {}): Promise<void> {
+export async function dropEmptyDefault(session: Session, options: { unlessLinked?: boolean } = {}): Promise<void> {
   await session.updateCatalog(async (catalog, transaction) => {
     const entry = await droppableDefault(session, catalog, transaction, options);
     if (!entry) return;
@@ -119,5 +113,5 @@ export async function dropEmptyDefault(session: Session, options: DropOptions = 
 }
 
 export async function isUntouched(view: Replica): Promise<boolean> {
-  return (await view.head()).seq <= FOUNDING_ENTRIES && (await queued.names(view)).length === 0;
+  return (await view.head()).seq <= FOUNDING_ENTRIES && (await queued.isEmpty(view));
 }

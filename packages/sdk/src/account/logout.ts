@@ -3,7 +3,6 @@ import { rosterOf } from "../people/roster.ts";
 import { requireOwnAccount } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
-import { shutOut } from "../replica/standing.ts";
 import { deleteRange, withPrefix } from "../store/store.ts";
 import { EMBEDDED } from "../transport/address.ts";
 import { orphaned, queued, rejected } from "../writes/outbox.ts";
@@ -30,7 +29,7 @@ async function requireNothingLost(session: Session): Promise<void> {
 
 /** Takes this device out of a shared log, unless it is its account's last. Those who remain change the key. */
 async function stepOut(log: Project): Promise<void> {
-  if (log.isEmbedded || (await log.local.read(shutOut))) return;
+  if (log.isEmbedded || (await log.local.read((view) => view.shutOut()))) return;
   const device = log.session.device.id;
   await log.write({
     queue: false,

@@ -1,4 +1,4 @@
-import { type Head, hasCode, headSchema, isMainPhrase, lazy, OpenMatesError, suggest } from "@openmates/protocol";
+import { fail, hasCode, headSchema, isMainPhrase, lazy, OpenMatesError, suggest } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Intent } from "../model/intents.ts";
 import { deviceRows, rosterOf } from "../people/roster.ts";
@@ -12,9 +12,9 @@ import {
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import { RecordType } from "../replica/records.ts";
-import { shutOut } from "../replica/standing.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { EMBEDDED } from "../transport/address.ts";
+import { ignoring } from "../util/ignoring.ts";
 import { type AccountDevice, accountDevices, findAccountLog, firstInLineage } from "./account-log.ts";
 import { fetchLog, freeProjectName, listProject } from "./fetch-log.ts";
 import { takeOverFrom } from "./take-over.ts";
@@ -22,26 +22,23 @@ import { takeOverFrom } from "./take-over.ts";
 /** How long plain commands leave a project alone that could not be brought into line. */
 const RETRY_SECONDS = 60;
 
+const listingSchema = lazy(() =>
+  z.object({
+    url: z.string(),
+    insecure: z.optional(z.boolean()),
+    /** A relay that shows a new device less than this has rolled back. */
+    head: headSchema(),
+    default: z.optional(z.boolean()),
+  }),
+);
+
 /** Where one of the account's projects is. */
-export interface Listing {
-  url: string;
-  insecure?: boolean;
-  /** A relay that shows a new device less than this has rolled back. */
-  head: Head;
-  default?: boolean;
-}
+type Listing = z.output<ReturnType<typeof listingSchema>>;
 
 /** In an account's log, by the project's id. */
 const LISTING = new RecordType<Listing>({
   kind: "project",
-  schema: lazy(() =>
-    z.object({
-      url: z.string(),
-      insecure: z.optional(z.boolean()),
-      head: headSchema(),
-      default: z.optional(z.boolean()),
-    }),
-  ),
+  schema: listingSchema,
   believedFrom: "writers",
   goesWithTask: false,
 });
@@ -91,7 +88,7 @@ async function alignDevices(project: Project, devices: AccountDevice[]): Promise
     plan: (view) => deviceChanges(view, devices),
     async result(view) {
       const phrase = (await rosterOf(view))[view.account]?.phrase;
-      if (!phrase || devices.some(({ id }) => id === phrase) || (await shutOut(view))) return;
+      if (!phrase || devices.some(({ id }) => id === phrase) || (await view.shutOut())) return;
       project.session.notify(
         "warning",
         `One of your devices gave ${project.name} a recovery phrase that is not your account's, which you cannot remove. ` +
@@ -215,9 +212,21 @@ export async function thenReconcile<T>(session: Session, change: () => Promise<T
   return [await change(), await reconcile(session)];
 }
 
+/** Gives the account a project that this computer had before it logged in. */
+export async function handOverProject(session: Session, { id, name }: Project): Promise<void> {
+  const [, stragglers] = await thenReconcile(session, () =>
+    session.updateCatalog((catalog) => delete requireProject(catalog, id).heldBack),
+  );
+  const straggler = stragglers.find(({ project }) => project === name);
+  if (straggler) throw straggler.error;
+  if (!requireProject(await session.catalog(), id).account) return;
+  fail(
+    "FORBIDDEN",
+    `${name} stays with this computer's earlier identity: the account is a member of it already, or that identity has a recovery phrase.`,
+  );
+}
+
 /** For commands that show or look up projects, and should still work offline. */
 export async function reconcileIfReachable(session: Session): Promise<void> {
-  await reconcile(session).catch((error) => {
-    if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
-  });
+  await reconcile(session).catch(ignoring("RELAY_UNREACHABLE"));
 }

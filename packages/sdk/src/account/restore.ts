@@ -1,6 +1,13 @@
 import { accountId, fail, hasCode, rowKey } from "@openmates/protocol";
 import { SETTINGS } from "../people/records.ts";
-import { addProject, CATALOG_KEY, type Catalog, DEFAULT_PROJECT_NAME, findProject } from "../project/catalog.ts";
+import {
+  addProject,
+  CATALOG_KEY,
+  type Catalog,
+  DEFAULT_PROJECT_NAME,
+  findProject,
+  ownerOfEntry,
+} from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
 import { storeAccess } from "../replica/access.ts";
 import { Device } from "../replica/device.ts";
@@ -14,15 +21,10 @@ async function addEmbeddedProjects(session: Session, catalog: Catalog): Promise<
   const transport = await session.transport(relay);
   for (const id of (await transport.projects?.()) ?? []) {
     // The caller holds the real store's lock, so the log is read into a scratch one.
-    const access = storeAccess(memoryStore(), {
-      project: id,
-      slot: 0,
-      account: catalog.account,
-      device: session.device,
-    });
+    const access = storeAccess(memoryStore(), ownerOfEntry(session, catalog, { id, slot: 0 }));
     const progress = (done: number, total: number): void => session.progress("Restoring", done, total);
     try {
-      await pull({ project: id, access, transport, progress }, await access.read(({ log }) => log.head()));
+      await pull({ project: id, access, transport, progress });
     } catch (error) {
       if (hasCode(error, "PROJECT_NOT_FOUND")) continue;
       throw error;

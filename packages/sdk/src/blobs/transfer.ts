@@ -9,8 +9,9 @@ import {
   sealChunks,
   toHex,
 } from "@openmates/crypto";
-import { type BlobRef, blobPlace, fail, hasCode, LIMITS, type PartOwner, type Transport } from "@openmates/protocol";
+import { type BlobRef, blobPlace, fail, LIMITS, type PartOwner, type Transport } from "@openmates/protocol";
 import type { ProjectId } from "../model/ids.ts";
+import { ignoring } from "../util/ignoring.ts";
 
 /** A transport that takes nothing but sealed bytes. */
 interface BlobTransport extends Pick<Transport, "getBlob"> {
@@ -80,11 +81,6 @@ export async function hasBlob(
   owner: PartOwner,
   blob: BlobRef,
 ): Promise<boolean> {
-  try {
-    await transport.getBlob(project, owner, blob)[Symbol.asyncIterator]().next();
-    return true;
-  } catch (error) {
-    if (hasCode(error, "NOT_FOUND")) return false;
-    throw error;
-  }
+  const pieces = transport.getBlob(project, owner, blob)[Symbol.asyncIterator]();
+  return (await pieces.next().catch(ignoring("NOT_FOUND"))) !== undefined;
 }

@@ -1,5 +1,14 @@
 import { concat, deriveKey, fromHex, hashFields, type Key, toHex, utf8 } from "@openmates/crypto";
-import { type Advice, type DeviceProof, fail, type Head, provenDevice, suggest } from "@openmates/protocol";
+import {
+  type Advice,
+  type DeviceProof,
+  fail,
+  type Head,
+  type Mailbox,
+  provenDevice,
+  suggest,
+  type Transport,
+} from "@openmates/protocol";
 import { base32crockford, base64urlnopad } from "@scure/base";
 
 export type CodeKind = "invitation" | "pairing" | "token";
@@ -90,6 +99,13 @@ export function ticketOf(code: Secret): string {
   return toHex(codeKey(code, "code ticket"));
 }
 
+type Action = { action: "open"; seconds: number } | { action: "answer"; answer: string } | { action: "read" | "close" };
+
+/** Calls a code's mailbox. */
+export function callMail(transport: Transport, code: Secret, action: Action): Promise<Mailbox> {
+  return transport.mail(code.log, { ...action, ticket: ticketOf(code) });
+}
+
 /** Stands in the change that admits `device`, and shows the newcomer that the code's maker did so. */
 export function receiptFor(code: Secret, device: string): string {
   return toHex(codeKey(code, "code receipt", device));
@@ -113,7 +129,7 @@ export function sameConfirmation(typed: string, expected: string): boolean {
   return plain(typed) === plain(expected);
 }
 
-export function tokenSeed(code: Pick<Code, "secret" | "log">): Key {
+export function tokenSeed(code: Secret): Key {
   return codeKey(code, "token seed");
 }
 

@@ -1,13 +1,4 @@
-import {
-  accountId,
-  fail,
-  type Head,
-  hasCode,
-  OpenMatesError,
-  provenDevice,
-  type Role,
-  suggest,
-} from "@openmates/protocol";
+import { accountId, fail, type Head, hasCode, provenDevice, type Role, suggest } from "@openmates/protocol";
 import { findAccountLog } from "../account/account-log.ts";
 import { admitDevice } from "../account/devices.ts";
 import { reconcile } from "../account/reconcile.ts";
@@ -18,21 +9,21 @@ import type { Invitation } from "../project/catalog.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
-import { shutOut } from "../replica/standing.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { freeMemberName } from "../team/members.ts";
+import { ignoring } from "../util/ignoring.ts";
 import {
   callBox,
   type InvitationInfo,
   invitationId,
   openInvitations,
+  poll,
   presentInvitation,
   withdraw,
 } from "./invitations.ts";
 import { lossesOfAccess, lossSince } from "./lost-access.ts";
-import { poll } from "./poll.ts";
 
-const REFUSALS = ["FORBIDDEN", "ALREADY_EXISTS", "INVALID_INPUT", "INVALID_COMMIT", "LIMIT_EXCEEDED"];
+const REFUSALS = ["FORBIDDEN", "ALREADY_EXISTS", "INVALID_INPUT", "INVALID_COMMIT", "LIMIT_EXCEEDED"] as const;
 
 /** Someone who was let in. */
 export interface Admission {
@@ -61,7 +52,7 @@ async function requireStanding(log: Project, view: ProjectView, { relay, head }:
   // A newcomer knows only the relay in the code, and would never see an admission on another.
   if (log.relay.url !== relay.url)
     fail("INVALID_INPUT", `It leads to the relay that ${log.name} has left, so make a new one.`);
-  const reason = await shutOut(view);
+  const reason = await view.shutOut();
   if (reason) fail("FORBIDDEN", reason);
   const loss = await lossSince(view, head);
   if (loss) fail("FORBIDDEN", `It was open when ${loss}, so make a new one.`);
@@ -72,11 +63,10 @@ async function orWithdraw<T>(session: Session, invitation: Invitation, step: () 
   try {
     return await step();
   } catch (error) {
-    if (!(error instanceof OpenMatesError) || !REFUSALS.includes(error.code)) throw error;
+    if (!hasCode(error, ...REFUSALS)) throw error;
     const id = invitationId(invitation);
     session.notify("warning", `Nobody was admitted by the code ${id}, and it is withdrawn. ${error.message}`);
     await withdraw(session, invitation);
-    return undefined;
   }
 }
 
@@ -85,13 +75,13 @@ function readAnswer(session: Session, stored: Invitation): Promise<Answer | unde
   return orWithdraw(session, stored, async () => {
     if (session.now() >= stored.expires) {
       session.notify("info", `The code ${invitationId(stored)} has expired.`);
-      return withdraw(session, stored).then(() => undefined);
+      return withdraw(session, stored);
     }
     const log = await session.openById(stored.log);
     const invitation = await withHead(log, stored);
     await log.local.read((view) => requireStanding(log, view, invitation));
     const { open, answer } = await callBox(session, invitation, "read");
-    if (!answer) return open ? undefined : withdraw(session, invitation).then(() => undefined);
+    if (!answer) return open ? undefined : withdraw(session, invitation);
     return (
       openAnswer(invitation, answer) ??
       fail("INVALID_INPUT", "Its answer was not made with the code, so the relay may have swapped it.")
@@ -216,9 +206,7 @@ export async function listCodes(project: Project): Promise<OpenInvite[]> {
     // A removal on another computer may have ended them.
     await log.catchUp();
     for (const invitation of await openInvitations(session, log.id)) {
-      const answer = await readAnswer(session, invitation).catch((error) => {
-        if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
-      });
+      const answer = await readAnswer(session, invitation).catch(ignoring("RELAY_UNREACHABLE"));
       codes.push({ ...presentInvitation(invitation), answered_by: answer?.name ?? null });
     }
   }

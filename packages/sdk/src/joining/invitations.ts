@@ -1,13 +1,15 @@
 import { randomBytes, toHex } from "@openmates/crypto";
-import { fail, hasCode, type Mailbox, type Role, suggest } from "@openmates/protocol";
-import { encodeCode, SECRET_BYTES, ticketOf } from "../codes/code.ts";
-import { callMail } from "../codes/mailbox.ts";
+import { fail, type Mailbox, type Role, suggest } from "@openmates/protocol";
+import { callMail, encodeCode, SECRET_BYTES, ticketOf } from "../codes/code.ts";
 import type { Invitation } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
+import { ignoring } from "../util/ignoring.ts";
+import { pause } from "../util/pause.ts";
 
 export const INVITATION_SECONDS = 24 * 60 * 60;
 export const PAIRING_SECONDS = 10 * 60;
+const POLL_MS = 500;
 
 /** A code that this computer made. */
 export interface InvitationInfo {
@@ -75,13 +77,18 @@ export async function callBox(session: Session, invitation: Invitation, action: 
 }
 
 /** Ends a code. Forgetting it is what counts, so that comes first: closing the box only lets its holder know. */
-export async function withdraw(session: Session, invitation: Invitation, { close = true } = {}): Promise<void> {
+export async function withdraw(session: Session, invitation: Invitation, { close = true } = {}): Promise<undefined> {
   await session.updateCatalog((catalog) => {
     catalog.invitations = catalog.invitations?.filter(({ secret }) => secret !== invitation.secret);
   });
-  try {
-    if (close) await callBox(session, invitation, "close");
-  } catch (error) {
-    if (!hasCode(error, "RELAY_UNREACHABLE", "PROJECT_NOT_FOUND")) throw error;
+  if (close) await callBox(session, invitation, "close").catch(ignoring("RELAY_UNREACHABLE", "PROJECT_NOT_FOUND"));
+}
+
+/** Repeats `step` until it is true, through any outage. */
+export async function poll(step: () => Promise<boolean>, signal?: AbortSignal): Promise<void> {
+  for (;;) {
+    signal?.throwIfAborted();
+    if (await step().catch(ignoring("RELAY_UNREACHABLE"))) return;
+    await pause(POLL_MS);
   }
 }

@@ -2,15 +2,13 @@ import { fail, hasCode, LONGEST_CODE_SECONDS, rowKey, suggest } from "@openmates
 import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../account/fetch-log.ts";
 import { enterAccount, requireFreeToLogIn } from "../account/login.ts";
 import { type Answer, sealAnswer } from "../codes/answer.ts";
-import { type Code, decodeCode, receiptFor } from "../codes/code.ts";
-import { callMail } from "../codes/mailbox.ts";
+import { type Code, callMail, decodeCode, receiptFor } from "../codes/code.ts";
 import { roleOf } from "../people/roster.ts";
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type Joining } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
-import { shutOut } from "../replica/standing.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { isUnclaimed } from "./destination.ts";
-import { poll } from "./poll.ts";
+import { poll } from "./invitations.ts";
 
 const DEAD_CODE = "This code has been used, has expired, or was withdrawn. Ask for a new one.";
 
@@ -116,7 +114,7 @@ export async function answerCode(
     const project = await session.openProject(catalog, known);
     const standing = await project.read(async (view) => {
       if (!(await roleOf(view))) return "left";
-      const reason = await shutOut(view);
+      const reason = await view.shutOut();
       if (reason) fail("FORBIDDEN", reason);
       return (await wasAdmitted(view, code)) ? "admitted" : "member";
     });

@@ -1,17 +1,10 @@
 import { encodeJson, open, seal, verify } from "@openmates/crypto";
-import {
-  decodeForeignJson,
-  decodeMessage,
-  encodeMessage,
-  encodePlace,
-  field,
-  hasCode,
-  lazy,
-} from "@openmates/protocol";
+import { decodeForeignJson, decodeMessage, encodeMessage, encodePlace, field, lazy } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { ignoring } from "../util/ignoring.ts";
 
 /** What one device last put in a slot. The relay can withhold it or serve an older one, so it is for display only. */
 export interface SlotValue {
@@ -70,13 +63,10 @@ async function openValue(view: ProjectView, slot: string, bytes: Uint8Array): Pr
 /** The values that current devices signed, oldest first. None while the relay is out of reach. */
 export async function readSlot(project: Project, slot: string): Promise<SlotValue[]> {
   const transport = await project.transport();
-  const stored = await transport.readSlot(project.id, slot).catch((error) => {
-    if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
-    return [];
-  });
+  const stored = await transport.readSlot(project.id, slot).catch(ignoring("RELAY_UNREACHABLE"));
   return project.local.read(async (view) => {
     const values: SlotValue[] = [];
-    for (const bytes of stored) values.push(...[(await openValue(view, slot, bytes)) ?? []].flat());
+    for (const bytes of stored ?? []) values.push(...[(await openValue(view, slot, bytes)) ?? []].flat());
     return values.sort((a, b) => a.number - b.number);
   });
 }

@@ -1,17 +1,58 @@
 import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { NewPhrase } from "../account/create-phrase.ts";
-import type { DeviceRemoval } from "../account/devices.ts";
+import type { DeviceInfo, DeviceRemoval } from "../account/devices.ts";
 import { about, flag, optional, several, shortText } from "../input/fields.ts";
+import type { NewInvitation } from "../joining/invitations.ts";
 import { roleOf } from "../people/roster.ts";
 import { requireOwnAccount } from "../project/catalog.ts";
 import type { Files } from "../project/services.ts";
 import type { Session } from "../project/session.ts";
 import { EMBEDDED } from "../transport/address.ts";
-import type { Backup, DeviceList, Login, Logout, NewPairing, ProjectInfo, Renaming } from "./account-results.ts";
 import { operation } from "./operation.ts";
-import { describeProject } from "./projects.ts";
+import { describeProject, type ProjectInfo } from "./projects.ts";
 import { insecureFlag, personName, waitFlag } from "./team.ts";
+
+/** Your account's devices. */
+export interface DeviceList {
+  /** Oldest first. */
+  devices: DeviceInfo[];
+}
+
+/** A pairing code that was just made. */
+export type NewPairing = Omit<NewInvitation, "role">;
+
+/** How far a login has got. */
+export interface Login {
+  /** True until the device that made the code has admitted this one. */
+  pending: boolean;
+  /** The account's id. Null while pending. */
+  account_id: string | null;
+  /** Your name. Null while pending. */
+  name: string | null;
+  /** The names of the projects that this device now has. */
+  projects: string[];
+}
+
+/** A finished logout. */
+export interface Logout {
+  /** Always true. */
+  logged_out: boolean;
+}
+
+/** A backup that was written. */
+export interface Backup {
+  /** Its path. */
+  file: string;
+  /** The names of the projects in it. */
+  projects: string[];
+}
+
+/** A change of your name. */
+export interface Renaming {
+  /** The new name. A project numbers it if another member has it. */
+  name: string;
+}
 
 function filesOf({ services }: Session): Promise<Files> {
   return services.files?.() ?? fail("INVALID_STATE", "There are no files here. Backups need Node.");
@@ -42,7 +83,6 @@ export const accountOperations = {
     description: "List your account's devices",
     access: "person",
     agentShell: [],
-    args: [],
     input: () => ({ waitFor: optional(z.string(), "First wait until the pairing code with this id is used or ends") }),
     async run(input, context): Promise<DeviceList> {
       const { session } = context;
@@ -62,8 +102,6 @@ export const accountOperations = {
   "devices.pair": operation({
     description: "Make a code that logs another computer in to your account",
     access: "person",
-    args: [],
-    input: () => ({}),
     async run(_, { session }): Promise<NewPairing> {
       requireOwnAccount(session);
       const { invite, requireSharedRelay, PAIRING_SECONDS } = await import("../joining/invitations.ts");
@@ -126,14 +164,13 @@ export const accountOperations = {
     async run({ name }, { session }): Promise<ProjectInfo> {
       requireOwnAccount(session);
       const project = await session.project(name);
-      await (await import("../account/hand-over.ts")).handOverProject(session, project);
+      await (await import("../account/reconcile.ts")).handOverProject(session, project);
       return describeProject(session, project.id);
     },
   }),
   logout: operation({
     description: "Remove this computer from your account, and erase its key and its copy of the tasks",
     access: "person",
-    args: [],
     input: () => ({ force: flag("Even if that destroys the only copy of a key or of some work") }),
     async run({ force = false }, { session }): Promise<Logout> {
       await (await import("../account/logout.ts")).logOut(session, force);
@@ -143,7 +180,6 @@ export const accountOperations = {
   "recovery.create": operation({
     description: "Make the 24 words that get your account back when every device is lost",
     access: "person",
-    args: [],
     input: () => ({
       phrase: optional(z.string(), "The current phrase, to replace it"),
       lost: flag("The current phrase is lost: make a spare. The lost one keeps working"),

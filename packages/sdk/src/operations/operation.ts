@@ -27,10 +27,19 @@ export interface Operation<
 
 export type OperationTable = Record<string, Operation>;
 
-export function operation<Fields extends Shape, Output, const Args extends readonly (keyof Fields & string)[]>(
-  declaration: Operation<Fields, Output, Args>,
+/** Leave out `args` if no input is taken by position, and `input` if there is none. */
+export function operation<
+  Output,
+  Fields extends Shape = Record<never, never>,
+  const Args extends readonly (keyof Fields & string)[] = readonly [],
+>(
+  declaration: Omit<Operation<Fields, Output, Args>, "args" | "input"> & { args?: Args; input?(): Fields },
 ): Operation<Fields, Output, Args> {
-  return { ...declaration, input: lazy(declaration.input) };
+  return { args: [], ...declaration, input: lazy(declaration.input ?? (() => ({}))) } as Operation<
+    Fields,
+    Output,
+    Args
+  >;
 }
 
 type Joined<Tables> = Tables extends [infer First, ...infer Rest] ? First & Joined<Rest> : unknown;

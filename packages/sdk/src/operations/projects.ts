@@ -1,11 +1,52 @@
-import { fail, hasCode, NO_HASH } from "@openmates/protocol";
+import { fail, NO_HASH, type Role } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, flag, shortText } from "../input/fields.ts";
+import type { ProjectId } from "../model/ids.ts";
 import { roleOf } from "../people/roster.ts";
 import { accessTo, type Catalog, type ProjectEntry, requireProject } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
-import type { Identity, ProjectInfo, ProjectList } from "./account-results.ts";
+import { ignoring } from "../util/ignoring.ts";
 import { operation } from "./operation.ts";
+
+/** A project that this device has. */
+export interface ProjectInfo {
+  /** Its id. */
+  project_id: ProjectId;
+  /** What this device calls it. */
+  name: string;
+  /** `embedded`, or a URL. */
+  relay: string;
+  /** Your role. Null if this account is no longer a member. */
+  role: Role | null;
+  /** Whether it is used where no folder is linked. */
+  default: boolean;
+  /** Whether commands use it here when they name no project. */
+  current: boolean;
+  /** The folders that are linked to it. */
+  folders: string[];
+}
+
+/** Your projects. */
+export interface ProjectList {
+  /** In the order in which this device got them. */
+  projects: ProjectInfo[];
+}
+
+/** Who and where you are. */
+export interface Identity {
+  /** Your account's id. */
+  account_id: string;
+  /** The name that new projects know you by. */
+  name: string;
+  /** This device's public key, in hex. */
+  device_id: string;
+  /** Where this device's key is kept. */
+  key_store: string;
+  /** The state folder. Null in a browser. */
+  state_dir: string | null;
+  /** The project that this call used. */
+  project: ProjectInfo;
+}
 
 async function presentProject(session: Session, catalog: Catalog, entry: ProjectEntry): Promise<ProjectInfo> {
   const { id, name, relay } = entry;
@@ -49,7 +90,8 @@ export const projectOperations = {
     async run({ name }, { session }): Promise<ProjectInfo> {
       const { planProject } = await import("../account/founding.ts");
       // Fails before anything is listed if the relay is out of reach.
-      await reach(session, await session.catalog());
+      const transport = await session.transport((await session.catalog()).relay);
+      await transport.pull(NO_HASH, 0).catch(ignoring("PROJECT_NOT_FOUND"));
       const entry = await session.updateCatalog((catalog) => planProject(session, catalog, name.trim()));
       await session.project(entry.id);
       if (!session.actsOnlyWhenAsked) await linkIfUnlinked(session, entry);
@@ -59,8 +101,6 @@ export const projectOperations = {
   "projects.list": operation({
     description: "List your projects",
     access: "read",
-    args: [],
-    input: () => ({}),
     async run(_, { session, project }): Promise<ProjectList> {
       const { accountLog, joinings } = await session.attend();
       if (accountLog) await (await import("../account/reconcile.ts")).reconcileIfReachable(session);
@@ -94,8 +134,6 @@ export const projectOperations = {
   whoami: operation({
     description: "Show this account, device and project",
     access: "read",
-    args: [],
-    input: () => ({}),
     async run(_, { session, project }): Promise<Identity> {
       const { id } = await project();
       const { account, userName } = await session.catalog();
@@ -110,11 +148,3 @@ export const projectOperations = {
     },
   }),
 };
-
-async function reach(session: Session, { relay }: Catalog): Promise<void> {
-  try {
-    await (await session.transport(relay)).pull(NO_HASH, 0);
-  } catch (error) {
-    if (!hasCode(error, "PROJECT_NOT_FOUND")) throw error;
-  }
-}

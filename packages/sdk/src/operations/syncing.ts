@@ -1,13 +1,25 @@
 import * as z from "zod/mini";
 import { about, flag, optional } from "../input/fields.ts";
+import type { ProjectId } from "../model/ids.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import { formatHead } from "../sync/heads.ts";
 import type { SyncResult } from "../upkeep/sync-all.ts";
 import type { SyncReport } from "../upkeep/sync-report.ts";
 import type { RelayChange } from "../upkeep/use-relay.ts";
-import type { Verification } from "./account-results.ts";
 import { operation } from "./operation.ts";
+
+/** A project that passed every check. */
+export interface Verification {
+  /** Its id. */
+  project_id: ProjectId;
+  /** Its name. */
+  name: string;
+  /** How many entries were checked. */
+  entries: number;
+  /** The last of them. Another device can check that it has the same history. */
+  head: string;
+}
 
 /** The named project, or else all of them. */
 async function projectsMeant(input: { project?: string }, { session, project }: Context): Promise<Project[]> {
@@ -22,7 +34,6 @@ export const syncOperations = {
     description: "Fetch what is new in your projects, and send queued writes",
     access: "write",
     agentShell: ["repair", "token", "rebuild", "setAside", "retryRejected", "abandoned"],
-    args: [],
     input: () => ({
       repair: flag("Give the relay back what it has lost, and mend a fork"),
       token: optional(z.string(), "With a repair: the sign-up token of a relay that came back empty"),
@@ -42,8 +53,6 @@ export const syncOperations = {
   "projects.health": operation({
     description: "Show a project's relay, last verified head, and queued and rejected writes, without syncing",
     access: "read",
-    args: [],
-    input: () => ({}),
     async run(_, context): Promise<SyncReport> {
       const { standing } = await import("../upkeep/sync-report.ts");
       const project = await context.project();
@@ -53,7 +62,6 @@ export const syncOperations = {
   verify: operation({
     description: "Check every signature, part and lifecycle row of a project, on the relay and on this device",
     access: "read",
-    args: [],
     input: () => ({
       head: optional(z.string(), "A head that verify printed on another device, which must be in this history"),
     }),

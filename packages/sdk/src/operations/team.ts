@@ -1,25 +1,71 @@
 import { fail, LONGEST_CODE_SECONDS, ROLES } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, choice, date, flag, optional, shortText } from "../input/fields.ts";
+import type { Admission, OpenInvite } from "../joining/admission.ts";
 import type { NewInvitation } from "../joining/invitations.ts";
 import { requireOwnAccount } from "../project/catalog.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
-import type { MemberRemoval } from "../team/members.ts";
-import type { NewToken } from "../team/tokens.ts";
-import type {
-  AdmissionResult,
-  InvitationList,
-  JoinResult,
-  MemberList,
-  RoleChange,
-  SettingsResult,
-  TokenList,
-  TokenRevocation,
-} from "./account-results.ts";
+import type { MemberInfo, MemberRemoval } from "../team/members.ts";
+import type { ProjectSettings } from "../team/settings.ts";
+import type { NewToken, TokenInfo } from "../team/tokens.ts";
 import { operation } from "./operation.ts";
-import { describeProject } from "./projects.ts";
+import { describeProject, type ProjectInfo } from "./projects.ts";
+
+/** A project's members. */
+export interface MemberList {
+  /** People and tokens. */
+  members: MemberInfo[];
+}
+
+/** A change of a member's role. */
+export interface RoleChange {
+  /** The member, in the new role. */
+  member: MemberInfo;
+}
+
+/** This computer's open codes. */
+export interface InvitationList {
+  /** The project's invitations, and then the pairing codes. */
+  invites: OpenInvite[];
+}
+
+/** An admission. */
+export interface AdmissionResult {
+  /** Who was let in. */
+  admitted: Admission;
+}
+
+/** How far a join has got. */
+export interface JoinResult {
+  /** True until the inviter has admitted you. */
+  pending: boolean;
+  /** Null while pending. */
+  project: ProjectInfo | null;
+  /** While pending: what the inviter needs in order to admit an owner. */
+  confirmation_code: string | null;
+}
+
+/** A project's settings. */
+export interface SettingsResult {
+  /** As they are after any change. */
+  settings: ProjectSettings;
+}
+
+/** A project's tokens. */
+export interface TokenList {
+  /** Those that have not been removed. */
+  tokens: TokenInfo[];
+}
+
+/** The end of a token. */
+export interface TokenRevocation {
+  /** The token. */
+  revoked: TokenInfo;
+  /** For other members to check with `verify`. */
+  head: string;
+}
 
 const DAY_SECONDS = 24 * 60 * 60;
 const TOKEN_SECONDS = 30 * DAY_SECONDS;
@@ -60,6 +106,11 @@ async function restrict<T>(context: Context, change: (project: Project) => Promi
   });
 }
 
+async function removeNamed(context: Context, typed: string): Promise<MemberRemoval> {
+  const { removeMember, requireMember } = await members();
+  return restrict(context, (project) => removeMember(project, (view) => requireMember(view, typed)));
+}
+
 function onOrOff(description: string) {
   const word = choice("setting", ["on", "off"], { true: "on", yes: "on", false: "off", no: "off" });
   const asBoolean = z.pipe(
@@ -73,8 +124,6 @@ export const teamOperations = {
   "projects.members": operation({
     description: "List a project's members",
     access: "read",
-    args: [],
-    input: () => ({}),
     run: async (_, { project }): Promise<MemberList> => ({
       members: await (await project()).read((await members()).listMembers),
     }),
@@ -82,7 +131,6 @@ export const teamOperations = {
   "projects.invite": operation({
     description: "Make a code that lets one person join the project",
     access: "person",
-    args: [],
     input: () => ({
       role: optional(choice("role", ROLES), "What they may do (default: member)"),
       expires: expires("a day"),
@@ -102,7 +150,6 @@ export const teamOperations = {
   "projects.invites": operation({
     description: "List the open invitations and pairing codes that this computer made. It admits nobody",
     access: "person",
-    args: [],
     input: () => ({
       revoke: optional(z.string(), "Withdraw the invitation with this id"),
       waitFor: optional(
@@ -170,20 +217,12 @@ export const teamOperations = {
     access: "person",
     args: ["member"],
     input: () => ({ member: member() }),
-    async run(input, context): Promise<MemberRemoval> {
-      const { removeMember, requireMember } = await members();
-      return restrict(context, (project) => removeMember(project, (view) => requireMember(view, input.member)));
-    },
+    run: ({ member }, context): Promise<MemberRemoval> => removeNamed(context, member),
   }),
   "projects.leave": operation({
     description: "Leave a project. What this computer has read stays readable",
     access: "person",
-    args: [],
-    input: () => ({}),
-    async run(_, context): Promise<MemberRemoval> {
-      const { removeMember, requireMember } = await members();
-      return restrict(context, (project) => removeMember(project, (view) => requireMember(view, "me")));
-    },
+    run: (_, context): Promise<MemberRemoval> => removeNamed(context, "me"),
   }),
   "projects.role": operation({
     description: "Change a member's role",
@@ -200,7 +239,6 @@ export const teamOperations = {
     access: "person",
     // Otherwise a thread that may not approve its own work could simply do without approval.
     agentShell: ["name"],
-    args: [],
     input: () => ({
       name: optional(shortText("project's name", 100), "Rename it, for all members"),
       review: onOrOff("Whether an AI's finished work waits for a person"),
@@ -219,7 +257,6 @@ export const teamOperations = {
   "tokens.create": operation({
     description: "Make an OPENMATES_TOKEN for CI or a container: one project, one role, an expiry",
     access: "person",
-    args: [],
     input: () => ({
       role: optional(choice("role for a token", ["member", "agent", "viewer"]), "What it may do (default: agent)"),
       expires: expires("30 days"),
@@ -242,8 +279,6 @@ export const teamOperations = {
     description: "List a project's tokens",
     access: "person",
     agentShell: [],
-    args: [],
-    input: () => ({}),
     run: async (_, context): Promise<TokenList> => ({
       tokens: await (await projectAsItIs(context)).read((await tokens()).listTokens),
     }),

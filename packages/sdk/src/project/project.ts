@@ -2,7 +2,6 @@ import { deriveKey, type Field } from "@openmates/crypto";
 import { fail, type Head, type HeldDelivery, type HookRequest, suggest, type Transport } from "@openmates/protocol";
 import type { ProjectId } from "../model/ids.ts";
 import { type Access, readIndexed, storeAccess } from "../replica/access.ts";
-import { shutOut } from "../replica/standing.ts";
 import type { ProjectView, ReplicaOwner } from "../replica/view.ts";
 import type { Transaction } from "../store/store.ts";
 import type { Connection } from "../sync/pull.ts";
@@ -10,11 +9,9 @@ import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import type { Queue } from "../util/queue.ts";
 import { queued, rejected } from "../writes/outbox.ts";
 import { type Catalog, findProject, type ProjectEntry, requireProject } from "./catalog.ts";
-import { accessMarkName, followAccess, runDueWork } from "./due-work.ts";
 import type { Session } from "./session.ts";
-import { syncOrThrow, trySync } from "./syncing.ts";
+import { explain, syncOrThrow, tell, trySync, warnOfSetback } from "./syncing.ts";
 import type { ProjectUpdate, WatchOptions } from "./updates.ts";
-import { explain, tell, warnOfSetback } from "./wording.ts";
 import { type Plan, type WriteRequest, write, writeSeries } from "./writing.ts";
 
 /** A keyed hash that is the same on every member's device and in every epoch, and tells the relay nothing. */
@@ -22,6 +19,9 @@ export async function projectHash(view: ProjectView, label: string, ...fields: F
   const key = (await view.epochKey(1)) ?? fail("FORBIDDEN", "This device was not given the project's first key.");
   return deriveKey(key, label, ...fields);
 }
+
+/** Where a replica keeps the mark that was last acknowledged. */
+const accessMarkName = ({ log }: ProjectView): string => `${log.prefix}hooks`;
 
 /** Reads and writes one project: online through its relay, and otherwise through the replica and the outbox. */
 export class Project {
@@ -68,7 +68,7 @@ export class Project {
       const next = suggest("To take them out of line", "sync", { setAside: true });
       fail(error.code, `${explain({ error, online: true })} They stay queued.`, next);
     }
-    await followAccess(this);
+    await this.#followAccess();
   }
 
   /** Syncs if it can, in turn with this session's writes. */
@@ -109,7 +109,7 @@ export class Project {
     } else await this.attendDue();
     await tell(this);
     return this.readLocal(async (view) => {
-      const reason = await shutOut(view);
+      const reason = await view.shutOut();
       // A script must not take a frozen copy for the project.
       if (reason && session.services.token) fail("FORBIDDEN", "This token has been revoked. Ask for a new one.");
       if (reason) session.notify("warning", `${reason} This is ${this.name} as it was until then.`);
@@ -119,11 +119,10 @@ export class Project {
 
   /** As `read`, with no sync. */
   readLocal<T>(work: (view: ProjectView) => Promise<T>): Promise<T> {
-    return readIndexed(this.local, async (replica) =>
-      work(
-        (await queued.isEmpty(replica)) ? replica : await (await this.session.hooks.offline()).readForecast(replica),
-      ),
-    );
+    return readIndexed(this.local, async (replica) => {
+      if (await queued.isEmpty(replica)) return work(replica);
+      return work(await (await this.session.hooks.offline()).readForecast(replica));
+    });
   }
 
   /** The project as the relay has confirmed it, with no sync and no queued writes. The task index may lag. */
@@ -135,7 +134,7 @@ export class Project {
   async write<T>(request: WriteRequest<T>): Promise<T> {
     const result = await write(this, request);
     // The write stands, so nothing may fail now. It may have started an epoch.
-    await followAccess(this).catch(() => {});
+    await this.#followAccess().catch(() => {});
     return result;
   }
 
@@ -161,8 +160,20 @@ export class Project {
   }
 
   /** Runs the extensions' work that is due. Otherwise it costs a look-up for each. */
-  attendDue(): Promise<void> {
-    return runDueWork(this);
+  async attendDue(): Promise<void> {
+    await this.#followAccess();
+    const { timer } = this.session.services;
+    if (timer && (await this.local.read((view) => view.timerIsDue(this.session.now())))) await timer.ring(this);
+  }
+
+  /** Runs `Extensions.accessChange` if it is due. With no record of its kind, that costs one look-up. */
+  async #followAccess(): Promise<void> {
+    const { accessChange } = this.session.services;
+    if (this.isEmbedded || !accessChange) return;
+    const isDue = async (view: ProjectView): Promise<boolean> =>
+      (await view.recordIds(accessChange.kind, { limit: 1, deleted: true })).length > 0 &&
+      (await view.log.transaction.get(accessMarkName(view))) !== (await view.accessMark());
+    if (await this.local.read(isDue)) await accessChange.handle(this);
   }
 
   /** Records that `Extensions.accessChange` has dealt with all up to this `ProjectView.accessMark`. */

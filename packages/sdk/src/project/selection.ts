@@ -1,4 +1,4 @@
-import { hasCode } from "@openmates/protocol";
+import { ignoring } from "../util/ignoring.ts";
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type ProjectEntry, requireProject } from "./catalog.ts";
 import type { Project } from "./project.ts";
 import type { Session } from "./session.ts";
@@ -31,12 +31,10 @@ async function noteFallback(session: Session, { joinings = [], unlinkedUse }: Ca
     session.notifyOnce("warning", "You are still waiting to be admitted, so this uses your own default project.");
   if (!here?.inRepository || !unlinkedUse || unlinkedUse.includes(here.root)) return;
   if (joinings.some(({ folder }) => folder?.root === here.root)) return;
+  // Reading must still work with a full disk or a busy store.
   await session
     .updateCatalog((latest) => latest.unlinkedUse?.push(here.root))
-    .catch((error) => {
-      // Reading must still work with a full disk or a busy store.
-      if (!hasCode(error, "STORAGE_ERROR", "LOCK_TIMEOUT")) throw error;
-    });
+    .catch(ignoring("STORAGE_ERROR", "LOCK_TIMEOUT"));
 }
 
 export async function openSelected(session: Session, name?: string): Promise<Project> {

@@ -1,13 +1,17 @@
 import { utf8 } from "@openmates/crypto";
 import { EMPTY_HEAD, type ErrorCode, fail, hasCode, type OpenMatesError, rowKey } from "@openmates/protocol";
+import type { Access } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
-import { lastContact, noteContact } from "../sync/contact.ts";
+import type { ProjectView } from "../replica/view.ts";
+import { untold } from "../sync/notices.ts";
 import { absorb, type Connection, pull } from "../sync/pull.ts";
 import { hasUnsent } from "../writes/outbox.ts";
 import type { Project } from "./project.ts";
 
 /** How many moves and repairs one sync follows. */
 const MOST_DETOURS = 8;
+/** The time of the last contact is this coarse, so that most reads write nothing. */
+const CONTACT_SECONDS = 60;
 /** The relay gave no news, and nothing is wrong with the project. */
 const OUT_OF_REACH: ErrorCode[] = ["RELAY_UNREACHABLE", "RATE_LIMITED", "UNAUTHORIZED"];
 
@@ -15,6 +19,16 @@ const OUT_OF_REACH: ErrorCode[] = ["RELAY_UNREACHABLE", "RATE_LIMITED", "UNAUTHO
 export interface Setback {
   error: OpenMatesError;
   online: boolean;
+}
+
+/** When the relay last answered, or 0. */
+async function lastContact({ log }: ProjectView): Promise<number> {
+  return Number((await log.transaction.get(`${log.prefix}contact`)) ?? 0);
+}
+
+async function noteContact(access: Access, last: number, now: number): Promise<void> {
+  if (Math.abs(now - last) < CONTACT_SECONDS) return;
+  await access.write(({ log }) => log.transaction.write([[`${log.prefix}contact`, String(now)]]));
 }
 
 async function requireInPlace({ log }: Replica): Promise<void> {
@@ -77,4 +91,36 @@ export async function trySync(project: Project): Promise<Setback | undefined> {
     if (!hasCode(error, ...OUT_OF_REACH) || (await project.head()).seq === 0) throw error;
     return { error, online: false };
   }
+}
+
+/** Gives each waiting notice to one caller who listens. */
+export async function tell({ session, local }: Project): Promise<void> {
+  if (!session.services.onNotice || (await local.read((replica) => untold.isEmpty(replica)))) return;
+  for (const { kind, message, next } of await local.write((replica) => untold.take(replica)))
+    session.notify(kind, message, { next });
+}
+
+function age(then: number, now: number): string {
+  if (then === 0) return "as this device last saw it";
+  const minutes = Math.max(1, Math.round((now - then) / 60));
+  const [count, unit] =
+    minutes < 120
+      ? [minutes, "minute"]
+      : minutes < 2880
+        ? [Math.round(minutes / 60), "hour"]
+        : [Math.round(minutes / 1440), "day"];
+  return `as of about ${count} ${unit}${count === 1 ? "" : "s"} ago`;
+}
+
+export function explain({ error: { code, message }, online }: Setback): string {
+  if (online) return `The relay refuses this device's queued writes: ${message}`;
+  return code === "RELAY_UNREACHABLE" ? message : `The relay turned this device away: ${message}`;
+}
+
+/** Tells the user that what follows is not the newest state, and why. */
+export async function warnOfSetback({ session, local }: Project, setback: Setback): Promise<void> {
+  const { next } = setback.error;
+  if (setback.online) return session.notify("warning", explain(setback), { next });
+  const since = age(await local.read(lastContact), session.now());
+  session.notify("offline", `${explain(setback)} This is the project ${since}.`, { next });
 }

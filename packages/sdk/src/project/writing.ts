@@ -6,8 +6,7 @@ import type { ProjectView } from "../replica/view.ts";
 import type { Connection } from "../sync/pull.ts";
 import { land, type WriteJob } from "../writes/land.ts";
 import { type Project, projectHash } from "./project.ts";
-import { exchange, type Setback, takeDetour, trySync } from "./syncing.ts";
-import { explain, tell, warnOfSetback } from "./wording.ts";
+import { exchange, explain, type Setback, takeDetour, tell, trySync, warnOfSetback } from "./syncing.ts";
 
 /** Says what to write, given the newest state. It runs again after each lost race, so it must do nothing else. */
 export type Plan = (view: ProjectView, newId: () => string) => Promise<Intent[]>;

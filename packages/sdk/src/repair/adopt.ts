@@ -17,7 +17,7 @@ import type { Intent, Write } from "../model/intents.ts";
 import { memberName, rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
 import { noteCollisions, untold } from "../sync/notices.ts";
-import type { Connection } from "../sync/pull.ts";
+import { type Connection, suggestRepair } from "../sync/pull.ts";
 import { queued } from "../writes/outbox.ts";
 import { isErased, keepChange } from "./abandoned.ts";
 import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, unappliedRemovals } from "./branches.ts";
@@ -29,7 +29,7 @@ const VOID_NAMES = { claim: "claim of", approve: "approval of", reject: "rejecti
 export async function objection({ abandoned, kept }: Fork, first: Head): Promise<string | undefined> {
   const repair = await kept.log.row(rowKey.repair(first.hash));
   if (!repair) return "No owner has signed a repair of this fork.";
-  const [, commit] = (await commitsFrom(kept, repair.seq))[0] as [number, Commit];
+  const commit = (await kept.log.commitAt(repair.seq)) as Commit;
   if (!isOwnersDevice(await rosterOf(abandoned), commit.account, commit.device)) {
     return "It was repaired by someone who is not an owner in the history that this device has verified.";
   }
@@ -119,11 +119,7 @@ export async function adopt(project: Project, branch: Connection): Promise<void>
         const fork = { abandoned, kept, first: first.seq };
         const reason = await objection(fork, first);
         if (reason) {
-          fail(
-            "INTEGRITY_ERROR",
-            `The history of ${project.name} has forked. ${reason}`,
-            suggest("To mend it", "sync", { repair: true }),
-          );
+          fail("INTEGRITY_ERROR", `The history of ${project.name} has forked. ${reason}`, suggestRepair("To mend it"));
         }
         await changeBranch(project, fork, first);
         return first;

@@ -4,7 +4,6 @@ import {
   erasedBy,
   fail,
   type Head,
-  hasCode,
   ownerOf,
   rowKey,
   suggest,
@@ -15,6 +14,7 @@ import { type Access, heldAccess } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import { scanRange, withPrefix } from "../store/store.ts";
 import { expectingLog, failAsLost, pull } from "../sync/pull.ts";
+import { ignoring } from "../util/ignoring.ts";
 import type { AuditedLog } from "./audited-log.ts";
 
 function damaged(what: string): never {
@@ -50,18 +50,13 @@ async function unopenable({ log, vault }: Replica, prefix: string): Promise<stri
 async function indexHolds({ log, index }: Replica): Promise<boolean> {
   const start = rowKey.task("");
   let unlisted = 0;
-  try {
-    for await (const rows of log.rowTexts(start)) {
-      const live = rows.filter(([, json]) => !(JSON.parse(json) as TaskRow).deleted);
-      if ((await index.tasks(live.map(([key]) => key.slice(start.length)))).length !== live.length) return false;
-      unlisted += live.length;
-    }
-    for await (const page of index.list.scan()) unlisted -= page.length;
-    return unlisted === 0;
-  } catch (error) {
-    if (!hasCode(error, "STORAGE_ERROR")) throw error;
-    return false;
+  for await (const rows of log.rowTexts(start)) {
+    const live = rows.filter(([, json]) => !(JSON.parse(json) as TaskRow).deleted);
+    if ((await index.tasks(live.map(([key]) => key.slice(start.length)))).length !== live.length) return false;
+    unlisted += live.length;
   }
+  for await (const page of index.list.scan()) unlisted -= page.length;
+  return unlisted === 0;
 }
 
 /** Compares a replica with a log that is being checked from its first entry, while other processes go on writing. */
@@ -103,7 +98,8 @@ export class ReplicaCheck {
       if (wrong) damaged(`the row ${wrong.key}`);
       if ((await unopenable(replica, replica.keys.prefix)).length > 0) damaged("one of the project's keys");
       if ((await unopenable(replica, replica.indexPrefix)).length > 0) damaged("its index");
-      if ((await replica.indexIsCurrent()) && !(await indexHolds(replica))) damaged("its index");
+      if ((await replica.indexIsCurrent()) && !(await indexHolds(replica).catch(ignoring("STORAGE_ERROR"))))
+        damaged("its index");
       return true;
     });
   }

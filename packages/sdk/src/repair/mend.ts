@@ -7,7 +7,6 @@ import {
   isMainPhrase,
   provenDevice,
   ROLES,
-  suggest,
 } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import { rosterOf } from "../people/roster.ts";
@@ -15,18 +14,14 @@ import type { Project } from "../project/project.ts";
 import { landThrough } from "../project/writing.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { formatHead } from "../sync/heads.ts";
+import { suggestRepair } from "../sync/pull.ts";
 import { adopt, objection } from "./adopt.ts";
 import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, unappliedRemovals } from "./branches.ts";
 import type { Fork } from "./replay.ts";
 
-/** A run of entries that a repair gives up. */
-export interface Branch {
-  first: Head;
-  last: Head;
-}
-
+/** @param branch - The run of entries that the repair gives up. */
 export function repairIntents(
-  branch: Branch,
+  branch: { first: Head; last: Head },
   devices: ChangeOf<"log.repair">["devices"] = [],
   others: Change[] = [],
 ): Intent[] {
@@ -104,11 +99,7 @@ export async function mendFork(project: Project): Promise<void> {
       return fail(
         "FORBIDDEN",
         `Others have written to ${project.name} since the relay lost data, so its history has forked.`,
-        suggest("Ask someone who is an owner on both branches to run", "sync", {
-          repair: true,
-          project: project.id,
-          branch: name,
-        }),
+        suggestRepair("Ask someone who is an owner on both branches to run", { project: project.id, branch: name }),
       );
     });
   await landThrough(project, branch, plan);

@@ -1,4 +1,4 @@
-import { fail, type Head, hasCode, lazy, OpenMatesError, suggest, type Transport } from "@openmates/protocol";
+import { fail, hasCode, lazy, OpenMatesError, suggest, type Transport } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { textOrNone } from "../people/records.ts";
 import { rosterOf } from "../people/roster.ts";
@@ -7,8 +7,9 @@ import type { Project } from "../project/project.ts";
 import { landThrough } from "../project/writing.ts";
 import { heldAccess } from "../replica/access.ts";
 import { RecordType } from "../replica/records.ts";
-import { pull } from "../sync/pull.ts";
+import { pull, suggestRepair } from "../sync/pull.ts";
 import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
+import { ignoring } from "../util/ignoring.ts";
 import { copyBlobs, headOn, upload } from "./upload.ts";
 
 /** The address that a `log.move` leads to, under the id `relay`. */
@@ -41,14 +42,17 @@ async function leaveEmbedded(project: Project, address: RelayAddress, target: Tr
   // With other processes shut out, nothing can land on the embedded relay between the last upload and the switch.
   await project.settleAt(address, async (transaction) => {
     const access = heldAccess(transaction, project.owner);
-    const pin = (): Promise<Head> => access.read(({ log }) => log.head());
-    await pull({ ...connection, access }, await pin());
+    await pull({ ...connection, access });
     await upload(project, access, target);
     await copyBlobs(project, access, { source, target, after: upTo });
-    await pull({ ...connection, access, transport: target }, await pin());
+    await pull({ ...connection, access, transport: target });
   });
   await finishLeaving(project);
   await project.catchUp();
+}
+
+function warnOfFiles({ session, name }: Project, message: string, purpose: string): void {
+  session.notify("warning", message, suggestRepair(purpose, { project: name }));
 }
 
 /** Finishes the move that entry `moving` began. Any device may, so the one that began it can crash at any point. */
@@ -60,17 +64,13 @@ async function arrive(project: Project, address: RelayAddress, moving: number): 
     // Before the entries, so that a relay which has those has the blobs too. A repair fetches any that fail here.
     await copyBlobs(project, project.local, { source, target, after: seq }).catch((error) => {
       if (!(error instanceof OpenMatesError)) throw error;
-      project.session.notify(
-        "warning",
-        `Some files were not moved: ${error.message}`,
-        suggest("To fetch them", "sync", { repair: true, project: project.name }),
-      );
+      warnOfFiles(project, `Some files were not moved: ${error.message}`, "To fetch them");
     });
     await upload(project, project.local, target);
   }
   await project.settleAt(address);
   const connection = await project.connect();
-  await pull(connection, await project.head());
+  await pull(connection);
   await landThrough(project, connection, async (view) =>
     (await view.state()).moving === moving ? [{ type: "change", change: { type: "log.arrive" } }] : [],
   );
@@ -102,12 +102,8 @@ export async function followMove(project: Project): Promise<void> {
 
 /** Whether the relay that a project is leaving still answers, with its log intact. */
 async function stillServes(project: Project): Promise<boolean> {
-  try {
-    return (await project.catchUp()).online;
-  } catch (error) {
-    if (hasCode(error, "INTEGRITY_ERROR", "RELAY_UNREACHABLE", "PROJECT_NOT_FOUND")) return false;
-    throw error;
-  }
+  const contact = await project.catchUp().catch(ignoring("INTEGRITY_ERROR", "RELAY_UNREACHABLE", "PROJECT_NOT_FOUND"));
+  return contact?.online ?? false;
 }
 
 /** Whether the project's own relay has gone, and the one at `address` has it. */
@@ -133,10 +129,8 @@ async function announce(project: Project, address: RelayAddress, target: Transpo
 
 /** Follows the project to a relay with no word from the old one, and gives that relay what it lacks. */
 async function switchAlone(project: Project, address: RelayAddress, target: Transport): Promise<void> {
-  await upload(project, project.local, target).catch((error) => {
-    // The sync below takes up a repair of this fork, or says how to make one.
-    if (!hasCode(error, "UNKNOWN_HEAD")) throw error;
-  });
+  // The sync below takes up a repair of a fork, or says how to make one.
+  await upload(project, project.local, target).catch(ignoring("UNKNOWN_HEAD"));
   await project.settleAt(address);
   await project.sync();
 }
@@ -161,11 +155,7 @@ export async function moveProject(project: Project, address: RelayAddress): Prom
     const { missing } = await copyBlobs(project, project.local, { source: undefined, target });
     if (missing.length > 0) {
       const lost = `${missing.length} of the files of ${project.name} stayed on the old relay.`;
-      project.session.notify(
-        "warning",
-        lost,
-        suggest("If that comes back, fetch them with", "sync", { repair: true, project: project.name }),
-      );
+      warnOfFiles(project, lost, "If that comes back, fetch them with");
     }
     return Object.values(roster).flatMap(({ devices }) => devices).length === 1;
   }

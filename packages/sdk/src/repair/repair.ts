@@ -1,7 +1,8 @@
-import { fail, hasCode, OpenMatesError, rowKey, shortId, suggest, type Transport } from "@openmates/protocol";
+import { fail, hasCode, OpenMatesError, rowKey, shortId, type Transport } from "@openmates/protocol";
 import { filesOf } from "../blobs/files.ts";
 import type { Project } from "../project/project.ts";
 import { parseHead } from "../sync/heads.ts";
+import { suggestRepair } from "../sync/pull.ts";
 import { mendFork, repairIntents } from "./mend.ts";
 import { copyBlobs, headOn, type NamedBlob, upload } from "./upload.ts";
 
@@ -42,7 +43,7 @@ async function restoreLog(project: Project): Promise<Omit<RepairReport, "missing
       return fail(
         "FORBIDDEN",
         `The history of ${project.name} has forked, and the relay's branch is from before this device joined.`,
-        suggest("Ask an owner to run", "sync", { repair: true }),
+        suggestRepair("Ask an owner to run"),
       );
     });
     report.uploaded += uploaded;
@@ -62,13 +63,8 @@ async function abandonUnseen(project: Project, name: string): Promise<boolean> {
     async plan({ log }) {
       if (await log.row(rowKey.repair(first.hash))) return [];
       const ours = await log.hashAt(first.seq);
-      return ours === undefined || ours === first.hash
-        ? fail(
-            "INVALID_STATE",
-            "That branch has not forked from this project.",
-            suggest("On its device, run again", "sync", { repair: true }),
-          )
-        : repairIntents({ first, last });
+      if (ours !== undefined && ours !== first.hash) return repairIntents({ first, last });
+      fail("INVALID_STATE", "That branch has not forked from this project.", suggestRepair("On its device, run again"));
     },
     result: async (_view, changes) => changes.length > 0,
   });
@@ -88,8 +84,7 @@ function nameFiles(project: Project, missing: NamedBlob[]): Promise<MissingFile[
   return project.local.read(async (view) => {
     const named: MissingFile[] = [];
     for (const { owner, blob } of missing) {
-      const comment = await view.log.row(rowKey.comment(owner.subject, owner.item));
-      const event = comment && (await view.log.event(owner.subject, comment.at));
+      const event = await view.comment(owner.subject, owner.item);
       const file = event && (await filesOf(view, event)).find((other) => other.blob.hash === blob.hash);
       const task = await view.log.row(rowKey.task(owner.subject));
       if (file && task) named.push({ short_id: shortId(task.number), name: file.attachment.name });

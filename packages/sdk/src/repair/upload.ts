@@ -12,16 +12,13 @@ import {
 import { hasBlob } from "../blobs/transfer.ts";
 import type { Project } from "../project/project.ts";
 import type { Access } from "../replica/access.ts";
+import { ignoring } from "../util/ignoring.ts";
 
 const PAST_ANY_LOG = 2 ** 31 - 1;
 
 export async function headOn(target: Transport, project: string): Promise<Head> {
-  try {
-    return (await target.pull(project, PAST_ANY_LOG)).head;
-  } catch (error) {
-    if (hasCode(error, "PROJECT_NOT_FOUND")) return EMPTY_HEAD;
-    throw error;
-  }
+  const page = await target.pull(project, PAST_ANY_LOG).catch(ignoring("PROJECT_NOT_FOUND"));
+  return page?.head ?? EMPTY_HEAD;
 }
 
 /** Sends a relay the entries that it lacks, byte for byte, and counts them. `UNKNOWN_HEAD` means that it has forked. */

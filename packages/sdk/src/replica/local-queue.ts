@@ -1,5 +1,5 @@
 import { randomBytes, toHex } from "@openmates/crypto";
-import { sortable, withPrefix } from "../store/store.ts";
+import { type KeyRange, sortable, type Value, withPrefix } from "../store/store.ts";
 import type { ProjectView } from "./view.ts";
 
 export type Named<Item> = Item & { name: string };
@@ -17,27 +17,21 @@ export class LocalQueue<Item extends object> {
 
   /** @param after - Only the items behind the one with this name. */
   async list(replica: ProjectView, after?: string): Promise<Named<Item>[]> {
-    const range = withPrefix(this.#prefix(replica));
-    const found = await replica.log.transaction.range(after ? { ...range, from: `${after} ` } : range);
+    const found = await this.#range(replica, after ? { from: `${after} ` } : {});
     return found.map(([name, sealed]) => ({ ...replica.vault.open<Item>(name, sealed), name }));
   }
 
   /** Tells what is there without opening it. */
   async names(replica: ProjectView): Promise<string[]> {
-    return (await replica.log.transaction.range(withPrefix(this.#prefix(replica)))).map(([name]) => name);
+    return (await this.#range(replica)).map(([name]) => name);
   }
 
   async isEmpty(replica: ProjectView): Promise<boolean> {
-    return (await replica.log.transaction.range({ ...withPrefix(this.#prefix(replica)), limit: 1 })).length === 0;
+    return (await this.#range(replica, { limit: 1 })).length === 0;
   }
 
   async lastName(replica: ProjectView): Promise<string | undefined> {
-    const [last] = await replica.log.transaction.range({
-      ...withPrefix(this.#prefix(replica)),
-      reverse: true,
-      limit: 1,
-    });
-    return last?.[0];
+    return (await this.#range(replica, { reverse: true, limit: 1 }))[0]?.[0];
   }
 
   /** Undefined if another process has taken it out. */
@@ -72,6 +66,10 @@ export class LocalQueue<Item extends object> {
     const items = await this.list(replica);
     for (const item of items) await this.remove(replica, item);
     return items;
+  }
+
+  #range(replica: ProjectView, range?: Partial<KeyRange>): Promise<[string, Value][]> {
+    return replica.log.transaction.range({ ...withPrefix(this.#prefix(replica)), ...range });
   }
 
   #put({ log, vault }: ProjectView, { name, ...item }: Named<Item>): Promise<void> {

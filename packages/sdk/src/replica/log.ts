@@ -192,15 +192,8 @@ export class StoredLog implements LogSource {
 
   /** The numbers of the entries in which this device's account changed tasks, newest first. */
   async *ownEntries(): AsyncGenerator<number> {
-    const range = { from: this.#ownKey(0), reverse: true, limit: 20 };
-    for (let seq = (await this.head()).seq + 1; ; ) {
-      const found = await this.transaction.range({ ...range, to: this.#ownKey(seq) });
-      if (found.length === 0) return;
-      for (const [, text] of found) {
-        seq = Number(text);
-        yield seq;
-      }
-    }
+    const range = { from: this.#ownKey(0), to: this.#ownKey((await this.head()).seq + 1), reverse: true, limit: 20 };
+    for await (const found of scanRange(this.transaction, range)) for (const [, text] of found) yield Number(text);
   }
 
   /** The changes of the commit in which an intent landed, if it has. */
@@ -267,14 +260,9 @@ export class StoredLog implements LogSource {
     { beyond, limit = 200, reverse }: EventRange,
   ): AsyncGenerator<LogEvent> {
     const range = { ...withPrefix(this.#filePrefix(subject, file)), limit, reverse };
-    for (let last = beyond; ; ) {
-      if (last && reverse) range.to = this.#eventKey(subject, file, last);
-      else if (last) range.from = `${this.#eventKey(subject, file, last)}!`;
-      const events = (await this.transaction.range(range)).map(([, value]) => decodeEvent(value));
-      yield* events;
-      if (events.length < limit) return;
-      last = events.at(-1)?.at;
-    }
+    if (beyond && reverse) range.to = this.#eventKey(subject, file, beyond);
+    else if (beyond) range.from = `${this.#eventKey(subject, file, beyond)}!`;
+    for await (const found of scanRange(this.transaction, range)) yield* found.map(([, value]) => decodeEvent(value));
   }
 
   /** Stores checked entries, erases what they delete, and moves the pin. */

@@ -3,19 +3,19 @@ import type { Vault } from "../store/vault.ts";
 /** Holds the cards and the searchable texts of about 10,000 tasks. */
 const MOST_PAGES = 200;
 
-interface Opened {
+interface Opened<Item = unknown> {
   stamp: string;
-  items?: unknown[];
+  items?: Item[];
 }
 
 const caches = new WeakMap<Vault, Map<string, Opened>>();
 
 /**
- * A session's memory of one index page, valid while the page has this stamp. Items are kept only from the second
- * reading on, so a command that runs once, or a scan of more pages than fit, holds on to nothing.
+ * A session's memory of one index page, valid while the page has this stamp. There is none until the second
+ * reading, so a command that runs once, or a scan of more pages than fit, holds on to nothing.
  * Readers share the items, and must not change them.
  */
-export function rememberedPage<Item>(vault: Vault, name: string, stamp: string) {
+export function rememberedPage<Item>(vault: Vault, name: string, stamp: string): Opened<Item> | undefined {
   const cache = caches.get(vault) ?? new Map<string, Opened>();
   caches.set(vault, cache);
   const earlier = cache.get(name);
@@ -23,13 +23,5 @@ export function rememberedPage<Item>(vault: Vault, name: string, stamp: string) 
   cache.delete(name);
   cache.set(name, page);
   if (cache.size > MOST_PAGES) cache.delete(cache.keys().next().value as string);
-  function keep(items: Item[]): Item[] {
-    page.items = items;
-    return items;
-  }
-  return {
-    items: page.items as Item[] | undefined,
-    /** Undefined on a first reading. */
-    keep: page === earlier ? keep : undefined,
-  };
+  return page === earlier ? (page as Opened<Item>) : undefined;
 }

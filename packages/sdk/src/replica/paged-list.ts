@@ -125,11 +125,12 @@ export class PagedList<Item extends Keyed> {
 
   async #page([, id, , stamp]: PageRef, needles?: string[]): Promise<Item[]> {
     const name = this.#pageName(id);
-    const { items, keep } = rememberedPage<Item>(this.#vault, name, stamp);
-    if (items) return items;
+    const kept = rememberedPage<Item>(this.#vault, name, stamp);
+    if (kept?.items) return kept.items;
     const json = await this.#pageText(name);
-    if (keep) return keep(JSON.parse(json));
-    return JSON.parse(needles ? linesWith(json, needles) : json);
+    const items: Item[] = JSON.parse(needles && !kept ? linesWith(json, needles) : json);
+    if (kept) kept.items = items;
+    return items;
   }
 
   async #pageText(name: string): Promise<string> {

@@ -62,12 +62,8 @@ export class RecordType<Value extends object = object, Input extends object = Va
     const range = { reverse: !oldestFirst, limit: VERSIONS_AT_ONCE };
     let believes: BelievedFrom<Value> | undefined;
     for await (const event of view.log.events(this.subject(id), range)) {
-      const {
-        at: [seq],
-        time,
-        account,
-        change,
-      } = event;
+      const { time, account, change } = event;
+      const [seq] = event.at;
       if (seq < since) return;
       const value = schema().safeParse(await view.open(event, "record")).data;
       if (!value) continue;

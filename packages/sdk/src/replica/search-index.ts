@@ -125,7 +125,6 @@ export class SearchIndex {
     const rows = await replica.log.rows(
       comments.flatMap(([task, comment]) => [rowKey.task(task), rowKey.comment(task, comment)]),
     );
-    const rowOf = (task: string): TaskRow => rows.get(rowKey.task(task)) as TaskRow;
     const items = new Map<string, Item>();
 
     const tasks = await replica.index.tasks(edited);
@@ -141,7 +140,7 @@ export class SearchIndex {
     for (const [index, [task, comment]] of comments.entries()) {
       const event = events[index];
       const content = event && (await replica.open(event, "comment"));
-      const key = taskKey(rowOf(task).number) + comment;
+      const key = taskKey((rows.get(rowKey.task(task)) as TaskRow).number) + comment;
       if (content) items.set(key, [key, fold(content.message)]);
     }
     return items;

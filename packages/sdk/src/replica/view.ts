@@ -9,6 +9,7 @@ import {
   fits,
   type GrantedAi,
   type Head,
+  isCurrentDevice,
   type LogRow,
   type MemberRow,
   ownerOf,
@@ -20,6 +21,7 @@ import {
   subjectKey,
   subjectOf,
   type TaskRow,
+  whyShutOut,
 } from "@openmates/protocol";
 import { CONTENT_SCHEMAS, type Content, type ContentPurpose, nestsTooDeep } from "../model/content.ts";
 import type { ProjectId, TaskId } from "../model/ids.ts";
@@ -236,6 +238,12 @@ export class ProjectView {
   /** What the rules know of an account that is or was a member. */
   memberState(account: string): Promise<MemberRow | undefined> {
     return this.log.row(rowKey.member(account));
+  }
+
+  /** @internal Why this device no longer follows the log, if it does not. */
+  async shutOut(): Promise<string | undefined> {
+    const [member, device] = [await this.memberState(this.account), await this.deviceState(this.device)];
+    return device && !isCurrentDevice(device, member) ? whyShutOut(member, device) : undefined;
   }
 
   /** The account that a device belongs to, or belonged to. */

@@ -1,4 +1,5 @@
 import {
+  type Advice,
   fail,
   type Head,
   hasCode,
@@ -22,10 +23,14 @@ export interface Connection {
   progress(done: number, total: number): void;
 }
 
+export function suggestRepair(purpose: string, input?: { project: string; branch?: string }): Advice {
+  return suggest(purpose, "sync", { repair: true, ...input });
+}
+
 /** Refuses a relay that lacks what this device has verified, at entry `seq` if one is to blame. */
 export function failAsLost(reason: string, seq?: number): never {
   const message = `${seq === undefined ? reason : integrityError(seq, reason).message} Nothing on this device was changed.`;
-  return fail("INTEGRITY_ERROR", message, suggest("If the relay lost data, run", "sync", { repair: true }));
+  return fail("INTEGRITY_ERROR", message, suggestRepair("If the relay lost data, run"));
 }
 
 const OTHER_HISTORY = "The relay has another history than this device has verified.";
@@ -135,6 +140,8 @@ export async function absorb(connection: Connection, asked: Head, first: Page): 
   }
 }
 
-export async function pull(connection: Connection, pin: Head): Promise<void> {
+/** @param from - The pin, if the caller has read it already. */
+export async function pull(connection: Connection, from?: Head): Promise<void> {
+  const pin = from ?? (await connection.access.read((replica) => replica.head()));
   await absorb(connection, pin, await expectingLog(pin, connection.transport.pull(connection.project, pin.seq)));
 }

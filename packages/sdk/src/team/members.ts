@@ -1,4 +1,4 @@
-import { fail, type Role, type Seat, suggest } from "@openmates/protocol";
+import { fail, type Role, suggest } from "@openmates/protocol";
 import { PROFILE } from "../people/records.ts";
 import {
   isReservedName,
@@ -29,21 +29,18 @@ export interface MemberInfo {
   expires_at: number | null;
 }
 
-async function presentMember(view: ProjectView, account: string, seat: Seat): Promise<MemberInfo> {
-  return {
-    account_id: account,
-    name: await memberName(view, account),
-    role: seat.role,
-    you: account === view.account,
-    devices: seat.devices.length,
-    expires_at: seat.token?.expires ?? null,
-  };
-}
-
 export async function listMembers(view: ProjectView): Promise<MemberInfo[]> {
   const members: MemberInfo[] = [];
-  for (const [account, seat] of Object.entries(await rosterOf(view)))
-    members.push(await presentMember(view, account, seat));
+  for (const [account, seat] of Object.entries(await rosterOf(view))) {
+    members.push({
+      account_id: account,
+      name: await memberName(view, account),
+      role: seat.role,
+      you: account === view.account,
+      devices: seat.devices.length,
+      expires_at: seat.token?.expires ?? null,
+    });
+  }
   return members;
 }
 
@@ -106,17 +103,14 @@ export async function removeMember(
   return { removed, head: formatHead(head) };
 }
 
-export function changeRole(project: Project, typed: string, role: Role): Promise<MemberInfo> {
-  let member: MemberInfo;
-  return project.write({
-    queue: false,
-    async plan(view) {
-      member = await requireMember(view, typed);
-      const change = { type: "member.role", account: member.account_id, role } as const;
-      return member.role === role ? [] : [{ type: "change", change }];
-    },
-    result: async () => ({ ...member, role }),
+export async function changeRole(project: Project, typed: string, role: Role): Promise<MemberInfo> {
+  let member!: MemberInfo;
+  await project.land(async (view) => {
+    member = await requireMember(view, typed);
+    const change = { type: "member.role", account: member.account_id, role } as const;
+    return member.role === role ? [] : [{ type: "change", change }];
   });
+  return { ...member, role };
 }
 
 /** Lands the name in one project, keeping whatever else the profile holds. */

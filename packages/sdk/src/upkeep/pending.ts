@@ -1,9 +1,24 @@
-import { hasCode, OpenMatesError } from "@openmates/protocol";
+import { fail, hasCode, OpenMatesError } from "@openmates/protocol";
+import { fetchLog, listProject } from "../account/fetch-log.ts";
 import { reconcile } from "../account/reconcile.ts";
-import { takeOnToken } from "../account/token-session.ts";
+import { decodeCode } from "../codes/code.ts";
 import { attendInvitation } from "../joining/admission.ts";
 import { attendJoining } from "../joining/joining.ts";
 import type { Session } from "../project/session.ts";
+
+/** Fetches a token's one project, on its first use with this store. */
+async function takeOnToken(session: Session, token: string): Promise<void> {
+  const { log, head, url } = decodeCode("token", token);
+  // Whoever made the token had allowed its relay, and passing it on is the same choice.
+  const fetched = await fetchLog(session, { id: log, head, relay: { url, insecure: true } }).catch((error) => {
+    if (hasCode(error, "PROJECT_NOT_FOUND"))
+      fail("FORBIDDEN", "The relay does not know this token. Ask for a new one.");
+    throw error;
+  });
+  await session.updateCatalog(async (catalog, transaction) => {
+    catalog.defaultProject = (await listProject(catalog, transaction, fetched)).id;
+  });
+}
 
 /** Finishes what waits on another device or was cut short. None of it may fail the command that it rides on. */
 export async function attendPending(session: Session, admits = (): boolean => true): Promise<void> {

@@ -3,12 +3,10 @@ import { reconcile } from "../account/reconcile.ts";
 import { confirmationFor } from "../codes/code.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
-import { shutOut } from "../replica/standing.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { followRename } from "../team/settings.ts";
 import { soundKey } from "../writes/draft.ts";
-import type { SyncOptions } from "./sync-report.ts";
-import { type SyncReport, syncProjects } from "./sync-report.ts";
+import { type SyncOptions, type SyncReport, syncProjects } from "./sync-report.ts";
 
 /** A finished sync. */
 export interface SyncResult {
@@ -19,7 +17,7 @@ export interface SyncResult {
 /** What `sync` does for a project beyond fetching: a new key if one is due, its name, and word of a removal. */
 async function upkeep(project: Project): Promise<void> {
   const { session, name } = project;
-  const reason = await project.local.read(shutOut);
+  const reason = await project.local.read((view) => view.shutOut());
   if (reason) return session.notify("warning", `${name}: ${reason}`);
   const isDue = async (view: ProjectView): Promise<boolean> => !(await soundKey(view, session.now()));
   if (await project.local.read(isDue)) {

@@ -3,7 +3,7 @@ import type { Body, Card } from "../model/content.ts";
 import type { CreateIntent, EditIntent, Intent, Write } from "../model/intents.ts";
 import { compactCard, mergeCard, mergeText } from "../model/merge.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { Draft } from "./draft.ts";
+import { Draft, soundKey } from "./draft.ts";
 
 /** A task as the draft has left it so far. */
 interface Working {
@@ -18,12 +18,10 @@ interface Working {
 /** Turns intents into changes, each against the version that the replica or an earlier intent left. */
 class Composer {
   readonly #draft: Draft;
-  readonly #replica: ProjectView;
   readonly #tasks = new Map<string, Working>();
 
   constructor(draft: Draft) {
     this.#draft = draft;
-    this.#replica = draft.replica;
   }
 
   async add(intent: Intent): Promise<void> {
@@ -44,7 +42,7 @@ class Composer {
       }
       case "record": {
         const { kind, id, value, ifVersion, blobs } = intent;
-        const base = ifVersion ?? (await this.#replica.log.row(rowKey.record(kind, id)))?.version ?? 0;
+        const base = ifVersion ?? (await draft.replica.log.row(rowKey.record(kind, id)))?.version ?? 0;
         if (value === null) return draft.add({ type: "record.delete", kind, id, base });
         return draft.addSealed({ type: "record.put", kind, id, base, blobs }, { record: value });
       }
@@ -92,7 +90,7 @@ class Composer {
     const leavesBlocked = working.status === "blocked" && (intent.status ?? "blocked") !== "blocked";
     const assigns = intent.assignee !== undefined;
     if (!intent.set && !intent.add && !intent.remove && !leavesBlocked && !assigns) return undefined;
-    const current = working.card ?? (await this.#replica.current(intent.task, "card")).content ?? { title: "" };
+    const current = working.card ?? (await this.#draft.replica.current(intent.task, "card")).content ?? { title: "" };
     const set = { ...(assigns && { importedAi: null }), ...intent.set, ...(leavesBlocked && { blocked: null }) };
     working.card = mergeCard(current, { ...intent, set });
     return JSON.stringify(working.card) === JSON.stringify(current) ? undefined : working.card;
@@ -100,7 +98,7 @@ class Composer {
 
   async #editedBody(working: Working, { task, description, body }: EditIntent): Promise<Body | undefined> {
     if (!description && !body) return undefined;
-    const { content } = await this.#replica.current(task, "body");
+    const { content } = await this.#draft.replica.current(task, "body");
     const current = working.description ?? content?.description ?? "";
     working.description = description ? (await mergeText(current, description)).text : current;
     return working.description === current && !body
@@ -111,7 +109,7 @@ class Composer {
   async #working(task: string): Promise<Working> {
     const known = this.#tasks.get(task);
     if (known) return known;
-    const row = await this.#replica.log.row(rowKey.task(task));
+    const row = await this.#draft.replica.log.row(rowKey.task(task));
     if (!row || row.deleted) fail("TASK_NOT_FOUND", `${row ? shortId(row.number) : task} has been deleted.`);
     const working = { name: shortId(row.number), version: row.version, status: row.status, assignee: row.assignee };
     this.#tasks.set(task, working);
@@ -121,7 +119,8 @@ class Composer {
 
 /** Seals a write against the replica as it stands. The draft has no changes if the write would alter nothing. */
 export async function compose(replica: ProjectView, write: Write): Promise<Draft> {
-  const draft = await Draft.begin(replica, write);
+  const draft = new Draft(replica, write, await replica.head(), (await replica.state()).epoch);
+  draft.key = await soundKey(replica, write.time);
   const composer = new Composer(draft);
   const { seen } = write;
   const intents =

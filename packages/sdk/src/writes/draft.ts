@@ -58,18 +58,12 @@ export class Draft {
   readonly #seen: Head;
   #bytes = 0;
 
-  private constructor(replica: ProjectView, write: Write, seen: Head, epoch: number) {
+  /** @param seen - The replica's head, where `epoch` is the newest. */
+  constructor(replica: ProjectView, write: Write, seen: Head, epoch: number) {
     this.replica = replica;
     this.#write = write;
     this.#seen = seen;
     this.epoch = epoch;
-  }
-
-  static async begin(replica: ProjectView, write: Write): Promise<Draft> {
-    const { epoch } = await replica.state();
-    const draft = new Draft(replica, write, await replica.log.head(), epoch);
-    draft.key = await soundKey(replica, write.time);
-    return draft;
   }
 
   get commit(): Commit {

@@ -1,5 +1,6 @@
 import { hashFields } from "@openmates/crypto";
 import { type ErrorCode, hasCode, OpenMatesError, rowKey, suggest } from "@openmates/protocol";
+import { hasBlob } from "../blobs/transfer.ts";
 import { type Intent, subjectOfIntent, type Write } from "../model/intents.ts";
 import type { Named } from "../replica/local-queue.ts";
 import type { Replica } from "../replica/replica.ts";
@@ -7,7 +8,6 @@ import { untold } from "../sync/notices.ts";
 import type { Connection } from "../sync/pull.ts";
 import { compose } from "./compose.ts";
 import { isVerdict, land } from "./land.ts";
-import { dropLostFiles } from "./lost-files.ts";
 import { orphaned, queued, rejected } from "./outbox.ts";
 
 /** These are faults of the relay or this device, which a caller must hear of. Any other is the relay's refusal. */
@@ -70,9 +70,8 @@ async function prune(replica: Replica, name: string): Promise<void> {
   }
   const whole = groups.size < 2 || sound.length === write.intents.length;
   if (whole) await setAside(replica, write, refusal);
-  await (whole || sound.length === 0
-    ? queued.remove(replica, write)
-    : queued.replace(replica, { ...write, intents: sound }));
+  if (whole || sound.length === 0) await queued.remove(replica, write);
+  else await queued.replace(replica, { ...write, intents: sound });
 }
 
 /** The writes to send, in order, with those whose task has come back. */
@@ -87,6 +86,35 @@ async function due({ access }: Connection): Promise<string[]> {
     });
   }
   return access.read((replica) => queued.names(replica));
+}
+
+/** A write that waited goes without the files that the relay lost or let expire. Says whether any were. */
+async function dropLostFiles({ project, access, transport }: Connection, write: Named<Write>): Promise<boolean> {
+  const lost: string[] = [];
+  for (const intent of write.intents) {
+    if (intent.type === "record") {
+      const owner = { subject: subjectOfIntent(intent), item: "" };
+      for (const blob of intent.blobs ?? []) {
+        if (await hasBlob(transport, project, owner, blob)) continue;
+        intent.blobs = intent.blobs?.filter((other) => other !== blob);
+        lost.push(`one of ${owner.subject}`);
+      }
+    }
+    if (intent.type !== "comment") continue;
+    for (const file of intent.files ?? []) {
+      if (await hasBlob(transport, project, { subject: intent.task, item: intent.comment }, file.blob)) continue;
+      intent.files = intent.files?.filter((other) => other !== file);
+      lost.push(file.name);
+    }
+  }
+  if (lost.length === 0) return false;
+  await access.write(async (replica) => {
+    if (!(await queued.get(replica, write.name))) return;
+    await queued.replace(replica, write);
+    const message = `A queued write goes without these files, which the relay no longer has: ${lost.join(", ")}`;
+    await untold.add(replica, { kind: "warning", message });
+  });
+  return true;
 }
 
 async function send(connection: Connection, first: Named<Write>): Promise<void> {

@@ -33,10 +33,8 @@ const RULE_REFUSALS: ErrorCode[] = [
 
 /** Whether an error from composing a write says that it cannot apply, as opposed to not here or not now. */
 export function isVerdict(error: unknown): error is OpenMatesError {
-  return (
-    error instanceof OpenMatesError &&
-    !["STORAGE_ERROR", "LOCK_TIMEOUT", "UPGRADE_REQUIRED", "PROJECT_MOVED"].includes(error.code)
-  );
+  if (hasCode(error, "STORAGE_ERROR", "LOCK_TIMEOUT", "UPGRADE_REQUIRED", "PROJECT_MOVED")) return false;
+  return error instanceof OpenMatesError;
 }
 
 /** One write, as its sender repeats it until it lands. */
@@ -98,6 +96,6 @@ export async function land<T>(connection: Connection, job: WriteJob<T>): Promise
     if (attempt === 0) continue;
     await pause(Math.random() * Math.min(2 ** attempt * 5, 500));
     // What it knew before the pause is stale by now, and would lose again.
-    await pull(connection, await connection.access.read((replica) => replica.log.head()));
+    await pull(connection);
   }
 }
