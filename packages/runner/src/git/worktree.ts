@@ -229,8 +229,7 @@ export class Worktree {
         const pointer = join(folder, "gitdir");
         return existsSync(pointer) && resolve(folder, readFileSync(pointer, "utf8").trim()) === join(this.path, ".git");
       });
-    if (!own)
-      fail("INVALID_STATE", `${this.path} is not a worktree of this repository. Transition it away, then try again.`);
+    if (!own) fail("INVALID_STATE", `${this.path} is not a worktree of this repository. Move it away, then try again.`);
     return { cwd: this.path, env: { GIT_DIR: own, GIT_COMMON_DIR: common, GIT_WORK_TREE: this.path } };
   }
 

@@ -41,7 +41,7 @@ export function callerFor({ agent, thread, id }: StoredRun): Caller {
 }
 
 export function failing(state: "failed" | "timed_out" | "lost", error: string, next?: NextStep): Transition {
-  const message = `${shorten(error, MESSAGE_CHARACTERS)}\n\nAny worktree stays as it is. Transition the task to todo to try again.`;
+  const message = `${shorten(error, MESSAGE_CHARACTERS)}\n\nAny worktree stays as it is. Move the task to todo to try again.`;
   return {
     run: { state, summary: summaryOf(error), ...(next && { next }) },
     task: { status: "failed", message },
