@@ -32,7 +32,6 @@ export const assistantOperations = {
   "assistant.configure": operation({
     description: "Set the model endpoint that the built-in assistant uses on this computer",
     access: "person",
-    args: [],
     input: () => ({
       url: optional(z.string(), "The endpoint, such as http://localhost:11434/v1. Task text goes there in the clear"),
       model: optional(shortText("model"), "The model's name at that endpoint"),
@@ -49,15 +48,11 @@ export const assistantOperations = {
     description: "Show the built-in assistant's endpoint and budgets",
     access: "person",
     agentShell: [],
-    args: [],
-    input: () => ({}),
     run: async (_, { session }): Promise<AssistantInfo> => present(await readSettings(session)),
   }),
   "assistant.remove": operation({
     description: "Erase the built-in assistant's endpoint and key from this computer",
     access: "person",
-    args: [],
-    input: () => ({}),
     async run(_, { session }): Promise<AssistantInfo> {
       await saveSettings(session, null);
       return present(undefined);

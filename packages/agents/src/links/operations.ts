@@ -68,7 +68,6 @@ export const linkOperations = {
   prime: operation({
     description: "Show what an agent needs when it starts: its tasks, new answers, and what is ready",
     access: "read",
-    args: [],
     input: () => ({ agent: optional(agent(), "codex or claude-code. By default the one that runs this, else you") }),
     run: async (input, context): Promise<Priming> => (await import("../briefing/prime.ts")).prime(input.agent, context),
   }),

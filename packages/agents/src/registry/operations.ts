@@ -33,8 +33,6 @@ export const agentOperations = {
     description: "List the agents that a runner can start, and which are ready on this computer",
     access: "person",
     agentShell: [],
-    args: [],
-    input: () => ({}),
     run: async (_input, context): Promise<AgentList> => (await handlers()).list(context),
   }),
   "agents.configure": operation({

@@ -26,7 +26,6 @@ export const deviceOperations = {
   "devices.removed": operation({
     description: "List what removed devices wrote that now waits for approval or is paused",
     access: "person",
-    args: [],
     input: () => ({ names: optional(names(), "Only these removed devices: their names, or the starts of their ids") }),
     run: async (input, { session }): Promise<RemovedDeviceList> => (await vouching()).listRemoved(session, input.names),
   }),

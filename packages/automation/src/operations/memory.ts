@@ -9,14 +9,12 @@ export const memoryOperations = {
   "memory.show": operation({
     description: "Show what every agent is told about this project",
     access: "read",
-    args: [],
     input: () => ({ version: count("Show this earlier version") }),
     run: async (input, context): Promise<MemoryResult> => (await memory()).showMemory(input, context),
   }),
   "memory.edit": operation({
     description: "Change the project's memory",
     access: "write",
-    args: [],
     input: () => ({
       text: optional(longText("memory", { blank: true }), "The whole new text"),
       append: optional(longText("line"), "Lines to add at the end"),

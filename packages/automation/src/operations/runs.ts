@@ -55,7 +55,6 @@ export const runOperations = {
   "runs.list": operation({
     description: "List runs, newest first",
     access: "read",
-    args: [],
     input: () => ({
       task: optional(z.string(), "Only this task's"),
       state: optional(several(choice("state", RUN_STATES, { waiting_on_you: "waiting" })), "Only in this state"),
@@ -142,14 +141,12 @@ export const runOperations = {
   "runs.clear": operation({
     description: "Erase every ended run and its output",
     access: "person",
-    args: [],
     input: () => ({ confirm: flag("Required, because this cannot be undone") }),
     run: async (input, context): Promise<RunsDeleted> => (await control()).clearRuns(input, context),
   }),
   "runs.insight": operation({
     description: "Show runs, success rate, time and tokens for each agent and skill",
     access: "read",
-    args: [],
     input: () => ({
       days: optional(z.int().check(z.gte(1), z.lte(36_500)), "Only runs sent in the last so many days"),
     }),
@@ -159,8 +156,6 @@ export const runOperations = {
   "runner.status": operation({
     description: "List the computers that run agents, and the ready work that none will pick up",
     access: "read",
-    args: [],
-    input: () => ({}),
     run: async (_, { project }): Promise<RunnerStatus> => (await import("../runs/status.ts")).status(await project()),
   }),
 };

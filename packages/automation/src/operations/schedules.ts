@@ -43,7 +43,6 @@ export const scheduleOperations = {
     description: "Make a task repeat, by the clock or on each delivery of a webhook",
     access: "person",
     agentShell: AGENT_FIELDS,
-    args: [],
     input: () => ({
       title: about(shortText("title"), "Each task's title"),
       ...scheduleFields(),
@@ -67,8 +66,6 @@ export const scheduleOperations = {
   "schedules.list": operation({
     description: "List the schedules and their next times",
     access: "read",
-    args: [],
-    input: () => ({}),
     run: async (_input, context): Promise<ScheduleList> => (await present()).listSchedules(context),
   }),
   "schedules.show": operation({

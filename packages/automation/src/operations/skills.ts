@@ -21,8 +21,6 @@ export const skillOperations = {
   "skills.list": operation({
     description: "List the project's skills, and the ready-made ones",
     access: "read",
-    args: [],
-    input: () => ({}),
     run: async (_input, context): Promise<SkillList> => (await manage()).listSkills(context),
   }),
   "skills.show": operation({

@@ -21,7 +21,6 @@ export const splitOperations = {
   "splits.list": operation({
     description: "Show how far the split tasks have come",
     access: "read",
-    args: [],
     input: () => ({ task: optional(z.string(), "Only this task"), all: flag("Finished ones too") }),
     run: async (input, { project }): Promise<SplitList> =>
       (await import("../split/present.ts")).listSplits(await project(), input),

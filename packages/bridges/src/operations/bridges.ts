@@ -42,8 +42,6 @@ export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
       description: "List this computer's bridges",
       access: "person",
       agentShell: [],
-      args: [],
-      input: () => ({}),
       run: async (_, { session }): Promise<BridgeList> =>
         (await health()).describeBridges(session, undefined, await runner()),
     }),
@@ -72,8 +70,6 @@ export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
       description: "Keep bridges going until interrupted. A runner does this too",
       access: "person",
       agentShell: [],
-      args: [],
-      input: () => ({}),
       async run(_, { session, signal }): Promise<StoppedBridges> {
         await (await import("../sync/serve.ts")).serveBridges(session, await runner(), signal);
         return {};

@@ -37,7 +37,6 @@ export const bridgeOperations = {
     description: "Export every task, unencrypted",
     access: "person",
     agentShell: ["format", "output"],
-    args: [],
     input: () => ({
       format: optional(
         choice("format", ["json", "csv", "markdown"], { md: "markdown" }),

@@ -4,7 +4,5 @@ import type { DoctorReport } from "./check.ts";
 export const doctor = operation({
   description: "Check keys, relays and agents, and say how to mend each fault",
   access: "read",
-  args: [],
-  input: () => ({}),
   run: async (_, { session }): Promise<DoctorReport> => (await import("./index.ts")).examine(session),
 });

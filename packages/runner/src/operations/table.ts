@@ -47,15 +47,12 @@ export const runnerOperations = (companion?: Companion) => ({
     description: "Merge the memory with its section of this folder's CLAUDE.md and AGENTS.md, both ways",
     access: "person",
     agentShell: [],
-    args: [],
-    input: () => ({}),
     run: async (_input, context): Promise<MemorySync> => (await import("../files/memory-sync.ts")).syncMemory(context),
   }),
   "skills.sync": operation({
     description: "Lay the project's skills into this folder, where agents find them",
     access: "person",
     agentShell: [],
-    args: [],
     input: () => ({ force: flag("Also replace copies that were edited here") }),
     run: async (input, context): Promise<SkillSync> =>
       (await import("../files/skill-folders.ts")).syncSkills(input, context),
@@ -63,7 +60,6 @@ export const runnerOperations = (companion?: Companion) => ({
   "runner.start": operation({
     description: "Let agents work on this computer unattended, until the runner is stopped",
     access: "person",
-    args: [],
     input: () => ({ stack: stack(), background: flag("Start it as a process of its own, and return") }),
     async run(input, context): Promise<RunnerStart> {
       if (input.background) return (await background()).startInBackground(input, context);
@@ -75,14 +71,11 @@ export const runnerOperations = (companion?: Companion) => ({
     description: "Stop this computer's runner. Its runs go on when it next starts",
     access: "person",
     agentShell: [],
-    args: [],
-    input: () => ({}),
     run: async (_, { session }): Promise<RunnerStop> => (await background()).stopRunner(session),
   }),
   "runner.install": operation({
     description: "Make the runner a service that starts when you log in",
     access: "person",
-    args: [],
     input: () => ({ stack: stack(), remove: flag("Stop the service and take it away") }),
     run: async (input, context): Promise<RunnerInstallation> =>
       (await import("../service/install.ts")).install(input, context),
@@ -91,7 +84,6 @@ export const runnerOperations = (companion?: Companion) => ({
     description: "Show or set how this computer runs the project's tasks. `none` clears a setting",
     access: "person",
     agentShell: [],
-    args: [],
     input: () => ({
       folder: optional(several(z.string()), "The repository, as PATH or NAME=PATH"),
       check: text("The command that must pass before review. It runs in a sandbox with no network"),
@@ -123,7 +115,6 @@ export const runnerOperations = (companion?: Companion) => ({
     description: "Show or set this computer's limits, which hold over all projects",
     access: "person",
     agentShell: [],
-    args: [],
     input: () => ({
       runs: count("Runs at once (default 2)"),
       minutes: optional(z.number(), "Time at work for each run (default 60)"),

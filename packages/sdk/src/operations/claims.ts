@@ -94,7 +94,6 @@ export const claimOperations = {
   "tasks.claims": operation({
     description: "List claimed tasks, those whose claim has gone quiet first",
     access: "read",
-    args: [],
     input: () => ({ quiet: flag("Only claims that have gone quiet") }),
     async run({ quiet }, { project, session }): Promise<TaskList> {
       return (await project()).read(async (view) => {

@@ -30,7 +30,6 @@ async function linkAndGrant(
 export const createTask = operation({
   description: "Create a task",
   access: "write",
-  args: [],
   envelope: "task",
   input: taskFields,
   async run(input, context): Promise<Task> {

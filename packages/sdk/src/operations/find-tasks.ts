@@ -45,7 +45,6 @@ const listFields = () => ({ limit: count("At most this many"), full: flag("Inclu
 export const readyListing = operation({
   description: "List the tasks that can start now, best first",
   access: "read",
-  args: [],
   input: () => ({ ...readyFields(), ...listFields() }),
   async run({ limit, full, ...filter }, { project, session, onTasks }): Promise<ReadyList> {
     return (await project()).read(async (view) => {
@@ -63,7 +62,6 @@ export const findOperations = {
   "tasks.waves": operation({
     description: "Group open tasks into waves, each of which waits only for those before it",
     access: "read",
-    args: [],
     input: () => ({ ...readyFields(), limit: count("At most this many waves, and this many tasks in each") }),
     async run({ limit, ...filter }, { project, onTasks }): Promise<WavePlan> {
       const { abridge, groupInWaves, openTasks } = await import("../tasks/waves.ts");

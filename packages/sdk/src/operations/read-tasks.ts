@@ -96,7 +96,6 @@ export const readOperations = {
   "tasks.stats": operation({
     description: "Count tasks by status and label, and the work finished on each recent day",
     access: "read",
-    args: [],
     input: () => ({
       days: optional(z.int().check(z.gte(0), z.lte(366)), `How many days to look back (default ${DEFAULT_DAYS})`),
       brief: flag("Leave out the labels, which takes reading every open task"),
@@ -118,7 +117,6 @@ export const readOperations = {
   "tasks.list": operation({
     description: "List open tasks, by priority, due date and position",
     access: "read",
-    args: [],
     input: () => ({
       ...filterFields(),
       sort: optional(choice("sort key", ["priority", ...(Object.keys(SORT_VALUES) as SortKey[])]), "The order"),
@@ -154,7 +152,6 @@ export const readOperations = {
   "tasks.board": operation({
     description: "Show tasks in a column for each status",
     access: "read",
-    args: [],
     input: () => ({
       ...filterFields(),
       search: searchField(),
