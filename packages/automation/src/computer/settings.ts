@@ -28,6 +28,8 @@ export interface Trust {
   mergers?: string[];
   /** Such as `import`. Text with one of these origins counts as its signer's own. */
   origins?: string[];
+  /** Logins on the forge whose review comments and checks may reach an agent. */
+  forgeUsers?: string[];
 }
 
 export interface ProjectSettings {
@@ -41,7 +43,12 @@ export interface ProjectSettings {
   allow?: string[];
   /** Absolute paths in the hidden home folder that agents and checks may read. */
   readable?: string[];
-  mergeMethod?: RunnerSettings["merge_method"];
+  /** The real path of the folder in which new worktrees are made. */
+  worktrees?: string;
+  preview?: string;
+  /** The loopback ports that agents and checks may connect to. */
+  reach?: number[];
+  mergeMethod?: NonNullable<RunnerSettings["merge_method"]>;
   deleteBranch?: boolean;
   publish?: boolean;
   reports?: boolean;

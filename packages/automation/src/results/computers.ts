@@ -74,8 +74,14 @@ export interface RunnerSettings {
   allow: string[];
   /** What agents and checks may read of the home folder, besides the repository and toolchains. */
   readable: string[];
-  /** How pull requests are merged. */
-  merge_method: "merge" | "squash" | "rebase";
+  /** The folder in which new worktrees are made. Null for `.worktrees` in the repository. */
+  worktrees: string | null;
+  /** The command that starts the work's development server for a reviewer. */
+  preview: string | null;
+  /** The loopback ports that agents and checks may connect to. */
+  reach: number[];
+  /** How pull requests are merged. Null for a method that the repository allows. */
+  merge_method: "merge" | "squash" | "rebase" | null;
   /** Whether a branch is deleted once it is merged. */
   delete_branch: boolean;
   /** Whether work is pushed, and its pull request opened, before anyone has approved it. */

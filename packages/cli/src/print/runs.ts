@@ -252,9 +252,12 @@ export function runnerSettingsText({ settings }: { settings: RunnerSettings }): 
     ["Check", lines([settings.check]) || "none"],
     ["Allowed", lines(settings.allow)],
     ["Readable", lines(settings.readable)],
+    ["Reachable ports", settings.reach.join(", ")],
+    ["Preview", lines([settings.preview])],
+    ["Worktrees", lines([settings.worktrees])],
     ["Publish", settings.publish ? "at each hand-in, before review" : "once approved"],
     ["After a merge", settings.delete_branch ? "delete the branch" : "keep the branch"],
-    ["Merge method", settings.merge_method],
+    ["Merge method", settings.merge_method ?? "one that the repository allows"],
     ["Reports", settings.reports ? "on" : "off"],
     ["Notify", lines([settings.notify])],
     [

@@ -1,5 +1,6 @@
-import { existsSync, realpathSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
+import { isInside, realPaths } from "@openmates/agents/sandbox";
 import { computerOf, homeOf } from "@openmates/agents/system";
 import {
   DEFAULT_FOLDER,
@@ -23,6 +24,7 @@ import {
   retryWith,
   suggest,
 } from "@openmates/sdk";
+import { isGitFolder, liesInGitFolder } from "../git/layout.ts";
 import { computerName } from "./name.ts";
 import { parseQuietHours } from "./quiet-hours.ts";
 
@@ -57,7 +59,10 @@ async function present(project: Project, all: Settings): Promise<RunnerSettingsR
       base: own.base ?? null,
       allow: own.allow ?? [],
       readable: own.readable ?? [],
-      merge_method: own.mergeMethod ?? "merge",
+      worktrees: own.worktrees ?? null,
+      preview: own.preview ?? null,
+      reach: own.reach ?? [],
+      merge_method: own.mergeMethod ?? null,
       delete_branch: own.deleteBranch ?? false,
       publish: own.publish ?? false,
       reports: own.reports ?? true,
@@ -78,21 +83,57 @@ function parseFolder(typed: string, cwd: string): [name: string, path: string | 
   const [, name = DEFAULT_FOLDER, given = typed] = /^([A-Za-z0-9][\w.-]{0,99})=(.*)$/s.exec(typed) ?? [];
   if (clears(given)) return [name, undefined];
   const path = resolve(cwd, given);
-  if (!existsSync(resolve(path, ".git"))) fail("INVALID_INPUT", `${path} is not the top folder of a git repository.`);
+  if (!existsSync(resolve(path, ".git")) && !isGitFolder(path))
+    fail("INVALID_INPUT", `${path} is not the top folder of a git repository.`);
   return [name, realpathSync(path)];
 }
 
 /** No shell expands a `~` that is quoted, or that comes from a program. */
-function parseReadable(typed: string, { cwd, env }: Computer): string {
-  const expanded = typed.replace(/^~(?=$|\/)/, () => homeOf(env));
-  const path = resolve(cwd, expanded);
+const pathOf = (typed: string, { cwd, env }: Computer): string =>
+  resolve(
+    cwd,
+    typed.replace(/^~(?=$|\/)/, () => homeOf(env)),
+  );
+
+function parseReadable(typed: string, computer: Computer): string {
+  const path = pathOf(typed, computer);
   return existsSync(path) ? path : fail("INVALID_INPUT", `${path} does not exist.`);
 }
 
-type Changes = Omit<ProjectSettings, "folders" | "trust"> & Pick<Settings, "name" | "notify"> & { folder?: string[] };
+/** Makes the folder, so that one which cannot be used is refused now and not by the next run. */
+function parseWorktrees(typed: string, computer: Computer): string {
+  const path = pathOf(typed, computer);
+  const refuse = (cause: string): never =>
+    fail("INVALID_INPUT", `${path} cannot hold worktrees. ${cause}`, { field: "worktrees" });
+  const names = [path, ...realPaths([path])];
+  if (names.some(liesInGitFolder)) refuse("It is in a git folder, which no run may write.");
+  if (names.some((name) => isInside(name, computer.stateDir, ...realPaths([computer.stateDir]))))
+    refuse("It is in the state folder, which no run may read.");
+  try {
+    mkdirSync(path, { recursive: true });
+    accessSync(path, constants.W_OK);
+  } catch (error) {
+    refuse((error as Error).message);
+  }
+  return realpathSync.native(path);
+}
+
+function parsePort(typed: string | number): number {
+  const port = /^\d+$/.test(String(typed).trim()) ? Number(typed) : 0;
+  return port >= 1 && port <= 65_535
+    ? port
+    : fail("INVALID_INPUT", `"${typed}" is not a port. Give a number from 1 to 65535.`, { field: "reach" });
+}
+
+type Changes = Omit<ProjectSettings, "folders" | "trust" | "reach" | "mergeMethod"> &
+  Pick<Settings, "name" | "notify"> & {
+    folder?: string[];
+    reach?: (string | number)[];
+    mergeMethod?: ProjectSettings["mergeMethod"] | "none";
+  };
 
 export async function configure(
-  { name, notify, folder = [], allow, readable, ...rest }: Changes,
+  { name, notify, folder = [], allow, readable, reach, ...rest }: Changes,
   context: Context,
 ): Promise<RunnerSettingsResult> {
   const project = await context.project();
@@ -102,13 +143,15 @@ export async function configure(
   for (const word of [rest.model, rest.fallbackModel, rest.base]) {
     if (word && !NAME_PATTERN.test(word)) fail("USAGE", `"${word}" is not the name of a model or a branch.`);
   }
+  const ports = reach && [...new Set(reach.filter((typed) => !clears(typed)).map(parsePort))];
+  if (rest.worktrees && !clears(rest.worktrees)) rest.worktrees = parseWorktrees(rest.worktrees, computer);
   const apply = (target: object, changes: object): void => {
     for (const [key, value] of Object.entries(changes))
       if (value !== undefined && key !== "project") Object.assign(target, { [key]: clears(value) ? undefined : value });
   };
   const settings = await updateSettings(context.session, project.id, (own, all) => {
     apply(all, { name, notify });
-    apply(own, { ...rest, allow: allow?.filter((command) => !clears(command)), readable: paths });
+    apply(own, { ...rest, allow: allow?.filter((command) => !clears(command)), readable: paths, reach: ports });
     own.folders = { ...own.folders, ...(Object.fromEntries(folders) as Record<string, string>) };
   });
   return present(project, JSON.parse(JSON.stringify(settings)));
