@@ -111,6 +111,7 @@ export const NO_ACTION = {
   "devices.vouch": ON_HOLD,
   "devices.distrust": ON_HOLD,
   "tasks.publish": "waits for a push and a forge",
+  "tasks.annotate": "offered only on a diff",
   "tasks.include": "offered only for a run that left a file out",
   "tasks.release": "offered only once a claim has gone quiet",
   "tasks.split": "waits for an agent's proposal",

@@ -10,7 +10,7 @@ import {
   taskId,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import type { Review } from "../results/review.ts";
+import type { LineComment, Review } from "../results/review.ts";
 import { messageField } from "./fields.ts";
 
 const verdicts = () => import("../review/verdicts.ts");
@@ -29,6 +29,21 @@ export const reviewOperations = {
       also: optional(several(z.string()), "Another task whose report to make again"),
     }),
     run: async (input, context): Promise<Review> => (await import("../review/show.ts")).review(input, context),
+  }),
+  "tasks.annotate": operation({
+    description: "Comment on a line of the diff under review. The agent gets it when the work is sent back",
+    access: "person",
+    agentShell: ["id", "place", "message", "removed", "commit"],
+    args: ["id", "place"],
+    input: () => ({
+      id: taskId(),
+      place: about(z.string(), "The file, and the line's number in it, such as src/app.ts:14"),
+      message: messageField("The comment, in Markdown"),
+      removed: flag("It is a line that the work removes, by its number in the old file"),
+      commit: optional(z.string(), "Refuse unless this is the commit under review"),
+    }),
+    run: async (input, context): Promise<LineComment> =>
+      (await import("../review/annotate.ts")).annotate(input, context),
   }),
   "tasks.approve": operation({
     description: "Accept submitted work. A run's work is merged, and that finishes the task",

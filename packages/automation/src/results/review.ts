@@ -74,6 +74,8 @@ export interface Review {
   left_out: LeftOutFile[];
   /** The newest `tasks.publish` or `tasks.include`, while it waits for the run's computer or if it failed there. */
   request: ReviewRequest | null;
+  /** The comments on lines of the diff, oldest first. The agent gets them when the work is sent back. */
+  line_comments: LineComment[];
   /** The check command's own result. */
   check: CheckResult | null;
   /** A model's account of the work. */
@@ -92,6 +94,30 @@ export interface Review {
     /** The member who approved. */
     approved_by: string;
   } | null;
+}
+
+/** A comment on one line of a diff. It is also in the task's activity. */
+export interface LineComment {
+  /** `tasks.activity.delete` takes it. */
+  entry_id: string;
+  /** The commit whose diff has the line. Null for work that no run did. */
+  commit: string | null;
+  /** The file's path in the repository. */
+  path: string;
+  /** Its number in the new file or, if it was removed, in the old one. */
+  line: number;
+  /** Whether the work removes the line. */
+  removed: boolean;
+  /** The start of what the line says. */
+  code: string;
+  /** The comment, in Markdown. */
+  message: string;
+  /** Who wrote it. */
+  author: string;
+  /** Whether your account did. */
+  is_mine: boolean;
+  /** When it was written. */
+  created_at: number;
 }
 
 /** The verification report on submitted work. */

@@ -18,6 +18,7 @@ import { downloadText } from "../runs/blobs.ts";
 import { presentRun } from "../runs/present.ts";
 import { noteShown } from "../runs/shown.ts";
 import { heldApproval, pendingMerge } from "./approvals.ts";
+import { lineComments } from "./line-comments.ts";
 import {
   presentRequest,
   REPORT,
@@ -32,7 +33,7 @@ import {
 /** How long after a submission its report may take to begin. */
 const BEGIN_SECONDS = 30;
 
-async function findSubmission(view: ProjectView, id: string): Promise<[TaskSummary, Submission]> {
+export async function findSubmission(view: ProjectView, id: string): Promise<[TaskSummary, Submission]> {
   const task = await resolveTask(view, id);
   const submission = await submissionOf(view, task);
   if (submission) return [task, submission];
@@ -123,6 +124,7 @@ export async function review(
       publication: presentPublication(run),
       left_out: run?.leftOut ?? [],
       request: run ? await presentRequest(view, run, task) : null,
+      line_comments: await lineComments(view, task.id, submission),
       check: run?.check ?? null,
       report: await presentReport(view, submission, report, context.session.now()),
       merge: run?.commit ? await presentMerge(view, run, task) : null,

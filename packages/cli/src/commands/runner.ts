@@ -1,6 +1,7 @@
 import type { Review, Run } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type Values } from "../core/command.ts";
+import { annotatedText } from "../print/line-comments.ts";
 import { commitText, publishedText } from "../print/publication.ts";
 import {
   acknowledge,
@@ -74,6 +75,11 @@ export const runnerCommands = fromOperations({
     print: sentRun,
   },
   "tasks.review": { examples: ["tasks review 12 --diff"], print: reviewText },
+  "tasks.annotate": {
+    placeholders: { place: "PATH:LINE", message: "--message TEXT" },
+    examples: ['tasks annotate 12 src/app.ts:14 --message "This can be null."'],
+    print: annotatedText,
+  },
   "tasks.publish": { examples: ["tasks publish 12"], run: publish, print: publishedText },
   "tasks.include": {
     placeholders: { file: "PATH" },

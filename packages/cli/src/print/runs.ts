@@ -15,6 +15,7 @@ import { block, line } from "../terminal/exact.ts";
 import type { Colour } from "../terminal/output.ts";
 import { type Column, table } from "../terminal/table.ts";
 import { details, localTime, paragraphs, plural } from "../terminal/text.ts";
+import { lineCommentsText } from "./line-comments.ts";
 import { commitText, leftOutText } from "./publication.ts";
 import { idOf, taskLine } from "./tasks.ts";
 import { unattendedLines } from "./unattended.ts";
@@ -198,10 +199,12 @@ export function reviewText(review: Review, cli: Cli): string {
         (check.output.trim() && `\n${block(check.output.trimEnd(), "  | ")}`),
     diff?.text && block(diff.text.trimEnd()),
     diff && !diff.complete && out.paint("yellow", "The change is too large to show whole. Read the rest with git."),
+    lineCommentsText(review, cli),
     commitText(review, cli),
     undecided &&
       `To accept it: ${cli.command("tasks.approve", { id, commit: commit?.slice(0, HASH_DIGITS) })}\n` +
         (publishOffer(review) ? `To ${publishing} first: ${cli.command("tasks.publish", { id })}\n` : "") +
+        (diff ? `To comment on a line: ${cli.command("tasks.annotate", { id, place: null, message: null })}\n` : "") +
         `To send it back: ${cli.command("tasks.reject", { id, message: null })}`,
   );
 }

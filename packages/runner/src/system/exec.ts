@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import type { Environment } from "@openmates/agents/system";
+import { withoutColours } from "./colours.ts";
 
 export const MOST_BYTES = 16 * 1024 * 1024;
 const TAIL_CHARACTERS = 16_000;
@@ -24,7 +25,7 @@ export interface Executed {
   /** Its standard output, up to 16 MiB. */
   bytes: Buffer;
   complete: boolean;
-  /** The end of both of its outputs. */
+  /** The end of both of its outputs, without colour codes. */
   tail: string;
 }
 
@@ -54,8 +55,8 @@ export function exec(command: string, args: string[], options: ExecOptions): Pro
   const timer = timeoutMs ? setTimeout(giveUp, timeoutMs) : undefined;
   signal?.addEventListener("abort", end);
   if (child.pid) onSpawn?.(child.pid);
-  child.stderr.setEncoding("utf8").on("data", onOutput);
-  if (onText) child.stdout.setEncoding("utf8").on("data", onOutput);
+  child.stderr.setEncoding("utf8").on("data", withoutColours(onOutput));
+  if (onText) child.stdout.setEncoding("utf8").on("data", withoutColours(onOutput));
   else {
     child.stdout.on("data", (chunk: Buffer) => {
       size += chunk.length;

@@ -71,6 +71,7 @@ export const EXPOSED = [
   "tasks.activity.add",
   "tasks.activity.delete",
   "tasks.activity.list",
+  "tasks.annotate",
   "tasks.approve",
   "tasks.block",
   "tasks.board",

@@ -1,5 +1,5 @@
 // Sentences that the board and the CLI both show.
-import type { Review, RunnerLimits } from "@openmates/automation/types";
+import type { LineComment, Review, RunnerLimits } from "@openmates/automation/types";
 
 /** Says where a task's text goes when it leaves the encryption. */
 export function publicationText(
@@ -29,6 +29,10 @@ export function publishOffer({ publication, run }: Review): string | null {
   const { published, opens_pull_request: opens } = publication;
   if (published && (run?.pull_request_url || opens === false)) return null;
   return opens ? "Open pull request" : opens === false ? "Push the branch" : "Publish";
+}
+
+export function placeText({ path, line, removed }: LineComment): string {
+  return `${path}:${line}${removed ? " (removed)" : ""}`;
 }
 
 export function quietHoursText({ quiet_hours: quiet }: RunnerLimits): string {

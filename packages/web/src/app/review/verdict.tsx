@@ -3,8 +3,11 @@ import { act } from "../data/query.ts";
 import { showDone } from "../data/toasts.ts";
 import { askForm, confirm } from "../ui/dialog.tsx";
 import { Field } from "../ui/form.tsx";
+import { counted } from "../ui/format.ts";
 import { type Item, nameOf } from "../ui/vocabulary.ts";
 import { CommitText } from "./publication.tsx";
+
+const SEE_COMMENTS = "See the comments on lines of the diff.";
 
 export const shortCommit = (commit: string): string => commit.slice(0, 10);
 
@@ -37,13 +40,15 @@ export async function approve(task: Item): Promise<void> {
   await approveCommit(task, commit);
 }
 
-export function reject(task: Item): Promise<unknown> {
+/** @param comments - How many there are on lines of the diff. They may say all that there is to say. */
+export function reject(task: Item, comments = 0): Promise<unknown> {
+  const text = comments > 0 && `The agent also gets ${counted(comments, "comment")} on lines of the diff.`;
   const fields = (
     <Field label="What must change?">
-      <textarea name="message" required />
+      <textarea name="message" required={!text} />
     </Field>
   );
-  return askForm({ title: `Send ${nameOf(task)} back`, fields, action: "Send back" }, ({ message = "" }) =>
-    act("tasks.reject", { id: task.task_id, message }),
+  return askForm({ title: `Send ${nameOf(task)} back`, text, fields, action: "Send back" }, ({ message = "" }) =>
+    act("tasks.reject", { id: task.task_id, message: message.trim() || !text ? message : SEE_COMMENTS }),
   );
 }

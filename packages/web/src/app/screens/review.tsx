@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
+import { commentingOn, EarlierComments } from "../review/comments.tsx";
 import { Diff } from "../review/diff.tsx";
 import { LeftOut, PublicationSection, RequestState } from "../review/publication.tsx";
 import { Report } from "../review/report.tsx";
@@ -56,7 +57,8 @@ function Summary({ review }: { review: Review }): JSX.Element {
   );
 }
 
-function Evidence({ review: { check, diff } }: { review: Review }): JSX.Element {
+function Evidence({ review, open }: { review: Review; open: boolean }): JSX.Element {
+  const { check, diff } = review;
   return (
     <>
       {check && (
@@ -72,7 +74,7 @@ function Evidence({ review: { check, diff } }: { review: Review }): JSX.Element 
       )}
       <Section title="Changes" count={diff ? counted(diff.files.length, "file") : 0}>
         {diff ? (
-          <Diff diff={diff} />
+          <Diff diff={diff} commenting={commentingOn(review, open)} />
         ) : (
           <Empty icon={FileDiff} title="No code came with this work">
             Approving it finishes the task, and merges nothing.
@@ -97,7 +99,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
   const open = review?.task.status === "awaiting_approval" && canWrite.value;
   const actions = open && (
     <>
-      <Button class="small" icon={Undo2} onClick={() => reject(review.task)}>
+      <Button class="small" icon={Undo2} onClick={() => reject(review.task, review.line_comments.length)}>
         Reject
       </Button>
       <Button
@@ -141,7 +143,8 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
           </Scroller>
           <Scroller label="Diff">
             <LeftOut review={review} open={open && !changed} />
-            <Evidence review={{ ...review, diff: diff ?? null }} />
+            <EarlierComments review={review} open={open && !changed} />
+            <Evidence review={{ ...review, diff: diff ?? null }} open={open && !changed} />
           </Scroller>
         </div>
       )}
