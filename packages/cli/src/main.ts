@@ -1,13 +1,12 @@
 import { type ErrorCode, type ErrorData, OpenMatesError } from "@openmates/host";
 import { everydayCommands } from "./commands/everyday.ts";
-import { Cli, Unanswered } from "./core/cli.ts";
-import type { Command, Commands } from "./core/command.ts";
+import { Cli, INTERRUPTED, Unanswered } from "./core/cli.ts";
+import type { Command, Commands, Values } from "./core/command.ts";
 import { loadAllOperations } from "./core/operation-table.ts";
 import { parseValues } from "./input/parse.ts";
 import { line } from "./terminal/text.ts";
 
 const EXIT_STATUS: Partial<Record<ErrorCode, number>> = { USAGE: 2, INTEGRITY_ERROR: 3 };
-const INTERRUPTED = 130;
 
 interface Found {
   name: string;
@@ -33,13 +32,9 @@ function findCommand(commands: Commands, args: string[]): Found | undefined {
   return found;
 }
 
-async function printOutput(
-  cli: Cli,
-  command: Command,
-  output: unknown,
-  values: Record<string, unknown>,
-): Promise<void> {
-  const { envelope } = command;
+async function printOutput(cli: Cli, command: Command, output: unknown, values: Values): Promise<void> {
+  const { envelope, exitStatus } = command;
+  if (exitStatus) process.exitCode = exitStatus(output);
   if (cli.json)
     return cli.printJson(envelope ? { [Array.isArray(output) ? `${envelope}s` : envelope]: output } : output);
   const named = cli.projectName !== undefined && (await cli.readProjects()) > 1 && !command.bare;

@@ -2,8 +2,14 @@ import { agentOperations, assistantOperations, linkOperations, recordingOperatio
 import { automationOperations } from "@openmates/automation";
 import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
 import { runnerOperations } from "@openmates/runner";
-import { joinOperations, sdkOperations } from "@openmates/sdk";
-import { doctor } from "./doctor/operation.ts";
+import { joinOperations, operation, sdkOperations } from "@openmates/sdk";
+import type { DoctorReport } from "./doctor/check.ts";
+
+const doctor = operation({
+  description: "Check keys, relays and agents, and say how to mend each fault",
+  access: "read",
+  run: async (_, { session }): Promise<DoctorReport> => (await import("./doctor/index.ts")).examine(session),
+});
 
 /** Every package's operations. The SDK's methods, the CLI, the MCP server and the board all derive from this table. */
 export const operations = joinOperations(

@@ -51,18 +51,15 @@ async function heldText(held: Held[], devices: string[], { out }: Cli, most = he
 
 export const accountCommands = fromOperations({
   "devices.list": {
-    print: ({ devices }, { out }) =>
-      table(out, devices, [
+    print({ devices }, { out }) {
+      const nameOf = (id: string): string => devices.find(({ device_id }) => device_id === id)?.name ?? id.slice(0, 16);
+      return table(out, devices, [
         { heading: "NAME", text: ({ name, current }) => (current ? `${name} (this one)` : name), least: 20 },
         { heading: "ID", text: ({ device_id }) => device_id.slice(0, 16) },
         { heading: "ADDED", text: ({ added_at }) => (added_at ? localTime(added_at) : "") },
-        {
-          heading: "BY",
-          text: ({ added_by }) =>
-            devices.find(({ device_id }) => device_id === added_by)?.name ?? added_by?.slice(0, 16) ?? "",
-          least: 8,
-        },
-      ]),
+        { heading: "BY", text: ({ added_by }) => added_by && nameOf(added_by), least: 8 },
+      ]);
+    },
   },
   "devices.pair": {
     async run(values, cli) {
@@ -94,10 +91,8 @@ export const accountCommands = fromOperations({
     async print({ devices }, cli) {
       const sections: string[] = [];
       for (const { device_id, name, distrusted, held } of devices) {
-        const heading = `${line(name)}${distrusted ? " (distrusted)" : ""}`;
-        sections.push(
-          `${heading}:${held.length > 0 ? `\n${await heldText(held, [device_id], cli)}` : " nothing is on hold."}`,
-        );
+        const text = held.length > 0 ? `\n${await heldText(held, [device_id], cli)}` : " nothing is on hold.";
+        sections.push(`${line(name)}${distrusted ? " (distrusted)" : ""}:${text}`);
       }
       return sections.join("\n\n") || "Nothing that a removed device wrote is on hold.";
     },
@@ -140,11 +135,10 @@ export const accountCommands = fromOperations({
     placeholders: { phrase: "--replace" },
     hidden: ["phrase"],
     fields: () => ({ replace: flag("Replace the current phrase, which is typed or on stdin") }),
-    run: async ({ replace, lost }, cli) =>
-      cli.call("recovery.create", {
-        lost,
-        phrase: replace ? await readPhrase(cli, "Current phrase, on one line:") : undefined,
-      }),
+    async run({ replace, lost }, cli) {
+      const phrase = replace ? await readPhrase(cli, "Current phrase, on one line:") : undefined;
+      return cli.call("recovery.create", { lost, phrase });
+    },
     print: phraseText,
   },
   backup: {

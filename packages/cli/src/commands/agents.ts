@@ -1,9 +1,11 @@
 import { AI_NAMES, primeText, type Task } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type OutputOf, type Values } from "../core/command.ts";
+import { KEY_FROM_FILE, readSecret } from "../input/secrets.ts";
 import { connectionText, doctorText, setupOutcome, setupPlan } from "../print/agents.ts";
 import { changedTasks, idOf } from "../print/tasks.ts";
-import { block, paragraphs } from "../terminal/text.ts";
+import { table } from "../terminal/table.ts";
+import { block, details, line, paragraphs } from "../terminal/text.ts";
 
 async function work(values: Values, cli: Cli): Promise<OutputOf<"tasks.work">> {
   const result = await cli.call("tasks.work", values);
@@ -41,6 +43,30 @@ async function setUp(values: Values, cli: Cli): Promise<OutputOf<"setup"> | unde
   cli.print(setupOutcome(result, cli, values.remove === true));
 }
 
+const CONFINEMENT = {
+  sandbox: "its own sandbox",
+  files: "a sandbox for files, with the network open",
+  prompts: "no sandbox, only its permission prompts",
+  none: "nothing: it can do all that you can",
+  cloud: "Cursor's machines, which see the task",
+};
+
+const NO_FOLDER =
+  "only the worktree. If it keeps settings or a login in a folder, it may not start without: --writable PATH";
+
+function agentText({ agent }: OutputOf<"agents.configure">, cli: Cli): string {
+  const words = agent.command?.map((word) => (/^\S+$/.test(word) ? word : `"${word}"`));
+  return details([
+    ["Agent", agent.name],
+    ["Command", words && line(words.join(" "))],
+    ["Secrets", line(agent.env.join(", "))],
+    ["Writable", agent.writable.map(line).join("\n") || (agent.command && agent.confinement === "files" && NO_FOLDER)],
+    ["Address", agent.url && line(agent.url)],
+    ["Held in by", CONFINEMENT[agent.confinement]],
+    ["Ready", agent.problem ? `no. ${cli.explain({ message: agent.problem, next: agent.next })}` : "yes"],
+  ]);
+}
+
 export const agentCommands = fromOperations({
   "tasks.submit": { examples: ['tasks submit 12 --message "Tests pass." --as-assignee'], print: changedTasks },
   "tasks.approve": {
@@ -48,11 +74,8 @@ export const agentCommands = fromOperations({
     async run(values, cli) {
       const approved = await cli.call("tasks.approve", values);
       for (const task of ([approved].flat() as Task[]).filter(({ merge_status }) => merge_status === "failed")) {
-        const { merge } = await cli.call(
-          "tasks.review",
-          { id: task.task_id, project: values.project },
-          { refreshing: true },
-        );
+        const input = { id: task.task_id, project: values.project };
+        const { merge } = await cli.call("tasks.review", input, { refreshing: true });
         cli.notify({ kind: "warning", message: `${idOf(task)} was not merged. ${merge?.error ?? ""}` });
         process.exitCode = 1;
       }
@@ -74,11 +97,7 @@ export const agentCommands = fromOperations({
   "tasks.resume": {
     examples: ["tasks resume 12"],
     bare: true,
-    async run(values, cli) {
-      const result = await cli.call("tasks.resume", values);
-      process.exitCode = result.exit_status;
-      return result;
-    },
+    exitStatus: ({ exit_status }) => exit_status,
     print: () => "",
   },
   "tasks.work": {
@@ -106,4 +125,33 @@ export const agentCommands = fromOperations({
     },
     print: doctorText,
   },
+  "agents.list": {
+    async print({ agents }, cli) {
+      const rows = await table(cli.out, agents, [
+        { heading: "AGENT", text: ({ agent }) => agent.replace("_", "-") },
+        { heading: "READY", text: ({ ready }) => (ready ? "yes" : "no") },
+        { heading: "HELD IN BY", text: ({ confinement }) => CONFINEMENT[confinement], least: 20 },
+      ]);
+      const problems = agents.map(
+        ({ name, problem, next }) => problem && `${name}: ${cli.explain({ message: problem, next })}`,
+      );
+      return [rows, "", ...problems.filter(Boolean)].join("\n");
+    },
+  },
+  "agents.configure": {
+    ...KEY_FROM_FILE,
+    args: ["agent", "command"],
+    placeholders: { ...KEY_FROM_FILE.placeholders, command: "-- PROGRAM ARGUMENTS" },
+    examples: [
+      "agents configure acp --writable ~/.local/share/goose -- goose acp",
+      "agents configure command --env OPENAI_API_KEY -- aider --yes-always --message-file {prompt_file}",
+      "agents configure cursor-cloud --api-key-file -",
+    ],
+    run: async ({ apiKeyFile, ...values }, cli) =>
+      cli.call("agents.configure", { ...values, apiKey: await readSecret(cli, apiKeyFile) }),
+    print: agentText,
+  },
+  "agents.remove": { print: ({ agent }) => `${agent.name} is no longer set up on this computer.` },
+  "agents.enable": { print: agentText },
+  "agents.disable": { print: ({ agent }) => `${agent.name} is off in this project.` },
 });

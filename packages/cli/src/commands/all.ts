@@ -5,14 +5,11 @@ import { assistantCommands } from "./assistant.ts";
 import { attachmentCommands } from "./attachments.ts";
 import { bridgeCommands } from "./bridges.ts";
 import { everydayCommands } from "./everyday.ts";
-import { furtherAgentCommands } from "./further-agents.ts";
 import { importExportCommands } from "./import-export.ts";
-import { insightCommands } from "./insight.ts";
 import { liveCommands } from "./live.ts";
 import { mcpCommands } from "./mcp.ts";
 import { memoryCommands } from "./memory.ts";
 import { planningCommands } from "./planning.ts";
-import { projectCommands } from "./projects.ts";
 import { relayServeCommands } from "./relay-serve.ts";
 import { runnerCommands } from "./runner.ts";
 import { scheduleCommands } from "./schedules.ts";
@@ -20,15 +17,12 @@ import { skillCommands } from "./skills.ts";
 import { splitCommands } from "./splits.ts";
 import { syncCommands } from "./sync.ts";
 import { teamCommands } from "./team.ts";
-import { uiCommands } from "./ui.ts";
 
 export const allCommands: Commands = {
   ...everydayCommands,
   ...planningCommands,
   ...agentCommands,
-  ...furtherAgentCommands,
   ...splitCommands,
-  ...insightCommands,
   ...runnerCommands,
   ...mcpCommands,
   ...assistantCommands,
@@ -37,12 +31,10 @@ export const allCommands: Commands = {
   ...skillCommands,
   ...importExportCommands,
   ...bridgeCommands,
-  ...projectCommands,
   ...teamCommands,
   ...accountCommands,
   ...attachmentCommands,
   ...liveCommands,
-  ...uiCommands,
   ...syncCommands,
   ...relayServeCommands,
 };

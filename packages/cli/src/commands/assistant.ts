@@ -20,7 +20,7 @@ function settingsText({ assistant }: OutputOf<"assistant.show">): string {
   ]);
 }
 
-async function talk(cli: Cli, project: string | undefined): Promise<void> {
+async function talk(cli: Cli, project: string | undefined): Promise<undefined> {
   if (!(await cli.call("assistant.show", {})).assistant) fail("NOT_CONFIGURED", NO_ENDPOINT);
   const { createInterface } = await import("node:readline/promises");
   const reader = createInterface({ input: process.stdin, output: process.stderr, prompt: "> " });
@@ -75,10 +75,7 @@ export const assistantCommands: Commands = {
     examples: ["chat", 'chat "What is overdue?"'],
     fields: () => ({ message: optional(longText("message"), "What to say. Without it, a conversation opens") }),
     async run({ message, project }, cli) {
-      if (message === undefined && cli.interactive) {
-        await talk(cli, project);
-        return undefined;
-      }
+      if (message === undefined && cli.interactive) return talk(cli, project);
       if (message === undefined && process.stdin.isTTY) fail("USAGE", 'Give a message: openmates chat "What is due?"');
       const input = { message: message ?? (await readTextFile("-")), project };
       const { history: _, ...answer } = await cli.call("chat", input, { onText: streamTo(cli) });

@@ -1,4 +1,5 @@
 import { fail } from "@openmates/host";
+import { INTERRUPTED } from "../core/cli.ts";
 import { fromOperations } from "../core/command.ts";
 import { fileSize, line, localTime } from "../terminal/text.ts";
 
@@ -20,7 +21,7 @@ export const attachmentCommands = fromOperations({
     ],
     async run({ output = ".", ...values }, cli) {
       // An exit, unlike a signal's default, lets the partial file be removed.
-      cli.interruption().addEventListener("abort", () => process.exit(130));
+      cli.interruption().addEventListener("abort", () => process.exit(INTERRUPTED));
       if (output !== "-") return cli.call("tasks.attachments.get", { ...values, output });
       if (cli.json || cli.out.isTerminal) {
         fail("USAGE", "--output - writes the file's own bytes, so it needs a pipe or a file, and no --json.");

@@ -77,11 +77,7 @@ export const bridgeCommands = fromOperations({
   "bridges.status": { print: statusText },
   "bridges.sync": {
     examples: ["bridges sync", "bridges sync eng --dry-run"],
-    async run(values, cli) {
-      const result = await cli.call("bridges.sync", values);
-      if (!result.ok) process.exitCode = 1;
-      return result;
-    },
+    exitStatus: ({ ok }) => (ok ? 0 : 1),
     print: syncText,
   },
   "bridges.start": {

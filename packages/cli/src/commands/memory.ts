@@ -2,32 +2,33 @@ import { fail, optional } from "@openmates/host";
 import * as z from "zod/mini";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type OutputOf } from "../core/command.ts";
-import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
+import { approving, shortHash } from "../input/approval.ts";
 import { readTextFile } from "../input/text-file.ts";
 import * as exact from "../terminal/exact.ts";
-import { block, line } from "../terminal/text.ts";
+import { block, line, lines } from "../terminal/text.ts";
 
 type Memory = OutputOf<"memory.show">["memory"];
 
-function waiting({ needs_approval, authors }: Memory, next: string): string[] {
-  const by = line(authors.join("; "));
-  return needs_approval
-    ? [`This computer's agents and files do not get this version yet. Written by: ${by}.`, next]
-    : [];
+function waiting({ needs_approval, authors }: Memory, cli: Cli, next?: string): string[] {
+  if (!needs_approval) return [];
+  const note = `This computer's agents and files do not get this version yet. Written by: ${line(authors.join("; "))}.`;
+  return [note, next ?? `To read and approve it: ${cli.command("memory.approve")}`];
 }
 
 function toApprove({ text, approved_text }: Memory): string {
   return exact.block(text || !approved_text ? text : `The memory was emptied. It said:\n${approved_text}`);
 }
 
-const readFirst = (cli: Cli): string => `To read and approve it: ${cli.command("memory.approve")}`;
-
 export const memoryCommands = fromOperations({
   "memory.show": {
     bare: true,
     flagNames: { version: "at" },
     print({ memory }, cli) {
-      const notes = waiting(memory, `To let them: ${cli.command("memory.approve", { hash: shortHash(memory.hash) })}`);
+      const notes = waiting(
+        memory,
+        cli,
+        `To let them: ${cli.command("memory.approve", { hash: shortHash(memory.hash) })}`,
+      );
       if (!memory.text) notes.push(`The memory is empty. To write it: ${cli.command("memory.edit")}`);
       if (notes.length > 0) cli.notify({ kind: "info", message: notes.join("\n") });
       return (memory.needs_approval ? exact.block : block)(memory.text);
@@ -46,30 +47,25 @@ export const memoryCommands = fromOperations({
         cli.call("memory.edit", { ...values, text, fromVersion: memory.version }),
       );
     },
-    print: ({ memory }, cli) =>
-      [`The memory is at version ${memory.version}.`, ...waiting(memory, readFirst(cli))].join("\n"),
+    print: ({ memory }, cli) => lines(`The memory is at version ${memory.version}.`, waiting(memory, cli)),
   },
   "memory.approve": {
-    fields: hashUnlessAsked,
-    async run({ hash: typed, project }, cli) {
-      const hash = await agreedHash(cli, typed, async () => {
-        const { memory } = await cli.call("memory.show", { project });
-        return { text: toApprove(memory), hash: memory.hash };
-      });
-      return cli.call("memory.approve", { hash, project });
-    },
+    ...approving("memory.approve", async (values, cli) => {
+      const { memory } = await cli.call("memory.show", values);
+      return { text: toApprove(memory), hash: memory.hash };
+    }),
     print: ({ memory }) => `Approved version ${memory.version} of the memory on this computer.`,
   },
   "memory.sync": {
     print: ({ memory, read, written, conflicts }, cli) =>
-      [
-        ...read.map((path) => `Took in the edits in ${line(path)}.`),
-        ...conflicts.map(
+      lines(
+        read.map((path) => `Took in the edits in ${line(path)}.`),
+        conflicts.map(
           (path) =>
             `A line of ${line(path)} had also changed elsewhere. The file's stands; to see the other: ${cli.command("memory.show", { version: memory.version - 1 })}`,
         ),
-        ...written.map((path) => `Wrote ${line(path)}.`),
-        ...waiting(memory, readFirst(cli)),
-      ].join("\n") || "The memory and the files are in step.",
+        written.map((path) => `Wrote ${line(path)}.`),
+        waiting(memory, cli),
+      ) || "The memory and the files are in step.",
   },
 });

@@ -25,10 +25,10 @@ export const planningCommands = fromOperations({
   "tasks.move": {
     examples: ["tasks move 12 --to website"],
     print: ({ project, moved, warnings }, cli) =>
-      [
-        ...moved.map((task) => `${task.from} is now in ${line(project)}: ${taskLine(task, cli)}`),
-        ...warnings.map(line),
-      ].join("\n"),
+      lines(
+        moved.map((task) => `${task.from} is now in ${line(project)}: ${taskLine(task, cli)}`),
+        warnings.map(line),
+      ),
   },
   "tasks.claims": { examples: ["tasks claims --quiet"], print: claimsText },
   "tasks.dependencies.list": {

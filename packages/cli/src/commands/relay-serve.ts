@@ -2,18 +2,16 @@ import { once } from "node:events";
 import { count, flag, optional } from "@openmates/host";
 import * as z from "zod/mini";
 import { type Commands, ownCommand } from "../core/command.ts";
+import { lines } from "../terminal/text.ts";
 
 const DEFAULT_PORT = 8471;
 
 function greeting(url: string, madeToken: string | undefined): string {
-  const lines = [`Listening on ${url}`];
-  if (madeToken) {
-    lines.push(
-      `Sign-up token, shown only this once: ${madeToken}`,
-      `To move your projects here, run: openmates relay use ${url} --token ${madeToken}`,
-    );
-  }
-  return lines.join("\n");
+  return lines(
+    `Listening on ${url}`,
+    madeToken && `Sign-up token, shown only this once: ${madeToken}`,
+    madeToken && `To move your projects here, run: openmates relay use ${url} --token ${madeToken}`,
+  );
 }
 
 export const relayServeCommands: Commands = {

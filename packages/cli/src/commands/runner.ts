@@ -2,18 +2,9 @@ import type { Review, Run } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type Values } from "../core/command.ts";
 import { annotatedText } from "../print/line-comments.ts";
-import { commitText, publishedText } from "../print/publication.ts";
-import {
-  acknowledge,
-  limitsText,
-  requestsOf,
-  reviewText,
-  runDetails,
-  runnerSettingsText,
-  runnerStatusText,
-  runTable,
-  sentRun,
-} from "../print/runs.ts";
+import { commitText, publishedText, reviewText } from "../print/review.ts";
+import { limitsText, runnerSettingsText, runnerStatusText } from "../print/runner.ts";
+import { acknowledge, insightText, requestsOf, runDetails, runTable, sentRun } from "../print/runs.ts";
 import { block, line, plural } from "../terminal/text.ts";
 
 /** Lets Ctrl-C end the call in good order, and prints its text as it comes. With `--json` that goes to stderr. */
@@ -69,6 +60,7 @@ async function publish(values: Values, cli: Cli): Promise<Review | undefined> {
 }
 
 export const runnerCommands = fromOperations({
+  "runs.insight": { examples: ["runs insight", "runs insight --days 7"], print: insightText },
   "tasks.run": {
     examples: ["tasks run 12", "tasks run 12 --agent claude-code --on build-box"],
     run: (values, cli) => attend("tasks.run", values, cli),
@@ -136,18 +128,13 @@ export const runnerCommands = fromOperations({
   "runner.install": {
     examples: ["runner install", "runner install --remove"],
     bare: true,
-    async run(values, cli) {
-      const result = await cli.call("runner.install", values);
-      if (result.todo) process.exitCode = 1;
-      return result;
+    exitStatus: ({ todo }) => (todo ? 1 : 0),
+    print({ path, installed, todo }) {
+      const done = `${installed ? "Wrote" : "Removed"} ${line(path)}.`;
+      if (todo)
+        return `${done}\nThe service manager refused: ${line(todo.error)}\nTo finish, run: ${line(todo.command)}`;
+      return installed ? `${done} The runner is starting.` : done;
     },
-    print: ({ path, installed, todo }) =>
-      `${installed ? "Wrote" : "Removed"} ${line(path)}.` +
-      (todo
-        ? `\nThe service manager refused: ${line(todo.error)}\nTo finish, run: ${line(todo.command)}`
-        : installed
-          ? " The runner is starting."
-          : ""),
   },
   "runner.configure": {
     examples: ['runner configure --check "npm test" --setup "npm ci"', "runner configure --folder docs=../docs"],

@@ -1,7 +1,7 @@
 import { PRIORITIES } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type OutputOf } from "../core/command.ts";
-import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
+import { approving, shortHash } from "../input/approval.ts";
 import { block, line } from "../terminal/exact.ts";
 import { table } from "../terminal/table.ts";
 import { details, paragraphs } from "../terminal/text.ts";
@@ -20,6 +20,9 @@ function timeIn(timeZone: string | undefined, seconds: number): string {
 
 const whenText = ({ when, cron, zone }: Schedule): string => (cron ? `${when}, ${zone}` : when);
 
+const nextText = ({ paused, zone, next_times: [next] }: Schedule): string =>
+  paused ? "paused" : next ? timeIn(zone, next) : "";
+
 function workerText({ runs, agent, model, skill, assignee_name }: Schedule): string {
   const named = [agent?.replace("_", "-"), model && `model ${model}`, skill && `skill ${skill}`];
   return runs ? named.filter(Boolean).join(", ") : (assignee_name ?? "");
@@ -28,17 +31,14 @@ function workerText({ runs, agent, model, skill, assignee_name }: Schedule): str
 function scheduleText(schedule: Schedule, cli: Cli): string {
   const { schedule_id: id, zone, due_in_days: dueIn } = schedule;
   const approve = cli.command("schedules.approve", { id, hash: shortHash(schedule.hash) });
+  const receivers = line(schedule.receivers.join(", ")) + (schedule.receives_here ? "" : " (not on this computer)");
   return details([
     ["Schedule", `${id}  ${line(schedule.title)}`],
     ["When", line(whenText(schedule)) + (schedule.paused ? " (paused)" : "")],
     ["On hold", schedule.hold && line(schedule.hold)],
     ["Next", schedule.next_times.map((time) => timeIn(zone, time)).join("\n")],
     ["URL", schedule.webhook_url && line(schedule.webhook_url)],
-    [
-      "Received by",
-      schedule.webhook_url &&
-        line(schedule.receivers.join(", ")) + (schedule.receives_here ? "" : " (not on this computer)"),
-    ],
+    ["Received by", schedule.webhook_url && receivers],
     [schedule.runs ? "Run with" : "For", line(workerText(schedule))],
     ["Due", dueIn !== null && (dueIn === 0 ? "the same day" : `after ${dueIn} d`)],
     ["Priority", schedule.priority > 0 && PRIORITIES[schedule.priority]],
@@ -54,12 +54,8 @@ function savedText({ schedule, webhook }: OutputOf<"schedules.create">, cli: Cli
   const text = scheduleText(schedule, cli);
   if (!webhook) return text;
   const consent = `A run asks before a delivery's body reaches its agent. To stop that: ${cli.command("runner.trust", { origin: "webhook" })}`;
-  const parts = [
-    text,
-    `Its secret, which is not shown again:\n  ${webhook.secret}`,
-    `To try it:\n  ${line(webhook.curl)}`,
-  ];
-  return paragraphs(parts, schedule.runs && consent);
+  const secret = `Its secret, which is not shown again:\n  ${webhook.secret}`;
+  return paragraphs(text, secret, `To try it:\n  ${line(webhook.curl)}`, schedule.runs && consent);
 }
 
 export const scheduleCommands = fromOperations({
@@ -71,11 +67,8 @@ export const scheduleCommands = fromOperations({
       'schedules create "Triage the alert" --webhook --skill fix-bug',
     ],
     print(saved, cli) {
-      const needsRunner = saved.schedule.runs || saved.webhook;
-      return (
-        savedText(saved, cli) +
-        (needsRunner ? `\n\nIts tasks are made while a runner is up: ${cli.command("runner.start")}` : "")
-      );
+      const runner = `Its tasks are made while a runner is up: ${cli.command("runner.start")}`;
+      return paragraphs(savedText(saved, cli), (saved.schedule.runs || !!saved.webhook) && runner);
     },
   },
   "schedules.edit": { examples: ['schedules edit "Water the plants" --at 18:00'], print: savedText },
@@ -87,13 +80,10 @@ export const scheduleCommands = fromOperations({
             { heading: "ID", text: (schedule) => schedule.schedule_id },
             { heading: "TITLE", text: (schedule) => schedule.title, least: 20 },
             { heading: "WHEN", text: whenText, least: 20 },
-            {
-              heading: "NEXT",
-              text: ({ paused, zone, next_times: [next] }) => (paused ? "paused" : next ? timeIn(zone, next) : ""),
-            },
+            { heading: "NEXT", text: nextText },
             {
               heading: "FOR",
-              text: (schedule) => (schedule.needs_approval ? "needs approval here" : workerText(schedule)),
+              text: (own) => (own.needs_approval ? "needs approval here" : workerText(own)),
               least: 10,
             },
           ]),
@@ -119,14 +109,10 @@ export const scheduleCommands = fromOperations({
           ]),
   },
   "schedules.approve": {
-    fields: hashUnlessAsked,
-    async run({ hash: typed, ...values }, cli) {
-      const hash = await agreedHash(cli, typed, async () => {
-        const { schedule } = await cli.call("schedules.show", values);
-        return { text: scheduleText(schedule, cli), hash: schedule.hash };
-      });
-      return cli.call("schedules.approve", { ...values, hash });
-    },
+    ...approving("schedules.approve", async (values, cli) => {
+      const { schedule } = await cli.call("schedules.show", values);
+      return { text: scheduleText(schedule, cli), hash: schedule.hash };
+    }),
     print: ({ schedule }) => `Approved ${line(schedule.title)} on this computer.`,
   },
   "schedules.delete": { print: () => "The schedule is erased. Its tasks stay." },

@@ -1,6 +1,6 @@
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type OutputOf } from "../core/command.ts";
-import { agreedHash, hashUnlessAsked, shortHash } from "../input/approval.ts";
+import { approving, shortHash } from "../input/approval.ts";
 import { block, line } from "../terminal/exact.ts";
 import { table } from "../terminal/table.ts";
 import { details, fileSize, localTime, paragraphs } from "../terminal/text.ts";
@@ -11,15 +11,12 @@ function skillText({ skill, texts }: OutputOf<"skills.show">, cli: Cli): string 
     const heading = `${line(path)} (${fileSize(size)}${executable ? ", executable" : ""})`;
     return `${heading}\n${block(text?.trimEnd() ?? "(not text)", "  │ ")}`;
   });
+  const approve = cli.command("skills.approve", { name: skill.name, hash: shortHash(skill.hash) });
   const facts = details([
     ["Skill", skill.name],
     ["Written by", `${line(skill.author)}, ${localTime(skill.updated_at)}`],
     ["Runs", skill.script && `${line(skill.script)}, with no model`],
-    [
-      "Approval",
-      skill.needs_approval &&
-        `Not used here until: ${cli.command("skills.approve", { name: skill.name, hash: shortHash(skill.hash) })}`,
-    ],
+    ["Approval", skill.needs_approval && `Not used here until: ${approve}`],
   ]);
   return [...files, facts].join("\n\n");
 }
@@ -48,14 +45,10 @@ export const skillCommands = fromOperations({
   },
   "skills.show": { print: skillText },
   "skills.approve": {
-    fields: hashUnlessAsked,
-    async run({ hash: typed, ...values }, cli) {
-      const hash = await agreedHash(cli, typed, async () => {
-        const content = await cli.call("skills.show", values);
-        return { text: skillText(content, cli), hash: content.skill.hash };
-      });
-      return cli.call("skills.approve", { ...values, hash });
-    },
+    ...approving("skills.approve", async (values, cli) => {
+      const content = await cli.call("skills.show", values);
+      return { text: skillText(content, cli), hash: content.skill.hash };
+    }),
     print: ({ skill }) => `Approved ${skill.name} on this computer.`,
   },
   "skills.delete": { print: ({ deleted }) => `Erased ${line(deleted)}.` },

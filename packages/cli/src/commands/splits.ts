@@ -9,19 +9,16 @@ import { table } from "../terminal/table.ts";
 type Split = OutputOf<"splits.list">["splits"][number];
 
 async function splitText({ short_id, title, subtasks }: Split, cli: Cli): Promise<string> {
-  const rows = await table(
-    cli.out,
-    [...subtasks].sort((a, b) => a.wave - b.wave),
-    [
-      { heading: "WAVE", text: ({ wave }) => String(wave) },
-      { heading: "ID", text: ({ short_id }) => short_id },
-      { heading: "STATUS", text: ({ status }) => status.replace("_", " ") },
-      { heading: "EFFORT", text: ({ effort }) => effort ?? "a person" },
-      { heading: "FAILED", text: ({ failed_tries }) => (failed_tries ? String(failed_tries) : null) },
-      { heading: "SKILL", text: ({ skill }) => skill, least: 0 },
-      { heading: "TITLE", text: ({ title }) => title, least: 20 },
-    ],
-  );
+  const byWave = subtasks.toSorted((a, b) => a.wave - b.wave);
+  const rows = await table(cli.out, byWave, [
+    { heading: "WAVE", text: ({ wave }) => String(wave) },
+    { heading: "ID", text: ({ short_id }) => short_id },
+    { heading: "STATUS", text: ({ status }) => status.replace("_", " ") },
+    { heading: "EFFORT", text: ({ effort }) => effort ?? "a person" },
+    { heading: "FAILED", text: ({ failed_tries }) => (failed_tries ? String(failed_tries) : null) },
+    { heading: "SKILL", text: ({ skill }) => skill, least: 0 },
+    { heading: "TITLE", text: ({ title }) => title, least: 20 },
+  ]);
   return `${short_id}  ${line(title)}\n${rows}`;
 }
 

@@ -22,10 +22,8 @@ function repairLines({ uploaded, forked, missing_files }: NonNullable<Report["re
   ];
 }
 
-function reportLines(
-  { name, head, queued, rejected, repair, abandoned = [] }: Report,
-  whenNoneQueued: string,
-): string[] {
+function reportLines(report: Report, whenNoneQueued: string): string[] {
+  const { name, head, queued, rejected, repair, abandoned = [] } = report;
   const state = queued > 0 ? `${plural(queued, "write")} still queued` : whenNoneQueued;
   return [
     `${line(name)}: ${state}, at entry ${head.split(":")[0]}`,

@@ -24,7 +24,7 @@ const ADMIT_AN_OWNER =
   "Their computer then shows a short code. Ask them for it, and run: openmates projects admit CODE";
 
 /** Asks until the code is right, since one that is read out is easily mistyped. */
-async function admitOwner(cli: Cli): Promise<void> {
+async function admitOwner(cli: Cli): Promise<undefined> {
   cli.notify({ kind: "info", message: "Ctrl-C stops the wait. To finish later, run: openmates projects admit CODE" });
   for (;;) {
     try {
@@ -42,6 +42,40 @@ function headAdvice(head: string, cli: Cli): string {
 }
 
 export const teamCommands = fromOperations({
+  "projects.create": {
+    examples: ["projects create website"],
+    print: ({ name, current }, cli) =>
+      `Created the project ${line(name)}.${current ? "" : ` Use it with --project, or link a folder to it with: ${cli.command("projects.link", { name, project: undefined })}`}`,
+  },
+  "projects.list": {
+    bare: true,
+    print: ({ projects }, { out }) =>
+      table(out, projects, [
+        { heading: " ", text: (project) => (project.current ? "*" : "") },
+        { heading: "NAME", text: (project) => project.name, least: 20 },
+        { heading: "ROLE", text: (project) => project.role ?? "none" },
+        { heading: "RELAY", text: (project) => project.relay, least: 20 },
+        { heading: "FOLDERS", text: (project) => project.folders.join(", "), least: 0 },
+      ]),
+  },
+  "projects.link": {
+    examples: ["projects link website", "projects link website --default"],
+    print: ({ name }, _, values) =>
+      values.default ? `${line(name)} is now the default project.` : `Commands here now use ${line(name)}.`,
+  },
+  whoami: {
+    bare: true,
+    print: (me) =>
+      details([
+        ["Name", line(me.name)],
+        ["Account", me.account_id],
+        ["Device", me.device_id],
+        ["Project", `${line(me.project.name)} (${me.project.role ?? "no longer a member"})`],
+        ["Relay", line(me.project.relay)],
+        ["Key store", me.key_store],
+        ["State folder", me.state_dir && line(me.state_dir)],
+      ]),
+  },
   "projects.members": {
     print: ({ members }, { out }) =>
       table(out, members, [
@@ -57,7 +91,7 @@ export const teamCommands = fromOperations({
       const invitation = await cli.call("projects.invite", values);
       if (!cli.interactive) return invitation;
       cli.print(invitationText(invitation));
-      if (invitation.role === "owner") return admitOwner(cli).then(() => undefined);
+      if (invitation.role === "owner") return admitOwner(cli);
       waiting(cli, `Waiting for them to join ${cli.projectName}.`);
       await cli.call("projects.invites", { project: values.project, waitFor: invitation.invite_id });
       return undefined;

@@ -16,6 +16,9 @@ import { Adviser } from "./advice.ts";
 import type { OutputOf, Values } from "./command.ts";
 import { operationNamed } from "./operation-table.ts";
 
+/** The exit status after Ctrl-C. */
+export const INTERRUPTED = 130;
+
 const NOTICE_DELAY_MS = 1000;
 const PROGRESS_MS = { terminal: 100, pipe: 2000 };
 
@@ -86,9 +89,8 @@ export class Cli {
 
   /** A result's next step as a sentence, safe to print. */
   step(next: NextStep): string {
-    return line(
-      this.adviser.step(next.operation ? { ...next, input: { project: this.projectName, ...next.input } } : next),
-    );
+    const input = next.operation ? { project: this.projectName, ...next.input } : next.input;
+    return line(this.adviser.step({ ...next, input }));
   }
 
   /** A message in a result, and the next step if it has one, safe to print. */

@@ -15,6 +15,8 @@ interface Presentation<Output> extends Syntax {
   print(output: Output, cli: Cli, values: Values): string | Promise<string>;
   /** The text is data, such as an export, so the project's name is not added to it. */
   bare?: boolean;
+  /** For a result that is printed, and yet may not be a success. */
+  exitStatus?(output: Output): number;
 }
 
 export interface Command extends Presentation<unknown> {

@@ -1,8 +1,6 @@
 import type { CallOptions } from "@openmates/host";
 import { block } from "../terminal/text.ts";
-import type { Cli } from "./cli.ts";
-
-const INTERRUPTED = 130;
+import { type Cli, INTERRUPTED } from "./cli.ts";
 
 /** Shows a model's text as it comes. It is as untrusted as stored text, and `--json` keeps stdout for its one value. */
 export function streamTo(cli: Cli): (text: string) => void {

@@ -5,7 +5,7 @@ import manifest from "../../../../package.json" with { type: "json" };
 import { allCommands, GROUPS } from "../commands/all.ts";
 import type { Cli } from "../core/cli.ts";
 import type { Command } from "../core/command.ts";
-import { type Flag, flagsOf, GLOBAL_FLAGS } from "../input/flags.ts";
+import { type Flag, flagsOf, GLOBAL_FLAGS, positionalsOf } from "../input/flags.ts";
 import { suggest } from "../input/suggest.ts";
 
 const ABOUT = "An end-to-end-encrypted task board for people and coding agents.";
@@ -17,11 +17,6 @@ function wordsAfter(path: string[]): string[] {
   const start = path.map((word) => `${word} `).join("");
   const names = Object.keys(allCommands).filter((name) => name.startsWith(start));
   return [...new Set(names.map((name) => name.slice(start.length).split(" ")[0] as string))];
-}
-
-function positionalsOf(command: Command): Flag[] {
-  const flags = flagsOf(command);
-  return (command.args ?? []).flatMap((field) => flags.find((flag) => flag.field === field) ?? []);
 }
 
 function describeFlag({ description, choices, many, required }: Flag): string {
@@ -111,16 +106,10 @@ export async function answerWithoutCommand(cli: Cli, args: string[]): Promise<vo
   for (const word of words[0] === "completion" ? [] : words) {
     const known = wordsAfter(path);
     if (!known.includes(word)) {
-      const hint =
-        wordsAfter(["tasks"]).includes(word) && path.length === 0
-          ? ` Did you mean tasks ${word}?`
-          : known.length
-            ? suggest(word, known)
-            : "";
-      fail(
-        "USAGE",
-        `Unknown command "${[...path, word].join(" ")}".${hint} See: openmates ${[...path, "--help"].join(" ")}`,
-      );
+      const isOfTasks = path.length === 0 && wordsAfter(["tasks"]).includes(word);
+      const hint = isOfTasks ? ` Did you mean tasks ${word}?` : suggest(word, known);
+      const help = `openmates ${[...path, "--help"].join(" ")}`;
+      fail("USAGE", `Unknown command "${[...path, word].join(" ")}".${hint} See: ${help}`);
     }
     path.push(word);
   }

@@ -17,17 +17,12 @@ export interface Flag {
 
 const FIELDS_FROM_FILES = ["description", "message"];
 
+const AT_MOST_ONCE = { many: false, required: false };
+
 export const GLOBAL_FLAGS: Flag[] = [
-  {
-    name: "project",
-    field: "project",
-    type: "string",
-    many: false,
-    required: false,
-    description: "The project to use",
-  },
-  { name: "json", field: "json", type: "boolean", many: false, required: false, description: "Print one JSON value" },
-  { name: "help", field: "help", type: "boolean", many: false, required: false, description: "Show help" },
+  { ...AT_MOST_ONCE, name: "project", field: "project", type: "string", description: "The project to use" },
+  { ...AT_MOST_ONCE, name: "json", field: "json", type: "boolean", description: "Print one JSON value" },
+  { ...AT_MOST_ONCE, name: "help", field: "help", type: "boolean", description: "Show help" },
 ];
 
 /** A schema and all that it wraps, as far as they say what may be typed. */
@@ -60,4 +55,9 @@ export function flagsOf(command: Command): Flag[] {
     const description = `Read the ${field} from a file, or with - from stdin`;
     return [flag, { ...flag, name: `${flag.name}-file`, required: false, description, fromFile: true }];
   });
+}
+
+/** The flags that may also be given by position, in that order. */
+export function positionalsOf(command: Command, flags = flagsOf(command)): Flag[] {
+  return (command.args ?? []).flatMap((field) => flags.find((flag) => flag.field === field) ?? []);
 }

@@ -1,17 +1,14 @@
 import { parseArgs } from "node:util";
 import { fail } from "@openmates/host";
 import type { Command, Values } from "../core/command.ts";
-import { type Flag, flagsOf, GLOBAL_FLAGS } from "./flags.ts";
+import { type Flag, flagsOf, GLOBAL_FLAGS, positionalsOf } from "./flags.ts";
 
 const LOOKS_LIKE_FLAG = /^--?[a-z][\w-]*(=|$)/i;
 
 async function refuseUnknown(typed: string, flags: Flag[], name: string): Promise<never> {
   const { suggest } = await import("./suggest.ts");
-  const hint = suggest(
-    typed,
-    flags.map((flag) => `--${flag.name}`),
-  );
-  return fail("USAGE", `Unknown flag ${typed}.${hint} See: openmates ${name} --help`);
+  const known = flags.map((flag) => `--${flag.name}`);
+  return fail("USAGE", `Unknown flag ${typed}.${suggest(typed, known)} See: openmates ${name} --help`);
 }
 
 function convert(flag: Flag, text: string | undefined): string | number | boolean {
@@ -38,12 +35,8 @@ function assignPositionals(values: Values, positional: Flag[], words: string[], 
     if (own.length === 1 && values[flag.field] === undefined) values[flag.field] = own[0];
     else for (const value of own) assign(values, flag, value);
   }
-  if (words.length > 0) {
-    fail(
-      "USAGE",
-      `Unexpected argument "${words[0]}". Put quotes around text with spaces. See: openmates ${name} --help`,
-    );
-  }
+  const advice = `Put quotes around text with spaces. See: openmates ${name} --help`;
+  if (words.length > 0) fail("USAGE", `Unexpected argument "${words[0]}". ${advice}`);
 }
 
 /** Turns what follows a command's name into its input. Text stays exactly as it was typed. */
@@ -77,7 +70,7 @@ export async function parseValues(name: string, command: Command, args: string[]
   }
   if (values.help) return values;
 
-  const positional = (command.args ?? []).flatMap((field) => own.find((flag) => flag.field === field) ?? []);
+  const positional = positionalsOf(command, own);
   assignPositionals(values, positional, words, name);
   if (files.filter(([, path]) => path === "-").length > 1) fail("USAGE", "Only one text can come from stdin.");
   for (const [flag, path] of files) assign(values, flag, await (await import("./text-file.ts")).readTextFile(path));

@@ -2,7 +2,7 @@ import { AI_NAMES, agentFlag, providerName } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import type { OutputOf } from "../core/command.ts";
 import * as exact from "../terminal/exact.ts";
-import { block, details, line, paragraphs } from "../terminal/text.ts";
+import { block, details, line, lines, paragraphs } from "../terminal/text.ts";
 import { changedTasks } from "./tasks.ts";
 
 export function connectionText({ connection }: OutputOf<"tasks.connection">, cli: Cli): string {
@@ -31,22 +31,20 @@ export function setupPlan({ changes, link }: OutputOf<"setup">, { out }: Cli): s
 export function setupOutcome(result: OutputOf<"setup">, cli: Cli, removing: boolean): string {
   const { agent, applied, changes, link, notes, eligible, first_task } = result;
   const name = AI_NAMES[agent];
-  const lines = notes.map(line);
+  const remarks = notes.map(line);
   const hasChanges = changes.length > 0 || link !== null;
-  if (hasChanges && !applied) return [...lines, "Nothing was changed. To make these changes, add --yes."].join("\n");
-  if (removing) {
-    const removed = `${name} no longer has the board's MCP server, in any repository. Your tasks are untouched.`;
-    return [...lines, hasChanges ? removed : "There is nothing to remove."].join("\n");
-  }
-  lines.push(hasChanges ? `${name} is set up. Its new threads can use the board.` : `${name} is already set up.`);
-  if (first_task) lines.push(`Created ${changedTasks(first_task, cli)}`);
+  if (hasChanges && !applied) return lines(remarks, "Nothing was changed. To make these changes, add --yes.");
+  const removed = `${name} no longer has the board's MCP server, in any repository. Your tasks are untouched.`;
+  if (removing) return lines(remarks, hasChanges ? removed : "There is nothing to remove.");
   const flag = agentFlag(agent);
-  lines.push(
+  return lines(
+    remarks,
+    hasChanges ? `${name} is set up. Its new threads can use the board.` : `${name} is already set up.`,
+    first_task && `Created ${changedTasks(first_task, cli)}`,
     eligible
       ? `To give it work: ${cli.command("tasks.create", { title: null, assign: flag })}`
       : `To be able to assign tasks to it: ${cli.command("setup", { agent: flag, yes: true, firstTask: true })}`,
   );
-  return lines.join("\n");
 }
 
 const FINDING_COLOURS = { ok: "green", note: "yellow", fault: "red" } as const;

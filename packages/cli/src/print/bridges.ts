@@ -29,18 +29,14 @@ export const proposalText = ({ bridge, notes }: Added): string =>
   [details(setUp(bridge)), ...notes.map(line)].join("\n\n");
 
 export function bridgeText(bridge: Bridge, cli: Cli): string {
+  const { health, running } = bridge;
   const { all, authors } = bridge.trusted;
+  const webhooks = bridge.webhook ? `for webhooks on ${line(bridge.webhook)}, and ` : "";
   return details([
     ...setUp(bridge),
     ["Trusted", all ? "all of its text" : authors.map(line).join(", ") || "nobody: its text waits for approval"],
-    [
-      "Listens",
-      `${bridge.webhook ? `for webhooks on ${line(bridge.webhook)}, and ` : ""}by asking every ${bridge.poll_seconds} s`,
-    ],
-    [
-      "Health",
-      `${cli.out.paint(COLOURS[bridge.health], bridge.health)}, ${bridge.running ? "running" : "not running"}`,
-    ],
+    ["Listens", `${webhooks}by asking every ${bridge.poll_seconds} s`],
+    ["Health", `${cli.out.paint(COLOURS[health], health)}, ${running ? "running" : "not running"}`],
     ["Last sync", lastSync(bridge)],
     ["Error", bridge.error && cli.explain(bridge.error)],
     ["Problems", problemLines(bridge).join("\n")],

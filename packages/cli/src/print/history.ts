@@ -55,11 +55,8 @@ export function historyText({ history }: OutputOf<"tasks.history">, cli: Cli): s
   const { out } = cli;
   return history
     .flatMap((entry) => {
-      const asides = [
-        entry.actor_identity && `for ${entry.account_name}`,
-        entry.thread_id && `thread ${entry.thread_id}`,
-      ];
-      const aside = asides.filter(Boolean).join(", ");
+      const { actor_identity: ai, account_name: account, thread_id: thread } = entry;
+      const aside = [ai && `for ${account}`, thread && `thread ${thread}`].filter(Boolean).join(", ");
       const heading = [
         out.paint("cyan", `v${entry.version}`),
         out.paint("dim", localTime(entry.created_at)),

@@ -2,27 +2,27 @@ import type { TaskListItem } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import type { OutputOf } from "../core/command.ts";
 import { type Column, table } from "../terminal/table.ts";
-import { line, localDay, localTime, plural } from "../terminal/text.ts";
+import { line, lines, localDay, localTime, paragraphs, plural } from "../terminal/text.ts";
 import { cycleLine, idOf, progressText, taskLine } from "./tasks.ts";
 
 export function searchText(found: OutputOf<"tasks.search">, cli: Cli): string {
   const dim = (text: string): string => cli.out.paint("dim", text);
-  const lines = found.tasks.map(({ match, ...task }) =>
+  const rows = found.tasks.map(({ match, ...task }) =>
     match.field === "title"
       ? taskLine(task, cli)
       : `${taskLine(task, cli)}\n    ${dim(`${match.field}:`)} ${line(match.snippet)}`,
   );
-  if (lines.length === 0) lines.push(found.closed_matches ? "No open tasks match." : "No tasks match.");
-  if (!found.complete) lines.push(dim("There are more. Raise --limit to see them."));
-  if (found.closed_matches) lines.push(dim(`Add --all to see ${plural(found.closed_matches, "finished task")}.`));
-  return lines.join("\n");
+  if (rows.length === 0) rows.push(found.closed_matches ? "No open tasks match." : "No tasks match.");
+  if (!found.complete) rows.push(dim("There are more. Raise --limit to see them."));
+  if (found.closed_matches) rows.push(dim(`Add --all to see ${plural(found.closed_matches, "finished task")}.`));
+  return rows.join("\n");
 }
 
 export function treeText({ tasks, cycles }: OutputOf<"tasks.tree">, cli: Cli): string {
   if (tasks.length === 0) return "No open tasks.";
   // From the bottom up, it is known at each depth whether a sibling follows.
   const follows: boolean[] = [];
-  const lines = tasks.toReversed().map((task) => {
+  const rows = tasks.toReversed().map((task) => {
     const { depth, progress, waiting_on } = task;
     const trunk = Array.from({ length: Math.max(0, depth - 1) }, (_, level) => (follows[level + 1] ? "│  " : "   "));
     const branch = depth === 0 ? "" : follows[depth] ? "├─ " : "└─ ";
@@ -32,7 +32,7 @@ export function treeText({ tasks, cycles }: OutputOf<"tasks.tree">, cli: Cli): s
     const note = notes.filter(Boolean).join("; ");
     return `${trunk.join("")}${branch}${taskLine(task, cli)}${note && cli.out.paint("dim", `  (${note})`)}`;
   });
-  return [...lines.reverse(), ...cycles.map(cycleLine)].join("\n");
+  return [...rows.reverse(), ...cycles.map(cycleLine)].join("\n");
 }
 
 export async function claimsText({ tasks }: OutputOf<"tasks.claims">, cli: Cli): Promise<string> {
@@ -46,10 +46,8 @@ export async function claimsText({ tasks }: OutputOf<"tasks.claims">, cli: Cli):
     { heading: "QUIET SINCE", text: (task) => time(task.quiet_since), colour: () => "yellow" },
     { heading: "TITLE", text: (task) => task.title, least: 30 },
   ];
-  const hint = tasks.some((task) => task.quiet_since)
-    ? `\nTo free one: ${cli.command("tasks.release", { id: null })}`
-    : "";
-  return (await table(cli.out, tasks, columns)) + hint;
+  const hint = tasks.some((task) => task.quiet_since) && `To free one: ${cli.command("tasks.release", { id: null })}`;
+  return lines(await table(cli.out, tasks, columns), hint);
 }
 
 export async function inboxText({ items, errors }: OutputOf<"inbox">, cli: Cli): Promise<string> {
@@ -60,39 +58,26 @@ export async function inboxText({ items, errors }: OutputOf<"inbox">, cli: Cli):
     { heading: "SINCE", text: (item) => localTime(item.since), least: 0 },
     { heading: "TITLE", text: ({ title, detail }) => (detail ? `${title}: ${detail}` : title), least: 30 },
   ];
-  return [
+  return lines(
     items.length > 0 ? await table(cli.out, items, columns) : "Nothing waits for you.",
-    ...(items.some(({ kind }) => kind === "removed_device")
-      ? [`To see what a removed device wrote, and vouch for it: ${cli.command("devices.removed")}`]
-      : []),
-    ...errors.map((error) =>
-      cli.out.paint("yellow", `${line(error.project)} could not be read. ${cli.explain(error)}`),
-    ),
-  ].join("\n");
+    items.some(({ kind }) => kind === "removed_device") &&
+      `To see what a removed device wrote, and vouch for it: ${cli.command("devices.removed")}`,
+    errors.map((error) => cli.out.paint("yellow", `${line(error.project)} could not be read. ${cli.explain(error)}`)),
+  );
 }
 
-export async function statsText(
-  { statuses, labels, finished }: OutputOf<"tasks.stats">,
-  { out }: Cli,
-): Promise<string> {
-  const section = (headings: string[], rows: (string | number)[][]): Promise<string> | false =>
-    rows.length > 0 &&
-    table(
-      out,
-      rows,
-      headings.map((heading, index) => ({ heading, text: (row) => String(row[index]), least: 20 })),
-    );
+export async function statsText({ statuses, labels, finished }: OutputOf<"tasks.stats">, cli: Cli): Promise<string> {
+  function section(headings: string[], rows: unknown[][]): Promise<string> {
+    const text = (index: number) => (row: unknown[]) => String(row[index]);
+    const columns = headings.map((heading, index) => ({ heading, text: text(index), least: 20 }));
+    return table(cli.out, rows, columns);
+  }
+  const byLabel = labels.map(({ label, count }) => [label, count]);
   const days = finished.filter(({ people, agents }) => people + agents > 0);
-  const sections = await Promise.all([
-    section(["STATUS", "TASKS"], Object.entries(statuses)),
-    section(
-      ["LABEL", "OPEN TASKS"],
-      labels.map(({ label, count }) => [label, count]),
-    ),
-    section(
-      ["FINISHED ON", "BY PEOPLE", "BY AGENTS"],
-      days.map((day) => [localDay(day.starts_at), day.people, day.agents]),
-    ),
-  ]);
-  return sections.filter(Boolean).join("\n\n");
+  const byDay = days.map((day) => [localDay(day.starts_at), day.people, day.agents]);
+  return paragraphs(
+    await section(["STATUS", "TASKS"], Object.entries(statuses)),
+    await section(["LABEL", "OPEN TASKS"], byLabel),
+    await section(["FINISHED ON", "BY PEOPLE", "BY AGENTS"], byDay),
+  );
 }

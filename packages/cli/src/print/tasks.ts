@@ -14,8 +14,7 @@ import {
 import type { Cli } from "../core/cli.ts";
 import type { Colour } from "../terminal/output.ts";
 import type { Column } from "../terminal/table.ts";
-import { block, details, line, localDay, localTime } from "../terminal/text.ts";
-import { importedDetails } from "./imported.ts";
+import { block, details, line, localDay, localTime, paragraphs } from "../terminal/text.ts";
 
 export const STATUS_COLOURS: Record<Status, Colour | undefined> = {
   backlog: "dim",
@@ -89,10 +88,9 @@ export function criteriaLines(criteria: Task["criteria"]): string[] {
   return criteria.map(({ text, done }, index) => `  ${index + 1}. [${done ? "x" : " "}] ${line(text)}`);
 }
 
-export function rejectionText(
-  { author, created_at, message }: NonNullable<TaskDetails["rejection"]>,
-  { out }: Cli,
-): string {
+type Rejection = NonNullable<TaskDetails["rejection"]>;
+
+export function rejectionText({ author, created_at, message }: Rejection, { out }: Cli): string {
   const heading = out.paint("yellow", `Sent back by ${line(author)}, ${localTime(created_at)}`);
   return message === null ? heading : `${heading}\n${block(message.trimEnd(), "  ")}`;
 }
@@ -126,6 +124,24 @@ function plainRows(task: Task): Record<PlainField["key"], [string, string | fals
     return [key, [heading, format === "time" ? localTime(Number(value)) : line(String(value))]];
   });
   return Object.fromEntries(rows);
+}
+
+/** What the tracker that a task came from said of it. */
+function importedDetails(facts: NonNullable<Task["imported"]>): string {
+  const time = (seconds: number | null) => seconds !== null && localTime(seconds);
+  const fields = details([
+    ["  Id", line(facts.id ?? "")],
+    ["  Author", line(facts.author ?? "")],
+    ["  Assignee", line(facts.assignee ?? "")],
+    ["  Created", time(facts.created_at)],
+    ["  Updated", time(facts.updated_at)],
+    ["  Closed", time(facts.closed_at)],
+    ...Object.entries(facts.extras).map(([name, value]): [string, string] => [
+      `  ${line(name)}`,
+      line(typeof value === "string" ? value : JSON.stringify(value)),
+    ]),
+  ]);
+  return `Imported from ${line(facts.source)}\n${fields}`.trimEnd();
 }
 
 export function taskDetails(task: TaskDetails, cli: Cli): string {
@@ -162,7 +178,7 @@ export function taskDetails(task: TaskDetails, cli: Cli): string {
   ]);
   const criteria = criteriaLines(task.criteria);
   const { unreadable } = task;
-  return [
+  return paragraphs(
     `${out.paint("cyan", idOf(task))}  ${out.paint("bold", line(task.title))}`,
     task.rejection && rejectionText(task.rejection, cli),
     task.cycle && cycleLine(task.cycle),
@@ -173,7 +189,5 @@ export function taskDetails(task: TaskDetails, cli: Cli): string {
     criteria.length > 0 && `Acceptance criteria\n${criteria.join("\n")}`,
     task.progress && taskSection(`Subtasks (${progressText(task.progress)})`, task.subtasks, cli).join("\n"),
     task.imported && importedDetails(task.imported),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  );
 }

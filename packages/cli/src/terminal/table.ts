@@ -15,15 +15,15 @@ const GAP = "  ";
 const NARROWEST = 6;
 
 /** Takes cells from the widest column that can spare them, then drops the columns that can go, until a row fits. */
-function fit(widths: number[], least: (number | undefined)[], available: number): void {
+function fit(widths: number[], columns: { least?: number }[], available: number): void {
   const excess = (): number =>
     widths.reduce((sum, width) => sum + (width && width + GAP.length), -GAP.length) - available;
   const spare = (index: number): number =>
-    (widths[index] as number) - Math.max(NARROWEST, least[index] ?? Number.POSITIVE_INFINITY);
+    (widths[index] as number) - Math.max(NARROWEST, columns[index]?.least ?? Number.POSITIVE_INFINITY);
   while (excess() > 0) {
     const widest = widths.reduce((best, _, index) => (spare(index) > spare(best) ? index : best), 0);
-    const droppable = widths.findLastIndex((width, index) => width > 0 && least[index] === 0);
-    const last = widths.findLastIndex((width, index) => width > NARROWEST && least[index] !== undefined);
+    const droppable = widths.findLastIndex((width, index) => width > 0 && columns[index]?.least === 0);
+    const last = widths.findLastIndex((width, index) => width > NARROWEST && columns[index]?.least !== undefined);
     if (spare(widest) > 0) widths[widest] = (widths[widest] as number) - 1;
     else if (droppable >= 0) widths[droppable] = 0;
     else if (last >= 0) widths[last] = (widths[last] as number) - 1;
@@ -78,12 +78,7 @@ export class Table<Row> {
     const widest = ({ text, longest }: Batch): number =>
       ruler.isPlain ? longest : text.split("\n").reduce((most, cell) => Math.max(most, ruler.width(cell)), 0);
     const widths = measured.map(({ batches }) => Math.max(...batches.map(widest)));
-    if (out.isTerminal)
-      fit(
-        widths,
-        filled.map(({ least }) => least),
-        out.width,
-      );
+    if (out.isTerminal) fit(widths, filled, out.width);
     const paddings: string[] = [];
 
     function linesOf(batch: number): string {

@@ -62,6 +62,9 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
   return `${count} ${count === 1 ? noun : nouns}`;
 }
 
+/** With commas between the thousands. */
+export const grouped = (count: number | null): string => count?.toLocaleString("en") ?? "-";
+
 export function fileSize(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 3);
   return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${"KMG"[power - 1]}iB`;

@@ -9,11 +9,8 @@ export async function checkKeys({ services: { computer, token }, keyStoreKind }:
   if (keyStoreKind !== "file" || !computer) return [finding("keys", "ok", `The device key is in the ${keyStoreKind}.`)];
   const path = join(computer.stateDir, IDENTITY_FILE);
   const isOpen = process.platform !== "win32" && (statSync(path).mode & 0o077) !== 0;
-  return [
-    isOpen
-      ? finding("keys", "fault", `The device key's file is not private.`, { fix: `Run: chmod 600 ${path}` })
-      : finding("keys", "ok", `The device key is in the private file ${path}.`),
-  ];
+  if (!isOpen) return [finding("keys", "ok", `The device key is in the private file ${path}.`)];
+  return [finding("keys", "fault", "The device key's file is not private.", { fix: `Run: chmod 600 ${path}` })];
 }
 
 export async function checkCopies(session: Session): Promise<Finding[]> {

@@ -40,9 +40,5 @@ export async function examineComputer(options?: ClientOptions): Promise<DoctorRe
   } catch (error) {
     return report([faultOf("keys", error)]);
   }
-  try {
-    return await examine(session);
-  } finally {
-    await session.close();
-  }
+  return examine(session).finally(() => session.close());
 }

@@ -13,9 +13,5 @@ export async function serveMcp({ project, version }: { project?: string; version
     notices.clear();
     return taken;
   };
-  try {
-    await serveStdio({ session, identify, version, takeNotices, more: splitTools });
-  } finally {
-    await session.close();
-  }
+  await serveStdio({ session, identify, version, takeNotices, more: splitTools }).finally(() => session.close());
 }

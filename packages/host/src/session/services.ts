@@ -6,15 +6,14 @@ import type { RunnerServices } from "@openmates/automation/computer/local-runner
 import { automationExtension } from "@openmates/automation/extension";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
 import { type Caller, EMBEDDED, hashFields, lazy } from "@openmates/sdk";
-import type { Services } from "@openmates/sdk/platform";
-import { withPrefix } from "@openmates/sdk/platform";
+import { type Services, withPrefix } from "@openmates/sdk/platform";
 import { TEMPORARY } from "@openmates/sqlite";
-import { catalogBackupIn } from "../storage/catalog-backup.ts";
 import { findFolder } from "../storage/folder.ts";
 import { NodeKeyStore } from "../storage/key-store.ts";
 import { openSqliteStore } from "../storage/sqlite-store.ts";
 import {
   CATALOG_FILE,
+  catalogBackupIn,
   type Env,
   findStateDir,
   prepareStateDir,
@@ -38,11 +37,6 @@ function findUserName(env: Env): string {
     // A container's user may have no entry in /etc/passwd.
     return "user";
   }
-}
-
-/** Every bundled file stands beside the program. */
-function programFile(): string {
-  return join(import.meta.dirname, "openmates.cjs");
 }
 
 /** Gives the SDK this computer: SQLite, the key store, the embedded relay, HTTP and the agents. */
@@ -76,7 +70,8 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
     userName: () => findUserName(env),
     project: options.project ?? (env.OPENMATES_PROJECT || undefined),
     caller: options.caller ?? findCaller(env),
-    computer: { stateDir, cwd, env, program: [process.execPath, programFile()] },
+    // Every bundled file stands beside the program.
+    computer: { stateDir, cwd, env, program: [process.execPath, join(import.meta.dirname, "openmates.cjs")] },
     folder: lazy(() => findFolder(cwd)),
     files: async () => (await import("../storage/files.ts")).filesFrom(cwd),
     async verifyThread(ai, id) {

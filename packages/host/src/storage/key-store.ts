@@ -13,6 +13,8 @@ const SEED = /^[0-9a-f]{64}$/;
 /** Tells an identity that was given up from one that was lost. */
 const LOGGED_OUT_FILE = "logged-out";
 
+const keychain = () => import("./keychain.ts");
+
 /** The device's seed, in the system keychain or a private file. A state folder keeps the one that it began with. */
 export class NodeKeyStore implements KeyStore {
   readonly #stateDir: string;
@@ -76,7 +78,7 @@ export class NodeKeyStore implements KeyStore {
     // Each attempt has an entry of its own, so that the loser of a race cannot overwrite the winner's seed.
     const account = toHex(randomBytes(16));
     try {
-      await (await import("./keychain.ts")).writeSecret(this.#env, account, seed);
+      await (await keychain()).writeSecret(this.#env, account, seed);
       return { keystore: "keychain", account };
     } catch (error) {
       if (!hasCode(error, "KEYSTORE_UNAVAILABLE")) throw error;
@@ -86,20 +88,16 @@ export class NodeKeyStore implements KeyStore {
   }
 
   async #forget(identity: Identity): Promise<void> {
-    if (identity.keystore === "keychain") {
-      await (await import("./keychain.ts")).deleteSecret(this.#env, identity.account);
-    }
+    if (identity.keystore === "keychain") await (await keychain()).deleteSecret(this.#env, identity.account);
   }
 
   async #readKeychain(account: string): Promise<string> {
     try {
-      return await (await import("./keychain.ts")).readSecret(this.#env, account);
+      return await (await keychain()).readSecret(this.#env, account);
     } catch (error) {
       if (!hasCode(error, "KEYSTORE_UNAVAILABLE")) throw error;
-      fail(
-        error.code,
-        `${error.message} It holds the key to your tasks, which are untouched. Unlock it and try again.`,
-      );
+      const advice = "It holds the key to your tasks, which are untouched. Unlock it and try again.";
+      fail(error.code, `${error.message} ${advice}`);
     }
   }
 

@@ -1,7 +1,8 @@
-import { chmodSync, mkdirSync, statSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { OpenMatesError } from "@openmates/sdk";
+import type { CatalogBackup } from "@openmates/sdk/platform";
 
 export type Env = Record<string, string | undefined>;
 
@@ -47,4 +48,20 @@ export function stateFolderError(stateDir: string, cause: unknown): OpenMatesErr
       "Check that it is a folder which you may write to and that the disk has room, or set OPENMATES_STATE_DIR.",
     { cause },
   );
+}
+
+export function catalogBackupIn(stateDir: string): CatalogBackup {
+  const path = join(stateDir, CATALOG_FILE);
+  return {
+    loadCatalog: async () => (existsSync(path) ? readFileSync(path) : null),
+    async saveCatalog(sealed) {
+      try {
+        writeFileSync(`${path}.new`, sealed, { mode: 0o600, flush: true });
+        renameSync(`${path}.new`, path);
+      } catch (cause) {
+        throw stateFolderError(stateDir, cause);
+      }
+    },
+    hasEmbeddedRelay: () => existsSync(join(stateDir, RELAY_FILE)),
+  };
 }

@@ -11,6 +11,8 @@ import {
 import type { Syntax } from "../shared/command-line.ts";
 import { EXPOSED, LOCAL_FIELDS } from "../shared/exposed.ts";
 
+type Input = Record<string, unknown>;
+
 export interface Backend {
   session: Session;
   operations: OperationTable;
@@ -23,31 +25,23 @@ export function failureOf(error: unknown): ErrorData {
   return { code: "INTERNAL_ERROR", message: `Something went wrong: ${(error as Error).message}` };
 }
 
-function refuseLocalFields(input: Record<string, unknown>): void {
-  const field = LOCAL_FIELDS.find((name) => name in input);
-  if (field) fail("FORBIDDEN", `The board cannot name files on this computer, so it takes no "${field}".`);
-}
-
 /** Calls an operation with the page's `input`. Only `added`, which the server supplies, may carry a local field. */
 export function callTrusted(
   { session, operations }: Backend,
   name: string,
-  input: Record<string, unknown>,
-  { added, ...options }: CallOptions & { added?: Record<string, unknown> } = {},
+  input: Input,
+  { added, ...options }: CallOptions & { added?: Input } = {},
 ): Promise<unknown> {
-  refuseLocalFields(input);
-  return callOperation(
-    session,
-    operations[name] as Operation,
-    { ...input, ...added },
-    { ...options, refreshing: true },
-  );
+  const field = LOCAL_FIELDS.find((local) => local in input);
+  if (field) fail("FORBIDDEN", `The board cannot name files on this computer, so it takes no "${field}".`);
+  const operation = operations[name] as Operation;
+  return callOperation(session, operation, { ...input, ...added }, { ...options, refreshing: true });
 }
 
 export async function callFromPage(
   backend: Backend,
   name: string,
-  input: Record<string, unknown>,
+  input: Input,
   options: CallOptions,
 ): Promise<unknown> {
   if (!(EXPOSED as readonly string[]).includes(name)) fail("FORBIDDEN", `The board cannot call "${name}".`);

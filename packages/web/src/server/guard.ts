@@ -32,9 +32,8 @@ export class Guard {
 
   /** Refuses a DNS name that someone has pointed at loopback. */
   isOwnHost({ headers, socket }: IncomingMessage): boolean {
-    return ["127.0.0.1", "localhost"].some(
-      (name) => new URL(`http://${name}:${socket.localPort}`).host === headers.host,
-    );
+    const hosts = ["127.0.0.1", "localhost"].map((name) => new URL(`http://${name}:${socket.localPort}`).host);
+    return hosts.some((host) => host === headers.host);
   }
 
   admits(request: IncomingMessage, secret = ""): boolean {

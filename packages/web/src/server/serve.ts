@@ -35,9 +35,8 @@ async function listen(server: Server, port = 0): Promise<number> {
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code !== "EADDRINUSE" && code !== "EACCES") throw error;
-    return fail("INVALID_STATE", `Port ${port} is in use or not allowed. Choose another, or name none.`, {
-      field: "port",
-    });
+    const message = `Port ${port} is in use or not allowed. Choose another, or name none.`;
+    return fail("INVALID_STATE", message, { field: "port" });
   }
 }
 

@@ -2,8 +2,9 @@ import type { JSX } from "preact";
 import { isOwner } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { confirm } from "../ui/dialog.tsx";
+import { Entry } from "../ui/entry.tsx";
 import { Message } from "../ui/message.tsx";
-import { Button, EntryText, Note, Problem, Section } from "../ui/parts.tsx";
+import { Button, Note, Problem, Section } from "../ui/parts.tsx";
 import { LimitsForm } from "./limits.tsx";
 
 const STATUS_POLL_MS = 5000;
@@ -32,23 +33,23 @@ export function Agents(): JSX.Element {
       <Section title="On this computer">
         <ul class="rows">
           {agents.data?.agents.map(({ agent, name, problem, next, confinement, enabled }) => (
-            <li key={agent} class="entry">
-              <EntryText
-                title={name}
-                note={
-                  <>
-                    {CONFINEMENT[confinement]}{" "}
-                    <Message text={problem} next={agent === "cursor_cloud" && !enabled ? null : next} />
-                  </>
-                }
-              />
+            <Entry
+              key={agent}
+              title={name}
+              note={
+                <>
+                  {CONFINEMENT[confinement]}{" "}
+                  <Message text={problem} next={agent === "cursor_cloud" && !enabled ? null : next} />
+                </>
+              }
+            >
               <span class={problem ? "chip" : "chip good"}>{problem ? "Not ready" : "Ready"}</span>
               {agent === "cursor_cloud" && isOwner.value && (
                 <Button class="small" onClick={() => switchCloud(!enabled)}>
                   {enabled ? "Turn off" : "Turn on"}
                 </Button>
               )}
-            </li>
+            </Entry>
           ))}
         </ul>
       </Section>

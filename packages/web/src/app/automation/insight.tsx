@@ -51,6 +51,12 @@ export function Insight(): JSX.Element {
     href: withParams({ days: period.days?.toString() }),
     current: period.days === days,
   }));
+  const { agents = [], skills = [] } = data ?? {};
+  const byAgent = agents.map((figures) => ({ name: AI_NAMES[figures.agent], figures }));
+  const bySkill = skills.flatMap(({ skill, without, ...figures }) => [
+    { name: skill, figures },
+    ...(without?.runs ? [{ name: "The same agents with no skill", figures: without, aside: true }] : []),
+  ]);
   return (
     <>
       <Tabs label="Period" tabs={tabs} />
@@ -62,24 +68,12 @@ export function Insight(): JSX.Element {
       )}
       {!!data?.total.runs && (
         <Section title="Agents">
-          <FigureTable
-            heading="Agent"
-            rows={[
-              ...data.agents.map((figures) => ({ name: AI_NAMES[figures.agent], figures })),
-              { name: "All", figures: data.total, aside: true },
-            ]}
-          />
+          <FigureTable heading="Agent" rows={[...byAgent, { name: "All", figures: data.total, aside: true }]} />
         </Section>
       )}
-      {!!data?.skills.length && (
+      {skills.length > 0 && (
         <Section title="Skills">
-          <FigureTable
-            heading="Skill"
-            rows={data.skills.flatMap(({ skill, without, ...figures }) => [
-              { name: skill, figures },
-              ...(without?.runs ? [{ name: "The same agents with no skill", figures: without, aside: true }] : []),
-            ])}
-          />
+          <FigureTable heading="Skill" rows={bySkill} />
           <p class="muted">Tasks are not given skills at random, so a difference is a hint and no proof.</p>
         </Section>
       )}

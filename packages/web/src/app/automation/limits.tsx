@@ -4,7 +4,7 @@ import { quietHoursText } from "../../shared/wording.ts";
 import { draft } from "../data/drafts.ts";
 import { call } from "../data/query.ts";
 import { showDone } from "../data/toasts.ts";
-import { Field } from "../ui/form.tsx";
+import { Input, Submit } from "../ui/form.tsx";
 import { saveEdit } from "../ui/save-edit.tsx";
 
 const FIELDS: [field: string, label: string, textOf: (limits: RunnerLimits) => string][] = [
@@ -15,6 +15,8 @@ const FIELDS: [field: string, label: string, textOf: (limits: RunnerLimits) => s
   ["waitHours", "Hours that a question waits", ({ wait_hours }) => String(wait_hours)],
   ["quietHours", "Quiet hours", quietHoursText],
 ];
+
+const A_NUMBER = { inputMode: "decimal", pattern: "\\d*\\.?\\d+", title: "A number", required: true };
 
 /** A field that has not been typed in follows changes from elsewhere, and is not sent. */
 export function LimitsForm({ limits }: { limits: RunnerLimits }): JSX.Element {
@@ -40,22 +42,16 @@ export function LimitsForm({ limits }: { limits: RunnerLimits }): JSX.Element {
   return (
     <form class="inline-form" onSubmit={save}>
       {FIELDS.map(([field, label, textOf]) => (
-        <Field key={field} label={label}>
-          <input
-            type="text"
-            {...(field === "quietHours"
-              ? { placeholder: "None, or 22:00-07:00" }
-              : { inputMode: "decimal", pattern: "\\d*\\.?\\d+", title: "A number", required: true })}
-            value={values[field] ?? textOf(limits)}
-            onInput={({ currentTarget }) =>
-              (editing.value = { began, values: { ...values, [field]: currentTarget.value } })
-            }
-          />
-        </Field>
+        <Input
+          key={field}
+          label={label}
+          type="text"
+          {...(field === "quietHours" ? { placeholder: "None, or 22:00-07:00" } : A_NUMBER)}
+          value={values[field] ?? textOf(limits)}
+          onInput={({ currentTarget: { value } }) => (editing.value = { began, values: { ...values, [field]: value } })}
+        />
       ))}
-      <button type="submit" class="button primary">
-        Save limits
-      </button>
+      <Submit class="primary" label="Save limits" />
     </form>
   );
 }

@@ -4,9 +4,9 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { act, call, useQuery } from "../data/query.ts";
 import { askForm, type FormValues } from "../ui/dialog.tsx";
-import { Field, Input, Select, type SelectOption } from "../ui/form.tsx";
+import { Field, Input, Select, type SelectOption, TextArea } from "../ui/form.tsx";
+import { dotted, inWords } from "../ui/format.ts";
 import { saveEdit } from "../ui/save-edit.tsx";
-import { timingOf, workerOf } from "./schedule-words.ts";
 import { SkillField } from "./skill-field.tsx";
 import { showSecret } from "./webhook.tsx";
 
@@ -20,9 +20,16 @@ const RHYTHMS = {
 };
 const KEEP = "keep";
 
+export const timingOf = ({ when, cron, zone }: Schedule): string => inWords(cron ? `${when} (${zone})` : when);
+
+export const workerOf = ({ agent, model, skill, assignee_name }: Schedule): string =>
+  dotted(agent && AI_NAMES[agent], model, skill, assignee_name);
+
 function Timing({ schedule }: { schedule?: Schedule }): JSX.Element {
   const [when, setWhen] = useState(schedule ? KEEP : "weekly");
   const byWebhook = schedule ? !schedule.cron : when === "webhook";
+  const pattern = schedule?.cron ?? "";
+  const zone = schedule?.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
   const rhythms: SelectOption[] = [
     [KEEP, schedule && `As now: ${schedule.when}`],
     ...(schedule && byWebhook ? [] : Object.entries(RHYTHMS)),
@@ -37,26 +44,14 @@ function Timing({ schedule }: { schedule?: Schedule }): JSX.Element {
         <Input label="Time" name="at" type="time" defaultValue="09:00" required />
       )}
       {when === "cron" && (
-        <Input
-          label="Pattern"
-          name="cron"
-          class="mono"
-          placeholder="30 9 * * 1-5"
-          defaultValue={schedule?.cron ?? ""}
-          required
-        />
+        <Input label="Pattern" name="cron" class="mono" placeholder="30 9 * * 1-5" defaultValue={pattern} required />
       )}
       {!byWebhook && (
         <Field label="Time zone">
-          <input
-            name="zone"
-            list="zones"
-            defaultValue={schedule?.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone}
-            required
-          />
+          <input name="zone" list="zones" defaultValue={zone} required />
           <datalist id="zones">
-            {Intl.supportedValuesOf("timeZone").map((zone) => (
-              <option key={zone} value={zone} />
+            {Intl.supportedValuesOf("timeZone").map((name) => (
+              <option key={name} value={name} />
             ))}
           </datalist>
         </Field>
@@ -98,15 +93,14 @@ interface Part {
   textOf(schedule: Schedule): string;
 }
 
+function textPart(name: string, field: "title" | "description"): Part {
+  return { name, fields: [field], inputOf: (values) => ({ [field]: values[field] }), textOf: (own) => own[field] };
+}
+
 /** An edit sends only the parts that were changed, so that it keeps what others did to the rest. */
 const PARTS: Part[] = [
-  { name: "Title", fields: ["title"], inputOf: ({ title }) => ({ title }), textOf: ({ title }) => title },
-  {
-    name: "Description",
-    fields: ["description"],
-    inputOf: ({ description }) => ({ description }),
-    textOf: ({ description }) => description,
-  },
+  textPart("Title", "title"),
+  textPart("Description", "description"),
   {
     name: "Repeats",
     fields: ["when", "on", "at", "cron", "zone"],
@@ -145,9 +139,7 @@ export async function askSchedule(schedule?: Schedule): Promise<void> {
   const fields = (
     <>
       <Input label="Each task's title" name="title" defaultValue={schedule?.title} required />
-      <Field label="Description">
-        <textarea name="description" rows={3} defaultValue={schedule?.description} />
-      </Field>
+      <TextArea label="Description" name="description" rows={3} defaultValue={schedule?.description} />
       <Timing schedule={schedule} />
       <Worker schedule={schedule} />
     </>

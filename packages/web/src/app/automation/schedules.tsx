@@ -7,12 +7,12 @@ import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { showDone } from "../data/toasts.ts";
 import { confirmLoss, DialogBody, openDialog } from "../ui/dialog.tsx";
+import { EntryContent } from "../ui/entry.tsx";
 import { dayAndTime, dotted, inWords, unhidden } from "../ui/format.ts";
 import { StatusIcon } from "../ui/marks.tsx";
-import { Button, Callout, Empty, EntryText, Problem, Section } from "../ui/parts.tsx";
+import { Button, Callout, Empty, More, Problem, Section } from "../ui/parts.tsx";
 import { taskPath } from "../ui/vocabulary.ts";
-import { askSchedule } from "./schedule-form.tsx";
-import { timingOf, workerOf } from "./schedule-words.ts";
+import { askSchedule, timingOf, workerOf } from "./schedule-form.tsx";
 import { showSecret } from "./webhook.tsx";
 
 const FIRST_ROWS = 100;
@@ -59,14 +59,9 @@ function Details({ id, hash, close }: { id: string; hash: string; close(): void 
   const { data, error } = useQuery("schedules.show", { id });
   const schedule = data?.schedule;
   const { title = "", description = "", criteria = [], labels = [], next_times = [] } = schedule ?? {};
-  const text = [
-    schedule?.needs_approval && title,
-    description,
-    ...criteria.map((line) => `- ${line}`),
-    labels.join(", "),
-  ]
-    .filter(Boolean)
-    .join("\n");
+  const points = criteria.map((line) => `- ${line}`);
+  const lines = [schedule?.needs_approval && title, description, ...points, labels.join(", ")];
+  const text = lines.filter(Boolean).join("\n");
   const actions = schedule && canWrite.value && (
     <>
       <Button class="ghost" onClick={async () => (await remove(schedule)) && close()}>
@@ -98,23 +93,20 @@ function Details({ id, hash, close }: { id: string; hash: string; close(): void 
 function Row({ schedule }: { schedule: Schedule }): JSX.Element {
   const { schedule_id: id, title, paused } = schedule;
   const [next] = schedule.next_times;
+  const note = dotted(summaryOf(schedule), next && `next ${dayAndTime(next)}`);
+  const [verb, toggle] = paused ? (["Resume", "schedules.resume"] as const) : (["Pause", "schedules.pause"] as const);
   const open = () =>
     void openDialog({ label: title }, (close) => <Details id={id} hash={schedule.hash} close={close} />);
   return (
-    <li class="schedule">
+    <li class="row schedule">
       <button type="button" class="entry" onClick={open}>
-        <span class="kind">{schedule.cron ? <CalendarClock /> : <Webhook />}</span>
-        <EntryText title={title} note={dotted(summaryOf(schedule), next && `next ${dayAndTime(next)}`)} clip />
+        <EntryContent icon={schedule.cron ? CalendarClock : Webhook} title={title} note={note} clip />
         {schedule.needs_approval && <span class="chip warn">Needs approval</span>}
         {paused && <span class="chip">Paused</span>}
       </button>
       {canWrite.value && !schedule.hold && (
-        <Button
-          class="small even"
-          label={`${paused ? "Resume" : "Pause"} ${title}`}
-          onClick={() => act(paused ? "schedules.resume" : "schedules.pause", { id })}
-        >
-          {paused ? "Resume" : "Pause"}
+        <Button class="small even" label={`${verb} ${title}`} onClick={() => act(toggle, { id })}>
+          {verb}
         </Button>
       )}
     </li>
@@ -144,7 +136,7 @@ export function Schedules(): JSX.Element {
           ))}
         </ul>
       )}
-      {schedules.length > limit && <Button onClick={() => setLimit(limit * 3)}>Show more</Button>}
+      <More when={schedules.length > limit} onClick={() => setLimit(limit * 3)} />
     </Section>
   );
 }

@@ -3,9 +3,10 @@ import type { JSX } from "preact";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { confirmLoss, DialogBody, openDialog } from "../ui/dialog.tsx";
+import { Entry, EntryContent } from "../ui/entry.tsx";
 import { bytes, day, unhidden } from "../ui/format.ts";
 import { Command } from "../ui/message.tsx";
-import { Button, Callout, Empty, EntryText, Problem, Section } from "../ui/parts.tsx";
+import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
 
 async function remove(name: string): Promise<unknown> {
   const text = "It is erased for every member. Runs that name it will wait.";
@@ -69,8 +70,7 @@ export function Skills(): JSX.Element {
             {skills.map(({ name, description, script, hash, needs_approval }) => (
               <li key={name}>
                 <button type="button" class="entry" onClick={() => open(name, hash)}>
-                  <span class="kind">{script ? <SquareTerminal /> : <BookOpen />}</span>
-                  <EntryText title={name} note={description} clip />
+                  <EntryContent icon={script ? SquareTerminal : BookOpen} title={name} note={description} clip />
                   {needs_approval && <span class="chip warn">Needs approval</span>}
                 </button>
               </li>
@@ -82,12 +82,11 @@ export function Skills(): JSX.Element {
         <Section title="Ready-made">
           <ul class="rows">
             {ready_made.map(({ name, description }) => (
-              <li key={name} class="entry">
-                <EntryText title={name} note={description} />
+              <Entry key={name} title={name} note={description}>
                 <Button class="small" label={`Add ${name}`} onClick={() => act("skills.add", { readyMade: name })}>
                   Add
                 </Button>
-              </li>
+              </Entry>
             ))}
           </ul>
         </Section>

@@ -5,7 +5,7 @@ import type { OutputOf } from "../data/connection.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { params } from "../data/route.ts";
-import { Input, useSubmit } from "../ui/form.tsx";
+import { Input, Submit, useSubmit } from "../ui/form.tsx";
 import { counted, dotted, unhidden } from "../ui/format.ts";
 import { StatusIcon } from "../ui/marks.tsx";
 import { Button, Empty, Problem, Section } from "../ui/parts.tsx";
@@ -15,25 +15,20 @@ type Plan = OutputOf<"tasks.split">["plan"];
 type Split = OutputOf<"splits.list">["splits"][number];
 
 function Planner({ task = "" }: { task?: string }): JSX.Element {
-  const [id, setId] = useState(task);
   const [proposal, setProposal] = useState<{ id: string; plan: Plan }>();
-  const [handlers, busy] = useSubmit(async () => {
+  const [handlers, busy] = useSubmit(async (form) => {
+    const id = String(new FormData(form).get("id"));
     const answer = await act("tasks.split", { id, dryRun: true });
     setProposal(answer && { id, plan: answer.plan });
   });
+  async function create(): Promise<void> {
+    if (proposal && (await act("tasks.split", { id: proposal.id, subtasks: proposal.plan }))) setProposal(undefined);
+  }
   return (
     <Section title="Split a task">
       <form class="inline-form" {...handlers}>
-        <Input
-          label="Task"
-          required
-          value={id}
-          placeholder="TASK-12"
-          onInput={({ currentTarget }) => setId(currentTarget.value)}
-        />
-        <button type="submit" class="button" aria-busy={busy}>
-          {busy ? "Planning…" : "Propose subtasks"}
-        </button>
+        <Input label="Task" name="id" required defaultValue={task} placeholder="TASK-12" autocomplete="off" />
+        <Submit busy={busy} label={busy ? "Planning…" : "Propose subtasks"} />
       </form>
       {proposal && (
         <>
@@ -50,12 +45,7 @@ function Planner({ task = "" }: { task?: string }): JSX.Element {
             ))}
           </ol>
           <div class="actions">
-            <Button
-              class="primary"
-              onClick={async () =>
-                (await act("tasks.split", { id: proposal.id, subtasks: proposal.plan })) && setProposal(undefined)
-              }
-            >
+            <Button class="primary" onClick={create}>
               Create and run {counted(proposal.plan.length, "subtask")}
             </Button>
             <Button onClick={() => setProposal(undefined)}>Discard</Button>
@@ -67,31 +57,25 @@ function Planner({ task = "" }: { task?: string }): JSX.Element {
 }
 
 function Waves({ split }: { split: Split }): JSX.Element {
+  const byWave = split.subtasks.toSorted((a, b) => a.wave - b.wave);
   const done = split.subtasks.filter(({ status }) => status === "done").length;
   return (
     <Section title={`${split.short_id} ${split.title}`} count={`${done} of ${split.subtasks.length} done`}>
       <ul class="rows">
-        {[...split.subtasks]
-          .sort((a, b) => a.wave - b.wave)
-          .map(({ task_id, short_id, title, status, wave, skill, effort, failed_tries }) => (
-            <li key={task_id} class="entry">
-              <span class="muted">Wave {wave}</span>
-              <span class="grow">
-                <a href={pathTo(`task/${short_id}`)}>{title}</a>
-                <span class="muted">
-                  {dotted(
-                    short_id,
-                    effort ? `${effort} effort` : "with a person",
-                    failed_tries && `${failed_tries} failed`,
-                    skill,
-                  )}
-                </span>
+        {byWave.map(({ task_id, short_id, title, status, wave, skill, effort, failed_tries: failed }) => (
+          <li key={task_id} class="entry">
+            <span class="muted">Wave {wave}</span>
+            <span class="grow">
+              <a href={pathTo(`task/${short_id}`)}>{title}</a>
+              <span class="muted">
+                {dotted(short_id, effort ? `${effort} effort` : "with a person", failed && `${failed} failed`, skill)}
               </span>
-              <span class="row">
-                <StatusIcon status={status} /> {STATUS_NAMES[status]}
-              </span>
-            </li>
-          ))}
+            </span>
+            <span class="row">
+              <StatusIcon status={status} /> {STATUS_NAMES[status]}
+            </span>
+          </li>
+        ))}
       </ul>
     </Section>
   );

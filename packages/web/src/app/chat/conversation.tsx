@@ -43,21 +43,12 @@ export function conversationOf(project: string): Signal<Signal<Turn>[]> {
 export async function chooseRecording(assistant: Assistant): Promise<Recording | undefined> {
   const { tasks } = await call("tasks.list", { assign: assistant, sort: "updated", limit: OPEN_TASKS_OFFERED });
   if (tasks.length === 0) return {};
+  const titleOf = (task: Item): string => `${nameOf(task)}: ${task.title}`;
   const useOptions = (): Option<Recording>[] => [
     { label: "Start a new task", icon: <Plus />, value: {} },
     ...tasks.flatMap((task) => [
-      {
-        label: `Use ${nameOf(task)}: ${task.title}`,
-        icon: <MessageSquare />,
-        hint: "As a comment",
-        value: { use: task },
-      },
-      {
-        label: `Add to ${nameOf(task)}: ${task.title}`,
-        icon: <ListTree />,
-        hint: "As a subtask",
-        value: { under: task },
-      },
+      { label: `Use ${titleOf(task)}`, icon: <MessageSquare />, hint: "As a comment", value: { use: task } },
+      { label: `Add to ${titleOf(task)}`, icon: <ListTree />, hint: "As a subtask", value: { under: task } },
     ]),
   ];
   return pick({ label: `${AI_NAMES[assistant]} has open work. Where does this go`, useOptions });
@@ -77,27 +68,19 @@ async function answer(project: string, turn: Signal<Turn>, recording: Recording 
   };
   const stream = { signal: stop?.signal, onText: (text: string) => update({ reply: turn.value.reply + text }) };
   if (!recording) {
-    const history = conversationOf(project).value.flatMap(({ value: { request, reply, task, error } }) =>
-      reply && !task && !error
-        ? [
-            { role: "user" as const, content: request },
-            { role: "assistant" as const, content: reply },
-          ]
-        : [],
-    );
+    const turns = conversationOf(project).value.map(({ value }) => value);
+    const answered = turns.filter(({ reply, task, error }) => reply && !task && !error);
+    const history = answered.flatMap(({ request, reply }) => [
+      { role: "user" as const, content: request },
+      { role: "assistant" as const, content: reply },
+    ]);
     return update({ reply: (await call("chat", { project, message, history }, stream)).reply });
   }
 
   const { use, under } = recording;
   const isBuiltIn = assistant === "openmates";
-  const task =
-    use ??
-    (await call("tasks.create", {
-      project,
-      ...asTask(message),
-      parent: under?.task_id,
-      assign: isBuiltIn ? assistant : undefined,
-    }));
+  const placing = { parent: under?.task_id, assign: isBuiltIn ? assistant : undefined };
+  const task = use ?? (await call("tasks.create", { project, ...asTask(message), ...placing }));
   const at = { project, id: task.task_id };
   update({ task });
   const [open] = use && !isBuiltIn ? (await call("runs.list", { project, task: at.id, open: true })).runs : [];
@@ -110,19 +93,11 @@ async function answer(project: string, turn: Signal<Turn>, recording: Recording 
   watchRun((await call("tasks.run", { ...at, agent: assistant, detach: true })).run.run_id, project);
 }
 
-export async function ask(
-  project: string,
-  assistant: Assistant,
-  request: string,
-  recording?: Recording,
-): Promise<void> {
+export async function ask(project: string, assistant: Assistant, request: string, where?: Recording): Promise<void> {
   const turn = signal<Turn>({ request, assistant, reply: "", stop: new AbortController() });
   const turns = conversationOf(project);
   turns.value = [...turns.value, turn];
-  const error = await answer(project, turn, recording).then(
-    () => undefined,
-    (failure) => failure,
-  );
+  const error = await answer(project, turn, where).catch((failure) => failure);
   turn.value = { ...turn.value, error, stop: undefined };
   refresh();
 }

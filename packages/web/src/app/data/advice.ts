@@ -36,11 +36,8 @@ export function stepIn(project: string | undefined, next: NextStep | null | unde
 export function commandFor(operation: string, input?: NextStep["input"]): string {
   const name = projectOf(input)?.name ?? input?.project;
   const isNamed = input?.project !== undefined || !WITHOUT_PROJECT.test(operation);
-  return commandLine(
-    operation,
-    { ...input, project: isNamed ? name : undefined },
-    syntax.value[commandName(operation)],
-  );
+  const named = { ...input, project: isNamed ? name : undefined };
+  return commandLine(operation, named, syntax.value[commandName(operation)]);
 }
 
 /** Where on the board a step can be taken, if anywhere. */

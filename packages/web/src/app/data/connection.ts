@@ -11,11 +11,8 @@ import { showNotice } from "./toasts.ts";
 
 export type Name = (typeof EXPOSED)[number];
 type Fields<N extends Name> = ReturnType<Operations[N]["input"]>;
-export type InputOf<N extends Name> = (keyof Fields<N> extends never
-  ? unknown
-  : z.input<z.ZodMiniObject<Fields<N>>>) & {
-  project?: string;
-};
+type OwnInput<N extends Name> = keyof Fields<N> extends never ? unknown : z.input<z.ZodMiniObject<Fields<N>>>;
+export type InputOf<N extends Name> = OwnInput<N> & { project?: string };
 export type OutputOf<N extends Name> = Awaited<ReturnType<Operations[N]["run"]>>;
 
 export interface StreamOptions {

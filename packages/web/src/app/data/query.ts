@@ -113,10 +113,6 @@ export function call<N extends Name>(name: N, input: InputOf<N>, options?: Strea
 }
 
 /** Makes a change. A failure is shown to the user, and gives undefined. */
-export function act<N extends Name>(
-  name: N,
-  input: InputOf<N>,
-  options?: StreamOptions,
-): Promise<OutputOf<N> | undefined> {
-  return call(name, input, options).catch(showError).finally(refresh);
+export function act<N extends Name>(name: N, input: InputOf<N>): Promise<OutputOf<N> | undefined> {
+  return call(name, input).catch(showError).finally(refresh);
 }

@@ -36,12 +36,10 @@ function together(stats: Stats): TaskStats["finished"] {
   });
 }
 
+type DashboardProps = { projects: ProjectInfo[]; tiles(stats: Stats): ComponentChildren };
+
 /** What the home screen shows of all projects, and an overview of one. */
-export function Dashboard(props: {
-  projects: ProjectInfo[];
-  tiles(stats: Stats): ComponentChildren;
-}): JSX.Element | null {
-  const { projects, tiles } = props;
+export function Dashboard({ projects, tiles }: DashboardProps): JSX.Element | null {
   const ids = projects.map(({ project_id }) => project_id);
   const stats = useStats(ids);
   if (!stats) return null;
@@ -51,7 +49,7 @@ export function Dashboard(props: {
     <Scroller label="Content">
       <div class="dashboard">
         <div class="tiles">{tiles(stats)}</div>
-        <div>
+        <div class="stack loose">
           <Waiting only={ids.length === 1 ? ids[0] : undefined} />
           <Section title="Nobody will pick these up">
             <ul class="rows" data-empty="Everything that is ready has someone, or a runner, to start it.">
@@ -61,7 +59,7 @@ export function Dashboard(props: {
             </ul>
           </Section>
         </div>
-        <div>
+        <div class="stack loose">
           <Section title="Work finished">
             <FinishedChart days={together(stats)} />
           </Section>

@@ -17,8 +17,9 @@ import { pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { reviewRemoval } from "../project/removed-device.tsx";
 import { watchRun } from "../runs/watched.ts";
+import { Kind, Named } from "../ui/entry.tsx";
 import { dotted, inWords } from "../ui/format.ts";
-import { Button, Empty, Problem, Section, Time } from "../ui/parts.tsx";
+import { Empty, More, Problem, Section, Time } from "../ui/parts.tsx";
 
 const FIRST_ITEMS = 8;
 
@@ -33,26 +34,18 @@ const KINDS: Record<string, [name: string, icon: LucideIcon, tone: string]> = {
   quiet_claim: ["Gone quiet", Moon, ""],
 };
 
-function Item({
-  item,
-  showProject,
-}: {
-  item: Inbox["items"][number] & { run_id?: string; device_ids?: string[] };
-  showProject: boolean;
-}): JSX.Element {
+type Waits = Inbox["items"][number] & { run_id?: string; device_ids?: string[] };
+
+function Item({ item, showProject }: { item: Waits; showProject: boolean }): JSX.Element {
   const { kind, short_id, task_id, project_id, run_id, device_ids } = item;
-  const [name, Icon, tone] = KINDS[kind] ?? [inWords(kind), CircleAlert, "warn"];
+  const [name, icon, tone] = KINDS[kind] ?? [inWords(kind), CircleAlert, "warn"];
   const task = short_id ?? task_id;
   const screen = task ? `${kind === "review" ? "review" : "task"}/${task}` : "overview";
   const content = (
     <>
-      <span class={`kind ${tone}`}>
-        <Icon />
-      </span>
+      <Kind icon={icon} tone={tone} />
       <span class="grow">
-        <span class="row">
-          {short_id && <span class="task-id">{short_id}</span>} <strong class="clip">{item.title}</strong>
-        </span>
+        <Named id={short_id} title={item.title} />
         <span class="muted clip">{dotted(name, item.detail?.slice(0, 300))}</span>
       </span>
       {showProject && <span class="chip">{item.project}</span>}
@@ -92,11 +85,7 @@ export function Waiting({ only }: { only?: string }): JSX.Element {
           ))}
         </ul>
       )}
-      {total > most && (
-        <Button class="small" onClick={() => setMost(most * 5)}>
-          Show more
-        </Button>
-      )}
+      <More when={total > most} class="small" onClick={() => setMost(most * 5)} />
       {data && items.length === 0 && (
         <Empty icon={CheckCheck} title="Nothing is waiting for you">
           Reviews, questions from agents, failed runs and overdue work appear here.

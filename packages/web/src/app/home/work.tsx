@@ -5,6 +5,7 @@ import { mayWriteIn } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { RunRow } from "../runs/row.tsx";
 import { RUN_POLL_MS } from "../runs/watched.ts";
+import { Named } from "../ui/entry.tsx";
 import { Holder } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
 import { Button, Time } from "../ui/parts.tsx";
@@ -12,7 +13,7 @@ import { nameOf, taskPath } from "../ui/vocabulary.ts";
 
 const MOST_ROWS = 5;
 
-interface EntryProps {
+interface TaskRowProps {
   task: Pick<RelatedTask, "task_id" | "short_id" | "title">;
   project: string;
   note: ComponentChildren;
@@ -20,14 +21,12 @@ interface EntryProps {
   children?: ComponentChildren;
 }
 
-function Entry({ task, project, note, before, children }: EntryProps): JSX.Element {
+function TaskRow({ task, project, note, before, children }: TaskRowProps): JSX.Element {
   return (
     <li class="entry">
       {before}
       <a class="grow" href={taskPath(task, project)}>
-        <span class="row">
-          <span class="task-id">{nameOf(task)}</span> <strong class="clip">{task.title}</strong>
-        </span>
+        <Named id={nameOf(task)} title={task.title} />
         <span class="muted">{note}</span>
       </a>
       {children}
@@ -47,7 +46,7 @@ export function Running({ info: { project_id: project } }: { info: ProjectInfo }
       {started?.tasks
         .filter((task) => !runs.some((run) => run.task_id === task.task_id))
         .map((task) => (
-          <Entry
+          <TaskRow
             key={task.task_id}
             task={task}
             project={project}
@@ -55,19 +54,18 @@ export function Running({ info: { project_id: project } }: { info: ProjectInfo }
             before={<Holder task={task} />}
           >
             <Time at={task.updated_at} />
-          </Entry>
+          </TaskRow>
         ))}
     </>
   );
 }
 
 /** One project's ready work that neither a runner nor a person is going to start. */
-export function Unattended({ info }: { info: ProjectInfo }): JSX.Element {
+export function Unattended({ info }: { info: ProjectInfo }): JSX.Element[] {
   const { project_id: project } = info;
   const { unattended = [] } = useQuery("runner.status", { project }, { lazy: true }).data ?? {};
-  const { tasks: ready = [] } =
-    useQuery("tasks.ready", { project, assign: "unassigned", autoClaim: false, limit: MOST_ROWS }, { lazy: true })
-      .data ?? {};
+  const unassigned = { project, assign: "unassigned", autoClaim: false, limit: MOST_ROWS };
+  const { tasks: ready = [] } = useQuery("tasks.ready", unassigned, { lazy: true }).data ?? {};
   const { runs = [] } = useQuery("runs.list", { project, open: true }, { lazy: true }).data ?? {};
   const others = ready.filter((task) => ![...unattended, ...runs].some(({ task_id }) => task_id === task.task_id));
   const rows = [
@@ -75,20 +73,16 @@ export function Unattended({ info }: { info: ProjectInfo }): JSX.Element {
     ...others.map((task) => ({ ...task, reason: "Ready to start, and assigned to nobody.", next: null })),
   ];
   // Each row is a link already, so it shows only a step that must be typed.
-  return (
-    <>
-      {rows.slice(0, MOST_ROWS).map((task) => (
-        <Entry
-          key={task.task_id}
-          task={task}
-          project={project}
-          note={<Message text={task.reason} next={task.next && screenFor(task.next) ? null : task.next} />}
-        >
-          {mayWriteIn(info) && <Remedy project={project} id={task.task_id} />}
-        </Entry>
-      ))}
-    </>
-  );
+  return rows.slice(0, MOST_ROWS).map(({ reason, next, ...task }) => (
+    <TaskRow
+      key={task.task_id}
+      task={task}
+      project={project}
+      note={<Message text={reason} next={next && screenFor(next) ? null : next} />}
+    >
+      {mayWriteIn(info) && <Remedy project={project} id={task.task_id} />}
+    </TaskRow>
+  ));
 }
 
 function Remedy(at: { project: string; id: string }): JSX.Element | null {
@@ -101,12 +95,9 @@ function Remedy(at: { project: string; id: string }): JSX.Element | null {
     );
   }
   if (!task || task.auto_claim) return null;
+  const offer = () => act("tasks.edit", { ...at, autoClaim: true });
   return (
-    <Button
-      class="small"
-      label={`Turn on auto-claim for ${nameOf(task)}`}
-      onClick={() => act("tasks.edit", { ...at, autoClaim: true })}
-    >
+    <Button class="small" label={`Turn on auto-claim for ${nameOf(task)}`} onClick={offer}>
       Turn on auto-claim
     </Button>
   );

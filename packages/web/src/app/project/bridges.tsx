@@ -4,9 +4,10 @@ import { Cable, RefreshCw } from "lucide-preact";
 import type { JSX } from "preact";
 import { project } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
+import { Entry } from "../ui/entry.tsx";
 import { ago, counted, inWords } from "../ui/format.ts";
 import { Command, Message } from "../ui/message.tsx";
-import { Button, Callout, Empty, EntryText, Problem, Section } from "../ui/parts.tsx";
+import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
 import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
 const POLL_MS = 5000;
@@ -21,9 +22,7 @@ function stateOf({ health, running, problems }: BridgeInfo): [tone: string, text
 
 function trustOf({ trusted: { all, authors } }: BridgeInfo): string {
   if (all) return "Reaches agents without approval";
-  return authors.length > 0
-    ? `Waits for approval, except from ${counted(authors.length, "author")}`
-    : "Waits for approval";
+  return `Waits for approval${authors.length > 0 ? `, except from ${counted(authors.length, "author")}` : ""}`;
 }
 
 function Bridge(bridge: BridgeInfo): JSX.Element {
@@ -67,9 +66,7 @@ function Bridge(bridge: BridgeInfo): JSX.Element {
           <span class={`chip ${tone}`}>{state}</span>
         </li>
         {Object.entries(facts).map(([label, text]) => (
-          <li key={label} class="entry">
-            <EntryText title={label} note={text} />
-          </li>
+          <Entry key={label} title={label} note={text} />
         ))}
       </ul>
     </Section>

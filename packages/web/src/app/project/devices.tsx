@@ -6,6 +6,7 @@ import { projects } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
 import { confirmLoss } from "../ui/dialog.tsx";
+import { Kind } from "../ui/entry.tsx";
 import { day } from "../ui/format.ts";
 import { Command } from "../ui/message.tsx";
 import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
@@ -34,23 +35,18 @@ async function remove({ device_id, name }: DeviceInfo): Promise<void> {
 export function Devices(): JSX.Element {
   const { data, error } = useQuery("devices.list", {}, { lazy: true });
   const isLocal = projects.value?.every(({ relay }) => relay === "embedded") && (data?.devices.length ?? 1) === 1;
+  const add = !isLocal && (
+    <Button class="small primary" icon={Plus} onClick={pair}>
+      Add a device
+    </Button>
+  );
   return (
-    <Section
-      title="Your devices"
-      count={data?.devices.length}
-      actions={
-        !isLocal && (
-          <Button class="small primary" icon={Plus} onClick={pair}>
-            Add a device
-          </Button>
-        )
-      }
-    >
+    <Section title="Your devices" count={data?.devices.length} actions={add}>
       <Problem error={error} />
       <ul class="rows">
         {data?.devices.map((device) => (
           <li key={device.device_id} class="entry">
-            <span class="kind">{device.kind === "device" ? <Laptop /> : <KeyRound />}</span>
+            <Kind icon={device.kind === "device" ? Laptop : KeyRound} />
             <span class="grow">
               <strong class="clip">{device.name}</strong>
               <span class="muted">

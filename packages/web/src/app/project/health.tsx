@@ -7,9 +7,10 @@ import { projectStates } from "../data/connection.ts";
 import { act, useQuery } from "../data/query.ts";
 import { copy, showDone } from "../data/toasts.ts";
 import { confirmLoss } from "../ui/dialog.tsx";
+import { Entry } from "../ui/entry.tsx";
 import { ago, counted } from "../ui/format.ts";
 import { Command, Message } from "../ui/message.tsx";
-import { Button, Callout, EntryText, IconButton, Problem, Section } from "../ui/parts.tsx";
+import { Button, Callout, IconButton, Problem, Section } from "../ui/parts.tsx";
 
 const PRESENCE_POLL_MS = 5000;
 
@@ -21,50 +22,28 @@ async function verify(): Promise<void> {
 function Relay({ project_id, relay, head, queued }: SyncReport): JSX.Element {
   const { online = true, fault } = projectStates.value[project_id] ?? {};
   const [tone, state] = fault ? ["bad", "Not syncing"] : online ? ["good", "Connected"] : ["warn", "Out of reach"];
+  const check = (
+    <Button class="small" icon={ShieldCheck} onClick={verify}>
+      Verify everything
+    </Button>
+  );
+  const builtIn = (
+    <>
+      Built in, on this computer. To share the project, run: <Command name="relay.serve" />
+    </>
+  );
+  const copyHead = () =>
+    copy(head, `the head. Compare it on another device with: ${commandFor("verify", { head: null })}`);
   return (
-    <Section
-      title="Sync"
-      actions={
-        <Button class="small" icon={ShieldCheck} onClick={verify}>
-          Verify everything
-        </Button>
-      }
-    >
+    <Section title="Sync" actions={check}>
       <ul class="rows">
-        <li class="entry">
-          <span class="grow">
-            <strong>Relay</strong>
-            <span class="muted">
-              {relay === "embedded" ? (
-                <>
-                  Built in, on this computer. To share the project, run: <Command name="relay.serve" />
-                </>
-              ) : (
-                relay
-              )}
-            </span>
-          </span>
+        <Entry title="Relay" note={relay === "embedded" ? builtIn : relay}>
           <span class={`chip ${tone}`}>{state}</span>
-        </li>
-        <li class="entry">
-          <span class="grow">
-            <strong>Last verified head</strong>
-            <span class="muted mono clip">{head}</span>
-          </span>
-          <IconButton
-            icon={Copy}
-            label="Copy the head"
-            onClick={() =>
-              copy(head, `the head. Compare it on another device with: ${commandFor("verify", { head: null })}`)
-            }
-          />
-        </li>
-        <li class="entry">
-          <EntryText
-            title="Outbox"
-            note={queued > 0 ? `${counted(queued, "change")} to send` : "Everything has been sent"}
-          />
-        </li>
+        </Entry>
+        <Entry title="Last verified head" note={<span class="mono clip">{head}</span>}>
+          <IconButton icon={Copy} label="Copy the head" onClick={copyHead} />
+        </Entry>
+        <Entry title="Outbox" note={queued > 0 ? `${counted(queued, "change")} to send` : "Everything has been sent"} />
       </ul>
     </Section>
   );
@@ -100,27 +79,23 @@ function Rejected({ rejected }: SyncReport): JSX.Element | null {
 
 function Runners(): JSX.Element {
   const { data, error } = useQuery("runner.status", {}, { lazy: true, every: PRESENCE_POLL_MS });
+  const none = `No computer runs agents for this project. In its repository, run: ${commandFor("runner.start")}`;
   return (
     <Section title="Runners" count={data?.computers.length}>
       <Problem error={error} />
-      <ul
-        class="rows"
-        data-empty={`No computer runs agents for this project. In its repository, run: ${commandFor("runner.start")}`}
-      >
+      <ul class="rows" data-empty={none}>
         {data?.computers.map(({ computer_id, name, owner, online, last_seen, agents, open_runs }) => (
-          <li key={computer_id} class="entry">
-            <span class="kind">
-              <Laptop />
-            </span>
-            <EntryText
-              title={name}
-              note={[owner, ...agents.map((ai) => AI_NAMES[ai]), counted(open_runs, "open run")].join(" · ")}
-              clip
-            />
+          <Entry
+            key={computer_id}
+            icon={Laptop}
+            title={name}
+            note={[owner, ...agents.map((ai) => AI_NAMES[ai]), counted(open_runs, "open run")].join(" · ")}
+            clip
+          >
             <span class={`chip ${online ? "good" : ""}`}>
               {online ? "Online" : last_seen ? `Seen ${ago(last_seen)}` : "Offline"}
             </span>
-          </li>
+          </Entry>
         ))}
       </ul>
     </Section>

@@ -27,7 +27,8 @@ function pickRole(anchor: Element, chosen?: Role): Promise<Role | undefined> {
   return pick({ label: "Role", anchor, useOptions });
 }
 
-function admitOwner(): Promise<unknown> {
+function admit(inviteId: string, role: Role | null): Promise<unknown> {
+  if (role !== "owner") return act("projects.admit", { code: inviteId });
   const text = "Once they have answered, their computer shows a short code. Ask them for it.";
   const fields = <Input label="Their code" name="code" class="mono" required autocomplete="off" />;
   return askForm({ title: "Admit an owner", text, fields, action: "Admit" }, ({ code = "" }) =>
@@ -110,10 +111,7 @@ function Invitations({ always }: { always: boolean }): JSX.Element | null {
               </span>
             </span>
             {answered_by && (
-              <Button
-                class="small"
-                onClick={() => (role === "owner" ? admitOwner() : act("projects.admit", { code: invite_id }))}
-              >
+              <Button class="small" onClick={() => admit(invite_id, role)}>
                 Admit
               </Button>
             )}

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { act, useQuery } from "../data/query.ts";
 import { openDialog } from "../ui/dialog.tsx";
+import { Entry } from "../ui/entry.tsx";
 import { dotted, inWords, unhidden } from "../ui/format.ts";
-import { Button, EntryText, Problem } from "../ui/parts.tsx";
+import { Button, Problem } from "../ui/parts.tsx";
 
 const LISTED = 100;
 const TITLE = "What a removed device wrote";
@@ -24,9 +25,7 @@ function Removal({ names, close }: { names: string[]; close(): void }): JSX.Elem
       )}
       <ul class="rows">
         {held.slice(0, LISTED).map(({ project, kind, id, title }, index) => (
-          <li key={index} class="entry">
-            <EntryText title={unhidden(title)} note={dotted(inWords(kind), id, project)} clip />
-          </li>
+          <Entry key={index} title={unhidden(title)} note={dotted(inWords(kind), id, project)} clip />
         ))}
       </ul>
       {held.length > LISTED && <p class="muted">And {held.length - LISTED} more.</p>}

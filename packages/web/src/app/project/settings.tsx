@@ -2,23 +2,22 @@ import type { JSX } from "preact";
 import { isOwner } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { askForm } from "../ui/dialog.tsx";
+import { Entry, EntryContent } from "../ui/entry.tsx";
 import { Input } from "../ui/form.tsx";
-import { Button, EntryText, Problem, Section } from "../ui/parts.tsx";
+import { Button, Problem, Section } from "../ui/parts.tsx";
 import { saveEdit } from "../ui/save-edit.tsx";
 
 function rename(current: string): Promise<unknown> {
   const fields = <Input label="Name" name="name" defaultValue={current} required />;
-  return askForm<unknown>(
-    { title: "Rename the project", fields, action: "Rename" },
-    ({ name }) =>
-      name === current ||
-      saveEdit({
-        began: current,
-        changed: { Name: String },
-        read: async () => (await call("projects.settings", {})).settings.name,
-        write: () => call("projects.settings", { name }),
-      }),
-  );
+  const save = (name?: string) =>
+    saveEdit({
+      began: current,
+      changed: { Name: String },
+      read: async () => (await call("projects.settings", {})).settings.name,
+      write: () => call("projects.settings", { name }),
+    });
+  const form = { title: "Rename the project", fields, action: "Rename" };
+  return askForm<unknown>(form, ({ name }) => name === current || save(name));
 }
 
 export function Settings(): JSX.Element {
@@ -28,17 +27,19 @@ export function Settings(): JSX.Element {
   return (
     <Section title="Settings">
       <ul class="rows">
-        <li class="entry">
-          <EntryText title="Name" note={name} />
+        <Entry title="Name" note={name}>
           {isOwner.value && (
             <Button class="small" onClick={() => rename(name)}>
               Rename
             </Button>
           )}
-        </li>
+        </Entry>
         <li>
           <label class="entry">
-            <EntryText title="Review agents' work" note="A task that an AI finishes waits for a person's approval." />
+            <EntryContent
+              title="Review agents' work"
+              note="A task that an AI finishes waits for a person's approval."
+            />
             <input
               type="checkbox"
               class="switch"

@@ -5,7 +5,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { placeText } from "../../shared/wording.ts";
 import { act } from "../data/query.ts";
 import { confirmLoss } from "../ui/dialog.tsx";
-import { useSubmit } from "../ui/form.tsx";
+import { Submit, useSubmit } from "../ui/form.tsx";
 import { ago, unhidden } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Button, IconButton, Section } from "../ui/parts.tsx";
@@ -68,9 +68,7 @@ export function CommentForm({ place, commenting, close }: FormProps): JSX.Elemen
         <Button class="small" onClick={close}>
           Cancel
         </Button>
-        <button type="submit" class="button small primary" aria-busy={busy}>
-          Add comment
-        </button>
+        <Submit class="small primary" busy={busy} label="Add comment" />
       </div>
     </form>
   );

@@ -1,11 +1,11 @@
 import type { Review } from "@openmates/automation/types";
 import { FilePlus, GitPullRequest } from "lucide-preact";
 import type { JSX } from "preact";
-import { publicationText, publishOffer, requestText } from "../../shared/wording.ts";
+import { publicationText, publishOffer } from "../../shared/wording.ts";
 import { act } from "../data/query.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { unhidden } from "../ui/format.ts";
-import { Button, Note, Section } from "../ui/parts.tsx";
+import { Button, Section } from "../ui/parts.tsx";
 import { nameOf } from "../ui/vocabulary.ts";
 
 const REASONS = { setup: "The set-up command left it.", credential: "It looks like a credential." };
@@ -24,7 +24,7 @@ export function CommitText({ publication }: { publication: Publication }): JSX.E
   return (
     <div class="stack">
       <p class="muted">{publicationText(publication)}</p>
-      <pre class="commit-text">{unhidden(`${title}\n\n${body}`)}</pre>
+      <pre>{unhidden(`${title}\n\n${body}`)}</pre>
     </div>
   );
 }
@@ -38,13 +38,9 @@ export function PublicationSection({ review, open }: Props): JSX.Element | null 
       await act("tasks.publish", { id: task.task_id, commit: commit ?? undefined });
   }
   const offer = open && merge?.state !== "pending" && publishOffer(review);
+  const isAsked = request?.state === "pending";
   const button = offer && (
-    <Button
-      class="small"
-      icon={GitPullRequest}
-      disabled={request?.state === "pending"}
-      onClick={() => publish(publication)}
-    >
+    <Button class="small" icon={GitPullRequest} disabled={isAsked} onClick={() => publish(publication)}>
       {offer}
     </Button>
   );
@@ -78,8 +74,4 @@ export function LeftOut({ review: { task, commit, left_out, request }, open }: P
       ))}
     </Section>
   );
-}
-
-export function RequestState({ review }: { review: Review }): JSX.Element {
-  return <Note tone={review.request?.error ? "bad" : "note"} text={unhidden(requestText(review) ?? "")} />;
 }

@@ -5,7 +5,7 @@ import { canWrite } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Message } from "../ui/message.tsx";
-import { Callout, Section } from "../ui/parts.tsx";
+import { Callout, Note, Section } from "../ui/parts.tsx";
 
 function Points({ title, points }: { title: string; points: string[] }): JSX.Element | null {
   if (points.length === 0) return null;
@@ -54,11 +54,7 @@ export function Report({ review: { report, task } }: { review: Review }): JSX.El
   const retry = () => act("tasks.review", { id: task.task_id, retry: true });
   return (
     <Section title="Verification report">
-      {report.state === "making" && (
-        <Callout tone="note" icon={Loader}>
-          The report is being written.
-        </Callout>
-      )}
+      {report.state === "making" && <Note tone="note" icon={Loader} text="The report is being written." />}
       {report.state === "failed" && (
         <Callout tone="warn" action={canWrite.value && { label: "Try again", run: retry }}>
           <strong>There is no report.</strong> <Message text={report.error} />

@@ -2,7 +2,7 @@ import { pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { showDone } from "../data/toasts.ts";
 import { askForm, confirm } from "../ui/dialog.tsx";
-import { Field } from "../ui/form.tsx";
+import { TextArea } from "../ui/form.tsx";
 import { counted } from "../ui/format.ts";
 import { type Item, nameOf } from "../ui/vocabulary.ts";
 import { CommitText } from "./publication.tsx";
@@ -32,22 +32,14 @@ export async function approve(task: Item): Promise<void> {
     </>
   );
   const fields = publication && <CommitText publication={publication} />;
-  if (
-    text &&
-    !(await confirm({ title: `Approve and merge ${nameOf(task)}?`, text, fields, action: "Approve and merge" }))
-  )
-    return;
-  await approveCommit(task, commit);
+  const question = { title: `Approve and merge ${nameOf(task)}?`, text, fields, action: "Approve and merge" };
+  if (!text || (await confirm(question))) await approveCommit(task, commit);
 }
 
 /** @param comments - How many there are on lines of the diff. They may say all that there is to say. */
 export function reject(task: Item, comments = 0): Promise<unknown> {
   const text = comments > 0 && `The agent also gets ${counted(comments, "comment")} on lines of the diff.`;
-  const fields = (
-    <Field label="What must change?">
-      <textarea name="message" required={!text} />
-    </Field>
-  );
+  const fields = <TextArea label="What must change?" name="message" required={!text} />;
   return askForm({ title: `Send ${nameOf(task)} back`, text, fields, action: "Send back" }, ({ message = "" }) =>
     act("tasks.reject", { id: task.task_id, message: message.trim() || !text ? message : SEE_COMMENTS }),
   );

@@ -6,7 +6,7 @@ import { useRef } from "preact/hooks";
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { act } from "../data/query.ts";
 import { confirmLoss } from "../ui/dialog.tsx";
-import { useSubmit } from "../ui/form.tsx";
+import { Submit, useSubmit } from "../ui/form.tsx";
 import { unhidden } from "../ui/format.ts";
 import { Button, IconButton } from "../ui/parts.tsx";
 import { type RunAddress, watched, watchRun } from "./watched.ts";
@@ -21,9 +21,8 @@ const MOST_REPLIES = 5;
 
 /** The choices that a question lists, one to a line, or else the usual answers. */
 function quickReplies(question: string): string[] {
-  const listed = [...question.matchAll(/^[ \t]*(?:[-*]|\d[.)]|[a-e]\)) +(.{1,80})$/gim)].map(
-    (match) => match[1] as string,
-  );
+  const choices = question.matchAll(/^[ \t]*(?:[-*]|\d[.)]|[a-e]\)) +(.{1,80})$/gim);
+  const listed = Array.from(choices, (match) => match[1] as string);
   return listed.length > 1 ? listed.slice(0, MOST_REPLIES) : USUAL_REPLIES;
 }
 
@@ -84,36 +83,28 @@ export function Request({ run, at, writable }: Props & { writable: boolean }): J
 function Steering({ run, at }: Props): JSX.Element {
   const typed = draft(`run ${run.run_id}`);
   const answers = run.question?.kind === "question";
+  const hint = answers ? "Answer…" : "Tell the agent something…";
   const sending = useRef(false);
+  const finish = () => act("runs.finish", at);
   const [handlers] = useSubmit(() => send());
   async function send(queue?: true): Promise<void> {
     const message = typed.value;
     if (!message?.trim() || sending.current) return;
     sending.current = true;
-    const sent = await (answers
-      ? act("runs.answer", { ...at, message })
-      : act("runs.steer", { ...at, message, queue }));
+    const order = { ...at, message };
+    const sent = await (answers ? act("runs.answer", order) : act("runs.steer", { ...order, queue }));
     sending.current = false;
     if (sent) clearSent(typed, message);
   }
   return (
     <form class="composer" {...handlers}>
-      <textarea
-        class="bare"
-        aria-label="Message to the agent"
-        placeholder={answers ? "Answer…" : "Tell the agent something…"}
-        {...bind(typed)}
-      />
+      <textarea class="bare" aria-label="Message to the agent" placeholder={hint} {...bind(typed)} />
       <footer>
         <Button class="small ghost" icon={CircleStop} label="Stop the run" onClick={() => act("runs.stop", at)}>
           Stop
         </Button>
         {isActive(run.state) && (
-          <IconButton
-            icon={Flag}
-            label="Finish now, and hand in what there is"
-            onClick={() => act("runs.finish", at)}
-          />
+          <IconButton icon={Flag} label="Finish now, and hand in what there is" onClick={finish} />
         )}
         <span class="grow" />
         {!answers && (
@@ -121,9 +112,7 @@ function Steering({ run, at }: Props): JSX.Element {
             After this step
           </Button>
         )}
-        <button type="submit" class="button small primary">
-          {answers ? "Answer" : "Steer now"}
-        </button>
+        <Submit class="small primary" label={answers ? "Answer" : "Steer now"} />
       </footer>
     </form>
   );

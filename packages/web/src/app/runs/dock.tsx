@@ -43,16 +43,13 @@ function Panel({ project, id }: RunAddress): JSX.Element {
   const at = { project, id: run?.run_id ?? id };
   const next = stepIn(project, run?.next);
   const writable = mayWriteIn(projects.value?.find(({ project_id }) => project_id === project));
-  const close = (): void => {
-    watched.value = undefined;
-  };
   return (
     <aside ref={element} class="dock" aria-label="Run" tabIndex={-1}>
       <header class="page-head">
         <h2>{run?.short_id ?? "Run"}</h2>
         {run && <RunState run={run} />}
         <div class="actions">
-          <IconButton icon={X} label="Close the run" onClick={close} />
+          <IconButton icon={X} label="Close the run" onClick={() => (watched.value = undefined)} />
         </div>
       </header>
       <Problem error={error} />

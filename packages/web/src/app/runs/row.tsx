@@ -1,10 +1,11 @@
 import { isActive, isFailure, STATE_NAMES } from "@openmates/automation/states";
 import type { Run } from "@openmates/automation/types";
 import { AI_NAMES } from "@openmates/protocol/vocabulary";
-import type { JSX } from "preact";
+import type { ComponentProps, JSX } from "preact";
+import { Named } from "../ui/entry.tsx";
 import { dotted, inWords } from "../ui/format.ts";
 import { Avatar } from "../ui/marks.tsx";
-import { Time } from "../ui/parts.tsx";
+import { Section, Time } from "../ui/parts.tsx";
 import { watchRun } from "./watched.ts";
 
 export const agentOf = ({ agent }: Run): string => (agent ? AI_NAMES[agent] : "An agent");
@@ -20,31 +21,29 @@ export function RunState({ run: { state } }: { run: Run }): JSX.Element {
   return <span class={`chip ${toneOf(state)}`}>{inWords(STATE_NAMES[state])}</span>;
 }
 
-export function RunList({ runs }: { runs: Run[] }): JSX.Element {
+/** A section of runs, or nothing if there are none. */
+export function RunList({ runs, ...section }: ComponentProps<typeof Section> & { runs: Run[] }): JSX.Element | null {
+  if (runs.length === 0) return null;
   return (
-    <ul class="rows">
-      {runs.map((run) => (
-        <RunRow key={run.run_id} run={run} />
-      ))}
-    </ul>
+    <Section {...section}>
+      <ul class="rows">
+        {runs.map((run) => (
+          <RunRow key={run.run_id} run={run} />
+        ))}
+      </ul>
+    </Section>
   );
 }
 
 export function RunRow({ run, project }: { run: Run; project?: string }): JSX.Element {
+  const latest = run.question?.text ?? run.summary ?? run.waits_for ?? run.step;
   return (
     <li>
       <button type="button" class="entry" onClick={() => watchRun(run.run_id, project)}>
         <Avatar name={agentOf(run)} ai />
         <span class="grow">
-          <span class="row">
-            <span class="task-id">{run.short_id}</span> <strong class="clip">{run.title}</strong>
-          </span>
-          <span class="muted clip">
-            {dotted(
-              `${agentOf(run)} on ${run.computer.name}`,
-              run.question?.text ?? run.summary ?? run.waits_for ?? run.step,
-            )}
-          </span>
+          <Named id={run.short_id} title={run.title} />
+          <span class="muted clip">{dotted(`${agentOf(run)} on ${run.computer.name}`, latest)}</span>
         </span>
         <RunState run={run} />
         <Time at={run.ended_at ?? run.started_at ?? run.created_at} />

@@ -125,7 +125,7 @@ function Prompt({ projectId, unanswerable }: { projectId: string; unanswerable: 
             type="checkbox"
             checked={recorded}
             disabled={!isBuiltIn}
-            onChange={() => (records.value = !records.value)}
+            onChange={() => (records.value = !recorded)}
           />
           Record as a task
         </label>
@@ -159,15 +159,13 @@ export default function Chat(): JSX.Element {
       </Scroller>
       <div class="column prompt">
         {canWrite.value && <Prompt projectId={projectId} unanswerable={unanswerable} />}
-        <p class="muted">
-          {unanswerable ? (
-            <span>
-              OpenMates needs a model first: <Command name="assistant.configure" input={{ url: null, model: null }} />
-            </span>
-          ) : (
-            "What you give an assistant goes to its model, outside the encryption."
-          )}
-        </p>
+        {unanswerable ? (
+          <p class="muted">
+            OpenMates needs a model first: <Command name="assistant.configure" input={{ url: null, model: null }} />
+          </p>
+        ) : (
+          <p class="muted">What you give an assistant goes to its model, outside the encryption.</p>
+        )}
       </div>
     </Page>
   );

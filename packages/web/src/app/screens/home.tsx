@@ -2,7 +2,7 @@ import { isClosed } from "@openmates/protocol/vocabulary";
 import type { ProjectInfo, TaskStats } from "@openmates/sdk";
 import type { JSX } from "preact";
 import { pathTo, projects } from "../data/projects.ts";
-import { Dashboard } from "../home/dashboard.tsx";
+import { Dashboard, type Stats } from "../home/dashboard.tsx";
 import { counted } from "../ui/format.ts";
 import { Initial, Page } from "../ui/parts.tsx";
 import { STATUS_NAMES, STATUS_ORDER } from "../ui/vocabulary.ts";
@@ -11,18 +11,13 @@ const OPEN = STATUS_ORDER.filter((status) => !isClosed(status));
 
 function Tile({ info, counts }: { info: ProjectInfo; counts?: TaskStats["statuses"] }): JSX.Element {
   const open = OPEN.filter((status) => counts?.[status]);
+  const total = open.reduce((sum, status) => sum + (counts?.[status] ?? 0), 0);
   return (
-    <a class="tile project-tile" href={pathTo("tasks", info.project_id)}>
+    <a class="stack raised tile project-tile" href={pathTo("tasks", info.project_id)}>
       <span class="row">
         <Initial name={info.name} square />
         <strong class="grow clip">{info.name}</strong>
-        <span class="muted">
-          {counts &&
-            counted(
-              open.reduce((sum, status) => sum + counts[status], 0),
-              "open task",
-            )}
-        </span>
+        <span class="muted">{counts && counted(total, "open task")}</span>
       </span>
       <span class="share">
         {open.map((status) => (
@@ -40,14 +35,11 @@ function Tile({ info, counts }: { info: ProjectInfo; counts?: TaskStats["statuse
 
 export default function Home(): JSX.Element {
   const all = projects.value ?? [];
+  const tiles = (stats: Stats): JSX.Element[] =>
+    all.map((info) => <Tile key={info.project_id} info={info} counts={stats.get(info.project_id)?.statuses} />);
   return (
     <Page title="Home" above="" fill>
-      <Dashboard
-        projects={all}
-        tiles={(stats) =>
-          all.map((info) => <Tile key={info.project_id} info={info} counts={stats.get(info.project_id)?.statuses} />)
-        }
-      />
+      <Dashboard projects={all} tiles={tiles} />
     </Page>
   );
 }

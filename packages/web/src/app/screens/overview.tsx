@@ -10,7 +10,7 @@ export default function Overview(): JSX.Element {
   const info = project.value as ProjectInfo;
   const tiles = (stats: Stats): JSX.Element[] =>
     USUAL_STATUSES.map((status) => (
-      <a key={status} class="tile" href={pathTo(`tasks?view=list&status=${status}`)}>
+      <a key={status} class="stack raised tile" href={pathTo(`tasks?view=list&status=${status}`)}>
         <span class="row muted">
           <StatusIcon status={status} /> {STATUS_NAMES[status]}
         </span>

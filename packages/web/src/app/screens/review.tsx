@@ -2,15 +2,16 @@ import type { Review } from "@openmates/automation/types";
 import { FileDiff, GitMerge, GitPullRequest, Undo2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
+import { requestText } from "../../shared/wording.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { commentingOn, EarlierComments } from "../review/comments.tsx";
 import { Diff } from "../review/diff.tsx";
-import { LeftOut, PublicationSection, RequestState } from "../review/publication.tsx";
+import { LeftOut, PublicationSection } from "../review/publication.tsx";
 import { Report } from "../review/report.tsx";
 import { approveCommit, reject, shortCommit } from "../review/verdict.tsx";
 import { Activity } from "../task/activity.tsx";
-import { counted } from "../ui/format.ts";
+import { counted, unhidden } from "../ui/format.ts";
 import { StatusIcon } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, Note, OutLink, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
@@ -19,6 +20,7 @@ import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
 function Summary({ review }: { review: Review }): JSX.Element {
   const { task, run, commit, merge, held_approval, publication } = review;
+  const { name, owner } = run?.computer ?? {};
   return (
     <div class="stack">
       <h2 class="task-title">{task.title}</h2>
@@ -38,20 +40,14 @@ function Summary({ review }: { review: Review }): JSX.Element {
         )}
       </p>
       {merge?.state === "pending" && (
-        <Callout tone="note" icon={GitMerge}>
-          Approved. It waits for {run?.computer.name} to merge it.
-        </Callout>
+        <Note tone="note" icon={GitMerge} text={`Approved. It waits for ${name} to merge it.`} />
       )}
       {held_approval && (
         <Callout tone="warn" icon={GitMerge}>
-          {held_approval.approved_by} approved it. The merge waits for {run?.computer.owner}, whose computer it is.
+          {held_approval.approved_by} approved it. The merge waits for {owner}, whose computer it is.
         </Callout>
       )}
-      {merge?.state === "merged" && (
-        <Callout tone="good" icon={GitMerge}>
-          Merged.
-        </Callout>
-      )}
+      {merge?.state === "merged" && <Note tone="good" icon={GitMerge} text="Merged." />}
       {merge?.state === "failed" && <Note tone="bad" text={`The merge failed. ${merge.error ?? ""}`} />}
     </div>
   );
@@ -96,6 +92,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
   const diff = review?.diff && fetched.current?.commit === commit ? fetched.current.diff : review?.diff;
   const [changed, markRead] = useUnread(review && commit);
 
+  const task = pathTo(`task/${id}`);
   const open = review?.task.status === "awaiting_approval" && canWrite.value;
   const actions = open && (
     <>
@@ -113,13 +110,9 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
     </>
   );
   return (
-    <Page title="Review" above={<a href={pathTo(`task/${id}`)}>{id}</a>} actions={actions} fill>
+    <Page title="Review" above={<a href={task}>{id}</a>} actions={actions} fill>
       {error && !review ? (
-        <Empty
-          icon={FileDiff}
-          title="There is no review to show"
-          action={<a href={pathTo(`task/${id}`)}>Open the task</a>}
-        >
+        <Empty icon={FileDiff} title="There is no review to show" action={<a href={task}>Open the task</a>}>
           <Message text={error.message} next={error.next} />
         </Empty>
       ) : (
@@ -127,21 +120,21 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
       )}
       {review && (
         <div class="review">
-          <Scroller label="Report">
+          <Scroller label="Report" class="stack loose">
             {changed && open && (
               <Callout tone="warn" action={{ label: "Review the new work", run: markRead }}>
                 The work has changed since you opened this.
               </Callout>
             )}
             <Summary review={review} />
-            <RequestState review={review} />
+            <Note tone={review.request?.error ? "bad" : "note"} text={unhidden(requestText(review) ?? "")} />
             <Report review={review} />
             <PublicationSection review={review} open={open && !changed} />
             <Section title="Activity">
               <Activity id={review.task.task_id} />
             </Section>
           </Scroller>
-          <Scroller label="Diff">
+          <Scroller label="Diff" class="stack loose">
             <LeftOut review={review} open={open && !changed} />
             <EarlierComments review={review} open={open && !changed} />
             <Evidence review={{ ...review, diff: diff ?? null }} open={open && !changed} />

@@ -1,8 +1,7 @@
 import { isOpen, RUN_STATES, STATE_NAMES } from "@openmates/automation/states";
-import type { Run } from "@openmates/automation/types";
 import { AI_NAMES, RUNNABLE_AIS } from "@openmates/protocol/vocabulary";
 import { Activity, Bot, CircleDashed, type LucideIcon, Play, UserRound } from "lucide-preact";
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
@@ -14,19 +13,16 @@ import { pickTask } from "../tasks/pickers.tsx";
 import { confirmLoss } from "../ui/dialog.tsx";
 import { inWords } from "../ui/format.ts";
 import { Command } from "../ui/message.tsx";
-import { Button, Empty, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
+import { Button, Content, Empty, More, Page, Problem } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 import { FilterButton, SearchBox } from "../ui/toolbar.tsx";
 
 const FIRST_RUNS = 50;
+const STATES = RUN_STATES.map((state): [string, string] => [state, inWords(STATE_NAMES[state])]);
 
-function Choice(props: {
-  icon: LucideIcon;
-  name: string;
-  param: string;
-  choices: [value: string, label: string][];
-}): JSX.Element {
-  const { icon, name, param, choices } = props;
+type ChoiceProps = { icon: LucideIcon; name: string; param: string; choices: [value: string, label: string][] };
+
+function Choice({ icon, name, param, choices }: ChoiceProps): JSX.Element {
   const chosen = params.value.get(param);
   async function choose(anchor: Element): Promise<void> {
     const useOptions = () => choices.map(([value, label]) => ({ value, label, checked: value === chosen }));
@@ -47,23 +43,6 @@ async function clear(): Promise<void> {
   if (await confirmLoss("Clear the history?", text)) await act("runs.clear", { confirm: true });
 }
 
-function Group({
-  title,
-  runs,
-  actions,
-}: {
-  title: string;
-  runs: Run[];
-  actions?: ComponentChildren;
-}): JSX.Element | null {
-  if (runs.length === 0) return null;
-  return (
-    <Section title={title} count={runs.length} actions={actions}>
-      <RunList runs={runs} />
-    </Section>
-  );
-}
-
 export default function Runs(): JSX.Element {
   const [limit, setLimit] = useState(FIRST_RUNS);
   const given = (name: string): string | undefined => params.value.get(name) ?? undefined;
@@ -71,6 +50,13 @@ export default function Runs(): JSX.Element {
   const { data, error } = useQuery("runs.list", { ...filter, limit }, { keep: true, every: RUN_POLL_MS });
   const { members = [] } = useQuery("projects.members", {}, { lazy: true }).data ?? {};
   const runs = data?.runs ?? [];
+  const [open, ended] = [runs.filter(({ state }) => isOpen(state)), runs.filter(({ state }) => !isOpen(state))];
+  const people = members.map(({ account_id, name }): [string, string] => [account_id.slice(0, 16), name]);
+  const clearing = canWrite.value && (
+    <Button class="small ghost" onClick={clear}>
+      Clear
+    </Button>
+  );
   const actions = canWrite.value && (
     <Button class="small primary" icon={Play} onClick={start}>
       Run a task
@@ -78,46 +64,24 @@ export default function Runs(): JSX.Element {
   );
   return (
     <Page title="Runs" actions={actions} fill>
-      <div class="toolbar">
+      <div class="row toolbar">
         <SearchBox label="Search runs" />
-        <Choice
-          icon={CircleDashed}
-          name="State"
-          param="state"
-          choices={RUN_STATES.map((state) => [state, inWords(STATE_NAMES[state])])}
-        />
+        <Choice icon={CircleDashed} name="State" param="state" choices={STATES} />
         <Choice icon={Bot} name="Agent" param="agent" choices={RUNNABLE_AIS.map((ai) => [ai, AI_NAMES[ai]])} />
-        <Choice
-          icon={UserRound}
-          name="Run by"
-          param="by"
-          choices={members.map(({ account_id, name }) => [account_id.slice(0, 16), name])}
-        />
+        <Choice icon={UserRound} name="Run by" param="by" choices={people} />
       </div>
-      <Scroller label="Content">
-        <div class="column">
-          <Problem error={error} />
-          <Group title="Now" runs={runs.filter(({ state }) => isOpen(state))} />
-          <Group
-            title="History"
-            runs={runs.filter(({ state }) => !isOpen(state))}
-            actions={
-              canWrite.value && (
-                <Button class="small ghost" onClick={clear}>
-                  Clear
-                </Button>
-              )
-            }
-          />
-          {data && !data.complete && <Button onClick={() => setLimit(limit * 3)}>Show more</Button>}
-          {data && runs.length === 0 && (
-            <Empty icon={Activity} title={Object.values(filter).some(Boolean) ? "No runs match" : "No runs yet"}>
-              Run <Command name="runner.start" /> in a repository, then send it a task. Codex or Claude Code works on it
-              there, and you watch and steer from here.
-            </Empty>
-          )}
-        </div>
-      </Scroller>
+      <Content>
+        <Problem error={error} />
+        <RunList title="Now" runs={open} count={open.length} />
+        <RunList title="History" runs={ended} count={ended.length} actions={clearing} />
+        <More when={data && !data.complete} onClick={() => setLimit(limit * 3)} />
+        {data && runs.length === 0 && (
+          <Empty icon={Activity} title={Object.values(filter).some(Boolean) ? "No runs match" : "No runs yet"}>
+            Run <Command name="runner.start" /> in a repository, then send it a task. Codex or Claude Code works on it
+            there, and you watch and steer from here.
+          </Empty>
+        )}
+      </Content>
     </Page>
   );
 }

@@ -30,18 +30,9 @@ async function copyForAi(id: string): Promise<void> {
   if (brief) await copy(brief, "the task, ready to paste. Text that you give an AI leaves the encryption");
 }
 
-function Runs({ id }: { id: string }): JSX.Element | null {
-  const { runs = [] } = useQuery("runs.list", { task: id, limit: RUNS_SHOWN }).data ?? {};
-  if (runs.length === 0) return null;
-  return (
-    <Section title="Runs">
-      <RunList runs={runs} />
-    </Section>
-  );
-}
-
 function Shown({ task }: { task: ShownTask }): JSX.Element {
   const { task_id: id } = task;
+  const { runs = [] } = useQuery("runs.list", { task: id, limit: RUNS_SHOWN }).data ?? {};
   const showsHistory = params.value.get("tab") === "history";
   const tabs = [
     { title: "Activity", href: withParams({ tab: "" }), current: !showsHistory },
@@ -57,7 +48,7 @@ function Shown({ task }: { task: ShownTask }): JSX.Element {
         </div>
         <Criteria task={task} />
         <Subtasks task={task} />
-        <Runs id={id} />
+        <RunList title="Runs" runs={runs} />
         <Section
           title={showsHistory ? "History" : "Activity"}
           actions={<Tabs label="Activity or history" tabs={tabs} />}
@@ -100,14 +91,11 @@ export default function TaskScreen({ id = "" }: { id?: string }): JSX.Element {
   return (
     <Page title={task ? nameOf(task) : id} above={<a href={pathTo("tasks")}>Tasks</a>} actions={actions} fill>
       {lastId.current && !(task && canWrite.value) && <Unsent id={lastId.current} />}
-      {task ? (
-        <Shown task={task} />
-      ) : (
-        error && (
-          <Empty icon={SearchX} title="This task cannot be shown">
-            <Message text={error.message} next={error.next} />
-          </Empty>
-        )
+      {task && <Shown task={task} />}
+      {!task && error && (
+        <Empty icon={SearchX} title="This task cannot be shown">
+          <Message text={error.message} next={error.next} />
+        </Empty>
       )}
     </Page>
   );

@@ -21,7 +21,7 @@ const VIEWS = [
 function SelectionBar(): JSX.Element | null {
   if (selected.value.size === 0 || !canWrite.value) return null;
   return (
-    <div class="floating-bar selection-bar">
+    <div class="row floating-bar selection-bar">
       <span role="status">{selected.value.size} selected</span>
       <Button class="small primary" onClick={(at) => taskMenu(targets(), at)}>
         Change…

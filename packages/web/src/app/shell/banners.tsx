@@ -8,19 +8,17 @@ import { useQuery } from "../data/query.ts";
 import { route } from "../data/route.ts";
 import { counted } from "../ui/format.ts";
 import { Message } from "../ui/message.tsx";
-import { Callout } from "../ui/parts.tsx";
+import { Callout, Note } from "../ui/parts.tsx";
 
 function Fault({ project_id, name }: ProjectInfo): JSX.Element | null {
   const fault = projectStates.value[project_id]?.fault;
   if (!fault) return null;
+  const headline =
+    fault.code === "INTEGRITY_ERROR" ? `The relay's copy of ${name} failed verification.` : `${name} is not syncing.`;
   return (
     <Callout tone="bad" icon={ShieldAlert}>
-      <strong>
-        {fault.code === "INTEGRITY_ERROR"
-          ? `The relay's copy of ${name} failed verification.`
-          : `${name} is not syncing.`}
-      </strong>{" "}
-      You are seeing the last verified state. <Message text={fault.message} next={stepIn(name, fault.next)} />
+      <strong>{headline}</strong> You are seeing the last verified state.{" "}
+      <Message text={fault.message} next={stepIn(name, fault.next)} />
     </Callout>
   );
 }
@@ -30,6 +28,7 @@ export function Banners(): JSX.Element {
   const { project_id: id = "", role } = project.value ?? {};
   const offline = projectStates.value[id]?.online === false;
   const { queued = 0, rejected = [] } = useQuery("projects.health", id ? {} : null, { lazy: true }).data ?? {};
+  const isViewer = role === "viewer" && route.value.project;
   const inView = projects.value?.filter(({ project_id }) => project_id === id || !route.value.project);
   return (
     <div class="banners">
@@ -55,11 +54,7 @@ export function Banners(): JSX.Element {
           {counted(rejected.length, "queued change")} could not be applied. The text is kept.
         </Callout>
       )}
-      {role === "viewer" && route.value.project && (
-        <Callout tone="note" icon={Eye}>
-          You are a viewer, so this project is read-only.
-        </Callout>
-      )}
+      {isViewer && <Note tone="note" icon={Eye} text="You are a viewer, so this project is read-only." />}
     </div>
   );
 }

@@ -19,7 +19,7 @@ function Item({ screen, children }: { screen: Screen; children?: ComponentChildr
   const shown = SCREENS.find(({ path }) => path === route.value.screen)?.under ?? route.value.screen;
   if (!screen.icon) return null;
   return (
-    <a class="item" href={screen.path ? pathTo(screen.path) : "/"} aria-current={shown === screen.path && "page"}>
+    <a class="row item" href={screen.path ? pathTo(screen.path) : "/"} aria-current={shown === screen.path && "page"}>
       <screen.icon />
       <span class="grow">{screen.title}</span>
       {children}
@@ -35,7 +35,7 @@ function SyncState(): JSX.Element {
       ? ["warn", "Offline"]
       : ["good", project.value?.relay === "embedded" ? "Encrypted, local" : "Encrypted, synced"];
   return (
-    <a class={`item sync ${tone}`} href={pathTo("project/health")}>
+    <a class={`row item sync ${tone}`} href={pathTo("project/health")}>
       <LockKeyhole />
       <span class="clip">{text}</span>
     </a>
@@ -69,7 +69,7 @@ export function Sidebar(): JSX.Element {
             <kbd data-key="C" />
           </Button>
         )}
-        <button type="button" class="item" onClick={openPalette}>
+        <button type="button" class="row item" onClick={openPalette}>
           <Search />
           <span class="grow">Search</span>
           <kbd>{MOD} K</kbd>

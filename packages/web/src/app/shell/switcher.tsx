@@ -3,7 +3,7 @@ import { loadProjects, pathTo, project, projects } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate, route } from "../data/route.ts";
 import { askForm, DialogBody, openDialog } from "../ui/dialog.tsx";
-import { Field, Input } from "../ui/form.tsx";
+import { Input, TextArea } from "../ui/form.tsx";
 import { Initial } from "../ui/parts.tsx";
 import { menu, type Option } from "../ui/picker.tsx";
 import { SCREENS } from "./screens.ts";
@@ -36,9 +36,7 @@ function showPending(confirmation: string | null): Promise<unknown> {
 async function joinProject(): Promise<void> {
   const fields = (
     <>
-      <Field label="Invitation code">
-        <textarea name="code" class="mono" required />
-      </Field>
+      <TextArea label="Invitation code" name="code" class="mono" required />
       <Input label="Your name, as its members will see it" name="name" />
     </>
   );

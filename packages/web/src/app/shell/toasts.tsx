@@ -22,9 +22,13 @@ export function Toasts(): JSX.Element {
           toast.action?.run();
         };
         return (
-          <div key={toast} class={`floating-bar toast ${toast.tone}`} role={toast.tone === "good" ? "status" : "alert"}>
+          <div
+            key={toast}
+            class={`row floating-bar toast ${toast.tone}`}
+            role={toast.tone === "good" ? "status" : "alert"}
+          >
             <Icon />
-            <p>
+            <p class="grow">
               <Message text={toast.message} next={toast.next} />
             </p>
             {toast.action && (

@@ -7,7 +7,7 @@ import { act, useQuery } from "../data/query.ts";
 import { confirmLoss } from "../ui/dialog.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Avatar, StatusIcon } from "../ui/marks.tsx";
-import { Button, IconButton, Problem, Time } from "../ui/parts.tsx";
+import { IconButton, More, Problem, Time } from "../ui/parts.tsx";
 import { STATUS_NAMES } from "../ui/vocabulary.ts";
 import { Composer } from "./composer.tsx";
 import { Files } from "./files.tsx";
@@ -25,16 +25,12 @@ export function Actor(by: Pick<ActivityEntry, "actor_identity" | "actor_display_
 
 function Event({ entry }: { entry: ActivityEntry }): JSX.Element {
   const { next_status: status, event_type: type } = entry;
-  const what = !status
-    ? "wrote a comment that was deleted"
-    : type === "created"
-      ? "created it"
-      : `moved it to ${STATUS_NAMES[status]}`;
+  const change = status && (type === "created" ? "created it" : `moved it to ${STATUS_NAMES[status]}`);
   return (
     <li class="event">
       {status ? <StatusIcon status={status} /> : <Trash2 />}
       <span>
-        <Actor {...entry} /> {what} · <Time at={entry.created_at} />
+        <Actor {...entry} /> {change ?? "wrote a comment that was deleted"} · <Time at={entry.created_at} />
       </span>
     </li>
   );
@@ -42,16 +38,14 @@ function Event({ entry }: { entry: ActivityEntry }): JSX.Element {
 
 async function erase({ task_id: id, entry_id: entry }: ActivityEntry): Promise<void> {
   const text = "Its text and files are erased for every member.";
-  if (await confirmLoss("Delete this comment?", text)) {
-    await act("tasks.activity.delete", { id, entry });
-  }
+  if (await confirmLoss("Delete this comment?", text)) await act("tasks.activity.delete", { id, entry });
 }
 
 function Comment({ entry, mine }: { entry: ActivityEntry; mine: boolean }): JSX.Element {
   const { message, attachments, actor_identity: ai } = entry;
   return (
-    <li class="comment">
-      <header class="row">
+    <li class="stack raised comment">
+      <header>
         <Avatar name={entry.actor_display_name} ai={!!ai} />
         <Actor {...entry} />
         <Time at={entry.created_at} />
@@ -73,24 +67,19 @@ export function Activity({ id }: { id: string }): JSX.Element {
   const [limit, setLimit] = useState(FIRST_ENTRIES);
   const { data, error } = useQuery("tasks.activity.list", { id, limit, newestFirst: true }, { keep: true });
   const me = useQuery("projects.members", {}, { lazy: true }).data?.members.find(({ you }) => you)?.account_id;
+  const entries = data?.entries.toReversed() ?? [];
   return (
     <>
       <Problem error={error} />
-      {data?.next_cursor && (
-        <Button class="small" onClick={() => setLimit(limit * 3)}>
-          Show earlier activity
-        </Button>
-      )}
-      <ol class="timeline">
-        {data?.entries
-          .toReversed()
-          .map((entry) =>
-            entry.kind === "comment" ? (
-              <Comment key={entry.entry_id} entry={entry} mine={entry.account_id === me} />
-            ) : (
-              <Event key={entry.entry_id} entry={entry} />
-            ),
-          )}
+      <More when={data?.next_cursor} class="small" text="Show earlier activity" onClick={() => setLimit(limit * 3)} />
+      <ol class="stack timeline">
+        {entries.map((entry) =>
+          entry.kind === "comment" ? (
+            <Comment key={entry.entry_id} entry={entry} mine={entry.account_id === me} />
+          ) : (
+            <Event key={entry.entry_id} entry={entry} />
+          ),
+        )}
       </ol>
       {canWrite.value && <Composer id={id} />}
     </>

@@ -5,7 +5,7 @@ import { bind, clearSent, draft } from "../data/drafts.ts";
 import { commentWithFiles } from "../data/files.ts";
 import { act } from "../data/query.ts";
 import { showError } from "../data/toasts.ts";
-import { useSubmit } from "../ui/form.tsx";
+import { Submit, useSubmit } from "../ui/form.tsx";
 import { Button, IconButton } from "../ui/parts.tsx";
 
 /** Browsers call every pasted picture "image.png", and a comment's files need names of their own. */
@@ -75,9 +75,7 @@ export function Composer({ id }: { id: string }): JSX.Element {
             </Button>
           ))}
         </div>
-        <button type="submit" class="button small primary" aria-busy={busy}>
-          Comment
-        </button>
+        <Submit class="small primary" busy={busy} label="Comment" />
       </footer>
     </form>
   );

@@ -19,7 +19,7 @@ export function Criteria({ task: { task_id: id, criteria } }: { task: Task }): J
     <Section title="Acceptance criteria" count={criteria.length > 0 ? `${met}/${criteria.length}` : 0}>
       <div>
         {criteria.map(({ text, done }, index) => (
-          <div key={text} class="criterion">
+          <div key={text} class="row criterion">
             <label class="row grow">
               <input
                 type="checkbox"
@@ -42,7 +42,7 @@ export function Criteria({ task: { task_id: id, criteria } }: { task: Task }): J
           </div>
         ))}
         {canWrite.value && (
-          <form class="criterion" onSubmit={add}>
+          <form class="row criterion" onSubmit={add}>
             <Plus class="muted" />
             <input
               class="bare grow"

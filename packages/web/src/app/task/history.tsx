@@ -6,7 +6,7 @@ import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { mayTakeOver } from "../tasks/change-status.tsx";
 import { dayAndTime, inWords } from "../ui/format.ts";
-import { Button, Problem, Time } from "../ui/parts.tsx";
+import { Button, More, Problem, Time } from "../ui/parts.tsx";
 import { STATUS_NAMES } from "../ui/vocabulary.ts";
 import { Actor } from "./activity.tsx";
 
@@ -45,43 +45,39 @@ export function History({ task }: { task: Task }): JSX.Element {
   const { task_id: id, version: current } = task;
   const [limit, setLimit] = useState(FIRST_VERSIONS);
   const { data, error } = useQuery("tasks.history", { id, limit }, { keep: true });
+  const versions = data?.history.toSorted((a, b) => b.version - a.version) ?? [];
   const restore = async (toVersion: number): Promise<unknown> =>
     (await mayTakeOver([task])) && act("tasks.restore", { id, toVersion, ifVersion: current });
   return (
     <>
       <Problem error={error} />
-      <ol class="timeline">
-        {data?.history
-          .toSorted((a, b) => b.version - a.version)
-          .map((entry) => (
-            <li key={entry.version} class="comment">
-              <header class="row">
-                <span class="chip">Version {entry.version}</span>
-                <Actor {...entry} />
-                <Time at={entry.created_at} />
-                <span class="grow muted">{entry.action !== "edit" && `· ${inWords(entry.action)}`}</span>
-                {canWrite.value && entry.version < current && (
-                  <Button
-                    class="small"
-                    label={`Restore version ${entry.version}`}
-                    onClick={() => restore(entry.version)}
-                  >
-                    Restore
-                  </Button>
-                )}
-              </header>
-              {entry.unreadable && <p class="muted">Part of this version cannot be read, and changed nothing.</p>}
-              {entry.changes.map((change) => (
-                <Change key={change.field} {...change} />
-              ))}
-            </li>
-          ))}
+      <ol class="stack timeline">
+        {versions.map((entry) => (
+          <li key={entry.version} class="stack raised comment">
+            <header>
+              <span class="chip">Version {entry.version}</span>
+              <Actor {...entry} />
+              <Time at={entry.created_at} />
+              <span class="grow muted">{entry.action !== "edit" && `· ${inWords(entry.action)}`}</span>
+              {canWrite.value && entry.version < current && (
+                <Button class="small" label={`Restore version ${entry.version}`} onClick={() => restore(entry.version)}>
+                  Restore
+                </Button>
+              )}
+            </header>
+            {entry.unreadable && <p class="muted">Part of this version cannot be read, and changed nothing.</p>}
+            {entry.changes.map((change) => (
+              <Change key={change.field} {...change} />
+            ))}
+          </li>
+        ))}
       </ol>
-      {data && !data.complete && (
-        <Button class="small" onClick={() => setLimit(limit * 3)}>
-          Show earlier versions
-        </Button>
-      )}
+      <More
+        when={data && !data.complete}
+        class="small"
+        text="Show earlier versions"
+        onClick={() => setLimit(limit * 3)}
+      />
     </>
   );
 }

@@ -27,11 +27,8 @@ const setParent: TaskAction = async (tasks, anchor) => {
 };
 
 const addDependency: TaskAction = async (tasks, anchor) => {
-  const target = await pickTask(
-    anchor,
-    "Wait for",
-    tasks.flatMap(({ task_id, depends_on }) => [task_id, ...depends_on]),
-  );
+  const except = tasks.flatMap(({ task_id, depends_on }) => [task_id, ...depends_on]);
+  const target = await pickTask(anchor, "Wait for", except);
   if (target) await act("tasks.dependencies.add", { id: idsOf(tasks), target: target.task_id });
 };
 
@@ -61,11 +58,9 @@ interface RelationProps extends Of {
 function Relation({ task, title, tasks, add, remove }: RelationProps): JSX.Element | null {
   const adding = canWrite.value && add;
   if (tasks.length === 0 && !adding) return null;
+  const button = adding && <IconButton icon={Plus} label={adding[0]} onClick={(at) => adding[1]([task], at)} />;
   return (
-    <Section
-      title={title}
-      actions={adding && <IconButton icon={Plus} label={adding[0]} onClick={(at) => adding[1]([task], at)} />}
-    >
+    <Section title={title} actions={button}>
       {tasks.map((other) => (
         <div key={other.task_id} class="row">
           <Related task={other} />

@@ -4,31 +4,30 @@ import { canWrite, pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { changeStatus } from "../tasks/change-status.tsx";
 import { ago } from "../ui/format.ts";
-import { Callout } from "../ui/parts.tsx";
+import { Callout, Note } from "../ui/parts.tsx";
 import { nameOf } from "../ui/vocabulary.ts";
 import type { ShownTask } from "./properties.tsx";
+
+const MERGES = {
+  unmerged: "This work is waiting for approval.",
+  pending: "Approved, and waiting to be merged.",
+  failed: "The merge failed.",
+};
 
 /** What is unusual about a task, above its title. */
 export function States({ task }: { task: ShownTask }): JSX.Element {
   const { task_id: id, unreadable, cycle, quiet_since: quiet } = task;
   const offer = (label: string, run: () => unknown) => canWrite.value && { label, run };
+  const review = (
+    <a class="button small primary" href={pathTo(`review/${task.short_id ?? id}`)}>
+      Review
+    </a>
+  );
   return (
     <>
       {task.status === "awaiting_approval" && (
-        <Callout
-          tone="note"
-          icon={Eye}
-          actions={
-            <a class="button small primary" href={pathTo(`review/${task.short_id ?? id}`)}>
-              Review
-            </a>
-          }
-        >
-          {task.merge_status === "pending"
-            ? "Approved, and waiting to be merged."
-            : task.merge_status === "failed"
-              ? "The merge failed."
-              : "This work is waiting for approval."}
+        <Callout tone="note" icon={Eye} actions={review}>
+          {MERGES[task.merge_status ?? "unmerged"]}
         </Callout>
       )}
       {task.status === "blocked" && (
@@ -36,11 +35,7 @@ export function States({ task }: { task: ShownTask }): JSX.Element {
           <strong>Blocked.</strong> <span class="plain">{task.blocked_reason}</span>
         </Callout>
       )}
-      {task.pending && (
-        <Callout tone="warn" icon={CloudUpload}>
-          Changes to this task are queued on this computer.
-        </Callout>
-      )}
+      {task.pending && <Note tone="warn" icon={CloudUpload} text="Changes to this task are queued on this computer." />}
       {quiet && (
         <Callout tone="warn" action={offer("Release", () => act("tasks.release", { id }))}>
           {task.claimed_by} claimed this, and last touched it {ago(quiet)}.

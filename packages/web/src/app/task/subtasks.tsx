@@ -6,7 +6,7 @@ import { canWrite } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { newTask } from "../tasks/create.tsx";
 import { Holder } from "../ui/marks.tsx";
-import { Button, IconButton, Section } from "../ui/parts.tsx";
+import { IconButton, More, Section } from "../ui/parts.tsx";
 import { Related } from "./related.tsx";
 
 const FIRST_SUBTASKS = 50;
@@ -42,11 +42,7 @@ export function Subtasks({ task }: { task: Task }): JSX.Element | null {
           ))}
         </ul>
       )}
-      {below.length > most && (
-        <Button class="small" onClick={() => setMost(most * 4)}>
-          Show more
-        </Button>
-      )}
+      <More when={below.length > most} class="small" onClick={() => setMost(most * 4)} />
     </Section>
   );
 }

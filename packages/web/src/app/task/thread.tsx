@@ -11,17 +11,15 @@ import { Avatar } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
 import { Button, IconButton, Section } from "../ui/parts.tsx";
 
-const THREAD_POLL_MS = 10_000;
+const POLLING = { clockOnly: true, every: 10_000 };
 
 export function Thread({ task }: { task: Task }): JSX.Element | null {
   const { task_id: id, external_chat: chat } = task;
-  const { data, error } = useQuery("tasks.connection", chat && { id, quiet: true }, {
-    clockOnly: true,
-    every: THREAD_POLL_MS,
-  });
+  const { data, error } = useQuery("tasks.connection", chat && { id, quiet: true }, POLLING);
   if (!chat) return null;
   const { status = "unknown", resumable, title = chat.title } = data?.connection ?? {};
   const agent = AI_NAMES[chat.provider as AiIdentity] ?? chat.provider;
+  const resume = commandFor("tasks.resume", { id: task.short_id ?? id });
   const actions = canWrite.value && (
     <IconButton icon={Unlink} label="Unlink the thread" onClick={() => act("tasks.disconnect", { id })} />
   );
@@ -41,11 +39,7 @@ export function Thread({ task }: { task: Task }): JSX.Element | null {
           </p>
         )}
         {resumable && (
-          <Button
-            class="small"
-            icon={Copy}
-            onClick={() => copy(commandFor("tasks.resume", { id: task.short_id ?? id }), "the command")}
-          >
+          <Button class="small" icon={Copy} onClick={() => copy(resume, "the command")}>
             Copy the command to resume
           </Button>
         )}

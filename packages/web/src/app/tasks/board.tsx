@@ -26,16 +26,11 @@ const NOT_FOR_NEW: Status[] = ["blocked", "awaiting_approval", "failed", "done",
 
 const dragged = signal<Item[]>([]);
 
-interface Slice extends TaskList {
-  revision?: number;
-}
+type Slice = TaskList & { revision?: number };
 
 /** A column's tasks, with the changes of status that the last answer does not include yet. */
-function withPendingChanges(
-  status: Status,
-  { tasks, total = 0, revision = 0 }: Slice,
-  atTop: boolean,
-): [Item[], number] {
+function withPendingChanges(status: Status, slice: Slice, atTop: boolean): [Item[], number] {
+  const { tasks, total = 0, revision = 0 } = slice;
   const ahead = pendingChanges.value.filter(({ savedAt }) => savedAt === undefined || revision < savedAt);
   const leaving = new Set(ahead.filter(({ task }) => task.status !== status).map(({ task }) => task.task_id));
   const staying = tasks.filter(({ task_id }) => !leaving.has(task_id));
@@ -78,19 +73,17 @@ function Column({ status, filter, start }: { status: Status; filter: Filter; sta
   // A change of filter draws the board once before its answer comes, and the cards need not be drawn for that.
   const cards = useMemo(
     () =>
-      tasks.slice(from - base, Math.max(0, last - base)).map((task) => (
-        <TaskCard
-          key={task.task_id}
-          task={task}
-          draggable={canWrite.value}
-          onDragStart={() => {
-            dragged.value = selected.value.has(task.task_id) ? targets() : [task];
-          }}
-          onDragEnd={() => {
-            dragged.value = [];
-          }}
-        />
-      )),
+      tasks
+        .slice(from - base, Math.max(0, last - base))
+        .map((task) => (
+          <TaskCard
+            key={task.task_id}
+            task={task}
+            draggable={canWrite.value}
+            onDragStart={() => (dragged.value = selected.value.has(task.task_id) ? targets() : [task])}
+            onDragEnd={() => (dragged.value = [])}
+          />
+        )),
     [slice.tasks, pendingChanges.value, from, last, canWrite.value],
   );
   const name = STATUS_NAMES[status];

@@ -44,7 +44,7 @@ export function TaskLink({ task, class: name, children, ...rest }: LinkProps): J
 export function TaskCard({ showStatus, ...props }: LinkProps & { showStatus?: boolean }): JSX.Element {
   const { task } = props;
   return (
-    <TaskLink {...props} class={`card ${props.class ?? ""}`}>
+    <TaskLink {...props} class={`raised card ${props.class ?? ""}`}>
       <span class="row">
         {showStatus && <StatusIcon status={task.status} named />}
         <span class="task-id">{nameOf(task)}</span>

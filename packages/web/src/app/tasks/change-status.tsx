@@ -5,7 +5,7 @@ import { act } from "../data/query.ts";
 import { revision } from "../data/revision.ts";
 import { approve, reject } from "../review/verdict.tsx";
 import { askForm, confirm } from "../ui/dialog.tsx";
-import { Field, Select } from "../ui/form.tsx";
+import { Select, TextArea } from "../ui/form.tsx";
 import { pick } from "../ui/picker.tsx";
 import { BLOCK_NAMES, type Item, idsOf, namesOf, workingAgent } from "../ui/vocabulary.ts";
 import { asTheyAreNow } from "./selection.ts";
@@ -52,9 +52,7 @@ export async function mayTakeOver(tasks: Item[]): Promise<boolean> {
 function block(tasks: Item[]): Promise<unknown> {
   const fields = (
     <>
-      <Field label="What is it waiting for?">
-        <textarea name="reasonText" required />
-      </Field>
+      <TextArea label="What is it waiting for?" name="reasonText" required />
       <Select label="Kind" name="reasonCode" options={Object.entries(BLOCK_NAMES)} />
     </>
   );
@@ -90,9 +88,6 @@ export async function changeStatus(all: Item[], status: Status): Promise<unknown
   if (tasks.length === 0) return;
   if (status === "blocked") return block(tasks);
   if (isClosed(status)) return close(tasks, status);
-  return showAtOnce(
-    tasks,
-    status,
-    status === "in_progress" ? act("tasks.start", { id }) : act("tasks.edit", { id, status }),
-  );
+  const write = status === "in_progress" ? act("tasks.start", { id }) : act("tasks.edit", { id, status });
+  return showAtOnce(tasks, status, write);
 }

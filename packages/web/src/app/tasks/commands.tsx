@@ -31,18 +31,14 @@ export function edit(tasks: Item[], fields: Omit<InputOf<"tasks.edit">, "id">): 
 }
 
 export const setStatus: TaskAction = async (tasks, anchor) => {
-  const status = await pickStatus(
-    anchor,
-    tasks.map((task) => task.status),
-  );
+  const chosen = tasks.map((task) => task.status);
+  const status = await pickStatus(anchor, chosen);
   if (status) await changeStatus(tasks, status).finally(clearSelection);
 };
 
 export const setPriority: TaskAction = async (tasks, anchor) => {
-  const priority = await pickPriority(
-    anchor,
-    tasks.map((task) => task.priority),
-  );
+  const chosen = tasks.map((task) => task.priority);
+  const priority = await pickPriority(anchor, chosen);
   if (priority !== undefined) await edit(tasks, { priority });
 };
 

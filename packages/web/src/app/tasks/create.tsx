@@ -9,7 +9,7 @@ import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
 import { showDone } from "../data/toasts.ts";
 import { type Close, openDialog } from "../ui/dialog.tsx";
-import { useSubmit } from "../ui/form.tsx";
+import { Submit, useSubmit } from "../ui/form.tsx";
 import { Avatar, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { Button, Initial } from "../ui/parts.tsx";
 import { nameOf, PRIORITY_NAMES, STATUS_NAMES, taskPath } from "../ui/vocabulary.ts";
@@ -30,32 +30,28 @@ interface Choices {
 
 function ChoiceButtons({ choices, set }: { choices: Choices; set(change: Partial<Choices>): void }): JSX.Element {
   const { status, priority, assignee, labels, due } = choices;
+  function choose<Key extends keyof Choices>(key: Key, pick: (at: Element) => Promise<Choices[Key] | undefined>) {
+    return async (at: Element) => set({ [key]: (await pick(at)) ?? choices[key] });
+  }
   async function toggleLabel(at: Element): Promise<void> {
     const label = await pickLabel(at, labels);
     if (label) set({ labels: labels.includes(label) ? labels.filter((own) => own !== label) : [...labels, label] });
   }
   return (
     <div class="row wrap">
-      <Button class="small" onClick={async (at) => set({ status: (await pickStatus(at, [status])) ?? status })}>
+      <Button class="small" onClick={choose("status", (at) => pickStatus(at, [status]))}>
         <StatusIcon status={status} /> {STATUS_NAMES[status]}
       </Button>
-      <Button class="small" onClick={async (at) => set({ priority: (await pickPriority(at, [priority])) ?? priority })}>
+      <Button class="small" onClick={choose("priority", (at) => pickPriority(at, [priority]))}>
         <PriorityIcon priority={priority} /> {priority ? PRIORITY_NAMES[priority] : "Priority"}
       </Button>
-      <Button
-        class="small"
-        onClick={async (at) => set({ assignee: (await pickAssignee(at, assignee.name)) ?? assignee })}
-      >
+      <Button class="small" onClick={choose("assignee", (at) => pickAssignee(at, assignee.name))}>
         <Avatar name={assignee.name} /> {assignee.name ?? "Assignee"}
       </Button>
       <Button class="small" icon={Tag} onClick={toggleLabel}>
         {labels.join(", ") || "Labels"}
       </Button>
-      <Button
-        class="small"
-        icon={CalendarDays}
-        onClick={async (at) => set({ due: (await pickWhen(at, "Due date")) ?? due })}
-      >
+      <Button class="small" icon={CalendarDays} onClick={choose("due", (at) => pickWhen(at, "Due date"))}>
         {due === "none" ? "Due date" : due}
       </Button>
     </div>
@@ -78,10 +74,8 @@ function NewTask({ status = "todo", parent, close }: Preset & { close: Close<nev
     clearSent(title, text.title);
     clearSent(description, text.description ?? "");
     const path = taskPath(task);
-    showDone(task.short_id ? `Created ${task.short_id}.` : "Queued the task.", {
-      label: "Open",
-      run: () => navigate(path),
-    });
+    const done = task.short_id ? `Created ${task.short_id}.` : "Queued the task.";
+    showDone(done, { label: "Open", run: () => navigate(path) });
     if (more) titleInput.current?.focus();
     else close();
   });
@@ -109,9 +103,7 @@ function NewTask({ status = "todo", parent, close }: Preset & { close: Close<nev
           <input type="checkbox" checked={more} onChange={() => setMore(!more)} /> Create more
         </label>
         <Button onClick={() => close()}>Cancel</Button>
-        <button type="submit" class="button primary" aria-busy={busy}>
-          Create task
-        </button>
+        <Submit class="primary" busy={busy} label="Create task" />
       </footer>
     </form>
   );

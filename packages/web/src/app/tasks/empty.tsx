@@ -22,12 +22,10 @@ export function FirstTask({ title = "Start with a task" }: { title?: string }): 
 }
 
 export function NoTasks({ filter }: { filter: Filter }): JSX.Element {
-  if (isFiltered(filter)) {
-    return (
-      <Empty icon={SearchX} title="No tasks match" action={<Button onClick={clearFilters}>Clear the filters</Button>}>
-        Search looks in titles, descriptions, labels and comments.
-      </Empty>
-    );
-  }
-  return <FirstTask title="No open tasks" />;
+  if (!isFiltered(filter)) return <FirstTask title="No open tasks" />;
+  return (
+    <Empty icon={SearchX} title="No tasks match" action={<Button onClick={clearFilters}>Clear the filters</Button>}>
+      Search looks in titles, descriptions, labels and comments.
+    </Empty>
+  );
 }

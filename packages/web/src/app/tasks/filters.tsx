@@ -49,12 +49,13 @@ function warmSearch(): void {
 export function FilterBar({ filter, openOnly }: { filter: Filter; openOnly?: boolean }): JSX.Element {
   const { status, priority, labels = [], assign } = filter;
   const assignee = useAssignees().find((person) => person.assign === assign);
+  const assignees = assign ? [assignee?.name ?? assign] : [];
   async function chooseAssignee(anchor: Element): Promise<void> {
     const chosen = await pickAssignee(anchor, assignee?.name);
     if (chosen) setParams({ assign: chosen.assign === assign ? "" : chosen.assign });
   }
   return (
-    <div class="toolbar">
+    <div class="row toolbar">
       {!openOnly && <SearchBox label="Search tasks" onFocus={warmSearch} />}
       {!openOnly && (
         <FilterButton
@@ -70,12 +71,7 @@ export function FilterBar({ filter, openOnly }: { filter: Filter; openOnly?: boo
         chosen={priority?.map((own) => PRIORITY_NAMES[own])}
         choose={async (at) => toggle("priority", await pickPriority(at, priority))}
       />
-      <FilterButton
-        icon={UserRound}
-        name="Assignee"
-        chosen={assign ? [assignee?.name ?? assign] : []}
-        choose={chooseAssignee}
-      />
+      <FilterButton icon={UserRound} name="Assignee" chosen={assignees} choose={chooseAssignee} />
       <FilterButton
         icon={Tag}
         name="Label"

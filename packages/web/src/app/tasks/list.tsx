@@ -46,6 +46,7 @@ function Heading({ name, title, sort, reverse }: { name: string; title: string; 
   return (
     <button
       type="button"
+      class="row"
       aria-label={`Sort by ${title}${sort === name && reverse ? ", reversed" : ""}`}
       aria-pressed={sort === name}
       onClick={() => setParams({ sort: name, reverse: sort === name && !reverse ? "1" : "" })}

@@ -63,27 +63,21 @@ export function pickLabel(anchor: Anchor, chosen: string[], { create = true } = 
     const { labels = [] } = useQuery("tasks.stats", { days: 0 }, { lazy: true }).data ?? {};
     const known = [...new Set([...chosen, ...labels.map(({ label }) => label)])];
     const isNew = typed && !known.some((label) => label.toLowerCase() === typed.toLowerCase());
-    return [
-      ...known.map((label) => ({
-        value: label,
-        label,
-        icon: <LabelDot label={label} />,
-        checked: chosen.includes(label),
-      })),
-      ...(isNew ? [{ value: typed, label: create ? `Create “${typed}”` : typed, icon: <Plus /> }] : []),
-    ];
+    const options = known.map((label): Option<string> => {
+      return { value: label, label, icon: <LabelDot label={label} />, checked: chosen.includes(label) };
+    });
+    if (isNew) options.push({ value: typed, label: create ? `Create “${typed}”` : typed, icon: <Plus /> });
+    return options;
   }
   return pick({ label: "Label", anchor, useOptions });
 }
 
+const USUAL_TIMES = ["Today", "Tomorrow", "Friday", "In 1 week", "In 1 month"];
+
 /** Words or a date, as the CLI reads them, or `none`. */
 export function pickWhen(anchor: Anchor, label: string): Promise<string | undefined> {
   const useOptions = (typed: string): Option<string>[] => [
-    ...["Today", "Tomorrow", "Friday", "In 1 week", "In 1 month"].map((words) => ({
-      value: words,
-      label: words,
-      icon: <CalendarDays />,
-    })),
+    ...USUAL_TIMES.map((words) => ({ value: words, label: words, icon: <CalendarDays /> })),
     { value: "none", label: "None", icon: <CalendarOff /> },
     ...(typed ? [{ value: typed, label: `Set to “${typed}”`, icon: <CalendarDays /> }] : []),
   ];

@@ -3,7 +3,7 @@ import { useMemo, useState } from "preact/hooks";
 import type { OutputOf } from "../data/connection.ts";
 import { useQuery } from "../data/query.ts";
 import { counted } from "../ui/format.ts";
-import { Button, Callout, Problem } from "../ui/parts.tsx";
+import { Callout, More, Problem } from "../ui/parts.tsx";
 import { type Item, nameOf } from "../ui/vocabulary.ts";
 import { CARD_HEIGHT } from "./board.tsx";
 import { TaskCard } from "./card.tsx";
@@ -40,11 +40,7 @@ function arrange({ waves, stuck }: OutputOf<"tasks.waves">): { lanes: Lane[]; pl
     for (const [row, { task_id }] of tasks.entries()) {
       places.set(task_id, { x: column * (CARD_WIDTH + GAP), y: HEAD_HEIGHT + (row + 0.5) * CARD_HEIGHT - 4 });
     }
-    return {
-      title,
-      tasks,
-      note: `${tasks.length < total ? `${tasks.length} of ` : ""}${counted(total, "task")}`,
-    };
+    return { title, tasks, note: `${tasks.length < total ? `${tasks.length} of ` : ""}${counted(total, "task")}` };
   });
   return { lanes, places };
 }
@@ -88,17 +84,12 @@ export function Waves({ filter: { labels, priority, assign } }: { filter: Filter
   const plan = useMemo(() => data && arrange(data), [data]);
   if (!data || !plan) return <Problem error={error} />;
   if (plan.lanes.length === 0) return <NoTasks filter={filter} />;
-  const hasMore = (data.total ?? 0) > plan.places.size;
   return (
     <div class="scroller waves-page">
       <p class="row muted">
         Each wave waits only for those before it, so the tasks in one can be worked on at the same time. Dashed lines
         lead from subtasks to their parents.
-        {hasMore && (
-          <Button class="small" onClick={() => setLimit(limit * 2)}>
-            Show more
-          </Button>
-        )}
+        <More when={(data.total ?? 0) > plan.places.size} class="small" onClick={() => setLimit(limit * 2)} />
       </p>
       {data.cycles.map((cycle) => (
         <Callout key={cycle[0]?.task_id} tone="warn">
@@ -109,7 +100,7 @@ export function Waves({ filter: { labels, priority, assign } }: { filter: Filter
         <Edges {...plan} lit={lit} />
         {plan.lanes.map(({ title, note, tasks }) => (
           <section key={title} aria-label={title} data-lane={title}>
-            <header class="row" style={{ height: `${HEAD_HEIGHT}px` }}>
+            <header style={{ height: `${HEAD_HEIGHT}px` }}>
               <h2>{title}</h2> <span class="muted">{note}</span>
             </header>
             {tasks.map((task) => (

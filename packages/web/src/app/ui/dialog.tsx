@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { route } from "../data/route.ts";
-import { useSubmit } from "./form.tsx";
+import { Submit, useSubmit } from "./form.tsx";
 import { Button } from "./parts.tsx";
 
 export type Close<Result> = (result?: Result) => void;
@@ -82,14 +82,8 @@ function Dialog({ label, kind, anchor, content, cancel }: Opened): JSX.Element {
   );
 }
 
-export function Dialogs(): JSX.Element {
-  return (
-    <>
-      {opened.value.map((dialog) => (
-        <Dialog key={dialog} {...dialog} />
-      ))}
-    </>
-  );
+export function Dialogs(): JSX.Element[] {
+  return opened.value.map((dialog) => <Dialog key={dialog} {...dialog} />);
 }
 
 interface BodyProps {
@@ -129,11 +123,11 @@ export type FormValues = Record<string, string>;
  * Answers with something falsy to keep the dialog open, so that a refusal costs nothing that was typed.
  * @param first - The values that the form opened with.
  */
-type Submit<Result> = (values: FormValues, first: FormValues) => Result | undefined | Promise<Result | undefined>;
+type OnSubmit<Result> = (values: FormValues, first: FormValues) => Result | undefined | Promise<Result | undefined>;
 
 const valuesOf = (form: HTMLFormElement): FormValues => Object.fromEntries(new FormData(form)) as FormValues;
 
-function Form<Result>(props: FormOptions & { submit: Submit<Result>; close: Close<Result> }): JSX.Element {
+function Form<Result>(props: FormOptions & { submit: OnSubmit<Result>; close: Close<Result> }): JSX.Element {
   const { title, text, fields, action, danger, submit, close } = props;
   const [handlers, busy] = useSubmit(async (element) => {
     const result = await submit(valuesOf(element), first.current);
@@ -151,15 +145,13 @@ function Form<Result>(props: FormOptions & { submit: Submit<Result>; close: Clos
       {fields}
       <footer>
         <Button onClick={() => close()}>Cancel</Button>
-        <button type="submit" class={`button ${danger ? "danger" : "primary"}`} aria-busy={busy}>
-          {action}
-        </button>
+        <Submit class={danger ? "danger" : "primary"} busy={busy} label={action} />
       </footer>
     </form>
   );
 }
 
-export function askForm<Result>(options: FormOptions, submit: Submit<Result>): Promise<Result | undefined> {
+export function askForm<Result>(options: FormOptions, submit: OnSubmit<Result>): Promise<Result | undefined> {
   return openDialog<Result>({ label: options.title }, (close) => <Form {...options} submit={submit} close={close} />);
 }
 

@@ -6,7 +6,7 @@ import { draft } from "../data/drafts.ts";
 import { canWrite } from "../data/projects.ts";
 import { refresh } from "../data/revision.ts";
 import { showError } from "../data/toasts.ts";
-import { useSubmit } from "./form.tsx";
+import { Submit, useSubmit } from "./form.tsx";
 import { useKeys } from "./keys.ts";
 import { Markdown } from "./markdown.tsx";
 import { Button, Callout } from "./parts.tsx";
@@ -80,9 +80,7 @@ function Editor(props: DocumentProps & Editing): JSX.Element {
           <Button class="small" onClick={() => (editing.value = undefined)}>
             Cancel
           </Button>
-          <button type="submit" class="button small primary">
-            Save
-          </button>
+          <Submit class="small primary" label="Save" />
         </footer>
       </div>
     </form>
@@ -99,7 +97,7 @@ export function Document(props: DocumentProps): JSX.Element {
   useKeys({ e: () => canWrite.value && begin() });
   if (editing.value) return <Editor {...props} {...editing.value} />;
   return (
-    <div class="document">
+    <div class="stack document">
       {text && <Markdown text={text} />}
       {canWrite.value && (
         <Button class="small ghost" icon={Pencil} onClick={begin}>

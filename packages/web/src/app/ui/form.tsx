@@ -20,6 +20,22 @@ export function Input({ label, ...input }: ComponentProps<"input"> & { label: st
   );
 }
 
+export function TextArea({ label, ...area }: ComponentProps<"textarea"> & { label: string }): JSX.Element {
+  return (
+    <Field label={label}>
+      <textarea {...area} />
+    </Field>
+  );
+}
+
+export function Submit(props: { label: ComponentChildren; class?: string; busy?: boolean }): JSX.Element {
+  return (
+    <button type="submit" class={`button ${props.class ?? ""}`} aria-busy={props.busy}>
+      {props.label}
+    </button>
+  );
+}
+
 export type SelectOption = [value: string, text: string | false | null | undefined];
 
 interface SelectProps {
@@ -35,6 +51,7 @@ interface SelectProps {
 
 export function Select({ label, options, initial, onChange, ...select }: SelectProps): JSX.Element {
   const [chosen, setChosen] = useState(initial);
+  const shown = options.filter(([, text]) => text);
   function choose({ currentTarget: { value } }: { currentTarget: HTMLSelectElement }): void {
     setChosen(value);
     onChange?.(value);
@@ -42,14 +59,11 @@ export function Select({ label, options, initial, onChange, ...select }: SelectP
   return (
     <Field label={label}>
       <select {...select} onChange={choose}>
-        {options.map(
-          ([value, text]) =>
-            text && (
-              <option key={value} value={value} selected={value === chosen}>
-                {text}
-              </option>
-            ),
-        )}
+        {shown.map(([value, text]) => (
+          <option key={value} value={value} selected={value === chosen}>
+            {text}
+          </option>
+        ))}
       </select>
     </Field>
   );

@@ -59,6 +59,7 @@ function build(tokens: Token[]): ComponentChildren[] {
   const top: ComponentChildren[] = [];
   const open: { token: Token; children: ComponentChildren[] }[] = [];
   const add = (child: ComponentChildren): unknown => (open.at(-1)?.children ?? top).push(child);
+  const isInLink = (): boolean => open.some(({ token }) => token.type === "link_open");
   let depth = 0;
   for (const [index, token] of tokens.entries()) {
     if (token.nesting === 1) {
@@ -67,13 +68,7 @@ function build(tokens: Token[]): ComponentChildren[] {
       const closed = depth-- <= DEEPEST && open.pop();
       if (closed) add(container(closed.token, closed.children));
     } else if (token.type === "inline") add(inline(token, tokens[index - 2]?.type === "list_item_open"));
-    else
-      add(
-        leaf(
-          token,
-          open.some((outer) => outer.token.type === "link_open"),
-        ),
-      );
+    else add(leaf(token, isInLink()));
   }
   return top;
 }

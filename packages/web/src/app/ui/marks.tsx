@@ -21,15 +21,10 @@ const STATUS_SHAPES: Record<Status, { fill?: string; cut?: string }> = {
 
 /** @param props.named - Nothing beside it says the status in words. */
 export function StatusIcon({ status, named }: { status: Status; named?: boolean }): JSX.Element {
+  const name = STATUS_NAMES[status];
   const { fill, cut } = STATUS_SHAPES[status];
   return (
-    <svg
-      class={`status ${status}`}
-      viewBox="0 0 16 16"
-      role="img"
-      aria-hidden={!named}
-      aria-label={STATUS_NAMES[status]}
-    >
+    <svg class={`status ${status}`} viewBox="0 0 16 16" role="img" aria-hidden={!named} aria-label={name}>
       <circle cx="8" cy="8" r="6.2" fill={cut ? "currentColor" : "none"} />
       {fill && <path d={fill} fill="currentColor" stroke="none" />}
       {cut && <path class="cut" d={cut} />}
@@ -40,15 +35,10 @@ export function StatusIcon({ status, named }: { status: Status; named?: boolean 
 const BARS = ["M2 9h3v4.5H2z", "M6.5 6h3v7.5h-3z", "M11 2.5h3v11h-3z"];
 
 export function PriorityIcon({ priority, named }: { priority: number; named?: boolean }): JSX.Element {
+  const name = PRIORITY_NAMES[priority];
   const urgent = priority > BARS.length;
   return (
-    <svg
-      class={`priority p${priority}`}
-      viewBox="0 0 16 16"
-      role="img"
-      aria-hidden={!named}
-      aria-label={PRIORITY_NAMES[priority]}
-    >
+    <svg class={`priority p${priority}`} viewBox="0 0 16 16" role="img" aria-hidden={!named} aria-label={name}>
       {urgent ? <rect x="1.5" y="1.5" width="13" height="13" rx="3.5" /> : <path d={BARS.join("")} opacity=".28" />}
       {urgent ? <path class="cut" d={EXCLAMATION} /> : <path d={BARS.slice(0, priority).join("")} />}
     </svg>

@@ -7,7 +7,7 @@ export function Command({ name, input }: { name: string; input?: NextStep["input
 }
 
 /** A button where the board can take the step, and otherwise a command. A flag to add means nothing here. */
-export function Step({ next }: { next?: NextStep | null }): JSX.Element | null {
+function Step({ next }: { next?: NextStep | null }): JSX.Element | null {
   if (!next?.operation) return null;
   const screen = screenFor(next);
   return screen ? (

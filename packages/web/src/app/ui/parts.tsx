@@ -30,14 +30,16 @@ export function Page({ title, above = project.value?.name, actions, fill, childr
         <h1 class="clip">{title}</h1>
         <div class="actions">{actions}</div>
       </header>
-      {fill ? (
-        children
-      ) : (
-        <Scroller label="Content">
-          <div class="column">{children}</div>
-        </Scroller>
-      )}
+      {fill ? children : <Content>{children}</Content>}
     </>
+  );
+}
+
+export function Content({ children }: Children): JSX.Element {
+  return (
+    <Scroller label="Content">
+      <div class="column">{children}</div>
+    </Scroller>
   );
 }
 
@@ -91,33 +93,27 @@ interface CalloutProps extends Children {
   actions?: ComponentChildren;
 }
 
-export function Callout({ tone, icon: Icon = CircleAlert, action, children, ...rest }: CalloutProps): JSX.Element {
-  const actions = action ? (
+export function Callout({ tone, icon: Icon = CircleAlert, action, actions, children }: CalloutProps): JSX.Element {
+  const button = action && (
     <Button class="small" disabled={action.disabled} onClick={() => action.run()}>
       {action.label}
     </Button>
-  ) : (
-    rest.actions
   );
   return (
     <div class={`callout ${tone}`} role={tone === "bad" ? "alert" : "status"}>
       <Icon />
       <div class="grow">{children}</div>
-      {actions && <div class="actions">{actions}</div>}
+      {(button || actions) && <div class="actions">{button || actions}</div>}
     </div>
   );
 }
 
-interface NoteProps {
-  tone: CalloutProps["tone"];
-  text?: string | null;
-  next?: NextStep | null;
-}
+type NoteProps = Pick<CalloutProps, "tone" | "icon"> & { text?: string | false | null; next?: NextStep | null };
 
 /** A message in a callout, or nothing if there is none. */
-export function Note({ tone, text, next }: NoteProps): JSX.Element | null {
+export function Note({ text, next, ...callout }: NoteProps): JSX.Element | null {
   return text ? (
-    <Callout tone={tone}>
+    <Callout {...callout}>
       <Message text={text} next={next} />
     </Callout>
   ) : null;
@@ -125,17 +121,6 @@ export function Note({ tone, text, next }: NoteProps): JSX.Element | null {
 
 export function Problem({ error }: { error?: { message: string; next?: NextStep } | null }): JSX.Element {
   return <Note tone="bad" text={error?.message} next={error?.next} />;
-}
-
-/** The two lines of text in a list's entry. With `clip`, each stays on one line. */
-export function EntryText(props: { title: ComponentChildren; note: ComponentChildren; clip?: boolean }): JSX.Element {
-  const clip = props.clip ? "clip" : "";
-  return (
-    <span class="grow">
-      <strong class={clip}>{props.title}</strong>
-      <span class={`muted ${clip}`}>{props.note}</span>
-    </span>
-  );
 }
 
 interface ButtonProps extends Children {
@@ -148,35 +133,34 @@ interface ButtonProps extends Children {
   onClick(button: HTMLElement): unknown;
 }
 
-function useClick({ onClick, label, disabled }: ButtonProps): object {
+function Clickable({ icon: Icon, label, onClick, children, ...rest }: ButtonProps & { title?: string }): JSX.Element {
   const [busy, setBusy] = useState(false);
-  return {
-    disabled,
-    "aria-label": label,
-    "aria-busy": busy,
-    async onClick({ currentTarget }: Event): Promise<void> {
-      if (busy) return;
-      setBusy(true);
-      await Promise.resolve(onClick(currentTarget as HTMLElement)).finally(() => setBusy(false));
-    },
-  };
+  async function click({ currentTarget }: Event): Promise<void> {
+    if (busy) return;
+    setBusy(true);
+    await Promise.resolve(onClick(currentTarget as HTMLElement)).finally(() => setBusy(false));
+  }
+  return (
+    <button type="button" aria-label={label} aria-busy={busy} onClick={click} {...rest}>
+      {Icon && <Icon />}
+      {children}
+    </button>
+  );
 }
 
 export function Button(props: ButtonProps): JSX.Element {
-  return (
-    <button type="button" class={`button ${props.class ?? ""}`} {...useClick(props)}>
-      {props.icon && <props.icon />}
-      {props.children}
-    </button>
-  );
+  return <Clickable {...props} class={`button ${props.class ?? ""}`} />;
 }
 
 export function IconButton(props: ButtonProps & { icon: LucideIcon; label: string }): JSX.Element {
-  return (
-    <button type="button" class={`icon-button ${props.class ?? ""}`} title={props.label} {...useClick(props)}>
-      <props.icon />
-    </button>
-  );
+  return <Clickable {...props} class={`icon-button ${props.class ?? ""}`} title={props.label} />;
+}
+
+type MoreProps = ButtonProps & { when: unknown; text?: string };
+
+/** The button that lengthens a list. It is shown only `when` there is more. */
+export function More({ when, text = "Show more", ...button }: MoreProps): JSX.Element | null {
+  return when ? <Button {...button}>{text}</Button> : null;
 }
 
 interface Tab {
@@ -190,7 +174,7 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): JSX.Eleme
   return (
     <nav class="tabs" aria-label={label}>
       {tabs.map(({ href, title, icon: Icon, current }) => (
-        <a key={title} href={href} aria-current={current ? "page" : undefined}>
+        <a key={title} class="row" href={href} aria-current={current ? "page" : undefined}>
           {Icon && <Icon />}
           {title}
         </a>
@@ -209,14 +193,8 @@ export function Time({ at }: { at: number }): JSX.Element {
 
 export function Initial({ name, square }: { name: string; square?: boolean }): JSX.Element {
   const letter = [...name][0]?.toUpperCase();
-  return (
-    <span
-      class={`avatar ${square ? "square" : ""}`}
-      style={{ "--hue": hueOf(name) }}
-      data-letter={letter}
-      aria-hidden="true"
-    />
-  );
+  const style = { "--hue": hueOf(name) };
+  return <span class={`avatar ${square ? "square" : ""}`} style={style} data-letter={letter} aria-hidden="true" />;
 }
 
 /** A link that leaves the board. Any address but a web or mail one stays text. */

@@ -72,6 +72,7 @@ function Picker<Value>({ label, useOptions, close }: PickerOptions<Value> & { cl
             type="button"
             id={`${id}-${index}`}
             role="option"
+            class="row"
             tabIndex={-1}
             aria-selected={index === active}
             onPointerMove={() => setPosition(index)}
@@ -79,7 +80,7 @@ function Picker<Value>({ label, useOptions, close }: PickerOptions<Value> & { cl
           >
             {option.icon}
             <span class="grow clip">{option.label}</span>
-            {option.hint && <span class="hint">{option.hint}</span>}
+            {option.hint && <span class="row hint">{option.hint}</span>}
             {option.checked && <Check role="img" aria-label="chosen" />}
           </button>
         ))}
@@ -92,9 +93,8 @@ function Picker<Value>({ label, useOptions, close }: PickerOptions<Value> & { cl
 /** A menu that can be searched. With no anchor it opens in the middle, as the command palette does. */
 export function pick<Value>(options: PickerOptions<Value>): Promise<Value | undefined> {
   const { label, anchor } = options;
-  return openDialog<Value>({ label, anchor, kind: anchor ? "menu" : "palette" }, (close) => (
-    <Picker {...options} close={close} />
-  ));
+  const kind = anchor ? "menu" : "palette";
+  return openDialog<Value>({ label, anchor, kind }, (close) => <Picker {...options} close={close} />);
 }
 
 /** A menu of things to do. */

@@ -9,7 +9,7 @@ export function SearchBox({ label, onFocus }: { label: string; onFocus?(): void 
   const input = useRef<HTMLInputElement>(null);
   useKeys({ "/": () => input.current?.select() });
   return (
-    <label class="search">
+    <label class="row search">
       <Search />
       <input
         ref={input}
