@@ -18,7 +18,7 @@ test("the terminal spells out a run's text, its questions and its diff", async (
 
   const { run } = await client.runs.show("1");
   const question = { kind: "permission", hash: "0", text: HIDDEN };
-  expect(requestsOf({ ...run, approval: null, question })[0].text).toContain(SPELLED);
+  expect(requestsOf({ ...run, approval: null, question }, { command: () => "" })[0].text).toContain(SPELLED);
 
   await client.runs.approve("1", { hash: run.approval.hash });
   await client.tasks.run("1");
