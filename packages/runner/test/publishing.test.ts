@@ -11,7 +11,7 @@ import { COMPLETE, runnerComputer, until } from "../../../test/support/runner.ts
 import { admit } from "../../../test/support/team.ts";
 import { resolveRun, runIntent } from "../../automation/src/records/run.ts";
 import { openSession } from "../../host/src/index.ts";
-import { forgeOf } from "../src/forge/github.ts";
+import { forgeOf } from "../src/forge/detect.ts";
 import { Repository } from "../src/git/repository.ts";
 
 async function submitted(computer, command: string, options = {}) {
@@ -121,7 +121,7 @@ describeAgent("codex", "what leaves the computer", () => {
     const before = inRemote("rev-parse", "main");
     inRemote("branch", "openmates/TASK-1", "main");
     await submitted(computer, "echo one > one.txt");
-    for (const refused of ["PullRequestCreate", "PullRequestMerge"]) {
+    for (const refused of ["CreatePullRequest", "MergePullRequest"]) {
       github.refuses = refused;
       expect(await client.tasks.approve("1")).toMatchObject({ merge_status: "failed" });
       expect(inRemote("rev-parse", "main")).toBe(before);
@@ -307,7 +307,7 @@ test("a forge is known by gh's login, whatever state its token is in and however
     return forgeOf(repository, "origin");
   };
   for (const address of ["https://me@github.test/team/app/", "git@work:team/app.git", "short:team/app"])
-    expect(await forgeAt(address), address).toEqual({ host: "github.test", path: "team/app" });
+    expect(await forgeAt(address), address).toMatchObject({ host: "github.test", path: "team/app" });
   for (const address of [root, "git@localhost:team/app.git"]) expect(await forgeAt(address), address).toBeUndefined();
 });
 

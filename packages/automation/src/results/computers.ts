@@ -98,6 +98,8 @@ export interface RunnerSettings {
     origins: string[];
     /** The members who may order a merge here, though their text is not trusted. */
     mergers: string[];
+    /** The logins on the forge whose review comments and checks may reach an agent, besides this computer's own. */
+    forge_users: string[];
   };
 }
 

@@ -90,12 +90,17 @@ export async function approve(input: Verdict & Approval, context: Context): Prom
   return typeof input.id === "string" ? (tasks[0] as Task) : tasks;
 }
 
-export function reject(input: Verdict & { message: string }, context: Context): Promise<OneOrMany<Task>> {
+export async function reject(input: Verdict & { message: string }, context: Context): Promise<OneOrMany<Task>> {
+  const offeredHere = new Set<string>();
   async function editFor(task: TaskSummary, view: ProjectView): Promise<TaskEdit> {
     const run = await runUnderReview(view, task);
+    if (run?.pullRequest && run.computer === view.device) offeredHere.add(task.id);
     const also = run ? [await newRunIntent(view, task.id, likeRun(run, "rejection", true))] : [];
     const set = task.card.merge && { merge: "unmerged" as const };
     return { action: "reject", status: "in_progress", message: input.message, set, also };
   }
-  return changeTasks(context, input, editFor, { queue: false });
+  const rejected = await changeTasks(context, input, editFor, { queue: false });
+  // The forge's merge queue would go on with it, even if no runner is up.
+  for (const id of offeredHere) await (await localRunner(context.session))?.attend(context, id, ["merge"]);
+  return rejected;
 }

@@ -71,6 +71,7 @@ async function present(project: Project, all: Settings): Promise<RunnerSettingsR
         members: await named(own.trust?.members),
         origins: own.trust?.origins ?? [],
         mergers: await named(own.trust?.mergers),
+        forge_users: own.trust?.forgeUsers ?? [],
       },
     },
   };
@@ -157,14 +158,16 @@ export async function configure(
   return present(project, JSON.parse(JSON.stringify(settings)));
 }
 
+type TrustChange = Partial<Record<"member" | "origin" | "forgeUser", string> & Record<"all" | "merge", boolean>>;
+
 export async function setTrust(
-  { member, all, origin, merge }: { member?: string; all?: boolean; origin?: string; merge?: boolean },
+  { member, all, origin, merge, forgeUser }: TrustChange,
   trusted: boolean,
   context: Context,
 ): Promise<RunnerSettingsResult> {
-  if (merge && (!member || all || origin))
+  if (merge && (!member || all || origin || forgeUser))
     fail("USAGE", "merge takes one member, and neither all members nor an origin.", { field: "merge" });
-  if (!member && !all && !origin)
+  if (!member && !all && !origin && !forgeUser)
     fail("USAGE", "Name a member or an origin.", retryWith("For every member", { all: true }));
   const project = await context.project();
   const account =
@@ -184,6 +187,7 @@ export async function setTrust(
       members: changed(before.members, merge ? undefined : account),
       mergers: changed(before.mergers, merge || !trusted ? account : undefined),
       origins: changed(before.origins, origin),
+      forgeUsers: changed(before.forgeUsers, forgeUser?.replace(/^@/, "").toLowerCase()),
     };
   });
   return present(project, settings);

@@ -1,52 +1,52 @@
-import { repositoryUrl } from "@openmates/agents/drivers";
-import type { Environment } from "@openmates/agents/system";
-import type { CommitText, RunnerSettings } from "@openmates/automation/types";
-import { fail } from "@openmates/sdk";
+import type { CommitText } from "@openmates/automation/types";
 import * as z from "zod/mini";
 import type { Repository } from "../git/repository.ts";
-import { exec } from "../system/exec.ts";
+import {
+  type Check,
+  expectedCheck,
+  type Forge,
+  HOLDS,
+  type Hold,
+  isSamePath,
+  type MergeMethod,
+  type MergeRules,
+  type PullRequest,
+  type PullRequestName,
+  type ReviewComment,
+  type Source,
+} from "./forge.ts";
+import { DOCUMENTS, type GitHubAnswer, type GitHubCheck } from "./github-documents.ts";
+import { callApi, printed } from "./programs.ts";
 
-const QUIET = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", NO_COLOR: "1" };
 const NO_TOKENS = { GH_TOKEN: "", GITHUB_TOKEN: "", GH_ENTERPRISE_TOKEN: "", GITHUB_ENTERPRISE_TOKEN: "" };
 
-const pullRequestSchema = z.object({
-  url: z.string(),
-  state: z.string(),
-  headRefOid: z.string(),
-  baseRefName: z.string(),
-});
+const CHECK_STATES: Record<string, Check["state"]> = {
+  SUCCESS: "passed",
+  NEUTRAL: "passed",
+  SKIPPED: "passed",
+  FAILURE: "failed",
+  ERROR: "failed",
+  TIMED_OUT: "failed",
+  STARTUP_FAILURE: "failed",
+  CANCELLED: "stopped",
+  ACTION_REQUIRED: "stopped",
+  STALE: "stopped",
+};
 
-/** What merging needs to know of a pull request, in no one forge's words. */
-export interface PullRequest {
-  url: string;
-  isOpen: boolean;
-  isMerged: boolean;
-  /** The commit at the tip of its branch. */
-  head: string;
-  base: string;
-}
-
-/** A repository on a host where `gh` is logged in. */
-export interface Forge {
-  host: string;
-  /** `owner/name`. */
-  path: string;
-}
-
-async function gh({ root, env }: Repository, args: string[], input?: string): Promise<string> {
-  const { ok, missing, bytes, tail } = await exec("gh", args, { cwd: root, env: { ...env, ...QUIET }, input });
-  if (missing) fail("NOT_CONFIGURED", "gh is not installed.");
-  return ok ? bytes.toString().trim() : fail("INVALID_STATE", `gh ${args.slice(0, 2).join(" ")} failed: ${tail}`);
-}
-
-/** What a program prints, or nothing if it fails. */
-async function printed({ root, env }: Repository, [program = "", ...args]: string[], more?: Environment) {
-  const { ok, bytes } = await exec(program, args, { cwd: root, env: { ...env, ...QUIET, ...more } });
-  return ok ? bytes.toString().trim() : "";
-}
+const branchRules = z.array(
+  z.object({
+    type: z.string(),
+    parameters: z.optional(
+      z.object({
+        allowed_merge_methods: z.optional(z.array(z.string())),
+        required_status_checks: z.optional(z.array(z.object({ context: z.string() }))),
+      }),
+    ),
+  }),
+);
 
 /** It asks no server, so that an outage, an expired token or a locked keyring never passes for having no forge. */
-async function isLoggedIn(repository: Repository, host: string): Promise<boolean> {
+export async function isGhLoggedIn(repository: Repository, host: string): Promise<boolean> {
   // gh would offer a token from the environment to any host.
   const env = host === "github.com" || host === repository.env.GH_HOST?.toLowerCase() ? {} : NO_TOKENS;
   return !!(
@@ -55,62 +55,183 @@ async function isLoggedIn(repository: Repository, host: string): Promise<boolean
   );
 }
 
-/** Undefined if the remote is a plain git server, as far as `gh` knows. */
-export async function forgeOf(repository: Repository, remote: string): Promise<Forge | undefined> {
-  const written = await repository.ask(["config", `remote.${remote}.url`]);
-  for (const address of new Set([await repository.git(["remote", "get-url", "--", remote]), written ?? ""])) {
-    const url = repositoryUrl(address);
-    if (!url) continue;
-    const { hostname, pathname } = new URL(url);
-    const at = async (name: string | undefined): Promise<Forge | undefined> => {
-      const host = name?.toLowerCase().replace(/^(ssh|www)\.(?=github\.com$)/, "");
-      return host && (await isLoggedIn(repository, host)) ? { host, path: pathname.slice(1) } : undefined;
+const named = (path: string): { owner?: string; name?: string } => {
+  const [owner, name] = path.split("/");
+  return { owner, name };
+};
+
+/** A workflow that ran twice on one commit has both of its tries listed. */
+function newestTries(nodes: GitHubCheck[]): GitHubCheck[] {
+  const jobs = nodes.filter((node) => "name" in node).sort((a, b) => a.databaseId - b.databaseId);
+  const keyOf = ({ name, checkSuite: { app, workflowRun } }: (typeof jobs)[number]): string =>
+    JSON.stringify([app?.slug, workflowRun?.workflow.name, workflowRun?.event, name]);
+  return [...nodes.filter((node) => "context" in node), ...new Map(jobs.map((job) => [keyOf(job), job])).values()];
+}
+
+/** GitHub, through `gh api`. */
+export class GitHub implements Forge {
+  readonly host: string;
+  readonly path: string;
+  readonly #repository: Repository;
+
+  constructor(repository: Repository, host: string, path: string) {
+    this.#repository = repository;
+    this.host = host;
+    this.path = path;
+  }
+
+  async user(): Promise<string> {
+    return (await this.#ask("Viewer", {})).viewer.login;
+  }
+
+  async parent(): Promise<string | undefined> {
+    return (await this.#ask("Repository", named(this.path))).repository.parent?.nameWithOwner;
+  }
+
+  async find(source: Source, base: string): Promise<string | undefined> {
+    const { repository } = await this.#ask("Find", { ...named(this.path), branch: source.branch, base });
+    // Anyone's fork may have a branch of the same name.
+    return repository.pullRequests.nodes.find(({ isCrossRepository, headRepository }) =>
+      source.path === this.path ? !isCrossRepository : isSamePath(source.path, headRepository?.nameWithOwner),
+    )?.url;
+  }
+
+  async open(source: Source, base: string, text: CommitText): Promise<string> {
+    const idOf = async (path: string): Promise<string> => (await this.#ask("Repository", named(path))).repository.id;
+    const head =
+      source.path === this.path
+        ? { headRefName: source.branch }
+        : { headRefName: `${named(source.path).owner}:${source.branch}`, headRepositoryId: await idOf(source.path) };
+    const input = { repositoryId: await idOf(this.path), baseRefName: base, ...head, ...text };
+    return (await this.#ask("Open", { input })).createPullRequest.pullRequest.url;
+  }
+
+  async view({ path, number }: PullRequestName): Promise<PullRequest> {
+    const pull = (await this.#ask("View", { ...named(path), number })).repository.pullRequest;
+    const state = pull.state === "OPEN" ? "open" : pull.state === "MERGED" ? "merged" : "closed";
+    const isQueued = pull.isInMergeQueue || !!pull.autoMergeRequest;
+    return { path, number, id: pull.id, url: pull.url, state, head: pull.headRefOid, base: pull.baseRefName, isQueued };
+  }
+
+  async setText({ id }: PullRequest, text: CommitText): Promise<void> {
+    await this.#ask("SetText", { input: { pullRequestId: id, ...text } });
+  }
+
+  async rules(pull: PullRequest): Promise<MergeRules> {
+    const { repository } = await this.#ask("Rules", { ...named(pull.path), number: pull.number });
+    const { mergeStateStatus: status, isMergeQueueEnabled: hasQueue, ...more } = repository.pullRequest;
+    const rules = await this.#branchRules(pull);
+    const isLinear =
+      more.baseRef?.refUpdateRule?.requiresLinearHistory ||
+      rules.some(({ type }) => type === "required_linear_history");
+    const allowed = {
+      merge: repository.mergeCommitAllowed && !isLinear,
+      squash: repository.squashMergeAllowed,
+      rebase: repository.rebaseMergeAllowed,
     };
-    // People with two accounts reach the host by an alias in their ssh settings.
-    const behindAlias = async (): Promise<string | undefined> =>
-      /^hostname (.+)$/m.exec(await printed(repository, ["ssh", "-G", "--", hostname]))?.[1];
-    const forge = (await at(hostname)) ?? (/^https?:/.test(address) ? undefined : await at(await behindAlias()));
-    if (forge) return forge;
+    const methods = (["merge", "squash", "rebase"] as const).filter(
+      (method) =>
+        allowed[method] && rules.every(({ parameters }) => parameters?.allowed_merge_methods?.includes(method) ?? true),
+    );
+    const holdOf = (): Hold | undefined => {
+      if (more.isDraft) return HOLDS.draft;
+      if (!["ADMIN", "MAINTAIN", "WRITE", null].includes(repository.viewerPermission)) return HOLDS.maintainer;
+      if (["REVIEW_REQUIRED", "CHANGES_REQUESTED"].includes(more.reviewDecision ?? "")) return HOLDS.review;
+      if (status === "UNKNOWN") return HOLDS.busy;
+      // A merge queue brings the branch up to date itself, and refuses what breaks a rule.
+      if (status === "DIRTY" || (status === "BEHIND" && !hasQueue)) return HOLDS.behind;
+      // An administrator's merge could go through in spite of the rule.
+      return status === "BLOCKED" && !hasQueue ? HOLDS.rule : undefined;
+    };
+    return { hold: holdOf(), methods, hasQueue };
   }
-}
 
-/** @param which - Its URL, or its branch and the repository. */
-export async function viewPullRequest(repository: Repository, ...which: string[]): Promise<PullRequest> {
-  const fields = Object.keys(pullRequestSchema.shape).join();
-  const shown = await gh(repository, ["pr", "view", ...which, `--json=${fields}`]);
-  const { url, state, headRefOid: head, baseRefName: base } = pullRequestSchema.parse(JSON.parse(shown));
-  return { url, isOpen: state === "OPEN", isMerged: state === "MERGED", head, base };
-}
-
-/** GitHub refuses if the branch has moved past `commit`. */
-export async function mergePullRequest(
-  repository: Repository,
-  url: string,
-  commit: string,
-  method: RunnerSettings["merge_method"],
-): Promise<void> {
-  await gh(repository, ["pr", "merge", url, `--${method}`, `--match-head-commit=${commit}`]);
-}
-
-/** Opens the branch's pull request, or takes up the one that is open, and returns its address. */
-export async function openPullRequest(
-  repository: Repository,
-  { host, path }: Forge,
-  { head, base }: { head: string; base: string },
-  { title, body }: CommitText,
-  { replacesText }: { replacesText: boolean },
-): Promise<string> {
-  // Left to itself, gh prefers a remote called upstream, which may be somebody else's repository.
-  const where = `--repo=${host}/${path}`;
-  const earlier = await viewPullRequest(repository, head, where).catch(() => undefined);
-  if (earlier?.isOpen && earlier.base === base) {
-    const endpoint = `repos/${path}/pulls/${earlier.url.split("/").at(-1)}`;
-    const update = ["api", endpoint, `--hostname=${host}`, "--method=PATCH", "--input=-"];
-    // Its older text is there already, so a failure to replace that need not hold up the work.
-    if (replacesText) await gh(repository, update, JSON.stringify({ title, body })).catch(() => {});
-    return earlier.url;
+  async checks(pull: PullRequest, commit: string): Promise<Check[]> {
+    const nodes: GitHubCheck[] = [];
+    const required = (await this.#branchRules(pull)).flatMap(
+      ({ parameters }) => parameters?.required_status_checks?.map(({ context }) => context) ?? [],
+    );
+    let after: string | null = null;
+    do {
+      const variables: object = { ...named(pull.path), number: pull.number, commit, after };
+      const { object, pullRequest } = (await this.#ask("Checks", variables)).repository;
+      const contexts = object?.statusCheckRollup?.contexts;
+      required.push(...(pullRequest.baseRef?.refUpdateRule?.requiredStatusCheckContexts ?? []));
+      nodes.push(...(contexts?.nodes ?? []));
+      after = contexts?.pageInfo.hasNextPage ? contexts.pageInfo.endCursor : null;
+    } while (after);
+    const checks = newestTries(nodes).map((node) => this.#checkOf(pull, node));
+    return [...checks, ...required.filter((name) => !checks.some((check) => check.name === name)).map(expectedCheck)];
   }
-  const args = ["pr", "create", where, `--head=${head}`, `--base=${base}`, `--title=${title}`, "--body-file=-"];
-  const url = /^https?:\/\/\S{1,900}$/m.exec(await gh(repository, args, body))?.[0];
-  return url ?? fail("INVALID_STATE", "gh printed no address.");
+
+  async comments({ path, number }: PullRequest): Promise<ReviewComment[]> {
+    const { pullRequest } = (await this.#ask("Comments", { ...named(path), number })).repository;
+    const reviews = pullRequest.latestOpinionatedReviews.nodes.filter(({ state }) => state === "CHANGES_REQUESTED");
+    const onLines = pullRequest.reviewThreads.nodes
+      .flatMap(({ isResolved, comments }) => (isResolved ? [] : comments.nodes))
+      .filter(
+        ({ pullRequestReview }) => !["PENDING", "APPROVED", "DISMISSED"].includes(pullRequestReview?.state ?? ""),
+      );
+    return [...reviews, ...onLines].map(({ id, body, author, userContentEdits: edits, ...place }) => ({
+      id,
+      body,
+      authors: [
+        author?.login,
+        ...(edits?.nodes.map(({ editor }) => editor?.login) ?? []),
+        ...(edits?.pageInfo.hasNextPage ? [undefined] : []),
+      ],
+      ...("path" in place && { path: place.path, line: place.line ?? undefined }),
+    }));
+  }
+
+  async merge({ id, head }: PullRequest, method: MergeMethod, { hasQueue }: MergeRules): Promise<Hold | undefined> {
+    const input = { pullRequestId: id, expectedHeadOid: head };
+    try {
+      if (hasQueue) await this.#ask("Enqueue", { input });
+      else await this.#ask("Merge", { input: { ...input, mergeMethod: method.toUpperCase() } });
+    } catch (error) {
+      if ((error as Error).message.includes("Base branch was modified")) return HOLDS.busy;
+      throw error;
+    }
+  }
+
+  async withdraw({ path, number, isQueued }: PullRequest): Promise<void> {
+    if (!isQueued) return;
+    const pull = (await this.#ask("View", { ...named(path), number })).repository.pullRequest;
+    if (pull.autoMergeRequest) await this.#ask("DisableAutoMerge", { input: { pullRequestId: pull.id } });
+    if (pull.isInMergeQueue) await this.#ask("Dequeue", { input: { id: pull.id } });
+  }
+
+  #checkOf({ path }: PullRequest, node: GitHubCheck): Check {
+    const { isRequired } = node;
+    if ("context" in node) {
+      const log = async (): Promise<string> => [node.description, node.targetUrl].filter(Boolean).join("\n");
+      const state = CHECK_STATES[node.state] ?? "pending";
+      return { name: node.context, state, isRequired, isOwn: false, reporter: node.creator?.login, log };
+    }
+    const app = node.checkSuite.app?.slug;
+    const isOwn = app === "github-actions";
+    const log = async (): Promise<string> =>
+      isOwn
+        ? this.#rest(`repos/${path}/actions/jobs/${node.databaseId}/logs`)
+        : [node.summary, node.text].filter(Boolean).join("\n");
+    const state = CHECK_STATES[node.conclusion ?? ""] ?? "pending";
+    return { name: node.name, state, isRequired, isOwn, reporter: app && `${app}[bot]`, log };
+  }
+
+  /** The rulesets that apply to its base. A plan or a server that has none refuses the call. */
+  async #branchRules({ path, base }: PullRequest): Promise<z.output<typeof branchRules>> {
+    const endpoint = `repos/${path}/rules/branches/${encodeURIComponent(base)}?per_page=100`;
+    return branchRules.parse(JSON.parse(await this.#rest(endpoint).catch(() => "[]")));
+  }
+
+  #rest(endpoint: string, body?: object): Promise<string> {
+    return callApi(this.#repository, { program: "gh", host: this.host }, body ? "POST" : "GET", endpoint, body);
+  }
+
+  async #ask<Name extends keyof typeof DOCUMENTS>(name: Name, variables: object): Promise<GitHubAnswer<Name>> {
+    const { query, answer } = DOCUMENTS[name];
+    const { data } = JSON.parse(await this.#rest("graphql", { query, variables }));
+    return answer.parse(data) as GitHubAnswer<Name>;
+  }
 }

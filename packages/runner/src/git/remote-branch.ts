@@ -1,6 +1,18 @@
-import { fail } from "@openmates/sdk";
+import type { StoredRun } from "@openmates/automation/records/run";
+import { fail, suggest } from "@openmates/sdk";
+import { mergeTree } from "./merge-tree.ts";
 import { deleteRemote, pushCommit } from "./push.ts";
 import type { Worktree } from "./worktree.ts";
+
+const FETCH = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--recurse-submodules=no"];
+
+interface Push {
+  task: string;
+  name: string;
+  baseTip: string;
+  /** Called only if the branch is about to change. */
+  beforePush(): Promise<void>;
+}
 
 /** A task's branch on a remote. Each hand-in replaces the last there, and nobody else's commits are ever replaced. */
 export class RemoteBranch {
@@ -9,36 +21,68 @@ export class RemoteBranch {
   readonly #handedIn: string[];
 
   /** @param runs - The task's runs on this computer. */
-  constructor(worktree: Worktree, remote: string, runs: { commit: string | null }[]) {
+  constructor(worktree: Worktree, remote: string, runs: Pick<StoredRun, "commit" | "published">[]) {
     this.#worktree = worktree;
     this.#remote = remote;
-    this.#handedIn = runs.flatMap(({ commit }) => commit ?? []);
+    this.#handedIn = runs.flatMap(({ commit, published }) => [commit ?? [], published?.head ?? []].flat());
   }
 
-  /** Returns the name that the branch has there. */
-  async push(commit: string, task: string): Promise<string> {
+  /** The name that the branch has there, or will have. */
+  async name(task: string): Promise<string> {
+    return (await this.#worktree.mark("head")) ?? this.#freeName(task);
+  }
+
+  /** Leaves the branch as it is if it holds `commit`, or only an update of it. */
+  async push(commit: string, { task, name, baseTip, beforePush }: Push): Promise<void> {
     const worktree = this.#worktree;
-    const name = (await worktree.mark("head")) ?? (await this.#freeName(task));
     const tip = await this.#tipOf(name);
-    if (tip && !(await this.#ownCommits()).includes(tip)) {
+    const holdsIt = !!tip && (await this.isUpdateOf(tip, commit, baseTip));
+    if (tip && !holdsIt && !(await this.#isOwn(tip, baseTip))) {
       fail(
         "INVALID_STATE",
         `The branch ${name} on ${this.#remote} has commits that were not handed in here, so it was left as it is. Merge it there, or delete it.`,
+        suggest("To hand them in", "tasks.submit", { id: task }),
       );
     }
     // Noted first, so that a push which is cut short is recognised as ours the next time.
+    await worktree.setMark("remote", this.#remote);
     await worktree.setMark("head", name);
-    await worktree.setMark("pushed", [commit, tip ?? []].flat().join(" "));
-    if (tip !== commit)
-      await pushCommit(worktree.repository, { remote: this.#remote, branch: name, replacing: tip ?? "" }, commit);
-    return name;
+    await worktree.setMark("pushed", (holdsIt ? [tip, commit] : [commit, tip ?? []].flat()).join(" "));
+    if (holdsIt) return;
+    await beforePush();
+    await pushCommit(worktree.repository, { remote: this.#remote, branch: name, replacing: tip ?? "" }, commit);
+  }
+
+  /** Whether `tip` is `commit`, or what a forge's "Update branch" makes of it: the same change on a newer base. */
+  async isUpdateOf(tip: string, commit: string, baseTip: string): Promise<boolean> {
+    if (tip === commit) return true;
+    const { repository } = this.#worktree;
+    if (!(await repository.tipOf(tip))) await repository.attempt([...FETCH, "--", await this.home(), tip]);
+    const base = await repository.ask(["merge-base", tip, baseTip]);
+    if (!base || !(await repository.contains(base, `${commit}^`))) return false;
+    const added = (await repository.git(["rev-list", "--parents", tip, "--not", baseTip])).split("\n");
+    const [rebased, merged] = [
+      added.length === 1 && added[0] === `${tip} ${base}`,
+      await repository.contains(tip, commit),
+    ];
+    if (rebased ? base === (await repository.tipOf(`${commit}^`)) : !merged) return false;
+    // Each commit is compared, since each enters the base's history.
+    for (const [id = "", ...parents] of added.map((row) => row.split(" "))) {
+      if (id === commit) continue;
+      const [ours, theirs] = rebased ? [commit, base] : parents;
+      if (!ours || !theirs || parents.length > 2) return false;
+      const { tree, conflicts } = await mergeTree(repository, ours, theirs);
+      if (conflicts.length > 0 || tree !== (await repository.treeOf(id))) return false;
+    }
+    return true;
   }
 
   async delete(): Promise<void> {
     const name = (await this.#worktree.mark("head")) ?? this.#worktree.branch;
-    const tip = await this.#tipOf(name).catch(() => undefined);
+    const remote = await this.home();
+    const tip = await this.#tipOf(name, remote).catch(() => undefined);
     if (tip && (await this.#ownCommits()).includes(tip))
-      await deleteRemote(this.#worktree.repository, this.#remote, name, tip);
+      await deleteRemote(this.#worktree.repository, remote, name, tip);
   }
 
   /** Deletes the branch on which a cloud agent worked, which holds all of its tries. */
@@ -55,14 +99,26 @@ export class RemoteBranch {
     return !tip || this.#handedIn.includes(tip) ? branch : `${branch}-${task.slice(-8)}`;
   }
 
+  /** Where the branch was pushed, which may be a fork of the base's repository. */
+  async home(): Promise<string> {
+    return (await this.#worktree.mark("remote")) ?? this.#remote;
+  }
+
+  async #isOwn(tip: string, baseTip: string): Promise<boolean> {
+    const own = await this.#ownCommits();
+    if (own.includes(tip)) return true;
+    for (const commit of new Set(own)) if (await this.isUpdateOf(tip, commit, baseTip)) return true;
+    return false;
+  }
+
   async #ownCommits(): Promise<string[]> {
     const marks = [await this.#worktree.mark("pushed"), await this.#worktree.mark("pulled")];
     return [...this.#handedIn, ...marks.flatMap((mark) => mark?.split(" ") ?? [])];
   }
 
-  async #tipOf(name: string): Promise<string | undefined> {
+  async #tipOf(name: string, remote = this.#remote): Promise<string | undefined> {
     const ref = `refs/heads/${name}`;
-    const rows = (await this.#worktree.repository.git(["ls-remote", "--", this.#remote, ref])).split("\n");
+    const rows = (await this.#worktree.repository.git(["ls-remote", "--", remote, ref])).split("\n");
     return rows.find((row) => row.endsWith(`\t${ref}`))?.split("\t")[0];
   }
 }

@@ -2,7 +2,7 @@ import type { StoredRun } from "@openmates/automation/records/run";
 import { uploadDiff } from "@openmates/automation/runs/blobs";
 import type { CheckResult, LeftOutFile } from "@openmates/automation/types";
 import { shorten } from "@openmates/sdk";
-import { forgeOf } from "../forge/github.ts";
+import { forgeOf } from "../forge/detect.ts";
 import { diffOf } from "../git/diff.ts";
 import { nameLeftOut } from "../git/left-out.ts";
 import { messageOf } from "../git/repository.ts";

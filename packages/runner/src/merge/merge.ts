@@ -4,12 +4,12 @@ import { runUnderReview, submissionOf } from "@openmates/automation/review/recor
 import { mayDecide } from "@openmates/automation/trust/roles";
 import { editIntents, memberName, nameOf, type ProjectView, type TaskEdit, type TaskSummary } from "@openmates/sdk";
 import { type RunnerConfig, repositoryOf } from "../config/config.ts";
-import { viewPullRequest } from "../forge/github.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { applyDecision, type Decision, type Transition, transitionIntents } from "../runs/transitions.ts";
 import { cleanUp } from "./clean-up.ts";
 import { type HandIn, readHandIn } from "./hand-in.ts";
 import { mergeIntoBase } from "./methods.ts";
+import { wasMergedOnForge } from "./on-forge.ts";
 import { causeOf } from "./publish.ts";
 import { remoteAfter } from "./reviewed.ts";
 
@@ -79,14 +79,10 @@ export async function mergeApproved(runtime: Runtime, taskId: string): Promise<v
 /** Finishes a task whose pull request someone merged on the forge. */
 export async function followPullRequest(runtime: Runtime, taskId: string): Promise<void> {
   const merging = await runtime.project.readLocal((view) => readMerging(view, runtime, taskId));
-  // A file that was included since is not in that pull request, so the task still needs its approval.
-  if (!merging?.run.pullRequest || (merging.run.published?.commit ?? merging.commit) !== merging.commit) return;
-  const repository = repositoryOf(runtime, merging.run);
-  const { isMerged, head } = await viewPullRequest(repository, merging.run.pullRequest);
-  if (!isMerged) return;
-  // If the branch was rewritten there, the one here may be all that holds the work.
-  const holdsAll = head === (merging.run.published?.head ?? merging.commit);
-  const kept = await cleanUp(repository, merging, runtime.settings.deleteBranch && holdsAll);
+  const outcome = merging && (await wasMergedOnForge(runtime, merging));
+  if (!merging || outcome?.state !== "merged") return;
+  const deletesBranch = runtime.settings.deleteBranch && outcome.holdsAll;
+  const kept = await cleanUp(repositoryOf(runtime, merging.run), merging, deletesBranch);
   await recordMerge(runtime, merging, `Its pull request was merged.${kept}`);
 }
 

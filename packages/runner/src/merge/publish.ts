@@ -1,7 +1,9 @@
 import type { RunValue } from "@openmates/automation/records/run-schema";
 import { textOf } from "@openmates/automation/review/record";
 import { fail } from "@openmates/sdk";
-import { type Forge, forgeOf, openPullRequest } from "../forge/github.ts";
+import { branchHome, forgeOf } from "../forge/detect.ts";
+import { type Forge, viewPullRequest } from "../forge/forge.ts";
+import type { Base } from "../git/base.ts";
 import { RemoteBranch } from "../git/remote-branch.ts";
 import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
@@ -18,18 +20,26 @@ export async function pushBranch(
   repository: Repository,
   { run, work, commit, runs }: HandIn,
   head: string,
-  remote: string,
+  base: Base,
   forge: Forge | undefined,
 ): Promise<Published & { error?: string }> {
-  const remoteBranch = new RemoteBranch(new Worktree(repository, work.name), remote, runs);
-  const branch = await repository.inTurn(() => remoteBranch.push(head, run.task));
-  const published = { commit, head, branch };
+  const remote = base.remote ?? fail("INVALID_STATE", `No remote has ${base.branch}.`);
+  const home = forge ? await branchHome(repository, forge, { ...base, remote }) : { remote, path: "" };
+  const remoteBranch = new RemoteBranch(new Worktree(repository, work.name), home.remote, runs);
+  const source = { path: home.path, branch: await remoteBranch.name(run.task) };
+  const found = await forge?.find(source, base.branch);
+  const open = forge && found ? await viewPullRequest(forge, found) : undefined;
+  // Auto-merge stays on after a push, and would merge a commit that nobody has approved.
+  const beforePush = async (): Promise<void> => open && forge?.withdraw(open);
+  await repository.inTurn(() =>
+    remoteBranch.push(head, { task: run.task, name: source.branch, baseTip: base.tip, beforePush }),
+  );
+  const published = { commit, head, branch: source.branch };
   try {
-    // Only a new hand-in has new text, and a person may have improved what is there.
-    const replacesText = !!run.text && !run.pullRequest;
-    const branches = { head: branch, base: work.base };
-    const opened = forge && (await openPullRequest(repository, forge, branches, textOf(run, work), { replacesText }));
-    return { published, pullRequest: opened ?? run.pullRequest };
+    const text = textOf(run, work);
+    // Only a new hand-in has new text, and a person may have improved what is there. The older text will do, too.
+    if (open && run.text && !run.pullRequest) await forge?.setText(open, text).catch(() => {});
+    return { published, pullRequest: found ?? (await forge?.open(source, base.branch, text)) ?? run.pullRequest };
   } catch (error) {
     return { published, pullRequest: run.pullRequest, error: (error as Error).message };
   }
@@ -45,9 +55,9 @@ export async function publish(
     if (!base.remote) fail("INVALID_STATE", `No remote has ${base.branch}, so its work stays on this computer.`);
     const head = await reviewedCommit(repository, handIn, base, { onPublic: true });
     const forge = await forgeOf(repository, base.remote);
-    const { error, ...done } = await pushBranch(repository, handIn, head, base.remote, forge);
+    const { error, ...done } = await pushBranch(repository, handIn, head, base, forge);
     if (forge && !error) return { ...done, note: `Pull request: ${done.pullRequest}`, failed: false };
-    const why = error ?? `gh is not logged in where ${base.remote} is.`;
+    const why = error ?? `This computer knows no forge where ${base.remote} is.`;
     const note = `The branch ${done.published?.branch} was pushed, but there is no pull request. ${why}`;
     return { ...done, note, failed: !!error };
   } catch (error) {

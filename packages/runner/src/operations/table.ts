@@ -26,7 +26,7 @@ const trust = (trusted: boolean, description: string) =>
   operation({
     description,
     access: "person",
-    agentShell: trusted ? undefined : ["member", "all", "origin", "merge"],
+    agentShell: trusted ? undefined : ["member", "all", "origin", "merge", "forgeUser"],
     args: ["member"],
     input: () => ({
       member: optional(z.string(), "A member's name"),
@@ -35,6 +35,10 @@ const trust = (trusted: boolean, description: string) =>
       origin: optional(
         z.pipe(shortText("origin"), z.transform(normalWord)),
         "Text that a trusted member brought in from this source, such as import or agent",
+      ),
+      forgeUser: optional(
+        shortText("forge user"),
+        "A login on the forge, for its review comments and its checks' output",
       ),
     }),
     run: async (input, context): Promise<RunnerSettingsResult> =>

@@ -4,6 +4,7 @@ import type { Project } from "@openmates/sdk";
 import { readConfig } from "../config/config.ts";
 import { currentUsage } from "../config/limits.ts";
 import { tidyUnchanged } from "../merge/clean-up.ts";
+import { withdrawLapsed } from "../merge/withdraw.ts";
 import { errorIn, type RunnerOptions, type Runtime } from "../runs/runtime.ts";
 import { liveLeases } from "../system/leases.ts";
 import { dispatchMerge, dispatchReport } from "./dispatch-reviews.ts";
@@ -83,6 +84,7 @@ export class Scheduler {
       if (does("merge")) await dispatchMerge(pass, review);
       if (does("report")) await dispatchReport(pass, review);
     }
+    if (does("merge")) await withdrawLapsed(runtime);
     if (does("run")) await dispatchRuns(pass, due);
     for (const run of due.lost) await markLost(project, run);
   }

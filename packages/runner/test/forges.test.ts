@@ -1,0 +1,112 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { scratchAgents, writeFile } from "../../../test/support/agents/index.ts";
+import { findForgeProgram } from "../../../test/support/forge-programs.ts";
+import { serveGitHub } from "../../../test/support/github.ts";
+import { serveGitLab } from "../../../test/support/gitlab.ts";
+import { mergeInRemote } from "../../../test/support/hosted-remote.ts";
+import { lacks } from "../../../test/support/needs.ts";
+import { forgeOf } from "../src/forge/detect.ts";
+import { Repository } from "../src/git/repository.ts";
+import { forgeSteps } from "./forge-steps.ts";
+import { toolComputer } from "./tool-computer.ts";
+
+const BRANCH = "openmates/TASK-1";
+
+async function hostedOn(serve) {
+  const computer = await toolComputer({ remote: true });
+  const forge = await serve(computer);
+  function pushToMain(path: string) {
+    computer.commit(path, "theirs\n");
+    computer.git("push", "origin", "main");
+  }
+  return { ...computer, ...forgeSteps(computer), forge, pushToMain };
+}
+
+describe("GitHub, through the real gh", () => {
+  test('"Update branch" keeps the pull request, while a change that hides in such a merge is refused', async () => {
+    const computer = await hostedOn(serveGitHub);
+    const { client, forge, inRemote } = computer;
+    forge.methods = ["SQUASH"];
+    await computer.handIn("one.txt");
+    await client.tasks.publish("1");
+    const ours = inRemote("rev-parse", BRANCH);
+    computer.pushToMain("theirs.txt");
+    const hiding = inRemote("commit-tree", "-p", ours, "-p", "main", "-m", "Merge", "main^{tree}");
+    inRemote("update-ref", `refs/heads/${BRANCH}`, hiding);
+    expect(await computer.refusal("1")).toContain("not handed in here");
+
+    inRemote("update-ref", `refs/heads/${BRANCH}`, ours);
+    mergeInRemote(computer, BRANCH, "main");
+    const updated = inRemote("rev-parse", BRANCH);
+    expect(await client.tasks.approve("1")).toMatchObject({ status: "done" });
+    expect(forge.pulls).toMatchObject([{ state: "MERGED", mergedOid: updated }]);
+    expect(inRemote("rev-list", "--merges", "main")).toBe("");
+  }, 60_000);
+
+  test("a check that fails on the base too rewrites nothing, and a closed pull request stays closed", async () => {
+    const computer = await hostedOn(serveGitHub);
+    const { client, forge, inRemote } = computer;
+    const { commit } = await computer.handIn("one.txt");
+    for (const at of [commit, inRemote("rev-parse", "main")])
+      forge.checks.push({ commit: at, name: "test", conclusion: "FAILURE", log: "Broken" });
+    await client.tasks.approve("1");
+    await computer.says("1", "fails on main too");
+    forge.pulls[0].state = "CLOSED";
+    expect(await computer.refusal("1")).toContain("was closed on the forge");
+    expect([forge.pulls.length, computer.starts().length]).toEqual([1, 1]);
+  }, 60_000);
+
+  test("work that was reviewed for a pull request is not pushed to the base once gh is logged out", async () => {
+    const computer = await hostedOn(serveGitHub);
+    const before = computer.inRemote("rev-parse", "main");
+    await computer.handIn("one.txt");
+    delete computer.env.GH_ENTERPRISE_TOKEN;
+    await computer.startCli("tasks", "approve", "1").done;
+    expect((await computer.client.tasks.review("1")).merge.error).toContain("no longer logged in");
+    expect(computer.inRemote("rev-parse", "main")).toBe(before);
+  }, 60_000);
+});
+
+describe.skipIf(lacks("glab", !!findForgeProgram("glab")))("GitLab, through the real glab (needs glab)", () => {
+  test("an agent's words are no quick action, and a merge train can be joined and left", async () => {
+    const { forge: gitlab, folder, env, git } = await hostedOn(serveGitLab);
+    git("push", "origin", "main:work");
+    gitlab.project.merge_trains_enabled = true;
+    const repository = new Repository(folder, env);
+    const forge = await forgeOf(repository, "origin");
+    await forge.open({ path: forge.path, branch: "work" }, "main", { title: "Work", body: "Done.\n/close" });
+    const view = () => forge.view({ path: forge.path, number: 1 });
+    await forge.merge(await view(), "merge", await forge.rules(await view()));
+    expect(await view()).toMatchObject({ state: "open", isQueued: true });
+    await forge.withdraw(await view());
+    expect(await view()).toMatchObject({ state: "open", isQueued: false });
+
+    // Neither the user's name nor a token for some other host is a login.
+    git("remote", "set-url", "origin", "git@127.0.0.1:team/work.git");
+    expect(await forgeOf(new Repository(folder, { ...env, GITLAB_TOKEN: "any" }), "origin")).toBeUndefined();
+  }, 60_000);
+});
+
+test("a forge that is down, or that this computer is not logged in to, does not pass for a plain git server", async () => {
+  const { folder, bin, env, git } = await scratchAgents();
+  // Nothing but the server below is contacted: the other hosts are only looked up in settings.
+  writeFile(join(bin, "ssh"), "#!/bin/sh\n", 0o755);
+  let status = 404;
+  const server = createServer((_, response) => response.writeHead(status).end("No."));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  git("remote", "add", "origin", `http://127.0.0.1:${server.address().port}/team/work.git`);
+  const found = () => forgeOf(new Repository(folder, env), "origin");
+  expect(await found()).toBeUndefined();
+  status = 502;
+  await expect(found()).rejects.toThrow("HTTP 502");
+  git("remote", "set-url", "origin", "git@github.com:team/work.git");
+  await expect(found()).rejects.toThrow("gh is not logged in to github.com");
+  git("config", "openmates.forge", "none");
+  expect(await found()).toBeUndefined();
+  git("config", "openmates.forge", "http://127.0.0.1/git/");
+  expect(await found()).toMatchObject({ host: "127.0.0.1", path: "team/work" });
+});
