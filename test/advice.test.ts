@@ -77,3 +77,27 @@ test("an error calls its field as it is typed", async () => {
     message: expect.stringMatching(/^--if-version must/),
   });
 });
+
+test("advice offers both ways out of a choice", async () => {
+  const user = newUser();
+  await user.run(["tasks", "create", "Parent"]);
+  await user.run(["tasks", "create", "Child", "--parent", "1"]);
+
+  for (const command of ["done 1", "delete 1 --confirm"]) {
+    const { stderr } = await user.run(["tasks", ...command.split(" ")]);
+    expect(stderr.match(/--\w+-subtasks/g).sort(), command).toEqual(["--keep-subtasks", "--with-subtasks"]);
+  }
+});
+
+test("advice about the computer names no project, and advice about skills does", async () => {
+  const user = newUser();
+  await user.run(["tasks", "create", "First"]);
+  await user.run(["projects", "create", "notes"]);
+  const inNotes = (...args) => user.run([...args, "--project", "notes"]);
+  await inNotes("tasks", "create", "Think", "--assign", "openmates");
+
+  expect((await inNotes("tasks", "start", "1")).stderr).toMatch(
+    /openmates assistant configure --url URL --model MODEL\n/,
+  );
+  expect((await inNotes("skills", "list")).stdout).toContain("openmates skills add FOLDER --project notes");
+});

@@ -118,7 +118,7 @@ describe.for(DATABASES)("a relay on $name", ({ skip, fresh }) => {
     expect(new Set(requests.map(([call]) => call))).toEqual(new Set(Object.keys(CALLS)));
     // So that no call waits for news.
     relay.drain();
-    const request = { caller: { device: owner.device }, project: owner.project, signal: () => undefined };
+    const request = { requester: { device: owner.device }, project: owner.project, signal: () => undefined };
     const make = (mutate) => {
       const [call, header, ...fields] = mutate.pick(requests);
       return [call, damage(mutate, encodeMessage(header, fields)).toString("latin1")];
@@ -136,7 +136,11 @@ test("a client outlasts damaged replies, and ends with the honest log", async ()
   const connect = async (address, signer) =>
     httpTransport(address, signer, async ({ url, body }) => {
       const [project, call] = url.pathname.split("/").slice(-2);
-      const reply = await CALLS[call](relay, { caller: { device: signer.publicKey, signedUp: true }, project, body });
+      const reply = await CALLS[call](relay, {
+        requester: { device: signer.publicKey, signedUp: true },
+        project,
+        body,
+      });
       return { status: 200, type: WIRE_TYPE, body: [reply.length > 0 ? alter(reply) : reply] };
     });
   const { alice, bob } = await testTeam(

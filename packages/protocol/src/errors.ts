@@ -45,6 +45,8 @@ export interface NextStep {
   operation?: string;
   /** The operation's input. Null stands for a value that the user must supply. */
   input?: Record<string, unknown>;
+  /** Another step that would do as well. */
+  or?: NextStep;
 }
 
 /** What a failure or a notice says besides its message. */
@@ -102,6 +104,11 @@ export function suggest(purpose: string, operation: string, input?: NextStep["in
 /** Advises the same call again, with more input. */
 export function retryWith(purpose: string, input: NextStep["input"]): Advice {
   return { next: { purpose, input } };
+}
+
+/** Offers two steps, of which the user takes one. */
+export function either(first: Advice, second: Advice): Advice {
+  return { next: first.next && { ...first.next, or: second.next } };
 }
 
 /** Whether `error` is an expected failure with one of these codes. */

@@ -1,4 +1,4 @@
-import { hasCode, type Intent, type Project, type ProjectView, roleOf } from "@openmates/sdk";
+import { type Advice, hasCode, type Intent, type Project, type ProjectView, roleOf } from "@openmates/sdk";
 import { SCHEDULE, startsRuns } from "../records/schedule.ts";
 import { trustPolicy } from "../trust/shared-records.ts";
 import { isHeld } from "./hold.ts";
@@ -79,7 +79,8 @@ export async function makeDueTasksInPassing(project: Project): Promise<void> {
     await makeDueTasks(project);
   } catch (error) {
     if (hasCode(error, "RELAY_UNREACHABLE")) return;
-    project.session.notify("warning", `A repeating task could not be made yet: ${(error as Error).message}`);
+    const { message, next } = error as Error & Advice;
+    project.session.notify("warning", `A repeating task could not be made yet: ${message}`, { next });
     await project.updateDerived((view) => view.setTimer(project.session.now() + RETRY_SECONDS)).catch(() => {});
   }
 }

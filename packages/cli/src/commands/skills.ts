@@ -31,15 +31,16 @@ export const skillCommands = fromOperations({
         : `Added ${name}. To use it: ${cli.command("tasks.run", { id: null, skill: name })}`,
   },
   "skills.list": {
-    async print({ skills, ready_made }, { out }) {
-      const own = await table(out, skills, [
+    async print({ skills, ready_made }, cli) {
+      const own = await table(cli.out, skills, [
         { heading: "NAME", text: (skill) => skill.name },
         { heading: "KIND", text: (skill) => (skill.script ? "script" : "instructions") },
         { heading: "HERE", text: (skill) => (skill.needs_approval ? "needs approval" : "ready") },
         { heading: "DESCRIPTION", text: (skill) => skill.description, least: 20 },
       ]);
       const others =
-        ready_made.length > 0 && `Ready-made, for skills add: ${ready_made.map(({ name }) => name).join(", ")}`;
+        ready_made.length > 0 &&
+        `Ready-made: ${ready_made.map(({ name }) => name).join(", ")}\nTo add one: ${cli.command("skills.add", { source: null })}`;
       return paragraphs(skills.length > 0 ? own : "No skills.", others);
     },
   },
@@ -58,7 +59,9 @@ export const skillCommands = fromOperations({
         ...written.map((path) => `Wrote ${line(path)}.`),
         ...removed.map((path) => `Removed ${line(path)}.`),
         ...kept.map(({ path, reason }) => `Left ${line(path)} alone: ${reason}.`),
-        ...(kept.length > 0 ? ["Share an edited copy with skills add, or drop the edits with --force."] : []),
+        ...(kept.length > 0
+          ? [`To share an edited copy: ${cli.command("skills.add", { source: null })}\nTo drop the edits, add --force.`]
+          : []),
         ...needs_approval.map((name) => `${name} waits for: ${cli.command("skills.approve", { name })}`),
       ].join("\n") || "This folder's skills are up to date.",
   },

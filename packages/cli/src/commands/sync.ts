@@ -1,3 +1,4 @@
+import { commandLine } from "@openmates/web/shared/command-line";
 import { fromOperations, type OutputOf } from "../core/command.ts";
 import { block, line, lines, localTime, plural } from "../terminal/text.ts";
 
@@ -24,6 +25,8 @@ function repairLines({ uploaded, forked, missing_files }: NonNullable<Report["re
 
 function reportLines(report: Report, whenNoneQueued: string): string[] {
   const { name, head, queued, rejected, repair, abandoned = [] } = report;
+  // A bare `sync` covers every project, so these name theirs even where it is the usual one.
+  const settle = (how: string): string => commandLine("sync", { [`${how}Rejected`]: true, project: name }, undefined);
   const state = queued > 0 ? `${plural(queued, "write")} still queued` : whenNoneQueued;
   return [
     `${line(name)}: ${state}, at entry ${head.split(":")[0]}`,
@@ -33,7 +36,11 @@ function reportLines(report: Report, whenNoneQueued: string): string[] {
       ...intents.flatMap(textOf),
     ]),
     ...(rejected.length > 0
-      ? ["  See every field with --json. Then use sync --retry-rejected or --discard-rejected."]
+      ? [
+          "  See every field with --json.",
+          `  To try them again: ${settle("retry")}`,
+          `  To forget them: ${settle("discard")}`,
+        ]
       : []),
     ...abandoned.flatMap(({ created_at, account_id, intent }) => [
       `  Given up, from ${localTime(created_at)}: ${intent.type} by ${account_id.slice(0, 8)}`,

@@ -16,9 +16,10 @@ export class Adviser {
     return commandLine(operation, isUsual ? input : { ...input, project }, this.commands[commandName(operation)]);
   }
 
-  step({ purpose, operation, input }: NextStep): string {
-    if (operation) return `${purpose}: ${this.command(operation, input)}`;
-    return `${purpose}, add ${typedInput(input, this.current)}.`;
+  step({ purpose, operation, input, or }: NextStep): string {
+    const other = or ? `\n${this.step(or)}` : "";
+    if (operation) return `${purpose}: ${this.command(operation, input)}${other}`;
+    return `${purpose}, add ${typedInput(input, this.current)}.${other}`;
   }
 
   /** A message that calls its field as it was typed, and ends with its step. */

@@ -1,4 +1,13 @@
-import { fail, hasCode, isMainPhrase, OpenMatesError, retryWith, signRelease, suggest } from "@openmates/protocol";
+import {
+  either,
+  fail,
+  hasCode,
+  isMainPhrase,
+  OpenMatesError,
+  retryWith,
+  signRelease,
+  suggest,
+} from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import type { Session } from "../project/session.ts";
 import { Device } from "../replica/device.ts";
@@ -29,8 +38,11 @@ async function makeRoom(view: ProjectView, old: Device | undefined, lost: boolea
   if (!old && !lost) {
     fail(
       "ALREADY_EXISTS",
-      "You have a recovery phrase already. To change it, have it at hand and ask to replace it.",
-      retryWith("If it is lost", { lost: true }),
+      "You have a recovery phrase already.",
+      either(
+        retryWith("If it is lost", { lost: true }),
+        retryWith("If you have it at hand, to replace it", { phrase: null }),
+      ),
     );
   }
   if (old && !phrases.some(({ id }) => id === old.id)) fail("FORBIDDEN", "That is not this account's recovery phrase.");

@@ -80,7 +80,9 @@ export async function recover(
   });
   await adoptRestored(phrase, restored);
   for (const { project, error } of await reconcile(phrase)) {
-    session.notify("warning", `The project ${project} is not recovered. ${error.message} Run this again later.`);
+    session.notify("warning", `The project ${project} is not recovered. ${error.message} Run this again later.`, {
+      next: error.next,
+    });
   }
   const fetched = await fetchLog(session, { id, relay: (await phrase.openById(id)).relay, head });
   await enterAccount(session, fetched, { bring: () => adoptRestored(session, restored) });

@@ -47,9 +47,9 @@ export async function callOperation(
     return await operation.run(parsed, context);
   } catch (error) {
     // The next step is about this call's project, whichever one a front end would use by itself.
-    const next = error instanceof OpenMatesError ? error.next : undefined;
-    const used = next?.operation && (await project?.catch(() => undefined));
-    if (used) next.input = { project: used.name, ...next.input };
+    const used = await project?.catch(() => undefined);
+    for (let next = error instanceof OpenMatesError ? error.next : undefined; used && next; next = next.or)
+      if (next.operation) next.input = { project: used.name, ...next.input };
     throw error;
   }
 }

@@ -1,4 +1,4 @@
-import { fail, isClosed, retryWith } from "@openmates/protocol";
+import { either, fail, isClosed, retryWith } from "@openmates/protocol";
 import { flag, taskIds } from "../input/fields.ts";
 import type { Intent } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
@@ -39,8 +39,11 @@ async function select(
   if (below.length > 0 && !choice.keepSubtasks) {
     fail(
       "INVALID_STATE",
-      `That would leave subtasks with no parent: ${someNames(view, below)}. They can be deleted too, or kept.`,
-      retryWith("To move them up a level", { keepSubtasks: true }),
+      `That would leave subtasks with no parent: ${someNames(view, below)}.`,
+      either(
+        retryWith("To move them up a level", { keepSubtasks: true }),
+        retryWith("To delete them too", { withSubtasks: true }),
+      ),
     );
   }
   const going = new Set<string | undefined>(named.map((task) => task.id));

@@ -1,4 +1,13 @@
-import { type Change, fail, type GrantedAi, isClosed, retryWith, suggest } from "@openmates/protocol";
+import {
+  type Advice,
+  type Change,
+  either,
+  fail,
+  type GrantedAi,
+  isClosed,
+  retryWith,
+  suggest,
+} from "@openmates/protocol";
 import type { Caller } from "../model/caller.ts";
 import type { EditIntent, Intent } from "../model/intents.ts";
 import { mergeCard } from "../model/merge.ts";
@@ -95,12 +104,19 @@ async function subtaskEdits(view: ProjectView, edits: PlannedEdit[], choice: Tas
   const open = (await openSubtasks(view, parents)).filter(({ id }) => !named.has(id));
   if (open.length > 0 && !choice.withSubtasks) {
     const message = `Subtasks are still open under ${someNames(view, parents)}: ${someNames(view, open)}.`;
-    const closeAll = { id: [...named.values()], withSubtasks: true, asAssignee: choice.asAssignee };
-    const advice =
+    const again = (purpose: string, chosen: object): Advice =>
       choice.withSubtasks === false
-        ? retryWith("To close them too", { withSubtasks: true })
-        : suggest("To close them too", status === "done" ? "tasks.done" : "tasks.cancel", closeAll);
-    fail("INVALID_STATE", `${message} Finish them first, or choose to keep them open.`, advice);
+        ? retryWith(purpose, { ...chosen })
+        : suggest(purpose, status === "done" ? "tasks.done" : "tasks.cancel", {
+            id: [...named.values()],
+            ...chosen,
+            asAssignee: choice.asAssignee,
+          });
+    const advice = either(
+      again("To close them too", { withSubtasks: true }),
+      again("To leave them open", { keepSubtasks: true }),
+    );
+    fail("INVALID_STATE", `${message} Finish them first, or choose what becomes of them.`, advice);
   }
   return open.map((task) => [task, { status }]);
 }

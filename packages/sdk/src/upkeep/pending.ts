@@ -40,7 +40,7 @@ export async function attendPending(session: Session, admits = (): boolean => tr
       // The command itself says so, if it needs that relay.
       if (hasCode(error, "RELAY_UNREACHABLE")) continue;
       if (!(error instanceof OpenMatesError)) throw error;
-      session.notify("warning", error.message);
+      session.notify("warning", error.message, { next: error.next });
     }
   }
 }

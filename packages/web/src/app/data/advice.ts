@@ -3,9 +3,6 @@ import { commandLine, commandName } from "../../shared/command-line.ts";
 import { syntax } from "./connection.ts";
 import { pathTo, project, projects } from "./projects.ts";
 
-/** These commands are about the computer or the account. With a project, `relay use` would move only that one. */
-const WITHOUT_PROJECT = /^(assistant|backup|devices|login|logout|projects\.join|recovery|relay)\b/;
-
 /** The screens that show or do what these operations do. `ID` stands for the task that the step names. */
 const SCREENS: [operations: RegExp, title: string, path: string][] = [
   [/^tasks\.(approve|reject|review|publish|include)$/, "Review", "review/ID"],
@@ -35,9 +32,7 @@ export function stepIn(project: string | undefined, next: NextStep | null | unde
 /** A command to type. It names its project, because a terminal's folder may be linked to another one. */
 export function commandFor(operation: string, input?: NextStep["input"]): string {
   const name = projectOf(input)?.name ?? input?.project;
-  const isNamed = input?.project !== undefined || !WITHOUT_PROJECT.test(operation);
-  const named = { ...input, project: isNamed ? name : undefined };
-  return commandLine(operation, named, syntax.value[commandName(operation)]);
+  return commandLine(operation, { ...input, project: name }, syntax.value[commandName(operation)]);
 }
 
 /** Where on the board a step can be taken, if anywhere. */
