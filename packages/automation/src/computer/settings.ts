@@ -109,15 +109,18 @@ export function foldersOf(settings: Settings, links: Record<string, string>, pro
 export async function adoptFolder(session: Session, project: string): Promise<boolean> {
   const catalog = await session.catalog();
   const { links } = catalog;
-  if (foldersOf(await readSettings(session), links, project).has(DEFAULT_FOLDER)) return true;
+  const known = foldersOf(await readSettings(session), links, project).get(DEFAULT_FOLDER);
   const here = session.services.folder?.();
-  if (!here?.inRepository || (links[here.root] ?? project) !== project) return false;
+  // A link names the git folder, and one that is kept apart does not say where its checkout is.
+  if (known && !(known === here?.root && here.checkout)) return true;
+  if (!here?.inRepository || (links[here.root] ?? project) !== project) return !!known;
+  const folder = here.checkout ?? here.root;
   await updateSettings(session, project, (own) => {
-    own.folders = { ...own.folders, [DEFAULT_FOLDER]: here.root };
+    own.folders = { ...own.folders, [DEFAULT_FOLDER]: folder };
   });
   session.notify(
     "info",
-    `This project's runs work in ${here.root}.`,
+    `This project's runs work in ${folder}.`,
     suggest("To change that", "runner.configure", { folder: null, project: findProject(catalog, project)?.name }),
   );
   return true;

@@ -126,7 +126,11 @@ export const runSchema = lazy(() =>
     /** Whether `gh` was then logged in where that remote is. */
     forge: orNull(z.boolean()),
     leftOut: list(
-      z.object({ path: z.string(), reason: z.enum(["setup", "credential"]), changed: z.optional(z.boolean()) }),
+      z.object({
+        path: z.string(),
+        reason: z.enum(["setup", "credential", "ignored", "flagged", "late", "submodule", "unstorable"]),
+        changed: z.optional(z.boolean()),
+      }),
     ),
     /** `head` is what was pushed to `branch` for `commit`. It differs if the diff had to be moved onto the base. */
     published: orNull(z.object({ commit: commitId(), head: commitId(), branch: z.string() })),

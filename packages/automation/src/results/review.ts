@@ -48,12 +48,15 @@ export interface CommitText {
   body: string;
 }
 
-/** A new file that is not in the commit. A folder's path ends in `/`. */
+/** A change in the worktree that is not in the commit. A folder's path ends in `/`. */
 export interface LeftOutFile {
   /** Its path in the repository. */
   path: string;
-  /** The set-up command left it, or it looks like a credential. */
-  reason: "setup" | "credential";
+  /**
+   * The set-up command left it, it looks like a credential, git ignores it, it is flagged assume-unchanged or
+   * skip-worktree, it changed after the commit, it is in a submodule, or git cannot store it. The last two cannot be included.
+   */
+  reason: "setup" | "credential" | "ignored" | "flagged" | "late" | "submodule" | "unstorable";
   /** The set-up command left it, and the run then changed it. */
   changed?: boolean;
 }

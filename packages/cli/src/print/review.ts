@@ -1,4 +1,5 @@
 import type { Review } from "@openmates/host";
+import { canInclude, LEFT_OUT_REASONS } from "@openmates/web/shared/left-out";
 import { publicationText, publishOffer, requestText } from "@openmates/web/shared/wording";
 import type { Cli } from "../core/cli.ts";
 import { block, line } from "../terminal/exact.ts";
@@ -6,8 +7,6 @@ import { details, lines, paragraphs, plural } from "../terminal/text.ts";
 import { lineCommentsText } from "./line-comments.ts";
 import { HASH_DIGITS } from "./runs.ts";
 import { idOf, taskLine } from "./tasks.ts";
-
-const REASONS = { setup: "the set-up command left it", credential: "it looks like a credential" };
 
 /** The task's text as it leaves the encryption. */
 export function commitText({ publication }: Review, { out }: Cli, since?: string): string | null {
@@ -22,9 +21,10 @@ function leftOutText({ left_out, task }: Review, cli: Cli): string | null {
     cli.out.paint("yellow", `Left out of the commit: ${plural(left_out.length, "file")}`),
     left_out.map(
       ({ path, reason, changed }) =>
-        `  ${line(path)}  (${REASONS[reason]}${changed ? ", and the run changed it" : ""})`,
+        `  ${line(path)}  (${LEFT_OUT_REASONS[reason]}${changed ? ", and the run changed it" : ""})`,
     ),
     task.status === "awaiting_approval" &&
+      left_out.some(canInclude) &&
       `To add one: ${cli.command("tasks.include", { id: idOf(task), file: null })}`,
   );
 }

@@ -12,9 +12,9 @@ function real(path: string): string {
 }
 
 /** The repository of which `top` is a work tree, if it is one. See gitrepository-layout(5). */
-function repositoryOf(top: string): string | undefined {
+function repositoryOf(top: string): Pick<Folder, "root" | "checkout"> | undefined {
   const dotGit = join(top, ".git");
-  if (existsSync(join(dotGit, "HEAD"))) return top;
+  if (existsSync(join(dotGit, "HEAD"))) return { root: top };
   if (!existsSync(dotGit) || !statSync(dotGit).isFile()) return undefined;
   const pointer = /^gitdir: (.+)/.exec(readFileSync(dotGit, "utf8"))?.[1];
   if (!pointer) return undefined;
@@ -22,7 +22,8 @@ function repositoryOf(top: string): string | undefined {
   const commonPointer = join(gitDir, "commondir");
   const common = real(existsSync(commonPointer) ? resolve(gitDir, readFileSync(commonPointer, "utf8").trim()) : gitDir);
   // A bare repository or a submodule has no main work tree that its other work trees could name.
-  return basename(common) === ".git" ? dirname(common) : common;
+  if (basename(common) === ".git") return { root: dirname(common) };
+  return existsSync(commonPointer) ? { root: common } : { root: common, checkout: top };
 }
 
 /** Reads git's own files, since starting git would take longer than the whole command. */
@@ -30,11 +31,12 @@ export function findFolder(cwd: string): Folder {
   const here = real(cwd);
   const above = upFrom(here);
   for (const [depth, top] of above.entries()) {
-    const root = repositoryOf(top);
-    if (!root) continue;
+    const repository = repositoryOf(top);
+    if (!repository) continue;
+    const { root } = repository;
     const inRepository = above.slice(0, depth + 1).flatMap((path) => [path, join(root, relative(top, path))]);
     const outside = [...above.slice(depth + 1), ...upFrom(root)];
-    return { root, inRepository: true, lookup: [...new Set([...inRepository, ...outside])] };
+    return { ...repository, inRepository: true, lookup: [...new Set([...inRepository, ...outside])] };
   }
   return { root: here, inRepository: false, lookup: above };
 }

@@ -11,6 +11,7 @@ import type { RunnerLimits } from "@openmates/automation/types";
 import { type ActiveAi, type Computer, fail, needsGrant, type Project } from "@openmates/sdk";
 import { Repository } from "../git/repository.ts";
 import { computerName } from "./name.ts";
+import { readingRules } from "./reading-rules.ts";
 
 /** One project on this computer, with its settings as they stood a moment ago. */
 export interface RunnerConfig {
@@ -48,8 +49,12 @@ export function defaultAgent({ settings, agents }: RunnerConfig): ActiveAi | und
   return settings.agent ?? agents.find(needsGrant);
 }
 
-export function repositoryOf({ folders, computer }: RunnerConfig, { folder }: { folder: string | null }): Repository {
+export function repositoryOf(config: RunnerConfig, { folder }: { folder: string | null }): Repository {
+  const { folders, computer, settings } = config;
   const name = folder ?? DEFAULT_FOLDER;
   const root = folders.get(name) ?? fail("NOT_CONFIGURED", `This computer has no folder called ${name}.`);
-  return new Repository(root, computer.env);
+  return new Repository(root, computer.env, {
+    worktrees: settings.worktrees,
+    readingRules: () => readingRules(config),
+  });
 }

@@ -62,6 +62,9 @@ function stateOf(folder: string, skill: SkillLayout | undefined): "absent" | "fo
   }
 }
 
+/** Whether a folder holds a skill just as it was laid out. */
+export const isLaidSkill = (folder: string): boolean => typeof stateOf(folder, undefined) === "object";
+
 /** Replaces `folder` with the skill's files. It is built beside it, so no link that was there is ever followed. */
 export function writeSkill(folder: string, { files, script }: SkillLayout): void {
   const draft = join(dirname(folder), ".openmates-draft");

@@ -36,7 +36,6 @@ export async function combine(
 /** Applies the change from `start` to `commit` to another commit's files, whatever the history of either. */
 export async function replay(repository: Repository, start: string, commit: string, onto: string): Promise<MergedTree> {
   // Before git 2.40, merge-tree takes no merge base, so both sides are given the same parent.
-  const onStart = (side: string): Promise<string> =>
-    repository.commit(`${side}^{tree}`, [start], "One side of a merge");
+  const onStart = (side: string): Promise<string> => repository.draft(`${side}^{tree}`, [start], "One side of a merge");
   return mergeTree(repository, await onStart(commit), await onStart(onto));
 }

@@ -1,16 +1,29 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { isWithin } from "@openmates/automation/review/left-out";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { branchOf } from "@openmates/automation/runs/present";
 import type { LeftOutFile } from "@openmates/automation/types";
-import { fail } from "@openmates/sdk";
-import type { ExecOptions } from "../system/exec.ts";
-import { findLeftOut, noteSetUp, readable, type Scope } from "./left-out.ts";
+import { fail, suggest } from "@openmates/sdk";
+import { isSparse } from "./changes.ts";
+import { Checkout, listOf, readable, SLOW } from "./checkout.ts";
+import { fetchLfsFiles, type Location } from "./filters.ts";
+import {
+  defaultWorktrees,
+  type LinkedWorktree,
+  liesInGitFolder,
+  linkedWorktrees,
+  textOf,
+  WORKTREES,
+} from "./layout.ts";
+import { noteSetUp, type Scope } from "./left-out.ts";
 import { replay } from "./merge-tree.ts";
 import type { Repository } from "./repository.ts";
+import { diskSettings, type GitSettings } from "./settings.ts";
+import { holdsUnsavedWork, includable, leftOutOf, stage, stageChosen } from "./staging.ts";
+import { repairSubmodules, updateSubmodules } from "./submodules.ts";
 
-const FOLDER = ".worktrees";
 const MOST_CONFLICTS_KEPT = 100;
+/** In a worktree's git folder, the name by which it is found again wherever it lies. */
+const NAME_FILE = "openmates-name";
 
 export interface Saved {
   commit: string;
@@ -19,19 +32,29 @@ export interface Saved {
   leftOut: LeftOutFile[];
 }
 
-const listOf = (paths: string[]): Buffer => Buffer.from(paths.map((path) => `${path}\0`).join(""), "latin1");
+export const isRunnersOwn = ({ gitDir }: LinkedWorktree): boolean => existsSync(join(gitDir, NAME_FILE));
 
-/** One task's worktree and branch. An agent can write anything in it, so git must never trust its `.git` file. */
-export class Worktree {
-  readonly repository: Repository;
+const recordsOf = ({ common }: Repository, name: string): LinkedWorktree[] =>
+  linkedWorktrees(common).filter(({ gitDir }) => textOf(join(gitDir, NAME_FILE)) === name);
+
+/** One that exists stays where it is when the setting changes. Release 0.1.0 named none, and used the default folder. */
+function placeOf(repository: Repository, name: string): string {
+  const earlier = [
+    ...recordsOf(repository, name).map(({ path }) => path),
+    join(defaultWorktrees(repository.root), name),
+  ];
+  return earlier.find((path) => existsSync(path)) ?? join(repository.worktrees, name);
+}
+
+/** One task's worktree and branch. */
+export class Worktree extends Checkout {
   readonly name: string;
-  readonly path: string;
   readonly branch: string;
+  #gitDir: string | undefined;
 
   constructor(repository: Repository, name: string) {
-    this.repository = repository;
+    super(repository, placeOf(repository, name));
     this.name = name;
-    this.path = join(repository.root, FOLDER, name);
     this.branch = branchOf(name);
   }
 
@@ -59,20 +82,53 @@ export class Worktree {
 
   /** Checks out `commit` with no branch, so that a set-up command meets no code that nobody has reviewed. */
   async add(commit: string): Promise<void> {
-    const ignore = join(dirname(this.path), ".gitignore");
-    mkdirSync(dirname(ignore), { recursive: true });
-    if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
+    const { path } = this;
+    const folder = dirname(path);
+    if (liesInGitFolder(folder)) {
+      const cause = `The worktree would lie in a git folder, which no run may write: ${path}`;
+      fail("NOT_CONFIGURED", cause, suggest("Choose another folder for worktrees", "runner.configure"));
+    }
+    mkdirSync(folder, { recursive: true });
+    // In a folder that holds the user's own files, this would hide them from git.
+    if (!existsSync(join(folder, ".gitignore")) && (basename(folder) === WORKTREES || readdirSync(folder).length === 0))
+      writeFileSync(join(folder, ".gitignore"), "*\n");
     if (this.exists) return;
     await this.setMark("ready", "false");
-    // Forced only so that a worktree whose folder the user deleted can be made again.
-    await this.repository.git(["worktree", "add", "--quiet", "--force", "--detach", this.path, commit]);
+    await this.#create(commit);
+  }
+
+  async #create(commit: string): Promise<void> {
+    const { repository, name, path } = this;
+    // Git still lists a worktree whose folder the user deleted, and holds its branch for it.
+    for (const gone of recordsOf(repository, name))
+      if (!existsSync(gone.path)) await repository.attempt(["worktree", "remove", "--force", gone.path]);
+    await repository.git(["worktree", "add", "--quiet", "--force", "--detach", path, commit], SLOW);
+    this.#gitDir = undefined;
+    writeFileSync(this.gitFile(NAME_FILE), name);
+  }
+
+  /**
+   * Makes a scratch worktree hold exactly `commit`, with its submodules.
+   * @param base - The base's tip. Nothing is fetched that it does not name.
+   * @returns A sentence on each submodule that could not be checked out.
+   */
+  async checkOut(commit: string, base: string): Promise<string[]> {
+    await fetchLfsFiles(this.repository, base);
+    await this.resetTo(commit);
+    return updateSubmodules(this, base, { discards: true });
+  }
+
+  /** Removes it with all that it holds. Unforced, git would run `git status` in it, and refuse any submodule. */
+  async discard(): Promise<void> {
+    if (existsSync(this.path)) await this.repository.git(["worktree", "remove", "--force", this.path], SLOW);
   }
 
   /** Moves onto the branch, which begins at `start` unless an earlier run made it. Returns the files that it reset. */
   async enter(start: string): Promise<string[]> {
-    const reset = await this.list(["diff", "--name-only", "--no-renames", "--diff-filter=a", "-z", "HEAD"]);
+    const changed = ["diff", "--name-only", "--no-renames", "--ignore-submodules=all", "--diff-filter=a", "-z", "HEAD"];
+    const reset = await this.list(changed);
     const target = (await this.tip()) ? [this.branch] : ["--create", this.branch, "--no-track", start];
-    await this.git(["switch", "--quiet", "--discard-changes", "--no-guess", ...target]);
+    await this.git(["switch", "--quiet", "--discard-changes", "--no-guess", ...target], SLOW);
     await this.setMark("ready", "true");
     return reset.map(readable);
   }
@@ -81,10 +137,11 @@ export class Worktree {
   async learnSetUp(commit: string, setUp: (scratch: Worktree) => Promise<void>): Promise<void> {
     const { repository } = this;
     const scratch = new Worktree(repository, `${this.name}.set-up`);
-    const remove = () => repository.inTurn(() => repository.attempt(["worktree", "remove", "--force", scratch.path]));
+    const remove = () => repository.inTurn(() => scratch.discard()).catch(() => {});
     await remove();
-    await repository.inTurn(() => repository.git(["worktree", "add", "--quiet", "--detach", scratch.path, commit]));
+    await repository.inTurn(() => scratch.#create(commit));
     try {
+      await updateSubmodules(scratch, commit);
       await setUp(scratch);
       await noteSetUp(this, scratch);
     } finally {
@@ -96,37 +153,39 @@ export class Worktree {
   async bringIn({ start, commit }: Saved, tip: string): Promise<void> {
     const { tree, conflicts } = await replay(this.repository, start, commit, tip);
     await this.setMark("conflicts", JSON.stringify(conflicts.slice(0, MOST_CONFLICTS_KEPT)));
-    await this.git(["read-tree", "--reset", "-u", tree]);
-    await this.#moveTo(await this.repository.commit(tree, [tip], "Work in progress"));
+    await fetchLfsFiles(this.repository, tip);
+    await this.git(["read-tree", "--reset", "-u", tree], SLOW);
+    await this.#moveTo(await this.repository.draft(tree, [tip], "Work in progress"));
+    if (await isSparse(this)) {
+      // Git has just put away the work's files that lie outside the sparse checkout, conflicts and all.
+      const own = await this.list(["diff-tree", "-r", "--name-only", "--diff-filter=d", "-z", tip, tree]);
+      const input = listOf(own.filter((name) => !this.stat(name)));
+      await this.git(["checkout-index", "--ignore-skip-worktree-bits", "-z", "--stdin"], { input });
+    }
+    await updateSubmodules(this, tip);
   }
 
   async conflicts(): Promise<string[]> {
     return JSON.parse((await this.mark("conflicts")) ?? "[]");
   }
 
-  /**
-   * Commits all that is neither ignored nor left out. `git add` and `git status` would run git inside any repository
-   * that the agent nested here, with the filters that its config names.
-   */
+  /** Commits all that is neither ignored nor left out. Every other change is among the files that it returns. */
   async save(scope: Scope, baseTip: string): Promise<Saved> {
     const { repository } = this;
-    const merging = await repository.ask(["rev-parse", "--verify", "--quiet", "MERGE_HEAD"], await this.#inside());
+    const merging = await this.resolve("MERGE_HEAD");
     const heads = [await this.git(["rev-parse", "HEAD"]), await this.tip(), merging].flatMap((head) => head ?? []);
     const parents = (await repository.git(["merge-base", "--independent", ...heads])).split("\n");
-    const start = await this.#startOf(parents, scope.start, baseTip);
-    const leftOut = await findLeftOut(this, { ...scope, start });
-    const kept = (await this.#changedPaths()).filter((path) => !leftOut.has(path));
-    await this.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: listOf(kept) });
-    if (leftOut.size > 0)
-      await this.git(["update-index", "--force-remove", "-z", "--stdin"], { input: listOf([...leftOut.keys()]) });
+    const start = await this.startOf(parents, scope.start, baseTip);
+    await repairSubmodules(this);
+    const leftOut = await stage(this, { ...scope, start });
     const tree = await this.git(["write-tree"]);
     const [first = ""] = parents;
     const unchanged = parents.length === 1 && (await repository.treeOf(first)) === tree;
-    const commit = unchanged ? first : await repository.commit(tree, parents, "Work in progress");
+    const commit = unchanged ? first : await repository.draft(tree, parents, "Work in progress");
     await this.#moveTo(commit);
     await this.git(["symbolic-ref", "HEAD", `refs/heads/${this.branch}`]);
     await this.git(["merge", "--quit"]);
-    return { commit, start, leftOut: [...leftOut.values()] };
+    return { commit, start, leftOut };
   }
 
   /** Makes the branch one commit, or null if nothing changed. Earlier tries stay only in the branch's reflog. */
@@ -141,21 +200,20 @@ export class Worktree {
 
   /** A commit in the place of `handedIn`, with these left-out files as they are now and with no other change. */
   async include(handedIn: string, scope: Scope, paths: string[], message: string): Promise<Omit<Saved, "start">> {
-    const [all, wanted] = [await findLeftOut(this, scope), new Set(paths)];
-    const chosen = [...all].flatMap(([name, { path }]) => (isWithin(wanted, path) ? name : []));
-    const isThere = (one: string): boolean => [...all.values()].some(({ path }) => isWithin(new Set([one]), path));
-    if (paths.length === 0 || !paths.every(isThere))
-      fail("NOT_FOUND", "The worktree has no such file that was left out.");
-    const add = ["update-index", "--add", "--replace", "-z", "--stdin"];
-    const env = { GIT_INDEX_FILE: await this.gitFile("openmates-index") };
-    await this.git(["read-tree", handedIn], { env });
-    await this.git(add, { env, input: listOf(chosen) });
-    const commit = await this.repository.commit(await this.git(["write-tree"], { env }), [scope.start], message);
+    const chosen = await includable(this, scope, paths);
+    const tree = await this.withSpareIndex(async (options) => {
+      await this.git(["read-tree", handedIn], options);
+      await stageChosen(this, chosen, options);
+      return this.git(["write-tree"], options);
+    });
+    const commit = await this.repository.commit(tree, [scope.start], message);
     if ((await this.tip()) === handedIn) {
-      await this.git(add, { input: listOf(chosen) });
+      await stageChosen(this, chosen);
       await this.#moveTo(commit, handedIn);
     }
-    return { commit, leftOut: [...all.values()].filter(({ path }) => !isWithin(wanted, path)) };
+    const taken = new Set(chosen.map(readable));
+    const rest = await leftOutOf(this, { ...scope, included: [...scope.included, ...paths] });
+    return { commit, leftOut: rest.filter(({ path }) => !taken.has(path)) };
   }
 
   /** Removes it only if it holds nothing but `commit` and what set-up left. Otherwise it says why it stays. */
@@ -163,13 +221,8 @@ export class Worktree {
     if (!existsSync(this.path)) return undefined;
     try {
       if ((await this.git(["rev-parse", "HEAD"])) !== commit) return "it has commits that were not reviewed";
-      const staged = await this.git(["diff-index", "--cached", "--name-only", "HEAD"]);
-      const leftOut = await findLeftOut(this, { start: commit, included: [] });
-      const changed = await this.#changedPaths();
-      if (staged || changed.some((path) => leftOut.get(path)?.reason !== "setup" || leftOut.get(path)?.changed))
-        return "it has changes or files that are not committed";
-      for (const path of changed) rmSync(join(this.path, readable(path)));
-      await this.repository.git(["worktree", "remove", this.path]);
+      if (await holdsUnsavedWork(this, commit)) return "it has changes or files that are not committed";
+      await this.discard();
     } catch (error) {
       return (error as Error).message;
     }
@@ -184,7 +237,7 @@ export class Worktree {
   }
 
   /** Where the heads leave the base, unless they are stacked on work that the base does not have. */
-  async #startOf(heads: string[], start: string, baseTip: string): Promise<string> {
+  async startOf(heads: string[], start: string, baseTip: string): Promise<string> {
     const { repository } = this;
     const fork = await repository.ask(["merge-base", baseTip, ...heads]);
     if (!fork || fork === start) return start;
@@ -197,40 +250,16 @@ export class Worktree {
     await this.repository.git(["update-ref", "--create-reflog", "-m", "openmates run", ref, commit, ...from]);
   }
 
-  #changedPaths(): Promise<string[]> {
-    return this.list(["ls-files", "--modified", "--deleted", "--others", "--exclude-standard", "-z"]);
+  protected location(): Location {
+    const { common } = this.repository;
+    this.#gitDir ??= linkedWorktrees(common).find(({ path }) => path === this.path)?.gitDir;
+    if (!this.#gitDir)
+      fail("INVALID_STATE", `${this.path} is not a worktree of this repository. Move it away, then try again.`);
+    return { GIT_DIR: this.#gitDir, GIT_COMMON_DIR: common, GIT_WORK_TREE: this.path };
   }
 
-  /** For a command that prints paths with `-z`. They come as Latin-1. */
-  async list(args: string[]): Promise<string[]> {
-    const { ok, complete, bytes, tail } = await this.repository.attempt(args, await this.#inside());
-    return ok && complete
-      ? bytes.toString("latin1").split("\0").filter(Boolean)
-      : fail("INVALID_STATE", `The changed files cannot be listed. ${tail || "There are too many."}`);
-  }
-
-  async git(args: string[], options: Partial<ExecOptions> = {}): Promise<string> {
-    const { cwd, env } = await this.#inside();
-    return this.repository.git(args, { ...options, cwd, env: { ...options.env, ...env } });
-  }
-
-  /** A file in the worktree's own git folder, which no agent can write and which goes when the worktree does. */
-  async gitFile(name: string): Promise<string> {
-    return join((await this.#inside()).env.GIT_DIR as string, name);
-  }
-
-  /** Points git at the worktree by variables, and not by its `.git` file. See gitrepository-layout(5). */
-  async #inside(): Promise<Pick<ExecOptions, "cwd" | "env">> {
-    const common = await this.repository.commonFolder();
-    const all = join(common, "worktrees");
-    const own = (existsSync(all) ? readdirSync(all) : [])
-      .map((name) => join(all, name))
-      .find((folder) => {
-        const pointer = join(folder, "gitdir");
-        return existsSync(pointer) && resolve(folder, readFileSync(pointer, "utf8").trim()) === join(this.path, ".git");
-      });
-    if (!own) fail("INVALID_STATE", `${this.path} is not a worktree of this repository. Move it away, then try again.`);
-    return { cwd: this.path, env: { GIT_DIR: own, GIT_COMMON_DIR: common, GIT_WORK_TREE: this.path } };
+  diskSettings(): GitSettings {
+    return diskSettings(dirname(this.path));
   }
 
   /** Marks are kept in the branch's section of git's config. */

@@ -106,7 +106,11 @@ export class Conversation {
     const { run, runtime, taskName } = this.#job;
     const { path, repository } = this.#workspace.worktree;
     const driver = await driverFor(runtime.project, run.agent as ActiveAi, {
-      env: runtime.computer.env,
+      // Cursor Cloud's driver merges that agent's commits in the worktree, so git's filters must be confined for it.
+      env: {
+        ...runtime.computer.env,
+        ...(run.agent === "cursor_cloud" && (await this.#workspace.worktree.variables())),
+      },
       timeoutMs: 60_000,
     });
     const options = {

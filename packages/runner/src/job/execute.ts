@@ -2,6 +2,7 @@ import { quoted } from "@openmates/agents/tools";
 import { type StoredRun, verdictOn } from "@openmates/automation/records/run";
 import type { CheckResult } from "@openmates/automation/types";
 import { type Advice, fail, type TaskSummary } from "@openmates/sdk";
+import { repairSubmodules } from "../git/submodules.ts";
 import { asking, changeRun, failing, stopping, type Transition } from "../runs/transitions.ts";
 import { runConfined } from "./confined.ts";
 import { judgeMarkers } from "./conflicts.ts";
@@ -49,6 +50,7 @@ function backingOff(
 
 async function converse(job: Job, workspace: Workspace, notes: string[]): Promise<Ending> {
   try {
+    await repairSubmodules(workspace.worktree);
     const skill = await chosenSkill(job);
     if (skill?.script) return { type: "complete", message: await runScript(job, workspace, skill) };
     await laySkillsIn(job, workspace);

@@ -4,8 +4,10 @@ import type { CheckResult, LeftOutFile } from "@openmates/automation/types";
 import { shorten } from "@openmates/sdk";
 import { forgeOf } from "../forge/detect.ts";
 import { diffOf } from "../git/diff.ts";
-import { nameLeftOut } from "../git/left-out.ts";
+import { MOST_NAMED, nameLeftOut } from "../git/left-out.ts";
 import { messageOf } from "../git/repository.ts";
+import { lateChanges } from "../git/staging.ts";
+import { repairSubmodules } from "../git/submodules.ts";
 import type { Saved } from "../git/worktree.ts";
 import { readHandIn } from "../merge/hand-in.ts";
 import { publish } from "../merge/publish.ts";
@@ -42,7 +44,8 @@ async function publishEarly(
 function leftOutNote(files: LeftOutFile[]): string {
   const changed = files.flatMap((file) => (file.changed ? file.path : [])).join(", ");
   const edited = changed && ` The run changed some that set-up left: ${shorten(changed, 2000)}.`;
-  return files.length > 0 ? `\nSome files were left out, which the review names.${edited}` : "";
+  const named = files.length < MOST_NAMED ? "which the review names" : `of which the review names ${MOST_NAMED}`;
+  return files.length > 0 ? `\nSome files were left out, ${named}.${edited}` : "";
 }
 
 /** Makes the work one commit, and ends the run with the task awaiting approval. */
@@ -55,11 +58,13 @@ export async function submit(job: Job, workspace: Workspace, saved: Saved, check
   const title = shorten(`${job.taskName}: ${job.title}`.replace(/[\s\0]+/g, " "), TITLE_CHARACTERS);
   const text = { title, body: account.replaceAll("\0", "") };
   job.beginStep("Handing in");
+  await repairSubmodules(worktree);
+  const leftOut = [...saved.leftOut, ...(check ? await lateChanges(worktree, work, saved.leftOut) : [])];
   const commit = await worktree.squash(saved, messageOf(text));
   const found = commit ? await diffOf(repository, work.start, commit) : undefined;
   const diff = found ? await job.untilReached(() => uploadDiff(project, job.run.id, found)) : null;
   const forge = remote ? await forgeOf(repository, remote).then(Boolean, () => null) : null;
-  const handedIn = { commit, diff, check, work, text, remote, forge, leftOut: nameLeftOut(saved.leftOut) };
+  const handedIn = { commit, diff, check, work, text, remote, forge, leftOut: nameLeftOut(leftOut) };
 
   const { note, failed, ...published } = await publishEarly(job, workspace, { ...job.run, ...handedIn });
   const checked = check ? `The check passed: ${check.command}\n` : "";

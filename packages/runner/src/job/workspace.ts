@@ -1,10 +1,12 @@
 import { runsOf, type StoredRun } from "@openmates/automation/records/run";
 import { fail, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import { repositoryOf } from "../config/config.ts";
-import { findBase } from "../git/base.ts";
+import { type Base, followBase } from "../git/base.ts";
+import { isSparse } from "../git/changes.ts";
 import { hasSetUpList, noteSetUp } from "../git/left-out.ts";
 import { combine } from "../git/merge-tree.ts";
 import type { Repository } from "../git/repository.ts";
+import { submodulePaths, updateSubmodules } from "../git/submodules.ts";
 import { Worktree } from "../git/worktree.ts";
 import { stackFor } from "../runs/stack.ts";
 import type { Work } from "../runs/transitions.ts";
@@ -52,6 +54,32 @@ async function setUp(job: Job, command: string, { path, repository }: Worktree):
   if (!ok) fail("INVALID_STATE", `The set-up command failed:\n\n${tail.slice(-2000)}`);
 }
 
+/** Why the work may not start from the code that its people expect. */
+function baseProblems({ branch, remote, stale, goneFrom }: Base, before = branch): string[] {
+  return [
+    stale !== undefined &&
+      `${branch} could not be fetched from ${remote}, so the work may start from old code.\n${stale}`,
+    goneFrom && `${goneFrom} no longer has ${branch}, so the work starts from this computer's copy, which may be old.`,
+    before !== branch && `The branch ${before} is gone, so the work is now for ${branch}.`,
+  ].flatMap((problem) => problem || []);
+}
+
+/** The task is told once for each run. What git or a remote said follows the first line, and goes only to the log. */
+async function warn(job: Job, problems: string[]): Promise<void> {
+  if (problems.length === 0) return;
+  job.print(`${problems.join("\n")}\n`);
+  const message = problems.map((problem) => problem.split("\n")[0]).join("\n");
+  if (!job.run.work) await job.write({ run: {}, task: { message }, notice: ["warning", message] });
+}
+
+async function layoutNotes(worktree: Worktree): Promise<string[]> {
+  const submodules = await submodulePaths(worktree);
+  return [
+    submodules.length > 0 && `Changes inside these submodules cannot be handed in: ${JSON.stringify(submodules)}`,
+    (await isSparse(worktree)) && "This is a sparse checkout, so git tracks files that are not in the folder.",
+  ].flatMap((note) => note || []);
+}
+
 /** Makes the task's worktree, or takes it up as an earlier run left it. */
 export async function prepareWorkspace(job: Job, task: TaskSummary): Promise<Workspace> {
   const { run, runtime } = job;
@@ -62,13 +90,13 @@ export async function prepareWorkspace(job: Job, task: TaskSummary): Promise<Wor
   const name = task.card.branch?.match(IDENTIFIER)?.[0] ?? job.taskName;
   const [base, worktree] = await repository.inTurn(() =>
     Promise.all([
-      findBase(repository, before?.base ?? runtime.settings.base),
+      followBase(repository, before?.base, runtime.settings.base),
       before ? new Worktree(repository, before.name) : Worktree.forTask(repository, name, task.id),
     ]),
   );
   const resumes = before && (await worktree.tip());
   const work: Work = resumes
-    ? { ...before }
+    ? { ...before, base: base.branch }
     : {
         name: worktree.name,
         base: base.branch,
@@ -80,6 +108,7 @@ export async function prepareWorkspace(job: Job, task: TaskSummary): Promise<Wor
 
   if (!(await worktree.isReady())) {
     await repository.inTurn(() => worktree.add(base.tip));
+    await updateSubmodules(worktree, base.tip);
     if (setup) await setUp(job, setup, worktree);
     await noteSetUp(worktree);
     const reset = await repository.inTurn(() => worktree.enter(work.start));
@@ -94,5 +123,7 @@ export async function prepareWorkspace(job: Job, task: TaskSummary): Promise<Wor
 
   const mergeFailed = resumes && earlier.find(({ commit }) => commit)?.merge?.state === "failed";
   const notes = mergeFailed ? await catchUp(job, worktree, work, base) : [];
+  await warn(job, [...baseProblems(base, before?.base), ...(await updateSubmodules(worktree, base.tip))]);
+  notes.push(...(await layoutNotes(worktree)));
   return { worktree, work, baseTip: base.tip, remote: base.remote, notes };
 }

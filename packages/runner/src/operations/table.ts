@@ -105,7 +105,7 @@ export const runnerOperations = (companion?: Companion) => ({
         several(z.union([z.number(), z.string()])),
         "A loopback port that agents and checks may connect to. These replace the earlier ones",
       ),
-      preview: text("The command that starts the work's development server on OPENMATES_PORT, for a reviewer"),
+      preview: text("The command that serves the work for its reviewer, in the sandbox, on the port in $PORT"),
       worktrees: text("The folder in which new worktrees are made (default: .worktrees in the repository)"),
       agent: agent("The agent for tasks that name none"),
       model: text("The model for runs that name none"),

@@ -13,6 +13,8 @@ export interface ExecOptions {
   signal?: AbortSignal;
   /** Zero for none. */
   timeoutMs?: number;
+  /** How much of its output is kept. */
+  mostBytes?: number;
   /** Takes all that it prints, in which case `bytes` stays empty. */
   onText?(text: string): void;
   onSpawn?(pid: number): void;
@@ -22,7 +24,7 @@ export interface Executed {
   ok: boolean;
   /** It is not installed. */
   missing: boolean;
-  /** Its standard output, up to 16 MiB. */
+  /** Its standard output, by default up to 16 MiB. */
   bytes: Buffer;
   complete: boolean;
   /** The end of both of its outputs, without colour codes. */
@@ -31,7 +33,7 @@ export interface Executed {
 
 /** Runs a program with no shell and no terminal, and leaves nothing of its process group behind. */
 export function exec(command: string, args: string[], options: ExecOptions): Promise<Executed> {
-  const { cwd, env, input, signal, timeoutMs = DEFAULT_TIMEOUT_MS, onText, onSpawn } = options;
+  const { cwd, env, input, signal, timeoutMs = DEFAULT_TIMEOUT_MS, mostBytes = MOST_BYTES, onText, onSpawn } = options;
   signal?.throwIfAborted();
   const child = spawn(command, args, { cwd, env, detached: true });
   const chunks: Buffer[] = [];
@@ -60,7 +62,7 @@ export function exec(command: string, args: string[], options: ExecOptions): Pro
   else {
     child.stdout.on("data", (chunk: Buffer) => {
       size += chunk.length;
-      if (size <= MOST_BYTES) chunks.push(chunk);
+      if (size <= mostBytes) chunks.push(chunk);
     });
   }
   child.stdin.on("error", () => {}).end(input);
@@ -70,7 +72,7 @@ export function exec(command: string, args: string[], options: ExecOptions): Pro
       clearTimeout(timer);
       signal?.removeEventListener("abort", end);
       if (signal?.aborted) reject(signal.reason);
-      else resolve({ ok, missing, bytes: Buffer.concat(chunks), complete: size <= MOST_BYTES, tail: tail.trim() });
+      else resolve({ ok, missing, bytes: Buffer.concat(chunks), complete: size <= mostBytes, tail: tail.trim() });
     };
     child.on("error", (error: NodeJS.ErrnoException) => {
       onOutput(error.message);

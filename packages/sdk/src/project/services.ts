@@ -27,6 +27,8 @@ export interface Folder {
   /** What a new link is made for: the git repository, the same from any of its worktrees, or else the folder. */
   root: string;
   inRepository: boolean;
+  /** The main work tree, where `root` is a git folder that is kept apart from it. */
+  checkout?: string;
   /** The paths whose links apply here, nearest first. */
   lookup: string[];
 }

@@ -1,6 +1,7 @@
 import type { Review } from "@openmates/automation/types";
 import { FilePlus, GitPullRequest } from "lucide-preact";
 import type { JSX } from "preact";
+import { canInclude, LEFT_OUT_REASONS } from "../../shared/left-out.ts";
 import { publicationText, publishOffer } from "../../shared/wording.ts";
 import { act } from "../data/query.ts";
 import { confirm } from "../ui/dialog.tsx";
@@ -8,7 +9,7 @@ import { unhidden } from "../ui/format.ts";
 import { Button, Section } from "../ui/parts.tsx";
 import { nameOf } from "../ui/vocabulary.ts";
 
-const REASONS = { setup: "The set-up command left it.", credential: "It looks like a credential." };
+const sentence = (clause: string): string => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
 
 type Publication = NonNullable<Review["publication"]>;
 
@@ -60,12 +61,12 @@ export function LeftOut({ review: { task, commit, left_out, request }, open }: P
   return left_out.length === 0 ? null : (
     <Section title="Left out" count={left_out.length}>
       {left_out.map(({ path, reason, changed }) => (
-        <div key={path} class="row wrap">
+        <div key={reason + path} class="row wrap">
           <span class="mono">{unhidden(path)}</span>
           <span class="muted grow">
-            {REASONS[reason]} {changed && "The run changed it."}
+            {sentence(LEFT_OUT_REASONS[reason])} {changed && "The run changed it."}
           </span>
-          {open && (
+          {open && canInclude({ reason }) && (
             <Button class="small" icon={FilePlus} disabled={request?.state === "pending"} onClick={() => include(path)}>
               Include
             </Button>

@@ -1,0 +1,101 @@
+import { mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { SANDBOX_PROGRAM, sandboxArguments, type Visibility, viewOf } from "@openmates/agents/sandbox";
+import type { Environment } from "@openmates/agents/system";
+import type { Repository } from "./repository.ts";
+import { asVariables, type GitSettings } from "./settings.ts";
+
+const FILTER = /^filter\.(.*)\.(clean|smudge|process)$/s;
+/** What a filter prints can end up in a commit, so it gets only the variables that locate things. */
+const LOCATING = /^(PATH|HOME|LANG|XDG_CONFIG_HOME|GIT_(DIR|COMMON_DIR|WORK_TREE|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)))$/;
+/** A file that Git LFS does not have stays a pointer. */
+const LFS_OFFLINE = asVariables({ "lfs.skipDownloadErrors": "true", "lfs.transfer.maxRetries": "1" });
+const LFS_FETCH_MS = 30 * 60_000;
+
+/** The variables that tell git where a work tree and its git folders are. */
+export type Location = Record<"GIT_DIR" | "GIT_COMMON_DIR" | "GIT_WORK_TREE", string>;
+
+const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
+
+/** Git quotes the whole command of a filter that failed, which would bury the filter's own part. */
+export const withoutSandbox = (message: string): string =>
+  message.replace(/''\/usr\/bin\/env' '-i' .*?'\/bin\/sh' '-c' /gs, "in the sandbox: ");
+
+/**
+ * The programs that attributes can make git start. An agent chooses the attributes, and a filter's command may be a
+ * script in the work tree, so each runs in the sandbox with no network.
+ */
+export class Filters {
+  readonly #location: Location;
+  readonly #env: Environment;
+  readonly #config: Map<string, string>;
+  readonly #view: Visibility | undefined;
+
+  private constructor(location: Location, env: Environment, config: Map<string, string>, view?: Visibility) {
+    this.#location = location;
+    this.#env = env;
+    this.#config = config;
+    this.#view = view;
+  }
+
+  static async of(repository: Repository, location: Location): Promise<Filters> {
+    const folder = location.GIT_WORK_TREE;
+    const rows = await repository.paths(["config", "--list", "-z"], { env: location });
+    const config = new Map(rows.map((row) => [row.split("\n", 1).join(), row.replace(/^.*\n?/, "")]));
+    const needs = { folder, repository: repository.root, needed: [location.GIT_COMMON_DIR] };
+    const view = [...config.keys()].some((key) => FILTER.test(key))
+      ? viewOf(repository.env, { ...needs, ...(await repository.readingRules()) })
+      : undefined;
+    return new Filters(location, repository.env, config, view);
+  }
+
+  /** Made anew for each command, since the sandbox names the sockets that are open now. */
+  settings(): GitSettings {
+    const settings: GitSettings = {};
+    const sandboxes = new Map<string, string>();
+    for (const [key, command] of this.#config) {
+      // A file that needs a merge driver counts as a conflict.
+      if (/^merge\..*\.driver$/s.test(key)) settings[key] = "false";
+      const [, name, kind] = FILTER.exec(key) ?? [];
+      if (name === undefined || !command || !this.#view) continue;
+      const sandbox = sandboxes.get(name) ?? this.#sandbox(name, this.#view);
+      sandboxes.set(name, sandbox);
+      // Git puts the file's name for `%f`, except in a long-running filter's command.
+      const script = command.replace(/%[%f]/g, (mark) => (mark === "%f" ? '"$1"' : "%"));
+      settings[key] =
+        kind === "process"
+          ? `${sandbox} ${quote(command)}`
+          : `${`${sandbox} ${quote(script)}`.replaceAll("%", "%%")} sh %f`;
+      // Otherwise a filter that fails in the sandbox is skipped, and what it would have encrypted is committed plain.
+      settings[`filter.${name}.required`] = "true";
+      for (const other of [`filter.${name}.clean`, `filter.${name}.smudge`]) settings[other] ??= "cat";
+    }
+    return settings;
+  }
+
+  /** The start of a command line, which a script for the shell completes. */
+  #sandbox(name: string, view: Visibility): string {
+    const { GIT_DIR, GIT_COMMON_DIR, GIT_WORK_TREE: folder } = this.#location;
+    const isLfs = name === "lfs";
+    const writable = isLfs ? [resolve(GIT_COMMON_DIR, this.#config.get("lfs.storage") ?? "lfs")] : [];
+    const scratch = join(GIT_DIR, "openmates-tmp");
+    for (const path of [scratch, ...writable]) mkdirSync(path, { recursive: true });
+    const plain = Object.entries({ ...this.#env, ...this.#location }).filter(([key]) => LOCATING.test(key));
+    const variables = { ...Object.fromEntries(plain), ...view.variables, ...(isLfs && LFS_OFFLINE) };
+    const policy = { folder, view, writable, frozen: [], sockets: [], network: false };
+    return [
+      ...["/usr/bin/env", "-i", ...Object.entries(variables).map(([key, value = ""]) => `${key}=${value}`)],
+      ...[SANDBOX_PROGRAM, ...sandboxArguments(["/bin/sh", "-c"], policy, scratch)],
+    ]
+      .map(quote)
+      .join(" ");
+  }
+}
+
+/** Downloads the LFS files of a remote's tip, which a confined filter cannot. No agent has a say in where from. */
+export async function fetchLfsFiles(repository: Repository, tip: string): Promise<void> {
+  if (!(await repository.ask(["grep", "-l", "filter=lfs", tip, "--", ":(top,glob)**/.gitattributes"]))) return;
+  const remote = await repository.remoteWith(tip);
+  if (remote && (await repository.ask(["config", "--get-regexp", "^filter\\.lfs\\."])))
+    await repository.git(["lfs", "fetch", remote, tip], { timeoutMs: LFS_FETCH_MS });
+}
