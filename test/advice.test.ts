@@ -100,4 +100,9 @@ test("advice about the computer names no project, and advice about skills does",
     /openmates assistant configure --url URL --model MODEL\n/,
   );
   expect((await inNotes("skills", "list")).stdout).toContain("openmates skills add FOLDER --project notes");
+  // These calls open no project, but the user has named one.
+  for (const command of ["list", "status"]) {
+    const { stdout, stderr } = await inNotes("bridges", command);
+    expect(stdout + stderr, command).toContain("openmates bridges add linear --project notes");
+  }
 });

@@ -131,6 +131,6 @@ export async function requireFolder(session: Session, project: string): Promise<
   fail(
     "NOT_CONFIGURED",
     "This project has no repository on this computer.",
-    suggest("Run this inside one, or name it", "runner.configure", { folder: null }),
+    suggest("To name one", "runner.configure", { folder: null }),
   );
 }

@@ -33,6 +33,8 @@ export class Cli {
   json = false;
   /** The project that the last call used. */
   projectName: string | undefined;
+  /** The same, or else the one that was typed for a call that opened none. */
+  #adviceProject: string | undefined;
   #session: Promise<Session> | undefined;
   /** With `--json` they wait a moment, so that a failure leaves one JSON value on stderr. */
   #notices: Notice[] = [];
@@ -59,9 +61,11 @@ export class Cli {
     values: Values,
     options: CallOptions = {},
   ): Promise<OutputOf<Name>> {
+    this.#adviceProject = (values.project as string | undefined) ?? this.#adviceProject;
     const output = await callOperation(await this.session(), operationNamed(name), values, {
       onProject: (project) => {
         this.projectName = project.name;
+        this.#adviceProject = project.name;
         if (values.project === undefined) this.adviser.usualProject = project;
       },
       ...options,
@@ -84,12 +88,12 @@ export class Cli {
 
   /** A command to type, safe to print. Unless `input` says otherwise, it is about the project of the last call. */
   command(operation: string, input?: NextStep["input"]): string {
-    return line(this.adviser.command(operation, { project: this.projectName, ...input }));
+    return line(this.adviser.command(operation, { project: this.#adviceProject, ...input }));
   }
 
   /** A result's next step as a sentence, safe to print. */
   step(next: NextStep): string {
-    const input = next.operation ? { project: this.projectName, ...next.input } : next.input;
+    const input = next.operation ? { project: this.#adviceProject, ...next.input } : next.input;
     return line(this.adviser.step({ ...next, input }));
   }
 

@@ -47,9 +47,9 @@ export async function callOperation(
     return await operation.run(parsed, context);
   } catch (error) {
     // The next step is about this call's project, whichever one a front end would use by itself.
-    const used = await project?.catch(() => undefined);
+    const used = (await project?.catch(() => undefined))?.name ?? parsed.project;
     for (let next = error instanceof OpenMatesError ? error.next : undefined; used && next; next = next.or)
-      if (next.operation) next.input = { project: used.name, ...next.input };
+      if (next.operation) next.input = { project: used, ...next.input };
     throw error;
   }
 }

@@ -49,8 +49,8 @@ const VALUE_NAMES: Record<string, string> = {
   "max-minutes": "n",
 };
 
-/** These commands are about the computer or the account. With a project, `relay use` would move only that one. */
-const WITHOUT_PROJECT = /^(assistant|backup|devices|login|logout|projects\.join|recovery|relay)\b/;
+/** These commands are about the computer or the account. */
+const WITHOUT_PROJECT = /^(assistant|backup|devices|login|logout|projects\.join|recovery|relay\.serve)\b/;
 
 const kebabCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
@@ -102,7 +102,6 @@ export function typedInput({ project, ...input }: NextStep["input"] = {}, syntax
 
 /** The command that calls an operation. The CLI and the board both word their advice with this. */
 export function commandLine(operation: string, input: NextStep["input"], syntax: Syntax | undefined): string {
-  // A null asks the user to choose a project, which is meant even there.
-  const own = WITHOUT_PROJECT.test(operation) && input?.project ? { ...input, project: undefined } : input;
+  const own = WITHOUT_PROJECT.test(operation) ? { ...input, project: undefined } : input;
   return `openmates ${commandName(operation)} ${typedInput(own, syntax)}`.trimEnd();
 }

@@ -31,7 +31,9 @@ export function stepIn(project: string | undefined, next: NextStep | null | unde
 
 /** A command to type. It names its project, because a terminal's folder may be linked to another one. */
 export function commandFor(operation: string, input?: NextStep["input"]): string {
-  const name = projectOf(input)?.name ?? input?.project;
+  // With no project, `relay use` moves them all, as adding a device needs.
+  const isForAll = operation === "relay.use" && !input?.project;
+  const name = isForAll ? undefined : (projectOf(input)?.name ?? input?.project);
   return commandLine(operation, { ...input, project: name }, syntax.value[commandName(operation)]);
 }
 

@@ -79,11 +79,15 @@ function Rejected({ rejected }: SyncReport): JSX.Element | null {
 
 function Runners(): JSX.Element {
   const { data, error } = useQuery("runner.status", {}, { lazy: true, every: PRESENCE_POLL_MS });
-  const none = `No computer runs agents for this project. In its repository, run: ${commandFor("runner.start")}`;
   return (
     <Section title="Runners" count={data?.computers.length}>
       <Problem error={error} />
-      <ul class="rows" data-empty={none}>
+      {data?.computers.length === 0 && (
+        <p class="muted">
+          No computer runs agents for this project. In its repository, run: <Command name="runner.start" />
+        </p>
+      )}
+      <ul class="rows">
         {data?.computers.map(({ computer_id, name, owner, online, last_seen, agents, open_runs }) => (
           <Entry
             key={computer_id}

@@ -143,7 +143,7 @@ export function Members(): JSX.Element {
           ))}
         </ul>
       </Section>
-      {isLocal && <LocalOnly goal="invite someone" />}
+      {isLocal && <LocalOnly goal="invite someone" project={project.value?.name} />}
       <Invitations always={isOwner.value && !isLocal} />
     </>
   );
