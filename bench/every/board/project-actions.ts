@@ -110,6 +110,7 @@ export const NO_ACTION = {
   "devices.removed": ON_HOLD,
   "devices.vouch": ON_HOLD,
   "devices.distrust": ON_HOLD,
+  "tasks.queue": "offered only while the landing queue is paused",
   "tasks.publish": "waits for a push and a forge",
   "tasks.annotate": "offered only on a diff",
   "tasks.include": "offered only for a run that left a file out",

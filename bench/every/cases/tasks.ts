@@ -92,6 +92,7 @@ export const writingCases: Cases = {
   "tasks.submit": { job: "task", input: async (scene) => ({ id: await scene.claimedTask(), message: TEXT }) },
   "tasks.review": { job: "task", input: async (...call) => ({ id: await submittedTask(...call) }) },
   "tasks.approve": { job: "task", input: async (...call) => ({ id: await submittedTask(...call) }) },
+  "tasks.queue": { job: "fixed" },
   "tasks.reject": { job: "task", input: async (...call) => ({ id: await submittedTask(...call), message: TEXT }) },
   "tasks.delete": { job: "task", input: async (scene) => ({ id: scene.keep(await scene.newTask()), confirm: true }) },
   "tasks.reorder": {

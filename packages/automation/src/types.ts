@@ -3,6 +3,7 @@
 export type * from "./results/computers.ts";
 export type * from "./results/devices.ts";
 export type * from "./results/insight.ts";
+export type * from "./results/landing.ts";
 export type * from "./results/memory.ts";
 export type * from "./results/review.ts";
 export type * from "./results/runs.ts";

@@ -10,6 +10,7 @@ export const localRunner: LocalRunner = {
   isWorking: async (session) => (await liveLeases(session)).size > 0,
   attend: async (...call) => (await import("./service/runner.ts")).runInForeground(...call),
   tidyUnchanged: async (...call) => (await import("./merge/clean-up.ts")).tidyUnchanged(...call),
+  updateOutlook: async (...call) => (await import("./merge/outlook.ts")).updateOutlookNow(...call),
   writeReports: async (...call) => (await import("./reports/report.ts")).reportHere(...call),
   requireReportWriter: async (project, task) =>
     (await import("./reports/request.ts")).chooseWriter(

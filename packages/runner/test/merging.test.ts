@@ -14,23 +14,22 @@ async function submitted(computer, command: string, options = {}) {
 }
 
 describeAgent("codex", "merging", () => {
-  test("a conflict loses nothing, and a rejection brings it to the agent", async () => {
+  test("a conflict loses nothing, and goes back to the same thread", async () => {
     const computer = await runnerComputer();
     const { client, git, folder } = computer;
     computer.commit("shared.txt", "old\n");
-    const { commit } = await submitted(computer, "echo agent > shared.txt");
+    const { commit, thread_id } = await submitted(computer, "echo agent > shared.txt");
     computer.commit("shared.txt", "person\n");
     writeFile(join(folder, "unsaved.txt"), "mine");
     expect(await computer.startCli("tasks", "approve", "1").done).toMatchObject({
       status: 1,
       stderr: expect.stringContaining("shared.txt"),
     });
-    expect(await client.tasks.show("1")).toMatchObject({ status: "awaiting_approval", merge_status: "failed" });
+    expect(await client.tasks.show("1")).toMatchObject({ status: "in_progress", merge_status: "failed" });
     expect(git("rev-parse", "openmates/TASK-1").trim()).toBe(commit);
 
     computer.script({ command: "cat shared.txt; echo both > shared.txt" });
-    await client.tasks.reject("1", { message: "Keep both" });
-    await client.tasks.run("1");
+    expect((await client.tasks.run("1")).run).toMatchObject({ short_id: "TASK-1.2", thread_id });
     expect(computer.told()).toContain("<<<<<<<");
     await client.tasks.review("1");
     // What is added after the review is neither merged nor lost.

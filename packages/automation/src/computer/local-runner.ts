@@ -8,8 +8,8 @@ export interface SkillFile {
   executable: boolean;
 }
 
-/** What an operation can have this computer do for a run, in the foreground. */
-export type Duty = "run" | "report" | "merge";
+/** What an operation can have this computer do for a run, in the foreground. `merge` answers orders, and `land` works the queue. */
+export type Duty = "run" | "report" | "merge" | "land";
 
 /** A model's plan for a split. `read` names every text that the model was shown. */
 export interface SplitProposal {
@@ -29,6 +29,8 @@ export interface LocalRunner {
   attend(context: Context, task: string, duties: Duty[]): Promise<void>;
   /** Removes the worktree of an approved run that changed no file. */
   tidyUnchanged(project: Project, task: string): Promise<void>;
+  /** Finds out whether a run's work still merges cleanly, and what has changed since it was last approved. */
+  updateOutlook(project: Project, task: string): Promise<void>;
   /** Writes the reports on submitted work that no run did. */
   writeReports(project: Project, tasks: string[], signal?: AbortSignal): Promise<void>;
   /** Throws if no model here can write the task's report. */

@@ -38,6 +38,8 @@ const heartbeatSchema = lazy(() =>
   z.object({
     /** Whether a runner picks up work there. A run in the foreground beats too. */
     serving: z.boolean(),
+    /** Set while a command in the foreground lands approved work there. */
+    landing: z.optional(z.boolean()),
     holding: z.optional(z.string()),
     runs: z.record(z.string(), z.object({ step: z.nullable(z.string()), tokens: z.number(), seconds: z.number() })),
   }),
@@ -100,7 +102,7 @@ export async function defaultComputer(view: ProjectView, runner: LocalRunner | u
   return fail("USAGE", cause, { field: "on", ...retryWith("To name one", { on: null }) });
 }
 
-/** By device. A computer that has gone silent serves nothing and runs nothing. For display only. */
+/** By device. A computer that has gone silent serves nothing and runs nothing. For display, and for whose turn it is to land. */
 export async function readPresence(project: Project): Promise<Map<string, Presence>> {
   const presence = new Map<string, Presence>();
   const own = project.session.device.id;

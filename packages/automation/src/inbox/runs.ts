@@ -15,6 +15,7 @@ import { snoozedUntil } from "../runs/present.ts";
 import { lastShown, noteShown } from "../runs/shown.ts";
 import { isFailure, isOpen } from "../states.ts";
 import { mayDecide } from "../trust/roles.ts";
+import { landingNote, pausedEntries } from "./queue.ts";
 
 /** Approvals, questions and failures. A run's question stands in for its blocked task's, unless it is snoozed. */
 export async function runEntries(view: ProjectView, now: number, others: InboxEntry[]): Promise<InboxEntry[]> {
@@ -59,17 +60,20 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
     if (entry.kind === "review") standing.push(await withRefusals(view, entry));
     else if (entry.kind !== "question" || !covered.has(entry.task_id)) standing.push(entry);
   }
-  return [...standing, ...entries];
+  return [...(await pausedEntries(view)), ...standing, ...entries];
 }
 
-/** Tells the owner of a run's computer what other members have asked of it in vain. */
+/** Says how the work would land, and tells the owner of its computer what other members have asked of it in vain. */
 async function withRefusals(view: ProjectView, review: InboxEntry): Promise<InboxEntry> {
   const task = review.task_id ? await view.task(review.task_id) : undefined;
   const run = task && (await runUnderReview(view, task));
-  if (!task || run?.owner !== view.account) return review;
+  if (!task || !run) return review;
+  const note = landingNote(task, run);
+  if (run.owner !== view.account) return { ...review, detail: note ?? review.detail };
   const [held, request] = [await heldApproval(view, run, task), await presentRequest(view, run, task)];
   const asked = request?.type === "publish" ? "publish it" : `include ${request?.paths.join(", ")}`;
   const sentences = [
+    note,
     held && `${await memberName(view, held.account)} approved it, and the merge waits for you.`,
     request?.needs_trust && request.error && `${request.asked_by} asked to ${asked}, which was not done.`,
   ];

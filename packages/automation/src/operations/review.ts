@@ -10,6 +10,7 @@ import {
   taskId,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
+import type { ApprovedTask, LandingQueue } from "../results/landing.ts";
 import type { LineComment, Review } from "../results/review.ts";
 import { messageField } from "./fields.ts";
 
@@ -20,11 +21,12 @@ export const reviewOperations = {
   "tasks.review": operation({
     description: "Show submitted work: its verification report, its changes and the check's output",
     access: "person",
-    agentShell: ["id", "diff", "retry", "also"],
+    agentShell: ["id", "diff", "sinceApproval", "retry", "also"],
     args: ["id"],
     input: () => ({
       id: taskId(),
       diff: flag("Include the whole diff"),
+      sinceApproval: flag("Include the diff of what has changed since the last approval"),
       retry: flag("Make the report again"),
       also: optional(several(z.string()), "Another task whose report to make again"),
     }),
@@ -55,7 +57,15 @@ export const reviewOperations = {
       commit: optional(z.string(), "Refuse unless this is the commit to merge"),
       skipMerge: flag("Finish the task and leave its branch unmerged"),
     }),
-    run: async (input, context): Promise<OneOrMany<Task>> => (await verdicts()).approve(input, context),
+    run: async (input, context): Promise<OneOrMany<ApprovedTask>> => (await verdicts()).approve(input, context),
+  }),
+  "tasks.queue": operation({
+    description: "List approved work that has yet to land, and what each waits for",
+    access: "person",
+    agentShell: [],
+    input: () => ({ retry: flag("Check paused work again now, though its base has not changed") }),
+    run: async (input, context): Promise<LandingQueue> =>
+      (await import("../review/landing.ts")).listQueue(input, context),
   }),
   "tasks.reject": operation({
     description: "Send submitted work back to in_progress, and say why",

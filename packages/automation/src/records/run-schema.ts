@@ -143,6 +143,37 @@ export const runSchema = lazy(() =>
     heldApproval: tally(),
     /** `order` is the number of the entry whose approval this answers. */
     merge: orNull(z.object({ state: z.enum(["merged", "failed"]), order: field.count(), error: text() })),
+    /** What holds its landing up, as of the order in entry `order`. With `holds`, later approvals wait too. */
+    delay: orNull(
+      z.object({
+        order: field.count(),
+        reason: z.string(),
+        holds: z.boolean(),
+        /** The base's tip fails by itself. `commands` is the hash of the set-up command and the check. */
+        paused: orNull(
+          z.object({
+            tip: commitId(),
+            step: z.enum(["set-up command", "check"]),
+            output: z.string(),
+            commands: field.hash(),
+          }),
+        ),
+      }),
+    ),
+    /** Written before the base moves. `head` stands for `commit` there, and `passed` is the hash of what was checked. */
+    checked: orNull(z.object({ commit: commitId(), head: commitId(), passed: field.hash() })),
+    /** Why its work could not land, for the agent of the task's next run. */
+    feedback: orNull(z.object({ reason: z.string(), output: z.string() })),
+    /** The runner queued that next run by itself. */
+    sentBack: z._default(z.boolean(), false),
+    /** How `commit` stands to the base, and to the commit that was last approved. */
+    outlook: orNull(
+      z.object({
+        commit: commitId(),
+        conflicts: z.array(z.string()),
+        sinceApproval: orNull(z.object({ commit: commitId(), diff: diffSchema() })),
+      }),
+    ),
   }),
 );
 
@@ -155,10 +186,11 @@ export type StoredBlob = z.output<ReturnType<typeof storedBlob>>;
 
 export const orderSchema = lazy(() =>
   z.union([
-    z.object({ type: z.enum(["stop", "finish", "report", "lost"]) }),
+    z.object({ type: z.enum(["stop", "finish", "report", "lost", "recheck"]) }),
     z.object({ type: z.literal("snooze"), question: field.hash(), until: field.time() }),
     z.object({ type: z.enum(["approve", "deny"]), hashes: z.array(field.hash()) }),
-    z.object({ type: z.literal("merge"), commit: commitId() }),
+    // `index` orders the approvals that were given together.
+    z.object({ type: z.literal("merge"), commit: commitId(), index: z.optional(field.count()) }),
     z.object({ type: z.literal("publish"), commit: commitId() }),
     z.object({ type: z.literal("include"), commit: z.nullable(commitId()), paths: z.array(z.string()) }),
   ]),

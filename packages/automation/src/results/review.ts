@@ -1,4 +1,5 @@
 import type { Task } from "@openmates/sdk";
+import type { LandingReview } from "./landing.ts";
 import type { Run } from "./runs.ts";
 
 /** The result of the check command on a run's work. */
@@ -62,7 +63,7 @@ export interface LeftOutFile {
 }
 
 /** All that a person needs to decide on submitted work. */
-export interface Review {
+export interface Review extends LandingReview {
   /** The submitted task. */
   task: Task;
   /** The run that did the work. Null if it was done by hand. */

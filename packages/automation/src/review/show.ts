@@ -18,6 +18,7 @@ import { downloadText } from "../runs/blobs.ts";
 import { presentRun } from "../runs/present.ts";
 import { noteShown } from "../runs/shown.ts";
 import { heldApproval, pendingMerge } from "./approvals.ts";
+import { presentLanding, refreshOutlook } from "./landing.ts";
 import { lineComments } from "./line-comments.ts";
 import {
   presentRequest,
@@ -100,7 +101,7 @@ async function reportOnRunAgain(task: TaskSummary, run: StoredRun, context: Cont
 
 /** @param isRead - Whether the user is shown the work, so that an approval which names no commit covers it. */
 export async function review(
-  input: { id: string; diff?: boolean; retry?: boolean; also?: string[] },
+  input: { id: string; diff?: boolean; sinceApproval?: boolean; retry?: boolean; also?: string[] },
   context: Context,
   { isRead = true } = {},
 ): Promise<Review> {
@@ -111,8 +112,9 @@ export async function review(
       ...retryWith("To make them", { retry: true }),
     });
   if (input.retry) await reportAgain([input.id, ...(input.also ?? [])], context);
+  await refreshOutlook(project, input.id);
   const presence = await readPresence(project);
-  const { shown, seq, diff, subject, unbegun } = await project.read(async (view) => {
+  const { shown, run, seq, diff, subject, unbegun } = await project.read(async (view) => {
     const [task, submission] = await findSubmission(view, input.id);
     const { run } = submission;
     const report = await readReport(view, task.id, submission);
@@ -133,7 +135,7 @@ export async function review(
     };
     const unbegun = !run && !report && submission.account === view.account ? task : undefined;
     const [diff, subject] = run ? [run.diff, RUN.subject(run.id)] : [report?.diff, REPORT.subject(task.id)];
-    return { shown, seq: submission.seq, unbegun, diff, subject };
+    return { shown, run, seq: submission.seq, unbegun, diff, subject };
   });
   const runner = unbegun && (await localRunner(context.session));
   await runner?.requireReportWriter(project, unbegun as TaskSummary).catch(({ message }: Error) => {
@@ -142,5 +144,7 @@ export async function review(
   const text = diff && input.diff ? await downloadText(project, subject, diff.text) : null;
   if (isRead)
     await noteShown(context, project, shown.task.task_id, { review: { commit: shown.commit, submission: seq } });
-  return { ...shown, diff: diff ? { files: diff.files, text, complete: diff.complete } : null };
+  const asked = { isPending: shown.merge?.state === "pending", withText: input.sinceApproval };
+  const landing = await presentLanding(project, run, asked, presence);
+  return { ...shown, ...landing, diff: diff ? { files: diff.files, text, complete: diff.complete } : null };
 }

@@ -8,7 +8,6 @@ import {
   type OneOrMany,
   type ProjectView,
   roleOf,
-  sdkOperations,
   suggest,
   type Task,
   type TaskEdit,
@@ -16,8 +15,10 @@ import {
 } from "@openmates/sdk";
 import { localRunner } from "../computer/local-runner.ts";
 import { newestRun, newRunIntent, orderIntent, type StoredRun } from "../records/run.ts";
+import type { ApprovedTask } from "../results/landing.ts";
 import { likeRun } from "../runs/send.ts";
 import { heldApproval, openApprovals } from "./approvals.ts";
+import { attendLandings, presentApproved } from "./landing.ts";
 import { runUnderReview, submissionOf } from "./record.ts";
 import { requireSeen } from "./seen.ts";
 
@@ -41,12 +42,31 @@ export function requireCommit(run: StoredRun | undefined, name: string, commit: 
 
 type Approval = Omit<Verdict, "id"> & { commit?: string; skipMerge?: boolean };
 
+/** Says so if a run has left work that is not merged, and there is no commit whose approval would merge it. */
+export async function whyStranded(view: ProjectView, task: TaskSummary): Promise<string | undefined> {
+  if (task.status !== "awaiting_approval" || !task.card.merge || (await runUnderReview(view, task))?.commit)
+    return undefined;
+  return `${nameOf(view, task)} has work that is not merged, and no run has handed it in. Reject it and run it again to merge that.`;
+}
+
 /** Finishes a task or, if its work is a commit, orders the merge that will. */
-export async function approvalEdit(view: ProjectView, task: TaskSummary, input: Approval): Promise<TaskEdit> {
+export async function approvalEdit(
+  view: ProjectView,
+  task: TaskSummary,
+  input: Approval,
+  index?: number,
+): Promise<TaskEdit> {
   const { message, commit, skipMerge } = input;
   const name = nameOf(view, task);
   const run = await runUnderReview(view, task);
   requireCommit(run, name, commit);
+  const stranded = !skipMerge && (await whyStranded(view, task));
+  if (stranded)
+    fail(
+      "INVALID_STATE",
+      stranded,
+      suggest("To finish it without that work", "tasks.approve", { id: name, skipMerge: true }),
+    );
   if (!run?.commit || run.merge?.state === "merged" || skipMerge) {
     return { action: "approve", status: "done", message, set: { merge: null } };
   }
@@ -54,18 +74,21 @@ export async function approvalEdit(view: ProjectView, task: TaskSummary, input: 
   if ((await roleOf(view)) === "agent" || input.asAssignee)
     fail("FORBIDDEN", "An AI cannot approve work. A person must.");
   const approved = `Approved ${run.commit.slice(0, 12)} for merging.`;
-  const also: Intent[] = [orderIntent(run, { type: "merge", commit: run.commit })];
+  const also: Intent[] = [orderIntent(run, { type: "merge", commit: run.commit, index })];
   return { set: { merge: "pending" }, message: message ? `${approved}\n\n${message}` : approved, also };
 }
 
-export async function approve(input: Verdict & Approval, context: Context): Promise<OneOrMany<Task>> {
+export async function approve(input: Verdict & Approval, context: Context): Promise<OneOrMany<ApprovedTask>> {
   const { message, commit, skipMerge, ...change } = input;
   const held = new Set<string>();
+  /** By task, in the order in which they were named. */
+  const runs = new Map<string, string>();
   async function editFor(task: TaskSummary, view: ProjectView): Promise<TaskEdit> {
     const submission = task.status === "awaiting_approval" && (await submissionOf(view, task));
     if (submission && commit === undefined && !skipMerge) await requireSeen(view, task, submission);
-    const edit = await approvalEdit(view, task, input);
+    const edit = await approvalEdit(view, task, input, [...new Set([...runs.keys(), task.id])].indexOf(task.id));
     const run = submission && edit.also && submission.run;
+    if (run) runs.set(task.id, run.id);
     // An approval stands until a merge answers it, so a second one from this device adds nothing.
     if (!run || !(await openApprovals(view, run, task)).some(({ device }) => device === view.device)) return edit;
     if (await heldApproval(view, run, task)) {
@@ -77,17 +100,17 @@ export async function approve(input: Verdict & Approval, context: Context): Prom
   const approved = await changeTasks(context, change, editFor, { queue: false });
   for (const notice of held) context.session.notify("info", notice);
   const project = await context.project();
-  const tasks: Task[] = [];
-  for (const task of [approved].flat() as Task[]) {
-    const id = task.task_id;
+  const all = [approved].flat() as Task[];
+  const own: string[] = [];
+  for (const { task_id: id } of all) {
     const run = await project.readLocal((view) => newestRun(view, id));
-    const runner = run?.computer === project.session.device.id ? await localRunner(project.session) : undefined;
-    const mergesHere = runner && task.merge_status === "pending";
-    if (!run?.commit) await runner?.tidyUnchanged(project, id);
-    if (mergesHere) await runner.attend(context, id, ["merge"]);
-    tasks.push(mergesHere ? await sdkOperations["tasks.show"].run({ id }, context) : task);
+    if (run?.computer !== project.session.device.id) continue;
+    if (run.commit) own.push(id);
+    else await (await localRunner(project.session))?.tidyUnchanged(project, id);
   }
-  return typeof input.id === "string" ? (tasks[0] as Task) : tasks;
+  await attendLandings(context, own);
+  const tasks = runs.size > 0 ? await presentApproved(project, all, runs) : all;
+  return typeof input.id === "string" ? (tasks[0] as ApprovedTask) : tasks;
 }
 
 export async function reject(input: Verdict & { message: string }, context: Context): Promise<OneOrMany<Task>> {

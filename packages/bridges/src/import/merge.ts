@@ -58,6 +58,8 @@ export function merge(
   const taken = new Set(differing.filter((name) => here[name] === last.base[name]));
   // Someone is at work on a claimed task, and a change of status or assignee would take it from them.
   if (current.claim) for (const name of ["status", "assignee"]) taken.delete(name);
+  // Only a merge, or a person who chooses to skip it, finishes a task with work that is not merged.
+  if (current.card.merge && incoming.status === "done") taken.delete("status");
   const set: Record<string, unknown> = {};
   for (const name of taken) {
     if (!["status", "assignee", "description"].includes(name))

@@ -32,10 +32,10 @@ export async function pullStatus(
   // Automations move a ticket when its branch or pull request appears. That must not take the task from its worker.
   if (task.claim && UNDER_WAY.includes(wanted)) return undefined;
   const isSubmitted = task.status === "awaiting_approval" && (task.claim || movedHere || !state.movedThere);
-  if (wanted !== "done" || !isSubmitted) return wanted;
+  if (wanted !== "done" || !(isSubmitted || task.card.merge)) return wanted;
 
   // A ticket that did not yet show this submission cannot have been moved to accept it.
-  if (mayApprove && !movedHere && column?.id === statuses.done?.id) return "approve";
+  if (isSubmitted && mayApprove && !movedHere && column?.id === statuses.done?.id) return "approve";
   const reason = movedHere
     ? "New work was handed in after this card was last in review"
     : `Moving this card to ${column?.name} does not approve work`;

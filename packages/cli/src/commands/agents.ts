@@ -3,6 +3,7 @@ import type { Cli } from "../core/cli.ts";
 import { fromOperations, type OutputOf, type Values } from "../core/command.ts";
 import { KEY_FROM_FILE, readSecret } from "../input/secrets.ts";
 import { connectionText, doctorText, setupOutcome, setupPlan } from "../print/agents.ts";
+import { queueText } from "../print/landing.ts";
 import { changedTasks, idOf } from "../print/tasks.ts";
 import { table } from "../terminal/table.ts";
 import { block, details, line, paragraphs } from "../terminal/text.ts";
@@ -73,16 +74,22 @@ export const agentCommands = fromOperations({
     examples: ["tasks approve 12", "tasks approve 12 --commit 3f2a9c1e77b0"],
     async run(values, cli) {
       const approved = await cli.call("tasks.approve", values);
-      for (const task of ([approved].flat() as Task[]).filter(({ merge_status }) => merge_status === "failed")) {
-        const input = { id: task.task_id, project: values.project };
-        const { merge } = await cli.call("tasks.review", input, { refreshing: true });
-        cli.notify({ kind: "warning", message: `${idOf(task)} was not merged. ${merge?.error ?? ""}` });
-        process.exitCode = 1;
+      for (const task of [approved].flat()) {
+        if (!task.not_merged) continue;
+        const { failed, message, next } = task.not_merged;
+        const lead = `${idOf(task)} ${failed ? "was not merged" : "is not merged yet"}.`;
+        cli.notify({
+          kind: failed ? "warning" : "info",
+          message: `${lead} ${message}`,
+          next: next ? { ...next, input: { project: values.project, ...next.input } } : undefined,
+        });
+        if (failed) process.exitCode = 1;
       }
       return approved;
     },
     print: changedTasks,
   },
+  "tasks.queue": { examples: ["tasks queue", "tasks queue --retry"], print: queueText },
   "tasks.reject": {
     placeholders: { message: "--message WHY" },
     examples: ['tasks reject 12 --message "It needs a test."'],

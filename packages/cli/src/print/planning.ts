@@ -62,6 +62,7 @@ export async function inboxText({ items, errors }: OutputOf<"inbox">, cli: Cli):
     items.length > 0 ? await table(cli.out, items, columns) : "Nothing waits for you.",
     items.some(({ kind }) => kind === "removed_device") &&
       `To see what a removed device wrote, and vouch for it: ${cli.command("devices.removed")}`,
+    items.some(({ kind }) => kind === "queue_paused") && `To see what the check printed: ${cli.command("tasks.queue")}`,
     errors.map((error) => cli.out.paint("yellow", `${line(error.project)} could not be read. ${cli.explain(error)}`)),
   );
 }

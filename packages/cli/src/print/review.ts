@@ -4,6 +4,7 @@ import { publicationText, publishOffer, requestText } from "@openmates/web/share
 import type { Cli } from "../core/cli.ts";
 import { block, line } from "../terminal/exact.ts";
 import { details, lines, paragraphs, plural } from "../terminal/text.ts";
+import { landingText, sinceApprovalText } from "./landing.ts";
 import { lineCommentsText } from "./line-comments.ts";
 import { HASH_DIGITS } from "./runs.ts";
 import { idOf, taskLine } from "./tasks.ts";
@@ -82,6 +83,7 @@ export function reviewText(review: Review, cli: Cli): string {
   const undecided = task.status === "awaiting_approval" && merge?.state !== "pending";
   return paragraphs(
     `${taskLine(task, cli)}\n${facts}`.trimEnd(),
+    landingText(review, cli),
     reportText(review, cli),
     diff && [out.paint("bold", `What git says: ${plural(diff.files.length, "file")} changed`), ...files].join("\n"),
     leftOutText(review, cli),
@@ -91,6 +93,7 @@ export function reviewText(review: Review, cli: Cli): string {
     diff?.text && block(diff.text.trimEnd()),
     diff && !diff.complete && out.paint("yellow", "The change is too large to show whole. Read the rest with git."),
     lineCommentsText(review, cli),
+    sinceApprovalText(review, cli),
     commitText(review, cli),
     undecided &&
       `To accept it: ${cli.command("tasks.approve", { id, commit: commit?.slice(0, HASH_DIGITS) })}\n` +

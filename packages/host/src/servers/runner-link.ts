@@ -1,7 +1,7 @@
 import { readPresence } from "@openmates/automation/computer/presence";
 import { readSettings, updateSettings } from "@openmates/automation/computer/settings";
 import { RunIndex } from "@openmates/automation/records/run-index";
-import { approvalEdit } from "@openmates/automation/review/verdicts";
+import { approvalEdit, whyStranded } from "@openmates/automation/review/verdicts";
 import { isActive, type RunState } from "@openmates/automation/states";
 import { bridgeOrigin } from "@openmates/automation/trust/authors";
 import type { RunnerHooks, Step } from "@openmates/bridges";
@@ -33,7 +33,12 @@ export const runnerLink: RunnerHooks = {
   },
 
   async approval(view, task, note, commentId) {
-    const edit = { ...(await approvalEdit(view, task, {})), note };
+    // One task that cannot be finished must not stop the whole sync.
+    const message = await whyStranded(view, task);
+    const edit = {
+      ...(message ? { message, set: { merge: "failed" as const } } : await approvalEdit(view, task, {})),
+      note,
+    };
     return editIntents(view, task, edit, { caller: undefined, newId: () => commentId });
   },
 

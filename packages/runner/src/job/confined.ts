@@ -28,7 +28,7 @@ function environmentFor(env: Environment, network: boolean): Environment {
  * @param network - Also gives it the variables, such as a proxy's, that do not look secret.
  */
 export async function runConfined(
-  job: Job,
+  job: Pick<Job, "runtime" | "signal" | "print" | "next">,
   worktree: Worktree,
   command: string,
   { network = false } = {},

@@ -1,12 +1,16 @@
+import { quoted } from "@openmates/agents/tools";
+import type { StoredRun } from "@openmates/automation/records/run";
 import { fail, hashFields } from "@openmates/sdk";
 import type { Base } from "../git/base.ts";
 import { addedMarkers, type MarkedFile } from "../git/conflict-markers.ts";
 import type { Saved, Worktree } from "../git/worktree.ts";
+import { stackedStart } from "../runs/stack.ts";
 import { asking, type Transition, type Work } from "../runs/transitions.ts";
 import type { Job } from "./job.ts";
 import type { Workspace } from "./workspace.ts";
 
 const MOST_FILES_NAMED = 50;
+const FEEDBACK_CHARACTERS = 12_000;
 const MEANT = "If they are meant, as in a test's fixture, leave them and say so: a person will be asked.";
 const DECLINED = "The user declined to keep them.";
 
@@ -14,25 +18,43 @@ async function unwantedMarkers({ repository }: Worktree, work: Work, { start, co
   return (await addedMarkers(repository, start, commit)).filter(({ blob }) => !work.fixtures.includes(blob));
 }
 
-/** Moves work whose merge failed onto the newest base, and returns what the agent is told of that. */
-export async function catchUp({ run }: Job, worktree: Worktree, work: Work, { branch, tip }: Base): Promise<string[]> {
+function feedbackNotes({ feedback }: StoredRun): string[] {
+  if (!feedback) return [];
+  const output =
+    feedback.output && `\nThis is what was reported:\n${quoted(feedback.output.slice(-FEEDBACK_CHARACTERS))}`;
+  return [`Your work could not be merged. Mend it, and hand it in again.\n${quoted(feedback.reason)}${output}`];
+}
+
+/**
+ * Moves work that was sent back onto the newest base, and returns what the agent is told of that.
+ * @param handedIn - The run that last handed the work in.
+ * @param stackedOn - The commits of the dependencies that still await review.
+ */
+export async function catchUp(
+  { run }: Job,
+  worktree: Worktree,
+  work: Work,
+  { branch, tip }: Base,
+  { handedIn, stackedOn }: { handedIn: StoredRun; stackedOn: Work["stackedOn"] },
+): Promise<string[]> {
   const { repository } = worktree;
   const saved = await worktree.save(work, tip);
   const isBehind = !(await repository.contains(saved.commit, tip));
+  const notes = feedbackNotes(handedIn);
   // Nothing of this computer's is pushed to a cloud agent, which can run git itself.
   if (run.agent === "cursor_cloud")
-    return isBehind
-      ? [`Your work could not be merged. Merge the newest ${branch} into your branch, and resolve the conflicts.`]
-      : [];
+    return isBehind ? [...notes, `Merge the newest ${branch} into your branch, and resolve any conflicts.`] : notes;
   const marked = await unwantedMarkers(worktree, work, saved);
-  const notes: string[] = [];
+  const isRestacked = JSON.stringify(stackedOn) !== JSON.stringify(work.stackedOn);
   // Other agents cannot merge inside their sandboxes, so it is done for them, but not on top of unresolved markers.
-  // A merge is tried only once the dependencies are closed, so stacked work belongs on the base by now.
-  if ((isBehind || work.stackedOn.length > 0) && !run.work && marked.length === 0) {
-    await repository.inTurn(() => worktree.bringIn(saved, tip));
-    if (work.stackedOn.length > 0)
-      notes.push(`Your work was moved onto ${branch}. Files of a dependency that was not merged are gone.`);
-    [work.start, work.stackedOn] = [tip, []];
+  const moves = (isBehind || isRestacked) && !run.work && marked.length === 0;
+  // A dependency that conflicts with the base is for its own agent to mend.
+  const start = moves && (await stackedStart(repository, tip, stackedOn).catch(() => undefined));
+  if (start) {
+    await repository.inTurn(() => worktree.bringIn(saved, start));
+    const gone = isRestacked && work.stackedOn.length > 0 ? " Files of a dependency that was not merged are gone." : "";
+    notes.push(`Your work was moved onto the newest ${branch}.${gone}`);
+    [work.start, work.stackedOn] = [start, stackedOn];
   }
   const conflicts = [...new Set([...(await worktree.conflicts()), ...marked.map(({ path }) => path)])];
   if (conflicts.length > 0)

@@ -15,7 +15,7 @@ function existing(text: string): string[] {
 }
 
 /** Returns a sentence on any hidden files that a failure names, and gives the run the step that opens them. */
-export function explainHiddenPaths(job: Job, failure: string, view: Visibility): string {
+export function explainHiddenPaths(job: Pick<Job, "runtime" | "next">, failure: string, view: Visibility): string {
   const { computer, settings } = job.runtime;
   const named = [...failure.slice(-SEARCHED_CHARACTERS).matchAll(PATH)].map(([, path = ""]) =>
     path.replace(/^(~|\$HOME)/, () => homeOf(computer.env)),

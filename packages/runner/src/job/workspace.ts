@@ -4,11 +4,9 @@ import { repositoryOf } from "../config/config.ts";
 import { type Base, followBase } from "../git/base.ts";
 import { isSparse } from "../git/changes.ts";
 import { hasSetUpList, noteSetUp } from "../git/left-out.ts";
-import { combine } from "../git/merge-tree.ts";
-import type { Repository } from "../git/repository.ts";
 import { submodulePaths, updateSubmodules } from "../git/submodules.ts";
 import { Worktree } from "../git/worktree.ts";
-import { stackFor } from "../runs/stack.ts";
+import { stackedStart, stackFor } from "../runs/stack.ts";
 import type { Work } from "../runs/transitions.ts";
 import { catchUp } from "./conflicts.ts";
 import type { Job } from "./job.ts";
@@ -34,18 +32,6 @@ async function history(view: ProjectView, job: Job, task: TaskSummary) {
     if (run.computer === job.run.computer && run.folder === job.run.folder && run.work) earlier.push(run);
   }
   return { earlier, stackedOn: (await stackFor(view, task)) ?? [] };
-}
-
-async function stackedStart(repository: Repository, tip: string, stackedOn: Work["stackedOn"]): Promise<string> {
-  let start = tip;
-  for (const { commit } of stackedOn)
-    start = await combine(
-      repository,
-      [start, commit],
-      "Merge a dependency's work",
-      "The work of its dependencies conflicts",
-    );
-  return start;
 }
 
 async function setUp(job: Job, command: string, { path, repository }: Worktree): Promise<void> {
@@ -121,8 +107,8 @@ export async function prepareWorkspace(job: Job, task: TaskSummary): Promise<Wor
 
   if (run.agent === "cursor_cloud") await repository.inTurn(() => worktree.setMark("remote", base.remote ?? ""));
 
-  const mergeFailed = resumes && earlier.find(({ commit }) => commit)?.merge?.state === "failed";
-  const notes = mergeFailed ? await catchUp(job, worktree, work, base) : [];
+  const handedIn = resumes ? earlier.find(({ commit }) => commit) : undefined;
+  const notes = handedIn ? await catchUp(job, worktree, work, base, { handedIn, stackedOn }) : [];
   await warn(job, [...baseProblems(base, before?.base), ...(await updateSubmodules(worktree, base.tip))]);
   notes.push(...(await layoutNotes(worktree)));
   return { worktree, work, baseTip: base.tip, remote: base.remote, notes };

@@ -8,19 +8,19 @@ import type { Runtime } from "../runs/runtime.ts";
 import { applyDecision, type Decision, type Transition, transitionIntents } from "../runs/transitions.ts";
 import { cleanUp } from "./clean-up.ts";
 import { type HandIn, readHandIn } from "./hand-in.ts";
-import { mergeIntoBase } from "./methods.ts";
-import { wasMergedOnForge } from "./on-forge.ts";
+import { watchPullRequest } from "./on-forge.ts";
 import { causeOf } from "./publish.ts";
 import { remoteAfter } from "./reviewed.ts";
+import { FORGE_REASON, sendBack } from "./send-back.ts";
 
-interface Merging extends HandIn {
+export interface Merging extends HandIn {
   task: TaskSummary;
   name: string;
   /** The entry of the approval, or zero. */
   order: number;
 }
 
-async function readMerging(
+export async function readMerging(
   view: ProjectView,
   { settings }: RunnerConfig,
   taskId: string,
@@ -34,7 +34,12 @@ async function readMerging(
 }
 
 /** Tells the run and its task how the merge went, and closes the task if it worked. */
-async function recordMerge(runtime: Runtime, merging: Merging, message: string, failure?: unknown): Promise<void> {
+export async function recordMerge(
+  runtime: Runtime,
+  merging: Merging,
+  message: string,
+  failure?: unknown,
+): Promise<void> {
   const {
     order,
     name,
@@ -47,7 +52,12 @@ async function recordMerge(runtime: Runtime, merging: Merging, message: string, 
     const closes = !error && task.status === "awaiting_approval" && (await mayDecide(view, view.account));
     const more = error || closes ? "" : " Approve the task once more to close it.";
     const noted: Transition = {
-      run: { ...remoteAfter(failure), merge: { state: error ? "failed" : "merged", order, error } },
+      run: {
+        ...remoteAfter(failure),
+        delay: null,
+        feedback: null,
+        merge: { state: error ? "failed" : "merged", order, error },
+      },
       task: { message: message + more, set: closes ? undefined : { merge: error ? "failed" : null } },
     };
     // A person approved the merge, so closing the task is not the agent's act.
@@ -60,39 +70,31 @@ async function recordMerge(runtime: Runtime, merging: Merging, message: string, 
   runtime.announce({ event: error ? "failed" : "merged", task: name, title: card.title, message });
 }
 
-/** Merges exactly the commit that was approved. Every step can be repeated after a crash. */
-export async function mergeApproved(runtime: Runtime, taskId: string): Promise<void> {
-  const merging = await runtime.project.read((view) => readMerging(view, runtime, taskId));
-  if (!merging?.order) return;
-  const { run, commit, work, name } = merging;
-  let kept: string;
-  try {
-    if (!(await mergeIntoBase(runtime, merging, name))) return;
-    kept = await cleanUp(repositoryOf(runtime, run), merging, runtime.settings.deleteBranch);
-  } catch (error) {
-    const advice = `Nothing is lost. Approve ${name} again to retry, or reject it to have the agent bring it up to date.`;
-    return recordMerge(runtime, merging, `The merge failed. ${causeOf(error)}\n\n${advice}`, error);
-  }
-  await recordMerge(runtime, merging, `Merged ${commit.slice(0, 12)} into ${work.base}.${kept}`);
-}
-
-/** Finishes a task whose pull request someone merged on the forge. */
+/** Finishes a task whose pull request someone merged on the forge, or sends it back with what was found there. */
 export async function followPullRequest(runtime: Runtime, taskId: string): Promise<void> {
   const merging = await runtime.project.readLocal((view) => readMerging(view, runtime, taskId));
-  const outcome = merging && (await wasMergedOnForge(runtime, merging));
+  const outcome = merging && (await watchPullRequest(runtime, merging));
+  if (merging && outcome?.state === "send_back")
+    return sendBack(runtime, merging.run.id, { reason: FORGE_REASON, output: outcome.message }, merging.commit);
   if (!merging || outcome?.state !== "merged") return;
   const deletesBranch = runtime.settings.deleteBranch && outcome.holdsAll;
   const kept = await cleanUp(repositoryOf(runtime, merging.run), merging, deletesBranch);
   await recordMerge(runtime, merging, `Its pull request was merged.${kept}`);
 }
 
-/** Records that an approval waits for this computer's owner, so that no device goes on saying "merge pending". */
+/**
+ * Records that an approval waits for this computer's owner, so that no device goes on saying "merge pending", or that
+ * it no longer does, so that it joins the queue.
+ */
 export async function holdApproval(runtime: Runtime, taskId: string): Promise<void> {
   await applyDecision<Decision>(runtime, async (view) => {
     const task = await view.task(taskId);
     const run = task && (await submissionOf(view, task))?.run;
-    const order = run && (await pendingMerge(view, run, task));
-    if (!order || (await obeyedMerge(view, run, task, runtime.settings.trust))) return undefined;
+    if (!run) return undefined;
+    if (await obeyedMerge(view, run, task, runtime.settings.trust))
+      return { run, transition: { run: { heldApproval: 0 }, task: { set: { merge: "pending" } } } };
+    const order = await pendingMerge(view, run, task);
+    if (!order) return undefined;
     const notice: Transition["notice"] = [
       "approval",
       `${await memberName(view, order.account)} approved it, and the merge waits for you.`,

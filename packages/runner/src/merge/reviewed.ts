@@ -5,7 +5,7 @@ import { type Base, findBase } from "../git/base.ts";
 import { addedMarkers } from "../git/conflict-markers.ts";
 import { diffOf } from "../git/diff.ts";
 import { looksLikeCredential } from "../git/file-kinds.ts";
-import { mergeTree, replay, requireClean } from "../git/merge-tree.ts";
+import { mergeTree, replay } from "../git/merge-tree.ts";
 import { messageOf, type Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import type { HandIn } from "./hand-in.ts";
@@ -21,10 +21,20 @@ class RemoteChanged extends Error {
   }
 }
 
+/** The work and the base change the same things. */
+export class Conflict extends Error {}
+
+export class BaseUnreachable extends Error {}
+
+function cleanTree({ tree, conflicts }: { tree: string; conflicts: string[] }, branch: string): string {
+  if (conflicts.length > 0) throw new Conflict(`It conflicts with ${branch} in: ${conflicts.join(", ")}.`);
+  return tree;
+}
+
 /** Fetches the base. Refuses if its remote is not the one that the review shows. Release 0.1.0 stored none. */
 export async function reviewedBase(repository: Repository, { run, work }: HandIn): Promise<Base> {
   const base = await findBase(repository, work.base);
-  if (base.stale !== undefined) fail("INVALID_STATE", `${work.base} could not be fetched: ${base.stale}`);
+  if (base.stale !== undefined) throw new BaseUnreachable(`${work.base} could not be fetched: ${base.stale}`);
   if (run.text && base.remote !== run.remote) throw new RemoteChanged(base);
   return base;
 }
@@ -78,7 +88,7 @@ export async function reviewedCommit(
 
   const message = messageOf(textOf(run, work));
   if (await repository.contains(tip, work.start)) return repository.commit(`${commit}^{tree}`, [work.start], message);
-  const tree = requireClean(await replay(repository, work.start, commit, tip), `It conflicts with ${branch}`);
+  const tree = cleanTree(await replay(repository, work.start, commit, tip), branch);
   return repository.commit(tree, [tip], message);
 }
 
@@ -86,6 +96,6 @@ export async function reviewedCommit(
 export async function commitToMerge(repository: Repository, handIn: HandIn, base: Base): Promise<string | undefined> {
   if (await repository.contains(base.tip, handIn.commit)) return undefined;
   const head = await reviewedCommit(repository, handIn, base);
-  const tree = requireClean(await mergeTree(repository, base.tip, head), `It conflicts with ${base.branch}`);
+  const tree = cleanTree(await mergeTree(repository, base.tip, head), base.branch);
   return tree === (await repository.treeOf(base.tip)) ? undefined : head;
 }

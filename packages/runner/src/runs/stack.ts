@@ -1,5 +1,7 @@
 import { submissionOf } from "@openmates/automation/review/record";
 import { isClosed, type ProjectView, type TaskSummary } from "@openmates/sdk";
+import { combine } from "../git/merge-tree.ts";
+import type { Repository } from "../git/repository.ts";
 import type { Work } from "./transitions.ts";
 
 /**
@@ -15,4 +17,17 @@ export async function stackFor(view: ProjectView, { derived }: TaskSummary): Pro
     if (run.commit) stack.push({ task: dependency.id, commit: run.commit });
   }
   return stack;
+}
+
+/** The base's tip with those commits merged in. */
+export async function stackedStart(repository: Repository, tip: string, stackedOn: Work["stackedOn"]): Promise<string> {
+  let start = tip;
+  for (const { commit } of stackedOn)
+    start = await combine(
+      repository,
+      [start, commit],
+      "Merge a dependency's work",
+      "The work of its dependencies conflicts",
+    );
+  return start;
 }

@@ -96,7 +96,8 @@ export async function transitionIntents(
   const edit = next ? { ...release, ...next, set: { ...release?.set, ...next.set } } : own;
   const caller = callerFor({ ...run, ...patch });
   const edits = task && edit ? await editIntents(view, task, edit, { caller, newId }) : [];
-  return [...edits, runIntent(run, patch, patch.diff ? [patch.diff.text] : [])];
+  const blobs = [patch.diff, patch.outlook?.sinceApproval?.diff].flatMap((diff) => diff?.text ?? []);
+  return [...edits, runIntent(run, patch, blobs)];
 }
 
 /** A run, and how it should change, if at all. */

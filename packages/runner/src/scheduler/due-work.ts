@@ -3,7 +3,7 @@ import type { RunIndex } from "@openmates/automation/records/run-index";
 import { obeyedMerge, pendingMerge } from "@openmates/automation/review/approvals";
 import { pendingOrder, readReport, submissionOf } from "@openmates/automation/review/record";
 import { isActive } from "@openmates/automation/states";
-import { isClosed, type ProjectView, type TaskSummary } from "@openmates/sdk";
+import type { ProjectView, TaskSummary } from "@openmates/sdk";
 import type { Runtime } from "../runs/runtime.ts";
 
 /** A run whose computer has said nothing for this long after its own deadline is lost. */
@@ -12,9 +12,9 @@ const LOST_AFTER_SECONDS = 15 * 60;
 export interface UnderReview {
   task: TaskSummary;
   run: StoredRun;
-  /** Approved, and with no dependency left to merge first. */
-  mergeDue: boolean;
-  /** Approved by someone who may not merge here, and the owner has not been told. */
+  /** By someone who may merge here. */
+  isApproved: boolean;
+  /** An approval must be held for the owner, or one that was held now counts. */
   holdDue: boolean;
   /** An order to publish or include has no answer yet. */
   orderDue: boolean;
@@ -40,14 +40,13 @@ async function underReview(
   const submission = await submissionOf(view, task);
   const run = submission?.run;
   if (!submission || run?.computer !== view.device) return undefined;
-  const below = await view.tasks(run.work?.stackedOn.map((dependency) => dependency.task) ?? []);
-  const approved = !!(await obeyedMerge(view, run, task, settings.trust));
-  const holdDue = !approved && !!(await pendingMerge(view, run, task));
-  const mergeDue = approved && below.every(({ status }) => isClosed(status));
+  const isApproved = !!(await obeyedMerge(view, run, task, settings.trust));
+  const isPending = !!(await pendingMerge(view, run, task));
+  const holdDue = isApproved ? !isPending || task.card.merge !== "pending" : isPending;
   const report = await readReport(view, task.id, submission);
   const askedAgain = run.orders.some(({ type, seq }) => type === "report" && seq > (report?.seq ?? 0));
   const orderDue = !!(await pendingOrder(view, run, task));
-  return { task, run, mergeDue, orderDue, holdDue, reportDue: !report || report.state === "making" || askedAgain };
+  return { task, run, isApproved, orderDue, holdDue, reportDue: !report || report.state === "making" || askedAgain };
 }
 
 export async function isLost(view: ProjectView, run: StoredRun, now: number): Promise<boolean> {

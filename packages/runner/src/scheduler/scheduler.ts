@@ -7,6 +7,7 @@ import { tidyUnchanged } from "../merge/clean-up.ts";
 import { withdrawLapsed } from "../merge/withdraw.ts";
 import { errorIn, type RunnerOptions, type Runtime } from "../runs/runtime.ts";
 import { liveLeases } from "../system/leases.ts";
+import { QueueDispatcher } from "./dispatch-queues.ts";
 import { dispatchMerge, dispatchReport } from "./dispatch-reviews.ts";
 import { dispatchRuns, markLost } from "./dispatch-runs.ts";
 import { findDueWork } from "./due-work.ts";
@@ -18,6 +19,7 @@ const AFTER_ERROR_MS = 15_000;
 export class Scheduler {
   readonly project: Project;
   readonly workers: Workers;
+  readonly #queues: QueueDispatcher;
   readonly #pool: Pool;
   readonly #options: RunnerOptions;
   /** The tasks that await review with nothing to merge. */
@@ -29,6 +31,7 @@ export class Scheduler {
     this.#pool = pool;
     this.#options = options;
     this.workers = new Workers(pool, (name, error) => this.#failed(name, error));
+    this.#queues = new QueueDispatcher(this.workers, () => this.runtime());
   }
 
   /** Reads the settings anew, so that a change takes effect without a restart. */
@@ -85,6 +88,8 @@ export class Scheduler {
       if (does("report")) await dispatchReport(pass, review);
     }
     if (does("merge")) await withdrawLapsed(runtime);
+    if (does("land")) await this.#queues.dispatchLandings(pass);
+    if (does("report")) await this.#queues.dispatchOutlooks(pass, due.reviews);
     if (does("run")) await dispatchRuns(pass, due);
     for (const run of due.lost) await markLost(project, run);
   }

@@ -47,11 +47,9 @@ export class Wakeups {
     return this.#pauses.has(name);
   }
 
-  /** Without `length`, each pause is twice as long as the last. */
-  backOff(
-    name: string,
-    length = Math.min(2 * (this.#pauses.get(name)?.length ?? FIRST_BACKOFF_MS / 2), IDLE_MS),
-  ): void {
+  /** Without `length`, each pause is twice as long as the last, up to `longest`. */
+  backOff(name: string, length?: number, longest = IDLE_MS): void {
+    length ??= Math.min(2 * (this.#pauses.get(name)?.length ?? FIRST_BACKOFF_MS / 2), longest);
     this.#pauses.set(name, { until: monotonicNow() + length, length });
   }
 }

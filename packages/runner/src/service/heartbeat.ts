@@ -39,7 +39,7 @@ export async function sendHeartbeats(scheduler: Scheduler, signal: AbortSignal):
     const runtime = await scheduler.runtime();
     await describeComputer(runtime).catch(unlessOffline);
     const holding = limitReached(runtime.limits, await currentUsage(project.session, runtime.limits))?.reason;
-    await send({ serving: !runtime.only, holding, runs });
+    await send({ serving: !runtime.only, landing: runtime.only?.duties.includes("land"), holding, runs });
     await pause(SHORTEST_BEAT_MS, signal);
     if (!signal.aborted) await workers.activity.sleep(HEARTBEAT_SECONDS * 1000);
   }

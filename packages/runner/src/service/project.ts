@@ -6,6 +6,7 @@ import { summaryOf } from "../runs/transitions.ts";
 import { Scheduler } from "../scheduler/scheduler.ts";
 import type { Pool } from "../scheduler/workers.ts";
 import { shell } from "../system/exec.ts";
+import { liveLeases } from "../system/leases.ts";
 import { sendHeartbeats } from "./heartbeat.ts";
 import { ScheduleService } from "./schedules.ts";
 
@@ -54,7 +55,10 @@ export async function runProject(project: Project, pool: Pool, options: RunnerOp
     }
   };
   const loops = [keepGoing(followLog)];
-  if (options.only?.duties.includes("run") ?? true) loops.push(keepGoing(() => sendHeartbeats(scheduler, signal)));
+  // A computer has one heartbeat, so a command that lands work sends it only if nothing else here does.
+  const landsAlone = options.only?.duties.includes("land") && (await liveLeases(project.session)).size === 0;
+  if (landsAlone || (options.only?.duties.includes("run") ?? true))
+    loops.push(keepGoing(() => sendHeartbeats(scheduler, signal)));
   if (!options.only) loops.push(keepGoing(() => schedules.serve(signal)));
   try {
     await scheduler.run();

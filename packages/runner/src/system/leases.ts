@@ -18,6 +18,8 @@ export interface Lease {
 }
 
 export const taskLease = (project: string, task: string): string => `task/${project}/${task}`;
+export const queueLease = (queue: string): string => `queue/${queue}`;
+export const outlookLease = (project: string): string => `outlook/${project}`;
 export const reportLease = (project: string, task: string): string => `report/${project}/${task}`;
 
 export function refuseSecondRunner(): never {

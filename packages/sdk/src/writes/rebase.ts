@@ -102,6 +102,11 @@ async function rebaseEdit(view: ProjectView, intent: EditIntent, seen: number): 
   const current = (await view.current(task, "card")).content ?? { title: "" };
   const { set, collided } = mergePatch(saw.card, intent.set ?? {}, current);
   const edit: EditIntent = { ...intent, set, status: await statusNow(view, intent, saw, row), assignee: undefined };
+  if (edit.status === "done" && current.merge && intent.set?.merge !== null)
+    fail(
+      "INVALID_STATE",
+      `${shortId(row.number)} has since been given work that is not merged, so it was not finished.`,
+    );
   if (edit.status && row.status !== saw.status) collided.push("status");
 
   const { assignee } = intent;

@@ -94,6 +94,7 @@ export const EXPOSED = [
   "tasks.list",
   "tasks.move",
   "tasks.publish",
+  "tasks.queue",
   "tasks.ready",
   "tasks.reject",
   "tasks.release",

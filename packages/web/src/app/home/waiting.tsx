@@ -28,6 +28,7 @@ const KINDS: Record<string, [name: string, icon: LucideIcon, tone: string]> = {
   question: ["Question", MessageCircleQuestion, "warn"],
   run_approval: ["Run approval", ShieldQuestion, "warn"],
   run_failed: ["Failed run", CircleAlert, "bad"],
+  queue_paused: ["Queue paused", CircleAlert, "bad"],
   removed_device: ["Removed device", LaptopMinimal, "warn"],
   rejected: ["Sent back", Undo2, "warn"],
   overdue: ["Overdue", CalendarX, "bad"],
@@ -40,7 +41,7 @@ function Item({ item, showProject }: { item: Waits; showProject: boolean }): JSX
   const { kind, short_id, task_id, project_id, run_id, device_ids } = item;
   const [name, icon, tone] = KINDS[kind] ?? [inWords(kind), CircleAlert, "warn"];
   const task = short_id ?? task_id;
-  const screen = task ? `${kind === "review" ? "review" : "task"}/${task}` : "overview";
+  const screen = task ? `${kind === "review" || kind === "queue_paused" ? "review" : "task"}/${task}` : "overview";
   const content = (
     <>
       <Kind icon={icon} tone={tone} />

@@ -1,6 +1,6 @@
 import { pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
-import { showDone } from "../data/toasts.ts";
+import { showDone, showError } from "../data/toasts.ts";
 import { askForm, confirm } from "../ui/dialog.tsx";
 import { TextArea } from "../ui/form.tsx";
 import { counted } from "../ui/format.ts";
@@ -13,9 +13,12 @@ export const shortCommit = (commit: string): string => commit.slice(0, 10);
 
 /** Merges `commit` and no other, so work that changed since it was looked at is refused. */
 export async function approveCommit(task: Item, commit: string | null): Promise<void> {
-  if (await act("tasks.approve", { id: task.task_id, commit: commit ?? undefined })) {
-    showDone(`Approved ${nameOf(task)}${commit ? " for merging" : ""}.`);
-  }
+  const [approved] = [(await act("tasks.approve", { id: task.task_id, commit: commit ?? undefined })) ?? []].flat();
+  const left = approved?.not_merged;
+  if (left?.failed)
+    showError({ message: `${nameOf(task)} was not merged. ${left.message}`, next: left.next ?? undefined });
+  else if (left) showDone(`Approved ${nameOf(task)} for merging. ${left.message}`);
+  else if (approved) showDone(`Approved ${commit ? "and merged " : ""}${nameOf(task)}.`);
 }
 
 /** Approves from outside the review screen. It asks first, since the user has not seen what would be merged. */
@@ -27,6 +30,7 @@ export async function approve(task: Item): Promise<void> {
     <>
       This merges commit <code>{shortCommit(commit)}</code> of <code>{run?.branch}</code>.{" "}
       {check && !check.passed && <strong>Its check failed. </strong>}
+      {review.conflicts.length > 0 && <strong>It no longer merges cleanly. </strong>}
       {left_out.length > 0 && <strong>Some files were left out. </strong>}
       <a href={pathTo(`review/${nameOf(task)}`)}>Look at the changes first.</a>
     </>

@@ -7,6 +7,7 @@ import { canWrite, pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { commentingOn, EarlierComments } from "../review/comments.tsx";
 import { Diff } from "../review/diff.tsx";
+import { LandingState, SinceApproval } from "../review/landing.tsx";
 import { LeftOut, PublicationSection } from "../review/publication.tsx";
 import { Report } from "../review/report.tsx";
 import { approveCommit, reject, shortCommit } from "../review/verdict.tsx";
@@ -20,7 +21,7 @@ import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
 function Summary({ review }: { review: Review }): JSX.Element {
   const { task, run, commit, merge, held_approval, publication } = review;
-  const { name, owner } = run?.computer ?? {};
+  const { owner } = run?.computer ?? {};
   return (
     <div class="stack">
       <h2 class="task-title">{task.title}</h2>
@@ -39,16 +40,13 @@ function Summary({ review }: { review: Review }): JSX.Element {
           </OutLink>
         )}
       </p>
-      {merge?.state === "pending" && (
-        <Note tone="note" icon={GitMerge} text={`Approved. It waits for ${name} to merge it.`} />
-      )}
+      <LandingState review={review} />
       {held_approval && (
         <Callout tone="warn" icon={GitMerge}>
           {held_approval.approved_by} approved it. The merge waits for {owner}, whose computer it is.
         </Callout>
       )}
       {merge?.state === "merged" && <Note tone="good" icon={GitMerge} text="Merged." />}
-      {merge?.state === "failed" && <Note tone="bad" text={`The merge failed. ${merge.error ?? ""}`} />}
     </div>
   );
 }
@@ -137,6 +135,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
           <Scroller label="Diff" class="stack loose">
             <LeftOut review={review} open={open && !changed} />
             <EarlierComments review={review} open={open && !changed} />
+            <SinceApproval key={commit} review={review} />
             <Evidence review={{ ...review, diff: diff ?? null }} open={open && !changed} />
           </Scroller>
         </div>

@@ -26,9 +26,12 @@ export function States({ task }: { task: ShownTask }): JSX.Element {
   return (
     <>
       {task.status === "awaiting_approval" && (
-        <Callout tone="note" icon={Eye} actions={review}>
+        <Callout tone={task.merge_status === "failed" ? "bad" : "note"} icon={Eye} actions={review}>
           {MERGES[task.merge_status ?? "unmerged"]}
         </Callout>
+      )}
+      {task.status === "in_progress" && task.merge_status === "failed" && (
+        <Note tone="warn" text="Its work could not be merged, so it went back to its agent." />
       )}
       {task.status === "blocked" && (
         <Callout tone="warn" icon={OctagonMinus} action={offer("Unblock", () => changeStatus([task], "todo"))}>
