@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { AGENTS, describeEachAgent, scratchAgents } from "./support/agents/index.ts";
 import { newUser, start, succeeded } from "./support/cli.ts";
+import { COMPLETE, isReport, REPORT, until } from "./support/runner.ts";
 
 const ONE_TURN = {
   codex: ["exec", "--json", "Record this work."],
@@ -35,6 +36,27 @@ describeEachAgent("through MCP after setup", (agent) => {
     ]);
     const { task } = await user.json(["tasks", "approve", "1"], inRepository);
     expect(task).toMatchObject({ status: "done", assignee_identity: agent, external_chat: { id: thread } });
+  });
+
+  test("a claim links its thread, and the submitted task gets a report from the same model", async () => {
+    const { env, folder, model } = await scratchAgents();
+    const user = newUser(env);
+    delete user.env.OPENMATES_NO_BACKGROUND;
+    const inRepository = { cwd: folder };
+    await user.text(["setup", agent, "--yes"], inRepository);
+    await user.text(["tasks", "create", "--title", "Implement bridge"], inRepository);
+    const steps = ["claim_task", "submit_task"].map((tool) => ({ server: "openmates", tool, input: { id: "1" } }));
+    model.fallback = (request) => (isReport(request) ? { text: JSON.stringify(REPORT) } : (steps.shift() ?? COMPLETE));
+
+    const printed = succeeded(await start(AGENTS[agent].command, ONE_TURN[agent], { env: user.env, cwd: folder }).done);
+
+    const [thread] = printed.match(/(?<="(thread|session)_id":")[^"]+/);
+    const { task, report } = await until(async () => {
+      const review = await user.json(["tasks", "review", "1"], inRepository);
+      return (review.report.content || review.report.error) && review;
+    });
+    expect(task.external_chat).toMatchObject({ provider: agent, id: thread });
+    expect(report).toMatchObject({ error: null, content: { summary: REPORT.summary } });
   });
 
   test("a server that was registered by hand knows the agent by its client's name", async () => {

@@ -4,4 +4,5 @@ export { SANDBOX_PROGRAM, type SandboxPolicy, sandboxArguments } from "./sandbox
 export { credentialPaths, isCredential } from "./sandbox/credentials.ts";
 export { NO_HOOKS } from "./sandbox/git.ts";
 export { holds, isInside, outermost, realPaths } from "./sandbox/paths.ts";
+export { type FreePort, freePort, openTunnel, type Ports, portVariables } from "./sandbox/ports.ts";
 export { homeFolders, isHidden, type SandboxNeeds, type Visibility, viewOf } from "./sandbox/view.ts";

@@ -70,7 +70,7 @@ export type { DeviceInfo, DeviceRemoval } from "./account/devices.ts";
 export { onlyCopies } from "./account/only-copy.ts";
 export { diskOf } from "./attachments/disk.ts";
 export type { AttachmentContent } from "./attachments/download.ts";
-export { type Attachment, taskFiles } from "./blobs/files.ts";
+export { type AttachedFile, type Attachment, filesOf, taskFiles } from "./blobs/files.ts";
 export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client/client.ts";
 export { type Inbox, type InboxEntry, type InboxItem, type InboxSource, readInbox } from "./inbox/read.ts";

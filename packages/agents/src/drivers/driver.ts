@@ -1,3 +1,4 @@
+import type { Ports } from "../sandbox/ports.ts";
 import type { SandboxNeeds } from "../sandbox/view.ts";
 import type { Environment } from "../system/environment.ts";
 
@@ -65,6 +66,8 @@ export interface RunOptions extends Omit<SandboxNeeds, "needed" | "programs"> {
   mcpSocket?: string;
   /** Absolute paths that it may read but not write, though its sandbox would otherwise let it. */
   frozenPaths?: string[];
+  /** For its commands. An agent that has the network reaches every port anyway. */
+  ports?: Ports;
   /** The agent may look at the folder but not change it. */
   readOnly?: boolean;
   /** Hears of each process group of an agent that has no lasting `pid`. Its result is called when the group has gone. */

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { SANDBOX_PROGRAM, sandboxArguments } from "../sandbox/bubblewrap.ts";
 import { holds, isInside, realPaths } from "../sandbox/paths.ts";
+import { portVariables } from "../sandbox/ports.ts";
 import { viewOf } from "../sandbox/view.ts";
 import type { Environment } from "../system/environment.ts";
 import type { PrivateFolder } from "../system/private-folder.ts";
@@ -25,7 +26,9 @@ interface Start {
 }
 
 /** Starts an agent in the sandbox that the check runs in, with the network left open for its model. */
-export function startSandboxed(program: Program, run: PreparedRun, { args, env, paths, scratch }: Start): Child {
+export function startSandboxed(program: Program, run: PreparedRun, start: Start): Child {
+  const { args, paths, scratch } = start;
+  const env = { ...portVariables(run.ports), ...start.env };
   const { folder, deniedPaths, frozenPaths = [], mcpSocket, readOnly } = run;
   if (!paths) return new Child(program, args, { cwd: folder, env });
   const command = [program.command, ...args];
@@ -38,7 +41,15 @@ export function startSandboxed(program: Program, run: PreparedRun, { args, env, 
     programs: [...command, run.mcpServer?.command ?? "", ...(run.mcpServer?.args ?? [])],
     deniedPaths: deniedPaths.filter((path) => !isInside(path, ...own) && !holds(path, sockets)),
   });
-  const policy = { folder, view, writable: readOnly ? own : [...own, folder], frozen, sockets, network: true };
+  const policy = {
+    folder,
+    view,
+    writable: readOnly ? own : [...own, folder],
+    frozen,
+    sockets,
+    network: true,
+    ports: run.ports,
+  };
   const sandboxed = sandboxArguments(command, policy, scratch.path);
   return new Child(program, sandboxed, { cwd: folder, env: { ...view.variables, ...env }, command: SANDBOX_PROGRAM });
 }

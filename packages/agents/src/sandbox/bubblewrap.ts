@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { isInside, outermost, realPaths } from "./paths.ts";
+import type { Ports } from "./ports.ts";
 import { type Visibility, visibleDenied } from "./view.ts";
 
 /** What a program may reach. It can write only what is named here. */
@@ -14,6 +15,8 @@ export interface SandboxPolicy {
   /** Those that it may connect to. */
   sockets: string[];
   network: boolean;
+  /** Open even with no network. On Linux that takes a `Tunnel`. */
+  ports?: Ports;
 }
 
 export const SANDBOX_PROGRAM = process.platform === "darwin" ? "/usr/bin/sandbox-exec" : "bwrap";
@@ -56,7 +59,9 @@ function bubblewrap({ folder, view, writable, frozen, sockets, network }: Sandbo
 }
 
 /** Of two rules that match, the later one holds. */
-export function seatbelt({ view, writable, frozen, sockets, network }: SandboxPolicy, scratch: string): string[] {
+export function seatbelt(policy: SandboxPolicy, scratch: string): string[] {
+  const { view, writable, frozen, sockets, network, ports } = policy;
+  const loopback = (end: string, open: number[]): string[] => open.map((port) => `(${end} ip "localhost:${port}")`);
   const each = (filter: string, paths: string[]): string[] =>
     paths.map((path) => `(${filter} ${JSON.stringify(path)})`);
   const rule = (action: string, filters: string[]): string =>
@@ -67,7 +72,8 @@ export function seatbelt({ view, writable, frozen, sockets, network }: SandboxPo
     ${rule("deny file-read*", each("subpath", view.hidden))}
     ${rule("allow file-read*", each("subpath", outermost([...view.shown, scratch])))}
     (allow file-read-metadata (vnode-type DIRECTORY) (vnode-type SYMLINK))
-    ${rule("allow network-outbound", network ? reachable : [])}
+    ${rule("allow network-outbound", network ? reachable : loopback("remote", ports ? [...ports.reach, ports.own] : []))}
+    ${rule("allow network-bind network-inbound", loopback("local", ports ? [ports.own] : []))}
     ${rule("allow file-write*", each("subpath", [...realPaths([...writable, scratch]), "/dev"]))}
     ${rule("deny file-write*", each("subpath", frozen))}
     ${rule("deny file-read* file-write*", each("subpath", view.denied))}`;

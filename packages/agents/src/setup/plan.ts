@@ -40,6 +40,21 @@ const FORWARDED = [
   "CODEX_HOME",
 ];
 
+/** The server has Codex write the report on a submitted task, and that Codex must reach its model as this one does. */
+const FOR_MODELS = ["HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "CODEX_CA_CERTIFICATE"];
+
+const Providers = z.record(
+  z.string(),
+  z.object({ env_key: z.optional(z.string()), env_http_headers: z.optional(z.record(z.string(), z.string())) }),
+);
+
+function providerVariables(config: FileText): string[] {
+  const providers = Object.values(Providers.safeParse(readToml(config, ["model_providers"])).data ?? {});
+  return providers.flatMap(({ env_key = [], env_http_headers = {} }) =>
+    [env_key, Object.values(env_http_headers)].flat(),
+  );
+}
+
 /** `OPENMATES_AGENT` tells the server who calls it, and tells us that the entry is ours to change. */
 const OwnEntry = z.looseObject({ env: z.catchall(z.object({ OPENMATES_AGENT: z.string() }), z.string()) });
 
@@ -61,7 +76,11 @@ const AGENT_FILES: Record<GrantedAi, AgentFiles> = {
     config: (env) => join(codexHome(env), "config.toml"),
     readEntry: (text) => readToml(text, CODEX_ENTRY),
     register: (text, server) =>
-      withTable(text, CODEX_ENTRY, { ...server, env_vars: FORWARDED, default_tools_approval_mode: "approve" }),
+      withTable(text, CODEX_ENTRY, {
+        ...server,
+        env_vars: [...new Set([...FORWARDED, ...FOR_MODELS, ...providerVariables(text)])],
+        default_tools_approval_mode: "approve",
+      }),
     unregister: (text) => withoutTable(text, CODEX_ENTRY),
   },
   claude_code: {

@@ -1,4 +1,5 @@
 import { type Operation, readyListing, type Shape, sdkOperations } from "@openmates/sdk";
+import { claimAndLink } from "./claim.ts";
 import { recordingOperations } from "./recording.ts";
 import { activity, commented, pagedWhole, plain, type Result, row, rows, whole } from "./results.ts";
 
@@ -88,7 +89,7 @@ export const TOOLS = {
     result: row,
   },
   uncheck_criteria: { operation: sdkOperations["tasks.criteria.uncheck"], ...anywhere("id", "number"), result: row },
-  claim_task: { operation: sdkOperations["tasks.claim"], fields: ["id", "labels", "parent"], result: whole },
+  claim_task: { operation: claimAndLink, fields: ["id", "labels", "parent"], result: whole },
   release_task: {
     operation: sdkOperations["tasks.release"],
     description: "Give back a claimed task that you will not finish",

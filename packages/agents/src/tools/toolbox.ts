@@ -42,6 +42,9 @@ export interface ToolOutcome {
   failed: boolean;
 }
 
+const DISCOVERING =
+  "Record work that you discovered, as a task of its own. Give parent only for a part that your task cannot be finished without";
+
 function offer(tool: Tool, scoped: boolean): OfferedTool | undefined {
   const names = scoped ? tool.scopedFields : tool.fields;
   if (!names || tool.operation.access === "person") return undefined;
@@ -61,6 +64,7 @@ export class Toolbox {
   constructor(options: ToolboxOptions) {
     this.#options = options;
     const all: Record<string, Tool> = { ...TOOLS, ...options.more };
+    if (options.unattended) all.create_task = { ...TOOLS.create_task, description: DISCOVERING };
     for (const name of options.only ?? Object.keys(all)) {
       const tool = offer(all[name] as Tool, options.scope !== undefined);
       if (tool) this.#tools.set(name, tool);
@@ -120,7 +124,9 @@ export class Toolbox {
     if (tool.operation === TOOLS.create_task.operation) await session.requireSettledProject(this.#options.project);
     const project = await this.project();
     if (scope !== undefined) {
-      const filled = { ["id" in tool.shape ? "id" : "parent"]: scope, ...input };
+      // A subtask would hold the run's own task open.
+      const discovers = unattended && tool.operation === TOOLS.create_task.operation && !input.parent;
+      const filled = { [discovers ? "discoveredFrom" : "id" in tool.shape ? "id" : "parent"]: scope, ...input };
       input = await project.read((view) => confine(view, filled, scope));
     }
     return tool.result.make({

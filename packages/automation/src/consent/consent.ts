@@ -2,9 +2,13 @@ import { type Author, hashFields, type ProjectView, type TaskSummary } from "@op
 import type { Trust } from "../computer/settings.ts";
 import { allRunsOf, type StoredRun, verdictOn } from "../records/run.ts";
 import { trustCheck } from "../trust/authors.ts";
-import { isPromptText, lineOf, type Piece, piecesOf, scopeOf } from "./pieces.ts";
+import { isPromptText, type Piece, piecesOf, scopeOf, sourcesOf } from "./pieces.ts";
+import { relatedTo } from "./related.ts";
 import { requestPieces } from "./request.ts";
 import { trustingSplits } from "./splits.ts";
+
+/** A computer marks these with a run: its agent's writes, its runner's, and the tasks of schedules that it trusts. */
+const RUN_ORIGINS: Author["origin"][] = ["agent", "runner", "schedule"];
 
 /** What may reach a run's agent on this computer. */
 export interface Consent {
@@ -26,7 +30,14 @@ export function wroteInRun(author: Author, run: StoredRun): boolean {
 /** Every text that a run of `task` could be given, the request for it first. With no run yet, auto-claim asks. */
 export async function piecesOfRun(view: ProjectView, task: TaskSummary, run: StoredRun | undefined): Promise<Piece[]> {
   const pieces = await requestPieces(view, task, run);
-  for (const member of await scopeOf(view, task)) pieces.push(...(await piecesOf(view, member)));
+  const scope = await scopeOf(view, task);
+  for (const member of scope) pieces.push(...(await piecesOf(view, member)));
+  // Other tasks hold up no run, except by text that its thread was given and that has lost its consent since.
+  const heard = new Set(run?.heard);
+  for (const related of heard.size > 0 ? await relatedTo(view, task) : []) {
+    if (scope.some(({ id }) => id === related.task.id)) continue;
+    pieces.push(...(await piecesOf(view, related.task)).filter((piece) => heard.has(heardMark(piece))));
+  }
   return pieces;
 }
 
@@ -38,18 +49,20 @@ export async function judgeConsent(
 ): Promise<Consent> {
   const trusts = await trustCheck(view, trust);
   const runs: StoredRun[] = [];
-  for (const { id } of new Set([...(await lineOf(view, task)), ...pieces.map((piece) => piece.task)]))
-    runs.push(...(await allRunsOf(view, id)));
+  const sources = new Set<string>();
+  for (const one of new Map([task, ...pieces.map((piece) => piece.task)].map((each) => [each.id, each])).values())
+    for (const { id } of await sourcesOf(view, one)) sources.add(id);
+  for (const id of sources) runs.push(...(await allRunsOf(view, id)));
 
   const verdicts = new Map<string, string>();
   for (const order of runs.flatMap(({ orders }) => orders).sort((a, b) => a.seq - b.seq)) {
     if (order.account === view.account && "hashes" in order)
       for (const hash of order.hashes) verdicts.set(hash, order.type);
   }
-  // A computer marks its agent's writes, and the tasks of schedules that it trusts, with the run. Those count as its own.
+  // Those count as the computer's own.
   const isTrusted = (author: Author): boolean =>
     trusts(author) ||
-    ((author.origin === "agent" || author.origin === "schedule") &&
+    (RUN_ORIGINS.includes(author.origin) &&
       trusts({ ...author, origin: null }) &&
       runs.some((run) => wroteInRun(author, run)));
 

@@ -1,8 +1,10 @@
 import {
+  type AttachedFile,
   type Author,
   authorOf,
   type ChangeOf,
   fieldEdits,
+  filesOf,
   hashFields,
   INSTRUCTIONS,
   LIMITS,
@@ -25,6 +27,8 @@ export interface Piece {
   task: TaskSummary;
   text: string;
   authors: Author[];
+  /** What is attached to a comment. */
+  files?: AttachedFile[];
   /** Steering that does not wait for the current step to end. */
   interrupts?: boolean;
 }
@@ -92,10 +96,13 @@ export async function piecesOf(view: ProjectView, task: TaskSummary): Promise<Pi
     pieces.push(...(await deletionPieces(view, task, event)));
     const comment = await view.open(event, "comment");
     if (!comment) continue;
-    const files = (await view.open(event, "files"))?.files.map(({ name }) => `\n[attached: ${name}]`) ?? [];
+    const files = await filesOf(view, event);
+    const names = files.map(({ attachment }) => `\n[attached: ${attachment.name}]`);
+    // The agent is given the files, so an approval is also of their content.
+    const place = [event.change.comment, ...files.map(({ blob }) => blob.hash)].join(" ");
     const author = await authorOf(view, event, comment);
-    const own = piece(task, "comment", event.change.comment, comment.message + files.join(""), [author]);
-    pieces.push({ ...own, interrupts: comment.steer === "now" });
+    const own = piece(task, "comment", place, comment.message + names.join(""), [author]);
+    pieces.push({ ...own, files, interrupts: comment.steer === "now" });
   }
   return pieces;
 }
@@ -118,4 +125,10 @@ export async function lineOf(view: ProjectView, task: TaskSummary): Promise<Task
     parent = above?.derived.parent;
   }
   return line;
+}
+
+/** The tasks whose runs may have made this one: its line, and those in which any of that was discovered. */
+export async function sourcesOf(view: ProjectView, task: TaskSummary): Promise<TaskSummary[]> {
+  const line = await lineOf(view, task);
+  return [...line, ...(await view.tasks(line.flatMap(({ card }) => card.discoveredFrom ?? [])))];
 }

@@ -1,4 +1,16 @@
-import { about, choice, count, date, flag, longText, operation, optional, several, taskId } from "@openmates/sdk";
+import {
+  about,
+  choice,
+  count,
+  date,
+  flag,
+  longText,
+  type OneOrMany,
+  operation,
+  optional,
+  several,
+  taskIds,
+} from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { RunnerStatus } from "../results/computers.ts";
 import type { Insight } from "../results/insight.ts";
@@ -36,11 +48,11 @@ const ending = (how: "finish" | "stop", description: string) =>
 export const runOperations = {
   "tasks.run": operation({
     description:
-      "Have an agent work on a task unattended. With no runner up on this computer, it runs in the foreground",
+      "Have an agent work on tasks unattended. With no runner up on this computer, they run in the foreground",
     access: "person",
     args: ["id"],
     input: () => ({
-      id: taskId(),
+      id: taskIds(),
       agent: agentField("By default the task's agent, else the computer's"),
       model: optional(z.string(), "The agent's model"),
       skill: optional(z.string(), "A skill to work with"),
@@ -49,7 +61,8 @@ export const runOperations = {
       continue: flag("Go on in the thread of the task's last run"),
       detach: detach(),
     }),
-    run: async (input, context): Promise<RunResult> => (await import("../runs/send.ts")).send(input, context),
+    run: async (input, context): Promise<OneOrMany<RunResult>> =>
+      (await import("../runs/send.ts")).send(input, context),
   }),
 
   "runs.list": operation({

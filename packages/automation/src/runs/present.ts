@@ -30,10 +30,11 @@ export function expiryOf(run: StoredRun): number {
 
 async function pendingTexts(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<PendingText[]> {
   const texts: PendingText[] = [];
-  for (const { hash, kind, text, authors, task: own } of await piecesOfRun(view, task, run)) {
+  for (const { hash, kind, text, authors, files, task: own } of await piecesOfRun(view, task, run)) {
     if (!run.approval?.pieces.includes(hash)) continue;
     const names = await describeAuthors({ view }, authors);
-    texts.push({ kind, task: nameOf(view, own), text, written_by: names.join("; ") });
+    const given = files?.length ? "\n[The agent is given what is attached, so look at that too.]" : "";
+    texts.push({ kind, task: nameOf(view, own), text: text + given, written_by: names.join("; ") });
   }
   return texts;
 }

@@ -9,8 +9,9 @@ import {
   type Intent,
   isClosed,
   nameOf,
+  type OneOrMany,
   type ProjectView,
-  resolveTask,
+  resolveTasks,
   suggest,
   type TaskSummary,
 } from "@openmates/sdk";
@@ -64,26 +65,35 @@ async function queueIntents(
   return [...moves, await newRunIntent(view, task.id, request)];
 }
 
+/** What a task needs for a run: the intents that queue one, or the open one that it has. */
+type Planned = Intent[] | StoredRun;
+
+/** Queues all of the runs or none. With no runner up, those of this computer are then done one after another. */
 async function queue(
   context: Context,
   detach: boolean | undefined,
-  plan: (view: ProjectView, newId: () => string) => Promise<Intent[] | StoredRun>,
-): Promise<RunResult> {
+  plan: (view: ProjectView, newId: () => string) => Promise<Planned[]>,
+): Promise<RunResult[]> {
   const project = await context.project();
-  let id = "";
+  let ids: string[] = [];
   await project.land(async (view, newId) => {
     const planned = await plan(view, newId);
-    id = ((Array.isArray(planned) ? planned.at(-1) : planned) as { id: string }).id;
-    return Array.isArray(planned) ? planned : [];
+    ids = planned.map((one) => ((Array.isArray(one) ? one.at(-1) : one) as { id: string }).id);
+    return planned.flatMap((one) => (Array.isArray(one) ? one : []));
   });
-  const { run } = await project.readLocal((view) => resolveRun(view, id));
-  const runner = !detach && run.computer === project.session.device.id && (await localRunner(project.session));
-  if (runner && !(await runner.runnerPid(project.session))) await runner.attend(context, run.task, ["run", "report"]);
-  return showRequests(context, id);
+  for (const id of detach ? [] : ids) {
+    if (context.signal?.aborted) break;
+    const { run } = await project.readLocal((view) => resolveRun(view, id));
+    const runner = run.computer === project.session.device.id && (await localRunner(project.session));
+    if (runner && !(await runner.runnerPid(project.session))) await runner.attend(context, run.task, ["run", "report"]);
+  }
+  const results: RunResult[] = [];
+  for (const id of ids) results.push(await showRequests(context, id));
+  return results;
 }
 
 interface Sending {
-  id: string;
+  id: string | string[];
   agent?: ActiveAi;
   model?: string;
   skill?: string;
@@ -93,7 +103,7 @@ interface Sending {
   detach?: boolean;
 }
 
-export async function send(input: Sending, context: Context): Promise<RunResult> {
+export async function send(input: Sending, context: Context): Promise<OneOrMany<RunResult>> {
   const { id, agent, model, skill, on, folder } = input;
   const { session, caller } = context;
   for (const word of [model, skill, folder]) {
@@ -104,8 +114,7 @@ export async function send(input: Sending, context: Context): Promise<RunResult>
   const runner = await localRunner(session);
   const isNamed = on !== undefined && on.toLowerCase() !== (await runner?.name(session))?.toLowerCase();
   if (runner && !isNamed && !folder) await requireFolder(session, project.id);
-  return queue(context, input.detach, async (view, newId) => {
-    const task = await resolveTask(view, id);
+  const planRun = async (view: ProjectView, task: TaskSummary, newId: () => string): Promise<Planned> => {
     if (skill !== undefined) await requireSkill(view, skill);
     const computer = await (isNamed ? resolveComputer(view, on) : defaultComputer(view, runner));
     const last = await newestRun(view, task.id);
@@ -119,16 +128,26 @@ export async function send(input: Sending, context: Context): Promise<RunResult>
     const given = Object.entries({ agent, model, skill, folder }).filter(([, value]) => value !== undefined);
     const request: RunRequest = { ...earlier, ...Object.fromEntries(given), computer, trigger: "sent" };
     return queueIntents(view, task, request, { caller, newId });
+  };
+  const results = await queue(context, input.detach, async (view, newId) => {
+    const planned: Planned[] = [];
+    for (const task of await resolveTasks(view, id)) planned.push(await planRun(view, task, newId));
+    return planned;
   });
+  return typeof id === "string" ? (results[0] as RunResult) : results;
 }
 
-export function retry(input: { id: string; continue?: boolean; message?: string; detach?: boolean }, context: Context) {
-  return queue(context, input.detach, async (view, newId) => {
+export async function retry(
+  input: { id: string; continue?: boolean; message?: string; detach?: boolean },
+  context: Context,
+): Promise<RunResult> {
+  const [result] = await queue(context, input.detach, async (view, newId) => {
     const { run, task } = await resolveRun(view, input.id);
     if (input.continue && !run.thread) fail("INVALID_STATE", `${runName(view, run, task)} has no thread to continue.`);
     const { message } = input;
     const told = message === undefined ? [] : [commentIntent(context, task, newId(), { message })];
     const request = likeRun(run, "retry", !!input.continue);
-    return [...told, ...(await queueIntents(view, task, request, { caller: context.caller, newId }))];
+    return [[...told, ...(await queueIntents(view, task, request, { caller: context.caller, newId }))]];
   });
+  return result as RunResult;
 }

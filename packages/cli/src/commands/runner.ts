@@ -1,4 +1,4 @@
-import type { Review, Run } from "@openmates/host";
+import type { OneOrMany, Review, Run, RunResult } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type Values } from "../core/command.ts";
 import { annotatedText } from "../print/line-comments.ts";
@@ -14,10 +14,13 @@ function watched(cli: Cli, { evenAsJson = false } = {}) {
 }
 
 /** With a person to ask, a run in the foreground puts its requests to them and goes on. */
-async function attend(name: "tasks.run" | "runs.retry", values: Values, cli: Cli): Promise<{ run: Run }> {
+async function attend(
+  { run }: RunResult,
+  values: Values,
+  cli: Cli,
+  options: ReturnType<typeof watched>,
+): Promise<RunResult> {
   const { project } = values;
-  const options = watched(cli);
-  let { run } = await cli.call(name, values, options);
   while (cli.interactive && run.can_approve && !values.detach && !run.computer.online) {
     const [request] = requestsOf(run, cli);
     if (!request) break;
@@ -31,10 +34,24 @@ async function attend(name: "tasks.run" | "runs.retry", values: Values, cli: Cli
       if (!message.trim()) break;
       await cli.call("runs.answer", { id, message, project });
     }
-    ({ run } = await cli.call("tasks.run", { id: run.task_id, project }, options));
+    ({ run } = (await cli.call("tasks.run", { id: run.task_id, project }, options)) as RunResult);
   }
   if (["failed", "timed_out", "lost"].includes(run.state)) process.exitCode = 1;
   return { run };
+}
+
+async function send(values: Values, cli: Cli): Promise<OneOrMany<RunResult>> {
+  const options = watched(cli);
+  const sent = await cli.call("tasks.run", values, options);
+  if (!Array.isArray(sent)) return attend(sent, values, cli, options);
+  const results: RunResult[] = [];
+  for (const one of sent) results.push(await attend(one, values, cli, options));
+  return results;
+}
+
+async function retry(values: Values, cli: Cli): Promise<RunResult> {
+  const options = watched(cli);
+  return attend(await cli.call("runs.retry", values, options), values, cli, options);
 }
 
 /** On a terminal nobody approves what they have not been shown. */
@@ -62,9 +79,13 @@ async function publish(values: Values, cli: Cli): Promise<Review | undefined> {
 export const runnerCommands = fromOperations({
   "runs.insight": { examples: ["runs insight", "runs insight --days 7"], print: insightText },
   "tasks.run": {
-    examples: ["tasks run 12", "tasks run 12 --agent claude-code --on build-box"],
-    run: (values, cli) => attend("tasks.run", values, cli),
-    print: sentRun,
+    examples: ["tasks run 12", "tasks run 12 13 14 --agent claude-code --on build-box"],
+    run: send,
+    print: (sent, cli) =>
+      [sent as RunResult | RunResult[]]
+        .flat()
+        .map((one) => sentRun(one, cli))
+        .join("\n\n"),
   },
   "tasks.review": { examples: ["tasks review 12 --diff"], print: reviewText },
   "tasks.annotate": {
@@ -102,7 +123,7 @@ export const runnerCommands = fromOperations({
   "runs.stop": { examples: ["runs stop 12"], print: acknowledge("Stopped. Any worktree stays.") },
   "runs.retry": {
     examples: ["runs retry 12", 'runs retry 12 --continue --message "Try the other way."'],
-    run: (values, cli) => attend("runs.retry", values, cli),
+    run: retry,
     print: sentRun,
   },
   "runs.delete": { examples: ["runs delete TASK-12.1"], print: () => "Erased the run." },

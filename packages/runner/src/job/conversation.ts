@@ -12,11 +12,13 @@ import { type ActiveAi, fail, hasCode, Queue } from "@openmates/sdk";
 import { readingRules } from "../config/reading-rules.ts";
 import { quotePieces } from "../models/quote.ts";
 import { guard, guardPaused } from "../system/watchdog.ts";
+import { Attachments } from "./attachments.ts";
 import { explainHiddenPaths } from "./hidden-paths.ts";
 import type { Job } from "./job.ts";
 import { blockedBy, type Handover, handoverIn } from "./markers.ts";
 import { permits } from "./permissions.ts";
 import { HOW_TO_END, introduction } from "./prompt.ts";
+import type { Background } from "./related-tasks.ts";
 import { serveTools } from "./tools.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -30,10 +32,13 @@ export type Ending = Handover | { type: "rate_limited"; message: string; retryAt
 export class Conversation {
   readonly #job: Job;
   readonly #workspace: Workspace;
+  readonly #attachments: Attachments;
   readonly #deliveries = new Queue();
   #session: AgentSession | undefined;
   #handover: Handover | undefined;
   #graceTimer: NodeJS.Timeout | undefined;
+  /** What the agent has yet to be told of attached files. */
+  #files: string[] = [];
   #inTurn = false;
   #paused = false;
   #ranInstead = false;
@@ -45,6 +50,7 @@ export class Conversation {
   constructor(job: Job, workspace: Workspace) {
     this.#job = job;
     this.#workspace = workspace;
+    this.#attachments = new Attachments(job);
   }
 
   /** @param notes - What the agent is told first, besides the task's text that it has not heard. */
@@ -70,7 +76,7 @@ export class Conversation {
       job.signal.addEventListener("abort", close);
       job.signal.throwIfAborted();
       await job.linkThread(session.threadId, this.#workspace.work);
-      const opening = job.heard.size === 0 ? await introduction(job, this.#workspace) : [];
+      const opening = job.heard.size === 0 ? await introduction(job, this.#workspace) : { sections: [], pieces: [] };
       const ending = await this.#talk(session, opening, notes);
       return ending.type === "blocked" ? { ...ending, message: this.#withHints(ending.message) } : ending;
     } finally {
@@ -78,6 +84,7 @@ export class Conversation {
       job.signal.removeEventListener("abort", close);
       await close();
       release();
+      this.#attachments.folder.remove();
     }
   }
 
@@ -88,7 +95,10 @@ export class Conversation {
       if (news.length === 0) return;
       if (news.some(({ interrupts }) => interrupts)) return this.#session?.interrupt();
       const sections = await this.#job.runtime.project.readLocal((view) => quotePieces(view, news));
-      if (await this.#session?.steer(["New on the task:", ...sections].join("\n\n"))) this.#job.hear(news);
+      this.#files.push(...(await this.#attachments.fetchNew()));
+      if (!(await this.#session?.steer(["New on the task:", ...sections, ...this.#files].join("\n\n")))) return;
+      this.#job.hear(news);
+      this.#files = [];
     });
   }
 
@@ -113,6 +123,7 @@ export class Conversation {
       },
       timeoutMs: 60_000,
     });
+    const { deniedPaths, readablePaths } = await readingRules(runtime);
     const options = {
       folder: path,
       title: taskName,
@@ -122,7 +133,9 @@ export class Conversation {
       mcpServer: tools.server,
       mcpSocket: tools.path,
       repository: repository.root,
-      ...(await readingRules(runtime)),
+      ports: { reach: runtime.settings.reach ?? [], own: this.#job.port },
+      deniedPaths,
+      readablePaths: [...readablePaths, this.#attachments.folder.path],
       // Whoever can write a ref can move the base branch past review, or delete the user's branches.
       frozenPaths: [await repository.commonFolder()],
     };
@@ -136,16 +149,17 @@ export class Conversation {
     });
   }
 
-  async #talk(session: AgentSession, opening: string[], notes: string[]): Promise<Ending> {
+  async #talk(session: AgentSession, opening: Background, notes: string[]): Promise<Ending> {
     const job = this.#job;
-    let [before, after, nudged] = [opening, notes, false];
+    let [before, after, nudged] = [opening.sections, notes, false];
     for (;;) {
       const news = await job.unheard();
       const sections = await job.runtime.project.readLocal((view) => quotePieces(view, news));
       const lead = before.length === 0 && news.length > 0 ? ["New on the task:"] : before;
-      const prompt = [...lead, ...sections, ...after].join("\n\n") || "Go on.";
+      const files = [...this.#files.splice(0), ...(await this.#attachments.fetchNew(opening.pieces))];
+      const prompt = [...lead, ...sections, ...files, ...after].join("\n\n") || "Go on.";
       job.signal.throwIfAborted();
-      job.hear(news);
+      job.hear([...opening.pieces, ...news]);
       const end = await this.#turn(session, prompt);
       job.signal.throwIfAborted();
       [before, after] = [[], []];

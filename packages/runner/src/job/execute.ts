@@ -1,15 +1,18 @@
+import { type FreePort, freePort } from "@openmates/agents/sandbox";
 import { quoted } from "@openmates/agents/tools";
 import { type StoredRun, verdictOn } from "@openmates/automation/records/run";
 import type { CheckResult } from "@openmates/automation/types";
 import { type Advice, fail, type TaskSummary } from "@openmates/sdk";
 import { repairSubmodules } from "../git/submodules.ts";
+import type { Saved } from "../git/worktree.ts";
 import { asking, changeRun, failing, stopping, type Transition } from "../runs/transitions.ts";
 import { runConfined } from "./confined.ts";
 import { judgeMarkers } from "./conflicts.ts";
 import { Conversation, type Ending } from "./conversation.ts";
-import { Halt, isFinish } from "./halt.ts";
+import { Halt, isFinish, UnheardText } from "./halt.ts";
 import { saveWork, submit } from "./hand-in.ts";
 import type { Job } from "./job.ts";
+import { runnerComment } from "./runner-comment.ts";
 import { chosenSkill, laySkillsIn, runScript } from "./skills.ts";
 import { prepareWorkspace, type Workspace } from "./workspace.ts";
 
@@ -33,7 +36,7 @@ function reasonsToGoOn(run: StoredRun): string[] {
   if (run.work) return ["You were interrupted. Look at the state of the worktree, and go on from there."];
   return [
     run.trigger === "rejection"
-      ? "The reviewer sent your work back. Make the changes that were asked for, and hand it in again."
+      ? "Your work was sent back. Make the changes that were asked for, and hand it in again."
       : "Go on with the task.",
   ];
 }
@@ -100,7 +103,13 @@ async function work(job: Job, workspace: Workspace): Promise<void> {
     const { check: command } = job.runtime.settings;
     const check = command ? await runCheck(job, workspace, command) : null;
     if (check === undefined) continue;
-    if (!check || check.passed) return submit(job, workspace, saved, check);
+    if (!check || check.passed) {
+      if (await handIn(job, workspace, saved, check)) return;
+      job.beginStep("Passing on what was written meanwhile");
+      await job.write({ run: { handedIn: null } });
+      notes = ["That came before your work was handed in. Act on it, and submit again."];
+      continue;
+    }
     await job.write({ run: { handedIn: null, check } });
     const output = quoted(check.output.slice(-4000));
     // With no thread there is nobody to mend it.
@@ -108,6 +117,24 @@ async function work(job: Job, workspace: Workspace): Promise<void> {
       fail("AGENT_FAILED", `The check does not pass: ${command}\n\n${output}`);
     notes = [`The check failed, so the work was not handed in. Mend it, and submit again. It printed:\n${output}`];
   }
+}
+
+/** False if the agent has something to hear first. */
+async function handIn(job: Job, workspace: Workspace, saved: Saved, check: CheckResult | null): Promise<boolean> {
+  try {
+    await job.requireAllHeard();
+    await submit(job, workspace, saved, check);
+    return true;
+  } catch (error) {
+    if (error instanceof UnheardText) return false;
+    throw error;
+  }
+}
+
+/** What goes wrong before the worktree is ready is none of the agent's doing. */
+function inRunnersName({ run }: Job, transition: Transition): Transition {
+  const { message, ...edit } = transition.task ?? {};
+  return message ? { ...transition, task: { ...edit, also: [runnerComment(run, message)] } } : transition;
 }
 
 /** Undefined if a `finish` cut the check short. It must then be run again, since the work is being handed in. */
@@ -128,8 +155,11 @@ function transitionAfter(job: Job, error: unknown): Transition {
 /** Works on a claimed run until it ends or must wait. However that comes about, the run and its task say so. */
 export async function executeJob(job: Job, task: TaskSummary): Promise<void> {
   let workspace: Workspace | undefined;
+  let free: FreePort | undefined;
   try {
     job.startClock();
+    free = await freePort(job.runtime.settings.reach);
+    job.port = free.port;
     job.setStep("Preparing the worktree");
     workspace = await prepareWorkspace(job, task);
     await work(job, workspace);
@@ -137,12 +167,13 @@ export async function executeJob(job: Job, task: TaskSummary): Promise<void> {
     const transition = transitionAfter(job, error);
     if (workspace && transition.run.state !== "queued" && !job.isAsking) await saveWork(workspace).catch(() => {});
     if (transition.task?.message) job.print(`${transition.task.message}\n`);
-    await job.end(transition).catch((late) => {
+    await job.end(workspace ? transition : inRunnersName(job, transition)).catch((late) => {
       if (!(late instanceof Halt)) throw late;
       // Someone else has ended the run, so only its time and tokens are left to record.
       return changeRun(job.runtime, job.run.id, () => ({ run: job.progress() }));
     });
   } finally {
     job.stopwatch.stop();
+    free?.release();
   }
 }

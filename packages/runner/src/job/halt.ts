@@ -10,3 +10,6 @@ export class Halt extends Error {
 
 /** Whether a job was only told to finish early, which cuts its agent short and still hands in the work. */
 export const isFinish = (reason: unknown): boolean => reason instanceof Halt && reason.why === "finish";
+
+/** Text came after the agent's last turn, as during the check. The agent hears it before the work is handed in. */
+export class UnheardText extends Error {}

@@ -15,11 +15,12 @@ import { isOpen } from "@openmates/automation/states";
 import { Alarm, hasCode, type NextStep, type ProjectView, randomBytes, type TaskSummary } from "@openmates/sdk";
 import type { Runtime } from "../runs/runtime.ts";
 import { type Transition, transitionIntents, type Work } from "../runs/transitions.ts";
+import { withoutColours } from "../system/colours.ts";
 import { type Executed, shell } from "../system/exec.ts";
 import type { HeldLease } from "../system/leases.ts";
 import { guard } from "../system/watchdog.ts";
 import type { Conversation } from "./conversation.ts";
-import { Halt, isFinish } from "./halt.ts";
+import { Halt, isFinish, UnheardText } from "./halt.ts";
 import { Output } from "./output.ts";
 import { Stopwatch } from "./stopwatch.ts";
 
@@ -44,6 +45,8 @@ export class Job {
   conversation: Conversation | undefined;
   step: string | null = null;
   tokens: number;
+  /** Its `OPENMATES_PORT`, from when it begins to work. */
+  port = 0;
   /** True while its agent waits for a permission. */
   isAsking = false;
   /** True once other work wants the slot that it holds while it asks. */
@@ -98,12 +101,12 @@ export class Job {
     this.news.ring();
   }
 
-  readonly print = (text: string): void => {
+  readonly print: (text: string) => void = withoutColours((text) => {
     this.#output ??= new Output(this.runtime.project, this.run);
     this.#output.write(text);
     this.runtime.onText?.(text);
     if (text) this.#midLine = !text.endsWith("\n");
-  };
+  });
 
   setStep(step: string): void {
     this.step = step.slice(0, STEP_CHARACTERS);
@@ -161,6 +164,11 @@ export class Job {
     return unheardBy(run, consent, this.heard);
   }
 
+  /** All the text that its agent may have: of its task and subtasks, and of other tasks what it has heard or `hears` next. */
+  async allowed(hears: Piece[]): Promise<Piece[]> {
+    return (await this.runtime.project.readLocal((view) => this.#read(view, hears))).consent.allowed;
+  }
+
   /** Reads the run again, and acts on new orders, text and answers. */
   async refresh(): Promise<void> {
     try {
@@ -206,6 +214,7 @@ export class Job {
     const plan = async (view: ProjectView, newId: () => string) => {
       const { run, task, consent } = await this.#read(view);
       const wanted = typeof change === "function" ? change(task) : change;
+      if (wanted.task?.status === "awaiting_approval" && this.#mustHear(run, consent)) throw new UnheardText();
       const approval = approvalFor(consent.pending, run);
       notices = wanted.notice ? [wanted.notice] : [];
       if (approval && approval !== run.approval) notices.push(["approval", "New text waits for your approval."]);
@@ -238,9 +247,23 @@ export class Job {
     return { tokens: this.tokens, seconds, heard: [...this.heard], next: this.next };
   }
 
-  async #read(view: ProjectView): Promise<{ run: StoredRun; task: TaskSummary; consent: Consent }> {
+  /** Throws `UnheardText` if the work must not be handed in yet. The hand-in's own write asks once more. */
+  async requireAllHeard(): Promise<void> {
+    const { run, consent } = await this.runtime.project.readLocal((view) => this.#read(view));
+    if (this.#mustHear(run, consent)) throw new UnheardText();
+  }
+
+  #mustHear(run: StoredRun, consent: Consent): boolean {
+    return !!run.thread && !this.finishesEarly && unheardBy(run, consent, this.heard).length > 0;
+  }
+
+  async #read(
+    view: ProjectView,
+    hears: Piece[] = [],
+  ): Promise<{ run: StoredRun; task: TaskSummary; consent: Consent }> {
     const [run, task] = [await readRun(view, this.run.id), await view.task(this.run.task)];
     if (!run || !task || !isOpen(await stateOf(view, run, task))) throw new Halt("stopped");
-    return { run, task, consent: await consentFor(view, task, run, this.runtime.settings.trust) };
+    const heard = [...this.heard, ...hears.map(heardMark)];
+    return { run, task, consent: await consentFor(view, task, { ...run, heard }, this.runtime.settings.trust) };
   }
 }

@@ -1,6 +1,7 @@
 import { quoted } from "@openmates/agents/tools";
 import { memoryForAgent } from "@openmates/automation/memory/document";
 import type { Job } from "./job.ts";
+import { type Background, relatedTasks } from "./related-tasks.ts";
 import { offerSkills } from "./skills.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -28,15 +29,16 @@ async function projectMemory({ runtime }: Job): Promise<string[]> {
 }
 
 /** All that a new thread is told before the task's own text. This computer's owner trusts every part of it. */
-export async function introduction(job: Job, workspace: Workspace): Promise<string[]> {
-  const { check, allow = [] } = job.runtime.settings;
+export async function introduction(job: Job, workspace: Workspace): Promise<Background> {
+  const { check, allow = [], reach = [] } = job.runtime.settings;
   const granted = [...(check ? [check] : []), ...allow];
   const background = await Promise.all([
     repositoryInstructions(workspace),
     projectMemory(job),
     offerSkills(job, workspace),
   ]);
-  return [
+  const related = await job.runtime.project.readLocal((view) => relatedTasks(view, job));
+  const sections = [
     `You are working unattended on ${job.taskName} from the openmates board, in a git worktree of its own. ` +
       "Leave your changes in the worktree: they are committed for you, and a person reviews them. Git can only be read, so do not commit, push or change branches.",
     ...(check ? [`Before the review, this check must pass:\n${quoted(check)}`] : []),
@@ -45,8 +47,15 @@ export async function introduction(job: Job, workspace: Workspace): Promise<stri
           `If your sandbox is in the way of one of these commands, ask to run it outside, which needs nobody's approval:\n${quoted(granted.join("\n"))}`,
         ]
       : []),
+    "Other runs share this computer, so a server that you start must listen on the port in $OPENMATES_PORT.",
+    ...(reach.length > 0
+      ? [`The services on these ports of localhost are open to this run: ${reach.join(", ")}.`]
+      : []),
+    "If you find work that this task does not need, record it with create_task, and leave it undone.",
     HOW_TO_END,
     ...background.flat(),
+    ...related.sections,
     `## ${job.taskName}`,
   ];
+  return { sections, pieces: related.pieces };
 }

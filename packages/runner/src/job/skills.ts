@@ -100,7 +100,10 @@ export async function runScript(job: Job, workspace: Workspace, skill: SkillLayo
     writeFileSync(taskFile.path, JSON.stringify(texts));
     const { ok, tail } = (await holdsAgentWork(job, workspace))
       ? await runConfined(job, worktree, command).then(({ passed, output }) => ({ ok: passed, tail: output }))
-      : await job.runUnconfined(command, worktree.path, job.runtime.computer.env);
+      : await job.runUnconfined(command, worktree.path, {
+          ...job.runtime.computer.env,
+          OPENMATES_PORT: String(job.port),
+        });
     const output = tail.trim() && `\n\n${quoted(tail.trim().slice(-OUTPUT_CHARACTERS))}`;
     return ok
       ? `The script of ${skill.name} ran.${output}`

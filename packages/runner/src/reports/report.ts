@@ -28,6 +28,8 @@ import { type Material, writeReport } from "./writer.ts";
 
 const REPORTS_LEASE = "reports";
 const TURN_POLL_MS = 500;
+const PASS_ON_KEY =
+  "If Codex submitted the task, set Codex up for this board again, so that it passes the variable on.";
 
 interface Evidence extends Omit<Material, "sections"> {
   /** Without a folder the writer gets an empty one, since the user's checkout holds more than the task's work. */
@@ -77,7 +79,9 @@ async function make(
     );
     await save(project, task.id, { ...known, state: "ready", agent, content });
   } catch (error) {
-    const cause = late.aborted ? "It took too long." : (error as Error).message.slice(0, 2000);
+    const { message } = error as Error;
+    const advice = /Missing environment variable/.test(message) ? ` ${PASS_ON_KEY}` : "";
+    const cause = late.aborted ? "It took too long." : message.slice(0, 2000) + advice;
     if (!signal?.aborted) await save(project, task.id, { ...known, state: "failed", error: cause });
   }
 }

@@ -6,7 +6,7 @@ import {
   unheardBy,
   wroteInRun,
 } from "@openmates/automation/consent/consent";
-import { lineOf } from "@openmates/automation/consent/pieces";
+import { sourcesOf } from "@openmates/automation/consent/pieces";
 import { median } from "@openmates/automation/insight/median";
 import {
   newestRun,
@@ -164,7 +164,7 @@ async function depthOf(view: ProjectView, task: TaskSummary): Promise<number> {
   const { value: creation } = await view.events(task.id, { limit: 1 }).next();
   const author = await authorOf(view, creation, await view.open(creation, "note"));
   if (!author.ai) return 0;
-  for (const above of await lineOf(view, task))
+  for (const above of await sourcesOf(view, task))
     for await (const run of runsOf(view, above.id)) if (wroteInRun(author, run)) return run.depth + 1;
   return 0;
 }

@@ -29,6 +29,7 @@ export async function describeAuthor(reader: Reader, author: Author): Promise<st
   const { account, ai, origin } = author;
   const member = account === view.account ? "the user" : `another member (${await memberNameFor(reader, account)})`;
   const person = isRemoved(await removedDevices(view), author) ? `a removed device of ${member}` : member;
+  if (origin === "runner" && !ai) return `the runner, for ${person}`;
   const writer = ai ? AI_NAMES[ai] : origin === "agent" && "an AI";
   const who = writer ? `${writer}, for ${person}` : person;
   if (origin === null || origin === "agent") return who;

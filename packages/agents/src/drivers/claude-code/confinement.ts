@@ -2,6 +2,8 @@ import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { found, isInside } from "../../sandbox/paths.ts";
+import { portVariables } from "../../sandbox/ports.ts";
+import type { Tunnel } from "../../sandbox/tunnel.ts";
 import { shownByEveryName, type Visibility, viewOf, visibleDenied, withoutLinks } from "../../sandbox/view.ts";
 import { claudeHome, type Environment, secretNames } from "../../system/environment.ts";
 import type { PrivateFolder } from "../../system/private-folder.ts";
@@ -25,6 +27,12 @@ function ownFolders(folder: string, env: Environment): string[] {
   ];
 }
 
+/** The user's settings may exclude a command from the sandbox, and a request to run one does not say so. */
+export function onlyInSandbox(command: string): string {
+  const refusal = "This command does not run in the sandbox. Ask to run it outside.";
+  return `[ -n "$SANDBOX_RUNTIME" ] || { echo "${refusal}" >&2; exit 126; }\n${command}`;
+}
+
 /**
  * The arguments and variables of an unattended run.
  * @param privateFolder - The agent cannot read it.
@@ -33,10 +41,12 @@ export function confine(
   options: PreparedRun,
   env: Environment,
   privateFolder: PrivateFolder,
+  tunnel: Tunnel | undefined,
 ): { args: string[]; env: Environment; view: Visibility } {
   const { mcpServer, readOnly, frozenPaths = [] } = options;
   const deniedPaths = [...options.deniedPaths, privateFolder.path];
-  const view = viewOf(env, { ...options, deniedPaths, needed: ownFolders(options.folder, env) });
+  const programs = tunnel ? [process.execPath] : [];
+  const view = viewOf(env, { ...options, deniedPaths, needed: ownFolders(options.folder, env), programs });
   const denied = visibleDenied(view);
   const unwritable = [...denied, ...frozenPaths];
   const secrets = secretNames(env);
@@ -59,6 +69,7 @@ export function confine(
       filesystem: {
         denyRead: [...view.hidden, ...denied],
         allowRead: shownByEveryName(view, (path) => isInside(path, ...view.hidden)),
+        allowWrite: tunnel ? [tunnel.pipes] : [],
         denyWrite: unwritable,
       },
       credentials: { envVars: secrets.map((name) => ({ name, mode: "deny" })) },
@@ -66,7 +77,9 @@ export function confine(
   };
   const mcpServers = mcpServersOf(options);
 
-  const exports = Object.entries(view.variables).map(([name, value]) => `export ${name}=${value}\n`);
+  const exports = Object.entries({ ...view.variables, ...portVariables(options.ports) }).map(
+    ([name, value]) => `export ${name}=${value}\n`,
+  );
 
   return {
     view,
@@ -83,10 +96,12 @@ export function confine(
     env: {
       // Its sandbox keeps a link only if all that it leads to is shown. Its login is filed under its folder's name.
       ...withoutLinks(view, { ...env, CLAUDE_CONFIG_DIR: undefined }),
+      // Only its sandbox may set this.
+      SANDBOX_RUNTIME: undefined,
       // This script runs before every command, also one that was allowed out of the sandbox.
       CLAUDE_ENV_FILE: privateFolder.write(
         "env.sh",
-        [...secrets.map((name) => `unset ${name}\n`), ...exports].join(""),
+        [...secrets.map((name) => `unset ${name}\n`), ...exports, tunnel?.script ?? ""].join(""),
       ),
     },
   };

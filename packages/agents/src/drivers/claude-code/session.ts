@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type * as z from "zod/mini";
+import { openTunnel } from "../../sandbox/ports.ts";
+import type { Tunnel } from "../../sandbox/tunnel.ts";
 import type { Visibility } from "../../sandbox/view.ts";
 import { homeOf } from "../../system/environment.ts";
 import { PrivateFolder } from "../../system/private-folder.ts";
@@ -8,7 +10,7 @@ import type { AgentEvent, AgentSession, EndEvent, Pause, RunOptions, StepEvent }
 import type { Program } from "../program.ts";
 import { Replies } from "../replies.ts";
 import { outputTail, type PreparedRun, prepareRun, Turns } from "../turns.ts";
-import { confine } from "./confinement.ts";
+import { confine, onlyInSandbox } from "./confinement.ts";
 import { judgeFileTool } from "./file-tools.ts";
 import * as messages from "./messages.ts";
 import { asPlainText, nameArguments } from "./prompt.ts";
@@ -33,6 +35,7 @@ class ClaudeCodeSession implements AgentSession {
   readonly #child: Child;
   readonly #folder: string;
   readonly #view: Visibility;
+  readonly #tunnel: Tunnel | undefined;
   readonly #privateFolder = new PrivateFolder();
   readonly #turns = new Turns();
   readonly #replies = new Replies();
@@ -47,8 +50,9 @@ class ClaudeCodeSession implements AgentSession {
   #retryAt: number | undefined;
 
   /** @param resumed - The id of a closed thread to go on with. */
-  constructor(program: Program, options: PreparedRun, resumed: string | undefined) {
-    const { args: confinement, env, view } = confine(options, program.env, this.#privateFolder);
+  constructor(program: Program, options: PreparedRun, resumed: string | undefined, tunnel: Tunnel | undefined) {
+    const { args: confinement, env, view } = confine(options, program.env, this.#privateFolder, tunnel);
+    this.#tunnel = tunnel;
     this.#program = program;
     this.#folder = options.folder;
     this.#view = view;
@@ -105,6 +109,7 @@ class ClaudeCodeSession implements AgentSession {
     // Between turns too, the end of a background command would wake it.
     await this.#child.close(true);
     this.#privateFolder.remove();
+    this.#tunnel?.close();
   }
 
   control(request: object): Promise<unknown> {
@@ -223,6 +228,11 @@ class ClaudeCodeSession implements AgentSession {
       return;
     }
     const input = request.input ?? {};
+    // It doubts many a harmless command, such as `sed -i`, that its sandbox would hold anyway.
+    if (request.tool_name === "Bash" && !input.dangerouslyDisableSandbox) {
+      succeed({ behavior: "allow", updatedInput: { ...input, command: onlyInSandbox(String(input.command)) } });
+      return;
+    }
 
     this.#turns.emit({
       type: "permission",
@@ -266,7 +276,7 @@ class ClaudeCodeSession implements AgentSession {
 export async function startSession(program: Program, runOptions: RunOptions): Promise<AgentSession> {
   const options = prepareRun(runOptions, program.env);
   const resumed = options.threadId === undefined ? undefined : await closedThread(program, options.threadId);
-  const session = new ClaudeCodeSession(program, options, resumed?.id);
+  const session = new ClaudeCodeSession(program, options, resumed?.id, await openTunnel(options.ports));
   try {
     await session.control({ subtype: "initialize", hooks: HOOKS });
     return session;

@@ -1,12 +1,15 @@
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { entriesOf, holds, isInside, realPaths, without } from "../../sandbox/paths.ts";
+import { portVariables } from "../../sandbox/ports.ts";
+import type { Tunnel } from "../../sandbox/tunnel.ts";
 import { shownByEveryName, type Visibility, viewOf, visibleDenied } from "../../sandbox/view.ts";
 import { codexHome, type Environment, homeOf, secretNames } from "../../system/environment.ts";
 import { printedBy } from "../../system/process-tree.ts";
 import type { Program } from "../program.ts";
 import { mcpServersOf, type PreparedRun } from "../turns.ts";
 import { AppServer } from "./app-server.ts";
+import { openedBy } from "./ports.ts";
 
 const PROFILE = "openmates-run";
 const SERVER_SETTINGS = { env_vars: [], enabled: true, required: true, default_tools_approval_mode: "approve" };
@@ -87,13 +90,20 @@ async function quietConfig(server: AppServer, folder: string) {
  * The thread parameters of an unattended run. They hold for this process only, and Codex saves none to its config.
  * @param scratch - The temporary folder of its commands.
  */
-export async function confinedThread(server: AppServer, options: PreparedRun, scratch: string): Promise<object> {
+export async function confinedThread(
+  server: AppServer,
+  options: PreparedRun,
+  scratch: string,
+  tunnel: Tunnel | undefined,
+): Promise<object> {
   const { env } = server.program;
   const { folder, mcpServer } = options;
   const { user, config } = await quietConfig(server, folder);
   // It starts its own program again inside the sandbox.
   const own = ["packages", "skills", "plugins/cache"].map((name) => join(codexHome(env), name));
-  const view = viewOf(env, { ...options, needed: [...own, join(homeOf(env), ".agents/skills")] });
+  const programs = tunnel ? [process.execPath] : [];
+  const view = viewOf(env, { ...options, needed: [...own, join(homeOf(env), ".agents/skills")], programs });
+  const opened = tunnel && openedBy(tunnel);
   const ours = mcpServersOf(options, { ...SERVER_SETTINGS, env: mcpServer?.env ?? {} });
   const providerKeys = Object.values(user.model_providers ?? {}).flatMap((provider) => provider.env_key ?? []);
   const excluded = [...(user.shell_environment_policy?.exclude ?? []), ...secretNames(env), ...providerKeys];
@@ -106,12 +116,21 @@ export async function confinedThread(server: AppServer, options: PreparedRun, sc
     permissions: PROFILE,
     config: {
       ...config,
+      features: { ...config.features, ...opened?.features },
       model_reasoning_effort: options.effort,
-      permissions: { [PROFILE]: { filesystem: filesystem(options, view, env, scratch) } },
+      permissions: {
+        [PROFILE]: {
+          filesystem: { ...filesystem(options, view, env, scratch), ...opened?.filesystem },
+          network: opened?.network,
+        },
+      },
       mcp_servers: { ...config.mcp_servers, ...ours },
       // A login shell would bring back the secrets that the user's profile exports.
       allow_login_shell: false,
-      shell_environment_policy: { exclude: [...new Set(excluded)], set: { ...view.variables, TMPDIR: scratch } },
+      shell_environment_policy: {
+        exclude: [...new Set(excluded)],
+        set: { ...view.variables, ...portVariables(options.ports), ...opened?.variables, TMPDIR: scratch },
+      },
     },
   };
 }

@@ -1,4 +1,6 @@
 import * as z from "zod/mini";
+import { openTunnel } from "../../sandbox/ports.ts";
+import type { Tunnel } from "../../sandbox/tunnel.ts";
 import { PrivateFolder } from "../../system/private-folder.ts";
 import { Child } from "../child.ts";
 import type { AgentEvent, AgentSession, EndEvent, Pause, RunOptions, StepKind } from "../driver.ts";
@@ -8,6 +10,7 @@ import { prepareRun, Turns } from "../turns.ts";
 import { AppServer, type Listener } from "./app-server.ts";
 import { confinedThread, dropProfile } from "./confinement.ts";
 import { Item, isRateLimit, scriptOf, stepOf, TurnError } from "./items.ts";
+import { PROXY_ARGUMENTS, requireProxy } from "./ports.ts";
 
 /** Opening a thread also starts its MCP server. */
 const OPEN_THREAD_MS = 30_000;
@@ -25,7 +28,12 @@ const Completed = z.object({ turn: z.object({ status: z.string(), error: z.nulli
 const Failure = z.object({ error: TurnError, willRetry: z.boolean() });
 const Delta = z.object({ delta: z.string() });
 const ItemChange = z.object({ item: Item });
-const Approval = z.object({ itemId: z.string(), command: z.nullish(z.string()), reason: z.nullish(z.string()) });
+const Approval = z.object({
+  itemId: z.string(),
+  command: z.nullish(z.string()),
+  reason: z.nullish(z.string()),
+  networkApprovalContext: z.optional(z.unknown()),
+});
 
 const APPROVALS: Record<string, StepKind> = {
   "item/commandExecution/requestApproval": "command",
@@ -121,7 +129,12 @@ class CodexSession implements AgentSession, Listener {
   asked(method: string, params: unknown, reply: (result: object) => void): boolean {
     const kind = APPROVALS[method];
     if (!kind) return false;
-    const { itemId, command, reason } = this.#server.program.parse(Approval, params);
+    const { itemId, command, reason, networkApprovalContext } = this.#server.program.parse(Approval, params);
+    // Its proxy is on only for the sake of a loopback, and leads nowhere.
+    if (networkApprovalContext) {
+      reply({ decision: "decline" });
+      return true;
+    }
     this.#turns.emit({
       type: "permission",
       kind,
@@ -199,17 +212,21 @@ class CodexSession implements AgentSession, Listener {
 export async function startSession(program: Program, runOptions: RunOptions): Promise<AgentSession> {
   const threadId = runOptions.threadId === undefined ? undefined : parseThreadId(runOptions.threadId);
   const options = prepareRun(runOptions, program.env);
-  const child = new Child(program, ["app-server"]);
+  const child = new Child(program, ["app-server", ...(options.ports?.reach.length ? PROXY_ARGUMENTS : [])]);
   const server = await AppServer.connect(program, child);
   const scratch = new PrivateFolder();
+  let tunnel: Tunnel | undefined;
   try {
-    const confined = await confinedThread(server, options, scratch.path);
+    tunnel = await openTunnel(options.ports);
+    if (tunnel) await requireProxy(server);
+    const confined = await confinedThread(server, options, scratch.path, tunnel);
     const [method, params] = threadId
       ? ["thread/resume", { ...confined, threadId, excludeTurns: true }]
       : ["thread/start", confined];
     const { thread } = await server.read(method, params, z.object({ thread: Identified }), OPEN_THREAD_MS);
     const session = new CodexSession(server, child, thread.id, async () => {
       scratch.remove();
+      tunnel?.close();
       // Resuming through the driver tries this again.
       await dropProfile(program, thread.id, options).catch(() => {});
     });
@@ -218,6 +235,7 @@ export async function startSession(program: Program, runOptions: RunOptions): Pr
   } catch (error) {
     await server.channel.close();
     scratch.remove();
+    tunnel?.close();
     throw error;
   }
 }

@@ -90,7 +90,8 @@ async function answer(project: string, turn: Signal<Turn>, recording: Recording 
   }
   if (use) await call("tasks.activity.add", { ...at, message });
   if (isBuiltIn) return update({ task: (await call("tasks.start", at, stream)) as Task });
-  watchRun((await call("tasks.run", { ...at, agent: assistant, detach: true })).run.run_id, project);
+  const sent = await call("tasks.run", { ...at, agent: assistant, detach: true });
+  for (const { run } of [sent].flat()) watchRun(run.run_id, project);
 }
 
 export async function ask(project: string, assistant: Assistant, request: string, where?: Recording): Promise<void> {

@@ -50,7 +50,7 @@ export function sendToComputer(tasks: Item[], agent?: string): Promise<unknown> 
       const sent = await act("tasks.run", { ...choices, id: task.task_id, detach: true });
       if (!sent) return false;
       unsent.shift();
-      watchRun(sent.run.run_id);
+      for (const { run } of [sent].flat()) watchRun(run.run_id);
     }
     return true;
   });
