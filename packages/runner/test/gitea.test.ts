@@ -8,6 +8,7 @@ import { until } from "../../../test/support/runner.ts";
 import { forgeSteps } from "./forge-steps.ts";
 import { toolComputer } from "./tool-computer.ts";
 
+const WORKFLOW = "name: ci\non: pull_request\njobs:\n  test:\n    runs-on: scripted\n    steps:\n      - run: make\n";
 const SQUASH_ONLY = {
   has_pull_requests: true,
   allow_merge_commits: false,
@@ -59,6 +60,60 @@ describe.skipIf(lacks("gitea", !!findForgeProgram("gitea")) || lacksPrograms("gi
       enable_push_whitelist: true,
       push_whitelist_usernames: ["owner"],
     });
+
+    test("approval waits for a required check, a failed one goes back with its log, and the fix is squashed", async () => {
+      const computer = await hosted("checked", requiring("ci / test*"), { ".gitea/workflows/ci.yml": WORKFLOW });
+      const { client, approve, says, onMain } = computer;
+      await computer.serve();
+      approve("1", await computer.handIn("one.txt"));
+      await says("1", "waits for its checks");
+      await gitea.runJob("owner/checked", "FAILURE", "\u001b[31mFAIL\u001b[0m [write fix.txt]");
+      const second = await computer.handedInAgain("1");
+      expect(await computer.filesOf("1")).toEqual(["fix.txt", "one.txt"]);
+      expect((await computer.pull()).head.sha).not.toBe(second.commit);
+
+      approve("1", second);
+      await gitea.runJob("owner/checked", "SUCCESS", "Passed");
+      await computer.becomes("1", "done");
+      expect(await computer.pull()).toMatchObject({ merged: true, head: { sha: second.commit } });
+      expect(onMain()).toMatchObject({ files: [".gitea", "fix.txt", "one.txt"], commits: { length: 3 } });
+      expect((await client.tasks.show("1")).pull_request_url).toBe(`${gitea.url}/owner/checked/pulls/1`);
+    }, 120_000);
+
+    test("trusted review comments go back, auto-merge takes no later commit, and an updated branch lands", async () => {
+      const computer = await hosted("reviewed", { ...requiring("ci"), block_on_outdated_branch: true });
+      const { client, at, pull, onMain } = computer;
+      const report = async (state: string) =>
+        gitea.api("owner", `POST ${at}/statuses/${(await pull()).head.sha}`, { context: "ci", state });
+      const review = (user: string, file: string) =>
+        gitea.api(user, `POST ${at}/pulls/1/reviews`, {
+          event: "COMMENT",
+          comments: [{ path: "one.txt", new_position: 1, body: `Please [write ${file}]` }],
+        });
+      await client.runner.configure({ publish: true, deleteBranch: true });
+      await client.runner.trust({ forgeUser: "Colleague" });
+      await computer.handIn("one.txt");
+      await gitea.api("dev", `POST ${at}/pulls/1/merge`, { Do: "squash", merge_when_checks_succeed: true });
+      await computer.addToMain("theirs.txt");
+      await gitea.api("owner", `POST ${at}/pulls/1/update`);
+      await review("stranger", "injected.txt");
+      await review("colleague", "asked.txt");
+      const stop = await computer.serve();
+      const second = await computer.handedInAgain("1");
+      await stop();
+      expect(await computer.filesOf("1")).toEqual(["asked.txt", "one.txt"]);
+      await until(async () => (await pull()).head.sha === second.commit);
+      await expect(gitea.api("dev", `DELETE ${at}/pulls/1/merge`)).rejects.toThrow("404");
+
+      await computer.addToMain("more.txt");
+      await gitea.api("owner", `POST ${at}/pulls/1/update`);
+      const updated = await until(async () => (await pull()).head.sha !== second.commit && pull());
+      await report("success");
+      expect(await client.tasks.approve("1", { commit: second.commit })).toMatchObject({ status: "done" });
+      expect(await pull()).toMatchObject({ merged: true, head: { sha: updated.head.sha } });
+      expect(onMain().files).toEqual(["asked.txt", "more.txt", "one.txt", "theirs.txt"]);
+      expect(computer.git("ls-remote", "--heads", "origin")).not.toContain("openmates/");
+    }, 120_000);
 
     test("from a fork, the branch goes to the fork and the pull request to its parent, where a maintainer merges", async () => {
       const computer = await hosted("forked", { required_approvals: 1 });
