@@ -5,6 +5,8 @@ import { findForgeProgram } from "../../../test/support/forge-programs.ts";
 import { PASSWORD, startGitea } from "../../../test/support/gitea.ts";
 import { lacks, lacksPrograms } from "../../../test/support/needs.ts";
 import { until } from "../../../test/support/runner.ts";
+import { forgeOf } from "../src/forge/detect.ts";
+import { Repository } from "../src/git/repository.ts";
 import { forgeSteps } from "./forge-steps.ts";
 import { toolComputer } from "./tool-computer.ts";
 
@@ -35,7 +37,9 @@ describe.skipIf(lacks("gitea", !!findForgeProgram("gitea")) || lacksPrograms("gi
       await gitea.api("owner", "POST user/repos", { name });
       await gitea.api("owner", `PATCH ${at}`, SQUASH_ONLY);
       await gitea.api("owner", `PUT ${at}/collaborators/dev`, { permission: "write" });
-      writeFile(join(root, "logins"), `${gitea.url.replace("//", `//dev:${PASSWORD}@`)}\n`);
+      const logIn = (user: string) =>
+        writeFile(join(root, "logins"), `${gitea.url.replace("//", `//${user}:${PASSWORD}@`)}\n`);
+      logIn("dev");
       git("config", "credential.helper", `store --file=${join(root, "logins")}`);
       git("remote", "add", "origin", `${gitea.url}/owner/${name}.git`);
       for (const [path, content] of Object.entries(files)) computer.commit(path, content);
@@ -50,7 +54,7 @@ describe.skipIf(lacks("gitea", !!findForgeProgram("gitea")) || lacksPrograms("gi
         const commits = git("log", "--format=%s", `${remote}/main`).trim().split("\n");
         return { commits, files: git("ls-tree", "--name-only", `${remote}/main`).trim().split("\n") };
       }
-      return { ...computer, ...forgeSteps(computer), at, pull, addToMain, onMain };
+      return { ...computer, ...forgeSteps(computer), at, pull, addToMain, onMain, logIn };
     }
 
     const requiring = (check: string) => ({
@@ -65,7 +69,8 @@ describe.skipIf(lacks("gitea", !!findForgeProgram("gitea")) || lacksPrograms("gi
       const computer = await hosted("checked", requiring("ci / test*"), { ".gitea/workflows/ci.yml": WORKFLOW });
       const { client, approve, says, onMain } = computer;
       await computer.serve();
-      approve("1", await computer.handIn("one.txt"));
+      const first = await computer.handIn("one.txt");
+      approve("1", first);
       await says("1", "waits for its checks");
       await gitea.runJob("owner/checked", "FAILURE", "\u001b[31mFAIL\u001b[0m [write fix.txt]");
       const second = await computer.handedInAgain("1");
@@ -78,6 +83,16 @@ describe.skipIf(lacks("gitea", !!findForgeProgram("gitea")) || lacksPrograms("gi
       expect(await computer.pull()).toMatchObject({ merged: true, head: { sha: second.commit } });
       expect(onMain()).toMatchObject({ files: [".gitea", "fix.txt", "one.txt"], commits: { length: 3 } });
       expect((await client.tasks.show("1")).pull_request_url).toBe(`${gitea.url}/owner/checked/pulls/1`);
+
+      await gitea.api("owner", `PATCH ${computer.at}`, { private: true });
+      async function logFor(user: string) {
+        computer.logIn(user);
+        const forge = await forgeOf(new Repository(computer.folder, computer.env), "origin");
+        const [check] = await forge.checks(await forge.view({ path: forge.path, number: 1 }), first.commit);
+        return check.log();
+      }
+      expect(await logFor("owner")).toContain("FAIL");
+      expect(await logFor("dev")).toContain("/actions/runs/1/jobs/0");
     }, 120_000);
 
     test("trusted review comments go back, auto-merge takes no later commit, and an updated branch lands", async () => {

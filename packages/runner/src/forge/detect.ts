@@ -2,7 +2,7 @@ import { repositoryUrl } from "@openmates/agents/drivers";
 import { fail, hasCode } from "@openmates/sdk";
 import type { Repository } from "../git/repository.ts";
 import { type Forge, isSamePath } from "./forge.ts";
-import { Gitea } from "./gitea.ts";
+import { Gitea, ownerAndName } from "./gitea.ts";
 import { GiteaApi } from "./gitea-api.ts";
 import { GitHub, isGhLoggedIn } from "./github.ts";
 import { GitLab, isGlabLoggedIn } from "./gitlab.ts";
@@ -40,7 +40,7 @@ export async function forgeOf(repository: Repository, remote: string): Promise<F
   const used = await repository.git(["remote", "get-url", "--", remote]);
   const written = (await repository.ask(["config", `remote.${remote}.url`])) ?? used;
   const giteaAt = (root: string, path: string): Forge => {
-    const address = new URL(`${root.replace(/\/+$/, "")}/${path.split("/").slice(-2).join("/")}`);
+    const address = new URL(`${root.replace(/\/+$/, "")}/${ownerAndName(path)}`);
     return new Gitea(new GiteaApi(repository, address), path);
   };
   let unusable: string | undefined;

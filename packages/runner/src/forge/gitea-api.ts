@@ -45,6 +45,16 @@ export class GiteaApi {
     return reply.status < 300 ? reply.text : this.refuse(reply);
   }
 
+  /** A file that the server's pages offer to anyone. Undefined if it wants a browser's login for it. */
+  async download(path: string): Promise<string | undefined> {
+    const response = await fetch(`${this.root}/${path}`, {
+      redirect: "manual",
+      signal: AbortSignal.timeout(REQUEST_MS),
+    });
+    const text = await response.text();
+    return response.ok && response.headers.get("content-type")?.startsWith("text/plain") ? text : undefined;
+  }
+
   refuse({ status, text }: GiteaReply): never {
     return fail("INVALID_STATE", `A request to ${this.root} failed (HTTP ${status}): ${shorten(text.trim(), 1000)}`);
   }

@@ -17,6 +17,7 @@ import {
 } from "./forge.ts";
 import type { GiteaApi } from "./gitea-api.ts";
 
+const JOB_PAGE = /\/actions\/runs\/\d+\/jobs\/\d+$/;
 const CHECK_STATES: Record<string, Check["state"]> = { success: "passed", skipped: "passed", pending: "pending" };
 
 /** Gitea says why it will not merge only when it is asked to. */
@@ -79,7 +80,8 @@ const lineComment = z.object({
 });
 
 /** Under a sub-path, an address has more before the owner. */
-const repositoryAt = (path: string): string => `repos/${path.split("/").slice(-2).join("/")}`;
+export const ownerAndName = (path: string): string => path.split("/").slice(-2).join("/");
+const repositoryAt = (path: string): string => `repos/${ownerAndName(path)}`;
 const pullAt = ({ path, number }: PullRequestName): string => `${repositoryAt(path)}/pulls/${number}`;
 
 /** A required check is named by a glob. One with a list or a class is taken to match more than it does. */
@@ -97,7 +99,7 @@ export class Gitea implements Forge {
   constructor(api: GiteaApi, path: string) {
     this.#api = api;
     this.host = new URL(api.root).host;
-    this.path = path.split("/").slice(-2).join("/");
+    this.path = ownerAndName(path);
   }
 
   async user(): Promise<string> {
@@ -146,7 +148,7 @@ export class Gitea implements Forge {
     const statuses = await allPages(async (number) => (await this.#get(page, `${at}&page=${number}`)).statuses ?? []);
     const checks = statuses.map(({ context, status, description, target_url, creator }): Check => {
       // Actions report as a user who has no account.
-      const isOwn = (creator?.id ?? -2) === -2 && /\/actions\/runs\/\d+\/jobs\/\d+$/.test(target_url);
+      const isOwn = (creator?.id ?? -2) === -2 && JOB_PAGE.test(target_url);
       const wasCancelled = isOwn && description === "Has been cancelled";
       return {
         // Without its event, a job has the same name on the base.
@@ -208,7 +210,7 @@ export class Gitea implements Forge {
     return styles.filter(({ isAllowed }) => isAllowed).sort((a, b) => rank(a) - rank(b));
   }
 
-  /** Undefined on a server that does not offer jobs' logs. */
+  /** The API lists runs only to a repository's owner. Others get the log from its page, if that is public. */
   async #jobLog({ path }: PullRequest, commit: string, address: string): Promise<string | undefined> {
     const at = `${repositoryAt(path)}/actions`;
     const run = z.object({ workflow_runs: z.array(z.object({ id: z.number() })) });
@@ -218,6 +220,7 @@ export class Gitea implements Forge {
       const found = jobs.find(({ html_url, head_sha }) => head_sha === commit && html_url.endsWith(address));
       if (found) return this.#api.call("GET", `${at}/jobs/${found.id}/logs`);
     }
+    return this.#api.download(`${ownerAndName(path)}${JOB_PAGE.exec(address)}/logs`);
   }
 
   #baseOf({ path, base }: PullRequest): Promise<z.output<typeof branch>> {
