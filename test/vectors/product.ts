@@ -95,8 +95,8 @@ export const readers = {
       log: { row: async () => ({ account: { devices } }) },
       subjectKey: async (_epoch, subject) => sdk.subjectKey(fromHex(epochKey), project, subject),
     };
-    const link = async () => ({ transport: { readSlot: async () => [fromHex(message)] } });
-    return (await readSlot({ link, local: { read: (work) => work(view) } }, slot))[0]?.value ?? null;
+    const transport = async () => ({ readSlot: async () => [fromHex(message)] });
+    return (await readSlot({ transport, local: { read: (work) => work(view) } }, slot))[0]?.value ?? null;
   },
   logs: refusing(async ({ keep, next }, shared) => {
     const access = await synced(shared.entries.slice(0, keep).concat(next ?? []), shared);

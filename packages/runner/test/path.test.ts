@@ -64,7 +64,9 @@ describeEachAgent("a runner", (agent) => {
     const review = await cli("tasks", "review", "1", "--diff");
     for (const text of [REPORT.summary, "checked-for-real", "+Hello", first.commit]) expect(review).toContain(text);
     expect(await cli("runs", "logs", "1")).toMatch(/Asked\.[\s\S]*echo Hello[\s\S]*checked-for-real/);
-    await expect(client.tasks.done("1")).rejects.toThrow("tasks approve TASK-1");
+    await expect(client.tasks.done("1")).rejects.toMatchObject({
+      next: { operation: "tasks.approve", input: { id: "TASK-1" } },
+    });
 
     script({ command: "echo 'Hello, world' > greeting.txt" }, COMPLETE);
     await cli("tasks", "reject", "1", "--message", "Greet the world");
