@@ -8,7 +8,6 @@ const names = () => about(several(z.string()), "The removed devices: their names
 const verdict = (vouched: boolean, description: string) =>
   operation({
     description,
-    access: "person",
     args: ["names"],
     input: () => ({ names: names() }),
     run: async (input, { session }): Promise<VouchResult> => (await vouching()).vouch(session, input.names, vouched),
@@ -25,7 +24,6 @@ export const deviceOperations = {
   }),
   "devices.removed": operation({
     description: "List what removed devices wrote that now waits for approval or is paused",
-    access: "person",
     input: () => ({ names: optional(names(), "Only these removed devices: their names, or the starts of their ids") }),
     run: async (input, { session }): Promise<RemovedDeviceList> => (await vouching()).listRemoved(session, input.names),
   }),

@@ -35,13 +35,12 @@ const AGENT_FIELDS = [
 ] as const;
 
 function onSchedule<Output>(description: string, run: (input: { id: string }, context: Context) => Promise<Output>) {
-  return operation({ description, access: "person", args: ["id"], input: () => ({ id: scheduleId() }), run });
+  return operation({ description, args: ["id"], input: () => ({ id: scheduleId() }), run });
 }
 
 export const scheduleOperations = {
   "schedules.create": operation({
     description: "Make a task repeat, by the clock or on each delivery of a webhook",
-    access: "person",
     agentShell: AGENT_FIELDS,
     input: () => ({
       title: about(shortText("title"), "Each task's title"),
@@ -52,7 +51,6 @@ export const scheduleOperations = {
   }),
   "schedules.edit": operation({
     description: "Change a schedule. The tasks that it has made stay as they are",
-    access: "person",
     agentShell: ["id", "ifVersion", ...AGENT_FIELDS],
     args: ["id"],
     input: () => ({
@@ -93,7 +91,6 @@ export const scheduleOperations = {
   ),
   "schedules.run": operation({
     description: "Make a schedule's task now, and queue any run of it",
-    access: "person",
     args: ["id"],
     input: () => ({ id: scheduleId(), on: optional(z.string(), "The computer for the run. By default this one") }),
     run: async (input, context): Promise<ScheduleRun> => (await manage()).runSchedule(input, context),
@@ -103,7 +100,6 @@ export const scheduleOperations = {
   ),
   "schedules.approve": operation({
     description: "Let this computer's runner start a schedule, exactly as shown",
-    access: "person",
     args: ["id", "hash"],
     input: () => ({ id: scheduleId(), hash: shownHash() }),
     run: async (input, context): Promise<ShownSchedule> => (await manage()).approveSchedule(input, context),

@@ -9,7 +9,6 @@ const skillName = () => about(z.string(), "A skill's name");
 export const skillOperations = {
   "skills.add": operation({
     description: "Share a skill with the project, or replace the one of that name",
-    access: "person",
     agentShell: ["source", "readyMade"],
     args: ["source"],
     input: () => ({
@@ -32,14 +31,12 @@ export const skillOperations = {
   }),
   "skills.approve": operation({
     description: "Let this computer use a skill and run its scripts, exactly as shown",
-    access: "person",
     args: ["name", "hash"],
     input: () => ({ name: skillName(), hash: shownHash() }),
     run: async (input, context): Promise<SkillResult> => (await manage()).approveSkill(input, context),
   }),
   "skills.delete": operation({
     description: "Erase a skill from the project",
-    access: "person",
     args: ["name"],
     input: () => ({ name: skillName() }),
     run: async (input, context): Promise<DeletedResult> => (await manage()).deleteSkill(input, context),

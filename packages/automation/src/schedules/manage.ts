@@ -150,12 +150,10 @@ export async function createSchedule(
   context: Context,
 ) {
   const { every, at, on, cron, webhook, title, zone } = input;
-  if (!webhook && [every, at, on, cron].every((given) => given === undefined))
-    fail(
-      "USAGE",
-      "Say when: give a rhythm (hourly, daily, weekdays or weekly), a cron pattern or a webhook.",
-      retryWith("For a rhythm", { every: null }),
-    );
+  if (!webhook && [every, at, on, cron].every((given) => given === undefined)) {
+    const advice = retryWith("For a rhythm", { every: null });
+    fail("USAGE", "Say when: give a rhythm (hourly, daily, weekdays or weekly), a cron pattern or a webhook.", advice);
+  }
   await context.session.requireSettledProject(input.project);
   const project = await context.project();
   const now = context.session.now();

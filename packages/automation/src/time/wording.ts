@@ -49,12 +49,10 @@ function parseDay(typed: string): number {
 /** @param before - The pattern that is being edited, which supplies what is not given. */
 export function cronFromWords(given: Rhythm, before: string | undefined): string {
   const kept = rhythmOf(before);
-  if (before && !kept.every && !given.every)
-    fail(
-      "USAGE",
-      "This schedule has a cron pattern. Give a new pattern, or a rhythm.",
-      retryWith("For a rhythm", { every: null }),
-    );
+  if (before && !kept.every && !given.every) {
+    const advice = retryWith("For a rhythm", { every: null });
+    fail("USAGE", "This schedule has a cron pattern. Give a new pattern, or a rhythm.", advice);
+  }
   const every = given.every ?? (given.on ? "weekly" : (kept.every ?? "daily"));
   const at = given.at ?? ((every === "hourly") === (kept.every === "hourly") ? kept.at : undefined);
   if (given.on && every !== "weekly") fail("USAGE", "on is only for a weekly schedule.", { field: "on" });

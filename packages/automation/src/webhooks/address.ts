@@ -7,11 +7,8 @@ export const newSeed = (): string => toHex(randomBytes(32));
 
 export function newHook(project: Project): Hook {
   if (project.isEmbedded) {
-    fail(
-      "NOT_CONFIGURED",
-      "A webhook needs a relay that its sender can reach. Start one, and then have the project use it.",
-      suggest("To start one", "relay.serve"),
-    );
+    const message = "A webhook needs a relay that its sender can reach. Start one, and then have the project use it.";
+    fail("NOT_CONFIGURED", message, suggest("To start one", "relay.serve"));
   }
   return { id: toHex(randomBytes(16)), seed: newSeed(), secrets: {} };
 }

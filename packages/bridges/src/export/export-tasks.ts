@@ -60,11 +60,8 @@ async function whole(pieces: AsyncIterable<string>): Promise<string> {
   let text = "";
   for await (const piece of pieces) {
     if (text.length + piece.length > constants.MAX_STRING_LENGTH) {
-      fail(
-        "LIMIT_EXCEEDED",
-        "The export is longer than one text can be.",
-        retryWith("To write it to a file", { output: null }),
-      );
+      const advice = retryWith("To write it to a file", { output: null });
+      fail("LIMIT_EXCEEDED", "The export is longer than one text can be.", advice);
     }
     text += piece;
   }

@@ -1,7 +1,15 @@
 import type { LinearDocument } from "@linear/sdk";
 import { fail } from "@openmates/sdk";
-import { ticketName } from "../tracker/identifier.ts";
-import type { Adapter, FullTicket, Person, Source, Step, Ticket, TicketChange } from "../tracker/service.ts";
+import {
+  type Adapter,
+  type FullTicket,
+  type Person,
+  type Source,
+  type Step,
+  type Ticket,
+  type TicketChange,
+  ticketName,
+} from "../tracker/service.ts";
 import { LinearApi } from "./api.ts";
 import { type Authors, authorsOf, byCreation, columnOf, commentOf, dayOf, flipPriority } from "./issues.ts";
 import { type Authorship, type Comment, type Issue, type Label, PAGE, type State } from "./queries.ts";

@@ -1,28 +1,21 @@
-import {
-  isFullDataSource,
-  isFullPage,
-  type PageObjectResponse,
-  type QueryDataSourceParameters,
-} from "@notionhq/client";
+import { isFullDataSource, isFullPage, type PageObjectResponse } from "@notionhq/client";
 import { fail, shorten } from "@openmates/sdk";
 import { isFault, ServiceFault } from "../tracker/requests.ts";
 import type { Adapter, FullTicket, Person, Source, Step, Ticket, TicketChange } from "../tracker/service.ts";
-import { NotionApi } from "./api.ts";
+import { type Filter, NotionApi } from "./api.ts";
 import { chooseDatabase, describeSource, OWN_PROPERTIES } from "./layout.ts";
 import {
   bodyOf,
+  commentOf,
   type PageMarkdownResponse,
   type Properties,
   propertiesFor,
   richText,
-  textOf,
   ticketOf,
 } from "./pages.ts";
 
 const MINUTE_MS = 60_000;
 const MOST_STEP_CHARACTERS = 200;
-
-type Filter = Extract<NonNullable<QueryDataSourceParameters["filter"]>, { and: unknown }>["and"];
 
 export class NotionAdapter extends NotionApi implements Adapter {
   readonly batch = 20;
@@ -94,14 +87,8 @@ export class NotionAdapter extends NotionApi implements Adapter {
           ? { ...ticket.fields, description: bodyOf(await this.#body(ticket)) }
           : ticket.fields;
       const found = await this.all((client, paging) => client.comments.list({ block_id: ticket.id, ...paging }));
-      const comments = found.map(({ id, rich_text, created_by, created_time, display_name }) => ({
-        id,
-        text: textOf(rich_text),
-        author: { id: created_by.id, name: display_name.resolved_name },
-        createdAt: Date.parse(created_time),
-      }));
       const editors = ticket.editors ?? [null];
-      full.push({ ...ticket, fields, comments, writers: editors, movers: editors.slice(-1) });
+      full.push({ ...ticket, fields, comments: found.map(commentOf), writers: editors, movers: editors.slice(-1) });
     }
     return full;
   }

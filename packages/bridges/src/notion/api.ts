@@ -1,4 +1,4 @@
-import { Client, isHTTPResponseError } from "@notionhq/client";
+import { Client, isHTTPResponseError, type QueryDataSourceParameters } from "@notionhq/client";
 import { Requests, ServiceFault, tokenRefused } from "../tracker/requests.ts";
 import type { ServiceAccess } from "../tracker/service.ts";
 
@@ -25,6 +25,8 @@ function explain(error: unknown): ServiceFault {
   if (status >= 500 || status === 409) return new ServiceFault("down", `Notion is failing: ${said}`);
   return new ServiceFault("refused", `Notion refused: ${said}`);
 }
+
+export type Filter = Extract<NonNullable<QueryDataSourceParameters["filter"]>, { and: unknown }>["and"];
 
 interface List<Item> {
   results: Item[];

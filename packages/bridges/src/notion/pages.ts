@@ -2,9 +2,8 @@
 import type { Client, PageObjectResponse, RichTextItemResponse, UpdatePageParameters } from "@notionhq/client";
 import { PRIORITIES, type Status } from "@openmates/sdk";
 import { keyword, PRIORITY_WORDS } from "../text/words.ts";
-import { ticketName } from "../tracker/identifier.ts";
 import { ServiceFault } from "../tracker/requests.ts";
-import type { Ticket, TicketChange } from "../tracker/service.ts";
+import { type Ticket, type TicketChange, type TicketComment, ticketName } from "../tracker/service.ts";
 import { OWN_PROPERTIES } from "./layout.ts";
 
 const PIECE_CHARACTERS = 2000;
@@ -13,6 +12,7 @@ const MOST_PIECES = 100;
 const FILE_SIGNATURE = /\?X-Amz-[^\s)">]*/g;
 
 export type PageMarkdownResponse = Awaited<ReturnType<Client["pages"]["retrieveMarkdown"]>>;
+type Comment = Awaited<ReturnType<Client["comments"]["list"]>>["results"][number];
 type Value = PageObjectResponse["properties"][string];
 type Layout = Record<string, string>;
 export type Properties = NonNullable<UpdatePageParameters["properties"]>;
@@ -99,4 +99,13 @@ export function propertiesFor({ title, description, priority, due, column }: Tic
     });
   if (column) set("status", layout.statusType === "status" ? { status: { id: column } } : { select: { id: column } });
   return properties;
+}
+
+export function commentOf({ id, rich_text, created_by, created_time, display_name }: Comment): TicketComment {
+  return {
+    id,
+    text: textOf(rich_text),
+    author: { id: created_by.id, name: display_name.resolved_name },
+    createdAt: Date.parse(created_time),
+  };
 }

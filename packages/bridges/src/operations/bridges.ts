@@ -15,7 +15,6 @@ export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
   const trusting = (trusts: boolean, description: string) =>
     operation({
       description,
-      access: "person",
       agentShell: trusts ? undefined : ["name", "author"],
       args: ["name"],
       input: () => ({ name: name(), author: optional(shortText("name"), "Only this person: a name or email address") }),
@@ -25,14 +24,12 @@ export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
   return {
     "bridges.add": operation({
       description: "Connect a Linear team or a Notion database to the project",
-      access: "person",
       args: ["service", "source"],
       input: newBridgeFields,
       run: async (input, context): Promise<AddedBridge> => (await manage()).addBridge(input, context),
     }),
     "bridges.configure": operation({
       description: "Change a bridge's token, statuses or rights",
-      access: "person",
       args: ["name"],
       input: () => ({ name: anyName("the only one"), ...choiceFields() }),
       run: async (input, context): Promise<BridgeResult> =>
@@ -40,14 +37,12 @@ export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
     }),
     "bridges.list": operation({
       description: "List this computer's bridges",
-      access: "person",
       agentShell: [],
       run: async (_, { session }): Promise<BridgeList> =>
         (await health()).describeBridges(session, undefined, await runner()),
     }),
     "bridges.status": operation({
       description: "Show how bridges are set up, and what is out of step",
-      access: "person",
       agentShell: ["name"],
       args: ["name"],
       input: () => ({ name: anyName("all") }),
@@ -56,7 +51,6 @@ export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
     }),
     "bridges.sync": operation({
       description: "Bring cards and tasks into line once",
-      access: "person",
       agentShell: ["name", "dryRun"],
       args: ["name"],
       input: () => ({
@@ -68,7 +62,6 @@ export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
     }),
     "bridges.start": operation({
       description: "Keep bridges going until interrupted. A runner does this too",
-      access: "person",
       agentShell: [],
       async run(_, { session, signal }): Promise<StoppedBridges> {
         await (await import("../sync/serve.ts")).serveBridges(session, await runner(), signal);
@@ -77,7 +70,6 @@ export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
     }),
     "bridges.publish": operation({
       description: "Give tasks cards of their own, unencrypted, at the next sync",
-      access: "person",
       args: ["id"],
       input: () => ({ id: taskIds(), to: anyName("the only one") }),
       run: async (input, context): Promise<PublishedTasks> =>
@@ -87,7 +79,6 @@ export function liveBridgeOperations(runner: () => Promise<RunnerHooks>) {
     "bridges.untrust": trusting(false, "Ask for approval of a bridge's text again"),
     "bridges.remove": operation({
       description: "Erase a bridge and its token. Tasks and cards stay",
-      access: "person",
       args: ["name"],
       input: () => ({ name: name() }),
       run: async (input, { session }): Promise<RemovedBridge> =>

@@ -16,7 +16,6 @@ const format = () =>
 export const bridgeOperations = {
   "tasks.import": operation({
     description: "Import tasks from another tracker, a CSV file or an export",
-    access: "person",
     agentShell: ["path", "from", "dryRun", "dateOrder", "timeZone", "source"],
     args: ["path"],
     input: () => ({
@@ -35,7 +34,6 @@ export const bridgeOperations = {
   }),
   "tasks.export": operation({
     description: "Export every task, unencrypted",
-    access: "person",
     agentShell: ["format", "output"],
     input: () => ({
       format: optional(

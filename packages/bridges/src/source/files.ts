@@ -36,11 +36,8 @@ export async function locate(path: string, from?: ImportFormat): Promise<{ path:
     return home && (from ?? format) === format ? [{ format, path: home, isFolder: format === "backlog-md" }] : [];
   });
   if (found.length > 1) {
-    fail(
-      "INVALID_INPUT",
-      `${path} holds tasks of ${found.map((it) => it.format).join(" and ")}.`,
-      retryWith("To choose", { from: null }),
-    );
+    const advice = retryWith("To choose", { from: null });
+    fail("INVALID_INPUT", `${path} holds tasks of ${found.map((it) => it.format).join(" and ")}.`, advice);
   }
   if (!found[0] && from && from !== "backlog-md") fail("INVALID_INPUT", `${path} is a folder. Name the ${from} file.`);
   return found[0] ?? { path, isFolder: true };

@@ -73,12 +73,10 @@ function requireUnique(settings: BridgeSettings, others: BridgeSettings[]): void
     const advice = suggest("To change it", "bridges.configure", { name: twin.name });
     fail("ALREADY_EXISTS", `${settings.sourceName} has the bridge ${twin.name}.`, advice);
   }
-  if (others.some(({ name }) => name === settings.name))
-    fail(
-      "ALREADY_EXISTS",
-      `There is a bridge called ${settings.name}.`,
-      retryWith("To choose another name", { name: null }),
-    );
+  if (others.some(({ name }) => name === settings.name)) {
+    const advice = retryWith("To choose another name", { name: null });
+    fail("ALREADY_EXISTS", `There is a bridge called ${settings.name}.`, advice);
+  }
 }
 
 export async function addBridge(input: NewBridge, context: Context): Promise<AddedBridge> {

@@ -17,12 +17,10 @@ export async function publishTasks(
 ): Promise<PublishedTasks> {
   const settings = await requireBridge(context.session, to);
   const project = await context.project();
-  if (project.id !== settings.project)
-    fail(
-      "INVALID_STATE",
-      `The bridge ${settings.name} belongs to another project than ${project.name}.`,
-      retryWith("To name it", { project: null }),
-    );
+  if (project.id !== settings.project) {
+    const advice = retryWith("To name it", { project: null });
+    fail("INVALID_STATE", `The bridge ${settings.name} belongs to another project than ${project.name}.`, advice);
+  }
   const source = sourceOf(settings);
   const published = await project.write({
     queue: false,

@@ -1,6 +1,5 @@
 import { type CardPatch, type EditIntent, LIMITS, mergeText, type ProjectView } from "@openmates/sdk";
-import { naming } from "../tracker/identifier.ts";
-import type { Field, Fields, Ticket } from "../tracker/service.ts";
+import { type Field, type Fields, naming, type Ticket } from "../tracker/service.ts";
 import { digestOf, fieldsOf, fitted, labelsOf } from "./fields.ts";
 import type { SyncedTask, SyncState } from "./state.ts";
 

@@ -1,6 +1,5 @@
 import { type Intent, isClosed, type ProjectView, type TaskSummary, taskFactsSchema } from "@openmates/sdk";
-import { naming } from "../tracker/identifier.ts";
-import type { Field, FullTicket, Ticket } from "../tracker/service.ts";
+import { type Field, type FullTicket, naming, type Ticket } from "../tracker/service.ts";
 import type { Bridge } from "./bridge.ts";
 import { incomingComments, noteFrom } from "./comments.ts";
 import { digestOf, fitted, labelsOf } from "./fields.ts";

@@ -1,7 +1,6 @@
 import { type Intent, isClosed, type ProjectView } from "@openmates/sdk";
-import { naming } from "../tracker/identifier.ts";
 import { isFault } from "../tracker/requests.ts";
-import type { Field, Fields, FullTicket, Ticket } from "../tracker/service.ts";
+import { type Field, type Fields, type FullTicket, naming, type Ticket } from "../tracker/service.ts";
 import { isOnTicket, noteFrom, type Outgoing, outgoingComments } from "./comments.ts";
 import { digestOf, fieldsOf } from "./fields.ts";
 import { isHeld, type Lease, outlastsRequest, withLease } from "./lease.ts";

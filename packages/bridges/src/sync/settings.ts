@@ -60,11 +60,8 @@ const bridgesIn = async (data: LocalData): Promise<BridgeSettings[]> => (await d
 export const readBridges = (session: Session): Promise<BridgeSettings[]> => session.readDevice(bridgesIn);
 
 export function noBridge(): never {
-  return fail(
-    "NOT_CONFIGURED",
-    "This computer has no bridge.",
-    suggest("To add one", "bridges.add", { service: "linear" }),
-  );
+  const advice = suggest("To add one", "bridges.add", { service: "linear" });
+  return fail("NOT_CONFIGURED", "This computer has no bridge.", advice);
 }
 
 /** The bridge of that name, or with no name the only one. */

@@ -37,12 +37,10 @@ export function withChoices(proposed: StatusMap, choices: string[], source: Sour
     if (column) statuses[status] = { id: column.id, name: column.name };
   }
   for (const status of ["todo", "in_progress"] as const) {
-    if (!statuses[status])
-      fail(
-        "USAGE",
-        `No status of ${source.name} is known to mean ${status}. It has: ${names}.`,
-        retryWith("To say which", { map: `${status}=NAME` }),
-      );
+    if (!statuses[status]) {
+      const advice = retryWith("To say which", { map: `${status}=NAME` });
+      fail("USAGE", `No status of ${source.name} is known to mean ${status}. It has: ${names}.`, advice);
+    }
   }
   return statuses;
 }

@@ -33,11 +33,8 @@ export const elapsedMs = (): number => performance.now();
 export const timeOf = (headers: Headers | undefined): number => Date.parse(headers?.get("date") ?? "");
 
 export function tokenRefused(message: string): ServiceFault {
-  return new ServiceFault(
-    "denied",
-    message,
-    suggest("To give a bridge a new one", "bridges.configure", { token: null }),
-  );
+  const advice = suggest("To give a bridge a new one", "bridges.configure", { token: null });
+  return new ServiceFault("denied", message, advice);
 }
 
 const TRIES = 4;

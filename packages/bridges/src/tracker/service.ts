@@ -1,5 +1,5 @@
 // What the sync needs of a service. Times are milliseconds since 1970, by the service's clock.
-import type { Status } from "@openmates/sdk";
+import type { Card, Status } from "@openmates/sdk";
 
 export const SERVICE_NAMES = { linear: "Linear", notion: "Notion" } as const;
 /** A service that a bridge can connect to. */
@@ -138,4 +138,14 @@ export interface Adapter {
   linkPullRequest(ticket: Ticket, url: string): Promise<void>;
   /** @param id - A UUID that is the same on every try. */
   comment(ticket: Ticket, id: string, text: string): Promise<void>;
+}
+
+/** A ticket's identifier as an alias. One that this board's own numbers answer to gets the service's name instead. */
+export function ticketName(service: ServiceName, identifier: string): string {
+  return identifier.replace(/^(task-)?(?=\d+$)/i, `${service.toUpperCase()}-`);
+}
+
+/** The fields by which an identifier works as a task's id and names its branch. */
+export function naming(identifier: string, aliases: string[] = []): Pick<Card, "aliases" | "branch"> {
+  return { aliases: [...new Set([identifier, ...aliases])], branch: identifier };
 }

@@ -1,10 +1,12 @@
 import {
   type ChangeOf,
+  certifyDevice,
   type DeviceProof,
   type DeviceRow,
   devicesRemovedBy,
   fail,
   isMainPhrase,
+  provenDevice,
 } from "@openmates/protocol";
 import { DEVICE_NAME } from "../people/records.ts";
 import { deviceRows } from "../people/roster.ts";
@@ -97,4 +99,11 @@ export function firstInLineage(
     if (stops(id)) return id;
     seen.add(id);
   }
+}
+
+/** Puts a newcomer's own signed keys at the end of this device's chain of certificates. */
+export async function vouchFor(session: Session, own: DeviceProof): Promise<DeviceProof> {
+  const { account, proof } = await session.catalog();
+  const link = certifyDevice(session.device.signer(), account, provenDevice(own));
+  return { ...own, first: proof.first, chain: [...proof.chain, link] };
 }

@@ -69,11 +69,8 @@ export async function backUp(
   const account = await findAccountLog(session);
   const phrases = (await account?.local.read(currentPhrases)) ?? [];
   if (!account || phrases.length === 0) {
-    fail(
-      "NOT_CONFIGURED",
-      "A backup is opened by your recovery phrase, and you have none.",
-      suggest("Make one", "recovery.create"),
-    );
+    const advice = suggest("Make one", "recovery.create");
+    fail("NOT_CONFIGURED", "A backup is opened by your recovery phrase, and you have none.", advice);
   }
   const covered = new Map<Project, number>();
   const frames = async function* (): AsyncGenerator<Frame> {
@@ -139,11 +136,8 @@ export function restoreBackup(
     const restored = projects.filter(([, { url }]) => url === EMBEDDED).map(([id]) => id);
     await recover(session, phrase, (account ?? damaged())[1], { restored, deviceName }).catch((error) => {
       if (local || !hasCode(error, "RELAY_UNREACHABLE", "NOT_FOUND")) throw error;
-      fail(
-        error.code,
-        error.message,
-        retryWith("If that relay is gone and all is to be restored to this computer", { local: true }),
-      );
+      const advice = retryWith("If that relay is gone and all is to be restored to this computer", { local: true });
+      fail(error.code, error.message, advice);
     });
   });
 }

@@ -13,8 +13,7 @@ import type { Session } from "../project/session.ts";
 import { Device } from "../replica/device.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { EMBEDDED } from "../transport/address.ts";
-import { currentPhrases, ensureAccountLog } from "./account-log.ts";
-import { vouchFor } from "./devices.ts";
+import { currentPhrases, ensureAccountLog, vouchFor } from "./account-log.ts";
 import { newPhrase, phraseSeed } from "./phrase.ts";
 import { reconcile } from "./reconcile.ts";
 
@@ -92,19 +91,14 @@ export async function createPhrase(
   }
   await reconcile(session).catch((error) => {
     if (!(error instanceof OpenMatesError)) throw error;
-    session.notify(
-      "warning",
-      `The phrase has yet to reach your projects. ${error.message}`,
-      suggest("To try again", "sync"),
-    );
+    const advice = suggest("To try again", "sync");
+    session.notify("warning", `The phrase has yet to reach your projects. ${error.message}`, advice);
   });
   await forget();
-  if (spare)
-    session.notify(
-      "warning",
-      SPARE_WARNING,
-      suggest("If it turns up, end it with", "recovery.create", { phrase: null }),
-    );
+  if (spare) {
+    const advice = suggest("If it turns up, end it with", "recovery.create", { phrase: null });
+    session.notify("warning", SPARE_WARNING, advice);
+  }
   const { projects } = await session.catalog();
   return { phrase, spare, needs_backup: log.isEmbedded || projects.some(({ relay }) => relay.url === EMBEDDED) };
 }

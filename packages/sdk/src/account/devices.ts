@@ -1,8 +1,8 @@
 import {
   accountId,
-  certifyDevice,
   type DeviceProof,
   fail,
+  formatHead,
   isMainPhrase,
   provenDevice,
   suggest,
@@ -16,7 +16,6 @@ import type { Invitation } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { formatHead } from "../sync/heads.ts";
 import { numbered, sameName } from "../team/members.ts";
 import {
   type AccountDevice,
@@ -25,6 +24,7 @@ import {
   ensureAccountLog,
   firstInLineage,
   PHRASE_NAMES,
+  vouchFor,
 } from "./account-log.ts";
 import { thenReconcile } from "./reconcile.ts";
 
@@ -53,13 +53,6 @@ export function presentDevice(session: Session, { id, name, recovery, addedTime,
     added_at: addedTime,
     added_by: addedBy === id ? null : addedBy,
   };
-}
-
-/** Puts a newcomer's own signed keys at the end of this device's chain of certificates. */
-export async function vouchFor(session: Session, own: DeviceProof): Promise<DeviceProof> {
-  const { account, proof } = await session.catalog();
-  const link = certifyDevice(session.device.signer(), account, provenDevice(own));
-  return { ...own, first: proof.first, chain: [...proof.chain, link] };
 }
 
 /** The intents that add a device to the account's log, under a name that no other has. */
@@ -110,12 +103,10 @@ function requireDevice(devices: AccountDevice[], typed: string): AccountDevice {
 async function withDescendants(view: ProjectView, typed: string, keep: string[]): Promise<AccountDevice[]> {
   const devices = await currentDevices(view);
   const target = requireDevice(devices, typed);
-  if (isMainPhrase(target.proof))
-    fail(
-      "FORBIDDEN",
-      "Only the phrase can remove the phrase.",
-      suggest("To replace it", "recovery.create", { phrase: null }),
-    );
+  if (isMainPhrase(target.proof)) {
+    const advice = suggest("To replace it", "recovery.create", { phrase: null });
+    fail("FORBIDDEN", "Only the phrase can remove the phrase.", advice);
+  }
   if (target.id === view.device)
     fail("INVALID_INPUT", "That is this computer.", suggest("To remove it, run", "logout"));
   const rows = await deviceRows(view);
@@ -170,11 +161,8 @@ export async function removeDevice(session: Session, typed: string, keep: string
     }),
   );
   if (removed.some(({ recovery }) => recovery)) {
-    session.notify(
-      "warning",
-      "The spare phrase no longer works.",
-      suggest("If it was yours, make another", "recovery.create", { lost: true }),
-    );
+    const advice = suggest("If it was yours, make another", "recovery.create", { lost: true });
+    session.notify("warning", "The spare phrase no longer works.", advice);
   }
   const unfinished = new Set(stragglers.map(({ project }) => project));
   for (const entry of (await session.catalog()).projects) {
@@ -182,11 +170,8 @@ export async function removeDevice(session: Session, typed: string, keep: string
     const { beyondReach, admitted } = await local.read((view) => aftermath(view, new Set(removed.map(({ id }) => id))));
     if (beyondReach && !unfinished.has(name)) {
       unfinished.add(name);
-      session.notify(
-        "warning",
-        `This computer is shut out of ${name}.`,
-        suggest("Have an owner remove you, or on another computer run", "sync"),
-      );
+      const advice = suggest("Have an owner remove you, or on another computer run", "sync");
+      session.notify("warning", `This computer is shut out of ${name}.`, advice);
     }
     if (admitted.length > 0) {
       session.notify(

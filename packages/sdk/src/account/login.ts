@@ -10,11 +10,8 @@ import { reconcileIfReachable } from "./reconcile.ts";
 export async function requireFreeToLogIn(session: Session): Promise<void> {
   const devices = (await (await findAccountLog(session))?.local.read(currentDevices)) ?? [];
   if (devices.some(({ id, recovery }) => !recovery && id !== session.device.id)) {
-    fail(
-      "INVALID_STATE",
-      "This computer shares another account with other devices.",
-      suggest("Log out first", "logout"),
-    );
+    const advice = suggest("Log out first", "logout");
+    fail("INVALID_STATE", "This computer shares another account with other devices.", advice);
   }
 }
 
@@ -74,11 +71,8 @@ export async function enterAccount(
   if (earlier.length === 0) await useOnlyProject(session);
   else {
     const names = earlier.join(", ");
-    session.notify(
-      "info",
-      `The tasks that were on this computer are still here, in: ${names}.`,
-      suggest("To see them", "tasks.list", { project: earlier[0] }),
-    );
+    const advice = suggest("To see them", "tasks.list", { project: earlier[0] });
+    session.notify("info", `The tasks that were on this computer are still here, in: ${names}.`, advice);
     const how = suggest("To give one to this account and its other computers, run", "projects.handOver", {
       name: null,
     });

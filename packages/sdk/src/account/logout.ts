@@ -78,11 +78,8 @@ export async function logOut(session: Session, force: boolean): Promise<void> {
     } catch (error) {
       if (!(error instanceof OpenMatesError)) throw error;
       if (!force) fail(error.code, error.message, retryWith("To log out all the same", { force: true }));
-      session.notify(
-        "warning",
-        `This device is still listed in ${entry.name}.`,
-        suggest("Remove it from another", "devices.remove", { name: null }),
-      );
+      const advice = suggest("Remove it from another", "devices.remove", { name: null });
+      session.notify("warning", `This device is still listed in ${entry.name}.`, advice);
     }
   }
   await erase(session);

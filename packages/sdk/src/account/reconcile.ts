@@ -2,13 +2,7 @@ import { fail, hasCode, headSchema, isMainPhrase, lazy, OpenMatesError, suggest 
 import * as z from "zod/mini";
 import type { Intent } from "../model/intents.ts";
 import { deviceRows, rosterOf } from "../people/roster.ts";
-import {
-  type Catalog,
-  DEFAULT_PROJECT_NAME,
-  findProject,
-  type ProjectEntry,
-  requireProject,
-} from "../project/catalog.ts";
+import { type Catalog, DEFAULT_PROJECT_NAME, findProject, requireProject } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import { RecordType } from "../replica/records.ts";
@@ -114,9 +108,9 @@ async function handOver(project: Project, { proof, userName, account }: Catalog)
 }
 
 /** Tells the account of a project that this device made, joined, or saw move. */
-async function alignListing(log: Project, entry: ProjectEntry, listing: Listing | undefined): Promise<void> {
+async function alignListing(log: Project, id: string, listing: Listing | undefined): Promise<void> {
   const { session } = log;
-  const { id, relay, listedUrl } = entry;
+  const { relay, listedUrl } = requireProject(await session.catalog(), id);
   const { local } = await session.openById(id);
   const isStale = listing && (await local.read(({ log }) => log.hasAbandoned(listing.head)));
   if (listing && listedUrl === relay.url && !isStale) return;
@@ -172,7 +166,7 @@ async function alignAll(log: Project): Promise<Straggler[]> {
       if (account && !heldBack) await handOver(await session.openById(id), before);
       if (requireProject(await session.catalog(), id).account) return;
       await alignDevices(await session.openById(id), devices);
-      await alignListing(log, requireProject(await session.catalog(), id), listed.get(id));
+      await alignListing(log, id, listed.get(id));
     });
   }
   return stragglers;
@@ -197,11 +191,8 @@ export async function reconcile(session: Session): Promise<Straggler[]> {
     await session.updateCatalog((catalog) => Object.assign(catalog, { reconcileAt }));
   }
   for (const { project, error } of stragglers) {
-    session.notify(
-      "warning",
-      `The devices of ${project} are not up to date. ${error.message}`,
-      suggest("To try again, run", "sync"),
-    );
+    const advice = suggest("To try again, run", "sync");
+    session.notify("warning", `The devices of ${project} are not up to date. ${error.message}`, advice);
   }
   return stragglers;
 }

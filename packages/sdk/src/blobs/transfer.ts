@@ -9,8 +9,15 @@ import {
   sealChunks,
   toHex,
 } from "@openmates/crypto";
-import { type BlobRef, blobPlace, fail, LIMITS, type PartOwner, type Transport } from "@openmates/protocol";
-import type { ProjectId } from "../model/ids.ts";
+import {
+  type BlobRef,
+  blobPlace,
+  fail,
+  LIMITS,
+  type PartOwner,
+  type ProjectId,
+  type Transport,
+} from "@openmates/protocol";
 import { ignoring } from "../util/ignoring.ts";
 
 /** A transport that takes nothing but sealed bytes. */

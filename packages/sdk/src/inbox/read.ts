@@ -5,9 +5,10 @@ import {
   HELD,
   isPerson,
   OpenMatesError,
+  type ProjectId,
   type Status,
+  type TaskId,
 } from "@openmates/protocol";
-import type { ProjectId, TaskId } from "../model/ids.ts";
 import { OPEN_BUCKETS, type TaskSummary } from "../model/summary.ts";
 import { roleOf } from "../people/roster.ts";
 import { acrossProjects } from "../project/across-projects.ts";

@@ -8,9 +8,9 @@ import {
   type Claim,
   type Status,
   subjectOf,
+  type TaskId,
 } from "@openmates/protocol";
 import type { Card, Comment, Content, Note } from "./content.ts";
-import type { TaskId } from "./ids.ts";
 import type { KeyWith } from "./task-fields.ts";
 
 /** Card fields to set. Null clears one. */

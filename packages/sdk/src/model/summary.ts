@@ -1,7 +1,14 @@
-import { type Assignee, type Claim, isClosed, STATUSES, type Status, type TaskRow } from "@openmates/protocol";
+import {
+  type Assignee,
+  type Claim,
+  isClosed,
+  STATUSES,
+  type Status,
+  type TaskId,
+  type TaskRow,
+} from "@openmates/protocol";
 import { sortable } from "../store/store.ts";
 import type { Card } from "./content.ts";
-import type { TaskId } from "./ids.ts";
 
 /** What the index works out about a task beyond its own row and card. Empty fields are left out. */
 export interface Derived {

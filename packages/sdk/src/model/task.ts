@@ -8,8 +8,8 @@ import {
   assignedAi,
   type Status,
   shortId,
+  type TaskId,
 } from "@openmates/protocol";
-import type { TaskId } from "./ids.ts";
 import type { ImportedFacts } from "./imported.ts";
 import type { TaskSummary } from "./summary.ts";
 import type { PlainField } from "./task-fields.ts";

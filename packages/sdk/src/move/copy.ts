@@ -1,9 +1,8 @@
 import { fromHex, hashFields } from "@openmates/crypto";
-import { assignedAi, LIMITS, rowKey, UUID_PATTERN } from "@openmates/protocol";
+import { assignedAi, LIMITS, type ProjectId, rowKey, type TaskId, UUID_PATTERN } from "@openmates/protocol";
 import { type AttachedFile, filesOf } from "../blobs/files.ts";
 import { downloadBlob, uploadBlob } from "../blobs/transfer.ts";
 import type { Body, Card, Comment } from "../model/content.ts";
-import type { ProjectId, TaskId } from "../model/ids.ts";
 import { actorName } from "../model/imported.ts";
 import { type Intent, toUuid } from "../model/intents.ts";
 import { compactCard } from "../model/merge.ts";

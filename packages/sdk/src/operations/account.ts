@@ -68,7 +68,6 @@ async function describeLogin(session: Session): Promise<Login> {
 /** The package `automation` makes `devices.remove` of this, and adds what the removal holds up. */
 export const deviceRemoval = operation({
   description: "Remove a device and all that it added from your account and projects, and change their keys",
-  access: "person",
   args: ["name"],
   input: () => ({
     name: about(z.string(), "The device's name, or the start of its id"),
@@ -81,7 +80,6 @@ export const deviceRemoval = operation({
 export const accountOperations = {
   "devices.list": operation({
     description: "List your account's devices",
-    access: "person",
     agentShell: [],
     input: () => ({ waitFor: optional(z.string(), "First wait until the pairing code with this id is used or ends") }),
     async run(input, context): Promise<DeviceList> {
@@ -101,7 +99,6 @@ export const accountOperations = {
   }),
   "devices.pair": operation({
     description: "Make a code that logs another computer in to your account",
-    access: "person",
     async run(_, { session }): Promise<NewPairing> {
       requireOwnAccount(session);
       const { invite, requireSharedRelay, PAIRING_SECONDS } = await import("../joining/invitations.ts");
@@ -115,7 +112,6 @@ export const accountOperations = {
   }),
   login: operation({
     description: "Log this computer in to your account. Tasks that it has already are kept",
-    access: "person",
     args: ["code"],
     input: () => ({
       code: optional(z.string(), "The pairing code that another of your devices made"),
@@ -157,7 +153,6 @@ export const accountOperations = {
   }),
   "projects.handOver": operation({
     description: "Give your account a project that this computer had before it logged in",
-    access: "person",
     args: ["name"],
     envelope: "project",
     input: () => ({ name: about(z.string(), "The project's name") }),
@@ -170,7 +165,6 @@ export const accountOperations = {
   }),
   logout: operation({
     description: "Remove this computer from your account, and erase its key and its copy of the tasks",
-    access: "person",
     input: () => ({ force: flag("Even if that destroys the only copy of a key or of some work") }),
     async run({ force = false }, { session }): Promise<Logout> {
       await (await import("../account/logout.ts")).logOut(session, force);
@@ -179,7 +173,6 @@ export const accountOperations = {
   }),
   "recovery.create": operation({
     description: "Make the 24 words that get your account back when every device is lost",
-    access: "person",
     input: () => ({
       phrase: optional(z.string(), "The current phrase, to replace it"),
       lost: flag("The current phrase is lost: make a spare. The lost one keeps working"),
@@ -189,7 +182,6 @@ export const accountOperations = {
   }),
   backup: operation({
     description: "Write your account and projects to a sealed file, which your recovery phrase opens",
-    access: "person",
     agentShell: ["file"],
     args: ["file"],
     input: () => ({ file: about(z.string(), "Where to write it") }),
@@ -204,7 +196,6 @@ export const accountOperations = {
   }),
   rename: operation({
     description: "Change the name that other members see: in all your projects, or in the one that you name",
-    access: "person",
     agentShell: ["name"],
     args: ["name"],
     input: () => ({ name: about(shortText("name", 100), "Your new name") }),

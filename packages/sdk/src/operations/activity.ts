@@ -118,7 +118,6 @@ export const activityOperations = {
   }),
   "tasks.activity.delete": operation({
     description: "Erase a comment, leaving a mark in its place",
-    access: "person",
     args: ["id", "entry"],
     envelope: "entry",
     input: () => ({ id: taskId(), entry: about(z.string(), "The comment's id, or the start of it") }),

@@ -1,20 +1,11 @@
-import { either, fail, isClosed, retryWith } from "@openmates/protocol";
+import { fail, isClosed, retryWith } from "@openmates/protocol";
 import { flag, taskIds } from "../input/fields.ts";
 import type { Intent } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { RelatedTask } from "../model/task.ts";
-import type { ProjectView } from "../replica/view.ts";
 import { deletionIntents } from "../tasks/change-tasks.ts";
 import { presentEach } from "../tasks/present.ts";
-import {
-  checkChoice,
-  descendants,
-  type SubtaskChoice,
-  someNames,
-  subtaskFields,
-  unblockedBy,
-} from "../tasks/relations.ts";
-import { resolveTasks } from "../tasks/resolve.ts";
+import { checkChoice, selectForDeletion, subtaskFields, unblockedBy } from "../tasks/relations.ts";
 import { operation } from "./operation.ts";
 
 /** What deleting tasks did. */
@@ -27,29 +18,6 @@ export interface Deletion {
   unblocked: RelatedTask[];
 }
 
-/** The tasks to delete, and the subtasks that lose their parent. If there are subtasks, the caller must have chosen. */
-async function select(
-  view: ProjectView,
-  id: string | string[],
-  choice: SubtaskChoice,
-): Promise<[TaskSummary[], TaskSummary[]]> {
-  const named = await resolveTasks(view, id);
-  const below = await descendants(view, named);
-  if (choice.withSubtasks) return [[...named, ...below], []];
-  if (below.length > 0 && !choice.keepSubtasks) {
-    fail(
-      "INVALID_STATE",
-      `That would leave subtasks with no parent: ${someNames(view, below)}.`,
-      either(
-        retryWith("To move them up a level", { keepSubtasks: true }),
-        retryWith("To delete them too", { withSubtasks: true }),
-      ),
-    );
-  }
-  const going = new Set<string | undefined>(named.map((task) => task.id));
-  return [named, below.filter(({ derived }) => going.has(derived.parent))];
-}
-
 function adoption(orphan: TaskSummary, going: Map<string, TaskSummary>): Intent {
   const passed = new Set([orphan.id]);
   let { parent } = orphan.derived;
@@ -60,7 +28,6 @@ function adoption(orphan: TaskSummary, going: Map<string, TaskSummary>): Intent 
 
 export const deleteTask = operation({
   description: "Delete tasks for good, with their comments and history",
-  access: "person",
   args: ["id"],
   input: () => ({
     id: taskIds(),
@@ -75,7 +42,7 @@ export const deleteTask = operation({
     let orphans: TaskSummary[] = [];
     return (await project()).write({
       async plan(view) {
-        [tasks, orphans] = await select(view, id, choice);
+        [tasks, orphans] = await selectForDeletion(view, id, choice);
         const going = new Map(tasks.map((task) => [task.id, task]));
         return [...orphans.map((orphan) => adoption(orphan, going)), ...(await deletionIntents(session, view, tasks))];
       },

@@ -27,19 +27,18 @@ export interface Operation<
 
 export type OperationTable = Record<string, Operation>;
 
-/** Leave out `args` if no input is taken by position, and `input` if there is none. */
+type Optional<Whole, Keys extends keyof Whole> = Omit<Whole, Keys> & Partial<Pick<Whole, Keys>>;
+
+/** Leave out `access` if only a person may call it, `args` if no input is taken by position, and `input` if there is none. */
 export function operation<
   Output,
   Fields extends Shape = Record<never, never>,
   const Args extends readonly (keyof Fields & string)[] = readonly [],
 >(
-  declaration: Omit<Operation<Fields, Output, Args>, "args" | "input"> & { args?: Args; input?(): Fields },
+  declaration: Optional<Operation<Fields, Output, Args>, "access" | "args" | "input">,
 ): Operation<Fields, Output, Args> {
-  return { args: [], ...declaration, input: lazy(declaration.input ?? (() => ({}))) } as Operation<
-    Fields,
-    Output,
-    Args
-  >;
+  const { access = "person", args = [], input = () => ({}) } = declaration;
+  return { ...declaration, access, args, input: lazy(input) } as Operation<Fields, Output, Args>;
 }
 
 type Joined<Tables> = Tables extends [infer First, ...infer Rest] ? First & Joined<Rest> : unknown;

@@ -1,7 +1,6 @@
-import { fail, NO_HASH, type Role } from "@openmates/protocol";
+import { fail, NO_HASH, type ProjectId, type Role } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, flag, shortText } from "../input/fields.ts";
-import type { ProjectId } from "../model/ids.ts";
 import { roleOf } from "../people/roster.ts";
 import { accessTo, type Catalog, type ProjectEntry, requireProject } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
@@ -82,7 +81,6 @@ async function linkIfUnlinked(session: Session, { id, name }: ProjectEntry): Pro
 export const projectOperations = {
   "projects.create": operation({
     description: "Create a project",
-    access: "person",
     agentShell: ["name"],
     args: ["name"],
     envelope: "project",
@@ -113,7 +111,6 @@ export const projectOperations = {
   }),
   "projects.link": operation({
     description: "Use a project for commands in this folder or git repository",
-    access: "person",
     args: ["name"],
     envelope: "project",
     input: () => ({

@@ -1,9 +1,8 @@
+import { formatHead, type ProjectId } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, flag, optional } from "../input/fields.ts";
-import type { ProjectId } from "../model/ids.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
-import { formatHead } from "../sync/heads.ts";
 import type { SyncResult } from "../upkeep/sync-all.ts";
 import type { SyncReport } from "../upkeep/sync-report.ts";
 import type { RelayChange } from "../upkeep/use-relay.ts";
@@ -74,7 +73,6 @@ export const syncOperations = {
   }),
   "relay.use": operation({
     description: "Move your projects to a relay, history included",
-    access: "person",
     args: ["url"],
     input: () => ({
       url: about(z.string(), "The relay's address"),

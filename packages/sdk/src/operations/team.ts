@@ -130,7 +130,6 @@ export const teamOperations = {
   }),
   "projects.invite": operation({
     description: "Make a code that lets one person join the project",
-    access: "person",
     input: () => ({
       role: optional(choice("role", ROLES), "What they may do (default: member)"),
       expires: expires("a day"),
@@ -149,7 +148,6 @@ export const teamOperations = {
   }),
   "projects.invites": operation({
     description: "List the open invitations and pairing codes that this computer made. It admits nobody",
-    access: "person",
     input: () => ({
       revoke: optional(z.string(), "Withdraw the invitation with this id"),
       waitFor: optional(
@@ -172,7 +170,6 @@ export const teamOperations = {
   }),
   "projects.admit": operation({
     description: "Admit someone who has answered an invitation. A new owner gets in only this way",
-    access: "person",
     args: ["code"],
     input: () => ({
       code: about(
@@ -186,7 +183,6 @@ export const teamOperations = {
   }),
   "projects.join": operation({
     description: "Join a project with an invitation code",
-    access: "person",
     args: ["code"],
     input: () => ({
       code: about(z.string(), "The invitation code that an owner made"),
@@ -214,19 +210,16 @@ export const teamOperations = {
   }),
   "projects.remove": operation({
     description: "Remove a member, and change the project's key",
-    access: "person",
     args: ["member"],
     input: () => ({ member: member() }),
     run: ({ member }, context): Promise<MemberRemoval> => removeNamed(context, member),
   }),
   "projects.leave": operation({
     description: "Leave a project. What this computer has read stays readable",
-    access: "person",
     run: (_, context): Promise<MemberRemoval> => removeNamed(context, "me"),
   }),
   "projects.role": operation({
     description: "Change a member's role",
-    access: "person",
     args: ["member", "role"],
     input: () => ({ member: member(), role: about(choice("role", ROLES), "The new role") }),
     async run(input, context): Promise<RoleChange> {
@@ -236,7 +229,6 @@ export const teamOperations = {
   }),
   "projects.settings": operation({
     description: "Show or change a project's settings",
-    access: "person",
     // Otherwise a thread that may not approve its own work could simply do without approval.
     agentShell: ["name"],
     input: () => ({
@@ -256,7 +248,6 @@ export const teamOperations = {
   }),
   "tokens.create": operation({
     description: "Make an OPENMATES_TOKEN for CI or a container: one project, one role, an expiry",
-    access: "person",
     input: () => ({
       role: optional(choice("role for a token", ["member", "agent", "viewer"]), "What it may do (default: agent)"),
       expires: expires("30 days"),
@@ -277,7 +268,6 @@ export const teamOperations = {
   }),
   "tokens.list": operation({
     description: "List a project's tokens",
-    access: "person",
     agentShell: [],
     run: async (_, context): Promise<TokenList> => ({
       tokens: await (await projectAsItIs(context)).read((await tokens()).listTokens),
@@ -285,7 +275,6 @@ export const teamOperations = {
   }),
   "tokens.revoke": operation({
     description: "End a token, and change the project's key",
-    access: "person",
     args: ["token"],
     input: () => ({ token: about(z.string(), "Its name or id") }),
     async run(input, context): Promise<TokenRevocation> {

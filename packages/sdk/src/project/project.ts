@@ -1,6 +1,13 @@
 import { deriveKey, type Field } from "@openmates/crypto";
-import { fail, type Head, type HeldDelivery, type HookRequest, suggest, type Transport } from "@openmates/protocol";
-import type { ProjectId } from "../model/ids.ts";
+import {
+  fail,
+  type Head,
+  type HeldDelivery,
+  type HookRequest,
+  type ProjectId,
+  suggest,
+  type Transport,
+} from "@openmates/protocol";
 import { type Access, readIndexed, storeAccess } from "../replica/access.ts";
 import type { ProjectView, ReplicaOwner } from "../replica/view.ts";
 import type { Transaction } from "../store/store.ts";

@@ -1,6 +1,5 @@
 import type { Key } from "@openmates/crypto";
-import type { Advice, Transport } from "@openmates/protocol";
-import type { ProjectId } from "../model/ids.ts";
+import type { Advice, ProjectId, Transport } from "@openmates/protocol";
 import type { Notice } from "../model/notice.ts";
 import { Device } from "../replica/device.ts";
 import { LocalData } from "../store/local-data.ts";

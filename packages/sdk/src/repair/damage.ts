@@ -18,11 +18,8 @@ import { ignoring } from "../util/ignoring.ts";
 import type { AuditedLog } from "./audited-log.ts";
 
 function damaged(what: string): never {
-  return fail(
-    "INTEGRITY_ERROR",
-    `This device's own copy is damaged, at ${what}.`,
-    suggest("To fetch it again from the relay, run", "sync", { rebuild: true }),
-  );
+  const advice = suggest("To fetch it again from the relay, run", "sync", { rebuild: true });
+  return fail("INTEGRITY_ERROR", `This device's own copy is damaged, at ${what}.`, advice);
 }
 
 async function readablePin({ log }: Replica): Promise<Head | undefined> {

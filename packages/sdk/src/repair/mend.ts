@@ -3,6 +3,7 @@ import {
   type Change,
   type ChangeOf,
   fail,
+  formatHead,
   type Head,
   isMainPhrase,
   provenDevice,
@@ -13,7 +14,6 @@ import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
 import { landThrough } from "../project/writing.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { formatHead } from "../sync/heads.ts";
 import { suggestRepair } from "../sync/pull.ts";
 import { adopt, objection } from "./adopt.ts";
 import { commitsFrom, fetchBranch, firstAbandoned, isOwnersDevice, unappliedRemovals } from "./branches.ts";

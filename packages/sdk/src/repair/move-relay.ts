@@ -90,11 +90,8 @@ export async function followMove(project: Project): Promise<void> {
     await arrive(project, url === from.url ? from : { url, insecure: from.insecure }, moving);
   } catch (error) {
     if (!hasCode(error, "RELAY_UNREACHABLE", "INVALID_INPUT", "UNAUTHORIZED")) throw error;
-    fail(
-      "RELAY_UNREACHABLE",
-      `${project.name} has moved to another relay. ${error.message}`,
-      suggest("To give its address, run", "relay.use", { url: null }),
-    );
+    const advice = suggest("To give its address, run", "relay.use", { url: null });
+    fail("RELAY_UNREACHABLE", `${project.name} has moved to another relay. ${error.message}`, advice);
   }
   if (url !== from.url)
     project.session.notify("info", `${project.name} has moved to ${url}, and this device followed.`);

@@ -1,7 +1,6 @@
-import { fail, hasCode, OpenMatesError, rowKey, shortId, type Transport } from "@openmates/protocol";
+import { fail, hasCode, OpenMatesError, parseHead, rowKey, shortId, type Transport } from "@openmates/protocol";
 import { filesOf } from "../blobs/files.ts";
 import type { Project } from "../project/project.ts";
-import { parseHead } from "../sync/heads.ts";
 import { suggestRepair } from "../sync/pull.ts";
 import { mendFork, repairIntents } from "./mend.ts";
 import { copyBlobs, headOn, type NamedBlob, upload } from "./upload.ts";

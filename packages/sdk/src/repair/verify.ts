@@ -1,8 +1,7 @@
-import { EMPTY_HEAD, type Head, hasCode, integrityError, LogChecker } from "@openmates/protocol";
+import { EMPTY_HEAD, type Head, hasCode, integrityError, LogChecker, parseHead } from "@openmates/protocol";
 import type { Project } from "../project/project.ts";
 import { memoryStore } from "../store/memory.ts";
 import type { Store } from "../store/store.ts";
-import { parseHead } from "../sync/heads.ts";
 import { type Connection, checkPage, expectingLog, failAsLost, pull, SLICE_ENTRIES } from "../sync/pull.ts";
 import type { Outages } from "../transport/outages.ts";
 import { pause } from "../util/pause.ts";

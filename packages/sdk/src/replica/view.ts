@@ -15,16 +15,17 @@ import {
   ownerOf,
   type Place,
   type Position,
+  type ProjectId,
   partSlots,
   type RecordRow,
   rowKey,
   subjectKey,
   subjectOf,
+  type TaskId,
   type TaskRow,
   whyShutOut,
 } from "@openmates/protocol";
 import { CONTENT_SCHEMAS, type Content, type ContentPurpose, nestsTooDeep } from "../model/content.ts";
-import type { ProjectId, TaskId } from "../model/ids.ts";
 import type { Bucket, Derived, TaskSummary } from "../model/summary.ts";
 import { LocalData } from "../store/local-data.ts";
 import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";

@@ -1,7 +1,6 @@
 import { fromHex, hashFields } from "@openmates/crypto";
-import { type Status, subjectOf } from "@openmates/protocol";
+import { type Status, subjectOf, type TaskId } from "@openmates/protocol";
 import { type Attachment, filesOf } from "../blobs/files.ts";
-import type { TaskId } from "../model/ids.ts";
 import { type CommentFacts, commentFactsSchema } from "../model/imported.ts";
 import { toUuid } from "../model/intents.ts";
 import { type Actor, presentActor } from "../people/actor.ts";

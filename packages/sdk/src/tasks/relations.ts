@@ -1,10 +1,10 @@
 // A task's subtasks, and the tasks that wait for it.
 
-import { fail, isClosed } from "@openmates/protocol";
+import { either, fail, isClosed, retryWith } from "@openmates/protocol";
 import { flag } from "../input/fields.ts";
 import { isHeldUp, orderKey, positionOf, type TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { nameOf } from "./resolve.ts";
+import { nameOf, resolveTasks } from "./resolve.ts";
 
 export interface SubtaskChoice {
   /** Undefined in an operation that offers no such choice. */
@@ -65,4 +65,27 @@ export async function unblockedBy(view: ProjectView, { id, derived }: TaskSummar
 /** The tasks that wait for this one, oldest first. */
 export async function dependantsOf(view: ProjectView, id: string): Promise<TaskSummary[]> {
   return (await view.tasks((await view.index.node(id)).dependants)).sort(byNumber);
+}
+
+/** The tasks to delete, and the subtasks that lose their parent. If there are subtasks, the caller must have chosen. */
+export async function selectForDeletion(
+  view: ProjectView,
+  id: string | string[],
+  choice: SubtaskChoice,
+): Promise<[TaskSummary[], TaskSummary[]]> {
+  const named = await resolveTasks(view, id);
+  const below = await descendants(view, named);
+  if (choice.withSubtasks) return [[...named, ...below], []];
+  if (below.length > 0 && !choice.keepSubtasks) {
+    fail(
+      "INVALID_STATE",
+      `That would leave subtasks with no parent: ${someNames(view, below)}.`,
+      either(
+        retryWith("To move them up a level", { keepSubtasks: true }),
+        retryWith("To delete them too", { withSubtasks: true }),
+      ),
+    );
+  }
+  const going = new Set<string | undefined>(named.map((task) => task.id));
+  return [named, below.filter(({ derived }) => going.has(derived.parent))];
 }

@@ -1,5 +1,4 @@
-import { fail, rowKey, shortId, suggest, type TaskRow, UUID_PATTERN } from "@openmates/protocol";
-import type { TaskId } from "../model/ids.ts";
+import { fail, rowKey, shortId, suggest, type TaskId, type TaskRow, UUID_PATTERN } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";

@@ -1,5 +1,4 @@
-import { type Change, type Head, rowKey } from "@openmates/protocol";
-import type { TaskId } from "../model/ids.ts";
+import { type Change, type Head, rowKey, type TaskId } from "@openmates/protocol";
 import type { Task } from "../model/task.ts";
 import type { FieldName } from "../model/task-fields.ts";
 import { type Actor, presentActor } from "../people/actor.ts";

@@ -1,4 +1,4 @@
-import { fail, type Role, suggest } from "@openmates/protocol";
+import { fail, formatHead, type Role, suggest } from "@openmates/protocol";
 import { PROFILE } from "../people/records.ts";
 import {
   isReservedName,
@@ -11,7 +11,6 @@ import {
 } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { formatHead } from "../sync/heads.ts";
 
 /** A member of a project: a person or a token. */
 export interface MemberInfo {

@@ -53,11 +53,8 @@ export function relayBase({ url, insecure }: RelayAddress): string {
     fail("INVALID_INPUT", "A relay's address looks like https://relay.example.com, with no password or query.");
   }
   if (parsed.protocol === "http:" && !LOOPBACK.test(parsed.hostname) && !insecure) {
-    fail(
-      "INVALID_INPUT",
-      `${parsed.origin} is plain HTTP, which shows the network who does what and when. Use https://.`,
-      retryWith("Or, on a network that you trust", { insecure: true }),
-    );
+    const message = `${parsed.origin} is plain HTTP, which shows the network who does what and when. Use https://.`;
+    fail("INVALID_INPUT", message, retryWith("Or, on a network that you trust", { insecure: true }));
   }
   return parsed.origin + parsed.pathname.replace(/\/+$/, "");
 }

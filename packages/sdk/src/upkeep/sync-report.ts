@@ -1,4 +1,4 @@
-import { type ErrorData, fail, hasCode, OpenMatesError, retryWith } from "@openmates/protocol";
+import { type ErrorData, fail, formatHead, hasCode, OpenMatesError, retryWith } from "@openmates/protocol";
 import { acrossProjects } from "../project/across-projects.ts";
 import type { Project } from "../project/project.ts";
 import { type AbandonedChange, abandonedChanges, type RequestedChange } from "../repair/abandoned.ts";
@@ -6,7 +6,6 @@ import { fetchAgain } from "../repair/damage.ts";
 import type { RepairReport } from "../repair/repair.ts";
 import { readIndexed } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
-import { formatHead } from "../sync/heads.ts";
 import { orphaned, queued, rejected } from "../writes/outbox.ts";
 
 /** A queued write that could not apply. */

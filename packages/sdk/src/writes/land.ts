@@ -86,11 +86,8 @@ export async function land<T>(connection: Connection, job: WriteJob<T>): Promise
     if (!refusal) continue;
     if (reply.head.seq === seen.seq) {
       if (!RULE_REFUSALS.includes(refusal.code)) fail(refusal.code, refusal.message);
-      fail(
-        "INTEGRITY_ERROR",
-        `The relay refused a write that its own log allows (${refusal.code}).`,
-        suggest("To check the relay", "verify"),
-      );
+      const advice = suggest("To check the relay", "verify");
+      fail("INTEGRITY_ERROR", `The relay refused a write that its own log allows (${refusal.code}).`, advice);
     }
     if (steadyNow() > deadline) fail("VERSION_CONFLICT", "Others kept writing first for 30 seconds. Try again.");
     if (attempt === 0) continue;
