@@ -1,16 +1,5 @@
-import {
-  createSigner,
-  deriveKey,
-  fromHex,
-  hashFields,
-  type Key,
-  labelled,
-  type Signer,
-  toHex,
-  verify,
-} from "@openmates/crypto";
+import { createSigner, deriveKey, fromHex, hashFields, type Key, type Signer, toHex, verify } from "@openmates/crypto";
 import type { DeviceProof } from "./changes.ts";
-import type { PartOwner, Purpose } from "./parts.ts";
 
 /** A device's id is the public key of this signer. */
 export function deviceSigner(seed: Key): Signer {
@@ -81,34 +70,4 @@ export function epochCommitment(epochKey: Key, project: string, epoch: number): 
 /** The key of one task or record. */
 export function subjectKey(epochKey: Key, project: string, subject: string): Key {
   return deriveKey(epochKey, "subject key", project, subject);
-}
-
-/** Where a sealed part belongs. It opens nowhere else. */
-export interface Place {
-  purpose: Purpose;
-  project: string;
-  epoch: number;
-  subject: string;
-  /** A comment's id, a wrap's device, or empty. */
-  item: string;
-  /** The version that the part was written at: its subject's, 1 for a comment, 0 for keys. */
-  version: number;
-}
-
-export function encodePlace({ purpose, project, epoch, subject, item, version }: Place): Uint8Array {
-  return labelled("place", [purpose, project, epoch, subject, item, version]);
-}
-
-/** A blob has a key of its own, so it belongs to no epoch or version. */
-export function blobPlace(project: string, owner: PartOwner): Uint8Array {
-  return encodePlace({ purpose: "blob", project, epoch: 0, ...owner, version: 0 });
-}
-
-export function wrapPlace(project: string, epoch: number, device: string): Uint8Array {
-  return encodePlace({ purpose: "wrap", project, epoch, subject: "log", item: device, version: 0 });
-}
-
-/** Where an epoch keeps the keys of all before it, sealed under its `log` subject key. */
-export function previousKeyPlace(project: string, epoch: number): Uint8Array {
-  return encodePlace({ purpose: "previous", project, epoch, subject: "log", item: "", version: 0 });
 }

@@ -1,3 +1,4 @@
+import { labelled } from "@openmates/crypto";
 import type { Change } from "./changes.ts";
 
 export type Purpose = "card" | "body" | "note" | "comment" | "files" | "blob" | "record" | "previous" | "wrap" | "slot";
@@ -64,4 +65,34 @@ export function erasedBy(change: Change): PartOwner | null {
 export interface BlobRef {
   hash: string;
   size: number;
+}
+
+/** Where a sealed part belongs. It opens nowhere else. */
+export interface Place {
+  purpose: Purpose;
+  project: string;
+  epoch: number;
+  subject: string;
+  /** A comment's id, a wrap's device, or empty. */
+  item: string;
+  /** The version that the part was written at: its subject's, 1 for a comment, 0 for keys. */
+  version: number;
+}
+
+export function encodePlace({ purpose, project, epoch, subject, item, version }: Place): Uint8Array {
+  return labelled("place", [purpose, project, epoch, subject, item, version]);
+}
+
+/** A blob has a key of its own, so it belongs to no epoch or version. */
+export function blobPlace(project: string, owner: PartOwner): Uint8Array {
+  return encodePlace({ purpose: "blob", project, epoch: 0, ...owner, version: 0 });
+}
+
+export function wrapPlace(project: string, epoch: number, device: string): Uint8Array {
+  return encodePlace({ purpose: "wrap", project, epoch, subject: "log", item: device, version: 0 });
+}
+
+/** Where an epoch keeps the keys of all before it, sealed under its `log` subject key. */
+export function previousKeyPlace(project: string, epoch: number): Uint8Array {
+  return encodePlace({ purpose: "previous", project, epoch, subject: "log", item: "", version: 0 });
 }

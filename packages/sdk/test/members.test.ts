@@ -2,7 +2,7 @@ import { randomKey } from "@openmates/crypto";
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { admit, force, pair, said, sharingDevice, testTeam, titles } from "../../../test/support/team.ts";
-import { vouchFor } from "../src/account/devices.ts";
+import { vouchFor } from "../src/account/account-log.ts";
 import { Device } from "../src/replica/device.ts";
 import { changeSettings } from "../src/team/settings.ts";
 

@@ -1,12 +1,4 @@
-import {
-  type Context,
-  describeAuthors,
-  memberName,
-  memberNames,
-  type Project,
-  type ProjectView,
-  shortId,
-} from "@openmates/sdk";
+import { type Context, describeAuthors, memberNames, type Project, type ProjectView, shortId } from "@openmates/sdk";
 import { newestRun, stateOf } from "../records/run.ts";
 import { OCCURRENCE, resolveSchedule, SCHEDULE, type ScheduleValue, startsRuns } from "../records/schedule.ts";
 import type { Occurrence, Schedule, ScheduleList, ShownSchedule } from "../results/schedules.ts";
@@ -34,6 +26,7 @@ export async function presentSchedule(
   ];
   const hold = reasons.filter(Boolean).join(" ") || null;
   const paused = !!value.paused || !!hold;
+  const [assignee] = (await memberNames(view, [value.assignee])).values();
   const receiving = Object.keys(hook?.secrets ?? {});
   const receivers = await memberNames(view, await Promise.all(receiving.map((device) => view.ownerOfDevice(device))));
   return {
@@ -43,7 +36,7 @@ export async function presentSchedule(
     labels: value.labels ?? [],
     criteria: value.criteria ?? [],
     priority: value.priority ?? 0,
-    assignee_name: value.assignee ? await memberName(view, value.assignee) : null,
+    assignee_name: assignee ?? null,
     due_in_days: value.dueIn ?? null,
     when: [cron && inWords(cron), hook && "on a webhook"].filter(Boolean).join(" and "),
     cron: cron ?? null,

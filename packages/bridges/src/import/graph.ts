@@ -41,10 +41,8 @@ export function checkGraph<Task extends Node>(nodes: Map<string, Task>, nameOf: 
   for (const [key, { dependsOn = [] }] of nodes) {
     // Finished work may have depended on its own parent.
     const above = dependsOn.length > 0 ? ancestors(nodes, key) : [];
-    waitsFor.set(
-      key,
-      dependsOn.filter((other) => !above.includes(other)),
-    );
+    const awaited = dependsOn.filter((other) => !above.includes(other));
+    waitsFor.set(key, awaited);
   }
   for (const [key, { parent }] of nodes) if (parent) waitsFor.get(parent)?.push(key);
   const cycle = findCycle(waitsFor)?.map((key) => nameOf(nodes.get(key) as Task));

@@ -51,16 +51,8 @@ function translate(task: SourceTask, source: Source, { ids }: Identities, assign
     aliases: aliasesOf(task, source),
   });
   const facts = factsOf(task, source);
-  return {
-    task: idOf(task.key) as string,
-    format: source.format,
-    asOf: task.updatedAt,
-    status,
-    assignee,
-    description,
-    card,
-    facts,
-  };
+  const id = idOf(task.key) as string;
+  return { task: id, format: source.format, asOf: task.updatedAt, status, assignee, description, card, facts };
 }
 
 /** A comment is known by its author and text, since few sources give it an id and some give its time no zone. */

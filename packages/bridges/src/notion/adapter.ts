@@ -4,15 +4,7 @@ import { isFault, ServiceFault } from "../tracker/requests.ts";
 import type { Adapter, FullTicket, Person, Source, Step, Ticket, TicketChange } from "../tracker/service.ts";
 import { type Filter, NotionApi } from "./api.ts";
 import { chooseDatabase, describeSource, OWN_PROPERTIES } from "./layout.ts";
-import {
-  bodyOf,
-  commentOf,
-  type PageMarkdownResponse,
-  type Properties,
-  propertiesFor,
-  richText,
-  ticketOf,
-} from "./pages.ts";
+import { bodyOf, commentOf, type PageBody, type Properties, propertiesFor, richText, ticketOf } from "./pages.ts";
 
 const MINUTE_MS = 60_000;
 const MOST_STEP_CHARACTERS = 200;
@@ -115,7 +107,7 @@ export class NotionAdapter extends NotionApi implements Adapter {
     const after = await this.call((client) =>
       client.pages.updateMarkdown({ page_id: ticket.id, type: "replace_content", replace_content }),
     );
-    return { ...changed, fields: { ...changed.fields, description: bodyOf(after as PageMarkdownResponse) } };
+    return { ...changed, fields: { ...changed.fields, description: bodyOf(after as PageBody) } };
   }
 
   stepText({ phase, detail }: Step): string {
@@ -137,7 +129,7 @@ export class NotionAdapter extends NotionApi implements Adapter {
     );
   }
 
-  #body({ id }: Ticket): Promise<PageMarkdownResponse> {
+  #body({ id }: Ticket): Promise<PageBody> {
     return this.call((client) => client.pages.retrieveMarkdown({ page_id: id }));
   }
 

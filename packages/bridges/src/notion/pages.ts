@@ -11,7 +11,7 @@ const MOST_PIECES = 100;
 /** The address of a file in a page is signed anew at each reading. */
 const FILE_SIGNATURE = /\?X-Amz-[^\s)">]*/g;
 
-export type PageMarkdownResponse = Awaited<ReturnType<Client["pages"]["retrieveMarkdown"]>>;
+export type PageBody = Awaited<ReturnType<Client["pages"]["retrieveMarkdown"]>>;
 type Comment = Awaited<ReturnType<Client["comments"]["list"]>>["results"][number];
 type Value = PageObjectResponse["properties"][string];
 type Layout = Record<string, string>;
@@ -34,7 +34,7 @@ export function textOf(items: RichTextItemResponse[]): string {
   return items.map(({ plain_text: text, href }) => (href && href !== text ? `[${text}](${href})` : text)).join("");
 }
 
-export const bodyOf = ({ markdown }: PageMarkdownResponse): string => markdown.replace(FILE_SIGNATURE, "");
+export const bodyOf = ({ markdown }: PageBody): string => markdown.replace(FILE_SIGNATURE, "");
 
 const textIn = (value: Value | undefined): string | undefined =>
   value?.type === "rich_text" ? textOf(value.rich_text) : undefined;

@@ -4,14 +4,11 @@ import type { ExportResult } from "../export/export-tasks.ts";
 import type { ImportResult } from "../import/import-tasks.ts";
 import { FORMATS, type ImportFormat } from "../source/record.ts";
 
-const format = () =>
-  z.pipe(
-    choice(
-      "format",
-      FORMATS.map((name) => name.replace("-", "_")),
-    ),
-    z.transform((word) => word.replace("_", "-") as ImportFormat),
-  );
+function format() {
+  const words = FORMATS.map((name) => name.replace("-", "_"));
+  const asFormat = z.transform((word: string) => word.replace("_", "-") as ImportFormat);
+  return z.pipe(choice("format", words), asFormat);
+}
 
 export const bridgeOperations = {
   "tasks.import": operation({

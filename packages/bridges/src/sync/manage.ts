@@ -92,19 +92,11 @@ export async function addBridge(input: NewBridge, context: Context): Promise<Add
         retryWith("To give one", { token: null }),
       ));
   const apiUrl = input.apiUrl === undefined ? undefined : parseApiUrl(input.apiUrl);
-  const connection: ServiceAccess = {
-    service,
-    token: parseSecret(token, "token"),
-    apiUrl,
-    rate: input.rate,
-    source: "",
-    layout: {},
-  };
+  const login = { service, token: parseSecret(token, "token"), apiUrl };
+  const connection: ServiceAccess = { ...login, rate: input.rate, source: "", layout: {} };
   const adapter = await connect(connection, signal);
-  const source = await adapter.find(
-    input.source,
-    input.descriptionProperty ? { description: input.descriptionProperty } : {},
-  );
+  const chosen: Record<string, string> = input.descriptionProperty ? { description: input.descriptionProperty } : {};
+  const source = await adapter.find(input.source, chosen);
   const project = await context.project();
   const name =
     (input.name ?? source.key)

@@ -44,10 +44,8 @@ export async function pullFields(
     else if (wording(own.description) === wording(agreed as string)) agreed = own.description;
     else {
       const from = await earlierDescription(view, task.id, base.here);
-      description = {
-        from: own.description,
-        to: (await mergeText(own.description, { from, to: agreed as string })).text,
-      };
+      const merged = await mergeText(own.description, { from, to: agreed as string });
+      description = { from: own.description, to: merged.text };
     }
     next.fields = { ...next.fields, [field]: { here: digestOf(agreed), there: digestOf(raw) } };
   }

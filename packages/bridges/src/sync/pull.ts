@@ -151,13 +151,10 @@ async function merge(
       Object.assign(next, { move: task.version + 1, movedThere: true });
     }
   }
-  if (Object.values(edit).some(Boolean))
-    intents.push({
-      type: "edit",
-      task: task.id,
-      ...edit,
-      note: noteFrom(state.source, isAccounted(ticket, state) ? ticket.writers : [null]),
-    });
+  if (Object.values(edit).some(Boolean)) {
+    const note = noteFrom(state.source, isAccounted(ticket, state) ? ticket.writers : [null]);
+    intents.push({ type: "edit", task: task.id, ...edit, note });
+  }
   const updated = intents.length > 0;
   if (JSON.stringify(next) !== JSON.stringify(state) || synced.version === 0)
     intents.push(syncRecord.put(task.id, { ...next, ...stamp(ticket, reading) }));

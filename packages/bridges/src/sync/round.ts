@@ -36,12 +36,8 @@ export async function openBridge(
   runner: RunnerHooks,
   signal?: AbortSignal,
 ) {
-  return {
-    settings,
-    runner,
-    project: await session.openById(settings.project),
-    adapter: await connect(settings, signal),
-  };
+  const project = await session.openById(settings.project);
+  return { settings, runner, project, adapter: await connect(settings, signal) };
 }
 
 async function poll(round: Round): Promise<void> {

@@ -30,10 +30,8 @@ export async function trustBridge(
     if (before.all && !trusts)
       fail("INVALID_STATE", `The whole bridge is trusted.`, suggest("Undo that first", "bridges.untrust", { name }));
     const id = before.authors.includes(author) ? author : await findAuthor(settings, author);
-    trusted = {
-      all: before.all,
-      authors: [...before.authors.filter((other) => other !== id), ...(trusts ? [id] : [])],
-    };
+    const others = before.authors.filter((other) => other !== id);
+    trusted = { all: before.all, authors: trusts ? [...others, id] : others };
   }
   await runner.setTrusted(session, settings.project, sourceOf(settings), trusted);
   return { bridge: await describeBridge(session, settings, runner) };

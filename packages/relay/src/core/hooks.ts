@@ -1,14 +1,6 @@
 import { fromHex } from "@openmates/crypto";
-import {
-  type Delivery,
-  fail,
-  type HeldDelivery,
-  HOOK_LIMITS,
-  type HookRequest,
-  type RosterRow,
-  rowKey,
-} from "@openmates/protocol";
-import { readRows } from "../store/logs.ts";
+import { type Delivery, fail, type HeldDelivery, HOOK_LIMITS, type HookRequest } from "@openmates/protocol";
+import { readRoster } from "../store/logs.ts";
 import { openAsMember, type RelayContext, type Requester } from "./access.ts";
 import type { Watchers } from "./watchers.ts";
 
@@ -89,7 +81,7 @@ export class Hooks {
 
   async #openAsWriter(requester: Requester, project: string): Promise<number> {
     const log = await openAsMember(this.#context, requester, project);
-    const roster = (await readRows(this.#context.database, project, [rowKey.roster])).get(rowKey.roster) as RosterRow;
+    const roster = await readRoster(this.#context.database, project);
     const writes = Object.values(roster).some(
       ({ role, devices }) => role !== "viewer" && devices.includes(requester.device),
     );

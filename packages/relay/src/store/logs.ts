@@ -1,4 +1,4 @@
-import { type Head, NO_HASH, type RowPage, type Rows } from "@openmates/protocol";
+import { type Head, NO_HASH, type RosterRow, type RowPage, type Rows, rowKey } from "@openmates/protocol";
 import { inLists, inserter, placeholders, type Sql, type SqlTransaction } from "./database.ts";
 
 /** A log, with the head that readers see. Entries past it are staged. */
@@ -122,6 +122,10 @@ export async function readRowsOfLogs(
 
 export async function readRows(sql: Sql, project: string, keys: string[], { staged = false } = {}): Promise<Rows> {
   return (await readRowsOfLogs(sql, [[project, keys]], staged))(project);
+}
+
+export async function readRoster(sql: Sql, project: string): Promise<RosterRow> {
+  return (await readRows(sql, project, [rowKey.roster])).get(rowKey.roster) as RosterRow;
 }
 
 export const REPLACE_ROW = "ON CONFLICT (log, key) DO UPDATE SET value = excluded.value";

@@ -74,6 +74,10 @@ export function dueInstant(due: number | string): number {
   return typeof due === "number" ? due : Date.parse(`${due}T23:59:59Z`) / 1000;
 }
 
+export function isDue({ card }: TaskSummary, time: number): boolean {
+  return card.due !== undefined && dueInstant(card.due) <= time;
+}
+
 /** A valid fractional index, so that a task can be put between any two others. */
 export function positionOf({ card, number }: Pick<TaskSummary, "card" | "number">): string {
   return card.position ?? `h${sortable(number, 8)}`;

@@ -113,11 +113,8 @@ async function removeNamed(context: Context, typed: string): Promise<MemberRemov
 
 function onOrOff(description: string) {
   const word = choice("setting", ["on", "off"], { true: "on", yes: "on", false: "off", no: "off" });
-  const asBoolean = z.pipe(
-    word,
-    z.transform((setting) => setting === "on"),
-  );
-  return optional(z.union([z.boolean(), asBoolean]), `${description}: on or off`);
+  const asBoolean = z.transform((setting: "on" | "off") => setting === "on");
+  return optional(z.union([z.boolean(), z.pipe(word, asBoolean)]), `${description}: on or off`);
 }
 
 export const teamOperations = {
@@ -259,11 +256,8 @@ export const teamOperations = {
       (await invitations()).requireSharedRelay(project.isEmbedded, `The project ${project.name}`);
       const seconds = await secondsUntil(session, input.expires, TOKEN_SECONDS);
       const name = (await members()).requireUsableName(input.name ?? "token");
-      return (await tokens()).createToken(project, {
-        name,
-        role: input.role ?? "agent",
-        expires: session.now() + seconds,
-      });
+      const { createToken } = await tokens();
+      return createToken(project, { name, role: input.role ?? "agent", expires: session.now() + seconds });
     },
   }),
   "tokens.list": operation({

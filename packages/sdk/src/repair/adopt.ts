@@ -74,11 +74,8 @@ async function salvage(
       const event = await abandoned.log.event(owner.subject, [seq, index]);
       const content = event && (await contentIntent(fork, event, tracksOrigin));
       if (content && !(await isErased(kept, owner))) {
-        await keepChange(abandoned, owner, [first, [seq, index]], {
-          account_id: account,
-          created_at: time,
-          intent: content,
-        });
+        const givenUp = { account_id: account, created_at: time, intent: content };
+        await keepChange(abandoned, owner, [first, [seq, index]], givenUp);
       }
       const intent = content ?? headerIntent(change, ...rosters);
       if (intent && !(erasedBy(change) && created.has(owner.item || owner.subject))) intents.push(intent);

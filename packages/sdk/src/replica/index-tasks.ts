@@ -24,18 +24,8 @@ async function summarize(replica: Replica, ids: string[]): Promise<(TaskSummary 
       const { content, unreadable } = await replica.lastReadable("card", events[index]);
       const { number, version, status, assignee, claim, createdAt, updatedAt } = row;
       const card = content ?? { title: "(unreadable)" };
-      summaries.push({
-        id,
-        number,
-        version,
-        status,
-        assignee,
-        claim,
-        createdAt,
-        updatedAt,
-        card,
-        derived: { unreadable },
-      });
+      const derived = { unreadable };
+      summaries.push({ id, number, version, status, assignee, claim, createdAt, updatedAt, card, derived });
     }
   }
   return summaries;

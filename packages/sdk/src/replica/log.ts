@@ -86,15 +86,8 @@ function eventsOf({ entry, commit, parts }: CheckedEntry): LogEvent[] {
   const { time, account, epoch } = commit;
   return commit.changes.map((change, index) => {
     const own = parts[index] ?? [];
-    return {
-      at: [entry.seq, index],
-      time,
-      account,
-      epoch,
-      change,
-      lifecycle: lifecycle.get(index),
-      parts: own.includes(null) ? [] : (own as Uint8Array[]),
-    };
+    const kept = own.includes(null) ? [] : (own as Uint8Array[]);
+    return { at: [entry.seq, index], time, account, epoch, change, lifecycle: lifecycle.get(index), parts: kept };
   });
 }
 

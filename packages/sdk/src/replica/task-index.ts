@@ -1,12 +1,5 @@
 import { rowKey } from "@openmates/protocol";
-import {
-  BUCKET_LETTERS,
-  type Bucket,
-  dueInstant,
-  type PackedSummary,
-  type TaskSummary,
-  unpack,
-} from "../model/summary.ts";
+import { BUCKET_LETTERS, type Bucket, isDue, type PackedSummary, type TaskSummary, unpack } from "../model/summary.ts";
 import { PRIORITIES } from "../model/words.ts";
 import { withPrefix } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
@@ -164,7 +157,7 @@ export class TaskIndex {
     const found: TaskSummary[] = [];
     for (const rank of PRIORITIES.keys()) {
       for await (const page of this.list.scan(`${BUCKET_LETTERS[bucket]}${rank}`)) {
-        const due = page.map(unpack).filter(({ card }) => card.due !== undefined && dueInstant(card.due) <= time);
+        const due = page.map(unpack).filter((task) => isDue(task, time));
         found.push(...due);
         if (due.length < page.length) break;
       }

@@ -1,14 +1,6 @@
 import { fail, formatHead, type Role, suggest } from "@openmates/protocol";
 import { PROFILE } from "../people/records.ts";
-import {
-  isReservedName,
-  meansSelf,
-  memberName,
-  memberNames,
-  resolveMember,
-  roleOf,
-  rosterOf,
-} from "../people/roster.ts";
+import { isReservedName, meansSelf, memberName, resolveMember, roleOf, rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 
@@ -73,8 +65,7 @@ export function sameName(a: string, b: string): boolean {
 
 /** A name for `account` that picks out nobody else. */
 export async function freeMemberName(view: ProjectView, wanted: string, account: string): Promise<string> {
-  const others = Object.keys(await rosterOf(view)).filter((other) => other !== account);
-  const names = [...(await memberNames(view, others)).values()];
+  const names = (await listMembers(view)).flatMap(({ account_id, name }) => (account_id === account ? [] : name));
   return numbered(wanted.trim(), (name) => isReservedName(name) || names.some((other) => sameName(other, name)));
 }
 

@@ -67,18 +67,9 @@ export class Draft {
   }
 
   get commit(): Commit {
-    const { project, account, device } = this.replica.owner;
-    const { time, id } = this.#write;
-    return {
-      project,
-      account,
-      device: device.id,
-      time,
-      seen: this.#seen,
-      epoch: this.epoch,
-      intent: id,
-      changes: this.changes,
-    };
+    const { project, account, device } = this.replica;
+    const { time, id: intent } = this.#write;
+    return { project, account, device, time, seen: this.#seen, epoch: this.epoch, intent, changes: this.changes };
   }
 
   /** What the rules make of the changes so far. Throws their refusal. */
