@@ -162,8 +162,8 @@ test("a forge that is down, or that this computer is not logged in to, does not 
   const { folder, bin, env, git } = await scratchAgents();
   // Nothing but the server below is contacted: the other hosts are only looked up in settings.
   writeFile(join(bin, "ssh"), "#!/bin/sh\n", 0o755);
-  let status = 404;
-  const server = createServer((_, response) => response.writeHead(status).end("No."));
+  let [status, headers] = [404, {}];
+  const server = createServer((_, response) => response.writeHead(status, headers).end("No."));
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   git("remote", "add", "origin", `http://127.0.0.1:${server.address().port}/team/work.git`);
@@ -171,6 +171,8 @@ test("a forge that is down, or that this computer is not logged in to, does not 
   expect(await found()).toBeUndefined();
   status = 502;
   await expect(found()).rejects.toThrow("HTTP 502");
+  [status, headers] = [404, { "x-gitlab-meta": "{}" }];
+  await expect(found()).rejects.toThrow("glab is not logged in to 127.0.0.1");
   git("remote", "set-url", "origin", "git@github.com:team/work.git");
   await expect(found()).rejects.toThrow("gh is not logged in to github.com");
   git("config", "openmates.forge", "none");

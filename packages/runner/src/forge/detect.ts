@@ -9,11 +9,21 @@ import { GitLab, isGlabLoggedIn } from "./gitlab.ts";
 import { printed } from "./programs.ts";
 
 /** Hosts that are forges whether or not this computer is logged in, with the program that would be. */
-const NEEDS_LOGIN: Record<string, string> = { "github.com": "gh", "gitlab.com": "glab" };
+const NEEDS_LOGIN = new Map([
+  ["github.com", "gh"],
+  ["gitlab.com", "glab"],
+]);
 const GITEA_HOSTS = ["codeberg.org", "gitea.com"];
 const PLAIN_GIT = 'If it should be pushed to as a plain git server, set openmates.forge to "none" in git\'s config.';
 
 const isHttp = (address: string): boolean => /^https?:\/\//i.test(address) && URL.canParse(address);
+
+function refuseLoggedOut(program: string, host: string): never {
+  return fail(
+    "NOT_CONFIGURED",
+    `${program} is not logged in to ${host}, so no pull request can be opened. ${PLAIN_GIT}`,
+  );
+}
 
 /** The host and repository that a remote's address names. Undefined for a folder. */
 async function* placesOf(repository: Repository, address: string): AsyncGenerator<{ host: string; path: string }> {
@@ -43,7 +53,7 @@ export async function forgeOf(repository: Repository, remote: string): Promise<F
     const address = new URL(`${root.replace(/\/+$/, "")}/${ownerAndName(path)}`);
     return new Gitea(new GiteaApi(repository, address), path);
   };
-  let unusable: string | undefined;
+  let unusable: [program: string, host: string] | undefined;
   for (const address of new Set([used, written])) {
     for await (const { host, path } of placesOf(repository, address)) {
       if (setting) return giteaAt(setting, path);
@@ -51,14 +61,17 @@ export async function forgeOf(repository: Repository, remote: string): Promise<F
       if (await isGlabLoggedIn(repository, host)) return new GitLab(repository, host, path);
       if (address !== used) continue;
       if (GITEA_HOSTS.includes(host) && !isHttp(used)) return giteaAt(`https://${host}`, path);
-      if (Object.hasOwn(NEEDS_LOGIN, host)) unusable = `${NEEDS_LOGIN[host]} is not logged in to ${host}`;
+      const program = NEEDS_LOGIN.get(host);
+      if (program) unusable = [program, host];
     }
   }
-  if (unusable) fail("NOT_CONFIGURED", `${unusable}, so no pull request can be opened. ${PLAIN_GIT}`);
+  if (unusable) refuseLoggedOut(...unusable);
   if (!isHttp(used)) return undefined;
   const api = new GiteaApi(repository, new URL(used));
-  const isGitea = await api.answers().catch(({ message }) => fail("INVALID_STATE", `${message} ${PLAIN_GIT}`));
-  return isGitea ? new Gitea(api, new URL(repositoryUrl(used) as string).pathname.slice(1)) : undefined;
+  const kind = await api.identify().catch(({ message }) => fail("INVALID_STATE", `${message} ${PLAIN_GIT}`));
+  const { hostname, pathname } = new URL(repositoryUrl(used) as string);
+  if (kind === "gitea") return new Gitea(api, pathname.slice(1));
+  return kind && refuseLoggedOut(kind === "github" ? "gh" : "glab", hostname);
 }
 
 /** The remote that takes a task's branch, and its repository on the forge. */

@@ -6,6 +6,7 @@ const REQUEST_MS = 60_000;
 export interface GiteaReply {
   status: number;
   text: string;
+  headers: Headers;
 }
 
 /** A Gitea or Forgejo server's API, called with the login that git has for that server. */
@@ -23,14 +24,15 @@ export class GiteaApi {
     this.root = address.origin + address.pathname.replace(/(\/[^/]+){2}\/*$/, "");
   }
 
-  /** Whether such a server is there. It throws if it cannot tell, so that an outage never passes for having no forge. */
-  async answers(): Promise<boolean> {
+  /** Which forge answers at the address. It throws if it cannot tell, so that an outage never passes for having none. */
+  async identify(): Promise<"gitea" | "github" | "gitlab" | undefined> {
     let reply = await this.#send("GET", "version");
+    if (reply.headers.has("x-github-request-id")) return "github";
+    if (reply.headers.has("x-gitlab-meta")) return "gitlab";
     // A server that shows nothing to strangers.
     if (reply.status === 401 || reply.status === 403) reply = await this.#send("GET", "version", await this.#header());
-    const isGiteas = /^\{"version":"|"url":"[^"]*\/api\/swagger"|^\{"message":"Only signed in user/.test(reply.text);
-    if (!isGiteas && (reply.status >= 500 || reply.status === 429)) this.refuse(reply);
-    return isGiteas;
+    if (/^\{"version":"|"url":"[^"]*\/api\/swagger"|^\{"message":"Only signed in user/.test(reply.text)) return "gitea";
+    if (reply.status >= 500 || reply.status === 429) this.refuse(reply);
   }
 
   async attempt(method: string, endpoint: string, body?: object): Promise<GiteaReply> {
@@ -76,7 +78,7 @@ export class GiteaApi {
         body: JSON.stringify(body),
         signal: AbortSignal.timeout(REQUEST_MS),
       });
-      return { status: response.status, text: await response.text() };
+      return { status: response.status, text: await response.text(), headers: response.headers };
     } catch (error) {
       const { message } = ((error as Error).cause ?? error) as Error;
       return fail("INVALID_STATE", `${this.root} did not answer: ${message}.`);
