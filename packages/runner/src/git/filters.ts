@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { SANDBOX_PROGRAM, sandboxArguments, type Visibility, viewOf } from "@openmates/agents/sandbox";
 import type { Environment } from "@openmates/agents/system";
-import type { Repository } from "./repository.ts";
+import { Repository } from "./repository.ts";
 import { asVariables, type GitSettings } from "./settings.ts";
 
 const FILTER = /^filter\.(.*)\.(clean|smudge|process)$/s;
@@ -90,6 +90,22 @@ export class Filters {
       .map(quote)
       .join(" ");
   }
+}
+
+/**
+ * The environment of Codex or Claude Code in `folder`. Their own `git status` runs outside their sandboxes, so it gets
+ * no filter but that of Git LFS, which then neither fetches nor runs anything in the work tree.
+ */
+export async function withoutFilters(folder: string, env: Environment): Promise<Environment> {
+  const keys = (await new Repository(folder, env).ask(["config", "--list", "--name-only", "-z"]))?.split("\0") ?? [];
+  const settings: GitSettings = { "core.fsmonitor": "false", "diff.ignoreSubmodules": "dirty" };
+  for (const key of keys) {
+    const [, name = "lfs"] = FILTER.exec(key) ?? [];
+    if (name !== "lfs") Object.assign(settings, { [key]: "", [`filter.${name}.required`]: "false" });
+  }
+  // Agents drop a variable with KEY in its name from their commands, so GIT_CONFIG_KEY_0 will not do.
+  const parameters = Object.entries(settings).map((setting) => setting.map(quote).join("="));
+  return { ...env, GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS || [], parameters].flat().join(" ") };
 }
 
 /** Downloads the LFS files of a remote's tip, which a confined filter cannot. No agent has a say in where from. */

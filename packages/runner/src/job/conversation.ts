@@ -12,6 +12,7 @@ import { type ActiveAi, fail, hasCode, Queue } from "@openmates/sdk";
 import { readingRules } from "../config/reading-rules.ts";
 import { quotePieces } from "../models/quote.ts";
 import { guard, guardPaused } from "../system/watchdog.ts";
+import { agentEnvironment } from "./agent-git.ts";
 import { Attachments } from "./attachments.ts";
 import { explainHiddenPaths } from "./hidden-paths.ts";
 import type { Job } from "./job.ts";
@@ -116,11 +117,7 @@ export class Conversation {
     const { run, runtime, taskName } = this.#job;
     const { path, repository } = this.#workspace.worktree;
     const driver = await driverFor(runtime.project, run.agent as ActiveAi, {
-      // Cursor Cloud's driver merges that agent's commits in the worktree, so git's filters must be confined for it.
-      env: {
-        ...runtime.computer.env,
-        ...(run.agent === "cursor_cloud" && (await this.#workspace.worktree.variables())),
-      },
+      env: await agentEnvironment(run.agent as ActiveAi, this.#workspace.worktree, runtime.computer.env),
       timeoutMs: 60_000,
     });
     const { deniedPaths, readablePaths } = await readingRules(runtime);

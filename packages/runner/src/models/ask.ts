@@ -7,6 +7,7 @@ import { billed, requireTokensLeft, spendTokens } from "@openmates/automation/co
 import { type ActiveAi, fail, needsGrant, type Project } from "@openmates/sdk";
 import type { RunnerConfig } from "../config/config.ts";
 import { readingRules } from "../config/reading-rules.ts";
+import { withoutFilters } from "../git/filters.ts";
 import type { HeldLease } from "../system/leases.ts";
 import { guard } from "../system/watchdog.ts";
 
@@ -31,7 +32,10 @@ interface Question extends ModelChoice {
 async function askAgent(config: RunnerConfig, question: Question): Promise<string> {
   const { agent, model, folder, lease, signal, title, instructions, prompt } = question;
   const { project, computer, limits } = config;
-  const driver = await driverFor(project, agent, { env: computer.env, timeoutMs: 60_000 });
+  const driver = await driverFor(project, agent, {
+    env: await withoutFilters(folder, computer.env),
+    timeoutMs: 60_000,
+  });
   const repository = [...config.folders.values()].find((root) => isInside(folder, root));
   const session = await driver.run({
     folder,

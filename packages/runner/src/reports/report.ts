@@ -127,7 +127,8 @@ async function diffHere(
   name: string,
 ): Promise<Diff | undefined> {
   const here = project.session.services.folder?.();
-  if (!here?.inRepository || ![...folders.values()].includes(here.root)) return undefined;
+  if (!here?.inRepository || ![...folders.values()].some((path) => [here.root, here.checkout].includes(path)))
+    return undefined;
   return diffOfTask(new Repository(computer.cwd, computer.env), name, task.createdAt);
 }
 
