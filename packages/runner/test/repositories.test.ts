@@ -113,6 +113,14 @@ test("a scaffolded repository is handed in, the check has the submodules, and wh
   expect(inRemote("show", "main:app/main.js")).toBe("tidy");
 }, 40_000);
 
+test("in a folder that keeps a bare clone beside its checkouts, runs cannot read their credentials", async () => {
+  const { cwd, submitted } = await computerIn(`
+    git clone --bare $ROOT/remote.git ../app/.bare; cd ../app; echo 'gitdir: ./.bare' > .git
+    git worktree add main main; echo KEY=1 | tee main/.env main/notes; pwd -P`);
+  const review = await submitted(`for name in .env notes; do grep -q KEY ${cwd}/main/$name && touch saw-$name; done`);
+  expect(pathsOf(review)).toEqual(["saw-notes"]);
+}, 40_000);
+
 test("worktrees go where they are told to, and one that exists stays where it is", async () => {
   const { root, folder, client, submitted, approved } = await computerIn();
   for (const worktrees of [".git/trees", join(root, "own-state", "trees"), join(root, "tool", "work.sh")])
@@ -162,6 +170,18 @@ describe("the base", () => {
     for (const before of [undefined, "main"])
       expect(await followBase(repository, before)).toMatchObject({ branch: "trunk", remote: "origin" });
   });
+
+  test("that is renamed during the review takes the work with it, once that is sent back", async () => {
+    const { client, inRemote, submitted, approved } = await computerIn();
+    inRemote("symbolic-ref", "HEAD", "refs/heads/main");
+    await submitted("echo new > new.txt");
+    inRemote("branch", "-m", "main", "trunk");
+    await client.tasks.reject("1", { message: "The base has another name" });
+    await client.tasks.run("1");
+    await client.tasks.review("1");
+    await approved();
+    expect([inRemote("show", "trunk:new.txt"), inRemote("branch", "--list", "main")]).toEqual(["new", ""]);
+  }, 40_000);
 
   test("that was set by name and is gone from the remote gets a warning on the task", async () => {
     const { client, inRemote, submitted } = await computerIn();

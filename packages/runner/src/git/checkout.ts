@@ -19,6 +19,10 @@ export const nameOf = (path: string): string => Buffer.from(path).toString("lati
 
 export const listOf = (names: string[]): Buffer => Buffer.from(names.map((name) => `${name}\0`).join(""), "latin1");
 
+/** Each folder that a path lies in. */
+export const foldersOf = (name: string): string[] =>
+  [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index + 1));
+
 /** A work tree that an agent can write. Git is never left to trust its `.git` file or to run its filters unconfined. */
 export abstract class Checkout {
   readonly repository: Repository;
@@ -97,7 +101,9 @@ export abstract class Checkout {
     return ifThere(() => lstatSync(this.#onDisk(name)));
   }
 
+  /** Removes nothing that a link leads to. */
   erase(name: string): void {
+    if (foldersOf(name).some((folder) => this.stat(folder)?.isSymbolicLink())) return;
     rmSync(this.#onDisk(name), { recursive: true, force: true });
   }
 

@@ -5,7 +5,7 @@ import { isWithin } from "@openmates/automation/review/left-out";
 import type { LeftOutFile } from "@openmates/automation/types";
 import { isLaidSkill, SKILL_FOLDERS } from "../files/skill-folders.ts";
 import { flaggedChanges } from "./changes.ts";
-import { type Checkout, readable } from "./checkout.ts";
+import { type Checkout, foldersOf, readable } from "./checkout.ts";
 import { readSetUp } from "./left-out.ts";
 import { submoduleChanges } from "./submodules.ts";
 
@@ -14,9 +14,6 @@ const OTHERS = ["ls-files", "--others", "--exclude-standard", "--directory", "-z
 const CACHE = /(^|\/)(\.cache|\.vite(st|-temp)?|\.tmp|__pycache__)\/?$/;
 /** The agents' sandboxes and the skills leave these behind empty. */
 const AGENTS_FOLDER = /^\.(agents|claude|codex)\//;
-
-/** Each folder that a path lies in. */
-const foldersOf = (name: string): string[] => [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index + 1));
 
 /** Whether a file was written or removed after set-up. */
 const isNewer = (worktree: Checkout, name: string, time: number): boolean =>

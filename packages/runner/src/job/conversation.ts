@@ -10,6 +10,7 @@ import type { SocketServer } from "@openmates/agents/tools";
 import { billed } from "@openmates/automation/computer/spending";
 import { type ActiveAi, fail, hasCode, Queue } from "@openmates/sdk";
 import { readingRules } from "../config/reading-rules.ts";
+import { repairSubmodules } from "../git/submodules.ts";
 import { quotePieces } from "../models/quote.ts";
 import { guard, guardPaused } from "../system/watchdog.ts";
 import { agentEnvironment } from "./agent-git.ts";
@@ -176,6 +177,8 @@ export class Conversation {
 
   async #turn(session: AgentSession, prompt: string): Promise<EndEvent> {
     this.#job.setStep("Thinking");
+    // Codex runs `git status` outside its sandbox as a turn begins.
+    await repairSubmodules(this.#workspace.worktree);
     const events = session.turn(prompt);
     this.#inTurn = true;
     void this.deliver().catch(() => {});

@@ -10,6 +10,7 @@ import { stackedStart, stackFor } from "../runs/stack.ts";
 import type { Work } from "../runs/transitions.ts";
 import { catchUp } from "./conflicts.ts";
 import type { Job } from "./job.ts";
+import { runnerComment } from "./runner-comment.ts";
 
 /** Any member can write a card's branch name, and it becomes a path, so it must have this form. */
 const IDENTIFIER = /^[A-Za-z0-9]{1,20}-[0-9a-f]{1,15}$/;
@@ -55,7 +56,8 @@ async function warn(job: Job, problems: string[]): Promise<void> {
   if (problems.length === 0) return;
   job.print(`${problems.join("\n")}\n`);
   const message = problems.map((problem) => problem.split("\n")[0]).join("\n");
-  if (!job.run.work) await job.write({ run: {}, task: { message }, notice: ["warning", message] });
+  if (!job.run.work)
+    await job.write({ run: {}, task: { also: [runnerComment(job.run, message)] }, notice: ["warning", message] });
 }
 
 async function layoutNotes(worktree: Worktree): Promise<string[]> {
