@@ -122,6 +122,14 @@ describe("filters", () => {
     expect(existsSync(join(root, "escaped"))).toBe(false);
   });
 
+  test("are confined too if they are installed once the worktree is in use", async () => {
+    const { root, sh, task } = realGit();
+    const { work } = await task();
+    sh("git config filter.late.clean 'sh late.sh'");
+    const { changes } = await work(`${ESCAPE} > late.sh; echo '* filter=late' > .gitattributes`);
+    expect([changes, existsSync(join(root, "escaped"))]).toEqual([["A .gitattributes", "A late.sh"], false]);
+  });
+
   test("that fail stop the commit, so that nothing is stored unfiltered", async () => {
     const { work } = await realGit(ROT13).task();
     await expect(work("echo 'exit 1' > rot.sh; echo hello > a.secret")).rejects.toThrow(

@@ -27,7 +27,8 @@ export const foldersOf = (name: string): string[] =>
 export abstract class Checkout {
   readonly repository: Repository;
   readonly path: string;
-  #guard: Promise<[Filters, GitSettings]> | undefined;
+  #filters: Filters | undefined;
+  #disk: GitSettings | undefined;
 
   constructor(repository: Repository, path: string) {
     this.repository = repository;
@@ -41,9 +42,9 @@ export abstract class Checkout {
   /** The variables under which git may be run in it. */
   async variables(): Promise<Location & Record<string, string>> {
     const location = this.location();
-    this.#guard ??= Filters.of(this.repository, location).then((filters) => [filters, this.diskSettings()]);
-    const [filters, disk] = await this.#guard;
-    return { ...asVariables({ ...disk, ...filters.settings() }, this.repository.env), ...location };
+    this.#filters ??= new Filters(this.repository, location);
+    this.#disk ??= this.diskSettings();
+    return { ...asVariables({ ...this.#disk, ...(await this.#filters.settings()) }, this.repository.env), ...location };
   }
 
   async git(args: string[], options: Partial<ExecOptions> = {}): Promise<string> {

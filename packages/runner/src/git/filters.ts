@@ -26,39 +26,27 @@ export const withoutSandbox = (message: string): string =>
  * script in the work tree, so each runs in the sandbox with no network.
  */
 export class Filters {
+  readonly #repository: Repository;
   readonly #location: Location;
-  readonly #env: Environment;
-  readonly #config: Map<string, string>;
-  readonly #view: Visibility | undefined;
+  #view: Visibility | undefined;
 
-  private constructor(location: Location, env: Environment, config: Map<string, string>, view?: Visibility) {
+  constructor(repository: Repository, location: Location) {
+    this.#repository = repository;
     this.#location = location;
-    this.#env = env;
-    this.#config = config;
-    this.#view = view;
   }
 
-  static async of(repository: Repository, location: Location): Promise<Filters> {
-    const folder = location.GIT_WORK_TREE;
-    const rows = await repository.paths(["config", "--list", "-z"], { env: location });
+  /** Made anew for each command, since any task's set-up may add a filter, and the sandbox names the open sockets. */
+  async settings(): Promise<GitSettings> {
+    const rows = await this.#repository.paths(["config", "--list", "-z"], { env: this.#location });
     const config = new Map(rows.map((row) => [row.split("\n", 1).join(), row.replace(/^.*\n?/, "")]));
-    const needs = { folder, repository: repository.root, needed: [location.GIT_COMMON_DIR] };
-    const view = [...config.keys()].some((key) => FILTER.test(key))
-      ? viewOf(repository.env, { ...needs, ...(await repository.readingRules()) })
-      : undefined;
-    return new Filters(location, repository.env, config, view);
-  }
-
-  /** Made anew for each command, since the sandbox names the sockets that are open now. */
-  settings(): GitSettings {
     const settings: GitSettings = {};
     const sandboxes = new Map<string, string>();
-    for (const [key, command] of this.#config) {
+    for (const [key, command] of config) {
       // A file that needs a merge driver counts as a conflict.
       if (/^merge\..*\.driver$/s.test(key)) settings[key] = "false";
       const [, name, kind] = FILTER.exec(key) ?? [];
-      if (name === undefined || !command || !this.#view) continue;
-      const sandbox = sandboxes.get(name) ?? this.#sandbox(name, this.#view);
+      if (name === undefined || !command) continue;
+      const sandbox = sandboxes.get(name) ?? (await this.#sandbox(name, config));
       sandboxes.set(name, sandbox);
       // Git puts the file's name for `%f`, except in a long-running filter's command.
       const script = command.replace(/%[%f]/g, (mark) => (mark === "%f" ? '"$1"' : "%"));
@@ -74,13 +62,16 @@ export class Filters {
   }
 
   /** The start of a command line, which a script for the shell completes. */
-  #sandbox(name: string, view: Visibility): string {
+  async #sandbox(name: string, config: Map<string, string>): Promise<string> {
     const { GIT_DIR, GIT_COMMON_DIR, GIT_WORK_TREE: folder } = this.#location;
+    const { env, root, readingRules } = this.#repository;
+    this.#view ??= viewOf(env, { folder, repository: root, needed: [GIT_COMMON_DIR], ...(await readingRules()) });
+    const view = this.#view;
     const isLfs = name === "lfs";
-    const writable = isLfs ? [resolve(GIT_COMMON_DIR, this.#config.get("lfs.storage") ?? "lfs")] : [];
+    const writable = isLfs ? [resolve(GIT_COMMON_DIR, config.get("lfs.storage") ?? "lfs")] : [];
     const scratch = join(GIT_DIR, "openmates-tmp");
     for (const path of [scratch, ...writable]) mkdirSync(path, { recursive: true });
-    const plain = Object.entries({ ...this.#env, ...this.#location }).filter(([key]) => LOCATING.test(key));
+    const plain = Object.entries({ ...env, ...this.#location }).filter(([key]) => LOCATING.test(key));
     const variables = { ...Object.fromEntries(plain), ...view.variables, ...(isLfs && LFS_OFFLINE) };
     const policy = { folder, view, writable, frozen: [], sockets: [], network: false };
     return [

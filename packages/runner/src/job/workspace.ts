@@ -76,12 +76,11 @@ export async function prepareWorkspace(job: Job, task: TaskSummary): Promise<Wor
   const { earlier, stackedOn } = await runtime.project.readLocal((view) => history(view, job, task));
   const before = earlier[0]?.work;
   const name = task.card.branch?.match(IDENTIFIER)?.[0] ?? job.taskName;
-  const [base, worktree] = await repository.inTurn(() =>
-    Promise.all([
-      followBase(repository, before?.base, runtime.settings.base),
-      before ? new Worktree(repository, before.name) : Worktree.forTask(repository, name, task.id),
-    ]),
-  );
+  // One after the other, since both may write git's config.
+  const { base, worktree } = await repository.inTurn(async () => ({
+    base: await followBase(repository, before?.base, runtime.settings.base),
+    worktree: before ? new Worktree(repository, before.name) : await Worktree.forTask(repository, name, task.id),
+  }));
   const resumes = before && (await worktree.tip());
   const work: Work = resumes
     ? { ...before, base: base.branch }
