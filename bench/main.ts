@@ -10,6 +10,7 @@ import type { BenchOptions } from "./harness.ts";
 import { benchImport } from "./import.ts";
 import { benchInsight } from "./insight.ts";
 import { benchKeychain } from "./keychain.ts";
+import { benchLanding } from "./landing.ts";
 import { benchRelay } from "./relay.ts";
 import { benchRunner } from "./runner.ts";
 import { benchShapes } from "./shapes.ts";
@@ -32,6 +33,7 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   sync: benchSync,
   relay: benchRelay,
   runner: benchRunner,
+  landing: benchLanding,
   automation: benchAutomation,
   insight: benchInsight,
 };
