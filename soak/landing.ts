@@ -10,8 +10,10 @@ import { foundTeam } from "./team.ts";
 
 /** Each test names a library, which must be there. */
 const CHECK = `${SYSTEM_PATH}; for test in tests/*; do [ -e "lib/$(cat $test)" ] || { echo "$test fails"; exit 1; }; done`;
-const LOOK_MS = 200;
-/** With no approval and no landing for this long, the soak ends and reports what is unfinished. */
+const LOOK_MS = 400;
+/** Faults follow progress and not the clock, or on a slow machine nothing would get done between two of them. */
+const STEPS_FOR_A_FAULT = 3;
+/** With no hand-in, approval or landing for this long, the soak ends and reports what is unfinished. */
 const STALLED_MS = 90_000;
 
 /** What the two tasks of a pair do. They can be run again on any base, as an agent that mends its work would. */
@@ -45,11 +47,11 @@ function startRunner({ env, folder }: { env: Env; folder: string }, onDeath: (ou
 }
 
 /** Approves all that is handed in. A pair waits until both of its tasks are, so that they do conflict. */
-async function reviewAll(client: Client, ids: string[], seen: Landed, beforeLook: () => void): Promise<void> {
+async function reviewAll(client: Client, ids: string[], seen: Landed, onLook: (steps: number) => void): Promise<void> {
   const handedIn = new Set<string>();
   let [progress, since] = [0, performance.now()];
   for (; performance.now() - since < STALLED_MS; await sleep(LOOK_MS)) {
-    beforeLook();
+    onLook(progress);
     const { tasks } = await client.tasks.list({ all: true });
     const own = ids.flatMap((id) => tasks.filter(({ short_id }) => short_id === id).map((task) => ({ ...task, id })));
     seen.tasks = own.map(({ id, status }) => ({ id, status }));
@@ -65,7 +67,7 @@ async function reviewAll(client: Client, ids: string[], seen: Landed, beforeLook
       await client.tasks.approve(id, { commit });
       seen.approvals.push({ id, commit });
     }
-    const now = done + new Set(seen.approvals.map(({ commit }) => commit)).size;
+    const now = done + handedIn.size + new Set(seen.approvals.map(({ commit }) => commit)).size;
     if (now > progress) [progress, since] = [now, performance.now()];
   }
 }
@@ -129,12 +131,15 @@ export async function soakLanding({ seed, runners, tasks, onFault }: LandingOpti
     runner.start();
     seen.kills++;
   }
+  let steps = 0;
   async function makeFaults(): Promise<void> {
     for (let turn = 0; !ending.signal.aborted; turn++) {
       const [name, fault] = turn % 2 ? ["A runner is killed", kill] : ["A person pushes", push];
       onFault?.(name);
       await fault();
-      await sleep(300 + random(2000), undefined, { signal: ending.signal }).catch(() => {});
+      const due = steps + STEPS_FOR_A_FAULT;
+      while (steps < due && !ending.signal.aborted) await sleep(LOOK_MS);
+      await sleep(random(1500), undefined, { signal: ending.signal }).catch(() => {});
     }
   }
 
@@ -165,7 +170,10 @@ export async function soakLanding({ seed, runners, tasks, onFault }: LandingOpti
       }
     }
     faults = makeFaults().catch((error) => ending.abort(error));
-    await reviewAll(reviewer, ids, seen, () => ending.signal.throwIfAborted());
+    await reviewAll(reviewer, ids, seen, (taken) => {
+      ending.signal.throwIfAborted();
+      steps = taken;
+    });
   } finally {
     ending.abort();
     await faults;

@@ -1,4 +1,5 @@
-import { beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { cleanUp } from "../bench/harness.ts";
 import { soakLanding } from "../soak/landing.ts";
 import { checkLanding } from "../soak/landing-check.ts";
 import { lacksPrograms, SANDBOX } from "./support/needs.ts";
@@ -10,6 +11,7 @@ describe.skipIf(lacksPrograms("git", "ps", ...SANDBOX))(
     beforeAll(async () => {
       seen = await soakLanding({ seed: 1, runners: 2, tasks: 6 });
     }, 200_000);
+    afterAll(cleanUp);
 
     test("the base is never red, and all work lands once, in order, on one approval of its commit", () => {
       expect(checkLanding(seen)).toEqual([]);
