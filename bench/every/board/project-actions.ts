@@ -113,6 +113,8 @@ export const NO_ACTION = {
   "tasks.queue": "offered only while the landing queue is paused",
   "tasks.publish": "waits for a push and a forge",
   "tasks.annotate": "offered only on a diff",
+  "tasks.preview": "waits for the user's own server",
+  "tasks.submit": "offered only for a branch that has moved",
   "tasks.include": "offered only for a run that left a file out",
   "tasks.release": "offered only once a claim has gone quiet",
   "tasks.split": "waits for an agent's proposal",

@@ -11,5 +11,6 @@ export const automationExtension = {
     kind: SCHEDULE_KIND,
     handle: async (project) => (await import("./webhooks/renewal.ts")).renewDeliveryKeys(project),
   },
+  handInAgain: async (...call) => (await import("./review/hand-in-again.ts")).handInAgain(...call),
   recordTypes: async () => (await import("./operations/record-types.ts")).RECORD_TYPES,
 } satisfies Extensions;

@@ -11,6 +11,9 @@ export const localRunner: LocalRunner = {
   attend: async (...call) => (await import("./service/runner.ts")).runInForeground(...call),
   tidyUnchanged: async (...call) => (await import("./merge/clean-up.ts")).tidyUnchanged(...call),
   updateOutlook: async (...call) => (await import("./merge/outlook.ts")).updateOutlookNow(...call),
+  inspectWork: async (...call) => (await import("./merge/preview.ts")).inspectWork(...call),
+  startPreview: async (...call) => (await import("./merge/preview.ts")).startPreview(...call),
+  awaitPreview: async (...call) => (await import("./merge/preview.ts")).awaitPreview(...call),
   writeReports: async (...call) => (await import("./reports/report.ts")).reportHere(...call),
   requireReportWriter: async (project, task) =>
     (await import("./reports/request.ts")).chooseWriter(

@@ -36,6 +36,7 @@ describe.skipIf(lacksPrograms("git", "bwrap"))("comments on lines", { timeout: 6
     computer.commit("café menu.txt", "one\ntwo\nthree\n");
     await client.runner.configure({ check: "printf '\\033[32mgreen\\033[0m\\n'" });
     const { commit, check } = await computer.handIn("printf 'one\\ndeux\\nthree\\n' > 'café menu.txt'");
+    expect(await cli("tasks", "review", "1", "--diff")).toContain("+++ b/café menu.txt");
     expect(check.output).toBe("green");
     expect((await client.runs.logs("1")).text).toContain("\ngreen\n");
 
@@ -66,8 +67,8 @@ describe.skipIf(lacksPrograms("git", "bwrap"))("comments on lines", { timeout: 6
     );
     await client.tasks.run("1");
     for (const part of [commit.slice(0, 12), "café menu.txt:2", "deux", "Capitalise it", "removed line", "Nearly"])
-      expect(computer.prompt()).toContain(part);
-    expect(computer.prompt()).not.toContain("A slip");
+      expect(computer.lastPrompt()).toContain(part);
+    expect(computer.lastPrompt()).not.toContain("A slip");
   });
 
   test("an untrusted member's comment waits for consent, though the owner sends the work back", async () => {
@@ -78,9 +79,9 @@ describe.skipIf(lacksPrograms("git", "bwrap"))("comments on lines", { timeout: 6
     await alice.client.tasks.reject("1", { message: "See the comments" });
     const { approval } = await alice.reaches("1", "needs_approval");
     expect(approval.texts).toMatchObject([{ text: expect.stringMatching(/hello:1.*Bob's idea/s) }]);
-    expect(alice.prompt()).not.toContain("Bob's idea");
+    expect(alice.lastPrompt()).not.toContain("Bob's idea");
     await alice.client.runs.approve("1", { hash: approval.hash });
     await alice.reaches("1", "succeeded");
-    expect(alice.prompt()).toContain("Bob's idea");
+    expect(alice.lastPrompt()).toContain("Bob's idea");
   });
 });

@@ -34,12 +34,10 @@ describeAgent("codex", "merging", () => {
     await client.tasks.review("1");
     // What is added after the review is neither merged nor lost.
     writeFile(computer.worktree("TASK-1", "late.txt"), "late");
-    git("-C", computer.worktree("TASK-1"), "add", "late.txt");
-    git("-C", computer.worktree("TASK-1"), "commit", "-m", "Late");
     expect(await client.tasks.approve("1")).toMatchObject({ status: "done" });
     expect(readFileSync(join(folder, "shared.txt"), "utf8")).toBe("both\n");
     expect(git("status", "--porcelain") + git("ls-files")).toBe("?? unsaved.txt\nshared.txt\n");
-    expect(await computer.comments("1")).toContain("stays, because it has commits that were not reviewed");
+    expect(await computer.comments("1")).toContain("stays, because it has changes or files that are not committed");
   });
 
   test("with no remote, a merge waits for whatever the user has not committed", async () => {

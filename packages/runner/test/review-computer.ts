@@ -1,29 +1,21 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { writeFile } from "../../../test/support/agents/index.ts";
 import { serveRelay } from "../../../test/support/cli.ts";
 import { runnerComputer } from "../../../test/support/runner.ts";
 import { admit } from "../../../test/support/team.ts";
+import { scriptedComputer } from "./scripted-computer.ts";
 
-/** A computer whose agent runs the shell script that `handIn` was last given. */
+/** A preview command. It serves the file `page` until its input ends, and its process names its folder. */
+export const SERVER = `"${process.execPath}" -e 'process.stdin.on("end", process.exit).resume(); http.createServer((_, reply) => reply.end(fs.readFileSync("page"))).listen(process.env.PORT, "localhost")' "$PWD"`;
+
+/** A `scriptedComputer` with a reviewer at it, by default with no remote. */
 export async function reviewComputer(options = {}) {
-  const computer = await runnerComputer(options);
-  const { client, root, git } = computer;
-  const folder = join(root, "tool");
-  writeFile(join(folder, "script"), "");
-  const command = ["/bin/sh", "-c", `cat > ${folder}/told; . ${folder}/script; echo TASK_COMPLETE`];
-  await client.agents.configure("command", { command, writable: folder });
-  await client.runner.configure({ agent: "command" });
+  const computer = await scriptedComputer({ remote: false, ...options });
+  const { git } = computer;
+  let tasks = 0;
   return Object.assign(computer, {
-    async handIn(script: string) {
-      writeFile(join(folder, "script"), script);
-      const { task_id } = await client.tasks.create({ title: "Greet in French" });
-      await client.tasks.run(task_id);
-      await computer.reaches(task_id, "succeeded");
-      return client.tasks.review(task_id, { diff: true });
-    },
-    prompt: () => readFileSync(join(folder, "told"), "utf8"),
+    handIn: (script: string) => computer.submitted(String(++tasks), script),
     /** Commits a file as a reviewer would, by default on TASK-1's branch. */
     amend(path: string, content: string, checkout = computer.worktree("TASK-1")) {
       writeFile(join(checkout, path), content);

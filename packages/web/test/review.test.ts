@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { lacksChromium } from "../../../test/support/chromium.ts";
 import { lacksPrograms } from "../../../test/support/needs.ts";
-import { reviewComputer } from "../../runner/test/review-computer.ts";
+import { reviewComputer, SERVER } from "../../runner/test/review-computer.ts";
 import { audit, openBoard } from "./support.ts";
 
 describe.skipIf(lacksChromium() || lacksPrograms("git", "bwrap"))("the review screen", { timeout: 90_000 }, () => {
@@ -38,6 +38,32 @@ describe.skipIf(lacksChromium() || lacksPrograms("git", "bwrap"))("the review sc
     await board.click("Send back");
     await computer.becomes("1", "in_progress");
     await client.tasks.run("1");
-    expect(computer.prompt()).toMatch(/café\.js:2.*capital.*Keep this as the default/s);
+    expect(computer.lastPrompt()).toMatch(/café\.js:2.*capital.*Keep this as the default/s);
+  });
+
+  test("starts and stops a preview, and hands in the reviewer's own commit", async () => {
+    const computer = await reviewComputer();
+    const { client } = computer;
+    await client.runner.configure({ preview: "echo Missing script: dev; exit 1" });
+    await computer.handIn("echo bonjour > page");
+    computer.amend("page", "Bonjour\n");
+    const board = await openBoard({ ...computer, cwd: computer.folder }, "review/TASK-1");
+    await board.press("Start preview");
+    await board.sees("Missing script: dev");
+    await client.runner.configure({ preview: SERVER });
+    await board.press("Start preview");
+    const link = board.page.getByRole("link", { name: /127\.0\.0\.1/ });
+    expect(await (await fetch(await link.getAttribute("href"))).text()).toBe("Bonjour\n");
+    expect(await board.button("Approve and merge").isDisabled()).toBe(true);
+    await audit(board, "review-preview");
+    await board.press("Stop preview");
+    await board.sees("It was stopped.");
+
+    await board.press("Hand them in");
+    await board.press("Review the new work");
+    await board.sees("+Bonjour");
+    await board.click("Approve and merge");
+    await computer.becomes("1", "done");
+    expect(computer.git("show", "main:page")).toBe("Bonjour\n");
   });
 });

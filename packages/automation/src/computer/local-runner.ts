@@ -1,4 +1,5 @@
 import type { Author, Context, Extensions, Project, RunnableAi, Session, TaskSummary } from "@openmates/sdk";
+import type { Preview, Review } from "../results/review.ts";
 import type { PlannedSubtask } from "../results/split.ts";
 
 export interface SkillFile {
@@ -17,6 +18,21 @@ export interface SplitProposal {
   read: { hash: string; authors: Author[] }[];
 }
 
+/** The part of a run that says where its work is, and what of it was handed in. */
+export interface RunWork {
+  task: string;
+  folder: string | null;
+  commit: string | null;
+  work: { name: string; start: string } | null;
+}
+
+/** What only a run's own computer knows of its work. */
+export interface LocalWork {
+  /** Its branch has changes that were not handed in. */
+  branchMoved: boolean;
+  preview: Review["preview"];
+}
+
 /** The parts of operations that take processes, git or files. The package `runner` implements them. A browser has none. */
 export interface LocalRunner {
   /** What other members see this computer as. */
@@ -31,6 +47,11 @@ export interface LocalRunner {
   tidyUnchanged(project: Project, task: string): Promise<void>;
   /** Finds out whether a run's work still merges cleanly, and what has changed since it was last approved. */
   updateOutlook(project: Project, task: string): Promise<void>;
+  inspectWork(project: Project, run: RunWork): Promise<LocalWork>;
+  /** Returns once the server answers. */
+  startPreview(context: Context, run: RunWork): Promise<Preview>;
+  /** Returns once it has ended. */
+  awaitPreview(context: Context, task: string, options: { stop?: boolean }): Promise<Preview>;
   /** Writes the reports on submitted work that no run did. */
   writeReports(project: Project, tasks: string[], signal?: AbortSignal): Promise<void>;
   /** Throws if no model here can write the task's report. */

@@ -11,7 +11,7 @@ import {
 } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { ApprovedTask, LandingQueue } from "../results/landing.ts";
-import type { LineComment, Review } from "../results/review.ts";
+import type { LineComment, Preview, Review } from "../results/review.ts";
 import { messageField } from "./fields.ts";
 
 const verdicts = () => import("../review/verdicts.ts");
@@ -47,6 +47,17 @@ export const reviewOperations = {
     run: async (input, context): Promise<LineComment> =>
       (await import("../review/annotate.ts")).annotate(input, context),
   }),
+  "tasks.preview": operation({
+    description: "Serve a run's work on this computer, in the sandbox, for as long as it awaits review",
+    access: "person",
+    args: ["id"],
+    input: () => ({
+      id: taskId(),
+      follow: flag("Start none, and wait for the end of the one that this program started"),
+      stop: flag("End the one that this program started"),
+    }),
+    run: async (input, context): Promise<Preview> => (await import("../review/preview.ts")).preview(input, context),
+  }),
   "tasks.approve": operation({
     description: "Accept submitted work. A run's work is merged, and that finishes the task",
     access: "person",
@@ -57,7 +68,10 @@ export const reviewOperations = {
       commit: optional(z.string(), "Refuse unless this is the commit to merge"),
       skipMerge: flag("Finish the task and leave its branch unmerged"),
     }),
-    run: async (input, context): Promise<OneOrMany<ApprovedTask>> => (await verdicts()).approve(input, context),
+    async run(input, context): Promise<OneOrMany<ApprovedTask>> {
+      if (!input.skipMerge) await (await import("../review/moved-branch.ts")).refuseMovedBranches(input.id, context);
+      return (await verdicts()).approve(input, context);
+    },
   }),
   "tasks.queue": operation({
     description: "List approved work that has yet to land, and what each waits for",

@@ -192,6 +192,7 @@ export const orderSchema = lazy(() =>
     // `index` orders the approvals that were given together.
     z.object({ type: z.literal("merge"), commit: commitId(), index: z.optional(field.count()) }),
     z.object({ type: z.literal("publish"), commit: commitId() }),
+    z.object({ type: z.literal("submit"), commit: z.nullable(commitId()) }),
     z.object({ type: z.literal("include"), commit: z.nullable(commitId()), paths: z.array(z.string()) }),
   ]),
 );

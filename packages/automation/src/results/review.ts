@@ -76,8 +76,15 @@ export interface Review extends LandingReview {
   publication: Publication | null;
   /** `tasks.include` adds one to the commit. */
   left_out: LeftOutFile[];
-  /** The newest `tasks.publish` or `tasks.include`, while it waits for the run's computer or if it failed there. */
+  /** The newest order to publish, include or submit, while it waits for the run's computer or if it failed there. */
   request: ReviewRequest | null;
+  /** Whether the branch has commits that `tasks.submit` must hand in first. Only the run's own computer can tell. */
+  branch_moved: boolean;
+  /** Null unless `tasks.preview` can serve the work on this computer. */
+  preview: {
+    /** Where this program serves it now. */
+    url: string | null;
+  } | null;
   /** The comments on lines of the diff, oldest first. The agent gets them when the work is sent back. */
   line_comments: LineComment[];
   /** The check command's own result. */
@@ -124,6 +131,18 @@ export interface LineComment {
   created_at: number;
 }
 
+/** The server that shows a run's work to its reviewer. */
+export interface Preview {
+  /** Its address, on this computer. Null once it has ended. */
+  url: string | null;
+  /** Why it ended. */
+  ended: string | null;
+  /** Whether it ended by itself. */
+  failed: boolean;
+  /** The end of what it has printed. */
+  output: string;
+}
+
 /** The verification report on submitted work. */
 export interface VerificationReport {
   /** How making it stands. */
@@ -136,10 +155,10 @@ export interface VerificationReport {
   content: ReportContent | null;
 }
 
-/** A request that a run's computer publish the work, or include a file in it. */
+/** A request that a run's computer publish the work, include a file in it, or hand in new commits on its branch. */
 export interface ReviewRequest {
   /** What was asked for. */
-  type: "publish" | "include";
+  type: "publish" | "include" | "submit";
   /** The files to include. */
   paths: string[];
   /** The member who asked. */

@@ -85,12 +85,12 @@ export function textOf({ text, summary }: StoredRun, { name }: { name: string })
   return text ?? { title: name, body: summary ?? "" };
 }
 
-export type ReviewOrder = Extract<Order, { type: "publish" | "include" }>;
+export type ReviewOrder = Extract<Order, { type: "publish" | "include" | "submit" }>;
 
 const reviewOrders = ({ orders }: StoredRun): ReviewOrder[] =>
-  orders.filter((order) => order.type === "publish" || order.type === "include");
+  orders.filter((order) => order.type === "publish" || order.type === "include" || order.type === "submit");
 
-/** The oldest order to publish or include that the run's computer has yet to answer. */
+/** The oldest order to publish, include or submit that the run's computer has yet to answer. */
 export async function pendingOrder(
   view: ProjectView,
   run: StoredRun,
@@ -111,7 +111,7 @@ export async function readReport(
     if (value.move === submission.seq) return { ...value, account, time, seq };
 }
 
-/** The order to publish or include that waits for the run's computer, or else the newest if it failed there. */
+/** The order to publish, include or submit that waits for the run's computer, or else the newest if it failed there. */
 export async function presentRequest(
   view: ProjectView,
   run: StoredRun,

@@ -20,6 +20,7 @@ import { noteShown } from "../runs/shown.ts";
 import { heldApproval, pendingMerge } from "./approvals.ts";
 import { presentLanding, refreshOutlook } from "./landing.ts";
 import { lineComments } from "./line-comments.ts";
+import { localWork } from "./moved-branch.ts";
 import {
   presentRequest,
   REPORT,
@@ -146,5 +147,7 @@ export async function review(
     await noteShown(context, project, shown.task.task_id, { review: { commit: shown.commit, submission: seq } });
   const asked = { isPending: shown.merge?.state === "pending", withText: input.sinceApproval };
   const landing = await presentLanding(project, run, asked, presence);
-  return { ...shown, ...landing, diff: diff ? { files: diff.files, text, complete: diff.complete } : null };
+  const here = shown.task.status === "awaiting_approval" ? await localWork(project, run) : undefined;
+  const local = { branch_moved: !!here?.branchMoved, preview: asked.isPending ? null : (here?.preview ?? null) };
+  return { ...shown, ...landing, ...local, diff: diff ? { files: diff.files, text, complete: diff.complete } : null };
 }

@@ -1,4 +1,4 @@
-import type { OneOrMany, Review, Run, RunResult } from "@openmates/host";
+import type { OneOrMany, Preview, Review, Run, RunResult } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type Values } from "../core/command.ts";
 import { annotatedText } from "../print/line-comments.ts";
@@ -76,6 +76,17 @@ async function publish(values: Values, cli: Cli): Promise<Review | undefined> {
   return cli.call("tasks.publish", values);
 }
 
+/** A preview belongs to the process that started it, so the command lasts as long as it does. */
+async function preview(values: Values, cli: Cli): Promise<Preview> {
+  const options = watched(cli, { evenAsJson: true });
+  const started = await cli.call("tasks.preview", values, options);
+  if (!started.url) return started;
+  options.onText?.(`\nThe preview is at ${started.url} until the review ends. Ctrl-C stops it.\n`);
+  const last = await cli.call("tasks.preview", { ...values, follow: true }, options);
+  if (last.failed) process.exitCode = 1;
+  return last.ended ? last : cli.call("tasks.preview", { ...values, stop: true });
+}
+
 export const runnerCommands = fromOperations({
   "runs.insight": { examples: ["runs insight", "runs insight --days 7"], print: insightText },
   "tasks.run": {
@@ -92,6 +103,12 @@ export const runnerCommands = fromOperations({
     placeholders: { place: "PATH:LINE", message: "--message TEXT" },
     examples: ['tasks annotate 12 src/app.ts:14 --message "This can be null."'],
     print: annotatedText,
+  },
+  "tasks.preview": {
+    examples: ["tasks preview 12"],
+    hidden: ["follow", "stop"],
+    run: preview,
+    print: ({ ended }) => line(ended ?? ""),
   },
   "tasks.publish": { examples: ["tasks publish 12"], run: publish, print: publishedText },
   "tasks.include": {

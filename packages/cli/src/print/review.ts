@@ -1,6 +1,6 @@
 import type { Review } from "@openmates/host";
 import { canInclude, LEFT_OUT_REASONS } from "@openmates/web/shared/left-out";
-import { publicationText, publishOffer, requestText } from "@openmates/web/shared/wording";
+import { MOVED_BRANCH, publicationText, publishOffer, requestText } from "@openmates/web/shared/wording";
 import type { Cli } from "../core/cli.ts";
 import { block, line } from "../terminal/exact.ts";
 import { details, lines, paragraphs, plural } from "../terminal/text.ts";
@@ -95,10 +95,16 @@ export function reviewText(review: Review, cli: Cli): string {
     lineCommentsText(review, cli),
     sinceApprovalText(review, cli),
     commitText(review, cli),
+    review.branch_moved && out.paint("yellow", MOVED_BRANCH),
     undecided &&
-      `To accept it: ${cli.command("tasks.approve", { id, commit: commit?.slice(0, HASH_DIGITS) })}\n` +
-        (publishOffer(review) ? `To ${publishing} first: ${cli.command("tasks.publish", { id })}\n` : "") +
-        (diff ? `To comment on a line: ${cli.command("tasks.annotate", { id, place: null, message: null })}\n` : "") +
+      lines(
+        review.branch_moved
+          ? `To hand them in: ${cli.command("tasks.submit", { id })}`
+          : `To accept it: ${cli.command("tasks.approve", { id, commit: commit?.slice(0, HASH_DIGITS) })}`,
+        review.preview && `To try it: ${cli.command("tasks.preview", { id })}`,
+        publishOffer(review) && `To ${publishing} first: ${cli.command("tasks.publish", { id })}`,
+        diff && `To comment on a line: ${cli.command("tasks.annotate", { id, place: null, message: null })}`,
         `To send it back: ${cli.command("tasks.reject", { id, message: null })}`,
+      ),
   );
 }

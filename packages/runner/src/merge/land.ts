@@ -11,6 +11,7 @@ import { applyDecision, type Transition } from "../runs/transitions.ts";
 import { type HeldLease, takeLease, taskLease } from "../system/leases.ts";
 import { cleanUp } from "./clean-up.ts";
 import { type Merging, readMerging, recordMerge } from "./merge.ts";
+import { requireUnmoved } from "./moved-branch.ts";
 import { forgeFor, landOnForge, wasMergedOnForge } from "./on-forge.ts";
 import { causeOf } from "./publish.ts";
 import { BaseUnreachable, Conflict, commitToMerge, reviewedBase } from "./reviewed.ts";
@@ -94,6 +95,7 @@ class Landing {
     const { checked } = work.run;
     // After a crash the base may have it already, under later changes with which it would seem to conflict.
     const hasLanded = checked?.commit === work.commit && (await repository.contains(base.tip, checked.head));
+    if (!hasLanded) await requireUnmoved(repository, work, work.name);
     const head = hasLanded ? undefined : await commitToMerge(repository, work, base);
     if (!head) return this.#finish();
     const merge = () => combine(repository, [base.tip, head], `Merge ${work.name}`, `It conflicts with ${base.branch}`);
@@ -125,6 +127,7 @@ class Landing {
     const passed = hashFields("landing check", await this.#repository.treeOf(merged), commandsOf(this.#runtime));
     if (this.#runtime.settings.check && run.checked?.passed !== passed) await this.#check(base, merged);
     await this.#takeTask();
+    await requireUnmoved(this.#repository, this.#work, this.#work.name);
     await this.#write({ run: { checked: { commit, head, passed } } });
   }
 

@@ -16,10 +16,12 @@ import type { Runtime } from "../runs/runtime.ts";
 import { changeRun } from "../runs/transitions.ts";
 import { readHandIn } from "./hand-in.ts";
 import { causeOf, publish } from "./publish.ts";
+import { handInCommits } from "./reviewer-commits.ts";
 
 const NOT_TRUSTED = {
   publish: "Only the owner of the run's computer can ask for that, or a member whom they allow to merge there.",
   include: "Only the owner of the run's computer can ask for that, or a member whose text they trust.",
+  submit: "Only the owner of the run's computer can ask for that, or a member whose text they trust.",
 };
 
 interface Ordered {
@@ -28,10 +30,10 @@ interface Ordered {
   isAllowed: boolean;
 }
 
-interface Outcome {
+export interface Outcome {
   run?: Partial<RunValue>;
-  set?: TaskEdit["set"];
-  note: string;
+  edit?: Pick<TaskEdit, "set" | "also">;
+  note?: string;
   failed?: boolean;
 }
 
@@ -39,7 +41,7 @@ async function publishOnOrder(config: RunnerConfig, run: StoredRun): Promise<Out
   const handIn = await config.project.readLocal((view) => readHandIn(view, run));
   if (!handIn) fail("INVALID_STATE", "No file was changed, so there is nothing to publish.");
   const { note, failed, ...published } = await publish(repositoryOf(config, run), handIn);
-  return { run: published, set: { pullRequestUrl: published.pullRequest ?? undefined }, note, failed };
+  return { run: published, edit: { set: { pullRequestUrl: published.pullRequest ?? undefined } }, note, failed };
 }
 
 /** Adds left-out files. That makes a new commit, which no approval of the old one covers. */
@@ -53,13 +55,15 @@ async function include(config: RunnerConfig, run: StoredRun, paths: string[]): P
   const diff = await uploadDiff(config.project, run.id, await diffOf(worktree.repository, work.start, commit));
   return {
     run: { commit, diff, leftOut: nameLeftOut(leftOut), work: { ...work, included: [...work.included, ...paths] } },
-    set: { merge: "unmerged" },
+    edit: { set: { merge: "unmerged" } },
     note: `Included ${paths.join(", ")}. The commit to review is now ${commit.slice(0, 12)}.`,
   };
 }
 
-async function carryOut(config: RunnerConfig, { run, order, isAllowed }: Ordered): Promise<Outcome> {
-  if (!isAllowed) fail("FORBIDDEN", NOT_TRUSTED[order.type]);
+async function carryOut(config: Runtime, { run, order, isAllowed }: Ordered): Promise<Outcome> {
+  const authorise = (): unknown => isAllowed || fail("FORBIDDEN", NOT_TRUSTED[order.type]);
+  if (order.type === "submit") return handInCommits(config, run, authorise);
+  authorise();
   if (order.commit !== run.commit) fail("VERSION_CONFLICT", "The work has changed since that was asked for.");
   return order.type === "include" ? include(config, run, order.paths) : publishOnOrder(config, run);
 }
@@ -69,23 +73,25 @@ async function readOrder(view: ProjectView, { settings }: RunnerConfig, taskId: 
   const run = task && (await runUnderReview(view, task));
   const order = run && (await pendingOrder(view, run, task));
   if (!order) return undefined;
-  // Publishing uses the owner's credentials, as a merge does. Including shows their secrets, which takes full trust.
+  // Publishing uses the owner's credentials, as a merge does. The others show their files, which takes full trust.
   const isTrusted =
-    order.type === "include"
+    order.type !== "publish"
       ? (await trustCheck(view, settings.trust))(signer(order.account, order.device))
       : (await mergeCheck(view, task, settings.trust))(order);
   const isAllowed = isTrusted && (await mayDecide(view, order.account));
   return { run, order, isAllowed };
 }
 
-/** Answers the oldest order to publish a task's work or to include a file in it. It can be repeated after a crash. */
+/** Answers the oldest order to publish, include or submit. It can be repeated after a crash. */
 export async function answerOrder(runtime: Runtime, taskId: string): Promise<void> {
   const ordered = await runtime.project.read((view) => readOrder(view, runtime, taskId));
   if (!ordered) return;
   const outcome = await carryOut(runtime, ordered).catch((error): Outcome => ({ note: causeOf(error), failed: true }));
-  const answer = { order: ordered.order.seq, error: outcome.failed ? outcome.note : null };
+  // What was cut short is tried again at the next start.
+  if (outcome.failed && runtime.signal.aborted) return;
+  const answer = { order: ordered.order.seq, error: (outcome.failed && outcome.note) || null };
   await changeRun(runtime, ordered.run.id, ({ status }) => ({
     run: { ...outcome.run, answer },
-    task: status === "awaiting_approval" ? { message: outcome.note, set: outcome.set } : undefined,
+    task: status === "awaiting_approval" && outcome.note ? { ...outcome.edit, message: outcome.note } : undefined,
   }));
 }

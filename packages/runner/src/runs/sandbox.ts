@@ -34,6 +34,8 @@ export interface Confinement {
   folder: string;
   /** The top of the repository that the folder belongs to. */
   repository: string;
+  /** Folders in it that it cannot write after all. */
+  frozen?: string[];
   signal?: AbortSignal;
   onText?(text: string): void;
   /** Also gives it the variables, such as a proxy's, that do not look secret. */
@@ -64,7 +66,8 @@ export async function runInSandbox(
     const view = viewOf(config.computer.env, { folder, repository, ...rules, ...forTunnel });
     const env = { ...environmentFor(config.computer.env, network), ...view.variables, ...portVariables(ports) };
     const writable = tunnel ? [folder, tunnel.pipes] : [folder];
-    const policy = { folder, view, writable, frozen: [join(folder, ".git")], sockets: [], network, ports };
+    const frozen = [join(folder, ".git"), ...(confinement.frozen ?? [])];
+    const policy = { folder, view, writable, frozen, sockets: [], network, ports };
     const options = { cwd: folder, env, signal, onText, timeoutMs: 0 };
     const inSandbox = (script: string) =>
       exec(SANDBOX_PROGRAM, sandboxArguments(["/bin/sh", "-c", script], policy, scratch.path), options);

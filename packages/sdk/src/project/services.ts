@@ -80,6 +80,8 @@ export interface Extensions {
   recordTypes?(): Promise<Pick<RecordType, "kind" | "goesWithTask" | "tracksOrigin">[]>;
   /** What `tasks.start` runs on the tasks that are assigned to the built-in assistant. */
   assistant?(): Promise<Assistant>;
+  /** What `tasks.submit` goes on to do for a task that has had a run: hand in what has been added to that work. */
+  handInAgain?(context: Context, task: string, asksReviewer: boolean): Promise<void>;
   /** Hears that this device has moved tasks to awaiting_approval. It must not throw. */
   onSubmitted?(project: Project, tasks: string[]): Promise<void>;
 }

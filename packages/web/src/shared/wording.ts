@@ -1,6 +1,8 @@
 // Sentences that the board and the CLI both show.
 import type { LineComment, Review, RunnerLimits } from "@openmates/automation/types";
 
+export const MOVED_BRANCH = "Its branch has commits that were not handed in. Until they are, it cannot be approved.";
+
 /** Says where a task's text goes when it leaves the encryption. */
 export function publicationText(
   { base, remote, local, published }: NonNullable<Review["publication"]>,
@@ -12,11 +14,15 @@ export function publicationText(
   return `This text goes to ${where} unencrypted, in the commit and any pull request.`;
 }
 
-/** Says who asked to publish or to include a file, and why that has not been done. */
+/** Says who asked something of the run's computer, and why that has not been done. */
 export function requestText({ request, run }: Review): string | null {
   if (!request) return null;
   const { name, owner } = run?.computer ?? {};
-  const act = request.type === "publish" ? "publish it" : `include ${request.paths.join(", ")}`;
+  const act = {
+    publish: "publish it",
+    include: `include ${request.paths.join(", ")}`,
+    submit: "hand in the new commits on its branch",
+  }[request.type];
   const waiting = request.needs_trust
     ? `It is up to ${name}, which does that only for members whom ${owner} trusts.`
     : `It waits for ${name}.`;

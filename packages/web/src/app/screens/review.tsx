@@ -8,6 +8,7 @@ import { useQuery } from "../data/query.ts";
 import { commentingOn, EarlierComments } from "../review/comments.tsx";
 import { Diff } from "../review/diff.tsx";
 import { LandingState, SinceApproval } from "../review/landing.tsx";
+import { MovedBranch, Preview } from "../review/local-work.tsx";
 import { LeftOut, PublicationSection } from "../review/publication.tsx";
 import { Report } from "../review/report.tsx";
 import { approveCommit, reject, shortCommit } from "../review/verdict.tsx";
@@ -100,7 +101,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
       <Button
         class="small primary"
         icon={GitMerge}
-        disabled={changed || (!!diff && diff.text === null) || review.merge?.state === "pending"}
+        disabled={changed || review.branch_moved || (!!diff && diff.text === null) || review.merge?.state === "pending"}
         onClick={() => approveCommit(review.task, commit)}
       >
         {commit ? "Approve and merge" : "Approve"}
@@ -126,6 +127,8 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
             )}
             <Summary review={review} />
             <Note tone={review.request?.error ? "bad" : "note"} text={unhidden(requestText(review) ?? "")} />
+            <MovedBranch review={review} open={open} />
+            <Preview review={review} />
             <Report review={review} />
             <PublicationSection review={review} open={open && !changed} />
             <Section title="Activity">
