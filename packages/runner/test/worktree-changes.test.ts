@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { lacksPrograms } from "../../../test/support/needs.ts";
+import { repairSubmodules } from "../src/git/submodules.ts";
 import { Worktree } from "../src/git/worktree.ts";
 import { realGit } from "./real-git.ts";
 
@@ -36,13 +37,27 @@ describe("every change is committed or named", () => {
     const setup = "mkdir deps tools logs tmp; echo 1 > deps/a; echo 1 > tools/a; echo 1 > logs/a.log";
     const { work, worktree, scope, changesOf } = await task({ setup });
     const { changes, named, commit } = await work(`
-      mkdir -p src/lib deps/.cache; echo 1 > src/lib/a.js; echo K=1 > src/lib/.env; echo b > src/b.js; echo 1 > mine.txt
+      mkdir -p src/lib deps/.cache; echo a > src/lib/a.js; echo K=1 > src/lib/.env; echo b > src/b.js; echo 1 > mine.txt
       echo 1 > deps/.cache/a; echo 2 > tools/a`);
     expect(changes).toEqual(["A src/b.js"]);
     expect(named).toEqual(["ignored mine.txt", "ignored src/lib/", "setup tools/"]);
     const included = await worktree.include(commit, scope, ["src/lib/"], "Work");
     expect(changesOf(included.commit)).toEqual(["A src/b.js", "A src/lib/a.js"]);
     expect(included.leftOut.map(({ path }) => path)).toEqual(["mine.txt", "src/lib/.env", "tools/"]);
+  });
+
+  test("including an ignored folder brings no secret along, now or later", async () => {
+    const setup = "mkdir config; echo password > config/local.json";
+    const { work, worktree, scope, changesOf } = await realGit("echo '*.json' > .gitignore").task({ setup });
+    const { commit, named } = await work("echo app > config/app.json; cp config/local.json config/copy.json");
+    expect(named).toEqual(["ignored config/"]);
+    const included = await worktree.include(commit, scope, ["config/"], "Work");
+    expect(changesOf(included.commit)).toEqual(["A config/app.json"]);
+    scope.included.push("config/");
+    expect((await work("rm .gitignore; echo K=1 > config/.env")).changes).toEqual([
+      "D .gitignore",
+      "A config/app.json",
+    ]);
   });
 
   test("empty folders and names that git refuses are named, and a folder whose files were deleted is not", async () => {
@@ -81,11 +96,16 @@ describe("every change is committed or named", () => {
     async (flag) => {
       const setup = `git update-index --${flag} a.txt b.txt; echo local > b.txt`;
       const { work, worktree, scope, changesOf } = await realGit("echo 1 > b.txt").task({ setup });
-      const { changes, named, commit } = await work("echo changed > a.txt");
-      expect([changes, named]).toEqual([[], ["flagged a.txt"]]);
+      const { changes, named, commit } = await work(
+        "echo changed > a.txt; touch -t 202001010000 a.txt; echo local > b.bak",
+      );
+      expect([changes, named]).toEqual([[], ["flagged a.txt", "setup b.bak"]]);
       expect(await worktree.remove(commit)).toContain("not committed");
       const included = await worktree.include(commit, scope, ["a.txt"], "Work");
-      expect([changesOf(included.commit), included.leftOut]).toEqual([["M a.txt"], []]);
+      expect([changesOf(included.commit), included.leftOut]).toEqual([
+        ["M a.txt"],
+        [{ path: "b.bak", reason: "setup" }],
+      ]);
     },
   );
 
@@ -191,9 +211,12 @@ describe("submodules", () => {
   test("follow the base, and nothing that an agent writes is run or fetched", async () => {
     const { root, sh, task } = realGit(WITH_SUBMODULES);
     const { work, worktree, inside } = await task();
+    await repairSubmodules(worktree);
     const saved = await work(`${ESCAPE} > $ROOT/hook; chmod +x $ROOT/hook
+      git config --file .gitmodules submodule.other-name.ignore none
       git config --file .gitmodules submodule.other-name.url $ROOT/elsewhere
-      cd vendor/lib; rm .git; git init -q; git commit -q --allow-empty -m Mine; git config core.fsmonitor $ROOT/hook`);
+      cd vendor/lib; rm .git; git init -q; git commit -q --allow-empty -m Mine; git config core.fsmonitor $ROOT/hook
+      cd ../..; git status; git diff HEAD`);
     expect(saved.changes).toEqual(["M .gitmodules"]);
     inside("git status; rm -r vendor/lib/.git-*");
     sh("cd vendor/lib; echo newer > lib.c; git commit -am Newer; cd ../..; git commit -am Bump");

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { isWithin } from "@openmates/automation/review/left-out";
 import type { LeftOutFile } from "@openmates/automation/types";
+import { flaggedChanges } from "./changes.ts";
 import { type Checkout, nameOf, readable } from "./checkout.ts";
 import { isTemplateName, looksLikeCredential } from "./file-kinds.ts";
 
@@ -25,6 +26,8 @@ export async function noteSetUp(worktree: Checkout, source = worktree): Promise<
   // An ignored folder is one row, and only its credentials are worth the time that hashing takes.
   const ignored = await source.git(["ls-files", "--others", "--ignored", "--exclude-standard", "-z"]);
   for (const path of ignored.split("\0")) if (path && looksLikeCredential(source.path, path)) names.push(nameOf(path));
+  // What it wrote into a tracked file and hid from git must not be committed as a copy either.
+  names.push(...(await flaggedChanges(source)));
   const hashes = await hashFiles(source, names);
   writeFileSync(worktree.gitFile(SET_UP_LIST), JSON.stringify(names.map((name) => [name, hashes.get(name) ?? null])));
 }
@@ -50,7 +53,11 @@ export async function findLeftOut(
   const [setUpPaths, setUpHashes] = [new Set([...fromSetUp.keys()].map(readable)), new Set(fromSetUp.values())];
   const wanted = new Set(included);
   const staged = ["diff-index", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z", start];
-  const names = [...untracked, ...(await worktree.list(staged))].filter((name) => !isWithin(wanted, readable(name)));
+  // A folder that was included covers the files that it brought in, and none that came later.
+  const names = [
+    ...untracked.filter((name) => !wanted.has(readable(name))),
+    ...(await worktree.list(staged)).filter((name) => !isWithin(wanted, readable(name))),
+  ];
   const hashes = await hashFiles(worktree, names);
   const leftOut = new Map<string, LeftOutFile>();
   let known: Set<string | undefined> | undefined;

@@ -7,7 +7,7 @@ import type { ExecOptions } from "../system/exec.ts";
 import { allOf, changesIn, clearFlags, flaggedChanges } from "./changes.ts";
 import { type Checkout, readable } from "./checkout.ts";
 import { looksLikeCredential } from "./file-kinds.ts";
-import { findLeftOut, type Scope } from "./left-out.ts";
+import { findLeftOut, readSetUp, type Scope } from "./left-out.ts";
 import { ignoredChanges, overlookedChanges, unstorable } from "./unsaved.ts";
 
 const ADD = ["--add", "--remove", "--replace"];
@@ -56,7 +56,7 @@ export async function leftOutOf(worktree: Checkout, scope: Scope): Promise<LeftO
   return [...(await lateChanges(worktree, scope, known)), ...known];
 }
 
-/** The names of the left-out files at or below `paths`. An ignored credential counts only if it is named itself. */
+/** The names of the left-out files at or below `paths`. An ignored folder brings no credential or file of set-up's along. */
 export async function includable(worktree: Checkout, scope: Scope, paths: string[]): Promise<string[]> {
   const wanted = new Set(paths);
   const { leftOut, rest } = await unstaged(worktree, scope);
@@ -70,9 +70,14 @@ export async function includable(worktree: Checkout, scope: Scope, paths: string
     "--",
     ...literal,
   ]);
-  const safe = ignored.filter(
-    (name) => wanted.has(readable(name)) || !looksLikeCredential(worktree.path, readable(name)),
-  );
+  const guarded = await findLeftOut(worktree, scope, ignored);
+  const fromSetUp = new Set([...readSetUp(worktree).files.keys()].map(readable));
+  const ofSetUp = new Set(paths.filter((path) => isWithin(fromSetUp, path)));
+  const safe = ignored.filter((name) => {
+    const path = readable(name);
+    if (!guarded.has(name) || wanted.has(path)) return true;
+    return isWithin(ofSetUp, path) && !looksLikeCredential(worktree.path, path);
+  });
   const all = [...leftOut.keys(), ...rest, ...safe, ...(await flaggedChanges(worktree))];
   const chosen = all.filter((name) => !name.endsWith("/") && isWithin(wanted, readable(name)));
   const isThere = (path: string): boolean => chosen.some((name) => isWithin(new Set([path]), readable(name)));

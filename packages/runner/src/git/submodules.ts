@@ -53,21 +53,38 @@ class Submodule extends Checkout {
   }
 }
 
-/** Those whose folder is there, and is not reached through a link. */
-async function submodulesOf(parent: Checkout): Promise<Submodule[]> {
+async function gitlinksOf(parent: Checkout): Promise<Submodule[]> {
   const rows = await parent.list(["ls-files", "--stage", "-z"]);
   return rows
-    .filter((row) => row.startsWith(GITLINK))
-    .map((row) => new Submodule(parent, row.slice(row.indexOf("\t") + 1), row.split(" ")[1] as string))
-    .filter((one) => one.stat("")?.isDirectory() && realPaths([one.path])[0] === one.path);
+    .filter((row) => row.startsWith(GITLINK) && row.includes(" 0\t"))
+    .map((row) => new Submodule(parent, row.slice(row.indexOf("\t") + 1), row.split(" ")[1] as string));
 }
 
-/** Leaves no `.git` in a submodule's folder by which anyone's `git status` would run what an agent chose. */
+/** Whether its folder is there, and is not reached through a link. */
+const isThere = (one: Submodule): boolean => !!one.stat("")?.isDirectory() && realPaths([one.path])[0] === one.path;
+
+const submodulesOf = async (parent: Checkout): Promise<Submodule[]> => (await gitlinksOf(parent)).filter(isThere);
+
+/**
+ * Keeps anyone's `git status` from running what an agent chose. Each `.git` is put right, and git is told in the index,
+ * which no agent can write, not to look inside. A setting would not do, since `.gitmodules` overrides it.
+ */
 export async function repairSubmodules(parent: Checkout): Promise<void> {
-  for (const submodule of await submodulesOf(parent)) {
+  const all = await gitlinksOf(parent);
+  await parent.updateIndex(
+    ["--assume-unchanged"],
+    all.map(({ name }) => name),
+  );
+  for (const submodule of all.filter(isThere)) {
     submodule.repair();
     if (submodule.isCheckedOut) await repairSubmodules(submodule);
   }
+}
+
+/** Lets git see the submodules that the work has removed. */
+export async function showRemovedSubmodules(parent: Checkout): Promise<void> {
+  const removed = (await gitlinksOf(parent)).flatMap((one) => (isThere(one) ? [] : one.name));
+  await parent.updateIndex(["--no-assume-unchanged"], removed);
 }
 
 /** The paths in submodules that differ from the commits which `parent` names. */

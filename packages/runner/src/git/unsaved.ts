@@ -15,9 +15,9 @@ const CACHE = /(^|\/)(\.cache|\.vite(st|-temp)?|\.tmp|__pycache__)\/?$/;
 /** The agents' sandboxes and the skills leave these behind empty. */
 const AGENTS_FOLDER = /^\.(agents|claude|codex)\//;
 
-/** Whether a file was written or removed after set-up. */
+/** Whether a file was written or removed after set-up. One that is moved or unpacked keeps its old mtime. */
 const isNewer = (worktree: Checkout, name: string, time: number): boolean =>
-  (worktree.stat(name)?.mtimeMs ?? Number.POSITIVE_INFINITY) > time;
+  (worktree.stat(name)?.ctimeMs ?? Number.POSITIVE_INFINITY) > time;
 
 /** Ignored files that are new, and set-up's ignored ones that have changed. A whole folder is named once. */
 export async function ignoredChanges(worktree: Checkout): Promise<LeftOutFile[]> {
@@ -34,8 +34,12 @@ export async function ignoredChanges(worktree: Checkout): Promise<LeftOutFile[]>
     const path = readable(name);
     const isSetUps = isWithin(fromSetUp, name);
     const isOld = isSetUps || aboveSetUp.has(name);
-    for (const [, { mtimeMs }] of worktree.filesIn(name, (one) => isSkill(one) || (isOld && CACHE.test(one))))
-      if (!isOld || mtimeMs > endedAt)
+    // A package store changes the ctime of a hard link whenever it makes another.
+    for (const [, { mtimeMs, ctimeMs, nlink }] of worktree.filesIn(
+      name,
+      (one) => isSkill(one) || (isOld && CACHE.test(one)),
+    ))
+      if (!isOld || (nlink > 1 ? mtimeMs : ctimeMs) > endedAt)
         return [isSetUps ? { path, reason: "setup", changed: true } : { path, reason: "ignored" }];
     return [];
   });

@@ -19,7 +19,7 @@ import { replay } from "./merge-tree.ts";
 import type { Repository } from "./repository.ts";
 import { diskSettings, type GitSettings } from "./settings.ts";
 import { holdsUnsavedWork, includable, leftOutOf, stage, stageChosen } from "./staging.ts";
-import { repairSubmodules, updateSubmodules } from "./submodules.ts";
+import { repairSubmodules, showRemovedSubmodules, updateSubmodules } from "./submodules.ts";
 
 const MOST_CONFLICTS_KEPT = 100;
 /** In a worktree's git folder, the name by which it is found again wherever it lies. */
@@ -177,6 +177,7 @@ export class Worktree extends Checkout {
     const parents = (await repository.git(["merge-base", "--independent", ...heads])).split("\n");
     const start = await this.startOf(parents, scope.start, baseTip);
     await repairSubmodules(this);
+    await showRemovedSubmodules(this);
     const leftOut = await stage(this, { ...scope, start });
     const tree = await this.git(["write-tree"]);
     const [first = ""] = parents;
