@@ -45,7 +45,7 @@ describe("GitHub, through the real gh", () => {
     await until(() => pull.isInMergeQueue);
     expect(pull.disabledAt).toBe(before);
     pull.isInMergeQueue = false;
-    await computer.says("1", "out of its merge queue");
+    await until(async () => (await client.tasks.review("1")).merge.error?.includes("out of its merge queue"));
     expect(pull.timesQueued).toBe(2);
 
     computer.approve("1", second);

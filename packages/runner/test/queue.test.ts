@@ -147,13 +147,25 @@ test("what set-up prints never reaches the agent, and a left-out file does not h
   expect(computer.lastPrompt() + (await computer.comments("1"))).not.toContain("a-secret-token");
 }, 60_000);
 
+test("a commit that is taken off a local base during the check does not come back", async () => {
+  const computer = await checkingComputer({ remote: false });
+  await computer.submitted("1", "touch one");
+  computer.commit("secret", "dropped");
+  computer.once(`git -C ${computer.folder} reset --quiet --hard HEAD~`);
+  expect(await computer.client.tasks.approve("1")).toMatchObject({ status: "done" });
+  expect(computer.git("ls-files")).toBe("one\n");
+}, 60_000);
+
 test("a runner sits out a remote that is away", async () => {
   const computer = await scriptedComputer();
   const { client, bare } = computer;
   await computer.submitted("1", "touch one");
   await computer.serve();
   renameSync(bare, `${bare}.away`);
-  expect((await client.tasks.approve("1")).not_merged).toMatchObject({ failed: false });
+  expect((await client.tasks.approve("1")).not_merged).toMatchObject({
+    failed: false,
+    message: expect.stringContaining("not appear to be a git repository"),
+  });
   renameSync(`${bare}.away`, bare);
   await computer.becomes("1", "done");
 }, 60_000);

@@ -25,8 +25,13 @@ export class MergedCheck {
     const { settings, limits } = runtime;
     if (!settings.check) return undefined;
     // A crash may have left it half made, or locked.
-    await this.#checkOut(commit, base).catch(() => this.discard().then(() => this.#checkOut(commit, base)));
-    const signal = AbortSignal.any([stop, AbortSignal.timeout(Math.ceil(limits.minutes * 60_000))]);
+    const missing = await this.#checkOut(commit, base).catch(() =>
+      this.discard().then(() => this.#checkOut(commit, base)),
+    );
+    // On Node 20 a timeout's signal is garbage-collected if only `AbortSignal.any` holds it.
+    const limit = new AbortController();
+    const timer = setTimeout(() => limit.abort(), Math.min(limits.minutes * 60_000, 2 ** 31 - 1));
+    const signal = AbortSignal.any([stop, limit.signal]);
     let [step, printed]: [CheckFailure["step"], string] = ["set-up command", ""];
     const print = (text: string): void => {
       printed = (printed + text).slice(-OUTPUT_CHARACTERS);
@@ -39,10 +44,13 @@ export class MergedCheck {
         this.#worktree,
         settings.check,
       );
-      return passed ? undefined : { step, output };
+      const note = missing.length > 0 ? "\nSome submodules could not be checked out." : "";
+      return passed ? undefined : { step, output: output + note };
     } catch (error) {
       if (stop.aborted || !signal.aborted) throw error;
       return { step, output: `${printed}\nIt did not end within ${limits.minutes} min.` };
+    } finally {
+      clearTimeout(timer);
     }
   }
 
@@ -50,10 +58,10 @@ export class MergedCheck {
     await this.#worktree.discard();
   }
 
-  async #checkOut(commit: string, { tip }: Base): Promise<void> {
+  async #checkOut(commit: string, { tip }: Base): Promise<string[]> {
     const worktree = this.#worktree;
     await worktree.repository.inTurn(() => worktree.add(tip));
-    await worktree.checkOut(commit, tip);
+    return worktree.checkOut(commit, tip);
   }
 
   /** It meets only approved code, which the next run's set-up would meet on the base. */

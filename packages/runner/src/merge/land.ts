@@ -1,6 +1,6 @@
 import type { RunValue } from "@openmates/automation/records/run-schema";
 import type { QueueEntry } from "@openmates/automation/review/queue";
-import { hasCode, hashFields, type ProjectView, pause } from "@openmates/sdk";
+import { fail, hasCode, hashFields, type ProjectView, pause } from "@openmates/sdk";
 import { type RunnerConfig, repositoryOf } from "../config/config.ts";
 import { type Base, fastForward, findBase } from "../git/base.ts";
 import { combine } from "../git/merge-tree.ts";
@@ -55,6 +55,13 @@ class Red extends Error {
   }
 }
 
+/** Refuses if the base has moved at all, or a commit that someone took off it would come back. */
+async function moveBase(repository: Repository, { remote, branch, tip }: Base, commit: string): Promise<void> {
+  if (remote) return pushCommit(repository, { remote, branch, replacing: tip }, commit);
+  if ((await repository.tipOf(`refs/heads/${branch}`)) !== tip) fail("VERSION_CONFLICT", `${branch} has moved.`);
+  await fastForward(repository, branch, commit);
+}
+
 interface Tools {
   check: Checker;
   /** Says why a tip is known to fail the check by itself, if it is. */
@@ -102,14 +109,9 @@ class Landing {
 
     const forge = await forgeFor(repository, work, base);
     if (!forge) {
-      const { remote, branch, tip } = base;
       const merged = await merge();
       await this.#clear(base, head, merged);
-      await repository.inTurn(() =>
-        remote
-          ? pushCommit(repository, { remote, branch, replacing: tip }, merged)
-          : fastForward(repository, branch, merged),
-      );
+      await repository.inTurn(() => moveBase(repository, base, merged));
       return this.#finish();
     }
     const check = async (): Promise<void> => this.#clear(base, head, await merge());
@@ -178,11 +180,17 @@ class Landing {
     if (isFetched && (base ? now.tip !== base.tip : error instanceof BaseUnreachable)) return "raced";
     // A command in the foreground cannot sit out an outage.
     if (now && !isFetched && !runtime.only) {
-      await this.#delay(`${work.base} cannot be fetched from ${now.remote}. It is tried again.`, { holds: false });
+      const reason = `${work.base} cannot be fetched from ${now.remote}, and it is tried again. ${now.stale?.slice(-500)}`;
+      if (!this.#entry.delay?.reason.startsWith(`${work.base} cannot`))
+        await this.#write({
+          run: { delay: { order: this.#entry.order, reason, holds: false, paused: null } },
+          notice: ["warning", reason],
+        });
       return "unreachable";
     }
     const advice = `Nothing is lost. Approve ${name} again to retry, or reject it to have the agent bring it up to date.`;
-    return this.#fail(`The merge failed. ${causeOf(error)}\n\n${advice}`, error);
+    // The cause may hold a remote's words, and a comment would reach agents.
+    return this.#fail(`The merge failed, and the review says why.\n\n${advice}`, error);
   }
 
   #fault({ step, output }: CheckFailure): Promise<TryResult> {
