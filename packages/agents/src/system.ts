@@ -11,4 +11,5 @@ export {
 export { applyChanges, planChange } from "./system/file-changes.ts";
 export { PrivateFolder } from "./system/private-folder.ts";
 export { ProcessTree } from "./system/process-tree.ts";
+export { shellWord } from "./system/shell-word.ts";
 export { isTemporaryName, registerTemporaryPaths, TemporaryPath } from "./system/temporary-path.ts";

@@ -57,7 +57,10 @@ test("runs that work at once have different ports, and reach no other unless it 
   const computer = await toolComputer();
   const { client } = computer;
   computer.commit("probe.cjs", PROBE);
-  await client.runner.configure({ check: `node probe.cjs ${await echoServer()}` });
+  await client.runner.configure({
+    setup: "echo $OPENMATES_PORT > port",
+    check: `[ $(cat port) = $OPENMATES_PORT ] && node probe.cjs ${await echoServer()}`,
+  });
   await computer.serve();
   for (const name of ["a", "b"]) await client.tasks.create({ title: `[write ${name}] [hold]` });
   await client.tasks.run(["1", "2"]);

@@ -90,6 +90,8 @@ describeEachAgent("an agent at work", (agent) => {
         paths = raw.match(/\/[^\s"\\]+\/\d-(mock__up|brand)\.txt/g);
         return { command: `cat ${paths.join(" ")} >> notes.txt` };
       },
+      { command: "mkdir -p build/deep; touch build/deep/a" },
+      { command: "rm -rf build ../../notes.txt" },
       { command: "sed -i 's/old/new/' notes.txt" },
       { command: 'echo "$(echo end)" >> notes.txt; echo out >> ../../notes.txt' },
       { server: "openmates", tool: "create_task", input: { title: "The footer is broken" } },
@@ -100,6 +102,7 @@ describeEachAgent("an agent at work", (agent) => {
     expect(computer.told()).toContain("Use the brand's colours");
     expect(readFileSync(computer.worktree("TASK-2", "notes.txt"), "utf8")).toBe("new\nTWO COLUMNS\nTEAL\nend\n");
     expect(readFileSync(join(computer.folder, "notes.txt"), "utf8")).toBe("old\n");
+    expect(existsSync(computer.worktree("TASK-2", "build"))).toBe(false);
     expect(paths.filter(existsSync)).toEqual([]);
     const { task_id } = await client.tasks.show("2");
     expect(await client.tasks.show("3")).toMatchObject({ parent_id: null, discovered_from: task_id });

@@ -97,6 +97,8 @@ export interface PermissionEvent {
   /** For a command, the whole of what the shell would run. */
   title: string;
   reason: string | null;
+  /** For a command that the agent only doubts, and gives no reason to leave the sandbox: a script that does the same. */
+  script?: string;
   answer(allow: boolean): void;
 }
 

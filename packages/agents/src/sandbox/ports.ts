@@ -21,16 +21,19 @@ export interface FreePort {
 const handedOut = new Set<number>();
 
 /** A loopback port that nothing listens on, and that this process gives to nobody else until it is released. */
-export async function freePort(avoid: number[] = []): Promise<FreePort> {
-  for (;;) {
-    const probe = createServer().listen(0, "127.0.0.1");
+export async function freePort(avoid: number[] = [], preferred = 0): Promise<FreePort> {
+  const probe = createServer().listen(preferred, "127.0.0.1");
+  try {
     await once(probe, "listening");
-    const { port } = probe.address() as AddressInfo;
-    await once(probe.close(), "close");
-    if (handedOut.has(port) || avoid.includes(port)) continue;
-    handedOut.add(port);
-    return { port, release: () => void handedOut.delete(port) };
+  } catch (error) {
+    if (preferred) return freePort(avoid);
+    throw error;
   }
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  if (handedOut.has(port) || avoid.includes(port)) return freePort(avoid);
+  handedOut.add(port);
+  return { port, release: () => void handedOut.delete(port) };
 }
 
 export const portVariables = (ports: Ports | undefined): Record<string, string> =>

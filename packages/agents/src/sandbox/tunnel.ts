@@ -16,6 +16,7 @@ import { join } from "node:path";
 import { Duplex } from "node:stream";
 import { fail } from "@openmates/sdk";
 import { PrivateFolder } from "../system/private-folder.ts";
+import { shellWord } from "../system/shell-word.ts";
 import type { Ports } from "./ports.ts";
 import { TUNNEL_PROGRAM } from "./tunnel-program.ts";
 
@@ -29,8 +30,6 @@ const loopback: LookupFunction = (_host, _options, found) =>
     { address: "127.0.0.1", family: 4 },
     { address: "::1", family: 6 },
   ]);
-
-const shellWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** A sandbox names the file, so it may be a link or anything else. */
 function openPipe(path: string, readable: boolean): Socket {

@@ -55,6 +55,7 @@ async function converse(job: Job, workspace: Workspace, notes: string[]): Promis
   try {
     await repairSubmodules(workspace.worktree);
     const skill = await chosenSkill(job);
+    job.isScripted = !!skill?.script;
     if (skill?.script) return { type: "complete", message: await runScript(job, workspace, skill) };
     await laySkillsIn(job, workspace);
     job.conversation = new Conversation(job, workspace);
@@ -152,13 +153,16 @@ function transitionAfter(job: Job, error: unknown): Transition {
   return { run: job.isAsking ? {} : { state: "queued" } };
 }
 
+/** The same in each of a task's jobs, since set-up may have written it into a file. The system hands out none of these. */
+const usualPort = ({ id }: TaskSummary): number => 20_000 + (Number.parseInt(id.slice(-8), 16) % 10_000);
+
 /** Works on a claimed run until it ends or must wait. However that comes about, the run and its task say so. */
 export async function executeJob(job: Job, task: TaskSummary): Promise<void> {
   let workspace: Workspace | undefined;
   let free: FreePort | undefined;
   try {
     job.startClock();
-    free = await freePort(job.runtime.settings.reach);
+    free = await freePort(job.runtime.settings.reach, usualPort(task));
     job.port = free.port;
     job.setStep("Preparing the worktree");
     workspace = await prepareWorkspace(job, task);

@@ -47,6 +47,8 @@ export class Job {
   tokens: number;
   /** Its `OPENMATES_PORT`, from when it begins to work. */
   port = 0;
+  /** True if a skill's script does the work, and no agent. */
+  isScripted = false;
   /** True while its agent waits for a permission. */
   isAsking = false;
   /** True once other work wants the slot that it holds while it asks. */
@@ -132,7 +134,13 @@ export class Job {
     const onSpawn = (pid: number): void => {
       release = guard(this.lease, pid);
     };
-    return shell(command, { cwd, env, signal: this.signal, onText: this.print, onSpawn }).finally(() => release());
+    return shell(command, {
+      cwd,
+      env: { ...env, OPENMATES_PORT: String(this.port) },
+      signal: this.signal,
+      onText: this.print,
+      onSpawn,
+    }).finally(() => release());
   }
 
   /** Starts to count towards the time limit, and returns the deadline in Unix seconds. */
@@ -254,7 +262,7 @@ export class Job {
   }
 
   #mustHear(run: StoredRun, consent: Consent): boolean {
-    return !!run.thread && !this.finishesEarly && unheardBy(run, consent, this.heard).length > 0;
+    return !!run.thread && !this.isScripted && !this.finishesEarly && unheardBy(run, consent, this.heard).length > 0;
   }
 
   async #read(

@@ -11,6 +11,7 @@ import type { Job } from "./job.ts";
 
 /** An agent that asks for a permission is kept this long. After that it is closed, and asks again when it is resumed. */
 const PERMISSION_HOLD_MS = 5 * 60_000;
+const DOUBTED_MINUTES = 10;
 const LEAVES_SANDBOX = "If you approve, it runs outside the sandbox.";
 
 /** Whether `command` is `allowed`, alone or with plain arguments that no shell could read as more. */
@@ -25,6 +26,23 @@ async function runInstead(job: Job, worktree: Worktree, command: string, network
   if (!passed) job.print("[failed]\n");
   await job.conversation?.tellResult(
     `The runner ran that command for you instead, at the top of the worktree. It ${passed ? "passed" : "failed"}:\n${quoted(output)}`,
+  );
+}
+
+/** The agent would go on beside a command that never ends, such as a server. The runner cannot, so it sets a limit. */
+async function runDoubted(job: Job, worktree: Worktree, title: string, script: string): Promise<void> {
+  job.beginStep(`Running for the agent: ${title}`);
+  const { runtime, print, port, next } = job;
+  const late = AbortSignal.timeout(DOUBTED_MINUTES * 60_000);
+  const limited = { runtime, print, port, next, signal: AbortSignal.any([job.signal, late]) };
+  const { passed, output } = await runConfined(limited, worktree, script).catch((error) => {
+    if (error !== late.reason) throw error;
+    return { passed: false, output: `It was ended after ${DOUBTED_MINUTES} minutes.` };
+  });
+  job.next = limited.next;
+  if (!passed) job.print("[failed]\n");
+  await job.conversation?.tellResult(
+    `The runner ran that command for you instead, in a sandbox that keeps only its changes to the worktree. To run one outside, give a justification. It ${passed ? "passed" : "failed"}:\n${quoted(output)}`,
   );
 }
 
@@ -51,7 +69,7 @@ async function askOwner(job: Job, text: string, hash: string): Promise<"approve"
 export async function permits(
   job: Job,
   worktree: Worktree,
-  { kind, title, reason }: PermissionEvent,
+  { kind, title, reason, script }: PermissionEvent,
   whilePaused: <T>(wait: () => Promise<T>) => Promise<T>,
 ): Promise<boolean> {
   const { allow = [], check } = job.runtime.settings;
@@ -62,6 +80,10 @@ export async function permits(
   // Nobody sees these run, and they may run code that the agent wrote.
   if (allowed || (kind === "command" && title.trim() === check)) {
     await runInstead(job, worktree, title, allowed);
+    return false;
+  }
+  if (script) {
+    await runDoubted(job, worktree, title, script);
     return false;
   }
   const hash = hashFields("run permission", job.run.id, kind, title);

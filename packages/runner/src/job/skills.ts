@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { TemporaryPath } from "@openmates/agents/system";
+import { shellWord, TemporaryPath } from "@openmates/agents/system";
 import { quoted } from "@openmates/agents/tools";
 import { runsOf } from "@openmates/automation/records/run";
 import { findSkill, isUsable, skillsHere } from "@openmates/automation/records/skill";
@@ -87,9 +87,8 @@ export async function runScript(job: Job, workspace: Workspace, skill: SkillLayo
     origin: authors.at(-1)?.origin ?? null,
   }));
   const taskFile = new TemporaryPath(folder, "json");
-  const word = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-  const variables = `OPENMATES_TASK=${word(job.taskName)} OPENMATES_TASK_FILE=${word(taskFile.path)} OPENMATES_SKILL_DIR=${word(join(folder, "skill"))}`;
-  const command = `${variables} ${word(join(folder, "skill", skill.script as string))}`;
+  const variables = `OPENMATES_TASK=${shellWord(job.taskName)} OPENMATES_TASK_FILE=${shellWord(taskFile.path)} OPENMATES_SKILL_DIR=${shellWord(join(folder, "skill"))}`;
+  const command = `${variables} ${shellWord(join(folder, "skill", skill.script as string))}`;
 
   try {
     await job.write({ run: { state: "running", work } });
@@ -100,10 +99,7 @@ export async function runScript(job: Job, workspace: Workspace, skill: SkillLayo
     writeFileSync(taskFile.path, JSON.stringify(texts));
     const { ok, tail } = (await holdsAgentWork(job, workspace))
       ? await runConfined(job, worktree, command).then(({ passed, output }) => ({ ok: passed, tail: output }))
-      : await job.runUnconfined(command, worktree.path, {
-          ...job.runtime.computer.env,
-          OPENMATES_PORT: String(job.port),
-        });
+      : await job.runUnconfined(command, worktree.path, job.runtime.computer.env);
     const output = tail.trim() && `\n\n${quoted(tail.trim().slice(-OUTPUT_CHARACTERS))}`;
     return ok
       ? `The script of ${skill.name} ran.${output}`

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { openTunnel } from "../../sandbox/ports.ts";
 import type { Tunnel } from "../../sandbox/tunnel.ts";
 import { PrivateFolder } from "../../system/private-folder.ts";
+import { shellWord } from "../../system/shell-word.ts";
 import { Child } from "../child.ts";
 import type { AgentEvent, AgentSession, EndEvent, Pause, RunOptions, StepKind } from "../driver.ts";
 import type { Program } from "../program.ts";
@@ -31,6 +32,7 @@ const ItemChange = z.object({ item: Item });
 const Approval = z.object({
   itemId: z.string(),
   command: z.nullish(z.string()),
+  cwd: z.nullish(z.string()),
   reason: z.nullish(z.string()),
   networkApprovalContext: z.optional(z.unknown()),
 });
@@ -129,7 +131,7 @@ class CodexSession implements AgentSession, Listener {
   asked(method: string, params: unknown, reply: (result: object) => void): boolean {
     const kind = APPROVALS[method];
     if (!kind) return false;
-    const { itemId, command, reason, networkApprovalContext } = this.#server.program.parse(Approval, params);
+    const { itemId, command, cwd, reason, networkApprovalContext } = this.#server.program.parse(Approval, params);
     // Its proxy is on only for the sake of a loopback, and leads nowhere.
     if (networkApprovalContext) {
       reply({ decision: "decline" });
@@ -140,6 +142,8 @@ class CodexSession implements AgentSession, Listener {
       kind,
       title: command ? scriptOf(command) : (this.#runningSteps.get(itemId) ?? kind),
       reason: reason ?? null,
+      // It asks about `rm -rf` by itself, and whatever is allowed here may leave its sandbox.
+      script: command && cwd && !reason ? `cd ${shellWord(cwd)} && ${command}` : undefined,
       answer: (allow) => reply({ decision: allow ? "accept" : "decline" }),
     });
     return true;
