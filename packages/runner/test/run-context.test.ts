@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { describeAgent, describeEachAgent, writeFile } from "../../../test/support/agents/index.ts";
@@ -92,7 +92,7 @@ describeEachAgent("an agent at work", (agent) => {
       },
       { command: "mkdir -p build/deep; touch build/deep/a" },
       { command: "rm -rf build ../../notes.txt" },
-      { command: "sed -i 's/old/new/' notes.txt" },
+      { command: 'for file in *.txt; do sed -i s/old/new/ "$file"; done; eval "echo out >> ../../notes.txt"' },
       { command: 'echo "$(echo end)" >> notes.txt; echo out >> ../../notes.txt' },
       { server: "openmates", tool: "create_task", input: { title: "The footer is broken" } },
       { server: "openmates", tool: "create_task", input: { title: "A part", parent: "2" } },
@@ -139,6 +139,18 @@ test("steering that comes during the check is acted on before the hand-in", asyn
   writeFileSync(join(folder, "go"), "");
   await computer.reaches("1", "succeeded");
   expect((await client.tasks.review("1")).diff.files.map(({ path }) => path)).toEqual(["first", "second"]);
+});
+
+test("attached files do not outlast a runner that is killed", async () => {
+  const { client, env, starts, startCli } = await toolComputer();
+  await client.tasks.create({ title: "[hold]" });
+  await client.tasks.activity.add("1", { message: "Like this", attach: file("mock.txt", "x") });
+  const running = startCli("tasks", "run", "1");
+  await until(() => starts().length === 1);
+  const copies = () => readdirSync(join(env.HOME, ".cache", "openmates"), { recursive: true });
+  expect(copies().join()).toContain("1-mock.txt");
+  running.child.kill("SIGKILL");
+  await until(() => readdirSync(join(env.HOME, ".cache", "openmates")).length === 0);
 });
 
 test("several tasks are sent at once, or none is", async () => {

@@ -1,10 +1,11 @@
+import { mkdirSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { realPaths } from "@openmates/agents/sandbox";
-import { PrivateFolder } from "@openmates/agents/system";
+import { homeOf, PrivateFolder } from "@openmates/agents/system";
 import { quoted } from "@openmates/agents/tools";
 import type { Piece } from "@openmates/automation/consent/pieces";
 import { type AttachedFile, downloadBlob, nameOf } from "@openmates/sdk";
+import { guardFolder } from "../system/watchdog.ts";
 import type { Job } from "./job.ts";
 
 const MOST_MEGABYTES = 200;
@@ -17,14 +18,19 @@ const safeName = (name: string): string =>
 
 /** Copies of the files on the comments that an agent has been given. They lie outside its worktree, while it runs. */
 export class Attachments {
-  readonly folder: PrivateFolder = new PrivateFolder();
+  readonly folder: PrivateFolder;
   readonly #job: Job;
   readonly #seen = new Set<string>();
+  #dismissGuard: (() => void) | undefined;
   #count = 0;
   #bytes = 0;
 
   constructor(job: Job) {
     this.#job = job;
+    // Other runs can read the temporary folders, and see nothing of the home folder.
+    const parent = join(homeOf(job.runtime.computer.env), ".cache", "openmates");
+    mkdirSync(parent, { recursive: true, mode: 0o700 });
+    this.folder = new PrivateFolder(parent);
   }
 
   /**
@@ -50,6 +56,11 @@ export class Attachments {
       : [];
   }
 
+  remove(): void {
+    this.folder.remove();
+    this.#dismissGuard?.();
+  }
+
   /** Returns the file's path, or why it has none. */
   async #save({ attachment, owner, blob, secret }: AttachedFile): Promise<string> {
     const { runtime, run, signal, print } = this.#job;
@@ -62,8 +73,7 @@ export class Attachments {
       return leftOut(`a run gets at most ${MOST_FILES} files and ${MOST_MEGABYTES} MB.`);
     const path = join(this.folder.path, `${++this.#count}-${safeName(attachment.name)}`);
     this.#bytes += attachment.size;
-    // Some agents can write the temporary folder, and so could put a link here.
-    if (realPaths([this.folder.path])[0] !== this.folder.path) return leftOut("its folder was replaced.");
+    this.#dismissGuard ??= guardFolder(this.folder.path);
     try {
       await writeFile(path, downloadBlob(runtime.project, owner, blob, secret), { flag: "wx", mode: 0o400, signal });
       return path;

@@ -86,7 +86,7 @@ export class Conversation {
       job.signal.removeEventListener("abort", close);
       await close();
       release();
-      this.#attachments.folder.remove();
+      this.#attachments.remove();
     }
   }
 

@@ -9,8 +9,8 @@ const GRACE_MS = 1000;
  * Starts a shell that runs `script` if this process is killed, which it notices by its input ending without a line.
  * Call the result to dismiss it.
  */
-function watchdog(script: string, groups: number[]): () => void {
-  const child = spawn("/bin/sh", ["-c", `read line || { ${script}; }`, "sh", ...groups.map((group) => `-${group}`)], {
+function watchdog(script: string, args: string[]): () => void {
+  const child = spawn("/bin/sh", ["-c", `read line || { ${script}; }`, "sh", ...args], {
     env: { PATH: "/usr/bin:/bin" },
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
@@ -24,11 +24,18 @@ export function guard(lease: HeldLease | undefined, pid: number | null): () => v
   if (pid === null) return () => {};
   void lease?.update({ agent: markOf(pid) }).catch(() => {});
   // A paused agent must wake to take its sandbox's placeholders out of the worktree.
-  return watchdog('kill -s TERM -- "$@"; kill -s CONT -- "$@"; sleep 1; kill -s KILL -- "$@"', [pid]);
+  return watchdog('kill -s TERM -- "$@"; kill -s CONT -- "$@"; sleep 1; kill -s KILL -- "$@"', [`-${pid}`]);
 }
 
 /** The same for a paused agent's commands, which it cannot end itself. */
-export const guardPaused = (groups: number[]): (() => void) => watchdog('kill -s KILL -- "$@"', groups);
+export const guardPaused = (groups: number[]): (() => void) =>
+  watchdog(
+    'kill -s KILL -- "$@"',
+    groups.map((group) => `-${group}`),
+  );
+
+/** Removes a folder that holds task content in the clear, if this process is killed. */
+export const guardFolder = (path: string): (() => void) => watchdog('rm -rf -- "$1"', [path]);
 
 /** Makes sure that a dead holder's agent is gone before its work is taken up again. */
 export async function endOrphan({ orphan }: HeldLease, env: Environment): Promise<void> {
