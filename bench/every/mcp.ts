@@ -1,5 +1,5 @@
 import { TOOLS, type Tool } from "../../packages/agents/src/tools/table.ts";
-import { operations, sdkOperations } from "../../packages/host/src/index.ts";
+import { operations } from "../../packages/host/src/index.ts";
 import { splitTools } from "../../packages/runner/src/job/split-tool.ts";
 import { type Running, start } from "../harness.ts";
 import { CASES } from "./cases/all.ts";
@@ -43,11 +43,12 @@ function toolCall(name: string): Timer {
 export function mcpRows(): Row[] {
   const tools = Object.entries<Tool>({ ...TOOLS, ...splitTools });
   return Object.entries(CASES).flatMap(([operation, own]) => {
-    const declared = [operations, sdkOperations].map((table) => (table as Record<string, unknown>)[operation]);
+    // A tool may wrap its operation, which keeps the inputs.
+    const declared = (operations as Record<string, Tool["operation"]>)[operation]?.input();
     // A tool gives one page of rows, however many there are.
     const job = own.job === "rows" ? "fixed" : own.job;
     return tools
-      .filter(([, tool]) => declared.includes(tool.operation))
+      .filter(([, tool]) => tool.operation.input() === declared)
       .map(([name]) => {
         const row = rowOf(name, operation, { ...own, job }, toolCall(name));
         return { ...row, turn: (scene: Scene) => mcpServer(scene).then(() => row.turn(scene)) };

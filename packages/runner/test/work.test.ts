@@ -259,7 +259,11 @@ describeAgent("codex", "a run", () => {
     for (let delivery = 0; delivery < 3; delivery++)
       await client.tasks.create({ title: "Start", autoClaim: true, deliveryId: "same" });
     await until(async () => (await client.tasks.list({ status: "blocked" })).tasks.length > 0);
-    expect((await client.tasks.show("3")).blocked_reason).toContain("2 runs in a row");
+    expect(await client.tasks.show("3")).toMatchObject({
+      blocked_reason: expect.stringContaining("2 runs in a row"),
+      parent_id: null,
+      discovered_from: (await client.tasks.show("2")).task_id,
+    });
     const { runs } = await client.runs.list();
     expect(runs.map(({ short_id, state }) => `${short_id} ${state}`)).toEqual([
       "TASK-3.1 stopped",

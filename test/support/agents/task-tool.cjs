@@ -7,7 +7,8 @@ const { createInterface } = require("node:readline");
 const { setTimeout: sleep } = require("node:timers/promises");
 
 const [journal, mcpConfig, effort = "effort=none"] = process.argv.slice(2);
-const prompt = fs.readFileSync(0, "utf8");
+// What other tasks say is not for it to do.
+const prompt = fs.readFileSync(0, "utf8").replace(/^## For background:.*?(?=^## )/gms, "");
 const task = require("node:path").basename(process.cwd());
 
 async function callTool(name, input) {
