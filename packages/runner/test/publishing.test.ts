@@ -319,7 +319,6 @@ describeAgent("codex", "conflict markers", () => {
     await submitted(computer, "echo agent > shared.txt");
     computer.commit("shared.txt", "person\n");
     await client.tasks.approve("1");
-    await client.tasks.reject("1", { message: "Keep both" });
     expect((await client.tasks.run("1")).run).toMatchObject({ state: "waiting", commit: null });
     expect(computer.told()).toContain("not handed in, because it adds conflict markers");
     await client.runs.stop("1");
