@@ -87,8 +87,11 @@ export class CloudApi {
 
   async #send(path: string, { body, signal }: Call): Promise<unknown> {
     const { url, apiKey } = this.#access;
+    const late = AbortSignal.timeout(REQUEST_MS);
     const unreachable = (error: Error): never => {
-      throw new Refusal(0, ((error.cause as Error | undefined) ?? error).message);
+      // Reading `late` here also keeps Node 20 from collecting it, as it does if only `AbortSignal.any` holds it.
+      const cause = late.aborted ? late.reason : (error.cause ?? error);
+      throw new Refusal(0, (cause as Error).message);
     };
     const response = await fetch(`${url.replace(/\/+$/, "")}/v1/agents${path}`, {
       method: body ? "POST" : "GET",
@@ -96,7 +99,7 @@ export class CloudApi {
       body: body && JSON.stringify(body),
       // A redirect would take the task to a host that the user never named.
       redirect: "manual",
-      signal: AbortSignal.any([AbortSignal.timeout(REQUEST_MS), ...(signal ? [signal] : [])]),
+      signal: AbortSignal.any([late, ...(signal ? [signal] : [])]),
     }).catch(unreachable);
     const reply: unknown = await response.json().catch((error) => (response.ok ? unreachable(error) : undefined));
     if (response.ok) return reply;
