@@ -31,7 +31,6 @@ function present(settings: Settings | undefined): AssistantInfo {
 export const assistantOperations = {
   "assistant.configure": operation({
     description: "Set the model endpoint that the built-in assistant uses on this computer",
-    access: "person",
     input: () => ({
       url: optional(z.string(), "The endpoint, such as http://localhost:11434/v1. Task text goes there in the clear"),
       model: optional(shortText("model"), "The model's name at that endpoint"),
@@ -46,13 +45,11 @@ export const assistantOperations = {
   }),
   "assistant.show": operation({
     description: "Show the built-in assistant's endpoint and budgets",
-    access: "person",
     agentShell: [],
     run: async (_, { session }): Promise<AssistantInfo> => present(await readSettings(session)),
   }),
   "assistant.remove": operation({
     description: "Erase the built-in assistant's endpoint and key from this computer",
-    access: "person",
     async run(_, { session }): Promise<AssistantInfo> {
       await saveSettings(session, null);
       return present(undefined);
@@ -60,7 +57,6 @@ export const assistantOperations = {
   }),
   chat: operation({
     description: "Talk to the built-in assistant about the project. It can create and update tasks",
-    access: "person",
     args: ["message"],
     input: () => ({
       message: about(longText("message"), "What to say"),

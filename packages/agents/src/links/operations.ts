@@ -39,7 +39,6 @@ export const linkOperations = {
   }),
   "tasks.resume": operation({
     description: "Open a task's linked thread in this terminal, without sending a prompt",
-    access: "person",
     agentShell: ["id"],
     args: ["id"],
     input: () => ({ id: taskId() }),
@@ -47,7 +46,6 @@ export const linkOperations = {
   }),
   "tasks.work": operation({
     description: "Claim a task and open an agent on it in this terminal",
-    access: "person",
     agentShell: ["id", "agent"],
     args: ["id"],
     input: () => ({
@@ -73,7 +71,6 @@ export const linkOperations = {
   }),
   setup: operation({
     description: "Give Codex or Claude Code this repository's board: a project link, the MCP server and instructions",
-    access: "person",
     agentShell: ["agent"],
     args: ["agent"],
     input: () => ({

@@ -21,7 +21,6 @@ export type Changes = Parsed<ReturnType<typeof configureFields>>;
 const cloudSwitch = (allowed: boolean, description: string) =>
   operation({
     description,
-    access: "person",
     agentShell: allowed ? undefined : ["agent"],
     args: ["agent"],
     input: () => ({ agent: about(choice("cloud agent", ["cursor_cloud"]), "cursor-cloud") }),
@@ -31,20 +30,17 @@ const cloudSwitch = (allowed: boolean, description: string) =>
 export const agentOperations = {
   "agents.list": operation({
     description: "List the agents that a runner can start, and which are ready on this computer",
-    access: "person",
     agentShell: [],
     run: async (_input, context): Promise<AgentList> => (await handlers()).list(context),
   }),
   "agents.configure": operation({
     description: "Set this computer's ACP agent, its custom command, or its key for Cursor Cloud",
-    access: "person",
     args: ["agent"],
     input: configureFields,
     run: async (input, context): Promise<AgentResult> => (await handlers()).configure(input, context),
   }),
   "agents.remove": operation({
     description: "Erase an agent's command or key from this computer",
-    access: "person",
     args: ["agent"],
     input: () => ({ agent: configurable() }),
     run: async ({ agent }, context): Promise<AgentResult> => (await handlers()).remove(agent, context),

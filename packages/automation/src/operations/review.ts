@@ -20,7 +20,6 @@ const orders = () => import("../review/orders.ts");
 export const reviewOperations = {
   "tasks.review": operation({
     description: "Show submitted work: its verification report, its changes and the check's output",
-    access: "person",
     agentShell: ["id", "diff", "sinceApproval", "retry", "also"],
     args: ["id"],
     input: () => ({
@@ -34,7 +33,6 @@ export const reviewOperations = {
   }),
   "tasks.annotate": operation({
     description: "Comment on a line of the diff under review. The agent gets it when the work is sent back",
-    access: "person",
     agentShell: ["id", "place", "message", "removed", "commit"],
     args: ["id", "place"],
     input: () => ({
@@ -49,7 +47,6 @@ export const reviewOperations = {
   }),
   "tasks.preview": operation({
     description: "Serve a run's work on this computer, in the sandbox, for as long as it awaits review",
-    access: "person",
     args: ["id"],
     input: () => ({
       id: taskId(),
@@ -60,7 +57,6 @@ export const reviewOperations = {
   }),
   "tasks.approve": operation({
     description: "Accept submitted work. A run's work is merged, and that finishes the task",
-    access: "person",
     args: ["id"],
     envelope: "task",
     input: () => ({
@@ -75,7 +71,6 @@ export const reviewOperations = {
   }),
   "tasks.queue": operation({
     description: "List approved work that has yet to land, and what each waits for",
-    access: "person",
     agentShell: [],
     input: () => ({ retry: flag("Check paused work again now, though its base has not changed") }),
     run: async (input, context): Promise<LandingQueue> =>
@@ -83,7 +78,6 @@ export const reviewOperations = {
   }),
   "tasks.reject": operation({
     description: "Send submitted work back to in_progress, and say why",
-    access: "person",
     args: ["id"],
     envelope: "task",
     input: () => ({ ...moveFields(), message: messageField("What must change") }),
@@ -91,14 +85,12 @@ export const reviewOperations = {
   }),
   "tasks.publish": operation({
     description: "Push a run's work and open its pull request before approval. Its title and summary go unencrypted",
-    access: "person",
     args: ["id"],
     input: () => ({ id: taskId(), commit: optional(z.string(), "Refuse unless this is the commit to push") }),
     run: async (input, context): Promise<Review> => (await orders()).orderPublishing(input, context),
   }),
   "tasks.include": operation({
     description: "Add a file that was left out to a run's work, which makes a new commit to review",
-    access: "person",
     args: ["id", "file"],
     input: () => ({
       id: taskId(),

@@ -25,7 +25,6 @@ const control = () => import("../runs/control.ts");
 const decision = (type: "approve" | "deny", description: string) =>
   operation({
     description,
-    access: "person",
     agentShell: type === "deny" ? ["id", "hash"] : undefined,
     args: ["id"],
     input: () => ({
@@ -38,7 +37,6 @@ const decision = (type: "approve" | "deny", description: string) =>
 const ending = (how: "finish" | "stop", description: string) =>
   operation({
     description,
-    access: "person",
     agentShell: ["id"],
     args: ["id"],
     input: () => ({ id: runId() }),
@@ -49,7 +47,6 @@ export const runOperations = {
   "tasks.run": operation({
     description:
       "Have an agent work on tasks unattended. With no runner up on this computer, they run in the foreground",
-    access: "person",
     args: ["id"],
     input: () => ({
       id: taskIds(),
@@ -104,7 +101,6 @@ export const runOperations = {
   "runs.deny": decision("deny", "Refuse the text or the command that a run asks about"),
   "runs.steer": operation({
     description: "Tell a run's agent something now, which interrupts its current step",
-    access: "person",
     agentShell: ["id", "message", "queue"],
     args: ["id", "message"],
     input: () => ({
@@ -116,7 +112,6 @@ export const runOperations = {
   }),
   "runs.answer": operation({
     description: "Answer a run's question, which resumes its thread",
-    access: "person",
     agentShell: ["id", "message"],
     args: ["id", "message"],
     input: () => ({ id: runId(), message: messageField("The answer") }),
@@ -124,7 +119,6 @@ export const runOperations = {
   }),
   "runs.snooze": operation({
     description: "Take a run's question out of the inbox for a while, and put off its time-out",
-    access: "person",
     agentShell: ["id", "until"],
     args: ["id"],
     input: () => ({ id: runId(), until: optional(date(), "When it comes back (default: in a day)") }),
@@ -134,7 +128,6 @@ export const runOperations = {
   "runs.stop": ending("stop", "Stop a run. Its task goes back to todo, and its worktree stays"),
   "runs.retry": operation({
     description: "Run a task again as an earlier run did",
-    access: "person",
     args: ["id"],
     input: () => ({
       id: runId(),
@@ -146,14 +139,12 @@ export const runOperations = {
   }),
   "runs.delete": operation({
     description: "Erase an ended run and its output",
-    access: "person",
     args: ["id"],
     input: () => ({ id: runId() }),
     run: async (input, context): Promise<RunsDeleted> => (await control()).deleteRun(input, context),
   }),
   "runs.clear": operation({
     description: "Erase every ended run and its output",
-    access: "person",
     input: () => ({ confirm: flag("Required, because this cannot be undone") }),
     run: async (input, context): Promise<RunsDeleted> => (await control()).clearRuns(input, context),
   }),
