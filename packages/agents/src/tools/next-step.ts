@@ -6,16 +6,17 @@ const OPERATIONS: OperationTable = { ...sdkOperations, "tasks.ready": readyListi
 /**
  * Words a step as a call of a tool if the agent can take it, and otherwise as something to ask the user for.
  * @param called - The tool whose call led to the step.
- * @param served - The name of the one project that the tools reach.
+ * @param served - The one project that the tools reach.
  */
 export function wordStep(
   step: NextStep,
   tools: Map<string, OfferedTool>,
   called: string,
-  served: string | undefined,
+  served: { id: string; name: string } | undefined,
 ): string {
   const { purpose, operation, input = {} } = step;
-  const { project = served, ...fields } = input;
+  const { project, ...fields } = input;
+  const isServed = project === undefined || project === served?.name || project === served?.id;
   const wanted = operation ? OPERATIONS[operation] : tools.get(called)?.operation;
   const [name] =
     [...tools].find(([, tool]) => tool.operation === wanted && Object.keys(fields).every((key) => key in tool.shape)) ??
@@ -24,6 +25,6 @@ export function wordStep(
     Object.keys(values).length > 0
       ? ` with ${JSON.stringify(values, (_, value) => (value === null ? "…" : value))}`
       : "";
-  if (name && project === served) return `${purpose}, call ${name}${operation ? "" : " again"}${listed(fields)}.`;
+  if (name && isServed) return `${purpose}, call ${name}${operation ? "" : " again"}${listed(fields)}.`;
   return `${purpose}, ask the user to ${operation ? `run ${operation}` : "do this"}${listed(input)}. You have no tool for it.`;
 }

@@ -103,7 +103,7 @@ export class Toolbox {
       .catalog()
       .then((catalog) => session.selectProject(catalog, project))
       .catch(() => {});
-    return wordStep(step, this.#tools, called, served?.name);
+    return wordStep(step, this.#tools, called, served ?? undefined);
   }
 
   async #run(name: string, given: object, caller: Caller, signal: AbortSignal | undefined): Promise<object> {
