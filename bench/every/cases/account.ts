@@ -80,6 +80,7 @@ export const accountCases: Cases = {
     after: (_, { projects }) => projects.settings({ autoClaim: false }),
   },
   "projects.link": { job: "fixed", input: () => ({ name: "default" }) },
+  "projects.upgrade": { job: "fixed" },
   rename: { job: "fixed", input: (scene) => ({ name: scene.name("Owner") }) },
   "projects.invites": { job: "fixed" },
   "projects.invite": { ...shared, after: (_, client) => withdrawInvitations(client) },

@@ -16,6 +16,7 @@ export * from "./mail.ts";
 export * from "./parts.ts";
 export * from "./rows.ts";
 export { judge, rowsRead, type Verdict } from "./rules/judge.ts";
+export { requireKnownRules, requireLoneRaise } from "./rules/log.ts";
 export {
   assignedAccount,
   assignedAi,

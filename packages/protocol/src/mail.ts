@@ -23,7 +23,8 @@ export const mailRequestSchema = lazy(() => {
 /** A box after a request. Only the first answer is kept. One that is closed, expired or never was is not `open`. */
 export const mailboxSchema = lazy(() => z.object({ open: z.boolean(), answer: z.nullable(answer()) }));
 
-export const homeSchema = lazy(() => z.object({ log: z.nullable(field.hash()) }));
+/** `rules` is the newest version that the relay can judge. One that knows only version 1 leaves it out. */
+export const homeSchema = lazy(() => z.object({ log: z.nullable(field.hash()), rules: z.optional(field.count()) }));
 
 export type MailRequest = z.infer<ReturnType<typeof mailRequestSchema>>;
 export type Mailbox = z.infer<ReturnType<typeof mailboxSchema>>;

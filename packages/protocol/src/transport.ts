@@ -67,6 +67,8 @@ export interface Transport {
   hooks(project: string, request: HookRequest, signal?: AbortSignal): Promise<HeldDelivery[]>;
   /** For a recovery phrase: the id of its account's log, if this relay has it. */
   home(): Promise<string | null>;
+  /** The newest version of the rules that the relay can judge. */
+  rulesVersion(): Promise<number>;
   /** Only on a relay that is this device's own: the ids of all its logs, oldest first. */
   projects?(): Promise<string[]>;
   /** Only on a relay that is this device's own: erases a log that has moved, which later deletions would not reach. */

@@ -86,7 +86,7 @@ export function deadlineOf(due: number | string): number {
 export const BRIDGE_LINK = "bridge-card";
 
 /** The newest rules that this build can judge a log by. */
-export const RULES_VERSION = 1;
+export const RULES_VERSION = 2;
 
 // Any plain string passes for an id, but an id of one kind does not pass for another.
 

@@ -136,7 +136,19 @@ test("newer rules ask for an upgrade, and only an owner raises them", () => {
 
   expect(() => log.do("member", { type: "log.rules", version: 2 })).toThrow("role member");
   log.do("owner", { type: "log.rules", version: 2 });
+  log.do("owner", { type: "log.policy", review: false });
+  expect(() => log.do("owner", { type: "log.rules", version: 2 })).toThrow("only goes up");
+  log.do("owner", { type: "log.rules", version: 3 });
   expect(() => log.do("owner", { type: "log.policy", review: false })).toThrow("Upgrade");
+});
+
+test("a raise stands alone, except where version 1 let it share a commit", () => {
+  const log = newLog();
+  const policy = { type: "log.policy", review: false };
+
+  log.do("owner", { type: "log.rules", version: 2 }, policy);
+  expect(log.rows.get(rowKey.log)).toMatchObject({ rules: 2, review: false });
+  expect(() => log.do("owner", policy, { type: "log.rules", version: 3 })).toThrow("stands alone");
 });
 
 test.each([

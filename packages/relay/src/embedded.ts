@@ -28,6 +28,7 @@ export function localTransport(
     mail: (...call) => relay.mail(requester, ...call),
     hooks: async (...call) => (await relay.hooks()).serve(requester, ...call),
     home: () => relay.home(requester),
+    rulesVersion: async () => relay.rulesVersion,
     ...blobStreams({
       async putPiece(project, piece, bytes) {
         // No timer runs here to drop abandoned uploads, so each new one does.

@@ -58,6 +58,13 @@ export const teamCommands = fromOperations({
         { heading: "FOLDERS", text: (project) => project.folders.join(", "), least: 0 },
       ]),
   },
+  "projects.upgrade": {
+    examples: ["projects upgrade", "projects upgrade --account"],
+    print: ({ name, rules_version, upgraded }) =>
+      upgraded
+        ? `Upgraded ${line(name)} to version ${rules_version} of the rules. Whoever uses it with an older release must now upgrade openmates-tasks. Their queued writes wait until then.`
+        : `Nothing to do: ${line(name)} is at version ${rules_version} of the rules already.`,
+  },
   "projects.link": {
     examples: ["projects link website", "projects link website --default"],
     print: ({ name }, _, values) =>

@@ -5,7 +5,7 @@ import { fail } from "../errors.ts";
 import { isCurrentDevice, type LogRow, type RowKey, type Rows, rowKey, whyShutOut } from "../rows.ts";
 import { addComment, deleteComment } from "./comments.ts";
 import { arrive, move, repair } from "./history.ts";
-import { found, foundAgain, raiseRules, requireKnownRules, setPolicy } from "./log.ts";
+import { found, foundAgain, raiseRules, requireKnownRules, requireLoneRaise, setPolicy } from "./log.ts";
 import { addDevice, addMember, changeRole, removeDevice, removeMember, startEpoch } from "./members.ts";
 import { deleteRecord, putRecord } from "./records.ts";
 import type { Rule } from "./rule.ts";
@@ -68,7 +68,9 @@ export function judge(commit: Commit, seq: number, rows: Rows): Verdict {
     found(commit, set);
     return { changed, lifecycle };
   }
-  requireKnownRules(rows);
+  // The whole commit is judged by the version before it, which is the one that an older client decodes it by.
+  const version = requireKnownRules(rows);
+  if (version > 1) requireLoneRaise(commit);
 
   commit.changes.forEach((change, index) => {
     // Read anew for each change: an earlier one may have removed the author or started an epoch.
@@ -82,6 +84,13 @@ export function judge(commit: Commit, seq: number, rows: Rows): Verdict {
       fail("FORBIDDEN", "This device's access has expired.");
     if (log.moving && change.type !== "log.arrive") fail("PROJECT_MOVED", "The project has moved to another relay.");
     const rule = ruleFor(change);
+    const since = rule.since?.(change) ?? 1;
+    if (since > version) {
+      fail(
+        "INVALID_COMMIT",
+        `This (${change.type}) needs version ${since} of the rules, and the log is at ${version}.`,
+      );
+    }
     if (!rule.roles.includes(author.role)) {
       fail("FORBIDDEN", `The role ${author.role} cannot do this (${change.type}). Ask one of the project's owners.`);
     }

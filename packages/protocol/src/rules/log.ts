@@ -43,10 +43,18 @@ export const raiseRules: Rule<ChangeOf<"log.rules">> = {
   },
 };
 
-/** Comes before decoding, because newer rules may allow changes that this build cannot parse. */
-export function requireKnownRules(rows: Rows): void {
+/** Version 1 has no such rule, so its logs verify without it. */
+export function requireLoneRaise({ changes }: Commit): void {
+  if (changes.length > 1 && changes.some(({ type }) => type === "log.rules")) {
+    fail("INVALID_COMMIT", "A raise of the rules stands alone in its commit.");
+  }
+}
+
+/** Returns the log's version. Comes before decoding, because newer rules may allow what this build cannot parse. */
+export function requireKnownRules(rows: Rows): number {
   const version = (rows.get(rowKey.log) as LogRow | undefined)?.rules ?? 1;
   if (version > RULES_VERSION) {
     fail("UPGRADE_REQUIRED", `This project uses version ${version} of the rules. Upgrade openmates-tasks to go on.`);
   }
+  return version;
 }

@@ -7,6 +7,7 @@ import {
   LogChecker,
   projectId,
   type Rows,
+  requireKnownRules,
   rowKey,
 } from "@openmates/protocol";
 import type { SqlTransaction } from "../store/database.ts";
@@ -68,6 +69,7 @@ async function checkAndWrite(sql: SqlTransaction, project: string, log: Log, sta
   const hashAt = async (seq: number) => (await readHashes(sql, project, [seq])).get(seq);
   const checker = new LogChecker(project, stage.head, { rows, hashAt }, { everySignature: true, owed: stage.owed });
   const page = await checker.check(entries);
+  requireKnownRules(page.changed);
   const known = await rows([rowKey.roster, readerKey(stage.device)]);
   let roster = known.get(rowKey.roster);
   for (const { entry, changed } of page.entries) {

@@ -17,6 +17,8 @@ import {
   partsByChange,
   projectId,
   type Rows,
+  requireKnownRules,
+  requireLoneRaise,
   rowKey,
   rowsRead,
   type SignedCommit,
@@ -60,6 +62,7 @@ export function checkPush(requester: Requester, project: string, signed: SignedC
   const commit = decodeCommit(signed.commit);
   if (commit.device !== requester.device) fail("FORBIDDEN", "A device can push only its own commits.");
   if (!isSignedBy(commit.device, signed)) fail("INVALID_COMMIT", "The commit's signature is not its author's.");
+  requireLoneRaise(commit);
   const founds = commit.project !== project && projectId(signed.commit) === project;
   return { signed, commit, parts: partsByChange(commit, signed.parts), founds };
 }
@@ -128,6 +131,8 @@ async function judgePushes(
       refuseEarlyLapse(commit, rows, receivedAt);
       const seenHash = hashes.get(commit.seen.seq);
       const verdict = admit({ project, commit, bytes: signed.commit, head: log, seenHash, rows });
+      // A log that was raised past this relay's rules could take no further commit.
+      requireKnownRules(verdict.changed);
       const bytes = log.bytes + entrySize(signed);
       requireRoom(bytes, quotaFor(commit, rows, context.quotaBytes));
       await requireUploaded(sql, log.id, commit);

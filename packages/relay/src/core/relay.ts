@@ -6,6 +6,7 @@ import {
   type Page,
   type PushReply,
   type RowPage,
+  RULES_VERSION,
   type SignedCommit,
   type StoredPiece,
   type UploadPiece,
@@ -64,6 +65,7 @@ function refusalOf({ code, message }: OpenMatesError): PushReply["refusal"] {
 
 /** Checks, orders, stores and serves. Its methods are those of `Transport`, for a requester whom someone else verified. */
 export class Relay {
+  readonly rulesVersion: number = RULES_VERSION;
   readonly #context: RelayContext;
   readonly #readPage: ReadPage;
   readonly #groups: GroupCommit;

@@ -104,7 +104,7 @@ export const CALLS: Record<Call, (relay: Relay, request: CallRequest) => Promise
       held.map(({ sealed }) => sealed),
     );
   },
-  home: async (relay, { requester }) => encodeMessage({ log: await relay.home(requester) }),
+  home: async (relay, { requester }) => encodeMessage({ log: await relay.home(requester), rules: relay.rulesVersion }),
   async "put-piece"(relay, { requester, project, body }) {
     const [piece, [bytes]] = parse(body, uploadSchema);
     await relay.putPiece(requester, project, piece, bytes ?? malformed());

@@ -11,6 +11,7 @@ const HOOKS: Hooks = {
   joining: () => import("../joining/destination.ts"),
   moving: () => import("../repair/move-relay.ts"),
   repairing: () => import("../repair/adopt.ts"),
+  raising: () => import("../repair/rules-version.ts"),
   watching: () => import("../live/watch.ts"),
   offline: () => import("../writes/offline.ts"),
 };

@@ -1,9 +1,10 @@
-import { fail, NO_HASH, type ProjectId, type Role } from "@openmates/protocol";
+import { fail, NO_HASH, type ProjectId, type Role, rowKey } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, flag, shortText } from "../input/fields.ts";
 import { roleOf } from "../people/roster.ts";
 import { accessTo, type Catalog, type ProjectEntry, requireProject } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
+import type { Upgrade } from "../upkeep/upgrade.ts";
 import { ignoring } from "../util/ignoring.ts";
 import { operation } from "./operation.ts";
 
@@ -17,6 +18,8 @@ export interface ProjectInfo {
   relay: string;
   /** Your role. Null if this account is no longer a member. */
   role: Role | null;
+  /** The version of the rules that it is at. `projects.upgrade` raises it. */
+  rules_version: number;
   /** Whether it is used where no folder is linked. */
   default: boolean;
   /** Whether commands use it here when they name no project. */
@@ -55,6 +58,7 @@ async function presentProject(session: Session, catalog: Catalog, entry: Project
     name,
     relay: relay.url,
     role: await access.read(roleOf),
+    rules_version: await access.read(async ({ log }) => (await log.row(rowKey.log))?.rules ?? 1),
     default: id === catalog.defaultProject,
     current: id === session.selectProject(catalog)?.id,
     folders: Object.keys(catalog.links).filter((folder) => catalog.links[folder] === id),
@@ -127,6 +131,12 @@ export const projectOperations = {
       });
       return describeProject(session, id);
     },
+  }),
+  "projects.upgrade": operation({
+    description: "Raise a project to the newest rules, which older releases cannot use",
+    input: () => ({ account: flag("Raise the log of your account's devices instead") }),
+    run: async ({ account }, context): Promise<Upgrade> =>
+      (await import("../upkeep/upgrade.ts")).upgrade(context, account),
   }),
   whoami: operation({
     description: "Show this account, device and project",

@@ -15,6 +15,7 @@ export interface Hooks {
   joining(): Promise<{ refuseWhileJoining(session: Session, catalog: Catalog): Promise<void> }>;
   moving(): Promise<{ followMove(project: Project): Promise<void>; finishLeaving(project: Project): Promise<void> }>;
   repairing(): Promise<{ adoptRepair(project: Project): Promise<boolean> }>;
+  raising(): Promise<{ requireRules(project: Project, version: number, feature: string): Promise<void> }>;
   watching(): Promise<{ watchProject(project: Project, options: WatchOptions): AsyncGenerator<ProjectUpdate> }>;
   offline(): Promise<typeof import("../writes/offline.ts")>;
 }

@@ -145,6 +145,16 @@ export class Project {
     return result;
   }
 
+  /**
+   * Call this before a write that only `version` of the rules allows, and never inside a plan. It raises a log on the
+   * embedded relay, and says so. For a shared one it throws `UPGRADE_REQUIRED`, since its members must agree.
+   * @param feature - What needs it, as the start of a sentence: "The trash".
+   */
+  async requireRules(version: number, feature: string): Promise<void> {
+    if ((await this.local.read((view) => view.state())).rules >= version) return;
+    await (await this.session.hooks.raising()).requireRules(this, version, feature);
+  }
+
   /** A write that never queues, and has no answer but that it has landed. */
   land(plan: Plan, once?: Field[]): Promise<void> {
     return this.write({ plan, once, queue: false, result: async () => {} });

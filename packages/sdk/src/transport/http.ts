@@ -107,6 +107,9 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
     }
   }
 
+  const askHome = async () =>
+    decoded((bytes) => decodeMessage(bytes, homeSchema())[0], await call(NO_HASH, "home", encodeMessage({})));
+
   return {
     embedded: false,
     pull: async (project, after) => decoded(decodePage, await call(project, "pull", encodeMessage({ after }))),
@@ -130,8 +133,8 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
       const [{ held }, sealed] = decoded((bytes) => decodeMessage(bytes, heldSchema()), reply);
       return held.map((delivery, index) => ({ ...delivery, sealed: sealed[index] ?? new Uint8Array() }));
     },
-    home: async () =>
-      decoded((bytes) => decodeMessage(bytes, homeSchema())[0].log, await call(NO_HASH, "home", encodeMessage({}))),
+    home: async () => (await askHome()).log,
+    rulesVersion: async () => (await askHome()).rules ?? 1,
     ...blobStreams({
       putPiece: async (project, piece, bytes) => void (await call(project, "put-piece", encodeMessage(piece, [bytes]))),
       getPiece: (project, piece) => call(project, "get-piece", encodeMessage(piece)),
