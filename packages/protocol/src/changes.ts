@@ -107,6 +107,8 @@ export const CHANGE_SCHEMAS = {
     note: z.optional(hash()),
   })),
   "task.delete": change("task.delete", () => ({ task: uuid(), base: count() })),
+  "task.trash": change("task.trash", () => ({ task: uuid(), base: count() })),
+  "task.restore": change("task.restore", () => ({ task: uuid(), base: count(), note: z.optional(hash()) })),
   "comment.add": change("comment.add", () => ({
     task: uuid(),
     comment: uuid(),

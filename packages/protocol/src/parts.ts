@@ -21,6 +21,9 @@ export function partSlots(change: Change): PartSlot[] {
       add("body", change.body);
       add("note", change.note);
       break;
+    case "task.restore":
+      add("note", change.note);
+      break;
     case "comment.add":
       add("comment", change.text);
       add("files", change.files);

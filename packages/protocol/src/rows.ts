@@ -98,7 +98,21 @@ export interface TaskRow {
   /** The changes that hold the newest card and body. */
   card: Position;
   body: Position | null;
+  /** Whether it is erased. */
   deleted: boolean;
+  /** The entry that put it in the trash. Restoring takes this away, and erasing does not. */
+  trashed?: number;
+  /** The entry that last brought it back from the trash. */
+  restored?: number;
+}
+
+/** Whether a task is neither in the trash nor erased. */
+export function isLive({ deleted, trashed }: TaskRow): boolean {
+  return !deleted && !trashed;
+}
+
+export function isInTrash({ deleted, trashed }: TaskRow): boolean {
+  return !deleted && !!trashed;
 }
 
 export interface CommentRow {

@@ -123,6 +123,43 @@ test("whatever is tried, the rules keep their promises", () => {
   expect(landed).toBeGreaterThan(300);
 });
 
+test("from version 2, people put a task in the trash, where it takes no write but restoring and erasing", () => {
+  const log = newLog();
+  const task = uuid(1);
+  const row = () => log.rows.get(rowKey.task(task));
+  const change = (type, base = row().version) => ({ type, task, base });
+  log.do("member", { type: "task.create", task, status: "todo", assignee: null, card: HASH });
+  log.do("agent", { ...change("task.update"), status: "in_progress", action: "claim" });
+  log.do("member", { type: "comment.add", task, comment: task, text: HASH });
+  const before = row();
+  expect(() => log.do("owner", change("task.trash"))).toThrow("needs version 2");
+  expect(() => log.do("owner", change("task.restore"))).toThrow("needs version 2");
+  log.do("owner", { type: "log.rules", version: 2 });
+
+  expect(() => log.do("member", change("task.restore"))).toThrow("not in the trash");
+  expect(() => log.do("member", change("task.trash", 1))).toThrow("version 2, not 1");
+  for (const role of ["agent", "viewer"]) expect(() => log.do(role, change("task.trash"))).toThrow(`role ${role}`);
+  expect(log.do("member", change("task.trash")).lifecycle).toEqual([]);
+  expect(row()).toMatchObject({ version: 3, trashed: log.seq, deleted: false });
+  for (const refused of [
+    change("task.trash"),
+    { ...change("task.update"), status: "done" },
+    { type: "comment.add", task, comment: uuid(2), text: HASH },
+    { type: "comment.delete", task, comment: task },
+  ])
+    expect(() => log.do("owner", refused)).toThrow("TASK-1 is in the trash");
+
+  for (const role of ["agent", "viewer"]) expect(() => log.do(role, change("task.restore"))).toThrow(`role ${role}`);
+  expect(() => log.do("member", change("task.restore", 2))).toThrow("version 3, not 2");
+  log.do("member", change("task.restore"));
+  expect(row()).toEqual({ ...before, version: 4, restored: log.seq, updatedAt: expect.any(Number) });
+  expect(() => log.do("owner", change("task.delete", 3))).toThrow("version 4, not 3");
+
+  log.do("member", change("task.trash"));
+  log.do("owner", change("task.delete"));
+  expect(() => log.do("owner", change("task.restore"))).toThrow("no task");
+});
+
 test("a batch lands whole or not at all", () => {
   const log = newLog();
   const create = { type: "task.create", task: uuid(1), status: "todo", assignee: null, card: HASH };

@@ -10,6 +10,7 @@ import { addDevice, addMember, changeRole, removeDevice, removeMember, startEpoc
 import { deleteRecord, putRecord } from "./records.ts";
 import type { Rule } from "./rule.ts";
 import { addGrant, createTask, deleteTask, updateTask } from "./tasks.ts";
+import { restoreTask, trashTask } from "./trash.ts";
 
 const RULES: { [Type in ChangeType]: Rule<ChangeOf<Type>> } = {
   "log.found": foundAgain,
@@ -28,6 +29,8 @@ const RULES: { [Type in ChangeType]: Rule<ChangeOf<Type>> } = {
   "task.create": createTask,
   "task.update": updateTask,
   "task.delete": deleteTask,
+  "task.trash": trashTask,
+  "task.restore": restoreTask,
   "comment.add": addComment,
   "comment.delete": deleteComment,
   "record.put": putRecord,

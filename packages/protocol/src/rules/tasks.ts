@@ -27,9 +27,15 @@ export function assigneeAfter(change: Change, account: string, before: Assignee)
   return change.actor ? { ai: change.actor } : { account };
 }
 
-export function liveTask(task: string, { get }: Judging): TaskRow {
+/** A task that is not erased. It may be in the trash. */
+export function storedTask(task: string, { get }: Judging): TaskRow {
   const row = get(rowKey.task(task));
   return row && !row.deleted ? row : fail("TASK_NOT_FOUND", `There is no task ${task}. It may have been deleted.`);
+}
+
+export function liveTask(task: string, judging: Judging): TaskRow {
+  const row = storedTask(task, judging);
+  return row.trashed ? fail("TASK_NOT_FOUND", `${shortId(row.number)} is in the trash.`) : row;
 }
 
 function assigneeReads(assignee: Assignee | undefined): string[] {
@@ -165,7 +171,7 @@ export const deleteTask: Rule<ChangeOf<"task.delete">> = {
   roles: PEOPLE,
   reads: (change) => [rowKey.task(change.task), rowKey.discussion(change.task)],
   apply({ task, base }, judging) {
-    const row = liveTask(task, judging);
+    const row = storedTask(task, judging);
     requireBase(base, row.version, shortId(row.number));
     // Comments raise no version, and a move must not erase one that it has not copied.
     const discussed = judging.get(rowKey.discussion(task)) ?? 0;
