@@ -77,30 +77,12 @@ export function succeeded({ status, signal, stdout, stderr }: Result) {
   return stdout;
 }
 
-/** Someone at a computer of their own: a scratch home, state folder and working folder, and a clean environment. */
-export function newUser(extraEnv: Env = {}) {
-  const home = scratchFolder();
-  const cwd = join(home, "work");
-  mkdirSync(cwd);
-  const env: Env = {
-    PATH: process.env.PATH,
-    SystemRoot: process.env.SystemRoot,
-    HOME: home,
-    USERPROFILE: home,
-    TZ: "UTC",
-    OPENMATES_STATE_DIR: join(home, "state"),
-    OPENMATES_KEYSTORE: "file",
-    OPENMATES_NO_BACKGROUND: "1",
-    ...extraEnv,
-  };
+/** The ways to run one build of the command, in a folder and an environment. */
+export function commandsOf(program: string, { cwd, env }: { cwd: string; env: Env }) {
   const startCli = (args: string[], options: RunOptions = {}) =>
-    start(process.execPath, [PROGRAM, ...args], { cwd, ...options, env: { ...env, ...options.env } });
+    start(process.execPath, [program, ...args], { cwd, ...options, env: { ...env, ...options.env } });
   const run = (args: string[], options?: RunOptions) => startCli(args, options).done;
   return {
-    home,
-    cwd,
-    env,
-    stateDir: env.OPENMATES_STATE_DIR as string,
     start: startCli,
     run,
     /** Runs a command that must succeed, and returns its stdout. */
@@ -117,12 +99,31 @@ export function newUser(extraEnv: Env = {}) {
   };
 }
 
+/** Someone at a computer of their own: a scratch home, state folder and working folder, and a clean environment. */
+export function newUser(extraEnv: Env = {}) {
+  const home = scratchFolder();
+  const cwd = join(home, "work");
+  mkdirSync(cwd);
+  const env: Env = {
+    PATH: process.env.PATH,
+    SystemRoot: process.env.SystemRoot,
+    HOME: home,
+    USERPROFILE: home,
+    TZ: "UTC",
+    OPENMATES_STATE_DIR: join(home, "state"),
+    OPENMATES_KEYSTORE: "file",
+    OPENMATES_NO_BACKGROUND: "1",
+    ...extraEnv,
+  };
+  return { home, cwd, env, stateDir: env.OPENMATES_STATE_DIR as string, ...commandsOf(PROGRAM, { cwd, env }) };
+}
+
 export type User = ReturnType<typeof newUser>;
 
 /** Runs `relay serve` on a free loopback port, on a scratch SQLite file unless `database` names another. */
-export async function serveRelay({ database = join(scratchFolder(), "relay.db"), port = 0 } = {}) {
+export async function serveRelay({ database = join(scratchFolder(), "relay.db"), port = 0, program = PROGRAM } = {}) {
   const token = "test-sign-up-token";
-  const operator = newUser({ OPENMATES_SIGNUP_TOKEN: token });
+  const operator = commandsOf(program, newUser({ OPENMATES_SIGNUP_TOKEN: token }));
   const running = operator.start(["relay", "serve", "--port", String(port), "--database", database, "--verbose"]);
   const [url] = await running.printed(/http:\/\/[\d.]+:\d+(?=\D)/);
   return { ...running, url, token, database };
