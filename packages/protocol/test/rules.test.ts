@@ -156,7 +156,8 @@ test("from version 2, people put a task in the trash, where it takes no write bu
   expect(() => log.do("owner", change("task.delete", 3))).toThrow("version 4, not 3");
 
   log.do("member", change("task.trash"));
-  log.do("owner", change("task.delete"));
+  const erasure = log.commit("owner", [change("task.delete")]);
+  log.apply({ ...erasure, seen: { seq: log.seq, hash: HASH } });
   expect(() => log.do("owner", change("task.restore"))).toThrow("no task");
 });
 
