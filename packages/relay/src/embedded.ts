@@ -1,4 +1,5 @@
-import { blobStreams, type Transport } from "@openmates/protocol";
+import { blobStreams, suggest, type Transport } from "@openmates/protocol";
+import { isDamage } from "@openmates/sqlite";
 import { Relay, type RelayOptions } from "./core/relay.ts";
 import { openSqliteDatabase } from "./store/sqlite-database.ts";
 
@@ -46,9 +47,28 @@ export async function openEmbeddedRelay(file: string, options?: RelayOptions): P
   return new Relay(await openSqliteDatabase(file), options);
 }
 
+const REBUILD = {
+  message: "Your tasks are safe in this device's own copy.",
+  ...suggest("To make the relay again from that, run", "sync", { repair: true }),
+};
+
+/** Reads the whole file. */
+export async function isEmbeddedRelayDamaged(file: string): Promise<boolean> {
+  try {
+    const database = await openSqliteDatabase(file);
+    const [first] = await database
+      .query<{ integrity_check: string }>("PRAGMA integrity_check(1)")
+      .finally(() => database.close());
+    return first?.integrity_check !== "ok";
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+    return true;
+  }
+}
+
 /** A relay of its own for one device. Many processes may open the same file. */
 export async function openEmbeddedTransport(file: string, device: string): Promise<Transport> {
-  const database = await openSqliteDatabase(file);
+  const database = await openSqliteDatabase(file, REBUILD);
   const relay = new Relay(database);
   return {
     ...localTransport(relay, device),

@@ -1,3 +1,3 @@
 export { whenWritten } from "./file-changes.ts";
 export { lockFile } from "./file-lock.ts";
-export { Sqlite, type SqliteTransaction, type SqlValue, TEMPORARY } from "./sqlite.ts";
+export { isDamage, Sqlite, type SqliteOptions, type SqliteTransaction, type SqlValue, TEMPORARY } from "./sqlite.ts";

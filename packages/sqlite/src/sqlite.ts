@@ -1,5 +1,5 @@
 import { closeSync, existsSync, openSync } from "node:fs";
-import { fail, OpenMatesError } from "@openmates/protocol";
+import { type Advice, fail, OpenMatesError } from "@openmates/protocol";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { elapsedMs } from "./clock.ts";
 
@@ -29,8 +29,10 @@ export interface SqliteOptions {
   migrations: readonly string[];
   lockWaitMs?: number;
   /** What to do if the file is damaged. */
-  remedy?: string;
+  remedy?: Remedy;
 }
+
+type Remedy = Advice & { message: string };
 
 type Work<T> = (transaction: SqliteTransaction) => T | Promise<T>;
 
@@ -40,14 +42,19 @@ const FULL = /disk is full|ENOSPC|EDQUOT/;
 const CLOSED = /database is not open/;
 const DAMAGED = /malformed|not a database/;
 
-function storageError(file: string, cause: unknown, remedy: string): OpenMatesError {
+/** Whether an error from this module says that the file is damaged. */
+export function isDamage(error: unknown): boolean {
+  return error instanceof OpenMatesError && DAMAGED.test((error.cause as Error | undefined)?.message ?? "");
+}
+
+function storageError(file: string, cause: unknown, remedy: Remedy): OpenMatesError {
   if (cause instanceof OpenMatesError) return cause;
   const reason = (cause as Error).message;
   let message = `Cannot use ${file}: ${reason}. Check the permissions of its folder and all files there, and the free space on its disk.`;
   if (CLOSED.test(reason)) message = `${file} was used after close(). Open a new client.`;
   if (FULL.test(reason)) message = `The disk that holds ${file} is full. Free some space and try again.`;
-  if (DAMAGED.test(reason)) message = `${file} is damaged (${reason}). ${remedy}`;
-  return new OpenMatesError("STORAGE_ERROR", message, { cause });
+  if (!DAMAGED.test(reason)) return new OpenMatesError("STORAGE_ERROR", message, { cause });
+  return new OpenMatesError("STORAGE_ERROR", `${file} is damaged (${reason}). ${remedy.message}`, { ...remedy, cause });
 }
 
 /** Repeats `attempt` until it returns true. SQLite's own busy handler would sleep with the event loop blocked. */
@@ -86,7 +93,7 @@ export class Sqlite {
   readonly #schema: string;
   readonly #migrations: readonly string[];
   readonly #lockWaitMs: number;
-  readonly #remedy: string;
+  readonly #remedy: Remedy;
   readonly #statements = new Map<string, StatementSyncInstance>();
   #queue: Promise<unknown> = Promise.resolve();
   #durable: boolean | undefined;
@@ -104,7 +111,7 @@ export class Sqlite {
 
   private constructor(
     file: string,
-    { migrations, lockWaitMs = LOCK_WAIT_MS, remedy = "Restore it from a backup." }: SqliteOptions,
+    { migrations, lockWaitMs = LOCK_WAIT_MS, remedy = { message: "Restore it from a backup." } }: SqliteOptions,
   ) {
     const isNamed = file !== IN_MEMORY && file !== TEMPORARY;
     this.#file = file || "a temporary file";

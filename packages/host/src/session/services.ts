@@ -60,6 +60,8 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
     store,
     keyStore: new NodeKeyStore(stateDir, env, hasData),
     catalogBackup: catalogBackupIn(stateDir),
+    setAsideDamagedRelay: async (device) =>
+      (await import("../storage/damaged-relay.ts")).setAsideDamagedRelay(relayFile, device),
     scratchStore: () => openSqliteStore(TEMPORARY),
     connect: async (address, signer) =>
       address.url === EMBEDDED

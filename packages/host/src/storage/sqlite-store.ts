@@ -46,7 +46,7 @@ function keyValueTransaction(sql: SqliteTransaction): Transaction {
 
 /** The replica's store, in one SQLite file that many processes may share. */
 export async function openSqliteStore(file: string, options: { lockWaitMs?: number } = {}): Promise<Store> {
-  const database = await Sqlite.open(file, { migrations: MIGRATIONS, remedy: REMEDY, ...options });
+  const database = await Sqlite.open(file, { migrations: MIGRATIONS, remedy: { message: REMEDY }, ...options });
   return {
     read: (work) => database.read((sql) => work(keyValueTransaction(sql))),
     write: (work, writeOptions) => database.write((sql) => work(keyValueTransaction(sql)), writeOptions),

@@ -1,11 +1,12 @@
-import { Sqlite, whenWritten } from "@openmates/sqlite";
+import { Sqlite, type SqliteOptions, whenWritten } from "@openmates/sqlite";
 import type { Database } from "./database.ts";
 import { migrations } from "./schema.ts";
 
 const each = (parameter: string): string => `json_each(${parameter})`;
 
-export async function openSqliteDatabase(file: string): Promise<Database> {
+export async function openSqliteDatabase(file: string, remedy?: SqliteOptions["remedy"]): Promise<Database> {
   const sqlite = await Sqlite.open(file, {
+    remedy,
     migrations: migrations({
       id: "INTEGER PRIMARY KEY AUTOINCREMENT",
       integer: "INTEGER",

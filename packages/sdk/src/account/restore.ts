@@ -12,31 +12,86 @@ import type { Session } from "../project/session.ts";
 import { storeAccess } from "../replica/access.ts";
 import { Device } from "../replica/device.ts";
 import { memoryStore } from "../store/memory.ts";
+import type { Transaction } from "../store/store.ts";
 import { pull } from "../sync/pull.ts";
 import { EMBEDDED } from "../transport/address.ts";
+import { isUntouched } from "./fetch-log.ts";
 
-/** Lists the embedded relay's projects in `catalog`, each under the name that is sealed in its log. */
-async function addEmbeddedProjects(session: Session, catalog: Catalog): Promise<void> {
+/** Adds the embedded relay's logs that `catalog` lacks, each under the name that is sealed in it. Returns the names. */
+async function addEmbeddedProjects(session: Session, catalog: Catalog): Promise<string[]> {
   const relay = { url: EMBEDDED };
   const transport = await session.transport(relay);
+  const added: string[] = [];
+  const passOver = (id: string): void => {
+    catalog.passedOver = [...(catalog.passedOver ?? []), id];
+  };
   for (const id of (await transport.projects?.()) ?? []) {
+    if (findProject(catalog, id) || catalog.passedOver?.includes(id)) continue;
     // The caller holds the real store's lock, so the log is read into a scratch one.
     const access = storeAccess(memoryStore(), ownerOfEntry(session, catalog, { id, slot: 0 }));
     const progress = (done: number, total: number): void => session.progress("Restoring", done, total);
     try {
       await pull({ project: id, access, transport, progress });
     } catch (error) {
-      if (hasCode(error, "PROJECT_NOT_FOUND")) continue;
-      throw error;
+      if (!hasCode(error, "PROJECT_NOT_FOUND", "FORBIDDEN")) throw error;
+      passOver(id);
+      continue;
     }
-    const [state, settings] = await access.read(
-      async (replica) => [await replica.log.row(rowKey.log), await SETTINGS.read(replica, "project")] as const,
-    );
-    const name = settings?.value.name;
-    if (state?.kind !== "project" || name === undefined) continue;
-    addProject(catalog, { id, relay, name: findProject(catalog, name) ? `${name}-${id.slice(0, 8)}` : name });
+    const { kind, name, untouched } = await access.read(async (replica) => ({
+      kind: (await replica.log.row(rowKey.log))?.kind,
+      name: (await SETTINGS.read(replica, "project"))?.value.name,
+      untouched: await isUntouched(replica),
+    }));
+    if (kind === "account" && !catalog.accountLog) {
+      catalog.accountLog = { id, relay, name: "your account", slot: ++catalog.slotsUsed };
+    } else if (kind === "account" || (untouched && name === DEFAULT_PROJECT_NAME)) {
+      // An empty default project is dropped from the list when its user joins another.
+      passOver(id);
+    } else if (name !== undefined) {
+      const free = findProject(catalog, name) ? `${name}-${id.slice(0, 8)}` : name;
+      added.push(addProject(catalog, { id, relay, name: free }).name);
+    }
   }
-  catalog.defaultProject = findProject(catalog, DEFAULT_PROJECT_NAME)?.id ?? null;
+  if (added.includes(DEFAULT_PROJECT_NAME))
+    catalog.defaultProject ??= findProject(catalog, DEFAULT_PROJECT_NAME)?.id ?? null;
+  return added;
+}
+
+export async function listEmbeddedProjects(session: Session): Promise<void> {
+  const added = await session.updateCatalog((catalog) => addEmbeddedProjects(session, catalog));
+  if (added.length > 0)
+    session.notify("info", `These projects were on this computer, and are listed again: ${added.join(", ")}.`);
+}
+
+/** Version 0.1.0 counted no revisions, but it gave each new project the next slot. */
+function isNewer(one: Catalog, other: Catalog): boolean {
+  return ((one.revision ?? 0) - (other.revision ?? 0) || one.slotsUsed - other.slotsUsed) > 0;
+}
+
+/** Makes the stored catalog and its backup the same again. Otherwise an older store would hide newer projects. */
+export async function keepNewerCatalog(session: Session): Promise<void> {
+  const { store, catalogBackup } = session.platform;
+  const { vault } = session.device;
+  const newerCopy = async (transaction: Transaction): Promise<Catalog | undefined> => {
+    // In this order, since the store is updated first.
+    const sealed = await catalogBackup?.loadCatalog();
+    const stored = await vault.get<Catalog>(transaction, CATALOG_KEY);
+    const copy = sealed && vault.opens(CATALOG_KEY, sealed) ? vault.open<Catalog>(CATALOG_KEY, sealed) : undefined;
+    return stored && copy && isNewer(copy, stored) ? copy : undefined;
+  };
+  const adopt = async (transaction: Transaction): Promise<boolean> => {
+    const copy = await newerCopy(transaction);
+    if (copy) await vault.put(transaction, CATALOG_KEY, copy);
+    return !!copy;
+  };
+  if ((await store.read(newerCopy)) && (await store.write(adopt, { durable: true }))) {
+    const cause = "This device's replica is older than the rest of its state folder";
+    session.notify(
+      "warning",
+      `${cause}, so what it lacks is fetched again. Settings and queued writes are as it has them.`,
+    );
+  }
+  await session.backUpCatalog();
 }
 
 async function blankCatalog({ device, services }: Session): Promise<Catalog> {

@@ -94,6 +94,7 @@ export const projectOperations = {
       // Fails before anything is listed if the relay is out of reach.
       const transport = await session.transport((await session.catalog()).relay);
       await transport.pull(NO_HASH, 0).catch(ignoring("PROJECT_NOT_FOUND"));
+      await session.findUnlisted();
       const entry = await session.updateCatalog((catalog) => planProject(session, catalog, name.trim()));
       await session.project(entry.id);
       if (!session.actsOnlyWhenAsked) await linkIfUnlinked(session, entry);
@@ -104,6 +105,7 @@ export const projectOperations = {
     description: "List your projects",
     access: "read",
     async run(_, { session, project }): Promise<ProjectList> {
+      await session.findUnlisted();
       const { accountLog, joinings } = await session.attend();
       if (accountLog) await (await import("../account/reconcile.ts")).reconcileIfReachable(session);
       if ((await session.catalog()).projects.length === 0 && !joinings?.length) await project();

@@ -58,6 +58,8 @@ export interface Joining {
 
 /** What a device knows of its account, sealed in its store. */
 export interface Catalog {
+  /** How often it has been stored, which tells the newer of two copies. Version 0.1.0 did not count. */
+  revision?: number;
   account: string;
   proof: DeviceProof;
   userName: string;
@@ -65,6 +67,8 @@ export interface Catalog {
   relay: RelayAddress;
   projects: ProjectEntry[];
   slotsUsed: number;
+  /** Logs on the embedded relay that were looked at, and are not worth listing. */
+  passedOver?: string[];
   defaultProject: string | null;
   /** Folder → project id. */
   links: Record<string, string>;

@@ -9,7 +9,11 @@ export interface Hooks {
     planProject(session: Session, catalog: Catalog, name: string): ProjectEntry;
     finishFounding(session: Session, project: Project, userName: string): Promise<void>;
   }>;
-  restoring(): Promise<{ restoreCatalog(session: Session): Promise<Catalog> }>;
+  restoring(): Promise<{
+    restoreCatalog(session: Session): Promise<Catalog>;
+    keepNewerCatalog(session: Session): Promise<void>;
+    listEmbeddedProjects(session: Session): Promise<void>;
+  }>;
   reconciling(): Promise<{ reconcileIfReachable(session: Session): Promise<void> }>;
   pending(): Promise<{ attendPending(session: Session, admits: () => boolean): Promise<void> }>;
   joining(): Promise<{ refuseWhileJoining(session: Session, catalog: Catalog): Promise<void> }>;

@@ -1,4 +1,4 @@
-import type { ByteStream, Sealed, Signer } from "@openmates/crypto";
+import type { ByteStream, Signer } from "@openmates/crypto";
 import type { ActiveAi, Transport } from "@openmates/protocol";
 import type { Caller, Thread } from "../model/caller.ts";
 import type { Intent } from "../model/intents.ts";
@@ -55,8 +55,16 @@ export interface Files {
 export interface CatalogBackup {
   loadCatalog(): Promise<Uint8Array | null>;
   /** Replaces the copy whole. It is called with the store's write lock held. */
-  saveCatalog(sealed: Sealed): Promise<void>;
+  saveCatalog(sealed: Uint8Array): Promise<void>;
   hasEmbeddedRelay(): boolean;
+}
+
+/** The embedded relay's file, once it has been moved out of the way. */
+export interface DamagedRelay {
+  /** To what can still be read of it, if it opens at all. */
+  transport?: Transport;
+  /** Erases it, or else returns the path at which it is kept. */
+  dispose(keep: boolean): string | undefined;
 }
 
 /** The built-in assistant. */
@@ -113,6 +121,8 @@ export interface Services extends Environment {
   store: Store;
   keyStore: KeyStore;
   catalogBackup?: CatalogBackup;
+  /** Makes room for a new embedded relay if it is damaged. Also returns one that a cut-short repair set aside. */
+  setAsideDamagedRelay?(device: string): Promise<DamagedRelay | undefined>;
   /** An empty store for what may not fit in memory. It is gone once it is closed. */
   scratchStore?(): Promise<Store>;
   connect(address: RelayAddress, signer: Signer): Promise<Transport>;

@@ -1,11 +1,12 @@
-import type { Key } from "@openmates/crypto";
+import { type Key, toHex } from "@openmates/crypto";
 import type { Advice, ProjectId, Transport } from "@openmates/protocol";
 import type { Notice } from "../model/notice.ts";
 import { Device } from "../replica/device.ts";
 import { LocalData } from "../store/local-data.ts";
 import type { Transaction } from "../store/store.ts";
-import type { RelayAddress } from "../transport/address.ts";
+import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import { Outages } from "../transport/outages.ts";
+import { ignoring } from "../util/ignoring.ts";
 import { Queue } from "../util/queue.ts";
 import { CATALOG_KEY, type Catalog, type ProjectEntry, requireProject } from "./catalog.ts";
 import type { Hooks } from "./hooks.ts";
@@ -28,6 +29,7 @@ export class Session {
   /** Set by the board. It then admits a newcomer, or changes which project commands use, only when told to. */
   actsOnlyWhenAsked = false;
   #callsNotAdmitting = 0;
+  #backupCompared: Promise<void> | undefined;
   readonly #told = new Set<string>();
   readonly #transports = new Map<string, Promise<Transport>>();
   readonly #writeQueues = new Map<string, Queue>();
@@ -87,7 +89,37 @@ export class Session {
     return stored ?? (await this.hooks.restoring()).restoreCatalog(this);
   }
 
+  /** The store and its backup differ if either was restored by itself, or if an update was cut short. */
+  async #compareWithBackup(): Promise<void> {
+    const { store, catalogBackup } = this.platform;
+    if (!catalogBackup) return;
+    const [stored, copy] = [await store.read((data) => data.get(CATALOG_KEY)), await catalogBackup.loadCatalog()];
+    if (typeof stored !== "object" || (copy && toHex(copy) === toHex(stored))) return;
+    await (await this.hooks.restoring()).keepNewerCatalog(this);
+  }
+
+  #settled(): Promise<void> {
+    this.#backupCompared ??= this.#compareWithBackup().catch((error) => {
+      this.#backupCompared = undefined;
+      throw error;
+    });
+    return this.#backupCompared;
+  }
+
+  /** @internal Call it once the store has committed, so that the backup never holds an update that was undone. */
+  async backUpCatalog(): Promise<void> {
+    const { store, catalogBackup } = this.platform;
+    if (!catalogBackup) return;
+    const save = async (transaction: Transaction): Promise<void> => {
+      const stored = await transaction.get(CATALOG_KEY);
+      if (typeof stored === "object") await catalogBackup.saveCatalog(stored);
+    };
+    // The update stands, and the next session tries again.
+    await store.write(save).catch(ignoring("STORAGE_ERROR", "LOCK_TIMEOUT"));
+  }
+
   async catalog(): Promise<Catalog> {
+    await this.#settled();
     const stored = await this.platform.store.read((transaction) =>
       this.device.vault.get<Catalog>(transaction, CATALOG_KEY),
     );
@@ -98,18 +130,20 @@ export class Session {
   updateCatalog<T>(change: (catalog: Catalog, transaction: Transaction) => T | Promise<T>): Promise<T>;
   /** Lets `change` alter the catalog in place, with other processes shut out, and stores it durably. */
   updateCatalog<T>(change: (catalog: Catalog) => T | Promise<T>): Promise<T>;
-  updateCatalog<T>(change: (catalog: Catalog, transaction: Transaction) => T | Promise<T>): Promise<T> {
-    return this.platform.store.write(
+  async updateCatalog<T>(change: (catalog: Catalog, transaction: Transaction) => T | Promise<T>): Promise<T> {
+    await this.#settled();
+    const result = await this.platform.store.write(
       async (transaction) => {
         const catalog = await this.catalogIn(transaction);
         const result = await change(catalog, transaction);
-        const sealed = this.device.vault.seal(CATALOG_KEY, catalog);
-        await transaction.write([[CATALOG_KEY, sealed]]);
-        await this.platform.catalogBackup?.saveCatalog(sealed);
+        catalog.revision = (catalog.revision ?? 0) + 1;
+        await this.device.vault.put(transaction, CATALOG_KEY, catalog);
         return result;
       },
       { durable: true },
     );
+    await this.backUpCatalog();
+    return result;
   }
 
   /** Opens the project that a call means. The default one is founded when it is first needed. */
@@ -151,10 +185,23 @@ export class Session {
   }
 
   async projects(): Promise<Project[]> {
+    await this.findUnlisted();
     const catalog = await this.attend();
     const projects: Project[] = [];
     for (const entry of catalog.projects) projects.push(await this.openProject(catalog, entry));
     return projects;
+  }
+
+  /** @internal Lists any project that is on the embedded relay, but that a restored catalog has never heard of. */
+  async findUnlisted(): Promise<void> {
+    const { relay, projects, accountLog, passedOver = [] } = await this.catalog();
+    if (relay.url !== EMBEDDED || !this.platform.catalogBackup?.hasEmbeddedRelay()) return;
+    const known = new Set([...projects.map(({ id }) => id), accountLog?.id, ...passedOver]);
+    // Whoever goes on to use a damaged relay is told of it there.
+    const held = await this.transport(relay)
+      .then((transport) => transport.projects?.())
+      .catch(ignoring("STORAGE_ERROR"));
+    if (held?.some((id) => !known.has(id))) await (await this.hooks.restoring()).listEmbeddedProjects(this);
   }
 
   /** Opens a listed log as it stands, and sees to nothing that is pending. */
@@ -182,6 +229,14 @@ export class Session {
       transport.catch(() => this.#transports.delete(key));
     }
     return transport;
+  }
+
+  /** @internal The next call to `transport` connects anew. */
+  async disconnect(address: RelayAddress): Promise<void> {
+    const key = JSON.stringify(address);
+    const transport = await this.#transports.get(key)?.catch(() => undefined);
+    this.#transports.delete(key);
+    await transport?.close();
   }
 
   /** Has `stop` run, and finish, while the store is still open. Returns the function that calls that off. */

@@ -1,4 +1,11 @@
-import { type Commit, devicesRemovedBy, EMPTY_HEAD, type Head, type RosterRow } from "@openmates/protocol";
+import {
+  type Commit,
+  devicesRemovedBy,
+  EMPTY_HEAD,
+  type Head,
+  type RosterRow,
+  type Transport,
+} from "@openmates/protocol";
 import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
 import { storeAccess } from "../replica/access.ts";
@@ -7,8 +14,9 @@ import { memoryStore } from "../store/memory.ts";
 import { type Connection, pull } from "../sync/pull.ts";
 
 /** The relay's whole log, verified from its first entry into a replica apart from this device's own. */
-export async function fetchBranch(project: Project): Promise<Connection> {
-  const connection = { ...(await project.connect()), access: storeAccess(memoryStore(), project.owner) };
+export async function fetchBranch(project: Project, from?: Transport): Promise<Connection> {
+  const connection = await project.connect(storeAccess(memoryStore(), project.owner));
+  if (from) connection.transport = from;
   await pull(connection, EMPTY_HEAD);
   return connection;
 }

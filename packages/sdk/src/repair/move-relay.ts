@@ -10,6 +10,8 @@ import { RecordType } from "../replica/records.ts";
 import { pull, suggestRepair } from "../sync/pull.ts";
 import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import { ignoring } from "../util/ignoring.ts";
+import { fetchBranch, firstAbandoned } from "./branches.ts";
+import { repairProject } from "./repair.ts";
 import { copyBlobs, headOn, upload } from "./upload.ts";
 
 /** The address that a `log.move` leads to, under the id `relay`. */
@@ -32,8 +34,28 @@ export async function finishLeaving(project: Project): Promise<void> {
   await markLeaving(project, undefined);
 }
 
+/** Whether the project went to that relay from another copy of this state folder, and both have been written to since. */
+async function hasForkedFrom(project: Project, target: Transport): Promise<boolean> {
+  if ((await headOn(target, project.id)).seq === 0) return false;
+  const { access } = await fetchBranch(project, target);
+  return !!(await access.read((theirs) => project.local.read((ours) => firstAbandoned(ours, theirs))));
+}
+
+/** Goes over to that relay's history, and sends this copy's own writes again. If it is cut short, a repair finishes it. */
+async function rejoin(project: Project, address: RelayAddress): Promise<void> {
+  await project.session.updateCatalog((catalog) => {
+    requireProject(catalog, project.id).formerRelay = project.relay;
+  });
+  const connection = await project.connect();
+  await project.settleAt(address, (transaction) =>
+    pull({ ...connection, access: heldAccess(transaction, project.owner) }),
+  );
+  await repairProject(project, {});
+}
+
 async function leaveEmbedded(project: Project, address: RelayAddress, target: Transport): Promise<void> {
   await project.sync();
+  if (await hasForkedFrom(project, target)) return rejoin(project, address);
   const connection = await project.connect();
   const source = connection.transport;
   await upload(project, project.local, target);

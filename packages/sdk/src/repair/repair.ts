@@ -98,9 +98,13 @@ export async function repairProject(
   { token, branch }: { token?: string; branch?: string },
 ): Promise<RepairReport> {
   if (token !== undefined && !project.isEmbedded) await project.settleAt({ ...project.relay, token });
+  const [source, target] = [await formerRelay(project), await project.transport()];
+  // A write that is sent again needs its files to be there first.
+  if (source?.embedded) await copyBlobs(project, project.local, { source, target });
   const report = await restoreLog(project);
   if (branch !== undefined && (await abandonUnseen(project, branch))) report.forked = true;
-  const [source, target] = [await formerRelay(project), await project.transport()];
-  const { missing } = await copyBlobs(project, project.local, { source, target });
+  const { missing } = await copyBlobs(project, project.local, { source, target: await project.transport() });
+  // No deletion would ever reach the copy that is left on this computer.
+  if (source?.embedded && !project.isEmbedded) await source.forget?.(project.id);
   return { ...report, missing_files: await nameFiles(project, missing) };
 }

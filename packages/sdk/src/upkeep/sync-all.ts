@@ -32,8 +32,9 @@ export async function syncWithAccount(
   meant: () => Promise<Project[]>,
   options: SyncOptions,
 ): Promise<SyncResult> {
-  const account = await findAccountLog(session);
   const { repair, token } = options;
+  if (repair) await (await import("../repair/rebuild-relay.ts")).rebuildEmbeddedRelay(session);
+  const account = await findAccountLog(session);
   if (account && repair) await syncProjects([account], { repair, token });
   let trouble: unknown;
   const align = (): Promise<unknown> =>
