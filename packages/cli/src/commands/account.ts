@@ -1,7 +1,7 @@
 import { fail, flag } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type OutputOf } from "../core/command.ts";
-import { readTextFile } from "../input/text-file.ts";
+import { readPossiblyEmpty } from "../input/text-file.ts";
 import { type Column, table } from "../terminal/table.ts";
 import { line, localTime } from "../terminal/text.ts";
 import { NOT_ADMITTED_YET, waiting } from "./team.ts";
@@ -13,7 +13,7 @@ type Held = OutputOf<"devices.remove">["held"][number];
 
 /** Never a flag, which the shell's history and the list of processes would show. */
 async function readPhrase(cli: Cli, question: string): Promise<string> {
-  const phrase = await (cli.interactive ? cli.ask(question) : readTextFile("-"));
+  const phrase = await (cli.interactive ? cli.ask(question) : readPossiblyEmpty("-"));
   return phrase.trim() ? phrase : fail("USAGE", "Type the recovery phrase on a terminal, or pass it on stdin.");
 }
 

@@ -1,4 +1,4 @@
-import { fail, longText, OpenMatesError, operations, optional } from "@openmates/host";
+import { fail, flag, longText, OpenMatesError, operations, optional } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { type Commands, fromOperations, type OutputOf, ownCommand } from "../core/command.ts";
 import { streamTo } from "../core/streaming.ts";
@@ -52,12 +52,16 @@ export const assistantCommands: Commands = {
   ...fromOperations({
     "assistant.configure": {
       ...KEY_FROM_FILE,
+      fields: () => ({ ...KEY_FROM_FILE.fields(), clearApiKey: flag("Erase the API key") }),
       examples: [
         "assistant configure --url http://localhost:11434/v1 --model qwen3",
         "assistant configure --url https://api.anthropic.com --model MODEL --api-key-file -",
       ],
-      async run({ apiKeyFile, ...values }, cli) {
-        const apiKey = await readSecret(cli, apiKeyFile);
+      async run({ apiKeyFile, clearApiKey, ...values }, cli) {
+        if (clearApiKey && apiKeyFile !== undefined) fail("USAGE", "Give --api-key-file or --clear-api-key, not both.");
+        const apiKey = clearApiKey
+          ? ""
+          : await readSecret(cli, apiKeyFile, KEY_PROMPT, "To have no key, give --clear-api-key.");
         const saved = await cli.call("assistant.configure", { ...values, apiKey });
         const likelyNeedsKey = values.url && saved.assistant?.url.startsWith("https:") && !saved.assistant.has_api_key;
         if (!likelyNeedsKey || apiKey !== undefined || !cli.interactive) return saved;

@@ -39,7 +39,7 @@ export const memoryCommands = fromOperations({
     fields: () => ({ file: optional(z.string(), "Read the whole new text from a file, or with - from stdin") }),
     async run({ file, ...values }, cli) {
       if (file !== undefined && values.text !== undefined) fail("USAGE", "Give --text or --file, not both.");
-      if (file !== undefined) values.text = await readTextFile(String(file));
+      if (file !== undefined) values.text = await readTextFile(String(file), 'To empty the memory, give --text "".');
       if (values.text !== undefined || values.append !== undefined) return cli.call("memory.edit", values);
       if (!cli.interactive) fail("USAGE", "With no terminal for an editor, give --text, --file or --append.");
       const { memory } = await cli.call("memory.show", { project: values.project });

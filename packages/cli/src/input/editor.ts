@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { fail, OpenMatesError, PrivateFolder } from "@openmates/host";
-import { readTextFile } from "./text-file.ts";
+import { readPossiblyEmpty } from "./text-file.ts";
 
 /** Opens `text` in the user's editor and hands the result to `save`. The file is kept only if that fails. */
 export async function editText<T>(name: string, text: string, save: (edited: string) => Promise<T>): Promise<T> {
@@ -14,7 +14,7 @@ export async function editText<T>(name: string, text: string, save: (edited: str
     fail("INVALID_INPUT", `The editor (${editor}) failed, so nothing was changed.`);
   }
   try {
-    const saved = await save(await readTextFile(path));
+    const saved = await save(await readPossiblyEmpty(path));
     folder.remove();
     return saved;
   } catch (error) {

@@ -15,7 +15,11 @@ export interface Flag {
   fromFile?: boolean;
 }
 
-const FIELDS_FROM_FILES = ["description", "message"];
+/** The fields that can be read from a file, each with what to tell someone whose file is empty. */
+export const FIELDS_FROM_FILES: Record<string, string | undefined> = {
+  description: 'To have no description, give --description "".',
+  message: undefined,
+};
 
 const AT_MOST_ONCE = { many: false, required: false };
 
@@ -51,7 +55,7 @@ export function flagsOf(command: Command): Flag[] {
       description: notes.find((note) => note?.description)?.description ?? "",
       choices: notes.find((note) => note?.examples)?.examples as string[] | undefined,
     };
-    if (!FIELDS_FROM_FILES.includes(field)) return [flag];
+    if (!Object.hasOwn(FIELDS_FROM_FILES, field)) return [flag];
     const description = `Read the ${field} from a file, or with - from stdin`;
     return [flag, { ...flag, name: `${flag.name}-file`, required: false, description, fromFile: true }];
   });

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { fail } from "@openmates/host";
 import type { Command, Values } from "../core/command.ts";
-import { type Flag, flagsOf, GLOBAL_FLAGS, positionalsOf } from "./flags.ts";
+import { FIELDS_FROM_FILES, type Flag, flagsOf, GLOBAL_FLAGS, positionalsOf } from "./flags.ts";
 
 const LOOKS_LIKE_FLAG = /^--?[a-z][\w-]*(=|$)/i;
 
@@ -73,7 +73,10 @@ export async function parseValues(name: string, command: Command, args: string[]
   const positional = positionalsOf(command, own);
   assignPositionals(values, positional, words, name);
   if (files.filter(([, path]) => path === "-").length > 1) fail("USAGE", "Only one text can come from stdin.");
-  for (const [flag, path] of files) assign(values, flag, await (await import("./text-file.ts")).readTextFile(path));
+  for (const [flag, path] of files) {
+    const { readTextFile } = await import("./text-file.ts");
+    assign(values, flag, await readTextFile(path, FIELDS_FROM_FILES[flag.field]));
+  }
   const missing = own.find((flag) => flag.required && values[flag.field] === undefined);
   if (missing) {
     const what = positional.includes(missing) ? `The ${missing.name.toUpperCase()}` : `--${missing.name}`;

@@ -16,7 +16,12 @@ export const KEY_FROM_FILE = {
 export const KEY_PROMPT = "API key (not shown; Enter for none)";
 
 /** The secret in the file that a flag names. With `-` on a terminal, it is typed unseen. */
-export async function readSecret(cli: Cli, file: unknown, prompt = KEY_PROMPT): Promise<string | undefined> {
+export async function readSecret(
+  cli: Cli,
+  file: unknown,
+  prompt = KEY_PROMPT,
+  onPurpose?: string,
+): Promise<string | undefined> {
   if (file === undefined) return undefined;
-  return file === "-" && process.stdin.isTTY ? cli.askSecret(prompt) : readTextFile(String(file));
+  return file === "-" && process.stdin.isTTY ? cli.askSecret(prompt) : readTextFile(String(file), onPurpose);
 }
