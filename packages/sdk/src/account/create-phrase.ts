@@ -61,7 +61,8 @@ export async function createPhrase(
 ): Promise<NewPhrase> {
   const old = current === undefined ? undefined : new Device(phraseSeed(current));
   const log = await ensureAccountLog(session);
-  await log.sync();
+  // This also lists each removal so far, before the head that the phrase signs.
+  await reconcile(session);
   // Nobody could remove a phrase that had landed and was never shown, so it is kept until a call returns it.
   const phrase = await session.updateCatalog((catalog) => {
     catalog.reconcileAt = 0;

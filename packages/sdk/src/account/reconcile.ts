@@ -1,12 +1,25 @@
-import { fail, hasCode, headSchema, isMainPhrase, lazy, OpenMatesError, suggest } from "@openmates/protocol";
+import {
+  fail,
+  type Head,
+  hasCode,
+  headSchema,
+  isMainPhrase,
+  lazy,
+  OpenMatesError,
+  type RepairRow,
+  rowKey,
+  suggest,
+} from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Intent } from "../model/intents.ts";
+import { lastRemoval } from "../people/last-removal.ts";
 import { deviceRows, rosterOf } from "../people/roster.ts";
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, requireProject } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import { RecordType } from "../replica/records.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { withPrefix } from "../store/store.ts";
 import { EMBEDDED } from "../transport/address.ts";
 import { ignoring } from "../util/ignoring.ts";
 import { type AccountDevice, accountDevices, findAccountLog, firstInLineage } from "./account-log.ts";
@@ -107,18 +120,39 @@ async function handOver(project: Project, { proof, userName, account }: Catalog)
   await takeOverFrom(await project.session.openById(project.id), former, userName);
 }
 
-/** Tells the account of a project that this device made, joined, or saw move. */
+/**
+ * Whether a new device must be told to expect another head: one past a later removal, or one on the branch that stands.
+ * @param isNew - This device has only just been let in, so it has not yet compared the listing with the log.
+ */
+async function isOutdated(view: ProjectView, head: Head, isNew: boolean): Promise<boolean> {
+  if (((await lastRemoval(view))?.at[0] ?? 0) > head.seq) return true;
+  if (await view.contains(head)) return false;
+  // Otherwise the relay may be hiding that head from this device, and the listing must stay to prove it.
+  const repairs = await view.log.rowRange<RepairRow>(withPrefix(rowKey.repair("")));
+  return isNew || repairs.some(([, { first }]) => first <= head.seq);
+}
+
+/** Tells the account of a project that this device made, joined, saw move, or saw someone removed from. */
 async function alignListing(log: Project, id: string, listing: Listing | undefined): Promise<void> {
   const { session } = log;
   const { relay, listedUrl } = requireProject(await session.catalog(), id);
   const { local } = await session.openById(id);
-  const isStale = listing && (await local.read(({ log }) => log.hasAbandoned(listing.head)));
+  // A project on this computer comes back only from a backup, which may well be older than its last removal.
+  const isShared = relay.url !== EMBEDDED;
+  const isStale =
+    listing && isShared && (await local.read((view) => isOutdated(view, listing.head, listedUrl === undefined)));
   if (listing && listedUrl === relay.url && !isStale) return;
   if (listing?.url !== relay.url || isStale) {
     const head = await local.read((view) => view.head());
     const isDefault = listing ? listing.default : (await session.catalog()).defaultProject === id;
     const value: Listing = { url: relay.url, insecure: relay.insecure, head, default: isDefault };
-    await log.land(async () => [LISTING.put(id, value)]);
+    await log.land(async (view) => {
+      // Another device may have listed a later removal meanwhile.
+      const latest = (await LISTING.read(view, id))?.value;
+      const isOvertaken =
+        latest?.url === relay.url && latest.head.hash !== listing?.head.hash && latest.head.seq > head.seq;
+      return isOvertaken ? [] : [LISTING.put(id, value)];
+    });
   }
   await session.updateCatalog((catalog) => Object.assign(requireProject(catalog, id), { listedUrl: relay.url }));
 }
@@ -201,6 +235,23 @@ export async function reconcile(session: Session): Promise<Straggler[]> {
 export async function thenReconcile<T>(session: Session, change: () => Promise<T>): Promise<[T, Straggler[]]> {
   await session.updateCatalog((catalog) => Object.assign(catalog, { reconcileAt: 0 }));
   return [await change(), await reconcile(session)];
+}
+
+/**
+ * Runs a removal from a project, and has the account's log record the head that it leaves, so that a recovery refuses
+ * an older roster. If that is cut short, the next command goes on.
+ */
+export async function thenListHead<T>(project: Project, remove: () => Promise<T>): Promise<T> {
+  const { session } = project;
+  if (!(await session.catalog()).accountLog) return remove();
+  await session.updateCatalog((catalog) => Object.assign(catalog, { reconcileAt: 0 }));
+  const result = await remove();
+  await reconcile(session).catch((error) => {
+    if (!(error instanceof OpenMatesError)) throw error;
+    const message = `Your account has yet to record this removal. ${error.message}`;
+    session.notify("warning", message, suggest("To try again, run", "sync"));
+  });
+  return result;
 }
 
 /** Gives the account a project that this computer had before it logged in. */

@@ -7,6 +7,7 @@ import { requireOwnAccount } from "../project/catalog.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
+import type { ProjectView } from "../replica/view.ts";
 import type { MemberInfo, MemberRemoval } from "../team/members.ts";
 import type { ProjectSettings } from "../team/settings.ts";
 import type { NewToken, TokenInfo } from "../team/tokens.ts";
@@ -106,9 +107,14 @@ async function restrict<T>(context: Context, change: (project: Project) => Promi
   });
 }
 
+async function remove(project: Project, find: (view: ProjectView) => Promise<MemberInfo>): Promise<MemberRemoval> {
+  const { removeMember } = await members();
+  return (await import("../account/reconcile.ts")).thenListHead(project, () => removeMember(project, find));
+}
+
 async function removeNamed(context: Context, typed: string): Promise<MemberRemoval> {
-  const { removeMember, requireMember } = await members();
-  return restrict(context, (project) => removeMember(project, (view) => requireMember(view, typed)));
+  const { requireMember } = await members();
+  return restrict(context, (project) => remove(project, (view) => requireMember(view, typed)));
 }
 
 function onOrOff(description: string) {
@@ -273,10 +279,7 @@ export const teamOperations = {
     input: () => ({ token: about(z.string(), "Its name or id") }),
     async run(input, context): Promise<TokenRevocation> {
       const { presentToken, requireToken } = await tokens();
-      const { removeMember } = await members();
-      const { removed, head } = await removeMember(await projectAsItIs(context), (view) =>
-        requireToken(view, input.token),
-      );
+      const { removed, head } = await remove(await projectAsItIs(context), (view) => requireToken(view, input.token));
       return { revoked: presentToken(removed), head };
     },
   }),
