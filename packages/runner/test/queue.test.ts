@@ -156,6 +156,29 @@ test("a commit that is taken off a local base during the check does not come bac
   expect(computer.git("ls-files")).toBe("one\n");
 }, 60_000);
 
+test("a check that never ends is ended at the time limit, and a missing submodule stops the merge", async () => {
+  const { client, submitted, git, pushed, filesOn } = await scriptedComputer();
+  for (const id of ["1", "2"]) await submitted(id, `touch file${id}`);
+  await client.runner.configure({ check: "sleep 600" });
+  await client.runner.limits({ minutes: 0.002 });
+  expect((await client.tasks.approve("1")).not_merged.failed).toBe(true);
+  expect((await client.tasks.queue()).items).toMatchObject([
+    { state: "paused", output: expect.stringContaining("did not end within 0.002 min") },
+  ]);
+  await client.tasks.cancel("1");
+
+  await client.runner.configure({ check: "true" });
+  await client.runner.limits({ minutes: 60 });
+  pushed(".gitmodules", '[submodule "lib"]\npath = lib\nurl = ../gone\n');
+  git("update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},lib`);
+  git("commit", "-m", "Submodule");
+  git("push", "origin", "main");
+  expect((await client.tasks.approve("2")).not_merged.message).toContain("submodule lib could not be checked out");
+  expect(filesOn("main")).not.toContain("file");
+  git("config", "submodule.lib.update", "none");
+  expect(await client.tasks.approve("2")).toMatchObject({ status: "done" });
+}, 60_000);
+
 test("a runner sits out a remote that is away", async () => {
   const computer = await scriptedComputer();
   const { client, bare } = computer;
@@ -197,6 +220,8 @@ test("two computers land in the order of approval, an offline one holds nobody u
   await alice.submitted("1", "touch one");
   for (const id of ["2", "3"]) await bob.submitted(id, "");
   await alice.submitted("4", "echo alice > TASK-3");
+  await alice.submitted("5", "touch five");
+  await bob.submitted("6", "");
 
   await bob.client.tasks.approve("1");
   expect((await bob.client.tasks.queue()).items).toMatchObject([
@@ -214,4 +239,14 @@ test("two computers land in the order of approval, an offline one holds nobody u
   rmSync(gate);
   await alice.reaches("4", "needs_approval");
   expect(alice.landed()).toEqual(["TASK-2", "TASK-1", "TASK-3"]);
+
+  // Work that holds others up for as long as a run may take is passed over.
+  writeFile(gate, "");
+  alice.once(`while [ -e ${gate} ]; do sleep 0.1; done`);
+  await bob.client.runner.limits({ minutes: 0.001 });
+  await bob.client.tasks.approve(["5", "6"]);
+  await until(async () => alice.landed().includes("TASK-6"));
+  expect(alice.landed()).not.toContain("TASK-5");
+  rmSync(gate);
+  await until(async () => alice.landed().includes("TASK-5"));
 }, 60_000);

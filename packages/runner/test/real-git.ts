@@ -17,7 +17,13 @@ export function realGit(script = "", init = "") {
   mkdirSync(home);
   const settings = "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n";
   writeFileSync(join(home, ".gitconfig"), settings);
-  const env = { PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: "1", ROOT: root };
+  const env = {
+    PATH: process.env.PATH,
+    HOME: home,
+    GIT_CONFIG_NOSYSTEM: "1",
+    OPENMATES_NO_BACKGROUND: "1",
+    ROOT: root,
+  };
   const sh = (command: string, cwd = folder) =>
     execFileSync("/bin/sh", ["-ec", command], { cwd, env, encoding: "utf8", stdio: "pipe" }).trim();
   sh(

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { lacksPrograms } from "../../../test/support/needs.ts";
+import { ScratchWorktree } from "../src/git/scratch-worktree.ts";
 import { repairSubmodules } from "../src/git/submodules.ts";
-import { Worktree } from "../src/git/worktree.ts";
 import { realGit } from "./real-git.ts";
 
 /** A script that leaves `$ROOT/escaped` if it runs outside the sandbox. The path is spelled out, for any environment. */
@@ -232,8 +232,7 @@ describe("submodules", () => {
 
   test("and all else in a scratch worktree are put back, whatever a check left", async () => {
     const { repository, tip } = await realGit(`${WITH_SUBMODULES}; echo out > .gitignore`).task();
-    const scratch = new Worktree(repository, "scratch");
-    await scratch.add(tip);
+    const scratch = new ScratchWorktree(repository, "scratch");
     await scratch.checkOut(tip, tip);
     const { sh } = realGit();
     const snapshot = () => sh("find . -type f | sort | xargs cksum", scratch.path);
@@ -242,5 +241,11 @@ describe("submodules", () => {
     expect(await scratch.checkOut(tip, tip)).toEqual([]);
     expect(snapshot()).toBe(clean);
     expect(clean).toContain("inner.c");
+
+    sh("echo secret | tee a.txt out vendor/lib/inner/new", scratch.path);
+    await scratch.store();
+    expect(sh("! grep -rl secret openmates", repository.common)).toBe("");
+    expect(await scratch.checkOut(tip, tip)).toEqual([]);
+    expect(snapshot()).toBe(clean);
   });
 });

@@ -11,6 +11,9 @@ import { asVariables, type GitSettings } from "./settings.ts";
 const MOST_LISTED = 256 * 1024 * 1024;
 /** For a command that may write or download a whole repository. */
 export const SLOW = { timeoutMs: 30 * 60_000 };
+/** These read no file's content and write no index, so they start no filter, unless `ls-files` is told to compare. */
+const UNFILTERED = ["rev-parse", "update-ref", "symbolic-ref", "config", "ls-tree", "ls-files", "clean"];
+const COMPARES = /^(-m|--modified)$/;
 
 /** Paths travel as Latin-1, which keeps the bytes of a name that is not UTF-8. */
 export const readable = (name: string): string => Buffer.from(name, "latin1").toString();
@@ -39,16 +42,18 @@ export abstract class Checkout {
 
   abstract diskSettings(): GitSettings;
 
-  /** The variables under which git may be run in it. */
-  async variables(): Promise<Location & Record<string, string>> {
+  /** The variables under which git may be run in it. Finding its filters takes a process, which some commands save. */
+  async variables([command = "", ...options]: string[] = []): Promise<Location & Record<string, string>> {
     const location = this.location();
     this.#filters ??= new Filters(this.repository, location);
     this.#disk ??= this.diskSettings();
-    return { ...asVariables({ ...this.#disk, ...(await this.#filters.settings()) }, this.repository.env), ...location };
+    const isUnfiltered = UNFILTERED.includes(command) && options.every((option) => !COMPARES.test(option));
+    const filters = isUnfiltered ? {} : await this.#filters.settings();
+    return { ...asVariables({ ...this.#disk, ...filters }, this.repository.env), ...location };
   }
 
   async git(args: string[], options: Partial<ExecOptions> = {}): Promise<string> {
-    const env = { ...options.env, ...(await this.variables()) };
+    const env = { ...options.env, ...(await this.variables(args)) };
     return this.repository.git(args, { ...options, cwd: this.path, env }).catch((error: Error) => {
       throw Object.assign(error, { message: withoutSandbox(error.message) });
     });
@@ -61,7 +66,7 @@ export abstract class Checkout {
 
   /** For a command that prints paths with `-z`. They come as Latin-1. */
   async list(args: string[], options: Partial<ExecOptions> = {}): Promise<string[]> {
-    const env = { ...options.env, ...(await this.variables()) };
+    const env = { ...options.env, ...(await this.variables(args)) };
     const { ok, complete, bytes, tail } = await this.repository.attempt(args, {
       cwd: this.path,
       env,

@@ -43,6 +43,10 @@ class Submodule extends Checkout {
     return existsSync(join(this.gitDir, "index"));
   }
 
+  empty(): void {
+    for (const entry of readdirSync(this.path, "latin1")) this.erase(entry);
+  }
+
   /** Makes its `.git` lead to its git folder. Whatever else stood there is set aside, and so shows as a change. */
   repair(): void {
     const file = join(this.path, ".git");
@@ -85,6 +89,14 @@ export async function repairSubmodules(parent: Checkout): Promise<void> {
 export async function showRemovedSubmodules(parent: Checkout): Promise<void> {
   const removed = (await gitlinksOf(parent)).flatMap((one) => (isThere(one) ? [] : one.name));
   await parent.updateIndex(["--no-assume-unchanged"], removed);
+}
+
+/** Removes every change in them, at any depth. */
+export async function resetSubmodules(parent: Checkout): Promise<void> {
+  for (const submodule of await submodulesOf(parent)) {
+    if (!submodule.isCheckedOut) submodule.empty();
+    else await submodule.resetTo(submodule.commit).then(() => resetSubmodules(submodule));
+  }
 }
 
 /** The paths in submodules that differ from the commits which `parent` names. */
@@ -197,8 +209,7 @@ async function update(parent: Checkout, commit: string, from: Source, discards: 
   for (const submodule of await submodulesOf(parent)) {
     try {
       submodule.repair();
-      if (discards && !submodule.isCheckedOut)
-        for (const entry of readdirSync(submodule.path, "latin1")) submodule.erase(entry);
+      if (discards && !submodule.isCheckedOut) submodule.empty();
       const source = await sourceOf(parent, commit, from, submodule);
       if (source) await checkOut(submodule, source, discards);
       submodule.repair();

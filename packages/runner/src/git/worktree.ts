@@ -20,6 +20,7 @@ import type { Repository } from "./repository.ts";
 import { diskSettings, type GitSettings } from "./settings.ts";
 import { holdsUnsavedWork, includable, leftOutOf, stage, stageChosen } from "./staging.ts";
 import { repairSubmodules, showRemovedSubmodules, updateSubmodules } from "./submodules.ts";
+import { trash } from "./trash.ts";
 
 const MOST_CONFLICTS_KEPT = 100;
 /** In a worktree's git folder, the name by which it is found again wherever it lies. */
@@ -82,6 +83,14 @@ export class Worktree extends Checkout {
 
   /** Checks out `commit` with no branch, so that a set-up command meets no code that nobody has reviewed. */
   async add(commit: string): Promise<void> {
+    this.makeFolder();
+    if (this.exists) return;
+    await this.setMark("ready", "false");
+    await this.#create(commit);
+  }
+
+  /** Makes the folder that it lies in. */
+  protected makeFolder(): void {
     const { path } = this;
     const folder = dirname(path);
     if (liesInGitFolder(folder)) {
@@ -92,9 +101,6 @@ export class Worktree extends Checkout {
     // In a folder that holds the user's own files, this would hide them from git.
     if (!existsSync(join(folder, ".gitignore")) && (basename(folder) === WORKTREES || readdirSync(folder).length === 0))
       writeFileSync(join(folder, ".gitignore"), "*\n");
-    if (this.exists) return;
-    await this.setMark("ready", "false");
-    await this.#create(commit);
   }
 
   async #create(commit: string): Promise<void> {
@@ -107,20 +113,16 @@ export class Worktree extends Checkout {
     writeFileSync(this.gitFile(NAME_FILE), name);
   }
 
-  /**
-   * Makes a scratch worktree hold exactly `commit`, with its submodules.
-   * @param base - The base's tip. Nothing is fetched that it does not name.
-   * @returns A sentence on each submodule that could not be checked out.
-   */
-  async checkOut(commit: string, base: string): Promise<string[]> {
-    await fetchLfsFiles(this.repository, base);
-    await this.resetTo(commit);
-    return updateSubmodules(this, base, { discards: true });
-  }
-
-  /** Removes it with all that it holds. Unforced, git would run `git status` in it, and refuse any submodule. */
-  async discard(): Promise<void> {
-    if (existsSync(this.path)) await this.repository.git(["worktree", "remove", "--force", this.path], SLOW);
+  /** Removes it with all that it holds, unless the user has locked it. */
+  async discard({ evenLocked = false } = {}): Promise<void> {
+    const { repository, path } = this;
+    if (!existsSync(path)) return;
+    const gitDir = this.location().GIT_DIR;
+    this.#gitDir = undefined;
+    const isFree = evenLocked || !existsSync(join(gitDir, "locked"));
+    if (isFree && this.exists && (await trash(repository, [path, gitDir]))) return;
+    // Unforced, git would run `git status` in it, and refuse any submodule.
+    await repository.git(["worktree", "remove", "--force", ...(evenLocked ? ["--force"] : []), path], SLOW);
   }
 
   /** Moves onto the branch, which begins at `start` unless an earlier run made it. Returns the files that it reset. */

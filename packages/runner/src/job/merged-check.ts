@@ -1,6 +1,7 @@
+import { fail } from "@openmates/sdk";
 import { repositoryOf } from "../config/config.ts";
 import type { Base } from "../git/base.ts";
-import { Worktree } from "../git/worktree.ts";
+import { ScratchWorktree } from "../git/scratch-worktree.ts";
 import type { CheckFailure } from "../merge/land.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { shell } from "../system/exec.ts";
@@ -9,25 +10,25 @@ import { guard } from "../system/watchdog.ts";
 import { runConfined } from "./confined.ts";
 
 const OUTPUT_CHARACTERS = 16_000;
+const WITHOUT_SUBMODULE = "To check without it, set its `update` to `none` in your git config.";
 
 /** The worktree in which one queue checks its commits. It holds nothing else, so no left-out file can help one pass. */
 export class MergedCheck {
   readonly #lease: HeldLease;
-  readonly #worktree: Worktree;
+  readonly #worktree: ScratchWorktree;
 
   constructor(runtime: Runtime, lease: HeldLease, folder: string | null, name: string) {
     this.#lease = lease;
-    this.#worktree = new Worktree(repositoryOf(runtime, { folder }), name);
+    this.#worktree = new ScratchWorktree(repositoryOf(runtime, { folder }), name);
   }
 
   /** Undefined if the set-up command and the check both pass. */
   async run(runtime: Runtime, commit: string, base: Base, stop: AbortSignal): Promise<CheckFailure | undefined> {
     const { settings, limits } = runtime;
     if (!settings.check) return undefined;
-    // A crash may have left it half made, or locked.
-    const missing = await this.#checkOut(commit, base).catch(() =>
-      this.discard().then(() => this.#checkOut(commit, base)),
-    );
+    const [missing] = await this.#worktree.checkOut(commit, base.tip, settings.setup);
+    // Without it the check could pass on less than the whole, or blame work that is sound.
+    if (missing) fail("INVALID_STATE", `${missing}\n${WITHOUT_SUBMODULE}`);
     // On Node 20 a timeout's signal is garbage-collected if only `AbortSignal.any` holds it.
     const limit = new AbortController();
     const timer = setTimeout(() => limit.abort(), Math.min(limits.minutes * 60_000, 2 ** 31 - 1));
@@ -44,8 +45,7 @@ export class MergedCheck {
         this.#worktree,
         settings.check,
       );
-      const note = missing.length > 0 ? "\nSome submodules could not be checked out." : "";
-      return passed ? undefined : { step, output: output + note };
+      return passed ? undefined : { step, output };
     } catch (error) {
       if (stop.aborted || !signal.aborted) throw error;
       return { step, output: `${printed}\nIt did not end within ${limits.minutes} min.` };
@@ -54,14 +54,9 @@ export class MergedCheck {
     }
   }
 
-  async discard(): Promise<void> {
-    await this.#worktree.discard();
-  }
-
-  async #checkOut(commit: string, { tip }: Base): Promise<string[]> {
-    const worktree = this.#worktree;
-    await worktree.repository.inTurn(() => worktree.add(tip));
-    return worktree.checkOut(commit, tip);
+  /** Takes the worktree out of sight, since the user's own tools would find a second copy of every file. */
+  discard(): Promise<void> {
+    return this.#worktree.store();
   }
 
   /** It meets only approved code, which the next run's set-up would meet on the base. */

@@ -11,6 +11,8 @@ import type { Pass } from "./workers.ts";
 
 /** Beyond this many unanswered requests, no more of other people's tasks are put to the owner. */
 const MOST_REQUESTS = 20;
+/** While no slot is free, a run that waits for one is decided anew this seldom, unless it changes or gets an order. */
+const BACKLOG_MS = 5000;
 
 type Decide = (view: ProjectView) => Promise<RunDecision | undefined>;
 
@@ -49,13 +51,19 @@ async function dispatch(pass: Pass, taskId: string, decide: Decide): Promise<Run
 
 /** Takes the next step for each open run of this computer, and then picks up ready tasks. */
 export async function dispatchRuns(pass: Pass, { own, offers }: DueWork): Promise<void> {
-  const { runtime, load } = pass;
-  for (const { id, task, agent, notBefore } of own) {
+  const { runtime, load, workers } = pass;
+  for (const { id, task, agent, notBefore, seq, orders } of own) {
     if (agent && notBefore) load.limitedUntil.set(agent, Math.max(notBefore, load.limitedUntil.get(agent) ?? 0));
-    await dispatch(pass, task, async (view) => {
+    const backlog = `backlog ${id} ${seq} ${orders.length}`;
+    if (load.freeSlots <= 0 && !workers.wakeups.isDue(backlog)) {
+      workers.wantSlot();
+      continue;
+    }
+    const decision = await dispatch(pass, task, async (view) => {
       const run = await readRun(view, id);
       return run && isOpen(run.state) ? decideOpenRun({ view, runtime, load }, await view.task(task), run) : undefined;
     });
+    if (decision?.wait?.passing && !decision.transition) workers.wakeups.backOff(backlog, BACKLOG_MS);
   }
   let requests = own.filter(({ state }) => state === "needs_approval").length;
   for (const { id } of offers) {

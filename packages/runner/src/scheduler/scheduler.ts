@@ -1,6 +1,7 @@
+import { performance } from "node:perf_hooks";
 import type { Duty } from "@openmates/automation/computer/local-runner";
 import { RunIndex } from "@openmates/automation/records/run-index";
-import type { Project } from "@openmates/sdk";
+import { type Project, pause } from "@openmates/sdk";
 import { readConfig } from "../config/config.ts";
 import { currentUsage } from "../config/limits.ts";
 import { tidyUnchanged } from "../merge/clean-up.ts";
@@ -14,6 +15,8 @@ import { findDueWork } from "./due-work.ts";
 import { type Pass, type Pool, Workers } from "./workers.ts";
 
 const AFTER_ERROR_MS = 15_000;
+/** A pass blocks the process, so passes back to back would hold up each step of every run and landing. */
+const [REST_PER_PASS, LONGEST_REST_MS] = [4, 1000];
 
 /** One project's part of a runner. Whenever anything changes, it makes a pass: it finds what is due and starts that. */
 export class Scheduler {
@@ -52,8 +55,11 @@ export class Scheduler {
     try {
       while (!signal.aborted && !this.#failure) {
         workers.wakeups.beginPass(workers.isBusy);
+        const before = performance.eventLoopUtilization();
         await this.#pass().catch((error) => this.#failed("pass", error));
+        const { active } = performance.eventLoopUtilization(before);
         if (only && !workers.wakeups.expecting && !workers.isBusy) break;
+        if (workers.isBusy) await pause(Math.min(REST_PER_PASS * active, LONGEST_REST_MS), signal);
         await workers.wakeups.sleep();
       }
     } finally {
