@@ -195,25 +195,29 @@ test("many processes that send one outbox keep its order, and land each write on
   expect(await online.show("1")).toMatchObject({ title: "Other", version: 16 });
 });
 
-test("over a quota, reads work, writes keep their order, and a deletion may go ahead to make room", async () => {
+test("over a quota, only what builds on the refused write waits, and a deletion makes room", async () => {
   const { ann, host } = await hostedTeam({ ann: "owner" });
   const { tasks } = ann.client;
   await tasks.create({ title: "Large", description: "x".repeat(900_000) });
   await host.restart({ quotaBytes: 2 ** 20 });
   host.up = false;
-  await tasks.create({ title: "First", description: "y".repeat(300_000) });
+  const { task_id } = await tasks.create({ title: "First", description: "y".repeat(300_000) });
+  await tasks.activity.add("1", { message: "z".repeat(300_000) });
+  await tasks.create({ title: "Queued" });
+  await tasks.create({ title: "Subtask", parent: task_id });
   host.up = true;
 
-  expect((await tasks.create({ title: "Second" })).pending).toBe(true);
-  expect((await tasks.list()).tasks).toHaveLength(3);
+  expect(await tasks.create({ title: "Second" })).toMatchObject({ short_id: "TASK-3", pending: false });
+  expect((await tasks.edit(task_id, { priority: "high" })).pending).toBe(true);
+  expect((await tasks.edit("1", { priority: "low", ifVersion: 1 })).version).toBe(2);
+  expect(await ann.client.projects.health()).toMatchObject({ queued: 4, rejected: [] });
+  expect((await tasks.list()).tasks).toHaveLength(5);
   expect(told(ann, "warning")[0]).toMatch(/refuses this device's queued writes.*1 MiB/);
   await expect(ann.client.sync()).rejects.toMatchObject({ code: "LIMIT_EXCEEDED" });
 
   await tasks.delete("1", { confirm: true });
-  expect((await tasks.list()).tasks).toMatchObject([
-    { short_id: "TASK-2", title: "First" },
-    { short_id: "TASK-3", title: "Second" },
-  ]);
+  expect(await tasks.show("4")).toMatchObject({ title: "First", version: 2, pending: false });
+  expect(await tasks.show("5")).toMatchObject({ title: "Subtask", pending: false });
 });
 
 test.for(["mail|pull", "push"])("a relay that hangs on %s is waited for once", async (hanging) => {

@@ -1,9 +1,10 @@
 import { type Field, randomBytes, toHex } from "@openmates/crypto";
-import { type Change, fail, hasCode, type OpenMatesError } from "@openmates/protocol";
+import { type Change, fail, hasCode, type OpenMatesError, suggest } from "@openmates/protocol";
 import { type Intent, idSource } from "../model/intents.ts";
 import { heldAccess, readIndexed } from "../replica/access.ts";
 import type { ProjectView } from "../replica/view.ts";
 import type { Connection } from "../sync/pull.ts";
+import { isLinkError } from "../transport/link-error.ts";
 import { land, type WriteJob } from "../writes/land.ts";
 import { type Project, projectHash } from "./project.ts";
 import { exchange, explain, type Setback, takeDetour, tell, trySync, warnOfSetback } from "./syncing.ts";
@@ -82,6 +83,16 @@ async function writeToOutbox<T>(project: Project, job: WriteJob<T>, setback: Set
   return result;
 }
 
+async function failKeepingText(
+  { session, local }: Project,
+  job: WriteJob<unknown>,
+  error: OpenMatesError,
+): Promise<never> {
+  const { keepRejected } = await session.hooks.offline();
+  await local.write((replica) => keepRejected(replica, job, error), { durable: true });
+  return fail(error.code, `${error.message} Nothing was changed, and its text is kept.`, suggest("To see it", "sync"));
+}
+
 async function writeRemote<T>(project: Project, job: WriteJob<T>, mayQueue: boolean): Promise<T> {
   let setback: Setback | undefined;
   let sent = false;
@@ -94,6 +105,9 @@ async function writeRemote<T>(project: Project, job: WriteJob<T>, mayQueue: bool
     try {
       return await land(connection, job);
     } catch (error) {
+      if (mayQueue && isLinkError(error, "too-large")) return failKeepingText(project, job, error);
+      // It went ahead of refused writes, and was refused as they were.
+      if (mayQueue && setback && hasCode(error, setback.error.code)) break;
       if (!hasCode(error, "RELAY_UNREACHABLE") && !(await takeDetour(project, error))) throw error;
       sent ||= hasCode(error, "RELAY_UNREACHABLE");
       setback = { error: error as OpenMatesError, online: false };

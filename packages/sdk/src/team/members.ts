@@ -2,6 +2,7 @@ import { fail, formatHead, type Role, suggest } from "@openmates/protocol";
 import { PROFILE } from "../people/records.ts";
 import { isReservedName, meansSelf, memberName, resolveMember, roleOf, rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
+import { syncOrThrow } from "../project/syncing.ts";
 import type { ProjectView } from "../replica/view.ts";
 
 /** A member of a project: a person or a token. */
@@ -82,7 +83,7 @@ export async function removeMember(
   project: Project,
   find: (view: ProjectView) => Promise<MemberInfo>,
 ): Promise<MemberRemoval> {
-  await project.sync();
+  await syncOrThrow(project);
   const removed = await project.local.read(find);
   const removal = { type: "change", change: { type: "member.remove", account: removed.account_id } } as const;
   const head = await project.write({

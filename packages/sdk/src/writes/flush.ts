@@ -6,6 +6,8 @@ import type { Named } from "../replica/local-queue.ts";
 import type { Replica } from "../replica/replica.ts";
 import { untold } from "../sync/notices.ts";
 import type { Connection } from "../sync/pull.ts";
+import { isLinkError } from "../transport/link-error.ts";
+import { Blockage } from "./blocking.ts";
 import { compose } from "./compose.ts";
 import { isVerdict, land } from "./land.ts";
 import { orphaned, queued, rejected } from "./outbox.ts";
@@ -19,6 +21,11 @@ const FAULTS: ErrorCode[] = [
   "STORAGE_ERROR",
   "UPGRADE_REQUIRED",
 ];
+
+/** These refuse the device, so no later write would fare better. */
+const SHUT_OUT: ErrorCode[] = ["FORBIDDEN", "RATE_LIMITED", "UNAUTHORIZED"];
+/** Each refused write is sent again by every command, so only this many are. */
+const MOST_REFUSALS = 5;
 
 async function refusalOf(replica: Replica, write: Write): Promise<OpenMatesError | undefined> {
   try {
@@ -117,6 +124,14 @@ async function dropLostFiles({ project, access, transport }: Connection, write: 
   return true;
 }
 
+/** For a write that no later command could send either, until someone changes the proxy. */
+async function takeOutOfLine(replica: Replica, name: string, error: OpenMatesError): Promise<void> {
+  const write = await queued.get(replica, name);
+  if (!write) return;
+  await setAside(replica, write, error);
+  await queued.remove(replica, write);
+}
+
 async function send(connection: Connection, first: Named<Write>): Promise<void> {
   const { name, id } = first;
   // Read again with each try: one that another process has dealt with must not land behind later ones.
@@ -127,22 +142,44 @@ async function send(connection: Connection, first: Named<Write>): Promise<void> 
     if (await land(connection, job)) await connection.access.write((replica) => queued.remove(replica, { name }));
     else await connection.access.write((replica) => prune(replica, name), { durable: true });
   } catch (error) {
-    if (!hasCode(error, "NOT_FOUND") || !(await dropLostFiles(connection, first))) throw error;
+    if (isLinkError(error, "too-large"))
+      await connection.access.write((replica) => takeOutOfLine(replica, name, error), { durable: true });
+    else if (!hasCode(error, "NOT_FOUND") || !(await dropLostFiles(connection, first))) throw error;
   }
 }
 
-/** Sends the outbox in order. If the relay refuses a write, as over a quota, it stays first in line: returns why. */
+/**
+ * Sends the outbox in order. A write that the relay refuses, as over a quota, stays in line with those that build on
+ * it, and the others go ahead. Returns the first refusal.
+ */
 export async function flush(connection: Connection): Promise<OpenMatesError | undefined> {
-  try {
-    for (let names = await due(connection); names.length > 0; names = await due(connection)) {
-      for (const name of names) {
-        const next = (): Promise<Named<Write> | undefined> =>
-          connection.access.read((replica) => queued.get(replica, name));
-        for (let write = await next(); write; write = await next()) await send(connection, write);
+  const refusals: OpenMatesError[] = [];
+  const blockage = new Blockage();
+  const held = new Set<string>();
+  const untried = async (): Promise<string[]> => (await due(connection)).filter((name) => !held.has(name));
+  const refusalOfSending = (write: Named<Write>): Promise<OpenMatesError | undefined> =>
+    send(connection, write).then(
+      () => undefined,
+      (error) => {
+        if (!(error instanceof OpenMatesError) || hasCode(error, ...FAULTS)) throw error;
+        return error;
+      },
+    );
+  for (let names = await untried(); names.length > 0; names = await untried()) {
+    for (const [index, name] of names.entries()) {
+      if (index > 0) connection.progress(index, names.length);
+      while (!held.has(name)) {
+        const write = await connection.access.read((replica) => queued.get(replica, name));
+        if (!write) break;
+        if (!blockage.blocks(write.intents)) {
+          const refusal = await refusalOfSending(write);
+          if (!refusal) continue;
+          if (refusals.push(refusal) === MOST_REFUSALS || SHUT_OUT.includes(refusal.code)) return refusals[0];
+        }
+        blockage.add(write.intents);
+        held.add(name);
       }
     }
-  } catch (error) {
-    if (error instanceof OpenMatesError && !hasCode(error, ...FAULTS)) return error;
-    throw error;
   }
+  return refusals[0];
 }
