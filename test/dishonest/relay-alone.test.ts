@@ -150,7 +150,7 @@ describe("sealed parts", () => {
   });
 
   test("an old epoch's wraps cannot stand in for the new one's", async () => {
-    const parts = log[at.removal].parts.map((part, index) => (index === 0 ? part : log[1].parts[0]));
+    const parts = log[at.removal].parts.map((part, index) => (index === 0 ? part : log[2].parts[0]));
     await expectAllRefuse(behind, withEntry(at.removal, { parts }), /not the one that was signed/);
   });
 
@@ -295,7 +295,7 @@ describe("inventions", () => {
     ["a role", () => [{ type: "member.role", account: victimsAccount, role: "viewer" }]],
     ["eligibility", () => [{ type: "grant.add", ai: "codex" }]],
     ["a task", () => [stranger.creation()]],
-    ["newer rules", () => [{ type: "log.rules", version: 2 }]],
+    ["newer rules", () => [{ type: "log.rules", version: 3 }]],
     ["a move", () => [{ type: "log.move" }]],
   ])("nor can %s, under the relay's own key or in an owner's name", async (_, changes) => {
     await expectAllRefuse(behind, appended(log, stranger.sign(changes())), /not a member/);

@@ -7,12 +7,15 @@ import {
   fail,
   isMainPhrase,
   provenDevice,
+  RULES_VERSION,
 } from "@openmates/protocol";
 import { DEVICE_NAME } from "../people/records.ts";
 import { deviceRows } from "../people/roster.ts";
-import { requireOwnAccount } from "../project/catalog.ts";
+import { ownerOfEntry, requireOwnAccount } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
+import { rulesOf } from "../repair/rules-version.ts";
+import { Replica } from "../replica/replica.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { firstCommit } from "./founding.ts";
 
@@ -42,13 +45,20 @@ export async function ensureAccountLog(session: Session): Promise<Project> {
   requireOwnAccount(session);
   const found = await findAccountLog(session);
   if (found) return found;
-  await session.updateCatalog((catalog) => {
+  await session.updateCatalog(async (catalog, transaction) => {
     const { relay } = catalog;
+    // While a project waits for older clients or relays, so does the account that they would have to read.
+    let foundingRules = RULES_VERSION;
+    for (const entry of catalog.projects.filter(({ founding }) => !founding)) {
+      const rules = await rulesOf(new Replica(transaction, ownerOfEntry(session, catalog, entry)));
+      foundingRules = Math.min(foundingRules, rules);
+    }
     catalog.accountLog ??= {
       ...firstCommit(session, catalog, "account"),
       name: "your account",
       slot: ++catalog.slotsUsed,
       relay,
+      foundingRules,
     };
   });
   const log = (await findAccountLog(session)) as Project;

@@ -9,6 +9,7 @@ import {
   type ProjectEntry,
 } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
+import { rulesOf } from "../repair/rules-version.ts";
 import { StoredLog } from "../replica/log.ts";
 import { Replica } from "../replica/replica.ts";
 import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
@@ -17,9 +18,6 @@ import { numbered } from "../team/members.ts";
 import { sharedName } from "../team/settings.ts";
 import type { RelayAddress } from "../transport/address.ts";
 import { queued } from "../writes/outbox.ts";
-
-/** The first commit, and the one with the key and the names. */
-const FOUNDING_ENTRIES = 2;
 
 /** A log that is verified and stored, and waits to be listed in the catalog. */
 export interface FetchedLog {
@@ -98,20 +96,32 @@ export async function droppableDefault(
   return (await isUntouched(new Replica(transaction, ownerOfEntry(session, catalog, entry)))) ? entry : undefined;
 }
 
-export async function dropEmptyDefault(session: Session, options: { unlessLinked?: boolean } = {}): Promise<void> {
+/** @param options.replacement - Lists a project that takes its place, and its folders. */
+export async function dropEmptyDefault(
+  session: Session,
+  options: { unlessLinked?: boolean; replacement?(catalog: Catalog): ProjectEntry } = {},
+): Promise<void> {
   await session.updateCatalog(async (catalog, transaction) => {
     const entry = await droppableDefault(session, catalog, transaction, options);
     if (!entry) return;
     // A write can be in the relay and not yet in the replica.
-    const page = await (await session.transport(entry.relay)).pull(entry.id, FOUNDING_ENTRIES).catch(() => undefined);
-    if (page?.head.seq !== FOUNDING_ENTRIES) return;
+    const { seq } = await new StoredLog(transaction, entry.slot).head();
+    const page = await (await session.transport(entry.relay)).pull(entry.id, seq).catch(() => undefined);
+    if (page?.head.seq !== seq) return;
     catalog.projects = catalog.projects.filter((other) => other !== entry);
-    catalog.defaultProject = null;
-    for (const [folder, id] of Object.entries(catalog.links)) if (id === entry.id) delete catalog.links[folder];
+    const replacement = options.replacement?.(catalog).id;
+    catalog.defaultProject = replacement ?? null;
+    for (const [folder, id] of Object.entries(catalog.links)) {
+      if (id !== entry.id) continue;
+      if (replacement) catalog.links[folder] = replacement;
+      else delete catalog.links[folder];
+    }
     await dropReplica(transaction, entry.slot);
   });
 }
 
 export async function isUntouched(view: Replica): Promise<boolean> {
-  return (await view.head()).seq <= FOUNDING_ENTRIES && (await queued.isEmpty(view));
+  // The first commit, any raise of the rules, and the commit with the key and the names.
+  const founding = (await rulesOf(view)) > 1 ? 3 : 2;
+  return (await view.head()).seq <= founding && (await queued.isEmpty(view));
 }

@@ -1,10 +1,11 @@
 import { randomBytes, toHex, utf8 } from "@openmates/crypto";
-import { type Commit, EMPTY_HEAD, type LogRow, NO_HASH, projectId } from "@openmates/protocol";
+import { type Commit, EMPTY_HEAD, type LogRow, NO_HASH, projectId, RULES_VERSION } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import { PROFILE, SETTINGS } from "../people/records.ts";
 import { addProject, type Catalog, findProject, type ProjectEntry, requireOwnAccount } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
+import { raiseTo, sharedRules } from "../repair/rules-version.ts";
 
 export function firstCommit(
   session: Session,
@@ -32,14 +33,19 @@ export function planProject(session: Session, catalog: Catalog, name: string): P
   return addProject(catalog, { ...firstCommit(session, catalog, "project"), name, relay: catalog.relay });
 }
 
-/** Lands a project's first commit, its key and its names. Safe to repeat, and to run in many processes at once. */
+/** Lands a project's first commit, its rules, its key and its names. Safe to repeat, and to run in many processes at once. */
 export async function finishFounding(session: Session, project: Project, userName: string): Promise<void> {
-  await project.land(
-    async (view): Promise<Intent[]> =>
-      (await SETTINGS.read(view, "project"))
-        ? []
-        : [SETTINGS.put("project", { name: project.name }), PROFILE.put(view.account, { name: userName })],
-  );
+  const version = Math.min(await sharedRules(project), project.entry.foundingRules ?? RULES_VERSION);
+  await project.writeSeries(async (write) => {
+    // A first commit cannot name its rules: an older client would take that for tampering.
+    await write(async (view) => (version > 1 && (await view.head()).seq === 1 ? [raiseTo(version)] : []));
+    await write(
+      async (view): Promise<Intent[]> =>
+        (await SETTINGS.read(view, "project"))
+          ? []
+          : [SETTINGS.put("project", { name: project.name }), PROFILE.put(view.account, { name: userName })],
+    );
+  });
   await session.updateCatalog((catalog) => {
     delete findProject(catalog, project.id)?.founding;
   });

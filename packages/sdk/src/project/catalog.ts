@@ -17,6 +17,8 @@ export interface ProjectEntry {
   formerRelay?: RelayAddress;
   /** The first commit, as text, until the relay has it. It lets any process finish a founding that was cut short. */
   founding?: string;
+  /** The newest rules that it may start at, whatever its relay knows. */
+  foundingRules?: number;
   /** From the start of a move off the embedded relay until its copy there is erased, which any process may finish. */
   leaving?: boolean;
   /** The name that its owners had last given it, where that differs from `name`. */

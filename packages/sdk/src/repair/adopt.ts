@@ -66,6 +66,12 @@ async function salvage(
         const task = row ? shortId(row.number) : change.task.slice(0, 8);
         voided.push(`${await memberName(abandoned, account)}'s ${VOID_NAMES[change.action]} ${task}`);
       }
+      // It is not sent again unasked: the kept branch may have members, or a relay, that cannot follow it.
+      if (change.type === "log.rules" && change.version > (await kept.state()).rules) {
+        voided.push(`the upgrade to version ${change.version} of the rules`);
+        const input = (await kept.state()).kind === "account" ? { account: true } : { project: kept.project };
+        advice ??= suggest("To upgrade again, an owner runs", "projects.upgrade", input);
+      }
       const pinned = change.type === "device.add" ? change.proof.recovery : undefined;
       if (pinned?.log === kept.project && pinned.seq >= first.seq) {
         voided.push("your recovery phrase, which vouches for the lost history");

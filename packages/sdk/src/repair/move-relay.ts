@@ -12,6 +12,7 @@ import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import { ignoring } from "../util/ignoring.ts";
 import { fetchBranch, firstAbandoned } from "./branches.ts";
 import { repairProject } from "./repair.ts";
+import { requireRelayRules, rulesOf } from "./rules-version.ts";
 import { copyBlobs, headOn, upload } from "./upload.ts";
 
 /** The address that a `log.move` leads to, under the id `relay`. */
@@ -120,7 +121,7 @@ export async function followMove(project: Project): Promise<void> {
 }
 
 /** Whether the relay that a project is leaving still answers, with its log intact. */
-async function stillServes(project: Project): Promise<boolean> {
+export async function stillServes(project: Project): Promise<boolean> {
   const contact = await project.catchUp().catch(ignoring("INTEGRITY_ERROR", "RELAY_UNREACHABLE", "PROJECT_NOT_FOUND"));
   return contact?.online ?? false;
 }
@@ -135,12 +136,14 @@ export async function hasLeftFor(project: Project, address: RelayAddress): Promi
 async function announce(project: Project, address: RelayAddress, target: Transport): Promise<void> {
   await upload(project, project.local, target);
   await copyBlobs(project, project.local, { source: await project.transport(), target });
+  const relayRules = await target.rulesVersion();
   const { moving } = await project.write({
     queue: false,
-    plan: async () => [
-      DESTINATION.put("relay", { url: address.url }),
-      { type: "change", change: { type: "log.move" } },
-    ],
+    async plan(view) {
+      // Another owner may have raised it during the upload.
+      requireRelayRules(relayRules, await rulesOf(view), project.name);
+      return [DESTINATION.put("relay", { url: address.url }), { type: "change", change: { type: "log.move" } }];
+    },
     result: (view) => view.state(),
   });
   await (moving ? arrive(project, address, moving) : project.settleAt(address));

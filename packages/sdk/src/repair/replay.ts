@@ -170,6 +170,6 @@ export function headerIntent(change: LogEvent["change"], ours: RosterRow, kept: 
         : null;
     }
     default:
-      return again(["comment.delete", "grant.add", "log.policy", "log.rules"].includes(change.type));
+      return again(["comment.delete", "grant.add", "log.policy"].includes(change.type));
   }
 }

@@ -1,10 +1,11 @@
-import { fail, RULES_VERSION, suggest } from "@openmates/protocol";
+import { fail, RULES_VERSION, rowKey, suggest } from "@openmates/protocol";
+import type { Intent } from "../model/intents.ts";
 import type { Project } from "../project/project.ts";
-import { EMBEDDED } from "../transport/address.ts";
+import type { ProjectView } from "../replica/view.ts";
 
 /** The version of the rules that a log is at, as far as this device has verified it. */
-export async function rulesOf({ local }: Project): Promise<number> {
-  return (await local.read((view) => view.state())).rules;
+export async function rulesOf({ log }: ProjectView): Promise<number> {
+  return (await log.row(rowKey.log))?.rules ?? 1;
 }
 
 /** The newest rules that both this build and the log's relay can judge. */
@@ -12,27 +13,34 @@ export async function sharedRules(project: Project): Promise<number> {
   return Math.min(RULES_VERSION, await (await project.transport()).rulesVersion());
 }
 
-export function refuseOldRelay(url: string, name: string, version: number): never {
-  const relay = url === EMBEDDED ? "This computer's own relay" : `The relay at ${url}`;
+/**
+ * A relay of 0.1.0 would take a raise, and then refuse every commit, so no raise may reach one.
+ * @param relayRules - What the relay says that it can judge.
+ */
+export function requireRelayRules(relayRules: number, version: number, name: string): void {
+  if (relayRules >= version) return;
   fail(
     "UPGRADE_REQUIRED",
-    `${relay} is too old for version ${version} of the rules, which ${name} needs. ` +
-      "Whoever runs it must upgrade openmates-tasks there. Nothing was changed.",
+    `That relay is too old for ${name}: it does not know version ${version} of the rules. ` +
+      "Whoever runs it must upgrade openmates-tasks there.",
   );
+}
+
+export function raiseTo(version: number): Intent {
+  return { type: "change", change: { type: "log.rules", version } };
 }
 
 /** Lands the raise, alone in its commit. Says whether the log was below `version`. */
 export async function raiseRules(project: Project, version: number): Promise<boolean> {
   const { url } = project.relay;
-  // A relay of 0.1.0 would take the raise, and then refuse every commit.
-  if ((await sharedRules(project)) < version) refuseOldRelay(url, project.name, version);
+  requireRelayRules(await sharedRules(project), version, project.name);
   return project.write({
     queue: false,
     async plan(view) {
       if ((await view.state()).rules >= version) return [];
       if (project.relay.url !== url)
         fail("INVALID_STATE", `${project.name} has just moved to another relay. Try again.`);
-      return [{ type: "change", change: { type: "log.rules", version } }];
+      return [raiseTo(version)];
     },
     result: async (_view, changes) => changes.length > 0,
   });

@@ -12,7 +12,9 @@ import {
 import { hasBlob } from "../blobs/transfer.ts";
 import type { Project } from "../project/project.ts";
 import type { Access } from "../replica/access.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { ignoring } from "../util/ignoring.ts";
+import { requireRelayRules, rulesOf } from "./rules-version.ts";
 
 const PAST_ANY_LOG = 2 ** 31 - 1;
 
@@ -24,15 +26,21 @@ export async function headOn(target: Transport, project: string): Promise<Head> 
 /** Sends a relay the entries that it lacks, byte for byte, and counts them. `UNKNOWN_HEAD` means that it has forked. */
 export async function upload(project: Project, access: Access, target: Transport): Promise<number> {
   const theirs = await headOn(target, project.id);
+  const relayRules = await target.rulesVersion();
+  // Asked again with each page, since the log may be raised meanwhile.
+  const requireJudged = async (view: ProjectView): Promise<void> =>
+    requireRelayRules(relayRules, await rulesOf(view), project.name);
+  await access.read(requireJudged);
   const [pin, ours] = await access.read(async ({ log }) => [await log.head(), await log.hashAt(theirs.seq)] as const);
   if (theirs.seq <= pin.seq && theirs.hash !== ours) {
     fail("UNKNOWN_HEAD", `That relay holds another history of ${project.name}.`);
   }
   let sent = theirs.seq;
   for (let last = sent >= pin.seq; !last; ) {
-    const [entries, head] = await access.read(
-      async ({ log }) => [await log.entriesAfter(sent), await log.head()] as const,
-    );
+    const [entries, head] = await access.read(async (view) => {
+      await requireJudged(view);
+      return [await view.log.entriesAfter(sent), await view.head()] as const;
+    });
     sent += entries.length;
     last = sent >= head.seq;
     await target.extend(project.id, entries, last);

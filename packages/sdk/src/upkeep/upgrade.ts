@@ -25,8 +25,8 @@ export async function upgrade({ session, project }: Context, account = false): P
     : await project();
   const { name } = log;
   await log.sync();
-  const isBehind = (await rulesOf(log)) < RULES_VERSION;
+  const isBehind = (await log.local.read(rulesOf)) < RULES_VERSION;
   if (isBehind && (await log.local.read(roleOf)) !== "owner") fail("FORBIDDEN", `Only an owner can upgrade ${name}.`);
   const upgraded = isBehind && (await raiseRules(log, RULES_VERSION));
-  return { name, rules_version: await rulesOf(log), upgraded };
+  return { name, rules_version: await log.local.read(rulesOf), upgraded };
 }

@@ -1,9 +1,13 @@
-import { hasCode } from "@openmates/protocol";
+import { hasCode, RULES_VERSION, type Transport } from "@openmates/protocol";
 import { findAccountLog } from "../account/account-log.ts";
+import { dropEmptyDefault } from "../account/fetch-log.ts";
+import { planProject } from "../account/founding.ts";
 import { reconcileIfReachable } from "../account/reconcile.ts";
+import type { ProjectEntry } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
-import { hasLeftFor, moveProject } from "../repair/move-relay.ts";
+import { hasLeftFor, moveProject, stillServes } from "../repair/move-relay.ts";
+import { requireRelayRules, rulesOf } from "../repair/rules-version.ts";
 import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import { attendPending } from "./pending.ts";
 
@@ -19,6 +23,38 @@ export interface RelayChange {
   stayed: string[];
 }
 
+/** An empty default project is founded again by rules that the relay knows. Any other is returned as it is. */
+async function refoundIfEmpty(project: Project, foundingRules: number): Promise<Project> {
+  const { session, id, name, relay, isEmbedded } = project;
+  if (!isEmbedded || (await session.catalog()).defaultProject !== id) return project;
+  let successor: ProjectEntry | undefined;
+  await dropEmptyDefault(session, {
+    replacement(catalog) {
+      successor = Object.assign(planProject(session, catalog, name), { relay, foundingRules });
+      return successor;
+    },
+  });
+  if (!successor) return project;
+  await (await project.transport()).forget?.(id);
+  return session.openById(successor.id);
+}
+
+/** Returns the logs to move, once it is known that the relay can judge them all. */
+async function fitTo(target: Transport, logs: Project[]): Promise<Project[]> {
+  const relayRules = await target.rulesVersion();
+  if (relayRules >= RULES_VERSION) return logs;
+  const fitted: Project[] = [];
+  for (const log of logs) {
+    // Another device may have raised it.
+    await stillServes(log);
+    const fits = (await log.local.read(rulesOf)) <= relayRules;
+    const moving = fits ? log : await refoundIfEmpty(log, relayRules);
+    requireRelayRules(relayRules, await moving.local.read(rulesOf), log.name);
+    fitted.push(moving);
+  }
+  return fitted;
+}
+
 /** Takes projects to `address`. Unless the user `named` one, the account goes too, and new projects start there. */
 export async function useRelay(
   session: Session,
@@ -28,13 +64,21 @@ export async function useRelay(
 ): Promise<RelayChange> {
   const home = (await session.catalog()).relay.url;
   const result: RelayChange = { relay: address.url, projects: [], unannounced: [], stayed: [] };
-  let refusal: unknown;
+  const moving: Project[] = [];
   for (const project of projects) {
+    const moves =
+      named || [EMBEDDED, home, address.url].includes(project.relay.url) || (await hasLeftFor(project, address));
+    if (moves) moving.push(project);
+    else result.stayed.push(project.name);
+  }
+  const target = await session.transport(address);
+  const account = named ? undefined : await findAccountLog(session);
+  if (account) await fitTo(target, [account]);
+  let refusal: unknown;
+  for (const project of await fitTo(target, moving)) {
     try {
-      const moves =
-        named || [EMBEDDED, home, address.url].includes(project.relay.url) || (await hasLeftFor(project, address));
-      if (moves && !(await moveProject(project, address))) result.unannounced.push(project.name);
-      result[moves ? "projects" : "stayed"].push(project.name);
+      if (!(await moveProject(project, address))) result.unannounced.push(project.name);
+      result.projects.push(project.name);
     } catch (error) {
       if (!hasCode(error, "FORBIDDEN")) throw error;
       refusal = error;
@@ -43,8 +87,7 @@ export async function useRelay(
   }
   if (refusal && result.projects.length === 0) throw refusal;
   if (!named) await session.updateCatalog((catalog) => Object.assign(catalog, { relay: address }));
-  const account = await findAccountLog(session);
-  if (account && !named) await moveProject(account, address);
+  if (account) await moveProject(account, address);
   await reconcileIfReachable(session);
   // Ends the codes that name the old relay.
   await attendPending(session);

@@ -85,6 +85,9 @@ export async function land<T>(connection: Connection, job: WriteJob<T>): Promise
     accepted = !refusal;
     if (!refusal) continue;
     if (reply.head.seq === seen.seq) {
+      // This device's rules took the write, so it is the relay that is behind.
+      if (refusal.code === "UPGRADE_REQUIRED")
+        fail(refusal.code, "The relay is too old for this project's rules. Whoever runs it must upgrade it.");
       if (!RULE_REFUSALS.includes(refusal.code)) fail(refusal.code, refusal.message);
       const advice = suggest("To check the relay", "verify");
       fail("INTEGRITY_ERROR", `The relay refused a write that its own log allows (${refusal.code}).`, advice);
