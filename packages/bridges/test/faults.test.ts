@@ -49,6 +49,21 @@ describe.each(SERVICES)("%s", (_, Remote) => {
     expect((await sync()).error).toBeNull();
   });
 
+  test("no pause or sweep that was timed by a clock a year ahead outlasts its correction", async () => {
+    const { remote, sync, clock, tasks } = await bridged(new Remote());
+    const card = remote.add({ title: "One" });
+    clock.ahead = 365 * 86_400_000;
+    await sync();
+    remote.intercept = () => remote.rateLimited(600);
+    expect((await sync()).error.code).toBe("RATE_LIMITED");
+    remote.intercept = () => undefined;
+    remote.pass(3600);
+    remote.cards.delete(card.id);
+    clock.ahead = 0;
+    expect((await sync()).error).toBeNull();
+    expect((await tasks.show("ENG-1")).status).toBe("cancelled");
+  });
+
   test("a revoked token or lost access fails the bridge, cancels nothing and loses nothing", async () => {
     const { remote, sync, tasks, client, clock } = await bridged(new Remote());
     const card = remote.add({ title: "One" });

@@ -2,6 +2,7 @@ export * from "./admit.ts";
 export * from "./blobs.ts";
 export * from "./changes.ts";
 export * from "./checker.ts";
+export * from "./clocks.ts";
 export * from "./commit.ts";
 export * from "./entry.ts";
 export * from "./errors.ts";

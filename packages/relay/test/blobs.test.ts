@@ -85,8 +85,10 @@ for (const { name, skip, fresh } of DATABASES) {
       await relay.sweep();
       expect(await get(abandoned)).toHaveLength(9);
 
-      clock.ahead = 90_000;
-      await relay.sweep();
+      for (const days of [1, 2]) {
+        clock.ahead = days * 90_000;
+        await relay.sweep();
+      }
 
       expect(await failure(get(abandoned))).toMatchObject({ code: "NOT_FOUND" });
       expect([(await get(kept)).length, await count("blob_pieces")]).toEqual([9, 1]);

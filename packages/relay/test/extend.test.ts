@@ -62,8 +62,10 @@ for (const { name, skip, fresh } of DATABASES) {
       await upload(log.slice(3, 5));
       await relay.sweep();
       expect(await count("entries")).toBe(5);
-      clock.ahead = 90_000;
-      await relay.sweep();
+      for (const days of [1, 2]) {
+        clock.ahead = days * 90_000;
+        await relay.sweep();
+      }
       expect([await count("entries"), await count("stages")]).toEqual([3, 0]);
 
       await upload(log.slice(3, 5));

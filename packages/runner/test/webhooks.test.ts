@@ -95,6 +95,7 @@ test("a wrong signature, a replay, a ping and an oversized body start nothing ex
   expect(await post(url, big, github(secret, big))).toBe(413);
   expect(await post(url, new Blob([big]).stream(), github(secret, big))).toBe(413);
   expect(await post(url.replace(/.{4}$/, "0000"), "a", github(secret, "a"))).toBe(404);
+  expect(await post(url, "old", standard(secret, "4", "old", new Date(Date.now() - 600_000)))).toBe(401);
   for (const [body, headers] of [
     ["one", standard(secret, "1", "one")],
     ["one", standard(secret, "1", "one", new Date(Date.now() + 5000))],
@@ -103,7 +104,6 @@ test("a wrong signature, a replay, a ping and an oversized body start nothing ex
     ["wrong key", github(other, "wrong key")],
     ["wrong key", standard(other, "2", "wrong key")],
     ["altered", standard(secret, "3", "as signed")],
-    ["old", standard(secret, "4", "old", new Date(Date.now() - 600_000))],
     ["ping", { ...github(secret, "ping"), "x-github-event": "ping" }],
     ["last", github(secret, "last")],
   ])

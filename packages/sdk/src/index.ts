@@ -46,10 +46,12 @@ export {
   hookPath,
   INVISIBLE,
   isClosed,
+  isFuture,
   isPerson,
   LAST_SECOND,
   LIMITS,
   lazy,
+  MOST_SKEW_SECONDS,
   type NextStep,
   needsGrant,
   OpenMatesError,
@@ -59,6 +61,7 @@ export {
   STATUSES,
   type Status,
   shortId,
+  stillWaits,
   subjectOf,
   suggest,
   type Transport,
@@ -141,6 +144,7 @@ export type { Context } from "./project/context.ts";
 export { Project, projectHash } from "./project/project.ts";
 export type { Computer, Extensions, FileSource, Files, Folder } from "./project/services.ts";
 export { Session } from "./project/session.ts";
+export { settledNow } from "./project/settled-now.ts";
 export type { LogEvent } from "./replica/log.ts";
 export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersion } from "./replica/records.ts";
 export { ProjectView, versionWritten } from "./replica/view.ts";

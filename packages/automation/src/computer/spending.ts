@@ -5,9 +5,19 @@ const NAME = "runner/tokens";
 
 const today = (session: Session): string => new Date(session.now() * 1000).toDateString();
 
+interface Spending {
+  day: string;
+  tokens: number;
+}
+
+/** The last day on which any were spent, and the one before it, to which a corrected clock may go back. */
+async function daysIn(data: LocalData): Promise<Spending[]> {
+  const stored = await data.get<Spending & { before?: Spending }>(NAME);
+  return stored ? [{ day: stored.day, tokens: stored.tokens }, stored.before ?? []].flat() : [];
+}
+
 async function spentIn(data: LocalData, session: Session): Promise<number> {
-  const stored = await data.get<{ day: string; tokens: number }>(NAME);
-  return stored?.day === today(session) ? stored.tokens : 0;
+  return (await daysIn(data)).find(({ day }) => day === today(session))?.tokens ?? 0;
 }
 
 /** Over all projects, since this computer's midnight. */
@@ -19,7 +29,8 @@ export function tokensToday(session: Session): Promise<number> {
 export function spendTokens(session: Session, tokens: number): Promise<number> {
   return session.updateDevice(async (data) => {
     const total = (await spentIn(data, session)) + tokens;
-    await data.set(NAME, { day: today(session), tokens: total });
+    const before = (await daysIn(data)).find(({ day }) => day !== today(session));
+    await data.set(NAME, { day: today(session), tokens: total, before });
     return total;
   });
 }

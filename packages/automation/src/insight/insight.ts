@@ -1,4 +1,4 @@
-import type { Project } from "@openmates/sdk";
+import { isFuture, type Project } from "@openmates/sdk";
 import type { StoredRun } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import type { Insight, RunFigures } from "../results/insight.ts";
@@ -39,10 +39,12 @@ function groups<Key extends string>(runs: Counted[], keyOf: (run: Counted) => Ke
 }
 
 export async function insight(project: Project, days: number | undefined): Promise<Insight> {
-  const since = days === undefined ? null : project.session.now() - days * DAY;
+  const now = project.session.now();
+  const since = days === undefined ? null : now - days * DAY;
   const runs = await RunIndex.use(project, true, async (_view, index) => {
     const counted: Counted[] = [];
-    for await (const { agent, skill, state, seconds, tokens, startedAt } of index.sentSince(since ?? 0)) {
+    for await (const { agent, skill, state, seconds, tokens, startedAt, createdAt } of index.sentSince(since ?? 0)) {
+      if (since !== null && isFuture(createdAt, now)) continue;
       if (startedAt !== null && (state === "succeeded" || isFailure(state)))
         counted.push({ agent, skill, state, seconds, tokens });
     }

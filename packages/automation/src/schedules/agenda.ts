@@ -1,8 +1,9 @@
-import { type Advice, hasCode, type Intent, type Project, type ProjectView, roleOf } from "@openmates/sdk";
+import { type Advice, hasCode, type Intent, isFuture, type Project, type ProjectView, roleOf } from "@openmates/sdk";
 import { SCHEDULE, startsRuns } from "../records/schedule.ts";
+import { nextTime } from "../time/cron.ts";
 import { trustPolicy } from "../trust/shared-records.ts";
 import { isHeld } from "./hold.ts";
-import { dueTime, mayRunHere, occurrenceIntents, onTime } from "./occurrence.ts";
+import { causeAt, dueTime, mayRunHere, occurrenceIntents } from "./occurrence.ts";
 
 const SCHEDULES_PER_COMMIT = 20;
 const RETRY_SECONDS = 60;
@@ -23,20 +24,27 @@ export function firstTime(entries: Entry[]): number {
 }
 
 async function refresh(view: ProjectView, now: number): Promise<Agenda> {
-  const before = (await view.derived.get<Agenda>("agenda")) ?? {};
+  // What was worked out before the clock was put back would pass over the times in between.
+  const isCurrent = ((await view.derived.get<number>("agenda-at")) ?? Infinity) <= now;
+  const before = (isCurrent && (await view.derived.get<Agenda>("agenda"))) || {};
   const entries: [string, Entry][] = [];
   for (const [id, { version }] of await SCHEDULE.list(view)) {
     const known = before[id];
     if (known?.version === version && (known.time ?? Infinity) > now) entries.push([id, known]);
     else {
       const schedule = await SCHEDULE.current(view, id);
-      const time = schedule && (await dueTime(view, schedule, now));
+      let time = schedule && (await dueTime(view, schedule, now));
+      // One that is dated in the future counts from when this device sees that.
+      const isNew = known?.version !== version;
+      if (schedule?.value.cron && time && isNew && isFuture(schedule.value.since, now))
+        time = nextTime({ cron: schedule.value.cron, zone: schedule.value.zone }, now);
       const runs = !!schedule && startsRuns(schedule.value);
       entries.push([id, { version, time, runs, hook: !!schedule?.value.hook }]);
     }
   }
   const agenda = Object.fromEntries(entries);
   await view.derived.set("agenda", agenda);
+  await view.derived.set("agenda-at", now);
   const policy = await trustPolicy(view);
   for (const [id, { time = Infinity, hook }] of entries)
     if ((hook || time <= now) && (await isHeld(view, id, policy))) delete agenda[id];
@@ -64,7 +72,9 @@ export async function makeDueTasks(project: Project, { asRunner = false } = {}):
           const time = (schedule && (await dueTime(view, schedule, now))) ?? Infinity;
           if (!schedule || time > now || (await isHeld(view, id, policy))) continue;
           if (startsRuns(schedule.value) && !(asRunner && (await mayRunHere(view, schedule, policy)))) continue;
-          intents.push(...(await occurrenceIntents(view, schedule, onTime(time), { policy, now })));
+          intents.push(
+            ...(await occurrenceIntents(view, schedule, await causeAt(view, schedule, time), { policy, now })),
+          );
         }
         return intents;
       });

@@ -1,12 +1,18 @@
-import { compactCard, type Intent, ownWordsCheck, type ProjectView, projectHash, roleOf, toUuid } from "@openmates/sdk";
+import {
+  compactCard,
+  type Intent,
+  isFuture,
+  ownWordsCheck,
+  type ProjectView,
+  projectHash,
+  roleOf,
+  toUuid,
+} from "@openmates/sdk";
 import { newRunIntent, runId } from "../records/run.ts";
 import { OCCURRENCE, type OccurrenceValue, SCHEDULE, type StoredSchedule, startsRuns } from "../records/schedule.ts";
 import { pendingTime } from "../time/cron.ts";
 import { dayIn } from "../time/zone.ts";
 import type { TrustPolicy } from "../trust/shared-records.ts";
-
-/** A time further ahead than this came from a wrong clock, and must not hold the schedule up. */
-const MOST_SKEW = 86_400;
 
 export interface Cause {
   trigger: OccurrenceValue["trigger"];
@@ -15,7 +21,7 @@ export interface Cause {
   key: string | number;
 }
 
-export const onTime = (time: number): Cause => ({ trigger: "time", time, key: time });
+const onTime = (time: number): Cause => ({ trigger: "time", time, key: time });
 
 /** The same on every member's device, and the rules refuse a second task with one id, even after its deletion. */
 async function occurrenceTask(view: ProjectView, schedule: string, { trigger, key }: Cause): Promise<string> {
@@ -25,9 +31,20 @@ async function occurrenceTask(view: ProjectView, schedule: string, { trigger, ke
 const hasBeenMade = async (view: ProjectView, task: string): Promise<boolean> =>
   (await view.knownTasks([task])).size > 0;
 
+/** A time in the future came from a wrong clock, and must not hold the schedule up. */
 async function doneThrough(view: ProjectView, { id, value }: StoredSchedule, now: number): Promise<number> {
   const through = (await OCCURRENCE.read(view, id))?.value.through ?? 0;
-  return Math.max(value.since, through > now + MOST_SKEW ? 0 : through);
+  return Math.max(0, ...[value.since, through].filter((time) => !isFuture(time, now)));
+}
+
+/** A task that a wrong clock made early, before that of the time before it, does not stand for its own time. */
+export async function causeAt(view: ProjectView, { id }: StoredSchedule, time: number): Promise<Cause> {
+  const through = (await OCCURRENCE.read(view, id))?.value.through ?? time;
+  if (through >= time) return onTime(time);
+  const [own, last] = [await occurrenceTask(view, id, onTime(time)), await occurrenceTask(view, id, onTime(through))];
+  const made = await view.knownTasks([own, last]);
+  const wasEarly = (made.get(own)?.number ?? Infinity) < (made.get(last)?.number ?? 0);
+  return wasEarly ? { trigger: "time", time, key: `${time} again` } : onTime(time);
 }
 
 /** The time that is due, or else the next time. Of several that were missed, only the last is due. */
@@ -38,7 +55,7 @@ export async function dueTime(view: ProjectView, schedule: StoredSchedule, now: 
   const made =
     time !== undefined &&
     time <= now &&
-    (await hasBeenMade(view, await occurrenceTask(view, schedule.id, onTime(time))));
+    (await hasBeenMade(view, await occurrenceTask(view, schedule.id, await causeAt(view, schedule, time))));
   return made ? pendingTime({ cron, zone }, now, now) : time;
 }
 

@@ -6,16 +6,15 @@ import {
   fromHex,
   type HeldDelivery,
   HOOK_LIMITS,
+  isFuture,
   type Key,
+  MOST_SKEW_SECONDS,
   type Project,
   type ProjectView,
 } from "@openmates/sdk";
 import { type Hook, SCHEDULE } from "../records/schedule.ts";
 import { deliverySeed, openSecret } from "./keys.ts";
 import { verifiedName } from "./signature.ts";
-
-/** How far the relay's clock may be ahead of the computer that made a new secret. */
-const MOST_SKEW_SECONDS = 300;
 
 /** A webhook from one secret to the next. */
 interface Generation {
@@ -123,8 +122,8 @@ export class DeliveryOpener {
     const name = await verifiedName(this.#secret, delivery);
     if (name) return { delivery, name, hasOldSecret: false };
     if (!secret || until === undefined || startedAt >= exposedAt) return undefined;
-    const latest = until + MOST_SKEW_SECONDS;
-    if (delivery.receivedAt > latest || this.#project.session.now() > latest + HOOK_LIMITS.heldSeconds)
+    const [latest, now] = [until + MOST_SKEW_SECONDS, this.#project.session.now()];
+    if (delivery.receivedAt > latest || now > latest + HOOK_LIMITS.heldSeconds || isFuture(until, now))
       return undefined;
     const earlier = await verifiedName(secret, delivery);
     return earlier ? { delivery, name: earlier, hasOldSecret: true } : undefined;

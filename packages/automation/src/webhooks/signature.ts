@@ -1,7 +1,6 @@
-import { concat, type Delivery, hashBytes, type Key, toHex, utf8 } from "@openmates/sdk";
+import { concat, type Delivery, hashBytes, type Key, MOST_SKEW_SECONDS, toHex, utf8 } from "@openmates/sdk";
 import { toBase64 } from "../records/base64.ts";
 
-const MOST_AGE_SECONDS = 300;
 const HMAC_SHA_256 = { name: "HMAC", hash: "SHA-256" };
 
 export const secretText = (key: Key): string => `whsec_${toBase64(key)}`;
@@ -23,7 +22,7 @@ export async function verifiedName(key: Key, { headers, body, receivedAt }: Deli
   // With a dot in the id, the same signed bytes could be cut into another id, time and body.
   if (id && !id.includes(".") && time && /^\d+$/.test(time) && signatures) {
     const expected = `v1,${toBase64(await hmac(key, utf8(`${id}.${time}.`), body))}`;
-    const isFresh = Math.abs(Number(time) - receivedAt) <= MOST_AGE_SECONDS;
+    const isFresh = Math.abs(Number(time) - receivedAt) <= MOST_SKEW_SECONDS;
     return isFresh && signatures.split(" ").some((given) => same(given, expected)) ? `id ${id}` : undefined;
   }
   const expected = `sha256=${toHex(await hmac(utf8(secretText(key)), body))}`;

@@ -90,7 +90,7 @@ export async function describeBridge(
   const { name, service, webhook } = settings;
   const project = findProject(await session.catalog(), settings.project);
   const problems = Object.values(troubles).map(({ name: card, message }) => ({ card, message }));
-  const running = session.now() - servedAt <= SERVED_SECONDS;
+  const running = Math.abs(session.now() - servedAt) <= SERVED_SECONDS;
   if (webhook && webhookFault && running) problems.unshift({ card: "webhook", message: webhookFault });
   return {
     name,

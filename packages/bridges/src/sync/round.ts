@@ -1,4 +1,13 @@
-import { deriveKey, fail, OpenMatesError, projectHash, type Session, toUuid } from "@openmates/sdk";
+import {
+  deriveKey,
+  fail,
+  isFuture,
+  OpenMatesError,
+  projectHash,
+  type Session,
+  stillWaits,
+  toUuid,
+} from "@openmates/sdk";
 import { isFault } from "../tracker/requests.ts";
 import { SERVICE_NAMES } from "../tracker/service.ts";
 import { type Bridge, connect, type RunnerHooks } from "./bridge.ts";
@@ -59,7 +68,8 @@ async function poll(round: Round): Promise<void> {
 
   const watched = await project.readLocal(async (view) => {
     const synced = adapter.missesComments ? await tasksUnderWay(view, round) : [];
-    if (session.now() - (checkpoint.sweep?.at ?? 0) < adapter.sweep.seconds) return synced;
+    const { seconds } = adapter.sweep;
+    if (stillWaits((checkpoint.sweep?.at ?? 0) + seconds, session.now(), seconds)) return synced;
     const [swept, after] = await tasksToSweep(view, round, checkpoint.sweep?.after);
     checkpoint.sweep = { after, at: session.now() };
     return [...synced, ...swept];
@@ -73,7 +83,11 @@ async function poll(round: Round): Promise<void> {
 function faultOf(error: unknown, now: number): Checkpoint["fault"] {
   const notBefore = isFault(error, "busy") && error.waitMs ? now + Math.ceil(error.waitMs / 1000) : undefined;
   const { message } = error as Error;
-  return { ...(error instanceof OpenMatesError ? error.data : { code: "INTERNAL_ERROR", message }), notBefore };
+  return {
+    ...(error instanceof OpenMatesError ? error.data : { code: "INTERNAL_ERROR", message }),
+    notBefore,
+    at: now,
+  };
 }
 
 /** Brings both sides into line. Each step can be repeated, so a round may end anywhere. */
@@ -82,7 +96,8 @@ export async function syncRound(opened: Bridge, options: RoundOptions): Promise<
   const { session } = project;
   const { dryRun = false } = options;
   const checkpoint = await readCheckpoint(session, settings);
-  const wait = (checkpoint.fault?.notBefore ?? 0) - session.now();
+  const { notBefore = 0, at = 0 } = checkpoint.fault ?? {};
+  const wait = isFuture(at, session.now()) ? 0 : notBefore - session.now();
   if (wait > 0) fail("RATE_LIMITED", `${SERVICE_NAMES[settings.service]} asked for a pause. ${wait} seconds remain.`);
   const key = await project.readConfirmed((view) => projectHash(view, "bridge", sourceOf(settings)));
   const idOf: IdMaker = (...names) => toUuid(deriveKey(key, "id", ...names));

@@ -78,7 +78,7 @@ export async function serveBridges(session: Session, runner: RunnerHooks, signal
     for (let beat = 0; !signal?.aborted && !closing; await alarm.sleep(SETTINGS_MS)) {
       const wanted = new Map((await readBridges(session)).map((settings) => [JSON.stringify(settings), settings]));
       await stopAllBut(wanted);
-      const beats = session.now() - beat >= SERVED_SECONDS / 3;
+      const beats = Math.abs(session.now() - beat) >= SERVED_SECONDS / 3;
       if (beats) beat = session.now();
       for (const [key, settings] of wanted) {
         if (beats || !serving.has(key)) await saveCheckpoint(session, settings, { servedAt: session.now() });

@@ -43,7 +43,7 @@ export interface Checkpoint {
   /** When a process last kept this bridge going. */
   servedAt?: number;
   webhookFault?: string;
-  fault?: ErrorData & { notBefore?: number };
+  fault?: ErrorData & { at?: number; notBefore?: number };
 }
 
 const NAME = "bridges";

@@ -1,4 +1,4 @@
-import { hasCode, type OpenMatesError, type Session } from "@openmates/sdk";
+import { hasCode, type OpenMatesError, type Session, stillWaits } from "@openmates/sdk";
 import { isFault } from "../tracker/requests.ts";
 import type { Trouble } from "./settings.ts";
 
@@ -48,7 +48,8 @@ export class Tally {
   }
 
   isDue(id: string): boolean {
-    return !this.#failed.has(id) && (this.#insists || (this.troubles[id]?.nextTry ?? 0) <= this.#session.now());
+    const waits = stillWaits(this.troubles[id]?.nextTry ?? 0, this.#session.now(), RETRY_SECONDS.longest);
+    return !this.#failed.has(id) && (this.#insists || !waits);
   }
 
   succeeded(id: string): void {

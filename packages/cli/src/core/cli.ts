@@ -40,7 +40,7 @@ export class Cli {
   #notices: Notice[] = [];
   /** Notices that wait to learn whether their step must name its project. */
   #wording: Promise<void> | undefined;
-  #progressAt = Date.now();
+  #progressAt = process.uptime() * 1000;
   #progressShown = false;
 
   /** Whether there is a person to ask. */
@@ -181,9 +181,12 @@ export class Cli {
 
   #showProgress({ label, done, total }: Progress): void {
     const { isTerminal } = this.err;
-    if ((this.json && !isTerminal) || Date.now() - this.#progressAt < PROGRESS_MS[isTerminal ? "terminal" : "pipe"])
+    if (
+      (this.json && !isTerminal) ||
+      process.uptime() * 1000 - this.#progressAt < PROGRESS_MS[isTerminal ? "terminal" : "pipe"]
+    )
       return;
-    this.#progressAt = Date.now();
+    this.#progressAt = process.uptime() * 1000;
     const text = `${line(label)}: ${total > 0 ? `${Math.floor((100 * done) / total)}%` : done}`;
     this.#progressShown = isTerminal;
     this.err.write(isTerminal ? `\r\x1b[K${text.slice(0, this.err.width - 1)}` : `${text}\n`);

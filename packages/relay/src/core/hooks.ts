@@ -1,5 +1,12 @@
 import { fromHex } from "@openmates/crypto";
-import { type Delivery, fail, type HeldDelivery, HOOK_LIMITS, type HookRequest } from "@openmates/protocol";
+import {
+  type Delivery,
+  fail,
+  type HeldDelivery,
+  HOOK_LIMITS,
+  type HookRequest,
+  MOST_SKEW_SECONDS,
+} from "@openmates/protocol";
 import { readRoster } from "../store/logs.ts";
 import { openAsMember, type RelayContext, type Requester } from "./access.ts";
 import type { Watchers } from "./watchers.ts";
@@ -63,6 +70,10 @@ export class Hooks {
   /** Seals a delivery before anything is stored. It is on the disk once this resolves. */
   async deliver({ project, hook, log, key }: OpenHook, delivery: Omit<Delivery, "receivedAt">): Promise<void> {
     const { database, now } = this.#context;
+    // A runner would drop it. If it is this clock that is wrong, the sender must know to try again.
+    const { "webhook-signature": signature, "webhook-timestamp": time } = delivery.headers;
+    if (signature && Math.abs(Number(time) - now()) > MOST_SKEW_SECONDS)
+      fail("UNAUTHORIZED", "The Webhook-Timestamp is more than 5 minutes from the relay's clock.");
     const held = await database.query<{ hook: string }>("SELECT hook FROM deliveries WHERE log = ?1", log);
     if (
       held.length >= HOOK_LIMITS.heldPerProject ||

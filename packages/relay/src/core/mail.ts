@@ -19,7 +19,8 @@ export async function mail(
   if (request.action !== "read") {
     await database.transaction(async (sql) => {
       if (request.action === "open") {
-        sql.run("DELETE FROM mailboxes WHERE expires <= ?1", now);
+        // Others' boxes are left to the sweep, which does not go by one reading of the clock.
+        sql.run("DELETE FROM mailboxes WHERE opener = ?1 AND expires <= ?2", requester.device, now);
         const held = await sql.query("SELECT 1 FROM mailboxes WHERE opener = ?1", requester.device);
         if (held.length >= MOST_BOXES_PER_DEVICE) {
           fail("LIMIT_EXCEEDED", `A device can have at most ${MOST_BOXES_PER_DEVICE} open codes.`);

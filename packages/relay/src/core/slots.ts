@@ -1,8 +1,8 @@
 import { fail, LIMITS } from "@openmates/protocol";
 import { openAsMember, type RelayContext, type Requester } from "./access.ts";
+import { SLOT_SECONDS } from "./sweep.ts";
 
 const SLOTS_PER_DEVICE = 32;
-const LIFETIME_SECONDS = 24 * 60 * 60;
 const VALUES_PER_REPLY = 100;
 
 /** Replaces the requester's value in a slot, or with no bytes empties it. Its least recently written slots make room. */
@@ -25,7 +25,7 @@ export async function putSlot(
         (SELECT slot FROM slots WHERE log = ?1 AND device = ?2 ORDER BY expires DESC LIMIT ${SLOTS_PER_DEVICE - 1})`,
         ...own,
       );
-      const expires = now + LIFETIME_SECONDS;
+      const expires = now + SLOT_SECONDS;
       sql.run("INSERT INTO slots VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING", ...own, slot, expires, bytes);
     },
     { durable: false },

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { isWithin } from "@openmates/automation/review/left-out";
 import type { LeftOutFile } from "@openmates/automation/types";
+import { isFuture } from "@openmates/sdk";
 import { flaggedChanges } from "./changes.ts";
 import { type Checkout, nameOf, readable } from "./checkout.ts";
 import { isTemplateName, looksLikeCredential } from "./file-kinds.ts";
@@ -35,9 +36,11 @@ export async function noteSetUp(worktree: Checkout, source = worktree): Promise<
 /** The hash of each file that set-up left, by its name, and the time at which it ended. */
 export function readSetUp(worktree: Checkout): { files: Map<string, string | null>; endedAt: number } {
   const list = worktree.gitFile(SET_UP_LIST);
-  return existsSync(list)
-    ? { files: new Map(JSON.parse(readFileSync(list, "utf8"))), endedAt: statSync(list).mtimeMs }
-    : { files: new Map(), endedAt: 0 };
+  if (!existsSync(list)) return { files: new Map(), endedAt: 0 };
+  const { mtimeMs } = statSync(list);
+  // If the clock has been put back since, any file may have changed.
+  const endedAt = isFuture(mtimeMs / 1000, Date.now() / 1000) ? 0 : mtimeMs;
+  return { files: new Map(JSON.parse(readFileSync(list, "utf8"))), endedAt };
 }
 
 /**

@@ -1,6 +1,6 @@
 import { readRun, type StoredRun } from "@openmates/automation/records/run";
 import { obeyedMerge, openApprovals } from "@openmates/automation/review/approvals";
-import { fail, type ProjectView } from "@openmates/sdk";
+import { fail, type ProjectView, stillWaits } from "@openmates/sdk";
 import { type RunnerConfig, repositoryOf } from "../config/config.ts";
 import { forgeOf } from "../forge/detect.ts";
 import { viewPullRequest } from "../forge/forge.ts";
@@ -67,7 +67,10 @@ async function withdraw(runtime: Runtime, wait: Wait): Promise<void> {
 export async function withdrawLapsed(runtime: Runtime): Promise<void> {
   const now = runtime.project.session.now();
   for (const [run, wait] of Object.entries(await readWaits(runtime))) {
-    if ((wait.retryAt ?? 0) > now || (await runtime.project.readLocal((view) => standingApproval(view, runtime, run))))
+    if (
+      stillWaits(wait.retryAt ?? 0, now, RETRY_SECONDS) ||
+      (await runtime.project.readLocal((view) => standingApproval(view, runtime, run)))
+    )
       continue;
     let left: Wait | undefined;
     try {

@@ -13,7 +13,7 @@ import {
   submissionOf,
 } from "@openmates/automation/review/record";
 import { uploadText } from "@openmates/automation/runs/blobs";
-import { fail, nameOf, type Project, type TaskSummary } from "@openmates/sdk";
+import { fail, isFuture, nameOf, type Project, type TaskSummary } from "@openmates/sdk";
 import { type RunnerConfig, readConfig, repositoryOf } from "../config/config.ts";
 import { type Diff, diffOf } from "../git/diff.ts";
 import { Repository } from "../git/repository.ts";
@@ -129,7 +129,8 @@ async function diffHere(
   const here = project.session.services.folder?.();
   if (!here?.inRepository || ![...folders.values()].some((path) => [here.root, here.checkout].includes(path)))
     return undefined;
-  return diffOfTask(new Repository(computer.cwd, computer.env), name, task.createdAt);
+  const since = isFuture(task.createdAt, project.session.now()) ? 0 : task.createdAt;
+  return diffOfTask(new Repository(computer.cwd, computer.env), name, since);
 }
 
 /** Reports on work that no run did take turns, so that each sees the tokens which those before it spent. */

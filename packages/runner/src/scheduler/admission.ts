@@ -4,6 +4,7 @@ import {
   type ActiveAi,
   AI_NAMES,
   assignedAi,
+  isFuture,
   type ProjectView,
   shortId,
   suggest,
@@ -16,9 +17,17 @@ import { stackFor } from "../runs/stack.ts";
 
 /** What the whole computer is doing. */
 export interface Load extends Usage {
-  /** When the rate limit that each agent last met lifts. */
-  limitedUntil: Map<ActiveAi, number>;
+  /** As `now`, without a leap of the clock that is still in doubt. */
+  settledNow: number;
+  /** The rate limit that each agent last met. */
+  limitedUntil: Map<ActiveAi, RateLimit>;
 }
+
+export type RateLimit = Pick<StoredRun, "notBefore"> & { limitedAt?: number | null };
+
+/** 0 if there is none, or it was worked out by a clock that was ahead. */
+export const liftsAt = (limit: RateLimit | undefined, now: number): number =>
+  isFuture(limit?.limitedAt ?? 0, now) ? 0 : (limit?.notBefore ?? 0);
 
 /** What a decision is made from. */
 export interface Situation {
@@ -70,7 +79,7 @@ async function equipment({ view, runtime, run, task, agent }: Candidate): Promis
 }
 
 function rateLimit({ load, run, agent }: Candidate): Wait | undefined {
-  const until = Math.max(run.notBefore ?? 0, (agent && load.limitedUntil.get(agent)) ?? 0);
+  const until = Math.max(liftsAt(run, load.now), liftsAt(agent && load.limitedUntil.get(agent), load.now));
   if (until > load.now) return { reason: `The agent is rate limited until ${clock(until)}.`, until, passing: true };
 }
 

@@ -144,7 +144,7 @@ export async function decideOpenRun(
   }
   const notice = approval && approval !== run.approval ? NEEDS_APPROVAL : undefined;
   if (!isAnswered(run, consent)) {
-    const until = expiryOf(run);
+    const until = expiryOf(run) + load.now - load.settledNow;
     if (until <= load.now)
       return { run, transition: failing("timed_out", "Nobody answered the run's question in time.") };
     return settle(

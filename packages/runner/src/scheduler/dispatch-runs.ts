@@ -1,10 +1,11 @@
 import { orderIntent, readRun, type StoredRun } from "@openmates/automation/records/run";
 import { isOpen } from "@openmates/automation/states";
-import { editIntents, type Project, type ProjectView } from "@openmates/sdk";
+import { editIntents, type Project, type ProjectView, settledNow } from "@openmates/sdk";
 import { executeJob } from "../job/execute.ts";
 import { Job } from "../job/job.ts";
 import { applyDecision, failing } from "../runs/transitions.ts";
 import { type HeldLease, taskLease } from "../system/leases.ts";
+import { liftsAt } from "./admission.ts";
 import { decideOpenRun, decideReadyTask, type RunDecision } from "./decide.ts";
 import { type DueWork, isLost } from "./due-work.ts";
 import type { Pass } from "./workers.ts";
@@ -53,7 +54,9 @@ async function dispatch(pass: Pass, taskId: string, decide: Decide): Promise<Run
 export async function dispatchRuns(pass: Pass, { own, offers }: DueWork): Promise<void> {
   const { runtime, load, workers } = pass;
   for (const { id, task, agent, notBefore, seq, orders } of own) {
-    if (agent && notBefore) load.limitedUntil.set(agent, Math.max(notBefore, load.limitedUntil.get(agent) ?? 0));
+    const limit = { notBefore };
+    if (agent && liftsAt(limit, load.now) > liftsAt(load.limitedUntil.get(agent), load.now))
+      load.limitedUntil.set(agent, limit);
     const backlog = `backlog ${id} ${seq} ${orders.length}`;
     if (load.freeSlots <= 0 && !workers.wakeups.isDue(backlog)) {
       workers.wantSlot();
@@ -78,12 +81,13 @@ export async function dispatchRuns(pass: Pass, { own, offers }: DueWork): Promis
 }
 
 /** Fails the task of another computer's run that has gone silent. Only that computer can write the run itself. */
-export function markLost(project: Project, { id }: StoredRun): Promise<void> {
+export async function markLost(project: Project, { id }: StoredRun): Promise<void> {
+  const now = await settledNow(project.session);
   const lost = failing("lost", "The run is lost: its computer has said nothing since well past its time limit.");
   return project.land(async (view, newId) => {
     const run = await readRun(view, id);
     const task = run && (await view.task(run.task));
-    if (!run || !task || !(await isLost(view, run, project.session.now()))) return [];
+    if (!run || !task || !(await isLost(view, run, now))) return [];
     const edit = { ...lost.task, also: [orderIntent(run, { type: "lost" })] };
     return editIntents(view, task, edit, { caller: undefined, newId });
   });

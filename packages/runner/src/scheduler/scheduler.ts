@@ -1,7 +1,7 @@
 import { performance } from "node:perf_hooks";
 import type { Duty } from "@openmates/automation/computer/local-runner";
 import { RunIndex } from "@openmates/automation/records/run-index";
-import { type Project, pause } from "@openmates/sdk";
+import { type Project, pause, settledNow } from "@openmates/sdk";
 import { readConfig } from "../config/config.ts";
 import { currentUsage } from "../config/limits.ts";
 import { tidyUnchanged } from "../merge/clean-up.ts";
@@ -81,7 +81,8 @@ export class Scheduler {
     // Read first, since a lease outlasts its job's last write: a run that is active and has none has crashed.
     const leases = await liveLeases(project.session);
     const due = await RunIndex.use(project, false, (view, index) => findDueWork(view, index, runtime));
-    const load = { ...(await currentUsage(project.session, runtime.limits)), limitedUntil: this.#pool.limitedUntil };
+    const usage = await currentUsage(project.session, runtime.limits);
+    const load = { ...usage, settledNow: await settledNow(project.session), limitedUntil: this.#pool.limitedUntil };
     const isFree = (lease: string): boolean => workers.isFree(lease, leases) && !runtime.signal.aborted;
     const pass: Pass = { runtime, load, workers, isFree };
     const does = (duty: Duty): boolean => runtime.only?.duties.includes(duty) ?? true;

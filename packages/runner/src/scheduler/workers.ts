@@ -4,7 +4,7 @@ import type { Job } from "../job/job.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { type HeldLease, type Lease, takeLease } from "../system/leases.ts";
 import { endOrphan } from "../system/watchdog.ts";
-import type { Load } from "./admission.ts";
+import type { Load, RateLimit } from "./admission.ts";
 import { Wakeups } from "./wakeups.ts";
 
 /** How often to look for a lease or a slot, which another process frees without telling anyone. */
@@ -12,7 +12,7 @@ const BUSY_MS = 500;
 
 /** What all of a runner's projects share. */
 export class Pool {
-  readonly limitedUntil = new Map<ActiveAi, number>();
+  readonly limitedUntil = new Map<ActiveAi, RateLimit>();
   readonly members = new Set<Workers>();
 }
 

@@ -13,6 +13,8 @@ export class ScheduleService {
   readonly #report: (message: string) => void;
   readonly #alarm = new Alarm();
   #wakeAt = 0;
+  /** When `#wakeAt` was worked out. A clock that is put back before that makes it void. */
+  #plannedAt = 0;
   #settings = "";
   /** Names the webhooks that are being served, and their versions. */
   #hooks = "";
@@ -35,8 +37,8 @@ export class ScheduleService {
   async step(): Promise<void> {
     const now = this.#project.session.now();
     const settings = JSON.stringify(await projectSettings(this.#project));
-    if (now < this.#wakeAt && settings === this.#settings) return;
-    [this.#settings, this.#wakeAt] = [settings, Infinity];
+    if (now >= this.#plannedAt && now < this.#wakeAt && settings === this.#settings) return;
+    [this.#settings, this.#plannedAt, this.#wakeAt] = [settings, now, Infinity];
     let next = now + RETRY_SECONDS;
     try {
       const agenda = await makeDueTasks(this.#project, { asRunner: true });

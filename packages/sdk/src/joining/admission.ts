@@ -1,4 +1,4 @@
-import { accountId, fail, type Head, hasCode, provenDevice, type Role, suggest } from "@openmates/protocol";
+import { accountId, fail, type Head, hasCode, isFuture, provenDevice, type Role, suggest } from "@openmates/protocol";
 import { findAccountLog } from "../account/account-log.ts";
 import { admitDevice } from "../account/devices.ts";
 import { reconcile } from "../account/reconcile.ts";
@@ -9,6 +9,7 @@ import type { Invitation } from "../project/catalog.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
+import { settledNow } from "../project/settled-now.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { freeMemberName } from "../team/members.ts";
 import { ignoring } from "../util/ignoring.ts";
@@ -70,10 +71,29 @@ async function orWithdraw<T>(session: Session, invitation: Invitation, step: () 
   }
 }
 
+/** A code that is dated in the future would last longer than its maker chose. */
+const isInDate = ({ createdAt, expires }: Invitation, now: number): boolean =>
+  now < expires && !isFuture(createdAt, now);
+
+/** Whether a code that is out of date is so for good, and not by a wrong clock. */
+async function hasExpired(session: Session, invitation: Invitation): Promise<boolean> {
+  if (session.now() >= invitation.expires && (await settledNow(session)) < invitation.expires) return false;
+  // The relay turns away a clock that is not like its own. A clock that is far behind also fails its certificate.
+  const { expires } = invitation;
+  return callBox(session, invitation, "read").then(
+    () => true,
+    (error) => {
+      if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
+      return session.now() >= expires;
+    },
+  );
+}
+
 /** The code's answer, if it has one. It admits nobody, and drops a code that has ended. */
 function readAnswer(session: Session, stored: Invitation): Promise<Answer | undefined> {
   return orWithdraw(session, stored, async () => {
-    if (session.now() >= stored.expires) {
+    if (!isInDate(stored, session.now())) {
+      if (!(await hasExpired(session, stored))) return undefined;
       session.notify("info", `The code ${invitationId(stored)} has expired.`);
       return withdraw(session, stored);
     }

@@ -6,6 +6,7 @@ import { type Code, callMail, decodeCode, receiptFor } from "../codes/code.ts";
 import { roleOf } from "../people/roster.ts";
 import { type Catalog, DEFAULT_PROJECT_NAME, findProject, type Joining } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
+import { settledNow } from "../project/settled-now.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { isUnclaimed } from "./destination.ts";
 import { poll } from "./invitations.ts";
@@ -72,7 +73,7 @@ async function enterProject(session: Session, fetched: FetchedLog, { folder, kee
 export async function attendJoining(session: Session, joining: Joining): Promise<boolean> {
   const { code, relay, answer } = joining;
   const transport = await session.transport(relay);
-  if (session.now() > joining.giveUpAt) await forget(session, joining);
+  if ((await settledNow(session)) > joining.giveUpAt) await forget(session, joining);
   const box = await callMail(transport, code, { action: "answer", answer });
   if (box.open && box.answer === answer) return false;
   try {

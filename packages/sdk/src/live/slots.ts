@@ -1,5 +1,13 @@
 import { encodeJson, open, seal, verify } from "@openmates/crypto";
-import { decodeForeignJson, decodeMessage, encodeMessage, encodePlace, field, lazy } from "@openmates/protocol";
+import {
+  decodeForeignJson,
+  decodeMessage,
+  encodeMessage,
+  encodePlace,
+  field,
+  isFuture,
+  lazy,
+} from "@openmates/protocol";
 import * as z from "zod/mini";
 import { rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
@@ -9,7 +17,7 @@ import { ignoring } from "../util/ignoring.ts";
 /** What one device last put in a slot. The relay can withhold it or serve an older one, so it is for display only. */
 export interface SlotValue {
   device: string;
-  /** Its writer's clock in milliseconds, and greater than that of any value which this process put before. */
+  /** Its writer's clock in milliseconds. In one process it only goes up, unless that clock is corrected. */
   number: number;
   value: unknown;
 }
@@ -34,7 +42,8 @@ export async function putSlot(project: Project, slot: string, value: object | nu
   });
   // Until the next epoch starts, a removed member could read it.
   if (!key) return;
-  const number = Math.max(session.nowMs(), (lastNumbers.get(session) ?? 0) + 1);
+  const last = lastNumbers.get(session) ?? 0;
+  const number = Math.max(session.nowMs(), isFuture(last / 1000, session.now()) ? 0 : last + 1);
   lastNumbers.set(session, number);
   const header = { device: session.device.id, epoch, number };
   const place = placeOf(project.id, slot, header);

@@ -1,8 +1,9 @@
 import { utf8 } from "@openmates/crypto";
-import { EMPTY_HEAD, type ErrorCode, fail, hasCode, type OpenMatesError, rowKey } from "@openmates/protocol";
+import { EMPTY_HEAD, type ErrorCode, fail, hasCode, isFuture, type OpenMatesError, rowKey } from "@openmates/protocol";
 import type { Access } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { noteClock } from "../store/clock-record.ts";
 import { untold } from "../sync/notices.ts";
 import { absorb, type Connection, pull } from "../sync/pull.ts";
 import { hasUnsent } from "../writes/outbox.ts";
@@ -28,7 +29,10 @@ async function lastContact({ log }: ProjectView): Promise<number> {
 
 async function noteContact(access: Access, last: number, now: number): Promise<void> {
   if (Math.abs(now - last) < CONTACT_SECONDS) return;
-  await access.write(({ log }) => log.transaction.write([[`${log.prefix}contact`, String(now)]]));
+  await access.write(async ({ log, deviceData }) => {
+    await log.transaction.write([[`${log.prefix}contact`, String(now)]]);
+    await noteClock(deviceData, now);
+  });
 }
 
 async function requireInPlace({ log }: Replica): Promise<void> {
@@ -101,7 +105,7 @@ export async function tell({ session, local }: Project): Promise<void> {
 }
 
 function age(then: number, now: number): string {
-  if (then === 0) return "as this device last saw it";
+  if (then === 0 || isFuture(then, now)) return "as this device last saw it";
   const minutes = Math.max(1, Math.round((now - then) / 60));
   const [count, unit] =
     minutes < 120

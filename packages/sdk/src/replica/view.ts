@@ -43,6 +43,8 @@ export interface ReplicaOwner {
   device: Device;
   /** The kinds of record whose every change makes the timer due. */
   timerKinds?: readonly string[];
+  /** The device's clock, in Unix seconds. */
+  now?(): number;
 }
 
 export interface StoredRecord {
@@ -69,6 +71,7 @@ export interface RecordRange {
 }
 
 const TIMER = "due";
+const TIMER_SET = "due-set";
 /** About as many as a batch of tasks has. */
 const MOST_SUBJECT_KEYS = 1000;
 
@@ -294,14 +297,17 @@ export class ProjectView {
     return new LocalData(this.log.transaction, this.vault, "");
   }
 
-  /** Has `Services.timer` rung by the first command at or after `time`. That costs other commands one look-up. */
-  setTimer(time: number): Promise<void> {
-    return this.derived.set(TIMER, Math.min(time, Number.MAX_SAFE_INTEGER));
+  /** Has `Services.timer` rung by the first command at or after `time`, or after the clock is put back. */
+  async setTimer(time: number): Promise<void> {
+    await this.derived.set(TIMER, Math.min(time, Number.MAX_SAFE_INTEGER));
+    await this.derived.setClear([[TIMER_SET, String(this.owner.now?.() ?? 0)]]);
   }
 
   /** @internal */
   async timerIsDue(now: number): Promise<boolean> {
-    return ((await this.derived.get<number>(TIMER)) ?? Infinity) <= now;
+    const time = await this.derived.get<number>(TIMER);
+    if (time === undefined) return false;
+    return time <= now || now < Number((await this.derived.getClear(TIMER_SET)) ?? Infinity);
   }
 
   /** @internal */

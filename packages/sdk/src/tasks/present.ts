@@ -1,9 +1,10 @@
-import { assignedAccount, isClosed } from "@openmates/protocol";
+import { assignedAccount, isClosed, isFuture } from "@openmates/protocol";
 import { taskFactsSchema } from "../model/imported.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { listItem, type RelatedTask, type Task, type TaskListItem } from "../model/task.ts";
 import { memberName, memberNames } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { believedTime } from "./believed-time.ts";
 import { nameOf, shortIdOf } from "./resolve.ts";
 
 const HOUR = 3600;
@@ -14,9 +15,14 @@ const QUIET_SECONDS = { agent: HOUR, person: 72 * HOUR };
 export async function quietSince(view: ProjectView, task: TaskSummary, now: number): Promise<number | null> {
   if (!task.claim || task.status !== "in_progress") return null;
   const cutoff = now - QUIET_SECONDS[task.claim.ai || task.card.claimThread ? "agent" : "person"];
-  if (task.updatedAt > cutoff) return null;
+  if (task.updatedAt > cutoff && !isFuture(task.updatedAt, now)) return null;
   const newest = await view.log.eventsAndComments(task.id, { reverse: true, limit: 1 }).next();
-  const touched = Math.max(task.updatedAt, newest.value?.time ?? 0);
+  let touched = newest.value?.time ?? task.updatedAt;
+  if (newest.value && isFuture(touched, now)) {
+    // If the newest entry is in the future too, it may be this clock that is wrong.
+    if (isFuture((await view.timeOf((await view.head()).seq)) ?? 0, now)) return null;
+    touched = (await believedTime(view, newest.value.at[0], now)) || cutoff;
+  }
   return touched > cutoff ? null : touched;
 }
 

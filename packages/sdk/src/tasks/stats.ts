@@ -1,6 +1,7 @@
-import { assignedAi, STATUSES, type Status } from "@openmates/protocol";
+import { assignedAi, isFuture, STATUSES, type Status } from "@openmates/protocol";
 import { bucketsOf, OPEN_BUCKETS, type TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { believedTime } from "./believed-time.ts";
 import { countOn } from "./filter.ts";
 
 /** The work that was finished on one day. */
@@ -32,12 +33,16 @@ export interface TaskStats {
 }
 
 /** When a task was last moved to done, and whether an AI held it or handed it in. */
-async function finishOf(view: ProjectView, task: TaskSummary): Promise<{ time: number; byAi: boolean } | undefined> {
+async function finishOf(
+  view: ProjectView,
+  task: TaskSummary,
+  now: number,
+): Promise<{ time: number; byAi: boolean } | undefined> {
   let time: number | undefined;
   let byAi = !!assignedAi(task.assignee);
   for await (const event of view.log.events(task.id, { reverse: true, limit: 4 })) {
     if (event.change.type !== "task.update" || !event.lifecycle) continue;
-    time ??= event.time;
+    time ??= isFuture(event.time, now) ? await believedTime(view, event.at[0], now) : event.time;
     byAi ||= !!event.change.actor;
     if (byAi || event.lifecycle.from !== "awaiting_approval") break;
   }
@@ -53,7 +58,7 @@ async function finishedByDay(view: ProjectView, count: number, now: number): Pro
   const since = days[0]?.starts_at;
   if (since === undefined) return days;
   for (const task of await view.index.editedSince("done", since)) {
-    const finish = await finishOf(view, task);
+    const finish = await finishOf(view, task, now);
     const day = finish && days.findLast(({ starts_at }) => starts_at <= finish.time);
     if (day) day[finish.byAi ? "agents" : "people"]++;
   }

@@ -10,6 +10,7 @@ import {
   judge,
   LIMITS,
   lapsedTokens,
+  type RosterRow,
   rowsRead,
   subjectKey,
   subjectOf,
@@ -19,6 +20,7 @@ import { CONTENT_SCHEMAS, type Content, type ContentPurpose, DEEPEST_NESTING, ne
 import type { Write } from "../model/intents.ts";
 import { rosterOf } from "../people/roster.ts";
 import { type ProjectView, placeOf } from "../replica/view.ts";
+import { readClock } from "../store/clock-record.ts";
 
 type Contents = { [Purpose in ContentPurpose]?: Content<Purpose> };
 
@@ -35,13 +37,19 @@ const HASH_FIELDS = {
 /** Leaves room in a request for the commit itself. */
 const MOST_PART_BYTES = LIMITS.requestBytes - 1024 * 1024;
 
+/** The tokens to remove at `time`. That cannot be undone, so a leap of the clock ends none until it is believed. */
+export async function tokensToEnd(replica: ProjectView, roster: RosterRow, time: number): Promise<string[]> {
+  if (lapsedTokens(roster, time).length === 0) return [];
+  return lapsedTokens(roster, (await readClock(replica.deviceData, time)).settled);
+}
+
 /**
  * The current key, unless a new epoch is due: after a removal, when a token has lapsed, when this device's wrap did
  * not open, or when whoever started the epoch kept earlier keys out of it.
  */
 export async function soundKey(replica: ProjectView, time: number): Promise<Key | undefined> {
   const { epoch, needsEpoch } = await replica.state();
-  const hasLapsed = lapsedTokens(await rosterOf(replica), time).length > 0;
+  const hasLapsed = (await tokensToEnd(replica, await rosterOf(replica), time)).length > 0;
   return needsEpoch || hasLapsed || (await replica.keys.withholds(epoch)) ? undefined : replica.keys.get(epoch);
 }
 

@@ -4,7 +4,6 @@ import {
   type ChangeOf,
   epochCommitment,
   fail,
-  lapsedTokens,
   previousKeyPlace,
   provenDevice,
   type RosterRow,
@@ -15,7 +14,7 @@ import {
 import type { Intent } from "../model/intents.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { Draft } from "./draft.ts";
+import { type Draft, tokensToEnd } from "./draft.ts";
 
 /** A device that signed an unusable wrap key gets rubbish. To throw would stop everyone from starting an epoch. */
 function wrapTo(publicKey: Uint8Array, place: Uint8Array, key: Key): Promise<Uint8Array> {
@@ -43,7 +42,7 @@ export function unwrapOnDevice(view: ProjectView, place: Uint8Array, wrapped: Ui
 async function remainingRoster(draft: Draft): Promise<RosterRow> {
   const { changed } = await draft.judge();
   const roster = { ...((changed.get(rowKey.roster) ?? (await draft.replica.log.row(rowKey.roster))) as RosterRow) };
-  for (const account of lapsedTokens(roster, draft.commit.time)) {
+  for (const account of await tokensToEnd(draft.replica, roster, draft.commit.time)) {
     if (account === draft.replica.account) fail("FORBIDDEN", "This token has ended. Ask for a new one.");
     draft.add({ type: "member.remove", account });
     delete roster[account];

@@ -31,6 +31,8 @@ export function span(seconds: number): string {
 
 export function ago(time: number): string {
   const passed = now() - time;
+  // Another clock may be some minutes ahead. A time further off is not recent.
+  if (passed < -HOUR) return day(time);
   return passed < MINUTE ? "just now" : passed < 7 * DAY ? `${span(passed)} ago` : day(time);
 }
 
