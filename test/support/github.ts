@@ -17,6 +17,12 @@ export async function serveGitHub(computer) {
     merge,
     /** Names a query that fails. */
     refuses: undefined,
+    /** Called with the name and variables of each query, before it is answered. */
+    onQuery: undefined,
+    /** Called with each request's address. It may return the status and the body of an answer in its place. */
+    intercept: undefined,
+    /** The `Authorization` headers that it was sent. */
+    logins: new Set(),
     /** Those that were asked about. */
     repositories: new Set(),
     methods: ["MERGE", "SQUASH", "REBASE"],
@@ -102,12 +108,18 @@ export async function serveGitHub(computer) {
         ...comment,
         id: `C_${index}`,
         author: { login: author },
-        userContentEdits: { nodes: editor ? [{ editor: { login: editor } }] : [], pageInfo: { hasNextPage: false } },
+        lastEditedAt: editor ? "then" : null,
         pullRequestReview: { state: "COMMENTED" },
       }));
       const reviewThreads = { nodes: [{ isResolved: false, comments: { nodes } }] };
       return { repository: { pullRequest: { latestOpinionatedReviews: { nodes: [] }, reviewThreads } } };
     },
+    Edits: ({ ids }) => ({
+      nodes: ids.map((id) => {
+        const editor = { login: github.comments[id.slice("C_".length)].editor };
+        return { id, userContentEdits: { nodes: [{ editor }], pageInfo: { hasNextPage: false } } };
+      }),
+    }),
     CreatePullRequest({ input }) {
       if (openFor(input.headRefName, input.baseRefName).length > 0) refuse("A pull request already exists.");
       if (!inRemote("rev-list", input.headRefName, "--not", input.baseRefName)) refuse("No commits between them.");
@@ -146,10 +158,14 @@ export async function serveGitHub(computer) {
     const job = /\/actions\/jobs\/(\d+)\/logs$/.exec(request.url)?.[1];
     if (job) return response.end(github.checks[job].log);
     response.setHeader("content-type", "application/json");
+    const [status, body] = github.intercept?.(request.url) ?? [];
+    if (status) return response.writeHead(status).end(JSON.stringify(body));
     if (request.url.includes("/rules/branches/")) return response.end("[]");
     const { query, variables } = JSON.parse(await text(request));
     const name = /(?:query|mutation) (\w+)/.exec(query)[1];
     if (variables.owner) github.repositories.add(`${variables.owner}/${variables.name}`);
+    github.logins.add(request.headers.authorization);
+    github.onQuery?.(name, variables);
     try {
       if (name === github.refuses) refuse("Refused.");
       response.end(JSON.stringify({ data: answers[name](variables) ?? {} }));

@@ -6,6 +6,7 @@ import { CLOUD_KEY, startCursorCloud } from "../../../test/support/agents/cursor
 import { describeAgent, scratchAgents, writeFile } from "../../../test/support/agents/index.ts";
 import { serveRelay } from "../../../test/support/cli.ts";
 import { serveGitHub } from "../../../test/support/github.ts";
+import { hostRemote } from "../../../test/support/hosted-remote.ts";
 import { need } from "../../../test/support/needs.ts";
 import { COMPLETE, runnerComputer, until } from "../../../test/support/runner.ts";
 import { admit } from "../../../test/support/team.ts";
@@ -308,6 +309,7 @@ test("a forge is known by gh's login, whatever state its token is in and however
   };
   for (const address of ["https://me@github.test/team/app/", "git@work:team/app.git", "short:team/app"])
     expect(await forgeAt(address), address).toMatchObject({ host: "github.test", path: "team/app" });
+  hostRemote({ root, git, bare: folder }, root);
   for (const address of [root, "git@localhost:team/app.git"]) expect(await forgeAt(address), address).toBeUndefined();
 });
 

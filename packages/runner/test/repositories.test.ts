@@ -176,6 +176,10 @@ describe("the base", () => {
     inRemote("symbolic-ref", "HEAD", "refs/heads/main");
     await submitted("echo new > new.txt");
     inRemote("branch", "-m", "main", "trunk");
+    for (const _ of ["first", "second"]) {
+      await client.tasks.review("1");
+      expect((await client.tasks.approve("1")).not_merged.message).toContain("origin no longer has main");
+    }
     await client.tasks.reject("1", { message: "The base has another name" });
     await client.tasks.run("1");
     await client.tasks.review("1");

@@ -27,6 +27,10 @@ test.each(["appears on", "goes from"])(
 
     expect(await client.tasks.approve("1")).toMatchObject({ merge_status: "failed" });
     expect(merged()).toEqual(["", ""]);
+    if (!appears) {
+      await client.tasks.reject("1", { message: "Keep it here" });
+      await client.tasks.run("1");
+    }
     expect((await client.tasks.review("1")).publication.local).toBe(!appears);
     expect(await client.tasks.approve("1")).toMatchObject({ status: "done" });
     expect(appears ? merged()[1] : merged()[0]).toBe("a");

@@ -21,6 +21,7 @@ describe.skipIf(lacksPrograms("git", "bwrap"))("a reviewer's own commit", { time
     expect(refused.status).not.toBe(0);
     expect(refused.stderr).toContain("openmates tasks submit TASK-1");
     await expect(client.tasks.submit("1")).rejects.toThrow(/The check does not pass.*broken/s);
+    expect(await computer.comments("1")).not.toContain("hello:broken");
     writeFile(computer.worktree("TASK-1", "hello"), "Bonjour\n");
     await expect(client.tasks.submit("1")).rejects.toThrow("not committed: hello");
     expect(await client.tasks.review("1")).toMatchObject({ commit: first.commit, branch_moved: true });
@@ -88,6 +89,44 @@ describe.skipIf(lacksPrograms("git", "bwrap"))("a reviewer's own commit", { time
     expect(inRemote("rev-parse", "openmates/TASK-1")).toBe(commit);
     await client.tasks.approve("1");
     expect(inRemote("ls-tree", "--name-only", "main")).toBe("hello\nhere\nthere");
+  });
+
+  test("is not dropped if it was pushed on top of an earlier hand-in", async () => {
+    const computer = await reviewComputer({ remote: true });
+    const { client, git, amend, inRemote } = computer;
+    await computer.handIn("echo bonjour > hello; touch wrong");
+    await client.tasks.publish("1");
+    const clone = join(computer.root, "clone");
+    git("clone", "--branch", "openmates/TASK-1", computer.bare, clone);
+    amend("there", "", clone);
+    git("-C", clone, "push");
+    computer.commit("newer", "");
+    git("push", "origin", "main");
+    computer.does("1", "rm wrong; echo salut > hello");
+    await client.tasks.reject("1", { message: "Not so" });
+    await client.tasks.run("1");
+    await client.tasks.review("1");
+    expect((await client.tasks.approve("1")).not_merged.message).toContain("not handed in");
+    await client.tasks.submit("1");
+    expect((await client.tasks.review("1")).diff.files).toMatchObject([{ path: "hello" }, { path: "there" }]);
+    await client.tasks.approve("1");
+    expect(inRemote("ls-tree", "--name-only", "main")).toBe("hello\nnewer\nthere");
+    expect(inRemote("show", "main:hello")).toBe("salut");
+  });
+
+  test("after a run that changed nothing stops an approval from another device", async () => {
+    const { alice, bob } = await reviewTeam();
+    await alice.handIn("");
+    await alice.client.runner.trust("bob");
+    alice.amend("mine", "");
+    await alice.client.tasks.review("1");
+    await until(async () => (await bob.client.tasks.review("1")).branch_moved);
+    await expect(bob.client.tasks.approve("1")).rejects.toThrow("not handed in");
+    await bob.client.tasks.submit("1");
+    await until(async () => (await bob.client.tasks.review("1")).commit);
+    await bob.client.tasks.approve("1");
+    await alice.becomes("1", "done");
+    expect(alice.git("ls-files")).toBe("mine\n");
   });
 
   test("stops an approval from another device, and is shown only on a trusted member's word", async () => {

@@ -166,6 +166,8 @@ export const runSchema = lazy(() =>
     feedback: orNull(z.object({ reason: z.string(), output: z.string() })),
     /** The runner queued that next run by itself. */
     sentBack: z._default(z.boolean(), false),
+    /** The run changed nothing, and its computer has seen that someone added commits to its branch. */
+    branchMoved: z._default(z.boolean(), false),
     /** How `commit` stands to the base, and to the commit that was last approved. */
     outlook: orNull(
       z.object({

@@ -2,14 +2,15 @@ import { type Context, fail, nameOf, type ProjectView } from "@openmates/sdk";
 import { localRunner } from "../computer/local-runner.ts";
 import { orderIntent } from "../records/run.ts";
 import { mayDecide } from "../trust/roles.ts";
-import { localWork } from "./moved-branch.ts";
+import { lastPublished, localWork, runsOn } from "./moved-branch.ts";
 import { presentRequest, runUnderReview } from "./record.ts";
 
 async function readWork(view: ProjectView, id: string) {
   const task = await view.task(id);
   const run = task && (await runUnderReview(view, task));
   if (!task || !run?.work || run.merge?.state === "merged" || !(await mayDecide(view, view.account))) return undefined;
-  return { run, name: nameOf(view, task), request: await presentRequest(view, run, task) };
+  const isPublished = !!lastPublished(await runsOn(view, id, run.computer));
+  return { run, isPublished, name: nameOf(view, task), request: await presentRequest(view, run, task) };
 }
 
 /**
@@ -21,9 +22,9 @@ export async function handInAgain(context: Context, id: string, asksReviewer: bo
   const project = await context.project();
   const before = await project.readLocal((view) => readWork(view, id));
   if (!before) return;
-  const { run, name } = before;
+  const { run, name, isPublished } = before;
   const here = await localWork(project, run);
-  const mayHaveMoved = !asksReviewer && (!here || !!run.published);
+  const mayHaveMoved = !asksReviewer && (!here || isPublished || run.branchMoved);
   if (!here?.branchMoved && !mayHaveMoved) return;
   await project.land(async (view) => {
     const now = await readWork(view, id);

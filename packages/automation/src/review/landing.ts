@@ -75,7 +75,7 @@ export async function refreshOutlook(project: Project, id: string): Promise<void
     const task = await resolveTask(view, id);
     return task.card.merge === "pending" ? undefined : runUnderReview(view, task);
   });
-  if (!run?.commit || run.computer !== project.session.device.id) return;
+  if (!run?.work || run.computer !== project.session.device.id) return;
   await runner?.updateOutlook(project, run.task).catch(({ message }: Error) => {
     project.session.notify("warning", `Whether it still merges cleanly is not known. ${message}`);
   });

@@ -148,6 +148,9 @@ export async function review(
   const asked = { isPending: shown.merge?.state === "pending", withText: input.sinceApproval };
   const landing = await presentLanding(project, run, asked, presence);
   const here = shown.task.status === "awaiting_approval" ? await localWork(project, run) : undefined;
-  const local = { branch_moved: !!here?.branchMoved, preview: asked.isPending ? null : (here?.preview ?? null) };
+  const local = {
+    branch_moved: !!(here?.branchMoved || run?.branchMoved),
+    preview: asked.isPending ? null : (here?.preview ?? null),
+  };
   return { ...shown, ...landing, ...local, diff: diff ? { files: diff.files, text, complete: diff.complete } : null };
 }

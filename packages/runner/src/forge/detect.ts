@@ -25,6 +25,15 @@ function refuseLoggedOut(program: string, host: string): never {
   );
 }
 
+/** Over SSH a forge shows itself only by the refs that it keeps for pull requests. */
+async function refuseUnknownForge(repository: Repository, remote: string): Promise<undefined> {
+  if (!(await repository.git(["ls-remote", "--", remote, "refs/pull/*/head", "refs/merge-requests/*/head"]))) return;
+  fail(
+    "NOT_CONFIGURED",
+    `${remote} has pull requests, so it is a forge, but not one that this computer knows. Log in to it with gh or glab, or set openmates.forge in git's config to its web address. ${PLAIN_GIT}`,
+  );
+}
+
 /** The host and repository that a remote's address names. Undefined for a folder. */
 async function* placesOf(repository: Repository, address: string): AsyncGenerator<{ host: string; path: string }> {
   const url = repositoryUrl(address);
@@ -46,7 +55,7 @@ export async function forgeOf(repository: Repository, remote: string): Promise<F
   const setting = await repository.ask(["config", "openmates.forge"]);
   if (setting === "none") return undefined;
   if (setting && !isHttp(setting))
-    fail("NOT_CONFIGURED", 'openmates.forge in git\'s config must be "none", or the address of a Gitea or Forgejo.');
+    fail("NOT_CONFIGURED", 'openmates.forge in git\'s config must be "none", or the web address of its forge.');
   const used = await repository.git(["remote", "get-url", "--", remote]);
   const written = (await repository.ask(["config", `remote.${remote}.url`])) ?? used;
   const giteaAt = (root: string, path: string): Forge => {
@@ -56,9 +65,10 @@ export async function forgeOf(repository: Repository, remote: string): Promise<F
   let unusable: [program: string, host: string] | undefined;
   for (const address of new Set([used, written])) {
     for await (const { host, path } of placesOf(repository, address)) {
+      const site = setting ? new URL(setting).hostname : host;
+      if (await isGhLoggedIn(repository, site)) return new GitHub(repository, site, path);
+      if (await isGlabLoggedIn(repository, site)) return new GitLab(repository, site, path);
       if (setting) return giteaAt(setting, path);
-      if (await isGhLoggedIn(repository, host)) return new GitHub(repository, host, path);
-      if (await isGlabLoggedIn(repository, host)) return new GitLab(repository, host, path);
       if (address !== used) continue;
       if (GITEA_HOSTS.includes(host) && !isHttp(used)) return giteaAt(`https://${host}`, path);
       const program = NEEDS_LOGIN.get(host);
@@ -66,7 +76,7 @@ export async function forgeOf(repository: Repository, remote: string): Promise<F
     }
   }
   if (unusable) refuseLoggedOut(...unusable);
-  if (!isHttp(used)) return undefined;
+  if (!isHttp(used)) return repositoryUrl(used) ? refuseUnknownForge(repository, remote) : undefined;
   const api = new GiteaApi(repository, new URL(used));
   const kind = await api.identify().catch(({ message }) => fail("INVALID_STATE", `${message} ${PLAIN_GIT}`));
   const { hostname, pathname } = new URL(repositoryUrl(used) as string);

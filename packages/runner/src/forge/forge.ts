@@ -53,6 +53,8 @@ export interface Check {
   /** It is a job of the repository's own CI. Otherwise `reporter` posted it. */
   isOwn: boolean;
   reporter?: string;
+  /** It stands for jobs that are not listed by name. */
+  isSummary?: boolean;
   log(): Promise<string>;
 }
 

@@ -53,17 +53,16 @@ const check = z.union([
   }),
 ]);
 
-const COMMENT = `id body author { login }
-  userContentEdits(first: 10) { nodes { editor { login } } pageInfo { hasNextPage } }`;
-const comment = {
+/** GitHub charges for each list that a query could return, so a comment's edits are asked for apart. */
+const COMMENT = "id body author { login } lastEditedAt";
+const comment = { id: text, body: text, author: actor, lastEditedAt: maybeText };
+const edits = z.object({
   id: text,
-  body: text,
-  author: actor,
   userContentEdits: maybe({
     nodes: z.array(z.object({ editor: actor })),
     pageInfo: z.object({ hasNextPage: z.boolean() }),
   }),
-};
+});
 
 /** All that is asked of GitHub's GraphQL API, each with the shape of its answer. */
 export const DOCUMENTS = {
@@ -167,6 +166,12 @@ export const DOCUMENTS = {
       ),
     },
   ),
+  Edits: {
+    query: `query Edits($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment {
+      id userContentEdits(first: 10) { nodes { editor { login } } pageInfo { hasNextPage } }
+    } } }`,
+    answer: nodes(z.nullable(edits)),
+  },
   Open: {
     ...mutation("createPullRequest", "pullRequest { url }"),
     answer: z.object({ createPullRequest: z.object({ pullRequest: z.object({ url: z.url() }) }) }),

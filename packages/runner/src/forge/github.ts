@@ -1,3 +1,4 @@
+import type { Environment } from "@openmates/agents/system";
 import type { CommitText } from "@openmates/automation/types";
 import * as z from "zod/mini";
 import type { Repository } from "../git/repository.ts";
@@ -16,9 +17,12 @@ import {
   type Source,
 } from "./forge.ts";
 import { DOCUMENTS, type GitHubAnswer, type GitHubCheck } from "./github-documents.ts";
+import { isOutage } from "./outage.ts";
 import { callApi, printed } from "./programs.ts";
 
 const NO_TOKENS = { GH_TOKEN: "", GITHUB_TOKEN: "", GH_ENTERPRISE_TOKEN: "", GITHUB_ENTERPRISE_TOKEN: "" };
+
+const MOST_NODES = 100;
 
 const CHECK_STATES: Record<string, Check["state"]> = {
   SUCCESS: "passed",
@@ -45,13 +49,15 @@ const branchRules = z.array(
   }),
 );
 
+/** gh would offer a token from the environment to any host, in place of that host's own login. */
+const tokensFor = ({ env }: Repository, host: string): Environment =>
+  host === "github.com" || host === env.GH_HOST?.toLowerCase() ? {} : NO_TOKENS;
+
 /** It asks no server, so that an outage, an expired token or a locked keyring never passes for having no forge. */
 export async function isGhLoggedIn(repository: Repository, host: string): Promise<boolean> {
-  // gh would offer a token from the environment to any host.
-  const env = host === "github.com" || host === repository.env.GH_HOST?.toLowerCase() ? {} : NO_TOKENS;
   return !!(
     (await printed(repository, ["gh", "config", "get", "user", `--host=${host}`])) ||
-    (await printed(repository, ["gh", "auth", "token", `--hostname=${host}`], env))
+    (await printed(repository, ["gh", "auth", "token", `--hostname=${host}`], tokensFor(repository, host)))
   );
 }
 
@@ -172,14 +178,12 @@ export class GitHub implements Forge {
       .filter(
         ({ pullRequestReview }) => !["PENDING", "APPROVED", "DISMISSED"].includes(pullRequestReview?.state ?? ""),
       );
-    return [...reviews, ...onLines].map(({ id, body, author, userContentEdits: edits, ...place }) => ({
+    const comments = [...reviews, ...onLines];
+    const editors = await this.#editors(comments.flatMap(({ id, lastEditedAt }) => (lastEditedAt ? id : [])));
+    return comments.map(({ id, body, author, lastEditedAt, ...place }) => ({
       id,
       body,
-      authors: [
-        author?.login,
-        ...(edits?.nodes.map(({ editor }) => editor?.login) ?? []),
-        ...(edits?.pageInfo.hasNextPage ? [undefined] : []),
-      ],
+      authors: [author?.login, ...(lastEditedAt ? (editors.get(id) ?? [undefined]) : [])],
       ...("path" in place && { path: place.path, line: place.line ?? undefined }),
     }));
   }
@@ -202,6 +206,19 @@ export class GitHub implements Forge {
     if (pull.isInMergeQueue) await this.#ask("Dequeue", { input: { id: pull.id } });
   }
 
+  /** Who edited each of these comments, as far as GitHub names them all. */
+  async #editors(ids: string[]): Promise<Map<string, ReviewComment["authors"]>> {
+    const editors = new Map<string, ReviewComment["authors"]>();
+    for (let at = 0; at < ids.length; at += MOST_NODES) {
+      for (const node of (await this.#ask("Edits", { ids: ids.slice(at, at + MOST_NODES) })).nodes) {
+        if (!node?.userContentEdits || node.userContentEdits.pageInfo.hasNextPage) continue;
+        const logins = node.userContentEdits.nodes.map(({ editor }) => editor?.login);
+        editors.set(node.id, logins);
+      }
+    }
+    return editors;
+  }
+
   #checkOf({ path }: PullRequest, node: GitHubCheck): Check {
     const { isRequired } = node;
     if ("context" in node) {
@@ -222,11 +239,13 @@ export class GitHub implements Forge {
   /** The rulesets that apply to its base. A plan or a server that has none refuses the call. */
   async #branchRules({ path, base }: PullRequest): Promise<z.output<typeof branchRules>> {
     const endpoint = `repos/${path}/rules/branches/${encodeURIComponent(base)}?per_page=100`;
-    return branchRules.parse(JSON.parse(await this.#rest(endpoint).catch(() => "[]")));
+    const rules = await this.#rest(endpoint).catch((error) => (isOutage(error) ? Promise.reject(error) : "[]"));
+    return branchRules.parse(JSON.parse(rules));
   }
 
   #rest(endpoint: string, body?: object): Promise<string> {
-    return callApi(this.#repository, { program: "gh", host: this.host }, body ? "POST" : "GET", endpoint, body);
+    const tokens = tokensFor(this.#repository, this.host);
+    return callApi(this.#repository, { program: "gh", host: this.host, tokens }, body ? "POST" : "GET", endpoint, body);
   }
 
   async #ask<Name extends keyof typeof DOCUMENTS>(name: Name, variables: object): Promise<GitHubAnswer<Name>> {

@@ -1,3 +1,4 @@
+import type { Environment } from "@openmates/agents/system";
 import type { CommitText } from "@openmates/automation/types";
 import * as z from "zod/mini";
 import type { Repository } from "../git/repository.ts";
@@ -87,11 +88,16 @@ const note = z.object({
   position: z.nullish(z.object({ new_path: z.nullish(z.string()), new_line: z.nullish(z.number()) })),
 });
 
+/** glab would send a token from the environment to any host, in place of that host's own login. */
+function tokensFor({ env }: Repository, host: string): Environment {
+  const chosen = env.GITLAB_HOST?.toLowerCase().replace(/^https?:\/\/|\/$/g, "") ?? "gitlab.com";
+  return host === chosen ? {} : NO_TOKENS;
+}
+
 /** Like `isGhLoggedIn`, it asks no server. */
 export async function isGlabLoggedIn(repository: Repository, host: string): Promise<boolean> {
-  const chosen = repository.env.GITLAB_HOST?.toLowerCase().replace(/^https?:\/\/|\/$/g, "") ?? "gitlab.com";
   // glab answers with the variable of a setting's name, if there is one, whatever the host.
-  const env = { USER: "", ...(host !== chosen && NO_TOKENS) };
+  const env = { USER: "", ...tokensFor(repository, host) };
   const setting = (key: string): Promise<string> =>
     printed(repository, ["glab", "config", "get", key, `--host=${host}`], env);
   return !!((await setting("user")) || (await setting("token")));
@@ -173,7 +179,7 @@ export class GitLab implements Forge {
       state === "failed" ? await this.#get(jobs, `${at}/pipelines/${found.id}/jobs?scope=failed&per_page=100`) : [];
     const failed = all.filter(({ allow_failure }) => !allow_failure);
     const common = { state, isRequired: true, isOwn: true };
-    if (failed.length === 0) return [{ ...common, name: "pipeline", log: async () => found.web_url }];
+    if (failed.length === 0) return [{ ...common, name: "pipeline", isSummary: true, log: async () => found.web_url }];
     return failed.map(({ id, name }) => ({ ...common, name, log: () => this.#call("GET", `${at}/jobs/${id}/trace`) }));
   }
 
@@ -217,7 +223,8 @@ export class GitLab implements Forge {
   }
 
   #call(method: string, endpoint: string, body?: object): Promise<string> {
-    return callApi(this.#repository, { program: "glab", host: this.host }, method, endpoint, body);
+    const tokens = tokensFor(this.#repository, this.host);
+    return callApi(this.#repository, { program: "glab", host: this.host, tokens }, method, endpoint, body);
   }
 
   async #get<Schema extends z.ZodMiniType>(schema: Schema, endpoint: string): Promise<z.output<Schema>> {

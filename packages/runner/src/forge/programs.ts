@@ -24,14 +24,14 @@ export async function printed(
 /** Calls a forge's API through its own program, which holds the login. Both take the same arguments. */
 export async function callApi(
   { root, env }: Repository,
-  { program, host }: { program: "gh" | "glab"; host: string },
+  { program, host, tokens }: { program: "gh" | "glab"; host: string; tokens: Environment },
   method: string,
   endpoint: string,
   body?: object,
 ): Promise<string> {
   const sends = body ? ["--input=-", "--header=Content-Type: application/json"] : [];
   const args = ["api", endpoint, `--hostname=${host}`, `--method=${method}`, ...sends];
-  const options = { cwd: root, env: { ...env, ...QUIET }, input: JSON.stringify(body) };
+  const options = { cwd: root, env: { ...env, ...QUIET, ...tokens }, input: JSON.stringify(body) };
   const { ok, missing, bytes, tail } = await exec(program, args, options);
   if (missing) fail("NOT_CONFIGURED", `${program} is not installed.`);
   return ok ? bytes.toString() : fail("INVALID_STATE", `A request to ${host} failed: ${tail}`);

@@ -1,6 +1,6 @@
 import type { StoredRun } from "@openmates/automation/records/run";
 import { fail, suggest } from "@openmates/sdk";
-import { mergeTree } from "./merge-tree.ts";
+import { mergeTree, replay } from "./merge-tree.ts";
 import { deleteRemote, pushCommit } from "./push.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -77,6 +77,29 @@ export class RemoteBranch {
     return true;
   }
 
+  /** Whether `tip`, which the remote has, holds the change of `commit`: in its files, or in its history and not reverted. */
+  async holdsChange(tip: string, commit: string): Promise<boolean> {
+    const { repository } = this.#worktree;
+    if (!(await repository.tipOf(tip))) await repository.attempt([...FETCH, "--", this.#remote, tip]);
+    if (!(await repository.ask(["merge-base", tip, commit]))) return false;
+    const isInHistory = await repository.contains(tip, commit);
+    const { tree, conflicts } = await (isInHistory
+      ? replay(repository, commit, `${commit}^`, tip)
+      : mergeTree(repository, tip, commit));
+    const changesNothing = conflicts.length === 0 && tree === (await repository.treeOf(tip));
+    return isInHistory ? !changesNothing : changesNothing;
+  }
+
+  /** The branch's tip, fetched, if it holds commits that were not handed in here. */
+  async foreignTip(name: string, fetchBase: () => Promise<string>): Promise<string | undefined> {
+    const { repository } = this.#worktree;
+    const remote = await this.home();
+    const tip = await this.#tipOf(name, remote);
+    if (!tip || (await this.#ownCommits()).includes(tip)) return undefined;
+    await repository.git([...FETCH, "--", remote, `refs/heads/${name}`]);
+    return (await this.#isOwn(tip, await fetchBase())) ? undefined : tip;
+  }
+
   async delete(): Promise<void> {
     const name = (await this.#worktree.mark("head")) ?? this.#worktree.branch;
     const remote = await this.home();
@@ -101,7 +124,7 @@ export class RemoteBranch {
 
   /** Where the branch was pushed, which may be a fork of the base's repository. */
   async home(): Promise<string> {
-    return (await this.#worktree.mark("remote")) ?? this.#remote;
+    return (await this.#worktree.mark("remote")) || this.#remote;
   }
 
   async #isOwn(tip: string, baseTip: string): Promise<boolean> {

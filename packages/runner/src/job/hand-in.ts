@@ -35,10 +35,7 @@ async function publishEarly(
   const later = remote
     ? `It goes to ${remote} once it is approved.`
     : `No remote has ${work.base}, so it stays on this computer.`;
-  return {
-    note: run.commit ? `The work is on the branch ${worktree.branch}. ${later}` : "No file was changed.",
-    failed: false,
-  };
+  return { note: run.commit ? `The work is on the branch ${worktree.branch}. ${later}` : "No file was changed." };
 }
 
 function leftOutNote(files: LeftOutFile[]): string {
@@ -66,18 +63,18 @@ export async function submit(job: Job, workspace: Workspace, saved: Saved, check
   const forge = remote ? await forgeOf(repository, remote).then(Boolean, () => null) : null;
   const handedIn = { commit, diff, check, work, text, remote, forge, leftOut: nameLeftOut(leftOut) };
 
-  const { note, failed, ...published } = await publishEarly(job, workspace, { ...job.run, ...handedIn });
+  const { note, cause, ...published } = await publishEarly(job, workspace, { ...job.run, ...handedIn });
   const checked = check ? `The check passed: ${check.command}\n` : "";
   const left = leftOutNote(handedIn.leftOut);
   const fallback = job.run.fallbackModel ? ` It used the fallback model ${job.run.fallbackModel}.` : "";
   const summary = `${summaryOf(account)}${fallback}`;
-  job.print(`${note}${left}\n`);
+  job.print(`${note}${cause ? ` ${cause}` : ""}${left}\n`);
   await job.end((task) => ({
     run: { ...handedIn, ...published, state: "succeeded", summary, next: null, submittedAs: task.version + 1 },
     task: {
       status: "awaiting_approval",
       set: { merge: commit ? "unmerged" : null, pullRequestUrl: published.pullRequest ?? undefined },
-      message: `${account}\n\n${checked}${note}${left}`,
+      message: `${account}\n\n${checked}${note}${cause ? " The run's log says why." : ""}${left}`,
     },
   }));
 }

@@ -25,10 +25,17 @@ export async function decidingChecks(forge: Forge, pull: PullRequest): Promise<C
 }
 
 /** What the agent is told of failed checks. Undefined if all that they say comes from someone who is not trusted. */
-export async function failedChecksText(failed: Check[], trusts: TrustsLogin): Promise<string | undefined> {
+export async function failedChecksText(
+  failed: Check[],
+  trusts: TrustsLogin,
+  { isReviewed }: { isReviewed: boolean },
+): Promise<string | undefined> {
   const parts: string[] = [];
   for (const check of failed.filter(({ isOwn, reporter }) => isOwn || trusts(reporter)).slice(0, MOST_LOGS)) {
-    const log = await check.log().catch(() => "Its log could not be fetched.");
+    // An agent that edits the workflow or a test could read, in the log, all that CI can reach.
+    const log = isReviewed
+      ? await check.log().catch(() => "Its log could not be fetched.")
+      : "Its log is left out, because nobody has reviewed this commit.";
     const end = stripVTControlCharacters(log.slice(-2 * LOG_CHARACTERS)).trim();
     parts.push(`The check "${shorten(check.name, 200)}" failed on the pull request:\n\n${end.slice(-LOG_CHARACTERS)}`);
   }
@@ -44,17 +51,19 @@ interface Delivered {
 
 /** The trusted review comments that the agent has not had yet. */
 export async function newCommentsText(
+  config: RunnerConfig,
   worktree: Worktree,
   { run }: HandIn,
   forge: Forge,
   pull: PullRequest,
-  trusts: TrustsLogin,
 ): Promise<string | undefined> {
   const marked: Delivered = JSON.parse((await worktree.mark("comments")) ?? '{"earlier":[],"last":[]}');
   // If the send-back is cut short, the same try comes here again and must find the same comments.
   const by = `${run.id} ${run.merge?.order ?? 0}`;
   const earlier = marked.by === by ? marked.earlier : [...marked.earlier, ...marked.last];
   const unread = (await forge.comments(pull)).filter(({ id, body }) => body.trim() && !earlier.includes(id));
+  if (unread.length === 0) return undefined;
+  const trusts = await forgeTrust(config, forge);
   const trusted = unread.filter(({ authors }) => authors.every(trusts));
   const last: string[] = [];
   let text = "";

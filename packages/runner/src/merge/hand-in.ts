@@ -1,4 +1,5 @@
-import { runsOf, type StoredRun } from "@openmates/automation/records/run";
+import type { StoredRun } from "@openmates/automation/records/run";
+import { runsOn } from "@openmates/automation/review/moved-branch";
 import { nameOf, type ProjectView } from "@openmates/sdk";
 import type { Work } from "../runs/transitions.ts";
 
@@ -16,11 +17,7 @@ export interface HandIn {
 export async function readHandIn(view: ProjectView, run: StoredRun): Promise<HandIn | undefined> {
   const { work, commit } = run;
   if (!work || !commit) return undefined;
-  const runsHere = async (task: string): Promise<StoredRun[]> => {
-    const runs: StoredRun[] = [];
-    for await (const other of runsOf(view, task)) if (other.computer === run.computer) runs.push(other);
-    return runs;
-  };
+  const runsHere = (task: string): Promise<StoredRun[]> => runsOn(view, task, run.computer);
   const below: HandIn["below"] = [];
   for (const stacked of work.stackedOn) {
     const [dependency, runs] = [await view.task(stacked.task), await runsHere(stacked.task)];

@@ -2,6 +2,7 @@ import type { RunValue } from "@openmates/automation/records/run-schema";
 import type { QueueEntry } from "@openmates/automation/review/queue";
 import { fail, hasCode, hashFields, type ProjectView, pause } from "@openmates/sdk";
 import { type RunnerConfig, repositoryOf } from "../config/config.ts";
+import { isOutage } from "../forge/outage.ts";
 import { type Base, fastForward, findBase } from "../git/base.ts";
 import { combine } from "../git/merge-tree.ts";
 import { pushCommit } from "../git/push.ts";
@@ -19,6 +20,7 @@ import { FORGE_REASON, sendBack } from "./send-back.ts";
 
 const LEASE_POLL_MS = 100;
 const APPROVAL_POLL_MS = 2000;
+const OUTAGE = "Its remote does not take requests for now. It stays approved, and a runner tries again.";
 
 /** A command that failed on a commit's files. */
 export interface CheckFailure {
@@ -33,9 +35,9 @@ export type Pause = NonNullable<NonNullable<RunValue["delay"]>["paused"]>;
 
 /**
  * How a try ended. After `passed`, the next entry may go. `held` and `unreachable` keep its turn until later, and
- * `raced` asks for another try at once.
+ * `raced` asks for another try at once. `parked` is like `passed`, for work that waits for a person on its forge.
  */
-export type TryResult = "passed" | "held" | "unreachable" | "raced";
+export type TryResult = "passed" | "parked" | "held" | "unreachable" | "raced";
 
 /** Changes when the commands that judge a commit do. */
 export const commandsOf = ({ settings }: RunnerConfig): string =>
@@ -120,7 +122,7 @@ class Landing {
     if (outcome.state === "raced") return "raced";
     if (outcome.state === "send_back") return this.#sendBack(FORGE_REASON, outcome.message);
     await this.#delay(outcome.reason, { holds: outcome.isBrief });
-    return outcome.isBrief ? "held" : "passed";
+    return outcome.isBrief ? "held" : "parked";
   }
 
   /** Returns only if the base may move to `merged`: it passes the check, and the approval still stands. */
@@ -164,8 +166,8 @@ class Landing {
 
   async #recover(error: unknown): Promise<TryResult> {
     const [runtime, repository, base] = [this.#runtime, this.#repository, this.#base];
-    const isOutage = hasCode(error, "RELAY_UNREACHABLE", "RATE_LIMITED", "LOCK_TIMEOUT");
-    if (error instanceof Withdrawn || isOutage || runtime.signal.aborted) throw error;
+    const isRelayAway = hasCode(error, "RELAY_UNREACHABLE", "RATE_LIMITED", "LOCK_TIMEOUT");
+    if (error instanceof Withdrawn || isRelayAway || runtime.signal.aborted) throw error;
     if (base && error instanceof Conflict) {
       // On a red base its agent could not pass the check.
       const known = this.#tools.pauseAt(base.tip);
@@ -188,9 +190,19 @@ class Landing {
         });
       return "unreachable";
     }
+    if (isOutage(error)) return this.#sitOut(error);
     const advice = `Nothing is lost. Approve ${name} again to retry, or reject it to have the agent bring it up to date.`;
     // The cause may hold a remote's words, and a comment would reach agents.
     return this.#fail(`The merge failed, and the review says why.\n\n${advice}`, error);
+  }
+
+  /** The approval stands. A command in the foreground tries once more, and then leaves the work in the queue. */
+  async #sitOut(error: unknown): Promise<TryResult> {
+    const { order, delay } = this.#entry;
+    if (delay?.reason.startsWith(OUTAGE)) return this.#runtime.only ? "passed" : "held";
+    const reason = `${OUTAGE} ${causeOf(error).slice(-500)}`;
+    await this.#write({ run: { delay: { order, reason, holds: true, paused: null } }, notice: ["warning", reason] });
+    return "held";
   }
 
   #fault({ step, output }: CheckFailure): Promise<TryResult> {

@@ -1,10 +1,11 @@
 import type { RunWork } from "@openmates/automation/computer/local-runner";
 import type { StoredRun } from "@openmates/automation/records/run";
-import { movedBranchError } from "@openmates/automation/review/moved-branch";
+import { lastPublished, movedBranchError } from "@openmates/automation/review/moved-branch";
+import { findBase } from "../git/base.ts";
+import { RemoteBranch } from "../git/remote-branch.ts";
 import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
-
-const FETCH = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--"];
+import type { HandIn } from "./hand-in.ts";
 
 /** The tip of a run's branch, if someone has changed its files since the hand-in. */
 export async function movedTip(repository: Repository, { work, commit }: RunWork): Promise<string | undefined> {
@@ -13,22 +14,27 @@ export async function movedTip(repository: Repository, { work, commit }: RunWork
   return (await repository.treeOf(tip)) === (await repository.treeOf(commit ?? work.start)) ? undefined : tip;
 }
 
-/** The tip of the published branch, if someone has pushed to it since this hand-in went there. */
-export async function pushedTip(repository: Repository, run: StoredRun): Promise<string | undefined> {
-  const { work, published, commit } = run;
-  if (!work || !run.remote || !published || published.commit !== commit) return undefined;
-  const remote = (await new Worktree(repository, work.name).mark("remote")) || run.remote;
-  const ref = `refs/heads/${published.branch}`;
-  const rows = (await repository.git(["ls-remote", "--", remote, ref])).split("\n");
-  const tip = rows.find((row) => row.endsWith(`\t${ref}`))?.split("\t")[0];
-  if (!tip || tip === published.head) return undefined;
-  await repository.inTurn(() => repository.git([...FETCH, remote, ref]));
-  return tip;
+/**
+ * The tip of the published branch, if someone has pushed to it since this hand-in or an earlier one went there.
+ * @param runs - The task's runs on this computer.
+ */
+export async function pushedTip(
+  repository: Repository,
+  run: StoredRun,
+  runs: StoredRun[],
+): Promise<string | undefined> {
+  const { work, remote } = run;
+  const published = lastPublished(runs);
+  if (!work || !remote || !published) return undefined;
+  const branch = new RemoteBranch(new Worktree(repository, work.name), remote, runs);
+  return repository.inTurn(async () =>
+    branch.foreignTip(published.branch, async () => (await findBase(repository, work.base)).tip),
+  );
 }
 
 /** A merge takes only what was handed in, so it would drop anything else on the branch. */
-export async function requireUnmoved(repository: Repository, { run }: { run: StoredRun }, name: string): Promise<void> {
-  // A pull request's branch may also be moved by its forge, so that is judged where it is merged.
-  if ((await movedTip(repository, run)) || (!run.pullRequest && (await pushedTip(repository, run))))
+export async function requireUnmoved(repository: Repository, { run, runs }: HandIn, name: string): Promise<void> {
+  // A pull request's branch is judged where it is merged.
+  if ((await movedTip(repository, run)) || (!run.pullRequest && (await pushedTip(repository, run, runs))))
     movedBranchError(name);
 }

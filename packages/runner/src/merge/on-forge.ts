@@ -1,5 +1,7 @@
+import { mergeCheck } from "@openmates/automation/review/approvals";
 import { textOf } from "@openmates/automation/review/record";
-import { fail, suggest } from "@openmates/sdk";
+import { mayDecide } from "@openmates/automation/trust/roles";
+import { fail, type ProjectView, suggest } from "@openmates/sdk";
 import { repositoryOf } from "../config/config.ts";
 import { forgeOf } from "../forge/detect.ts";
 import { type Forge, HOLDS, type Hold, type PullRequest, viewPullRequest } from "../forge/forge.ts";
@@ -10,6 +12,7 @@ import { messageOf, type Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { changeRun } from "../runs/transitions.ts";
+import { ownFailures } from "./blame.ts";
 import { decidingChecks, failedChecksText, forgeTrust, newCommentsText } from "./forge-feedback.ts";
 import type { HandIn } from "./hand-in.ts";
 import { pushBranch } from "./publish.ts";
@@ -62,13 +65,24 @@ async function publishedPull(runtime: Runtime, handIn: HandIn): Promise<[Forge, 
 const worktreeOf = (runtime: Runtime, { run, work }: HandIn): Worktree =>
   new Worktree(repositoryOf(runtime, run), work.name);
 
-/** Work that went into some other branch, or was merged before its push arrived, is not on the base. */
+/** Whether a head that someone else put on the branch took the work with it. The forge may no longer have that head. */
+async function tookWork(runtime: Runtime, handIn: HandIn, head: string, pushed: string): Promise<boolean> {
+  const worktree = worktreeOf(runtime, handIn);
+  return worktree.repository.inTurn(async () => {
+    const base = await findBase(worktree.repository, handIn.work.base);
+    const branch = new RemoteBranch(worktree, base.remote ?? "", handIn.runs);
+    return (await branch.holdsChange(head, pushed)) || branch.holdsChange(base.tip, pushed);
+  });
+}
+
+/** Work that went into some other branch, or was not in the head that was merged, is not on the base. */
 async function mergedOutcome(runtime: Runtime, handIn: HandIn, pull: PullRequest): Promise<ForgeOutcome | undefined> {
   const { run, work, commit, runs } = handIn;
   if (pull.state !== "merged" || pull.base !== work.base) return undefined;
   const pushed = run.published?.head ?? commit;
   if (pull.head !== pushed && runs.some(({ id, published }) => id !== run.id && published?.head === pull.head))
     return undefined;
+  if (pull.head !== pushed && !(await tookWork(runtime, handIn, pull.head, pushed))) return undefined;
   const updates = (await worktreeOf(runtime, handIn).mark("pushed"))?.split(" ");
   return { state: "merged", holdsAll: pull.head === pushed || updates?.[0] === pull.head };
 }
@@ -83,24 +97,33 @@ export async function wasMergedOnForge(runtime: Runtime, handIn: HandIn): Promis
 async function feedbackOn(
   runtime: Runtime,
   handIn: HandIn,
-  { forge, pull, baseTip }: { forge: Forge; pull: PullRequest; baseTip: string },
+  { forge, pull, baseTip, isReviewed }: { forge: Forge; pull: PullRequest; baseTip: string; isReviewed: boolean },
 ): Promise<string | Hold | undefined> {
-  const trusts = await forgeTrust(runtime, forge);
-  const comments = await newCommentsText(worktreeOf(runtime, handIn), handIn, forge, pull, trusts);
+  const comments = await newCommentsText(runtime, worktreeOf(runtime, handIn), handIn, forge, pull);
   if (comments) return comments;
   const checks = await decidingChecks(forge, pull);
   const failed = checks.filter(({ state }) => state === "failed");
   if (failed.length > 0) {
-    const onBase = (await forge.checks(pull, baseTip)).filter(({ state }) => state === "failed");
-    const own = failed.filter(({ name }) => !onBase.some((check) => check.name === name));
-    if (own.length === 0) return { on: "person", reason: `a check that fails on ${pull.base} too` };
+    const own = await ownFailures(repositoryOf(runtime, handIn.run), { forge, pull, baseTip }, failed);
+    if (!Array.isArray(own)) return own;
     // The task's comments reach its agent, so this repeats none of the check's words.
     const reason = "a failed check, which the agent is not told of because this computer does not trust its reporter";
-    return (await failedChecksText(own, trusts)) ?? { on: "person", reason };
+    return (await failedChecksText(own, await forgeTrust(runtime, forge), { isReviewed })) ?? { on: "person", reason };
   }
   if (checks.some(({ state }) => state === "pending")) return HOLDS.checks;
   if (checks.some(({ state }) => state === "stopped"))
     return { on: "person", reason: "someone to start a check again" };
+}
+
+/** Whether a person whom this computer obeys asked for this very commit to be published or merged. */
+async function wasReviewed(view: ProjectView, { settings }: Runtime, { run, commit }: HandIn): Promise<boolean> {
+  const task = await view.task(run.task);
+  const obeys = task && (await mergeCheck(view, task, settings.trust));
+  for (const order of run.orders) {
+    const isForCommit = (order.type === "publish" || order.type === "merge") && order.commit === commit;
+    if (isForCommit && obeys?.(order) && (await mayDecide(view, order.account))) return true;
+  }
+  return false;
 }
 
 /** Looks at the pull request of work that is published but not approved. Undefined if there is nothing to do. */
@@ -114,7 +137,8 @@ export async function watchPullRequest(runtime: Runtime, handIn: HandIn): Promis
   const branch = new RemoteBranch(worktreeOf(runtime, handIn), base.remote ?? "", handIn.runs);
   // The log of anyone else's commit is their text.
   if (!(await repository.inTurn(() => branch.isUpdateOf(pull.head, pushed, base.tip)))) return undefined;
-  const feedback = await feedbackOn(runtime, handIn, { forge, pull, baseTip: base.tip });
+  const isReviewed = await runtime.project.readLocal((view) => wasReviewed(view, runtime, handIn));
+  const feedback = await feedbackOn(runtime, handIn, { forge, pull, baseTip: base.tip, isReviewed });
   return typeof feedback === "string" ? { state: "send_back", message: feedback } : undefined;
 }
 
@@ -143,7 +167,7 @@ async function bringUpToDate(runtime: Runtime, handIn: HandIn, landing: ForgeLan
   await offer(runtime, handIn, { ...landing, head: moved });
 }
 
-/** Takes an open pull request that holds the approved work one step on. Undefined once the forge has been asked. */
+/** Takes an open pull request that holds the approved work one step on. Undefined if it must be read anew. */
 async function advance(
   runtime: Runtime,
   handIn: HandIn,
@@ -154,7 +178,7 @@ async function advance(
   const { forge, base, check } = landing;
   const { run } = handIn;
   const repository = repositoryOf(runtime, run);
-  const feedback = await feedbackOn(runtime, handIn, { forge, pull, baseTip: base.tip });
+  const feedback = await feedbackOn(runtime, handIn, { forge, pull, baseTip: base.tip, isReviewed: true });
   if (typeof feedback === "string") return { state: "send_back", message: feedback };
   if (pull.isQueued && wait.mayBeQueued && wait.checked) {
     wait.queued = pull.head;
@@ -172,11 +196,19 @@ async function advance(
     fail("NOT_CONFIGURED", `The repository does not allow the merge method "${method}".`, advice);
   }
   const merging = `${base.tip} ${pull.head}`;
-  if (wait.checked !== merging) await check();
-  Object.assign(wait, { checked: merging, mayBeQueued: rules.hasQueue });
-  await saveWait(runtime, run.id, wait);
+  const isUnchecked = wait.checked !== merging;
+  if (isUnchecked) await check();
+  wait.checked = merging;
   // The check may have taken a long time.
   if ((await repository.inTurn(() => findBase(repository, base.branch))).tip !== base.tip) return { state: "raced" };
+  if (isUnchecked && runtime.settings.check) {
+    // Meanwhile a check on the forge may have failed, or a reviewer may have spoken.
+    const now = await viewPullRequest(forge, pull.url);
+    const isSame = now.state === "open" && now.head === pull.head && now.base === pull.base;
+    return isSame ? advance(runtime, handIn, landing, now, wait) : undefined;
+  }
+  wait.mayBeQueued = rules.hasQueue;
+  await saveWait(runtime, run.id, wait);
   if (!(await runtime.project.read((view) => standingApproval(view, runtime, run.id)))) return APPROVAL_GONE;
   // Someone's auto-merge is in the way of a place in the queue.
   if (pull.isQueued) await forge.withdraw(pull);

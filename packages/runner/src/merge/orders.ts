@@ -24,6 +24,12 @@ const NOT_TRUSTED = {
   submit: "Only the owner of the run's computer can ask for that, or a member whose text they trust.",
 };
 
+const NOT_DONE = {
+  publish: "It was not published.",
+  include: "No file was included.",
+  submit: "The commits on its branch were not handed in.",
+};
+
 interface Ordered {
   run: StoredRun;
   order: ReviewOrder;
@@ -33,15 +39,18 @@ interface Ordered {
 export interface Outcome {
   run?: Partial<RunValue>;
   edit?: Pick<TaskEdit, "set" | "also">;
+  /** Posted on the task, where agents read it, so it holds only the runner's own words. */
   note?: string;
-  failed?: boolean;
+  /** Why it failed, for people only. */
+  error?: string;
 }
 
 async function publishOnOrder(config: RunnerConfig, run: StoredRun): Promise<Outcome> {
   const handIn = await config.project.readLocal((view) => readHandIn(view, run));
   if (!handIn) fail("INVALID_STATE", "No file was changed, so there is nothing to publish.");
-  const { note, failed, ...published } = await publish(repositoryOf(config, run), handIn);
-  return { run: published, edit: { set: { pullRequestUrl: published.pullRequest ?? undefined } }, note, failed };
+  const { note, cause, ...published } = await publish(repositoryOf(config, run), handIn);
+  const edit = { set: { pullRequestUrl: published.pullRequest ?? undefined } };
+  return { run: published, edit, note, error: cause && `${note} ${cause}` };
 }
 
 /** Adds left-out files. That makes a new commit, which no approval of the old one covers. */
@@ -86,10 +95,12 @@ async function readOrder(view: ProjectView, { settings }: RunnerConfig, taskId: 
 export async function answerOrder(runtime: Runtime, taskId: string): Promise<void> {
   const ordered = await runtime.project.read((view) => readOrder(view, runtime, taskId));
   if (!ordered) return;
-  const outcome = await carryOut(runtime, ordered).catch((error): Outcome => ({ note: causeOf(error), failed: true }));
+  const outcome = await carryOut(runtime, ordered).catch(
+    (error): Outcome => ({ note: `${NOT_DONE[ordered.order.type]} The review says why.`, error: causeOf(error) }),
+  );
   // What was cut short is tried again at the next start.
-  if (outcome.failed && runtime.signal.aborted) return;
-  const answer = { order: ordered.order.seq, error: (outcome.failed && outcome.note) || null };
+  if (outcome.error && runtime.signal.aborted) return;
+  const answer = { order: ordered.order.seq, error: outcome.error ?? null };
   await changeRun(runtime, ordered.run.id, ({ status }) => ({
     run: { ...outcome.run, answer },
     task: status === "awaiting_approval" && outcome.note ? { ...outcome.edit, message: outcome.note } : undefined,

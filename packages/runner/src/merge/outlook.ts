@@ -1,5 +1,6 @@
 import type { StoredRun } from "@openmates/automation/records/run";
 import type { RunValue } from "@openmates/automation/records/run-schema";
+import { runsOn } from "@openmates/automation/review/moved-branch";
 import { openDependencies } from "@openmates/automation/review/queue";
 import { runUnderReview } from "@openmates/automation/review/record";
 import { uploadDiff } from "@openmates/automation/runs/blobs";
@@ -13,6 +14,7 @@ import type { Repository } from "../git/repository.ts";
 import { transitionIntents } from "../runs/transitions.ts";
 import { liveLease, RUNNER_LEASE } from "../system/leases.ts";
 import { type HandIn, readHandIn } from "./hand-in.ts";
+import { movedTip, pushedTip } from "./moved-branch.ts";
 
 const MOST_CONFLICTS_NAMED = 100;
 
@@ -71,6 +73,22 @@ async function sinceApproval(
   return diff && { commit: approved.commit, diff };
 }
 
+/** Approving a run that changed nothing starts no merge that could refuse, so every device must know of new commits. */
+async function noteMovedBranch(config: RunnerConfig, task: string): Promise<void> {
+  const { project } = config;
+  const run = await project.readLocal((view) => ownRun(view, task));
+  if (!run?.work || run.commit) return;
+  const runs = await project.readLocal((view) => runsOn(view, task, run.computer));
+  const repository = repositoryOf(config, run);
+  const branchMoved = !!((await movedTip(repository, run)) ?? (await pushedTip(repository, run, runs)));
+  if (branchMoved === run.branchMoved) return;
+  await project.land(async (view, newId) => {
+    const now = await ownRun(view, task);
+    const transition = { run: { branchMoved } };
+    return now?.id === run.id && !now.commit ? transitionIntents(view, config, { run: now, transition }, newId) : [];
+  });
+}
+
 /**
  * Records, for this computer's work under review, whether it still merges cleanly and what has changed since its last
  * approval. It writes only what is news.
@@ -80,7 +98,10 @@ export async function updateOutlooks(config: RunnerConfig, tasks: string[], { fe
   const tips = new Map<string, string | undefined>();
   for (const id of tasks) {
     const reviewed = await project.readLocal((view) => readReviewed(view, id));
-    if (!reviewed) continue;
+    if (!reviewed) {
+      await noteMovedBranch(config, id);
+      continue;
+    }
     const { run, work, commit } = reviewed;
     const repository = repositoryOf(config, run);
     const key = JSON.stringify([repository.root, work.base]);

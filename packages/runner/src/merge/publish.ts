@@ -45,22 +45,25 @@ export async function pushBranch(
   }
 }
 
-/** Pushes work before its approval, because a person asked for that. `note` tells the task how far it got. */
+/**
+ * Pushes work before its approval, because a person asked for that. `note` tells the task how far it got. The `cause`
+ * of a failure may hold a remote's words, so it must stay out of comments, which reach agents.
+ */
 export async function publish(
   repository: Repository,
   handIn: HandIn,
-): Promise<Partial<RunValue> & { note: string; failed: boolean }> {
+): Promise<Partial<RunValue> & { note: string; cause?: string }> {
   try {
     const base = await repository.inTurn(() => reviewedBase(repository, handIn));
     if (!base.remote) fail("INVALID_STATE", `No remote has ${base.branch}, so its work stays on this computer.`);
     const head = await reviewedCommit(repository, handIn, base, { onPublic: true });
     const forge = await forgeOf(repository, base.remote);
     const { error, ...done } = await pushBranch(repository, handIn, head, base, forge);
-    if (forge && !error) return { ...done, note: `Pull request: ${done.pullRequest}`, failed: false };
-    const why = error ?? `This computer knows no forge where ${base.remote} is.`;
-    const note = `The branch ${done.published?.branch} was pushed, but there is no pull request. ${why}`;
-    return { ...done, note, failed: !!error };
+    if (forge && !error) return { ...done, note: `Pull request: ${done.pullRequest}` };
+    const note = `The branch ${done.published?.branch} was pushed, but there is no pull request.`;
+    if (error) return { ...done, note, cause: error };
+    return { ...done, note: `${note} This computer knows no forge where ${base.remote} is.` };
   } catch (error) {
-    return { ...remoteAfter(error), note: `It was not published. ${causeOf(error)}`, failed: true };
+    return { ...remoteAfter(error), note: "It was not published.", cause: causeOf(error) };
   }
 }

@@ -18,6 +18,8 @@ export interface Round {
   onTried(): void;
   /** When each entry first held up a later one. It outlasts the round. */
   heldSince: Map<string, number>;
+  /** The entries that wait for a person on their forge, the one last looked at last. It outlasts the round. */
+  parked: Set<string>;
 }
 
 const keyOf = ({ run, order }: QueueEntry): string => `${run.id} ${order}`;
@@ -69,6 +71,11 @@ export async function advanceQueue(queue: string, round: Round): Promise<boolean
     const runtime = await round.runtime();
     if (runtime.signal.aborted) return false;
     const entries = (await runtime.project.read(readQueues)).filter((entry) => entry.queue === queue);
+    // They take turns, so that the forge's rate limit holds however many there are.
+    const parked = [...round.parked].filter((key) =>
+      entries.some((entry) => keyOf(entry) === key && entry.after.length === 0),
+    );
+    for (const key of parked.slice(1)) tried.add(key);
     // An entry that was paused by this round is due again once another has mended the base.
     const open = entries.filter(
       (entry) => entry.after.length === 0 && (entry.delay?.paused || !tried.has(keyOf(entry))),
@@ -83,6 +90,8 @@ export async function advanceQueue(queue: string, round: Round): Promise<boolean
     const turn = `${keyOf(next)} ${next.run.seq}`;
     if (tried.has(turn)) return false;
     const result = await tryToLand(runtime, next, { check: round.check, pauseAt }).finally(round.onTried);
+    round.parked.delete(keyOf(next));
+    if (result === "parked") round.parked.add(keyOf(next));
     if (result === "unreachable" || (result === "held" && !isOverdue(runtime, round, next))) return true;
     races = result === "raced" ? races + 1 : 0;
     if (result !== "raced") tried.add(keyOf(next)).add(turn);

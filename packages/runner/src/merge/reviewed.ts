@@ -35,6 +35,14 @@ function cleanTree({ tree, conflicts }: { tree: string; conflicts: string[] }, b
 export async function reviewedBase(repository: Repository, { run, work }: HandIn): Promise<Base> {
   const base = await findBase(repository, work.base);
   if (base.stale !== undefined) throw new BaseUnreachable(`${work.base} could not be fetched: ${base.stale}`);
+  const isDropped = !base.remote && run.remote && (await repository.ask(["config", `remote.${run.remote}.url`]));
+  const goneFrom = isDropped ? run.remote : !run.text && base.goneFrom;
+  // What is left here of a branch that was renamed is no longer anyone's base.
+  if (goneFrom)
+    fail(
+      "INVALID_STATE",
+      `${goneFrom} no longer has ${work.base}. Reject the work, so that its next run finds the base anew.`,
+    );
   if (run.text && base.remote !== run.remote) throw new RemoteChanged(base);
   return base;
 }

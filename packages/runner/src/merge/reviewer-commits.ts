@@ -1,4 +1,5 @@
 import { orderIntent, type StoredRun } from "@openmates/automation/records/run";
+import { lastPublished, runsOn } from "@openmates/automation/review/moved-branch";
 import { textOf } from "@openmates/automation/review/record";
 import { uploadDiff } from "@openmates/automation/runs/blobs";
 import type { CheckResult, CommitText } from "@openmates/automation/types";
@@ -8,7 +9,7 @@ import { findBase } from "../git/base.ts";
 import { addedMarkers } from "../git/conflict-markers.ts";
 import { diffOf } from "../git/diff.ts";
 import { findLeftOut, nameLeftOut } from "../git/left-out.ts";
-import { combine } from "../git/merge-tree.ts";
+import { combine, replay, requireClean } from "../git/merge-tree.ts";
 import { messageOf, type Repository } from "../git/repository.ts";
 import { leftOutOf } from "../git/staging.ts";
 import { repairSubmodules } from "../git/submodules.ts";
@@ -37,11 +38,31 @@ async function requireCommitted(worktree: Worktree): Promise<string> {
   return tip;
 }
 
-/** Brings pushed commits to the branch and its worktree, as a pull would. */
-async function pull(worktree: Worktree, tip: string, pushed: string, isMoved: boolean): Promise<string> {
+interface Pushed {
+  pushed: string;
+  /** What the branch there held when it was published. */
+  from: string;
+}
+
+/**
+ * Brings pushed commits to the branch and its worktree, as a pull would.
+ * If a later hand-in has replaced what was published, only the change since then is taken.
+ */
+async function pull(worktree: Worktree, tip: string, { pushed, from }: Pushed, baseTip: string): Promise<string> {
   const { repository, branch } = worktree;
   const problem = "The commits on the branch here conflict with those that were pushed";
-  const head = isMoved ? await combine(repository, [tip, pushed], "Merge the pushed commits", problem) : pushed;
+  const message = "Merge the pushed commits";
+  const merge = (other: string): Promise<string> => combine(repository, [tip, other], message, problem);
+  const applyChange = async (): Promise<string> => {
+    // What was published may have been moved onto a newer base than the branch here has.
+    const onto = await merge(await repository.git(["merge-base", from, baseTip]));
+    return repository.draft(
+      requireClean(await replay(repository, from, pushed, onto), problem),
+      [onto, pushed],
+      message,
+    );
+  };
+  const head = await ((await repository.contains(tip, from)) ? merge(pushed) : applyChange());
   await worktree.git(["update-index", "-q", "--ignore-submodules", "--refresh"]);
   await worktree.git(["read-tree", "-m", "-u", tip, head]);
   await repository.inTurn(() => repository.git(["update-ref", `refs/heads/${branch}`, head, tip]));
@@ -76,15 +97,17 @@ async function passCheck(runtime: Runtime, { path, repository }: Worktree): Prom
  * @param authorise - Throws unless whoever asked may have those commits shown to every member.
  */
 export async function handInCommits(runtime: Runtime, run: StoredRun, authorise: () => void): Promise<Outcome> {
-  const { work, published } = run;
+  const { work } = run;
+  const runs = await runtime.project.readLocal((view) => runsOn(view, run.task, run.computer));
+  const published = lastPublished(runs);
   const repository = repositoryOf(runtime, run);
-  const [moved, pushed] = [await movedTip(repository, run), await pushedTip(repository, run)];
-  if (!work || !(moved || pushed)) return {};
+  const [moved, pushed] = [await movedTip(repository, run), await pushedTip(repository, run, runs)];
+  if (!work || !(moved || pushed)) return { run: { branchMoved: false } };
   authorise();
   const worktree = new Worktree(repository, work.name);
   const local = await requireCommitted(worktree);
-  const tip = pushed ? await pull(worktree, local, pushed, !!moved) : local;
   const base = await repository.inTurn(() => findBase(repository, work.base));
+  const tip = pushed && published ? await pull(worktree, local, { pushed, from: published.head }, base.tip) : local;
   const start = await worktree.startOf([tip], work.start, base.tip);
   const marked = (await addedMarkers(repository, start, tip)).filter(({ blob }) => !work.fixtures.includes(blob));
   if (marked.length > 0)
@@ -96,7 +119,7 @@ export async function handInCommits(runtime: Runtime, run: StoredRun, authorise:
     const paths = swept.map(({ path }) => path);
     const note = `The branch has files that set-up left or that look like credentials: ${named(paths)}. Take them out of it, or include them first.`;
     const leftOut = [...run.leftOut.filter(({ path }) => !paths.includes(path)), ...swept];
-    return { run: { leftOut }, note, failed: true };
+    return { run: { leftOut }, note, error: note };
   }
   let check: CheckResult | null;
   try {
@@ -115,9 +138,9 @@ export async function handInCommits(runtime: Runtime, run: StoredRun, authorise:
   const left = leftOut.length > 0 ? " Some files were left out, which the review names." : "";
   return {
     run: {
-      ...{ commit, diff, check, text, leftOut, merge: null },
+      ...{ commit, diff, check, text, leftOut, merge: null, branchMoved: false },
       work: { ...work, start },
-      published: published && pushed ? { ...published, head: pushed } : published,
+      published: published && pushed ? { ...published, head: pushed } : run.published,
     },
     edit: {
       set: { merge: commit ? "unmerged" : null },

@@ -20,6 +20,7 @@ export class QueueDispatcher {
   readonly #workers: Workers;
   readonly #readRuntime: () => Promise<Runtime>;
   readonly #heldSince = new Map<string, number>();
+  readonly #parked = new Set<string>();
 
   constructor(workers: Workers, readRuntime: () => Promise<Runtime>) {
     this.#workers = workers;
@@ -29,7 +30,7 @@ export class QueueDispatcher {
   async dispatchLandings(pass: Pass): Promise<void> {
     const { project, only } = pass.runtime;
     const all = await project.readLocal(readQueues);
-    if (all.length === 0) this.#heldSince.clear();
+    if (all.length === 0) for (const known of [this.#heldSince, this.#parked]) known.clear();
     const own = all.filter(
       ({ run }) => run.computer === project.session.device.id && (!only || run.task === only.task),
     );
@@ -44,7 +45,7 @@ export class QueueDispatcher {
   async dispatchOutlooks({ runtime, isFree }: Pass, reviews: UnderReview[]): Promise<void> {
     const { wakeups } = this.#workers;
     const name = outlookLease(runtime.project.id);
-    const open = reviews.filter(({ run, isApproved }) => run.commit && !isApproved).map(({ task }) => task.id);
+    const open = reviews.filter(({ isApproved }) => !isApproved).map(({ task }) => task.id);
     // Work that lands or is handed in changes the key, and so brings the next look forward.
     const key = hashFields(name, ...reviews.map(({ run }) => `${run.id} ${run.commit}`));
     if (open.length === 0 || (runtime.only && wakeups.wasTried(key)) || !wakeups.isDue(key) || !isFree(name)) return;
@@ -86,6 +87,7 @@ export class QueueDispatcher {
       check: (commit, base, signal) => merged.run(current, commit, base, signal),
       onTried: this.#workers.wakeups.wake,
       heldSince: this.#heldSince,
+      parked: this.#parked,
     };
     let waits = false;
     try {
