@@ -87,6 +87,8 @@ export const runSchema = lazy(() =>
     ),
     /** When it may go on after a rate limit. */
     notBefore: time(),
+    /** When `notBefore` was worked out. */
+    limitedAt: time(),
     setbacks: tally(),
     crashes: tally(),
     /** Set for a subtask of a split. */

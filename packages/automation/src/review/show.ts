@@ -2,6 +2,7 @@ import {
   AI_NAMES,
   type Context,
   fail,
+  isFuture,
   memberName,
   nameOf,
   type ProjectView,
@@ -49,12 +50,13 @@ async function presentReport(
   now: number,
 ): Promise<VerificationReport> {
   const asked = run?.orders.findLast(({ type, seq }) => type === "report" && seq > (report?.seq ?? 0));
+  const isOver = (began: number, seconds: number): boolean => now - began > seconds || isFuture(began, now);
   const nothing = { written_by: null, error: null, content: null };
   if (asked || !report) {
-    const late = now - (asked?.time ?? time) > (run ? REPORT_SECONDS : BEGIN_SECONDS);
+    const late = isOver(asked?.time ?? time, run ? REPORT_SECONDS : BEGIN_SECONDS);
     return late ? { ...nothing, state: "failed", error: "No computer has begun it." } : { ...nothing, state: "making" };
   }
-  if (report.state === "making" && now - report.time > REPORT_SECONDS + BEGIN_SECONDS) {
+  if (report.state === "making" && isOver(report.time, REPORT_SECONDS + BEGIN_SECONDS)) {
     return { ...nothing, state: "failed", error: "The computer that began it never finished." };
   }
   const { state, agent, account, error = null, content = null } = report;

@@ -47,8 +47,9 @@ function backingOff(
 ): Transition {
   if (run.setbacks >= MOST_SETBACKS) return failing("failed", `The agent's rate limit did not lift. ${message}`);
   const pause = Math.min(FIRST_BACKOFF_SECONDS * 2 ** run.setbacks, LONGEST_BACKOFF_SECONDS);
-  const notBefore = Math.ceil(Math.max(retryAt ?? 0, runtime.project.session.now() + (retryAt ? 1 : pause)));
-  return { run: { state: "queued", notBefore, setbacks: run.setbacks + 1 } };
+  const limitedAt = runtime.project.session.now();
+  const notBefore = Math.ceil(Math.max(retryAt ?? 0, limitedAt + (retryAt ? 1 : pause)));
+  return { run: { state: "queued", notBefore, limitedAt, setbacks: run.setbacks + 1 } };
 }
 
 async function converse(job: Job, workspace: Workspace, notes: string[]): Promise<Ending> {

@@ -23,7 +23,7 @@ export interface Load extends Usage {
   limitedUntil: Map<ActiveAi, RateLimit>;
 }
 
-export type RateLimit = Pick<StoredRun, "notBefore"> & { limitedAt?: number | null };
+export type RateLimit = Pick<StoredRun, "notBefore" | "limitedAt">;
 
 /** 0 if there is none, or it was worked out by a clock that was ahead. */
 export const liftsAt = (limit: RateLimit | undefined, now: number): number =>

@@ -53,8 +53,8 @@ async function dispatch(pass: Pass, taskId: string, decide: Decide): Promise<Run
 /** Takes the next step for each open run of this computer, and then picks up ready tasks. */
 export async function dispatchRuns(pass: Pass, { own, offers }: DueWork): Promise<void> {
   const { runtime, load, workers } = pass;
-  for (const { id, task, agent, notBefore, seq, orders } of own) {
-    const limit = { notBefore };
+  for (const { id, task, agent, notBefore, limitedAt, seq, orders } of own) {
+    const limit = { notBefore, limitedAt };
     if (agent && liftsAt(limit, load.now) > liftsAt(load.limitedUntil.get(agent), load.now))
       load.limitedUntil.set(agent, limit);
     const backlog = `backlog ${id} ${seq} ${orders.length}`;

@@ -1,4 +1,4 @@
-import { type DeviceProof, fail, type Head, type Role, suggest } from "@openmates/protocol";
+import { type DeviceProof, fail, type Head, isFuture, type Role, suggest } from "@openmates/protocol";
 import type { Code } from "../codes/code.ts";
 import { type Access, storeAccess } from "../replica/access.ts";
 import type { ReplicaOwner } from "../replica/view.ts";
@@ -87,6 +87,11 @@ export interface Catalog {
 }
 
 type Listed = Pick<ProjectEntry, "id" | "slot" | "account">;
+
+/** A retry is never far off, so one that seems to be was set by a wrong clock. */
+export function isReconcileDue({ reconcileAt }: Catalog, now: number): boolean {
+  return reconcileAt !== undefined && (reconcileAt <= now || isFuture(reconcileAt, now));
+}
 
 export function ownerOfEntry({ device }: Session, catalog: Catalog, { id, slot, account }: Listed): ReplicaOwner {
   return { project: id, slot, account: account ?? catalog.account, device };

@@ -8,7 +8,7 @@ import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import { Outages } from "../transport/outages.ts";
 import { ignoring } from "../util/ignoring.ts";
 import { Queue } from "../util/queue.ts";
-import { CATALOG_KEY, type Catalog, type ProjectEntry, requireProject } from "./catalog.ts";
+import { CATALOG_KEY, type Catalog, isReconcileDue, type ProjectEntry, requireProject } from "./catalog.ts";
 import type { Hooks } from "./hooks.ts";
 import { Project } from "./project.ts";
 import { fallsBack, openSelected, selectProject } from "./selection.ts";
@@ -166,9 +166,10 @@ export class Session {
   /** The catalog, after any codes and unfinished changes of devices have been seen to. With none, it asks no relay. */
   async attend(): Promise<Catalog> {
     const catalog = await this.catalog();
-    const { invitations, joinings, reconcileAt = Infinity, projects } = catalog;
+    const { invitations, joinings, projects } = catalog;
     const isNewToken = this.services.token && projects.length === 0;
-    if (!invitations?.length && !joinings?.length && reconcileAt > this.now() && !isNewToken) return catalog;
+    if (!invitations?.length && !joinings?.length && !isReconcileDue(catalog, this.now()) && !isNewToken)
+      return catalog;
     const admits = (): boolean => !this.actsOnlyWhenAsked && this.#callsNotAdmitting === 0;
     await this.#attending.run(async () => (await this.hooks.pending()).attendPending(this, admits));
     return this.catalog();

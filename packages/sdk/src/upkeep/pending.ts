@@ -4,6 +4,7 @@ import { reconcile } from "../account/reconcile.ts";
 import { decodeCode } from "../codes/code.ts";
 import { attendInvitation } from "../joining/admission.ts";
 import { attendJoining } from "../joining/joining.ts";
+import { isReconcileDue } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
 
 /** Fetches a token's one project, on its first use with this store. */
@@ -25,7 +26,7 @@ export async function attendPending(session: Session, admits = (): boolean => tr
   if (session.services.token) return takeOnToken(session, session.services.token);
   const { invitations = [], joinings = [] } = await session.catalog();
   const reconcileIfDue = async (): Promise<unknown> =>
-    ((await session.catalog()).reconcileAt ?? Infinity) <= session.now() && reconcile(session);
+    isReconcileDue(await session.catalog(), session.now()) && reconcile(session);
   const jobs: (() => Promise<unknown>)[] = [
     // A removal that was cut short ends codes, so it is finished before any is looked at.
     ...(invitations.length > 0 ? [reconcileIfDue] : []),
