@@ -63,7 +63,7 @@ test("bad input gets its cause and changes nothing", async () => {
     ["tasks edit 1 --title y --if-version 5", 1, "version 1, not 5"],
     ["tasks done 1 99", 1, "no task"],
     ["tasks block 1", 2, "--reason-text is missing"],
-    ["tasks delete 1", 2, "--confirm"],
+    ["runs clear", 2, "--confirm"],
   ];
 
   for (const [command, status, cause] of cases) {

@@ -123,7 +123,8 @@ export const taskActions: Actions = {
     at: ({ id }) => `review/${id}`,
     steps: [click("Reject"), fill("What must change?", TEXT), click("Send back")],
   },
-  delete: onPage("tasks.delete", click("More"), ...choose("Delete"), click("Delete")),
+  delete: onPage("tasks.delete", click("More"), ...choose("Delete")),
+  "restore from the trash": { calls: "tasks.undelete", at: "trash", steps: ({ id }) => [click(`Restore ${id}`)] },
   "send to a computer": onPage("tasks.run", click("Run"), click("Send")),
 };
 

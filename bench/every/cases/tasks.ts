@@ -95,6 +95,14 @@ export const writingCases: Cases = {
   "tasks.queue": { job: "fixed" },
   "tasks.reject": { job: "task", input: async (...call) => ({ id: await submittedTask(...call), message: TEXT }) },
   "tasks.delete": { job: "task", input: async (scene) => ({ id: scene.keep(await scene.newTask()), confirm: true }) },
+  "tasks.undelete": {
+    job: "task",
+    async input(scene) {
+      const id = await scene.newTask();
+      await (await scene.owner.client()).tasks.delete(id);
+      return { id };
+    },
+  },
   "tasks.reorder": {
     job: "task",
     input: async (scene) => ({ id: await scene.newTask(), before: scene.seededTask() }),

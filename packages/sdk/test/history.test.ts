@@ -131,7 +131,7 @@ test("undo does not pass over a comment or a deletion, unless a task is named", 
 
   await expect(tasks.undo()).rejects.toThrow("was a comment on TASK-1");
   await tasks.delete("2", { confirm: true });
-  await expect(tasks.undo()).rejects.toThrow("deleted or moved TASK-2");
+  await expect(tasks.undo()).rejects.toThrow("erased or moved TASK-2");
   expect((await tasks.undo("1")).tasks).toMatchObject([{ status: "todo", claimed_by: null, assignee_name: null }]);
 });
 

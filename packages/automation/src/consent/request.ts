@@ -42,19 +42,22 @@ async function assignment(view: ProjectView, task: string, since: number, until:
   return { assigned: assignedAi(assignee) ?? undefined, assigners: choice ? [await writerOf(view, choice)] : [] };
 }
 
-/** Whoever last turned auto-claim on, and whoever last moved the task to where a runner finds it. */
+/** Whoever last turned auto-claim on, whoever last moved the task to where a runner finds it, and whoever restored it since. */
 async function startersOf(view: ProjectView, task: string, until: number): Promise<Author[]> {
   const starters: LogEvent[] = [];
+  let restorers: LogEvent[] = [];
   let wasOn = false;
   for await (const event of view.events(task)) {
     if (event.at[0] >= until) break;
     const card = await view.open(event, "card");
-    if (event.lifecycle) starters[0] = event;
+    if (event.lifecycle) [starters[0], restorers] = [event, []];
+    if (event.change.type === "task.restore") restorers = [event];
     if (card?.autoClaim && !wasOn) starters[1] = event;
     if (card) wasOn = !!card.autoClaim;
   }
   const authors: Author[] = [];
-  for (const event of wasOn ? starters : starters.slice(0, 1)) authors.push(await writerOf(view, event));
+  for (const event of [...(wasOn ? starters : starters.slice(0, 1)), ...restorers])
+    authors.push(await writerOf(view, event));
   return authors;
 }
 

@@ -182,7 +182,8 @@ export const summaryOfEnding = (state: RunState): string =>
 export async function stateOf(view: ProjectView, run: StoredRun, task: TaskSummary | undefined): Promise<RunState> {
   if (!isOpen(run.state)) return run.state;
   if (run.orders.some(({ type }) => type === "lost")) return "lost";
-  if (!task || run.orders.some(({ type }) => type === "stop")) return "stopped";
+  const wasDeleted = !task || (task.derived.restored ?? 0) > run.createdSeq;
+  if (wasDeleted || run.orders.some(({ type }) => type === "stop")) return "stopped";
   const inHand = task.status === "in_progress" || task.status === "blocked";
   const stands = run.claimed ? inHand && holdsTask(run, task) : inHand || task.status === "todo";
   return stands && (await newestRun(view, run.task))?.id === run.id ? run.state : "stopped";
@@ -216,6 +217,11 @@ export function orderIntent(run: StoredRun, order: OrderValue): Intent {
 export async function lastMove(view: ProjectView, task: string): Promise<LogEvent> {
   for await (const event of view.events(task, { reverse: true, limit: 10 })) if (event.lifecycle) return event;
   return fail("TASK_NOT_FOUND", "The task has been deleted.");
+}
+
+/** Orders about a task's work count only after this entry: its last change of status, or its return from the trash. */
+export async function ordersCountFrom(view: ProjectView, { id, derived }: TaskSummary): Promise<number> {
+  return Math.max((await lastMove(view, id)).at[0], derived.restored ?? 0);
 }
 
 /** The owner's answer to a request for approval or permission. */

@@ -1,13 +1,13 @@
 import { type Author, authorOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import type { Trust } from "../computer/settings.ts";
-import { lastMove, type Order, type StoredRun } from "../records/run.ts";
+import { type Order, ordersCountFrom, type StoredRun } from "../records/run.ts";
 import { signer, trustCheck } from "../trust/authors.ts";
 import { mayDecide } from "../trust/roles.ts";
 
 /** People's approvals of the very commit that no merge has answered, newest first. */
 export async function openApprovals(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<Order[]> {
   if (task.status !== "awaiting_approval") return [];
-  const since = Math.max((await lastMove(view, task.id)).at[0], run.merge?.order ?? 0);
+  const since = Math.max(await ordersCountFrom(view, task), run.merge?.order ?? 0);
   const open: Order[] = [];
   for (const order of run.orders.toReversed()) {
     const isDue = order.type === "merge" && order.commit === run.commit && order.seq > since;

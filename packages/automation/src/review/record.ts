@@ -10,7 +10,7 @@ import {
   versionWritten,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { lastMove, newestRun, type Order, type StoredRun } from "../records/run.ts";
+import { newestRun, type Order, ordersCountFrom, type StoredRun } from "../records/run.ts";
 import { diffSchema, list, orNull } from "../records/run-schema.ts";
 import type { CommitText, ReviewRequest } from "../results/review.ts";
 
@@ -98,7 +98,7 @@ export async function pendingOrder(
 ): Promise<ReviewOrder | undefined> {
   const open = reviewOrders(run).filter(({ seq }) => seq > (run.answer?.order ?? 0));
   if (open.length === 0 || task.status !== "awaiting_approval" || run.merge?.state === "merged") return undefined;
-  const [since] = (await lastMove(view, task.id)).at;
+  const since = await ordersCountFrom(view, task);
   return open.find(({ seq }) => seq > since);
 }
 

@@ -144,7 +144,9 @@ export function decide(type: "approve" | "deny", { id, hash }: { id: string; has
 async function isNeeded(view: ProjectView, run: StoredRun): Promise<boolean> {
   const task = await view.task(run.task);
   if (isOpen(await stateOf(view, run, task))) return true;
-  return !!task?.card.merge && task.status !== "cancelled" && (await newestRun(view, task.id))?.id === run.id;
+  // Erasing a task erases its runs, so one with no task is in the trash, and comes back with it.
+  if (!task) return true;
+  return !!task.card.merge && task.status !== "cancelled" && (await newestRun(view, task.id))?.id === run.id;
 }
 
 async function erasures(view: ProjectView, ids: string[]): Promise<Intent[]> {

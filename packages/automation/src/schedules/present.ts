@@ -88,8 +88,8 @@ export async function historyOf(view: ProjectView, schedule: string, limit: numb
       scheduled_at: value.time,
       created_at: time,
       task_id: value.task,
-      short_id: row.deleted ? null : shortId(row.number),
-      status: row.deleted ? null : row.status,
+      short_id: row.deleted || row.trashed ? null : shortId(row.number),
+      status: row.deleted || row.trashed ? null : row.status,
       run_state: run ? await stateOf(view, run, await view.task(value.task)) : null,
     });
     if (occurrences.length === limit) break;

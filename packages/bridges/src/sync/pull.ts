@@ -56,7 +56,8 @@ export async function isNewWork(view: ProjectView, { settings, idOf }: Round, ti
   if (ticket.archived || statusOf(settings.statuses, ticket.column) !== "todo") return false;
   const [made, published] = [idOf("task", ticket.id), ticket.mark ?? ticket.id];
   const known = await view.knownTasks([made, published]);
-  return !known.has(made) && !known.get(published)?.deleted;
+  const { deleted, trashed } = known.get(published) ?? {};
+  return !known.has(made) && !deleted && !trashed;
 }
 
 /** A task that an import made from this ticket. */

@@ -23,13 +23,17 @@ export async function pushChanges(round: Round): Promise<void> {
   const jobs: { id: string; name: string; unsent: Unsent | undefined; step: string | undefined }[] = [];
   await project.readLocal(async (view) => {
     for (const id of await changedTasks(view, round.checkpoint.head)) round.tasks.add(id);
+    const since = round.checkpoint.head?.seq ?? 0;
     round.checkpoint.head = await view.head();
     for (const id of new Set([...round.tasks, ...running.keys(), ...Object.keys(steps)])) {
-      const task = (await readOwn(view, round, id))?.task;
+      const synced = await readOwn(view, round, id);
+      const task = synced?.task;
       const unsent = task && round.tasks.has(id) ? await findUnsent(view, round, id) : undefined;
       const current = task && (running.get(id) ?? RESTING[task.status]);
       const step = current && adapter.stepText(current);
       if (!task) delete steps[id];
+      // News of its ticket was passed over while it was in the trash.
+      if (synced?.state.card && (synced.task.derived.restored ?? 0) > since) round.cards.add(synced.state.card);
       if (task && (unsent || step !== steps[id])) jobs.push({ id, name: labelOf(view, task), unsent, step });
       else finish(round, id);
     }

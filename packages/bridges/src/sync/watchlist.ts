@@ -7,6 +7,7 @@ import { type SyncedTask, syncRecord } from "./state.ts";
 
 const MOST_UNDER_WAY = 10;
 const MOST_SWEPT = 1000;
+const SENT_ON = ["task.update", "task.restore", "comment.add"];
 
 async function syncedIds(view: ProjectView, after = "", limit?: number): Promise<string[]> {
   return (await syncRecord.list(view, { after, limit, deleted: true })).map(([id]) => id);
@@ -23,8 +24,7 @@ export async function changedTasks(view: ProjectView, head: Checkpoint["head"]):
       for (const change of changes) {
         const isState = change.type === "record.put" && change.kind === syncRecord.kind;
         const task = isState ? change.id : subjectOf(change);
-        if ((isState || change.type === "task.update" || change.type === "comment.add") && !made.has(task))
-          tasks.add(task);
+        if ((isState || SENT_ON.includes(change.type)) && !made.has(task)) tasks.add(task);
       }
     }
   }

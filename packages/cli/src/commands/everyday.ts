@@ -20,11 +20,17 @@ export const everydayCommands = fromOperations({
     print: (task, cli) => `Created ${changedTasks(task, cli)}`,
   },
   "tasks.list": listing("tasks.list", {
-    examples: ["tasks list --assign user --label bug", "tasks list --status done --sort updated --limit 10"],
-    whenEmpty: (_, cli, { project, ...options }) =>
+    examples: [
+      "tasks list --assign user --label bug",
+      "tasks list --status done --sort updated --limit 10",
+      "tasks list --deleted",
+    ],
+    whenEmpty: (_, cli, { project, deleted, ...options }) =>
       Object.keys(options).length > 0
         ? "No tasks match."
-        : `No open tasks. Add one with: ${cli.command("tasks.create", { title: null })}`,
+        : deleted
+          ? "The trash is empty."
+          : `No open tasks. Add one with: ${cli.command("tasks.create", { title: null })}`,
   }),
   "tasks.ready": listing("tasks.ready", {
     examples: ["tasks ready --limit 5", "tasks ready --label backend --assign unassigned"],
@@ -72,13 +78,23 @@ export const everydayCommands = fromOperations({
   },
   "tasks.release": { examples: ["tasks release 12"], print: changedTasks },
   "tasks.delete": {
-    examples: ["tasks delete 12 --confirm"],
-    print: ({ deleted, kept, unblocked }, cli) =>
-      [
-        ...deleted.map((task) => `Deleted ${taskLine(task, cli)}`),
-        ...taskSection("Moved up a level", kept, cli),
-        ...taskSection("Unblocked", unblocked, cli),
-      ].join("\n"),
+    examples: ["tasks delete 12", "tasks delete 12 --confirm"],
+    print: ({ deleted, erased, kept, unblocked }, cli, { project }) =>
+      lines(
+        deleted.map((task) => `Deleted ${taskLine(task, cli)}`),
+        taskSection("Moved up a level", kept, cli),
+        taskSection("Unblocked", unblocked, cli),
+        !erased && `Kept in the trash for 30 days. To take this back: ${cli.command("tasks.undo", { project })}`,
+      ),
+  },
+  "tasks.undelete": {
+    examples: ["tasks undelete 12"],
+    print: ({ tasks, returned, warnings }, cli) =>
+      lines(
+        tasks.map((task) => `Brought back ${taskLine(task, cli)}`),
+        taskSection("Subtasks again", returned, cli),
+        warnings.map(line),
+      ),
   },
   "tasks.activity.list": {
     examples: ["tasks activity list 12 --newest-first --limit 5"],

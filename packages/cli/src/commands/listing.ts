@@ -1,7 +1,7 @@
 import type { TaskListItem } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import type { OperationCommand, OutputOf, Values } from "../core/command.ts";
-import { cycleLine, TASK_COLUMNS } from "../print/tasks.ts";
+import { cycleLine, TASK_COLUMNS, TRASH_COLUMNS } from "../print/tasks.ts";
 import { Table } from "../terminal/table.ts";
 
 type Listing = "tasks.list" | "tasks.ready";
@@ -35,7 +35,7 @@ export function listing<Name extends Listing>(name: Name, wording: Wording<Outpu
     examples: wording.examples,
     run(values, cli) {
       if (cli.json) return cli.out.isTerminal ? cli.call(name, values) : printAsJson(name, values, cli);
-      table = new Table(cli.out, TASK_COLUMNS);
+      table = new Table(cli.out, values.deleted ? TRASH_COLUMNS : TASK_COLUMNS);
       return cli.call(name, values, { onTasks: (batch) => table.add(batch) });
     },
     async print(output, cli, values) {

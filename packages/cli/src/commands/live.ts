@@ -15,7 +15,7 @@ function eventText(event: TaskEvent, cli: Cli): string {
   const changed = type === "updated" ? event.changed.filter((field) => !entry || field !== "status").join(", ") : "";
   if (entry) return `${name}  ${entryText(entry, cli)}${changed && ` (${changed})`}`;
   const time = cli.out.paint("dim", localTime(created_at));
-  return `${name}  ${time}  ${line(actor)} ${type.replace("_", " ")}${changed && ` ${changed}`}`;
+  return `${name}  ${time}  ${line(actor)} ${event.erased ? "erased" : type.replace("_", " ")}${changed && ` ${changed}`}`;
 }
 
 const CONTESTED =

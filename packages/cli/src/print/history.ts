@@ -14,6 +14,8 @@ const VERBS: Record<Entry["action"], string> = {
   reject: "sent it back",
   restore: "restored an earlier version",
   undo: "undid a change",
+  delete: "put it in the trash",
+  undelete: "brought it back from the trash",
 };
 
 function valueText(field: string, value: unknown): string {
@@ -71,12 +73,13 @@ export function historyText({ history }: OutputOf<"tasks.history">, cli: Cli): s
     .join("\n");
 }
 
-export function undoText({ tasks }: OutputOf<"tasks.undo">, cli: Cli): string {
+export function undoText({ tasks, warnings = [] }: OutputOf<"tasks.undo">, cli: Cli): string {
   return tasks
     .flatMap(({ undo, ...task }) => [
-      taskLine(task, cli) + (task.pending ? "  (queued)" : ""),
+      (undo.undeleted ? "Brought back " : "") + taskLine(task, cli) + (task.pending ? "  (queued)" : ""),
       ...changeLines(undo.changes, cli),
       ...(undo.kept.length > 0 ? [`    Later edits stand in: ${line(undo.kept.join(", "))}`] : []),
     ])
+    .concat(warnings.map(line))
     .join("\n");
 }

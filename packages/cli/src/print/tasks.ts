@@ -67,6 +67,13 @@ export const TASK_COLUMNS: Column<TaskListItem>[] = [
   { heading: "TITLE", text: (task) => task.title, least: 30 },
 ];
 
+export const TRASH_COLUMNS: Column<TaskListItem>[] = [
+  ...TASK_COLUMNS.slice(0, 2),
+  { heading: "DELETED", text: (task) => localTime(task.deleted_at as number) },
+  { heading: "BY", text: (task) => task.deleted_by, least: 0 },
+  ...TASK_COLUMNS.slice(-2),
+];
+
 export function taskLine(task: RelatedTask, { out }: Cli): string {
   return `${out.paint("cyan", idOf(task))}  ${out.paint(STATUS_COLOURS[task.status], task.status)}  ${line(task.title)}`;
 }

@@ -1,4 +1,4 @@
-import { assignedAccount, LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
+import { assignedAccount, isLive, LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import { roleOf, rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
@@ -19,7 +19,7 @@ export async function takeOverFrom(project: Project, former: string, name: strin
       async plan(view): Promise<Intent[]> {
         if ((await roleOf(view)) === "viewer") return [];
         return (await view.log.rowRange<TaskRow>(withPrefix(start)))
-          .filter(([, { deleted, assignee }]) => !deleted && assignedAccount(assignee) === former)
+          .filter(([, row]) => isLive(row) && assignedAccount(row.assignee) === former)
           .slice(0, LIMITS.changesPerCommit / 2)
           .map(([key]) => ({ type: "edit", task: key.slice(start.length), assignee: { account: view.account } }));
       },

@@ -12,6 +12,7 @@ const HOOKS: Hooks = {
   moving: () => import("../repair/move-relay.ts"),
   repairing: () => import("../repair/adopt.ts"),
   raising: () => import("../repair/rules-version.ts"),
+  expiring: () => import("../tasks/expire-trash.ts"),
   watching: () => import("../live/watch.ts"),
   offline: () => import("../writes/offline.ts"),
 };

@@ -76,7 +76,10 @@ export interface EditIntent {
 export type Intent =
   | CreateIntent
   | EditIntent
+  /** Erases a task, also one that is in the trash. */
   | { type: "delete"; task: TaskId }
+  | { type: "trash"; task: TaskId }
+  | { type: "restore"; task: TaskId; note?: Note }
   | CommentIntent
   /** A null value deletes the record. */
   | {

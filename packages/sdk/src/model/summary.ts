@@ -20,10 +20,12 @@ export interface Derived {
   subtasks?: [closed: number, total: number];
   /** The newest card did not open, and an earlier one stands. */
   unreadable?: { version: number; account: string };
+  /** The entry that last brought it back from the trash. Runs and approvals from before that have lapsed. */
+  restored?: number;
 }
 
 /** All of a task but its description and activity. */
-export interface TaskSummary extends Omit<TaskRow, "card" | "body" | "deleted"> {
+export interface TaskSummary extends Omit<TaskRow, "card" | "body" | "deleted" | "trashed" | "restored"> {
   id: TaskId;
   card: Card;
   derived: Derived;

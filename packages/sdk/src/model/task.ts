@@ -111,6 +111,10 @@ export interface TaskListItem extends RelatedTask {
   created_at: number;
   /** When it was last edited. */
   updated_at: number;
+  /** When it was put in the trash, by its deleter's clock. Only the list of the trash gives it. */
+  deleted_at?: number;
+  /** The name of the member who put it in the trash. */
+  deleted_by?: string;
   /** True while a write to it waits in the outbox. */
   pending: boolean;
 }

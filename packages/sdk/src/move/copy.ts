@@ -1,5 +1,5 @@
 import { fromHex, hashFields } from "@openmates/crypto";
-import { assignedAi, LIMITS, type ProjectId, rowKey, type TaskId, UUID_PATTERN } from "@openmates/protocol";
+import { assignedAi, isLive, LIMITS, type ProjectId, rowKey, type TaskId, UUID_PATTERN } from "@openmates/protocol";
 import { type AttachedFile, filesOf } from "../blobs/files.ts";
 import { downloadBlob, uploadBlob } from "../blobs/transfer.ts";
 import type { Body, Card, Comment } from "../model/content.ts";
@@ -32,9 +32,11 @@ interface Original {
   comments: { id: string; content: Comment | null; files: AttachedFile[] }[];
 }
 
-interface Copies {
+export interface Copies {
   /** A task's id → the entry as of which its comments were copied. */
   asOf: Map<string, number>;
+  /** A task's id → its copy's. */
+  ids: Map<string, string>;
   /** The tasks whose assignee cannot be assigned in the target. */
   unassigned: TaskSummary[];
 }
@@ -50,7 +52,7 @@ async function copyId(target: ProjectView, project: ProjectId, task: TaskId): Pr
   for (let id = task; ; id = toUuid(fromHex(hashFields("moved task", project, id)))) {
     const row = await target.log.row(rowKey.task(id));
     if (!row) return id;
-    const from = row.deleted ? {} : movedFrom((await target.current(id, "body")).content);
+    const from = isLive(row) ? movedFrom((await target.current(id, "body")).content) : {};
     if (from.project === project && from.task === task) return id;
   }
 }
@@ -127,7 +129,7 @@ function copyCard({ card }: TaskSummary, ownWords: boolean, ids: Map<string, str
 /** Writes tasks into another project. What is there already is not written again. */
 export async function copyTasks(source: Project, target: Project, tasks: TaskSummary[]): Promise<Copies> {
   const ids = await target.readLocal((view) => copyIds(view, source.id, tasks));
-  const copies: Copies = { asOf: new Map(), unassigned: [] };
+  const copies: Copies = { asOf: new Map(), ids, unassigned: [] };
   const batch: Intent[] = [];
   let characters = 0;
 

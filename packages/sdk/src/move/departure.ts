@@ -16,8 +16,8 @@ export async function namedTasks(view: ProjectView, typed: string[]): Promise<Nu
       named.set(id, number);
     } catch (error) {
       const [id] = hasCode(error, "TASK_NOT_FOUND") ? await candidates(view, text.trim().toLowerCase()) : [];
-      const row = id && (await view.log.row(rowKey.task(id)));
-      if (!row) throw error;
+      const row = id ? await view.log.row(rowKey.task(id)) : undefined;
+      if (!id || !row?.deleted) throw error;
       named.set(id, row.number);
     }
   }

@@ -6,9 +6,10 @@ import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { deletionIntents } from "../tasks/change-tasks.ts";
+import { MOVED } from "../tasks/moved.ts";
 import { presentRelated } from "../tasks/present.ts";
-import { nameOf } from "../tasks/resolve.ts";
-import { copyTasks, findCopy, originalsUnder } from "./copy.ts";
+import { nameOf, resolveTask } from "../tasks/resolve.ts";
+import { type Copies, copyTasks, findCopy, originalsUnder } from "./copy.ts";
 import { cutDependency, type Numbers, namedTasks, planDeparture } from "./departure.ts";
 
 /** A task in the project that it was moved to. */
@@ -44,11 +45,9 @@ async function requireRole(project: Project, doing: string): Promise<void> {
   if (!isPerson(role)) fail("FORBIDDEN", `Only owners and members can move tasks ${doing} ${project.name}.`);
 }
 
-/**
- * Deletes the originals, subtasks first, and stops at one that has changed since it was copied.
- * @param copied - A task's id → the entry as of which its comments were copied.
- */
-async function deleteOriginals(source: Project, tasks: TaskSummary[], copied: Map<string, number>): Promise<void> {
+/** Erases the originals, subtasks first, and notes where each went. Stops at one that has changed since it was copied. */
+async function deleteOriginals(source: Project, target: Project, tasks: TaskSummary[], copies: Copies): Promise<void> {
+  const copied = copies.asOf;
   async function isAsCopied(view: ProjectView, { id, version }: TaskSummary): Promise<boolean> {
     const { task, children } = await view.index.node(id);
     const discussed = (await view.log.row(rowKey.discussion(id))) ?? 0;
@@ -61,7 +60,10 @@ async function deleteOriginals(source: Project, tasks: TaskSummary[], copied: Ma
       queue: false,
       async plan(view) {
         for (const task of batch) if (!(await isAsCopied(view, task))) return [];
-        return deletionIntents(source.session, view, batch);
+        const forwards = batch.map(({ id }) =>
+          MOVED.put(id, { project: target.id, task: copies.ids.get(id) as string }),
+        );
+        return [...(await deletionIntents(source.session, view, batch)), ...forwards];
       },
       result: async (_view, changes) => changes.length > 0,
     });
@@ -106,17 +108,17 @@ export async function moveTasks(request: Request, { session, project }: Context)
       planDeparture(view, named, [...copied], request.cutDependencies),
     );
     const live = new Set(tasks.map(({ id }) => id));
-    for (const [id, number] of named) {
-      if (!live.has(id) && !copied.has(id))
-        fail("TASK_NOT_FOUND", `${shortId(number)} was deleted, and is not in ${target.name}.`);
+    for (const id of named.keys()) {
+      // It is in neither project, so this throws what became of it.
+      if (!live.has(id) && !copied.has(id)) await source.readLocal((view) => resolveTask(view, id));
     }
     if (tasks.length === 0) return report(source, target, carried, warnings);
     if (tries === TRIES)
       fail("VERSION_CONFLICT", "The tasks kept changing while they were copied. Run the move again to finish it.");
-    const { asOf, unassigned } = await copyTasks(source, target, tasks);
-    await deleteOriginals(source, tasks, asOf);
+    const copies = await copyTasks(source, target, tasks);
+    await deleteOriginals(source, target, tasks, copies);
     for (const cut of cuts) warnings.add(cut);
-    for (const { number } of unassigned)
+    for (const { number } of copies.unassigned)
       warnings.add(`${shortId(number)} is now unassigned: its assignee cannot be assigned in ${target.name}.`);
     for (const { id, number } of tasks) carried.set(id, number);
   }

@@ -1,8 +1,9 @@
 import { isClosed, STATUSES, type Status } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { choice, count, flag, optional, taskId } from "../input/fields.ts";
-import { bucketsOf, dueInstant, positionOf, type TaskSummary } from "../model/summary.ts";
+import { bucketsOf, dueInstant, orderKey, positionOf, type TaskSummary } from "../model/summary.ts";
 import type { TaskListItem } from "../model/task.ts";
+import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -49,8 +50,8 @@ const SORT_VALUES = {
 
 type SortKey = keyof typeof SORT_VALUES;
 
-function sortBy(tasks: TaskSummary[], key: SortKey): TaskSummary[] {
-  const value = SORT_VALUES[key];
+function sortBy(tasks: TaskSummary[], key: SortKey | "priority"): TaskSummary[] {
+  const value = key === "priority" ? orderKey : SORT_VALUES[key];
   const pairs = tasks.map((task) => [value(task), task] as const);
   pairs.sort(([a, first], [b, second]) =>
     a < b ? -1 : a > b ? 1 : key === "created" ? first.number - second.number : 0,
@@ -70,6 +71,29 @@ async function readSelected<T extends object>(
   return readWithHits(project, search, async (view, hits) => {
     const { buckets, where } = await selectionFor(view, filter);
     return work(view, { buckets, where: (task) => hits.has(task.number) && (!where || where(task)) });
+  });
+}
+
+interface ListRequest extends Filter {
+  search?: string;
+  sort?: SortKey | "priority";
+  reverse?: boolean;
+  limit?: number;
+  offset?: number;
+  full?: boolean;
+  total?: boolean;
+}
+
+async function listTrash(project: Project, request: ListRequest, onTasks: Context["onTasks"]): Promise<TaskList> {
+  const { sort, reverse, limit = Number.POSITIVE_INFINITY, offset = 0, full, total, ...filter } = request;
+  const { presentTrashed, selectTrashed } = await import("../tasks/list-trash.ts");
+  return readSelected(project, { ...filter, all: true }, async (view, selection) => {
+    const end = offset + limit;
+    const { found, total: all } = await selectTrashed(view, selection, sort || reverse ? undefined : end);
+    const sorted = sort ? sortBy(found, sort) : found;
+    const tasks = await presentTrashed(view, (reverse ? sorted.toReversed() : sorted).slice(offset, end), full);
+    onTasks?.(tasks);
+    return { tasks: onTasks ? [] : tasks, complete: all <= end, ...(total && { total: all }) };
   });
 }
 
@@ -126,11 +150,11 @@ export const readOperations = {
       offset: optional(z.int().check(z.gte(0)), "Leave out this many at the start"),
       full: flag("Include descriptions"),
       total: flag("Also count all that match"),
+      deleted: flag("List the trash instead, the latest deleted first"),
     }),
-    async run(
-      { sort = "priority", reverse, limit, offset, full, total, ...filter },
-      { project, session, onTasks },
-    ): Promise<TaskList> {
+    async run({ deleted, ...input }, { project, session, onTasks }): Promise<TaskList> {
+      if (deleted) return listTrash(await project(), input, onTasks);
+      const { sort = "priority", reverse, limit, offset, full, total, ...filter } = input;
       return readSelected(await project(), filter, async (view, selection) => {
         const closed = filter.status?.length === 1 && filter.status.find(isClosed);
         if (closed && limit && sort === "updated" && !reverse && !selection.where) {

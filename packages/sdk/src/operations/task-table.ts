@@ -1,7 +1,7 @@
 import { activityOperations } from "./activity.ts";
 import { claimOperations } from "./claims.ts";
 import { createTask } from "./create-task.ts";
-import { deleteTask } from "./delete-task.ts";
+import { deleteOperations } from "./delete-task.ts";
 import { editTask } from "./edit-task.ts";
 import { findOperations } from "./find-tasks.ts";
 import { joinOperations } from "./operation.ts";
@@ -10,7 +10,8 @@ import { statusOperations } from "./status.ts";
 
 /** The operations that are run most. They stand apart so that a program can load them without the rest. */
 export const taskOperations = joinOperations(
-  { "tasks.create": createTask, "tasks.edit": editTask, "tasks.delete": deleteTask },
+  { "tasks.create": createTask, "tasks.edit": editTask },
+  deleteOperations,
   readOperations,
   findOperations,
   statusOperations,

@@ -20,6 +20,7 @@ export interface Hooks {
   moving(): Promise<{ followMove(project: Project): Promise<void>; finishLeaving(project: Project): Promise<void> }>;
   repairing(): Promise<{ adoptRepair(project: Project): Promise<boolean> }>;
   raising(): Promise<{ requireRules(project: Project, version: number, feature: string): Promise<void> }>;
+  expiring(): Promise<{ expireTrash(project: Project): Promise<void> }>;
   watching(): Promise<{ watchProject(project: Project, options: WatchOptions): AsyncGenerator<ProjectUpdate> }>;
   offline(): Promise<typeof import("../writes/offline.ts")>;
 }

@@ -9,6 +9,7 @@ import {
   type Transport,
 } from "@openmates/protocol";
 import { type Access, readIndexed, storeAccess } from "../replica/access.ts";
+import { countIsDue } from "../replica/trash-index.ts";
 import type { ProjectView, ReplicaOwner } from "../replica/view.ts";
 import type { Transaction } from "../store/store.ts";
 import type { Connection } from "../sync/pull.ts";
@@ -76,6 +77,7 @@ export class Project {
       fail(error.code, `${explain({ error, online: true })} They stay queued.`, next);
     }
     await this.#followAccess();
+    await this.#expireTrash();
   }
 
   /** Syncs if it can, in turn with this session's writes. */
@@ -176,11 +178,17 @@ export class Project {
     });
   }
 
-  /** Runs the extensions' work that is due. Otherwise it costs a look-up for each. */
+  /** Runs the extensions' work that is due, and erases old trash. Otherwise it costs a look-up for each. */
   async attendDue(): Promise<void> {
     await this.#followAccess();
     const { timer } = this.session.services;
     if (timer && (await this.local.read((view) => view.timerIsDue(this.session.now())))) await timer.ring(this);
+    await this.#expireTrash();
+  }
+
+  async #expireTrash(): Promise<void> {
+    if (await this.local.read((view) => countIsDue(view, this.session.now())))
+      await (await this.session.hooks.expiring()).expireTrash(this);
   }
 
   /** Runs `Extensions.accessChange` if it is due. With no record of its kind, that costs one look-up. */

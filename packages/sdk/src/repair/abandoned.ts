@@ -45,7 +45,7 @@ export type RequestedChange =
     }
   | {
       /** Any other write. */
-      type: "delete" | "record" | "device" | "epoch" | "change";
+      type: "delete" | "trash" | "restore" | "record" | "device" | "epoch" | "change";
     };
 
 /** A change on a branch that a repair gave up. It may or may not have been sent again since. */

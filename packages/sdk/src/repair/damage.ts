@@ -4,6 +4,7 @@ import {
   erasedBy,
   fail,
   type Head,
+  isLive,
   ownerOf,
   rowKey,
   suggest,
@@ -48,7 +49,7 @@ async function indexHolds({ log, index }: Replica): Promise<boolean> {
   const start = rowKey.task("");
   let unlisted = 0;
   for await (const rows of log.rowTexts(start)) {
-    const live = rows.filter(([, json]) => !(JSON.parse(json) as TaskRow).deleted);
+    const live = rows.filter(([, json]) => isLive(JSON.parse(json) as TaskRow));
     if ((await index.tasks(live.map(([key]) => key.slice(start.length)))).length !== live.length) return false;
     unlisted += live.length;
   }

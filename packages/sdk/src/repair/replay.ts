@@ -108,7 +108,7 @@ async function editOf(fork: Fork, event: LogEvent, change: ChangeOf<"task.update
 }
 
 /**
- * What the author of a change with sealed parts meant. Null if it can no longer be read.
+ * What the author of a change to a task or a record meant, unless it erases. Null if it can no longer be read.
  * @param tracksOrigin - The kinds of record that are declared so.
  */
 export async function contentIntent(fork: Fork, event: LogEvent, tracksOrigin: string[]): Promise<Intent | null> {
@@ -126,6 +126,10 @@ export async function contentIntent(fork: Fork, event: LogEvent, tracksOrigin: s
     }
     case "task.update":
       return change.action ? null : editOf(fork, event, change);
+    case "task.trash":
+      return { type: "trash", task: change.task };
+    case "task.restore":
+      return { type: "restore", task: change.task, note: (await abandoned.open(event, "note")) ?? undefined };
     case "comment.add": {
       const { task, comment, actor } = change;
       const content = await abandoned.open(event, "comment");

@@ -1,34 +1,17 @@
-import { isClosed, rowKey, type TaskRow } from "@openmates/protocol";
+import { isClosed, isLive } from "@openmates/protocol";
 import { type Derived, type PackedSummary, pack, type TaskSummary } from "../model/summary.ts";
 import type { Value } from "../store/store.ts";
 import type { Replica } from "./replica.ts";
 import { type SideEntry, sideEntriesOf } from "./side-list.ts";
+import { summarize } from "./summarize.ts";
 import type { StoredNode, TaskNode } from "./task-index.ts";
+import { indexTrash } from "./trash-index.ts";
 
 const BATCH = 1000;
 
 /** Null if there is no such task, else whether it is closed: all that its neighbours depend on. */
 function standing(task: TaskSummary | null): boolean | null {
   return task && isClosed(task.status);
-}
-
-async function summarize(replica: Replica, ids: string[]): Promise<(TaskSummary | null)[]> {
-  const found = await replica.log.rows(ids.map(rowKey.task));
-  const rows = ids.map((id) => found.get(rowKey.task(id)) as TaskRow);
-  const events = await replica.log.eventsAt(rows.map((row, index) => [ids[index] as string, row.card]));
-  const summaries: (TaskSummary | null)[] = [];
-  for (const [index, row] of rows.entries()) {
-    const id = ids[index] as string;
-    if (row.deleted) summaries.push(null);
-    else {
-      const { content, unreadable } = await replica.lastReadable("card", events[index]);
-      const { number, version, status, assignee, claim, createdAt, updatedAt } = row;
-      const card = content ?? { title: "(unreadable)" };
-      const derived = { unreadable };
-      summaries.push({ id, number, version, status, assignee, claim, createdAt, updatedAt, card, derived });
-    }
-  }
-  return summaries;
 }
 
 /** Brings the index into line for tasks that changed, and for their neighbours. */
@@ -89,15 +72,19 @@ export async function indexTasks(replica: Replica, changed: string[]): Promise<v
       waitingOn: waitingOn?.length ? waitingOn : undefined,
       subtasks: children.size ? [[...children.values()].filter(Boolean).length, children.size] : undefined,
       unreadable: derived.unreadable,
+      restored: derived.restored,
     };
   }
 
   for (let start = 0; start < changed.length; start += BATCH) {
     const ids = changed.slice(start, start + BATCH);
-    const summaries = await summarize(replica, ids);
+    const rows = [...(await replica.knownTasks(ids))];
+    const live = rows.filter(([, row]) => isLive(row));
+    const summaries = new Map((await summarize(replica, live)).map((task) => [task.id, task]));
+    await indexTrash(replica, rows);
     await load(ids);
-    await load([...ids.map((id) => loaded(id).task), ...summaries].flatMap(edges));
-    for (const [position, id] of ids.entries()) replace(id, summaries[position] ?? null);
+    await load([...ids.map((id) => loaded(id).task), ...summaries.values()].flatMap(edges));
+    for (const id of ids) replace(id, summaries.get(id) ?? null);
   }
 
   await load(stale);

@@ -2,6 +2,7 @@ import { type Change, type CommentRow, rowKey, type TaskRow } from "@openmates/p
 import { fold } from "../model/fold.ts";
 import { sortable } from "../store/store.ts";
 import { PagedList } from "./paged-list.ts";
+import { trashedTasks } from "./trash-index.ts";
 import type { ProjectView } from "./view.ts";
 
 /** Keys start with the task's number, so that a task's texts lie together and new tasks touch only the last page. */
@@ -27,7 +28,10 @@ function taskKey(number: number): string {
   return sortable(number, NUMBER_DIGITS);
 }
 
-/** Folded texts in sealed pages. Writes leave it behind and searches catch it up, but deletions reach it at once. */
+/**
+ * Folded texts in sealed pages, the trash's too. Writes leave it behind and searches catch it up, but erasures reach it
+ * at once.
+ */
 export class SearchIndex {
   readonly #replica: ProjectView;
   readonly #list: PagedList<Item>;
@@ -127,7 +131,9 @@ export class SearchIndex {
     );
     const items = new Map<string, Item>();
 
-    const tasks = await replica.index.tasks(edited);
+    const live = await replica.index.tasks(edited);
+    for (const { id } of live) edited.delete(id);
+    const tasks = [...live, ...(await trashedTasks(replica, [...edited]))];
     const bodies = await replica.currentOfEach(tasks, "body");
     for (const [index, { number, card }] of tasks.entries()) {
       const content = bodies[index]?.content;

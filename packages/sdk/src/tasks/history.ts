@@ -25,7 +25,7 @@ export interface HistoryEntry extends Actor {
   /** The version's number, from 1. */
   version: number;
   /** What made it. */
-  action: "create" | "edit" | "claim" | "approve" | "reject" | "restore" | "undo";
+  action: "create" | "edit" | "claim" | "approve" | "reject" | "restore" | "undo" | "delete" | "undelete";
   /** How it differs from the version before. */
   changes: FieldChange[];
   /** The thread of the AI that wrote it. */
@@ -77,6 +77,7 @@ async function presentValue(view: ProjectView, state: TaskState, field: string):
 
 function actionOf({ event: { change }, note }: TaskVersion): HistoryEntry["action"] {
   if (change.type === "task.create") return "create";
+  if (change.type !== "task.update") return change.type === "task.trash" ? "delete" : "undelete";
   return change.action ?? (note?.undoes ? "undo" : note?.origin === "restore" ? "restore" : "edit");
 }
 

@@ -1,4 +1,4 @@
-import { fail, rowKey, shortId, suggest, type TaskId, type TaskRow, UUID_PATTERN } from "@openmates/protocol";
+import { fail, rowKey, shortId, type TaskId, type TaskRow, UUID_PATTERN } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
@@ -37,19 +37,18 @@ export async function candidates(view: ProjectView, text: string): Promise<strin
   return rows.map(([key]) => key.slice(rowKey.task("").length));
 }
 
+/** Refuses an id that matches several tasks. */
+export function onlyMatch(view: ProjectView, typed: TaskId, tasks: TaskSummary[]): TaskSummary | undefined {
+  if (tasks.length < 2) return tasks[0];
+  const matches = tasks.map((match) => `${nameOf(view, match)} (${match.id})`).join(", ");
+  return fail("AMBIGUOUS_ID", `"${typed}" matches several tasks: ${matches}. Name one of them.`);
+}
+
 /** Takes `TASK-12`, `12`, a UUID or the start of one, or an id from another tracker. */
 export async function resolveTask(view: ProjectView, typed: TaskId): Promise<TaskSummary> {
   const ids = await candidates(view, typed.trim().toLowerCase());
-  const [task, ...others] = await view.tasks(ids);
-  if (task && others.length > 0) {
-    const matches = [task, ...others].map((match) => `${nameOf(view, match)} (${match.id})`).join(", ");
-    fail("AMBIGUOUS_ID", `"${typed}" matches several tasks: ${matches}. Name one of them.`);
-  }
-  if (task) return task;
-  const row = ids[0] ? await view.log.row(rowKey.task(ids[0])) : undefined;
-  if (row?.deleted) fail("TASK_NOT_FOUND", `${shortIdOf(view, row) ?? typed} was deleted.`);
-  const advice = suggest("See them with", "tasks.list", { all: true });
-  return fail("TASK_NOT_FOUND", `There is no task "${typed}" in this project.`, advice);
+  const task = onlyMatch(view, typed, await view.tasks(ids));
+  return task ?? (await import("./missing.ts")).failAsMissing(view, typed, ids);
 }
 
 /** Each task once, in the order given. */

@@ -1,4 +1,4 @@
-import { type Commit, fail, rowKey, shortId, suggest, type TaskRow } from "@openmates/protocol";
+import { type Commit, fail, isInTrash, rowKey, shortId, suggest, type TaskRow } from "@openmates/protocol";
 import type { Caller } from "../model/caller.ts";
 import type { Note } from "../model/content.ts";
 import type { Intent } from "../model/intents.ts";
@@ -12,9 +12,12 @@ import type { LogEvent } from "../replica/log.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
 import { checkGraph, editIntents, type PlannedEdit, type TaskEdit } from "./change-tasks.ts";
 import { isAssignable } from "./eligibility.ts";
+import { isExpiry } from "./expire-trash.ts";
 import { type FieldChange, historyOf } from "./history.ts";
+import { failAsTrashed, findTrashed } from "./missing.ts";
 import { presentTask } from "./present.ts";
 import { nameOf, resolveTask } from "./resolve.ts";
+import { planRestoration, presentRestoration, type Restoration, trashedBy } from "./undelete.ts";
 import { changedFields, fieldValue, publicNames, type TaskState, versionsOf } from "./versions.ts";
 
 /** A task after an undo. */
@@ -25,6 +28,8 @@ export interface UndoneTask extends Task {
     changes: FieldChange[];
     /** Fields that stay, in whole or in part, because someone has changed them since. */
     kept: string[];
+    /** Set if it came back from the trash. */
+    undeleted?: true;
   };
 }
 
@@ -32,6 +37,8 @@ export interface UndoneTask extends Task {
 export interface Undo {
   /** The tasks that the change was to, as they now stand. */
   tasks: UndoneTask[];
+  /** After tasks came back from the trash: what is not as it was before. */
+  warnings?: string[];
 }
 
 /** The edits of one commit that an undo would take back. */
@@ -40,6 +47,8 @@ interface LastChange {
   mark: string;
   /** Task → the versions that the commit wrote. */
   versions: Map<string, number[]>;
+  /** If the commit put tasks in the trash: those that are still there. */
+  trashed?: TaskSummary[];
 }
 
 /** Changes with these origins are made in the background, so they are nobody's last change. */
@@ -69,14 +78,24 @@ function refuse(what: string): never {
 async function lastChange(view: ProjectView, only: string | undefined, ai: Caller | undefined): Promise<LastChange> {
   const undone = new Set<unknown>();
   for await (const seq of only ? ownEntriesOn(view, only) : view.log.ownEntries()) {
-    const { intent, changes } = (await view.log.commitAt(seq)) as Commit;
-    if (undone.has(intent)) continue;
+    const commit = (await view.log.commitAt(seq)) as Commit;
+    const { intent, changes } = commit;
+    if (undone.has(intent) || (await isExpiry(view, commit))) continue;
+    const mark = only ? `${intent}/${only}` : intent;
     const versions = new Map<string, number[]>();
+    const trashes = changes.some((change) => change.type === "task.trash" && (!only || change.task === only));
+    if (trashes && !ai) {
+      const trashed = (await trashedBy(view, seq, commit)).filter(({ id }) => !only || id === only);
+      if (trashed.length > 0) return { mark, versions, trashed };
+      if ([...undone].some((other) => String(other).startsWith(intent))) continue;
+      refuse("deleted tasks that have since been brought back or erased.");
+    }
     let commented: string | undefined;
     for (const [index, change] of changes.entries()) {
       if (!("task" in change) || (only && change.task !== only) || undone.has(`${intent}/${change.task}`)) continue;
-      const name = shortId(((await view.log.row(rowKey.task(change.task))) as TaskRow).number);
-      if (!ai && change.type === "task.delete") refuse(`deleted or moved ${name}, which cannot be undone.`);
+      const row = (await view.log.row(rowKey.task(change.task))) as TaskRow;
+      const name = shortId(row.number);
+      if (!ai && change.type === "task.delete") refuse(`erased or moved ${name}, which cannot be undone.`);
       if (!ai && !only && change.type === "comment.delete") refuse(`erased a comment on ${name} for good.`);
       const event = await view.log.event(change.task, [seq, index]);
       if (!event && !ai && !("actor" in change && change.actor))
@@ -85,6 +104,8 @@ async function lastChange(view: ProjectView, only: string | undefined, ai: Calle
       const note = await view.open(event, change.type === "comment.add" ? "comment" : "note");
       if (!isOwn(view, event, note, ai)) continue;
       if (note?.undoes) undone.add(note.undoes);
+      else if (change.type === "task.restore") refuse(`brought ${name} back from the trash. Delete it again instead.`);
+      else if (isInTrash(row)) failAsTrashed(name, `Your last change was to ${name}, which is now in the trash.`);
       else if (change.type === "comment.add") commented = name;
       else if (change.type === "task.create" && (note?.origin === "import" || note?.moved)) {
         refuse(`brought ${name} in from elsewhere, which undo does not take back.`);
@@ -92,7 +113,7 @@ async function lastChange(view: ProjectView, only: string | undefined, ai: Calle
         versions.set(change.task, [...(versions.get(change.task) ?? []), versionWritten(change)]);
       }
     }
-    if (versions.size > 0) return { mark: only ? `${intent}/${only}` : intent, versions };
+    if (versions.size > 0) return { mark, versions };
     if (commented && !only && ![...undone].some((mark) => String(mark).startsWith(intent))) {
       refuse(`was a comment on ${commented}. Undo erases nothing, but the comment can be deleted.`);
     }
@@ -158,9 +179,14 @@ export async function undo(
     fail("USAGE", "asAssignee undoes an agent's change only from inside its own thread.", { field: "asAssignee" });
   const ai = caller && (caller.certain || asAssignee) ? { ...caller, certain: true } : undefined;
   let planned: { task: TaskSummary; kept: string[] }[] = [];
+  let restoration: Restoration | undefined;
   return (await project()).write({
     async plan(view, newId) {
-      const { mark, versions } = await lastChange(view, id === undefined ? id : (await resolveTask(view, id)).id, ai);
+      const only = id === undefined ? id : ((await findTrashed(view, id)) ?? (await resolveTask(view, id)));
+      const { mark, versions, trashed } = await lastChange(view, only?.id, ai);
+      if (trashed && caller) fail("FORBIDDEN", "An agent cannot bring a task back from the trash. A person must.");
+      restoration = trashed && (await planRestoration(view, trashed, { undoes: mark }));
+      if (restoration) return restoration.intents;
       const edits: PlannedEdit[] = [];
       planned = [];
       for (const task of await view.tasks(versions.keys())) {
@@ -174,7 +200,14 @@ export async function undo(
         intents.push(...(await editIntents(view, task, edit, { caller: ai ?? caller, newId })));
       return intents;
     },
-    async result(view, landed) {
+    async result(view, landed): Promise<Undo> {
+      if (restoration) {
+        const { tasks, warnings } = await presentRestoration(view, restoration);
+        return {
+          tasks: tasks.map((task) => ({ ...task, undo: { changes: [], kept: [], undeleted: true } })),
+          warnings,
+        };
+      }
       if (landed.length === 0) {
         const since = planned.map(
           ({ task, kept }) => `${nameOf(view, task)} (${kept.join(", ") || "already as it was"})`,

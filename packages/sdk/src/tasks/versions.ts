@@ -14,7 +14,7 @@ export interface TaskState {
 
 export interface TaskVersion {
   version: number;
-  event: LogEvent<ChangeOf<"task.create" | "task.update">>;
+  event: LogEvent<ChangeOf<"task.create" | "task.update" | "task.trash" | "task.restore">>;
   note: Note | null | undefined;
   before: TaskState;
   after: TaskState;
@@ -32,11 +32,11 @@ export async function* versionsOf(view: ProjectView, task: string, first = 1): A
     const event = logged as TaskVersion["event"];
     const version = versionWritten(event.change);
     const header = {
-      status: event.change.status ?? before.status,
+      status: ("status" in event.change && event.change.status) || before.status,
       assignee: assigneeAfter(event.change, event.account, before.assignee),
     };
     if (version < first) {
-      for (const part of ["card", "body"] as const) if (event.change[part]) skipped[part] = event;
+      for (const part of ["card", "body"] as const) if (part in event.change) skipped[part] = event;
       before = { ...before, ...header };
       continue;
     }

@@ -14,19 +14,23 @@ const EVENT_TYPES: Partial<Record<Change["type"], TaskEvent["type"]>> = {
   "task.create": "created",
   "task.update": "updated",
   "task.delete": "deleted",
+  "task.trash": "deleted",
+  "task.restore": "undeleted",
   "comment.add": "comment_added",
   "comment.delete": "comment_deleted",
 };
 
 /** One verified change to a task, with who made it. */
 export interface TaskEvent extends Actor {
-  /** What happened. */
-  type: "created" | "updated" | "deleted" | "comment_added" | "comment_deleted";
+  /** What happened. A task is `deleted` when it goes to the trash, and again when it is erased. */
+  type: "created" | "updated" | "deleted" | "undeleted" | "comment_added" | "comment_deleted";
+  /** For `deleted`: true if the task is gone for good, and false if it went to the trash. */
+  erased?: boolean;
   /** The task's UUID. */
   task_id: TaskId;
   /** Such as `TASK-12`. */
   short_id: string | null;
-  /** The fields that this change set or cleared, as history names them. Empty for a comment, and once the task is deleted. */
+  /** The fields that this change set or cleared, as history names them. Empty for a comment, and once the task is erased. */
   changed: FieldName[];
   /** The task as it now stands, which may be past this change. Null once it is deleted. */
   task: Task | null;
@@ -44,7 +48,7 @@ async function presentEvents(view: ProjectView, changes: LandedChange[]): Promis
   const versions = new Map<string, AsyncGenerator<TaskVersion>>();
   const names = new Map<string, string>();
   async function changedBy({ change, subject }: LandedChange): Promise<FieldName[]> {
-    if (change.type !== "task.create" && change.type !== "task.update") return [];
+    if ("comment" in change || change.type === "task.delete") return [];
     const history = versions.get(subject) ?? versionsOf(view, subject, versionWritten(change));
     versions.set(subject, history);
     const { done, value } = await history.next();
@@ -61,6 +65,7 @@ async function presentEvents(view: ProjectView, changes: LandedChange[]): Promis
     const event = await ("comment" in change ? view.comment(subject, change.comment) : view.log.event(subject, at));
     events.push({
       type,
+      ...(type === "deleted" && { erased: change.type === "task.delete" }),
       task_id: subject,
       short_id: shortIdOf(view, row),
       ...(await presentActor(view, landed, names)),

@@ -9,6 +9,7 @@ import { Draft, soundKey } from "./draft.ts";
 interface Working {
   name: string;
   version: number;
+  inTrash?: boolean;
   status: Status;
   assignee: Assignee;
   card?: Card;
@@ -33,6 +34,16 @@ class Composer {
         return this.#edit(intent);
       case "delete":
         return draft.add({ type: "task.delete", task: intent.task, base: (await this.#working(intent.task)).version });
+      case "trash":
+        return draft.add({ type: "task.trash", task: intent.task, base: (await this.#live(intent.task)).version });
+      case "restore": {
+        const working = await this.#working(intent.task);
+        working.inTrash = false;
+        return draft.addSealed(
+          { type: "task.restore", task: intent.task, base: working.version++ },
+          { note: intent.note },
+        );
+      }
       case "comment": {
         const { task, comment, actor, content } = intent;
         const attached = intent.files?.length ? intent.files : undefined;
@@ -64,7 +75,7 @@ class Composer {
 
   async #edit(intent: EditIntent): Promise<void> {
     const { task, ifVersion, action, actor, note } = intent;
-    const working = await this.#working(task);
+    const working = await this.#live(task);
     const base = working.version;
     if (ifVersion !== undefined && ifVersion !== base) {
       fail("VERSION_CONFLICT", `${working.name} is at version ${base}, not ${ifVersion}. Read it again and retry.`);
@@ -106,12 +117,18 @@ class Composer {
       : { ...content, ...body, description: working.description };
   }
 
+  async #live(task: string): Promise<Working> {
+    const working = await this.#working(task);
+    return working.inTrash ? fail("TASK_NOT_FOUND", `${working.name} is in the trash.`) : working;
+  }
+
   async #working(task: string): Promise<Working> {
     const known = this.#tasks.get(task);
     if (known) return known;
     const row = await this.#draft.replica.log.row(rowKey.task(task));
     if (!row || row.deleted) fail("TASK_NOT_FOUND", `${row ? shortId(row.number) : task} has been deleted.`);
-    const working = { name: shortId(row.number), version: row.version, status: row.status, assignee: row.assignee };
+    const { number, version, status, assignee, trashed } = row;
+    const working = { name: shortId(number), version, status, assignee, inTrash: !!trashed };
     this.#tasks.set(task, working);
     return working;
   }

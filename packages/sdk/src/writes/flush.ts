@@ -55,7 +55,7 @@ async function setAside(replica: Replica, write: Write, { code, message }: OpenM
 /** One command's changes to several tasks, by task. Writes of any other shape land whole or not at all. */
 function byTask({ intents }: Write): Map<string, Intent[]> {
   const groups = new Map<string, Intent[]>();
-  if (!intents.every(({ type }) => type === "edit" || type === "comment" || type === "delete")) return groups;
+  if (!intents.every(({ type }) => ["edit", "comment", "delete", "trash", "restore"].includes(type))) return groups;
   for (const intent of intents)
     groups.set(subjectOfIntent(intent), [...(groups.get(subjectOfIntent(intent)) ?? []), intent]);
   return groups;

@@ -3,6 +3,7 @@ import {
   fail,
   isByAi,
   isClosed,
+  isLive,
   rowKey,
   type Status,
   sameAssignee,
@@ -138,7 +139,7 @@ async function rebaseEdit(view: ProjectView, intent: EditIntent, seen: number): 
   return replaced.length > 0 ? { ...edit, note: { ...edit.note, replaced } } : edit;
 }
 
-/** A deletion cannot be undone, so one that waited must not take work that its author never saw. */
+/** A deletion that waited must not take work that its author never saw, and might not look for in the trash. */
 async function requireUntouched(view: ProjectView, task: string, row: TaskRow, seen: number): Promise<void> {
   for await (const { at } of view.log.eventsAndComments(task, after(seen))) {
     if ((await view.log.commitAt(at[0]))?.device === view.owner.device.id) continue;
@@ -157,6 +158,16 @@ async function rebaseIntent(view: ProjectView, intent: Intent, seen: number): Pr
       const row = await view.log.row(rowKey.task(intent.task));
       if (row && !row.deleted) await requireUntouched(view, intent.task, row, seen);
       return row?.deleted ? null : intent;
+    }
+    case "trash": {
+      const row = await view.log.row(rowKey.task(intent.task));
+      if (row && !isLive(row)) return null;
+      if (row) await requireUntouched(view, intent.task, row, seen);
+      return intent;
+    }
+    case "restore": {
+      const row = await view.log.row(rowKey.task(intent.task));
+      return row && isLive(row) ? null : intent;
     }
     case "record": {
       const { kind, id, saw, value } = intent;

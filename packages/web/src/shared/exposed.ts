@@ -110,6 +110,7 @@ export const EXPOSED = [
   "tasks.stats",
   "tasks.submit",
   "tasks.tree",
+  "tasks.undelete",
   "tasks.waves",
   "verify",
 ] as const satisfies (keyof Operations)[];

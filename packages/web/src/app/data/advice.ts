@@ -8,6 +8,7 @@ const SCREENS: [operations: RegExp, title: string, path: string][] = [
   [/^tasks\.(approve|reject|review|publish|include)$/, "Review", "review/ID"],
   [/^tasks\.(show|edit|history|restore|tree|start|run|split|release|disconnect|attachments\.list)$/, "Open", "task/ID"],
   [/^tasks\.(list|board|tree|waves)$/, "Open Tasks", "tasks"],
+  [/^tasks\.undelete$/, "Open Trash", "trash"],
   [/^runs\.(list|show|approve|deny|answer|steer|stop|retry)$/, "Open Runs", "runs"],
   [/^schedules\./, "Open Schedules", "automation/schedules"],
   [/^skills\.(list|show|approve)$/, "Open Skills", "automation/skills"],

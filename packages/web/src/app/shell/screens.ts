@@ -7,6 +7,7 @@ import {
   MessagesSquare,
   Settings2,
   SquareKanban,
+  Trash2,
 } from "lucide-preact";
 import type { ComponentType } from "preact";
 
@@ -43,4 +44,5 @@ export const SCREENS: Screen[] = [
   { path: "automation", title: "Automation", icon: CalendarClock, key: "a", load: () => import("../screens/automation.tsx") },
   { path: "chat", title: "Chat", icon: MessagesSquare, key: "c", load: () => import("../screens/chat.tsx") },
   { path: "project", title: "Project", icon: Settings2, key: "p", load: () => import("../screens/project.tsx") },
+  { path: "trash", title: "Trash", icon: Trash2, load: () => import("../screens/trash.tsx") },
 ];

@@ -23,6 +23,7 @@ import { type Item, idsOf, namesOf } from "../ui/vocabulary.ts";
 import { changeStatus, mayTakeOver } from "./change-status.tsx";
 import { type Anchor, pickAssignee, pickLabel, pickPriority, pickStatus, pickWhen } from "./pickers.tsx";
 import { clearSelection, openTask } from "./selection.ts";
+import { ERASING, hasTrash, undelete } from "./trash.ts";
 
 export type TaskAction = (tasks: Item[], anchor?: Anchor) => Promise<unknown>;
 
@@ -60,11 +61,16 @@ export const setDue: TaskAction = async (tasks, anchor) => {
 };
 
 /** Takes tasks out of this project with `write`, and leaves the page of one that has gone. */
-async function takeAway(tasks: Item[], write: () => Promise<unknown>, done: string): Promise<void> {
+async function takeAway(
+  tasks: Item[],
+  write: () => Promise<unknown>,
+  done: string,
+  undo?: () => unknown,
+): Promise<void> {
   const wasOpen = idsOf(tasks).includes(openTask.value?.task_id ?? "");
   if (!(await mayTakeOver(tasks)) || !(await write())) return;
   clearSelection();
-  showDone(done);
+  showDone(done, undo && { label: "Undo", run: undo });
   if (wasOpen) navigate(pathTo("tasks"), { replace: true });
 }
 
@@ -82,11 +88,18 @@ const moveToProject: TaskAction = async (tasks, anchor) => {
   await takeAway(tasks, write, `Moved ${namesOf(tasks)} to ${to.name}.`);
 };
 
-const remove: TaskAction = async (tasks) => {
-  const text = "This erases the text, comments and files for every member, and cannot be undone. Subtasks stay.";
-  if (!(await confirmLoss(`Delete ${namesOf(tasks)}?`, text))) return;
+const erase: TaskAction = async (tasks) => {
+  if (!(await confirmLoss(`Delete ${namesOf(tasks)}?`, `${ERASING} Subtasks stay.`))) return;
   const write = () => act("tasks.delete", { id: idsOf(tasks), confirm: true, keepSubtasks: true });
   await takeAway(tasks, write, `Deleted ${namesOf(tasks)}.`);
+};
+
+const remove: TaskAction = async (tasks) => {
+  if (!hasTrash.value) return erase(tasks);
+  const [id, { project_id, rules_version } = {}] = [idsOf(tasks), project.value];
+  const upgraded = rules_version === 1 ? " The project was upgraded for that, so older releases cannot use it." : "";
+  const write = () => act("tasks.delete", { id, keepSubtasks: true });
+  await takeAway(tasks, write, `Moved ${namesOf(tasks)} to the trash.${upgraded}`, () => undelete(id, project_id));
 };
 
 /** What can be done to tasks from the palette, a shortcut or a menu. */

@@ -1,0 +1,45 @@
+// Finds tasks that are not live, and says what became of them.
+
+import { fail, rowKey, suggest, type TaskId } from "@openmates/protocol";
+import type { TaskSummary } from "../model/summary.ts";
+import { trashEntries, trashedTasks } from "../replica/trash-index.ts";
+import type { ProjectView } from "../replica/view.ts";
+import { whereMoved } from "./moved.ts";
+import { candidates, nameOf, onlyMatch, resolveTask, shortIdOf } from "./resolve.ts";
+
+/** The task in the trash that `typed` means, unless it means a live one. */
+export async function findTrashed(view: ProjectView, typed: TaskId): Promise<TaskSummary | undefined> {
+  const text = typed.trim().toLowerCase();
+  const ids = await candidates(view, text);
+  if ((await view.tasks(ids)).length > 0) return undefined;
+  if (ids.length > 0) return onlyMatch(view, typed, await trashedTasks(view, ids));
+  // The index holds only the aliases of live tasks.
+  const all = await trashedTasks(
+    view,
+    (await trashEntries(view)).map(([id]) => id),
+  );
+  const aliased = all.filter(({ card }) => card.aliases?.some((alias) => alias.toLowerCase() === text));
+  return onlyMatch(view, typed, aliased);
+}
+
+export function failAsTrashed(name: string, message = `${name} is in the trash.`): never {
+  return fail("TASK_NOT_FOUND", message, suggest("To bring it back", "tasks.undelete", { id: name }));
+}
+
+export async function failAsNotTrashed(view: ProjectView, typed: TaskId): Promise<never> {
+  return fail("INVALID_STATE", `${nameOf(view, await resolveTask(view, typed))} is not in the trash.`);
+}
+
+/** Says why `typed` names no live task. `ids` are its candidates. */
+export async function failAsMissing(view: ProjectView, typed: TaskId, [id]: string[]): Promise<never> {
+  const trashed = await findTrashed(view, typed);
+  if (trashed) failAsTrashed(nameOf(view, trashed));
+  const row = id ? await view.log.row(rowKey.task(id)) : undefined;
+  if (id && row?.deleted) {
+    const name = shortIdOf(view, row) ?? typed;
+    const [message, advice] = (await whereMoved(view, id, name)) ?? [`${name} was deleted.`];
+    fail("TASK_NOT_FOUND", message, advice);
+  }
+  const advice = suggest("See them with", "tasks.list", { all: true });
+  return fail("TASK_NOT_FOUND", `There is no task "${typed}" in this project.`, advice);
+}
