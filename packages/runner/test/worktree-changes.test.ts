@@ -230,6 +230,26 @@ describe("submodules", () => {
     expect((await work("rm -r vendor .gitmodules")).changes).toEqual(["D .gitmodules", "D vendor/lib"]);
   });
 
+  test("that the work adds or moves are named, and their files are not copied in", async () => {
+    const { work, worktree, scope } = await realGit(WITH_SUBMODULES).task();
+    const { changes, named, commit } = await work(`git clone -q $ROOT/inner new; mv vendor/lib moved
+      git config --file .gitmodules submodule.new.path new
+      git config --file .gitmodules submodule.other-name.path moved`);
+    expect(changes).toEqual(["M .gitmodules", "D vendor/lib"]);
+    expect(named).toEqual(expect.arrayContaining(["submodule new/inner.c", "submodule moved/lib.c"]));
+    await expect(worktree.include(commit, scope, ["new/inner.c"], "Work")).rejects.toThrow("no such file");
+    expect(await worktree.remove(commit)).toContain("not committed");
+  });
+
+  test("that an approved commit adds are there for its check", async () => {
+    const { sh, task } = realGit(WITH_SUBMODULES);
+    const { repository, tip } = await task();
+    const commit = sh(`${ADD} -q add ../inner added; git commit -qm Add; git rev-parse HEAD`);
+    const scratch = new ScratchWorktree(repository, "scratch");
+    expect(await scratch.checkOut(commit, tip)).toEqual([]);
+    expect(sh("cat added/inner.c", scratch.path)).toBe("inner");
+  });
+
   test("and all else in a scratch worktree are put back, whatever a check left", async () => {
     const { repository, tip } = await realGit(`${WITH_SUBMODULES}; echo out > .gitignore`).task();
     const scratch = new ScratchWorktree(repository, "scratch");

@@ -16,8 +16,8 @@ const SETTINGS_FILE = "openmates-settings";
  */
 export class ScratchWorktree extends Worktree {
   /**
-   * Makes it hold exactly `commit`, with its submodules.
-   * @param base - The base's tip. Nothing is fetched that it does not name.
+   * Makes it hold exactly `commit`, which must be approved, with its submodules.
+   * @param base - The base's tip. No Git LFS file is fetched that it does not name.
    * @param setUp - The command that will run in it, and may change its index.
    * @returns A sentence on each submodule that could not be checked out.
    */
@@ -29,7 +29,7 @@ export class ScratchWorktree extends Worktree {
       writeFileSync(this.gitFile(SETTINGS_FILE), settings);
       await fetchLfsFiles(repository, base);
       await this.resetTo(commit);
-      return updateSubmodules(this, base, { discards: true });
+      return updateSubmodules(this, base, { discards: true, approved: commit });
     };
     if (!existsSync(this.path)) this.#takeOut();
     if (ifThere(() => textOf(this.gitFile(SETTINGS_FILE))) !== settings) await this.discard();

@@ -8,6 +8,7 @@ import { allOf, changesIn, clearFlags, flaggedChanges } from "./changes.ts";
 import { type Checkout, readable } from "./checkout.ts";
 import { looksLikeCredential } from "./file-kinds.ts";
 import { findLeftOut, readSetUp, type Scope } from "./left-out.ts";
+import { inNewSubmodules } from "./submodules.ts";
 import { ignoredChanges, overlookedChanges, unstorable } from "./unsaved.ts";
 
 const ADD = ["--add", "--remove", "--replace"];
@@ -16,6 +17,8 @@ const ADD = ["--add", "--remove", "--replace"];
 async function unstaged(worktree: Checkout, scope: Scope) {
   const changes = await changesIn(worktree);
   const leftOut = await findLeftOut(worktree, scope, changes.added);
+  for (const name of await inNewSubmodules(worktree, changes.added))
+    leftOut.set(name, { path: readable(name), reason: "submodule" });
   return { changes, leftOut, rest: allOf(changes).filter((name) => !leftOut.has(name)) };
 }
 
@@ -78,7 +81,8 @@ export async function includable(worktree: Checkout, scope: Scope, paths: string
     if (!guarded.has(name) || wanted.has(path)) return true;
     return isWithin(ofSetUp, path) && !looksLikeCredential(worktree.path, path);
   });
-  const all = [...leftOut.keys(), ...rest, ...safe, ...(await flaggedChanges(worktree))];
+  const storable = [...leftOut].flatMap(([name, { reason }]) => (reason === "submodule" ? [] : name));
+  const all = [...storable, ...rest, ...safe, ...(await flaggedChanges(worktree))];
   const chosen = all.filter((name) => !name.endsWith("/") && isWithin(wanted, readable(name)));
   const isThere = (path: string): boolean => chosen.some((name) => isWithin(new Set([path]), readable(name)));
   return paths.length > 0 && paths.every(isThere)

@@ -4,9 +4,10 @@
 import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { realPaths } from "@openmates/agents/sandbox";
+import { isWithin } from "@openmates/automation/review/left-out";
 import { fail } from "@openmates/sdk";
 import { allOf, changesIn, GITLINK } from "./changes.ts";
-import { Checkout, readable, SLOW } from "./checkout.ts";
+import { Checkout, foldersOf, readable, SLOW } from "./checkout.ts";
 import type { Location } from "./filters.ts";
 import { isGitFolder } from "./layout.ts";
 import type { GitSettings } from "./settings.ts";
@@ -225,13 +226,35 @@ async function update(parent: Checkout, commit: string, from: Source, discards: 
  * Checks out the commits that the index names, at any depth. Returns a sentence on each submodule that failed.
  * @param base - A commit that no unreviewed work is in. Only its `.gitmodules` says where to fetch from.
  * @param options.discards - Also removes every change in them.
+ * @param options.approved - An approved commit on top of the base, whose `.gitmodules` counts in the place of the base's.
  */
-export async function updateSubmodules(worktree: Checkout, base: string, { discards = false } = {}): Promise<string[]> {
+export async function updateSubmodules(
+  worktree: Checkout,
+  base: string,
+  { discards = false, approved = base } = {},
+): Promise<string[]> {
   const { repository } = worktree;
   if ((await submodulesOf(worktree)).length === 0) return [];
   const remote = (await repository.remoteWith(base)) ?? "origin";
   const url = (await repository.ask(["config", `remote.${remote}.url`])) ?? repository.root;
-  return update(worktree, base, { url, gitDir: await repository.commonFolder(), checkout: repository.root }, discards);
+  return update(
+    worktree,
+    approved,
+    { url, gitDir: await repository.commonFolder(), checkout: repository.root },
+    discards,
+  );
+}
+
+/**
+ * The new files that lie in a repository which the work's `.gitmodules` names. No run can add or move a submodule, and
+ * to commit its files as plain ones would copy in what was meant to be linked.
+ */
+export async function inNewSubmodules(parent: Checkout, names: string[]): Promise<Set<string>> {
+  const nested = [...new Set(names.flatMap(foldersOf))].filter((folder) => parent.stat(`${folder}.git`));
+  if (nested.length === 0 || !parent.stat(".gitmodules")?.isFile()) return new Set();
+  const rows = await parent.list(["config", "--file", ".gitmodules", "--no-includes", "--list", "-z"]).catch(() => []);
+  const declared = new Set(nested.filter((folder) => rows.some((row) => `${row}/`.endsWith(`.path\n${folder}`))));
+  return new Set(names.filter((name) => isWithin(declared, name)));
 }
 
 export const submodulePaths = async (parent: Checkout): Promise<string[]> =>
