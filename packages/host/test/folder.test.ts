@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { lacksPrograms } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
+import { openClient } from "../src/index.ts";
 import { findFolder } from "../src/storage/folder.ts";
 import { findStateDir, prepareStateDir } from "../src/storage/state-folder.ts";
 
@@ -46,6 +47,26 @@ describe.skipIf(lacksPrograms("git"))("the folder", () => {
     git(base, "clone", "--bare", main, bare);
     git(bare, "worktree", "add", join(base, "one"));
     expect(findFolder(join(base, "one")).root).toBe(bare);
+  });
+
+  test("skills and the memory go to the checkout, and never to a git folder that lies apart from it", async () => {
+    const { base, main } = newRepository();
+    git(base, "clone", "--bare", main, "bare.git");
+    git(join(base, "bare.git"), "worktree", "add", join(base, "sibling"));
+    git(main, "-c", "protocol.file.allow=always", "submodule", "add", join(base, "bare.git"), "inner");
+    mkdirSync(join(base, "notes"));
+    writeFileSync(join(base, "notes/SKILL.md"), "---\nname: notes\ndescription: Take notes\n---\nWrite it down.\n");
+    for (const top of [join(base, "sibling"), join(main, "inner")]) {
+      mkdirSync(join(top, "src"));
+      const env = { OPENMATES_STATE_DIR: scratchFolder(), OPENMATES_KEYSTORE: "file", PATH: process.env.PATH };
+      const client = await openClient({ env, cwd: join(top, "src") });
+      await client.memory.edit({ text: "Use tabs" });
+      await client.memory.sync();
+      await client.skills.add(join(base, "notes"));
+      await client.skills.sync();
+      await client.close();
+      expect(["AGENTS.md", ".agents/skills/notes"].filter((name) => !existsSync(join(top, name)))).toEqual([]);
+    }
   });
 
   test("outside a repository it is the folder itself, then those above", () => {

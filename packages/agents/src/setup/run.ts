@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { type Context, fail, type GrantedAi, isEligible, sdkOperations, type Task } from "@openmates/sdk";
 import { computerOf } from "../system/environment.ts";
 import { applyChanges, changedLines } from "../system/file-changes.ts";
@@ -47,13 +45,13 @@ export async function setUp(
     fail("USAGE", "firstTask cannot be used when the set-up is being removed.", { field: "firstTask" });
   const { session } = context;
   const { env, cwd, program, stateDir } = computerOf(context.session);
-  const { root: folder, lookup } = session.services.folder?.() ?? { root: cwd, lookup: [cwd] };
+  const { root: folder, workTree, lookup } = session.services.folder?.() ?? { root: cwd, lookup: [cwd] };
   const [command = "openmates", ...args] = program;
   // An agent that is started from a desktop sees neither the shell's PATH nor its variables.
   const server = { command, args: [...args, "mcp"], env: { OPENMATES_STATE_DIR: stateDir } };
   const { changes, notes } = (remove ? planRemoval : planSetup)({
     agent,
-    folder: workTree(cwd) ?? folder,
+    folder: workTree ?? folder,
     env,
     server,
   });
@@ -77,10 +75,4 @@ export async function setUp(
     eligible: eligible || first !== null,
     first_task: first,
   };
-}
-
-/** The checkout that the user is in. A project link covers all of a repository's, but each has its own files. */
-function workTree(path: string): string | undefined {
-  if (existsSync(join(path, ".git"))) return path;
-  return dirname(path) === path ? undefined : workTree(dirname(path));
 }

@@ -36,7 +36,7 @@ export function findFolder(cwd: string): Folder {
     const { root } = repository;
     const inRepository = above.slice(0, depth + 1).flatMap((path) => [path, join(root, relative(top, path))]);
     const outside = [...above.slice(depth + 1), ...upFrom(root)];
-    return { ...repository, inRepository: true, lookup: [...new Set([...inRepository, ...outside])] };
+    return { ...repository, workTree: top, inRepository: true, lookup: [...new Set([...inRepository, ...outside])] };
   }
   return { root: here, inRepository: false, lookup: above };
 }

@@ -64,7 +64,8 @@ async function editedFrom(view: ProjectView, path: string, section: string, base
 /** Merges the edits made in this folder's files into the memory, and writes the result back to them. */
 export async function syncMemory(context: Context): Promise<MemorySync> {
   const { session } = context;
-  const folder = session.services.folder?.().root ?? fail("USAGE", "There is no folder here to keep in step.");
+  const here = session.services.folder?.() ?? fail("USAGE", "There is no folder here to keep in step.");
+  const folder = here.workTree ?? here.root;
   const project = await context.project();
   const nameIn = (data: LocalData): string => `memory/${data.blind(`${project.id} ${folder}`)}`;
   const bases = (await session.readDevice((data) => data.get<Bases>(nameIn(data)))) ?? {};

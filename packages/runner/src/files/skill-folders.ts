@@ -127,9 +127,9 @@ export function readSkillFolder(session: Session, source: string): { manifest: s
 }
 
 export async function syncSkills({ force = false }: { force?: boolean }, context: Context): Promise<SkillSync> {
-  const root = context.session.services.folder?.().root ?? fail("USAGE", "There is no folder here for skills.");
+  const here = context.session.services.folder?.() ?? fail("USAGE", "There is no folder here for skills.");
   const project = await context.project();
   await project.read(async () => {});
   const { usable, waiting } = await skillsHere(project);
-  return { ...laySkills(root, usable, force), needs_approval: waiting };
+  return { ...laySkills(here.workTree ?? here.root, usable, force), needs_approval: waiting };
 }

@@ -27,6 +27,8 @@ export interface Folder {
   /** What a new link is made for: the git repository, the same from any of its worktrees, or else the folder. */
   root: string;
   inRepository: boolean;
+  /** The top of the checkout that the caller is in. A link covers all of a repository's, but each has its own files. */
+  workTree?: string;
   /** The main work tree, where `root` is a git folder that is kept apart from it. */
   checkout?: string;
   /** The paths whose links apply here, nearest first. */
