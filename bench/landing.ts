@@ -12,7 +12,7 @@ async function measure(relay: { url: string; token: string } | undefined, count:
   const { client } = await scriptedRunner(newUserEnv(), { remote, scripts, check: "true" });
   if (relay) await client.relay.use(relay.url, { token: relay.token });
   const ids: string[] = [];
-  for (const path of paths.slice(0, count + SINGLES)) {
+  for (const path of paths.slice(0, count + SINGLES + 1)) {
     const id = (await client.tasks.create({ title: `Change ${path}` })).short_id as string;
     writeFiles(scripts, { [id]: `echo changed >> ${path}\n` });
     await client.tasks.run(id);
@@ -27,13 +27,14 @@ async function measure(relay: { url: string; token: string } | undefined, count:
     await client.tasks.approve(some);
     return (performance.now() - start) / 1000 / some.length;
   }
+  const first = await secondsEach(ids.splice(-1));
   const together = await secondsEach(ids.slice(SINGLES));
   const alone: number[] = [];
   for (const id of ids.slice(0, SINGLES)) alone.push(await secondsEach([id]));
   await client.close();
   const landed = Number(gitIn(remote)("rev-list", "--first-parent", "--merges", "--count", "main"));
-  if (landed !== ids.length) throw new Error(`${landed} of ${ids.length} tasks landed.`);
-  return [against(together, 1, " s"), against(median(alone), 1, " s")];
+  if (landed !== ids.length + 1) throw new Error(`${landed} of ${ids.length + 1} tasks landed.`);
+  return [against(together, 1, " s"), against(median(alone), 1, " s"), `${first.toFixed(2)} s`];
 }
 
 export async function benchLanding({ runs }: BenchOptions): Promise<void> {
@@ -45,7 +46,7 @@ export async function benchLanding({ runs }: BenchOptions): Promise<void> {
   await relay.stop();
   printTable(
     "The landing queue, among 10,000 files",
-    ["relay", `each of ${runs} approved together`, "one approved alone"],
+    ["relay", `each of ${runs} approved together`, "one approved alone", "the first, which makes the checkout"],
     rows,
   );
 }

@@ -4,13 +4,16 @@ import { join } from "node:path";
 import { newUserEnv, scratchFolder } from "./harness.ts";
 
 export const PRINTED_MEGABYTES = 100;
+/** For a task with this title, the agent adds `new.txt`, and a `.env` that is left out. */
+export const ADDS_FILES = "Add two files";
 
-/** Speaks Claude Code's protocol and does no work, so that the figures are the runner's own. */
+/** Speaks Claude Code's protocol and does next to no work, so that the figures are the runner's own. */
 const STAND_IN = `
 const say = (message) => process.stdout.write(JSON.stringify(message) + "\\n");
 require("readline").createInterface({ input: process.stdin }).on("line", async (line) => {
   const { type, request_id } = JSON.parse(line);
   if (type === "control_request") return say({ type: "control_response", response: { subtype: "success", request_id, response: {} } });
+  if (line.includes("${ADDS_FILES}")) for (const name of ["new.txt", ".env"]) require("fs").writeFileSync(name, name);
   const text = "0123456789".repeat(1000);
   for (let left = line.includes("Print a lot") ? ${PRINTED_MEGABYTES} * 100 : 0; left > 0; left--)
     if (!say({ type: "stream_event", event: { type: "content_block_delta", delta: { text } } })) await require("events").once(process.stdout, "drain");

@@ -21,9 +21,6 @@ export const CASES = {
 export const UNTIMED: Record<string, string> = {
   "tasks.work":
     "hands the terminal to an agent until a person leaves it; its own steps are `brief`, `claim` and `connect`",
-  "tasks.publish": "waits for a push and a forge; its own steps are one order and `review`",
-  "tasks.annotate": "needs a run's diff; its own steps are `review --diff` and one comment",
   "tasks.preview": "waits for the user's own server, and lasts until the review ends",
-  "tasks.include": "needs a run that left a file out; its own steps are one order, a commit and `review`",
   "tasks.resume": "hands the terminal to an agent until a person leaves it; its own step is `connection`",
 };

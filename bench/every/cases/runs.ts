@@ -1,6 +1,9 @@
 import { resolveRun, runIntent } from "../../../packages/automation/src/records/run.ts";
 import type { RunValue } from "../../../packages/automation/src/records/run-schema.ts";
 import { type Client, hashFields, openSession } from "../../../packages/host/src/index.ts";
+import { scratchFolder } from "../../harness.ts";
+import { gitIn } from "../../scripted-runner.ts";
+import { ADDS_FILES } from "../../stand-ins.ts";
 import type { Case, Cases, NoInput } from "../case.ts";
 import { type Scene, TEXT } from "../scene.ts";
 
@@ -24,16 +27,21 @@ export async function taskWithRun(scene: Scene, client: Client, state: Partial<R
   return id;
 }
 
+async function runToReview(scene: Scene, client: Client, fields?: { title: string }): Promise<string> {
+  await configureRunner(scene, client);
+  const id = await scene.newTask(fields);
+  const { run } = await client.tasks.run(id);
+  if (run.state !== "succeeded") throw new Error(`The run is ${run.state}: ${run.summary}`);
+  return id;
+}
+
 /** A task that the stand-in agent has really worked on, so that its run has output. */
 export function workedTask(scene: Scene, client: Client): Promise<string> {
-  return scene.once("worked task", async () => {
-    await configureRunner(scene, client);
-    const id = scene.keep(await scene.newTask());
-    const { run } = await client.tasks.run(id);
-    if (run.state !== "succeeded") throw new Error(`The run is ${run.state}: ${run.summary}`);
-    return id;
-  });
+  return scene.once("worked task", async () => scene.keep(await runToReview(scene, client)));
 }
+
+const taskWithDiff = (scene: Scene, client: Client): Promise<string> =>
+  runToReview(scene, client, { title: ADDS_FILES });
 
 export function asking(kind: "question" | "permission"): Partial<RunValue> {
   const [hash, askedAt] = [hashFields("question", TEXT), Math.floor(Date.now() / 1000)];
@@ -70,6 +78,22 @@ export const runCases: Cases = {
     job: "task",
     input: (scene, client) =>
       configureRunner(scene, client).then(async () => ({ id: await scene.newTask(), detach: true })),
+  },
+  "tasks.annotate": {
+    job: "task",
+    input: async (...call) => ({ id: await taskWithDiff(...call), place: "new.txt:1", message: TEXT }),
+  },
+  "tasks.include": { job: "fixed", input: async (...call) => ({ id: await taskWithDiff(...call), file: ".env" }) },
+  // To a plain remote on the same disk.
+  "tasks.publish": {
+    job: "fixed",
+    async input(scene, client) {
+      const [git, remote] = [gitIn(scene.owner.cwd), scratchFolder()];
+      git("clone", "--quiet", "--bare", ".", remote);
+      git("remote", "add", "origin", remote);
+      return { id: await taskWithDiff(scene, client) };
+    },
+    after: ({ owner }) => gitIn(owner.cwd)("remote", "remove", "origin"),
   },
   "runs.show": onWorkedTask,
   "runs.logs": onWorkedTask,
