@@ -17,25 +17,37 @@ import { type LocalRunner, localRunner } from "./local-runner.ts";
 export const HEARTBEAT_SLOT = "heartbeat";
 export const HEARTBEAT_SECONDS = 15;
 /** Several missed beats, and room for clocks that differ. */
-const SILENCE_SECONDS = 90;
+export const SILENCE_SECONDS = 90;
 
 const computerSchema = lazy(() =>
   z.object({ name: z.string(), agents: z.array(z.enum(ACTIVE_AIS)), folders: z.array(z.string()) }),
 );
 
+const itsAccount =
+  (view: ProjectView, device: string) =>
+  async ({ account }: { account: string }): Promise<boolean> =>
+    account === (await view.ownerOfDevice(device));
+
 /** What a device on which a runner has been says of itself, under the device's id. */
 export const COMPUTER = new RecordType({
   kind: "computer",
   schema: computerSchema,
-  believedFrom:
-    (view, device) =>
-    async ({ account }) =>
-      account === (await view.ownerOfDevice(device)),
+  believedFrom: itsAccount,
   goesWithTask: false,
 });
 
-const heartbeatSchema = lazy(() =>
+/** Which copy of a device's state folder may work as that computer, under the device's id. */
+export const ACTIVE_COPY = new RecordType({
+  kind: "active-copy",
+  schema: lazy(() => z.object({ place: z.string() })),
+  believedFrom: itsAccount,
+  goesWithTask: false,
+});
+
+export const heartbeatSchema = lazy(() =>
   z.object({
+    /** A random name for the process that sends it, and its clock. The last beat of a process has neither. */
+    from: z.optional(z.object({ process: z.string(), at: z.number() })),
     /** Whether a runner picks up work there. A run in the foreground beats too. */
     serving: z.boolean(),
     /** Set while a command in the foreground lands approved work there. */

@@ -1,4 +1,4 @@
-import { COMPUTER } from "../computer/presence.ts";
+import { ACTIVE_COPY, COMPUTER } from "../computer/presence.ts";
 import { MEMORY } from "../records/memory.ts";
 import { ORDERS, OUTPUT, RUN } from "../records/run.ts";
 import { OCCURRENCE, SCHEDULE } from "../records/schedule.ts";
@@ -7,4 +7,16 @@ import { SPLIT } from "../records/split.ts";
 import { REPORT } from "../review/record.ts";
 
 /** Every kind of record that this package declares. */
-export const RECORD_TYPES = [RUN, ORDERS, OUTPUT, REPORT, SPLIT, COMPUTER, MEMORY, SKILL, SCHEDULE, OCCURRENCE];
+export const RECORD_TYPES = [
+  RUN,
+  ORDERS,
+  OUTPUT,
+  REPORT,
+  SPLIT,
+  COMPUTER,
+  ACTIVE_COPY,
+  MEMORY,
+  SKILL,
+  SCHEDULE,
+  OCCURRENCE,
+];

@@ -220,6 +220,7 @@ export class Job {
     const once = ["run", randomBytes(16)];
     let notices: NonNullable<Transition["notice"]>[] = [];
     const plan = async (view: ProjectView, newId: () => string) => {
+      await this.runtime.copies.require(view);
       const { run, task, consent } = await this.#read(view);
       const wanted = typeof change === "function" ? change(task) : change;
       if (wanted.task?.status === "awaiting_approval" && this.#mustHear(run, consent)) throw new UnheardText();

@@ -15,6 +15,8 @@ import { runnerComment } from "./runner-comment.ts";
 /** Any member can write a card's branch name, and it becomes a path, so it must have this form. */
 const IDENTIFIER = /^[A-Za-z0-9]{1,20}-[0-9a-f]{1,15}$/;
 
+const LOST = "The branch with the earlier work is not on this computer, so the work begins again.";
+
 /** A task's worktree, made ready for a job. */
 export interface Workspace {
   worktree: Worktree;
@@ -110,6 +112,12 @@ export async function prepareWorkspace(job: Job, task: TaskSummary): Promise<Wor
 
   const handedIn = resumes ? earlier.find(({ commit }) => commit) : undefined;
   const notes = handedIn ? await catchUp(job, worktree, work, base, { handedIn, stackedOn }) : [];
+  // A thread that believes its work is there would hand in nothing, and approving that would finish the task.
+  const isLost = !!before && !resumes && (!!run.work || run.continues !== null);
+  if (isLost) {
+    notes.push("The earlier work on this task is not in this folder any more. Do all of it again.");
+    await job.write({ run: { handedIn: null }, task: { also: [runnerComment(run, LOST)] }, notice: ["warning", LOST] });
+  }
   await warn(job, [...baseProblems(base, before?.base), ...(await updateSubmodules(worktree, base.tip))]);
   notes.push(...(await layoutNotes(worktree)));
   return { worktree, work, baseTip: base.tip, remote: base.remote, notes };

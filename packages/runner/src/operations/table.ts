@@ -64,10 +64,16 @@ export const runnerOperations = (companion?: Companion) => ({
   "runner.start": operation({
     description: "Let agents work on this computer unattended, until the runner is stopped",
     access: "person",
-    input: () => ({ stack: stack(), background: flag("Start it as a process of its own, and return") }),
+    input: () => ({
+      stack: stack(),
+      background: flag("Start it as a process of its own, and return"),
+      takeOver: flag("Work in place of another copy of this state folder, which is gone for good"),
+    }),
     async run(input, context): Promise<RunnerStart> {
+      const { prepareToServe, serve } = await import("../service/runner.ts");
+      await prepareToServe(context, input.takeOver);
       if (input.background) return (await background()).startInBackground(input, context);
-      await (await import("../service/runner.ts")).serve(input, context, companion);
+      await serve(input, context, companion);
       return { pid: null };
     },
   }),

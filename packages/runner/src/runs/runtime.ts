@@ -1,6 +1,7 @@
 import type { Duty } from "@openmates/automation/computer/local-runner";
 import type { Advice, Project } from "@openmates/sdk";
 import type { RunnerConfig } from "../config/config.ts";
+import type { CopyGuard } from "./copies.ts";
 
 /** Something that the runner tells its user. */
 export interface Announcement extends Advice {
@@ -28,6 +29,7 @@ export interface RunnerOptions {
   only?: { task: string; duties: Duty[] };
   /** Lets a task start on the branches of dependencies that await review. */
   stack: boolean;
+  copies: CopyGuard;
   announce(announcement: Announcement): void;
   onText?(text: string): void;
 }

@@ -118,6 +118,7 @@ export async function applyDecision<Made extends Decision = Decision>(
   return runtime.project.write({
     queue: false,
     async plan(view, newId) {
+      await runtime.copies.require(view);
       made = await decide(view);
       return made ? transitionIntents(view, runtime, made, newId) : [];
     },

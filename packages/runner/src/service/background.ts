@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { computerOf } from "@openmates/agents/system";
 import { type Context, fail, type Session } from "@openmates/sdk";
 import { monotonicNow } from "../system/clock.ts";
-import { liveLease, RUNNER_LEASE, refuseSecondRunner, updateLease } from "../system/leases.ts";
+import { liveLease, RUNNER_LEASE, updateLease } from "../system/leases.ts";
 import { startDetached } from "../system/processes.ts";
 
 const WAIT_MS = 30_000;
@@ -44,7 +44,6 @@ export async function startInBackground({ stack }: { stack?: boolean }, context:
   const { session } = context;
   const computer = computerOf(session);
   const logFile = join(computer.stateDir, "runner.log");
-  if (await liveLease(session, RUNNER_LEASE)) refuseSecondRunner();
   const log = openSync(logFile, "w", 0o600);
   const env = { ...computer.env, OPENMATES_PROJECT: (await context.project()).id };
   const child = startDetached(computer, startArguments(stack), env, log);

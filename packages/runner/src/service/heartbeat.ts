@@ -6,9 +6,10 @@ import {
   type Heartbeat,
   readComputer,
 } from "@openmates/automation/computer/presence";
-import { hasCode, pause, putSlot } from "@openmates/sdk";
+import { pause, putSlot } from "@openmates/sdk";
 import type { RunnerConfig } from "../config/config.ts";
 import { currentUsage, limitReached } from "../config/limits.ts";
+import { unlessOffline } from "../runs/copies.ts";
 import type { Scheduler } from "../scheduler/scheduler.ts";
 
 const SHORTEST_BEAT_MS = 500;
@@ -22,10 +23,6 @@ async function describeComputer({ project, computerName, agents, folders }: Runn
   await project.land(async () => [COMPUTER.put(id, value)]);
 }
 
-function unlessOffline(error: unknown): void {
-  if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
-}
-
 /** Keeps telling the project that this computer is up, and how its runs are going. */
 export async function sendHeartbeats(scheduler: Scheduler, signal: AbortSignal): Promise<void> {
   const { project, workers } = scheduler;
@@ -37,9 +34,10 @@ export async function sendHeartbeats(scheduler: Scheduler, signal: AbortSignal):
     for (const { run, step, tokens, stopwatch } of workers.jobs)
       runs[run.id] = { step, tokens, seconds: stopwatch.seconds };
     const runtime = await scheduler.runtime();
+    const from = await runtime.copies.beat();
     await describeComputer(runtime).catch(unlessOffline);
     const holding = limitReached(runtime.limits, await currentUsage(project.session, runtime.limits))?.reason;
-    await send({ serving: !runtime.only, landing: runtime.only?.duties.includes("land"), holding, runs });
+    await send({ from, serving: !runtime.only, landing: runtime.only?.duties.includes("land"), holding, runs });
     await pause(SHORTEST_BEAT_MS, signal);
     if (!signal.aborted) await workers.activity.sleep(HEARTBEAT_SECONDS * 1000);
   }

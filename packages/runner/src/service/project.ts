@@ -1,6 +1,7 @@
 import { computerOf } from "@openmates/agents/system";
 import { readSettings } from "@openmates/automation/computer/settings";
-import { type Project, pause, type Session } from "@openmates/sdk";
+import { hasCode, OpenMatesError, type Project, pause, type Session } from "@openmates/sdk";
+import { CopyGuard, isOtherCopy } from "../runs/copies.ts";
 import { type Announcement, errorIn, type RunnerOptions } from "../runs/runtime.ts";
 import { summaryOf } from "../runs/transitions.ts";
 import { Scheduler } from "../scheduler/scheduler.ts";
@@ -10,7 +11,10 @@ import { liveLeases } from "../system/leases.ts";
 import { sendHeartbeats } from "./heartbeat.ts";
 import { ScheduleService } from "./schedules.ts";
 
+type Options = Omit<RunnerOptions, "copies">;
+
 const RESTART_MS = 30_000;
+const RETRY_MS = 5000;
 const NOTIFY_MS = 30_000;
 const NOTIFIED: Announcement["event"][] = ["question", "approval", "warning", "review", "merged", "failed"];
 
@@ -31,8 +35,20 @@ async function notify(session: Session, project: string, { event, task, title, m
   if (!ok) session.notify("warning", `The notify command failed. ${tail}`);
 }
 
+/** A runner waits for a relay that is out of reach. A command does not. */
+async function enter(copies: CopyGuard, { only, signal, announce }: Options, project: Project): Promise<void> {
+  for (; !signal.aborted; await pause(RETRY_MS, signal)) {
+    try {
+      return await copies.enter({ signal });
+    } catch (error) {
+      if (only || !(error instanceof OpenMatesError) || isOtherCopy(error)) throw error;
+      if (!hasCode(error, "RELAY_UNREACHABLE")) announce(errorIn(project, error));
+    }
+  }
+}
+
 /** Runs a project's scheduler, and beside it the loops that follow the log, send heartbeats and serve schedules. */
-export async function runProject(project: Project, pool: Pool, options: RunnerOptions): Promise<void> {
+export async function runProject(project: Project, pool: Pool, options: Options): Promise<void> {
   const notifying = new Set<Promise<unknown>>();
   const announce = (announcement: Announcement): void => {
     options.announce(announcement);
@@ -40,16 +56,25 @@ export async function runProject(project: Project, pool: Pool, options: RunnerOp
     notifying.add(sent);
     void sent.then(() => notifying.delete(sent));
   };
-  const scheduler = new Scheduler(project, pool, { ...options, announce });
+  const copies = new CopyGuard(project);
+  await enter(copies, { ...options, announce }, project);
+  const displaced = new AbortController();
+  const scheduler = new Scheduler(project, pool, {
+    ...options,
+    announce,
+    copies,
+    signal: AbortSignal.any([options.signal, displaced.signal]),
+  });
   const schedules = new ScheduleService(project, (message) => announce(errorIn(project, { message })));
   const ending = new AbortController();
   const { signal } = ending;
   const keepGoing = async (loop: () => Promise<void>): Promise<void> => {
     for (; !signal.aborted; await pause(RESTART_MS, signal))
-      await loop().catch((error) => announce(errorIn(project, error)));
+      await loop().catch((error) => (isOtherCopy(error) ? displaced.abort(error) : announce(errorIn(project, error))));
   };
   const followLog = async (): Promise<void> => {
     for await (const update of project.watch({ signal })) {
+      await project.readLocal((view) => copies.require(view));
       scheduler.workers.wakeups.wake();
       schedules.hear(update);
     }
@@ -66,4 +91,5 @@ export async function runProject(project: Project, pool: Pool, options: RunnerOp
     ending.abort();
     await Promise.all([...loops, ...notifying]);
   }
+  displaced.signal.throwIfAborted();
 }

@@ -1,6 +1,7 @@
 import type { Duty } from "@openmates/automation/computer/local-runner";
 import { adoptFolder, foldersOf, readSettings } from "@openmates/automation/computer/settings";
 import { type Context, fail, type Project, pause, type Session, suggest } from "@openmates/sdk";
+import { CopyGuard, isOtherCopy } from "../runs/copies.ts";
 import type { Announcement } from "../runs/runtime.ts";
 import { Pool } from "../scheduler/workers.ts";
 import { wallClock } from "../system/clock.ts";
@@ -52,6 +53,24 @@ function logLine({ name, session }: Project, { event, task, message }: Announcem
   return `${time} ${name} ${event === "error" ? `error: ${message}` : `${task} ${event}`}\n`;
 }
 
+/** Refuses a runner that has nothing to serve, or that would work beside another copy of this state folder. */
+export async function prepareToServe(context: Context, takeOver?: boolean): Promise<void> {
+  const { session, signal } = context;
+  await adoptFolder(session, (await context.project()).id);
+  const { projects } = await servedProjects(session);
+  if (projects.length === 0) {
+    const advice = suggest("Run this inside one, or", "runner.configure", { folder: null });
+    fail("NOT_CONFIGURED", "No project has a repository on this computer.", advice);
+  }
+  if (await liveLease(session, RUNNER_LEASE)) refuseSecondRunner();
+  const enter = (project: Project): Promise<void> =>
+    new CopyGuard(project).enter({ takeOver, signal }).catch((error) => {
+      // One project's trouble must not keep the runner from the others. It tries that one again.
+      if (isOtherCopy(error) || takeOver) throw error;
+    });
+  await Promise.all(projects.map(enter));
+}
+
 /** Serves every project that has a folder on this computer, until it is stopped. */
 export async function serve(
   { stack = false }: { stack?: boolean },
@@ -59,23 +78,23 @@ export async function serve(
   companion?: Companion,
 ): Promise<void> {
   const { session, onText } = context;
-  await adoptFolder(session, (await context.project()).id);
-  if ((await servedProjects(session)).projects.length === 0) {
-    const advice = suggest("Run this inside one, or", "runner.configure", { folder: null });
-    fail("NOT_CONFIGURED", "No project has a repository on this computer.", advice);
-  }
   const lease = (await takeLease(session, RUNNER_LEASE)) ?? refuseSecondRunner();
   const pool = new Pool();
   const running = new Map<string, Promise<void>>();
   await whileOpen(context, async (signal, stop) => {
     const accompanying = companion?.(session, signal);
     let known = "";
+    let failure: unknown;
+    const stopWith = (error: unknown): void => {
+      failure ??= error;
+      stop();
+    };
     try {
       while (!signal.aborted && !(await liveLease(session, RUNNER_LEASE))?.stop) {
         const { projects, state } = await servedProjects(session);
         for (const project of projects.filter(({ id }) => !running.has(id))) {
           const announce = (announcement: Announcement): void => onText?.(logLine(project, announcement));
-          running.set(project.id, runProject(project, pool, { announce, signal, stack }));
+          running.set(project.id, runProject(project, pool, { announce, signal, stack }).catch(stopWith));
           onText?.(`The runner is up for ${project.name}.\n`);
         }
         for (const { wakeups, activity } of state === known ? [] : pool.members) {
@@ -90,5 +109,6 @@ export async function serve(
       await Promise.allSettled([...running.values(), accompanying]);
       await lease.release();
     }
+    if (failure) throw failure;
   });
 }
