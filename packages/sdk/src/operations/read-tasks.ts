@@ -7,6 +7,7 @@ import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { latestClosed, placeMisdated } from "../tasks/believed-time.ts";
 import { presentDetails, type TaskDetails } from "../tasks/details.ts";
 import { countOn, type Filter, filterFields, selectionFor } from "../tasks/filter.ts";
 import { inBatches, presentList, presentPage } from "../tasks/present.ts";
@@ -50,13 +51,19 @@ const SORT_VALUES = {
 
 type SortKey = keyof typeof SORT_VALUES;
 
-function sortBy(tasks: TaskSummary[], key: SortKey | "priority"): TaskSummary[] {
+async function sortBy(
+  view: ProjectView,
+  tasks: TaskSummary[],
+  key: SortKey | "priority",
+  now: number,
+): Promise<TaskSummary[]> {
   const value = key === "priority" ? orderKey : SORT_VALUES[key];
   const pairs = tasks.map((task) => [value(task), task] as const);
   pairs.sort(([a, first], [b, second]) =>
     a < b ? -1 : a > b ? 1 : key === "created" ? first.number - second.number : 0,
   );
-  return pairs.map(([, task]) => task);
+  const sorted = pairs.map(([, task]) => task);
+  return key === "updated" ? placeMisdated(view, sorted, now) : sorted;
 }
 
 const searchField = () => optional(z.string(), "Only tasks that hold all of these words");
@@ -90,7 +97,7 @@ async function listTrash(project: Project, request: ListRequest, onTasks: Contex
   return readSelected(project, { ...filter, all: true }, async (view, selection) => {
     const end = offset + limit;
     const { found, total: all } = await selectTrashed(view, selection, sort || reverse ? undefined : end);
-    const sorted = sort ? sortBy(found, sort) : found;
+    const sorted = sort ? await sortBy(view, found, sort, project.session.now()) : found;
     const tasks = await presentTrashed(view, (reverse ? sorted.toReversed() : sorted).slice(offset, end), full);
     onTasks?.(tasks);
     return { tasks: onTasks ? [] : tasks, complete: all <= end, ...(total && { total: all }) };
@@ -158,13 +165,14 @@ export const readOperations = {
       return readSelected(await project(), filter, async (view, selection) => {
         const closed = filter.status?.length === 1 && filter.status.find(isClosed);
         if (closed && limit && sort === "updated" && !reverse && !selection.where) {
-          const [found, all] = [await view.index.latest(closed, limit, offset), await view.index.count(closed)];
+          const found = await latestClosed(view, closed, { limit, offset, now: session.now() });
+          const all = await view.index.count(closed);
           const { tasks } = await presentPage(view, [found], { full, onTasks });
           return { tasks, complete: all <= (offset ?? 0) + limit, ...(total && { total: all }) };
         }
         const whole = sort !== "priority" || reverse || (total && selection.where);
         const found = whole ? await view.index.select(selection) : [];
-        const sorted = sort === "priority" ? found : sortBy(found, sort);
+        const sorted = sort === "priority" ? found : await sortBy(view, found, sort, session.now());
         const batches = whole ? inBatches(reverse ? sorted.toReversed() : sorted) : view.index.batches(selection);
         const page = { offset, limit, full, now: session.now(), onTasks };
         const { seen, ...list } = await presentPage(view, batches, page);
@@ -189,10 +197,10 @@ export const readOperations = {
           const buckets = bucketsOf(status);
           const byTime = recent && isClosed(status);
           const found = await (byTime && !where
-            ? view.index.latest(status, limit)
+            ? latestClosed(view, status, { limit, now: session.now() })
             : view.index.select({ buckets, where, limit: where ? undefined : limit }));
           const total = where ? found.length : await countOn(view, buckets);
-          const shown = (byTime ? sortBy(found, "updated") : found).slice(0, limit);
+          const shown = (byTime ? await sortBy(view, found, "updated", session.now()) : found).slice(0, limit);
           const tasks = await presentList(view, shown, { now: session.now() });
           columns.push({ status, total, tasks, complete: total <= limit });
         }

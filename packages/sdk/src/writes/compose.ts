@@ -134,10 +134,17 @@ class Composer {
   }
 }
 
+/** A queued write was made after the last entry that it saw, and before now, whatever the clock said then. */
+async function timeOf(replica: ProjectView, { time, seen }: Write): Promise<number> {
+  const earliest = (seen && (await replica.timeOf(seen))) || 0;
+  return Math.min(Math.max(time, earliest), replica.owner.now?.() ?? Infinity);
+}
+
 /** Seals a write against the replica as it stands. The draft has no changes if the write would alter nothing. */
 export async function compose(replica: ProjectView, write: Write): Promise<Draft> {
-  const draft = new Draft(replica, write, await replica.head(), (await replica.state()).epoch);
-  draft.key = await soundKey(replica, write.time);
+  const time = await timeOf(replica, write);
+  const draft = new Draft(replica, { ...write, time }, await replica.head(), (await replica.state()).epoch);
+  draft.key = await soundKey(replica, time);
   const composer = new Composer(draft);
   const { seen } = write;
   const intents =
