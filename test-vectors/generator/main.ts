@@ -4,11 +4,11 @@ import { answers, backups, codes, phrases } from "./accounts.ts";
 import { deliveries } from "./deliveries.ts";
 import { logs } from "./logs.ts";
 import { files, hashes, padding, parts, wraps } from "./sealed.ts";
-import { devices, proofs, releases, requests, slots } from "./signed.ts";
+import { devices, heads, proofs, releases, requests, slots } from "./signed.ts";
 
 const makers = {
   ...{ hashes, padding, parts, wraps, files },
-  ...{ devices, proofs, releases, requests, slots, logs },
+  ...{ devices, proofs, releases, requests, heads, slots, logs },
   ...{ codes, answers, phrases, backups, deliveries },
 };
 const wanted = process.argv.slice(2);

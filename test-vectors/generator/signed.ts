@@ -7,6 +7,7 @@ import {
   encodeMessage,
   encodePlace,
   seal,
+  signHead,
   signRelease,
   signRequest,
   subjectKey,
@@ -88,6 +89,22 @@ export function requests(): Vectors {
     "another time": { authorization: authorization.replace(`.${TIME}.`, `.${TIME + 1}.`) },
     "another device": { authorization: authorization.replace(alice.id, laptop.id) },
     "cut short": { authorization: authorization.slice(0, -2) },
+  };
+  return { cases: [valid, ...refused(valid, changes)] };
+}
+
+export function heads(): Vectors {
+  const head = signHead(alice.signer(), PROJECT, { seq: 7, hash: OTHER }, TIME);
+  const valid = { name: "a head", project: PROJECT, head, result: true };
+  const changed = (change: object): object => ({ head: { ...head, ...change } });
+  const changes = {
+    "another project": { project: OTHER },
+    "another entry": changed({ seq: 8 }),
+    "another hash": changed({ hash: flipped(OTHER) }),
+    "another time": changed({ time: TIME + 1 }),
+    "another device": changed({ device: laptop.id }),
+    "signed under another label": changed({ signature: toHex(alice.signer().sign("slot", PROJECT, 7, OTHER, TIME)) }),
+    "cut short": changed({ signature: head.signature.slice(0, -2) }),
   };
   return { cases: [valid, ...refused(valid, changes)] };
 }

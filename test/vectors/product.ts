@@ -89,6 +89,7 @@ export const readers = {
     const { bodyHash, ...signed } = sdk.verifyRequest(authorization, "POST", path) ?? {};
     return bodyHash === sdk.hashBytes(fromHex(body)) ? signed : null;
   },
+  heads: ({ project, head }) => sdk.isValidHead(project, head) || null,
   async slots({ epochKey, project, slot, devices, message }) {
     const view = {
       project,

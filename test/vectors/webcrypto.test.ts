@@ -64,6 +64,8 @@ const readers = {
     demand((await sha256(unhex(body))) === bodyHash, "body");
     return { device, time: Number(time) };
   },
+  heads: async ({ project, head: { device, seq, hash, time, signature } }) =>
+    (await isSigned(device, unhex(signature), "head", project, seq, hash, time)) || null,
   async slots({ epochKey, project, slot, devices, message }) {
     const [header, signature, sealed] = unlist(unhex(message));
     const { device, epoch, number } = json(header);

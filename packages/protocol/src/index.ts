@@ -7,6 +7,7 @@ export * from "./commit.ts";
 export * from "./entry.ts";
 export * from "./errors.ts";
 export * from "./fits.ts";
+export * from "./heads.ts";
 export * from "./hooks.ts";
 export * from "./invisible.ts";
 export * from "./json.ts";
