@@ -34,6 +34,7 @@ export const EXPOSED = [
   "projects.remove",
   "projects.role",
   "projects.settings",
+  "projects.upgrade",
   "runner.limits",
   "runner.status",
   "runs.answer",

@@ -18,6 +18,7 @@ const SCREENS: [operations: RegExp, title: string, path: string][] = [
   [/^devices\.(list|pair|remove)$/, "Open Devices", "project/devices"],
   [/^memory\.(show|edit|approve)$/, "Open Memory", "project/memory"],
   [/^(projects\.health|runner\.status)$/, "Open Health", "project/health"],
+  [/^projects\.upgrade$/, "Open Settings", "project/settings"],
   [/^bridges\.(list|status|sync)$/, "Open Bridges", "project/bridges"],
 ];
 
@@ -44,8 +45,8 @@ export function screenFor({ operation = "", input = {} }: NextStep): { label: st
   const owner = projectOf(input);
   const [, title, path] =
     SCREENS.find(([operations, , own]) => operations.test(operation) && (id || !own.endsWith("ID"))) ?? [];
-  // Only an agent can act as the assignee, and only from its shell.
-  if (!title || !path || !owner || input.asAssignee) return undefined;
+  // Only an agent can act as the assignee, and only from its shell. The account's log has no screen.
+  if (!title || !path || !owner || input.asAssignee || input.account) return undefined;
   const label = path.endsWith("ID") ? `${title} ${id}` : title;
   return { label, href: pathTo(path.replace("ID", encodeURIComponent(String(id))), owner.project_id) };
 }

@@ -1,7 +1,8 @@
+import { RULES_VERSION } from "@openmates/protocol/vocabulary";
 import type { JSX } from "preact";
-import { isOwner } from "../data/projects.ts";
+import { isOwner, loadProjects, project } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
-import { askForm } from "../ui/dialog.tsx";
+import { askForm, confirm } from "../ui/dialog.tsx";
 import { Entry, EntryContent } from "../ui/entry.tsx";
 import { Input } from "../ui/form.tsx";
 import { Button, Problem, Section } from "../ui/parts.tsx";
@@ -18,6 +19,28 @@ function rename(current: string): Promise<unknown> {
     });
   const form = { title: "Rename the project", fields, action: "Rename" };
   return askForm<unknown>(form, ({ name }) => name === current || save(name));
+}
+
+async function upgrade(): Promise<void> {
+  const text =
+    "Whoever uses it with an older release must then upgrade openmates-tasks, and their queued changes wait until " +
+    "they do. This cannot be undone.";
+  const sure = await confirm({ title: "Upgrade the project?", text, action: "Upgrade" });
+  if (sure && (await act("projects.upgrade", {}))) await loadProjects();
+}
+
+function Rules(): JSX.Element {
+  const version = project.value?.rules_version ?? RULES_VERSION;
+  if (version >= RULES_VERSION) return <Entry title="Rules" note={`Version ${version}, the newest`} />;
+  return (
+    <Entry title="Rules" note={`Version ${version}. An owner can upgrade the project, which gives it a trash.`}>
+      {isOwner.value && (
+        <Button class="small" onClick={upgrade}>
+          Upgrade
+        </Button>
+      )}
+    </Entry>
+  );
 }
 
 export function Settings(): JSX.Element {
@@ -49,6 +72,7 @@ export function Settings(): JSX.Element {
             />
           </label>
         </li>
+        <Rules />
       </ul>
     </Section>
   );
