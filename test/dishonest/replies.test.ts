@@ -19,20 +19,22 @@ describe.each([
   ["fetch", connectByFetch],
 ])("replies over HTTP, through %s", (_, connect) => {
   /** Alice's device, with a relay on loopback that answers every request with `reply`. */
-  async function deviceGetting(reply) {
+  async function deviceGetting(reply, waitMs = {}) {
     const server = createServer((request, response) => request.resume().on("end", () => reply(response, request)));
     await once(server.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => server.close().closeAllConnections());
     const url = `http://127.0.0.1:${server.address().port}`;
     const { store, keyStore } = alice.session.services;
-    return testDevice(null, { store, keyStore, connect: (_address, signer) => connect({ url }, signer) });
+    return testDevice(null, { store, keyStore, connect: (_address, signer) => connect({ url }, signer, { waitMs }) });
   }
 
   async function expectOffline(device) {
-    const before = await storedBy(device);
+    // All that may change is the note of a sync that goes on in the background.
+    const stored = async () => (await storedBy(device)).filter(([key]) => key !== "unfinished");
+    const before = await stored();
     expect((await device.client.tasks.show("1")).title).toBe("Verified");
     expect(device.notices).toMatchObject([{ kind: "offline" }]);
-    expect(await storedBy(device)).toEqual(before);
+    expect(await stored()).toEqual(before);
   }
 
   test("an honest one is accepted", async () => {
@@ -82,7 +84,10 @@ describe.each([
       const timer = setInterval(() => response.write("x"), 20);
       response.writeHead(200, headers).on("close", () => clearInterval(timer));
     };
-    await expectOffline(await deviceGetting(trickle));
+    const device = await deviceGetting(trickle, { brief: 300, full: 300 });
+    await expectOffline(device);
+    await expect(device.client.sync()).rejects.toMatchObject({ code: "RELAY_UNREACHABLE" });
+    await expect.poll(() => device.session.background.unfinished()).toEqual({});
   });
 
   test("so does one that is cut short", async () => {

@@ -114,11 +114,18 @@ describe.for(DATABASES)("a relay on $name", ({ skip, fresh }) => {
       ["home", {}],
       ["put-piece", { ...piece, upload: id, last: true }, PART],
       ["get-piece", { ...piece, hash: part }],
+      ["put-fragment", { upload: id, offset: 0 }, PART],
+      ["join-fragments", { upload: id, offset: 0, call: "pull" }, encodeMessage({ after: 0 })],
     ];
     expect(new Set(requests.map(([call]) => call))).toEqual(new Set(Object.keys(CALLS)));
     // So that no call waits for news.
     relay.drain();
-    const request = { requester: { device: owner.device }, project: owner.project, signal: () => undefined };
+    const request = {
+      requester: { device: owner.device },
+      project: owner.project,
+      signal: () => undefined,
+      withRoom: (_call, size, work) => (size < 2 ** 20 ? work() : undefined),
+    };
     const make = (mutate) => {
       const [call, header, ...fields] = mutate.pick(requests);
       return [call, damage(mutate, encodeMessage(header, fields)).toString("latin1")];

@@ -12,7 +12,7 @@ import {
   type Session,
   sdkOperations,
 } from "@openmates/sdk";
-import { connectHttp, startSession } from "@openmates/sdk/platform";
+import { connectHttp, type HttpOptions, startSession } from "@openmates/sdk/platform";
 import { Database } from "./storage/database.ts";
 import { browserKeyStore } from "./storage/key-store.ts";
 import { indexedDbStore } from "./storage/store.ts";
@@ -60,10 +60,10 @@ export async function openClient(options: ClientOptions = {}): Promise<Client> {
       ...automationExtension,
       store: indexedDbStore(database),
       keyStore: browserKeyStore(database),
-      connect: async (address, signer) =>
+      connect: async (address, signer, http?: HttpOptions) =>
         address.url === EMBEDDED
           ? fail("NOT_CONFIGURED", "A browser needs a relay. Pass one to openClient, log in, or join a project.")
-          : connectHttp(address, signer),
+          : connectHttp(address, signer, http),
       userName: () => userName,
       project,
       onNotice,

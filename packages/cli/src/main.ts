@@ -1,4 +1,4 @@
-import { type ErrorCode, type ErrorData, OpenMatesError } from "@openmates/host";
+import { type ErrorCode, type ErrorData, FINISH_SYNCS, OpenMatesError, openSession } from "@openmates/host";
 import { everydayCommands } from "./commands/everyday.ts";
 import { Cli, INTERRUPTED, Unanswered } from "./core/cli.ts";
 import type { Command, Commands, Values } from "./core/command.ts";
@@ -83,6 +83,8 @@ async function report(cli: Cli, error: unknown): Promise<void> {
 }
 
 async function main(args: string[]): Promise<void> {
+  if (args[0] === FINISH_SYNCS)
+    return (await import("@openmates/host/session/finisher")).runFinisher(await openSession());
   const cli = new Cli();
   // Until the flags are parsed, this decides how a usage error is printed.
   cli.json = args.includes("--json");

@@ -23,6 +23,14 @@ export interface RowPage {
   rows: [key: string, json: string][];
 }
 
+/** How a caller waits for a distant relay. */
+export interface CallWait {
+  /** Give up after a moment, because the replica and the outbox can stand in. */
+  brief?: boolean;
+  /** Its reason is thrown once it is aborted. */
+  signal?: AbortSignal;
+}
+
 /**
  * One device's way to one relay. Nothing that it returns is trusted.
  * Calls throw `RELAY_UNREACHABLE` when there is no answer (a write may still have landed), and `PROJECT_NOT_FOUND`
@@ -31,9 +39,9 @@ export interface RowPage {
 export interface Transport {
   /** True when the relay runs in this process, so that a caller may hold a lock across calls. */
   readonly embedded: boolean;
-  pull(project: string, after: number): Promise<Page>;
+  pull(project: string, after: number, wait?: CallWait): Promise<Page>;
   /** Appends a commit, or founds a log with one, and returns the entries after `after`. */
-  push(project: string, commit: SignedCommit, after: number): Promise<PushReply>;
+  push(project: string, commit: SignedCommit, after: number, wait?: CallWait): Promise<PushReply>;
   /**
    * Extends or creates a log with entries that already have their place, byte for byte. The relay checks them as a
    * client would, and keeps nothing past a missing part until the call that brings its deletion.

@@ -31,6 +31,8 @@ export type Call =
   | "wait"
   | "extend"
   | "rows"
+  | "put-fragment"
+  | "join-fragments"
   | "put-piece"
   | "get-piece"
   | "put-slot"

@@ -19,8 +19,8 @@ export function localTransport(
   const requester = { device, signedUp };
   return {
     embedded,
-    pull: (...call) => relay.pull(requester, ...call),
-    push: (...call) => relay.push(requester, ...call),
+    pull: (project, after) => relay.pull(requester, project, after),
+    push: (project, commit, after) => relay.push(requester, project, commit, after),
     extend: (...call) => relay.extend(requester, ...call),
     rows: (...call) => relay.rows(requester, ...call),
     wait: (...call) => relay.wait(requester, ...call),

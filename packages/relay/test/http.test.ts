@@ -26,9 +26,9 @@ async function serve(options = {}) {
   return { ...relay, records };
 }
 
-async function authorAt(url, token = TOKEN, connect = connectHttp) {
+async function authorAt(url, token = TOKEN, connect = connectHttp, options = {}) {
   const author = new Author();
-  author.transport = await connect({ url, token }, author.signer);
+  author.transport = await connect({ url, token }, author.signer, options);
   onTestFinished(author.transport.close);
   return author;
 }
@@ -50,7 +50,8 @@ describe.for([
   ["node:http", connectHttp],
   ["fetch", connectWithFetch],
 ])("a client on %s", ([, connect]) => {
-  const pullFrom = async (url) => failure((await authorAt(url, TOKEN, connect)).transport.pull(NOWHERE, 0));
+  const pullFrom = async (url, options = {}) =>
+    failure((await authorAt(url, TOKEN, connect, options)).transport.pull(NOWHERE, 0));
 
   test("makes every call", async () => {
     const [{ url }, second] = [await serve(), await serve()];
@@ -101,7 +102,7 @@ describe.for([
       impostor((response) => response.writeHead(307, { location: "/elsewhere" }).end()),
     ]);
 
-    const failures = await Promise.all(urls.map(pullFrom));
+    const failures = await Promise.all(urls.map((url) => pullFrom(url, { waitMs: { full: 300 } })));
 
     expect(failures.map(({ code }) => code)).toEqual(urls.map(() => "RELAY_UNREACHABLE"));
   });
@@ -229,6 +230,8 @@ describe("the server", () => {
       subject: "a",
       item: "",
       index: 0,
+      offset: 0,
+      call: "push",
       upload: "ab".repeat(16),
       hash: NOWHERE,
     };
@@ -238,13 +241,22 @@ describe("the server", () => {
     const message = fc
       .tuple(header, fc.array(fc.uint8Array(), { maxLength: 3 }))
       .map((parts) => encodeMessage(...parts));
-    const call = fc.constantFrom("pull", "push", "extend", "rows", "put-piece", "get-piece");
+    const call = fc.constantFrom(
+      "pull",
+      "push",
+      "extend",
+      "rows",
+      "put-piece",
+      "get-piece",
+      "put-fragment",
+      "join-fragments",
+    );
 
     await fc.assert(
       fc.asyncProperty(call, fc.oneof(message, message, fc.uint8Array()), async (name, body) => {
         const path = callPath(owner.project, name);
         const outcome = await post(url, path, body, signRequest(owner.signer, "POST", path, seconds(), body));
-        expect(["ok", "INVALID_INPUT", "NOT_FOUND", "LIMIT_EXCEEDED"]).toContain(outcome);
+        expect(["ok", "INVALID_INPUT", "NOT_FOUND", "LIMIT_EXCEEDED", "RELAY_UNREACHABLE"]).toContain(outcome);
       }),
       { seed: 1, numRuns: 300 },
     );

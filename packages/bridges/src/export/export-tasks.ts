@@ -79,6 +79,8 @@ export async function exportTasks(
 ): Promise<ExportResult> {
   await expectManyChecks();
   const project = await context.project();
+  // A copy that is kept should be the newest, so it waits for a slow relay.
+  project.needsRelay = true;
   return project.read(async (view) => {
     const result: ExportResult = { format, exported: 0, warnings: [], output: null, text: null };
     const pieces = piecesOf(project, view, result);

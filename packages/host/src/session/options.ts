@@ -19,3 +19,6 @@ export interface ClientOptions {
   /** The clock, in milliseconds since 1970. */
   now?(): number;
 }
+
+/** The program's only argument when it is started to finish the syncs that commands have left. */
+export const FINISH_SYNCS = "--finish-syncs";

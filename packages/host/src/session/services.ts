@@ -5,8 +5,8 @@ import { currentThread } from "@openmates/agents/system";
 import type { RunnerServices } from "@openmates/automation/computer/local-runner";
 import { automationExtension } from "@openmates/automation/extension";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
-import { type Caller, EMBEDDED, hashFields, lazy } from "@openmates/sdk";
-import { type Services, withPrefix } from "@openmates/sdk/platform";
+import { type Caller, EMBEDDED, fail, hashFields, lazy } from "@openmates/sdk";
+import { type HttpOptions, type Services, withPrefix } from "@openmates/sdk/platform";
 import { TEMPORARY } from "@openmates/sqlite";
 import { findFolder } from "../storage/folder.ts";
 import { NodeKeyStore } from "../storage/key-store.ts";
@@ -39,6 +39,12 @@ function findUserName(env: Env): string {
   }
 }
 
+function findWait({ OPENMATES_RELAY_TIMEOUT: seconds }: Env): { full: number } | undefined {
+  if (!seconds?.trim()) return undefined;
+  if (!(Number(seconds) > 0)) fail("USAGE", "OPENMATES_RELAY_TIMEOUT must be a number of seconds, such as 90.");
+  return { full: Number(seconds) * 1000 };
+}
+
 /** Gives the SDK this computer: SQLite, the key store, the embedded relay, HTTP and the agents. */
 export async function openServices(options: ClientOptions = {}): Promise<Services & RunnerServices> {
   const { env = process.env, onNotice, onProgress, now } = options;
@@ -55,6 +61,8 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
     existsSync(relayFile) ||
     existsSync(join(stateDir, CATALOG_FILE)) ||
     (await store.read((stored) => stored.range({ ...withPrefix(""), limit: 1 }))).length > 0;
+  // Every bundled file stands beside the program.
+  const computer = { stateDir, cwd, env, program: [process.execPath, join(import.meta.dirname, "openmates.cjs")] };
 
   return {
     store,
@@ -63,17 +71,17 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
     setAsideDamagedRelay: async (device) =>
       (await import("../storage/damaged-relay.ts")).setAsideDamagedRelay(relayFile, device),
     scratchStore: () => openSqliteStore(TEMPORARY),
-    connect: async (address, signer) =>
+    finisher: async () => (await import("./finisher.ts")).finisherOn(computer),
+    connect: async (address, signer, http?: HttpOptions) =>
       address.url === EMBEDDED
         ? openEmbeddedTransport(relayFile, signer.publicKey)
-        : (await import("./node-http.ts")).connectHttp(address, signer),
+        : (await import("./node-http.ts")).connectHttp(address, signer, { ...http, waitMs: findWait(env) }),
     token,
     deviceName: () => hostname().split(".")[0] ?? "",
     userName: () => findUserName(env),
     project: options.project ?? (env.OPENMATES_PROJECT || undefined),
     caller: options.caller ?? findCaller(env),
-    // Every bundled file stands beside the program.
-    computer: { stateDir, cwd, env, program: [process.execPath, join(import.meta.dirname, "openmates.cjs")] },
+    computer,
     folder: lazy(() => findFolder(cwd)),
     files: async () => (await import("../storage/files.ts")).filesFrom(cwd),
     async verifyThread(ai, id) {

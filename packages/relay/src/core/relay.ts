@@ -16,6 +16,7 @@ import { entrySize, pageLength } from "../store/entries.ts";
 import { headOf, readRowPage } from "../store/logs.ts";
 import { notFound, openAsMember, type RelayContext, type Requester, requireKnown } from "./access.ts";
 import { getPiece, putPiece } from "./blobs.ts";
+import { expireFragments, type Fragment, joinFragments, putFragment } from "./fragments.ts";
 import { GroupCommit } from "./group-commit.ts";
 import type { Hooks } from "./hooks.ts";
 import { pageReader, type ReadPage } from "./pages.ts";
@@ -142,6 +143,14 @@ export class Relay {
     return getPiece(this.#context, requester, project, piece);
   }
 
+  putFragment(requester: Requester, fragment: Fragment, bytes: Uint8Array): Promise<void> {
+    return putFragment(this.#context, requester, fragment, bytes);
+  }
+
+  joinFragments(requester: Requester, fragment: Fragment, last: Uint8Array): Promise<Uint8Array> {
+    return joinFragments(this.#context, requester, fragment, last);
+  }
+
   async putSlot(requester: Requester, project: string, slot: string, bytes: Uint8Array): Promise<void> {
     return (await import("./slots.ts")).putSlot(this.#context, requester, project, slot, bytes);
   }
@@ -166,6 +175,7 @@ export class Relay {
   sweep(): Promise<void> {
     return this.#inBackground(async () => {
       await expireUploads(this.#context);
+      await expireFragments(this.#context);
       await reapBlobs(this.#context.database);
     });
   }

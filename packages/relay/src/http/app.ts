@@ -85,7 +85,13 @@ export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }>
       .pass(env.incoming, { path: req.path, call }, async (requester, body) => {
         if ((call === "wait" || call === "hooks") && relay.watching >= mostWatchers)
           fail("RATE_LIMITED", "The relay has too many watchers.");
-        const bytes = await CALLS[call](relay, { requester, project, body, signal: () => hangUpSignal(env.outgoing) });
+        const bytes = await CALLS[call](relay, {
+          requester,
+          project,
+          body,
+          signal: () => hangUpSignal(env.outgoing),
+          withRoom: (...call) => gate.withRoom(requester, ...call),
+        });
         return new Response(bytes as BodyInit, { headers: { ...ANY_ORIGIN, "content-type": WIRE_TYPE } });
       })
       .catch(replyTo);

@@ -23,6 +23,8 @@ export interface CallRequest {
   body: Uint8Array;
   /** Aborted when the caller hangs up. */
   signal(): AbortSignal;
+  /** Runs `work` if the requester may send a request of that size for that call, and there is memory for it. */
+  withRoom<T>(call: string, size: number, work: () => Promise<T>): Promise<T>;
 }
 
 const text = z.string().check(z.regex(/^[ -~]{0,300}$/));
@@ -32,6 +34,8 @@ const afterKeySchema = z.object({ afterKey: text });
 const pieceFields = { subject: text, item: text, index: field.count() };
 const uploadSchema = z.object({ ...pieceFields, upload: field.intent(), last: z.boolean() });
 const storedSchema = z.object({ ...pieceFields, hash: field.hash() });
+const fragmentSchema = z.object({ upload: field.intent(), offset: field.count() });
+const lastFragmentSchema = z.extend(fragmentSchema, { call: text });
 const slotSchema = z.object({ slot: text });
 const NOTHING = new Uint8Array();
 
@@ -105,6 +109,19 @@ export const CALLS: Record<Call, (relay: Relay, request: CallRequest) => Promise
     );
   },
   home: async (relay, { requester }) => encodeMessage({ log: await relay.home(requester), rules: relay.rulesVersion }),
+  async "put-fragment"(relay, { requester, body }) {
+    const [fragment, [bytes]] = parse(body, fragmentSchema);
+    // With no bytes, it only asks whether this call is known.
+    if (bytes) await relay.putFragment(requester, fragment, bytes);
+    return NOTHING;
+  },
+  async "join-fragments"(relay, request) {
+    const [{ call, ...fragment }, [last]] = parse(request.body, lastFragmentSchema);
+    if (!last || !Object.hasOwn(CALLS, call) || /fragment|^(wait|hooks)$/.test(call)) malformed();
+    return request.withRoom(call, fragment.offset + last.length, async () =>
+      CALLS[call as Call](relay, { ...request, body: await relay.joinFragments(request.requester, fragment, last) }),
+    );
+  },
   async "put-piece"(relay, { requester, project, body }) {
     const [piece, [bytes]] = parse(body, uploadSchema);
     await relay.putPiece(requester, project, piece, bytes ?? malformed());

@@ -19,6 +19,11 @@ export interface GateOptions {
   now(): number;
 }
 
+function requireSize(call: string, size: number): void {
+  const most = mostRequestBytes(call);
+  if (size > most) fail("LIMIT_EXCEEDED", `A request can be at most ${most / 2 ** 20} MiB.`);
+}
+
 /** Lets in requests that are signed, recent, and within the limits. It reads a body only after all that. */
 export class Gate {
   readonly #options: GateOptions;
@@ -37,8 +42,7 @@ export class Gate {
   ): Promise<T> {
     const { headers, method = "", socket } = incoming;
     const size = Number(headers["content-length"] ?? fail("INVALID_INPUT", "A request must state its Content-Length."));
-    const most = mostRequestBytes(call);
-    if (size > most) fail("LIMIT_EXCEEDED", `A request can be at most ${most / 2 ** 20} MiB.`);
+    requireSize(call, size);
     const { device, time, bodyHash } =
       verifyRequest(headers.authorization ?? "", method, path) ??
       fail("UNAUTHORIZED", "The request is not signed by its device.");
@@ -48,15 +52,23 @@ export class Gate {
     const token = headers[SIGNUP_HEADER] as string | undefined;
     const requester = { device, signedUp: this.#options.signup.accepts(token, socket.remoteAddress ?? "") };
 
+    return this.withRoom(requester, call, size, async () => {
+      const body = await readBody(incoming, size);
+      if (!body || hashBytes(body) !== bodyHash)
+        fail("UNAUTHORIZED", "The request's body is not the one that was signed.");
+      return serve(requester, body);
+    });
+  }
+
+  /** Runs `work`, which holds a request of `size` bytes in memory, if the limits allow that. */
+  async withRoom<T>(requester: Requester, call: string, size: number, work: () => Promise<T>): Promise<T> {
+    requireSize(call, size);
     const held = size > SMALL_BODY_BYTES ? size : 0;
     if (held) await requireKnown(this.#options.database, requester);
     if (this.#heldBytes + held > MOST_HELD_BYTES) fail("RATE_LIMITED", "The relay is busy. Try again shortly.");
     this.#heldBytes += held;
     try {
-      const body = await readBody(incoming, size);
-      if (!body || hashBytes(body) !== bodyHash)
-        fail("UNAUTHORIZED", "The request's body is not the one that was signed.");
-      return await serve(requester, body);
+      return await work();
     } finally {
       this.#heldBytes -= held;
     }

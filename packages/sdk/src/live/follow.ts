@@ -3,6 +3,7 @@ import { steadyNow } from "#clock";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { absorb, expectingLog } from "../sync/pull.ts";
+import { isLinkError } from "../transport/link-error.ts";
 import { pause } from "../util/pause.ts";
 import { hasUnsent } from "../writes/outbox.ts";
 
@@ -25,13 +26,17 @@ export async function follow(project: Project, signal: AbortSignal, report: (onl
   let setbacks = 0;
   for (let level = false; !signal.aborted; ) {
     try {
-      const online = level || (await project.catchUp()).online;
+      const online = level || (await project.catchUp({ signal })).online;
       report(online);
       if (!online) fail("RELAY_UNREACHABLE", "The relay is out of reach.");
-      const connection = await project.connect();
+      const connection = await project.connect(project.local, { signal });
       const pin = await project.head();
       const asked = steadyNow();
-      const page = await expectingLog(pin, connection.transport.wait(project.id, pin.seq, signal));
+      const page = await expectingLog(pin, connection.transport.wait(project.id, pin.seq, signal)).catch((error) => {
+        // A proxy may end a wait sooner than the relay does. The sync that comes next shows whether that was all.
+        if (!isLinkError(error, "page", "cut") || steadyNow() - asked <= SHORTEST_WAIT_MS) throw error;
+        return { head: pin, entries: [] };
+      });
       await absorb(connection, pin, page);
       level = page.entries.length > 0 && (await project.local.read(isSettled));
       if (page.entries.length > 0 || steadyNow() - asked > SHORTEST_WAIT_MS) {
@@ -42,7 +47,7 @@ export async function follow(project: Project, signal: AbortSignal, report: (onl
       if (signal.aborted) return;
       const passing = hasCode(error, ...PASSING_FAULTS);
       // A full sync may explain the fault, as when the project has moved or was repaired. If not, it throws it again.
-      if (!passing) await project.catchUp();
+      if (!passing) await project.catchUp({ signal });
       else report(false);
       level = false;
     }

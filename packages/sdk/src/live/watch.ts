@@ -73,7 +73,7 @@ export async function* watchProject(project: Project, { signal, after }: WatchOp
   const forget = project.session.beforeClose(end);
   try {
     if (signal?.aborted) return;
-    let { online } = await project.catchUp();
+    let { online } = await project.catchUp({ brief: true });
     let failure: { error: unknown } | undefined;
     following = follow(project, ending.signal, (answered) => {
       online = answered;

@@ -106,8 +106,14 @@ export const projectOperations = {
     access: "read",
     async run(_, { session, project }): Promise<ProjectList> {
       await session.findUnlisted();
-      const { accountLog, joinings } = await session.attend();
-      if (accountLog) await (await import("../account/reconcile.ts")).reconcileIfReachable(session);
+      const { accountLog, joinings } = await session.attendInPassing();
+      const reconcile = async (): Promise<void> =>
+        (await import("../account/reconcile.ts")).reconcileIfReachable(session);
+      if (accountLog && !(await session.background.inPassing("account", reconcile)))
+        session.notify(
+          "offline",
+          "The relay did not answer in time, so your other devices' new projects may be missing.",
+        );
       if ((await session.catalog()).projects.length === 0 && !joinings?.length) await project();
       const catalog = await session.catalog();
       const projects: ProjectInfo[] = [];

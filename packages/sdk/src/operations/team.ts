@@ -7,6 +7,7 @@ import { requireOwnAccount } from "../project/catalog.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
+import { syncOrThrow } from "../project/syncing.ts";
 import type { ProjectView } from "../replica/view.ts";
 import type { MemberInfo, MemberRemoval } from "../team/members.ts";
 import type { ProjectSettings } from "../team/settings.ts";
@@ -144,7 +145,7 @@ export const teamOperations = {
       requireSharedRelay(project.isEmbedded, `The project ${project.name}`);
       const seconds = await secondsUntil(context.session, input.expires, INVITATION_SECONDS);
       if (seconds > LONGEST_CODE_SECONDS) fail("LIMIT_EXCEEDED", "An invitation can last at most 30 days.");
-      await project.sync();
+      await syncOrThrow(project);
       await project.local.read((view) => requireOwner(view, "invite"));
       return invite(project, seconds, input.role ?? "member");
     },

@@ -1,5 +1,6 @@
 import { deriveKey, type Field } from "@openmates/crypto";
 import {
+  type CallWait,
   fail,
   type Head,
   type HeldDelivery,
@@ -16,6 +17,7 @@ import type { Connection } from "../sync/pull.ts";
 import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import type { Queue } from "../util/queue.ts";
 import { queued, rejected } from "../writes/outbox.ts";
+import { isSlow, mayBeNews, syncBriefly, syncLater } from "./brief-sync.ts";
 import { type Catalog, findProject, type ProjectEntry, requireProject } from "./catalog.ts";
 import type { Session } from "./session.ts";
 import { explain, syncOrThrow, tell, trySync, warnOfSetback } from "./syncing.ts";
@@ -46,6 +48,8 @@ export class Project {
   entry: ProjectEntry;
   /** @internal The session's writes to this project take turns. */
   readonly turns: Queue;
+  /** Whether reads and writes through this object wait for a slow relay. Whatever needs its answer sets this. */
+  needsRelay = false;
 
   /** @internal */
   constructor(session: Session, account: string, entry: ProjectEntry, turns: Queue) {
@@ -70,6 +74,7 @@ export class Project {
 
   /** Takes in the relay's news and sends the outbox. Throws if the relay cannot be reached, or refuses a write. */
   async sync(): Promise<void> {
+    this.needsRelay = true;
     const error = await syncOrThrow(this);
     await tell(this);
     if (error) {
@@ -80,13 +85,18 @@ export class Project {
     await this.#expireTrash();
   }
 
-  /** Syncs if it can, in turn with this session's writes. */
-  catchUp(): Promise<{ head: Head; online: boolean }> {
-    return this.turns.run(async () => {
-      this.hasMoved(await this.session.catalog());
-      const online = (await trySync(this))?.online ?? true;
+  /** Syncs if it can, after this session's earlier writes. Later ones do not wait with it for a distant relay. */
+  async catchUp(wait: CallWait = {}): Promise<{ head: Head; online: boolean }> {
+    this.needsRelay ||= !wait.brief;
+    const sync = async (): Promise<{ head: Head; online: boolean }> => {
+      const online = (await trySync(this, wait))?.online ?? true;
       return { head: await this.head(), online };
+    };
+    const inTurn = await this.turns.run(async () => {
+      this.hasMoved(await this.session.catalog());
+      return this.isEmbedded ? sync() : undefined;
     });
+    return inTurn ?? sync();
   }
 
   /** The newest entry that this device has verified. It asks no relay. */
@@ -110,8 +120,9 @@ export class Project {
   /** Syncs if it can, then shows `work` the project with any queued writes laid over it. */
   async read<T>(work: (view: ProjectView) => Promise<T>): Promise<T> {
     const { session, local } = this;
-    const setback = !session.readLocally.has(this.id) && (await trySync(this));
+    const setback = !session.readLocally.has(this.id) && (await syncBriefly(this));
     if (setback) {
+      if (isSlow(setback)) await syncLater(this);
       await warnOfSetback(this, setback);
       const { forecastLags, keepForecast } = await session.hooks.offline();
       if (await local.read(forecastLags)) await local.write(keepForecast);
@@ -123,6 +134,10 @@ export class Project {
       if (reason && session.services.token) fail("FORBIDDEN", "This token has been revoked. Ask for a new one.");
       if (reason) session.notify("warning", `${reason} This is ${this.name} as it was until then.`);
       return work(view);
+    }).catch((error) => {
+      if (!isSlow(setback) || !mayBeNews(error)) throw error;
+      this.needsRelay = true;
+      return this.read(work);
     });
   }
 
@@ -217,9 +232,17 @@ export class Project {
   }
 
   /** @internal */
-  async connect(access = this.local): Promise<Connection> {
+  async connect(access = this.local, wait?: CallWait): Promise<Connection> {
     const progress = (done: number, total: number): void => this.session.progress(`Syncing ${this.name}`, done, total);
-    return { project: this.id, access, transport: await this.transport(), progress };
+    const plain = await this.transport();
+    const transport: Transport = wait
+      ? {
+          ...plain,
+          pull: (project, after) => plain.pull(project, after, wait),
+          push: (project, commit, after) => plain.push(project, commit, after, wait),
+        }
+      : plain;
+    return { project: this.id, access, transport, progress };
   }
 
   /** @internal Records that the project is at `address` from now on, after `first` has run under the store's lock. */

@@ -38,7 +38,7 @@ async function noteFallback(session: Session, { joinings = [], unlinkedUse }: Ca
 }
 
 export async function openSelected(session: Session, name?: string): Promise<Project> {
-  let catalog = await session.attend();
+  let catalog = await session.attendInPassing();
   if (catalog.accountLog && !(name === undefined ? selectProject(session, catalog) : findProject(catalog, name))) {
     // Another of the account's devices may have made it.
     await (await session.hooks.reconciling()).reconcileIfReachable(session);

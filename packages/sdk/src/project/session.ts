@@ -8,6 +8,7 @@ import { EMBEDDED, type RelayAddress } from "../transport/address.ts";
 import { Outages } from "../transport/outages.ts";
 import { ignoring } from "../util/ignoring.ts";
 import { Queue } from "../util/queue.ts";
+import { Background } from "./background.ts";
 import { CATALOG_KEY, type Catalog, isReconcileDue, type ProjectEntry, requireProject } from "./catalog.ts";
 import type { Hooks } from "./hooks.ts";
 import { Project } from "./project.ts";
@@ -26,6 +27,8 @@ export class Session {
   readonly readLocally = new Set<string>();
   /** @internal */
   readonly outages = new Outages();
+  /** @internal */
+  readonly background: Background = new Background(this);
   /** Set by the board. It then admits a newcomer, or changes which project commands use, only when told to. */
   actsOnlyWhenAsked = false;
   #callsNotAdmitting = 0;
@@ -175,6 +178,16 @@ export class Session {
     return this.catalog();
   }
 
+  /** As `attend`, for a call that should not wait for a slow relay on that account. */
+  async attendInPassing(): Promise<Catalog> {
+    if (this.services.token || this.#callsNotAdmitting > 0) return this.attend();
+    let catalog: Catalog | undefined;
+    await this.background.inPassing("pending", async () => {
+      catalog = await this.attend();
+    });
+    return catalog ?? this.catalog();
+  }
+
   /** Runs a call that looks at codes or takes access away. Nobody is admitted in passing meanwhile. */
   async withoutAdmitting<T>(work: () => Promise<T>): Promise<T> {
     this.#callsNotAdmitting++;
@@ -187,7 +200,7 @@ export class Session {
 
   async projects(): Promise<Project[]> {
     await this.findUnlisted();
-    const catalog = await this.attend();
+    const catalog = await this.attendInPassing();
     const projects: Project[] = [];
     for (const entry of catalog.projects) projects.push(await this.openProject(catalog, entry));
     return projects;
@@ -225,7 +238,13 @@ export class Session {
     const key = JSON.stringify(address);
     let transport = this.#transports.get(key);
     if (!transport) {
-      transport = this.platform.connect(address, this.device.signer()).then((opened) => this.outages.guard(opened));
+      const onSlow = (label: string, done: number, total: number): void => {
+        this.background.noteSlow(address.url);
+        this.progress(label, done, total);
+      };
+      transport = this.platform
+        .connect(...([address, this.device.signer(), { onSlow }] as unknown as Parameters<Services["connect"]>))
+        .then((opened) => this.outages.guard(opened));
       this.#transports.set(key, transport);
       transport.catch(() => this.#transports.delete(key));
     }
@@ -246,8 +265,17 @@ export class Session {
     return () => this.#closers.delete(stop);
   }
 
+  /** @internal Fails the requests to distant relays that are under way, and any later ones. */
+  async endRequests(): Promise<void> {
+    for (const opening of [...this.#transports.values()]) {
+      const transport = await opening;
+      if (!transport.embedded) await transport.close();
+    }
+  }
+
   async close(): Promise<void> {
     await Promise.all([...this.#closers].map((stop) => stop()));
+    await this.background.close();
     for (const transport of [...this.#transports.values()]) await (await transport).close();
     this.#transports.clear();
     await this.platform.store.close();

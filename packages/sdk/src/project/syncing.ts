@@ -1,11 +1,21 @@
 import { utf8 } from "@openmates/crypto";
-import { EMPTY_HEAD, type ErrorCode, fail, hasCode, isFuture, type OpenMatesError, rowKey } from "@openmates/protocol";
+import {
+  type CallWait,
+  EMPTY_HEAD,
+  type ErrorCode,
+  fail,
+  hasCode,
+  isFuture,
+  type OpenMatesError,
+  rowKey,
+} from "@openmates/protocol";
 import type { Access } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { noteClock } from "../store/clock-record.ts";
 import { untold } from "../sync/notices.ts";
 import { absorb, type Connection, pull } from "../sync/pull.ts";
+import { isLinkError } from "../transport/link-error.ts";
 import { hasUnsent } from "../writes/outbox.ts";
 import type { Project } from "./project.ts";
 
@@ -76,10 +86,10 @@ export async function takeDetour(project: Project, error: unknown): Promise<bool
 }
 
 /** As `exchange`, through any moves and repairs. */
-export async function syncOrThrow(project: Project): Promise<OpenMatesError | undefined> {
+export async function syncOrThrow(project: Project, wait?: CallWait): Promise<OpenMatesError | undefined> {
   for (let detours = 0; ; detours++) {
     try {
-      return await exchange(project, await project.connect());
+      return await exchange(project, await project.connect(project.local, wait));
     } catch (error) {
       if (detours === MOST_DETOURS || !(await takeDetour(project, error))) throw error;
     }
@@ -87,13 +97,15 @@ export async function syncOrThrow(project: Project): Promise<OpenMatesError | un
 }
 
 /** Returns what kept a sync from finishing, if the replica and the outbox can stand in. */
-export async function trySync(project: Project): Promise<Setback | undefined> {
+export async function trySync(project: Project, wait?: CallWait): Promise<Setback | undefined> {
   try {
-    const refusal = await syncOrThrow(project);
+    const refusal = await syncOrThrow(project, wait);
     return refusal && { error: refusal, online: true };
   } catch (error) {
-    if (!hasCode(error, ...OUT_OF_REACH) || (await project.head()).seq === 0) throw error;
-    return { error, online: false };
+    if (!hasCode(error, ...OUT_OF_REACH)) throw error;
+    if ((await project.head()).seq > 0) return { error, online: false };
+    if (isLinkError(error, "slow")) return trySync(project, { ...wait, brief: false });
+    throw error;
   }
 }
 

@@ -6,8 +6,9 @@ import type { ProjectView } from "../replica/view.ts";
 import type { Connection } from "../sync/pull.ts";
 import { isLinkError } from "../transport/link-error.ts";
 import { land, type WriteJob } from "../writes/land.ts";
+import { isSlow, mayBeNews, syncBriefly, syncLater, waitOf } from "./brief-sync.ts";
 import { type Project, projectHash } from "./project.ts";
-import { exchange, explain, type Setback, takeDetour, tell, trySync, warnOfSetback } from "./syncing.ts";
+import { exchange, explain, type Setback, takeDetour, tell, warnOfSetback } from "./syncing.ts";
 
 /** Says what to write, given the newest state. It runs again after each lost race, so it must do nothing else. */
 export type Plan = (view: ProjectView, newId: () => string) => Promise<Intent[]>;
@@ -77,7 +78,10 @@ async function writeToOutbox<T>(project: Project, job: WriteJob<T>, setback: Set
   const { session, local } = project;
   const { enqueue } = await session.hooks.offline();
   const { result, waits } = await local.write((replica) => enqueue(replica, job), { durable: true });
-  const then = setback.online ? "behind those that it refuses" : "and the next command that reaches the relay sends it";
+  const later = isSlow(setback) ? "to be sent once it answers" : "and the next command that reaches the relay sends it";
+  const then = setback.online ? "behind those that it refuses" : later;
+  // The write stands, so nothing may fail now.
+  if (isSlow(setback)) await syncLater(project).catch(() => {});
   if (waits) session.notify("queued", `${explain(setback)} This is queued, ${then}.`, { next: setback.error.next });
   else await warnOfSetback(project, setback);
   return result;
@@ -96,12 +100,13 @@ async function failKeepingText(
 async function writeRemote<T>(project: Project, job: WriteJob<T>, mayQueue: boolean): Promise<T> {
   let setback: Setback | undefined;
   let sent = false;
+  if (!mayQueue) project.needsRelay = true;
   for (let tries = 0; tries < LOST_REPLY_TRIES; tries++) {
     // One that cannot queue looks once more even after a long silence, to learn whether it landed.
     if (!mayQueue && tries === 1) project.session.outages.forget();
-    setback = await trySync(project);
+    setback = await syncBriefly(project);
     if (setback && !(setback.online && (await mayOvertake(project, job)))) break;
-    const connection = await project.connect();
+    const connection = await project.connect(project.local, waitOf(project));
     try {
       return await land(connection, job);
     } catch (error) {
@@ -111,9 +116,16 @@ async function writeRemote<T>(project: Project, job: WriteJob<T>, mayQueue: bool
       if (!hasCode(error, "RELAY_UNREACHABLE") && !(await takeDetour(project, error))) throw error;
       sent ||= hasCode(error, "RELAY_UNREACHABLE");
       setback = { error: error as OpenMatesError, online: false };
+      if (isSlow(setback)) break;
     }
   }
-  if (mayQueue) return writeToOutbox(project, job, setback as Setback);
+  if (mayQueue) {
+    return writeToOutbox(project, job, setback as Setback).catch((error) => {
+      if (!isSlow(setback) || !mayBeNews(error)) throw error;
+      project.needsRelay = true;
+      return writeRemote(project, job, mayQueue);
+    });
+  }
   const { code, message, next } = (setback as Setback).error;
   const outcome = sent ? "It may have landed: look before you try again." : "Nothing was changed.";
   return fail(code, `${message} This cannot wait in the outbox. ${outcome}`, { next });

@@ -2,7 +2,7 @@ import type { Signer } from "@openmates/crypto";
 import type { Transport } from "@openmates/protocol";
 import type { RelayAddress } from "./address.ts";
 import type { Post } from "./exchange.ts";
-import { httpTransport } from "./http.ts";
+import { type HttpOptions, httpTransport } from "./http.ts";
 
 async function* chunksOf({ body }: Response): AsyncGenerator<Uint8Array> {
   const reader = body?.getReader();
@@ -10,11 +10,17 @@ async function* chunksOf({ body }: Response): AsyncGenerator<Uint8Array> {
 }
 
 const post: Post = async ({ url, headers, body, signal }) => {
-  const response = await fetch(url, { method: "POST", headers, body: body as BodyInit, signal, redirect: "error" });
-  return { status: response.status, type: response.headers.get("content-type") ?? "", body: chunksOf(response) };
+  const response = await fetch(url, { method: "POST", headers, body: body as BodyInit, signal, redirect: "manual" });
+  return {
+    status: response.status,
+    type: response.headers.get("content-type") ?? "",
+    location: response.headers.get("location"),
+    retryAfter: response.headers.get("retry-after"),
+    body: chunksOf(response),
+  };
 };
 
 /** For browsers. In Node, loading `fetch` costs more than a whole command, so the host has its own. */
-export async function connectHttp(address: RelayAddress, signer: Signer): Promise<Transport> {
-  return httpTransport(address, signer, post);
+export async function connectHttp(address: RelayAddress, signer: Signer, options?: HttpOptions): Promise<Transport> {
+  return httpTransport(address, signer, post, options);
 }

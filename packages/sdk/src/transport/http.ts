@@ -2,11 +2,12 @@ import { type Signer, splitFields } from "@openmates/crypto";
 import {
   blobStreams,
   type Call,
+  type CallWait,
   callPath,
-  decodeFailure,
   decodeMessage,
   decodePage,
   decodeRowPage,
+  type Entry,
   encodeEntry,
   encodeMessage,
   fail,
@@ -26,24 +27,17 @@ import {
 import { steadyNow } from "#clock";
 import { pause } from "../util/pause.ts";
 import type { RelayAddress } from "./address.ts";
-import { exchange, type Post, unreachable } from "./exchange.ts";
+import { exchange, type Post } from "./exchange.ts";
+import { type Ask, FragmentSender } from "./fragments.ts";
+import { isLinkError, tooSlow } from "./link-error.ts";
+import { failureIn } from "./replies.ts";
 
-/** How long a relay may take to answer. Everyday commands fall back on the replica, so theirs is short. */
-const WAIT_MS: Record<Call, number> = {
-  pull: 2000,
-  push: 2500,
-  "put-slot": 5000,
-  "read-slot": 2000,
-  mail: 2000,
-  home: 10_000,
-  wait: 35_000,
-  hooks: 30_000,
-  extend: 120_000,
-  rows: 10_000,
-  "put-piece": 10_000,
-  "get-piece": 10_000,
-};
-const RATE_LIMIT_WAIT_MS = 10_000;
+/** How long a relay may stay silent: for a caller that can fall back on the replica, and for one that needs it. */
+const WAIT_MS = { brief: 2000, full: 30_000 };
+/** The calls that a relay holds on purpose, and for how long. */
+const HELD_MS: Partial<Record<Call, number>> = { wait: 25_000, hooks: 20_000 };
+/** The calls that get more or less than one full wait. An upload is checked whole, and slots are only for display. */
+const WAITS: Partial<Record<Call, number>> = { extend: 4, "put-slot": 0.5, "read-slot": 0.5 };
 export const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 
 /** The relay's address with no final slash. Throws unless it is safe to send requests to. */
@@ -67,43 +61,88 @@ function decoded<T>(decode: (bytes: Uint8Array) => T, bytes: Uint8Array): T {
   }
 }
 
-function failureIn(url: URL, status: number, bytes: Uint8Array): OpenMatesError {
-  try {
-    const { code, message, next } = decodeFailure(bytes);
-    return status >= 500 ? unreachable(url, message) : new OpenMatesError(code, message, { next });
-  } catch {
-    const advice = status >= 500 ? "It may be down behind its proxy." : "Check that this is a relay's address.";
-    return unreachable(url, `the answer was another server's page, with HTTP status ${status}. ${advice}`);
-  }
+/** How a transport waits. */
+export interface HttpOptions {
+  waitMs?: Partial<typeof WAIT_MS>;
+  /** Hears of a request that takes long. `total` is 0 if `done` counts seconds. */
+  onSlow?(label: string, done: number, total: number): void;
+  onClose?(): void;
 }
 
 /** The `Transport` for any platform that can post a request. */
-export function httpTransport(address: RelayAddress, signer: Signer, post: Post, close = (): void => {}): Transport {
+export function httpTransport(address: RelayAddress, signer: Signer, post: Post, options: HttpOptions = {}): Transport {
   const base = relayBase(address);
+  const { origin } = new URL(base);
   const token = address.token?.trim();
+  const { brief: briefMs = WAIT_MS.brief, full: fullMs = WAIT_MS.full } = options.waitMs ?? {};
+  const fragments = new FragmentSender(origin);
+  const running = new Set<() => void>();
+  let isClosed = false;
 
   async function call(
     project: string,
     name: Call,
     body: Uint8Array,
-    { signsUp = false, signal }: { signsUp?: boolean; signal?: AbortSignal } = {},
+    { signsUp = false, brief = false, signal }: CallWait & { signsUp?: boolean } = {},
   ): Promise<Uint8Array> {
     const most = mostRequestBytes(name);
     if (body.length > most) fail("LIMIT_EXCEEDED", `A request can be at most ${most / 2 ** 20} MiB.`);
-    const path = callPath(project, name);
-    const url = new URL(base + path);
-    const giveUp = steadyNow() + RATE_LIMIT_WAIT_MS;
-    for (;;) {
-      const headers = {
-        "content-type": WIRE_TYPE,
-        authorization: signRequest(signer, "POST", path, Math.floor(Date.now() / 1000), body),
-        ...(signsUp && token && { [SIGNUP_HEADER]: encodeURIComponent(token) }),
-      };
-      const { status, type, bytes } = await exchange(post, { url, headers, body }, WAIT_MS[name], signal);
-      if (status === 200 && type === WIRE_TYPE) return bytes;
-      const failure = failureIn(url, status, bytes);
-      if (failure.code !== "RATE_LIMITED" || steadyNow() > giveUp) throw failure;
-      await pause(100 + Math.random() * 400);
+    const began = steadyNow();
+    const waitMs = brief ? briefMs : fullMs * (WAITS[name] ?? 1) + (HELD_MS[name] ?? 0);
+    let sent = 0;
+    const onWait = (): void => {
+      const waited = steadyNow() - began;
+      if (name in HELD_MS || waited < briefMs) return;
+      if (sent > 0) options.onSlow?.(`Sending to ${origin}`, sent, body.length);
+      else options.onSlow?.(`Waiting for ${origin} (seconds)`, Math.round(waited / 1000), 0);
+    };
+    const ending = new AbortController();
+    const end = (): void =>
+      ending.abort(signal?.reason ?? new OpenMatesError("RELAY_UNREACHABLE", "The client was closed."));
+
+    const ask: Ask = async (asked, bytes) => {
+      const path = callPath(project, asked);
+      const url = new URL(base + path);
+      const giveUp = steadyNow() + waitMs;
+      for (;;) {
+        const headers = {
+          "content-type": WIRE_TYPE,
+          authorization: signRequest(signer, "POST", path, Math.floor(Date.now() / 1000), bytes),
+          ...(signsUp && token && { [SIGNUP_HEADER]: encodeURIComponent(token) }),
+        };
+        const reply = await exchange(post, { url, headers, body: bytes }, { waitMs, brief, onWait }, ending.signal);
+        if (reply.status === 200 && reply.type === WIRE_TYPE) return reply.bytes;
+        const failure = failureIn(url, reply);
+        const pauseMs = (Number(reply.retryAfter) * 1000 || 100) + Math.random() * 400;
+        if (failure.code !== "RATE_LIMITED") throw failure;
+        if (steadyNow() + pauseMs > giveUp) throw brief ? tooSlow(origin, failure.message) : failure;
+        await pause(pauseMs, ending.signal);
+        onWait();
+      }
+    };
+
+    if (isClosed || signal?.aborted) end();
+    running.add(end);
+    signal?.addEventListener("abort", end);
+    try {
+      return await fragments.send(ask, name, body, (bytes) => {
+        sent = bytes;
+        onWait();
+      });
+    } finally {
+      running.delete(end);
+      signal?.removeEventListener("abort", end);
+    }
+  }
+
+  async function extend(project: string, entries: Entry[], last: boolean): Promise<void> {
+    try {
+      await call(project, "extend", encodeMessage({ last }, entries.map(encodeEntry)), { signsUp: true });
+    } catch (error) {
+      // A relay that takes no fragments can still take fewer entries.
+      if (!isLinkError(error, "too-large") || entries.length < 2) throw error;
+      await extend(project, entries.slice(0, entries.length >> 1), false);
+      await extend(project, entries.slice(entries.length >> 1), last);
     }
   }
 
@@ -112,14 +151,16 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
 
   return {
     embedded: false,
-    pull: async (project, after) => decoded(decodePage, await call(project, "pull", encodeMessage({ after }))),
-    async push(project, { commit, signature, parts }, after) {
+    pull: async (project, after, wait) =>
+      decoded(decodePage, await call(project, "pull", encodeMessage({ after }), wait)),
+    async push(project, { commit, signature, parts }, after, wait) {
       const body = encodeMessage({ after }, [commit, signature, ...parts]);
-      return decoded(decodePage, await call(project, "push", body, { signsUp: projectId(commit) === project }));
+      return decoded(
+        decodePage,
+        await call(project, "push", body, { ...wait, signsUp: projectId(commit) === project }),
+      );
     },
-    async extend(project, entries, last) {
-      await call(project, "extend", encodeMessage({ last }, entries.map(encodeEntry)), { signsUp: true });
-    },
+    extend,
     rows: async (project, afterKey) => decoded(decodeRowPage, await call(project, "rows", encodeMessage({ afterKey }))),
     wait: async (project, after, signal) =>
       decoded(decodePage, await call(project, "wait", encodeMessage({ after }), { signal })),
@@ -139,6 +180,10 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
       putPiece: async (project, piece, bytes) => void (await call(project, "put-piece", encodeMessage(piece, [bytes]))),
       getPiece: (project, piece) => call(project, "get-piece", encodeMessage(piece)),
     }),
-    close: async () => close(),
+    async close() {
+      isClosed = true;
+      for (const end of running) end();
+      options.onClose?.();
+    },
   };
 }

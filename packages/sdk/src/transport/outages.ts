@@ -1,5 +1,6 @@
 import { hasCode, type OpenMatesError, type Transport } from "@openmates/protocol";
 import { steadyNow } from "#clock";
+import { isLinkError } from "./link-error.ts";
 
 /** A relay that fails faster than this costs nothing to ask again. */
 const SLOW_MS = 1000;
@@ -19,7 +20,7 @@ export class Outages {
         if (outage && began < outage.until) throw outage.error;
         return send(...call).catch((error) => {
           const now = steadyNow();
-          const hung = hasCode(error, "RELAY_UNREACHABLE") && now - began >= SLOW_MS;
+          const hung = hasCode(error, "RELAY_UNREACHABLE") && !isLinkError(error, "slow") && now - began >= SLOW_MS;
           if (hung) this.#recent.set(transport, { error, until: now + REMEMBERED_MS });
           throw error;
         });
