@@ -1,11 +1,12 @@
 import { wrapKey } from "../../packages/crypto/src/wrap.ts";
-import type { Device } from "../../packages/sdk/src/replica/device.ts";
+import { Device } from "../../packages/sdk/src/replica/device.ts";
 import {
   accountId,
   type Change,
   type Commit,
   type ContentPurpose,
   concat,
+  decodeCommit,
   EMPTY_HEAD,
   type Entry,
   encodeJson,
@@ -15,11 +16,13 @@ import {
   fromHex,
   type Head,
   hashBytes,
+  judge,
   type Key,
   NO_HASH,
   placeOf,
   previousKeyPlace,
   projectId,
+  type Rows,
   seal,
   subjectKey,
   subjectOf,
@@ -40,6 +43,9 @@ export interface Writing {
   entry?: Partial<Entry>;
 }
 
+export const alice = new Device(fixedKey("alice"));
+export const bob = new Device(fixedKey("bob"));
+export const carol = new Device(fixedKey("carol"));
 export const epochKey = (epoch: number): Key => fixedKey(`epoch ${epoch}`);
 const HASH_FIELDS: Record<string, string> = { comment: "text", record: "value" };
 
@@ -83,6 +89,15 @@ export class LogWriter {
   append(author: Device, changes: Sealed[], lifecycle: Entry["lifecycle"] = []): void {
     const entry = this.next(author, changes, { entry: { lifecycle } });
     if (this.entries.push(entry) === 1) this.project = projectId(entry.commit);
+  }
+
+  /** What the rules make of the entries. */
+  rows(): object {
+    const rows: Rows = new Map();
+    for (const { commit, seq } of this.entries) {
+      for (const [name, row] of judge(decodeCommit(commit), seq, rows).changed) rows.set(name, row);
+    }
+    return Object.fromEntries(rows);
   }
 
   content(header: object, contents: Partial<Record<ContentPurpose, object>>, epoch = this.epoch): Sealed {

@@ -1,13 +1,8 @@
-import { Device } from "../../packages/sdk/src/replica/device.ts";
-import { accountId, decodeCommit, type Entry, encodeEntry, judge, type Rows, toHex } from "../../test/support/sdk.ts";
+import type { Device } from "../../packages/sdk/src/replica/device.ts";
+import { accountId, decodeCommit, type Entry, encodeEntry, toHex } from "../../test/support/sdk.ts";
 import { type Case, COMMENT, fixedKey, OTHER, TASK, type Vectors } from "./cases.ts";
-import { epochKey, LogWriter, type Sealed, type Writing } from "./log-writer.ts";
+import { alice, bob, carol, epochKey, LogWriter, type Sealed, type Writing } from "./log-writer.ts";
 
-const [alice, bob, carol] = ["alice", "bob", "carol"].map((name) => new Device(fixedKey(name))) as [
-  Device,
-  Device,
-  Device,
-];
 const ERASED = "33333333-3333-4333-8333-333333333333";
 
 /** Alice founds a project, Bob works in it as an agent and is removed, and Carol then joins and reads it all. */
@@ -107,17 +102,13 @@ export async function logs(): Promise<Vectors> {
   refuse("rule", "a viewer's write", carol, [comment(late, contents.comment)]);
   log.append(alice, [log.content(update(4, {})[0], { card: contents.newCard })]);
 
-  const rows: Rows = new Map();
-  for (const { commit, seq } of log.entries) {
-    for (const [name, row] of judge(decodeCommit(commit), seq, rows).changed) rows.set(name, row);
-  }
   const result = { head: log.head, contents: Object.values(contents) };
   return {
     project: log.project,
     seed: toHex(fixedKey("carol")),
     epochKey: toHex(epochKey(2)),
     entries: log.entries.map((entry) => toHex(encodeEntry(entry))),
-    rows: Object.fromEntries(rows),
+    rows: log.rows(),
     cases: [{ name: "the whole log", keep: log.entries.length, result }, ...invalid],
   };
 }

@@ -58,10 +58,10 @@ export function serving(entries, pageSize = Number.POSITIVE_INFINITY) {
   };
 }
 
-/** All that a device has stored, but for when it last heard from its relay. */
+/** All that a device has stored, but for when it last heard from its relay and read its clock. */
 export async function storedBy({ session }) {
   const stored = await session.services.store.read((transaction) => transaction.range(withPrefix("")));
-  return stored.filter(([key]) => !key.endsWith("/contact"));
+  return stored.filter(([key]) => !key.endsWith("/contact") && key !== "clock");
 }
 
 /** Makes copies of `device` as it is now. A `fresh` copy knows its project but has no entry of it. */

@@ -119,11 +119,48 @@ function namedParts({ type, card, body, note, text, files, value, previous, wrap
   return [...Object.entries(named), ...wraps.map(({ wrap }) => ["wrap", wrap])].filter(([, hash]) => hash);
 }
 
-/** Every step of "Verifying a log" but the rules, of which it follows only statuses. Returns the head and the parts. */
+const NEWEST_RULES = 2;
+const SINCE = { "task.trash": 2, "task.restore": 2 };
+
+/** "Versions of the rules". Returns the version after the commit. */
+function followRules(rules, { changes }) {
+  demand(rules <= NEWEST_RULES, "upgrade");
+  let raised = rules;
+  for (const { type, version } of changes) {
+    demand((SINCE[type] ?? 1) <= rules, "version");
+    if (type !== "log.rules") continue;
+    demand(version > raised && (rules === 1 || changes.length === 1), "version");
+    raised = version;
+  }
+  return raised;
+}
+
+/** Where each change finds its task, and where it leaves it. Any other needs a live one. */
+const PASSAGES = {
+  "task.create": [[undefined], "live"],
+  "task.trash": [["live"], "trash"],
+  "task.restore": [["trash"], "live"],
+  "task.delete": [["live", "trash"], "deleted"],
+};
+
+/** "The trash", and the versions that its changes build on. */
+function followTask(tasks, { type, task, base }) {
+  const { place, version = 0 } = tasks.get(task) ?? {};
+  const [from, to] = PASSAGES[type] ?? [["live"], "live"];
+  demand(from.includes(place) && (base ?? version) === version, "trash");
+  tasks.set(task, { place: to, version: type.startsWith("task.") ? version + 1 : version });
+}
+
+/**
+ * Every step of "Verifying a log". Of the rules it follows only their version, statuses and the trash.
+ * Returns the head and the parts.
+ */
 export async function verifyLog(project, entries) {
   const hashes = [ZEROS];
   const statuses = new Map();
   const commitments = [];
+  const tasks = new Map();
+  let rules = 1;
   let parts = [];
   for (const entry of entries) {
     const [receipt, bytes, signature, ...sealed] = unlist(entry);
@@ -141,11 +178,13 @@ export async function verifyLog(project, entries) {
     demand(hashes[commit.seen.seq] === commit.seen.hash, "seen");
     demand(await isSigned(commit.device, signature, "commit", bytes), "signature");
     hashes.push(hash);
+    rules = followRules(rules, commit);
 
     const rows = [];
     for (const [index, change] of commit.changes.entries()) {
       const { type, task, status, comment: item = "" } = change;
       const subject = task ?? (change.id ? `${change.kind}:${change.id}` : "log");
+      if (task) followTask(tasks, change);
       const from = statuses.get(task) ?? null;
       if (status && status !== from) rows.push({ change: index, task, from, to: status });
       if (status) statuses.set(task, status);

@@ -13,9 +13,11 @@ export function vectorSuite(readers, within = {}) {
   const names = readdirSync(FOLDER).flatMap((file) => (file.endsWith(".json") ? file.slice(0, -5) : []));
   describe.each(names)("%s", (name) => {
     const vectors = vectorsIn(name);
-    const cases = vectors.cases.map(within[name] ?? ((one) => one)).filter(Boolean);
+    // `logs-2` has the form of `logs`, at version 2 of the rules.
+    const form = name.replace(/-\d+$/, "");
+    const cases = vectors.cases.map(within[form] ?? ((one) => one)).filter(Boolean);
     test.each(cases)("$name", async ({ result, ...input }) => {
-      expect(await readers[name](input, vectors)).toEqual(result);
+      expect(await readers[form](input, vectors)).toEqual(result);
     });
   });
 }

@@ -1,5 +1,5 @@
 // WebCrypto on Node 20 has neither ML-KEM nor SHAKE. So a device's wrap key is not derived here, and a wrap is opened
-// from the KEM's shared secret, which the vectors state. Nor does this reader hold the rules or BIP-39's words.
+// from the KEM's shared secret, which the vectors state. Nor does this reader hold most rules, or BIP-39's words.
 import { expect } from "vitest";
 import {
   bucket,
@@ -85,7 +85,8 @@ const readers = {
         .map(unhex),
     );
     const previous = parts.findLast(({ place }) => place.purpose === "previous");
-    const keys = Buffer.concat([await openPart(unhex(epochKey), previous.place, previous.part), unhex(epochKey)]);
+    const earlier = previous ? [await openPart(unhex(epochKey), previous.place, previous.part)] : [];
+    const keys = Buffer.concat([...earlier, unhex(epochKey)]);
     const contents = [];
     for (const { place, part } of parts.filter(({ place }) => place.subject !== "log")) {
       const key = keys.subarray(32 * (place.epoch - 1), 32 * place.epoch);
