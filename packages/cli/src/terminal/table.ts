@@ -31,6 +31,12 @@ function fit(widths: number[], columns: { least?: number }[], available: number)
   }
 }
 
+function lineOf(columns: string[][], row: number): string {
+  let text = "";
+  for (const cells of columns) text += cells[row];
+  return text.trimEnd();
+}
+
 /** Some rows of one column. Their cells are kept as one string, which is far cheaper to check and to hold. */
 interface Batch {
   /** A cell on each line. */
@@ -79,27 +85,24 @@ export class Table<Row> {
       ruler.isPlain ? longest : text.split("\n").reduce((most, cell) => Math.max(most, ruler.width(cell)), 0);
     const widths = measured.map(({ batches }) => Math.max(...batches.map(widest)));
     if (out.isTerminal) fit(widths, filled, out.width);
-    const paddings: string[] = [];
+
+    /** Most columns repeat a few texts, so each is padded once. */
+    function padder(width: number): (cell: string, colour?: Colour) => string {
+      const pad = (cell: string, colour?: Colour): string =>
+        out.paint(colour, cell) + " ".repeat(width - ruler.width(cell)) + GAP;
+      if (out.isTerminal) return (cell, colour) => pad(ruler.shorten(cell, width), colour);
+      const padded = new Map<string, string>();
+      return (cell) => padded.get(cell) ?? (padded.set(cell, pad(cell)).get(cell) as string);
+    }
+    const padders = widths.map(padder);
 
     function linesOf(batch: number): string {
-      const lines: string[] = [];
-      for (const [index, { batches }] of filled.entries()) {
-        const width = widths[index];
-        if (width === 0) continue;
-        const { text, colours } = batches[batch] as Batch;
-        const cells = text.split("\n");
-        for (let row = 0; row < cells.length; row++) {
-          let cell = cells[row] as string;
-          if (width !== undefined) {
-            if (out.isTerminal) cell = ruler.shorten(cell, width);
-            const spare = width - ruler.width(cell);
-            paddings[spare] ??= " ".repeat(spare) + GAP;
-            cell = (out.isTerminal ? out.paint(colours?.[row], cell) : cell) + paddings[spare];
-          }
-          lines[row] = (lines[row] ?? "") + cell;
-        }
-      }
-      return lines.map((text) => text.trimEnd()).join("\n");
+      const shown = filled.flatMap(({ batches }, index) => {
+        const [{ text, colours }, pad] = [batches[batch] as Batch, padders[index]];
+        const cells = widths[index] === 0 ? undefined : text.split("\n");
+        return cells ? [pad ? cells.map((cell, row) => pad(cell, colours?.[row])) : cells] : [];
+      });
+      return (shown[0] ?? []).map((_, row) => lineOf(shown, row)).join("\n");
     }
     return (filled[0]?.batches ?? []).map((_, batch) => linesOf(batch)).join("\n");
   }
