@@ -205,6 +205,21 @@ test("a task whose work was sent back and never handed in again is done only by 
   expect(filesOn("main")).toBe("");
 }, 60_000);
 
+test("work that a failed run left in its worktree keeps its task from being done, and no work does not", async () => {
+  const { client, does, filesOn } = await scriptedComputer();
+  for (const [id, script] of Object.entries({ 1: "touch one; exit 1", 2: "exit 1" })) {
+    does(id, script);
+    await client.tasks.create({ title: "Work" });
+    expect((await client.tasks.run(id)).run.state).toBe("failed");
+  }
+  expect(await client.tasks.done("2")).toMatchObject({ status: "done" });
+  await expect(client.tasks.done("1")).rejects.toThrow("not merged");
+  does("1", "");
+  await client.runs.retry("1");
+  expect(await client.tasks.approve("1")).toMatchObject({ status: "done" });
+  expect(filesOn("main")).toBe("one");
+}, 60_000);
+
 test("two computers land in the order of approval, an offline one holds nobody up, and a send-back needs consent", async () => {
   const relay = await serveRelay();
   const [alice, bob] = [await checkingComputer({ name: "alice" }), await scriptedComputer({ name: "bob" })];

@@ -14,6 +14,7 @@ import { saveWork, submit } from "./hand-in.ts";
 import type { Job } from "./job.ts";
 import { runnerComment } from "./runner-comment.ts";
 import { chosenSkill, laySkillsIn, runScript } from "./skills.ts";
+import { markUnmerged } from "./unmerged.ts";
 import { prepareWorkspace, type Workspace } from "./workspace.ts";
 
 const CHECK_ROUNDS = 3;
@@ -73,20 +74,21 @@ async function converse(job: Job, workspace: Workspace, notes: string[]): Promis
 async function work(job: Job, workspace: Workspace): Promise<void> {
   let notes = [...reasonsToGoOn(job.run), ...workspace.notes];
   let toldOfMarkers = false;
+  const end = (transition: Transition): Promise<void> => markUnmerged(job, workspace).then(() => job.end(transition));
   for (let round = 1; ; ) {
     if (job.run.handedIn === null) {
       if (job.finishesEarly) job.halt("finish");
       const ending = await converse(job, workspace, notes);
       const message = ending.message.slice(-ACCOUNT_CHARACTERS);
       const { fallbackModel } = job.runtime.settings;
-      if (ending.type === "blocked") return job.end(asking(job.runtime, "question", message, ending.code));
+      if (ending.type === "blocked") return end(asking(job.runtime, "question", message, ending.code));
       if (ending.type === "split") {
         await saveWork(workspace);
-        return job.end({ run: { state: "succeeded", summary: "It split the task." }, releases: true });
+        return end({ run: { state: "succeeded", summary: "It split the task." }, releases: true });
       }
       if (ending.type === "rate_limited") {
         job.print(`Rate limited: ${message}\n`);
-        if (!fallbackModel || job.run.fallbackModel) return job.end(backingOff(job, ending));
+        if (!fallbackModel || job.run.fallbackModel) return end(backingOff(job, ending));
         await job.write({ run: { fallbackModel } });
         notes = ["Go on with the task.", ...workspace.notes];
         continue;
@@ -96,7 +98,7 @@ async function work(job: Job, workspace: Workspace): Promise<void> {
     if (job.finishesEarly) job.beginFinishing();
     const saved = await saveWork(workspace);
     const markers = await judgeMarkers(job, workspace, saved, toldOfMarkers);
-    if (markers && "ask" in markers) return job.end(markers.ask);
+    if (markers && "ask" in markers) return end(markers.ask);
     if (markers) {
       await job.write({ run: { handedIn: null, question: null } });
       [notes, toldOfMarkers] = [[markers.tell], true];
@@ -171,6 +173,7 @@ export async function executeJob(job: Job, task: TaskSummary): Promise<void> {
   } catch (error) {
     const transition = transitionAfter(job, error);
     if (workspace && transition.run.state !== "queued" && !job.isAsking) await saveWork(workspace).catch(() => {});
+    if (workspace) await markUnmerged(job, workspace).catch(() => {});
     if (transition.task?.message) job.print(`${transition.task.message}\n`);
     await job.end(workspace ? transition : inRunnersName(job, transition)).catch((late) => {
       if (!(late instanceof Halt)) throw late;

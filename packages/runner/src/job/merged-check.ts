@@ -55,7 +55,7 @@ export class MergedCheck {
   }
 
   /** Takes the worktree out of sight, since the user's own tools would find a second copy of every file. */
-  discard(): Promise<void> {
+  putAway(): Promise<void> {
     return this.#worktree.store();
   }
 

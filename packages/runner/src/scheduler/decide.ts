@@ -38,6 +38,7 @@ import {
 import { defaultAgent } from "../config/config.ts";
 import type { Wait } from "../config/limits.ts";
 import { isScripted } from "../job/skills.ts";
+import { losing } from "../job/unmerged.ts";
 import { type Decision, failing, stopping, type Transition } from "../runs/transitions.ts";
 import { type Situation, whyWait } from "./admission.ts";
 
@@ -132,7 +133,7 @@ export async function decideOpenRun(
   }
   if (isActive(state)) {
     if (run.crashes >= MOST_CRASHES)
-      return { run, transition: failing("lost", "The runner died during this run three times.") };
+      return { run, transition: losing(run, "The runner died during this run three times.") };
     return { run, transition: { run: { state: "queued", crashes: run.crashes + 1 } } };
   }
   const consent = await consentFor(view, task, run, runtime.settings.trust);

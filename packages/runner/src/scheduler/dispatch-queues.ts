@@ -99,8 +99,7 @@ export class QueueDispatcher {
     } catch (error) {
       if (!runtime.signal.aborted) throw error;
     } finally {
-      // It is kept only while more is to come, since the user's own tools would find a second copy of every file.
-      if (!waits || runtime.signal.aborted) await merged.discard();
+      if (!waits || runtime.signal.aborted) await merged.putAway();
     }
   }
 }

@@ -3,7 +3,8 @@ import { isOpen } from "@openmates/automation/states";
 import { editIntents, type Project, type ProjectView, settledNow } from "@openmates/sdk";
 import { executeJob } from "../job/execute.ts";
 import { Job } from "../job/job.ts";
-import { applyDecision, failing } from "../runs/transitions.ts";
+import { losing } from "../job/unmerged.ts";
+import { applyDecision } from "../runs/transitions.ts";
 import { type HeldLease, taskLease } from "../system/leases.ts";
 import { liftsAt } from "./admission.ts";
 import { decideOpenRun, decideReadyTask, type RunDecision } from "./decide.ts";
@@ -83,11 +84,11 @@ export async function dispatchRuns(pass: Pass, { own, offers }: DueWork): Promis
 /** Fails the task of another computer's run that has gone silent. Only that computer can write the run itself. */
 export async function markLost(project: Project, { id }: StoredRun): Promise<void> {
   const now = await settledNow(project.session);
-  const lost = failing("lost", "The run is lost: its computer has said nothing since well past its time limit.");
   return project.land(async (view, newId) => {
     const run = await readRun(view, id);
     const task = run && (await view.task(run.task));
     if (!run || !task || !(await isLost(view, run, now))) return [];
+    const lost = losing(run, "The run is lost: its computer has said nothing since well past its time limit.");
     const edit = { ...lost.task, also: [orderIntent(run, { type: "lost" })] };
     return editIntents(view, task, edit, { caller: undefined, newId });
   });
