@@ -161,4 +161,29 @@ test("everyday commands alone drain the queue: the next one does, or else a proc
   link.release();
   await expect.poll(queued, EVENTUALLY).toBe(0);
   await expect.poll(finisher.isRunning, EVENTUALLY).toBe(false);
+
+  link.hold();
+  const silent = await user.error(["sync"], { env: { OPENMATES_RELAY_TIMEOUT: "0.2" } });
+  expect(silent.message).toMatch(/Cannot reach the relay .* did not answer in time/);
 }, 90_000);
+
+test("an MCP tool that needs a slow relay reports progress until it has its answer", async () => {
+  const link = await slowLink();
+  const user = newUser();
+  await user.text(["tasks", "create", "To claim"]);
+  await user.text(["relay", "use", link.url, "--token", token]);
+  const server = user.start(["mcp"], { input: null, env: { CLAUDECODE: "1" } });
+  const send = (message) => server.child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+  const clientInfo = { name: "claude-code", version: "1" };
+  send({ id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } });
+  await server.printed(/"id":1/);
+
+  link.hold();
+  const params = { name: "claim_task", arguments: { id: "1" }, _meta: { progressToken: "claim" } };
+  send({ id: 2, method: "tools/call", params });
+  await server.printed(/"progressToken":"claim","progress":2,"message":"Waiting for http/);
+  link.release();
+
+  expect((await server.printed(/.*"id":2.*/))[0]).toContain("in_progress");
+  await server.stop();
+}, 60_000);

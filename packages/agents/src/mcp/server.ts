@@ -1,6 +1,6 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-import type { Notice } from "@openmates/sdk";
+import type { Notice, Progress } from "@openmates/sdk";
 import { MARKING_RULE } from "../tools/marking.ts";
 import { guidanceFor, readRecording } from "../tools/recording.ts";
 import { Toolbox, type ToolboxOptions, type ToolOutcome } from "../tools/toolbox.ts";
@@ -11,6 +11,8 @@ export interface McpOptions extends ToolboxOptions {
   version: string;
   /** What the session has noted since this was last called, such as that the relay is out of reach. */
   takeNotices?(): Notice[];
+  /** Has `hear` told of the session's progress, such as a wait for the relay. Returns the function that ends that. */
+  watchProgress?(hear: (progress: Progress) => void): () => void;
   /** Goes around each call, and may answer in its place. */
   around?(name: string, input: object, call: () => Promise<ToolOutcome>): Promise<ToolOutcome>;
 }
@@ -31,7 +33,14 @@ const ONE_TASK =
   "what you find, block it to ask a question, and submit it when it is finished.";
 
 /** Serves one client. */
-export function createMcpServer({ identify, version, takeNotices, around, ...options }: McpOptions): BoardServer {
+export function createMcpServer({
+  identify,
+  version,
+  takeNotices,
+  watchProgress,
+  around,
+  ...options
+}: McpOptions): BoardServer {
   const toolbox = new Toolbox(options);
   const driven = options.scope === undefined;
   const server = new Server(
@@ -65,10 +74,27 @@ export function createMcpServer({ identify, version, takeNotices, around, ...opt
       annotations: { readOnlyHint: readOnly, openWorldHint: false },
     })),
   }));
-  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal, sendNotification }) => {
+    const progressToken = params._meta?.progressToken;
+    // The protocol wants a number that only grows, and a call may go through several steps.
+    let steps = 0;
+    const stopWatching =
+      progressToken === undefined
+        ? undefined
+        : watchProgress?.(({ label, done, total }) => {
+            const progress = {
+              progressToken,
+              progress: ++steps,
+              message: `${label}: ${done}${total ? ` of ${total}` : ""}`,
+            };
+            sendNotification({ method: "notifications/progress", params: progress }).catch(() => {});
+          });
     const result = call(params.name, params.arguments ?? {}, params._meta, signal);
     running.add(result);
-    return result.finally(() => running.delete(result));
+    return result.finally(() => {
+      stopWatching?.();
+      running.delete(result);
+    });
   });
   return {
     server,

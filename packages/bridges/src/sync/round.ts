@@ -107,7 +107,8 @@ export async function syncRound(opened: Bridge, options: RoundOptions): Promise<
   let outcome: Partial<Checkpoint> = {};
   try {
     if (options.poll) {
-      await project.sync();
+      // A queued write that the relay refuses is no reason to stop. An outage is, and the sync names its cause.
+      if (!(await project.catchUp()).online) await project.sync();
       await poll(round);
     }
     await pullByIds(round, [...cards]);
