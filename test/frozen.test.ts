@@ -31,7 +31,7 @@ describe.concurrent("a live but frozen process", () => {
 
   test.skipIf(noKeyring)("is the keyring: a command ends, and all is there once it is back", async ({ expect }) => {
     const keyring = await startKeyring();
-    const user = newUser({ ...keyring.env, OPENMATES_KEYSTORE: undefined });
+    const user = newUser({ ...keyring.env, OPENMATES_KEYSTORE: "keychain" });
     await user.json(["tasks", "create", "--title", "Before"]);
 
     keyring.freeze();

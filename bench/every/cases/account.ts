@@ -149,6 +149,8 @@ export const accountCases: Cases = {
     input: withPhrase(() => ({ file: join(scratchFolder(), "tasks.backup") })),
     after: (_scene, _client, { file }) => rmSync(file),
   },
+  "devices.renew": { job: "project", once: true },
+  "account.replace": { job: "project", once: true, input: () => ({ confirm: true }) },
   "devices.pair": { ...shared, once: true },
   "relay.use": {
     job: "project",

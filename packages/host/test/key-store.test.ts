@@ -71,9 +71,12 @@ describe.skipIf(noKeyring)("the keychain, with gnome-keyring", () => {
   test("locked or out of reach, it says so and the identity stands", async () => {
     const keyring = await startKeyring();
     const { open } = setUp(keyring.env);
-    const seed = await open().create(randomKey());
+    const seed = await open({ ...keyring.env, OPENMATES_KEYSTORE: "keychain" }).create(randomKey());
+    const spared = setUp(keyring.env);
+    const sparedSeed = await spared.open().create(randomKey());
 
     await keyring.lock();
+    expect([await spared.open().load(), await spared.open(noBus()).load()]).toEqual([sparedSeed, sparedSeed]);
     await expect(open().create(randomKey())).rejects.toMatchObject(unavailable(/locked/));
     await expect(open(noBus()).create(randomKey())).rejects.toMatchObject(unavailable(/unavailable/));
 

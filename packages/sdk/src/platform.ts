@@ -4,7 +4,7 @@ export { startSession } from "./client/start-session.ts";
 export type { Finisher } from "./project/background.ts";
 export { finishSyncs } from "./project/brief-sync.ts";
 export type { CatalogBackup, DamagedRelay, Services } from "./project/services.ts";
-export type { KeyStore } from "./store/key-store.ts";
+export type { KeyStore, NextSeed } from "./store/key-store.ts";
 export { Overlay, selectRange } from "./store/overlay.ts";
 export { type KeyRange, type Store, type Transaction, type Value, withPrefix } from "./store/store.ts";
 export type { Post } from "./transport/exchange.ts";

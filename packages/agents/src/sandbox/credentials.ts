@@ -29,7 +29,7 @@ const IN_CONFIG = words(`
   containers/auth.json helm/registry composer/auth.json pypoetry/auth.toml cursor/auth.json .wrangler/config
   google-chrome chromium BraveSoftware microsoft-edge`);
 const IN_DATA = words(
-  "keyrings kwalletd gem/credentials uv/credentials com.vercel.cli opencode/auth.json fish/fish_history",
+  "openmates-spare-keys keyrings kwalletd gem/credentials uv/credentials com.vercel.cli opencode/auth.json fish/fish_history",
 );
 const NAMED_BY = words(`
   GH_CONFIG_DIR GNUPGHOME PASSWORD_STORE_DIR XAUTHORITY NETRC PGPASSFILE HISTFILE DOCKER_CONFIG KUBECONFIG
@@ -81,7 +81,10 @@ export function credentialPaths(env: Environment): string[] {
   return [
     ...within([home], IN_HOME),
     ...within(config, IN_CONFIG),
-    ...within([join(home, ".local/share"), env.XDG_DATA_HOME], IN_DATA),
+    ...within(
+      [join(home, ".local/share"), env.XDG_DATA_HOME, join(home, "Library/Application Support"), env.LOCALAPPDATA],
+      IN_DATA,
+    ),
     ...within([env.CARGO_HOME], ["credentials", "credentials.toml"]),
     ...named(NAMED_BY).filter((path) => path !== "/dev/null"),
     ...loginFiles(env),

@@ -1,6 +1,7 @@
 import {
   ACTIVE_AIS,
   fail,
+  keysOf,
   lazy,
   memberName,
   type Project,
@@ -75,7 +76,8 @@ export interface Presence extends Heartbeat {
 /** A device as its own account describes it. */
 export async function readComputer(view: ProjectView, id: string): Promise<KnownComputer> {
   const owner = (await view.ownerOfDevice(id)) ?? "";
-  const { value } = (await COMPUTER.read(view, id)) ?? {};
+  let value: ComputerValue | undefined;
+  for (const key of await keysOf(view, id)) value = (await COMPUTER.read(view, key))?.value ?? value;
   const unknown = { name: id.slice(0, 8), agents: [], folders: [] };
   return { ...(value ?? unknown), id, owner, ownerName: await memberName(view, owner), described: !!value };
 }

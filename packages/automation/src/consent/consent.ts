@@ -1,6 +1,6 @@
-import { type Author, hashFields, type ProjectView, type TaskSummary } from "@openmates/sdk";
+import { type Author, hashFields, ownAccounts, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import type { Trust } from "../computer/settings.ts";
-import { allRunsOf, type StoredRun, verdictOn } from "../records/run.ts";
+import { allRunsOf, isRunsComputer, type StoredRun, verdictOn } from "../records/run.ts";
 import { trustCheck } from "../trust/authors.ts";
 import { isPromptText, type Piece, piecesOf, scopeOf, sourcesOf } from "./pieces.ts";
 import { relatedTo } from "./related.ts";
@@ -23,8 +23,7 @@ export interface Consent {
 /** Whether `author` is the agent of this run, or its runner. */
 export function wroteInRun(author: Author, run: StoredRun): boolean {
   const { account, device, thread } = author;
-  const isComputer = account === run.owner && (device ?? run.computer) === run.computer;
-  return isComputer && thread !== null && [run.id, ...run.threads].includes(thread);
+  return isRunsComputer(run, account, device) && thread !== null && [run.id, ...run.threads].includes(thread);
 }
 
 /** Every text that a run of `task` could be given, the request for it first. With no run yet, auto-claim asks. */
@@ -54,9 +53,10 @@ export async function judgeConsent(
     for (const { id } of await sourcesOf(view, one)) sources.add(id);
   for (const id of sources) runs.push(...(await allRunsOf(view, id)));
 
+  const own = await ownAccounts(view);
   const verdicts = new Map<string, string>();
   for (const order of runs.flatMap(({ orders }) => orders).sort((a, b) => a.seq - b.seq)) {
-    if (order.account === view.account && "hashes" in order)
+    if (own.includes(order.account) && "hashes" in order)
       for (const hash of order.hashes) verdicts.set(hash, order.type);
   }
   // Those count as the computer's own.

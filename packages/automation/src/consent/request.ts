@@ -5,6 +5,7 @@ import {
   assigneeAfter,
   authorOf,
   isRemoved,
+  keysOf,
   type LogEvent,
   nameOf,
   type ProjectView,
@@ -93,9 +94,10 @@ async function requestOf(view: ProjectView, task: TaskSummary, run: StoredRun | 
 
 /** The entry in which a run took its task. */
 async function beginningOf(view: ProjectView, run: StoredRun): Promise<number> {
+  const keys = await keysOf(view, run.computer);
   let began = run.seq;
   for await (const { value, seq } of RUN.versions(view, run.id))
-    if (value.claimed && value.computer === run.computer) began = seq;
+    if (value.claimed && keys.includes(value.computer)) began = seq;
   return began;
 }
 

@@ -24,7 +24,7 @@ export async function listInbox(input: { project?: string; limit?: number }, con
     // A device leaves all its account's projects at once, and is vouched for in all at once.
     return [...others, ...entries.filter(({ device_ids }) => raised.size < raised.add(device_ids.join()).size)];
   };
-  const { items: all, errors } = await readInbox({ project: named }, context, [runEntries, removed]);
+  const { items: all, errors, ...more } = await readInbox({ project: named }, context, [runEntries, removed]);
   // A removal holds other work up, and may mean a theft.
   const items = all
     .sort((a, b) => Number(b.kind === "removed_device") - Number(a.kind === "removed_device"))
@@ -36,5 +36,5 @@ export async function listInbox(input: { project?: string; limit?: number }, con
     await RunIndex.keep(project);
     if (withRemovals.has(project.id)) await (await removals()).keepRemovals(project);
   }
-  return { items, errors, ...(limit !== undefined && { total: all.length }) };
+  return { items, errors, ...more, ...(limit !== undefined && { total: all.length }) };
 }

@@ -1,7 +1,9 @@
 import {
   type BelievedFrom,
+  currentKey,
   fail,
   type Intent,
+  keysOf,
   type LogEvent,
   nameOf,
   type ProjectView,
@@ -25,14 +27,14 @@ import {
 
 // A run's records all have its id, which starts with its task's.
 
-/** How a run stands. Only the computer that it names is believed. */
+/** How a run stands. Only the computer that it names is believed, under any of its keys. */
 export const RUN = new RecordType({
   kind: "run",
   schema: runSchema,
   believedFrom:
     (view) =>
     async ({ seq, value }) =>
-      (await view.signerOf(seq)) === value.computer,
+      (await keysOf(view, value.computer)).includes(await view.signerOf(seq)),
   goesWithTask: true,
 });
 
@@ -61,11 +63,26 @@ export const OUTPUT = new RecordType({
   schema: segmentSchema,
   async believedFrom(view, id) {
     const request = await REQUEST.read(view, id, { oldestFirst: true });
-    const owner = request && (await view.ownerOfDevice(request.value.computer));
-    return ({ account }) => account === owner;
+    const identities = request ? await identitiesOf(view, request.value.computer) : [];
+    return (version) => identities.some(({ account }) => account === version.account);
   },
   goesWithTask: true,
 });
+
+interface Identity {
+  device: string;
+  account: string;
+}
+
+/** Each key that a computer has had, with the account that it had then. */
+async function identitiesOf(view: ProjectView, computer: string): Promise<Identity[]> {
+  const identities: Identity[] = [];
+  for (const device of await keysOf(view, computer)) {
+    const account = await view.ownerOfDevice(device);
+    if (account) identities.push({ device, account });
+  }
+  return identities;
+}
 
 const RUN_ID = /^([0-9a-f-]{36})-([1-9]\d{0,8})$/;
 
@@ -79,6 +96,8 @@ export interface StoredRun extends RunValue {
   sender: string;
   /** The account that owns its computer. */
   owner: string;
+  /** Who its computer has been, if that has replaced its key or its account. */
+  identities?: Identity[];
   senderDevice: string;
   createdAt: number;
   /** The entries that hold its first and its current version. */
@@ -106,18 +125,30 @@ async function readOrders(view: ProjectView, id: string): Promise<Order[]> {
 export async function readRun(view: ProjectView, id: string): Promise<StoredRun | undefined> {
   const [, task, number] = RUN_ID.exec(id) ?? [];
   const request = await REQUEST.read(view, id, { oldestFirst: true });
-  const owner = request && (await view.ownerOfDevice(request.value.computer));
-  if (!task || !request || !owner) return undefined;
+  if (!task || !request) return undefined;
+  const computer = await currentKey(view, request.value.computer);
+  const identities = await identitiesOf(view, request.value.computer);
+  const owner = identities.find(({ device }) => device === computer)?.account;
+  if (!owner) return undefined;
   let current: { value: RunValue; seq: number } | undefined;
   for await (const version of RUN.versions(view, id)) {
-    if (version.value.computer !== request.value.computer) continue;
+    if (!identities.some(({ device }) => device === version.value.computer)) continue;
     current = version;
     break;
   }
   const { value, seq } = current ?? { value: runSchema().parse(request.value), seq: request.seq };
   const senderDevice = await view.signerOf(request.seq);
   const facts = { sender: request.account, senderDevice, owner, createdAt: request.time, createdSeq: request.seq, seq };
-  return { ...value, ...facts, id, task, number: Number(number), orders: await readOrders(view, id) };
+  return {
+    ...value,
+    ...facts,
+    computer,
+    identities,
+    id,
+    task,
+    number: Number(number),
+    orders: await readOrders(view, id),
+  };
 }
 
 /** Newest first, deleted ones included. */
@@ -164,9 +195,16 @@ export function runName(view: ProjectView, run: StoredRun, task: TaskSummary): s
   return `${nameOf(view, task)}.${run.number}`;
 }
 
+/** Whether the run's computer has or had this account and, if one is given, this key. */
+export function isRunsComputer(run: StoredRun, account: string, device: string | null = null): boolean {
+  const { identities = [{ device: run.computer, account: run.owner }] } = run;
+  return identities.some((own) => own.account === account && own.device === (device ?? own.device));
+}
+
 /** Whether the task's claim is still the one that this run took. */
 export function holdsTask(run: StoredRun, { claim, card }: TaskSummary): boolean {
-  return run.claimed && claim?.account === run.owner && card.claimThread === (run.thread ?? run.id);
+  const isOwn = !!claim && isRunsComputer(run, claim.account);
+  return run.claimed && isOwn && card.claimThread === (run.thread ?? run.id);
 }
 
 /** Gives a run's task back. */
@@ -199,7 +237,8 @@ export async function newRunIntent(view: ProjectView, task: string, value: RunRe
 }
 
 export function runIntent(run: StoredRun, patch: Partial<RunValue>, blobs: StoredBlob[] = []): Intent {
-  const { id, task, number, sender, senderDevice, owner, createdAt, createdSeq, seq, orders, ...value } = run;
+  const { id, task, number, sender, senderDevice, owner, identities, createdAt, createdSeq, seq, orders, ...value } =
+    run;
   return RUN.put(id, { ...value, ...patch }, listing(...blobs));
 }
 
@@ -225,9 +264,9 @@ export async function ordersCountFrom(view: ProjectView, { id, derived }: TaskSu
 }
 
 /** The owner's answer to a request for approval or permission. */
-export function verdictOn({ orders, owner }: StoredRun, hash: string | undefined): "approve" | "deny" | undefined {
-  const order = orders.findLast(
-    (given) => given.account === owner && "hashes" in given && given.hashes.includes(hash ?? ""),
+export function verdictOn(run: StoredRun, hash: string | undefined): "approve" | "deny" | undefined {
+  const order = run.orders.findLast(
+    (given) => isRunsComputer(run, given.account) && "hashes" in given && given.hashes.includes(hash ?? ""),
   );
   return order && "hashes" in order ? order.type : undefined;
 }

@@ -6,6 +6,7 @@ import { nextTimes } from "../time/cron.ts";
 import { inWords } from "../time/wording.ts";
 import { type TrustedVersions, type TrustPolicy, trustPolicy } from "../trust/shared-records.ts";
 import { hookUrl } from "../webhooks/address.ts";
+import { currentKeys } from "../webhooks/keys.ts";
 import { holdOn } from "./hold.ts";
 
 const TIMES_SHOWN = 3;
@@ -27,7 +28,7 @@ export async function presentSchedule(
   const hold = reasons.filter(Boolean).join(" ") || null;
   const paused = !!value.paused || !!hold;
   const [assignee] = (await memberNames(view, [value.assignee])).values();
-  const receiving = Object.keys(hook?.secrets ?? {});
+  const receiving = await currentKeys(view, Object.keys(hook?.secrets ?? {}));
   const receivers = await memberNames(view, await Promise.all(receiving.map((device) => view.ownerOfDevice(device))));
   return {
     schedule_id: id,

@@ -1,4 +1,12 @@
-import { type Author, deviceRows, isRemoved, type ProjectView, removedDevices, rosterOf } from "@openmates/sdk";
+import {
+  type Author,
+  deviceRows,
+  isRemoved,
+  ownAccounts,
+  type ProjectView,
+  removedDevices,
+  rosterOf,
+} from "@openmates/sdk";
 import type { Trust } from "../computer/settings.ts";
 
 /** An account writing in its own words, from `device` or from any that it has had. */
@@ -35,10 +43,10 @@ export async function admittedInDoubt(view: ProjectView): Promise<Map<string, st
 }
 
 export async function memberCheck(view: ProjectView, trust: Trust = {}): Promise<(account: string) => boolean> {
-  const roster = await rosterOf(view);
+  const [roster, own] = [await rosterOf(view), await ownAccounts(view)];
   const doubted = trust.all ? await admittedInDoubt(view) : undefined;
   return (account) =>
-    account === view.account ||
+    own.includes(account) ||
     (account in roster && (doubted?.has(account) === false || !!trust.members?.includes(account)));
 }
 

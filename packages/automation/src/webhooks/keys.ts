@@ -1,8 +1,10 @@
 import { wrapPublicKey } from "@openmates/crypto/wrap";
 import {
+  currentKey,
   deriveKey,
   fail,
   type Key,
+  keysOf,
   labelled,
   type Project,
   type ProjectView,
@@ -17,15 +19,23 @@ import type { Hook } from "../records/schedule.ts";
 
 const secretPlace = (project: string, hook: Hook): Uint8Array => labelled("webhook secret", [project, hook.id]);
 
+/** These devices by their present ids. One that replaces its key keeps the secrets that it was given. */
+export async function currentKeys(view: ProjectView, devices: string[]): Promise<string[]> {
+  const keys: string[] = [];
+  for (const device of devices) keys.push(await currentKey(view, device));
+  return keys;
+}
+
 /**
  * Wraps the secret to this account's devices, and to those of `others` that may still write. Whoever has it can start
  * the webhook's runs, so it is not left under the keys that every member has.
  */
 export async function withSecret(view: ProjectView, hook: Hook, secret: Key, others: string[]): Promise<Hook> {
   const secrets: Hook["secrets"] = {};
+  const receivers = await currentKeys(view, others);
   for (const [account, { role, devices, phrase }] of Object.entries(await rosterOf(view))) {
     for (const device of devices) {
-      if (role === "viewer" || device === phrase || (account !== view.account && !others.includes(device))) continue;
+      if (role === "viewer" || device === phrase || (account !== view.account && !receivers.includes(device))) continue;
       secrets[device] = toBase64(await wrapForDevice(view, device, secretPlace(view.project, hook), secret));
     }
   }
@@ -34,10 +44,15 @@ export async function withSecret(view: ProjectView, hook: Hook, secret: Key, oth
 
 /** Null on a device that it was not given to. */
 export async function openSecret(view: ProjectView, hook: Hook): Promise<Key | null> {
-  const wrapped = hook.secrets[view.device];
-  if (!wrapped) return null;
+  const holder = (await keysOf(view, view.device)).findLast((device) => hook.secrets[device]);
+  if (!holder) return null;
   try {
-    return await unwrapOnDevice(view, secretPlace(view.project, hook), fromBase64(wrapped));
+    return await unwrapOnDevice(
+      view,
+      secretPlace(view.project, hook),
+      fromBase64(hook.secrets[holder] as string),
+      holder,
+    );
   } catch {
     // Any member can write what is not base64.
     return null;

@@ -1,6 +1,6 @@
 import { hasCode, OpenMatesError, type Project, type ProjectView, rosterOf } from "@openmates/sdk";
 import { type Hook, SCHEDULE } from "../records/schedule.ts";
-import { closeHook, openHook } from "./keys.ts";
+import { closeHook, currentKeys, openHook } from "./keys.ts";
 
 interface Renewal {
   mark: string;
@@ -17,10 +17,13 @@ async function renewalOf(view: ProjectView): Promise<Renewal> {
   const open = (await SCHEDULE.readAll(view)).flatMap(({ value }) => (!value.paused && value.hook) || []);
   const writers = Object.values(roster).flatMap(({ role, devices }) => (role === "viewer" ? [] : devices));
   const startedHere = (await view.epochStart(epoch))?.device === id;
-  // A receiver's key is the better one, so others step in only where the old one must not wait for a receiver.
-  const isOwn = ({ secrets }: Hook): boolean =>
-    id in secrets || startedHere || Object.keys(secrets).some((device) => !writers.includes(device));
-  return { mark: await view.accessMark(), needsEpoch, open, own: writers.includes(id) ? open.filter(isOwn) : [] };
+  const own: Hook[] = [];
+  for (const hook of writers.includes(id) ? open : []) {
+    const receivers = await currentKeys(view, Object.keys(hook.secrets));
+    // A receiver's key is the better one, so others step in only where the old one must not wait for a receiver.
+    if (receivers.includes(id) || startedHere || receivers.some((device) => !writers.includes(device))) own.push(hook);
+  }
+  return { mark: await view.accessMark(), needsEpoch, open, own };
 }
 
 async function renew(project: Project): Promise<void> {

@@ -21,7 +21,7 @@ function pairingText({ code, expires_at }: OutputOf<"devices.pair">): string {
   return `On the other computer, before ${localTime(expires_at)}, run:\n\n  openmates login ${code}\n`;
 }
 
-function phraseText({ phrase, needs_backup }: OutputOf<"recovery.create">, cli: Cli): string {
+function phraseText({ phrase, needs_backup }: Omit<OutputOf<"recovery.create">, "spare">, cli: Cli): string {
   const words = phrase.split(" ").map((word, index) => `${String(index + 1).padStart(2)} ${word.padEnd(9)}`);
   const lines: string[] = [];
   while (words.length > 0) lines.push(words.splice(0, WORDS_PER_LINE).join(" ").trimEnd());
@@ -31,6 +31,30 @@ function phraseText({ phrase, needs_backup }: OutputOf<"recovery.create">, cli: 
   const message = `Write these words on paper. They are shown only now, and whoever has them has your account.\n${way}\n`;
   cli.notify({ kind: "info", message });
   return cli.out.isTerminal ? lines.join("\n") : phrase;
+}
+
+/** All but the phrase goes to stderr, so that a pipe gets the words alone. */
+function replacementText(replaced: OutputOf<"account.replace">, cli: Cli): string {
+  const say = (kind: "info" | "warning", message: string): void => cli.notify({ kind, message });
+  say("info", "Your account is replaced. The old phrase opens nothing new, but it still opens old backups.");
+  for (const { project, role, kept, ended_tokens, admitted_elsewhere } of replaced.projects) {
+    if (!kept)
+      say("warning", `You have left ${project}. Ask an owner to run: openmates projects invite --role ${role}`);
+    if (ended_tokens.length > 0) say("warning", `These tokens of ${project} have ended: ${ended_tokens.join(", ")}.`);
+    if (admitted_elsewhere.length > 0)
+      say(
+        "warning",
+        `Your other devices admitted these to ${project}. Check that you know them: ${admitted_elsewhere.join(", ")}.`,
+      );
+  }
+  if (replaced.ended_devices.length > 0) {
+    say(
+      "warning",
+      `These devices are shut out: ${replaced.ended_devices.join(", ")}. Log each of yours out, and pair it again. ` +
+        "What they wrote needs approval until you vouch for them: openmates devices removed",
+    );
+  }
+  return phraseText(replaced, cli);
 }
 
 async function heldText(held: Held[], devices: string[], { out }: Cli, most = held.length): Promise<string> {
@@ -106,6 +130,11 @@ export const accountCommands = fromOperations({
     examples: ["devices distrust stolen-laptop"],
     print: ({ names }) => `What ${line(names.join(", "))} wrote stays on hold, until you approve it piece by piece.`,
   },
+  "devices.renew": {
+    examples: ["devices renew", "devices renew --copy"],
+    print: ({ device_id }) => `This computer has a new key, and its id is now ${device_id.slice(0, 16)}.`,
+  },
+  "account.replace": { examples: ["account replace", "account replace --confirm"], print: replacementText },
   login: {
     args: ["code"],
     placeholders: { phrase: "--recovery", relay: "--relay URL", backup: "--backup FILE" },

@@ -48,6 +48,7 @@ export const GROUPS: Record<string, string> = {
   "tasks dependencies": "Say which tasks must be finished first",
   projects: "Create, link and share projects",
   devices: "Use your account on more computers",
+  account: "End a lost or stolen recovery phrase",
   tokens: "Give CI and containers access to one project",
   recovery: "Keep a way back in if every computer is lost",
   relay: "Run a relay, or move to one",

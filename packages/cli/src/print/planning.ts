@@ -50,7 +50,7 @@ export async function claimsText({ tasks }: OutputOf<"tasks.claims">, cli: Cli):
   return lines(await table(cli.out, tasks, columns), hint);
 }
 
-export async function inboxText({ items, errors }: OutputOf<"inbox">, cli: Cli): Promise<string> {
+export async function inboxText({ items, errors, recovery }: OutputOf<"inbox">, cli: Cli): Promise<string> {
   const columns: Column<(typeof items)[number]>[] = [
     { heading: "WAITING", text: (item) => item.kind.replaceAll("_", " "), colour: () => "yellow" },
     { heading: "PROJECT", text: (item) => item.project, least: 10 },
@@ -64,6 +64,7 @@ export async function inboxText({ items, errors }: OutputOf<"inbox">, cli: Cli):
       `To see what a removed device wrote, and vouch for it: ${cli.command("devices.removed")}`,
     items.some(({ kind }) => kind === "queue_paused") && `To see what the check printed: ${cli.command("tasks.queue")}`,
     errors.map((error) => cli.out.paint("yellow", `${line(error.project)} could not be read. ${cli.explain(error)}`)),
+    recovery && cli.out.paint("dim", cli.explain(recovery)),
   );
 }
 

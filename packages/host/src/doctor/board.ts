@@ -4,8 +4,16 @@ import { EMBEDDED, OpenMatesError, onlyCopies, type Project, type Session, sugge
 import { IDENTITY_FILE } from "../storage/state-folder.ts";
 import { type Finding, finding, type Remedy } from "./check.ts";
 
-export async function checkKeys({ services: { computer, token }, keyStoreKind }: Session): Promise<Finding[]> {
+export async function checkKeys({
+  services: { computer, token },
+  keyStoreKind,
+  spareKey,
+}: Session): Promise<Finding[]> {
   if (token) return [finding("keys", "ok", "The key comes from OPENMATES_TOKEN, and is not stored.")];
+  if (spareKey) {
+    const message = `The device key is in the keychain, and a spare of it is in ${spareKey}.`;
+    return [finding("keys", "note", message, suggest("To need no spare, make a recovery phrase", "recovery.create"))];
+  }
   if (keyStoreKind !== "file" || !computer) return [finding("keys", "ok", `The device key is in the ${keyStoreKind}.`)];
   const path = join(computer.stateDir, IDENTITY_FILE);
   const isOpen = process.platform !== "win32" && (statSync(path).mode & 0o077) !== 0;

@@ -66,10 +66,12 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
 
   return {
     store,
-    keyStore: new NodeKeyStore(stateDir, env, hasData),
+    keyStore: new NodeKeyStore(stateDir, env, hasData, onNotice),
     catalogBackup: catalogBackupIn(stateDir),
     setAsideDamagedRelay: async (device) =>
       (await import("../storage/damaged-relay.ts")).setAsideDamagedRelay(relayFile, device),
+    copyRelayFrom: async (folder) =>
+      (await import("../storage/copy-relay.ts")).copyRelay(resolve(cwd, folder), relayFile),
     scratchStore: () => openSqliteStore(TEMPORARY),
     finisher: async () => (await import("./finisher.ts")).finisherOn(computer),
     connect: async (address, signer, http?: HttpOptions) =>

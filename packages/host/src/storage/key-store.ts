@@ -1,12 +1,26 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { asKey, fail, fromHex, hasCode, type Key, randomBytes, toHex } from "@openmates/sdk";
-import type { KeyStore } from "@openmates/sdk/platform";
-import { publishFile } from "./publish-file.ts";
+import {
+  asKey,
+  fail,
+  fromHex,
+  hasCode,
+  type Key,
+  type Notice,
+  type OpenMatesError,
+  randomBytes,
+  suggest,
+  toHex,
+} from "@openmates/sdk";
+import type { KeyStore, NextSeed } from "@openmates/sdk/platform";
+import { publishFile, replaceFile } from "./publish-file.ts";
+import { eraseSpare, findSpare, readSpare, type Spared, writeSpare } from "./spare-key.ts";
 import { CATALOG_FILE, type Env, IDENTITY_FILE, stateFolderError } from "./state-folder.ts";
 
 /** The identity file holds the seed, or names the keychain entry that does. */
-type Identity = { keystore: "file"; seed: string } | { keystore: "keychain"; account: string };
+type Place = { keystore: "file"; seed: string } | ({ keystore: "keychain" } & Spared);
+/** `next` is there while the seed is being replaced. */
+type Identity = Place & { next?: Place };
 
 const FORMAT_VERSION = 1;
 const SEED = /^[0-9a-f]{64}$/;
@@ -15,23 +29,32 @@ const LOGGED_OUT_FILE = "logged-out";
 
 const keychain = () => import("./keychain.ts");
 
-/** The device's seed, in the system keychain or a private file. A state folder keeps the one that it began with. */
+const identityText = (identity: Identity): string => `${JSON.stringify({ version: FORMAT_VERSION, ...identity })}\n`;
+
+/** The device's seed, in the system keychain or a private file. A state folder keeps to the kind that it began with. */
 export class NodeKeyStore implements KeyStore {
   readonly #stateDir: string;
   readonly #path: string;
   readonly #env: Env;
   readonly #hasData: () => Promise<boolean>;
+  readonly #notify: (notice: Notice) => void;
 
   /** @param hasData - Whether the folder holds anything that only an earlier identity opens. */
-  constructor(stateDir: string, env: Env, hasData: () => Promise<boolean>) {
+  constructor(stateDir: string, env: Env, hasData: () => Promise<boolean>, notify = (_notice: Notice): void => {}) {
     this.#stateDir = stateDir;
     this.#path = join(stateDir, IDENTITY_FILE);
     this.#env = env;
     this.#hasData = hasData;
+    this.#notify = notify;
   }
 
   get kind(): string {
     return this.#readIdentity()?.keystore ?? "none";
+  }
+
+  get spare(): string | undefined {
+    const identity = this.#readIdentity();
+    return identity?.keystore === "keychain" ? findSpare(this.#env, identity) : undefined;
   }
 
   async load(): Promise<Key | null> {
@@ -41,45 +64,87 @@ export class NodeKeyStore implements KeyStore {
       // Another process may have made both the identity and the data since the first look.
       identity = this.#readIdentity() ?? this.#failWith("is missing, though the folder holds tasks");
     }
-    const seed = identity.keystore === "file" ? identity.seed : await this.#readKeychain(identity.account);
-    if (!SEED.test(seed)) this.#failWith("leads to a damaged key");
-    return asKey(fromHex(seed));
+    try {
+      return await this.#read(identity);
+    } catch (error) {
+      if (identity.keystore === "file" || !hasCode(error, "KEYSTORE_UNAVAILABLE")) throw error;
+      // Another process may have replaced the key meanwhile.
+      if ((this.#readIdentity() as Partial<Spared> | null)?.account !== identity.account) return this.load();
+      return this.#useSpare(identity, error);
+    }
   }
 
   async create(seed: Key): Promise<Key> {
     const standing = await this.load();
     if (standing) return standing;
-    const identity = await this.#place(toHex(seed));
-    let first: boolean;
-    try {
-      first = publishFile(this.#path, `${JSON.stringify({ version: FORMAT_VERSION, ...identity })}\n`);
+    const place = await this.#placeFirst(toHex(seed));
+    const first = this.#writing(() => {
+      const isFirst = publishFile(this.#path, identityText(place));
       rmSync(join(this.#stateDir, LOGGED_OUT_FILE), { force: true });
-    } catch (cause) {
-      throw stateFolderError(this.#stateDir, cause);
+      return isFirst;
+    });
+    if (!first) {
+      await this.#forget(place);
+      return this.create(seed);
     }
-    if (first) return seed;
-    await this.#forget(identity);
-    return this.create(seed);
+    if (place.keystore === "keychain" && place.spare) {
+      const message = `Your key is in the system keychain. Until you have another way in, a spare of it is kept in ${place.spare}.`;
+      this.#notify({
+        kind: "info",
+        message,
+        ...suggest("To make a recovery phrase, which ends that", "recovery.create"),
+      });
+    }
+    return seed;
   }
 
   async destroy(): Promise<void> {
     const identity = this.#readIdentity();
     if (!identity) return;
+    if (identity.next) await this.#forget(identity.next);
     await this.#forget(identity);
     publishFile(join(this.#stateDir, LOGGED_OUT_FILE), "");
     rmSync(join(this.#stateDir, CATALOG_FILE), { force: true });
     rmSync(this.#path, { force: true });
   }
 
-  async #place(seed: string): Promise<Identity> {
+  readonly next: NextSeed = {
+    load: async () => {
+      const { next, ...current } = this.#readIdentity() ?? {};
+      if (!next) return null;
+      // A locked keychain answers as if the entry were gone, so it counts as lost only if the current one is there.
+      return this.#read(next).catch(async () => {
+        if (this.#readIdentity()?.next) await this.#read(current as Place);
+        return this.#read(next).catch(() => null);
+      });
+    },
+    save: async (seed, { spare }) => {
+      const { next: earlier, ...current } = this.#readIdentity() ?? this.#failWith("is missing");
+      const next: Place =
+        current.keystore === "file"
+          ? { keystore: "file", seed: toHex(seed) }
+          : await this.#placeInKeychain(toHex(seed), spare && !!this.spare);
+      this.#writing(() => replaceFile(this.#path, identityText({ ...current, next })));
+      if (earlier) await this.#forget(earlier);
+    },
+    promote: async ({ erase }) => {
+      const { next, ...current } = this.#readIdentity() ?? {};
+      if (!next) return;
+      const old = current as Place;
+      // The spare goes first, since nothing leads to it afterwards.
+      if (erase && old.keystore === "keychain") this.#writing(() => eraseSpare(this.#env, old));
+      this.#writing(() => replaceFile(this.#path, identityText(next)));
+      // An entry that stays behind opens nothing once the key has been removed from the projects.
+      if (erase) await this.#forget(old).catch(() => {});
+    },
+  };
+
+  async #placeFirst(seed: string): Promise<Place> {
     const wanted = this.#env.OPENMATES_KEYSTORE?.trim().toLowerCase();
     if (wanted === "file") return { keystore: "file", seed };
     if (wanted && wanted !== "keychain") fail("USAGE", 'OPENMATES_KEYSTORE must be "file" or "keychain".');
-    // Each attempt has an entry of its own, so that the loser of a race cannot overwrite the winner's seed.
-    const account = toHex(randomBytes(16));
     try {
-      await (await keychain()).writeSecret(this.#env, account, seed);
-      return { keystore: "keychain", account };
+      return await this.#placeInKeychain(seed, !wanted);
     } catch (error) {
       if (!hasCode(error, "KEYSTORE_UNAVAILABLE")) throw error;
       if (!wanted) return { keystore: "file", seed };
@@ -87,17 +152,53 @@ export class NodeKeyStore implements KeyStore {
     }
   }
 
-  async #forget(identity: Identity): Promise<void> {
-    if (identity.keystore === "keychain") await (await keychain()).deleteSecret(this.#env, identity.account);
+  async #placeInKeychain(seed: string, spare: boolean): Promise<Place> {
+    // Each attempt has an entry of its own, so that the loser of a race cannot overwrite the winner's seed.
+    const account = toHex(randomBytes(16));
+    await (await keychain()).writeSecret(this.#env, account, seed);
+    try {
+      return { keystore: "keychain", account, spare: spare ? writeSpare(this.#env, account, seed) : undefined };
+    } catch (error) {
+      const message = `No spare of your key could be kept (${(error as Error).message}), so only the keychain has it.`;
+      this.#notify({ kind: "warning", message, ...suggest("Make a recovery phrase", "recovery.create") });
+      return { keystore: "keychain", account };
+    }
   }
 
-  async #readKeychain(account: string): Promise<string> {
+  async #forget(place: Place): Promise<void> {
+    if (place.keystore !== "keychain") return;
+    const hadSpare = !!findSpare(this.#env, place);
+    // A computer that the folder was restored to may have no keychain at all.
+    await (await keychain()).deleteSecret(this.#env, place.account).catch((error) => hadSpare || Promise.reject(error));
+    eraseSpare(this.#env, place);
+  }
+
+  async #read(place: Place): Promise<Key> {
+    const seed = place.keystore === "file" ? place.seed : await (await keychain()).readSecret(this.#env, place.account);
+    return SEED.test(seed) ? asKey(fromHex(seed)) : this.#failWith("leads to a damaged key");
+  }
+
+  /** Also gives the keychain its entry back, if it takes it. */
+  async #useSpare(entry: Spared, { code, message }: OpenMatesError): Promise<Key> {
+    const seed = readSpare(this.#env, entry);
+    if (!seed || !SEED.test(seed)) {
+      fail(
+        code,
+        `${message} It holds the key to your tasks, which are untouched. Unlock it and try again. ` +
+          `If the key is gone for good, move ${this.#stateDir} aside, and log in with another computer's code or your ` +
+          "recovery phrase. With no relay, give that folder as the backup.",
+      );
+    }
+    if (await (await keychain()).offerSecret(this.#env, entry.account, seed))
+      this.#notify({ kind: "info", message: "The system keychain had lost your key. Its spare has put it back." });
+    return asKey(fromHex(seed));
+  }
+
+  #writing<T>(work: () => T): T {
     try {
-      return await (await keychain()).readSecret(this.#env, account);
-    } catch (error) {
-      if (!hasCode(error, "KEYSTORE_UNAVAILABLE")) throw error;
-      const advice = "It holds the key to your tasks, which are untouched. Unlock it and try again.";
-      fail(error.code, `${error.message} ${advice}`);
+      return work();
+    } catch (cause) {
+      throw stateFolderError(this.#stateDir, cause);
     }
   }
 

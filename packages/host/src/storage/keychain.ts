@@ -22,6 +22,8 @@ function unavailable(reason: string): OpenMatesError {
   return new OpenMatesError("KEYSTORE_UNAVAILABLE", `The system keychain is locked or unavailable (${reason}).`);
 }
 
+let hasHung = false;
+
 function call(env: Env, method: string, ...args: string[]): Promise<unknown> {
   const timeout = isatty(0) ? ATTENDED_WAIT_MS : UNATTENDED_WAIT_MS;
   return new Promise((resolve, reject) => {
@@ -41,6 +43,7 @@ function call(env: Env, method: string, ...args: string[]): Promise<unknown> {
     child.stdin.on("error", () => {}).end(request);
     child.on("error", (error) => reject(unavailable(error.message)));
     child.on("close", (status, signal) => {
+      hasHung = child.killed;
       if (child.killed) return reject(unavailable(`no answer in ${timeout / 1000} seconds`));
       if (status !== 0 || !reply) return reject(unavailable(`its library ended with ${signal ?? status}`));
       const { value, error } = JSON.parse(reply);
@@ -60,6 +63,15 @@ export async function readSecret(env: Env, account: string): Promise<string> {
 export async function writeSecret(env: Env, account: string, secret: string): Promise<void> {
   await call(env, "setPassword", account, secret);
   if ((await readSecret(env, account)) !== secret) throw unavailable("it did not keep what it was given");
+}
+
+/** Says whether the keychain took it. One that has just hung is not waited for again. */
+export async function offerSecret(env: Env, account: string, secret: string): Promise<boolean> {
+  if (hasHung) return false;
+  return writeSecret(env, account, secret).then(
+    () => true,
+    () => false,
+  );
 }
 
 export async function deleteSecret(env: Env, account: string): Promise<void> {

@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, linkSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, fsyncSync, linkSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { randomBytes, toHex } from "@openmates/sdk";
 
@@ -20,6 +20,13 @@ export function publishFile(path: string, text: string): boolean {
     // The loser syncs too: it is about to store data that only the winner's file opens.
     syncFolder(dirname(path));
   }
+}
+
+/** Replaces a private file whole and durably. The caller shuts other writers out. */
+export function replaceFile(path: string, text: string): void {
+  writeFileSync(`${path}.new`, text, { mode: 0o600, flush: true });
+  renameSync(`${path}.new`, path);
+  syncFolder(dirname(path));
 }
 
 function syncFolder(path: string): void {

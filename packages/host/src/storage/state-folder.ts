@@ -19,6 +19,11 @@ function platformDataFolder(env: Env): string {
   return env.XDG_DATA_HOME && isAbsolute(env.XDG_DATA_HOME) ? env.XDG_DATA_HOME : join(home, ".local", "share");
 }
 
+/** Not a configuration folder, since people publish those. Agents' sandboxes deny it by this name. */
+export function spareKeysFolder(env: Env): string {
+  return join(platformDataFolder(env), "openmates-spare-keys");
+}
+
 export function findStateDir(env: Env, cwd: string): string {
   // No shell expands a value from a config file, and a folder named "~" would put the key in the user's repository.
   const chosen = env.OPENMATES_STATE_DIR?.replace(/^~(?=$|[/\\])/, () => env.HOME || homedir());

@@ -9,7 +9,7 @@ import { startArguments } from "./background.ts";
 const UNIT = "openmates-runner.service";
 const LABEL = "openmates.runner";
 /** A service's file is plain text, so it gets the variables that say where things are and none that may be a secret. */
-const KEPT_VARIABLES = ["PATH", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "OPENMATES_KEYSTORE"];
+const KEPT_VARIABLES = ["PATH", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "OPENMATES_KEYSTORE", "XDG_DATA_HOME"];
 
 /** See systemd.syntax(7) and systemd.service(5). */
 function systemdUnit(command: string[], env: [string, string][]): string {

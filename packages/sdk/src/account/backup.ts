@@ -120,6 +120,26 @@ async function unpack(
   return logs;
 }
 
+/** Logs in from the relay in a state folder whose key is lost. False if `path` is no such folder. */
+export async function restoreFolder(
+  session: Session,
+  typed: string,
+  path: string,
+  deviceName: string,
+): Promise<boolean> {
+  const seed = phraseSeed(typed);
+  if (!(await session.platform.copyRelayFrom?.(path))) return false;
+  await asPhrase(session, seed, async (phrase) => {
+    if (!(await (await phrase.transport({ url: EMBEDDED })).home())) {
+      const advice =
+        "An account on a shared relay is recovered from there. Any other needs a state folder with no tasks.";
+      fail("NOT_FOUND", `No account with this recovery phrase was found. ${advice}`);
+    }
+    await recover(session, phrase, { url: EMBEDDED }, { restored: "listed", deviceName });
+  });
+  return true;
+}
+
 /**
  * Logs in from a backup. A project on a shared relay is taken from there, which is newer.
  * @param local - Restore those to this computer too. Their teams go on without it, so it is for a relay that is gone.

@@ -72,6 +72,8 @@ export async function createPhrase(
   const forget = (): Promise<void> =>
     session.updateCatalog((catalog, transaction) => {
       delete catalog.unshownPhrase;
+      // A new account's first phrase is the last step of its replacing the old one.
+      if (!catalog.keyChange) delete catalog.replacement;
       transaction.scrub();
     });
   const made = new Device(phraseSeed(phrase));

@@ -12,6 +12,7 @@ import { receiptFor } from "../codes/code.ts";
 import type { Intent } from "../model/intents.ts";
 import { DEVICE_NAME } from "../people/records.ts";
 import { deviceRows, memberName, rosterOf } from "../people/roster.ts";
+import { currentKey, keysOf } from "../people/successors.ts";
 import type { Invitation } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
@@ -44,7 +45,7 @@ export interface DeviceInfo {
   added_by: string | null;
 }
 
-export function presentDevice(session: Session, { id, name, recovery, addedTime, addedBy }: AccountDevice): DeviceInfo {
+function presentDevice(session: Session, { id, name, recovery, addedTime, addedBy }: AccountDevice): DeviceInfo {
   return {
     device_id: id,
     name,
@@ -53,6 +54,19 @@ export function presentDevice(session: Session, { id, name, recovery, addedTime,
     added_at: addedTime,
     added_by: addedBy === id ? null : addedBy,
   };
+}
+
+/** The account's devices, each as added by whoever added its first key. */
+export async function listDevices(session: Session, view: ProjectView): Promise<DeviceInfo[]> {
+  const all = await accountDevices(view);
+  const listed: AccountDevice[] = [];
+  for (const device of all.filter(({ removedAt }) => removedAt === null)) {
+    const [firstKey] = await keysOf(view, device.id);
+    const { addedBy, addedAt, addedTime } = all.find(({ id }) => id === firstKey) ?? device;
+    const adder = addedBy === firstKey ? device.id : await currentKey(view, addedBy);
+    listed.push({ ...device, addedBy: adder, addedAt, addedTime });
+  }
+  return listed.sort((a, b) => a.addedAt[0] - b.addedAt[0]).map((device) => presentDevice(session, device));
 }
 
 /** The intents that add a device to the account's log, under a name that no other has. */
@@ -110,13 +124,16 @@ async function withDescendants(view: ProjectView, typed: string, keep: string[])
   if (target.id === view.device)
     fail("INVALID_INPUT", "That is this computer.", suggest("To remove it, run", "logout"));
   const rows = await deviceRows(view);
-  const spared = new Set([view.device, ...keep.map((name) => requireDevice(devices, name).id)]);
-  const ownAdder = rows.get(view.device)?.addedBy;
+  // What a computer added under an earlier key stays or goes with it.
+  const [ownKeys, targetKeys] = [await keysOf(view, view.device), await keysOf(view, target.id)];
+  const spared = new Set(ownKeys);
+  for (const name of keep) for (const key of await keysOf(view, requireDevice(devices, name).id)) spared.add(key);
+  const ownAdder = rows.get(ownKeys[0] as string)?.addedBy;
   for (const { id, proof, recovery } of await accountDevices(view)) {
     if (isMainPhrase(proof) || (recovery && id === ownAdder)) spared.add(id);
   }
-  const stops = (id: string): boolean => id === target.id || spared.has(id);
-  return devices.filter(({ id }) => firstInLineage(rows, id, stops) === target.id);
+  const stops = (id: string): boolean => targetKeys.includes(id) || spared.has(id);
+  return devices.filter(({ id }) => targetKeys.includes(firstInLineage(rows, id, stops) ?? ""));
 }
 
 /** What removing a device did. */

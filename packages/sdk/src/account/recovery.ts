@@ -38,20 +38,21 @@ async function requireAnchored(view: Replica): Promise<AccountDevice> {
   return own;
 }
 
-async function adoptRestored(session: Session, ids: string[]): Promise<void> {
+async function adoptRestored(session: Session, restored: string[] | "listed"): Promise<void> {
   const listed = await (await ensureAccountLog(session)).local.read(listings);
+  const ids = restored === "listed" ? [...listed].flatMap(([id, { url }]) => (url === EMBEDDED ? id : [])) : restored;
   for (const id of ids) await adoptProject(session, id, { head: EMPTY_HEAD, ...listed.get(id), url: EMBEDDED });
 }
 
 /**
  * Has the phrase add this device to its account and projects, and logs in.
- * @param restored - Projects that a backup has put on the embedded relay.
+ * @param restored - Projects that a backup has put on the embedded relay, or all that the account lists there.
  */
 export async function recover(
   session: Session,
   phrase: Session,
   relay: RelayAddress,
-  { restored = [], deviceName = thisDeviceName(session) }: { restored?: string[]; deviceName?: string },
+  { restored = [], deviceName = thisDeviceName(session) }: { restored?: string[] | "listed"; deviceName?: string },
 ): Promise<void> {
   const id =
     (await (await phrase.transport(relay)).home()) ??

@@ -10,7 +10,7 @@ import {
 } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
 import { storeAccess } from "../replica/access.ts";
-import { Device } from "../replica/device.ts";
+import { Device, failAsOtherKey } from "../replica/device.ts";
 import { memoryStore } from "../store/memory.ts";
 import type { Transaction } from "../store/store.ts";
 import { pull } from "../sync/pull.ts";
@@ -71,17 +71,20 @@ function isNewer(one: Catalog, other: Catalog): boolean {
 /** Makes the stored catalog and its backup the same again. Otherwise an older store would hide newer projects. */
 export async function keepNewerCatalog(session: Session): Promise<void> {
   const { store, catalogBackup } = session.platform;
-  const { vault } = session.device;
   const newerCopy = async (transaction: Transaction): Promise<Catalog | undefined> => {
     // In this order, since the store is updated first.
     const sealed = await catalogBackup?.loadCatalog();
-    const stored = await vault.get<Catalog>(transaction, CATALOG_KEY);
+    const { vault } = session.device;
     const copy = sealed && vault.opens(CATALOG_KEY, sealed) ? vault.open<Catalog>(CATALOG_KEY, sealed) : undefined;
+    const stored = await vault.get<Catalog>(transaction, CATALOG_KEY).catch((error) => {
+      if (copy?.keyReplaced && !session.device.carriedOver) failAsOtherKey();
+      throw error;
+    });
     return stored && copy && isNewer(copy, stored) ? copy : undefined;
   };
   const adopt = async (transaction: Transaction): Promise<boolean> => {
     const copy = await newerCopy(transaction);
-    if (copy) await vault.put(transaction, CATALOG_KEY, copy);
+    if (copy) await session.device.vault.put(transaction, CATALOG_KEY, copy);
     return !!copy;
   };
   if ((await store.read(newerCopy)) && (await store.write(adopt, { durable: true }))) {

@@ -12,6 +12,11 @@ export async function takeOverFrom(project: Project, former: string, name: strin
   // One that gave way to the account's default project goes by its new name on the other devices too.
   const isPrivate = Object.keys(await project.local.read(rosterOf)).length === 1;
   if (isPrivate) await changeSettings(project, { name: project.name });
+  await takeOverTasks(project, former);
+}
+
+/** Assigns to this account the tasks that are assigned to `former`. */
+export async function takeOverTasks(project: Project, former: string): Promise<void> {
   const start = rowKey.task("");
   for (let more = true; more; ) {
     more = await project.write({

@@ -2,6 +2,7 @@ import { randomKey } from "@openmates/crypto";
 import type { Hooks } from "../project/hooks.ts";
 import type { Services } from "../project/services.ts";
 import { Session } from "../project/session.ts";
+import { followingKey } from "./follow-key.ts";
 
 const HOOKS: Hooks = {
   founding: () => import("../account/founding.ts"),
@@ -22,5 +23,11 @@ export async function startSession(services: Services): Promise<Session> {
   const seed = services.token
     ? (await import("../codes/code.ts")).seedOfToken(services.token)
     : ((await services.keyStore.load()) ?? (await services.keyStore.create(randomKey())));
-  return new Session(services, seed, HOOKS);
+  const mayChange = !services.token && services.keyStore.next;
+  const session: Session = new Session(
+    mayChange ? followingKey(services, seed, () => session.device) : services,
+    seed,
+    HOOKS,
+  );
+  return session;
 }

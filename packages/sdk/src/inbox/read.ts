@@ -9,10 +9,12 @@ import {
   type Status,
   type TaskId,
 } from "@openmates/protocol";
+import type { Notice } from "../model/notice.ts";
 import { OPEN_BUCKETS, type TaskSummary } from "../model/summary.ts";
 import { roleOf } from "../people/roster.ts";
 import { acrossProjects } from "../project/across-projects.ts";
 import type { Context } from "../project/context.ts";
+import { phraseOffer } from "../project/phrase-offer.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { standingRejection } from "../tasks/details.ts";
 import { presentRelated, quietSince } from "../tasks/present.ts";
@@ -101,6 +103,8 @@ export interface Inbox {
   total?: number;
   /** The projects that could not be read. The others are listed all the same. */
   errors: InboxError[];
+  /** The offer of a recovery phrase, while only this computer opens your account. Agents are not given it. */
+  recovery?: Notice;
 }
 
 /** Gets the entries of the sources before it, and returns those that it keeps together with its own. */
@@ -112,7 +116,7 @@ const LAST_KINDS = ["overdue", "quiet_claim"];
 /** @param sources - More kinds of item, from packages that the SDK does not know. */
 export async function readInbox(
   input: { project?: string; limit?: number },
-  { session, project: named }: Context,
+  { session, caller, project: named }: Context,
   sources: InboxSource[],
 ): Promise<Inbox> {
   const isNamed = input.project !== undefined;
@@ -135,6 +139,8 @@ export async function readInbox(
     inbox.errors.push({ project, ...error.data });
   }
   inbox.items.sort((a, b) => LAST_KINDS.indexOf(a.kind) - LAST_KINDS.indexOf(b.kind) || a.since - b.since);
+  const recovery = caller ? undefined : await phraseOffer(session);
+  if (recovery) inbox.recovery = recovery;
   if (input.limit === undefined) return inbox;
   return { ...inbox, items: inbox.items.slice(0, input.limit), total: inbox.items.length };
 }

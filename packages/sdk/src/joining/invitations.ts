@@ -1,7 +1,9 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { fail, type Mailbox, type Role, suggest } from "@openmates/protocol";
 import { callMail, encodeCode, SECRET_BYTES, ticketOf } from "../codes/code.ts";
+import { rosterOf } from "../people/roster.ts";
 import type { Invitation } from "../project/catalog.ts";
+import { offerPhrase } from "../project/phrase-offer.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import { ignoring } from "../util/ignoring.ts";
@@ -64,6 +66,8 @@ export async function invite(log: Project, seconds: number, role?: Role): Promis
   const expires = createdAt + seconds;
   const invitation: Invitation = { kind, secret, log: log.id, head, relay, role, createdAt, expires };
   await callMail(transport, invitation, { action: "open", seconds });
+  const isAlone = Object.keys(await log.local.read(rosterOf)).length === 1;
+  if (role && isAlone && (await openInvitations(session)).length === 0) await offerPhrase(session);
   const { first } = await session.updateCatalog((catalog) => {
     catalog.invitations = [...(catalog.invitations ?? []), invitation];
     return catalog.proof;

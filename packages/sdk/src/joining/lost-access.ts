@@ -1,4 +1,5 @@
 import { accountId, devicesRemovedBy, type Head, ROLES, type Role } from "@openmates/protocol";
+import { successors } from "../people/successors.ts";
 import type { ProjectView } from "../replica/view.ts";
 
 /** A point at which someone lost access to a log. They may have seen any code that was open then. */
@@ -8,8 +9,13 @@ export interface Loss {
   what: string;
 }
 
-/** Oldest first. Leaving and logging out count, since either can forestall a removal. A token's end does not. */
-export async function lossesOfAccess({ log }: ProjectView): Promise<Loss[]> {
+/**
+ * Oldest first. Leaving and logging out count, since either can forestall a removal. A token's end does not,
+ * nor a computer's change of key.
+ */
+export async function lossesOfAccess(view: ProjectView): Promise<Loss[]> {
+  const { log } = view;
+  const replaced = await successors(view);
   const roles = new Map<string, Role>();
   const tokens = new Set<string>();
   const losses: Loss[] = [];
@@ -31,8 +37,9 @@ export async function lossesOfAccess({ log }: ProjectView): Promise<Loss[]> {
       roles.set(change.account, change.role);
     } else if (change.type === "member.remove") {
       if (!tokens.has(change.account)) note(change.account === author ? "a member left" : "a member was removed");
-    } else if (devicesRemovedBy(change).length > 0) {
-      note("a device was removed");
+    } else {
+      for (const { device } of devicesRemovedBy(change))
+        if (replaced.get(device) !== (await view.signerOf(seq))) note("a device was removed");
     }
   }
   return losses;

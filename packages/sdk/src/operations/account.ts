@@ -9,6 +9,7 @@ import { requireOwnAccount } from "../project/catalog.ts";
 import type { Files } from "../project/services.ts";
 import type { Session } from "../project/session.ts";
 import { EMBEDDED } from "../transport/address.ts";
+import type { ReplacedAccount } from "../upkeep/replace-account.ts";
 import { operation } from "./operation.ts";
 import { describeProject, type ProjectInfo } from "./projects.ts";
 import { insecureFlag, personName, waitFlag } from "./team.ts";
@@ -32,6 +33,12 @@ export interface Login {
   name: string | null;
   /** The names of the projects that this device now has. */
   projects: string[];
+}
+
+/** A device whose key was replaced. */
+export interface KeyRenewal {
+  /** Its new id. */
+  device_id: string;
 }
 
 /** A finished logout. */
@@ -60,7 +67,15 @@ function filesOf({ services }: Session): Promise<Files> {
 
 const accountLog = () => import("../account/account-log.ts");
 
+/** Runs a call after which this computer may no longer need the spare of its key. */
+async function givingWayIn<T>(session: Session, work: () => Promise<T>): Promise<T> {
+  const result = await work();
+  (await import("../upkeep/spare-key.ts")).attendKeyAtClose(session);
+  return result;
+}
+
 async function describeLogin(session: Session): Promise<Login> {
+  (await import("../upkeep/spare-key.ts")).attendKeyAtClose(session);
   const { account, userName, projects } = await session.catalog();
   return { pending: false, account_id: account, name: userName, projects: projects.map(({ name }) => name) };
 }
@@ -85,7 +100,7 @@ export const accountOperations = {
     async run(input, context): Promise<DeviceList> {
       const { session } = context;
       requireOwnAccount(session);
-      const { currentDevices, findAccountLog, thisDeviceName } = await accountLog();
+      const { findAccountLog, thisDeviceName } = await accountLog();
       await session.attend();
       const log = await findAccountLog(session);
       if (!log) {
@@ -93,8 +108,8 @@ export const accountOperations = {
         return { devices: [{ ...own, current: true, added_at: null, added_by: null }] };
       }
       if (input.waitFor) await (await import("../joining/admission.ts")).waitForAnswer(context, log.id, input.waitFor);
-      const { presentDevice } = await import("../account/devices.ts");
-      return { devices: (await log.read(currentDevices)).map((device) => presentDevice(session, device)) };
+      const { listDevices } = await import("../account/devices.ts");
+      return { devices: await log.read((view) => listDevices(session, view)) };
     },
   }),
   "devices.pair": operation({
@@ -110,6 +125,24 @@ export const accountOperations = {
       return pairing;
     },
   }),
+  "devices.renew": operation({
+    description: "Give this computer a new key, so that copies of the old one open nothing new",
+    input: () => ({
+      copy: flag("This state folder is a copy: make it a device of its own, and leave the original be"),
+    }),
+    async run(input, { session }): Promise<KeyRenewal> {
+      await (await import("../upkeep/change-key.ts")).renewKey(session, input);
+      return { device_id: session.device.id };
+    },
+  }),
+  "account.replace": operation({
+    description: "End a lost or stolen recovery phrase: a new account on this computer takes over your projects",
+    input: () => ({ confirm: flag("Go ahead. Without it, this only says what would happen") }),
+    async run({ confirm = false }, { session }): Promise<ReplacedAccount> {
+      const { replaceAccount } = await import("../upkeep/replace-account.ts");
+      return givingWayIn(session, () => session.withoutAdmitting(() => replaceAccount(session, confirm)));
+    },
+  }),
   login: operation({
     description: "Log this computer in to your account. Tasks that it has already are kept",
     args: ["code"],
@@ -118,7 +151,7 @@ export const accountOperations = {
       name: personName("What to call this computer"),
       phrase: optional(z.string(), "The recovery phrase, instead of a code"),
       relay: optional(z.string(), "With the recovery phrase: the address of your account's relay"),
-      backup: optional(z.string(), "With the recovery phrase: a backup file"),
+      backup: optional(z.string(), "With the recovery phrase: a backup file, or a state folder whose key is lost"),
       local: flag("With a backup: restore shared projects to this computer too, because their relay is gone"),
       wait: waitFlag(),
       insecure: insecureFlag(),
@@ -138,8 +171,10 @@ export const accountOperations = {
         );
       }
       if (backup !== undefined) {
+        const { restoreBackup, restoreFolder } = await import("../account/backup.ts");
+        if (await restoreFolder(session, phrase, backup, deviceName)) return describeLogin(session);
         const { bytes } = await (await filesOf(session)).read(backup);
-        await (await import("../account/backup.ts")).restoreBackup(session, phrase, bytes, { local, deviceName });
+        await restoreBackup(session, phrase, bytes, { local, deviceName });
         return describeLogin(session);
       }
       const { asPhrase, recover } = await import("../account/recovery.ts");
@@ -177,8 +212,8 @@ export const accountOperations = {
       phrase: optional(z.string(), "The current phrase, to replace it"),
       lost: flag("The current phrase is lost: make a spare. The lost one keeps working"),
     }),
-    run: async (input, { session }): Promise<NewPhrase> =>
-      (await import("../account/create-phrase.ts")).createPhrase(session, input),
+    run: (input, { session }): Promise<NewPhrase> =>
+      givingWayIn(session, async () => (await import("../account/create-phrase.ts")).createPhrase(session, input)),
   }),
   backup: operation({
     description: "Write your account and projects to a sealed file, which your recovery phrase opens",

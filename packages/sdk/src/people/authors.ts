@@ -6,6 +6,7 @@ import { INSTRUCTIONS, TEXT_FIELDS, type TextField, textOf } from "../model/task
 import type { LogEvent } from "../replica/log.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
 import { isRemoved, removedDevices } from "./removed-devices.ts";
+import { ownAccounts } from "./successors.ts";
 
 /** Who wrote some text. Only `account` and `device` are proven. The signer states the rest, so it may only lower trust. */
 export interface Author {
@@ -34,8 +35,8 @@ export async function authorOf(view: ProjectView, event: LogEvent, note: Note | 
 
 /** Makes the test of whether the person behind this account wrote something themselves. */
 export async function ownWordsCheck(view: ProjectView): Promise<(author: Author) => boolean> {
-  const removed = await removedDevices(view);
-  return (author) => author.account === view.account && author.origin === null && !isRemoved(removed, author);
+  const [removed, own] = [await removedDevices(view), await ownAccounts(view)];
+  return (author) => own.includes(author.account) && author.origin === null && !isRemoved(removed, author);
 }
 
 /** One change of a field's text. */

@@ -41,7 +41,7 @@ async function applyVouches(view: ProjectView, former: RemovedDevices): Promise<
     if (!device) continue;
     for await (const word of VOUCH.versions(view, id, { oldestFirst: true })) {
       const isEntitled = word.account === view.account || word.account === device.account;
-      if (isEntitled && word.seq > device.removedAt) words.push([device, word]);
+      if (isEntitled && word.seq >= device.removedAt) words.push([device, word]);
     }
   }
   const settled = new Set<RemovedDevice>();

@@ -3,6 +3,7 @@ import type { Code } from "../codes/code.ts";
 import { type Access, storeAccess } from "../replica/access.ts";
 import type { ReplicaOwner } from "../replica/view.ts";
 import type { RelayAddress } from "../transport/address.ts";
+import type { FormerKey, KeyChange, Replacement } from "./key-change.ts";
 import type { Folder } from "./services.ts";
 import type { Session } from "./session.ts";
 
@@ -31,6 +32,7 @@ export interface ProjectEntry {
   heldBack?: boolean;
   /** The last entry that a backup holds. */
   backedUp?: number;
+  formerKey?: FormerKey;
 }
 
 /** A code that this device made, and that waits for its answer. */
@@ -84,6 +86,11 @@ export interface Catalog {
   reconcileAt?: number;
   /** A recovery phrase, only between its making and the return of the call that shows it. */
   unshownPhrase?: string;
+  keyChange?: KeyChange;
+  /** The device's key has been replaced at some time, so a replica from before then does not open. */
+  keyReplaced?: boolean;
+  /** What replacing the account changes, until the new account has its recovery phrase. */
+  replacement?: Replacement;
 }
 
 type Listed = Pick<ProjectEntry, "id" | "slot" | "account">;

@@ -38,8 +38,6 @@ export class Project {
   readonly session: Session;
   readonly id: ProjectId;
   readonly name: string;
-  /** The account that this device works as here. */
-  readonly account: string;
   /** @internal */
   readonly owner: ReplicaOwner;
   /** @internal Each step in a transaction of its own, with no sync. */
@@ -57,11 +55,24 @@ export class Project {
     this.session = session;
     this.id = entry.id;
     this.name = entry.name;
-    this.account = account;
-    this.owner = { project: entry.id, slot: entry.slot, account, device, timerKinds: platform.timer?.kinds };
+    this.owner = {
+      project: entry.id,
+      slot: entry.slot,
+      // A runner or a board holds on to a project while its account is replaced.
+      get account() {
+        return (!entry.account && device.carriedOver?.accounts[account]) || account;
+      },
+      device,
+      timerKinds: platform.timer?.kinds,
+    };
     this.local = storeAccess(platform.store, this.owner);
     this.entry = entry;
     this.turns = turns;
+  }
+
+  /** The account that this device works as here. */
+  get account(): string {
+    return this.owner.account;
   }
 
   get relay(): RelayAddress {

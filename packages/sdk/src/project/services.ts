@@ -125,6 +125,8 @@ export interface Services extends Environment {
   catalogBackup?: CatalogBackup;
   /** Makes room for a new embedded relay if it is damaged. Also returns one that a cut-short repair set aside. */
   setAsideDamagedRelay?(device: string): Promise<DamagedRelay | undefined>;
+  /** Takes the embedded relay from another state folder, unless this one has its own. False if that is no such folder. */
+  copyRelayFrom?(folder: string): Promise<boolean>;
   /** An empty store for what may not fit in memory. It is gone once it is closed. */
   scratchStore?(): Promise<Store>;
   connect(address: RelayAddress, signer: Signer): Promise<Transport>;

@@ -52,6 +52,11 @@ export class Session {
     return this.services.token ? "token" : this.platform.keyStore.kind;
   }
 
+  /** The file that holds a spare of that key, if one does. */
+  get spareKey(): string | undefined {
+    return this.services.token ? undefined : this.platform.keyStore.spare;
+  }
+
   /** Milliseconds since 1970. */
   nowMs(): number {
     return (this.services.now ?? Date.now)();
@@ -171,7 +176,11 @@ export class Session {
     const catalog = await this.catalog();
     const { invitations, joinings, projects } = catalog;
     const isNewToken = this.services.token && projects.length === 0;
-    if (!invitations?.length && !joinings?.length && !isReconcileDue(catalog, this.now()) && !isNewToken)
+    const keyIsDue =
+      catalog.keyChange ||
+      (catalog.accountLog && this.spareKey) ||
+      projects.some(({ formerKey, account }) => formerKey && !account);
+    if (!keyIsDue && !invitations?.length && !joinings?.length && !isReconcileDue(catalog, this.now()) && !isNewToken)
       return catalog;
     const admits = (): boolean => !this.actsOnlyWhenAsked && this.#callsNotAdmitting === 0;
     await this.#attending.run(async () => (await this.hooks.pending()).attendPending(this, admits));

@@ -1,20 +1,57 @@
-import { type Key, type Signer, toHex } from "@openmates/crypto";
-import { accountId, type DeviceProof, deviceSigner, deviceWrapSeed, lazy, signWrapKey } from "@openmates/protocol";
+import { asKey, fromHex, type Key, type Signer, toHex } from "@openmates/crypto";
+import {
+  accountId,
+  type DeviceProof,
+  deviceSigner,
+  deviceWrapSeed,
+  fail,
+  lazy,
+  signWrapKey,
+} from "@openmates/protocol";
 import { Vault } from "../store/vault.ts";
+
+/** The store holds the id of the device whose key seals it, in the clear, once that key has been replaced. */
+export const SEALED_BY_KEY = "sealed-by";
+export const CARRIED_OVER_KEY = "carried-over";
+
+export function failAsOtherKey(): never {
+  return fail(
+    "KEYSTORE_UNAVAILABLE",
+    "This device's replica is sealed under another of its keys, as when part of the state folder comes from a backup. " +
+      "Restore the folder whole. Or, if replica.db is the older part, move that aside to fetch your projects again.",
+  );
+}
+
+/** What a device keeps of the seeds that it had before. Keys are in hex. */
+export interface CarriedOver {
+  namesKey: string;
+  /** By the id that the device then had. They open the secrets that were given to it then. */
+  wrapSeeds: Record<string, string>;
+  /** The id of each account that it has replaced → the present one's. */
+  accounts: Record<string, string>;
+}
 
 /** The keys that derive from one seed. */
 export class Device {
   /** @internal */
-  readonly vault: Vault;
+  vault!: Vault;
   /** @internal */
-  readonly signer: () => Signer;
+  signer!: () => Signer;
   /** @internal */
-  readonly wrapSeed: () => Key;
+  wrapSeed!: () => Key;
+  /** @internal */
+  carriedOver: CarriedOver | undefined;
   /** @internal Epoch keys by project, epoch and commitment, which makes them safe to share between transactions. */
   readonly epochKeys = new Map<string, Key>();
 
   constructor(seed: Key) {
-    this.vault = new Vault(seed);
+    this.use(seed);
+  }
+
+  /** @internal Changes the keys in place, so that all who hold this device follow a replacement of its seed. */
+  use(seed: Key, carriedOver?: CarriedOver): void {
+    this.carriedOver = carriedOver;
+    this.vault = new Vault(seed, carriedOver && asKey(fromHex(carriedOver.namesKey)));
     this.signer = lazy(() => deviceSigner(seed));
     this.wrapSeed = () => deviceWrapSeed(seed);
   }

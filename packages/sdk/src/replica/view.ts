@@ -247,7 +247,9 @@ export class ProjectView {
   /** @internal Why this device no longer follows the log, if it does not. */
   async shutOut(): Promise<string | undefined> {
     const [member, device] = [await this.memberState(this.account), await this.deviceState(this.device)];
-    return device && !isCurrentDevice(device, member) ? whyShutOut(member, device) : undefined;
+    // A key that this device took after its account had left is not in the log at all.
+    const isOut = device ? !isCurrentDevice(device, member) : member?.role === null;
+    return isOut ? whyShutOut(member, device) : undefined;
   }
 
   /** The account that a device belongs to, or belonged to. */

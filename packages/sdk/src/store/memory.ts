@@ -31,6 +31,7 @@ export function memoryStore(): Store {
 
 export function memoryKeyStore(seed: Key | null = null): KeyStore {
   let held = seed;
+  let next: Key | null = null;
   return {
     kind: "memory",
     load: async () => held,
@@ -39,7 +40,16 @@ export function memoryKeyStore(seed: Key | null = null): KeyStore {
       return held;
     },
     async destroy() {
-      held = null;
+      [held, next] = [null, null];
+    },
+    next: {
+      load: async () => next,
+      async save(fresh) {
+        next = fresh;
+      },
+      async promote() {
+        [held, next] = [next ?? held, null];
+      },
     },
   };
 }

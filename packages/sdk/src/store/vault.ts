@@ -5,9 +5,12 @@ import type { Transaction, Value } from "./store.ts";
 /** Seals what a device keeps for itself, each value bound to the name that it is stored under. */
 export class Vault {
   readonly #key: Key;
+  /** What blinds names. It stays when the seed is replaced, since a blinded name cannot be worked back. */
+  readonly namesKey: Key;
 
-  constructor(seed: Key) {
+  constructor(seed: Key, namesKey?: Key) {
     this.#key = deriveKey(seed, "local key");
+    this.namesKey = namesKey ?? this.#key;
   }
 
   seal(name: string, value: unknown): Sealed {
@@ -33,6 +36,12 @@ export class Vault {
     return !!open(this.#key, utf8(name), sealed);
   }
 
+  /** The same value under another vault's key. Undefined unless this vault sealed it. */
+  reseal(name: string, sealed: Uint8Array, other: Vault): Sealed | undefined {
+    const plain = open(this.#key, utf8(name), sealed);
+    return plain ? seal(other.#key, utf8(name), plain) : undefined;
+  }
+
   open<T>(name: string, sealed: Value | undefined): T {
     return decodeJson(this.openBytes(name, sealed));
   }
@@ -48,6 +57,6 @@ export class Vault {
 
   /** Stands for secret text in a name. */
   blind(text: string): string {
-    return toHex(deriveKey(this.#key, "blinded name", text).subarray(0, 16));
+    return toHex(deriveKey(this.namesKey, "blinded name", text).subarray(0, 16));
   }
 }

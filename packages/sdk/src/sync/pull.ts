@@ -143,5 +143,10 @@ export async function absorb(connection: Connection, asked: Head, first: Page): 
 /** @param from - The pin, if the caller has read it already. */
 export async function pull(connection: Connection, from?: Head): Promise<void> {
   const pin = from ?? (await connection.access.read((replica) => replica.head()));
-  await absorb(connection, pin, await expectingLog(pin, connection.transport.pull(connection.project, pin.seq)));
+  const asking = connection.transport.pull(connection.project, pin.seq).catch(async (error) => {
+    // A relay does not know a key that this device took after its account had left the project.
+    if (!hasCode(error, "PROJECT_NOT_FOUND") || !(await connection.access.read((view) => view.shutOut()))) throw error;
+  });
+  const page = await expectingLog(pin, asking);
+  if (page) await absorb(connection, pin, page);
 }

@@ -6,6 +6,7 @@ import { attendInvitation } from "../joining/admission.ts";
 import { attendJoining } from "../joining/joining.ts";
 import { isReconcileDue } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
+import { attendKey } from "./spare-key.ts";
 
 /** Fetches a token's one project, on its first use with this store. */
 async function takeOnToken(session: Session, token: string): Promise<void> {
@@ -33,6 +34,7 @@ export async function attendPending(session: Session, admits = (): boolean => tr
     ...invitations.map((invitation) => () => attendInvitation(session, invitation, admits())),
     ...joinings.map((joining) => () => attendJoining(session, joining)),
     reconcileIfDue,
+    () => attendKey(session),
   ];
   for (const job of jobs) {
     try {

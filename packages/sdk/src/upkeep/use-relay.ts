@@ -4,6 +4,7 @@ import { dropEmptyDefault } from "../account/fetch-log.ts";
 import { planProject } from "../account/founding.ts";
 import { reconcileIfReachable } from "../account/reconcile.ts";
 import type { ProjectEntry } from "../project/catalog.ts";
+import { offerPhrase } from "../project/phrase-offer.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import { hasLeftFor, moveProject, stillServes } from "../repair/move-relay.ts";
@@ -91,5 +92,6 @@ export async function useRelay(
   await reconcileIfReachable(session);
   // Ends the codes that name the old relay.
   await attendPending(session);
+  await offerPhrase(session);
   return result;
 }

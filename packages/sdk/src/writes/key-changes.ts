@@ -1,4 +1,14 @@
-import { concat, fromHex, hashBytes, KEY_BYTES, type Key, randomBytes, randomKey, seal } from "@openmates/crypto";
+import {
+  asKey,
+  concat,
+  fromHex,
+  hashBytes,
+  KEY_BYTES,
+  type Key,
+  randomBytes,
+  randomKey,
+  seal,
+} from "@openmates/crypto";
 import { unwrapKey, wrapKey } from "@openmates/crypto/wrap";
 import {
   type ChangeOf,
@@ -33,9 +43,16 @@ export async function wrapForDevice(
   return wrapTo(fromHex(added.change.proof.wrapKey), place, key);
 }
 
-/** Opens what `wrapForDevice` made for this device. */
-export function unwrapOnDevice(view: ProjectView, place: Uint8Array, wrapped: Uint8Array): Promise<Key | null> {
-  return unwrapKey(view.owner.device.wrapSeed(), place, wrapped);
+/** Opens what `wrapForDevice` made for this device, under `id` or an id that it had before. */
+export function unwrapOnDevice(
+  view: ProjectView,
+  place: Uint8Array,
+  wrapped: Uint8Array,
+  id: string,
+): Promise<Key | null> {
+  const { device } = view.owner;
+  const earlier = device.carriedOver?.wrapSeeds[id];
+  return unwrapKey(earlier ? asKey(fromHex(earlier)) : device.wrapSeed(), place, wrapped);
 }
 
 /** Removes the tokens that have lapsed, and returns who remains. */

@@ -50,7 +50,7 @@ const VALUE_NAMES: Record<string, string> = {
 };
 
 /** These commands are about the computer or the account. */
-const WITHOUT_PROJECT = /^(assistant|backup|devices|login|logout|projects\.join|recovery|relay\.serve)\b/;
+const WITHOUT_PROJECT = /^(account|assistant|backup|devices|login|logout|projects\.join|recovery|relay\.serve)\b/;
 
 const kebabCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 

@@ -4,6 +4,7 @@ import {
   CheckCheck,
   CircleAlert,
   Eye,
+  KeyRound,
   LaptopMinimal,
   type LucideIcon,
   MessageCircleQuestion,
@@ -19,7 +20,7 @@ import { reviewRemoval } from "../project/removed-device.tsx";
 import { watchRun } from "../runs/watched.ts";
 import { Kind, Named } from "../ui/entry.tsx";
 import { dotted, inWords } from "../ui/format.ts";
-import { Empty, More, Problem, Section, Time } from "../ui/parts.tsx";
+import { Empty, More, Note, Problem, Section, Time } from "../ui/parts.tsx";
 
 const FIRST_ITEMS = 8;
 
@@ -92,6 +93,7 @@ export function Waiting({ only }: { only?: string }): JSX.Element {
           Reviews, questions from agents, failed runs and overdue work appear here.
         </Empty>
       )}
+      <Note tone="note" icon={KeyRound} text={data?.recovery?.message} next={data?.recovery?.next} />
     </Section>
   );
 }

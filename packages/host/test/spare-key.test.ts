@@ -1,0 +1,65 @@
+import { cpSync, existsSync, readdirSync, renameSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { newUser } from "../../../test/support/cli.ts";
+import { noKeyring, startKeyring } from "../../../test/support/keyring.ts";
+import { credentialPaths } from "../../agents/src/sandbox/credentials.ts";
+
+const sparesOf = ({ home }) => join(home, ".local/share/openmates-spare-keys");
+const spares = (user) => (existsSync(sparesOf(user)) ? readdirSync(sparesOf(user)) : []);
+const withKeyring = (keyring) => newUser({ ...keyring.env, OPENMATES_KEYSTORE: undefined });
+const titles = async (user) => (await user.json(["tasks", "list"])).tasks.map(({ title }) => title);
+
+/** The same home folder on another computer, whose keychain is `keyring`. */
+function restored(user, keyring) {
+  const other = withKeyring(keyring);
+  cpSync(user.home, other.home, { recursive: true });
+  return other;
+}
+
+describe.skipIf(noKeyring)("the spare key, with gnome-keyring", () => {
+  test("opens a restored home folder, until a recovery phrase takes over", async () => {
+    const [first, second, third] = await Promise.all([startKeyring(), startKeyring(), startKeyring()]);
+    const original = withKeyring(first);
+    const { stderr } = await original.run(["tasks", "create", "--title", "Kept"]);
+    const [name] = spares(original);
+    const spare = join(sparesOf(original), name);
+    expect(stderr).toContain(spare);
+    expect([statSync(spare).mode & 0o777, statSync(sparesOf(original)).mode & 0o777]).toEqual([0o600, 0o700]);
+    expect(credentialPaths(original.env)).toContain(sparesOf(original));
+    expect((await original.run(["tasks", "list"])).stderr).toBe("");
+
+    const user = restored(original, second);
+    renameSync(spare, `${spare}.elsewhere`);
+    expect((await user.run(["tasks", "list"])).stderr).toMatch(/had lost your key/);
+    expect(await user.run(["tasks", "list"])).toMatchObject({ stdout: expect.stringContaining("Kept"), stderr: "" });
+
+    const made = await user.run(["recovery", "create"]);
+    expect(made.stderr).toMatch(/spare .* is erased, and the key is replaced/);
+    expect([spares(user), await second.entryCount(), await titles(user)]).toEqual([[], 1, ["Kept"]]);
+    const thief = restored(user, first);
+    cpSync(join(original.stateDir, "identity.json"), join(thief.stateDir, "identity.json"));
+    expect(await thief.error(["tasks", "list"])).toMatchObject({ code: "KEYSTORE_UNAVAILABLE" });
+
+    const last = restored(user, third);
+    expect((await last.error(["tasks", "list"])).message).toMatch(/recovery phrase/);
+    const aside = join(last.home, "old");
+    renameSync(last.stateDir, aside);
+    await last.text(["login", "--backup", aside], { input: made.stdout });
+    expect([await titles(last), spares(last)]).toEqual([["Kept"], []]);
+  });
+
+  test("is not made where the keychain was asked for, then or later, and goes at a logout", async () => {
+    const keyring = await startKeyring();
+    const user = withKeyring(keyring);
+    await user.text(["whoami"], { env: { OPENMATES_KEYSTORE: "keychain" } });
+    await user.text(["devices", "renew"]);
+    expect(spares(user)).toEqual([]);
+
+    await user.text(["logout", "--force"]);
+    await user.text(["devices", "renew"]);
+    expect([spares(user).length, await keyring.entryCount()]).toEqual([1, 1]);
+    await user.text(["logout", "--force"]);
+    expect([spares(user), await keyring.entryCount()]).toEqual([[], 0]);
+  });
+});
