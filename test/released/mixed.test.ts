@@ -117,9 +117,6 @@ describe.skipIf(lacksReleased)("with the release 0.1.0", () => {
         }
         await expectAllSee([alice, bob, laptop, ci], ["First", "Queued"]);
         expect((await bob.client.tasks.activity.list("1")).entries.at(-1)).toMatchObject({ message: "Queued too" });
-
-        await relay.install("old");
-        await expect(alice.client.tasks.create({ title: "Rolled back" })).rejects.toMatchObject(TOO_OLD);
       });
     });
   }

@@ -57,7 +57,7 @@ test("a relay takes no raise that it cannot judge, and none that shares its comm
   const { alice } = await testTeam({ alice: "owner" }, { relay: await oldRelay() });
   const raise = (version) => ({ type: "change", change: { type: "log.rules", version } });
 
-  await expect(force(alice, [raise(3)])).rejects.toMatchObject({ code: "UPGRADE_REQUIRED" });
+  await expect(force(alice, [raise(3)])).rejects.toThrow("The relay is too old");
   await expect(force(alice, [raise(2), { type: "epoch" }])).rejects.toThrow("stands alone");
 
   await alice.client.tasks.create({ title: "Still open" });
