@@ -11,9 +11,12 @@ import { asVariables, type GitSettings } from "./settings.ts";
 const MOST_LISTED = 256 * 1024 * 1024;
 /** For a command that may write or download a whole repository. */
 export const SLOW = { timeoutMs: 30 * 60_000 };
-/** These read no file's content and write no index, so they start no filter, unless `ls-files` is told to compare. */
-const UNFILTERED = ["rev-parse", "update-ref", "symbolic-ref", "config", "ls-tree", "ls-files", "clean"];
-const COMPARES = /^(-m|--modified)$/;
+/** A command that reads no file's content and writes no index starts no filter. */
+function startsNoFilter([command = "", ...options]: string[]): boolean {
+  if (command === "ls-files") return !options.includes("--modified") && !options.includes("-m");
+  if (command === "diff-index") return options.includes("--cached") && options.includes("--name-only");
+  return ["rev-parse", "update-ref", "symbolic-ref", "config", "ls-tree", "clean"].includes(command);
+}
 
 /** Paths travel as Latin-1, which keeps the bytes of a name that is not UTF-8. */
 export const readable = (name: string): string => Buffer.from(name, "latin1").toString();
@@ -43,12 +46,11 @@ export abstract class Checkout {
   abstract diskSettings(): GitSettings;
 
   /** The variables under which git may be run in it. Finding its filters takes a process, which some commands save. */
-  async variables([command = "", ...options]: string[] = []): Promise<Location & Record<string, string>> {
+  async variables(args: string[] = []): Promise<Location & Record<string, string>> {
     const location = this.location();
     this.#filters ??= new Filters(this.repository, location);
     this.#disk ??= this.diskSettings();
-    const isUnfiltered = UNFILTERED.includes(command) && options.every((option) => !COMPARES.test(option));
-    const filters = isUnfiltered ? {} : await this.#filters.settings();
+    const filters = startsNoFilter(args) ? {} : await this.#filters.settings();
     return { ...asVariables({ ...this.#disk, ...filters }, this.repository.env), ...location };
   }
 

@@ -27,6 +27,12 @@ export function revParse(option: string, cwd: string, env: Environment): string 
   return status === 0 ? stdout.toString().trimEnd() : "";
 }
 
+/** The git folder of a checkout that simply holds it. Starting git to ask would block the process. */
+export function ownGitFolder(root: string): string | undefined {
+  const folder = join(root, ".git");
+  return isGitFolder(folder) && !existsSync(join(folder, "commondir")) ? realPaths([folder])[0] : undefined;
+}
+
 /** The checkout that a git folder names, as a submodule's does. Any other folder stands for itself. */
 export const checkoutAt = (folder: string, env: Environment): string =>
   (isGitFolder(folder) && revParse("--show-toplevel", folder, env)) || folder;

@@ -3,7 +3,7 @@ import type { Environment } from "@openmates/agents/system";
 import type { CommitText } from "@openmates/automation/types";
 import { fail, Queue } from "@openmates/sdk";
 import { type ExecOptions, type Executed, exec } from "../system/exec.ts";
-import { checkoutAt, defaultWorktrees, isGitFolder, revParse } from "./layout.ts";
+import { checkoutAt, defaultWorktrees, isGitFolder, ownGitFolder, revParse } from "./layout.ts";
 import { asArguments, NEUTRAL } from "./settings.ts";
 
 const LOCATING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
@@ -70,7 +70,8 @@ export class Repository {
 
   /** The git folder that all work trees share. Empty if there is no repository. */
   get common(): string {
-    this.#common ||= revParse("--git-common-dir", this.root, { ...this.env, ...this.#named });
+    this.#common ||=
+      ownGitFolder(this.root) ?? revParse("--git-common-dir", this.root, { ...this.env, ...this.#named });
     return this.#common;
   }
 
