@@ -58,10 +58,10 @@ export function serving(entries, pageSize = Number.POSITIVE_INFINITY) {
   };
 }
 
-/** All that a device has stored, but for when it last heard from its relay and read its clock. */
+/** All that a device has stored, but for when it last heard from its relay, traded heads and read its clock. */
 export async function storedBy({ session }) {
   const stored = await session.services.store.read((transaction) => transaction.range(withPrefix("")));
-  return stored.filter(([key]) => !key.endsWith("/contact") && key !== "clock");
+  return stored.filter(([key]) => !/\/(contact|heads)$/.test(key) && key !== "clock");
 }
 
 /** Makes copies of `device` as it is now. A `fresh` copy knows its project but has no entry of it. */

@@ -74,6 +74,7 @@ function withPhrase<Input>(input: () => Input): Case<Input>["input"] {
 export const accountCases: Cases = {
   "projects.list": { job: "fixed" },
   "projects.members": { job: "fixed" },
+  "projects.heads": { job: "fixed" },
   "projects.settings": {
     job: "fixed",
     input: () => ({ autoClaim: "on" }),

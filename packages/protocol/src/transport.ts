@@ -2,6 +2,7 @@ import type { ByteStream } from "@openmates/crypto";
 import type { Head, SignedCommit } from "./commit.ts";
 import type { Entry } from "./entry.ts";
 import type { Failure } from "./errors.ts";
+import type { HeadsRequest, SignedHead } from "./heads.ts";
 import type { HeldDelivery, HookRequest } from "./hooks.ts";
 import type { Mailbox, MailRequest } from "./mail.ts";
 import type { BlobRef, PartOwner } from "./parts.ts";
@@ -10,6 +11,8 @@ import type { BlobRef, PartOwner } from "./parts.ts";
 export interface Page {
   head: Head;
   entries: Entry[];
+  /** Devices' signed heads, if a pull asked for them and the relay keeps any. */
+  heads?: SignedHead[];
 }
 
 export interface PushReply extends Page {
@@ -39,7 +42,7 @@ export interface CallWait {
 export interface Transport {
   /** True when the relay runs in this process, so that a caller may hold a lock across calls. */
   readonly embedded: boolean;
-  pull(project: string, after: number, wait?: CallWait): Promise<Page>;
+  pull(project: string, after: number, options?: CallWait & { heads?: HeadsRequest }): Promise<Page>;
   /** Appends a commit, or founds a log with one, and returns the entries after `after`. */
   push(project: string, commit: SignedCommit, after: number, wait?: CallWait): Promise<PushReply>;
   /**

@@ -14,6 +14,7 @@ import * as z from "zod/mini";
 import { headSchema } from "./changes.ts";
 import { decodeEntry, encodeEntry } from "./entry.ts";
 import { type ErrorCode, type ErrorData, type Failure, suggest } from "./errors.ts";
+import { MOST_HEADS, signedHeadSchema } from "./heads.ts";
 import { decodeForeignJson } from "./json.ts";
 import { lazy } from "./lazy.ts";
 import { LIMITS } from "./limits.ts";
@@ -88,7 +89,10 @@ const LONGEST_MESSAGE = 500;
 const failureSchema = lazy(() =>
   z.object({ code: z.string().check(z.regex(/^[A-Z_]{1,40}$/)), message: z.string(), field: z.optional(z.string()) }),
 );
-const pageSchema = lazy(() => z.object({ head: headSchema(), refusal: z.optional(failureSchema()) }));
+const pageSchema = lazy(() =>
+  z.object({ head: headSchema(), refusal: z.optional(failureSchema()), heads: z.optional(z.literal(true)) }),
+);
+const headsSchema = lazy(() => z.array(signedHeadSchema()).check(z.maxLength(MOST_HEADS)));
 
 /** A relay's words end up on a terminal, so they are kept to one short, plain line. */
 function tamed({ code, message }: { code: string; message: string }): Failure {
@@ -102,8 +106,9 @@ export function decodeFailure(bytes: Uint8Array): ErrorData {
   return { ...tamed(failure), ...(lacksToken && suggest("To give it", "relay.use", { url: null, token: null })) };
 }
 
-export function encodePage({ head, refusal, entries }: PushReply, encode = encodeEntry): Uint8Array {
-  return encodeMessage({ head, refusal }, entries.map(encode));
+export function encodePage({ head, refusal, entries, heads }: PushReply, encode = encodeEntry): Uint8Array {
+  const fields = entries.map(encode);
+  return encodeMessage({ head, refusal, heads: heads && true }, heads ? [encodeJson(heads), ...fields] : fields);
 }
 
 /** Bounds the fields of all entries together, or a reply of empty ones would take far more memory than bytes. */
@@ -118,8 +123,9 @@ export function decodeEntries(payloads: Uint8Array[]): PushReply["entries"] {
 }
 
 export function decodePage(bytes: Uint8Array): PushReply {
-  const [{ head, refusal }, payloads] = decodeMessage(bytes, pageSchema());
-  return { head, entries: decodeEntries(payloads), ...(refusal && { refusal: tamed(refusal) }) };
+  const [{ head, refusal, heads }, payloads] = decodeMessage(bytes, pageSchema());
+  const signed = heads && { heads: headsSchema().parse(decodeForeignJson(payloads.shift() as Uint8Array)) };
+  return { head, entries: decodeEntries(payloads), ...signed, ...(refusal && { refusal: tamed(refusal) }) };
 }
 
 export function encodeRowPage({ head, rows }: RowPage): Uint8Array {

@@ -19,7 +19,7 @@ export function localTransport(
   const requester = { device, signedUp };
   return {
     embedded,
-    pull: (project, after) => relay.pull(requester, project, after),
+    pull: (...call) => relay.pull(requester, ...call),
     push: (project, commit, after) => relay.push(requester, project, commit, after),
     extend: (...call) => relay.extend(requester, ...call),
     rows: (...call) => relay.rows(requester, ...call),

@@ -95,6 +95,22 @@ describe.skipIf(lacksChromium())("a team on the board", () => {
     await eventually(async () => (await alice.client.devices.list()).devices.length).toBe(1);
   });
 
+  test("shows who has yet to confirm a removal, until they have", async () => {
+    const alice = await person();
+    await share(alice);
+    const bob = await invite(alice, "Bob");
+    await alice.client.tokens.create({ name: "ci" });
+    await alice.client.tokens.revoke("ci");
+    const hers = await openBoard(alice, "project/members");
+    await hers.sees(/ci was removed on/);
+    await hers.sees("Not yet");
+    await audit(hers, "confirmations");
+
+    await bob.client.sync();
+    await bob.client.tasks.create({ title: "News" });
+    await hers.sees("Every device has confirmed that.");
+  });
+
   test("withdraws a leaked code, admits an owner by their code, and links no repository", async () => {
     need("git");
     const [alice, bob, eve] = [await person(), await person("Bob"), await person("Eve")];

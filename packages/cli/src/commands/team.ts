@@ -1,8 +1,9 @@
 import { hasCode } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type OutputOf } from "../core/command.ts";
+import { headsText, unconfirmedText } from "../print/heads.ts";
 import { table } from "../terminal/table.ts";
-import { details, line, localTime } from "../terminal/text.ts";
+import { details, line, lines, localTime } from "../terminal/text.ts";
 
 export function waiting(cli: Cli, message: string): void {
   cli.notify({ kind: "info", message: `${message} Ctrl-C stops the wait, and a later command finishes it.` });
@@ -37,10 +38,6 @@ async function admitOwner(cli: Cli): Promise<undefined> {
   }
 }
 
-function headAdvice(head: string, cli: Cli): string {
-  return `To be sure that the relay shows this to everyone, the others can run:\n  ${cli.command("verify", { head })}`;
-}
-
 export const teamCommands = fromOperations({
   "projects.create": {
     examples: ["projects create website"],
@@ -63,7 +60,7 @@ export const teamCommands = fromOperations({
     print: ({ name, rules_version, upgraded }) =>
       upgraded
         ? `Upgraded ${line(name)} to version ${rules_version} of the rules. Whoever uses it with an older release must now upgrade openmates-tasks. Their queued writes wait until then.`
-        : `Nothing to do: ${line(name)} is at version ${rules_version} of the rules already.`,
+        : `The rules of ${line(name)} are at version ${rules_version} already.`,
   },
   "projects.link": {
     examples: ["projects link website", "projects link website --default"],
@@ -92,6 +89,7 @@ export const teamCommands = fromOperations({
         { heading: "ACCOUNT", text: ({ account_id }) => account_id.slice(0, 16) },
       ]),
   },
+  "projects.heads": { print: headsText },
   "projects.invite": {
     examples: ["projects invite", "projects invite --role viewer --expires 7d"],
     async run(values, cli) {
@@ -137,10 +135,13 @@ export const teamCommands = fromOperations({
   },
   "projects.remove": {
     examples: ["projects remove sam"],
-    print: ({ removed, head }, cli) =>
+    print: ({ removed, unconfirmed }, cli) =>
       removed.you
         ? LEFT
-        : `Removed ${line(removed.name)} and changed the key. They keep what they have read.\n${headAdvice(head, cli)}`,
+        : lines(
+            `Removed ${line(removed.name)} and changed the key. They keep what they have read.`,
+            unconfirmedText(unconfirmed, cli),
+          ),
   },
   "projects.leave": { print: () => LEFT },
   "projects.role": {
@@ -181,6 +182,7 @@ export const teamCommands = fromOperations({
   },
   "tokens.revoke": {
     examples: ["tokens revoke ci"],
-    print: ({ revoked, head }, cli) => `Revoked ${line(revoked.name)} and changed the key.\n${headAdvice(head, cli)}`,
+    print: ({ revoked, unconfirmed }, cli) =>
+      lines(`Revoked ${line(revoked.name)} and changed the key.`, unconfirmedText(unconfirmed, cli)),
   },
 });

@@ -28,7 +28,7 @@ export async function checkCopies(session: Session): Promise<Finding[]> {
 function remedyFor(error: OpenMatesError, project: string): Remedy {
   if (error.code === "RELAY_UNREACHABLE")
     return { fix: "Check the network and that the relay runs. Until then, writes wait in the outbox." };
-  if (error.code !== "INTEGRITY_ERROR") return error;
+  if (error.code !== "INTEGRITY_ERROR" || error.next?.or) return error;
   const repair = suggest("If the relay was restored from a backup, run", "sync", { repair: true, project });
   return { fix: "Your copy is intact.", ...repair };
 }

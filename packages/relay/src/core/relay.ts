@@ -1,5 +1,6 @@
 import {
   type Entry,
+  type HeadsRequest,
   type Mailbox,
   type MailRequest,
   OpenMatesError,
@@ -30,6 +31,7 @@ const RECENT_ENTRIES = 256;
 const PUSHES_PER_TRANSACTION = 64;
 /** A deletion's answer waits this long for its blobs to go. Larger ones go on in the background. */
 const REAP_WAIT_MS = 500;
+const HEAD_WAIT_MS = 100;
 
 export interface RelayOptions {
   /** The most bytes that one log may store, blobs included. */
@@ -87,8 +89,14 @@ export class Relay {
     return this.#watchers.count;
   }
 
-  pull(requester: Requester, project: string, after: number): Promise<Page> {
-    return this.#readPage(requester, project, after);
+  async pull(requester: Requester, project: string, after: number, options?: { heads?: HeadsRequest }): Promise<Page> {
+    const page = await this.#readPage(requester, project, after);
+    if (!options?.heads) return page;
+    const { tradeHeads } = await import("./heads.ts");
+    const { heads, stored } = await tradeHeads(this.#context, requester, project, options.heads, page.head);
+    // A read must neither fail nor wait long for a write. The device sends its head again.
+    if (stored) await waitAtMost(HEAD_WAIT_MS, stored.catch(this.#onError));
+    return { ...page, heads };
   }
 
   async push(requester: Requester, project: string, signed: SignedCommit, after: number): Promise<PushReply> {

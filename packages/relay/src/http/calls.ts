@@ -10,8 +10,10 @@ import {
   fail,
   field,
   hookRequestSchema,
+  MOST_HEADS,
   mailRequestSchema,
   type PushReply,
+  signedHeadSchema,
 } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Requester } from "../core/access.ts";
@@ -29,6 +31,8 @@ export interface CallRequest {
 
 const text = z.string().check(z.regex(/^[ -~]{0,300}$/));
 const afterSchema = z.object({ after: field.count() });
+const headsSchema = z.object({ own: signedHeadSchema(), most: field.count().check(z.lte(MOST_HEADS)) });
+const pullSchema = z.extend(afterSchema, { heads: z.optional(headsSchema) });
 const lastSchema = z.object({ last: z.boolean() });
 const afterKeySchema = z.object({ afterKey: text });
 const pieceFields = { subject: text, item: text, index: field.count() };
@@ -68,8 +72,8 @@ function pageReply(page: PushReply): Uint8Array {
 /** Each call of the API, from the bytes of its request to those of its reply. */
 export const CALLS: Record<Call, (relay: Relay, request: CallRequest) => Promise<Uint8Array>> = {
   async pull(relay, { requester, project, body }) {
-    const [{ after }] = parse(body, afterSchema);
-    return pageReply(await relay.pull(requester, project, after));
+    const [{ after, heads }] = parse(body, pullSchema);
+    return pageReply(await relay.pull(requester, project, after, { heads }));
   },
   async push(relay, { requester, project, body }) {
     const [{ after }, [commit, signature, ...parts]] = parse(body, afterSchema);

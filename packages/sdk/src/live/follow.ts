@@ -1,6 +1,7 @@
 import { type ErrorCode, fail, hasCode } from "@openmates/protocol";
 import { steadyNow } from "#clock";
 import type { Project } from "../project/project.ts";
+import { tradeIsDue } from "../project/syncing.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { absorb, expectingLog } from "../sync/pull.ts";
 import { isLinkError } from "../transport/link-error.ts";
@@ -30,6 +31,8 @@ export async function follow(project: Project, signal: AbortSignal, report: (onl
       report(online);
       if (!online) fail("RELAY_UNREACHABLE", "The relay is out of reach.");
       const connection = await project.connect(project.local, { signal });
+      // So a busy watcher trades heads too, and any watcher confirms a removal at once.
+      if (await tradeIsDue(project)) await project.catchUp({ signal });
       const pin = await project.head();
       const asked = steadyNow();
       const page = await expectingLog(pin, connection.transport.wait(project.id, pin.seq, signal)).catch((error) => {

@@ -41,10 +41,15 @@ export const syncOperations = {
       setAside: flag("Take the queued writes out of line, and keep them with the rejected ones"),
       retryRejected: flag("Queue the rejected writes again"),
       discardRejected: flag("Forget the rejected writes"),
+      ignoreHeads: flag("Go on in spite of the members who have signed a head that is not in the log"),
       abandoned: flag("Also list the changes that repairs have given up"),
     }),
     async run(input, context): Promise<SyncResult> {
       context.session.outages.forget();
+      if (input.ignoreHeads) {
+        const { ignoreHeads } = await import("../upkeep/ignore-heads.ts");
+        await ignoreHeads(context.session, await projectsMeant(input, context), input.project === undefined);
+      }
       const { syncWithAccount } = await import("../upkeep/sync-all.ts");
       return syncWithAccount(context.session, () => projectsMeant(input, context), input);
     },

@@ -9,6 +9,7 @@ import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import { syncOrThrow } from "../project/syncing.ts";
 import type { ProjectView } from "../replica/view.ts";
+import type { HeadReport } from "../team/confirmations.ts";
 import type { MemberInfo, MemberRemoval } from "../team/members.ts";
 import type { ProjectSettings } from "../team/settings.ts";
 import type { NewToken, TokenInfo } from "../team/tokens.ts";
@@ -67,6 +68,8 @@ export interface TokenRevocation {
   revoked: TokenInfo;
   /** For other members to check with `verify`. */
   head: string;
+  /** The members whose devices have yet to confirm it. `projects.heads` follows that. */
+  unconfirmed: string[];
 }
 
 const DAY_SECONDS = 24 * 60 * 60;
@@ -131,6 +134,12 @@ export const teamOperations = {
     run: async (_, { project }): Promise<MemberList> => ({
       members: await (await project()).read((await members()).listMembers),
     }),
+  }),
+  "projects.heads": operation({
+    description: "Show how far each device has signed for the history, and who has yet to confirm the last removal",
+    access: "read",
+    run: async (_, context): Promise<HeadReport> =>
+      (await import("../team/confirmations.ts")).reportHeads(await projectAsItIs(context)),
   }),
   "projects.invite": operation({
     description: "Make a code that lets one person join the project",
@@ -280,8 +289,10 @@ export const teamOperations = {
     input: () => ({ token: about(z.string(), "Its name or id") }),
     async run(input, context): Promise<TokenRevocation> {
       const { presentToken, requireToken } = await tokens();
-      const { removed, head } = await remove(await projectAsItIs(context), (view) => requireToken(view, input.token));
-      return { revoked: presentToken(removed), head };
+      const { removed, ...rest } = await remove(await projectAsItIs(context), (view) =>
+        requireToken(view, input.token),
+      );
+      return { revoked: presentToken(removed), ...rest };
     },
   }),
 };

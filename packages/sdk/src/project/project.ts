@@ -249,7 +249,7 @@ export class Project {
     const transport: Transport = wait
       ? {
           ...plain,
-          pull: (project, after) => plain.pull(project, after, wait),
+          pull: (project, after, options) => plain.pull(project, after, { ...options, ...wait }),
           push: (project, commit, after) => plain.push(project, commit, after, wait),
         }
       : plain;

@@ -13,8 +13,9 @@ import type { Access } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { noteClock } from "../store/clock-record.ts";
+import { HeadDispute, headsAreDue, pullWithHeads } from "../sync/heads.ts";
 import { untold } from "../sync/notices.ts";
-import { absorb, type Connection, pull } from "../sync/pull.ts";
+import { absorb, type Connection } from "../sync/pull.ts";
 import { isLinkError } from "../transport/link-error.ts";
 import { hasUnsent } from "../writes/outbox.ts";
 import type { Project } from "./project.ts";
@@ -66,7 +67,7 @@ export async function exchange(project: Project, connection: Connection): Promis
   });
   const { session, entry } = project;
   if (pin.seq === 0 && entry.founding) await sendFirstCommit(project, connection, utf8(entry.founding));
-  else await pull(connection, pin);
+  else await pullWithHeads(connection, session.now());
   if (!transport.embedded) await noteContact(access, contact, session.now());
   const unsent = await access.read(async (replica) => {
     await requireInPlace(replica);
@@ -75,9 +76,14 @@ export async function exchange(project: Project, connection: Connection): Promis
   return unsent ? (await session.hooks.offline()).flush(connection) : undefined;
 }
 
+/** Whether the next sync would trade signed heads. */
+export async function tradeIsDue({ isEmbedded, local, session }: Project): Promise<boolean> {
+  return !isEmbedded && local.read((view) => headsAreDue(view, session.now()));
+}
+
 /** Follows a move or takes up a repair, if that is what an error comes from. Says whether to try again. */
 export async function takeDetour(project: Project, error: unknown): Promise<boolean> {
-  if (!hasCode(error, "PROJECT_MOVED", "INTEGRITY_ERROR")) return false;
+  if (!hasCode(error, "PROJECT_MOVED", "INTEGRITY_ERROR") || error instanceof HeadDispute) return false;
   const { session } = project;
   if (project.hasMoved(await session.catalog())) return true;
   if (error.code === "INTEGRITY_ERROR") return (await session.hooks.repairing()).adoptRepair(project);

@@ -1,7 +1,8 @@
-import { EMPTY_HEAD, type Head, hasCode, integrityError, LogChecker, parseHead } from "@openmates/protocol";
+import { EMPTY_HEAD, type Head, hasCode, integrityError, LogChecker, MOST_HEADS, parseHead } from "@openmates/protocol";
 import type { Project } from "../project/project.ts";
 import { memoryStore } from "../store/memory.ts";
 import type { Store } from "../store/store.ts";
+import { tradeHeads } from "../sync/heads.ts";
 import { type Connection, checkPage, expectingLog, failAsLost, pull, SLICE_ENTRIES } from "../sync/pull.ts";
 import type { Outages } from "../transport/outages.ts";
 import { pause } from "../util/pause.ts";
@@ -103,7 +104,11 @@ async function verifyAt(project: Project, other: Head | undefined): Promise<Head
     if (other) await audit.require(other, "the given head");
     await audit.checkRows(pin);
     await audit.checkReplica();
-    await pull(connection, pin);
+    if (connection.transport.embedded) await pull(connection, pin);
+    else {
+      const { dispute } = await tradeHeads(connection, project.session.now(), MOST_HEADS);
+      if (dispute) throw dispute;
+    }
     return audit.checker.head;
   } finally {
     await scratch.close();

@@ -76,6 +76,8 @@ export interface MemberRemoval {
   removed: MemberInfo;
   /** For the others to check with `verify`, which shows that the relay did not hide the removal. */
   head: string;
+  /** The members whose devices have yet to confirm it. `projects.heads` follows that. Empty for one who leaves. */
+  unconfirmed: string[];
 }
 
 /** Removes a member and changes the key in one commit. One who leaves must not know the next key, so others make it. */
@@ -91,7 +93,8 @@ export async function removeMember(
     plan: async () => (removed.you ? [removal] : [removal, { type: "epoch" }]),
     result: (view) => view.head(),
   });
-  return { removed, head: formatHead(head) };
+  const unconfirmed = removed.you ? [] : await (await import("./confirmations.ts")).yetToConfirm(project);
+  return { removed, head: formatHead(head), unconfirmed };
 }
 
 export async function changeRole(project: Project, typed: string, role: Role): Promise<MemberInfo> {

@@ -151,8 +151,8 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
 
   return {
     embedded: false,
-    pull: async (project, after, wait) =>
-      decoded(decodePage, await call(project, "pull", encodeMessage({ after }), wait)),
+    pull: async (project, after, { heads, ...wait } = {}) =>
+      decoded(decodePage, await call(project, "pull", encodeMessage({ after, heads }), wait)),
     async push(project, { commit, signature, parts }, after, wait) {
       const body = encodeMessage({ after }, [commit, signature, ...parts]);
       return decoded(

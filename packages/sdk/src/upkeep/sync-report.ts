@@ -1,11 +1,13 @@
 import { type ErrorData, fail, formatHead, hasCode, OpenMatesError, retryWith } from "@openmates/protocol";
 import { acrossProjects } from "../project/across-projects.ts";
 import type { Project } from "../project/project.ts";
+import { tradeIsDue } from "../project/syncing.ts";
 import { type AbandonedChange, abandonedChanges, type RequestedChange } from "../repair/abandoned.ts";
 import { fetchAgain } from "../repair/damage.ts";
 import type { RepairReport } from "../repair/repair.ts";
 import { readIndexed } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
+import { makeHeadsDue } from "../sync/heads.ts";
 import { orphaned, queued, rejected } from "../writes/outbox.ts";
 
 /** A queued write that could not apply. */
@@ -74,6 +76,14 @@ export async function standing(project: Project, replica: Replica): Promise<Sync
   };
 }
 
+/** Compares heads, however lately that was done, and signs at once for a removal that the sync brings. */
+async function syncAndConfirm(project: Project): Promise<void> {
+  if (project.isEmbedded) return project.sync();
+  await project.local.write(makeHeadsDue);
+  await project.sync();
+  if (await tradeIsDue(project)) await project.sync();
+}
+
 async function syncProject(project: Project, options: SyncOptions): Promise<SyncReport> {
   if (options.rebuild || options.discardRejected || options.retryRejected || options.setAside) {
     await project.local.write((replica) => tidy(replica, options), { durable: true });
@@ -81,7 +91,7 @@ async function syncProject(project: Project, options: SyncOptions): Promise<Sync
   let repair: RepairReport | undefined;
   if (options.rebuild && !options.repair) await fetchAgain(project);
   if (options.repair) repair = await (await repairs()).repairProject(project, options);
-  else await project.sync();
+  else await syncAndConfirm(project);
   return readIndexed(project.local, async (replica) => ({
     ...(await standing(project, replica)),
     ...(options.abandoned && { abandoned: await abandonedChanges(replica) }),

@@ -24,6 +24,7 @@ export const EXPOSED = [
   "memory.show",
   "projects.admit",
   "projects.create",
+  "projects.heads",
   "projects.health",
   "projects.invite",
   "projects.invites",

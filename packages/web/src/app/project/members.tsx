@@ -11,6 +11,7 @@ import { counted, dayAndTime, inWords } from "../ui/format.ts";
 import { Button, Initial, Problem, Section } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 import { showCode } from "./code.tsx";
+import { Confirmations } from "./confirmations.tsx";
 import { LocalOnly } from "./local-only.tsx";
 
 const ROLE_NOTES: Record<Role, string> = {
@@ -144,6 +145,7 @@ export function Members(): JSX.Element {
         </ul>
       </Section>
       {isLocal && <LocalOnly goal="invite someone" project={project.value?.name} />}
+      {!isLocal && <Confirmations />}
       <Invitations always={isOwner.value && !isLocal} />
     </>
   );
