@@ -91,7 +91,7 @@ export class Scheduler {
     for (const id of this.#unchanged) if (!unchanged.includes(id)) workers.track("tidy", tidyUnchanged(project, id));
     this.#unchanged = unchanged;
     for (const review of due.reviews) {
-      if (does("merge")) await dispatchMerge(pass, review);
+      if (does("merge")) await dispatchMerge(pass, review, due.reviews);
       if (does("report")) await dispatchReport(pass, review);
     }
     if (does("merge")) await withdrawLapsed(runtime);
