@@ -1,7 +1,7 @@
-import { cpSync, existsSync, readdirSync, renameSync, statSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { newUser } from "../../../test/support/cli.ts";
+import { newUser, serveRelay } from "../../../test/support/cli.ts";
 import { noKeyring, startKeyring } from "../../../test/support/keyring.ts";
 import { credentialPaths } from "../../agents/src/sandbox/credentials.ts";
 
@@ -16,6 +16,21 @@ function restored(user, keyring) {
   cpSync(user.home, other.home, { recursive: true });
   return other;
 }
+
+test("a folder whose key was replaced still opens with an older replica moved aside, or with only its relay", async () => {
+  const user = newUser();
+  await user.text(["tasks", "create", "--title", "Kept"]);
+  const [replica, older] = [join(user.stateDir, "replica.db"), join(user.home, "older.db")];
+  cpSync(replica, older);
+  await user.text(["devices", "renew"]);
+  cpSync(older, replica);
+  expect((await user.error(["tasks", "list"])).message).toMatch(/replica.db is the older part/);
+  for (const lost of [["replica.db"], ["replica.db", "catalog.sealed"]]) {
+    for (const file of lost) rmSync(join(user.stateDir, file));
+    await user.text(["tasks", "activity", "add", "1", "--message", "Still writable"]);
+  }
+  expect(await titles(user)).toEqual(["Kept"]);
+});
 
 describe.skipIf(noKeyring)("the spare key, with gnome-keyring", () => {
   test("opens a restored home folder, until a recovery phrase takes over", async () => {
@@ -47,6 +62,21 @@ describe.skipIf(noKeyring)("the spare key, with gnome-keyring", () => {
     renameSync(last.stateDir, aside);
     await last.text(["login", "--backup", aside], { input: made.stdout });
     expect([await titles(last), spares(last)]).toEqual([["Kept"], []]);
+  });
+
+  test("goes from both computers after a pairing, but not while an invitation is open", async () => {
+    const [keyring, relay] = await Promise.all([startKeyring(), serveRelay()]);
+    const [user, laptop] = [withKeyring(keyring), withKeyring(keyring)];
+    await user.text(["tasks", "create", "--title", "Kept"]);
+    expect((await user.run(["relay", "use", relay.url, "--token", relay.token])).stderr).toMatch(/recovery create/);
+    const { invite_id } = await user.json(["projects", "invite"]);
+    await laptop.text(["login", (await user.json(["devices", "pair"])).code]);
+    await user.text(["sync"]);
+    expect([await titles(laptop), spares(laptop), spares(user).length]).toEqual([["Kept"], [], 1]);
+
+    await user.text(["projects", "invites", "--revoke", invite_id]);
+    await user.text(["tasks", "create", "--title", "Later"]);
+    expect([await titles(laptop), spares(user), await keyring.entryCount()]).toEqual([["Kept", "Later"], [], 2]);
   });
 
   test("is not made where the keychain was asked for, then or later, and goes at a logout", async () => {

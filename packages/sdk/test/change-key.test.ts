@@ -55,6 +55,15 @@ async function mortalTeam() {
   };
 }
 
+test("a recovery phrase is offered at the first invitation and in the inbox, until there is another way in", async () => {
+  const { alice } = await testTeam({ alice: "owner" });
+  await alice.client.projects.invite();
+  expect(said(alice)).toMatch(/Only this computer opens your account.*openmates recovery create/);
+  expect((await alice.client.inbox()).recovery).toMatchObject({ next: { operation: "recovery.create" } });
+  await alice.client.recovery.create();
+  expect(await alice.client.inbox()).not.toHaveProperty("recovery");
+});
+
 describe("a new key", () => {
   test("keeps the computer's name, queued writes, tokens and others' codes, and shuts a copy of the old key out", async () => {
     const { relay, alice, bob } = await testTeam({ alice: "owner", bob: "owner" });

@@ -99,7 +99,10 @@ export async function createPhrase(
   });
   await forget();
   if (spare) {
-    const advice = suggest("If it turns up, end it with", "recovery.create", { phrase: null });
+    const advice = either(
+      suggest("If it turns up, end it with", "recovery.create", { phrase: null }),
+      suggest("If someone else may have it", "account.replace"),
+    );
     session.notify("warning", SPARE_WARNING, advice);
   }
   const { projects } = await session.catalog();

@@ -11,11 +11,18 @@ import {
 import type { Session } from "../project/session.ts";
 import { storeAccess } from "../replica/access.ts";
 import { Device, failAsOtherKey } from "../replica/device.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { memoryStore } from "../store/memory.ts";
 import type { Transaction } from "../store/store.ts";
 import { pull } from "../sync/pull.ts";
 import { EMBEDDED } from "../transport/address.ts";
+import { proofOf } from "./enrol-key.ts";
 import { isUntouched } from "./fetch-log.ts";
+
+async function identityIn(view: ProjectView): Promise<Partial<Catalog>> {
+  const account = await view.ownerOfDevice(view.device);
+  return account ? { account, proof: await proofOf(view, view.device) } : {};
+}
 
 /** Adds the embedded relay's logs that `catalog` lacks, each under the name that is sealed in it. Returns the names. */
 async function addEmbeddedProjects(session: Session, catalog: Catalog): Promise<string[]> {
@@ -37,6 +44,8 @@ async function addEmbeddedProjects(session: Session, catalog: Catalog): Promise<
       passOver(id);
       continue;
     }
+    // A blank catalog takes this device for its account's first, which it is not once its key has been replaced.
+    if (catalog.slotsUsed === 0) Object.assign(catalog, await access.read(identityIn));
     const { kind, name, untouched } = await access.read(async (replica) => ({
       kind: (await replica.log.row(rowKey.log))?.kind,
       name: (await SETTINGS.read(replica, "project"))?.value.name,
