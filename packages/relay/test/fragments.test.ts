@@ -29,13 +29,15 @@ for (const { name, skip, fresh } of DATABASES) {
       expect(await failure(stranger)).toMatchObject({ code: "UNAUTHORIZED" });
       expect(await failure(put(LIMITS.replyBytes, "a"))).toMatchObject({ code: "LIMIT_EXCEEDED" });
 
-      await put(0, "a", "cd".repeat(16));
-      await one.database.transaction(async (sql) => sql.run("UPDATE fragments SET size = ?1", 4 * LIMITS.replyBytes));
-      await put(0, "a");
-      expect(await one.database.query("SELECT upload FROM fragments")).toEqual([{ upload }]);
+      for (const id of ["c", "d", "e", "f"]) {
+        one.clock.ahead += 10;
+        await put(0, new Uint8Array(LIMITS.replyBytes), id.repeat(32));
+      }
+      const kept = await one.database.query("SELECT slot FROM slots ORDER BY slot");
+      expect(kept.map(({ slot }) => slot.split("/")[1][0])).toEqual(["d", "e", "f"]);
       one.clock.ahead = 13 * 60 * 60;
       await one.relay.sweep();
-      expect(await one.count("fragments")).toBe(0);
+      expect(await one.count("slots")).toBe(0);
     });
   });
 }

@@ -1,10 +1,16 @@
 import { fail, LIMITS } from "@openmates/protocol";
 import { type RelayContext, type Requester, requireKnown } from "./access.ts";
 
+// A fragment rests in a slot that belongs to no log, named `DEVICE/UPLOAD/OFFSET`, and expires as any slot does. A table
+// of their own would need a migration, after which 0.1.0 could not open a state folder that it shares with this version.
+const NO_LOG = 0;
+const UNDER = `log = ${NO_LOG} AND slot >= ?1 AND slot < ?2`;
+const under = (prefix: string): [from: string, to: string] => [`${prefix}/`, `${prefix}0`];
+
 /** Longer than the largest request takes on the thinnest link that clients put up with. */
 const LIFETIME_SECONDS = 12 * 60 * 60;
 const BYTES_PER_DEVICE = 4 * LIMITS.replyBytes;
-/** What a fragment counts for at least, which bounds their number. */
+/** What a fragment counts for besides its bytes, which bounds their number. */
 const ROW_BYTES = 4000;
 
 /** Where some bytes belong in a request that travels in fragments. */
@@ -27,19 +33,20 @@ export async function putFragment(
   await database.transaction(
     async (sql) => {
       sql.run(
-        `INSERT INTO fragments VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (device, upload, start)
-        DO UPDATE SET size = excluded.size, bytes = excluded.bytes`,
-        ...[device, upload, offset, Math.max(bytes.length, ROW_BYTES), now() + LIFETIME_SECONDS, bytes],
+        `INSERT INTO slots VALUES (${NO_LOG}, ?1, ?2, ?3, ?4)
+        ON CONFLICT (log, slot, device) DO UPDATE SET bytes = excluded.bytes`,
+        ...[device, `${device}/${upload}/${offset}`, now() + LIFETIME_SECONDS, bytes],
       );
-      const uploads = await sql.query<{ upload: string; size: number }>(
-        `SELECT upload, CAST(SUM(size) AS BIGINT) AS size FROM fragments WHERE device = ?1
-        GROUP BY upload ORDER BY upload = ?2 DESC, MAX(expires) DESC`,
-        ...[device, upload],
+      const uploads = await sql.query<{ upload: string; size: number; count: number }>(
+        `SELECT upload, SUM(size) AS size, COUNT(*) AS count FROM
+        (SELECT substr(slot, 66, 32) AS upload, length(bytes) AS size, expires FROM slots WHERE ${UNDER}) AS fragments
+        GROUP BY upload ORDER BY upload = ?3 DESC, MAX(expires) DESC`,
+        ...[...under(device), upload],
       );
       let held = 0;
-      for (const { upload, size } of uploads) {
-        held += size;
-        if (held > BYTES_PER_DEVICE) sql.run("DELETE FROM fragments WHERE device = ?1 AND upload = ?2", device, upload);
+      for (const { upload, size, count } of uploads) {
+        held += size + count * ROW_BYTES;
+        if (held > BYTES_PER_DEVICE) sql.run(`DELETE FROM slots WHERE ${UNDER}`, ...under(`${device}/${upload}`));
       }
     },
     { durable: false },
@@ -53,14 +60,12 @@ export async function joinFragments(
   { upload, offset }: Fragment,
   last: Uint8Array,
 ): Promise<Uint8Array> {
-  const fragments = await database.transaction(
-    (sql) =>
-      sql.query<{ start: number; bytes: Uint8Array }>(
-        "DELETE FROM fragments WHERE device = ?1 AND upload = ?2 RETURNING start, bytes",
-        ...[device, upload],
-      ),
+  const take = `DELETE FROM slots WHERE ${UNDER} RETURNING slot, bytes`;
+  const rows = await database.transaction(
+    (sql) => sql.query<{ slot: string; bytes: Uint8Array }>(take, ...under(`${device}/${upload}`)),
     { durable: false },
   );
+  const fragments = rows.map(({ slot, bytes }) => ({ start: Number(slot.split("/")[2]), bytes }));
   const whole = new Uint8Array(offset + last.length);
   let filled = 0;
   // They overlap where the sender took an answer for lost, and went on with smaller ones.
@@ -73,10 +78,4 @@ export async function joinFragments(
   if (filled < offset) fail("RELAY_UNREACHABLE", "The relay no longer has the start of a large request. Try again.");
   whole.set(last, offset);
   return whole;
-}
-
-export function expireFragments({ database, now }: RelayContext): Promise<void> {
-  return database.transaction(async (sql) => sql.run("DELETE FROM fragments WHERE expires <= ?1", now()), {
-    durable: false,
-  });
 }

@@ -17,7 +17,7 @@ import { entrySize, pageLength } from "../store/entries.ts";
 import { headOf, readRowPage } from "../store/logs.ts";
 import { notFound, openAsMember, type RelayContext, type Requester, requireKnown } from "./access.ts";
 import { getPiece, putPiece } from "./blobs.ts";
-import { expireFragments, type Fragment, joinFragments, putFragment } from "./fragments.ts";
+import { type Fragment, joinFragments, putFragment } from "./fragments.ts";
 import { GroupCommit } from "./group-commit.ts";
 import type { Hooks } from "./hooks.ts";
 import { pageReader, type ReadPage } from "./pages.ts";
@@ -183,7 +183,6 @@ export class Relay {
   sweep(): Promise<void> {
     return this.#inBackground(async () => {
       await expireUploads(this.#context);
-      await expireFragments(this.#context);
       await reapBlobs(this.#context.database);
     });
   }

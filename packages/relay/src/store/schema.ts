@@ -68,9 +68,5 @@ export function migrations({ id, integer, text, bytes, clustered }: Dialect): st
     );
     CREATE INDEX deliveries_by_hook ON deliveries (log, hook);
     CREATE TABLE settings (name ${text} PRIMARY KEY, value ${text} NOT NULL) ${clustered};`,
-    `CREATE TABLE fragments (
-      device ${text} NOT NULL, upload ${text} NOT NULL, start ${integer} NOT NULL, size ${integer} NOT NULL,
-      expires ${integer} NOT NULL, bytes ${bytes} NOT NULL, PRIMARY KEY (device, upload, start)
-    );`,
   ];
 }
