@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Call, Snapshot } from "./history.ts";
 
 export interface Violation {
-  kind: "lost" | "doubled" | "phantom" | "claimed twice" | "diverged" | "stuck" | "unexpected error";
+  kind: "lost" | "doubled" | "phantom" | "claimed twice" | "diverged" | "stuck" | "misdated" | "unexpected error";
   detail: string;
 }
 
@@ -10,6 +10,9 @@ export interface Violation {
 export const SEEDED = "seeded";
 /** What an honest client may be told while the network fails and others compete. */
 const EXPECTED_ERRORS = ["RELAY_UNREACHABLE", "NOTHING_READY", "ALREADY_CLAIMED", "VERSION_CONFLICT"];
+const WRONG_CLOCK = /This computer's clock is/;
+/** Longer than a soak lasts, and less than any of its clocks is off. */
+const MOST_AGE_SECONDS = 86_400;
 
 const placed = (kind: string, mark: string, task = ""): string => `${kind} ${mark} ${kind === "create" ? "" : task}`;
 
@@ -63,11 +66,20 @@ function* checkHoldings(calls: Call[], { tasks }: Snapshot): Generator<Violation
   }
 }
 
+function* checkTimes(_calls: Call[], { tasks, comments }: Snapshot): Generator<Violation> {
+  for (const item of [...tasks, ...comments]) {
+    if (Math.abs(Date.now() / 1000 - item.time) > MOST_AGE_SECONDS)
+      yield { kind: "misdated", detail: JSON.stringify(item) };
+  }
+}
+
 /** Every way in which the clients' histories and their final replicas break a promise. */
 export function check(calls: Call[], snapshots: Snapshot[]): Violation[] {
   const [reference] = snapshots;
   if (!reference) throw new Error("There is no replica to check");
-  const violations = [checkWrites, checkClaims, checkHoldings].flatMap((part) => [...part(calls, reference)]);
+  const violations = [checkWrites, checkClaims, checkHoldings, checkTimes].flatMap((part) => [
+    ...part(calls, reference),
+  ]);
   for (const { client, unsent, ...shown } of snapshots) {
     if (unsent > 0) violations.push({ kind: "stuck", detail: `${client} has ${unsent} unsent writes` });
     for (const part of ["head", "tasks", "comments"] as const) {
@@ -76,7 +88,7 @@ export function check(calls: Call[], snapshots: Snapshot[]): Violation[] {
     }
   }
   for (const { client, kind, error } of calls) {
-    if (!error || EXPECTED_ERRORS.includes(error.code)) continue;
+    if (!error || EXPECTED_ERRORS.includes(error.code) || WRONG_CLOCK.test(error.message)) continue;
     violations.push({ kind: "unexpected error", detail: `${client}'s ${kind}: ${error.code}: ${error.message}` });
   }
   return violations;

@@ -62,12 +62,14 @@ async function snapshot() {
     client: name,
     head,
     unsent: queued + rejected.length,
-    tasks: tasks.map(({ task_id: id, short_id: number, title, status, labels, assignee_name: holder }) => {
-      return { id, number, title, status, labels, holder };
-    }),
+    tasks: tasks.map(
+      ({ task_id: id, short_id: number, title, status, labels, assignee_name: holder, updated_at: time }) => {
+        return { id, number, title, status, labels, holder, time };
+      },
+    ),
     comments: activity
       .flatMap(({ entries }) => entries.filter(({ kind }) => kind === "comment"))
-      .map(({ task_id, message }) => ({ task: task_id, text: message })),
+      .map(({ task_id, message, created_at }) => ({ task: task_id, text: message, time: created_at })),
   };
 }
 

@@ -16,8 +16,16 @@ export interface Snapshot {
   head: string;
   /** Writes that are still queued, or were rejected. */
   unsent: number;
-  tasks: { id: string; number: string; title: string; status: string; labels: string[]; holder: string | null }[];
-  comments: { task: string; text: string }[];
+  tasks: {
+    id: string;
+    number: string;
+    title: string;
+    status: string;
+    labels: string[];
+    holder: string | null;
+    time: number;
+  }[];
+  comments: { task: string; text: string; time: number }[];
 }
 
 /** A client writes a line before each call and one after it. The last line about a call stands. */

@@ -1,6 +1,9 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 
+/** Node's flags for a program whose clock the soak can set, through the file that `SOAK_CLOCK` names. */
+export const WITH_CLOCK = ["--import", "./soak/clock.mjs"];
+
 /** A program that the soak kills and starts again. To end by itself is a failure. */
 export class Restartable {
   readonly #start: (life: number) => ChildProcess;
@@ -35,7 +38,7 @@ export class Restartable {
 export function forkClient(env: NodeJS.ProcessEnv, settings: object): ChildProcess {
   return fork("soak/client.mjs", [JSON.stringify(settings)], {
     env,
-    execArgv: [],
+    execArgv: WITH_CLOCK,
     stdio: ["ignore", "ignore", "pipe", "ipc"],
   });
 }

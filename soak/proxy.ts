@@ -11,6 +11,8 @@ export interface Proxy {
   stall(ms: number): Promise<void>;
   /** For a while, requests arrive and each reply breaks its connection. */
   loseReplies(ms: number): Promise<void>;
+  /** For a while, each reply takes `delayMs` longer. */
+  slowReplies(delayMs: number, ms: number): Promise<void>;
   close(): void;
 }
 
@@ -19,11 +21,12 @@ export async function startProxy(target: () => number): Promise<Proxy> {
   const sockets = new Set<Socket>();
   let flowing: Promise<void> = Promise.resolve();
   let losing = false;
+  let delay = 0;
 
   function forward(from: Socket, to: Socket, isReply: boolean): void {
     let delivered = flowing;
     const inTurn = (step: () => void): void => {
-      const gate = flowing;
+      const gate = isReply && delay > 0 ? Promise.all([flowing, sleep(delay)]) : flowing;
       delivered = delivered.then(() => gate).then(step);
     };
     sockets.add(from.setNoDelay());
@@ -56,6 +59,11 @@ export async function startProxy(target: () => number): Promise<Proxy> {
       losing = true;
       await sleep(ms);
       losing = false;
+    },
+    async slowReplies(delayMs, ms) {
+      delay = delayMs;
+      await sleep(ms);
+      delay = 0;
     },
     close() {
       server.close();

@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Env, newUserEnv, PROGRAM, scratchFolder } from "../bench/harness.ts";
 import { startCluster } from "../test/support/postgres-cluster.ts";
 import { type Call, parseHistory, type Snapshot } from "./history.ts";
-import { ask, forkClient, Restartable } from "./processes.ts";
+import { ask, forkClient, Restartable, WITH_CLOCK } from "./processes.ts";
 import { startProxy } from "./proxy.ts";
 import { seeded } from "./random.mjs";
 import { foundTeam } from "./team.ts";
@@ -25,9 +25,16 @@ export interface SoakOptions {
 const SIGNUP_TOKEN = "soak-sign-up-token";
 const RELAYS = 2;
 const SETTLE_MS = 180_000;
+const DAY = 86_400;
+/** Seconds. */
+const CLOCK_ERRORS = [365 * DAY, -365 * DAY, 2 * DAY, -2 * DAY];
 
 /** Two relays on one Postgres, behind one address, with a proxy on either side of them. */
-async function startServers(below: (limit: number) => number, died: (output: string) => void) {
+async function startServers(
+  below: (limit: number) => number,
+  died: (output: string) => void,
+  clockOf: (name: string) => string,
+) {
   const postgres = await startCluster({ durable: true });
   const database = new URL(await postgres.createDatabase());
   const postgresPort = Number(database.port);
@@ -39,7 +46,9 @@ async function startServers(below: (limit: number) => number, died: (output: str
     { length: RELAYS },
     (_, index) =>
       new Restartable(() => {
-        const child = spawn(process.execPath, [PROGRAM, "relay", "serve", "--port", "0"], { env });
+        const child = spawn(process.execPath, [...WITH_CLOCK, PROGRAM, "relay", "serve", "--port", "0"], {
+          env: { ...env, SOAK_CLOCK: clockOf(`relay${index}`) },
+        });
         child.stdout.once("data", (printed) => {
           ports[index] = Number(/http:\/\/[\d.]+:(\d+)/.exec(String(printed))?.[1]);
         });
@@ -78,10 +87,45 @@ export async function soak(options: SoakOptions): Promise<{ calls: Call[]; snaps
   const death = new Promise<never>((_, reject) => {
     died = (output) => reject(new Error(`A program ended by itself:\n${output}`));
   });
-  const { postgres, back, front, relays, restartRelay } = await startServers(seeded(`${seed} balancer`), died);
+  const folder = scratchFolder();
+  const clockOf = (name: string): string => join(folder, `${name}.clock`);
+  const { postgres, back, front, relays, restartRelay } = await startServers(seeded(`${seed} balancer`), died, clockOf);
   const clients: Restartable[] = [];
+  const envs = new Map<string, Env>();
+  /** The clients that a restore has in hand, which nothing else may kill and start. */
+  const restoring = new Set<Restartable>();
+  /** The folders that restores replaced. Each may hold queued writes that no backup has. */
+  const replaced: Env[] = [];
+  /** Faults that go on while the next ones come. */
+  const lasting: Promise<unknown>[] = [];
   const timers = new AbortController();
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal: timers.signal });
+
+  async function putClocksOff(names: string[]): Promise<void> {
+    for (const name of names) writeFileSync(clockOf(name), String(CLOCK_ERRORS[below(CLOCK_ERRORS.length)]));
+    await pause(pauseMs * (2 + below(3)));
+    for (const name of names) writeFileSync(clockOf(name), "0");
+  }
+
+  /** Backs up a client's state folder, lets it work on, and then puts the backup in its place. */
+  async function restore(client: Restartable, env: Env): Promise<void> {
+    const [state, backup, aside] = [
+      env.OPENMATES_STATE_DIR as string,
+      join(scratchFolder(), "state"),
+      join(scratchFolder(), "state"),
+    ];
+    restoring.add(client);
+    await client.kill();
+    cpSync(state, backup, { recursive: true });
+    client.start();
+    await pause(pauseMs * (3 + below(3)));
+    await client.kill();
+    renameSync(state, aside);
+    cpSync(backup, state, { recursive: true });
+    client.start();
+    restoring.delete(client);
+    replaced.push({ ...env, OPENMATES_STATE_DIR: aside });
+  }
 
   const FAULTS: Record<string, () => unknown> = {
     "a relay is killed": () => restartRelay(below(RELAYS)),
@@ -92,7 +136,7 @@ export async function soak(options: SoakOptions): Promise<{ calls: Call[]; snaps
       child.kill("SIGCONT");
     },
     async "clients are killed"() {
-      const victims = clients.filter(() => below(4) === 0);
+      const victims = clients.filter((client) => below(4) === 0 && !restoring.has(client));
       await Promise.all(victims.map((client) => client.kill()));
       for (const client of victims) client.start();
     },
@@ -101,6 +145,17 @@ export async function soak(options: SoakOptions): Promise<{ calls: Call[]; snaps
     "clients' connections are cut": () => front.cut(),
     "clients' connections stall": () => front.stall(500 + below(3000)),
     "replies to clients are lost": () => front.loseReplies(50 + below(300)),
+    "replies to clients are slow": () => lasting.push(front.slowReplies(3000, pauseMs * (2 + below(3)))),
+    "clients' clocks are wrong": () => lasting.push(putClocksOff([...envs.keys()].filter(() => below(3) === 0))),
+    "a relay's clock is wrong": () => lasting.push(putClocksOff([`relay${below(RELAYS)}`])),
+    "folders are restored from backups"() {
+      // Tokens keep nothing that the relay lacks.
+      const members = [...envs.values()].flatMap((env, index) =>
+        env.OPENMATES_TOKEN ? [] : { env, client: clients[index] as Restartable },
+      );
+      const chosen = [...members, ...members].slice(below(members.length)).slice(0, Math.ceil(members.length / 12));
+      for (const { client, env } of chosen) lasting.push(restore(client, env));
+    },
     "connections to Postgres are cut": () => back.cut(),
     "connections to Postgres stall": () => back.stall(500 + below(2000)),
     "replies from Postgres are lost": () => back.loseReplies(50 + below(300)),
@@ -109,14 +164,19 @@ export async function soak(options: SoakOptions): Promise<{ calls: Call[]; snaps
   async function run(): ReturnType<typeof soak> {
     // Enough tasks that none reaches the limit of its labels.
     const team = await foundTeam(`http://127.0.0.1:${front.port}`, SIGNUP_TOKEN, options.clients, 4 * rounds);
-    const folder = scratchFolder();
     const startClient = (name: string, env: Env, works: boolean): Restartable => {
       const settings = { name, seed, history: join(folder, name), shared: team.shared, pauseMs, works };
-      const client = new Restartable((life) => forkClient(env, { ...settings, life }), died);
+      const client = new Restartable(
+        (life) => forkClient({ ...env, SOAK_CLOCK: clockOf(name) }, { ...settings, life }),
+        died,
+      );
       clients.push(client);
       return client;
     };
-    for (const [name, env] of team.clients) startClient(name, env, true);
+    for (const [name, env] of team.clients) {
+      envs.set(name, env);
+      startClient(name, env, true);
+    }
 
     for (let round = 0; round < rounds; round++) {
       for (const left = Object.entries(FAULTS); left.length > 0; ) {
@@ -125,9 +185,11 @@ export async function soak(options: SoakOptions): Promise<{ calls: Call[]; snaps
         onFault?.(name);
         await cause();
       }
+      await Promise.all(lasting.splice(0));
     }
 
     async function settle(): Promise<Snapshot[]> {
+      for (const [index, env] of replaced.entries()) startClient(`replaced${index}`, env, false);
       await Promise.all(clients.map(ask));
       await ask(startClient("newcomer", team.newcomer, false));
       await team.verify();

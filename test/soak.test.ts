@@ -6,14 +6,15 @@ import { lacksPostgres } from "./support/postgres.ts";
 describe.skipIf(lacksPostgres)("two relays on one Postgres and 32 clients, through every kind of fault", () => {
   let seen: Awaited<ReturnType<typeof soak>>;
   beforeAll(async () => {
-    seen = await soak({ seed: 1, rounds: 1, clients: 32, pauseMs: 1000 });
+    seen = await soak({ seed: 1, rounds: 1, clients: 32, pauseMs: 750 });
   }, 400_000);
 
   const acknowledged = (calls, kind) => calls.find((call) => call.kind === kind && call.outcome === "acknowledged");
 
   test("nothing is lost or doubled, no task is claimed twice, and every replica is the same", () => {
     expect(check(seen.calls, seen.snapshots)).toEqual([]);
-    expect(seen.snapshots).toHaveLength(33);
+    expect(seen.snapshots).toHaveLength(35);
+    expect(seen.calls.filter(({ error }) => /clock is/.test(error?.message))).not.toEqual([]);
     expect(seen.calls.filter(({ error }) => error?.code === "RELAY_UNREACHABLE")).not.toEqual([]);
   });
 
@@ -49,8 +50,13 @@ describe.skipIf(lacksPostgres)("two relays on one Postgres and 32 clients, throu
     ["diverged", "a head", (_, snapshots) => Object.assign(snapshots[7], { head: "1:00" })],
     ["diverged", "a task's number", (_, snapshots) => Object.assign(snapshots[7].tasks[0], { number: "TASK-0" })],
     ["diverged", "a comment", (_, snapshots) => snapshots[7].comments.pop()],
+    ["misdated", "a task", everywhere(({ tasks }) => Object.assign(tasks[0], { time: tasks[0].time + 365 * 86_400 }))],
     ["stuck", "a queued write", (_, snapshots) => Object.assign(snapshots[7], { unsent: 1 })],
-    ["unexpected error", "a false alarm", (calls) => calls.push({ kind: "list", error: { code: "INTEGRITY_ERROR" } })],
+    [
+      "unexpected error",
+      "a false alarm",
+      (calls) => calls.push({ kind: "list", error: { code: "INTEGRITY_ERROR", message: "" } }),
+    ],
   ])("the checker reports a planted fault: %s, %s", ([kind, , plant]) => {
     const { calls, snapshots } = structuredClone(seen);
     plant(calls, snapshots);

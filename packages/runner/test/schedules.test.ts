@@ -139,3 +139,34 @@ test("an open watch brings the task with no command", async () => {
   }
   expect.fail("No task came.");
 });
+
+const YEAR = 365 * 24 * HOUR;
+const timesOf = async ({ client }) =>
+  (await client.schedules.history("Report")).occurrences.map(({ scheduled_at }) =>
+    new Date(scheduled_at * 1000).toISOString(),
+  );
+
+test.for([
+  ["a command", {}],
+  ["a runner", { agent: "codex" }],
+])("with %s, a schedule goes on after a clock that was ahead, and passes over no time", async ([, work]) => {
+  const { clock, alice } = await teamAt("2027-05-01T12:00Z", { alice: "owner" });
+  await alice.client.schedules.create({ ...daily, ...work });
+  const runner = await serviceOf(alice);
+  for (const days of [0, 4, -4, 1, 1, 1, 1, 1]) {
+    clock.now += days * 24 * HOUR;
+    await (work.agent ? runner.step() : tasksOf(alice));
+  }
+  expect((await timesOf(alice)).reverse()).toEqual([5, 2, 3, 4, 5, 6].map((day) => `2027-05-0${day}T00:30:00.000Z`));
+});
+
+test("a schedule that was made a year ahead begins at its next time after the correction", async () => {
+  const { clock, alice } = await teamAt("2027-05-01T12:00Z", { alice: "owner" });
+  clock.now += YEAR;
+  await alice.client.schedules.create(daily);
+  await tasksOf(alice);
+  clock.now -= YEAR;
+  expect(await tasksOf(alice)).toEqual([]);
+  clock.now += 24 * HOUR;
+  expect(await timesOf(alice)).toEqual(["2027-05-02T00:30:00.000Z"]);
+});

@@ -1,7 +1,11 @@
 import {
   ACTIVE_AIS,
   fail,
+<<<<<<< HEAD
   keysOf,
+=======
+  isFuture,
+>>>>>>> e887065 (Test wrong clocks, and soak them with slow replies and restored folders)
   lazy,
   memberName,
   type Project,
@@ -124,7 +128,8 @@ export async function readPresence(project: Project): Promise<Map<string, Presen
   for (const { device, number, value } of await readSlot(project, HEARTBEAT_SLOT)) {
     const beat = heartbeatSchema().safeParse(value).data;
     const lastSeen = Math.floor(number / 1000);
-    const silent = project.session.now() - lastSeen > SILENCE_SECONDS || (device === own && !isWorking);
+    const now = project.session.now();
+    const silent = now - lastSeen > SILENCE_SECONDS || isFuture(lastSeen, now) || (device === own && !isWorking);
     if (beat) presence.set(device, { ...(silent ? { serving: false, runs: {} } : beat), lastSeen });
   }
   return presence;

@@ -2,9 +2,6 @@ import { type DeviceRow, fail, type RosterRow, type RowKey, type Rows, rowKey } 
 import { type Database, inserter, type Sql, type SqlTransaction } from "../store/database.ts";
 import { type Log, logWithRow, PRIVATE_ROW } from "../store/logs.ts";
 
-/** How far a device's clock may be from the relay's. */
-export const MOST_SKEW_SECONDS = 300;
-
 /** A device that has proved who it is. */
 export interface Requester {
   device: string;

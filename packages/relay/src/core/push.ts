@@ -13,6 +13,7 @@ import {
   LIMITS,
   type LogRow,
   type MemberRow,
+  MOST_SKEW_SECONDS,
   OpenMatesError,
   partsByChange,
   projectId,
@@ -29,7 +30,6 @@ import { createLog, type Log, lockLogs, readHashesOfLogs, readRowsOfLogs, saveLo
 import { dropStage } from "../store/stages.ts";
 import {
   isCurrent,
-  MOST_SKEW_SECONDS,
   type Reader,
   type RelayContext,
   type Requester,

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { hashBytes } from "@openmates/crypto";
-import { fail, mostRequestBytes, SIGNUP_HEADER, verifyRequest } from "@openmates/protocol";
-import { MOST_SKEW_SECONDS, type Requester, requireKnown } from "../core/access.ts";
+import { fail, MOST_SKEW_SECONDS, mostRequestBytes, SIGNUP_HEADER, verifyRequest } from "@openmates/protocol";
+import { type Requester, requireKnown } from "../core/access.ts";
 import type { Sql } from "../store/database.ts";
 import { readBody } from "./body.ts";
 import { RateLimit } from "./rate-limit.ts";
