@@ -33,7 +33,10 @@ function* checkWrites(calls: Call[], { tasks, comments }: Snapshot): Generator<V
     if (count > 1) yield { kind: "doubled", detail: `${write} is there ${count} times` };
     if (outcome !== "refused") counts.delete(write);
   }
-  for (const write of counts.keys()) yield { kind: "phantom", detail: `${write} was refused, or never made` };
+  for (const write of counts.keys()) {
+    const refusal = calls.find(({ kind, mark, task }) => placed(kind, mark, task) === write)?.error;
+    yield { kind: "phantom", detail: `${write} was ${refusal ? `refused: ${refusal.message}` : "never made"}` };
+  }
 }
 
 /** No client releases a claim, so each task has at most one winner, who holds it until it is done. */

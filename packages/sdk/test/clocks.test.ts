@@ -50,6 +50,22 @@ test("a queued write keeps a time that can be true", async () => {
   expect((await bob.client.tasks.show("1")).created_at).toBe(start + HOUR);
 });
 
+test("a write is not called refused when the relay turns the clock away after taking it", async () => {
+  const { alice, bob } = await team();
+  const turnAwayAfterPush = () => {
+    let isWrong = false;
+    bob.network.alter = (method, reply) => {
+      isWrong ||= method === "push";
+      return isWrong ? fail("UNAUTHORIZED", "This computer's clock is wrong.") : reply;
+    };
+  };
+  turnAwayAfterPush();
+  expect(await bob.client.tasks.create({ title: "Once" })).toMatchObject({ pending: true });
+  turnAwayAfterPush();
+  await expect(bob.client.tasks.claim()).rejects.toThrow("It may have landed");
+  expect(await titles(alice)).toEqual(["Once"]);
+});
+
 test("a leap that the relay shares ends no token until the clock has run on for a day", async () => {
   const { alice, clock } = await team();
   await alice.client.tokens.create({ name: "ci" });

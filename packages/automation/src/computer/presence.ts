@@ -1,11 +1,8 @@
 import {
   ACTIVE_AIS,
   fail,
-<<<<<<< HEAD
-  keysOf,
-=======
   isFuture,
->>>>>>> e887065 (Test wrong clocks, and soak them with slow replies and restored folders)
+  keysOf,
   lazy,
   memberName,
   type Project,

@@ -58,6 +58,7 @@ export class Project {
     this.owner = {
       project: entry.id,
       slot: entry.slot,
+      now: () => session.now(),
       // A runner or a board holds on to a project while its account is replaced.
       get account() {
         return (!entry.account && device.carriedOver?.accounts[account]) || account;

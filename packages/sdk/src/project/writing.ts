@@ -113,8 +113,10 @@ async function writeRemote<T>(project: Project, job: WriteJob<T>, mayQueue: bool
       if (mayQueue && isLinkError(error, "too-large")) return failKeepingText(project, job, error);
       // It went ahead of refused writes, and was refused as they were.
       if (mayQueue && setback && hasCode(error, setback.error.code)) break;
-      if (!hasCode(error, "RELAY_UNREACHABLE") && !(await takeDetour(project, error))) throw error;
-      sent ||= hasCode(error, "RELAY_UNREACHABLE");
+      // A clock can go wrong between two requests, and after the write has landed.
+      const isCutOff = hasCode(error, "RELAY_UNREACHABLE", "UNAUTHORIZED");
+      if (!isCutOff && !(await takeDetour(project, error))) throw error;
+      sent ||= isCutOff;
       setback = { error: error as OpenMatesError, online: false };
       if (isSlow(setback)) break;
     }
