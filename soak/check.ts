@@ -10,7 +10,8 @@ export interface Violation {
 export const SEEDED = "seeded";
 /** What an honest client may be told while the network fails and others compete. */
 const EXPECTED_ERRORS = ["RELAY_UNREACHABLE", "NOTHING_READY", "ALREADY_CLAIMED", "VERSION_CONFLICT"];
-const WRONG_CLOCK = /This computer's clock is/;
+/** What it may be told while a clock is wrong. A token that stayed shut out would never settle. */
+const WRONG_CLOCK = /This computer's clock is|This device's access has expired/;
 /** Longer than a soak lasts, and less than any of its clocks is off. */
 const MOST_AGE_SECONDS = 86_400;
 

@@ -24,9 +24,9 @@ export async function startProxy(target: () => number): Promise<Proxy> {
   let delay = 0;
 
   function forward(from: Socket, to: Socket, isReply: boolean): void {
-    let delivered = flowing;
+    let delivered: Promise<unknown> = flowing;
     const inTurn = (step: () => void): void => {
-      const gate = isReply && delay > 0 ? Promise.all([flowing, sleep(delay)]) : flowing;
+      const gate: Promise<unknown> = isReply && delay > 0 ? Promise.all([flowing, sleep(delay)]) : flowing;
       delivered = delivered.then(() => gate).then(step);
     };
     sockets.add(from.setNoDelay());

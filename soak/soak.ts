@@ -26,8 +26,8 @@ const SIGNUP_TOKEN = "soak-sign-up-token";
 const RELAYS = 2;
 const SETTLE_MS = 180_000;
 const DAY = 86_400;
-/** Seconds. */
-const CLOCK_ERRORS = [365 * DAY, -365 * DAY, 2 * DAY, -2 * DAY];
+/** In days. No client's is a relay's: two clocks that are wrong alike put their time in the log. */
+const CLOCK_ERRORS = { client: [365, -365, 2, -2], relay: [400, -400] };
 
 /** Two relays on one Postgres, behind one address, with a proxy on either side of them. */
 async function startServers(
@@ -101,8 +101,8 @@ export async function soak(options: SoakOptions): Promise<{ calls: Call[]; snaps
   const timers = new AbortController();
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal: timers.signal });
 
-  async function putClocksOff(names: string[]): Promise<void> {
-    for (const name of names) writeFileSync(clockOf(name), String(CLOCK_ERRORS[below(CLOCK_ERRORS.length)]));
+  async function putClocksOff(names: string[], days: number[]): Promise<void> {
+    for (const name of names) writeFileSync(clockOf(name), String(DAY * (days[below(days.length)] as number)));
     await pause(pauseMs * (2 + below(3)));
     for (const name of names) writeFileSync(clockOf(name), "0");
   }
@@ -146,8 +146,14 @@ export async function soak(options: SoakOptions): Promise<{ calls: Call[]; snaps
     "clients' connections stall": () => front.stall(500 + below(3000)),
     "replies to clients are lost": () => front.loseReplies(50 + below(300)),
     "replies to clients are slow": () => lasting.push(front.slowReplies(3000, pauseMs * (2 + below(3)))),
-    "clients' clocks are wrong": () => lasting.push(putClocksOff([...envs.keys()].filter(() => below(3) === 0))),
-    "a relay's clock is wrong": () => lasting.push(putClocksOff([`relay${below(RELAYS)}`])),
+    "clients' clocks are wrong": () =>
+      lasting.push(
+        putClocksOff(
+          [...envs.keys()].filter(() => below(3) === 0),
+          CLOCK_ERRORS.client,
+        ),
+      ),
+    "a relay's clock is wrong": () => lasting.push(putClocksOff([`relay${below(RELAYS)}`], CLOCK_ERRORS.relay)),
     "folders are restored from backups"() {
       // Tokens keep nothing that the relay lacks.
       const members = [...envs.values()].flatMap((env, index) =>
