@@ -2,7 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeFile } from "../../../test/support/agents/index.ts";
+import { testDevice } from "../../../test/support/devices.ts";
 import { until } from "../../../test/support/runner.ts";
+import { admit, TEST_RELAY_URL } from "../../../test/support/team.ts";
 import { SCHEDULE } from "../../automation/src/records/schedule.ts";
 import { openSecret } from "../../automation/src/webhooks/keys.ts";
 import { automationDevice, automationTeam, pendingFor } from "./automation-team.ts";
@@ -58,4 +60,20 @@ test("a computer's text, trust and webhooks outlast its key, and only its own ou
   expect((await alice.client.schedules.list()).schedules).toMatchObject([{ paused: false, receives_here: true }]);
   await alice.client.devices.vouch([laptop.session.device.id]);
   expect(await pending(alice)).toEqual([]);
+});
+
+test("trust in all members covers the new account, and not whom the old phrase let in", async () => {
+  const { relay, alice, bob, carol } = await automationTeam({ alice: "owner", bob: "member", carol: "member" });
+  for (const { client } of [alice, bob]) await client.runner.trust(undefined, { all: true });
+  const { phrase } = await alice.client.recovery.create();
+  const [thief, mallory] = [await testDevice(relay), await testDevice(relay)];
+  await thief.client.login(undefined, { phrase, relay: TEST_RELAY_URL });
+  await admit(thief, mallory);
+
+  await alice.client.account.replace({ confirm: true });
+  for (const { client } of [alice, carol, mallory]) await client.tasks.create({ title: "Work" });
+  for (const user of [alice, bob]) {
+    expect([await pendingFor(user, "1"), await pendingFor(user, "2")]).toEqual([[], []]);
+    expect(await pendingFor(user, "3")).toContain("Work");
+  }
 });

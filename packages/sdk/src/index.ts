@@ -139,7 +139,7 @@ export {
   roleOf,
   rosterOf,
 } from "./people/roster.ts";
-export { currentKey, keysOf, ownAccounts } from "./people/successors.ts";
+export { currentKey, keysOf, ownAccounts, replacedOwners } from "./people/successors.ts";
 export { findProject } from "./project/catalog.ts";
 export type { Context } from "./project/context.ts";
 export { Project, projectHash } from "./project/project.ts";

@@ -5,6 +5,7 @@ import {
   ownAccounts,
   type ProjectView,
   removedDevices,
+  replacedOwners,
   rosterOf,
 } from "@openmates/sdk";
 import type { Trust } from "../computer/settings.ts";
@@ -30,12 +31,12 @@ export async function admittedInDoubt(view: ProjectView): Promise<Map<string, st
   const [roster, removed] = [await rosterOf(view), await removedDevices(view)];
   const doubted = new Map<string, string>();
   if (removed.size === 0) return doubted;
-  const rows = await deviceRows(view);
+  const [rows, replaced] = [await deviceRows(view), await replacedOwners(view)];
   for (const [, { account, addedBy }] of [...rows].sort(([, a], [, b]) => a.addedAt[0] - b.addedAt[0])) {
     const admitter = rows.get(addedBy)?.account ?? account;
     if (admitter === account) continue;
-    // A member who has left is not taken for a thief.
-    const by = removed.has(addedBy) && admitter in roster ? addedBy : doubted.get(admitter);
+    // A member who has left is not taken for a thief, unless that was to get away from one.
+    const by = removed.has(addedBy) && (admitter in roster || replaced.has(admitter)) ? addedBy : doubted.get(admitter);
     if (by && account in roster) doubted.set(account, by);
     else doubted.delete(account);
   }

@@ -25,6 +25,14 @@ export async function checkCopies(session: Session): Promise<Finding[]> {
   return (await onlyCopies(session)).map((risk) => finding("copies", "note", risk.message, risk));
 }
 
+export async function checkKeyChange(session: Session): Promise<Finding[]> {
+  const { keyChange, replacement } = await session.catalog();
+  if (replacement)
+    return [finding("keys", "fault", "Replacing your account is not finished.", suggest("Run", "account.replace"))];
+  const waits = "This computer's key is being replaced, once its codes have ended and its relays answer.";
+  return keyChange ? [finding("keys", "note", waits)] : [];
+}
+
 function remedyFor(error: OpenMatesError, project: string): Remedy {
   if (error.code === "RELAY_UNREACHABLE")
     return { fix: "Check the network and that the relay runs. Until then, writes wait in the outbox." };

@@ -2,7 +2,7 @@ import { OpenMatesError, type Session } from "@openmates/sdk";
 import { openSession } from "../session/open.ts";
 import type { ClientOptions } from "../session/options.ts";
 import { checkAgents } from "./agents.ts";
-import { checkCopies, checkKeys, checkProjects } from "./board.ts";
+import { checkCopies, checkKeyChange, checkKeys, checkProjects } from "./board.ts";
 import { checkBridges } from "./bridges.ts";
 import { type Check, type DoctorReport, type Finding, finding } from "./check.ts";
 
@@ -10,6 +10,7 @@ import { type Check, type DoctorReport, type Finding, finding } from "./check.ts
 const CHECKS: Record<string, Check> = {
   keys: checkKeys,
   projects: checkProjects,
+  "key change": checkKeyChange,
   copies: checkCopies,
   agents: checkAgents,
   bridges: checkBridges,

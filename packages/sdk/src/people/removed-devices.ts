@@ -2,6 +2,7 @@ import type { RecordVersion } from "../replica/records.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { VOUCH } from "./records.ts";
 import { deviceRows, rosterOf } from "./roster.ts";
+import { replacedOwners } from "./successors.ts";
 
 /** A device that is in the project no more. It may have been stolen long before, so all that it signed is in doubt. */
 export interface RemovedDevice {
@@ -36,11 +37,12 @@ export async function formerDevices(view: ProjectView): Promise<RemovedDevices> 
 /** Newest first, so that a removed device's own word counts only if it has been vouched for in its turn. */
 async function applyVouches(view: ProjectView, former: RemovedDevices): Promise<void> {
   const words: [RemovedDevice, RecordVersion<{ vouched: boolean }>][] = [];
+  const heirs = await replacedOwners(view);
   for (const [id] of await VOUCH.list(view)) {
     const device = former.get(id);
     if (!device) continue;
     for await (const word of VOUCH.versions(view, id, { oldestFirst: true })) {
-      const isEntitled = word.account === view.account || word.account === device.account;
+      const isEntitled = [view.account, device.account, heirs.get(device.account)].includes(word.account);
       if (isEntitled && word.seq >= device.removedAt) words.push([device, word]);
     }
   }

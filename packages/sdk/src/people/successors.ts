@@ -62,6 +62,20 @@ export async function currentKey(view: ProjectView, device: string): Promise<str
   return keys.find((key) => current.includes(key)) ?? device;
 }
 
+/**
+ * Each account that an owner has replaced → the new one. That must have removed the old one itself, or a thief could
+ * name an accomplice as the successor of a stolen device.
+ */
+export async function replacedOwners(view: ProjectView): Promise<Map<string, string>> {
+  const replaced = new Map<string, string>();
+  for (const [from, to] of await successors(view)) {
+    const [former, heir] = [await view.ownerOfDevice(from), await view.ownerOfDevice(to)];
+    const removedAt = former !== heir && former && (await view.memberState(former))?.removedAt;
+    if (former && heir && removedAt && (await view.signerOf(removedAt)) === to) replaced.set(former, heir);
+  }
+  return replaced;
+}
+
 /** This account, and those that it has replaced. Their devices are all removed, so each needs a vouch to count. */
 export async function ownAccounts(view: ProjectView): Promise<string[]> {
   const accounts = [view.account];
