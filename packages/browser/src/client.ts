@@ -12,7 +12,7 @@ import {
   type Session,
   sdkOperations,
 } from "@openmates/sdk";
-import { connectHttp, type HttpOptions, startSession } from "@openmates/sdk/platform";
+import { connectHttp, startSession } from "@openmates/sdk/platform";
 import { Database } from "./storage/database.ts";
 import { browserKeyStore } from "./storage/key-store.ts";
 import { indexedDbStore } from "./storage/store.ts";
@@ -60,7 +60,7 @@ export async function openClient(options: ClientOptions = {}): Promise<Client> {
       ...automationExtension,
       store: indexedDbStore(database),
       keyStore: browserKeyStore(database),
-      connect: async (address, signer, http?: HttpOptions) =>
+      connect: async (address, signer, http) =>
         address.url === EMBEDDED
           ? fail("NOT_CONFIGURED", "A browser needs a relay. Pass one to openClient, log in, or join a project.")
           : connectHttp(address, signer, http),

@@ -6,7 +6,7 @@ import type { RunnerServices } from "@openmates/automation/computer/local-runner
 import { automationExtension } from "@openmates/automation/extension";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
 import { type Caller, EMBEDDED, fail, hashFields, lazy } from "@openmates/sdk";
-import { type HttpOptions, type Services, withPrefix } from "@openmates/sdk/platform";
+import { type Services, withPrefix } from "@openmates/sdk/platform";
 import { TEMPORARY } from "@openmates/sqlite";
 import { findFolder } from "../storage/folder.ts";
 import { NodeKeyStore } from "../storage/key-store.ts";
@@ -74,7 +74,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
       (await import("../storage/copy-relay.ts")).copyRelay(resolve(cwd, folder), relayFile),
     scratchStore: () => openSqliteStore(TEMPORARY),
     finisher: async () => (await import("./finisher.ts")).finisherOn(computer),
-    connect: async (address, signer, http?: HttpOptions) =>
+    connect: async (address, signer, http) =>
       address.url === EMBEDDED
         ? openEmbeddedTransport(relayFile, signer.publicKey)
         : (await import("./node-http.ts")).connectHttp(address, signer, { ...http, waitMs: findWait(env) }),

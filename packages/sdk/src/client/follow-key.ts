@@ -45,13 +45,13 @@ export function followingKey(services: Services, seed: Key, device: () => Device
       write: (work, options) => store.write(checked(work), options),
       close: () => store.close(),
     },
-    async connect(address, signer) {
+    async connect(address, signer, options) {
       // A recovery phrase connects through here too.
-      if (signer.publicKey !== device().id) return services.connect(address, signer);
-      const first = await services.connect(address, signer);
+      if (signer.publicKey !== device().id) return services.connect(address, signer, options);
+      const first = await services.connect(address, signer, options);
       const opened = [first];
       const reconnect = async (): Promise<void> =>
-        void opened.unshift(await services.connect(address, device().signer()));
+        void opened.unshift(await services.connect(address, device().signer(), options));
       reconnections.add(reconnect);
       if (signer.publicKey !== device().id) await reconnect();
       const calls = Object.entries(first).flatMap(([name, value]) =>

@@ -3,18 +3,6 @@ import { steadyNow } from "#clock";
 import { ignoring } from "../util/ignoring.ts";
 import type { Session } from "./session.ts";
 
-/** A process of its own, which finishes the syncs that others have left because a relay was slow. */
-export interface Finisher {
-  isRunning(): boolean;
-  start(): void;
-}
-
-declare module "./services.ts" {
-  interface Services {
-    finisher?(): Promise<Finisher>;
-  }
-}
-
 const UNFINISHED = "unfinished";
 /** After a call has waited this long for a job that others left, no call does so for a while. */
 const LONG_WAIT_MS = 20_000;

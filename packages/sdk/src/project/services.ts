@@ -10,6 +10,7 @@ import type { ProjectView } from "../replica/view.ts";
 import type { KeyStore } from "../store/key-store.ts";
 import type { Store } from "../store/store.ts";
 import type { RelayAddress } from "../transport/address.ts";
+import type { HttpOptions } from "../transport/http.ts";
 import type { Context } from "./context.ts";
 import type { Project } from "./project.ts";
 
@@ -67,6 +68,12 @@ export interface DamagedRelay {
   transport?: Transport;
   /** Erases it, or else returns the path at which it is kept. */
   dispose(keep: boolean): string | undefined;
+}
+
+/** A process of its own, which finishes the syncs that others have left because a relay was slow. */
+export interface Finisher {
+  isRunning(): boolean;
+  start(): void;
 }
 
 /** The built-in assistant. */
@@ -129,5 +136,6 @@ export interface Services extends Environment {
   copyRelayFrom?(folder: string): Promise<boolean>;
   /** An empty store for what may not fit in memory. It is gone once it is closed. */
   scratchStore?(): Promise<Store>;
-  connect(address: RelayAddress, signer: Signer): Promise<Transport>;
+  finisher?(): Promise<Finisher>;
+  connect(address: RelayAddress, signer: Signer, options: HttpOptions): Promise<Transport>;
 }

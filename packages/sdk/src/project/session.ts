@@ -252,7 +252,7 @@ export class Session {
         this.progress(label, done, total);
       };
       transport = this.platform
-        .connect(...([address, this.device.signer(), { onSlow }] as unknown as Parameters<Services["connect"]>))
+        .connect(address, this.device.signer(), { onSlow })
         .then((opened) => this.outages.guard(opened));
       this.#transports.set(key, transport);
       transport.catch(() => this.#transports.delete(key));

@@ -92,7 +92,8 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
     let sent = 0;
     const onWait = (): void => {
       const waited = steadyNow() - began;
-      if (name in HELD_MS || waited < briefMs) return;
+      // A brief wait that is about to run out has no progress to show.
+      if (name in HELD_MS || waited < (brief ? 1.5 : 1) * briefMs) return;
       if (sent > 0) options.onSlow?.(`Sending to ${origin}`, sent, body.length);
       else options.onSlow?.(`Waiting for ${origin} (seconds)`, Math.round(waited / 1000), 0);
     };
