@@ -1,6 +1,7 @@
 import { fail, hasCode, OpenMatesError, parseHead, rowKey, shortId, type Transport } from "@openmates/protocol";
 import { filesOf } from "../blobs/files.ts";
 import type { Project } from "../project/project.ts";
+import { HeadDispute } from "../sync/heads.ts";
 import { suggestRepair } from "../sync/pull.ts";
 import { mendFork, repairIntents } from "./mend.ts";
 import { copyBlobs, headOn, type NamedBlob, upload } from "./upload.ts";
@@ -33,7 +34,8 @@ async function restoreLog(project: Project): Promise<Omit<RepairReport, "missing
       await project.sync();
       return report;
     } catch (error) {
-      if (round === ROUNDS || !hasCode(error, "INTEGRITY_ERROR")) throw error;
+      // In a dispute the relay has all that this device has, so there is nothing to give back.
+      if (round === ROUNDS || !hasCode(error, "INTEGRITY_ERROR") || error instanceof HeadDispute) throw error;
     }
     const transport = await project.transport();
     const uploaded = await upload(project, project.local, transport).catch(async (error) => {
