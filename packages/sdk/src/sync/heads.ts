@@ -1,6 +1,6 @@
 import { OpenMatesError, rowKey, type SignedHead, signHead } from "@openmates/protocol";
 import type { ProjectView } from "../replica/view.ts";
-import { absorb, type Connection, expectingLog, pull } from "./pull.ts";
+import { type Connection, pull, pullFrom } from "./pull.ts";
 
 /** Heads are traded this seldom, so that most commands sign and write nothing for them. */
 const TRADE_SECONDS = 60;
@@ -54,14 +54,12 @@ export interface Traded {
 
 /** Pulls, and in that same request publishes this device's head and fetches the `most` highest of all devices'. */
 export async function tradeHeads(connection: Connection, now: number, most: number): Promise<Traded> {
-  const { project, access, transport } = connection;
+  const { project, access } = connection;
   const [own, keys] = await access.read(async (view) => {
     return [signHead(view.owner.device.signer(), project, await view.head(), now), await keysOf(view)] as const;
   });
-  const pin = { seq: own.seq, hash: own.hash };
-  const page = await expectingLog(pin, transport.pull(project, pin.seq, { heads: { own, most } }));
-  await absorb(connection, pin, page);
-  const heads = page.heads?.slice(0, most);
+  const page = await pullFrom(connection, { seq: own.seq, hash: own.hash }, { heads: { own, most } });
+  const heads = page?.heads?.slice(0, most);
   return access.write(async (view) => {
     const strange: SignedHead[] = [];
     for (const head of heads ?? []) if (!(await view.contains(head))) strange.push(head);

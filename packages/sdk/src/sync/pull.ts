@@ -140,13 +140,23 @@ export async function absorb(connection: Connection, asked: Head, first: Page): 
   }
 }
 
-/** @param from - The pin, if the caller has read it already. */
-export async function pull(connection: Connection, from?: Head): Promise<void> {
-  const pin = from ?? (await connection.access.read((replica) => replica.head()));
-  const asking = connection.transport.pull(connection.project, pin.seq).catch(async (error) => {
+/** As `pull`, and returns the relay's first page. */
+export async function pullFrom(
+  connection: Connection,
+  pin: Head,
+  options?: Parameters<Transport["pull"]>[2],
+): Promise<Page | undefined> {
+  const asking = connection.transport.pull(connection.project, pin.seq, options).catch(async (error) => {
     // A relay does not know a key that this device took after its account had left the project.
     if (!hasCode(error, "PROJECT_NOT_FOUND") || !(await connection.access.read((view) => view.shutOut()))) throw error;
+    return undefined;
   });
   const page = await expectingLog(pin, asking);
   if (page) await absorb(connection, pin, page);
+  return page;
+}
+
+/** @param from - The pin, if the caller has read it already. */
+export async function pull(connection: Connection, from?: Head): Promise<void> {
+  await pullFrom(connection, from ?? (await connection.access.read((replica) => replica.head())));
 }
