@@ -25,6 +25,10 @@ test("a release is planned, worked, reviewed and looked back on from the command
   const history = await tasks("history", "2");
   expect(history).toMatch(/v4 .* robin {2}sent it back\n {4}status: awaiting_approval → in_progress/);
   expect(history).not.toContain("\x1b");
+
+  expect(await tasks("delete", "2")).toMatch(/^Deleted TASK-2.*trash for 30 days.*openmates tasks undo\n$/s);
+  expect(await tasks("list", "--deleted")).toMatch(/DELETED +BY +TITLE\nTASK-2 .* robin +Design ␛\[2J\n$/);
+  expect(await tasks("undelete", "2")).toMatch(/^Brought back TASK-2/);
 });
 
 test("a due day entered in Auckland is the same day in Los Angeles, and a time is the same instant", async () => {

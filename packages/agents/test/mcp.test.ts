@@ -9,6 +9,18 @@ import { connectMcp, createIntent, testBoard } from "./board.ts";
 const bytes = (value) => Buffer.byteLength(JSON.stringify(value));
 const THREAD = randomUUID();
 
+test("an agent can look in the trash, and is told to ask the user to bring a task back", async () => {
+  const { session, write } = await testBoard();
+  await write([createIntent({ title: "Gone" })]);
+  await callOperation(session, sdkOperations["tasks.delete"], { id: "1" });
+  const { client, call } = await connectMcp(session);
+
+  expect(await call("list_tasks")).toMatchObject({ total: 0 });
+  expect(await call("list_tasks", { deleted: true })).toMatchObject({ total: 1, tasks: [{ id: "TASK-1" }] });
+  const shown = await client.callTool({ name: "show_task", arguments: { id: "1" } });
+  expect(JSON.stringify(shown)).toMatch(/TASK-1 is in the trash.*ask the user to run tasks\.undelete/);
+});
+
 describe("context", () => {
   test("the tool list stays under 12 KB, with plain schemas and true read-only hints", async () => {
     const { client } = await connectMcp((await testBoard()).session);

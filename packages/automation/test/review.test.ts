@@ -30,6 +30,21 @@ test("publishing a commit does not count as having read it", async () => {
   await expect(bob.client.tasks.approve("1")).rejects.toMatchObject({ code: "VERSION_CONFLICT" });
 });
 
+test.each(["undelete", "a bare restore"])("an approval does not come back from the trash with %s", async (how) => {
+  const { alice, bob } = await handedIn();
+  const queued = async () => JSON.stringify(await alice.client.tasks.queue()).includes("TASK-1");
+  const { task_id } = await bob.client.tasks.approve("1");
+  expect(await queued()).toBe(true);
+  await bob.client.tasks.delete("1");
+  expect(await queued()).toBe(false);
+
+  if (how !== "undelete") await force(bob, [{ type: "restore", task: task_id }]);
+  else expect((await bob.client.tasks.undelete("1")).tasks).toMatchObject([{ merge_status: "unmerged" }]);
+  expect(await queued()).toBe(false);
+  await bob.client.tasks.approve("1");
+  expect(await queued()).toBe(true);
+});
+
 test("a second approval that is held writes nothing, and says whom the merge waits for", async () => {
   const { bob, reports, head } = await handedIn();
   await bob.client.tasks.approve("1");

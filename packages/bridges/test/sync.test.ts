@@ -167,6 +167,25 @@ describe.each(SERVICES)("%s", (_, Remote) => {
     expect((await tasks.show("ENG-1")).status).toBe("todo");
   });
 
+  test("a task in the trash leaves its card alone, and catches up with it when it comes back", async () => {
+    const { remote, sync, tasks, all } = await bridged(new Remote());
+    const card = remote.add({ title: "One" });
+    await sync();
+    remote.calls.length = 0;
+    await tasks.delete("ENG-1");
+    remote.edit(card, { title: "Renamed meanwhile" });
+    for (const seconds of [600, 600]) {
+      remote.pass(seconds);
+      await sync();
+    }
+    expect([await all(), remote.writes]).toEqual([[], []]);
+
+    await tasks.undelete("ENG-1");
+    await sync();
+    await sync();
+    expect(await all()).toMatchObject([{ title: "Renamed meanwhile" }]);
+  });
+
   test("a failure shows on the card, and Backlog then Todo makes it ready again", async () => {
     const { remote, sync, tasks } = await bridged(new Remote());
     const card = remote.add({ title: "One" });

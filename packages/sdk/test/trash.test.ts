@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { testRelay } from "../../../test/support/devices.ts";
+import { hostedTeam } from "../../../test/support/hosts.ts";
 import { watchTasks } from "../../../test/support/sdk.ts";
 import { force, said, testTeam, titles } from "../../../test/support/team.ts";
 
@@ -68,7 +69,7 @@ describe("the trash", () => {
       "undelete",
     ]);
     expect(await inTrash(alice)).toEqual([]);
-    await expect(tasks.undelete("2")).rejects.toThrow("TASK-2 is not in the trash.");
+    expect(await tasks.undelete("2")).toEqual({ tasks: [], returned: [], warnings: ["TASK-2 is not in the trash."] });
     await expect(tasks.delete("2", { confirm: true, onlyTrashed: true })).rejects.toThrow("not in the trash");
   });
 
@@ -180,6 +181,22 @@ describe("the trash", () => {
     expect((await alice.client.tasks.history("1")).history).toHaveLength(4);
     expect(said(bob)).toContain("TASK-3 has since been changed elsewhere, so it was not deleted.");
     expect(said(bob)).toContain("TASK-4 is in the trash. Its text is kept.");
+  });
+
+  test("a repair sends deletions and restores again", async () => {
+    const { ann, bob, host } = await hostedTeam({ ann: "owner", bob: "member" });
+    for (const title of ["Deleted", "Restored"]) await ann.client.tasks.create({ title });
+    await ann.client.tasks.delete("2");
+    const backup = await host.backup();
+    await ann.client.tasks.delete("1");
+    await ann.client.tasks.undelete("2");
+    await host.restore(backup);
+    await bob.client.tasks.create({ title: "Forks" });
+
+    expect((await ann.client.sync({ repair: true })).projects).toMatchObject([
+      { repair: { forked: true }, rejected: [] },
+    ]);
+    expect([await titles(bob), await inTrash(bob)]).toEqual([["Forks", "Restored"], ["Deleted"]]);
   });
 
   test("watchers hear of each step", async () => {

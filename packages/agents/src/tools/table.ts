@@ -35,7 +35,8 @@ export const TOOLS = {
   list_tasks: {
     operation: sdkOperations["tasks.list"],
     description: "List open tasks as short rows, most pressing first. show_task has the full text",
-    ...anywhere(...FILTER, "sort"),
+    fields: [...FILTER, "sort", "deleted"],
+    scopedFields: [...FILTER, "sort"],
     fixed: { total: true },
     result: rows,
   },

@@ -6,10 +6,10 @@ import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { deletionIntents } from "./change-tasks.ts";
-import { failAsNotTrashed, findTrashed } from "./missing.ts";
+import { findTrashed } from "./missing.ts";
 import { presentEach } from "./present.ts";
 import { checkChoice, type SubtaskChoice, selectForDeletion, unblockedBy } from "./relations.ts";
-import { nameOf } from "./resolve.ts";
+import { nameOf, resolveTask } from "./resolve.ts";
 
 /** What deleting tasks did. */
 export interface Deletion {
@@ -74,7 +74,8 @@ export async function deleteTasks(request: Request, { project: open, session }: 
     async plan(view) {
       const [live, inTrash] = await sortOut(view, request);
       trashed = inTrash;
-      if (request.onlyTrashed && live[0]) await failAsNotTrashed(view, live[0]);
+      if (request.onlyTrashed && live[0])
+        fail("INVALID_STATE", `${nameOf(view, await resolveTask(view, live[0]))} is not in the trash.`);
       [tasks, orphans] = await selectForDeletion(view, live, request);
       const going = new Map(tasks.map((task) => [task.id, task]));
       const removals = erased

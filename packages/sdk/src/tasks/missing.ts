@@ -5,7 +5,7 @@ import type { TaskSummary } from "../model/summary.ts";
 import { trashEntries, trashedTasks } from "../replica/trash-index.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { whereMoved } from "./moved.ts";
-import { candidates, nameOf, onlyMatch, resolveTask, shortIdOf } from "./resolve.ts";
+import { candidates, nameOf, onlyMatch, shortIdOf } from "./resolve.ts";
 
 /** The task in the trash that `typed` means, unless it means a live one. */
 export async function findTrashed(view: ProjectView, typed: TaskId): Promise<TaskSummary | undefined> {
@@ -24,10 +24,6 @@ export async function findTrashed(view: ProjectView, typed: TaskId): Promise<Tas
 
 export function failAsTrashed(name: string, message = `${name} is in the trash.`): never {
   return fail("TASK_NOT_FOUND", message, suggest("To bring it back", "tasks.undelete", { id: name }));
-}
-
-export async function failAsNotTrashed(view: ProjectView, typed: TaskId): Promise<never> {
-  return fail("INVALID_STATE", `${nameOf(view, await resolveTask(view, typed))} is not in the trash.`);
 }
 
 /** Says why `typed` names no live task. `ids` are its candidates. */

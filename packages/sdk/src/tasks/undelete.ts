@@ -7,9 +7,9 @@ import type { Context } from "../project/context.ts";
 import { trashedTasks } from "../replica/trash-index.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { cycleThrough } from "./graph.ts";
-import { failAsNotTrashed, findTrashed } from "./missing.ts";
+import { findTrashed } from "./missing.ts";
 import { presentEach, presentTasks } from "./present.ts";
-import { cycleText, nameOf } from "./resolve.ts";
+import { cycleText, nameOf, resolveTask } from "./resolve.ts";
 import { versionsOf } from "./versions.ts";
 
 /** What came back from the trash. */
@@ -126,9 +126,14 @@ export async function undelete({ id }: { id: string | string[] }, { project }: C
   return (await project()).write({
     async plan(view) {
       const named: TaskSummary[] = [];
-      for (const typed of [id].flat())
-        named.push((await findTrashed(view, typed)) ?? (await failAsNotTrashed(view, typed)));
+      const warnings: string[] = [];
+      for (const typed of [id].flat()) {
+        const task = await findTrashed(view, typed);
+        if (task) named.push(task);
+        else warnings.push(`${nameOf(view, await resolveTask(view, typed))} is not in the trash.`);
+      }
       restoration = await planRestoration(view, named);
+      restoration.warnings.push(...warnings);
       return restoration.intents;
     },
     result: (view) => presentRestoration(view, restoration),
