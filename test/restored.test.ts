@@ -165,13 +165,13 @@ describe("a damaged embedded relay", () => {
     expect(leftOver(own)).toHaveLength(1);
   });
 
-  test("its files are saved when the damage is elsewhere, and nothing of it stays", async () => {
-    const own = await withTwoProjects();
+  /** Overwrites the first page of a table of the relay's. */
+  async function damage(own, table) {
     const file = own.path("relay.db");
     const { DatabaseSync } = await import("@photostructure/sqlite");
     cpSync(file, `${file}.read`);
     const read = new DatabaseSync(`${file}.read`);
-    const { rootpage } = read.prepare("SELECT rootpage FROM sqlite_master WHERE name = 'entries'").get();
+    const { rootpage } = read.prepare("SELECT rootpage FROM sqlite_master WHERE name = ?").get(table);
     const { page_size } = read.prepare("PRAGMA page_size").get();
     read.close();
     rmSync(`${file}.read`);
@@ -179,6 +179,11 @@ describe("a damaged embedded relay", () => {
     const descriptor = openSync(file, "r+");
     writeSync(descriptor, Buffer.alloc(page_size, 7), 0, page_size, (rootpage - 1) * page_size);
     closeSync(descriptor);
+  }
+
+  test("its files are saved when the damage is elsewhere, and nothing of it stays", async () => {
+    const own = await withTwoProjects();
+    await damage(own, "entries");
     await expect(own.use((client) => client.tasks.create({ title: "No" }))).rejects.toThrow("is damaged");
 
     const { projects } = await own.use((client) => client.sync({ repair: true }));
@@ -186,5 +191,21 @@ describe("a damaged embedded relay", () => {
     expect(projects.flatMap(({ repair }) => repair.missing_files)).toEqual([]);
     expect(await own.use((client) => attached(own, client, "TASK-1"))).toBe("Only on the relay");
     expect(leftOver(own)).toEqual([]);
+  });
+
+  test.each([
+    ["slots", ["In web", "Newer"], 0],
+    ["entries", ["In web"], 1],
+  ])("with its %s damaged, what an older replica lacks is saved or kept", async (table, saved, kept) => {
+    const own = await withTwoProjects();
+    cpSync(own.path("replica.db"), own.path("older"));
+    await own.use((client) => client.tasks.create({ title: "Newer", project: "web" }));
+    cpSync(own.path("older"), own.path("replica.db"));
+    await damage(own, table);
+
+    await own.use((client) => client.sync({ repair: true }));
+
+    expect(await own.use((client) => titles(client, "web"))).toEqual(saved);
+    expect(leftOver(own)).toHaveLength(kept);
   });
 });
