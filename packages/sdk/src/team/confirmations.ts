@@ -102,16 +102,25 @@ async function describeRemoval(view: ProjectView, { at, time, change }: LogEvent
   return { entry: at[0], name, kind: device ? "device" : "member", removed_at: time };
 }
 
+/** The entry that first admitted each member. A newcomer keeps a log only if it holds that, and so all that came before. */
+async function firstAdmissions({ log }: ProjectView): Promise<Map<string, number>> {
+  const admissions = new Map<string, number>();
+  // A token is admitted again when its maker's key is replaced, and need never hear of that.
+  for await (const { at, change } of log.events("log"))
+    if (change.type === "member.add" && !admissions.has(change.account)) admissions.set(change.account, at[0]);
+  return admissions;
+}
+
 async function report(view: ProjectView, served: SignedHead[]): Promise<Omit<HeadReport, "relay">> {
   const [removal, head] = [await lastRemoval(view), await view.head()];
   const removedAt = removal?.at[0];
   const heads = await learn(view, served, removedAt);
   const disputed = new Set((await openDisputes(view)).held.map((dispute) => dispute.head.device));
+  const admissions = await firstAdmissions(view);
   const devices: DeviceHead[] = [];
   for (const [account_id, seat] of Object.entries(await rosterOf(view))) {
     const name = await memberName(view, account_id);
-    // A newcomer keeps a log only if it holds their admission, and so all that came before.
-    const joinedAt = (await view.memberState(account_id))?.joinedAt ?? 0;
+    const joinedAt = admissions.get(account_id) ?? 0;
     for (const device_id of seat.devices) {
       if ((await view.deviceState(device_id))?.recovery) continue;
       const current = device_id === view.device;
