@@ -96,6 +96,32 @@ describe("a new key", () => {
     await alice.client.verify();
   });
 
+  test("reaches a project that another computer made, and that this one had yet to hear of", async () => {
+    const { alice } = await testTeam({ alice: "owner" });
+    const laptop = await pair(alice, "laptop");
+    await laptop.client.projects.create("web");
+    await laptop.client.sync();
+    const thief = await copyOf(alice);
+    await thief.client.sync();
+
+    await alice.client.devices.renew();
+    await laptop.client.tasks.create({ title: "After", project: "web" });
+
+    expect(await titles(thief, { project: "web" })).toEqual([]);
+    expect(await titles(alice, { project: "web" })).toEqual(["After"]);
+  });
+
+  test("is not confirmed by a token that was admitted again, until that token has signed", async () => {
+    const { relay, alice } = await testTeam({ alice: "owner" });
+    const { token } = await alice.client.tokens.create({ name: "ci" });
+    await alice.client.devices.renew();
+    const stateOfToken = async () =>
+      (await alice.client.projects.heads()).devices.find(({ name }) => name === "ci").state;
+    expect(await stateOfToken()).toBe("waiting");
+    await (await testDevice(relay, { token })).client.tasks.create({ title: "Seen" });
+    expect(await stateOfToken()).toBe("confirmed");
+  });
+
   test("is followed by a process that was running, with a project in its hand", async () => {
     const { alice, restart } = await mortalTeam();
     const held = await alice.session.project();
@@ -193,6 +219,22 @@ describe("account replace", () => {
     await bob.client.sync();
     expect(await members(alice)).toEqual(["alice owner 1", "bob member 2"]);
     expect(await titles(alice, { assign: "bob" })).toEqual(["Bob's"]);
+  });
+
+  test("names a project that a thief has shut this computer out of, where the old phrase still works", async () => {
+    const { relay, alice } = await testTeam({ alice: "owner" });
+    await alice.client.projects.create("web");
+    const thief = await recovered(relay, (await alice.client.recovery.create()).phrase);
+    await (await thief.session.project("web")).land(async () => [
+      { type: "change", change: { type: "device.remove", device: alice.session.device.id } },
+      { type: "epoch" },
+    ]);
+
+    await expect(alice.client.account.replace()).rejects.toThrow(/old account stays in.*: web\./);
+    expect(await alice.client.account.replace({ confirm: true })).toMatchObject({
+      projects: [{ project: "default", kept: true }],
+      beyond_reach: ["web"],
+    });
   });
 
   test("changes nothing while a relay is down", async () => {

@@ -36,7 +36,14 @@ function phraseText({ phrase, needs_backup }: Omit<OutputOf<"recovery.create">, 
 /** All but the phrase goes to stderr, so that a pipe gets the words alone. */
 function replacementText(replaced: OutputOf<"account.replace">, cli: Cli): string {
   const say = (kind: "info" | "warning", message: string): void => cli.notify({ kind, message });
-  say("info", "Your account is replaced. The old phrase opens nothing new, but it still opens old backups.");
+  const stuck = replaced.beyond_reach.join(", ");
+  if (stuck) {
+    say(
+      "warning",
+      `Your account is replaced, but the old phrase still opens these, which this computer was shut out of: ${stuck}. ` +
+        "Ask an owner to remove you and invite you again.",
+    );
+  } else say("info", "Your account is replaced. The old phrase opens nothing new, but it still opens old backups.");
   for (const { project, role, kept, ended_tokens, admitted_elsewhere } of replaced.projects) {
     if (!kept)
       say("warning", `You have left ${project}. Ask an owner to run: openmates projects invite --role ${role}`);

@@ -172,6 +172,19 @@ export async function adoptProject(
   });
 }
 
+/** The listed projects that this device lacks and could fetch. The default one has the first claim to its name. */
+function toAdopt(catalog: Catalog, listed: Map<string, Listing>): [string, Listing][] {
+  return [...listed]
+    .filter(([id, { url }]) => !findProject(catalog, id) && url !== EMBEDDED)
+    .sort(([, a], [, b]) => Number(!!b.default) - Number(!!a.default));
+}
+
+/** Fetches each project that the account's log lists, as this device last saw it, and changes none of their devices. */
+export async function adoptListed({ session, local }: Project): Promise<void> {
+  for (const [id, listing] of toAdopt(await session.catalog(), await local.read(listings)))
+    await adoptProject(session, id, listing).catch(ignoring("PROJECT_NOT_FOUND"));
+}
+
 async function alignAll(log: Project): Promise<Straggler[]> {
   const { session } = log;
   const stragglers: Straggler[] = [];
@@ -190,11 +203,8 @@ async function alignAll(log: Project): Promise<Straggler[]> {
   if (devices.find(({ id }) => id === session.device.id)?.removedAt !== null) return [];
 
   const before = await session.catalog();
-  // The default project has the first claim to its name.
-  for (const [id, listing] of [...listed].sort(([, a], [, b]) => Number(!!b.default) - Number(!!a.default))) {
-    if (findProject(before, id) || listing.url === EMBEDDED) continue;
+  for (const [id, listing] of toAdopt(before, listed))
     await attempt(id.slice(0, 8), () => adoptProject(session, id, listing));
-  }
   for (const { id, name, account, heldBack } of (await session.catalog()).projects) {
     await attempt(name, async () => {
       if (account && !heldBack) await handOver(await session.openById(id), before);

@@ -42,4 +42,6 @@ export interface Replacement {
   projects: ReplacedSeat[];
   /** The names of your other devices, which must log out and be paired again. */
   ended_devices: string[];
+  /** The projects that this computer was shut out of. The old account stays in them until an owner removes it. */
+  beyond_reach: string[];
 }

@@ -246,8 +246,11 @@ export class ProjectView {
 
   /** @internal Why this device no longer follows the log, if it does not. */
   async shutOut(): Promise<string | undefined> {
-    const [member, device] = [await this.memberState(this.account), await this.deviceState(this.device)];
-    // A key that this device took after its account had left is not in the log at all.
+    const member = await this.memberState(this.account);
+    let device = await this.deviceState(this.device);
+    // A key that this device took after it was shut out is not in the log at all, so its newest one that is counts.
+    for (const earlier of Object.keys(this.owner.device.carriedOver?.wrapSeeds ?? {}).reverse())
+      device ??= await this.deviceState(earlier);
     const isOut = device ? !isCurrentDevice(device, member) : member?.role === null;
     return isOut ? whyShutOut(member, device) : undefined;
   }

@@ -3,6 +3,7 @@ import { randomKey } from "@openmates/crypto";
 import { fail, OpenMatesError, suggest } from "@openmates/protocol";
 import { ensureAccountLog, findAccountLog } from "../account/account-log.ts";
 import { enrolKey } from "../account/enrol-key.ts";
+import { adoptListed } from "../account/reconcile.ts";
 import { retireKey } from "../account/retire-key.ts";
 import { switchKey } from "../account/switch-key.ts";
 import { withdraw } from "../joining/invitations.ts";
@@ -73,6 +74,8 @@ async function takeNewKey(session: Session, change: KeyChange): Promise<void> {
   await onEachLog(projects, enrol);
   // Last, since the account's other devices copy what this log says to every project.
   await onEachLog(accountLog ? [accountLog] : [], enrol);
+  // The old key is also in projects that other devices have made since this one last looked. The next round sees to them.
+  if (accountLog) await adoptListed(await session.openById(accountLog.id));
   await switchKey(session, next, change);
 }
 
@@ -103,7 +106,11 @@ export async function finishKeyChange(session: Session): Promise<boolean> {
       session.updateCatalog((catalog) => catalog.keyChange?.to === change.to && work(catalog));
     await whileCurrent(() => nextSeed(session).promote({ erase: change.purpose !== "copy" }));
     await retireFormerKeys(session);
-    await whileCurrent((catalog) => delete catalog.keyChange);
+    await whileCurrent((catalog) => {
+      delete catalog.keyChange;
+      // The account's log has yet to record the removals, and may list a project that was made meanwhile.
+      if (catalog.accountLog) catalog.reconcileAt = 0;
+    });
   }
 }
 

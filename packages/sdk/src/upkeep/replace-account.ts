@@ -4,7 +4,7 @@ import { createPhrase, type NewPhrase } from "../account/create-phrase.ts";
 import { reconcile } from "../account/reconcile.ts";
 import { deviceRows, memberName, roleOf, rosterOf } from "../people/roster.ts";
 import { keysOf } from "../people/successors.ts";
-import { requireOwnAccount } from "../project/catalog.ts";
+import { accessTo, requireOwnAccount } from "../project/catalog.ts";
 import type { ReplacedSeat, Replacement } from "../project/key-change.ts";
 import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -30,6 +30,27 @@ async function surveySeat(view: ProjectView, project: string): Promise<ReplacedS
   return seat;
 }
 
+/** The projects that this computer is shut out of, and whether its account was still in each at the time. */
+async function lostProjects(session: Session): Promise<Map<string, boolean>> {
+  const catalog = await session.catalog();
+  const lost = new Map<string, boolean>();
+  for (const entry of catalog.projects) {
+    await accessTo(session, catalog, entry).read(async (view) => {
+      if (await view.shutOut()) lost.set(entry.name, !!(await view.memberState(view.account))?.role);
+    });
+  }
+  return lost;
+}
+
+/** Whoever has the phrase can shut this computer out of a project before the replacement, or during it. */
+async function asItStands(session: Session, planned: Omit<Replacement, "beyond_reach">): Promise<Replacement> {
+  const lost = await lostProjects(session);
+  const projects = planned.projects
+    .filter(({ project }) => !lost.get(project))
+    .map((seat) => ({ ...seat, kept: seat.kept && !lost.has(seat.project) }));
+  return { ...planned, projects, beyond_reach: [...lost.keys()].filter((name) => lost.get(name)) };
+}
+
 /** Needs every relay, so that one which is down stops the replacement before it has changed anything. */
 async function survey(session: Session): Promise<Replacement> {
   const log = await findAccountLog(session);
@@ -52,16 +73,17 @@ async function survey(session: Session): Promise<Replacement> {
   if (reason) fail("FORBIDDEN", reason);
   const devices = (await log?.local.read(currentDevices)) ?? [];
   const others = devices.filter(({ id, recovery }) => id !== session.device.id && !recovery);
-  return { projects, ended_devices: others.map(({ name }) => name) };
+  return asItStands(session, { projects, ended_devices: others.map(({ name }) => name) });
 }
 
-function consequences({ projects, ended_devices }: Replacement): string {
+function consequences({ projects, ended_devices, beyond_reach }: Replacement): string {
   const line = (lead: string, names: string[]): string[] => (names.length > 0 ? [`${lead}: ${names.join(", ")}.`] : []);
   const named = (kept: boolean): string[] => projects.flatMap((seat) => (seat.kept === kept ? seat.project : []));
   return [
     "This makes a new account on this computer, and removes the old one and its recovery phrase from your projects.",
     ...line("You stay an owner of", named(true)),
     ...line("You leave these until an owner invites you again", named(false)),
+    ...line("The old account stays in these, which this computer was shut out of", beyond_reach),
     ...line("These devices are shut out, with any writes that they have not sent", ended_devices),
     ...line(
       "These tokens end",
@@ -84,6 +106,7 @@ export async function replaceAccount(session: Session, confirm: boolean): Promis
   }
   await finishOrExplain(session);
   const { account, replacement } = await session.catalog();
+  const outcome = await asItStands(session, replacement as Replacement);
   const { phrase, needs_backup } = await createPhrase(session, {});
-  return { account_id: account, phrase, needs_backup, ...(replacement as Replacement) };
+  return { account_id: account, phrase, needs_backup, ...outcome };
 }
