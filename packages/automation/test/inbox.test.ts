@@ -1,69 +1,185 @@
-import { expect, test, vi } from "vitest";
-import { force } from "../../../test/support/team.ts";
-import { automationDevice, automationTeam } from "../../runner/test/automation-team.ts";
-import { ProjectView } from "../../sdk/src/index.ts";
+import { describe, expect, test } from "vitest";
+import { callOperation, sdkOperations } from "../../../test/support/sdk.ts";
+import { admit, pair, sharingDevice, testTeam } from "../../../test/support/team.ts";
 
-test("a removed device's item comes first", async () => {
-  let ahead = 0;
-  const services = { now: () => Date.now() + ahead };
-  const { alice } = await automationTeam({ alice: "owner" }, { services });
-  const laptop = await automationDevice(alice, "laptop", services);
-  await alice.client.tasks.create({ title: "Older" });
-  await alice.client.tasks.submit("1");
-  await laptop.client.memory.edit({ text: "Its line" });
-  ahead = 60_000;
-  await alice.client.devices.remove("laptop");
+const news = async ({ client }, options = {}) =>
+  (await client.inbox(options)).items.map(({ kind, short_id }) => `${kind} ${short_id}`);
+const say = ({ client }, id, message) => client.tasks.activity.add(id, { message });
 
-  expect(await alice.client.inbox({ limit: 1 })).toMatchObject({ items: [{ kind: "removed_device" }], total: 2 });
+describe("the inbox", () => {
+  test("tells of an assignment and a mention, and of what happens to followed tasks, but never of one's own acts", async () => {
+    const { alice, bob, carol } = await testTeam({ alice: "owner", bob: "member", carol: "viewer" });
+    await alice.client.tasks.create({ title: "Urgent", assign: "bob" });
+    await alice.client.tasks.create({ title: "Other", description: "For @carol to see" });
+    await say(alice, "2", "Mail bob@example.com, run `@bob`, and ask @bobby.");
+    expect(await news(bob)).toEqual(["assigned TASK-1"]);
+    expect(await news(carol)).toEqual(["mention TASK-2", "comment TASK-2"]);
+    expect(await news(alice)).toEqual([]);
+
+    await say(alice, "1", "@Bob, today please");
+    await alice.client.tasks.edit("1", { priority: "urgent" });
+    await alice.client.tasks.edit("1", { title: "Very urgent" });
+    await alice.client.tasks.reorder("2", { before: "1" });
+    await say(bob, "1", "On it");
+    expect((await bob.client.inbox()).items).toMatchObject([
+      { kind: "assigned", by: "alice", unread: true },
+      { kind: "mention", detail: "@bob, today please" },
+      { kind: "changed", detail: "title, priority", count: 2 },
+    ]);
+    expect(await news(alice)).toEqual(["comment TASK-1"]);
+  });
+
+  test("a task is unblocked when its last dependency closes, and news that no longer holds is not told", async () => {
+    const { alice, bob } = await testTeam({ alice: "owner", bob: "member" });
+    for (const title of ["One", "Two"]) await alice.client.tasks.create({ title });
+    await bob.client.tasks.create({ title: "After", dependsOn: ["1", "2"] });
+    await alice.client.tasks.done("1");
+    expect(await news(bob)).toEqual([]);
+    await alice.client.tasks.done("2");
+    expect((await bob.client.inbox()).items).toMatchObject([{ kind: "unblocked", detail: "TASK-2 is done." }]);
+    await alice.client.tasks.reopen("2");
+    const { entry_id } = await say(alice, "3", "A secret");
+    expect(await news(bob)).toEqual(["comment TASK-3"]);
+    await alice.client.tasks.activity.delete("3", entry_id);
+    expect(await news(bob)).toEqual([]);
+  });
+
+  test("a mention stays with its member through a rename, also when another takes the name", async () => {
+    const { alice, bob, carol } = await testTeam({ alice: "owner", bob: "member", carol: "member" });
+    await alice.client.tasks.create({ title: "Task" });
+    await say(alice, "1", "Thanks @bob.");
+    await bob.client.rename("Robert Roe");
+    await carol.client.rename("bob");
+    expect((await bob.client.inbox()).items).toMatchObject([{ kind: "mention", detail: "Thanks @Robert Roe." }]);
+    expect(await news(carol)).toEqual([]);
+    await say(alice, "1", "Now @bob");
+    expect(await news(carol)).toEqual(["mention TASK-1"]);
+  });
+
+  test("follow and unfollow hold until one takes part again", async () => {
+    const { alice, bob } = await testTeam({ alice: "owner", bob: "member" });
+    await alice.client.tasks.create({ title: "Task" });
+    await say(alice, "1", "Before");
+    await bob.client.tasks.follow("1");
+    expect(await news(bob)).toEqual([]);
+    await say(alice, "1", "After");
+    expect(await news(bob)).toEqual(["comment TASK-1"]);
+    await bob.client.tasks.unfollow("1");
+    await say(alice, "1", "Unheard");
+    expect(await news(bob)).toEqual([]);
+    await say(bob, "1", "Back");
+    await say(alice, "1", "Heard");
+    expect((await bob.client.inbox()).items).toMatchObject([{ detail: "Heard", count: 1 }]);
+  });
+
+  test("reading and snoozing follow a person to their other device, offline too, and stay out of the project", async () => {
+    let time = Date.now();
+    const { alice, bob } = await testTeam({ alice: "owner", bob: "member" }, { services: () => ({ now: () => time }) });
+    for (const title of ["One", "Two", "Three"]) await alice.client.tasks.create({ title, assign: "bob" });
+    await bob.client.tasks.show("1");
+    const laptop = await pair(bob, "laptop");
+    const { head } = await alice.client.verify();
+    await callOperation(bob.session, sdkOperations["tasks.show"], { id: "2" }, { caller: { ai: "codex" } });
+    await bob.client.tasks.show("2", { peek: true });
+    expect(await news(bob)).toEqual(["assigned TASK-2", "assigned TASK-3"]);
+    expect(await news(laptop)).toEqual(["assigned TASK-2", "assigned TASK-3"]);
+
+    laptop.network.online = false;
+    await laptop.client.inbox.read("2");
+    laptop.network.online = true;
+    await laptop.client.inbox.snooze("3", { until: new Date(time + 60_000) });
+    expect(await news(bob)).toEqual([]);
+    expect(await news(bob, { all: true })).toEqual(["assigned TASK-3"]);
+    expect((await alice.client.verify()).head).toBe(head);
+    time += 61_000;
+    expect(await news(bob)).toEqual(["assigned TASK-3"]);
+    await bob.client.inbox.read({ all: true });
+    expect(await news(laptop)).toEqual([]);
+  });
+
+  test("a review goes to its reviewer or its task's owner, and stays when it is read", async () => {
+    const { alice, bob, carol } = await testTeam({ alice: "owner", bob: "member", carol: "member" });
+    for (const title of ["One", "Two"]) await alice.client.tasks.create({ title, assign: "bob" });
+    await bob.client.tasks.submit("1");
+    await bob.client.tasks.submit("2", { reviewer: "carol" });
+    expect(await news(alice)).toEqual(["review TASK-1", "changed TASK-2"]);
+    expect(await news(carol)).toEqual(["review TASK-2"]);
+    expect(await news(carol, { all: true })).toEqual(["review TASK-1", "review TASK-2"]);
+    await carol.client.tasks.show("2");
+    expect(await carol.client.inbox()).toMatchObject({ items: [{ kind: "review", unread: false }], unread: 0 });
+  });
+
+  test("a newcomer gets no history, and a wait ends with what arrives", async () => {
+    const { alice, relay } = await testTeam({ alice: "owner" });
+    await alice.client.tasks.create({ title: "Old", description: "@dan will join" });
+    const dan = await sharingDevice(relay, "dan");
+    await admit(alice, dan);
+    const { items, seen } = await dan.client.inbox.wait();
+    expect(items).toEqual([]);
+    const waiting = dan.client.inbox.wait({ seen });
+    await say(alice, "1", "Welcome, @dan");
+    expect((await waiting).items).toMatchObject([{ kind: "mention", title: "Old" }]);
+  });
 });
 
-test("a removed device's free tasks are judged once, and again when they change", async () => {
-  const { alice } = await automationTeam({ alice: "owner" });
-  const laptop = await automationDevice(alice, "laptop");
-  const ids = [];
-  for (let n = 0; n < 30; n++) ids.push((await alice.client.tasks.create({ title: `Task ${n}` })).task_id);
-  await laptop.client.tasks.edit(ids, { priority: "high" });
-  const closed = await laptop.client.tasks.create({ title: "Its own" });
-  await alice.client.tasks.cancel(closed.task_id);
-  await alice.client.devices.remove("laptop");
-  expect((await alice.client.inbox()).items).toEqual([]);
+describe("the feed", () => {
+  test("tells what happened by task, within a span and by whom", async () => {
+    let time = Date.now() - 3 * 86_400_000;
+    const { alice, bob } = await testTeam({ alice: "owner", bob: "member" }, { services: () => ({ now: () => time }) });
+    for (const title of ["Old", "Older"]) await alice.client.tasks.create({ title });
+    time += 3 * 86_400_000;
+    await bob.client.tasks.edit("1", { status: "in_progress", assign: "alice", priority: "high" });
+    await say(alice, "1", "Fine");
+    await bob.client.tasks.create({ title: "New" });
+    await bob.client.tasks.delete("3");
+    const told = async (options) =>
+      (await alice.client.feed(options)).items.map(({ title, events }) => [
+        title,
+        ...events.map(({ account_name, text }) => `${account_name} ${text}`),
+      ]);
 
-  const open = vi.spyOn(ProjectView.prototype, "open");
-  await alice.client.inbox();
-  expect(open.mock.calls.length).toBeLessThan(ids.length);
-  open.mockRestore();
+    expect(await told({ since: "yesterday" })).toEqual([
+      ["New", "bob created it", "bob deleted it"],
+      ["Old", "bob moved it to in_progress, assigned it to alice, changed priority", "alice commented: Fine"],
+    ]);
+    expect(await told({ by: "me", since: "1w" })).toEqual([
+      ["Old", "alice created it", "alice commented: Fine"],
+      ["Older", "alice created it"],
+    ]);
+    expect(await alice.client.feed({ limit: 1 })).toMatchObject({ items: [{ title: "New" }], complete: false });
+    await expect(alice.client.feed({ by: "nobody" })).rejects.toMatchObject({ code: "USAGE" });
+    await expect(alice.client.feed({ since: "tomorrow" })).rejects.toThrow("is in the future");
+  });
 
-  await alice.client.tasks.reopen(closed.task_id);
-  for (const _ of ["read from the log", "read from the saved index"])
-    expect((await alice.client.inbox()).items).toMatchObject([{ kind: "removed_device", detail: closed.short_id }]);
+  test("a change of many tasks is one line", async () => {
+    const { alice } = await testTeam({ alice: "owner" });
+    const create = () => ({
+      type: "create",
+      task: crypto.randomUUID(),
+      status: "todo",
+      assignee: null,
+      card: { title: "T" },
+    });
+    await (await alice.session.project()).land(async () => Array.from({ length: 60 }, create));
+    expect((await alice.client.feed()).items).toMatchObject([{ task_id: null, events: [{ text: "added 60 tasks" }] }]);
+  });
 });
 
-test("a bare approval covers the permission that the inbox showed, and not one that replaced it", async () => {
-  const { alice } = await automationTeam({ alice: "owner" });
-  const { task_id } = await alice.client.tasks.create({ title: "Work" });
-  function asks(text, digit) {
-    const question = { kind: "permission", text, hash: digit.repeat(64), subject: "", askedAt: 1, expiresAt: 4e9 };
-    const value = { computer: alice.session.device.id, trigger: "sent", state: "waiting", question };
-    return force(alice, [{ type: "record", kind: "run", id: `${task_id}-1`, value }]);
+test("a board admits by itself only with an unattended invitation, and never an owner", async () => {
+  const { alice, relay } = await testTeam({ alice: "owner" });
+  const waiting = [];
+  Object.assign(alice.session, { actsOnlyWhenAsked: true, onAnswer: ({ answered_by }) => waiting.push(answered_by) });
+  for (const [name, unattended] of [
+    ["bob", true],
+    ["carol", false],
+  ]) {
+    const { code } = await alice.client.projects.invite({ unattended });
+    await (await sharingDevice(relay, name)).client.projects.join(code);
   }
-  await asks("ls", "a");
-  expect((await alice.client.inbox()).items).toMatchObject([{ detail: "ls" }]);
-  await asks("rm -r .", "b");
-  await expect(alice.client.runs.approve("1")).rejects.toMatchObject({ code: "VERSION_CONFLICT" });
-
-  await alice.client.inbox();
-  expect((await alice.client.runs.approve("1")).run.question).toBeNull();
-});
-
-test("a run that waits for approval is in the inbox, and not among what nobody will pick up", async () => {
-  const { alice } = await automationTeam({ alice: "owner" });
-  const { task_id } = await alice.client.tasks.create({ title: "Work" });
-  const approval = { hash: "a".repeat(64), pieces: [], revised: false };
-  const value = { computer: alice.session.device.id, trigger: "sent", state: "needs_approval", approval };
-  await force(alice, [{ type: "record", kind: "run", id: `${task_id}-1`, value }]);
-  expect((await alice.client.inbox()).items).toMatchObject([{ kind: "run_approval" }]);
-  expect((await alice.client.runner.status()).unattended).toEqual([]);
-
-  await alice.client.runs.approve("1");
-  expect((await alice.client.runner.status()).unattended).toMatchObject([{ task_id }]);
+  const { members } = await alice.client.projects.members();
+  expect(members.map(({ name }) => name)).toEqual(["alice", "bob"]);
+  expect(new Set(waiting)).toEqual(new Set(["carol"]));
+  await expect(alice.client.projects.invite({ role: "owner", unattended: true })).rejects.toMatchObject({
+    code: "USAGE",
+  });
 });

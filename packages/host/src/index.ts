@@ -9,3 +9,5 @@ export * from "./everyday-operations.ts";
 export * from "./operations.ts";
 export * from "./session/open.ts";
 export * from "./session/options.ts";
+
+export const notifying = () => import("@openmates/runner/system/notify");

@@ -100,3 +100,15 @@ export type ProjectId = string & {
   /** Only the compiler sees it. */
   readonly idOf?: "project";
 };
+
+/** A text in which each mention has its member's present name. */
+export function withPresentNames(text: string, mentions: { name: string; start: number; end: number }[] = []): string {
+  let [shown, from] = ["", 0];
+  for (const { name, start, end } of mentions) {
+    // Two members of one name are both meant, and written once.
+    if (start < from) continue;
+    shown += `${text.slice(from, start)}@${name}`;
+    from = end;
+  }
+  return shown + text.slice(from);
+}

@@ -67,6 +67,7 @@ export {
   type Transport,
   UUID_PATTERN,
   unhidden,
+  withPresentNames,
 } from "@openmates/protocol";
 export { deviceNames } from "./account/account-log.ts";
 export type { DeviceInfo, DeviceRemoval } from "./account/devices.ts";
@@ -76,7 +77,10 @@ export type { AttachmentContent } from "./attachments/download.ts";
 export { type AttachedFile, type Attachment, filesOf, taskFiles } from "./blobs/files.ts";
 export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client/client.ts";
-export { type Inbox, type InboxEntry, type InboxItem, type InboxSource, readInbox } from "./inbox/read.ts";
+export type { InboxEntry } from "./inbox/entry.ts";
+export type { Feed, FeedItem } from "./inbox/feed.ts";
+export { type Inbox, type InboxItem, type InboxRequest, type InboxSource, readInbox } from "./inbox/read.ts";
+export { isAskedToReview } from "./inbox/standing.ts";
 export {
   about,
   choice,
@@ -144,7 +148,7 @@ export { findProject } from "./project/catalog.ts";
 export type { Context } from "./project/context.ts";
 export { Project, projectHash } from "./project/project.ts";
 export type { Computer, Extensions, FileSource, Files, Folder } from "./project/services.ts";
-export { Session } from "./project/session.ts";
+export { Session, type WaitingAnswer } from "./project/session.ts";
 export { settledNow } from "./project/settled-now.ts";
 export type { LogEvent } from "./replica/log.ts";
 export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersion } from "./replica/records.ts";

@@ -29,7 +29,7 @@ const MOST_LISTED = 20;
 const TEXT_CHARACTERS = 6000;
 
 const idOf = (task: TaskListItem): string => task.short_id ?? task.task_id;
-const instant = (seconds: number | null): string | undefined =>
+export const instant = (seconds: number | null): string | undefined =>
   seconds === null ? undefined : `${new Date(seconds * 1000).toISOString().slice(0, 16)}Z`;
 const authorsOf = (view: ProjectView, { task_id: id, version }: TaskListItem): Promise<FieldAuthors> =>
   fieldAuthors(view, { id, version });

@@ -1,4 +1,12 @@
-import { type Context, type Inbox, type InboxItem, type InboxSource, readInbox, removedDevices } from "@openmates/sdk";
+import {
+  type Context,
+  type Inbox,
+  type InboxItem,
+  type InboxRequest,
+  type InboxSource,
+  readInbox,
+  removedDevices,
+} from "@openmates/sdk";
 import { deviceNamer } from "../devices/names.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { notePermission, runEntries } from "./runs.ts";
@@ -10,7 +18,7 @@ const removals = () => import("./removals.ts");
  * The SDK's inbox, with the entries of runs and of removed devices. It saves their indexes, or a device that asks for
  * nothing else would read every run each time.
  */
-export async function listInbox(input: { project?: string; limit?: number }, context: Context): Promise<Inbox> {
+export async function listInbox(input: InboxRequest, context: Context): Promise<Inbox> {
   const { project: named, limit } = input;
   const { session } = context;
   // The store takes one transaction at a time, so a source cannot read the devices' names.
@@ -24,7 +32,11 @@ export async function listInbox(input: { project?: string; limit?: number }, con
     // A device leaves all its account's projects at once, and is vouched for in all at once.
     return [...others, ...entries.filter(({ device_ids }) => raised.size < raised.add(device_ids.join()).size)];
   };
-  const { items: all, errors, ...more } = await readInbox({ project: named }, context, [runEntries, removed]);
+  const {
+    items: all,
+    errors,
+    ...more
+  } = await readInbox({ project: named, all: input.all }, context, [runEntries, removed]);
   // A removal holds other work up, and may mean a theft.
   const items = all
     .sort((a, b) => Number(b.kind === "removed_device") - Number(a.kind === "removed_device"))

@@ -1,6 +1,7 @@
 import {
   type Context,
   type InboxEntry,
+  isAskedToReview,
   memberName,
   type Project,
   type ProjectView,
@@ -64,10 +65,14 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
 }
 
 /** Says how the work would land, and tells the owner of its computer what other members have asked of it in vain. */
-async function withRefusals(view: ProjectView, review: InboxEntry): Promise<InboxEntry> {
-  const task = review.task_id ? await view.task(review.task_id) : undefined;
+async function withRefusals(view: ProjectView, entry: InboxEntry): Promise<InboxEntry> {
+  const task = entry.task_id ? await view.task(entry.task_id) : undefined;
   const run = task && (await runUnderReview(view, task));
-  if (!task || !run) return review;
+  if (!task || !run) return entry;
+  const { for_others: _, ...own } = entry;
+  // A run that a runner picked up by itself was sent by nobody, so its work is for whoever owns the task.
+  const isMine = run.automatic ? !entry.for_others : await isAskedToReview(view, task, [run.sender]);
+  const review = isMine ? own : { ...own, for_others: true };
   const note = landingNote(task, run);
   if (run.owner !== view.account) return { ...review, detail: note ?? review.detail };
   const [held, request] = [await heldApproval(view, run, task), await presentRequest(view, run, task)];
@@ -77,7 +82,8 @@ async function withRefusals(view: ProjectView, review: InboxEntry): Promise<Inbo
     held && `${await memberName(view, held.account)} approved it, and the merge waits for you.`,
     request?.needs_trust && request.error && `${request.asked_by} asked to ${asked}, which was not done.`,
   ];
-  return { ...review, detail: sentences.filter(Boolean).join(" ") || review.detail };
+  const needsOwner = sentences.slice(1).some(Boolean);
+  return { ...(needsOwner ? own : review), detail: sentences.filter(Boolean).join(" ") || review.detail };
 }
 
 /** The inbox shows a permission's command, but not the text that may wait beside it. That stays shown if it was. */

@@ -6,6 +6,7 @@ import { attachmentCommands } from "./attachments.ts";
 import { bridgeCommands } from "./bridges.ts";
 import { everydayCommands } from "./everyday.ts";
 import { importExportCommands } from "./import-export.ts";
+import { inboxCommands } from "./inbox.ts";
 import { liveCommands } from "./live.ts";
 import { mcpCommands } from "./mcp.ts";
 import { memoryCommands } from "./memory.ts";
@@ -21,6 +22,7 @@ import { teamCommands } from "./team.ts";
 export const allCommands: Commands = {
   ...everydayCommands,
   ...planningCommands,
+  ...inboxCommands,
   ...agentCommands,
   ...splitCommands,
   ...runnerCommands,

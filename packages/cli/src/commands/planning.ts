@@ -2,7 +2,7 @@ import type { Task } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations } from "../core/command.ts";
 import { historyText, undoText } from "../print/history.ts";
-import { claimsText, inboxText, statsText, treeText } from "../print/planning.ts";
+import { claimsText, statsText, treeText } from "../print/planning.ts";
 import { changedTasks, criteriaLines, cycleLine, taskLine, taskSection } from "../print/tasks.ts";
 import { line, lines } from "../terminal/text.ts";
 
@@ -54,5 +54,4 @@ export const planningCommands = fromOperations({
   "tasks.restore": { examples: ["tasks restore 12 --to-version 3"], print: changedTasks },
   "tasks.undo": { examples: ["tasks undo", "tasks undo 12"], print: undoText },
   "tasks.stats": { examples: ["tasks stats", "tasks stats --days 30"], print: statsText },
-  inbox: { examples: ["inbox"], print: inboxText, bare: true },
 });

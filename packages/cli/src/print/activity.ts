@@ -1,4 +1,4 @@
-import type { ActivityEntry } from "@openmates/host";
+import { type ActivityEntry, withPresentNames } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { block, fileSize, line, lines, localTime } from "../terminal/text.ts";
 
@@ -19,7 +19,8 @@ export function entryText(entry: ActivityEntry, { out }: Cli): string {
     heading.push(`(imported${author ? `, by ${line(author)}` : ""}${created_at ? `, ${localTime(created_at)}` : ""})`);
   }
   if (entry.pending) heading.push("(queued)");
-  const message = entry.kind === "comment" ? (entry.message?.trimEnd() ?? "(cannot be read)") : "";
+  const message =
+    entry.kind === "comment" ? withPresentNames(entry.message?.trimEnd() ?? "(cannot be read)", entry.mentions) : "";
   const files = entry.attachments.map(({ name, size }) => `    Attached: ${line(name)} (${fileSize(size)})`);
   return lines(heading.join("  "), message && block(message, "    "), files);
 }

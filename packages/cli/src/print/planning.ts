@@ -50,24 +50,6 @@ export async function claimsText({ tasks }: OutputOf<"tasks.claims">, cli: Cli):
   return lines(await table(cli.out, tasks, columns), hint);
 }
 
-export async function inboxText({ items, errors, recovery }: OutputOf<"inbox">, cli: Cli): Promise<string> {
-  const columns: Column<(typeof items)[number]>[] = [
-    { heading: "WAITING", text: (item) => item.kind.replaceAll("_", " "), colour: () => "yellow" },
-    { heading: "PROJECT", text: (item) => item.project, least: 10 },
-    { heading: "ID", text: (item) => item.short_id ?? item.task_id?.slice(0, 8), colour: () => "cyan" },
-    { heading: "SINCE", text: (item) => localTime(item.since), least: 0 },
-    { heading: "TITLE", text: ({ title, detail }) => (detail ? `${title}: ${detail}` : title), least: 30 },
-  ];
-  return lines(
-    items.length > 0 ? await table(cli.out, items, columns) : "Nothing waits for you.",
-    items.some(({ kind }) => kind === "removed_device") &&
-      `To see what a removed device wrote, and vouch for it: ${cli.command("devices.removed")}`,
-    items.some(({ kind }) => kind === "queue_paused") && `To see what the check printed: ${cli.command("tasks.queue")}`,
-    errors.map((error) => cli.out.paint("yellow", `${line(error.project)} could not be read. ${cli.explain(error)}`)),
-    recovery && cli.out.paint("dim", cli.explain(recovery)),
-  );
-}
-
 export async function statsText({ statuses, labels, finished }: OutputOf<"tasks.stats">, cli: Cli): Promise<string> {
   function section(headings: string[], rows: unknown[][]): Promise<string> {
     const text = (index: number) => (row: unknown[]) => String(row[index]);

@@ -1,13 +1,11 @@
-import { computerOf } from "@openmates/agents/system";
 import { readSettings } from "@openmates/automation/computer/settings";
 import { hasCode, OpenMatesError, type Project, pause, type Session } from "@openmates/sdk";
 import { CopyGuard, isOtherCopy } from "../runs/copies.ts";
 import { type Announcement, errorIn, type RunnerOptions } from "../runs/runtime.ts";
-import { summaryOf } from "../runs/transitions.ts";
 import { Scheduler } from "../scheduler/scheduler.ts";
 import type { Pool } from "../scheduler/workers.ts";
-import { shell } from "../system/exec.ts";
 import { liveLeases } from "../system/leases.ts";
+import { runNotifyCommand } from "../system/notify.ts";
 import { sendHeartbeats } from "./heartbeat.ts";
 import { ScheduleService } from "./schedules.ts";
 
@@ -15,24 +13,12 @@ type Options = Omit<RunnerOptions, "copies">;
 
 const RESTART_MS = 30_000;
 const RETRY_MS = 5000;
-const NOTIFY_MS = 30_000;
 const NOTIFIED: Announcement["event"][] = ["question", "approval", "warning", "review", "merged", "failed"];
 
-/** Runs the user's notify command. The text travels in variables, so no shell ever reads it as a command. */
-async function notify(session: Session, project: string, { event, task, title, message }: Announcement): Promise<void> {
+async function notify(session: Session, project: string, announcement: Announcement): Promise<void> {
   const { notify: command } = await readSettings(session);
-  if (!command || !NOTIFIED.includes(event)) return;
-  const { cwd, env } = computerOf(session);
-  const text = (value: string): string => summaryOf(value.replaceAll("\0", ""));
-  const about = {
-    OPENMATES_EVENT: event,
-    OPENMATES_PROJECT: project,
-    OPENMATES_TASK: task,
-    OPENMATES_TITLE: text(title),
-    OPENMATES_MESSAGE: text(message),
-  };
-  const { ok, tail } = await shell(command, { cwd, env: { ...env, ...about }, timeoutMs: NOTIFY_MS });
-  if (!ok) session.notify("warning", `The notify command failed. ${tail}`);
+  if (command && NOTIFIED.includes(announcement.event))
+    await runNotifyCommand(session, command, { project, ...announcement });
 }
 
 /** A runner waits for a relay that is out of reach. A command does not. */

@@ -53,6 +53,12 @@ function logLine({ name, session }: Project, { event, task, message }: Announcem
   return `${time} ${name} ${event === "error" ? `error: ${message}` : `${task} ${event}`}\n`;
 }
 
+/** Trouble with a code is told to the user by the session. */
+async function admitUnattended(session: Session): Promise<void> {
+  const { invitations = [] } = await session.catalog();
+  if (invitations.some(({ unattended }) => unattended)) await session.attend({ onlyUnattended: true }).catch(() => {});
+}
+
 /** Refuses a runner that has nothing to serve, or that would work beside another copy of this state folder. */
 export async function prepareToServe(context: Context, takeOver?: boolean): Promise<void> {
   const { session, signal } = context;
@@ -84,6 +90,7 @@ export async function serve(
   await whileOpen(context, async (signal, stop) => {
     const accompanying = companion?.(session, signal);
     let known = "";
+    let admitting: Promise<void> | undefined;
     let failure: unknown;
     const stopWith = (error: unknown): void => {
       failure ??= error;
@@ -102,11 +109,14 @@ export async function serve(
           activity.ring();
         }
         known = state;
+        admitting ??= admitUnattended(session).finally(() => {
+          admitting = undefined;
+        });
         await pause(SETTINGS_MS, signal);
       }
     } finally {
       stop();
-      await Promise.allSettled([...running.values(), accompanying]);
+      await Promise.allSettled([...running.values(), accompanying, admitting]);
       await lease.release();
     }
     if (failure) throw failure;

@@ -45,7 +45,7 @@ type Under<Table, Word extends string> = {
 /** `tasks.activity.add` in a table is `client.tasks.activity.add`. */
 export type Methods<Table> = {
   [Word in FirstWord<keyof Table & string>]: Word extends keyof Table
-    ? Method<Table[Word]>
+    ? Method<Table[Word]> & Methods<Under<Table, Word>>
     : Methods<Under<Table, Word>>;
 };
 
@@ -79,7 +79,7 @@ export function createClient<Table extends OperationTable>(session: Session, tab
       group[word] ??= {};
       group = group[word] as Record<string, unknown>;
     }
-    group[last] = method(session, operation);
+    group[last] = Object.assign(method(session, operation), group[last]);
   }
   return client as ClientOf<Table>;
 }

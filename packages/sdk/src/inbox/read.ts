@@ -1,88 +1,26 @@
-import {
-  assignedAccount,
-  deadlineOf,
-  type ErrorData,
-  HELD,
-  isPerson,
-  OpenMatesError,
-  type ProjectId,
-  type Status,
-  type TaskId,
-} from "@openmates/protocol";
+import { hashFields } from "@openmates/crypto";
+import { type ErrorData, OpenMatesError, type ProjectId } from "@openmates/protocol";
 import type { Notice } from "../model/notice.ts";
-import { OPEN_BUCKETS, type TaskSummary } from "../model/summary.ts";
-import { roleOf } from "../people/roster.ts";
 import { acrossProjects } from "../project/across-projects.ts";
 import type { Context } from "../project/context.ts";
 import { phraseOffer } from "../project/phrase-offer.ts";
+import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { standingRejection } from "../tasks/details.ts";
-import { presentRelated, quietSince } from "../tasks/present.ts";
-
-/** One thing that waits for a person. A source may add fields of its own. */
-export interface InboxEntry {
-  /** What waits. Runs and removed devices add further kinds. */
-  kind: "review" | "question" | "rejected" | "overdue" | "quiet_claim" | (string & {});
-  /** The task's UUID, if it is about one. */
-  task_id: TaskId | null;
-  /** The task's short id, such as `TASK-12`. */
-  short_id: string | null;
-  /** The task's title, or else what it is about. */
-  title: string;
-  /** The task's status. */
-  status: Status | null;
-  /** The question, or why the work was sent back. */
-  detail: string | null;
-  /** Since when it has waited, in Unix seconds. */
-  since: number;
-}
-
-/** The reasons for a block that only a person can lift. */
-const QUESTIONS = ["needs_user_input", "waiting_for_approval", "missing_credentials", "ambiguous_requirement"];
-
-/** The index ends a day in UTC, and no time zone ends it a whole day sooner. */
-const ZONE_MARGIN = 24 * 60 * 60;
-
-/** All work that is under way, and of the rest only what may be overdue. */
-async function candidates(view: ProjectView, now: number): Promise<TaskSummary[]> {
-  const found = [await view.select({ buckets: [...HELD] })];
-  for (const bucket of OPEN_BUCKETS.filter((own) => !HELD.includes(own as Status))) {
-    found.push(await view.index.dueBy(bucket, now + ZONE_MARGIN));
-  }
-  return found.flat();
-}
-
-/** Reviews, questions, work that was sent back, overdue work and quiet claims. */
-async function taskEntries(view: ProjectView, now: number): Promise<InboxEntry[]> {
-  const role = await roleOf(view);
-  if (!role) return [];
-  const decides = isPerson(role);
-  const entries: InboxEntry[] = [];
-  for (const task of await candidates(view, now)) {
-    const add = (kind: string, since: number, detail: string | null = null): void => {
-      entries.push({ kind, ...presentRelated(view, task), detail, since });
-    };
-    const { status, card, claim } = task;
-    // An AI's work concerns the account that it runs for. Work that nobody has concerns everybody.
-    const responsible = assignedAccount(task.assignee) ?? claim?.account;
-    const concernsMe = responsible ? responsible === view.account : decides;
-    if (status === "awaiting_approval" && decides) add("review", task.updatedAt);
-    if (status === "blocked" && decides && QUESTIONS.includes(card.blocked?.code ?? "")) {
-      add("question", task.updatedAt, card.blocked?.text);
-    }
-    const assignedToMe = status === "in_progress" && assignedAccount(task.assignee) === view.account;
-    const rejection = assignedToMe && (await standingRejection(view, task));
-    if (rejection) add("rejected", rejection.created_at, rejection.message);
-    const deadline = card.due === undefined ? now : deadlineOf(card.due);
-    if (concernsMe && deadline < now) add("overdue", deadline);
-    const quiet = claim && (concernsMe || role === "owner") && (await quietSince(view, task, now));
-    if (quiet) add("quiet_claim", quiet);
-  }
-  return entries;
-}
+import type { InboxEntry } from "./entry.ts";
+import { EVERY_TASK, type Marks, marksOf, mergeMarks } from "./marks.ts";
+import { NEWS_KINDS, type NewsItem, readNews } from "./news.ts";
+import { newsEntries } from "./news-entries.ts";
+import { tradeMarks } from "./share-marks.ts";
+import { standingEntries } from "./standing.ts";
 
 /** One thing that waits for a person, with its project. */
 export interface InboxItem extends InboxEntry {
+  /** Stays the same until there is something new to tell. */
+  item_id: string;
+  /** News leaves the inbox once it is read. What waits for a decision stays, and is then false. */
+  unread: boolean;
+  /** When a snoozed item comes back. Only `all` lists those. */
+  snoozed_until?: number;
   /** The project's name. */
   project: string;
   /** The project's id. */
@@ -97,10 +35,12 @@ export interface InboxError extends ErrorData {
 
 /** What waits for a person in their projects. */
 export interface Inbox {
-  /** What has waited longest comes first, but overdue work and quiet claims come last. */
+  /** What someone waits on comes first, oldest first. News follows, and then overdue work and quiet claims. */
   items: InboxItem[];
   /** How many there are in all, if a limit was given. */
   total?: number;
+  /** How many of all are unread. */
+  unread: number;
   /** The projects that could not be read. The others are listed all the same. */
   errors: InboxError[];
   /** The offer of a recovery phrase, while only this computer opens your account. Agents are not given it. */
@@ -110,35 +50,87 @@ export interface Inbox {
 /** Gets the entries of the sources before it, and returns those that it keeps together with its own. */
 export type InboxSource = (view: ProjectView, now: number, entries: InboxEntry[]) => Promise<InboxEntry[]>;
 
-/** What is merely late comes after what someone is waiting on. */
-const LAST_KINDS = ["overdue", "quiet_claim"];
+/** These come about by the clock, with no entry in the log. */
+const LATE_KINDS = ["overdue", "quiet_claim"];
+/** News, and what is merely late, come after what someone is waiting on. */
+const LAST_KINDS = [...NEWS_KINDS, ...LATE_KINDS];
+
+/** Reads each task's marks once, with the project's own laid under them. */
+function marksReader(): (view: ProjectView, task: string | null) => Promise<Marks> {
+  const known = new Map<string, Marks>();
+  async function own(view: ProjectView, task: string): Promise<Marks> {
+    if (!known.has(task)) known.set(task, await marksOf(view, task));
+    return known.get(task) as Marks;
+  }
+  return async (view, task) => mergeMarks(await own(view, EVERY_TASK), task ? await own(view, task) : {});
+}
+
+async function itemsOf(project: Project, sources: InboxSource[]): Promise<InboxItem[]> {
+  const now = project.session.now();
+  const marks = marksReader();
+  const isUnread = async (view: ProjectView, [, task, [seq]]: NewsItem): Promise<boolean> =>
+    seq > ((await marks(view, task)).read?.seq ?? 0);
+  const standing = await project.read(async (view) => {
+    let entries = await standingEntries(view, now);
+    for (const source of sources) entries = await source(view, now, entries);
+    return entries;
+  });
+  const news = await readNews(project, isUnread);
+  return project.readLocal(async (view) => {
+    // A review, a question or a rejection already tells of the change of status.
+    const told = new Set(
+      standing.flatMap(({ kind, task_id, for_others }) => (for_others || LATE_KINDS.includes(kind) ? [] : task_id)),
+    );
+    const fresh = news.filter(([kind, task]) => kind !== "changed" || !told.has(task));
+    const items: InboxItem[] = [];
+    for (const { seq: own, ...entry } of [...standing, ...(await newsEntries(view, fresh, now))]) {
+      const { kind, task_id, since } = entry;
+      const last = own ?? (task_id && (await view.events(task_id, { reverse: true, limit: 1 }).next()).value?.at[0]);
+      const [seq, { read, snoozed }] = [last || 0, await marks(view, task_id)];
+      const isRead = !!read && read.seq >= seq && (read.time >= since || (!!seq && !LATE_KINDS.includes(kind)));
+      // Being named or given the task ends a snooze.
+      const sleeps = snoozed && snoozed.until > now && (snoozed.seq >= seq || !["mention", "assigned"].includes(kind));
+      items.push({
+        item_id: hashFields("inbox item", project.id, kind, task_id ?? entry.title, own ?? since).slice(0, 16),
+        ...entry,
+        unread: !isRead,
+        ...(sleeps && { snoozed_until: snoozed.until }),
+        project: project.name,
+        project_id: project.id,
+      });
+    }
+    return items;
+  });
+}
+
+export interface InboxRequest {
+  project?: string;
+  limit?: number;
+  all?: boolean;
+}
 
 /** @param sources - More kinds of item, from packages that the SDK does not know. */
 export async function readInbox(
-  input: { project?: string; limit?: number },
+  input: InboxRequest,
   { session, caller, project: named }: Context,
   sources: InboxSource[],
 ): Promise<Inbox> {
   const isNamed = input.project !== undefined;
-  const inbox: Inbox = { items: [], errors: [] };
-  const outcomes = await acrossProjects(isNamed ? [await named()] : await session.projects(), (project) =>
-    project.read(async (view) => {
-      let entries = await taskEntries(view, session.now());
-      for (const source of sources) entries = await source(view, session.now(), entries);
-      return entries;
-    }),
-  );
-  for (const outcome of outcomes) {
-    const { name: project, id } = outcome.project;
+  const projects = isNamed ? [await named()] : await session.projects();
+  await tradeMarks(session);
+  const inbox: Inbox = { items: [], unread: 0, errors: [] };
+  for (const outcome of await acrossProjects(projects, (project) => itemsOf(project, sources))) {
     if ("result" in outcome) {
-      for (const entry of outcome.result) inbox.items.push({ ...entry, project, project_id: id });
+      for (const item of outcome.result)
+        if (input.all || !(item.for_others || item.snoozed_until)) inbox.items.push(item);
       continue;
     }
     const { error } = outcome;
     if (isNamed || !(error instanceof OpenMatesError) || error.code === "INTEGRITY_ERROR") throw error;
-    inbox.errors.push({ project, ...error.data });
+    inbox.errors.push({ project: outcome.project.name, ...error.data });
   }
   inbox.items.sort((a, b) => LAST_KINDS.indexOf(a.kind) - LAST_KINDS.indexOf(b.kind) || a.since - b.since);
+  inbox.unread = inbox.items.filter(({ unread }) => unread).length;
   const recovery = caller ? undefined : await phraseOffer(session);
   if (recovery) inbox.recovery = recovery;
   if (input.limit === undefined) return inbox;

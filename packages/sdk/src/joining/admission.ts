@@ -162,7 +162,8 @@ export async function attendInvitation(session: Session, invitation: Invitation,
   const id = invitationId(invitation);
   const who = `Someone called "${answer.name}" has answered the code ${id}`;
   if (admits && invitation.role !== "owner") await admit(session, invitation, answer);
-  else if (session.actsOnlyWhenAsked) session.notifyOnce("info", `${who}. See Members, under Project.`);
+  else if (session.actsOnlyWhenAsked)
+    session.onAnswer?.({ invite_id: id, role: invitation.role ?? null, answered_by: answer.name, log: invitation.log });
   else if (invitation.role === "owner")
     session.notifyOnce(
       "info",

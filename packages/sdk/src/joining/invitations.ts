@@ -19,6 +19,8 @@ export interface InvitationInfo {
   invite_id: string;
   /** What the newcomer may do. Null for a pairing code. */
   role: Role | null;
+  /** Set if an open board or a runner admits whoever answers it. */
+  unattended?: boolean;
   /** Unix seconds. */
   created_at: number;
   /** When it ends, in Unix seconds. */
@@ -40,8 +42,14 @@ export async function openInvitations(session: Session, log?: string): Promise<I
 }
 
 export function presentInvitation(invitation: Invitation): InvitationInfo {
-  const { role = null, createdAt, expires } = invitation;
-  return { invite_id: invitationId(invitation), role, created_at: createdAt, expires_at: expires };
+  const { role = null, unattended, createdAt, expires } = invitation;
+  return {
+    invite_id: invitationId(invitation),
+    role,
+    ...(unattended && { unattended }),
+    created_at: createdAt,
+    expires_at: expires,
+  };
 }
 
 export function requireSharedRelay(isEmbedded: boolean, what: string): void {
@@ -55,7 +63,7 @@ export function requireSharedRelay(isEmbedded: boolean, what: string): void {
 }
 
 /** Opens a mailbox at the log's relay, and remembers the code until it is answered. With no role, it pairs a device. */
-export async function invite(log: Project, seconds: number, role?: Role): Promise<NewInvitation> {
+export async function invite(log: Project, seconds: number, role?: Role, unattended?: boolean): Promise<NewInvitation> {
   const { session } = log;
   const createdAt = session.now();
   const kind = role ? "invitation" : "pairing";
@@ -64,7 +72,7 @@ export async function invite(log: Project, seconds: number, role?: Role): Promis
   const { relay } = log;
   const head = await log.head();
   const expires = createdAt + seconds;
-  const invitation: Invitation = { kind, secret, log: log.id, head, relay, role, createdAt, expires };
+  const invitation: Invitation = { kind, secret, log: log.id, head, relay, role, unattended, createdAt, expires };
   await callMail(transport, invitation, { action: "open", seconds });
   const isAlone = Object.keys(await log.local.read(rosterOf)).length === 1;
   if (role && isAlone && (await openInvitations(session)).length === 0) await offerPhrase(session);

@@ -1,5 +1,6 @@
 import { isClosed, STATUSES, type Status } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { headToMark } from "../inbox/opening.ts";
 import { choice, count, flag, optional, taskId } from "../input/fields.ts";
 import { bucketsOf, dueInstant, orderKey, positionOf, type TaskSummary } from "../model/summary.ts";
 import type { TaskListItem } from "../model/task.ts";
@@ -141,9 +142,21 @@ export const readOperations = {
     access: "read",
     args: ["id"],
     envelope: "task",
-    input: () => ({ id: taskId() }),
-    run: async ({ id }, { project, session }): Promise<TaskDetails> =>
-      (await project()).read(async (view) => presentDetails(view, await resolveTask(view, id), session.now())),
+    input: () => ({ id: taskId(), peek: flag("Leave it unread in your inbox, and say whether you follow it") }),
+    async run({ id, peek }, { project: open, session, caller, refreshing }): Promise<TaskDetails> {
+      const project = await open();
+      const { task, unread } = await project.read(async (view) => {
+        const found = await resolveTask(view, id);
+        const task = await presentDetails(view, found, session.now());
+        const unread = !caller && !session.services.token && (await headToMark(view, found, session.now()));
+        if (peek) task.following = await (await import("../inbox/following.ts")).isFollowing(view, found.id);
+        if (peek && unread) task.unread = true;
+        return { task, unread };
+      });
+      if (unread && !peek && !refreshing)
+        await (await import("../inbox/mark.ts")).noteOpened(project, task.task_id, unread);
+      return task;
+    },
   }),
   "tasks.list": operation({
     description: "List open tasks, by priority, due date and position",

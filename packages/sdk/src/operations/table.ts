@@ -1,5 +1,6 @@
 import { accountOperations } from "./account.ts";
 import { attachmentOperations } from "./attachments.ts";
+import { attentionOperations } from "./attention.ts";
 import { joinOperations } from "./operation.ts";
 import { planningOperations } from "./planning.ts";
 import { projectOperations } from "./projects.ts";
@@ -12,6 +13,7 @@ export const sdkOperations = joinOperations(
   taskOperations,
   planningOperations,
   reviewOperations,
+  attentionOperations,
   attachmentOperations,
   projectOperations,
   syncOperations,

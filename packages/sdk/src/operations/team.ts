@@ -146,8 +146,11 @@ export const teamOperations = {
     input: () => ({
       role: optional(choice("role", ROLES), "What they may do (default: member)"),
       expires: expires("a day"),
+      unattended: flag("Have an open board or a runner on this computer admit whoever answers"),
     }),
     async run(input, context): Promise<NewInvitation> {
+      if (input.unattended && input.role === "owner")
+        fail("USAGE", "An owner is admitted only by hand, so leave out unattended.", { field: "unattended" });
       const { invite, requireSharedRelay, INVITATION_SECONDS } = await invitations();
       const { requireOwner } = await members();
       const project = await context.project();
@@ -156,7 +159,7 @@ export const teamOperations = {
       if (seconds > LONGEST_CODE_SECONDS) fail("LIMIT_EXCEEDED", "An invitation can last at most 30 days.");
       await syncOrThrow(project);
       await project.local.read((view) => requireOwner(view, "invite"));
-      return invite(project, seconds, input.role ?? "member");
+      return invite(project, seconds, input.role ?? "member", input.unattended);
     },
   }),
   "projects.invites": operation({

@@ -41,6 +41,8 @@ export interface Invitation extends Pick<Code, "kind" | "secret" | "log"> {
   head?: Head;
   /** Absent when pairing a device. */
   role?: Role;
+  /** A board or a runner admits whoever answers it, unasked. */
+  unattended?: boolean;
   /** The relay that the code names, and where its mailbox is. */
   relay: RelayAddress;
   createdAt: number;

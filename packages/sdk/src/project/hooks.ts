@@ -1,4 +1,4 @@
-import type { Catalog, ProjectEntry } from "./catalog.ts";
+import type { Catalog, Invitation, ProjectEntry } from "./catalog.ts";
 import type { Project } from "./project.ts";
 import type { Session } from "./session.ts";
 import type { ProjectUpdate, WatchOptions } from "./updates.ts";
@@ -15,7 +15,7 @@ export interface Hooks {
     listEmbeddedProjects(session: Session): Promise<void>;
   }>;
   reconciling(): Promise<{ reconcileIfReachable(session: Session): Promise<void> }>;
-  pending(): Promise<{ attendPending(session: Session, admits: () => boolean): Promise<void> }>;
+  pending(): Promise<{ attendPending(session: Session, admits: (invitation: Invitation) => boolean): Promise<void> }>;
   joining(): Promise<{ refuseWhileJoining(session: Session, catalog: Catalog): Promise<void> }>;
   moving(): Promise<{ followMove(project: Project): Promise<void>; finishLeaving(project: Project): Promise<void> }>;
   repairing(): Promise<{ adoptRepair(project: Project): Promise<boolean> }>;

@@ -1,5 +1,5 @@
 import { type Key, toHex } from "@openmates/crypto";
-import type { Advice, ProjectId, Transport } from "@openmates/protocol";
+import type { Advice, ProjectId, Role, Transport } from "@openmates/protocol";
 import type { Notice } from "../model/notice.ts";
 import { Device } from "../replica/device.ts";
 import { LocalData } from "../store/local-data.ts";
@@ -9,11 +9,27 @@ import { Outages } from "../transport/outages.ts";
 import { ignoring } from "../util/ignoring.ts";
 import { Queue } from "../util/queue.ts";
 import { Background } from "./background.ts";
-import { CATALOG_KEY, type Catalog, isReconcileDue, type ProjectEntry, requireProject } from "./catalog.ts";
+import {
+  CATALOG_KEY,
+  type Catalog,
+  type Invitation,
+  isReconcileDue,
+  type ProjectEntry,
+  requireProject,
+} from "./catalog.ts";
 import type { Hooks } from "./hooks.ts";
 import { Project } from "./project.ts";
 import { fallsBack, openSelected, selectProject } from "./selection.ts";
 import type { Environment, Services } from "./services.ts";
+
+/** Someone who has answered a code, and waits to be admitted. */
+export interface WaitingAnswer {
+  invite_id: string;
+  /** Null for a pairing code. */
+  role: Role | null;
+  answered_by: string;
+  log: string;
+}
 
 /** One device at work: its keys, its catalog of projects, and its connections. */
 export class Session {
@@ -31,6 +47,8 @@ export class Session {
   readonly background: Background = new Background(this);
   /** Set by the board. It then admits a newcomer, or changes which project commands use, only when told to. */
   actsOnlyWhenAsked = false;
+  /** Hears each time that an answer is found which such a session leaves waiting. */
+  onAnswer?: (answer: WaitingAnswer) => void;
   #callsNotAdmitting = 0;
   #backupCompared: Promise<void> | undefined;
   readonly #told = new Set<string>();
@@ -172,7 +190,7 @@ export class Session {
   }
 
   /** The catalog, after any codes and unfinished changes of devices have been seen to. With none, it asks no relay. */
-  async attend(): Promise<Catalog> {
+  async attend({ onlyUnattended = this.actsOnlyWhenAsked } = {}): Promise<Catalog> {
     const catalog = await this.catalog();
     const { invitations, joinings, projects } = catalog;
     const isNewToken = this.services.token && projects.length === 0;
@@ -182,7 +200,8 @@ export class Session {
       projects.some(({ formerKey, account }) => formerKey && !account);
     if (!keyIsDue && !invitations?.length && !joinings?.length && !isReconcileDue(catalog, this.now()) && !isNewToken)
       return catalog;
-    const admits = (): boolean => !this.actsOnlyWhenAsked && this.#callsNotAdmitting === 0;
+    const admits = ({ unattended = false }: Invitation): boolean =>
+      (unattended || !onlyUnattended) && this.#callsNotAdmitting === 0;
     await this.#attending.run(async () => (await this.hooks.pending()).attendPending(this, admits));
     return this.catalog();
   }

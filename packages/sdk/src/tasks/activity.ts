@@ -4,6 +4,7 @@ import { type Attachment, filesOf } from "../blobs/files.ts";
 import { type CommentFacts, commentFactsSchema } from "../model/imported.ts";
 import { toUuid } from "../model/intents.ts";
 import { type Actor, presentActor } from "../people/actor.ts";
+import type { Mention } from "../people/mentions.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 
@@ -27,6 +28,8 @@ export interface ActivityEntry extends Omit<Actor, "actor_type"> {
   next_status: Status | null;
   /** The comment, in Markdown. Null for a change of status, a deleted comment, and one that cannot be read. */
   message: string | null;
+  /** The members whom the comment names with `@`, if any. */
+  mentions?: Mention[];
   /** The files that came with the comment. */
   attachments: Attachment[];
   /** When it was written. */
@@ -51,6 +54,11 @@ export function isActivity(event: LogEvent): boolean {
   return event.lifecycle !== undefined || event.change.type === "comment.add";
 }
 
+/** Most texts name nobody, and load nothing for it. */
+export async function mentionsOf(view: ProjectView, text: string, seq: number): Promise<Mention[]> {
+  return text.includes("@") ? (await import("../people/mentions.ts")).mentionsIn(view, text, seq) : [];
+}
+
 /** @param names - Remembers members' names from one call to the next. */
 export async function presentEntry(
   view: ProjectView,
@@ -60,6 +68,7 @@ export async function presentEntry(
   const { change, lifecycle, deleted } = event;
   const comment = await view.open(event, "comment");
   const imported = comment?.imported ? commentFactsSchema().safeParse(comment.imported).data : undefined;
+  const mentions = comment && !imported ? await mentionsOf(view, comment.message, event.at[0]) : [];
   return {
     entry_id:
       "comment" in change ? change.comment : toUuid(fromHex(hashFields("lifecycle row", view.project, ...event.at))),
@@ -71,6 +80,7 @@ export async function presentEntry(
     previous_status: lifecycle?.from ?? null,
     next_status: lifecycle?.to ?? null,
     message: comment?.message ?? null,
+    ...(mentions.length > 0 && { mentions }),
     attachments: (await filesOf(view, event)).map(({ attachment }) => attachment),
     created_at: event.time,
     deleted_at: deleted?.time ?? null,

@@ -59,6 +59,10 @@ export interface TaskDetails extends Task {
   dependants?: RelatedTask[];
   /** A cycle that it is in, starting with itself. */
   cycle?: RelatedTask[];
+  /** With `peek`: whether you hear of its comments and changes. */
+  following?: boolean;
+  /** With `peek`: set if something in it may be unread. */
+  unread?: boolean;
 }
 
 /** Showing one task must not walk a whole project. `dependencies list` and `waves` find longer cycles. */

@@ -1,5 +1,5 @@
-import { type Assignee, assigneeAfter, type ChangeOf, type Status } from "@openmates/protocol";
-import type { Card, Note } from "../model/content.ts";
+import { type Assignee, assigneeAfter, type ChangeOf, type Status, subjectOf } from "@openmates/protocol";
+import type { Card, Content, Note } from "../model/content.ts";
 import type { Values } from "../model/merge-fields.ts";
 import { fieldOf } from "../model/task-fields.ts";
 import type { LogEvent } from "../replica/log.ts";
@@ -23,6 +23,9 @@ export interface TaskVersion {
 }
 
 const NOTHING: TaskState = { status: null, assignee: null, card: {} as Card, description: "" };
+
+/** Nobody needs telling of these. */
+const UNREMARKABLE = ["position", "ran", "link", "metadata"];
 
 /** The versions of a task from `first` on, oldest first. Of those before, only the last card and body are opened. */
 export async function* versionsOf(view: ProjectView, task: string, first = 1): AsyncGenerator<TaskVersion> {
@@ -64,6 +67,34 @@ export function changedFields(before: TaskState, after: TaskState): string[] {
   return [...new Set(fields)].filter(
     (field) => JSON.stringify(fieldValue(before, field)) !== JSON.stringify(fieldValue(after, field)),
   );
+}
+
+/** The part as it was before `event`. It reads back only as far as it must. */
+export async function partBefore<Purpose extends "card" | "body">(
+  view: ProjectView,
+  { change, at }: LogEvent,
+  purpose: Purpose,
+): Promise<Content<Purpose> | undefined> {
+  for await (const earlier of view.log.events(subjectOf(change), { beyond: at, reverse: true, limit: 4 })) {
+    const content = await view.open(earlier, purpose);
+    if (content) return content;
+  }
+}
+
+/** The public names of the fields that an edit changed, apart from its place in the list. */
+export async function fieldsEdited(view: ProjectView, event: LogEvent): Promise<string[]> {
+  const { change, lifecycle } = event;
+  if (change.type !== "task.update") return [];
+  const card = await view.open(event, "card");
+  const state = (own: Card | undefined): TaskState => ({ ...NOTHING, card: own ?? NOTHING.card });
+  const ofCard = card ? changedFields(state(await partBefore(view, event, "card")), state(card)) : [];
+  const [body, before] = change.body ? [await view.open(event, "body"), await partBefore(view, event, "body")] : [];
+  return publicNames([
+    ...(lifecycle ? ["status"] : []),
+    ...(change.assignee === undefined ? [] : ["assignee"]),
+    ...ofCard.filter((field) => !UNREMARKABLE.includes(field)),
+    ...(body && body.description !== (before?.description ?? "") ? ["description"] : []),
+  ]);
 }
 
 /** The names by which users know these fields. A field that has none is left out. */

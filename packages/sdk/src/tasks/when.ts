@@ -8,6 +8,14 @@ const NUMBERS_ONLY =
 const BARE_HOUR = /\bat (?:[1-9]|1[01])$/i;
 const WEEKDAY = /\b(?:mon|tue|wed|thu|fri|sat|sun)/i;
 
+const BARE_WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*$/i;
+const BACKWARD = /\b(?:last|past|ago|yesterday)\b/i;
+/** As in `3d`. In a question about the past, that long ago. */
+const SPAN = /^(\d{1,4}) ?([mhdw])$/;
+const SPAN_SECONDS = { m: 60, h: 3600, d: 86_400, w: 604_800 };
+
+const weekdayOf = (now: number): string => new Date(now * 1000).toDateString().slice(0, 3).toLowerCase();
+
 function refuse(typed: string, reason: string): never {
   return fail(
     "USAGE",
@@ -31,7 +39,7 @@ function parseIso(typed: string, [, year, month, day, time, zone]: RegExpExecArr
 }
 
 /** Unix seconds or, for a day with no time, `YYYY-MM-DD`. Words and times with no zone are read in the local one. */
-export async function parseWhen(typed: string | number, now: number): Promise<number | string> {
+export async function parseWhen(typed: string | number, now: number, { past = false } = {}): Promise<number | string> {
   if (typeof typed === "number") {
     return typed > LAST_SECOND
       ? refuse(String(typed), "is too large for Unix seconds, and may be milliseconds")
@@ -46,10 +54,15 @@ export async function parseWhen(typed: string | number, now: number): Promise<nu
     refuse(typed, "is ambiguous: either number could be the month");
   }
   if (/^\d{4}[./-](1[3-9]|[23]\d)[./-]/.test(text)) refuse(typed, "is no day of the calendar");
+  // A bare weekday, which the library takes to be the nearest one, is the last one in a question about the past.
+  const isPastDay = past && BARE_WEEKDAY.test(text) && !text.toLowerCase().startsWith(weekdayOf(now));
+  const words = isPastDay ? `last ${text}` : text;
+  const forwardDate = !past && !BACKWARD.test(text);
   const { casual } = await import("chrono-node/en");
-  const [found] = text.length > 100 ? [] : casual.parse(text, new Date(now * 1000), { forwardDate: true });
-  if (found?.text.length !== text.length || found.end) refuse(typed, "is not a date that can be read");
-  if (found.start.isCertain("month") && !found.start.isCertain("day")) refuse(typed, "names no day");
+  const [found] = text.length > 100 ? [] : casual.parse(words, new Date(now * 1000), { forwardDate });
+  if (found?.text.length !== words.length || found.end) refuse(typed, "is not a date that can be read");
+  const isRelative = found.tags().has("result/relativeDate");
+  if (!isRelative && found.start.isCertain("month") && !found.start.isCertain("day")) refuse(typed, "names no day");
   if (BARE_HOUR.test(text) && !/noon|night|morning|evening/i.test(text)) refuse(typed, "is ambiguous: add am or pm");
   if (/midnight/i.test(text) && WEEKDAY.test(text)) refuse(typed, "is ambiguous: a day starts and ends at midnight");
   const date = found.start.date();
@@ -60,8 +73,23 @@ export async function parseWhen(typed: string | number, now: number): Promise<nu
   return hasTime ? Math.floor(date.getTime() / 1000) : dayText(date.getFullYear(), date.getMonth() + 1, date.getDate());
 }
 
+const startOf = (when: number | string): number =>
+  typeof when === "number" ? when : Date.parse(`${when}T00:00:00`) / 1000;
+
 /** As `parseWhen`, where a day means its local midnight. */
 export async function parseInstant(typed: string | number, now: number): Promise<number> {
-  const when = await parseWhen(typed, now);
-  return typeof when === "number" ? when : Date.parse(`${when}T00:00:00`) / 1000;
+  return startOf(await parseWhen(typed, now));
+}
+
+/** As `parseInstant`, for "since": `monday` is the last one, and `3d` is three days ago. */
+export async function parsePast(typed: string | number, now: number): Promise<number> {
+  const word = String(typed).trim().toLowerCase();
+  const [, count, unit] = SPAN.exec(word) ?? [];
+  if (count) return now - Number(count) * SPAN_SECONDS[unit as keyof typeof SPAN_SECONDS];
+  // The two commonest words, without loading the library.
+  const back = ["today", "yesterday"].indexOf(word);
+  const day = new Date(now * 1000);
+  if (back >= 0) return new Date(day.getFullYear(), day.getMonth(), day.getDate() - back).getTime() / 1000;
+  const since = startOf(await parseWhen(typed, now, { past: true }));
+  return since > now ? refuse(String(typed), "is in the future") : since;
 }

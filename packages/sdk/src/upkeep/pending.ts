@@ -4,6 +4,7 @@ import { reconcile } from "../account/reconcile.ts";
 import { decodeCode } from "../codes/code.ts";
 import { attendInvitation } from "../joining/admission.ts";
 import { attendJoining } from "../joining/joining.ts";
+import type { Invitation } from "../project/catalog.ts";
 import { isReconcileDue } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
 import { attendKey } from "./spare-key.ts";
@@ -23,7 +24,7 @@ async function takeOnToken(session: Session, token: string): Promise<void> {
 }
 
 /** Finishes what waits on another device or was cut short. None of it may fail the command that it rides on. */
-export async function attendPending(session: Session, admits = (): boolean => true): Promise<void> {
+export async function attendPending(session: Session, admits = (_: Invitation): boolean => true): Promise<void> {
   if (session.services.token) return takeOnToken(session, session.services.token);
   const { invitations = [], joinings = [] } = await session.catalog();
   const reconcileIfDue = async (): Promise<unknown> =>
@@ -31,7 +32,7 @@ export async function attendPending(session: Session, admits = (): boolean => tr
   const jobs: (() => Promise<unknown>)[] = [
     // A removal that was cut short ends codes, so it is finished before any is looked at.
     ...(invitations.length > 0 ? [reconcileIfDue] : []),
-    ...invitations.map((invitation) => () => attendInvitation(session, invitation, admits())),
+    ...invitations.map((invitation) => () => attendInvitation(session, invitation, admits(invitation))),
     ...joinings.map((joining) => () => attendJoining(session, joining)),
     reconcileIfDue,
     () => attendKey(session),

@@ -1,4 +1,4 @@
-import { type Notice, pause, type Session } from "@openmates/sdk";
+import { type Notice, pause, type Session, type WaitingAnswer } from "@openmates/sdk";
 import type { ProjectState, ServerMessage } from "../shared/wire.ts";
 import { failureOf } from "./calls.ts";
 
@@ -16,12 +16,14 @@ export class Updates {
   readonly #pages = new Set<Page>();
   readonly #states = new Map<string, ProjectState>();
   #undelivered: Notice[] = [];
+  #answers: WaitingAnswer[] = [];
   #following: AbortController | undefined;
 
   /** Starts sending updates to a page. Call the result to stop. */
   add(session: Session, page: Page): () => void {
     this.#pages.add(page);
     for (const changed of this.#states.values()) page({ changed });
+    page({ answers: this.#answers });
     for (const notice of this.#undelivered.splice(0)) page({ notice });
     if (!this.#following) {
       this.#following = new AbortController();
@@ -50,8 +52,13 @@ export class Updates {
     const followed = new Set<string>();
     let listed: string | undefined;
     while (!signal.aborted) {
+      const found = new Map<string, WaitingAnswer>();
+      session.onAnswer = (answer) => found.set(answer.invite_id, answer);
       // The page meets the same fault in its own calls, and shows it.
       const { projects = [] } = (await session.attend().catch(() => undefined)) ?? {};
+      const answers = [...found.values()];
+      if (JSON.stringify(answers) !== JSON.stringify(this.#answers)) this.#broadcast({ answers });
+      this.#answers = answers;
       const listing = JSON.stringify(projects.map(({ id, name, relay }) => [id, name, relay.url]));
       if (listed !== undefined && listing !== listed) this.#broadcast({ projectsChanged: true });
       listed = listing;

@@ -1,4 +1,4 @@
-import type { ErrorData, Notice } from "@openmates/sdk";
+import type { ErrorData, Notice, WaitingAnswer } from "@openmates/sdk";
 import type { Syntax } from "./command-line.ts";
 
 /** The page names this WebSocket subprotocol, followed by the launch's secret. */
@@ -19,6 +19,7 @@ export type ServerMessage =
   | { id: number; text: string }
   | { changed: ProjectState }
   | { projectsChanged: true }
+  | { answers: WaitingAnswer[] }
   | { syntax: Record<string, Syntax> }
   | { notice: Notice };
 

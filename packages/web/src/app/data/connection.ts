@@ -1,6 +1,6 @@
 import type { Operations } from "@openmates/host";
 import { OpenMatesError } from "@openmates/protocol/errors";
-import type { ErrorData } from "@openmates/sdk";
+import type { ErrorData, WaitingAnswer } from "@openmates/sdk";
 import { signal } from "@preact/signals";
 import type * as z from "zod/mini";
 import type { Syntax } from "../../shared/command-line.ts";
@@ -31,6 +31,8 @@ const TICKET_KEY = "ticket";
 /** `lost` once `openmates ui` has gone, and `locked` if it never let this page in. */
 export const connectionState = signal<"connecting" | "open" | "lost" | "locked">("connecting");
 export const projectStates = signal<Record<string, ProjectState>>({});
+/** Those who have answered a code of this computer's, and wait to be admitted. */
+export const answers = signal<WaitingAnswer[]>([]);
 export const syntax = signal<Record<string, Syntax>>({});
 
 const pending = new Map<number, Pending>();
@@ -67,6 +69,7 @@ function receive(message: ServerMessage): void {
   } else if ("notice" in message) showNotice(message.notice);
   else if ("syntax" in message) syntax.value = message.syntax;
   else {
+    if ("answers" in message) answers.value = message.answers;
     if ("changed" in message)
       projectStates.value = { ...projectStates.value, [message.changed.project]: message.changed };
     refresh();

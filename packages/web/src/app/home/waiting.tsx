@@ -1,69 +1,65 @@
-import type { Inbox } from "@openmates/sdk";
-import {
-  CalendarX,
-  CheckCheck,
-  CircleAlert,
-  Eye,
-  KeyRound,
-  LaptopMinimal,
-  type LucideIcon,
-  MessageCircleQuestion,
-  Moon,
-  ShieldQuestion,
-  Undo2,
-} from "lucide-preact";
+import type { InboxItem } from "@openmates/sdk";
+import { AlarmClock, Check, CheckCheck, KeyRound } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { pathTo } from "../data/projects.ts";
-import { useQuery } from "../data/query.ts";
+import { act, useQuery } from "../data/query.ts";
 import { reviewRemoval } from "../project/removed-device.tsx";
 import { watchRun } from "../runs/watched.ts";
 import { Kind, Named } from "../ui/entry.tsx";
-import { dotted, inWords } from "../ui/format.ts";
-import { Empty, More, Note, Problem, Section, Time } from "../ui/parts.tsx";
+import { Button, Empty, IconButton, More, Note, Problem, Section, Time } from "../ui/parts.tsx";
+import { pick } from "../ui/picker.tsx";
+import { kindOf, pathOf, summaryOf } from "./inbox-kinds.ts";
+import { NotificationSwitch } from "./notifications.tsx";
 
 const FIRST_ITEMS = 8;
+const SNOOZES = ["in 1 hour", "tomorrow 9am", "next monday 9am"];
 
-const KINDS: Record<string, [name: string, icon: LucideIcon, tone: string]> = {
-  review: ["Review", Eye, "note"],
-  question: ["Question", MessageCircleQuestion, "warn"],
-  run_approval: ["Run approval", ShieldQuestion, "warn"],
-  run_failed: ["Failed run", CircleAlert, "bad"],
-  queue_paused: ["Queue paused", CircleAlert, "bad"],
-  removed_device: ["Removed device", LaptopMinimal, "warn"],
-  rejected: ["Sent back", Undo2, "warn"],
-  overdue: ["Overdue", CalendarX, "bad"],
-  quiet_claim: ["Gone quiet", Moon, ""],
-};
+type Waits = InboxItem & { run_id?: string; device_ids?: string[] };
 
-type Waits = Inbox["items"][number] & { run_id?: string; device_ids?: string[] };
+async function snooze(item: InboxItem, id: string, anchor: Element): Promise<void> {
+  const useOptions = (typed: string) =>
+    [...(typed ? [typed] : []), ...(item.snoozed_until ? ["now"] : []), ...SNOOZES].map((value) => ({
+      value,
+      label: value,
+    }));
+  const until = await pick({ label: "Snooze until", anchor, useOptions });
+  if (until) await act("inbox.snooze", { id, until, project: item.project_id });
+}
 
 function Item({ item, showProject }: { item: Waits; showProject: boolean }): JSX.Element {
-  const { kind, short_id, task_id, project_id, run_id, device_ids } = item;
-  const [name, icon, tone] = KINDS[kind] ?? [inWords(kind), CircleAlert, "warn"];
-  const task = short_id ?? task_id;
-  const screen = task ? `${kind === "review" || kind === "queue_paused" ? "review" : "task"}/${task}` : "overview";
+  const { short_id, task_id: id, project_id: project, run_id, device_ids, title } = item;
+  const [, icon, tone] = kindOf(item);
   const content = (
     <>
       <Kind icon={icon} tone={tone} />
       <span class="grow">
-        <Named id={short_id} title={item.title} />
-        <span class="muted clip">{dotted(name, item.detail?.slice(0, 300))}</span>
+        <Named id={short_id} title={title} />
+        <span class="muted clip">{summaryOf(item)}</span>
       </span>
+      {item.unread && <span class="unseen">Unread</span>}
       {showProject && <span class="chip">{item.project}</span>}
       <Time at={item.since} />
     </>
   );
   return (
-    <li>
+    <li class={`inbox-item ${item.unread ? "unread" : ""}`}>
       {device_ids ? (
         <button type="button" class="entry" onClick={() => reviewRemoval(device_ids)}>
           {content}
         </button>
       ) : (
-        <a class="entry" href={pathTo(screen, project_id)} onClick={() => run_id && watchRun(run_id, project_id)}>
+        <a class="entry" href={pathOf(item)} onClick={() => run_id && watchRun(run_id, project)}>
           {content}
         </a>
+      )}
+      {id && <IconButton icon={AlarmClock} label={`Snooze ${title}`} onClick={(at) => snooze(item, id, at)} />}
+      {id && (
+        <IconButton
+          icon={Check}
+          label={`Mark ${title} as read`}
+          disabled={!item.unread}
+          onClick={() => act("inbox.read", { id, project })}
+        />
       )}
     </li>
   );
@@ -72,10 +68,24 @@ function Item({ item, showProject }: { item: Waits; showProject: boolean }): JSX
 /** @param props.only - A project, in place of all. */
 export function Waiting({ only }: { only?: string }): JSX.Element {
   const [most, setMost] = useState(FIRST_ITEMS);
-  const { data, error } = useQuery("inbox", { project: only, limit: most }, { lazy: true, keep: true });
-  const { items = [], total = 0 } = data ?? {};
+  const [all, setAll] = useState(false);
+  const { data, error } = useQuery("inbox", { project: only, limit: most, all }, { lazy: true, keep: true });
+  const { items = [], total = 0, unread = 0 } = data ?? {};
+  const actions = (
+    <>
+      {unread > 0 && (
+        <Button class="small ghost" onClick={() => act("inbox.read", { all: true, project: only })}>
+          Mark all as read
+        </Button>
+      )}
+      <Button class="small ghost" onClick={() => setAll(!all)}>
+        {all ? "Only mine" : "Snoozed and others'"}
+      </Button>
+      <NotificationSwitch />
+    </>
+  );
   return (
-    <Section title="Waiting for you" count={total}>
+    <Section title="Waiting for you" count={total} actions={actions}>
       <Problem error={error} />
       {data?.errors.map(({ project, message }) => (
         <Problem key={project} error={{ message: `${project}: ${message}` }} />
@@ -83,14 +93,14 @@ export function Waiting({ only }: { only?: string }): JSX.Element {
       {items.length > 0 && (
         <ul class="rows">
           {items.map((item) => (
-            <Item key={`${item.kind} ${item.task_id ?? item.title}`} item={item} showProject={!only} />
+            <Item key={item.item_id} item={item} showProject={!only} />
           ))}
         </ul>
       )}
       <More when={total > most} class="small" onClick={() => setMost(most * 5)} />
       {data && items.length === 0 && (
         <Empty icon={CheckCheck} title="Nothing is waiting for you">
-          Reviews, questions from agents, failed runs and overdue work appear here.
+          Reviews, questions, mentions, news of tasks that you follow and overdue work appear here.
         </Empty>
       )}
       <Note tone="note" icon={KeyRound} text={data?.recovery?.message} next={data?.recovery?.next} />

@@ -5,11 +5,11 @@ import type { JSX } from "preact";
 import { commandFor } from "../data/advice.ts";
 import { isOwner, project } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
-import { askForm, confirmLoss } from "../ui/dialog.tsx";
-import { Input } from "../ui/form.tsx";
+import { confirmLoss } from "../ui/dialog.tsx";
 import { counted, dayAndTime, inWords } from "../ui/format.ts";
 import { Button, Initial, Problem, Section } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
+import { admit } from "./admit.tsx";
 import { showCode } from "./code.tsx";
 import { Confirmations } from "./confirmations.tsx";
 import { LocalOnly } from "./local-only.tsx";
@@ -26,15 +26,6 @@ function pickRole(anchor: Element, chosen?: Role): Promise<Role | undefined> {
   const useOptions = () =>
     roles.map((role) => ({ value: role, label: inWords(role), hint: ROLE_NOTES[role], checked: role === chosen }));
   return pick({ label: "Role", anchor, useOptions });
-}
-
-function admit(inviteId: string, role: Role | null): Promise<unknown> {
-  if (role !== "owner") return act("projects.admit", { code: inviteId });
-  const text = "Once they have answered, their computer shows a short code. Ask them for it.";
-  const fields = <Input label="Their code" name="code" class="mono" required autocomplete="off" />;
-  return askForm({ title: "Admit an owner", text, fields, action: "Admit" }, ({ code = "" }) =>
-    act("projects.admit", { code }),
-  );
 }
 
 async function invite(anchor: Element): Promise<void> {

@@ -82,6 +82,7 @@ function Evidence({ review, open }: { review: Review; open: boolean }): JSX.Elem
 
 export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element {
   const { data: review, error } = useQuery("tasks.review", { id });
+  useMarkAsRead(id);
   const commit = review?.commit ?? null;
   // The diff may be large, so it is fetched again only for another commit.
   const fetched = useRef<Review>(undefined);

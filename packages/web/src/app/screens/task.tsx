@@ -9,6 +9,7 @@ import { copy } from "../data/toasts.ts";
 import { RunList } from "../runs/row.tsx";
 import { sendToComputer } from "../runs/send.tsx";
 import { Activity } from "../task/activity.tsx";
+import { FollowButton, useMarkAsRead } from "../task/attention.tsx";
 import { Criteria } from "../task/criteria.tsx";
 import { History } from "../task/history.tsx";
 import { Properties, type ShownTask } from "../task/properties.tsx";
@@ -62,7 +63,8 @@ function Shown({ task }: { task: ShownTask }): JSX.Element {
 }
 
 export default function TaskScreen({ id = "" }: { id?: string }): JSX.Element {
-  const { data: task, error } = useQuery("tasks.show", { id });
+  const { data: task, error } = useQuery("tasks.show", { id, peek: true });
+  useMarkAsRead(id);
   const lastId = useRef<string>(undefined);
   lastId.current = task?.task_id ?? lastId.current;
   const [arrivedAt] = useState(history.length);
@@ -77,6 +79,7 @@ export default function TaskScreen({ id = "" }: { id?: string }): JSX.Element {
   });
   const actions = task && (
     <>
+      <FollowButton task={task} />
       <Button class="small ghost" icon={ClipboardCopy} onClick={() => copyForAi(task.task_id)}>
         Copy for another AI
       </Button>

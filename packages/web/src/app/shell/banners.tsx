@@ -1,14 +1,15 @@
-import type { ProjectInfo } from "@openmates/sdk";
-import { CloudOff, Eye, ShieldAlert, Unplug } from "lucide-preact";
+import type { ProjectInfo, WaitingAnswer } from "@openmates/sdk";
+import { CloudOff, Eye, ShieldAlert, Unplug, UserRoundPlus } from "lucide-preact";
 import type { JSX } from "preact";
 import { stepIn } from "../data/advice.ts";
-import { connectionState, projectStates } from "../data/connection.ts";
+import { answers, connectionState, projectStates } from "../data/connection.ts";
 import { pathTo, project, projects } from "../data/projects.ts";
-import { useQuery } from "../data/query.ts";
+import { act, useQuery } from "../data/query.ts";
 import { route } from "../data/route.ts";
+import { admit } from "../project/admit.tsx";
 import { counted } from "../ui/format.ts";
 import { Message } from "../ui/message.tsx";
-import { Callout, Note } from "../ui/parts.tsx";
+import { Button, Callout, Note } from "../ui/parts.tsx";
 
 function Fault({ project_id, name }: ProjectInfo): JSX.Element | null {
   const fault = projectStates.value[project_id]?.fault;
@@ -19,6 +20,30 @@ function Fault({ project_id, name }: ProjectInfo): JSX.Element | null {
     <Callout tone="bad" icon={ShieldAlert}>
       <strong>{headline}</strong> You are seeing the last verified state.{" "}
       <Message text={fault.message} next={stepIn(name, fault.next)} />
+    </Callout>
+  );
+}
+
+function Answered({ invite_id, role, answered_by, log }: WaitingAnswer): JSX.Element {
+  const name = projects.value?.find(({ project_id }) => project_id === log)?.name;
+  const actions = (
+    <>
+      <Button class="small primary" label={`Admit ${answered_by}`} onClick={() => admit(invite_id, role)}>
+        Admit
+      </Button>
+      <Button
+        class="small ghost"
+        label={`Refuse ${answered_by}`}
+        onClick={() => act("projects.invites", { revoke: invite_id })}
+      >
+        Refuse
+      </Button>
+    </>
+  );
+  return (
+    <Callout tone="note" icon={UserRoundPlus} actions={actions}>
+      Someone called <strong>{answered_by}</strong>{" "}
+      {role ? `asks to join ${name} as ${role}.` : "asks to be one of your devices."}
     </Callout>
   );
 }
@@ -40,6 +65,9 @@ export function Banners(): JSX.Element {
       )}
       {inView?.map((info) => (
         <Fault key={info.project_id} {...info} />
+      ))}
+      {answers.value.map((answer) => (
+        <Answered key={answer.invite_id} {...answer} />
       ))}
       {(offline || queued > 0) && (
         <Callout tone="warn" icon={CloudOff}>

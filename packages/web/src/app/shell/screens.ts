@@ -5,6 +5,7 @@ import {
   House,
   type LucideIcon,
   MessagesSquare,
+  Newspaper,
   Settings2,
   SquareKanban,
   Trash2,
@@ -33,9 +34,19 @@ export const HOME: Screen = {
   load: () => import("../screens/home.tsx"),
 };
 
+/** It covers all projects too. */
+export const FEED: Screen = {
+  path: "feed",
+  title: "Feed",
+  icon: Newspaper,
+  key: "f",
+  load: () => import("../screens/feed.tsx"),
+};
+
 /** A project's screens, in the sidebar's order. */
 // biome-ignore format: one line to a screen
 export const SCREENS: Screen[] = [
+  FEED,
   { path: "overview", title: "Overview", icon: ChartColumn, key: "o", load: () => import("../screens/overview.tsx") },
   { path: "tasks", title: "Tasks", icon: SquareKanban, key: "t", load: () => import("../screens/tasks.tsx") },
   { path: "task", title: "Task", under: "tasks", load: () => import("../screens/task.tsx") },

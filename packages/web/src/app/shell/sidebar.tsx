@@ -6,11 +6,12 @@ import { sidebarOpen, theme } from "../data/layout.ts";
 import { canWrite, pathTo, project } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { route } from "../data/route.ts";
+import { useNotifications } from "../home/notifications.tsx";
 import { newTask } from "../tasks/create.tsx";
 import { MOD } from "../ui/keys.ts";
 import { Button, IconButton, Initial } from "../ui/parts.tsx";
 import { chooseTheme, openPalette, showShortcuts } from "./commands.tsx";
-import { HOME, SCREENS, type Screen } from "./screens.ts";
+import { FEED, HOME, SCREENS, type Screen } from "./screens.ts";
 import { switchProject } from "./switcher.tsx";
 
 const THEME_ICONS = { system: SunMoon, light: Sun, dark: Moon };
@@ -44,6 +45,7 @@ function SyncState(): JSX.Element {
 
 function WaitingCount(): JSX.Element | null {
   const waiting = useQuery("inbox", { project: undefined, limit: 1 }, { lazy: true }).data?.total;
+  useNotifications();
   useEffect(() => {
     document.title = `${waiting ? `(${waiting}) ` : ""}OpenMates`;
   }, [waiting]);
@@ -77,8 +79,9 @@ export function Sidebar(): JSX.Element {
         <Item screen={HOME}>
           <WaitingCount />
         </Item>
+        <Item screen={FEED} />
         <p class="group clip">{name}</p>
-        {SCREENS.map((screen) => (
+        {SCREENS.filter((screen) => screen !== FEED).map((screen) => (
           <Item key={screen.path} screen={screen} />
         ))}
         <footer>

@@ -1,3 +1,4 @@
+import { withPresentNames } from "@openmates/protocol/vocabulary";
 import type { ActivityEntry } from "@openmates/sdk";
 import { Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
@@ -56,7 +57,7 @@ function Comment({ entry, mine }: { entry: ActivityEntry; mine: boolean }): JSX.
           <IconButton icon={Trash2} class="on-hover" label="Delete the comment" onClick={() => erase(entry)} />
         )}
       </header>
-      {message && <Markdown text={message} />}
+      {message && <Markdown text={withPresentNames(message, entry.mentions)} />}
       {message === null && attachments.length === 0 && <p class="muted">This comment cannot be read.</p>}
       {attachments.length > 0 && <Files task={entry.task_id} files={attachments} />}
     </li>

@@ -7,6 +7,7 @@ import { act } from "../data/query.ts";
 import { showError } from "../data/toasts.ts";
 import { Submit, useSubmit } from "../ui/form.tsx";
 import { Button, IconButton } from "../ui/parts.tsx";
+import { useMentions } from "./mentions.tsx";
 
 /** Browsers call every pasted picture "image.png", and a comment's files need names of their own. */
 function withFreeName(file: File, others: File[]): File {
@@ -22,6 +23,7 @@ export function Composer({ id }: { id: string }): JSX.Element {
   const chosen = draft<File[]>(`files ${id}`);
   const chooser = useRef<HTMLInputElement>(null);
   const files = chosen.value ?? [];
+  const mentions = useMentions(typed);
 
   function remove(gone: File[]): void {
     const left = chosen.value?.filter((file) => !gone.includes(file));
@@ -55,7 +57,14 @@ export function Composer({ id }: { id: string }): JSX.Element {
       onDragOver={(event) => event.preventDefault()}
       onDrop={(event) => add(event, event.dataTransfer?.files)}
     >
-      <textarea class="bare" aria-label="Comment" placeholder="Leave a comment, or drop a file…" {...bind(typed)} />
+      <textarea
+        class="bare"
+        aria-label="Comment"
+        placeholder="Leave a comment, or drop a file…"
+        {...bind(typed)}
+        {...mentions.props}
+      />
+      {mentions.list}
       <footer>
         <input
           ref={chooser}

@@ -1,0 +1,137 @@
+// What others have done that concerns this account. It is worked out from the entries since it was last asked for,
+// so that writes pay nothing for it. It holds places in the log and no text, so erasing needs nothing more.
+import { type Commit, isClosed, type Position } from "@openmates/protocol";
+import { isHeldUp } from "../model/summary.ts";
+import type { Project } from "../project/project.ts";
+import { readIndexed } from "../replica/access.ts";
+import type { LogEvent } from "../replica/log.ts";
+import type { ProjectView } from "../replica/view.ts";
+import { fieldsEdited } from "../tasks/versions.ts";
+import { ignoring } from "../util/ignoring.ts";
+import {
+  assignsMe,
+  followsGiven,
+  type Involvement,
+  involvementIn,
+  involvementName,
+  namesMe,
+  storedInvolvement,
+} from "./following.ts";
+import { commitsBackTo, isBulk } from "./recent.ts";
+
+/** Most pressing first. */
+export const NEWS_KINDS = ["assigned", "mention", "unblocked", "comment", "changed"] as const;
+export type NewsKind = (typeof NEWS_KINDS)[number];
+
+/** `source` is the task whose event it is, if that is another one. */
+export type NewsItem = [kind: NewsKind, task: string, at: Position, source?: string];
+
+interface News {
+  upTo: number;
+  items: NewsItem[];
+}
+
+const NAME = "news";
+const MOST_ITEMS = 500;
+/** How far back a device looks the first time, so that a whole history is not news. */
+const [FIRST_SECONDS, FIRST_ENTRIES] = [14 * 86_400, 2000];
+
+async function firstEntry(view: ProjectView, now: number): Promise<number> {
+  const { seq } = await view.head();
+  const joined = (await view.memberState(view.account))?.joinedAt ?? seq;
+  let first = seq;
+  for await (const [own] of commitsBackTo(view, now - FIRST_SECONDS, Math.max(joined, seq - FIRST_ENTRIES)))
+    first = own - 1;
+  return first;
+}
+
+class Reading {
+  readonly items: NewsItem[] = [];
+  readonly involvements = new Map<string, Involvement>();
+  readonly #view: ProjectView;
+
+  constructor(view: ProjectView) {
+    this.#view = view;
+  }
+
+  async commit(seq: number, commit: Commit): Promise<void> {
+    const view = this.#view;
+    for (const [index, change] of commit.changes.entries()) {
+      const isOwn = commit.account === view.account;
+      // An agent that names its own user means to reach them.
+      if (!("task" in change) || (isOwn && !("actor" in change && change.actor))) continue;
+      const at: Position = [seq, index];
+      const assigns = !isOwn && assignsMe(view, { change });
+      if (assigns) this.items.push(["assigned", change.task, at]);
+      // An import's tasks are news only to those whom it gives them.
+      if (isBulk(commit) && change.type !== "task.update") continue;
+      const event = await view.log.event(change.task, at);
+      if (!event) continue;
+      if (await namesMe(view, event)) this.items.push(["mention", change.task, at]);
+      else if (!isOwn && !assigns) await this.#followed(change.task, event);
+      if (event.lifecycle?.from && isClosed(event.lifecycle.to) && !isOwn) await this.#unblocked(change.task, at);
+    }
+  }
+
+  async #follows(task: string, at: Position): Promise<boolean> {
+    const view = this.#view;
+    const known = this.involvements.get(task) ?? (await storedInvolvement(view, task));
+    const involvement = await involvementIn(view, task, at, known);
+    this.involvements.set(task, involvement);
+    return followsGiven(view, task, involvement, at[0]);
+  }
+
+  async #followed(task: string, event: LogEvent): Promise<void> {
+    const { change, at, lifecycle } = event;
+    if ((change.type !== "comment.add" && change.type !== "task.update") || !(await this.#follows(task, at))) return;
+    if (change.type === "comment.add") this.items.push(["comment", task, at]);
+    else if (lifecycle?.from === "blocked" && !isClosed(lifecycle.to)) this.items.push(["unblocked", task, at]);
+    else if ((await fieldsEdited(this.#view, event)).length > 0) this.items.push(["changed", task, at]);
+  }
+
+  /** Whether a dependant is free is asked again when it is shown. */
+  async #unblocked(task: string, at: Position): Promise<void> {
+    const view = this.#view;
+    for (const dependant of await view.tasks((await view.index.node(task)).dependants)) {
+      if (isHeldUp(dependant) || isClosed(dependant.status) || !(await this.#follows(dependant.id, at))) continue;
+      this.items.push(["unblocked", dependant.id, at, task]);
+    }
+  }
+}
+
+/** Beyond the limit, the oldest of the least pressing kind go first. */
+function newest(items: NewsItem[]): NewsItem[] {
+  if (items.length <= MOST_ITEMS) return items;
+  const rank = ([kind]: NewsItem): number => NEWS_KINDS.indexOf(kind);
+  const kept = new Set(items.toSorted((a, b) => rank(b) - rank(a)).slice(-MOST_ITEMS));
+  return items.filter((item) => kept.has(item));
+}
+
+/**
+ * Brings the news up to the replica's head. A reader that cannot store it still gets it.
+ * @param isUnread - Items that fail it are dropped.
+ */
+export async function readNews(
+  project: Project,
+  isUnread: (view: ProjectView, item: NewsItem) => Promise<boolean>,
+): Promise<NewsItem[]> {
+  const { from, news, involvements } = await readIndexed(project.local, async (view) => {
+    const stored = await view.derived.get<News>(NAME);
+    const { seq } = await view.head();
+    const reading = new Reading(view);
+    for await (const commits of view.changesSince(stored?.upTo ?? (await firstEntry(view, project.session.now()))))
+      for (const [own, commit] of commits) await reading.commit(own, commit);
+    const items: NewsItem[] = [];
+    for (const item of [...(stored?.items ?? []), ...reading.items]) if (await isUnread(view, item)) items.push(item);
+    return { from: stored, news: { upTo: seq, items: newest(items) }, involvements: reading.involvements };
+  });
+  if (from?.upTo === news.upTo && from.items.length === news.items.length) return news.items;
+  const keep = async ({ derived }: ProjectView): Promise<void> => {
+    // Another process may have got further, or a repair may have dropped the index.
+    if ((await derived.get<News>(NAME))?.upTo !== from?.upTo) return;
+    await derived.set(NAME, news);
+    await derived.setClear([...involvements].map(([task, own]) => [involvementName(task), JSON.stringify(own)]));
+  };
+  await project.updateDerived(keep).catch(ignoring("STORAGE_ERROR", "LOCK_TIMEOUT"));
+  return news.items;
+}

@@ -1,0 +1,27 @@
+import { deadlineOf, type Head } from "@openmates/protocol";
+import type { TaskSummary } from "../model/summary.ts";
+import type { ProjectView } from "../replica/view.ts";
+import { marksOf } from "./marks.ts";
+
+/** Beyond this many of one's own events, there may be anything. */
+const LOOKED_AT = 10;
+
+/** A quick look for `show`: the head as of which the task should be marked as read, unless nothing in it can be unread. */
+export async function headToMark(view: ProjectView, task: TaskSummary, now: number): Promise<Head | undefined> {
+  const { read } = await marksOf(view, task.id);
+  const seq = view.pending?.seq ?? (await view.head()).seq;
+  const head = async (): Promise<Head> => ({ seq, hash: (await view.log.hashAt(seq)) as string });
+  const deadline = task.card.due === undefined ? now : deadlineOf(task.card.due);
+  if (deadline < now && deadline > (read?.time ?? 0)) return head();
+  for (const id of [task.id, ...(task.derived.dependsOn ?? []).slice(0, LOOKED_AT)]) {
+    let own = 0;
+    for await (const { at, account, change } of view.eventsAndComments(id, { reverse: true, limit: 4 })) {
+      if (at[0] > seq) continue;
+      if (at[0] <= (read?.seq ?? 0)) break;
+      const waits = task.status === "awaiting_approval" || task.status === "blocked";
+      if (waits || account !== view.account || ("actor" in change && change.actor)) return head();
+      if (id !== task.id) break;
+      if (++own === LOOKED_AT) return head();
+    }
+  }
+}
