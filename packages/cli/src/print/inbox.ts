@@ -32,8 +32,8 @@ function errorLines({ errors }: OutputOf<"inbox" | "feed">, cli: Cli): string[] 
 export async function inboxText(inbox: OutputOf<"inbox">, cli: Cli): Promise<string> {
   const { items, recovery } = inbox;
   const columns: Column<InboxItem>[] = [
-    { heading: "WAITING", text: kindOf, colour: ({ unread }) => (unread ? "yellow" : "dim") },
     { heading: "NEW", text: ({ unread }) => (unread ? "*" : "") },
+    { heading: "WAITING", text: kindOf, colour: ({ unread }) => (unread ? "yellow" : "dim") },
     { heading: "PROJECT", text: (item) => item.project, least: 10 },
     { heading: "ID", text: idOfItem, colour: () => "cyan" },
     { heading: "SINCE", text: (item) => localTime(item.since), least: 0 },

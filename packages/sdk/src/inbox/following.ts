@@ -1,4 +1,4 @@
-import { assignedAccount, type Position } from "@openmates/protocol";
+import { assignedAccount, endOfEntry, type Position } from "@openmates/protocol";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { mentionsOf } from "../tasks/activity.ts";
@@ -72,7 +72,15 @@ export async function followsGiven(
   return follows.on ? follows.seq < seq || involved > 0 : false;
 }
 
-export async function isFollowing(view: ProjectView, task: string): Promise<boolean> {
-  const end = (await view.head()).seq + 1;
-  return followsGiven(view, task, await involvementIn(view, task, [end, 0], await storedInvolvement(view, task)), end);
+/** @param most - Past this many events it gives up, and says yes. */
+export async function isFollowing(view: ProjectView, task: string, most = Infinity): Promise<boolean> {
+  const { follows } = await marksOf(view, task);
+  const [involved, upTo] = (await storedInvolvement(view, task)) ?? [0, undefined];
+  const chosenAt = follows?.seq ?? 0;
+  if (follows?.on || involved > chosenAt) return true;
+  let seen = 0;
+  const beyond = upTo && upTo[0] > chosenAt ? upTo : endOfEntry(chosenAt);
+  for await (const event of view.log.eventsAndComments(task, { beyond, limit: 4 }))
+    if (++seen > most || (await involvesMe(view, event))) return true;
+  return false;
 }

@@ -20,6 +20,8 @@ export interface MarkedTasks {
 }
 
 const DAY = 86_400;
+/** Keeps `show` quick on a task with a very long discussion. */
+const MOST_EVENTS = 50;
 
 /** A forecast's entries are not in the log yet. */
 async function confirmedHead(view: ProjectView): Promise<Head> {
@@ -79,7 +81,7 @@ export async function setFollowing(id: string | string[], on: boolean, context: 
 export async function noteOpened(project: Project, task: string, head: Head): Promise<void> {
   const mayBeListed = await project.readLocal(async (view) => {
     const { status = "todo", card } = (await view.task(task)) ?? {};
-    return [...HELD, "failed"].includes(status) || card?.due !== undefined || isFollowing(view, task);
+    return [...HELD, "failed"].includes(status) || card?.due !== undefined || isFollowing(view, task, MOST_EVENTS);
   });
   if (!mayBeListed) return;
   const read = momentAt(head, project.session.now());

@@ -17,7 +17,7 @@ import {
   namesMe,
   storedInvolvement,
 } from "./following.ts";
-import { commitsBackTo, isBulk } from "./recent.ts";
+import { isBulk } from "./recent.ts";
 
 /** Most pressing first. */
 export const NEWS_KINDS = ["assigned", "mention", "unblocked", "comment", "changed"] as const;
@@ -36,13 +36,20 @@ const MOST_ITEMS = 500;
 /** How far back a device looks the first time, so that a whole history is not news. */
 const [FIRST_SECONDS, FIRST_ENTRIES] = [14 * 86_400, 2000];
 
-async function firstEntry(view: ProjectView, now: number): Promise<number> {
+async function firstEntry(view: ProjectView): Promise<number> {
   const { seq } = await view.head();
-  const joined = (await view.memberState(view.account))?.joinedAt ?? seq;
-  let first = seq;
-  for await (const [own] of commitsBackTo(view, now - FIRST_SECONDS, Math.max(joined, seq - FIRST_ENTRIES)))
-    first = own - 1;
-  return first;
+  return Math.max((await view.memberState(view.account))?.joinedAt ?? seq, seq - FIRST_ENTRIES);
+}
+
+/** This account's own imports and bulk edits are no news to it, and are costly to read. */
+async function* commitsToRead(view: ProjectView, after: number): AsyncGenerator<[number, Commit][]> {
+  let from = after;
+  for (const [seq, device] of await view.log.largeEntries(after)) {
+    if ((await view.ownerOfDevice(device)) !== view.account) continue;
+    yield* view.changesSince(from, seq - 1);
+    from = seq;
+  }
+  yield* view.changesSince(from);
 }
 
 class Reading {
@@ -119,8 +126,9 @@ export async function readNews(
     const stored = await view.derived.get<News>(NAME);
     const { seq } = await view.head();
     const reading = new Reading(view);
-    for await (const commits of view.changesSince(stored?.upTo ?? (await firstEntry(view, project.session.now()))))
-      for (const [own, commit] of commits) await reading.commit(own, commit);
+    const earliest = stored ? 0 : project.session.now() - FIRST_SECONDS;
+    for await (const commits of commitsToRead(view, stored?.upTo ?? (await firstEntry(view))))
+      for (const [own, commit] of commits) if (commit.time >= earliest) await reading.commit(own, commit);
     const items: NewsItem[] = [];
     for (const item of [...(stored?.items ?? []), ...reading.items]) if (await isUnread(view, item)) items.push(item);
     return { from: stored, news: { upTo: seq, items: newest(items) }, involvements: reading.involvements };

@@ -4,7 +4,8 @@ import type { ProjectView } from "../replica/view.ts";
 import { marksOf } from "./marks.ts";
 
 /** Beyond this many of one's own events, there may be anything. */
-const LOOKED_AT = 10;
+const LOOKED_AT = 4;
+const DEPENDENCIES_LOOKED_AT = 20;
 
 /** A quick look for `show`: the head as of which the task should be marked as read, unless nothing in it can be unread. */
 export async function headToMark(view: ProjectView, task: TaskSummary, now: number): Promise<Head | undefined> {
@@ -13,9 +14,9 @@ export async function headToMark(view: ProjectView, task: TaskSummary, now: numb
   const head = async (): Promise<Head> => ({ seq, hash: (await view.log.hashAt(seq)) as string });
   const deadline = task.card.due === undefined ? now : deadlineOf(task.card.due);
   if (deadline < now && deadline > (read?.time ?? 0)) return head();
-  for (const id of [task.id, ...(task.derived.dependsOn ?? []).slice(0, LOOKED_AT)]) {
+  for (const id of [task.id, ...(task.derived.dependsOn ?? []).slice(0, DEPENDENCIES_LOOKED_AT)]) {
     let own = 0;
-    for await (const { at, account, change } of view.eventsAndComments(id, { reverse: true, limit: 4 })) {
+    for await (const { at, account, change } of view.eventsAndComments(id, { reverse: true, limit: 2 })) {
       if (at[0] > seq) continue;
       if (at[0] <= (read?.seq ?? 0)) break;
       const waits = task.status === "awaiting_approval" || task.status === "blocked";

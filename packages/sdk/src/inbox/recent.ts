@@ -9,11 +9,11 @@ const OLDER_IN_A_ROW = 50;
 /** As an import or a change of many tasks makes them. */
 export const isBulk = ({ changes }: Commit): boolean => changes.length > BULK_CHANGES;
 
-/** The commits from `time` on that come after entry `floor`, newest first. */
-export async function* commitsBackTo(view: ProjectView, time: number, floor = 0): AsyncGenerator<[number, Commit]> {
+/** The commits from `time` on, newest first. */
+export async function* commitsBackTo(view: ProjectView, time: number): AsyncGenerator<[number, Commit]> {
   let older = 0;
-  for (let upTo = (await view.head()).seq, size = 1; upTo > floor; upTo -= size, size = Math.min(2 * size, PAGE)) {
-    for await (const page of view.changesSince(Math.max(floor, upTo - size), upTo)) {
+  for (let upTo = (await view.head()).seq, size = 1; upTo > 0; upTo -= size, size = Math.min(2 * size, PAGE)) {
+    for await (const page of view.changesSince(Math.max(0, upTo - size), upTo)) {
       for (const [seq, commit] of page.toReversed()) {
         // A large commit is never a queued one, and is costly to read.
         older = commit.time >= time ? 0 : older + (isBulk(commit) ? OLDER_IN_A_ROW / 2 : 1);

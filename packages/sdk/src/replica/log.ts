@@ -174,6 +174,13 @@ export class StoredLog implements LogSource {
     return device as string;
   }
 
+  /** The entries after `after` that hold many changes, each with its signer. It reads none of them. */
+  async largeEntries(after: number): Promise<[seq: number, device: string][]> {
+    const start = `${this.prefix}s/`;
+    const found = await this.transaction.range({ ...withPrefix(start), from: this.#signerKey(after + 1) });
+    return found.map(([key, device]) => [Number(key.slice(start.length)), device as string]);
+  }
+
   /** The entry that deleted a comment. Until an old replica has been upgraded, the log is searched. */
   async deletionOf({ change, at, deleted }: LogEvent<ChangeOf<"comment.add">>): Promise<number | undefined> {
     if (!deleted || deleted.seq) return deleted?.seq;

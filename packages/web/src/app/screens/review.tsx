@@ -13,6 +13,7 @@ import { LeftOut, PublicationSection } from "../review/publication.tsx";
 import { Report } from "../review/report.tsx";
 import { approveCommit, reject, shortCommit } from "../review/verdict.tsx";
 import { Activity } from "../task/activity.tsx";
+import { useMarkAsRead } from "../task/attention.tsx";
 import { counted, unhidden } from "../ui/format.ts";
 import { StatusIcon } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
