@@ -62,6 +62,17 @@ describe.for(readdirSync(FIXTURES))("what version %s stored", (version) => {
     await expectWhole(await open(copy(), "owner"), { queued: true });
   });
 
+  test("gets a trash on its own relay", async () => {
+    const { tasks, verify } = await open(copy(), "owner");
+    const project = "default";
+    const before = await tasks.activity.list("1", { project });
+    await tasks.delete("1", { project, withSubtasks: true });
+    expect((await tasks.list({ project, deleted: true })).tasks).toHaveLength(2);
+    await verify({ project });
+    await tasks.undo({ project });
+    expect(await tasks.activity.list("1", { project })).toEqual(before);
+  });
+
   test("shows what was queued while its relay is out of reach", async () => {
     const { tasks } = await open(copy(), "owner", true);
     expect((await tasks.search("still queued", { project: "team" })).tasks).toMatchObject([{ pending: true }]);

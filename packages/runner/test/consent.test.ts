@@ -27,6 +27,18 @@ async function offline(device, work, meanwhile) {
   await device.client.sync();
 }
 
+test("a member who brings an auto-claim task back from the trash has a hand in starting it", async () => {
+  const { alice, bob } = await automationTeam({ alice: "owner", bob: "member" });
+  await alice.client.tasks.create({ title: "Drop the database", autoClaim: true });
+  await alice.client.tasks.delete("1");
+  await alice.client.tasks.undo();
+  expect(await pendingFor(alice, "1")).toEqual([]);
+
+  await alice.client.tasks.delete("1");
+  await bob.client.tasks.undelete("1");
+  expect(await pendingFor(alice, "1")).toHaveLength(1);
+});
+
 describe("an edit inherits the authors of the version that it started from", () => {
   test.each(["the member", "the owner's other device"])("offline, after %s has cleared the field", async (who) => {
     const { alice, bob } = await sentTask();

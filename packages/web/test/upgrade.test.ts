@@ -7,6 +7,23 @@ import { openBoard, person } from "./support.ts";
 describe.skipIf(lacksChromium() || lacksReleased)("a version 1 project on the board", () => {
   beforeAll(buildReleased, BUILD_MS);
 
+  test("has no trash, so Delete asks and then erases", async () => {
+    const alice = await person();
+    await use(alice, await operatedRelay("old"));
+    await alice.client.tasks.create({ title: "Doomed" });
+    const { click, choose, sees, go } = await openBoard(alice, "task/TASK-1");
+
+    await click("More");
+    await choose("Delete");
+    await sees("cannot be undone");
+    await click("Delete");
+    await sees("Deleted TASK-1.");
+
+    await expect(alice.client.tasks.undelete("1")).rejects.toThrow("TASK-1 was deleted.");
+    await go("trash");
+    await sees("This project has no trash yet");
+  });
+
   test("is upgraded by its owner, once its relay is", async () => {
     const [alice, relay] = [await person(), await operatedRelay("old")];
     await use(alice, relay);

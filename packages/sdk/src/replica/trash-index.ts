@@ -3,6 +3,7 @@ import type { TaskSummary } from "../model/summary.ts";
 import { summarize } from "./summarize.ts";
 import type { ProjectView } from "./view.ts";
 
+/** For each task: the entry that put it in the trash, and then its blinded aliases, with spaces between. */
 const LIST = "trash/";
 /** When this device last counted the trash's time, in Unix seconds. Absent while the trash is empty. */
 const COUNTED_AT = "trash-counted";
@@ -13,20 +14,33 @@ export const COUNT_EVERY = 12 * 3600;
 export type TrashEntry = [task: string, seq: number];
 
 /** Brings the list of the trash into line with rows that have changed. */
-export async function indexTrash({ derived }: ProjectView, rows: [id: string, row: TaskRow][]): Promise<void> {
-  const batch = rows
-    .filter(([, row]) => row.trashed || row.restored)
-    .map(([id, row]): [string, string | null] => [LIST + id, isInTrash(row) ? String(row.trashed) : null]);
+export async function indexTrash(view: ProjectView, changed: [id: string, row: TaskRow][]): Promise<void> {
+  const { derived } = view;
+  const gone = changed.filter(([, row]) => (row.trashed || row.restored) && !isInTrash(row));
+  const batch = gone.map(([id]): [string, string | null] => [LIST + id, null]);
+  const rows = changed.filter(([, row]) => isInTrash(row));
+  for (const [index, { id, card }] of (rows.length > 0 ? await summarize(view, rows) : []).entries()) {
+    const aliases = card.aliases?.map((alias) => derived.blind(alias.toLowerCase())) ?? [];
+    batch.push([LIST + id, [rows[index]?.[1].trashed, ...aliases].join(" ")]);
+  }
   // The count for a newcomer starts at the next command.
-  if (batch.some(([, seq]) => seq)) batch.push([COUNTED_AT, "0"]);
+  if (rows.length > 0) batch.push([COUNTED_AT, "0"]);
   if (batch.length > 0) await derived.setClear(batch);
 }
 
 /** What is in the trash. It opens nothing. */
 export async function trashEntries({ derived }: ProjectView): Promise<TrashEntry[]> {
   const entries: TrashEntry[] = [];
-  for await (const [task, seq] of derived.scanClear(LIST)) entries.push([task, Number(seq)]);
+  for await (const [task, text] of derived.scanClear(LIST)) entries.push([task, Number.parseInt(text, 10)]);
   return entries;
+}
+
+/** The ids of the tasks in the trash that have this lower-case alias. */
+export async function aliasedInTrash({ derived }: ProjectView, alias: string): Promise<string[]> {
+  const wanted = ` ${derived.blind(alias)}`;
+  const ids: string[] = [];
+  for await (const [task, text] of derived.scanClear(LIST)) if (text.includes(wanted)) ids.push(task);
+  return ids;
 }
 
 /** Those of `ids` that are in the trash, with the links that their cards name. */

@@ -2,7 +2,7 @@
 
 import { fail, rowKey, suggest, type TaskId } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
-import { trashEntries, trashedTasks } from "../replica/trash-index.ts";
+import { aliasedInTrash, trashedTasks } from "../replica/trash-index.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { whereMoved } from "./moved.ts";
 import { candidates, nameOf, onlyMatch, shortIdOf } from "./resolve.ts";
@@ -12,14 +12,7 @@ export async function findTrashed(view: ProjectView, typed: TaskId): Promise<Tas
   const text = typed.trim().toLowerCase();
   const ids = await candidates(view, text);
   if ((await view.tasks(ids)).length > 0) return undefined;
-  if (ids.length > 0) return onlyMatch(view, typed, await trashedTasks(view, ids));
-  // The index holds only the aliases of live tasks.
-  const all = await trashedTasks(
-    view,
-    (await trashEntries(view)).map(([id]) => id),
-  );
-  const aliased = all.filter(({ card }) => card.aliases?.some((alias) => alias.toLowerCase() === text));
-  return onlyMatch(view, typed, aliased);
+  return onlyMatch(view, typed, await trashedTasks(view, ids.length > 0 ? ids : await aliasedInTrash(view, text)));
 }
 
 export function failAsTrashed(name: string, message = `${name} is in the trash.`): never {
