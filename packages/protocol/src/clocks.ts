@@ -14,6 +14,14 @@ export const isFuture = (time: number, now: number): boolean => time > now + 2 *
 export const stillWaits = (until: number, now: number, longest: number): boolean =>
   now < until && until - now <= longest;
 
+/** A length of time in words, such as "3 hours", and at least a minute. */
+export function roughDuration(seconds: number): string {
+  const minutes = Math.max(1, Math.round(seconds / 60));
+  if (minutes === 1) return "1 minute";
+  if (minutes < 120) return `${minutes} minutes`;
+  return minutes < 2880 ? `${Math.round(minutes / 60)} hours` : `${Math.round(seconds / DAY)} days`;
+}
+
 /** What is kept of a clock between two readings. */
 export interface ClockRecord {
   last: number;

@@ -166,10 +166,14 @@ describe("the server", () => {
     expect(await post(url, path, body, good)).toBe("ok");
   });
 
-  test("says when the clocks disagree", async () => {
-    const { url } = await serve({ now: () => Date.now() + 3_600_000 });
+  test.each([
+    [1, "60 minutes behind"],
+    [5, "5 hours behind"],
+    [-365 * 24, "365 days ahead"],
+  ])("says when the clocks disagree by %i hours", async (hours, words) => {
+    const { url } = await serve({ now: () => Date.now() + hours * 3_600_000 });
 
-    expect((await failure((await authorAt(url)).found())).message).toContain("clock is 60 minutes behind");
+    expect((await failure((await authorAt(url)).found())).message).toContain(`clock is ${words}`);
   });
 
   test("makes a token once, keeps only its hash, and logs no secret or id", async () => {

@@ -1,6 +1,13 @@
 import type { IncomingMessage } from "node:http";
 import { hashBytes } from "@openmates/crypto";
-import { fail, MOST_SKEW_SECONDS, mostRequestBytes, SIGNUP_HEADER, verifyRequest } from "@openmates/protocol";
+import {
+  fail,
+  MOST_SKEW_SECONDS,
+  mostRequestBytes,
+  roughDuration,
+  SIGNUP_HEADER,
+  verifyRequest,
+} from "@openmates/protocol";
 import { type Requester, requireKnown } from "../core/access.ts";
 import type { Sql } from "../store/database.ts";
 import { readBody } from "./body.ts";
@@ -77,7 +84,7 @@ export class Gate {
   #requireRecent(time: number): void {
     const skew = time - this.#options.now() / 1000;
     if (Math.abs(skew) <= MOST_SKEW_SECONDS) return;
-    const difference = `${Math.round(Math.abs(skew) / 60)} minutes ${skew > 0 ? "ahead of" : "behind"}`;
+    const difference = `${roughDuration(Math.abs(skew))} ${skew > 0 ? "ahead of" : "behind"}`;
     fail("UNAUTHORIZED", `This computer's clock is ${difference} the relay's. Correct whichever is wrong.`);
   }
 }

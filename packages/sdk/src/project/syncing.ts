@@ -7,6 +7,7 @@ import {
   hasCode,
   isFuture,
   type OpenMatesError,
+  roughDuration,
   rowKey,
 } from "@openmates/protocol";
 import type { Access } from "../replica/access.ts";
@@ -124,14 +125,7 @@ export async function tell({ session, local }: Project): Promise<void> {
 
 function age(then: number, now: number): string {
   if (then === 0 || isFuture(then, now)) return "as this device last saw it";
-  const minutes = Math.max(1, Math.round((now - then) / 60));
-  const [count, unit] =
-    minutes < 120
-      ? [minutes, "minute"]
-      : minutes < 2880
-        ? [Math.round(minutes / 60), "hour"]
-        : [Math.round(minutes / 1440), "day"];
-  return `as of about ${count} ${unit}${count === 1 ? "" : "s"} ago`;
+  return `as of about ${roughDuration(now - then)} ago`;
 }
 
 export function explain({ error: { code, message }, online }: Setback): string {
