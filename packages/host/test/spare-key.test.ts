@@ -64,6 +64,23 @@ describe.skipIf(noKeyring)("the spare key, with gnome-keyring", () => {
     expect([await titles(last), spares(last)]).toEqual([["Kept"], []]);
   });
 
+  test("on a computer with no keychain, says so, and gives way to a private file when asked", async () => {
+    const original = withKeyring(await startKeyring());
+    await original.text(["tasks", "create", "--title", "Kept"]);
+    const user = restored(original, {
+      env: { DBUS_SESSION_BUS_ADDRESS: `unix:path=${join(original.home, "no-bus")}` },
+    });
+    rmSync(sparesOf(original), { recursive: true });
+    expect(await user.text(["doctor"])).toMatch(/key came from its spare/);
+
+    await user.text(["recovery", "create"]);
+    expect((await user.run(["tasks", "list"])).stderr).toMatch(/its spare stay.*OPENMATES_KEYSTORE=file/);
+    await user.text(["devices", "renew"], { env: { OPENMATES_KEYSTORE: "file" } });
+
+    expect(await user.run(["tasks", "list"])).toMatchObject({ stdout: expect.stringContaining("Kept"), stderr: "" });
+    expect([spares(user), (await user.json(["whoami"])).key_store]).toEqual([[], "file"]);
+  });
+
   test("goes from both computers after a pairing, but not while an invitation is open", async () => {
     const [keyring, relay] = await Promise.all([startKeyring(), serveRelay()]);
     const [user, laptop] = [withKeyring(keyring), withKeyring(keyring)];

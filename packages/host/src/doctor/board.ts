@@ -10,6 +10,13 @@ export async function checkKeys({
   spareKey,
 }: Session): Promise<Finding[]> {
   if (token) return [finding("keys", "ok", "The key comes from OPENMATES_TOKEN, and is not stored.")];
+  if (keyStoreKind === "spare") {
+    const message = `The keychain is locked or unavailable, so the device key came from its spare, ${spareKey}.`;
+    const fix = "Unlock it. If this computer has none, set OPENMATES_KEYSTORE=file.";
+    return [
+      finding("keys", "note", message, { fix, ...suggest("To move to a private file, then run", "devices.renew") }),
+    ];
+  }
   if (spareKey) {
     const message = `The device key is in the keychain, and a spare of it is in ${spareKey}.`;
     return [finding("keys", "note", message, suggest("To need no spare, make a recovery phrase", "recovery.create"))];

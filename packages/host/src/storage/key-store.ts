@@ -27,17 +27,21 @@ const SEED = /^[0-9a-f]{64}$/;
 /** Tells an identity that was given up from one that was lost. */
 const LOGGED_OUT_FILE = "logged-out";
 
+const USE_A_FILE = "Unlock it, or set OPENMATES_KEYSTORE=file to keep the key in a private file.";
+
 const keychain = () => import("./keychain.ts");
 
 const identityText = (identity: Identity): string => `${JSON.stringify({ version: FORMAT_VERSION, ...identity })}\n`;
 
-/** The device's seed, in the system keychain or a private file. A state folder keeps to the kind that it began with. */
+/** The device's seed, in the system keychain or a private file. A state folder never changes kind unasked. */
 export class NodeKeyStore implements KeyStore {
   readonly #stateDir: string;
   readonly #path: string;
   readonly #env: Env;
   readonly #hasData: () => Promise<boolean>;
   readonly #notify: (notice: Notice) => void;
+  /** The entry that the keychain would neither give nor take back, so that only its spare opened the folder. */
+  #withheld: string | undefined;
 
   /** @param hasData - Whether the folder holds anything that only an earlier identity opens. */
   constructor(stateDir: string, env: Env, hasData: () => Promise<boolean>, notify = (_notice: Notice): void => {}) {
@@ -49,7 +53,9 @@ export class NodeKeyStore implements KeyStore {
   }
 
   get kind(): string {
-    return this.#readIdentity()?.keystore ?? "none";
+    const identity = this.#readIdentity();
+    if (identity?.keystore === "keychain" && identity.account === this.#withheld) return "spare";
+    return identity?.keystore ?? "none";
   }
 
   get spare(): string | undefined {
@@ -123,7 +129,7 @@ export class NodeKeyStore implements KeyStore {
       const next: Place =
         current.keystore === "file"
           ? { keystore: "file", seed: toHex(seed) }
-          : await this.#placeInKeychain(toHex(seed), spare && !!this.spare);
+          : await this.#placeNext(toHex(seed), spare && !!this.spare);
       this.#writing(() => replaceFile(this.#path, identityText({ ...current, next })));
       if (earlier) await this.#forget(earlier);
     },
@@ -139,8 +145,12 @@ export class NodeKeyStore implements KeyStore {
     },
   };
 
+  get #wanted(): string | undefined {
+    return this.#env.OPENMATES_KEYSTORE?.trim().toLowerCase();
+  }
+
   async #placeFirst(seed: string): Promise<Place> {
-    const wanted = this.#env.OPENMATES_KEYSTORE?.trim().toLowerCase();
+    const wanted = this.#wanted;
     if (wanted === "file") return { keystore: "file", seed };
     if (wanted && wanted !== "keychain") fail("USAGE", 'OPENMATES_KEYSTORE must be "file" or "keychain".');
     try {
@@ -148,7 +158,19 @@ export class NodeKeyStore implements KeyStore {
     } catch (error) {
       if (!hasCode(error, "KEYSTORE_UNAVAILABLE")) throw error;
       if (!wanted) return { keystore: "file", seed };
-      fail(error.code, `${error.message} Unlock it, or set OPENMATES_KEYSTORE=file to keep the key in a private file.`);
+      fail(error.code, `${error.message} ${USE_A_FILE}`);
+    }
+  }
+
+  /** A folder may be restored to a computer with no keychain. A locked one looks the same, so the user must say. */
+  async #placeNext(seed: string, spare: boolean): Promise<Place> {
+    try {
+      return await this.#placeInKeychain(seed, spare);
+    } catch (error) {
+      if (!hasCode(error, "KEYSTORE_UNAVAILABLE")) throw error;
+      if (this.#wanted === "file") return { keystore: "file", seed };
+      const stays = this.spare ? "so the old one and its spare stay" : "so the old one stays";
+      fail(error.code, `This computer's new key could not be stored, ${stays}. ${error.message} ${USE_A_FILE}`);
     }
   }
 
@@ -191,6 +213,7 @@ export class NodeKeyStore implements KeyStore {
     }
     if (await (await keychain()).offerSecret(this.#env, entry.account, seed))
       this.#notify({ kind: "info", message: "The system keychain had lost your key. Its spare has put it back." });
+    else this.#withheld = entry.account;
     return asKey(fromHex(seed));
   }
 
