@@ -1,6 +1,6 @@
 import type { Key } from "@openmates/crypto";
 import { EMPTY_HEAD, fail, suggest } from "@openmates/protocol";
-import { requireOwnAccount } from "../project/catalog.ts";
+import { findProject, requireOwnAccount } from "../project/catalog.ts";
 import { Session } from "../project/session.ts";
 import type { Replica } from "../replica/replica.ts";
 import { memoryKeyStore, memoryStore } from "../store/memory.ts";
@@ -44,6 +44,15 @@ async function adoptRestored(session: Session, restored: string[] | "listed"): P
   for (const id of ids) await adoptProject(session, id, { head: EMPTY_HEAD, ...listed.get(id), url: EMBEDDED });
 }
 
+/** A replaced account's phrase still logs in, for a replacement that was cut short. That must not look like lost tasks. */
+async function warnIfShutOut(session: Session): Promise<void> {
+  const listed = [...(await (await ensureAccountLog(session)).local.read(listings))];
+  const catalog = await session.catalog();
+  if (listed.some(([id]) => findProject(catalog, id)) || listed.every(([, { url }]) => url === EMBEDDED)) return;
+  const message = "None of this account's projects lets it in. If you have replaced it, use the new account's phrase.";
+  session.notify("warning", message, suggest("Log out first", "logout"));
+}
+
 /**
  * Has the phrase add this device to its account and projects, and logs in.
  * @param restored - Projects that a backup has put on the embedded relay, or all that the account lists there.
@@ -80,11 +89,13 @@ export async function recover(
     result: (view) => view.head(),
   });
   await adoptRestored(phrase, restored);
-  for (const { project, error } of await reconcile(phrase)) {
+  const stragglers = await reconcile(phrase);
+  for (const { project, error } of stragglers) {
     session.notify("warning", `The project ${project} is not recovered. ${error.message} Run this again later.`, {
       next: error.next,
     });
   }
   const fetched = await fetchLog(session, { id, relay: (await phrase.openById(id)).relay, head });
   await enterAccount(session, fetched, { bring: () => adoptRestored(session, restored) });
+  if (stragglers.length === 0) await warnIfShutOut(session);
 }

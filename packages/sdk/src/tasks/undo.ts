@@ -142,7 +142,7 @@ async function reversal(
   task: TaskSummary,
   versions: number[],
   ai: Caller | undefined,
-): Promise<{ edit: TaskEdit; kept: string[] }> {
+): Promise<{ edit: TaskEdit; kept: string[]; lostAssignee?: boolean }> {
   const { before, after, now, theirs } = await statesAround(view, task.id, versions, ai);
   // Undo erases nothing, so a task that should not have been made is cancelled.
   if (before.status === null)
@@ -151,6 +151,7 @@ async function reversal(
   const edit: TaskEdit = {};
   const set: Values = {};
   const kept: string[] = [];
+  let lostAssignee = false;
   for (const field of changedFields(before, after)) {
     const { revert, merge, followsStatus } = fieldOf(field);
     if (revert === "never") continue;
@@ -159,8 +160,9 @@ async function reversal(
     if (overwritten && merge === "replace") kept.push(field);
     else if (field === "status") edit.status = before.status;
     else if (field === "assignee") {
-      if (await isAssignable(view, before.assignee)) edit.assignee = before.assignee;
-      else kept.push(field);
+      lostAssignee = !(await isAssignable(view, before.assignee));
+      if (lostAssignee) kept.push(field);
+      else edit.assignee = before.assignee;
     } else if (field === "description") {
       // The later edits are replayed on the old text, so where lines collide it is they that stand.
       const { text, collided } = mergeLines(before.description, { from: after.description, to: now.description });
@@ -168,7 +170,7 @@ async function reversal(
       if (collided) kept.push(field);
     } else set[field] = fieldValue(before, field);
   }
-  return { edit: { ...edit, set: mergePatch(after.card, set, now.card).set }, kept };
+  return { edit: { ...edit, set: mergePatch(after.card, set, now.card).set }, kept, lostAssignee };
 }
 
 export async function undo(
@@ -178,7 +180,7 @@ export async function undo(
   if (asAssignee && !caller)
     fail("USAGE", "asAssignee undoes an agent's change only from inside its own thread.", { field: "asAssignee" });
   const ai = caller && (caller.certain || asAssignee) ? { ...caller, certain: true } : undefined;
-  let planned: { task: TaskSummary; kept: string[] }[] = [];
+  let planned: { task: TaskSummary; kept: string[]; lostAssignee?: boolean }[] = [];
   let restoration: Restoration | undefined;
   return (await project()).write({
     async plan(view, newId) {
@@ -190,9 +192,9 @@ export async function undo(
       const edits: PlannedEdit[] = [];
       planned = [];
       for (const task of await view.tasks(versions.keys())) {
-        const { edit, kept } = await reversal(view, task, versions.get(task.id) as number[], ai);
+        const { edit, kept, lostAssignee } = await reversal(view, task, versions.get(task.id) as number[], ai);
         edits.push([task, { ...edit, note: { origin: "restore", undoes: mark } }]);
-        planned.push({ task, kept: publicNames(kept) });
+        planned.push({ task, kept: publicNames(kept), lostAssignee });
       }
       await checkGraph(view, edits);
       const intents: Intent[] = [];
@@ -209,6 +211,12 @@ export async function undo(
         };
       }
       if (landed.length === 0) {
+        const lost = planned.find(({ lostAssignee }) => lostAssignee);
+        if (lost)
+          fail(
+            "INVALID_STATE",
+            `Nothing was undone, because ${nameOf(view, lost.task)} can no longer be given to its earlier assignee.`,
+          );
         const since = planned.map(
           ({ task, kept }) => `${nameOf(view, task)} (${kept.join(", ") || "already as it was"})`,
         );
