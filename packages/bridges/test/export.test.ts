@@ -149,8 +149,16 @@ test("every field of a card travels to a distant relay, but for those that tie i
     link: { provider: "codex", id: "thread", title: null, imported: true },
     blocked: { code: "other", text: "Why" },
     pullRequestUrl: "https://example.com/pull/1",
+    estimate: 0.5,
   };
-  const stays = { claimThread: "thread", ran: true, merge: "unmerged", reviewer: "a".repeat(64) };
+  const stays = {
+    milestone: other,
+    carriedFrom: [other],
+    claimThread: "thread",
+    ran: true,
+    merge: "unmerged",
+    reviewer: "a".repeat(64),
+  };
   expect(Object.keys({ ...travels, ...stays }).sort()).toEqual(Object.keys(cardSchema().shape).sort());
   await force(source, [
     { type: "edit", task, status: "blocked", set: { ...travels, ...stays } },

@@ -82,6 +82,7 @@ const DERIVED = new Set([
   "unreadable",
   "waiting_on",
   "subtask_progress",
+  "milestone_id",
 ]);
 
 function readTask({ place, value }: Item, exporter: unknown, { warnings }: Reading): SourceTask {

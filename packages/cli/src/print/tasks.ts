@@ -63,6 +63,8 @@ export const TASK_COLUMNS: Column<TaskListItem>[] = [
   { heading: "ASSIGNEE", text: (task) => task.assignee_name, least: 0 },
   { heading: "SUBTASKS", text: ({ subtask_progress: own }) => own && `${own.closed}/${own.total}` },
   { heading: "WAITS ON", text: waitsOn, colour: () => "yellow", least: 0 },
+  { heading: "MILESTONE", text: (task) => task.milestone, least: 0 },
+  { heading: "ESTIMATE", text: (task) => task.estimate?.toString(), least: 0 },
   { heading: "LABELS", text: (task) => task.labels.join(", "), colour: () => "dim", least: 0 },
   { heading: "TITLE", text: (task) => task.title, least: 30 },
 ];
@@ -161,7 +163,7 @@ export function taskDetails(task: TaskDetails, cli: Cli): string {
   const chat = task.external_chat;
   const agent =
     chat && (Object.hasOwn(AI_NAMES, chat.provider) ? AI_NAMES[chat.provider as AiIdentity] : chat.provider);
-  const { autoClaim, startAt, ...others } = plainRows(task);
+  const { autoClaim, startAt, estimate, ...others } = plainRows(task);
   const fields = details([
     ["Status", out.paint(STATUS_COLOURS[task.status], task.status) + remarks(task, " ")],
     ["Blocked", task.blocked_reason_code && `${block(task.blocked_reason ?? "")} (${line(task.blocked_reason_code)})`],
@@ -173,6 +175,8 @@ export function taskDetails(task: TaskDetails, cli: Cli): string {
     ["Labels", line(task.labels.join(", "))],
     ["Due", out.paint(isOverdue(task) ? "red" : undefined, dueOf(task) ?? "")],
     startAt,
+    ["Milestone", line(task.milestone ?? "")],
+    estimate,
     ["Parent", related([task.parent_id])],
     ["Depends on", related(task.depends_on)],
     ["Needed by", task.dependants?.map((other) => taskLine(other, cli)).join("\n")],

@@ -12,6 +12,8 @@ export type Format =
   | "checklist"
   /** The id of another task of the project, or a list of them. */
   | "task"
+  /** The id of a milestone of the project, or a list of them. */
+  | "milestone"
   | "account"
   | "assignee";
 

@@ -8,4 +8,5 @@ export const list = <Item extends z.ZodMiniType>(item: Item, most: number) =>
   z.optional(z.array(item).check(z.maxLength(most)));
 export const line = lazy(() => text(2 * LIMITS.titleCharacters));
 export const page = lazy(() => text(LIMITS.textBytes));
+export const day = lazy(() => z.string().check(z.regex(/^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/)));
 export const instant = lazy(() => z.int().check(z.gte(-62_135_596_800), z.lte(LAST_SECOND)));

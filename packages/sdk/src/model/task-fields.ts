@@ -5,13 +5,14 @@ import * as z from "zod/mini";
 import { about, date, flag, labels, optional, several, shortText } from "../input/fields.ts";
 import { type CardField, cardField, type Field, ORDINARY } from "./field.ts";
 import { aiIdentity } from "./imported.ts";
-import { instant, line, list, page, text } from "./stored.ts";
-import { priority } from "./words.ts";
+import { day, instant, line, list, page, text } from "./stored.ts";
+import { estimate, estimateNumber, priority } from "./words.ts";
 
 /** Ties the task to something outside it, such as a thread or a pull request, which `restore` cannot bring back. */
 const EXTERNAL = { revert: "undo" } as const;
 
-const DAY = /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/;
+/** How many of the milestones that it was carried out of a task remembers. */
+export const MOST_CARRIES = 100;
 
 const anyLine = () => z.optional(line());
 const anyFlag = () => z.optional(z.boolean());
@@ -57,7 +58,7 @@ export const CARD_FIELDS = {
     },
     input: () => optional(several(shortText("criterion")), "Acceptance criteria"),
   }),
-  due: cardField(() => z.optional(z.union([instant(), z.string().check(z.regex(DAY))])), {
+  due: cardField(() => z.optional(z.union([instant(), day()])), {
     name: "due",
     label: "due date",
     format: "time or day",
@@ -69,6 +70,24 @@ export const CARD_FIELDS = {
     heading: "Starts",
     format: "time",
     input: () => clearable(date(), "Hold it until this time, or none"),
+  }),
+  /** Its name is in the milestone's record, and `milestoneText` puts that under run consent. */
+  milestone: cardField(() => z.optional(field.uuid()), {
+    name: "milestone",
+    format: "milestone",
+    input: () => clearable(z.string(), "Its milestone or cycle: a name, current, next, or none"),
+  }),
+  /** The milestones that were closed while it was open in them. They go on counting it as work that was not done. */
+  carriedFrom: cardField(() => list(field.uuid(), MOST_CARRIES), {
+    name: null,
+    label: "carry-over",
+    format: "milestone",
+    moves: false,
+  }),
+  estimate: cardField(() => z.optional(estimateNumber()), {
+    name: "estimate",
+    heading: "Estimate",
+    input: () => clearable(estimate(), "Its size as a number, in the team's own unit, or none"),
   }),
   parent: cardField(anyTask, {
     name: "parent_id",

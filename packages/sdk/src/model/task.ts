@@ -81,6 +81,12 @@ export interface TaskListItem extends RelatedTask {
   due_date: string | null;
   /** It is not ready before this time. */
   start_at: number | null;
+  /** The UUID of its milestone or cycle. */
+  milestone_id: string | null;
+  /** That milestone's name. */
+  milestone: string | null;
+  /** Its size, in the team's own unit. */
+  estimate: number | null;
   /** Whether any free runner may take it. */
   auto_claim: boolean;
   /** The task that it is a subtask of. */
@@ -145,7 +151,7 @@ export type OneOrMany<Item> = (Item | Item[]) & { readonly oneOrMany?: Item };
 
 /**
  * Long lists spend much of their time here, so it is one literal and not a loop over the table of fields.
- * @param names - The names of its assignee and its claimant, by account.
+ * @param names - The names of its assignee and its claimant, by account, and of its milestone, by id.
  */
 export function listItem(task: TaskSummary, short_id: string | null, names: Map<string, string>): TaskListItem {
   const { card, claim, derived } = task;
@@ -153,6 +159,7 @@ export function listItem(task: TaskSummary, short_id: string | null, names: Map<
   const account = assignedAccount(task.assignee);
   const blocked = task.status === "blocked" ? card.blocked : undefined;
   const priority = card.priority ?? 0;
+  const milestone = card.milestone === undefined ? undefined : names.get(card.milestone);
   return {
     task_id: task.id,
     short_id,
@@ -169,6 +176,9 @@ export function listItem(task: TaskSummary, short_id: string | null, names: Map<
     due_at: typeof card.due === "number" ? card.due : null,
     due_date: typeof card.due === "string" ? card.due : null,
     start_at: card.startAt ?? null,
+    milestone_id: milestone === undefined ? null : (card.milestone as string),
+    milestone: milestone ?? null,
+    estimate: card.estimate ?? null,
     auto_claim: card.autoClaim ?? false,
     parent_id: derived.parent ?? null,
     depends_on: derived.dependsOn?.slice() ?? [],

@@ -1,4 +1,4 @@
-import { STATUSES } from "@openmates/protocol";
+import { fail, STATUSES } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { choice } from "../input/fields.ts";
 
@@ -31,6 +31,22 @@ export function priority() {
     z.transform((name) => PRIORITIES.indexOf(name)),
   );
   return z.union([named, z.int().check(z.gte(0), z.lte(4))]);
+}
+
+export const LARGEST_ESTIMATE = 1_000_000;
+
+export const estimateNumber = () => z.number().check(z.gte(0), z.lte(LARGEST_ESTIMATE));
+
+/** A number, also as text. `none` gives null. */
+export function estimate() {
+  const typed = z.transform((text: string): number | null => {
+    if (text.trim().toLowerCase() === "none") return null;
+    const isNumber = /^\s*(\d+\.?\d*|\.\d+)\s*$/.test(text) && Number(text) <= LARGEST_ESTIMATE;
+    return isNumber
+      ? Number(text)
+      : fail("USAGE", "An estimate is a number from 0 to 1000000 with no unit, such as 3 or 0.5.");
+  });
+  return z.union([estimateNumber(), z.pipe(z.string(), typed)]);
 }
 
 /** Labels are kept as typed, and match whatever their case, outer spaces or Unicode composition. */

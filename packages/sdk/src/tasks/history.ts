@@ -1,4 +1,5 @@
 import { AI_NAMES, type Assignee, fail, rowKey, sameAssignee } from "@openmates/protocol";
+import { readMilestone } from "../milestones/record.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { cardFields, type FieldName, fieldOf } from "../model/task-fields.ts";
 import { PRIORITIES } from "../model/words.ts";
@@ -63,6 +64,8 @@ async function presentValue(view: ProjectView, state: TaskState, field: string):
       const assignee = value as NonNullable<Assignee>;
       return "ai" in assignee ? AI_NAMES[assignee.ai] : memberName(view, assignee.account);
     }
+    case "milestone":
+      return (await readMilestone(view, value as string))?.value.name ?? "(deleted)";
     case "priority":
       return PRIORITIES[value as number];
     case "task": {

@@ -30,7 +30,7 @@ export function taskFields() {
 
 export type TaskFields = Partial<Parsed<ReturnType<typeof taskFields>>>;
 
-const isNone = (value: unknown): boolean => value === null || String(value).trim().toLowerCase() === "none";
+export const isNone = (value: unknown): boolean => value === null || String(value).trim().toLowerCase() === "none";
 
 /** Refuses a list that is longer than its field allows. */
 export function checkItems(field: CardKey, count: number): void {
@@ -56,11 +56,21 @@ async function storedList(
   return items.map((text) => ({ text, done: ticked.some((own) => own.text === text) }));
 }
 
-async function storedValue(view: ProjectView, key: CardKey, typed: string | number, now: number): Promise<unknown> {
+async function storedValue(
+  view: ProjectView,
+  key: CardKey,
+  typed: string | number,
+  task: TaskSummary | null,
+  now: number,
+): Promise<unknown> {
   const { format } = fieldOf(key);
-  if (format !== "task" && format !== "time" && format !== "time or day") return typed;
+  if (!["task", "milestone", "time", "time or day"].includes(format)) return typed;
   if (isNone(typed)) return null;
   if (format === "task") return (await resolveTask(view, String(typed))).id;
+  if (format === "milestone") {
+    const { resolveOpenMilestone } = await import("../milestones/resolve.ts");
+    return resolveOpenMilestone(view, String(typed), now, task?.card.milestone);
+  }
   const { parseInstant, parseWhen } = await import("./when.ts");
   return (format === "time" ? parseInstant : parseWhen)(typed, now);
 }
@@ -76,7 +86,9 @@ export async function cardPatch(
   for (const [key, field] of cardFields) {
     const typed = input[key] as string[] | string | number | undefined;
     if (!field.input || typed === undefined) continue;
-    patch[key] = await (Array.isArray(typed) ? storedList(view, key, typed, task) : storedValue(view, key, typed, now));
+    patch[key] = await (Array.isArray(typed)
+      ? storedList(view, key, typed, task)
+      : storedValue(view, key, typed, task, now));
   }
   return patch;
 }

@@ -1,4 +1,5 @@
 import { assignedAccount, isClosed, isFuture } from "@openmates/protocol";
+import { milestoneNames } from "../milestones/record.ts";
 import { taskFactsSchema } from "../model/imported.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { listItem, type RelatedTask, type Task, type TaskListItem } from "../model/task.ts";
@@ -44,6 +45,7 @@ export async function presentList(
   const accounts = new Set<string | undefined>();
   for (const { assignee, claim } of tasks) accounts.add(assignedAccount(assignee)).add(claim?.account);
   const names = await memberNames(view, accounts);
+  for (const [id, name] of await milestoneNames(view, tasks)) names.set(id, name);
   const items = tasks.map((task) => listItem(task, shortIdOf(view, task), names));
   const pending = await view.arePending(tasks);
   const bodies = full ? await view.currentOfEach(tasks, "body") : [];
