@@ -115,12 +115,14 @@ const ZEROS = "0".repeat(64);
 const COMMIT_FIELDS = "account,changes,device,epoch,intent,project,seen,time";
 
 function namedParts({ type, card, body, note, text, files, value, previous, wraps = [], wrap }) {
-  const named = type === "comment.add" ? { comment: text, files } : { card, body, note, record: value, previous, wrap };
+  const named = type.startsWith("comment.")
+    ? { comment: text, files }
+    : { card, body, note, record: value, previous, wrap };
   return [...Object.entries(named), ...wraps.map(({ wrap }) => ["wrap", wrap])].filter(([, hash]) => hash);
 }
 
 const NEWEST_RULES = 2;
-const SINCE = { "task.trash": 2, "task.restore": 2 };
+const SINCE = { "task.trash": 2, "task.restore": 2, "comment.edit": 2 };
 
 /** "Versions of the rules". Returns the version after the commit. */
 function followRules(rules, { changes }) {
@@ -146,13 +148,25 @@ const PASSAGES = {
 /** "The trash", and the versions that its changes build on. */
 function followTask(tasks, { type, task, base }) {
   const { place, version = 0 } = tasks.get(task) ?? {};
+  const ofTask = type.startsWith("task.");
   const [from, to] = PASSAGES[type] ?? [["live"], "live"];
-  demand(from.includes(place) && (base ?? version) === version, "trash");
-  tasks.set(task, { place: to, version: type.startsWith("task.") ? version + 1 : version });
+  demand(from.includes(place) && (!ofTask || (base ?? version) === version), "trash");
+  tasks.set(task, { place: to, version: ofTask ? version + 1 : version });
+}
+
+/** "Comment edits". */
+function followComment(comments, { type, task, comment, base, actor }, account, rules) {
+  const name = `${task}/${comment}`;
+  if (type === "comment.add") comments.set(name, { account, version: 1, ai: rules > 1 ? actor : undefined });
+  if (type === "comment.delete") comments.delete(name);
+  if (type !== "comment.edit") return;
+  const found = comments.get(name);
+  demand(found?.account === account && found.version === base && (!actor || actor === found.ai), "edit");
+  found.version++;
 }
 
 /**
- * Every step of "Verifying a log". Of the rules it follows only their version, statuses and the trash.
+ * Every step of "Verifying a log". Of the rules it follows only their version, statuses, the trash and comment edits.
  * Returns the head and the parts.
  */
 export async function verifyLog(project, entries) {
@@ -160,6 +174,7 @@ export async function verifyLog(project, entries) {
   const statuses = new Map();
   const commitments = [];
   const tasks = new Map();
+  const comments = new Map();
   let rules = 1;
   let parts = [];
   for (const entry of entries) {
@@ -185,6 +200,7 @@ export async function verifyLog(project, entries) {
       const { type, task, status, comment: item = "" } = change;
       const subject = task ?? (change.id ? `${change.kind}:${change.id}` : "log");
       if (task) followTask(tasks, change);
+      if (item) followComment(comments, change, commit.account, rules);
       const from = statuses.get(task) ?? null;
       if (status && status !== from) rows.push({ change: index, task, from, to: status });
       if (status) statuses.set(task, status);

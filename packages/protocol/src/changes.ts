@@ -118,6 +118,14 @@ export const CHANGE_SCHEMAS = {
     files: z.optional(hash()),
     blobs: blobs(),
   })),
+  "comment.edit": change("comment.edit", () => ({
+    task: uuid(),
+    comment: uuid(),
+    /** The comment's version, which starts at 1. */
+    base: count(),
+    actor: actor(),
+    text: hash(),
+  })),
   "comment.delete": change("comment.delete", () => ({ task: uuid(), comment: uuid() })),
   "record.put": change("record.put", () => ({
     kind: name(),

@@ -28,6 +28,9 @@ export function partSlots(change: Change): PartSlot[] {
       add("comment", change.text);
       add("files", change.files);
       break;
+    case "comment.edit":
+      add("comment", change.text);
+      break;
     case "record.put":
       add("record", change.value);
       break;
@@ -78,7 +81,7 @@ export interface Place {
   subject: string;
   /** A comment's id, a wrap's device, or empty. */
   item: string;
-  /** The version that the part was written at: its subject's, 1 for a comment, 0 for keys. */
+  /** The version that the part was written at: its subject's or its comment's, and 0 for keys. */
   version: number;
 }
 

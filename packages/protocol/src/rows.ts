@@ -119,6 +119,10 @@ export interface CommentRow {
   account: string;
   at: Position;
   deleted: boolean;
+  /** The AI that wrote it. Version 1 of the rules did not note that. */
+  ai?: ActiveAi;
+  /** Absent until the first edit makes it 2. */
+  version?: number;
 }
 
 export interface RecordRow {
@@ -160,7 +164,7 @@ export const rowKey = {
   /** The id of `TASK-number`. */
   number: (number: number): RowKey<string> => `number/${number}`,
   comment: (task: string, comment: string): RowKey<CommentRow> => `comment/${task}/${comment}`,
-  /** The number of the entry that last added or deleted one of a task's comments. */
+  /** The number of the entry that last added, edited or deleted one of a task's comments. */
   discussion: (task: string): RowKey<number> => `discussion/${task}`,
   record: (kind: string, id: string): RowKey<RecordRow> => `record/${kind}/${id}`,
 };

@@ -161,6 +161,43 @@ test("from version 2, people put a task in the trash, where it takes no write bu
   expect(() => log.do("owner", change("task.restore"))).toThrow("no task");
 });
 
+test("from version 2, a comment is edited by its author's account, and by no AI but the one that wrote it", () => {
+  const log = newLog();
+  const [task, old, own, byAi, byAgent] = [1, 2, 3, 4, 5].map(uuid);
+  const add = (role, comment, actor) => log.do(role, { type: "comment.add", task, comment, actor, text: HASH });
+  const edit = (role, comment, base, actor) =>
+    log.do(role, { type: "comment.edit", task, comment, base, actor, text: HASH });
+  log.do("member", { type: "task.create", task, status: "todo", assignee: null, card: HASH });
+  add("member", old, "codex");
+  expect(Object.keys(log.rows.get(rowKey.comment(task, old)))).toEqual(["account", "at", "deleted"]);
+  expect(() => edit("member", old, 1)).toThrow("needs version 2");
+  log.do("owner", { type: "log.rules", version: 2 });
+  add("member", own);
+  add("member", byAi, "codex");
+  add("agent", byAgent);
+  const before = log.rows.get(rowKey.task(task));
+
+  for (const role of ["owner", "agent"]) expect(() => edit(role, own, 1)).toThrow("Only its author");
+  expect(() => edit("viewer", own, 1)).toThrow("role viewer");
+  for (const comment of [old, own]) expect(() => edit("member", comment, 1, "codex")).toThrow("only its own");
+  expect(() => edit("member", byAi, 1, "claude_code")).toThrow("only its own");
+  edit("member", old, 1);
+  edit("member", byAi, 1, "codex");
+  edit("member", byAi, 2);
+  edit("agent", byAgent, 1);
+  const erasure = log.commit("owner", [{ type: "task.delete", task, base: 1 }]);
+  const seen = { seq: log.seq, hash: HASH };
+  expect(edit("member", own, 1).lifecycle).toEqual([]);
+  expect(() => log.apply({ ...erasure, seen })).toThrow("comments of TASK-1 have changed");
+  expect(() => edit("member", own, 1)).toThrow("version 2, not 1");
+  expect(log.rows.get(rowKey.task(task))).toEqual(before);
+
+  log.do("owner", { type: "comment.delete", task, comment: own });
+  expect(() => edit("member", own, 2)).toThrow("no comment");
+  log.do("owner", { type: "task.trash", task, base: 1 });
+  expect(() => edit("member", old, 2)).toThrow("in the trash");
+});
+
 test("a batch lands whole or not at all", () => {
   const log = newLog();
   const create = { type: "task.create", task: uuid(1), status: "todo", assignee: null, card: HASH };

@@ -11,7 +11,9 @@ function textOf(intent: Report["rejected"][number]["intents"][number]): string[]
       ? [intent.card.title, intent.description]
       : intent.type === "edit"
         ? [intent.set?.title, intent.description?.to, intent.set?.blocked?.text]
-        : [intent.type === "comment" ? intent.content.message : undefined];
+        : intent.type === "comment"
+          ? [intent.content.message]
+          : [intent.type === "comment-edit" ? intent.message.to : undefined];
   return texts.flatMap((text) => (text ? block(text, "      ") : []));
 }
 

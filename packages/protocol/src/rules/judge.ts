@@ -3,7 +3,7 @@ import type { Commit } from "../commit.ts";
 import type { LifecycleRow } from "../entry.ts";
 import { fail } from "../errors.ts";
 import { isCurrentDevice, type LogRow, type RowKey, type Rows, rowKey, whyShutOut } from "../rows.ts";
-import { addComment, deleteComment } from "./comments.ts";
+import { addComment, deleteComment, editComment } from "./comments.ts";
 import { arrive, move, repair } from "./history.ts";
 import { found, foundAgain, raiseRules, requireKnownRules, requireLoneRaise, setPolicy } from "./log.ts";
 import { addDevice, addMember, changeRole, removeDevice, removeMember, startEpoch } from "./members.ts";
@@ -32,6 +32,7 @@ const RULES: { [Type in ChangeType]: Rule<ChangeOf<Type>> } = {
   "task.trash": trashTask,
   "task.restore": restoreTask,
   "comment.add": addComment,
+  "comment.edit": editComment,
   "comment.delete": deleteComment,
   "record.put": putRecord,
   "record.delete": deleteRecord,

@@ -45,7 +45,7 @@ import { requireUploaded } from "./blobs.ts";
 const MOST_PARTS = 50_000;
 const DELETION_HEADROOM = 1.1;
 const LIGHT_BYTES = 32 * 1024;
-const LIGHT_CHANGES: ChangeType[] = ["task.create", "task.update", "comment.add", "record.put"];
+const LIGHT_CHANGES: ChangeType[] = ["task.create", "task.update", "comment.add", "comment.edit", "record.put"];
 
 /** A commit that has passed every check that needs no log. */
 export interface Push {

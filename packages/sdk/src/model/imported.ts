@@ -19,7 +19,12 @@ export const taskFactsSchema = lazy(() =>
 );
 
 export const commentFactsSchema = lazy(() =>
-  z.object({ author: nullable(z.string()), created_at: nullable(field.time()), thread_id: z.optional(z.string()) }),
+  z.object({
+    author: nullable(z.string()),
+    created_at: nullable(field.time()),
+    thread_id: z.optional(z.string()),
+    edited_at: z.optional(field.time()),
+  }),
 );
 
 /** What another tracker said of a comment. The importer vouches only that it said so. */
@@ -30,6 +35,8 @@ export interface CommentFacts {
   created_at: number | null;
   /** The thread of the AI that wrote it. */
   thread_id?: string;
+  /** When it was last edited there. */
+  edited_at?: number;
 }
 
 /** What another tracker said of a task. The importer vouches only that it said so. Times are Unix seconds. */

@@ -50,6 +50,17 @@ export interface CommentIntent {
   actor?: ActiveAi;
 }
 
+export interface CommentEditIntent {
+  type: "comment-edit";
+  task: TaskId;
+  comment: string;
+  /** `from` is the text that the author saw, against which other edits are merged. */
+  message: { from: string; to: string };
+  /** Who wrote this version. It takes the place of what the version before said of that. */
+  note?: Pick<Comment, "thread" | "origin">;
+  actor?: ActiveAi;
+}
+
 export interface EditIntent {
   type: "edit";
   task: TaskId;
@@ -81,6 +92,7 @@ export type Intent =
   | { type: "trash"; task: TaskId }
   | { type: "restore"; task: TaskId; note?: Note }
   | CommentIntent
+  | CommentEditIntent
   /** A null value deletes the record. */
   | {
       type: "record";

@@ -9,8 +9,9 @@ import { compactCard } from "../model/merge.ts";
 import type { Values } from "../model/merge-fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { cardFields } from "../model/task-fields.ts";
-import { authorOf, fieldAuthors, ownWordsCheck } from "../people/authors.ts";
+import { commentAuthors, fieldAuthors, ownWordsCheck } from "../people/authors.ts";
 import type { Project } from "../project/project.ts";
+import { currentComment } from "../replica/comments.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { presentEntry } from "../tasks/activity.ts";
 import { eligibleAgent, grantIntents, isAssignable } from "../tasks/eligibility.ts";
@@ -84,12 +85,12 @@ async function readOriginal(view: ProjectView, task: TaskSummary): Promise<Origi
   const comments: Original["comments"] = [];
   const isOwnWords = await ownWordsCheck(view);
   for await (const event of view.log.comments(task.id)) {
-    const content = await view.open(event, "comment");
+    const { content, edit } = await currentComment(view, event);
     const entry = await presentEntry(view, event);
-    const author = await authorOf(view, event, content);
+    const imported = entry.imported ?? { author: actorName(entry), created_at: event.time };
     const facts = {
-      origin: isOwnWords(author) ? undefined : "import",
-      imported: entry.imported ?? { author: actorName(entry), created_at: event.time },
+      origin: (await commentAuthors(view, event)).every(isOwnWords) ? undefined : "import",
+      imported: edit ? { ...imported, edited_at: edit.time } : imported,
     };
     const files = await filesOf(view, event);
     comments.push({ id: event.change.comment, content: content ? { ...content, ...facts } : null, files });
@@ -170,6 +171,20 @@ export async function copyTasks(source: Project, target: Project, tasks: TaskSum
     for (const intent of intents) await add(intent);
   }
 
+  /** The original may have been edited since a move that was cut short copied it. */
+  async function followEdit(task: string, comment: string, { message: to, thread, origin }: Comment): Promise<void> {
+    const { content } = await target.readLocal(async (view) => currentComment(view, await view.comment(task, comment)));
+    if (!content || content.message === to) return;
+    await target.requireRules(2, "Moving a comment that was edited meanwhile");
+    await add({
+      type: "comment-edit",
+      task,
+      comment,
+      message: { from: content.message, to },
+      note: { thread, origin },
+    });
+  }
+
   async function copyComments(id: string, { comments }: Original): Promise<void> {
     if (comments.length === 0) return;
     const present = await target.readLocal(({ log }) => log.rows(comments.map((own) => rowKey.comment(id, own.id))));
@@ -177,6 +192,7 @@ export async function copyTasks(source: Project, target: Project, tasks: TaskSum
       const row = present.get(rowKey.comment(id, comment)) as { deleted: boolean } | undefined;
       if (!content && row?.deleted === false)
         await add({ type: "change", change: { type: "comment.delete", task: id, comment } });
+      if (content && row?.deleted === false) await followEdit(id, comment, content);
       if (!content || row) continue;
       const uploaded = [];
       for (const { attachment, owner, blob, secret } of files) {

@@ -3,6 +3,7 @@ import type { Note } from "../model/content.ts";
 import type { Values } from "../model/merge-fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import { INSTRUCTIONS, TEXT_FIELDS, type TextField, textOf } from "../model/task-text.ts";
+import { commentVersions } from "../replica/comments.ts";
 import type { LogEvent } from "../replica/log.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
 import { isRemoved, removedDevices } from "./removed-devices.ts";
@@ -31,6 +32,16 @@ export async function authorOf(view: ProjectView, event: LogEvent, note: Note | 
   const ai = ("actor" in change && change.actor) || null;
   const origin = note === null ? "unknown" : (note?.origin ?? (ai && "agent"));
   return { account, device, ai, thread: note?.thread ?? null, origin, ...(note?.via && { via: note.via }) };
+}
+
+/** All who have a hand in a comment. Mending a word of it does not vouch for the rest, so earlier authors stay. */
+export async function commentAuthors(view: ProjectView, added: LogEvent): Promise<Author[]> {
+  const authors = new Map<string, Author>();
+  for await (const event of commentVersions(view, added)) {
+    const author = await authorOf(view, event, await view.open(event, "comment"));
+    authors.set(JSON.stringify(author), author);
+  }
+  return [...authors.values()];
 }
 
 /** Makes the test of whether the person behind this account wrote something themselves. */

@@ -44,6 +44,15 @@ export type RequestedChange =
       };
     }
   | {
+      /** An edit of a comment. */
+      type: "comment-edit";
+      /** The change to its text. */
+      message: {
+        /** The new text. */
+        to: string;
+      };
+    }
+  | {
       /** Any other write. */
       type: "delete" | "trash" | "restore" | "record" | "device" | "epoch" | "change";
     };

@@ -14,6 +14,7 @@ import type { Content } from "../model/content.ts";
 import type { EditIntent, Intent } from "../model/intents.ts";
 import { fieldText, type Values } from "../model/merge-fields.ts";
 import { INSTRUCTIONS } from "../model/task-text.ts";
+import { commentVersions } from "../replica/comments.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 
@@ -107,6 +108,29 @@ async function editOf(fork: Fork, event: LogEvent, change: ChangeOf<"task.update
   };
 }
 
+async function commentEditOf(
+  view: ProjectView,
+  event: LogEvent,
+  { task, comment, actor }: ChangeOf<"comment.edit">,
+): Promise<Intent | null> {
+  const content = await view.open(event, "comment");
+  if (!content) return null;
+  let previous = (await view.comment(task, comment)) as LogEvent;
+  for await (const version of commentVersions(view, previous)) {
+    if (version.at.join() === event.at.join()) break;
+    previous = version;
+  }
+  const message = { from: (await view.open(previous, "comment"))?.message ?? "", to: content.message };
+  return {
+    type: "comment-edit",
+    task,
+    comment,
+    actor,
+    message,
+    note: { thread: content.thread, origin: content.origin },
+  };
+}
+
 /**
  * What the author of a change to a task or a record meant, unless it erases. Null if it can no longer be read.
  * @param tracksOrigin - The kinds of record that are declared so.
@@ -137,6 +161,8 @@ export async function contentIntent(fork: Fork, event: LogEvent, tracksOrigin: s
       const files = blobsOf(change).flatMap((blob, index) => (secrets[index] ? { ...secrets[index], blob } : []));
       return content ? { type: "comment", task, comment, actor, content, files } : null;
     }
+    case "comment.edit":
+      return commentEditOf(abandoned, event, change);
     case "record.put": {
       const { kind, id } = change;
       const value = ownerOf(change).subject !== "settings:relay" && (await abandoned.open(event, "record"));

@@ -62,6 +62,10 @@ type Place = [subject: string, at: Position];
 const COMMENTS = "c";
 const CHANGES = "v";
 type EventFile = typeof COMMENTS | typeof CHANGES;
+/** Edits of comments are filed by comment and version. */
+const EDITS = "e";
+
+export type CommentEdit = LogEvent<ChangeOf<"comment.edit">>;
 
 /** The signer of a commit with more changes is filed apart, so that asking who wrote one task does not read them all. */
 const LARGE_COMMIT = 10;
@@ -209,7 +213,7 @@ export class StoredLog implements LogSource {
     for await (const value of this.#pageOfEntries(after)) {
       const entry = decodeStoredEntry(value);
       for (const [index, change] of decodeJson<Commit>(entry.commit).changes.entries()) {
-        const event = await this.event(subjectOf(change), [entry.seq, index]);
+        const event = await this.#eventOf(change, [entry.seq, index]);
         entry.parts.push(...partSlots(change).map((_, slot) => event?.parts[slot] ?? null));
       }
       bytes += entry.parts.reduce((sum, part) => sum + (part?.length ?? 0), value.length);
@@ -217,6 +221,23 @@ export class StoredLog implements LogSource {
       entries.push(entry);
     }
     return entries;
+  }
+
+  async #eventOf(change: Change, at: Position): Promise<LogEvent | undefined> {
+    const stored = await this.transaction.get(this.#keyOf({ change, at }));
+    return stored === undefined ? undefined : decodeEvent(stored);
+  }
+
+  /** The edit that gave a comment its newest version, if it was ever edited. */
+  async lastEdit(task: string, comment: string): Promise<CommentEdit | undefined> {
+    const [found] = await this.transaction.range({ ...this.#editRange(task, comment), reverse: true, limit: 1 });
+    return found && (decodeEvent(found[1]) as CommentEdit);
+  }
+
+  /** The edits of one comment, oldest first, or those of all a task's comments. */
+  async *edits(task: string, comment = ""): AsyncGenerator<CommentEdit> {
+    for await (const found of scanRange(this.transaction, { ...this.#editRange(task, comment), limit: 50 }))
+      yield* found.map(([, value]) => decodeEvent(value) as CommentEdit);
   }
 
   async event(subject: string, at: Position): Promise<LogEvent | undefined> {
@@ -229,7 +250,17 @@ export class StoredLog implements LogSource {
     const found = await valuesIn(CHANGES, places);
     const rest = places.filter((_, index) => found[index] === undefined);
     const comments = rest.length > 0 ? (await valuesIn(COMMENTS, rest)).reverse() : [];
-    return found.map((value) => value ?? comments.pop()).map((value) => (value ? decodeEvent(value) : undefined));
+    const events: (LogEvent | undefined)[] = [];
+    for (const [index, place] of places.entries()) {
+      const value = found[index] ?? comments.pop();
+      events.push(value ? decodeEvent(value) : await this.#editAt(place));
+    }
+    return events;
+  }
+
+  async #editAt([task, at]: Place): Promise<LogEvent | undefined> {
+    const change = (await this.lastEdit(task, "")) && (await this.commitAt(at[0]))?.changes[at[1]];
+    return change?.type === "comment.edit" && change.task === task ? this.#eventOf(change, at) : undefined;
   }
 
   /** A subject's events apart from its comments, in the log's order or its reverse. */
@@ -359,8 +390,12 @@ export class StoredLog implements LogSource {
       const comment = row && (await this.event(subject, row.at));
       if (!comment) return;
       const tombstone = encodeEvent({ ...comment, deleted: { time, account, seq: at[0] }, parts: [] });
-      await this.transaction.write([[this.#keyOf(comment), tombstone]]);
+      const batch: [string, Value][] = [[this.#keyOf(comment), tombstone]];
+      for await (const edit of this.edits(subject, change.comment))
+        batch.push([this.#keyOf(edit), encodeEvent({ ...edit, parts: [] })]);
+      await this.transaction.write(batch);
     } else {
+      await deleteRange(this.transaction, this.#editRange(subject, ""));
       // A record can be written again after its deletion, so only what came before goes.
       for (const file of [CHANGES, COMMENTS] as const) {
         const from = this.#filePrefix(subject, file);
@@ -411,7 +446,16 @@ export class StoredLog implements LogSource {
     return `${this.#filePrefix(subject, file)}${sortable(seq)}.${sortable(index, 3)}`;
   }
 
-  #keyOf({ change, at }: LogEvent): string {
+  #editPrefix(task: string, comment: string): string {
+    return `${this.prefix}e/${task}/${EDITS}${comment}`;
+  }
+
+  #editRange(task: string, comment: string): KeyRange {
+    return withPrefix(this.#editPrefix(task, comment));
+  }
+
+  #keyOf({ change, at }: Pick<LogEvent, "change" | "at">): string {
+    if (change.type === "comment.edit") return this.#editPrefix(change.task, change.comment) + sortable(change.base);
     return this.#eventKey(subjectOf(change), change.type === "comment.add" ? COMMENTS : CHANGES, at);
   }
 }

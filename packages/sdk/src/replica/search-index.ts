@@ -1,6 +1,7 @@
 import { type Change, type CommentRow, rowKey, type TaskRow } from "@openmates/protocol";
 import { fold } from "../model/fold.ts";
 import { sortable } from "../store/store.ts";
+import { currentComment } from "./comments.ts";
 import { PagedList } from "./paged-list.ts";
 import { trashedTasks } from "./trash-index.ts";
 import type { ProjectView } from "./view.ts";
@@ -118,18 +119,18 @@ export class SearchIndex {
   }
 
   /** Reads each text as it now stands, so that nothing deleted since `changes` comes back. */
-  async #itemsFor(changes: Change[]): Promise<Map<string, Item>> {
+  async #itemsFor(changes: Change[]): Promise<Map<string, Item | null>> {
     const replica = this.#replica;
     const edited = new Set<string>();
     const comments: [task: string, comment: string][] = [];
     for (const change of changes) {
-      if (change.type === "comment.add") comments.push([change.task, change.comment]);
+      if ("text" in change) comments.push([change.task, change.comment]);
       else if ("card" in change || "body" in change) edited.add(change.task);
     }
     const rows = await replica.log.rows(
       comments.flatMap(([task, comment]) => [rowKey.task(task), rowKey.comment(task, comment)]),
     );
-    const items = new Map<string, Item>();
+    const items = new Map<string, Item | null>();
 
     const live = await replica.index.tasks(edited);
     for (const { id } of live) edited.delete(id);
@@ -144,10 +145,13 @@ export class SearchIndex {
       comments.map(([task, comment]) => [task, (rows.get(rowKey.comment(task, comment)) as CommentRow).at]),
     );
     for (const [index, [task, comment]] of comments.entries()) {
+      const isEdited = (rows.get(rowKey.comment(task, comment)) as CommentRow).version;
       const event = events[index];
-      const content = event && (await replica.open(event, "comment"));
+      const content = isEdited
+        ? (await currentComment(replica, event)).content
+        : event && (await replica.open(event, "comment"));
       const key = taskKey((rows.get(rowKey.task(task)) as TaskRow).number) + comment;
-      if (content) items.set(key, [key, fold(content.message)]);
+      if (content || isEdited) items.set(key, content ? [key, fold(content.message)] : null);
     }
     return items;
   }

@@ -3,7 +3,7 @@ import { searchTerms, snippetOf } from "../model/fold.ts";
 import { bucketOf, orderKey, type TaskSummary } from "../model/summary.ts";
 import type { TaskListItem } from "../model/task.ts";
 import type { Project } from "../project/project.ts";
-import type { LogEvent } from "../replica/log.ts";
+import { currentComment } from "../replica/comments.ts";
 import { type Hit, type SearchField, SearchIndex } from "../replica/search-index.ts";
 import { ProjectView } from "../replica/view.ts";
 import { Overlay } from "../store/overlay.ts";
@@ -48,7 +48,7 @@ async function matchedText(view: ProjectView, task: TaskSummary, { field, commen
   if (field === "title") return task.card.title;
   if (field === "labels") return [...(task.card.labels ?? []), ...(task.card.aliases ?? [])].join(", ");
   if (!comment) return view.description(task.id);
-  return (await view.open((await view.comment(task.id, comment)) as LogEvent, "comment"))?.message ?? "";
+  return (await currentComment(view, await view.comment(task.id, comment))).content?.message ?? "";
 }
 
 /** By the number of their task. */

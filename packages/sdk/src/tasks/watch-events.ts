@@ -17,13 +17,14 @@ const EVENT_TYPES: Partial<Record<Change["type"], TaskEvent["type"]>> = {
   "task.trash": "deleted",
   "task.restore": "undeleted",
   "comment.add": "comment_added",
+  "comment.edit": "comment_edited",
   "comment.delete": "comment_deleted",
 };
 
 /** One verified change to a task, with who made it. */
 export interface TaskEvent extends Actor {
   /** What happened. A task is `deleted` when it goes to the trash, and again when it is erased. */
-  type: "created" | "updated" | "deleted" | "undeleted" | "comment_added" | "comment_deleted";
+  type: "created" | "updated" | "deleted" | "undeleted" | "comment_added" | "comment_edited" | "comment_deleted";
   /** For `deleted`: true if the task is gone for good, and false if it went to the trash. */
   erased?: boolean;
   /** The task's UUID. */

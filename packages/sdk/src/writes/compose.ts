@@ -51,6 +51,8 @@ class Composer {
         const files = attached && { files: attached.map(({ name, size, key }) => ({ name, size, key })) };
         return draft.addSealed({ type: "comment.add", task, comment, actor, blobs }, { comment: content, files });
       }
+      case "comment-edit":
+        return (await import("./comment-edit.ts")).addCommentEdit(draft, intent);
       case "record": {
         const { kind, id, value, ifVersion, blobs } = intent;
         const base = ifVersion ?? (await draft.replica.log.row(rowKey.record(kind, id)))?.version ?? 0;

@@ -141,9 +141,11 @@ async function rebaseEdit(view: ProjectView, intent: EditIntent, seen: number): 
 
 /** A deletion that waited must not take work that its author never saw, and might not look for in the trash. */
 async function requireUntouched(view: ProjectView, task: string, row: TaskRow, seen: number): Promise<void> {
-  for await (const { at } of view.log.eventsAndComments(task, after(seen))) {
-    if ((await view.log.commitAt(at[0]))?.device === view.owner.device.id) continue;
-    fail("VERSION_CONFLICT", `${shortId(row.number)} has since been changed elsewhere, so it was not deleted.`);
+  for (const events of [view.log.eventsAndComments(task, after(seen)), view.log.edits(task)]) {
+    for await (const { at } of events) {
+      if (at[0] <= seen || (await view.log.commitAt(at[0]))?.device === view.owner.device.id) continue;
+      fail("VERSION_CONFLICT", `${shortId(row.number)} has since been changed elsewhere, so it was not deleted.`);
+    }
   }
 }
 
