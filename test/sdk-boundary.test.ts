@@ -23,6 +23,7 @@ const TRESPASSES = [
   "session.transport",
   "session.services.store",
   "session.services.keyStore",
+  "session.device.seed",
   "session.device.vault",
   "session.device.signer",
   "session.device.wrapSeed",

@@ -235,6 +235,7 @@ describe("account replace", () => {
       projects: [{ project: "default", kept: true }],
       beyond_reach: ["web"],
     });
+    expect(await titles(alice, { project: "web" })).toEqual([]);
   });
 
   test("changes nothing while a relay is down", async () => {

@@ -1,23 +1,16 @@
 // The first half of a change of key: the old key brings the new one into each log.
-import { accountId, type ChangeOf, certifyDevice, type DeviceProof, isMainPhrase } from "@openmates/protocol";
+import { accountId, certifyDevice, type DeviceProof, isMainPhrase } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
-import { DEVICE_NAME, PROFILE } from "../people/records.ts";
+import { admitAccount, proofOf, succession } from "../people/enrolment.ts";
+import { DEVICE_NAME } from "../people/records.ts";
 import { roleOf } from "../people/roster.ts";
 import { nameSuccessor } from "../people/successors.ts";
 import type { KeyChange } from "../project/key-change.ts";
 import type { Project } from "../project/project.ts";
 import type { Device } from "../replica/device.ts";
-import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { currentDevices, thisDeviceName } from "./account-log.ts";
 import { addNamedDevice } from "./devices.ts";
-
-/** The proof with which a device was added to this log. */
-export async function proofOf(view: ProjectView, device: string): Promise<DeviceProof> {
-  const row = await view.deviceState(device);
-  const added = (row && (await view.log.event("log", row.addedAt))) as LogEvent<ChangeOf<"device.add" | "log.found">>;
-  return added.change.proof;
-}
 
 /** The new key's proof, for the account that the old one's proof shows. */
 export async function certify(old: Device, { first, chain }: DeviceProof, next: Device): Promise<DeviceProof> {
@@ -35,24 +28,12 @@ export async function isEnrolled(view: ProjectView, next: Device): Promise<boole
   return !!(await view.deviceState(next.id)) || !!(await view.shutOut());
 }
 
-/** A viewer can write no record, and has no runs to hand on. */
-async function succession(view: ProjectView, next: Device): Promise<Intent[]> {
-  return (await roleOf(view)) === "viewer" ? [] : [nameSuccessor(view, next)];
-}
-
 /** An owner admits the new account. Anyone else can only leave, which shuts the phrase out all the same. */
 async function asNewAccount(view: ProjectView, next: Device): Promise<Intent[]> {
   const handOn = await succession(view, next);
   if ((await roleOf(view)) !== "owner")
     return [...handOn, { type: "change", change: { type: "member.remove", account: view.account } }];
-  const account = accountId(next.id);
-  const profile = (await PROFILE.read(view, view.account))?.value;
-  return [
-    { type: "change", change: { type: "member.add", account, role: "owner" } },
-    { type: "device", proof: await next.prove() },
-    ...(profile ? [PROFILE.put(account, profile)] : []),
-    ...handOn,
-  ];
+  return [...(await admitAccount(view, await next.prove())), ...handOn];
 }
 
 async function inAccountLog(view: ProjectView, next: Device, { purpose }: KeyChange, name: string): Promise<Intent[]> {

@@ -1,4 +1,5 @@
 import { accountId, fail, hasCode, rowKey } from "@openmates/protocol";
+import { proofOf } from "../people/enrolment.ts";
 import { SETTINGS } from "../people/records.ts";
 import {
   addProject,
@@ -16,7 +17,6 @@ import { memoryStore } from "../store/memory.ts";
 import type { Transaction } from "../store/store.ts";
 import { pull } from "../sync/pull.ts";
 import { EMBEDDED } from "../transport/address.ts";
-import { proofOf } from "./enrol-key.ts";
 import { isUntouched } from "./fetch-log.ts";
 
 async function identityIn(view: ProjectView): Promise<Partial<Catalog>> {

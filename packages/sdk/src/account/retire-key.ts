@@ -1,6 +1,7 @@
 // The second half of a change of key: the new key removes the old one from each log.
 import type { Role } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
+import { proofOf } from "../people/enrolment.ts";
 import { DEVICE_NAME, VOUCH } from "../people/records.ts";
 import { formerDevices } from "../people/removed-devices.ts";
 import { deviceRows, roleOf, rosterOf } from "../people/roster.ts";
@@ -9,7 +10,6 @@ import { findProject } from "../project/catalog.ts";
 import type { FormerKey } from "../project/key-change.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { proofOf } from "./enrol-key.ts";
 import { takeOverTasks } from "./take-over.ts";
 
 /** What this computer wrote under its earlier keys goes on counting. */

@@ -27,11 +27,11 @@ async function reseal(transaction: Transaction, from: Vault, to: Vault): Promise
 }
 
 function carryOver(device: Device, isCopy: boolean, replaced: string | undefined, account: string): CarriedOver {
-  const { wrapSeeds = {}, accounts = {} } = device.carriedOver ?? {};
+  const { seeds = {}, accounts = {} } = device.carriedOver ?? {};
   const former = replaced && [...Object.keys(accounts), replaced];
   return {
     namesKey: toHex(device.vault.namesKey),
-    wrapSeeds: isCopy ? {} : { ...wrapSeeds, [device.id]: toHex(device.wrapSeed()) },
+    seeds: isCopy ? {} : { ...seeds, [device.id]: toHex(device.seed()) },
     accounts: former ? Object.fromEntries(former.map((id) => [id, account])) : accounts,
   };
 }

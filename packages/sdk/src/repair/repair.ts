@@ -3,6 +3,7 @@ import { filesOf } from "../blobs/files.ts";
 import type { Project } from "../project/project.ts";
 import { HeadDispute } from "../sync/heads.ts";
 import { suggestRepair } from "../sync/pull.ts";
+import { enrolByEarlierKey } from "./earlier-key.ts";
 import { mendFork, repairIntents } from "./mend.ts";
 import { copyBlobs, headOn, type NamedBlob, upload } from "./upload.ts";
 
@@ -40,7 +41,9 @@ async function restoreLog(project: Project): Promise<Omit<RepairReport, "missing
     const transport = await project.transport();
     const uploaded = await upload(project, project.local, transport).catch(async (error) => {
       if (!hasCode(error, "UNKNOWN_HEAD")) throw error;
-      if ((await headOn(transport, project.id)).seq > 0) return 0;
+      const knowsUs = async (): Promise<boolean> => (await headOn(transport, project.id)).seq > 0;
+      if (!(await knowsUs())) await enrolByEarlierKey(project);
+      if (await knowsUs()) return 0;
       return fail(
         "FORBIDDEN",
         `The history of ${project.name} has forked, and the relay's branch is from before this device joined.`,

@@ -25,14 +25,16 @@ export function failAsOtherKey(): never {
 /** What a device keeps of the seeds that it had before. Keys are in hex. */
 export interface CarriedOver {
   namesKey: string;
-  /** By the id that the device then had. They open the secrets that were given to it then. */
-  wrapSeeds: Record<string, string>;
+  /** By the id that the device then had. They open the secrets that were given to it then, and a relay from then. */
+  seeds: Record<string, string>;
   /** The id of each account that it has replaced → the present one's. */
   accounts: Record<string, string>;
 }
 
 /** The keys that derive from one seed. */
 export class Device {
+  /** @internal */
+  seed!: () => Key;
   /** @internal */
   vault!: Vault;
   /** @internal */
@@ -50,6 +52,7 @@ export class Device {
 
   /** @internal Changes the keys in place, so that all who hold this device follow a replacement of its seed. */
   use(seed: Key, carriedOver?: CarriedOver): void {
+    this.seed = () => seed;
     this.carriedOver = carriedOver;
     this.vault = new Vault(seed, carriedOver && asKey(fromHex(carriedOver.namesKey)));
     this.signer = lazy(() => deviceSigner(seed));

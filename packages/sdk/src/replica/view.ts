@@ -249,7 +249,7 @@ export class ProjectView {
     const member = await this.memberState(this.account);
     let device = await this.deviceState(this.device);
     // A key that this device took after it was shut out is not in the log at all, so its newest one that is counts.
-    for (const earlier of Object.keys(this.owner.device.carriedOver?.wrapSeeds ?? {}).reverse())
+    for (const earlier of Object.keys(this.owner.device.carriedOver?.seeds ?? {}).reverse())
       device ??= await this.deviceState(earlier);
     const isOut = device ? !isCurrentDevice(device, member) : member?.role === null;
     return isOut ? whyShutOut(member, device) : undefined;

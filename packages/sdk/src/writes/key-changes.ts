@@ -12,6 +12,7 @@ import {
 import { unwrapKey, wrapKey } from "@openmates/crypto/wrap";
 import {
   type ChangeOf,
+  deviceWrapSeed,
   epochCommitment,
   fail,
   previousKeyPlace,
@@ -51,8 +52,8 @@ export function unwrapOnDevice(
   id: string,
 ): Promise<Key | null> {
   const { device } = view.owner;
-  const earlier = device.carriedOver?.wrapSeeds[id];
-  return unwrapKey(earlier ? asKey(fromHex(earlier)) : device.wrapSeed(), place, wrapped);
+  const earlier = device.carriedOver?.seeds[id];
+  return unwrapKey(earlier ? deviceWrapSeed(asKey(fromHex(earlier))) : device.wrapSeed(), place, wrapped);
 }
 
 /** Removes the tokens that have lapsed, and returns who remains. */
