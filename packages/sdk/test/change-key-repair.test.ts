@@ -21,6 +21,7 @@ test.each([
   const { alice, bob } = await testTeam({ alice: "owner", bob: "member" });
   const restore = await backUp(alice, bob);
   const oldKey = alice.session.device.id;
+  await alice.client.tasks.create({ title: "By the old key" });
   await change(alice);
   await alice.client.tasks.create({ title: "By the new key" });
   restore();
@@ -28,7 +29,7 @@ test.each([
 
   await alice.client.sync({ repair: true });
 
-  expect(await titles(bob)).toEqual(["Bob's", "By the new key"]);
+  expect(await titles(bob)).toEqual(["Bob's", "By the new key", "By the old key"]);
   const { devices } = await bob.client.projects.heads();
   expect(devices.map(({ name }) => name).sort()).toEqual(["alice", "bob"]);
   expect(devices.map(({ device_id }) => device_id)).not.toContain(oldKey);

@@ -56,6 +56,7 @@ async function salvage(
   let advice: Advice | undefined;
   // What this device created and also deleted is not sent again, so there is nothing to delete.
   const created = new Set<string>();
+  const ownKeys = [kept.device, ...Object.keys(kept.owner.device.carriedOver?.seeds ?? {})];
   for (const [seq, { changes, account, device, time, intent: id }] of await commitsFrom(abandoned, first.seq)) {
     if (await kept.log.landed(account, id)) continue;
     const intents: Intent[] = [];
@@ -85,10 +86,10 @@ async function salvage(
       }
       const intent = content ?? headerIntent(change, ...rosters);
       if (intent && !(erasedBy(change) && created.has(owner.item || owner.subject))) intents.push(intent);
-      if (change.type === "task.create" && device === kept.owner.device.id) created.add(change.task);
-      if (change.type === "comment.add" && device === kept.owner.device.id) created.add(change.comment);
+      if (change.type === "task.create" && ownKeys.includes(device)) created.add(change.task);
+      if (change.type === "comment.add" && ownKeys.includes(device)) created.add(change.comment);
     }
-    if (device === kept.owner.device.id && intents.length > 0) own.push({ id, time, intents, seen: first.seq - 1 });
+    if (ownKeys.includes(device) && intents.length > 0) own.push({ id, time, intents, seen: first.seq - 1 });
   }
   return { own, voided, advice };
 }
