@@ -26,7 +26,7 @@ interface Found {
 async function findRemoved(session: Session, read: "read" | "readLocal" = "read"): Promise<Found[]> {
   const nameOf = await deviceNamer(session);
   const found: Found[] = [];
-  for (const project of await session.withoutAdmitting(() => session.projects())) {
+  for (const project of await session.withoutAdmitting(() => session.allProjects())) {
     await project[read](async (view) => {
       for (const device of (await mayDecide(view, view.account)) ? (await formerDevices(view)).values() : [])
         found.push({ project, device, name: await nameOf(view, device) });

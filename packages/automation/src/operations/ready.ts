@@ -14,7 +14,7 @@ export const ready = operation({
     };
     const found = { ...(await readyListing.run(input, { ...context, onTasks })), tasks };
     // An agent that asks what is ready is about to pick something up itself.
-    if (meant.length === 0 || context.caller) return found;
+    if (meant.length === 0 || context.caller || input.allProjects) return found;
     const { unattendedAmong } = await import("../runs/status.ts");
     return { ...found, unattended: await unattendedAmong(await context.project(), meant) };
   },

@@ -42,7 +42,9 @@ export async function runInForeground(context: Context, task: string, duties: Du
 /** The projects that have a folder on this computer, and a text that changes whenever the settings do. */
 async function servedProjects(session: Session): Promise<{ projects: Project[]; state: string }> {
   const [catalog, settings] = [await session.catalog(), await readSettings(session)];
-  const entries = catalog.projects.filter(({ id }) => foldersOf(settings, catalog.links, id).size > 0);
+  const entries = catalog.projects.filter(
+    ({ id, archived }) => !archived && foldersOf(settings, catalog.links, id).size > 0,
+  );
   const projects = await Promise.all(entries.map((entry) => session.openProject(catalog, entry)));
   return { projects, state: JSON.stringify([settings, catalog.links]) };
 }
@@ -86,7 +88,7 @@ export async function serve(
   const { session, onText } = context;
   const lease = (await takeLease(session, RUNNER_LEASE)) ?? refuseSecondRunner();
   const pool = new Pool();
-  const running = new Map<string, Promise<void>>();
+  const running = new Map<string, { ending: AbortController; ended: Promise<unknown> }>();
   await whileOpen(context, async (signal, stop) => {
     const accompanying = companion?.(session, signal);
     let known = "";
@@ -101,9 +103,15 @@ export async function serve(
         const { projects, state } = await servedProjects(session);
         for (const project of projects.filter(({ id }) => !running.has(id))) {
           const announce = (announcement: Announcement): void => onText?.(logLine(project, announcement));
-          running.set(project.id, runProject(project, pool, { announce, signal, stack }).catch(stopWith));
+          const ending = new AbortController();
+          const ended = runProject(project, pool, { announce, signal: AbortSignal.any([signal, ending.signal]), stack })
+            .catch(stopWith)
+            .then(() => ending.signal.aborted && running.delete(project.id));
+          running.set(project.id, { ending, ended });
           onText?.(`The runner is up for ${project.name}.\n`);
         }
+        for (const { id, archived } of (await session.catalog()).projects)
+          if (archived) running.get(id)?.ending.abort();
         for (const { wakeups, activity } of state === known ? [] : pool.members) {
           wakeups.wake();
           activity.ring();
@@ -116,7 +124,7 @@ export async function serve(
       }
     } finally {
       stop();
-      await Promise.allSettled([...running.values(), accompanying, admitting]);
+      await Promise.allSettled([...[...running.values()].map(({ ended }) => ended), accompanying, admitting]);
       await lease.release();
     }
     if (failure) throw failure;

@@ -75,7 +75,7 @@ export async function backUp(
   const covered = new Map<Project, number>();
   const frames = async function* (): AsyncGenerator<Frame> {
     yield* logFrames(account, true);
-    for (const project of await session.projects()) {
+    for (const project of await session.allProjects()) {
       const { online } = await project.catchUp();
       const seat = await project.local.read(async (view) => (await rosterOf(view))[view.account]);
       if (phrases.every(({ id }) => seat?.devices.includes(id)))

@@ -12,7 +12,7 @@ import { reconcileIfReachable } from "./reconcile.ts";
 async function requireNothingLost(session: Session): Promise<void> {
   await reconcileIfReachable(session);
   const losses: string[] = [];
-  for (const project of await session.projects()) {
+  for (const project of await session.allProjects()) {
     await project.catchUp();
     const unsent = await project.local.read(async (view) => [
       ...(await queued.names(view)),

@@ -23,6 +23,7 @@ import { withPrefix } from "../store/store.ts";
 import { EMBEDDED } from "../transport/address.ts";
 import { ignoring } from "../util/ignoring.ts";
 import { type AccountDevice, accountDevices, findAccountLog, firstInLineage } from "./account-log.ts";
+import { alignArchive } from "./archive.ts";
 import { fetchLog, freeProjectName, listProject } from "./fetch-log.ts";
 import { takeOverFrom } from "./take-over.ts";
 
@@ -205,12 +206,20 @@ async function alignAll(log: Project): Promise<Straggler[]> {
   const before = await session.catalog();
   for (const [id, listing] of toAdopt(before, listed))
     await attempt(id.slice(0, 8), () => adoptProject(session, id, listing));
-  for (const { id, name, account, heldBack } of (await session.catalog()).projects) {
+  await alignArchive(log);
+  const deviceState = `${log.id} ${devices.length} ${devices.filter(({ removedAt }) => removedAt !== null).length}`;
+  for (const { id, name, account, heldBack, archived, alignedWith } of (await session.catalog()).projects) {
+    // An archived project's relay may be gone for good, so it is asked only when a device has come or gone.
+    if (archived && alignedWith === deviceState && listed.has(id)) continue;
     await attempt(name, async () => {
       if (account && !heldBack) await handOver(await session.openById(id), before);
       if (requireProject(await session.catalog(), id).account) return;
       await alignDevices(await session.openById(id), devices);
       await alignListing(log, id, listed.get(id));
+      if (alignedWith !== deviceState)
+        await session.updateCatalog((catalog) =>
+          Object.assign(requireProject(catalog, id), { alignedWith: deviceState }),
+        );
     });
   }
   return stragglers;

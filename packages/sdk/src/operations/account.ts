@@ -240,7 +240,7 @@ export const accountOperations = {
       if (input.project !== undefined) await renameSelf(await project(), name);
       else {
         const account = await (await accountLog()).findAccountLog(session);
-        for (const log of [...(await session.projects()), ...(account ? [account] : [])]) {
+        for (const log of [...(await session.allProjects()), ...(account ? [account] : [])]) {
           await log.catchUp();
           if (await log.readConfirmed(roleOf)) await renameSelf(log, name);
         }

@@ -1,4 +1,4 @@
-import { fail, OpenMatesError } from "@openmates/protocol";
+import { fail, OpenMatesError, suggest } from "@openmates/protocol";
 import { parseInput } from "../input/parse.ts";
 import type { Caller } from "../model/caller.ts";
 import type { Context } from "../project/context.ts";
@@ -20,6 +20,13 @@ function checkAccess({ access, agentShell }: Operation, input: object, caller: C
     if (value !== undefined && field !== "project" && agentShell?.includes(field) === false) refuse(`set "${field}"`);
 }
 
+/** An archived project serves whoever names it. New work must not go there by habit, where nobody looks. */
+function checkArchived({ name, session }: Project, { access }: Operation): void {
+  const back = suggest("To bring it back", "projects.unarchive", { name, project: undefined });
+  if (access === "write") fail("INVALID_STATE", `${name} is archived. Name a project, or link another here.`, back);
+  session.notifyOnce("warning", `${name} is archived.`, back);
+}
+
 /** Checks `input` against an operation's schema, and runs it. Every interface calls operations through this. */
 export async function callOperation(
   session: Session,
@@ -37,6 +44,8 @@ export async function callOperation(
     caller,
     project() {
       project ??= session.project(parsed.project).then((opened) => {
+        if (opened.entry.archived && (parsed.project ?? session.services.project) === undefined)
+          checkArchived(opened, operation);
         options.onProject?.(opened);
         return opened;
       });

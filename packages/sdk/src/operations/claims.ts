@@ -7,7 +7,7 @@ import { memberName } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { editIntents, type TaskEdit } from "../tasks/change-tasks.ts";
 import { presentDetails, type TaskDetails } from "../tasks/details.ts";
-import { type Filter, isOpenTo, readyFields, readySelection } from "../tasks/filter.ts";
+import { type Filter, isOpenTo, prepareFilter, readyFields, readySelection } from "../tasks/filter.ts";
 import { presentList } from "../tasks/present.ts";
 import { nameOf, resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
@@ -44,11 +44,11 @@ async function bestReady(
   caller: Caller | undefined,
   { asAssignee, racesLost }: { asAssignee?: boolean; racesLost: number },
 ): Promise<TaskSummary> {
-  const { buckets, where: isReady } = await readySelection(view, filter, now);
+  const { where: isReady, ...selection } = await readySelection(view, filter, now);
   const where = (task: TaskSummary): boolean =>
     isOpenTo(task.assignee, view.account, caller, asAssignee) && !!isReady?.(task);
   const limit = racesLost < 2 ? 1 : Math.min(2 ** racesLost, WIDEST_SPREAD);
-  const best = await view.index.select({ buckets, where, limit });
+  const best = await view.index.select({ ...selection, where, limit });
   if (best.length > 0) return best[Math.floor(Math.random() * best.length)] as TaskSummary;
   const { whyNotReady } = await import("../tasks/waves.ts");
   const { reasons, next } = await whyNotReady(view, now);
@@ -69,6 +69,7 @@ export const claimOperations = {
       // A free task has no assignee to act as, so there the flag means the AI whose thread this is.
       const caller = detected && asAssignee ? { ...detected, certain: true } : detected;
       let tries = 0;
+      await prepareFilter(await project(), filter);
       if (id === undefined) await (await project()).attendDue();
       return (await project()).write({
         queue: false,

@@ -1,11 +1,13 @@
 import type { NextStep } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, count, flag } from "../input/fields.ts";
-import type { TaskSummary } from "../model/summary.ts";
+import { bucketOf, type TaskSummary } from "../model/summary.ts";
 import type { RelatedTask, TaskListItem } from "../model/task.ts";
-import { filterFields, readyFields, readySelection, selectionFor } from "../tasks/filter.ts";
+import type { Context } from "../project/context.ts";
+import { prepareFilter, readySelection, selectionFor } from "../tasks/filter.ts";
+import { allProjectsField, type Filter, filterFields, readyFields } from "../tasks/filter-fields.ts";
 import { inBatches, presentEach, presentPage } from "../tasks/present.ts";
-import type { SearchResult } from "../tasks/search.ts";
+import type { SearchRequest, SearchResult } from "../tasks/search.ts";
 import { operation } from "./operation.ts";
 import type { TaskList } from "./read-tasks.ts";
 
@@ -39,23 +41,39 @@ export interface ReadyList extends TaskList {
   next?: NextStep;
 }
 
-const listFields = () => ({ limit: count("At most this many"), full: flag("Include descriptions") });
+const listFields = () => ({
+  allProjects: allProjectsField(),
+  limit: count("At most this many"),
+  full: flag("Include descriptions"),
+});
+
+async function listReady(
+  { limit, full, ...filter }: Filter & { limit?: number; full?: boolean },
+  { project, session, onTasks }: Context,
+): Promise<ReadyList> {
+  await prepareFilter(await project(), filter);
+  return (await project()).read(async (view) => {
+    const now = session.now();
+    const batches = view.index.batches(await readySelection(view, filter, now));
+    const { tasks, complete, seen } = await presentPage(view, batches, { limit, full, onTasks });
+    if (seen > 0) return { tasks, complete };
+    const { whyNotReady } = await import("../tasks/waves.ts");
+    return { tasks, complete: true, ...(await whyNotReady(view, now)) };
+  });
+}
+
+async function searchTasks(request: SearchRequest, { project }: Context): Promise<SearchResult> {
+  await prepareFilter(await project(), request);
+  return (await import("../tasks/search.ts")).search(await project(), request);
+}
 
 /** Lists what is ready. `automation` makes `tasks.ready` of it, by adding what it knows of runners. */
 export const readyListing = operation({
   description: "List the tasks that can start now, best first",
   access: "read",
   input: () => ({ ...readyFields(), ...listFields() }),
-  async run({ limit, full, ...filter }, { project, session, onTasks }): Promise<ReadyList> {
-    return (await project()).read(async (view) => {
-      const now = session.now();
-      const batches = view.index.batches(await readySelection(view, filter, now));
-      const { tasks, complete, seen } = await presentPage(view, batches, { limit, full, onTasks });
-      if (seen > 0) return { tasks, complete };
-      const { whyNotReady } = await import("../tasks/waves.ts");
-      return { tasks, complete: true, ...(await whyNotReady(view, now)) };
-    });
-  },
+  run: async ({ allProjects, ...input }, context): Promise<ReadyList> =>
+    allProjects ? (await import("./all-projects.ts")).listAll(input, context, listReady) : listReady(input, context),
 });
 
 export const findOperations = {
@@ -65,9 +83,11 @@ export const findOperations = {
     input: () => ({ ...readyFields(), limit: count("At most this many waves, and this many tasks in each") }),
     async run({ limit, ...filter }, { project, onTasks }): Promise<WavePlan> {
       const { abridge, groupInWaves, openTasks } = await import("../tasks/waves.ts");
+      await prepareFilter(await project(), filter);
       return (await project()).read(async (view) => {
-        const { where } = await selectionFor(view, filter);
-        const matching = (tasks: TaskSummary[]): TaskSummary[] => (where ? tasks.filter(where) : tasks);
+        const { where, buckets } = await selectionFor(view, filter);
+        const matching = (tasks: TaskSummary[]): TaskSummary[] =>
+          tasks.filter((task) => buckets.includes(bucketOf(task)) && (!where || where(task)));
         async function present(tasks: TaskSummary[], group: string): Promise<TaskListItem[]> {
           const options = { onTasks: onTasks && ((batch: TaskListItem[]) => onTasks(batch, group)) };
           return (await presentPage(view, inBatches(tasks), options)).tasks;
@@ -99,7 +119,9 @@ export const findOperations = {
       ...filterFields(),
       ...listFields(),
     }),
-    run: async (input, { project }): Promise<SearchResult> =>
-      (await import("../tasks/search.ts")).search(await project(), input),
+    run: async ({ allProjects, ...input }, context): Promise<SearchResult> =>
+      allProjects
+        ? (await import("./all-projects.ts")).searchAll(input, context, searchTasks)
+        : searchTasks(input, context),
   }),
 };

@@ -24,6 +24,8 @@ export interface ProjectInfo {
   default: boolean;
   /** Whether commands use it here when they name no project. */
   current: boolean;
+  /** Whether you have put it away. */
+  archived: boolean;
   /** The folders that are linked to it. */
   folders: string[];
 }
@@ -61,6 +63,7 @@ async function presentProject(session: Session, catalog: Catalog, entry: Project
     rules_version: await access.read(async ({ log }) => (await log.row(rowKey.log))?.rules ?? 1),
     default: id === catalog.defaultProject,
     current: id === session.selectProject(catalog)?.id,
+    archived: !!entry.archived,
     folders: Object.keys(catalog.links).filter((folder) => catalog.links[folder] === id),
   };
 }
@@ -80,6 +83,17 @@ async function linkIfUnlinked(session: Session, { id, name }: ProjectEntry): Pro
     return true;
   });
   if (linked) session.notify("info", `Linked ${folder.root} to ${name}, so commands there use it.`);
+}
+
+function archiving(description: string, archived: boolean) {
+  return operation({
+    description,
+    args: ["name"],
+    envelope: "project",
+    input: () => ({ name: about(z.string(), "The project's name") }),
+    run: async ({ name }, { session }): Promise<ProjectInfo> =>
+      describeProject(session, await (await import("../upkeep/archive.ts")).setArchived(session, name, archived)),
+  });
 }
 
 export const projectOperations = {
@@ -104,7 +118,8 @@ export const projectOperations = {
   "projects.list": operation({
     description: "List your projects",
     access: "read",
-    async run(_, { session, project }): Promise<ProjectList> {
+    input: () => ({ all: flag("Include archived projects") }),
+    async run({ all }, { session, project }): Promise<ProjectList> {
       await session.findUnlisted();
       const { accountLog, joinings } = await session.attendInPassing();
       const reconcile = async (): Promise<void> =>
@@ -117,7 +132,8 @@ export const projectOperations = {
       if ((await session.catalog()).projects.length === 0 && !joinings?.length) await project();
       const catalog = await session.catalog();
       const projects: ProjectInfo[] = [];
-      for (const entry of catalog.projects) projects.push(await presentProject(session, catalog, entry));
+      for (const entry of catalog.projects)
+        if (all || !entry.archived) projects.push(await presentProject(session, catalog, entry));
       return { projects };
     },
   }),
@@ -140,6 +156,8 @@ export const projectOperations = {
       return describeProject(session, id);
     },
   }),
+  "projects.archive": archiving("Put a project away on all your devices, also one that you are no longer in", true),
+  "projects.unarchive": archiving("Bring an archived project back", false),
   "projects.upgrade": operation({
     description: "Raise a project to the newest rules, which older releases cannot use",
     input: () => ({ account: flag("Raise the log of your account's devices instead") }),

@@ -1,16 +1,23 @@
 import { isClosed, STATUSES, type Status } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { headToMark } from "../inbox/opening.ts";
-import { choice, count, flag, optional, taskId } from "../input/fields.ts";
+import { count, flag, optional, taskId } from "../input/fields.ts";
 import { bucketsOf, dueInstant, orderKey, positionOf, type TaskSummary } from "../model/summary.ts";
 import type { TaskListItem } from "../model/task.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
-import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { latestClosed, placeMisdated } from "../tasks/believed-time.ts";
 import { presentDetails, type TaskDetails } from "../tasks/details.ts";
-import { countOn, type Filter, filterFields, selectionFor } from "../tasks/filter.ts";
+import { countOn, type Filtered, prepareFilter, selectionFor } from "../tasks/filter.ts";
+import {
+  allProjectsField,
+  type Filter,
+  filterFields,
+  orderFields,
+  type SortKey,
+  searchField,
+} from "../tasks/filter-fields.ts";
 import { inBatches, presentList, presentPage } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import type { TaskStats } from "../tasks/stats.ts";
@@ -48,16 +55,9 @@ const SORT_VALUES = {
   title: ({ card }) => card.title.toLowerCase(),
   status: (task) => STATUSES.indexOf(task.status),
   position: positionOf,
-} satisfies Record<string, (task: TaskSummary) => number | string>;
+} satisfies Record<Exclude<SortKey, "priority">, (task: TaskSummary) => number | string>;
 
-type SortKey = keyof typeof SORT_VALUES;
-
-async function sortBy(
-  view: ProjectView,
-  tasks: TaskSummary[],
-  key: SortKey | "priority",
-  now: number,
-): Promise<TaskSummary[]> {
+async function sortBy(view: ProjectView, tasks: TaskSummary[], key: SortKey, now: number): Promise<TaskSummary[]> {
   const value = key === "priority" ? orderKey : SORT_VALUES[key];
   const pairs = tasks.map((task) => [value(task), task] as const);
   pairs.sort(([a, first], [b, second]) =>
@@ -67,29 +67,29 @@ async function sortBy(
   return key === "updated" ? placeMisdated(view, sorted, now) : sorted;
 }
 
-const searchField = () => optional(z.string(), "Only tasks that hold all of these words");
-
 async function readSelected<T extends object>(
   project: Project,
   { search, ...filter }: Filter & { search?: string },
-  work: (view: ProjectView, selection: Selection) => Promise<T>,
+  work: (view: ProjectView, selection: Filtered) => Promise<T>,
 ): Promise<T> {
+  await prepareFilter(project, filter);
   if (search === undefined) return project.read(async (view) => work(view, await selectionFor(view, filter)));
   const { readWithHits } = await import("../tasks/search.ts");
   return readWithHits(project, search, async (view, hits) => {
-    const { buckets, where } = await selectionFor(view, filter);
-    return work(view, { buckets, where: (task) => hits.has(task.number) && (!where || where(task)) });
+    const { where, ...selection } = await selectionFor(view, filter);
+    return work(view, { ...selection, where: (task) => hits.has(task.number) && (!where || where(task)) });
   });
 }
 
 interface ListRequest extends Filter {
   search?: string;
-  sort?: SortKey | "priority";
+  sort?: SortKey;
   reverse?: boolean;
   limit?: number;
   offset?: number;
   full?: boolean;
   total?: boolean;
+  deleted?: boolean;
 }
 
 async function listTrash(project: Project, request: ListRequest, onTasks: Context["onTasks"]): Promise<TaskList> {
@@ -102,6 +102,55 @@ async function listTrash(project: Project, request: ListRequest, onTasks: Contex
     const tasks = await presentTrashed(view, (reverse ? sorted.toReversed() : sorted).slice(offset, end), full);
     onTasks?.(tasks);
     return { tasks: onTasks ? [] : tasks, complete: all <= end, ...(total && { total: all }) };
+  });
+}
+
+async function listTasks(
+  { deleted, ...input }: ListRequest,
+  { project, session, onTasks }: Context,
+): Promise<TaskList> {
+  if (deleted) return listTrash(await project(), input, onTasks);
+  const { sort: asked, reverse: turned, limit, offset, full, total, ...filter } = input;
+  return readSelected(await project(), filter, async (view, selection) => {
+    const sort = asked ?? selection.sort ?? "priority";
+    const reverse = turned ?? (!asked && selection.reverse);
+    const closed = filter.status?.length === 1 && filter.status.find(isClosed);
+    if (closed && limit && sort === "updated" && !reverse && !selection.where && selection.buckets.length > 0) {
+      const found = await latestClosed(view, closed, { limit, offset, now: session.now() });
+      const all = await view.index.count(closed);
+      const { tasks } = await presentPage(view, [found], { full, onTasks });
+      return { tasks, complete: all <= (offset ?? 0) + limit, ...(total && { total: all }) };
+    }
+    const whole = sort !== "priority" || reverse || (total && selection.where);
+    const found = whole ? await view.index.select(selection) : [];
+    const sorted = sort === "priority" ? found : await sortBy(view, found, sort, session.now());
+    const batches = whole ? inBatches(reverse ? sorted.toReversed() : sorted) : view.index.batches(selection);
+    const page = { offset, limit, full, now: session.now(), onTasks };
+    const { seen, ...list } = await presentPage(view, batches, page);
+    if (!total) return list;
+    return { ...list, total: whole ? found.length : list.complete ? seen : await countOn(view, selection.buckets) };
+  });
+}
+
+async function readBoard(
+  { limit, recent, ...filter }: Filter & { search?: string; limit: number; recent?: boolean },
+  { project, session }: Context,
+): Promise<Board> {
+  return readSelected(await project(), filter, async (view, selection) => {
+    const { where } = selection;
+    const columns: BoardColumn[] = [];
+    for (const status of selection.statuses ?? STATUSES.filter((name) => selection.all || name !== "cancelled")) {
+      const buckets = bucketsOf(status);
+      const byTime = recent && isClosed(status);
+      const found = await (byTime && !where
+        ? latestClosed(view, status, { limit, now: session.now() })
+        : view.index.select({ ...selection, buckets, limit: where ? undefined : limit }));
+      const total = where ? found.length : await countOn(view, buckets);
+      const shown = (byTime ? await sortBy(view, found, "updated", session.now()) : found).slice(0, limit);
+      const tasks = await presentList(view, shown, { now: session.now() });
+      columns.push({ status, total, tasks, complete: total <= limit });
+    }
+    return { columns };
   });
 }
 
@@ -163,8 +212,8 @@ export const readOperations = {
     access: "read",
     input: () => ({
       ...filterFields(),
-      sort: optional(choice("sort key", ["priority", ...(Object.keys(SORT_VALUES) as SortKey[])]), "The order"),
-      reverse: flag("Turn the order round"),
+      allProjects: allProjectsField(),
+      ...orderFields(),
       search: searchField(),
       limit: count("At most this many"),
       offset: optional(z.int().check(z.gte(0)), "Leave out this many at the start"),
@@ -172,53 +221,24 @@ export const readOperations = {
       total: flag("Also count all that match"),
       deleted: flag("List the trash instead, the latest deleted first"),
     }),
-    async run({ deleted, ...input }, { project, session, onTasks }): Promise<TaskList> {
-      if (deleted) return listTrash(await project(), input, onTasks);
-      const { sort = "priority", reverse, limit, offset, full, total, ...filter } = input;
-      return readSelected(await project(), filter, async (view, selection) => {
-        const closed = filter.status?.length === 1 && filter.status.find(isClosed);
-        if (closed && limit && sort === "updated" && !reverse && !selection.where) {
-          const found = await latestClosed(view, closed, { limit, offset, now: session.now() });
-          const all = await view.index.count(closed);
-          const { tasks } = await presentPage(view, [found], { full, onTasks });
-          return { tasks, complete: all <= (offset ?? 0) + limit, ...(total && { total: all }) };
-        }
-        const whole = sort !== "priority" || reverse || (total && selection.where);
-        const found = whole ? await view.index.select(selection) : [];
-        const sorted = sort === "priority" ? found : await sortBy(view, found, sort, session.now());
-        const batches = whole ? inBatches(reverse ? sorted.toReversed() : sorted) : view.index.batches(selection);
-        const page = { offset, limit, full, now: session.now(), onTasks };
-        const { seen, ...list } = await presentPage(view, batches, page);
-        if (!total) return list;
-        return { ...list, total: whole ? found.length : list.complete ? seen : await countOn(view, selection.buckets) };
-      });
-    },
+    run: async ({ allProjects, ...input }, context): Promise<TaskList> =>
+      allProjects ? (await import("./all-projects.ts")).listAll(input, context, listTasks) : listTasks(input, context),
   }),
   "tasks.board": operation({
     description: "Show tasks in a column for each status",
     access: "read",
     input: () => ({
       ...filterFields(),
+      allProjects: allProjectsField(),
       search: searchField(),
       recent: flag("Put the latest first among done and cancelled tasks"),
       limit: count(`At most this many in each column (default ${BOARD_COLUMN_TASKS})`),
     }),
-    async run({ limit = BOARD_COLUMN_TASKS, recent, ...filter }, { project, session }): Promise<Board> {
-      return readSelected(await project(), filter, async (view, { where }) => {
-        const columns: BoardColumn[] = [];
-        for (const status of filter.status ?? STATUSES.filter((name) => filter.all || name !== "cancelled")) {
-          const buckets = bucketsOf(status);
-          const byTime = recent && isClosed(status);
-          const found = await (byTime && !where
-            ? latestClosed(view, status, { limit, now: session.now() })
-            : view.index.select({ buckets, where, limit: where ? undefined : limit }));
-          const total = where ? found.length : await countOn(view, buckets);
-          const shown = (byTime ? await sortBy(view, found, "updated", session.now()) : found).slice(0, limit);
-          const tasks = await presentList(view, shown, { now: session.now() });
-          columns.push({ status, total, tasks, complete: total <= limit });
-        }
-        return { columns };
-      });
+    async run({ allProjects, limit = BOARD_COLUMN_TASKS, ...filter }, context): Promise<Board> {
+      const input = { ...filter, limit };
+      return allProjects
+        ? (await import("./all-projects.ts")).boardOfAll(input, context, readBoard)
+        : readBoard(input, context);
     },
   }),
 };

@@ -20,12 +20,17 @@ export interface Verification {
   head: string;
 }
 
-/** The named project, or else all of them. */
-async function projectsMeant(input: { project?: string }, { session, project }: Context): Promise<Project[]> {
+/** The named project, or else all that are in use, or with `archived` all. */
+async function projectsMeant(
+  input: { project?: string },
+  { session, project }: Context,
+  archived = false,
+): Promise<Project[]> {
   const named = input.project !== undefined;
   const { projects, accountLog, joinings } = await session.attend();
   const isNew = projects.length === 0 && !accountLog && !joinings?.length;
-  return named || isNew ? [await project()] : session.projects();
+  if (named || isNew) return [await project()];
+  return archived ? session.allProjects() : (await import("../upkeep/archive.ts")).projectsToSync(session);
 }
 
 export const syncOperations = {
@@ -51,7 +56,7 @@ export const syncOperations = {
         await ignoreHeads(context.session, await projectsMeant(input, context), input.project === undefined);
       }
       const { syncWithAccount } = await import("../upkeep/sync-all.ts");
-      return syncWithAccount(context.session, () => projectsMeant(input, context), input);
+      return syncWithAccount(context.session, () => projectsMeant(input, context, input.repair), input);
     },
   }),
   "projects.health": operation({
@@ -89,7 +94,7 @@ export const syncOperations = {
       const { relayBase } = await import("../transport/http.ts");
       const address = { url: relayBase(input), token: input.token, insecure: input.insecure };
       const { useRelay } = await import("../upkeep/use-relay.ts");
-      return useRelay(context.session, await projectsMeant(input, context), address, input.project !== undefined);
+      return useRelay(context.session, await projectsMeant(input, context, true), address, input.project !== undefined);
     },
   }),
 };

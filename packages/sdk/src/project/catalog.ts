@@ -30,6 +30,12 @@ export interface ProjectEntry {
   account?: string;
   /** It was here before a login by code, which may be a stranger's, and its user has not handed it to that account. */
   heldBack?: boolean;
+  /** Its user has put it away, so whatever goes through all projects passes it over. */
+  archived?: true;
+  /** The account's log has yet to hear that it was archived, or brought back. */
+  archiveUntold?: true;
+  /** The account's devices as they stood when it was last brought into line with them. */
+  alignedWith?: string;
   /** The last entry that a backup holds. */
   backedUp?: number;
   formerKey?: FormerKey;

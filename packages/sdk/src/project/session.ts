@@ -226,7 +226,13 @@ export class Session {
     }
   }
 
+  /** The projects in use. Whatever guards or keeps data needs `allProjects`. */
   async projects(): Promise<Project[]> {
+    return (await this.allProjects()).filter(({ entry }) => !entry.archived);
+  }
+
+  /** The archived ones too. */
+  async allProjects(): Promise<Project[]> {
     await this.findUnlisted();
     const catalog = await this.attendInPassing();
     const projects: Project[] = [];

@@ -26,12 +26,17 @@ export interface WriteRequest<T> {
 /** How often a write looks for itself in the log after its reply was lost. */
 const LOST_REPLY_TRIES = 3;
 
+/** The id of the write that this account makes `once` with these fields. */
+export async function intentId(view: ProjectView, fields: Field[]): Promise<string> {
+  return toHex((await projectHash(view, "intent", view.account, ...fields)).subarray(0, 16));
+}
+
 function jobOf<T>({ session }: Project, { once, plan, result }: WriteRequest<T>): WriteJob<T> {
   const random = randomBytes(16);
   return {
     async id(view) {
       const fields = typeof once === "function" ? await once(view) : once;
-      return toHex(fields ? (await projectHash(view, "intent", view.account, ...fields)).subarray(0, 16) : random);
+      return fields ? intentId(view, fields) : toHex(random);
     },
     write: async (view, id) => ({ id, time: session.now(), intents: await plan(view, idSource(id)) }),
     result,

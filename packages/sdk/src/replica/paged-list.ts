@@ -8,6 +8,9 @@ import { joinItems, keyOf, linesWith, splitItems, withChanges } from "./page-tex
 /** An item starts with the key that it sorts by. */
 export type Keyed = [key: string, ...rest: unknown[]];
 
+/** The keys from one to another, both included. */
+export type Span = [from: string, to: string];
+
 /** The stamp is the end of the sealed page, so it differs after every write by any process. */
 type PageRef = [firstKey: string, id: number, items: number, stamp: string];
 
@@ -48,6 +51,14 @@ export class PagedList<Item extends Keyed> {
       const items = await this.#page(page, needles);
       yield index === 0 || index === pages.length - 1 ? items.filter(([key]) => key.startsWith(prefix)) : items;
     }
+  }
+
+  /** As `scan`, for the keys in these stretches, which must not overlap. */
+  async *scanSpans(spans: Span[], needles?: string[]): AsyncGenerator<Item[]> {
+    const { pages } = await this.#load();
+    for (const [from, to] of spans.toSorted(([a], [b]) => (a < b ? -1 : 1)))
+      for (const page of pages.slice(pageFor(pages, from), pageFor(pages, to) + 1))
+        yield (await this.#page(page, needles)).filter(([key]) => key >= from && key <= to);
   }
 
   /** The nearest item whose key is strictly before or after `key`. */

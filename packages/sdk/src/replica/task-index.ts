@@ -1,11 +1,19 @@
 import { rowKey } from "@openmates/protocol";
-import { BUCKET_LETTERS, type Bucket, isDue, type PackedSummary, type TaskSummary, unpack } from "../model/summary.ts";
+import {
+  BUCKET_LETTERS,
+  type Bucket,
+  isDue,
+  type PackedSummary,
+  pack,
+  type TaskSummary,
+  unpack,
+} from "../model/summary.ts";
 import { PRIORITIES } from "../model/words.ts";
 import { withPrefix } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import { bisect } from "../util/bisect.ts";
 import type { StoredLog } from "./log.ts";
-import { PagedList } from "./paged-list.ts";
+import { PagedList, type Span } from "./paged-list.ts";
 import { descending, holderPrefix, type SideEntry } from "./side-list.ts";
 
 /** One task with the edges that point at it, which only an index can know. */
@@ -23,6 +31,12 @@ export interface Selection {
   buckets: Bucket[];
   where?(task: TaskSummary): boolean;
   limit?: number;
+  /** Every match has its order key in one of these. Like the next two, this only saves work: `where` decides. */
+  spans?: Span[];
+  /** Every match holds one of these texts. */
+  needles?: string[];
+  /** Tasks among which are all of a bucket's matches, if they are known without reading it. */
+  among?(bucket: Bucket): Promise<TaskSummary[] | undefined>;
 }
 
 /** Reading one task by itself costs about as much as reading this many from pages. */
@@ -116,10 +130,23 @@ export class TaskIndex {
     return this.tasks((await this.#log.rows(numbers.map(rowKey.number))).values() as Iterable<string>);
   }
 
+  async *#pagesOf(bucket: Bucket, { spans, needles, among }: Selection): AsyncGenerator<PackedSummary[]> {
+    const letter = BUCKET_LETTERS[bucket];
+    const known = (await among?.(bucket))?.map(pack);
+    if (known) yield known.filter(([key]) => key.startsWith(letter)).sort(([a], [b]) => (a < b ? -1 : 1));
+    else if (spans)
+      yield* this.list.scanSpans(
+        spans.map(([from, to]) => [letter + from, letter + to]),
+        needles,
+      );
+    else yield* this.list.scan(letter, needles);
+  }
+
   /** The matches in list order, a page or so at a time. It opens no page before it is needed. */
-  async *batches({ buckets, where }: Selection): AsyncGenerator<TaskSummary[]> {
+  async *batches(selection: Selection): AsyncGenerator<TaskSummary[]> {
+    const { buckets, where } = selection;
     let cursors = [...new Set(buckets)].map((bucket) => ({
-      pages: this.list.scan(BUCKET_LETTERS[bucket]),
+      pages: this.#pagesOf(bucket, selection),
       rest: [] as PackedSummary[],
     }));
     for (;;) {
@@ -192,9 +219,19 @@ export class TaskIndex {
 
   /** A closed bucket's tasks that have changed since `time`, other than by being created. */
   async editedSince(bucket: Bucket, time: number): Promise<TaskSummary[]> {
+    return this.#inOrder((await this.#entriesSince(bucket, time)).filter(([, , version]) => version > 1));
+  }
+
+  /** A closed bucket's tasks that were created or changed since `time`, unless to read all its pages is cheaper. */
+  async changedSince(bucket: Bucket, time: number): Promise<TaskSummary[] | undefined> {
+    const entries = await this.#entriesSince(bucket, time);
+    return (await this.pagesAreCheaper(entries.length)) ? undefined : this.#inOrder(entries);
+  }
+
+  async #entriesSince(bucket: Bucket, time: number): Promise<SideEntry[]> {
     const isEarlier = ([key]: SideEntry): boolean => key.slice(1) >= descending(time - 1);
     const entries = await this.#sideEntries(bucket, (found) => found.slice(-1).some(isEarlier));
-    return this.#inOrder(entries.filter((entry) => entry[2] > 1 && !isEarlier(entry)));
+    return entries.filter((entry) => !isEarlier(entry));
   }
 
   async #sideEntries(bucket: Bucket, isEnough: (found: SideEntry[]) => boolean): Promise<SideEntry[]> {

@@ -8,7 +8,7 @@ const hasGrant = async (view: ProjectView, ai: GrantedAi): Promise<boolean> => (
 
 /** Whether this account has, in any of its projects, created a task from one of the agent's threads. */
 export async function isEligible(session: Session, ai: GrantedAi): Promise<boolean> {
-  const projects = await session.projects();
+  const projects = await session.allProjects();
   const holdsGrant = async (): Promise<boolean> => {
     for (const project of projects) if (await project.local.read((view) => hasGrant(view, ai))) return true;
     return false;

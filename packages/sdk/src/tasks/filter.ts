@@ -1,63 +1,52 @@
-import { type Assignee, assignedAccount, assignedAi, isClosed, STATUSES, sameAssignee } from "@openmates/protocol";
-import * as z from "zod/mini";
-import { flag, labels, optional, type Parsed, several } from "../input/fields.ts";
+import { type Assignee, assignedAccount, assignedAi, isClosed, STATUSES, type Status } from "@openmates/protocol";
 import type { Caller } from "../model/caller.ts";
-import { type Bucket, bucketsOf, type TaskSummary } from "../model/summary.ts";
-import { labelKey, priority, status } from "../model/words.ts";
-import { resolveAssignee } from "../people/roster.ts";
+import { type Bucket, bucketsOf } from "../model/summary.ts";
+import type { Project } from "../project/project.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { resolveTask } from "./resolve.ts";
+import { conditionsOf, selectionOf } from "./conditions.ts";
+import type { Filter, SortKey } from "./filter-fields.ts";
 
-/** The filters that make sense where the status is already decided. */
-export function readyFields() {
-  return {
-    labels: labels("Only tasks with all of these labels"),
-    priority: optional(several(priority()), "Only these priorities"),
-    assign: optional(z.string(), "Only tasks assigned to: user (me), a member, an AI, or unassigned"),
-    parent: optional(z.string(), "Only the subtasks of this task"),
-    autoClaim: flag("Only tasks that are offered to any free runner"),
-  };
+export { type Filter, filterFields, readyFields } from "./filter-fields.ts";
+
+/** The tasks that a filter asks for, with the order of the view that it names. */
+export interface Filtered extends Selection {
+  /** The statuses, if it or its view names any. */
+  statuses?: Status[];
+  all?: boolean;
+  sort?: SortKey;
+  reverse?: boolean;
 }
 
-export function filterFields() {
-  return {
-    status: optional(several(status()), "Only these statuses"),
-    ...readyFields(),
-    all: flag("Include done and cancelled tasks"),
-  };
+/** Filters that are given beside a view narrow it. */
+export async function selectionFor(view: ProjectView, filter: Filter): Promise<Filtered> {
+  const name = filter.view;
+  const saved = name === undefined ? {} : (await (await import("./view-record.ts")).requireView(view, name)).filter;
+  const all = filter.all || saved.all;
+  const statuses = filter.status?.filter((status) => saved.status?.includes(status) ?? true) ?? saved.status;
+  const buckets = (statuses ?? STATUSES.filter((status) => all || !isClosed(status))).flatMap(bucketsOf);
+  const conditions = [...(await conditionsOf(view, saved)), ...(await conditionsOf(view, filter))];
+  if (saved.search) {
+    const hits = await (await import("./search.ts")).hitsFor(view, saved.search);
+    conditions.push({ where: ({ number }) => hits.has(number) });
+  }
+  return { ...selectionOf(buckets, conditions), statuses, all, sort: saved.sort, reverse: saved.reverse };
 }
 
-export type Filter = Parsed<ReturnType<typeof filterFields>>;
-
-export async function selectionFor(view: ProjectView, filter: Filter): Promise<Selection> {
-  const statuses = filter.status ?? STATUSES.filter((name) => filter.all || !isClosed(name));
-  const tests: ((task: TaskSummary) => boolean)[] = [];
-  for (const label of filter.labels ?? []) {
-    const wanted = labelKey(label);
-    tests.push(({ card }) => !!card.labels?.some((own) => labelKey(own) === wanted));
-  }
-  if (filter.autoClaim !== undefined) tests.push(({ card }) => !!card.autoClaim === filter.autoClaim);
-  const priorities = filter.priority;
-  if (priorities) tests.push(({ card }) => priorities.includes(card.priority ?? 0));
-  if (filter.assign !== undefined) {
-    const assignee = await resolveAssignee(view, filter.assign);
-    tests.push((task) => sameAssignee(task.assignee, assignee));
-  }
-  if (filter.parent !== undefined) {
-    const { id } = await resolveTask(view, filter.parent);
-    tests.push(({ derived }) => derived.parent === id);
-  }
-  return {
-    buckets: statuses.flatMap(bucketsOf),
-    where: tests.length ? (task) => tests.every((test) => test(task)) : undefined,
-  };
+/** Saves the indexes that a filter reads. A read cannot, and would work them out again each time. */
+export async function prepareFilter(project: Project, { view, createdBy }: Filter): Promise<void> {
+  if (view !== undefined || createdBy)
+    await (await import("./filter-indexes.ts")).keepIndexes(project, view, !!createdBy);
 }
 
 /** The tasks that can start at `now`, best first. The `todo` bucket holds those that no other task holds up. */
 export async function readySelection(view: ProjectView, filter: Filter, now: number): Promise<Selection> {
-  const { where } = await selectionFor(view, filter);
-  return { buckets: ["todo"], where: (task) => (task.card.startAt ?? now) <= now && (!where || where(task)) };
+  const { where, buckets, ...hints } = await selectionFor(view, filter);
+  return {
+    ...hints,
+    buckets: buckets.filter((bucket) => bucket === "todo"),
+    where: (task) => (task.card.startAt ?? now) <= now && (!where || where(task)),
+  };
 }
 
 /** Whether work with this assignee is free, or already the caller's. */

@@ -42,7 +42,7 @@ export interface SearchRequest extends Filter {
 }
 
 const MOST_TERMS = 30;
-const FIELD_RANK = { title: 0, labels: 1, description: 2, comment: 3 };
+export const FIELD_RANK = { title: 0, labels: 1, description: 2, comment: 3 };
 
 async function matchedText(view: ProjectView, task: TaskSummary, { field, comment }: Hit): Promise<string> {
   if (field === "title") return task.card.title;
@@ -60,6 +60,16 @@ async function findHits(view: ProjectView, terms: string[]): Promise<Hits> {
   while (await index.step());
   return new Map((await index.find(terms)).map((hit) => [hit.number, hit]));
 }
+
+export function checkedTerms(text: string): string[] {
+  const terms = searchTerms(text);
+  if (terms.length === 0) fail("USAGE", "Give some text to search for.");
+  if (terms.length > MOST_TERMS) fail("LIMIT_EXCEEDED", `A search can have at most ${MOST_TERMS} words or phrases.`);
+  return terms;
+}
+
+/** The tasks that hold `text`, however far the search index lags. */
+export const hitsFor = (view: ProjectView, text: string): Promise<Hits> => findHits(view, checkedTerms(text));
 
 async function rankHits(view: ProjectView, hits: Hits, request: SearchRequest): Promise<SearchResult> {
   const terms = searchTerms(request.text);
@@ -92,10 +102,8 @@ export async function readWithHits<T extends object>(
   text: string,
   work: (view: ProjectView, hits: Hits) => Promise<T>,
 ): Promise<T> {
-  const terms = searchTerms(text);
+  const terms = checkedTerms(text);
   const searchView = async (view: ProjectView): Promise<T> => work(view, await findHits(view, terms));
-  if (terms.length === 0) fail("USAGE", "Give some text to search for.");
-  if (terms.length > MOST_TERMS) fail("LIMIT_EXCEEDED", `A search can have at most ${MOST_TERMS} words or phrases.`);
   const first = await project.read(async (view) => {
     const behind = (await view.log.head()).seq - (await new SearchIndex(view).cursor());
     return behind > 0 ? behind : searchView(view);

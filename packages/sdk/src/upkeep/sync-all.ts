@@ -1,3 +1,4 @@
+import { suggest } from "@openmates/protocol";
 import { findAccountLog } from "../account/account-log.ts";
 import { reconcile } from "../account/reconcile.ts";
 import { confirmationFor } from "../codes/code.ts";
@@ -18,7 +19,8 @@ export interface SyncResult {
 async function upkeep(project: Project): Promise<void> {
   const { session, name } = project;
   const reason = await project.local.read((view) => view.shutOut());
-  if (reason) return session.notify("warning", `${name}: ${reason}`);
+  if (reason)
+    return session.notify("warning", `${name}: ${reason}`, suggest("To put it away", "projects.archive", { name }));
   const isDue = async (view: ProjectView): Promise<boolean> => !(await soundKey(view, session.now()));
   if (await project.local.read(isDue)) {
     await project.land(async (view) => ((await isDue(view)) ? [{ type: "epoch" }] : []));

@@ -13,6 +13,7 @@ export interface Syntax {
 /** Lists are plural in the SDK, and repeated in the singular here. */
 const FLAG_NAMES: Record<string, string> = {
   labels: "label",
+  notLabels: "not-label",
   addLabels: "add-label",
   removeLabels: "remove-label",
   criteria: "criterion",
@@ -22,6 +23,11 @@ const FLAG_NAMES: Record<string, string> = {
 const VALUE_NAMES: Record<string, string> = {
   assign: "who",
   due: "when",
+  "due-before": "when",
+  "due-after": "when",
+  "updated-since": "when",
+  "created-by": "who",
+  view: "name",
   "start-at": "when",
   expires: "when",
   start: "when",
