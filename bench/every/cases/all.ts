@@ -3,6 +3,7 @@ import { accountCases } from "./account.ts";
 import { agentCases } from "./agents.ts";
 import { automationCases } from "./automation.ts";
 import { bridgeCases } from "./bridges.ts";
+import { milestoneCases } from "./milestones.ts";
 import { runCases } from "./runs.ts";
 import { readingCases, writingCases } from "./tasks.ts";
 
@@ -10,6 +11,7 @@ import { readingCases, writingCases } from "./tasks.ts";
 export const CASES = {
   ...readingCases,
   ...writingCases,
+  ...milestoneCases,
   ...agentCases,
   ...runCases,
   ...automationCases,

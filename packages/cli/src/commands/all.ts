@@ -10,6 +10,7 @@ import { inboxCommands } from "./inbox.ts";
 import { liveCommands } from "./live.ts";
 import { mcpCommands } from "./mcp.ts";
 import { memoryCommands } from "./memory.ts";
+import { milestoneCommands } from "./milestones.ts";
 import { planningCommands } from "./planning.ts";
 import { relayServeCommands } from "./relay-serve.ts";
 import { runnerCommands } from "./runner.ts";
@@ -22,6 +23,7 @@ import { teamCommands } from "./team.ts";
 export const allCommands: Commands = {
   ...everydayCommands,
   ...planningCommands,
+  ...milestoneCommands,
   ...inboxCommands,
   ...agentCommands,
   ...splitCommands,
@@ -48,6 +50,7 @@ export const GROUPS: Record<string, string> = {
   "tasks attachments": "List and fetch a task's files",
   "tasks criteria": "Tick acceptance criteria",
   "tasks dependencies": "Say which tasks must be finished first",
+  milestones: "Plan releases and cycles",
   projects: "Create, link and share projects",
   devices: "Use your account on more computers",
   account: "End a lost or stolen recovery phrase",

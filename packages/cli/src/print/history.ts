@@ -47,6 +47,7 @@ function lineChanges(before: string[], after: string[], { out }: Cli): string[] 
 function changeLines(changes: Entry["changes"], cli: Cli, isNew = false): string[] {
   return changes.flatMap(({ field, old, new: now }) => {
     const label = `    ${line(field)}:`;
+    if (field === "metadata") return `${label} ${isNew ? "set" : "changed"}`;
     if (field === "description" || field === "criteria")
       return [label, ...lineChanges(linesOf(old), linesOf(now), cli)];
     return `${label} ${isNew ? "" : `${valueText(field, old)} → `}${valueText(field, now)}`;

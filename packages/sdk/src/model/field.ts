@@ -14,6 +14,8 @@ export type Format =
   | "task"
   /** The id of a milestone of the project, or a list of them. */
   | "milestone"
+  /** An app's own JSON, of which history says only that it changed. */
+  | "metadata"
   | "account"
   | "assignee";
 
@@ -38,7 +40,7 @@ export interface Field<Value = never> {
   label: string;
   format: Format;
   /** What becomes of two edits that did not see each other. With `replace` the later one wins, and both are told. */
-  merge: "replace" | "set" | "checklist" | "lines";
+  merge: "replace" | "set" | "checklist" | "lines" | "keys";
   /** What can take it back: `restore` and `undo`, only `undo`, or neither. */
   revert: "restore" | "undo" | "never";
   /** Undo leaves it alone if someone else has changed the status since. */

@@ -11,6 +11,7 @@ import {
   type TaskId,
 } from "@openmates/protocol";
 import type { Card, Comment, Content, Note } from "./content.ts";
+import type { Metadata } from "./metadata.ts";
 import type { KeyWith } from "./task-fields.ts";
 
 /** Card fields to set. Null clears one. */
@@ -77,6 +78,8 @@ export interface EditIntent {
   remove?: CardSets;
   /** `from` is the text that the author saw, against which other edits are merged. */
   description?: { from: string; to: string };
+  /** The keys of its metadata to set. Null takes one off. */
+  metadata?: Metadata;
   /** Fields of the body to set besides the description. */
   body?: Record<string, unknown>;
   actor?: ActiveAi;

@@ -169,7 +169,7 @@ export const CARD_FIELDS = {
   }),
 };
 
-/** With the fields that are not on the card: two that the relay sees, and one that is sealed in the body. */
+/** With the fields that are not on the card: two that the relay sees, and two that are sealed in the body. */
 export const TASK_FIELDS = {
   status: { ...ORDINARY, name: "status", label: "status" },
   assignee: { ...ORDINARY, name: "assignee", label: "assignee", format: "assignee" },
@@ -179,6 +179,15 @@ export const TASK_FIELDS = {
     label: "description",
     merge: "lines",
     text: { role: "prompt", words: String },
+  },
+  metadata: {
+    ...ORDINARY,
+    ...EXTERNAL,
+    name: "metadata",
+    label: "metadata",
+    format: "metadata",
+    merge: "keys",
+    text: "withheld",
   },
   ...CARD_FIELDS,
 } as const satisfies Record<string, Field>;

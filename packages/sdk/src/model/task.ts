@@ -11,6 +11,7 @@ import {
   type TaskId,
 } from "@openmates/protocol";
 import type { ImportedFacts } from "./imported.ts";
+import type { Metadata } from "./metadata.ts";
 import type { TaskSummary } from "./summary.ts";
 import type { PlainField } from "./task-fields.ts";
 import { type BlockCode, PRIORITIES, type Priority } from "./words.ts";
@@ -57,6 +58,8 @@ export interface RelatedTask {
 export interface TaskListItem extends RelatedTask {
   /** The details, in Markdown. Lists give it only with `full`. */
   description?: string | null;
+  /** What an app keeps on it, if anything. Lists give it only with `full`, and no agent is given it. */
+  metadata?: Metadata;
   /** Its labels, as they were typed. */
   labels: string[];
   /** What kind of assignee it has. */

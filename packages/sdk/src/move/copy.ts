@@ -2,6 +2,7 @@ import { fromHex, hashFields } from "@openmates/crypto";
 import { assignedAi, isLive, LIMITS, type ProjectId, rowKey, type TaskId, UUID_PATTERN } from "@openmates/protocol";
 import { type AttachedFile, filesOf } from "../blobs/files.ts";
 import { downloadBlob, uploadBlob } from "../blobs/transfer.ts";
+import { carryMilestones } from "../milestones/move.ts";
 import type { Body, Card, Comment } from "../model/content.ts";
 import { actorName } from "../model/imported.ts";
 import { type Intent, toUuid } from "../model/intents.ts";
@@ -115,13 +116,13 @@ async function copyIds(target: ProjectView, source: ProjectId, tasks: TaskSummar
   return ids;
 }
 
-/** @param ids - A task's id → its copy's. */
+/** @param ids - The id of a task or a milestone → its copy's. */
 function copyCard({ card }: TaskSummary, ownWords: boolean, ids: Map<string, string>): Card {
   const copy: Values = { ...card, link: card.link && (ownWords ? card.link : { ...card.link, imported: true }) };
   for (const [key, { moves, format }] of cardFields) {
     const value = card[key] as string | string[];
     if (!moves) copy[key] = null;
-    else if (format === "task")
+    else if (format === "task" || format === "milestone")
       copy[key] = Array.isArray(value) ? value.flatMap((id) => ids.get(id) ?? []) : ids.get(value);
   }
   return compactCard(copy);
@@ -130,6 +131,7 @@ function copyCard({ card }: TaskSummary, ownWords: boolean, ids: Map<string, str
 /** Writes tasks into another project. What is there already is not written again. */
 export async function copyTasks(source: Project, target: Project, tasks: TaskSummary[]): Promise<Copies> {
   const ids = await target.readLocal((view) => copyIds(view, source.id, tasks));
+  for (const [id, copy] of await carryMilestones(source, target, tasks)) ids.set(id, copy);
   const copies: Copies = { asOf: new Map(), ids, unassigned: [] };
   const batch: Intent[] = [];
   let characters = 0;
@@ -158,7 +160,13 @@ export async function copyTasks(source: Project, target: Project, tasks: TaskSum
       const grants = await grantIntents(view, grant);
       const assignee = grant || (await isAssignable(view, wanted)) ? wanted : null;
       if (wanted && !assignee) copies.unassigned.push(task);
-      const shared = { task: id, status: task.status, assignee, body: { ...rest, movedFrom: from }, note };
+      const shared = {
+        task: id,
+        status: task.status,
+        assignee,
+        body: { metadata: undefined, ...rest, movedFrom: from },
+        note,
+      };
       const copy = await view.task(id);
       if (!copy) return [...grants, { type: "create", ...shared, card, description }];
 

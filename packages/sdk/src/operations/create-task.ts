@@ -8,6 +8,7 @@ import type { Context } from "../project/context.ts";
 import { eligibleAgent, grantIntents } from "../tasks/eligibility.ts";
 import { cardPatch, type TaskFields, taskFields } from "../tasks/inputs.ts";
 import { type ThreadLink, verifyExternalChat, verifyLink } from "../tasks/links.ts";
+import { metadataChanges } from "../tasks/metadata.ts";
 import { presentTask } from "../tasks/present.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
@@ -48,9 +49,11 @@ export const createTask = operation({
         if (takesDefault && (await SETTINGS.read(view, "project"))?.value.auto_claim) card.autoClaim = true;
         const by = attribute({ assignee, card }, caller, { ...input, finishing: input.status === "done" });
         const status = await statusFor(view, null, input.status ?? "todo", by);
+        const metadata = await metadataChanges(view, input.metadata, null, caller);
+        const body = metadata && { metadata };
         return [
           ...(await grantIntents(view, grant)),
-          { type: "create", task: newId(), status, assignee, card, description: input.description, ...by },
+          { type: "create", task: newId(), status, assignee, card, description: input.description, body, ...by },
         ];
       },
       async result(view, changes) {

@@ -10,6 +10,7 @@ import { changeTasks, type TaskEdit } from "../tasks/change-tasks.ts";
 import { eligibleAgent } from "../tasks/eligibility.ts";
 import { cardPatch, checkItems, taskFields } from "../tasks/inputs.ts";
 import { requireReplaceable, verifyExternalChat } from "../tasks/links.ts";
+import { metadataChanges } from "../tasks/metadata.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { operation } from "./operation.ts";
 import { CHANGES_TASK } from "./status.ts";
@@ -62,6 +63,7 @@ export const editTask = operation({
           ? await (await import("../writes/lineage.ts")).withStart(view, { task: task.id }, "description", base)
           : undefined,
         status: input.status,
+        metadata: await metadataChanges(view, input.metadata, task.id, context.caller),
         assignee,
         description: merged && { from, to: merged.text },
       };

@@ -1,6 +1,7 @@
 import { accountOperations } from "./account.ts";
 import { attachmentOperations } from "./attachments.ts";
 import { attentionOperations } from "./attention.ts";
+import { milestoneOperations } from "./milestones.ts";
 import { joinOperations } from "./operation.ts";
 import { planningOperations } from "./planning.ts";
 import { projectOperations } from "./projects.ts";
@@ -12,6 +13,7 @@ import { teamOperations } from "./team.ts";
 export const sdkOperations = joinOperations(
   taskOperations,
   planningOperations,
+  milestoneOperations,
   reviewOperations,
   attentionOperations,
   attachmentOperations,

@@ -65,6 +65,7 @@ export class Project {
       },
       device,
       timerKinds: platform.timer?.kinds,
+      inAgentShell: session.services.caller !== undefined,
     };
     this.local = storeAccess(platform.store, this.owner);
     this.entry = entry;

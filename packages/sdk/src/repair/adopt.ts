@@ -13,6 +13,7 @@ import {
   shortId,
   suggest,
 } from "@openmates/protocol";
+import { MILESTONE } from "../milestones/record.ts";
 import type { Intent, Write } from "../model/intents.ts";
 import { memberName, rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
@@ -47,7 +48,7 @@ async function salvage(
   fork: Fork,
   first: Head,
 ): Promise<{ own: Write[]; voided: string[]; advice?: Advice }> {
-  const types = (await session.services.recordTypes?.()) ?? [];
+  const types = [MILESTONE, ...((await session.services.recordTypes?.()) ?? [])];
   const tracksOrigin = types.flatMap((type) => (type.tracksOrigin ? type.kind : []));
   const { abandoned, kept } = fork;
   const rosters = [await rosterOf(abandoned), await rosterOf(kept)] as const;

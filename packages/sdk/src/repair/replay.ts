@@ -13,6 +13,7 @@ import {
 import type { Content } from "../model/content.ts";
 import type { EditIntent, Intent } from "../model/intents.ts";
 import { fieldText, type Values } from "../model/merge-fields.ts";
+import { metadataOf, metadataPatch } from "../model/metadata.ts";
 import { INSTRUCTIONS } from "../model/task-text.ts";
 import { commentVersions } from "../replica/comments.ts";
 import type { LogEvent } from "../replica/log.ts";
@@ -27,6 +28,11 @@ export interface Fork {
 
 function extras<Fields extends object>(fields: Fields): Fields | undefined {
   return Object.values(fields).some((value) => value !== undefined) ? fields : undefined;
+}
+
+/** The fields of a body that are written whole, and not merged. */
+function otherFields({ description, metadata, ...others }: Content<"body">): Values {
+  return others;
 }
 
 function before({ log }: ProjectView, { change, at }: LogEvent): AsyncGenerator<LogEvent> {
@@ -81,6 +87,7 @@ async function editOf(fork: Fork, event: LogEvent, change: ChangeOf<"task.update
   const { task, status, assignee, actor } = change;
   const card: Values | null | undefined = await abandoned.open(event, "card");
   const body = await abandoned.open(event, "body");
+  const oldBody = body ? await contentBefore(abandoned, event, "body") : undefined;
   const oldCard: Values | undefined = (card && (await contentBefore(abandoned, event, "card"))) || undefined;
   const changed = Object.keys({ ...oldCard, ...card }).filter(
     (field) => fieldText(oldCard, field) !== fieldText(card ?? undefined, field),
@@ -94,11 +101,10 @@ async function editOf(fork: Fork, event: LogEvent, change: ChangeOf<"task.update
     assignee,
     actor,
     note: extras(note),
-    body: body ? extras({ ...body, description: undefined }) : undefined,
+    body: body ? extras(otherFields(body)) : undefined,
+    metadata: body ? metadataPatch(metadataOf(oldBody), metadataOf(body)) : undefined,
     set: Object.fromEntries(changed.map((field) => [field, card?.[field] ?? null])),
-    description: body
-      ? { from: (await contentBefore(abandoned, event, "body"))?.description ?? "", to: body.description }
-      : undefined,
+    description: body ? { from: oldBody?.description ?? "", to: body.description } : undefined,
     saw: {
       status: event.lifecycle?.from ?? status ?? "todo",
       assignee: await assigneeBefore(abandoned, event),

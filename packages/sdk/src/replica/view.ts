@@ -43,6 +43,8 @@ export interface ReplicaOwner {
   device: Device;
   /** The kinds of record whose every change makes the timer due. */
   timerKinds?: readonly string[];
+  /** An agent runs this process, and reads what it prints. */
+  inAgentShell?: boolean;
   /** The device's clock, in Unix seconds. */
   now?(): number;
 }

@@ -15,7 +15,7 @@ import { changedFields, fieldValue, type TaskState, type TaskVersion, versionsOf
 export interface FieldChange {
   /** Which field. */
   field: FieldName;
-  /** Its value before, or null. Other tasks are given by their short ids, and people by their names. */
+  /** Its value before, or null. Other tasks are given by their short ids, and people by their names. Always null for metadata. */
   old: unknown;
   /** Its value after, or null. */
   new: unknown;
@@ -66,6 +66,8 @@ async function presentValue(view: ProjectView, state: TaskState, field: string):
     }
     case "milestone":
       return (await readMilestone(view, value as string))?.value.name ?? "(deleted)";
+    case "metadata":
+      return null;
     case "priority":
       return PRIORITIES[value as number];
     case "task": {

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { asAssignee, deliveryId, longText, optional, type Parsed } from "../input/fields.ts";
 import type { CardPatch } from "../model/intents.ts";
 import type { Values } from "../model/merge-fields.ts";
+import { metadataInput } from "../model/metadata.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { Criterion } from "../model/task.ts";
 import { type CARD_FIELDS, type CardKey, cardFields, fieldOf, type KeyWith } from "../model/task-fields.ts";
@@ -22,6 +23,7 @@ export function taskFields() {
     assign: optional(z.string(), "user (me), a member's name, openmates, codex, claude-code or unassigned"),
     status: optional(status(), "Its status"),
     ...others,
+    metadata: optional(metadataInput(), "An app's own JSON values, merged by key. Null takes a key off"),
     externalChat: optional(z.nullable(z.string()), "The thread to link: codex:UUID, claude-code:UUID, or none"),
     asAssignee: asAssignee(),
     deliveryId: deliveryId(),

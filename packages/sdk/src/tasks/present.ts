@@ -6,6 +6,7 @@ import { listItem, type RelatedTask, type Task, type TaskListItem } from "../mod
 import { memberName, memberNames } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { believedTime } from "./believed-time.ts";
+import { addMetadata } from "./metadata.ts";
 import { nameOf, shortIdOf } from "./resolve.ts";
 
 const HOUR = 3600;
@@ -49,6 +50,7 @@ export async function presentList(
   const items = tasks.map((task) => listItem(task, shortIdOf(view, task), names));
   const pending = await view.arePending(tasks);
   const bodies = full ? await view.currentOfEach(tasks, "body") : [];
+  await addMetadata(view, items, bodies);
   for (let index = 0; index < tasks.length; index++) {
     const task = tasks[index] as TaskSummary;
     const item = items[index] as TaskListItem;
@@ -80,6 +82,7 @@ function relatedIds({ parent_id, depends_on, discovered_from }: TaskListItem): s
 export async function presentTasks(view: ProjectView, summaries: TaskSummary[]): Promise<Task[]> {
   const tasks = (await presentList(view, summaries)) as Task[];
   const bodies = await view.currentOfEach(summaries, "body");
+  await addMetadata(view, tasks, bodies);
   const mentioned = await view.tasks(new Set(tasks.flatMap(relatedIds)));
   const others = new Map(mentioned.map((other) => [other.id, other]));
   for (const [index, body] of bodies.entries()) {

@@ -1,6 +1,7 @@
 import { type Assignee, assigneeAfter, type ChangeOf, type Status, subjectOf } from "@openmates/protocol";
 import type { Card, Content, Note } from "../model/content.ts";
 import type { Values } from "../model/merge-fields.ts";
+import { type Metadata, metadataOf } from "../model/metadata.ts";
 import { fieldOf } from "../model/task-fields.ts";
 import type { LogEvent } from "../replica/log.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
@@ -10,6 +11,7 @@ export interface TaskState {
   assignee: Assignee;
   card: Card;
   description: string;
+  metadata?: Metadata;
 }
 
 export interface TaskVersion {
@@ -45,25 +47,34 @@ export async function* versionsOf(view: ProjectView, task: string, first = 1): A
     }
     if (version === first) {
       const card = (await view.lastReadable("card", skipped.card)).content ?? before.card;
-      const description = (await view.lastReadable("body", skipped.body)).content?.description ?? "";
-      before = { ...before, card, description };
+      const { content: body } = await view.lastReadable("body", skipped.body);
+      before = { ...before, card, description: body?.description ?? "", metadata: metadataOf(body) };
     }
     const [card, body] = [await view.open(event, "card"), await view.open(event, "body")];
-    const after = { ...header, card: card ?? before.card, description: body?.description ?? before.description };
+    const { description, metadata } = body ? { ...body, metadata: metadataOf(body) } : before;
+    const after = { ...header, card: card ?? before.card, description, metadata };
     const note = await view.open(event, "note");
     yield { version, event, note, before, after, unreadable: card === null || body === null };
     before = after;
   }
 }
 
-/** `status`, `assignee`, `description`, or a field of the card. */
+/** `status`, `assignee`, `description`, `metadata`, or a field of the card. */
 export function fieldValue(state: TaskState, field: string): unknown {
-  if (field === "status" || field === "assignee" || field === "description") return state[field] || null;
+  if (field === "status" || field === "assignee" || field === "description" || field === "metadata")
+    return state[field] || null;
   return Object.hasOwn(state.card, field) ? (state.card as Values)[field] : null;
 }
 
 export function changedFields(before: TaskState, after: TaskState): string[] {
-  const fields = ["title", "status", "assignee", ...Object.keys({ ...before.card, ...after.card }), "description"];
+  const fields = [
+    "title",
+    "status",
+    "assignee",
+    ...Object.keys({ ...before.card, ...after.card }),
+    "description",
+    "metadata",
+  ];
   return [...new Set(fields)].filter(
     (field) => JSON.stringify(fieldValue(before, field)) !== JSON.stringify(fieldValue(after, field)),
   );

@@ -8,6 +8,7 @@ import type { RepairReport } from "../repair/repair.ts";
 import { readIndexed } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import { makeHeadsDue } from "../sync/heads.ts";
+import { metadataFilter } from "../tasks/metadata.ts";
 import { orphaned, queued, rejected } from "../writes/outbox.ts";
 
 /** A queued write that could not apply. */
@@ -66,14 +67,20 @@ async function tidy(replica: Replica, options: SyncOptions): Promise<void> {
 /** Where this device stands, without asking the relay. */
 export async function standing(project: Project, replica: Replica): Promise<SyncReport> {
   const kept = [...(await rejected.list(replica)), ...(await orphaned.list(replica))];
+  const shown = await metadataFilter(replica);
   return {
     project_id: project.id,
     name: project.name,
     relay: project.relay.url,
     head: formatHead(await replica.log.head()),
     queued: (await queued.names(replica)).length,
-    rejected: kept.map(({ time, error, intents }) => ({ queued_at: time, error, intents })),
+    rejected: kept.map(({ time, error, intents }) => ({ queued_at: time, error, intents: intents.map(shown) })),
   };
+}
+
+async function shownAbandoned(replica: Replica): Promise<AbandonedChange[]> {
+  const shown = await metadataFilter(replica);
+  return (await abandonedChanges(replica)).map((change) => ({ ...change, intent: shown(change.intent) }));
 }
 
 /** Compares heads, however lately that was done, and signs at once for a removal that the sync brings. */
@@ -94,7 +101,7 @@ async function syncProject(project: Project, options: SyncOptions): Promise<Sync
   else await syncAndConfirm(project);
   return readIndexed(project.local, async (replica) => ({
     ...(await standing(project, replica)),
-    ...(options.abandoned && { abandoned: await abandonedChanges(replica) }),
+    ...(options.abandoned && { abandoned: await shownAbandoned(replica) }),
     ...(repair && { repair }),
   }));
 }

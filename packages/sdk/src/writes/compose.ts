@@ -2,6 +2,7 @@ import { type Assignee, fail, rowKey, type Status, sameAssignee, shortId } from 
 import type { Body, Card } from "../model/content.ts";
 import type { CreateIntent, EditIntent, Intent, Write } from "../model/intents.ts";
 import { compactCard, mergeCard, mergeText } from "../model/merge.ts";
+import { mergeMetadata, metadataOf } from "../model/metadata.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { Draft, soundKey } from "./draft.ts";
 
@@ -13,7 +14,7 @@ interface Working {
   status: Status;
   assignee: Assignee;
   card?: Card;
-  description?: string;
+  body?: Body;
 }
 
 /** Turns intents into changes, each against the version that the replica or an earlier intent left. */
@@ -70,8 +71,8 @@ class Composer {
 
   #create({ task, status, assignee, actor, note, description = "", ...intent }: CreateIntent): Promise<void> {
     const card = compactCard(intent.card);
-    this.#tasks.set(task, { name: task, version: 1, status, assignee, card, description });
     const body = description || intent.body ? { ...intent.body, description } : undefined;
+    this.#tasks.set(task, { name: task, version: 1, status, assignee, card, body: body ?? { description } });
     return this.#draft.addSealed({ type: "task.create", task, status, assignee, actor }, { card, body, note });
   }
 
@@ -109,14 +110,14 @@ class Composer {
     return JSON.stringify(working.card) === JSON.stringify(current) ? undefined : working.card;
   }
 
-  async #editedBody(working: Working, { task, description, body }: EditIntent): Promise<Body | undefined> {
-    if (!description && !body) return undefined;
-    const { content } = await this.#draft.replica.current(task, "body");
-    const current = working.description ?? content?.description ?? "";
-    working.description = description ? (await mergeText(current, description)).text : current;
-    return working.description === current && !body
-      ? undefined
-      : { ...content, ...body, description: working.description };
+  async #editedBody(working: Working, { task, description, body, metadata }: EditIntent): Promise<Body | undefined> {
+    if (!description && !body && !metadata) return undefined;
+    const current = working.body ?? (await this.#draft.replica.current(task, "body")).content ?? { description: "" };
+    const text = description ? (await mergeText(current.description, description)).text : current.description;
+    working.body = { ...current, ...body, description: text };
+    if (metadata) working.body.metadata = mergeMetadata(metadataOf(current), metadata);
+    const keepsMetadata = JSON.stringify(working.body.metadata) === JSON.stringify(current.metadata);
+    return text === current.description && keepsMetadata && !body ? undefined : working.body;
   }
 
   async #live(task: string): Promise<Working> {
