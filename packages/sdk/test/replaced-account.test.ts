@@ -17,3 +17,16 @@ test("after a replacement, the old phrase and an undo of the hand-over each say 
   expect(await saidAtLogin(replaced)).not.toMatch(/new account's phrase/);
   await expect(alice.client.tasks.undo()).rejects.toThrow("TASK-1 can no longer be given to its earlier assignee");
 });
+
+test("the last removal is the key or the account that went, and not a token that ended with it", async () => {
+  const { alice } = await testTeam({ alice: "owner" });
+  await alice.client.tokens.create({ name: "ci" });
+  const removal = async () => (await alice.client.projects.heads()).removal;
+
+  await alice.client.devices.renew();
+  expect(await removal()).toMatchObject({ name: "alice", kind: "device" });
+  await alice.client.account.replace({ confirm: true });
+  expect(await removal()).toMatchObject({ name: "alice (earlier account)", kind: "member" });
+  await alice.client.tokens.revoke("ci");
+  expect(await removal()).toMatchObject({ name: "ci", kind: "member" });
+});

@@ -10,6 +10,7 @@ import {
 } from "@openmates/protocol";
 import { lastRemoval } from "../people/last-removal.ts";
 import { memberName, rosterOf } from "../people/roster.ts";
+import { replacedOwners } from "../people/successors.ts";
 import type { Project } from "../project/project.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -98,7 +99,8 @@ async function learn(view: ProjectView, served: SignedHead[], removedAt: number 
 async function describeRemoval(view: ProjectView, { at, time, change }: LogEvent): Promise<LastRemoval> {
   const device = devicesRemovedBy(change)[0]?.device ?? "";
   const account = change.type === "member.remove" ? change.account : await view.ownerOfDevice(device);
-  const name = await memberName(view, account ?? "");
+  const isReplaced = (await replacedOwners(view)).has(account ?? "");
+  const name = `${await memberName(view, account ?? "")}${isReplaced ? " (earlier account)" : ""}`;
   return { entry: at[0], name, kind: device ? "device" : "member", removed_at: time };
 }
 
