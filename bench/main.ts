@@ -1,5 +1,6 @@
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
+import { benchAttention } from "./attention.ts";
 import { benchAutomation } from "./automation.ts";
 import { benchBoard } from "./board.ts";
 import { benchBridges } from "./bridges.ts";
@@ -23,6 +24,7 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   floor: benchFloor,
   "start-up": benchStartUp,
   shapes: benchShapes,
+  attention: benchAttention,
   cli: benchCli,
   sdk: benchSdk,
   mcp: benchMcp,

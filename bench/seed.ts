@@ -4,8 +4,8 @@ import type { SampleTask } from "./corpus.ts";
 import type { Env } from "./harness.ts";
 
 /** Writes intents to a user's default project, `perCommit` at a time. */
-export async function writeIntents(env: Env, intents: Intent[], perCommit = 1000): Promise<void> {
-  const session = await openSession({ env });
+export async function writeIntents(env: Env, intents: Intent[], perCommit = 1000, now?: () => number): Promise<void> {
+  const session = await openSession({ env, now });
   const project = await session.project();
   for (let start = 0; start < intents.length; start += perCommit) {
     await project.write({ plan: async () => intents.slice(start, start + perCommit), result: async () => {} });

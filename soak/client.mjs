@@ -40,7 +40,7 @@ async function make(call) {
     return result ?? true;
   } catch ({ code, message }) {
     // A repeat that is refused says nothing of the first try.
-    const mayHaveLanded = call.repeated || /may have landed/.test(message);
+    const mayHaveLanded = call.repeated || /may have landed|took this write/.test(message);
     note({ ...call, outcome: mayHaveLanded ? "unknown" : "refused", error: { code, message } });
   }
 }

@@ -26,7 +26,9 @@ describeEachAgent("through MCP after setup", (agent) => {
     const printed = succeeded(await start(AGENTS[agent].command, ONE_TURN[agent], { env: user.env, cwd: folder }).done);
 
     const [thread] = printed.match(/(?<="(thread|session)_id":")[^"]+/);
-    expect(model.requests.at(-1).toolResults.join("\n")).toMatch(/Ask them once.*comment_id.*awaiting_approval/s);
+    // The report on the submitted work may have been asked for since.
+    const last = model.requests.findLast((request) => !isReport(request));
+    expect(last.toolResults.join("\n")).toMatch(/Ask them once.*comment_id.*awaiting_approval/s);
     const { entries } = await user.json(["tasks", "activity", "list", "1"], inRepository);
     const by = { actor_type: "external_ai", actor_display_name: AGENTS[agent].name, thread_id: thread };
     expect(entries).toMatchObject([

@@ -48,6 +48,7 @@ export const screenActions: Actions = {
     on((page) => page.getByRole("link", { name: "History" })),
   ),
   "open a review": opening("review/ID", "tasks.review", "task"),
+  "open the feed": opening("feed", "feed"),
   "open Runs": opening("runs", "runs.list"),
   "open Chat": opening("chat", "assistant.show"),
   "open Schedules": opening("automation", "schedules.list"),
@@ -64,6 +65,7 @@ export const screenActions: Actions = {
 };
 
 export const taskActions: Actions = {
+  unfollow: { ...onPage("tasks.unfollow", click("Unfollow")), input: newTask },
   search: narrowing(
     "tasks",
     on(

@@ -22,12 +22,12 @@ test("an agent can look in the trash, and is told to ask the user to bring a tas
 });
 
 describe("context", () => {
-  test("the tool list stays under 12 KB, with plain schemas and true read-only hints", async () => {
+  test("the tool list stays under 16 KB, with plain schemas and true read-only hints", async () => {
     const { client } = await connectMcp((await testBoard()).session);
     const { tools } = await client.listTools();
 
     expect(tools.map(({ name }) => name)).toEqual(Object.keys(TOOLS));
-    expect(bytes(tools) + bytes(client.getInstructions())).toBeLessThan(12_000);
+    expect(bytes(tools) + bytes(client.getInstructions())).toBeLessThan(16_000);
     expect(JSON.stringify(tools)).not.toMatch(/anyOf|\$ref/);
     const byName = Object.fromEntries(tools.map((tool) => [tool.name, tool]));
     expect(byName.list_tasks.annotations.readOnlyHint).toBe(true);

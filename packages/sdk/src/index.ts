@@ -121,6 +121,7 @@ export { type NameWith, PLAIN_FIELDS, type PlainField, TIME_FIELDS } from "./mod
 export { INSTRUCTIONS, PROMPT_FIELDS, TEXT_FIELDS, type TextField } from "./model/task-text.ts";
 export { BLOCK_CODES, PRIORITIES, priority } from "./model/words.ts";
 export { deviceRemoval } from "./operations/account.ts";
+export { inboxFields } from "./operations/attention.ts";
 export { type CallOptions, callOperation } from "./operations/call.ts";
 export { type ReadyList, readyListing } from "./operations/find-tasks.ts";
 export { joinOperations, type Operation, type OperationTable, operation } from "./operations/operation.ts";

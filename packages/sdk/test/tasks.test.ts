@@ -22,7 +22,7 @@ test("activity shows the creation, the comment and the status change", async () 
     ["status", null, "todo", "done"],
   ]);
   expect((await client.tasks.list()).tasks).toEqual([]);
-  expect((await client.verify()).entries).toBe(5);
+  expect((await client.verify()).entries).toBe(6);
 });
 
 test("writes made offline show at once and land in order", async () => {
@@ -60,7 +60,7 @@ test("a deleted comment leaves a tombstone, and a deleted task's number is not u
   await client.tasks.delete("1", { confirm: true });
   expect((await client.tasks.create({ title: "Second" })).short_id).toBe("TASK-2");
   await expect(client.tasks.show("1")).rejects.toMatchObject({ code: "TASK_NOT_FOUND" });
-  expect((await client.verify()).entries).toBe(7);
+  expect((await client.verify()).entries).toBe(8);
 });
 
 test("a refused cycle names its path", async () => {

@@ -1,5 +1,14 @@
 // The inbox and the feed as agents get them. They name tasks and kinds. The words are in the tools that mark their authors.
-import { type Feed, type Inbox, memberNameFor, operation, presentTask, type Reader, readInbox } from "@openmates/sdk";
+import {
+  type Feed,
+  type Inbox,
+  inboxFields,
+  memberNameFor,
+  operation,
+  presentTask,
+  type Reader,
+  readInbox,
+} from "@openmates/sdk";
 import { instant, presentRow } from "./present.ts";
 import type { Result } from "./results.ts";
 
@@ -9,6 +18,7 @@ const EVENTS_EACH = 5;
 export const taskInbox = operation({
   description: "List what waits for your user: reviews, questions, mentions and comments. It marks nothing as read",
   access: "read",
+  input: inboxFields,
   run: ({ project }, context): Promise<Inbox> => readInbox({ project, limit: MOST_ITEMS }, context, []),
 });
 

@@ -1,4 +1,5 @@
 import { type Operation, readyListing, type Shape, sdkOperations } from "@openmates/sdk";
+import { feedRows, inboxRows, taskInbox } from "./attention.ts";
 import { claimAndLink } from "./claim.ts";
 import { recordingOperations } from "./recording.ts";
 import { activity, commented, pagedWhole, plain, type Result, row, rows, whole } from "./results.ts";
@@ -57,6 +58,13 @@ export const TOOLS = {
     description: "Read a task's comments and status changes, oldest first. Answers and review feedback are here",
     ...anywhere("id", "cursor", "newestFirst"),
     result: activity,
+  },
+  read_inbox: { operation: taskInbox, fields: [], result: inboxRows },
+  read_feed: {
+    operation: sdkOperations.feed,
+    description: "List the tasks that changed lately, with who did what",
+    fields: ["since", "by"],
+    result: feedRows,
   },
   create_task: {
     operation: sdkOperations["tasks.create"],

@@ -1,4 +1,4 @@
-import { count, flag, type Inbox, joinOperations, operation, optional, several } from "@openmates/sdk";
+import { type Inbox, inboxFields, joinOperations, operation, optional, several } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { InboxArrivals } from "../inbox/wait.ts";
 import { deviceOperations } from "./devices.ts";
@@ -13,10 +13,7 @@ import { splitOperations } from "./split.ts";
 const inbox = operation({
   description: "List what waits for you in all your projects: reviews, questions, news and overdue work",
   access: "read",
-  input: () => ({
-    limit: count("At most this many"),
-    all: flag("Also what is snoozed, and reviews that were asked of others"),
-  }),
+  input: inboxFields,
   run: async (input, context): Promise<Inbox> => (await import("../inbox/list.ts")).listInbox(input, context),
 });
 

@@ -1,10 +1,11 @@
 import { deadlineOf, type Head } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
+import { rosterOf } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { marksOf } from "./marks.ts";
 
 /** Beyond this many of one's own events, there may be anything. */
-const LOOKED_AT = 4;
+const LOOKED_AT = 3;
 const DEPENDENCIES_LOOKED_AT = 20;
 
 /** A quick look for `show`: the head as of which the task should be marked as read, unless nothing in it can be unread. */
@@ -16,12 +17,12 @@ export async function headToMark(view: ProjectView, task: TaskSummary, now: numb
   if (deadline < now && deadline > (read?.time ?? 0)) return head();
   for (const id of [task.id, ...(task.derived.dependsOn ?? []).slice(0, DEPENDENCIES_LOOKED_AT)]) {
     let own = 0;
-    for await (const { at, account, change } of view.eventsAndComments(id, { reverse: true, limit: 2 })) {
+    for await (const { at, account, change } of view.eventsAndComments(id, { reverse: true, limit: 1 })) {
       if (at[0] > seq) continue;
       if (at[0] <= (read?.seq ?? 0)) break;
       const waits = task.status === "awaiting_approval" || task.status === "blocked";
       if (waits || account !== view.account || ("actor" in change && change.actor)) return head();
-      if (id !== task.id) break;
+      if (id !== task.id || Object.keys(await rosterOf(view)).length === 1) break;
       if (++own === LOOKED_AT) return head();
     }
   }

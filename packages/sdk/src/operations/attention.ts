@@ -1,3 +1,4 @@
+import { lazy } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Feed } from "../inbox/feed.ts";
 import type { MarkedTasks } from "../inbox/mark.ts";
@@ -5,6 +6,12 @@ import { count, date, flag, optional, several, taskIds } from "../input/fields.t
 import { operation } from "./operation.ts";
 
 const FEED_TASKS = 50;
+
+/** The inputs of `inbox`. */
+export const inboxFields = lazy(() => ({
+  limit: count("At most this many"),
+  all: flag("Also what is snoozed, and reviews that were asked of others"),
+}));
 
 const marking = () => import("../inbox/mark.ts");
 

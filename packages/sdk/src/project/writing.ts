@@ -1,5 +1,5 @@
 import { type Field, randomBytes, toHex } from "@openmates/crypto";
-import { type Change, fail, hasCode, type OpenMatesError, suggest } from "@openmates/protocol";
+import { type Change, fail, hasCode, OpenMatesError, suggest } from "@openmates/protocol";
 import { type Intent, idSource } from "../model/intents.ts";
 import { heldAccess, readIndexed } from "../replica/access.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -25,6 +25,7 @@ export interface WriteRequest<T> {
 
 /** How often a write looks for itself in the log after its reply was lost. */
 const LOST_REPLY_TRIES = 3;
+const MAY_HAVE_LANDED = "It may have landed: look before you try again.";
 
 /** The id of the write that this account makes `once` with these fields. */
 export async function intentId(view: ProjectView, fields: Field[]): Promise<string> {
@@ -105,11 +106,16 @@ async function failKeepingText(
 async function writeRemote<T>(project: Project, job: WriteJob<T>, mayQueue: boolean): Promise<T> {
   let setback: Setback | undefined;
   let sent = false;
+  /** The refusal of a second try says nothing of the first, whose reply was lost. */
+  function refuse(error: unknown): never {
+    if (!sent || !(error instanceof OpenMatesError)) throw error;
+    return fail(error.code, `${error.message} ${MAY_HAVE_LANDED}`, { field: error.field, next: error.next });
+  }
   if (!mayQueue) project.needsRelay = true;
   for (let tries = 0; tries < LOST_REPLY_TRIES; tries++) {
     // One that cannot queue looks once more even after a long silence, to learn whether it landed.
     if (!mayQueue && tries === 1) project.session.outages.forget();
-    setback = await syncBriefly(project);
+    setback = await syncBriefly(project).catch(refuse);
     if (setback && !(setback.online && (await mayOvertake(project, job)))) break;
     const connection = await project.connect(project.local, waitOf(project));
     try {
@@ -120,7 +126,7 @@ async function writeRemote<T>(project: Project, job: WriteJob<T>, mayQueue: bool
       if (mayQueue && setback && hasCode(error, setback.error.code)) break;
       // A clock can go wrong between two requests, and after the write has landed.
       const isCutOff = hasCode(error, "RELAY_UNREACHABLE", "UNAUTHORIZED");
-      if (!isCutOff && !(await takeDetour(project, error))) throw error;
+      if (!isCutOff && !(await takeDetour(project, error))) refuse(error);
       sent ||= isCutOff;
       setback = { error: error as OpenMatesError, online: false };
       if (isSlow(setback)) break;
@@ -134,7 +140,7 @@ async function writeRemote<T>(project: Project, job: WriteJob<T>, mayQueue: bool
     });
   }
   const { code, message, next } = (setback as Setback).error;
-  const outcome = sent ? "It may have landed: look before you try again." : "Nothing was changed.";
+  const outcome = sent ? MAY_HAVE_LANDED : "Nothing was changed.";
   return fail(code, `${message} This cannot wait in the outbox. ${outcome}`, { next });
 }
 

@@ -79,7 +79,7 @@ export async function land<T>(connection: Connection, job: WriteJob<T>): Promise
     const reply = await expectingLog(seen, connection.transport.push(connection.project, signed, seen.seq));
     const { refusal } = reply;
     await absorb(connection, seen, reply).catch((error) => {
-      if (refusal || !hasCode(error, "STORAGE_ERROR", "LOCK_TIMEOUT")) throw error;
+      if (refusal || !hasCode(error, "STORAGE_ERROR", "LOCK_TIMEOUT", "FORBIDDEN", "RATE_LIMITED")) throw error;
       fail(error.code, `The relay took this write, so do not repeat it, but this device could not. ${error.message}`);
     });
     accepted = !refusal;

@@ -18,11 +18,10 @@ export function publicationText(
 export function requestText({ request, run }: Review): string | null {
   if (!request) return null;
   const { name, owner } = run?.computer ?? {};
-  const act = {
-    publish: "publish it",
-    include: `include ${request.paths.join(", ")}`,
-    submit: "hand in the new commits on its branch",
-  }[request.type];
+  const act =
+    request.type === "include"
+      ? `include ${request.paths.join(", ")}`
+      : { publish: "publish it", submit: "hand in the new commits on its branch" }[request.type];
   const waiting = request.needs_trust
     ? `It is up to ${name}, which does that only for members whom ${owner} trusts.`
     : `It waits for ${name}.`;

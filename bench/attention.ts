@@ -1,0 +1,60 @@
+import { openClient } from "../packages/host/src/index.ts";
+import { sampleTasks } from "./corpus.ts";
+import {
+  against,
+  type BenchOptions,
+  EMPTY_NODE,
+  type Env,
+  milliseconds,
+  newUserEnv,
+  openmates,
+  printTable,
+  race,
+  serveRelay,
+} from "./harness.ts";
+import { createIntents, writeIntents } from "./seed.ts";
+
+const MEMBERS = 50;
+const TASKS_TOUCHED = 15;
+const LIMIT = 3;
+const WEEK_MS = 7 * 86_400_000;
+const COMMANDS = ["inbox", "feed", "feed --since yesterday --by member-1", "tasks show 7"];
+
+/** One member's day: they give the owner work, name them, and comment on and edit the owner's tasks. */
+async function workADay(env: Env, relay: { url: string; token: string }): Promise<void> {
+  const owner = await openClient({ env });
+  await owner.relay.use(relay.url, { token: relay.token });
+  await owner.rename("Owner");
+  const tokens: string[] = [];
+  for (let member = 1; member < MEMBERS; member++)
+    tokens.push((await owner.tokens.create({ name: `member-${member}`, role: "member" })).token);
+  await owner.close();
+  const member = await openClient({ env: { ...newUserEnv(), OPENMATES_TOKEN: tokens[0] } });
+  for (const [index, { title, description }] of sampleTasks(TASKS_TOUCHED, 11).entries()) {
+    const id = String(100 + index);
+    await member.tasks.edit(id, index % 3 === 0 ? { assign: "Owner" } : { title });
+    await member.tasks.activity.add(id, { message: index % 2 === 0 ? `@Owner ${description}` : description });
+  }
+  await member.close();
+}
+
+/** The inbox and a day's feed, in a shared project whose other tasks are a week old. */
+export async function benchAttention({ sizes, runs }: BenchOptions): Promise<void> {
+  const large = sizes.filter((size) => size >= 1000);
+  const rows = COMMANDS.map((command) => [`\`${command}\``]);
+  for (const size of large) {
+    const [env, relay] = [newUserEnv(), await serveRelay()];
+    await writeIntents(env, createIntents(sampleTasks(size)), undefined, () => Date.now() - WEEK_MS);
+    await workADay(env, relay);
+    for (const [index, command] of COMMANDS.entries()) {
+      const [ms = 0, node = 0] = await race(runs, [() => openmates(env, ...command.split(" ")), () => EMPTY_NODE]);
+      rows[index]?.push(`${milliseconds(ms)}, ${against(ms / node, LIMIT, "×")}`);
+    }
+    await relay.stop();
+  }
+  printTable(
+    `Attention, with ${MEMBERS} members over HTTP, in ms and times \`node -e 0\``,
+    ["command", ...large.map(String)],
+    rows,
+  );
+}
