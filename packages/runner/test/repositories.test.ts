@@ -202,6 +202,50 @@ describe("the base", () => {
   });
 });
 
+describe("a later run begins on the newest base", () => {
+  test("when its task was merged, reverted and reopened", async () => {
+    const { client, sh, inRemote, submitted, approved } = await computerIn();
+    await submitted("echo new > new.txt");
+    await approved();
+    sh("git pull --ff-only origin main; git revert --no-edit HEAD; git push origin main");
+    await client.tasks.reopen("1");
+    await client.tasks.run("1");
+    expect(pathsOf(await client.tasks.review("1"))).toEqual(["new.txt"]);
+    await approved();
+    expect(inRemote("show", "main:new.txt")).toBe("new");
+  }, 40_000);
+
+  test("without the earlier work, if that was squashed and then taken out", async () => {
+    const { client, sh, submitted, approved } = await computerIn();
+    await submitted("if [ -e later.txt ]; then touch second.txt; else touch first.txt; fi");
+    await approved();
+    sh("touch later.txt; git add later.txt; git commit -m Later; git push --force origin main");
+    await client.tasks.reopen("1");
+    await client.tasks.run("1");
+    expect(pathsOf(await client.tasks.review("1"))).toEqual(["second.txt"]);
+  }, 40_000);
+
+  test("and keeps its work, when the base that failed its check has been mended", async () => {
+    const { client, sh, submitted } = await computerIn();
+    await client.runner.configure({ check: "test -e mended.txt" });
+    await expect(submitted("[ -e mended.txt ] || touch begun.txt")).rejects.toThrow();
+    sh("touch mended.txt; git add mended.txt; git commit -m Mend; git push origin main");
+    await client.tasks.run("1");
+    expect(pathsOf(await client.tasks.review("1"))).toEqual(["begun.txt"]);
+  }, 40_000);
+});
+
+test("a merge names a path that is both a file and a folder, and a commit that is gone", async () => {
+  const { client, sh, submitted } = await computerIn();
+  await submitted("mkdir notes; touch notes/a");
+  await submitted("touch b");
+  sh("touch notes; git add notes; git commit -m Notes; git push origin main");
+  expect((await client.tasks.review("1")).conflicts).toEqual(["notes"]);
+  expect((await client.tasks.approve("1")).not_merged.message).toContain("It conflicts with main in: notes.");
+  sh("git worktree remove --force .worktrees/TASK-2; git branch -D openmates/TASK-2; git gc --prune=now");
+  expect((await client.tasks.approve("2")).not_merged.message).toContain("no longer has the commit");
+}, 40_000);
+
 describe("with commit.gpgsign", () => {
   test.skipIf(lacksPrograms("ssh-keygen"))(
     "the work and its merge are signed with a key that no run can read",

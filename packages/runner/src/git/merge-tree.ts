@@ -2,7 +2,7 @@ import { fail } from "@openmates/sdk";
 import type { Repository } from "./repository.ts";
 
 /** The result of a merge that used no work tree. Where there are conflicts, the tree has their markers. */
-interface MergedTree {
+export interface MergedTree {
   tree: string;
   conflicts: string[];
 }
@@ -16,9 +16,15 @@ export async function mergeTree(repository: Repository, ours: string, theirs: st
   return { tree, conflicts: ok || conflicts.length > 0 ? conflicts : ["a renamed folder"] };
 }
 
+/** The conflicts by the names that people know. Git puts a file that is in a folder's way aside, as `NAME~COMMIT`. */
+export const conflictNames = ({ conflicts }: MergedTree): string[] => [
+  ...new Set(conflicts.map((path) => path.replace(/~[0-9a-f]{40,64}$/, ""))),
+];
+
 /** Returns the tree, or throws `PROBLEM in: FILES`. */
-export function requireClean({ tree, conflicts }: MergedTree, problem: string): string {
-  return conflicts.length > 0 ? fail("INVALID_STATE", `${problem} in: ${conflicts.join(", ")}.`) : tree;
+export function requireClean(merged: MergedTree, problem: string): string {
+  const conflicts = conflictNames(merged);
+  return conflicts.length > 0 ? fail("INVALID_STATE", `${problem} in: ${conflicts.join(", ")}.`) : merged.tree;
 }
 
 /** Returns a commit that holds both. A conflict is thrown as in `requireClean`. */

@@ -256,8 +256,10 @@ export class Worktree extends Checkout {
   protected location(): Location {
     const { common } = this.repository;
     this.#gitDir ??= linkedWorktrees(common).find(({ path }) => path === this.path)?.gitDir;
-    if (!this.#gitDir)
-      fail("INVALID_STATE", `${this.path} is not a worktree of this repository. Move it away, then try again.`);
+    if (!this.#gitDir) {
+      const advice = "If the repository was moved, run `git worktree repair` on it. Otherwise move it away.";
+      fail("INVALID_STATE", `${this.path} is not a worktree of this repository. ${advice} Then try again.`);
+    }
     return { GIT_DIR: this.#gitDir, GIT_COMMON_DIR: common, GIT_WORK_TREE: this.path };
   }
 

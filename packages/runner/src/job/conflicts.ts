@@ -26,8 +26,8 @@ function feedbackNotes({ feedback }: StoredRun): string[] {
 }
 
 /**
- * Moves work that was sent back onto the newest base, and returns what the agent is told of that.
- * @param handedIn - The run that last handed the work in.
+ * Moves what earlier runs left onto the newest base, and returns what the agent is told of that.
+ * @param handedIn - The run that last handed the work in, if one has.
  * @param stackedOn - The commits of the dependencies that still await review.
  */
 export async function catchUp(
@@ -35,12 +35,12 @@ export async function catchUp(
   worktree: Worktree,
   work: Work,
   { branch, tip }: Base,
-  { handedIn, stackedOn }: { handedIn: StoredRun; stackedOn: Work["stackedOn"] },
+  { handedIn, stackedOn }: { handedIn?: StoredRun; stackedOn: Work["stackedOn"] },
 ): Promise<string[]> {
   const { repository } = worktree;
   const saved = await worktree.save(work, tip);
   const isBehind = !(await repository.contains(saved.commit, tip));
-  const notes = feedbackNotes(handedIn);
+  const notes = handedIn ? feedbackNotes(handedIn) : [];
   // Nothing of this computer's is pushed to a cloud agent, which can run git itself.
   if (run.agent === "cursor_cloud")
     return isBehind ? [...notes, `Merge the newest ${branch} into your branch, and resolve any conflicts.`] : notes;

@@ -30,11 +30,15 @@ export interface Workspace {
 
 async function history(view: ProjectView, job: Job, task: TaskSummary) {
   const earlier: StoredRun[] = [];
+  let merged: StoredRun | undefined;
   for await (const run of runsOf(view, task.id)) {
-    if (run.merge?.state === "merged") break;
+    if (run.merge?.state === "merged") {
+      merged = run;
+      break;
+    }
     if (run.computer === job.run.computer && run.folder === job.run.folder && run.work) earlier.push(run);
   }
-  return { earlier, stackedOn: (await stackFor(view, task)) ?? [] };
+  return { earlier, merged: merged?.commit, stackedOn: (await stackFor(view, task)) ?? [] };
 }
 
 async function setUp(job: Job, command: string, { path, repository }: Worktree): Promise<void> {
@@ -75,7 +79,7 @@ export async function prepareWorkspace(job: Job, task: TaskSummary): Promise<Wor
   const { run, runtime } = job;
   const { setup } = runtime.settings;
   const repository = repositoryOf(runtime, run);
-  const { earlier, stackedOn } = await runtime.project.readLocal((view) => history(view, job, task));
+  const { earlier, merged, stackedOn } = await runtime.project.readLocal((view) => history(view, job, task));
   const before = earlier[0]?.work;
   const name = task.card.branch?.match(IDENTIFIER)?.[0] ?? job.taskName;
   // One after the other, since both may write git's config.
@@ -106,12 +110,20 @@ export async function prepareWorkspace(job: Job, task: TaskSummary): Promise<Wor
   if (setup && !(await hasSetUpList(worktree)))
     await worktree.learnSetUp(base.tip, (scratch) => setUp(job, setup, scratch));
   // A branch that outlived its runs may have begun before the base's tip.
-  if (!resumes) work.start = await repository.git(["merge-base", work.start, `refs/heads/${worktree.branch}`]);
+  const branch = `refs/heads/${worktree.branch}`;
+  const fork = resumes ? work.start : await repository.git(["merge-base", work.start, branch]);
+  const isLeftOver = fork !== work.start;
+  if (isLeftOver) {
+    // What was merged is no longer the task's own work, though after a squash the base does not have its commit.
+    work.start = merged && (await repository.contains(branch, merged)) ? merged : fork;
+    work.stackedOn = [];
+  }
 
   if (run.agent === "cursor_cloud") await repository.inTurn(() => worktree.setMark("remote", base.remote ?? ""));
 
   const handedIn = resumes ? earlier.find(({ commit }) => commit) : undefined;
-  const notes = handedIn ? await catchUp(job, worktree, work, base, { handedIn, stackedOn }) : [];
+  const catchesUp = handedIn || isLeftOver || (resumes && !run.work);
+  const notes = catchesUp ? await catchUp(job, worktree, work, base, { handedIn, stackedOn }) : [];
   // A thread that believes its work is there would hand in nothing, and approving that would finish the task.
   const isLost = !!before && !resumes && (!!run.work || run.continues !== null);
   if (isLost) {

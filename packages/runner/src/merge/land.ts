@@ -175,7 +175,7 @@ class Landing {
     }
     if (base && error instanceof Red)
       return error.isBase ? this.#pause(base, error.failure) : this.#fault(error.failure);
-    const { work, name } = this.#work;
+    const { work, name, commit } = this.#work;
     const now = await repository.inTurn(() => findBase(repository, work.base)).catch(() => undefined);
     const isFetched = !!now && now.stale === undefined;
     // Whatever went wrong, it did so on a base that is no longer the one to judge by.
@@ -191,6 +191,10 @@ class Landing {
       return "unreachable";
     }
     if (isOutage(error)) return this.#sitOut(error);
+    if (isFetched && !(await repository.tipOf(commit))) {
+      const gone = `The repository no longer has the commit that was handed in. Reject ${name} to have it done again.`;
+      return this.#fail(`The merge failed. ${gone}`, new Error(gone));
+    }
     const advice = `Nothing is lost. Approve ${name} again to retry, or reject it to have the agent bring it up to date.`;
     // The cause may hold a remote's words, and a comment would reach agents.
     return this.#fail(`The merge failed, and the review says why.\n\n${advice}`, error);

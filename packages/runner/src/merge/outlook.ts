@@ -9,7 +9,7 @@ import type { Project, ProjectView } from "@openmates/sdk";
 import { type RunnerConfig, readConfig, repositoryOf } from "../config/config.ts";
 import { findBase } from "../git/base.ts";
 import { diffOf } from "../git/diff.ts";
-import { mergeTree, replay } from "../git/merge-tree.ts";
+import { conflictNames, mergeTree, replay } from "../git/merge-tree.ts";
 import type { Repository } from "../git/repository.ts";
 import { transitionIntents } from "../runs/transitions.ts";
 import { liveLease, RUNNER_LEASE } from "../system/leases.ts";
@@ -58,7 +58,7 @@ async function conflictsOf(
   // Work on an open dependency lands with that beneath it. Once that is closed, only its own diff does.
   const isWhole = isStacked || (await repository.contains(tip, work.start));
   const merged = await (isWhole ? mergeTree(repository, tip, commit) : replay(repository, work.start, commit, tip));
-  return merged.conflicts.slice(0, MOST_CONFLICTS_NAMED);
+  return conflictNames(merged).slice(0, MOST_CONFLICTS_NAMED);
 }
 
 /** The approved work is first moved to where this began, so that what the base brought is not shown as a change. */

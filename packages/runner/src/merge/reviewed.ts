@@ -5,7 +5,7 @@ import { type Base, findBase } from "../git/base.ts";
 import { addedMarkers } from "../git/conflict-markers.ts";
 import { diffOf } from "../git/diff.ts";
 import { looksLikeCredential } from "../git/file-kinds.ts";
-import { mergeTree, replay } from "../git/merge-tree.ts";
+import { conflictNames, type MergedTree, mergeTree, replay } from "../git/merge-tree.ts";
 import { messageOf, type Repository } from "../git/repository.ts";
 import { Worktree } from "../git/worktree.ts";
 import type { HandIn } from "./hand-in.ts";
@@ -26,9 +26,10 @@ export class Conflict extends Error {}
 
 export class BaseUnreachable extends Error {}
 
-function cleanTree({ tree, conflicts }: { tree: string; conflicts: string[] }, branch: string): string {
+function cleanTree(merged: MergedTree, branch: string): string {
+  const conflicts = conflictNames(merged);
   if (conflicts.length > 0) throw new Conflict(`It conflicts with ${branch} in: ${conflicts.join(", ")}.`);
-  return tree;
+  return merged.tree;
 }
 
 /** Fetches the base. Refuses if its remote is not the one that the review shows. Release 0.1.0 stored none. */
