@@ -112,3 +112,17 @@ export function withPresentNames(text: string, mentions: { name: string; start: 
   }
   return shown + text.slice(from);
 }
+
+/** What a task's short id starts with, and what its ids read as until the project has a key of its own. */
+export const DEFAULT_KEY = "TASK";
+export const KEY_PATTERN = /^[A-Z][A-Z0-9]{1,9}$/;
+
+/** The id that people are shown for a task or a run. */
+export function displayId<Id extends string | null>(named: { short_id: Id; display_id?: string }): Id | string {
+  return named.display_id ?? named.short_id;
+}
+
+/** Another short id of the same project, as people are shown it. */
+export function displayLike({ display_id: shown }: { display_id?: string }, shortId: string): string {
+  return shown ? shortId.replace(/^TASK(?=-)/, shown.slice(0, shown.indexOf("-"))) : shortId;
+}

@@ -30,7 +30,10 @@ export {
   BLOBS_PER_CHANGE,
   BRIDGE_LINK,
   type ChangeOf,
+  DEFAULT_KEY,
   type Delivery,
+  displayId,
+  displayLike,
   type ErrorCode,
   type ErrorData,
   endOfEntry,
@@ -89,6 +92,7 @@ export {
   flag,
   labels,
   longText,
+  namesTask,
   normalWord,
   optional,
   type Parsed,
@@ -116,7 +120,7 @@ export { compactCard, mergeCard, mergeText } from "./model/merge.ts";
 export { mergeLines } from "./model/merge-lines.ts";
 export type { Notice, Progress } from "./model/notice.ts";
 export { type Bucket, bucketOf, bucketsOf, positionOf, type TaskSummary } from "./model/summary.ts";
-export type { OneOrMany, RelatedTask, SubtaskProgress, Task, TaskListItem } from "./model/task.ts";
+export type { OneOrMany, RelatedTask, SubtaskProgress, Task, TaskIds, TaskListItem } from "./model/task.ts";
 export { type NameWith, PLAIN_FIELDS, type PlainField, TIME_FIELDS } from "./model/task-fields.ts";
 export { INSTRUCTIONS, PROMPT_FIELDS, TEXT_FIELDS, type TextField } from "./model/task-text.ts";
 export { BLOCK_CODES, PRIORITIES, priority } from "./model/words.ts";
@@ -174,7 +178,7 @@ export {
   verifyLink,
 } from "./tasks/links.ts";
 export { presentRelated, presentTask, presentTasks } from "./tasks/present.ts";
-export { nameOf, resolveTask, resolveTasks } from "./tasks/resolve.ts";
+export { idsOf, nameOf, numberIn, resolveTask, resolveTasks } from "./tasks/resolve.ts";
 export type { FinishedDay, TaskStats } from "./tasks/stats.ts";
 export { watchTasks } from "./tasks/watch.ts";
 export type { TaskEvent } from "./tasks/watch-events.ts";

@@ -5,6 +5,8 @@ import {
   authorOf,
   boundary,
   describeAuthor,
+  displayId,
+  displayLike,
   type FieldAuthors,
   fieldAuthors,
   memberNameFor,
@@ -28,7 +30,7 @@ const MOST_LISTED = 20;
 /** Of one description, reason or comment, in one result. */
 const TEXT_CHARACTERS = 6000;
 
-const idOf = (task: TaskListItem): string => task.short_id ?? task.task_id;
+const idOf = (task: TaskListItem): string => displayId(task) ?? task.task_id;
 export const instant = (seconds: number | null): string | undefined =>
   seconds === null ? undefined : `${new Date(seconds * 1000).toISOString().slice(0, 16)}Z`;
 const authorsOf = (view: ProjectView, { task_id: id, version }: TaskListItem): Promise<FieldAuthors> =>
@@ -57,7 +59,8 @@ export async function presentRow(reader: Reader, task: TaskListItem, known?: Fie
     claimed_by: await named(task.claimed_by, claim?.ai ? null : claim?.account),
     due: task.due_date ?? instant(task.due_at),
     labels: labels.length > 0 ? await mark(reader, labels, authors.labels) : undefined,
-    waiting_on: task.waiting_on.length > 0 ? task.waiting_on.slice(0, ROW_ITEMS) : undefined,
+    waiting_on:
+      task.waiting_on.length > 0 ? task.waiting_on.slice(0, ROW_ITEMS).map((id) => displayLike(task, id)) : undefined,
     quiet_since: instant(task.quiet_since ?? null),
     subtasks: task.subtask_progress ?? undefined,
     pending: task.pending || undefined,
@@ -124,7 +127,7 @@ export async function presentWhole(reader: Reader, task: TaskDetails, scope: str
     waiting_on: undefined,
     depends_on: task.depends_on.length > 0 ? await presentNeighbours(reader, task.depends_on, scope) : undefined,
     more_dependencies: task.depends_on.length > MOST_LISTED ? task.depends_on.length - MOST_LISTED : undefined,
-    in_cycle_with: task.cycle?.slice(1, MOST_LISTED).map((other) => other.short_id ?? other.task_id),
+    in_cycle_with: task.cycle?.slice(1, MOST_LISTED).map((other) => displayId(other) ?? other.task_id),
     next,
   };
 }

@@ -4,6 +4,7 @@ import {
   assignedAi,
   assigneeAfter,
   authorOf,
+  idsOf,
   isRemoved,
   keysOf,
   type LogEvent,
@@ -124,7 +125,8 @@ export async function requestPieces(
   task: TaskSummary,
   run: StoredRun | undefined,
 ): Promise<Piece[]> {
-  const name = nameOf(view, task);
+  // Not the project's key: consent is given to this text's hash, and must outlast a change of key.
+  const name = idsOf(view, task).short_id ?? nameOf(view, task);
   if (run?.claimed) {
     const sources = await removedSources(view, task, run);
     const devices = [...new Set(sources.map(({ device }) => device))].sort();

@@ -8,7 +8,7 @@ import {
   presentRelated,
   type TaskSummary,
 } from "@openmates/sdk";
-import { newestRun, runName, type StoredRun, stateOf, verdictOn } from "../records/run.ts";
+import { newestRun, runIds, type StoredRun, stateOf, verdictOn } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { heldApproval } from "../review/approvals.ts";
 import { presentRequest, runUnderReview } from "../review/record.ts";
@@ -24,7 +24,7 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
   const entries: (InboxEntry & { run_id: string })[] = [];
   const related = (run: StoredRun, task: TaskSummary) => ({
     ...presentRelated(view, task),
-    run_id: runName(view, run, task),
+    run_id: runIds(view, run, task).short_id,
   });
   const covered = new Set<string | null>();
   for (const run of await (await RunIndex.read(view)).open()) {

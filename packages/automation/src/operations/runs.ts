@@ -5,6 +5,7 @@ import {
   date,
   flag,
   longText,
+  namesTask,
   type OneOrMany,
   operation,
   optional,
@@ -18,7 +19,7 @@ import type { RunList, RunLog, RunResult, RunsDeleted } from "../results/runs.ts
 import { RUN_STATES } from "../states.ts";
 import { agentField, messageField } from "./fields.ts";
 
-const runId = () => about(z.string(), "A run such as TASK-12.2, or a task for its newest run");
+const runId = () => namesTask(about(z.string(), "A run such as TASK-12.2, or a task for its newest run"));
 const detach = () => flag("Only queue it, even if no runner is up on this computer");
 const control = () => import("../runs/control.ts");
 
@@ -66,7 +67,7 @@ export const runOperations = {
     description: "List runs, newest first",
     access: "read",
     input: () => ({
-      task: optional(z.string(), "Only this task's"),
+      task: namesTask(optional(z.string(), "Only this task's")),
       state: optional(several(choice("state", RUN_STATES, { waiting_on_you: "waiting" })), "Only in this state"),
       open: flag("Only those that have not ended"),
       search: optional(z.string(), "Words that the task's title holds"),

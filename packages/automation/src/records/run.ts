@@ -3,6 +3,7 @@ import {
   currentKey,
   fail,
   type Intent,
+  idsOf,
   keysOf,
   type LogEvent,
   nameOf,
@@ -10,6 +11,7 @@ import {
   RecordType,
   removedDevices,
   resolveTask,
+  shortId,
   suggest,
   type TaskSummary,
 } from "@openmates/sdk";
@@ -193,6 +195,21 @@ export async function resolveRun(view: ProjectView, typed: string): Promise<{ ru
 
 export function runName(view: ProjectView, run: StoredRun, task: TaskSummary): string {
   return `${nameOf(view, task)}.${run.number}`;
+}
+
+/** A run's ids as results give them. */
+export function runIds(
+  view: ProjectView,
+  run: StoredRun,
+  task: TaskSummary,
+): { short_id: string; display_id?: string } {
+  const { short_id, display_id } = landedIds(view, task);
+  return { short_id: `${short_id}.${run.number}`, ...(display_id && { display_id: `${display_id}.${run.number}` }) };
+}
+
+/** The ids of a task that a runner knows, and that therefore has its number. */
+export function landedIds(view: ProjectView, task: { number: number }): { short_id: string; display_id?: string } {
+  return { ...idsOf(view, task), short_id: shortId(task.number) };
 }
 
 /** Whether the run's computer has or had this account and, if one is given, this key. */

@@ -126,6 +126,8 @@ export interface RunnerStatus {
 export interface UnattendedTask extends Pick<RelatedTask, "task_id" | "title"> {
   /** Its short id, such as `TASK-12`. */
   short_id: string;
+  /** The same with the project's key, such as `WEB-12`, if it has one. Show it in place of `short_id`. */
+  display_id?: string;
   /** Why none will. */
   reason: string;
   /** What would start it. */

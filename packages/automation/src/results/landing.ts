@@ -7,6 +7,8 @@ export interface QueueItem {
   task_id: string;
   /** Such as `TASK-12`. */
   short_id: string;
+  /** The same with the project's key, such as `WEB-12`, if it has one. Show it in place of `short_id`. */
+  display_id?: string;
   /** The task's title. */
   title: string;
   /** The branch that it lands on. */

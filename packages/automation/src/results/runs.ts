@@ -20,6 +20,8 @@ export interface Run {
   run_id: string;
   /** `TASK-12.2` is the second run of TASK-12. */
   short_id: string;
+  /** The same with the project's key, such as `WEB-12.2`, if it has one. Show it in place of `short_id`. */
+  display_id?: string;
   /** Its task's id. */
   task_id: string;
   /** Its task's short id, such as `TASK-12`. */

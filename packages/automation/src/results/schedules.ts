@@ -86,6 +86,8 @@ export interface Occurrence {
   task_id: string;
   /** Null, like `status`, once the task is deleted. */
   short_id: string | null;
+  /** The same with the project's key, such as `WEB-12`, if it has one. Show it in place of `short_id`. */
+  display_id?: string;
   /** The task's status now. */
   status: Status | null;
   /** The state of the task's newest run. */

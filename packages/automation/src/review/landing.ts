@@ -11,7 +11,7 @@ import {
 } from "@openmates/sdk";
 import { localRunner } from "../computer/local-runner.ts";
 import { type Presence, readComputer, readPresence } from "../computer/presence.ts";
-import { newestRun, orderIntent, RUN, readRun, type StoredRun, stateOf } from "../records/run.ts";
+import { landedIds, newestRun, orderIntent, RUN, readRun, type StoredRun, stateOf } from "../records/run.ts";
 import type { ApprovedTask, LandingQueue, LandingReview, QueueItem } from "../results/landing.ts";
 import { downloadText } from "../runs/blobs.ts";
 import { mayDecide } from "../trust/roles.ts";
@@ -46,7 +46,7 @@ async function presentQueues(view: ProjectView, presence: Map<string, Presence>)
     const [{ name }, isUp] = [await readComputer(view, run.computer), isLanding(presence.get(run.computer))];
     items.push({
       task_id: task.id,
-      short_id: nameOf(view, task),
+      ...landedIds(view, task),
       title: task.card.title,
       base,
       computer: name,

@@ -5,11 +5,12 @@ import {
   nameOf,
   type Project,
   type ProjectView,
+  shortId,
   type TaskSummary,
 } from "@openmates/sdk";
 import { type Presence, readComputer, readPresence } from "../computer/presence.ts";
 import { piecesOfRun } from "../consent/consent.ts";
-import { resolveRun, runName, type StoredRun, stateOf, summaryOfEnding, verdictOn } from "../records/run.ts";
+import { resolveRun, runIds, type StoredRun, stateOf, summaryOfEnding, verdictOn } from "../records/run.ts";
 import type { PendingText, Run, RunResult } from "../results/runs.ts";
 import { isActive, isOpen } from "../states.ts";
 import { noteShown } from "./shown.ts";
@@ -59,9 +60,9 @@ export async function presentRun(
   const unheard = state !== run.state;
   return {
     run_id: run.id,
-    short_id: runName(view, run, task),
+    ...runIds(view, run, task),
     task_id: task.id,
-    task_short_id: nameOf(view, task),
+    task_short_id: shortId(task.number),
     title: task.card.title,
     state: !approval && !question && (state === "needs_approval" || state === "waiting") ? "queued" : state,
     waits_for:
@@ -81,7 +82,7 @@ export async function presentRun(
     skill: run.skill,
     folder: run.folder,
     thread_id: run.thread,
-    continues: run.continues === null ? null : `${nameOf(view, task)}.${run.continues}`,
+    continues: run.continues === null ? null : `${shortId(task.number)}.${run.continues}`,
     step: live?.step ?? null,
     tokens: Math.max(run.tokens, live?.tokens ?? 0),
     seconds: Math.round(Math.max(run.seconds, live?.seconds ?? 0)),

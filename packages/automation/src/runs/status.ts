@@ -2,6 +2,7 @@ import {
   type Advice,
   assignedAi,
   bucketOf,
+  idsOf,
   nameOf,
   type Project,
   type ProjectView,
@@ -79,8 +80,16 @@ async function unattended(
   for (const task of tasks) {
     const { reason, next } = (await whyUnattended(view, task, presence)) ?? {};
     const step = next ? { ...next, input: { ...next.input, project: project.name } } : null;
+    const ids = idsOf(view, task);
     if (reason)
-      found.push({ task_id: task.id, short_id: nameOf(view, task), title: task.card.title, reason, next: step });
+      found.push({
+        task_id: task.id,
+        ...ids,
+        short_id: ids.short_id ?? nameOf(view, task),
+        title: task.card.title,
+        reason,
+        next: step,
+      });
     if (found.length === MOST_UNATTENDED) break;
   }
   return found;

@@ -1,4 +1,4 @@
-import { type Context, describeAuthors, memberNames, type Project, type ProjectView, shortId } from "@openmates/sdk";
+import { type Context, describeAuthors, idsOf, memberNames, type Project, type ProjectView } from "@openmates/sdk";
 import { newestRun, stateOf } from "../records/run.ts";
 import { OCCURRENCE, resolveSchedule, SCHEDULE, type ScheduleValue, startsRuns } from "../records/schedule.ts";
 import type { Occurrence, Schedule, ScheduleList, ShownSchedule } from "../results/schedules.ts";
@@ -89,7 +89,7 @@ export async function historyOf(view: ProjectView, schedule: string, limit: numb
       scheduled_at: value.time,
       created_at: time,
       task_id: value.task,
-      short_id: row.deleted || row.trashed ? null : shortId(row.number),
+      ...(row.deleted || row.trashed ? { short_id: null } : idsOf(view, row)),
       status: row.deleted || row.trashed ? null : row.status,
       run_state: run ? await stateOf(view, run, await view.task(value.task)) : null,
     });

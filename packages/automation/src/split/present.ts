@@ -20,8 +20,8 @@ export async function presentSplit(view: ProjectView, parent: TaskSummary, split
     const effort = assignedAccount(task.assignee) ? null : (EFFORTS[failed_tries] ?? null);
     subtasks.push({ ...presentRelated(view, task), wave, skill, failed_tries, effort });
   }
-  const { task_id, short_id, title } = presentRelated(view, parent);
-  return { task_id, short_id, title, agent: split.agent, subtasks };
+  const { status: _, ...named } = presentRelated(view, parent);
+  return { ...named, agent: split.agent, subtasks };
 }
 
 /** Newest first. */

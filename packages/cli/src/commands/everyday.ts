@@ -4,7 +4,7 @@ import { fromOperations } from "../core/command.ts";
 import { stoppableStream } from "../core/streaming.ts";
 import { entryText } from "../print/activity.ts";
 import { searchText } from "../print/planning.ts";
-import { changedTasks, idOf, rejectionText, taskDetails, taskLine, taskSection } from "../print/tasks.ts";
+import { changedTasks, idOf, rejectionText, taskDetails, taskLine, taskSection, waitingOn } from "../print/tasks.ts";
 import { unattendedLines } from "../print/unattended.ts";
 import { line, lines } from "../terminal/text.ts";
 import { listing, wavesListing } from "./listing.ts";
@@ -73,7 +73,7 @@ export const everydayCommands = fromOperations({
       lines(
         `${line(task.claimed_by ?? "You")} claimed ${idOf(task)}  ${line(task.title)}`,
         task.rejection && rejectionText(task.rejection, cli),
-        task.waiting_on.length > 0 && `It still waits on ${task.waiting_on.join(", ")}.`,
+        task.waiting_on.length > 0 && `It still waits on ${waitingOn(task).join(", ")}.`,
       ),
   },
   "tasks.release": { examples: ["tasks release 12"], print: changedTasks },

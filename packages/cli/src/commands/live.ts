@@ -1,6 +1,15 @@
 import { once } from "node:events";
 import { join } from "node:path";
-import { flag, openSession, operations, optional, PrivateFolder, type TaskEvent, watchTasks } from "@openmates/host";
+import {
+  displayId,
+  flag,
+  openSession,
+  operations,
+  optional,
+  PrivateFolder,
+  type TaskEvent,
+  watchTasks,
+} from "@openmates/host";
 import type { RunningBoard } from "@openmates/web/server/serve";
 import * as z from "zod/mini";
 import type { Cli } from "../core/cli.ts";
@@ -9,8 +18,8 @@ import { entryText } from "../print/activity.ts";
 import { line, localTime, terminalJson } from "../terminal/text.ts";
 
 function eventText(event: TaskEvent, cli: Cli): string {
-  const { type, short_id, task, entry, created_at, actor_display_name: actor } = event;
-  const name = `${cli.out.paint("bold", short_id ?? "")}${task ? ` ${line(task.title)}` : ""}`;
+  const { type, task, entry, created_at, actor_display_name: actor } = event;
+  const name = `${cli.out.paint("bold", displayId(event) ?? "")}${task ? ` ${line(task.title)}` : ""}`;
   // An entry shows a change of status itself.
   const changed = type === "updated" ? event.changed.filter((field) => !entry || field !== "status").join(", ") : "";
   if (entry) return `${name}  ${entryText(entry, cli)}${changed && ` (${changed})`}`;

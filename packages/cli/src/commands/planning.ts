@@ -26,7 +26,7 @@ export const planningCommands = fromOperations({
     examples: ["tasks move 12 --to website"],
     print: ({ project, moved, warnings }, cli) =>
       lines(
-        moved.map((task) => `${task.from} is now in ${line(project)}: ${taskLine(task, cli)}`),
+        moved.map((task) => `${task.from_display_id ?? task.from} is now in ${line(project)}: ${taskLine(task, cli)}`),
         warnings.map(line),
       ),
   },

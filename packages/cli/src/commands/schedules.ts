@@ -1,4 +1,4 @@
-import { PRIORITIES } from "@openmates/host";
+import { displayId, PRIORITIES } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type OutputOf } from "../core/command.ts";
 import { approving, shortHash } from "../input/approval.ts";
@@ -93,8 +93,8 @@ export const scheduleCommands = fromOperations({
   "schedules.resume": { print: savedText },
   "schedules.rotate": { print: savedText },
   "schedules.run": {
-    print: ({ occurrence: { short_id, run_state } }, cli) =>
-      `Created ${short_id}.${run_state ? ` Its run is queued on this computer. With no runner up: ${cli.command("tasks.run", { id: short_id })}` : ""}`,
+    print: ({ occurrence: made }, cli) =>
+      `Created ${displayId(made)}.${made.run_state ? ` Its run is queued on this computer. With no runner up: ${cli.command("tasks.run", { id: displayId(made) })}` : ""}`,
   },
   "schedules.history": {
     print: ({ occurrences }, { out }) =>
@@ -103,7 +103,7 @@ export const scheduleCommands = fromOperations({
         : table(out, occurrences, [
             { heading: "TIME", text: (entry) => timeIn(undefined, entry.scheduled_at) },
             { heading: "TRIGGER", text: (entry) => entry.trigger },
-            { heading: "TASK", text: (entry) => entry.short_id ?? "deleted" },
+            { heading: "TASK", text: (entry) => displayId(entry) ?? "deleted" },
             { heading: "STATUS", text: (entry) => entry.status ?? "" },
             { heading: "RUN", text: (entry) => entry.run_state ?? "" },
           ]),

@@ -1,4 +1,4 @@
-import { fail, optional } from "@openmates/host";
+import { displayId, fail, optional } from "@openmates/host";
 import * as z from "zod/mini";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type OutputOf } from "../core/command.ts";
@@ -8,18 +8,18 @@ import { table } from "../terminal/table.ts";
 
 type Split = OutputOf<"splits.list">["splits"][number];
 
-async function splitText({ short_id, title, subtasks }: Split, cli: Cli): Promise<string> {
+async function splitText({ title, subtasks, ...task }: Split, cli: Cli): Promise<string> {
   const byWave = subtasks.toSorted((a, b) => a.wave - b.wave);
   const rows = await table(cli.out, byWave, [
     { heading: "WAVE", text: ({ wave }) => String(wave) },
-    { heading: "ID", text: ({ short_id }) => short_id },
+    { heading: "ID", text: displayId },
     { heading: "STATUS", text: ({ status }) => status.replace("_", " ") },
     { heading: "EFFORT", text: ({ effort }) => effort ?? "a person" },
     { heading: "FAILED", text: ({ failed_tries }) => (failed_tries ? String(failed_tries) : null) },
     { heading: "SKILL", text: ({ skill }) => skill, least: 0 },
     { heading: "TITLE", text: ({ title }) => title, least: 20 },
   ]);
-  return `${short_id}  ${line(title)}\n${rows}`;
+  return `${displayId(task)}  ${line(title)}\n${rows}`;
 }
 
 function planText(plan: OutputOf<"tasks.split">["plan"]): string[] {

@@ -1,3 +1,4 @@
+import { displayId } from "@openmates/host";
 import { commandLine } from "@openmates/web/shared/command-line";
 import { fromOperations, type OutputOf } from "../core/command.ts";
 import { block, line, lines, localTime, plural } from "../terminal/text.ts";
@@ -21,7 +22,7 @@ function repairLines({ uploaded, forked, missing_files }: NonNullable<Report["re
   return [
     ...(uploaded > 0 ? [`  Gave the relay back ${plural(uploaded, "entry", "entries")}.`] : []),
     ...(forked ? ["  Mended a fork. Other devices follow with their next command."] : []),
-    ...missing_files.map(({ short_id, name }) => `  The relay has lost ${line(name)} of ${short_id}. Attach it again.`),
+    ...missing_files.map((file) => `  The relay has lost ${line(file.name)} of ${displayId(file)}. Attach it again.`),
   ];
 }
 

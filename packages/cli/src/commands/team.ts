@@ -150,10 +150,12 @@ export const teamCommands = fromOperations({
   },
   "projects.settings": {
     bare: true,
-    examples: ["projects settings", "projects settings --name website --review off"],
-    print: ({ settings: { name, review, auto_claim, ...others } }) =>
+    examples: ["projects settings", "projects settings --name website --key WEB --review off"],
+    print: ({ settings: { name, review, auto_claim, key, former_keys, ...others } }) =>
       details([
         ["Name", line(name)],
+        ["Key", key ? `${key}: ids read ${key}-12` : "none: ids read TASK-12"],
+        ["Former keys", former_keys?.join(", ") ?? ""],
         ["Review", review ? "on: an AI's finished work waits for a person" : "off"],
         ["Auto-claim", auto_claim === true ? "on: new tasks with no assignee are offered to any free runner" : "off"],
         ...Object.entries(others).map(([key, value]): [string, string] => [line(key), line(JSON.stringify(value))]),

@@ -1,10 +1,10 @@
-import type { FeedItem, InboxItem } from "@openmates/host";
+import { displayId, type FeedItem, type InboxItem } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import type { OutputOf } from "../core/command.ts";
 import { type Column, table } from "../terminal/table.ts";
 import { line, lines, localTime, paragraphs } from "../terminal/text.ts";
 
-export const idOfItem = ({ short_id, task_id }: InboxItem | FeedItem): string => short_id ?? task_id?.slice(0, 8) ?? "";
+export const idOfItem = (item: InboxItem | FeedItem): string => displayId(item) ?? item.task_id?.slice(0, 8) ?? "";
 
 /** Who did it, and what they said or changed. */
 export function aboutItem({ by, detail, count = 1 }: InboxItem): string {

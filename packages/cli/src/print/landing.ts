@@ -1,4 +1,4 @@
-import type { Review } from "@openmates/host";
+import { displayId, type Review } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import type { OutputOf } from "../core/command.ts";
 import { block, line, lines, paragraphs, plural } from "../terminal/text.ts";
@@ -11,9 +11,9 @@ const printed = (output: string | null | undefined): string | null =>
 
 export function queueText({ items }: OutputOf<"tasks.queue">, cli: Cli): string {
   if (items.length === 0) return "No approved work waits to land.";
-  const rows = items.map(({ position, short_id, title, base, computer, state, reason }) =>
+  const rows = items.map(({ position, title, base, computer, state, reason, ...task }) =>
     lines(
-      `${position}. ${cli.out.paint("cyan", short_id)}  ${line(title)}  ${cli.out.paint("dim", `(${line(base)}, on ${line(computer)})`)}`,
+      `${position}. ${cli.out.paint("cyan", displayId(task))}  ${line(title)}  ${cli.out.paint("dim", `(${line(base)}, on ${line(computer)})`)}`,
       `   ${state === "paused" ? cli.out.paint("red", line(reason)) : line(reason)}`,
     ),
   );

@@ -3,7 +3,7 @@ import type { Cli } from "../core/cli.ts";
 import type { OutputOf } from "../core/command.ts";
 import { type Column, table } from "../terminal/table.ts";
 import { line, lines, localDay, localTime, paragraphs, plural } from "../terminal/text.ts";
-import { cycleLine, idOf, progressText, taskLine } from "./tasks.ts";
+import { cycleLine, idOf, progressText, taskLine, waitingOn } from "./tasks.ts";
 
 export function searchText(found: OutputOf<"tasks.search">, cli: Cli): string {
   const dim = (text: string): string => cli.out.paint("dim", text);
@@ -28,7 +28,10 @@ export function treeText({ tasks, cycles }: OutputOf<"tasks.tree">, cli: Cli): s
     const branch = depth === 0 ? "" : follows[depth] ? "├─ " : "└─ ";
     follows.length = depth;
     follows[depth] = true;
-    const notes = [progress && progressText(progress), waiting_on.length > 0 && `waits on ${waiting_on.join(", ")}`];
+    const notes = [
+      progress && progressText(progress),
+      waiting_on.length > 0 && `waits on ${waitingOn(task).join(", ")}`,
+    ];
     const note = notes.filter(Boolean).join("; ");
     return `${trunk.join("")}${branch}${taskLine(task, cli)}${note && cli.out.paint("dim", `  (${note})`)}`;
   });

@@ -1,4 +1,4 @@
-import { AI_NAMES, type Run, type RunList, STATE_NAMES } from "@openmates/host";
+import { AI_NAMES, displayId, displayLike, type Run, type RunList, STATE_NAMES } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import type { OutputOf, Values } from "../core/command.ts";
 import { block, line } from "../terminal/exact.ts";
@@ -22,8 +22,8 @@ function duration(seconds: number): string {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-function runLine({ short_id, state, title }: Run, { out }: Cli): string {
-  return `${out.paint("cyan", short_id)}  ${out.paint(COLOURS[state], STATE_NAMES[state])}  ${line(title)}`;
+function runLine({ state, title, ...run }: Run, { out }: Cli): string {
+  return `${out.paint("cyan", displayId(run))}  ${out.paint(COLOURS[state], STATE_NAMES[state])}  ${line(title)}`;
 }
 
 export async function runTable({ runs, complete }: RunList, cli: Cli, filters: Values): Promise<string> {
@@ -31,7 +31,7 @@ export async function runTable({ runs, complete }: RunList, cli: Cli, filters: V
   if (runs.length === 0)
     return filtered ? "No runs match." : `No runs. To start one: ${cli.command("tasks.run", { id: null })}`;
   const columns: Column<Run>[] = [
-    { heading: "RUN", text: (run) => run.short_id, colour: () => "cyan" },
+    { heading: "RUN", text: displayId, colour: () => "cyan" },
     { heading: "STATE", text: (run) => STATE_NAMES[run.state], colour: (run) => COLOURS[run.state] },
     { heading: "AGENT", text: (run) => run.agent && AI_NAMES[run.agent], least: 0 },
     { heading: "COMPUTER", text: (run) => run.computer.name, least: 0 },
@@ -47,7 +47,8 @@ type Request = { hash: string; text: string; decides: boolean };
 
 /** What a run asks of a person, in full. Each request ends with the commands that answer it. */
 export function requestsOf(run: Run, cli: Cli): Request[] {
-  const { short_id: id, question, approval } = run;
+  const { question, approval } = run;
+  const id = displayId(run);
   const verdict = (hash: string): string =>
     run.can_approve
       ? `To allow it: ${cli.command("runs.approve", { id, hash: hash.slice(0, HASH_DIGITS) })}\nTo refuse: ${cli.command("runs.deny", { id })}`
@@ -81,7 +82,7 @@ export function runDetails({ run }: { run: Run }, cli: Cli): string {
     ["Agent", run.agent && `${AI_NAMES[run.agent]}${model ? ` (${line(model)})` : ""}`],
     ["Computer", line(`${computer.name} (${computer.owner})`)],
     ["Sent by", run.trigger === "auto_claim" ? "auto-claim" : line(run.sent_by)],
-    ["Continues", run.continues],
+    ["Continues", run.continues && displayLike(run, run.continues)],
     ["Time", run.started_at !== null && `${duration(run.seconds)}${usual}`],
     ["Time limit", run.deadline !== null && localTime(run.deadline)],
     ["Tokens", run.tokens > 0 && grouped(run.tokens)],
@@ -91,14 +92,16 @@ export function runDetails({ run }: { run: Run }, cli: Cli): string {
     ["Pull request", run.pull_request_url && line(run.pull_request_url)],
   ]);
   const requests = requestsOf(run, cli).map(({ text }) => text);
-  const next = run.state === "succeeded" && `To review it: ${cli.command("tasks.review", { id: run.task_short_id })}`;
+  const next =
+    run.state === "succeeded" &&
+    `To review it: ${cli.command("tasks.review", { id: displayLike(run, run.task_short_id) })}`;
   return paragraphs(`${runLine(run, cli)}\n${facts}`, requests, next);
 }
 
 /** A runner that is up takes the run a moment later, and may then ask for an approval. */
 export function sentRun(output: { run: Run }, cli: Cli): string {
-  const { state, waits_for, short_id } = output.run;
-  const next = `To see how it goes: ${cli.command("runs.show", { id: short_id })}`;
+  const { state, waits_for } = output.run;
+  const next = `To see how it goes: ${cli.command("runs.show", { id: displayId(output.run) })}`;
   return paragraphs(runDetails(output, cli), state === "queued" && !waits_for && next);
 }
 
@@ -107,8 +110,10 @@ export const acknowledge =
   (done: string) =>
   ({ run }: { run: Run }, cli: Cli): string => {
     const idle = !run.computer.online && run.can_approve && run.waits_for;
-    const next = idle && `${line(idle)} To go on without one: ${cli.command("tasks.run", { id: run.task_short_id })}`;
-    return lines(`${cli.out.paint("cyan", run.short_id)}  ${line(run.title)}`, done, next);
+    const next =
+      idle &&
+      `${line(idle)} To go on without one: ${cli.command("tasks.run", { id: displayLike(run, run.task_short_id) })}`;
+    return lines(`${cli.out.paint("cyan", displayId(run))}  ${line(run.title)}`, done, next);
   };
 
 type Figures = OutputOf<"runs.insight">["total"];

@@ -1,6 +1,8 @@
 import {
   AI_NAMES,
   type AiIdentity,
+  displayId,
+  displayLike,
   isClosed,
   PLAIN_FIELDS,
   type PlainField,
@@ -28,8 +30,8 @@ export const STATUS_COLOURS: Record<Status, Colour | undefined> = {
 };
 
 /** What to type to name a task. One that waits in the outbox has no number yet. */
-export function idOf(task: Pick<RelatedTask, "task_id" | "short_id">): string {
-  return task.short_id ?? task.task_id.slice(0, 8);
+export function idOf(task: Pick<RelatedTask, "task_id" | "short_id" | "display_id">): string {
+  return displayId(task) ?? task.task_id.slice(0, 8);
 }
 
 function dueOf({ due_at, due_date }: TaskListItem): string | null {
@@ -41,8 +43,12 @@ function isOverdue({ due_at, due_date, status }: TaskListItem): boolean {
   return !isClosed(status) && (due_at === null ? due_date !== null && due_date < localDay(now) : due_at < now);
 }
 
-function waitsOn({ waiting_on: ids, status }: TaskListItem): string | null {
-  if (ids.length === 0 || isClosed(status)) return null;
+/** The open dependencies. */
+export const waitingOn = (task: TaskListItem): string[] => task.waiting_on.map((id) => displayLike(task, id));
+
+function waitsOn(task: TaskListItem): string | null {
+  if (task.waiting_on.length === 0 || isClosed(task.status)) return null;
+  const ids = waitingOn(task);
   return ids.length > 2 ? `${ids[0]} +${ids.length - 1}` : ids.join(", ");
 }
 

@@ -1,4 +1,4 @@
-import type { RunnerStatus } from "@openmates/host";
+import { displayId, type RunnerStatus } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 
 const MOST_NAMED = 10;
@@ -6,7 +6,10 @@ const MOST_NAMED = 10;
 export function unattendedLines(unattended: RunnerStatus["unattended"], cli: Cli): string[] {
   const named = unattended
     .slice(0, MOST_NAMED)
-    .map(({ short_id, reason, next }) => `Nobody will pick up ${short_id}. ${cli.explain({ message: reason, next })}`);
+    .map(
+      ({ reason, next, ...task }) =>
+        `Nobody will pick up ${displayId(task)}. ${cli.explain({ message: reason, next })}`,
+    );
   return [...named, ...(unattended.length > MOST_NAMED ? ["There are more like these."] : [])].map((text) =>
     cli.out.paint("yellow", text),
   );

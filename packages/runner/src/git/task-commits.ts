@@ -30,9 +30,12 @@ const claimsOf = ({ message }: Commit): string =>
     .join("\n");
 
 /** The commits behind HEAD that name the task, or that only a branch named for it holds. */
-async function commitsOf(repository: Repository, name: string, since: number): Promise<Commit[]> {
-  const named = (pattern: string): RegExp => new RegExp(`(?<![a-z\\d])${pattern}(?![a-z\\d])`, "i");
-  const [thisTask, anyTask] = [named(name), named(name.replace(/\d+$/, "\\d+"))];
+async function commitsOf(repository: Repository, names: string[], since: number): Promise<Commit[]> {
+  const named = (pattern: string): RegExp => new RegExp(`(?<![a-z\\d])(?:${pattern})(?![a-z\\d])`, "i");
+  const [thisTask, anyTask] = [
+    named(names.join("|")),
+    named(names.map((name) => name.replace(/\d+$/, "\\d+")).join("|")),
+  ];
   const branch = (await repository.ask(["symbolic-ref", "--quiet", "--short", "HEAD"])) ?? "";
   const elsewhere = ["--not", `--exclude=${branch}`, "--branches", `--exclude=*/${branch}`, "--remotes"];
   const onBranch = thisTask.test(branch) ? await listCommits(repository, since, ...elsewhere) : [];
@@ -53,12 +56,17 @@ function addUp(files: ChangedFile[]): ChangedFile[] {
 
 /**
  * What is known to be a task's work in a checkout that may hold anything else too. Nothing uncommitted is.
+ * @param names - Its id with each key that the project has had.
  * @param createdAt - An older commit means some other task of the same name.
  */
-export async function diffOfTask(repository: Repository, name: string, createdAt: number): Promise<Diff | undefined> {
+export async function diffOfTask(
+  repository: Repository,
+  names: string[],
+  createdAt: number,
+): Promise<Diff | undefined> {
   // Commits in a row are one diff, so that what one added and the next took back is not shown.
   const stretches: { from: string; to: string }[] = [];
-  for (const { id, parent } of await commitsOf(repository, name, createdAt)) {
+  for (const { id, parent } of await commitsOf(repository, names, createdAt)) {
     const last = stretches.at(-1);
     if (last?.to === parent) last.to = id;
     else stretches.push({ from: parent, to: id });

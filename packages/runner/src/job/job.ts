@@ -12,7 +12,15 @@ import {
 import type { Piece } from "@openmates/automation/consent/pieces";
 import { readRun, type StoredRun, stateOf, verdictOn } from "@openmates/automation/records/run";
 import { isOpen } from "@openmates/automation/states";
-import { Alarm, hasCode, type NextStep, type ProjectView, randomBytes, type TaskSummary } from "@openmates/sdk";
+import {
+  Alarm,
+  hasCode,
+  type NextStep,
+  type ProjectView,
+  randomBytes,
+  shortId,
+  type TaskSummary,
+} from "@openmates/sdk";
 import type { Runtime } from "../runs/runtime.ts";
 import { type Transition, transitionIntents, type Work } from "../runs/transitions.ts";
 import { withoutColours } from "../system/colours.ts";
@@ -33,7 +41,10 @@ type Change = Transition | ((task: TaskSummary) => Transition);
 /** One stretch of work on a run, from taking a slot to giving it back: its state and its writes. */
 export class Job {
   readonly lease: HeldLease;
+  /** What people call the task. */
   readonly taskName: string;
+  /** What branches and scripts call it, since a key can change. */
+  readonly shortId: string;
   readonly title: string;
   /** Marks of the texts that its agent has been given. */
   readonly heard: Set<string>;
@@ -67,6 +78,7 @@ export class Job {
     this.lease = lease;
     this.run = run;
     this.taskName = taskName;
+    this.shortId = shortId(task.number);
     this.title = task.card.title;
     this.heard = new Set(run.heard);
     this.tokens = run.tokens;

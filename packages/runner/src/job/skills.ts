@@ -87,7 +87,7 @@ export async function runScript(job: Job, workspace: Workspace, skill: SkillLayo
     origin: authors.at(-1)?.origin ?? null,
   }));
   const taskFile = new TemporaryPath(folder, "json");
-  const variables = `OPENMATES_TASK=${shellWord(job.taskName)} OPENMATES_TASK_FILE=${shellWord(taskFile.path)} OPENMATES_SKILL_DIR=${shellWord(join(folder, "skill"))}`;
+  const variables = `OPENMATES_TASK=${shellWord(job.shortId)} OPENMATES_TASK_FILE=${shellWord(taskFile.path)} OPENMATES_SKILL_DIR=${shellWord(join(folder, "skill"))}`;
   const command = `${variables} ${shellWord(join(folder, "skill", skill.script as string))}`;
 
   try {

@@ -1,6 +1,7 @@
 import type { Tool } from "@openmates/agents/tools";
 import { splitOperations } from "@openmates/automation/operations/split";
 import type { SplitResult } from "@openmates/automation/types";
+import { displayId } from "@openmates/sdk";
 
 const fields = ["id", "subtasks"];
 
@@ -14,7 +15,7 @@ export const splitTools: Record<string, Tool> = {
     result: {
       async make(call) {
         const { split } = await call.run<SplitResult>();
-        return { subtasks: split?.subtasks.map(({ short_id, wave, skill }) => ({ id: short_id, wave, skill })) };
+        return { subtasks: split?.subtasks.map(({ wave, skill, ...task }) => ({ id: displayId(task), wave, skill })) };
       },
     },
   },

@@ -121,16 +121,13 @@ export async function reportOnRun(runtime: Runtime, lease: HeldLease, taskId: st
 }
 
 /** The task's commits in the caller's checkout, if that checkout is the project's. */
-async function diffHere(
-  { project, computer, folders }: RunnerConfig,
-  task: TaskSummary,
-  name: string,
-): Promise<Diff | undefined> {
+async function diffHere({ project, computer, folders }: RunnerConfig, task: TaskSummary): Promise<Diff | undefined> {
   const here = project.session.services.folder?.();
   if (!here?.inRepository || ![...folders.values()].some((path) => [here.root, here.checkout].includes(path)))
     return undefined;
   const since = isFuture(task.createdAt, project.session.now()) ? 0 : task.createdAt;
-  return diffOfTask(new Repository(computer.cwd, computer.env), name, since);
+  const names = await project.readLocal(async (view) => view.taskKeys.map((key) => `${key}-${task.number}`));
+  return diffOfTask(new Repository(computer.cwd, computer.env), names, since);
 }
 
 /** Reports on work that no run did take turns, so that each sees the tokens which those before it spent. */
@@ -147,9 +144,9 @@ export async function reportHere(project: Project, taskIds: string[], signal?: A
   const { head } = await project.catchUp();
   const begun: [TaskSummary, Pick<ReportValue, "move" | "diff">, Diff | undefined][] = [];
   for (const id of taskIds) {
-    const [task, submission, name = ""] = (await readSubmission(project, id)) ?? [];
+    const [task, submission] = (await readSubmission(project, id)) ?? [];
     if (!task || !submission) continue;
-    const found = await diffHere(await readConfig(project), task, name).catch(() => undefined);
+    const found = await diffHere(await readConfig(project), task).catch(() => undefined);
     const diff = found && { ...found, text: await uploadText(project, REPORT.subject(id), found.text) };
     await save(project, id, { move: submission.seq, diff, state: "making" });
     begun.push([task, { move: submission.seq, diff }, found]);

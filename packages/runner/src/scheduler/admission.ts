@@ -6,7 +6,6 @@ import {
   assignedAi,
   isFuture,
   type ProjectView,
-  shortId,
   suggest,
   type TaskSummary,
 } from "@openmates/sdk";
@@ -57,7 +56,7 @@ async function readiness({ view, runtime, load, task, run }: Candidate): Promise
   if (startAt > load.now) return { reason: `The task starts at ${clock(startAt)}.`, until: startAt };
   if (closed < total) return { reason: "The task has open subtasks." };
   if (waitingOn && !(runtime.stack && (await stackFor(view, task))))
-    return { reason: `It waits for ${waitingOn.map(shortId).join(", ")}.` };
+    return { reason: `It waits for ${waitingOn.map((number) => view.taskName(number)).join(", ")}.` };
 }
 
 async function equipment({ view, runtime, run, task, agent }: Candidate): Promise<Wait | undefined> {

@@ -11,6 +11,8 @@ export interface InboxEntry {
   task_id: TaskId | null;
   /** The task's short id, such as `TASK-12`. */
   short_id: string | null;
+  /** The same with the project's key, such as `WEB-12`, if it has one. Show it in place of `short_id`. */
+  display_id?: string;
   /** The task's title, or else what it is about. */
   title: string;
   /** The task's status. */

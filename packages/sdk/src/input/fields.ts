@@ -86,9 +86,23 @@ export function longText(name: string, { blank = false } = {}): z.ZodMiniString<
 
 export const labels = (description: string) =>
   optional(several(shortText("label", LIMITS.labelCharacters)), description);
-export const taskId = () => about(z.string(), "A task: TASK-12, 12, or its UUID");
+/** The schemas of inputs that name the task which a call is about. */
+export const NAMES_TASK = new WeakSet<object>();
+
+/** Marks an input in which another project's key can choose the project. */
+export function namesTask<Schema extends object>(schema: Schema): Schema {
+  NAMES_TASK.add(schema);
+  return schema;
+}
+
+export const taskId = () => namesTask(about(z.string(), "A task: TASK-12, 12, or its UUID"));
 export const taskIds = () =>
-  about(z.union([z.array(z.string()).check(z.minLength(1)), z.string()]), "One or more tasks: TASK-12, 12, or a UUID");
+  namesTask(
+    about(
+      z.union([z.array(z.string()).check(z.minLength(1)), z.string()]),
+      "One or more tasks: TASK-12, 12, or a UUID",
+    ),
+  );
 export const asAssignee = () => flag("Act as the AI that the task is assigned to");
 export const deliveryId = () =>
   optional(shortText("delivery id"), "A key of your own: repeating a call with the same key writes once");

@@ -42,12 +42,18 @@ export interface ExternalChat {
   title: string | null;
 }
 
+/** What a task is called, besides its UUID. */
+export interface TaskIds {
+  /** Such as `TASK-12`, whatever the project's key. Null until a task that was created offline has landed. */
+  short_id: string | null;
+  /** Such as `WEB-12`, if the project has a key. Show it in place of `short_id`, but do not store it: a key can change. */
+  display_id?: string;
+}
+
 /** A task as other results mention it. */
-export interface RelatedTask {
+export interface RelatedTask extends TaskIds {
   /** Its UUID. */
   task_id: TaskId;
-  /** Such as `TASK-12`. Null until a task that was created offline has landed. */
-  short_id: string | null;
   /** What is to be done. */
   title: string;
   /** Where the work stands. */

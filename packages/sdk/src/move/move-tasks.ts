@@ -8,7 +8,7 @@ import type { ProjectView } from "../replica/view.ts";
 import { deletionIntents } from "../tasks/change-tasks.ts";
 import { MOVED } from "../tasks/moved.ts";
 import { presentRelated } from "../tasks/present.ts";
-import { nameOf, resolveTask } from "../tasks/resolve.ts";
+import { idsOf, nameOf, resolveTask } from "../tasks/resolve.ts";
 import { type Copies, copyTasks, findCopy, originalsUnder } from "./copy.ts";
 import { cutDependency, type Numbers, namedTasks, planDeparture } from "./departure.ts";
 
@@ -16,6 +16,8 @@ import { cutDependency, type Numbers, namedTasks, planDeparture } from "./depart
 export interface MovedTask extends RelatedTask {
   /** The short id that it had before. */
   from: string;
+  /** The same with the key of the project that it left, if that has one. */
+  from_display_id?: string;
 }
 
 /** The outcome of moving tasks to another project. */
@@ -73,21 +75,28 @@ async function deleteOriginals(source: Project, target: Project, tasks: TaskSumm
 
 async function report(source: Project, target: Project, carried: Numbers, warnings: Set<string>): Promise<Move> {
   const gone: Numbers = new Map();
+  const shown = new Map<string, string | undefined>();
   await source.readLocal(async (view) => {
     for (const [id, number] of carried) {
       const { task, dependants } = await view.index.node(id);
       if (task) continue;
       gone.set(id, number);
+      shown.set(id, idsOf(view, { number }).display_id);
       // One may have been added as the original was deleted.
       for (const waiter of await view.tasks(dependants))
-        warnings.add(cutDependency(nameOf(view, waiter), shortId(number)));
+        warnings.add(cutDependency(nameOf(view, waiter), view.taskName(number)));
     }
   });
   return target.readLocal(async (view) => {
     const moved: MovedTask[] = [];
     for (const [id, number] of gone) {
       const copy = await findCopy(view, source.id, id);
-      if (copy) moved.push({ ...presentRelated(view, copy), from: shortId(number) });
+      if (copy)
+        moved.push({
+          ...presentRelated(view, copy),
+          from: shortId(number),
+          from_display_id: shown.get(id),
+        });
     }
     return { project: target.name, moved, warnings: [...warnings] };
   });
@@ -118,8 +127,8 @@ export async function moveTasks(request: Request, { session, project }: Context)
     const copies = await copyTasks(source, target, tasks);
     await deleteOriginals(source, target, tasks, copies);
     for (const cut of cuts) warnings.add(cut);
-    for (const { number } of copies.unassigned)
-      warnings.add(`${shortId(number)} is now unassigned: its assignee cannot be assigned in ${target.name}.`);
+    for (const name of await source.readLocal(async (view) => copies.unassigned.map((task) => nameOf(view, task))))
+      warnings.add(`${name} is now unassigned: its assignee cannot be assigned in ${target.name}.`);
     for (const { id, number } of tasks) carried.set(id, number);
   }
 }

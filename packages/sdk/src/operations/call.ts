@@ -1,4 +1,5 @@
 import { fail, OpenMatesError, suggest } from "@openmates/protocol";
+import { NAMES_TASK } from "../input/fields.ts";
 import { parseInput } from "../input/parse.ts";
 import type { Caller } from "../model/caller.ts";
 import type { Context } from "../project/context.ts";
@@ -27,6 +28,23 @@ function checkArchived({ name, session }: Project, { access }: Operation): void 
   session.notifyOnce("warning", `${name} is archived.`, back);
 }
 
+/** The project that a key in the call's ids chooses. Agents' tools, tokens and calls that name a project never cross. */
+async function projectByKey(
+  session: Session,
+  operation: Operation,
+  input: Record<string, unknown>,
+  caller: Caller | undefined,
+): Promise<string | undefined> {
+  if (caller?.certain || session.services.token || session.services.project !== undefined) return undefined;
+  const ids = Object.entries(operation.input())
+    .flatMap(([name, schema]) => (NAMES_TASK.has(schema) ? (input[name] ?? []) : []))
+    .flatMap((id) => /^(?!task-)[a-z][a-z\d]{1,9}-\d+(?=$|[.-])/i.exec(String(id).trim())?.[0] ?? []);
+  if (ids.length === 0) return undefined;
+  const { projects, defaultProject } = await session.catalog();
+  if (projects.every(({ id }) => id === defaultProject)) return undefined;
+  return (await import("./other-project.ts")).projectMeant(session, ids, operation.access === "read");
+}
+
 /** Checks `input` against an operation's schema, and runs it. Every interface calls operations through this. */
 export async function callOperation(
   session: Session,
@@ -37,6 +55,7 @@ export async function callOperation(
   const parsed = await parseInput(operation.input(), input);
   const caller = options.caller ?? session.services.caller;
   if (caller) checkAccess(operation, parsed, caller);
+  parsed.project ??= await projectByKey(session, operation, parsed, caller);
   let project: Promise<Project> | undefined;
   const context: Context = {
     ...options,

@@ -1,6 +1,6 @@
 import { fail, retryWith, suggest } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { about, asAssignee, count, flag, optional, several, taskId, taskIds } from "../input/fields.ts";
+import { about, asAssignee, count, flag, namesTask, optional, several, taskId, taskIds } from "../input/fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { OneOrMany, RelatedTask, Task } from "../model/task.ts";
 import type { Move } from "../move/move-tasks.ts";
@@ -79,7 +79,7 @@ export const planningOperations = {
     access: "read",
     args: ["id"],
     input: () => ({
-      id: optional(z.string(), "Only this task and what is under it"),
+      id: namesTask(optional(z.string(), "Only this task and what is under it")),
       all: flag("Include trees in which everything is done or cancelled"),
     }),
     async run(input, { project }): Promise<Tree> {

@@ -4,6 +4,7 @@ import { about, flag, shortText } from "../input/fields.ts";
 import { roleOf } from "../people/roster.ts";
 import { accessTo, type Catalog, type ProjectEntry, requireProject } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
+import { readTaskKeys } from "../replica/task-keys.ts";
 import type { Upgrade } from "../upkeep/upgrade.ts";
 import { ignoring } from "../util/ignoring.ts";
 import { operation } from "./operation.ts";
@@ -14,6 +15,8 @@ export interface ProjectInfo {
   project_id: ProjectId;
   /** What this device calls it. */
   name: string;
+  /** What its tasks' ids may start with: the key that is shown, and then any others that it has had. */
+  keys: string[];
   /** `embedded`, or a URL. */
   relay: string;
   /** Your role. Null if this account is no longer a member. */
@@ -58,6 +61,7 @@ async function presentProject(session: Session, catalog: Catalog, entry: Project
   return {
     project_id: id,
     name,
+    keys: [...(await access.read(readTaskKeys))],
     relay: relay.url,
     role: await access.read(roleOf),
     rules_version: await access.read(async ({ log }) => (await log.row(rowKey.log))?.rules ?? 1),

@@ -249,16 +249,18 @@ export const teamOperations = {
     agentShell: ["name"],
     input: () => ({
       name: optional(shortText("project's name", 100), "Rename it, for all members"),
+      key: optional(z.string(), "What its tasks' ids start with, such as WEB for WEB-12, or none"),
       review: onOrOff("Whether an AI's finished work waits for a person"),
       autoClaim: onOrOff("Whether new tasks with no assignee are offered to any free runner"),
     }),
     async run(input, context): Promise<SettingsResult> {
       const { changeSettings, followRename, readSettings } = await import("../team/settings.ts");
       const project = await context.project();
-      const patch = { name: input.name?.trim(), review: input.review, auto_claim: input.autoClaim };
+      const patch = { name: input.name?.trim(), key: input.key, review: input.review, auto_claim: input.autoClaim };
       const changes = Object.values(patch).some((value) => value !== undefined);
       const settings = await (changes ? changeSettings(project, patch) : project.read(readSettings));
       await followRename(project);
+      if (input.key) await (await import("../team/project-key.ts")).warnOfClash(project);
       return { settings };
     },
   }),

@@ -164,7 +164,7 @@ export class Project {
 
   /** The project as the relay has confirmed it, with no sync and no queued writes. The task index may lag. */
   readConfirmed<T>(work: (view: ProjectView) => Promise<T>): Promise<T> {
-    return this.local.read(work);
+    return this.local.read(async (replica) => work(await replica.loadTaskKeys()));
   }
 
   /** Resolves once the write is in the verified log or, with the relay out of reach, durably in the outbox. */
@@ -202,7 +202,7 @@ export class Project {
   updateDerived<T>(work: (view: ProjectView) => Promise<T>): Promise<T> {
     return this.local.write(async (replica) => {
       await replica.refreshIndex();
-      return work(replica);
+      return work(await replica.loadTaskKeys());
     });
   }
 

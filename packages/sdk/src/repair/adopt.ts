@@ -10,7 +10,6 @@ import {
   ownerOf,
   type RepairRow,
   rowKey,
-  shortId,
   suggest,
 } from "@openmates/protocol";
 import { MILESTONE } from "../milestones/record.ts";
@@ -65,7 +64,7 @@ async function salvage(
       const owner = ownerOf(change);
       if (change.type === "task.update" && change.action) {
         const row = await kept.log.row(rowKey.task(change.task));
-        const task = row ? shortId(row.number) : change.task.slice(0, 8);
+        const task = row ? (await kept.loadTaskKeys()).taskName(row.number) : change.task.slice(0, 8);
         voided.push(`${await memberName(abandoned, account)}'s ${VOID_NAMES[change.action]} ${task}`);
       }
       // It is not sent again unasked: the kept branch may have members, or a relay, that cannot follow it.

@@ -3,6 +3,7 @@ import { filesOf } from "../blobs/files.ts";
 import type { Project } from "../project/project.ts";
 import { HeadDispute } from "../sync/heads.ts";
 import { suggestRepair } from "../sync/pull.ts";
+import { idsOf } from "../tasks/resolve.ts";
 import { enrolByEarlierKey } from "./earlier-key.ts";
 import { mendFork, repairIntents } from "./mend.ts";
 import { copyBlobs, headOn, type NamedBlob, upload } from "./upload.ts";
@@ -21,6 +22,8 @@ export interface RepairReport {
 export interface MissingFile {
   /** The task that it was on. */
   short_id: string;
+  /** The same with the project's key, such as `WEB-12`, if it has one. Show it in place of `short_id`. */
+  display_id?: string;
   /** The file's name. */
   name: string;
 }
@@ -91,7 +94,12 @@ function nameFiles(project: Project, missing: NamedBlob[]): Promise<MissingFile[
       const event = await view.comment(owner.subject, owner.item);
       const file = event && (await filesOf(view, event)).find((other) => other.blob.hash === blob.hash);
       const task = await view.log.row(rowKey.task(owner.subject));
-      if (file && task) named.push({ short_id: shortId(task.number), name: file.attachment.name });
+      if (file && task)
+        named.push({
+          ...idsOf(await view.loadTaskKeys(), task),
+          short_id: shortId(task.number),
+          name: file.attachment.name,
+        });
     }
     return named;
   });

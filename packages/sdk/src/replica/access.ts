@@ -23,11 +23,11 @@ export function heldAccess(transaction: Transaction, owner: ReplicaOwner): Acces
 /** Reads with a current index. It lags only after a long sync was cut short, or while another process is in one. */
 export async function readIndexed<T>(access: Access, work: (replica: Replica) => Promise<T>): Promise<T> {
   const read = await access.read(async (replica) =>
-    (await replica.indexIsCurrent()) ? { result: await work(replica) } : null,
+    (await replica.indexIsCurrent()) ? { result: await work(await replica.loadTaskKeys()) } : null,
   );
   if (read) return read.result;
   return access.write(async (replica) => {
     await replica.refreshIndex();
-    return work(replica);
+    return work(await replica.loadTaskKeys());
   });
 }

@@ -34,6 +34,7 @@ import type { Device } from "./device.ts";
 import { EpochKeys } from "./epoch-keys.ts";
 import { type EventRange, type LogEvent, StoredLog } from "./log.ts";
 import { type Selection, TaskIndex } from "./task-index.ts";
+import { NO_KEY, readTaskKeys, type TaskKeys } from "./task-keys.ts";
 
 /** @internal */
 export interface ReplicaOwner {
@@ -110,6 +111,8 @@ export class ProjectView {
   index: TaskIndex;
   /** @internal Where writes from the outbox are laid over the log: how far the real log reaches. */
   pending: { seq: number; tasks: number } | null = null;
+  /** What its ids may start with, the one to show first. Reads and plans find it set. */
+  taskKeys: TaskKeys = NO_KEY;
   readonly #subjectKeys = new Map<string, Key>();
 
   /** @internal */
@@ -123,6 +126,17 @@ export class ProjectView {
     this.keys = new EpochKeys(this.log, owner.project, owner.device);
     this.indexPrefix = `${this.log.prefix}i/`;
     this.index = new TaskIndex(this.log, this.vault, this.indexPrefix);
+  }
+
+  /** @internal */
+  async loadTaskKeys(): Promise<this> {
+    this.taskKeys = await readTaskKeys(this);
+    return this;
+  }
+
+  /** What people call the task with this number, such as `WEB-12`. */
+  taskName(number: number): string {
+    return `${this.taskKeys[0]}-${number}`;
   }
 
   async task(id: TaskId): Promise<TaskSummary | undefined> {

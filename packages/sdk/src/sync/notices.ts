@@ -1,4 +1,4 @@
-import { type Commit, rowKey, shortId, suggest } from "@openmates/protocol";
+import { type Commit, rowKey, suggest } from "@openmates/protocol";
 import type { Notice } from "../model/notice.ts";
 import { fieldOf } from "../model/task-fields.ts";
 import { memberName } from "../people/roster.ts";
@@ -17,7 +17,9 @@ export async function noteCollisions(replica: ProjectView, commits: [seq: number
       for (const { field, account, version } of (event && (await replica.open(event, "note"))?.replaced) || []) {
         const won = commit.device === replica.owner.device.id;
         if (!won && account !== replica.account) continue;
-        const task = shortId((await replica.log.row(rowKey.task(change.task)))?.number ?? 0);
+        const task = (await replica.loadTaskKeys()).taskName(
+          (await replica.log.row(rowKey.task(change.task)))?.number ?? 0,
+        );
         const other = won ? account : commit.account;
         const who = other === replica.account ? "another of your devices" : await memberName(replica, other);
         const what = `change to the ${fieldOf(field).label} of ${task}`;

@@ -51,7 +51,7 @@ export interface History {
 
 async function taskName(view: ProjectView, id: string): Promise<string> {
   const row = await view.log.row(rowKey.task(id));
-  return (row && shortIdOf(view, row)) ?? id;
+  return row && shortIdOf(view, row) ? view.taskName(row.number) : id;
 }
 
 async function presentValue(view: ProjectView, state: TaskState, field: string): Promise<unknown> {

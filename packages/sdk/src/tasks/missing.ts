@@ -5,7 +5,7 @@ import type { TaskSummary } from "../model/summary.ts";
 import { aliasedInTrash, trashedTasks } from "../replica/trash-index.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { whereMoved } from "./moved.ts";
-import { candidates, nameOf, onlyMatch, shortIdOf } from "./resolve.ts";
+import { candidates, nameOf, onlyMatch } from "./resolve.ts";
 
 /** The task in the trash that `typed` means, unless it means a live one. */
 export async function findTrashed(view: ProjectView, typed: TaskId): Promise<TaskSummary | undefined> {
@@ -25,7 +25,7 @@ export async function failAsMissing(view: ProjectView, typed: TaskId, [id]: stri
   if (trashed) failAsTrashed(nameOf(view, trashed));
   const row = id ? await view.log.row(rowKey.task(id)) : undefined;
   if (id && row?.deleted) {
-    const name = shortIdOf(view, row) ?? typed;
+    const name = nameOf(view, { id, number: row.number });
     const [message, advice] = (await whereMoved(view, id, name)) ?? [`${name} was deleted.`];
     fail("TASK_NOT_FOUND", message, advice);
   }

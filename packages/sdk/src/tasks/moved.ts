@@ -1,10 +1,9 @@
-import { type Advice, field, lazy, rowKey, shortId, suggest } from "@openmates/protocol";
+import { type Advice, field, lazy, rowKey, suggest } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { memberName } from "../people/roster.ts";
 import { CATALOG_KEY, type Catalog, findProject } from "../project/catalog.ts";
-import { StoredLog } from "../replica/log.ts";
 import { RecordType } from "../replica/records.ts";
-import type { ProjectView } from "../replica/view.ts";
+import { ProjectView } from "../replica/view.ts";
 
 /**
  * Where a task went, under its old id. It counts only in the commit that deleted the task. It holds no name, because
@@ -28,8 +27,9 @@ export async function whereMoved(view: ProjectView, id: string, name: string): P
   const catalog = await view.vault.get<Catalog>(transaction, CATALOG_KEY);
   const target = catalog && findProject(catalog, moved.value.project);
   if (!target) return [`${await memberName(view, moved.account)} moved ${name} to a project that you are not in.`];
-  const row = await new StoredLog(transaction, target.slot).row(rowKey.task(moved.value.task));
-  const there = row ? shortId(row.number) : moved.value.task;
+  const other = new ProjectView(transaction, { ...view.owner, project: target.id, slot: target.slot });
+  const row = await other.log.row(rowKey.task(moved.value.task));
+  const there = row ? (await other.loadTaskKeys()).taskName(row.number) : moved.value.task;
   return [
     `${name} was moved to ${target.name}${row ? `, as ${there}` : ""}.`,
     suggest("To see it", "tasks.show", { id: there, project: target.name }),

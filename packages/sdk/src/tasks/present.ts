@@ -1,4 +1,4 @@
-import { assignedAccount, isClosed, isFuture } from "@openmates/protocol";
+import { assignedAccount, DEFAULT_KEY, isClosed, isFuture } from "@openmates/protocol";
 import { milestoneNames } from "../milestones/record.ts";
 import { taskFactsSchema } from "../model/imported.ts";
 import type { TaskSummary } from "../model/summary.ts";
@@ -7,7 +7,7 @@ import { memberName, memberNames } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { believedTime } from "./believed-time.ts";
 import { addMetadata } from "./metadata.ts";
-import { nameOf, shortIdOf } from "./resolve.ts";
+import { idsOf, nameOf, shortIdOf } from "./resolve.ts";
 
 const HOUR = 3600;
 /** How long claimed work may go with no edit and no comment. People take weekends. */
@@ -51,9 +51,11 @@ export async function presentList(
   const pending = await view.arePending(tasks);
   const bodies = full ? await view.currentOfEach(tasks, "body") : [];
   await addMetadata(view, items, bodies);
+  const hasKey = view.taskKeys[0] !== DEFAULT_KEY;
   for (let index = 0; index < tasks.length; index++) {
     const task = tasks[index] as TaskSummary;
     const item = items[index] as TaskListItem;
+    if (hasKey && item.short_id) item.display_id = view.taskName(task.number);
     if (pending[index]) item.pending = true;
     const quiet = now !== undefined && task.claim && (await quietSince(view, task, now));
     if (quiet) item.quiet_since = quiet;
@@ -61,14 +63,14 @@ export async function presentList(
     // A dependency that is still in the outbox has no short id yet.
     if (task.derived.waitingOn?.some((number) => !shortIdOf(view, { number }))) {
       const open = (await view.tasks(item.depends_on)).filter(({ status }) => !isClosed(status));
-      item.waiting_on = open.map((other) => nameOf(view, other));
+      item.waiting_on = open.map((other) => shortIdOf(view, other) ?? nameOf(view, other));
     }
   }
   return items;
 }
 
 export function presentRelated(view: ProjectView, task: TaskSummary): RelatedTask {
-  return { task_id: task.id, short_id: shortIdOf(view, task), title: task.card.title, status: task.status };
+  return { task_id: task.id, ...idsOf(view, task), title: task.card.title, status: task.status };
 }
 
 export function presentEach(view: ProjectView, tasks: TaskSummary[]): RelatedTask[] {

@@ -1,5 +1,6 @@
-import { fail, rowKey, shortId, type TaskId, type TaskRow, UUID_PATTERN } from "@openmates/protocol";
+import { DEFAULT_KEY, fail, rowKey, shortId, type TaskId, type TaskRow, UUID_PATTERN } from "@openmates/protocol";
 import type { TaskSummary } from "../model/summary.ts";
+import type { TaskIds } from "../model/task.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
 
@@ -10,9 +11,17 @@ export function shortIdOf(view: ProjectView, { number }: { number: number }): st
   return view.pending && number > view.pending.tasks ? null : shortId(number);
 }
 
-/** What to call a task in a message. It works as an id. */
-export function nameOf(view: ProjectView, task: TaskSummary): string {
-  return shortIdOf(view, task) ?? task.id.slice(0, 8);
+/** A task's ids as results give them. */
+export function idsOf(view: ProjectView, task: { number: number }): TaskIds {
+  const short_id = shortIdOf(view, task);
+  return short_id && view.taskKeys[0] !== DEFAULT_KEY
+    ? { short_id, display_id: view.taskName(task.number) }
+    : { short_id };
+}
+
+/** What to call a task wherever people read it: `WEB-12`, if the project has that key. It works as an id. */
+export function nameOf(view: ProjectView, task: Pick<TaskSummary, "id" | "number">): string {
+  return shortIdOf(view, task) ? view.taskName(task.number) : task.id.slice(0, 8);
 }
 
 /** `TASK-1 → TASK-2 → TASK-1`, with the middle of a long one left out. */
@@ -21,14 +30,21 @@ export function cycleText(names: string[]): string {
   return [...shown, names[0]].join(" → ");
 }
 
+/** The number in `12`, `#12`, `TASK-12`, or an id with a key that the project has or had. Otherwise NaN. */
+export function numberIn(view: ProjectView, text: string): number {
+  const [, key, digits] = /^(?:([a-z][a-z\d]*)-|#)?(\d{1,15})$/i.exec(text) ?? [];
+  return key === undefined || view.taskKeys.includes(key.toUpperCase()) ? Number(digits) : Number.NaN;
+}
+
 /** The ids that lower-case `text` may mean, whether or not their tasks are live. */
 export async function candidates(view: ProjectView, text: string): Promise<string[]> {
   if (UUID_PATTERN.test(text)) return [text];
-  const number = Number(/^(?:task-|#)?(\d{1,15})$/.exec(text)?.[1]);
+  const number = numberIn(view, text);
   const numbered = number && shortIdOf(view, { number }) && (await view.log.row(rowKey.number(number)));
-  // An issue imported from GitHub has the better claim to `#12`.
-  if (numbered && !text.startsWith("#")) return [numbered];
+  if (numbered && /^(task-|\d)/.test(text)) return [numbered];
   const aliased = await view.index.aliased(text);
+  // An issue imported from GitHub has the better claim to `#12`. Neither a key nor an imported id has one to `WEB-12`.
+  if (numbered && !text.startsWith("#")) return [...new Set([numbered, ...aliased])];
   if (aliased.length > 0) return aliased;
   if (numbered) return [numbered];
   // A mistyped number must not happen to match the start of some UUID.
@@ -40,11 +56,12 @@ export async function candidates(view: ProjectView, text: string): Promise<strin
 /** Refuses an id that matches several tasks. */
 export function onlyMatch(view: ProjectView, typed: TaskId, tasks: TaskSummary[]): TaskSummary | undefined {
   if (tasks.length < 2) return tasks[0];
-  const matches = tasks.map((match) => `${nameOf(view, match)} (${match.id})`).join(", ");
+  // A short id never clashes, as one with a key may.
+  const matches = tasks.map((match) => `${shortIdOf(view, match) ?? nameOf(view, match)} (${match.id})`).join(", ");
   return fail("AMBIGUOUS_ID", `"${typed}" matches several tasks: ${matches}. Name one of them.`);
 }
 
-/** Takes `TASK-12`, `12`, a UUID or the start of one, or an id from another tracker. */
+/** Takes `TASK-12`, `WEB-12`, `12`, a UUID or the start of one, or an id from another tracker. */
 export async function resolveTask(view: ProjectView, typed: TaskId): Promise<TaskSummary> {
   const ids = await candidates(view, typed.trim().toLowerCase());
   const task = onlyMatch(view, typed, await view.tasks(ids));

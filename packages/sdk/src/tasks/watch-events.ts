@@ -1,5 +1,5 @@
 import { type Change, type Head, rowKey, type TaskId } from "@openmates/protocol";
-import type { Task } from "../model/task.ts";
+import type { Task, TaskIds } from "../model/task.ts";
 import type { FieldName } from "../model/task-fields.ts";
 import { type Actor, presentActor } from "../people/actor.ts";
 import type { Project } from "../project/project.ts";
@@ -7,7 +7,7 @@ import type { LandedChange, WatchOptions } from "../project/updates.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
 import { type ActivityEntry, isActivity, presentEntry } from "./activity.ts";
 import { presentTask } from "./present.ts";
-import { shortIdOf } from "./resolve.ts";
+import { idsOf } from "./resolve.ts";
 import { changedFields, publicNames, type TaskVersion, versionsOf } from "./versions.ts";
 
 const EVENT_TYPES: Partial<Record<Change["type"], TaskEvent["type"]>> = {
@@ -22,15 +22,13 @@ const EVENT_TYPES: Partial<Record<Change["type"], TaskEvent["type"]>> = {
 };
 
 /** One verified change to a task, with who made it. */
-export interface TaskEvent extends Actor {
+export interface TaskEvent extends Actor, TaskIds {
   /** What happened. A task is `deleted` when it goes to the trash, and again when it is erased. */
   type: "created" | "updated" | "deleted" | "undeleted" | "comment_added" | "comment_edited" | "comment_deleted";
   /** For `deleted`: true if the task is gone for good, and false if it went to the trash. */
   erased?: boolean;
   /** The task's UUID. */
   task_id: TaskId;
-  /** Such as `TASK-12`. */
-  short_id: string | null;
   /** The fields that this change set or cleared, as history names them. Empty for a comment, and once the task is erased. */
   changed: FieldName[];
   /** The task as it now stands, which may be past this change. Null once it is deleted. */
@@ -68,7 +66,7 @@ async function presentEvents(view: ProjectView, changes: LandedChange[]): Promis
       type,
       ...(type === "deleted" && { erased: change.type === "task.delete" }),
       task_id: subject,
-      short_id: shortIdOf(view, row),
+      ...idsOf(view, row),
       ...(await presentActor(view, landed, names)),
       changed: await changedBy(landed),
       task: tasks.get(subject) ?? null,

@@ -1,8 +1,9 @@
-import { fail } from "@openmates/protocol";
+import { DEFAULT_KEY, fail } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import { SETTINGS } from "../people/records.ts";
 import { findProject, requireProject } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
+import { readTaskKeys } from "../replica/task-keys.ts";
 import type { ProjectView } from "../replica/view.ts";
 
 /** A project's settings. All but `review`, which the rules need, are sealed. */
@@ -13,6 +14,10 @@ export interface ProjectSettings {
   review: boolean;
   /** Whether new tasks with no assignee are offered to any free runner. */
   auto_claim?: boolean;
+  /** What its tasks' ids start with, such as `WEB`, if an owner has chosen that. */
+  key?: string;
+  /** The keys that it had before, newest first. Ids with them still work. */
+  former_keys?: string[];
   /** Other features keep their settings here too. */
   [setting: string]: unknown;
 }
@@ -23,13 +28,21 @@ export async function sharedName(view: ProjectView): Promise<string | undefined>
 }
 
 export async function readSettings(view: ProjectView): Promise<ProjectSettings> {
-  const sealed = (await SETTINGS.read(view, "project"))?.value;
-  return { ...sealed, name: (await sharedName(view)) ?? "project", review: (await view.state()).review };
+  const { key: _, former_keys: __, ...sealed } = (await SETTINGS.read(view, "project"))?.value ?? {};
+  const [key, ...others] = await readTaskKeys(view);
+  const former = others.filter((own) => own !== DEFAULT_KEY);
+  return {
+    ...sealed,
+    name: (await sharedName(view)) ?? "project",
+    review: (await view.state()).review,
+    ...(key !== DEFAULT_KEY && { key }),
+    ...(former.length > 0 && { former_keys: former }),
+  };
 }
 
 /** Sets the keys that `patch` defines, clears those that are null, and keeps all others. */
 export async function changeSettings(project: Project, patch: Partial<ProjectSettings>): Promise<ProjectSettings> {
-  const { review, ...sealed } = patch;
+  const { review, key, ...sealed } = patch;
   const namesake = sealed.name === undefined ? undefined : findProject(await project.session.catalog(), sealed.name);
   if (namesake && namesake.id !== project.id)
     fail("ALREADY_EXISTS", `There is already a project named "${sealed.name}".`);
@@ -38,7 +51,8 @@ export async function changeSettings(project: Project, patch: Partial<ProjectSet
     async plan(view) {
       const intents: Intent[] = [];
       const current = (await SETTINGS.read(view, "project"))?.value ?? {};
-      const given = Object.entries(sealed).filter(([, item]) => item !== undefined);
+      const keys = key === undefined ? {} : (await import("./project-key.ts")).keySettings(current, key);
+      const given = Object.entries({ ...sealed, ...keys }).filter(([, item]) => item !== undefined);
       const value: Record<string, unknown> = { ...current, ...Object.fromEntries(given) };
       for (const [key, item] of given) if (item === null) delete value[key];
       if (JSON.stringify(value) !== JSON.stringify(current)) intents.push(SETTINGS.put("project", value));

@@ -1,4 +1,4 @@
-import { type Assignee, fail, rowKey, type Status, sameAssignee, shortId } from "@openmates/protocol";
+import { type Assignee, fail, rowKey, type Status, sameAssignee } from "@openmates/protocol";
 import type { Body, Card } from "../model/content.ts";
 import type { CreateIntent, EditIntent, Intent, Write } from "../model/intents.ts";
 import { compactCard, mergeCard, mergeText } from "../model/merge.ts";
@@ -129,9 +129,10 @@ class Composer {
     const known = this.#tasks.get(task);
     if (known) return known;
     const row = await this.#draft.replica.log.row(rowKey.task(task));
-    if (!row || row.deleted) fail("TASK_NOT_FOUND", `${row ? shortId(row.number) : task} has been deleted.`);
+    if (!row || row.deleted)
+      fail("TASK_NOT_FOUND", `${row ? this.#draft.replica.taskName(row.number) : task} has been deleted.`);
     const { number, version, status, assignee, trashed } = row;
-    const working = { name: shortId(number), version, status, assignee, inTrash: !!trashed };
+    const working = { name: this.#draft.replica.taskName(number), version, status, assignee, inTrash: !!trashed };
     this.#tasks.set(task, working);
     return working;
   }

@@ -10,6 +10,7 @@ import {
   judge,
   LIMITS,
   lapsedTokens,
+  OpenMatesError,
   type RosterRow,
   rowsRead,
   subjectKey,
@@ -83,7 +84,15 @@ export class Draft {
   /** What the rules make of the changes so far. Throws their refusal. */
   async judge(): Promise<Verdict> {
     const { commit } = this;
-    return judge(commit, this.#seen.seq + 1, await this.replica.log.rows(rowsRead(commit)));
+    const rows = await this.replica.log.rows(rowsRead(commit));
+    try {
+      return judge(commit, this.#seen.seq + 1, rows);
+    } catch (error) {
+      // The rules cannot know the project's key. They never see users' text, so every id in a refusal is theirs.
+      if (error instanceof OpenMatesError)
+        error.message = error.message.replace(/\bTASK-(\d+)/g, (_, number) => this.replica.taskName(Number(number)));
+      throw error;
+    }
   }
 
   async contentKey(): Promise<Key> {

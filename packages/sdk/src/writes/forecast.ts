@@ -29,7 +29,7 @@ async function simulate(view: Replica, write: Write): Promise<Change[]> {
 }
 
 async function forecastIn(transaction: Transaction, replica: Replica): Promise<Replica> {
-  const view = new Replica(transaction, replica.owner);
+  const view = await new Replica(transaction, replica.owner).loadTaskKeys();
   const state = await replica.state();
   view.pending = { seq: (await replica.log.head()).seq, tasks: state.tasks };
   const cursor = (await transaction.get(cursorName(view))) as string | undefined;

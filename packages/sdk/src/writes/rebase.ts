@@ -7,7 +7,6 @@ import {
   rowKey,
   type Status,
   sameAssignee,
-  shortId,
   type TaskRow,
 } from "@openmates/protocol";
 import type { Note } from "../model/content.ts";
@@ -84,7 +83,7 @@ async function statusNow(
   const byAi = isByAi(intent.actor, await roleOf(view));
   const moved = row.status !== saw.status;
   const refuse = (now: string): never =>
-    fail("INVALID_STATE", `${shortId(row.number)} has since been ${now}, so it was not moved to ${status}.`);
+    fail("INVALID_STATE", `${view.taskName(row.number)} has since been ${now}, so it was not moved to ${status}.`);
   if (moved && byAi && isClosed(row.status)) refuse(`moved to ${row.status}`);
   if (moved && NOT_STARTED.includes(status) && !NOT_STARTED.includes(row.status)) refuse(`moved to ${row.status}`);
   if (byAi && row.assignee && saw.assignee && !sameAssignee(row.assignee, saw.assignee)) refuse("reassigned");
@@ -106,14 +105,14 @@ async function rebaseEdit(view: ProjectView, intent: EditIntent, seen: number): 
   if (edit.status === "done" && current.merge && intent.set?.merge !== null)
     fail(
       "INVALID_STATE",
-      `${shortId(row.number)} has since been given work that is not merged, so it was not finished.`,
+      `${view.taskName(row.number)} has since been given work that is not merged, so it was not finished.`,
     );
   if (edit.status && row.status !== saw.status) collided.push("status");
 
   const { assignee } = intent;
   if (assignee !== undefined && !sameAssignee(assignee, saw.assignee) && !sameAssignee(assignee, row.assignee)) {
     if (isNewlyClaimed(saw, row)) {
-      fail("ALREADY_CLAIMED", `${shortId(row.number)} has since been claimed, so it was not reassigned.`);
+      fail("ALREADY_CLAIMED", `${view.taskName(row.number)} has since been claimed, so it was not reassigned.`);
     }
     edit.assignee = assignee;
     if (!sameAssignee(row.assignee, saw.assignee)) collided.push("assignee");
@@ -144,7 +143,7 @@ async function requireUntouched(view: ProjectView, task: string, row: TaskRow, s
   for (const events of [view.log.eventsAndComments(task, after(seen)), view.log.edits(task)]) {
     for await (const { at } of events) {
       if (at[0] <= seen || (await view.log.commitAt(at[0]))?.device === view.owner.device.id) continue;
-      fail("VERSION_CONFLICT", `${shortId(row.number)} has since been changed elsewhere, so it was not deleted.`);
+      fail("VERSION_CONFLICT", `${view.taskName(row.number)} has since been changed elsewhere, so it was not deleted.`);
     }
   }
 }

@@ -1,5 +1,6 @@
 import { STATE_NAMES } from "@openmates/automation/states";
 import type { Schedule } from "@openmates/automation/types";
+import { displayId } from "@openmates/protocol/vocabulary";
 import { CalendarClock, Plus, Webhook } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -21,7 +22,7 @@ const summaryOf = (schedule: Schedule): string => dotted(timingOf(schedule), wor
 
 async function runNow({ schedule_id: id }: Schedule): Promise<void> {
   const made = await act("schedules.run", { id });
-  if (made) showDone(`Created ${made.occurrence.short_id}.`);
+  if (made) showDone(`Created ${displayId(made.occurrence)}.`);
 }
 
 async function rotate({ schedule_id: id }: Schedule): Promise<void> {
@@ -43,7 +44,7 @@ function History({ id }: { id: string }): JSX.Element | null {
       {occurrences.map((made) => (
         <li key={made.task_id} class="entry">
           {made.status && <StatusIcon status={made.status} named />}
-          <span class="grow">{made.short_id ? <a href={taskPath(made)}>{made.short_id}</a> : "Deleted"}</span>
+          <span class="grow">{made.short_id ? <a href={taskPath(made)}>{displayId(made)}</a> : "Deleted"}</span>
           {made.run_state && (
             <span class="chip">{inWords(STATE_NAMES[made.run_state as keyof typeof STATE_NAMES])}</span>
           )}

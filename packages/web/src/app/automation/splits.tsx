@@ -1,3 +1,4 @@
+import { displayId } from "@openmates/protocol/vocabulary";
 import { Split as SplitIcon } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -27,7 +28,7 @@ function Planner({ task = "" }: { task?: string }): JSX.Element {
   return (
     <Section title="Split a task">
       <form class="inline-form" {...handlers}>
-        <Input label="Task" name="id" required defaultValue={task} placeholder="TASK-12" autocomplete="off" />
+        <Input label="Task" name="id" required defaultValue={task} placeholder="12" autocomplete="off" />
         <Submit busy={busy} label={busy ? "Planning…" : "Propose subtasks"} />
       </form>
       {proposal && (
@@ -60,15 +61,20 @@ function Waves({ split }: { split: Split }): JSX.Element {
   const byWave = split.subtasks.toSorted((a, b) => a.wave - b.wave);
   const done = split.subtasks.filter(({ status }) => status === "done").length;
   return (
-    <Section title={`${split.short_id} ${split.title}`} count={`${done} of ${split.subtasks.length} done`}>
+    <Section title={`${displayId(split)} ${split.title}`} count={`${done} of ${split.subtasks.length} done`}>
       <ul class="rows">
-        {byWave.map(({ task_id, short_id, title, status, wave, skill, effort, failed_tries: failed }) => (
+        {byWave.map(({ task_id, short_id, display_id, title, status, wave, skill, effort, failed_tries: failed }) => (
           <li key={task_id} class="entry">
             <span class="muted">Wave {wave}</span>
             <span class="grow">
               <a href={pathTo(`task/${short_id}`)}>{title}</a>
               <span class="muted">
-                {dotted(short_id, effort ? `${effort} effort` : "with a person", failed && `${failed} failed`, skill)}
+                {dotted(
+                  display_id ?? short_id,
+                  effort ? `${effort} effort` : "with a person",
+                  failed && `${failed} failed`,
+                  skill,
+                )}
               </span>
             </span>
             <span class="row">

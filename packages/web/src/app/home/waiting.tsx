@@ -1,3 +1,4 @@
+import { displayId } from "@openmates/protocol/vocabulary";
 import type { InboxItem } from "@openmates/sdk";
 import { AlarmClock, Check, CheckCheck, KeyRound } from "lucide-preact";
 import type { JSX } from "preact";
@@ -27,13 +28,13 @@ async function snooze(item: InboxItem, id: string, anchor: Element): Promise<voi
 }
 
 function Item({ item, showProject }: { item: Waits; showProject: boolean }): JSX.Element {
-  const { short_id, task_id: id, project_id: project, run_id, device_ids, title } = item;
+  const { task_id: id, project_id: project, run_id, device_ids, title } = item;
   const [, icon, tone] = kindOf(item);
   const content = (
     <>
       <Kind icon={icon} tone={tone} />
       <span class="grow">
-        <Named id={short_id} title={title} />
+        <Named id={displayId(item)} title={title} />
         <span class="muted clip">{summaryOf(item)}</span>
       </span>
       {item.unread && <span class="unseen">Unread</span>}

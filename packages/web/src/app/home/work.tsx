@@ -14,7 +14,7 @@ import { nameOf, taskPath } from "../ui/vocabulary.ts";
 const MOST_ROWS = 5;
 
 interface TaskRowProps {
-  task: Pick<RelatedTask, "task_id" | "short_id" | "title">;
+  task: Pick<RelatedTask, "task_id" | "short_id" | "display_id" | "title">;
   project: string;
   note: ComponentChildren;
   before?: ComponentChildren;

@@ -21,6 +21,14 @@ function rename(current: string): Promise<unknown> {
   return askForm<unknown>(form, ({ name }) => name === current || save(name));
 }
 
+function changeKey(current = ""): Promise<unknown> {
+  const text = "Ids then read as WEB-12. Those with TASK or an earlier key keep working.";
+  const fields = <Input label="Key" name="key" defaultValue={current} placeholder="WEB" autocomplete="off" />;
+  return askForm({ title: "Set the project's key", text, fields, action: "Save" }, ({ key }) =>
+    call("projects.settings", { key: key?.trim() || "none" }),
+  );
+}
+
 async function upgrade(): Promise<void> {
   const text =
     "Whoever uses it with an older release must then upgrade openmates-tasks, and their queued changes wait until " +
@@ -46,7 +54,7 @@ function Rules(): JSX.Element {
 export function Settings(): JSX.Element {
   const { data, error } = useQuery("projects.settings", {});
   if (!data) return <Problem error={error} />;
-  const { name, review } = data.settings;
+  const { name, key, review } = data.settings;
   return (
     <Section title="Settings">
       <ul class="rows">
@@ -54,6 +62,13 @@ export function Settings(): JSX.Element {
           {isOwner.value && (
             <Button class="small" onClick={() => rename(name)}>
               Rename
+            </Button>
+          )}
+        </Entry>
+        <Entry title="Key" note={`Ids read ${key ?? "TASK"}-12`}>
+          {isOwner.value && (
+            <Button class="small" label="Change the key" onClick={() => changeKey(key)}>
+              Change
             </Button>
           )}
         </Entry>

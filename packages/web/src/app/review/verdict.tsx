@@ -32,7 +32,7 @@ export async function approve(task: Item): Promise<void> {
       {check && !check.passed && <strong>Its check failed. </strong>}
       {review.conflicts.length > 0 && <strong>It no longer merges cleanly. </strong>}
       {left_out.length > 0 && <strong>Some files were left out. </strong>}
-      <a href={pathTo(`review/${nameOf(task)}`)}>Look at the changes first.</a>
+      <a href={pathTo(`review/${task.short_id ?? task.task_id}`)}>Look at the changes first.</a>
     </>
   );
   const fields = publication && <CommitText publication={publication} />;

@@ -1,5 +1,6 @@
 import { isActive, isOpen } from "@openmates/automation/states";
 import type { Run } from "@openmates/automation/types";
+import { displayId } from "@openmates/protocol/vocabulary";
 import { AlarmClock, CircleStop, Flag, RotateCcw, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
@@ -124,7 +125,7 @@ export function Controls({ run, at }: Props): JSX.Element {
     if (next) watchRun(next.run.run_id, at.project);
   }
   async function erase(): Promise<void> {
-    const sure = await confirmLoss(`Delete ${run.short_id}?`, "Its output is erased too.");
+    const sure = await confirmLoss(`Delete ${displayId(run)}?`, "Its output is erased too.");
     if (sure && (await act("runs.delete", at))) watched.value = undefined;
   }
   if (isOpen(run.state)) return <Steering run={run} at={at} />;

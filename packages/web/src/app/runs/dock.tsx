@@ -1,5 +1,6 @@
 import { isOpen } from "@openmates/automation/states";
 import type { Run } from "@openmates/automation/types";
+import { displayId } from "@openmates/protocol/vocabulary";
 import { X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -46,7 +47,7 @@ function Panel({ project, id }: RunAddress): JSX.Element {
   return (
     <aside ref={element} class="dock" aria-label="Run" tabIndex={-1}>
       <header class="page-head">
-        <h2>{run?.short_id ?? "Run"}</h2>
+        <h2>{run ? displayId(run) : "Run"}</h2>
         {run && <RunState run={run} />}
         <div class="actions">
           <IconButton icon={X} label="Close the run" onClick={() => (watched.value = undefined)} />

@@ -1,6 +1,6 @@
 import { isActive, isFailure, STATE_NAMES } from "@openmates/automation/states";
 import type { Run } from "@openmates/automation/types";
-import { AI_NAMES } from "@openmates/protocol/vocabulary";
+import { AI_NAMES, displayId } from "@openmates/protocol/vocabulary";
 import type { ComponentProps, JSX } from "preact";
 import { Named } from "../ui/entry.tsx";
 import { dotted, inWords } from "../ui/format.ts";
@@ -42,7 +42,7 @@ export function RunRow({ run, project }: { run: Run; project?: string }): JSX.El
       <button type="button" class="entry" onClick={() => watchRun(run.run_id, project)}>
         <Avatar name={agentOf(run)} ai />
         <span class="grow">
-          <Named id={run.short_id} title={run.title} />
+          <Named id={displayId(run)} title={run.title} />
           <span class="muted clip">{dotted(`${agentOf(run)} on ${run.computer.name}`, latest)}</span>
         </span>
         <RunState run={run} />

@@ -1,3 +1,4 @@
+import { displayId } from "@openmates/protocol/vocabulary";
 import type { FeedItem } from "@openmates/sdk";
 import { Newspaper } from "lucide-preact";
 import type { JSX } from "preact";
@@ -27,7 +28,7 @@ async function chooseAuthor(anchor: Element): Promise<void> {
 
 function Story({ item }: { item: FeedItem }): JSX.Element {
   const { task_id, short_id, status, title, project_id } = item;
-  const heading = <Named id={short_id} title={title} />;
+  const heading = <Named id={displayId(item)} title={title} />;
   return (
     <li class="stack raised comment">
       <header>

@@ -1,3 +1,4 @@
+import { displayId } from "@openmates/protocol/vocabulary";
 import { Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -29,7 +30,7 @@ function Row({ task }: { task: Item }): JSX.Element {
     <li class="entry">
       <StatusIcon status={task.status} />
       <span class="grow">
-        <Named id={task.short_id} title={task.title} />
+        <Named id={displayId(task)} title={task.title} />
         <span class="muted clip">
           Deleted by {task.deleted_by} · <Time at={task.deleted_at as number} />
         </span>

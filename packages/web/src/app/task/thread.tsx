@@ -1,4 +1,4 @@
-import { AI_NAMES, type AiIdentity } from "@openmates/protocol/vocabulary";
+import { AI_NAMES, type AiIdentity, displayId } from "@openmates/protocol/vocabulary";
 import type { Task } from "@openmates/sdk";
 import { Copy, Unlink } from "lucide-preact";
 import type { JSX } from "preact";
@@ -19,7 +19,7 @@ export function Thread({ task }: { task: Task }): JSX.Element | null {
   if (!chat) return null;
   const { status = "unknown", resumable, title = chat.title } = data?.connection ?? {};
   const agent = AI_NAMES[chat.provider as AiIdentity] ?? chat.provider;
-  const resume = commandFor("tasks.resume", { id: task.short_id ?? id });
+  const resume = commandFor("tasks.resume", { id: displayId(task) ?? id });
   const actions = canWrite.value && (
     <IconButton icon={Unlink} label="Unlink the thread" onClick={() => act("tasks.disconnect", { id })} />
   );

@@ -74,7 +74,7 @@ function NewTask({ status = "todo", parent, close }: Preset & { close: Close<nev
     clearSent(title, text.title);
     clearSent(description, text.description ?? "");
     const path = taskPath(task);
-    const done = task.short_id ? `Created ${task.short_id}.` : "Queued the task.";
+    const done = task.short_id ? `Created ${nameOf(task)}.` : "Queued the task.";
     showDone(done, { label: "Open", run: () => navigate(path) });
     if (more) titleInput.current?.focus();
     else close();

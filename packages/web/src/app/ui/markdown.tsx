@@ -1,7 +1,7 @@
 import MarkdownIt from "markdown-it";
 import { type ComponentChildren, h, type JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { pathTo } from "../data/projects.ts";
+import { pathTo, project } from "../data/projects.ts";
 import { OutLink } from "./parts.tsx";
 
 const parser = new MarkdownIt({ breaks: true, linkify: true });
@@ -18,9 +18,11 @@ const DEEPEST = 40;
 const HEADING_OFFSET = 2;
 const TICK_BOX = /^\[([ xX])\] /;
 
+const ownKeys = (): string => project.value?.keys.join("|") ?? "TASK";
+
 function withTaskLinks(text: string): ComponentChildren {
   return text
-    .split(/\b(TASK-\d+)\b/)
+    .split(new RegExp(`\\b((?:${ownKeys()})-\\d+)\\b`))
     .map((piece, index) => (index % 2 ? <a href={pathTo(`task/${piece}`)}>{piece}</a> : piece));
 }
 
@@ -76,7 +78,7 @@ function build(tokens: Token[]): ComponentChildren[] {
 export function Markdown({ text }: { text: string }): JSX.Element {
   const content = useMemo(
     () => (text.length > LONGEST_FORMATTED ? <p class="plain">{text}</p> : build(parser.parse(text, {}))),
-    [text],
+    [text, ownKeys()],
   );
   return <div class="markdown">{content}</div>;
 }

@@ -1,4 +1,4 @@
-import type { Status } from "@openmates/protocol/vocabulary";
+import { displayLike, type Status } from "@openmates/protocol/vocabulary";
 import { Bot, CalendarDays, CircleUserRound, CloudUpload, GitMerge, Hourglass, ListTree } from "lucide-preact";
 import type { JSX } from "preact";
 import { hueOf } from "./format.ts";
@@ -83,7 +83,8 @@ const MOST_LABELS = 3;
 
 /** What is worth knowing at a glance, the most pressing first. */
 export function Chips({ task }: { task: Item }): JSX.Element {
-  const { subtask_progress: subtasks, waiting_on: waiting, merge_status: merge, labels } = task;
+  const { subtask_progress: subtasks, merge_status: merge, labels } = task;
+  const waiting = task.waiting_on.map((id) => displayLike(task, id));
   const due = dueOf(task);
   return (
     <>

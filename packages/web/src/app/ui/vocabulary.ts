@@ -1,5 +1,5 @@
-import { AI_NAMES, deadlineOf, isClosed, type Status } from "@openmates/protocol/vocabulary";
-import type { BLOCK_CODES, RelatedTask, TaskListItem } from "@openmates/sdk";
+import { AI_NAMES, deadlineOf, displayId, isClosed, type Status } from "@openmates/protocol/vocabulary";
+import type { BLOCK_CODES, RelatedTask, TaskIds, TaskListItem } from "@openmates/sdk";
 import { pathTo } from "../data/projects.ts";
 import { counted, day, dayAndTime, now } from "./format.ts";
 
@@ -34,7 +34,7 @@ export const BLOCK_NAMES: Record<(typeof BLOCK_CODES)[number], string> = {
   verification_failed: "A failed check",
 };
 
-export const nameOf = ({ short_id }: Pick<RelatedTask, "short_id">): string => short_id ?? "New";
+export const nameOf = (task: TaskIds): string => displayId(task) ?? "New";
 export const namesOf = (tasks: Item[]): string =>
   tasks.length === 1 ? nameOf(tasks[0] as Item) : counted(tasks.length, "task");
 export const idsOf = (tasks: Item[]): string[] => tasks.map(({ task_id }) => task_id);
