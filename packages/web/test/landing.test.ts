@@ -13,6 +13,7 @@ describe.skipIf(lacksChromium())("the landing queue on the board", { timeout: 12
     await board.sees("It no longer merges cleanly into main");
     await board.press("Approve and merge");
     await board.sees(/TASK-1 was not merged.*went back to its agent/);
+    await board.sees(/^This work is no longer under review/);
 
     computer.does("1", "echo both > shared");
     await client.tasks.run("1");

@@ -3,6 +3,12 @@ import type { LineComment, Review, RunnerLimits } from "@openmates/automation/ty
 
 export const MOVED_BRANCH = "Its branch has commits that were not handed in. Until they are, it cannot be approved.";
 
+/** For work that was sent back. Its task has a newer run, so the review no longer holds its diff. */
+export function sentBackText({ task, diff }: Review): string | null {
+  if (diff || task.status === "awaiting_approval" || task.status === "done") return null;
+  return "This work is no longer under review, and the task's activity says why. The next hand-in is shown here.";
+}
+
 /** Says where a task's text goes when it leaves the encryption. */
 export function publicationText(
   { base, remote, local, published }: NonNullable<Review["publication"]>,

@@ -2,7 +2,7 @@ import type { Review } from "@openmates/automation/types";
 import { FileDiff, GitMerge, GitPullRequest, Undo2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import { requestText } from "../../shared/wording.ts";
+import { requestText, sentBackText } from "../../shared/wording.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { commentingOn, EarlierComments } from "../review/comments.tsx";
@@ -55,6 +55,8 @@ function Summary({ review }: { review: Review }): JSX.Element {
 
 function Evidence({ review, open }: { review: Review; open: boolean }): JSX.Element {
   const { check, diff } = review;
+  const sentBack = sentBackText(review);
+  if (sentBack) return <Note tone="note" icon={Undo2} text={sentBack} />;
   return (
     <>
       {check && (
@@ -73,7 +75,7 @@ function Evidence({ review, open }: { review: Review; open: boolean }): JSX.Elem
           <Diff diff={diff} commenting={commentingOn(review, open)} />
         ) : (
           <Empty icon={FileDiff} title="No code came with this work">
-            Approving it finishes the task, and merges nothing.
+            {review.task.status === "awaiting_approval" && "Approving it finishes the task, and merges nothing."}
           </Empty>
         )}
       </Section>
