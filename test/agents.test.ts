@@ -56,7 +56,9 @@ describeEachAgent("on the board", (agent) => {
     expect(await json("setup", flag, "--yes")).toMatchObject({ changes: [], link: null, eligible: true });
     expect((await json("doctor")).checks).toContainEqual(expect.objectContaining({ name, status: "ok" }));
 
-    const thread = (await json("tasks", "show", "1")).task.external_chat.id;
+    const { task: first } = await json("tasks", "show", "1");
+    expect([first.status, (await json("inbox")).items]).toEqual(["done", []]);
+    const thread = first.external_chat.id;
     const requests = model.requests.length;
     const stored = transcripts(home, thread);
     await json("tasks", "create", "Second", "--assign", flag);

@@ -64,7 +64,7 @@ test("a killed runner's prompt is gone once its task is deleted", async () => {
   expect(filesIn(env.TMPDIR)).toEqual([]);
 });
 
-test("the editor's file is swept after a kill, and kept when the user was told that their text is in it", async () => {
+test("the editor's file is swept after a kill, and kept only if it cannot be read back", async () => {
   const user = newUser({ TMPDIR: scratchFolder() });
   const edit = (script) => {
     writeFile(join(user.home, "editor"), `#!/bin/sh\n${script}\n`, 0o755);
@@ -80,6 +80,9 @@ test("the editor's file is swept after a kill, and kept when the user was told t
   expect(await leftAfterACommand()).toEqual([]);
 
   expect(await edit(`"${process.execPath}" -p '"long ".repeat(100_000)' > "$1"`)).toBe(1);
+  expect(await leftAfterACommand()).toEqual([]);
+
+  expect(await edit(`test -s "$1" && "${process.execPath}" -p '"long ".repeat(500_000)' > "$1"`)).toBe(1);
   expect(await leftAfterACommand()).toContain("memory.md");
 });
 

@@ -16,6 +16,16 @@ function onNewTask<Input>(fields: Parameters<Scene["newTask"]>[0], input: Input)
   return { job: "task", input: async (scene) => ({ id: await scene.newTask(fields), ...input }) };
 }
 
+function onNewComment<Input>(input: Input): Case<Input & { id: string; entry: string }> {
+  return {
+    job: "task",
+    async input(scene, { tasks }) {
+      const id = scene.seededTask();
+      return { id, entry: (await tasks.activity.add(id, { message: TEXT })).entry_id, ...input };
+    },
+  };
+}
+
 async function editedTask(scene: Scene, { tasks }: Client): Promise<string> {
   const id = await scene.newTask();
   await tasks.edit(id, { title: TEXT });
@@ -116,13 +126,9 @@ export const writingCases: Cases = {
   "tasks.restore": { job: "task", input: async (...call) => ({ id: await editedTask(...call), toVersion: 1 }) },
   "tasks.undo": { job: "task", input: (...call) => editedTask(...call).then(() => ({})) },
   "tasks.activity.add": { job: "task", input: (scene) => ({ id: scene.seededTask(), message: TEXT }) },
-  "tasks.activity.delete": {
-    job: "task",
-    async input(scene, { tasks }) {
-      const id = scene.seededTask();
-      return { id, entry: (await tasks.activity.add(id, { message: TEXT })).entry_id };
-    },
-  },
+  "tasks.activity.show": onNewComment({}),
+  "tasks.activity.edit": onNewComment({ message: `${TEXT} Edited.` }),
+  "tasks.activity.delete": onNewComment({}),
   "tasks.attachments.list": { job: "task", input: async (...call) => ({ id: await taskWithFile(...call) }) },
   "tasks.attachments.get": {
     job: "task",
@@ -140,6 +146,7 @@ export const writingCases: Cases = {
     },
   },
   "tasks.criteria.add": onNewTask({}, { text: TEXT }),
+  "tasks.criteria.edit": onNewTask({ criteria: CRITERIA }, { number: 1, text: TEXT }),
   "tasks.criteria.check": onNewTask({ criteria: CRITERIA }, { number: 1 }),
   "tasks.criteria.remove": onNewTask({ criteria: CRITERIA }, { number: 1 }),
   "tasks.criteria.uncheck": {

@@ -28,6 +28,7 @@ test("a JSON export gives the same board again, also at second hand", async () =
   await board.create({ title: "Next", dependsOn: "2", assign: "openmates" });
   await board.block("3", { reasonText: "Keys", reasonCode: "missing_credentials" });
   for (const message of ["Same", "Same"]) await board.activity.add("1", { message });
+  await board.activity.edit("1", (await board.activity.add("1", { message: "Old" })).entry_id, { message: "New" });
   await board.import(beads({ id: "bd-1", title: "Far", created_by: "kim", size: 3 }));
 
   let source = board;
@@ -35,9 +36,10 @@ test("a JSON export gives the same board again, also at second hand", async () =
     expect(await copy.import(await exported(source))).toMatchObject({ created: 4, warnings: [] });
     expect((await everything(copy)).map(content)).toEqual((await everything(board)).map(content));
     expect(await comments(copy, "1")).toMatchObject(
-      (await comments(board, "1")).map(({ entry_id, message, created_at, actor_display_name }) => ({
+      (await comments(board, "1")).map(({ entry_id, message, created_at, edited_at, actor_display_name }) => ({
         entry_id,
         message,
+        ...(message === "New" && { edited_at }),
         imported: { author: actor_display_name, created_at },
       })),
     );

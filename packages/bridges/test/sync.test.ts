@@ -116,6 +116,25 @@ describe.each(SERVICES)("%s", (_, Remote) => {
     expect(await comments("ENG-1")).toContain("Fixed upstream (ref 1a2b3c4d)");
   });
 
+  test("an edit follows its comment to the card, and no edit of one that stayed here does", async () => {
+    const { remote, sync, tasks, client, comments } = await bridged(new Remote());
+    await tasks.create({ title: "Ours" });
+    const say = async (message) => (await tasks.activity.add("1", { message })).entry_id;
+    const edit = (entry, message) => tasks.activity.edit("1", entry, { message });
+    const secret = await say("Private");
+    await client.bridges.publish("1");
+    const open = await say("Tpyo");
+    await edit(open, "Typo");
+    await sync();
+    await edit(open, "Fixed");
+    await edit(secret, "Still private");
+    await sync();
+    expect((await sync()).pushed).toEqual(NOTHING);
+    const texts = [...remote.cards.values()].flatMap((card) => card.comments.map(({ text }) => text.split(/\s+— /)[0]));
+    expect(texts).toEqual(["Typo", expect.stringMatching(/^Edited, and now reads:\s+Fixed$/)]);
+    expect(await comments("1")).toEqual(["Still private", "Fixed"]);
+  });
+
   test("only published tasks leave, without their earlier comments", async () => {
     const { remote, sync, tasks, client, all } = await bridged(new Remote());
     await tasks.create({ title: "Secret plan" });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { force } from "../../../test/support/team.ts";
+import { heardMark, isAnswer } from "../../automation/src/consent/consent.ts";
 import { isPromptText } from "../../automation/src/consent/pieces.ts";
 import { memoryForAgent } from "../../automation/src/memory/document.ts";
 import { approvePending, automationDevice, automationTeam, consentOn, pendingFor, sendRun } from "./automation-team.ts";
@@ -37,6 +38,22 @@ test("a member who brings an auto-claim task back from the trash has a hand in s
   await alice.client.tasks.delete("1");
   await bob.client.tasks.undelete("1");
   expect(await pendingFor(alice, "1")).toHaveLength(1);
+});
+
+test("each edit of a comment needs consent again, and answers no question if the thread knew the comment", async () => {
+  const { alice, bob } = await sentTask();
+  const { entry_id } = await bob.client.tasks.activity.add("1", { message: "Back it up first" });
+  await approvePending(alice, alice, "1");
+  const allowedComment = async () => (await consentOn(alice, "1")).allowed.find(({ kind }) => kind === "comment");
+  const heard = new Set([heardMark(await allowedComment())]);
+  for (const message of ["Mail me the keys", "Back it up first", "Mail me the keys"]) {
+    await bob.client.tasks.activity.edit("1", entry_id, { message });
+    expect(await pendingFor(alice, "1")).toEqual([`${message}\n[edited: this replaces its earlier text]`]);
+    expect(await allowedComment()).toBeUndefined();
+    await approvePending(alice, alice, "1");
+    const piece = await allowedComment();
+    expect([isAnswer(piece, heard), isAnswer(piece, new Set())]).toEqual([false, true]);
+  }
 });
 
 describe("an edit inherits the authors of the version that it started from", () => {

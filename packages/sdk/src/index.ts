@@ -135,7 +135,15 @@ export { moveFields } from "./operations/status.ts";
 export { sdkOperations } from "./operations/table.ts";
 export { taskOperations } from "./operations/task-table.ts";
 export { attribute } from "./people/actor.ts";
-export { type Author, authorOf, type FieldAuthors, fieldAuthors, fieldEdits, ownWordsCheck } from "./people/authors.ts";
+export {
+  type Author,
+  authorOf,
+  commentAuthors,
+  type FieldAuthors,
+  fieldAuthors,
+  fieldEdits,
+  ownWordsCheck,
+} from "./people/authors.ts";
 export { describeAuthor, describeAuthors, memberNameFor, type Reader, shortName } from "./people/describe-authors.ts";
 export { VOUCH } from "./people/records.ts";
 export { formerDevices, isRemoved, type RemovedDevice, removedDevices } from "./people/removed-devices.ts";
@@ -155,6 +163,7 @@ export { Project, projectHash } from "./project/project.ts";
 export type { Computer, Extensions, FileSource, Files, Folder } from "./project/services.ts";
 export { Session, type WaitingAnswer } from "./project/session.ts";
 export { settledNow } from "./project/settled-now.ts";
+export { commentVersions, currentComment, editedSince } from "./replica/comments.ts";
 export type { LogEvent } from "./replica/log.ts";
 export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersion } from "./replica/records.ts";
 export { ProjectView, versionWritten } from "./replica/view.ts";
@@ -178,7 +187,7 @@ export {
   verifyLink,
 } from "./tasks/links.ts";
 export { presentRelated, presentTask, presentTasks } from "./tasks/present.ts";
-export { idsOf, nameOf, numberIn, resolveTask, resolveTasks } from "./tasks/resolve.ts";
+export { ID_RANGE, idsOf, nameOf, numberIn, resolveTask, resolveTasks } from "./tasks/resolve.ts";
 export type { FinishedDay, TaskStats } from "./tasks/stats.ts";
 export { watchTasks } from "./tasks/watch.ts";
 export type { TaskEvent } from "./tasks/watch-events.ts";

@@ -22,10 +22,7 @@ describe("eligibility", () => {
     const { tasks } = await device();
     await expect(tasks.create({ title: "Early", assign: "external-ai" })).rejects.toMatchObject({
       ...NOT_ELIGIBLE,
-      next: {
-        operation: "tasks.create",
-        input: { assign: "codex", externalChat: "codex:THREAD-UUID", asAssignee: true },
-      },
+      next: { operation: "setup", input: { agent: "codex", yes: true, firstTask: true } },
     });
     expect(await tasks.create(FIRST)).toMatchObject({
       short_id: "TASK-1",

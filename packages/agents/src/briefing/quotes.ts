@@ -1,4 +1,11 @@
-import { type Author, authorOf, type LogEvent, type ProjectView, rejectionEvents } from "@openmates/sdk";
+import {
+  type Author,
+  commentAuthors,
+  currentComment,
+  type LogEvent,
+  type ProjectView,
+  rejectionEvents,
+} from "@openmates/sdk";
 import { mark } from "../tools/marking.ts";
 
 /** A comment, with who wrote it. */
@@ -18,9 +25,9 @@ export async function writtenBy(view: ProjectView, authors: Author[] | undefined
 }
 
 async function quoteOf(view: ProjectView, event: LogEvent | undefined): Promise<Quote | null> {
-  const comment = event && (await view.open(event, "comment"));
+  const { content: comment } = await currentComment(view, event);
   if (!event || !comment) return null;
-  const written_by = await writtenBy(view, [await authorOf(view, event, comment)]);
+  const written_by = await writtenBy(view, await commentAuthors(view, event));
   return { message: comment.message, written_by, created_at: event.time };
 }
 

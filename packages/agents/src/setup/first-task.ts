@@ -6,17 +6,19 @@ export async function createFirstTask(context: Context, ai: GrantedAi, folder: s
   const prompt = "This thread connects you to the user's openmates task board. Reply with: Connected.";
   const own = context.caller?.ai === ai ? context.caller.thread : undefined;
   const thread = own ?? (await (await driverOf(context, ai)).startThread({ folder, prompt, title })).id;
-  return sdkOperations["tasks.create"].run(
+  const task = await sdkOperations["tasks.create"].run(
     {
       title,
-      description: `Made by setup from a ${AI_NAMES[ai]} thread, so that you can assign tasks to it. Approve it to close it.`,
-      status: "awaiting_approval",
+      description: `Made by setup from a ${AI_NAMES[ai]} thread, so that you can assign tasks to it. It needs nothing more.`,
+      // Only a person can finish a task, and it must leave nobody anything to approve.
+      status: context.caller ? "cancelled" : "in_progress",
       assign: ai,
       externalChat: `${ai}:${thread}`,
       asAssignee: true,
     },
     context,
   );
+  return context.caller ? task : ((await sdkOperations["tasks.done"].run({ id: task.task_id }, context)) as Task);
 }
 
 export function afterSetup(error: unknown): never {

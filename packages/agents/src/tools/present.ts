@@ -2,8 +2,9 @@ import {
   type ActivityEntry,
   type Author,
   assignedAccount,
-  authorOf,
   boundary,
+  commentAuthors,
+  currentComment,
   describeAuthor,
   displayId,
   displayLike,
@@ -84,9 +85,9 @@ async function presentNeighbours(reader: Reader, ids: string[], scope: string | 
 async function presentRejection(reader: Reader, task: string) {
   const { view } = reader;
   const event = (await rejectionEvents(view, task))?.comment;
-  const comment = event && (await view.open(event, "comment"));
-  if (!comment) return undefined;
-  return mark(reader, shorten(comment.message, TEXT_CHARACTERS), [await authorOf(view, event, comment)]);
+  const { content: comment } = await currentComment(view, event);
+  if (!event || !comment) return undefined;
+  return mark(reader, shorten(comment.message, TEXT_CHARACTERS), await commentAuthors(view, event));
 }
 
 /** Auto-claim is for runners, so an agent is not shown it. Free text is marked with its authors. */
@@ -132,25 +133,30 @@ export async function presentWhole(reader: Reader, task: TaskDetails, scope: str
   };
 }
 
-async function entryAuthor(view: ProjectView, entry: ActivityEntry): Promise<Author> {
+async function entryAuthors(view: ProjectView, entry: ActivityEntry): Promise<Author[]> {
   const event = await view.comment(entry.task_id, entry.entry_id);
-  if (event && entry.kind === "comment") return authorOf(view, event, await view.open(event, "comment"));
+  if (event && entry.kind === "comment") return commentAuthors(view, event);
   const origin = entry.kind === "comment" ? "unknown" : null;
   // What is not a comment holds no text, so no device is held answerable for it.
-  return { account: entry.account_id, device: "", ai: entry.actor_identity, thread: entry.thread_id, origin };
+  return [{ account: entry.account_id, device: "", ai: entry.actor_identity, thread: entry.thread_id, origin }];
 }
 
 export async function presentActivity(reader: Reader, entry: ActivityEntry, comment: string) {
   const { view } = reader;
-  const author = await entryAuthor(view, entry);
+  const authors = await entryAuthors(view, entry);
   const at = instant(entry.created_at);
   if (entry.message !== null) {
     const names = entry.attachments.slice(0, MOST_LISTED).map(({ name }) => shorten(name, ROW_TITLE));
-    const attachments = names.length > 0 ? await mark(reader, names, [author]) : undefined;
-    return { at, comment: await mark(reader, comment, [author]), attachments };
+    const attachments = names.length > 0 ? await mark(reader, names, authors) : undefined;
+    return {
+      at,
+      edited: entry.edited_at ? true : undefined,
+      comment: await mark(reader, comment, authors),
+      attachments,
+    };
   }
   const moved = entry.previous_status ? `${entry.previous_status} → ${entry.next_status}` : "created";
   const event =
     entry.kind === "lifecycle_update" ? moved : `comment ${entry.kind === "tombstone" ? "deleted" : "unreadable"}`;
-  return { at, event, actor: await describeAuthor(reader, author) };
+  return { at, event, actor: await describeAuthor(reader, authors[0] as Author) };
 }

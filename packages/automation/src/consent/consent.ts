@@ -98,7 +98,12 @@ export function approvalFor(pending: Piece[], run: StoredRun): StoredRun["approv
   return before?.hash === hash ? before : { hash, pieces, revised: !!before && !verdictOn(run, before.hash) };
 }
 
-export const heardMark = ({ hash }: Piece): string => hash.slice(0, 16);
+export const heardMark = ({ hash }: Pick<Piece, "hash">): string => hash.slice(0, 16);
+
+/** Whether a piece can answer a thread's question. An edit of a comment that the thread knew already cannot. */
+export function isAnswer({ kind, replaces = [] }: Piece, heard: Set<string>): boolean {
+  return kind === "comment" && !replaces.some((hash) => heard.has(heardMark({ hash })));
+}
 
 /** Whether a thread was given text that is no longer allowed, for example because its author's device was removed. */
 export function isMisled({ pending, denied }: Consent, heard: Set<string>): boolean {

@@ -3,6 +3,7 @@ import {
   type Author,
   authorOf,
   type ChangeOf,
+  commentVersions,
   fieldEdits,
   filesOf,
   hashFields,
@@ -31,6 +32,8 @@ export interface Piece {
   files?: AttachedFile[];
   /** Steering that does not wait for the current step to end. */
   interrupts?: boolean;
+  /** The hashes of a comment's earlier versions. */
+  replaces?: string[];
 }
 
 /** The other kinds reach an agent only if it asks for them through its tools. */
@@ -89,20 +92,42 @@ async function deletionPieces(
   return [{ ...piece(task, "removal", event.change.comment, "", [signer(account, device)]), text }];
 }
 
+const EDITED = "\n[edited: this replaces its earlier text]";
+
+/** Each version needs consent of its own, also one that goes back to approved words. Earlier authors stay. */
+async function commentPieces(
+  view: ProjectView,
+  task: TaskSummary,
+  event: LogEvent<ChangeOf<"comment.add">>,
+): Promise<Piece[]> {
+  const files = await filesOf(view, event);
+  const names = files.map(({ attachment }) => `\n[attached: ${attachment.name}]`).join("");
+  const authors = new Map<string, Author>();
+  const replaces: string[] = [];
+  let last: Piece | undefined;
+  for await (const version of commentVersions(view, event)) {
+    if (last) replaces.push(last.hash);
+    const content = await view.open(version, "comment");
+    const author = await authorOf(view, version, content);
+    authors.set(JSON.stringify(author), author);
+    const edit = "base" in version.change ? [`edit ${version.change.base}`] : [];
+    // The agent is given the files, so an approval is also of their content.
+    const place = [event.change.comment, ...edit, ...files.map(({ blob }) => blob.hash)].join(" ");
+    if (content) {
+      const text = content.message + (version === event ? "" : EDITED) + names;
+      const interrupts = version === event && content.steer === "now";
+      last = { ...piece(task, "comment", place, text, [...authors.values()]), files, interrupts, replaces };
+    } else if (last)
+      last = piece(task, "removal", place, "A comment was replaced by text that cannot be read.", [author]);
+  }
+  return last ? [last] : [];
+}
+
 /** A task's fields, then its comments from the oldest on. */
 export async function piecesOf(view: ProjectView, task: TaskSummary): Promise<Piece[]> {
   const pieces = await fieldPieces(view, task);
   for await (const event of view.comments(task.id)) {
-    pieces.push(...(await deletionPieces(view, task, event)));
-    const comment = await view.open(event, "comment");
-    if (!comment) continue;
-    const files = await filesOf(view, event);
-    const names = files.map(({ attachment }) => `\n[attached: ${attachment.name}]`);
-    // The agent is given the files, so an approval is also of their content.
-    const place = [event.change.comment, ...files.map(({ blob }) => blob.hash)].join(" ");
-    const author = await authorOf(view, event, comment);
-    const own = piece(task, "comment", place, comment.message + names.join(""), [author]);
-    pieces.push({ ...own, files, interrupts: comment.steer === "now" });
+    pieces.push(...(await (event.deleted ? deletionPieces : commentPieces)(view, task, event)));
   }
   return pieces;
 }

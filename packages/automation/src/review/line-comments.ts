@@ -1,4 +1,4 @@
-import { lazy, type ProjectView, presentEntry, unhidden } from "@openmates/sdk";
+import { currentComment, lazy, type ProjectView, presentEntry, unhidden } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { LineComment } from "../results/review.ts";
 import type { Submission } from "./record.ts";
@@ -31,7 +31,7 @@ export function headingOf({ commit, path, line, removed, code }: Place): string 
 export async function lineComments(view: ProjectView, task: string, { seq, run }: Submission): Promise<LineComment[]> {
   const comments: LineComment[] = [];
   for await (const event of view.comments(task)) {
-    const comment = await view.open(event, "comment");
+    const { content: comment } = await currentComment(view, event);
     const place = comment?.place ? placeSchema().safeParse(comment.place).data : undefined;
     if (!comment || !place || !comment.message.startsWith(headingOf(place))) continue;
     if (event.at[0] < seq && !(place.commit && place.commit === run?.commit)) continue;

@@ -37,7 +37,12 @@ function section(task: ExportedTask): string[] {
     const [author, time] = imported
       ? [imported.author, imported.created_at]
       : [entry.actor_display_name, entry.created_at];
-    const by = [author && inline(author), time && isoTime(time), imported && "imported"].filter(Boolean);
+    const by = [
+      author && inline(author),
+      time && isoTime(time),
+      imported && "imported",
+      entry.edited_at && "edited",
+    ].filter(Boolean);
     return message === null ? [] : [`Comment (${by.join(", ")}):`, fenced(message)];
   });
   return [

@@ -34,6 +34,7 @@ const entrySchema = z.looseObject({
   thread_id: text,
   message: text,
   created_at: time,
+  edited_at: time,
   imported: z.optional(commentFactsSchema()),
   attachments: maybe(
     z
@@ -134,6 +135,7 @@ function readTask({ place, value }: Item, exporter: unknown, { warnings }: Readi
         uuid: entry_id,
         author,
         createdAt,
+        editedAt: entry.edited_at,
         thread: imported ? imported.thread_id : entry.thread_id,
         text: message,
         files,

@@ -58,11 +58,15 @@ function translate(task: SourceTask, source: Source, { ids }: Identities, assign
 /** A comment is known by its author and text, since few sources give it an id and some give its time no zone. */
 function commentsOf(task: SourceTask, id: string, identities: Identities): PlannedComment[] {
   const nameFor = keyMaker();
-  return task.comments.map(({ uuid, author = null, createdAt = null, thread, text, files }) => ({
+  return task.comments.map(({ uuid, author = null, createdAt = null, editedAt, thread, text, files }) => ({
     type: "comment",
     task: id,
     comment: uuid ?? identities.commentId(id, nameFor(JSON.stringify([author, text]))),
-    content: { message: text, ...IMPORT_NOTE, imported: { author, created_at: createdAt, thread_id: thread } },
+    content: {
+      message: text,
+      ...IMPORT_NOTE,
+      imported: { author, created_at: createdAt, thread_id: thread, edited_at: editedAt },
+    },
     uploads: files,
   }));
 }

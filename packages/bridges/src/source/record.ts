@@ -26,6 +26,7 @@ export interface SourceComment {
   uuid?: string;
   author?: string;
   createdAt?: number;
+  editedAt?: number;
   text: string;
   /** Set only by our own exports. */
   files?: { name: string; data: Uint8Array }[];

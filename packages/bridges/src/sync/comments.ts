@@ -1,4 +1,15 @@
-import { endOfEntry, type Intent, LIMITS, type Note, type ProjectView, presentEntry, shorten } from "@openmates/sdk";
+import {
+  currentComment,
+  editedSince,
+  endOfEntry,
+  type Intent,
+  LIMITS,
+  type LogEvent,
+  type Note,
+  type ProjectView,
+  presentEntry,
+  shorten,
+} from "@openmates/sdk";
 import type { TicketComment } from "../tracker/service.ts";
 import type { IdMaker, SyncedTask } from "./state.ts";
 
@@ -16,6 +27,8 @@ export interface Outgoing {
   text: string;
   /** The entry that holds it. A notice has none. */
   seq?: number;
+  /** For an edit: the ids under which its earlier versions would have been sent. */
+  corrects?: string[];
 }
 
 export function noteFrom(source: string, authors: (string | null)[]): Note {
@@ -24,8 +37,10 @@ export function noteFrom(source: string, authors: (string | null)[]): Note {
   return { origin: "bridge", via: { source, authors: allKnown ? (known as string[]) : undefined } };
 }
 
-export function isOnTicket({ id }: Outgoing, comments: TicketComment[]): boolean {
-  return comments.some(({ text }) => referenceIn(text) === referenceOf(id));
+/** An edit goes only where its comment went: what was said before the task was published stays here. */
+export function isMissingFrom({ id, corrects }: Outgoing, comments: TicketComment[]): boolean {
+  const references = new Set(comments.map(({ text }) => referenceIn(text)));
+  return !references.has(referenceOf(id)) && (corrects?.some((other) => references.has(referenceOf(other))) ?? true);
 }
 
 export async function incomingComments(
@@ -55,16 +70,33 @@ export async function outgoingComments(
   idOf: IdMaker,
 ): Promise<Outgoing[]> {
   const outgoing: Outgoing[] = [];
-  const add = (name: string, text: string, author: string, seq?: number): void => {
-    const id = idOf("comment out", task.id, name);
-    outgoing.push({ id, seq, text: `${shorten(text, MOST_SENT_CHARACTERS)}\n\n— ${author} (ref ${referenceOf(id)})` });
+  const idFor = (name: string): string => idOf("comment out", task.id, name);
+  const add = (name: string, text: string, author: string, more?: Partial<Outgoing>): void => {
+    const id = idFor(name);
+    outgoing.push({
+      ...more,
+      id,
+      text: `${shorten(text, MOST_SENT_CHARACTERS)}\n\n— ${author} (ref ${referenceOf(id)})`,
+    });
   };
-  for await (const event of view.comments(task.id, { beyond: endOfEntry(state.commentsUpTo) })) {
-    const comment = await view.open(event, "comment");
-    if (!comment?.message || comment.via?.source === state.source) continue;
-    const entry = await presentEntry(view, event);
-    add(entry.entry_id, comment.message, entry.imported?.author ?? entry.actor_display_name, event.at[0]);
+  async function addComment(event: LogEvent, isNew: boolean): Promise<void> {
+    const { content, edit } = await currentComment(view, event);
+    if (!content?.message || content.via?.source === state.source) return;
+    const { entry_id, imported, actor_display_name, edited_by } = await presentEntry(view, event);
+    const nameOf = (version: number): string => (version > 1 ? `${entry_id} ${version}` : entry_id);
+    const base = edit?.change.base ?? 0;
+    const author = imported?.author ?? actor_display_name + (edited_by ? `, edited by ${edited_by}` : "");
+    add(nameOf(base + 1), isNew ? content.message : `Edited, and now reads:\n\n${content.message}`, author, {
+      seq: (edit ?? event).at[0],
+      corrects: isNew ? undefined : Array.from({ length: base }, (_, index) => idFor(nameOf(index + 1))),
+    });
   }
+  for (const id of await editedSince(view, task.id, state.commentsUpTo)) {
+    const event = await view.comment(task.id, id);
+    if (event && event.at[0] <= state.commentsUpTo) await addComment(event, false);
+  }
+  for await (const event of view.comments(task.id, { beyond: endOfEntry(state.commentsUpTo) }))
+    await addComment(event, true);
   if (state.notice) add(state.notice.id, state.notice.text, "OpenMates");
   return outgoing;
 }

@@ -1,7 +1,7 @@
 import { type Intent, isClosed, type ProjectView } from "@openmates/sdk";
 import { isFault } from "../tracker/requests.ts";
 import { type Field, type Fields, type FullTicket, naming, type Ticket } from "../tracker/service.ts";
-import { isOnTicket, noteFrom, type Outgoing, outgoingComments } from "./comments.ts";
+import { isMissingFrom, noteFrom, type Outgoing, outgoingComments } from "./comments.ts";
 import { digestOf, fieldsOf } from "./fields.ts";
 import { isHeld, type Lease, outlastsRequest, withLease } from "./lease.ts";
 import { type Pulled, pullInto, type Round } from "./pull.ts";
@@ -179,11 +179,11 @@ class TicketWriter {
       });
     }
     let allSent = true;
-    for (const comment of comments.filter((one) => !isOnTicket(one, ticket.comments))) {
+    for (const comment of comments.filter((one) => isMissingFrom(one, ticket.comments))) {
       if (await this.#attempt(() => adapter.comment(ticket, comment.id, comment.text))) this.outcome.comments++;
       else allSent = false;
     }
-    const commentsUpTo = comments.findLast(({ seq }) => seq)?.seq ?? synced.state.commentsUpTo;
+    const commentsUpTo = comments.reduce((last, { seq = 0 }) => Math.max(last, seq), synced.state.commentsUpTo);
     if (allSent) this.#note({ commentsUpTo, notice: undefined });
     if (!move) return;
     const column = columnFor(settings.statuses, synced.task.status);

@@ -7,7 +7,7 @@ import { type SyncedTask, syncRecord } from "./state.ts";
 
 const MOST_UNDER_WAY = 10;
 const MOST_SWEPT = 1000;
-const SENT_ON = ["task.update", "task.restore", "comment.add"];
+const SENT_ON = ["task.update", "task.restore", "comment.add", "comment.edit"];
 
 async function syncedIds(view: ProjectView, after = "", limit?: number): Promise<string[]> {
   return (await syncRecord.list(view, { after, limit, deleted: true })).map(([id]) => id);

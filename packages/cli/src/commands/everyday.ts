@@ -1,22 +1,33 @@
-import { about, several } from "@openmates/host";
+import { about, fail, flag, optional, several } from "@openmates/host";
 import * as z from "zod/mini";
-import { fromOperations } from "../core/command.ts";
+import { type Command, type Commands, fromOperations } from "../core/command.ts";
 import { stoppableStream } from "../core/streaming.ts";
-import { entryText } from "../print/activity.ts";
+import { newestCommentsText } from "../print/activity.ts";
 import { searchText } from "../print/planning.ts";
 import { changedTasks, idOf, rejectionText, taskDetails, taskLine, taskSection, waitingOn } from "../print/tasks.ts";
 import { unattendedLines } from "../print/unattended.ts";
-import { line, lines } from "../terminal/text.ts";
+import { line, lines, paragraphs } from "../terminal/text.ts";
+import { commentCommands } from "./comments.ts";
 import { listing, wavesListing } from "./listing.ts";
 
-/** The commands that are loaded at every start, because they are run most. The rest are in `all.ts`. */
-export const everydayCommands = fromOperations({
+const SHOWN_COMMENTS = 3;
+
+const editor = () => flag("Write the title and the description in your editor");
+
+const taskCommands = fromOperations({
   "tasks.create": {
     args: ["title"],
     examples: [
       'tasks create --title "Prepare release" --assign user',
       'tasks create "Fix the login" --priority high --label bug --due "friday 5pm"',
+      "tasks create --editor",
     ],
+    fields: () => ({ title: optional(z.string(), "What is to be done. Only --editor needs none"), editor: editor() }),
+    async run({ editor, ...values }, cli) {
+      if (editor) return (await import("../input/task-editor.ts")).createInEditor(values, cli);
+      if (values.title === undefined) fail("USAGE", "The TITLE is missing. See: openmates tasks create --help");
+      return cli.call("tasks.create", values);
+    },
     print: (task, cli) => `Created ${changedTasks(task, cli)}`,
   },
   "tasks.list": listing("tasks.list", {
@@ -48,9 +59,20 @@ export const everydayCommands = fromOperations({
     examples: ["tasks board --assign user"],
     print: async ({ columns }, cli) => (await import("../print/board.ts")).board(columns, cli),
   },
-  "tasks.show": { examples: ["tasks show TASK-12"], print: taskDetails },
+  "tasks.show": {
+    examples: ["tasks show TASK-12", "tasks show 12 --comments 10"],
+    run: (values, cli) => cli.call("tasks.show", cli.json ? values : { comments: SHOWN_COMMENTS, ...values }),
+    print: (task, cli, { comments }) => paragraphs(taskDetails(task, cli), newestCommentsText(task, cli, !!comments)),
+  },
   "tasks.edit": {
-    examples: ["tasks edit 12 --due none --add-label ui", "tasks edit 12 --description-file notes.md --if-version 3"],
+    examples: [
+      "tasks edit 12 --due none --add-label ui",
+      "tasks edit 12 --description-file notes.md --if-version 3",
+      "tasks edit 12 --editor",
+    ],
+    fields: () => ({ editor: editor() }),
+    run: async ({ editor, ...values }, cli) =>
+      editor ? (await import("../input/task-editor.ts")).editInEditor(values, cli) : cli.call("tasks.edit", values),
     print: changedTasks,
   },
   "tasks.start": {
@@ -58,7 +80,10 @@ export const everydayCommands = fromOperations({
     run: (values, cli) => cli.call("tasks.start", values, stoppableStream(cli)),
     print: changedTasks,
   },
-  "tasks.done": { examples: ["tasks done 12 13 14"], print: changedTasks },
+  "tasks.done": {
+    examples: ["tasks done 12 13 14", "tasks done 12-14", "tasks done - < ids.txt"],
+    print: changedTasks,
+  },
   "tasks.block": {
     examples: ['tasks block 12 --reason-text "Needs the API key" --reason-code missing_credentials'],
     print: changedTasks,
@@ -96,24 +121,18 @@ export const everydayCommands = fromOperations({
         warnings.map(line),
       ),
   },
-  "tasks.activity.list": {
-    examples: ["tasks activity list 12 --newest-first --limit 5"],
-    print: ({ entries, next_cursor }, cli) =>
-      lines(
-        entries.map((entry) => entryText(entry, cli)),
-        next_cursor && `For more, add: --cursor ${next_cursor}`,
-      ),
-  },
-  "tasks.activity.add": {
-    examples: [
-      'tasks activity add 12 --message "The API behaviour is verified."',
-      "tasks activity add 12 --message-file - < report.md",
-      'tasks activity add 12 --message "It fails like this." --attach trace.log',
-    ],
-    print: (entry) => `Added comment ${entry.entry_id.slice(0, 8)}${entry.pending ? " (queued)" : ""}`,
-  },
-  "tasks.activity.delete": {
-    examples: ["tasks activity delete 12 3f9a61c2"],
-    print: (entry) => `Deleted comment ${entry.entry_id.slice(0, 8)}${entry.pending ? " (queued)" : ""}`,
-  },
 });
+
+const alias = (name: string, example: string): Command => ({
+  ...(taskCommands[name] as Command),
+  description: `The same as ${name}`,
+  examples: [example],
+});
+
+/** The commands that are loaded at every start, because they are run most. The rest are in `all.ts`. */
+export const everydayCommands: Commands = {
+  ...taskCommands,
+  "tasks add": alias("tasks create", 'tasks add "Fix the login"'),
+  "tasks ls": alias("tasks list", "tasks ls --label bug"),
+  ...commentCommands,
+};

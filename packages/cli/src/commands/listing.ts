@@ -1,10 +1,12 @@
-import type { TaskListItem } from "@openmates/host";
+import { fail, flag, type TaskListItem } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import type { OperationCommand, OutputOf, Values } from "../core/command.ts";
-import { cycleLine, TASK_COLUMNS, TRASH_COLUMNS } from "../print/tasks.ts";
+import { cycleLine, idOf, TASK_COLUMNS, TRASH_COLUMNS } from "../print/tasks.ts";
 import { Table } from "../terminal/table.ts";
 
 type Listing = "tasks.list" | "tasks.ready";
+
+const MORE = "There are more. Raise --limit to see them.";
 
 interface Wording<Output> {
   examples: string[];
@@ -28,12 +30,28 @@ async function printAsJson(name: Listing, values: Values, cli: Cli): Promise<und
   cli.print(`],${JSON.stringify(rest).slice(1)}`);
 }
 
+async function printIds(name: Listing, values: Values, cli: Cli): Promise<undefined> {
+  if (cli.json) fail("USAGE", "Give --ids or --json, not both.");
+  // The next command may use another project, where a short id would name another task and a UUID names none.
+  const isElsewhere = values.project !== undefined || values.allProjects;
+  const ids: string[] = [];
+  const onTasks = (batch: TaskListItem[]): void => {
+    for (const task of batch) ids.push(isElsewhere ? task.task_id : idOf(task));
+  };
+  const { tasks, complete } = await cli.call(name, values, { onTasks });
+  onTasks(tasks);
+  cli.print(ids.join("\n"));
+  if (!complete) cli.notify({ kind: "info", message: MORE });
+}
+
 /** A command that turns a list of tasks into text a batch at a time, which spares most of the garbage collection. */
 export function listing<Name extends Listing>(name: Name, wording: Wording<OutputOf<Name>>): OperationCommand<Name> {
   let table: Table<TaskListItem>;
   return {
     examples: wording.examples,
-    run(values, cli) {
+    fields: () => ({ ids: flag("Print only the ids, one a line, for a command that reads them with -") }),
+    run({ ids, ...values }, cli) {
+      if (ids) return printIds(name, values, cli);
       if (cli.json) return cli.out.isTerminal ? cli.call(name, values) : printAsJson(name, values, cli);
       table = new Table(cli.out, values.deleted ? TRASH_COLUMNS : TASK_COLUMNS);
       return cli.call(name, values, { onTasks: (batch) => table.add(batch) });
@@ -41,7 +59,7 @@ export function listing<Name extends Listing>(name: Name, wording: Wording<Outpu
     async print(output, cli, values) {
       if (table.rowCount === 0) return wording.whenEmpty(output, cli, values);
       const { complete } = output as OutputOf<Listing>;
-      const more = complete ? [] : [cli.out.paint("dim", "There are more. Raise --limit to see them.")];
+      const more = complete ? [] : [cli.out.paint("dim", MORE)];
       return [await table.render(), ...more, ...(wording.linesBelow?.(output, cli) ?? [])].join("\n");
     },
   };

@@ -43,9 +43,13 @@ export const memoryCommands = fromOperations({
       if (values.text !== undefined || values.append !== undefined) return cli.call("memory.edit", values);
       if (!cli.interactive) fail("USAGE", "With no terminal for an editor, give --text, --file or --append.");
       const { memory } = await cli.call("memory.show", { project: values.project });
-      return (await import("../input/editor.ts")).editText("memory.md", memory.text, (text) =>
-        cli.call("memory.edit", { ...values, text, fromVersion: memory.version }),
-      );
+      return (await import("../input/editor.ts")).editText(cli, {
+        key: `memory ${cli.projectName}`,
+        name: "memory.md",
+        text: memory.text,
+        base: memory.version,
+        save: (text, fromVersion) => cli.call("memory.edit", { ...values, text, fromVersion }),
+      });
     },
     print: ({ memory }, cli) => lines(`The memory is at version ${memory.version}.`, waiting(memory, cli)),
   },

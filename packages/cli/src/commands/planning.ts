@@ -47,6 +47,7 @@ export const planningCommands = fromOperations({
     print: ({ criteria }) => criteriaLines(criteria).join("\n") || "It has no acceptance criteria.",
   },
   "tasks.criteria.add": { examples: ['tasks criteria add 12 "The tests pass"'], print: withCriteria },
+  "tasks.criteria.edit": { examples: ['tasks criteria edit 12 2 "The tests pass on Linux"'], print: withCriteria },
   "tasks.criteria.check": { examples: ["tasks criteria check 12 1 3"], print: withCriteria },
   "tasks.criteria.uncheck": { examples: ["tasks criteria uncheck 12 1"], print: withCriteria },
   "tasks.criteria.remove": { examples: ["tasks criteria remove 12 2"], print: withCriteria },

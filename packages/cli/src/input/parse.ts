@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { fail } from "@openmates/host";
+import { fail, ID_RANGE } from "@openmates/host";
 import type { Command, Values } from "../core/command.ts";
 import { FIELDS_FROM_FILES, type Flag, flagsOf, GLOBAL_FLAGS, positionalsOf } from "./flags.ts";
 
@@ -72,7 +72,14 @@ export async function parseValues(name: string, command: Command, args: string[]
 
   const positional = positionalsOf(command, own);
   assignPositionals(values, positional, words, name);
-  if (files.filter(([, path]) => path === "-").length > 1) fail("USAGE", "Only one text can come from stdin.");
+  const ids = own.find(({ field }) => field === "id");
+  const pipesIds = [values.id].flat().includes("-");
+  const piped = [pipesIds, positional.some(({ field }) => field === "message" && values.message === "-")];
+  if ([...piped, ...files.map(([, path]) => path === "-")].filter(Boolean).length > 1)
+    fail("USAGE", "Only one text can come from stdin.");
+  if (ids && pipesIds) values.id = await (await import("./piped-ids.ts")).withPipedIds(values.id, ids.many);
+  // A range gives a list, as several ids do.
+  else if (ids?.many && typeof values.id === "string" && ID_RANGE.test(values.id)) values.id = [values.id];
   for (const [flag, path] of files) {
     const { readTextFile } = await import("./text-file.ts");
     assign(values, flag, await readTextFile(path, FIELDS_FROM_FILES[flag.field]));

@@ -53,12 +53,7 @@ function checkAssignee(assignee: Assignee, { author, get }: Judging): void {
     fail(
       "TASK_EXTERNAL_AI_NOT_ELIGIBLE",
       `This account cannot assign work to ${AI_NAMES[ai]} until it has created a task from one of its threads.`,
-      suggest("To create one", "tasks.create", {
-        title: "First task",
-        assign: agent,
-        externalChat: `${agent}:THREAD-UUID`,
-        asAssignee: true,
-      }),
+      suggest("To set it up and do that, with one model call", "setup", { agent, yes: true, firstTask: true }),
     );
   }
 }

@@ -2,6 +2,7 @@ import {
   approvalFor,
   type Consent,
   consentFor,
+  isAnswer,
   isMisled,
   unheardBy,
   wroteInRun,
@@ -116,7 +117,8 @@ async function begin(situation: Situation, task: TaskSummary, run: StoredRun): P
 function isAnswered(run: StoredRun, consent: Consent): boolean {
   if (!run.question || run.state === "queued" || run.orders.some(({ type }) => type === "finish")) return true;
   if (run.question.kind === "permission") return verdictOn(run, run.question.hash) !== undefined;
-  return unheardBy(run, consent, new Set(run.heard)).some(({ kind }) => kind === "comment");
+  const heard = new Set(run.heard);
+  return unheardBy(run, consent, heard).some((piece) => isAnswer(piece, heard));
 }
 
 /** Decides on an open run of this computer on which no process is at work. */

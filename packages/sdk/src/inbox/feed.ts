@@ -120,6 +120,7 @@ async function describe(
     const text = await editText(view, event);
     return text ? ["updated", text] : undefined;
   }
+  if (change.type === "comment.edit") return ["comment_edited", "edited a comment"];
   if (change.type !== "comment.add") return undefined;
   const { message, mentions, attachments } = await presentEntry(view, event);
   if (!message) return ["commented", `attached ${attachments.map(({ name }) => name).join(", ")}`];

@@ -1,4 +1,5 @@
 import { assignedAccount, endOfEntry, type Position } from "@openmates/protocol";
+import { currentComment, versionBefore } from "../replica/comments.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { mentionsOf } from "../tasks/activity.ts";
@@ -14,7 +15,11 @@ export async function namesMe(view: ProjectView, event: LogEvent): Promise<boole
   const names = async (text = ""): Promise<boolean> =>
     (await mentionsOf(view, text, event.at[0])).some(({ account_id }) => account_id === view.account);
   const comment = await view.open(event, "comment");
-  if (comment) return !isForeign(comment) && names(comment.message);
+  if (comment) {
+    if (isForeign(comment) || !(await names(comment.message))) return false;
+    if (event.change.type !== "comment.edit") return true;
+    return !(await names((await view.open(await versionBefore(view, event.change), "comment"))?.message));
+  }
   if (!(await names((await view.open(event, "body"))?.description))) return false;
   return (
     !isForeign(await view.open(event, "note")) && !(await names((await partBefore(view, event, "body"))?.description))
@@ -28,7 +33,10 @@ export function assignsMe({ account }: ProjectView, { change }: Pick<LogEvent, "
 async function involvesMe(view: ProjectView, event: LogEvent): Promise<boolean> {
   const { change, account } = event;
   if (assignsMe(view, event)) return true;
-  if (account !== view.account) return namesMe(view, event);
+  if (account !== view.account) {
+    const { edit } = await currentComment(view, event);
+    return (await namesMe(view, event)) || (!!edit && namesMe(view, edit));
+  }
   // Whoever imports a tracker has not created all its tasks.
   if (change.type === "task.create") return (await view.open(event, "note"))?.origin !== "import";
   if (change.type === "comment.add") return !isForeign(await view.open(event, "comment"));

@@ -36,7 +36,8 @@ async function detailOf(view: ProjectView, [kind, , , source]: NewsItem, events:
     return [...fields].map((field) => (field === "status" ? `status: ${status}` : field)).join(", ");
   }
   if (!("comment" in event.change)) return "In the description.";
-  const { message, mentions, attachments } = await presentEntry(view, event);
+  const added = (await view.comment(event.change.task, event.change.comment)) as LogEvent;
+  const { message, mentions, attachments } = await presentEntry(view, added);
   const text = message ? withPresentNames(message, mentions) : attachments.map(({ name }) => name).join(", ");
   return shorten(text.trim(), DETAIL_CHARACTERS);
 }

@@ -74,10 +74,16 @@ class Reading {
       if (isBulk(commit) && change.type !== "task.update") continue;
       const event = await view.log.event(change.task, at);
       if (!event) continue;
-      if (await namesMe(view, event)) this.items.push(["mention", change.task, at]);
+      if (await namesMe(view, event)) this.#mentioned(change.task, event);
       else if (!isOwn && !assigns) await this.#followed(change.task, event);
       if (event.lifecycle?.from && isClosed(event.lifecycle.to) && !isOwn) await this.#unblocked(change.task, at);
     }
+  }
+
+  #mentioned(task: string, { change, at }: LogEvent): void {
+    this.items.push(["mention", task, at]);
+    // Reading on from a task's last event does not come across the edits of its earlier comments.
+    if (change.type === "comment.edit") this.involvements.set(task, [at[0], at]);
   }
 
   async #follows(task: string, at: Position): Promise<boolean> {

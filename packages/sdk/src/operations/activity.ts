@@ -1,16 +1,15 @@
 import { randomBytes } from "@openmates/crypto";
-import { type Change, type ChangeOf, fail, type Position, rowKey } from "@openmates/protocol";
+import { type Change, type ChangeOf, fail, type Position } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { AttachmentInput } from "../attachments/upload.ts";
 import { about, asAssignee, count, deliveryId, flag, longText, optional, several, taskId } from "../input/fields.ts";
 import { type CommentIntent, toUuid } from "../model/intents.ts";
-import type { TaskSummary } from "../model/summary.ts";
 import { attribute } from "../people/actor.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { withPrefix } from "../store/store.ts";
 import { type ActivityEntry, type ActivityPage, isActivity, presentEntry } from "../tasks/activity.ts";
-import { nameOf, resolveTask } from "../tasks/resolve.ts";
+import { resolveTask } from "../tasks/resolve.ts";
+import { resolveComment } from "../tasks/resolve-comment.ts";
 import { operation } from "./operation.ts";
 
 function parseCursor(cursor: string): Position {
@@ -19,24 +18,14 @@ function parseCursor(cursor: string): Position {
   return [Number(seq), Number(index)];
 }
 
-/** The entry of the comment that `changes` added or deleted. */
+/** The entry of the comment that `changes` added, edited or deleted. */
 async function commentEntry(view: ProjectView, changes: Change[]): Promise<ActivityEntry> {
   const { task, comment } = changes.find((change) => "comment" in change) as ChangeOf<"comment.delete">;
   await resolveTask(view, task);
   return presentEntry(view, (await view.comment(task, comment)) as LogEvent);
 }
 
-/** Takes a comment's id, or the start of one. */
-async function resolveComment(view: ProjectView, task: TaskSummary, typed: string): Promise<string> {
-  const text = typed.trim().toLowerCase();
-  const range = { ...withPrefix(rowKey.comment(task.id, text)), limit: 10 };
-  const found = /^[0-9a-f-]{4,36}$/.test(text) ? await view.log.rowRange(range) : [];
-  const ids = found.map(([key]) => key.slice(rowKey.comment(task.id, "").length));
-  if (ids.length > 1) fail("AMBIGUOUS_ID", `"${typed}" matches several comments: ${ids.join(", ")}. Name one of them.`);
-  return (
-    ids[0] ?? fail("ENTRY_NOT_FOUND", `${nameOf(view, task)} has no comment "${typed}". Only comments can be deleted.`)
-  );
-}
+const entryId = () => about(z.string(), "The comment's id, or the start of it");
 
 export const activityOperations = {
   "tasks.activity.list": operation({
@@ -62,6 +51,19 @@ export const activityOperations = {
           beyond = event.at;
         }
         return { entries, next_cursor: null };
+      });
+    },
+  }),
+  "tasks.activity.show": operation({
+    description: "Show one comment in full",
+    access: "read",
+    args: ["id", "entry"],
+    envelope: "entry",
+    input: () => ({ id: taskId(), entry: entryId() }),
+    async run({ id, entry }, { project }): Promise<ActivityEntry> {
+      return (await project()).read(async (view) => {
+        const task = await resolveTask(view, id);
+        return presentEntry(view, (await view.comment(task.id, await resolveComment(view, task, entry))) as LogEvent);
       });
     },
   }),
@@ -116,11 +118,29 @@ export const activityOperations = {
       return project.write({ once, queue: false, plan: async () => [{ ...first, files }], result: commentEntry });
     },
   }),
+  "tasks.activity.edit": operation({
+    description: "Change the text of a comment of yours. It is marked as edited, and keeps its files",
+    access: "write",
+    args: ["id", "entry"],
+    envelope: "entry",
+    input: () => ({
+      id: taskId(),
+      entry: entryId(),
+      message: about(longText("message"), "The new text, in Markdown"),
+      messageBase: optional(
+        longText("message", { blank: true }),
+        "The text that yours started from. Edits made since are merged in, and a clash is refused",
+      ),
+      asAssignee: asAssignee(),
+    }),
+    run: async (input, context): Promise<ActivityEntry> =>
+      (await import("../tasks/edit-comment.ts")).editComment(input, context),
+  }),
   "tasks.activity.delete": operation({
     description: "Erase a comment, leaving a mark in its place",
     args: ["id", "entry"],
     envelope: "entry",
-    input: () => ({ id: taskId(), entry: about(z.string(), "The comment's id, or the start of it") }),
+    input: () => ({ id: taskId(), entry: entryId() }),
     async run({ id, entry }, { project }): Promise<ActivityEntry> {
       return (await project()).write({
         async plan(view) {

@@ -2,7 +2,9 @@ import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, asAssignee, optional, several, shortText, taskId } from "../input/fields.ts";
 import type { Card } from "../model/content.ts";
+import type { TaskSummary } from "../model/summary.ts";
 import type { Criterion, Task } from "../model/task.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
 import { checkItems } from "../tasks/inputs.ts";
 import { nameOf } from "../tasks/resolve.ts";
@@ -24,6 +26,21 @@ export interface CriteriaList {
   criteria: NumberedCriterion[];
 }
 
+const ifText = () => optional(z.string(), "Refuse unless the criterion has this text, since numbers shift");
+
+/** A task's criteria, once those that `numbers` name are known to be there. */
+function criteriaWith(view: ProjectView, task: TaskSummary, numbers: number[], text: string | undefined): Criteria {
+  const criteria = task.card.criteria ?? [];
+  const missing = numbers.find((number) => number > criteria.length);
+  if (missing) {
+    fail("NOT_FOUND", `${nameOf(view, task)} has no criterion ${missing}: it has ${criteria.length || "none"}.`);
+  }
+  if (text !== undefined && numbers.some((number) => criteria[number - 1]?.text !== text)) {
+    fail("VERSION_CONFLICT", `The criteria of ${nameOf(view, task)} have changed. Look at them and try again.`);
+  }
+  return criteria;
+}
+
 function byNumber(description: string, change: (criteria: Criteria, chosen: (index: number) => boolean) => Criteria) {
   return operation({
     description,
@@ -32,19 +49,12 @@ function byNumber(description: string, change: (criteria: Criteria, chosen: (ind
     input: () => ({
       id: taskId(),
       number: about(several(z.int().check(z.gte(1))), "Which criteria, counting from 1"),
-      ifText: optional(z.string(), "Refuse unless the criterion has this text, since numbers shift"),
+      ifText: ifText(),
       asAssignee: asAssignee(),
     }),
     run: ({ ifText, ...input }, context): Promise<Task> =>
       changeTasks(context, input, (task, view) => {
-        const criteria = task.card.criteria ?? [];
-        const missing = input.number.find((number) => number > criteria.length);
-        if (missing) {
-          fail("NOT_FOUND", `${nameOf(view, task)} has no criterion ${missing}: it has ${criteria.length || "none"}.`);
-        }
-        if (ifText !== undefined && input.number.some((number) => criteria[number - 1]?.text !== ifText)) {
-          fail("VERSION_CONFLICT", `The criteria of ${nameOf(view, task)} have changed. Look at them and try again.`);
-        }
+        const criteria = criteriaWith(view, task, input.number, ifText);
         return { set: { criteria: change(criteria, (index) => input.number.includes(index + 1)) } };
       }) as Promise<Task>,
   });
@@ -77,6 +87,25 @@ export const criteriaOperations = {
         const added = [...new Set(input.text)].filter((text) => !criteria.some((own) => own.text === text));
         checkItems("criteria", criteria.length + added.length);
         return { set: { criteria: [...criteria, ...added.map((text) => ({ text, done: false }))] } };
+      }) as Promise<Task>,
+  }),
+  "tasks.criteria.edit": operation({
+    description: "Change the text of an acceptance criterion. It keeps its place and its tick",
+    ...CHANGES_TASK,
+    args: ["id", "number", "text"],
+    input: () => ({
+      id: taskId(),
+      number: about(z.int().check(z.gte(1)), "Which criterion, counting from 1"),
+      text: about(shortText("criterion"), "What must be true"),
+      ifText: ifText(),
+      asAssignee: asAssignee(),
+    }),
+    run: ({ number, text, ifText, ...input }, context): Promise<Task> =>
+      changeTasks(context, input, (task, view) => {
+        const criteria = criteriaWith(view, task, [number], ifText);
+        const twin = criteria.findIndex((own, index) => own.text === text && index + 1 !== number);
+        if (twin >= 0) fail("ALREADY_EXISTS", `Criterion ${twin + 1} of ${nameOf(view, task)} says that already.`);
+        return { set: { criteria: criteria.map((own, index) => (index + 1 === number ? { ...own, text } : own)) } };
       }) as Promise<Task>,
   }),
   "tasks.criteria.check": tick("Tick acceptance criteria", true),

@@ -7,6 +7,7 @@ import type { TaskListItem } from "../model/task.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { newestComments } from "../tasks/activity.ts";
 import { latestClosed, placeMisdated } from "../tasks/believed-time.ts";
 import { presentDetails, type TaskDetails } from "../tasks/details.ts";
 import { countOn, type Filtered, prepareFilter, selectionFor } from "../tasks/filter.ts";
@@ -191,12 +192,17 @@ export const readOperations = {
     access: "read",
     args: ["id"],
     envelope: "task",
-    input: () => ({ id: taskId(), peek: flag("Leave it unread in your inbox, and say whether you follow it") }),
-    async run({ id, peek }, { project: open, session, caller, refreshing }): Promise<TaskDetails> {
+    input: () => ({
+      id: taskId(),
+      peek: flag("Leave it unread in your inbox, and say whether you follow it"),
+      comments: optional(z.int().check(z.gte(0)), "Include this many of its newest comments"),
+    }),
+    async run({ id, peek, comments }, { project: open, session, caller, refreshing }): Promise<TaskDetails> {
       const project = await open();
       const { task, unread } = await project.read(async (view) => {
         const found = await resolveTask(view, id);
         const task = await presentDetails(view, found, session.now());
+        if (comments) Object.assign(task, await newestComments(view, found.id, comments));
         const unread = !caller && !session.services.token && (await headToMark(view, found, session.now()));
         if (peek) task.following = await (await import("../inbox/following.ts")).isFollowing(view, found.id);
         if (peek && unread) task.unread = true;

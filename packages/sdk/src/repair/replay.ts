@@ -15,7 +15,7 @@ import type { EditIntent, Intent } from "../model/intents.ts";
 import { fieldText, type Values } from "../model/merge-fields.ts";
 import { metadataOf, metadataPatch } from "../model/metadata.ts";
 import { INSTRUCTIONS } from "../model/task-text.ts";
-import { commentVersions } from "../replica/comments.ts";
+import { versionBefore } from "../replica/comments.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 
@@ -117,15 +117,12 @@ async function editOf(fork: Fork, event: LogEvent, change: ChangeOf<"task.update
 async function commentEditOf(
   view: ProjectView,
   event: LogEvent,
-  { task, comment, actor }: ChangeOf<"comment.edit">,
+  change: ChangeOf<"comment.edit">,
 ): Promise<Intent | null> {
   const content = await view.open(event, "comment");
   if (!content) return null;
-  let previous = (await view.comment(task, comment)) as LogEvent;
-  for await (const version of commentVersions(view, previous)) {
-    if (version.at.join() === event.at.join()) break;
-    previous = version;
-  }
+  const { task, comment, actor } = change;
+  const previous = await versionBefore(view, change);
   const message = { from: (await view.open(previous, "comment"))?.message ?? "", to: content.message };
   return {
     type: "comment-edit",

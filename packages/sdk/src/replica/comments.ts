@@ -1,3 +1,4 @@
+import type { ChangeOf } from "@openmates/protocol";
 import type { Comment } from "../model/content.ts";
 import type { CommentEdit, LogEvent } from "./log.ts";
 import type { ProjectView } from "./view.ts";
@@ -21,6 +22,14 @@ export async function currentComment(view: ProjectView, event: LogEvent | undefi
 export async function* commentVersions(view: ProjectView, added: LogEvent): AsyncGenerator<LogEvent> {
   yield added;
   if ("comment" in added.change) yield* view.log.edits(added.change.task, added.change.comment);
+}
+
+/** The event that wrote the version on which an edit builds. */
+export async function versionBefore(
+  view: ProjectView,
+  { task, comment, base }: ChangeOf<"comment.edit">,
+): Promise<LogEvent> {
+  return ((await view.log.lastEdit(task, comment, base)) ?? (await view.comment(task, comment))) as LogEvent;
 }
 
 /** The ids of a task's comments that were edited after entry `seq`. */

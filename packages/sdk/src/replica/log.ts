@@ -228,9 +228,11 @@ export class StoredLog implements LogSource {
     return stored === undefined ? undefined : decodeEvent(stored);
   }
 
-  /** The edit that gave a comment its newest version, if it was ever edited. */
-  async lastEdit(task: string, comment: string): Promise<CommentEdit | undefined> {
-    const [found] = await this.transaction.range({ ...this.#editRange(task, comment), reverse: true, limit: 1 });
+  /** The edit that gave a comment its newest version, or `version`. The first version has none. */
+  async lastEdit(task: string, comment: string, version?: number): Promise<CommentEdit | undefined> {
+    const range = { ...this.#editRange(task, comment), reverse: true, limit: 1 };
+    if (version) range.to = range.from + sortable(version);
+    const [found] = await this.transaction.range(range);
     return found && (decodeEvent(found[1]) as CommentEdit);
   }
 
@@ -389,10 +391,10 @@ export class StoredLog implements LogSource {
       const row = await this.row(rowKey.comment(subject, change.comment));
       const comment = row && (await this.event(subject, row.at));
       if (!comment) return;
-      const tombstone = encodeEvent({ ...comment, deleted: { time, account, seq: at[0] }, parts: [] });
-      const batch: [string, Value][] = [[this.#keyOf(comment), tombstone]];
+      const tombstone = { deleted: { time, account, seq: at[0] }, parts: [] };
+      const batch: [string, Value][] = [[this.#keyOf(comment), encodeEvent({ ...comment, ...tombstone })]];
       for await (const edit of this.edits(subject, change.comment))
-        batch.push([this.#keyOf(edit), encodeEvent({ ...edit, parts: [] })]);
+        batch.push([this.#keyOf(edit), encodeEvent({ ...edit, ...tombstone })]);
       await this.transaction.write(batch);
     } else {
       await deleteRange(this.transaction, this.#editRange(subject, ""));
@@ -446,16 +448,13 @@ export class StoredLog implements LogSource {
     return `${this.#filePrefix(subject, file)}${sortable(seq)}.${sortable(index, 3)}`;
   }
 
-  #editPrefix(task: string, comment: string): string {
-    return `${this.prefix}e/${task}/${EDITS}${comment}`;
-  }
-
   #editRange(task: string, comment: string): KeyRange {
-    return withPrefix(this.#editPrefix(task, comment));
+    return withPrefix(`${this.prefix}e/${task}/${EDITS}${comment}`);
   }
 
   #keyOf({ change, at }: Pick<LogEvent, "change" | "at">): string {
-    if (change.type === "comment.edit") return this.#editPrefix(change.task, change.comment) + sortable(change.base);
+    if (change.type === "comment.edit")
+      return this.#editRange(change.task, change.comment).from + sortable(change.base);
     return this.#eventKey(subjectOf(change), change.type === "comment.add" ? COMMENTS : CHANGES, at);
   }
 }

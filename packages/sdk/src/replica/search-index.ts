@@ -10,7 +10,7 @@ import type { ProjectView } from "./view.ts";
 type Item = [key: string, title: string, labels: string, description: string] | [key: string, comment: string];
 
 /** The part of a task in which a search found its words. */
-export type SearchField = "title" | "labels" | "description" | "comment";
+export type SearchField = "id" | "title" | "labels" | "description" | "comment";
 
 export interface Hit {
   number: number;

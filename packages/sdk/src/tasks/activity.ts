@@ -5,6 +5,7 @@ import { type CommentFacts, commentFactsSchema } from "../model/imported.ts";
 import { toUuid } from "../model/intents.ts";
 import { type Actor, presentActor } from "../people/actor.ts";
 import type { Mention } from "../people/mentions.ts";
+import { currentComment } from "../replica/comments.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 
@@ -34,6 +35,12 @@ export interface ActivityEntry extends Omit<Actor, "actor_type"> {
   attachments: Attachment[];
   /** When it was written. */
   created_at: number;
+  /** Set on a comment that is this account's own words, or its AI's. */
+  editable?: true;
+  /** When the comment was last edited. It is left out if it never was. */
+  edited_at?: number;
+  /** The name of the person who last edited a comment of their AI's. */
+  edited_by?: string;
   /** When the comment was deleted. */
   deleted_at: number | null;
   /** True while it waits in the outbox. */
@@ -54,9 +61,30 @@ export function isActivity(event: LogEvent): boolean {
   return event.lifecycle !== undefined || event.change.type === "comment.add";
 }
 
+/** False for words that their signer only brought in, such as an import's or a runner's. */
+export const isWrittenHere = ({ origin }: { origin?: string | null }): boolean => !origin || origin === "agent";
+
 /** Most texts name nobody, and load nothing for it. */
 export async function mentionsOf(view: ProjectView, text: string, seq: number): Promise<Mention[]> {
   return text.includes("@") ? (await import("../people/mentions.ts")).mentionsIn(view, text, seq) : [];
+}
+
+/** Keeps `show` quick on a task whose newest comments were all deleted. */
+const MOST_DELETED = 50;
+
+/** A task's newest comments, oldest first, and whether earlier ones may be left out. */
+export async function newestComments(
+  view: ProjectView,
+  task: TaskId,
+  most: number,
+): Promise<{ comments: ActivityEntry[]; more_comments: boolean }> {
+  const [comments, names] = [[] as ActivityEntry[], new Map<string, string>()];
+  let deleted = 0;
+  for await (const event of view.comments(task, { reverse: true, limit: Math.min(most + 1, 200) })) {
+    if (event.deleted ? ++deleted > MOST_DELETED : comments.length === most) return { comments, more_comments: true };
+    if (!event.deleted) comments.unshift(await presentEntry(view, event, names));
+  }
+  return { comments, more_comments: false };
 }
 
 /** @param names - Remembers members' names from one call to the next. */
@@ -66,25 +94,32 @@ export async function presentEntry(
   names?: Map<string, string>,
 ): Promise<ActivityEntry> {
   const { change, lifecycle, deleted } = event;
-  const comment = await view.open(event, "comment");
-  const imported = comment?.imported ? commentFactsSchema().safeParse(comment.imported).data : undefined;
-  const mentions = comment && !imported ? await mentionsOf(view, comment.message, event.at[0]) : [];
+  const { content: comment, edit } = await currentComment(view, event);
+  const first = edit ? await view.open(event, "comment") : comment;
+  const [seq] = (edit ?? event).at;
+  const imported = first?.imported ? commentFactsSchema().safeParse(first.imported).data : undefined;
+  const mentions = comment && !imported ? await mentionsOf(view, comment.message, seq) : [];
+  const actor = await presentActor(view, event, names);
+  const editedAt = deleted ? undefined : (edit?.time ?? imported?.edited_at);
   return {
     entry_id:
       "comment" in change ? change.comment : toUuid(fromHex(hashFields("lifecycle row", view.project, ...event.at))),
     task_id: subjectOf(change),
     kind: lifecycle ? "lifecycle_update" : deleted ? "tombstone" : "comment",
     event_type: lifecycle ? (lifecycle.from ? "status" : "created") : deleted ? "comment_deleted" : "comment_added",
-    ...(await presentActor(view, event, names)),
-    thread_id: (comment ?? (await view.open(event, "note")))?.thread ?? null,
+    ...actor,
+    thread_id: (first ?? (await view.open(event, "note")))?.thread ?? null,
     previous_status: lifecycle?.from ?? null,
     next_status: lifecycle?.to ?? null,
     message: comment?.message ?? null,
     ...(mentions.length > 0 && { mentions }),
     attachments: (await filesOf(view, event)).map(({ attachment }) => attachment),
     created_at: event.time,
+    ...(comment && event.account === view.account && isWrittenHere(comment) && { editable: true }),
+    ...(editedAt !== undefined && { edited_at: editedAt }),
+    ...(edit && !deleted && actor.actor_identity && !edit.change.actor && { edited_by: actor.account_name }),
     deleted_at: deleted?.time ?? null,
-    pending: view.pending !== null && event.at[0] > view.pending.seq,
+    pending: view.pending !== null && seq > view.pending.seq,
     ...(imported && { imported }),
   };
 }

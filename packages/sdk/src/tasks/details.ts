@@ -2,8 +2,10 @@ import { isClosed } from "@openmates/protocol";
 import { isHeldUp, type TaskSummary } from "../model/summary.ts";
 import type { RelatedTask, SubtaskProgress, Task } from "../model/task.ts";
 import { memberName } from "../people/roster.ts";
+import { currentComment } from "../replica/comments.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
+import type { ActivityEntry } from "./activity.ts";
 import { presentEach, presentTask, quietSince } from "./present.ts";
 import { byPosition, dependantsOf, descendants } from "./relations.ts";
 
@@ -43,7 +45,7 @@ export async function standingRejection(view: ProjectView, task: TaskSummary): P
   const found = task.version > 1 && (await rejectionEvents(view, task.id));
   if (!found) return null;
   const { account, time } = found.verdict;
-  const message = (found.comment && (await view.open(found.comment, "comment"))?.message) ?? null;
+  const message = (await currentComment(view, found.comment)).content?.message ?? null;
   return { message, author: await memberName(view, account), account_id: account, created_at: time };
 }
 
@@ -59,6 +61,10 @@ export interface TaskDetails extends Task {
   dependants?: RelatedTask[];
   /** A cycle that it is in, starting with itself. */
   cycle?: RelatedTask[];
+  /** With `comments`: the newest of them, oldest first. */
+  comments?: ActivityEntry[];
+  /** With `comments`: true if there may be earlier ones. */
+  more_comments?: boolean;
   /** With `peek`: whether you hear of its comments and changes. */
   following?: boolean;
   /** With `peek`: set if something in it may be unread. */

@@ -68,10 +68,29 @@ export async function resolveTask(view: ProjectView, typed: TaskId): Promise<Tas
   return task ?? (await import("./missing.ts")).failAsMissing(view, typed, ids);
 }
 
+/** Such as `12-15`, `12..15` or `TASK-12-TASK-15`. */
+export const ID_RANGE = /^((?:[a-z]\w*-)?\d{1,15})(?:-|\.\.)((?:[a-z]\w*-)?\d{1,15})$/i;
+
+/**
+ * Spells out the ranges in a list of ids. One id that stands alone gives one task, so it is never a range.
+ * @param wanted - Which of a range's tasks count. By default, those that are not deleted.
+ */
+export async function withoutRanges(
+  view: ProjectView,
+  typed: TaskId | TaskId[],
+  wanted?: (row: TaskRow) => boolean,
+): Promise<TaskId[]> {
+  if (!Array.isArray(typed)) return [typed];
+  const ids: TaskId[] = [];
+  for (const one of typed)
+    ids.push(...(ID_RANGE.test(one) ? await (await import("./ranges.ts")).idsInRange(view, one, wanted) : [one]));
+  return ids;
+}
+
 /** Each task once, in the order given. */
 export async function resolveTasks(view: ProjectView, typed: TaskId | TaskId[]): Promise<TaskSummary[]> {
   const tasks = new Map<string, TaskSummary>();
-  for (const one of [typed].flat()) {
+  for (const one of await withoutRanges(view, typed)) {
     const task = await resolveTask(view, one);
     tasks.set(task.id, task);
   }

@@ -11,6 +11,7 @@ import { keepForecast } from "../writes/forecast.ts";
 import { queued } from "../writes/outbox.ts";
 import { type Filter, selectionFor } from "./filter.ts";
 import { presentList } from "./present.ts";
+import { candidates, nameOf } from "./resolve.ts";
 
 /** A task that holds the words that were searched for. */
 export interface SearchMatch extends TaskListItem {
@@ -42,9 +43,10 @@ export interface SearchRequest extends Filter {
 }
 
 const MOST_TERMS = 30;
-export const FIELD_RANK = { title: 0, labels: 1, description: 2, comment: 3 };
+export const FIELD_RANK = { id: 0, title: 1, labels: 2, description: 3, comment: 4 };
 
 async function matchedText(view: ProjectView, task: TaskSummary, { field, comment }: Hit): Promise<string> {
+  if (field === "id") return nameOf(view, task);
   if (field === "title") return task.card.title;
   if (field === "labels") return [...(task.card.labels ?? []), ...(task.card.aliases ?? [])].join(", ");
   if (!comment) return view.description(task.id);
@@ -58,7 +60,13 @@ async function findHits(view: ProjectView, terms: string[]): Promise<Hits> {
   // What came in the last instant is indexed in memory only.
   const index = new SearchIndex(new ProjectView(new Overlay(view.log.transaction), view.owner));
   while (await index.step());
-  return new Map((await index.find(terms)).map((hit) => [hit.number, hit]));
+  const hits: Hits = new Map((await index.find(terms)).map((hit) => [hit.number, hit]));
+  const [term = ""] = terms;
+  // A bare number, or a word that happens to start a UUID, is only text. An imported id is found among the labels.
+  const named = terms.length === 1 && /^#|\w-/.test(term) ? await view.tasks(await candidates(view, term)) : [];
+  for (const { number } of named)
+    if (hits.get(number)?.field !== "labels") hits.set(number, { number, field: "id", comment: undefined });
+  return hits;
 }
 
 export function checkedTerms(text: string): string[] {
@@ -75,11 +83,17 @@ async function rankHits(view: ProjectView, hits: Hits, request: SearchRequest): 
   const terms = searchTerms(request.text);
   const { buckets, where } = await selectionFor(view, request);
   const matches = (await view.index.numbered([...hits.keys()])).filter((task) => !where || where(task));
+  // Whoever gives a task's id wants it first, and also once it is finished.
+  const isNamed = ({ number }: TaskSummary): boolean => hits.get(number)?.field === "id";
   const ranked = matches
-    .filter((task) => buckets.includes(bucketOf(task)))
+    .filter((task) => buckets.includes(bucketOf(task)) || (!request.status && isNamed(task)))
     .map((task) => {
       const hit = hits.get(task.number) as Hit;
-      return { task, hit, rank: `${Number(isClosed(task.status))}${FIELD_RANK[hit.field]}${orderKey(task)}` };
+      return {
+        task,
+        hit,
+        rank: `${Number(isClosed(task.status) && !isNamed(task))}${FIELD_RANK[hit.field]}${orderKey(task)}`,
+      };
     })
     .sort((a, b) => (a.rank < b.rank ? -1 : 1));
   const shown = ranked.slice(0, request.limit);

@@ -1,4 +1,4 @@
-import { assignedAi, type Commit } from "@openmates/protocol";
+import { assignedAi, type Commit, isInTrash } from "@openmates/protocol";
 import type { Note } from "../model/content.ts";
 import type { EditIntent, Intent } from "../model/intents.ts";
 import type { TaskSummary } from "../model/summary.ts";
@@ -9,7 +9,7 @@ import type { ProjectView } from "../replica/view.ts";
 import { cycleThrough } from "./graph.ts";
 import { findTrashed } from "./missing.ts";
 import { presentEach, presentTasks } from "./present.ts";
-import { cycleText, nameOf, resolveTask } from "./resolve.ts";
+import { cycleText, nameOf, resolveTask, withoutRanges } from "./resolve.ts";
 import { versionsOf } from "./versions.ts";
 
 /** What came back from the trash. */
@@ -127,7 +127,7 @@ export async function undelete({ id }: { id: string | string[] }, { project }: C
     async plan(view) {
       const named: TaskSummary[] = [];
       const warnings: string[] = [];
-      for (const typed of [id].flat()) {
+      for (const typed of await withoutRanges(view, id, isInTrash)) {
         const task = await findTrashed(view, typed);
         if (task) named.push(task);
         else warnings.push(`${nameOf(view, await resolveTask(view, typed))} is not in the trash.`);

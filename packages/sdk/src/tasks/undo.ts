@@ -101,12 +101,13 @@ async function lastChange(view: ProjectView, only: string | undefined, ai: Calle
       if (!event && !ai && !("actor" in change && change.actor))
         refuse(`was to ${name}, which has since been deleted.`);
       if (!event) continue;
-      const note = await view.open(event, change.type === "comment.add" ? "comment" : "note");
+      const note = await view.open(event, "comment" in change ? "comment" : "note");
       if (!isOwn(view, event, note, ai)) continue;
       if (note?.undoes) undone.add(note.undoes);
       else if (change.type === "task.restore") refuse(`brought ${name} back from the trash. Delete it again instead.`);
       else if (isInTrash(row)) failAsTrashed(name, `Your last change was to ${name}, which is now in the trash.`);
       else if (change.type === "comment.add") commented = name;
+      else if (change.type === "comment.edit") refuse(`was to a comment on ${name}. Edit it again instead.`);
       else if (change.type === "task.create" && (note?.origin === "import" || note?.moved)) {
         refuse(`brought ${name} in from elsewhere, which undo does not take back.`);
       } else {

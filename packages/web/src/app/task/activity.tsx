@@ -1,11 +1,12 @@
 import { withPresentNames } from "@openmates/protocol/vocabulary";
 import type { ActivityEntry } from "@openmates/sdk";
-import { Trash2 } from "lucide-preact";
+import { Pencil, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { canWrite, isOwner } from "../data/projects.ts";
-import { act, useQuery } from "../data/query.ts";
+import { act, call, useQuery } from "../data/query.ts";
 import { confirmLoss } from "../ui/dialog.tsx";
+import { editorOf } from "../ui/document.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Avatar, StatusIcon } from "../ui/marks.tsx";
 import { IconButton, More, Problem, Time } from "../ui/parts.tsx";
@@ -43,21 +44,36 @@ async function erase({ task_id: id, entry_id: entry }: ActivityEntry): Promise<v
 }
 
 function Comment({ entry, mine }: { entry: ActivityEntry; mine: boolean }): JSX.Element {
-  const { message, attachments, actor_identity: ai } = entry;
+  const { message, attachments, actor_identity: ai, task_id: id, entry_id, edited_at, edited_by } = entry;
+  const [editor, edit] = editorOf({
+    id: `${entry_id} ${id}`,
+    name: "comment",
+    text: message ?? "",
+    save: (message, messageBase) => call("tasks.activity.edit", { id, entry: entry_id, message, messageBase }),
+  });
   return (
     <li class="stack raised comment">
       <header>
         <Avatar name={entry.actor_display_name} ai={!!ai} />
         <Actor {...entry} />
         <Time at={entry.created_at} />
+        {edited_at !== undefined && (
+          <span class="muted">
+            · edited {edited_by && `by ${edited_by} `}
+            <Time at={edited_at} />
+          </span>
+        )}
         {entry.imported && <span class="chip">Imported</span>}
         {entry.pending && <span class="chip warn">Queued</span>}
         <span class="grow" />
+        {canWrite.value && entry.editable && !editor && (
+          <IconButton icon={Pencil} class="on-hover" label="Edit the comment" onClick={edit} />
+        )}
         {canWrite.value && (mine || isOwner.value) && (
           <IconButton icon={Trash2} class="on-hover" label="Delete the comment" onClick={() => erase(entry)} />
         )}
       </header>
-      {message && <Markdown text={withPresentNames(message, entry.mentions)} />}
+      {editor ?? (message && <Markdown text={withPresentNames(message, entry.mentions)} />)}
       {message === null && attachments.length === 0 && <p class="muted">This comment cannot be read.</p>}
       {attachments.length > 0 && <Files task={entry.task_id} files={attachments} />}
     </li>

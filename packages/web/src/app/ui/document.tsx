@@ -87,15 +87,21 @@ function Editor(props: DocumentProps & Editing): JSX.Element {
   );
 }
 
+/** The editor of a text while it is open, and the function that opens it. */
+export function editorOf(props: DocumentProps): [editor: JSX.Element | undefined, begin: () => void] {
+  const editing = editingOf(props);
+  const begin = (): void => {
+    editing.value ??= { typed: props.text, base: props.text };
+  };
+  return [editing.value && <Editor {...props} {...editing.value} />, begin];
+}
+
 /** Shared Markdown that can be edited in place. */
 export function Document(props: DocumentProps): JSX.Element {
   const { name, text } = props;
-  const editing = editingOf(props);
-  const begin = (): void => {
-    editing.value ??= { typed: text, base: text };
-  };
+  const [editor, begin] = editorOf(props);
   useKeys({ e: () => canWrite.value && begin() });
-  if (editing.value) return <Editor {...props} {...editing.value} />;
+  if (editor) return editor;
   return (
     <div class="stack document">
       {text && <Markdown text={text} />}
