@@ -22,6 +22,7 @@ const FILL = {
   },
   "tasks claims": (scene) => scene.claimedTask(),
   inbox: (scene) => scene.newTask({ assign: "user", due: "2020-01-01" }),
+  "inbox wait": (scene) => scene.newTask({ assign: "user", due: "2020-01-01" }),
   "projects invites": (_, { projects }) => projects.invite(),
 };
 

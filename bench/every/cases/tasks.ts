@@ -68,7 +68,7 @@ export const readingCases: Cases = {
   "inbox.snooze": onSeededTask,
   "tasks.follow": onSeededTask,
   "tasks.unfollow": onSeededTask,
-  feed: { job: "fixed", input: () => ({ limit: 20 }) },
+  feed: { job: "fixed" },
   prime: { job: "fixed" },
   whoami: { job: "fixed" },
   sync: { job: "fixed" },

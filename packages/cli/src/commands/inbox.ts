@@ -56,6 +56,6 @@ export const inboxCommands = fromOperations({
   "inbox.read": { examples: ["inbox read 12", "inbox read --all"], print: marked("Read") },
   "inbox.snooze": { examples: ["inbox snooze 12 --until monday"], print: marked("Snoozed") },
   "tasks.follow": { examples: ["tasks follow 12"], print: marked("Following") },
-  "tasks.unfollow": { examples: ["tasks unfollow 12"], print: marked("No longer following") },
+  "tasks.unfollow": { examples: ["tasks unfollow 12"], print: marked("Stopped following") },
   feed: { examples: ["feed", "feed --since monday --by codex"], bare: true, print: feedText },
 });

@@ -27,6 +27,4 @@ export interface InboxEntry {
   count?: number;
   /** A review that was asked of someone else. */
   for_others?: boolean;
-  /** @internal The entry that it tells of. By default, the task's newest version. */
-  seq?: number;
 }

@@ -11,6 +11,11 @@ import { shorten } from "../util/shorten.ts";
 import type { InboxEntry } from "./entry.ts";
 import type { NewsItem, NewsKind } from "./news.ts";
 
+export interface NewsEntry extends InboxEntry {
+  /** The entry of the log that it tells of. */
+  seq?: number;
+}
+
 const DETAIL_CHARACTERS = 300;
 /** How many of a task's edits are looked at to say what changed. */
 const EDITS_NAMED = 10;
@@ -43,14 +48,14 @@ async function detailOf(view: ProjectView, [kind, , , source]: NewsItem, events:
 }
 
 /** One entry for each task and kind, which tells of the newest item and counts the rest. */
-export async function newsEntries(view: ProjectView, items: NewsItem[], now: number): Promise<InboxEntry[]> {
+export async function newsEntries(view: ProjectView, items: NewsItem[], now: number): Promise<NewsEntry[]> {
   const groups = new Map<string, NewsItem[]>();
   for (const item of items.toReversed()) {
     const key = `${item[0]} ${item[1]}`;
     groups.set(key, [...(groups.get(key) ?? []), item]);
   }
   const tasks = new Map((await view.tasks(new Set(items.map(([, id]) => id)))).map((task) => [task.id, task]));
-  const [entries, names] = [[] as InboxEntry[], new Map<string, string>()];
+  const [entries, names] = [[] as NewsEntry[], new Map<string, string>()];
   for (const group of groups.values()) {
     const [item] = group as [NewsItem];
     const [kind, id] = item;

@@ -9,7 +9,7 @@ import type { ProjectView } from "../replica/view.ts";
 import type { InboxEntry } from "./entry.ts";
 import { EVERY_TASK, type Marks, marksOf, mergeMarks } from "./marks.ts";
 import { NEWS_KINDS, type NewsItem, readNews } from "./news.ts";
-import { newsEntries } from "./news-entries.ts";
+import { type NewsEntry, newsEntries } from "./news-entries.ts";
 import { tradeMarks } from "./share-marks.ts";
 import { standingEntries } from "./standing.ts";
 
@@ -82,8 +82,9 @@ async function itemsOf(project: Project, sources: InboxSource[]): Promise<InboxI
       standing.flatMap(({ kind, task_id, for_others }) => (for_others || LATE_KINDS.includes(kind) ? [] : task_id)),
     );
     const fresh = news.filter(([kind, task]) => kind !== "changed" || !told.has(task));
+    const entries: NewsEntry[] = [...standing, ...(await newsEntries(view, fresh, now))];
     const items: InboxItem[] = [];
-    for (const { seq: own, ...entry } of [...standing, ...(await newsEntries(view, fresh, now))]) {
+    for (const { seq: own, ...entry } of entries) {
       const { kind, task_id, since } = entry;
       const last = own ?? (task_id && (await view.events(task_id, { reverse: true, limit: 1 }).next()).value?.at[0]);
       const [seq, { read, snoozed }] = [last || 0, await marks(view, task_id)];

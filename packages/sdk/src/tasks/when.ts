@@ -9,6 +9,7 @@ const BARE_HOUR = /\bat (?:[1-9]|1[01])$/i;
 const WEEKDAY = /\b(?:mon|tue|wed|thu|fri|sat|sun)/i;
 
 const BARE_WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*$/i;
+const WHOLE_MONTHS = /^(?:in |next |last )?(?:\d+ |an? |[a-z]+ )?(?:month|year)s?(?: ago| from now)?$/i;
 const BACKWARD = /\b(?:last|past|ago|yesterday)\b/i;
 /** As in `3d`. In a question about the past, that long ago. */
 const SPAN = /^(\d{1,4}) ?([mhdw])$/;
@@ -66,6 +67,8 @@ export async function parseWhen(typed: string | number, now: number, { past = fa
   if (BARE_HOUR.test(text) && !/noon|night|morning|evening/i.test(text)) refuse(typed, "is ambiguous: add am or pm");
   if (/midnight/i.test(text) && WEEKDAY.test(text)) refuse(typed, "is ambiguous: a day starts and ends at midnight");
   const date = found.start.date();
+  // The library runs over from a month that is too short into the next.
+  if (WHOLE_MONTHS.test(text) && date.getDate() !== new Date(now * 1000).getDate()) date.setDate(0);
   const namesBoth =
     found.start.isCertain("weekday") && found.start.isCertain("day") && !found.start.isCertain("timezoneOffset");
   if (namesBoth && found.start.get("weekday") !== date.getDay()) refuse(typed, "names a weekday that this day is not");
