@@ -71,6 +71,36 @@ const ROWS: Row[] = [
     target: () => 3,
   },
   {
+    name: "list --due-before",
+    ours: () => ["tasks", "list", "--due-before", "2030-01-08"],
+    taskwarrior: () => ["due.before:2030-01-08", ...report("list")],
+    target: () => 3,
+  },
+  {
+    name: "list --label --not-label",
+    lists: true,
+    ours: () => ["tasks", "list", "--label", "bug", "--not-label", "docs"],
+    taskwarrior: () => ["+bug", "-docs", ...report("list")],
+    target: upTo10k(3.5),
+  },
+  { name: "list --assign", ours: () => ["tasks", "list", "--assign", "me", "--assign", "codex"], target: upTo10k(3) },
+  {
+    name: "list --created-by --limit 50",
+    ours: () => ["tasks", "list", "--created-by", "me", "--limit", "50"],
+    target: () => 3,
+  },
+  {
+    name: "list --updated-since",
+    ours: () => ["tasks", "list", "--all", "--updated-since", "0m"],
+    target: upTo10k(3.5),
+  },
+  {
+    name: "list --all-projects --limit 50",
+    ours: () => ["tasks", "list", "--all-projects", "--limit", "50"],
+    target: () => 3,
+  },
+  { name: "labels list", ours: () => ["labels", "list"], taskwarrior: () => ["tags"], target: upTo10k(3.5) },
+  {
     name: "search",
     lists: true,
     ours: () => ["tasks", "search", SEARCH_WORD],

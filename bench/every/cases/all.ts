@@ -6,12 +6,14 @@ import { bridgeCases } from "./bridges.ts";
 import { milestoneCases } from "./milestones.ts";
 import { runCases } from "./runs.ts";
 import { readingCases, writingCases } from "./tasks.ts";
+import { viewCases } from "./views.ts";
 
 /** A case for each operation, in the order in which they are run. */
 export const CASES = {
   ...readingCases,
   ...writingCases,
   ...milestoneCases,
+  ...viewCases,
   ...agentCases,
   ...runCases,
   ...automationCases,

@@ -27,6 +27,7 @@ export interface OfferedTool extends Tool {
 }
 
 const FILTER = ["status", "labels", "priority", "assign", "parent", "all"];
+const FURTHER_FILTERS = ["notLabels", "createdBy", "milestone", "dueBefore", "dueAfter", "updatedSince", "view"];
 const CONTENT = ["title", "description", "priority", "due", "criteria"];
 
 const anywhere = (...fields: string[]) => ({ fields, scopedFields: fields });
@@ -36,7 +37,7 @@ export const TOOLS = {
   list_tasks: {
     operation: sdkOperations["tasks.list"],
     description: "List open tasks as short rows, most pressing first. show_task has the full text",
-    fields: [...FILTER, "sort", "deleted"],
+    fields: [...FILTER, ...FURTHER_FILTERS, "sort", "deleted"],
     scopedFields: [...FILTER, "sort"],
     fixed: { total: true },
     result: rows,

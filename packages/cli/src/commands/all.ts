@@ -19,6 +19,7 @@ import { skillCommands } from "./skills.ts";
 import { splitCommands } from "./splits.ts";
 import { syncCommands } from "./sync.ts";
 import { teamCommands } from "./team.ts";
+import { viewCommands } from "./views.ts";
 
 export const allCommands: Commands = {
   ...everydayCommands,
@@ -36,6 +37,7 @@ export const allCommands: Commands = {
   ...importExportCommands,
   ...bridgeCommands,
   ...teamCommands,
+  ...viewCommands,
   ...accountCommands,
   ...attachmentCommands,
   ...liveCommands,
@@ -51,6 +53,8 @@ export const GROUPS: Record<string, string> = {
   "tasks criteria": "Tick acceptance criteria",
   "tasks dependencies": "Say which tasks must be finished first",
   milestones: "Plan releases and cycles",
+  views: "Keep filters under a name",
+  labels: "List, rename and delete labels",
   projects: "Create, link and share projects",
   devices: "Use your account on more computers",
   account: "End a lost or stolen recovery phrase",

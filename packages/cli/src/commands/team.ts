@@ -12,7 +12,8 @@ export function waiting(cli: Cli, message: string): void {
 export const NOT_ADMITTED_YET =
   "The code is answered. The next command on the computer that made it lets you in. After that, run: openmates sync";
 
-const LEFT = "You have left. What this computer has read stays readable.";
+const LEFT =
+  "You have left. What this computer has read stays readable. To put it away: openmates projects archive NAME";
 
 function invitationText({ code, role, expires_at }: OutputOf<"projects.invite">): string {
   return (
@@ -52,6 +53,7 @@ export const teamCommands = fromOperations({
         { heading: "NAME", text: (project) => project.name, least: 20 },
         { heading: "ROLE", text: (project) => project.role ?? "none" },
         { heading: "RELAY", text: (project) => project.relay, least: 20 },
+        { heading: "ARCHIVED", text: (project) => (project.archived ? "yes" : null) },
         { heading: "FOLDERS", text: (project) => project.folders.join(", "), least: 0 },
       ]),
   },

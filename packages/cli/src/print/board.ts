@@ -7,7 +7,7 @@ import { idOf, STATUS_COLOURS } from "./tasks.ts";
 const NARROWEST_COLUMN = 28;
 
 function cards({ tasks, total }: BoardColumn): string[] {
-  const shown = tasks.map((task) => `${idOf(task)} ${task.title}`);
+  const shown = tasks.map((task) => `${task.project ? `${task.project} ` : ""}${idOf(task)} ${task.title}`);
   return total > tasks.length ? [...shown, `… and ${total - tasks.length} more`] : shown;
 }
 

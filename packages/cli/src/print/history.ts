@@ -74,13 +74,17 @@ export function historyText({ history }: OutputOf<"tasks.history">, cli: Cli): s
     .join("\n");
 }
 
+const MOST_UNDONE_SHOWN = 50;
+
 export function undoText({ tasks, warnings = [] }: OutputOf<"tasks.undo">, cli: Cli): string {
+  const more = tasks.length - MOST_UNDONE_SHOWN;
   return tasks
+    .slice(0, MOST_UNDONE_SHOWN)
     .flatMap(({ undo, ...task }) => [
       (undo.undeleted ? "Brought back " : "") + taskLine(task, cli) + (task.pending ? "  (queued)" : ""),
       ...changeLines(undo.changes, cli),
       ...(undo.kept.length > 0 ? [`    Later edits stand in: ${line(undo.kept.join(", "))}`] : []),
     ])
-    .concat(warnings.map(line))
+    .concat(more > 0 ? [`And ${more.toLocaleString("en")} more.`] : [], warnings.map(line))
     .join("\n");
 }

@@ -7,11 +7,10 @@ import { cycleLine, idOf, progressText, taskLine, waitingOn } from "./tasks.ts";
 
 export function searchText(found: OutputOf<"tasks.search">, cli: Cli): string {
   const dim = (text: string): string => cli.out.paint("dim", text);
-  const rows = found.tasks.map(({ match, ...task }) =>
-    match.field === "title"
-      ? taskLine(task, cli)
-      : `${taskLine(task, cli)}\n    ${dim(`${match.field}:`)} ${line(match.snippet)}`,
-  );
+  const rows = found.tasks.map(({ match, project, ...task }) => {
+    const first = (project ? `${dim(line(project))}  ` : "") + taskLine(task, cli);
+    return match.field === "title" ? first : `${first}\n    ${dim(`${match.field}:`)} ${line(match.snippet)}`;
+  });
   if (rows.length === 0) rows.push(found.closed_matches ? "No open tasks match." : "No tasks match.");
   if (!found.complete) rows.push(dim("There are more. Raise --limit to see them."));
   if (found.closed_matches) rows.push(dim(`Add --all to see ${plural(found.closed_matches, "finished task")}.`));

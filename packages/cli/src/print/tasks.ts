@@ -53,6 +53,7 @@ function waitsOn(task: TaskListItem): string | null {
 }
 
 export const TASK_COLUMNS: Column<TaskListItem>[] = [
+  { heading: "PROJECT", text: (task) => task.project, least: 8 },
   { heading: "ID", text: idOf, colour: () => "cyan" },
   {
     heading: "STATUS",
@@ -76,7 +77,7 @@ export const TASK_COLUMNS: Column<TaskListItem>[] = [
 ];
 
 export const TRASH_COLUMNS: Column<TaskListItem>[] = [
-  ...TASK_COLUMNS.slice(0, 2),
+  ...TASK_COLUMNS.slice(0, 3),
   { heading: "DELETED", text: (task) => localTime(task.deleted_at as number) },
   { heading: "BY", text: (task) => task.deleted_by, least: 0 },
   ...TASK_COLUMNS.slice(-2),

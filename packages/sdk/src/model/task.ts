@@ -62,6 +62,10 @@ export interface RelatedTask extends TaskIds {
 
 /** A task as lists give it. Times are Unix seconds. */
 export interface TaskListItem extends RelatedTask {
+  /** The name of its project. Only lists of all projects give it. */
+  project?: string;
+  /** That project's id. */
+  project_id?: string;
   /** The details, in Markdown. Lists give it only with `full`. */
   description?: string | null;
   /** What an app keeps on it, if anything. Lists give it only with `full`, and no agent is given it. */

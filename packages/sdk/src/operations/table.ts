@@ -9,6 +9,7 @@ import { reviewOperations } from "./review.ts";
 import { syncOperations } from "./syncing.ts";
 import { taskOperations } from "./task-table.ts";
 import { teamOperations } from "./team.ts";
+import { viewOperations } from "./views.ts";
 
 export const sdkOperations = joinOperations(
   taskOperations,
@@ -17,6 +18,7 @@ export const sdkOperations = joinOperations(
   reviewOperations,
   attentionOperations,
   attachmentOperations,
+  viewOperations,
   projectOperations,
   syncOperations,
   teamOperations,

@@ -48,6 +48,8 @@ export class Project {
   readonly turns: Queue;
   /** Whether reads and writes through this object wait for a slow relay. Whatever needs its answer sets this. */
   needsRelay = false;
+  /** @internal Set by a call that reads twice, so that the second read does not ask the relay again. */
+  isSynced = false;
 
   /** @internal */
   constructor(session: Session, account: string, entry: ProjectEntry, turns: Queue) {
@@ -132,6 +134,7 @@ export class Project {
 
   /** Syncs if it can, then shows `work` the project with any queued writes laid over it. */
   async read<T>(work: (view: ProjectView) => Promise<T>): Promise<T> {
+    if (this.isSynced) return this.readLocal(work);
     const { session, local } = this;
     const setback = !session.readLocally.has(this.id) && (await syncBriefly(this));
     if (setback) {

@@ -65,6 +65,7 @@ export async function inEachProject<Input extends Filter & { project?: string },
     const mark = (tasks: TaskListItem[]): void => {
       for (const task of tasks) Object.assign(task, { project: project.name, project_id: project.id });
     };
+    project.isSynced = true;
     return own && read(own, { ...context, onTasks: undefined, project: async () => project }, mark);
   });
   const outputs: Output[] = [];

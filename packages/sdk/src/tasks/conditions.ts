@@ -1,4 +1,5 @@
 import { type Assignee, assignedAccount, assignedAi, isClosed, type Status, sameAssignee } from "@openmates/protocol";
+import { allMilestones } from "../milestones/record.ts";
 import type { Bucket, TaskSummary } from "../model/summary.ts";
 import { labelKey, PRIORITIES } from "../model/words.ts";
 import type { Selection } from "../replica/task-index.ts";
@@ -75,7 +76,7 @@ async function parentCondition(view: ProjectView, typed: string): Promise<Condit
 /** A milestone that has been deleted counts as none. */
 async function milestoneCondition(view: ProjectView, typed: string): Promise<Condition> {
   if (labelKey(typed) === "none") {
-    const live = new Set((await (await import("../milestones/record.ts")).allMilestones(view)).map(({ id }) => id));
+    const live = new Set((await allMilestones(view)).map(({ id }) => id));
     return { where: ({ card }) => !card.milestone || !live.has(card.milestone) };
   }
   const { id } = await (await import("../milestones/resolve.ts")).resolveMilestone(view, typed, nowOf(view));

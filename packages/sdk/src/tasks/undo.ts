@@ -1,4 +1,4 @@
-import { type Commit, fail, isInTrash, rowKey, shortId, suggest, type TaskRow } from "@openmates/protocol";
+import { type Change, type Commit, fail, isInTrash, rowKey, shortId, suggest, type TaskRow } from "@openmates/protocol";
 import type { Caller } from "../model/caller.ts";
 import type { Note } from "../model/content.ts";
 import type { Intent } from "../model/intents.ts";
@@ -17,8 +17,10 @@ import { type FieldChange, historyOf } from "./history.ts";
 import { failAsTrashed, findTrashed } from "./missing.ts";
 import { presentTask } from "./present.ts";
 import { nameOf, resolveTask } from "./resolve.ts";
+import { readPart, type SeriesPart, seriesPartOf } from "./series.ts";
 import { planRestoration, presentRestoration, type Restoration, trashedBy } from "./undelete.ts";
 import { changedFields, fieldValue, publicNames, type TaskState, versionsOf } from "./versions.ts";
+import { revertViews } from "./view-labels.ts";
 
 /** A task after an undo. */
 export interface UndoneTask extends Task {
@@ -41,6 +43,11 @@ export interface Undo {
   warnings?: string[];
 }
 
+interface UndoRequest {
+  id?: string;
+  asAssignee?: boolean;
+}
+
 /** The edits of one commit that an undo would take back. */
 interface LastChange {
   /** What the undo's note says that it `undoes`: the commit's intent id, with a task's id if it is for that one only. */
@@ -49,6 +56,8 @@ interface LastChange {
   versions: Map<string, number[]>;
   /** If the commit put tasks in the trash: those that are still there. */
   trashed?: TaskSummary[];
+  /** If the commit is a part of a series: which. */
+  inSeries?: SeriesPart;
 }
 
 /** Changes with these origins are made in the background, so they are nobody's last change. */
@@ -91,6 +100,7 @@ async function lastChange(view: ProjectView, only: string | undefined, ai: Calle
       refuse("deleted tasks that have since been brought back or erased.");
     }
     let commented: string | undefined;
+    let inSeries: SeriesPart | undefined;
     for (const [index, change] of changes.entries()) {
       if (!("task" in change) || (only && change.task !== only) || undone.has(`${intent}/${change.task}`)) continue;
       const row = (await view.log.row(rowKey.task(change.task))) as TaskRow;
@@ -103,6 +113,8 @@ async function lastChange(view: ProjectView, only: string | undefined, ai: Calle
       if (!event) continue;
       const note = await view.open(event, "comment" in change ? "comment" : "note");
       if (!isOwn(view, event, note, ai)) continue;
+      inSeries = only ? undefined : seriesPartOf(note);
+      if (inSeries && !note?.undoes) return { mark, versions, inSeries };
       if (note?.undoes) undone.add(note.undoes);
       else if (change.type === "task.restore") refuse(`brought ${name} back from the trash. Delete it again instead.`);
       else if (isInTrash(row)) failAsTrashed(name, `Your last change was to ${name}, which is now in the trash.`);
@@ -113,6 +125,8 @@ async function lastChange(view: ProjectView, only: string | undefined, ai: Calle
       } else {
         versions.set(change.task, [...(versions.get(change.task) ?? []), versionWritten(change)]);
       }
+      // All of it says the same.
+      if (inSeries) break;
     }
     if (versions.size > 0) return { mark, versions };
     if (commented && !only && ![...undone].some((mark) => String(mark).startsWith(intent))) {
@@ -174,10 +188,32 @@ async function reversal(
   return { edit: { ...edit, set: mergePatch(after.card, set, now.card).set }, kept, lostAssignee };
 }
 
-export async function undo(
-  { id, asAssignee }: { id?: string; asAssignee?: boolean },
+function versionsIn(changes: Change[]): Map<string, number[]> {
+  return new Map(
+    changes.flatMap((change) => (change.type === "task.update" ? [[change.task, [versionWritten(change)]]] : [])),
+  );
+}
+
+/** Takes back the last commit or, if that ends a series, each of its parts. */
+export async function undo(input: UndoRequest, context: Context): Promise<Undo> {
+  const { inSeries, ...first } = await undoCommit(input, context);
+  if (!inSeries) return first;
+  const { series, part: last } = inSeries;
+  const { tasks } = first;
+  for (let part = last - 1; part >= 0; part--) {
+    context.session.progress("Undoing", last - part, last + 1);
+    tasks.push(...(await undoCommit(input, context, { series, part })).tasks);
+  }
+  if (last > 0) context.session.progress("Undoing", last + 1, last + 1);
+  return tasks.length > 0 ? first : fail("INVALID_STATE", "Nothing was undone, because later edits stand.");
+}
+
+async function undoCommit(
+  { id, asAssignee }: UndoRequest,
   { project, caller }: Context,
-): Promise<Undo> {
+  inSeries?: SeriesPart,
+): Promise<Undo & { inSeries?: SeriesPart }> {
+  const given = inSeries;
   if (asAssignee && !caller)
     fail("USAGE", "asAssignee undoes an agent's change only from inside its own thread.", { field: "asAssignee" });
   const ai = caller && (caller.certain || asAssignee) ? { ...caller, certain: true } : undefined;
@@ -186,7 +222,12 @@ export async function undo(
   return (await project()).write({
     async plan(view, newId) {
       const only = id === undefined ? id : ((await findTrashed(view, id)) ?? (await resolveTask(view, id)));
-      const { mark, versions, trashed } = await lastChange(view, only?.id, ai);
+      const last = given ? undefined : await lastChange(view, only?.id, ai);
+      inSeries = given ?? last?.inSeries;
+      const part = inSeries && (await readPart(view, inSeries));
+      const { mark, versions, trashed }: LastChange = part
+        ? { mark: part.intent, versions: versionsIn(part.changes) }
+        : (last as LastChange);
       if (trashed && caller) fail("FORBIDDEN", "An agent cannot bring a task back from the trash. A person must.");
       restoration = trashed && (await planRestoration(view, trashed, { undoes: mark }));
       if (restoration) return restoration.intents;
@@ -194,16 +235,16 @@ export async function undo(
       planned = [];
       for (const task of await view.tasks(versions.keys())) {
         const { edit, kept, lostAssignee } = await reversal(view, task, versions.get(task.id) as number[], ai);
-        edits.push([task, { ...edit, note: { origin: "restore", undoes: mark } }]);
+        edits.push([task, { ...edit, note: { origin: "restore", undoes: mark, ...inSeries } }]);
         planned.push({ task, kept: publicNames(kept), lostAssignee });
       }
       await checkGraph(view, edits);
       const intents: Intent[] = [];
       for (const [task, edit] of edits)
         intents.push(...(await editIntents(view, task, edit, { caller: ai ?? caller, newId })));
-      return intents;
+      return part ? [...intents, ...(await revertViews(view, part.changes))] : intents;
     },
-    async result(view, landed): Promise<Undo> {
+    async result(view, landed): Promise<Undo & { inSeries?: SeriesPart }> {
       if (restoration) {
         const { tasks, warnings } = await presentRestoration(view, restoration);
         return {
@@ -212,6 +253,7 @@ export async function undo(
         };
       }
       if (landed.length === 0) {
+        if (inSeries) return { tasks: [], inSeries };
         const lost = planned.find(({ lostAssignee }) => lostAssignee);
         if (lost)
           fail(
@@ -230,7 +272,7 @@ export async function undo(
         const presented = await presentTask(view, await resolveTask(view, task.id));
         tasks.push({ ...presented, undo: { changes: entry?.changes ?? [], kept } });
       }
-      return { tasks };
+      return { tasks, inSeries };
     },
   });
 }

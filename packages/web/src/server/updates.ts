@@ -49,7 +49,7 @@ export class Updates {
   }
 
   async #followAll(session: Session, signal: AbortSignal): Promise<void> {
-    const followed = new Set<string>();
+    const followed = new Map<string, AbortController>();
     let listed: string | undefined;
     while (!signal.aborted) {
       const found = new Map<string, WaitingAnswer>();
@@ -59,15 +59,28 @@ export class Updates {
       const answers = [...found.values()];
       if (JSON.stringify(answers) !== JSON.stringify(this.#answers)) this.#broadcast({ answers });
       this.#answers = answers;
-      const listing = JSON.stringify(projects.map(({ id, name, relay }) => [id, name, relay.url]));
+      const listing = JSON.stringify(projects.map(({ id, name, relay, archived }) => [id, name, relay.url, archived]));
       if (listed !== undefined && listing !== listed) this.#broadcast({ projectsChanged: true });
       listed = listing;
-      for (const { id } of projects.filter(({ id }) => !followed.has(id))) {
-        followed.add(id);
-        void this.#follow(session, id, signal).then(() => followed.delete(id));
+      for (const { id, archived } of projects) {
+        if (archived) followed.get(id)?.abort();
+        if (archived || followed.has(id)) continue;
+        const own = new AbortController();
+        followed.set(id, own);
+        void this.#follow(session, id, AbortSignal.any([signal, own.signal])).then(() => {
+          followed.delete(id);
+          if (own.signal.aborted) this.#forget(session, id);
+        });
       }
       await pause(CATALOG_POLL_MS, signal);
     }
+  }
+
+  /** An archived project syncs when it is read, and its last trouble is no longer news. */
+  #forget(session: Session, id: string): void {
+    session.readLocally.delete(id);
+    this.#states.delete(id);
+    this.#broadcast({ changed: { project: id, online: true, fault: null } });
   }
 
   async #follow(session: Session, id: string, signal: AbortSignal): Promise<void> {

@@ -22,10 +22,15 @@ export const EXPOSED = [
   "inbox",
   "inbox.read",
   "inbox.snooze",
+  "labels.delete",
+  "labels.list",
+  "labels.rename",
   "memory.approve",
   "memory.edit",
   "memory.show",
+  "milestones.list",
   "projects.admit",
+  "projects.archive",
   "projects.create",
   "projects.heads",
   "projects.health",
@@ -38,6 +43,7 @@ export const EXPOSED = [
   "projects.remove",
   "projects.role",
   "projects.settings",
+  "projects.unarchive",
   "projects.upgrade",
   "runner.limits",
   "runner.status",
@@ -122,6 +128,9 @@ export const EXPOSED = [
   "tasks.unfollow",
   "tasks.waves",
   "verify",
+  "views.delete",
+  "views.list",
+  "views.save",
 ] as const satisfies (keyof Operations)[];
 
 /** Fields that name a file on this computer, in operations that the board otherwise needs. */

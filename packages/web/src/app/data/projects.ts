@@ -7,6 +7,7 @@ import { route } from "./route.ts";
 /** Undefined until they have loaded. */
 export const projects = signal<ProjectInfo[]>();
 export const projectsError = signal<Error>();
+export const activeProjects = computed(() => projects.value?.filter(({ archived }) => !archived) ?? []);
 const lastVisited = signal<string>();
 
 const named = (key: string | undefined): ProjectInfo | undefined =>
@@ -16,7 +17,10 @@ const named = (key: string | undefined): ProjectInfo | undefined =>
 export const project = computed(() =>
   route.value.project
     ? named(route.value.project)
-    : (named(lastVisited.value) ?? projects.value?.find(({ current }) => current) ?? projects.value?.[0]),
+    : (named(lastVisited.value) ??
+      activeProjects.value.find(({ current }) => current) ??
+      activeProjects.value[0] ??
+      projects.value?.[0]),
 );
 
 /** These only decide which controls to show. The rules decide what is allowed. */
@@ -33,7 +37,7 @@ export function pathTo(screen: string, projectId = project.value?.project_id ?? 
 
 export async function loadProjects(): Promise<void> {
   try {
-    const loaded = (await request("projects.list", {})).projects;
+    const loaded = (await request("projects.list", { all: true })).projects;
     if (JSON.stringify(loaded) !== JSON.stringify(projects.peek())) projects.value = loaded;
   } catch (error) {
     projectsError.value = error as Error;

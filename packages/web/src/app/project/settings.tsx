@@ -7,6 +7,7 @@ import { Entry, EntryContent } from "../ui/entry.tsx";
 import { Input } from "../ui/form.tsx";
 import { Button, Problem, Section } from "../ui/parts.tsx";
 import { saveEdit } from "../ui/save-edit.tsx";
+import { Archive } from "./archive.tsx";
 
 function rename(current: string): Promise<unknown> {
   const fields = <Input label="Name" name="name" defaultValue={current} required />;
@@ -88,6 +89,7 @@ export function Settings(): JSX.Element {
           </label>
         </li>
         <Rules />
+        <Archive />
       </ul>
     </Section>
   );

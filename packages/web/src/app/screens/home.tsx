@@ -1,7 +1,7 @@
 import { isClosed } from "@openmates/protocol/vocabulary";
 import type { ProjectInfo, TaskStats } from "@openmates/sdk";
 import type { JSX } from "preact";
-import { pathTo, projects } from "../data/projects.ts";
+import { activeProjects, pathTo } from "../data/projects.ts";
 import { Dashboard, type Stats } from "../home/dashboard.tsx";
 import { counted } from "../ui/format.ts";
 import { Initial, Page } from "../ui/parts.tsx";
@@ -34,7 +34,7 @@ function Tile({ info, counts }: { info: ProjectInfo; counts?: TaskStats["statuse
 }
 
 export default function Home(): JSX.Element {
-  const all = projects.value ?? [];
+  const all = activeProjects.value;
   const tiles = (stats: Stats): JSX.Element[] =>
     all.map((info) => <Tile key={info.project_id} info={info} counts={stats.get(info.project_id)?.statuses} />);
   return (

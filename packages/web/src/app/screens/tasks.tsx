@@ -7,6 +7,7 @@ import { taskMenu } from "../tasks/commands.tsx";
 import { currentFilter, FilterBar } from "../tasks/filters.tsx";
 import { useTaskKeys } from "../tasks/focus.ts";
 import { List } from "../tasks/list.tsx";
+import { openView } from "../tasks/saved-views.tsx";
 import { clearSelection, selected, targets } from "../tasks/selection.ts";
 import { Waves } from "../tasks/waves.tsx";
 import { Button, IconButton, Page, Tabs } from "../ui/parts.tsx";
@@ -37,7 +38,7 @@ export default function Tasks(): JSX.Element {
   const tabs = VIEWS.map((own) => ({ ...own, href: withParams({ view: own.name }), current: own === view }));
   useTaskKeys();
   return (
-    <Page title="Tasks" fill actions={<Tabs label="View" tabs={tabs} />}>
+    <Page title={openView() ?? "Tasks"} fill actions={<Tabs label="View" tabs={tabs} />}>
       <FilterBar filter={filter} openOnly={view.View === Waves} />
       <view.View filter={filter} />
       <SelectionBar />

@@ -49,6 +49,7 @@ export const SCREENS: Screen[] = [
   FEED,
   { path: "overview", title: "Overview", icon: ChartColumn, key: "o", load: () => import("../screens/overview.tsx") },
   { path: "tasks", title: "Tasks", icon: SquareKanban, key: "t", load: () => import("../screens/tasks.tsx") },
+  { path: "mine", title: "My tasks", load: () => import("../screens/mine.tsx") },
   { path: "task", title: "Task", under: "tasks", load: () => import("../screens/task.tsx") },
   { path: "review", title: "Review", under: "tasks", load: () => import("../screens/review.tsx") },
   { path: "runs", title: "Runs", icon: Activity, key: "r", load: () => import("../screens/runs.tsx") },

@@ -1,4 +1,14 @@
-import { ChevronsUpDown, Keyboard, LockKeyhole, Moon, Search, SquarePen, Sun, SunMoon } from "lucide-preact";
+import {
+  ChevronsUpDown,
+  Keyboard,
+  LockKeyhole,
+  Moon,
+  Search,
+  SquarePen,
+  Sun,
+  SunMoon,
+  UserRoundCheck,
+} from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { projectStates } from "../data/connection.ts";
@@ -8,6 +18,7 @@ import { useQuery } from "../data/query.ts";
 import { route } from "../data/route.ts";
 import { useNotifications } from "../home/notifications.tsx";
 import { newTask } from "../tasks/create.tsx";
+import { openView, ViewLinks } from "../tasks/saved-views.tsx";
 import { MOD } from "../ui/keys.ts";
 import { Button, IconButton, Initial } from "../ui/parts.tsx";
 import { chooseTheme, openPalette, showShortcuts } from "./commands.tsx";
@@ -20,7 +31,11 @@ function Item({ screen, children }: { screen: Screen; children?: ComponentChildr
   const shown = SCREENS.find(({ path }) => path === route.value.screen)?.under ?? route.value.screen;
   if (!screen.icon) return null;
   return (
-    <a class="row item" href={screen.path ? pathTo(screen.path) : "/"} aria-current={shown === screen.path && "page"}>
+    <a
+      class="row item"
+      href={screen.path ? pathTo(screen.path) : "/"}
+      aria-current={shown === screen.path && !openView() && "page"}
+    >
       <screen.icon />
       <span class="grow">{screen.title}</span>
       {children}
@@ -80,10 +95,15 @@ export function Sidebar(): JSX.Element {
           <WaitingCount />
         </Item>
         <Item screen={FEED} />
-        <p class="group clip">{name}</p>
+        <a class="row item" href={pathTo("mine")} aria-current={route.value.screen === "mine" && "page"}>
+          <UserRoundCheck />
+          <span class="grow">My tasks</span>
+        </a>
+        <p class="group clip">{project.value?.archived ? `${name} (archived)` : name}</p>
         {SCREENS.filter((screen) => screen !== FEED).map((screen) => (
           <Item key={screen.path} screen={screen} />
         ))}
+        {project.value && <ViewLinks />}
         <footer>
           <SyncState />
           <IconButton icon={Keyboard} label="Keyboard shortcuts" onClick={showShortcuts} />

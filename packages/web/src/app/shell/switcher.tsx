@@ -50,12 +50,15 @@ async function joinProject(): Promise<void> {
 export function projectOptions(): Option<() => unknown>[] {
   const screen = SCREENS.find(({ path, icon }) => icon && path === route.value.screen)?.path ?? "overview";
   return [
-    ...(projects.value ?? []).map(({ project_id, name }) => ({
-      label: name,
-      icon: <Initial name={name} square />,
-      checked: project_id === project.value?.project_id,
-      value: () => navigate(pathTo(screen, project_id)),
-    })),
+    ...(projects.value ?? [])
+      .toSorted((a, b) => Number(a.archived) - Number(b.archived))
+      .map(({ project_id, name, archived }) => ({
+        hint: archived && "Archived",
+        label: name,
+        icon: <Initial name={name} square />,
+        checked: project_id === project.value?.project_id,
+        value: () => navigate(pathTo(screen, project_id)),
+      })),
     { label: "New project", icon: <Plus />, value: createProject },
     { label: "Join a project", icon: <LogIn />, value: joinProject },
   ];

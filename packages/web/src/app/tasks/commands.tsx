@@ -75,7 +75,9 @@ async function takeAway(
 }
 
 const moveToProject: TaskAction = async (tasks, anchor) => {
-  const others = (projects.value ?? []).filter((other) => other !== project.value && mayWriteIn(other));
+  const others = (projects.value ?? []).filter(
+    (other) => other !== project.value && !other.archived && mayWriteIn(other),
+  );
   if (others.length === 0) return showError(new Error("There is no other project that you can write to."));
   const to = await pick({
     label: "Move to project",

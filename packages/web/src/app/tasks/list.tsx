@@ -60,7 +60,7 @@ export function List({ filter }: { filter: Filter }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const { first, last, offset, limit } = useWindow(scroller, ROW_HEIGHT, "list");
   const order = { sort: params.value.get("sort") ?? "priority", reverse: params.value.has("reverse") };
-  const wanted = { ...filter, ...order, all: !!filter.search, offset, limit, total: true };
+  const wanted = { ...filter, ...order, all: filter.all || !!filter.search, offset, limit, total: true };
   const { data, error, input } = useQuery("tasks.list", wanted, { keep: true });
   const { tasks = [], total = 0 } = data ?? {};
   const base = input?.offset ?? 0;

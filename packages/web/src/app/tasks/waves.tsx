@@ -76,8 +76,7 @@ function Edges({ lanes, places, lit }: { lanes: Lane[]; places: Places; lit?: st
   );
 }
 
-export function Waves({ filter: { labels, priority, assign } }: { filter: Filter }): JSX.Element {
-  const filter = { labels, priority, assign };
+export function Waves({ filter: { search, status, all, ...filter } }: { filter: Filter }): JSX.Element {
   const [limit, setLimit] = useState(FIRST_SHOWN);
   const { data, error } = useQuery("tasks.waves", { ...filter, limit }, { keep: true, lazy: true });
   const [lit, setLit] = useState<string>();
