@@ -103,6 +103,12 @@ export const taskActions: Actions = {
   "add a criterion": onPage("tasks.criteria.add", fill("Add a criterion", TEXT), press("Enter")),
   "tick a criterion": onPage("tasks.criteria.check", tick("The tests pass")),
   "untick a criterion": onPage("tasks.criteria.uncheck", tick("The tests pass")),
+  "edit a criterion": onPage(
+    "tasks.criteria.edit",
+    click("Edit criterion 1"),
+    (page) => page.getByRole("textbox", { name: "Criterion 1" }).fill(TEXT),
+    click("Save"),
+  ),
   "remove a criterion": onPage("tasks.criteria.remove", click("Remove criterion 1")),
   comment: onPage("tasks.activity.add", fill("Comment", TEXT), click("Comment")),
   "comment with a file": {
@@ -111,6 +117,12 @@ export const taskActions: Actions = {
     input: newTask,
   },
   "download a file": { ...CASES["tasks.attachments.list"], ...onPage(undefined, click(/^trace\.log/)) },
+  "edit a comment": onPage(
+    "tasks.activity.edit",
+    click("Edit the comment"),
+    fill("The comment, in Markdown", "Edited."),
+    click("Save"),
+  ),
   "delete a comment": onPage("tasks.activity.delete", click("Delete the comment"), click("Delete")),
   "copy for another AI": onPage("tasks.brief", click("Copy for another AI")),
   "restore a version": {

@@ -118,7 +118,7 @@ test("a task's versions, and a page of its activity, are read without its 3,000 
   const { tasks, bytesRead } = await meteredBoard([create("todo", {}, task), create("todo"), ...times(3000, comment)]);
   const calls = [
     (id) => tasks.edit(id, { title: "Renamed" }),
-    (id) => tasks.show(id),
+    (id) => tasks.show(id, { comments: 3 }),
     (id) => tasks.history(id),
     () => tasks.undo(),
     (id) => tasks.restore(id, { toVersion: 2 }),

@@ -1,5 +1,5 @@
 // Tasks and comments that are written in the user's editor.
-import { fail, type Task } from "@openmates/host";
+import { fail, type Task, withPresentNames } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import type { OutputOf, Values } from "../core/command.ts";
 import { editText, LeftEmpty } from "./editor.ts";
@@ -94,11 +94,11 @@ export async function commentInEditor(values: Values, cli: Cli): Promise<OutputO
 export async function editCommentInEditor(values: Values, cli: Cli): Promise<OutputOf<"tasks.activity.edit">> {
   requireTerminal(cli);
   const { id, entry, project } = values;
-  const { entry_id, message } = await cli.call("tasks.activity.show", { id, entry, project });
+  const { entry_id, message, mentions } = await cli.call("tasks.activity.show", { id, entry, project });
   return editText(cli, {
     key: `comment-edit ${entry_id}`,
     name: "comment.md",
-    text: message ?? "",
+    text: withPresentNames(message ?? "", mentions),
     base: message ?? "",
     save(text, messageBase) {
       const typed = messageIn(text);

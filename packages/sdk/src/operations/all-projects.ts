@@ -95,7 +95,7 @@ export async function searchAll<Input extends Filter & Page>(
 ): Promise<SearchResult> {
   const { outputs, whole } = await listEach(input, context, read);
   const rank: Rank<SearchMatch> = (task) => [
-    Number(isClosed(task.status)),
+    Number(isClosed(task.status) && task.match.field !== "id"),
     FIELD_RANK[task.match.field],
     ...pressing(task),
   ];

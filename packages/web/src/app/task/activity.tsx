@@ -45,11 +45,16 @@ async function erase({ task_id: id, entry_id: entry }: ActivityEntry): Promise<v
 
 function Comment({ entry, mine }: { entry: ActivityEntry; mine: boolean }): JSX.Element {
   const { message, attachments, actor_identity: ai, task_id: id, entry_id, edited_at, edited_by } = entry;
+  const shown = withPresentNames(message ?? "", entry.mentions);
   const [editor, edit] = editorOf({
     id: `${entry_id} ${id}`,
     name: "comment",
-    text: message ?? "",
-    save: (message, messageBase) => call("tasks.activity.edit", { id, entry: entry_id, message, messageBase }),
+    text: shown,
+    save(typed, base) {
+      // The stored text may name a member by an earlier name.
+      const messageBase = base === shown ? (message ?? "") : base;
+      return call("tasks.activity.edit", { id, entry: entry_id, message: typed, messageBase });
+    },
   });
   return (
     <li class="stack raised comment">
@@ -73,7 +78,7 @@ function Comment({ entry, mine }: { entry: ActivityEntry; mine: boolean }): JSX.
           <IconButton icon={Trash2} class="on-hover" label="Delete the comment" onClick={() => erase(entry)} />
         )}
       </header>
-      {editor ?? (message && <Markdown text={withPresentNames(message, entry.mentions)} />)}
+      {editor ?? (message && <Markdown text={shown} />)}
       {message === null && attachments.length === 0 && <p class="muted">This comment cannot be read.</p>}
       {attachments.length > 0 && <Files task={entry.task_id} files={attachments} />}
     </li>
