@@ -146,7 +146,7 @@ test("lists cross projects, and an archived one is put away on every device", as
 
   await projects.remove("bob", { project: "default" });
   await bob.client.sync();
-  expect(said(bob)).toContain("projects archive default");
+  expect(said(bob)).toContain("openmates projects archive");
   await bob.client.projects.archive("default");
   bob.notices.length = 0;
   await bob.client.sync();

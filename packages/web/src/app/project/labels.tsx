@@ -30,7 +30,7 @@ async function remove(label: string, total: number): Promise<void> {
 
 export function Labels(): JSX.Element {
   const [limit, setLimit] = useState(FIRST_LABELS);
-  const { data, error } = useQuery("labels.list", {}, { lazy: true });
+  const { data, error } = useQuery("labels.list", {});
   if (!data) return <Problem error={error} />;
   if (data.labels.length === 0) return <Empty icon={Tag} title="No task has a label" />;
   return (
@@ -38,8 +38,10 @@ export function Labels(): JSX.Element {
       <ul class="rows">
         {data.labels.slice(0, limit).map(({ label, open, total }) => (
           <li key={label} class="entry">
-            <a class="row grow" href={`${pathTo("tasks")}?${new URLSearchParams({ view: "list", label })}`}>
-              <Label label={label} />
+            <a class="grow" href={`${pathTo("tasks")}?${new URLSearchParams({ view: "list", label })}`}>
+              <span class="row">
+                <Label label={label} />
+              </span>
               <span class="muted">{`${open} open, ${total} in all`}</span>
             </a>
             {canWrite.value && (
