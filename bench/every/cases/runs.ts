@@ -69,6 +69,19 @@ const withRuns: Case<NoInput> = { job: "fixed", input: (...call) => workedTask(.
 
 export const runCases: Cases = {
   "runner.configure": { job: "fixed", input: (scene) => ({ folder: scene.owner.cwd, model: scene.name("model") }) },
+  "tasks.linkCommits": {
+    job: "task",
+    async input(scene, { tasks }) {
+      gitIn(scene.owner.cwd)(
+        "commit",
+        "--quiet",
+        "--allow-empty",
+        "-m",
+        `Fixes ${(await tasks.show(await scene.newTask())).short_id}`,
+      );
+      return { range: "HEAD~1..HEAD" };
+    },
+  },
   "runner.limits": { job: "fixed", input: () => ({ runs: 3 }) },
   "runner.trust": { job: "fixed", input: () => ({ origin: "import" }) },
   "runner.untrust": { job: "fixed", input: () => ({ origin: "import" }) },

@@ -151,6 +151,7 @@ test("every field of a card travels to a distant relay, but for those that tie i
     link: { provider: "codex", id: "thread", title: null, imported: true },
     blocked: { code: "other", text: "Why" },
     pullRequestUrl: "https://example.com/pull/1",
+    gitBranch: "fix-login",
     estimate: 0.5,
   };
   const stays = {

@@ -1,5 +1,6 @@
 // The inbox and the feed as agents get them. They name tasks and kinds. The words are in the tools that mark their authors.
 import {
+  displayId,
   type Feed,
   type Inbox,
   inboxFields,
@@ -52,7 +53,7 @@ export const feedRows: Result = {
             by: actor_identity ?? (await memberNameFor(reader, account_id)),
             at: instant(created_at),
           });
-        tasks.push({ id: item.short_id ?? undefined, ...(await rowOf(reader, item.task_id)), events });
+        tasks.push({ id: displayId(item) ?? undefined, ...(await rowOf(reader, item.task_id)), events });
       }
       return { tasks, more: !complete || undefined };
     });

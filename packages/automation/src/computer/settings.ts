@@ -52,6 +52,7 @@ export interface ProjectSettings {
   deleteBranch?: boolean;
   publish?: boolean;
   reports?: boolean;
+  linkCommits?: boolean;
   trust?: Trust;
   /** The hashes of the memories, skills and schedules that the owner approved. */
   approved?: string[];

@@ -88,6 +88,8 @@ export interface RunnerSettings {
   publish: boolean;
   /** Whether a model writes a report on submitted work. */
   reports: boolean;
+  /** Whether the runner finishes the tasks that commits on the base say they fix. */
+  link_commits: boolean;
   /** Whose words this computer acts on without asking. */
   trusted: {
     /** Whether every member is trusted, now and later. */

@@ -1,3 +1,4 @@
+import { displayLike } from "@openmates/sdk";
 import { dueText, type ExportedTask, FURTHER_FIELDS, isoTime, nameIn, plainText } from "./collect.ts";
 
 const CONTROL = /[^\P{Cc}\n\t]/gu;
@@ -18,7 +19,7 @@ function fenced(text: string): string {
 }
 
 function section(task: ExportedTask): string[] {
-  const name = (id: string): string => nameIn(task, id);
+  const name = (id: string): string => displayLike(task, nameIn(task, id));
   const facts = Object.entries({
     Status: task.status.replace("_", " "),
     Priority: task.priority > 0 && task.priority_level,

@@ -81,6 +81,7 @@ const DERIVED = new Set([
   "pending",
   "related",
   "unreadable",
+  "display_id",
   "waiting_on",
   "subtask_progress",
   "milestone_id",

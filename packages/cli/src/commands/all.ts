@@ -4,6 +4,7 @@ import { agentCommands } from "./agents.ts";
 import { assistantCommands } from "./assistant.ts";
 import { attachmentCommands } from "./attachments.ts";
 import { bridgeCommands } from "./bridges.ts";
+import { commitCommands } from "./commits.ts";
 import { everydayCommands } from "./everyday.ts";
 import { importExportCommands } from "./import-export.ts";
 import { inboxCommands } from "./inbox.ts";
@@ -29,6 +30,7 @@ export const allCommands: Commands = {
   ...agentCommands,
   ...splitCommands,
   ...runnerCommands,
+  ...commitCommands,
   ...mcpCommands,
   ...assistantCommands,
   ...memoryCommands,

@@ -53,6 +53,7 @@ export function runnerSettingsText({ settings }: { settings: RunnerSettings }): 
     ["After a merge", settings.delete_branch ? "delete the branch" : "keep the branch"],
     ["Merge method", settings.merge_method ?? "one that the repository allows"],
     ["Reports", settings.reports ? "on" : "off"],
+    ["Link commits", settings.link_commits ? "on" : "off"],
     ["Notify", each([settings.notify])],
     ["Trusted", line(trusted.join(", "))],
     ["May also merge", line(mergers.join(", "))],

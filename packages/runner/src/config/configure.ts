@@ -66,6 +66,7 @@ async function present(project: Project, all: Settings): Promise<RunnerSettingsR
       delete_branch: own.deleteBranch ?? false,
       publish: own.publish ?? false,
       reports: own.reports ?? true,
+      link_commits: own.linkCommits ?? true,
       trusted: {
         all: own.trust?.all ?? false,
         members: await named(own.trust?.members),

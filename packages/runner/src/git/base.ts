@@ -39,7 +39,7 @@ async function headOf(repository: Repository, remote: string, asks: boolean): Pr
   return head ?? known ?? (await repository.ask(["symbolic-ref", "--quiet", `${prefix}HEAD`]))?.slice(prefix.length);
 }
 
-async function defaultBranch(repository: Repository, fetch: boolean): Promise<string> {
+async function defaultBranch(repository: Repository, fetch: boolean, guess: boolean): Promise<string> {
   const remotes = await remotesOf(repository);
   const tracked = (await repository.ask(["config", "--get-regexp", "^branch\\..*\\.remote$"]))?.split(/\s/) ?? [];
   for (const remote of new Set(["origin", ...remotes])) {
@@ -49,13 +49,20 @@ async function defaultBranch(repository: Repository, fetch: boolean): Promise<st
   }
   for (const usual of ["main", "master"]) if (await repository.tipOf(`refs/heads/${usual}`)) return usual;
   const current = await repository.ask(["symbolic-ref", "--quiet", "--short", "HEAD"]);
-  if (current) return current;
+  if (current && (guess || !remotes[0])) return current;
   return fail("NOT_CONFIGURED", "The base branch is unknown.", suggest("Set it", "runner.configure", { base: null }));
 }
 
-/** Uses the remote's tip where there is one, so that merging never publishes commits which the user has not pushed. */
-export async function findBase(repository: Repository, name: string | undefined, { fetch = true } = {}): Promise<Base> {
-  const branch = name ?? (await defaultBranch(repository, fetch));
+/**
+ * Uses the remote's tip where there is one, so that merging never publishes commits which the user has not pushed.
+ * @param options.guess - Whether the branch that is checked out will do, if a remote does not say which is its main one.
+ */
+export async function findBase(
+  repository: Repository,
+  name: string | undefined,
+  { fetch = true, guess = true } = {},
+): Promise<Base> {
+  const branch = name ?? (await defaultBranch(repository, fetch, guess));
   let goneFrom: string | undefined;
   let unreached: string | undefined;
   for (const remote of await remotesFor(repository, branch)) {

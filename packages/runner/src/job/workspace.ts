@@ -81,7 +81,7 @@ export async function prepareWorkspace(job: Job, task: TaskSummary): Promise<Wor
   const repository = repositoryOf(runtime, run);
   const { earlier, merged, stackedOn } = await runtime.project.readLocal((view) => history(view, job, task));
   const before = earlier[0]?.work;
-  const name = task.card.branch?.match(IDENTIFIER)?.[0] ?? job.taskName;
+  const name = task.card.branch?.match(IDENTIFIER)?.[0] ?? job.shortId;
   // One after the other, since both may write git's config.
   const { base, worktree } = await repository.inTurn(async () => ({
     base: await followBase(repository, before?.base, runtime.settings.base),

@@ -11,6 +11,7 @@ import {
   shortText,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
+import type { CommitLinks } from "../commits/link-range.ts";
 import type { RunnerLimitsResult, RunnerSettingsResult } from "../config/configure.ts";
 import type { RunnerStart, RunnerStop } from "../service/background.ts";
 import type { RunnerInstallation } from "../service/install.ts";
@@ -60,6 +61,18 @@ export const runnerOperations = (companion?: Companion) => ({
     input: () => ({ force: flag("Also replace copies that were edited here") }),
     run: async (input, context): Promise<SkillSync> =>
       (await import("../files/skill-folders.ts")).syncSkills(input, context),
+  }),
+  "tasks.linkCommits": operation({
+    description: "Finish and link the tasks that commits on the base branch say they fix",
+    access: "person",
+    agentShell: ["range"],
+    args: ["range"],
+    input: () => ({
+      range: text("The commits, as FROM..TO (default: the base branch's last 14 days)"),
+      base: text("The branch whose commits count (default: the runner's base, or the remote's main branch)"),
+    }),
+    run: async (input, context): Promise<CommitLinks> =>
+      (await import("../commits/link-range.ts")).linkRange(input, context),
   }),
   "runner.start": operation({
     description: "Let agents work on this computer unattended, until the runner is stopped",
@@ -123,6 +136,7 @@ export const runnerOperations = (companion?: Companion) => ({
       deleteBranch: flag("Delete a branch once it is merged"),
       publish: flag("Push work and open its pull request as it is handed in, before anyone has reviewed it"),
       reports: flag("Have a model write a report on submitted work (default: yes)"),
+      linkCommits: flag("Finish the tasks that commits on the base say they fix (default: yes)"),
       notify: text("For all projects: the command that hears of questions, reviews and failures"),
       name: optional(shortText("name", 100), "For all projects: what other members see this computer as"),
     }),

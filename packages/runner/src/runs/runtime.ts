@@ -12,6 +12,7 @@ export interface Announcement extends Advice {
     | "warning"
     | "review"
     | "merged"
+    | "linked"
     | "failed"
     | "stopped"
     | "waiting"

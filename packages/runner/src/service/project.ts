@@ -1,5 +1,6 @@
 import { readSettings } from "@openmates/automation/computer/settings";
 import { hasCode, OpenMatesError, type Project, pause, type Session } from "@openmates/sdk";
+import { serveCommits } from "../commits/follow.ts";
 import { CopyGuard, isOtherCopy } from "../runs/copies.ts";
 import { type Announcement, errorIn, type RunnerOptions } from "../runs/runtime.ts";
 import { Scheduler } from "../scheduler/scheduler.ts";
@@ -71,6 +72,7 @@ export async function runProject(project: Project, pool: Pool, options: Options)
   if (landsAlone || (options.only?.duties.includes("run") ?? true))
     loops.push(keepGoing(() => sendHeartbeats(scheduler, signal)));
   if (!options.only) loops.push(keepGoing(() => schedules.serve(signal)));
+  if (!options.only) loops.push(keepGoing(() => serveCommits(project, announce, signal)));
   try {
     await scheduler.run();
   } finally {

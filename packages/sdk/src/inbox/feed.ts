@@ -21,7 +21,7 @@ import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { presentEntry } from "../tasks/activity.ts";
 import { presentRelated } from "../tasks/present.ts";
-import { shortIdOf } from "../tasks/resolve.ts";
+import { idsOf } from "../tasks/resolve.ts";
 import { fieldsEdited } from "../tasks/versions.ts";
 import { parsePast } from "../tasks/when.ts";
 import { shorten } from "../util/shorten.ts";
@@ -48,6 +48,8 @@ export interface FeedItem {
   task_id: TaskId | null;
   /** Such as `TASK-12`. */
   short_id: string | null;
+  /** The same with the project's key, such as `WEB-12`, if it has one. Show it in place of `short_id`. */
+  display_id?: string;
   /** Empty for a task that has been erased. */
   title: string;
   /** Null for a task that has been deleted. */
@@ -191,7 +193,7 @@ async function headingOf(view: ProjectView, id: string): Promise<Omit<Found, "ev
   const task = await view.task(id);
   if (task) return presentRelated(view, task);
   const [row, { content }] = [await view.log.row(rowKey.task(id)), await view.current(id, "card")];
-  return { task_id: id, short_id: row ? shortIdOf(view, row) : null, title: content?.title ?? "", status: null };
+  return { task_id: id, ...(row ? idsOf(view, row) : { short_id: null }), title: content?.title ?? "", status: null };
 }
 
 export async function readFeed(

@@ -137,6 +137,14 @@ export const CARD_FIELDS = {
     heading: "Pull request",
     text: { role: "state", words: String },
   }),
+  /** The branch that holds a person's work. A run never uses it. */
+  gitBranch: cardField(anyLine, {
+    ...EXTERNAL,
+    name: "git_branch",
+    label: "branch",
+    heading: "Branch",
+    text: { role: "state", words: String },
+  }),
   /** Ids from other trackers, which name this task too. */
   aliases: cardField(() => list(line(), 100), { ...EXTERNAL, name: "aliases", merge: "set", text: "withheld" }),
   /** Its identifier in another tracker, which names its branch. */

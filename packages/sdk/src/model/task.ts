@@ -116,6 +116,8 @@ export interface TaskListItem extends RelatedTask {
   criteria: Criterion[];
   /** The pull request that holds its work. */
   pull_request_url: string | null;
+  /** The branch that someone has named as holding its work. A run has a branch of its own. */
+  git_branch: string | null;
   /** Set while a run's commits are not merged. `pending` is approved, and waits for its computer. */
   merge_status?: "unmerged" | "pending" | "failed";
   /** The thread that it is linked to. */
@@ -200,6 +202,7 @@ export function listItem(task: TaskSummary, short_id: string | null, names: Map<
     subtask_progress: derived.subtasks ? { closed: derived.subtasks[0], total: derived.subtasks[1] } : null,
     criteria: card.criteria?.map(({ text, done }) => ({ text, done })) ?? [],
     pull_request_url: card.pullRequestUrl ?? null,
+    git_branch: card.gitBranch ?? null,
     merge_status: card.merge,
     external_chat: card.link ? { provider: card.link.provider, id: card.link.id, title: card.link.title } : null,
     blocked_reason_code: blocked?.code ?? null,

@@ -1,4 +1,5 @@
 import { fail } from "@openmates/protocol";
+import * as z from "zod/mini";
 import { count, labels, longText, optional, shortText, taskIds } from "../input/fields.ts";
 import { mergeCard, mergeText } from "../model/merge.ts";
 import type { TaskSummary } from "../model/summary.ts";
@@ -27,6 +28,8 @@ export const editTask = operation({
     labels: labels("Replace all of its labels"),
     addLabels: labels("Labels to add"),
     removeLabels: labels("Labels to take off"),
+    pullRequest: optional(z.nullable(shortText("pull request's address")), "Its pull request's URL, or none"),
+    branch: optional(z.nullable(shortText("branch", 255)), "The branch that holds a person's work on it, or none"),
     descriptionBase: optional(
       longText("description", { blank: true }),
       "The description that yours started from. Changes made since are merged in, and a clash is refused",
@@ -39,9 +42,11 @@ export const editTask = operation({
     }
     const chat = input.externalChat;
     const link = chat === undefined ? undefined : await verifyExternalChat(context.session, chat);
+    const namesCode = input.pullRequest !== undefined || input.branch !== undefined;
+    const code = namesCode ? (await import("../tasks/code-links.ts")).codeLinks(input) : {};
     const editFor = async (task: TaskSummary, view: ProjectView): Promise<TaskEdit> => {
       if (link) requireReplaceable(task.card.link, nameOf(view, task));
-      const set = { ...(await cardPatch(view, input, task, context.session.now())), link };
+      const set = { ...(await cardPatch(view, input, task, context.session.now())), ...code, link };
       const assignee = input.assign === undefined ? undefined : await resolveAssignee(view, input.assign);
       // Naming an assignee turns auto-claim off, unless it is asked for with an AI, which a runner can start.
       if (assignee) set.autoClaim = "ai" in assignee && !!input.autoClaim;

@@ -8,7 +8,7 @@ import { memberName } from "./roster.ts";
 const NAME_CHARACTERS = 40;
 
 /** The origins that this program writes. A member can write any other. */
-const ORIGINS = ["import", "bridge", "webhook", "restore", "schedule", "split", "old-webhook-secret"];
+const ORIGINS = ["import", "bridge", "webhook", "restore", "schedule", "split", "commit", "old-webhook-secret"];
 
 /** The person or agent whom text is shown to. */
 export interface Reader {

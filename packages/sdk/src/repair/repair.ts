@@ -1,9 +1,17 @@
-import { fail, hasCode, OpenMatesError, parseHead, rowKey, shortId, type Transport } from "@openmates/protocol";
+import {
+  DEFAULT_KEY,
+  fail,
+  hasCode,
+  OpenMatesError,
+  parseHead,
+  rowKey,
+  shortId,
+  type Transport,
+} from "@openmates/protocol";
 import { filesOf } from "../blobs/files.ts";
 import type { Project } from "../project/project.ts";
 import { HeadDispute } from "../sync/heads.ts";
 import { suggestRepair } from "../sync/pull.ts";
-import { idsOf } from "../tasks/resolve.ts";
 import { enrolByEarlierKey } from "./earlier-key.ts";
 import { mendFork, repairIntents } from "./mend.ts";
 import { copyBlobs, headOn, type NamedBlob, upload } from "./upload.ts";
@@ -96,8 +104,8 @@ function nameFiles(project: Project, missing: NamedBlob[]): Promise<MissingFile[
       const task = await view.log.row(rowKey.task(owner.subject));
       if (file && task)
         named.push({
-          ...idsOf(await view.loadTaskKeys(), task),
           short_id: shortId(task.number),
+          ...((await view.loadTaskKeys()).taskKeys[0] !== DEFAULT_KEY && { display_id: view.taskName(task.number) }),
           name: file.attachment.name,
         });
     }

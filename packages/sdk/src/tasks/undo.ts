@@ -1,4 +1,4 @@
-import { type Change, type Commit, fail, isInTrash, rowKey, shortId, suggest, type TaskRow } from "@openmates/protocol";
+import { type Change, type Commit, fail, isInTrash, rowKey, suggest, type TaskRow } from "@openmates/protocol";
 import type { Caller } from "../model/caller.ts";
 import type { Note } from "../model/content.ts";
 import type { Intent } from "../model/intents.ts";
@@ -104,7 +104,7 @@ async function lastChange(view: ProjectView, only: string | undefined, ai: Calle
     for (const [index, change] of changes.entries()) {
       if (!("task" in change) || (only && change.task !== only) || undone.has(`${intent}/${change.task}`)) continue;
       const row = (await view.log.row(rowKey.task(change.task))) as TaskRow;
-      const name = shortId(row.number);
+      const name = view.taskName(row.number);
       if (!ai && change.type === "task.delete") refuse(`erased or moved ${name}, which cannot be undone.`);
       if (!ai && !only && change.type === "comment.delete") refuse(`erased a comment on ${name} for good.`);
       const event = await view.log.event(change.task, [seq, index]);

@@ -1,5 +1,5 @@
 import type { RelatedTask } from "@openmates/sdk";
-import { CalendarClock, CalendarDays, GitPullRequest, Plus, Tag, X } from "lucide-preact";
+import { CalendarClock, CalendarDays, Plus, Tag, X } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import type { OutputOf } from "../data/connection.ts";
 import { canWrite } from "../data/projects.ts";
@@ -8,8 +8,9 @@ import { edit, setAssignee, setDue, setPriority, setStatus, type TaskAction, tog
 import { pickTask, pickWhen } from "../tasks/pickers.tsx";
 import { dayAndTime } from "../ui/format.ts";
 import { Avatar, Label, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
-import { Button, IconButton, OutLink, Section, Time } from "../ui/parts.tsx";
+import { Button, IconButton, Section, Time } from "../ui/parts.tsx";
 import { dueOf, idsOf, nameOf, PRIORITY_NAMES, STATUS_NAMES } from "../ui/vocabulary.ts";
+import { Code } from "./code.tsx";
 import { Related } from "./related.tsx";
 import { Thread } from "./thread.tsx";
 
@@ -125,11 +126,7 @@ export function Properties({ task }: Of): JSX.Element {
           />
         </label>
       </div>
-      {task.pull_request_url && (
-        <OutLink class="button" href={task.pull_request_url}>
-          <GitPullRequest /> Open the pull request
-        </OutLink>
-      )}
+      <Code task={task} />
       <Relation
         task={task}
         title="Parent"
