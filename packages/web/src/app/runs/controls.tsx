@@ -10,21 +10,12 @@ import { confirmLoss } from "../ui/dialog.tsx";
 import { Submit, useSubmit } from "../ui/form.tsx";
 import { unhidden } from "../ui/format.ts";
 import { Button, IconButton } from "../ui/parts.tsx";
+import { quickReplies } from "./quick-replies.ts";
 import { type RunAddress, watched, watchRun } from "./watched.ts";
 
 interface Props {
   run: Run;
   at: RunAddress;
-}
-
-const USUAL_REPLIES = ["Yes", "No", "Use your judgement"];
-const MOST_REPLIES = 5;
-
-/** The choices that a question lists, one to a line, or else the usual answers. */
-function quickReplies(question: string): string[] {
-  const choices = question.matchAll(/^[ \t]*(?:[-*]|\d[.)]|[a-e]\)) +(.{1,80})$/gim);
-  const listed = Array.from(choices, (match) => match[1] as string);
-  return listed.length > 1 ? listed.slice(0, MOST_REPLIES) : USUAL_REPLIES;
 }
 
 function Decision({ run, at, hash }: Props & { hash: string }): JSX.Element {
@@ -70,8 +61,8 @@ export function Request({ run, at, writable }: Props & { writable: boolean }): J
       {!isPermission && writable && (
         <div class="row wrap">
           {quickReplies(question.text).map((message) => (
-            <Button key={message} class="small" onClick={() => act("runs.answer", { ...at, message })}>
-              <span class="clip">{message}</span>
+            <Button key={message} class="small reply" onClick={() => act("runs.answer", { ...at, message })}>
+              {message}
             </Button>
           ))}
           <IconButton icon={AlarmClock} label="Snooze for a day" onClick={() => act("runs.snooze", at)} />
