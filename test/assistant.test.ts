@@ -26,7 +26,7 @@ test.each(["openai", "anthropic"])(
     const { stdout, stderr } = await user.run(["tasks", "start", "1"]);
 
     expect(error).toMatchObject({ status: 1, code: "AGENT_FAILED" });
-    expect(stdout).toMatch(/Clear␛\[2J it\.\n\[submit_task TASK-1\] Ready\.\n.*awaiting.approval/s);
+    expect(stdout).toMatch(/Clear␛\[2J it\.\n\nSubmitted TASK-1 for review: Ready\.\n.*awaiting.approval/s);
     expect(stderr).toBe("");
     expect(JSON.stringify(model.requests[1].headers)).toContain(KEY);
     const activity = await user.text(["tasks", "activity", "list", "1"]);

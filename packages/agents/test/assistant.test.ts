@@ -49,7 +49,7 @@ describe.each(["openai", "anthropic"])("on an %s endpoint", (api) => {
     const task = await client.tasks.start("1", { onText: (text) => pieces.push(text) });
 
     expect(task).toMatchObject({ status: "awaiting_approval", title: "Write the notes" });
-    expect(pieces).toEqual(expect.arrayContaining(["Let ", "split ", "[create_task TASK-3] List the changes\n"]));
+    expect(pieces).toEqual(expect.arrayContaining(["Let ", "split ", "Created TASK-3: List the changes\n"]));
     expect((await activity()).slice(1)).toEqual([
       ["user", "in_progress"],
       ["openmates", "Drafted."],
@@ -155,6 +155,28 @@ test("a reply that never ends is cut off at the token budget", async () => {
   });
   const { client } = await assistantBoard({ url, maxTokens: 500 });
   expect((await client.tasks.start("1")).blocked_reason).toMatch(/500 tokens/);
+});
+
+test("a model that falls silent is called silent, then given up, and one that keeps talking is not", async () => {
+  let words = 6;
+  const chunk = `data: ${JSON.stringify({ choices: [{ delta: { content: "and " } }] })}\n\n`;
+  const url = await serve((_, response) => {
+    const timer = setInterval(() => words-- > 0 && response.write(chunk), 400);
+    response.writeHead(200, { "content-type": "text/event-stream" }).on("close", () => clearInterval(timer));
+  });
+  const { client } = await assistantBoard({ url, timeout: 2 });
+  let shown = "";
+
+  await expect(client.tasks.start("1", { onText: (text) => (shown += text) })).rejects.toMatchObject({
+    code: "AGENT_FAILED",
+    message: "The assistant gave up: its model said nothing for 2 seconds.",
+    next: { operation: "assistant.configure", input: { timeout: null } },
+  });
+  expect(shown.match(/and /g)).toHaveLength(6);
+  expect(shown).toContain("The model has been silent for 1 second. Giving up at 2 seconds.");
+  expect((await client.tasks.show("1")).status).toBe("failed");
+  expect((await client.assistant.configure({ model: "other" })).assistant.timeout).toBe(2);
+  await expect(client.assistant.configure({ timeout: 301 })).rejects.toMatchObject({ code: "USAGE" });
 });
 
 test("with no endpoint, start says how to set one and changes nothing", async () => {

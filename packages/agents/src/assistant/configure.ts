@@ -33,6 +33,7 @@ export async function configure(
     apiKey: input.apiKey === undefined ? sameHost?.apiKey : parseKey(input.apiKey),
     maxSteps: input.maxSteps ?? old?.maxSteps ?? DEFAULT_BUDGET.maxSteps,
     maxTokens: input.maxTokens ?? old?.maxTokens ?? DEFAULT_BUDGET.maxTokens,
+    timeout: input.timeout ?? old?.timeout,
   };
   await saveSettings(session, settings);
   if (old?.apiKey && !sameHost && input.apiKey === undefined) {

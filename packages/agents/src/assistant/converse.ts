@@ -1,8 +1,10 @@
 import { type Advice, type Context, OpenMatesError, Queue, suggest } from "@openmates/sdk";
 import { jsonSchema, type ModelMessage, stepCountIs, streamText, type ToolSet, tool } from "ai";
-import type { Toolbox, ToolOutcome } from "../tools/toolbox.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
 import { modelFailure, openModel } from "./model.ts";
-import type { Settings } from "./settings.ts";
+import { describeCall, Narration } from "./narration.ts";
+import { DEFAULT_TIMEOUT, type Settings } from "./settings.ts";
+import { SilenceTimer } from "./silence.ts";
 
 export const ASSISTANT = { ai: "openmates" } as const;
 
@@ -34,6 +36,7 @@ function toolsOf({ toolbox, isOver, signal }: Conversation, report: (line: strin
   // A model may make several calls in one step, and means them in order.
   const queue = new Queue();
   const tools: ToolSet = {};
+  let calls = 0;
   for (const { name, description, inputSchema } of toolbox.list()) {
     const call = async (input: object): Promise<object> => {
       if (signal?.aborted || (await isOver?.())) return { error: { message: "This work has ended." } };
@@ -41,19 +44,13 @@ function toolsOf({ toolbox, isOver, signal }: Conversation, report: (line: strin
       report(describeCall(name, input ?? {}, outcome));
       return outcome.value;
     };
-    const execute = (input: object) => queue.run(() => call(input));
+    const execute = (input: object) => {
+      calls++;
+      return queue.run(() => call(input)).finally(() => calls--);
+    };
     tools[name] = tool({ description, inputSchema: jsonSchema<object>(inputSchema), execute });
   }
-  return { tools, idle: () => queue.run(async () => {}) };
-}
-
-/** One line for a tool call. It includes any comment, question or title, since a person watches for those. */
-function describeCall(name: string, input: object, { value }: ToolOutcome): string {
-  const { id, error } = value as { id?: string; error?: { message: string } };
-  if (error) return `[${name} refused: ${error.message}]`;
-  const { message, reasonText, title } = input as Record<string, string | undefined>;
-  const written = message ?? reasonText ?? title;
-  return `[${name}${id ? ` ${id}` : ""}]${written ? ` ${written}` : ""}`;
+  return { tools, isBusy: () => calls > 0, idle: () => queue.run(async () => {}) };
 }
 
 /** Lets the model work with its tools until it answers or a budget is spent. A failed call throws `AGENT_FAILED`. */
@@ -61,23 +58,15 @@ export async function converse(conversation: Conversation): Promise<Conversation
   const { settings, system, isOver, signal, onText } = conversation;
   // The library would print them on stdout.
   globalThis.AI_SDK_LOG_WARNINGS ??= false;
-  let lineIsOpen = false;
-  const write = (text: string): void => {
-    if (text === "") return;
-    lineIsOpen = !text.endsWith("\n");
-    onText?.(text);
-  };
-  const endLine = (): void => write(lineIsOpen ? "\n" : "");
-  const { tools, idle } = toolsOf(conversation, (line) => {
-    endLine();
-    write(`${line}\n`);
-  });
+  const narration = new Narration(onText);
+  const remark = (text: string): void => narration.remark(text);
+  const { tools, isBusy, idle } = toolsOf(conversation, remark);
   const model = await openModel(settings);
   const messages = [...conversation.messages];
   const spent = { text: "", steps: 0, tokens: 0 };
 
   /** One request, and the tool calls in its reply. Returns whether there were any. */
-  async function step(): Promise<boolean> {
+  async function step(silence: SilenceTimer): Promise<boolean> {
     const cutOff = new AbortController();
     const reply = streamText({
       model,
@@ -86,17 +75,19 @@ export async function converse(conversation: Conversation): Promise<Conversation
       tools,
       stopWhen: stepCountIs(1),
       maxOutputTokens: settings.api === "anthropic" ? ANTHROPIC_REPLY_TOKENS : undefined,
-      abortSignal: signal ? AbortSignal.any([signal, cutOff.signal]) : cutOff.signal,
+      abortSignal: AbortSignal.any([cutOff.signal, silence.signal, ...(signal ? [signal] : [])]),
       onError() {},
     });
     spent.text = "";
     spent.steps++;
     let written = 0;
     for await (const part of reply.fullStream) {
+      silence.signal.throwIfAborted();
+      silence.restart();
       if (part.type === "error") throw part.error;
       if (part.type === "text-delta") {
         spent.text += part.text;
-        write(part.text);
+        narration.write(part.text);
       }
       if (part.type === "text-delta" || part.type === "reasoning-delta") written += part.text.length;
       if (part.type === "tool-input-delta") written += part.delta.length;
@@ -104,6 +95,7 @@ export async function converse(conversation: Conversation): Promise<Conversation
       if (written / CHARACTERS_PER_TOKEN > settings.maxTokens) cutOff.abort();
     }
     signal?.throwIfAborted();
+    silence.signal.throwIfAborted();
     if (cutOff.signal.aborted) {
       spent.tokens += Math.ceil(written / CHARACTERS_PER_TOKEN);
       return true;
@@ -120,8 +112,11 @@ export async function converse(conversation: Conversation): Promise<Conversation
 
   try {
     for (;;) {
-      const goesOn = await step();
-      endLine();
+      const silence = new SilenceTimer(settings.timeout ?? DEFAULT_TIMEOUT, remark, isBusy);
+      const goesOn = await step(silence)
+        .catch((error) => Promise.reject(silence.signal.reason ?? error))
+        .finally(() => silence.stop());
+      narration.endParagraph();
       if (await isOver?.()) return { ...spent, reason: "over" };
       if (!goesOn) return { ...spent, reason: "answered" };
       if (spent.tokens >= settings.maxTokens) return { ...spent, reason: "tokens" };
@@ -132,7 +127,7 @@ export async function converse(conversation: Conversation): Promise<Conversation
     throw error instanceof OpenMatesError ? error : modelFailure(error, settings);
   } finally {
     await idle();
-    endLine();
+    narration.endParagraph();
   }
 }
 

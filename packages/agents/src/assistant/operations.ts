@@ -1,7 +1,15 @@
 import { about, choice, count, flag, longText, operation, optional, shortText } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { ChatReply } from "./chat.ts";
-import { APIS, DEFAULT_BUDGET, readSettings, type Settings, saveSettings } from "./settings.ts";
+import {
+  APIS,
+  DEFAULT_BUDGET,
+  DEFAULT_TIMEOUT,
+  LONGEST_TIMEOUT,
+  readSettings,
+  type Settings,
+  saveSettings,
+} from "./settings.ts";
 
 /** How the built-in assistant is set up on this computer. */
 export interface AssistantInfo {
@@ -19,13 +27,15 @@ export interface AssistantInfo {
     max_steps: number;
     /** The most tokens for one task or chat message. */
     max_tokens: number;
+    /** For how many seconds the model may be silent. */
+    timeout: number;
   } | null;
 }
 
 function present(settings: Settings | undefined): AssistantInfo {
   if (!settings) return { assistant: null };
-  const { api, url, model, apiKey, maxSteps, maxTokens } = settings;
-  return { assistant: { api, url, model, has_api_key: !!apiKey, max_steps: maxSteps, max_tokens: maxTokens } };
+  const { api, url, model, apiKey, maxSteps, maxTokens, timeout = DEFAULT_TIMEOUT } = settings;
+  return { assistant: { api, url, model, has_api_key: !!apiKey, max_steps: maxSteps, max_tokens: maxTokens, timeout } };
 }
 
 export const assistantOperations = {
@@ -38,6 +48,10 @@ export const assistantOperations = {
       apiKey: optional(z.string(), "Its key, which is kept sealed on this device. An empty one erases it"),
       maxSteps: count(`Model calls for one task or chat message (default ${DEFAULT_BUDGET.maxSteps})`),
       maxTokens: count(`Tokens for one task or chat message (default ${DEFAULT_BUDGET.maxTokens})`),
+      timeout: optional(
+        z.int().check(z.gte(1), z.lte(LONGEST_TIMEOUT)),
+        `Give up on a model that is silent for this many seconds (default ${DEFAULT_TIMEOUT})`,
+      ),
       insecure: flag("Allow plain HTTP to another computer"),
     }),
     run: async (input, { session }): Promise<AssistantInfo> =>

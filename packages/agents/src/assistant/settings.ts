@@ -2,6 +2,9 @@ import { fail, type LocalData, type Session, suggest } from "@openmates/sdk";
 
 export const APIS = ["openai", "anthropic"] as const;
 export const DEFAULT_BUDGET = { maxSteps: 20, maxTokens: 200_000 };
+export const DEFAULT_TIMEOUT = 120;
+/** Node's `fetch` gives up by itself after this many seconds of silence. */
+export const LONGEST_TIMEOUT = 300;
 
 /** Kept sealed on this device. It never enters a log, so no other member can point the assistant elsewhere. */
 export interface Settings {
@@ -11,6 +14,8 @@ export interface Settings {
   apiKey?: string;
   maxSteps: number;
   maxTokens: number;
+  /** For how many seconds the model may be silent. */
+  timeout?: number;
 }
 
 const NAME = "assistant";

@@ -17,6 +17,7 @@ function settingsText({ assistant }: OutputOf<"assistant.show">): string {
     ["Model", line(assistant.model)],
     ["API key", assistant.has_api_key ? "sealed on this device" : "none"],
     ["Budget", `${assistant.max_steps} steps and ${assistant.max_tokens} tokens for a task or a chat message`],
+    ["Timeout", `${assistant.timeout} s of silence`],
   ]);
 }
 
