@@ -9,7 +9,9 @@ export function searchText(found: OutputOf<"tasks.search">, cli: Cli): string {
   const dim = (text: string): string => cli.out.paint("dim", text);
   const rows = found.tasks.map(({ match, project, ...task }) => {
     const first = (project ? `${dim(line(project))}  ` : "") + taskLine(task, cli);
-    return match.field === "title" ? first : `${first}\n    ${dim(`${match.field}:`)} ${line(match.snippet)}`;
+    return match.field === "title" || match.field === "id"
+      ? first
+      : `${first}\n    ${dim(`${match.field}:`)} ${line(match.snippet)}`;
   });
   if (rows.length === 0) rows.push(found.closed_matches ? "No open tasks match." : "No tasks match.");
   if (!found.complete) rows.push(dim("There are more. Raise --limit to see them."));
