@@ -81,12 +81,21 @@ const OWN_ROWS: Row[] = [
   ),
 ];
 
+/** Further commands that call an operation. */
+const SHORT_FORMS: Record<string, string> = {
+  "tasks.create": "tasks add",
+  "tasks.list": "tasks ls",
+  "tasks.activity.add": "tasks comment",
+};
+
 /** Whole runs of the built CLI. */
 export async function cliRows(): Promise<Row[]> {
   const commands = await loadCommands();
   const rows = Object.entries(CASES).flatMap(([operation, own]) => {
-    const name = commandName(operation);
-    return commands[name] ? rowOf(name, operation, own, wholeRun(name, commands[name], own)) : [];
+    const names = [commandName(operation), SHORT_FORMS[operation] ?? []].flat();
+    return names.flatMap((name) =>
+      commands[name] ? rowOf(name, operation, own, wholeRun(name, commands[name], own)) : [],
+    );
   });
   return [...OWN_ROWS, ...rows];
 }

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { testRelay } from "../../../test/support/devices.ts";
+import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { hostedTeam } from "../../../test/support/hosts.ts";
 import { force, pair, testTeam } from "../../../test/support/team.ts";
+import { backUp, restoreBackup } from "../src/account/backup.ts";
 import { callOperation, sdkOperations } from "../src/index.ts";
 import { watchTasks } from "../src/tasks/watch.ts";
 
@@ -180,6 +181,19 @@ test("edits come back to a relay that lost them, and are sent again after a fork
     { repair: { forked: true }, rejected: [] },
   ]);
   expect(await comments(bob)).toMatchObject([{ message: "Fourth go" }]);
+});
+
+test("a backup holds the edits", async () => {
+  const { ann, relay, edit } = await discussed(await testTeam({ ann: "owner" }));
+  const { phrase } = await ann.client.recovery.create();
+  await edit("Second go");
+  const chunks = [];
+  await backUp(ann.session, async (bytes) => {
+    for await (const chunk of bytes) chunks.push(chunk);
+  });
+  const device = await testDevice(relay);
+  await restoreBackup(device.session, phrase, chunks, { deviceName: "new" });
+  expect(await comments(device)).toMatchObject([{ message: "Second go", edited_at: expect.any(Number) }]);
 });
 
 test("a criterion is reworded in its place, with its tick", async () => {
