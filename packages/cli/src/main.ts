@@ -39,7 +39,8 @@ async function printOutput(cli: Cli, command: Command, output: unknown, values: 
     return cli.printJson(envelope ? { [Array.isArray(output) ? `${envelope}s` : envelope]: output } : output);
   const named = cli.projectName !== undefined && (await cli.readProjects()) > 1 && !command.bare;
   const text = await command.print(output, cli, values);
-  cli.print(named ? `${cli.out.paint("dim", `Project: ${line(cli.projectName as string)}`)}\n${text}` : text);
+  if (named) cli.print(cli.out.paint("dim", `Project: ${line(cli.projectName as string)}`));
+  for (const part of typeof text === "string" ? [text] : text) cli.print(part);
 }
 
 async function loadAllCommands(cli: Cli): Promise<Commands> {

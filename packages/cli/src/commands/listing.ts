@@ -14,6 +14,11 @@ interface Wording<Output> {
   linesBelow?(output: Output, cli: Cli): string[];
 }
 
+function* followed(parts: Iterable<string>, below: string[]): Iterable<string> {
+  yield* parts;
+  yield below.join("\n");
+}
+
 async function printAsJson(name: Listing, values: Values, cli: Cli): Promise<undefined> {
   // They are written once the read has ended, so that a slow reader holds up no other process.
   const pieces: Uint8Array[] = [];
@@ -60,7 +65,7 @@ export function listing<Name extends Listing>(name: Name, wording: Wording<Outpu
       if (table.rowCount === 0) return wording.whenEmpty(output, cli, values);
       const { complete } = output as OutputOf<Listing>;
       const more = complete ? [] : [cli.out.paint("dim", MORE)];
-      return [await table.render(), ...more, ...(wording.linesBelow?.(output, cli) ?? [])].join("\n");
+      return followed(await table.parts(), [...more, ...(wording.linesBelow?.(output, cli) ?? [])]);
     },
   };
 }
@@ -81,6 +86,6 @@ export function wavesListing(): OperationCommand<"tasks.waves"> {
       });
     },
     print: async ({ cycles }) =>
-      table.rowCount === 0 ? "No open tasks match." : [await table.render(), ...cycles.map(cycleLine)].join("\n"),
+      table.rowCount === 0 ? "No open tasks match." : followed(await table.parts(), cycles.map(cycleLine)),
   };
 }

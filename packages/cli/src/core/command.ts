@@ -8,11 +8,14 @@ export type Values = Record<string, unknown>;
 
 export type OutputOf<Name extends keyof Operations> = Awaited<ReturnType<Operations[Name]["run"]>>;
 
+/** Long text comes in parts, each of whole lines. */
+type Text = string | Iterable<string>;
+
 interface Presentation<Output> extends Syntax {
   /** Each without the leading `openmates`. */
   examples?: string[];
   /** The text for people. `--json` prints the output itself. Pass all stored text through `line` or `block`. */
-  print(output: Output, cli: Cli, values: Values): string | Promise<string>;
+  print(output: Output, cli: Cli, values: Values): Text | Promise<Text>;
   /** The text is data, such as an export, so the project's name is not added to it. */
   bare?: boolean;
   /** For a result that is printed, and yet may not be a success. */

@@ -71,6 +71,11 @@ export class Table<Row> {
   }
 
   async render(): Promise<string> {
+    return [...(await this.parts())].join("\n");
+  }
+
+  /** A batch's lines at a time, so that a long table is never one string. */
+  async parts(): Promise<Iterable<string>> {
     const out = this.#out;
     const filled = this.#columns
       .filter(({ batches }) => batches.some(({ longest }) => longest > 0))
@@ -86,13 +91,14 @@ export class Table<Row> {
     const widths = measured.map(({ batches }) => Math.max(...batches.map(widest)));
     if (out.isTerminal) fit(widths, filled, out.width);
 
-    /** Most columns repeat a few texts, so each is padded once. */
     function padder(width: number): (cell: string, colour?: Colour) => string {
-      const pad = (cell: string, colour?: Colour): string =>
-        out.paint(colour, cell) + " ".repeat(width - ruler.width(cell)) + GAP;
-      if (out.isTerminal) return (cell, colour) => pad(ruler.shorten(cell, width), colour);
-      const padded = new Map<string, string>();
-      return (cell) => padded.get(cell) ?? (padded.set(cell, pad(cell)).get(cell) as string);
+      const paddings: string[] = [];
+      const after = (used: number): string => (paddings[used] ??= " ".repeat(width - used) + GAP);
+      if (!out.isTerminal) return (cell) => cell + after(ruler.width(cell));
+      return (whole, colour) => {
+        const cell = ruler.shorten(whole, width);
+        return out.paint(colour, cell) + after(ruler.width(cell));
+      };
     }
     const padders = widths.map(padder);
 
@@ -104,7 +110,9 @@ export class Table<Row> {
       });
       return (shown[0] ?? []).map((_, row) => lineOf(shown, row)).join("\n");
     }
-    return (filled[0]?.batches ?? []).map((_, batch) => linesOf(batch)).join("\n");
+    return (function* () {
+      for (const batch of (filled[0]?.batches ?? []).keys()) yield linesOf(batch);
+    })();
   }
 }
 
