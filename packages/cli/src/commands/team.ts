@@ -48,14 +48,16 @@ export const teamCommands = fromOperations({
   "projects.list": {
     bare: true,
     print: ({ projects }, { out }) =>
-      table(out, projects, [
-        { heading: " ", text: (project) => (project.current ? "*" : "") },
-        { heading: "NAME", text: (project) => project.name, least: 20 },
-        { heading: "ROLE", text: (project) => project.role ?? "none" },
-        { heading: "RELAY", text: (project) => project.relay, least: 20 },
-        { heading: "ARCHIVED", text: (project) => (project.archived ? "yes" : null) },
-        { heading: "FOLDERS", text: (project) => project.folders.join(", "), least: 0 },
-      ]),
+      projects.length === 0
+        ? "No project is in use. Add --all to see archived ones."
+        : table(out, projects, [
+            { heading: " ", text: (project) => (project.current ? "*" : "") },
+            { heading: "NAME", text: (project) => project.name, least: 20 },
+            { heading: "ROLE", text: (project) => project.role ?? "none" },
+            { heading: "RELAY", text: (project) => project.relay, least: 20 },
+            { heading: "ARCHIVED", text: (project) => (project.archived ? "yes" : null) },
+            { heading: "FOLDERS", text: (project) => project.folders.join(", "), least: 0 },
+          ]),
   },
   "projects.upgrade": {
     examples: ["projects upgrade", "projects upgrade --account"],
