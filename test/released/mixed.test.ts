@@ -173,6 +173,19 @@ describe.skipIf(lacksReleased)("with the release 0.1.0", () => {
     await expectAllSee([bob], ["First"]);
   });
 
+  test("a task that was placed by hand keeps its place, and is listed once, after it has indexed that task", async () => {
+    const user = newUser();
+    const released = asReleased(user);
+    const listed = async () => (await user.json(["tasks", "list"])).tasks.map(({ title }) => title);
+    await released.text(["tasks", "create", "Due", "--due", "2031-01-01"]);
+    await released.text(["tasks", "create", "Placed"]);
+    await user.text(["tasks", "reorder", "2", "--before", "1"]);
+    expect(await listed()).toEqual(["Placed", "Due"]);
+
+    await released.text(["tasks", "edit", "2", "--title", "Renamed"]);
+    expect(await listed()).toEqual(["Renamed", "Due"]);
+  });
+
   test("its state folder is raised by the first use of the trash, which it then leaves alone", async () => {
     const user = newUser();
     const released = asReleased(user);

@@ -157,6 +157,7 @@ test("every field of a card travels to a distant relay, but for those that tie i
   const stays = {
     milestone: other,
     carriedFrom: [other],
+    sortDue: 0,
     claimThread: "thread",
     ran: true,
     merge: "unmerged",

@@ -31,36 +31,56 @@ test("the tree shows subtasks in order, with progress over every depth", async (
   });
 });
 
-test("random reorders give the order that moving items in an array gives", async () => {
-  const { tasks } = (await testDevice(await testRelay())).client;
-  const order = [];
+test("random reorders give the order that moving items in an array gives, and due dates are still found", async () => {
+  const { client, session } = await testDevice(await testRelay());
+  const { tasks } = client;
+  const ids = (list) => list.tasks.map((task) => task.short_id);
+  const days = [undefined, "2001-01-01", "2002-01-01", "2099-01-01"];
+  const dues = new Map();
   let seed = 7;
   const pick = (items) => {
     seed = (seed * 48271) % 2147483647;
     return items[seed % items.length];
   };
+  let order = [];
   for (let step = 0; step < 120; step++) {
     if (order.length < 9 || step % 30 === 0) {
-      order.push((await tasks.create({ title: "t" })).short_id);
+      const due = pick(days);
+      dues.set((await tasks.create({ title: "t", due, priority: pick([0, 3]) })).short_id, due);
+      order = ids(await tasks.list());
       continue;
     }
-    const [moved] = order.splice(order.indexOf(pick(order)), 1);
+    const moved = [...new Set([pick(order), pick(order)])];
+    order = order.filter((id) => !moved.includes(id));
     const [anchor, side] = [pick(order), pick(["before", "after"])];
-    order.splice(order.indexOf(anchor) + Number(side === "after"), 0, moved);
-    await tasks.reorder(moved, { [side]: anchor });
-    expect((await tasks.list()).tasks.map((task) => task.short_id)).toEqual(order);
+    order.splice(order.indexOf(anchor) + Number(side === "after"), 0, ...moved);
+    await tasks.reorder(moved, { [side]: anchor, takePriority: true });
+    expect(ids(await tasks.list())).toEqual(order);
+    const overdue = order.filter((id) => dues.get(id) < "2003");
+    expect(ids(await tasks.list({ dueBefore: "2003-01-01" }))).toEqual(overdue);
+    const due = await (await session.project()).read((view) => view.index.dueBy("todo", 1_100_000_000));
+    expect(due.map(({ number }) => `TASK-${number}`)).toEqual(overdue);
   }
+  expect(ids(await tasks.ready())).toEqual(order);
 });
 
-test("reordering stays within a parent, and says when priority outranks it", async () => {
+test("reordering crosses parents, says when priority outranks it, and is undone whole", async () => {
   const { tasks, outline, notices } = await epic();
   await tasks.edit("4", { priority: "high" });
   await tasks.reorder("5", { before: "4" });
 
   expect(await outline("2")).toEqual(["a", "-a2", "-a1"]);
   expect(notices.at(-1).message).toContain("differ in priority");
-  await expect(tasks.reorder("4", { before: "3" })).rejects.toThrow("different parents");
   await expect(tasks.reorder("4")).rejects.toMatchObject({ code: "USAGE" });
+  await expect(tasks.reorder(["3", "4"], { after: "4" })).rejects.toThrow("beside itself");
+  const listed = async () => (await tasks.list()).tasks.map((task) => [task.short_id, task.status, task.priority]);
+  const before = await listed();
+  await tasks.reorder("3", { before: "4", takePriority: true, status: "blocked", reasonText: "A key" });
+  await tasks.edit("4", { due: "2001-01-01" });
+  expect((await listed())[0]).toEqual(["TASK-3", "blocked", 3]);
+  await tasks.undo();
+  await tasks.undo();
+  expect(await listed()).toEqual(before);
 });
 
 test("finishing a parent with open subtasks needs a choice", async () => {

@@ -85,11 +85,23 @@ export function positionOf({ card, number }: Pick<TaskSummary, "card" | "number"
   return card.position ?? `h${sortable(number, 8)}`;
 }
 
+export type SortDue = NonNullable<Card["sortDue"]>;
+
+export const ownDue = ({ due }: Card): SortDue => (due === undefined ? "none" : Math.max(0, dueInstant(due)));
+
+/** A task that was placed by hand sorts under the due date of the place where it was put, whatever its own is. */
+export const sortDueOf = (card: Card): SortDue => card.sortDue ?? ownDue(card);
+
+/** Starts the order keys of the tasks with this priority that sort under this due date. */
+export function orderPrefix(priority: number, due: SortDue): string {
+  return `${4 - priority}${due === "none" ? "~" : sortable(due, 12)}`;
+}
+
 /** Sorts by priority, then due date, then position. */
 export function orderKey(task: TaskSummary): string {
-  const { priority = 0, due, position } = task.card;
-  const dueKey = due === undefined ? "~" : sortable(Math.max(0, dueInstant(due)), 12);
-  return `${4 - priority}${dueKey}${positionOf(task)}${position ? ` ${sortable(task.number, 8)}` : ""}`;
+  const { card, number } = task;
+  const tie = card.position ? ` ${sortable(number, 8)}` : "";
+  return `${orderPrefix(card.priority ?? 0, sortDueOf(card))}${positionOf(task)}${tie}`;
 }
 
 export function bucketOf(task: TaskSummary): Bucket {

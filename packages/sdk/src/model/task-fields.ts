@@ -114,6 +114,12 @@ export const CARD_FIELDS = {
     name: "position",
     moves: false,
   }),
+  /** The due date of the place where it was put by hand, which lists sort it under. It comes with a `position`. */
+  sortDue: cardField(() => z.optional(z.union([instant().check(z.gte(0)), z.enum(["none"])])), {
+    name: null,
+    label: "place",
+    moves: false,
+  }),
   blocked: cardField(() => z.optional(z.looseObject({ code: line(), text: z.nullable(page()) })), {
     name: "blocked_reason",
     label: "block reason",

@@ -1,8 +1,21 @@
-import { fail, retryWith, suggest } from "@openmates/protocol";
+import { fail } from "@openmates/protocol";
 import * as z from "zod/mini";
-import { about, asAssignee, count, flag, namesTask, optional, several, taskId, taskIds } from "../input/fields.ts";
+import {
+  about,
+  asAssignee,
+  choice,
+  count,
+  flag,
+  longText,
+  namesTask,
+  optional,
+  several,
+  taskId,
+  taskIds,
+} from "../input/fields.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { OneOrMany, RelatedTask, Task } from "../model/task.ts";
+import { BLOCK_CODES, status } from "../model/words.ts";
 import type { Move } from "../move/move-tasks.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { changeTasks } from "../tasks/change-tasks.ts";
@@ -88,41 +101,20 @@ export const planningOperations = {
     },
   }),
   "tasks.reorder": operation({
-    description: "Put a task before or after another with the same parent",
+    description: "Put tasks before or after another, whatever their due dates",
     ...CHANGES_TASK,
     input: () => ({
-      id: taskId(),
-      before: optional(z.string(), "The task to put it before"),
-      after: optional(z.string(), "The task to put it after"),
+      id: taskIds(),
+      before: optional(z.string(), "The task to put them before"),
+      after: optional(z.string(), "The task to put them after"),
+      takePriority: flag("Give them that task's priority, which sorts first"),
+      status: optional(status(), "Also move them to this status"),
+      reasonText: optional(longText("reason"), "With the status blocked: what they wait for"),
+      reasonCode: optional(choice("reason code", BLOCK_CODES), "With the status blocked: the kind of reason"),
       asAssignee: asAssignee(),
     }),
-    async run({ before, after, ...input }, context): Promise<Task> {
-      if ((before === undefined) === (after === undefined)) {
-        const advice = before ? undefined : retryWith("To say which", { before: null });
-        fail("USAGE", "Give one task to put it before or after.", advice);
-      }
-      const { positionBeside } = await import("../tasks/position.ts");
-      let outranked = false;
-      const moved = await changeTasks(context, input, async (task, view) => {
-        const anchor = await resolveTask(view, (before ?? after) as string);
-        const [name, other] = [nameOf(view, task), nameOf(view, anchor)];
-        if (anchor.id === task.id) fail("USAGE", `${name} cannot be put beside itself.`);
-        if (anchor.derived.parent !== task.derived.parent) {
-          const advice = suggest("First", "tasks.edit", { id: name, parent: null });
-          fail("INVALID_STATE", `${name} and ${other} have different parents.`, advice);
-        }
-        outranked = anchor.card.priority !== task.card.priority || anchor.card.due !== task.card.due;
-        return { set: { position: await positionBeside(view, anchor, before === undefined ? "after" : "before") } };
-      });
-      if (outranked) {
-        context.session.notify(
-          "info",
-          "The two differ in priority or due date, which list and ready sort by first.",
-          suggest("The new order shows in", "tasks.tree", { project: (await context.project()).name }),
-        );
-      }
-      return moved as Task;
-    },
+    run: async (input, context): Promise<OneOrMany<Task>> =>
+      (await import("../tasks/reorder.ts")).reorder(input, context),
   }),
   "tasks.move": operation({
     description: "Move tasks to another project, with their subtasks, comments and files",

@@ -5,6 +5,7 @@ import type { TaskSummary } from "../model/summary.ts";
 import type { OneOrMany, Task } from "../model/task.ts";
 import { BLOCK_CODES } from "../model/words.ts";
 import type { Context } from "../project/context.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { changeTasks, type TaskChange, type TaskEdit } from "../tasks/change-tasks.ts";
 import { subtaskFields } from "../tasks/relations.ts";
 import { nameOf } from "../tasks/resolve.ts";
@@ -55,22 +56,27 @@ function closeAs(status: Status, verb: string, description: string) {
 }
 
 /** Moves tasks to in_progress, then has the built-in assistant work on those that are assigned to it. */
-async function startTasks(input: TaskChange & { message?: string }, context: Context): Promise<OneOrMany<Task>> {
+export async function startTasks(
+  input: TaskChange & { message?: string },
+  context: Context,
+  editFor: (task: TaskSummary, view: ProjectView) => Promise<TaskEdit> = async () => ({ status: "in_progress" }),
+): Promise<OneOrMany<Task>> {
   const { session } = context;
   // Only a person spends the assistant's budget, so that agents cannot set one another going.
   const byPerson = !context.caller && !input.asAssignee;
   const assistant = byPerson ? session.services.assistant : undefined;
   const run = toHex(randomBytes(16));
-  const started = await changeTasks(context, input, async (task, view) => ({
-    status: "in_progress",
-    message: input.message,
-    also:
-      assistant && assignedAi(task.assignee) === "openmates" ? [await (await assistant()).claim(view, task, run)] : [],
-  }));
+  const starting = new Set<string>();
+  const started = await changeTasks(context, input, async (task, view) => {
+    const edit = await editFor(task, view);
+    if (edit.status) starting.add(task.id);
+    const runs = edit.status && assistant && assignedAi(task.assignee) === "openmates";
+    return { ...edit, message: input.message, also: runs ? [await (await assistant()).claim(view, task, run)] : [] };
+  });
   const tasks = [started].flat() as Task[];
   const failures: unknown[] = [];
   for (const [index, task] of tasks.entries()) {
-    if (task.assignee_identity !== "openmates") continue;
+    if (task.assignee_identity !== "openmates" || !starting.has(task.task_id)) continue;
     if (!byPerson) session.notify("info", "The assistant runs only when a person starts the task.");
     try {
       if (assistant) tasks[index] = await (await assistant()).work(context, task, run);
@@ -87,7 +93,7 @@ export const statusOperations = {
     description: "Move tasks to in_progress, and run the built-in assistant on those that are assigned to openmates",
     ...CHANGES_TASK,
     input: moveFields,
-    run: startTasks,
+    run: (input, context): Promise<OneOrMany<Task>> => startTasks(input, context),
   }),
   "tasks.done": closeAs("done", "Finish", "Finish tasks. An AI's work goes to awaiting_approval"),
   "tasks.cancel": closeAs("cancelled", "Cancel", "Cancel tasks"),

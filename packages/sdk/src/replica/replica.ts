@@ -1,4 +1,5 @@
 import { type Change, type CheckedPage, rowKey, subjectOf } from "@openmates/protocol";
+import { unpack } from "../model/summary.ts";
 import { deleteRange, withPrefix } from "../store/store.ts";
 import { indexTasks } from "./index-tasks.ts";
 import { TaskIndex } from "./task-index.ts";
@@ -6,6 +7,9 @@ import { ProjectView } from "./view.ts";
 
 /** Bounds the memory of a first sync. Fewer would be slower, since each round may reseal every page of the list. */
 const TASKS_AT_ONCE = 25_000;
+
+/** Stands before the index's cursor. 0.1.0 reads the same number, and writes it back without this. */
+const KNOWS_PLACES = "+";
 
 /** A device's copy of one project, as one transaction sees it: the view, and the means to keep it up to date. */
 export class Replica extends ProjectView {
@@ -34,14 +38,16 @@ export class Replica extends ProjectView {
   }
 
   async indexIsCurrent(): Promise<boolean> {
-    return (await this.#indexedUpTo()) === (await this.log.head()).seq;
+    const { seq } = await this.log.head();
+    return seq === 0 || (await this.#cursor()) === `${KNOWS_PLACES}${seq}`;
   }
 
   async refreshIndex(): Promise<void> {
     if (this.#indexDeferred) return;
+    if (await this.indexIsCurrent()) return;
+    if (await this.#misfilesPlaced()) await this.dropIndex();
     const from = await this.#indexedUpTo();
     const { seq } = await this.log.head();
-    if (from === seq) return;
     const { changed, deletions, ringsTimer } = await this.#changesBetween(from, seq);
     for (let start = 0; start < changed.length; start += TASKS_AT_ONCE) {
       await indexTasks(this, changed.slice(start, start + TASKS_AT_ONCE));
@@ -52,7 +58,7 @@ export class Replica extends ProjectView {
       // After a long sync this is a later transaction than the one that erased their parts.
       this.log.transaction.scrub();
     }
-    await this.log.transaction.write([[`${this.indexPrefix}seq`, String(seq)]]);
+    await this.log.transaction.write([[`${this.indexPrefix}seq`, `${KNOWS_PLACES}${seq}`]]);
   }
 
   /** Notes in a forecast that writes from the outbox made these changes. */
@@ -97,7 +103,19 @@ export class Replica extends ProjectView {
     return { changed: [...changed], deletions, ringsTimer };
   }
 
+  /** Whether 0.1.0 indexed a task that a newer client had placed by hand, which it files under its own due date. */
+  async #misfilesPlaced(): Promise<boolean> {
+    if ((await this.#cursor()).startsWith(KNOWS_PLACES)) return false;
+    for await (const page of this.index.list.scan("", ["sortDue"]))
+      if (page.some((item) => unpack(item).card.sortDue !== undefined)) return true;
+    return false;
+  }
+
+  async #cursor(): Promise<string> {
+    return String((await this.log.transaction.get(`${this.indexPrefix}seq`)) ?? 0);
+  }
+
   async #indexedUpTo(): Promise<number> {
-    return Number((await this.log.transaction.get(`${this.indexPrefix}seq`)) ?? 0);
+    return Number(await this.#cursor());
   }
 }

@@ -1,11 +1,19 @@
 import { assignedAccount, assignedAi, isClosed } from "@openmates/protocol";
-import { BUCKET_LETTERS, bucketOf, orderKey, type TaskSummary } from "../model/summary.ts";
+import {
+  BUCKET_LETTERS,
+  type Bucket,
+  bucketOf,
+  orderKey,
+  orderPrefix,
+  ownDue,
+  type TaskSummary,
+} from "../model/summary.ts";
 import { sortable } from "../store/store.ts";
 
 /**
- * Finds what list order cannot, without reading a whole bucket: closed tasks by their last change, latest first, and
- * the unhindered `todo` tasks that are meant for an agent or have a holder. Other tasks have no entry, so writing them
- * costs nothing.
+ * Finds what list order cannot, without reading a whole bucket: closed tasks by their last change, latest first, the
+ * unhindered `todo` tasks that are meant for an agent or have a holder, and tasks that were placed away from their due
+ * date. Other tasks have no entry, so writing them costs nothing.
  */
 export type SideEntry = [key: string, number: number, version: number];
 
@@ -31,6 +39,15 @@ function sideKeysOf(task: TaskSummary): string[] {
   return prefixes.map((prefix) => prefix + orderKey(task));
 }
 
+/** Starts the keys of a bucket's displaced tasks. Then come the place that the due date gives, `|`, and the order key. */
+export const displacedPrefix = (bucket: Bucket): string => `!${BUCKET_LETTERS[bucket]}`;
+
+function displacedKeysOf(task: TaskSummary): string[] {
+  const { card } = task;
+  if (card.due === undefined || card.sortDue === undefined || card.sortDue === ownDue(card)) return [];
+  return [`${displacedPrefix(bucketOf(task))}${orderPrefix(card.priority ?? 0, ownDue(card))}|${orderKey(task)}`];
+}
+
 export function sideEntriesOf(task: TaskSummary | null): SideEntry[] {
-  return task ? sideKeysOf(task).map((key) => [key, task.number, task.version]) : [];
+  return task ? [...sideKeysOf(task), ...displacedKeysOf(task)].map((key) => [key, task.number, task.version]) : [];
 }

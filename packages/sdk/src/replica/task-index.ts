@@ -3,6 +3,7 @@ import {
   BUCKET_LETTERS,
   type Bucket,
   isDue,
+  orderPrefix,
   type PackedSummary,
   pack,
   type TaskSummary,
@@ -14,7 +15,7 @@ import type { Vault } from "../store/vault.ts";
 import { bisect } from "../util/bisect.ts";
 import type { StoredLog } from "./log.ts";
 import { PagedList, type Span } from "./paged-list.ts";
-import { descending, holderPrefix, type SideEntry } from "./side-list.ts";
+import { descending, displacedPrefix, holderPrefix, type SideEntry } from "./side-list.ts";
 
 /** One task with the edges that point at it, which only an index can know. */
 export interface TaskNode {
@@ -31,7 +32,10 @@ export interface Selection {
   buckets: Bucket[];
   where?(task: TaskSummary): boolean;
   limit?: number;
-  /** Every match has its order key in one of these. Like the next two, this only saves work: `where` decides. */
+  /**
+   * Every match has its order key in one of these, or would have if nobody had placed it. Like the next two, this only
+   * saves work: `where` decides.
+   */
   spans?: Span[];
   /** Every match holds one of these texts. */
   needles?: string[];
@@ -42,6 +46,8 @@ export interface Selection {
 /** Reading one task by itself costs about as much as reading this many from pages. */
 const SINGLE_READ_COST = 15;
 const HELD_AT_ONCE = 50;
+
+const under = (prefix: string, spans: Span[]): Span[] => spans.map(([from, to]) => [prefix + from, prefix + to]);
 
 /** List order is that of the keys after the bucket's letter. */
 function orderOf(item: PackedSummary): string {
@@ -134,12 +140,20 @@ export class TaskIndex {
     const letter = BUCKET_LETTERS[bucket];
     const known = (await among?.(bucket))?.map(pack);
     if (known) yield known.filter(([key]) => key.startsWith(letter)).sort(([a], [b]) => (a < b ? -1 : 1));
-    else if (spans)
-      yield* this.list.scanSpans(
-        spans.map(([from, to]) => [letter + from, letter + to]),
-        needles,
-      );
+    else if (spans) yield* this.list.scanSpans(under(letter, await this.#withDisplaced(bucket, spans)), needles);
     else yield* this.list.scan(letter, needles);
+  }
+
+  /** Adds a span for each task that its due date would put in `spans`, but that was placed outside them. */
+  async #withDisplaced(bucket: Bucket, spans: Span[]): Promise<Span[]> {
+    const all = [...spans];
+    for await (const page of this.side.scanSpans(under(displacedPrefix(bucket), spans))) {
+      for (const [key] of page) {
+        const order = key.slice(key.indexOf("|") + 1);
+        if (!spans.some(([from, to]) => order >= from && order <= to)) all.push([order, order]);
+      }
+    }
+    return all;
   }
 
   /** The matches in list order, a page or so at a time. It opens no page before it is needed. */
@@ -179,17 +193,10 @@ export class TaskIndex {
     return found.slice(0, limit);
   }
 
-  /** The tasks on a bucket that are due by `time`. They stand first among those of their priority. */
-  async dueBy(bucket: Bucket, time: number): Promise<TaskSummary[]> {
-    const found: TaskSummary[] = [];
-    for (const rank of PRIORITIES.keys()) {
-      for await (const page of this.list.scan(`${BUCKET_LETTERS[bucket]}${rank}`)) {
-        const due = page.map(unpack).filter((task) => isDue(task, time));
-        found.push(...due);
-        if (due.length < page.length) break;
-      }
-    }
-    return found;
+  /** The tasks on a bucket that are due by `time`. */
+  dueBy(bucket: Bucket, time: number): Promise<TaskSummary[]> {
+    const spans = PRIORITIES.map((_, level): Span => [orderPrefix(level, 0), `${orderPrefix(level, time)}\uffff`]);
+    return this.select({ buckets: [bucket], spans, where: (task) => isDue(task, time) });
   }
 
   /** The tasks on the `todo` bucket that are marked auto-claim, assigned to an AI or have had a run, in list order. */

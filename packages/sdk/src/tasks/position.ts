@@ -1,5 +1,5 @@
 import { fail } from "@openmates/protocol";
-import { generateKeyBetween } from "fractional-indexing";
+import { generateNKeysBetween } from "fractional-indexing";
 import { positionOf, type TaskSummary } from "../model/summary.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { bisect } from "../util/bisect.ts";
@@ -15,12 +15,13 @@ function nearestDefault(position: string, side: "before" | "after"): string | un
   return side === "before" ? near.findLast((own) => own < position) : near.find((own) => own > position);
 }
 
-/** A position right beside `anchor`'s, with no task of the project between the two. It reads one page at most. */
-export async function positionBeside(
+/** Positions right beside `anchor`'s, with no task of the project between them. It reads one page at most. */
+export async function positionsBeside(
   view: ProjectView,
   anchor: TaskSummary,
   side: "before" | "after",
-): Promise<string> {
+  count: number,
+): Promise<string[]> {
   const position = positionOf(anchor);
   // A key is a position, a space and an id, and "!" sorts between the space and every digit.
   const placed = await view.index.positions.beside(side === "before" ? position : `${position}!`, side);
@@ -28,7 +29,8 @@ export async function positionBeside(
     .filter((bound) => bound !== undefined)
     .sort();
   try {
-    return side === "before" ? generateKeyBetween(bounds.at(-1), position) : generateKeyBetween(position, bounds[0]);
+    const [low, high] = side === "before" ? [bounds.at(-1), position] : [position, bounds[0]];
+    return generateNKeysBetween(low, high, count);
   } catch {
     const message = "Another program gave a task there a position that is not valid. Reorder that one first.";
     return fail("INVALID_STATE", message);

@@ -5,19 +5,20 @@ import { Plus } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
-import { act, useQuery } from "../data/query.ts";
+import { useQuery } from "../data/query.ts";
 import { useKeys } from "../ui/keys.ts";
 import { StatusIcon } from "../ui/marks.tsx";
 import { IconButton, Problem } from "../ui/parts.tsx";
-import { type Item, STATUS_NAMES, USUAL_STATUSES } from "../ui/vocabulary.ts";
+import { type Item, idsOf, STATUS_NAMES, USUAL_STATUSES } from "../ui/vocabulary.ts";
 import { fetchedRows, useWindow } from "../ui/window.ts";
 import { TaskCard } from "./card.tsx";
-import { changeStatus, pendingChanges } from "./change-status.tsx";
+import { changeStatus, type Place, pendingChanges } from "./change-status.tsx";
 import { newTask } from "./create.tsx";
 import { NoTasks } from "./empty.tsx";
 import type { Filter } from "./filters.tsx";
-import { neighbour } from "./focus.ts";
-import { clearSelection, focusedTask, selected, shownTasks, targets } from "./selection.ts";
+import { currentLane } from "./focus.ts";
+import { tasksIn, useLane } from "./lanes.ts";
+import { focusedTask, selected, shownTasks, targets } from "./selection.ts";
 
 /** A card with the gap under it. */
 export const CARD_HEIGHT = 116;
@@ -28,42 +29,53 @@ const dragged = signal<Item[]>([]);
 
 type Slice = TaskList & { revision?: number };
 
-/** A column's tasks, with the changes of status that the last answer does not include yet. */
+/** A column's tasks, with the moves that the last answer does not include yet. */
 function withPendingChanges(status: Status, slice: Slice, atTop: boolean): [Item[], number] {
   const { tasks, total = 0, revision = 0 } = slice;
-  const ahead = pendingChanges.value.filter(({ savedAt }) => savedAt === undefined || revision < savedAt);
-  const leaving = new Set(ahead.filter(({ task }) => task.status !== status).map(({ task }) => task.task_id));
-  const staying = tasks.filter(({ task_id }) => !leaving.has(task_id));
-  const arriving = ahead
-    .map(({ task }) => task)
-    .filter((task) => atTop && task.status === status && !tasks.some(({ task_id }) => task_id === task.task_id));
-  return [[...arriving, ...staying], total + arriving.length + staying.length - tasks.length];
+  let shown: Item[] = tasks;
+  for (const { task, place, savedAt } of pendingChanges.value) {
+    if (savedAt !== undefined && revision >= savedAt) continue;
+    const others = shown.filter(({ task_id }) => task_id !== task.task_id);
+    const beside = others.findIndex(({ task_id }) => task_id === place?.other.task_id);
+    if (task.status !== status) shown = others;
+    else if (beside >= 0) shown = others.toSpliced(beside + Number(place?.side === "after"), 0, task);
+    else if (atTop && others.length === shown.length) shown = [task, ...others];
+  }
+  return [shown, total + shown.length - tasks.length];
 }
 
-/** Priority sorts first, so a task that is put beside another takes its priority. */
-async function putBeside(task: Item, other: Item, side: "before" | "after"): Promise<void> {
-  if (task.task_id === other.task_id || isClosed(task.status)) return;
-  const id = task.task_id;
-  if (task.priority !== other.priority && !(await act("tasks.edit", { id, priority: other.priority }))) return;
-  await act("tasks.reorder", { id, [side]: other.task_id });
+/** The gap that the pointer is at, as a side of the card above or below it. Closed columns go by time, and have none. */
+function placeAt({ currentTarget, clientY }: DragEvent, status: Status): Place | undefined {
+  if (isClosed(status)) return undefined;
+  const moving = new Set(idsOf(dragged.value));
+  const cards = tasksIn(currentTarget as Element).flatMap((card) => {
+    const [other, { top, height }] = [shownTasks.get(card), card.getBoundingClientRect()];
+    return other && !moving.has(other.task_id) ? { other, distance: top + height / 2 - clientY } : [];
+  });
+  // Between two priorities, the card keeps its own if that is one of them, and otherwise joins the nearer neighbour.
+  const rank = ({ other, distance }: (typeof cards)[number]): number =>
+    other.priority === dragged.value[0]?.priority ? 0 : Math.abs(distance);
+  const [nearest] = [cards.find(({ distance }) => distance > 0), cards.findLast(({ distance }) => distance <= 0)]
+    .filter((card) => card !== undefined)
+    .sort((a, b) => rank(a) - rank(b));
+  return nearest && { other: nearest.other, side: nearest.distance > 0 ? "before" : "after" };
 }
 
 function drop(status: Status, event: DragEvent): unknown {
-  const tasks = dragged.value;
-  const card = (event.target as Element).closest("[data-task]");
-  const [task, other] = [tasks[0], card && shownTasks.get(card)];
+  const [tasks, place] = [dragged.value, placeAt(event, status)];
   dragged.value = [];
-  if (tasks.length > 1 || task?.status !== status) return changeStatus(tasks, status).finally(clearSelection);
-  if (!card || !other) return;
-  const { top, height } = card.getBoundingClientRect();
-  return putBeside(task, other, event.clientY < top + height / 2 ? "before" : "after");
+  const card = (event.target as Element).closest("[data-task]");
+  const isPutBack = tasks.length === 1 && card && shownTasks.get(card)?.task_id === tasks[0]?.task_id;
+  return isPutBack || changeStatus(tasks, status, place);
 }
 
 function Column({ status, filter, start }: { status: Status; filter: Filter; start: Slice }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
-  const [over, setOver] = useState(false);
+  // While cards are dragged over the column: how far down it they would land, if it has places.
+  const [over, setOver] = useState<number | boolean>(false);
   const { first, last, offset, limit } = useWindow(scroller, CARD_HEIGHT, status);
   const sort = isClosed(status) ? "updated" : undefined;
+  useLane(scroller, { ...filter, status, sort });
   const input = offset > 0 ? { ...filter, status, sort, offset, limit, total: true } : null;
   const own = useQuery("tasks.list", input, { keep: true });
   const slice = own.data ? { ...own.data, revision: own.revision } : start;
@@ -89,13 +101,15 @@ function Column({ status, filter, start }: { status: Status; filter: Filter; sta
   const name = STATUS_NAMES[status];
   return (
     <section
-      class={`lane ${over && dragged.value.length > 0 ? "over" : ""} ${total === 0 ? "vacant" : ""}`}
+      class={`lane ${over !== false && dragged.value.length > 0 ? "over" : ""} ${total === 0 ? "vacant" : ""}`}
       aria-label={name}
       data-lane={status}
       onDragOver={(event) => {
         if (dragged.value.length === 0) return;
         event.preventDefault();
-        setOver(true);
+        const place = placeAt(event, status);
+        const index = tasks.findIndex(({ task_id }) => task_id === place?.other.task_id);
+        setOver(index < 0 || (base + index + Number(place?.side === "after")) * CARD_HEIGHT);
       }}
       onDragLeave={({ currentTarget, relatedTarget }) =>
         currentTarget.contains(relatedTarget as Node) || setOver(false)
@@ -117,6 +131,9 @@ function Column({ status, filter, start }: { status: Status; filter: Filter; sta
       <div ref={scroller} class="lane-body">
         <div style={{ height: `${total * CARD_HEIGHT}px`, paddingTop: `${Math.min(from, total) * CARD_HEIGHT}px` }}>
           {cards}
+          {typeof over === "number" && dragged.value.length > 0 && (
+            <hr class="drop-mark" style={{ top: `${over}px` }} />
+          )}
         </div>
       </div>
     </section>
@@ -127,12 +144,16 @@ function useMoveKeys(statuses: Status[]): void {
   function sideways(step: number): unknown {
     const task = focusedTask();
     const status = task && statuses[statuses.indexOf(task.status) + step];
-    return !!status && canWrite.value && changeStatus(targets(), status).finally(clearSelection);
+    return !!status && canWrite.value && changeStatus(targets(), status);
   }
   function upOrDown(step: number): unknown {
-    const [task, card] = [focusedTask(), neighbour(step)];
-    const other = card && shownTasks.get(card);
-    return !!task && !!other && canWrite.value && putBeside(task, other, step < 0 ? "before" : "after");
+    const [task, lane] = [focusedTask(), currentLane()];
+    if (!task || !lane || !canWrite.value || isClosed(task.status)) return false;
+    const column = tasksIn(lane).flatMap((card) => shownTasks.get(card) ?? []);
+    const moving = selected.value.has(task.task_id) ? targets().filter(({ status }) => status === task.status) : [task];
+    const moves = ({ task_id }: Item): boolean => moving.some((own) => own.task_id === task_id);
+    const other = column[step < 0 ? column.findIndex(moves) - 1 : column.findLastIndex(moves) + 1];
+    return !!other && changeStatus(moving, task.status, { other, side: step < 0 ? "before" : "after" });
   }
   useKeys({
     "shift+ArrowLeft": () => sideways(-1),

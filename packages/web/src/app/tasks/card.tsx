@@ -4,7 +4,8 @@ import { canWrite } from "../data/projects.ts";
 import { Chips, Holder, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { type Item, nameOf, taskPath, workingAgent } from "../ui/vocabulary.ts";
 import { taskMenu } from "./commands.tsx";
-import { reclaimFocus } from "./focus.ts";
+import { handOverFocus, reclaimFocus } from "./focus.ts";
+import { selectUpTo } from "./lanes.ts";
 import { selected, shownTasks, targets, toggleSelected } from "./selection.ts";
 
 type LinkProps = { task: Item; class?: string } & Omit<AnchorHTMLAttributes<HTMLAnchorElement>, "class" | "role">;
@@ -13,9 +14,13 @@ type LinkProps = { task: Item; class?: string } & Omit<AnchorHTMLAttributes<HTML
 export function TaskLink({ task, class: name, children, ...rest }: LinkProps): JSX.Element {
   const element = useRef<HTMLAnchorElement>(null);
   useLayoutEffect(() => {
-    if (element.current) shownTasks.set(element.current, task);
+    shownTasks.set(element.current as HTMLElement, task);
+    reclaimFocus(element.current as HTMLElement);
   }, [task]);
-  useLayoutEffect(() => reclaimFocus(element.current as HTMLElement), []);
+  useLayoutEffect(() => {
+    const own = element.current as HTMLElement;
+    return () => handOverFocus(own);
+  }, []);
   const isSelected = selected.value.has(task.task_id);
   return (
     <a
@@ -27,7 +32,8 @@ export function TaskLink({ task, class: name, children, ...rest }: LinkProps): J
       onClick={(event) => {
         if (!event.shiftKey) return;
         event.preventDefault();
-        toggleSelected(task);
+        if (isSelected) toggleSelected(task);
+        else void selectUpTo(task, event.currentTarget.closest("[data-lane]"));
       }}
       onContextMenu={(event) => {
         if (!canWrite.value) return;

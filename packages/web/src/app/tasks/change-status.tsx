@@ -1,6 +1,7 @@
 import { isClosed, type Status } from "@openmates/protocol/vocabulary";
 import { signal } from "@preact/signals";
 import { CircleCheck, ListTree } from "lucide-preact";
+import type { InputOf } from "../data/connection.ts";
 import { act } from "../data/query.ts";
 import { revision } from "../data/revision.ts";
 import { approve, reject } from "../review/verdict.tsx";
@@ -10,26 +11,35 @@ import { pick } from "../ui/picker.tsx";
 import { BLOCK_NAMES, type Item, idsOf, namesOf, workingAgent } from "../ui/vocabulary.ts";
 import { asTheyAreNow } from "./selection.ts";
 
+/** Where in a column tasks are put. */
+export interface Place {
+  other: Item;
+  side: "before" | "after";
+}
+
 interface StatusChange {
   /** The task, with its new status. */
   task: Item;
+  place?: Place;
   /** The revision at which it was saved. Answers from then on include it. */
   savedAt?: number;
 }
 
-/** Changes of status that the board shows before the relay has confirmed them. */
+/** Moves that the board shows before the relay has confirmed them. */
 export const pendingChanges = signal<StatusChange[]>([]);
 
 /** By then, every query that began before the change has been answered. */
 const FORGET_MS = 10_000;
 
-async function showAtOnce(tasks: Item[], status: Status, write: Promise<unknown>): Promise<boolean> {
-  const ids = idsOf(tasks);
-  const own = tasks.map((task): StatusChange => ({ task: { ...task, status } }));
+async function showAtOnce(tasks: Item[], status: Status, write: Promise<unknown>, place?: Place): Promise<boolean> {
+  // They are applied one by one, so the last to be put after a card stands first.
+  const own = (place?.side === "before" ? tasks : tasks.toReversed()).map(
+    (task): StatusChange => ({ task: { ...task, status, priority: (place?.other ?? task).priority }, place }),
+  );
   const forget = (): void => {
     pendingChanges.value = pendingChanges.value.filter((change) => !own.includes(change));
   };
-  pendingChanges.value = [...own, ...pendingChanges.value.filter(({ task }) => !ids.includes(task.task_id))];
+  pendingChanges.value = [...pendingChanges.value, ...own];
   const written = !!(await write);
   for (const change of own) change.savedAt = revision.peek();
   setTimeout(forget, written ? FORGET_MS : 0);
@@ -49,7 +59,12 @@ export async function mayTakeOver(tasks: Item[]): Promise<boolean> {
   });
 }
 
-function block(tasks: Item[]): Promise<unknown> {
+/** Priority sorts first, so tasks that are put beside another take its priority. */
+function put(tasks: Item[], { other, side }: Place, fields: Omit<InputOf<"tasks.reorder">, "id">): Promise<unknown> {
+  return act("tasks.reorder", { id: idsOf(tasks), [side]: other.task_id, takePriority: true, ...fields });
+}
+
+function block(tasks: Item[], place?: Place): Promise<unknown> {
   const fields = (
     <>
       <TextArea label="What is it waiting for?" name="reasonText" required />
@@ -57,7 +72,9 @@ function block(tasks: Item[]): Promise<unknown> {
     </>
   );
   return askForm({ title: `Block ${namesOf(tasks)}`, fields, action: "Block" }, ({ reasonText = "", reasonCode }) =>
-    act("tasks.block", { id: idsOf(tasks), reasonText, reasonCode }),
+    place
+      ? put(tasks, place, { status: "blocked", reasonText, reasonCode })
+      : act("tasks.block", { id: idsOf(tasks), reasonText, reasonCode }),
   );
 }
 
@@ -76,18 +93,25 @@ async function close(tasks: Item[], status: Status): Promise<unknown> {
   return choice && showAtOnce(tasks, status, act(name, { id: idsOf(tasks), ...choice }));
 }
 
-/** Changes the tasks' status, after asking the user whatever that needs. */
-export async function changeStatus(all: Item[], status: Status): Promise<unknown> {
-  const moving = (await asTheyAreNow(all)).filter((task) => task.status !== status);
-  if (moving.length === 0 || !(await mayTakeOver(moving))) return;
+/** Changes the tasks' status and place in one write, after asking the user whatever that needs. */
+export async function changeStatus(all: Item[], status: Status, place?: Place): Promise<unknown> {
+  const current = await asTheyAreNow(all);
+  const moving = current.filter((task) => task.status !== status);
+  if (!(await mayTakeOver(moving))) return;
   const verdict = status === "done" ? approve : status === "in_progress" ? reject : undefined;
   const inReview = verdict ? moving.filter((task) => task.status === "awaiting_approval") : [];
-  for (const task of inReview) await verdict?.(task);
-  const tasks = moving.filter((task) => !inReview.includes(task));
+  // A verdict is a write of its own, and may be called off.
+  const judged: Item[] = [];
+  for (const task of inReview) if (await verdict?.(task)) judged.push(task);
+  const tasks = (place ? current : moving).filter(
+    (task) => !inReview.includes(task) || (place && judged.includes(task)),
+  );
   const id = idsOf(tasks);
   if (tasks.length === 0) return;
-  if (status === "blocked") return block(tasks);
+  const changes = moving.length > inReview.length;
+  if (status === "blocked" && changes) return block(tasks, place);
   if (isClosed(status)) return close(tasks, status);
+  if (place) return showAtOnce(tasks, status, put(tasks, place, changes ? { status } : {}), place);
   const write = status === "in_progress" ? act("tasks.start", { id }) : act("tasks.edit", { id, status });
   return showAtOnce(tasks, status, write);
 }

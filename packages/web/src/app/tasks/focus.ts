@@ -1,6 +1,7 @@
 import { useLayoutEffect } from "preact/hooks";
 import { useKeys } from "../ui/keys.ts";
-import { clearSelection, focusedTask, toggleSelected } from "./selection.ts";
+import { selectAll, tasksIn, useLiveSelection } from "./lanes.ts";
+import { clearSelection, focusedTask, selected, toggleSelected } from "./selection.ts";
 
 /** Gives the focus back to a task that was drawn again, as in another column or on return from its page. */
 let wanted: string | undefined;
@@ -12,18 +13,38 @@ addEventListener("pointerdown", () => {
   wanted = undefined;
 });
 
+/** Set while the user scrolls by hand, when nothing may scroll for them. */
+let scrolling = false;
+for (const type of ["wheel", "keydown"])
+  addEventListener(type, () => (scrolling = type === "wheel"), { passive: true });
+
+/** Call it whenever a task is drawn, since a card that is moved loses the focus too. */
 export function reclaimFocus(element: HTMLElement): void {
   if (element.dataset.task !== wanted) return;
-  queueMicrotask(() => document.activeElement === document.body && element.focus({ preventScroll: true }));
+  queueMicrotask(() => {
+    if (document.activeElement !== document.body && document.activeElement !== element) return;
+    if (scrolling) element.focus({ preventScroll: true });
+    else focus(element);
+  });
 }
 
-const tasksIn = (parent: ParentNode): HTMLElement[] => [...parent.querySelectorAll<HTMLElement>("[data-task]")];
+/** Call it before a card is taken away. If it is not drawn again, the focus goes to the card that takes its place. */
+export function handOverFocus(element: HTMLElement): void {
+  const lane = element.closest("[data-lane]");
+  if (!lane || scrolling || element.dataset.task !== wanted) return;
+  const index = tasksIn(lane).indexOf(element);
+  setTimeout(() => {
+    if (!lane.isConnected || document.activeElement !== document.body) return;
+    const left = tasksIn(lane);
+    focus(left[index] ?? left.at(-1) ?? tasksIn(document)[0]);
+  });
+}
 
-function currentLane(): Element | null | undefined {
+export function currentLane(): Element | null | undefined {
   return focusedTask() && document.activeElement?.closest("[data-lane]");
 }
 
-export function neighbour(step: number): HTMLElement | undefined {
+function neighbour(step: number): HTMLElement | undefined {
   const lane = currentLane();
   if (!lane) return tasksIn(document)[0];
   const tasks = tasksIn(lane);
@@ -46,10 +67,23 @@ function focus(element: HTMLElement | undefined): boolean {
   return !!element;
 }
 
+/** Selects the focused task and the next one, and moves there. */
+function extend(step: number): boolean {
+  const from = focusedTask();
+  if (from && !selected.value.has(from.task_id)) toggleSelected(from);
+  const to = focus(neighbour(step)) && focusedTask();
+  if (to && !selected.value.has(to.task_id)) toggleSelected(to);
+  return !!to;
+}
+
 /** Moves among the `data-task` elements of each `data-lane`, and selects them. */
 export function useTaskKeys(): void {
   useLayoutEffect(() => clearSelection, []);
+  useLiveSelection();
   useKeys({
+    J: () => extend(1),
+    K: () => extend(-1),
+    "mod+a": () => selectAll(currentLane()),
     j: () => focus(neighbour(1)),
     k: () => focus(neighbour(-1)),
     ArrowDown: () => focus(neighbour(1)),

@@ -11,6 +11,7 @@ import { useWindow } from "../ui/window.ts";
 import { TaskLink } from "./card.tsx";
 import { NoTasks } from "./empty.tsx";
 import type { Filter } from "./filters.tsx";
+import { useLane } from "./lanes.ts";
 
 const ROW_HEIGHT = 40;
 const COLUMNS = { id: "ID", title: "Title", status: "Status", priority: "Priority", due: "Due", updated: "Updated" };
@@ -60,7 +61,9 @@ export function List({ filter }: { filter: Filter }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const { first, last, offset, limit } = useWindow(scroller, ROW_HEIGHT, "list");
   const order = { sort: params.value.get("sort") ?? "priority", reverse: params.value.has("reverse") };
-  const wanted = { ...filter, ...order, all: filter.all || !!filter.search, offset, limit, total: true };
+  const query = { ...filter, ...order, all: filter.all || !!filter.search };
+  useLane(scroller, query);
+  const wanted = { ...query, offset, limit, total: true };
   const { data, error, input } = useQuery("tasks.list", wanted, { keep: true });
   const { tasks = [], total = 0 } = data ?? {};
   const base = input?.offset ?? 0;

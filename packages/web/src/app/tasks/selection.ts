@@ -25,9 +25,18 @@ export function asTheyAreNow(tasks: Item[]): Promise<Item[]> {
   );
 }
 
+/** The selection, with what is drawn as it now is. It has the order of the page, unless part of it is scrolled away. */
+function selectedTasks(): Item[] {
+  const drawn = [...document.querySelectorAll("[data-task]")].flatMap((card) => shownTasks.get(card) ?? []);
+  const chosen = drawn.filter(({ task_id }) => selected.value.has(task_id));
+  const now = new Map(chosen.map((task) => [task.task_id, task]));
+  if (now.size === selected.value.size) return [...now.values()];
+  return [...selected.value.values()].map((task) => now.get(task.task_id) ?? task);
+}
+
 /** What a shortcut or a command acts on. */
 export function targets(): Item[] {
-  if (selected.value.size > 0) return [...selected.value.values()];
+  if (selected.value.size > 0) return selectedTasks();
   const task = focusedTask() ?? openTask.value;
   return task ? [task] : [];
 }
