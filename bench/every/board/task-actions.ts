@@ -128,8 +128,9 @@ export const taskActions: Actions = {
   "restore a version": {
     calls: "tasks.restore",
     at: ({ id }) => `task/${id}?tab=history`,
-    steps: [click("Restore version 1")],
+    steps: [click("Restore version 1"), click("Restore")],
   },
+  undo: { ...editing(press("p"), ...choose("Urgent"), click("Undo")), calls: "tasks.undo" },
   "unlink a thread": onPage("tasks.disconnect", click("Unlink the thread")),
   approve: { calls: "tasks.approve", at: ({ id }) => `review/${id}`, steps: [click("Approve")] },
   "send back": {

@@ -35,7 +35,7 @@ describe.skipIf(lacksChromium())("when things happen at once, the board", () => 
     await page.getByRole("dialog", { name: "New task" }).waitFor();
   });
 
-  test("warns of an agent that took a task after it was selected, in view or not", async () => {
+  test("warns of an agent that took a task after it was selected, and leaves alone one that a search hides", async () => {
     const alice = await person();
     for (const title of ["Wanted", "Other"]) await alice.client.tasks.create({ title });
     const { page, card, lane, sees, choose, click } = await openBoard(alice, "tasks");
@@ -53,7 +53,8 @@ describe.skipIf(lacksChromium())("when things happen at once, the board", () => 
     await card("Wanted").waitFor({ state: "hidden" });
     await card("Other").press("s");
     await choose("Backlog");
-    await sees("Codex is working on TASK-1");
+    await eventually(() => alice.client.tasks.show("2")).toMatchObject({ status: "backlog" });
+    expect(await alice.client.tasks.show("1")).toMatchObject({ status: "in_progress" });
   });
 
   test("loses nothing that is typed during a save, and sends a request once", async () => {

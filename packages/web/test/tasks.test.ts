@@ -192,6 +192,7 @@ describe.skipIf(lacksChromium())("tasks on the board", () => {
     );
     await page.getByRole("link", { name: "History" }).click();
     await click("Restore version 1");
+    await click("Restore");
     await eventually(() => page.getByLabel("Title").inputValue()).toBe("Draft");
 
     await go("overview");

@@ -146,7 +146,10 @@ export const runOperations = {
   }),
   "runs.clear": operation({
     description: "Erase every ended run and its output",
-    input: () => ({ confirm: flag("Required, because this cannot be undone") }),
+    input: () => ({
+      only: optional(several(z.string()), "Only those among these runs"),
+      confirm: flag("Required, because this cannot be undone"),
+    }),
     run: async (input, context): Promise<RunsDeleted> => (await control()).clearRuns(input, context),
   }),
   "runs.insight": operation({

@@ -1,6 +1,16 @@
 import type { ActiveAi, Status } from "@openmates/sdk";
 import type { RunState } from "../states.ts";
 
+/** When a schedule repeats, in the words that create and edit take. */
+export interface Rhythm {
+  /** How often. */
+  every?: "hourly" | "daily" | "weekdays" | "weekly";
+  /** The time of day, or for an hourly one the minute, such as `:15`. */
+  at?: string;
+  /** The days of a weekly one. */
+  on?: string[];
+}
+
 /** A task that repeats, by the clock or on each delivery of a webhook. */
 export interface Schedule {
   /** Its id. */
@@ -21,6 +31,8 @@ export interface Schedule {
   due_in_days: number | null;
   /** In words, such as `weekdays at 09:00`. */
   when: string;
+  /** The same in parts. Empty for a webhook, or a pattern that has no such words. */
+  rhythm: Rhythm;
   /** Null for a webhook. */
   cron: string | null;
   /** The time zone of its times. */

@@ -165,14 +165,20 @@ export async function deleteRun({ id }: { id: string }, context: Context): Promi
   return { deleted: 1 };
 }
 
-export async function clearRuns({ confirm }: { confirm?: boolean }, context: Context): Promise<RunsDeleted> {
+export async function clearRuns(
+  { only, confirm }: { only?: string[]; confirm?: boolean },
+  context: Context,
+): Promise<RunsDeleted> {
   const advice = retryWith("To go ahead", { confirm: true });
-  if (!confirm) fail("USAGE", "Clearing erases every ended run and its output for good.", advice);
+  const what = only ? "these runs and their output" : "every ended run and its output";
+  if (!confirm) fail("USAGE", `Clearing erases ${what} for good.`, advice);
   const project = await context.project();
   const ids = await RunIndex.use(project, true, async (view, index) => {
     const ended: string[] = [];
-    for await (const run of index.newestFirst()) if (!(await isNeeded(view, run))) ended.push(run.id);
-    return ended;
+    const named: StoredRun[] = [];
+    for (const id of only ?? []) named.push((await resolveRun(view, id)).run);
+    for await (const run of only ? named : index.newestFirst()) if (!(await isNeeded(view, run))) ended.push(run.id);
+    return [...new Set(ended)];
   });
   for (let start = 0; start < ids.length; start += RUNS_PER_COMMIT)
     await project.land((view) => erasures(view, ids.slice(start, start + RUNS_PER_COMMIT)));

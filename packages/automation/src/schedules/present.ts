@@ -3,7 +3,7 @@ import { newestRun, stateOf } from "../records/run.ts";
 import { OCCURRENCE, resolveSchedule, SCHEDULE, type ScheduleValue, startsRuns } from "../records/schedule.ts";
 import type { Occurrence, Schedule, ScheduleList, ShownSchedule } from "../results/schedules.ts";
 import { nextTimes } from "../time/cron.ts";
-import { inWords } from "../time/wording.ts";
+import { inWords, rhythmOf } from "../time/wording.ts";
 import { type TrustedVersions, type TrustPolicy, trustPolicy } from "../trust/shared-records.ts";
 import { hookUrl } from "../webhooks/address.ts";
 import { currentKeys } from "../webhooks/keys.ts";
@@ -40,6 +40,7 @@ export async function presentSchedule(
     assignee_name: assignee ?? null,
     due_in_days: value.dueIn ?? null,
     when: [cron && inWords(cron), hook && "on a webhook"].filter(Boolean).join(" and "),
+    rhythm: rhythmOf(cron ?? undefined),
     cron: cron ?? null,
     zone,
     webhook_url: hook && !project.isEmbedded ? hookUrl(project, hook) : null,

@@ -1,19 +1,14 @@
 import { fail, retryWith } from "@openmates/sdk";
+import type { Rhythm } from "../results/schedules.ts";
 import { nextTime } from "./cron.ts";
 import { parseTimeOfDay } from "./time-of-day.ts";
 
 const DAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 
-export interface Rhythm {
-  every?: "hourly" | "daily" | "weekdays" | "weekly";
-  at?: string;
-  on?: string[];
-}
-
 const twoDigits = (text: string): string => text.padStart(2, "0");
 
 /** The words that a pattern could have been made from. */
-function rhythmOf(cron: string | undefined): Rhythm {
+export function rhythmOf(cron: string | undefined): Rhythm {
   const [, minute, hour, days] = /^(\d+) (\d+|\*) \* \* (\*|1-5|[0-6](?:,[0-6])*)$/.exec(cron ?? "") ?? [];
   if (!minute || !hour || !days) return {};
   if (hour === "*") return days === "*" ? { every: "hourly", at: `:${twoDigits(minute)}` } : {};

@@ -52,7 +52,10 @@ export const planningCommands = fromOperations({
   "tasks.criteria.uncheck": { examples: ["tasks criteria uncheck 12 1"], print: withCriteria },
   "tasks.criteria.remove": { examples: ["tasks criteria remove 12 2"], print: withCriteria },
   "tasks.history": { examples: ["tasks history 12 --limit 5"], print: historyText },
-  "tasks.restore": { examples: ["tasks restore 12 --to-version 3"], print: changedTasks },
-  "tasks.undo": { examples: ["tasks undo", "tasks undo 12"], print: undoText },
+  "tasks.restore": {
+    examples: ["tasks restore 12 --to-version 3", "tasks restore 12 --to-version 3 --only description"],
+    print: changedTasks,
+  },
+  "tasks.undo": { examples: ["tasks undo", "tasks undo 12"], hidden: ["write"], print: undoText },
   "tasks.stats": { examples: ["tasks stats", "tasks stats --days 30"], print: statsText },
 });

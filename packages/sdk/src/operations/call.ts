@@ -5,11 +5,14 @@ import type { Caller } from "../model/caller.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
+import { type TaskWrite, writeListeners } from "../project/writing.ts";
 import type { Operation } from "./operation.ts";
 
 export type CallOptions = Partial<Pick<Context, "caller" | "signal" | "refreshing" | "onText" | "onTasks">> & {
   /** Hears which project the call used, if it used one. */
   onProject?(project: Project): void;
+  /** Hears of each write to tasks that the call makes in its project. */
+  onWrite?(write: TaskWrite): void;
 };
 
 function checkAccess({ access, agentShell }: Operation, input: object, caller: Caller): void {
@@ -66,6 +69,7 @@ export async function callOperation(
         if (opened.entry.archived && (parsed.project ?? session.services.project) === undefined)
           checkArchived(opened, operation);
         options.onProject?.(opened);
+        if (options.onWrite) writeListeners.set(opened, options.onWrite);
         return opened;
       });
       return project;

@@ -145,14 +145,15 @@ export const planningOperations = {
     input: () => ({
       id: taskId(),
       toVersion: about(z.int().check(z.gte(1)), "The version, as history numbers it"),
+      only: optional(several(z.string()), "Only these fields, as history names them"),
       ifVersion: count("Refuse unless the task is still at this version"),
       asAssignee: asAssignee(),
     }),
-    async run({ toVersion, ...input }, context): Promise<Task> {
+    async run({ toVersion, only, ...input }, context): Promise<Task> {
       const { restoringEdit } = await import("../tasks/history.ts");
       let assigneeKept = false;
       const task = await changeTasks(context, { ...input, keepSubtasks: true }, async (current, view) => {
-        const restoring = await restoringEdit(view, current, toVersion);
+        const restoring = await restoringEdit(view, current, toVersion, only);
         assigneeKept = restoring.assigneeKept;
         return restoring.edit;
       });
@@ -166,6 +167,7 @@ export const planningOperations = {
     args: ["id"],
     input: () => ({
       id: optional(z.string(), "Take back your last edit of this task. By default, your last change to any"),
+      write: optional(z.string().check(z.regex(/^[\da-f]{32}$/)), "Take back this write, whose id onWrite gave"),
       asAssignee: flag("Take back the last change of the agent whose thread this runs in"),
     }),
     run: async (input, context): Promise<Undo> => (await import("../tasks/undo.ts")).undo(input, context),

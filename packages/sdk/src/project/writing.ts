@@ -32,15 +32,44 @@ export async function intentId(view: ProjectView, fields: Field[]): Promise<stri
   return toHex((await projectHash(view, "intent", view.account, ...fields)).subarray(0, 16));
 }
 
-function jobOf<T>({ session }: Project, { once, plan, result }: WriteRequest<T>): WriteJob<T> {
+/** A write that changed tasks. */
+export interface TaskWrite {
+  /** What `tasks.undo` takes as `write`. It is the same while the write is queued and once it has landed. */
+  id: string;
+  /** Its project's id. */
+  project: string;
+  /** The ids that people know its tasks by. A task that is still queued has none. */
+  names: string[];
+}
+
+/** @internal Who hears of the writes that are made through a project object, which serves one call. */
+export const writeListeners = new WeakMap<Project, (write: TaskWrite) => void>();
+
+async function announce(project: Project, view: ProjectView, id: string, changes: Change[]): Promise<void> {
+  const listener = writeListeners.get(project);
+  const tasks = listener ? changes.flatMap((change) => ("task" in change ? change.task : [])) : [];
+  if (tasks.length === 0) return;
+  const rows = [...(await view.knownTasks([...new Set(tasks)]))];
+  const numbers = rows.map(([, { number }]) => number).filter((number) => number <= (view.pending?.tasks ?? number));
+  listener?.({ id, project: project.id, names: numbers.map((number) => view.taskName(number)) });
+}
+
+function jobOf<T>(project: Project, { once, plan, result }: WriteRequest<T>): WriteJob<T> {
+  const { session } = project;
   const random = randomBytes(16);
+  let id: string;
   return {
     async id(view) {
       const fields = typeof once === "function" ? await once(view) : once;
-      return fields ? intentId(view, fields) : toHex(random);
+      id = fields ? await intentId(view, fields) : toHex(random);
+      return id;
     },
     write: async (view, id) => ({ id, time: session.now(), intents: await plan(view, idSource(id)) }),
-    result,
+    async result(view, changes) {
+      const answer = await result(view, changes);
+      await announce(project, view, id, changes);
+      return answer;
+    },
   };
 }
 

@@ -359,6 +359,11 @@ export class StoredLog implements LogSource {
     return `${this.prefix}${["a", subject, item].filter(Boolean).join("/")}/`;
   }
 
+  /** Where this device keeps unsent text about a task or a comment, so that it is erased with that. */
+  draftPrefix({ subject, item }: PartOwner = { subject: "", item: "" }): string {
+    return `${this.prefix}${["d", subject, item].filter(Boolean).join("/")}/`;
+  }
+
   async hasAbandoned(head: Head): Promise<boolean> {
     return (await this.transaction.get(this.#abandonedKey(head))) !== undefined;
   }
@@ -387,6 +392,7 @@ export class StoredLog implements LogSource {
     const subject = subjectOf(change);
     this.transaction.scrub();
     await deleteRange(this.transaction, withPrefix(this.abandonedPrefix(ownerOf(change))));
+    await deleteRange(this.transaction, withPrefix(this.draftPrefix(ownerOf(change))));
     if (change.type === "comment.delete") {
       const row = await this.row(rowKey.comment(subject, change.comment));
       const comment = row && (await this.event(subject, row.at));

@@ -1,7 +1,8 @@
 import { AI_NAMES, type Assignee, fail, rowKey, sameAssignee } from "@openmates/protocol";
 import { readMilestone } from "../milestones/record.ts";
+import type { Field } from "../model/field.ts";
 import type { TaskSummary } from "../model/summary.ts";
-import { cardFields, type FieldName, fieldOf } from "../model/task-fields.ts";
+import { cardFields, type FieldName, fieldOf, TASK_FIELDS } from "../model/task-fields.ts";
 import { PRIORITIES } from "../model/words.ts";
 import { type Actor, presentActor } from "../people/actor.ts";
 import { memberName } from "../people/roster.ts";
@@ -119,23 +120,38 @@ export async function historyOf(view: ProjectView, task: string, since = 0): Pro
   return entries;
 }
 
-/** The edit that makes a task read as it did at `version`. */
+/** The keys of the fields that `names` choose, or of all that can be restored. */
+function restorable(names: string[] | undefined): Set<string> {
+  const all = Object.entries<Field>(TASK_FIELDS).filter(([, { revert }]) => revert === "restore");
+  const known = all.flatMap(([, { name }]) => name ?? []);
+  const unknown = names?.find((name) => !known.includes(name));
+  if (unknown !== undefined)
+    fail("USAGE", `"${unknown}" cannot be restored. Choose from ${known.join(", ")}.`, { field: "only" });
+  const isChosen = ({ name, followsStatus }: Field): boolean =>
+    !names || names.includes(name ?? "") || (!!followsStatus && names.includes("status"));
+  return new Set(all.filter(([, field]) => isChosen(field)).map(([key]) => key));
+}
+
+/** The edit that makes a task, or `only` some of its fields, read as at `version`. */
 export async function restoringEdit(
   view: ProjectView,
   task: TaskSummary,
   version: number,
+  only?: string[],
 ): Promise<{ edit: TaskEdit; assigneeKept: boolean }> {
   const then: TaskState | undefined = (await versionsOf(view, task.id, version).next()).value?.after;
   if (!then) fail("NOT_FOUND", `${nameOf(view, task)} has no version ${version}. Its newest is ${task.version}.`);
   if (then.card.title === undefined) fail("INVALID_STATE", `Version ${version} cannot be read. Choose another.`);
   const { card, assignee, description } = then;
-  const assigneeKept = !sameAssignee(assignee, task.assignee) && !(await isAssignable(view, assignee));
-  const restored = cardFields.filter(([, { revert }]) => revert === "restore");
+  const keys = restorable(only);
+  const assigneeKept =
+    keys.has("assignee") && !sameAssignee(assignee, task.assignee) && !(await isAssignable(view, assignee));
+  const restored = cardFields.filter(([key]) => keys.has(key));
   const edit: TaskEdit = {
     set: Object.fromEntries(restored.map(([key]) => [key, card[key] ?? null])),
-    status: then.status ?? undefined,
-    assignee: assigneeKept ? undefined : assignee,
-    description: { from: await view.description(task.id), to: description },
+    status: (keys.has("status") && then.status) || undefined,
+    assignee: assigneeKept || !keys.has("assignee") ? undefined : assignee,
+    description: keys.has("description") ? { from: await view.description(task.id), to: description } : undefined,
     note: { origin: "restore" },
   };
   return { edit, assigneeKept };

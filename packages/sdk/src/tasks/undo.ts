@@ -45,6 +45,7 @@ export interface Undo {
 
 interface UndoRequest {
   id?: string;
+  write?: string;
   asAssignee?: boolean;
 }
 
@@ -75,6 +76,11 @@ async function* ownEntriesOn({ log, account }: ProjectView, task: string): Async
     if (event.account === account) yield event.at[0];
 }
 
+async function entryOf({ log, account }: ProjectView, write: string): Promise<number> {
+  const seq = await log.row(rowKey.intent(account, write));
+  return seq ?? fail("NOT_FOUND", "That change was never applied, so there is nothing to undo.");
+}
+
 function refuse(what: string): never {
   const advice = suggest("To take back your last edit of a task", "tasks.undo", { id: null });
   return fail("INVALID_STATE", `Your last change ${what}`, advice);
@@ -83,10 +89,17 @@ function refuse(what: string): never {
 /**
  * The caller's newest commit on tasks, or on `only`, that is neither an undo nor undone. One that cannot be taken back
  * is refused, never passed over: undoing something older instead would be a surprise.
+ * @param write - Look at no commit but this one.
  */
-async function lastChange(view: ProjectView, only: string | undefined, ai: Caller | undefined): Promise<LastChange> {
+async function lastChange(
+  view: ProjectView,
+  only: string | undefined,
+  ai: Caller | undefined,
+  write?: string,
+): Promise<LastChange> {
   const undone = new Set<unknown>();
-  for await (const seq of only ? ownEntriesOn(view, only) : view.log.ownEntries()) {
+  const entries = write ? [await entryOf(view, write)] : only ? ownEntriesOn(view, only) : view.log.ownEntries();
+  for await (const seq of entries) {
     const commit = (await view.log.commitAt(seq)) as Commit;
     const { intent, changes } = commit;
     if (undone.has(intent) || (await isExpiry(view, commit))) continue;
@@ -209,7 +222,7 @@ export async function undo(input: UndoRequest, context: Context): Promise<Undo> 
 }
 
 async function undoCommit(
-  { id, asAssignee }: UndoRequest,
+  { id, write, asAssignee }: UndoRequest,
   { project, caller }: Context,
   inSeries?: SeriesPart,
 ): Promise<Undo & { inSeries?: SeriesPart }> {
@@ -222,7 +235,7 @@ async function undoCommit(
   return (await project()).write({
     async plan(view, newId) {
       const only = id === undefined ? id : ((await findTrashed(view, id)) ?? (await resolveTask(view, id)));
-      const last = given ? undefined : await lastChange(view, only?.id, ai);
+      const last = given ? undefined : await lastChange(view, only?.id, ai, write);
       inSeries = given ?? last?.inSeries;
       const part = inSeries && (await readPart(view, inSeries));
       const { mark, versions, trashed }: LastChange = part

@@ -1,6 +1,7 @@
 import {
   type CallOptions,
   callOperation,
+  draftOperations,
   type ErrorData,
   fail,
   OpenMatesError,
@@ -44,6 +45,8 @@ export async function callFromPage(
   input: Input,
   options: CallOptions,
 ): Promise<unknown> {
+  if (Object.hasOwn(draftOperations, name))
+    return callTrusted({ ...backend, operations: draftOperations }, name, input, options);
   if (!(EXPOSED as readonly string[]).includes(name)) fail("FORBIDDEN", `The board cannot call "${name}".`);
   return callTrusted(backend, name, input, options);
 }

@@ -21,7 +21,11 @@ export function servePage(socket: WebSocket, backend: Backend, updates: Updates)
     }
     const stop = new AbortController();
     const texts = batching((text) => send({ id, text }));
-    const done = callFromPage(backend, message.name, message.input, { signal: stop.signal, onText: texts.add })
+    const done = callFromPage(backend, message.name, message.input, {
+      signal: stop.signal,
+      onText: texts.add,
+      onWrite: (write) => send({ id, write }),
+    })
       .finally(texts.flush)
       .then(
         (output = null) => send({ id, output }),

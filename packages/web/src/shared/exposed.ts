@@ -125,6 +125,7 @@ export const EXPOSED = [
   "tasks.submit",
   "tasks.tree",
   "tasks.undelete",
+  "tasks.undo",
   "tasks.unfollow",
   "tasks.waves",
   "verify",

@@ -1,4 +1,4 @@
-import type { ErrorData, Notice, WaitingAnswer } from "@openmates/sdk";
+import type { ErrorData, Notice, TaskWrite, WaitingAnswer } from "@openmates/sdk";
 import type { Syntax } from "./command-line.ts";
 
 /** The page names this WebSocket subprotocol, followed by the launch's secret. */
@@ -17,6 +17,7 @@ export type ServerMessage =
   | { id: number; output: unknown }
   | { id: number; error: ErrorData }
   | { id: number; text: string }
+  | { id: number; write: TaskWrite }
   | { changed: ProjectState }
   | { projectsChanged: true }
   | { answers: WaitingAnswer[] }

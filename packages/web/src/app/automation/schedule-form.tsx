@@ -20,28 +20,34 @@ const RHYTHMS = {
 };
 const KEEP = "keep";
 
-export const timingOf = ({ when, cron, zone }: Schedule): string => inWords(cron ? `${when} (${zone})` : when);
+export const timingOf = ({ when, cron, zone }: Schedule): string => inWords(when) + (cron ? ` (${zone})` : "");
 
 export const workerOf = ({ agent, model, skill, assignee_name }: Schedule): string =>
   dotted(agent && AI_NAMES[agent], model, skill, assignee_name);
 
 function Timing({ schedule }: { schedule?: Schedule }): JSX.Element {
-  const [when, setWhen] = useState(schedule ? KEEP : "weekly");
+  const { every, at, on = ["Monday"] } = schedule?.rhythm ?? {};
+  const [when, setWhen] = useState<string>(schedule ? (every ?? (schedule.cron ? "cron" : KEEP)) : "weekly");
+  const [minute, time] = every === "hourly" ? [String(Number(at?.slice(1))), "09:00"] : ["0", at ?? "09:00"];
+  // A schedule may have several days, which stay one choice.
+  const days = [...new Set([...DAYS, on.join(", ")])].map((day): SelectOption => [day, day]);
   const byWebhook = schedule ? !schedule.cron : when === "webhook";
   const pattern = schedule?.cron ?? "";
   const zone = schedule?.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
   const rhythms: SelectOption[] = [
-    [KEEP, schedule && `As now: ${schedule.when}`],
+    [KEEP, schedule && byWebhook && `As now: ${schedule.when}`],
     ...(schedule && byWebhook ? [] : Object.entries(RHYTHMS)),
     ["webhook", !schedule && "On a webhook"],
   ];
   return (
     <div class="fields">
       <Select label="Repeats" name="when" options={rhythms} initial={when} onChange={setWhen} />
-      {when === "weekly" && <Select label="Day" name="on" options={DAYS.map((day) => [day, day])} />}
-      {when === "hourly" && <Input label="Minute" name="at" type="number" min={0} max={59} defaultValue="0" required />}
+      {when === "weekly" && <Select label="Day" name="on" options={days} initial={on.join(", ")} />}
+      {when === "hourly" && (
+        <Input label="Minute" name="at" type="number" min={0} max={59} defaultValue={minute} required />
+      )}
       {["daily", "weekdays", "weekly"].includes(when) && (
-        <Input label="Time" name="at" type="time" defaultValue="09:00" required />
+        <Input label="Time" name="at" type="time" defaultValue={time} required />
       )}
       {when === "cron" && (
         <Input label="Pattern" name="cron" class="mono" placeholder="30 9 * * 1-5" defaultValue={pattern} required />

@@ -1,6 +1,6 @@
 import type { Operations } from "@openmates/host";
 import { OpenMatesError } from "@openmates/protocol/errors";
-import type { ErrorData, WaitingAnswer } from "@openmates/sdk";
+import type { ErrorData, TaskWrite, WaitingAnswer } from "@openmates/sdk";
 import { signal } from "@preact/signals";
 import type * as z from "zod/mini";
 import type { Syntax } from "../../shared/command-line.ts";
@@ -17,6 +17,7 @@ export type OutputOf<N extends Name> = Awaited<ReturnType<Operations[N]["run"]>>
 
 export interface StreamOptions {
   onText?(text: string): void;
+  onWrite?(write: TaskWrite): void;
   signal?: AbortSignal;
 }
 
@@ -64,6 +65,7 @@ function receive(message: ServerMessage): void {
   if ("id" in message) {
     const call = pending.get(message.id);
     if ("text" in message) call?.onText?.(message.text);
+    else if ("write" in message) call?.onWrite?.(message.write);
     else if ("error" in message) call?.reject(errorOf(message.error));
     else call?.resolve(message.output);
   } else if ("notice" in message) showNotice(message.notice);
@@ -106,11 +108,16 @@ addEventListener("hashchange", resume);
 addEventListener("storage", ({ key }) => key === SECRET_KEY && resume());
 
 /** Calls an operation of the CLI's table. Screens use `useQuery` and `act`, which add the project. */
-export async function request<N extends Name>(
-  name: N,
-  input: InputOf<N>,
+export function request<N extends Name>(name: N, input: InputOf<N>, options?: StreamOptions): Promise<OutputOf<N>> {
+  return callServer(name, input, options) as Promise<OutputOf<N>>;
+}
+
+/** As `request`, and also for what only the board's server offers. */
+export async function callServer(
+  name: Name | "drafts.read" | "drafts.write",
+  input: Record<string, unknown>,
   options: StreamOptions = {},
-): Promise<OutputOf<N>> {
+): Promise<unknown> {
   await opened;
   options.signal?.throwIfAborted();
   if (socket.readyState !== WebSocket.OPEN) throw unreachable();
@@ -119,5 +126,5 @@ export async function request<N extends Name>(
   send({ id, name, input });
   options.signal?.addEventListener("abort", () => pending.has(id) && send({ id, abort: true }));
   const answered = new Promise<unknown>((resolve, reject) => pending.set(id, { ...options, resolve, reject }));
-  return answered.finally(() => pending.delete(id)) as Promise<OutputOf<N>>;
+  return answered.finally(() => pending.delete(id));
 }

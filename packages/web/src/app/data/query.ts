@@ -4,6 +4,7 @@ import { type InputOf, type Name, type OutputOf, request, type StreamOptions } f
 import { project } from "./projects.ts";
 import { laterRevision, refresh, revision } from "./revision.ts";
 import { showError } from "./toasts.ts";
+import { withUndo } from "./undo.ts";
 
 export interface Answer<N extends Name> {
   data?: OutputOf<N>;
@@ -109,7 +110,7 @@ export function useQuery<N extends Name>(name: N, input: InputOf<N> | null, opti
 
 /** Calls an operation once in the current project, and throws if it fails. */
 export function call<N extends Name>(name: N, input: InputOf<N>, options?: StreamOptions): Promise<OutputOf<N>> {
-  return request(name, inProject(input), options);
+  return withUndo(name, (onWrite) => request(name, inProject(input), { ...options, onWrite }));
 }
 
 /** Makes a change. A failure is shown to the user, and gives undefined. */

@@ -3,6 +3,7 @@ import { Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { placeText } from "../../shared/wording.ts";
+import { bind, clearSent, draft } from "../data/drafts.ts";
 import { act } from "../data/query.ts";
 import { confirmLoss } from "../ui/dialog.tsx";
 import { Submit, useSubmit } from "../ui/form.tsx";
@@ -51,6 +52,7 @@ export function CommentForm({ place, commenting, close }: FormProps): JSX.Elemen
   const field = useRef<HTMLTextAreaElement>(null);
   // The form stays on the work that it was opened on, so that what was typed is never put on another commit's line.
   const { id, commit, path, line, removed } = useRef({ ...commenting, ...place }).current;
+  const typed = draft(`line ${commit} ${path}:${line} ${!!removed} ${id}`);
   useLayoutEffect(() => {
     const opener = document.activeElement as HTMLElement | null;
     field.current?.focus();
@@ -58,11 +60,14 @@ export function CommentForm({ place, commenting, close }: FormProps): JSX.Elemen
   }, []);
   const [handlers, busy] = useSubmit(async () => {
     const input = { id, place: `${path}:${line}`, removed, commit: commit ?? undefined };
-    if (await act("tasks.annotate", { ...input, message: field.current?.value ?? "" })) close();
+    const message = typed.value ?? "";
+    if (!(await act("tasks.annotate", { ...input, message }))) return;
+    clearSent(typed, message);
+    close();
   });
   return (
     <form class="stack" {...handlers}>
-      <textarea ref={field} aria-label="Your comment on this line" required />
+      <textarea ref={field} aria-label="Your comment on this line" required {...bind(typed)} />
       <div class="row wrap">
         <span class="muted grow">The agent gets it when the work is sent back.</span>
         <Button class="small" onClick={close}>

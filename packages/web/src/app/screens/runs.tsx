@@ -1,4 +1,5 @@
 import { isOpen, RUN_STATES, STATE_NAMES } from "@openmates/automation/states";
+import type { Run } from "@openmates/automation/types";
 import { AI_NAMES, RUNNABLE_AIS } from "@openmates/protocol/vocabulary";
 import { Activity, Bot, CircleDashed, type LucideIcon, Play, UserRound } from "lucide-preact";
 import type { JSX } from "preact";
@@ -6,12 +7,13 @@ import { useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { params, setParams } from "../data/route.ts";
+import { showDone } from "../data/toasts.ts";
 import { RunList } from "../runs/row.tsx";
 import { sendToComputer } from "../runs/send.tsx";
 import { RUN_POLL_MS } from "../runs/watched.ts";
 import { pickTask } from "../tasks/pickers.tsx";
 import { confirmLoss } from "../ui/dialog.tsx";
-import { inWords } from "../ui/format.ts";
+import { counted, inWords, someOf } from "../ui/format.ts";
 import { Command } from "../ui/message.tsx";
 import { Button, Content, Empty, More, Page, Problem } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
@@ -38,9 +40,14 @@ async function start(anchor: Element): Promise<void> {
   if (task) await sendToComputer([task]);
 }
 
-async function clear(): Promise<void> {
-  const text = "Every run that has ended is erased, with its output. Tasks and comments stay.";
-  if (await confirmLoss("Clear the history?", text)) await act("runs.clear", { confirm: true });
+async function clear(shown: Run[]): Promise<void> {
+  const names = someOf(shown.map((run) => run.display_id ?? run.short_id));
+  const text = `This erases ${names} for good, with the output. Other runs, tasks and comments stay.`;
+  if (!(await confirmLoss(`Clear the ${counted(shown.length, "run")} shown?`, text))) return;
+  const cleared = await act("runs.clear", { only: shown.map(({ run_id }) => run_id), confirm: true });
+  if (!cleared) return;
+  const rest = cleared.deleted < shown.length ? " The rest hold work that is not merged, or is in the trash." : "";
+  showDone(`Erased ${counted(cleared.deleted, "run")}.${rest}`);
 }
 
 export default function Runs(): JSX.Element {
@@ -53,7 +60,7 @@ export default function Runs(): JSX.Element {
   const [open, ended] = [runs.filter(({ state }) => isOpen(state)), runs.filter(({ state }) => !isOpen(state))];
   const people = members.map(({ account_id, name }): [string, string] => [account_id.slice(0, 16), name]);
   const clearing = canWrite.value && (
-    <Button class="small ghost" onClick={clear}>
+    <Button class="small ghost" onClick={() => clear(ended)}>
       Clear
     </Button>
   );

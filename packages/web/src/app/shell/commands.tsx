@@ -2,6 +2,7 @@ import { Keyboard, SquarePen, SunMoon } from "lucide-preact";
 import { THEMES, theme } from "../data/layout.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { navigate } from "../data/route.ts";
+import { undo } from "../data/undo.ts";
 import { TASK_COMMANDS, taskOptions } from "../tasks/commands.tsx";
 import { newTask } from "../tasks/create.tsx";
 import { useTaskOptions } from "../tasks/pickers.tsx";
@@ -35,6 +36,7 @@ export function showShortcuts(): Promise<unknown> {
     Anywhere: [
       ["Search and commands", MOD, "K"],
       ["New task", "C"],
+      ["Undo", MOD, "Z"],
       ["Send or save", MOD, "Enter"],
       ...places().flatMap(({ title, key }) => (key ? [[`Go to ${title}`, "G", key.toUpperCase()]] : [])),
     ],
@@ -44,6 +46,8 @@ export function showShortcuts(): Promise<unknown> {
       ["Move to another column", "Shift", "← →"],
       ["Move up or down", "Shift", "↑ ↓"],
       ["Select", "X"],
+      ["Select the next or previous too", "Shift", "J K"],
+      ["Select the column or list", MOD, "A"],
       ...TASK_COMMANDS.flatMap(({ label, key }) => (key ? [[label, key.toUpperCase()]] : [])),
     ],
   };
@@ -90,7 +94,7 @@ export function openPalette(): Promise<void> {
 }
 
 export function useShortcuts(): void {
-  const keys: Keys = { "mod+k": openPalette, "?": showShortcuts, c: () => canWrite.value && newTask() };
+  const keys: Keys = { "mod+k": openPalette, "mod+z": undo, "?": showShortcuts, c: () => canWrite.value && newTask() };
   for (const screen of places()) keys[`g ${screen.key}`] = () => visit(screen);
   for (const { key, run } of TASK_COMMANDS) {
     if (key) keys[key] = () => canWrite.value && targets().length > 0 && run(targets());

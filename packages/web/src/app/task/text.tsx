@@ -1,5 +1,6 @@
 import type { Task } from "@openmates/sdk";
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import { draft } from "../data/drafts.ts";
 import { canWrite } from "../data/projects.ts";
 import { call } from "../data/query.ts";
@@ -10,6 +11,8 @@ import { saveEdit } from "../ui/save-edit.tsx";
 
 export function Title({ task: { task_id: id, title: shown } }: { task: Task }): JSX.Element {
   const editing = draft<{ typed: string; began: string; refused?: true }>(`title ${id}`);
+  /** False for a title that an earlier page left half typed. */
+  const [touched, setTouched] = useState(false);
   async function save(): Promise<void> {
     const sent = editing.value;
     if (!sent) return;
@@ -38,6 +41,7 @@ export function Title({ task: { task_id: id, title: shown } }: { task: Task }): 
         onInput={({ currentTarget }) =>
           (editing.value = { typed: currentTarget.value, began: editing.value?.began ?? shown })
         }
+        onFocus={() => setTouched(true)}
         onBlur={save}
         onKeyDown={(event) => {
           const key = keyName(event);
@@ -47,7 +51,7 @@ export function Title({ task: { task_id: id, title: shown } }: { task: Task }): 
           event.currentTarget.blur();
         }}
       />
-      {editing.value?.refused && (
+      {editing.value && (editing.value.refused || !touched) && (
         <Callout tone="warn" action={{ label: "Discard mine", run: () => (editing.value = undefined) }}>
           This title is not saved. The task is called “{shown}”.
         </Callout>
@@ -61,6 +65,7 @@ export function Description({ task }: { task: Task }): JSX.Element {
     <Document
       id={task.task_id}
       name="description"
+      attachTo={task.task_id}
       text={task.description ?? ""}
       save={(description, descriptionBase) => call("tasks.edit", { id: task.task_id, description, descriptionBase })}
     />

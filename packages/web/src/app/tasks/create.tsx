@@ -8,6 +8,7 @@ import { project } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
 import { showDone } from "../data/toasts.ts";
+import { chosenFiles } from "../ui/chosen-files.tsx";
 import { type Close, openDialog } from "../ui/dialog.tsx";
 import { Submit, useSubmit } from "../ui/form.tsx";
 import { Avatar, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
@@ -59,8 +60,10 @@ function ChoiceButtons({ choices, set }: { choices: Choices; set(change: Partial
 }
 
 function NewTask({ status = "todo", parent, close }: Preset & { close: Close<never> }): JSX.Element {
-  const title = draft("new title");
-  const description = draft("new description");
+  const under = parent ? ` ${parent.task_id}` : "";
+  const title = draft(`new title${under}`);
+  const description = draft(`new description${under}`);
+  const chosen = chosenFiles(`new${under}`);
   const titleInput = useRef<HTMLInputElement>(null);
   const [more, setMore] = useState(false);
   const assignee = { assign: "unassigned", name: null };
@@ -76,12 +79,14 @@ function NewTask({ status = "todo", parent, close }: Preset & { close: Close<nev
     const path = taskPath(task);
     const done = task.short_id ? `Created ${nameOf(task)}.` : "Queued the task.";
     showDone(done, { label: "Open", run: () => navigate(path) });
+    // The task is made, so files that fail must not wait here for the next one.
+    if (!(await chosen.attach(task.task_id))) chosen.moveTo(task.task_id);
     if (more) titleInput.current?.focus();
     else close();
   });
 
   return (
-    <form class="dialog-body new-task" {...handlers}>
+    <form class="dialog-body new-task" {...handlers} {...chosen.handlers}>
       <h2 class="row">
         <Initial name={project.value?.name ?? ""} square />
         <span class="crumb clip">{project.value?.name}</span>
@@ -97,6 +102,7 @@ function NewTask({ status = "todo", parent, close }: Preset & { close: Close<nev
         {...bind(title)}
       />
       <textarea class="bare" aria-label="Description" placeholder="Add details, in Markdown…" {...bind(description)} />
+      {chosen.files.length > 0 && <div class="row wrap">{chosen.buttons}</div>}
       <ChoiceButtons choices={choices} set={(change) => setChoices((before) => ({ ...before, ...change }))} />
       <footer>
         <label class="row muted grow">

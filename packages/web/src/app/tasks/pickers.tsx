@@ -66,7 +66,7 @@ export function pickLabel(anchor: Anchor, chosen: string[], { create = true } = 
     const options = known.map((label): Option<string> => {
       return { value: label, label, icon: <LabelDot label={label} />, checked: chosen.includes(label) };
     });
-    if (isNew) options.push({ value: typed, label: create ? `Create “${typed}”` : typed, icon: <Plus /> });
+    if (isNew) options.unshift({ value: typed, label: create ? `Create “${typed}”` : typed, icon: <Plus /> });
     return options;
   }
   return pick({ label: "Label", anchor, useOptions });

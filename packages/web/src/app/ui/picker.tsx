@@ -25,8 +25,11 @@ const MOST_SHOWN = 60;
 
 function matching<Value>(options: Option<Value>[], typed: string): Option<Value>[] {
   const words = typed.toLowerCase().split(/\s+/);
+  // Enter takes the first, so an option that is just what was typed goes before those that only contain it.
+  const isExact = ({ label }: Option<Value>): number => Number(label.toLowerCase() === typed.trim().toLowerCase());
   return options
     .filter(({ label, always }) => always || words.every((word) => label.toLowerCase().includes(word)))
+    .sort((a, b) => isExact(b) - isExact(a))
     .slice(0, MOST_SHOWN);
 }
 

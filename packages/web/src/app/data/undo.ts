@@ -1,0 +1,89 @@
+import { hasCode } from "@openmates/protocol/errors";
+import type { TaskWrite } from "@openmates/sdk";
+import { inWords, someOf } from "../ui/format.ts";
+import { connectionState, type Name, type OutputOf, request } from "./connection.ts";
+import { refresh } from "./revision.ts";
+import { showDone, showError, showNotice } from "./toasts.ts";
+
+/** What each operation that can be taken back is said to have done, with % for the tasks. */
+const DONE: Partial<Record<Name, string>> = {
+  "tasks.block": "Blocked %.",
+  "tasks.cancel": "Cancelled %.",
+  "tasks.create": "Created %.",
+  "tasks.criteria.add": "Added a criterion to %.",
+  "tasks.criteria.check": "Ticked a criterion of %.",
+  "tasks.criteria.edit": "Reworded a criterion of %.",
+  "tasks.criteria.remove": "Removed a criterion from %.",
+  "tasks.criteria.uncheck": "Unticked a criterion of %.",
+  "tasks.delete": "Moved % to the trash.",
+  "tasks.dependencies.add": "Added a dependency to %.",
+  "tasks.dependencies.remove": "Removed a dependency from %.",
+  "tasks.disconnect": "Unlinked %.",
+  "tasks.done": "Finished %.",
+  "tasks.edit": "Changed %.",
+  "tasks.release": "Released %.",
+  "tasks.reorder": "Moved %.",
+  "tasks.restore": "Restored %.",
+  "tasks.start": "Started %.",
+};
+
+interface Step extends TaskWrite {
+  undoable: boolean;
+}
+
+const MOST_STEPS = 100;
+/** This page's own writes, oldest first. What the account does elsewhere is never among them. */
+let steps: Step[] = [];
+/** An undo waits for the writes and undos that were asked for before it. */
+let earlier: Promise<unknown> = Promise.resolve();
+
+const named = (names: string[]): string => someOf(names) || "a queued task";
+
+function report({ names }: Step, { tasks, warnings = [] }: OutputOf<"tasks.undo">): void {
+  const kept = tasks.flatMap(({ display_id, short_id, title, undo }) => {
+    const fields = undo.kept.map((field) => inWords(field).toLowerCase());
+    return fields.length > 0 ? `${display_id ?? short_id ?? title} (${fields.join(", ")})` : [];
+  });
+  showDone(`${tasks[0]?.undo.undeleted ? "Brought back" : "Undid the change to"} ${named(names)}.`);
+  const notes = [...warnings, ...(kept.length > 0 ? [`Later edits stay on ${someOf(kept)}.`] : [])];
+  if (notes.length > 0) showNotice({ kind: "conflict", message: notes.join(" ") });
+}
+
+async function takeBack(step: Step | undefined): Promise<void> {
+  if (!step || !steps.includes(step)) return showDone("There is nothing to undo.");
+  try {
+    // To pass over it in silence would take back something older than was meant.
+    if (!step.undoable) showError({ message: `What you last did to ${named(step.names)} cannot be undone.` });
+    else report(step, await request("tasks.undo", { project: step.project, write: step.id }));
+  } catch (error) {
+    showError({ message: (error as Error).message });
+    if (connectionState.value !== "open" || hasCode(error, "LOCK_TIMEOUT", "STORAGE_ERROR")) return;
+  }
+  steps = steps.filter((other) => other !== step);
+  refresh();
+}
+
+/** Takes back `step`, or else the newest write that this page made. */
+export function undo(step?: Step): void {
+  earlier = earlier.then(() => takeBack(step ?? steps.at(-1)));
+}
+
+/** Makes a call, and offers to take back what it writes. */
+export function withUndo<Output>(
+  name: Name,
+  send: (onWrite: (write: TaskWrite) => void) => Promise<Output>,
+): Promise<Output> {
+  const done = DONE[name];
+  let own: Step | undefined;
+  const sent = send((write) => {
+    // A large change is a series of writes, which is taken back from its last.
+    own = { ...write, names: [...new Set([...(own?.names ?? []), ...write.names])], undoable: !!done };
+  }).then((output) => {
+    const step = own;
+    if (step) steps = [...steps, step].slice(-MOST_STEPS);
+    if (step && done) showDone(done.replace("%", named(step.names)), { label: "Undo", run: () => undo(step) });
+    return output;
+  });
+  if (done) earlier = Promise.allSettled([earlier, sent]).then(() => {});
+  return sent;
+}
