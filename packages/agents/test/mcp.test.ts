@@ -21,6 +21,19 @@ test("an agent can look in the trash, and is told to ask the user to bring a tas
   expect(JSON.stringify(shown)).toMatch(/TASK-1 is in the trash.*ask the user to run tasks\.undelete/);
 });
 
+test("an agent filters by a view, names no other project, and adds nothing to an archived one", async () => {
+  const { session, write } = await testBoard();
+  await write([createIntent({ title: "Bug", labels: ["bug"] }), createIntent({ title: "Other" })]);
+  await callOperation(session, sdkOperations["views.save"], { name: "bugs", labels: "bug" });
+  const { client, call } = await connectMcp(session);
+  const refusal = async (name, input) => JSON.stringify(await client.callTool({ name, arguments: input }));
+
+  expect(await call("list_tasks", { view: "bugs", createdBy: ["me"] })).toMatchObject({ tasks: [{ title: "Bug" }] });
+  expect(await refusal("list_tasks", { allProjects: true })).toMatch(/Unknown option/);
+  await callOperation(session, sdkOperations["projects.archive"], { name: "default" });
+  expect(await refusal("create_task", { title: "Lost" })).toMatch(/default is archived/);
+});
+
 describe("context", () => {
   test("the tool list stays under 16 KB, with plain schemas and true read-only hints", async () => {
     const { client } = await connectMcp((await testBoard()).session);

@@ -129,6 +129,9 @@ export class Toolbox {
       const filled = { [discovers ? "discoveredFrom" : "id" in tool.shape ? "id" : "parent"]: scope, ...input };
       input = await project.read((view) => confine(view, filled, scope));
     }
+    // A project that is named counts as chosen on purpose, and would take writes though it is archived.
+    const { archived } = session.selectProject(await session.catalog(), this.#options.project) ?? {};
+    const pinned = archived ? this.#options.project : project.id;
     return tool.result.make({
       paging,
       input,
@@ -137,7 +140,7 @@ export class Toolbox {
         callOperation(
           session,
           tool.operation,
-          { ...input, ...tool.fixed, ...more, project: project.id },
+          { ...input, ...tool.fixed, ...more, project: pinned },
           { caller, signal },
         ) as Promise<Output>,
       wordStep: (step) => this.wordStep(step, name),
