@@ -101,3 +101,17 @@ test("a key that is typed is not echoed", async () => {
   await user.text(["chat", "Hello"]);
   expect(model.requests[0].headers.authorization).toBe("Bearer typed-secret");
 });
+
+test("a kept conversation is sealed, and one whose model is silent fails after the time that was set", async () => {
+  const { user, model } = await configuredUser();
+  await user.text(["assistant", "configure", "--timeout", "1"]);
+  model.script(heldReply().step);
+
+  const { status, stdout, stderr } = await user.run(["chats", "send", "About the quince merger"]);
+
+  expect([status, stdout]).toEqual([1, expect.stringContaining("The model has been silent for 1 second.")]);
+  expect(stderr).toMatch(/said nothing for 1 second.*assistant configure --timeout/s);
+  const { chats } = await user.json(["chats", "list"]);
+  expect(await user.text(["chats", "show", chats[0].chat_id])).toMatch(/> About the quince merger.*gave up/s);
+  expect(placesHolding("quince merger", filesUnder(user.stateDir))).toEqual([]);
+});

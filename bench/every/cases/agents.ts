@@ -37,6 +37,14 @@ async function withAssistant(scene: Scene, { assistant }: Client): Promise<NoInp
   return {};
 }
 
+async function keptChat(scene: Scene, client: Client): Promise<{ id: string }> {
+  await withAssistant(scene, client);
+  return { id: (await client.chats.send("What is next?")).chat_id };
+}
+
+const chatMessage = (scene: Scene, client: Client): Promise<{ message: string }> =>
+  withAssistant(scene, client).then(() => ({ message: "What is next?" }));
+
 export const agentCases: Cases = {
   "tasks.connect": {
     job: "task",
@@ -88,6 +96,11 @@ export const agentCases: Cases = {
   },
   "assistant.configure": { job: "fixed", input: endpoint },
   "assistant.show": { job: "fixed", input: withAssistant },
-  chat: { job: "fixed", input: (...call) => withAssistant(...call).then(() => ({ message: "What is next?" })) },
+  chat: { job: "fixed", input: chatMessage },
+  "chats.send": { job: "fixed", input: chatMessage },
+  "chats.list": { job: "fixed", input: (...call) => keptChat(...call).then(() => ({})) },
+  "chats.show": { job: "fixed", input: keptChat },
+  "chats.stop": { job: "fixed", input: keptChat },
+  "chats.delete": { job: "fixed", input: keptChat },
   "assistant.remove": { job: "fixed", input: withAssistant },
 };

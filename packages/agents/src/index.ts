@@ -3,6 +3,8 @@ import { holdRecord } from "./assistant/hold.ts";
 import { recordingRecord } from "./tools/recording.ts";
 
 export type { ChatMessage, ChatReply } from "./assistant/chat.ts";
+export { chatOperations } from "./assistant/chat-operations.ts";
+export type { Chat, ChatList, ChatSummary, ChatTurn } from "./assistant/chat-store.ts";
 export { type AssistantInfo, assistantOperations } from "./assistant/operations.ts";
 export { readSettings } from "./assistant/settings.ts";
 export type { TaskBrief } from "./briefing/brief.ts";

@@ -1,4 +1,10 @@
-import { agentOperations, assistantOperations, linkOperations, recordingOperations } from "@openmates/agents";
+import {
+  agentOperations,
+  assistantOperations,
+  chatOperations,
+  linkOperations,
+  recordingOperations,
+} from "@openmates/agents";
 import { automationOperations } from "@openmates/automation";
 import { bridgeOperations, liveBridgeOperations } from "@openmates/bridges";
 import { runnerOperations } from "@openmates/runner";
@@ -19,6 +25,7 @@ export const operations = joinOperations(
   linkOperations,
   agentOperations,
   assistantOperations,
+  chatOperations,
   recordingOperations,
   automationOperations,
   runnerOperations(async (...call) => (await import("./servers/runner-bridges.ts")).keepBridgesGoing(...call)),

@@ -4,6 +4,7 @@ import { agentCommands } from "./agents.ts";
 import { assistantCommands } from "./assistant.ts";
 import { attachmentCommands } from "./attachments.ts";
 import { bridgeCommands } from "./bridges.ts";
+import { chatCommands } from "./chats.ts";
 import { commitCommands } from "./commits.ts";
 import { everydayCommands } from "./everyday.ts";
 import { importExportCommands } from "./import-export.ts";
@@ -33,6 +34,7 @@ export const allCommands: Commands = {
   ...commitCommands,
   ...mcpCommands,
   ...assistantCommands,
+  ...chatCommands,
   ...memoryCommands,
   ...scheduleCommands,
   ...skillCommands,
@@ -67,6 +69,7 @@ export const GROUPS: Record<string, string> = {
   splits: "Follow large tasks that were split into subtasks",
   agents: "See and set up the agents that a runner can start",
   assistant: "Set up the built-in assistant",
+  chats: "Keep conversations with the assistant",
   runner: "Let agents work on this computer unattended",
   runs: "Watch, steer and answer unattended runs",
   memory: "Keep what every agent should know about the project",
