@@ -12,6 +12,7 @@ import { benchImport } from "./import.ts";
 import { benchInsight } from "./insight.ts";
 import { benchKeychain } from "./keychain.ts";
 import { benchLanding } from "./landing.ts";
+import { benchMilestones } from "./milestones.ts";
 import { benchRelay } from "./relay.ts";
 import { benchRunner } from "./runner.ts";
 import { benchShapes } from "./shapes.ts";
@@ -38,6 +39,7 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   landing: benchLanding,
   automation: benchAutomation,
   insight: benchInsight,
+  milestones: benchMilestones,
 };
 
 // ROWS=NAME,… keeps some of a suite's rows. In cli, sdk, mcp and actions, a name may also be an operation or a job,

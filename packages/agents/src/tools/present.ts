@@ -10,7 +10,9 @@ import {
   displayLike,
   type FieldAuthors,
   fieldAuthors,
+  type Milestone,
   memberNameFor,
+  milestoneText,
   nameOf,
   PLAIN_FIELDS,
   type ProjectView,
@@ -90,6 +92,24 @@ async function presentRejection(reader: Reader, task: string) {
   return mark(reader, shorten(comment.message, TEXT_CHARACTERS), await commentAuthors(view, event));
 }
 
+async function presentMilestoneName(reader: Reader, id: string | null) {
+  const text = await milestoneText(reader.view, id);
+  return text && mark(reader, text.name, text.authors);
+}
+
+/** Its description is left out, so that the name is the only text of a milestone that reaches an agent. */
+export async function presentMilestone(reader: Reader, milestone: Milestone) {
+  const { scope, done } = milestone.progress;
+  return {
+    name: await presentMilestoneName(reader, milestone.milestone_id),
+    state: milestone.state,
+    start: milestone.start_date ?? undefined,
+    due: milestone.due_date ?? undefined,
+    tasks: { done: done.tasks, total: scope.tasks },
+    estimate: scope.estimate > 0 ? { done: done.estimate, total: scope.estimate } : undefined,
+  };
+}
+
 /** Auto-claim is for runners, so an agent is not shown it. Free text is marked with its authors. */
 async function presentPlainFields(reader: Reader, task: TaskDetails, authors: FieldAuthors): Promise<object> {
   const shown: Record<string, unknown> = {};
@@ -123,6 +143,7 @@ export async function presentWhole(reader: Reader, task: TaskDetails, scope: str
     labels: task.labels.length > 0 ? await mark(reader, task.labels, authors.labels) : undefined,
     ...texts,
     criteria: criteria.length > 0 ? await mark(reader, criteria, authors.criteria) : undefined,
+    milestone: await presentMilestoneName(reader, task.milestone_id),
     ...(await presentPlainFields(reader, task, authors)),
     parent: task.parent_id ? (await presentNeighbours(reader, [task.parent_id], scope))[0] : undefined,
     waiting_on: undefined,

@@ -1,6 +1,7 @@
 import {
   type ActivityEntry,
   count,
+  type MilestoneList,
   type NextStep,
   optional,
   type Reader,
@@ -10,7 +11,7 @@ import {
   utf8,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { excerpt, presentActivity, presentRow, presentWhole } from "./present.ts";
+import { excerpt, presentActivity, presentMilestone, presentRow, presentWhole } from "./present.ts";
 
 export interface ToolCall {
   /** The values of the result's own fields. */
@@ -88,6 +89,18 @@ export const rows: Result = {
     const next = list.complete && end >= list.tasks.length ? undefined : { offset: end };
     const reasons = list.next ? [...(list.reasons ?? []), await call.wordStep(list.next)] : list.reasons;
     return { total, tasks, next, reasons, closed_matches: list.closed_matches || undefined };
+  },
+};
+
+export const milestones: Result = {
+  fields: () => ({ offset: fromNext() }),
+  async make(call) {
+    const { offset = 0 } = call.paging;
+    const all = (await call.run<MilestoneList>()).milestones;
+    const some = all.slice(offset, offset + MOST_ITEMS);
+    const page = await call.present((reader) => fill(some, (milestone) => presentMilestone(reader, milestone)));
+    const end = offset + page.length;
+    return { milestones: page, next: end < all.length ? { offset: end } : undefined };
   },
 };
 

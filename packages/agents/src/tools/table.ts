@@ -2,7 +2,7 @@ import { type Operation, readyListing, type Shape, sdkOperations } from "@openma
 import { feedRows, inboxRows, taskInbox } from "./attention.ts";
 import { claimAndLink } from "./claim.ts";
 import { recordingOperations } from "./recording.ts";
-import { activity, commented, pagedWhole, plain, type Result, row, rows, whole } from "./results.ts";
+import { activity, commented, milestones, pagedWhole, plain, type Result, row, rows, whole } from "./results.ts";
 
 export interface Tool {
   operation: Operation;
@@ -67,6 +67,7 @@ export const TOOLS = {
     fields: ["since", "by"],
     result: feedRows,
   },
+  list_milestones: { operation: sdkOperations["milestones.list"], fields: ["all"], result: milestones },
   create_task: {
     operation: sdkOperations["tasks.create"],
     fields: [...CONTENT, "labels", "parent", "dependsOn", "discoveredFrom", "assign", "status", "deliveryId"],

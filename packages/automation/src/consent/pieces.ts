@@ -10,6 +10,7 @@ import {
   INSTRUCTIONS,
   LIMITS,
   type LogEvent,
+  milestoneText,
   PROMPT_FIELDS,
   type ProjectView,
   removedDevices,
@@ -24,7 +25,7 @@ import { signer } from "../trust/authors.ts";
 export interface Piece {
   hash: string;
   /** A `removal` stands for text that is gone. It is shown to the owner, and never to an agent. */
-  kind: TextField | "comment" | "request" | "removal";
+  kind: TextField | "milestone" | "comment" | "request" | "removal";
   task: TaskSummary;
   text: string;
   authors: Author[];
@@ -123,9 +124,11 @@ async function commentPieces(
   return last ? [last] : [];
 }
 
-/** A task's fields, then its comments from the oldest on. */
+/** A task's fields and its milestone's name, then its comments from the oldest on. */
 export async function piecesOf(view: ProjectView, task: TaskSummary): Promise<Piece[]> {
   const pieces = await fieldPieces(view, task);
+  const milestone = await milestoneText(view, task.card.milestone);
+  if (milestone) pieces.push(piece(task, "milestone", "", milestone.name, milestone.authors));
   for await (const event of view.comments(task.id)) {
     pieces.push(...(await (event.deleted ? deletionPieces : commentPieces)(view, task, event)));
   }

@@ -4,7 +4,7 @@ import type { ComputerInfo } from "./computers.ts";
 
 /** Text that reaches no agent until the computer's owner approves it. */
 export interface PendingText {
-  /** `request`, `comment`, `removal`, or a field of the task such as `title`. */
+  /** `request`, `comment`, `removal`, `milestone` for its name, or a field of the task such as `title`. */
   kind: string;
   /** The run's task, or one of its subtasks. */
   task: string;

@@ -15,6 +15,7 @@ export interface ExportedTask extends Task {
   position?: string;
   aliases?: string[];
   branch?: string;
+  carried_from?: string[];
   activity: ActivityEntry[];
 }
 
@@ -34,6 +35,7 @@ export async function* collectTasks(view: ProjectView, { withActivity = true } =
       task.position = isReordered ? positionOf(summary) : undefined;
       task.aliases = summary.card.aliases;
       task.branch = summary.card.branch;
+      task.carried_from = summary.card.carriedFrom;
       task.activity = [];
       const { id } = summary;
       const events = discussed.has(id) ? view.eventsAndComments(id) : view.events(id);

@@ -23,6 +23,7 @@ const COLUMNS: Record<string, (task: ExportedTask) => string | null | undefined>
   updated_at: (task) => isoTime(task.updated_at),
   task_id: (task) => task.task_id,
   ...Object.fromEntries(FURTHER_FIELDS.map((field) => [field.name, (task: ExportedTask) => plainText(task, field)])),
+  milestone: (task) => task.milestone,
 };
 
 /** Every cell is quoted, so that a spreadsheet which splits at semicolons finds no formula after one. */

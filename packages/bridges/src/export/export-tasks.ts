@@ -4,6 +4,7 @@ import {
   diskOf,
   expectManyChecks,
   fail,
+  listMilestones,
   memberName,
   type Project,
   type ProjectView,
@@ -52,7 +53,13 @@ async function* piecesOf(project: Project, view: ProjectView, result: ExportResu
   if (format === "csv") return yield* (await import("./csv.ts")).toCsv(batches());
   if (format === "markdown") return yield* toMarkdown(project.name, batches());
   const warnings = new Warnings();
-  yield* toJson(project.name, await memberName(view, view.account), withFiles(project, view, batches(), warnings));
+  const { milestones } = await listMilestones(view, true, project.session.now());
+  yield* toJson(
+    project.name,
+    await memberName(view, view.account),
+    milestones,
+    withFiles(project, view, batches(), warnings),
+  );
   result.warnings = warnings.list();
 }
 

@@ -27,6 +27,7 @@ function section(task: ExportedTask): string[] {
     Labels: task.labels.join(", "),
     Due: dueText(task),
     Starts: task.start_at !== null && isoTime(task.start_at),
+    Milestone: task.milestone,
     Parent: task.parent_id && name(task.parent_id),
     "Depends on": task.depends_on.map(name).join(", "),
     Blocked: task.blocked_reason,

@@ -5,19 +5,29 @@ import { FAILSAFE_SCHEMA, load } from "js-yaml";
 import { CHECKBOX, criteriaFrom } from "../source/criteria.ts";
 import { Fields, type Reading, tidy } from "../source/fields.ts";
 import { checkSize } from "../source/files.ts";
-import { badRecord, keyMaker, type SourceComment, type SourceTask, sourceTask } from "../source/record.ts";
+import { readEstimate, readMilestone } from "../source/planning.ts";
+import {
+  badRecord,
+  keyMaker,
+  type SourceComment,
+  type SourceMilestone,
+  type SourceTask,
+  sourceTask,
+} from "../source/record.ts";
 import { decode, unreadable } from "../text/file.ts";
 
 const FOLDERS = ["tasks", "completed", "drafts", "archive/tasks", "archive/drafts"];
+const MILESTONE_FOLDERS = ["milestones", "archive/milestones"];
 const FRONT_MATTER = /^--- *\n(.*?)\n--- *(?:\n|$)/s;
 const COMMENTS = /(?:^## Comments\n+)?<!-- COMMENTS:BEGIN -->(.*?)<!-- COMMENTS:END -->/ms;
 const COMMENT = /((?:^(?:author|created):.*\n)*)^---\n([\s\S]*?)\n---$/gm;
 const CRITERIA = /^## Acceptance Criteria *\n([\s\S]*?)(?=^## |(?![\s\S]))/im;
 const MARKER = /^<!-- [A-Z_:]+:(?:BEGIN|END) -->\n?/gm;
 
-function listFiles(root: string): string[] {
-  const folders = FOLDERS.filter((folder) => existsSync(join(root, folder)));
-  return (folders.length ? folders : ["."]).flatMap((folder) =>
+/** The Markdown files in those of `wanted` that exist, or if none does, in `otherwise`. */
+function listFiles(root: string, wanted: string[], otherwise: string[] = []): string[] {
+  const folders = wanted.filter((folder) => existsSync(join(root, folder)));
+  return (folders.length ? folders : otherwise).flatMap((folder) =>
     readdirSync(join(root, folder), { recursive: folders.length > 0, encoding: "utf8" })
       .filter((name) => /\.md$/i.test(name))
       .sort(new Intl.Collator("en", { numeric: true }).compare)
@@ -62,7 +72,20 @@ function readBody(task: SourceTask, body: string, reading: Reading): void {
     .trim();
 }
 
-function readTask(fields: Fields): SourceTask {
+function readMilestoneFile(fields: Fields, body: string): SourceMilestone {
+  return {
+    name: fields.required("title"),
+    description: body
+      .replace(MARKER, "")
+      .replace(/^\s*## Description *(\n|$)/, "")
+      .trim(),
+    due: fields.date("duedate")?.day,
+    closed: fields.place.startsWith("archive"),
+  };
+}
+
+/** @param milestones - Their titles by their ids. A task names its milestone by either. */
+function readTask(fields: Fields, milestones: Map<string, string>, reading: Reading): SourceTask {
   const id = fields.required("id");
   const task = sourceTask(fields.place, id, fields.required("title"), id);
   task.status = fields.status("status");
@@ -79,6 +102,8 @@ function readTask(fields: Fields): SourceTask {
   task.assignee = fields.texts("assignee").join(", ") || undefined;
   task.author = fields.text("reporter");
   fields.readTimes(task, "createddate", "updateddate", "completeddate", "utc");
+  task.estimate = readEstimate(fields, "estimate", reading);
+  readMilestone(task, fields, reading, { names: "milestone", split: (name) => [milestones.get(bareId(name)) ?? name] });
   task.extras = fields.rest();
   return task;
 }
@@ -115,22 +140,43 @@ export function read(path: string, isFolder: boolean, reading: Reading): SourceT
       return unreadable(file, error);
     }
   };
-  const names = isFolder ? attempt(root, listFiles) : [basename(path)];
+  const names = isFolder ? attempt(root, () => listFiles(root, FOLDERS, ["."])) : [basename(path)];
+  const home = isFolder ? root : dirname(root);
+  const milestoneFiles = attempt(home, () => listFiles(home, MILESTONE_FOLDERS));
   checkSize(
-    names.reduce((sum, name) => sum + attempt(join(root, name), (file) => statSync(file).size), 0),
+    [...names.map((name) => join(root, name)), ...milestoneFiles.map((name) => join(home, name))].reduce(
+      (sum, file) => sum + attempt(file, () => statSync(file).size),
+      0,
+    ),
     path,
   );
-  const tasks = names.flatMap((name) => {
-    const bytes = attempt(join(root, name), (file) => readFileSync(file));
+  function readFile(folder: string, name: string): { fields: Fields; body: string } | undefined {
+    const bytes = attempt(join(folder, name), (file) => readFileSync(file));
     const text = tidy(decode(bytes, name));
     const front = FRONT_MATTER.exec(text);
     if (!front) {
       if (text.startsWith("---")) badRecord(name, "the front matter is never closed with ---.");
+      return undefined;
+    }
+    return {
+      fields: Fields.of(name, parseFrontMatter(front[1] ?? "", name), reading),
+      body: text.slice(front[0].length),
+    };
+  }
+  const milestones = new Map<string, string>();
+  for (const { fields, body } of milestoneFiles.flatMap((name) => readFile(home, name) ?? [])) {
+    const [id, milestone] = [bareId(fields.required("id")), readMilestoneFile(fields, body)];
+    if (!milestones.has(id)) milestones.set(id, milestone.name);
+    if (isFolder) reading.milestones.add(milestone);
+  }
+  const tasks = names.flatMap((name) => {
+    const file = readFile(root, name);
+    if (!file) {
       reading.warnings.add("Files with no front matter are not tasks, and were left out", name);
       return [];
     }
-    const task = readTask(Fields.of(name, parseFrontMatter(front[1] ?? "", name), reading));
-    readBody(task, text.slice(front[0].length), reading);
+    const task = readTask(file.fields, milestones, reading);
+    readBody(task, file.body, reading);
     return [task];
   });
   if (tasks.length === 0) {

@@ -2,12 +2,13 @@ import { criteriaFrom } from "../source/criteria.ts";
 import { Fields, type Reading } from "../source/fields.ts";
 import type { Item } from "../source/json.ts";
 import { keepExtra, setParent } from "../source/links.ts";
+import { readEstimate } from "../source/planning.ts";
 import { type SourceTask, sourceTask, withSections } from "../source/record.ts";
 import { keyword } from "../text/words.ts";
 
 const PRIORITIES = { 0: 4, 1: 3, 2: 2, 3: 1, 4: 1 };
 
-function readIssue(issue: Fields, { warnings }: Reading): SourceTask {
+function readIssue(issue: Fields, reading: Reading): SourceTask {
   const id = issue.required("id");
   const task = sourceTask(issue.place, id, issue.required("title"), id);
   task.description = withSections(issue.text("description") ?? "", {
@@ -22,6 +23,7 @@ function readIssue(issue: Fields, { warnings }: Reading): SourceTask {
   task.labels = issue.texts("labels");
   task.due = issue.when("dueat");
   task.startAt = issue.instant("deferuntil");
+  task.estimate = readEstimate(issue, "estimatedminutes", reading, "minutes");
   task.assignee = issue.text("assignee");
   task.author = issue.text("createdby");
   issue.readTimes(task, "createdat", "updatedat", "closedat");
@@ -37,7 +39,7 @@ function readIssue(issue: Fields, { warnings }: Reading): SourceTask {
     const type = link.text(["type", "dependencytype"]) ?? "blocks";
     const kind = keyword(type);
     if (kind === "blocks") task.dependsOn.push(target);
-    else if (kind === "parentchild" || kind === "parent") setParent(task, target, warnings);
+    else if (kind === "parentchild" || kind === "parent") setParent(task, target, reading.warnings);
     else if (kind === "discoveredfrom" && !task.discoveredFrom) task.discoveredFrom = target;
     else keepExtra(task, "links", `${type} ${target}`);
   }

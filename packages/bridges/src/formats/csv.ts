@@ -1,14 +1,24 @@
 import { UUID_PATTERN } from "@openmates/sdk";
 import { criteriaFrom } from "../source/criteria.ts";
 import type { Fields, Reading } from "../source/fields.ts";
+import { readEstimate, readMilestone } from "../source/planning.ts";
 import { keyMaker, type SourceTask, sourceTask } from "../source/record.ts";
 import { requireColumn, rowFields, type Table } from "../source/table.ts";
 import { COLUMNS } from "../text/words.ts";
 
 const LIST = /[,;\n]/;
 
-/** Reads the columns that any table of tasks may have, leaving out links and extras. */
-export function readCommonColumns(row: Fields, key: string, title: string): SourceTask {
+/**
+ * Reads the columns that any table of tasks may have, leaving out links and extras.
+ * @param split - Turns a cell that names milestones into their names.
+ */
+export function readCommonColumns(
+  row: Fields,
+  key: string,
+  title: string,
+  reading: Reading,
+  split?: (cell: string) => string[],
+): SourceTask {
   const task = sourceTask(row.place, key, title);
   task.description = row.text(COLUMNS.description) ?? "";
   task.status = row.status(COLUMNS.status);
@@ -16,6 +26,8 @@ export function readCommonColumns(row: Fields, key: string, title: string): Sour
   task.labels = row.texts(COLUMNS.labels, LIST);
   task.due = row.when(COLUMNS.due);
   task.startAt = row.instant(COLUMNS.start);
+  task.estimate = readEstimate(row, COLUMNS.estimate, reading);
+  readMilestone(task, row, reading, { names: COLUMNS.milestone, split }, { names: COLUMNS.cycle, split });
   task.criteria = criteriaFrom(row.text(COLUMNS.criteria));
   task.comments = row.texts(COLUMNS.comments).map((text) => ({ text }));
   task.assignee = row.text(COLUMNS.assignee);
@@ -38,7 +50,7 @@ export function read(table: Table, reading: Reading): SourceTask[] {
     const title = row.required(titleColumn);
     const given = row.text(COLUMNS.id);
     const id = given && plainId(given);
-    const task = readCommonColumns(row, id ?? keyFor(title), title);
+    const task = readCommonColumns(row, id ?? keyFor(title), title, reading);
     task.id = id;
     if (!table.header.find(COLUMNS.title)) task.description = "";
     // Our own CSV export, which must find its tasks again.

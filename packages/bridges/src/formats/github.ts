@@ -1,6 +1,7 @@
 import { Fields, isObject, type Reading } from "../source/fields.ts";
 import type { Item } from "../source/json.ts";
-import { type SourceTask, sourceTask } from "../source/record.ts";
+import { readMilestone } from "../source/planning.ts";
+import { type SourceMilestone, type SourceTask, sourceTask } from "../source/record.ts";
 import { keyword, STATUS_WORDS } from "../text/words.ts";
 
 const ISSUE_URL = /([^/]+\/[^/]+)\/(?:issues|pull)\/(\d+)$/;
@@ -12,7 +13,20 @@ function nameOf(value: unknown): string | undefined {
   return typeof name === "string" && name ? name.normalize("NFC") : undefined;
 }
 
-function readIssue(issue: Fields, { warnings }: Reading): SourceTask {
+/** `gh` leaves out whether a milestone is closed, and the REST API gives it. */
+function milestoneOf(fields: Fields): SourceMilestone {
+  const state = fields.text("state");
+  return {
+    name: fields.text("title") ?? "",
+    description: fields.text("description"),
+    due: fields.date("dueon")?.day,
+    closed: state === undefined ? undefined : keyword(state) === "closed",
+    closedAt: fields.instant("closedat"),
+  };
+}
+
+function readIssue(issue: Fields, reading: Reading): SourceTask {
+  const { warnings, milestones } = reading;
   const [, repository = "", numberInUrl] = ISSUE_URL.exec(issue.peek(["htmlurl", "url"]) ?? "") ?? [];
   const id = `#${issue.text("number") ?? numberInUrl ?? issue.required("number")}`;
   const task = sourceTask(issue.place, id, issue.required("title"), id);
@@ -34,6 +48,11 @@ function readIssue(issue: Fields, { warnings }: Reading): SourceTask {
       text: comment.text("body") ?? "",
     }));
   }
+  const milestone = issue.raw("milestone");
+  if (isObject(milestone)) {
+    task.milestone = milestones.add(milestoneOf(Fields.of(`${issue.place}, milestone`, milestone, reading)));
+    if (!task.milestone) issue.keep("milestone");
+  } else readMilestone(task, issue, reading, { names: "milestone" });
   task.extras = issue.rest();
   if (repository) task.extras.repository = repository;
   if (GARBLED.test(task.title + task.description)) {

@@ -1,9 +1,11 @@
 import type { Fields, Reading } from "../source/fields.ts";
+import { readEstimate, readMilestone } from "../source/planning.ts";
 import { type SourceComment, type SourceTask, sourceTask } from "../source/record.ts";
 import { requireColumn, rowFields, type Table } from "../source/table.ts";
 import { keyword, STATUS_WORDS } from "../text/words.ts";
 
 const PEOPLE = ["assignee", "reporter", "creator", "watchers", "projectlead"];
+const POINTS = ["customfieldstorypoints", "customfieldstorypointestimate", "storypoints", "storypointestimate"];
 const KEY = ["issuekey", "issueid"];
 
 /** Comments name their author by account id. Other columns give an id and its name side by side. */
@@ -28,7 +30,7 @@ function readComment(cell: string, place: string, names: Map<string, string>, { 
   return { author: names.get(account) ?? account, createdAt: dates.instant(written, place), text: text.trim() };
 }
 
-function readIssue(row: Fields, names: Map<string, string>, reading: Reading): SourceTask {
+function readIssue(row: Fields, names: Map<string, string>, hasPoints: boolean, reading: Reading): SourceTask {
   const id = row.required(KEY);
   const task = sourceTask(row.place, id, row.required("summary"), id);
   task.description = row.text("description") ?? "";
@@ -39,6 +41,16 @@ function readIssue(row: Fields, names: Map<string, string>, reading: Reading): S
   task.labels = row.texts("labels", /\s+/);
   task.due = row.date("duedate")?.day;
   task.parent = row.text("parentkey") ?? row.text(["parent", "parentid"]) ?? row.text("customfieldepiclink");
+  // A site may have both kinds of story points. Hours count only where nobody uses points, so that sums have one unit.
+  for (const column of POINTS) task.estimate ??= readEstimate(row, column, reading);
+  if (!hasPoints) task.estimate = readEstimate(row, "originalestimate", reading, "seconds");
+  readMilestone(
+    task,
+    row,
+    reading,
+    { names: ["fixversions", "fixversion"] },
+    { names: ["sprint", "customfieldsprint"] },
+  );
   task.dependsOn = row.texts("inwardissuelinkblocks");
   task.blocks = row.texts("outwardissuelinkblocks");
   task.assignee = row.text("assignee");
@@ -56,7 +68,8 @@ export function read(table: Table, reading: Reading): SourceTask[] {
   // A parent is named by its numeric id, which a spreadsheet may have saved as 10814.0.
   const keys = new Map(rows.map((row) => [Number(row.peek("issueid") ?? Number.NaN), row.required(KEY)]));
   keys.delete(Number.NaN);
-  const tasks = rows.map((row) => readIssue(row, names, reading));
+  const hasPoints = rows.some((row) => POINTS.some((column) => row.peek(column)));
+  const tasks = rows.map((row) => readIssue(row, names, hasPoints, reading));
   for (const task of tasks) task.parent &&= keys.get(Number(task.parent)) ?? task.parent;
   return tasks;
 }

@@ -20,7 +20,7 @@ export function read(table: Table, reading: Reading): SourceTask[] {
   const rows = rowFields(table, reading).map((row) => {
     if (!row.text(titleColumn)) warnings.add('Rows with no title became "Untitled"', row.place);
     const title = row.text(titleColumn) ?? "Untitled";
-    return { row, task: readCommonColumns(row, keyFor(title), title) };
+    return { row, task: readCommonColumns(row, keyFor(title), title, reading, relatedTitles) };
   });
   const repeated = new Set(rows.flatMap(({ task }) => (task.key === task.title ? [] : task.title)));
   return rows.map(({ row, task }) => {

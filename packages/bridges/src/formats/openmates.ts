@@ -15,7 +15,7 @@ import * as z from "zod/mini";
 import { EXPORT_VERSION } from "../export/json.ts";
 import { isObject, type Reading } from "../source/fields.ts";
 import type { Item } from "../source/json.ts";
-import { badRecord, quoted, type SourceTask } from "../source/record.ts";
+import { badRecord, quoted, type SourceMilestone, type SourceTask } from "../source/record.ts";
 
 const maybe = <Schema extends z.ZodMiniType>(schema: Schema) =>
   z.pipe(
@@ -43,6 +43,15 @@ const entrySchema = z.looseObject({
   ),
 });
 
+const milestoneSchema = z.object({
+  milestone_id: z.string(),
+  name: z.string(),
+  description: text,
+  start_date: maybe(z.iso.date()),
+  due_date: maybe(z.iso.date()),
+  closed_at: time,
+});
+
 const card = cardSchema().shape;
 const taskSchema = z.object({
   ...Object.fromEntries(PLAIN_FIELDS.map(({ name, stored }) => [name, maybe(stored())])),
@@ -59,6 +68,9 @@ const taskSchema = z.object({
   priority: maybe(card.priority),
   due_at: maybe(card.startAt),
   due_date: maybe(z.iso.date()),
+  milestone: text,
+  carried_from: maybe(z.array(z.string()).check(z.maxLength(100))),
+  metadata: maybe(z.record(z.string(), z.unknown())),
   parent_id: text,
   depends_on: maybe(z.array(z.string())),
   discovered_from: text,
@@ -87,7 +99,25 @@ const DERIVED = new Set([
   "milestone_id",
 ]);
 
-function readTask({ place, value }: Item, exporter: unknown, { warnings }: Reading): SourceTask {
+/** An export's milestones, by their ids there. */
+function readMilestones(list: unknown, { milestones }: Reading): Map<string, SourceMilestone | undefined> {
+  const { data, error } = maybe(z.array(milestoneSchema)).safeParse(list);
+  if (error)
+    badRecord("milestones", `${quoted(error.issues[0]?.path.join(".") || "the list")} is missing or not valid.`);
+  return new Map(
+    data?.map(({ milestone_id, name, description, start_date: start, due_date: due, closed_at: closedAt }) => [
+      milestone_id,
+      milestones.add({ name, description, start, due, closedAt, closed: closedAt !== undefined }),
+    ]),
+  );
+}
+
+function readTask(
+  { place, value }: Item,
+  exporter: unknown,
+  { warnings, milestones }: Reading,
+  byId = new Map<string, SourceMilestone | undefined>(),
+): SourceTask {
   const { data: task, error } = taskSchema.safeParse(value);
   if (!task) badRecord(place, `${quoted(error.issues[0]?.path.join(".") || "the task")} is missing or not valid.`);
   const activity = task.activity ?? [];
@@ -120,6 +150,8 @@ function readTask({ place, value }: Item, exporter: unknown, { warnings }: Readi
     labels: task.labels ?? [],
     due: task.due_date ?? task.due_at,
     startAt: own.startAt,
+    estimate: own.estimate,
+    milestone: task.milestone === undefined ? undefined : milestones.add({ name: task.milestone }),
     parent: task.parent_id,
     dependsOn: task.depends_on ?? [],
     discoveredFrom: task.discovered_from,
@@ -154,6 +186,8 @@ function readTask({ place, value }: Item, exporter: unknown, { warnings }: Readi
     own: {
       card: own,
       ai: task.assignee_identity,
+      metadata: task.metadata,
+      carriedFrom: task.carried_from?.flatMap((id) => byId.get(id) ?? []),
       assignedToExporter: task.assignee_type === "user" && task.assignee_name === exporter,
       facts: task.imported,
     },
@@ -168,6 +202,9 @@ export function read(items: Item[], reading: Reading): SourceTask[] {
       fail("UPGRADE_REQUIRED", "This export was made by a newer release. Upgrade openmates to import it.");
     }
     if (!Array.isArray(file.tasks)) badRecord(item.place, 'expected an export with a list of "tasks".');
-    return file.tasks.map((value, at) => readTask({ place: `task ${at + 1}`, value }, file.exported_by, reading));
+    const milestones = readMilestones(file.milestones, reading);
+    return file.tasks.map((value, at) =>
+      readTask({ place: `task ${at + 1}`, value }, file.exported_by, reading, milestones),
+    );
   });
 }

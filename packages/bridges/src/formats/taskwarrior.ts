@@ -1,8 +1,10 @@
 import { Fields, type Reading } from "../source/fields.ts";
 import type { Item } from "../source/json.ts";
+import { readEstimate, readMilestone } from "../source/planning.ts";
 import { type SourceTask, sourceTask } from "../source/record.ts";
 
-function readTask(fields: Fields, { dates }: Reading): SourceTask {
+function readTask(fields: Fields, reading: Reading): SourceTask {
+  const { dates } = reading;
   const uuid = fields.required("uuid").toLowerCase();
   const task = sourceTask(fields.place, uuid, fields.required("description"), uuid);
   task.status = fields.status("status");
@@ -15,6 +17,9 @@ function readTask(fields: Fields, { dates }: Reading): SourceTask {
   task.dependsOn = fields.texts("depends", /,/).map((key) => key.toLowerCase());
   const due = fields.instant("due");
   task.due = due === undefined ? undefined : dates.dayOrInstant(due);
+  // These are attributes that users define, under their usual names.
+  task.estimate = readEstimate(fields, "estimate", reading);
+  readMilestone(task, fields, reading, { names: "milestone" }, { names: "sprint" });
   fields.readTimes(task, "entry", "modified", "end");
   task.comments = fields.objects("annotations").map((annotation) => ({
     createdAt: annotation.instant("entry"),

@@ -1,4 +1,5 @@
 import type { Fields, Reading } from "../source/fields.ts";
+import { readEstimate } from "../source/planning.ts";
 import { badRecord, keyMaker, quoted, type SourceTask, sourceTask, type When } from "../source/record.ts";
 import { requireColumn, rowFields, type Table } from "../source/table.ts";
 import { keyword } from "../text/words.ts";
@@ -29,6 +30,8 @@ function readTask(row: Fields, reading: Reading): SourceTask {
   task.priority = row.priority("priority", PRIORITIES);
   const deadline = readDate(row, "deadline", reading);
   task.due = deadline ?? readDate(row, "date", reading);
+  if (keyword(row.peek("durationunit") ?? "") === "minute")
+    task.estimate = readEstimate(row, "duration", reading, "minutes");
   task.author = person(row.text("author"));
   task.assignee = person(row.text("responsible"));
   task.extras = { ...row.rest(), ...(content.startsWith("* ") && { uncompletable: true }) };

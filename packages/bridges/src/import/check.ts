@@ -1,6 +1,16 @@
-import { checkItems, fail, isClosed, LIMITS, longText, OpenMatesError, shortText, utf8 } from "@openmates/sdk";
+import {
+  checkItems,
+  fail,
+  isClosed,
+  LIMITS,
+  longText,
+  mergeMetadata,
+  OpenMatesError,
+  shortText,
+  utf8,
+} from "@openmates/sdk";
 import { keepExtra, nameOf } from "../source/links.ts";
-import type { SourceComment, SourceTask } from "../source/record.ts";
+import { badRecord, quoted, type SourceComment, type SourceMilestone, type SourceTask } from "../source/record.ts";
 import type { Warnings } from "../text/warnings.ts";
 import { ancestors, checkGraph } from "./graph.ts";
 
@@ -21,9 +31,17 @@ function checkLimits(task: SourceTask): void {
   for (const text of task.labels) label.parse(text);
   for (const { text } of task.criteria) criterion.parse(text);
   for (const { text } of task.comments) comment.parse(text);
+  mergeMetadata(undefined, task.own?.metadata);
   const facts = [task.extras, task.own, task.author, task.assignee, task.comments.map(({ author }) => author)];
   if (utf8(JSON.stringify(facts)).length > LIMITS.textBytes) {
     fail("LIMIT_EXCEEDED", "A task's other fields can be at most 1 MiB long together.");
+  }
+}
+
+export function checkMilestones(milestones: SourceMilestone[]): void {
+  for (const { name, description = "" } of milestones) {
+    if (utf8(description).length > LIMITS.textBytes)
+      badRecord(`the milestone ${quoted(name)}`, "A description can be at most 1 MiB long.");
   }
 }
 

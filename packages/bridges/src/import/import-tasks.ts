@@ -29,6 +29,8 @@ export interface ImportResult {
 
 function asOwnWords(intent: PlannedIntent): PlannedIntent {
   if (intent.type === "comment") return { ...intent, content: { ...intent.content, origin: undefined } };
+  if (intent.type === "record" && intent.ifVersion === 0)
+    return { ...intent, value: { ...intent.value, origin: undefined } };
   return "note" in intent ? { ...intent, note: undefined } : intent;
 }
 
@@ -43,7 +45,7 @@ export async function importTasks(
   const project = await open();
   const { intents, ...counts } = await project.read(async (view) => {
     if (!isPerson(await roleOf(view))) fail("FORBIDDEN", "Only an owner or a member can import.");
-    return planImport(view, source, options.source);
+    return planImport(view, source, options.source, project.session.now());
   });
   if (!options.dryRun) await writeAll(project, options.trust ? intents.map(asOwnWords) : intents, options.signal);
   return { ...counts, warnings: source.warnings.list(), format: source.format, dry_run: options.dryRun ?? false };

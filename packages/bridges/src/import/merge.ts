@@ -1,5 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Body, CreateIntent, EditIntent, ImportedFacts, TaskSummary } from "@openmates/sdk";
+import {
+  type Body,
+  type CreateIntent,
+  type EditIntent,
+  type ImportedFacts,
+  type Metadata,
+  mergeMetadata,
+  metadataOf,
+  type TaskSummary,
+} from "@openmates/sdk";
 import { digest, digests, type Memo, memoOf } from "./memo.ts";
 
 /** A source's task in this board's terms. */
@@ -8,15 +17,27 @@ export interface Incoming
   format: string;
   asOf: number | undefined;
   facts: ImportedFacts;
+  metadata?: Metadata;
 }
 
 export const IMPORT_NOTE = { origin: "import" };
 
-function fieldsOf({ status, assignee, description, card }: Omit<Incoming, "task" | "format" | "asOf" | "facts">) {
+/** Each key of the metadata is merged as a field of its own. */
+const METADATA = "metadata.";
+
+function fieldsOf({
+  status,
+  assignee,
+  description,
+  card,
+  metadata = {},
+}: Omit<Incoming, "task" | "format" | "asOf" | "facts">) {
   // The board adds to aliases and positions of its own accord, and marks a link once it has verified it.
   const { aliases, position, link, ...rest } = card;
   const thread = link && [link.provider, link.id];
-  return { ...rest, link: thread, status, assignee, description } as Record<string, unknown>;
+  // In a list, so that an empty value has a digest too.
+  const keys = Object.fromEntries(Object.entries(metadata).map(([key, value]) => [METADATA + key, [value]]));
+  return { ...rest, ...keys, link: thread, status, assignee, description } as Record<string, unknown>;
 }
 
 function memoFor(incoming: Incoming): Memo {
@@ -29,7 +50,11 @@ function memoFor(incoming: Incoming): Memo {
 
 export function creation(incoming: Incoming): CreateIntent {
   const { task, status, assignee, card, description, facts } = incoming;
-  const body = { imported: facts, importMemo: memoFor(incoming) };
+  const body = {
+    imported: facts,
+    importMemo: memoFor(incoming),
+    metadata: mergeMetadata(undefined, incoming.metadata),
+  };
   return { type: "create", task, status, assignee, card, description, body, note: IMPORT_NOTE };
 }
 
@@ -43,7 +68,7 @@ export function merge(
   body: Body | undefined,
 ): { edit?: EditIntent; kept: string[] } {
   const description = body?.description ?? "";
-  const here = digests(fieldsOf({ ...current, description }));
+  const here = digests(fieldsOf({ ...current, description, metadata: metadataOf(body) }));
   const next = memoFor(incoming);
   const last = memoOf(body);
   const names = Object.keys({ ...last?.base, ...next.base }).filter((name) => name !== "facts");
@@ -61,8 +86,11 @@ export function merge(
   // Only a merge, or a person who chooses to skip it, finishes a task with work that is not merged.
   if (current.card.merge && incoming.status === "done") taken.delete("status");
   const set: Record<string, unknown> = {};
+  const metadata: Metadata = {};
   for (const name of taken) {
-    if (!["status", "assignee", "description"].includes(name))
+    const key = name.startsWith(METADATA) ? name.slice(METADATA.length) : undefined;
+    if (key !== undefined) metadata[key] = incoming.metadata?.[key] ?? null;
+    else if (!["status", "assignee", "description"].includes(name))
       set[name] = (incoming.card as Record<string, unknown>)[name] ?? null;
   }
   const importMemo = { ...next, replaced: [...(last.replaced ?? []).slice(-50), digest(last.base)] };
@@ -74,6 +102,7 @@ export function merge(
     assignee: taken.has("assignee") ? incoming.assignee : undefined,
     description: taken.has("description") ? { from: description, to: incoming.description } : undefined,
     set,
+    metadata,
     body: { imported: incoming.facts, importMemo },
     note: IMPORT_NOTE,
   };

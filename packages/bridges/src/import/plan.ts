@@ -1,10 +1,11 @@
 import { type CommentIntent, compactCard, type Intent, type ProjectView, shortId } from "@openmates/sdk";
 import { nameOf } from "../source/links.ts";
-import { keyMaker, type SourceComment, type SourceTask } from "../source/record.ts";
+import { keyMaker, type SourceComment, type SourceMilestone, type SourceTask } from "../source/record.ts";
 import { type Assigner, assigner } from "./assignees.ts";
 import { type Identities, identify } from "./identity.ts";
 import { checkJoinedGraph } from "./joined-graph.ts";
 import { creation, IMPORT_NOTE, type Incoming, merge } from "./merge.ts";
+import { planMilestones } from "./milestones.ts";
 import type { Source } from "./read.ts";
 
 /** A comment with the files that must be uploaded before it. */
@@ -38,13 +39,21 @@ function factsOf(task: SourceTask, { format }: Source): Incoming["facts"] {
   };
 }
 
-function translate(task: SourceTask, source: Source, { ids }: Identities, assign: Assigner): Incoming {
+function translate(
+  task: SourceTask,
+  source: Source,
+  { ids }: Identities,
+  assign: Assigner,
+  milestones: Map<SourceMilestone, string>,
+): Incoming {
   const idOf = (key: string | undefined) => (key === undefined ? undefined : ids.get(key));
   const { assignee, importedAi } = assign(task);
-  const { title, labels, priority, due, startAt, criteria, status, description } = task;
+  const { title, labels, priority, due, startAt, estimate, criteria, status, description } = task;
   const card = compactCard({
     ...task.own?.card,
-    ...{ title, labels, priority, due, startAt, criteria, importedAi },
+    ...{ title, labels, priority, due, startAt, estimate, criteria, importedAi },
+    milestone: task.milestone && milestones.get(task.milestone),
+    carriedFrom: task.own?.carriedFrom?.map((milestone) => milestones.get(milestone)),
     parent: idOf(task.parent),
     dependsOn: task.dependsOn.map(idOf),
     discoveredFrom: idOf(task.discoveredFrom),
@@ -52,7 +61,18 @@ function translate(task: SourceTask, source: Source, { ids }: Identities, assign
   });
   const facts = factsOf(task, source);
   const id = idOf(task.key) as string;
-  return { task: id, format: source.format, asOf: task.updatedAt, status, assignee, description, card, facts };
+  const metadata = task.own?.metadata;
+  return {
+    task: id,
+    format: source.format,
+    asOf: task.updatedAt,
+    status,
+    assignee,
+    description,
+    card,
+    metadata,
+    facts,
+  };
 }
 
 /** A comment is known by its author and text, since few sources give it an id and some give its time no zone. */
@@ -72,15 +92,21 @@ function commentsOf(task: SourceTask, id: string, identities: Identities): Plann
 }
 
 /** Works out every write, and refuses what could not land, before anything is written. */
-export async function planImport(view: ProjectView, source: Source, collection: string | undefined): Promise<Plan> {
+export async function planImport(
+  view: ProjectView,
+  source: Source,
+  collection: string | undefined,
+  now: number,
+): Promise<Plan> {
   const { tasks, warnings } = source;
   const identities = await identify(view, source, collection);
   const assign = await assigner(view, warnings);
-  const plan: Plan = { intents: identities.intents, created: 0, updated: 0, unchanged: 0 };
+  const milestones = await planMilestones(view, source, now);
+  const plan: Plan = { intents: [...identities.intents, ...milestones.intents], created: 0, updated: 0, unchanged: 0 };
   const known = await view.knownTasks([...identities.ids.values()]);
   let addsLinks = false;
   for (const task of tasks) {
-    const incoming = translate(task, source, identities, assign);
+    const incoming = translate(task, source, identities, assign, milestones.ids);
     const row = known.get(incoming.task);
     const current = row && (await view.task(incoming.task));
     let writes: Intent[] = [];

@@ -1,14 +1,15 @@
-import { fail } from "@openmates/sdk";
+import { fail, localDay } from "@openmates/sdk";
 import { type DateOrder, Dates } from "../source/dates.ts";
 import type { Reading } from "../source/fields.ts";
 import { checkSize, locate } from "../source/files.ts";
 import { type Item, parseItems, recogniseJson } from "../source/json.ts";
 import { resolveLinks } from "../source/links.ts";
-import { FORMATS, type ImportFormat, type SourceTask } from "../source/record.ts";
+import { Milestones } from "../source/milestones.ts";
+import { FORMATS, type ImportFormat, type SourceMilestone, type SourceTask } from "../source/record.ts";
 import type { Table } from "../source/table.ts";
 import { readText } from "../text/file.ts";
 import { Warnings } from "../text/warnings.ts";
-import { checkTasks } from "./check.ts";
+import { checkMilestones, checkTasks } from "./check.ts";
 
 export interface ReadOptions {
   from?: ImportFormat;
@@ -19,6 +20,7 @@ export interface ReadOptions {
 export interface Source {
   format: ImportFormat;
   tasks: SourceTask[];
+  milestones: SourceMilestone[];
   warnings: Warnings;
 }
 
@@ -57,7 +59,7 @@ async function readTasks(
   given: string,
   from: ImportFormat | undefined,
   reading: Reading,
-): Promise<Omit<Source, "warnings">> {
+): Promise<Pick<Source, "format" | "tasks">> {
   const { path, isFolder } = await locate(given, from);
   if (isFolder || (from ? from === "backlog-md" : /\.md$/i.test(path))) {
     const { read } = await import("../formats/backlog-md.ts");
@@ -77,9 +79,12 @@ async function readTasks(
 /** Reads a whole file or folder. Every link in the result is to a task in it, and every limit is kept. */
 export async function readSource(path: string, options: ReadOptions = {}): Promise<Source> {
   const warnings = new Warnings();
-  const { format, tasks } = await readTasks(path, options.from, { warnings, dates: new Dates(warnings, options) });
+  const reading = { warnings, dates: new Dates(warnings, options), milestones: new Milestones(warnings) };
+  const { format, tasks } = await readTasks(path, options.from, reading);
   if (tasks.length === 0) warnings.add("The source holds no tasks");
   resolveLinks(tasks, warnings);
+  const milestones = reading.milestones.finish(tasks, localDay(Date.now() / 1000));
   checkTasks(tasks, warnings);
-  return { format, tasks, warnings };
+  checkMilestones(milestones);
+  return { format, tasks, milestones, warnings };
 }

@@ -1,4 +1,13 @@
-import { fail, hasCode, type Intent, LIMITS, type Project, type ProjectView, uploadBlob } from "@openmates/sdk";
+import {
+  fail,
+  hasCode,
+  type Intent,
+  LIMITS,
+  MILESTONE,
+  type Project,
+  type ProjectView,
+  uploadBlob,
+} from "@openmates/sdk";
 import { importRecord } from "./import-record.ts";
 import type { PlannedIntent } from "./plan.ts";
 
@@ -36,6 +45,9 @@ async function notYetWritten(view: ProjectView, batch: Intent[]): Promise<Intent
     if (intent.type === "comment" && known.has(intent.task) && (await view.comment(intent.task, intent.comment)))
       continue;
     if (intent.type === "record" && (await importRecord.state(view, intent.id))) continue;
+    if (intent.type === "record" && intent.kind === MILESTONE.kind) {
+      if (((await MILESTONE.state(view, intent.id))?.version ?? 0) !== intent.ifVersion) continue;
+    }
     unwritten.push(intent);
   }
   return unwritten;

@@ -2,16 +2,18 @@ import type { Status } from "@openmates/sdk";
 import type { Warnings } from "../text/warnings.ts";
 import { keyword, PRIORITY_WORDS, STATUS_WORDS } from "../text/words.ts";
 import type { Dates, Written } from "./dates.ts";
+import type { Milestones } from "./milestones.ts";
 import { badRecord, quoted, type SourceTask, type When } from "./record.ts";
 
 /** What the records of one source share. */
 export interface Reading {
   dates: Dates;
+  milestones: Milestones;
   warnings: Warnings;
 }
 
 /** A field's name as a keyword, or the names that it may go by. */
-type Names = string | readonly string[];
+export type Names = string | readonly string[];
 
 /** The names of a table's columns or an object's keys. A name may repeat. */
 export class Header {

@@ -1,4 +1,12 @@
-import { type Advice, type AiIdentity, type Card, fail, type ImportedFacts, type Status } from "@openmates/sdk";
+import {
+  type Advice,
+  type AiIdentity,
+  type Card,
+  fail,
+  type ImportedFacts,
+  type Metadata,
+  type Status,
+} from "@openmates/sdk";
 
 export const FORMATS = [
   "openmates",
@@ -32,6 +40,19 @@ export interface SourceComment {
   files?: { name: string; data: Uint8Array }[];
 }
 
+/** A milestone or a cycle. A detail that is undefined is one that the source does not give. */
+export interface SourceMilestone {
+  name: string;
+  /** The team or project that it belongs to there, which tells it from another of the same name. */
+  group?: string;
+  description?: string;
+  /** Days, as `YYYY-MM-DD`. */
+  start?: string;
+  due?: string;
+  closed?: boolean;
+  closedAt?: number;
+}
+
 /** One task as a source describes it, in the same terms for every format. */
 export interface SourceTask {
   /** Where it stands in the source, for messages: "row 12". */
@@ -49,6 +70,8 @@ export interface SourceTask {
   labels: string[];
   due?: When;
   startAt?: number;
+  milestone?: SourceMilestone;
+  estimate?: number;
   parent?: string;
   dependsOn: string[];
   discoveredFrom?: string;
@@ -68,6 +91,8 @@ export interface SourceTask {
   own?: {
     card: Partial<Card>;
     ai?: AiIdentity;
+    metadata?: Metadata;
+    carriedFrom?: SourceMilestone[];
     /** Whether the assignee is the one who made the export. */
     assignedToExporter: boolean;
     /** The facts of an earlier import, which stay as they are. */

@@ -1,6 +1,6 @@
 import { listenOnSocket, type SocketServer, type ToolOutcome } from "@openmates/agents/tools";
 import { consentFor } from "@openmates/automation/consent/consent";
-import { type ActiveAi, type ProjectView, resolveTask } from "@openmates/sdk";
+import { type ActiveAi, MILESTONE, type ProjectView, resolveTask } from "@openmates/sdk";
 import type { Job } from "./job.ts";
 import { blockedBy, type Handover } from "./markers.ts";
 import { splitTools } from "./split-tool.ts";
@@ -10,10 +10,12 @@ const READ_TRIES = 3;
 const WITHHELD =
   "The task has text that its computer's owner has not approved, so this cannot be shown now. Go on with what you were told.";
 
+const holdsText = (change: object): boolean => "task" in change || ("kind" in change && change.kind === MILESTONE.kind);
+
 async function othersWroteSince(view: ProjectView, seq: number): Promise<boolean> {
   for await (const commits of view.changesSince(seq))
     for (const [, { account, changes }] of commits)
-      if (account !== view.account && changes.some((change) => "task" in change)) return true;
+      if (account !== view.account && changes.some(holdsText)) return true;
   return false;
 }
 

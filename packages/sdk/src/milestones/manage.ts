@@ -8,7 +8,7 @@ import { localDay } from "../util/day.ts";
 import { type BurnUpDay, burnUp } from "./burn-up.ts";
 import { type Milestone, presentMilestones, stateOf, tasksOf } from "./progress.ts";
 import { allMilestones, MILESTONE, type MilestoneValue } from "./record.ts";
-import { milestoneIdFor, named, resolveMilestone } from "./resolve.ts";
+import { matchMilestone, named, resolveMilestone } from "./resolve.ts";
 
 /** A milestone with its history. */
 export interface MilestoneDetails extends Milestone {
@@ -74,10 +74,8 @@ export function createMilestone(value: MilestoneValue, context: Context): Promis
   checkDates(value);
   return writeMilestone(context, async (view) => {
     await checkName(view, value.name);
-    for (let turn = 0; ; turn++) {
-      const id = await milestoneIdFor(view, value.name, turn);
-      if (!(await MILESTONE.state(view, id))) return { id, intents: [MILESTONE.put(id, value)] };
-    }
+    const { id } = await matchMilestone(view, [], value.name);
+    return { id, intents: [MILESTONE.put(id, value)] };
   });
 }
 

@@ -4,7 +4,7 @@ import { labelKey } from "../model/words.ts";
 import { projectHash } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { localDay } from "../util/day.ts";
-import { allMilestones, type MilestoneValue, readMilestone, type StoredMilestone } from "./record.ts";
+import { allMilestones, MILESTONE, type MilestoneValue, readMilestone, type StoredMilestone } from "./record.ts";
 
 /** Names match as labels do. */
 export function named(milestones: StoredMilestone[], name: string): StoredMilestone[] {
@@ -70,18 +70,27 @@ export async function resolveOpenMilestone(
 /**
  * An id follows from the first name, under the project's key. So two people who create the same milestone offline
  * create one, and an import finds its own again after a rename.
- * @param turn - Counts up while the id is that of a milestone which has been renamed.
+ * @param turn - Counts up while the id is taken by one that was renamed or deleted.
  */
-export async function milestoneIdFor(view: ProjectView, name: string, turn = 0): Promise<string> {
+async function milestoneIdFor(view: ProjectView, name: string, turn: number): Promise<string> {
   return toUuid(await projectHash(view, "milestone", labelKey(name), turn));
 }
 
-/** The milestone that one from elsewhere stands for here, or else the id under which to create it. */
+/**
+ * The milestone of that name, or else the id under which to create it.
+ * @param imported - Also finds one that an import made under that name and that has since been renamed or deleted.
+ */
 export async function matchMilestone(
   view: ProjectView,
   all: StoredMilestone[],
   name: string,
+  { imported = false } = {},
 ): Promise<{ id: string; value?: MilestoneValue }> {
-  const id = await milestoneIdFor(view, name);
-  return named(all, name)[0] ?? all.find((milestone) => milestone.id === id) ?? { id };
+  const [match] = named(all, name);
+  if (match) return match;
+  for (let turn = 0; ; turn++) {
+    const id = await milestoneIdFor(view, name, turn);
+    const [state, renamed] = [await MILESTONE.state(view, id), await readMilestone(view, id)];
+    if (!state || (imported && (state.deleted || renamed?.value.imported))) return { id, value: renamed?.value };
+  }
 }

@@ -41,9 +41,5 @@ export async function addMetadata(
 /** Makes the function that gives a write which did not land as this reader may see it. */
 export async function metadataFilter(view: ProjectView): Promise<<Change extends object>(change: Change) => Change> {
   if (await seesMetadata(view)) return (change) => change;
-  return (change) => ({
-    ...change,
-    metadata: undefined,
-    ...("body" in change && { body: { ...(change.body as object), metadata: undefined } }),
-  });
+  return (change) => ({ ...change, metadata: undefined, body: undefined });
 }

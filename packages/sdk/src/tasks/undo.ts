@@ -4,6 +4,7 @@ import type { Note } from "../model/content.ts";
 import type { Intent } from "../model/intents.ts";
 import { mergePatch, type Values } from "../model/merge-fields.ts";
 import { mergeLines } from "../model/merge-lines.ts";
+import { metadataPatch } from "../model/metadata.ts";
 import type { TaskSummary } from "../model/summary.ts";
 import type { Task } from "../model/task.ts";
 import { fieldOf } from "../model/task-fields.ts";
@@ -196,6 +197,11 @@ async function reversal(
       const { text, collided } = mergeLines(before.description, { from: after.description, to: now.description });
       edit.description = { from: now.description, to: text };
       if (collided) kept.push(field);
+    } else if (field === "metadata") {
+      const later = metadataPatch(after.metadata, now.metadata) ?? {};
+      const back = Object.entries(metadataPatch(after.metadata, before.metadata) ?? {});
+      edit.metadata = Object.fromEntries(back.filter(([key]) => !Object.hasOwn(later, key)));
+      if (back.some(([key]) => Object.hasOwn(later, key))) kept.push(field);
     } else set[field] = fieldValue(before, field);
   }
   return { edit: { ...edit, set: mergePatch(after.card, set, now.card).set }, kept, lostAssignee };

@@ -58,6 +58,7 @@ function Change({ field, old, new: value }: FieldChange): JSX.Element {
     <div class="change">
       <span class="muted">{inWords(field.replace(/_(id|level)$/, ""))}</span>
       <span>
+        {field === "metadata" && "Changed by an app"}
         <del>{only(before, after)}</del>
         <ins>{only(after, before)}</ins>
       </span>

@@ -1,10 +1,20 @@
 import type { RelatedTask } from "@openmates/sdk";
-import { CalendarClock, CalendarDays, Plus, Tag, X } from "lucide-preact";
+import { CalendarClock, CalendarDays, Gauge, Milestone, Plus, Tag, X } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import type { OutputOf } from "../data/connection.ts";
 import { canWrite } from "../data/projects.ts";
 import { act } from "../data/query.ts";
-import { edit, setAssignee, setDue, setPriority, setStatus, type TaskAction, toggleLabel } from "../tasks/commands.tsx";
+import {
+  edit,
+  setAssignee,
+  setDue,
+  setEstimate,
+  setMilestone,
+  setPriority,
+  setStatus,
+  type TaskAction,
+  toggleLabel,
+} from "../tasks/commands.tsx";
 import { pickTask, pickWhen } from "../tasks/pickers.tsx";
 import { dayAndTime } from "../ui/format.ts";
 import { Avatar, Label, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
@@ -104,6 +114,16 @@ export function Properties({ task }: Of): JSX.Element {
               <Tag /> None
             </span>
           )}
+        </Property>
+        <Property task={task} name="Milestone" change={setMilestone}>
+          <span class={`row ${task.milestone ? "" : "muted"}`}>
+            <Milestone /> <span class="clip">{task.milestone ?? "None"}</span>
+          </span>
+        </Property>
+        <Property task={task} name="Estimate" change={setEstimate}>
+          <span class={`row ${task.estimate === null ? "muted" : ""}`}>
+            <Gauge /> {task.estimate ?? "None"}
+          </span>
         </Property>
         <Property task={task} name="Due" change={setDue}>
           <span class={`row ${due?.late ? "late" : due ? "" : "muted"}`}>

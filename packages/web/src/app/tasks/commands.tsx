@@ -2,7 +2,9 @@ import {
   CalendarDays,
   CircleDashed,
   FolderInput,
+  Gauge,
   type LucideIcon,
+  Milestone,
   Play,
   SignalHigh,
   Split,
@@ -15,6 +17,7 @@ import { canWrite, mayWriteIn, pathTo, project, projects } from "../data/project
 import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
 import { showDone, showError } from "../data/toasts.ts";
+import { pickEstimate, pickMilestone } from "../milestones/picker.tsx";
 import { sendToComputer } from "../runs/send.tsx";
 import { confirm, confirmLoss } from "../ui/dialog.tsx";
 import { Initial } from "../ui/parts.tsx";
@@ -58,6 +61,16 @@ export const toggleLabel: TaskAction = async (tasks, anchor) => {
 export const setDue: TaskAction = async (tasks, anchor) => {
   const due = await pickWhen(anchor, "Due date");
   if (due) await edit(tasks, { due });
+};
+
+export const setMilestone: TaskAction = async (tasks, anchor) => {
+  const chosen = await pickMilestone(anchor, "Milestone", tasks[0]?.milestone_id);
+  if (chosen) await edit(tasks, { milestone: chosen.id });
+};
+
+export const setEstimate: TaskAction = async (tasks, anchor) => {
+  const estimate = await pickEstimate(anchor, tasks[0]?.estimate);
+  if (estimate) await edit(tasks, { estimate });
 };
 
 /** Takes tasks out of this project with `write`, and leaves the page of one that has gone. */
@@ -111,6 +124,8 @@ export const TASK_COMMANDS: { label: string; icon: LucideIcon; key?: string; run
   { label: "Assign", icon: UserRound, key: "a", run: setAssignee },
   { label: "Add or remove a label", icon: Tag, key: "l", run: toggleLabel },
   { label: "Set due date", icon: CalendarDays, key: "d", run: setDue },
+  { label: "Set milestone", icon: Milestone, key: "m", run: setMilestone },
+  { label: "Set estimate", icon: Gauge, run: setEstimate },
   { label: "Run with an agent", icon: Play, key: "r", run: (tasks) => sendToComputer(tasks) },
   {
     label: "Split into subtasks",

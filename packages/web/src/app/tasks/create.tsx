@@ -1,6 +1,6 @@
 import type { Status } from "@openmates/protocol/vocabulary";
 import type { RelatedTask } from "@openmates/sdk";
-import { CalendarDays, Tag } from "lucide-preact";
+import { CalendarDays, Gauge, Milestone, Tag } from "lucide-preact";
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { bind, clearSent, draft } from "../data/drafts.ts";
@@ -8,6 +8,7 @@ import { project } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
 import { showDone } from "../data/toasts.ts";
+import { type ChosenMilestone, NO_MILESTONE, pickEstimate, pickMilestone } from "../milestones/picker.tsx";
 import { chosenFiles } from "../ui/chosen-files.tsx";
 import { type Close, openDialog } from "../ui/dialog.tsx";
 import { Submit, useSubmit } from "../ui/form.tsx";
@@ -19,6 +20,7 @@ import { type Assignee, pickAssignee, pickLabel, pickPriority, pickStatus, pickW
 interface Preset {
   status?: Status;
   parent?: RelatedTask;
+  milestone?: ChosenMilestone;
 }
 
 interface Choices {
@@ -27,10 +29,12 @@ interface Choices {
   assignee: Assignee;
   labels: string[];
   due: string;
+  milestone: ChosenMilestone;
+  estimate: string;
 }
 
 function ChoiceButtons({ choices, set }: { choices: Choices; set(change: Partial<Choices>): void }): JSX.Element {
-  const { status, priority, assignee, labels, due } = choices;
+  const { status, priority, assignee, labels, due, milestone, estimate } = choices;
   function choose<Key extends keyof Choices>(key: Key, pick: (at: Element) => Promise<Choices[Key] | undefined>) {
     return async (at: Element) => set({ [key]: (await pick(at)) ?? choices[key] });
   }
@@ -55,11 +59,26 @@ function ChoiceButtons({ choices, set }: { choices: Choices; set(change: Partial
       <Button class="small" icon={CalendarDays} onClick={choose("due", (at) => pickWhen(at, "Due date"))}>
         {due === "none" ? "Due date" : due}
       </Button>
+      <Button
+        class="small"
+        icon={Milestone}
+        onClick={choose("milestone", (at) => pickMilestone(at, "Milestone", milestone.id))}
+      >
+        <span class="clip">{milestone === NO_MILESTONE ? "Milestone" : milestone.name}</span>
+      </Button>
+      <Button class="small" icon={Gauge} onClick={choose("estimate", (at) => pickEstimate(at, Number(estimate)))}>
+        {estimate === "none" ? "Estimate" : estimate}
+      </Button>
     </div>
   );
 }
 
-function NewTask({ status = "todo", parent, close }: Preset & { close: Close<never> }): JSX.Element {
+function NewTask({
+  status = "todo",
+  parent,
+  milestone = NO_MILESTONE,
+  close,
+}: Preset & { close: Close<never> }): JSX.Element {
   const under = parent ? ` ${parent.task_id}` : "";
   const title = draft(`new title${under}`);
   const description = draft(`new description${under}`);
@@ -67,12 +86,26 @@ function NewTask({ status = "todo", parent, close }: Preset & { close: Close<nev
   const titleInput = useRef<HTMLInputElement>(null);
   const [more, setMore] = useState(false);
   const assignee = { assign: "unassigned", name: null };
-  const [choices, setChoices] = useState<Choices>({ status, priority: 0, assignee, labels: [], due: "none" });
+  const [choices, setChoices] = useState<Choices>({
+    status,
+    priority: 0,
+    assignee,
+    labels: [],
+    due: "none",
+    milestone,
+    estimate: "none",
+  });
 
   const [handlers, busy] = useSubmit(async () => {
-    const { assignee, ...fields } = choices;
+    const { assignee, milestone, ...fields } = choices;
     const text = { title: title.value ?? "", description: description.value || undefined };
-    const task = await act("tasks.create", { ...text, ...fields, assign: assignee.assign, parent: parent?.task_id });
+    const task = await act("tasks.create", {
+      ...text,
+      ...fields,
+      assign: assignee.assign,
+      milestone: milestone.id,
+      parent: parent?.task_id,
+    });
     if (!task) return;
     clearSent(title, text.title);
     clearSent(description, text.description ?? "");

@@ -1,5 +1,15 @@
 import { displayLike, type Status } from "@openmates/protocol/vocabulary";
-import { Bot, CalendarDays, CircleUserRound, CloudUpload, GitMerge, Hourglass, ListTree } from "lucide-preact";
+import {
+  Bot,
+  CalendarDays,
+  CircleUserRound,
+  CloudUpload,
+  Gauge,
+  GitMerge,
+  Hourglass,
+  ListTree,
+  Milestone,
+} from "lucide-preact";
 import type { JSX } from "preact";
 import { hueOf } from "./format.ts";
 import { Initial } from "./parts.tsx";
@@ -101,6 +111,16 @@ export function Chips({ task }: { task: Item }): JSX.Element {
       {due && (
         <span class={`chip ${due.late ? "bad" : ""}`} title={due.late ? "Overdue" : "Due"}>
           <CalendarDays /> {due.text}
+        </span>
+      )}
+      {task.estimate !== null && (
+        <span class="chip" title="Estimate">
+          <Gauge /> {task.estimate}
+        </span>
+      )}
+      {task.milestone && (
+        <span class="chip" title={`Milestone: ${task.milestone}`}>
+          <Milestone /> <span class="clip">{task.milestone}</span>
         </span>
       )}
       {waiting.length > 0 && (
