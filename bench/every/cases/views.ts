@@ -18,7 +18,10 @@ export const viewCases: Cases = {
     input: (scene) => ({ name: scene.name("view"), assign: "me", labels: "bug" }),
     after: (_, { views }, { name }) => views.delete(name),
   },
-  "views.list": { job: "fixed" },
+  "views.list": {
+    job: "fixed",
+    input: (scene, client) => scene.once("a view", () => savedView(scene, client)).then(() => ({})),
+  },
   "views.delete": { job: "fixed", input: savedView },
   "labels.list": { job: "project" },
   "labels.rename": {
