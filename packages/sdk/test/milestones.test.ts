@@ -10,7 +10,7 @@ const work = (tasks, estimate) => ({ tasks, estimate });
 /** A device whose clock stands at noon on 2 March 2026, until `pass` moves it. */
 async function planner() {
   let now = new Date(2026, 2, 2, 12).getTime() / 1000;
-  const device = await testDevice(await testRelay(), { now: () => now });
+  const device = await testDevice(await testRelay(), { now: () => now * 1000 });
   return { ...device, ...device.client, pass: (days) => (now += days * DAY) };
 }
 

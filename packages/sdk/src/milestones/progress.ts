@@ -65,7 +65,7 @@ export const countsAs = (status: Status): "done" | "open" | undefined =>
  * time. It reads the list's pages and keeps no index of its own, so writes cost no more. Other tasks are not parsed.
  */
 export async function* tasksOf(view: ProjectView, id?: string): AsyncGenerator<TaskSummary[]> {
-  for await (const page of view.index.list.scan("", id ? [id] : ['"milestone":', '"carriedFrom":'])) {
+  for await (const page of view.index.list.scan("", id ? [id] : ["milestone", "carriedFrom"])) {
     const tasks = page.map(unpack);
     yield id ? tasks.filter(({ card }) => card.milestone === id || card.carriedFrom?.includes(id)) : tasks;
   }
