@@ -34,6 +34,7 @@ test("a slip is noticed", () => {
 test("every command prints its data as text for people", { timeout: 300_000 }, async () => {
   need("git", "ps");
   const scene = await Scene.open("HTTP", 10);
+  await (await scene.owner.client()).projects.settings({ key: "WEB" });
   for (const row of await cliRows()) {
     await FILL[row.name]?.(scene, await scene.owner.client());
     await row.turn(scene);
@@ -44,6 +45,9 @@ test("every command prints its data as text for people", { timeout: 300_000 }, a
   const covered = [...outputs.keys(), ...SERVERS, ...Object.keys(UNTIMED).map(commandName)];
   expect(covered.sort()).toEqual(Object.keys(await loadCommands()).sort());
   expect.soft([...outputs].filter(([, text]) => SLIP.test(text))).toEqual([]);
+  // With a key, only a branch or a worktree is called TASK-12. Two commands repeat an id as typed, or another project's.
+  const unkeyed = [...outputs].filter(([, text]) => /(?<!\/)TASK-\d/.test(text)).map(([name]) => name);
+  expect.soft(unkeyed.filter((name) => name !== "tasks reorder" && name !== "tasks move")).toEqual([]);
   // Only a run's approved commit fills the queue, so the queue's own tests print it.
   expect([...outputs].filter(([name, text]) => name !== "tasks queue" && EMPTY.test(text))).toEqual([]);
 });

@@ -76,7 +76,7 @@ const OWN_ROWS: Row[] = [
     () => [],
     async ({ prints }, scene) => {
       const [{ tasks }] = await Promise.all([scene.owner.client(), prints(/Watching/)]);
-      return timed(() => Promise.all([prints(/TASK-/), tasks.activity.add(scene.seededTask(), { message: TEXT })]));
+      return timed(() => Promise.all([prints(/[A-Z]-\d/), tasks.activity.add(scene.seededTask(), { message: TEXT })]));
     },
   ),
 ];

@@ -178,6 +178,8 @@ test("work under review stays there, and a run's own commit is not linked again"
   await stop();
   // The link is no member's own text, so it does not reach an agent unasked.
   await client.tasks.reject("1", { message: "Not yet" });
-  expect((await client.tasks.run("1")).run.approval.texts).toMatchObject([{ written_by: expect.stringContaining("outside source (commit)") }]);
+  expect((await client.tasks.run("1")).run.approval.texts).toMatchObject([
+    { written_by: expect.stringContaining("outside source (commit)") },
+  ]);
   expect((await computer.comments("2")).match(/says that it fixes/g)).toHaveLength(1);
 });
