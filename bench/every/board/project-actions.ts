@@ -1,5 +1,5 @@
 import { TEXT } from "../scene.ts";
-import { type Action, type Actions, choose, click, fill, press, type Step, tick, write } from "./action.ts";
+import { type Action, type Actions, choose, click, fill, press, type Step, tick, visit, write } from "./action.ts";
 import { moveToProject } from "./task-actions.ts";
 
 const TELL = fill("Message to the agent", TEXT);
@@ -28,11 +28,18 @@ export const runActions: Actions = {
   "clear the runs": screen("runs", "runs.clear", click("Clear"), click("Clear")),
   chat: screen(
     "chat",
-    "chat",
+    "chats.send",
     (page) => page.getByLabel("Record as a task").uncheck(),
     fill("Request", "What is next?"),
     press("Enter"),
   ),
+  "list the conversations": { calls: "chats.list", at: "trash", steps: [visit("chat")] },
+  "open a conversation": { calls: "chats.show", at: "trash", steps: ({ id }) => [visit(`chat?id=${id}`)] },
+  "delete a conversation": {
+    calls: "chats.delete",
+    at: ({ id }) => `chat?id=${id}`,
+    steps: [click("Delete the conversation"), click("Delete")],
+  },
 };
 
 export const projectActions: Actions = {
@@ -114,6 +121,7 @@ export const NO_ACTION = {
   "devices.removed": ON_HOLD,
   "devices.vouch": ON_HOLD,
   "devices.distrust": ON_HOLD,
+  "chats.stop": "offered only while a model is answering",
   "tasks.queue": "offered only while the landing queue is paused",
   "tasks.publish": "waits for a push and a forge",
   "tasks.annotate": "offered only on a diff",

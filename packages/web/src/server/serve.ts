@@ -8,6 +8,7 @@ import { loadAssets } from "./assets.ts";
 import { type Backend, failureOf } from "./calls.ts";
 import { FILE_ROUTES } from "./files.ts";
 import { Guard, SAFETY_HEADERS } from "./guard.ts";
+import { outlastingPages } from "./lasting.ts";
 import { servePage } from "./socket.ts";
 import { Ticket, type TicketEvents } from "./ticket.ts";
 import { Updates } from "./updates.ts";
@@ -44,7 +45,9 @@ export async function serveBoard(options: BoardOptions): Promise<RunningBoard> {
   const guard = new Guard();
   const updates = new Updates();
   const sendAsset = await loadAssets(options.assets);
-  const backend = { ...options, session: await options.openSession(updates.notify) };
+  const closing = new AbortController();
+  const operations = outlastingPages(options.operations, closing.signal);
+  const backend = { ...options, operations, session: await options.openSession(updates.notify) };
 
   function answer(request: IncomingMessage, response: ServerResponse): unknown {
     response.setHeaders(SAFETY_HEADERS);
@@ -91,6 +94,7 @@ export async function serveBoard(options: BoardOptions): Promise<RunningBoard> {
   }
 
   async function close(): Promise<void> {
+    closing.abort();
     server.close().closeAllConnections();
     for (const page of sockets.clients) page.terminate();
     await Promise.all(pages);

@@ -1,7 +1,6 @@
 import type { ErrorData } from "@openmates/protocol/errors";
 import { AI_NAMES } from "@openmates/protocol/vocabulary";
-import type { Task } from "@openmates/sdk";
-import { type Signal, signal } from "@preact/signals";
+import { signal } from "@preact/signals";
 import { ListTree, MessageSquare, Plus } from "lucide-preact";
 import type { InputOf } from "../data/connection.ts";
 import { call } from "../data/query.ts";
@@ -13,31 +12,16 @@ import { type Item, nameOf } from "../ui/vocabulary.ts";
 
 export type Assistant = (typeof ASSISTANTS)[number];
 
-/** One request, and what came of it. */
-export interface Turn {
-  request: string;
-  assistant: Assistant;
-  reply: string;
-  task?: Item;
-  error?: ErrorData;
-  /** Set while it is being answered. */
-  stop?: AbortController;
-}
-
 /** Where a request is recorded: in a new task, in an open one, or in a new subtask of that. */
 export type Recording = { use?: Item; under?: Item };
 
 const OPEN_TASKS_OFFERED = 3;
 const LONGEST_TITLE = 100;
 
-const conversations = new Map<string, Signal<Signal<Turn>[]>>();
-
-/** It lasts as long as the tab. What is worth keeping is in the tasks. */
-export function conversationOf(project: string): Signal<Signal<Turn>[]> {
-  const turns = conversations.get(project) ?? signal([]);
-  conversations.set(project, turns);
-  return turns;
-}
+/** How many of this page's requests are on their way, or being answered. */
+export const underWay = signal(0);
+/** Why a coding agent could not be started, by conversation and turn. */
+export const refusals = signal<Record<string, ErrorData>>({});
 
 /** Undefined if the user backs out. */
 export async function chooseRecording(assistant: Assistant): Promise<Recording | undefined> {
@@ -61,44 +45,51 @@ function asTask(request: string): Pick<InputOf<"tasks.create">, "title" | "descr
   return { title, description: title === request ? undefined : request };
 }
 
-async function answer(project: string, turn: Signal<Turn>, recording: Recording | undefined): Promise<void> {
-  const { request: message, assistant, stop } = turn.value;
-  const update = (change: Partial<Turn>): void => {
-    turn.value = { ...turn.value, ...change };
-  };
-  const stream = { signal: stop?.signal, onText: (text: string) => update({ reply: turn.value.reply + text }) };
-  if (!recording) {
-    const turns = conversationOf(project).value.map(({ value }) => value);
-    const answered = turns.filter(({ reply, task, error }) => reply && !task && !error);
-    const history = answered.flatMap(({ request, reply }) => [
-      { role: "user" as const, content: request },
-      { role: "assistant" as const, content: reply },
-    ]);
-    return update({ reply: (await call("chat", { project, message, history }, stream)).reply });
-  }
+interface Request {
+  project: string;
+  /** The conversation. */
+  id: string;
+  assistant: Assistant;
+  message: string;
+}
 
-  const { use, under } = recording;
-  const isBuiltIn = assistant === "openmates";
-  const placing = { parent: under?.task_id, assign: isBuiltIn ? assistant : undefined };
-  const task = use ?? (await call("tasks.create", { project, ...asTask(message), ...placing }));
-  const at = { project, id: task.task_id };
-  update({ task });
-  const [open] = use && !isBuiltIn ? (await call("runs.list", { project, task: at.id, open: true })).runs : [];
+async function handToAgent({ project, assistant, message }: Request, id: string, isOld: boolean): Promise<void> {
+  const at = { project, id };
+  const [open] = isOld ? (await call("runs.list", { project, task: id, open: true })).runs : [];
   if (open) {
     await call(open.question?.kind === "question" ? "runs.answer" : "runs.steer", { ...at, message });
     return watchRun(open.run_id, project);
   }
-  if (use) await call("tasks.activity.add", { ...at, message });
-  if (isBuiltIn) return update({ task: (await call("tasks.start", at, stream)) as Task });
+  if (isOld) await call("tasks.activity.add", { ...at, message });
   const sent = await call("tasks.run", { ...at, agent: assistant, detach: true });
   for (const { run } of [sent].flat()) watchRun(run.run_id, project);
 }
 
-export async function ask(project: string, assistant: Assistant, request: string, where?: Recording): Promise<void> {
-  const turn = signal<Turn>({ request, assistant, reply: "", stop: new AbortController() });
-  const turns = conversationOf(project);
-  turns.value = [...turns.value, turn];
-  const error = await answer(project, turn, where).catch((failure) => failure);
-  turn.value = { ...turn.value, error, stop: undefined };
-  refresh();
+async function deliver(request: Request, recording: Recording | undefined): Promise<unknown> {
+  if (!recording) return call("chats.send", request);
+  const { project, assistant, message } = request;
+  const { use, under } = recording;
+  const isBuiltIn = assistant === "openmates";
+  const placing = { parent: under?.task_id, assign: isBuiltIn ? assistant : undefined };
+  const { task_id: task } = use ?? (await call("tasks.create", { project, ...asTask(message), ...placing }));
+  if (use && isBuiltIn) await call("tasks.activity.add", { project, id: task, message });
+  const { turns } = await call("chats.send", { ...request, task });
+  if (isBuiltIn) return;
+  return handToAgent(request, task, !!use).catch((error) => {
+    refusals.value = { ...refusals.value, [`${request.id} ${turns.length}`]: error };
+  });
+}
+
+/** Throws if the request did not reach the conversation. What goes wrong after that is shown there. */
+export async function ask(request: Request, recording?: Recording): Promise<void> {
+  underWay.value++;
+  try {
+    await deliver(request, recording);
+  } catch (error) {
+    // Deleting a conversation ends its answer.
+    if ((error as ErrorData).next?.operation !== "chats.list") throw error;
+  } finally {
+    underWay.value--;
+    refresh();
+  }
 }

@@ -1,25 +1,28 @@
 import { AI_NAMES } from "@openmates/protocol/vocabulary";
-import { type Signal, signal } from "@preact/signals";
-import { ArrowUp, MessagesSquare } from "lucide-preact";
+import { signal } from "@preact/signals";
+import { ArrowUp, List, MessagesSquare, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
-import { type Assistant, ask, chooseRecording, conversationOf, type Turn } from "../chat/conversation.tsx";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Assistant, ask, chooseRecording, underWay } from "../chat/conversation.tsx";
+import { Exchange } from "../chat/exchange.tsx";
+import { Conversations } from "../chat/list.tsx";
+import { connectionState } from "../data/connection.ts";
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { canWrite, project } from "../data/projects.ts";
-import { useQuery } from "../data/query.ts";
+import { act, useQuery } from "../data/query.ts";
+import { navigate, params, setParams, withParams } from "../data/route.ts";
 import { showError } from "../data/toasts.ts";
-import { sendToComputer } from "../runs/send.tsx";
-import { Related } from "../task/related.tsx";
 import { ASSISTANTS } from "../tasks/pickers.tsx";
+import { confirmLoss } from "../ui/dialog.tsx";
 import { keyName } from "../ui/keys.ts";
-import { Markdown } from "../ui/markdown.tsx";
 import { Avatar } from "../ui/marks.tsx";
-import { Command, Message } from "../ui/message.tsx";
-import { Button, Callout, Empty, Page, Scroller } from "../ui/parts.tsx";
+import { Command } from "../ui/message.tsx";
+import { Button, Empty, IconButton, Page, Problem, Scroller } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 
-/** The model is set from a terminal, and no change to the log announces it. */
-const SETTINGS_POLL_MS = 2000;
+// The model and the conversations are kept outside the log, so no change to it announces them.
+const POLL_MS = 2000;
+const ANSWER_POLL_MS = 150;
 
 const assistant = signal<Assistant>("openmates");
 const records = signal(true);
@@ -35,43 +38,6 @@ async function chooseAssistant(anchor: Element | null): Promise<boolean> {
   const chosen = await pick({ label: "Assistant", anchor, useOptions });
   if (chosen) assistant.value = chosen;
   return !!chosen;
-}
-
-function Exchange({ turn }: { turn: Signal<Turn> }): JSX.Element {
-  const { request, assistant: ai, reply, task: recorded, error, stop } = turn.value;
-  const task = useQuery("tasks.show", recorded ? { id: recorded.task_id } : null).data ?? recorded;
-  const end = useRef<HTMLLIElement>(null);
-  useLayoutEffect(() => void end.current?.scrollIntoView({ block: "nearest" }), [reply, error, recorded]);
-  const elsewhere = task && ai !== "openmates" && (
-    <Button class="small" onClick={() => sendToComputer([task], ai)}>
-      Choose a computer
-    </Button>
-  );
-  return (
-    <li ref={end} class="stack">
-      <p class="bubble plain">{request}</p>
-      <p class="row">
-        <Avatar name={AI_NAMES[ai]} ai /> <strong>{AI_NAMES[ai]}</strong>
-        {stop && <span class="working">Working</span>}
-        {stop && (
-          <Button class="small ghost" onClick={() => stop.abort()}>
-            Stop
-          </Button>
-        )}
-      </p>
-      {reply && <Markdown text={reply} />}
-      {task && (
-        <div class="rows compact">
-          <Related task={task} />
-        </div>
-      )}
-      {error && (
-        <Callout tone="bad" actions={elsewhere}>
-          <Message text={error.message} next={error.next} />
-        </Callout>
-      )}
-    </li>
-  );
 }
 
 /** @param props.unanswerable - Sending would only leave a task behind that nobody can start. */
@@ -94,7 +60,15 @@ function Prompt({ projectId, unanswerable }: { projectId: string; unanswerable: 
     sending.current = false;
     if (recorded && !recording) return;
     clearSent(typed, sent);
-    await ask(projectId, assistant.value, request, recording);
+    const id = params.value.get("id") ?? crypto.randomUUID();
+    if (!params.value.has("id")) navigate(withParams({ id }));
+    const connection = connectionState.value;
+    await ask({ project: projectId, id, assistant: assistant.value, message: request }, recording).catch((error) => {
+      // A request that was under way when the connection went is in the conversation.
+      if (connectionState.value !== connection) return;
+      typed.value = sent + (typed.value ?? "");
+      showError(error);
+    });
   }
 
   async function onKeyDown(event: KeyboardEvent): Promise<void> {
@@ -137,25 +111,66 @@ function Prompt({ projectId, unanswerable }: { projectId: string; unanswerable: 
   );
 }
 
+function Turns({ id }: { id: string }): JSX.Element {
+  const [isAnswering, setAnswering] = useState(false);
+  const every = isAnswering || underWay.value > 0 ? ANSWER_POLL_MS : POLL_MS;
+  const { data, error } = useQuery("chats.show", { id }, { every });
+  useLayoutEffect(
+    () => setAnswering(!error && !!data?.turns.some(({ state }) => state === "answering")),
+    [data, error],
+  );
+  // A new conversation has its address a moment before it is stored.
+  const [isNew] = useState(underWay.value > 0);
+  return (
+    <ol class="column" aria-live="polite">
+      {data?.turns.map((turn) => (
+        <Exchange key={turn.number} id={id} turn={turn} />
+      ))}
+      {error && !(isNew && error.code === "NOT_FOUND") && (
+        <li>
+          <Problem error={{ message: error.message }} />
+        </li>
+      )}
+    </ol>
+  );
+}
+
+function Actions({ id }: { id: string }): JSX.Element {
+  async function erase(): Promise<void> {
+    const sure = await confirmLoss("Delete this conversation?", "Its tasks stay. An answer that is under way stops.");
+    if (sure && (await act("chats.delete", { id }))) setParams({ id: undefined });
+  }
+  return (
+    <>
+      <a class="button small" href={withParams({ id: undefined })}>
+        <List /> All chats
+      </a>
+      <IconButton icon={Trash2} label="Delete the conversation" onClick={erase} />
+    </>
+  );
+}
+
 export default function Chat(): JSX.Element {
   const projectId = project.value?.project_id ?? "";
-  const turns = conversationOf(projectId).value;
-  const endpoint = useQuery("assistant.show", {}, { lazy: true, every: SETTINGS_POLL_MS }).data?.assistant;
+  const id = params.value.get("id");
+  const endpoint = useQuery("assistant.show", {}, { lazy: true, every: POLL_MS }).data?.assistant;
   const unanswerable = assistant.value === "openmates" && endpoint === null;
   return (
-    <Page title="Chat" fill>
+    <Page title="Chat" actions={id && <Actions id={id} />} fill>
       <Scroller label="Conversation" class="chat">
-        {turns.length === 0 && (
+        {!id && (
           <Empty icon={MessagesSquare} title="What needs doing?">
             OpenMates plans, writes and tidies the board. Codex and Claude Code work on your code, and hand it in for
             review.
           </Empty>
         )}
-        <ol class="column" aria-live="polite">
-          {turns.map((turn) => (
-            <Exchange key={turn} turn={turn} />
-          ))}
-        </ol>
+        {id ? (
+          <Turns key={id} id={id} />
+        ) : (
+          <div class="column">
+            <Conversations every={POLL_MS} />
+          </div>
+        )}
       </Scroller>
       <div class="column prompt">
         {canWrite.value && <Prompt projectId={projectId} unanswerable={unanswerable} />}
@@ -164,7 +179,10 @@ export default function Chat(): JSX.Element {
             OpenMates needs a model first: <Command name="assistant.configure" input={{ url: null, model: null }} />
           </p>
         ) : (
-          <p class="muted">What you give an assistant goes to its model, outside the encryption.</p>
+          <p class="muted">
+            What you give an assistant goes to its model, outside the encryption. Conversations are kept on this
+            computer, for you alone.
+          </p>
         )}
       </div>
     </Page>
