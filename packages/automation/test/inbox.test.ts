@@ -183,3 +183,52 @@ test("a board admits by itself only with an unattended invitation, and never an 
     code: "USAGE",
   });
 });
+
+describe("what is read, and what is not", () => {
+  test("a snoozed task comes back, also if it had been opened or everything else is marked as read", async () => {
+    let time = Date.now();
+    const { alice, bob } = await testTeam({ alice: "owner", bob: "member" }, { services: () => ({ now: () => time }) });
+    for (const title of ["Unopened", "Opened", "Woken"]) await alice.client.tasks.create({ title, assign: "bob" });
+    const laptop = await pair(bob, "laptop");
+    laptop.session.nowMs = () => time;
+    await bob.client.tasks.show("2");
+    await bob.client.inbox.snooze(["1", "2", "3"], { until: new Date(time + 60_000) });
+    await say(alice, "3", "@bob, now");
+    expect(await news(bob)).toEqual(["mention TASK-3"]);
+    await bob.client.inbox.read({ all: true });
+    expect(await news(bob)).toEqual([]);
+    time += 61_000;
+    for (const device of [bob, laptop])
+      expect(await news(device)).toEqual(["assigned TASK-1", "assigned TASK-3", "reminder TASK-2"]);
+    for (const id of ["1", "2", "3"]) await laptop.client.tasks.show(id);
+    expect(await news(bob, { all: true })).toEqual([]);
+  });
+
+  test("opening a task reads a mention that an edit brought", async () => {
+    const { alice, bob } = await testTeam({ alice: "owner", bob: "member" });
+    await alice.client.projects.upgrade();
+    await alice.client.tasks.create({ title: "Task", assign: "bob" });
+    const { entry_id } = await say(alice, "1", "Somebody?");
+    await bob.client.tasks.show("1");
+    await alice.client.tasks.activity.edit("1", entry_id, { message: "@bob?" });
+    expect(await news(bob)).toEqual(["mention TASK-1"]);
+    await bob.client.tasks.show("1");
+    expect(await news(bob)).toEqual([]);
+  });
+
+  test("one's own hand-in, question or edit makes nothing unread", async () => {
+    const { alice, bob } = await testTeam({ alice: "owner", bob: "member" });
+    const unread = async ({ client }) =>
+      (await client.inbox()).items.flatMap(({ kind, unread, item_id }) => (unread ? `${kind} ${item_id}` : []));
+    for (const title of ["One", "Two"]) await alice.client.tasks.create({ title, assign: "bob" });
+    await bob.client.tasks.follow(["1", "2"]);
+    await bob.client.inbox.read(["1", "2"]);
+    await bob.client.tasks.submit("1");
+    await bob.client.tasks.block("2", { reasonCode: "needs_user_input", reasonText: "Which?" });
+    expect(await unread(bob)).toEqual([]);
+    const before = await unread(alice);
+    expect(before).toHaveLength(2);
+    await alice.client.tasks.edit(["1", "2"], { priority: "high" });
+    expect(await unread(alice)).toEqual(before);
+  });
+});

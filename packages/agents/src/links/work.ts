@@ -89,6 +89,7 @@ export async function work(input: { id: string; agent?: GrantedAi }, context: Co
   const { exitStatus, threadId } = await driver
     .open({ folder: cwd, title: name, prompt: `Work on ${name} from the openmates board.`, brief, onThread })
     .finally(() => (began ? undefined : sdkOperations["tasks.release"].run({ id }, context)));
-  const task = await sdkOperations["tasks.show"].run({ id }, context);
+  // Comments that came during the session have not been shown, so they stay unread.
+  const task = await sdkOperations["tasks.show"].run({ id }, { ...context, refreshing: true });
   return { task, agent: ai, thread_id: threadId, exit_status: exitStatus };
 }

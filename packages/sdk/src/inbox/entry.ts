@@ -4,7 +4,7 @@ import type { Status, TaskId } from "@openmates/protocol";
 export interface InboxEntry {
   /** What waits. Runs and removed devices add further kinds. */
   kind:
-    | ("review" | "question" | "rejected" | "overdue" | "quiet_claim")
+    | ("review" | "question" | "rejected" | "overdue" | "quiet_claim" | "reminder")
     | ("assigned" | "mention" | "comment" | "changed" | "unblocked")
     | (string & {});
   /** The task's UUID, if it is about one. */

@@ -6,9 +6,9 @@ import { mentionsOf } from "../tasks/activity.ts";
 import { partBefore } from "../tasks/versions.ts";
 import { marksOf } from "./marks.ts";
 
-/** Text from another tracker names that tracker's people. */
+/** Text from another tracker, or from git, names the people there. */
 const isForeign = (content: { origin?: string } | null | undefined): boolean =>
-  ["import", "bridge", "webhook", "restore"].includes(content?.origin ?? "");
+  ["import", "bridge", "webhook", "restore", "commit"].includes(content?.origin ?? "");
 
 /** Whether a comment or a description names this account where it did not before. */
 export async function namesMe(view: ProjectView, event: LogEvent): Promise<boolean> {

@@ -8,7 +8,7 @@ import { resolveTasks } from "../tasks/resolve.ts";
 import { parseInstant } from "../tasks/when.ts";
 import { ignoring } from "../util/ignoring.ts";
 import { isFollowing } from "./following.ts";
-import { EVERY_TASK, type Marks, type Moment, momentAt, setMarks } from "./marks.ts";
+import { EVERY_TASK, type Marks, type Moment, marksOf, momentAt, setMarks } from "./marks.ts";
 import { shareMarks } from "./share-marks.ts";
 
 /** The tasks that were marked. */
@@ -81,7 +81,8 @@ export async function setFollowing(id: string | string[], on: boolean, context: 
 export async function noteOpened(project: Project, task: string, head: Head): Promise<void> {
   const mayBeListed = await project.readLocal(async (view) => {
     const { status = "todo", card } = (await view.task(task)) ?? {};
-    return [...HELD, "failed"].includes(status) || card?.due !== undefined || isFollowing(view, task, MOST_EVENTS);
+    if ([...HELD, "failed"].includes(status) || card?.due !== undefined) return true;
+    return !!(await marksOf(view, task)).snoozed || isFollowing(view, task, MOST_EVENTS);
   });
   if (!mayBeListed) return;
   const read = momentAt(head, project.session.now());

@@ -22,6 +22,14 @@ export const EVERY_TASK = "all";
 export const marksName = (project: string, task: string): string => `marks/${project}/${task}`;
 /** The marks that the account's log has yet to be given, by project and task. */
 export const UNSHARED = "marks-unshared/";
+/** The snoozes that may still owe a reminder, by project and task. */
+export const SNOOZED = "marks-snoozed/";
+
+export const snoozeRows = (place: string, { snoozed }: Marks): [string, string][] =>
+  snoozed ? [[SNOOZED + place, String(snoozed.until)]] : [];
+
+/** Only a reading at or after a snooze's end settles it. */
+export const isReminderOwed = ({ snoozed, read }: Marks): boolean => !!snoozed && (read?.time ?? 0) < snoozed.until;
 
 export const momentAt = ({ seq, hash }: Head, time: number): Moment => ({ seq, hash: hash.slice(0, 8), time });
 
@@ -51,8 +59,7 @@ export function setMarks(project: Project, tasks: string[], marks: Marks): Promi
   return project.local.write(async (view) => {
     const data = view.deviceData;
     for (const task of tasks) await data.set(marksName(project.id, task), { ...(await marksOf(view, task)), ...marks });
-    await data.setClear(
-      tasks.map((task) => [`${UNSHARED}${project.id}/${task}`, JSON.stringify(Object.values(marks))]),
-    );
+    const [places, stamp] = [tasks.map((task) => `${project.id}/${task}`), JSON.stringify(Object.values(marks))];
+    await data.setClear(places.flatMap((place) => [[UNSHARED + place, stamp], ...snoozeRows(place, marks)]));
   });
 }

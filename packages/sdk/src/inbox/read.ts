@@ -10,8 +10,9 @@ import type { InboxEntry } from "./entry.ts";
 import { EVERY_TASK, type Marks, marksOf, mergeMarks } from "./marks.ts";
 import { NEWS_KINDS, type NewsItem, readNews } from "./news.ts";
 import { type NewsEntry, newsEntries } from "./news-entries.ts";
+import { forgetSnoozes, reminders } from "./reminders.ts";
 import { tradeMarks } from "./share-marks.ts";
-import { standingEntries } from "./standing.ts";
+import { lastStirred, standingEntries } from "./standing.ts";
 
 /** One thing that waits for a person, with its project. */
 export interface InboxItem extends InboxEntry {
@@ -39,7 +40,7 @@ export interface Inbox {
   items: InboxItem[];
   /** How many there are in all, if a limit was given. */
   total?: number;
-  /** How many of all are unread. */
+  /** How many of all are unread, and not snoozed. */
   unread: number;
   /** The projects that could not be read. The others are listed all the same. */
   errors: InboxError[];
@@ -51,57 +52,72 @@ export interface Inbox {
 export type InboxSource = (view: ProjectView, now: number, entries: InboxEntry[]) => Promise<InboxEntry[]>;
 
 /** These come about by the clock, with no entry in the log. */
-const LATE_KINDS = ["overdue", "quiet_claim"];
+const LATE_KINDS = ["reminder", "overdue", "quiet_claim"];
 /** News, and what is merely late, come after what someone is waiting on. */
 const LAST_KINDS = [...NEWS_KINDS, ...LATE_KINDS];
 
-/** Reads each task's marks once, with the project's own laid under them. */
-function marksReader(): (view: ProjectView, task: string | null) => Promise<Marks> {
+/** What an item is, and the entry that it tells of. */
+type About = [kind: string, seq: number];
+
+/** Being named or given the task ends a snooze. */
+const sleepsAt = (time: number, snoozed: Marks["snoozed"], [kind, seq]: About): boolean =>
+  !!snoozed && snoozed.until > time && (snoozed.seq >= seq || !["mention", "assigned"].includes(kind));
+
+/** Reads each task's marks once, with the project's own laid under them. To read everything spares what is snoozed. */
+function marksReader(): (view: ProjectView, task: string | null, about?: About) => Promise<Marks> {
   const known = new Map<string, Marks>();
   async function own(view: ProjectView, task: string): Promise<Marks> {
     if (!known.has(task)) known.set(task, await marksOf(view, task));
     return known.get(task) as Marks;
   }
-  return async (view, task) => mergeMarks(await own(view, EVERY_TASK), task ? await own(view, task) : {});
+  return async (view, task, about = ["reminder", 0]) => {
+    const [{ read }, marks] = [await own(view, EVERY_TASK), task ? await own(view, task) : {}];
+    const wasHidden = read && read.time >= (marks.snoozed?.time ?? 0) && sleepsAt(read.time, marks.snoozed, about);
+    return read && !wasHidden ? mergeMarks({ read }, marks) : marks;
+  };
 }
 
 async function itemsOf(project: Project, sources: InboxSource[]): Promise<InboxItem[]> {
   const now = project.session.now();
   const marks = marksReader();
-  const isUnread = async (view: ProjectView, [, task, [seq]]: NewsItem): Promise<boolean> =>
-    seq > ((await marks(view, task)).read?.seq ?? 0);
+  const isUnread = async (view: ProjectView, [kind, task, [seq]]: NewsItem): Promise<boolean> =>
+    seq > ((await marks(view, task, [kind, seq])).read?.seq ?? 0);
   const standing = await project.read(async (view) => {
     let entries = await standingEntries(view, now);
     for (const source of sources) entries = await source(view, now, entries);
     return entries;
   });
   const news = await readNews(project, isUnread);
-  return project.readLocal(async (view) => {
+  const { items, spent } = await project.readLocal(async (view) => {
     // A review, a question or a rejection already tells of the change of status.
     const told = new Set(
       standing.flatMap(({ kind, task_id, for_others }) => (for_others || LATE_KINDS.includes(kind) ? [] : task_id)),
     );
     const fresh = news.filter(([kind, task]) => kind !== "changed" || !told.has(task));
     const entries: NewsEntry[] = [...standing, ...(await newsEntries(view, fresh, now))];
+    const { entries: owed, spent } = await reminders(view, marks, entries, now);
     const items: InboxItem[] = [];
-    for (const { seq: own, ...entry } of entries) {
+    for (const { seq: own, ...entry } of [...entries, ...owed] as NewsEntry[]) {
       const { kind, task_id, since } = entry;
-      const last = own ?? (task_id && (await view.events(task_id, { reverse: true, limit: 1 }).next()).value?.at[0]);
-      const [seq, { read, snoozed }] = [last || 0, await marks(view, task_id)];
-      const isRead = !!read && read.seq >= seq && (read.time >= since || (!!seq && !LATE_KINDS.includes(kind)));
-      // Being named or given the task ends a snooze.
-      const sleeps = snoozed && snoozed.until > now && (snoozed.seq >= seq || !["mention", "assigned"].includes(kind));
+      const isLate = LATE_KINDS.includes(kind);
+      const last = own ?? (task_id ? await lastStirred(view, task_id, kind) : 0);
+      const seq = last ?? 0;
+      const { read, snoozed } = await marks(view, task_id, [kind, seq]);
+      const byLog = !isLate && last !== 0;
+      const isRead = (byLog && last === null) || (!!read && read.seq >= seq && (byLog || read.time >= since));
       items.push({
-        item_id: hashFields("inbox item", project.id, kind, task_id ?? entry.title, own ?? since).slice(0, 16),
+        item_id: hashFields("inbox item", project.id, kind, task_id ?? entry.title, byLog ? seq : since).slice(0, 16),
         ...entry,
         unread: !isRead,
-        ...(sleeps && { snoozed_until: snoozed.until }),
+        ...(sleepsAt(now, snoozed, [kind, seq]) && { snoozed_until: snoozed?.until }),
         project: project.name,
         project_id: project.id,
       });
     }
-    return items;
+    return { items, spent };
   });
+  await forgetSnoozes(project, spent);
+  return items;
 }
 
 export interface InboxRequest {
@@ -131,7 +147,7 @@ export async function readInbox(
     inbox.errors.push({ project: outcome.project.name, ...error.data });
   }
   inbox.items.sort((a, b) => LAST_KINDS.indexOf(a.kind) - LAST_KINDS.indexOf(b.kind) || a.since - b.since);
-  inbox.unread = inbox.items.filter(({ unread }) => unread).length;
+  inbox.unread = inbox.items.filter(({ unread, snoozed_until }) => unread && !snoozed_until).length;
   const recovery = caller ? undefined : await phraseOffer(session);
   if (recovery) inbox.recovery = recovery;
   if (input.limit === undefined) return inbox;

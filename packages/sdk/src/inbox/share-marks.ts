@@ -4,7 +4,7 @@ import { syncBriefly } from "../project/brief-sync.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import { RecordType } from "../replica/records.ts";
-import { type Marks, marksName, mergeMarks, UNSHARED } from "./marks.ts";
+import { type Marks, marksName, mergeMarks, snoozeRows, UNSHARED } from "./marks.ts";
 
 const MARKS_AT_ONCE = 2000;
 const KNOWN = "marks-known/";
@@ -82,7 +82,7 @@ async function take(log: Project): Promise<void> {
       for await (const { value } of MARKS.versions(view, device, { since })) {
         for (const [place, marks] of value.marks) {
           await data.set(nameOf(place), mergeMarks(marks, (await data.get<Marks>(nameOf(place))) ?? {}));
-          await data.setClear([[KNOWN + place, "1"]]);
+          await data.setClear([[KNOWN + place, "1"], ...snoozeRows(place, marks)]);
         }
       }
     }

@@ -43,6 +43,25 @@ export async function isAskedToReview(
   return true;
 }
 
+/** How many of one's own edits are passed over in looking for what someone else did. */
+const OWN_EDITS = 20;
+
+/**
+ * The entry that last made what waits on a task new to this account, or null if the person brought it about themselves.
+ * A runner signs as its user, so on a task that has had a run every event counts.
+ */
+export async function lastStirred(view: ProjectView, id: string, kind: string): Promise<number | null> {
+  const sparesOwn = ["review", "question"].includes(kind) && !(await view.task(id))?.card.ran;
+  let passed = 0;
+  for await (const event of view.events(id, { reverse: true, limit: 1 })) {
+    const { account, change, lifecycle, at } = event;
+    const isOwn = sparesOwn && account === view.account && !("actor" in change && change.actor);
+    if (!isOwn || ++passed > OWN_EDITS || (await view.open(event, "note"))?.origin) return at[0];
+    if (lifecycle) break;
+  }
+  return null;
+}
+
 /** Reviews, questions, work that was sent back, overdue work and quiet claims. */
 export async function standingEntries(view: ProjectView, now: number): Promise<InboxEntry[]> {
   const role = await roleOf(view);
