@@ -9,7 +9,7 @@ const EVERYDAY_COMMANDS = [
   "tasks create Third --criterion Works --parent 1",
   "tasks edit 2 --add-label b --json",
   "tasks undo",
-  "tasks activity add 2 --message Text",
+  "tasks activity add 2 --message @build",
   "tasks activity list 2",
   "tasks show 2",
   "tasks history 2",
@@ -28,6 +28,7 @@ const EVERYDAY_COMMANDS = [
   "tasks approve 3",
   "runs list",
   "inbox",
+  "feed",
   "tasks delete 3 --confirm",
   "prime",
 ];

@@ -2,7 +2,7 @@ import { type ErrorCode, type ErrorData, FINISH_SYNCS, OpenMatesError, openSessi
 import { everydayCommands } from "./commands/everyday.ts";
 import { Cli, INTERRUPTED, Unanswered } from "./core/cli.ts";
 import type { Command, Commands, Values } from "./core/command.ts";
-import { loadAllOperations } from "./core/operation-table.ts";
+import { loadAllOperations, loadInboxOperations } from "./core/operation-table.ts";
 import { parseValues } from "./input/parse.ts";
 import { line } from "./terminal/text.ts";
 
@@ -50,9 +50,18 @@ async function loadAllCommands(cli: Cli): Promise<Commands> {
   return allCommands;
 }
 
+/** People ask for these two all day, so they do without the rest. */
+async function loadCommandsFor(cli: Cli, [first]: string[]): Promise<Commands> {
+  if (first !== "inbox" && first !== "feed") return loadAllCommands(cli);
+  await loadInboxOperations();
+  const { inboxCommands } = await import("./commands/inbox.ts");
+  cli.adviser.commands = { ...everydayCommands, ...inboxCommands };
+  return inboxCommands;
+}
+
 async function run(cli: Cli, args: string[]): Promise<void> {
   cli.adviser.commands = everydayCommands;
-  const found = findCommand(everydayCommands, args) ?? findCommand(await loadAllCommands(cli), args);
+  const found = findCommand(everydayCommands, args) ?? findCommand(await loadCommandsFor(cli, args), args);
   if (!found) return (await import("./help/help.ts")).answerWithoutCommand(cli, args);
   const { name, command, rest } = found;
   const { json, help, ...values } = await parseValues(name, command, rest);

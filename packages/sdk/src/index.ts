@@ -131,7 +131,7 @@ export { type NameWith, PLAIN_FIELDS, type PlainField, TIME_FIELDS } from "./mod
 export { INSTRUCTIONS, PROMPT_FIELDS, TEXT_FIELDS, type TextField } from "./model/task-text.ts";
 export { BLOCK_CODES, LARGEST_ESTIMATE, labelKey, PRIORITIES, priority } from "./model/words.ts";
 export { deviceRemoval } from "./operations/account.ts";
-export { inboxFields } from "./operations/attention.ts";
+export { attentionOperations, inboxFields } from "./operations/attention.ts";
 export { type CallOptions, callOperation } from "./operations/call.ts";
 export { draftOperations } from "./operations/drafts.ts";
 export { type ReadyList, readyListing } from "./operations/find-tasks.ts";

@@ -8,11 +8,10 @@ import {
   presentRelated,
   type TaskSummary,
 } from "@openmates/sdk";
-import { newestRun, runIds, type StoredRun, stateOf, verdictOn } from "../records/run.ts";
+import { newestRun, runIds, type StoredRun, snoozedUntil, stateOf, verdictOn } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { heldApproval } from "../review/approvals.ts";
 import { presentRequest, runUnderReview } from "../review/record.ts";
-import { snoozedUntil } from "../runs/present.ts";
 import { lastShown, noteShown } from "../runs/shown.ts";
 import { isFailure, isOpen } from "../states.ts";
 import { mayDecide } from "../trust/roles.ts";
@@ -85,6 +84,8 @@ async function withRefusals(view: ProjectView, entry: InboxEntry): Promise<Inbox
   const needsOwner = sentences.slice(1).some(Boolean);
   return { ...(needsOwner ? own : review), detail: sentences.filter(Boolean).join(" ") || review.detail };
 }
+
+export const keepRuns = (project: Project): Promise<unknown> => RunIndex.keep(project);
 
 /** The inbox shows a permission's command, but not the text that may wait beside it. That stays shown if it was. */
 export async function notePermission(context: Context, project: Project, task: string, hash: string): Promise<void> {

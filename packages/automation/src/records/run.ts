@@ -287,3 +287,9 @@ export function verdictOn(run: StoredRun, hash: string | undefined): "approve" |
   );
   return order && "hashes" in order ? order.type : undefined;
 }
+
+/** When a snoozed question comes back. */
+export function snoozedUntil({ question, orders }: StoredRun): number | null {
+  const snooze = orders.findLast((order) => order.type === "snooze" && order.question === question?.hash);
+  return snooze?.type === "snooze" ? snooze.until : null;
+}
