@@ -112,7 +112,7 @@ test("Taskwarrior: a local midnight is a day, and waiting is a start time", asyn
     timeZone: "Europe/Berlin",
   });
   expect(tasks).toMatchObject([
-    { status: "todo", due: "2027-04-30", startAt: seconds("2027-03-01T08:00Z"), extras: { estimate: 3 } },
+    { status: "todo", due: "2027-04-30", startAt: seconds("2027-03-01T08:00Z"), estimate: 3 },
     { status: "cancelled", dependsOn: ["a"] },
   ]);
 });
