@@ -63,4 +63,5 @@ test("what cannot be a time is refused with the cause", () => {
   expect(() => cronFromWords({ at: "24:00" })).toThrow(/not a time of day/);
   for (const zone of ["BST", "Europe/Bern", "+01:00"]) expect(() => parseZone(zone)).toThrow(/not a time zone/);
   expect(parseZone("europe/berlin")).toBe("Europe/Berlin");
+  expect(parseZone("America/New York")).toBe("America/New_York");
 });

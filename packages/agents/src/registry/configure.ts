@@ -1,6 +1,15 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Computer, type Context, changeSettings, fail, retryWith, suggest } from "@openmates/sdk";
+import {
+  type Computer,
+  type Context,
+  changeSettings,
+  fail,
+  GRANTED_AIS,
+  isEligible,
+  retryWith,
+  suggest,
+} from "@openmates/sdk";
 import type { OwnProgram } from "../drivers/own-program.ts";
 import { isInside, realPaths } from "../sandbox/paths.ts";
 import { parseAddress, parseKey } from "../system/endpoint.ts";
@@ -15,7 +24,9 @@ const CURSOR_API = "https://api.cursor.com";
 export async function list(context: Context): Promise<AgentList> {
   const project = await context.project();
   await project.catchUp();
-  return { agents: await listAgents(project, computerOf(context.session).env) };
+  const assignable: AgentList["assignable"] = [];
+  for (const ai of GRANTED_AIS) if (await isEligible(context.session, ai, { sync: false })) assignable.push(ai);
+  return { agents: await listAgents(project, computerOf(context.session).env), assignable };
 }
 
 async function show(context: Context, ai: AgentInfo["agent"]): Promise<AgentResult> {

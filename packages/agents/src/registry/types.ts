@@ -1,4 +1,4 @@
-import type { NextStep, RunnableAi } from "@openmates/sdk";
+import type { GrantedAi, NextStep, RunnableAi } from "@openmates/sdk";
 
 /** An agent that a runner can start, as it stands on this computer and in this project. */
 export interface AgentInfo {
@@ -33,6 +33,8 @@ export interface AgentInfo {
 export interface AgentList {
   /** Every agent, whether it is ready or not. */
   agents: AgentInfo[];
+  /** Those that you may assign tasks to, because you have created a task from one of their threads. */
+  assignable: GrantedAi[];
 }
 
 /** The answer to a change of an agent's settings. */

@@ -14,6 +14,11 @@ export const skillOperations = {
     input: () => ({
       source: optional(z.string(), "A folder with a SKILL.md, or the name of a ready-made skill"),
       readyMade: optional(z.string(), "A ready-made skill, even if a folder here has its name"),
+      text: optional(z.string(), "The SKILL.md of a new skill that has no other files"),
+      replaces: optional(
+        z.string(),
+        "With text: the hash of the skill whose SKILL.md it replaces. Its other files stay",
+      ),
     }),
     run: async (input, context): Promise<SkillResult> => (await manage()).addSkill(input, context),
   }),

@@ -1,4 +1,4 @@
-import { type ActiveAi, fail, fold, type Project, resolveMember, resolveTask } from "@openmates/sdk";
+import { type ActiveAi, fail, fold, numberIn, type Project, resolveMember, resolveTask } from "@openmates/sdk";
 import { readPresence } from "../computer/presence.ts";
 import { runsOf } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
@@ -43,7 +43,10 @@ export async function listRuns(project: Project, filter: RunFilter): Promise<Run
       if (filter.agent && run.agent !== filter.agent) continue;
       if (states && !isOpen(run.state) && !states.includes(run.state)) continue;
       const task = await view.task(run.task);
-      if (!task || !words.every((word) => fold(task.card.title).includes(word))) continue;
+      if (!task) continue;
+      // A run's own id is its task's, with a dot and a number.
+      const names = (word: string): boolean => numberIn(view, word.replace(/(?<=-\d+)\.\d+$/, "")) === task.number;
+      if (!words.every((word) => fold(task.card.title).includes(word) || names(word))) continue;
       const shown = await presentRun(view, { run, task }, presence);
       if ((states && !states.includes(shown.state)) || (onlyOpen && !isOpen(shown.state))) continue;
       if (runs.length === limit) return { runs, complete: false };

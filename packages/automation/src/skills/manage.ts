@@ -1,4 +1,4 @@
-import { type Context, describeAuthor, fail, fromUtf8, type ProjectView } from "@openmates/sdk";
+import { type Context, describeAuthor, fail, fromUtf8, type ProjectView, utf8 } from "@openmates/sdk";
 import { localRunner, type SkillFile } from "../computer/local-runner.ts";
 import {
   encodeFiles,
@@ -10,7 +10,7 @@ import {
   type StoredSkill,
   skillId,
 } from "../records/skill.ts";
-import { parseLayout } from "../records/skill-layout.ts";
+import { MANIFEST, parseLayout } from "../records/skill-layout.ts";
 import type { DeletedResult, Skill, SkillContent, SkillList, SkillResult } from "../results/skills.ts";
 import { approveHash, originOf, type TrustPolicy, trustPolicy } from "../trust/shared-records.ts";
 import { READY_MADE, readyMadeFiles } from "./ready-made.ts";
@@ -55,9 +55,34 @@ function textIn(bytes: Uint8Array): string | null {
   }
 }
 
-export async function addSkill(input: Source, context: Context): Promise<SkillResult> {
-  if ((input.source === undefined) === (input.readyMade === undefined))
-    fail("USAGE", "Name one folder, or one ready-made skill.");
+/** Adds a skill that is only this SKILL.md, or with `replaces` puts the text into the skill that has that hash. */
+async function writeSkill(text: string, replaces: string | undefined, context: Context): Promise<SkillResult> {
+  const manifest = { path: MANIFEST, bytes: utf8(text), executable: false };
+  let name = "";
+  await (await context.project()).land(async (view) => {
+    const old = replaces === undefined ? undefined : (await readSkills(view)).find(({ hash }) => hash === replaces);
+    if (replaces !== undefined && !old) fail("VERSION_CONFLICT", "Someone has changed or deleted the skill meanwhile.");
+    // Whoever edits it becomes its author, and so vouches for the rest.
+    if (old && !isUsable(old, await trustPolicy(view))) fail("FORBIDDEN", "Approve the skill before you edit it.");
+    const layout = parseLayout(
+      old?.value.files.map((file) => (file.path === MANIFEST ? manifest : file)) ?? [manifest],
+    );
+    ({ name } = layout);
+    if (old && old.value.name !== name) fail("USAGE", `Runs name the skill ${old.value.name}, so its name must stay.`);
+    if (!old && (await findSkill(view, name))) fail("ALREADY_EXISTS", `The project already has a skill ${name}.`);
+    return [SKILL.put(await skillId(view, name), { ...encodeFiles(layout.files), ...originOf(context) })];
+  });
+  return { skill: (await showSkill({ name }, context)).skill };
+}
+
+export async function addSkill(
+  { text, replaces, ...input }: Source & { text?: string; replaces?: string },
+  context: Context,
+): Promise<SkillResult> {
+  if ([input.source, input.readyMade, text].filter((given) => given !== undefined).length !== 1)
+    fail("USAGE", "Name one folder, or one ready-made skill, or give one text.");
+  if (text !== undefined) return writeSkill(text, replaces, context);
+  if (replaces !== undefined) fail("USAGE", "replaces goes only with a text.", { field: "replaces" });
   const layout = parseLayout(await filesFrom(input, context));
   await (await context.project()).land(async (view) => {
     const id = await skillId(view, layout.name);

@@ -113,8 +113,7 @@ export const planningOperations = {
       reasonCode: optional(choice("reason code", BLOCK_CODES), "With the status blocked: the kind of reason"),
       asAssignee: asAssignee(),
     }),
-    run: async (input, context): Promise<OneOrMany<Task>> =>
-      (await import("../tasks/reorder.ts")).reorder(input, context),
+    run: async (input, context): Promise<OneOrMany<Task>> => (await import("./reorder.ts")).reorder(input, context),
   }),
   "tasks.move": operation({
     description: "Move tasks to another project, with their subtasks, comments and files",

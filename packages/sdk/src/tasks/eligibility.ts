@@ -7,13 +7,14 @@ import type { ProjectView } from "../replica/view.ts";
 const hasGrant = async (view: ProjectView, ai: GrantedAi): Promise<boolean> => (await view.grants()).includes(ai);
 
 /** Whether this account has, in any of its projects, created a task from one of the agent's threads. */
-export async function isEligible(session: Session, ai: GrantedAi): Promise<boolean> {
+export async function isEligible(session: Session, ai: GrantedAi, { sync = true } = {}): Promise<boolean> {
   const projects = await session.allProjects();
   const holdsGrant = async (): Promise<boolean> => {
     for (const project of projects) if (await project.local.read((view) => hasGrant(view, ai))) return true;
     return false;
   };
   if (await holdsGrant()) return true;
+  if (!sync) return false;
   // Another device may have earned it. A project that cannot be synced has nothing to add.
   await Promise.allSettled(projects.map((project) => project.sync()));
   return holdsGrant();

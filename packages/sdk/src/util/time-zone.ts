@@ -2,7 +2,7 @@ import { fail } from "@openmates/protocol";
 
 /** The zone's proper name. With none typed, this computer's. */
 export function parseZone(typed: string | undefined): string {
-  const zone = typed?.trim() ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+  const zone = typed?.trim().replaceAll(" ", "_") ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
   // Intl reads EST as Panama's time and BST as Dhaka's, which nobody who types them means.
   if (zone.includes("/") || /^(utc|gmt)$/i.test(zone) || typed === undefined) {
     try {
@@ -10,5 +10,8 @@ export function parseZone(typed: string | undefined): string {
       return known.toLowerCase() === zone.toLowerCase() ? known : zone;
     } catch {}
   }
-  return fail("USAGE", `"${zone}" is not a time zone. Use a name such as Europe/Berlin, America/New_York or UTC.`);
+  return fail(
+    "USAGE",
+    `"${typed?.trim() ?? zone}" is not a time zone. Use a name such as Europe/Berlin, America/New_York or UTC.`,
+  );
 }

@@ -1,4 +1,4 @@
-import { BookOpen, SquareTerminal } from "lucide-preact";
+import { BookOpen, Plus, SquareTerminal } from "lucide-preact";
 import type { JSX } from "preact";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
@@ -7,6 +7,7 @@ import { Entry, EntryContent } from "../ui/entry.tsx";
 import { bytes, day, unhidden } from "../ui/format.ts";
 import { Command } from "../ui/message.tsx";
 import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
+import { editSkill, newSkill } from "./skill-form.tsx";
 
 async function remove(name: string): Promise<unknown> {
   const text = "It is erased for every member. Runs that name it will wait.";
@@ -18,9 +19,14 @@ function Details({ name, hash, close }: { name: string; hash: string; close(): v
   const { data, error } = useQuery("skills.show", { name });
   const { skill, texts = {} } = data ?? {};
   const actions = canWrite.value && (
-    <Button class="ghost" onClick={async () => (await remove(name)) && close()}>
-      Delete
-    </Button>
+    <>
+      <Button class="ghost" onClick={async () => (await remove(name)) && close()}>
+        Delete
+      </Button>
+      {data && !data.skill.needs_approval && (
+        <Button onClick={async () => (await editSkill(data)) && close()}>Edit</Button>
+      )}
+    </>
   );
   return (
     <DialogBody title={name} close={close} actions={actions}>
@@ -55,11 +61,16 @@ export function Skills(): JSX.Element {
   const { skills = [], ready_made = [] } = data ?? {};
   const open = (name: string, hash: string) =>
     void openDialog({ label: name, kind: "wide" }, (close) => <Details name={name} hash={hash} close={close} />);
+  const add = canWrite.value && (
+    <Button class="small primary" icon={Plus} onClick={newSkill}>
+      New skill
+    </Button>
+  );
   return (
     <>
-      <Section title="Skills" count={skills.length}>
+      <Section title="Skills" count={skills.length} actions={add}>
         <p class="muted">
-          Instructions and scripts that runs are given. Share your own with{" "}
+          Instructions and scripts that runs are given. Share a folder that has scripts with{" "}
           <Command name="skills.add" input={{ source: null }} />.
         </p>
         <Problem error={error} />

@@ -8,18 +8,18 @@ interface Toast {
   action?: { label: string; run(): unknown };
 }
 
-const SHOWN_MS = { good: 5000, bad: 12_000 };
+const SHOWN_MS = { good: 5000, bad: 12_000, step: 60_000 };
 export const toasts = signal<Toast[]>([]);
 
 export function dismiss(toast: Toast): void {
   toasts.value = toasts.value.filter((other) => other !== toast);
 }
 
-/** A warning, such as a replaced edit, stays until it is dismissed. So does anything with a step to take. */
+/** A warning, such as a replaced edit, stays until it is dismissed. Anything with a step to take stays longer. */
 function show(toast: Toast): undefined {
   const kept = toasts.value.filter(({ message, tone }) => message !== toast.message && tone !== "good");
   toasts.value = [...kept, toast];
-  if (toast.tone !== "warn" && !toast.next?.operation) setTimeout(dismiss, SHOWN_MS[toast.tone], toast);
+  if (toast.tone !== "warn") setTimeout(dismiss, SHOWN_MS[toast.next?.operation ? "step" : toast.tone], toast);
 }
 
 export const showDone = (message: string, action?: Toast["action"]): undefined =>

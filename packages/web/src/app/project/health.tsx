@@ -1,5 +1,5 @@
 import { AI_NAMES } from "@openmates/protocol/vocabulary";
-import type { SyncReport } from "@openmates/sdk";
+import type { Intent, SyncReport } from "@openmates/sdk";
 import { Copy, Laptop, ShieldCheck } from "lucide-preact";
 import type { JSX } from "preact";
 import { commandFor } from "../data/advice.ts";
@@ -11,8 +11,11 @@ import { Entry } from "../ui/entry.tsx";
 import { ago, counted } from "../ui/format.ts";
 import { Command, Message } from "../ui/message.tsx";
 import { Button, Callout, IconButton, Problem, Section } from "../ui/parts.tsx";
+import { RejectedChange } from "./rejected-change.tsx";
 
 const PRESENCE_POLL_MS = 5000;
+/** Of the parts of one rejected write. */
+const MOST_SHOWN = 20;
 
 async function verify(): Promise<void> {
   const checked = await act("verify", {});
@@ -70,7 +73,14 @@ function Rejected({ rejected }: SyncReport): JSX.Element | null {
       {rejected.map(({ error, intents }) => (
         <Callout tone="warn">
           <Message text={error.message} />
-          <pre>{JSON.stringify(intents, null, 2)}</pre>
+          {intents.slice(0, MOST_SHOWN).map((intent) => (
+            <RejectedChange intent={intent as Intent} />
+          ))}
+          {intents.length > MOST_SHOWN && (
+            <p>
+              And {intents.length - MOST_SHOWN} more. To see them all: <Command name="sync" />
+            </p>
+          )}
         </Callout>
       ))}
     </Section>

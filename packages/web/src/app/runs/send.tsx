@@ -1,4 +1,4 @@
-import { AI_NAMES, GRANTED_AIS } from "@openmates/protocol/vocabulary";
+import { type ActiveAi, AI_NAMES, RUNNABLE_AIS } from "@openmates/protocol/vocabulary";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { SkillField } from "../automation/skill-field.tsx";
@@ -10,7 +10,7 @@ import { Callout } from "../ui/parts.tsx";
 import { type Item, namesOf } from "../ui/vocabulary.ts";
 import { watchRun } from "./watched.ts";
 
-function Destination({ agent }: { agent?: string | null }): JSX.Element {
+function Destination({ agent }: { agent?: ActiveAi }): JSX.Element {
   const { computers = [], runner } = useQuery("runner.status", {}).data ?? {};
   const [on, setOn] = useState("");
   const computer = computers.find((own) => (on ? own.computer_id === on : own.is_this_computer));
@@ -19,18 +19,29 @@ function Destination({ agent }: { agent?: string | null }): JSX.Element {
     .filter((own) => !own.is_this_computer)
     .map((own): SelectOption => [own.computer_id, `${own.name} (${own.owner}${own.online ? "" : ", offline"})`]);
   const folders = (computer?.folders ?? []).map((folder): SelectOption => [folder, folder]);
-  const agents = (computer?.agents.length ? computer.agents : GRANTED_AIS).map(
-    (ai): SelectOption => [ai, AI_NAMES[ai]],
-  );
+  const here = useQuery("agents.list", {}, { lazy: true }).data?.agents;
+  // A runner that is up knows best, since its PATH may not be the board's.
+  const ready = on || computer?.online ? computer?.agents : here?.filter((own) => own.ready).map((own) => own.agent);
+  const isUnready = !!ready && !!agent && !ready.some((ai) => ai === agent);
+  const agents = (ready ?? []).map((ai): SelectOption => [ai, AI_NAMES[ai]]);
+  const usual: SelectOption = ["", !(isUnready && agents.length > 0) && "The usual one"];
   return (
     <>
       <div class="fields">
         <Select label="Computer" name="on" options={[["", "This computer"], ...others]} onChange={setOn} />
         <Select key={on} label="Folder" name="folder" options={[["", "Its usual one"], ...folders]} />
-        <Select label="Agent" name="agent" options={[["", "The usual one"], ...agents]} initial={agent} />
+        <Select label="Agent" name="agent" options={[usual, ...agents]} initial={agent} />
         <Input label="Model" name="model" placeholder="The agent's usual one" />
         <SkillField />
       </div>
+      {(isUnready || ready?.length === 0) && (
+        <Callout tone="warn">
+          {agent && agents.length > 0
+            ? `${AI_NAMES[agent]} is not ready there, so another agent is chosen.`
+            : "No agent is ready there, so only a skill with a script would start."}{" "}
+          {!on && here?.find((own) => own.agent === agent)?.problem}
+        </Callout>
+      )}
       {offline && (
         <Callout tone="warn">
           No runner is up there, so the work will wait for <Command name="runner.start" />.
@@ -42,8 +53,11 @@ function Destination({ agent }: { agent?: string | null }): JSX.Element {
 
 export function sendToComputer(tasks: Item[], agent?: string): Promise<unknown> {
   const text = "An agent works on it in a worktree of its own, and hands the result in for review.";
+  const wanted = RUNNABLE_AIS.find((ai) =>
+    agent ? ai === agent : tasks.every((task) => task.assignee_identity === ai),
+  );
   const unsent = [...tasks];
-  const form = { title: `Run ${namesOf(tasks)}`, text, fields: <Destination agent={agent} />, action: "Send" };
+  const form = { title: `Run ${namesOf(tasks)}`, text, fields: <Destination agent={wanted} />, action: "Send" };
   return askForm(form, async (values) => {
     const choices = Object.fromEntries(Object.entries(values).filter(([, value]) => value));
     for (let task = unsent[0]; task; task = unsent[0]) {

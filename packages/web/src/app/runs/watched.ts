@@ -13,6 +13,12 @@ export interface RunAddress {
 /** The run in the live panel, which stays open from screen to screen. */
 export const watched = signal<RunAddress>();
 
+// On a phone the panel covers the page, so a link in it must close it.
+addEventListener("click", ({ target }) => {
+  const panel = (target as Element).closest("a[href]:not([target])")?.closest(".dock");
+  if (panel && getComputedStyle(panel).position === "fixed") watched.value = undefined;
+});
+
 export function watchRun(id: string, projectId = project.value?.project_id): void {
   watched.value = { project: projectId, id };
 }

@@ -85,8 +85,9 @@ export function App(): JSX.Element {
   return (
     <>
       {projects.value ? <Workspace screen={screen} /> : <Problem error={projectsError.value} />}
-      <Dialogs />
-      <Toasts />
+      <Dialogs>
+        <Toasts />
+      </Dialogs>
     </>
   );
 }

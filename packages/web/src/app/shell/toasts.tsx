@@ -6,16 +6,22 @@ import { Message } from "../ui/message.tsx";
 
 const ICONS = { good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
 
+/** Earlier ones show again as these are dismissed. */
+const MOST_SHOWN = 2;
+
 export function Toasts(): JSX.Element {
   const region = useRef<HTMLElement>(null);
-  // Showing it again lifts it above any dialog that has opened since.
-  useLayoutEffect(() => {
-    region.current?.hidePopover();
-    region.current?.showPopover();
-  }, [toasts.value]);
+  // After the dialog that holds it has opened, so that it lies above that.
+  useLayoutEffect(() => queueMicrotask(() => region.current?.showPopover()), []);
+  const earlier = toasts.value.length - MOST_SHOWN;
   return (
     <section ref={region} popover="manual" class="toasts" aria-label="Messages" aria-live="polite">
-      {toasts.value.map((toast) => {
+      {earlier > 0 && (
+        <button type="button" class="button small" onClick={() => (toasts.value = [])}>
+          Dismiss all, and {earlier} earlier
+        </button>
+      )}
+      {toasts.value.slice(-MOST_SHOWN).map((toast) => {
         const Icon = ICONS[toast.tone];
         const choose = (): void => {
           dismiss(toast);

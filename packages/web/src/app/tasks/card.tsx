@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { Chips, Holder, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { type Item, nameOf, taskPath, workingAgent } from "../ui/vocabulary.ts";
+import { ChipRow } from "./chip-row.tsx";
 import { taskMenu } from "./commands.tsx";
 import { handOverFocus, reclaimFocus } from "./focus.ts";
 import { selectUpTo } from "./lanes.ts";
@@ -61,10 +62,10 @@ export function TaskCard({ showStatus, ...props }: LinkProps & { showStatus?: bo
         {task.title}
       </span>
       {task.blocked_reason && <span class="card-reason clip">{task.blocked_reason.slice(0, 200)}</span>}
-      <span class="chips">
+      <ChipRow>
         <PriorityIcon priority={task.priority} named />
         <Chips task={task} />
-      </span>
+      </ChipRow>
     </TaskLink>
   );
 }

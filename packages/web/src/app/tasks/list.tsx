@@ -9,6 +9,7 @@ import { Problem, Time } from "../ui/parts.tsx";
 import { dueOf, type Item, nameOf, PRIORITY_NAMES, STATUS_NAMES } from "../ui/vocabulary.ts";
 import { useWindow } from "../ui/window.ts";
 import { TaskLink } from "./card.tsx";
+import { ChipRow } from "./chip-row.tsx";
 import { NoTasks } from "./empty.tsx";
 import type { Filter } from "./filters.tsx";
 import { useLane } from "./lanes.ts";
@@ -25,9 +26,9 @@ function Row({ task }: { task: Item }): JSX.Element {
         <span class="clip list-title" dir="auto">
           {task.title}
         </span>
-        <span class="chips">
+        <ChipRow>
           <Chips task={{ ...task, due_at: null, due_date: null }} />
-        </span>
+        </ChipRow>
       </span>
       <span class="row">
         <StatusIcon status={task.status} /> <span class="clip">{STATUS_NAMES[task.status]}</span>

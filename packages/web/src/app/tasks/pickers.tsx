@@ -47,14 +47,19 @@ export function useAssignees(): (Assignee & { you?: boolean; ai?: boolean })[] {
 }
 
 export function pickAssignee(anchor: Anchor, chosen?: string | null): Promise<Assignee | undefined> {
-  const useOptions = (): Option<Assignee>[] =>
-    useAssignees().map((person) => ({
-      value: person,
-      label: person.name ?? "Unassigned",
-      icon: <Avatar name={person.name} ai={!!person.ai} />,
-      hint: person.you ? "You" : person.ai && "Agent",
-      checked: person.name === chosen,
-    }));
+  function useOptions(): Option<Assignee>[] {
+    const { assignable = [] } = useQuery("agents.list", {}, { lazy: true }).data ?? {};
+    const refused: string[] = GRANTED_AIS.filter((ai) => !assignable.includes(ai));
+    return useAssignees()
+      .filter(({ assign }) => !refused.includes(assign))
+      .map((person) => ({
+        value: person,
+        label: person.name ?? "Unassigned",
+        icon: <Avatar name={person.name} ai={!!person.ai} />,
+        hint: person.you ? "You" : person.ai && "Agent",
+        checked: person.name === chosen,
+      }));
+  }
   return pick({ label: "Assignee", anchor, useOptions });
 }
 
@@ -77,9 +82,9 @@ const USUAL_TIMES = ["Today", "Tomorrow", "Friday", "In 1 week", "In 1 month"];
 /** Words or a date, as the CLI reads them, or `none`. */
 export function pickWhen(anchor: Anchor, label: string): Promise<string | undefined> {
   const useOptions = (typed: string): Option<string>[] => [
+    ...(typed ? [{ value: typed, label: `Set to “${typed}”`, icon: <CalendarDays /> }] : []),
     ...USUAL_TIMES.map((words) => ({ value: words, label: words, icon: <CalendarDays /> })),
     { value: "none", label: "None", icon: <CalendarOff /> },
-    ...(typed ? [{ value: typed, label: `Set to “${typed}”`, icon: <CalendarDays /> }] : []),
   ];
   return pick({ label: `${label}, such as 14 March 5pm`, anchor, useOptions });
 }

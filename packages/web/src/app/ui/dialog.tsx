@@ -54,7 +54,14 @@ function beside(anchor: Element): Record<string, string> {
   };
 }
 
-function Dialog({ label, kind, anchor, content, cancel }: Opened): JSX.Element {
+function Dialog({
+  label,
+  kind,
+  anchor,
+  content,
+  cancel,
+  children,
+}: Opened & { children: ComponentChildren }): JSX.Element {
   const element = useRef<HTMLDialogElement>(null);
   const [style] = useState(() => (anchor ? beside(anchor) : undefined));
   useLayoutEffect(() => {
@@ -78,12 +85,20 @@ function Dialog({ label, kind, anchor, content, cancel }: Opened): JSX.Element {
       onPointerDown={({ target }) => isMenu && target === element.current && cancel()}
     >
       {content}
+      {children}
     </dialog>
   );
 }
 
-export function Dialogs(): JSX.Element[] {
-  return opened.value.map((dialog) => <Dialog key={dialog} {...dialog} />);
+/** @param props.children - Stays usable: it goes into the top dialog, since all that is outside one is inert. */
+export function Dialogs({ children }: { children: ComponentChildren }): ComponentChildren {
+  const all = opened.value;
+  if (all.length === 0) return children;
+  return all.map((dialog) => (
+    <Dialog key={dialog} {...dialog}>
+      {dialog === all.at(-1) && children}
+    </Dialog>
+  ));
 }
 
 interface BodyProps {

@@ -31,6 +31,8 @@ function container(token: Token, children: ComponentChildren[]): ComponentChildr
   if (hidden) return children;
   if (type === "link_open") return <OutLink href={String(token.attrGet("href"))}>{children}</OutLink>;
   if (type === "heading_open") return h(`h${Math.min(6, Number(tag[1]) + HEADING_OFFSET)}`, null, children);
+  // It may scroll sideways, which a keyboard can do only with the focus.
+  if (tag === "table") return h(tag, { tabIndex: 0 }, children);
   // The parser chose the tag and these two attributes: a list's first number, and a cell's alignment.
   return h(tag, { start: token.attrGet("start") ?? undefined, style: token.attrGet("style") ?? undefined }, children);
 }

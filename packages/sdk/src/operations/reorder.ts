@@ -1,12 +1,12 @@
 import { fail, retryWith, type Status, suggest } from "@openmates/protocol";
 import { bucketsOf, orderPrefix, type SortDue, sortDueOf, type TaskSummary } from "../model/summary.ts";
 import type { OneOrMany, Task } from "../model/task.ts";
-import { startTasks } from "../operations/status.ts";
 import type { Context } from "../project/context.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { changeTasks, type TaskChange, type TaskEdit } from "./change-tasks.ts";
-import { positionsBeside } from "./position.ts";
-import { nameOf, resolveTask, resolveTasks } from "./resolve.ts";
+import { changeTasks, type TaskChange, type TaskEdit } from "../tasks/change-tasks.ts";
+import { positionsBeside } from "../tasks/position.ts";
+import { nameOf, resolveTask, resolveTasks } from "../tasks/resolve.ts";
+import { startTasks } from "./status.ts";
 
 interface Reorder extends TaskChange {
   before?: string;
