@@ -1,8 +1,8 @@
 // The built-in assistant. It loads the AI SDK.
-import { takeHold } from "./assistant/hold.ts";
+import { holder, takeHold } from "./assistant/hold.ts";
 import { work } from "./assistant/work.ts";
 
 export { converse } from "./assistant/converse.ts";
 
 /** The hook through which `tasks.start` runs the assistant. */
-export const assistant = { claim: takeHold, work };
+export const assistant = { claim: takeHold, holder, work };

@@ -17,6 +17,11 @@ export const STATE_NAMES: Record<RunState, string> = {
   lost: "lost",
 };
 
+/** How a run stands, in words. The state that an interrupted run last had would say that it is at work. */
+export function stateName({ state, interrupted }: { state: RunState; interrupted: boolean }): string {
+  return interrupted ? "interrupted" : STATE_NAMES[state];
+}
+
 export function isOpen(state: RunState): boolean {
   return (OPEN_STATES as readonly RunState[]).includes(state);
 }

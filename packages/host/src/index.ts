@@ -1,6 +1,6 @@
 export { primeText, withSandboxAdvice } from "@openmates/agents";
 export { PrivateFolder } from "@openmates/agents/system";
-export { STATE_NAMES } from "@openmates/automation";
+export { stateName } from "@openmates/automation";
 export type * from "@openmates/automation/types";
 export { readText } from "@openmates/bridges";
 export * from "@openmates/sdk";

@@ -40,17 +40,19 @@ export function hookPath(project: string, hook: string): string {
 /** `take` waits for the oldest deliveries of some hooks, which stay until a `drop`. `key` is what they are sealed to. */
 export const hookRequestSchema = lazy(() => {
   const hook = field.intent();
+  const hooks = z.array(hook).check(z.maxLength(HOOK_LIMITS.perProject));
   return z.union([
     z.object({ action: z.literal("open"), hook, key: field.wrapKey() }),
     z.object({ action: z.literal("close"), hook }),
-    z.object({ action: z.literal("take"), hooks: z.array(hook).check(z.maxLength(HOOK_LIMITS.perProject)) }),
+    z.object({ action: z.literal("take"), hooks }),
+    z.object({ action: z.literal("list"), hooks }),
     z.object({ action: z.literal("drop"), ids: z.array(field.count()).check(z.maxLength(HOOK_LIMITS.perReply)) }),
   ]);
 });
 
 export const heldSchema = lazy(() =>
   z.object({
-    held: z.array(z.object({ id: field.count(), hook: field.intent() })).check(z.maxLength(HOOK_LIMITS.perReply)),
+    held: z.array(z.object({ id: field.count(), hook: field.intent() })).check(z.maxLength(HOOK_LIMITS.heldPerProject)),
   }),
 );
 

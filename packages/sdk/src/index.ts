@@ -204,7 +204,7 @@ export { type MemberInfo, sameName } from "./team/members.ts";
 export { changeSettings, readSettings } from "./team/settings.ts";
 export { EMBEDDED, type RelayAddress } from "./transport/address.ts";
 export { LOOPBACK, relayBase } from "./transport/http.ts";
-export type { SyncReport } from "./upkeep/sync-report.ts";
+export type { ProjectHealth, SyncReport } from "./upkeep/sync-report.ts";
 export { Alarm } from "./util/alarm.ts";
 export { localDay } from "./util/day.ts";
 export { readSection, withoutSection, withSection } from "./util/marked-section.ts";

@@ -78,14 +78,17 @@ describe.skipIf(lacksChromium())("a team on the board", () => {
     expect(await his.card("Shared").getAttribute("draggable")).toBe("false");
     await his.card("Shared").click();
     await his.sees("created it");
-    expect(await his.page.getByRole("main").getByRole("button").allInnerTexts()).toEqual(["Copy for another AI"]);
+    expect(await his.page.getByRole("main").getByRole("button").allInnerTexts()).toEqual([
+      "Follow",
+      "Copy for another AI",
+    ]);
 
     await hers.click("Role of Bob: viewer");
     await hers.choose("Member");
     await his.button("Comment").waitFor();
     await hers.click("Remove Bob");
     await hers.click("Remove");
-    await his.sees("Shop is not syncing");
+    await his.sees("You are no longer a member of this project");
 
     await hers.page.getByRole("link", { name: "Devices" }).click();
     await hers.click("Add a device");
@@ -175,7 +178,7 @@ describe.skipIf(lacksChromium())("a team on the board", () => {
     await page.getByRole("link", { name: "Review" }).click();
     await sees("Written offline");
     await click("Try again");
-    await page.getByRole("link", { name: "Tasks" }).click();
+    await page.getByRole("link", { name: "Tasks", exact: true }).click();
     await sees("TASK-2", card("Written offline"));
     await page.getByText("The relay is out of reach").waitFor({ state: "hidden" });
 

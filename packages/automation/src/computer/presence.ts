@@ -1,6 +1,7 @@
 import {
   ACTIVE_AIS,
   fail,
+  hasCode,
   isFuture,
   keysOf,
   lazy,
@@ -15,6 +16,7 @@ import {
 } from "@openmates/sdk";
 import * as z from "zod/mini";
 import { type LocalRunner, localRunner } from "./local-runner.ts";
+import { foldersOf, readSettings } from "./settings.ts";
 
 export const HEARTBEAT_SLOT = "heartbeat";
 export const HEARTBEAT_SECONDS = 15;
@@ -74,6 +76,12 @@ export interface Presence extends Heartbeat {
   lastSeen: number;
 }
 
+/** What is known of each computer, by device. */
+export interface Presences extends Map<string, Presence> {
+  /** Whether nothing is at work there. With the relay out of reach, that is known only of this computer. */
+  isDown(device: string): boolean;
+}
+
 /** A device as its own account describes it. */
 export async function readComputer(view: ProjectView, id: string): Promise<KnownComputer> {
   const owner = (await view.ownerOfDevice(id)) ?? "";
@@ -117,17 +125,39 @@ export async function defaultComputer(view: ProjectView, runner: LocalRunner | u
   return fail("USAGE", cause, { field: "on", ...retryWith("To name one", { on: null }) });
 }
 
-/** By device. A computer that has gone silent serves nothing and runs nothing. For display, and for whose turn it is to land. */
-export async function readPresence(project: Project): Promise<Map<string, Presence>> {
+/** Whether a runner is up on this computer, and has a folder for this project. */
+export async function isServedHere({ session, id, entry }: Project): Promise<boolean> {
+  if (!(await (await localRunner(session))?.runnerPid(session))) return false;
+  return !entry.archived && foldersOf(await readSettings(session), (await session.catalog()).links, id).size > 0;
+}
+
+/**
+ * A computer that has gone silent serves nothing and runs nothing. This one is judged by its processes, which know
+ * better than its last heartbeat. For display, and for whose turn it is to land.
+ * @param options.here - Asks no relay, and so learns only of this computer.
+ */
+export async function readPresence(project: Project, { here = false } = {}): Promise<Presences> {
+  const { session } = project;
   const presence = new Map<string, Presence>();
-  const own = project.session.device.id;
-  const isWorking = await (await localRunner(project.session))?.isWorking(project.session);
-  for (const { device, number, value } of await readSlot(project, HEARTBEAT_SLOT)) {
+  const alive = new Set<string>();
+  const own = session.device.id;
+  const isWorking = await (await localRunner(session))?.isWorking(session);
+  const beats = here
+    ? undefined
+    : await readSlot(project, HEARTBEAT_SLOT, { orThrow: true }).catch((error) => {
+        if (!hasCode(error, "RELAY_UNREACHABLE")) throw error;
+      });
+  const now = session.now();
+  for (const { device, number, value } of beats ?? []) {
     const beat = heartbeatSchema().safeParse(value).data;
+    if (!beat) continue;
     const lastSeen = Math.floor(number / 1000);
-    const now = project.session.now();
     const silent = now - lastSeen > SILENCE_SECONDS || isFuture(lastSeen, now) || (device === own && !isWorking);
-    if (beat) presence.set(device, { ...(silent ? { serving: false, runs: {} } : beat), lastSeen });
+    presence.set(device, { ...(silent ? { serving: false, runs: {} } : beat), lastSeen });
+    if (!silent && (beat.from || beat.serving || Object.keys(beat.runs).length > 0)) alive.add(device);
   }
-  return presence;
+  if (isWorking && !presence.get(own)?.serving && (await isServedHere(project)))
+    presence.set(own, { runs: {}, ...presence.get(own), serving: true, lastSeen: now });
+  const isDown = (device: string): boolean => (device === own ? !isWorking : !!beats && !alive.has(device));
+  return Object.assign(presence, { isDown });
 }

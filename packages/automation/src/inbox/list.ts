@@ -10,6 +10,7 @@ import {
 import { deviceNamer } from "../devices/names.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { notePermission, runEntries } from "./runs.ts";
+import { interruptedRuns, stoppedAssistant } from "./stalled.ts";
 
 /** Only a project from which a device has been removed needs this, and it loads all of consent. */
 const removals = () => import("./removals.ts");
@@ -32,16 +33,14 @@ export async function listInbox(input: InboxRequest, context: Context): Promise<
     // A device leaves all its account's projects at once, and is vouched for in all at once.
     return [...others, ...entries.filter(({ device_ids }) => raised.size < raised.add(device_ids.join()).size)];
   };
-  const {
-    items: all,
-    errors,
-    ...more
-  } = await readInbox({ project: named, all: input.all }, context, [runEntries, removed]);
+  const projects = named === undefined ? await session.projects() : [await context.project()];
+  const sources = [runEntries, await interruptedRuns(projects), stoppedAssistant(session), removed];
+  const { items: all, errors, ...more } = await readInbox({ project: named, all: input.all }, context, sources);
   // A removal holds other work up, and may mean a theft.
   const items = all
     .sort((a, b) => Number(b.kind === "removed_device") - Number(a.kind === "removed_device"))
     .slice(0, limit);
-  for (const project of named === undefined ? await session.projects() : [await context.project()]) {
+  for (const project of projects) {
     if (errors.some((error) => error.project === project.name)) continue;
     for (const { project_id, task_id, hash } of items as (InboxItem & { hash?: string })[])
       if (hash && task_id && project_id === project.id) await notePermission(context, project, task_id, hash);

@@ -68,6 +68,8 @@ export interface Review extends LandingReview {
   task: Task;
   /** The run that did the work. Null if it was done by hand. */
   run: Run | null;
+  /** Whether a run did the work and has been erased since, with its diff. */
+  run_erased: boolean;
   /** The commit that `approve` merges. */
   commit: string | null;
   /** What changed, from git. */

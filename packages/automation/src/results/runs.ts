@@ -30,6 +30,8 @@ export interface Run {
   title: string;
   /** How it stands. */
   state: RunState;
+  /** It has begun, and nothing is at work on it, whatever `state` says. It goes on once its computer has a runner. */
+  interrupted: boolean;
   /** Why a queued run has not begun. */
   waits_for: string | null;
   /** What would help the run on, if this is its computer. */

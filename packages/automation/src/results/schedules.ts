@@ -43,6 +43,8 @@ export interface Schedule {
   receivers: string[];
   /** Whether this device holds the secret. */
   receives_here: boolean;
+  /** How many deliveries wait on the relay. Only `schedules.list` and `schedules.show` ask it. Null if it is not known. */
+  waiting: number | null;
   /** Whether each task is also run, which takes a runner. */
   runs: boolean;
   /** The agent for each run. */

@@ -10,7 +10,7 @@ import {
   versionWritten,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { newestRun, type Order, ordersCountFrom, type StoredRun } from "../records/run.ts";
+import { newestRun, type Order, ordersCountFrom, runsOf, type StoredRun } from "../records/run.ts";
 import { diffSchema, list, orNull } from "../records/run-schema.ts";
 import type { CommitText, ReviewRequest } from "../results/review.ts";
 
@@ -74,6 +74,13 @@ export async function submissionOf(view: ProjectView, task: TaskSummary): Promis
     const inPerson = (await authorOf(view, event, await view.open(event, "note"))).origin === null;
     return { seq: at[0], time, account, inPerson, run: isRuns ? run : undefined };
   }
+}
+
+/** Whether a run made this submission, and its record has been erased since. */
+export async function runWasErased(view: ProjectView, task: TaskSummary, submission: Submission): Promise<boolean> {
+  if (submission.run || submission.inPerson || !task.card.ran) return false;
+  for await (const run of runsOf(view, task.id)) if (run.createdSeq < submission.seq) return false;
+  return true;
 }
 
 export async function runUnderReview(view: ProjectView, task: TaskSummary): Promise<StoredRun | undefined> {

@@ -27,6 +27,7 @@ import {
   REPORT,
   REPORT_SECONDS,
   readReport,
+  runWasErased,
   type StoredReport,
   type Submission,
   submissionOf,
@@ -125,6 +126,7 @@ export async function review(
     const shown = {
       task: await presentTask(view, task),
       run: run ? await presentRun(view, { run, task }, presence) : null,
+      run_erased: await runWasErased(view, task, submission),
       commit: run?.commit ?? null,
       publication: presentPublication(run),
       left_out: run?.leftOut ?? [],

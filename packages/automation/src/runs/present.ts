@@ -6,27 +6,39 @@ import {
   type Project,
   type ProjectView,
   shortId,
+  suggest,
   type TaskSummary,
 } from "@openmates/sdk";
-import { type Presence, readComputer, readPresence } from "../computer/presence.ts";
+import { type Presences, readComputer, readPresence } from "../computer/presence.ts";
 import { piecesOfRun } from "../consent/consent.ts";
-import { resolveRun, runIds, type StoredRun, stateOf, summaryOfEnding, verdictOn } from "../records/run.ts";
+import {
+  resolveRun,
+  runIds,
+  type StoredRun,
+  snoozedUntil,
+  stateOf,
+  summaryOfEnding,
+  verdictOn,
+} from "../records/run.ts";
 import type { PendingText, Run, RunResult } from "../results/runs.ts";
-import { isActive, isOpen } from "../states.ts";
+import { isActive, isOpen, type RunState } from "../states.ts";
 import { noteShown } from "./shown.ts";
 
 export const branchOf = (name: string): string => `openmates/${name}`;
-
-/** When a snoozed question comes back. */
-export function snoozedUntil({ question, orders }: StoredRun): number | null {
-  const snooze = orders.findLast((order) => order.type === "snooze" && order.question === question?.hash);
-  return snooze?.type === "snooze" ? snooze.until : null;
-}
 
 /** A snooze also puts off the question's time-out. */
 export function expiryOf(run: StoredRun): number {
   const { askedAt = 0, expiresAt = 0 } = run.question ?? {};
   return Math.max(expiresAt, (snoozedUntil(run) ?? 0) + expiresAt - askedAt);
+}
+
+/** Whether a run has begun, and now waits for nothing but a process. */
+export function isUnderWay({ claimed }: StoredRun, state: RunState): boolean {
+  return isActive(state) || (state === "queued" && claimed);
+}
+
+export function isInterrupted(run: StoredRun, state: RunState, presence: Presences): boolean {
+  return isUnderWay(run, state) && presence.isDown(run.computer);
 }
 
 async function pendingTexts(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<PendingText[]> {
@@ -43,7 +55,7 @@ async function pendingTexts(view: ProjectView, run: StoredRun, task: TaskSummary
 export async function presentRun(
   view: ProjectView,
   { run, task }: { run: StoredRun; task: TaskSummary },
-  presence: Map<string, Presence>,
+  presence: Presences,
   { texts = false } = {},
 ): Promise<Run> {
   const state = await stateOf(view, run, task);
@@ -58,6 +70,8 @@ export async function presentRun(
   const question =
     (state === "waiting" || state === "needs_approval") && !verdictOn(run, run.question?.hash) ? run.question : null;
   const unheard = state !== run.state;
+  const interrupted = isInterrupted(run, state, presence);
+  const next = interrupted ? (suggest("To go on", "runner.start").next ?? null) : run.next;
   return {
     run_id: run.id,
     ...runIds(view, run, task),
@@ -65,13 +79,14 @@ export async function presentRun(
     task_short_id: shortId(task.number),
     title: task.card.title,
     state: !approval && !question && (state === "needs_approval" || state === "waiting") ? "queued" : state,
+    interrupted,
     waits_for:
       isOpen(state) && !online
         ? `No runner is up on ${computer.name}.${state === "queued" && run.waitsFor ? ` ${run.waitsFor}` : ""}`
         : state === "queued"
           ? run.waitsFor
           : null,
-    next: run.computer === view.device ? run.next : null,
+    next: run.computer === view.device ? next : null,
     trigger: run.trigger,
     sent_by: await memberName(view, run.sender),
     computer: { computer_id: computer.id, name: computer.name, owner: computer.ownerName, online },
@@ -87,7 +102,7 @@ export async function presentRun(
     tokens: Math.max(run.tokens, live?.tokens ?? 0),
     seconds: Math.round(Math.max(run.seconds, live?.seconds ?? 0)),
     estimated_seconds: run.estimate,
-    deadline: isActive(state) ? run.deadline : null,
+    deadline: isActive(state) && !interrupted ? run.deadline : null,
     warning: isOpen(state) ? run.warning : null,
     approval: approval && { hash: approval.hash, texts: pending },
     question: question && {

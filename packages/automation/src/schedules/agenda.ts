@@ -1,12 +1,17 @@
 import { type Advice, hasCode, type Intent, isFuture, type Project, type ProjectView, roleOf } from "@openmates/sdk";
+import { isServedHere } from "../computer/presence.ts";
 import { SCHEDULE, startsRuns } from "../records/schedule.ts";
 import { nextTime } from "../time/cron.ts";
 import { trustPolicy } from "../trust/shared-records.ts";
+import { currentKeys } from "../webhooks/keys.ts";
+import { countWaiting } from "../webhooks/waiting.ts";
 import { isHeld } from "./hold.ts";
 import { causeAt, dueTime, mayRunHere, occurrenceIntents } from "./occurrence.ts";
 
 const SCHEDULES_PER_COMMIT = 20;
 const RETRY_SECONDS = 60;
+/** How often a device with no runner asks the relay whether a webhook for people has deliveries. */
+const DELIVERY_POLL_SECONDS = 5;
 
 interface Entry {
   version: number;
@@ -21,6 +26,21 @@ export type Agenda = Record<string, Entry>;
 
 export function firstTime(entries: Entry[]): number {
   return entries.reduce((first, { time = first }) => Math.min(first, time), Infinity);
+}
+
+/** The webhooks whose tasks need no runner and whose secret this device holds: each one's id on the relay, by schedule. */
+async function receivedHere(view: ProjectView, agenda: Agenda): Promise<Map<string, string>> {
+  const hooks = new Map<string, string>();
+  for (const [id, { hook, runs }] of Object.entries(agenda)) {
+    const value = hook && !runs ? (await SCHEDULE.current(view, id))?.value : undefined;
+    if (
+      value?.hook &&
+      !value.paused &&
+      (await currentKeys(view, Object.keys(value.hook.secrets))).includes(view.device)
+    )
+      hooks.set(id, value.hook.id);
+  }
+  return hooks;
 }
 
 async function refresh(view: ProjectView, now: number): Promise<Agenda> {
@@ -49,7 +69,9 @@ async function refresh(view: ProjectView, now: number): Promise<Agenda> {
   for (const [id, { time = Infinity, hook }] of entries)
     if ((hook || time <= now) && (await isHeld(view, id, policy))) delete agenda[id];
   const writes = ((await roleOf(view)) ?? "viewer") !== "viewer";
-  await view.setTimer(writes ? firstTime(Object.values(agenda).filter(({ runs }) => !runs)) : now + 3600);
+  const poll = (await receivedHere(view, agenda)).size > 0 ? now + DELIVERY_POLL_SECONDS : Infinity;
+  const next = Math.min(poll, firstTime(Object.values(agenda).filter(({ runs }) => !runs)));
+  await view.setTimer(writes ? next : now + 3600);
   return writes ? agenda : {};
 }
 
@@ -83,10 +105,19 @@ export async function makeDueTasks(project: Project, { asRunner = false } = {}):
   return project.updateDerived((view) => refresh(view, now));
 }
 
+/** Makes the tasks for people that webhooks' deliveries ask for, unless a runner here sees to that. */
+async function receiveInPassing(project: Project, agenda: Agenda): Promise<void> {
+  const hooks = await project.readConfirmed((view) => receivedHere(view, agenda));
+  if (hooks.size === 0 || (await isServedHere(project))) return;
+  const counts = await countWaiting(project, [...hooks.values()]);
+  const waiting = [...hooks].flatMap(([id, hook]) => (counts?.get(hook) ? id : []));
+  if (waiting.length > 0) await (await import("./deliveries.ts")).receiveWaiting(project, waiting);
+}
+
 /** As `makeDueTasks`, during a command that is about something else. It therefore only warns if it fails. */
 export async function makeDueTasksInPassing(project: Project): Promise<void> {
   try {
-    await makeDueTasks(project);
+    await receiveInPassing(project, await makeDueTasks(project));
   } catch (error) {
     if (hasCode(error, "RELAY_UNREACHABLE")) return;
     const { message, next } = error as Error & Advice;

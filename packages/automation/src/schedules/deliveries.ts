@@ -7,6 +7,8 @@ import { isHeld } from "./hold.ts";
 import { mayRunHere, occurrenceIntents } from "./occurrence.ts";
 
 const RETRY_MS = 2000;
+/** If another receiver was quicker, the relay holds the call until the next delivery. */
+const TAKE_MS = 5000;
 /** A secret is often replaced because it leaked, so trusting webhooks does not cover what it signed. */
 const OLD_SECRET_ORIGIN = "old-webhook-secret";
 const OLD_SECRET_NOTE = "This delivery was waiting when the webhook's secret was replaced, and has the old signature.";
@@ -85,6 +87,43 @@ async function requireSynced(project: Project): Promise<void> {
   if (!(await project.catchUp()).online) fail("RELAY_UNREACHABLE", "The relay is out of reach.");
 }
 
+/** Waits for deliveries, and makes their tasks. Returns how many it dealt with, and the webhooks as they now are. */
+async function takeBatch(
+  project: Project,
+  schedules: string[],
+  before: Map<string, Served>,
+  signal: AbortSignal,
+  report: (message: string) => void,
+): Promise<{ taken: number; served: Map<string, Served> }> {
+  const hooks = [...before.keys()].slice(0, HOOK_LIMITS.perProject);
+  const held = await project.relayHooks({ action: "take", hooks }, signal);
+  if (held.length === 0) return { taken: 0, served: before };
+  // The keys, the secret, or whether the schedule is trusted, may have changed during the wait. A delivery that
+  // is judged without knowing would be dropped as a forgery.
+  await requireSynced(project);
+  const served = await servedHooks(project, schedules, before);
+  const own = held.filter(({ hook }) => served.has(hook));
+  let refused = 0;
+  for (const id of new Set(own.map(({ hook }) => hook))) {
+    const deliveries = own.filter(({ hook }) => hook === id);
+    refused += await takeAll(project, served.get(id) as Served, deliveries);
+  }
+  if (refused > 0) report(`Dropped ${refused} of a webhook's deliveries for a wrong or outdated signature.`);
+  if (own.length > 0) await project.relayHooks({ action: "drop", ids: own.map(({ id }) => id) });
+  return { taken: own.length, served };
+}
+
+/** Makes the tasks for one batch of the deliveries that wait for these schedules, and waits for no others. */
+export async function receiveWaiting(project: Project, schedules: string[]): Promise<void> {
+  const served = await servedHooks(project, schedules);
+  const signal = AbortSignal.timeout(TAKE_MS);
+  const report = (message: string): void => project.session.notify("warning", message);
+  if (served.size === 0) return;
+  await takeBatch(project, schedules, served, signal, report).catch((error) => {
+    if (error !== signal.reason) throw error;
+  });
+}
+
 /** Turns the deliveries for these schedules into tasks until `signal`. The relay keeps each until its task is written. */
 export async function receiveDeliveries(
   project: Project,
@@ -103,23 +142,9 @@ export async function receiveDeliveries(
       // After a move or a restore the relay may not know them.
       for (const { hook } of served.values()) await openHook(project, hook);
       while (!signal.aborted) {
-        const hooks = [...served.keys()].slice(0, HOOK_LIMITS.perProject);
-        const held = await project.relayHooks({ action: "take", hooks }, signal);
-        if (held.length > 0) {
-          // The keys, the secret, or whether the schedule is trusted, may have changed during the wait. A delivery that
-          // is judged without knowing would be dropped as a forgery.
-          await requireSynced(project);
-          served = await servedHooks(project, schedules, served);
-        }
-        const own = held.filter(({ hook }) => served.has(hook));
-        let refused = 0;
-        for (const id of new Set(own.map(({ hook }) => hook))) {
-          const deliveries = own.filter(({ hook }) => hook === id);
-          refused += await takeAll(project, served.get(id) as Served, deliveries);
-        }
-        if (refused > 0) report(`Dropped ${refused} of a webhook's deliveries for a wrong or outdated signature.`);
-        if (own.length > 0) await project.relayHooks({ action: "drop", ids: own.map(({ id }) => id) });
-        else await pause(100, signal);
+        const batch = await takeBatch(project, schedules, served, signal, report);
+        served = batch.served;
+        if (batch.taken === 0) await pause(100, signal);
       }
     } catch (error) {
       if (signal.aborted) return;

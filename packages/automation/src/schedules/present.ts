@@ -7,6 +7,7 @@ import { inWords, rhythmOf } from "../time/wording.ts";
 import { type TrustedVersions, type TrustPolicy, trustPolicy } from "../trust/shared-records.ts";
 import { hookUrl } from "../webhooks/address.ts";
 import { currentKeys } from "../webhooks/keys.ts";
+import { countWaiting } from "../webhooks/waiting.ts";
 import { holdOn } from "./hold.ts";
 
 const TIMES_SHOWN = 3;
@@ -46,6 +47,7 @@ export async function presentSchedule(
     webhook_url: hook && !project.isEmbedded ? hookUrl(project, hook) : null,
     receivers: [...receivers.values()],
     receives_here: receiving.includes(view.device),
+    waiting: null,
     runs: startsRuns(value),
     agent: value.agent ?? null,
     model: value.model ?? null,
@@ -60,22 +62,38 @@ export async function presentSchedule(
   };
 }
 
+/** The same schedules, with how many deliveries wait for each webhook. */
+async function withWaiting(project: Project, schedules: Schedule[]): Promise<Schedule[]> {
+  const hooks = new Map<string, string>();
+  await project.readLocal(async (view) => {
+    for (const { schedule_id: id, webhook_url } of schedules) {
+      const hook = webhook_url && (await SCHEDULE.current(view, id))?.value.hook;
+      if (hook) hooks.set(id, hook.id);
+    }
+  });
+  const counts = await countWaiting(project, [...hooks.values()]);
+  return schedules.map((own) => ({ ...own, waiting: counts?.get(hooks.get(own.schedule_id) ?? "") ?? null }));
+}
+
 export async function showSchedule({ id }: { id: string }, context: Context): Promise<ShownSchedule> {
   const project = await context.project();
-  return project.read(async (view) => ({
-    schedule: await presentSchedule(project, view, (await resolveSchedule(view, id)).id, await trustPolicy(view)),
-  }));
+  const shown = await project.read(async (view) =>
+    presentSchedule(project, view, (await resolveSchedule(view, id)).id, await trustPolicy(view)),
+  );
+  const [schedule = shown] = await withWaiting(project, [shown]);
+  return { schedule };
 }
 
 export async function listSchedules(context: Context): Promise<ScheduleList> {
   const project = await context.project();
-  return project.read(async (view) => {
+  const listed = await project.read(async (view) => {
     const policy = await trustPolicy(view);
     const schedules: Schedule[] = [];
     for (const { id } of await SCHEDULE.readAll(view)) schedules.push(await presentSchedule(project, view, id, policy));
     const next = ({ next_times: [time = Number.MAX_SAFE_INTEGER] }: Schedule): number => time;
-    return { schedules: schedules.sort((a, b) => next(a) - next(b) || a.title.localeCompare(b.title)) };
+    return schedules.sort((a, b) => next(a) - next(b) || a.title.localeCompare(b.title));
   });
+  return { schedules: await withWaiting(project, listed) };
 }
 
 /** Newest first. */

@@ -4,7 +4,7 @@ import { fromOperations, type OutputOf } from "../core/command.ts";
 import { approving, shortHash } from "../input/approval.ts";
 import { block, line } from "../terminal/exact.ts";
 import { table } from "../terminal/table.ts";
-import { details, paragraphs } from "../terminal/text.ts";
+import { details, paragraphs, plural } from "../terminal/text.ts";
 
 type Schedule = OutputOf<"schedules.show">["schedule"];
 
@@ -19,6 +19,8 @@ function timeIn(timeZone: string | undefined, seconds: number): string {
 }
 
 const whenText = ({ when, cron, zone }: Schedule): string => (cron ? `${when}, ${zone}` : when);
+
+const waitingText = ({ waiting }: Schedule): string => (waiting ? plural(waiting, "delivery", "deliveries") : "");
 
 const nextText = ({ paused, zone, next_times: [next] }: Schedule): string =>
   paused ? "paused" : next ? timeIn(zone, next) : "";
@@ -39,6 +41,7 @@ function scheduleText(schedule: Schedule, cli: Cli): string {
     ["Next", schedule.next_times.map((time) => timeIn(zone, time)).join("\n")],
     ["URL", schedule.webhook_url && line(schedule.webhook_url)],
     ["Received by", schedule.webhook_url && receivers],
+    ["Waiting", waitingText(schedule)],
     [schedule.runs ? "Run with" : "For", line(workerText(schedule))],
     ["Due", dueIn !== null && (dueIn === 0 ? "the same day" : `after ${dueIn} d`)],
     ["Priority", schedule.priority > 0 && PRIORITIES[schedule.priority]],
@@ -68,7 +71,7 @@ export const scheduleCommands = fromOperations({
     ],
     print(saved, cli) {
       const runner = `Its tasks are made while a runner is up: ${cli.command("runner.start")}`;
-      return paragraphs(savedText(saved, cli), (saved.schedule.runs || !!saved.webhook) && runner);
+      return paragraphs(savedText(saved, cli), saved.schedule.runs && runner);
     },
   },
   "schedules.edit": { examples: ['schedules edit "Water the plants" --at 18:00'], print: savedText },
@@ -80,7 +83,7 @@ export const scheduleCommands = fromOperations({
             { heading: "ID", text: (schedule) => schedule.schedule_id },
             { heading: "TITLE", text: (schedule) => schedule.title, least: 20 },
             { heading: "WHEN", text: whenText, least: 20 },
-            { heading: "NEXT", text: nextText },
+            { heading: "NEXT", text: (own) => (own.waiting ? `${waitingText(own)} waiting` : nextText(own)) },
             {
               heading: "FOR",
               text: (own) => (own.needs_approval ? "needs approval here" : workerText(own)),

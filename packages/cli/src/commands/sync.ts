@@ -1,5 +1,6 @@
 import { displayId } from "@openmates/host";
 import { commandLine } from "@openmates/web/shared/command-line";
+import { SYNC_NAMES, syncStateOf } from "@openmates/web/shared/sync-state";
 import { fromOperations, type OutputOf } from "../core/command.ts";
 import { block, line, lines, localTime, plural } from "../terminal/text.ts";
 
@@ -26,13 +27,20 @@ function repairLines({ uploaded, forked, missing_files }: NonNullable<Report["re
   ];
 }
 
-function reportLines(report: Report, whenNoneQueued: string): string[] {
-  const { name, head, queued, rejected, repair, abandoned = [] } = report;
+function stateText(report: Report, whenWell: string): string {
+  const state = syncStateOf(report);
+  const queued = report.queued > 0 && `${plural(report.queued, "write")} still queued`;
+  if (state === "local" || state === "synced") return whenWell;
+  return [queued, state !== "queued" && SYNC_NAMES[state].toLowerCase()].filter(Boolean).join(", ");
+}
+
+function reportLines(report: Report, whenWell: string): string[] {
+  const { name, head, shut_out, rejected, repair, abandoned = [] } = report;
   // A bare `sync` covers every project, so these name theirs even where it is the usual one.
   const settle = (how: string): string => commandLine("sync", { [`${how}Rejected`]: true, project: name }, undefined);
-  const state = queued > 0 ? `${plural(queued, "write")} still queued` : whenNoneQueued;
   return [
-    `${line(name)}: ${state}, at entry ${head.split(":")[0]}`,
+    `${line(name)}: ${stateText(report, whenWell)}, at entry ${head.split(":")[0]}`,
+    ...(shut_out ? [`  ${shut_out}`] : []),
     ...(repair ? repairLines(repair) : []),
     ...rejected.flatMap(({ queued_at, error, intents }) => [
       `  Not applied, from ${localTime(queued_at)}: ${line(error.message)}`,

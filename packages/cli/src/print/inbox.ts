@@ -44,6 +44,10 @@ export async function inboxText(inbox: OutputOf<"inbox">, cli: Cli): Promise<str
     items.some(({ kind }) => kind === "removed_device") &&
       `To see what a removed device wrote, and vouch for it: ${cli.command("devices.removed")}`,
     items.some(({ kind }) => kind === "queue_paused") && `To see what the check printed: ${cli.command("tasks.queue")}`,
+    items.some(({ kind }) => kind === "run_interrupted") &&
+      `To go on with an interrupted run, on its computer: ${cli.command("runner.start")}`,
+    items.some(({ kind }) => kind.startsWith("assistant_")) &&
+      `To have OpenMates go on: ${cli.command("tasks.start", { id: null })}`,
     errorLines(inbox, cli),
     recovery && cli.out.paint("dim", cli.explain(recovery)),
   );

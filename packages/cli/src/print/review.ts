@@ -1,6 +1,12 @@
 import type { Review } from "@openmates/host";
 import { canInclude, LEFT_OUT_REASONS } from "@openmates/web/shared/left-out";
-import { MOVED_BRANCH, publicationText, publishOffer, requestText, sentBackText } from "@openmates/web/shared/wording";
+import {
+  MOVED_BRANCH,
+  missingWorkText,
+  publicationText,
+  publishOffer,
+  requestText,
+} from "@openmates/web/shared/wording";
 import type { Cli } from "../core/cli.ts";
 import { block, line } from "../terminal/exact.ts";
 import { details, lines, paragraphs, plural } from "../terminal/text.ts";
@@ -83,7 +89,7 @@ export function reviewText(review: Review, cli: Cli): string {
   const undecided = task.status === "awaiting_approval" && merge?.state !== "pending";
   return paragraphs(
     `${taskLine(task, cli)}\n${facts}`.trimEnd(),
-    sentBackText(review),
+    missingWorkText(review),
     landingText(review, cli),
     reportText(review, cli),
     diff && [out.paint("bold", `What git says: ${plural(diff.files.length, "file")} changed`), ...files].join("\n"),

@@ -1,4 +1,4 @@
-import { AI_NAMES, displayId, displayLike, type Run, type RunList, STATE_NAMES } from "@openmates/host";
+import { AI_NAMES, displayId, displayLike, type Run, type RunList, stateName } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
 import type { OutputOf, Values } from "../core/command.ts";
 import { block, line } from "../terminal/exact.ts";
@@ -22,8 +22,10 @@ function duration(seconds: number): string {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-function runLine({ state, title, ...run }: Run, { out }: Cli): string {
-  return `${out.paint("cyan", displayId(run))}  ${out.paint(COLOURS[state], STATE_NAMES[state])}  ${line(title)}`;
+const colourOf = (run: Run): Colour | undefined => (run.interrupted ? "yellow" : COLOURS[run.state]);
+
+function runLine(run: Run, { out }: Cli): string {
+  return `${out.paint("cyan", displayId(run))}  ${out.paint(colourOf(run), stateName(run))}  ${line(run.title)}`;
 }
 
 export async function runTable({ runs, complete }: RunList, cli: Cli, filters: Values): Promise<string> {
@@ -32,7 +34,7 @@ export async function runTable({ runs, complete }: RunList, cli: Cli, filters: V
     return filtered ? "No runs match." : `No runs. To start one: ${cli.command("tasks.run", { id: null })}`;
   const columns: Column<Run>[] = [
     { heading: "RUN", text: displayId, colour: () => "cyan" },
-    { heading: "STATE", text: (run) => STATE_NAMES[run.state], colour: (run) => COLOURS[run.state] },
+    { heading: "STATE", text: stateName, colour: colourOf },
     { heading: "AGENT", text: (run) => run.agent && AI_NAMES[run.agent], least: 0 },
     { heading: "COMPUTER", text: (run) => run.computer.name, least: 0 },
     { heading: "TIME", text: (run) => (run.started_at ? duration(run.seconds) : null), least: 0 },

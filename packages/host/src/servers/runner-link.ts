@@ -2,6 +2,7 @@ import { readPresence } from "@openmates/automation/computer/presence";
 import { readSettings, updateSettings } from "@openmates/automation/computer/settings";
 import { RunIndex } from "@openmates/automation/records/run-index";
 import { approvalEdit, whyStranded } from "@openmates/automation/review/verdicts";
+import { isInterrupted } from "@openmates/automation/runs/present";
 import { isActive, type RunState } from "@openmates/automation/states";
 import { bridgeOrigin } from "@openmates/automation/trust/authors";
 import type { RunnerHooks, Step } from "@openmates/bridges";
@@ -24,8 +25,9 @@ export const runnerLink: RunnerHooks = {
     const runs = await RunIndex.use(project, false, (_, index) => index.open());
     const presence = runs.some(({ state }) => isActive(state)) ? await readPresence(project) : undefined;
     const steps = new Map<string, Step>();
-    for (const { id, task, state, computer } of runs) {
-      const phase = PHASES[state];
+    for (const run of runs) {
+      const { id, task, state, computer } = run;
+      const phase = presence && isActive(state) && isInterrupted(run, state, presence) ? "Interrupted" : PHASES[state];
       const detail = (isActive(state) && presence?.get(computer)?.runs[id]?.step) || undefined;
       if (phase) steps.set(task, { phase, detail });
     }

@@ -24,7 +24,7 @@ export interface OpenHook {
 /** Deliveries have a channel apart from the log's, so that a flood of deliveries wakes nobody who only watches tasks. */
 const channel = (project: string): string => `${project}/hooks`;
 
-/** Holds webhooks' deliveries, sealed, until a runner has dealt with them. */
+/** Holds webhooks' deliveries, sealed, until a receiver has dealt with them. */
 export class Hooks {
   readonly #context: RelayContext;
   readonly #watchers: Watchers;
@@ -42,6 +42,7 @@ export class Hooks {
   ): Promise<HeldDelivery[]> {
     const log = await this.#openAsWriter(requester, project);
     if (request.action === "take") return this.#take(project, log, request.hooks, signal);
+    if (request.action === "list") return this.#list(log, request.hooks);
     await this.#context.database.transaction(async (sql) => {
       if (request.action === "open") {
         const others = await sql.query("SELECT 1 FROM hooks WHERE log = ?1 AND hook <> ?2", log, request.hook);
@@ -79,7 +80,7 @@ export class Hooks {
       held.length >= HOOK_LIMITS.heldPerProject ||
       held.filter((other) => other.hook === hook).length >= HOOK_LIMITS.heldPerHook
     )
-      fail("RATE_LIMITED", "Too many deliveries are waiting for a runner. Try again later.");
+      fail("RATE_LIMITED", "Too many deliveries are waiting. Try again later.");
     const { sealDelivery } = await import("@openmates/protocol/deliveries");
     const sealed = await sealDelivery(key, project, hook, { ...delivery, receivedAt: now() });
     const values = [log, hook, now() + HOOK_LIMITS.heldSeconds, sealed];
@@ -97,6 +98,17 @@ export class Hooks {
       ({ role, devices }) => role !== "viewer" && devices.includes(requester.device),
     );
     return writes ? log.id : fail("FORBIDDEN", "A viewer cannot work with webhooks.");
+  }
+
+  /** Answers at once, and without the deliveries' bytes. */
+  async #list(log: number, hooks: string[]): Promise<HeldDelivery[]> {
+    const { database } = this.#context;
+    const held = await database.query<Omit<HeldDelivery, "sealed">>(
+      `SELECT id, hook FROM deliveries WHERE log = ?1 AND hook IN (SELECT value FROM ${database.each("?2")})
+      ORDER BY id LIMIT ${HOOK_LIMITS.heldPerProject}`,
+      ...[log, JSON.stringify(hooks)],
+    );
+    return held.map((delivery) => ({ ...delivery, sealed: new Uint8Array() }));
   }
 
   #take(project: string, log: number, hooks: string[], signal?: AbortSignal): Promise<HeldDelivery[]> {

@@ -88,7 +88,7 @@ export async function serve(
   const { session, onText } = context;
   const lease = (await takeLease(session, RUNNER_LEASE)) ?? refuseSecondRunner();
   const pool = new Pool();
-  const running = new Map<string, { ending: AbortController; ended: Promise<unknown> }>();
+  const running = new Map<string, { project: Project; ending: AbortController; ended: Promise<unknown> }>();
   await whileOpen(context, async (signal, stop) => {
     const accompanying = companion?.(session, signal);
     let known = "";
@@ -100,18 +100,20 @@ export async function serve(
     };
     try {
       while (!signal.aborted && !(await liveLease(session, RUNNER_LEASE))?.stop) {
-        const { projects, state } = await servedProjects(session);
+        const { projects, state: settings } = await servedProjects(session);
         for (const project of projects.filter(({ id }) => !running.has(id))) {
           const announce = (announcement: Announcement): void => onText?.(logLine(project, announcement));
           const ending = new AbortController();
           const ended = runProject(project, pool, { announce, signal: AbortSignal.any([signal, ending.signal]), stack })
             .catch(stopWith)
             .then(() => ending.signal.aborted && running.delete(project.id));
-          running.set(project.id, { ending, ended });
+          running.set(project.id, { project, ending, ended });
           onText?.(`The runner is up for ${project.name}.\n`);
         }
         for (const { id, archived } of (await session.catalog()).projects)
           if (archived) running.get(id)?.ending.abort();
+        // A relay that a project has just moved to has none of its heartbeats yet.
+        const state = settings + [...running.values()].map(({ project }) => project.relay.url).join();
         for (const { wakeups, activity } of state === known ? [] : pool.members) {
           wakeups.wake();
           activity.ring();

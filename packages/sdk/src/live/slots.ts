@@ -69,10 +69,11 @@ async function openValue(view: ProjectView, slot: string, bytes: Uint8Array): Pr
   }
 }
 
-/** The values that current devices signed, oldest first. None while the relay is out of reach. */
-export async function readSlot(project: Project, slot: string): Promise<SlotValue[]> {
+/** The values that current devices signed, oldest first. None while the relay is out of reach, unless `orThrow`. */
+export async function readSlot(project: Project, slot: string, { orThrow = false } = {}): Promise<SlotValue[]> {
   const transport = await project.transport();
-  const stored = await transport.readSlot(project.id, slot).catch(ignoring("RELAY_UNREACHABLE"));
+  const reading = transport.readSlot(project.id, slot);
+  const stored = await (orThrow ? reading : reading.catch(ignoring("RELAY_UNREACHABLE")));
   return project.local.read(async (view) => {
     const values: SlotValue[] = [];
     for (const bytes of stored ?? []) values.push(...[(await openValue(view, slot, bytes)) ?? []].flat());

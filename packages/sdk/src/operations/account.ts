@@ -117,7 +117,8 @@ export const accountOperations = {
     async run(_, { session }): Promise<NewPairing> {
       requireOwnAccount(session);
       const { invite, requireSharedRelay, PAIRING_SECONDS } = await import("../joining/invitations.ts");
-      const catalog = await session.attend();
+      await (await import("../upkeep/use-relay.ts")).followProjects(session);
+      const catalog = await session.catalog();
       requireSharedRelay((catalog.accountLog ?? catalog).relay.url === EMBEDDED, "Your account");
       const log = await (await accountLog()).ensureAccountLog(session);
       await log.sync();

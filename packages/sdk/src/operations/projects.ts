@@ -19,7 +19,7 @@ export interface ProjectInfo {
   keys: string[];
   /** `embedded`, or a URL. */
   relay: string;
-  /** Your role. Null if this account is no longer a member. */
+  /** Your role. Null if this account is no longer a member, or this device was removed from it. */
   role: Role | null;
   /** The version of the rules that it is at. `projects.upgrade` raises it. */
   rules_version: number;
@@ -63,7 +63,7 @@ async function presentProject(session: Session, catalog: Catalog, entry: Project
     name,
     keys: [...(await access.read(readTaskKeys))],
     relay: relay.url,
-    role: await access.read(roleOf),
+    role: await access.read(async (view) => ((await view.shutOut()) ? null : roleOf(view))),
     rules_version: await access.read(async ({ log }) => (await log.row(rowKey.log))?.rules ?? 1),
     default: id === catalog.defaultProject,
     current: id === session.selectProject(catalog)?.id,

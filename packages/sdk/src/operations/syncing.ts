@@ -4,7 +4,7 @@ import { about, flag, optional } from "../input/fields.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { SyncResult } from "../upkeep/sync-all.ts";
-import type { SyncReport } from "../upkeep/sync-report.ts";
+import type { ProjectHealth } from "../upkeep/sync-report.ts";
 import type { RelayChange } from "../upkeep/use-relay.ts";
 import { operation } from "./operation.ts";
 
@@ -62,11 +62,8 @@ export const syncOperations = {
   "projects.health": operation({
     description: "Show a project's relay, last verified head, and queued and rejected writes, without syncing",
     access: "read",
-    async run(_, context): Promise<SyncReport> {
-      const { standing } = await import("../upkeep/sync-report.ts");
-      const project = await context.project();
-      return project.local.read((replica) => standing(project, replica));
-    },
+    run: async (_, context): Promise<ProjectHealth> =>
+      (await import("../upkeep/sync-report.ts")).health(await context.project()),
   }),
   verify: operation({
     description: "Check every signature, part and lifecycle row of a project, on the relay and on this device",

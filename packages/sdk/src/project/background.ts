@@ -1,5 +1,6 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { steadyNow } from "#clock";
+import type { Progress } from "../model/notice.ts";
 import { ignoring } from "../util/ignoring.ts";
 import type { Session } from "./session.ts";
 
@@ -7,6 +8,8 @@ const UNFINISHED = "unfinished";
 /** After a call has waited this long for a job that others left, no call does so for a while. */
 const LONG_WAIT_MS = 20_000;
 const REST_SECONDS = 600;
+/** A request that takes long says so several times a second. */
+const STILL_SLOW_MS = 1500;
 
 /** Kept on the device, so that a job outlasts its process. */
 interface Unfinished {
@@ -30,6 +33,7 @@ export class Background {
   readonly #session: Session;
   readonly #running = new Map<string, Job>();
   readonly #listeners = new Set<(relay: string) => void>();
+  readonly #lastSlow = new Map<string, { progress: Progress; at: number }>();
   #isClosed = false;
 
   constructor(session: Session) {
@@ -37,12 +41,25 @@ export class Background {
   }
 
   /** Hears that a request to this relay is taking long. */
-  noteSlow(relay: string): void {
+  noteSlow(relay: string, progress: Progress): void {
+    this.#lastSlow.set(relay, { progress, at: steadyNow() });
     for (const listener of this.#listeners) listener(relay);
   }
 
   isWaitingFor(relay: string): boolean {
     return [...this.#running.values()].some((job) => job.relay === relay);
+  }
+
+  /** How far a request to this relay has got, if one of this session's is taking long now. */
+  progressWith(relay: string): Progress | null {
+    const last = this.#lastSlow.get(relay);
+    return last && steadyNow() - last.at < STILL_SLOW_MS ? last.progress : null;
+  }
+
+  /** Whether this session, or the process that finishes jobs, is still at a job that a slow relay held up. */
+  async isUnderWay(name: string): Promise<boolean> {
+    if (this.#running.has(name)) return true;
+    return !!(await this.unfinished())[name] && !!(await this.#session.platform.finisher?.())?.isRunning();
   }
 
   /** The jobs that any process has left unfinished, with their marks. */

@@ -148,7 +148,9 @@ export class Project {
       const reason = await view.shutOut();
       // A script must not take a frozen copy for the project.
       if (reason && session.services.token) fail("FORBIDDEN", "This token has been revoked. Ask for a new one.");
-      if (reason) session.notify("warning", `${reason} This is ${this.name} as it was until then.`);
+      // The board says so itself, for as long as the project is on show.
+      if (reason && !session.actsOnlyWhenAsked)
+        session.notify("warning", `${reason} This is ${this.name} as it was until then.`);
       return work(view);
     }).catch((error) => {
       if (!isSlow(setback) || !mayBeNews(error)) throw error;

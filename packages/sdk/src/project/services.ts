@@ -80,6 +80,8 @@ export interface Finisher {
 export interface Assistant {
   /** Gives the task to this run. The intent lands with the start. Throws if the assistant cannot take it. */
   claim(view: ProjectView, task: TaskSummary, run: string): Promise<Intent>;
+  /** The run that has the task, if one does. */
+  holder(view: ProjectView, task: TaskSummary): Promise<string | undefined>;
   /** Works on a task that this run has claimed, until it is no longer in progress. */
   work(context: Context, task: Task, run: string): Promise<Task>;
 }

@@ -273,7 +273,7 @@ export class Session {
     let transport = this.#transports.get(key);
     if (!transport) {
       const onSlow = (label: string, done: number, total: number): void => {
-        this.background.noteSlow(address.url);
+        this.background.noteSlow(address.url, { label, done, total });
         this.progress(label, done, total);
       };
       transport = this.platform

@@ -1,4 +1,5 @@
 import { type ErrorData, fail, formatHead, hasCode, OpenMatesError, retryWith } from "@openmates/protocol";
+import type { Progress } from "../model/notice.ts";
 import { acrossProjects } from "../project/across-projects.ts";
 import type { Project } from "../project/project.ts";
 import { tradeIsDue } from "../project/syncing.ts";
@@ -46,10 +47,20 @@ export interface SyncReport {
   queued: number;
   /** Queued writes that could not apply. */
   rejected: RejectedWriteInfo[];
+  /** Why this device gets nothing new, if it or its account was removed. */
+  shut_out: string | null;
   /** Only after a repair. */
   repair?: RepairReport;
   /** Only if it was asked for. */
   abandoned?: AbandonedChange[];
+}
+
+/** Where this device stands in one project, and what it is waiting for. */
+export interface ProjectHealth extends SyncReport {
+  /** Whether this device is waiting for a relay that is slow to answer. */
+  slow: boolean;
+  /** How far the slow request has got, if it is this program's. */
+  progress: Progress | null;
 }
 
 /** A plain sync should not load these. */
@@ -65,7 +76,7 @@ async function tidy(replica: Replica, options: SyncOptions): Promise<void> {
 }
 
 /** Where this device stands, without asking the relay. */
-export async function standing(project: Project, replica: Replica): Promise<SyncReport> {
+async function standing(project: Project, replica: Replica): Promise<SyncReport> {
   const kept = [...(await rejected.list(replica)), ...(await orphaned.list(replica))];
   const shown = await metadataFilter(replica);
   return {
@@ -75,7 +86,15 @@ export async function standing(project: Project, replica: Replica): Promise<Sync
     head: formatHead(await replica.log.head()),
     queued: (await queued.names(replica)).length,
     rejected: kept.map(({ time, error, intents }) => ({ queued_at: time, error, intents: intents.map(shown) })),
+    shut_out: (await replica.shutOut()) ?? null,
   };
+}
+
+export async function health(project: Project): Promise<ProjectHealth> {
+  const { background } = project.session;
+  const progress = background.progressWith(project.relay.url);
+  const slow = !!progress || (await background.isUnderWay(project.id));
+  return { ...(await project.local.read((replica) => standing(project, replica))), slow, progress };
 }
 
 async function shownAbandoned(replica: Replica): Promise<AbandonedChange[]> {

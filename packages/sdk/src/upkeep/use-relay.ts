@@ -56,6 +56,16 @@ async function fitTo(target: Transport, logs: Project[]): Promise<Project[]> {
   return fitted;
 }
 
+/** An account that has only ever joined projects, all on one relay, goes there too once it needs one. */
+export async function followProjects(session: Session): Promise<void> {
+  const { accountLog, relay, projects } = await session.attend();
+  const shared = projects[0]?.relay;
+  if ((accountLog?.relay ?? relay).url !== EMBEDDED || !shared || shared.url === EMBEDDED) return;
+  if (projects.some((project) => project.relay.url !== shared.url)) return;
+  await useRelay(session, [], shared, false);
+  session.notify("info", `Your account is now on ${shared.url}, with your projects. New ones start there too.`);
+}
+
 /** Takes projects to `address`. Unless the user `named` one, the account goes too, and new projects start there. */
 export async function useRelay(
   session: Session,

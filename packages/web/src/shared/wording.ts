@@ -3,9 +3,11 @@ import type { LineComment, Review, RunnerLimits } from "@openmates/automation/ty
 
 export const MOVED_BRANCH = "Its branch has commits that were not handed in. Until they are, it cannot be approved.";
 
-/** For work that was sent back. Its task has a newer run, so the review no longer holds its diff. */
-export function sentBackText({ task, diff }: Review): string | null {
-  if (diff || task.status === "awaiting_approval" || task.status === "done") return null;
+/** Says why a review no longer holds its work's diff: the work was sent back, or its run was erased. */
+export function missingWorkText({ task, diff, run_erased }: Review): string | null {
+  if (diff || task.status === "awaiting_approval") return null;
+  if (task.status === "done")
+    return run_erased ? "Its run has been erased, and the diff with it. Whatever was merged is in git." : null;
   return "This work is no longer under review, and the task's activity says why. The next hand-in is shown here.";
 }
 

@@ -14,9 +14,11 @@ import { StatusIcon } from "../ui/marks.tsx";
 import { Button, Callout, Empty, More, Problem, Section } from "../ui/parts.tsx";
 import { taskPath } from "../ui/vocabulary.ts";
 import { askSchedule, timingOf, workerOf } from "./schedule-form.tsx";
-import { showSecret } from "./webhook.tsx";
+import { Receivers, showSecret, waitingText } from "./webhook.tsx";
 
 const FIRST_ROWS = 100;
+/** Deliveries wait outside the log, so no change announces them. */
+const WAITING_POLL_MS = 5000;
 
 const summaryOf = (schedule: Schedule): string => dotted(timingOf(schedule), workerOf(schedule));
 
@@ -57,7 +59,7 @@ function History({ id }: { id: string }): JSX.Element | null {
 
 /** @param hash - The one that was listed, so that a schedule which is edited while this is open is not approved unread. */
 function Details({ id, hash, close }: { id: string; hash: string; close(): void }): JSX.Element {
-  const { data, error } = useQuery("schedules.show", { id });
+  const { data, error } = useQuery("schedules.show", { id }, { every: WAITING_POLL_MS });
   const schedule = data?.schedule;
   const { title = "", description = "", criteria = [], labels = [], next_times = [] } = schedule ?? {};
   const points = criteria.map((line) => `- ${line}`);
@@ -79,6 +81,7 @@ function Details({ id, hash, close }: { id: string; hash: string; close(): void 
       {schedule && <p class="muted">{summaryOf(schedule)}</p>}
       {next_times.length > 0 && <p>Next, in your time: {next_times.map(dayAndTime).join(" · ")}</p>}
       {schedule?.webhook_url && <pre class="code">{schedule.webhook_url}</pre>}
+      {schedule?.webhook_url && <Receivers schedule={schedule} />}
       {text && <pre>{unhidden(text)}</pre>}
       {schedule?.hold && <Callout tone="warn">It is paused. {schedule.hold}</Callout>}
       {schedule?.needs_approval && (
@@ -103,6 +106,7 @@ function Row({ schedule }: { schedule: Schedule }): JSX.Element {
       <button type="button" class="entry" onClick={open}>
         <EntryContent icon={schedule.cron ? CalendarClock : Webhook} title={title} note={note} clip />
         {schedule.needs_approval && <span class="chip warn">Needs approval</span>}
+        {!!schedule.waiting && <span class="chip warn">{waitingText(schedule)}</span>}
         {paused && <span class="chip">Paused</span>}
       </button>
       {canWrite.value && !schedule.hold && (
@@ -116,7 +120,7 @@ function Row({ schedule }: { schedule: Schedule }): JSX.Element {
 
 export function Schedules(): JSX.Element {
   const [limit, setLimit] = useState(FIRST_ROWS);
-  const { data, error } = useQuery("schedules.list", {});
+  const { data, error } = useQuery("schedules.list", {}, { every: WAITING_POLL_MS });
   const schedules = data?.schedules ?? [];
   const add = canWrite.value && (
     <Button class="small primary" icon={Plus} onClick={() => askSchedule()}>

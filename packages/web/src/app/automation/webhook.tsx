@@ -1,17 +1,37 @@
-import type { ScheduleResult } from "@openmates/automation/types";
+import type { Schedule, ScheduleResult } from "@openmates/automation/types";
 import { Copy } from "lucide-preact";
+import type { JSX } from "preact";
 import { copy } from "../data/toasts.ts";
 import { DialogBody, openDialog } from "../ui/dialog.tsx";
-import { Button } from "../ui/parts.tsx";
+import { Button, Note } from "../ui/parts.tsx";
 
-export function showSecret({ webhook }: ScheduleResult): Promise<unknown> | undefined {
+export function waitingText({ waiting }: Schedule): string | undefined {
+  return waiting ? `${waiting} ${waiting === 1 ? "delivery" : "deliveries"} waiting` : undefined;
+}
+
+/** Who turns a webhook's deliveries into tasks, and how many wait for that. */
+export function Receivers({ schedule }: { schedule: Schedule }): JSX.Element {
+  const { receivers, receives_here: here, runs } = schedule;
+  const waiting = waitingText(schedule);
+  return (
+    <>
+      <p>
+        Received by {receivers.join(", ") || "nobody"}
+        {here ? "" : ", and not on this computer"}. A delivery becomes a task{" "}
+        {runs ? "while a receiver's runner is up." : "once a receiver has the board open or runs a command."}
+      </p>
+      <Note tone="warn" text={waiting && `${waiting} on the relay, for up to 7 days.`} />
+    </>
+  );
+}
+
+export function showSecret({ schedule, webhook }: ScheduleResult): Promise<unknown> | undefined {
   if (!webhook) return undefined;
   const parts = { URL: webhook.url, secret: webhook.secret, "test command": webhook.curl };
   return openDialog({ label: "The webhook" }, (close) => (
     <DialogBody title="The webhook" close={close} closeLabel="Done">
-      <p class="muted">
-        Give the sender its URL and secret. The secret is not shown again. A runner turns deliveries into tasks.
-      </p>
+      <p class="muted">Give the sender its URL and secret. The secret is not shown again.</p>
+      <Receivers schedule={schedule} />
       {Object.entries(parts).map(([name, text]) => (
         <div key={name} class="stack">
           <pre class="code">{text}</pre>

@@ -54,7 +54,7 @@ export function Dashboard({ projects, tiles }: DashboardProps): JSX.Element | nu
           <Section title="Nobody will pick these up">
             <ul class="rows" data-empty="Everything that is ready has someone, or a runner, to start it.">
               {projects.map((info) => (
-                <Unattended key={info.project_id} info={info} />
+                <Unattended key={info.project_id} info={info} named={ids.length > 1} />
               ))}
             </ul>
           </Section>
@@ -66,7 +66,7 @@ export function Dashboard({ projects, tiles }: DashboardProps): JSX.Element | nu
           <Section title="Running now">
             <ul class="rows" data-empty="Nothing is in progress.">
               {projects.map((info) => (
-                <Running key={info.project_id} info={info} />
+                <Running key={info.project_id} info={info} named={ids.length > 1} />
               ))}
             </ul>
           </Section>

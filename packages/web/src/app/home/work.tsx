@@ -1,17 +1,22 @@
 import type { ProjectInfo, RelatedTask } from "@openmates/sdk";
 import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { screenFor } from "../data/advice.ts";
 import { mayWriteIn } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
+import { refresh } from "../data/revision.ts";
+import { useIdleAssistant, useOpenRuns } from "../runs/progress.tsx";
 import { RunRow } from "../runs/row.tsx";
-import { RUN_POLL_MS } from "../runs/watched.ts";
 import { Named } from "../ui/entry.tsx";
 import { Holder } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
 import { Button, Time } from "../ui/parts.tsx";
 import { nameOf, taskPath } from "../ui/vocabulary.ts";
 
-const MOST_ROWS = 5;
+const FIRST_ROWS = 5;
+const GROWTH = 4;
+/** Counting ready tasks means reading them, so past this many the count is a lower bound. */
+const MOST_COUNTED = 100;
 
 interface TaskRowProps {
   task: Pick<RelatedTask, "task_id" | "short_id" | "display_id" | "title">;
@@ -34,55 +39,107 @@ function TaskRow({ task, project, note, before, children }: TaskRowProps): JSX.E
   );
 }
 
-/** One project's open runs, and then what people and their own agents have started. */
-export function Running({ info: { project_id: project } }: { info: ProjectInfo }): JSX.Element {
-  const { runs = [] } = useQuery("runs.list", { project, open: true }, { every: RUN_POLL_MS, lazy: true }).data ?? {};
-  const started = useQuery("tasks.list", { project, status: "in_progress", limit: MOST_ROWS }, { lazy: true }).data;
+interface ListProps {
+  info: ProjectInfo;
+  /** Whether its rows name the project, because they stand among other projects'. */
+  named: boolean;
+}
+
+type RestProps = ListProps & { total: number; shown: number; atLeast?: boolean; more(): void };
+
+/** The last row of a project's list, if that was cut short. */
+function Rest({ info, named, total, shown, atLeast, more }: RestProps): JSX.Element | null {
+  if (total <= shown && !atLeast) return null;
+  const left = total > shown ? `${(total - shown).toLocaleString()}${atLeast ? "+" : ""} more` : "More";
+  return (
+    <li>
+      <button type="button" class="entry muted" onClick={more}>
+        {named ? `${left} in ${info.name}` : left}
+      </button>
+    </li>
+  );
+}
+
+/** One project's open runs, and then what people and their own agents have started. What has stalled is in the inbox. */
+export function Running(props: ListProps): JSX.Element {
+  const { project_id: project, name } = props.info;
+  const [limit, setLimit] = useState(FIRST_ROWS);
+  const runs = useOpenRuns(project) ?? [];
+  const input = { project, status: "in_progress", limit: limit + runs.length, total: true };
+  const { tasks = [], total = 0 } = useQuery("tasks.list", input, { lazy: true, keep: true }).data ?? {};
+  const isIdle = useIdleAssistant(tasks, project);
+  const others = tasks.filter((task) => !isIdle(task) && !runs.some((run) => run.task_id === task.task_id));
+  const interrupted = runs.flatMap((run) => (run.interrupted ? run.run_id : [])).join();
+  // No entry in the log tells the inbox that a runner has gone, or is back.
+  const known = useRef("");
+  useEffect(() => {
+    if (known.current !== interrupted) refresh();
+    known.current = interrupted;
+  }, [interrupted]);
+  const chip = props.named && <span class="chip">{name}</span>;
   return (
     <>
-      {runs.map((run) => (
-        <RunRow key={run.run_id} run={run} project={project} />
-      ))}
-      {started?.tasks
-        .filter((task) => !runs.some((run) => run.task_id === task.task_id))
-        .map((task) => (
-          <TaskRow
-            key={task.task_id}
-            task={task}
-            project={project}
-            note={task.claimed_by ?? task.assignee_name ?? "Unassigned"}
-            before={<Holder task={task} />}
-          >
-            <Time at={task.updated_at} />
-          </TaskRow>
+      {runs
+        .filter((run) => !run.interrupted)
+        .map((run) => (
+          <RunRow key={run.run_id} run={run} project={project}>
+            {chip}
+          </RunRow>
         ))}
+      {others.slice(0, limit).map((task) => (
+        <TaskRow
+          key={task.task_id}
+          task={task}
+          project={project}
+          note={task.claimed_by ?? task.assignee_name ?? "Unassigned"}
+          before={<Holder task={task} />}
+        >
+          {chip}
+          <Time at={task.updated_at} />
+        </TaskRow>
+      ))}
+      <Rest
+        {...props}
+        total={total - tasks.length + others.length}
+        shown={Math.min(limit, others.length)}
+        more={() => setLimit(limit * GROWTH)}
+      />
     </>
   );
 }
 
 /** One project's ready work that neither a runner nor a person is going to start. */
-export function Unattended({ info }: { info: ProjectInfo }): JSX.Element[] {
-  const { project_id: project } = info;
+export function Unattended(props: ListProps): JSX.Element {
+  const { project_id: project, name } = props.info;
+  const [limit, setLimit] = useState(FIRST_ROWS);
   const { unattended = [] } = useQuery("runner.status", { project }, { lazy: true }).data ?? {};
-  const unassigned = { project, assign: "unassigned", autoClaim: false, limit: MOST_ROWS };
-  const { tasks: ready = [] } = useQuery("tasks.ready", unassigned, { lazy: true }).data ?? {};
-  const { runs = [] } = useQuery("runs.list", { project, open: true }, { lazy: true }).data ?? {};
-  const others = ready.filter((task) => ![...unattended, ...runs].some(({ task_id }) => task_id === task.task_id));
+  const unassigned = { project, assign: "unassigned", autoClaim: false, limit: Math.max(limit, MOST_COUNTED) };
+  const { tasks: ready = [], complete = true } =
+    useQuery("tasks.ready", unassigned, { lazy: true, keep: true }).data ?? {};
+  const runs = useOpenRuns(project) ?? [];
+  const taken = new Set([...unattended, ...runs].map(({ task_id }) => task_id));
+  const others = ready.filter(({ task_id }) => !taken.has(task_id));
   const rows = [
     ...unattended,
     ...others.map((task) => ({ ...task, reason: "Ready to start, and assigned to nobody.", next: null })),
   ];
   // Each row is a link already, so it shows only a step that must be typed.
-  return rows.slice(0, MOST_ROWS).map(({ reason, next, ...task }) => (
-    <TaskRow
-      key={task.task_id}
-      task={task}
-      project={project}
-      note={<Message text={reason} next={next && screenFor(next) ? null : next} />}
-    >
-      {mayWriteIn(info) && <Remedy project={project} id={task.task_id} />}
-    </TaskRow>
-  ));
+  return (
+    <>
+      {rows.slice(0, limit).map(({ reason, next, ...task }) => (
+        <TaskRow
+          key={task.task_id}
+          task={task}
+          project={project}
+          note={<Message text={reason} next={next && screenFor(next) ? null : next} />}
+        >
+          {props.named && <span class="chip">{name}</span>}
+          {mayWriteIn(props.info) && <Remedy project={project} id={task.task_id} />}
+        </TaskRow>
+      ))}
+      <Rest {...props} total={rows.length} shown={limit} atLeast={!complete} more={() => setLimit(limit * GROWTH)} />
+    </>
+  );
 }
 
 function Remedy(at: { project: string; id: string }): JSX.Element | null {

@@ -35,7 +35,8 @@ async function remove({ device_id, name }: DeviceInfo): Promise<void> {
 export function Devices(): JSX.Element {
   const { data, error } = useQuery("devices.list", {}, { lazy: true });
   const isLocal = projects.value?.every(({ relay }) => relay === "embedded") && (data?.devices.length ?? 1) === 1;
-  const add = !isLocal && (
+  const isRemoved = !!data && !data.devices.some(({ current }) => current);
+  const add = data && !isLocal && !isRemoved && (
     <Button class="small primary" icon={Plus} onClick={pair}>
       Add a device
     </Button>
@@ -55,7 +56,7 @@ export function Devices(): JSX.Element {
               </span>
             </span>
             {device.current && <span class="chip">This computer</span>}
-            {!device.current && device.kind === "device" && (
+            {!isRemoved && !device.current && device.kind === "device" && (
               <Button class="small ghost" label={`Remove ${device.name}`} onClick={() => remove(device)}>
                 Remove
               </Button>
@@ -64,7 +65,12 @@ export function Devices(): JSX.Element {
         ))}
       </ul>
       {isLocal && <LocalOnly goal="add a device" />}
-      {data?.devices.every(({ kind }) => kind === "device") && (
+      {isRemoved && (
+        <Callout tone="note" icon={Laptop}>
+          This computer is no longer one of them. To use it again, run <Command name="logout" /> and pair it anew.
+        </Callout>
+      )}
+      {!isRemoved && data?.devices.every(({ kind }) => kind === "device") && (
         <Callout tone="note" icon={KeyRound}>
           Nobody can restore your keys if you lose every device. Keep a way back with <Command name="recovery.create" />
           .

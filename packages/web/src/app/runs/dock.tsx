@@ -15,7 +15,7 @@ import { Unsent } from "../ui/unsent.tsx";
 import { Controls, Request } from "./controls.tsx";
 import { Output } from "./output.tsx";
 import { agentOf, RunState } from "./row.tsx";
-import { RUN_POLL_MS, type RunAddress, watched } from "./watched.ts";
+import { RUN_POLL_MS, type RunAddress, watched, watchRun } from "./watched.ts";
 
 function Facts({ run }: { run: Run }): JSX.Element {
   const { seconds, estimated_seconds: estimate, fallback_model: fallback } = run;
@@ -32,6 +32,17 @@ function Facts({ run }: { run: Run }): JSX.Element {
   );
 }
 
+/** When the task's newest run is on show and another follows it, as after a send-back, the panel goes on to that. */
+function useSuccessor(project: string | undefined, run: Run | undefined): void {
+  const newest = useQuery("runs.list", run ? { project, task: run.task_id, limit: 1 } : null).data?.runs[0]?.run_id;
+  const wasNewest = useRef(false);
+  useLayoutEffect(() => {
+    if (!run || !newest) return;
+    if (newest === run.run_id) wasNewest.current = true;
+    else if (wasNewest.current) watchRun(newest, project);
+  }, [newest, run?.run_id]);
+}
+
 function Panel({ project, id }: RunAddress): JSX.Element {
   const { data, error } = useQuery("runs.show", { project, id }, { every: RUN_POLL_MS });
   const element = useRef<HTMLElement>(null);
@@ -41,6 +52,7 @@ function Panel({ project, id }: RunAddress): JSX.Element {
     return () => before?.focus();
   }, []);
   const run = data?.run;
+  useSuccessor(project, run);
   const at = { project, id: run?.run_id ?? id };
   const next = stepIn(project, run?.next);
   const writable = mayWriteIn(projects.value?.find(({ project_id }) => project_id === project));

@@ -2,7 +2,7 @@ import type { Review } from "@openmates/automation/types";
 import { FileDiff, GitMerge, GitPullRequest, Undo2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import { requestText, sentBackText } from "../../shared/wording.ts";
+import { missingWorkText, requestText } from "../../shared/wording.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { commentingOn, EarlierComments } from "../review/comments.tsx";
@@ -55,8 +55,8 @@ function Summary({ review }: { review: Review }): JSX.Element {
 
 function Evidence({ review, open }: { review: Review; open: boolean }): JSX.Element {
   const { check, diff } = review;
-  const sentBack = sentBackText(review);
-  if (sentBack) return <Note tone="note" icon={Undo2} text={sentBack} />;
+  const missing = missingWorkText(review);
+  if (missing) return <Note tone="note" icon={FileDiff} text={missing} />;
   return (
     <>
       {check && (

@@ -8,6 +8,7 @@ import { navigate, params, withParams } from "../data/route.ts";
 import { copy } from "../data/toasts.ts";
 import { RunList } from "../runs/row.tsx";
 import { sendToComputer } from "../runs/send.tsx";
+import { RUN_POLL_MS } from "../runs/watched.ts";
 import { Activity } from "../task/activity.tsx";
 import { FollowButton, useMarkAsRead } from "../task/attention.tsx";
 import { Criteria } from "../task/criteria.tsx";
@@ -33,7 +34,7 @@ async function copyForAi(id: string): Promise<void> {
 
 function Shown({ task }: { task: ShownTask }): JSX.Element {
   const { task_id: id } = task;
-  const { runs = [] } = useQuery("runs.list", { task: id, limit: RUNS_SHOWN }).data ?? {};
+  const { runs = [] } = useQuery("runs.list", { task: id, limit: RUNS_SHOWN }, { every: RUN_POLL_MS }).data ?? {};
   const showsHistory = params.value.get("tab") === "history";
   const tabs = [
     { title: "Activity", href: withParams({ tab: "" }), current: !showsHistory },

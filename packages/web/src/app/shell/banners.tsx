@@ -1,19 +1,21 @@
-import type { ProjectInfo, WaitingAnswer } from "@openmates/sdk";
+import type { Progress, ProjectInfo, WaitingAnswer } from "@openmates/sdk";
 import { CloudOff, Eye, ShieldAlert, Unplug, UserRoundPlus } from "lucide-preact";
 import type { JSX } from "preact";
 import { stepIn } from "../data/advice.ts";
 import { answers, connectionState, projectStates } from "../data/connection.ts";
 import { pathTo, project, projects } from "../data/projects.ts";
-import { act, useQuery } from "../data/query.ts";
+import { act } from "../data/query.ts";
 import { route } from "../data/route.ts";
+import { useSync } from "../data/sync.ts";
 import { admit } from "../project/admit.tsx";
 import { counted } from "../ui/format.ts";
 import { Message } from "../ui/message.tsx";
 import { Button, Callout, Note } from "../ui/parts.tsx";
 
-function Fault({ project_id, name }: ProjectInfo): JSX.Element | null {
+function Fault({ project_id, name, role }: ProjectInfo): JSX.Element | null {
   const fault = projectStates.value[project_id]?.fault;
-  if (!fault) return null;
+  // Having left is no fault.
+  if (!fault || (!role && fault.code !== "INTEGRITY_ERROR")) return null;
   const headline =
     fault.code === "INTEGRITY_ERROR" ? `The relay's copy of ${name} failed verification.` : `${name} is not syncing.`;
   return (
@@ -22,6 +24,20 @@ function Fault({ project_id, name }: ProjectInfo): JSX.Element | null {
       <Message text={fault.message} next={stepIn(name, fault.next)} />
     </Callout>
   );
+}
+
+function ShutOut({ reason }: { reason: string }): JSX.Element {
+  const { project_id: name = "", archived } = project.value ?? {};
+  const archive = !archived && { label: "Archive it", run: () => act("projects.archive", { name }) };
+  return (
+    <Callout tone="note" icon={Eye} action={archive}>
+      {reason} This is the project as it was until then, and is read-only.
+    </Callout>
+  );
+}
+
+function progressText({ label, done, total }: Progress): string {
+  return `${label}: ${total > 0 ? `${Math.floor((100 * done) / total)}%` : done}`;
 }
 
 function Answered({ invite_id, role, answered_by, log }: WaitingAnswer): JSX.Element {
@@ -51,8 +67,9 @@ function Answered({ invite_id, role, answered_by, log }: WaitingAnswer): JSX.Ele
 /** States that the user must not miss, above every screen. */
 export function Banners(): JSX.Element {
   const { project_id: id = "", role } = project.value ?? {};
-  const offline = projectStates.value[id]?.online === false;
-  const { queued = 0, rejected = [] } = useQuery("projects.health", id ? {} : null, { lazy: true }).data ?? {};
+  const { state, health } = useSync();
+  const { queued = 0, rejected = [], shut_out, progress } = health ?? {};
+  const [offline, slow] = [state === "offline", state === "slow"];
   const isViewer = role === "viewer" && route.value.project;
   const inView = projects.value?.filter(({ project_id }) => project_id === id || !route.value.project);
   return (
@@ -69,12 +86,15 @@ export function Banners(): JSX.Element {
       {answers.value.map((answer) => (
         <Answered key={answer.invite_id} {...answer} />
       ))}
-      {(offline || queued > 0) && (
+      {shut_out && route.value.project && <ShutOut reason={shut_out} />}
+      {(offline || slow || state === "queued" || (state === "faulty" && queued > 0)) && (
         <Callout tone="warn" icon={CloudOff}>
           {offline && <strong>The relay is out of reach. </strong>}
+          {slow && <strong>The relay is slow to answer. </strong>}
           {queued > 0
             ? `${counted(queued, "change")} queued on this computer, to be sent as soon as possible.`
-            : "You can keep working. Changes are queued and sent once it is back."}
+            : "You can keep working. Changes are queued and sent once it answers."}
+          {slow && progress && <span aria-hidden="true"> {progressText(progress)}</span>}
         </Callout>
       )}
       {rejected.length > 0 && (

@@ -11,11 +11,11 @@ import {
 } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import { projectStates } from "../data/connection.ts";
 import { sidebarOpen, theme } from "../data/layout.ts";
 import { canWrite, pathTo, project } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { route } from "../data/route.ts";
+import { useSync } from "../data/sync.ts";
 import { useNotifications } from "../home/notifications.tsx";
 import { newTask } from "../tasks/create.tsx";
 import { openView, ViewLinks } from "../tasks/saved-views.tsx";
@@ -44,12 +44,7 @@ function Item({ screen, children }: { screen: Screen; children?: ComponentChildr
 }
 
 function SyncState(): JSX.Element {
-  const state = projectStates.value[project.value?.project_id ?? ""];
-  const [tone, text] = state?.fault
-    ? ["bad", "Not syncing"]
-    : state?.online === false
-      ? ["warn", "Offline"]
-      : ["good", project.value?.relay === "embedded" ? "Encrypted, local" : "Encrypted, synced"];
+  const { tone, text } = useSync();
   return (
     <a class={`row item sync ${tone}`} href={pathTo("project/health")}>
       <LockKeyhole />

@@ -2,10 +2,12 @@ import { CloudUpload, Eye, OctagonMinus } from "lucide-preact";
 import type { JSX } from "preact";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
+import { isAssistants } from "../runs/progress.tsx";
 import { changeStatus } from "../tasks/change-status.tsx";
 import { ago } from "../ui/format.ts";
 import { Callout, Note } from "../ui/parts.tsx";
 import { nameOf } from "../ui/vocabulary.ts";
+import { AssistantState } from "./assistant.tsx";
 import type { ShownTask } from "./properties.tsx";
 
 const MERGES = {
@@ -33,7 +35,8 @@ export function States({ task }: { task: ShownTask }): JSX.Element {
       {task.status === "in_progress" && task.merge_status === "failed" && (
         <Note tone="warn" text="Its work could not be merged, so it went back to its agent." />
       )}
-      {task.status === "blocked" && (
+      {isAssistants(task) && <AssistantState task={task} />}
+      {task.status === "blocked" && !isAssistants(task) && (
         <Callout tone="warn" icon={OctagonMinus} action={offer("Unblock", () => changeStatus([task], "todo"))}>
           <strong>Blocked.</strong> <span class="plain">{task.blocked_reason}</span>
         </Callout>

@@ -1,0 +1,46 @@
+import { CircleAlert, CirclePause, MessageCircleQuestion } from "lucide-preact";
+import type { JSX } from "preact";
+import { canWrite } from "../data/projects.ts";
+import { act } from "../data/query.ts";
+import { isAssistants, useIdleAssistant } from "../runs/progress.tsx";
+import { askForm } from "../ui/dialog.tsx";
+import { TextArea } from "../ui/form.tsx";
+import { Callout } from "../ui/parts.tsx";
+import type { Item } from "../ui/vocabulary.ts";
+
+/** Has OpenMates go on with a task, if it is its own. The call lasts as long as the work, so nothing waits for it. */
+export function resumeAssistant(task: Item): void {
+  if (isAssistants(task)) void act("tasks.start", { id: task.task_id });
+}
+
+async function answer(task: Item): Promise<void> {
+  const fields = <TextArea label="Your answer" name="message" required />;
+  const form = { title: "Answer OpenMates", text: task.blocked_reason, fields, action: "Answer and go on" };
+  const sent = await askForm(form, ({ message }) => act("tasks.activity.add", { id: task.task_id, message }));
+  if (sent) resumeAssistant(task);
+}
+
+/** Why OpenMates has stopped on its task, and the way to go on. */
+export function AssistantState({ task }: { task: Item }): JSX.Element | null {
+  const isIdle = useIdleAssistant([task]);
+  const offer = (label: string, run: (own: Item) => unknown) => canWrite.value && { label, run: () => run(task) };
+  if (task.status === "blocked") {
+    return (
+      <Callout tone="warn" icon={MessageCircleQuestion} action={offer("Answer", answer)}>
+        <strong>OpenMates waits for you.</strong> <span class="plain">{task.blocked_reason}</span>
+      </Callout>
+    );
+  }
+  if (task.status === "failed") {
+    return (
+      <Callout tone="bad" icon={CircleAlert} action={offer("Try again", resumeAssistant)}>
+        OpenMates could not finish this. The activity says why.
+      </Callout>
+    );
+  }
+  return isIdle(task) ? (
+    <Callout tone="warn" icon={CirclePause} action={offer("Start", resumeAssistant)}>
+      OpenMates is not working on this.
+    </Callout>
+  ) : null;
+}
