@@ -3,6 +3,7 @@ import { feedRows, inboxRows, taskInbox } from "./attention.ts";
 import { claimAndLink } from "./claim.ts";
 import { recordingOperations } from "./recording.ts";
 import { activity, commented, milestones, pagedWhole, plain, type Result, row, rows, whole } from "./results.ts";
+import type { InputSchema } from "./schema.ts";
 
 export interface Tool {
   operation: Operation;
@@ -14,6 +15,8 @@ export interface Tool {
   scopedFields?: string[];
   /** Inputs that are optional for the operation, but required by the tool. */
   required?: string[];
+  /** The inputs that `clear` may name, each with the value that empties it. Given directly, that value is passed over. */
+  clears?: Record<string, unknown>;
   /** Inputs that the tool always gives. */
   fixed?: Record<string, unknown>;
   result: Result;
@@ -24,6 +27,7 @@ export interface OfferedTool extends Tool {
   /** The operation's fields that the agent may give, and the result's own. */
   shape: Shape;
   paging: Shape;
+  schema(): InputSchema;
 }
 
 const FILTER = ["status", "labels", "priority", "assign", "parent", "all"];
@@ -79,6 +83,7 @@ export const TOOLS = {
     description: "Change the fields that you give. A description or criteria replace the whole of the old",
     fields: ["id", ...CONTENT, "addLabels", "removeLabels", "parent", "assign", "status"],
     scopedFields: ["id", ...CONTENT, "addLabels", "removeLabels"],
+    clears: { description: "", criteria: [], due: null },
     result: row,
   },
   add_comment: {

@@ -1,15 +1,20 @@
 import {
   type Caller,
   callOperation,
+  choice,
   fail,
+  lazy,
   type NextStep,
   OpenMatesError,
+  optional,
   type Project,
   parseInput,
   type Session,
+  several,
   taskId,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
+import { readArguments } from "./arguments.ts";
 import { wordStep } from "./next-step.ts";
 import { type InputSchema, inputSchema } from "./schema.ts";
 import { confine } from "./scope.ts";
@@ -53,7 +58,9 @@ function offer(tool: Tool, scoped: boolean): OfferedTool | undefined {
   for (const name of tool.required ?? []) shape[name] = z.nonoptional(shape[name]);
   // One task to a call keeps results short. A limited agent's calls mean its own task unless they say otherwise.
   if (shape.id && !(shape.id instanceof z.ZodMiniOptional)) shape.id = scoped ? z.optional(taskId()) : taskId();
-  return { ...tool, shape, paging: tool.result.fields?.() ?? {} };
+  const clear = tool.clears && optional(several(choice("field", Object.keys(tool.clears))), "Fields to empty");
+  const paging = { ...tool.result.fields?.(), ...(clear && { clear }) };
+  return { ...tool, shape, paging, schema: lazy(() => inputSchema({ ...shape, ...paging })) };
 }
 
 /** What an agent sees of the board, whether it comes through MCP or is the built-in assistant. */
@@ -72,10 +79,10 @@ export class Toolbox {
   }
 
   list(): ToolInfo[] {
-    return [...this.#tools].map(([name, { operation, description, shape, paging }]) => ({
+    return [...this.#tools].map(([name, { operation, description, schema }]) => ({
       name,
       description: description ?? operation.description,
-      inputSchema: inputSchema({ ...shape, ...paging }),
+      inputSchema: schema(),
       readOnly: operation.access === "read",
     }));
   }
@@ -111,16 +118,14 @@ export class Toolbox {
     const tool =
       this.#tools.get(name) ??
       fail("USAGE", `There is no such tool. Use one of: ${[...this.#tools.keys()].join(", ")}.`);
-    // Models send null for what they mean to leave out, and a task's number as a number.
-    const values = Object.entries(given)
-      .filter(([, value]) => value !== null)
-      .map(([field, value]) => [field, field === "id" && typeof value === "number" ? String(value) : value]);
-    const { project: named, ...paging } = await parseInput(
-      { ...tool.shape, ...tool.paging },
-      Object.fromEntries(values),
-    );
+    const values = readArguments(given, tool.schema());
+    const { project: named, clear = [], ...paging } = await parseInput({ ...tool.shape, ...tool.paging }, values);
     if (named !== undefined) fail("USAGE", "Unknown option: project. These tools serve one project.");
-    let input = Object.fromEntries(values.filter(([field]) => field in tool.shape));
+    let input = Object.fromEntries(Object.entries(values).filter(([field]) => field in tool.shape));
+    for (const field of clear as string[]) {
+      if (field in input) fail("USAGE", `Give ${field}, or clear it, but not both.`, { field });
+      input[field] = tool.clears?.[field];
+    }
     if (tool.operation === TOOLS.create_task.operation) await session.requireSettledProject(this.#options.project);
     const project = await this.project();
     if (scope !== undefined) {
