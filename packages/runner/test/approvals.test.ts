@@ -80,8 +80,11 @@ describe.skipIf(lacksPrograms("git", "bwrap"))("an approval without a hash", () 
 
     await bob.client.runs.stop("1");
     await bob.client.tasks.edit("1", { title: "[write unseen]" });
+    await alice.client.sync();
+    await alice.client.inbox.read("1");
     await bob.client.tasks.run("1", { on: "alice-pc" });
     await waits(alice, 2);
+    expect((await alice.client.inbox()).items).toMatchObject([{ kind: "run_approval", unread: true }]);
     const agent = await openClient({ env: alice.env, cwd: alice.folder, caller: { ai: "codex" } });
     await agent.runs.show("1");
     await agent.close();

@@ -8,7 +8,7 @@ import {
   presentRelated,
   type TaskSummary,
 } from "@openmates/sdk";
-import { newestRun, runIds, type StoredRun, snoozedUntil, stateOf, verdictOn } from "../records/run.ts";
+import { newestRun, RUN, runIds, type StoredRun, snoozedUntil, stateOf, verdictOn } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { heldApproval } from "../review/approvals.ts";
 import { presentRequest, runUnderReview } from "../review/record.ts";
@@ -17,10 +17,20 @@ import { isFailure, isOpen } from "../states.ts";
 import { mayDecide } from "../trust/roles.ts";
 import { landingNote, pausedEntries } from "./queue.ts";
 
+/** When a run came to wait for this approval. Nothing on the task says so, and it may have been opened just before. */
+async function askedAt(view: ProjectView, run: StoredRun): Promise<{ seq: number; since: number }> {
+  let asked = { seq: run.seq, since: run.createdAt };
+  for await (const { value, seq, time } of RUN.versions(view, run.id)) {
+    if (value.approval?.hash !== run.approval?.hash) break;
+    asked = { seq, since: time };
+  }
+  return asked;
+}
+
 /** Approvals, questions and failures. A run's question stands in for its blocked task's, unless it is snoozed. */
 export async function runEntries(view: ProjectView, now: number, others: InboxEntry[]): Promise<InboxEntry[]> {
   const decides = await mayDecide(view, view.account);
-  const entries: (InboxEntry & { run_id: string })[] = [];
+  const entries: (InboxEntry & { run_id: string; seq?: number })[] = [];
   const related = (run: StoredRun, task: TaskSummary) => ({
     ...presentRelated(view, task),
     run_id: runIds(view, run, task).short_id,
@@ -35,8 +45,10 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
     };
     const { approval, question } = run;
     const owns = run.owner === view.account;
-    if (owns && approval && !verdictOn(run, approval.hash))
-      add("run_approval", task.updatedAt, "Its text waits for your approval.");
+    if (owns && approval && !verdictOn(run, approval.hash)) {
+      const detail = "Its text waits for your approval.";
+      entries.push({ kind: "run_approval", ...related(run, task), detail, ...(await askedAt(view, run)) });
+    }
     if (!question) continue;
     covered.add(task.id);
     if (state === "queued" || state === "connecting" || verdictOn(run, question.hash) || (snoozedUntil(run) ?? 0) > now)
