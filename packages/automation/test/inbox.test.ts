@@ -216,6 +216,35 @@ describe("what is read, and what is not", () => {
     expect(await news(bob)).toEqual([]);
   });
 
+  test("what one's own bridge or runner brings from elsewhere is news, under its author's name", async () => {
+    const { alice } = await testTeam({ alice: "owner" });
+    const { task_id: task } = await alice.client.tasks.create({ title: "Mine" });
+    await alice.client.tasks.create({ title: "After", dependsOn: ["1"] });
+    const project = await alice.session.project();
+    const note = { origin: "bridge", via: { source: "github:acme/site", authors: ["octo"] } };
+    const comment = (task, more) => ({
+      type: "comment",
+      task,
+      comment: crypto.randomUUID(),
+      content: { message: "Hello", ...more },
+    });
+    const theirs = crypto.randomUUID();
+    for (const intent of [
+      { type: "create", task: theirs, status: "todo", assignee: null, card: { title: "Theirs" }, note },
+      comment(theirs, note),
+      comment(task, note),
+      comment(task, { origin: "commit" }),
+      { type: "edit", task, status: "done", note: { origin: "commit" } },
+    ])
+      await project.land(async () => [intent]);
+    expect((await alice.client.inbox()).items).toMatchObject([
+      { kind: "unblocked", title: "After", by: "A commit" },
+      { kind: "comment", title: "Mine", by: "octo (by a bridge)", count: 1 },
+    ]);
+    for (const id of ["1", "2"]) await alice.client.tasks.show(id);
+    expect(await news(alice)).toEqual([]);
+  });
+
   test("one's own hand-in, question or edit makes nothing unread", async () => {
     const { alice, bob } = await testTeam({ alice: "owner", bob: "member" });
     const unread = async ({ client }) =>

@@ -37,8 +37,9 @@ async function involvesMe(view: ProjectView, event: LogEvent): Promise<boolean> 
     const { edit } = await currentComment(view, event);
     return (await namesMe(view, event)) || (!!edit && namesMe(view, edit));
   }
-  // Whoever imports a tracker has not created all its tasks.
-  if (change.type === "task.create") return (await view.open(event, "note"))?.origin !== "import";
+  // Whoever imports or bridges a tracker has not created all its tasks.
+  if (change.type === "task.create")
+    return !["import", "bridge"].includes((await view.open(event, "note"))?.origin ?? "");
   if (change.type === "comment.add") return !isForeign(await view.open(event, "comment"));
   return change.type === "task.update" && change.action === "claim";
 }

@@ -10,6 +10,7 @@ import { fieldsEdited } from "../tasks/versions.ts";
 import { shorten } from "../util/shorten.ts";
 import type { InboxEntry } from "./entry.ts";
 import type { NewsItem, NewsKind } from "./news.ts";
+import { relayedIn } from "./relayed.ts";
 
 export interface NewsEntry extends InboxEntry {
   /** The entry of the log that it tells of. */
@@ -70,7 +71,7 @@ export async function newsEntries(view: ProjectView, items: NewsItem[], now: num
       ...presentRelated(view, task),
       detail: await detailOf(view, item, events),
       since: Math.min(event.time, now),
-      by: (await presentActor(view, event, names)).actor_display_name,
+      by: (await relayedIn(view, event))?.by ?? (await presentActor(view, event, names)).actor_display_name,
       count: events.length,
       seq: event.at[0],
     });

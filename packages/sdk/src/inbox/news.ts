@@ -1,6 +1,6 @@
 // What others have done that concerns this account. It is worked out from the entries since it was last asked for,
 // so that writes pay nothing for it. It holds places in the log and no text, so erasing needs nothing more.
-import { type Commit, isClosed, type Position } from "@openmates/protocol";
+import { type Change, type Commit, isClosed, type Position } from "@openmates/protocol";
 import { isHeldUp } from "../model/summary.ts";
 import type { Project } from "../project/project.ts";
 import { readIndexed } from "../replica/access.ts";
@@ -18,6 +18,7 @@ import {
   storedInvolvement,
 } from "./following.ts";
 import { isBulk } from "./recent.ts";
+import { relayedIn } from "./relayed.ts";
 
 /** Most pressing first. */
 export const NEWS_KINDS = ["assigned", "mention", "unblocked", "comment", "changed"] as const;
@@ -64,10 +65,16 @@ class Reading {
   async commit(seq: number, commit: Commit): Promise<void> {
     const view = this.#view;
     for (const [index, change] of commit.changes.entries()) {
-      const isOwn = commit.account === view.account;
-      // An agent that names its own user means to reach them.
-      if (!("task" in change) || (isOwn && !("actor" in change && change.actor))) continue;
+      if (!("task" in change)) continue;
       const at: Position = [seq, index];
+      const isSigner = commit.account === view.account;
+      const origin = isSigner && !isBulk(commit) ? await this.#originOf(change, at) : undefined;
+      // A commit may well be the user's own, so only the work that it frees is news.
+      if (origin === "commit" && change.type === "task.update" && change.status === "done")
+        await this.#unblocked(change.task, at);
+      const isOwn = isSigner && origin !== "bridge";
+      // An agent that names its own user means to reach them.
+      if (isOwn && !("actor" in change && change.actor)) continue;
       const assigns = !isOwn && assignsMe(view, { change });
       if (assigns) this.items.push(["assigned", change.task, at]);
       // An import's tasks are news only to those whom it gives them.
@@ -78,6 +85,12 @@ class Reading {
       else if (!isOwn && !assigns) await this.#followed(change.task, event);
       if (event.lifecycle?.from && isClosed(event.lifecycle.to) && !isOwn) await this.#unblocked(change.task, at);
     }
+  }
+
+  async #originOf(change: Change & { task: string }, at: Position): Promise<string | undefined> {
+    const saysOrigin = change.type === "comment.add" || ("note" in change && change.note);
+    const event = saysOrigin && (await this.#view.log.event(change.task, at));
+    return event ? (await relayedIn(this.#view, event))?.origin : undefined;
   }
 
   #mentioned(task: string, { change, at }: LogEvent): void {

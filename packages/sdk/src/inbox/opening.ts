@@ -3,6 +3,7 @@ import type { TaskSummary } from "../model/summary.ts";
 import { rosterOf } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { isReminderOwed, marksOf } from "./marks.ts";
+import { relayedIn } from "./relayed.ts";
 
 /** Beyond this many of one's own events, there may be anything. */
 const LOOKED_AT = 3;
@@ -22,11 +23,13 @@ export async function headToMark(view: ProjectView, task: TaskSummary, now: numb
       if (at[0] > (read?.seq ?? 0) && (account !== view.account || change.actor)) return head();
   for (const id of [task.id, ...(task.derived.dependsOn ?? []).slice(0, DEPENDENCIES_LOOKED_AT)]) {
     let own = 0;
-    for await (const { at, account, change } of view.eventsAndComments(id, { reverse: true, limit: 1 })) {
+    for await (const event of view.eventsAndComments(id, { reverse: true, limit: 1 })) {
+      const { at, account, change } = event;
       if (at[0] > seq) continue;
       if (at[0] <= (read?.seq ?? 0)) break;
       const waits = task.status === "awaiting_approval" || task.status === "blocked";
       if (waits || account !== view.account || ("actor" in change && change.actor)) return head();
+      if (await relayedIn(view, event)) return head();
       if (id !== task.id || Object.keys(await rosterOf(view)).length === 1) break;
       if (++own === LOOKED_AT) return head();
     }

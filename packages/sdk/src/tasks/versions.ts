@@ -27,7 +27,7 @@ export interface TaskVersion {
 const NOTHING: TaskState = { status: null, assignee: null, card: {} as Card, description: "" };
 
 /** Nobody needs telling of these. */
-const UNREMARKABLE = ["position", "sortDue", "ran", "link", "metadata"];
+const UNREMARKABLE = ["position", "sortDue", "ran", "link", "metadata", "aliases", "branch"];
 
 /** The versions of a task from `first` on, oldest first. Of those before, only the last card and body are opened. */
 export async function* versionsOf(view: ProjectView, task: string, first = 1): AsyncGenerator<TaskVersion> {

@@ -1,5 +1,6 @@
 import type { InboxItem } from "@openmates/sdk";
 import {
+  AlarmClock,
   AtSign,
   CalendarX,
   CircleAlert,
@@ -35,6 +36,7 @@ const KINDS: Record<string, [name: string, icon: LucideIcon, tone: string]> = {
   unblocked: ["Unblocked", LockOpen, "good"],
   comment: ["Comment", MessageSquare, ""],
   changed: ["Changed", Pencil, ""],
+  reminder: ["Reminder", AlarmClock, "note"],
   overdue: ["Overdue", CalendarX, "bad"],
   quiet_claim: ["Gone quiet", Moon, ""],
 };
