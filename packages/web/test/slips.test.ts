@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { lacksChromium } from "../../../test/support/chromium.ts";
-import { audit, eventually, openBoard, person } from "./support.ts";
+import { scriptedComputer } from "../../runner/test/scripted-computer.ts";
+import { audit, eventually, openBoard, person, share } from "./support.ts";
 
 /** Pastes as a browser does: the text goes in unless the page refuses the event. */
 function paste(field, text) {
@@ -89,6 +90,56 @@ describe.skipIf(lacksChromium())("a slip on the board", () => {
     expect(await tasks.show("2")).toMatchObject({ auto_claim: true });
   });
 
+  test("is undone while it is still queued, and after it has landed", async () => {
+    const alice = await person();
+    const { tasks } = alice.client;
+    await tasks.create({ title: "First" });
+    const relay = await share(alice);
+    const { page, card, choose, sees } = await openBoard(alice, "tasks");
+    relay.child.kill("SIGSTOP");
+    for (const [key, option] of [
+      ["p", "Urgent"],
+      ["l", "ops"],
+    ]) {
+      await card("First").press(key);
+      await choose(option);
+    }
+    await sees("ops", card("First"));
+    await page.keyboard.press("Control+z");
+    await sees("Undid the change to TASK-1.");
+    relay.child.kill("SIGCONT");
+    await eventually(() => tasks.show("1")).toMatchObject({ priority: 4, labels: [], pending: false });
+    await page.keyboard.press("Control+z");
+    await eventually(() => tasks.show("1")).toMatchObject({ priority: 0, labels: [] });
+  });
+
+  test("stops no waiting run unasked, and clears only the runs that are shown", async () => {
+    const computer = await scriptedComputer();
+    const { tasks, runs } = computer.client;
+    const scripts = { Asks: "echo 'BLOCKED: Which one?'; exit", Apple: "exit 3", Pear: "exit 3" };
+    for (const [index, [title, script]] of Object.entries(scripts).entries()) {
+      computer.does(String(index + 1), script);
+      await tasks.run((await tasks.create({ title })).task_id).catch(() => {});
+    }
+    const states = async () => (await runs.list()).runs.map(({ title, state }) => `${title} ${state}`);
+    expect(await states()).toEqual(["Pear failed", "Apple failed", "Asks waiting"]);
+    const { page, click, sees, go } = await openBoard({ ...computer, cwd: computer.folder }, "task/TASK-1");
+    await click("Unblock");
+    await sees("A run is waiting for an answer on TASK-1");
+    await click("Cancel");
+
+    await go("runs?q=Apple");
+    await click("Clear");
+    await sees("This erases TASK-2.1 for good", page.getByRole("dialog", { name: "Clear the 1 run shown?" }));
+    await click("Clear");
+    await eventually(states).toEqual(["Pear failed", "Asks waiting"]);
+
+    await go("task/TASK-1");
+    await click("Unblock");
+    await click("Stop the run");
+    await eventually(() => tasks.show("1")).toMatchObject({ status: "todo" });
+  });
+
   test("costs no text: drafts outlast Cancel and a crash, sealed, until their task is erased", async () => {
     const alice = await person();
     const { tasks } = alice.client;
@@ -101,12 +152,21 @@ describe.skipIf(lacksChromium())("a slip on the board", () => {
     expect(await first.page.getByPlaceholder("What is to be done?").inputValue()).toBe("");
     await first.click("Cancel");
     await first.page.getByRole("textbox", { name: "Comment" }).fill("Quokka comment");
+    await first.click(/^Status/);
+    await first.choose("Blocked");
+    await first.page.getByLabel("What is it waiting for?").fill("Quokka reason");
+    await first.click("Cancel");
     await first.click("Edit the description");
     await first.page.getByLabel("The description, in Markdown").fill("Quokka plan");
     await first.click("Cancel");
     await first.click("Discard");
     await first.click("Undo");
-    await eventually(() => storedDrafts(first)).toEqual(["Quokka comment", "Quokka plan", "Quokka task"]);
+    await eventually(() => storedDrafts(first)).toEqual([
+      "Quokka comment",
+      "Quokka plan",
+      "Quokka reason",
+      "Quokka task",
+    ]);
     expect(JSON.stringify(await first.page.context().storageState({ indexedDB: true }))).not.toContain("Quokka");
     first.server.child.kill("SIGKILL");
     const files = readdirSync(alice.home, { recursive: true, withFileTypes: true }).filter((file) => file.isFile());
@@ -130,7 +190,7 @@ describe.skipIf(lacksChromium())("a slip on the board", () => {
     await comment.fill("See");
     await paste(comment, " this");
     await board.button("Remove image.png").waitFor();
-    await eventually(() => storedDrafts(board)).toEqual(["Quokka task", "See this"]);
+    await eventually(() => storedDrafts(board)).toEqual(["Quokka reason", "Quokka task", "See this"]);
 
     await tasks.delete("1", { confirm: true });
     expect(await storedDrafts(board)).toEqual(["Quokka task"]);

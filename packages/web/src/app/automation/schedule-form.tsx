@@ -2,9 +2,10 @@ import type { Schedule, ScheduleResult } from "@openmates/automation/types";
 import { AI_NAMES, GRANTED_AIS } from "@openmates/protocol/vocabulary";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { clearOnceSent, draft } from "../data/drafts.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { askForm, type FormValues } from "../ui/dialog.tsx";
-import { Field, Input, Select, type SelectOption, TextArea } from "../ui/form.tsx";
+import { DraftArea, Field, Input, Select, type SelectOption, TextArea } from "../ui/form.tsx";
 import { dotted, inWords } from "../ui/format.ts";
 import { saveEdit } from "../ui/save-edit.tsx";
 import { SkillField } from "./skill-field.tsx";
@@ -142,10 +143,15 @@ function save(began: Schedule, values: FormValues, first: FormValues): Promise<S
 
 /** Edits `schedule`, or makes a new one. */
 export async function askSchedule(schedule?: Schedule): Promise<void> {
+  const description = draft("new schedule");
   const fields = (
     <>
       <Input label="Each task's title" name="title" defaultValue={schedule?.title} required />
-      <TextArea label="Description" name="description" rows={3} defaultValue={schedule?.description} />
+      {schedule ? (
+        <TextArea label="Description" name="description" rows={3} defaultValue={schedule.description} />
+      ) : (
+        <DraftArea label="Description" name="description" rows={3} kept={description} />
+      )}
       <Timing schedule={schedule} />
       <Worker schedule={schedule} />
     </>
@@ -154,7 +160,10 @@ export async function askSchedule(schedule?: Schedule): Promise<void> {
   const saved = await askForm(form, (values, first) =>
     schedule
       ? save(schedule, values, first)
-      : act("schedules.create", { ...inputOf(PARTS, values), webhook: values.when === "webhook" }),
+      : clearOnceSent(
+          description,
+          act("schedules.create", { ...inputOf(PARTS, values), webhook: values.when === "webhook" }),
+        ),
   );
   if (saved) void showSecret(saved);
 }

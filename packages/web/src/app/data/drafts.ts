@@ -112,6 +112,13 @@ export function clearSent(text: Signal<string | undefined>, sent: string): void 
   if (text.value?.startsWith(sent)) text.value = text.value.slice(sent.length) || undefined;
 }
 
+/** Answers as `sending` does, and empties the draft if that worked. */
+export async function clearOnceSent<Result>(kept: Signal<unknown>, sending: Promise<Result>): Promise<Result> {
+  const result = await sending;
+  if (result) kept.value = undefined;
+  return result;
+}
+
 /** The texts typed for one task or run, whose id ends their keys. */
 export function draftsOf(id: string): { text: string; kept: Signal<unknown> }[] {
   return [...drafts.values()].flatMap(({ name, kept }) => {

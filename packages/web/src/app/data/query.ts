@@ -110,7 +110,7 @@ export function useQuery<N extends Name>(name: N, input: InputOf<N> | null, opti
 
 /** Calls an operation once in the current project, and throws if it fails. */
 export function call<N extends Name>(name: N, input: InputOf<N>, options?: StreamOptions): Promise<OutputOf<N>> {
-  return withUndo(name, (onWrite) => request(name, inProject(input), { ...options, onWrite }));
+  return withUndo(name, input, (onWrite) => request(name, inProject(input), { ...options, onWrite }));
 }
 
 /** Makes a change. A failure is shown to the user, and gives undefined. */

@@ -71,9 +71,11 @@ export function undo(step?: Step): void {
 /** Makes a call, and offers to take back what it writes. */
 export function withUndo<Output>(
   name: Name,
+  input: object,
   send: (onWrite: (write: TaskWrite) => void) => Promise<Output>,
 ): Promise<Output> {
-  const done = DONE[name];
+  // Whatever has to be confirmed is for good.
+  const done = "confirm" in input ? undefined : DONE[name];
   let own: Step | undefined;
   const sent = send((write) => {
     // A large change is a series of writes, which is taken back from its last.

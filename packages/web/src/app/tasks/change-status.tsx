@@ -2,11 +2,13 @@ import { isClosed, type Status } from "@openmates/protocol/vocabulary";
 import { signal } from "@preact/signals";
 import { CircleCheck, ListTree } from "lucide-preact";
 import type { InputOf } from "../data/connection.ts";
-import { act } from "../data/query.ts";
+import { clearOnceSent, draft } from "../data/drafts.ts";
+import { act, call } from "../data/query.ts";
 import { revision } from "../data/revision.ts";
+import { showError } from "../data/toasts.ts";
 import { approve, reject } from "../review/verdict.tsx";
 import { askForm, confirm } from "../ui/dialog.tsx";
-import { Select, TextArea } from "../ui/form.tsx";
+import { DraftArea, Select } from "../ui/form.tsx";
 import { pick } from "../ui/picker.tsx";
 import { BLOCK_NAMES, type Item, idsOf, namesOf, workingAgent } from "../ui/vocabulary.ts";
 import { asTheyAreNow } from "./selection.ts";
@@ -46,9 +48,27 @@ async function showAtOnce(tasks: Item[], status: Status, write: Promise<unknown>
   return written;
 }
 
-/** Asks first if an agent is at work on one of these. */
+/** A run that waits for an answer blocks its task, and ends if the task is moved on without one. */
+async function mayStopWaiting(tasks: Item[]): Promise<boolean> {
+  const blocked = tasks.filter(({ status }) => status === "blocked");
+  if (blocked.length === 0) return true;
+  const open = await call("runs.list", { open: true, all: true }).catch(showError);
+  if (!open) return false;
+  const waiting = blocked.filter(({ task_id }) => open.runs.some((run) => run.task_id === task_id));
+  if (waiting.length === 0) return true;
+  return confirm({
+    title: `A run is waiting for an answer on ${namesOf(waiting)}`,
+    text: "This stops the run, and keeps what it has done so far. To let it go on, cancel this and answer in the run.",
+    action: "Stop the run",
+    danger: true,
+  });
+}
+
+/** Asks first if an agent is at work on one of these, or waits on one. */
 export async function mayTakeOver(tasks: Item[]): Promise<boolean> {
-  const working = (await asTheyAreNow(tasks)).filter(workingAgent);
+  const current = await asTheyAreNow(tasks);
+  if (!(await mayStopWaiting(current))) return false;
+  const working = current.filter(workingAgent);
   if (working.length === 0) return true;
   const agents = new Set(working.map(workingAgent));
   return confirm({
@@ -65,16 +85,20 @@ function put(tasks: Item[], { other, side }: Place, fields: Omit<InputOf<"tasks.
 }
 
 function block(tasks: Item[], place?: Place): Promise<unknown> {
+  const reason = draft(`block ${tasks[0]?.task_id}`);
   const fields = (
     <>
-      <TextArea label="What is it waiting for?" name="reasonText" required />
+      <DraftArea kept={reason} label="What is it waiting for?" name="reasonText" required />
       <Select label="Kind" name="reasonCode" options={Object.entries(BLOCK_NAMES)} />
     </>
   );
   return askForm({ title: `Block ${namesOf(tasks)}`, fields, action: "Block" }, ({ reasonText = "", reasonCode }) =>
-    place
-      ? put(tasks, place, { status: "blocked", reasonText, reasonCode })
-      : act("tasks.block", { id: idsOf(tasks), reasonText, reasonCode }),
+    clearOnceSent(
+      reason,
+      place
+        ? put(tasks, place, { status: "blocked", reasonText, reasonCode })
+        : act("tasks.block", { id: idsOf(tasks), reasonText, reasonCode }),
+    ),
   );
 }
 

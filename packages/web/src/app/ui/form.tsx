@@ -1,5 +1,7 @@
+import type { Signal } from "@preact/signals";
 import type { ComponentChildren, ComponentProps, JSX } from "preact";
 import { useState } from "preact/hooks";
+import { bind } from "../data/drafts.ts";
 import { submitOnModEnter } from "./keys.ts";
 
 export function Field({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {
@@ -20,12 +22,19 @@ export function Input({ label, ...input }: ComponentProps<"input"> & { label: st
   );
 }
 
-export function TextArea({ label, ...area }: ComponentProps<"textarea"> & { label: string }): JSX.Element {
+type AreaProps = ComponentProps<"textarea"> & { label: string };
+
+export function TextArea({ label, ...area }: AreaProps): JSX.Element {
   return (
     <Field label={label}>
       <textarea {...area} />
     </Field>
   );
+}
+
+/** A text area whose text outlasts its dialog. Whoever sends the text clears `kept`. */
+export function DraftArea({ kept, ...area }: AreaProps & { kept: Signal<string | undefined> }): JSX.Element {
+  return <TextArea {...area} {...bind(kept)} />;
 }
 
 export function Submit(props: { label: ComponentChildren; class?: string; busy?: boolean }): JSX.Element {

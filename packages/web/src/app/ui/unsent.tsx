@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { draftsOf } from "../data/drafts.ts";
+import { discard, draftsOf } from "../data/drafts.ts";
 import { copy } from "../data/toasts.ts";
 import { Button, Callout } from "./parts.tsx";
 
@@ -11,7 +11,7 @@ export function Unsent({ id }: { id: string }): JSX.Element[] {
         <Button class="small" onClick={() => copy(text, "your text")}>
           Copy
         </Button>
-        <Button class="small" onClick={() => (kept.value = undefined)}>
+        <Button class="small" onClick={() => discard(kept)}>
           Discard
         </Button>
       </>
