@@ -88,6 +88,17 @@ describe.skipIf(lacksChromium())("a slip on the board", () => {
     await undo();
     await sees("What you last did to TASK-2 cannot be undone.");
     expect(await tasks.show("2")).toMatchObject({ auto_claim: true });
+
+    await alice.client.projects.create("Other");
+    await go("task/TASK-3");
+    await click("More");
+    await choose("Move to another project");
+    await choose("Other");
+    await click("Move");
+    await sees("Moved TASK-3 to Other.");
+    await undo();
+    await sees("Moved back, as TASK-4.");
+    expect(await tasks.show("4")).toMatchObject({ title: "Renamed" });
   });
 
   test("is undone while it is still queued, and after it has landed", async () => {

@@ -1,9 +1,18 @@
 import { fail, retryWith } from "@openmates/sdk";
-import type { Rhythm } from "../results/schedules.ts";
 import { nextTime } from "./cron.ts";
 import { parseTimeOfDay } from "./time-of-day.ts";
 
 const DAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+
+/** When a schedule repeats, in the words that create and edit take. */
+export interface Rhythm {
+  /** How often. */
+  every?: "hourly" | "daily" | "weekdays" | "weekly";
+  /** The time of day, or for an hourly one the minute, such as `:15`. */
+  at?: string;
+  /** The days of a weekly one. */
+  on?: string[];
+}
 
 const twoDigits = (text: string): string => text.padStart(2, "0");
 

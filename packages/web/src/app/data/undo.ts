@@ -1,7 +1,7 @@
 import { hasCode } from "@openmates/protocol/errors";
 import type { TaskWrite } from "@openmates/sdk";
-import { inWords, someOf } from "../ui/format.ts";
-import { connectionState, type Name, type OutputOf, request } from "./connection.ts";
+import { someOf } from "../../shared/some-of.ts";
+import { connectionState, type Name, request } from "./connection.ts";
 import { refresh } from "./revision.ts";
 import { showDone, showError, showNotice } from "./toasts.ts";
 
@@ -28,7 +28,8 @@ const DONE: Partial<Record<Name, string>> = {
 };
 
 interface Step extends TaskWrite {
-  undoable: boolean;
+  /** Left out if it cannot be taken back. */
+  reverse?(): Promise<unknown>;
 }
 
 const MOST_STEPS = 100;
@@ -39,9 +40,10 @@ let earlier: Promise<unknown> = Promise.resolve();
 
 const named = (names: string[]): string => someOf(names) || "a queued task";
 
-function report({ names }: Step, { tasks, warnings = [] }: OutputOf<"tasks.undo">): void {
+async function undoWrite({ id, project, names }: TaskWrite): Promise<void> {
+  const { tasks, warnings = [] } = await request("tasks.undo", { project, write: id });
   const kept = tasks.flatMap(({ display_id, short_id, title, undo }) => {
-    const fields = undo.kept.map((field) => inWords(field).toLowerCase());
+    const fields = undo.kept.map((field) => field.replaceAll("_", " "));
     return fields.length > 0 ? `${display_id ?? short_id ?? title} (${fields.join(", ")})` : [];
   });
   showDone(`${tasks[0]?.undo.undeleted ? "Brought back" : "Undid the change to"} ${named(names)}.`);
@@ -53,8 +55,8 @@ async function takeBack(step: Step | undefined): Promise<void> {
   if (!step || !steps.includes(step)) return showDone("There is nothing to undo.");
   try {
     // To pass over it in silence would take back something older than was meant.
-    if (!step.undoable) showError({ message: `What you last did to ${named(step.names)} cannot be undone.` });
-    else report(step, await request("tasks.undo", { project: step.project, write: step.id }));
+    if (!step.reverse) showError({ message: `What you last did to ${named(step.names)} cannot be undone.` });
+    else await step.reverse();
   } catch (error) {
     showError({ message: (error as Error).message });
     if (connectionState.value !== "open" || hasCode(error, "LOCK_TIMEOUT", "STORAGE_ERROR")) return;
@@ -68,6 +70,13 @@ export function undo(step?: Step): void {
   earlier = earlier.then(() => takeBack(step ?? steps.at(-1)));
 }
 
+/** Says what the newest write did, and how it is taken back. */
+export function offerUndo(message: string, reverse: () => Promise<unknown>): void {
+  const step = steps.at(-1);
+  if (step) step.reverse = reverse;
+  showDone(message, step && { label: "Undo", run: () => undo(step) });
+}
+
 /** Makes a call, and offers to take back what it writes. */
 export function withUndo<Output>(
   name: Name,
@@ -79,11 +88,11 @@ export function withUndo<Output>(
   let own: Step | undefined;
   const sent = send((write) => {
     // A large change is a series of writes, which is taken back from its last.
-    own = { ...write, names: [...new Set([...(own?.names ?? []), ...write.names])], undoable: !!done };
+    own = { ...write, names: [...new Set([...(own?.names ?? []), ...write.names])] };
   }).then((output) => {
-    const step = own;
-    if (step) steps = [...steps, step].slice(-MOST_STEPS);
-    if (step && done) showDone(done.replace("%", named(step.names)), { label: "Undo", run: () => undo(step) });
+    const write = own;
+    if (write) steps = [...steps, write].slice(-MOST_STEPS);
+    if (write && done) offerUndo(done.replace("%", named(write.names)), () => undoWrite(write));
     return output;
   });
   if (done) earlier = Promise.allSettled([earlier, sent]).then(() => {});

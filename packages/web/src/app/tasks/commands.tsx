@@ -12,21 +12,23 @@ import {
   Trash2,
   UserRound,
 } from "lucide-preact";
-import type { InputOf } from "../data/connection.ts";
+import { someOf } from "../../shared/some-of.ts";
+import { type InputOf, request } from "../data/connection.ts";
 import { canWrite, mayWriteIn, pathTo, project, projects } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
-import { showDone, showError } from "../data/toasts.ts";
+import { showDone, showError, showNotice } from "../data/toasts.ts";
+import { offerUndo } from "../data/undo.ts";
 import { pickEstimate, pickMilestone } from "../milestones/picker.tsx";
 import { sendToComputer } from "../runs/send.tsx";
 import { confirm, confirmLoss } from "../ui/dialog.tsx";
 import { Initial } from "../ui/parts.tsx";
 import { menu, type Option, pick } from "../ui/picker.tsx";
-import { type Item, idsOf, namesOf } from "../ui/vocabulary.ts";
+import { type Item, idsOf, nameOf, namesOf } from "../ui/vocabulary.ts";
 import { changeStatus, mayTakeOver } from "./change-status.tsx";
 import { type Anchor, pickAssignee, pickLabel, pickPriority, pickStatus, pickWhen } from "./pickers.tsx";
 import { clearSelection, openTask } from "./selection.ts";
-import { ERASING, hasTrash, undelete } from "./trash.ts";
+import { ERASING, hasTrash } from "./trash.ts";
 
 export type TaskAction = (tasks: Item[], anchor?: Anchor) => Promise<unknown>;
 
@@ -74,18 +76,17 @@ export const setEstimate: TaskAction = async (tasks, anchor) => {
 };
 
 /** Takes tasks out of this project with `write`, and leaves the page of one that has gone. */
-async function takeAway(
-  tasks: Item[],
-  write: () => Promise<unknown>,
-  done: string,
-  undo?: () => unknown,
-): Promise<void> {
+async function takeAway<Result>(tasks: Item[], write: () => Promise<Result | undefined>): Promise<Result | undefined> {
   const wasOpen = idsOf(tasks).includes(openTask.value?.task_id ?? "");
-  if (!(await mayTakeOver(tasks)) || !(await write())) return;
+  const result = (await mayTakeOver(tasks)) && (await write());
+  if (!result) return undefined;
   clearSelection();
-  showDone(done, undo && { label: "Undo", run: undo });
   if (wasOpen) navigate(pathTo("tasks"), { replace: true });
+  return result;
 }
+
+/** What cannot be taken back exactly names its tasks first. */
+const listed = (tasks: Item[]): string => someOf(tasks.map(nameOf));
 
 const moveToProject: TaskAction = async (tasks, anchor) => {
   const others = (projects.value ?? []).filter(
@@ -97,24 +98,34 @@ const moveToProject: TaskAction = async (tasks, anchor) => {
     anchor,
     useOptions: () => others.map((value) => ({ value, label: value.name, icon: <Initial name={value.name} square /> })),
   });
-  const text = "Subtasks, comments and files go along. Dependencies on or of tasks that stay behind are cut.";
+  const from = project.value?.project_id ?? "";
+  const text = `This moves ${listed(tasks)}, with subtasks, comments and files. Dependencies on or of tasks that stay behind are cut.`;
   if (!to || !(await confirm({ title: `Move ${namesOf(tasks)} to ${to.name}?`, text, action: "Move" }))) return;
   const write = () => act("tasks.move", { id: idsOf(tasks), to: to.project_id, cutDependencies: true });
-  await takeAway(tasks, write, `Moved ${namesOf(tasks)} to ${to.name}.`);
+  const { moved } = (await takeAway(tasks, write)) ?? {};
+  if (!moved) return;
+  offerUndo(`Moved ${listed(tasks)} to ${to.name}.`, async () => {
+    const back = await request("tasks.move", {
+      project: to.project_id,
+      id: moved.map(({ task_id }) => task_id),
+      to: from,
+    });
+    showDone(`Moved back, as ${someOf(back.moved.map(nameOf))}. Any dependencies that were cut stay cut.`);
+  });
 };
 
 const erase: TaskAction = async (tasks) => {
-  if (!(await confirmLoss(`Delete ${namesOf(tasks)}?`, `${ERASING} Subtasks stay.`))) return;
+  if (!(await confirmLoss(`Delete ${namesOf(tasks)}?`, `${listed(tasks)}: ${ERASING} Subtasks stay.`))) return;
   const write = () => act("tasks.delete", { id: idsOf(tasks), confirm: true, keepSubtasks: true });
-  await takeAway(tasks, write, `Deleted ${namesOf(tasks)}.`);
+  if (await takeAway(tasks, write)) showDone(`Deleted ${listed(tasks)}.`);
 };
 
 const remove: TaskAction = async (tasks) => {
   if (!hasTrash.value) return erase(tasks);
-  const [id, { project_id, rules_version } = {}] = [idsOf(tasks), project.value];
-  const upgraded = rules_version === 1 ? " The project was upgraded for that, so older releases cannot use it." : "";
-  const write = () => act("tasks.delete", { id, keepSubtasks: true });
-  await takeAway(tasks, write, `Moved ${namesOf(tasks)} to the trash.${upgraded}`, () => undelete(id, project_id));
+  const upgrades = project.value?.rules_version === 1;
+  const trashed = await takeAway(tasks, () => act("tasks.delete", { id: idsOf(tasks), keepSubtasks: true }));
+  const message = `${project.value?.name} was upgraded to have a trash, so older releases cannot use it.`;
+  if (trashed && upgrades) showNotice({ kind: "warning", message });
 };
 
 /** What can be done to tasks from the palette, a shortcut or a menu. */

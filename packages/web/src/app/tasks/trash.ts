@@ -9,9 +9,8 @@ export const hasTrash = computed(() => (project.value?.rules_version ?? 1) > 1 |
 
 export const ERASING = "This erases the text, comments and files for every member, and cannot be undone.";
 
-/** @param owner - The tasks' project, which need not be on show any more when a toast's button is pressed. */
-export async function undelete(id: string[], owner = project.value?.project_id): Promise<void> {
-  const { tasks, warnings = [] } = (await act("tasks.undelete", { id, project: owner })) ?? {};
+export async function undelete(id: string[]): Promise<void> {
+  const { tasks, warnings = [] } = (await act("tasks.undelete", { id })) ?? {};
   if (tasks?.length) showDone(`Brought back ${namesOf(tasks)}.`);
   if (warnings.length > 0) showNotice({ kind: "conflict", message: warnings.join(" ") });
 }

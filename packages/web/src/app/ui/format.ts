@@ -61,9 +61,3 @@ export function hueOf(name: string): number {
   for (const character of name.toLowerCase()) hash = Math.imul(hash ^ (character.codePointAt(0) ?? 0), 0x9e3779b1);
   return (hash >>> 8) % 360;
 }
-
-/** The first few names, and how many more there are. */
-export function someOf(names: string[], most = 8): string {
-  const rest = names.length > most ? [`${(names.length - most).toLocaleString()} more`] : [];
-  return new Intl.ListFormat("en-GB").format([...names.slice(0, most), ...rest]);
-}
