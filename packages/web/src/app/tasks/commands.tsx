@@ -33,13 +33,13 @@ import { ERASING, hasTrash } from "./trash.ts";
 export type TaskAction = (tasks: Item[], anchor?: Anchor) => Promise<unknown>;
 
 export function edit(tasks: Item[], fields: Omit<InputOf<"tasks.edit">, "id">): Promise<unknown> {
-  return act("tasks.edit", { id: idsOf(tasks), ...fields }).finally(clearSelection);
+  return act("tasks.edit", { id: idsOf(tasks), ...fields });
 }
 
 export const setStatus: TaskAction = async (tasks, anchor) => {
   const chosen = tasks.map((task) => task.status);
   const status = await pickStatus(anchor, chosen);
-  if (status) await changeStatus(tasks, status).finally(clearSelection);
+  if (status) await changeStatus(tasks, status);
 };
 
 export const setPriority: TaskAction = async (tasks, anchor) => {
