@@ -73,6 +73,7 @@ export const projectActions: Actions = {
     ...screen("project/settings", "projects.settings", tick("Review agents' work")),
     after: (_, { projects }) => projects.settings({ review: true }),
   },
+  "change your name": screen("project/members", "rename", click("Change your name"), click("Save")),
   invite: screen("project/members", "projects.invite", click("Invite"), ...choose("Viewer")),
   "withdraw an invitation": {
     ...screen("project/members", "projects.invites", click("Withdraw")),

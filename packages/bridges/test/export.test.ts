@@ -147,7 +147,7 @@ test("every field of a card travels to a distant relay, but for those that tie i
   const travels = {
     ...{ title: "All", labels: ["x"], priority: 2, due: "2027-03-14", startAt: 1_790_000_000, autoClaim: true },
     ...{ parent, dependsOn: [other], discoveredFrom: other, criteria: [{ text: "Works", done: true }] },
-    ...{ position: "a5", aliases: ["ENG-1"], branch: "eng-1", importedAi: "opencode" },
+    ...{ position: "a5", sortDue: 0, aliases: ["ENG-1"], branch: "eng-1", importedAi: "opencode" },
     link: { provider: "codex", id: "thread", title: null, imported: true },
     blocked: { code: "other", text: "Why" },
     pullRequestUrl: "https://example.com/pull/1",
@@ -157,7 +157,6 @@ test("every field of a card travels to a distant relay, but for those that tie i
   const stays = {
     milestone: other,
     carriedFrom: [other],
-    sortDue: 0,
     claimThread: "thread",
     ran: true,
     merge: "unmerged",

@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { lacksChromium } from "../../../test/support/chromium.ts";
+import { openClient } from "../../host/src/index.ts";
 import { audit, eventually, openBoard, person, share } from "./support.ts";
 
 const PHONE = { width: 375, height: 700 };
@@ -11,8 +13,20 @@ async function expectOnScreen(control) {
   expect([x >= 0, x + width <= PHONE.width]).toEqual([true, true]);
 }
 
+/** No runner is up, so it stays queued. */
+async function queueRun({ env, cwd }, task) {
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=A", "-c", "user.email=a@example.com", ...args], { cwd });
+  git("init", "-b", "main");
+  git("commit", "--allow-empty", "-m", "Start");
+  const client = await openClient({ env: { ...env, PATH: process.env.PATH }, cwd });
+  await client.runner.configure({ folder: cwd });
+  await client.tasks.run(task, { agent: "codex", detach: true });
+  await client.close();
+}
+
 describe.skipIf(lacksChromium())("the board has no dead ends", { timeout: 120_000 }, () => {
-  test("in skills, pickers and messages", async () => {
+  test("in skills, names, pickers and messages", async () => {
     const alice = await person();
     const { tasks, skills } = alice.client;
     await tasks.create({ title: "Plain" });
@@ -50,6 +64,12 @@ describe.skipIf(lacksChromium())("the board has no dead ends", { timeout: 120_00
       code: "VERSION_CONFLICT",
     });
 
+    await go("project/members");
+    await click("Change your name");
+    await page.getByRole("textbox", { name: "Your name" }).fill("Alice Wong");
+    await click("Save");
+    await sees("Alice Wong");
+
     await go("tasks");
     await card("Plain").press("d");
     await choose("In 1 month");
@@ -77,6 +97,8 @@ describe.skipIf(lacksChromium())("the board has no dead ends", { timeout: 120_00
     await tasks.create({ title: "Wide", labels, description });
     await tasks.submit("1");
     await tasks.create({ title: "Labelled", labels, status: "backlog" });
+    await tasks.create({ title: "Sent" });
+    await queueRun(alice, "3");
     await schedules.create({ title: "Hook", webhook: true });
     const board = await openBoard(alice, "tasks");
     const { page, click, button, sees, go, card } = board;
@@ -94,6 +116,11 @@ describe.skipIf(lacksChromium())("the board has no dead ends", { timeout: 120_00
     const top = async (name) => (await page.getByRole("heading", { name }).boundingBox()).y;
     expect(await top("Changes")).toBeLessThan(await top("Activity"));
     await audit(board, "phone-review");
+    await go("runs?q=TASK-3");
+    await click(/TASK-3\.1/);
+    await page.getByRole("complementary", { name: "Run" }).getByRole("link", { name: "Sent" }).click();
+    await page.getByRole("complementary", { name: "Run" }).waitFor({ state: "hidden" });
+    expect((await alice.client.runs.list({ search: "TASK-1" })).runs).toEqual([]);
     await go("automation");
     await click(/^Hook/);
     await button("New secret").waitFor();

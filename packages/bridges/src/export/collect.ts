@@ -13,6 +13,7 @@ import {
 
 export interface ExportedTask extends Task {
   position?: string;
+  sort_due?: TaskSummary["card"]["sortDue"];
   aliases?: string[];
   branch?: string;
   carried_from?: string[];
@@ -33,6 +34,7 @@ export async function* collectTasks(view: ProjectView, { withActivity = true } =
     for (const [place, task] of tasks.entries()) {
       const summary = summaries[place] as TaskSummary;
       task.position = isReordered ? positionOf(summary) : undefined;
+      task.sort_due = summary.card.sortDue;
       task.aliases = summary.card.aliases;
       task.branch = summary.card.branch;
       task.carried_from = summary.card.carriedFrom;

@@ -81,6 +81,7 @@ const taskSchema = z.object({
   created_at: time,
   updated_at: time,
   position: maybe(card.position),
+  sort_due: maybe(card.sortDue),
   aliases: maybe(card.aliases),
   branch: maybe(card.branch),
   imported: z.optional(taskFactsSchema()),
@@ -131,6 +132,7 @@ function readTask(
   const own: Partial<Card> = {
     ...Object.fromEntries(PLAIN_FIELDS.map(({ key, name }) => [key, (task as Record<string, unknown>)[name]])),
     position: task.position,
+    sortDue: task.sort_due,
     aliases: task.aliases,
     branch: task.branch,
     link: task.external_chat && { ...task.external_chat, imported: true },

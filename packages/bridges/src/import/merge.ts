@@ -33,7 +33,7 @@ function fieldsOf({
   metadata = {},
 }: Omit<Incoming, "task" | "format" | "asOf" | "facts">) {
   // The board adds to aliases and positions of its own accord, and marks a link once it has verified it.
-  const { aliases, position, link, ...rest } = card;
+  const { aliases, position, sortDue, link, ...rest } = card;
   const thread = link && [link.provider, link.id];
   // In a list, so that an empty value has a digest too.
   const keys = Object.fromEntries(Object.entries(metadata).map(([key, value]) => [METADATA + key, [value]]));

@@ -56,6 +56,7 @@ export const EXPOSED = [
   "projects.settings",
   "projects.unarchive",
   "projects.upgrade",
+  "rename",
   "runner.limits",
   "runner.status",
   "runs.answer",

@@ -1,13 +1,14 @@
 import { ROLES, type Role } from "@openmates/protocol/vocabulary";
 import type { MemberInfo } from "@openmates/sdk";
-import { ChevronDown, Mail, UserRoundPlus } from "lucide-preact";
+import { ChevronDown, Mail, Pencil, UserRoundPlus } from "lucide-preact";
 import type { JSX } from "preact";
 import { commandFor } from "../data/advice.ts";
 import { isOwner, project } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
-import { confirmLoss } from "../ui/dialog.tsx";
+import { askForm, confirmLoss } from "../ui/dialog.tsx";
+import { Input } from "../ui/form.tsx";
 import { counted, dayAndTime, inWords } from "../ui/format.ts";
-import { Button, Initial, Problem, Section } from "../ui/parts.tsx";
+import { Button, IconButton, Initial, Problem, Section } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 import { admit } from "./admit.tsx";
 import { showCode } from "./code.tsx";
@@ -48,6 +49,12 @@ async function remove({ account_id: member, name, you }: MemberInfo): Promise<vo
   await (you ? act("projects.leave", {}) : act("projects.remove", { member }));
 }
 
+function rename(current: string): Promise<unknown> {
+  const fields = <Input label="Your name" name="name" defaultValue={current} required />;
+  const form = { title: "Change your name", text: "It changes in all your projects.", fields, action: "Save" };
+  return askForm(form, ({ name = "" }) => act("rename", { name, project: undefined }));
+}
+
 function Member({ member, alone }: { member: MemberInfo; alone: boolean }): JSX.Element {
   const { account_id, name, role, you, devices, expires_at: expires } = member;
   async function changeRole(anchor: Element): Promise<void> {
@@ -66,6 +73,7 @@ function Member({ member, alone }: { member: MemberInfo; alone: boolean }): JSX.
           <span class="mono">{account_id.slice(0, 8)}</span>
         </span>
       </span>
+      {you && !expires && <IconButton icon={Pencil} label="Change your name" onClick={() => rename(name)} />}
       {isOwner.value && !alone ? (
         <Button class="small" label={`Role of ${name}: ${role}`} onClick={changeRole}>
           {inWords(role)} <ChevronDown />
