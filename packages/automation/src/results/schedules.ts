@@ -1,15 +1,8 @@
 import type { ActiveAi, Status } from "@openmates/sdk";
 import type { RunState } from "../states.ts";
+import type { Rhythm } from "../time/wording.ts";
 
-/** When a schedule repeats, in the words that create and edit take. */
-export interface Rhythm {
-  /** How often. */
-  every?: "hourly" | "daily" | "weekdays" | "weekly";
-  /** The time of day, or for an hourly one the minute, such as `:15`. */
-  at?: string;
-  /** The days of a weekly one. */
-  on?: string[];
-}
+export type { Rhythm };
 
 /** A task that repeats, by the clock or on each delivery of a webhook. */
 export interface Schedule {

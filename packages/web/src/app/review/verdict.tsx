@@ -1,9 +1,10 @@
+import { clearOnceSent, draft } from "../data/drafts.ts";
 import { pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { showDone, showError } from "../data/toasts.ts";
 import { resumeAssistant } from "../task/assistant.tsx";
 import { askForm, confirm } from "../ui/dialog.tsx";
-import { TextArea } from "../ui/form.tsx";
+import { DraftArea } from "../ui/form.tsx";
 import { counted } from "../ui/format.ts";
 import { type Item, nameOf } from "../ui/vocabulary.ts";
 import { CommitText } from "./publication.tsx";
@@ -44,11 +45,15 @@ export async function approve(task: Item): Promise<void> {
 /** @param comments - How many there are on lines of the diff. They may say all that there is to say. */
 export async function reject(task: Item, comments = 0): Promise<void> {
   const text = comments > 0 && `The agent also gets ${counted(comments, "comment")} on lines of the diff.`;
-  const fields = <TextArea label="What must change?" name="message" required={!text} />;
+  const kept = draft(`send back ${task.task_id}`);
+  const fields = <DraftArea kept={kept} label="What must change?" name="message" required={!text} />;
   const sent = await askForm(
     { title: `Send ${nameOf(task)} back`, text, fields, action: "Send back" },
     ({ message = "" }) =>
-      act("tasks.reject", { id: task.task_id, message: message.trim() || !text ? message : SEE_COMMENTS }),
+      clearOnceSent(
+        kept,
+        act("tasks.reject", { id: task.task_id, message: message.trim() || !text ? message : SEE_COMMENTS }),
+      ),
   );
   if (sent) resumeAssistant(task);
 }
