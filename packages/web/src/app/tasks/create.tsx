@@ -8,13 +8,13 @@ import { project } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
 import { showDone } from "../data/toasts.ts";
-import { type ChosenMilestone, NO_MILESTONE, pickEstimate, pickMilestone } from "../milestones/picker.tsx";
 import { chosenFiles } from "../ui/chosen-files.tsx";
 import { type Close, openDialog } from "../ui/dialog.tsx";
 import { Submit, useSubmit } from "../ui/form.tsx";
 import { Avatar, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { Button, Initial } from "../ui/parts.tsx";
 import { nameOf, PRIORITY_NAMES, STATUS_NAMES, taskPath } from "../ui/vocabulary.ts";
+import { type ChosenMilestone, NO_MILESTONE, pickEstimate, pickMilestone } from "./milestone-pickers.tsx";
 import { type Assignee, pickAssignee, pickLabel, pickPriority, pickStatus, pickWhen } from "./pickers.tsx";
 
 interface Preset {
