@@ -22,6 +22,8 @@ describe.skipIf(lacksChromium())("the board says only what is so", { timeout: 12
     runner.child.kill("SIGKILL");
     await sees("Interrupted", region(board, "Runs"));
     expect(await computer.cli("runs", "show", "1")).toMatch(/TASK-1\.1 +interrupted[\s\S]*runner start/);
+    await go("tasks");
+    await sees("Interrupted", board.card("The slow one"));
     await go("overview");
     await sees("It goes on once a runner is up on Tester-pc", region(board, "Waiting for you"));
     await eventually(() => region(board, "Running now").getByRole("listitem").count()).toBe(0);
@@ -112,7 +114,10 @@ describe.skipIf(lacksChromium())("the board says only what is so", { timeout: 12
     await audit(board, "slow-relay");
     relay.child.kill("SIGCONT");
     await sees("Encrypted, synced", sidebar);
+    await sidebar.getByRole("link", { name: "Encrypted, synced" }).click();
+    await sees("Encrypted, synced", region(board, "Sync"));
     await board.server.stop();
+    await sees("Disconnected", region(board, "Sync"));
     await sees("Disconnected", sidebar);
   });
 

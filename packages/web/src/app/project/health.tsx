@@ -3,8 +3,8 @@ import type { Intent, SyncReport } from "@openmates/sdk";
 import { Copy, Laptop, ShieldCheck } from "lucide-preact";
 import type { JSX } from "preact";
 import { commandFor } from "../data/advice.ts";
-import { projectStates } from "../data/connection.ts";
 import { act, useQuery } from "../data/query.ts";
+import { useSync } from "../data/sync.ts";
 import { copy, showDone } from "../data/toasts.ts";
 import { confirmLoss } from "../ui/dialog.tsx";
 import { Entry } from "../ui/entry.tsx";
@@ -22,9 +22,8 @@ async function verify(): Promise<void> {
   if (checked) showDone(`Checked all ${checked.entries.toLocaleString()} of the relay's entries. Nothing was altered.`);
 }
 
-function Relay({ project_id, relay, head, queued }: SyncReport): JSX.Element {
-  const { online = true, fault } = projectStates.value[project_id] ?? {};
-  const [tone, state] = fault ? ["bad", "Not syncing"] : online ? ["good", "Connected"] : ["warn", "Out of reach"];
+function Relay({ relay, head, queued }: SyncReport): JSX.Element {
+  const { tone, text: state } = useSync();
   const check = (
     <Button class="small" icon={ShieldCheck} onClick={verify}>
       Verify everything

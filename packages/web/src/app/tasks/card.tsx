@@ -1,6 +1,7 @@
 import type { AnchorHTMLAttributes, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
+import { Progress } from "../runs/progress.tsx";
 import { Chips, Holder, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { type Item, nameOf, taskPath, workingAgent } from "../ui/vocabulary.ts";
 import { ChipRow } from "./chip-row.tsx";
@@ -55,7 +56,7 @@ export function TaskCard({ showStatus, ...props }: LinkProps & { showStatus?: bo
       <span class="row">
         {showStatus && <StatusIcon status={task.status} named />}
         <span class="task-id">{nameOf(task)}</span>
-        {workingAgent(task) && <span class="working">Working</span>}
+        {workingAgent(task) && <Progress task={task} />}
         <Holder task={task} />
       </span>
       <span class={`card-title ${task.blocked_reason ? "one-line" : ""}`} dir="auto">
