@@ -30,6 +30,7 @@ test("short forms write and read comments, and ids come from ranges and pipes", 
   // A short id would name another task in the project of the next command.
   const [{ name }] = (await json(["projects", "list"])).projects;
   expect(await text(["tasks", "list", "--ids", "--project", name])).toBe(`${entry.task_id}\n`);
+  expect(await text(["tasks", "list", "--ids"], { env: { OPENMATES_PROJECT: name } })).toBe(`${entry.task_id}\n`);
 });
 
 test("an editor writes tasks and comments, and a text that was not saved is kept sealed until it is", async () => {

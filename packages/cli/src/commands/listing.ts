@@ -38,7 +38,7 @@ async function printAsJson(name: Listing, values: Values, cli: Cli): Promise<und
 async function printIds(name: Listing, values: Values, cli: Cli): Promise<undefined> {
   if (cli.json) fail("USAGE", "Give --ids or --json, not both.");
   // The next command may use another project, where a short id would name another task and a UUID names none.
-  const isElsewhere = values.project !== undefined || values.allProjects;
+  const isElsewhere = (values.project ?? (await cli.session()).services.project) !== undefined || values.allProjects;
   const ids: string[] = [];
   const onTasks = (batch: TaskListItem[]): void => {
     for (const task of batch) ids.push(isElsewhere ? task.task_id : idOf(task));
