@@ -16,6 +16,10 @@ describe.skipIf(lacksChromium())("the board", () => {
     await click("Edit the comment");
     const area = page.getByLabel("The comment, in Markdown");
     expect(await area.inputValue()).toBe("Looks godo");
+    await area.fill("");
+    await area.pressSequentially("Ask @a");
+    await page.getByRole("option", { name: "@Alice" }).click();
+    expect(await area.inputValue()).toBe("Ask @Alice ");
     await area.fill("Looks good");
     await tasks.activity.edit("1", entry_id, { message: "From my laptop" });
     await sees("The comment has changed since you began");

@@ -28,5 +28,10 @@ describe.skipIf(lacksChromium())("a project's key on the board", () => {
     await sees("Open the pull request");
     expect(await tasks.show("2")).toMatchObject({ git_branch: "fix-login" });
     await audit(board, "task-with-code");
+
+    await tasks.submit("2", { reviewer: "Alice" });
+    await go("review/TASK-2");
+    for (const text of ["Reviewer: Alice", "fix-login", "The code is not shown here"]) await sees(text);
+    await page.getByRole("link", { name: "WEB-2", exact: true }).waitFor();
   });
 });

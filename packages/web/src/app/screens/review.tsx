@@ -19,7 +19,7 @@ import { StatusIcon } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, Note, OutLink, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
 import { useUnread } from "../ui/unread.ts";
-import { STATUS_NAMES } from "../ui/vocabulary.ts";
+import { nameOf, STATUS_NAMES } from "../ui/vocabulary.ts";
 
 function Summary({ review }: { review: Review }): JSX.Element {
   const { task, run, commit, merge, held_approval, publication } = review;
@@ -31,6 +31,8 @@ function Summary({ review }: { review: Review }): JSX.Element {
         <span class="chip">
           <StatusIcon status={task.status} /> {STATUS_NAMES[task.status]}
         </span>
+        {review.reviewer && <span class="chip">Reviewer: {review.reviewer}</span>}
+        {!commit && task.git_branch && <span class="chip mono">{task.git_branch}</span>}
         {commit && (
           <span class="chip mono">
             {run?.branch} @ {shortCommit(commit)}
@@ -55,6 +57,7 @@ function Summary({ review }: { review: Review }): JSX.Element {
 
 function Evidence({ review, open }: { review: Review; open: boolean }): JSX.Element {
   const { check, diff } = review;
+  const hasOwnCode = review.task.pull_request_url || review.task.git_branch;
   const missing = missingWorkText(review);
   if (missing) return <Note tone="note" icon={FileDiff} text={missing} />;
   return (
@@ -74,7 +77,7 @@ function Evidence({ review, open }: { review: Review; open: boolean }): JSX.Elem
         {diff ? (
           <Diff diff={diff} commenting={commentingOn(review, open)} />
         ) : (
-          <Empty icon={FileDiff} title="No code came with this work">
+          <Empty icon={FileDiff} title={hasOwnCode ? "The code is not shown here" : "No code came with this work"}>
             {review.task.status === "awaiting_approval" && "Approving it finishes the task, and merges nothing."}
           </Empty>
         )}
@@ -113,7 +116,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
     </>
   );
   return (
-    <Page title="Review" above={<a href={task}>{id}</a>} actions={actions} fill>
+    <Page title="Review" above={<a href={task}>{review ? nameOf(review.task) : id}</a>} actions={actions} fill>
       {error && !review ? (
         <Empty icon={FileDiff} title="There is no review to show" action={<a href={task}>Open the task</a>}>
           <Message text={error.message} next={error.next} />

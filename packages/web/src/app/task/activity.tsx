@@ -49,6 +49,7 @@ function Comment({ entry, mine }: { entry: ActivityEntry; mine: boolean }): JSX.
   const [editor, edit] = editorOf({
     id: `${entry_id} ${id}`,
     name: "comment",
+    mentions: true,
     text: shown,
     save(typed, base) {
       // The stored text may name a member by an earlier name.

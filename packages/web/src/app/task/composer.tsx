@@ -5,15 +5,17 @@ import { bind, clearSent, draft } from "../data/drafts.ts";
 import { act } from "../data/query.ts";
 import { chosenFiles } from "../ui/chosen-files.tsx";
 import { Submit, useSubmit } from "../ui/form.tsx";
+import { useMentions } from "../ui/mentions.tsx";
 import { IconButton } from "../ui/parts.tsx";
-import { useMentions } from "./mentions.tsx";
 
 export function Composer({ id }: { id: string }): JSX.Element {
   const typed = draft(`comment ${id}`);
   const chosen = chosenFiles(id);
   const chooser = useRef<HTMLInputElement>(null);
   const { files } = chosen;
-  const mentions = useMentions(typed);
+  const mentions = useMentions(typed.value, (text) => {
+    typed.value = text;
+  });
 
   const [handlers, busy] = useSubmit(async () => {
     const message = typed.value?.trim() ? typed.value : undefined;

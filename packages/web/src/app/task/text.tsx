@@ -65,6 +65,7 @@ export function Description({ task }: { task: Task }): JSX.Element {
     <Document
       id={task.task_id}
       name="description"
+      mentions
       attachTo={task.task_id}
       text={task.description ?? ""}
       save={(description, descriptionBase) => call("tasks.edit", { id: task.task_id, description, descriptionBase })}

@@ -10,6 +10,7 @@ import { chosenFiles } from "./chosen-files.tsx";
 import { Submit, useSubmit } from "./form.tsx";
 import { useKeys } from "./keys.ts";
 import { Markdown } from "./markdown.tsx";
+import { useMentions } from "./mentions.tsx";
 import { Button, Callout } from "./parts.tsx";
 
 interface DocumentProps {
@@ -21,6 +22,8 @@ interface DocumentProps {
   save(text: string, base: string): Promise<unknown>;
   /** The task that pasted and dropped files are attached to. */
   attachTo?: string;
+  /** Whether an `@` in it reaches a member, so that names are offered. */
+  mentions?: boolean;
 }
 
 interface Editing {
@@ -40,6 +43,7 @@ function Editor(props: DocumentProps & Editing): JSX.Element {
   const [preview, setPreview] = useState(false);
   /** The base that was refused. */
   const [clashed, setClashed] = useState<string>();
+  const mentions = useMentions(typed, type);
   useLayoutEffect(() => input.current?.focus(), [preview]);
 
   const [handlers] = useSubmit(() => save(base));
@@ -89,8 +93,10 @@ function Editor(props: DocumentProps & Editing): JSX.Element {
             aria-label={`The ${name}, in Markdown`}
             value={typed}
             onInput={({ currentTarget }) => type(currentTarget.value)}
+            {...(props.mentions && mentions.props)}
           />
         )}
+        {mentions.list}
         <footer>
           <Button class="small ghost" onClick={() => setPreview(!preview)}>
             {preview ? "Write" : "Preview"}

@@ -1,4 +1,3 @@
-import type { Signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useId, useState } from "preact/hooks";
 import { useQuery } from "../data/query.ts";
@@ -14,11 +13,11 @@ interface Completion {
 }
 
 /** Offers members' names after an `@`. The arrows choose, Enter or Tab takes one, and Escape declines. */
-export function useMentions(text: Signal<string | undefined>): Completion {
+export function useMentions(text: string | undefined, setText: (text: string) => void): Completion {
   const id = useId();
   const [area, setArea] = useState<{ element: HTMLTextAreaElement; caret: number }>();
   const [position, setPosition] = useState(0);
-  const typed = area && BEFORE_CARET.exec((text.value ?? "").slice(Math.max(0, area.caret - 50), area.caret))?.[1];
+  const typed = area && BEFORE_CARET.exec((text ?? "").slice(Math.max(0, area.caret - 50), area.caret))?.[1];
   const members = useQuery("projects.members", typed === undefined ? null : {}).data?.members ?? [];
   const names = members
     .map(({ name }) => name)
@@ -29,7 +28,7 @@ export function useMentions(text: Signal<string | undefined>): Completion {
   function take(name: string): void {
     if (!area || typed === undefined) return;
     area.element.setRangeText(`${name} `, area.caret - typed.length, area.caret, "end");
-    text.value = area.element.value;
+    setText(area.element.value);
     area.element.focus();
     setArea(undefined);
   }
@@ -39,7 +38,7 @@ export function useMentions(text: Signal<string | undefined>): Completion {
     "aria-activedescendant": names.length > 0 ? `${id}-${active}` : undefined,
     onInput({ currentTarget }: Event) {
       const element = currentTarget as HTMLTextAreaElement;
-      text.value = element.value;
+      setText(element.value);
       setArea({ element, caret: element.selectionStart });
       setPosition(0);
     },
