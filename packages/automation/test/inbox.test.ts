@@ -148,7 +148,7 @@ describe("the feed", () => {
     ]);
     expect(await alice.client.feed({ limit: 1 })).toMatchObject({ items: [{ title: "New" }], complete: false });
     await expect(alice.client.feed({ by: "nobody" })).rejects.toMatchObject({ code: "USAGE" });
-    await expect(alice.client.feed({ since: "tomorrow" })).rejects.toThrow("is in the future");
+    await expect(alice.client.feed({ since: "tomorrow" })).rejects.toThrow("is in the future. Write a past time");
   });
 
   test("a change of many tasks is one line", async () => {
@@ -202,6 +202,23 @@ describe("what is read, and what is not", () => {
       expect(await news(device)).toEqual(["assigned TASK-1", "assigned TASK-3", "reminder TASK-2"]);
     for (const id of ["1", "2", "3"]) await laptop.client.tasks.show(id);
     expect(await news(bob, { all: true })).toEqual([]);
+  });
+
+  test("a request for a review ends a snooze and names its reviewer, and whoever hands in hears the verdict", async () => {
+    const { alice, bob, carol } = await testTeam({ alice: "owner", bob: "member", carol: "member" });
+    await alice.client.tasks.create({ title: "Task" });
+    const snooze = () => carol.client.inbox.snooze("1", { until: "in 3 days" });
+    await bob.client.tasks.submit("1", { reviewer: "alice" });
+    await snooze();
+    await bob.client.tasks.submit("1", { reviewer: "carol" });
+    expect(await news(carol)).toEqual(["review TASK-1"]);
+    expect((await alice.client.tasks.show("1")).reviewer).toMatch(/^carol$/i);
+    await snooze();
+    await alice.client.tasks.edit("1", { priority: "high" });
+    expect(await news(carol)).toEqual([]);
+    await carol.client.tasks.reject("1", { message: "Not yet." });
+    expect((await bob.client.inbox()).items).toContainEqual(expect.objectContaining({ detail: "Not yet." }));
+    expect(await alice.client.tasks.show("1")).not.toHaveProperty("reviewer");
   });
 
   test("opening a task reads a mention that an edit brought", async () => {

@@ -175,6 +175,7 @@ export function taskDetails(task: TaskDetails, cli: Cli): string {
     ["Status", out.paint(STATUS_COLOURS[task.status], task.status) + remarks(task, " ")],
     ["Blocked", task.blocked_reason_code && `${block(task.blocked_reason ?? "")} (${line(task.blocked_reason_code)})`],
     ["Assignee", line(task.assignee_name ?? "unassigned")],
+    ["Reviewer", task.reviewer && line(task.reviewer)],
     ["Claimed by", task.claimed_by && line(task.claimed_by)],
     ["Quiet since", task.quiet_since !== undefined && out.paint("yellow", localTime(task.quiet_since))],
     autoClaim,

@@ -41,6 +41,8 @@ async function involvesMe(view: ProjectView, event: LogEvent): Promise<boolean> 
   if (change.type === "task.create")
     return !["import", "bridge"].includes((await view.open(event, "note"))?.origin ?? "");
   if (change.type === "comment.add") return !isForeign(await view.open(event, "comment"));
+  // Whoever hands work in must hear the verdict, also on a task that is not theirs.
+  if (event.lifecycle?.to === "awaiting_approval") return !isForeign(await view.open(event, "note"));
   return change.type === "task.update" && change.action === "claim";
 }
 

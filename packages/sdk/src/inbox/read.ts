@@ -12,7 +12,7 @@ import { NEWS_KINDS, type NewsItem, readNews } from "./news.ts";
 import { type NewsEntry, newsEntries } from "./news-entries.ts";
 import { forgetSnoozes, reminders } from "./reminders.ts";
 import { tradeMarks } from "./share-marks.ts";
-import { lastStirred, standingEntries } from "./standing.ts";
+import { lastAsked, lastStirred, standingEntries } from "./standing.ts";
 
 /** One thing that waits for a person, with its project. */
 export interface InboxItem extends InboxEntry {
@@ -59,9 +59,9 @@ const LAST_KINDS = [...NEWS_KINDS, ...LATE_KINDS];
 /** What an item is, and the entry that it tells of. */
 type About = [kind: string, seq: number];
 
-/** Being named or given the task ends a snooze. */
+/** Being named, given the task or asked for a review ends a snooze. */
 const sleepsAt = (time: number, snoozed: Marks["snoozed"], [kind, seq]: About): boolean =>
-  !!snoozed && snoozed.until > time && (snoozed.seq >= seq || !["mention", "assigned"].includes(kind));
+  !!snoozed && snoozed.until > time && (snoozed.seq >= seq || !["mention", "assigned", "asked"].includes(kind));
 
 /** Reads each task's marks once, with the project's own laid under them. To read everything spares what is snoozed. */
 function marksReader(): (view: ProjectView, task: string | null, about?: About) => Promise<Marks> {
@@ -102,14 +102,16 @@ async function itemsOf(project: Project, sources: InboxSource[]): Promise<InboxI
       const isLate = LATE_KINDS.includes(kind);
       const last = own ?? (task_id ? await lastStirred(view, task_id, kind) : 0);
       const seq = last ?? 0;
-      const { read, snoozed } = await marks(view, task_id, [kind, seq]);
+      const mayWake = kind === "review" && !entry.for_others && task_id && (await marks(view, task_id)).snoozed;
+      const about: About = mayWake ? ["asked", await lastAsked(view, task_id)] : [kind, seq];
+      const { read, snoozed } = await marks(view, task_id, about);
       const byLog = !isLate && last !== 0;
       const isRead = (byLog && last === null) || (!!read && read.seq >= seq && (byLog || read.time >= since));
       items.push({
         item_id: hashFields("inbox item", project.id, kind, task_id ?? entry.title, byLog ? seq : since).slice(0, 16),
         ...entry,
         unread: !isRead,
-        ...(sleepsAt(now, snoozed, [kind, seq]) && { snoozed_until: snoozed?.until }),
+        ...(sleepsAt(now, snoozed, about) && { snoozed_until: snoozed?.until }),
         project: project.name,
         project_id: project.id,
       });

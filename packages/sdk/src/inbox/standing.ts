@@ -4,6 +4,7 @@ import { roleOf } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { standingRejection } from "../tasks/details.ts";
 import { presentRelated, quietSince } from "../tasks/present.ts";
+import { fieldsEdited } from "../tasks/versions.ts";
 import type { InboxEntry } from "./entry.ts";
 
 /** The reasons for a block that only a person can lift. */
@@ -60,6 +61,19 @@ export async function lastStirred(view: ProjectView, id: string, kind: string): 
     if (lifecycle) break;
   }
   return null;
+}
+
+/** How many events are searched for the request for a review. */
+const EVENTS_SINCE_ASKED = 50;
+
+/** The entry that handed the task in or named its reviewer, or 0 if that is far back. */
+export async function lastAsked(view: ProjectView, id: string): Promise<number> {
+  let seen = 0;
+  for await (const event of view.events(id, { reverse: true, limit: 1 })) {
+    if (event.lifecycle || (await fieldsEdited(view, event)).includes("reviewer")) return event.at[0];
+    if (++seen === EVENTS_SINCE_ASKED) break;
+  }
+  return 0;
 }
 
 /** Reviews, questions, work that was sent back, overdue work and quiet claims. */

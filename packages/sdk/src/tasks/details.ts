@@ -53,6 +53,8 @@ export async function standingRejection(view: ProjectView, task: TaskSummary): P
 export interface TaskDetails extends Task {
   /** Why its work was sent back. It stands first, because the assignee must read it first. */
   rejection?: Rejection;
+  /** While it awaits approval: the name of the member who was asked to review it. */
+  reviewer?: string;
   /** Its direct subtasks, in order. */
   subtasks?: RelatedTask[];
   /** How far its subtasks have got, at every depth. */
@@ -79,6 +81,8 @@ export async function presentDetails(view: ProjectView, summary: TaskSummary, no
   const task: TaskDetails = { ...(rejection && { rejection }), ...(await presentTask(view, summary)) };
   const quiet = await quietSince(view, summary, now);
   if (quiet) task.quiet_since = quiet;
+  const { reviewer } = summary.card;
+  if (reviewer && summary.status === "awaiting_approval") task.reviewer = await memberName(view, reviewer);
   const below = await descendants(view, [summary]);
   if (below.length > 0) {
     task.subtasks = presentEach(view, below.filter(({ derived }) => derived.parent === summary.id).sort(byPosition));

@@ -94,5 +94,7 @@ export async function parsePast(typed: string | number, now: number): Promise<nu
   const day = new Date(now * 1000);
   if (back >= 0) return new Date(day.getFullYear(), day.getMonth(), day.getDate() - back).getTime() / 1000;
   const since = startOf(await parseWhen(typed, now, { past: true }));
-  return since > now ? refuse(String(typed), "is in the future") : since;
+  return since > now
+    ? fail("USAGE", `"${typed}" is in the future. Write a past time, such as yesterday, monday or 3d.`)
+    : since;
 }
