@@ -67,7 +67,7 @@ export async function work(context: Context, task: Task, run: string): Promise<T
     signal?.throwIfAborted();
     const settings = await session.readDevice(requireAssistant);
     if (await isOver()) return await settle({});
-    onText?.(`OpenMates is working on ${displayId(task) ?? id}, with ${settings.model}.\n`);
+    onText?.(`OpenMates took up ${displayId(task) ?? id}, with ${settings.model}.\n`);
     const messages = [{ role: "user" as const, content: await briefing(toolbox, session.now()) }];
     const ending = await converse({ settings, toolbox, system: SYSTEM, messages, isOver, signal, onText });
     if (ending.reason === "steps" || ending.reason === "tokens") reportBudget(context, ending, settings);

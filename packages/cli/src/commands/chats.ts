@@ -46,7 +46,7 @@ export const chatCommands: Commands = fromOperations({
   "chats.show": { print: ({ turns }, cli) => paragraphs(turns.map((turn) => turnText(turn, cli))) },
   "chats.stop": {
     print: ({ turns }) =>
-      turns.some(({ state }) => state === "answering") ? "Asked to stop." : "Nothing is under way.",
+      turns.some(({ state }) => state === "answering") ? "Asked to stop." : "Its answers have all ended.",
   },
   "chats.delete": { print: ({ title }) => `Erased the conversation "${line(title)}".` },
 });

@@ -15,7 +15,7 @@ export function Conversations({ every }: { every: number }): JSX.Element | null 
     <Section title="Your conversations">
       <div class="rows compact">
         {chats.map(({ chat_id: id, title, updated_at }) => (
-          <a key={id} class="row" href={withParams({ id })}>
+          <a key={id} class="row related" href={withParams({ id })}>
             <MessageSquare />
             <span class="grow clip">{title}</span>
             <Time at={updated_at} />
