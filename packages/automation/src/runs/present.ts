@@ -71,7 +71,7 @@ export async function presentRun(
     (state === "waiting" || state === "needs_approval") && !verdictOn(run, run.question?.hash) ? run.question : null;
   const unheard = state !== run.state;
   const interrupted = isInterrupted(run, state, presence);
-  const next = interrupted ? (suggest("To go on", "runner.start").next ?? null) : run.next;
+  const next = run.next ?? (interrupted ? (suggest("To go on", "runner.start").next ?? null) : null);
   return {
     run_id: run.id,
     ...runIds(view, run, task),
