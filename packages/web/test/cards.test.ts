@@ -48,6 +48,9 @@ describe.skipIf(lacksChromium())("cards", { timeout: 120_000 }, () => {
     await sees("4 selected");
     await keyboard.press("Shift+ArrowUp");
     await eventually(async () => (await tasks.list()).tasks[4].title).toBe("Card 1.");
+    await keyboard.press("d");
+    await choose("Tomorrow");
+    await card("Card 5.").getByTitle("Due").waitFor();
     await sees("4 selected");
     await keyboard.press("Control+a");
     await sees("60 selected");
