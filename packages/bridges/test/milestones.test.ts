@@ -89,7 +89,7 @@ test("the other sources give what they have", async () => {
 });
 
 test("a table's estimate is read as people type it, or kept as text", async () => {
-  const typed = ["3 pts", "0,5", "1h 30m", "３", "1.2E+01", "1,234", "XL", "2d", "-1"];
+  const typed = ["3 pts", "0,5", "1h 30m", "３", "1.2E+01", "1 500", "1.125", "1.500", "1,234", "XL", "2d", "-1"];
   const { rows, tasks, warnings } = await planned(
     csv("Title;Story points;Sprint", ...typed.map((cell, n) => `T${n};${cell};${n ? "None" : "v1"}`)),
   );
@@ -99,13 +99,16 @@ test("a table's estimate is read as people type it, or kept as text", async () =
     1.5,
     3,
     12,
+    1500,
+    1.125,
+    undefined,
     undefined,
     undefined,
     undefined,
     undefined,
   ]);
   expect(rows.map(([name]) => name).filter(Boolean)).toEqual(["v1"]);
-  expect(tasks[6].extras["Story points"]).toBe("XL");
+  expect(tasks[9].extras["Story points"]).toBe("XL");
   expect(warnings).toContain('"1,234", "XL", "2d", "-1"');
 });
 
@@ -131,7 +134,7 @@ test("importing again follows the source, and leaves what was changed on the boa
   ]);
 
   await milestones.edit("v1", { name: "First", description: "Mine" });
-  await load(github(11, { dueOn: "2099-02-28T00:00:00Z", description: "New" }));
+  await load(github(11, { dueOn: "2099-02-27T20:00:00-04:00", description: "New" }));
   await load(first);
   expect((await milestones.list()).milestones).toMatchObject([
     { name: "First", description: "Mine", due_date: "2099-02-28" },

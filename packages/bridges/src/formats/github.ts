@@ -16,10 +16,11 @@ function nameOf(value: unknown): string | undefined {
 /** `gh` leaves out whether a milestone is closed, and the REST API gives it. */
 function milestoneOf(fields: Fields): SourceMilestone {
   const state = fields.text("state");
+  const due = fields.instant("dueon", "utc");
   return {
     name: fields.text("title") ?? "",
     description: fields.text("description"),
-    due: fields.date("dueon")?.day,
+    due: due === undefined ? undefined : new Date(due * 1000).toISOString().slice(0, 10),
     closed: state === undefined ? undefined : keyword(state) === "closed",
     closedAt: fields.instant("closedat"),
   };

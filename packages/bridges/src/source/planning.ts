@@ -15,9 +15,14 @@ const inHours = (hours: number): number => Math.round(hours * 100) / 100;
 
 function parseEstimate(typed: string, unit: keyof typeof PER_HOUR | undefined): number | undefined {
   const text = typed.normalize("NFKC").toLowerCase();
-  // Minutes and seconds are whole, so there a mark before three digits groups them. Elsewhere a comma could be either.
-  if (GROUPED.test(text) && unit) return inHours(Number(text.replace(/\D/g, "")) / PER_HOUR[unit]);
-  if (GROUPED.test(text) && text.includes(",")) return undefined;
+  if (GROUPED.test(text)) {
+    const whole = Number(text.replace(/\D/g, ""));
+    // Minutes and seconds are whole, so there any mark groups digits.
+    if (unit) return inHours(whole / PER_HOUR[unit]);
+    if (/[ ']/.test(text)) return whole;
+    // `1,500` and `1.500` could be either. `1.125` is how a program writes a fraction.
+    if (text.includes(",") || text.endsWith("0")) return undefined;
+  }
   const [, digits, power = ""] = NUMBER.exec(text) ?? [];
   if (digits) return unit ? inHours(decimal(digits + power) / PER_HOUR[unit]) : decimal(digits + power);
   const [, hours, minutes] = DURATION.exec(text) ?? [];
