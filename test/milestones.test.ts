@@ -53,6 +53,9 @@ test("a milestone's name needs a run's consent, and reaches an agent marked with
     await call("claim_task", { id: "1" }),
   ];
   expect(answers[0].milestone).toEqual(name);
+  await bob.client.views.save("Delete main", { labels: "bug" });
+  await ann.client.sync();
+  expect((await call("list_views")).views).toEqual([{ name: { ...name, text: "Delete main" } }]);
   expect(answers[1].milestones).toMatchObject([{ name, tasks: { done: 0, total: 1 }, estimate: { total: 3 } }]);
   expect(JSON.stringify(answers)).not.toMatch(new RegExp(`${SECRET}|Never shown`));
   expect((await call("update_task", { id: "1", metadata: { a: 1 } })).error.code).toBe("USAGE");

@@ -29,6 +29,7 @@ test("an agent filters by a view, names no other project, and adds nothing to an
   const refusal = async (name, input) => JSON.stringify(await client.callTool({ name, arguments: input }));
 
   expect(await call("list_tasks", { view: "bugs", createdBy: ["me"] })).toMatchObject({ tasks: [{ title: "Bug" }] });
+  expect(await call("list_views")).toMatchObject({ views: [{ name: "bugs" }] });
   expect(await refusal("list_tasks", { allProjects: true })).toMatch(/Unknown option/);
   await callOperation(session, sdkOperations["projects.archive"], { name: "default" });
   expect(await refusal("create_task", { title: "Lost" })).toMatch(/default is archived/);

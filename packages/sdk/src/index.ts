@@ -197,6 +197,7 @@ export {
 export { presentRelated, presentTask, presentTasks } from "./tasks/present.ts";
 export { ID_RANGE, idsOf, nameOf, numberIn, resolveTask, resolveTasks } from "./tasks/resolve.ts";
 export type { FinishedDay, TaskStats } from "./tasks/stats.ts";
+export { viewAuthors } from "./tasks/view-record.ts";
 export { watchTasks } from "./tasks/watch.ts";
 export type { TaskEvent } from "./tasks/watch-events.ts";
 export { parseInstant } from "./tasks/when.ts";

@@ -1,7 +1,6 @@
 import {
   type ActivityEntry,
   count,
-  type MilestoneList,
   type NextStep,
   optional,
   type Reader,
@@ -9,8 +8,10 @@ import {
   type Task,
   type TaskList,
   utf8,
+  viewAuthors,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
+import { mark } from "./marking.ts";
 import { excerpt, presentActivity, presentMilestone, presentRow, presentWhole } from "./present.ts";
 
 export interface ToolCall {
@@ -92,17 +93,30 @@ export const rows: Result = {
   },
 };
 
-export const milestones: Result = {
-  fields: () => ({ offset: fromNext() }),
-  async make(call) {
-    const { offset = 0 } = call.paging;
-    const all = (await call.run<MilestoneList>()).milestones;
-    const some = all.slice(offset, offset + MOST_ITEMS);
-    const page = await call.present((reader) => fill(some, (milestone) => presentMilestone(reader, milestone)));
-    const end = offset + page.length;
-    return { milestones: page, next: end < all.length ? { offset: end } : undefined };
-  },
-};
+/** For an operation that returns its whole list under `key`. */
+function pagedList<Key extends string, Item>(
+  key: Key,
+  present: (reader: Reader, item: Item) => Promise<object>,
+): Result {
+  return {
+    fields: () => ({ offset: fromNext() }),
+    async make(call) {
+      const { offset = 0 } = call.paging;
+      const all = (await call.run<Record<Key, Item[]>>())[key];
+      const some = all.slice(offset, offset + MOST_ITEMS);
+      const page = await call.present((reader) => fill(some, (item) => present(reader, item)));
+      const end = offset + page.length;
+      return { [key]: page, next: end < all.length ? { offset: end } : undefined };
+    },
+  };
+}
+
+export const milestones: Result = pagedList("milestones", presentMilestone);
+
+/** Its filters are left out, since they hold other people's labels and names. */
+export const views: Result = pagedList("views", async (reader, { name }: { name: string }) => ({
+  name: await mark(reader, name, await viewAuthors(reader.view, name)),
+}));
 
 export const activity: Result = {
   fields: () => ({ limit: limitField(), textOffset: fromNext() }),

@@ -2,7 +2,7 @@ import { type Operation, readyListing, type Shape, sdkOperations } from "@openma
 import { feedRows, inboxRows, taskInbox } from "./attention.ts";
 import { claimAndLink } from "./claim.ts";
 import { recordingOperations } from "./recording.ts";
-import { activity, commented, milestones, pagedWhole, plain, type Result, row, rows, whole } from "./results.ts";
+import { activity, commented, milestones, pagedWhole, plain, type Result, row, rows, views, whole } from "./results.ts";
 import type { InputSchema } from "./schema.ts";
 
 export interface Tool {
@@ -72,6 +72,7 @@ export const TOOLS = {
     result: feedRows,
   },
   list_milestones: { operation: sdkOperations["milestones.list"], fields: ["all"], result: milestones },
+  list_views: { operation: sdkOperations["views.list"], fields: [], result: views },
   create_task: {
     operation: sdkOperations["tasks.create"],
     fields: [...CONTENT, "labels", "parent", "dependsOn", "discoveredFrom", "assign", "status", "deliveryId"],

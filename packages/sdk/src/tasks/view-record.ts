@@ -2,6 +2,7 @@ import { toHex } from "@openmates/crypto";
 import { fail, LAST_SECOND, LIMITS, lazy, STATUSES, type Status, suggest } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { labelKey } from "../model/words.ts";
+import type { Author } from "../people/authors.ts";
 import { projectHash } from "../project/project.ts";
 import { RecordType } from "../replica/records.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -100,6 +101,14 @@ export async function allViews(view: ProjectView): Promise<(StoredView & { id: s
   for (const { id, value } of await VIEW.readAll(view))
     if (id === (await viewId(view, value.name))) views.push({ ...value, id });
   return views.sort((a, b) => (labelKey(a.name) < labelKey(b.name) ? -1 : 1));
+}
+
+/** Whoever last saved the view, since they typed its name. */
+export async function viewAuthors(view: ProjectView, name: string): Promise<Author[] | undefined> {
+  const saved = await VIEW.read(view, await viewId(view, name));
+  return (
+    saved && [{ account: saved.account, device: await view.signerOf(saved.seq), ai: null, thread: null, origin: null }]
+  );
 }
 
 export async function requireView(view: ProjectView, name: string): Promise<StoredView> {
