@@ -221,6 +221,13 @@ describe("what is read, and what is not", () => {
     expect(await alice.client.tasks.show("1")).not.toHaveProperty("reviewer");
   });
 
+  test("the feed gives a comment of several lines on one", async () => {
+    const { alice } = await testTeam({ alice: "owner" });
+    await alice.client.tasks.create({ title: "Task" });
+    await say(alice, "1", "One\r\n\r\n    two");
+    expect((await alice.client.feed()).items[0].events.at(-1).text).toBe("commented: One two");
+  });
+
   test("opening a task reads a mention that an edit brought", async () => {
     const { alice, bob } = await testTeam({ alice: "owner", bob: "member" });
     await alice.client.projects.upgrade();

@@ -38,5 +38,15 @@ describe.skipIf(lacksChromium())("the board", () => {
     await audit(board, "comment-edits");
     await criterion.press("Enter");
     await eventually(async () => (await tasks.show("1")).criteria).toEqual([{ text: "Tests pass", done: false }]);
+
+    await tasks.submit("1");
+    await board.go("feed");
+    await sees("moved it to In review");
+    await click(/^New task/);
+    const description = page.getByLabel("Description", { exact: true });
+    await description.pressSequentially("For @a");
+    await page.getByRole("option", { name: "@Alice" }).waitFor();
+    await description.press("Enter");
+    await eventually(() => description.inputValue()).toBe("For @Alice ");
   });
 });

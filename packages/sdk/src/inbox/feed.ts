@@ -126,7 +126,10 @@ async function describe(
   if (change.type !== "comment.add") return undefined;
   const { message, mentions, attachments } = await presentEntry(view, event);
   if (!message) return ["commented", `attached ${attachments.map(({ name }) => name).join(", ")}`];
-  return ["commented", `commented: ${shorten(withPresentNames(message, mentions).trim(), COMMENT_CHARACTERS)}`];
+  return [
+    "commented",
+    `commented: ${shorten(withPresentNames(message, mentions).trim().replace(/\s+/g, " "), COMMENT_CHARACTERS)}`,
+  ];
 }
 
 interface Request {

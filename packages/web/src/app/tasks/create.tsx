@@ -12,6 +12,7 @@ import { chosenFiles } from "../ui/chosen-files.tsx";
 import { type Close, openDialog } from "../ui/dialog.tsx";
 import { Submit, useSubmit } from "../ui/form.tsx";
 import { Avatar, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
+import { useMentions } from "../ui/mentions.tsx";
 import { Button, Initial } from "../ui/parts.tsx";
 import { nameOf, PRIORITY_NAMES, STATUS_NAMES, taskPath } from "../ui/vocabulary.ts";
 import { type ChosenMilestone, NO_MILESTONE, pickEstimate, pickMilestone } from "./milestone-pickers.tsx";
@@ -82,6 +83,9 @@ function NewTask({
   const under = parent ? ` ${parent.task_id}` : "";
   const title = draft(`new title${under}`);
   const description = draft(`new description${under}`);
+  const mentions = useMentions(description.value, (text) => {
+    description.value = text;
+  });
   const chosen = chosenFiles(`new${under}`);
   const titleInput = useRef<HTMLInputElement>(null);
   const [more, setMore] = useState(false);
@@ -134,7 +138,14 @@ function NewTask({
         required
         {...bind(title)}
       />
-      <textarea class="bare" aria-label="Description" placeholder="Add details, in Markdown…" {...bind(description)} />
+      <textarea
+        class="bare"
+        aria-label="Description"
+        placeholder="Add details, in Markdown…"
+        {...bind(description)}
+        {...mentions.props}
+      />
+      {mentions.list}
       {chosen.files.length > 0 && <div class="row wrap">{chosen.buttons}</div>}
       <ChoiceButtons choices={choices} set={(change) => setChoices((before) => ({ ...before, ...change }))} />
       <footer>
