@@ -2,7 +2,7 @@ import { clearOnceSent, draft } from "../data/drafts.ts";
 import { pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { showDone, showError } from "../data/toasts.ts";
-import { resumeAssistant } from "../task/assistant.tsx";
+import { resumeAssistant } from "../runs/progress.tsx";
 import { askForm, confirm } from "../ui/dialog.tsx";
 import { DraftArea } from "../ui/form.tsx";
 import { counted } from "../ui/format.ts";

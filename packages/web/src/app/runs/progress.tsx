@@ -1,7 +1,7 @@
 import { isActive, stateName } from "@openmates/automation/states";
 import type { Run } from "@openmates/automation/types";
 import type { JSX } from "preact";
-import { useQuery } from "../data/query.ts";
+import { act, useQuery } from "../data/query.ts";
 import { inWords } from "../ui/format.ts";
 import type { Item } from "../ui/vocabulary.ts";
 import { RUN_POLL_MS } from "./watched.ts";
@@ -29,4 +29,9 @@ export function Progress({ task }: { task: Item }): JSX.Element | null {
   if (!runs) return null;
   if (run && (run.interrupted || !isActive(run.state))) return <span class="chip warn">{inWords(stateName(run))}</span>;
   return isIdle(task) ? <span class="chip warn">Not started</span> : <span class="working">Working</span>;
+}
+
+/** Has OpenMates go on with a task, if it is its own. The call lasts as long as the work, so nothing waits for it. */
+export function resumeAssistant(task: Item): void {
+  if (isAssistants(task)) void act("tasks.start", { id: task.task_id });
 }

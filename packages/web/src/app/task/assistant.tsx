@@ -2,16 +2,11 @@ import { CircleAlert, CirclePause, MessageCircleQuestion } from "lucide-preact";
 import type { JSX } from "preact";
 import { canWrite } from "../data/projects.ts";
 import { act } from "../data/query.ts";
-import { isAssistants, useIdleAssistant } from "../runs/progress.tsx";
+import { resumeAssistant, useIdleAssistant } from "../runs/progress.tsx";
 import { askForm } from "../ui/dialog.tsx";
 import { TextArea } from "../ui/form.tsx";
 import { Callout } from "../ui/parts.tsx";
 import type { Item } from "../ui/vocabulary.ts";
-
-/** Has OpenMates go on with a task, if it is its own. The call lasts as long as the work, so nothing waits for it. */
-export function resumeAssistant(task: Item): void {
-  if (isAssistants(task)) void act("tasks.start", { id: task.task_id });
-}
 
 async function answer(task: Item): Promise<void> {
   const fields = <TextArea label="Your answer" name="message" required />;
