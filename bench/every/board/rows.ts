@@ -5,11 +5,12 @@ import { CASES } from "../cases/all.ts";
 import { type Row, rowOf, type Timer } from "../row.ts";
 import type { Scene } from "../scene.ts";
 import { type Action, click, visit } from "./action.ts";
+import { planningActions } from "./planning-actions.ts";
 import { projectActions, runActions } from "./project-actions.ts";
 import { installStopwatch } from "./stopwatch.ts";
 import { screenActions, taskActions } from "./task-actions.ts";
 
-export const ACTIONS = { ...screenActions, ...taskActions, ...runActions, ...projectActions };
+export const ACTIONS = { ...screenActions, ...taskActions, ...runActions, ...planningActions, ...projectActions };
 export const VIEWPORT = { width: 1440, height: 900 };
 
 /** Starts the built `openmates ui`, and gives the address of the project's tasks. */
