@@ -64,10 +64,14 @@ describe.skipIf(lacksChromium())("the board says only what is so", { timeout: 12
     await eventually(() => region(board, "Nobody will pick these up").getByText("Garden").count()).toBe(7);
 
     await page.getByRole("link", { name: /For whom\?/ }).click();
+    model.script({ tool: "block_task", input: { reasonText: "How long?" } });
     model.fallback = { text: "A draft." };
     await click("Answer");
     await page.getByLabel("Your answer").fill("For customers");
     await click("Answer and go on");
+    await sees(/OpenMates waits for you\. How long\?/);
+    await page.getByRole("textbox", { name: "Comment" }).fill("One page");
+    await click("Comment");
     await page.getByRole("link", { name: "Review" }).click();
     expect(model.requests.at(-1).raw).toContain("For customers");
     await click("Reject");

@@ -126,9 +126,11 @@ export async function defaultComputer(view: ProjectView, runner: LocalRunner | u
 }
 
 /** Whether a runner is up on this computer, and has a folder for this project. */
-export async function isServedHere({ session, id, entry }: Project): Promise<boolean> {
+export async function isServedHere({ session, id }: Project): Promise<boolean> {
   if (!(await (await localRunner(session))?.runnerPid(session))) return false;
-  return !entry.archived && foldersOf(await readSettings(session), (await session.catalog()).links, id).size > 0;
+  const { projects, links } = await session.catalog();
+  const isInUse = projects.some((own) => own.id === id && !own.archived);
+  return isInUse && foldersOf(await readSettings(session), links, id).size > 0;
 }
 
 /**
