@@ -6,8 +6,9 @@ import { newUser, PROGRAM, serveRelay, start } from "../../../test/support/cli.t
 import { openClient } from "../../host/src/index.ts";
 
 const MOST_TABS = 80;
+const DESKTOP = { width: 1440, height: 900 };
 
-let browser: ReturnType<typeof launchChromium>;
+let chromium: ReturnType<typeof launchChromium>;
 
 /** Someone with a state folder and a client. No agent is on their PATH. */
 export async function person(name = "Alice", options = {}) {
@@ -45,14 +46,15 @@ export async function serveBoard({ env, cwd }, port = "0") {
 }
 
 /** A page on someone's board. A script error, a broken policy or a request to another origin fails the test. */
-export async function openBoard(user, path?: string) {
-  browser ??= launchChromium();
+export async function openBoard(user, path?: string, { browser = undefined, viewport = DESKTOP } = {}) {
+  if (!browser) chromium ??= launchChromium();
   const [served, { projects }] = await Promise.all([serveBoard(user), user.client.projects.list()]);
-  const context = await (await browser).newContext({
-    viewport: { width: 1440, height: 900 },
+  const context = await (browser ?? (await chromium)).newContext({
+    viewport,
     locale: "en-US",
     timezoneId: "UTC",
-    permissions: ["clipboard-read", "clipboard-write"],
+    // Firefox does not know these.
+    permissions: browser ? [] : ["clipboard-read", "clipboard-write"],
   });
   context.setDefaultTimeout(20_000);
   const page = await context.newPage();
