@@ -31,7 +31,7 @@ describe.skipIf(lacksChromium())("the board's screens", { timeout: 180_000 }, ()
       await audit(board, name);
     };
     await visit("Overview", "Ready to start, and assigned to nobody.", "overview");
-    await visit("Tasks", "Speed up the order history query", "board");
+    await visit(/^Tasks$/, "Speed up the order history query", "board");
     // The README's picture.
     await page.setViewportSize({ width: 1720, height: 860 });
     await audit(board, "wide");
