@@ -52,7 +52,8 @@ describe("the inbox", () => {
     await carol.client.rename("bob");
     expect((await bob.client.inbox()).items).toMatchObject([{ kind: "mention", detail: "Thanks @Robert Roe." }]);
     expect(await news(carol)).toEqual([]);
-    await say(alice, "1", "Now @bob");
+    await say(alice, "1", "Now @bob and @robert");
+    expect((await bob.client.inbox()).items).toMatchObject([{ detail: "Now @bob and @Robert Roe", count: 2 }]);
     expect(await news(carol)).toEqual(["mention TASK-1"]);
   });
 

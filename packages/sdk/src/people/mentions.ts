@@ -41,7 +41,17 @@ async function readNamings(view: ProjectView): Promise<Naming[]> {
     }
     namings.push(...own.filter(({ name }) => name));
   }
-  return namings;
+  return [...namings, ...firstNames(namings)];
+}
+
+/** People type only a first name. That counts if no other member's name starts with the same word. */
+function firstNames(namings: Naming[]): Naming[] {
+  const firsts = namings.map((naming) => ({ ...naming, name: naming.name.split(" ")[0] as string }));
+  return firsts.filter(
+    ({ account, name }, index) =>
+      name !== namings[index]?.name &&
+      !firsts.some((other) => other.account !== account && other.name.toLowerCase() === name.toLowerCase()),
+  );
 }
 
 /** The longest name wins. A name that has been given up still counts while nobody has it, for a writer who was offline. */
