@@ -304,7 +304,7 @@ describe("well-signed rubbish", async () => {
   test("fields that this version does not know survive its edits", async () => {
     const { task_id: task } = await tasks.create({ title: "Old" });
     const criteria = [{ text: "Works", done: false, weight: 3 }];
-    await pushCard(task, JSON.stringify({ title: "New", estimate: { hours: 3 }, criteria }));
+    await pushCard(task, JSON.stringify({ title: "New", effort: { hours: 3 }, criteria }));
     const body = '{"description":"New","format":"rich"}';
     await pushText({ type: "edit", task, description: { from: "", to: "x" } }, ["body", "body"], body);
 
@@ -314,7 +314,7 @@ describe("well-signed rubbish", async () => {
     const current = (purpose) => project.read(async (view) => (await view.current(task, purpose)).content);
     expect(await current("card")).toEqual({
       title: "Edited",
-      estimate: { hours: 3 },
+      effort: { hours: 3 },
       criteria: [{ ...criteria[0], done: true }],
     });
     expect(await current("body")).toEqual({ description: "Edited", format: "rich" });

@@ -39,7 +39,8 @@ describe.skipIf(lacksPrograms("git", "bwrap"))("who may merge", () => {
     expect(await bob.client.tasks.show(id)).toMatchObject({ status: "awaiting_approval", merge_status: "unmerged" });
     expect(await bob.cli("tasks", "review", id)).toContain("The merge waits for alice");
     expect((await alice.client.inbox()).items).toMatchObject([
-      { detail: "bob approved it, and the merge waits for you." },
+      { kind: "review", detail: "bob approved it, and the merge waits for you." },
+      { kind: "comment", by: "bob" },
     ]);
     expect(merged()).toBe("");
 
