@@ -159,9 +159,10 @@ export async function serveGitHub(computer) {
     if (job) return response.end(github.checks[job].log);
     response.setHeader("content-type", "application/json");
     const [status, body] = github.intercept?.(request.url) ?? [];
+    const sent = await text(request);
     if (status) return response.writeHead(status).end(JSON.stringify(body));
     if (request.url.includes("/rules/branches/")) return response.end("[]");
-    const { query, variables } = JSON.parse(await text(request));
+    const { query, variables } = JSON.parse(sent);
     const name = /(?:query|mutation) (\w+)/.exec(query)[1];
     if (variables.owner) github.repositories.add(`${variables.owner}/${variables.name}`);
     github.logins.add(request.headers.authorization);

@@ -4,13 +4,18 @@ import {
   type InboxItem,
   type InboxRequest,
   type InboxSource,
+  type ProjectView,
   readInbox,
   removedDevices,
 } from "@openmates/sdk";
 import { deviceNamer } from "../devices/names.ts";
-import { RunIndex } from "../records/run-index.ts";
-import { notePermission, runEntries } from "./runs.ts";
-import { interruptedRuns, stoppedAssistant } from "./stalled.ts";
+import { RUN } from "../records/run.ts";
+import { stoppedAssistant } from "./assistant.ts";
+
+/** Only a project that has had a run needs these. */
+const [runs, interrupted] = [() => import("./runs.ts"), () => import("./interrupted.ts")];
+const hasRuns = async (view: ProjectView): Promise<boolean> =>
+  (await RUN.list(view, { limit: 1, deleted: true })).length > 0;
 
 /** Only a project from which a device has been removed needs this, and it loads all of consent. */
 const removals = () => import("./removals.ts");
@@ -34,7 +39,15 @@ export async function listInbox(input: InboxRequest, context: Context): Promise<
     return [...others, ...entries.filter(({ device_ids }) => raised.size < raised.add(device_ids.join()).size)];
   };
   const projects = named === undefined ? await session.projects() : [await context.project()];
-  const sources = [runEntries, await interruptedRuns(projects), stoppedAssistant(session), removed];
+  const withRuns = new Set<string>();
+  const ofRuns: InboxSource = async (view, now, others) => {
+    if (!(await hasRuns(view))) return others;
+    withRuns.add(view.project);
+    return (await runs()).runEntries(view, now, others);
+  };
+  const sources = [ofRuns, stoppedAssistant(session), removed];
+  const ran = await Promise.all(projects.map((project) => project.readConfirmed(hasRuns).catch(() => false)));
+  if (ran.includes(true)) sources.splice(1, 0, await (await interrupted()).interruptedRuns(projects));
   const { items: all, errors, ...more } = await readInbox({ project: named, all: input.all }, context, sources);
   // A removal holds other work up, and may mean a theft.
   const items = all
@@ -43,8 +56,9 @@ export async function listInbox(input: InboxRequest, context: Context): Promise<
   for (const project of projects) {
     if (errors.some((error) => error.project === project.name)) continue;
     for (const { project_id, task_id, hash } of items as (InboxItem & { hash?: string })[])
-      if (hash && task_id && project_id === project.id) await notePermission(context, project, task_id, hash);
-    await RunIndex.keep(project);
+      if (hash && task_id && project_id === project.id)
+        await (await runs()).notePermission(context, project, task_id, hash);
+    if (withRuns.has(project.id)) await (await runs()).keepRuns(project);
     if (withRemovals.has(project.id)) await (await removals()).keepRemovals(project);
   }
   return { items, errors, ...more, ...(limit !== undefined && { total: all.length }) };

@@ -97,6 +97,8 @@ async function withRefusals(view: ProjectView, entry: InboxEntry): Promise<Inbox
   return { ...(needsOwner ? own : review), detail: sentences.filter(Boolean).join(" ") || review.detail };
 }
 
+export const keepRuns = (project: Project): Promise<unknown> => RunIndex.keep(project);
+
 /** The inbox shows a permission's command, but not the text that may wait beside it. That stays shown if it was. */
 export async function notePermission(context: Context, project: Project, task: string, hash: string): Promise<void> {
   const kept = await project.readConfirmed(async (view) => {

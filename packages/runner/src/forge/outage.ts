@@ -5,7 +5,7 @@ const SIGNS = [
   /Something went wrong while executing your query/,
   /did not (answer|end within)|timed out|(i\/o|handshake) timeout|deadline exceeded/i,
   /error connecting to|dial (tcp|unix)|could not resolve host|failed to connect to/i,
-  /connection (reset|refused|closed by)|: (unexpected )?EOF$/im,
+  /connection (reset|refused|closed by)|broken pipe|: (unexpected )?EOF$/im,
 ];
 
 /** Whether a forge or a remote failed in a way that passes by itself: a server error, a rate limit or no answer. */

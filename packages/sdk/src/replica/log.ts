@@ -179,9 +179,10 @@ export class StoredLog implements LogSource {
   }
 
   /** The entries after `after` that hold many changes, each with its signer. It reads none of them. */
-  async largeEntries(after: number): Promise<[seq: number, device: string][]> {
+  async largeEntries(after: number, upTo?: number): Promise<[seq: number, device: string][]> {
     const start = `${this.prefix}s/`;
-    const found = await this.transaction.range({ ...withPrefix(start), from: this.#signerKey(after + 1) });
+    const to = upTo === undefined ? withPrefix(start).to : this.#signerKey(upTo + 1);
+    const found = await this.transaction.range({ from: this.#signerKey(after + 1), to });
     return found.map(([key, device]) => [Number(key.slice(start.length)), device as string]);
   }
 

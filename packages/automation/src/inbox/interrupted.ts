@@ -1,11 +1,9 @@
 import {
-  assignedAi,
   type InboxEntry,
   type InboxSource,
   type Project,
   type ProjectView,
   presentRelated,
-  type Session,
   type TaskSummary,
 } from "@openmates/sdk";
 import { type Presences, readComputer, readPresence } from "../computer/presence.ts";
@@ -13,7 +11,6 @@ import { runIds, type StoredRun, stateOf } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { isInterrupted, isUnderWay } from "../runs/present.ts";
 import type { RunState } from "../states.ts";
-import { mayDecide } from "../trust/roles.ts";
 
 /** The runs under way that this account sent, or whose computer it owns. */
 async function ownRuns(view: ProjectView): Promise<{ run: StoredRun; task: TaskSummary; state: RunState }[]> {
@@ -44,26 +41,6 @@ export async function interruptedRuns(projects: Project[]): Promise<InboxSource>
       const detail = `It goes on once a runner is up on ${(await readComputer(view, run.computer)).name}.`;
       const related = { ...presentRelated(view, task), run_id: runIds(view, run, task).short_id };
       entries.push({ kind: "run_interrupted", ...related, detail, since: task.updatedAt });
-    }
-    return [...others, ...entries];
-  };
-}
-
-/** The built-in assistant's work that has stopped. It goes on only when a person starts it. */
-export function stoppedAssistant({ services }: Session): InboxSource {
-  const where = ({ assignee }: TaskSummary): boolean => assignedAi(assignee) === "openmates";
-  return async (view, _now, others) => {
-    if (!(await mayDecide(view, view.account))) return others;
-    const entries: InboxEntry[] = [];
-    for (const task of await view.select({ buckets: ["in_progress", "blocked", "failed"], where })) {
-      const add = (kind: string, detail: string | null = null): void => {
-        if (!others.some((other) => other.task_id === task.id && other.kind === kind))
-          entries.push({ kind, ...presentRelated(view, task), detail, since: task.updatedAt });
-      };
-      if (task.status === "blocked") add("question", task.card.blocked?.text);
-      else if (task.status === "failed") add("assistant_failed", "OpenMates could not finish it.");
-      else if (services.assistant && !(await (await services.assistant()).holder(view, task)))
-        add("assistant_idle", "OpenMates is not working on it, and waits to be started.");
     }
     return [...others, ...entries];
   };
