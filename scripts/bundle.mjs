@@ -69,6 +69,7 @@ async function publishBrowserSdk() {
   });
   const { output } = await bundler.generate({
     minify: true,
+    comments: { annotation: false },
     entryFileNames: "index.mjs",
     chunkFileNames: "[name]-[hash].mjs",
     codeSplitting: { groups: [{ name: "core", tags: ["$initial"] }] },

@@ -17,6 +17,7 @@ const EVERYDAY_COMMANDS = [
   "tasks reorder 2 --before 1",
   "tasks list",
   "tasks list --json",
+  "tasks list --label a --assign user",
   "tasks ready",
   "tasks done 1 --keep-subtasks",
   "tasks waves",

@@ -140,7 +140,13 @@ function groupsOf(methods, client) {
     }
     return groups.get(path);
   }
-  for (const method of methods) group(method.name.split(".").slice(0, -1)).members.push(...overloadsOf(method));
+  for (const method of methods) {
+    const words = method.name.split(".");
+    // One that has methods under it, as `inbox` has, is their group's own call.
+    const isGroup = methods.some(({ name }) => name.startsWith(`${method.name}.`));
+    const overloads = overloadsOf(method).map((overload) => (isGroup ? { ...overload, name: "" } : overload));
+    group(isGroup ? words : words.slice(0, -1)).members.push(...overloads);
+  }
   return [...groups.values()];
 }
 

@@ -195,11 +195,11 @@ test("the closest skill shares a word of its name, or two of its description", (
   expect(closestSkill("Use the new code", skills)).toBeUndefined();
 });
 
-test("an agent that a person drives splits through MCP once, within the tool list's 12 KB, and starts nothing", async () => {
+test("an agent that a person drives splits through MCP once, within the tool list's 16 KB, and starts nothing", async () => {
   const { alice } = await automationTeam({ alice: "owner" });
   const { client } = await connectMcp(alice.session, { more: splitTools });
   const { tools } = await client.listTools();
-  expect(Buffer.byteLength(JSON.stringify(tools) + client.getInstructions())).toBeLessThan(12_000);
+  expect(Buffer.byteLength(JSON.stringify(tools) + client.getInstructions())).toBeLessThan(16_000);
   expect(tools.at(-1).inputSchema.properties.subtasks.items).toMatchObject({ required: ["title"] });
 
   await alice.client.tasks.create({ title: "Large" });

@@ -93,7 +93,8 @@ async function snapshot(client) {
   const { tasks } = await client.tasks.list({ all: true, full: true });
   const entries = [];
   for (const { task_id } of tasks) entries.push(...(await client.tasks.activity.list(task_id)).entries);
-  return { tasks, entries };
+  // Whether a comment can be edited depends on who asks.
+  return { tasks, entries: entries.map(({ editable: _, ...entry }) => entry) };
 }
 
 async function simulate(rounds, seen) {

@@ -4,7 +4,6 @@ import { type Bucket, bucketsOf } from "../model/summary.ts";
 import type { Project } from "../project/project.ts";
 import type { Selection } from "../replica/task-index.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { conditionsOf, selectionOf } from "./conditions.ts";
 import type { Filter, SortKey } from "./filter-fields.ts";
 
 export { type Filter, filterFields, readyFields } from "./filter-fields.ts";
@@ -25,6 +24,12 @@ export async function selectionFor(view: ProjectView, filter: Filter): Promise<F
   const all = filter.all || saved.all;
   const statuses = filter.status?.filter((status) => saved.status?.includes(status) ?? true) ?? saved.status;
   const buckets = (statuses ?? STATUSES.filter((status) => all || !isClosed(status))).flatMap(bucketsOf);
+  // The statuses alone need no test of any task.
+  const narrows = Object.entries(filter).some(
+    ([key, value]) => value !== undefined && key !== "status" && key !== "all",
+  );
+  if (!narrows) return { buckets, statuses, all };
+  const { conditionsOf, selectionOf } = await import("./conditions.ts");
   const conditions = [...(await conditionsOf(view, saved)), ...(await conditionsOf(view, filter))];
   if (saved.search) {
     const hits = await (await import("./search.ts")).hitsFor(view, saved.search);

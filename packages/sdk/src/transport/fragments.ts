@@ -1,10 +1,10 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { type Call, encodeMessage, hasCode } from "@openmates/protocol";
 import { steadyNow } from "#clock";
-import { isLinkError, LinkError } from "./link-error.ts";
+import { isLinkError, LEAST_FRAGMENT_BYTES, LinkError } from "./link-error.ts";
 
 /** With its header, the largest passes nginx's default limit of 1 MiB. The first suits a thin link. */
-const FRAGMENT_BYTES = { least: 4000, first: 250_000, most: 1_000_000 };
+const FRAGMENT_BYTES = { least: LEAST_FRAGMENT_BYTES, first: 250_000, most: 1_000_000 };
 /** A request should end well within a proxy's time limits, and the five minutes for which its signature holds. */
 const REQUEST_MS = { quick: 8000, slow: 30_000 };
 const PAST_ANY_LOG = 2 ** 31 - 1;

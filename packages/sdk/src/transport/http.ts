@@ -13,6 +13,7 @@ import {
   fail,
   heldSchema,
   homeSchema,
+  lazy,
   mailboxSchema,
   mostRequestBytes,
   NO_HASH,
@@ -28,8 +29,8 @@ import { steadyNow } from "#clock";
 import { pause } from "../util/pause.ts";
 import type { RelayAddress } from "./address.ts";
 import { exchange, type Post } from "./exchange.ts";
-import { type Ask, FragmentSender } from "./fragments.ts";
-import { isLinkError, tooSlow } from "./link-error.ts";
+import type { Ask } from "./fragments.ts";
+import { isLinkError, LEAST_FRAGMENT_BYTES, tooSlow } from "./link-error.ts";
 import { failureIn } from "./replies.ts";
 
 /** How long a relay may stay silent: for a caller that can fall back on the replica, and for one that needs it. */
@@ -75,7 +76,7 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
   const { origin } = new URL(base);
   const token = address.token?.trim();
   const { brief: briefMs = WAIT_MS.brief, full: fullMs = WAIT_MS.full } = options.waitMs ?? {};
-  const fragments = new FragmentSender(origin);
+  const fragments = lazy(async () => new (await import("./fragments.ts")).FragmentSender(origin));
   const running = new Set<() => void>();
   let isClosed = false;
 
@@ -126,7 +127,8 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
     running.add(end);
     signal?.addEventListener("abort", end);
     try {
-      return await fragments.send(ask, name, body, (bytes) => {
+      if (body.length <= LEAST_FRAGMENT_BYTES) return await ask(name, body);
+      return await (await fragments()).send(ask, name, body, (bytes) => {
         sent = bytes;
         onWait();
       });

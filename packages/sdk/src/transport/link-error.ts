@@ -28,3 +28,6 @@ export function isLinkError(error: unknown, ...faults: LinkFault[]): error is Li
 export function tooSlow(origin: string, message?: string): LinkError {
   return new LinkError("slow", message ?? `The relay at ${origin} did not answer in time, and may only be slow.`);
 }
+
+/** No request is split into smaller fragments than this, whatever a proxy refuses. */
+export const LEAST_FRAGMENT_BYTES = 4000;
