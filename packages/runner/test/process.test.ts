@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { writeFile } from "../../../test/support/agents/index.ts";
@@ -18,6 +18,7 @@ require("readline").createInterface({ input: process.stdin }).on("line", (line) 
   const { type, request_id } = JSON.parse(line);
   if (type === "control_request") return say({ type: "control_response", response: { subtype: "success", request_id, response: {} } });
   say({ type: "stream_event", event: { type: "content_block_delta", delta: { text: "PRIVATE-OUTPUT" } } });
+  if (line.includes("Hang")) process.stdin.on("end", () => require("fs").writeFileSync(__filename + ".saw-end", ""));
   if (line.includes("Ask")) say({ type: "result", is_error: false, result: "BLOCKED: PRIVATE-QUESTION" });
   else if (!line.includes("Hang")) say({ type: "result", is_error: false, result: "The result.\\nTASK_COMPLETE" });
 });`;
@@ -67,6 +68,8 @@ test("a killed runner leaves no agent and no lock, and a run that keeps dying is
     await runner.stop("SIGKILL");
     await until(() => processesIn(root).length === 0, 10_000);
   }
+  // A real agent takes the end of its input for a refusal, and works on.
+  expect(existsSync(join(computer.bin, "claude.saw-end"))).toBe(false);
   await computer.cli("runner", "start", "--background");
   onTestFinished(() => client.runner.stop());
   expect(await computer.reaches("1", "lost")).toMatchObject({ short_id: "TASK-1.1" });

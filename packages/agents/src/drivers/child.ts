@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
+import type { Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
@@ -23,6 +24,7 @@ export interface Channel {
 /** An agent's program on pipes, in a process group of its own. */
 export class Child implements Channel {
   readonly pid: number | null;
+  readonly input: Writable;
   readonly #program: Program;
   readonly #process: ChildProcessWithoutNullStreams;
   readonly #ended: Promise<OpenMatesError>;
@@ -39,6 +41,7 @@ export class Child implements Channel {
     this.#program = program;
     this.#process = child;
     this.pid = child.pid ?? null;
+    this.input = child.stdin;
     this.#tree = child.pid ? new ProcessTree(child.pid, program.env) : undefined;
 
     let stderr = "";

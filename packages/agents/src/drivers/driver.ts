@@ -1,3 +1,4 @@
+import type { Writable } from "node:stream";
 import type { Ports } from "../sandbox/ports.ts";
 import type { SandboxNeeds } from "../sandbox/view.ts";
 import type { Environment } from "../system/environment.ts";
@@ -135,6 +136,8 @@ export interface AgentSession {
   readonly threadId: string;
   /** Leads the agent's process group. Null for an agent that runs elsewhere, or starts anew for each prompt. */
   readonly pid: number | null;
+  /** The pipe on which the agent waits for answers, if it has one. Only for keeping it open, never for writing. */
+  readonly input?: Writable;
   /** One turn at a time. Its last event is always its only `end`, even if the agent dies or the session closes. */
   turn(prompt: string): AsyncIterable<AgentEvent>;
   /** Adds to the running turn. False when none is running: send the text as a turn instead. */

@@ -74,7 +74,7 @@ export class Conversation {
     try {
       const session = await this.#open(tools);
       this.#session = session;
-      release = guard(job.lease, session.pid);
+      release = guard(job.lease, session.pid, session.input);
       job.signal.addEventListener("abort", close);
       job.signal.throwIfAborted();
       await job.linkThread(session.threadId, this.#workspace.work);

@@ -45,7 +45,7 @@ async function askAgent(config: RunnerConfig, question: Question): Promise<strin
     repository,
     ...(await readingRules(config)),
   });
-  const release = guard(lease, session.pid);
+  const release = guard(lease, session.pid, session.input);
   const close = (): void => void session.close();
   signal.addEventListener("abort", close);
   try {

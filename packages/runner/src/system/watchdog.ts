@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import type { Writable } from "node:stream";
 import { type Environment, ProcessTree } from "@openmates/agents/system";
 import type { HeldLease } from "./leases.ts";
 import { isAlive, markOf } from "./processes.ts";
@@ -8,23 +9,27 @@ const GRACE_MS = 1000;
 /**
  * Starts a shell that runs `script` if this process is killed, which it notices by its input ending without a line.
  * Call the result to dismiss it.
+ * @param kept - A pipe that the shell holds open for as long as it lives.
  */
-function watchdog(script: string, args: string[]): () => void {
+function watchdog(script: string, args: string[], kept?: Writable): () => void {
   const child = spawn("/bin/sh", ["-c", `read line || { ${script}; }`, "sh", ...args], {
     env: { PATH: "/usr/bin:/bin" },
-    stdio: ["pipe", "ignore", "ignore"],
+    stdio: ["pipe", "ignore", "ignore", kept?.writable ? kept : "ignore"],
     detached: true,
   });
-  child.on("error", () => {}).stdin.on("error", () => {});
-  return () => void child.stdin.end("\n");
+  child.on("error", () => {}).stdin?.on("error", () => {});
+  return () => void child.stdin?.end("\n");
 }
 
-/** Ends a process group if this process is killed. Call the result once the group has gone. */
-export function guard(lease: HeldLease | undefined, pid: number | null): () => void {
+/**
+ * Ends a process group if this process is killed. Call the result once the group has gone.
+ * @param input - Kept open until then. An agent takes its end for a refusal of what it has asked, and works on.
+ */
+export function guard(lease: HeldLease | undefined, pid: number | null, input?: Writable): () => void {
   if (pid === null) return () => {};
   void lease?.update({ agent: markOf(pid) }).catch(() => {});
   // A paused agent must wake to take its sandbox's placeholders out of the worktree.
-  return watchdog('kill -s TERM -- "$@"; kill -s CONT -- "$@"; sleep 1; kill -s KILL -- "$@"', [`-${pid}`]);
+  return watchdog('kill -s TERM -- "$@"; kill -s CONT -- "$@"; sleep 1; kill -s KILL -- "$@"', [`-${pid}`], input);
 }
 
 /** The same for a paused agent's commands, which it cannot end itself. */

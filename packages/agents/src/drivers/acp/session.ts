@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import { OpenMatesError, UUID_PATTERN } from "@openmates/sdk";
 import * as z from "zod/mini";
@@ -28,6 +29,7 @@ const CANCELLED = { outcome: { outcome: "cancelled" } } as const;
 export class AcpSession extends ExchangeSession {
   threadId = "";
   readonly pid: number | null;
+  readonly input: Writable;
   readonly #program: Program;
   readonly #options: PreparedRun;
   readonly #launch: Launch;
@@ -54,6 +56,7 @@ export class AcpSession extends ExchangeSession {
     });
     this.#child = child;
     this.pid = child.pid;
+    this.input = child.input;
     const readable = new ReadableStream<acp.AnyMessage>({
       start: (stream) =>
         child.listen(

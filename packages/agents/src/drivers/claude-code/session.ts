@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { Writable } from "node:stream";
 import type * as z from "zod/mini";
 import { openTunnel } from "../../sandbox/ports.ts";
 import type { Tunnel } from "../../sandbox/tunnel.ts";
@@ -31,6 +32,7 @@ const HOOKS = { PreToolUse: [{ hookCallbackIds: ["openmates"] }] };
 class ClaudeCodeSession implements AgentSession {
   readonly threadId: string;
   readonly pid: number | null;
+  readonly input: Writable;
   readonly #program: Program;
   readonly #child: Child;
   readonly #folder: string;
@@ -67,6 +69,7 @@ class ClaudeCodeSession implements AgentSession {
     ];
     this.#child = new Child(program, args, { cwd: options.folder, env });
     this.pid = this.#child.pid;
+    this.input = this.#child.input;
     this.#child.listen(
       (message) => this.#receive(message),
       (reason) => {

@@ -1,3 +1,4 @@
+import type { Writable } from "node:stream";
 import * as z from "zod/mini";
 import { openTunnel } from "../../sandbox/ports.ts";
 import type { Tunnel } from "../../sandbox/tunnel.ts";
@@ -47,6 +48,7 @@ const asInput = (text: string): object[] => [{ type: "text", text }];
 class CodexSession implements AgentSession, Listener {
   readonly threadId: string;
   readonly pid: number | null;
+  readonly input: Writable;
   readonly #server: AppServer;
   readonly #child: Child;
   readonly #cleanUp: () => Promise<void>;
@@ -67,6 +69,7 @@ class CodexSession implements AgentSession, Listener {
     this.#cleanUp = cleanUp;
     this.threadId = threadId;
     this.pid = child.pid;
+    this.input = child.input;
     server.listener = this;
   }
 
