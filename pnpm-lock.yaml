@@ -101,6 +101,33 @@ importers:
         specifier: ^8.18.2
         version: 8.18.2
 
+  packages/app:
+    dependencies:
+      '@openmates/browser':
+        specifier: workspace:*
+        version: link:../browser
+      '@openmates/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@openmates/sdk':
+        specifier: workspace:*
+        version: link:../sdk
+      '@openmates/web':
+        specifier: workspace:*
+        version: link:../web
+      '@preact/signals':
+        specifier: ^2.12.0
+        version: 2.12.0(preact@11.3.0)
+      lucide-preact:
+        specifier: ^1.74.0
+        version: 1.74.0(preact@11.3.0)
+      preact:
+        specifier: ^11.3.0
+        version: 11.3.0
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
   packages/automation:
     dependencies:
       '@openmates/crypto':

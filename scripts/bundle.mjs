@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { rolldown } from "rolldown";
+import { bundleApp } from "./bundle-app.mjs";
 import { bundleBoard } from "./bundle-board.mjs";
 import { startUpPlugins } from "./start-up-plugins.mjs";
 import { trainCodeCaches } from "./train-caches.mjs";
@@ -81,10 +82,9 @@ async function publishBrowserSdk() {
   }
 }
 
-async function publishBoard() {
-  const files = await bundleBoard();
-  for (const [name, content] of files) publish(join(dist, "board", name), content);
-  for (const name of readdirSync(join(dist, "board"))) if (!files.has(name)) rmSync(join(dist, "board", name));
+function publishFolder(folder, files) {
+  for (const [name, content] of files) publish(join(dist, folder, name), content);
+  for (const name of readdirSync(join(dist, folder))) if (!files.has(name)) rmSync(join(dist, folder, name));
 }
 
 /** Builds the CLI and the SDK into `folder`. The benchmark also calls this, to leave a plugin out. */
@@ -104,7 +104,8 @@ export async function publishForNode(folder, plugins) {
 }
 
 export async function bundle() {
-  await publishBoard();
+  publishFolder("board", await bundleBoard());
+  publishFolder("app", await bundleApp());
   await publishBrowserSdk();
   await publishForNode(dist, startUpPlugins);
 }

@@ -18,7 +18,7 @@ import { browserKeyStore } from "./storage/key-store.ts";
 import { indexedDbStore } from "./storage/store.ts";
 
 /** Every operation that needs no process, git or file. Each loads its logic when it is first called. */
-const operations = joinOperations(sdkOperations, automationOperations);
+export const operations = joinOperations(sdkOperations, automationOperations);
 
 /** A method for each operation that a browser can do. */
 export type Client = ClientOf<typeof operations>;
@@ -51,8 +51,8 @@ async function useRelay(session: Session, relay: RelayAddress): Promise<void> {
   });
 }
 
-/** Opens this site's identity and replica, and makes them on first use. Every tab may hold a client at once. */
-export async function openClient(options: ClientOptions = {}): Promise<Client> {
+/** The session behind a client. The app's worker uses it as it is. */
+export async function openSession(options: ClientOptions = {}): Promise<Session> {
   const { relay, project, userName = "user", onNotice, onProgress } = options;
   const database = await Database.open(options.database ?? "openmates");
   try {
@@ -70,9 +70,14 @@ export async function openClient(options: ClientOptions = {}): Promise<Client> {
       onProgress,
     });
     if (relay) await useRelay(session, relay);
-    return createClient(session, operations);
+    return session;
   } catch (error) {
     database.close();
     throw error;
   }
+}
+
+/** Opens this site's identity and replica, and makes them on first use. Every tab may hold a client at once. */
+export async function openClient(options: ClientOptions = {}): Promise<Client> {
+  return createClient(await openSession(options), operations);
 }

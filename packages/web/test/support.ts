@@ -70,6 +70,11 @@ export async function openBoard(user, path?: string, { browser = undefined, view
   const home = `${served.origin}/${projects.find(({ current }) => current).project_id.slice(0, 10)}`;
   await page.goto(path ? `${home}/${path}#key=${served.secret}` : served.url);
   await page.getByRole("heading", { level: 1 }).waitFor();
+  return { ...served, ...controlsOf(page), go: (screen) => page.goto(screen ? `${home}/${screen}` : served.origin) };
+}
+
+/** Short ways to work a page of the board or the app. */
+export function controlsOf(page) {
   const button = (name) => page.getByRole("button", { name, exact: typeof name === "string" }).last();
   const lane = (status) => page.locator(`[data-lane="${status}"]`);
   /** Tabs to a control, as someone with no mouse would, and presses a key on it. */
@@ -82,7 +87,6 @@ export async function openBoard(user, path?: string, { browser = undefined, view
     if (key) await page.keyboard.press(key);
   }
   return {
-    ...served,
     reach,
     press: (name) => reach(button(name)),
     follow: (name) => reach(page.getByRole("link", { name }).last()),
@@ -93,7 +97,6 @@ export async function openBoard(user, path?: string, { browser = undefined, view
     page,
     button,
     lane,
-    go: (screen) => page.goto(screen ? `${home}/${screen}` : served.origin),
     click: (name) => button(name).click(),
     sees: (text, within = page) => within.getByText(text).first().waitFor(),
     card: (title) => page.locator("[data-task]", { hasText: title }),

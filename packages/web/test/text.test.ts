@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { KEPT_CHARACTERS, NO_BLOCKS, withText } from "../src/app/runs/blocks.ts";
-import { batching } from "../src/server/batch.ts";
+import { batching } from "../src/backend/batch.ts";
 
 test("streamed text goes at once, then in batches, and none is lost", () => {
   vi.useFakeTimers();

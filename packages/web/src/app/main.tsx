@@ -1,6 +1,6 @@
 import { render } from "preact";
-import { connect } from "./data/connection.ts";
+import { connectToLoopback } from "./data/loopback.ts";
 import { App } from "./shell/app.tsx";
 
-connect();
+connectToLoopback();
 render(<App />, document.body);

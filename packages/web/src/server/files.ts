@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { type AttachmentContent, fail, LIMITS } from "@openmates/sdk";
+import { fail, LIMITS } from "@openmates/sdk";
+import { addFiles, type Backend, getFile } from "../backend/calls.ts";
 import type { UploadHeader } from "../shared/wire.ts";
-import { type Backend, callTrusted } from "./calls.ts";
 
 /** Cuts a request's body into consecutive pieces, none of which is held in memory whole. */
 function cutter(request: IncomingMessage): (size: number) => AsyncGenerator<Buffer> {
@@ -26,12 +26,12 @@ async function upload(backend: Backend, request: IncomingMessage, response: Serv
   if (!(headerBytes <= LIMITS.requestBytes)) fail("LIMIT_EXCEEDED", "The comment is too long.");
   const { input, files } = (await json(take(headerBytes))) as UploadHeader;
   const attach = files.map(({ name, size }) => ({ name, size, data: take(size) }));
-  response.end(JSON.stringify(await callTrusted(backend, "tasks.activity.add", input, { added: { attach } })));
+  response.end(JSON.stringify(await addFiles(backend, input, attach)));
 }
 
 async function download(backend: Backend, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const input = (await json(request)) as Record<string, unknown>;
-  const file = (await callTrusted(backend, "tasks.attachments.get", input)) as AttachmentContent;
+  const file = await getFile(backend, input);
   // This type keeps a browser from running the file.
   response.writeHead(200, { "Content-Type": "application/octet-stream", "Content-Length": file.size });
   await pipeline(file.stream(), response);

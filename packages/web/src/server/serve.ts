@@ -3,15 +3,15 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo } from "node:net";
 import { fail, LIMITS, type Notice, type Session } from "@openmates/sdk";
 import { WebSocketServer } from "ws";
+import { type Backend, failureOf } from "../backend/calls.ts";
+import { outlastingPages } from "../backend/lasting.ts";
+import { Updates } from "../backend/updates.ts";
 import { SUBPROTOCOL } from "../shared/wire.ts";
 import { loadAssets } from "./assets.ts";
-import { type Backend, failureOf } from "./calls.ts";
 import { FILE_ROUTES } from "./files.ts";
 import { Guard, SAFETY_HEADERS } from "./guard.ts";
-import { outlastingPages } from "./lasting.ts";
-import { servePage } from "./socket.ts";
+import { serveSocket } from "./socket.ts";
 import { Ticket, type TicketEvents } from "./ticket.ts";
-import { Updates } from "./updates.ts";
 
 export interface BoardOptions extends Omit<Backend, "session"> {
   openSession(onNotice: (notice: Notice) => void): Promise<Session>;
@@ -77,7 +77,7 @@ export async function serveBoard(options: BoardOptions): Promise<RunningBoard> {
     }
     return sockets.handleUpgrade(request, socket, head, (page) => {
       if (secret !== guard.secret) byTicket.add(page);
-      const served = servePage(page, backend, updates).finally(() => pages.delete(served));
+      const served = serveSocket(page, backend, updates).finally(() => pages.delete(served));
       pages.add(served);
     });
   });

@@ -146,5 +146,7 @@ export const EXPOSED = [
   "views.save",
 ] as const satisfies (keyof Operations)[];
 
+export type Name = (typeof EXPOSED)[number];
+
 /** Fields that name a file on this computer, in operations that the board otherwise needs. */
 export const LOCAL_FIELDS = ["attach", "output", "source"];

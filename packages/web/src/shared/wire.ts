@@ -1,5 +1,6 @@
 import type { ErrorData, Notice, TaskWrite, WaitingAnswer } from "@openmates/sdk";
 import type { Syntax } from "./command-line.ts";
+import type { Name } from "./exposed.ts";
 
 /** The page names this WebSocket subprotocol, followed by the launch's secret. */
 export const SUBPROTOCOL = "openmates-board";
@@ -21,7 +22,7 @@ export type ServerMessage =
   | { changed: ProjectState }
   | { projectsChanged: true }
   | { answers: WaitingAnswer[] }
-  | { syntax: Record<string, Syntax> }
+  | { syntax: Record<string, Syntax>; offered: Name[] }
   | { notice: Notice };
 
 /** Starts the body of a comment with files, and is `X-Header-Bytes` long. The files follow in order. */

@@ -2,7 +2,7 @@ import type { ProjectInfo } from "@openmates/sdk";
 import { computed, effect, signal } from "@preact/signals";
 import { request } from "./connection.ts";
 import { laterRevision } from "./revision.ts";
-import { route } from "./route.ts";
+import { addressOf, route } from "./route.ts";
 
 /** Undefined until they have loaded. */
 export const projects = signal<ProjectInfo[]>();
@@ -32,7 +32,7 @@ const KEY_LENGTH = 10;
 
 /** The address of a screen, such as `tasks` or `task/TASK-12`. */
 export function pathTo(screen: string, projectId = project.value?.project_id ?? ""): string {
-  return `/${projectId.slice(0, KEY_LENGTH)}/${screen}`;
+  return addressOf(`/${projectId.slice(0, KEY_LENGTH)}/${screen}`);
 }
 
 export async function loadProjects(): Promise<void> {

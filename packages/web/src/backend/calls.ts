@@ -1,4 +1,5 @@
 import {
+  type AttachmentContent,
   type CallOptions,
   callOperation,
   draftOperations,
@@ -8,15 +9,18 @@ import {
   type Operation,
   type OperationTable,
   type Session,
+  suggest,
 } from "@openmates/sdk";
 import type { Syntax } from "../shared/command-line.ts";
-import { EXPOSED, LOCAL_FIELDS } from "../shared/exposed.ts";
+import { EXPOSED, LOCAL_FIELDS, type Name } from "../shared/exposed.ts";
 
 type Input = Record<string, unknown>;
 
 export interface Backend {
   session: Session;
   operations: OperationTable;
+  /** What only this backend's pages call, and no other front end has. */
+  pageOperations?: OperationTable;
   /** How each command takes its input, for the commands that the page shows. */
   syntax: Record<string, Syntax>;
 }
@@ -26,7 +30,7 @@ export function failureOf(error: unknown): ErrorData {
   return { code: "INTERNAL_ERROR", message: `Something went wrong: ${(error as Error).message}` };
 }
 
-/** Calls an operation with the page's `input`. Only `added`, which the server supplies, may carry a local field. */
+/** Calls an operation with the page's `input`. Only `added`, which the backend supplies, may carry a local field. */
 export function callTrusted(
   { session, operations }: Backend,
   name: string,
@@ -39,14 +43,27 @@ export function callTrusted(
   return callOperation(session, operation, { ...input, ...added }, { ...options, refreshing: true });
 }
 
+/** The operations that a page may call here. The page offers no others. */
+export const offeredBy = ({ operations }: Backend): Name[] => EXPOSED.filter((name) => name in operations);
+
 export async function callFromPage(
   backend: Backend,
   name: string,
   input: Input,
   options: CallOptions,
 ): Promise<unknown> {
-  if (Object.hasOwn(draftOperations, name))
-    return callTrusted({ ...backend, operations: draftOperations }, name, input, options);
+  const own = { ...draftOperations, ...backend.pageOperations };
+  if (Object.hasOwn(own, name)) return callTrusted({ ...backend, operations: own }, name, input, options);
   if (!(EXPOSED as readonly string[]).includes(name)) fail("FORBIDDEN", `The board cannot call "${name}".`);
+  if (!(name in backend.operations)) fail("FORBIDDEN", "This needs a computer.", suggest("To do it there", name));
   return callTrusted(backend, name, input, options);
+}
+
+/** Comments with files that the page has chosen. */
+export function addFiles(backend: Backend, input: Input, attach: { name: string; data: unknown }[]): Promise<unknown> {
+  return callTrusted(backend, "tasks.activity.add", input, { added: { attach } });
+}
+
+export function getFile(backend: Backend, input: Input): Promise<AttachmentContent> {
+  return callTrusted(backend, "tasks.attachments.get", input) as Promise<AttachmentContent>;
 }

@@ -4,7 +4,7 @@ const TEXT_EVERY_MS = 100;
 /** Passes text on at once, and after that in batches. */
 export function batching(pass: (text: string) => void): { add(text: string): void; flush(): void } {
   let held = "";
-  let resting: NodeJS.Timeout | undefined;
+  let resting: ReturnType<typeof setTimeout> | undefined;
   function flush(): void {
     clearTimeout(resting);
     resting = held ? setTimeout(flush, TEXT_EVERY_MS) : undefined;

@@ -1,0 +1,42 @@
+import { operations as browserOperations } from "@openmates/browser/client";
+import { type OperationTable, operation } from "@openmates/sdk";
+import { addFiles, type Backend, getFile } from "@openmates/web/backend/calls";
+import { commandName } from "@openmates/web/shared/command-line";
+import * as z from "zod/mini";
+
+const operations: OperationTable = browserOperations;
+
+const anyInput = () => z.record(z.string(), z.unknown());
+
+/** What only the app's page calls, with `callWorker`. Each name starts with `app.`. */
+export const appOperations = {
+  "app.status": operation({
+    description: "Say whether this browser is in any project",
+    run: async (_, { session }) => ({ hasProject: (await session.catalog()).projects.length > 0 }),
+  }),
+  "app.files.add": operation({
+    description: "Comment on a task, with files",
+    input: () => ({ input: anyInput(), files: z.array(z.instanceof(File)) }),
+    run({ input, files }, { session }): Promise<unknown> {
+      const attach = files.map((file) => ({ name: file.name, data: file }));
+      return addFiles(backendOf(session), input, attach);
+    },
+  }),
+  "app.files.get": operation({
+    description: "Fetch an attachment",
+    input: () => ({ input: anyInput() }),
+    async run({ input }, { session }): Promise<Blob> {
+      // A browser can keep a blob on disk, so a large file is never in memory whole.
+      const parts: Blob[] = [];
+      for await (const chunk of (await getFile(backendOf(session), input)).stream())
+        parts.push(new Blob([chunk as BlobPart]));
+      // This type keeps a browser from running the file.
+      return new Blob(parts, { type: "application/octet-stream" });
+    },
+  }),
+};
+
+export function backendOf(session: Backend["session"]): Backend {
+  const syntax = Object.entries(operations).map(([name, { args }]) => [commandName(name), { args }]);
+  return { session, operations, pageOperations: appOperations, syntax: Object.fromEntries(syntax) };
+}
