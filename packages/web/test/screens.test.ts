@@ -60,7 +60,7 @@ describe.skipIf(lacksChromium())("the board's screens", { timeout: 180_000 }, ()
 
     await page.setViewportSize({ width: 390, height: 800 });
     for (const [screen, text] of [
-      ["tasks", "Offer gift cards"],
+      ["tasks", "Renew the wildcard"],
       ["task/TASK-1", "rate-limits.csv"],
     ]) {
       await board.go(screen);

@@ -1,10 +1,11 @@
-import { type DiffLine, isLine, linesOf, partsOf, pathOf } from "@openmates/automation/diff";
-import type { Review } from "@openmates/automation/types";
+import { type DiffLine, isLine, partsOf } from "@openmates/automation/diff";
+import type { LineComment, Review } from "@openmates/automation/types";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { counted, unhidden } from "../ui/format.ts";
 import { Button, Callout } from "../ui/parts.tsx";
 import { CommentCard, CommentForm, type Commenting } from "./comments.tsx";
+import { type ShownFile, shownFiles } from "./renames.ts";
 
 const FIRST_LINES = 400;
 const FIRST_FILES = 20;
@@ -23,6 +24,7 @@ interface LineProps {
   path: string;
   line: DiffLine;
   isFirst: boolean;
+  /** With the comments on this line alone. */
   commenting?: Commenting;
 }
 
@@ -31,7 +33,7 @@ function Line({ path, line, isFirst, commenting }: LineProps): JSX.Element {
   const [writing, setWriting] = useState(false);
   const place = { path, line: after ?? before ?? 0, removed: kind === "removed" };
   const label = `Comment on ${place.removed ? "removed " : ""}line ${place.line} of ${unhidden(path)}`;
-  const comments = commenting?.comments.filter((comment) => isLine(line, comment)) ?? [];
+  const comments = commenting?.comments ?? [];
   return (
     <>
       <div class={`line ${kind}`}>
@@ -61,48 +63,79 @@ function Line({ path, line, isFirst, commenting }: LineProps): JSX.Element {
   );
 }
 
-function File({ part, commenting }: { part: string; commenting?: Commenting }): JSX.Element {
+function File({ file, commenting }: { file: ShownFile; commenting?: Commenting }): JSX.Element {
+  const { path, from } = file;
   const [asked, setAsked] = useState(FIRST_LINES);
-  const [path, lines] = useMemo(() => [pathOf(part), linesOf(part)] as const, [part]);
+  const [whole, setWhole] = useState(false);
+  const comments = commenting?.comments.filter((comment) => comment.path === path || comment.path === from) ?? [];
+  const [changes, all] = useMemo(() => [file.lines(false), from ? file.lines(true) : []], [file]);
+  // A comment can be on a line of the old file that the new one has too.
+  const isOn = (line: DiffLine, comment: LineComment): boolean =>
+    comment.path === from ? line.before === comment.line : isLine(line, comment);
+  const isShown = (comment: LineComment): boolean => changes.some((line) => isOn(line, comment));
+  const lines = from && (whole || !comments.every(isShown)) ? all : changes;
   const count = (kind: DiffLine["kind"]): number => lines.filter((line) => line.kind === kind).length;
-  const comments = commenting?.comments.filter((comment) => comment.path === path) ?? [];
-  const own = commenting && { ...commenting, comments };
-  const most = Math.max(asked, lines.findLastIndex((line) => comments.some((comment) => isLine(line, comment))) + 1);
+  const on = (line: DiffLine): LineComment[] => comments.filter((comment) => isOn(line, comment));
+  const most = Math.max(asked, lines.findLastIndex((line) => on(line).length > 0) + 1);
   const first = lines.find(({ kind }) => kind !== "hunk");
   return (
     <details class="diff" open>
       <summary>
-        <span class="mono">{unhidden(path)}</span> <ins>+{count("added")}</ins> <del>−{count("removed")}</del>
+        <span class="mono">{unhidden(from ? `${from} → ${path}` : path)}</span> <ins>+{count("added")}</ins>{" "}
+        <del>−{count("removed")}</del>
       </summary>
-      {lines.slice(0, most).map((line) => (
-        <Line path={path} line={line} isFirst={line === first} commenting={own} />
+      {lines.slice(0, most).map((line, index) => (
+        <Line
+          key={`${line.before} ${line.after} ${line.kind === "hunk" && index}`}
+          path={(line.kind === "removed" && from) || path}
+          line={line}
+          isFirst={line === first}
+          commenting={commenting && { ...commenting, comments: on(line) }}
+        />
       ))}
       {lines.length > most && (
         <Button class="small" onClick={() => setAsked(most * 5)}>
           {counted(lines.length - most, "more line")}
         </Button>
       )}
+      {lines === changes && all.some((line) => line.kind === "same" && !changes.includes(line)) && (
+        <Button class="small" onClick={() => setWhole(true)}>
+          Show the whole file
+        </Button>
+      )}
     </details>
   );
+}
+
+function useFiles(diff: Review["diff"]): ShownFile[] {
+  return useMemo(() => shownFiles(partsOf(diff?.text ?? ""), !!diff?.complete), [diff?.text, diff?.complete]);
+}
+
+/** A renamed file counts once. */
+export function useFileCount(diff: Review["diff"]): number {
+  return (diff?.files.length ?? 0) - useFiles(diff).filter(({ from }) => from).length;
 }
 
 /** With `commenting`, it shows the comments on its lines and takes new ones. None is hidden behind a "more" button. */
 export function Diff(props: { diff: NonNullable<Review["diff"]>; commenting?: Commenting }): JSX.Element {
   const { diff, commenting } = props;
   const [asked, setAsked] = useState(FIRST_FILES);
-  const parts = useMemo(() => partsOf(diff.text ?? ""), [diff.text]);
+  const files = useFiles(diff);
   const commented = new Set(commenting?.comments.map(({ path }) => path));
-  const most = Math.max(asked, parts.findLastIndex((part) => commented.has(pathOf(part))) + 1);
+  const most = Math.max(
+    asked,
+    files.findLastIndex(({ path, from = path }) => commented.has(path) || commented.has(from)) + 1,
+  );
   return (
     <>
       {!diff.complete && (
         <Callout tone="warn">This diff is too large to show whole. Read the rest on the branch.</Callout>
       )}
-      {parts.slice(0, most).map((part) => (
-        <File key={pathOf(part)} part={part} commenting={commenting} />
+      {files.slice(0, most).map((file) => (
+        <File key={file.path} file={file} commenting={commenting} />
       ))}
-      {parts.length > most && (
-        <Button onClick={() => setAsked(most * 3)}>{counted(parts.length - most, "more file")}</Button>
+      {files.length > most && (
+        <Button onClick={() => setAsked(most * 3)}>{counted(files.length - most, "more file")}</Button>
       )}
     </>
   );

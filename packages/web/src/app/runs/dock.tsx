@@ -7,6 +7,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { stepIn } from "../data/advice.ts";
 import { mayWriteIn, pathTo, projects } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
+import { useSheet } from "../phone/sheets.ts";
 import { counted, dotted, span } from "../ui/format.ts";
 import { Avatar } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
@@ -100,5 +101,6 @@ function Panel({ project, id }: RunAddress): JSX.Element {
 }
 
 export function Dock(): JSX.Element | null {
+  useSheet(() => (watched.value = undefined), !!watched.value);
   return watched.value ? <Panel key={watched.value.id} {...watched.value} /> : null;
 }

@@ -5,8 +5,9 @@ import { useRef } from "preact/hooks";
 import { missingWorkText, requestText } from "../../shared/wording.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
+import { isNarrow, isTouch } from "../phone/screen.ts";
 import { commentingOn, EarlierComments } from "../review/comments.tsx";
-import { Diff } from "../review/diff.tsx";
+import { Diff, useFileCount } from "../review/diff.tsx";
 import { LandingState, SinceApproval } from "../review/landing.tsx";
 import { MovedBranch, Preview } from "../review/local-work.tsx";
 import { LeftOut, PublicationSection } from "../review/publication.tsx";
@@ -15,6 +16,7 @@ import { approveCommit, reject, shortCommit } from "../review/verdict.tsx";
 import { Activity } from "../task/activity.tsx";
 import { useMarkAsRead } from "../task/attention.tsx";
 import { counted, unhidden } from "../ui/format.ts";
+import { Markdown } from "../ui/markdown.tsx";
 import { StatusIcon } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
 import { Button, Callout, Empty, Note, OutLink, Page, Problem, Scroller, Section } from "../ui/parts.tsx";
@@ -58,6 +60,7 @@ function Summary({ review }: { review: Review }): JSX.Element {
 function Evidence({ review, open }: { review: Review; open: boolean }): JSX.Element {
   const { check, diff } = review;
   const hasOwnCode = review.task.pull_request_url || review.task.git_branch;
+  const count = useFileCount(diff);
   const missing = missingWorkText(review);
   if (missing) return <Note tone="note" icon={FileDiff} text={missing} />;
   return (
@@ -73,7 +76,8 @@ function Evidence({ review, open }: { review: Review; open: boolean }): JSX.Elem
           </details>
         </Section>
       )}
-      <Section title="Changes" count={diff ? counted(diff.files.length, "file") : 0}>
+      <Section title="Changes" count={diff ? counted(count, "file") : 0}>
+        {diff && open && isTouch.value && <p class="muted">Tap a line to comment on it.</p>}
         {diff ? (
           <Diff diff={diff} commenting={commentingOn(review, open)} />
         ) : (
@@ -116,7 +120,12 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
     </>
   );
   return (
-    <Page title="Review" above={<a href={task}>{review ? nameOf(review.task) : id}</a>} actions={actions} fill>
+    <Page
+      title="Review"
+      above={<a href={task}>{review ? nameOf(review.task) : id}</a>}
+      actions={!isNarrow.value && actions}
+      fill
+    >
       {error && !review ? (
         <Empty icon={FileDiff} title="There is no review to show" action={<a href={task}>Open the task</a>}>
           <Message text={error.message} next={error.next} />
@@ -135,6 +144,11 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
             <Summary review={review} />
             <Note tone={review.request?.error ? "bad" : "note"} text={unhidden(requestText(review) ?? "")} />
             <MovedBranch review={review} open={open} />
+            {review.task.description && (
+              <Section title="What was asked">
+                <Markdown text={review.task.description} />
+              </Section>
+            )}
             <Preview review={review} />
             <Report review={review} />
             <PublicationSection review={review} open={open && !changed} />
@@ -150,6 +164,7 @@ export default function ReviewScreen({ id = "" }: { id?: string }): JSX.Element 
           </Scroller>
         </div>
       )}
+      {isNarrow.value && actions && <div class="row verdict-bar">{actions}</div>}
     </Page>
   );
 }

@@ -7,6 +7,8 @@ import { sidebarOpen } from "../data/layout.ts";
 import { followProjects, project, projects, projectsError } from "../data/projects.ts";
 import { route } from "../data/route.ts";
 import { showError } from "../data/toasts.ts";
+import { BottomBar } from "../phone/bottom-bar.tsx";
+import { isNarrow } from "../phone/screen.ts";
 import { Dock } from "../runs/dock.tsx";
 import { Dialogs } from "../ui/dialog.tsx";
 import { Empty, Page, Problem } from "../ui/parts.tsx";
@@ -58,6 +60,7 @@ function Workspace({ screen }: { screen: Screen | undefined }): JSX.Element {
         <Banners />
         {screen && project.value ? <Shown key={place} screen={screen} /> : <NotFound />}
       </main>
+      {isNarrow.value && <BottomBar />}
       <Dock />
     </div>
   );

@@ -1,14 +1,12 @@
-import { Paperclip } from "lucide-preact";
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { act, call } from "../data/query.ts";
 import { showError } from "../data/toasts.ts";
+import { isTouch } from "../phone/screen.ts";
 import { resumeAssistant } from "../runs/progress.tsx";
-import { chosenFiles } from "../ui/chosen-files.tsx";
+import { AttachButtons, chosenFiles } from "../ui/chosen-files.tsx";
 import { Submit, useSubmit } from "../ui/form.tsx";
 import { useMentions } from "../ui/mentions.tsx";
-import { IconButton } from "../ui/parts.tsx";
 
 /** A comment on a task in which OpenMates waits for a person is the answer. */
 async function resumeIfAsking(id: string): Promise<void> {
@@ -19,7 +17,6 @@ async function resumeIfAsking(id: string): Promise<void> {
 export function Composer({ id }: { id: string }): JSX.Element {
   const typed = draft(`comment ${id}`);
   const chosen = chosenFiles(id);
-  const chooser = useRef<HTMLInputElement>(null);
   const { files } = chosen;
   const mentions = useMentions(typed.value, (text) => {
     typed.value = text;
@@ -39,23 +36,13 @@ export function Composer({ id }: { id: string }): JSX.Element {
       <textarea
         class="bare"
         aria-label="Comment"
-        placeholder="Leave a comment, or drop a file…"
+        placeholder={isTouch.value ? "Leave a comment…" : "Leave a comment, or drop a file…"}
         {...bind(typed)}
         {...mentions.props}
       />
       {mentions.list}
       <footer>
-        <input
-          ref={chooser}
-          type="file"
-          multiple
-          hidden
-          onChange={(event) => {
-            chosen.add(event.currentTarget.files);
-            event.currentTarget.value = "";
-          }}
-        />
-        <IconButton icon={Paperclip} label="Attach files" onClick={() => chooser.current?.click()} />
+        <AttachButtons add={chosen.add} />
         <div class="row wrap grow">{chosen.buttons}</div>
         <Submit class="small primary" busy={busy} label="Comment" />
       </footer>

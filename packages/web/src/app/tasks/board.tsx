@@ -1,21 +1,24 @@
 import { isClosed, type Status } from "@openmates/protocol/vocabulary";
 import type { TaskList } from "@openmates/sdk";
 import { signal } from "@preact/signals";
-import { Plus } from "lucide-preact";
+import { Move, Plus } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
+import { ColumnTabs } from "../phone/column-tabs.tsx";
+import { moveCard } from "../phone/move-card.tsx";
+import { isNarrow, isTouch } from "../phone/screen.ts";
 import { useKeys } from "../ui/keys.ts";
 import { StatusIcon } from "../ui/marks.tsx";
 import { IconButton, Problem } from "../ui/parts.tsx";
-import { type Item, idsOf, STATUS_NAMES, USUAL_STATUSES } from "../ui/vocabulary.ts";
+import { type Item, idsOf, nameOf, STATUS_NAMES, USUAL_STATUSES } from "../ui/vocabulary.ts";
 import { fetchedRows, useWindow } from "../ui/window.ts";
 import { TaskCard } from "./card.tsx";
 import { changeStatus, type Place, pendingChanges } from "./change-status.tsx";
 import { newTask } from "./create.tsx";
 import { NoTasks } from "./empty.tsx";
-import type { Filter } from "./filters.tsx";
+import { currentFilter, type Filter } from "./filters.tsx";
 import { currentLane } from "./focus.ts";
 import { tasksIn, useLane } from "./lanes.ts";
 import { focusedTask, selected, shownTasks, targets } from "./selection.ts";
@@ -85,9 +88,8 @@ function Column({ status, filter, start }: { status: Status; filter: Filter; sta
   // A change of filter draws the board once before its answer comes, and the cards need not be drawn for that.
   const cards = useMemo(
     () =>
-      tasks
-        .slice(from - base, Math.max(0, last - base))
-        .map((task) => (
+      tasks.slice(from - base, Math.max(0, last - base)).map((task) => {
+        const card = (
           <TaskCard
             key={task.task_id}
             task={task}
@@ -95,8 +97,20 @@ function Column({ status, filter, start }: { status: Status; filter: Filter; sta
             onDragStart={() => (dragged.value = selected.value.has(task.task_id) ? targets() : [task])}
             onDragEnd={() => (dragged.value = [])}
           />
-        )),
-    [slice.tasks, pendingChanges.value, from, last, canWrite.value],
+        );
+        if (!isTouch.value || !canWrite.value) return card;
+        return (
+          <div key={task.task_id} class="card-with-button">
+            {card}
+            <IconButton
+              icon={Move}
+              label={`Move ${nameOf(task)}`}
+              onClick={(at) => moveCard(task, currentFilter(), at)}
+            />
+          </div>
+        );
+      }),
+    [slice.tasks, pendingChanges.value, from, last, canWrite.value, isTouch.value],
   );
   const name = STATUS_NAMES[status];
   return (
@@ -169,14 +183,18 @@ export function Board({ filter }: { filter: Filter }): JSX.Element | null {
   const { data, error, revision } = useQuery("tasks.board", input, { keep: true });
   // Only agents put work in that column, so it is hidden while it is empty.
   const columns = data?.columns.filter(({ status, total }) => status !== "failed" || total > 0 || filter.status) ?? [];
+  const board = useRef<HTMLDivElement>(null);
   useMoveKeys(columns.map(({ status }) => status));
   if (error?.code === "USAGE" || !data) return <Problem error={error} />;
   if (data.columns.every(({ total }) => total === 0)) return <NoTasks filter={filter} />;
   return (
-    <div class="board">
-      {columns.map((column) => (
-        <Column key={column.status} status={column.status} filter={filter} start={{ ...column, revision }} />
-      ))}
-    </div>
+    <>
+      {isNarrow.value && <ColumnTabs board={board} columns={columns} />}
+      <div ref={board} class="board">
+        {columns.map((column) => (
+          <Column key={column.status} status={column.status} filter={filter} start={{ ...column, revision }} />
+        ))}
+      </div>
+    </>
   );
 }

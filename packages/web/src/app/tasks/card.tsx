@@ -1,6 +1,7 @@
 import type { AnchorHTMLAttributes, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
+import { isTouch } from "../phone/screen.ts";
 import { Progress } from "../runs/progress.tsx";
 import { Chips, Holder, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { type Item, nameOf, taskPath, workingAgent } from "../ui/vocabulary.ts";
@@ -32,9 +33,11 @@ export function TaskLink({ task, class: name, children, ...rest }: LinkProps): J
       class={`${name} ${isSelected ? "selected" : ""}`}
       data-task={task.task_id}
       onClick={(event) => {
-        if (!event.shiftKey) return;
+        // A finger has no Shift, so once a card is selected a tap selects more.
+        const isTap = isTouch.value && event.detail > 0 && selected.value.size > 0;
+        if (!event.shiftKey && !isTap) return;
         event.preventDefault();
-        if (isSelected) toggleSelected(task);
+        if (isSelected || !event.shiftKey) toggleSelected(task);
         else void selectUpTo(task, event.currentTarget.closest("[data-lane]"));
       }}
       onContextMenu={(event) => {

@@ -8,7 +8,9 @@ import { project } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
 import { showDone } from "../data/toasts.ts";
-import { chosenFiles } from "../ui/chosen-files.tsx";
+import { isTouch } from "../phone/screen.ts";
+import { sendToComputer } from "../runs/send.tsx";
+import { AttachButtons, chosenFiles } from "../ui/chosen-files.tsx";
 import { type Close, openDialog } from "../ui/dialog.tsx";
 import { Submit, useSubmit } from "../ui/form.tsx";
 import { Avatar, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
@@ -89,6 +91,7 @@ function NewTask({
   const chosen = chosenFiles(`new${under}`);
   const titleInput = useRef<HTMLInputElement>(null);
   const [more, setMore] = useState(false);
+  const [sends, setSends] = useState(false);
   const assignee = { assign: "unassigned", name: null };
   const [choices, setChoices] = useState<Choices>({
     status,
@@ -120,6 +123,7 @@ function NewTask({
     if (!(await chosen.attach(task.task_id))) chosen.moveTo(task.task_id);
     if (more) titleInput.current?.focus();
     else close();
+    if (sends) void sendToComputer([task]);
   });
 
   return (
@@ -146,8 +150,18 @@ function NewTask({
         {...mentions.props}
       />
       {mentions.list}
-      {chosen.files.length > 0 && <div class="row wrap">{chosen.buttons}</div>}
+      {(chosen.files.length > 0 || isTouch.value) && (
+        <div class="row wrap">
+          {isTouch.value && <AttachButtons add={chosen.add} />}
+          {chosen.buttons}
+        </div>
+      )}
       <ChoiceButtons choices={choices} set={(change) => setChoices((before) => ({ ...before, ...change }))} />
+      {isTouch.value && (
+        <label class="row">
+          <input type="checkbox" checked={sends} onChange={() => setSends(!sends)} /> Then send it to a computer
+        </label>
+      )}
       <footer>
         <label class="row muted grow">
           <input type="checkbox" checked={more} onChange={() => setMore(!more)} /> Create more

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { useQuery } from "../data/query.ts";
 import { params, setParams } from "../data/route.ts";
+import { isTouch } from "../phone/screen.ts";
 import { counted } from "../ui/format.ts";
 import { Chips, Holder, PriorityIcon, StatusIcon } from "../ui/marks.tsx";
 import { Problem, Time } from "../ui/parts.tsx";
@@ -15,6 +16,7 @@ import type { Filter } from "./filters.tsx";
 import { useLane } from "./lanes.ts";
 
 const ROW_HEIGHT = 40;
+const TOUCH_ROW_HEIGHT = 44;
 const COLUMNS = { id: "ID", title: "Title", status: "Status", priority: "Priority", due: "Due", updated: "Updated" };
 
 function Row({ task }: { task: Item }): JSX.Element {
@@ -60,7 +62,8 @@ function Heading({ name, title, sort, reverse }: { name: string; title: string; 
 
 export function List({ filter }: { filter: Filter }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
-  const { first, last, offset, limit } = useWindow(scroller, ROW_HEIGHT, "list");
+  const rowHeight = isTouch.value ? TOUCH_ROW_HEIGHT : ROW_HEIGHT;
+  const { first, last, offset, limit } = useWindow(scroller, rowHeight, "list");
   const order = { sort: params.value.get("sort") ?? "priority", reverse: params.value.has("reverse") };
   const query = { ...filter, ...order, all: filter.all || !!filter.search };
   useLane(scroller, query);
@@ -78,7 +81,7 @@ export function List({ filter }: { filter: Filter }): JSX.Element {
       </div>
       <Problem error={error} />
       <div ref={scroller} class="list-body" data-lane="list">
-        <div style={{ height: `${total * ROW_HEIGHT}px`, paddingTop: `${Math.min(from, total) * ROW_HEIGHT}px` }}>
+        <div style={{ height: `${total * rowHeight}px`, paddingTop: `${Math.min(from, total) * rowHeight}px` }}>
           {tasks.slice(from - base, Math.max(0, last - base)).map((task) => (
             <Row key={task.task_id} task={task} />
           ))}

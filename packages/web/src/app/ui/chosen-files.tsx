@@ -1,9 +1,11 @@
-import { X } from "lucide-preact";
+import { Camera, Paperclip, X } from "lucide-preact";
 import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
 import { draft } from "../data/drafts.ts";
 import { commentWithFiles } from "../data/files.ts";
 import { showError } from "../data/toasts.ts";
-import { Button } from "./parts.tsx";
+import { isTouch } from "../phone/screen.ts";
+import { Button, IconButton } from "./parts.tsx";
 
 /** Browsers call every pasted picture "image.png", and a comment's files need names of their own. */
 function withFreeName(file: File, others: File[]): File {
@@ -75,4 +77,37 @@ export function chosenFiles(name: string): ChosenFiles {
   }
 
   return { files, add, handlers, buttons, attach, moveTo };
+}
+
+function Chooser({ add, camera }: Pick<ChosenFiles, "add"> & { camera?: boolean }): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      <input
+        ref={input}
+        type="file"
+        hidden
+        {...(camera ? { accept: "image/*", capture: "environment" } : { multiple: true })}
+        onChange={({ currentTarget }) => {
+          add(currentTarget.files);
+          currentTarget.value = "";
+        }}
+      />
+      <IconButton
+        icon={camera ? Camera : Paperclip}
+        label={camera ? "Take a photo" : "Attach files"}
+        onClick={() => input.current?.click()}
+      />
+    </>
+  );
+}
+
+/** Chooses files, and on a touch screen opens the camera. */
+export function AttachButtons({ add }: Pick<ChosenFiles, "add">): JSX.Element {
+  return (
+    <>
+      <Chooser add={add} />
+      {isTouch.value && <Chooser add={add} camera />}
+    </>
+  );
 }

@@ -2,6 +2,8 @@ import { signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { route } from "../data/route.ts";
+import { isNarrow } from "../phone/screen.ts";
+import { useSheet } from "../phone/sheets.ts";
 import { Submit, useSubmit } from "./form.tsx";
 import { Button } from "./parts.tsx";
 
@@ -73,13 +75,14 @@ function Dialog({
       before?.focus();
     };
   }, []);
+  useSheet(cancel);
   // A stray click beside a form must not discard what was typed in it.
-  const isMenu = kind === "menu" || kind === "palette";
+  const isMenu = !isNarrow.value && (kind === "menu" || kind === "palette");
   return (
     <dialog
       ref={element}
       class={kind}
-      style={style}
+      style={isNarrow.value ? undefined : style}
       aria-label={label}
       onCancel={cancel}
       onPointerDown={({ target }) => isMenu && target === element.current && cancel()}

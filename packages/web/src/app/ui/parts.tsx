@@ -1,9 +1,10 @@
 import type { NextStep } from "@openmates/sdk";
-import { CircleAlert, type LucideIcon, Menu } from "lucide-preact";
+import { ChevronLeft, CircleAlert, type LucideIcon } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { sidebarOpen } from "../data/layout.ts";
 import { project } from "../data/projects.ts";
+import { navigate } from "../data/route.ts";
+import { isNarrow } from "../phone/screen.ts";
 import { ago, dayAndTime, hueOf } from "./format.ts";
 import { Message } from "./message.tsx";
 
@@ -13,19 +14,24 @@ interface Children {
 
 interface PageProps extends Children {
   title: ComponentChildren;
-  /** Before the title. By default the project's name. */
+  /** Before the title. By default the project's name. A phone shows Back in place of a link. */
   above?: ComponentChildren;
   actions?: ComponentChildren;
   /** The children fill the page and scroll by themselves, instead of standing in a column. */
   fill?: boolean;
 }
 
+/** An installed app has no browser's Back. */
+const goBack = (): void => (history.state?.inApp ? history.back() : navigate("/"));
+
 /** The frame of every screen. */
 export function Page({ title, above = project.value?.name, actions, fill, children }: PageProps): JSX.Element {
   return (
     <>
       <header class="page-head">
-        <IconButton icon={Menu} label="Menu" class="narrow-only" onClick={() => (sidebarOpen.value = true)} />
+        {isNarrow.value && typeof above === "object" && (
+          <IconButton icon={ChevronLeft} label="Back" class="back" onClick={goBack} />
+        )}
         {above && <span class="crumb clip">{above}</span>}
         <h1 class="clip">{title}</h1>
         <div class="actions">{actions}</div>

@@ -1,6 +1,7 @@
 import { Check } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { isNarrow } from "../phone/screen.ts";
 import { type Close, openDialog } from "./dialog.tsx";
 import { keyName } from "./keys.ts";
 
@@ -33,7 +34,8 @@ function matching<Value>(options: Option<Value>[], typed: string): Option<Value>
     .slice(0, MOST_SHOWN);
 }
 
-function Picker<Value>({ label, useOptions, close }: PickerOptions<Value> & { close: Close<Value> }): JSX.Element {
+function Picker<Value>(props: PickerOptions<Value> & { close: Close<Value> }): JSX.Element {
+  const { label, anchor, useOptions, close } = props;
   const id = useId();
   const list = useRef<HTMLDivElement>(null);
   const [typed, setTyped] = useState("");
@@ -54,13 +56,14 @@ function Picker<Value>({ label, useOptions, close }: PickerOptions<Value> & { cl
 
   return (
     <div class="picker">
+      {isNarrow.value && <h2>{label}</h2>}
       <input
         role="combobox"
         aria-label={label}
         aria-expanded={options.length > 0}
         aria-controls={id}
         aria-activedescendant={active < 0 ? undefined : `${id}-${active}`}
-        placeholder={`${label}…`}
+        placeholder={isNarrow.value ? "Type…" : `${label}…`}
         autocomplete="off"
         value={typed}
         onKeyDown={onKeyDown}
@@ -89,6 +92,14 @@ function Picker<Value>({ label, useOptions, close }: PickerOptions<Value> & { cl
         ))}
       </div>
       {options.length === 0 && <p class="muted">{typed ? "Nothing matches." : "Type to search."}</p>}
+      {isNarrow.value && (
+        <footer>
+          {/* A menu takes the focus here, so that no keyboard comes up over its options. */}
+          <button type="button" class="button" autofocus={!!anchor} onClick={() => close()}>
+            Cancel
+          </button>
+        </footer>
+      )}
     </div>
   );
 }
