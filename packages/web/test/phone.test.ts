@@ -166,8 +166,8 @@ describe.skipIf(lacksChromium())("the board on a phone", { timeout: 300_000 }, (
       await open("Runs");
       await sees("Succeeded");
       await check("runs");
-      await open(/^Home/);
-      await open(/Review ·/);
+      await tap(/Rename the list/);
+      await open("Review the changes");
 
       await sees("Give the list a better name");
       await sees("old.txt → new.txt");

@@ -16,19 +16,24 @@ export const isTouch = matches("(width < 800px), (pointer: coarse)");
 const KEYBOARD_PIXELS = 120;
 
 /** An on-screen keyboard covers the page without making it smaller, so the styles are told what is left. */
-function fitAboveKeyboard({ type }: Event): void {
+function fitAboveKeyboard(): void {
   const { height, offsetTop, scale } = visualViewport as VisualViewport;
   const root = document.documentElement;
   const isUp = Math.abs(scale - 1) < 0.01 && root.clientHeight - height > KEYBOARD_PIXELS;
   root.toggleAttribute("data-keyboard", isUp);
   root.style.setProperty("--visible-height", isUp ? `${height}px` : "");
   root.style.setProperty("--visible-top", isUp ? `${offsetTop}px` : "");
-  if (!isUp || type === "scroll") return;
-  // The form's buttons come into view, unless that would take the field out of it.
-  const field = document.activeElement;
-  for (const element of [field?.closest("form:not(.dialog-body)"), field])
-    element?.scrollIntoView({ block: "nearest" });
 }
 
-visualViewport?.addEventListener("resize", fitAboveKeyboard);
+/** Brings a form's buttons into view, unless that would take the field out of it. A sheet's are always there. */
+function showButtons(): void {
+  if (!document.documentElement.hasAttribute("data-keyboard")) return;
+  const field = document.activeElement;
+  for (const element of [field?.closest("form:not(.dialog-body)"), field]) element?.scrollIntoView({ block: "nearest" });
+}
+
 visualViewport?.addEventListener("scroll", fitAboveKeyboard);
+visualViewport?.addEventListener("resize", fitAboveKeyboard);
+visualViewport?.addEventListener("resize", showButtons);
+// A field grows as it is typed in.
+addEventListener("input", showButtons);
