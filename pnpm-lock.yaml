@@ -385,6 +385,9 @@ importers:
       '@preact/signals':
         specifier: ^2.12.0
         version: 2.12.0(preact@11.3.0)
+      diff:
+        specifier: ^8.0.4
+        version: 8.0.4
       lucide-preact:
         specifier: ^1.74.0
         version: 1.74.0(preact@11.3.0)

@@ -29,7 +29,8 @@ function fitAboveKeyboard(): void {
 function showButtons(): void {
   if (!document.documentElement.hasAttribute("data-keyboard")) return;
   const field = document.activeElement;
-  for (const element of [field?.closest("form:not(.dialog-body)"), field]) element?.scrollIntoView({ block: "nearest" });
+  for (const element of [field?.closest("form:not(.dialog-body)"), field])
+    element?.scrollIntoView({ block: "nearest" });
 }
 
 visualViewport?.addEventListener("scroll", fitAboveKeyboard);
