@@ -72,6 +72,15 @@ const OWN_ROWS: Row[] = [
   server("ui", () => ["--port", "0", "--no-open"], listening),
   server("relay serve", () => ["--port", "0", "--database", join(scratchFolder(), "relay.db")], listening),
   server(
+    "app build",
+    () => [scratchFolder()],
+    async ({ ended, started, printed }) => {
+      await ended;
+      outputs.set("app build", printed());
+      return performance.now() - started;
+    },
+  ),
+  server(
     "tasks watch",
     () => [],
     async ({ prints }, scene) => {

@@ -1,6 +1,7 @@
 import type { Commands } from "../core/command.ts";
 import { accountCommands } from "./account.ts";
 import { agentCommands } from "./agents.ts";
+import { appCommands } from "./app.ts";
 import { assistantCommands } from "./assistant.ts";
 import { attachmentCommands } from "./attachments.ts";
 import { bridgeCommands } from "./bridges.ts";
@@ -45,6 +46,7 @@ export const allCommands: Commands = {
   ...accountCommands,
   ...attachmentCommands,
   ...liveCommands,
+  ...appCommands,
   ...syncCommands,
   ...relayServeCommands,
 };
@@ -64,6 +66,7 @@ export const GROUPS: Record<string, string> = {
   account: "End a lost or stolen recovery phrase",
   tokens: "Give CI and containers access to one project",
   recovery: "Keep a way back in if every computer is lost",
+  app: "Host the board for browsers and phones",
   relay: "Run a relay, or move to one",
   bridges: "Drive agents from Linear and Notion",
   splits: "Follow large tasks that were split into subtasks",

@@ -1,0 +1,2 @@
+// Bundled into one file, because a service worker cannot `import()`.
+import "./offline.ts";
