@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { addPage, addScript } from "./bundle-board.mjs";
+import { HEAD, makeInstallable } from "./installable.mjs";
 import { root } from "./workspace.mjs";
 
 const SOURCE = join(root, "packages", "app", "src");
@@ -15,7 +16,10 @@ export async function bundleApp() {
   const page = await addScript(
     files,
     { page: join(SOURCE, "page", "main.tsx") },
-    { define: { WORKER_FILE: JSON.stringify(`./${worker.fileName}`) } },
+    { define: { WORKER_FILE: JSON.stringify(`./assets/${worker.fileName}`) } },
   );
-  return addPage(files, page, { base: "./", styles: [join(SOURCE, "page")] });
+  addPage(files, page, { base: "./assets/", styles: [join(SOURCE, "page")], head: HEAD });
+  // All in assets/ is named by its content, so a host may let it be cached for good.
+  const placed = [...files].map(([name, content]) => [/\.(html|txt)$/.test(name) ? name : `assets/${name}`, content]);
+  return makeInstallable(new Map(placed));
 }

@@ -55,7 +55,7 @@ export function addPage(files, entry, { base, styles = [], head = [] }) {
   const sheet = [SCREENS, ...styles]
     .flatMap(stylesIn)
     .join("\n")
-    .replace(/inter-[\w-]+\.woff2/g, (font) => add(font, readFileSync(join(FONTS, "files", font))));
+    .replace(/inter-[\w-]+\.woff2/g, (font) => addHashed(files, font, readFileSync(join(FONTS, "files", font))));
   files.set("inter-license.txt", readFileSync(join(FONTS, "LICENSE")));
 
   const tags = [

@@ -84,7 +84,11 @@ async function publishBrowserSdk() {
 
 function publishFolder(folder, files) {
   for (const [name, content] of files) publish(join(dist, folder, name), content);
-  for (const name of readdirSync(join(dist, folder))) if (!files.has(name)) rmSync(join(dist, folder, name));
+  const kept = new Set([...files.keys()].map((name) => join(dist, folder, name)));
+  for (const entry of readdirSync(join(dist, folder), { recursive: true, withFileTypes: true })) {
+    const path = join(entry.parentPath, entry.name);
+    if (entry.isFile() && !kept.has(path)) rmSync(path);
+  }
 }
 
 /** Builds the CLI and the SDK into `folder`. The benchmark also calls this, to leave a plugin out. */
