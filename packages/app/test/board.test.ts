@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { lacksChromium } from "../../../test/support/chromium.ts";
+import { serveRelay } from "../../../test/support/cli.ts";
 import { DESKTOP, eventually, openApp, team } from "./support.ts";
 
 describe.skipIf(lacksChromium())("the board's screens on the worker", () => {
@@ -29,5 +30,39 @@ describe.skipIf(lacksChromium())("the board's screens on the worker", () => {
     await sees("The hinge is bent", page.locator(".timeline"));
     expect(Buffer.from(await (await tasks.attachments.get("1", "hinge.txt")).bytes()).toString()).toBe("Bent");
     expect(world.site.log.join()).not.toContain("TASK-1");
+  });
+
+  test("tabs see each other's writes with the relay away, list them as unsent, and send each once", async () => {
+    const world = await team();
+    const { owner, relay, site } = world;
+    const first = await openApp(world, { viewport: DESKTOP });
+    const second = await first.newTab(site.url);
+    for (const tab of [first, second]) {
+      await tab.go("tasks");
+      await tab.sees("No open tasks");
+    }
+    await relay.stop();
+    for (const [tab, other, title] of [
+      [first, second, "From the first tab"],
+      [second, first, "From the second tab"],
+    ]) {
+      await tab.click("New task");
+      await tab.page.keyboard.type(`${title}\n`);
+      await other.card(title).waitFor();
+    }
+    await second.sees("2 changes queued on this device");
+    // The tab that was opened first is the one that always follows the relay.
+    await first.page.close();
+    await second.page.getByRole("link", { name: "Show", exact: true }).click();
+    const unsent = second.page.getByRole("region", { name: "Not sent yet" });
+    await second.sees("From the first tab", unsent);
+    await second.sees("From the second tab", unsent);
+
+    const again = await serveRelay({ database: relay.database, port: Number(new URL(relay.url).port) });
+    onTestFinished(() => void again.child.kill("SIGKILL"));
+    await second.sees("Everything has been sent");
+    await owner.client.sync();
+    const { tasks } = await owner.client.tasks.list();
+    expect(tasks.map(({ title }) => title).sort()).toEqual(["From the first tab", "From the second tab"]);
   });
 });

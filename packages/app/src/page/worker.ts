@@ -1,7 +1,7 @@
 import { callServer, closed, errorOf, opened, receive, setChannel } from "@openmates/web/app/data/connection.ts";
 import { signal } from "@preact/signals";
 import type * as z from "zod/mini";
-import type { WorkerMessage } from "../shared/messages.ts";
+import type { TabMessage, WorkerMessage } from "../shared/messages.ts";
 import type { appOperations } from "../worker/operations.ts";
 
 /** The build puts the worker's hashed name here. */
@@ -27,6 +27,8 @@ export function callWorker<N extends keyof Table>(name: N, input: InputOf<N>): P
 /** Starts this tab's backend, and connects the screens to it. */
 export function connectToWorker(): void {
   const worker = new Worker(ownScripts.createScriptURL(WORKER_FILE), { type: "module" });
+  const send = (message: TabMessage): void => worker.postMessage(message);
+  const tellVisibility = (): void => send({ hidden: document.hidden });
   const settled = new Promise<void>((resolve) => {
     function failed(error: Error): void {
       startError.value = error;
@@ -41,6 +43,8 @@ export function connectToWorker(): void {
       if (!("offered" in message)) return;
       // An uncaught error does not end a worker that has started.
       worker.onerror = null;
+      tellVisibility();
+      document.addEventListener("visibilitychange", tellVisibility);
       opened();
       resolve();
     };
@@ -48,7 +52,7 @@ export function connectToWorker(): void {
   setChannel({
     device: "browser",
     ready: () => settled,
-    send: (message) => worker.postMessage(message),
+    send,
     addFiles: (input, files) => callWorker("app.files.add", { input, files }),
     getFile: (input) => callWorker("app.files.get", { input }),
     lostMessage: "The app could not start. Reload the page.",

@@ -1,11 +1,12 @@
 // One tab's backend. Sync, cryptography and storage all happen here, off the page's thread.
 import { openSession } from "@openmates/browser/client";
 import { failureOf } from "@openmates/web/backend/calls";
-import { type ServedPage, servePage } from "@openmates/web/backend/page";
+import { servePage } from "@openmates/web/backend/page";
 import { Updates } from "@openmates/web/backend/updates";
-import type { PageMessage, ServerMessage } from "@openmates/web/shared/wire";
-import type { WorkerMessage } from "../shared/messages.ts";
+import type { ServerMessage } from "@openmates/web/shared/wire";
+import type { TabMessage, WorkerMessage } from "../shared/messages.ts";
 import { backendOf } from "./operations.ts";
+import { followWhileNeeded } from "./tabs.ts";
 
 const post = (message: WorkerMessage): void => postMessage(message);
 
@@ -14,14 +15,15 @@ function send(message: ServerMessage): void {
   else post(JSON.stringify(message));
 }
 
-async function start(): Promise<ServedPage> {
+async function start(): Promise<void> {
   const updates = new Updates();
   const session = await openSession({ onNotice: updates.notify });
   session.actsOnlyWhenAsked = true;
-  return servePage(send, backendOf(session), updates);
+  const page = servePage(send, backendOf(session), updates);
+  const setHidden = followWhileNeeded(session, updates);
+  addEventListener("message", ({ data }: MessageEvent<TabMessage>) =>
+    "hidden" in data ? setHidden(data.hidden) : page.handle(data),
+  );
 }
 
-start().then(
-  (page) => addEventListener("message", ({ data }: MessageEvent<PageMessage>) => page.handle(data)),
-  (error) => post({ failed: failureOf(error) }),
-);
+start().catch((error) => post({ failed: failureOf(error) }));

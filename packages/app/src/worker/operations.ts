@@ -4,7 +4,13 @@ import { addFiles, type Backend, getFile } from "@openmates/web/backend/calls";
 import { commandName } from "@openmates/web/shared/command-line";
 import * as z from "zod/mini";
 
-const operations: OperationTable = browserOperations;
+/** A browser may call these, but as the screens use them they only tell this device's runner what to do. */
+const FOR_A_RUNNER = ["memory.approve", "schedules.approve", "skills.approve", "tasks.preview", "tasks.split"];
+
+/** What the app can do. The screens offer nothing else. */
+const operations: OperationTable = Object.fromEntries(
+  Object.entries(browserOperations).filter(([name, own]) => !("needsComputer" in own) && !FOR_A_RUNNER.includes(name)),
+);
 
 const anyInput = () => z.record(z.string(), z.unknown());
 
@@ -37,6 +43,6 @@ export const appOperations = {
 };
 
 export function backendOf(session: Backend["session"]): Backend {
-  const syntax = Object.entries(operations).map(([name, { args }]) => [commandName(name), { args }]);
+  const syntax = Object.entries(browserOperations).map(([name, { args }]) => [commandName(name), { args }]);
   return { session, operations, pageOperations: appOperations, syntax: Object.fromEntries(syntax) };
 }

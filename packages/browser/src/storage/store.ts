@@ -25,6 +25,7 @@ async function locked<T>(name: string, mode: LockMode, work: () => Promise<T>): 
 export function indexedDbStore(database: Database): Store {
   const writerLock = `${database.name}/writer`;
   const contentLock = `${database.name}/content`;
+  const news = new BroadcastChannel(writerLock);
   let known: Bundles | undefined;
   async function current(): Promise<Bundles> {
     known = await Bundles.current(database, known);
@@ -41,9 +42,16 @@ export function indexedDbStore(database: Database): Store {
           await locked(contentLock, "exclusive", () =>
             bundles.save(transaction.writes, durable ? "strict" : "relaxed"),
           );
+          news.postMessage(0);
         }
         return result;
       }),
+    onWrite(listener, signal) {
+      // A channel does not hear itself, so this is another.
+      const own = new BroadcastChannel(writerLock);
+      own.onmessage = listener;
+      signal.addEventListener("abort", () => own.close());
+    },
     close: async () => database.close(),
   };
 }

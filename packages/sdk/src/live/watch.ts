@@ -7,8 +7,8 @@ import { Alarm } from "../util/alarm.ts";
 import { queued } from "../writes/outbox.ts";
 import { follow } from "./follow.ts";
 
-/** Other processes announce nothing, so the store is asked: often when no relay will tell of their writes. */
-const LOOK_MS = { alone: 25, told: 250 };
+/** A store that announces no writes is asked: often when no relay will tell of them. Timers need a look each second. */
+const LOOK_MS = { alone: 25, told: 250, announced: 1000 };
 const ENTRIES_PER_UPDATE = 500;
 
 /** How far a watcher has got in the log and the outbox. */
@@ -83,6 +83,8 @@ export async function* watchProject(project: Project, { signal, after }: WatchOp
       alarm.ring();
     });
 
+    const { store } = project.session.platform;
+    store.onWrite?.(alarm.ring, ending.signal);
     const cursor = new Cursor(after);
     let attendedAt = project.session.now();
     for (let wasOnline: boolean | undefined; !ending.signal.aborted; ) {
@@ -99,7 +101,7 @@ export async function* watchProject(project: Project, { signal, after }: WatchOp
         const mayBeRemoved = update.reset || update.changes.some(({ subject }) => subject === "log");
         if (mayBeRemoved && !ending.signal.aborted) await project.local.read(requireSeat);
       } else if (stopped) throw stopped.error;
-      else await alarm.sleep(online ? LOOK_MS.told : LOOK_MS.alone);
+      else await alarm.sleep(LOOK_MS[store.onWrite ? "announced" : online ? "told" : "alone"]);
     }
   } finally {
     signal?.removeEventListener("abort", end);

@@ -32,6 +32,8 @@ export interface Store {
    * @param options.durable - Survive a power cut. Otherwise the newest transactions may be lost, each one whole.
    */
   write<T>(work: (transaction: Transaction) => Promise<T>, options?: { durable?: boolean }): Promise<T>;
+  /** If the store can tell of every write, by any process, it calls `listener` after each until `signal` aborts. */
+  onWrite?(listener: () => void, signal: AbortSignal): void;
   close(): Promise<void>;
 }
 

@@ -90,6 +90,15 @@ async function standing(project: Project, replica: Replica): Promise<SyncReport>
   };
 }
 
+/** The first few writes that wait for the relay, in order. */
+export function readOutbox(project: Project, limit: number): Promise<{ queued_at: number; intents: unknown[] }[]> {
+  return project.local.read(async (replica) => {
+    const shown = await metadataFilter(replica);
+    const first = (await queued.list(replica)).slice(0, limit);
+    return first.map(({ time, intents }) => ({ queued_at: time, intents: intents.map(shown) }));
+  });
+}
+
 export async function health(project: Project): Promise<ProjectHealth> {
   const { background } = project.session;
   const progress = background.progressWith(project.relay.url);

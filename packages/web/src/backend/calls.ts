@@ -2,7 +2,6 @@ import {
   type AttachmentContent,
   type CallOptions,
   callOperation,
-  draftOperations,
   type ErrorData,
   fail,
   OpenMatesError,
@@ -13,6 +12,7 @@ import {
 } from "@openmates/sdk";
 import type { Syntax } from "../shared/command-line.ts";
 import { EXPOSED, LOCAL_FIELDS, type Name } from "../shared/exposed.ts";
+import { pageOperations } from "./page-operations.ts";
 
 type Input = Record<string, unknown>;
 
@@ -52,7 +52,7 @@ export async function callFromPage(
   input: Input,
   options: CallOptions,
 ): Promise<unknown> {
-  const own = { ...draftOperations, ...backend.pageOperations };
+  const own = { ...pageOperations, ...backend.pageOperations };
   if (Object.hasOwn(own, name)) return callTrusted({ ...backend, operations: own }, name, input, options);
   if (!(EXPOSED as readonly string[]).includes(name)) fail("FORBIDDEN", `The board cannot call "${name}".`);
   if (!(name in backend.operations)) fail("FORBIDDEN", "This needs a computer.", suggest("To do it there", name));

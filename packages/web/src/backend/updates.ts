@@ -25,17 +25,20 @@ export class Updates {
     for (const changed of this.#states.values()) page({ changed });
     page({ answers: this.#answers });
     for (const notice of this.#undelivered.splice(0)) page({ notice });
-    if (!this.#following) {
-      this.#following = new AbortController();
-      void this.#followAll(session, this.#following.signal);
-    }
+    this.setFollowing(session, true);
     return () => {
       this.#pages.delete(page);
-      if (this.#pages.size > 0) return;
-      this.#following?.abort();
-      this.#following = undefined;
-      this.#states.clear();
+      if (this.#pages.size === 0) this.setFollowing(session, false);
     };
+  }
+
+  /** Following again reports every project, so that the pages catch up. */
+  setFollowing(session: Session, wanted: boolean): void {
+    if (wanted === !!this.#following) return;
+    this.#following?.abort();
+    this.#following = wanted ? new AbortController() : undefined;
+    this.#states.clear();
+    if (this.#following) void this.#followAll(session, this.#following.signal);
   }
 
   readonly notify = (notice: Notice): void => {

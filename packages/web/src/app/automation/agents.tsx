@@ -1,9 +1,11 @@
 import type { JSX } from "preact";
+import { can } from "../data/connection.ts";
 import { isOwner } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { confirm } from "../ui/dialog.tsx";
 import { Entry } from "../ui/entry.tsx";
 import { Message } from "../ui/message.tsx";
+import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, Note, Problem, Section } from "../ui/parts.tsx";
 import { LimitsForm } from "./limits.tsx";
 
@@ -27,6 +29,7 @@ export function Agents(): JSX.Element {
   const agents = useQuery("agents.list", {}, { lazy: true });
   const { data, error } = useQuery("runner.status", {}, { every: STATUS_POLL_MS });
   const holding = data?.computers.find(({ is_this_computer }) => is_this_computer)?.holding;
+  if (!can("agents.list")) return <NeedsComputer operation="agents.list" to="run agents, and to set their limits" />;
   return (
     <>
       <Problem error={agents.error ?? error} />

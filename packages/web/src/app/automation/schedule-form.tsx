@@ -2,6 +2,7 @@ import type { Schedule, ScheduleResult } from "@openmates/automation/types";
 import { AI_NAMES, GRANTED_AIS } from "@openmates/protocol/vocabulary";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { can } from "../data/connection.ts";
 import { clearOnceSent, draft } from "../data/drafts.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { askForm, type FormValues } from "../ui/dialog.tsx";
@@ -38,7 +39,7 @@ function Timing({ schedule }: { schedule?: Schedule }): JSX.Element {
   const rhythms: SelectOption[] = [
     [KEEP, schedule && byWebhook && `As now: ${schedule.when}`],
     ...(schedule && byWebhook ? [] : Object.entries(RHYTHMS)),
-    ["webhook", !schedule && "On a webhook"],
+    ["webhook", !schedule && can("schedules.rotate") && "On a webhook"],
   ];
   return (
     <div class="fields">

@@ -1,5 +1,6 @@
 import { BookOpen, Plus, SquareTerminal } from "lucide-preact";
 import type { JSX } from "preact";
+import { can } from "../data/connection.ts";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { confirmLoss, DialogBody, openDialog } from "../ui/dialog.tsx";
@@ -46,7 +47,7 @@ function Details({ name, hash, close }: { name: string; hash: string; close(): v
           <pre>{unhidden(texts[path] ?? "(not text)")}</pre>
         </div>
       ))}
-      {skill?.needs_approval && (
+      {skill?.needs_approval && can("skills.approve") && (
         <Callout tone="warn" action={{ label: "Approve", run: () => act("skills.approve", { name, hash }) }}>
           It is not used on this computer until you approve these exact files.
           {skill.has_code && " They hold code that can run as you."}
@@ -82,7 +83,7 @@ export function Skills(): JSX.Element {
               <li key={name}>
                 <button type="button" class="entry" onClick={() => open(name, hash)}>
                   <EntryContent icon={script ? SquareTerminal : BookOpen} title={name} note={description} clip />
-                  {needs_approval && <span class="chip warn">Needs approval</span>}
+                  {needs_approval && can("skills.approve") && <span class="chip warn">Needs approval</span>}
                 </button>
               </li>
             ))}

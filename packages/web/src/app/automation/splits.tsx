@@ -2,13 +2,14 @@ import { displayId } from "@openmates/protocol/vocabulary";
 import { Split as SplitIcon } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { OutputOf } from "../data/connection.ts";
+import { can, type OutputOf } from "../data/connection.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { params } from "../data/route.ts";
 import { Input, Submit, useSubmit } from "../ui/form.tsx";
 import { counted, dotted, unhidden } from "../ui/format.ts";
 import { StatusIcon } from "../ui/marks.tsx";
+import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, Empty, Problem, Section } from "../ui/parts.tsx";
 import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
@@ -93,7 +94,8 @@ export function Splits(): JSX.Element {
   return (
     <>
       <Problem error={error} />
-      {canWrite.value && <Planner key={id} task={id} />}
+      {canWrite.value && can("tasks.split") && <Planner key={id} task={id} />}
+      {canWrite.value && <NeedsComputer operation="tasks.split" to="have a model plan a split" />}
       {data?.splits.length === 0 && (
         <Empty icon={SplitIcon} title="No task is split">
           A split turns a large task into small subtasks, which agents work through in waves.

@@ -1,6 +1,7 @@
 import type { Schedule, ScheduleResult } from "@openmates/automation/types";
 import { Copy } from "lucide-preact";
 import type { JSX } from "preact";
+import { thisDevice } from "../data/connection.ts";
 import { copy } from "../data/toasts.ts";
 import { DialogBody, openDialog } from "../ui/dialog.tsx";
 import { Button, Note } from "../ui/parts.tsx";
@@ -17,7 +18,7 @@ export function Receivers({ schedule }: { schedule: Schedule }): JSX.Element {
     <>
       <p>
         Received by {receivers.join(", ") || "nobody"}
-        {here ? "" : ", and not on this computer"}. A delivery becomes a task{" "}
+        {here ? "" : `, and not on ${thisDevice()}`}. A delivery becomes a task{" "}
         {runs ? "while a receiver's runner is up." : "once a receiver has the board open or runs a command."}
       </p>
       <Note tone="warn" text={waiting && `${waiting} on the relay, for up to 7 days.`} />

@@ -1,6 +1,6 @@
 import type { NextStep, ProjectInfo } from "@openmates/sdk";
 import { commandLine, commandName } from "../../shared/command-line.ts";
-import { syntax } from "./connection.ts";
+import { can, type Name, syntax } from "./connection.ts";
 import { pathTo, project, projects } from "./projects.ts";
 
 /** The screens that show or do what these operations do. `ID` stands for the task that the step names. */
@@ -46,7 +46,7 @@ export function screenFor({ operation = "", input = {} }: NextStep): { label: st
   const [, title, path] =
     SCREENS.find(([operations, , own]) => operations.test(operation) && (id || !own.endsWith("ID"))) ?? [];
   // Only an agent can act as the assignee, and only from its shell. The account's log has no screen.
-  if (!title || !path || !owner || input.asAssignee || input.account) return undefined;
+  if (!title || !path || !owner || input.asAssignee || input.account || !can(operation as Name)) return undefined;
   const label = path.endsWith("ID") ? `${title} ${id}` : title;
   return { label, href: pathTo(path.replace("ID", encodeURIComponent(String(id))), owner.project_id) };
 }

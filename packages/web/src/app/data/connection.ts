@@ -1,16 +1,17 @@
-import type { Operations } from "@openmates/host";
+import type { Operations as Table } from "@openmates/host";
 import { OpenMatesError } from "@openmates/protocol/errors";
 import type { ErrorData, TaskWrite, WaitingAnswer } from "@openmates/sdk";
 import { signal } from "@preact/signals";
 import type * as z from "zod/mini";
+import type { pageOperations } from "../../backend/page-operations.ts";
 import type { Syntax } from "../../shared/command-line.ts";
-import type { Name } from "../../shared/exposed.ts";
+import { EXPOSED, type Name as ExposedName } from "../../shared/exposed.ts";
 import type { PageMessage, ProjectState, ServerMessage } from "../../shared/wire.ts";
 import { refresh } from "./revision.ts";
 import { showNotice } from "./toasts.ts";
 
-export type { Name };
-
+type Operations = Table & typeof pageOperations;
+export type Name = ExposedName | keyof typeof pageOperations;
 type Fields<N extends Name> = ReturnType<Operations[N]["input"]>;
 type OwnInput<N extends Name> = keyof Fields<N> extends never ? unknown : z.input<z.ZodMiniObject<Fields<N>>>;
 export type InputOf<N extends Name> = OwnInput<N> & { project?: string };
@@ -49,16 +50,17 @@ export const projectStates = signal<Record<string, ProjectState>>({});
 /** Those who have answered a code of this computer's, and wait to be admitted. */
 export const answers = signal<WaitingAnswer[]>([]);
 export const syntax = signal<Record<string, Syntax>>({});
-const offered = signal(new Set<string>());
+const withheld = signal(new Set<string>());
 
 const pending = new Map<number, Pending>();
 export let channel: Channel;
 let lastId = 0;
 
 /** Whether the backend does this operation. Offer no control for one that it does not. */
-export const can = (name: Name): boolean => offered.value.has(name);
+export const can = (name: Name): boolean => !withheld.value.has(name);
 /** Whether this is the app, with no computer behind the page. For wording: `can` decides what is offered. */
 export const inBrowser = (): boolean => channel.device === "browser";
+export const thisDevice = (): string => (inBrowser() ? "this device" : "this computer");
 
 export const errorOf = ({ code, message, ...advice }: ErrorData): OpenMatesError =>
   new OpenMatesError(code, message, advice);
@@ -93,7 +95,7 @@ export function receive(message: ServerMessage): void {
   } else if ("notice" in message) showNotice(message.notice);
   else if ("syntax" in message) {
     syntax.value = message.syntax;
-    offered.value = new Set(message.offered);
+    withheld.value = new Set(EXPOSED.filter((name) => !message.offered.includes(name)));
   } else {
     if ("answers" in message) answers.value = message.answers;
     if ("changed" in message)
@@ -109,7 +111,7 @@ export function request<N extends Name>(name: N, input: InputOf<N>, options?: St
 
 /** As `request`, and also for what only a page's backend offers. */
 export async function callServer(
-  name: Name | "drafts.read" | "drafts.write" | `app.${string}`,
+  name: Name | `app.${string}`,
   input: Record<string, unknown>,
   options: StreamOptions = {},
 ): Promise<unknown> {

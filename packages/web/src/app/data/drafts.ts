@@ -3,7 +3,7 @@ import { callServer, connectionState } from "./connection.ts";
 import { project } from "./projects.ts";
 import { showDone } from "./toasts.ts";
 
-// The browser stores none of this. `openmates ui` seals it into the replica, where the next launch finds it too.
+// The page stores none of this. The backend seals it into the replica, where the next launch finds it too.
 
 /** The text that a value holds. Other values, such as chosen files, last only as long as the page. */
 function textOf(value: unknown): string | undefined {

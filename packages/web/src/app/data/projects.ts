@@ -1,6 +1,6 @@
 import type { ProjectInfo } from "@openmates/sdk";
 import { computed, effect, signal } from "@preact/signals";
-import { request } from "./connection.ts";
+import { can, request } from "./connection.ts";
 import { laterRevision } from "./revision.ts";
 import { addressOf, route } from "./route.ts";
 
@@ -26,7 +26,8 @@ export const project = computed(() =>
 /** These only decide which controls to show. The rules decide what is allowed. */
 export const mayWriteIn = (info?: ProjectInfo): boolean => !!info?.role && info.role !== "viewer";
 export const canWrite = computed(() => mayWriteIn(project.value));
-export const isOwner = computed(() => project.value?.role === "owner");
+/** A browser has none of an owner's powers, even in an owner's seat. */
+export const isOwner = computed(() => project.value?.role === "owner" && can("projects.role"));
 
 const KEY_LENGTH = 10;
 

@@ -1,6 +1,6 @@
 import type { OpenMatesError } from "@openmates/protocol/errors";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import { type InputOf, type Name, type OutputOf, request, type StreamOptions } from "./connection.ts";
+import { can, type InputOf, type Name, type OutputOf, request, type StreamOptions } from "./connection.ts";
 import { project } from "./projects.ts";
 import { laterRevision, refresh, revision } from "./revision.ts";
 import { showError } from "./toasts.ts";
@@ -92,11 +92,14 @@ function useTick(every: number | undefined): number {
   return every ? Math.floor(Date.now() / every) : 0;
 }
 
-/** Reads with an operation, in the current project unless `input` names one, and stays up to date. Null asks nothing. */
+/**
+ * Reads with an operation, in the current project unless `input` names one, and stays up to date. Null asks nothing,
+ * and neither does an operation that the backend lacks.
+ */
 export function useQuery<N extends Name>(name: N, input: InputOf<N> | null, options: QueryOptions = {}): Answer<N> {
   const [runner] = useState(() => new QueryRunner());
   const [, setDrawn] = useState({});
-  const key = input && JSON.stringify([name, inProject(input)]);
+  const key = input && can(name) ? JSON.stringify([name, inProject(input)]) : null;
   const tick = useTick(options.every);
   const stamp = key && `${!options.clockOnly && (options.lazy ? laterRevision : revision).value} ${tick}`;
   useLayoutEffect(() => {

@@ -7,6 +7,7 @@ import { act, useQuery } from "../data/query.ts";
 import { Entry } from "../ui/entry.tsx";
 import { ago, counted, inWords } from "../ui/format.ts";
 import { Command, Message } from "../ui/message.tsx";
+import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, Callout, Empty, Problem, Section } from "../ui/parts.tsx";
 import { STATUS_NAMES } from "../ui/vocabulary.ts";
 
@@ -79,6 +80,7 @@ export function Bridges(): JSX.Element {
   return (
     <>
       <Problem error={error} />
+      <NeedsComputer operation="bridges.list" to="keep tasks in step with Linear or Notion" />
       {bridges?.map((bridge) => (
         <Bridge key={bridge.name} {...bridge} />
       ))}

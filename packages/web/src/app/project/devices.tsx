@@ -2,13 +2,15 @@ import type { DeviceInfo } from "@openmates/sdk";
 import { KeyRound, Laptop, Plus } from "lucide-preact";
 import type { JSX } from "preact";
 import { commandFor } from "../data/advice.ts";
+import { can, inBrowser, thisDevice } from "../data/connection.ts";
 import { projects } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
 import { confirmLoss } from "../ui/dialog.tsx";
 import { Kind } from "../ui/entry.tsx";
-import { day } from "../ui/format.ts";
+import { day, inWords } from "../ui/format.ts";
 import { Command } from "../ui/message.tsx";
+import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
 import { showCode } from "./code.tsx";
 import { LocalOnly } from "./local-only.tsx";
@@ -36,7 +38,7 @@ export function Devices(): JSX.Element {
   const { data, error } = useQuery("devices.list", {}, { lazy: true });
   const isLocal = projects.value?.every(({ relay }) => relay === "embedded") && (data?.devices.length ?? 1) === 1;
   const isRemoved = !!data && !data.devices.some(({ current }) => current);
-  const add = data && !isLocal && !isRemoved && (
+  const add = data && !isLocal && !isRemoved && can("devices.pair") && (
     <Button class="small primary" icon={Plus} onClick={pair}>
       Add a device
     </Button>
@@ -55,8 +57,8 @@ export function Devices(): JSX.Element {
                 <span class="mono">{device.device_id.slice(0, 8)}</span>
               </span>
             </span>
-            {device.current && <span class="chip">This computer</span>}
-            {!isRemoved && !device.current && device.kind === "device" && (
+            {device.current && <span class="chip">{inWords(thisDevice())}</span>}
+            {!isRemoved && !device.current && device.kind === "device" && can("devices.remove") && (
               <Button class="small ghost" label={`Remove ${device.name}`} onClick={() => remove(device)}>
                 Remove
               </Button>
@@ -65,12 +67,13 @@ export function Devices(): JSX.Element {
         ))}
       </ul>
       {isLocal && <LocalOnly goal="add a device" />}
-      {isRemoved && (
+      <NeedsComputer operation="devices.pair" to="add or remove a device" />
+      {isRemoved && !inBrowser() && (
         <Callout tone="note" icon={Laptop}>
           This computer is no longer one of them. To use it again, run <Command name="logout" /> and pair it anew.
         </Callout>
       )}
-      {!isRemoved && data?.devices.every(({ kind }) => kind === "device") && (
+      {!isRemoved && !inBrowser() && data?.devices.every(({ kind }) => kind === "device") && (
         <Callout tone="note" icon={KeyRound}>
           Nobody can restore your keys if you lose every device. Keep a way back with <Command name="recovery.create" />
           .

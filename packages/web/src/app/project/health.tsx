@@ -3,6 +3,7 @@ import type { Intent, SyncReport } from "@openmates/sdk";
 import { Copy, Laptop, ShieldCheck } from "lucide-preact";
 import type { JSX } from "preact";
 import { commandFor } from "../data/advice.ts";
+import { inBrowser } from "../data/connection.ts";
 import { act, useQuery } from "../data/query.ts";
 import { useSync } from "../data/sync.ts";
 import { copy, showDone } from "../data/toasts.ts";
@@ -11,10 +12,10 @@ import { Entry } from "../ui/entry.tsx";
 import { ago, counted } from "../ui/format.ts";
 import { Command, Message } from "../ui/message.tsx";
 import { Button, Callout, IconButton, Problem, Section } from "../ui/parts.tsx";
-import { RejectedChange } from "./rejected-change.tsx";
+import { UnsentChange } from "./unsent-change.tsx";
 
 const PRESENCE_POLL_MS = 5000;
-/** Of the parts of one rejected write. */
+/** Of the queued writes, and of the parts of one write. */
 const MOST_SHOWN = 20;
 
 async function verify(): Promise<void> {
@@ -34,8 +35,7 @@ function Relay({ relay, head, queued }: SyncReport): JSX.Element {
       Built in, on this computer. To share the project, run: <Command name="relay.serve" />
     </>
   );
-  const copyHead = () =>
-    copy(head, `the head. Compare it on another device with: ${commandFor("verify", { head: null })}`);
+  const copyHead = () => copy(head, `the head. Compare it on a computer with: ${commandFor("verify", { head: null })}`);
   return (
     <Section title="Sync" actions={check}>
       <ul class="rows">
@@ -72,10 +72,10 @@ function Rejected({ rejected }: SyncReport): JSX.Element | null {
       {rejected.map(({ error, intents }) => (
         <Callout tone="warn">
           <Message text={error.message} />
-          {intents.slice(0, MOST_SHOWN).map((intent) => (
-            <RejectedChange intent={intent as Intent} />
+          {intents.slice(0, inBrowser() ? undefined : MOST_SHOWN).map((intent) => (
+            <UnsentChange intent={intent as Intent} />
           ))}
-          {intents.length > MOST_SHOWN && (
+          {intents.length > MOST_SHOWN && !inBrowser() && (
             <p>
               And {intents.length - MOST_SHOWN} more. To see them all: <Command name="sync" />
             </p>
@@ -115,12 +115,31 @@ function Runners(): JSX.Element {
   );
 }
 
+function Queued({ queued }: SyncReport): JSX.Element | null {
+  const { data: writes = [] } = useQuery("outbox.read", queued > 0 ? { limit: MOST_SHOWN } : null);
+  if (queued === 0) return null;
+  return (
+    <Section title="Not sent yet" count={queued}>
+      {writes.map(({ intents }) => (
+        <div class="panel stack">
+          {intents.slice(0, MOST_SHOWN).map((intent) => (
+            <UnsentChange intent={intent as Intent} />
+          ))}
+          {intents.length > MOST_SHOWN && <p class="muted">And {intents.length - MOST_SHOWN} more.</p>}
+        </div>
+      ))}
+      {queued > MOST_SHOWN && <p class="muted">And {counted(queued - MOST_SHOWN, "later change")}.</p>}
+    </Section>
+  );
+}
+
 export function Health(): JSX.Element {
   const { data, error } = useQuery("projects.health", {});
   return (
     <>
       <Problem error={error} />
       {data && <Rejected {...data} />}
+      {data && <Queued {...data} />}
       {data && <Relay {...data} />}
       <Runners />
     </>

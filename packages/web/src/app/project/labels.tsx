@@ -1,6 +1,7 @@
 import { Tag } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { inBrowser } from "../data/connection.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { showDone } from "../data/toasts.ts";
@@ -11,11 +12,11 @@ import { Label } from "../ui/marks.tsx";
 import { Button, Empty, More, Problem, Section } from "../ui/parts.tsx";
 
 const FIRST_LABELS = 100;
-const UNDO = "“openmates tasks undo” takes this back.";
+const undoing = (): string => (inBrowser() ? "" : " “openmates tasks undo” takes this back.");
 
 async function rename(label: string): Promise<void> {
   const fields = <Input label="Name" name="name" defaultValue={label} required autocomplete="off" />;
-  const text = `It changes on every task and in every view. If the new name is in use, the two become one. ${UNDO}`;
+  const text = `It changes on every task and in every view. If the new name is in use, the two become one.${undoing()}`;
   const change = await askForm({ title: `Rename ${label}`, text, fields, action: "Rename" }, ({ name = "" }) =>
     act("labels.rename", { label, name }),
   );
@@ -23,7 +24,7 @@ async function rename(label: string): Promise<void> {
 }
 
 async function remove(label: string, total: number): Promise<void> {
-  if (!(await confirmLoss(`Delete ${label}?`, `It comes off ${counted(total, "task")}. ${UNDO}`))) return;
+  if (!(await confirmLoss(`Delete ${label}?`, `It comes off ${counted(total, "task")}.${undoing()}`))) return;
   const change = await act("labels.delete", { label });
   if (change) showDone(`Took it off ${counted(change.tasks, "task")}.`);
 }

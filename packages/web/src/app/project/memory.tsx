@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { can } from "../data/connection.ts";
 import { project } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { Document } from "../ui/document.tsx";
@@ -10,7 +11,7 @@ import { useUnread } from "../ui/unread.ts";
 export function Memory(): JSX.Element {
   const { data, error } = useQuery("memory.show", {});
   const memory = data?.memory;
-  const hash = memory?.needs_approval ? memory.hash : undefined;
+  const hash = memory?.needs_approval && can("memory.approve") ? memory.hash : undefined;
   const [changed, markRead] = useUnread(hash);
   return (
     <Section title="Memory">

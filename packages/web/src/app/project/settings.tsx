@@ -1,10 +1,12 @@
 import { RULES_VERSION } from "@openmates/protocol/vocabulary";
 import type { JSX } from "preact";
+import { can } from "../data/connection.ts";
 import { isOwner, loadProjects, project } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { askForm, confirm } from "../ui/dialog.tsx";
 import { Entry, EntryContent } from "../ui/entry.tsx";
 import { Input } from "../ui/form.tsx";
+import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, Problem, Section } from "../ui/parts.tsx";
 import { saveEdit } from "../ui/save-edit.tsx";
 import { Archive } from "./archive.tsx";
@@ -89,8 +91,9 @@ export function Settings(): JSX.Element {
           </label>
         </li>
         <Rules />
-        <Archive />
+        {can("projects.archive") && <Archive />}
       </ul>
+      <NeedsComputer operation="projects.role" to="change a project's settings" />
     </Section>
   );
 }

@@ -2,6 +2,7 @@ import { type ActiveAi, AI_NAMES, RUNNABLE_AIS } from "@openmates/protocol/vocab
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { SkillField } from "../automation/skill-field.tsx";
+import { can, type OutputOf } from "../data/connection.ts";
 import { act, useQuery } from "../data/query.ts";
 import { askForm } from "../ui/dialog.tsx";
 import { Input, Select, type SelectOption } from "../ui/form.tsx";
@@ -10,9 +11,21 @@ import { Callout } from "../ui/parts.tsx";
 import { type Item, namesOf } from "../ui/vocabulary.ts";
 import { watchRun } from "./watched.ts";
 
+type Computer = OutputOf<"runner.status">["computers"][number];
+
+/** Where a browser's work goes unless another computer is chosen: to one of yours, and to one that is up. */
+function likeliest(computers: Computer[], you: string | undefined): Computer | undefined {
+  const rank = ({ owner, online }: Computer): number => 2 * Number(owner === you) + Number(online);
+  return computers.toSorted((a, b) => rank(b) - rank(a))[0];
+}
+
 function Destination({ agent }: { agent?: ActiveAi }): JSX.Element {
   const { computers = [], runner } = useQuery("runner.status", {}).data ?? {};
-  const [on, setOn] = useState("");
+  const you = useQuery("projects.members", {}, { lazy: true }).data?.members.find((member) => member.you)?.name;
+  const [chosen, setOn] = useState<string>();
+  const runsHere = can("agents.list");
+  const usualPlace = runsHere ? "" : (likeliest(computers, you)?.computer_id ?? "");
+  const on = chosen ?? usualPlace;
   const computer = computers.find((own) => (on ? own.computer_id === on : own.is_this_computer));
   const offline = on ? !computer?.online : runner?.running === false;
   const others = computers
@@ -25,10 +38,18 @@ function Destination({ agent }: { agent?: ActiveAi }): JSX.Element {
   const isUnready = !!ready && !!agent && !ready.some((ai) => ai === agent);
   const agents = (ready ?? []).map((ai): SelectOption => [ai, AI_NAMES[ai]]);
   const usual: SelectOption = ["", !(isUnready && agents.length > 0) && "The usual one"];
+  if (!runsHere && runner && computers.length === 0) {
+    return (
+      <Callout tone="warn">
+        No computer runs agents for this project yet. In its repository, run <Command name="runner.start" />.
+      </Callout>
+    );
+  }
+  const places: SelectOption[] = [["", runsHere && "This computer"], ...others];
   return (
     <>
       <div class="fields">
-        <Select label="Computer" name="on" options={[["", "This computer"], ...others]} onChange={setOn} />
+        <Select key={usualPlace} label="Computer" name="on" options={places} initial={on} onChange={setOn} />
         <Select key={on} label="Folder" name="folder" options={[["", "Its usual one"], ...folders]} />
         <Select label="Agent" name="agent" options={[usual, ...agents]} initial={agent} />
         <Input label="Model" name="model" placeholder="The agent's usual one" />

@@ -6,7 +6,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Assistant, ask, chooseRecording, underWay } from "../chat/conversation.tsx";
 import { Exchange } from "../chat/exchange.tsx";
 import { Conversations } from "../chat/list.tsx";
-import { connectionState } from "../data/connection.ts";
+import { can, connectionState } from "../data/connection.ts";
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { canWrite, project } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
@@ -17,6 +17,7 @@ import { confirmLoss } from "../ui/dialog.tsx";
 import { keyName } from "../ui/keys.ts";
 import { Avatar } from "../ui/marks.tsx";
 import { Command } from "../ui/message.tsx";
+import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, Empty, IconButton, Page, Problem, Scroller } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 
@@ -155,6 +156,13 @@ export default function Chat(): JSX.Element {
   const id = params.value.get("id");
   const endpoint = useQuery("assistant.show", {}, { lazy: true, every: POLL_MS }).data?.assistant;
   const unanswerable = assistant.value === "openmates" && endpoint === null;
+  if (!can("chats.send")) {
+    return (
+      <Page title="Chat">
+        <NeedsComputer operation="chats.send" to="chat, since the conversations and the model's key are kept there" />
+      </Page>
+    );
+  }
   return (
     <Page title="Chat" actions={id && <Actions id={id} />} fill>
       <Scroller label="Conversation" class="chat">

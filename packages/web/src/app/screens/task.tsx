@@ -2,6 +2,7 @@ import { isClosed } from "@openmates/protocol/vocabulary";
 import { ClipboardCopy, Ellipsis, Play, SearchX } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { can } from "../data/connection.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { navigate, params, withParams } from "../data/route.ts";
@@ -81,9 +82,11 @@ export default function TaskScreen({ id = "" }: { id?: string }): JSX.Element {
   const actions = task && (
     <>
       <FollowButton task={task} />
-      <Button class="small ghost" icon={ClipboardCopy} onClick={() => copyForAi(task.task_id)}>
-        Copy for another AI
-      </Button>
+      {can("tasks.brief") && (
+        <Button class="small ghost" icon={ClipboardCopy} onClick={() => copyForAi(task.task_id)}>
+          Copy for another AI
+        </Button>
+      )}
       {canWrite.value && !isClosed(task.status) && (
         <Button class="small" icon={Play} onClick={() => sendToComputer([task])}>
           Run

@@ -2,6 +2,7 @@ import { displayId } from "@openmates/protocol/vocabulary";
 import { Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { inBrowser } from "../data/connection.ts";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { showDone } from "../data/toasts.ts";
@@ -40,9 +41,11 @@ function Row({ task }: { task: Item }): JSX.Element {
           <Button class="small" label={`Restore ${name}`} onClick={() => undelete([task.task_id])}>
             Restore
           </Button>
-          <Button class="small ghost" label={`Erase ${name}`} onClick={() => erase(task)}>
-            Erase
-          </Button>
+          {!inBrowser() && (
+            <Button class="small ghost" label={`Erase ${name}`} onClick={() => erase(task)}>
+              Erase
+            </Button>
+          )}
         </>
       )}
     </li>
@@ -80,6 +83,7 @@ export default function Trash(): JSX.Element {
                 <Row key={task.task_id} task={task} />
               ))}
             </ul>
+            {canWrite.value && inBrowser() && <p class="muted">It takes a computer to erase a task sooner.</p>}
           </Section>
         )}
         <More when={data && !data.complete} onClick={() => setLimit(limit * 3)} />

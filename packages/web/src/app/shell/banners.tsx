@@ -2,7 +2,7 @@ import type { Progress, ProjectInfo, WaitingAnswer } from "@openmates/sdk";
 import { CloudOff, Eye, ShieldAlert, Unplug, UserRoundPlus } from "lucide-preact";
 import type { JSX } from "preact";
 import { stepIn } from "../data/advice.ts";
-import { answers, connectionState, projectStates } from "../data/connection.ts";
+import { answers, can, connectionState, projectStates, thisDevice } from "../data/connection.ts";
 import { pathTo, project, projects } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { route } from "../data/route.ts";
@@ -28,7 +28,8 @@ function Fault({ project_id, name, role }: ProjectInfo): JSX.Element | null {
 
 function ShutOut({ reason }: { reason: string }): JSX.Element {
   const { project_id: name = "", archived } = project.value ?? {};
-  const archive = !archived && { label: "Archive it", run: () => act("projects.archive", { name }) };
+  const archive = !archived &&
+    can("projects.archive") && { label: "Archive it", run: () => act("projects.archive", { name }) };
   return (
     <Callout tone="note" icon={Eye} action={archive}>
       {reason} This is the project as it was until then, and is read-only.
@@ -88,11 +89,11 @@ export function Banners(): JSX.Element {
       ))}
       {shut_out && route.value.project && <ShutOut reason={shut_out} />}
       {(offline || slow || state === "queued" || (state === "faulty" && queued > 0)) && (
-        <Callout tone="warn" icon={CloudOff}>
+        <Callout tone="warn" icon={CloudOff} actions={queued > 0 && <a href={pathTo("project/health")}>Show</a>}>
           {offline && <strong>The relay is out of reach. </strong>}
           {slow && <strong>The relay is slow to answer. </strong>}
           {queued > 0
-            ? `${counted(queued, "change")} queued on this computer, to be sent as soon as possible.`
+            ? `${counted(queued, "change")} queued on ${thisDevice()}, to be sent as soon as possible.`
             : "You can keep working. Changes are queued and sent once it answers."}
           {slow && progress && <span aria-hidden="true"> {progressText(progress)}</span>}
         </Callout>

@@ -1,4 +1,5 @@
 import { LogIn, Plus } from "lucide-preact";
+import { can } from "../data/connection.ts";
 import { loadProjects, pathTo, project, projects } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate, route } from "../data/route.ts";
@@ -59,7 +60,7 @@ export function projectOptions(): Option<() => unknown>[] {
         checked: project_id === project.value?.project_id,
         value: () => navigate(pathTo(screen, project_id)),
       })),
-    { label: "New project", icon: <Plus />, value: createProject },
+    ...(can("projects.create") ? [{ label: "New project", icon: <Plus />, value: createProject }] : []),
     { label: "Join a project", icon: <LogIn />, value: joinProject },
   ];
 }

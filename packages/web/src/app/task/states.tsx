@@ -1,5 +1,6 @@
 import { CloudUpload, Eye, OctagonMinus } from "lucide-preact";
 import type { JSX } from "preact";
+import { thisDevice } from "../data/connection.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { isAssistants } from "../runs/progress.tsx";
@@ -41,7 +42,9 @@ export function States({ task }: { task: ShownTask }): JSX.Element {
           <strong>Blocked.</strong> <span class="plain">{task.blocked_reason}</span>
         </Callout>
       )}
-      {task.pending && <Note tone="warn" icon={CloudUpload} text="Changes to this task are queued on this computer." />}
+      {task.pending && (
+        <Note tone="warn" icon={CloudUpload} text={`Changes to this task are queued on ${thisDevice()}.`} />
+      )}
       {quiet && (
         <Callout tone="warn" action={offer("Release", () => act("tasks.release", { id }))}>
           {task.claimed_by} claimed this, and last touched it {ago(quiet)}.

@@ -3,6 +3,7 @@ import type { Task } from "@openmates/sdk";
 import { Copy, Unlink } from "lucide-preact";
 import type { JSX } from "preact";
 import { commandFor } from "../data/advice.ts";
+import { can } from "../data/connection.ts";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { copy } from "../data/toasts.ts";
@@ -20,7 +21,7 @@ export function Thread({ task }: { task: Task }): JSX.Element | null {
   const { status = "unknown", resumable, title = chat.title } = data?.connection ?? {};
   const agent = AI_NAMES[chat.provider as AiIdentity] ?? chat.provider;
   const resume = commandFor("tasks.resume", { id: displayId(task) ?? id });
-  const actions = canWrite.value && (
+  const actions = canWrite.value && can("tasks.disconnect") && (
     <IconButton icon={Unlink} label="Unlink the thread" onClick={() => act("tasks.disconnect", { id })} />
   );
   return (
@@ -29,7 +30,7 @@ export function Thread({ task }: { task: Task }): JSX.Element | null {
         <p class="row">
           <Avatar name={agent} ai /> <strong class="grow">{agent}</strong>
           <span class={`chip ${{ working: "note", waiting: "warn", failed: "bad" }[status as string] ?? ""}`}>
-            {data && status === "unknown" ? "Not readable here" : inWords(status)}
+            {status === "unknown" && (data || !can("tasks.connection")) ? "Not readable here" : inWords(status)}
           </span>
         </p>
         <p class="muted">{title ?? chat.id}</p>

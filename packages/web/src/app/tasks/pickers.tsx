@@ -48,7 +48,7 @@ export function useAssignees(): (Assignee & { you?: boolean; ai?: boolean })[] {
 
 export function pickAssignee(anchor: Anchor, chosen?: string | null): Promise<Assignee | undefined> {
   function useOptions(): Option<Assignee>[] {
-    const { assignable = [] } = useQuery("agents.list", {}, { lazy: true }).data ?? {};
+    const assignable = useQuery("agents.assignable", {}, { lazy: true }).data ?? [];
     const refused: string[] = GRANTED_AIS.filter((ai) => !assignable.includes(ai));
     return useAssignees()
       .filter(({ assign }) => !refused.includes(assign))

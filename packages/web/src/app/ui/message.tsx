@@ -1,9 +1,15 @@
 import type { NextStep } from "@openmates/sdk";
 import type { JSX } from "preact";
 import { commandFor, screenFor } from "../data/advice.ts";
+import { inBrowser } from "../data/connection.ts";
 
 export function Command({ name, input }: { name: string; input?: NextStep["input"] }): JSX.Element {
-  return <code>{commandFor(name, input)}</code>;
+  return (
+    <>
+      <code>{commandFor(name, input)}</code>
+      {inBrowser() && " on a computer"}
+    </>
+  );
 }
 
 /** A button where the board can take the step, and otherwise a command. A flag to add means nothing here. */

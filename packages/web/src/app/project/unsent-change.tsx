@@ -54,7 +54,7 @@ function linesOf(intent: Intent): (string | undefined)[] {
   ];
 }
 
-export function RejectedChange({ intent }: { intent: Intent }): JSX.Element {
+export function UnsentChange({ intent }: { intent: Intent }): JSX.Element {
   const id = "task" in intent && intent.type !== "create" ? intent.task : undefined;
   const { data: task, error } = useQuery("tasks.show", id ? { id } : null, { lazy: true });
   const text = linesOf(intent).filter(Boolean).join("\n");
