@@ -3,6 +3,7 @@ import { holder, takeHold } from "./assistant/hold.ts";
 import { work } from "./assistant/work.ts";
 
 export { converse } from "./assistant/converse.ts";
+export { tryModel } from "./assistant/trial.ts";
 
 /** The hook through which `tasks.start` runs the assistant. */
 export const assistant = { claim: takeHold, holder, work };

@@ -6,6 +6,7 @@ export type { ChatMessage, ChatReply } from "./assistant/chat.ts";
 export { chatOperations } from "./assistant/chat-operations.ts";
 export type { Chat, ChatList, ChatSummary, ChatTurn } from "./assistant/chat-store.ts";
 export { type AssistantInfo, assistantOperations } from "./assistant/operations.ts";
+export type { ModelProvider } from "./assistant/provider.ts";
 export { readSettings } from "./assistant/settings.ts";
 export type { TaskBrief } from "./briefing/brief.ts";
 export type { OwnTask, PrimedTask, Priming } from "./briefing/prime.ts";

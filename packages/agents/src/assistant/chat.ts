@@ -29,7 +29,7 @@ export interface ChatReply {
   next?: NextStep;
 }
 
-const TOOLS: ToolName[] = [
+export const CHAT_TOOLS: ToolName[] = [
   "list_tasks",
   "ready_tasks",
   "search_tasks",
@@ -50,7 +50,7 @@ ${MARKING_RULE}`;
 export async function chat(context: Context, messages: ChatMessage[]): Promise<ChatReply> {
   const { session, signal, onText } = context;
   const settings = await session.readDevice(requireAssistant);
-  const toolbox = new Toolbox({ session, project: (await context.project()).id, only: TOOLS });
+  const toolbox = new Toolbox({ session, project: (await context.project()).id, only: CHAT_TOOLS });
   const system = `${SYSTEM}\nThe time is ${new Date(session.now() * 1000)}.`;
   const ending = await converse({ settings, toolbox, system, messages, signal, onText });
   const complete = ending.reason === "answered";

@@ -2,12 +2,22 @@ import { fail, retryWith, type Session } from "@openmates/sdk";
 import { parseAddress, parseKey } from "../system/endpoint.ts";
 import { DEFAULT_BUDGET, readSettings, type Settings, saveSettings } from "./settings.ts";
 
+/** How the full address of each API's call ends. */
+const CALLS: [ending: RegExp, api: Settings["api"]][] = [
+  [/\/chat\/completions$/, "openai"],
+  [/\/responses$/, "responses"],
+  [/\/messages$/, "anthropic"],
+  [/\/models\/[^/]+:(streamG|g)enerateContent$/, "gemini"],
+  [/(?<=\/api)\/chat$/, "ollama"],
+];
+
 /** Takes a base address, a bare host, or the full address of the call. */
 function parseEndpoint(typed: string, insecure: boolean | undefined): { url: URL; api?: Settings["api"] } {
   const url = parseAddress(typed, "http://localhost:11434/v1", insecure);
-  const anthropic = url.hostname === "api.anthropic.com" || /\/messages\/*$/.test(url.pathname);
-  url.pathname = url.pathname.replace(/(\/chat\/completions|\/messages)?\/*$/, "") || "/v1";
-  return { url, api: anthropic ? "anthropic" : undefined };
+  const path = url.pathname.replace(/\/+$/, "");
+  const [ending, api] = CALLS.find(([ending]) => ending.test(path)) ?? [];
+  url.pathname = (ending ? path.replace(ending, "") : path) || "/v1";
+  return { url, api: url.hostname === "api.anthropic.com" ? "anthropic" : api };
 }
 
 /** Changes what is given and keeps the rest, except that a key never follows the endpoint to another host. */

@@ -1,7 +1,8 @@
 import { type Advice, type Context, OpenMatesError, Queue, suggest } from "@openmates/sdk";
 import { jsonSchema, type ModelMessage, stepCountIs, streamText, type ToolSet, tool } from "ai";
 import type { Toolbox } from "../tools/toolbox.ts";
-import { modelFailure, openModel } from "./model.ts";
+import { modelFailure } from "./failure.ts";
+import { openModel } from "./model.ts";
 import { describeCall, Narration } from "./narration.ts";
 import { DEFAULT_TIMEOUT, type Settings } from "./settings.ts";
 import { SilenceTimer } from "./silence.ts";
@@ -10,7 +11,7 @@ export const ASSISTANT = { ai: "openmates" } as const;
 
 export interface Conversation {
   settings: Settings;
-  toolbox: Toolbox;
+  toolbox: Pick<Toolbox, "list" | "call">;
   system: string;
   messages: ModelMessage[];
   /** Asked before each tool call and each further step. True ends the conversation. */
@@ -29,10 +30,14 @@ export interface ConversationEnd {
 
 /** Stands in for the count of an endpoint that reports none. */
 const CHARACTERS_PER_TOKEN = 4;
-/** Anthropic's API needs a limit on each reply. Some OpenAI models refuse one. */
-const ANTHROPIC_REPLY_TOKENS = 8192;
 
-function toolsOf({ toolbox, isOver, signal }: Conversation, report: (line: string) => void) {
+/** Why a reply ended without an answer. */
+const CUT_SHORT: Partial<Record<string, string>> = {
+  length: "Its reply was cut short, because its thinking and writing reached the model's limit",
+  "content-filter": "Its provider refused to let it answer",
+};
+
+function toolsOf({ toolbox, isOver, signal }: Conversation, strict: false | undefined, report: (line: string) => void) {
   // A model may make several calls in one step, and means them in order.
   const queue = new Queue();
   const tools: ToolSet = {};
@@ -48,7 +53,7 @@ function toolsOf({ toolbox, isOver, signal }: Conversation, report: (line: strin
       calls++;
       return queue.run(() => call(input)).finally(() => calls--);
     };
-    tools[name] = tool({ description, inputSchema: jsonSchema<object>(inputSchema), execute });
+    tools[name] = tool({ description, inputSchema: jsonSchema<object>(inputSchema), strict, execute });
   }
   return { tools, isBusy: () => calls > 0, idle: () => queue.run(async () => {}) };
 }
@@ -60,8 +65,8 @@ export async function converse(conversation: Conversation): Promise<Conversation
   globalThis.AI_SDK_LOG_WARNINGS ??= false;
   const narration = new Narration(onText);
   const remark = (text: string): void => narration.remark(text);
-  const { tools, isBusy, idle } = toolsOf(conversation, remark);
-  const model = await openModel(settings);
+  const { strictTools, ...model } = await openModel(settings);
+  const { tools, isBusy, idle } = toolsOf(conversation, strictTools, remark);
   const messages = [...conversation.messages];
   const spent = { text: "", steps: 0, tokens: 0 };
 
@@ -69,12 +74,11 @@ export async function converse(conversation: Conversation): Promise<Conversation
   async function step(silence: SilenceTimer): Promise<boolean> {
     const cutOff = new AbortController();
     const reply = streamText({
-      model,
+      ...model,
       system,
       messages,
       tools,
       stopWhen: stepCountIs(1),
-      maxOutputTokens: settings.api === "anthropic" ? ANTHROPIC_REPLY_TOKENS : undefined,
       abortSignal: AbortSignal.any([cutOff.signal, silence.signal, ...(signal ? [signal] : [])]),
       onError() {},
     });
@@ -105,6 +109,7 @@ export async function converse(conversation: Conversation): Promise<Conversation
     messages.push(...(await reply.response).messages);
     if ((await reply.toolCalls).length > 0) return true;
     const finish = await reply.finishReason;
+    if (CUT_SHORT[finish]) throw new Error(CUT_SHORT[finish]);
     if (finish !== "stop" && spent.text) throw new Error(`Its reply was cut short (${finish})`);
     if (spent.text.trim() === "") throw new Error("Its reply was empty");
     return false;

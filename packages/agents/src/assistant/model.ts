@@ -1,36 +1,59 @@
-import { type Advice, OpenMatesError, shorten, suggest } from "@openmates/sdk";
-import { APICallError, type LanguageModel, RetryError } from "ai";
+import type { LanguageModel, streamText } from "ai";
+import { chooseProvider } from "./provider.ts";
 import type { Settings } from "./settings.ts";
 
-/** A redirect would take the tasks, and Anthropic's key header, to a host that the user never named. */
+export type ProviderModel = Extract<LanguageModel, { specificationVersion: "v3" }>;
+
+/** A model, with what each call to it must say. */
+export interface OpenModel
+  extends Pick<Parameters<typeof streamText>[0], "maxOutputTokens" | "providerOptions" | "includeRawChunks"> {
+  model: ProviderModel;
+  strictTools?: false;
+}
+
+/** A redirect would take the tasks, and the key's header, to a host that the user never named. */
 const fetchDirectly: typeof fetch = (url, options) => fetch(url, { ...options, redirect: "manual" });
 
-export async function openModel({ api, url: baseURL, model, apiKey }: Settings): Promise<LanguageModel> {
-  if (api === "anthropic") {
-    const { createAnthropic } = await import("@ai-sdk/anthropic");
-    // Given no key, the provider would send ANTHROPIC_API_KEY to whatever host this is.
-    return createAnthropic({ baseURL, apiKey: apiKey ?? "none", fetch: fetchDirectly })(model);
+/** Anthropic's API needs a limit on each reply, and thinking counts against it. The provider knows Claude's own. */
+const REPLY_TOKENS = { roomy: 32_000, safe: 8192 };
+
+/** Other makers' models on that API allow shorter replies, and so does an older Claude after a long prompt. */
+const fetchWithinReplyLimit: typeof fetch = async (url, options) => {
+  const response = await fetchDirectly(url, options);
+  if (response.status !== 400 || !(await response.clone().text()).includes("max_tokens")) return response;
+  const body = JSON.parse(options?.body as string);
+  if (body.max_tokens <= REPLY_TOKENS.safe) return response;
+  return fetchDirectly(url, { ...options, body: JSON.stringify({ ...body, max_tokens: REPLY_TOKENS.safe }) });
+};
+
+/** Loads only the provider that the endpoint needs. */
+export async function openModel(settings: Settings): Promise<OpenModel> {
+  const { provider, baseURL } = chooseProvider(settings);
+  const { model } = settings;
+  // Given no key, a provider would send the one in the environment to whatever host this is.
+  const connection = { baseURL, apiKey: settings.apiKey ?? "none", fetch: fetchDirectly };
+  if (provider === "openai") {
+    const { createOpenAI } = await import("@ai-sdk/openai");
+    return {
+      model: createOpenAI(connection).responses(model),
+      // With nothing stored, the model's reasoning comes encrypted, and goes back with the next step.
+      providerOptions: { openai: { store: false } },
+      // Otherwise the API makes every optional argument a required one.
+      strictTools: false,
+    };
   }
-  const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-  return createOpenAICompatible({ name: "endpoint", baseURL, apiKey, includeUsage: true, fetch: fetchDirectly })(model);
-}
-
-/** The words go on the task, which shows no next step. */
-function adviceFor(status = 0): [words: string, advice?: Advice] {
-  if (status === 401 || status === 403)
-    return ["Check the key.", suggest("To set another", "assistant.configure", { apiKey: null })];
-  if (status === 429 || status >= 500) return ["Try again later."];
-  return ["Check the endpoint and the model.", suggest("To see them", "assistant.show")];
-}
-
-/** The message goes on a task, and endpoints repeat the key that they refuse, whole or with its middle starred. */
-export function modelFailure(thrown: unknown, { apiKey }: Settings): OpenMatesError {
-  const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
-  const status = APICallError.isInstance(error) ? error.statusCode : undefined;
-  const said = String((error as { message?: unknown } | null)?.message ?? error);
-  const cleaned = (apiKey ? said.replaceAll(apiKey, "[key]") : said).slice(0, 2000).replace(/\S*\*{4}\S*/g, "[key]");
-  const cause = shorten(cleaned.trim(), 500).replace(/\.$/, "") || "no reason given";
-  const code = status && status >= 300 ? ` (HTTP ${status})` : "";
-  const [words, advice] = adviceFor(status);
-  return new OpenMatesError("AGENT_FAILED", `The assistant's model call failed${code}: ${cause}. ${words}`, advice);
+  if (provider === "anthropic") {
+    const { createAnthropic } = await import("@ai-sdk/anthropic");
+    return {
+      model: createAnthropic({ ...connection, fetch: fetchWithinReplyLimit })(model),
+      maxOutputTokens: model.includes("claude-") ? undefined : REPLY_TOKENS.roomy,
+      // While its thinking is hidden, Claude sends only pings, and those are no silence.
+      includeRawChunks: true,
+    };
+  }
+  if (provider === "gemini") {
+    const { createGoogleGenerativeAI } = await import("@ai-sdk/google");
+    return { model: createGoogleGenerativeAI(connection)(model) };
+  }
+  return { model: await (await import("./compatible.ts")).openCompatible(settings, fetchDirectly) };
 }

@@ -1,6 +1,7 @@
 import { about, choice, count, flag, longText, operation, optional, shortText } from "@openmates/sdk";
 import * as z from "zod/mini";
 import type { ChatReply } from "./chat.ts";
+import { chooseProvider, type ModelProvider } from "./provider.ts";
 import {
   APIS,
   DEFAULT_BUDGET,
@@ -15,8 +16,10 @@ import {
 export interface AssistantInfo {
   /** Null when there is no endpoint. */
   assistant: {
-    /** The API that the endpoint speaks. */
-    api: "openai" | "anthropic";
+    /** The API that was named. `openai` leaves the choice to the address. */
+    api: "openai" | "responses" | "anthropic" | "gemini" | "ollama";
+    /** Whose API that comes to. */
+    provider: ModelProvider;
     /** The endpoint's base address. */
     url: string;
     /** The model's name there. */
@@ -35,7 +38,19 @@ export interface AssistantInfo {
 function present(settings: Settings | undefined): AssistantInfo {
   if (!settings) return { assistant: null };
   const { api, url, model, apiKey, maxSteps, maxTokens, timeout = DEFAULT_TIMEOUT } = settings;
-  return { assistant: { api, url, model, has_api_key: !!apiKey, max_steps: maxSteps, max_tokens: maxTokens, timeout } };
+  const { provider } = chooseProvider(settings);
+  return {
+    assistant: {
+      api,
+      provider,
+      url,
+      model,
+      has_api_key: !!apiKey,
+      max_steps: maxSteps,
+      max_tokens: maxTokens,
+      timeout,
+    },
+  };
 }
 
 export const assistantOperations = {
@@ -44,7 +59,10 @@ export const assistantOperations = {
     input: () => ({
       url: optional(z.string(), "The endpoint, such as http://localhost:11434/v1. Task text goes there in the clear"),
       model: optional(shortText("model"), "The model's name at that endpoint"),
-      api: optional(choice("kind of API", APIS, { openai_compatible: "openai" }), "The API that it speaks"),
+      api: optional(
+        choice("kind of API", APIS, { openai_compatible: "openai" }),
+        "The API that it speaks, if its address does not tell",
+      ),
       apiKey: optional(z.string(), "Its key, which is kept sealed on this device. An empty one erases it"),
       maxSteps: count(`Model calls for one task or chat message (default ${DEFAULT_BUDGET.maxSteps})`),
       maxTokens: count(`Tokens for one task or chat message (default ${DEFAULT_BUDGET.maxTokens})`),
@@ -53,9 +71,13 @@ export const assistantOperations = {
         `Give up on a model that is silent for this many seconds (default ${DEFAULT_TIMEOUT})`,
       ),
       insecure: flag("Allow plain HTTP to another computer"),
+      tryModel: flag("Once the settings are saved, try a tool call with the model"),
     }),
-    run: async (input, { session }): Promise<AssistantInfo> =>
-      present(await (await import("./configure.ts")).configure(session, input)),
+    async run(input, { session, signal }): Promise<AssistantInfo> {
+      const settings = await (await import("./configure.ts")).configure(session, input);
+      if (input.tryModel) await (await import("./trial.ts")).tryModel(session, settings, signal);
+      return present(settings);
+    },
   }),
   "assistant.show": operation({
     description: "Show the built-in assistant's endpoint and budgets",

@@ -1,6 +1,6 @@
 import { fail, type LocalData, type Session, suggest } from "@openmates/sdk";
 
-export const APIS = ["openai", "anthropic"] as const;
+export const APIS = ["openai", "responses", "anthropic", "gemini", "ollama"] as const;
 export const DEFAULT_BUDGET = { maxSteps: 20, maxTokens: 200_000 };
 export const DEFAULT_TIMEOUT = 120;
 /** Node's `fetch` gives up by itself after this many seconds of silence. */
@@ -8,6 +8,7 @@ export const LONGEST_TIMEOUT = 300;
 
 /** Kept sealed on this device. It never enters a log, so no other member can point the assistant elsewhere. */
 export interface Settings {
+  /** `openai` leaves the choice of provider to the address. */
   api: (typeof APIS)[number];
   url: string;
   model: string;

@@ -122,9 +122,11 @@ export const agentCommands = fromOperations({
   prime: { examples: ["prime", "prime --agent codex"], bare: true, print: (priming) => block(primeText(priming)) },
   doctor: {
     bare: true,
-    async run(_, cli) {
+    async run({ tryModel }, cli) {
       // It opens a session of its own, since failing to is one of the faults that it reports.
-      const report = await (await import("@openmates/host/doctor/index")).examineComputer();
+      const report = await (await import("@openmates/host/doctor/index")).examineComputer({
+        tryModel: tryModel === true,
+      });
       // A step names its project only if a bare command would use another.
       if (report.checks.some(({ next }) => next?.input?.project)) await cli.readProjects();
       if (!report.ok) process.exitCode = 1;

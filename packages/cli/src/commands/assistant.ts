@@ -9,11 +9,19 @@ import { details, line } from "../terminal/text.ts";
 const NO_ENDPOINT =
   "The assistant has no endpoint. Set one with: openmates assistant configure --url URL --model MODEL";
 
+const API_NAMES = {
+  openai: "OpenAI Responses",
+  anthropic: "Anthropic",
+  gemini: "Gemini",
+  ollama: "Ollama",
+  compatible: "OpenAI-compatible",
+};
+
 function settingsText({ assistant }: OutputOf<"assistant.show">): string {
   if (!assistant) return NO_ENDPOINT;
   return details([
     ["Endpoint", line(assistant.url)],
-    ["API", assistant.api === "openai" ? "OpenAI-compatible" : "Anthropic"],
+    ["API", API_NAMES[assistant.provider]],
     ["Model", line(assistant.model)],
     ["API key", assistant.has_api_key ? "sealed on this device" : "none"],
     ["Budget", `${assistant.max_steps} steps and ${assistant.max_tokens} tokens for a task or a chat message`],
@@ -55,20 +63,24 @@ export const assistantCommands: Commands = {
       ...KEY_FROM_FILE,
       fields: () => ({ ...KEY_FROM_FILE.fields(), clearApiKey: flag("Erase the API key") }),
       examples: [
-        "assistant configure --url http://localhost:11434/v1 --model qwen3",
+        "assistant configure --url http://localhost:11434/v1 --model qwen3 --try-model",
         "assistant configure --url https://api.anthropic.com --model MODEL --api-key-file -",
       ],
-      async run({ apiKeyFile, clearApiKey, ...values }, cli) {
+      async run({ apiKeyFile, clearApiKey, tryModel, ...values }, cli) {
         if (clearApiKey && apiKeyFile !== undefined) fail("USAGE", "Give --api-key-file or --clear-api-key, not both.");
         const apiKey = clearApiKey
           ? ""
           : await readSecret(cli, apiKeyFile, KEY_PROMPT, "To have no key, give --clear-api-key.");
         const saved = await cli.call("assistant.configure", { ...values, apiKey });
         const likelyNeedsKey = values.url && saved.assistant?.url.startsWith("https:") && !saved.assistant.has_api_key;
-        if (!likelyNeedsKey || apiKey !== undefined || !cli.interactive) return saved;
-        return cli.call("assistant.configure", { apiKey: await cli.askSecret(KEY_PROMPT) });
+        const typed =
+          likelyNeedsKey && apiKey === undefined && cli.interactive ? await cli.askSecret(KEY_PROMPT) : undefined;
+        if (typed === undefined && !tryModel) return saved;
+        if (tryModel) cli.notify({ kind: "info", message: "The settings are saved. Trying the model." });
+        return cli.call("assistant.configure", { apiKey: typed, tryModel });
       },
-      print: settingsText,
+      print: (result, _, { tryModel }) =>
+        settingsText(result) + (tryModel ? "\n\nThe model called a tool and used its result." : ""),
     },
     "assistant.show": { print: settingsText },
     "assistant.remove": { print: () => "The assistant's endpoint and key are erased." },

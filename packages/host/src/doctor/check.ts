@@ -22,8 +22,12 @@ export interface DoctorReport {
   checks: Finding[];
 }
 
+export interface DoctorOptions {
+  tryModel?: boolean;
+}
+
 /** An `OpenMatesError` that a check throws is reported as a fault. */
-export type Check = (session: Session) => Promise<Finding[]>;
+export type Check = (session: Session, options: DoctorOptions) => Promise<Finding[]>;
 
 export type Remedy = Partial<Pick<Finding, "fix" | "next">>;
 

@@ -1,0 +1,49 @@
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { wrapLanguageModel } from "ai";
+import type { ProviderModel } from "./model.ts";
+import { chooseProvider } from "./provider.ts";
+import type { Settings } from "./settings.ts";
+
+/** Ollama signs each piece of a reply on its OpenAI-compatible route. */
+const OLLAMA_MARK = /"system_fingerprint":\s*"fp_ollama"/;
+
+async function startOf(response: Response): Promise<string> {
+  const reader = response.clone().body?.getReader();
+  const first = await reader?.read();
+  // This settles only once the other copy has been read too.
+  reader?.cancel().catch(() => {});
+  return new TextDecoder().decode(first?.value);
+}
+
+/**
+ * A model on any OpenAI-compatible server. That route of Ollama's cuts a long prompt without a word, so Ollama is
+ * asked on its own API: at once on its usual port, and elsewhere as soon as a reply gives it away.
+ */
+export async function openCompatible(settings: Settings, send: typeof fetch): Promise<ProviderModel> {
+  let ollama: Promise<ProviderModel | undefined> | undefined;
+  let isOllama = chooseProvider(settings).provider === "ollama";
+  const peeking: typeof fetch = async (url, options) => {
+    const response = await send(url, options);
+    if (response.ok && !ollama) isOllama = OLLAMA_MARK.test(await startOf(response));
+    return response;
+  };
+  const { url: baseURL, apiKey, model } = settings;
+  // Only under this name does the provider send back the thought signatures of a Gemini behind a gateway.
+  const server = createOpenAICompatible({ name: "google", baseURL, apiKey, includeUsage: true, fetch: peeking });
+  return wrapLanguageModel({
+    model: server(model),
+    middleware: {
+      specificationVersion: "v3",
+      async wrapStream({ doStream, params }) {
+        const first = isOllama ? undefined : await doStream();
+        if (isOllama) {
+          ollama ??= import("./ollama.ts").then(({ openOllama }) => openOllama(settings, send, params.abortSignal));
+        }
+        const native = await ollama;
+        if (!native) return first ?? doStream();
+        first?.stream.cancel().catch(() => {});
+        return native.doStream(params);
+      },
+    },
+  });
+}
