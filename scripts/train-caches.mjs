@@ -33,6 +33,9 @@ const EVERYDAY_COMMANDS = [
   "tasks delete 3 --confirm",
   "prime",
 ];
+/** What a colleague does, so that the inbox and the feed have news to tell. */
+const COLLEAGUE_COMMANDS = ["tasks edit 1 --title Renamed --assign build", "tasks activity add 2 --message @build"];
+const TEAM_COMMANDS = ["inbox", "inbox", "feed --since yesterday", "tasks show 2", "tasks done 2"];
 const SIGN_UP_TOKEN = "for-the-scratch-relay-of-a-build";
 
 /**
@@ -48,11 +51,15 @@ export async function trainCodeCaches(loader, program) {
     OPENMATES_KEYSTORE: "file",
     OPENMATES_SIGNUP_TOKEN: SIGN_UP_TOKEN,
   };
-  const invocation = (command, learn) => {
+  const invocation = (command, learn, token) => {
     const code = `require(process.argv[1]).runChunks(${JSON.stringify(program)}, ${learn})`;
-    return [process.execPath, ["-e", code, loader, ...command.split(" ")], { cwd: home, env }];
+    return [
+      process.execPath,
+      ["-e", code, loader, ...command.split(" ")],
+      { cwd: home, env: { ...env, OPENMATES_TOKEN: token } },
+    ];
   };
-  const run = (command, learn) => spawnSync(...invocation(command, learn));
+  const run = (...call) => spawnSync(...invocation(...call));
 
   const relay = spawn(...invocation("relay serve --port 0 --database scratch.db", false));
   const relayEnded = once(relay, "exit");
@@ -62,7 +69,11 @@ export async function trainCodeCaches(loader, program) {
   for (const command of EVERYDAY_COMMANDS) run(command, true);
 
   const url = /http:\/\/[\d.]+:\d+/.exec(await relayStarted)?.[0];
-  if (url && run(`relay use ${url} --token ${SIGN_UP_TOKEN}`, false).status === 0) run("tasks done 2", true);
+  if (url && run(`relay use ${url} --token ${SIGN_UP_TOKEN}`, false).status === 0) {
+    const token = /"token":"([^"]+)"/.exec(run("tokens create --role member --json", false).stdout)?.[1];
+    for (const command of COLLEAGUE_COMMANDS) run(command, false, token);
+    for (const command of TEAM_COMMANDS) run(command, true);
+  }
   relay.kill();
   await relayEnded;
   rmSync(home, { recursive: true, force: true });

@@ -1,6 +1,6 @@
 import { primitives } from "#primitives";
 
-export const { toHex, fromHex, utf8, concat, randomBytes } = primitives;
+export const { toHex, fromHex, utf8, byteText, concat, randomBytes } = primitives;
 
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 

@@ -5,6 +5,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, concatBytes, hexToBytes, randomBytes } from "@noble/hashes/utils.js";
 import type { Primitives } from "./primitives.ts";
 
+const latin1 = new TextDecoder("latin1");
 const encoder = new TextEncoder();
 
 export const primitives: Primitives = {
@@ -19,5 +20,6 @@ export const primitives: Primitives = {
   toHex: bytesToHex,
   fromHex: hexToBytes,
   utf8: (text) => encoder.encode(text),
+  byteText: (bytes) => latin1.decode(bytes),
   concat: (chunks) => concatBytes(...chunks),
 };

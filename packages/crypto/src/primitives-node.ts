@@ -67,5 +67,6 @@ export const primitives: Primitives = {
   toHex: (bytes) => Buffer.from(bytes).toString("hex"),
   fromHex: (text) => Buffer.from(text, "hex"),
   utf8: (text) => Buffer.from(text),
+  byteText: (bytes) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1"),
   concat: (chunks) => Buffer.concat(chunks),
 };

@@ -13,6 +13,8 @@ export interface Primitives {
   toHex(bytes: Uint8Array): string;
   fromHex(text: string): Uint8Array;
   utf8(text: string): Uint8Array;
+  /** One character for each byte, and the same one for the same byte. Bytes of ASCII stay what they are. */
+  byteText(bytes: Uint8Array): string;
   concat(chunks: Uint8Array[]): Uint8Array;
 }
 

@@ -13,6 +13,7 @@ export interface Column<Row> {
 
 const GAP = "  ";
 const NARROWEST = 6;
+const BLANK_END = /(?:^|\s)$/m;
 
 /** Takes cells from the widest column that can spare them, then drops the columns that can go, until a row fits. */
 function fit(widths: number[], columns: { least?: number }[], available: number): void {
@@ -31,10 +32,10 @@ function fit(widths: number[], columns: { least?: number }[], available: number)
   }
 }
 
-function lineOf(columns: string[][], row: number): string {
-  let text = "";
-  for (const cells of columns) text += cells[row];
-  return text.trimEnd();
+function longestOf(cells: string[]): number {
+  let longest = 0;
+  for (let row = 0; row < cells.length; row++) longest = Math.max(longest, (cells[row] as string).length);
+  return longest;
 }
 
 /** Some rows of one column. Their cells are kept as one string, which is far cheaper to check and to hold. */
@@ -63,9 +64,9 @@ export class Table<Row> {
       let cells = rows.map((row) => column.text(row) ?? "");
       const whole = cells.join("");
       if (line(whole) !== whole) cells = cells.map(line);
-      const longest = whole ? cells.reduce((most, cell) => Math.max(most, cell.length), 0) : 0;
       const colours = this.#out.isTerminal ? rows.map((row) => column.colour?.(row)) : undefined;
-      batches.push({ text: cells.join("\n"), longest, colours });
+      if (whole) batches.push({ text: cells.join("\n"), longest: longestOf(cells), colours });
+      else batches.push({ text: "\n".repeat(rows.length - 1), longest: 0, colours });
     }
     return this;
   }
@@ -91,24 +92,35 @@ export class Table<Row> {
     const widths = measured.map(({ batches }) => Math.max(...batches.map(widest)));
     if (out.isTerminal) fit(widths, filled, out.width);
 
-    function padder(width: number): (cell: string, colour?: Colour) => string {
-      const paddings: string[] = [];
-      const after = (used: number): string => (paddings[used] ??= " ".repeat(width - used) + GAP);
-      if (!out.isTerminal) return (cell) => cell + after(ruler.width(cell));
-      return (whole, colour) => {
-        const cell = ruler.shorten(whole, width);
-        return out.paint(colour, cell) + after(ruler.width(cell));
-      };
-    }
-    const padders = widths.map(padder);
+    const shown = filled.flatMap(({ batches }, index) => {
+      const width = widths[index] ?? Number.POSITIVE_INFINITY;
+      return width === 0 ? [] : { batches, width, paddings: [] as string[] };
+    });
 
+    /** Cells and what follows each are joined once, because adding them up line by line makes far more garbage. */
     function linesOf(batch: number): string {
-      const shown = filled.flatMap(({ batches }, index) => {
-        const [{ text, colours }, pad] = [batches[batch] as Batch, padders[index]];
-        const cells = widths[index] === 0 ? undefined : text.split("\n");
-        return cells ? [pad ? cells.map((cell, row) => pad(cell, colours?.[row])) : cells] : [];
-      });
-      return (shown[0] ?? []).map((_, row) => lineOf(shown, row)).join("\n");
+      const step = 2 * shown.length;
+      let pieces: string[] = [];
+      for (const [index, { batches, width, paddings }] of shown.entries()) {
+        const { text, colours } = batches[batch] as Batch;
+        const cells = out.isTerminal ? text.split("\n").map((cell) => ruler.shorten(cell, width)) : text.split("\n");
+        if (index === 0) pieces = new Array(cells.length * step).fill("\n");
+        const isLast = index === shown.length - 1;
+        for (let row = 0, at = 2 * index; row < cells.length; row++, at += step) {
+          const cell = cells[row] as string;
+          pieces[at] = colours ? out.paint(colours[row], cell) : cell;
+          if (isLast) continue;
+          const used = ruler.isPlain ? cell.length : ruler.width(cell);
+          pieces[at + 1] = paddings[used] ??= " ".repeat(width - used) + GAP;
+        }
+      }
+      pieces.pop();
+      const lines = pieces.join("");
+      if (!BLANK_END.test(shown.at(-1)?.batches[batch]?.text ?? "")) return lines;
+      return lines
+        .split("\n")
+        .map((own) => own.trimEnd())
+        .join("\n");
     }
     return (function* () {
       for (const batch of (filled[0]?.batches ?? []).keys()) yield linesOf(batch);

@@ -1,5 +1,5 @@
 import { utf8 } from "@openmates/crypto";
-import { fail, LIMITS } from "@openmates/protocol";
+import { fail, LIMITS, lazy } from "@openmates/protocol";
 import * as z from "zod/mini";
 
 /** The fields of an operation's input. */
@@ -17,8 +17,15 @@ export function optional<Schema extends z.ZodMiniType>(schema: Schema, descripti
   return about(z.optional(schema), description);
 }
 
-export const flag = (description: string) => optional(z.boolean(), description);
+// A command builds all its inputs' schemas, so they share their inner parts. `about` must not be given one of those.
+const anyText = lazy(() => z.string());
+const yesOrNo = lazy(() => z.boolean());
+const anyTexts = lazy(() => several(anyText()));
+
+export const flag = (description: string) => optional(yesOrNo(), description);
 export const count = (description: string) => optional(z.int().check(z.gte(1)), description);
+export const optionalText = (description: string) => optional(anyText(), description);
+export const optionalTexts = (description: string) => optional(anyTexts(), description);
 
 /** One item or a list of them, as a list. */
 export function several<Schema extends z.ZodMiniType>(item: Schema) {
@@ -56,14 +63,16 @@ export function choice<const Word extends string>(
   );
 }
 
-/** A date as text, as Unix seconds, or as a `Date`, which becomes Unix seconds. `parseWhen` reads the result. */
-export function date() {
+const dateForms = lazy(() => {
   const object = z.date();
   // JSON has no dates, and zod refuses to describe one. There it is ISO text.
   object._zod.toJSONSchema = () => ({ type: "string" });
   const seconds = z.transform((value: Date) => Math.floor(value.getTime() / 1000));
-  return z.union([z.string(), z.int(), z.pipe(object, seconds)]);
-}
+  return [anyText(), z.int(), z.pipe(object, seconds)] as const;
+});
+
+/** A date as text, as Unix seconds, or as a `Date`, which becomes Unix seconds. `parseWhen` reads the result. */
+export const date = () => z.union(dateForms());
 
 /** Text that is not blank, of at most `most` characters. */
 export function shortText(name: string, most: number = LIMITS.titleCharacters): z.ZodMiniString<string> {
@@ -84,8 +93,9 @@ export function longText(name: string, { blank = false } = {}): z.ZodMiniString<
   });
 }
 
-export const labels = (description: string) =>
-  optional(several(shortText("label", LIMITS.labelCharacters)), description);
+const anyLabels = lazy(() => several(shortText("label", LIMITS.labelCharacters)));
+export const labels = (description: string) => optional(anyLabels(), description);
+
 /** The schemas of inputs that name the task which a call is about. */
 export const NAMES_TASK = new WeakSet<object>();
 

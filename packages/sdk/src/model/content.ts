@@ -1,7 +1,7 @@
 // What is inside sealed parts. Any member can seal anything, so readers check it. Every object is loose, so that
 // fields from a newer client survive an edit here. A field at its default is left out.
 
-import { field, lazy } from "@openmates/protocol";
+import { field, fits, lazy } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { line, list, page, text } from "./stored.ts";
 import { type CARD_FIELDS, type CardKey, cardFields } from "./task-fields.ts";
@@ -14,9 +14,11 @@ const via = lazy(() => z.optional(z.object({ source: line(), authors: list(line(
 
 type CardShape = { [Key in CardKey]: ReturnType<(typeof CARD_FIELDS)[Key]["stored"]> };
 
+const fieldSchemas = new Map(cardFields.map(([key, { stored }]) => [key as string, lazy(stored)]));
+
 /** Its type has only the table's fields, so that code which names any other does not compile. */
 export const cardSchema = lazy(() => {
-  const shape = Object.fromEntries(cardFields.map(([key, { stored }]) => [key, stored()]));
+  const shape = Object.fromEntries([...fieldSchemas].map(([key, schema]) => [key, schema()]));
   return z.looseObject(shape) as z.ZodMiniType as z.ZodMiniObject<CardShape>;
 });
 
@@ -63,6 +65,17 @@ export type Card = Content<"card">;
 export type Body = Content<"body">;
 export type Note = Content<"note">;
 export type Comment = Content<"comment">;
+
+/** A card has few of its fields, so it is checked one field at a time and the other schemas are never built. */
+export function isWellFormed(purpose: ContentPurpose, content: unknown): boolean {
+  if (purpose !== "card") return fits(CONTENT_SCHEMAS[purpose](), content);
+  if (!content || !Object.hasOwn(content, "title")) return false;
+  for (const key of Object.keys(content)) {
+    const schema = fieldSchemas.get(key);
+    if (schema && !fits(schema(), (content as Record<string, unknown>)[key])) return false;
+  }
+  return true;
+}
 
 /** `JSON.parse` takes any depth, but `JSON.stringify` overflows the stack, which would stop every reader's sync. */
 export const DEEPEST_NESTING = 64;

@@ -1,7 +1,7 @@
 // A mention is plain text. It means whoever had that name when it was written, so a rename changes nothing.
+import { readNames } from "../replica/name-index.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { PROFILE } from "./records.ts";
-import { memberName, rosterOf } from "./roster.ts";
+import { rosterOf } from "./roster.ts";
 
 /** A member whom a text names with `@`. */
 export interface Mention {
@@ -18,6 +18,9 @@ export interface Mention {
 interface Naming {
   account: string;
   name: string;
+  lowerCase: string;
+  /** What the account is called now. */
+  present: string;
   /** The entries between which the account had it. */
   from: number;
   until: number;
@@ -27,40 +30,46 @@ interface Naming {
 const SIGN_OR_CODE = /```[\s\S]*?(?:```|$)|`[^`\n]{1,1000}`|(?<![\p{L}\p{N}_/.@-])@/gu;
 const GOES_ON = /^(?:[\p{L}\p{N}\p{M}_]|[-/.@][\p{L}\p{N}])/u;
 const MOST_MENTIONS = 200;
-const NAMES_EACH = 20;
 
 const histories = new WeakMap<ProjectView, Promise<Naming[]>>();
 
 async function readNamings(view: ProjectView): Promise<Naming[]> {
-  const namings: Naming[] = [];
+  const [namings, names] = [[] as Naming[], await readNames(view)];
   for (const account of Object.keys(await rosterOf(view))) {
-    const own: Naming[] = [];
-    for await (const { value, seq } of PROFILE.versions(view, account)) {
-      const name = value.name?.trim().slice(0, 200) ?? "";
-      if (own.push({ account, name, from: seq, until: own.at(-1)?.from ?? Infinity }) === NAMES_EACH) break;
+    const held = names.get(account)?.held ?? [];
+    const present = held[0]?.[0] || account.slice(0, 8);
+    let until = Infinity;
+    for (const [name, from] of held) {
+      if (name) namings.push({ account, name, lowerCase: name.toLowerCase(), present, from, until });
+      until = from;
     }
-    namings.push(...own.filter(({ name }) => name));
   }
   return [...namings, ...firstNames(namings)];
 }
 
+const firstWord = (name: string): string => name.split(" ", 1)[0] as string;
+
 /** People type only a first name. That counts if no other member's name starts with the same word. */
 function firstNames(namings: Naming[]): Naming[] {
-  const firsts = namings.map((naming) => ({ ...naming, name: naming.name.split(" ")[0] as string }));
-  return firsts.filter(
-    ({ account, name }, index) =>
-      name !== namings[index]?.name &&
-      !firsts.some((other) => other.account !== account && other.name.toLowerCase() === name.toLowerCase()),
-  );
+  const shared = new Set<string>();
+  const holders = new Map<string, string>();
+  for (const { account, lowerCase } of namings) {
+    const word = firstWord(lowerCase);
+    if ((holders.get(word) ?? account) !== account) shared.add(word);
+    holders.set(word, account);
+  }
+  return namings
+    .filter(({ lowerCase }) => lowerCase.includes(" ") && !shared.has(firstWord(lowerCase)))
+    .map((naming) => ({ ...naming, name: firstWord(naming.name), lowerCase: firstWord(naming.lowerCase) }));
 }
 
 /** The longest name wins. A name that has been given up still counts while nobody has it, for a writer who was offline. */
 function namedAt(text: string, at: number, seq: number, namings: Naming[]): Naming[] {
-  const matches = namings.filter(({ name, from }) => {
-    const end = at + name.length;
-    return (
-      from <= seq && text.slice(at, end).toLowerCase() === name.toLowerCase() && !GOES_ON.test(text.slice(end, end + 3))
-    );
+  const typed: string[] = [];
+  const matches = namings.filter(({ name: { length }, lowerCase, from }) => {
+    const end = at + length;
+    typed[length] ??= text.slice(at, end).toLowerCase();
+    return typed[length] === lowerCase && from <= seq && !GOES_ON.test(text.slice(end, end + 3));
   });
   const length = Math.max(...matches.map(({ name }) => name.length));
   const longest = matches.filter(({ name }) => name.length === length);
@@ -77,13 +86,8 @@ export async function mentionsIn(view: ProjectView, text: string, seq: number): 
   for (const { 0: found, index: start } of text.matchAll(SIGN_OR_CODE)) {
     if (found !== "@") continue;
     if (++signs > MOST_MENTIONS) break;
-    for (const { account, name } of namedAt(text, start + 1, seq, namings))
-      mentions.push({
-        account_id: account,
-        name: await memberName(view, account),
-        start,
-        end: start + 1 + name.length,
-      });
+    for (const { account, name, present } of namedAt(text, start + 1, seq, namings))
+      mentions.push({ account_id: account, name: present, start, end: start + 1 + name.length });
   }
   return mentions;
 }

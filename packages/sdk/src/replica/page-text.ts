@@ -1,3 +1,4 @@
+import { byteText, fromUtf8, utf8 } from "@openmates/crypto";
 import { bisect } from "../util/bisect.ts";
 
 // A page is a JSON array with an item on each line, after the line's first character. So it can be searched and
@@ -9,13 +10,14 @@ export const joinItems = (texts: string[]): string => `[${texts.join(BETWEEN_ITE
 export const splitItems = (page: string): string[] => page.slice(1, -2).split(BETWEEN_ITEMS);
 export const keyOf = (text: string): string => JSON.parse(text)[0];
 
-/** The array of the items that hold one of `needles`. */
-export function linesWith(json: string, needles: string[]): string {
+/** The array of the items that hold one of `needles`. It looks among the bytes, and decodes only what it finds. */
+export function linesWith(page: Uint8Array, needles: string[]): string {
+  const json = byteText(page);
   const lines = new Map<number, string>();
-  for (const needle of needles.map((text) => JSON.stringify(text).slice(1, -1))) {
+  for (const needle of needles.map((text) => byteText(utf8(JSON.stringify(text).slice(1, -1))))) {
     for (let at = json.indexOf(needle), end = json.indexOf("\n", at); at >= 0 && end >= 0; ) {
       const start = json.lastIndexOf("\n", at) + 2;
-      lines.set(start, json.slice(start, end));
+      lines.set(start, fromUtf8(page.subarray(start, end)));
       at = json.indexOf(needle, end);
       end = json.indexOf("\n", at);
     }

@@ -99,7 +99,7 @@ export class PagedList<Item extends Keyed> {
     }
     for (const [index, own] of [...touched].sort(([a], [b]) => b - a)) {
       const page = directory.pages[index];
-      const texts = page ? splitItems(await this.#pageText(this.#pageName(page[1]))) : [];
+      const texts = page ? splitItems(fromUtf8(await this.#open(this.#pageName(page[1])))) : [];
       const rewritten = await this.#writePages(directory, withChanges(texts, own), page?.[1]);
       directory.pages = directory.pages.slice(0, index).concat(rewritten, directory.pages.slice(index + 1));
     }
@@ -138,14 +138,14 @@ export class PagedList<Item extends Keyed> {
     const name = this.#pageName(id);
     const kept = rememberedPage<Item>(this.#vault, name, stamp);
     if (kept?.items) return kept.items;
-    const json = await this.#pageText(name);
-    const items: Item[] = JSON.parse(needles && !kept ? linesWith(json, needles) : json);
+    const bytes = await this.#open(name);
+    const items: Item[] = JSON.parse(needles && !kept ? linesWith(bytes, needles) : fromUtf8(bytes));
     if (kept) kept.items = items;
     return items;
   }
 
-  async #pageText(name: string): Promise<string> {
-    return fromUtf8(this.#vault.openBytes(name, await this.#transaction.get(name)));
+  async #open(name: string): Promise<Uint8Array> {
+    return this.#vault.openBytes(name, await this.#transaction.get(name));
   }
 
   #pageName(id: number): string {

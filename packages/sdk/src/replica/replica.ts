@@ -48,10 +48,11 @@ export class Replica extends ProjectView {
     if (await this.#misfilesPlaced()) await this.dropIndex();
     const from = await this.#indexedUpTo();
     const { seq } = await this.log.head();
-    const { changed, deletions, ringsTimer } = await this.#changesBetween(from, seq);
+    const { changed, deletions, ringsTimer, renames } = await this.#changesBetween(from, seq);
     for (let start = 0; start < changed.length; start += TASKS_AT_ONCE) {
       await indexTasks(this, changed.slice(start, start + TASKS_AT_ONCE));
     }
+    if (renames) await (await import("./name-index.ts")).indexNames(this);
     if (ringsTimer) await this.setTimer(0);
     if (deletions.length > 0) {
       await new (await import("./search-index.ts")).SearchIndex(this).purge(deletions);
@@ -75,7 +76,7 @@ export class Replica extends ProjectView {
   async #changesBetween(
     from: number,
     upTo: number,
-  ): Promise<{ changed: string[]; deletions: Change[]; ringsTimer: boolean }> {
+  ): Promise<{ changed: string[]; deletions: Change[]; ringsTimer: boolean; renames: boolean }> {
     const { timerKinds = [] } = this.owner;
     if (from === 0) {
       // An empty index lacks every task and holds nothing to purge, so the log need not be read again.
@@ -86,21 +87,22 @@ export class Replica extends ProjectView {
       let ringsTimer = false;
       for (const kind of timerKinds)
         ringsTimer ||= (await this.recordIds(kind, { limit: 1, deleted: true })).length > 0;
-      return { changed, deletions: [], ringsTimer };
+      return { changed, deletions: [], ringsTimer, renames: true };
     }
     const changed = new Set<string>();
     const deletions: Change[] = [];
-    let ringsTimer = false;
+    let [ringsTimer, renames] = [false, false];
     for await (const commits of this.log.commitsAfter(from, upTo)) {
       for (const [, { changes }] of commits) {
         for (const change of changes) {
           if (change.type.startsWith("task.")) changed.add(subjectOf(change));
           if (change.type === "task.delete" || change.type === "comment.delete") deletions.push(change);
           ringsTimer ||= change.type === "record.put" && timerKinds.includes(change.kind);
+          renames ||= "kind" in change && change.kind === "profile";
         }
       }
     }
-    return { changed: [...changed], deletions, ringsTimer };
+    return { changed: [...changed], deletions, ringsTimer, renames };
   }
 
   /** Whether 0.1.0 indexed a task that a newer client had placed by hand, which it files under its own due date. */

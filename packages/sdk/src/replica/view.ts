@@ -6,7 +6,6 @@ import {
   type DeviceRow,
   decodeForeignJson,
   encodePlace,
-  fits,
   type GrantedAi,
   type Head,
   isCurrentDevice,
@@ -25,7 +24,7 @@ import {
   type TaskRow,
   whyShutOut,
 } from "@openmates/protocol";
-import { CONTENT_SCHEMAS, type Content, type ContentPurpose, nestsTooDeep } from "../model/content.ts";
+import { type Content, type ContentPurpose, isWellFormed, nestsTooDeep } from "../model/content.ts";
 import type { Bucket, Derived, TaskSummary } from "../model/summary.ts";
 import { LocalData } from "../store/local-data.ts";
 import { deleteRange, type Transaction, withPrefix } from "../store/store.ts";
@@ -373,7 +372,7 @@ export class ProjectView {
     if (!bytes) return null;
     try {
       const content = decodeForeignJson<Content<Purpose>>(bytes);
-      return fits(CONTENT_SCHEMAS[purpose](), content) && !nestsTooDeep(content) ? content : null;
+      return isWellFormed(purpose, content) && !nestsTooDeep(content) ? content : null;
     } catch {
       return null;
     }

@@ -1,5 +1,14 @@
-import * as z from "zod/mini";
-import { choice, date, flag, labels, optional, type Parsed, several } from "../input/fields.ts";
+import {
+  choice,
+  date,
+  flag,
+  labels,
+  optional,
+  optionalText,
+  optionalTexts,
+  type Parsed,
+  several,
+} from "../input/fields.ts";
 import { priority, status } from "../model/words.ts";
 
 /** The filters that make sense where the status is already decided. */
@@ -8,15 +17,15 @@ export function readyFields() {
     labels: labels("Only tasks with all of these labels"),
     notLabels: labels("With none of these labels"),
     priority: optional(several(priority()), "Only these priorities"),
-    assign: optional(several(z.string()), "Assigned to any of: user (me), a member, an AI, or unassigned"),
-    createdBy: optional(several(z.string()), "Created by me or a member"),
-    milestone: optional(z.string(), "In this milestone, or none"),
+    assign: optionalTexts("Assigned to any of: user (me), a member, an AI, or unassigned"),
+    createdBy: optionalTexts("Created by me or a member"),
+    milestone: optionalText("In this milestone, or none"),
     dueBefore: optional(date(), "Due before this date"),
     dueAfter: optional(date(), "Due after this date"),
     updatedSince: optional(date(), "Edited since: monday, 3d"),
-    parent: optional(z.string(), "Only the subtasks of this task"),
+    parent: optionalText("Only the subtasks of this task"),
     autoClaim: flag("Only tasks that are offered to any free runner"),
-    view: optional(z.string(), "In this saved view"),
+    view: optionalText("In this saved view"),
   };
 }
 
@@ -35,7 +44,7 @@ export const SORT_KEYS = ["priority", "due", "id", "created", "updated", "title"
 /** What a list can be sorted by. */
 export type SortKey = (typeof SORT_KEYS)[number];
 
-export const searchField = () => optional(z.string(), "Only tasks that hold all of these words");
+export const searchField = () => optionalText("Only tasks that hold all of these words");
 export const allProjectsField = () => flag("Look in all your projects");
 
 export function orderFields() {

@@ -1,5 +1,5 @@
 import { randomBytes, toHex } from "@openmates/crypto";
-import { fail, isClosed, LIMITS, STATUSES, suggest } from "@openmates/protocol";
+import { expectManyChecks, fail, isClosed, LIMITS, STATUSES, suggest } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import { bucketsOf, type TaskSummary } from "../model/summary.ts";
 import { labelKey } from "../model/words.ts";
@@ -99,6 +99,7 @@ export async function changeLabel(context: Context, label: string, to: string | 
   const parts = await project.read((view) => partsWith(view, label));
   if (parts.length === 0)
     fail("NOT_FOUND", `No task has the label "${label}".`, suggest("See them with", "labels.list"));
+  if (parts.length > 1) await expectManyChecks();
   const series = toHex(randomBytes(16));
   const change: LabelChange = { label, to, tasks: 0, pending: false };
   for (const [part, ids] of parts.entries()) {

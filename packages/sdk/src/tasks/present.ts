@@ -43,8 +43,8 @@ export async function presentList(
   tasks: TaskSummary[],
   { full, now }: Pick<ListingOptions, "full" | "now"> = {},
 ): Promise<TaskListItem[]> {
-  const accounts = new Set<string | undefined>();
-  for (const { assignee, claim } of tasks) accounts.add(assignedAccount(assignee)).add(claim?.account);
+  const held = tasks.filter(({ assignee, claim }) => assignee || claim);
+  const accounts = held.flatMap(({ assignee, claim }) => [assignedAccount(assignee), claim?.account]);
   const names = await memberNames(view, accounts);
   for (const [id, name] of await milestoneNames(view, tasks)) names.set(id, name);
   const items = tasks.map((task) => listItem(task, shortIdOf(view, task), names));
@@ -52,6 +52,7 @@ export async function presentList(
   const bodies = full ? await view.currentOfEach(tasks, "body") : [];
   await addMetadata(view, items, bodies);
   const hasKey = view.taskKeys[0] !== DEFAULT_KEY;
+  if (!hasKey && !full && !view.pending && !held.some(({ claim }) => claim)) return items;
   for (let index = 0; index < tasks.length; index++) {
     const task = tasks[index] as TaskSummary;
     const item = items[index] as TaskListItem;
