@@ -125,7 +125,7 @@ test("a renamed task is recognised by its neighbours, or by a name for the sourc
   });
 });
 
-test("a cycle with a link made here stops the import", async () => {
+test("a cycle with a link made here costs the source's link, each time", async () => {
   const board = await newBoard();
   await board.import(beads({ id: "a", title: "A" }, { id: "b", title: "B" }));
   await board.edit("a", { dependsOn: "b" });
@@ -134,8 +134,20 @@ test("a cycle with a link made here stops the import", async () => {
     { id: "a", title: "A" },
     { id: "b", title: "B", dependencies: [link("blocks", "a")] },
   );
-  await expect(board.import(closing)).rejects.toMatchObject({ code: "CYCLE" });
-  expect(await everything(board)).toHaveLength(2);
+  const warnings = ["Links to a dependency that would close a cycle are kept as text: b → a."];
+  expect(await board.import(closing)).toMatchObject({ created: 1, warnings: expect.arrayContaining(warnings) });
+  expect(await board.import(closing)).toMatchObject({ created: 0, updated: 0 });
+  const [a, b] = [await board.show("a"), await board.show("b")];
+  expect([a.depends_on, b.depends_on]).toEqual([[b.task_id], []]);
+  expect(b.imported.extras).toEqual({ "dependency in a cycle": ["a"] });
+
+  await board.edit("b", { parent: "c" });
+  const looping = beads({ id: "b", title: "B" }, { id: "c", title: "C", dependencies: [link("parent-child", "b")] });
+  await board.import(looping);
+  expect(await board.show("c")).toMatchObject({
+    parent_id: null,
+    imported: { extras: { "parent in a cycle": ["b"] } },
+  });
 });
 
 test("an interrupted import resumes, and two at once double nothing", async () => {

@@ -1,5 +1,6 @@
 import type { Fields, Reading } from "../source/fields.ts";
 import { readEstimate } from "../source/planning.ts";
+import { statusNamed } from "../source/progress.ts";
 import { badRecord, keyMaker, quoted, type SourceTask, sourceTask, type When } from "../source/record.ts";
 import { requireColumn, rowFields, type Table } from "../source/table.ts";
 import { keyword } from "../text/words.ts";
@@ -58,6 +59,8 @@ export function read(table: Table, reading: Reading): SourceTask[] {
       task.parent = parent?.key;
       task.key = keyFor(parent ? `${parent.title}\n${task.title}` : task.title);
       if (section) task.extras.section = section;
+      // In a project that is laid out as a board, sections are its columns.
+      task.status = statusNamed(section) ?? "todo";
       path.push({ indent, task });
       tasks.push(task);
     } else if (type === "section") {

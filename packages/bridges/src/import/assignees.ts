@@ -28,8 +28,11 @@ export async function assigner(view: ProjectView, warnings: Warnings): Promise<A
         : { assignee: null, importedAi: own.ai };
     }
     if (name === undefined) return { assignee: null };
+    // Other tools give a task to several people. Here it goes to the first of them who is a member.
     const account =
-      byName.get(name.replace(/^@/, "").toLowerCase()) ??
+      [name, ...name.split(/[,;]/)]
+        .map((one) => byName.get(one.trim().replace(/^@/, "").toLowerCase()))
+        .find(Boolean) ??
       (own?.assignedToExporter && members.size === 1 && view.account);
     if (!account) warnings.add("Assignees who are not members are kept as text, and their tasks are unassigned", name);
     return { assignee: account ? { account } : null };

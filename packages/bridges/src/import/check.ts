@@ -12,7 +12,7 @@ import {
 import { keepExtra, nameOf } from "../source/links.ts";
 import { badRecord, quoted, type SourceComment, type SourceMilestone, type SourceTask } from "../source/record.ts";
 import type { Warnings } from "../text/warnings.ts";
-import { ancestors, checkGraph } from "./graph.ts";
+import { ancestors, checkDepth, cycleLinks, keepAsText, parentLoops, type TaskLink } from "./graph.ts";
 
 const title = shortText("title");
 const id = shortText("source id");
@@ -45,22 +45,40 @@ export function checkMilestones(milestones: SourceMilestone[]): void {
   }
 }
 
-/** Holds a source to the limits and rules of a board, so that no write is refused halfway. */
-export function checkTasks(tasks: SourceTask[], warnings: Warnings): void {
-  const byKey = new Map(tasks.map((task) => [task.key, task]));
-  for (const task of tasks) {
-    task.labels = [...new Set(task.labels)];
-    if (!task.comments.every(hasContent)) {
-      warnings.add("Comments with no text were left out", nameOf(task));
-      task.comments = task.comments.filter(hasContent);
-    }
-    // Other trackers allow this, but here a parent waits for its subtasks, so neither would ever be ready.
+/** Other trackers let links run in a circle. Here none of those tasks would ever be ready. */
+function breakCycles(byKey: Map<string, SourceTask>, warnings: Warnings): void {
+  const graph = () =>
+    new Map(
+      Array.from(byKey, ([key, { parent, dependsOn, status }]) => [
+        key,
+        { parent, dependsOn, closed: isClosed(status) },
+      ]),
+    );
+  const drop = ({ task, kind, to }: TaskLink) =>
+    keepAsText(byKey.get(task) as SourceTask, kind, byKey.get(to) as SourceTask, warnings);
+  parentLoops(graph()).forEach(drop);
+  checkDepth(byKey, (task) => `${nameOf(task)} (${task.place})`);
+  for (const task of byKey.values()) {
+    // A parent waits for its subtasks, so this is the commonest cycle.
     for (const above of task.dependsOn.length > 0 ? ancestors(byKey, task.key) : []) {
       if (!task.dependsOn.includes(above) || isClosed(task.status) || isClosed(byKey.get(above)?.status ?? "todo"))
         continue;
       task.dependsOn = task.dependsOn.filter((key) => key !== above);
       keepExtra(task, "depends on its parent", above);
       warnings.add("Dependencies of an open subtask on its own open parent are kept as text", nameOf(task));
+    }
+  }
+  cycleLinks(graph()).forEach(drop);
+}
+
+/** Holds a source to the limits and rules of a board, so that no write is refused halfway. */
+export function checkTasks(tasks: SourceTask[], warnings: Warnings): void {
+  breakCycles(new Map(tasks.map((task) => [task.key, task])), warnings);
+  for (const task of tasks) {
+    task.labels = [...new Set(task.labels)];
+    if (!task.comments.every(hasContent)) {
+      warnings.add("Comments with no text were left out", nameOf(task));
+      task.comments = task.comments.filter(hasContent);
     }
     try {
       checkLimits(task);
@@ -70,5 +88,4 @@ export function checkTasks(tasks: SourceTask[], warnings: Warnings): void {
       fail(code, `Nothing was imported. At ${task.place}: ${error.message}`);
     }
   }
-  checkGraph(byKey, (task) => `${nameOf(task)} (${task.place})`);
 }

@@ -2,8 +2,9 @@ import { type CommentIntent, compactCard, type Intent, type ProjectView, shortId
 import { nameOf } from "../source/links.ts";
 import { keyMaker, type SourceComment, type SourceMilestone, type SourceTask } from "../source/record.ts";
 import { type Assigner, assigner } from "./assignees.ts";
+import { keepAsText } from "./graph.ts";
 import { type Identities, identify } from "./identity.ts";
-import { checkJoinedGraph } from "./joined-graph.ts";
+import { closingLinks } from "./joined-graph.ts";
 import { creation, IMPORT_NOTE, type Incoming, merge } from "./merge.ts";
 import { planMilestones } from "./milestones.ts";
 import type { Source } from "./read.ts";
@@ -126,6 +127,10 @@ export async function planImport(
     plan[row ? (writes.length > 0 ? "updated" : "unchanged") : "created"]++;
     for (const intent of writes) plan.intents.push(intent);
   }
-  if (addsLinks && plan.created < tasks.length) await checkJoinedGraph(view, plan.intents);
-  return plan;
+  const closing = addsLinks && plan.created < tasks.length ? await closingLinks(view, plan.intents) : [];
+  if (closing.length === 0) return plan;
+  const byId = new Map(tasks.map((task) => [identities.ids.get(task.key), task]));
+  for (const { task, kind, to } of closing)
+    keepAsText(byId.get(task) as SourceTask, kind, byId.get(to) as SourceTask, warnings);
+  return planImport(view, source, collection, now);
 }

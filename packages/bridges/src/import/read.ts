@@ -65,6 +65,8 @@ async function readTasks(
     const { read } = await import("../formats/backlog-md.ts");
     return { format: "backlog-md", tasks: read(path, isFolder, reading) };
   }
+  if (/\.xlsx?$/i.test(path))
+    fail("INVALID_INPUT", `${path} is an Excel workbook. Save its tasks as "CSV UTF-8", and import that.`);
   const text = await readText(path, checkSize);
   if (!/\S/.test(text)) fail("INVALID_INPUT", `${path} is empty. Export it again.`);
   if (from ? from in JSON_READERS : /\.(jsonl?|ndjson)$/i.test(path) || /^\s*(\{|\[\s*[{\]])/.test(text)) {
@@ -73,7 +75,9 @@ async function readTasks(
   }
   const { parseTable, recogniseTable } = await import("../source/table.ts");
   const table = parseTable(text, reading);
-  return readWith(TABLE_READERS, from ?? recogniseTable(table, path), table, reading);
+  const source = await readWith(TABLE_READERS, from ?? recogniseTable(table, path), table, reading);
+  (await import("../source/unread.ts")).reportUnread(table, source.tasks, reading);
+  return source;
 }
 
 /** Reads a whole file or folder. Every link in the result is to a task in it, and every limit is kept. */

@@ -18,6 +18,8 @@ export type Names = string | readonly string[];
 /** The names of a table's columns or an object's keys. A name may repeat. */
 export class Header {
   readonly names: string[];
+  /** By position, whether a reader has looked at that column. */
+  readonly asked: boolean[] = [];
   readonly #positions = new Map<string, number[]>();
 
   constructor(names: string[]) {
@@ -81,7 +83,7 @@ export class Fields {
   raw(names: Names): unknown {
     const position = this.#header.find(names)?.find((at) => !isEmpty(this.#values[at]));
     if (position === undefined) return undefined;
-    this.#taken[position] = true;
+    this.#taken[position] = this.#header.asked[position] = true;
     return this.#values[position];
   }
 
@@ -104,7 +106,7 @@ export class Fields {
   /** The values of a repeated column, or the items of an array. */
   items(names: Names): unknown[] {
     return (this.#header.find(names) ?? []).flatMap((position) => {
-      this.#taken[position] = true;
+      this.#taken[position] = this.#header.asked[position] = true;
       return isEmpty(this.#values[position]) ? [] : this.#values[position];
     });
   }

@@ -8,7 +8,7 @@ const NUMBER = /^(\d+(?:[.,]\d*)?|[.,]\d+)(e[+-]\d+)? ?(?:points?|pts?|sp)?$/;
 /** `2h`, `1h 30m`, `90 min` or `PT2H`. A day is left out, since teams differ on its hours. */
 const DURATION = /^(?:pt)?(?:(\d+(?:[.,]\d\d?)?) ?h(?:ours?|rs?)? ?)?(?:(\d+) ?m(?:in(?:ute)?s?)?)?$/;
 const GROUPED = /^[1-9]\d{0,2}([,. ']\d{3})+$/;
-const PER_HOUR = { minutes: 60, seconds: 3600 };
+const PER_HOUR = { minutes: 60, seconds: 3600, milliseconds: 3_600_000 };
 
 const decimal = (text: string): number => Number(text.replace(",", "."));
 const inHours = (hours: number): number => Math.round(hours * 100) / 100;

@@ -3,21 +3,28 @@ import { type CsvError, parse } from "csv-parse/sync";
 import { COLUMNS, keyword } from "../text/words.ts";
 import { Fields, Header, type Reading, tidy } from "./fields.ts";
 import { checkCount } from "./files.ts";
+import { hasGroups, isSubitemHeader, joinGroups } from "./groups.ts";
 import { badRecord, type ImportFormat, quoted } from "./record.ts";
 
 export interface Table {
   header: Header;
   /** The rows below the header, without the empty ones. Numbered as a spreadsheet shows them. */
-  rows: { number: number; cells: string[] }[];
+  rows: {
+    number: number;
+    cells: string[] /** The number of its parent's row, where the layout shows that. */;
+    parent?: number;
+  }[];
 }
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const ROWS_ABOVE_HEADER = 20;
 const KNOWN_COLUMNS = new Set<string>([...Object.values(COLUMNS).flat(), "type", "indent", "date"]);
-const DATE_COLUMNS = [COLUMNS.due, COLUMNS.start, COLUMNS.created, COLUMNS.updated, COLUMNS.closed].flat();
+const DATE_COLUMNS = (["due", "end", "start", "begin", "created", "updated", "closed", "done"] as const).flatMap(
+  (field) => COLUMNS[field],
+);
 /** The apostrophe that an export puts before a cell so that it is not taken for a formula. */
 const FORMULA_GUARD = /^'(?=[\t\r]|[\s\p{Cc}]*[=+\-@＝＋－＠])/u;
-export const NOTION_PAGE = /%20[0-9a-f]{32}\.(?:md|html)\)|\(https:\/\/(?:www\.)?notion\.so\//;
+export const NOTION_PAGE = /%20[0-9a-f]{32}\.(?:md|html)\)|\(https:\/\/(?:www\.|app\.)?notion\.(?:so|com)\//;
 
 function parseRows(text: string, delimiter: string, sampleOnly: boolean): Table["rows"] {
   const rows: Table["rows"] = [];
@@ -47,7 +54,7 @@ function findHeader(text: string): { delimiter: string; at: number } {
       const known = new Set(cells.map(keyword).filter((word) => KNOWN_COLUMNS.has(word))).size;
       // A row that knows no more names than an earlier one, and is no wider, is data.
       const score = known * 10_000 + cells.filter((cell) => cell.trim()).length;
-      if (score > best.score) best = { delimiter, at, score };
+      if (score > best.score && !isSubitemHeader(cells)) best = { delimiter, at, score };
     });
   }
   return best;
@@ -58,6 +65,17 @@ function isTotals(cells: string[]): boolean {
   const [label = "", ...figures] = cells.filter((cell) => cell.trim());
   const isLabel = /^(?:(?:grand|sub)?totals?|sum)$/.test(keyword(label));
   return cells.length > 1 && isLabel && figures.every((cell) => /^[^\p{L}]*$|^=/u.test(cell));
+}
+
+/** Excel's hint of the delimiter, or the fence around a table that was pasted from a chat. */
+const isNoRow = (cells: string[]): boolean => cells.length <= 2 && /^(sep=|```\w*$)/.test(cells[0] ?? "");
+
+/** Exports that were joined into one file repeat their header. */
+function belowHeader(all: Table["rows"], at: number): Table {
+  const names = all[at]?.cells ?? [];
+  const isHeader = (cells: string[]) => names.length > 1 && names.every((name, column) => name === cells[column]);
+  const rows = all.slice(at + 1).filter(({ cells }) => !isNoRow(cells) && !isHeader(cells));
+  return { header: new Header(names.map(tidy)), rows };
 }
 
 export function parseTable(text: string, { dates, warnings }: Reading): Table {
@@ -71,27 +89,26 @@ export function parseTable(text: string, { dates, warnings }: Reading): Table {
     const problem = code === "CSV_QUOTE_NOT_CLOSED" ? "a quote is never closed. Is the file cut short?" : message;
     return badRecord(`row ${Number(records) + Number(empty_lines) + 1}`, problem);
   }
-  const header = new Header((all[at]?.cells ?? []).map(tidy));
-  const rows: Table["rows"] = [];
-  for (const [index, { number, cells }] of all.entries()) {
-    const filled = cells.filter((cell) => cell.trim());
-    if (index === at || (cells.length <= 2 && /^(sep=|```\w*$)/.test(cells[0] ?? ""))) continue;
-    if (index < at) {
-      warnings.add("Rows above the header were left out", quoted(filled.join(" ")));
-      continue;
-    }
+  const isGrouped = hasGroups(all, at);
+  for (const { cells } of all.slice(0, isGrouped ? at - 1 : at)) {
+    const text = cells.filter((cell) => cell.trim()).join(" ");
+    if (!isNoRow(cells)) warnings.add("Rows above the header were left out", quoted(text));
+  }
+  const { header, rows } = isGrouped ? joinGroups(all, at, warnings) : belowHeader(all, at);
+  for (const row of rows) {
+    const { number, cells } = row;
     if (cells.slice(header.names.length).some((cell) => cell.trim())) {
       const counts = `it has ${cells.length} cells, but the header has ${header.names.length}`;
       badRecord(`row ${number}`, `${counts}. Put quotes around text that holds ${quoted(delimiter)}.`);
     }
-    rows.push({ number, cells: cells.map((cell) => cell.replace(FORMULA_GUARD, "")) });
+    row.cells = cells.map((cell) => cell.replace(FORMULA_GUARD, ""));
   }
   const last = rows.at(-1);
   if (last && isTotals(last.cells)) {
     warnings.add("A last row of totals was left out", `row ${last.number}`);
     rows.pop();
   }
-  const dateColumns = [...DATE_COLUMNS, "resolved", "date"].flatMap((name) => header.find(name) ?? []);
+  const dateColumns = [...DATE_COLUMNS, "date"].flatMap((name) => header.find(name) ?? []);
   dates.learnOrder(dateColumns.flatMap((column) => rows.map(({ cells }) => cells[column] ?? "")));
   return { header, rows };
 }
