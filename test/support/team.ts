@@ -53,6 +53,30 @@ export async function pair(device, name, newcomer = undefined) {
   return added;
 }
 
+export const TEST_APP_URL = "http://localhost:4173/";
+
+/** A new browser device of `device`'s account, paired by a link. It has `projects`, or else the default one. */
+export async function pairBrowser(device, name = "phone", { projects = undefined, newcomer = undefined } = {}) {
+  const added = newcomer ?? (await testDevice(device.network.relay));
+  const { link } = await device.client.devices.pair({ projects, appUrl: TEST_APP_URL });
+  await added.client.login(link, { name, asBrowser: true });
+  await device.client.devices.list();
+  await added.client.login(link, { name, asBrowser: true });
+  return added;
+}
+
+/** Someone who has only a browser, and has joined `inviter`'s project by a link. `invitation` is the invite's input. */
+export async function admitBrowser(inviter, name, invitation = {}, newcomer = undefined) {
+  const added = newcomer ?? (await testDevice(inviter.network.relay));
+  const { project } = invitation;
+  await inviter.client.projects.settings({ appUrl: TEST_APP_URL, project });
+  const { link } = await inviter.client.projects.invite(invitation);
+  await added.client.projects.join(link, { name, asBrowser: true });
+  await inviter.client.projects.members({ project });
+  await added.client.projects.join(link, { name, asBrowser: true });
+  return added;
+}
+
 export async function titles({ client }, options = {}) {
   return (await client.tasks.list(options)).tasks.map(({ title }) => title).sort();
 }

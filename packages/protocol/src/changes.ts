@@ -35,7 +35,9 @@ const blobs = lazy(() =>
 export const deviceProofSchema = lazy(() =>
   z.strictObject({
     first: hash(),
-    chain: z.array(z.strictObject({ device: hash(), signature: hex(64) })).check(z.maxLength(100)),
+    chain: z
+      .array(z.strictObject({ device: hash(), signature: hex(64), browser: z.optional(z.literal(true)) }))
+      .check(z.maxLength(100)),
     wrapKey: field.wrapKey(),
     /** Marks a recovery phrase: the account's log, its head when the phrase was made, and whether it is a spare. */
     recovery: z.optional(
@@ -82,6 +84,8 @@ export const CHANGE_SCHEMAS = {
     receipt: z.optional(hash()),
     /** The author's own device takes its seat over to the account that `proof` shows. */
     moves: z.optional(z.literal(true)),
+    /** The admitter marks the device as a browser. A browser's certificate does the same. */
+    browser: z.optional(z.literal(true)),
   })),
   "device.remove": change("device.remove", deviceRemoval),
   "grant.add": change("grant.add", () => ({ ai: z.enum(GRANTED_AIS) })),

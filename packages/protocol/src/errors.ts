@@ -96,6 +96,11 @@ export function fail(code: ErrorCode, message: string, advice?: Advice): never {
   throw new OpenMatesError(code, message, advice);
 }
 
+/** Refuses a browser. `action` reads as in "erase a task". */
+export function needsComputer(action: string): never {
+  return fail("FORBIDDEN", `A browser cannot ${action}. That needs a computer.`);
+}
+
 /** Advises another operation. */
 export function suggest(purpose: string, operation: string, input?: NextStep["input"]): Advice {
   return { next: { purpose, operation, input } };

@@ -14,9 +14,19 @@ export function accountId(firstDevice: string): string {
   return hashFields("account", firstDevice);
 }
 
+type Certificate = DeviceProof["chain"][number];
+
+const certificateLabel = (browser?: true): string => (browser ? "browser certificate" : "device certificate");
+
 /** The link that `signer`, a device of `account`, adds to its own chain to vouch for another device. */
-export function certifyDevice(signer: Signer, account: string, device: string): DeviceProof["chain"][number] {
-  return { device, signature: toHex(signer.sign("device certificate", account, device)) };
+export function certifyDevice(signer: Signer, account: string, device: string, browser?: true): Certificate {
+  const signature = toHex(signer.sign(certificateLabel(browser), account, device));
+  return { device, signature, ...(browser && { browser }) };
+}
+
+/** Whether the account knows this device only as a browser. It can then be nothing more in any log. */
+export function isBrowserProof({ chain }: DeviceProof): boolean {
+  return chain.some(({ browser }) => browser);
 }
 
 /** A device signs its own wrap key, so that whoever adds it to a log cannot swap that key. */
@@ -54,8 +64,10 @@ export function provenDevice(proof: DeviceProof): string {
 export function isValidProof(proof: DeviceProof): boolean {
   const account = accountId(proof.first);
   let signer = proof.first;
-  for (const { device, signature } of proof.chain) {
-    if (!verify(signer, fromHex(signature), "device certificate", account, device)) return false;
+  for (const [index, { device, signature, browser }] of proof.chain.entries()) {
+    // A browser certifies nobody.
+    if (browser && index < proof.chain.length - 1) return false;
+    if (!verify(signer, fromHex(signature), certificateLabel(browser), account, device)) return false;
     signer = device;
   }
   const { wrapKey, wrapKeySignature, recovery } = proof;

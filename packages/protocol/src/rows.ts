@@ -29,8 +29,15 @@ export interface Seat {
   devices: string[];
   /** The one of `devices` that is the main recovery phrase. */
   phrase?: string;
+  /** Those of `devices` that are marked as browsers. Absent if there are none. */
+  browsers?: string[];
   /** Set if the account is a token: when it ends, and the device that made it and so knows its key. */
   token?: { expires: number; madeBy: string };
+}
+
+/** A seat's devices that have all of its role's powers: its computers and phrases. */
+export function fullDevices({ devices, browsers }: Seat): string[] {
+  return devices.filter((device) => !browsers?.includes(device));
 }
 
 /** The current members and their current devices. */
@@ -65,6 +72,8 @@ export interface DeviceRow {
   expires: number | null;
   /** Set for a recovery phrase: the id of its account's log. */
   recovery?: string;
+  /** Its admitter marked it as a browser. Whoever serves the page may hold its key, so it has fewer powers. */
+  browser?: true;
 }
 
 export interface EpochRow {

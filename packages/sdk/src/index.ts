@@ -56,6 +56,7 @@ export {
   lazy,
   MOST_SKEW_SECONDS,
   type NextStep,
+  needsComputer,
   needsGrant,
   OpenMatesError,
   RUNNABLE_AIS,
@@ -80,6 +81,8 @@ export type { AttachmentContent } from "./attachments/download.ts";
 export { type AttachedFile, type Attachment, filesOf, taskFiles } from "./blobs/files.ts";
 export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client/client.ts";
+export { type ParsedCode, parseCode } from "./codes/kinds.ts";
+export { codeRelay } from "./codes/relay.ts";
 export type { InboxEntry } from "./inbox/entry.ts";
 export type { Feed, FeedItem } from "./inbox/feed.ts";
 export { type Inbox, type InboxItem, type InboxRequest, type InboxSource, readInbox } from "./inbox/read.ts";
@@ -156,6 +159,7 @@ export { VOUCH } from "./people/records.ts";
 export { formerDevices, isRemoved, type RemovedDevice, removedDevices } from "./people/removed-devices.ts";
 export {
   deviceRows,
+  isBrowser,
   memberName,
   memberNames,
   resolveAssignee,

@@ -3,12 +3,13 @@ import type { Commit } from "../commit.ts";
 import type { LifecycleRow } from "../entry.ts";
 import { fail } from "../errors.ts";
 import { isCurrentDevice, type LogRow, type RowKey, type Rows, rowKey, whyShutOut } from "../rows.ts";
+import { asBrowser, checkBrowser } from "./browsers.ts";
 import { addComment, deleteComment, editComment } from "./comments.ts";
 import { arrive, move, repair } from "./history.ts";
 import { found, foundAgain, raiseRules, requireKnownRules, requireLoneRaise, setPolicy } from "./log.ts";
 import { addDevice, addMember, changeRole, removeDevice, removeMember, startEpoch } from "./members.ts";
 import { deleteRecord, putRecord } from "./records.ts";
-import type { Rule } from "./rule.ts";
+import type { Judging, Rule } from "./rule.ts";
 import { addGrant, createTask, deleteTask, updateTask } from "./tasks.ts";
 import { restoreTask, trashTask } from "./trash.ts";
 
@@ -95,21 +96,23 @@ export function judge(commit: Commit, seq: number, rows: Rows): Verdict {
         `This (${change.type}) needs version ${since} of the rules, and the log is at ${version}.`,
       );
     }
+    const judging: Judging = {
+      commit,
+      at: [seq, index],
+      log,
+      author: device.browser ? asBrowser(author) : author,
+      get,
+      set,
+      appendLifecycle: (task, from, to) => lifecycle.push({ change: index, task, from, to }),
+    };
+    if (device.browser) checkBrowser(change, judging);
     if (!rule.roles.includes(author.role)) {
       fail("FORBIDDEN", `The role ${author.role} cannot do this (${change.type}). Ask one of the project's owners.`);
     }
     if (rule.content && (log.needsEpoch || commit.epoch !== log.epoch)) {
       fail("STALE_EPOCH", "The project's key has changed, so this write must be sealed again.");
     }
-    rule.apply(change, {
-      commit,
-      at: [seq, index],
-      log,
-      author,
-      get,
-      set,
-      appendLifecycle: (task, from, to) => lifecycle.push({ change: index, task, from, to }),
-    });
+    rule.apply(change, judging);
   });
   return { changed, lifecycle };
 }

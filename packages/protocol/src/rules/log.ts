@@ -1,7 +1,7 @@
 import type { ChangeOf } from "../changes.ts";
 import type { Commit } from "../commit.ts";
-import { fail } from "../errors.ts";
-import { accountId, isValidProof, provenDevice } from "../keys.ts";
+import { fail, needsComputer } from "../errors.ts";
+import { accountId, isBrowserProof, isValidProof, provenDevice } from "../keys.ts";
 import { type LogRow, type Rows, rowKey } from "../rows.ts";
 import { RULES_VERSION } from "../vocabulary.ts";
 import { type Judging, OWNERS, type Rule } from "./rule.ts";
@@ -16,6 +16,7 @@ export function found({ account, device, epoch, changes }: Commit, set: Judging[
   if (accountId(proof.first) !== account || provenDevice(proof) !== device || !isValidProof(proof)) {
     fail("FORBIDDEN", "The founder's certificates do not lead back to its account.");
   }
+  if (isBrowserProof(proof)) needsComputer("create a project");
   set(rowKey.log, { kind, rules: 1, epoch: 0, needsEpoch: true, review: true, tasks: 0 });
   set(rowKey.roster, { [account]: { role: "owner", devices: [device] } });
   set(rowKey.member(account), { role: "owner", grants: [], joinedAt: 1, removedAt: null });

@@ -1,8 +1,8 @@
 import type { ChangeOf } from "../changes.ts";
 import { fail } from "../errors.ts";
-import { accountId, isMainPhrase, isRelease, isValidProof, provenDevice } from "../keys.ts";
+import { accountId, isBrowserProof, isMainPhrase, isRelease, isValidProof, provenDevice } from "../keys.ts";
 import { LIMITS } from "../limits.ts";
-import { lapsedTokens, type RosterRow, rowKey, type Seat } from "../rows.ts";
+import { fullDevices, lapsedTokens, type RosterRow, rowKey, type Seat } from "../rows.ts";
 import { ROLES, type Role } from "../vocabulary.ts";
 import { type Judging, OWNERS, type Rule } from "./rule.ts";
 
@@ -11,8 +11,10 @@ function roster({ get }: Pick<Judging, "get">): RosterRow {
 }
 
 function setRoster(next: RosterRow, { set }: Judging): void {
-  if (!Object.values(next).some(({ role, devices }) => role === "owner" && devices.length > 0)) {
-    fail("FORBIDDEN", "A project must keep an owner. Make another member an owner first.");
+  if (!Object.values(next).some((seat) => seat.role === "owner" && fullDevices(seat).length > 0)) {
+    const hasBrowser = Object.values(next).some(({ role, browsers }) => role === "owner" && browsers);
+    const who = hasBrowser ? "an owner who has a computer" : "an owner";
+    fail("FORBIDDEN", `A project must keep ${who}. Make another member an owner first.`);
   }
   set(rowKey.roster, next);
 }
@@ -94,8 +96,8 @@ function checkAdder(
 ): void {
   const { commit, author } = judging;
   const seat = requireMember(account, judging);
-  // An owner admits a newcomer's first device. After that, only the account's own devices add to it.
-  if (account !== commit.account && !(author.role === "owner" && seat.devices.length === 0)) {
+  // An owner admits a newcomer's first device. After that, only the account's own devices add to it, if any can.
+  if (account !== commit.account && !(author.role === "owner" && fullDevices(seat).length === 0)) {
     fail("FORBIDDEN", "Only an account's own devices can add another.");
   }
   const known = judging.get(rowKey.device(device));
@@ -113,6 +115,7 @@ function checkAdder(
 
 export const addDevice: Rule<ChangeOf<"device.add">> = {
   roles: ROLES,
+  since: ({ browser, proof }) => (browser || isBrowserProof(proof) ? 2 : 1),
   content: true,
   reads: ({ proof }) => [rowKey.roster, rowKey.device(provenDevice(proof)), rowKey.member(accountId(proof.first))],
   apply(change, judging) {
@@ -124,8 +127,13 @@ export const addDevice: Rule<ChangeOf<"device.add">> = {
     if (moves) moveSeat(account, device, judging);
     else checkAdder(account, device, change, judging);
     if (!isValidProof(proof)) fail("FORBIDDEN", "The device's certificates do not lead back to its account.");
+    // The mark outlasts a membership.
+    const browser = change.browser || isBrowserProof(proof) || judging.get(rowKey.device(device))?.browser;
+    if (browser && (moves || expires !== undefined || proof.recovery))
+      fail("FORBIDDEN", "A browser cannot be a token or a recovery phrase, or take a seat with it.");
     const seat = { ...requireMember(account, judging) };
     seat.devices = [...seat.devices, device];
+    if (browser) seat.browsers = [...(seat.browsers ?? []), device];
     if (isMainPhrase(proof)) seat.phrase = device;
     if (expires !== undefined && account !== commit.account) seat.token = { expires, madeBy: commit.device };
     setRoster({ ...roster(judging), [account]: seat }, judging);
@@ -136,6 +144,7 @@ export const addDevice: Rule<ChangeOf<"device.add">> = {
       removedAt: null,
       expires: expires ?? null,
       ...(proof.recovery && { recovery: proof.recovery.log }),
+      ...(browser && { browser }),
     });
   },
 };
@@ -152,6 +161,8 @@ export function dropDevice({ device, release }: Omit<ChangeOf<"device.remove">, 
     delete seat.phrase;
   }
   const devices = seat.devices.filter((other) => other !== device);
+  seat.browsers = seat.browsers?.filter((other) => other !== device);
+  if (!seat.browsers?.length) delete seat.browsers;
   setRoster({ ...roster(judging), [row.account]: { ...seat, devices } }, judging);
   judging.set(rowKey.device(device), { ...row, removedAt: judging.at[0] });
   judging.set(rowKey.log, { ...judging.log, needsEpoch: true });

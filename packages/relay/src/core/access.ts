@@ -1,6 +1,14 @@
-import { type DeviceRow, fail, type RosterRow, type RowKey, type Rows, rowKey } from "@openmates/protocol";
+import {
+  type DeviceRow,
+  fail,
+  needsComputer,
+  type RosterRow,
+  type RowKey,
+  type Rows,
+  rowKey,
+} from "@openmates/protocol";
 import { type Database, inserter, type Sql, type SqlTransaction } from "../store/database.ts";
-import { type Log, logWithRow, PRIVATE_ROW } from "../store/logs.ts";
+import { type Log, logWithRow, PRIVATE_ROW, readRoster } from "../store/logs.ts";
 
 /** A device that has proved who it is. */
 export interface Requester {
@@ -86,6 +94,19 @@ export async function openAsMember(context: RelayContext, requester: Requester, 
   const [log, reader] = await openLog(context, requester, project);
   requireCurrent(reader, context.now());
   return log;
+}
+
+/** As `openAsMember`, for what a browser may not do. Returns the roster too. */
+export async function openAsComputer(
+  context: RelayContext,
+  requester: Requester,
+  project: string,
+  action: string,
+): Promise<[Log, RosterRow]> {
+  const log = await openAsMember(context, requester, project);
+  const roster = await readRoster(context.database, project);
+  if (Object.values(roster).some(({ browsers }) => browsers?.includes(requester.device))) needsComputer(action);
+  return [log, roster];
 }
 
 const insertDevices = inserter("devices (device)", "ON CONFLICT DO NOTHING");

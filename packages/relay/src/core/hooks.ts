@@ -7,8 +7,7 @@ import {
   type HookRequest,
   MOST_SKEW_SECONDS,
 } from "@openmates/protocol";
-import { readRoster } from "../store/logs.ts";
-import { openAsMember, type RelayContext, type Requester } from "./access.ts";
+import { openAsComputer, type RelayContext, type Requester } from "./access.ts";
 import type { Watchers } from "./watchers.ts";
 
 const LONGEST_WAIT_MS = 20_000;
@@ -92,8 +91,7 @@ export class Hooks {
   }
 
   async #openAsWriter(requester: Requester, project: string): Promise<number> {
-    const log = await openAsMember(this.#context, requester, project);
-    const roster = await readRoster(this.#context.database, project);
+    const [log, roster] = await openAsComputer(this.#context, requester, project, "work with webhooks");
     const writes = Object.values(roster).some(
       ({ role, devices }) => role !== "viewer" && devices.includes(requester.device),
     );

@@ -1,6 +1,6 @@
 import { hashFields } from "@openmates/crypto";
 import { fail, type Mailbox, type MailRequest } from "@openmates/protocol";
-import { openAsMember, type RelayContext, type Requester } from "./access.ts";
+import { openAsComputer, type RelayContext, type Requester } from "./access.ts";
 
 const MOST_BOXES_PER_DEVICE = 100;
 const CLOSED: Mailbox = { open: false, answer: null };
@@ -15,7 +15,7 @@ export async function mail(
   const { database } = context;
   const now = context.now();
   const box = hashFields("mailbox", project, request.ticket);
-  if (request.action === "open") await openAsMember(context, requester, project);
+  if (request.action === "open") await openAsComputer(context, requester, project, "make a code");
   if (request.action !== "read") {
     await database.transaction(async (sql) => {
       if (request.action === "open") {

@@ -9,7 +9,7 @@ import {
   provenDevice,
   RULES_VERSION,
 } from "@openmates/protocol";
-import { DEVICE_NAME } from "../people/records.ts";
+import { BROWSER_ACCESS, DEVICE_NAME } from "../people/records.ts";
 import { deviceRows } from "../people/roster.ts";
 import { ownerOfEntry, requireOwnAccount } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
@@ -27,6 +27,8 @@ export interface AccountDevice extends DeviceRow {
   addedTime: number;
   /** On a removed phrase: its own signed agreement, which each project's rules ask for. */
   release?: string;
+  /** On a browser: the ids of the projects that it may enter. */
+  projects?: string[];
 }
 
 export const PHRASE_NAMES = { main: "recovery-phrase", spare: "spare-phrase" };
@@ -79,7 +81,8 @@ export async function accountDevices(view: ProjectView): Promise<AccountDevice[]
     const { proof } = added.change as ChangeOf<"device.add">;
     const phraseName = proof.recovery && PHRASE_NAMES[isMainPhrase(proof) ? "main" : "spare"];
     const name = phraseName ?? named?.slice(0, 200) ?? id.slice(0, 8);
-    devices.push({ ...row, id, name, proof, addedTime: added.time, release: releases.get(id) });
+    const projects = row.browser && ((await BROWSER_ACCESS.read(view, id))?.value.projects ?? []);
+    devices.push({ ...row, id, name, proof, projects, addedTime: added.time, release: releases.get(id) });
   }
   return devices.sort((a, b) => a.addedAt[0] - b.addedAt[0]);
 }
@@ -112,8 +115,8 @@ export function firstInLineage(
 }
 
 /** Puts a newcomer's own signed keys at the end of this device's chain of certificates. */
-export async function vouchFor(session: Session, own: DeviceProof): Promise<DeviceProof> {
+export async function vouchFor(session: Session, own: DeviceProof, browser?: true): Promise<DeviceProof> {
   const { account, proof } = await session.catalog();
-  const link = certifyDevice(session.device.signer(), account, provenDevice(own));
+  const link = certifyDevice(session.device.signer(), account, provenDevice(own), browser);
   return { ...own, first: proof.first, chain: [...proof.chain, link] };
 }

@@ -12,12 +12,15 @@ const ARCHIVE = new RecordType({
   goesWithTask: false,
 });
 
-/** Tells the account's log what this device has archived or brought back, and takes over what the others have. */
-export async function alignArchive(log: Project): Promise<void> {
+/**
+ * Tells the account's log what this device has archived or brought back, and takes over what the others have.
+ * @param mayTell - False for a browser, whose own choices stay with it.
+ */
+export async function alignArchive(log: Project, mayTell: boolean): Promise<void> {
   const { session } = log;
   for (const { id, archived = false, archiveUntold, account } of (await session.catalog()).projects) {
     // A project from before a login is not the account's to hear of.
-    if (account) continue;
+    if (account || (archiveUntold && !mayTell)) continue;
     if (archiveUntold) await log.land(async () => [ARCHIVE.put(id, { archived })]);
     const agreed = (await log.readConfirmed((view) => ARCHIVE.read(view, id)))?.value.archived;
     if (!archiveUntold && (agreed ?? false) === archived) continue;

@@ -7,13 +7,12 @@ import {
   provenDevice,
   suggest,
 } from "@openmates/protocol";
-import type { Answer } from "../codes/answer.ts";
-import { receiptFor } from "../codes/code.ts";
+import type { Newcomer } from "../codes/answer.ts";
 import type { Intent } from "../model/intents.ts";
-import { DEVICE_NAME } from "../people/records.ts";
+import { BROWSER_ACCESS, DEVICE_NAME } from "../people/records.ts";
 import { deviceRows, memberName, rosterOf } from "../people/roster.ts";
 import { currentKey, keysOf } from "../people/successors.ts";
-import type { Invitation } from "../project/catalog.ts";
+import { type Catalog, findProject, type Invitation } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -37,6 +36,10 @@ export interface DeviceInfo {
   name: string;
   /** A recovery phrase counts as a device. */
   kind: "device" | "recovery_phrase";
+  /** Whether it is a browser, which has fewer powers. */
+  browser: boolean;
+  /** For a browser: the projects that it may enter, by name, or by id where this device lacks one. Otherwise null. */
+  projects: string[] | null;
   /** Whether it is this one. */
   current: boolean;
   /** Unix seconds. Null while the account has never had a second device. */
@@ -45,11 +48,14 @@ export interface DeviceInfo {
   added_by: string | null;
 }
 
-function presentDevice(session: Session, { id, name, recovery, addedTime, addedBy }: AccountDevice): DeviceInfo {
+function presentDevice(session: Session, catalog: Catalog, device: AccountDevice): DeviceInfo {
+  const { id, name, recovery, browser, projects, addedTime, addedBy } = device;
   return {
     device_id: id,
     name,
     kind: recovery ? "recovery_phrase" : "device",
+    browser: !!browser,
+    projects: projects?.map((project) => findProject(catalog, project)?.name ?? project) ?? null,
     current: id === session.device.id,
     added_at: addedTime,
     added_by: addedBy === id ? null : addedBy,
@@ -57,7 +63,12 @@ function presentDevice(session: Session, { id, name, recovery, addedTime, addedB
 }
 
 /** The account's devices, each as added by whoever added its first key. */
-export async function listDevices(session: Session, view: ProjectView): Promise<DeviceInfo[]> {
+export async function listDevices(log: Project): Promise<DeviceInfo[]> {
+  const catalog = await log.session.catalog();
+  return (await log.read(underFirstKeys)).map((device) => presentDevice(log.session, catalog, device));
+}
+
+async function underFirstKeys(view: ProjectView): Promise<AccountDevice[]> {
   const all = await accountDevices(view);
   const listed: AccountDevice[] = [];
   for (const device of all.filter(({ removedAt }) => removedAt === null)) {
@@ -66,7 +77,7 @@ export async function listDevices(session: Session, view: ProjectView): Promise<
     const adder = addedBy === firstKey ? device.id : await currentKey(view, addedBy);
     listed.push({ ...device, addedBy: adder, addedAt, addedTime });
   }
-  return listed.sort((a, b) => a.addedAt[0] - b.addedAt[0]).map((device) => presentDevice(session, device));
+  return listed.sort((a, b) => a.addedAt[0] - b.addedAt[0]);
 }
 
 /** The intents that add a device to the account's log, under a name that no other has. */
@@ -81,9 +92,9 @@ export async function addNamedDevice(
   return [{ type: "device", proof, receipt }, DEVICE_NAME.put(provenDevice(proof), { name })];
 }
 
-export async function admitDevice(log: Project, invitation: Invitation, answer: Answer): Promise<void> {
+export async function admitDevice(log: Project, invitation: Invitation, answer: Newcomer): Promise<void> {
   const { session } = log;
-  const proof = await vouchFor(session, answer.proof);
+  const proof = await vouchFor(session, answer.proof, answer.browser);
   if (proof.recovery || accountId(proof.first) !== log.account)
     fail("INVALID_INPUT", "Its answer is not a computer's.");
   await session.updateCatalog((catalog) => Object.assign(catalog, { reconcileAt: 0 }));
@@ -91,13 +102,17 @@ export async function admitDevice(log: Project, invitation: Invitation, answer: 
   const added = await log.write({
     queue: false,
     once: ["code", invitation.secret],
-    plan: (view) => addNamedDevice(view, proof, answer.name, receiptFor(invitation, device)),
+    plan: async (view) => [
+      ...(await addNamedDevice(view, proof, answer.name, answer.receipt)),
+      ...(answer.browser && invitation.access ? [BROWSER_ACCESS.put(device, invitation.access)] : []),
+    ],
     result: async (view) => (await currentDevices(view)).find(({ id }) => id === device),
   });
-  if (added) session.notify("info", `${added.name} is now one of your devices.`);
+  if (added)
+    session.notify("info", `${added.name} is now one of your devices${added.browser ? ", as a browser" : ""}.`);
 }
 
-function requireDevice(devices: AccountDevice[], typed: string): AccountDevice {
+export function requireDevice(devices: AccountDevice[], typed: string): AccountDevice {
   const wanted = typed.trim().toLowerCase();
   // Ids come first, since a thief can give a device any name.
   const byId = wanted.length >= 8 ? devices.filter(({ id }) => id.startsWith(wanted)) : [];
@@ -182,7 +197,8 @@ export async function removeDevice(session: Session, typed: string, keep: string
     session.notify("warning", "The spare phrase no longer works.", advice);
   }
   const unfinished = new Set(stragglers.map(({ project }) => project));
-  for (const entry of (await session.catalog()).projects) {
+  const catalog = await session.catalog();
+  for (const entry of catalog.projects) {
     const { local, name } = await session.openById(entry.id);
     const { beyondReach, admitted } = await local.read((view) => aftermath(view, new Set(removed.map(({ id }) => id))));
     if (beyondReach && !unfinished.has(name)) {
@@ -198,7 +214,7 @@ export async function removeDevice(session: Session, typed: string, keep: string
     }
   }
   return {
-    removed: removed.map((device) => presentDevice(session, device)),
+    removed: removed.map((device) => presentDevice(session, catalog, device)),
     unfinished: [...unfinished],
     head: formatHead(head),
   };

@@ -1,5 +1,13 @@
 import { randomBytes, toHex, utf8 } from "@openmates/crypto";
-import { type Commit, EMPTY_HEAD, type LogRow, NO_HASH, projectId, RULES_VERSION } from "@openmates/protocol";
+import {
+  type Commit,
+  EMPTY_HEAD,
+  type LogRow,
+  NO_HASH,
+  needsComputer,
+  projectId,
+  RULES_VERSION,
+} from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import { PROFILE, SETTINGS } from "../people/records.ts";
 import { addProject, type Catalog, findProject, type ProjectEntry, requireOwnAccount } from "../project/catalog.ts";
@@ -29,6 +37,7 @@ export function firstCommit(
 /** Lists a new project in the catalog. The relay hears of it when it is first opened. */
 export function planProject(session: Session, catalog: Catalog, name: string): ProjectEntry {
   requireOwnAccount(session);
+  if (catalog.browser) needsComputer("create a project");
   if (catalog.accountLog) catalog.reconcileAt = 0;
   return addProject(catalog, { ...firstCommit(session, catalog, "project"), name, relay: catalog.relay });
 }

@@ -19,7 +19,8 @@ export async function requireFreeToLogIn(session: Session): Promise<void> {
 async function useOnlyProject(session: Session): Promise<void> {
   const name = await session.updateCatalog((catalog) => {
     const [only, another] = catalog.projects;
-    if (!only || another || catalog.defaultProject) return undefined;
+    // A browser can found none, so it takes the first of several.
+    if (!only || (another && !catalog.browser) || catalog.defaultProject) return undefined;
     catalog.defaultProject = only.id;
     return only.name;
   });
@@ -61,14 +62,18 @@ export async function enterAccount(
       oldDefault.name = freeProjectName(catalog, `${DEFAULT_PROJECT_NAME}-${own.name}`);
     }
     const accountLog = { id, slot, relay, name: "your account" };
-    const { account, proof } = own;
+    const { account, proof, browser } = own;
+    catalog.browser = browser;
     Object.assign(catalog, { account, proof, userName, relay, accountLog, defaultProject: null, reconcileAt: 0 });
     return catalog.projects.map(({ name }) => name);
   });
-  session.notify("info", `This computer is logged in as ${userName}, under the name ${own.name}.`);
+  session.notify(
+    "info",
+    `This ${own.browser ? "browser" : "computer"} is logged in as ${userName}, under the name ${own.name}.`,
+  );
   await bring?.();
   await reconcileIfReachable(session);
-  if (earlier.length === 0) await useOnlyProject(session);
+  if (earlier.length === 0 || own.browser) await useOnlyProject(session);
   else {
     const names = earlier.join(", ");
     const advice = suggest("To see them", "tasks.list", { project: earlier[0] });

@@ -1,4 +1,4 @@
-import { fail, OpenMatesError, retryWith, suggest } from "@openmates/protocol";
+import { fail, fullDevices, OpenMatesError, retryWith, suggest } from "@openmates/protocol";
 import { rosterOf } from "../people/roster.ts";
 import { requireOwnAccount } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
@@ -27,7 +27,7 @@ async function requireNothingLost(session: Session): Promise<void> {
     fail("INVALID_STATE", losses.join("\n"), retryWith("To log out and lose that", { force: true }));
 }
 
-/** Takes this device out of a shared log, unless it is its account's last. Those who remain change the key. */
+/** Takes this device out of a shared log, unless it is its account's last computer. Those who remain change the key. */
 async function stepOut(log: Project): Promise<void> {
   if (log.isEmbedded || (await log.local.read((view) => view.shutOut()))) return;
   const device = log.session.device.id;
@@ -35,8 +35,8 @@ async function stepOut(log: Project): Promise<void> {
     queue: false,
     async plan(view) {
       const roster = await rosterOf(view);
-      const devices = roster[view.account]?.devices ?? [];
-      if (!devices.includes(device) || devices.length === 1) return [];
+      const seat = roster[view.account];
+      if (!seat?.devices.includes(device) || fullDevices(seat).join() === device) return [];
       return [{ type: "change", change: { type: "device.remove", device } }];
     },
     result: async (view) => {
@@ -72,13 +72,14 @@ export async function logOut(session: Session, force: boolean): Promise<void> {
   requireOwnAccount(session);
   if (!force) await session.withoutAdmitting(() => requireNothingLost(session));
   const catalog = await session.catalog();
-  for (const entry of catalog.accountLog ? [...catalog.projects, catalog.accountLog] : []) {
+  const logs = catalog.accountLog ? [...catalog.projects, catalog.accountLog] : catalog.browser ? catalog.projects : [];
+  for (const entry of logs) {
     try {
       await stepOut(await session.openProject(catalog, entry));
     } catch (error) {
       if (!(error instanceof OpenMatesError)) throw error;
       if (!force) fail(error.code, error.message, retryWith("To log out all the same", { force: true }));
-      const advice = suggest("Remove it from another", "devices.remove", { name: null });
+      const advice = catalog.accountLog && suggest("Remove it from another", "devices.remove", { name: null });
       session.notify("warning", `This device is still listed in ${entry.name}.`, advice);
     }
   }

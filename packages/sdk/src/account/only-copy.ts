@@ -1,4 +1,4 @@
-import { type Advice, suggest } from "@openmates/protocol";
+import { type Advice, fullDevices, suggest } from "@openmates/protocol";
 import type { Notice } from "../model/notice.ts";
 import { deviceRows, rosterOf } from "../people/roster.ts";
 import { accessTo } from "../project/catalog.ts";
@@ -16,11 +16,13 @@ export async function onlyCopies(session: Session): Promise<Notice[]> {
   for (const entry of catalog.projects) {
     await accessTo(session, catalog, entry).read(async (view) => {
       const seat = (await rosterOf(view))[view.account];
-      if (!seat?.devices.includes(session.device.id) || (await isUntouched(view))) return;
+      // A browser is disposable, and brings no computer back.
+      const keyHolders = seat ? fullDevices(seat) : [];
+      if (!keyHolders.includes(session.device.id) || (await isUntouched(view))) return;
       // The phrase finds a project through the account's log, so alone it is no use while that is only here.
       const phraseCounts = catalog.accountLog?.relay.url !== EMBEDDED || entry.backedUp !== undefined;
       const rows = await deviceRows(view);
-      const others = seat.devices.filter((id) => id !== session.device.id && (phraseCounts || !rows.get(id)?.recovery));
+      const others = keyHolders.filter((id) => id !== session.device.id && (phraseCounts || !rows.get(id)?.recovery));
       // The account's phrase, backups and other computers do not reach it.
       if (entry.heldBack && others.length === 0) heldBack.push(entry.name);
       else if (entry.relay.url !== EMBEDDED) {

@@ -1,5 +1,6 @@
 import {
   fail,
+  fullDevices,
   type Head,
   hasCode,
   headSchema,
@@ -64,7 +65,8 @@ export interface Straggler {
 /** What makes the account's seat in a project hold the account's devices, and none that a removed one brought in. */
 async function deviceChanges(view: ProjectView, devices: AccountDevice[]): Promise<Intent[]> {
   const seat = (await rosterOf(view))[view.account];
-  if (!seat?.devices.includes(view.device)) return [];
+  if (!seat || !fullDevices(seat).includes(view.device)) return [];
+  const knowsBrowsers = (await view.state()).rules > 1;
   const rows = await deviceRows(view);
   const known = new Map(devices.map((device) => [device.id, device]));
   const intents: Intent[] = [];
@@ -80,12 +82,13 @@ async function deviceChanges(view: ProjectView, devices: AccountDevice[]): Promi
     else hasPhrase ||= isPhrase;
   }
   if (intents.length > 0) intents.push({ type: "epoch" });
-  for (const { id, proof, removedAt } of devices) {
+  for (const { id, proof, removedAt, browser, projects } of devices) {
     const fits =
+      (!browser || (knowsBrowsers && projects?.includes(view.project))) &&
       !rows.get(id)?.removedAt &&
       (rows.get(id)?.account ?? view.account) === view.account &&
       !(isMainPhrase(proof) && hasPhrase);
-    if (removedAt === null && !seat.devices.includes(id) && fits) intents.push({ type: "device", proof });
+    if (removedAt === null && !seat.devices.includes(id) && fits) intents.push({ type: "device", proof, browser });
   }
   return intents;
 }
@@ -201,13 +204,18 @@ async function alignAll(log: Project): Promise<Straggler[]> {
   const [devices, listed] = await log.local.read(
     async (view) => [await accountDevices(view), await listings(view)] as const,
   );
-  if (devices.find(({ id }) => id === session.device.id)?.removedAt !== null) return [];
+  const own = devices.find(({ id }) => id === session.device.id);
+  if (own?.removedAt !== null) return [];
 
   const before = await session.catalog();
   for (const [id, listing] of toAdopt(before, listed))
-    await attempt(id.slice(0, 8), () => adoptProject(session, id, listing));
-  await alignArchive(log);
-  const deviceState = `${log.id} ${devices.length} ${devices.filter(({ removedAt }) => removedAt !== null).length}`;
+    if (own.projects?.includes(id) ?? true) await attempt(id.slice(0, 8), () => adoptProject(session, id, listing));
+  await alignArchive(log, !own.browser);
+  // The rest is for the account's computers.
+  if (own.browser) return stragglers;
+  const removed = devices.filter(({ removedAt }) => removedAt !== null);
+  // Each project that a browser is let into counts as a device that has come.
+  const deviceState = `${log.id} ${devices.flatMap(({ projects = [] }) => [0, ...projects]).length} ${removed.length}`;
   for (const { id, name, account, heldBack, archived, alignedWith } of (await session.catalog()).projects) {
     // An archived project's relay may be gone for good, so it is asked only when a device has come or gone.
     if (archived && alignedWith === deviceState && listed.has(id)) continue;

@@ -2,6 +2,7 @@ import { assignedAccount, isLive, LIMITS, rowKey, type TaskRow } from "@openmate
 import type { Intent } from "../model/intents.ts";
 import { roleOf, rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
+import type { ProjectView } from "../replica/view.ts";
 import { withPrefix } from "../store/store.ts";
 import { renameSelf } from "../team/members.ts";
 import { changeSettings } from "../team/settings.ts";
@@ -15,19 +16,21 @@ export async function takeOverFrom(project: Project, former: string, name: strin
   await takeOverTasks(project, former);
 }
 
-/** Assigns to this account the tasks that are assigned to `former`. */
-export async function takeOverTasks(project: Project, former: string): Promise<void> {
+/** Assigns to `account` as many of the tasks of `former` as fit in half a commit. */
+export async function reassignments(view: ProjectView, former: string, account: string): Promise<Intent[]> {
   const start = rowKey.task("");
+  return (await view.log.rowRange<TaskRow>(withPrefix(start)))
+    .filter(([, row]) => isLive(row) && assignedAccount(row.assignee) === former)
+    .slice(0, LIMITS.changesPerCommit / 2)
+    .map(([key]) => ({ type: "edit", task: key.slice(start.length), assignee: { account } }));
+}
+
+/** Assigns to `account` the tasks that are assigned to `former`. */
+export async function takeOverTasks(project: Project, former: string, account = project.account): Promise<void> {
   for (let more = true; more; ) {
     more = await project.write({
       queue: false,
-      async plan(view): Promise<Intent[]> {
-        if ((await roleOf(view)) === "viewer") return [];
-        return (await view.log.rowRange<TaskRow>(withPrefix(start)))
-          .filter(([, row]) => isLive(row) && assignedAccount(row.assignee) === former)
-          .slice(0, LIMITS.changesPerCommit / 2)
-          .map(([key]) => ({ type: "edit", task: key.slice(start.length), assignee: { account: view.account } }));
-      },
+      plan: async (view) => ((await roleOf(view)) === "viewer" ? [] : reassignments(view, former, account)),
       result: async (_, changes) => changes.length > 0,
     });
   }

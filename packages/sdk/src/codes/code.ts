@@ -10,8 +10,7 @@ import {
   type Transport,
 } from "@openmates/protocol";
 import { base32crockford, base64urlnopad } from "@scure/base";
-
-export type CodeKind = "invitation" | "pairing" | "token";
+import { type CodeForm, type CodeKind, type ParsedCode, PREFIX_LENGTH, PREFIXES, parseCode } from "./kinds.ts";
 
 /** What one device hands another, outside the relay, so that it can find a log and know it for the right one. */
 export interface Code {
@@ -23,54 +22,58 @@ export interface Code {
   url: string;
   /** Only in a pairing code: the first device of the account. */
   first?: string;
+  /** Only in a link's code. It shares the plain code's mailbox, so the first answer to either spends both. */
+  ticket?: string;
 }
 
 export const SECRET_BYTES = 16;
 const CHECK_BYTES = 4;
-const LONGEST_CODE = 4096;
 
-const KINDS: Record<CodeKind, { prefix: string; noun: string; use?: Advice }> = {
-  invitation: { prefix: "omi1_", noun: "an invitation", use: suggest("To use it", "projects.join", { code: null }) },
-  pairing: { prefix: "omp1_", noun: "a pairing code", use: suggest("To use it", "login", { code: null }) },
-  token: { prefix: "omt1_", noun: "a token" },
+const KINDS: Record<CodeKind, { noun: string; use?: Advice }> = {
+  invitation: { noun: "an invitation", use: suggest("To use it", "projects.join", { code: null }) },
+  pairing: { noun: "a pairing code", use: suggest("To use it", "login", { code: null }) },
+  token: { noun: "a token" },
 };
 
-function checkBytes(kind: CodeKind, body: Uint8Array): Uint8Array {
-  return fromHex(hashFields("code check", kind, body)).subarray(0, CHECK_BYTES);
+function prefixOf({ kind, browser }: CodeForm): string {
+  return Object.entries(PREFIXES).find(([, form]) => form.kind === kind && form.browser === browser)?.[0] as string;
 }
 
-export function encodeCode({ kind, secret, log, head, first = "", url }: Code): string {
-  const body = concat([fromHex(secret + log + head.seq.toString(16).padStart(8, "0") + head.hash + first), utf8(url)]);
-  return KINDS[kind].prefix + base64urlnopad.encode(concat([body, checkBytes(kind, body)]));
+function checkBytes({ kind, browser }: CodeForm, body: Uint8Array): Uint8Array {
+  return fromHex(hashFields("code check", browser ? `${kind} link` : kind, body)).subarray(0, CHECK_BYTES);
 }
 
-function checkedBody(kind: CodeKind, text: string): Uint8Array | undefined {
+export function encodeCode({ kind, secret, log, head, first = "", ticket = "", url }: Code): string {
+  const form = { kind, browser: !!ticket };
+  const seq = head.seq.toString(16).padStart(8, "0");
+  const body = concat([fromHex(secret + log + seq + head.hash + first + ticket), utf8(url)]);
+  return prefixOf(form) + base64urlnopad.encode(concat([body, checkBytes(form, body)]));
+}
+
+function checkedBody(parsed: ParsedCode): Uint8Array | undefined {
   try {
-    const bytes = base64urlnopad.decode(text);
+    const bytes = base64urlnopad.decode(parsed.code.slice(PREFIX_LENGTH));
     const body = bytes.subarray(0, -CHECK_BYTES);
-    return toHex(checkBytes(kind, body)) === toHex(bytes.subarray(-CHECK_BYTES)) ? body : undefined;
+    return toHex(checkBytes(parsed, body)) === toHex(bytes.subarray(-CHECK_BYTES)) ? body : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** Takes a code as mail and chat programs leave it: folded over lines, quoted, or before a full stop. */
+/** Takes whatever `parseCode` does. */
 export function decodeCode(kind: CodeKind, typed: string): Code {
-  // A code is handed out inside the command that takes it, and people paste all of that.
-  const text = typed
-    .slice(0, LONGEST_CODE)
-    .replace(/^\W*openmates (projects join|login)\s/, "")
-    .replace(/[\s"'`<>.“”‘’\p{Cf}]/gu, "");
-  const { prefix, noun } = KINDS[kind];
-  if (!text.startsWith(prefix)) {
-    const other = Object.values(KINDS).find((known) => text.startsWith(known.prefix));
-    if (!other) fail("INVALID_INPUT", `That is not ${noun}, which starts with ${prefix}`);
-    const hint = other === KINDS.token ? " Set it as OPENMATES_TOKEN." : "";
+  const { noun } = KINDS[kind];
+  const parsed =
+    parseCode(typed) ??
+    fail("INVALID_INPUT", `That is not ${noun}, which starts with ${prefixOf({ kind, browser: false })}`);
+  if (parsed.kind !== kind) {
+    const other = KINDS[parsed.kind];
+    const hint = parsed.kind === "token" ? " Set it as OPENMATES_TOKEN." : "";
     fail("INVALID_INPUT", `That is ${other.noun}, not ${noun}.${hint}`, other.use);
   }
   const damaged = (): never =>
     fail("INVALID_INPUT", `That is ${noun}, but it is cut short or mistyped. Copy all of it again.`);
-  const body = checkedBody(kind, text.slice(prefix.length)) ?? damaged();
+  const body = checkedBody(parsed) ?? damaged();
   let offset = 0;
   const next = (length: number): string => {
     offset += length;
@@ -82,13 +85,14 @@ export function decodeCode(kind: CodeKind, typed: string): Code {
     log: next(32),
     head: { seq: Number.parseInt(next(4), 16), hash: next(32) },
     first: kind === "pairing" ? next(32) : undefined,
+    ...(parsed.browser && { ticket: next(32) }),
     url: new TextDecoder().decode(body.subarray(offset)),
   };
   // Anyone can work out the check. A URL is printable ASCII, and comes last, so with one the rest is whole too.
   return /^[!-~]+$/.test(code.url) ? code : damaged();
 }
 
-type Secret = Pick<Code, "secret" | "log">;
+export type Secret = Pick<Code, "secret" | "log" | "ticket">;
 
 export function codeKey({ secret, log }: Secret, label: string, ...fields: string[]): Key {
   return deriveKey(fromHex(secret), label, log, ...fields);
@@ -96,7 +100,7 @@ export function codeKey({ secret, log }: Secret, label: string, ...fields: strin
 
 /** Names the code's mailbox to the relay. */
 export function ticketOf(code: Secret): string {
-  return toHex(codeKey(code, "code ticket"));
+  return code.ticket ?? toHex(codeKey(code, "code ticket"));
 }
 
 type Action = { action: "open"; seconds: number } | { action: "answer"; answer: string } | { action: "read" | "close" };

@@ -1,17 +1,16 @@
-import { accountId, fail, type Head, hasCode, isFuture, provenDevice, type Role, suggest } from "@openmates/protocol";
+import { fail, type Head, hasCode, isFuture, type Role, suggest } from "@openmates/protocol";
 import { findAccountLog } from "../account/account-log.ts";
 import { admitDevice } from "../account/devices.ts";
 import { reconcile } from "../account/reconcile.ts";
-import { type Answer, openAnswer } from "../codes/answer.ts";
-import { confirmationFor, receiptFor, sameConfirmation } from "../codes/code.ts";
-import { PROFILE } from "../people/records.ts";
+import { type Newcomer, readNewcomer } from "../codes/answer.ts";
+import { sameConfirmation } from "../codes/code.ts";
 import type { Invitation } from "../project/catalog.ts";
 import type { Context } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import { settledNow } from "../project/settled-now.ts";
+import { intentId } from "../project/writing.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { freeMemberName } from "../team/members.ts";
 import { ignoring } from "../util/ignoring.ts";
 import {
   callBox,
@@ -23,6 +22,7 @@ import {
   withdraw,
 } from "./invitations.ts";
 import { lossesOfAccess, lossSince } from "./lost-access.ts";
+import { admitMember, onceFor } from "./newcomer.ts";
 
 const REFUSALS = ["FORBIDDEN", "ALREADY_EXISTS", "INVALID_INPUT", "INVALID_COMMIT", "LIMIT_EXCEEDED"] as const;
 
@@ -49,12 +49,15 @@ async function withHead(log: Project, invitation: Invitation): Promise<Invitatio
   return { ...invitation, head };
 }
 
-async function requireStanding(log: Project, view: ProjectView, { relay, head }: Invitation & { head: Head }) {
+async function requireStanding(log: Project, view: ProjectView, invitation: Invitation & { head: Head }) {
+  const { relay, head, replaces } = invitation;
   // A newcomer knows only the relay in the code, and would never see an admission on another.
   if (log.relay.url !== relay.url)
     fail("INVALID_INPUT", `It leads to the relay that ${log.name} has left, so make a new one.`);
   const reason = await view.shutOut();
   if (reason) fail("FORBIDDEN", reason);
+  // Its own admission removes a member, and what follows that must still be finished.
+  if (replaces && (await view.log.landed(view.account, await intentId(view, onceFor(invitation))))) return;
   const loss = await lossSince(view, head);
   if (loss) fail("FORBIDDEN", `It was open when ${loss}, so make a new one.`);
 }
@@ -90,7 +93,7 @@ async function hasExpired(session: Session, invitation: Invitation): Promise<boo
 }
 
 /** The code's answer, if it has one. It admits nobody, and drops a code that has ended. */
-function readAnswer(session: Session, stored: Invitation): Promise<Answer | undefined> {
+function readAnswer(session: Session, stored: Invitation): Promise<Newcomer | undefined> {
   return orWithdraw(session, stored, async () => {
     if (!isInDate(stored, session.now())) {
       if (!(await hasExpired(session, stored))) return undefined;
@@ -103,44 +106,23 @@ function readAnswer(session: Session, stored: Invitation): Promise<Answer | unde
     const { open, answer } = await callBox(session, invitation, "read");
     if (!answer) return open ? undefined : withdraw(session, invitation);
     return (
-      openAnswer(invitation, answer) ??
+      readNewcomer(invitation, answer) ??
       fail("INVALID_INPUT", "Its answer was not made with the code, so the relay may have swapped it.")
     );
   });
 }
 
-async function admitMember(project: Project, invitation: Invitation, role: Role, answer: Answer, check: Check) {
-  const { proof } = answer;
-  const account = accountId(proof.first);
-  let name: string | undefined;
-  await project.land(
-    async (view) => {
-      await check(view);
-      name = await freeMemberName(view, answer.name, account);
-      return [
-        { type: "change", change: { type: "member.add", account, role } },
-        { type: "device", proof, receipt: receiptFor(invitation, provenDevice(proof)) },
-        PROFILE.put(account, { name }),
-      ];
-    },
-    ["code", invitation.secret],
-  );
-  if (name) project.session.notify("info", `${name} has joined ${project.name} as ${role}.`);
-  return { name: name ?? answer.name, role, project: project.name };
-}
-
-type Check = (view: ProjectView) => Promise<void>;
-
 /** Lets in whoever gave `answer`. Undefined if the code turns out to have ended. */
-async function admit(session: Session, { secret }: Invitation, answer: Answer): Promise<Admission | undefined> {
+async function admit(session: Session, { secret }: Invitation, answer: Newcomer): Promise<Admission | undefined> {
   const stored = (await openInvitations(session)).find((open) => open.secret === secret);
   if (!stored) return undefined;
   return orWithdraw(session, stored, async () => {
     const log = await session.openById(stored.log);
     const invitation = await withHead(log, stored);
-    const check: Check = (view) => requireStanding(log, view, invitation);
+    const check = (view: ProjectView): Promise<void> => requireStanding(log, view, invitation);
+    const { role } = invitation;
     let admission: Admission = { name: answer.name, role: null, project: null };
-    if (invitation.role) admission = await admitMember(log, invitation, invitation.role, answer, check);
+    if (role) admission = { name: await admitMember(log, invitation, role, answer, check), role, project: log.name };
     else {
       await log.sync();
       await log.local.read(check);
@@ -192,7 +174,7 @@ export async function admitByCode(session: Session, typed: string): Promise<Admi
     const answer = await readAnswer(session, invitation).catch((error) => {
       outage = error;
     });
-    if (!answer || !(isNamed || sameConfirmation(typed, confirmationFor(invitation, answer.proof)))) continue;
+    if (!answer || !(isNamed || sameConfirmation(typed, answer.confirmation))) continue;
     return (await admit(session, invitation, answer)) ?? fail("INVALID_STATE", "That invitation has ended.");
   }
   if (outage) throw outage;

@@ -1,6 +1,6 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { fail, type Mailbox, type Role, suggest } from "@openmates/protocol";
-import { callMail, encodeCode, SECRET_BYTES, ticketOf } from "../codes/code.ts";
+import { type Code, callMail, encodeCode, SECRET_BYTES, ticketOf } from "../codes/code.ts";
 import { rosterOf } from "../people/roster.ts";
 import type { Invitation } from "../project/catalog.ts";
 import { offerPhrase } from "../project/phrase-offer.ts";
@@ -31,6 +31,8 @@ export interface InvitationInfo {
 export interface NewInvitation extends InvitationInfo {
   /** Give it to the newcomer privately: it admits whoever answers first. */
   code: string;
+  /** The same for a browser: it opens the app, and is as secret. Null if the project has no app, and for an owner. */
+  link: string | null;
 }
 
 export const invitationId = (invitation: Invitation): string => ticketOf(invitation).slice(0, 8);
@@ -62,17 +64,22 @@ export function requireSharedRelay(isEmbedded: boolean, what: string): void {
   );
 }
 
-/** Opens a mailbox at the log's relay, and remembers the code until it is answered. With no role, it pairs a device. */
-export async function invite(log: Project, seconds: number, role?: Role, unattended?: boolean): Promise<NewInvitation> {
+/** With no role, a code pairs a device. With the app's address, it has a link. */
+type Terms = Pick<Invitation, "role" | "unattended" | "access" | "replaces"> & { appUrl?: string };
+
+/** Opens a mailbox at the log's relay, and remembers the code until it is answered. */
+export async function invite(log: Project, seconds: number, { appUrl, ...terms }: Terms): Promise<NewInvitation> {
   const { session } = log;
+  const { role } = terms;
   const createdAt = session.now();
   const kind = role ? "invitation" : "pairing";
   const secret = toHex(randomBytes(SECRET_BYTES));
+  const linkSecret = appUrl && toHex(randomBytes(SECRET_BYTES));
   const transport = await log.transport();
   const { relay } = log;
   const head = await log.head();
   const expires = createdAt + seconds;
-  const invitation: Invitation = { kind, secret, log: log.id, head, relay, role, unattended, createdAt, expires };
+  const invitation: Invitation = { kind, secret, linkSecret, log: log.id, head, relay, ...terms, createdAt, expires };
   await callMail(transport, invitation, { action: "open", seconds });
   const isAlone = Object.keys(await log.local.read(rosterOf)).length === 1;
   if (role && isAlone && (await openInvitations(session)).length === 0) await offerPhrase(session);
@@ -80,8 +87,9 @@ export async function invite(log: Project, seconds: number, role?: Role, unatten
     catalog.invitations = [...(catalog.invitations ?? []), invitation];
     return catalog.proof;
   });
-  const code = encodeCode({ kind, secret, log: log.id, head, url: relay.url, first: role ? undefined : first });
-  return { code, ...presentInvitation(invitation) };
+  const code: Code = { kind, secret, log: log.id, head, url: relay.url, first: role ? undefined : first };
+  const link = linkSecret ? `${appUrl}#${encodeCode({ ...code, secret: linkSecret, ticket: ticketOf(code) })}` : null;
+  return { code: encodeCode(code), link, ...presentInvitation(invitation) };
 }
 
 export async function callBox(session: Session, invitation: Invitation, action: "read" | "close"): Promise<Mailbox> {

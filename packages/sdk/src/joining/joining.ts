@@ -1,4 +1,4 @@
-import { fail, hasCode, LONGEST_CODE_SECONDS, rowKey, suggest } from "@openmates/protocol";
+import { fail, hasCode, LONGEST_CODE_SECONDS, retryWith, rowKey, suggest } from "@openmates/protocol";
 import { dropEmptyDefault, type FetchedLog, fetchLog, listProject } from "../account/fetch-log.ts";
 import { enterAccount, requireFreeToLogIn } from "../account/login.ts";
 import { type Answer, sealAnswer } from "../codes/answer.ts";
@@ -32,7 +32,7 @@ async function prepareAnswer(session: Session, code: Code, answer: Answer, insec
     const joining = findJoining(catalog, code) ?? {
       code,
       relay,
-      answer: sealAnswer(code, answer),
+      answer: sealAnswer(code, { ...answer, browser: catalog.browser }),
       giveUpAt: session.now() + LONGEST_CODE_SECONDS,
       ...(session.actsOnlyWhenAsked ? { keepsDefault: true } : { folder: session.services.folder?.() }),
     };
@@ -47,7 +47,11 @@ async function wasAdmitted({ log, owner }: ProjectView, code: Code): Promise<boo
   return row?.removedAt === null && added?.type === "device.add" && added.receipt === receiptFor(code, owner.device.id);
 }
 
-async function enterProject(session: Session, fetched: FetchedLog, { folder, keepsDefault }: Joining): Promise<void> {
+async function enterProject(
+  session: Session,
+  fetched: FetchedLog,
+  { code, folder, keepsDefault }: Joining,
+): Promise<void> {
   if (!keepsDefault) await dropEmptyDefault(session, { unlessLinked: true });
   const { name, isDefault, linked } = await session.updateCatalog(async (catalog, transaction) => {
     // Judged before the default can change.
@@ -57,6 +61,8 @@ async function enterProject(session: Session, fetched: FetchedLog, { folder, kee
     // Otherwise a private task would go to a project that merely took the default one's name.
     else if (!catalog.defaultProject && listed.name === DEFAULT_PROJECT_NAME) listed.name += "-2";
     if (catalog.accountLog) catalog.reconcileAt = 0;
+    // A device that has projects of its own keeps its powers in those.
+    else if (code.ticket && catalog.projects.length === 1) catalog.browser = true;
     if (links) catalog.links[folder.root] = listed.id;
     return { name: listed.name, isDefault: catalog.defaultProject === listed.id, linked: links && folder.root };
   });
@@ -96,6 +102,8 @@ export async function attendJoining(session: Session, joining: Joining): Promise
 
 export interface AnswerOptions {
   insecure?: boolean;
+  /** Lets a computer answer a link. */
+  asBrowser?: boolean;
   wait?: boolean;
   signal?: AbortSignal;
   /** Called once the answer is sent, if the call then waits. */
@@ -107,8 +115,15 @@ export async function answerCode(
   session: Session,
   code: Code,
   answer: Answer,
-  { insecure, wait, signal, onWait }: AnswerOptions,
+  { insecure, asBrowser, wait, signal, onWait }: AnswerOptions,
 ): Promise<boolean> {
+  if (code.ticket && session.services.computer && !asBrowser) {
+    fail(
+      "INVALID_INPUT",
+      "That is a link for a browser. A computer takes the plain code that was made with it, so ask for that.",
+      retryWith("To give this computer only a browser's powers, for good", { asBrowser: true }),
+    );
+  }
   const catalog = await session.catalog();
   const known = findProject(catalog, code.log);
   if (known && !findJoining(catalog, code)) {

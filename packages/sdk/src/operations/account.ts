@@ -1,18 +1,18 @@
-import { fail } from "@openmates/protocol";
+import { fail, needsComputer } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { NewPhrase } from "../account/create-phrase.ts";
 import type { DeviceInfo, DeviceRemoval } from "../account/devices.ts";
 import { about, flag, optional, several, shortText } from "../input/fields.ts";
 import type { NewInvitation } from "../joining/invitations.ts";
 import { roleOf } from "../people/roster.ts";
-import { requireOwnAccount } from "../project/catalog.ts";
+import { requireOwnAccount, requireProject } from "../project/catalog.ts";
 import type { Files } from "../project/services.ts";
 import type { Session } from "../project/session.ts";
 import { EMBEDDED } from "../transport/address.ts";
 import type { ReplacedAccount } from "../upkeep/replace-account.ts";
 import { operation } from "./operation.ts";
 import { describeProject, type ProjectInfo } from "./projects.ts";
-import { insecureFlag, personName, waitFlag } from "./team.ts";
+import { asBrowserFlag, insecureFlag, personName, waitFlag } from "./team.ts";
 
 /** Your account's devices. */
 export interface DeviceList {
@@ -21,7 +21,16 @@ export interface DeviceList {
 }
 
 /** A pairing code that was just made. */
-export type NewPairing = Omit<NewInvitation, "role">;
+export interface NewPairing extends Omit<NewInvitation, "role"> {
+  /** The names of the projects that the link opens. The plain code opens all. */
+  projects: string[];
+}
+
+/** A browser that was let into more projects. */
+export interface BrowserAccess {
+  /** The browser, with all its projects. */
+  device: DeviceInfo;
+}
 
 /** How far a login has got. */
 export interface Login {
@@ -83,6 +92,7 @@ async function describeLogin(session: Session): Promise<Login> {
 /** The package `automation` makes `devices.remove` of this, and adds what the removal holds up. */
 export const deviceRemoval = operation({
   description: "Remove a device and all that it added from your account and projects, and change their keys",
+  needsComputer: "remove another device",
   args: ["name"],
   input: () => ({
     name: about(z.string(), "The device's name, or the start of its id"),
@@ -105,16 +115,23 @@ export const accountOperations = {
       const log = await findAccountLog(session);
       if (!log) {
         const own = { device_id: session.device.id, name: thisDeviceName(session), kind: "device" } as const;
-        return { devices: [{ ...own, current: true, added_at: null, added_by: null }] };
+        const { browser = false, projects } = await session.catalog();
+        const mark = { browser, projects: browser ? projects.map(({ name }) => name) : null };
+        return { devices: [{ ...own, ...mark, current: true, added_at: null, added_by: null }] };
       }
       if (input.waitFor) await (await import("../joining/admission.ts")).waitForAnswer(context, log.id, input.waitFor);
       const { listDevices } = await import("../account/devices.ts");
-      return { devices: await log.read((view) => listDevices(session, view)) };
+      return { devices: await listDevices(log) };
     },
   }),
   "devices.pair": operation({
-    description: "Make a code that logs another computer in to your account",
-    async run(_, { session }): Promise<NewPairing> {
+    description: "Make a code that logs another computer in to your account, and a link that does so for a browser",
+    needsComputer: "pair a device",
+    input: () => ({
+      projects: optional(several(z.string()), "A project that the link opens (default: the current one)"),
+      appUrl: optional(z.string(), "The app's address for the link (default: the projects' setting)"),
+    }),
+    async run(input, { session }): Promise<NewPairing> {
       requireOwnAccount(session);
       const { invite, requireSharedRelay, PAIRING_SECONDS } = await import("../joining/invitations.ts");
       await (await import("../upkeep/use-relay.ts")).followProjects(session);
@@ -122,12 +139,31 @@ export const accountOperations = {
       requireSharedRelay((catalog.accountLog ?? catalog).relay.url === EMBEDDED, "Your account");
       const log = await (await accountLog()).ensureAccountLog(session);
       await log.sync();
-      const { role: _role, ...pairing } = await invite(log, PAIRING_SECONDS);
-      return pairing;
+      const access = await (await import("../joining/browsers.ts")).planLink(log, input);
+      const { role: _role, ...pairing } = await invite(log, PAIRING_SECONDS, { access, appUrl: access?.app_url });
+      const latest = await session.catalog();
+      return { ...pairing, projects: access?.projects.map((id) => requireProject(latest, id).name) ?? [] };
+    },
+  }),
+  "devices.allow": operation({
+    description: "Let one of your browsers into more of your projects",
+    needsComputer: "give a device a project",
+    args: ["name", "projects"],
+    input: () => ({
+      name: about(z.string(), "The browser's name, or the start of its id"),
+      projects: about(several(z.string()), "The projects"),
+      confirm: flag("Even if a project's app is at another address than the browser's"),
+    }),
+    async run({ name, projects, confirm }, { session }): Promise<BrowserAccess> {
+      const id = await (await import("../joining/browsers.ts")).allowProjects(session, name, projects, confirm);
+      const { listDevices } = await import("../account/devices.ts");
+      const devices = await listDevices(await (await accountLog()).ensureAccountLog(session));
+      return { device: devices.find(({ device_id }) => device_id === id) ?? fail("NOT_FOUND", `${name} was removed.`) };
     },
   }),
   "devices.renew": operation({
     description: "Give this computer a new key, so that copies of the old one open nothing new",
+    needsComputer: "replace its key",
     input: () => ({
       copy: flag("This state folder is a copy: make it a device of its own, and leave the original be"),
     }),
@@ -138,6 +174,7 @@ export const accountOperations = {
   }),
   "account.replace": operation({
     description: "End a lost or stolen recovery phrase: a new account on this computer takes over your projects",
+    needsComputer: "replace an account",
     input: () => ({ confirm: flag("Go ahead. Without it, this only says what would happen") }),
     async run({ confirm = false }, { session }): Promise<ReplacedAccount> {
       const { replaceAccount } = await import("../upkeep/replace-account.ts");
@@ -155,10 +192,12 @@ export const accountOperations = {
       backup: optional(z.string(), "With the recovery phrase: a backup file, or a state folder whose key is lost"),
       local: flag("With a backup: restore shared projects to this computer too, because their relay is gone"),
       wait: waitFlag(),
+      asBrowser: asBrowserFlag(),
       insecure: insecureFlag(),
     }),
     async run({ code: typed, phrase, relay, backup, local, name, ...options }, { session, signal }): Promise<Login> {
       requireOwnAccount(session);
+      if (phrase !== undefined && (await session.catalog()).browser) needsComputer("use a recovery phrase");
       const deviceName = name ?? (await accountLog()).thisDeviceName(session);
       if (typed !== undefined && phrase === undefined) {
         const { logInWithCode } = await import("../joining/joining.ts");
@@ -189,6 +228,7 @@ export const accountOperations = {
   }),
   "projects.handOver": operation({
     description: "Give your account a project that this computer had before it logged in",
+    needsComputer: "hand a project over",
     args: ["name"],
     envelope: "project",
     input: () => ({ name: about(z.string(), "The project's name") }),
@@ -200,7 +240,7 @@ export const accountOperations = {
     },
   }),
   logout: operation({
-    description: "Remove this computer from your account, and erase its key and its copy of the tasks",
+    description: "Remove this device from your account, and erase its key and its copy of the tasks",
     input: () => ({ force: flag("Even if that destroys the only copy of a key or of some work") }),
     async run({ force = false }, { session }): Promise<Logout> {
       await (await import("../account/logout.ts")).logOut(session, force);
@@ -209,6 +249,7 @@ export const accountOperations = {
   }),
   "recovery.create": operation({
     description: "Make the 24 words that get your account back when every device is lost",
+    needsComputer: "make a recovery phrase",
     input: () => ({
       phrase: optional(z.string(), "The current phrase, to replace it"),
       lost: flag("The current phrase is lost: make a spare. The lost one keeps working"),
@@ -218,6 +259,7 @@ export const accountOperations = {
   }),
   backup: operation({
     description: "Write your account and projects to a sealed file, which your recovery phrase opens",
+    needsComputer: "make a backup",
     agentShell: ["file"],
     args: ["file"],
     input: () => ({ file: about(z.string(), "Where to write it") }),

@@ -1,4 +1,4 @@
-import { fail, OpenMatesError, suggest } from "@openmates/protocol";
+import { fail, needsComputer, OpenMatesError, suggest } from "@openmates/protocol";
 import { NAMES_TASK } from "../input/fields.ts";
 import { parseInput } from "../input/parse.ts";
 import type { Caller } from "../model/caller.ts";
@@ -58,6 +58,7 @@ export async function callOperation(
   const parsed = await parseInput(operation.input(), input);
   const caller = options.caller ?? session.services.caller;
   if (caller) checkAccess(operation, parsed, caller);
+  if (operation.needsComputer && (await session.catalog()).browser) needsComputer(operation.needsComputer);
   parsed.project ??= await projectByKey(session, operation, parsed, caller);
   let project: Promise<Project> | undefined;
   const context: Context = {

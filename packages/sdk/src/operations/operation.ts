@@ -16,6 +16,8 @@ export interface Operation<
    * with the user's authority, shows a secret, sends text out or erases for good: an agent can be talked into it.
    */
   agentShell?: readonly string[];
+  /** What a browser device is told that it cannot do, as in "invite anyone". Absent if it can do this. */
+  needsComputer?: string;
   /** The input fields that an SDK method takes by position. */
   args: Args;
   /** Built only when the operation is called. Every operation also takes `project`. */

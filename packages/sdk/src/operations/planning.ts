@@ -117,6 +117,7 @@ export const planningOperations = {
   }),
   "tasks.move": operation({
     description: "Move tasks to another project, with their subtasks, comments and files",
+    needsComputer: "move tasks to another project, which erases them here",
     args: ["id"],
     input: () => ({
       id: taskIds(),

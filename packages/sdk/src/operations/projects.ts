@@ -1,7 +1,7 @@
 import { fail, NO_HASH, type ProjectId, type Role, rowKey } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { about, flag, shortText } from "../input/fields.ts";
-import { roleOf } from "../people/roster.ts";
+import { isBrowser, roleOf } from "../people/roster.ts";
 import { accessTo, type Catalog, type ProjectEntry, requireProject } from "../project/catalog.ts";
 import type { Session } from "../project/session.ts";
 import { readTaskKeys } from "../replica/task-keys.ts";
@@ -47,6 +47,8 @@ export interface Identity {
   name: string;
   /** This device's public key, in hex. */
   device_id: string;
+  /** Whether it is marked as a browser in this project, and so has fewer powers. */
+  browser: boolean;
   /** Where this device's key is kept. */
   key_store: string;
   /** The state folder. Null in a browser. */
@@ -103,6 +105,7 @@ function archiving(description: string, archived: boolean) {
 export const projectOperations = {
   "projects.create": operation({
     description: "Create a project",
+    needsComputer: "create a project",
     agentShell: ["name"],
     args: ["name"],
     envelope: "project",
@@ -164,6 +167,7 @@ export const projectOperations = {
   "projects.unarchive": archiving("Bring an archived project back", false),
   "projects.upgrade": operation({
     description: "Raise a project to the newest rules, which older releases cannot use",
+    needsComputer: "upgrade a project",
     input: () => ({ account: flag("Raise the log of your account's devices instead") }),
     run: async ({ account }, context): Promise<Upgrade> =>
       (await import("../upkeep/upgrade.ts")).upgrade(context, account),
@@ -172,12 +176,13 @@ export const projectOperations = {
     description: "Show this account, device and project",
     access: "read",
     async run(_, { session, project }): Promise<Identity> {
-      const { id } = await project();
+      const { id, local } = await project();
       const { account, userName } = await session.catalog();
       return {
         account_id: account,
         name: userName,
         device_id: session.device.id,
+        browser: await local.read(isBrowser),
         key_store: session.keyStoreKind,
         state_dir: session.services.computer?.stateDir ?? null,
         project: await describeProject(session, id),

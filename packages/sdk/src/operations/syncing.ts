@@ -80,6 +80,7 @@ export const syncOperations = {
   }),
   "relay.use": operation({
     description: "Move your projects to a relay, history included",
+    needsComputer: "move a project",
     args: ["url"],
     input: () => ({
       url: about(z.string(), "The relay's address"),

@@ -86,6 +86,7 @@ const expires = (byDefault: string) =>
   optional(date(), `When it ends: a date, or a span such as 12h or 90d (default: ${byDefault})`);
 export const personName = (description: string) => optional(shortText("name", 100), description);
 export const waitFlag = () => flag("Wait until the other side has acted");
+export const asBrowserFlag = () => flag("On a computer: take a link, and with it only a browser's powers");
 export const insecureFlag = () => flag("Allow plain HTTP to another computer");
 
 async function secondsUntil(session: Session, typed: string | number | undefined, byDefault: number): Promise<number> {
@@ -121,6 +122,13 @@ async function removeNamed(context: Context, typed: string): Promise<MemberRemov
   return restrict(context, (project) => remove(project, (view) => requireMember(view, typed)));
 }
 
+async function appUrlSetting(project: Project, typed: string): Promise<string | null> {
+  if (typed.trim().toLowerCase() === "none") return null;
+  const url = (await import("../team/app-url.ts")).parseAppUrl(typed);
+  await project.requireRules(2, "The app");
+  return url;
+}
+
 function onOrOff(description: string) {
   const word = choice("setting", ["on", "off"], { true: "on", yes: "on", false: "off", no: "off" });
   const asBoolean = z.transform((setting: "on" | "off") => setting === "on");
@@ -143,23 +151,25 @@ export const teamOperations = {
   }),
   "projects.invite": operation({
     description: "Make a code that lets one person join the project",
+    needsComputer: "invite anyone",
     input: () => ({
       role: optional(choice("role", ROLES), "What they may do (default: member)"),
       expires: expires("a day"),
       unattended: flag("Have an open board or a runner on this computer admit whoever answers"),
+      replace: optional(z.string(), "A member who has only a browser: the newcomer takes their name and tasks"),
     }),
     async run(input, context): Promise<NewInvitation> {
       if (input.unattended && input.role === "owner")
         fail("USAGE", "An owner is admitted only by hand, so leave out unattended.", { field: "unattended" });
       const { invite, requireSharedRelay, INVITATION_SECONDS } = await invitations();
-      const { requireOwner } = await members();
+      const { invitationTerms } = await import("../joining/terms.ts");
       const project = await context.project();
       requireSharedRelay(project.isEmbedded, `The project ${project.name}`);
       const seconds = await secondsUntil(context.session, input.expires, INVITATION_SECONDS);
       if (seconds > LONGEST_CODE_SECONDS) fail("LIMIT_EXCEEDED", "An invitation can last at most 30 days.");
       await syncOrThrow(project);
-      await project.local.read((view) => requireOwner(view, "invite"));
-      return invite(project, seconds, input.role ?? "member", input.unattended);
+      const terms = await project.local.read((view) => invitationTerms(view, input));
+      return invite(project, seconds, { ...terms, unattended: input.unattended });
     },
   }),
   "projects.invites": operation({
@@ -186,6 +196,7 @@ export const teamOperations = {
   }),
   "projects.admit": operation({
     description: "Admit someone who has answered an invitation. A new owner gets in only this way",
+    needsComputer: "admit anyone",
     args: ["code"],
     input: () => ({
       code: about(
@@ -201,9 +212,10 @@ export const teamOperations = {
     description: "Join a project with an invitation code",
     args: ["code"],
     input: () => ({
-      code: about(z.string(), "The invitation code that an owner made"),
+      code: about(z.string(), "The invitation code or link that an owner made"),
       name: personName("Your name, as its members will see it"),
       wait: waitFlag(),
+      asBrowser: asBrowserFlag(),
       insecure: insecureFlag(),
     }),
     async run(input, { session, signal }): Promise<JoinResult> {
@@ -226,6 +238,7 @@ export const teamOperations = {
   }),
   "projects.remove": operation({
     description: "Remove a member, and change the project's key",
+    needsComputer: "remove a member",
     args: ["member"],
     input: () => ({ member: member() }),
     run: ({ member }, context): Promise<MemberRemoval> => removeNamed(context, member),
@@ -236,6 +249,7 @@ export const teamOperations = {
   }),
   "projects.role": operation({
     description: "Change a member's role",
+    needsComputer: "change a role",
     args: ["member", "role"],
     input: () => ({ member: member(), role: about(choice("role", ROLES), "The new role") }),
     async run(input, context): Promise<RoleChange> {
@@ -252,11 +266,14 @@ export const teamOperations = {
       key: optional(z.string(), "What its tasks' ids start with, such as WEB for WEB-12, or none"),
       review: onOrOff("Whether an AI's finished work waits for a person"),
       autoClaim: onOrOff("Whether new tasks with no assignee are offered to any free runner"),
+      appUrl: optional(z.string(), "Where the app is served, so that invitations come with a link, or none"),
     }),
     async run(input, context): Promise<SettingsResult> {
       const { changeSettings, followRename, readSettings } = await import("../team/settings.ts");
       const project = await context.project();
-      const patch = { name: input.name?.trim(), key: input.key, review: input.review, auto_claim: input.autoClaim };
+      const app_url = input.appUrl === undefined ? undefined : await appUrlSetting(project, input.appUrl);
+      const { name, key, review, autoClaim } = input;
+      const patch = { name: name?.trim(), key, review, auto_claim: autoClaim, app_url };
       const changes = Object.values(patch).some((value) => value !== undefined);
       const settings = await (changes ? changeSettings(project, patch) : project.read(readSettings));
       await followRename(project);
@@ -266,6 +283,7 @@ export const teamOperations = {
   }),
   "tokens.create": operation({
     description: "Make an OPENMATES_TOKEN for CI or a container: one project, one role, an expiry",
+    needsComputer: "make a token",
     input: () => ({
       role: optional(choice("role for a token", ["member", "agent", "viewer"]), "What it may do (default: agent)"),
       expires: expires("30 days"),
@@ -290,6 +308,7 @@ export const teamOperations = {
   }),
   "tokens.revoke": operation({
     description: "End a token, and change the project's key",
+    needsComputer: "end a token",
     args: ["token"],
     input: () => ({ token: about(z.string(), "Its name or id") }),
     async run(input, context): Promise<TokenRevocation> {

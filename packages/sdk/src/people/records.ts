@@ -17,6 +17,13 @@ export const SETTINGS = new RecordType({ kind: "settings", schema: named, ...com
 /** In an account's log: what a device is called, by its id. */
 export const DEVICE_NAME = new RecordType({ kind: "device", schema: named, ...common });
 
+/** In an account's log, by a browser's id: the app that it was paired for, and the projects that it may enter. */
+export const BROWSER_ACCESS = new RecordType({
+  kind: "browser",
+  schema: lazy(() => z.object({ app_url: textOrNone(), projects: z.array(z.string()) })),
+  ...common,
+});
+
 /** One account's word on a removed device, by the device's id. `removedDevices` weighs the versions. */
 export const VOUCH = new RecordType({
   kind: "vouch",

@@ -77,6 +77,11 @@ export async function roleOf(view: ProjectView, account = view.account): Promise
   return (await view.memberState(account))?.role ?? null;
 }
 
+/** Whether the log marks a device as a browser. */
+export async function isBrowser(view: ProjectView, device = view.device): Promise<boolean> {
+  return !!(await view.deviceState(device))?.browser;
+}
+
 /** Every device that the log ever had, by id. */
 export async function deviceRows({ log }: ProjectView): Promise<Map<string, DeviceRow>> {
   const start = rowKey.device("");

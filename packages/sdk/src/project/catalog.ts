@@ -47,6 +47,12 @@ export interface Invitation extends Pick<Code, "kind" | "secret" | "log"> {
   head?: Head;
   /** Absent when pairing a device. */
   role?: Role;
+  /** The secret of its link, if it has one. Whoever answers with that is marked as a browser. */
+  linkSecret?: string;
+  /** For a pairing link: the browser's address and projects. */
+  access?: { app_url: string; projects: string[] };
+  /** The member whose seat the newcomer takes. */
+  replaces?: string;
   /** A board or a runner admits whoever answers it, unasked. */
   unattended?: boolean;
   /** The relay that the code names, and where its mailbox is. */
@@ -75,6 +81,8 @@ export interface Catalog {
   account: string;
   proof: DeviceProof;
   userName: string;
+  /** This device came in by a link, and has a browser's powers wherever it goes. The logs hold the mark that counts. */
+  browser?: true;
   /** Where new projects go. */
   relay: RelayAddress;
   projects: ProjectEntry[];

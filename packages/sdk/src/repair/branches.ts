@@ -2,6 +2,7 @@ import {
   type Commit,
   devicesRemovedBy,
   EMPTY_HEAD,
+  fullDevices,
   type Head,
   type RosterRow,
   type Transport,
@@ -42,7 +43,7 @@ export async function commitsFrom({ log }: ProjectView, first: number): Promise<
 }
 
 export function isOwnersDevice(roster: RosterRow, account: string, device: string): boolean {
-  return roster[account]?.role === "owner" && roster[account].devices.includes(device);
+  return roster[account]?.role === "owner" && fullDevices(roster[account]).includes(device);
 }
 
 /** A member, or one of their devices, and the device that removed them. */

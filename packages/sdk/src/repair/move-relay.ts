@@ -1,7 +1,7 @@
 import { fail, hasCode, lazy, OpenMatesError, suggest, type Transport } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { textOrNone } from "../people/records.ts";
-import { rosterOf } from "../people/roster.ts";
+import { isBrowser, rosterOf } from "../people/roster.ts";
 import { requireProject } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import { landThrough } from "../project/writing.ts";
@@ -78,10 +78,12 @@ function warnOfFiles({ session, name }: Project, message: string, purpose: strin
   session.notify("warning", message, suggestRepair(purpose, { project: name }));
 }
 
-/** Finishes the move that entry `moving` began. Any device may, so the one that began it can crash at any point. */
+/** Finishes the move that entry `moving` began. Any computer may, so the one that began it can crash at any point. */
 async function arrive(project: Project, address: RelayAddress, moving: number): Promise<void> {
   const target = await project.session.transport(address);
   const { seq } = await headOn(target, project.id);
+  if (seq <= moving && (await project.local.read(isBrowser)))
+    fail("RELAY_UNREACHABLE", "The move is not finished, and that needs a computer.");
   if (seq < moving) {
     const source = await project.transport();
     // Before the entries, so that a relay which has those has the blobs too. A repair fetches any that fail here.

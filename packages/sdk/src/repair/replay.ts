@@ -199,7 +199,13 @@ export function headerIntent(change: LogEvent["change"], ours: RosterRow, kept: 
     case "device.add": {
       const device = provenDevice(change.proof);
       return holds(ours, device) && !holds(kept, device)
-        ? { type: "device", proof: change.proof, expires: change.expires, receipt: change.receipt }
+        ? {
+            type: "device",
+            proof: change.proof,
+            expires: change.expires,
+            receipt: change.receipt,
+            browser: change.browser,
+          }
         : null;
     }
     default:

@@ -1,6 +1,6 @@
 import { type Assignee, assignedAccount, assignedAi, type GrantedAi, needsGrant } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
-import { roleOf } from "../people/roster.ts";
+import { isBrowser, roleOf } from "../people/roster.ts";
 import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
 
@@ -28,9 +28,10 @@ export async function eligibleAgent(
   return needsGrant(ai) && (await isEligible(session, ai)) ? ai : undefined;
 }
 
-/** Records an earned grant in this project, unless it is there. */
+/** Records an earned grant in this project, unless it is there. A browser records none. */
 export async function grantIntents(view: ProjectView, ai: GrantedAi | undefined): Promise<Intent[]> {
-  return ai && !(await hasGrant(view, ai)) ? [{ type: "change", change: { type: "grant.add", ai } }] : [];
+  if (!ai || (await hasGrant(view, ai)) || (await isBrowser(view))) return [];
+  return [{ type: "change", change: { type: "grant.add", ai } }];
 }
 
 /** Whether this account may make that assignment here today: the member may have left, and an AI may need a grant. */

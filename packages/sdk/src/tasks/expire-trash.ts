@@ -3,7 +3,7 @@
 
 import { toHex } from "@openmates/crypto";
 import { type Commit, isInTrash, isPerson, OpenMatesError, rowKey } from "@openmates/protocol";
-import { roleOf } from "../people/roster.ts";
+import { isBrowser, roleOf } from "../people/roster.ts";
 import { type Project, projectHash } from "../project/project.ts";
 import { COUNT_EVERY, countIsDue, noteCount, type TrashEntry, trashEntries } from "../replica/trash-index.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -91,6 +91,7 @@ export async function expireTrash(project: Project): Promise<void> {
     const due = await project.updateDerived((view) => count(view, session.now()));
     const { computer, token } = session.services;
     if (due.length === 0 || !computer || token || !isPerson(await project.readConfirmed(roleOf))) return;
+    if (await project.readConfirmed(isBrowser)) return;
     for (let start = 0; start < Math.min(due.length, MOST_AT_ONCE); start += BATCH)
       await erase(project, due.slice(start, start + BATCH));
     if (due.length > MOST_AT_ONCE) await project.updateDerived((view) => noteCount(view, 0));

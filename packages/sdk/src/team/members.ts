@@ -17,6 +17,8 @@ export interface MemberInfo {
   you: boolean;
   /** How many of their devices can read the project. */
   devices: number;
+  /** How many of those are browsers, which have fewer powers. */
+  browsers: number;
   /** When a token ends, in Unix seconds. Null for a person. */
   expires_at: number | null;
 }
@@ -30,6 +32,7 @@ export async function listMembers(view: ProjectView): Promise<MemberInfo[]> {
       role: seat.role,
       you: account === view.account,
       devices: seat.devices.length,
+      browsers: seat.browsers?.length ?? 0,
       expires_at: seat.token?.expires ?? null,
     });
   }

@@ -18,6 +18,8 @@ export interface ProjectSettings {
   key?: string;
   /** The keys that it had before, newest first. Ids with them still work. */
   former_keys?: string[];
+  /** Where the app is served. Invitations and pairing codes then come with a link to it. */
+  app_url?: string;
   /** Other features keep their settings here too. */
   [setting: string]: unknown;
 }
@@ -28,11 +30,13 @@ export async function sharedName(view: ProjectView): Promise<string | undefined>
 }
 
 export async function readSettings(view: ProjectView): Promise<ProjectSettings> {
-  const { key: _, former_keys: __, ...sealed } = (await SETTINGS.read(view, "project"))?.value ?? {};
+  const { key: _, former_keys: __, app_url, ...sealed } = (await SETTINGS.read(view, "project"))?.value ?? {};
   const [key, ...others] = await readTaskKeys(view);
   const former = others.filter((own) => own !== DEFAULT_KEY);
+  const appUrl = app_url === undefined ? undefined : await (await import("./app-url.ts")).appUrlOf(view);
   return {
     ...sealed,
+    ...(appUrl && { app_url: appUrl }),
     name: (await sharedName(view)) ?? "project",
     review: (await view.state()).review,
     ...(key !== DEFAULT_KEY && { key }),
@@ -40,8 +44,12 @@ export async function readSettings(view: ProjectView): Promise<ProjectSettings> 
   };
 }
 
+interface SettingsPatch extends Partial<Pick<ProjectSettings, "name" | "review" | "key">> {
+  [setting: string]: unknown;
+}
+
 /** Sets the keys that `patch` defines, clears those that are null, and keeps all others. */
-export async function changeSettings(project: Project, patch: Partial<ProjectSettings>): Promise<ProjectSettings> {
+export async function changeSettings(project: Project, patch: SettingsPatch): Promise<ProjectSettings> {
   const { review, key, ...sealed } = patch;
   const namesake = sealed.name === undefined ? undefined : findProject(await project.session.catalog(), sealed.name);
   if (namesake && namesake.id !== project.id)

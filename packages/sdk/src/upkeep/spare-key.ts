@@ -1,4 +1,4 @@
-import { OpenMatesError, suggest } from "@openmates/protocol";
+import { fullDevices, OpenMatesError, suggest } from "@openmates/protocol";
 import { isUntouched } from "../account/fetch-log.ts";
 import { deviceRows, rosterOf } from "../people/roster.ts";
 import { keysOf } from "../people/successors.ts";
@@ -18,10 +18,10 @@ async function hasAnotherWayIn(session: Session): Promise<boolean> {
     const isCovered = await accessTo(session, catalog, entry).read(async (view) => {
       const seat = (await rosterOf(view))[view.account];
       const isAccountLog = entry === catalog.accountLog;
-      if (!seat?.devices.includes(view.device)) return !isAccountLog;
+      if (!seat || !fullDevices(seat).includes(view.device)) return !isAccountLog;
       if (!isAccountLog && (await isUntouched(view))) return true;
       const [rows, own] = [await deviceRows(view), await keysOf(view, view.device)];
-      if (entry.relay.url !== EMBEDDED) return seat.devices.some((id) => !own.includes(id));
+      if (entry.relay.url !== EMBEDDED) return fullDevices(seat).some((id) => !own.includes(id));
       // Only a phrase opens the relay on this computer, and only by way of the account's log there.
       return catalog.accountLog?.relay.url === EMBEDDED && seat.devices.some((id) => rows.get(id)?.recovery);
     });

@@ -50,7 +50,8 @@ export async function tokensToEnd(replica: ProjectView, roster: RosterRow, time:
  */
 export async function soundKey(replica: ProjectView, time: number): Promise<Key | undefined> {
   const { epoch, needsEpoch } = await replica.state();
-  const hasLapsed = (await tokensToEnd(replica, await rosterOf(replica), time)).length > 0;
+  const lapsed = await tokensToEnd(replica, await rosterOf(replica), time);
+  const hasLapsed = lapsed.length > 0 && !(await (await import("./key-changes.ts")).browserHasShutOut(replica, lapsed));
   return needsEpoch || hasLapsed || (await replica.keys.withholds(epoch)) ? undefined : replica.keys.get(epoch);
 }
 

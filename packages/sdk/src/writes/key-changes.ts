@@ -15,6 +15,7 @@ import {
   deviceWrapSeed,
   epochCommitment,
   fail,
+  lapsedTokens,
   previousKeyPlace,
   provenDevice,
   type RosterRow,
@@ -23,6 +24,7 @@ import {
   wrapPlace,
 } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
+import { isBrowser, rosterOf } from "../people/roster.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { type Draft, tokensToEnd } from "./draft.ts";
@@ -56,22 +58,39 @@ export function unwrapOnDevice(
   return unwrapKey(earlier ? deviceWrapSeed(asKey(fromHex(earlier))) : device.wrapSeed(), place, wrapped);
 }
 
-/** Removes the tokens that have lapsed, and returns who remains. */
-async function remainingRoster(draft: Draft): Promise<RosterRow> {
+/** The tokens that have lapsed only by the clock. A browser may not remove those, so it keeps the key from them. */
+function expiredTokens(roster: RosterRow, time: number): string[] {
+  const orphaned = lapsedTokens(roster, -1);
+  return lapsedTokens(roster, time).filter((account) => !orphaned.includes(account));
+}
+
+/** Whether this is a browser, and a browser has kept the current key from these tokens already. */
+export async function browserHasShutOut(view: ProjectView, tokens: string[]): Promise<boolean> {
+  const started = (await view.log.row(rowKey.epoch((await view.state()).epoch)))?.at[0];
+  if (!started || !(await isBrowser(view)) || !(await isBrowser(view, await view.signerOf(started)))) return false;
+  const shutOut = expiredTokens(await rosterOf(view), (await view.timeOf(started)) ?? 0);
+  return tokens.every((account) => shutOut.includes(account));
+}
+
+/** Removes the tokens that have lapsed. Returns who remains, and those of them that must not get the key. */
+async function remainingRoster(draft: Draft): Promise<[RosterRow, expired: string[]]> {
   const { changed } = await draft.judge();
   const roster = { ...((changed.get(rowKey.roster) ?? (await draft.replica.log.row(rowKey.roster))) as RosterRow) };
+  const expired = (await isBrowser(draft.replica)) ? expiredTokens(roster, draft.commit.time) : [];
   for (const account of await tokensToEnd(draft.replica, roster, draft.commit.time)) {
+    if (expired.includes(account)) continue;
     if (account === draft.replica.account) fail("FORBIDDEN", "This token has ended. Ask for a new one.");
     draft.add({ type: "member.remove", account });
     delete roster[account];
   }
-  return roster;
+  return [roster, expired];
 }
 
 /** A fresh key, wrapped to each remaining device. It seals the earlier keys, so that newcomers can read history. */
 export async function startEpoch(draft: Draft): Promise<void> {
   const { project, keys } = draft.replica;
-  const roster = await remainingRoster(draft);
+  const [roster, expired] = await remainingRoster(draft);
+  const shutOut = expired.flatMap((account) => roster[account]?.devices ?? []);
   const epoch = draft.epoch + 1;
   const key = randomKey();
   const earlier: Uint8Array[] = [];
@@ -81,7 +100,9 @@ export async function startEpoch(draft: Draft): Promise<void> {
   const parts: Uint8Array[] = previous ? [previous] : [];
   const wraps: ChangeOf<"epoch.start">["wraps"] = [];
   for (const device of Object.values(roster).flatMap(({ devices }) => devices)) {
-    const wrap = await wrapForDevice(draft.replica, device, wrapPlace(project, epoch, device), key);
+    const wrap = shutOut.includes(device)
+      ? randomBytes(KEY_BYTES)
+      : await wrapForDevice(draft.replica, device, wrapPlace(project, epoch, device), key);
     wraps.push({ device, wrap: hashBytes(wrap) });
     parts.push(wrap);
   }
