@@ -38,6 +38,15 @@ export async function admitDevice(scene: Scene): Promise<Admitted> {
   return { computer, code, name };
 }
 
+/** Pairs a browser for the scene's project alone. */
+async function pairedBrowser(scene: Scene): Promise<string> {
+  const [name, owner] = [scene.name("phone"), await scene.owner.client()];
+  const { link } = await owner.devices.pair({ appUrl: "http://localhost:4173/" });
+  await (await scene.newComputer().client()).login(link as string, { name, asBrowser: true });
+  await owner.sync();
+  return name;
+}
+
 async function removedLaptop(scene: Scene): Promise<{ names: string }> {
   const { name } = await admitDevice(scene);
   await (await scene.owner.client()).devices.remove(name);
@@ -149,6 +158,15 @@ export const accountCases: Cases = {
     job: "project",
     input: withPhrase(() => ({ file: join(scratchFolder(), "tasks.backup") })),
     after: (_scene, _client, { file }) => rmSync(file),
+  },
+  "devices.allow": {
+    ...shared,
+    once: true,
+    async input(scene) {
+      const name = await pairedBrowser(scene);
+      const project = await (await scene.owner.client()).projects.create(scene.name("side"));
+      return { name, projects: [project.name], confirm: true };
+    },
   },
   "devices.renew": { job: "project", once: true },
   "account.replace": { job: "project", once: true, input: () => ({ confirm: true }) },

@@ -87,6 +87,7 @@ export const accountCommands = fromOperations({
       return table(out, devices, [
         { heading: "NAME", text: ({ name, current }) => (current ? `${name} (this one)` : name), least: 20 },
         { heading: "ID", text: ({ device_id }) => device_id.slice(0, 16) },
+        { heading: "BROWSER FOR", text: ({ projects }) => projects && (projects.join(", ") || "nothing"), least: 12 },
         { heading: "ADDED", text: ({ added_at }) => (added_at ? localTime(added_at) : "") },
         { heading: "BY", text: ({ added_by }) => added_by && nameOf(added_by), least: 8 },
       ]);
@@ -102,6 +103,10 @@ export const accountCommands = fromOperations({
       return undefined;
     },
     print: (pairing) => `${pairingText(pairing)}\nThen, before that time too, run here: openmates sync`,
+  },
+  "devices.allow": {
+    examples: ["devices allow phone website"],
+    print: ({ device }) => `${line(device.name)} now has: ${line(device.projects?.join(", ") ?? "")}`,
   },
   "devices.remove": {
     examples: ["devices remove old-laptop", "devices remove old-laptop --keep desktop"],

@@ -1,15 +1,15 @@
 // Which of an account's projects a paired browser may enter. Whoever serves its page can read those.
 import { fail, OpenMatesError, retryWith, suggest } from "@openmates/protocol";
-import { requireSharedRelay } from "./invitations.ts";
+import { currentDevices, findAccountLog } from "../account/account-log.ts";
+import { requireDevice } from "../account/devices.ts";
+import { thenReconcile } from "../account/reconcile.ts";
 import { BROWSER_ACCESS } from "../people/records.ts";
 import { isBrowser } from "../people/roster.ts";
 import type { Invitation } from "../project/catalog.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
 import { appUrlOf, parseAppUrl } from "../team/app-url.ts";
-import { currentDevices, findAccountLog } from "../account/account-log.ts";
-import { requireDevice } from "../account/devices.ts";
-import { thenReconcile } from "../account/reconcile.ts";
+import { requireSharedRelay } from "./invitations.ts";
 
 const FEATURE = "A link for a browser";
 const hostOf = (url: string): string => new URL(url).host;
