@@ -75,6 +75,9 @@ importers:
       '@modelcontextprotocol/sdk':
         specifier: ^1.32.3
         version: 1.32.3(zod@4.6.7)
+      '@openmates/proxy':
+        specifier: workspace:*
+        version: link:../proxy
       '@openmates/sdk':
         specifier: workspace:*
         version: link:../sdk
@@ -160,6 +163,9 @@ importers:
       '@notionhq/client':
         specifier: ^5.26.0
         version: 5.26.0
+      '@openmates/proxy':
+        specifier: workspace:*
+        version: link:../proxy
       '@openmates/sdk':
         specifier: workspace:*
         version: link:../sdk
@@ -258,6 +264,9 @@ importers:
       '@openmates/bridges':
         specifier: workspace:*
         version: link:../bridges
+      '@openmates/proxy':
+        specifier: workspace:*
+        version: link:../proxy
       '@openmates/relay':
         specifier: workspace:*
         version: link:../relay
@@ -285,6 +294,15 @@ importers:
       zod:
         specifier: ^4.6.7
         version: 4.6.7
+
+  packages/proxy:
+    dependencies:
+      '@openmates/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      undici:
+        specifier: ^7.30.5
+        version: 7.30.5
 
   packages/relay:
     dependencies:
@@ -318,6 +336,9 @@ importers:
       '@openmates/automation':
         specifier: workspace:*
         version: link:../automation
+      '@openmates/proxy':
+        specifier: workspace:*
+        version: link:../proxy
       '@openmates/sdk':
         specifier: workspace:*
         version: link:../sdk
@@ -1707,6 +1728,10 @@ packages:
     resolution: {integrity: sha512-C+UmjyhIX6k9Mtr3VtxoPU6FmxV44MSEX/y/TSJG67OkAAYdrCUyBf9V9WGGejinKm/x3vj9CYCTmF5NV0cq2w==}
     engines: {node: '>=18.17'}
 
+  undici@7.30.5:
+    resolution: {integrity: sha512-i3Q7zyqV+qOwVSWUtILr0mXTQt0oUevFobbyCKiQ2MZKgYufbel4+RtdTcfvFt89g0kIaLkTzuYsNZNrUNnwHA==}
+    engines: {node: '>=20.18.1'}
+
   unpipe@1.0.0:
     resolution: {integrity: sha512-pjy2bYhSsufwWlKwPc+l3cN7+wuJlK6uz0YdJEOlQDbl6jo/YlPi4mb8agUkVC8BF7V8NuzeyPNqRksA3hztKQ==}
     engines: {node: '>= 0.8'}
@@ -2945,6 +2970,8 @@ snapshots:
   undici-types@6.21.0: {}
 
   undici@6.29.2: {}
+
+  undici@7.30.5: {}
 
   unpipe@1.0.0: {}
 

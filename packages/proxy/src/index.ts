@@ -1,0 +1,47 @@
+import { fail } from "@openmates/protocol";
+import type { Dispatcher } from "undici";
+
+type Environment = Readonly<Record<string, string | undefined>>;
+
+export const PROXY_VARIABLES = ["https_proxy", "http_proxy", "no_proxy"].flatMap((name) => [name, name.toUpperCase()]);
+
+const THIS_COMPUTER = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
+
+const variable = (env: Environment, name: string): string => (env[name] || env[name.toUpperCase()] || "").trim();
+
+/** The proxy that is set for this kind of address, whether or not `NO_PROXY` excepts it. */
+export function proxyFor(env: Environment, address: string | URL): URL | undefined {
+  const { protocol, hostname } = new URL(address);
+  // A local model or relay is out of a proxy's reach, and the proxy would see what is sent to it.
+  if (protocol === "http:" && THIS_COMPUTER.test(hostname)) return undefined;
+  const name = protocol === "https:" && variable(env, "https_proxy") ? "https_proxy" : "http_proxy";
+  const value = variable(env, name);
+  if (!value) return undefined;
+  const url = value.includes("://") ? value : `http://${value}`;
+  if (URL.canParse(url) && /^https?:\/\//i.test(url)) return new URL(url);
+  // The value may hold a password, so it is not repeated.
+  return fail("NOT_CONFIGURED", `${name.toUpperCase()} must be an HTTP proxy's address, such as http://HOST:3128.`);
+}
+
+const dispatchers = new Map<string, Promise<Dispatcher>>();
+
+/** What to add to the options of `fetch`, so that it heeds the proxy variables. With none set, nothing is loaded. */
+export async function proxyOptions(env: Environment, address: string | URL): Promise<RequestInit> {
+  const proxy = proxyFor(env, address)?.href;
+  if (!proxy) return {};
+  const noProxy = variable(env, "no_proxy");
+  const key = `${proxy} ${noProxy}`;
+  if (!dispatchers.has(key)) {
+    const options = { httpProxy: proxy, httpsProxy: proxy, noProxy };
+    dispatchers.set(
+      key,
+      import("undici").then(({ EnvHttpProxyAgent }) => new EnvHttpProxyAgent(options)),
+    );
+  }
+  return { dispatcher: await dispatchers.get(key) } as RequestInit;
+}
+
+/** `fetch`, through the proxy that `env` names. */
+export function fetchWith(env: Environment): (url: string | URL, options?: RequestInit) => Promise<Response> {
+  return async (url, options) => fetch(url, { ...options, ...(await proxyOptions(env, url)) });
+}
