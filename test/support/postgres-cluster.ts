@@ -22,7 +22,7 @@ export function postgresPrograms() {
   return folders.find((folder) => PROGRAMS.every((program) => existsSync(join(folder, program))));
 }
 
-async function freePort() {
+export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
@@ -31,7 +31,7 @@ async function freePort() {
 }
 
 /** Postgres refuses to run as root. */
-async function serverUser(): Promise<{ uid?: number; gid?: number }> {
+export async function serverUser(): Promise<{ uid?: number; gid?: number }> {
   if (process.getuid?.() !== 0) return {};
   const id = async (flag: string) => Number((await run("id", [flag, "postgres"])).stdout);
   return { uid: await id("-u"), gid: await id("-g") };
@@ -69,6 +69,16 @@ export async function startCluster({ durable = false } = {}) {
     /** What psql prints for `sql`: a line for each row, with `|` between columns. */
     query,
     dump: (url: string) => call("pg_dump", url),
+    /** Turns TLS on with this certificate, and turns away every connection without it. */
+    async requireTls({ cert, key }: { cert: string; key: string }) {
+      const hba = "hostssl all all 127.0.0.1/32 scram-sha-256";
+      for (const [name, text] of Object.entries({ "server.crt": cert, "server.key": key, "pg_hba.conf": hba })) {
+        writeFileSync(join(folder, "data", name), text, { mode: 0o600 });
+        if (user.uid && user.gid) chownSync(join(folder, "data", name), user.uid, user.gid);
+      }
+      writeFileSync(join(folder, "data/postgresql.conf"), "ssl=on\n", { flag: "a" });
+      await control("restart");
+    },
     /** `immediate` is a crash, followed by recovery. */
     restart: (mode = "fast") => control("restart", `--mode=${mode}`),
     async stop() {

@@ -2,7 +2,7 @@ import { fail } from "@openmates/protocol";
 import postgres, { type Sql as Pool } from "postgres";
 import type { Database } from "./database.ts";
 import { postgresSignals } from "./postgres-signals.ts";
-import { each, ISOLATION, rethrow, statement, transact } from "./postgres-statements.ts";
+import { each, IDLE_TRANSACTION_MS, ISOLATION, rethrow, statement, transact } from "./postgres-statements.ts";
 import { migrations } from "./schema.ts";
 
 const MIGRATIONS = migrations({
@@ -37,28 +37,35 @@ function hasBarePassword(url: string): boolean {
   return /[/#?]/.test(login) && !/\?\w+=/.test(login);
 }
 
-function connect(url: string): Pool {
+/** What hosts add to a pooled address for other drivers. This one would send them to the server, which refuses them. */
+const FOREIGN_OPTIONS = /(?<=[?&])(pgbouncer|supa|connection_limit|pool_timeout)=[^&]*&?/g;
+
+const SESSION = {
+  idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS,
+  // Every query has an index. A plan made while a table was small must not go on scanning it.
+  enable_seqscan: "off",
+  jit: "off",
+};
+
+/** @param pooled - A pooler may hand each transaction another session, so nothing may be set or prepared in one. */
+function connect(url: string, pooled: boolean): Pool {
   if (hasBarePassword(url)) {
     fail("INVALID_INPUT", "Percent-encode the password in the Postgres URL: / as %2F, # as %23 and ? as %3F.");
   }
   try {
-    return postgres(url, {
+    return postgres(url.replace(FOREIGN_OPTIONS, ""), {
       types: { bigint: { to: BIGINT, from: [BIGINT], parse: Number, serialize: String } },
-      connection: {
-        application_name: "openmates-relay",
-        // A relay that freezes must not keep a project locked for the others.
-        idle_in_transaction_session_timeout: 20_000,
-        // Every query has an index. A plan made while a table was small must not go on scanning it.
-        enable_seqscan: "off",
-        jit: "off",
-      },
+      connection: { application_name: "openmates-relay", ...(!pooled && SESSION) },
+      prepare: !pooled,
       connect_timeout: 5,
       queue_timeout: 10,
       query_timeout: 120,
       backoff: () => 0.1 + Math.random() / 4,
       onnotice: () => {},
     }) as Pool;
-  } catch {
+  } catch (error) {
+    const { syscall, message } = error as NodeJS.ErrnoException;
+    if (syscall) fail("INVALID_INPUT", `A certificate or key that the Postgres URL names cannot be read: ${message}`);
     return fail(
       "INVALID_INPUT",
       "The Postgres URL is malformed. It looks like postgres://user:password@host/database.",
@@ -66,19 +73,36 @@ function connect(url: string): Pool {
   }
 }
 
+/** A pooler refuses a session's settings, or drops them. */
+async function keepsSessions(pool: Pool): Promise<boolean> {
+  const text = "SELECT setting FROM pg_settings WHERE name = 'enable_seqscan' AND source = 'client'";
+  try {
+    return (await pool.unsafe(text)).length > 0;
+  } catch (error) {
+    if (/unsupported startup parameter/i.test((error as Error).message)) return false;
+    await pool.end({ timeout: 0 });
+    return rethrow(error);
+  }
+}
+
 export async function openPostgresDatabase(url: string): Promise<Database> {
-  const pool = connect(url);
+  let pool = connect(url, false);
+  const pooled = !(await keepsSessions(pool));
+  if (pooled) {
+    await pool.end({ timeout: 0 });
+    pool = connect(url, true);
+  }
   try {
     await migrate(pool);
   } catch (error) {
     await pool.end({ timeout: 0 });
     rethrow(error);
   }
-  const { announce, listen, stop } = postgresSignals(pool);
+  const { announce, listen, stop } = postgresSignals(pool, pooled);
   return {
     each,
     query: (text, ...parameters) => statement(pool, text, parameters).catch(rethrow),
-    transaction: (work) => transact(pool, work).catch(rethrow),
+    transaction: (work) => transact(pool, pooled, work).catch(rethrow),
     announce,
     listen,
     async close() {

@@ -6,12 +6,17 @@ import type { ChangeListener, Database } from "./database.ts";
 const CHANNEL = "openmates_appended";
 const ANNOUNCE_EVERY_MS = 10;
 const RELISTEN_MS = 1000;
+const POOLED_POLL_MS = 250;
 
 /**
  * Tells relay processes of each other's appends. NOTIFY takes one lock for the whole server until its transaction
  * has committed, so it is sent after the append's own, and for many appends at once.
+ * @param pooled - LISTEN belongs to a session, which a pooler may not keep, so listeners are told to look for themselves.
  */
-export function postgresSignals(pool: Pool): Pick<Database, "announce" | "listen"> & { stop(): Promise<void> } {
+export function postgresSignals(
+  pool: Pool,
+  pooled: boolean,
+): Pick<Database, "announce" | "listen"> & { stop(): Promise<void> } {
   const sender = randomUUID();
   const unannounced = new Set<string>();
   const listeners = new Set<ChangeListener>();
@@ -50,6 +55,10 @@ export function postgresSignals(pool: Pool): Pick<Database, "announce" | "listen
       announcing ??= announceAll();
     },
     listen(listener) {
+      if (pooled) {
+        const timer = setInterval(listener.unsure, POOLED_POLL_MS);
+        return () => clearInterval(timer);
+      }
       listeners.add(listener);
       if (!listening) startListening();
       listening = true;

@@ -5,6 +5,9 @@ import type { SqlTransaction, SqlValue } from "./database.ts";
 /** A statement that follows the wait for a lock must see what its holder wrote, whatever the server's default. */
 export const ISOLATION = "isolation level read committed";
 
+/** A relay that freezes must not keep a project locked for the others. */
+export const IDLE_TRANSACTION_MS = 20_000;
+
 export function each(parameter: string): string {
   return `json_array_elements_text(${parameter}::text::json)`;
 }
@@ -37,9 +40,10 @@ export function statement(sql: Pick<Pool, "unsafe">, text: string, parameters: S
  * Sends `BEGIN` with the first queries and `COMMIT` with the last writes, so that an append is two round trips. The
  * driver's own `begin` waits for each by itself. A reserved connection that is lost is never replaced.
  */
-export async function transact<T>(pool: Pool, work: (sql: SqlTransaction) => Promise<T>): Promise<T> {
+export async function transact<T>(pool: Pool, pooled: boolean, work: (sql: SqlTransaction) => Promise<T>): Promise<T> {
   const connection = await pool.reserve();
   const unsent = [statement(connection, `BEGIN ${ISOLATION}`)];
+  if (pooled) run(`SET LOCAL idle_in_transaction_session_timeout = ${IDLE_TRANSACTION_MS}`);
   let sent: Promise<never[][]> = Promise.resolve([]);
   let gathering = false;
 
