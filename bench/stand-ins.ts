@@ -36,7 +36,7 @@ export function standInPrograms(): { PATH: string; launched: string } {
 : > "${launched}"
 exec "${process.execPath}" "${bin}/agent.cjs"`,
   );
-  for (const manager of ["systemctl", "launchctl"]) script(manager, "");
+  for (const manager of ["systemctl", "loginctl", "launchctl"]) script(manager, "");
   for (const tool of ["git", "ps", "sh"]) {
     symlinkSync(execFileSync("sh", ["-c", `command -v ${tool}`], { encoding: "utf8" }).trim(), join(bin, tool));
   }

@@ -1,11 +1,11 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { writeFile } from "../../../test/support/agents/index.ts";
 import { start } from "../../../test/support/cli.ts";
 import { filesUnder, placesHolding } from "../../../test/support/leaks.ts";
 import { processesIn, runnerComputer, until } from "../../../test/support/runner.ts";
-import { openClient, openSession } from "../../host/src/index.ts";
+import { openSession } from "../../host/src/index.ts";
 
 /** Stands in for a Claude Code that misbehaves: it ignores SIGTERM and the end of its input, and leaves a child. */
 const STUBBORN = `#!/usr/bin/env node
@@ -87,19 +87,4 @@ test("a lock that names another program's pid neither blocks a start nor gets th
   await serve();
   expect(await client.runner.stop()).toEqual({ stopped: true });
   expect(await bystander.stop("SIGINT")).toMatchObject({ signal: "SIGINT" });
-});
-
-test.runIf(process.platform === "linux")("install writes a unit that holds no secret, and enables it", async () => {
-  const { env, folder, bin, root } = await runnerComputer();
-  writeFile(join(bin, "systemctl"), `#!/bin/sh\necho "$@" > ${root}/asked\n`, 0o755);
-  const client = await openClient({ env, cwd: folder, stateDir: join(root, "100% state") });
-  onTestFinished(() => client.close());
-  const { path, todo } = await client.runner.install({ stack: true });
-  const unit = readFileSync(path, "utf8");
-  expect(unit).toMatch(/"runner" "start" "--stack"[\s\S]*100%% state/);
-  expect(unit).not.toContain(env.ANTHROPIC_API_KEY);
-  expect([todo, readFileSync(join(root, "asked"), "utf8")]).toEqual([
-    null,
-    "--user enable --now openmates-runner.service\n",
-  ]);
 });

@@ -8,6 +8,7 @@ import { liveLease, RUNNER_LEASE, updateLease } from "../system/leases.ts";
 import { startDetached } from "../system/processes.ts";
 
 const WAIT_MS = 30_000;
+export const LOG_FILE = "runner.log";
 
 /** The result of starting the runner. */
 export interface RunnerStart {
@@ -43,7 +44,7 @@ export async function stopRunner(session: Session): Promise<RunnerStop> {
 export async function startInBackground({ stack }: { stack?: boolean }, context: Context): Promise<RunnerStart> {
   const { session } = context;
   const computer = computerOf(session);
-  const logFile = join(computer.stateDir, "runner.log");
+  const logFile = join(computer.stateDir, LOG_FILE);
   const log = openSync(logFile, "w", 0o600);
   const env = { ...computer.env, OPENMATES_PROJECT: (await context.project()).id };
   const child = startDetached(computer, startArguments(stack), env, log);

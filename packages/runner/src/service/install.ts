@@ -1,40 +1,12 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { computerOf, homeOf } from "@openmates/agents/system";
+import { computerOf, type Environment, homeOf, shellWord } from "@openmates/agents/system";
 import { requireFolder } from "@openmates/automation/computer/settings";
 import { type Context, fail } from "@openmates/sdk";
 import { exec } from "../system/exec.ts";
-import { startArguments } from "./background.ts";
-
-const UNIT = "openmates-runner.service";
-const LABEL = "openmates.runner";
-/** A service's file is plain text, so it gets the variables that say where things are and none that may be a secret. */
-const KEPT_VARIABLES = ["PATH", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "OPENMATES_KEYSTORE", "XDG_DATA_HOME"];
-
-/** See systemd.syntax(7) and systemd.service(5). */
-function systemdUnit(command: string[], env: [string, string][]): string {
-  const quote = (text: string): string => JSON.stringify(text).replaceAll("%", "%%");
-  return [
-    "[Unit]\nDescription=openmates runner\n\n[Service]",
-    `ExecStart=${command.map((word) => quote(word).replaceAll("$", "$$$$")).join(" ")}`,
-    ...env.map(([name, value]) => `Environment=${quote(`${name}=${value}`)}`),
-    "KillMode=mixed\nRestart=on-failure\nRestartSec=10\n\n[Install]\nWantedBy=default.target\n",
-  ].join("\n");
-}
-
-/** See launchd.plist(5). */
-function launchAgent(command: string[], env: [string, string][]): string {
-  const text = (value: string): string => `<string>${value.replaceAll("&", "&amp;").replaceAll("<", "&lt;")}</string>`;
-  return `<?xml version="1.0" encoding="UTF-8"?>
-<plist version="1.0"><dict>
-<key>Label</key>${text(LABEL)}
-<key>ProgramArguments</key><array>${command.map(text).join("")}</array>
-<key>EnvironmentVariables</key><dict>${env.map(([name, value]) => `<key>${name}</key>${text(value)}`).join("")}</dict>
-<key>RunAtLoad</key><true/>
-<key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
-</dict></plist>
-`;
-}
+import { LOG_FILE, startArguments } from "./background.ts";
+import { lastingNode, serviceVariables } from "./service-environment.ts";
+import { LABEL, launchAgent, type Service, systemdUnit, UNIT } from "./service-files.ts";
 
 /** The result of installing the runner as a service, or of removing it. */
 export interface RunnerInstallation {
@@ -51,29 +23,71 @@ export interface RunnerInstallation {
   } | null;
 }
 
+interface Manager {
+  path: string;
+  write(service: Service): string;
+  stop: string[];
+  start: string[][];
+}
+
+function launchd(env: Environment): Manager {
+  const path = join(homeOf(env), "Library/LaunchAgents", `${LABEL}.plist`);
+  const launchctl = (verb: string): string[] => ["launchctl", verb, `gui/${process.getuid?.()}`, path];
+  return { path, write: launchAgent, stop: launchctl("bootout"), start: [launchctl("bootstrap")] };
+}
+
+function systemd(env: Environment): Manager {
+  const systemctl = (verb: string): string[] => ["systemctl", "--user", verb, "--now", UNIT];
+  return {
+    path: join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "systemd/user", UNIT),
+    write: systemdUnit,
+    stop: systemctl("disable"),
+    // Without lingering, a user's services stop at logout.
+    start: [systemctl("enable"), ["loginctl", "enable-linger"]],
+  };
+}
+
+/** A version manager keeps each Node in a folder of its own, which goes with that version. */
+const VERSIONED = /[/@-]v?\d+\.\d+\.\d+[^/]*\//;
+
 export async function install(
   { stack, remove }: { stack?: boolean; remove?: boolean },
   context: Context,
 ): Promise<RunnerInstallation> {
-  const computer = computerOf(context.session);
-  const { env, stateDir, cwd } = computer;
+  const { session } = context;
+  const { env, stateDir, cwd, program } = computerOf(session);
   if (process.platform === "win32") fail("NOT_CONFIGURED", "The runner needs Linux or macOS. On Windows, use WSL.");
-  if (!remove) await requireFolder(context.session, (await context.project()).id);
-  const home = homeOf(env);
-  const onMac = process.platform === "darwin";
-  const path = onMac
-    ? join(home, "Library/LaunchAgents", `${LABEL}.plist`)
-    : join(env.XDG_CONFIG_HOME || join(home, ".config"), "systemd/user", UNIT);
-  const [manager = "", ...args] = onMac
-    ? ["launchctl", remove ? "bootout" : "bootstrap", `gui/${process.getuid?.()}`, path]
-    : ["systemctl", "--user", remove ? "disable" : "enable", "--now", UNIT];
-  if (!remove) {
-    const kept = KEPT_VARIABLES.flatMap((name): [string, string][] => (env[name] ? [[name, env[name]]] : []));
-    mkdirSync(dirname(path), { recursive: true });
-    const command = [...computer.program, ...startArguments(stack)];
-    writeFileSync(path, (onMac ? launchAgent : systemdUnit)(command, [...kept, ["OPENMATES_STATE_DIR", stateDir]]));
+  const { path, write, stop, start } = (process.platform === "darwin" ? launchd : systemd)(env);
+  const run = async (commands: string[][]): Promise<RunnerInstallation["todo"]> => {
+    for (const [index, [manager = "", ...args]] of commands.entries()) {
+      const { ok, tail } = await exec(manager, args, { cwd, env });
+      const left = commands.slice(index).map((words) => words.map((word) => (word === path ? shellWord(word) : word)).join(" "));
+      if (!ok) return { command: left.join(" && "), error: tail };
+    }
+    return null;
+  };
+  if (remove) {
+    const todo = await run([stop]);
+    rmSync(path, { force: true });
+    return { path, installed: false, todo };
   }
-  const { ok, tail } = await exec(manager, args, { cwd, env });
-  if (remove) rmSync(path, { force: true });
-  return { path, installed: !remove, todo: ok ? null : { command: [manager, ...args].join(" "), error: tail } };
+
+  await requireFolder(session, (await context.project()).id);
+  const [node = "", ...script] = program;
+  const command = [lastingNode(node, env), ...script];
+  const versioned = command.find((word) => VERSIONED.test(word));
+  if (versioned)
+    session.notify("info", `The service starts ${versioned}. Install it again if you remove that version.`);
+  // One that is installed already would keep its old command and variables.
+  if (existsSync(path)) await run([stop]);
+  const text = write({
+    command: [...command, ...startArguments(stack)],
+    env: [...serviceVariables(env, cwd), ["OPENMATES_STATE_DIR", stateDir]],
+    log: join(stateDir, LOG_FILE),
+  });
+  mkdirSync(dirname(path), { recursive: true });
+  rmSync(path, { force: true });
+  // A proxy's address may hold a password.
+  writeFileSync(path, text, { mode: 0o600 });
+  return { path, installed: true, todo: await run(start) };
 }
