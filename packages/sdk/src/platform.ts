@@ -7,6 +7,6 @@ export type { KeyStore, NextSeed } from "./store/key-store.ts";
 export { Overlay, selectRange } from "./store/overlay.ts";
 export { type KeyRange, type Store, type Transaction, type Value, withPrefix } from "./store/store.ts";
 export type { Post } from "./transport/exchange.ts";
-export { connectHttp } from "./transport/fetch.ts";
+export { connectHttp, postWith } from "./transport/fetch.ts";
 export { type HttpOptions, httpTransport } from "./transport/http.ts";
 export { bisect } from "./util/bisect.ts";

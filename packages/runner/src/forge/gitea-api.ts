@@ -1,3 +1,4 @@
+import { fetchWith } from "@openmates/proxy";
 import { fail, shorten } from "@openmates/sdk";
 import type { Repository } from "../git/repository.ts";
 
@@ -49,7 +50,7 @@ export class GiteaApi {
 
   /** A file that the server's pages offer to anyone. Undefined if it wants a browser's login for it. */
   async download(path: string): Promise<string | undefined> {
-    const response = await fetch(`${this.root}/${path}`, {
+    const response = await fetchWith(this.#repository.env)(`${this.root}/${path}`, {
       redirect: "manual",
       signal: AbortSignal.timeout(REQUEST_MS),
     });
@@ -72,7 +73,7 @@ export class GiteaApi {
 
   async #send(method: string, endpoint: string, authorization?: string, body?: object): Promise<GiteaReply> {
     try {
-      const response = await fetch(`${this.root}/api/v1/${endpoint}`, {
+      const response = await fetchWith(this.#repository.env)(`${this.root}/api/v1/${endpoint}`, {
         method,
         headers: { "content-type": "application/json", ...(authorization && { authorization }) },
         body: JSON.stringify(body),

@@ -61,7 +61,9 @@ export async function install(
   const run = async (commands: string[][]): Promise<RunnerInstallation["todo"]> => {
     for (const [index, [manager = "", ...args]] of commands.entries()) {
       const { ok, tail } = await exec(manager, args, { cwd, env });
-      const left = commands.slice(index).map((words) => words.map((word) => (word === path ? shellWord(word) : word)).join(" "));
+      const left = commands
+        .slice(index)
+        .map((words) => words.map((word) => (word === path ? shellWord(word) : word)).join(" "));
       if (!ok) return { command: left.join(" && "), error: tail };
     }
     return null;

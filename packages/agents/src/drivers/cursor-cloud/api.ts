@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { fetchWith } from "@openmates/proxy";
 import { OpenMatesError, shorten, suggest } from "@openmates/sdk";
 import * as z from "zod/mini";
+import type { Environment } from "../../system/environment.ts";
 
 export interface CloudAccess {
   url: string;
@@ -63,8 +65,10 @@ interface Call {
 export class CloudApi {
   readonly pollMs: number;
   readonly #access: CloudAccess;
+  readonly #env: Environment;
 
-  constructor(access: CloudAccess) {
+  constructor(access: CloudAccess, env: Environment) {
+    this.#env = env;
     this.#access = access;
     this.pollMs = access.pollMs ?? POLL_MS;
   }
@@ -93,7 +97,7 @@ export class CloudApi {
       const cause = late.aborted ? late.reason : (error.cause ?? error);
       throw new Refusal(0, (cause as Error).message);
     };
-    const response = await fetch(`${url.replace(/\/+$/, "")}/v1/agents${path}`, {
+    const response = await fetchWith(this.#env)(`${url.replace(/\/+$/, "")}/v1/agents${path}`, {
       method: body ? "POST" : "GET",
       headers: { authorization: `Basic ${btoa(`${apiKey}:`)}`, ...(body && { "content-type": "application/json" }) },
       body: body && JSON.stringify(body),

@@ -166,7 +166,7 @@ export function cursorCloudDriver(access: CloudAccess, { env, beforeSending, now
       if (options.readOnly) fail("AGENT_UNAVAILABLE", `${NAME} cannot be kept from changing files.`);
       requireFolder(options.folder);
       const branch = await sharedBranch(options.folder, env);
-      const session = new CloudSession(new CloudApi(access), branch, { ...options, beforeSending, now });
+      const session = new CloudSession(new CloudApi(access, env), branch, { ...options, beforeSending, now });
       if (options.threadId !== undefined) await session.findAgain();
       return session;
     },
