@@ -16,7 +16,7 @@ const KEYSTROKES = [
 ];
 const SCROLLED_FRAMES = 120;
 /** Lets counts and summaries catch up, as they do between a person's actions. */
-const SETTLE_MS = 600;
+export const SETTLE_MS = 600;
 
 interface Timing {
   ms: number;
@@ -34,7 +34,7 @@ async function cpuClock(page: Page): Promise<() => Promise<number>> {
 }
 
 /** From a key going down to the frame after the text of `selector` has changed, by the page's own clock. */
-async function timeKey(page: Page, key: string, selector: string): Promise<Timing> {
+export async function timeKey(page: Page, key: string, selector: string): Promise<Timing> {
   const watching = await page.evaluateHandle((watched) => {
     const read = (): string => [...document.querySelectorAll(watched)].map((element) => element.textContent).join();
     const before = read();

@@ -1,5 +1,6 @@
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
+import { benchApp } from "./app/suite.ts";
 import { benchAttention } from "./attention.ts";
 import { benchAutomation } from "./automation.ts";
 import { benchBoard } from "./board.ts";
@@ -31,6 +32,7 @@ const SUITES: Record<string, (options: BenchOptions) => Promise<void>> = {
   mcp: benchMcp,
   actions: benchActions,
   board: benchBoard,
+  app: benchApp,
   import: benchImport,
   bridges: benchBridges,
   sync: benchSync,

@@ -2,6 +2,7 @@ import { Activity, House, type LucideIcon, Menu, SquareKanban, SquarePen } from 
 import type { JSX } from "preact";
 import { sidebarOpen } from "../data/layout.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
+import { addressOf } from "../data/route.ts";
 import { useSync } from "../data/sync.ts";
 import { shownScreen, waitingCount } from "../shell/sidebar.tsx";
 import { newTask } from "../tasks/create.tsx";
@@ -9,7 +10,7 @@ import { newTask } from "../tasks/create.tsx";
 function Place(props: { path: string; title: string; icon: LucideIcon; waiting?: number }): JSX.Element {
   const { path, title, icon: Icon, waiting } = props;
   return (
-    <a href={path ? pathTo(path) : "/"} aria-current={shownScreen() === path && "page"}>
+    <a href={path ? pathTo(path) : addressOf("/")} aria-current={shownScreen() === path && "page"}>
       <Icon />
       {title}
       {!!waiting && (

@@ -2,10 +2,10 @@ import { signal } from "@preact/signals";
 import { Compass, KeyRound } from "lucide-preact";
 import type { ComponentType, JSX } from "preact";
 import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
-import { connectionState } from "../data/connection.ts";
+import { connectionState, thisDevice } from "../data/connection.ts";
 import { sidebarOpen } from "../data/layout.ts";
 import { followProjects, project, projects, projectsError } from "../data/projects.ts";
-import { route } from "../data/route.ts";
+import { addressOf, route } from "../data/route.ts";
 import { showError } from "../data/toasts.ts";
 import { BottomBar } from "../phone/bottom-bar.tsx";
 import { isNarrow } from "../phone/screen.ts";
@@ -39,8 +39,8 @@ function Shown({ screen }: { screen: Screen }): JSX.Element | null {
 function NotFound(): JSX.Element {
   return (
     <Page title="Not found" above="">
-      <Empty icon={Compass} title="There is nothing at this address" action={<a href="/">Go home</a>}>
-        It may belong to a project that this computer is not in.
+      <Empty icon={Compass} title="There is nothing at this address" action={<a href={addressOf("/")}>Go home</a>}>
+        It may belong to a project that {thisDevice()} is not in.
       </Empty>
     </Page>
   );

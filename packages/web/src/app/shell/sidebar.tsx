@@ -16,7 +16,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { sidebarOpen, theme } from "../data/layout.ts";
 import { canWrite, pathTo, project } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
-import { route } from "../data/route.ts";
+import { addressOf, route } from "../data/route.ts";
 import { useSync } from "../data/sync.ts";
 import { useNotifications } from "../home/notifications.tsx";
 import { isNarrow } from "../phone/screen.ts";
@@ -43,7 +43,7 @@ function Item({ screen, children }: { screen: Screen; children?: ComponentChildr
   return (
     <a
       class="row item"
-      href={screen.path ? pathTo(screen.path) : "/"}
+      href={screen.path ? pathTo(screen.path) : addressOf("/")}
       aria-current={shownScreen() === screen.path && !openView() && "page"}
     >
       <screen.icon />
